@@ -1,0 +1,70 @@
+import pino from 'pino';
+
+const PINO_LEVELS = {
+  all: 'trace',
+  garbage: 'trace',
+  trace: 'trace',
+  debug: 'debug',
+  profile: 'debug',
+  info: 'info',
+  warning: 'warn',
+  error: 'error',
+  critical: 'fatal',
+  quiet: 'silent',
+} as const;
+
+export type LogLevel = keyof typeof PINO_LEVELS;
+export const LOG_LEVELS = Object.keys(PINO_LEVELS) as LogLevel[];
+
+/** Messages are plain text with no fields beside them, so that one filter can redact everything that is logged. */
+export type Logger = Readonly<
+  Record<'trace' | 'debug' | 'info' | 'warn' | 'error' | 'fatal', (message: string) => void>
+>;
+
+export interface LogOptions {
+  readonly level: LogLevel;
+  readonly format: 'text' | 'json';
+  readonly file?: { readonly path: string; readonly level: LogLevel };
+}
+
+/** A logger that hands each line to a function, with its level. */
+export function loggerOf(write: (level: keyof Logger, message: string) => void): Logger {
+  const at = (level: keyof Logger) => (message: string) => write(level, message);
+  return {
+    trace: at('trace'),
+    debug: at('debug'),
+    info: at('info'),
+    warn: at('warn'),
+    error: at('error'),
+    fatal: at('fatal'),
+  };
+}
+
+export const silentLog: Logger = loggerOf(() => {});
+
+const SALT_LABELS: Record<string, string> = { warn: 'WARNING', fatal: 'CRITICAL' };
+
+function readable(line: string, stamped: boolean): string {
+  const { level, time, msg } = JSON.parse(line) as { level: string; time: string; msg: string };
+  // What a minion or a file name put in a message must not drive the reader's terminal.
+  const text = msg.replace(/(?![\n\t])\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1));
+  return `${stamped ? `${time} ` : ''}[${(SALT_LABELS[level] ?? level.toUpperCase()).padEnd(8)}] ${text}\n`;
+}
+
+function sink(destination: number | string, level: LogLevel, format: LogOptions['format']): pino.Logger {
+  const output = pino.destination({ dest: destination, sync: true, mkdir: true, mode: 0o600, maxLength: 2 ** 24 });
+  // A full disk or a closed pipe costs log lines, never the daemon.
+  output.on('error', () => {});
+  const write = (line: string) => output.write(format === 'json' ? line : readable(line, destination !== 2));
+  const formatters = { level: (label: string) => ({ level: label }) };
+  return pino({ level: PINO_LEVELS[level], formatters, timestamp: pino.stdTimeFunctions.isoTime }, { write });
+}
+
+/** Logs to standard error and, for a daemon, to its file. */
+export function createLogger({ level, format, file }: LogOptions): Logger {
+  const sinks = [sink(2, level, format)];
+  if (file) sinks.push(sink(file.path, file.level, format));
+  return loggerOf((severity, message) => {
+    for (const each of sinks) each[severity]('%s', message);
+  });
+}

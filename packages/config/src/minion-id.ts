@@ -1,0 +1,30 @@
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { decodeText } from '@saltern/data';
+import { readIfPresent } from '@saltern/disk';
+
+/** Ids become parts of tags, paths and terminal output. */
+export const isValidMinionId = (id: string): boolean => /^(?!\.{1,2}$)[^\p{C}\s/\\]{1,255}$/u.test(id);
+
+export const minionIdFile = (configDir: string): string => join(configDir, 'minion_id');
+
+/** The host's name with its domain, as the resolver has it, or else its bare name. */
+export async function fullHostName(): Promise<string> {
+  const name = hostname();
+  if (name.includes('.')) return name;
+  const { lookup, lookupService } = await import('node:dns/promises');
+  try {
+    const found = await lookupService((await lookup(name)).address, 0);
+    return found.hostname.startsWith(`${name}.`) ? found.hostname : name;
+  } catch {
+    return name;
+  }
+}
+
+export async function findMinionId(configDir: string): Promise<string> {
+  const file = minionIdFile(configDir);
+  const stored = decodeText(readIfPresent(file) ?? new Uint8Array(), file)
+    .trim()
+    .split(/\s/)[0];
+  return stored || fullHostName();
+}

@@ -1,0 +1,2 @@
+/** What the file states and their sources read. */
+export const fileSettings = {};

@@ -1,0 +1,10 @@
+import type * as z from 'zod';
+import { kind } from './kinds.ts';
+
+export const renderSettings = {
+  renderer: kind.text.default('jinja|yaml').describe('The renderers of a file that has no `#!` line.'),
+  jinja_env: kind.mapping.default(new Map()).describe('Jinja options for templates other than SLS files.'),
+  jinja_sls_env: kind.mapping.default(new Map()).describe('Jinja options for SLS files.'),
+};
+
+export type RenderSettings = z.output<z.ZodObject<typeof renderSettings>>;

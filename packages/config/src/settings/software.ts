@@ -1,0 +1,2 @@
+/** What commands, packages and services read. */
+export const softwareSettings = {};

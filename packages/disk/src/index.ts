@@ -1,0 +1,3 @@
+export * from './atomic.ts';
+export * from './lock.ts';
+export * from './process-mark.ts';

@@ -1,0 +1,73 @@
+import type { Logger, MinionSettings } from '@saltern/config';
+import type { Mapping, Value } from '@saltern/data';
+import type { Functions, RenderEnvironment } from '@saltern/template';
+import type { FileTree, TopMatches } from '@saltern/tree';
+import type { Catalog } from './definitions/module.ts';
+import type { Host, ReadOnlyHost } from './host/index.ts';
+import type { MasterServices, PillarRequest, Secrets } from './services.ts';
+
+export interface JobInfo {
+  readonly jid: string;
+  readonly fun: string;
+  readonly args: readonly Value[];
+}
+
+/** What a state may use while it inspects: nothing here changes the machine. */
+export interface ReadContext {
+  readonly host: ReadOnlyHost;
+  readonly settings: MinionSettings;
+  /** The settings as templates and `config.get` see them, with the user's own keys. */
+  readonly opts: Mapping;
+  readonly log: Logger;
+  readonly job: JobInfo;
+  /** The files behind `salt://`. */
+  readonly files: FileTree;
+  /** The environment of the state that is running, or else the job's. */
+  readonly saltenv: string;
+  /** The grains as they are now. Change them only through `changeGrains`. */
+  grains(): Promise<Mapping>;
+  /** The pillar that belongs to the current grains. */
+  pillar(): Promise<Mapping>;
+  /** What to pass to the renderers for a template of this minion. */
+  renderEnvironment(): Promise<RenderEnvironment>;
+  /** One result of `create` for the whole job, such as the package list. The function itself is the key. */
+  shared<T>(create: (context: ReadContext) => T): T;
+}
+
+/** Who called a function. `cmd.run` uses a shell only when a person or a job did. */
+export type CallOrigin = 'job' | 'template' | 'state';
+
+export interface ContextChanges {
+  readonly saltenv?: string;
+  /** Laid over `opts`, as `test` is for a state run. */
+  readonly opts?: Mapping;
+  /** The derived context compiles its own pillar this way, afresh, and again whenever a grain changes. */
+  readonly pillar?: PillarRequest;
+  readonly log?: Logger;
+}
+
+/** What an execution function, and a state that applies a step, may use. */
+export interface Context extends ReadContext {
+  readonly host: Host;
+  readonly origin: CallOrigin;
+  /** Calls other functions, with the origin `state`. */
+  readonly functions: Functions;
+  readonly catalog: Catalog;
+  readonly secrets: Secrets;
+  /** Absent on a masterless minion. */
+  readonly master?: MasterServices;
+  /** Gives the job this exit status. It has no effect when a template or a state is the caller. */
+  setExitStatus(status: number): void;
+  /**
+   * Changes the grains under their lock. `decide` gets the current grains and returns the top-level grains to
+   * store, with `undefined` for one to delete. Once this resolves, the disk, the master and the pillar have them.
+   */
+  changeGrains(decide: (grains: Mapping) => ReadonlyMap<Value, Value | undefined>): Promise<void>;
+  /** Looks at the machine and the grains file again, and compiles the pillar again. */
+  refresh(): Promise<void>;
+  /** A pillar compiled now, which leaves this context's own as it is. */
+  compilePillar(request: PillarRequest): Promise<Mapping>;
+  /** The SLS files that the top files and master_tops give this minion. Throws a `UserError` for a broken top file. */
+  tops(request: { readonly saltenv?: string; readonly topFile?: string }): Promise<TopMatches>;
+  derive(changes: ContextChanges): Context;
+}

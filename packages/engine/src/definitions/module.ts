@@ -1,0 +1,21 @@
+import type { FunctionDefinition } from './function.ts';
+import type { StateDefinition } from './state.ts';
+
+/** A subject's functions and states, by the part of their names after the dot. */
+export interface Module {
+  readonly functions?: Readonly<Record<string, FunctionDefinition>>;
+  readonly states?: Readonly<Record<string, StateDefinition>>;
+}
+
+/** Modules by name, each loaded when it is first used, so that a ping pays for `test` alone. */
+export type ModuleLoaders = Readonly<Record<string, () => Promise<Module>>>;
+
+/** Every module that a job can use: ours, and the user's own laid over them. */
+export interface Catalog {
+  moduleNames(): Promise<readonly string[]>;
+  module(name: string): Promise<Module | undefined>;
+  findFunction(fullName: string): Promise<FunctionDefinition | undefined>;
+  findState(fullName: string): Promise<StateDefinition | undefined>;
+  /** Forgets the user's modules, so that freshly synced ones are loaded. */
+  reload(): void;
+}

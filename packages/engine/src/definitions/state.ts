@@ -1,0 +1,104 @@
+import type { LooseRecord, Mapping } from '@saltern/data';
+import type * as z from 'zod';
+import type { Context, ReadContext } from '../context.ts';
+import type { ArgumentsSchema } from './arguments.ts';
+
+export type Changes = LooseRecord | Mapping;
+
+/** One thing to do, as data. The changes of a state's steps are merged, key by key at any depth. */
+export interface Step {
+  readonly changes?: Changes;
+  /** What `test=True` reports, where Salt previews other changes than it later reports. */
+  readonly preview?: Changes;
+}
+
+export interface Plan<S extends Step = never> {
+  readonly steps: readonly S[];
+  /** The comment under `test=True`. */
+  readonly would: string;
+  /** The comment of a real run. */
+  readonly did: string;
+  /** The state fails once its steps are done. A preview with steps is still null. */
+  readonly fails?: boolean;
+  /**
+   * Something is missing that an earlier state may bring, such as a user or a parent folder. A real run fails with
+   * this comment and does nothing; a preview is null, with `would`.
+   */
+  readonly unmet?: string;
+  readonly warnings?: readonly string[];
+}
+
+/** What only doing a step can tell. */
+export interface Applied {
+  /** In place of the step's own. */
+  readonly changes?: Changes;
+  /** In place of the plan's `did`. */
+  readonly comment?: string;
+  /** Fails the state, and skips its later steps. */
+  readonly failed?: boolean;
+  readonly warnings?: readonly string[];
+}
+
+/** A state of the run, by the names that requisites use for it. */
+export interface StateIdentity {
+  readonly id: string;
+  readonly name: string;
+  readonly module: string;
+  readonly fun: string;
+  readonly sls?: string;
+}
+
+/** The state that is running, as the engine knows it. */
+export interface RunningState extends StateIdentity {
+  /** The watched states whose changes set off `onWatch`. */
+  readonly triggers: readonly StateIdentity[];
+  /** The states that name this one in a `require_in` or `watch_in`, or that it requires or watches. */
+  requisites(): readonly StateIdentity[];
+  /** The states that require or watch this one, in either direction of writing it. */
+  dependents(): readonly StateIdentity[];
+  /** Opens the sealed tokens in text that the state got from pillar or a template. */
+  unseal(text: string): Promise<string>;
+  /** Whether a token has been opened for this state, in its arguments or through `unseal`. */
+  holdsSecret(): boolean;
+}
+
+export interface InspectContext extends ReadContext {
+  readonly state: RunningState;
+}
+
+export interface ApplyContext extends Context {
+  readonly state: RunningState;
+}
+
+export interface StateDefinition<
+  Schema extends ArgumentsSchema = ArgumentsSchema,
+  Facts = unknown,
+  S extends Step = Step,
+> {
+  /** What it ensures, for `sys.state_doc` and the reference. */
+  readonly doc: string;
+  /** Any other argument gets a warning. Declaring a global one, such as `check_cmd`, takes it over from the engine. */
+  readonly args: Schema;
+  /** The argument that collects unknown ones, as a mapping. The state must then use each or warn of it. */
+  readonly keywords?: string;
+  /** Runs, with the same arguments, when a watched state changed and this one did not, and for `listen`. */
+  readonly onWatch?: StateDefinition;
+  inspect(args: z.output<Schema>, context: InspectContext): Facts | Promise<Facts>;
+  /** Pure: it decides from the arguments and the facts alone. */
+  plan(args: z.output<Schema>, facts: Facts): Plan<S>;
+  // biome-ignore lint/suspicious/noConfusingVoidType: most steps have nothing to tell
+  apply?(step: S, context: ApplyContext): Applied | void | Promise<Applied | void>;
+}
+
+/** A state function. No part of it sees `test=True`; a `UserError` from any part fails the state with its message. */
+export function defineState<Schema extends ArgumentsSchema, Facts, S extends Step = never>(
+  definition: StateDefinition<Schema, Facts, S>,
+): StateDefinition<Schema, Facts, S> {
+  return definition;
+}
+
+/** Nothing to do. */
+export const settled = (comment: string): Plan => ({ steps: [], would: comment, did: comment });
+
+/** Nothing can be done, in a preview or for real. */
+export const refused = (comment: string): Plan => ({ ...settled(comment), fails: true });

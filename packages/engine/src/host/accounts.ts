@@ -1,0 +1,20 @@
+export interface UserAccount {
+  readonly name: string;
+  readonly uid: number;
+  readonly gid: number;
+  readonly gecos: string;
+  readonly home: string;
+  readonly shell: string;
+}
+
+export interface GroupAccount {
+  readonly name: string;
+  readonly gid: number;
+  readonly members: readonly string[];
+}
+
+/** Users and groups by name or number, as the machine's name service has them now. */
+export interface Accounts {
+  user(nameOrId: string | number): UserAccount | undefined;
+  group(nameOrId: string | number): GroupAccount | undefined;
+}

@@ -1,0 +1,4 @@
+import type { ModuleLoaders } from '@saltern/engine';
+
+/** Files and what fetches them. */
+export const fileModules: ModuleLoaders = {};

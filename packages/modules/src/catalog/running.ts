@@ -1,0 +1,4 @@
+import type { ModuleLoaders } from '@saltern/engine';
+
+/** Running states. */
+export const runningModules: ModuleLoaders = {};

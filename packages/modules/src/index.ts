@@ -1,0 +1,1 @@
+export { builtInModules } from './catalog/index.ts';

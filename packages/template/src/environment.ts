@@ -1,0 +1,50 @@
+import type { Logger, RenderSettings } from '@saltern/config';
+import type { Mapping, Place, Value } from '@saltern/data';
+
+/** What `salt['module.function'](...)` calls. Arguments keep their identity, so a function can change them. */
+export interface Functions {
+  has(name: string): Promise<boolean>;
+  /** Throws a `UserError` when the function is unknown, is given wrong arguments, or fails. */
+  call(name: string, args: readonly Value[], kwargs: Mapping): Promise<Value>;
+}
+
+/** What a template can see of the minion that it is rendered for. */
+export interface RenderEnvironment {
+  readonly functions: Functions;
+  readonly grains: Mapping;
+  readonly pillar: Mapping;
+  readonly opts: Mapping;
+  readonly settings: RenderSettings;
+  readonly log: Logger;
+  /** The text of a file that a template imports or includes, by its path in the tree. */
+  readTemplate(path: string, saltenv: string): Promise<string | undefined>;
+  /** A token that only this minion can open. */
+  seal(plaintext: string): Promise<string>;
+}
+
+export interface RenderRequest {
+  readonly source: string;
+  /** The file's path in the tree. It gives `tpldir` and its kin, anchors relative imports and appears in errors. */
+  readonly path?: string;
+  readonly saltenv: string;
+  /** Set for an SLS file, which gets `sls`, `slspath` and their kin, and the `jinja_sls_env` options. */
+  readonly sls?: string;
+  /** More names for the template. They win over the standard ones. */
+  readonly variables?: Mapping;
+  /** An undefined name prints as nothing, where it would be an error. */
+  readonly lenient?: boolean;
+}
+
+export interface RenderedText {
+  readonly text: string;
+  /** The template and line that wrote a line of the text. */
+  placeOfLine(line: number): Place | undefined;
+  /** Whether the template, or one that it pulled in, mentions this variable. */
+  mentions(name: string): boolean;
+}
+
+export interface RenderedData {
+  readonly value: Value;
+  /** Where the user wrote the entry at this path of keys and indexes, or its nearest parent. Slow: for errors. */
+  placeOf(path: readonly Value[]): Place | undefined;
+}

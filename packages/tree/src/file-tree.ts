@@ -1,0 +1,31 @@
+/** A regular file of a tree, readable on this machine: in the file roots themselves, or in the minion's cache. */
+export interface TreeFile {
+  readonly localPath: string;
+  readonly size: number;
+  /** The permission bits that the file has in the file roots. */
+  readonly mode: number;
+  /** Hex SHA-256 of the contents. */
+  sha256(): string;
+}
+
+/** Paths are relative to the environment's root, sorted, and separated by `/`. */
+export interface TreeListing {
+  readonly files: readonly string[];
+  readonly directories: readonly string[];
+  /** Each symbolic link with its target as written. One that is followed is also among the files or directories. */
+  readonly symlinks: ReadonlyMap<string, string>;
+}
+
+/**
+ * The files behind `salt://`, or the pillar roots. An instance serves one job or one compile and may remember what
+ * it has seen; the next gets a new one, and so sees every edit. No path leads outside the roots.
+ */
+export interface FileTree {
+  environments(): Promise<readonly string[]>;
+  find(saltenv: string, path: string): Promise<TreeFile | undefined>;
+  /** Everything under a folder, or in the whole environment. Call it before finding many files there. */
+  list(saltenv: string, folder?: string): Promise<TreeListing>;
+}
+
+/** The SLS names that a minion gets, by environment, in the order of the top files. */
+export type TopMatches = Map<string, string[]>;
