@@ -5,6 +5,10 @@ export const renderSettings = {
   renderer: kind.text.default('jinja|yaml').describe('The renderers of a file that has no `#!` line.'),
   jinja_env: kind.mapping.default(new Map()).describe('Jinja options for templates other than SLS files.'),
   jinja_sls_env: kind.mapping.default(new Map()).describe('Jinja options for SLS files.'),
+  gpg_keydir: kind.text
+    .optional()
+    .describe('The GnuPG home of the `gpg` renderer. By default `gpgkeys` beside the config.'),
+  gpg_decrypt_must_succeed: kind.flag.default(false).describe('Fail a render when a GnuPG block cannot be decrypted.'),
 };
 
 export type RenderSettings = z.output<z.ZodObject<typeof renderSettings>>;
