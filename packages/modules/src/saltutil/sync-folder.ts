@@ -1,0 +1,20 @@
+import { join } from 'node:path';
+import type { MinionSettings } from '@saltern/config';
+
+/** Each lies in the file roots as a folder of that name after an underscore. */
+export const OWN_CODE_KINDS = ['modules', 'states', 'grains'] as const;
+
+export type OwnCodeKind = (typeof OWN_CODE_KINDS)[number];
+
+/** A user's file as a sync leaves it: compiled to CommonJS, or else with the reason why it could not be. */
+export type SyncedFile = { readonly sha256: string } & ({ readonly code: string } | { readonly fault: string });
+
+/** One kind's files by their paths within its folder. */
+export interface SyncedCode {
+  readonly version: 1;
+  readonly files: Readonly<Record<string, SyncedFile>>;
+}
+
+/** One file a kind, so that a process never sees half of a sync. Salt's own `extmods` is left alone. */
+export const syncedCodePath = (settings: Pick<MinionSettings, 'cachedir'>, kind: OwnCodeKind): string =>
+  join(settings.cachedir, 'own-code', `${kind}.json`);
