@@ -2,13 +2,17 @@ export interface CommandOptions {
   readonly cwd?: string;
   /** Laid over the minion's environment; `undefined` removes a variable. */
   readonly env?: Readonly<Record<string, string | undefined>>;
+  /** Starts from an empty environment, not the minion's. */
+  readonly cleanEnv?: boolean;
   readonly stdin?: string | Uint8Array;
-  /** Runs as this user, with that user's groups and home. */
+  /** Runs as this user, with that user's groups and home, and none of the minion's environment. */
   readonly user?: string;
   readonly group?: string;
   readonly umask?: number;
   /** Ends the command's whole process group. */
   readonly timeoutMs?: number;
+  /** Standard error goes into `stdout`, in the order written. */
+  readonly mergeOutput?: boolean;
 }
 
 export interface CommandResult {
@@ -18,6 +22,8 @@ export interface CommandResult {
   readonly stdout: string;
   readonly stderr: string;
   readonly timedOut: boolean;
+  /** An output was longer than the limit, and only its beginning is here. */
+  readonly truncated: boolean;
 }
 
 /** Commands are argument lists and never pass through a shell. A missing program is a `UserError` that names it. */
@@ -30,4 +36,6 @@ export interface CommandReader {
 export interface CommandRunner extends CommandReader {
   /** Runs any command, in the C locale unless `env` says otherwise. A failing status is no error. */
   run(argv: readonly string[], options?: CommandOptions): Promise<CommandResult>;
+  /** Starts a command that outlives the job, drops its output, and gives its pid. */
+  launch(argv: readonly string[], options?: Omit<CommandOptions, 'timeoutMs' | 'mergeOutput'>): Promise<number>;
 }
