@@ -1,0 +1,25 @@
+import type { Mapping } from '@saltern/data';
+import type { ReadContext } from '@saltern/engine';
+
+export interface Accumulator {
+  readonly texts: Set<string>;
+  /** The ids of the states that wait for it. */
+  readonly consumers: Set<string>;
+}
+
+const createAccumulators = (): Map<string, Map<string, Accumulator>> => new Map();
+
+/** What `file.accumulated` has gathered for a file during this job, by the accumulators' names. */
+export function accumulatorsOf(context: ReadContext, path: string): Map<string, Accumulator> {
+  const byPath = context.shared(createAccumulators);
+  const accumulators = byPath.get(path) ?? new Map<string, Accumulator>();
+  byPath.set(path, accumulators);
+  return accumulators;
+}
+
+/** The `accumulator` variable of a file's template, which is undefined while nothing has been gathered. */
+export function accumulatorVariable(context: ReadContext, path: string): Mapping | undefined {
+  const accumulators = accumulatorsOf(context, path);
+  if (accumulators.size === 0) return undefined;
+  return new Map(Array.from(accumulators, ([name, { texts }]) => [name, [...texts]]));
+}
