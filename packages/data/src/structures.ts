@@ -1,1 +1,3 @@
-export {};
+export * from './ip.ts';
+export * from './lookup.ts';
+export * from './merge.ts';
