@@ -1,0 +1,19 @@
+import type { Place } from './errors.ts';
+
+const LONGEST_SOURCE_SHOWN = 500;
+
+export interface TextPlace extends Place {
+  readonly line: number;
+  readonly column: number;
+}
+
+/** The line and column of an offset in a text. */
+export function placeAt(text: string, offset: number, file?: string): TextPlace {
+  let [line, start, end] = [1, 0, text.indexOf('\n')];
+  for (; end >= 0 && end < offset; end = text.indexOf('\n', start)) {
+    line++;
+    start = end + 1;
+  }
+  const source = text.slice(start, Math.min(end < 0 ? text.length : end, start + LONGEST_SOURCE_SHOWN));
+  return { file, line, column: offset - start + 1, source };
+}

@@ -1,0 +1,103 @@
+import type { Value } from '../value.ts';
+import { QUOTE_HINT } from './cursor.ts';
+import type { Document, OpenMapping, Properties } from './document.ts';
+import { IN_FLOW, readPlain } from './plain-scalar.ts';
+import { readQuoted } from './quoted-scalar.ts';
+
+const SIGNS = '-?:,[]{}#&*!|>\'"%@`';
+
+export function startsPlain(document: Document, indent: number): boolean {
+  const first = document.next;
+  if (!SIGNS.includes(first)) return true;
+  if (first !== '-' && (indent === IN_FLOW || (first !== '?' && first !== ':'))) return false;
+  return !document.atIndicator(first);
+}
+
+/** Complains of a character that no token starts with, which is a better clue than what was expected in its place. */
+export function refuseReservedSign(document: Document, inFlow = false): void {
+  if (document.atDocumentEnd() || !(inFlow ? '%@`|>' : '%@`').includes(document.next)) return;
+  throw document.badToken('found character that cannot start any token', { hint: QUOTE_HINT });
+}
+
+/** Reads quoted text, an alias or a collection in brackets. After an anchor or a tag the node may be empty. */
+export function readMarkedContent(
+  document: Document,
+  properties: Properties | undefined,
+  inFlow: boolean,
+): Value | undefined {
+  const first = document.next;
+  if (first === '"' || first === "'") return readQuoted(document);
+  if (first === '[') return readSequence(document);
+  if (first === '{') return readMapping(document);
+  if (first === '*' && !properties) return document.readAlias();
+  refuseReservedSign(document, inFlow);
+  if (properties) return undefined;
+  const within = [`while parsing a ${inFlow ? 'flow' : 'block'} node`, document.at] as const;
+  throw document.badStructure('did not find expected node content', { within });
+}
+
+function readNode(document: Document): Value {
+  let properties = document.readProperties();
+  if (properties) {
+    document.skipGap(true);
+    properties = document.readProperties(properties);
+    document.skipGap(true);
+  }
+  if (startsPlain(document, IN_FLOW) && !document.atDocumentEnd()) {
+    return document.complete(readPlain(document, IN_FLOW), true, properties);
+  }
+  const content = readMarkedContent(document, properties, true);
+  return content === undefined
+    ? document.complete('', true, properties)
+    : document.complete(content, false, properties);
+}
+
+function readOptionalNode(document: Document, stops: string): Value {
+  document.skipGap(true);
+  const value = stops.includes(document.next) ? null : readNode(document);
+  document.skipGap(true);
+  return value;
+}
+
+/** Calls `add` for each entry up to the closing bracket. An entry that is no pair has no `value`. */
+function readEntries(document: Document, close: string, add: (at: number, node: Value, value?: Value) => void): void {
+  const start = document.at++;
+  document.descend();
+  for (document.skipGap(true); document.next !== close; document.skipGap(true)) {
+    const { at, lineStart } = document;
+    const isExplicit = document.next === '?';
+    if (isExplicit) document.at++;
+    const node = isExplicit ? readOptionalNode(document, `:,${close}`) : readNode(document);
+    document.skipGap(true);
+    if (document.next === ':' && (isExplicit || document.lineStart === lineStart)) {
+      document.at++;
+      add(at, node, readOptionalNode(document, `,${close}`));
+    } else add(at, node, isExplicit ? null : undefined);
+
+    if (document.next === ',') document.at++;
+    else if (document.next !== close) {
+      refuseReservedSign(document, true);
+      const within = [`while parsing a flow ${close === ']' ? 'sequence' : 'mapping'}`, start] as const;
+      throw document.badStructure(`did not find expected ',' or '${close}'`, { within });
+    }
+  }
+  document.at++;
+  document.ascend();
+}
+
+function readSequence(document: Document): Value {
+  const items: Value[] = [];
+  readEntries(document, ']', (at, node, value) => {
+    if (value === undefined) return document.addItem(items, node, at);
+    const pair: OpenMapping = { start: at, entries: new Map() };
+    document.addEntry(pair, node, value, at);
+    document.addItem(items, document.closeMapping(pair), at);
+  });
+  return items;
+}
+
+function readMapping(document: Document): Value {
+  const mapping: OpenMapping = { start: document.at, entries: new Map() };
+  readEntries(document, '}', (at, key, value) => document.addEntry(mapping, key, value ?? null, at));
+  return document.closeMapping(mapping);
+}

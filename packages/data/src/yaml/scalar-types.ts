@@ -1,0 +1,61 @@
+import { float, integer, type Value } from '../value.ts';
+
+const spellings = (value: Value, ...words: string[]): [string, Value][] =>
+  words.flatMap((word) =>
+    [word, word.toUpperCase(), word.charAt(0).toUpperCase() + word.slice(1)].map((form): [string, Value] => [
+      form,
+      value,
+    ]),
+  );
+
+const WORDS = new Map<string, Value>([
+  ...spellings(true, 'true', 'yes', 'on'),
+  ...spellings(false, 'false', 'no', 'off'),
+  ...spellings(null, 'null', '~', ''),
+]);
+
+/** Longer runs of digits stay text, as converting them takes more than linear time. Python has the same limit. */
+const LONGEST_NUMBER = 4300;
+const INTEGER = /^[-+]?(?:0b[01_]+|0x[\da-fA-F_]+|0[0-7_]*|[1-9][\d_]*(?::[0-5]?\d)*)$/;
+const FLOAT =
+  /^(?:(?:[-+]?\d[\d_]*\.[\d_]*|\.\d[\d_]*)(?:[eE][-+]\d+)?|[-+]?\d[\d_]*(?::[0-5]?\d)+\.[\d_]*|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
+
+/** Salt drops leading zeros, so that `mode: 0644` is 644. It misses those after a sign, which stay octal. */
+export function readInteger(text: string): number | bigint | undefined {
+  const parts = /^([-+]?)(0b[01]+|0x[\da-fA-F]+|\d+(?::\d+)*)$/.exec(text.replaceAll('_', ''));
+  if (!parts || text.length > LONGEST_NUMBER) return undefined;
+  const [, sign, digits = ''] = parts;
+  const magnitude =
+    sign && /^0[0-7]+$/.test(digits)
+      ? BigInt(`0o${digits}`)
+      : digits.split(':').reduce((sum, part) => sum * 60n + BigInt(part), 0n);
+  return integer(sign === '-' ? -magnitude : magnitude);
+}
+
+export function readFloat(text: string): Value | undefined {
+  const parts = /^([-+]?)(\.?inf|\.?nan|(?:\d+:)*(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)$/.exec(
+    text.replaceAll('_', '').toLowerCase(),
+  );
+  if (!parts) return undefined;
+  const [, sign, digits = ''] = parts;
+  const magnitude = digits.endsWith('inf')
+    ? Number.POSITIVE_INFINITY
+    : digits.split(':').reduce((sum, part) => sum * 60 + Number(part), 0);
+  return float(sign === '-' ? -magnitude : magnitude);
+}
+
+export function readBoolean(text: string): boolean | undefined {
+  const value = WORDS.get(text.toLowerCase());
+  return typeof value === 'boolean' ? value : undefined;
+}
+
+/** What text without quotes means in YAML 1.1 as Salt reads it. Dates stay text. */
+export function typePlain(text: string): Value {
+  if (text.length <= 5) {
+    const word = WORDS.get(text);
+    if (word !== undefined) return word;
+  }
+  if (text.charCodeAt(0) > 0x39 || text.length > LONGEST_NUMBER) return text;
+  if (INTEGER.test(text)) return readInteger(text) ?? text;
+  return FLOAT.test(text) ? (readFloat(text) ?? text) : text;
+}
