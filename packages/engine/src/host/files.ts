@@ -8,6 +8,7 @@ export interface FileStatus {
   readonly gid: number;
   readonly size: number;
   readonly inode: number;
+  readonly device: number;
   readonly accessedMs: number;
   readonly modifiedMs: number;
   readonly changedMs: number;
@@ -29,10 +30,14 @@ export interface FileReader {
   linkStatus(path: string): FileStatus | undefined;
   /** `undefined` when there is no such file. */
   read(path: string): Buffer | undefined;
+  /** The first bytes of a file, or those from an offset on. */
+  readPart(path: string, length: number, offset?: number): Buffer;
   /** The sorted names in a directory. */
   list(path: string): string[];
   linkTarget(path: string): string;
+  /** Resolves the links in a path, as far as it exists. */
   realPath(path: string): string;
+  mayAccess(path: string, access: 'read' | 'write' | 'execute'): boolean;
   /** A hex digest, computed in constant memory. */
   digest(path: string, algorithm: string): string;
 }
@@ -43,11 +48,29 @@ export interface FileWriter extends FileReader {
    * file had them.
    */
   write(path: string, content: FileContent, attributes?: FileAttributes): void;
+  /** As `write`, but a symbolic link at the path is itself replaced. */
+  replace(path: string, content: FileContent, attributes?: FileAttributes): void;
+  /** Writes a private file of a new name into a folder, and returns its path. The caller removes it. */
+  writeTemporary(folder: string, content: FileContent, attributes?: FileAttributes, suffix?: string): string;
+  /** Makes one directory, whose parent exists. */
   makeDirectory(path: string, attributes?: FileAttributes): void;
+  /** Takes the place of a file or link at the path in one step, as `makeHardLink` does. */
   makeSymlink(path: string, target: string): void;
+  makeHardLink(path: string, target: string): void;
   /** Removes a file, a link or a whole directory; nothing there is no error. */
   remove(path: string): void;
+  /** Fails unless the directory is empty. */
+  removeDirectory(path: string): void;
+  /** Within one file system. */
   rename(from: string, to: string): void;
+  /** Of what the path leads to. */
   setAttributes(path: string, attributes: FileAttributes): void;
+  /** Of the path itself. A symbolic link gets the owner alone, and its target nothing. */
+  setLinkAttributes(path: string, attributes: FileAttributes): void;
+  /**
+   * Runs `change` with another name for `path`, which lies under `root`. It fails if a folder between the two is a
+   * symbolic link, and the name stays good even if someone makes one of them a link meanwhile.
+   */
+  beneath<T>(root: string, path: string, change: (pinnedPath: string) => T): T;
   setTimes(path: string, accessedMs: number, modifiedMs: number): void;
 }

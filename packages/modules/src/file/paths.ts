@@ -1,0 +1,66 @@
+import { homedir } from 'node:os';
+import { dirname, isAbsolute } from 'node:path';
+import { UserError } from '@saltern/data';
+import type { FileAttributes, FileReader, FileStatus, FileWriter, ReadOnlyHost } from '@saltern/engine';
+
+/** Replaces a leading `~` or `~user` by the home folder. */
+export function expandHome(path: string, { accounts }: ReadOnlyHost): string {
+  return path.replace(/^~([^/]*)/, (written, user: string) =>
+    user === '' ? homedir() : (accounts.user(user)?.home ?? written),
+  );
+}
+
+/** The path that a state's `name` stands for. */
+export function absolutePath(name: string, host: ReadOnlyHost): string {
+  const path = expandHome(name, host);
+  if (!isAbsolute(path)) throw new UserError(`Specified file ${path} is not an absolute path`);
+  return path;
+}
+
+export const withoutEndSlash = (path: string): string => path.replace(/(?<=[^/])\/+$/, '');
+
+export const isDirectory = (files: FileReader, path: string): boolean => files.status(path)?.kind === 'directory';
+
+export const isFile = (files: FileReader, path: string): boolean => files.status(path)?.kind === 'file';
+
+/** Makes a folder and its missing parents, all with these attributes. Folders that exist are left as they are. */
+export function makeFolders(files: FileWriter, folder: string, attributes: FileAttributes = {}): void {
+  if (isDirectory(files, folder)) return;
+  makeFolders(files, dirname(folder), attributes);
+  try {
+    files.makeDirectory(folder, attributes);
+  } catch (error) {
+    // A parallel state may have made it since we looked.
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST' || !isDirectory(files, folder)) throw error;
+  }
+}
+
+export interface TreeEntry {
+  readonly path: string;
+  /** From the root of the walk. */
+  readonly relativePath: string;
+  /** 1 for what lies directly in the root. */
+  readonly depth: number;
+  readonly status: FileStatus;
+}
+
+/** All under a folder, each folder before its contents. Links are listed and never followed. */
+export function walk(
+  files: FileReader,
+  root: string,
+  enters: (folder: TreeEntry) => boolean = () => true,
+): TreeEntry[] {
+  const entries: TreeEntry[] = [];
+  const visit = (folder: string, prefix: string, depth: number): void => {
+    for (const name of files.list(folder)) {
+      const path = folder.endsWith('/') ? folder + name : `${folder}/${name}`;
+      const status = files.linkStatus(path);
+      if (status === undefined) continue;
+      const entry = { path, relativePath: prefix + name, depth, status };
+      entries.push(entry);
+      if (status.kind === 'directory' && enters(entry)) visit(path, `${entry.relativePath}/`, depth + 1);
+    }
+  };
+  visit(root, '', 1);
+  return entries;
+}

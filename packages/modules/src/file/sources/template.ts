@@ -1,0 +1,77 @@
+import { clone, decodeText, isMapping, isTruthy, type Mapping, UserError, type Value } from '@saltern/data';
+import { arg, type ReadContext, type RunningState } from '@saltern/engine';
+import { RenderError, type RenderedText, renderJinja } from '@saltern/template';
+import { withoutPassword } from '../../http/client.ts';
+import { openSource, type Source, type SourceRequest } from './source.ts';
+
+export const templateArgs = {
+  template: arg.text.optional().describe('`jinja` renders the text as a template.'),
+  defaults: arg.value.optional().describe('Variables for the template, as a mapping.'),
+  context: arg.value.optional().describe('Variables for the template that win over `defaults`.'),
+};
+
+export interface TemplateRequest {
+  readonly template?: string;
+  readonly defaults?: Value;
+  readonly context?: Value;
+}
+
+/** A state's context, or a function's, for which tokens stay tokens. */
+type Caller = ReadContext & { readonly state?: RunningState };
+
+/** Whether a template is asked for. Throws if the arguments for one make no sense. */
+export function usesTemplate({ template, defaults, context }: TemplateRequest): boolean {
+  if (isTruthy(context) && !isMapping(context)) throw new UserError('Context must be formed as a dict');
+  if (isTruthy(defaults) && !isMapping(defaults)) throw new UserError('Defaults must be formed as a dict');
+  if (template === undefined || ['', 'False', 'None'].includes(template)) return false;
+  if (template !== 'jinja') throw new UserError(`Specified template format ${template} is not supported`);
+  return true;
+}
+
+/** `variables` lie under `defaults` and `context`. For a state, the sealed tokens in the result are opened. */
+export async function renderTemplate(
+  context: Caller,
+  template: { readonly source: string; readonly path?: string; readonly saltenv?: string },
+  request: TemplateRequest,
+  variables: Mapping = new Map(),
+): Promise<RenderedText> {
+  const given: Mapping = isMapping(request.defaults) ? clone(request.defaults) : new Map();
+  if (isMapping(request.context)) for (const [key, value] of clone(request.context)) given.set(key, value);
+  const saltenv = template.saltenv ?? context.saltenv;
+  try {
+    const all = new Map([...variables, ...given]);
+    const rendered = await renderJinja({ ...template, saltenv, variables: all }, await context.renderEnvironment());
+    return {
+      text: context.state ? await context.state.unseal(rendered.text) : rendered.text,
+      placeOfLine: (line) => rendered.placeOfLine(line),
+      mentions: (name) => rendered.mentions(name),
+    };
+  } catch (cause) {
+    if (!(cause instanceof RenderError)) throw cause;
+    throw new UserError(`Unable to manage file: ${cause.message}`, { cause });
+  }
+}
+
+export async function renderSource(
+  context: Caller,
+  source: Source,
+  request: TemplateRequest,
+  variables: Mapping = new Map(),
+): Promise<RenderedText> {
+  const { location, url } = source;
+  const bytes = context.host.files.read((await source.fetch()).localPath) ?? Buffer.alloc(0);
+  const template = { source: decodeText(bytes, withoutPassword(url)), ...(location.kind === 'tree' && location) };
+  return renderTemplate(context, template, request, new Map([['source', url], ...variables]));
+}
+
+/** All the bytes of a source for the file `name`, rendered if a template is asked for. */
+export async function readSource(
+  context: Caller,
+  request: SourceRequest & TemplateRequest,
+  name: string,
+): Promise<Buffer> {
+  const templated = usesTemplate(request);
+  const source = await openSource(context, request, name);
+  if (templated) return Buffer.from((await renderSource(context, source, request, new Map([['name', name]]))).text);
+  return context.host.files.read((await source.fetch()).localPath) ?? Buffer.alloc(0);
+}

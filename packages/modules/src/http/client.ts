@@ -1,0 +1,100 @@
+import { once } from 'node:events';
+import type { IncomingMessage } from 'node:http';
+import { messageOf, UserError } from '@saltern/data';
+import type { ReadContext } from '@saltern/engine';
+
+const MOST_REDIRECTS = 10;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const CREDENTIAL_HEADERS = new Set(['authorization', 'cookie']);
+const SYSTEM_BUNDLES = [
+  '/etc/ssl/certs/ca-certificates.crt',
+  '/etc/pki/tls/certs/ca-bundle.crt',
+  '/etc/ssl/ca-bundle.pem',
+  '/etc/ssl/cert.pem',
+];
+
+export interface HttpRequest {
+  readonly url: string;
+  readonly method?: string;
+  /** By their names in lower case. */
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: string | Uint8Array;
+  /** Only `false` turns the check of the server's certificate off. */
+  readonly verifyTls?: boolean;
+  readonly caBundle?: string;
+  /** The files of a client certificate and of its key. */
+  readonly certificate?: readonly string[];
+  readonly timeoutSeconds?: number;
+}
+
+/** A URL that is safe to show. */
+export const withoutPassword = (url: string): string => url.replace(/^(\w+:\/\/)[^/]*@/, '$1<redacted>@');
+
+function parseUrl(text: string, base?: URL): URL {
+  const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
+  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
+  throw new UserError(`${withoutPassword(text)} is not an http or https URL`);
+}
+
+/** Node trusts only its own list of authorities, which lacks those that the machine's owner has added. */
+function tlsOptions({ verifyTls, caBundle, certificate = [] }: HttpRequest, { host, settings }: ReadContext): object {
+  const read = (path: string | undefined): Buffer | undefined => {
+    const bytes = path === undefined ? undefined : host.files.read(path);
+    if (path !== undefined && bytes === undefined) throw new UserError(`The file ${path} does not exist`);
+    return bytes;
+  };
+  const bundle = caBundle ?? settings.ca_bundle ?? process.env.SSL_CERT_FILE;
+  return {
+    rejectUnauthorized: verifyTls !== false,
+    ca: read(bundle ?? SYSTEM_BUNDLES.find((path) => host.files.status(path))),
+    cert: read(certificate[0]),
+    key: read(certificate.at(-1)),
+  };
+}
+
+async function exchange(url: URL, request: HttpRequest, context: ReadContext): Promise<IncomingMessage> {
+  const secure = url.protocol === 'https:';
+  const transport = secure ? await import('node:https') : await import('node:http');
+  const outgoing = transport.request(url, {
+    method: request.method,
+    headers: { 'user-agent': 'Saltern', ...request.headers },
+    agent: false,
+    ...(secure ? tlsOptions(request, context) : {}),
+  });
+  let response: IncomingMessage | undefined;
+  const limit = (seconds: number, what: string): NodeJS.Timeout =>
+    setTimeout(() => (response ?? outgoing).destroy(new Error(`${what} timed out after ${seconds} s`)), seconds * 1000);
+  const connecting = limit(context.settings.http_connect_timeout, 'Connecting');
+  const whole = limit(request.timeoutSeconds ?? context.settings.http_request_timeout, 'The request');
+  outgoing.once('socket', (socket) =>
+    socket.once(secure ? 'secureConnect' : 'connect', () => clearTimeout(connecting)),
+  );
+  outgoing.once('close', () => [connecting, whole].map(clearTimeout));
+  // Once there is a response, its reader is the one to hear of a broken connection.
+  outgoing.on('error', (error) => response?.destroy(error));
+  outgoing.end(request.body);
+  [response] = await once(outgoing, 'response');
+  return response as IncomingMessage;
+}
+
+function redirected(request: HttpRequest, status: number, sameOrigin: boolean): HttpRequest {
+  const kept = Object.entries(request.headers ?? {}).filter(([name]) => sameOrigin || !CREDENTIAL_HEADERS.has(name));
+  const becomesGet = status === 303 ? request.method !== 'HEAD' : status < 303 && request.method === 'POST';
+  return { ...request, headers: Object.fromEntries(kept), ...(becomesGet && { method: 'GET', body: undefined }) };
+}
+
+/** Follows redirects. The caller reads the response to its end, or destroys it. */
+export async function sendRequest(first: HttpRequest, context: ReadContext): Promise<IncomingMessage> {
+  let [url, request] = [parseUrl(first.url), first];
+  for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
+    const response = await exchange(url, request, context).catch((cause: unknown) => {
+      throw new UserError(messageOf(cause instanceof AggregateError ? cause.errors[0] : cause), { cause });
+    });
+    const { statusCode = 0, headers } = response;
+    if (!REDIRECTS.has(statusCode) || headers.location === undefined) return response;
+    response.destroy();
+    const next = parseUrl(headers.location, url);
+    [url, request] = [next, redirected(request, statusCode, next.origin === url.origin)];
+  }
+  throw new UserError(`More than ${MOST_REDIRECTS} redirects`);
+}
