@@ -1,3 +1,11 @@
+export * from './json/parse.ts';
+export * from './json/write.ts';
+export * from './msgpack/codec.ts';
 export type { TextPlace } from './place-at.ts';
+export { escapeRegex } from './regex/characters.ts';
+export * from './regex/regex.ts';
+export * from './sorted-entries.ts';
 export { YamlError } from './yaml/error.ts';
 export * from './yaml/parse.ts';
+export * from './yaml/write.ts';
+export { escapeDoubleQuoted } from './yaml/write-scalar.ts';

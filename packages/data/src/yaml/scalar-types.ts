@@ -59,3 +59,12 @@ export function typePlain(text: string): Value {
   if (INTEGER.test(text)) return readInteger(text) ?? text;
   return FLOAT.test(text) ? (readFloat(text) ?? text) : text;
 }
+
+const DATE =
+  /^\d{4}-(?:\d\d-\d\d|\d\d?-\d\d?(?:[Tt]|[ \t]+)\d\d?:\d\d:\d\d(?:\.\d*)?(?:[ \t]*(?:Z|[-+]\d\d?(?::\d\d)?))?)$/;
+
+/** Whether some reader of YAML 1.1 would take this for anything but text, were it written without quotes. */
+export function looksTyped(text: string): boolean {
+  if (WORDS.has(text) || text === '<<' || text === '=') return true;
+  return text.charCodeAt(0) <= 0x39 && (INTEGER.test(text) || FLOAT.test(text) || DATE.test(text));
+}

@@ -1,0 +1,77 @@
+import { addExtension, Packr } from 'msgpackr/pack';
+import { messageOf, UserError } from '../errors.ts';
+import type { Loose, LooseRecord } from '../plain.ts';
+import { float, integer, type Value, WholeFloat } from '../value.ts';
+import {
+  BIG_INTEGER,
+  inspectMessage,
+  MAX_MESSAGE_NESTING,
+  MESSAGE_TOO_DEEP,
+  malformed,
+  WHOLE_FLOAT,
+} from './inspect.ts';
+
+const DECIMAL = /^-?\d{1,10000}$/;
+
+/** msgpackr would read 2^53 back as a float, and refuses what exceeds 64 bits. */
+class BigInteger {
+  constructor(readonly value: bigint) {}
+}
+
+function createCodec(): Packr {
+  addExtension({
+    Class: WholeFloat,
+    type: WHOLE_FLOAT,
+    pack({ value }: WholeFloat) {
+      const bytes = Buffer.alloc(8);
+      bytes.writeDoubleBE(value);
+      return bytes;
+    },
+    unpack: (bytes: Uint8Array) => float(Buffer.from(bytes).readDoubleBE()),
+  });
+  addExtension({
+    Class: BigInteger,
+    type: BIG_INTEGER,
+    pack: ({ value }: BigInteger) => Buffer.from(String(value)),
+    unpack(bytes: Uint8Array) {
+      const digits = Buffer.from(bytes).toString('latin1');
+      if (!DECIMAL.test(digits)) throw new UserError('an integer is not up to 10,000 decimal digits');
+      return integer(BigInt(digits));
+    },
+  });
+  return new Packr({ useRecords: false, mapsAsObjects: false, int64AsType: 'auto', copyBuffers: true });
+}
+
+let codec: Packr | undefined;
+
+function packable(loose: Loose | undefined, depth: number): unknown {
+  if (typeof loose === 'bigint') return new BigInteger(loose);
+  if (typeof loose !== 'object' || loose === null) return loose ?? null;
+  if (loose instanceof WholeFloat || loose instanceof Uint8Array) return loose;
+  if (depth >= MAX_MESSAGE_NESTING) throw new UserError(MESSAGE_TOO_DEEP);
+  if (Array.isArray(loose)) return loose.map((item) => packable(item, depth + 1));
+  const entries = new Map<unknown, unknown>();
+  for (const [key, item] of loose instanceof Map ? loose : Object.entries(loose as LooseRecord)) {
+    if (item !== undefined) entries.set(packable(key, depth + 1), packable(item, depth + 1));
+  }
+  return entries;
+}
+
+/** A value as msgpack. Tuples come back as lists; everything else comes back as it was. */
+export function pack(value: Loose): Buffer {
+  codec ??= createCodec();
+  // msgpackr's result is a view of a large buffer, which a queued message would keep alive.
+  return Buffer.from(codec.pack(packable(value, 0)));
+}
+
+/** Reads one message from a peer that need not be trusted. The result shares no memory with `bytes`. */
+export function unpack(bytes: Uint8Array): Value {
+  const message = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  inspectMessage(message);
+  codec ??= createCodec();
+  try {
+    return codec.unpack(message);
+  } catch (cause) {
+    throw malformed(messageOf(cause), cause);
+  }
+}

@@ -1,0 +1,22 @@
+import { createContext, Script } from 'node:vm';
+
+let runner: { script: Script; context: { work?: () => unknown } } | undefined;
+
+/**
+ * Runs synchronous work, and throws `late()` if it takes too long. A script's timeout is the only way to
+ * interrupt a regular expression. It starts a thread for each call, so spare it work that cannot be slow.
+ */
+export function withDeadline<T>(timeoutMs: number, work: () => T, late: () => Error): T {
+  runner ??= { script: new Script('work()'), context: createContext({}) };
+  const { script, context } = runner;
+  context.work = work;
+  try {
+    return script.runInContext(context, { timeout: timeoutMs });
+  } catch (error) {
+    // The error belongs to the script's realm, where it is no instance of our `Error`.
+    const code = (error as { code?: unknown } | undefined)?.code;
+    throw code === 'ERR_SCRIPT_EXECUTION_TIMEOUT' ? late() : error;
+  } finally {
+    context.work = undefined;
+  }
+}
