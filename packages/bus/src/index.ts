@@ -1,1 +1,16 @@
-export {};
+import type { Connection, SignIn } from './connection.ts';
+import type { BusServer, BusServerOptions } from './server.ts';
+
+export type { Connection, SignIn } from './connection.ts';
+export * from './connection-error.ts';
+export { type Refusal, VERSIONS } from './handshake.ts';
+export { fetchMasterKey } from './key-port.ts';
+export * from './messages.ts';
+export type { BusListener, RequestHandlers, Session } from './peer.ts';
+export type { BusServer } from './server.ts';
+
+// ZeroMQ is loaded only by these two, since most commands need just the table of messages.
+
+export const connectToMaster = async (signIn: SignIn): Promise<Connection> => new (await import('./connection.ts')).Connection(signIn);
+
+export const listenOnBus = async (options: BusServerOptions): Promise<BusServer> => (await import('./server.ts')).listenOnBus(options);

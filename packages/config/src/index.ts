@@ -6,3 +6,4 @@ export * from './settings/minion.ts';
 export type { OutputSettings } from './settings/output.ts';
 export type { RenderSettings } from './settings/rendering.ts';
 export type { TreeSettings } from './settings/trees.ts';
+export * from './version.ts';

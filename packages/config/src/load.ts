@@ -6,6 +6,7 @@ import {
   type LooseRecord,
   type Mapping,
   mapping,
+  type Place,
   str,
   toValue,
   UserError,
@@ -22,6 +23,8 @@ export interface Config<Settings> {
   readonly settings: Settings;
   /** Every setting and every key of the user's own, as templates and `config.get` see them. */
   readonly opts: Mapping;
+  /** The keys that the user gave, from which a child process restores the same config. */
+  readonly given: Mapping;
   /** For the caller to log, once it has a logger. */
   readonly warnings: readonly string[];
 }
@@ -61,54 +64,64 @@ function underRoot(root: string, path: string): string {
 }
 
 function settle<Schema extends z.ZodObject>(
+  role: Role,
   schema: Schema,
-  files: ConfigFiles,
-  mainFile: string,
-  overrides: LooseRecord,
-) {
-  const known = Object.keys(schema.shape);
-  const given = new Map([...files.values, ...mapping(overrides)]);
+  given: Mapping,
+  placeOf: (key: string) => Place | undefined = () => undefined,
+): Config<z.output<Schema> & { config_dir: string }> {
   // A key with nothing after its colon keeps its default.
-  const parsed = schema.safeParse(Object.fromEntries(known.map((key) => [key, given.get(key) ?? undefined])));
+  const parsed = schema.safeParse(Object.fromEntries(Object.keys(schema.shape).map((key) => [key, given.get(key) ?? undefined])));
   if (!parsed.success) {
     const { path, message } = parsed.error.issues[0] as z.core.$ZodIssue;
-    const key = String(path[0]);
-    throw new UserError(`The setting '${key}' ${message}`, {
-      place: overrides[key] === undefined ? files.placeOf(key) : undefined,
-    });
+    throw new UserError(`The setting '${String(path[0])}' ${message}`, { place: placeOf(String(path[0])) });
   }
-  const values: Record<string, unknown> = { ...parsed.data, config_dir: dirname(mainFile), conf_file: mainFile };
+  const values: Record<string, unknown> = parsed.data;
   const root = resolve(values.root_dir as string);
-  values.root_dir = root;
-  for (const key of ROOTED_PATHS) values[key] = underRoot(root, values[key] as string);
+  const paths = ROOTED_PATHS.map((key) => [key, underRoot(root, values[key] as string)] as const);
+  const resolved = new Map([['root_dir', root], ['config_dir', dirname(given.get('conf_file') as string)], ...paths]);
+  Object.assign(values, Object.fromEntries(resolved));
 
-  const opts: Mapping = new Map(Object.entries(values).map(([key, value]) => [key, toValue(value as Loose)]));
-  const resolved: readonly string[] = ['root_dir', ...ROOTED_PATHS];
-  for (const [key, value] of given)
-    if (!resolved.includes(str(key)) && (value !== null || !opts.has(key))) opts.set(key, value);
+  const opts: Mapping = new Map(Object.keys(schema.shape).map((key) => [key, toValue(values[key] as Loose)]));
+  for (const [key, value] of [...given, ...resolved]) if (value !== null || !opts.has(key)) opts.set(key, value);
+  opts.set('__role', role);
   const settings = values as z.output<Schema> & { config_dir: string };
-  return { settings, opts, warnings: [...files.warnings, ...warningsFor(files, known)] };
+  return { settings, opts, given: new Map([...given, ['root_dir', root]]), warnings: [] };
 }
 
 function load<Schema extends z.ZodObject>(role: Role, schema: Schema, { configDir, overrides = {} }: ConfigSource) {
   const mainFile = mainFileOf(role, configDir);
-  const config = settle(schema, readConfigFiles(mainFile, `${role}.d/*.conf`), mainFile, overrides);
-  config.opts.set('__role', role);
-  return config;
+  const files = readConfigFiles(mainFile, `${role}.d/*.conf`);
+  const given = new Map([...files.values, ...mapping({ ...overrides, conf_file: mainFile })]);
+  const config = settle(role, schema, given, (key) => (overrides[key] === undefined ? files.placeOf(key) : undefined));
+  return { ...config, warnings: [...files.warnings, ...warningsFor(files, Object.keys(schema.shape))] };
+}
+
+function named(config: Config<Omit<MinionSettings, 'id'>>, id: string): MinionConfig {
+  const { settings, opts, given } = config;
+  opts.set('id', id);
+  given.set('id', id);
+  if (settings.master.length === 1) opts.set('master', settings.master[0] as string);
+  return { ...config, settings: { ...settings, id } };
 }
 
 export const loadMasterConfig = (source: ConfigSource = {}): MasterConfig => load('master', masterSchema, source);
 
 export async function loadMinionConfig(source: ConfigSource = {}): Promise<MinionConfig> {
-  const { settings, opts, warnings } = load('minion', minionSchema, source);
-  const id = settings.id ?? (await findMinionId(settings.config_dir));
-  opts.set('id', id);
-  if (settings.master.length === 1) opts.set('master', settings.master[0] as string);
-  return { settings: { ...settings, id }, opts, warnings };
+  const config = load('minion', minionSchema, source);
+  return named(config, config.settings.id ?? (await findMinionId(config.settings.config_dir)));
 }
 
+export const restoreMasterConfig = (given: Mapping): MasterConfig => settle('master', masterSchema, given);
+
+export const restoreMinionConfig = (given: Mapping): MinionConfig =>
+  named(settle('minion', minionSchema, given), str(given.get('id') ?? ''));
+
 /** The settings that functions see when they run on the master for a minion, as in a pillar file. */
-export function configForRendering({ settings, opts }: MasterConfig, id: string): MinionConfig {
-  const merged = { ...minionSchema.parse({}), ...settings, id, file_client: 'local' as const };
-  return { settings: merged, opts: new Map([...opts, ['id', id], ['file_client', 'local']]), warnings: [] };
+export function configForRendering({ settings, opts, given }: MasterConfig, id: string): MinionConfig {
+  return {
+    settings: { ...minionSchema.parse({}), ...settings, id, file_client: 'local' },
+    opts: new Map([...opts, ['id', id], ['file_client', 'local']]),
+    given,
+    warnings: [],
+  };
 }

@@ -4,6 +4,7 @@ import {
   fchmodSync,
   fchownSync,
   fsyncSync,
+  linkSync,
   mkdirSync,
   openSync,
   readFileSync,
@@ -19,6 +20,8 @@ export interface WriteOptions {
   readonly owner?: { readonly uid: number; readonly gid: number };
   /** Off for a cache, which a power cut may cost us. */
   readonly durable?: boolean;
+  /** Leaves a file that is already there as it is. */
+  readonly keepExisting?: boolean;
 }
 
 export function makePrivateFolder(path: string): string {
@@ -37,7 +40,7 @@ export function syncFolder(path: string): void {
 
 /** Replaces a file of our own whole or not at all. It is private unless `mode` says otherwise. */
 export function writeAtomically(path: string, content: string | Uint8Array, options: WriteOptions = {}): void {
-  const { mode, owner, durable = true } = options;
+  const { mode, owner, durable = true, keepExisting = false } = options;
   const temporary = join(dirname(path), `.${randomBytes(8).toString('hex')}.tmp`);
   const descriptor = openSync(temporary, 'wx', 0o600);
   try {
@@ -45,11 +48,11 @@ export function writeAtomically(path: string, content: string | Uint8Array, opti
     if (owner) fchownSync(descriptor, owner.uid, owner.gid);
     if (mode !== undefined) fchmodSync(descriptor, mode);
     if (durable) fsyncSync(descriptor);
-    renameSync(temporary, path);
+    (keepExisting ? linkSync : renameSync)(temporary, path);
   } catch (error) {
-    rmSync(temporary, { force: true });
-    throw error;
+    if (errorCode(error) !== 'EEXIST') throw error;
   } finally {
+    rmSync(temporary, { force: true });
     closeSync(descriptor);
   }
   if (durable) syncFolder(dirname(path));

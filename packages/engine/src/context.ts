@@ -4,7 +4,7 @@ import type { Functions, RenderEnvironment } from '@saltern/template';
 import type { FileTree, TopMatches } from '@saltern/tree';
 import type { Catalog } from './definitions/module.ts';
 import type { Host, ReadOnlyHost } from './host/index.ts';
-import type { MasterServices, PillarRequest, Secrets } from './services.ts';
+import type { MasterServices, PillarRequest, RunningJob, SaltclassQuery, Secrets } from './services.ts';
 
 export interface JobInfo {
   readonly jid: string;
@@ -63,8 +63,12 @@ export interface Context extends ReadContext {
    * store, with `undefined` for one to delete. Once this resolves, the disk, the master and the pillar have them.
    */
   changeGrains(decide: (grains: Mapping) => ReadonlyMap<Value, Value | undefined>): Promise<void>;
-  /** Looks at the machine and the grains file again, and compiles the pillar again. */
-  refresh(): Promise<void>;
+  /** Compiles the pillar again and, unless told `pillar`, first looks at the machine and the grains file again. */
+  refresh(only?: 'pillar'): Promise<void>;
+  /** The minion's class tree, or where its values come from. */
+  saltclass(query: SaltclassQuery): Promise<Value>;
+  /** The jobs that the daemon has started and that still run, this one among them. */
+  runningJobs(): RunningJob[];
   /** A pillar compiled now, which leaves this context's own as it is. */
   compilePillar(request: PillarRequest): Promise<Mapping>;
   /** The SLS files that the top files and master_tops give this minion. Throws a `UserError` for a broken top file. */

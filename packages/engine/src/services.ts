@@ -17,9 +17,34 @@ export interface Secrets {
   open(text: string, onOpened: (plaintext: string) => void): Promise<string>;
 }
 
+export interface SaltclassQuery {
+  readonly view: 'tree' | 'explain';
+  readonly key?: string;
+}
+
+export interface RunningJob {
+  readonly jid: string;
+  readonly pid: number;
+  /** What `saltutil.running` shows of it. */
+  readonly description: Mapping;
+  /** Signals the job's process and the commands that it is running. */
+  signal(signal: number): void;
+}
+
+export interface MineEntry {
+  readonly name: string;
+  readonly value: Value;
+  /** The minions that may read it; without this, all. */
+  readonly allow?: { readonly target: string | string[]; readonly type: string };
+}
+
 /** What only a master can do for a minion. */
 export interface MasterServices {
   sendEvent(tag: string, data: Value): Promise<void>;
+  /** Removes this minion's entries of these names, or all, and then stores the new ones. */
+  changeMine(change: { readonly remove: string[] | 'all'; readonly store: MineEntry[] }): Promise<void>;
+  /** By name, and under each by minion, the entries of the targeted minions that this one may read. */
+  readMine(query: { readonly target: string | string[]; readonly type: string; readonly names: string[] }): Promise<Mapping>;
   /** Says which state the job has reached. It is sent when it can be, and never waited for. */
   reportProgress(progress: { readonly state: string; readonly done: number; readonly total: number }): void;
 }

@@ -1,0 +1,145 @@
+import { randomBytes } from 'node:crypto';
+import { isIPv6 } from 'node:net';
+import { type Loose, pack, str, UserError, unpack, type Value } from '@saltern/data';
+import { type Identity, signWith } from '@saltern/keys';
+import { curveKeyPair, Dealer } from 'zeromq';
+import { challenge, type Hello, proofText, ROUTING_ID_BYTES, refusal, VERSIONS, type VersionRange } from './handshake.ts';
+import { ConnectionError } from './connection-error.ts';
+import { type JobOffer, jobOffer, MAX_MESSAGE_BYTES, REQUESTS, type ReplyOf, type RequestName, type RequestOf } from './messages.ts';
+import { endpointOf, receiveAll, SOCKET_OPTIONS, z85 } from './sockets.ts';
+
+export interface SignIn {
+  /** An IP address: ZeroMQ would resolve a name on its one I/O thread. */
+  readonly address: string;
+  readonly port: number;
+  readonly masterKey: Buffer;
+  readonly id: string;
+  readonly identity: Identity;
+  readonly role: Hello['role'];
+  readonly timeoutMs: number;
+  readonly versions?: VersionRange;
+  /** The key is not accepted yet. With this, the connection waits for that; without, it is refused. */
+  readonly onWaiting?: (message: string) => void;
+  readonly onJob?: (job: JobOffer) => void;
+}
+
+const MAX_OPEN_REQUESTS = 64;
+
+interface Pending {
+  resolve(body: Value): void;
+  reject(error: Error): void;
+}
+
+/** One session with a master. It never reconnects: a new attempt is a new connection, with a new secret routing id. */
+export class Connection {
+  /** Rejects with a `ConnectionError` when the master cannot be reached or turns the minion away. */
+  readonly signedIn: Promise<void>;
+  /** Resolves, to the reason, when the session has ended. */
+  readonly closed: Promise<ConnectionError>;
+
+  private readonly socket: Dealer;
+  private readonly routingId = randomBytes((ROUTING_ID_BYTES * 3) / 4).toString('base64url');
+  private readonly hello: Hello;
+  private readonly pending = new Map<number, Pending>();
+  private readonly queued: Buffer[] = [];
+  private readonly deadline: NodeJS.Timeout;
+  private requests = 0;
+  private token?: Value;
+  private ending?: ConnectionError;
+  private onWelcome = (): void => {};
+  private onClosed = (_reason: ConnectionError): void => {};
+
+  constructor(private readonly signIn: SignIn) {
+    const { address, port, masterKey, id, identity, role, timeoutMs, versions = VERSIONS } = signIn;
+    this.closed = new Promise((resolve) => {
+      this.onClosed = resolve;
+    });
+    this.signedIn = new Promise((resolve, reject) => {
+      this.onWelcome = resolve;
+      void this.closed.then(reject);
+    });
+    const { publicKey, secretKey } = curveKeyPair();
+    this.socket = new Dealer({
+      ...SOCKET_OPTIONS,
+      ipv6: isIPv6(address),
+      routingId: this.routingId,
+      reconnectInterval: -1,
+      curveServerKey: z85(masterKey),
+      curvePublicKey: publicKey,
+      curveSecretKey: secretKey,
+    });
+    const lose = (message: string) => () => this.close(new ConnectionError('unreachable', message));
+    this.socket.events.on('disconnect', lose(`The connection to the master at ${address}:${port} was lost`));
+    this.socket.events.on('close', lose(`No master answers at ${address}:${port}`));
+    this.deadline = setTimeout(lose(`The master at ${address}:${port} did not answer in time`), timeoutMs);
+    this.socket.connect(endpointOf(address, port));
+    this.hello = { ...versions, id, publicKey: identity.publicKey, role };
+    this.send(pack(['hello', this.hello]));
+    void receiveAll(this.socket, (frames) => this.receive(frames));
+  }
+
+  /** Rejects with a `ConnectionError` when the session ends first, and with a `UserError` when the master says no. */
+  async request<Name extends RequestName>(name: Name, body: RequestOf<Name>): Promise<ReplyOf<Name>> {
+    if (this.ending) throw this.ending;
+    const number = ++this.requests;
+    const frame = pack(['request', this.token ?? null, number, name, body as Loose]);
+    if (frame.length > MAX_MESSAGE_BYTES) throw new UserError(`A message to the master can hold at most ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
+    const reply = new Promise<Value>((resolve, reject) => this.pending.set(number, { resolve, reject }));
+    if (this.pending.size > MAX_OPEN_REQUESTS) this.queued.push(frame);
+    else this.send(frame);
+    return REQUESTS[name][1].parse(await reply) as ReplyOf<Name>;
+  }
+
+  close(reason = new ConnectionError('closed', 'The connection to the master was closed')): void {
+    if (this.ending) return;
+    this.ending = reason;
+    clearTimeout(this.deadline);
+    this.socket.close();
+    for (const { reject } of this.pending.values()) reject(reason);
+    this.onClosed(reason);
+  }
+
+  private send(frame: Buffer): void {
+    const { address, port } = this.signIn;
+    this.socket.send(frame).catch(() => this.close(new ConnectionError('unreachable', `No master answers at ${address}:${port}`)));
+  }
+
+  private receive([frame]: Buffer[]): void {
+    try {
+      this.handle(unpack(frame as Buffer) as Value[]);
+    } catch (cause) {
+      this.close(new ConnectionError('malformed', 'The master sent a message that does not fit the protocol', cause));
+    }
+  }
+
+  private handle([kind, first = null, second = null]: Value[]): void {
+    const { identity, masterKey, onWaiting, onJob } = this.signIn;
+    if (kind === 'challenge') {
+      const text = proofText(this.hello, challenge.parse(first), masterKey, Buffer.from(this.routingId));
+      this.send(pack(['proof', signWith(identity, text)]));
+    } else if (kind === 'welcome') {
+      clearTimeout(this.deadline);
+      this.token = first;
+      this.onWelcome();
+    } else if (kind === 'waiting') {
+      clearTimeout(this.deadline);
+      if (onWaiting) onWaiting(str(first));
+      else this.close(new ConnectionError('pending', str(first)));
+    } else if (kind === 'refused') {
+      const { reason, message } = refusal.parse(first);
+      this.close(new ConnectionError(reason, message));
+    } else if (kind === 'job') onJob?.(jobOffer.parse(first));
+    else if (kind === 'reply') this.take(first).resolve(second);
+    else if (kind === 'fault') this.take(first).reject(new UserError(str(second)));
+    else throw new Error('unknown kind of message');
+  }
+
+  private take(number: Value): Pending {
+    const pending = this.pending.get(number as number);
+    if (!pending) throw new Error('an answer to no request');
+    this.pending.delete(number as number);
+    const next = this.queued.shift();
+    if (next) this.send(next);
+    return pending;
+  }
+}

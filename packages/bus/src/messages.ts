@@ -1,0 +1,101 @@
+import { isMapping, type Mapping, type Value } from '@saltern/data';
+import * as z from 'zod';
+
+/** msgpack has only mappings, so a message's own fields are taken out of one. */
+export const fields = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.preprocess((input) => (isMapping(input) ? Object.fromEntries(input) : input), z.object(shape));
+
+export const value = z.custom<Value>((input) => input !== undefined);
+export const mapping = z.custom<Mapping>(isMapping);
+export const bytes = z.custom<Uint8Array>((input) => input instanceof Uint8Array);
+export const jid = z.string().regex(/^\d{20}$/);
+export const target = z.union([z.string(), z.array(z.string())]);
+
+const name = z.string().max(1024);
+const path = z.string().max(4096);
+const nothing = fields({});
+const topMatches = z.map(z.string(), z.array(z.string()));
+const fileFacts = { size: z.int(), mode: z.int(), sha256: z.string().regex(/^[0-9a-f]{64}$/) };
+
+export const call = fields({ fun: name, args: z.array(value), kwargs: mapping });
+
+/** What a minion is told of a job. It never learns which other minions have it. */
+export const jobOffer = fields({
+  jid,
+  calls: z.array(call).min(1),
+  /** Several functions in one job, whose results come back under their names. */
+  compound: z.boolean(),
+  user: z.string(),
+  target,
+  targetType: z.string(),
+});
+
+export const jobReturn = fields({
+  value,
+  retcode: z.int(),
+  outputter: name.optional(),
+  /** The job's process ended without a result, so `value` only says that. */
+  interrupted: z.boolean().optional(),
+});
+
+/**
+ * Everything that a signed-in minion can ask, with the answer that it gets. No message names its sender:
+ * handlers have that from the session.
+ */
+export const REQUESTS = {
+  /** Answered once the master has these grains and has compiled the pillar for them. */
+  grains: [fields({ grains: mapping, saltenv: name.optional(), pillarenv: name.optional() }), nothing],
+  /** The daemon can take jobs, and holds these: running, or finished with a return on its way. */
+  ready: [fields({ held: z.array(jid) }), nothing],
+  /** Asks leave to start an offered job. A yes is in the master's store before it is given. */
+  claim: [fields({ jid }), fields({ granted: z.boolean() })],
+  /** Answered once the return is in the master's store. */
+  return: [fields({ jid, result: jobReturn }), nothing],
+  progress: [fields({ jid, state: z.string().max(200), done: z.int(), total: z.int() }), nothing],
+  event: [fields({ tag: name, data: value }), nothing],
+  pillar: [
+    fields({
+      mode: z.enum(['kept', 'refresh', 'once']),
+      saltenv: name.optional(),
+      pillarenv: name.optional(),
+      override: mapping.optional(),
+    }),
+    fields({ pillar: mapping, isKept: z.boolean() }),
+  ],
+  tops: [
+    fields({ saltenv: name.optional(), leaveFile: z.boolean(), pillar: mapping.optional() }),
+    fields({ fromFile: topMatches.optional(), fromMasterTops: topMatches, settings: mapping }),
+  ],
+  saltclass: [fields({ view: z.enum(['tree', 'explain']), key: path.optional() }), fields({ value })],
+  environments: [nothing, fields({ names: z.array(z.string()) })],
+  list: [
+    fields({ saltenv: name, folder: path.optional() }),
+    fields({
+      files: z.array(z.string()),
+      directories: z.array(z.string()),
+      symlinks: z.map(z.string(), z.string()),
+      /** For a folder, the facts of its files, which spares a request for each. */
+      facts: z.map(z.string(), fields(fileFacts)),
+    }),
+  ],
+  find: [fields({ saltenv: name, path }), fields({ facts: fields(fileFacts).optional() })],
+  read: [fields({ saltenv: name, path, offset: z.int().min(0) }), fields({ chunk: bytes })],
+  changeMine: [
+    fields({
+      remove: z.union([z.literal('all'), z.array(name)]),
+      store: z.array(fields({ name, value, allow: fields({ target, type: name }).optional() })),
+    }),
+    nothing,
+  ],
+  readMine: [fields({ target, type: name, names: z.array(name).max(1000) }), fields({ entries: mapping })],
+} as const;
+
+export type RequestName = keyof typeof REQUESTS;
+export type RequestOf<Name extends RequestName> = z.output<(typeof REQUESTS)[Name][0]>;
+export type ReplyOf<Name extends RequestName> = z.output<(typeof REQUESTS)[Name][1]>;
+export type JobOffer = z.output<typeof jobOffer>;
+export type JobReturn = z.output<typeof jobReturn>;
+export type FileFacts = NonNullable<ReplyOf<'find'>['facts']>;
+
+/** The largest message that either side takes. */
+export const MAX_MESSAGE_BYTES = 32 * 2 ** 20;

@@ -1,0 +1,155 @@
+import { randomBytes, timingSafeEqual } from 'node:crypto';
+import type { Logger } from '@saltern/config';
+import { describeError, type Loose, pack, UserError, unpack, type Value } from '@saltern/data';
+import { isSignedBy } from '@saltern/keys';
+import { agreeOnVersion, type Hello, hello, MAX_HANDSHAKE_BYTES, proofText, type Refusal, VERSIONS, versionsOffered } from './handshake.ts';
+import { type JobOffer, MAX_MESSAGE_BYTES, REQUESTS, type ReplyOf, type RequestName, type RequestOf } from './messages.ts';
+
+/** A minion that has proved that it holds its key. Only a `Peer` makes one. */
+export interface Session extends Pick<Hello, 'id' | 'publicKey' | 'role'> {
+  /** Lets it ask and be given jobs. Until then it can do nothing. */
+  welcome(): void;
+  /** Says that its key is not accepted yet, and keeps the connection for the moment when it is. */
+  keepWaiting(message: string): void;
+  end(refusal: Refusal): void;
+  offer(job: JobOffer): void;
+}
+
+export type RequestHandlers = {
+  readonly [Name in RequestName]: (request: RequestOf<Name>, session: Session) => ReplyOf<Name> | Promise<ReplyOf<Name>>;
+};
+
+export interface BusListener {
+  onProved(session: Session): void;
+  onEnded(session: Session): void;
+  readonly requests: RequestHandlers;
+}
+
+export interface PeerLink {
+  readonly routingId: Buffer;
+  readonly masterKey: Buffer;
+  readonly listener: BusListener;
+  readonly log: Logger;
+  /** Resolves to false when the peer is gone, or so far behind that its queue is full. */
+  send(frame: Buffer): Promise<boolean>;
+  forget(): void;
+}
+
+/** With this many unanswered, a session is flooding the master. Our minion keeps well below it. */
+const MAX_OPEN_REQUESTS = 256;
+const HANDSHAKE_TIMEOUT_MS = 60_000;
+
+type Stage =
+  | { readonly name: 'new' }
+  | { readonly name: 'challenged'; readonly said: Hello; readonly asked: { version: number; nonce: Buffer } }
+  | { readonly name: 'proved'; readonly session: Session; token?: Buffer }
+  | { readonly name: 'ended' };
+
+/** One connection, from its first message to its last. Whatever goes wrong in it ends it alone. */
+export class Peer {
+  private stage: Stage = { name: 'new' };
+  private openRequests = 0;
+  private readonly deadline: NodeJS.Timeout;
+
+  constructor(private readonly link: PeerLink) {
+    const late = { reason: 'timeout', message: 'The sign-in took too long' };
+    this.deadline = setTimeout(() => this.end(late), HANDSHAKE_TIMEOUT_MS).unref();
+  }
+
+  receive(frames: readonly Buffer[]): void {
+    try {
+      const [frame] = frames;
+      const signedIn = this.stage.name === 'proved' && this.stage.token !== undefined;
+      if (frames.length !== 1 || !frame) throw new UserError('it has more than one frame');
+      if (!signedIn && frame.length > MAX_HANDSHAKE_BYTES) throw new UserError('it is too long for a sign-in');
+      const message = unpack(frame);
+      if (!Array.isArray(message)) throw new UserError('it is not a list');
+      this.handle(message);
+    } catch (error) {
+      const cause = error instanceof UserError ? error.message : 'it does not fit the protocol';
+      if (this.stage.name === 'proved') this.link.log.warn(`Ended a session of ${this.stage.session.id} for a malformed message: ${cause}`);
+      else this.link.log.debug(`Dropped a connection for a malformed message: ${cause}`);
+      this.end({ reason: 'malformed', message: `The master refused a message: ${cause}` });
+    }
+  }
+
+  /** Without a refusal, the connection is already gone. */
+  end(refusal?: Refusal): void {
+    const { stage } = this;
+    if (stage.name === 'ended') return;
+    if (refusal) void this.link.send(pack(['refused', refusal]));
+    this.stage = { name: 'ended' };
+    clearTimeout(this.deadline);
+    this.link.forget();
+    if (stage.name === 'proved') this.link.listener.onEnded(stage.session);
+  }
+
+  private handle([kind, ...rest]: Value[]): void {
+    const { stage } = this;
+    if (stage.name === 'new' && kind === 'hello') this.greet(rest[0]);
+    else if (stage.name === 'challenged' && kind === 'proof') this.verify(stage, rest[0]);
+    else if (stage.name === 'proved' && stage.token && kind === 'request') this.serve(stage.session, stage.token, rest);
+    else throw new UserError('it is out of turn');
+  }
+
+  private greet(body: Value | undefined): void {
+    const version = agreeOnVersion(versionsOffered.parse(body), VERSIONS);
+    if (typeof version !== 'number') {
+      this.link.log.warn(`Turned a minion away. ${version.message}`);
+      this.end(version);
+      return;
+    }
+    const asked = { version, nonce: randomBytes(32) };
+    this.stage = { name: 'challenged', said: hello.parse(body), asked };
+    this.send(['challenge', asked]);
+  }
+
+  private verify({ said, asked }: Stage & { name: 'challenged' }, signature: Value | undefined): void {
+    const text = proofText(said, asked, this.link.masterKey, this.link.routingId);
+    if (!(signature instanceof Uint8Array && isSignedBy(said.publicKey, text, signature))) throw new UserError('its signature is wrong');
+    clearTimeout(this.deadline);
+    const session: Session = {
+      id: said.id,
+      publicKey: said.publicKey,
+      role: said.role,
+      welcome: () => {
+        if (this.stage.name !== 'proved') return;
+        this.stage.token = randomBytes(16);
+        this.send(['welcome', this.stage.token]);
+      },
+      keepWaiting: (message) => this.send(['waiting', message]),
+      end: (refusal) => this.end(refusal),
+      offer: (job) => this.send(['job', job]),
+    };
+    this.stage = { name: 'proved', session };
+    this.link.listener.onProved(session);
+  }
+
+  private serve(session: Session, token: Buffer, [shown, number, name, body]: Value[]): void {
+    if (!(shown instanceof Uint8Array && timingSafeEqual(shown, token))) throw new UserError('its token is wrong');
+    if (typeof number !== 'number' || typeof name !== 'string' || !Object.hasOwn(REQUESTS, name)) throw new UserError('it is no known request');
+    if (this.openRequests >= MAX_OPEN_REQUESTS) throw new UserError(`${MAX_OPEN_REQUESTS} others are unanswered`);
+    void this.answer(session, number, name as RequestName, REQUESTS[name as RequestName][0].parse(body));
+  }
+
+  private async answer(session: Session, number: number, name: RequestName, request: unknown): Promise<void> {
+    const handler = this.link.listener.requests[name] as (request: unknown, session: Session) => Loose | Promise<Loose>;
+    this.openRequests++;
+    try {
+      this.send(['reply', number, await handler(request, session)]);
+    } catch (error) {
+      if (!(error instanceof UserError)) this.link.log.error(`A request '${name}' of ${session.id} failed: ${describeError(error)}`);
+      this.send(['fault', number, error instanceof UserError ? describeError(error) : 'The master could not answer; its log says why']);
+    } finally {
+      this.openRequests--;
+    }
+  }
+
+  private send(message: Loose): void {
+    // An ended session's routing id may be somebody else's by now.
+    if (this.stage.name === 'ended') return;
+    const frame = pack(message);
+    if (frame.length > MAX_MESSAGE_BYTES) throw new UserError(`The answer is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
+    void this.link.send(frame).then((sent) => sent || this.end());
+  }
+}

@@ -1,0 +1,25 @@
+import { randomBytes } from 'node:crypto';
+import { dirname } from 'node:path';
+import { UserError } from '@saltern/data';
+import { makePrivateFolder, readIfPresent, writeAtomically } from '@saltern/disk';
+
+const KEY_LINE = /^saltern-key:v(\d+):(.*)$/;
+
+export function readKeyFile(file: string, bytes: number): Buffer | undefined {
+  const text = readIfPresent(file)?.toString().trim();
+  if (text === undefined) return undefined;
+  const [, version, encoded = ''] = KEY_LINE.exec(text) ?? [];
+  if (Number(version) > 1) throw new UserError('This key is from a newer release of Saltern', { place: { file } });
+  const key = Buffer.from(encoded, 'base64url');
+  if (key.length === bytes) return key;
+  throw new UserError('This key file is damaged', { place: { file }, hint: 'Restore it, or delete it to get a new key.' });
+}
+
+/** Never replaces a key: when two processes make one at once, both go on with the first. */
+export function loadOrCreateKeyFile(file: string, bytes: number, create = (): Buffer => randomBytes(bytes)): Buffer {
+  const existing = readKeyFile(file, bytes);
+  if (existing) return existing;
+  makePrivateFolder(dirname(file));
+  writeAtomically(file, `saltern-key:v1:${create().toString('base64url')}\n`, { keepExisting: true });
+  return readKeyFile(file, bytes) as Buffer;
+}

@@ -1,0 +1,111 @@
+import type { Logger } from '@saltern/config';
+import { clone, type Mapping } from '@saltern/data';
+import type { CallOrigin, Context, JobInfo, PillarRequest } from '@saltern/engine';
+import { localHost } from '@saltern/modules';
+import type { RenderEnvironment } from '@saltern/template';
+import { type FileTree, readTreeText } from '@saltern/tree';
+import { functionsOf } from './functions.ts';
+import type { MinionParts } from './parts.ts';
+
+/** What differs between a context and those derived from it. */
+interface Scope {
+  readonly saltenv: string;
+  readonly opts: Mapping;
+  readonly log: Logger;
+  pillar(): Promise<Mapping>;
+}
+
+export interface JobOptions {
+  readonly job: JobInfo;
+  readonly onExitStatus?: (status: number) => void;
+}
+
+/** The job's own copy of the grains, which its templates may change, and which follows every real change. */
+function grainsOfJob({ grains }: MinionParts): () => Promise<Mapping> {
+  const copy: Mapping = new Map();
+  let copied: Mapping | undefined;
+  return async () => {
+    const current = await grains.current();
+    if (current !== copied) {
+      copied = current;
+      copy.clear();
+      for (const [name, value] of current) copy.set(name, clone(value));
+    }
+    return copy;
+  };
+}
+
+/** Also for a pillar compile, which has its grains and pillar at hand and must not wait for them. */
+export function renderEnvironmentOf(context: Context, grains: Mapping, pillar: Mapping, caller: () => Context): RenderEnvironment {
+  const { opts, settings, log, files, secrets } = context;
+  const readTemplate = (path: string, saltenv: string) => readTreeText(files, saltenv, path);
+  return { functions: functionsOf(caller), grains, pillar, opts, settings, log, readTemplate, seal: secrets.seal };
+}
+
+/** The context of one call, as the given origin makes it. Grains and pillar are loaded when they are first needed. */
+export function createContext(parts: MinionParts, { job, onExitStatus }: JobOptions, rootOrigin: CallOrigin): Context {
+  const { config, upstream } = parts;
+  const files: FileTree = upstream.openFiles();
+  const grains = grainsOfJob(parts);
+  const shared = new Map<unknown, unknown>();
+  let refreshes = 0;
+
+  function pillarOf(load: () => Promise<Mapping>): Scope['pillar'] {
+    let loaded: { grains: Mapping; refreshes: number; pillar: Promise<Mapping> } | undefined;
+    return async () => {
+      const current = await parts.grains.current();
+      if (loaded?.grains !== current || loaded.refreshes !== refreshes) loaded = { grains: current, refreshes, pillar: load() };
+      return loaded.pillar;
+    };
+  }
+
+  async function refresh(only?: 'pillar'): Promise<void> {
+    if (only === undefined) await parts.grains.refresh();
+    await upstream.pillar({}, 'refresh');
+    refreshes++;
+  }
+
+  function contextIn(scope: Scope, origin: CallOrigin): Context {
+    const siblings: Partial<Record<CallOrigin, Context>> = {};
+    const as = (caller: CallOrigin) => (): Context => (siblings[caller] ??= contextIn(scope, caller));
+    const context: Context = {
+      ...scope,
+      origin,
+      job,
+      files,
+      grains,
+      refresh,
+      host: localHost,
+      settings: config.settings,
+      catalog: parts.catalog,
+      secrets: parts.secrets,
+      master: upstream.master,
+      runningJobs: parts.runningJobs,
+      changeGrains: async (decide) => {
+        await parts.grains.change(decide);
+        await grains();
+      },
+      saltclass: upstream.saltclass,
+      functions: functionsOf(as('state')),
+      setExitStatus: (status) => (origin === 'job' ? onExitStatus?.(status) : undefined),
+      compilePillar: (request) => upstream.pillar(request, 'once'),
+      tops: (request) => upstream.tops(request, context),
+      renderEnvironment: async () => renderEnvironmentOf(context, await grains(), await scope.pillar(), as('template')),
+      shared<T>(create: (context: Context) => T): T {
+        if (!shared.has(create)) shared.set(create, create(context));
+        return shared.get(create) as T;
+      },
+      derive: ({ saltenv = scope.saltenv, log = scope.log, opts, pillar }) => {
+        const afresh = (request: PillarRequest) => pillarOf(() => upstream.pillar(request, 'refresh'));
+        const changed = { opts: opts ? new Map([...scope.opts, ...opts]) : scope.opts, pillar: pillar ? afresh(pillar) : scope.pillar };
+        return contextIn({ saltenv, log, ...changed }, origin);
+      },
+    };
+    siblings[origin] = context;
+    return context;
+  }
+
+  const saltenv = config.settings.saltenv ?? 'base';
+  const pillar = pillarOf(() => upstream.pillar({}, 'kept'));
+  return contextIn({ saltenv, opts: clone(config.opts), log: parts.log, pillar }, rootOrigin);
+}

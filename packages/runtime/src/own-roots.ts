@@ -1,0 +1,73 @@
+import { clone, type Mapping, UserError } from '@saltern/data';
+import type { Context, PillarRequest } from '@saltern/engine';
+import { localHost } from '@saltern/modules';
+import type { PillarInput } from '@saltern/pillar';
+import { type FileTree, openRoots, type TopMatches } from '@saltern/tree';
+import { createContext, renderEnvironmentOf } from './context.ts';
+import type { MinionParts, TopsRequest, Upstream } from './parts.ts';
+import { joinTops, matchStateTop } from './tops.ts';
+
+export type PartsWithoutUpstream = Omit<MinionParts, 'upstream'>;
+
+const refuseInPillar = (what: string) => (): never => {
+  throw new UserError(`${what} while pillar is being compiled`);
+};
+
+/** A context whose files and pillar are fixed: functions in a pillar file see the pillar so far, and its roots. */
+export function contextOver(parts: PartsWithoutUpstream, grains: Mapping, pillar: Mapping, files: FileTree): Context {
+  const fixed: MinionParts = {
+    ...parts,
+    grains: { current: async () => grains, change: refuseInPillar('Grains cannot be changed'), refresh: async () => {} },
+    upstream: {
+      openFiles: () => files,
+      pillar: async () => pillar,
+      tops: refuseInPillar('The state top file cannot be read'),
+      saltclass: refuseInPillar('saltclass cannot be asked'),
+    },
+  };
+  return createContext(fixed, { job: { jid: '', fun: 'pillar.items', args: [] } }, 'template');
+}
+
+export async function pillarInputOf(parts: PartsWithoutUpstream, request: PillarRequest = {}): Promise<PillarInput> {
+  const { settings } = parts.config;
+  const grains = clone(await parts.grains.current());
+  return {
+    ...request,
+    id: settings.id,
+    grains,
+    settings,
+    log: parts.log,
+    runCommand: (argv) => localHost.commands.run(argv),
+    environmentFor(pillar, files) {
+      const context = contextOver(parts, grains, pillar, files);
+      return renderEnvironmentOf(context, grains, pillar, () => context);
+    },
+  };
+}
+
+export async function masterTopsOf(parts: PartsWithoutUpstream, request: TopsRequest, pillar: Mapping): Promise<TopMatches> {
+  if (parts.config.settings.master_tops.size === 0) return new Map();
+  const { masterTops } = await import('@saltern/pillar');
+  return masterTops(await pillarInputOf(parts, { saltenv: request.saltenv }), pillar);
+}
+
+/** The file and pillar roots of this machine's own config: a masterless minion's, or a master's. */
+export function ownRoots(parts: PartsWithoutUpstream): Upstream {
+  const { settings } = parts.config;
+  return {
+    openFiles: () => openRoots(settings.file_roots, settings),
+    async pillar(request) {
+      const { compilePillar } = await import('@saltern/pillar');
+      return compilePillar(await pillarInputOf(parts, request));
+    },
+    async tops(request, context) {
+      const fromFile = await matchStateTop(context, request);
+      return joinTops(fromFile, await masterTopsOf(parts, request, await context.pillar()), request, settings);
+    },
+    async saltclass({ view, key }) {
+      const { saltclassExplain, saltclassTree } = await import('@saltern/pillar');
+      const input = await pillarInputOf(parts);
+      return view === 'tree' ? saltclassTree(input) : saltclassExplain(input, key);
+    },
+  };
+}

@@ -1,0 +1,52 @@
+import { describeError, isMapping, isTruthy, type Mapping, toValue, type Value } from '@saltern/data';
+import { ArgumentError, bindArguments } from '@saltern/engine';
+import { createContext } from './context.ts';
+import { requireFunction, UnknownFunctionError } from './functions.ts';
+import type { MinionParts } from './parts.ts';
+
+export interface Call {
+  readonly fun: string;
+  readonly args: readonly Value[];
+  readonly kwargs: Mapping;
+}
+
+export interface Outcome {
+  /** What the function returned; with a `fault`, the message. */
+  readonly value: Value;
+  readonly retcode: number;
+  readonly success: boolean;
+  readonly outputter?: string;
+  readonly fault?: 'unavailable' | 'arguments' | 'error';
+}
+
+const UNAVAILABLE_STATUS = 254;
+
+/** Salt takes a false `result` or `success` in what a function returns for a failure. */
+function ownsUpToFailing(value: Value): boolean {
+  return isMapping(value) && ['result', 'success'].some((key) => value.has(key) && !isTruthy(value.get(key)));
+}
+
+function faultOf(error: unknown): Outcome {
+  const value = describeError(error);
+  if (!(error instanceof UnknownFunctionError)) {
+    return { value, retcode: 1, success: false, fault: error instanceof ArgumentError ? 'arguments' : 'error' };
+  }
+  return { value: error.hint ? value : `${value}.`, retcode: UNAVAILABLE_STATUS, success: false, fault: 'unavailable' };
+}
+
+/** Runs one function as a job does. It never throws: whatever goes wrong is the outcome. */
+export async function runCall(parts: MinionParts, { fun, args, kwargs }: Call, jid: string): Promise<Outcome> {
+  let retcode = 0;
+  const onExitStatus = (status: number): void => {
+    retcode = status;
+  };
+  try {
+    const definition = await requireFunction(parts.catalog, fun);
+    const context = createContext(parts, { job: { jid, fun, args }, onExitStatus }, 'job');
+    const value = toValue(await definition.run(bindArguments(definition, args, kwargs), context));
+    if (retcode === 0 && ownsUpToFailing(value)) retcode = 1;
+    return { value, retcode, success: retcode === 0, outputter: definition.outputter };
+  } catch (error) {
+    return faultOf(error);
+  }
+}

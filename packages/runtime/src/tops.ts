@@ -1,0 +1,31 @@
+import type { TreeSettings } from '@saltern/config';
+import type { Context } from '@saltern/engine';
+import type { RenderEnvironment } from '@saltern/template';
+import { type FileTree, matchTopFiles, type TopMatches } from '@saltern/tree';
+import type { TopsRequest } from './parts.ts';
+
+export async function matchStateTop(
+  context: Context,
+  request: TopsRequest,
+  within: { files?: FileTree; environment?: RenderEnvironment; settings?: TreeSettings } = {},
+): Promise<TopMatches> {
+  const { files = context.files, environment = await context.renderEnvironment(), settings = context.settings } = within;
+  const subject = { id: context.settings.id, grains: environment.grains, pillar: environment.pillar };
+  return matchTopFiles({ ...request, files, settings, environment, subject });
+}
+
+/** The top file's states and those of `master_tops`, each once. */
+export function joinTops(
+  fromFile: TopMatches,
+  fromMasterTops: TopMatches,
+  { saltenv }: TopsRequest,
+  { master_tops_first }: Pick<TreeSettings, 'master_tops_first'>,
+): TopMatches {
+  const joined = new Map(fromFile);
+  for (const [environment, names] of fromMasterTops) {
+    if (saltenv !== undefined && environment !== saltenv) continue;
+    const own = joined.get(environment) ?? [];
+    joined.set(environment, [...new Set(master_tops_first ? [...names, ...own] : [...own, ...names])]);
+  }
+  return joined;
+}
