@@ -44,7 +44,7 @@ export const jobReturn = fields({
  */
 export const REQUESTS = {
   /** Answered once the master has these grains and has compiled the pillar for them. */
-  grains: [fields({ grains: mapping, saltenv: name.optional(), pillarenv: name.optional() }), nothing],
+  grains: [fields({ grains: mapping, recompile: z.boolean(), saltenv: name.optional(), pillarenv: name.optional() }), nothing],
   /** The daemon can take jobs, and holds these: running, or finished with a return on its way. */
   ready: [fields({ held: z.array(jid) }), nothing],
   /** Asks leave to start an offered job. A yes is in the master's store before it is given. */

@@ -68,3 +68,6 @@ export const signWith = (identity: Identity, message: Uint8Array): Buffer => sig
 export function isSignedBy(publicKey: string, message: Uint8Array, signature: Uint8Array): boolean {
   return verify(null, message, publicKeyOf('Ed25519', publicHalves(publicKey).signing), signature);
 }
+
+/** Where a minion keeps the public key of the master that it trusts. */
+export const pinnedMasterKeyFile = (pkiDir: string): string => join(pkiDir, 'saltern-master.pub');

@@ -1,1 +1,3 @@
-export {};
+export * from './caller.ts';
+export * from './open-minion.ts';
+export type { Call, Outcome } from '@saltern/runtime';

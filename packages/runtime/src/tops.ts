@@ -1,4 +1,6 @@
-import type { TreeSettings } from '@saltern/config';
+import { minionSchema, type TreeSettings } from '@saltern/config';
+import type { Mapping } from '@saltern/data';
+import type * as z from 'zod';
 import type { Context } from '@saltern/engine';
 import type { RenderEnvironment } from '@saltern/template';
 import { type FileTree, matchTopFiles, type TopMatches } from '@saltern/tree';
@@ -28,4 +30,21 @@ export function joinTops(
     joined.set(environment, [...new Set(master_tops_first ? [...names, ...own] : [...own, ...names])]);
   }
   return joined;
+}
+
+/** The settings by which top files are read. A master sends its own to a minion that has to render them itself. */
+export const TOP_FILE_SETTINGS: readonly string[] = [
+  'state_top',
+  'state_top_saltenv',
+  'top_file_merging_strategy',
+  'env_order',
+  'default_top',
+  'nodegroups',
+  'master_tops_first',
+];
+
+export function topSettingsFrom(settings: TreeSettings, values: Mapping): TreeSettings {
+  const schema = minionSchema.shape as Record<string, z.ZodType>;
+  const parsed = TOP_FILE_SETTINGS.map((name) => [name, schema[name]?.parse(values.get(name) ?? undefined)]);
+  return { ...settings, ...Object.fromEntries(parsed) };
 }

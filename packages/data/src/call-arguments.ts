@@ -1,0 +1,30 @@
+import { type Loose, toValue } from './plain.ts';
+import { isMapping, type Mapping, type Value } from './value.ts';
+
+/** Salt's jobs, events and clients carry keyword arguments as a positional mapping with this key. */
+const MARK = '__kwarg__';
+
+export interface CallArguments {
+  readonly args: readonly Value[];
+  readonly kwargs: Mapping;
+}
+
+export function splitArguments(given: readonly Loose[]): { args: Value[]; kwargs: Mapping } {
+  const args: Value[] = [];
+  const kwargs: Mapping = new Map();
+  for (const value of given.map(toValue)) {
+    if (!(isMapping(value) && value.get(MARK) === true)) args.push(value);
+    else for (const [name, item] of value) if (name !== MARK) kwargs.set(name, item);
+  }
+  return { args, kwargs };
+}
+
+export const joinArguments = ({ args, kwargs }: CallArguments): Value[] =>
+  kwargs.size === 0 ? [...args] : [...args, new Map([...kwargs, [MARK, true]])];
+
+/** A call as it may be stored or announced: the text that `secret.seal` is given is nobody's business. */
+export function withoutSecrets<Call extends CallArguments & { readonly fun: string }>(call: Call): Call {
+  if (call.fun !== 'secret.seal') return call;
+  const hidden = '<redacted>';
+  return { ...call, args: call.args.map(() => hidden), kwargs: new Map([...call.kwargs.keys()].map((name) => [name, hidden])) };
+}

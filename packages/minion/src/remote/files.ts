@@ -1,0 +1,97 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { closeSync, fsyncSync, openSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { FileFacts } from '@saltern/bus';
+import { UserError } from '@saltern/data';
+import { makePrivateFolder } from '@saltern/disk';
+import type { FileTree, TreeFile, TreeListing } from '@saltern/tree';
+import type { MasterLink } from './link.ts';
+
+const TRIES_AGAINST_AN_EDIT = 3;
+const KEPT_MS = 30 * 86_400_000;
+
+/** Files are named by their SHA-256, so a cached one is never stale and no name from the master becomes a path. */
+const cacheFolderOf = (cachedir: string): string => join(cachedir, 'saltern-files');
+
+function remembered<T>(memory: Map<string, T>, key: string, load: () => T): T {
+  if (!memory.has(key)) memory.set(key, load());
+  return memory.get(key) as T;
+}
+
+/** The master's file roots, as one job sees them. */
+export class RemoteFiles implements FileTree {
+  private readonly folder: string;
+  private readonly found = new Map<string, Promise<TreeFile | undefined>>();
+  private readonly listings = new Map<string, Promise<TreeListing>>();
+  private readonly listedFacts = new Map<string, FileFacts>();
+  private names?: Promise<readonly string[]>;
+
+  constructor(
+    private readonly link: MasterLink,
+    cachedir: string,
+  ) {
+    this.folder = cacheFolderOf(cachedir);
+  }
+
+  environments(): Promise<readonly string[]> {
+    this.names ??= this.link.request('environments', {}).then(({ names }) => names);
+    return this.names;
+  }
+
+  list(saltenv: string, folder?: string): Promise<TreeListing> {
+    return remembered(this.listings, `${saltenv}\0${folder ?? ''}`, async () => {
+      const { facts, ...listing } = await this.link.request('list', { saltenv, folder });
+      for (const [path, fact] of facts) this.listedFacts.set(`${saltenv}\0${path}`, fact);
+      return listing;
+    });
+  }
+
+  find(saltenv: string, path: string): Promise<TreeFile | undefined> {
+    return remembered(this.found, `${saltenv}\0${path}`, () => this.fetch(saltenv, path));
+  }
+
+  private async fetch(saltenv: string, path: string): Promise<TreeFile | undefined> {
+    for (let tries = 0; tries < TRIES_AGAINST_AN_EDIT; tries++) {
+      const listed = tries === 0 ? this.listedFacts.get(`${saltenv}\0${path}`) : undefined;
+      const facts = listed ?? (await this.link.request('find', { saltenv, path })).facts;
+      if (!facts) return undefined;
+      const localPath = join(this.folder, facts.sha256);
+      const isCached = statSync(localPath, { throwIfNoEntry: false })?.size === facts.size;
+      if (isCached || (await this.download(saltenv, path, facts, localPath))) {
+        return { localPath, size: facts.size, mode: facts.mode, sha256: () => facts.sha256 };
+      }
+    }
+    throw new UserError(`salt://${path} kept changing on the master while it was being fetched`);
+  }
+
+  private async download(saltenv: string, path: string, { size, sha256 }: FileFacts, localPath: string): Promise<boolean> {
+    const temporary = join(makePrivateFolder(this.folder), `${randomBytes(8).toString('hex')}.tmp`);
+    const descriptor = openSync(temporary, 'wx', 0o600);
+    const hash = createHash('sha256');
+    try {
+      for (let offset = 0; offset < size; ) {
+        const { chunk } = await this.link.request('read', { saltenv, path, offset });
+        if (chunk.length === 0) return false;
+        writeFileSync(descriptor, chunk);
+        hash.update(chunk);
+        offset += chunk.length;
+      }
+      if (hash.digest('hex') !== sha256) return false;
+      fsyncSync(descriptor);
+      renameSync(temporary, localPath);
+      return true;
+    } finally {
+      closeSync(descriptor);
+      rmSync(temporary, { force: true });
+    }
+  }
+}
+
+/** Drops what was fetched long ago; whatever is still in use is fetched again. */
+export function pruneFileCache(cachedir: string): void {
+  const folder = makePrivateFolder(cacheFolderOf(cachedir));
+  for (const name of readdirSync(folder)) {
+    const fetchedMs = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+    if (Date.now() - fetchedMs > KEPT_MS) rmSync(join(folder, name), { force: true });
+  }
+}

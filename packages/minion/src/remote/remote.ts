@@ -1,0 +1,27 @@
+import type { Connection } from '@saltern/bus';
+import type { MinionSettings } from '@saltern/config';
+import type { Mapping } from '@saltern/data';
+import { loadIdentity } from '@saltern/keys';
+import type { Remote } from '../assemble.ts';
+import { OnDemandLink } from './link.ts';
+import { signIn } from './sign-in.ts';
+import { type RemoteOptions, remoteUpstream } from './upstream.ts';
+
+export function onDemandLink(settings: MinionSettings): OnDemandLink {
+  const connect = async (): Promise<Connection> => signIn(settings, loadIdentity(settings.pki_dir), { role: 'call' });
+  return new OnDemandLink(connect, settings.auth_timeout * 1000);
+}
+
+export function remoteOver(options: Omit<RemoteOptions, 'syncGrains'>): Remote {
+  const { saltenv, pillarenv, pillarenv_from_saltenv } = options.config.settings;
+  const environments = { saltenv, pillarenv: (pillarenv_from_saltenv ? saltenv : undefined) ?? pillarenv };
+  // Restarting a minion is one of the ways in which Salt's users refresh its pillar.
+  let recompile = options.isDaemon === true;
+  return {
+    upstream: (syncGrains) => remoteUpstream({ ...options, syncGrains }),
+    async publishGrains(grains: Mapping) {
+      await options.link.request('grains', { grains, recompile, ...environments });
+      recompile = false;
+    },
+  };
+}
