@@ -1,1 +1,4 @@
 export { builtInModules } from './catalog/index.ts';
+export { watchProcessGroups } from './host/commands.ts';
+export { localHost } from './host/index.ts';
+export * from './saltutil/sync-folder.ts';
