@@ -1,3 +1,4 @@
+import type { Options } from 'msgpackr';
 import { addExtension, Packr } from 'msgpackr/pack';
 import { messageOf, UserError } from '../errors.ts';
 import type { Loose, LooseRecord } from '../plain.ts';
@@ -39,7 +40,9 @@ function createCodec(): Packr {
       return integer(BigInt(digits));
     },
   });
-  return new Packr({ useRecords: false, mapsAsObjects: false, int64AsType: 'auto', copyBuffers: true });
+  // msgpackr documents 'auto' (a number where that is exact), but its types leave it out.
+  const int64AsType = 'auto' as Options['int64AsType'];
+  return new Packr({ useRecords: false, mapsAsObjects: false, int64AsType, copyBuffers: true });
 }
 
 let codec: Packr | undefined;
