@@ -9,6 +9,8 @@ export interface FileStatus {
   readonly size: number;
   readonly inode: number;
   readonly device: number;
+  /** How many names the file has. */
+  readonly links: number;
   readonly accessedMs: number;
   readonly modifiedMs: number;
   readonly changedMs: number;

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { dirname, isAbsolute } from 'node:path';
-import { UserError } from '@saltern/data';
+import { errorCode, UserError } from '@saltern/data';
 import type { FileAttributes, FileReader, FileStatus, FileWriter, ReadOnlyHost } from '@saltern/engine';
 
 /** Replaces a leading `~` or `~user` by the home folder. */
@@ -19,6 +19,10 @@ export function absolutePath(name: string, host: ReadOnlyHost): string {
 
 export const withoutEndSlash = (path: string): string => path.replace(/(?<=[^/])\/+$/, '');
 
+/** Whether a path is the folder or lies under it, judged by the names alone. */
+export const isWithin = (folder: string, path: string): boolean =>
+  path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
+
 export const isDirectory = (files: FileReader, path: string): boolean => files.status(path)?.kind === 'directory';
 
 export const isFile = (files: FileReader, path: string): boolean => files.status(path)?.kind === 'file';
@@ -31,7 +35,7 @@ export function makeFolders(files: FileWriter, folder: string, attributes: FileA
     files.makeDirectory(folder, attributes);
   } catch (error) {
     // A parallel state may have made it since we looked.
-    if ((error as NodeJS.ErrnoException).code !== 'EEXIST' || !isDirectory(files, folder)) throw error;
+    if (errorCode(error) !== 'EEXIST' || !isDirectory(files, folder)) throw error;
   }
 }
 

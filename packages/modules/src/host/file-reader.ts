@@ -39,6 +39,7 @@ function statusOf(stat: typeof fs.statSync, path: string): FileStatus | undefine
     size: found.size,
     inode: found.ino,
     device: found.dev,
+    links: found.nlink,
     accessedMs: found.atimeMs,
     modifiedMs: found.mtimeMs,
     changedMs: found.ctimeMs,

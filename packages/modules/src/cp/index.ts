@@ -1,0 +1,3 @@
+import { listingFunctions } from './listing.ts';
+
+export const functions = { ...listingFunctions };

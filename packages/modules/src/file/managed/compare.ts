@@ -1,0 +1,71 @@
+import type { FileStatus, InspectContext, ReadContext } from '@saltern/engine';
+import { isBinary, LARGEST_DIFFED_BYTES, unifiedDiff } from '../diff.ts';
+import { hidesDiff, markSecret, REDACTED } from '../secrecy.ts';
+import { hasChecksum } from '../sources/checksums.ts';
+import type { Source } from '../sources/source.ts';
+
+/** Bytes in memory, or a source that is copied as it is and never held whole. */
+export type Content = Buffer | Source;
+
+export const NEW_FILE = 'New file';
+
+const SNIFFED_BYTES = 4096;
+
+/** Downloads the source only when its checksum does not already tell. */
+export async function holds(context: ReadContext, path: string, old: FileStatus, content: Content): Promise<boolean> {
+  const { files } = context.host;
+  if (old.kind !== 'file') return false;
+  if (Buffer.isBuffer(content)) return old.size === content.length && files.read(path)?.equals(content) === true;
+  if (content.checksum) return hasChecksum(files, path, content.checksum);
+  const file = await content.fetch();
+  return old.size === file.size && files.digest(path, 'sha256') === file.sha256();
+}
+
+interface Side {
+  readonly size: number;
+  /** Only the start, of a file too large to diff. */
+  readonly bytes: Buffer;
+}
+
+export function sideOf({ host: { files } }: ReadContext, path: string): Side {
+  const status = files.status(path);
+  if (status?.kind !== 'file') return { size: 0, bytes: Buffer.alloc(0) };
+  const bytes = files.readPart(path, status.size > LARGEST_DIFFED_BYTES ? SNIFFED_BYTES : status.size);
+  return { size: status.size, bytes };
+}
+
+/** A diff, or the reason why there is none. */
+export function describeChange(before: Side, after: Side, names?: [string, string]): string {
+  const [wasBinary, willBeBinary] = [isBinary(before.bytes), isBinary(after.bytes)];
+  if (wasBinary) return willBeBinary ? 'Replace binary file' : 'Replace binary file with text file';
+  if (willBeBinary) return 'Replace text file with binary file';
+  if (Math.max(before.size, after.size) > LARGEST_DIFFED_BYTES) return 'Replace large file';
+  return unifiedDiff(before.bytes.toString(), after.bytes.toString(), names) || 'Replace bytes that are not UTF-8';
+}
+
+export interface WantedContent {
+  readonly path: string;
+  readonly content: Content;
+  readonly showsChanges: boolean;
+}
+
+/** The `diff` to report for giving a file this content, or `undefined` when it has it. */
+export async function contentChange(
+  context: InspectContext,
+  { path, content, showsChanges }: WantedContent,
+  old: FileStatus | undefined,
+): Promise<string | undefined> {
+  if (old === undefined) return NEW_FILE;
+  if (old.kind === 'symlink') return 'Replace symbolic link with regular file';
+  if (await holds(context, path, old, content)) {
+    // The cache may have been emptied since the secret was written.
+    if (context.state.holdsSecret()) markSecret(context, path);
+    return undefined;
+  }
+  if (hidesDiff(context, path)) return REDACTED;
+  if (!showsChanges) return '<show_changes=False>';
+  const after = Buffer.isBuffer(content)
+    ? { size: content.length, bytes: content }
+    : sideOf(context, (await content.fetch()).localPath);
+  return describeChange(sideOf(context, path), after);
+}

@@ -1,0 +1,125 @@
+import { didYouMean, isMapping, isTruthy, lookup, type Mapping, str, UserError, type Value } from '@saltern/data';
+import type { InspectContext } from '@saltern/engine';
+import type { RenderedText } from '@saltern/template';
+import { accumulatorVariable } from '../edit/accumulators.ts';
+import { formatMode } from '../ownership.ts';
+import { openSource } from '../sources/source.ts';
+import { renderSource, renderTemplate, usesTemplate } from '../sources/template.ts';
+import type { ManagedArgs } from './arguments.ts';
+import type { Content } from './compare.ts';
+import { encode } from './encoding.ts';
+
+const INLINE = "'contents', 'contents_pillar', or 'contents_grains'";
+
+export interface Wanted {
+  readonly content: Content;
+  readonly fromSource: boolean;
+  /** For `mode: keep`. */
+  readonly sourceMode?: number;
+  readonly rendered?: RenderedText;
+}
+
+const inlineCount = ({ contents, contents_pillar, contents_grains }: ManagedArgs): number =>
+  [contents ?? undefined, contents_pillar, contents_grains].filter((given) => given !== undefined).length;
+
+/** Whether the state says what the file holds. Throws if it says so twice. */
+export function hasContents(args: ManagedArgs): boolean {
+  const inline = inlineCount(args);
+  if (inline > 0 && isTruthy(args.source)) throw new UserError(`'source' cannot be used in combination with ${INLINE}`);
+  if (inline > 0 && args.mode === 'keep') {
+    throw new UserError(`Mode preservation cannot be used in combination with ${INLINE}`);
+  }
+  if (inline > 1) throw new UserError("Only one of 'contents', 'contents_pillar', and 'contents_grains' is permitted");
+  return inline > 0 || isTruthy(args.source);
+}
+
+/** A copy of pillar data with its sealed tokens opened. */
+export async function unsealed(value: Value, context: InspectContext): Promise<Value> {
+  if (typeof value === 'string') return context.state.unseal(value);
+  if (Array.isArray(value)) return Promise.all(value.map((item) => unsealed(item, context)));
+  if (!isMapping(value)) return value;
+  const opened: Mapping = new Map();
+  for (const [key, item] of value) opened.set(key, await unsealed(item, context));
+  return opened;
+}
+
+async function inlineValue(args: ManagedArgs, context: InspectContext): Promise<Value> {
+  const keys = args.contents_pillar ?? args.contents_grains;
+  if (keys === undefined) return args.contents ?? null;
+  const [kind, data] = args.contents_pillar ? ['Pillar', await context.pillar()] : ['Grain', await context.grains()];
+  const values = keys.map((key) => {
+    const value = lookup(data, key, args.contents_delimiter);
+    if (value === undefined) throw new UserError(`${kind} ${key} does not exist`);
+    return value;
+  });
+  const value = values.length === 1 ? (values[0] as Value) : values.flat();
+  return args.contents_pillar ? unsealed(value, context) : value;
+}
+
+/** As in Salt, every line ends in LF, and an empty item of a list gives no line. */
+function inlineText(value: Value, endsInNewline: boolean): string {
+  const parts = Array.isArray(value) ? value : [value];
+  if (parts.length === 0 || parts.some((part) => isMapping(part))) {
+    throw new UserError(
+      'Contents specified by contents/contents_pillar/contents_grains is not a string or list of strings, ' +
+        'and is not binary data. SLS is likely malformed.',
+    );
+  }
+  const lines = parts.map((part) => str(part).replace(/\r\n?/g, '\n'));
+  const text = lines.map((line) => (line === '' || line.endsWith('\n') ? line : `${line}\n`)).join('');
+  return endsInNewline ? text : text.replace(/(?<!\n)\n+$/, '');
+}
+
+function templateVariables(args: ManagedArgs, path: string, context: InspectContext): Mapping {
+  const accumulator = accumulatorVariable(context, args.name);
+  return new Map<Value, Value>([
+    ['name', path],
+    ['user', args.user ?? null],
+    ['group', args.group ?? null],
+    ['mode', typeof args.mode === 'number' ? formatMode(args.mode) : null],
+    ['attrs', args.attrs ?? null],
+    ...args.variables,
+    ...(accumulator ? [['accumulator', accumulator] as const] : []),
+  ]);
+}
+
+async function inlineContent(args: ManagedArgs, path: string, context: InspectContext): Promise<Wanted> {
+  const value = await inlineValue(args, context);
+  if (!args.allow_empty && !isTruthy(value)) {
+    const origin = args.contents_pillar ? 'contents_pillar' : args.contents_grains ? 'contents_grains' : undefined;
+    throw new UserError(
+      `${origin ? `${origin} ${args[origin]}` : "'contents'"} value would result in empty contents. ` +
+        'Set allow_empty to True to allow the managed file to be empty.',
+    );
+  }
+  if (value instanceof Uint8Array) return { content: Buffer.from(value), fromSource: false };
+  const source = inlineText(value, args.contents_newline);
+  const rendered = usesTemplate(args)
+    ? await renderTemplate(context, { source }, args, templateVariables(args, path, context))
+    : undefined;
+  return { content: await encode(rendered?.text ?? source, args), fromSource: false, rendered };
+}
+
+export async function wantedContent(args: ManagedArgs, path: string, context: InspectContext): Promise<Wanted> {
+  if (!isTruthy(args.source)) return inlineContent(args, path, context);
+  const templated = usesTemplate(args);
+  const source = await openSource(context, { ...args, source: args.source ?? null }, path);
+  const keepsMode = args.mode === 'keep' && source.location.kind !== 'remote';
+  const sourceMode = keepsMode ? (await source.fetch()).mode : undefined;
+  if (!templated) return { content: source, fromSource: true, sourceMode };
+  const rendered = await renderSource(context, source, args, templateVariables(args, path, context));
+  return { content: await encode(rendered.text, args), fromSource: true, sourceMode, rendered };
+}
+
+/** A warning for each argument that the state does not know and that no template mentions. */
+export function unusedArguments(
+  stateName: string,
+  variables: Mapping,
+  known: readonly string[],
+  templates: readonly RenderedText[],
+): string[] {
+  return [...variables.keys()]
+    .map(str)
+    .filter((name) => !templates.some((template) => template.mentions(name)))
+    .map((name) => `${stateName} has no argument "${name}". ${didYouMean(name, known) ?? 'It had no effect.'}`);
+}

@@ -1,0 +1,120 @@
+import { dirname } from 'node:path';
+import { UserError } from '@saltern/data';
+import { defineState, type FileStatus, type InspectContext, type Plan, settled } from '@saltern/engine';
+import { findOwner, folderModeFor, formatMode, hasChanges, type Owner } from '../ownership.ts';
+import { absolutePath, isDirectory } from '../paths.ts';
+import { usesTemplate } from '../sources/template.ts';
+import { type ManagedArgs, managedArgs } from './arguments.ts';
+import { contentChange } from './compare.ts';
+import { hasContents, unusedArguments, type Wanted, wantedContent } from './contents.ts';
+import { listFlags, normalFlags } from './flags.ts';
+import { applyContentStep, type ContentStep, changesOfAttributes, defaultFileMode } from './write.ts';
+
+interface Facts {
+  readonly path: string;
+  readonly old?: FileStatus;
+  readonly owner: Owner;
+  readonly mode?: number;
+  readonly hasParent: boolean;
+  readonly flags: string;
+  /** Absent where the contents are not managed. */
+  readonly wanted?: Wanted;
+  readonly diff?: string;
+  readonly warnings: readonly string[];
+}
+
+export const setToChange = (path: string): string =>
+  `The file ${path} is set to be changed\nNote: No changes made, actual changes may\nbe different due to other states.`;
+
+async function inspect(args: ManagedArgs, context: InspectContext): Promise<Facts> {
+  const { files, accounts, commands } = context.host;
+  const path = absolutePath(args.name, context.host);
+  const [given, templated] = [hasContents(args), usesTemplate(args)];
+  const old = args.follow_symlinks ? files.status(path) : files.linkStatus(path);
+  if (old?.kind === 'directory' || path.endsWith('/')) throw new UserError(`Specified target ${path} is a directory`);
+
+  const wanted = given && (old ? args.replace : args.create) ? await wantedContent(args, path, context) : undefined;
+  const showsChanges = args.show_diff ?? args.show_changes;
+  const mode = args.mode === 'keep' ? wanted?.sourceMode : args.mode;
+  const templates = wanted?.rendered ? [wanted.rendered] : [];
+  const known = Object.keys(managedArgs.shape);
+  return {
+    path,
+    old,
+    owner: findOwner(accounts, args),
+    mode: mode ?? (old === undefined && wanted?.fromSource ? defaultFileMode() : undefined),
+    hasParent: old !== undefined || isDirectory(files, dirname(path)),
+    flags: args.attrs !== undefined && old ? normalFlags(await listFlags(commands, files.realPath(path))) : '',
+    wanted,
+    diff: wanted && (await contentChange(context, { path, content: wanted.content, showsChanges }, old)),
+    // Of a template that was not rendered we cannot tell what it mentions.
+    warnings: templated && given && !wanted ? [] : unusedArguments('file.managed', args.variables, known, templates),
+  };
+}
+
+function writeStep(args: ManagedArgs, { path, old, owner, mode, wanted, diff }: Facts): ContentStep {
+  const { uid, gid } = owner;
+  const folderMode = args.dir_mode ?? (args.mode === undefined ? undefined : folderModeFor(mode));
+  const changes = changesOfAttributes(old, owner, mode);
+  return {
+    write: {
+      path,
+      content: wanted?.content ?? Buffer.alloc(0),
+      attributes: { uid, gid, mode },
+      parents: args.makedirs ? { uid, gid, mode: folderMode } : undefined,
+      replacesLink: !args.follow_symlinks,
+      check: { commands: args.check_cmd, folder: args.tmp_dir, suffix: args.tmp_ext },
+      backup: args.backup,
+      keepsSource: args.keep_source,
+    },
+    changes: wanted ? { diff, ...changes } : { new: `file ${path} created`, ...changes },
+    preview: old ? undefined : { newfile: path },
+  };
+}
+
+function attributeSteps({ follow_symlinks }: ManagedArgs, { path, old, owner, mode }: Facts): ContentStep[] {
+  const changes = changesOfAttributes(old, owner, old?.kind === 'symlink' ? undefined : mode);
+  const attributes = { uid: owner.uid, gid: owner.gid, mode };
+  const action = { do: follow_symlinks ? 'attributes' : 'linkAttributes', path, attributes } as const;
+  return hasChanges(changes) ? [{ action, changes }] : [];
+}
+
+/** An immutable file cannot be changed, and a new one has no flags, so they come off first and go on last. */
+function withFlags({ attrs }: ManagedArgs, { path, old, flags }: Facts, steps: ContentStep[]): ContentStep[] {
+  const to = attrs === undefined ? flags : normalFlags(attrs);
+  const report = to === flags ? {} : { changes: { attrs: { old: flags, new: to } }, preview: old ? { attrs: to } : {} };
+  if (steps.length === 0) return to === flags ? [] : [{ flags: { path, from: flags, to }, ...report }];
+  return [{ flags: { path, from: flags, to: '' } }, ...steps, { flags: { path, from: '', to }, ...report }];
+}
+
+function comments({ path, old, mode, wanted }: Facts, changing: boolean): Pick<Plan, 'would' | 'did'> {
+  if (old && !wanted) {
+    const modes = `${formatMode(mode ?? 0)} from its current state of ${formatMode(old.mode)}`;
+    return {
+      would: `File ${path} ${(mode ?? old.mode) === old.mode ? 'not updated' : `will be updated with permissions ${modes}`}`,
+      did: changing ? '' : `File ${path} exists with proper permissions. No changes made.`,
+    };
+  }
+  if (changing) return { would: setToChange(path), did: wanted ? `File ${path} updated` : 'Empty file' };
+  return { would: `The file ${path} is in the correct state`, did: `File ${path} is in the correct state` };
+}
+
+function plan(args: ManagedArgs, facts: Facts): Plan<ContentStep> {
+  const { path, old, owner, diff, warnings } = facts;
+  if (!old && !args.create) return { ...settled(`File ${path} is not present and is not set for creation`), warnings };
+  const changes = !old || diff !== undefined ? [writeStep(args, facts)] : attributeSteps(args, facts);
+  const steps = withFlags(args, facts, changes);
+  const unmet = owner.missing ?? (facts.hasParent || args.makedirs ? undefined : 'Parent directory not present');
+  return { steps, ...comments(facts, steps.length > 0), unmet, warnings };
+}
+
+export const managed = defineState({
+  doc:
+    'Ensures that a file exists with the given contents, owner and mode. The contents come from a source, the state ' +
+    'itself, pillar or grains, and may be a template. The file is replaced whole or not at all.',
+  args: managedArgs,
+  keywords: 'variables',
+  inspect,
+  plan,
+  apply: applyContentStep,
+});

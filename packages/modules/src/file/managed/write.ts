@@ -1,0 +1,115 @@
+import { tmpdir } from 'node:os';
+import { dirname } from 'node:path';
+import { messageOf, UserError } from '@saltern/data';
+import type { Applied, ApplyContext, FileAttributes, FileContent, FileStatus } from '@saltern/engine';
+import { type AttributeChanges, attributeChanges, type Owner, ownIds } from '../ownership.ts';
+import { makeFolders } from '../paths.ts';
+import { forgetSecret, heldSecret, rememberSecret } from '../secrecy.ts';
+import { forgetDownload } from '../sources/download.ts';
+import { applyFileStep, type FileStep } from '../steps.ts';
+import { backUp } from './backups.ts';
+import type { Content } from './compare.ts';
+import { setFlags } from './flags.ts';
+
+export interface Check {
+  readonly commands: readonly string[];
+  readonly folder?: string;
+  readonly suffix?: string;
+}
+
+export interface Write {
+  readonly path: string;
+  readonly content: Content;
+  readonly attributes: FileAttributes;
+  /** Missing parents are made, with these. */
+  readonly parents?: FileAttributes;
+  /** A symbolic link at the path is replaced, not followed. */
+  readonly replacesLink?: boolean;
+  /** No symbolic link between this folder and the path is followed. */
+  readonly root?: string;
+  readonly check?: Check;
+  readonly backup?: string;
+  readonly keepsSource?: boolean;
+  /** Some of the old contents are in the new, so a secret that the file held may still be there. */
+  readonly merges?: boolean;
+}
+
+export interface ContentStep extends FileStep {
+  readonly write?: Write;
+  readonly flags?: { readonly path: string; readonly from: string; readonly to: string };
+}
+
+export const defaultFileMode = (): number => 0o666 & ~process.umask();
+
+/** For a new file, Salt reports how its owner and mode differ from those of a private file of its own. */
+export function changesOfAttributes(old: FileStatus | undefined, owner: Owner, mode?: number): AttributeChanges {
+  return attributeChanges(old ?? { ...ownIds(), mode: 0o600 }, owner, mode);
+}
+
+/** What the first command to fail said of a private copy of the new contents. */
+async function objection(context: ApplyContext, { check, attributes }: Write, content: FileContent): Promise<string> {
+  if (check === undefined || check.commands.length === 0) return '';
+  const { files, commands } = context.host;
+  const candidate = files.writeTemporary(check.folder || tmpdir(), content, { uid: attributes.uid }, check.suffix);
+  try {
+    for (const command of check.commands) {
+      const { status, stdout, stderr } = await commands.run([
+        '/bin/sh',
+        '-c',
+        `${command.trim()} "$1"`,
+        'sh',
+        candidate,
+      ]);
+      if (status !== 0)
+        return ['check_cmd execution failed', stdout.trimEnd(), stderr.trimEnd()].filter(Boolean).join('\n');
+    }
+    return '';
+  } finally {
+    files.remove(candidate);
+  }
+}
+
+/** Returns a warning if it leaves the backup out. */
+function keepBackup(context: ApplyContext, { path, backup }: Write): string[] {
+  const wanted = ['minion', 'both'].includes(backup || context.settings.backup_mode);
+  if (!wanted || context.host.files.status(path)?.kind !== 'file') return [];
+  if (heldSecret(context, path)) return [`No backup of ${path} was kept, since it held a sealed value`];
+  backUp(context, path);
+  return [];
+}
+
+function put({ host: { files } }: ApplyContext, write: Write, content: FileContent): void {
+  const { path, root, attributes, parents } = write;
+  try {
+    if (parents) makeFolders(files, dirname(path), parents);
+    if (root !== undefined) files.beneath(root, path, (pinned) => files.replace(pinned, content, attributes));
+    else if (write.replacesLink) files.replace(path, content, attributes);
+    else files.write(path, content, attributes);
+  } catch (cause) {
+    throw new UserError(`Failed to commit change to ${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+async function applyWrite(write: Write, context: ApplyContext): Promise<Applied> {
+  const wanted = write.content;
+  const content = Buffer.isBuffer(wanted) ? wanted : { copyOf: (await wanted.fetch()).localPath };
+  try {
+    const comment = await objection(context, write, content);
+    if (comment) return { failed: true, comment, changes: {} };
+    const warnings = keepBackup(context, write);
+    rememberSecret(context, write.path);
+    put(context, write, content);
+    // Again, since the path leads elsewhere once a link has been replaced.
+    rememberSecret(context, write.path);
+    if (!context.state.holdsSecret() && !write.merges) forgetSecret(context, write.path);
+    return { warnings };
+  } finally {
+    if (write.keepsSource === false && !Buffer.isBuffer(wanted)) forgetDownload(context, wanted.url);
+  }
+}
+
+export async function applyContentStep(step: ContentStep, context: ApplyContext): Promise<Applied | undefined> {
+  applyFileStep(step, context);
+  if (step.flags) await setFlags(context.host.commands, step.flags.path, step.flags.from, step.flags.to);
+  return step.write && applyWrite(step.write, context);
+}
