@@ -1,8 +1,11 @@
 import { join } from 'node:path';
 import type { MinionSettings } from '@saltern/config';
+import { readIfPresent } from '@saltern/disk';
 
 /** Each lies in the file roots as a folder of that name after an underscore. */
 export const OWN_CODE_KINDS = ['modules', 'states', 'grains'] as const;
+
+export const OWN_CODE_EXTENSION = /\.[cm]?[jt]s$/;
 
 export type OwnCodeKind = (typeof OWN_CODE_KINDS)[number];
 
@@ -18,3 +21,15 @@ export interface SyncedCode {
 /** One file a kind, so that a process never sees half of a sync. Salt's own `extmods` is left alone. */
 export const syncedCodePath = (settings: Pick<MinionSettings, 'cachedir'>, kind: OwnCodeKind): string =>
   join(settings.cachedir, 'own-code', `${kind}.json`);
+
+/** A cache that is damaged, or of another version, counts as empty: the next sync replaces it. */
+export function readSyncedCode(settings: Pick<MinionSettings, 'cachedir'>, kind: OwnCodeKind): SyncedCode['files'] {
+  const stored = readIfPresent(syncedCodePath(settings, kind));
+  if (stored === undefined) return {};
+  try {
+    const { version, files } = JSON.parse(stored.toString()) as SyncedCode;
+    return version === 1 ? files : {};
+  } catch {
+    return {};
+  }
+}

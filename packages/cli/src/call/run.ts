@@ -1,0 +1,70 @@
+import { readFileSync } from 'node:fs';
+import { loadMinionConfig, type MinionConfig } from '@saltern/config';
+import { isMapping, jidAt, mapping, str, type Value } from '@saltern/data';
+import { type Outcome, openMinion } from '@saltern/minion';
+import { configSource, openLog, parseCommand } from '../flags/command.ts';
+import { type FunctionArguments, parseFunctionArguments } from '../flags/function-arguments.ts';
+import { createPrinter, type Printer } from '../output/printer.ts';
+import { writeError, writeOut } from '../output/streams.ts';
+import { type CallFlags, callCommand, callOverrides } from './flags.ts';
+
+interface Call extends FunctionArguments {
+  readonly fun: string;
+  /** The arguments as they were typed. */
+  readonly words: readonly string[];
+}
+
+const UNKNOWN_FUNCTION = 255;
+
+function readCommandLine(argv: readonly string[]): { flags: CallFlags; call: Call } {
+  const piped = argv.includes('--args-stdin') ? readFileSync(0, 'utf8').split(/\r?\n/).filter(Boolean) : [];
+  const command = callCommand();
+  const { flags, operands } = parseCommand<CallFlags>(command, [...argv, ...piped]);
+  if (flags.doc) operands.unshift('sys.doc');
+  else if (flags.grains) operands.unshift('grains.items');
+  else if (flags.versionsReport) operands.unshift('test.versions_report');
+  const [fun = command.error('error: name a function, such as test.ping. --help lists the options.'), ...words] =
+    operands;
+  return { flags, call: { fun, words, ...parseFunctionArguments(fun, words, flags.noParse) } };
+}
+
+function withMetadata({ fun, words }: Call, outcome: Outcome, { settings }: MinionConfig): Value {
+  const { value, retcode } = outcome;
+  return mapping({
+    fun,
+    fun_args: words,
+    id: settings.id,
+    jid: jidAt(Math.floor(performance.timeOrigin)),
+    retcode,
+    return: value,
+  });
+}
+
+function printDocs(docs: Value, { style }: Printer): void {
+  for (const [name, text] of isMapping(docs) ? docs : []) writeOut(`${style.show(name)}:\n${style.show(text)}\n\n`);
+}
+
+export async function run(argv: string[]): Promise<number> {
+  const { flags, call } = readCommandLine(argv);
+  const config = await loadMinionConfig(configSource(flags, callOverrides(flags)));
+  const log = openLog(config, flags.logFile);
+  const printer = createPrinter(config.settings, log);
+  const minion = await openMinion(config, log);
+  try {
+    const outcome = await minion.run(call);
+    if (outcome.fault) {
+      writeError(`${str(outcome.value)}\n`);
+      return outcome.fault === 'unavailable' ? UNKNOWN_FUNCTION : 1;
+    }
+    if (flags.doc) printDocs(outcome.value, printer);
+    else if (flags.versionsReport) writeOut(`${str(outcome.value)}\n`);
+    else if (flags.metadata) printer.print(mapping({ local: withMetadata(call, outcome, config) }));
+    else printer.print(mapping({ local: outcome.value }), outcome.outputter);
+    return flags.retcodePassthrough ? exitStatusOf(outcome.retcode) : Number(outcome.retcode !== 0);
+  } finally {
+    await minion.close();
+  }
+}
+
+/** A process has eight bits for its status, and a failure must not wrap round to success. */
+const exitStatusOf = (retcode: number): number => (retcode === 0 ? 0 : retcode & 0xff || 1);

@@ -1,0 +1,80 @@
+import { float, isMapping, isNumeric, isTruthy, type Mapping, str, toNumber, type Value } from '@saltern/data';
+
+/** One state's result, read with care: a minion may send anything. */
+export interface StateResult {
+  readonly id: string;
+  readonly name: Value;
+  readonly fun: string;
+  readonly sls: string;
+  readonly result: boolean | null;
+  readonly comment: Value;
+  readonly changes: Value;
+  readonly warnings: readonly Value[];
+  readonly started: Value;
+  readonly duration: Value;
+}
+
+const isResult = (value: Value): value is Mapping => isMapping(value) && value.has('result');
+
+export const isStateRun = (value: Value): value is Mapping => isMapping(value) && [...value.values()].every(isResult);
+
+export const hasChanges = (state: StateResult): boolean => isTruthy(state.changes);
+
+/** In milliseconds. Old returns hold text such as `1.5 ms`. */
+export const durationOf = ({ duration }: StateResult): number =>
+  isNumeric(duration) ? toNumber(duration) : Number.parseFloat(str(duration)) || 0;
+
+function readResult(tag: Value, fields: Mapping): StateResult {
+  const parts = str(tag).split('_|-');
+  const result = fields.get('result') ?? null;
+  return {
+    id: str(fields.get('__id__') ?? parts[1] ?? tag),
+    name: parts.length === 4 ? (parts[2] as string) : (fields.get('name') ?? tag),
+    fun: `${parts[0]}.${parts.at(-1)}`,
+    sls: str(fields.get('__sls__') ?? ''),
+    result: result === null ? null : isTruthy(result),
+    comment: fields.get('comment') ?? '',
+    changes: fields.get('changes') ?? null,
+    warnings: [fields.get('warnings') ?? []].flat(),
+    started: fields.get('start_time') ?? '',
+    duration: fields.get('duration') ?? '',
+  };
+}
+
+/** The results in the order in which the states ran. */
+export function readResults(run: Mapping): StateResult[] {
+  const place = (fields: Value): number => {
+    const number = (fields as Mapping).get('__run_num__');
+    return isNumeric(number) ? toNumber(number) : 0;
+  };
+  return [...run]
+    .sort(([, left], [, right]) => place(left) - place(right))
+    .map(([tag, fields]) => readResult(tag, fields as Mapping));
+}
+
+function joined(group: readonly StateResult[]): StateResult {
+  const first = group[0] as StateResult;
+  if (group.length === 1) return first;
+  const label = `${first.id} (${group.length})`;
+  const changed = new Map(group.filter(hasChanges).map((state) => [state.name, state.changes]));
+  return {
+    ...first,
+    id: label,
+    name: label,
+    changes: changed.size > 0 ? new Map([['compressed changes', changed]]) : null,
+    warnings: group.flatMap((state) => state.warnings),
+    duration: float(Number(group.reduce((sum, state) => sum + durationOf(state), 0).toFixed(3))),
+  };
+}
+
+/** Joins the states that `names` made of one ID, as far as they ended alike. */
+export function compressIds(states: readonly StateResult[]): StateResult[] {
+  const groups = new Map<string, StateResult[]>();
+  for (const state of states) {
+    const key = JSON.stringify([state.sls, state.id, state.fun, state.result]);
+    const group = groups.get(key);
+    if (group) group.push(state);
+    else groups.set(key, [state]);
+  }
+  return [...groups.values()].map(joined);
+}

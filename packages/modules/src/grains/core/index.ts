@@ -1,0 +1,34 @@
+import { createHash } from 'node:crypto';
+import { machine, release, type, version } from 'node:os';
+import { type MinionSettings, SALT_VERSION, SALT_VERSION_INFO, SALTERN_VERSION } from '@saltern/config';
+import { type Mapping, mapping } from '@saltern/data';
+import type { ReadOnlyHost } from '@saltern/engine';
+import { distributionGrains } from './distribution.ts';
+import { gpuGrains, hardwareGrains } from './hardware.ts';
+import { networkGrains } from './network.ts';
+import { systemGrains } from './system.ts';
+
+/** The same number as Salt's for this id, since database servers are numbered by it. */
+const serverId = (id: string): number => createHash('sha256').update(id).digest().readUInt32BE(28) & 0x7fff_ffff;
+
+/** What the machine says of itself. Every `salt-call` pays for this, so it reads files and rarely starts a program. */
+export async function collectCoreGrains(host: ReadOnlyHost, settings: MinionSettings): Promise<Mapping> {
+  const cpuarch = machine();
+  return mapping({
+    id: settings.id,
+    server_id: serverId(settings.id),
+    master: settings.master.length === 1 ? settings.master[0] : settings.master,
+    saltversion: SALT_VERSION,
+    saltversioninfo: [...SALT_VERSION_INFO],
+    salternversion: SALTERN_VERSION,
+    kernel: type(),
+    kernelrelease: release(),
+    kernelversion: version(),
+    cpuarch,
+    ...distributionGrains(host.files, cpuarch),
+    ...hardwareGrains(host.files),
+    ...(settings.enable_gpu_grains ? gpuGrains(host.files) : { num_gpus: 0, gpus: [] }),
+    ...systemGrains(host, cpuarch),
+    ...(await networkGrains(host, settings)),
+  });
+}

@@ -1,0 +1,3 @@
+import { readingFunctions } from './reading.ts';
+
+export const functions = { ...readingFunctions };

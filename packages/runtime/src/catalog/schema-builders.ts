@@ -1,0 +1,20 @@
+// zod by name, not whole: its full namespace would put every locale into every command's start-up.
+export {
+  any,
+  array,
+  boolean,
+  custom,
+  enum,
+  type infer,
+  int,
+  literal,
+  map,
+  null,
+  number,
+  object,
+  type output,
+  preprocess,
+  string,
+  union,
+  unknown,
+} from 'zod';

@@ -1,0 +1,39 @@
+import type { Logger, MinionSettings } from '@saltern/config';
+import { clone, isMapping, type Mapping, pack, UserError, unpack } from '@saltern/data';
+import type { GrainsProvider } from './module-api.ts';
+import { describeOwnFault, followOwnCode } from './own-code.ts';
+
+const PATIENCE_SECONDS = 10;
+
+async function grainsFrom(provider: GrainsProvider, core: Mapping): Promise<Mapping> {
+  let timer: NodeJS.Timeout | undefined;
+  const tooLate = new Promise<never>((_resolve, reject) => {
+    const fault = new UserError(`It gave no grains within ${PATIENCE_SECONDS} seconds`);
+    timer = setTimeout(reject, PATIENCE_SECONDS * 1000, fault);
+  });
+  try {
+    // The round trip refuses here what could not be sent to a master later.
+    const grains = unpack(pack((await Promise.race([provider(clone(core)), tooLate])) ?? {}));
+    if (!isMapping(grains)) throw new UserError('It must return an object of grains');
+    return grains;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** What the functions exported from `_grains/` give, in the order of their files. One that fails is logged and skipped. */
+export async function collectUserGrains(settings: MinionSettings, log: Logger, core: Mapping): Promise<Mapping> {
+  const code = followOwnCode(settings, 'grains', log)();
+  const grains: Mapping = new Map();
+  for (const name of code.names) {
+    for (const [exported, provider] of Object.entries(code.load(name) ?? {})) {
+      if (typeof provider !== 'function' || exported.startsWith('_')) continue;
+      try {
+        for (const [key, value] of await grainsFrom(provider as GrainsProvider, core)) grains.set(key, value);
+      } catch (error) {
+        log.error(`Failed to load grains from ${describeOwnFault(error, code.labelOf(name))}`);
+      }
+    }
+  }
+  return grains;
+}
