@@ -13,6 +13,8 @@ export interface CommandOptions {
   readonly timeoutMs?: number;
   /** Standard error goes into `stdout`, in the order written. */
   readonly mergeOutput?: boolean;
+  /** Of the output, by a name that `TextDecoder` knows. UTF-8 unless given. */
+  readonly encoding?: string;
 }
 
 export interface CommandResult {

@@ -81,12 +81,13 @@ export class Capture {
   }
 
   /** Stops reading. A daemon that still holds the other end gets a drain, since a closed pipe would kill it. */
-  finish(): string {
+  finish(encoding = 'utf-8'): string {
     if (!this.#stream.destroyed && !this.#stream.readableEnded) {
       const drain = spawn('cat', { stdio: [this.#stream, 'ignore', 'ignore'], detached: true, cwd: '/' });
       drain.on('error', () => {}).unref();
     }
     this.#stream.destroy();
-    return Buffer.concat(this.#chunks, Math.min(this.#size, OUTPUT_LIMIT_BYTES)).toString();
+    const bytes = Buffer.concat(this.#chunks, Math.min(this.#size, OUTPUT_LIMIT_BYTES));
+    return new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes);
   }
 }

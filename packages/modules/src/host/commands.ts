@@ -42,7 +42,8 @@ async function start(invocation: Invocation, { stdin, umask }: CommandOptions, o
   }
 }
 
-async function supervise(child: Started, streams: Readable[], timeoutMs: number | undefined): Promise<CommandResult> {
+async function supervise(child: Started, streams: Readable[], options: CommandOptions): Promise<CommandResult> {
+  const { timeoutMs, encoding } = options;
   const release = adoptProcessGroup(child.pid);
   const captures = streams.map((stream) => new Capture(stream));
   let timedOut = false;
@@ -60,7 +61,7 @@ async function supervise(child: Started, streams: Readable[], timeoutMs: number 
   });
   clearTimeout(timer);
   release();
-  const [stdout = '', stderr = ''] = captures.map((capture) => capture.finish());
+  const [stdout = '', stderr = ''] = captures.map((capture) => capture.finish(encoding));
   const truncated = captures.some((capture) => capture.truncated);
   return { pid: child.pid, status: code ?? -constants.signals[signal], stdout, stderr, timedOut, truncated };
 }
@@ -80,13 +81,13 @@ async function run(argv: readonly string[], options: CommandOptions = {}): Promi
   } finally {
     for (const { write } of pipes) closeSync(write);
   }
-  return supervise(child, streams, options.timeoutMs);
+  return supervise(child, streams, options);
 }
 
 /** Queries are the system's own tools, which are content with Node's sockets, and those cost less than pipes. */
 async function runOnSockets(argv: readonly string[], options: CommandOptions): Promise<CommandResult> {
   const child = await start(prepareInvocation(argv, options), options, ['pipe', 'pipe']);
-  return supervise(child, [child.stdout, child.stderr] as Readable[], options.timeoutMs);
+  return supervise(child, [child.stdout, child.stderr] as Readable[], options);
 }
 
 export const localCommands: CommandRunner = {

@@ -1,0 +1,139 @@
+import { isMapping, isTruthy, str, UserError, type Value } from '@saltern/data';
+import {
+  type Applied,
+  type ApplyContext,
+  arg,
+  defineState,
+  type InspectContext,
+  type Plan,
+  type ReadContext,
+  type StateDefinition,
+  type Step,
+  settled,
+} from '@saltern/engine';
+import * as z from 'zod';
+import { isDirectory } from '../file/paths.ts';
+import { commandArg, runArgs, textOrNothing } from './arguments.ts';
+import { execute, type Finished, withoutHiddenOutput } from './execute.ts';
+import { executeScript, MISSING_SCRIPT, type ScriptRequest } from './script.ts';
+import { readReport } from './stateful.ts';
+
+const commandArgs = z.object({
+  name: arg.text.describe('The command.'),
+  ...runArgs,
+  ignore_timeout: arg.flag.default(false).describe('A command that is killed by `timeout` has not failed.'),
+  stateful: arg.value
+    .default(false)
+    .describe('The command reports its own changes. `- test_name: COMMAND` names one that does so in a preview.'),
+  root: textOrNothing
+    .refine((root) => root === undefined, 'is not supported: put `chroot` in the command itself')
+    .describe('Refused, so that a command meant for a chroot never runs outside it.'),
+});
+
+const scriptArgs = commandArgs.extend({
+  name: arg.text.describe('The script; or, beside `source`, any word followed by the arguments.'),
+  source: textOrNothing.describe('The script: a salt://, http(s):// or file:// URL, or a path.'),
+  args: commandArg.optional().describe("The script's arguments, as a command line or a list."),
+  defaults: arg.value.optional().describe('Variables for the template, as a mapping.'),
+  context: arg.value.optional().describe('Variables for the template that win over `defaults`.'),
+});
+
+type CommandArguments = z.output<typeof commandArgs>;
+type ScriptArguments = z.output<typeof scriptArgs>;
+
+/** What the `test_name` of a stateful command said. */
+type Rehearsal = Applied | undefined;
+
+function rehearsalOf(stateful: Value, { opts }: ReadContext): string | undefined {
+  const name = [stateful].flat().find(isMapping)?.get('test_name');
+  return name !== undefined && name !== null && isTruthy(opts.get('test')) ? str(name) : undefined;
+}
+
+/** A state's failure is reported as its result, so it is not logged a second time. */
+const forState = <A extends CommandArguments>(args: A): A & { python_shell: boolean } => ({
+  ...args,
+  python_shell: args.python_shell ?? true,
+  ignore_retcode: true,
+});
+
+function planCommand<A extends CommandArguments>(
+  args: A,
+  rehearsal: Rehearsal,
+  quoted: string,
+): Plan<Step & { args: A }> {
+  if (rehearsal === undefined) {
+    const would = isTruthy(args.stateful) ? '' : `Command ${quoted} would have been executed`;
+    return { steps: [{ args }], would, did: `Command ${quoted} run` };
+  }
+  const { comment = '', changes, failed } = rehearsal;
+  const steps = isMapping(changes) && !failed ? [{ args, preview: changes }] : [];
+  return { steps, would: comment, did: comment, fails: failed };
+}
+
+function requireFolder({ cwd, template }: CommandArguments, { host }: ReadContext): void {
+  if (cwd === undefined || (template !== undefined && cwd.includes('{')) || isDirectory(host.files, cwd)) return;
+  throw new UserError(`Desired working directory "${cwd}" is not available`);
+}
+
+function outcomeOf({ execution, timedOut }: Finished, args: CommandArguments): Applied {
+  const judged = timedOut && args.ignore_timeout ? { ...execution, retcode: 0 } : execution;
+  if (isTruthy(args.stateful) && !timedOut) return readReport(judged, args.hide_output);
+  return { changes: withoutHiddenOutput(judged, args), failed: Boolean(judged.retcode) };
+}
+
+/** The user vouches that a `test_name` changes nothing, so it alone gets to run commands while a state inspects. */
+const rehearsing = (context: InspectContext): ApplyContext => context as ApplyContext;
+
+async function runCommand(args: CommandArguments, context: ApplyContext): Promise<Applied> {
+  requireFolder(args, context);
+  return outcomeOf(await execute(context, args.name, forState(args)), args);
+}
+
+async function runScript(args: ScriptArguments, context: ApplyContext): Promise<Applied> {
+  requireFolder(args, context);
+  const source = args.source ?? args.name;
+  const afterName = args.source === undefined ? undefined : /^\S+ (.+)$/s.exec(args.name)?.[1];
+  const request: ScriptRequest = {
+    ...forState(args),
+    source,
+    args: args.args ?? afterName,
+    variables: new Map([['name', args.name]]),
+  };
+  const finished = await executeScript(context, request);
+  if (finished) return outcomeOf(finished, args);
+  const comment = `Unable to cache script ${source} from saltenv '${args.saltenv ?? context.saltenv}'`;
+  return { failed: true, comment, changes: MISSING_SCRIPT };
+}
+
+const run = defineState({
+  doc: 'Runs a command through a shell, on every run unless a guard or a requisite says otherwise.',
+  args: commandArgs,
+  async inspect(args, context): Promise<Rehearsal> {
+    const name = rehearsalOf(args.stateful, context);
+    return name === undefined ? undefined : runCommand({ ...args, name }, rehearsing(context));
+  },
+  plan: (args, rehearsal) => planCommand(args, rehearsal, `"${args.name}"`),
+  apply: ({ args }, context) => runCommand(args, context),
+});
+
+const script = defineState({
+  doc: 'Fetches a script, renders it if asked to, and runs it.',
+  args: scriptArgs,
+  async inspect(args, context): Promise<Rehearsal> {
+    const name = rehearsalOf(args.stateful, context);
+    return name === undefined ? undefined : runScript({ ...args, name }, rehearsing(context));
+  },
+  plan: (args, rehearsal) => planCommand(args, rehearsal, `'${args.name}'`),
+  apply: ({ args }, context) => runScript(args, context),
+});
+
+const waiting = (doc: string, onWatch: StateDefinition): StateDefinition =>
+  defineState({ doc, args: onWatch.args, onWatch, inspect: () => undefined, plan: () => settled('') });
+
+export const states: Record<string, StateDefinition> = {
+  run: { ...run, onWatch: run },
+  script: { ...script, onWatch: script },
+  wait: waiting('Runs a command only when a watched state has changed.', run),
+  watch: waiting('Another name for `cmd.wait`.', run),
+  wait_script: waiting('Runs a script only when a watched state has changed.', script),
+};

@@ -1,0 +1,78 @@
+import type { LooseRecord } from '@saltern/data';
+import type { CommandReader } from '@saltern/engine';
+import { linesOf, operand, queryOrFail } from '../../host/checked-commands.ts';
+import type { Inventory } from '../manager.ts';
+
+export interface DpkgEntry {
+  /** With its architecture, where that is foreign. */
+  readonly name: string;
+  readonly version: string;
+  readonly selection: string;
+  readonly status: string;
+  readonly provides: readonly string[];
+}
+
+const LIST_FORMAT = '${Package}\t${Architecture}\t${Version}\t${Status}\t${Provides}\n';
+
+/** Triggers that are still to run do not make a package any less installed. */
+export const isInstalled = ({ status }: DpkgEntry): boolean => status === 'installed' || status.startsWith('triggers-');
+
+export async function listPackages(commands: CommandReader, ownArchitecture: string): Promise<DpkgEntry[]> {
+  const output = await queryOrFail(commands, ['dpkg-query', '--show', `--showformat=${LIST_FORMAT}`]);
+  return linesOf(output).map((line) => {
+    const [name = '', architecture = '', version = '', state = '', provides = ''] = line.split('\t');
+    const [selection = '', , status = ''] = state.split(' ');
+    return {
+      name: ['all', '', ownArchitecture].includes(architecture) ? name : `${name}:${architecture}`,
+      version,
+      selection,
+      status,
+      provides: provides.split(', ').map((provided) => provided.replace(/ .*/, '')),
+    };
+  });
+}
+
+export function inventoryOf(entries: readonly DpkgEntry[]): Inventory {
+  const installed = new Map<string, string[]>();
+  const remnants = new Map<string, string[]>();
+  for (const entry of entries) {
+    if (entry.status !== 'not-installed') (isInstalled(entry) ? installed : remnants).set(entry.name, [entry.version]);
+  }
+  return { installed, remnants };
+}
+
+export async function ownerOf(commands: CommandReader, path: string): Promise<string | undefined> {
+  const pattern = operand(path).replace(/[*?[\\]/g, '\\$&');
+  const output = await queryOrFail(commands, ['dpkg-query', '--search', pattern], { allow: [1] });
+  const line = linesOf(output).find((found) => !/^(local )?diversion /.test(found));
+  return line && /^[^:,]+/.exec(line)?.[0];
+}
+
+export async function filesOf(commands: CommandReader, name: string): Promise<string[]> {
+  const output = await queryOrFail(commands, ['dpkg-query', '--listfiles', operand(name)]);
+  return linesOf(output).filter((line) => line.startsWith('/'));
+}
+
+const DESCRIBED = {
+  name: 'Package',
+  version: 'Version',
+  arch: 'Architecture',
+  packager: 'Maintainer',
+  source: 'source:Package',
+  group: 'Section',
+  url: 'Homepage',
+  description: 'Description',
+};
+
+export async function describePackage(commands: CommandReader, name: string): Promise<LooseRecord> {
+  const format = Object.values(DESCRIBED).map((field) => `\${${field}}\x1f`);
+  const output = await queryOrFail(commands, [
+    'dpkg-query',
+    '--show',
+    `--showformat=${format.join('')}`,
+    operand(name),
+  ]);
+  const values = output.split('\x1f');
+  const fields = Object.fromEntries(Object.keys(DESCRIBED).map((key, index) => [key, values[index] || undefined]));
+  return { ...fields, description: `${fields.description ?? ''}\n` };
+}
