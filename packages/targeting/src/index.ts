@@ -1,1 +1,2 @@
-export {};
+export * from './parse.ts';
+export type * from './target.ts';

@@ -1,0 +1,90 @@
+import { isUtf8 } from 'node:buffer';
+import { readFileSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import {
+  absorb,
+  clone,
+  compareText,
+  decodeText,
+  describeError,
+  type Mapping,
+  matchesGlob,
+  mergeInto,
+  nestUnder,
+  str,
+  UserError,
+  type Value,
+} from '@saltern/data';
+import { parseTarget } from '@saltern/targeting';
+import { renderData } from '@saltern/template';
+import { foldersOf } from '@saltern/tree';
+import { type Folder, Folders } from '../folders.ts';
+import type { Compile } from '../input.ts';
+import { SourceOptions } from './options.ts';
+
+const OPTIONS = ['root_dir', 'follow_dir_links', 'keep_newline', 'template', 'render_default', 'debug'];
+
+/** Turns the bytes of a file into its value, given its path under the host's or group's folder. */
+type Reader = (bytes: Buffer, path: string) => Promise<Value>;
+
+function rootsOf({ settings, pillarenv }: Compile, options: SourceOptions): string[] {
+  const root = options.text('root_dir');
+  if (!root) throw new UserError("it needs the option 'root_dir'");
+  if (isAbsolute(root)) return [root];
+  if (!pillarenv) throw new UserError("a relative 'root_dir' needs a pillarenv, to whose roots it is relative");
+  return foldersOf(settings.pillar_roots, pillarenv).map((folder) => join(folder, root));
+}
+
+function readerFor(compile: Compile, options: SourceOptions, earlier: Mapping): Reader {
+  const keepsNewline = (path: string): boolean =>
+    options.value('keep_newline') === true || options.texts('keep_newline').some((glob) => matchesGlob(glob, path));
+  const environment = options.flag('template') ? compile.environmentFor(clone(earlier), compile.files) : undefined;
+  const request = { saltenv: compile.pillarenv ?? 'base', defaultPipe: options.text('render_default') };
+  return async (whole, path) => {
+    const bytes = whole.at(-1) === 0x0a && !keepsNewline(path) ? whole.subarray(0, -1) : whole;
+    if (!environment) return isUtf8(bytes) ? bytes.toString() : bytes;
+    try {
+      return (await renderData({ ...request, source: decodeText(bytes, path), path }, environment)).value;
+    } catch (error) {
+      if (!(error instanceof UserError) || !compile.settings.pillar_safe_render_error) throw error;
+      compile.log.error(`ext_pillar file_tree: ${describeError(error)}`);
+      throw new UserError(`Rendering '${path}' failed. Please see master log for details.`);
+    }
+  };
+}
+
+async function dataOf(folders: Folders, top: Folder, read: Reader, followsLinks: boolean): Promise<Mapping> {
+  const data: Mapping = new Map();
+  for (const [names, folder] of folders.walk(top)) {
+    if (!followsLinks && folder.realPath !== join(top.realPath, ...names)) continue;
+    const values: Mapping = new Map();
+    for (const name of [...folder.files].sort(compareText)) {
+      values.set(name, await read(readFileSync(join(folder.realPath, name)), [...names, name].join('/')));
+    }
+    mergeInto(data, nestUnder(names, values) as Mapping);
+  }
+  return data;
+}
+
+/** The files under `nodegroups/NAME/` for each of the minion's groups, then under `hosts/ID/`, with folders as keys. */
+export async function fileTreePillar(compile: Compile, written: Value, earlier: Mapping): Promise<Mapping> {
+  const { id, grains, settings } = compile;
+  const options = new SourceOptions(written, OPTIONS);
+  const read = readerFor(compile, options, earlier);
+  const folders = new Folders();
+  const isMember = (group: string): boolean =>
+    parseTarget(group, 'nodegroup', { nodegroups: settings.nodegroups }).matches({ id, grains, pillar: earlier });
+  const pillar: Mapping = new Map();
+  for (const path of rootsOf(compile, options)) {
+    const root = folders.open(path);
+    const withFolder = folders.descend(root, ['nodegroups'])?.folders;
+    const groups = [...settings.nodegroups.keys()].map(str).filter((name) => withFolder?.has(name) && isMember(name));
+    for (const names of [...groups.map((group) => ['nodegroups', group]), ['hosts', id]]) {
+      const top = folders.descend(root, names);
+      if (!top) continue;
+      if (options.flag('debug')) compile.log.debug(`ext_pillar file_tree: reading ${top.realPath} for ${id}`);
+      absorb(pillar, await dataOf(folders, top, read, options.flag('follow_dir_links')));
+    }
+  }
+  return pillar;
+}

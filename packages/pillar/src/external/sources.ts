@@ -1,0 +1,45 @@
+import type { TreeSettings } from '@saltern/config';
+import { absorb, describeError, didYouMean, type Mapping, str, UserError, type Value } from '@saltern/data';
+import { type Compile, isFault } from '../input.ts';
+
+/** One entry of `ext_pillar`. */
+export interface ExternalSource {
+  readonly kind: string;
+  readonly options: Value;
+}
+
+/** Gives data that the caller may change, and leaves `earlier` as it is. */
+type Provider = (compile: Compile, options: Value, earlier: Mapping) => Promise<Mapping>;
+
+const PROVIDERS = new Map<string, () => Promise<Provider>>([
+  ['cmd_json', async () => (await import('./command.ts')).jsonCommandPillar],
+  ['cmd_yaml', async () => (await import('./command.ts')).yamlCommandPillar],
+  ['file_tree', async () => (await import('./file-tree.ts')).fileTreePillar],
+  ['saltclass', async () => (await import('../saltclass/pillar.ts')).saltclassPillar],
+]);
+
+export function externalSources({ ext_pillar, exclude_ext_pillar }: TreeSettings): ExternalSource[] {
+  return ext_pillar
+    .flatMap((entry) => Array.from(entry, ([kind, options]) => ({ kind: str(kind), options })))
+    .filter(({ kind }) => !exclude_ext_pillar.includes(kind));
+}
+
+/** Merges what a source gives into `pillar`. One that fails gives nothing but an error. */
+export async function addExternalPillar(
+  compile: Compile,
+  { kind, options }: ExternalSource,
+  pillar: Mapping,
+): Promise<void> {
+  try {
+    const provide = await PROVIDERS.get(kind)?.();
+    if (!provide) {
+      const known = [...PROVIDERS.keys()];
+      const hint = didYouMean(kind, known) ?? `The kinds are ${known.join(', ')}.`;
+      throw new UserError('Saltern has no such ext_pillar', { hint });
+    }
+    absorb(pillar, await provide(compile, options, pillar), compile.merging);
+  } catch (error) {
+    if (!isFault(error)) throw error;
+    compile.errors.push(`Failed to load ext_pillar ${kind}: ${describeError(error)}`);
+  }
+}

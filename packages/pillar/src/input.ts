@@ -1,0 +1,45 @@
+import type { Logger, TreeSettings } from '@saltern/config';
+import { type Mapping, type MergeOptions, UserError } from '@saltern/data';
+import type { RenderEnvironment } from '@saltern/template';
+import { type FileTree, openRoots } from '@saltern/tree';
+
+/** Whose pillar is wanted, and what it is compiled with. */
+export interface PillarInput {
+  readonly id: string;
+  readonly grains: Mapping;
+  readonly settings: TreeSettings;
+  readonly log: Logger;
+  readonly saltenv?: string;
+  readonly pillarenv?: string;
+  /** `pillar=` from the command line. Templates see it, and it wins over everything. */
+  readonly override?: Mapping;
+  /** What templates see, given the pillar so far and the pillar roots. */
+  environmentFor(pillar: Mapping, files: FileTree): RenderEnvironment;
+  runCommand(argv: readonly string[]): Promise<{ status: number; stdout: string; stderr: string }>;
+}
+
+/** One compile of one minion's pillar. */
+export interface Compile extends PillarInput {
+  readonly files: FileTree;
+  readonly merging: MergeOptions;
+  /** What becomes `_errors`. */
+  readonly errors: string[];
+}
+
+export function beginCompile(input: PillarInput): Compile {
+  const { settings } = input;
+  const saltenv = input.saltenv ?? settings.saltenv;
+  return {
+    ...input,
+    saltenv,
+    pillarenv: input.pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv,
+    // `file_ignore_*` keeps files from minions, and is often how a pillar folder inside the file roots is hidden.
+    files: openRoots(settings.pillar_roots, { ...settings, file_ignore_glob: [], file_ignore_regex: [] }),
+    merging: { strategy: settings.pillar_source_merging_strategy, mergeLists: settings.pillar_merge_lists },
+    errors: [],
+  };
+}
+
+/** Whether an error comes from the user's files or machine. Any other is a bug of ours, and is not caught. */
+export const isFault = (error: unknown): error is Error =>
+  error instanceof UserError || (error instanceof Error && 'syscall' in error);

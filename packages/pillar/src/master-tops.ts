@@ -1,0 +1,34 @@
+import { describeError, lookupParts, type Mapping, str, UserError, type Value } from '@saltern/data';
+import type { TopMatches } from '@saltern/tree';
+import { externalSources } from './external/sources.ts';
+import { beginCompile, isFault, type PillarInput } from './input.ts';
+import { parseSaltclassOptions } from './saltclass/options.ts';
+
+/** The pillar that says the minion's states: its own where it was compiled from the same tree. */
+async function pillarWithStates(input: PillarInput, written: Value, pillar: Mapping): Promise<Mapping> {
+  const { path } = parseSaltclassOptions(written);
+  try {
+    const trees = externalSources(input.settings).filter(({ kind }) => kind === 'saltclass');
+    if (trees.some(({ options }) => parseSaltclassOptions(options).path === path)) return pillar;
+    const { saltclassPillar } = await import('./saltclass/pillar.ts');
+    return await saltclassPillar(beginCompile(input), written, new Map());
+  } catch (error) {
+    if (!isFault(error)) throw error;
+    input.log.error(`master_tops saltclass failed for ${input.id}: ${describeError(error)}`);
+    return new Map();
+  }
+}
+
+/** The states that `master_tops` gives a minion with this pillar. Throws a `UserError` when the setting is wrong. */
+export async function masterTops(input: PillarInput, pillar: Mapping): Promise<TopMatches> {
+  const tops: TopMatches = new Map();
+  for (const [kind, written] of input.settings.master_tops) {
+    if (kind !== 'saltclass') {
+      throw new UserError(`Saltern has no master_tops '${str(kind)}'`, { hint: 'The only kind is saltclass.' });
+    }
+    const source = await pillarWithStates(input, written, pillar);
+    const [states, environment] = ['states', 'environment'].map((key) => lookupParts(source, ['__saltclass__', key]));
+    if (Array.isArray(states) && states.length > 0) tops.set(str(environment || 'base'), states.map(str));
+  }
+  return tops;
+}

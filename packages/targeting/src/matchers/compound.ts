@@ -1,0 +1,106 @@
+import { UserError } from '@saltern/data';
+import type { Target } from '../target.ts';
+import { globTarget } from './id.ts';
+import { SIMPLE_MATCHERS } from './simple.ts';
+
+type GroupFinder = (name: string) => Target;
+
+const TYPE_OF_LETTER: Readonly<Record<string, string>> = {
+  G: 'grain',
+  P: 'grain_pcre',
+  I: 'pillar',
+  J: 'pillar_pcre',
+  L: 'list',
+  S: 'ipcidr',
+  E: 'pcre',
+  K: 'saltclass',
+};
+
+/** Only the letters for grains and pillar may have a delimiter of their own before the `@`. */
+const PREFIXED = /^(?:([GPIJ])(.)?|([LSEKNR]))@(.+)$/s;
+const DEEPEST_NESTING = 100;
+
+export const OPERATORS: ReadonlySet<string> = new Set(['and', 'or', 'not', '(', ')']);
+
+export const hasTypePrefix = (word: string): boolean => PREFIXED.test(word);
+
+function wordTarget(word: string, findGroup: GroupFinder): Target {
+  const [, dataLetter, delimiter = ':', otherLetter, pattern] = PREFIXED.exec(word) ?? [];
+  if (pattern === undefined) return globTarget(word);
+  if (otherLetter === 'N') return findGroup(pattern);
+  const matcher = SIMPLE_MATCHERS.get(TYPE_OF_LETTER[dataLetter ?? otherLetter ?? ''] ?? '');
+  if (!matcher) throw new UserError(`Range targets such as '${word}' are not supported`);
+  return matcher(pattern, delimiter);
+}
+
+/** Recursive descent, with `not` binding tightest and `or` loosest. */
+class Parser {
+  #at = 0;
+
+  constructor(
+    private readonly words: readonly string[],
+    private readonly findGroup: GroupFinder,
+  ) {}
+
+  parse(): Target {
+    const target = this.#alternatives(0);
+    if (this.#at === this.words.length) return target;
+    throw this.words[this.#at] === ')' ? this.#fault("a ')' has no '('") : this.#missingOperator();
+  }
+
+  #alternatives(depth: number): Target {
+    const terms = [this.#conjunction(depth)];
+    while (this.#take('or')) terms.push(this.#conjunction(depth));
+    if (terms.length === 1) return terms[0] as Target;
+    return { matches: (subject) => terms.some((term) => term.matches(subject)) };
+  }
+
+  #conjunction(depth: number): Target {
+    const terms = [this.#operand(depth)];
+    // `a not b` means `a and not b`.
+    while (this.#take('and') || this.words[this.#at] === 'not') terms.push(this.#operand(depth));
+    if (terms.length === 1) return terms[0] as Target;
+    return { matches: (subject) => terms.every((term) => term.matches(subject)) };
+  }
+
+  #operand(depth: number): Target {
+    if (depth > DEEPEST_NESTING) throw this.#fault(`it is nested more than ${DEEPEST_NESTING} deep`);
+    if (this.#take('not')) {
+      const negated = this.#operand(depth + 1);
+      return { matches: (subject) => !negated.matches(subject) };
+    }
+    if (this.#take('(')) {
+      const inner = this.#alternatives(depth + 1);
+      if (this.#take(')')) return inner;
+      throw this.#at < this.words.length ? this.#missingOperator() : this.#fault("a '(' is never closed");
+    }
+    const word = this.words[this.#at++];
+    if (word === undefined) throw this.#fault(this.words.length > 0 ? 'a target is missing at its end' : 'it is empty');
+    if (OPERATORS.has(word)) throw this.#fault(`a target is missing before '${word}'`);
+    // As a glob it would match nothing, and so `not (a or b)` would match everything.
+    if (word.startsWith('(') || (word.endsWith(')') && !hasTypePrefix(word))) {
+      throw this.#fault(`the bracket in '${word}' needs a space on each side`);
+    }
+    return wordTarget(word, this.findGroup);
+  }
+
+  #take(word: string): boolean {
+    const found = this.words[this.#at] === word;
+    if (found) this.#at++;
+    return found;
+  }
+
+  #missingOperator(): UserError {
+    return this.#fault(`'and' or 'or' is missing before '${this.words[this.#at]}'`);
+  }
+
+  #fault(cause: string): UserError {
+    return new UserError(`Invalid compound target '${this.words.join(' ')}': ${cause}`);
+  }
+}
+
+/** A list is taken as the expression's words, which may then hold spaces. */
+export function compoundTarget(expression: string | readonly string[], findGroup: GroupFinder): Target {
+  const words = typeof expression === 'string' ? expression.split(/\s+/).filter((word) => word !== '') : expression;
+  return new Parser(words, findGroup).parse();
+}

@@ -1,0 +1,45 @@
+import { didYouMean, isGlob, lookupParts, type Mapping, str, UserError, type Value } from '@saltern/data';
+import type { Target } from '../target.ts';
+import { compoundTarget, hasTypePrefix, OPERATORS } from './compound.ts';
+import { globTarget, pcreTarget } from './id.ts';
+import { listTarget } from './list.ts';
+
+const LOOKS_LIKE_A_REGEX = /[([{\\?}\])]/;
+
+/** A group without operators or prefixes is a list of ids, or of patterns for them. */
+function membersTarget(words: readonly string[]): Target {
+  if (!words.some((word) => isGlob(word) || LOOKS_LIKE_A_REGEX.test(word))) return listTarget(words.join(','));
+  const members = words.map((word) => {
+    if (word.includes('*') && !/[({\\]/.test(word)) return globTarget(word);
+    return LOOKS_LIKE_A_REGEX.test(word) ? pcreTarget(word) : listTarget(word);
+  });
+  return { matches: (subject) => members.some((member) => member.matches(subject)) };
+}
+
+function wordsOf(name: string, definition: Value): string[] {
+  if (typeof definition === 'string') return definition.split(/\s+/).filter((word) => word !== '');
+  if (Array.isArray(definition)) return definition.map(str);
+  throw new UserError(`Node group '${name}' must be a compound target or a list`);
+}
+
+/** The target of a named group. Groups may name each other with `N@`. */
+export function nodegroupTarget(wanted: string, nodegroups: Mapping): Target {
+  const parsed = new Map<string, Target>();
+  const find = (name: string, within: readonly string[]): Target => {
+    if (within.includes(name)) throw new UserError(`Node groups in a circle: ${[...within, name].join(' -> ')}`);
+    const known = parsed.get(name);
+    if (known) return known;
+    const definition = lookupParts(nodegroups, [name]);
+    if (definition === undefined) {
+      const hint = didYouMean(name, [...nodegroups.keys()].map(str));
+      throw new UserError(`Node group '${name}' is not defined in nodegroups`, { hint });
+    }
+    const words = wordsOf(name, definition);
+    const target = words.some((word) => OPERATORS.has(word) || hasTypePrefix(word))
+      ? compoundTarget(words, (inner) => find(inner, [...within, name]))
+      : membersTarget(words);
+    parsed.set(name, target);
+    return target;
+  };
+  return find(wanted, []);
+}

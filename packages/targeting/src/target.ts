@@ -1,0 +1,21 @@
+import type { Mapping } from '@saltern/data';
+
+/** What is known of a minion when it is matched. */
+export interface Subject {
+  readonly id: string;
+  readonly grains: Mapping;
+  readonly pillar: Mapping;
+}
+
+/** A parsed target expression. */
+export interface Target {
+  matches(subject: Subject): boolean;
+  /** The minions that a plain list names, known or not. */
+  readonly ids?: readonly string[];
+}
+
+export interface TargetOptions {
+  readonly nodegroups?: Mapping;
+  /** What separates the keys of a grain or pillar path. */
+  readonly delimiter?: string;
+}
