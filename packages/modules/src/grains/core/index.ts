@@ -8,7 +8,7 @@ import { gpuGrains, hardwareGrains } from './hardware.ts';
 import { networkGrains } from './network.ts';
 import { systemGrains } from './system.ts';
 
-/** The same number as Salt's for this id, since database servers are numbered by it. */
+/** A lasting number for this id, such as database servers are numbered by. */
 const serverId = (id: string): number => createHash('sha256').update(id).digest().readUInt32BE(28) & 0x7fff_ffff;
 
 /** What the machine says of itself. Every `salt-call` pays for this, so it reads files and rarely starts a program. */
