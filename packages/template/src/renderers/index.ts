@@ -1,0 +1,59 @@
+import { typeName } from '@saltern/data';
+import type { RenderEnvironment, RenderedData, RenderRequest } from '../environment.ts';
+import { renderJinja } from '../jinja/render.ts';
+import { RenderError } from '../render-error.ts';
+import { readJson } from './json.ts';
+import { parsePipe, type RendererName, shebangOf } from './pipe.ts';
+import { type Stage, sourceStage, textStage } from './stage.ts';
+import { readYaml } from './yaml.ts';
+
+async function applyJinja(
+  source: string,
+  input: Stage,
+  request: RenderRequest,
+  environment: RenderEnvironment,
+): Promise<Stage> {
+  const rendered = await renderJinja({ ...request, source }, environment);
+  return textStage(rendered.text, (line) => {
+    const place = rendered.placeOfLine(line);
+    const isOwnLine = place?.line !== undefined && place.file === request.path;
+    return isOwnLine ? input.placeOfLine(place.line as number) : (place ?? { file: request.path });
+  });
+}
+
+function withoutShebang(text: string, input: Stage): Stage {
+  if (shebangOf(text) === undefined) return input;
+  return textStage(text.replace(/^[^\n]*\n?/, ''), (line) => input.placeOfLine(line + 1));
+}
+
+async function apply(
+  name: RendererName,
+  input: Stage,
+  request: RenderRequest,
+  environment: RenderEnvironment,
+): Promise<Stage> {
+  if (name === 'gpg') return (await import('./gpg.ts')).decrypt(input, environment);
+  const text = input.value;
+  if (typeof text !== 'string') {
+    const problem = `The renderer '${name}' reads text, but the one before it made a ${typeName(text)}`;
+    throw new RenderError(`${problem}. Check the order of the pipe.`, { place: { file: request.path, line: 1 } });
+  }
+  if (name === 'jinja') return applyJinja(text, input, request, environment);
+  if (name === 'text') return withoutShebang(text, input);
+  return name === 'yaml' ? readYaml(text, input) : readJson(text, input);
+}
+
+/** Runs a file through the renderers of its `#!` line, or else of `defaultPipe`, or else of the `renderer` setting. */
+export async function renderData(
+  request: RenderRequest & { readonly defaultPipe?: string },
+  environment: RenderEnvironment,
+): Promise<RenderedData> {
+  const source = request.source.replace(/^\ufeff/, '');
+  const shebang = shebangOf(source);
+  const place = { file: request.path, line: shebang === undefined ? undefined : 1 };
+  let stage = sourceStage(source, request.path);
+  for (const name of parsePipe(shebang ?? request.defaultPipe ?? environment.settings.renderer, place)) {
+    stage = await apply(name, stage, request, environment);
+  }
+  return { value: stage.value, placeOf: stage.placeOf };
+}

@@ -1,0 +1,32 @@
+import { messageOf, str, UserError, type Value, WholeFloat } from '@saltern/data';
+import jmespath from 'jmespath';
+
+/** Runs a JMESPath query. A list or mapping that it picks whole comes back as it was, with its floats and its key order. */
+export function queryJson(data: Value, expression: string): Value {
+  const originals = new Map<unknown, Value>();
+
+  function toQueried(value: Value): unknown {
+    if (value instanceof WholeFloat) return value.value;
+    if (!(value instanceof Map || Array.isArray(value))) return value;
+    const plain = Array.isArray(value)
+      ? value.map(toQueried)
+      : Object.fromEntries(Array.from(value, ([key, item]) => [str(key), toQueried(item)]));
+    originals.set(plain, value);
+    return plain;
+  }
+
+  function fromQueried(plain: unknown): Value {
+    // A field such as `constructor` finds a function on the prototype, where the data has nothing.
+    if (plain === undefined || typeof plain === 'function' || plain === Object.prototype) return null;
+    if (typeof plain !== 'object' || plain === null || plain instanceof Uint8Array) return plain as Value;
+    if (originals.has(plain)) return originals.get(plain) as Value;
+    if (Array.isArray(plain)) return plain.map(fromQueried);
+    return new Map(Object.entries(plain).map(([key, item]) => [key, fromQueried(item)]));
+  }
+
+  try {
+    return fromQueried(jmespath.search(toQueried(data), expression));
+  } catch (cause) {
+    throw new UserError(`Invalid jmespath expression: ${messageOf(cause)}`, { cause });
+  }
+}
