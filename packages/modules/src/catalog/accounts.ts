@@ -4,6 +4,7 @@ import type { ModuleLoaders } from '@saltern/engine';
 export const accountModules: ModuleLoaders = {
   file: () => import('../file/edit/index.ts'),
   group: () => import('../group/index.ts'),
+  ini: () => import('../ini/index.ts'),
   shadow: () => import('../shadow/index.ts'),
   user: () => import('../user/index.ts'),
 };

@@ -3,7 +3,7 @@ import { arg, defineState, refused, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { applyEdit, openTarget, pathArg, showChangesArg, shownDiff } from './change.ts';
 import { lineArg } from './line-arguments.ts';
-import { type Line, type TextFile, withLines } from './text-file.ts';
+import { type Line, type TextFile, withLines, withoutLeading } from './text-file.ts';
 
 const keyValueArgs = z.object({
   name: pathArg,
@@ -38,12 +38,6 @@ function settingsOf({ key, value = null, key_values, count }: KeyValueArgs): Set
   const broken = pairs.find((pair) => /[\r\n]/.test(pair.map(str).join('')));
   if (broken) throw new UserError(`The key '${str(broken[0]).trim()}' or its value holds a line break`);
   return pairs.map(([name, wanted]) => ({ key: str(name), value: wanted, left: count }));
-}
-
-function withoutLeading(text: string, characters: string): string {
-  let start = 0;
-  while (start < text.length && characters.includes(text.charAt(start))) start++;
-  return text.slice(start);
 }
 
 interface KeyValueEdit {

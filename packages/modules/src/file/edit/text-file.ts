@@ -83,6 +83,14 @@ export const linesOfText = (text: string): string[] => splitLines(text).map((lin
 
 export const textOf = (line: Line | string): string => (typeof line === 'string' ? line : line.text);
 
+export function withoutLeading(text: string, characters: string): string {
+  let start = 0;
+  while (start < text.length && characters.includes(text.charAt(start))) start++;
+  return text.slice(start);
+}
+
+export const indentOf = (text: string): string => text.slice(0, text.length - withoutLeading(text, ' \t').length);
+
 export function joinLines({ newline }: TextFile, lines: EditedLines): string {
   const endOf = (line: Line, index: number): string => line.end || (index < lines.length - 1 ? newline : '');
   return lines.map((line, at) => (typeof line === 'string' ? line + newline : line.text + endOf(line, at))).join('');
