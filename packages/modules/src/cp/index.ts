@@ -1,3 +1,4 @@
+import { fetchingFunctions } from './fetching.ts';
 import { listingFunctions } from './listing.ts';
 
-export const functions = { ...listingFunctions };
+export const functions = { ...fetchingFunctions, ...listingFunctions };

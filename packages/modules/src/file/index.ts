@@ -1,12 +1,46 @@
+import { copy, rename } from './copy-rename.ts';
 import { directory } from './folders/directory.ts';
 import { recurse } from './folders/recurse.ts';
+import { pruned, tidied } from './folders/tidy.ts';
+import { backupFunctions } from './functions/backups.ts';
+import { changingFunctions } from './functions/changing.ts';
+import { contentFunctions } from './functions/contents.ts';
+import { find } from './functions/find.ts';
 import { nameFunctions } from './functions/names.ts';
 import { statusFunctions } from './functions/status.ts';
 import { hardlink } from './links/hardlink.ts';
 import { symlink } from './links/symlink.ts';
+import { decode } from './managed/decode.ts';
 import { managed } from './managed/managed.ts';
 import { absent, exists, missing, touch } from './presence.ts';
+import { serialize } from './serialize/serialize.ts';
+import { cached, not_cached } from './sources/cached.ts';
 
-export const states = { absent, directory, exists, hardlink, managed, missing, recurse, symlink, touch };
+export const states = {
+  absent,
+  cached,
+  copy,
+  decode,
+  directory,
+  exists,
+  hardlink,
+  managed,
+  missing,
+  not_cached,
+  pruned,
+  recurse,
+  rename,
+  serialize,
+  symlink,
+  tidied,
+  touch,
+};
 
-export const functions = { ...nameFunctions, ...statusFunctions };
+export const functions = {
+  ...backupFunctions,
+  ...changingFunctions,
+  ...contentFunctions,
+  ...nameFunctions,
+  ...statusFunctions,
+  find,
+};

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { readdirSync, unlinkSync } from 'node:fs';
+import { readdirSync, statSync, unlinkSync } from 'node:fs';
 import { isAlive, markOf } from '@saltern/disk';
 
 const TEMPORARY_NAME = /^\.saltern-(\d+-\w*)-[0-9a-f]{12}/;
@@ -9,8 +9,11 @@ let ownMark: string | undefined;
 
 /** A killed process cannot remove its temporary file, so the next one that writes in that folder does. */
 function sweep(folder: string): void {
-  sweptFolders.add(folder);
   try {
+    // By its inode, since a folder that is held open goes by the number of its descriptor.
+    const { dev, ino } = statSync(folder);
+    if (sweptFolders.has(`${dev} ${ino}`)) return;
+    sweptFolders.add(`${dev} ${ino}`);
     for (const name of readdirSync(folder)) {
       const mark = TEMPORARY_NAME.exec(name)?.[1];
       if (mark !== undefined && !isAlive(mark)) unlinkSync(`${folder}/${name}`);
@@ -22,7 +25,7 @@ function sweep(folder: string): void {
 
 /** A name that nobody can guess. It starts with a dot, so that programs which read a whole folder pass it over. */
 export function temporaryPath(folder: string, suffix = ''): string {
-  if (!sweptFolders.has(folder)) sweep(folder);
+  sweep(folder);
   ownMark ??= markOf(process.pid);
   return `${folder}/.saltern-${ownMark}-${randomBytes(6).toString('hex')}${suffix}`;
 }

@@ -49,7 +49,7 @@ async function exists(context: ReadContext, url: string, request: SourceRequest)
   return (await findSource(context, url, request)) !== undefined;
 }
 
-async function choose(context: ReadContext, request: SourceRequest): Promise<Candidate> {
+export async function chooseSource(context: ReadContext, request: SourceRequest): Promise<Candidate> {
   if (!Array.isArray(request.source)) return candidate(request.source, request.source_hash);
   for (const item of request.source) {
     const offered = candidate(item, request.source_hash);
@@ -84,16 +84,21 @@ async function fetchRemote(
   return localFile(context, path) as TreeFile;
 }
 
+/** The names by which a file of sums may list a source, the likeliest first. */
+export function listedNames(request: Pick<SourceRequest, 'source_hash_name'>, url: string, name: string): string[] {
+  return [request.source_hash_name ?? [], basename(url.replace(/[?#].*/, '')), basename(name)].flat();
+}
+
 /** Picks the source for the file `name`, and fails if it is missing or could not be verified. */
 export async function openSource(context: ReadContext, request: SourceRequest, name: string): Promise<Source> {
-  const { url, hash } = await choose(context, request);
+  const { url, hash } = await chooseSource(context, request);
   const location = locate(context, url, request.saltenv);
   if (location.kind === 'tree') {
     const file = await context.files.find(location.saltenv, location.path);
     if (file === undefined) throw new UserError(`Source file ${url} not found in saltenv '${location.saltenv}'`);
     return { url, location, fetch: async () => file };
   }
-  const names = [request.source_hash_name ?? [], basename(url.replace(/[?#].*/, '')), basename(name)].flat();
+  const names = listedNames(request, url, name);
   const checksum = hash && !request.skip_verify ? await resolveChecksum(context, hash, names, request) : undefined;
   const source = { url, location, checksum };
   if (location.kind === 'local') {

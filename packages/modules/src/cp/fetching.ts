@@ -1,0 +1,210 @@
+import { constants } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { decodeText } from '@saltern/data';
+import { arg, type Context, defineFunction, type FileContent } from '@saltern/engine';
+import * as z from 'zod';
+import { patternsArg } from '../file/folders/patterns.ts';
+import { chooseFrom, listFolder, type TreeChoice } from '../file/folders/source-tree.ts';
+import { formatMode, makedirsArg } from '../file/ownership.ts';
+import { isDirectory, makeFolders } from '../file/paths.ts';
+import { downloadPath } from '../file/sources/download.ts';
+import { findSource, locate } from '../file/sources/locate.ts';
+import { fetchArgs, openSource } from '../file/sources/source.ts';
+import { renderSource, renderTemplate, usesTemplate } from '../file/sources/template.ts';
+import { saltenvArg as saltenv } from './listing.ts';
+
+const path = arg.text.describe('A salt://, http(s):// or file:// URL, or an absolute path.');
+const folder = arg.text.describe('A salt:// folder.');
+const dest = arg.text.describe('The file to write, or a directory to write it into.');
+const template = arg.text.optional().describe('`jinja` renders `path` and `dest` themselves as templates.');
+const gzip = arg.integer.optional().describe('Salt compresses the transfer at this level. The result is the same.');
+
+interface Fetch {
+  readonly path: string;
+  readonly saltenv?: string;
+  readonly source_hash?: string;
+  readonly verify_ssl?: boolean;
+  readonly use_etag?: boolean;
+}
+
+/** Where a source is on this machine, or `undefined` if the file roots or the disk have none such. */
+async function cache(context: Context, request: Fetch): Promise<string | undefined> {
+  if (!request.source_hash || locate(context, request.path).kind !== 'remote') {
+    return (await findSource(context, request.path, request))?.localPath;
+  }
+  const source = await openSource(context, { ...request, source: request.path }, basename(request.path));
+  return (await source.fetch()).localPath;
+}
+
+/** Gives the path written, or false if its folder is missing. */
+function deliver(
+  { host: { files } }: Context,
+  content: FileContent,
+  to: { path: string; dest: string; makedirs: boolean },
+): string | false {
+  const intoFolder = to.dest.endsWith('/') || isDirectory(files, to.dest);
+  const file = intoFolder ? join(to.dest, basename(to.path.replace(/[?#].*/, ''))) : to.dest;
+  if (to.makedirs) makeFolders(files, dirname(file));
+  else if (!isDirectory(files, dirname(file))) return false;
+  files.write(file, content);
+  return file;
+}
+
+async function withRenderedPaths<Args extends Fetch & { dest: string; template?: string }>(
+  args: Args,
+  context: Context,
+): Promise<Args> {
+  if (!usesTemplate(args)) return args;
+  const render = async (source: string): Promise<string> => (await renderTemplate(context, { source }, {})).text;
+  return { ...args, path: await render(args.path), dest: await render(args.dest) };
+}
+
+/** The files of a salt:// folder, by their paths in it, with where each is on this machine. */
+async function cacheFolder(context: Context, request: Fetch, choice: TreeChoice): Promise<Map<string, string>> {
+  const source = await listFolder(context, request.path, request.saltenv);
+  const cached = new Map<string, string>();
+  if (source === undefined) return cached;
+  for (const relativePath of chooseFrom(source, choice).files) {
+    const file = await context.files.find(source.saltenv, source.prefix + relativePath);
+    if (file) cached.set(relativePath, file.localPath);
+  }
+  return cached;
+}
+
+const EVERYTHING: TreeChoice = { include_pat: [], exclude_pat: [] };
+
+const textOf = ({ host }: Context, file: string, url: string): string =>
+  decodeText(host.files.read(file) ?? Buffer.alloc(0), url);
+
+const copyingFunctions = {
+  get_file: defineFunction({
+    doc: 'Copies a source to the minion. It gives the path written, or an empty string if there is no such source.',
+    args: z.object({ path, dest, saltenv, makedirs: makedirsArg, template, gzip }),
+    async run(given, context) {
+      const args = await withRenderedPaths(given, context);
+      const copyOf = await cache(context, args);
+      return copyOf === undefined ? '' : deliver(context, { copyOf }, args);
+    },
+  }),
+  get_template: defineFunction({
+    doc: 'Renders a template into a file. It gives the path written, or an empty string if there is no such source.',
+    args: z.object({
+      path,
+      dest,
+      template: arg.text.default('jinja').describe('The kind of template.'),
+      saltenv,
+      makedirs: makedirsArg,
+      variables: arg.mapping.describe('Any other argument is a variable for the template.'),
+    }),
+    keywords: 'variables',
+    async run(args, context) {
+      const file = await findSource(context, args.path, args);
+      if (file === undefined || !usesTemplate(args)) return '';
+      const source = { url: args.path, location: locate(context, args.path, args.saltenv), fetch: async () => file };
+      const request = { context: args.variables.get('context') };
+      return deliver(context, (await renderSource(context, source, request, args.variables)).text, args);
+    },
+  }),
+  get_dir: defineFunction({
+    doc: 'Copies a salt:// folder into a directory, under its own name, and gives the files written.',
+    args: z.object({ path: folder, dest: arg.text.describe('The directory.'), saltenv, template, gzip }),
+    async run(given, context) {
+      const args = await withRenderedPaths(given, context);
+      const top = join(args.dest, basename(args.path.replace(/^salt:\/\/|\?.*/g, '')));
+      return Array.from(await cacheFolder(context, args, EVERYTHING), ([relativePath, copyOf]) =>
+        deliver(context, { copyOf }, { path: relativePath, dest: join(top, relativePath), makedirs: true }),
+      );
+    },
+  }),
+  get_url: defineFunction({
+    doc: 'Fetches any URL. It gives the path written, or false if there is no such source.',
+    args: z.object({
+      path,
+      dest: arg.text.nullable().default('').describe('Where to write it; else the cache. With None, gives its text.'),
+      saltenv,
+      makedirs: makedirsArg,
+      source_hash: fetchArgs.source_hash,
+    }),
+    async run({ dest, ...args }, context) {
+      const copyOf = await cache(context, args);
+      if (copyOf === undefined) return false;
+      if (dest === null) return textOf(context, copyOf, args.path);
+      return dest === '' ? copyOf : deliver(context, { copyOf }, { ...args, dest });
+    },
+  }),
+  get_file_str: defineFunction({
+    doc: 'The text of a source, or false if there is none such.',
+    args: z.object({ path, saltenv }),
+    async run(args, context) {
+      const file = await cache(context, args);
+      return file !== undefined && textOf(context, file, args.path);
+    },
+  }),
+};
+
+const cachingFunctions = {
+  cache_file: defineFunction({
+    doc: 'Where a source can be read on the minion, or false if there is none such. Do not change that file.',
+    args: z.object({
+      path,
+      saltenv,
+      source_hash: fetchArgs.source_hash,
+      verify_ssl: fetchArgs.verify_ssl,
+      use_etag: fetchArgs.use_etag,
+    }),
+    run: async (args, context) => (await cache(context, args)) ?? false,
+  }),
+  cache_files: defineFunction({
+    doc: 'As `cp.cache_file`, for several sources.',
+    args: z.object({ paths: arg.list(arg.text).describe('A list, or URLs separated by commas.'), saltenv }),
+    async run(args, context) {
+      const found: (string | false)[] = [];
+      for (const url of args.paths.flatMap((text) => text.split(','))) {
+        found.push((await cache(context, { path: url.trim(), saltenv: args.saltenv })) ?? false);
+      }
+      return found;
+    },
+  }),
+  cache_dir: defineFunction({
+    doc: 'Where the files of a salt:// folder can be read on the minion.',
+    args: z.object({
+      path: folder,
+      saltenv,
+      include_pat: patternsArg.describe('Only what these match: shell patterns, or regular expressions after `E@`.'),
+      exclude_pat: patternsArg.describe('Not what these match.'),
+    }),
+    run: async (args, context) => [...(await cacheFolder(context, args, args)).values()],
+  }),
+  cache_master: defineFunction({
+    doc: 'As `cp.cache_dir`, for a whole environment.',
+    args: z.object({ saltenv }),
+    run: async (args, context) => [...(await cacheFolder(context, { ...args, path: 'salt://' }, EVERYTHING)).values()],
+  }),
+  is_cached: defineFunction({
+    doc: 'Where a source can be read on the minion, or an empty string. It downloads nothing from a web server.',
+    args: z.object({ path, saltenv }),
+    async run(args, context) {
+      if (locate(context, args.path).kind !== 'remote') return (await cache(context, args)) ?? '';
+      const file = downloadPath(context, args.path);
+      return context.host.files.status(file) ? file : '';
+    },
+  }),
+  hash_file: defineFunction({
+    doc: 'The SHA-256 of a source, as `hsum` and `hash_type`, or an empty string if there is none such.',
+    args: z.object({ path, saltenv }),
+    async run(args, context) {
+      const file = await findSource(context, args.path, args);
+      return file ? { hsum: file.sha256(), hash_type: 'sha256' } : '';
+    },
+  }),
+  stat_file: defineFunction({
+    doc: 'The permissions of a source, or None if there is none such.',
+    args: z.object({ path, saltenv, octal: arg.flag.default(true).describe('As octal text; else as `st_mode`.') }),
+    async run(args, context) {
+      const file = await findSource(context, args.path, args);
+      return file && (args.octal ? formatMode(file.mode) : constants.S_IFREG | file.mode);
+    },
+  }),
+};
+
+export const fetchingFunctions = { ...copyingFunctions, ...cachingFunctions };

@@ -1,0 +1,148 @@
+import { truncateSync, writeSync } from 'node:fs';
+import { decodeText, str, tuple, UserError } from '@saltern/data';
+import { arg, defineFunction, type ReadOnlyHost } from '@saltern/engine';
+import * as z from 'zod';
+import { withDescriptor } from '../../host/file-reader.ts';
+import { describeChange, sideOf } from '../managed/compare.ts';
+import { isFile } from '../paths.ts';
+import { heldSecret, REDACTED } from '../secrecy.ts';
+import { hasChecksum, parseChecksum, resolveChecksum } from '../sources/checksums.ts';
+import { findSource } from '../sources/locate.ts';
+import { chooseSource, listedNames } from '../sources/source.ts';
+import { renderTemplate, templateArgs, usesTemplate } from '../sources/template.ts';
+import { pathFunction } from './path-function.ts';
+import { algorithmArg } from './status.ts';
+
+const form = algorithmArg.default('sha256').describe('The kind of digest.');
+const saltenv = arg.text.optional().describe("The environment of salt:// URLs; else the job's.");
+const count = arg.integer.pipe(z.int().min(0, 'must not be negative'));
+
+function mustBeFile({ files }: ReadOnlyHost, path: string): string {
+  if (files.status(path) === undefined) throw new UserError(`File not found: ${path}`);
+  return path;
+}
+
+const sourceFunctions = {
+  get_diff: defineFunction({
+    doc: 'The unified diff of two files, each given by a path or a URL.',
+    args: z.object({
+      file1: arg.text.describe('The old file.'),
+      file2: arg.text.describe('The new file.'),
+      saltenv,
+      show_filenames: arg.flag.default(true).describe('Name the files in the header.'),
+      show_changes: arg.flag.default(true).describe('With False, only tell whether they differ.'),
+    }),
+    async run(args, context) {
+      const find = async (url: string): Promise<string> => {
+        const file = await findSource(context, url, args);
+        if (file === undefined) throw new UserError(`Failed to cache one or more files: ${url}`);
+        return file.localPath;
+      };
+      const [before, after] = [await find(args.file1), await find(args.file2)];
+      if (context.host.files.digest(before, 'sha256') === context.host.files.digest(after, 'sha256')) return '';
+      if (heldSecret(context, before) || heldSecret(context, after)) return REDACTED;
+      if (!args.show_changes) return '<show_changes=False>';
+      const names: [string, string] | undefined = args.show_filenames ? [before, after] : undefined;
+      return describeChange(sideOf(context, before), sideOf(context, after), names);
+    },
+  }),
+  get_source_sum: defineFunction({
+    doc: 'The digest that a `source_hash` gives or points to, as `hsum` and `hash_type`.',
+    args: z.object({
+      file_name: arg.text.default('').describe('The file that is managed.'),
+      source: arg.text.default('').describe('Its source.'),
+      source_hash: arg.text.describe('A digest, TYPE=DIGEST, or a file of sums.'),
+      source_hash_name: arg.text.optional().describe('The name by which the file of sums lists the source.'),
+      saltenv,
+      verify_ssl: arg.flag.default(true).describe("Check an HTTPS server's certificate."),
+    }),
+    async run(args, context) {
+      const names = listedNames(args, args.source, args.file_name);
+      const { digest, algorithm } = await resolveChecksum(context, args.source_hash, names, args);
+      return { hsum: digest, hash_type: algorithm };
+    },
+  }),
+  source_list: defineFunction({
+    doc: 'The first of some sources that exists, with its hash.',
+    args: z.object({
+      source: arg.value.describe('A list of URLs and paths.'),
+      source_hash: arg.text.default('').describe('The hash of those that have none of their own.'),
+      saltenv,
+    }),
+    async run(args, context) {
+      const { url, hash = '' } = await chooseSource(context, args);
+      return tuple([url, hash]);
+    },
+  }),
+  apply_template_on_contents: defineFunction({
+    doc: 'Renders text as a template.',
+    args: z.object({
+      contents: arg.text.describe('The template.'),
+      template: templateArgs.template,
+      context: templateArgs.context,
+      defaults: templateArgs.defaults,
+      saltenv,
+    }),
+    async run(args, context) {
+      const template = { source: args.contents, saltenv: args.saltenv };
+      return usesTemplate(args) ? (await renderTemplate(context, template, args)).text : args.contents;
+    },
+  }),
+};
+
+export const contentFunctions = {
+  ...sourceFunctions,
+  read: pathFunction(
+    'The text of a file.',
+    { binary: arg.flag.default(false).describe('Give its bytes.') },
+    (path, { host }, { binary }) => {
+      const bytes = host.files.read(mustBeFile(host, path)) ?? Buffer.alloc(0);
+      return binary ? bytes : decodeText(bytes, path).replace(/\r\n?/g, '\n');
+    },
+  ),
+  write: {
+    ...pathFunction(
+      'Replaces the contents of a file by some lines.',
+      { args: arg.list(arg.value).describe('The lines.') },
+      (path, { host }, { args }) => {
+        host.files.write(path, args.map((line) => `${str(line)}\n`).join(''));
+        return `Wrote ${args.length} lines to "${path}"`;
+      },
+    ),
+    rest: 'args',
+  },
+  seek_read: pathFunction(
+    'Some bytes from the middle of a file.',
+    { size: count.describe('How many at most.'), offset: count.describe('Where they start.') },
+    (path, { host }, { size, offset }) => host.files.readPart(mustBeFile(host, path), size, offset),
+  ),
+  seek_write: pathFunction(
+    'Writes text into the middle of a file, in place, and gives the number of bytes written.',
+    { data: arg.text.describe('The text.'), offset: count.describe('Where it starts.') },
+    (path, { host }, { data, offset }) =>
+      withDescriptor(mustBeFile(host, path), 'r+', (descriptor) => writeSync(descriptor, data, offset)),
+  ),
+  truncate: pathFunction(
+    'Cuts a file off, in place.',
+    { length: count.describe('The bytes to keep.') },
+    (path, { host }, { length }) => {
+      truncateSync(mustBeFile(host, path), length);
+      return null;
+    },
+  ),
+  get_hash: pathFunction('The hex digest of a file.', { form }, (path, { host }, args) =>
+    host.files.digest(mustBeFile(host, path), args.form),
+  ),
+  get_sum: pathFunction('The hex digest of a file, or `File not found`.', { form }, (path, { host }, args) =>
+    isFile(host.files, path) ? host.files.digest(path, args.form) : 'File not found',
+  ),
+  check_hash: pathFunction(
+    'Whether a file has a digest.',
+    { file_hash: arg.text.describe('DIGEST, TYPE=DIGEST or TYPE:DIGEST.') },
+    (path, { host }, { file_hash }) => {
+      const checksum = parseChecksum(file_hash);
+      if (checksum === undefined) throw new UserError(`Hash ${file_hash} is not a digest of a supported type`);
+      return hasChecksum(host.files, path, checksum);
+    },
+  ),
+};
