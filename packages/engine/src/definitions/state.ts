@@ -2,6 +2,7 @@ import type { LooseRecord, Mapping } from '@saltern/data';
 import type * as z from 'zod';
 import type { Context, ReadContext } from '../context.ts';
 import type { ArgumentsSchema } from './arguments.ts';
+import type { FunctionDefinition } from './function.ts';
 
 export type Changes = LooseRecord | Mapping;
 
@@ -26,6 +27,10 @@ export interface Plan<S extends Step = never> {
    */
   readonly unmet?: string;
   readonly warnings?: readonly string[];
+  /** Changes that are reported without a step, and so never make a preview null. */
+  readonly changes?: Changes;
+  /** Further fields of the result, beside `result`, `comment` and `changes`. */
+  readonly fields?: LooseRecord;
 }
 
 /** What only doing a step can tell. */
@@ -37,6 +42,8 @@ export interface Applied {
   /** Fails the state, and skips its later steps. */
   readonly failed?: boolean;
   readonly warnings?: readonly string[];
+  /** Further fields of the result, such as the `data` of `http.query`. */
+  readonly fields?: LooseRecord;
 }
 
 /** A state of the run, by the names that requisites use for it. */
@@ -60,6 +67,8 @@ export interface RunningState extends StateIdentity {
   unseal(text: string): Promise<string>;
   /** Whether a token has been opened for this state, in its arguments or through `unseal`. */
   holdsSecret(): boolean;
+  /** An execution function's definition, for a state that plans to call it. */
+  findFunction(fullName: string): Promise<FunctionDefinition | undefined>;
 }
 
 export interface InspectContext extends ReadContext {

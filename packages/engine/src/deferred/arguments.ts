@@ -1,0 +1,87 @@
+import { isMapping, type Mapping, messageOf, UserError, type Value } from '@saltern/data';
+import type { Context } from '../context.ts';
+import { callFunction } from '../definitions/call.ts';
+import { REQUISITES } from '../high/keywords.ts';
+import type { Redactor } from './redactor.ts';
+import { finishSlot, parseSlot, SLOT_PREFIX } from './slot.ts';
+
+const TOKEN_PREFIX = 'sealed:v1:';
+
+function holdsPlaceholder(value: Value): boolean {
+  if (typeof value === 'string') return value.startsWith(SLOT_PREFIX) || value.includes(TOKEN_PREFIX);
+  if (Array.isArray(value)) return value.some(holdsPlaceholder);
+  if (isMapping(value)) for (const item of value.values()) if (holdsPlaceholder(item)) return true;
+  return false;
+}
+
+/** One string after another, in the order written, since a slot may depend on what the one before it did. */
+async function mapStrings(value: Value, change: (text: string) => Promise<Value>): Promise<Value> {
+  if (typeof value === 'string') return change(value);
+  if (Array.isArray(value)) {
+    const items: Value[] = [];
+    for (const item of value) items.push(await mapStrings(item, change));
+    return items;
+  }
+  if (!isMapping(value)) return value;
+  const entries: Mapping = new Map();
+  for (const [key, item] of value) entries.set(key, await mapStrings(item, change));
+  return entries;
+}
+
+/** A state's arguments, whose slots and sealed tokens are each replaced once, when they are first needed. */
+export class DeferredArguments {
+  /** Without requisites and `order`. An argument that `resolve` has not reached is still as it was written. */
+  readonly values = new Map<string, Value>();
+  readonly #unresolved = new Set<string>();
+  #holdsSecret = false;
+
+  constructor(
+    written: ReadonlyMap<string, Value>,
+    /** What slots are called with. */
+    readonly context: Context,
+    private readonly redactor: Redactor,
+  ) {
+    for (const [name, value] of written) {
+      if (REQUISITES.has(name) || name === 'order') continue;
+      this.values.set(name, value);
+      if (holdsPlaceholder(value)) this.#unresolved.add(name);
+    }
+  }
+
+  get holdsSecret(): boolean {
+    return this.#holdsSecret;
+  }
+
+  /** Resolves the arguments that `isWanted` picks, or all. Throws a `UserError` for one that cannot be resolved. */
+  async resolve(isWanted?: (name: string) => boolean): Promise<void> {
+    for (const name of this.#unresolved) {
+      if (isWanted && !isWanted(name)) continue;
+      const replace = (text: string): Promise<Value> =>
+        text.startsWith(SLOT_PREFIX) ? this.#fill(text) : this.unseal(text);
+      this.values.set(name, await mapStrings(this.values.get(name) as Value, replace));
+      this.#unresolved.delete(name);
+    }
+  }
+
+  async unseal(text: string): Promise<string> {
+    if (!text.includes(TOKEN_PREFIX)) return text;
+    return this.context.secrets.open(text, (plaintext) => {
+      this.#holdsSecret = true;
+      this.redactor.add(plaintext);
+    });
+  }
+
+  async #fill(written: string): Promise<Value> {
+    const unsealAll = (value: Value): Promise<Value> => mapStrings(value, (text) => this.unseal(text));
+    try {
+      const slot = parseSlot(written);
+      if (slot === undefined) throw new UserError('malformed slot');
+      const args = (await unsealAll([...slot.args])) as Value[];
+      const kwargs = (await unsealAll(new Map(slot.kwargs))) as Mapping;
+      const { value } = await callFunction(this.context, slot.fun, args, kwargs);
+      return await unsealAll(finishSlot(slot, value));
+    } catch (cause) {
+      throw new UserError(`Slot '${written}' failed: ${messageOf(cause)}`, { cause });
+    }
+  }
+}

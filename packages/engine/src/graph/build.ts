@@ -1,0 +1,137 @@
+import type { Chunk } from '../chunks/chunk.ts';
+import { compileChunks, exclusionTest } from '../chunks/compile.ts';
+import { orderChunks } from '../chunks/order.ts';
+import { applyExtensions, cannotExtend } from '../high/extend.ts';
+import { located, refuseIfAny } from '../high/faults.ts';
+import type { HighData } from '../high/high-data.ts';
+import { ORDERING_KINDS, REVERSIBLE_KINDS, type RequisiteKind } from '../high/keywords.ts';
+import { verifyHighData } from '../high/verify.ts';
+import { ChunkIndex } from './chunk-index.ts';
+import type { Listening, MissingRequisite, Requisite, StateGraph } from './graph.ts';
+import { append } from './lists.ts';
+import { type Reference, referencesOf, referenceText, warnOf } from './references.ts';
+import { applyUses } from './use.ts';
+
+const SEQUENCE: readonly RequisiteKind[] = [...ORDERING_KINDS, 'prerequired'];
+const REVERSED_ARGUMENTS = REVERSIBLE_KINDS.map((kind) => [kind, `${kind}_in`] as const);
+
+class Linker {
+  readonly requisites = new Map<Chunk, Requisite[]>();
+  readonly missing = new Map<Chunk, MissingRequisite[]>();
+  readonly listenings: Listening[] = [];
+  readonly faults = new Set<string>();
+
+  constructor(
+    /** The states that run. */
+    private readonly kept: ChunkIndex,
+    /** With the excluded ones, at which an `_in` requisite may point without fault. */
+    private readonly declared: ChunkIndex,
+  ) {}
+
+  linkOwn(chunk: Chunk): void {
+    for (const kind of ORDERING_KINDS) {
+      for (const reference of referencesOf(chunk, kind)) {
+        const targets = this.kept.find(reference);
+        if (targets) this.#add(chunk, { kind, targets });
+        else append(this.missing, chunk, { kind, reference });
+      }
+    }
+  }
+
+  linkReversed(chunk: Chunk, isExcluded: boolean): void {
+    for (const [kind, argument] of REVERSED_ARGUMENTS) {
+      for (const reference of referencesOf(chunk, argument)) {
+        const requisite = { kind, targets: [chunk], isReversed: true };
+        for (const other of this.#reversedTargets(chunk, argument, reference)) {
+          if (!isExcluded) this.#add(other, requisite);
+          else append(this.missing, other, { kind, reference: { type: chunk.module, target: chunk.id, isBare: false } });
+        }
+      }
+    }
+  }
+
+  linkListeners(chunk: Chunk): void {
+    for (const argument of ['listen', 'listen_in']) {
+      for (const reference of referencesOf(chunk, argument)) {
+        const others = this.kept.find(reference) ?? reference;
+        if (others === reference && reference.isBare) this.#ignore(chunk, argument, reference);
+        else if (argument === 'listen') this.listenings.push({ listeners: [chunk], sources: others });
+        else this.listenings.push({ listeners: others, sources: [chunk] });
+      }
+    }
+  }
+
+  #add(chunk: Chunk, requisite: Requisite): void {
+    append(this.requisites, chunk, requisite);
+    if (requisite.kind !== 'prereq') return;
+    for (const target of requisite.targets) append(this.requisites, target, { kind: 'prerequired', targets: [chunk] });
+  }
+
+  #ignore(chunk: Chunk, argument: string, reference: Reference): void {
+    const words = `"${referenceText(reference)}" in ${argument} matches no state and was ignored.`;
+    warnOf(chunk, argument, words, this.declared.suggest(reference));
+  }
+
+  /** Salt reads `_in` as an `extend`: an ID wins over a name, and only an unknown `module: ID` stops the run. */
+  #reversedTargets(chunk: Chunk, argument: string, reference: Reference): readonly Chunk[] {
+    const { type, target } = reference;
+    const found = this.declared.find(reference);
+    if (found) {
+      const byId = type === 'sls' ? [] : found.filter(({ id }) => id === target);
+      return byId.length > 0 ? byId : found;
+    }
+    const place = chunk.locate(chunk.module, argument);
+    if (type.includes('.')) {
+      const words =
+        `Invalid requisite in ${argument}: ${type} for ${target}, in SLS '${chunk.sls}'. ` +
+        `Requisites must not contain dots, did you mean '${type.slice(0, type.indexOf('.'))}'?`;
+      this.faults.add(located(words, place));
+    } else if (type === 'sls' || reference.isBare || this.declared.called(target).some(({ id }) => id === target)) {
+      this.#ignore(chunk, argument, reference);
+    } else this.faults.add(cannotExtend(target, chunk, place, this.declared.suggest(reference)));
+    return [];
+  }
+}
+
+/** Applies `extend`, `exclude` and `use` and resolves every requisite. Throws a `CompileError`. */
+export function buildGraph(high: HighData): StateGraph {
+  applyExtensions(high);
+  verifyHighData(high);
+  const chunks = compileChunks(high);
+  const isExcluded = exclusionTest(high.exclusions);
+  const ordered = orderChunks(chunks);
+  const states = ordered.filter(({ chunk }) => !isExcluded(chunk));
+  const indexOf = (list: typeof ordered): ChunkIndex =>
+    new ChunkIndex(
+      list.map(({ chunk }) => chunk),
+      high.includes,
+    );
+  const declared = indexOf(ordered);
+  const kept = states.length === ordered.length ? declared : indexOf(states);
+
+  applyUses(chunks, declared);
+  const linker = new Linker(kept, declared);
+  for (const { chunk } of states) {
+    linker.linkOwn(chunk);
+    linker.linkListeners(chunk);
+  }
+  for (const chunk of chunks) linker.linkReversed(chunk, isExcluded(chunk));
+  refuseIfAny([...linker.faults]);
+
+  const { requisites, missing, listenings } = linker;
+  for (const [chunk, list] of requisites) {
+    // An excluded state may have been given a `prereq`, which must not hold up its target.
+    const live = list.filter(({ kind, targets }) => kind !== 'prerequired' || !targets.some(isExcluded));
+    requisites.set(
+      chunk,
+      live.sort((a, b) => SEQUENCE.indexOf(a.kind) - SEQUENCE.indexOf(b.kind)),
+    );
+  }
+  return {
+    states,
+    listenings,
+    requisitesOf: (chunk) => requisites.get(chunk) ?? [],
+    missingOf: (chunk) => missing.get(chunk) ?? [],
+    suggest: (reference) => kept.suggest(reference),
+  };
+}

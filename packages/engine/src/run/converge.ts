@@ -1,0 +1,59 @@
+import { clone, isMapping, type Mapping, mapping } from '@saltern/data';
+import type { ApplyContext, Changes, StateDefinition } from '../definitions/state.ts';
+import { commentOn, type StateResult } from './result.ts';
+
+function layOver(target: Mapping, changes: Mapping): void {
+  for (const [key, value] of changes) {
+    const earlier = target.get(key);
+    if (isMapping(earlier) && isMapping(value)) layOver(earlier, value);
+    else target.set(key, clone(value));
+  }
+}
+
+/** Copies as it merges, so that nothing a state later does to its own data can change what it reported. */
+function gather(target: Mapping, changes: Changes | undefined): void {
+  if (changes !== undefined) layOver(target, isMapping(changes) ? changes : mapping(changes));
+}
+
+/** Inspects, plans and, unless this is a preview, applies. A throw fails the state and keeps the changes made. */
+export async function converge(
+  state: StateDefinition,
+  args: Record<string, unknown>,
+  context: ApplyContext,
+  isPreview: boolean,
+): Promise<StateResult> {
+  const changes: Mapping = new Map();
+  const fields: Mapping = new Map();
+  const warnings: string[] = [];
+  const ended = (result: boolean | null, comment: string): StateResult => ({
+    result,
+    comment,
+    changes,
+    warnings,
+    fields,
+  });
+  try {
+    const plan = state.plan(args, await state.inspect(args, context));
+    warnings.push(...(plan.warnings ?? []));
+    gather(fields, plan.fields);
+    gather(changes, plan.changes);
+    if (isPreview) {
+      for (const step of plan.steps) gather(changes, step.preview ?? step.changes);
+      return ended(plan.steps.length > 0 || plan.unmet !== undefined ? null : !plan.fails, plan.would);
+    }
+    if (plan.unmet !== undefined) return ended(false, plan.unmet);
+    let comment = plan.did;
+    for (const step of plan.steps) {
+      const applied = (await state.apply?.(step, context)) ?? {};
+      // A step that failed did not make the changes that it was planned to make.
+      gather(changes, applied.changes ?? (applied.failed ? undefined : step.changes));
+      gather(fields, applied.fields);
+      warnings.push(...(applied.warnings ?? []));
+      comment = applied.comment ?? comment;
+      if (applied.failed) return ended(false, comment);
+    }
+    return ended(!plan.fails, comment);
+  } catch (error) {
+    return ended(false, commentOn(error));
+  }
+}

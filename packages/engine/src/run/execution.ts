@@ -1,0 +1,135 @@
+import { silentLog } from '@saltern/config';
+import { isTruthy, type Mapping, mapping, str, type Value } from '@saltern/data';
+import type { Chunk } from '../chunks/chunk.ts';
+import type { Context } from '../context.ts';
+import { DeferredArguments } from '../deferred/arguments.ts';
+import type { RunningState, StateDefinition } from '../definitions/state.ts';
+import { GUARD_COMMAND_ARGUMENTS, GUARDS } from '../high/keywords.ts';
+import { converge } from './converge.ts';
+import { checkSuccess, reasonToSkip } from './guards.ts';
+import { commentOn, failed, passed, type StateResult } from './result.ts';
+import { previewRetries, retry, retryPolicyOf } from './retry.ts';
+import type { RunScope } from './scope.ts';
+import { bindStateArguments, declares } from './state-arguments.ts';
+import { hostRunningAs, withUmask } from './surroundings.ts';
+
+export interface Occasion {
+  readonly isPreview: boolean;
+  /** The watched states that changed. */
+  readonly triggers: readonly Chunk[];
+}
+
+/** One state with its deferred values, which it keeps from a `prereq` trial to its run and on to its reaction. */
+export class Execution {
+  #arguments: DeferredArguments;
+  /** Whether the last attempt got past the guards and the deferred values. */
+  #wasCalled = false;
+
+  constructor(
+    private readonly chunk: Chunk,
+    private readonly state: StateDefinition,
+    private readonly scope: RunScope,
+  ) {
+    this.#arguments = this.#freshArguments();
+  }
+
+  /** A global argument, unless the state has taken it over. Slots in it are filled once the state has been called. */
+  option(name: string): Value | undefined {
+    return declares(this.state, name) ? undefined : (this.#arguments.values.get(name) ?? undefined);
+  }
+
+  /** Guards, the state function and `check_cmd`, with retries; then the reaction, if the state changed nothing. */
+  async run(occasion: Occasion): Promise<StateResult> {
+    let result = await this.#attempt(this.state, occasion, true);
+    const policy = retryPolicyOf(this.option('retry'));
+    if (policy && occasion.isPreview) result = previewRetries(result, policy);
+    else if (policy) {
+      result = await retry(result, policy, () => {
+        this.#arguments = this.#freshArguments();
+        return this.#attempt(this.state, occasion, true);
+      });
+    }
+    const { onWatch } = this.state;
+    if (!onWatch || occasion.triggers.length === 0 || result.changes.size > 0 || !this.#wasCalled) return result;
+    const reaction = await this.#attempt(onWatch, occasion, false);
+    return { ...reaction, warnings: [...new Set([...(result.warnings ?? []), ...(reaction.warnings ?? [])])] };
+  }
+
+  /** The reaction alone, for `listen`. */
+  react(onWatch: StateDefinition, isPreview: boolean): Promise<StateResult> {
+    return this.#attempt(onWatch, { isPreview, triggers: [] }, true);
+  }
+
+  #freshArguments(): DeferredArguments {
+    const { chunk, scope } = this;
+    const context = scope.contextFor(chunk.saltenv, false);
+    const quiet = isTruthy(chunk.args.get('no_log')) ? context.derive({ log: silentLog }) : context;
+    return new DeferredArguments(chunk.args, quiet, scope.redactor);
+  }
+
+  async #attempt(state: StateDefinition, occasion: Occasion, asksGuards: boolean): Promise<StateResult> {
+    this.#wasCalled = false;
+    try {
+      const reason = asksGuards && GUARDS.some((guard) => this.option(guard) !== undefined) && (await this.#guards());
+      if (reason) return passed(reason, mapping({ skip_watch: true }));
+      await this.#arguments.resolve();
+      const { values } = this.#arguments;
+      const args = bindStateArguments(state, this.chunk, values);
+      const context = { ...this.#context(occasion.isPreview), state: this.#runningState(occasion) };
+      const umask = this.option('umask');
+      const work = (): Promise<StateResult> => converge(state, args, context, occasion.isPreview);
+      const result = await (umask === undefined ? work() : withUmask(umask, work));
+      this.#wasCalled = true;
+      const commands = occasion.isPreview ? undefined : this.option('check_cmd');
+      const verdict = await checkSuccess(commands, context).catch((error) => ({
+        result: false,
+        comment: commentOn(error),
+      }));
+      return { ...result, ...verdict, name: values.get('name') };
+    } catch (error) {
+      return failed(commentOn(error));
+    }
+  }
+
+  async #guards(): Promise<string | undefined> {
+    const excluded = [this.option('cmd_opts_exclude') ?? []].flat();
+    // The `shell` of an account is its login shell, often one that runs nothing.
+    if (this.chunk.module === 'user') excluded.push('shell');
+    const forCommands = GUARD_COMMAND_ARGUMENTS.filter((name) => !excluded.includes(name));
+    await this.#arguments.resolve((name) => forCommands.includes(name) || GUARDS.some((guard) => guard === name));
+    const commandOptions: Mapping = new Map();
+    for (const name of forCommands) {
+      const value = this.#arguments.values.get(name) ?? null;
+      if (value !== null) commandOptions.set(name, value);
+    }
+    const [onlyif, unless, creates] = GUARDS.map((guard) => this.option(guard));
+    return reasonToSkip({ onlyif, unless, creates, commandOptions }, this.#arguments.context);
+  }
+
+  #context(isPreview: boolean): Context {
+    const saltenv = this.#arguments.values.get('saltenv') ?? this.chunk.saltenv;
+    let context = this.scope.contextFor(saltenv === undefined ? undefined : str(saltenv), isPreview);
+    if (isTruthy(this.option('no_log'))) context = context.derive({ log: silentLog });
+    const user = this.option('runas') ?? '';
+    return isTruthy(user) ? context.derive({ host: hostRunningAs(context.host, str(user)) }) : context;
+  }
+
+  #runningState({ triggers }: Occasion): RunningState {
+    const { chunk, scope } = this;
+    const deferred = this.#arguments;
+    const { id, module, fun, sls } = chunk;
+    return {
+      id,
+      name: str(deferred.values.get('name') ?? id),
+      module,
+      fun,
+      sls,
+      triggers,
+      requisites: () => scope.requisitesOf(chunk),
+      dependents: () => scope.dependentsOf(chunk),
+      unseal: (text) => deferred.unseal(text),
+      holdsSecret: () => deferred.holdsSecret,
+      findFunction: (name) => deferred.context.catalog.findFunction(name),
+    };
+  }
+}

@@ -1,0 +1,83 @@
+import { isMapping, isTruthy, lookup, type Mapping, repr, str, UserError, type Value } from '@saltern/data';
+import type { Context } from '../context.ts';
+import { ArgumentError } from '../definitions/binding.ts';
+import { callFunction } from '../definitions/call.ts';
+
+export interface Guards {
+  readonly onlyif?: Value;
+  readonly unless?: Value;
+  readonly creates?: Value;
+  /** The keyword arguments that `cmd.retcode` gets beside a guard's command. */
+  readonly commandOptions: Mapping;
+}
+
+const listOf = (value: Value | undefined): Value[] => [value ?? []].flat();
+
+async function commandSucceeds(command: string, options: Mapping, context: Context): Promise<boolean> {
+  const kwargs = new Map([...options, ['python_shell', true], ['ignore_retcode', true]]);
+  const { value } = await callFunction(context, 'cmd.retcode', [command], kwargs);
+  return value === 0;
+}
+
+async function functionHolds(guard: Mapping, context: Context): Promise<boolean> {
+  const kwargs = new Map(guard);
+  const [fun, args, part] = ['fun', 'args', 'get_return'].map((key) => {
+    kwargs.delete(key);
+    return guard.get(key);
+  });
+  if (typeof fun !== 'string') throw new UserError(`no \`fun\` argument in a guard: ${repr([...guard.keys()])}`);
+  const { value, status } = await callFunction(context, fun, listOf(args), kwargs);
+  return status === 0 && isTruthy(typeof part === 'string' ? lookup(value, part) : value);
+}
+
+async function holds(condition: Value, options: Mapping, context: Context): Promise<boolean> {
+  if (isMapping(condition)) return functionHolds(condition, context);
+  // YAML reads the commands `true` and `false` as booleans.
+  if (typeof condition === 'boolean') return condition;
+  if (typeof condition !== 'string') throw new UserError(`A guard is a command or a function, not ${repr(condition)}`);
+  try {
+    return await commandSucceeds(condition, options, context);
+  } catch (error) {
+    if (!(error instanceof UserError) || error instanceof ArgumentError) throw error;
+    // Its `cwd` or its user may be the very thing that the state is about to make.
+    context.log.info(`A guard's command could not start, and counts as failed: ${error.message}`);
+    return false;
+  }
+}
+
+async function allHold(conditions: readonly Value[], options: Mapping, context: Context): Promise<boolean> {
+  for (const condition of conditions) if (!(await holds(condition, options, context))) return false;
+  return true;
+}
+
+/** The comment of a state that its guards skip, or `undefined` if it is to run. Every guard is asked. */
+export async function reasonToSkip(guards: Guards, context: Context): Promise<string | undefined> {
+  const comments: string[] = [];
+  let skips = false;
+  for (const guard of ['onlyif', 'unless'] as const) {
+    const conditions = listOf(guards[guard]);
+    if (conditions.length === 0) continue;
+    const isTrue = await allHold(conditions, guards.commandOptions, context);
+    comments.push(`${guard} condition is ${isTrue}`);
+    skips ||= isTrue === (guard === 'unless');
+  }
+  const paths = listOf(guards.creates).map(str);
+  if (paths.length > 0) {
+    const exist = paths.every((path) => context.host.files.status(path) !== undefined);
+    const found = Array.isArray(guards.creates) ? 'All files in creates exist' : `${paths[0]} exists`;
+    comments.push(exist ? found : 'Creates files not found');
+    skips ||= exist;
+  }
+  return skips ? comments.join('\n') : undefined;
+}
+
+/** `check_cmd` has the last word on whether a state succeeded. `undefined` when there is no command to ask. */
+export async function checkSuccess(
+  commands: Value | undefined,
+  context: Context,
+): Promise<{ result: boolean; comment: string } | undefined> {
+  const conditions = listOf(commands);
+  if (conditions.length === 0) return undefined;
+  const result = await allHold(conditions, new Map(), context);
+  return { result, comment: `check_cmd determined the state ${result ? 'succeeded' : 'failed'}` };
+}

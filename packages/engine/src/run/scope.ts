@@ -1,0 +1,38 @@
+import { loggerOf } from '@saltern/config';
+import { isTruthy, mapping } from '@saltern/data';
+import type { Chunk } from '../chunks/chunk.ts';
+import type { Context } from '../context.ts';
+import { Redactor } from '../deferred/redactor.ts';
+import { indexDependents, requiredBy, type StateGraph } from '../graph/graph.ts';
+
+/** What the states of one run have in common. */
+export interface RunScope {
+  readonly redactor: Redactor;
+  /** It logs through the redactor. */
+  contextFor(saltenv: string | undefined, isPreview: boolean): Context;
+  requisitesOf(chunk: Chunk): readonly Chunk[];
+  dependentsOf(chunk: Chunk): readonly Chunk[];
+}
+
+export function openScope(context: Context, graph: StateGraph): RunScope {
+  const redactor = new Redactor();
+  const log = loggerOf((level, message) => context.log[level](redactor.text(message)));
+  const isPreviewRun = isTruthy(context.opts.get('test'));
+  const contexts = new Map<string, Context>();
+  let dependents: Map<Chunk, Chunk[]> | undefined;
+  return {
+    redactor,
+    contextFor(named, isPreview) {
+      const [saltenv, test] = [named ?? context.saltenv, isPreview || isPreviewRun];
+      const key = `${test} ${saltenv}`;
+      const derived = contexts.get(key) ?? context.derive({ saltenv, log, opts: mapping({ test }) });
+      contexts.set(key, derived);
+      return derived;
+    },
+    requisitesOf: (chunk) => requiredBy(graph, chunk),
+    dependentsOf(chunk) {
+      dependents ??= indexDependents(graph);
+      return dependents.get(chunk) ?? [];
+    },
+  };
+}

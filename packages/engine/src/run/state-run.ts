@@ -1,0 +1,174 @@
+import { isTruthy, type Mapping, matchesGlob } from '@saltern/data';
+import type { Chunk } from '../chunks/chunk.ts';
+import type { Context } from '../context.ts';
+import { suggestName } from '../definitions/call.ts';
+import type { StateDefinition } from '../definitions/state.ts';
+import type { StateGraph } from '../graph/graph.ts';
+import { located } from '../high/faults.ts';
+import { announce, logTurn, type OptionReader, reloadAfter } from './aftermath.ts';
+import { Execution } from './execution.ts';
+import { dueReactions } from './listeners.ts';
+import { keyOf, showTurn, type Turn } from './report.ts';
+import { commentOn, failed, passed, type StateResult } from './result.ts';
+import { type Performer, Scheduler, type Started } from './scheduler.ts';
+import { openScope, type RunScope } from './scope.ts';
+import { declares, unusedArgumentWarnings } from './state-arguments.ts';
+import type { Verdict } from './verdict.ts';
+
+export interface RunOptions {
+  readonly test: boolean;
+  readonly failhard: boolean;
+  /** Calls no state function, and reports success for each. */
+  readonly mock?: boolean;
+  /** Sends each state's result to the master as it comes. */
+  readonly events?: boolean;
+  /** Globs of the state functions that `state.disable` has switched off. */
+  readonly disabled?: readonly string[];
+  /** Runs only these, with their requisites. */
+  readonly only?: readonly Chunk[];
+}
+
+export interface RunOutcome {
+  /** Salt's state return, redacted. */
+  readonly results: Mapping;
+  readonly hasFailures: boolean;
+  readonly timings: readonly { readonly label: string; readonly durationMs: number }[];
+}
+
+class StateRun implements Performer {
+  halted = false;
+  readonly #scope: RunScope;
+  readonly #context: Context;
+  readonly #executions = new Map<Chunk, Execution>();
+  readonly #turns: Turn[] = [];
+  readonly #inParallel = new Set<Promise<unknown>>();
+  #begun = 0;
+
+  constructor(
+    private readonly graph: StateGraph,
+    context: Context,
+    private readonly options: RunOptions,
+  ) {
+    this.#scope = openScope(context, graph);
+    this.#context = this.#scope.contextFor(undefined, false);
+  }
+
+  async run(): Promise<RunOutcome> {
+    await new Scheduler(this.graph, this).run(this.options.only ?? this.graph.states.map(({ chunk }) => chunk));
+    await Promise.all(this.#inParallel);
+    if (this.graph.listenings.length > 0) await this.#runListeners();
+    const turns = this.#turns.sort((a, b) => a.number - b.number);
+    return {
+      results: new Map(turns.map((turn) => [keyOf(turn.chunk), showTurn(turn, this.#scope.redactor)])),
+      hasFailures: turns.some(({ outcome }) => outcome.result === false),
+      timings: turns.map(({ chunk, durationMs }) => ({ label: `${chunk.module}.${chunk.fun} ${chunk.id}`, durationMs })),
+    };
+  }
+
+  async start(chunk: Chunk, verdict: Verdict): Promise<Started> {
+    if ('instead' in verdict) return { result: await this.#take(chunk, () => verdict.instead) };
+    const work = (): Promise<StateResult> => this.#call(chunk, verdict.triggers, this.options.test);
+    if (await this.#setsUmask(chunk)) await Promise.all(this.#inParallel);
+    else if (isTruthy(chunk.args.get('parallel'))) {
+      const limit = this.#context.settings.state_max_parallel;
+      while (limit > 0 && this.#inParallel.size >= limit) await Promise.race(this.#inParallel);
+      const result: Promise<StateResult> = this.#take(chunk, work).finally(() => this.#inParallel.delete(result));
+      this.#inParallel.add(result);
+      return { result };
+    }
+    return { result: await this.#take(chunk, work) };
+  }
+
+  async preview(chunk: Chunk, triggers: readonly Chunk[]): Promise<StateResult> {
+    if (await this.#setsUmask(chunk)) await Promise.all(this.#inParallel);
+    return this.#call(chunk, triggers, true);
+  }
+
+  async #setsUmask(chunk: Chunk): Promise<boolean> {
+    const state = chunk.args.has('umask') ? await this.#definitionOf(chunk).catch(() => undefined) : undefined;
+    return state !== undefined && !declares(state, 'umask');
+  }
+
+  #definitionOf({ module, fun }: Chunk): Promise<StateDefinition | undefined> {
+    return this.#context.catalog.findState(`${module}.${fun}`);
+  }
+
+  #executionOf(chunk: Chunk, state: StateDefinition): Execution {
+    const execution = this.#executions.get(chunk) ?? new Execution(chunk, state, this.#scope);
+    this.#executions.set(chunk, execution);
+    return execution;
+  }
+
+  async #call(chunk: Chunk, triggers: readonly Chunk[], isPreview: boolean): Promise<StateResult> {
+    const fun = `${chunk.module}.${chunk.fun}`;
+    const off = this.options.disabled?.find((pattern) => matchesGlob(pattern, fun));
+    if (off !== undefined) {
+      return failed(`The state function "${fun}" is currently disabled by "${off}", to re-enable, run state.enable ${off}.`);
+    }
+    try {
+      const state = await this.#definitionOf(chunk);
+      if (state === undefined) return notAvailable(chunk, await suggestName(this.#context.catalog, fun, 'states'));
+      const result = this.options.mock
+        ? passed('Not called, mocked')
+        : await this.#executionOf(chunk, state).run({ isPreview, triggers });
+      const unused = unusedArgumentWarnings(state, chunk);
+      return unused.length === 0 ? result : { ...result, warnings: [...(result.warnings ?? []), ...unused] };
+    } catch (error) {
+      return failed(commentOn(error));
+    }
+  }
+
+  /** Gives a state its number in the run, does its work, and sees to what follows from the result. */
+  async #take(chunk: Chunk, work: () => StateResult | Promise<StateResult>): Promise<StateResult> {
+    const context = this.#context;
+    const number = this.#begun++;
+    const total = Math.max(this.#begun, this.graph.states.length);
+    context.master?.reportProgress({ state: chunk.id, done: this.#turns.length, total });
+    const began = performance.now();
+    const result = await work();
+    const warnings = [...chunk.warnings, ...(result.warnings ?? [])];
+    const turn: Turn = {
+      chunk,
+      number,
+      startedAt: performance.timeOrigin + began,
+      durationMs: performance.now() - began,
+      outcome: { ...result, warnings },
+    };
+    this.#turns.push(turn);
+    logTurn(turn, context);
+
+    const execution = this.#executions.get(chunk);
+    const option: OptionReader = (name) => (execution ? execution.option(name) : chunk.args.get(name));
+    const { test, failhard, events } = this.options;
+    if (result.result === false && !test && isTruthy(option('failhard') ?? failhard)) this.halted = true;
+    if (execution && !test) await reloadAfter(turn, option, context).catch((error) => warnings.push(commentOn(error)));
+    const announcement = { own: option('fire_event'), progressOf: events ? total : undefined };
+    await announce(turn, announcement, context, this.#scope.redactor);
+    return result;
+  }
+
+  async #runListeners(): Promise<void> {
+    const changed = new Set(this.#turns.filter(({ outcome }) => outcome.changes.size > 0).map(({ chunk }) => chunk));
+    const { listeners, faults } = dueReactions(this.graph, (chunk) => changed.has(chunk));
+    for (const listener of listeners) {
+      const reaction = { ...listener, id: `listener_${listener.id}`, fun: 'mod_watch', warnings: [] };
+      await this.#take(reaction, async () => {
+        const state = await this.#definitionOf(listener).catch(() => undefined);
+        if (!state?.onWatch) return notAvailable(reaction, `${listener.module}.${listener.fun} cannot react to listen.`);
+        return this.#executionOf(listener, state).react(state.onWatch, this.options.test);
+      });
+    }
+    for (const [chunk, result] of faults) await this.#take(chunk, () => result);
+  }
+}
+
+function notAvailable({ module, fun, sls, locate }: Chunk, hint: string | undefined): StateResult {
+  const name = `${module}.${fun}`;
+  const words = `State '${name}' was not found in SLS '${sls ?? 'None'}'\nReason: '${name}' is not available.\n`;
+  return failed(located(words, locate(module), hint));
+}
+
+/** Runs the states of a graph. What goes wrong in a state is that state's result, never a throw. */
+export function runStates(graph: StateGraph, context: Context, options: RunOptions): Promise<RunOutcome> {
+  return new StateRun(graph, context, options).run();
+}

@@ -1,0 +1,72 @@
+import { mapping } from '@saltern/data';
+import type { Chunk } from '../chunks/chunk.ts';
+import type { RequisiteKind } from '../high/keywords.ts';
+import { failed, passed, type StateResult } from './result.ts';
+
+/** What became of the states that one item of a requisite names. */
+export interface Tally {
+  readonly failures: readonly Chunk[];
+  /** Those that changed something and did not fail. */
+  readonly changers: readonly Chunk[];
+  readonly succeeded: number;
+  /** Those whose preview found something to do. */
+  readonly pending: number;
+}
+
+export function tally(results: Iterable<readonly [Chunk, StateResult]>): Tally {
+  const counted = { failures: [] as Chunk[], changers: [] as Chunk[], succeeded: 0, pending: 0 };
+  for (const [chunk, { result, changes }] of results) {
+    if (result === false) counted.failures.push(chunk);
+    else if (result === null) counted.pending++;
+    else counted.succeeded++;
+    if (result !== false && changes.size > 0) counted.changers.push(chunk);
+  }
+  return counted;
+}
+
+export type Tallies = ReadonlyMap<RequisiteKind, readonly Tally[]>;
+
+/** Either the result of a state that is not to run, or the watched states that changed. */
+export type Verdict = { readonly instead: StateResult } | { readonly triggers: readonly Chunk[] };
+
+const anyFailed = ({ failures }: Tally): boolean => failures.length > 0;
+const anyChanged = ({ changers }: Tally): boolean => changers.length > 0;
+const anyPassed = ({ succeeded, pending }: Tally): boolean => succeeded + pending > 0;
+// A state that a preview leaves open may yet fail, so its rescue is previewed too.
+const mayHaveFailed = (each: Tally): boolean => anyFailed(each) || each.pending > 0;
+
+function blocks(kind: RequisiteKind, tallies: readonly Tally[]): boolean {
+  if (kind.startsWith('onfail') || !tallies.some(anyFailed)) return false;
+  if (kind === 'onchanges_any') return !tallies.some(anyChanged);
+  return !(kind.endsWith('_any') && tallies.some(anyPassed));
+}
+
+function hasNothingToRescue(kind: RequisiteKind, tallies: readonly Tally[]): boolean {
+  if (kind === 'onfail_all') return tallies.some(({ succeeded }) => succeeded > 0);
+  return kind.startsWith('onfail') && !tallies.some(mayHaveFailed);
+}
+
+const notRun = (comment: string): Verdict => ({ instead: passed(comment, mapping({ __state_ran__: false })) });
+
+/** Decides from the results of its requisites whether a state runs. */
+export function judge(byKind: Tallies): Verdict {
+  const kinds = [...byKind];
+  const of = (prefix: string): Tally[] => kinds.flatMap(([kind, tallies]) => (kind.startsWith(prefix) ? tallies : []));
+  if (kinds.some(([kind, tallies]) => blocks(kind, tallies))) {
+    const names = of('').flatMap(({ failures }) => failures.map(({ sls, id }) => `${sls ?? 'None'}.${id}`));
+    return { instead: failed(`One or more requisite failed: ${[...new Set(names)].join(', ')}`) };
+  }
+  const prepared = byKind.get('prereq');
+  if (prepared && !prepared.some((each) => each.pending > 0 || anyChanged(each))) {
+    return { instead: passed('No changes detected') };
+  }
+  // As in Salt, a state with both `onchanges` and `onfail` runs on a change even if nothing failed.
+  const onchanges = of('onchanges');
+  if (!onchanges.some(anyChanged)) {
+    if (kinds.some(([kind, tallies]) => hasNothingToRescue(kind, tallies))) {
+      return notRun('State was not run because onfail req did not change');
+    }
+    if (onchanges.length > 0) return notRun('State was not run because none of the onchanges reqs changed');
+  }
+  return { triggers: [...new Set(of('watch').flatMap(({ changers }) => changers))] };
+}

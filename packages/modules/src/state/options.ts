@@ -1,0 +1,42 @@
+import { arg } from '@saltern/engine';
+import * as z from 'zod';
+
+/** SLS names or IDs, as a list or separated by commas. */
+export const nameList = arg
+  .list(arg.text)
+  .transform((items) => items.flatMap((item) => item.split(',').map((name) => name.trim())).filter(Boolean))
+  .meta({ type: 'list' });
+
+export const mods = nameList.describe('The SLS files, by name or glob, as a list or separated by commas.');
+
+export const test = arg.flag.optional().describe('Only tell what would change. The default is the setting `test`.');
+
+export const queue = arg.flag.optional().describe('Wait for a state run that is under way, instead of failing.');
+
+export const exclude = arg.value
+  .optional()
+  .describe('What to leave out: SLS names separated by commas, or a list of `{sls: NAME}` and `{id: ID}`.');
+
+export const syncMods = nameList
+  .optional()
+  .describe("The kinds of the tree's own modules to sync first, such as `states,modules`, or `all`.");
+
+/** What any function that renders SLS files takes. */
+export const treeOptions = {
+  saltenv: arg.text.optional().describe('The environment whose files are used.'),
+  pillarenv: arg.text.optional().describe('The one pillar environment to use.'),
+  pillar: arg.mapping.optional().describe('Values to lay over the pillar, for this call.'),
+};
+
+/** What any function that runs states takes. */
+export const runOptions = {
+  ...treeOptions,
+  concurrent: arg.flag.default(false).describe('Run even while another state run is under way.'),
+  mock: arg.flag.default(false).describe('Compile and order the states, but call none of them.'),
+  failhard: arg.flag.optional().describe('End the run at its first failed state.'),
+  state_events: arg.flag.optional().describe("Send each state's result to the master's event bus as it comes."),
+};
+
+const allOptions = z.object({ ...runOptions, test, queue, exclude }).partial();
+
+export type StateOptions = z.output<typeof allOptions>;
