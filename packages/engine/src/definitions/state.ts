@@ -97,6 +97,8 @@ export interface StateDefinition<
   plan(args: z.output<Schema>, facts: Facts): Plan<S>;
   // biome-ignore lint/suspicious/noConfusingVoidType: most steps have nothing to tell
   apply?(step: S, context: ApplyContext): Applied | void | Promise<Applied | void>;
+  /** In a preview, for a step that has a harmless way to learn what it would do. `undefined` leaves it to the plan. */
+  rehearse?(step: S, context: ApplyContext): Promise<Applied | undefined>;
 }
 
 /** A state function. No part of it sees `test=True`; a `UserError` from any part fails the state with its message. */

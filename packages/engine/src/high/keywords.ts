@@ -34,7 +34,6 @@ export const GUARDS = ['onlyif', 'unless', 'creates'] as const;
 /** A guard's command runs with these arguments of its state. */
 export const GUARD_COMMAND_ARGUMENTS: readonly string[] = [
   'cwd',
-  'root',
   'runas',
   'env',
   'shell',

@@ -11,7 +11,8 @@ export async function reloadAfter({ outcome }: Turn, option: OptionReader, conte
   if (isTruthy(option('force_reload_modules')) || (changed && isTruthy(option('reload_modules')))) {
     context.catalog.reload();
   }
-  if (isTruthy(option('reload_grains')) || isTruthy(option('reload_pillar'))) await context.refresh();
+  if (isTruthy(option('reload_grains'))) await context.refresh();
+  else if (isTruthy(option('reload_pillar'))) await context.refresh('pillar');
 }
 
 export function logTurn({ chunk, outcome, durationMs }: Turn, { log }: Context): void {

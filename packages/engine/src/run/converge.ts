@@ -38,8 +38,15 @@ export async function converge(
     gather(fields, plan.fields);
     gather(changes, plan.changes);
     if (isPreview) {
-      for (const step of plan.steps) gather(changes, step.preview ?? step.changes);
-      return ended(plan.steps.length > 0 || plan.unmet !== undefined ? null : !plan.fails, plan.would);
+      let [comment, isPending] = [plan.would, plan.unmet !== undefined];
+      for (const step of plan.steps) {
+        const rehearsed = plan.unmet === undefined ? await state.rehearse?.(step, context) : undefined;
+        gather(changes, rehearsed ? rehearsed.changes : (step.preview ?? step.changes));
+        comment = rehearsed?.comment ?? comment;
+        if (rehearsed?.failed) return ended(false, comment);
+        isPending ||= rehearsed === undefined || changes.size > 0;
+      }
+      return ended(isPending ? null : !plan.fails, comment);
     }
     if (plan.unmet !== undefined) return ended(false, plan.unmet);
     let comment = plan.did;
