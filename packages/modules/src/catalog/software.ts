@@ -1,4 +1,11 @@
 import type { ModuleLoaders } from '@saltern/engine';
 
 /** Commands, packages and services. */
-export const softwareModules: ModuleLoaders = {};
+export const softwareModules: ModuleLoaders = {
+  cmd: () => import('../cmd/index.ts'),
+  environ: () => import('../environ/index.ts'),
+  pkg: () => import('../pkg/index.ts'),
+  service: () => import('../service/index.ts'),
+  alternatives: () => import('../alternatives/index.ts'),
+  debconf: () => import('../debconf/index.ts'),
+};

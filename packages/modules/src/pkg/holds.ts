@@ -73,7 +73,7 @@ function holdState(doc: string, held: boolean, others: Record<string, z.ZodType<
     },
     plan(args, { names, pinned, holds }) {
       if (pinned) return refused(`A hold has no version: use pkg.installed with \`hold\` for ${pinned.name}`);
-      const sweeps = Object.entries(args).some(([key, value]) => key in others && value === true);
+      const sweeps = Object.entries<unknown>(args).some(([key, value]) => key in others && value === true);
       const toHold = held ? names.filter((name) => !holds.has(name)) : [];
       const toRelease = [...holds].filter((name) => (names.includes(name) ? !held : sweeps));
       const steps = [...holdStep(toHold, true), ...holdStep(toRelease, false)];

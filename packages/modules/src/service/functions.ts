@@ -1,0 +1,134 @@
+import { compareText, isGlob, matchesGlob, type Value } from '@saltern/data';
+import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
+import * as z from 'zod';
+import { isRunning, maskingOf, servicesOf } from './choose.ts';
+import type { Action } from './manager.ts';
+import { serviceName as name } from './names.ts';
+import { controlArgs, serviceArgs, unmaskIfAsked } from './steps.ts';
+import { reloadUnits, showUnit } from './systemd.ts';
+
+const maskArgs = z.object({
+  name,
+  runtime: arg.flag.default(false).describe('The mask that lasts until the next boot.'),
+});
+
+const question = (doc: string, ask: (context: Context, service: string) => Promise<boolean>): FunctionDefinition =>
+  defineFunction({ doc, args: z.object({ name }), run: (args, context) => ask(context, args.name) });
+
+const isEnabled = async (context: Context, service: string): Promise<boolean> =>
+  (await servicesOf(context).bootSetting(service)) !== 'disabled';
+
+async function namesWith(context: Context, setting?: string): Promise<string[]> {
+  const all = [...(await servicesOf(context).list())];
+  return all.flatMap(([service, own]) => ((setting ?? own) === own ? service : [])).sort(compareText);
+}
+
+/** A template such as `getty@` is no service by itself, and systemd refuses to be asked about one. */
+async function statusOfAll(context: Context, pattern: string): Promise<Map<Value, Value>> {
+  const status = new Map<Value, Value>();
+  for (const service of await namesWith(context)) {
+    if (matchesGlob(pattern, service) && !/@(\.\w+)?$/.test(service))
+      status.set(service, await isRunning(context, service));
+  }
+  return status;
+}
+
+const listing = (doc: string, setting?: string): FunctionDefinition =>
+  defineFunction({ doc, args: z.object({}), run: (_args, context) => namesWith(context, setting) });
+
+const controlling = (doc: string, action: Action): FunctionDefinition =>
+  defineFunction({
+    doc: `${doc} Returns whether that worked.`,
+    args: z.object({ name, ...controlArgs }),
+    async run(args, context) {
+      await unmaskIfAsked(context, args);
+      return servicesOf(context).control(context.host.commands, action, args.name, args.no_block);
+    },
+  });
+
+const enabling = (doc: string, enabled: boolean): FunctionDefinition =>
+  defineFunction({
+    doc,
+    args: serviceArgs.pick({ name: true, unmask: true, unmask_runtime: true }),
+    async run(args, context) {
+      await unmaskIfAsked(context, args);
+      await servicesOf(context).setEnabled(context.host.commands, args.name, enabled);
+      return true;
+    },
+  });
+
+const masking = (doc: string, masked: boolean): FunctionDefinition =>
+  defineFunction({
+    doc,
+    args: maskArgs,
+    async run(args, context) {
+      await maskingOf(context).setMasked(context.host.commands, args.name, masked, args.runtime);
+      return true;
+    },
+  });
+
+export const functions: Record<string, FunctionDefinition> = {
+  start: controlling('Starts a service.', 'start'),
+  stop: controlling('Stops a service.', 'stop'),
+  restart: controlling('Restarts a service.', 'restart'),
+  reload: controlling('Has a service read its configuration again.', 'reload'),
+  force_reload: controlling('Reloads a service, or restarts one that cannot reload.', 'force-reload'),
+  enable: enabling('Has a service start at boot.', true),
+  disable: enabling('Has a service not start at boot.', false),
+  mask: masking('Masks a systemd unit.', true),
+  unmask: masking('Unmasks a systemd unit.', false),
+  available: question('Returns whether a service exists.', (context, service) =>
+    servicesOf(context).isAvailable(service),
+  ),
+  missing: question(
+    'Returns whether a service does not exist.',
+    async (context, service) => !(await servicesOf(context).isAvailable(service)),
+  ),
+  enabled: question('Returns whether a service starts at boot.', isEnabled),
+  disabled: question(
+    'Returns whether a service does not start at boot.',
+    async (context, service) => !(await isEnabled(context, service)),
+  ),
+  get_all: listing('Returns the names of all services.'),
+  get_enabled: listing('Returns the names of the services that start at boot.', 'enabled'),
+  get_disabled: listing('Returns the names of the services that do not start at boot.', 'disabled'),
+  get_static: listing('Returns the names of the systemd units that can be neither enabled nor disabled.', 'static'),
+  get_running: defineFunction({
+    doc: 'Returns the names of the services that run.',
+    args: z.object({}),
+    run: async (_args, context) =>
+      [...(await statusOfAll(context, '*'))].flatMap(([service, runs]) => (runs ? [service] : [])),
+  }),
+  status: defineFunction({
+    doc: 'Returns whether a service runs; for a pattern, a mapping of the services that match.',
+    args: z.object({
+      name: z
+        .union([name, arg.text.refine(isGlob)])
+        .meta({ type: 'text' })
+        .describe('The name of a service, or a pattern.'),
+      sig: serviceArgs.shape.sig,
+    }),
+    run: (args, context) =>
+      isGlob(args.name) ? statusOfAll(context, args.name) : isRunning(context, args.name, args.sig),
+  }),
+  masked: defineFunction({
+    doc: 'Returns whether a systemd unit is masked.',
+    args: maskArgs,
+    run: (args, context) => maskingOf(context).isMasked(args.name, args.runtime),
+  }),
+  show: defineFunction({
+    doc: 'Returns the properties of a systemd unit, as text.',
+    args: z.object({ name }),
+    run: (args, { host }) => showUnit(host, args.name),
+  }),
+  systemctl_reload: defineFunction({
+    doc: 'Has systemd read its unit files again.',
+    args: z.object({}),
+    run: (_args, { host }) => reloadUnits(host.commands).then(() => true),
+  }),
+  offline: defineFunction({
+    doc: 'Returns whether systemd is installed but has not booted this machine.',
+    args: z.object({}),
+    run: (_args, context) => servicesOf(context).offline,
+  }),
+};

@@ -1,0 +1,28 @@
+import type { CommandRunner } from '@saltern/engine';
+
+export type Action = 'start' | 'stop' | 'restart' | 'reload' | 'force-reload';
+
+/** A static service has no say in whether it starts at boot: other units pull it in. */
+export type BootSetting = 'enabled' | 'disabled' | 'static';
+
+export interface Masking {
+  isMasked(name: string, runtime: boolean): boolean;
+  setMasked(commands: CommandRunner, name: string, masked: boolean, runtime: boolean): Promise<void>;
+}
+
+/** An init system. What changes the machine takes the runner, so a state cannot call it while it inspects. */
+export interface ServiceManager {
+  /** systemd is installed but has not booted this machine, as in a chroot or an image that is being built. */
+  readonly offline: boolean;
+  readonly masking?: Masking;
+  isAvailable(name: string): Promise<boolean>;
+  isRunning(name: string): Promise<boolean>;
+  /** Whether it is a unit that runs once, and did so without a fault. */
+  endedWell?(name: string): Promise<boolean>;
+  bootSetting(name: string): Promise<BootSetting>;
+  /** Every service, with `masked` for those that are. */
+  list(): Promise<ReadonlyMap<string, BootSetting | 'masked'>>;
+  /** Whether it worked. systemd, which can say why not, throws a `UserError` instead. */
+  control(commands: CommandRunner, action: Action, name: string, noBlock?: boolean): Promise<boolean>;
+  setEnabled(commands: CommandRunner, name: string, enabled: boolean): Promise<void>;
+}

@@ -1,0 +1,184 @@
+import {
+  arg,
+  defineState,
+  type Plan,
+  type ReadContext,
+  type StateDefinition,
+  type Step,
+  settled,
+} from '@saltern/engine';
+import * as z from 'zod';
+import { isRunning, maskingOf, servicesOf } from './choose.ts';
+import type { Action, BootSetting } from './manager.ts';
+import { serviceName } from './names.ts';
+import { applyStep, type ServiceArguments, type ServiceStep, serviceArgs } from './steps.ts';
+
+interface Facts {
+  readonly available: boolean;
+  readonly running: boolean;
+  readonly boot?: BootSetting;
+}
+
+const OFFLINE = settled('Running in OFFLINE mode. Nothing to do');
+
+const unavailable = (name: string): string => `The named service ${name} is not available`;
+const bootWord = (enable: boolean): string => (enable ? 'enabled' : 'disabled');
+const bootDiffers = (enable: boolean, boot?: BootSetting): boolean => boot !== 'static' && boot !== bootWord(enable);
+const delayed = (comment: string, { init_delay }: ServiceArguments): string =>
+  init_delay ? `${comment}\nDelayed return for ${init_delay} seconds` : comment;
+
+/** `undefined` when there is no init system to ask. */
+async function inspect({ name, sig, enable }: ServiceArguments, context: ReadContext): Promise<Facts | undefined> {
+  const services = servicesOf(context);
+  if (services.offline) return undefined;
+  if (!(await services.isAvailable(name))) return { available: false, running: false };
+  const running = await isRunning(context, name, sig);
+  return { available: true, running, boot: enable === undefined ? undefined : await services.bootSetting(name) };
+}
+
+function planAbsent(name: string, done: string): Plan {
+  const would = `Service ${name} not present; if created in this state run, it would have been ${done}`;
+  return { steps: [], would, did: '', unmet: unavailable(name) };
+}
+
+function planBoot(args: ServiceArguments, enable: boolean): Plan<ServiceStep> {
+  const { name } = args;
+  return {
+    steps: [{ args, enable, condition: '', changes: { [name]: true }, preview: {} }],
+    would: `Service ${name} set to be ${bootWord(enable)}`,
+    did: `Service ${name} has been ${bootWord(enable)}, and is in the desired state`,
+  };
+}
+
+/** For a service that has to be started or stopped. */
+function planSwitch(args: ServiceArguments, { boot }: Facts, start: boolean): Plan<ServiceStep> {
+  const { name, enable } = args;
+  const condition = (running: boolean): string => (running ? 'running' : 'dead');
+  const toggles = enable !== undefined && bootDiffers(enable, boot);
+  const withBoot = (running: boolean): string | undefined =>
+    enable === undefined
+      ? undefined
+      : `Service ${name} ${toggles ? 'has been' : 'is already'} ${bootWord(enable)}, and is ${condition(running)}`;
+  const failed = (toggles ? undefined : withBoot(!start)) ?? `Service ${name} failed to ${start ? 'start' : 'die'}`;
+  const steps: ServiceStep[] = [
+    {
+      args,
+      action: start ? 'start' : 'stop',
+      failure: { comment: failed, changes: {} },
+      changes: { [name]: start },
+      preview: {},
+    },
+  ];
+  if (toggles)
+    steps.push({
+      args,
+      enable,
+      condition: `, but the service is ${condition(start)}`,
+      changes: { [name]: true },
+      preview: {},
+    });
+  const did = withBoot(start) ?? (start ? `Started service ${name}` : `Service ${name} was killed`);
+  return { steps, would: `Service ${name} is set to ${start ? 'start' : 'be killed'}`, did: delayed(did, args) };
+}
+
+function planCondition(args: ServiceArguments, facts: Facts | undefined, running: boolean): Plan<ServiceStep> {
+  const { name, enable } = args;
+  if (facts === undefined) return OFFLINE;
+  if (!facts.available) return running ? planAbsent(name, 'started') : settled(unavailable(name));
+  if (facts.running !== running) return planSwitch(args, facts, running);
+  if (enable !== undefined && bootDiffers(enable, facts.boot)) return planBoot(args, enable);
+  return settled(`The service ${name} is already ${running ? 'running' : 'dead'}`);
+}
+
+const WORDS: Record<Action, readonly [verb: string, done: string]> = {
+  start: ['start', 'started'],
+  stop: ['stop', 'stopped'],
+  restart: ['restart', 'restarted'],
+  reload: ['reload', 'reloaded'],
+  'force-reload': ['forcefully reload', 'forcefully reloaded'],
+};
+
+function reactionOf({ reload, force, full_restart }: ServiceArguments, running: boolean): Action {
+  if (!running) return 'start';
+  if (!reload || full_restart) return 'restart';
+  return force ? 'force-reload' : 'reload';
+}
+
+const reaction = (choose: (args: ServiceArguments, running: boolean) => Action | undefined): StateDefinition =>
+  defineState({
+    doc: 'Reacts to a change of a watched state.',
+    args: serviceArgs,
+    inspect: ({ name, sig }, context) => isRunning(context, name, sig),
+    plan(args, running): Plan<ServiceStep> {
+      const action = choose(args, running);
+      if (action === undefined) return settled('Service is already stopped');
+      const [verb, done] = WORDS[action];
+      const failure = { comment: `Failed to ${verb} the service`, changes: { [args.name]: false } };
+      const steps = [{ args, action, failure, changes: { [args.name]: true }, preview: {} }];
+      return { steps, would: `Service is set to be ${done}`, did: `Service ${done}` };
+    },
+    apply: applyStep,
+  });
+
+const bootState = (doc: string, enable: boolean): StateDefinition =>
+  defineState({
+    doc,
+    args: serviceArgs.pick({ name: true, unmask: true, unmask_runtime: true }),
+    async inspect({ name }, context) {
+      const services = servicesOf(context);
+      return (await services.isAvailable(name)) ? services.bootSetting(name) : undefined;
+    },
+    plan(args, boot): Plan<ServiceStep> {
+      const { name } = args;
+      if (boot === undefined) return enable ? planAbsent(name, 'enabled') : settled(unavailable(name));
+      if (bootDiffers(enable, boot)) return planBoot(serviceArgs.parse(args), enable);
+      return settled(`Service ${name} is already ${bootWord(enable)}, and is in the desired state`);
+    },
+    apply: applyStep,
+  });
+
+type MaskStep = Step & { readonly name: string; readonly runtime: boolean };
+
+const maskState = (doc: string, masked: boolean): StateDefinition =>
+  defineState({
+    doc,
+    args: z.object({
+      name: serviceName,
+      runtime: arg.flag.default(false).describe('The mask that lasts until the next boot.'),
+    }),
+    inspect: ({ name, runtime }, context) => maskingOf(context).isMasked(name, runtime),
+    plan({ name, runtime }, isMasked): Plan<MaskStep> {
+      const done = `${runtime ? 'runtime ' : ''}${masked ? 'masked' : 'unmasked'}`;
+      if (isMasked === masked) return settled(`Service ${name} ${masked ? 'is' : 'was'} already ${done}`);
+      const changes = { [runtime ? 'runtime masked' : 'masked']: { old: isMasked, new: masked } };
+      return {
+        steps: [{ name, runtime, changes }],
+        would: `Service ${name} would be ${done}`,
+        did: `Service ${name} was ${done}`,
+      };
+    },
+    apply: ({ name, runtime }, context) => maskingOf(context).setMasked(context.host.commands, name, masked, runtime),
+  });
+
+export const states: Record<string, StateDefinition> = {
+  running: defineState({
+    doc: 'Ensures that a service runs. When a watched state changes, it is restarted or reloaded.',
+    args: serviceArgs,
+    onWatch: reaction(reactionOf),
+    inspect,
+    plan: (args, facts) => planCondition(args, facts, true),
+    apply: applyStep,
+  }),
+  dead: defineState({
+    doc: 'Ensures that a service does not run.',
+    args: serviceArgs,
+    onWatch: reaction((_args, running) => (running ? 'stop' : undefined)),
+    inspect,
+    plan: (args, facts) => planCondition(args, facts, false),
+    apply: applyStep,
+  }),
+  enabled: bootState('Ensures that a service starts at boot, and neither starts nor stops it now.', true),
+  disabled: bootState('Ensures that a service does not start at boot, and neither starts nor stops it now.', false),
+  masked: maskState('Ensures that a systemd unit is masked, so that nothing can start it.', true),
+  unmasked: maskState('Ensures that a systemd unit is not masked.', false),
+};
