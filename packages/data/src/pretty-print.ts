@@ -1,11 +1,22 @@
+import { compareText } from './compare.ts';
 import { repr } from './print.ts';
 import { sortedEntries } from './sorted-entries.ts';
-import { Tuple, tuple, type Value } from './value.ts';
+import { isNumeric, type Mapping, Tuple, tuple, typeName, type Value } from './value.ts';
 
 const WIDTH = 80;
 
+/** Keys of several types go by the name of their type first. */
+function entriesInOrder(mapping: Mapping): [Value, Value][] {
+  const byType = new Map<string, Mapping>();
+  for (const [key, item] of mapping) {
+    const type = isNumeric(key) || typeof key === 'boolean' ? 'int' : typeName(key);
+    byType.set(type, (byType.get(type) ?? new Map()).set(key, item));
+  }
+  return [...byType].sort(([left], [right]) => compareText(left, right)).flatMap(([, group]) => sortedEntries(group));
+}
+
 function withSortedKeys(value: Value): Value {
-  if (value instanceof Map) return new Map(sortedEntries(value).map(([key, item]) => [key, withSortedKeys(item)]));
+  if (value instanceof Map) return new Map(entriesInOrder(value).map(([key, item]) => [key, withSortedKeys(item)]));
   if (!Array.isArray(value)) return value;
   return value instanceof Tuple ? tuple(value.map(withSortedKeys)) : value.map(withSortedKeys);
 }

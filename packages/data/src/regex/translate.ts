@@ -35,6 +35,12 @@ function withFlags(flags: RegexFlags, letters: string, value: boolean): RegexFla
   return { ...flags, ...Object.fromEntries(names.map(([, name]) => [name, value])) };
 }
 
+function repetition(atom: string, quantifier: string, isLazy: boolean): string {
+  // JavaScript's `?` refuses an empty match, and would leave the group of `(.*)?` unset.
+  if (quantifier === '?') return isLazy ? `(?:|${atom})` : `(?:${atom}|)`;
+  return `(?:${atom})${quantifier}${isLazy ? '?' : ''}`;
+}
+
 class Translator extends PatternReader {
   private readonly groupNames = new Map<string, number>();
   private readonly openGroups = new Set<number>();
@@ -109,8 +115,9 @@ class Translator extends PatternReader {
       this.choices++;
       this.degree += sign === '?' ? 0.25 : 1;
     }
-    const source = `(?:${atom})${least === '' ? `{0,${most}}` : sign}`;
-    const result = this.accept('?') ? `${source}?` : this.accept('+') ? this.atomic(source) : source;
+    const isLazy = this.accept('?');
+    const source = repetition(atom, least === '' ? `{0,${most}}` : sign, isLazy);
+    const result = !isLazy && this.accept('+') ? this.atomic(source) : source;
     this.skipIgnored(flags);
     const again = this.take(REPEAT);
     if (again) throw this.fault('multiple repeat', again.index);

@@ -101,7 +101,8 @@ export class Document extends Cursor {
   complete(content: Value, isPlain: boolean, properties?: Properties): Value {
     if (!properties) return isPlain ? typePlain(content as string) : content;
     const { start, tag, anchor } = properties;
-    const value = tag && tag !== '!' ? this.construct(tag, content, start) : this.complete(content, isPlain);
+    const isTyped = tag === '!' ? typeof content === 'string' && content !== '' : isPlain;
+    const value = tag && tag !== '!' ? this.construct(tag, content, start) : this.complete(content, isTyped);
     if (anchor) {
       const length = this.at - start + this.expansion - anchor.expansionBefore;
       this.anchors.set(anchor.name, { start, node: { value, length, height: this.deepest - this.depth } });

@@ -23,6 +23,11 @@ function orderedMapping(content: Value): Value | undefined {
   return pairs && new Map(pairs);
 }
 
+function readBase64(content: string): Uint8Array | undefined {
+  const digits = content.replace(/\s+/g, '');
+  return digits.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(digits) ? Buffer.from(digits, 'base64') : undefined;
+}
+
 const text = fromText((content) => content);
 
 const CONSTRUCTORS = new Map<string, Construct>([
@@ -33,7 +38,7 @@ const CONSTRUCTORS = new Map<string, Construct>([
   ['bool', fromText(readBoolean)],
   ['int', fromText(readInteger)],
   ['float', fromText(readFloat)],
-  ['binary', fromText((content) => (/^[A-Za-z\d+/=\s]*$/.test(content) ? Buffer.from(content, 'base64') : undefined))],
+  ['binary', fromText(readBase64)],
   ['seq', (content) => (Array.isArray(content) ? content : undefined)],
   ['map', (content) => (content instanceof Map ? content : undefined)],
   ['omap', orderedMapping],

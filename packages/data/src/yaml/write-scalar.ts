@@ -119,8 +119,8 @@ export function writeScalar(page: Page, value: Value, setting: ScalarSetting): v
   } else {
     const text = isFloat(value) ? yamlFloat(toNumber(value)) : String(value);
     if (setting.style) {
-      const type = value === null ? 'null' : typeof value === 'boolean' ? 'bool' : isFloat(value) ? 'float' : 'int';
-      page.token(`!!${type}`);
+      // The bare tag has a reader type the quoted text as if it were plain.
+      page.token('!');
       writeText(page, text, setting.style, setting);
     } else page.token(text);
   }
