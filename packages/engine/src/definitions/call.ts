@@ -17,8 +17,10 @@ export async function suggestName(
 ): Promise<string | undefined> {
   const [moduleName = '', own = ''] = fullName.split('.');
   const module = await catalog.module(moduleName);
-  if (module?.[kind] === undefined) return didYouMean(moduleName, await catalog.moduleNames());
-  return didYouMean(own, Object.keys(module[kind]))?.replace('"', `"${moduleName}.`);
+  if (module) return didYouMean(own, Object.keys(module[kind] ?? {}))?.replace('"', `"${moduleName}.`);
+  const meant = didYouMean(moduleName, await catalog.moduleNames())?.split('"')[1];
+  const members = meant === undefined ? undefined : (await catalog.module(meant))?.[kind];
+  return members && Object.hasOwn(members, own) ? `Did you mean "${meant}.${own}"?` : undefined;
 }
 
 /** Calls an execution function for a state. Unlike `context.functions`, it also tells the exit status. */

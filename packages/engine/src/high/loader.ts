@@ -1,4 +1,4 @@
-import { compileGlob, didYouMean, isGlob, isMapping, type Place, str, UserError, type Value } from '@saltern/data';
+import { didYouMean, isMapping, type Place, str, UserError, type Value } from '@saltern/data';
 import { type Document, readDocument } from './document.ts';
 import { located, refuseIfAny } from './faults.ts';
 import { type Declaration, emptyHighData, firstKey, type HighData } from './high-data.ts';
@@ -12,6 +12,8 @@ export interface SlsFile extends Document {
 export interface SlsTree {
   environments(): Promise<readonly string[]>;
   names(saltenv: string): Promise<readonly string[]>;
+  /** The names that fit a glob, or else the pattern itself. */
+  expand(saltenv: string, pattern: string): Promise<readonly string[]>;
   /** `undefined` when there is no such SLS. Throws a `UserError` when it does not render. */
   render(saltenv: string, sls: string): Promise<SlsFile | undefined>;
 }
@@ -54,7 +56,7 @@ export class SlsLoader {
       this.#faults.push(located(words, undefined, didYouMean(saltenv, environments)));
     }
     for (const pattern of patterns) {
-      for (const sls of await this.#expand(saltenv, pattern)) {
+      for (const sls of await this.tree.expand(saltenv, pattern)) {
         await this.#add(saltenv, sls, `No matching sls found for '${sls}' in env '${saltenv}'`);
       }
     }
@@ -72,11 +74,6 @@ export class SlsLoader {
   finish(): HighData {
     refuseIfAny(this.#faults);
     return this.#high;
-  }
-
-  async #expand(saltenv: string, pattern: string): Promise<readonly string[]> {
-    const matches = isGlob(pattern) ? (await this.tree.names(saltenv)).filter(compileGlob(pattern)) : [];
-    return matches.length > 0 ? matches : [pattern];
   }
 
   async #add(saltenv: string, sls: string, ifMissing: string, namedAt?: () => Place | undefined): Promise<void> {
@@ -108,7 +105,7 @@ export class SlsLoader {
       const target = await this.#readInclude(entry, file, place);
       if (target === undefined) continue;
       const { saltenv, pattern } = target;
-      for (const sls of await this.#expand(saltenv, pattern)) {
+      for (const sls of await this.tree.expand(saltenv, pattern)) {
         included.push(sls);
         const ifMissing =
           `Specified SLS ${sls} in saltenv ${saltenv} is not available on the salt master ` +

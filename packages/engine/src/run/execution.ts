@@ -3,7 +3,7 @@ import { isTruthy, type Mapping, mapping, str, type Value } from '@saltern/data'
 import type { Chunk } from '../chunks/chunk.ts';
 import type { Context } from '../context.ts';
 import { DeferredArguments } from '../deferred/arguments.ts';
-import type { RunningState, StateDefinition } from '../definitions/state.ts';
+import type { ApplyContext, RunningState, StateDefinition } from '../definitions/state.ts';
 import { GUARD_COMMAND_ARGUMENTS, GUARDS } from '../high/keywords.ts';
 import { converge } from './converge.ts';
 import { checkSuccess, reasonToSkip } from './guards.ts';
@@ -75,7 +75,11 @@ export class Execution {
       await this.#arguments.resolve();
       const { values } = this.#arguments;
       const args = bindStateArguments(state, this.chunk, values);
-      const context = { ...this.#context(occasion.isPreview), state: this.#runningState(occasion) };
+      const context: ApplyContext = {
+        ...this.#context(occasion.isPreview),
+        origin: 'state',
+        state: this.#runningState(occasion),
+      };
       const umask = this.option('umask');
       const work = (): Promise<StateResult> => converge(state, args, context, occasion.isPreview);
       const result = await (umask === undefined ? work() : withUmask(umask, work));
