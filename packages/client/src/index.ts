@@ -1,1 +1,5 @@
-export {};
+export * from './frames.ts';
+export * from './local-client.ts';
+export * from './master-socket.ts';
+export * from './no-return.ts';
+export * from './protocol.ts';

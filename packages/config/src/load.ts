@@ -98,10 +98,11 @@ function load<Schema extends z.ZodObject>(role: Role, schema: Schema, { configDi
 
 function named(config: Config<Omit<MinionSettings, 'id'>>, id: string): MinionConfig {
   const { settings, opts, given } = config;
+  const idWasFound = (given.get('id') ?? null) === null;
   opts.set('id', id);
   given.set('id', id);
   if (settings.master.length === 1) opts.set('master', settings.master[0] as string);
-  return { ...config, settings: { ...settings, id } };
+  return { ...config, settings: { ...settings, id, idWasFound } };
 }
 
 export const loadMasterConfig = (source: ConfigSource = {}): MasterConfig => load('master', masterSchema, source);

@@ -33,6 +33,8 @@ export const minionSchema = z.object({
 
 export type MinionSettings = z.output<typeof minionSchema> & {
   readonly id: string;
+  /** No setting gave the id. */
+  readonly idWasFound?: boolean;
   /** The folder that `-c` names. */
   readonly config_dir: string;
 };

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { JobReturn } from '@saltern/bus';
-import { type Mapping, str, type Value } from '@saltern/data';
+import { type Mapping, type Value } from '@saltern/data';
 import { isAlive, makePrivateFolder, markOf, pidOf, readIfPresent, writeAtomically } from '@saltern/disk';
 import type { RunningJob } from '@saltern/engine';
 import { packStored, unpackStored } from '../stored.ts';
@@ -53,7 +53,7 @@ export class Journal {
 
   returnOf(jid: string): JobReturn | undefined {
     const stored = this.read(jid, 'return');
-    return stored && (Object.fromEntries(stored as Mapping) as JobReturn);
+    return stored === undefined ? undefined : (Object.fromEntries(stored as Mapping) as JobReturn);
   }
 
   /** The job's process, if it lives. */
@@ -79,7 +79,7 @@ export class Journal {
   }
 
   killCommands(jid: string): void {
-    const marks = str(readIfPresent(this.fileOf(jid, 'commands'))?.toString() ?? '').split('\n');
+    const marks = readIfPresent(this.fileOf(jid, 'commands'))?.toString().split('\n') ?? [];
     for (const mark of marks) signalIfAlive(mark, SIGKILL, true);
   }
 

@@ -1,0 +1,13 @@
+import type { Condition } from './protocol.ts';
+
+/** What stands in place of a return, in Salt's words as far as scripts match them. */
+export function noReturnText(condition: Condition, jid: string): string | undefined {
+  if (condition === 'not_connected') return 'Minion did not return. [Not connected]';
+  if (condition !== 'silent') return undefined;
+  return [
+    'Minion did not return. [No response]',
+    'It started the job and has been silent since. When it is back, its return will be in the job store:',
+    '',
+    `salt-run jobs.lookup_jid ${jid}`,
+  ].join('\n');
+}

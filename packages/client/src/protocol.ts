@@ -1,0 +1,120 @@
+import type { Mapping, Value } from '@saltern/data';
+
+// What commands and a master say to each other over its local socket. The master validates every request.
+
+export type Call = { readonly fun: string; readonly args: readonly Value[]; readonly kwargs: Mapping };
+
+export type Targeting = {
+  readonly target: string | readonly string[];
+  readonly targetType: string;
+  readonly delimiter?: string;
+};
+
+/** How a job is spread over its minions. Without any of these, all get it at once. */
+export type RolloutOptions = {
+  /** A count or a percentage, or several that grow: `1,10%,50%`. */
+  readonly batch?: string;
+  /** How long a slot rests before the next minion gets it. */
+  readonly batchWaitSeconds?: number;
+  /** With this many minions or more, the job runs in batches of `batchSafeSize`. */
+  readonly batchSafeLimit?: number;
+  readonly batchSafeSize?: string;
+  /** `GRAIN=N`: at most N at once of the minions that share a value of the grain. */
+  readonly batchPer?: string;
+  /** No further minion starts after one has failed. */
+  readonly failhard?: boolean;
+  /** A count or a percentage. No further minion starts once more than these have failed or are not connected. */
+  readonly maxFailures?: string;
+  /** A minion frees its slot only when this has succeeded on it for `soakSeconds`. */
+  readonly healthCheck?: Call;
+  readonly healthTimeoutSeconds?: number;
+  readonly soakSeconds?: number;
+  /** How long the job is kept for a minion that is not connected. */
+  readonly queueOfflineSeconds?: number;
+  /** Only this many of the connected minions, picked at random. */
+  readonly subset?: number;
+};
+
+export type JobRequest = Targeting &
+  RolloutOptions & {
+    readonly calls: readonly Call[];
+    /** Several functions in one job, whose results come back under their names. */
+    readonly compound: boolean;
+    readonly user: string;
+    readonly metadata?: Value;
+    /** How long a minion may take to accept the job. */
+    readonly timeoutSeconds?: number;
+  };
+
+/**
+ * Where a job stands with one minion. `parked` is not connected but still expected; `offered` is sent and not yet
+ * taken; `silent` started the job and has not been heard of since.
+ */
+export type Condition =
+  | 'waiting'
+  | 'parked'
+  | 'offered'
+  | 'running'
+  | 'silent'
+  | 'returned'
+  | 'interrupted'
+  | 'not_connected'
+  | 'skipped';
+
+/** Why a minion takes up one of a rollout's slots. */
+export type Hold = 'job' | 'checking' | 'resting' | 'silent' | 'unhealthy';
+
+export type JobStatus = 'running' | 'paused' | 'stopping' | 'complete' | 'halted';
+
+export type JobAccepted = {
+  readonly type: 'accepted';
+  /** Absent when no minion matched. */
+  readonly jid?: string;
+  readonly minions: readonly string[];
+  readonly fun: string;
+  readonly batched: boolean;
+  /** It is batched only because of `batchSafeLimit`. */
+  readonly switched: boolean;
+};
+
+export type TargetUpdate = {
+  readonly type: 'target';
+  readonly minion: string;
+  readonly condition: Condition;
+  readonly hold?: Hold;
+  readonly failed: boolean;
+  /** With the update that brings the minion's return. */
+  readonly value?: Value;
+  readonly retcode?: number;
+  readonly outputter?: string;
+};
+
+export type JobUpdate =
+  | JobAccepted
+  | TargetUpdate
+  | { readonly type: 'wave'; readonly minions: readonly string[] }
+  | { readonly type: 'progress'; readonly minion: string; readonly state: string; readonly done: number; readonly total: number }
+  | { readonly type: 'status'; readonly status: JobStatus; readonly reason?: string };
+
+export type KeyStatus = 'accepted' | 'pending' | 'rejected' | 'denied';
+export type KeyEntry = { readonly minion: string; readonly status: KeyStatus; readonly publicKey: string };
+export type KeyAction = 'accept' | 'reject' | 'delete';
+
+export type BusEvent = { readonly tag: string; readonly data: Value };
+
+/** Each request with the kind of item that answers it. An answer is any number of items, each a flat record. */
+export interface LocalRequests {
+  submit: [{ readonly job: JobRequest; readonly watch: boolean }, JobUpdate];
+  /** What has happened so far, and then what happens, to the job's end. */
+  watch: [{ readonly jid: string }, JobUpdate];
+  match: [Targeting, { readonly minions: readonly string[] }];
+  listKeys: [Record<string, never>, KeyEntry];
+  /** Changes exactly these keys, and answers with those that were still as given. */
+  changeKeys: [{ readonly action: KeyAction; readonly keys: readonly KeyEntry[] }, KeyEntry];
+  runner: [Call & { readonly user: string }, { readonly value: Value; readonly retcode: number; readonly outputter?: string }];
+  events: [Record<string, never>, BusEvent];
+}
+
+export type LocalRequestName = keyof LocalRequests;
+
+export const isOver = (status: JobStatus): boolean => status === 'complete' || status === 'halted';

@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { ConnectionError } from '@saltern/bus';
+import { type Logger, type MinionConfig, minionIdFile } from '@saltern/config';
+import { describeError, UserError } from '@saltern/data';
+import { makePrivateFolder, tryLock, writeAtomically } from '@saltern/disk';
+import { assembleMinion } from './assemble.ts';
+import { watchGrains } from './grains/watch.ts';
+import { JobDesk } from './jobs/desk.ts';
+import { MineUpdates } from './jobs/mine-updates.ts';
+import { DaemonLink } from './remote/daemon-link.ts';
+import { pruneFileCache } from './remote/files.ts';
+import { remoteOver } from './remote/remote.ts';
+
+export interface MinionDaemon {
+  /** Resolves after `stop`. Rejects when the minion's config keeps it from ever signing in. */
+  readonly stopped: Promise<void>;
+  stop(): void;
+}
+
+export interface DaemonOptions {
+  /** The command that calls `runJobProcess`. */
+  readonly jobCommand: readonly string[];
+}
+
+/** An id that was found, not given, must not change when the host's name does. */
+function rememberId({ settings }: MinionConfig, log: Logger): void {
+  const file = minionIdFile(settings.config_dir);
+  if (!settings.idWasFound || !settings.minion_id_caching || existsSync(file)) return;
+  try {
+    writeAtomically(file, settings.id, { mode: 0o644 });
+  } catch (error) {
+    log.warn(`Cannot keep the minion's id in ${file}: ${describeError(error)}`);
+  }
+}
+
+export async function startMinionDaemon(config: MinionConfig, log: Logger, { jobCommand }: DaemonOptions): Promise<MinionDaemon> {
+  const { settings } = config;
+  if (settings.file_client === 'local') {
+    throw new UserError("The daemon needs a master, but 'file_client' is local", { hint: 'A masterless minion runs through salt-call.' });
+  }
+  makePrivateFolder(settings.sock_dir);
+  const link = new DaemonLink(settings, log);
+  const minion = assembleMinion({ config, log, remote: remoteOver({ config, link, isDaemon: true }) });
+  await minion.grains.current();
+
+  const lock = await tryLock(join(settings.data_dir, 'daemon.lock'));
+  if ('holder' in lock) throw new UserError(`A minion with this root_dir is already running as PID ${lock.holder.pid}`);
+  rememberId(config, log);
+  const desk = new JobDesk(minion, link, jobCommand);
+  if (desk.heldJobs().length === 0) pruneFileCache(settings.cachedir);
+  const mine = new MineUpdates(minion, jobCommand);
+
+  let lastFault: string | undefined;
+  /** A grains file that is broken by an edit leaves the master with the last good grains. */
+  async function syncGrains(again: boolean): Promise<void> {
+    try {
+      await minion.grains.sync(again);
+      lastFault = undefined;
+    } catch (error) {
+      if (error instanceof ConnectionError) return;
+      if (describeError(error) !== lastFault) log.error(describeError(error));
+      lastFault = describeError(error);
+    }
+  }
+
+  const stopWatching = watchGrains(settings, () => void syncGrains(false));
+  const stopped = link
+    .keepConnected({
+      onJob: (offer) => desk.take(offer),
+      async prepare() {
+        await syncGrains(true);
+        await link.request('ready', { held: desk.heldJobs() });
+        mine.begin();
+      },
+    })
+    .finally(() => {
+      stopWatching();
+      mine.stop();
+      desk.stop();
+      lock.release();
+    });
+  return { stopped, stop: () => link.stop() };
+}

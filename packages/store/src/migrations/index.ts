@@ -1,0 +1,24 @@
+import { UserError } from '@saltern/data';
+import { type Kysely, sql } from 'kysely';
+import * as firstTables from './0001-first-tables.ts';
+
+/** A store's format version is how many of these it has had. One that has been released is never changed. */
+const MIGRATIONS = [firstTables];
+
+/** All or nothing. Kysely's own migrator would run them outside a transaction on SQLite, where a crash leaves half. */
+export async function migrate(db: Kysely<unknown>, name: string): Promise<void> {
+  await db.transaction().execute(async (trx) => {
+    await sql`create table if not exists store_format (version integer not null)`.execute(trx);
+    const { rows } = await sql<{ version: number | null }>`select max(version) as version from store_format`.execute(trx);
+    const version = rows[0]?.version ?? 0;
+    if (version > MIGRATIONS.length) {
+      const message = `This store has format ${version}, and this release of Saltern knows only up to ${MIGRATIONS.length}`;
+      throw new UserError(message, { place: { file: name }, hint: 'Upgrade Saltern; the store is unharmed.' });
+    }
+    for (const [index, { up }] of MIGRATIONS.entries()) {
+      if (index < version) continue;
+      await up(trx);
+      await sql`insert into store_format (version) values (${index + 1})`.execute(trx);
+    }
+  });
+}

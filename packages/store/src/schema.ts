@@ -1,0 +1,56 @@
+export type KeyStatus = 'accepted' | 'pending' | 'rejected' | 'denied';
+
+export interface KeyRow {
+  minion: string;
+  status: KeyStatus;
+  public_key: string;
+}
+
+/** Columns of bytes hold msgpack. */
+export interface MinionDataRow {
+  minion: string;
+  grains: Uint8Array;
+  pillar: Uint8Array;
+  saltenv: string | null;
+  pillarenv: string | null;
+}
+
+export interface MineRow {
+  minion: string;
+  name: string;
+  value: Uint8Array;
+  /** The target and its type, of the minions that may read it. */
+  allow: Uint8Array | null;
+}
+
+export interface JobRow {
+  jid: string;
+  /** The rollout whose health check this is. */
+  parent: string | null;
+  request: Uint8Array;
+  plan: Uint8Array;
+  status: string;
+  reason: string | null;
+  created_ms: number;
+  finished_ms: number | null;
+}
+
+export interface TargetRow {
+  jid: string;
+  minion: string;
+  position: number;
+  /** The minion's value of the grain that `--batch-per` names. */
+  batch_group: string;
+  condition: string;
+  hold: string | null;
+  failed: number;
+  result: Uint8Array | null;
+}
+
+export interface Tables {
+  keys: KeyRow;
+  minion_data: MinionDataRow;
+  mine: MineRow;
+  jobs: JobRow;
+  targets: TargetRow;
+}
