@@ -1,4 +1,5 @@
-import pino from 'pino';
+import { messageOf } from '@saltern/data';
+import type Pino from 'pino';
 
 const PINO_LEVELS = {
   all: 'trace',
@@ -51,20 +52,61 @@ function readable(line: string, stamped: boolean): string {
   return `${stamped ? `${time} ` : ''}[${(SALT_LABELS[level] ?? level.toUpperCase()).padEnd(8)}] ${text}\n`;
 }
 
-function sink(destination: number | string, level: LogLevel, format: LogOptions['format']): pino.Logger {
+const SEVERITIES = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'];
+
+function openPino(destination: number | string, format: LogOptions['format']): Pino.Logger {
+  // Most commands log nothing, and loading pino would be a tenth of their time.
+  const pino: typeof Pino = require('pino');
   const output = pino.destination({ dest: destination, sync: true, mkdir: true, mode: 0o600, maxLength: 2 ** 24 });
   // A full disk or a closed pipe costs log lines, never the daemon.
   output.on('error', () => {});
   const write = (line: string) => output.write(format === 'json' ? line : readable(line, destination !== 2));
   const formatters = { level: (label: string) => ({ level: label }) };
-  return pino({ level: PINO_LEVELS[level], formatters, timestamp: pino.stdTimeFunctions.isoTime }, { write });
+  return pino({ level: 'trace', formatters, timestamp: pino.stdTimeFunctions.isoTime }, { write });
+}
+
+function sink(
+  destination: number | string,
+  level: LogLevel,
+  format: LogOptions['format'],
+  fallback = silentLog,
+): Logger {
+  const least = SEVERITIES.indexOf(PINO_LEVELS[level]);
+  let opened: Pino.Logger | null | undefined;
+  return loggerOf((severity, message) => {
+    if (SEVERITIES.indexOf(severity) < least || opened === null) return;
+    try {
+      opened ??= openPino(destination, format);
+    } catch (error) {
+      opened = null;
+      fallback.error(`Cannot open the log ${destination}: ${messageOf(error)}`);
+    }
+    opened?.[severity]('%s', message);
+  });
 }
 
 /** Logs to standard error and, for a daemon, to its file. */
 export function createLogger({ level, format, file }: LogOptions): Logger {
-  const sinks = [sink(2, level, format)];
-  if (file) sinks.push(sink(file.path, file.level, format));
+  const terminal = sink(2, level, format);
+  if (!file) return terminal;
+  const sinks = [terminal, sink(file.path, file.level, format, terminal)];
   return loggerOf((severity, message) => {
-    for (const each of sinks) each[severity]('%s', message);
+    for (const each of sinks) each[severity](message);
   });
 }
+
+export interface DaemonLogSettings {
+  readonly log_level: LogLevel;
+  readonly log_level_logfile?: LogLevel;
+  readonly log_format: LogOptions['format'];
+  readonly log_file: string;
+}
+
+/** For a daemon, and the processes that work for it. */
+export const createDaemonLogger = ({
+  log_level: level,
+  log_level_logfile,
+  log_format,
+  log_file,
+}: DaemonLogSettings): Logger =>
+  createLogger({ level, format: log_format, file: { path: log_file, level: log_level_logfile ?? level } });

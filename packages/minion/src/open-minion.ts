@@ -5,7 +5,7 @@ import { assembleMinion } from './assemble.ts';
 
 /** A minion without a daemon, which runs functions in this process. */
 export interface Minion {
-  run(call: Call): Promise<Outcome>;
+  run(call: Call, jid?: string): Promise<Outcome>;
   /** Ends the session with the master. A later `run` makes a new one. */
   close(): Promise<void>;
 }
@@ -16,9 +16,9 @@ export async function openMinion(config: MinionConfig, log: Logger): Promise<Min
   const link = remote?.onDemandLink(config.settings);
   const parts = assembleMinion({ config, log, remote: link && remote?.remoteOver({ config, link }) });
   return {
-    async run(call) {
+    async run(call, jid = jidAt(Date.now())) {
       await link?.open();
-      return runCall(parts, call, jidAt(Date.now()));
+      return runCall(parts, call, jid);
     },
     close: async () => link?.close(),
   };
