@@ -1,1 +1,6 @@
-export {};
+export type { MasterOptions, Running } from './master.ts';
+
+// The daemon and its render workers are separate processes, and neither loads the other's code.
+
+export const loadMaster = () => import('./entry.ts');
+export const loadRenderWorker = () => import('./render/worker.ts');

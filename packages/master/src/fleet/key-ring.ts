@@ -1,0 +1,101 @@
+import type { KeyAction, KeyEntry, KeyStatus } from '@saltern/client';
+import type { MasterSettings } from '@saltern/config';
+import { compareText, UserError } from '@saltern/data';
+import type { MinionRecords } from '@saltern/store';
+import { Turns } from './turns.ts';
+
+/** A minion has at most one key of its own, and beside it another key that claimed its id. */
+interface Keys {
+  readonly own?: KeyEntry;
+  readonly denied?: KeyEntry;
+}
+
+const entriesOf = ({ own, denied }: Keys): KeyEntry[] => [own, denied].filter((entry) => entry !== undefined);
+
+function changed({ own, denied }: Keys, action: KeyAction, key: KeyEntry): Keys {
+  if (action === 'delete') return key.status === 'denied' ? { own } : { denied };
+  const moved: KeyEntry = { ...key, status: action === 'accept' ? 'accepted' : 'rejected' };
+  return { own: moved, denied: key.status === 'denied' ? undefined : denied };
+}
+
+/** Which key each minion's id belongs to. A change counts only once it is in the store. */
+export class KeyRing {
+  private readonly keys = new Map<string, Keys>();
+  private readonly turns = new Turns();
+  private pending = 0;
+
+  private constructor(
+    private readonly records: MinionRecords,
+    private readonly settings: MasterSettings,
+  ) {}
+
+  static async load(records: MinionRecords, settings: MasterSettings): Promise<KeyRing> {
+    const ring = new KeyRing(records, settings);
+    for (const { minion, status, public_key: publicKey } of await records.keys()) {
+      ring.set(minion, { ...ring.keys.get(minion), [status === 'denied' ? 'denied' : 'own']: { minion, status, publicKey } });
+    }
+    return ring;
+  }
+
+  entries(): KeyEntry[] {
+    return [...this.keys.values()].flatMap(entriesOf).sort((a, b) => compareText(a.minion, b.minion));
+  }
+
+  acceptedKeyOf(minion: string): string | undefined {
+    const own = this.keys.get(minion)?.own;
+    return own?.status === 'accepted' ? own.publicKey : undefined;
+  }
+
+  acceptedMinions(): string[] {
+    return [...this.keys.keys()].filter((minion) => this.acceptedKeyOf(minion)).sort(compareText);
+  }
+
+  statusOf(minion: string, publicKey: string): KeyStatus | undefined {
+    const own = this.keys.get(minion)?.own;
+    return own && (own.publicKey === publicKey ? own.status : 'denied');
+  }
+
+  /** Records a key that a minion has proved to hold. */
+  present(minion: string, publicKey: string): Promise<void> {
+    return this.inTurn(minion, async ({ own, denied }) => {
+      const { auto_accept, max_pending_keys } = this.settings;
+      if (own && own.publicKey !== publicKey) {
+        // The first claimant stays on record, so that a stream of new keys cannot keep the store writing.
+        if (!denied) await this.save(minion, { own, denied: { minion, status: 'denied', publicKey } });
+      } else if (auto_accept && (!own || own.status === 'pending')) {
+        await this.save(minion, { own: { minion, status: 'accepted', publicKey }, denied });
+      } else if (!own) {
+        if (this.pending >= max_pending_keys) throw new UserError(`The master has ${max_pending_keys} keys waiting, and takes no more`);
+        this.pending++;
+        await this.save(minion, { own: { minion, status: 'pending', publicKey }, denied }).finally(() => this.pending--);
+      }
+    });
+  }
+
+  /** False when the key is no longer as the operator saw it. */
+  change(action: KeyAction, key: KeyEntry): Promise<boolean> {
+    return this.inTurn(key.minion, async (keys) => {
+      const isCurrent = entriesOf(keys).some(({ status, publicKey }) => status === key.status && publicKey === key.publicKey);
+      if (!isCurrent) return false;
+      // What is known of the old holder of the id, such as its pillar, must not pass to the new one.
+      if (key.status === 'denied' && action === 'accept') await this.save(key.minion, { denied: keys.denied });
+      await this.save(key.minion, changed(keys, action, key));
+      return true;
+    });
+  }
+
+  private inTurn<T>(minion: string, work: (keys: Keys) => Promise<T>): Promise<T> {
+    return this.turns.take(minion, () => work(this.keys.get(minion) ?? {}));
+  }
+
+  private async save(minion: string, keys: Keys): Promise<void> {
+    await this.records.saveKeys(minion, entriesOf(keys).map(({ status, publicKey }) => ({ minion, status, public_key: publicKey })));
+    this.set(minion, keys);
+  }
+
+  private set(minion: string, keys: Keys): void {
+    this.pending += Number(keys.own?.status === 'pending') - Number(this.keys.get(minion)?.own?.status === 'pending');
+    if (keys.own || keys.denied) this.keys.set(minion, keys);
+    else this.keys.delete(minion);
+  }
+}

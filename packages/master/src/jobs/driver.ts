@@ -1,0 +1,181 @@
+import type { JobOffer, JobReturn } from '@saltern/bus';
+import { type Call, isOver, type JobUpdate } from '@saltern/client';
+import type { MasterSettings } from '@saltern/config';
+import type { JobRecords } from '@saltern/store';
+import type { EventBus } from '../events.ts';
+import type { Presence } from '../fleet/presence.ts';
+import type { Rollout, RolloutEvent, Target } from '../rollout/machine.ts';
+import { announceBatch, announceReturn } from './announcements.ts';
+import { becomesHealthy } from './health-check.ts';
+import { columnsOf, type Job, updateOf } from './records.ts';
+
+export interface DriverParts {
+  readonly records: JobRecords;
+  readonly presence: Presence;
+  readonly events: EventBus;
+  readonly settings: MasterSettings;
+  /** Runs a rollout's health check once on one minion. */
+  probe(job: Job, minion: string, call: Call, signal: AbortSignal): Promise<boolean>;
+  /** The job's end is in the store. */
+  onOver(jid: string): void;
+}
+
+const RECHECK_MS = 250;
+/** None of these has started, and so after a crash each is as good as `waiting`, which is what the store has. */
+const UNSTORED = ['waiting', 'parked', 'offered'];
+
+/** Carries out one rollout's decisions: the store, the sockets and the clock are all here. */
+export class JobDriver {
+  private readonly watchers = new Set<(update: JobUpdate) => void>();
+  private readonly timers = new Map<string, NodeJS.Timeout>();
+  private readonly stopping = new AbortController();
+  private readonly backlog: { event: RolloutEvent; result?: JobReturn }[] = [];
+  private readonly offer: JobOffer;
+  private lastWrite: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly job: Job,
+    readonly rollout: Rollout,
+    private readonly parts: DriverParts,
+    /** It is taken up after a restart of the master, when minions get longer to come back. */
+    private readonly isRecovered: boolean,
+  ) {
+    const { calls, compound, user, target, targetType } = job.request;
+    this.offer = { jid: job.jid, calls, compound, user, target, targetType } as JobOffer;
+  }
+
+  begin(): void {
+    announceBatch(this.parts.events, this.job, this.isRecovered ? 'recover' : 'start', this.rollout);
+    for (const target of this.rollout.allTargets()) {
+      if (target.condition === 'not_connected') this.tell(updateOf(target));
+      this.attendTo(target);
+    }
+    this.handle({ type: 'begun' });
+  }
+
+  /** Resolves once all that has been decided so far is in the store. */
+  stored(): Promise<unknown> {
+    return this.lastWrite;
+  }
+
+  watch(watcher: (update: JobUpdate) => void): void {
+    this.watchers.add(watcher);
+  }
+
+  unwatch(watcher: (update: JobUpdate) => void): void {
+    this.watchers.delete(watcher);
+  }
+
+  /** Watchers hear of things in order, and only of what would outlast a crash. */
+  tell(update: JobUpdate): void {
+    if (this.watchers.size === 0) return;
+    void this.lastWrite.then(() => {
+      for (const watcher of this.watchers) watcher(update);
+    });
+  }
+
+  /** An event that acting on another one raises waits its turn, so that a row of absent minions cannot overflow the stack. */
+  handle(event: RolloutEvent, result?: JobReturn): void {
+    if (this.stopping.signal.aborted || this.backlog.push({ event, result }) > 1) return;
+    try {
+      for (const next of this.backlog) this.decide(next.event, next.result);
+    } finally {
+      this.backlog.length = 0;
+    }
+  }
+
+  minionLeft(minion: string): void {
+    const target = this.rollout.target(minion);
+    if (target?.condition === 'offered') this.handle({ type: 'unreachable', minion, isExpected: this.job.plan.batched || this.isExpected(minion, Date.now()) });
+    else if (target?.condition === 'running') this.attendTo(target);
+  }
+
+  /** The master is stopping; the next one goes on from the store. */
+  abandon(): void {
+    this.stopping.abort();
+    for (const timer of this.timers.values()) clearTimeout(timer);
+  }
+
+  private decide(event: RolloutEvent, result?: JobReturn): void {
+    const { records, events } = this.parts;
+    const { jid } = this.job;
+    const { targets, statusChanged } = this.rollout.advance(event);
+    for (const [index, target] of targets.entries()) {
+      // The machine lists the target of the event first, and a return that it turned down not at all.
+      const own = index === 0 && event.type === 'returned' && event.minion === target.minion ? result : undefined;
+      if (!UNSTORED.includes(target.condition)) this.lastWrite = records.saveTarget(jid, target.minion, columnsOf(target, own));
+      if (target.condition !== 'offered') this.tell(updateOf(target, own));
+      if (own) {
+        void this.lastWrite.then(() => announceReturn(events, this.job, target.minion, own));
+        void this.lastWrite.then(() => announceBatch(events, this.job, 'progress', this.rollout));
+      }
+    }
+    const wave = targets.filter(({ condition, minion }) => condition === 'offered' && this.parts.presence.readyDaemon(minion));
+    if (wave.length > 0) this.tell({ type: 'wave', minions: wave.map(({ minion }) => minion) });
+    for (const target of targets) if (this.rollout.target(target.minion) === target) this.attendTo(target);
+    if (statusChanged) this.storeStatus();
+  }
+
+  private storeStatus(): void {
+    const { status, reason } = this.rollout;
+    const { records, events, onOver } = this.parts;
+    this.lastWrite = records.saveStatus(this.job.jid, { status, reason: reason ?? null, finished_ms: isOver(status) ? Date.now() : null });
+    this.tell({ type: 'status', status, reason });
+    if (status !== 'complete' && status !== 'halted') return;
+    this.abandon();
+    void this.lastWrite.then(() => {
+      announceBatch(events, this.job, status, this.rollout);
+      announceBatch(events, this.job, 'done', this.rollout);
+      onOver(this.job.jid);
+    });
+  }
+
+  /** Starts what a target's condition calls for. All of it follows from the stored condition, and so survives a restart. */
+  private attendTo({ minion, condition, hold }: Target): void {
+    const { presence, settings, probe } = this.parts;
+    const { plan } = this.job;
+    const awayMs = settings.gather_job_timeout * 1000;
+    const since = Date.now();
+    clearTimeout(this.timers.get(minion));
+    this.timers.delete(minion);
+    const session = presence.readyDaemon(minion);
+
+    if (condition === 'offered' && session) {
+      this.after(minion, plan.timeoutMs + awayMs, { type: 'unreachable', minion, isExpected: false });
+      session.offer(this.offer);
+    } else if (condition === 'offered') this.handle({ type: 'unreachable', minion, isExpected: this.isExpected(minion, since) });
+    else if (condition === 'parked') {
+      if (session) this.handle({ type: 'connected', minion });
+      else this.after(minion, Math.max(plan.batched ? Math.min(plan.timeoutMs, awayMs) : 0, this.queuedUntil() - since), { type: 'expired', minion }, () => this.isExpected(minion, since));
+    } else if (condition === 'running' && !session) {
+      this.after(minion, awayMs, { type: 'overdue', minion }, () => presence.isExpected(minion));
+    } else if (hold === 'resting') this.after(minion, plan.restMs, { type: 'rested', minion });
+    else if (hold === 'checking' && plan.health) {
+      const { call } = plan.health;
+      const checked = becomesHealthy(plan.health, (signal) => probe(this.job, minion, call, signal), this.stopping.signal);
+      void checked.then((healthy) => this.handle({ type: 'checked', minion, healthy }));
+    }
+  }
+
+  /** A daemon that is back and still has the job is no longer waited for. */
+  minionHolds(minion: string): void {
+    const target = this.rollout.target(minion);
+    if (target?.condition === 'running') this.attendTo(target);
+    else this.handle({ type: 'found', minion });
+  }
+
+  private after(minion: string, delayMs: number, event: RolloutEvent, isTooEarly?: () => boolean): void {
+    const fire = (): void => (isTooEarly?.() ? this.after(minion, RECHECK_MS, event, isTooEarly) : this.handle(event));
+    this.timers.set(minion, setTimeout(fire, delayMs));
+  }
+
+  private queuedUntil(): number {
+    return this.job.createdMs + this.job.plan.queueOfflineMs;
+  }
+
+  private isExpected(minion: string, since: number): boolean {
+    const now = Date.now();
+    const isPatient = this.isRecovered || now - since < this.job.plan.timeoutMs;
+    return now < this.queuedUntil() || (isPatient && this.parts.presence.isExpected(minion));
+  }
+}

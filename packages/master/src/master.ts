@@ -1,0 +1,101 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { listenOnBus } from '@saltern/bus';
+import type { Logger, MasterConfig } from '@saltern/config';
+import { UserError } from '@saltern/data';
+import { tryLock } from '@saltern/disk';
+import { loadMasterKey } from '@saltern/keys';
+import { openStore, type Store } from '@saltern/store';
+import { busListener } from './bus-handlers.ts';
+import { EventBus } from './events.ts';
+import { Gate } from './fleet/gate.ts';
+import { KeyRing } from './fleet/key-ring.ts';
+import { Matcher } from './fleet/matching.ts';
+import { Mine } from './fleet/mine.ts';
+import { MinionData } from './fleet/minion-data.ts';
+import { Presence } from './fleet/presence.ts';
+import { Jobs } from './jobs/jobs.ts';
+import { expireJobs } from './jobs/retention.ts';
+import { listenLocally } from './local-server.ts';
+import type { MasterParts } from './parts.ts';
+import { RenderPool } from './render/pool.ts';
+
+export interface MasterOptions {
+  /** The command that calls `runRenderWorker`. */
+  readonly renderCommand: readonly string[];
+}
+
+export interface Running {
+  stop(): Promise<void>;
+}
+
+type CleanUp = () => unknown;
+
+const BRIEF_USE = 'a command';
+const WAIT_FOR_A_COMMAND_MS = 30_000;
+
+/** One process at a time owns the store: the daemon or, while that is down, a command. */
+async function lockStore(dataDir: string, note: string): Promise<CleanUp> {
+  const giveUpAt = performance.now() + WAIT_FOR_A_COMMAND_MS;
+  for (;;) {
+    const attempt = await tryLock(join(dataDir, 'daemon.lock'), note);
+    if ('release' in attempt) return attempt.release;
+    if (attempt.holder.note !== BRIEF_USE || performance.now() > giveUpAt) {
+      throw new UserError(`A master with this root_dir is already running as PID ${attempt.holder.pid}`);
+    }
+    await sleep(50);
+  }
+}
+
+async function assemble({ settings }: MasterConfig, log: Logger, store: Store, pool: RenderPool): Promise<MasterParts> {
+  const [events, presence] = [new EventBus(), new Presence()];
+  const keys = await KeyRing.load(store.minions, settings);
+  const data = await MinionData.load({ records: store.minions, keys, pool, settings, log });
+  const matcher = new Matcher(keys, data, settings);
+  const common = { settings, log, events, presence, keys, data, matcher, records: store.jobs };
+  const jobs = new Jobs(common);
+  const gate = new Gate({ ...common, onDaemonLeft: (minion) => jobs.minionLeft(minion), onDisowned: (minion) => data.forget(minion) });
+  return { ...common, jobs, gate, mine: new Mine(store.minions, matcher) };
+}
+
+async function open(
+  config: MasterConfig,
+  log: Logger,
+  { renderCommand }: MasterOptions,
+  note: string,
+  serve: (parts: MasterParts, cleanUps: CleanUp[]) => Promise<void>,
+): Promise<Running> {
+  const cleanUps: CleanUp[] = [];
+  const stop = async (): Promise<void> => {
+    for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
+  };
+  try {
+    cleanUps.push(await lockStore(config.settings.data_dir, note));
+    const store = await openStore(config.settings.data_dir, log);
+    const pool = new RenderPool(config, renderCommand);
+    cleanUps.push(store.close, () => pool.close());
+    await serve(await assemble(config, log, store, pool), cleanUps);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return { stop };
+}
+
+export function startMaster(config: MasterConfig, log: Logger, options: MasterOptions): Promise<Running> {
+  const { interface: address, bus_port: port, ipv6, pki_dir, keep_jobs_seconds } = config.settings;
+  return open(config, log, options, 'the daemon', async (parts, cleanUps) => {
+    const key = loadMasterKey(pki_dir);
+    cleanUps.push(() => parts.jobs.abandon(), expireJobs(parts.records, keep_jobs_seconds));
+    await parts.jobs.recover();
+    // Before the ports open, so that whoever sees them open can use the commands.
+    cleanUps.push((await listenLocally(parts)).close);
+    cleanUps.push((await listenOnBus({ address, port, ipv6, key, log, listener: busListener(parts) })).close);
+    log.info(`Listening on ${address}:${port}`);
+  });
+}
+
+/** The master's keys, store and trees without its daemon, for `salt-key` and the runners that need no minion. */
+export async function withIdleMaster(config: MasterConfig, log: Logger, options: MasterOptions, work: (parts: MasterParts) => Promise<void>): Promise<void> {
+  await (await open(config, log, options, BRIEF_USE, work)).stop();
+}

@@ -1,0 +1,18 @@
+import type { Mapping } from '@saltern/data';
+
+export type RenderQuery =
+  | { readonly kind: 'pillar'; readonly saltenv?: string; readonly pillarenv?: string; readonly override?: Mapping }
+  | { readonly kind: 'tops'; readonly saltenv?: string; readonly leaveFile: boolean; readonly pillar?: Mapping }
+  | { readonly kind: 'saltclass'; readonly view: 'tree' | 'explain'; readonly key?: string };
+
+export type RenderTask = {
+  readonly minion: string;
+  /** Packed. */
+  readonly grains: Uint8Array;
+  /** The key to seal with; absent when the minion has no accepted one. */
+  readonly publicKey?: string;
+  readonly query: RenderQuery;
+};
+
+/** From a worker: that it has started, the packed result of a task, or why there is none. */
+export type WorkerMessage = 'started' | Uint8Array | { readonly error: string };

@@ -1,0 +1,118 @@
+import { type Condition, isOver } from '@saltern/client';
+import { type LooseRecord, mapping, UserError } from '@saltern/data';
+import { arg } from '@saltern/engine';
+import * as z from 'zod';
+import type { JobDriver } from '../jobs/driver.ts';
+import { holdsSecrets, targetOfRow } from '../jobs/records.ts';
+import { requireJob } from '../jobs/watching.ts';
+import type { RolloutEvent, Target } from '../rollout/machine.ts';
+import { jidArgument } from './arguments.ts';
+import { defineRunner, type RunnerContext, type RunnerDefinition, type Runners } from './define.ts';
+import { summaryOf } from './jobs.ts';
+
+const HEADINGS: Readonly<Record<Condition, string>> = {
+  waiting: 'waiting',
+  parked: 'waiting',
+  offered: 'running',
+  running: 'running',
+  silent: 'silent',
+  returned: 'succeeded',
+  interrupted: 'interrupted',
+  not_connected: 'not_connected',
+  skipped: 'skipped',
+};
+
+function headingOf({ condition, hold, failed }: Target): string {
+  if (hold === 'checking' || hold === 'unhealthy') return hold;
+  return condition === 'returned' && failed ? 'failed' : HEADINGS[condition];
+}
+
+async function statusOf(jid: string, { jobs, records }: RunnerContext): Promise<LooseRecord> {
+  await jobs.driver(jid)?.stored();
+  const job = await requireJob(records, jid);
+  const targets = [...(jobs.driver(jid)?.rollout.allTargets() ?? (await records.targetsOf(jid)).map(targetOfRow))];
+  const minions: Record<string, string[]> = {};
+  for (const target of targets) {
+    minions[headingOf(target)] ??= [];
+    minions[headingOf(target)]?.push(target.minion);
+  }
+  return { jid, ...summaryOf(job), status: job.status, reason: job.reason, sizes: job.plan.sizes, total: targets.length, minions };
+}
+
+async function requireActive(jid: string, { jobs, records }: RunnerContext): Promise<JobDriver> {
+  const driver = jobs.driver(jid);
+  if (driver && !isOver(driver.rollout.status)) return driver;
+  await requireJob(records, jid);
+  throw new UserError(`Job ${jid} has ended`, { hint: `salt-run batch.retry ${jid} runs it again where it failed or was skipped.` });
+}
+
+const oneJob = z.object({ jid: jidArgument });
+
+function steering(doc: string, eventOf: (user: string) => RolloutEvent): RunnerDefinition {
+  return defineRunner({
+    doc,
+    args: oneJob,
+    async run({ jid }, context) {
+      (await requireActive(jid, context)).handle(eventOf(context.user));
+      return statusOf(jid, context);
+    },
+  });
+}
+
+export const batchRunners: Runners = {
+  'batch.status': defineRunner({
+    doc: 'Where a job stands, with each of its minions under the name of its condition.',
+    worksIdle: true,
+    args: oneJob,
+    run: ({ jid }, context) => statusOf(jid, context),
+  }),
+
+  'batch.list_active': defineRunner({
+    doc: 'The rollouts under way, by their ids.',
+    args: z.object({}),
+    run(_args, { jobs }) {
+      const rollouts = jobs.drivers().filter(({ job, rollout }) => job.plan.batched && !isOver(rollout.status));
+      return new Map(rollouts.map(({ job, rollout }) => [job.jid, mapping({ ...summaryOf(job), status: rollout.status, ...rollout.progress() })]));
+    },
+  }),
+
+  'batch.stop': steering('Starts no further minion. Those that are running finish, and the rest are skipped.', (user) => ({
+    type: 'stopped',
+    reason: `${user} stopped it`,
+  })),
+  'batch.pause': steering('Starts no further minion until `batch.resume`.', () => ({ type: 'paused' })),
+  'batch.resume': steering('Goes on with a paused rollout.', () => ({ type: 'resumed' })),
+
+  'batch.release': defineRunner({
+    doc: 'Frees the slot of a silent or unhealthy minion, which still counts as failed.',
+    args: z.object({ jid: jidArgument, minion: arg.text.describe("The minion's id.") }),
+    async run({ jid, minion }, context) {
+      const driver = await requireActive(jid, context);
+      const hold = driver.rollout.target(minion)?.hold;
+      if (hold !== 'silent' && hold !== 'unhealthy') throw new UserError(`${minion} holds no slot of job ${jid} as silent or unhealthy`);
+      driver.handle({ type: 'released', minion });
+      return statusOf(jid, context);
+    },
+  }),
+
+  'batch.retry': defineRunner({
+    doc: 'Starts a new job like one that has ended, for only the minions that failed or were skipped. Returns its id.',
+    args: z.object({
+      jid: jidArgument,
+      include_silent: arg.flag.default(false).describe('Also the silent minions, which may still be running the first job.'),
+    }),
+    async run({ jid, include_silent }, { jobs, records, user }) {
+      const { request, plan, status } = await requireJob(records, jid);
+      if (!isOver(status)) throw new UserError(`Job ${jid} is still under way`, { hint: `salt-run batch.stop ${jid} ends it.` });
+      if (holdsSecrets(request)) throw new UserError(`The arguments of job ${jid} are secret, and were not stored`);
+      const again = (await records.targetsOf(jid))
+        .filter(({ condition, failed }) => (condition === 'silent' ? include_silent : failed || condition === 'skipped'))
+        .map(({ minion }) => minion);
+      // The sizes stay as they were worked out: a percentage of the few that are left would crawl.
+      const batch = plan.batched ? plan.sizes.join() : undefined;
+      const driver = again.length > 0 && (await jobs.submit({ ...request, target: again, targetType: 'list', subset: undefined, batch, user }));
+      if (!driver) throw new UserError(`No minion of job ${jid} is left to try again`);
+      return { jid: driver.job.jid, minions: again };
+    },
+  }),
+};

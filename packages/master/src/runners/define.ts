@@ -1,0 +1,27 @@
+import type { Loose } from '@saltern/data';
+import type { ArgumentsSchema, FunctionDefinition } from '@saltern/engine';
+import type * as z from 'zod';
+import type { MasterParts } from '../parts.ts';
+
+export interface RunnerContext extends MasterParts {
+  readonly user: string;
+}
+
+/** A value with more to say than itself. */
+export class RunnerResult {
+  constructor(
+    readonly value: Loose,
+    readonly more: { readonly outputter?: string; readonly retcode?: number },
+  ) {}
+}
+
+/** A function that `salt-run` calls on the master. It declares its arguments as an execution function does. */
+export interface RunnerDefinition<Schema extends ArgumentsSchema = ArgumentsSchema> extends Omit<FunctionDefinition<Schema>, 'run'> {
+  /** It reads or changes only what is on disk, and so works while the daemon is down. */
+  readonly worksIdle?: boolean;
+  run(args: z.output<Schema>, context: RunnerContext): Loose | RunnerResult | Promise<Loose | RunnerResult>;
+}
+
+export type Runners = Readonly<Record<string, RunnerDefinition>>;
+
+export const defineRunner = <Schema extends ArgumentsSchema>(definition: RunnerDefinition<Schema>): RunnerDefinition<Schema> => definition;

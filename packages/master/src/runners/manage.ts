@@ -1,0 +1,62 @@
+import { SALTERN_VERSION } from '@saltern/config';
+import { type Loose, mapping, str } from '@saltern/data';
+import { arg } from '@saltern/engine';
+import * as z from 'zod';
+import { targetArguments, targetingOf } from './arguments.ts';
+import { defineRunner, type RunnerContext, type RunnerDefinition, type Runners } from './define.ts';
+
+const presenceArguments = z.object({
+  ...targetArguments,
+  timeout: arg.number.optional().describe('How long to wait for minions that are signing in; else the `timeout` setting.'),
+});
+
+type Status = { up: string[]; down: string[] };
+
+/** The master knows who is connected, so nothing is sent. It waits only for minions that it expects back. */
+async function statusOf(args: z.output<typeof presenceArguments>, { matcher, presence, settings }: RunnerContext): Promise<Status> {
+  const { minions } = matcher.resolve(targetingOf(args));
+  await presence.settle(minions, (args.timeout ?? settings.timeout) * 1000);
+  const isUp = (minion: string): boolean => presence.readyDaemon(minion) !== undefined;
+  return { up: minions.filter(isUp), down: minions.filter((minion) => !isUp(minion)) };
+}
+
+const presenceRunner = (doc: string, pick: (status: Status) => Loose): RunnerDefinition =>
+  defineRunner({ doc, args: presenceArguments, run: async (args, context) => pick(await statusOf(args, context)) });
+
+const up = presenceRunner('The minions that are connected.', (status) => status.up);
+const down = presenceRunner('The accepted minions that are not connected.', (status) => status.down);
+
+export const manageRunners: Runners = {
+  'manage.status': presenceRunner('The minions that are connected, and those that are not.', (status) => status),
+  'manage.up': up,
+  'manage.alived': up,
+  'manage.present': up,
+  'manage.down': down,
+  'manage.not_alived': down,
+  'manage.not_present': down,
+
+  'manage.versions': defineRunner({
+    doc: "The minions by whether they run the master's release of Saltern, as they last said.",
+    worksIdle: true,
+    args: z.object({}),
+    run(_args, { keys, data }) {
+      const groups = new Map<string, Map<string, string>>();
+      for (const minion of keys.acceptedMinions().filter((known) => data.has(known))) {
+        const version = str(data.grainsOf(minion).get('salternversion') ?? '');
+        const order = Math.sign(version.localeCompare(SALTERN_VERSION, 'en', { numeric: true }));
+        const heading = ['Minion requires update', 'Up to date', 'Minion newer than master'][order + 1] as string;
+        groups.set(heading, (groups.get(heading) ?? new Map()).set(minion, version));
+      }
+      return mapping({ Master: SALTERN_VERSION, ...Object.fromEntries(groups) });
+    },
+  }),
+
+  'event.send': defineRunner({
+    doc: "Sends an event on the master's bus.",
+    args: z.object({ tag: arg.text.describe("The event's tag."), data: arg.mapping.default(new Map()).describe('What it carries.') }),
+    run({ tag, data }, { events }) {
+      events.emit(tag, () => Object.fromEntries([...data].map(([key, value]) => [str(key), value])));
+      return true;
+    },
+  }),
+};

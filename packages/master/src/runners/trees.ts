@@ -1,0 +1,57 @@
+import { arg } from '@saltern/engine';
+import { openRoots } from '@saltern/tree';
+import * as z from 'zod';
+import { defineRunner, type Runners } from './define.ts';
+
+const minion = arg.text.describe('The minion. The grains that it last sent are used, or only its id if there are none.');
+const saltenv = arg.text.default('base').describe('The environment.');
+
+export const treeRunners: Runners = {
+  'pillar.show_pillar': defineRunner({
+    doc: "A minion's pillar, compiled now.",
+    worksIdle: true,
+    args: z.object({
+      minion: minion.default('*'),
+      saltenv: arg.text.optional().describe('The environment that `pillarenv_from_saltenv` follows.'),
+      pillarenv: arg.text.optional().describe('The one pillar environment to use.'),
+    }),
+    run: ({ minion: id, ...environments }, { data }) => data.render(id, { kind: 'pillar', ...environments }),
+  }),
+
+  'saltclass.tree': defineRunner({
+    doc: 'Which class includes which, for one node.',
+    worksIdle: true,
+    outputter: 'tree',
+    args: z.object({ minion }),
+    run: (args, { data }) => data.render(args.minion, { kind: 'saltclass', view: 'tree' }),
+  }),
+
+  'saltclass.explain': defineRunner({
+    doc: "For each of a node's values, the files that it comes from and those that it overrides.",
+    worksIdle: true,
+    outputter: 'tree',
+    args: z.object({ minion, key: arg.text.optional().describe('Only the values at or under this path.') }),
+    run: (args, { data }) => data.render(args.minion, { kind: 'saltclass', view: 'explain', key: args.key }),
+  }),
+
+  'fileserver.envs': defineRunner({
+    doc: 'The environments of the file roots.',
+    worksIdle: true,
+    args: z.object({}),
+    run: (_args, { settings }) => openRoots(settings.file_roots, settings).environments(),
+  }),
+
+  'fileserver.file_list': defineRunner({
+    doc: 'The files that an environment serves.',
+    worksIdle: true,
+    args: z.object({ saltenv }),
+    run: async (args, { settings }) => (await openRoots(settings.file_roots, settings).list(args.saltenv)).files,
+  }),
+
+  'fileserver.dir_list': defineRunner({
+    doc: 'The folders of an environment.',
+    worksIdle: true,
+    args: z.object({ saltenv }),
+    run: async (args, { settings }) => (await openRoots(settings.file_roots, settings).list(args.saltenv)).directories,
+  }),
+};
