@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { MAX_NESTING, TOO_DEEP } from '../document-limits.ts';
+import { MAX_NESTING, TOO_DEEP, toWritable } from '../document-limits.ts';
 import { UserError } from '../errors.ts';
-import { type Loose, toValue } from '../plain.ts';
+import type { Loose } from '../plain.ts';
 import { floatText, repr } from '../print.ts';
 import { sortedEntries } from '../sorted-entries.ts';
 import { isFloat, toNumber, typeName, type Value } from '../value.ts';
@@ -61,5 +61,5 @@ export function toJson(root: Loose, { indent, sortKeys, ensureAscii = true, sepa
     return enclose('{', members, '}', depth);
   }
 
-  return write(toValue(root), 0);
+  return write(toWritable(root), 0);
 }

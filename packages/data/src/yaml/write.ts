@@ -1,6 +1,6 @@
-import { MAX_NESTING, TOO_DEEP } from '../document-limits.ts';
+import { MAX_NESTING, TOO_DEEP, toWritable } from '../document-limits.ts';
 import { UserError } from '../errors.ts';
-import { type Loose, toValue } from '../plain.ts';
+import type { Loose } from '../plain.ts';
 import { sortedEntries } from '../sorted-entries.ts';
 import type { Mapping, Value } from '../value.ts';
 import { Page } from './page.ts';
@@ -147,7 +147,7 @@ class Writer {
 export function toYaml(value: Loose, options: YamlOptions = {}): string {
   const writer = new Writer(options);
   if (options.explicitStart) writer.page.token('---');
-  writer.node(toValue(value), -1, false);
+  writer.node(toWritable(value), -1, false);
   writer.page.moveTo(0);
   return writer.page.text + (options.explicitEnd ? '...\n' : '');
 }
