@@ -22,7 +22,7 @@ async function schedule(states: Record<string, LooseRecord>): Promise<Map<string
   });
   const scheduler = new Scheduler(graph, {
     halted: false,
-    preview: async (chunk) => act(chunk, null),
+    preview: async (chunk) => ({ ...act(chunk, null), comment: 'tried' }),
     async start(chunk, verdict) {
       expect(results.has(chunk.id)).toBe(false);
       const result = 'instead' in verdict ? verdict.instead : act(chunk, true);

@@ -13,7 +13,7 @@ export interface Started {
 
 /** What the scheduler has done for it, once it has decided whose turn it is. */
 export interface Performer {
-  /** Whether `failhard` has ended the run. */
+  /** Whether `failhard` or an operator has ended the run. */
   readonly halted: boolean;
   /** Resolves when the next state may start. */
   start(chunk: Chunk, verdict: Verdict): Promise<Started>;

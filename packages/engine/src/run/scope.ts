@@ -14,8 +14,11 @@ export interface RunScope {
   dependentsOf(chunk: Chunk): readonly Chunk[];
 }
 
+/** One for the job, so that a run which a state starts and the run around it keep each other's secrets. */
+const createRedactor = (): Redactor => new Redactor();
+
 export function openScope(context: Context, graph: StateGraph): RunScope {
-  const redactor = new Redactor();
+  const redactor = context.shared(createRedactor);
   const log = loggerOf((level, message) => context.log[level](redactor.text(message)));
   const isPreviewRun = isTruthy(context.opts.get('test'));
   const contexts = new Map<string, Context>();

@@ -26,6 +26,8 @@ export interface RunOptions {
   readonly disabled?: readonly string[];
   /** Runs only these, with their requisites. */
   readonly only?: readonly Chunk[];
+  /** Asked before each state, by its ID. It may take its time, and false ends the run there. */
+  mayProceed?(id: string): Promise<boolean>;
 }
 
 export interface RunOutcome {
@@ -61,11 +63,18 @@ class StateRun implements Performer {
     return {
       results: new Map(turns.map((turn) => [keyOf(turn.chunk), showTurn(turn, this.#scope.redactor)])),
       hasFailures: turns.some(({ outcome }) => outcome.result === false),
-      timings: turns.map(({ chunk, durationMs }) => ({ label: `${chunk.module}.${chunk.fun} ${chunk.id}`, durationMs })),
+      timings: turns.map(({ chunk, durationMs }) => ({
+        label: `${chunk.module}.${chunk.fun} ${chunk.id}`,
+        durationMs,
+      })),
     };
   }
 
   async start(chunk: Chunk, verdict: Verdict): Promise<Started> {
+    if ((await this.options.mayProceed?.(chunk.id)) === false) {
+      this.halted = true;
+      return { result: failed('The run was ended before this state') };
+    }
     if ('instead' in verdict) return { result: await this.#take(chunk, () => verdict.instead) };
     const work = (): Promise<StateResult> => this.#call(chunk, verdict.triggers, this.options.test);
     if (await this.#setsUmask(chunk)) await Promise.all(this.#inParallel);
@@ -103,7 +112,9 @@ class StateRun implements Performer {
     const fun = `${chunk.module}.${chunk.fun}`;
     const off = this.options.disabled?.find((pattern) => matchesGlob(pattern, fun));
     if (off !== undefined) {
-      return failed(`The state function "${fun}" is currently disabled by "${off}", to re-enable, run state.enable ${off}.`);
+      return failed(
+        `The state function "${fun}" is currently disabled by "${off}", to re-enable, run state.enable ${off}.`,
+      );
     }
     try {
       const state = await this.#definitionOf(chunk);
@@ -154,7 +165,8 @@ class StateRun implements Performer {
       const reaction = { ...listener, id: `listener_${listener.id}`, fun: 'mod_watch', warnings: [] };
       await this.#take(reaction, async () => {
         const state = await this.#definitionOf(listener).catch(() => undefined);
-        if (!state?.onWatch) return notAvailable(reaction, `${listener.module}.${listener.fun} cannot react to listen.`);
+        if (!state?.onWatch)
+          return notAvailable(reaction, `${listener.module}.${listener.fun} cannot react to listen.`);
         return this.#executionOf(listener, state).react(state.onWatch, this.options.test);
       });
     }

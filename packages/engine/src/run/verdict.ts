@@ -60,13 +60,12 @@ export function judge(byKind: Tallies): Verdict {
   if (prepared && !prepared.some((each) => each.pending > 0 || anyChanged(each))) {
     return { instead: passed('No changes detected') };
   }
-  // As in Salt, a state with both `onchanges` and `onfail` runs on a change even if nothing failed.
+  if (kinds.some(([kind, tallies]) => hasNothingToRescue(kind, tallies))) {
+    return notRun('State was not run because onfail req did not change');
+  }
   const onchanges = of('onchanges');
-  if (!onchanges.some(anyChanged)) {
-    if (kinds.some(([kind, tallies]) => hasNothingToRescue(kind, tallies))) {
-      return notRun('State was not run because onfail req did not change');
-    }
-    if (onchanges.length > 0) return notRun('State was not run because none of the onchanges reqs changed');
+  if (onchanges.length > 0 && !onchanges.some(anyChanged)) {
+    return notRun('State was not run because none of the onchanges reqs changed');
   }
   return { triggers: [...new Set(of('watch').flatMap(({ changers }) => changers))] };
 }

@@ -59,7 +59,7 @@ function runTops(options: TreeRun, context: Context, topFile?: string): Promise<
 
 const whitelist = nameList.optional().describe('Of the SLS files that the top files name, run only these.');
 
-const applyArguments = {
+export const applyArguments = {
   mods: mods.optional().describe('The SLS files, by name or glob. Without any, those that the top files name.'),
   test,
   queue,

@@ -2,18 +2,27 @@ import type { Module } from '@saltern/engine';
 import { apply, highstate, preview, sls, slsId, top } from './apply.ts';
 import { disable, enable, listDisabled } from './disabled.ts';
 import { high, low, single, template, templateStr } from './given.ts';
+import { getPauses, pause, resume, softKill } from './pauses.ts';
+import { checkRequest, clearRequest, request, runRequest } from './requests.ts';
 import * as show from './show.ts';
 
 export const functions: Module['functions'] = {
   apply,
+  check_request: checkRequest,
+  clear_request: clearRequest,
   disable,
   enable,
+  get_pauses: getPauses,
   graph: show.graph,
   high,
   highstate,
   id_exists: show.idExists,
   list_disabled: listDisabled,
   low,
+  pause,
+  request,
+  resume,
+  run_request: runRequest,
   running: show.runningNow,
   show_highstate: show.showHighstate,
   show_low_sls: show.showLowSls,
@@ -26,6 +35,7 @@ export const functions: Module['functions'] = {
   sls,
   sls_exists: show.slsExists,
   sls_id: slsId,
+  soft_kill: softKill,
   template,
   template_str: templateStr,
   test: preview,

@@ -13,6 +13,7 @@ import {
 import type { TopMatches } from '@saltern/tree';
 import { disabledStates } from './disabled.ts';
 import type { StateOptions } from './options.ts';
+import { waitOutPause } from './pauses.ts';
 import { listSlowest, type Timing } from './profile.ts';
 import { exclusively, RunInProgress } from './run-lock.ts';
 import { slsTreeOf } from './sls-tree.ts';
@@ -40,7 +41,8 @@ export class Session {
   ) {
     const { settings, opts } = caller;
     const saltenv = options.saltenv ?? settings.saltenv;
-    const pillarenv = options.pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv;
+    const pillarenv =
+      options.pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv;
     this.saltenv = saltenv;
     this.#isTest = options.test ?? isTruthy(opts.get('test') ?? settings.test);
     this.context = caller.derive({
@@ -100,6 +102,7 @@ export class Session {
       events: options.state_events ?? context.settings.state_events,
       disabled: await disabledStates(context),
       only: pick?.(graph),
+      mayProceed: (id) => waitOutPause(context, id),
     });
     if (hasFailures) this.fail(STATUS.stateFailure);
     this.reportProfile(timings);
