@@ -1,12 +1,11 @@
 import { tmpdir } from 'node:os';
 import { extname } from 'node:path';
-import { type Mapping, UserError } from '@saltern/data';
+import { type Mapping, quoteShellWord, UserError } from '@saltern/data';
 import { makePrivateFolder } from '@saltern/disk';
 import type { Context, FileContent, ReadContext } from '@saltern/engine';
 import type { TemplateRequest } from '../file/sources/template.ts';
 import type { Command, RunArguments } from './arguments.ts';
 import { execute, type Finished } from './execute.ts';
-import { quoteWord } from './words.ts';
 
 export interface ScriptRequest extends RunArguments, Omit<TemplateRequest, 'template'> {
   readonly source: string;
@@ -56,7 +55,7 @@ export async function executeScript(context: Context, request: ScriptRequest): P
   const suffix = extname(request.source.replace(/[?#].*/, ''));
   return withProgramFile(context, content, { ...request, suffix }, (path) => {
     const { args = [] } = request;
-    const command = typeof args === 'string' ? `${quoteWord(path)} ${args}` : [path, ...args];
+    const command = typeof args === 'string' ? `${quoteShellWord(path)} ${args}` : [path, ...args];
     return execute(context, command, { ...request, template: undefined });
   });
 }

@@ -1,10 +1,9 @@
-import { isMapping, isTruthy, str, UserError, type Value } from '@saltern/data';
+import { isMapping, isTruthy, str, UserError } from '@saltern/data';
 import {
   type Applied,
   type ApplyContext,
   arg,
   defineState,
-  type InspectContext,
   type Plan,
   type ReadContext,
   type StateDefinition,
@@ -41,34 +40,12 @@ const scriptArgs = commandArgs.extend({
 type CommandArguments = z.output<typeof commandArgs>;
 type ScriptArguments = z.output<typeof scriptArgs>;
 
-/** What the `test_name` of a stateful command said. */
-type Rehearsal = Applied | undefined;
-
-function rehearsalOf(stateful: Value, { opts }: ReadContext): string | undefined {
-  const name = [stateful].flat().find(isMapping)?.get('test_name');
-  return name !== undefined && name !== null && isTruthy(opts.get('test')) ? str(name) : undefined;
-}
-
 /** A state's failure is reported as its result, so it is not logged a second time. */
 const forState = <A extends CommandArguments>(args: A): A & { python_shell: boolean } => ({
   ...args,
   python_shell: args.python_shell ?? true,
   ignore_retcode: true,
 });
-
-function planCommand<A extends CommandArguments>(
-  args: A,
-  rehearsal: Rehearsal,
-  quoted: string,
-): Plan<Step & { args: A }> {
-  if (rehearsal === undefined) {
-    const would = isTruthy(args.stateful) ? '' : `Command ${quoted} would have been executed`;
-    return { steps: [{ args }], would, did: `Command ${quoted} run` };
-  }
-  const { comment = '', changes, failed } = rehearsal;
-  const steps = isMapping(changes) && !failed ? [{ args, preview: changes }] : [];
-  return { steps, would: comment, did: comment, fails: failed };
-}
 
 function requireFolder({ cwd, template }: CommandArguments, { host }: ReadContext): void {
   if (cwd === undefined || (template !== undefined && cwd.includes('{')) || isDirectory(host.files, cwd)) return;
@@ -80,9 +57,6 @@ function outcomeOf({ execution, timedOut }: Finished, args: CommandArguments): A
   if (isTruthy(args.stateful) && !timedOut) return readReport(judged, args.hide_output);
   return { changes: withoutHiddenOutput(judged, args), failed: Boolean(judged.retcode) };
 }
-
-/** The user vouches that a `test_name` changes nothing, so it alone gets to run commands while a state inspects. */
-const rehearsing = (context: InspectContext): ApplyContext => context as ApplyContext;
 
 async function runCommand(args: CommandArguments, context: ApplyContext): Promise<Applied> {
   requireFolder(args, context);
@@ -105,27 +79,40 @@ async function runScript(args: ScriptArguments, context: ApplyContext): Promise<
   return { failed: true, comment, changes: MISSING_SCRIPT };
 }
 
-const run = defineState({
-  doc: 'Runs a command through a shell, on every run unless a guard or a requisite says otherwise.',
-  args: commandArgs,
-  async inspect(args, context): Promise<Rehearsal> {
-    const name = rehearsalOf(args.stateful, context);
-    return name === undefined ? undefined : runCommand({ ...args, name }, rehearsing(context));
-  },
-  plan: (args, rehearsal) => planCommand(args, rehearsal, `"${args.name}"`),
-  apply: ({ args }, context) => runCommand(args, context),
-});
+function commandState<Schema extends typeof commandArgs | typeof scriptArgs>(
+  { doc, args: schema, quote }: { readonly doc: string; readonly args: Schema; readonly quote: string },
+  perform: (args: z.output<Schema>, context: ApplyContext) => Promise<Applied>,
+): StateDefinition {
+  return defineState({
+    doc,
+    args: schema,
+    inspect: () => undefined,
+    plan(args): Plan<Step & { readonly args: z.output<Schema> }> {
+      const subject = `Command ${quote}${args.name}${quote}`;
+      const would = isTruthy(args.stateful) ? '' : `${subject} would have been executed`;
+      return { steps: [{ args }], would, did: `${subject} run` };
+    },
+    async rehearse({ args }, context) {
+      const name = [args.stateful].flat().find(isMapping)?.get('test_name') ?? null;
+      return name === null ? undefined : perform({ ...args, name: str(name) }, context);
+    },
+    apply: ({ args }, context) => perform(args, context),
+  });
+}
 
-const script = defineState({
-  doc: 'Fetches a script, renders it if asked to, and runs it.',
-  args: scriptArgs,
-  async inspect(args, context): Promise<Rehearsal> {
-    const name = rehearsalOf(args.stateful, context);
-    return name === undefined ? undefined : runScript({ ...args, name }, rehearsing(context));
+const run = commandState(
+  {
+    doc: 'Runs a command through a shell, unless a guard or a requisite says otherwise.',
+    args: commandArgs,
+    quote: '"',
   },
-  plan: (args, rehearsal) => planCommand(args, rehearsal, `'${args.name}'`),
-  apply: ({ args }, context) => runScript(args, context),
-});
+  runCommand,
+);
+
+const script = commandState(
+  { doc: 'Fetches a script, renders it if asked to, and runs it.', args: scriptArgs, quote: "'" },
+  runScript,
+);
 
 const waiting = (doc: string, onWatch: StateDefinition): StateDefinition =>
   defineState({ doc, args: onWatch.args, onWatch, inspect: () => undefined, plan: () => settled('') });

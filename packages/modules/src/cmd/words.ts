@@ -23,7 +23,3 @@ export function splitWords(line: string): string[] {
   if (quote !== undefined) throw new UserError('No closing quotation');
   return word === undefined ? words : [...words, word];
 }
-
-/** A word that a shell reads back as it is. */
-export const quoteWord = (word: string): string =>
-  /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

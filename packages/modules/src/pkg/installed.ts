@@ -12,7 +12,7 @@ import {
 import * as z from 'zod';
 import { applyHolds, changesHold, type HoldReport, reviewHolds } from './holds.ts';
 import { packagesOf } from './session.ts';
-import { asRecord, fetchPackageFile, installPackages, newerVersions, versionText } from './transactions.ts';
+import { asRecord, fetchFile, installPackages, newerVersions, versionText } from './transactions.ts';
 import { satisfies } from './version-spec.ts';
 import { installArgs, labelOf, namesOf, packageArgs, sourcesArg, type Wanted, wantedPackages } from './wanted.ts';
 
@@ -47,7 +47,7 @@ async function isPresent(context: ReadContext, { name, spec, source }: Wanted, o
   const { manager } = session;
   const versions = (await session.inventory()).installed.get(name);
   if (versions === undefined) return options.resolve_capabilities && (await manager.providersOf(name)).length > 0;
-  const version = source === undefined ? spec : await manager.versionOfFile(await fetchPackageFile(context, source));
+  const version = source === undefined ? spec : await manager.versionOfFile(await fetchFile(context, source));
   return version === undefined || versions.some((actual) => satisfies(actual, version, manager.order, options));
 }
 

@@ -54,7 +54,7 @@ async function transact(
   };
 }
 
-export async function fetchPackageFile(context: ReadContext, url: string): Promise<string> {
+export async function fetchFile(context: ReadContext, url: string): Promise<string> {
   const { findSource } = await import('../file/sources/locate.ts');
   const file = await findSource(context, url);
   if (file === undefined) throw new UserError(`Unable to cache ${url}`);
@@ -93,7 +93,7 @@ async function installFiles(
   try {
     const packages: Installable[] = [];
     for (const { name, source = '' } of wanted) {
-      let file = await fetchPackageFile(context, source);
+      let file = await fetchFile(context, source);
       if (!file.endsWith(manager.fileSuffix)) {
         file = files.writeTemporary(
           makePrivateFolder(context.settings.cachedir),

@@ -1,0 +1,59 @@
+import { isMapping, type Mapping, parseJson, UserError } from '@saltern/data';
+import { arg, type CommandOptions, type Context, type ReadContext } from '@saltern/engine';
+import type * as z from 'zod';
+import { textOrNothing, variablesArg } from '../cmd/arguments.ts';
+import { complaintOf, operand, runOrFail } from '../host/checked-commands.ts';
+
+export const placeArgs = {
+  dir: textOrNothing.describe("The project's folder. Without it, packages are global."),
+  user: textOrNothing.describe('The user to run npm as.'),
+  env: variablesArg.optional().describe('Environment variables for npm.'),
+};
+
+export const registryArg = textOrNothing.describe('The URL of the registry to install from.');
+export const pkgsArg = arg.list(arg.text).optional().describe('Several packages, each as `name` or `name@version`.');
+
+export type Place = z.output<z.ZodObject<typeof placeArgs>>;
+
+/** With `--prefix`, since npm would otherwise climb to any parent folder that looks like a project. */
+function npmCommand({ dir, user, env }: Place, words: readonly string[]): [string[], CommandOptions] {
+  const quiet = { npm_config_update_notifier: 'false', npm_config_fund: 'false', npm_config_audit: 'false' };
+  return [
+    ['npm', ...words, dir === undefined ? '--global' : `--prefix=${dir}`],
+    { user, cwd: dir ?? '/', env: { ...quiet, ...env } },
+  ];
+}
+
+/** The top-level packages that are installed and, with `specs`, that npm itself finds to match one of them. */
+export async function listPackages(
+  { host }: ReadContext,
+  place: Place,
+  specs: readonly string[] = [],
+): Promise<Mapping> {
+  const result = await host.commands.query(...npmCommand(place, ['ls', '--json', '--depth=0', ...specs.map(operand)]));
+  // Its status is 1 both when nothing matches and when the tree has problems, and it lists what there is all the same.
+  const listing = result.stdout.trim().startsWith('{') ? parseJson(result.stdout) : null;
+  if (!isMapping(listing)) throw new UserError(`npm ls failed: ${complaintOf(result)}`);
+  const dependencies = listing.get('dependencies');
+  return new Map(
+    [...(isMapping(dependencies) ? dependencies : [])].filter(([, entry]) => isMapping(entry) && entry.has('version')),
+  );
+}
+
+export function installPackages(
+  { host }: Context,
+  place: Place & { registry?: string },
+  specs: readonly string[],
+): Promise<string> {
+  const registry = place.registry === undefined ? [] : [`--registry=${place.registry}`];
+  return runOrFail(host.commands, ...npmCommand(place, ['install', '--json', ...registry, ...specs.map(operand)]));
+}
+
+export async function uninstallPackage({ host }: Context, place: Place, name: string): Promise<void> {
+  await runOrFail(host.commands, ...npmCommand(place, ['uninstall', operand(name)]));
+}
+
+/** Whether the project's package.json is satisfied by what is installed. */
+export async function isBootstrapped({ host }: ReadContext, place: Place): Promise<boolean> {
+  return (await host.commands.query(...npmCommand(place, ['ls', '--all']))).status === 0;
+}

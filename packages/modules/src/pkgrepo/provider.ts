@@ -1,0 +1,62 @@
+import type { LooseRecord } from '@saltern/data';
+import { arg, type Changes, type Context } from '@saltern/engine';
+import * as z from 'zod';
+import { textOrNothing } from '../cmd/arguments.ts';
+import type { Rewrite } from '../file/edit/text-file.ts';
+
+/** A list, or words joined by commas. */
+const words = arg
+  .list(arg.text)
+  .transform((items) => items.flatMap((item) => item.split(/[\s,]+/)).filter(Boolean))
+  .meta({ type: 'list' })
+  .optional();
+
+export const aptRepoArgs = {
+  ppa: textOrNothing.describe('apt: a Launchpad archive as `user/name`, in place of a source line.'),
+  dist: textOrNothing.describe("apt: the suite, in place of the line's."),
+  comps: words.describe("apt: the components, in place of the line's."),
+  architectures: words.describe('apt: the architectures to fetch.'),
+  signedby: textOrNothing.describe('apt: the keyring that alone may sign it, and into which its key is put.'),
+  key_url: textOrNothing.describe('apt: the URL or path of its signing key.'),
+  key_text: textOrNothing.describe('apt: its signing key, in ASCII armour.'),
+  keyid: words.describe('apt: the ids or fingerprints of its keys on `keyserver`.'),
+  keyserver: textOrNothing.describe('apt: the key server from which gpg fetches `keyid`.'),
+  aptkey: arg.flag.optional().describe('apt: False insists on `signed-by`, so that the key is trusted for no other.'),
+};
+
+export const repoArgs = z.object({
+  name: arg.text.describe('apt: a source line such as `deb URL SUITE main`. dnf: the id of the repository.'),
+  file: textOrNothing.describe('The file for a new repository. On apt, one that ends in `.sources` is in deb822 form.'),
+  clean_file: arg.flag.default(false).describe('`file` is to hold this repository and nothing else.'),
+  enabled: arg.flag.optional().describe('False keeps the repository in its file, but switched off.'),
+  disabled: arg.flag.optional().describe('The opposite of `enabled`.'),
+  humanname: textOrNothing.describe('dnf: the name that is shown.'),
+  comments: arg.list(arg.text).optional().describe('Comments for a repository that is added.'),
+  refresh: arg.flag.default(true).describe('apt: refresh the package lists after a change.'),
+  refresh_db: arg.flag.optional().describe('An older name for `refresh`.'),
+  ...aptRepoArgs,
+  options: arg.mapping.describe('dnf: any option of a repository, such as `baseurl`, `gpgcheck` or `gpgkey`.'),
+});
+
+export type RepoRequest = z.output<typeof repoArgs>;
+
+export const isEnabled = ({ enabled, disabled }: RepoRequest): boolean => enabled ?? !disabled;
+
+/** What it takes to bring a repository about, or to be rid of it. With no changes, nothing. */
+export interface RepoEdit {
+  readonly changes?: Changes;
+  readonly rewrites: readonly Rewrite[];
+  /** What is no edit of a text file, such as fetching a key. It is done first. */
+  readonly prepare?: (context: Context) => Promise<void>;
+  /** The arguments that were given, and that mean nothing to this package manager. */
+  readonly ignored?: readonly string[];
+}
+
+export interface RepoProvider {
+  /** Files in this folder are deleted once nothing is left in them. */
+  readonly folder: string;
+  list(): LooseRecord;
+  describe(name: string): LooseRecord | undefined;
+  planPresent(request: RepoRequest): Promise<RepoEdit>;
+  planAbsent(request: Pick<RepoRequest, 'name' | 'ppa' | 'keyid'>): RepoEdit;
+}
