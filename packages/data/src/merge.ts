@@ -16,7 +16,8 @@ export interface MergeOptions {
 
 const isList = (value: Value | undefined): value is Value[] => Array.isArray(value) && !(value instanceof Tuple);
 
-function joinLists(earlier: readonly Value[], later: readonly Value[]): Value[] {
+/** A new list: the earlier items, then those of the later list that are not among them. */
+export function joinLists(earlier: readonly Value[], later: readonly Value[]): Value[] {
   const texts = new Set(earlier.filter((item) => typeof item === 'string'));
   const others = earlier.filter((item) => typeof item !== 'string');
   const isKnown = (item: Value): boolean =>

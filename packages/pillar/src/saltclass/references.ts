@@ -44,18 +44,20 @@ class Expansion {
   }
 
   /** A new value, with every reference in it expanded. */
-  finalValue(slot: Slot = this.#root): Value {
+  finalValue(slot: Slot = this.#root, depth = 0): Value {
     const { value } = slot;
+    if (depth > LONGEST_CHAIN) throw this.#tooDeep(this.#copying[0] ?? slot);
     if (this.#copying.length > 0) this.#count(COST_OF_A_VALUE + (typeof value === 'string' ? value.length : 0), slot);
-    if (Array.isArray(value)) return value.map((item, key) => this.finalValue({ value: item, key, parent: slot }));
+    if (Array.isArray(value))
+      return value.map((item, key) => this.finalValue({ value: item, key, parent: slot }, depth + 1));
     if (value instanceof Map) {
       const copy: Mapping = new Map();
-      for (const [key, item] of value) copy.set(key, this.finalValue({ value: item, key, parent: slot }));
+      for (const [key, item] of value) copy.set(key, this.finalValue({ value: item, key, parent: slot }, depth + 1));
       return copy;
     }
     if (!mayHoldReference(value)) return value;
     const meaning = this.#meaningOf(slot, value);
-    if (typeof meaning !== 'string') return this.#within(this.#copying, slot, () => this.finalValue(meaning));
+    if (typeof meaning !== 'string') return this.#within(this.#copying, slot, () => this.finalValue(meaning, depth));
     this.#count(meaning.length, slot);
     return meaning;
   }
@@ -139,7 +141,7 @@ class Expansion {
   }
 
   #tooDeep(slot: Slot): UserError {
-    return new UserError(`${pathOf(slot)}: references lead through more than ${LONGEST_CHAIN} others`);
+    return new UserError(`${pathOf(slot)}: references are chained or nested more than ${LONGEST_CHAIN} deep`);
   }
 
   #count(size: number, slot: Slot): void {

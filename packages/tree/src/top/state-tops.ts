@@ -33,6 +33,11 @@ function chooseSections(tops: TopsByEnvironment, settings: TreeSettings): Sectio
   return [...fromBase, ...others.flatMap(([name, own]) => sectionsFor(name, own))];
 }
 
+function joinEntries(earlier: TopEntry, later: TopEntry): TopEntry {
+  const added = later.items.filter(({ sls }) => !earlier.items.some((item) => item.sls === sls));
+  return { ...later, type: later.type === 'compound' ? earlier.type : later.type, items: [...earlier.items, ...added] };
+}
+
 /** A target that a later file repeats keeps its place, and takes that file's list; under `merge_all`, both lists. */
 function joinSections(sections: readonly Section[], keepBoth: boolean): Map<string, Map<string, TopEntry>> {
   const joined = new Map<string, Map<string, TopEntry>>();
@@ -41,11 +46,7 @@ function joinSections(sections: readonly Section[], keepBoth: boolean): Map<stri
     joined.set(saltenv, byTarget);
     for (const entry of entries) {
       const earlier = keepBoth ? byTarget.get(entry.target) : undefined;
-      const type = entry.type === 'compound' ? earlier?.type : entry.type;
-      byTarget.set(
-        entry.target,
-        earlier && type ? { ...entry, type, items: [...earlier.items, ...entry.items] } : entry,
-      );
+      byTarget.set(entry.target, earlier ? joinEntries(earlier, entry) : entry);
     }
   }
   return joined;
@@ -56,15 +57,10 @@ function environmentsToRead(known: readonly string[], { env_order, state_top_sal
   return [...new Set(env_order.length > 0 ? env_order.filter((name) => known.includes(name)) : ['base', ...known])];
 }
 
-/** Both lists of SLS names for each environment, without repeats. */
-export function joinTops(first: TopMatches, second: TopMatches): TopMatches {
-  const names = new Set([...first.keys(), ...second.keys()]);
-  return new Map(
-    Array.from(names, (name) => [name, [...new Set([first, second].flatMap((of) => of.get(name) ?? []))]]),
-  );
-}
-
-/** The SLS names that the state top files give a minion. A broken file or target is a `UserError` with its place. */
+/**
+ * The SLS names that the state top files give a minion; as in Salt, once for each target that has them.
+ * A broken file or target is a `UserError` with its place.
+ */
 export async function matchTopFiles(request: TopRequest): Promise<TopMatches> {
   const { settings, subject, topFile = settings.state_top } = request;
   const only = request.saltenv ?? settings.saltenv;
@@ -74,12 +70,15 @@ export async function matchTopFiles(request: TopRequest): Promise<TopMatches> {
     tops.set(name, await readTopFiles(request, name, path));
   }
   const sections = only ? sectionsFor(only, tops.get(only)) : chooseSections(tops, settings);
-  const matches = new Map<string, Set<string>>();
+  const matches: TopMatches = new Map();
   for (const [section, entries] of joinSections(sections, settings.top_file_merging_strategy === 'merge_all')) {
     for (const { items } of matchingEntries(entries.values(), subject, settings.nodegroups)) {
-      for (const { sls, saltenv = section } of items)
-        matches.set(saltenv, (matches.get(saltenv) ?? new Set()).add(sls));
+      for (const { sls, saltenv = section } of items) {
+        const names = matches.get(saltenv) ?? [];
+        names.push(sls);
+        matches.set(saltenv, names);
+      }
     }
   }
-  return new Map(Array.from(matches, ([saltenv, names]) => [saltenv, [...names]]));
+  return matches;
 }
