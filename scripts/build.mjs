@@ -1,28 +1,76 @@
-// Builds dist/: one bundle in dist/app, a launcher for each command in dist/bin.
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+// Builds dist/: the commands' bundle and its code caches in app/, a launcher for each command in bin/, and the
+// library in lib/. With --types, also the library's declarations in types/.
+import { spawnSync } from 'node:child_process';
+import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { buildTypes } from './build/types.mjs';
 
 const ROOT = resolve(import.meta.dirname, '..');
 const DIST = join(ROOT, 'dist');
 const COMMANDS = ['saltern', 'salt', 'salt-call', 'salt-master', 'salt-minion', 'salt-key', 'salt-run', 'salt-cp'];
+const CACHES = ['minion', 'operator'];
+const WARM_UP_TIMEOUT_MS = 60_000;
 
-rmSync(DIST, { recursive: true, force: true });
-await build({
-  entryPoints: { main: join(ROOT, 'packages/cli/src/main.ts') },
-  outdir: join(DIST, 'app'),
-  outExtension: { '.js': '.cjs' },
+const COMMON = {
+  absWorkingDir: ROOT,
   bundle: true,
   platform: 'node',
   target: 'node20',
-  format: 'cjs',
   external: ['zeromq', 'libsql', 'msgpackr-extract'],
   logLevel: 'warning',
-});
+};
 
-mkdirSync(join(DIST, 'bin'));
-writeFileSync(join(DIST, 'bin/package.json'), '{ "type": "commonjs" }\n');
-for (const command of COMMANDS) {
-  const launcher = `#!/usr/bin/env node\nrequire('../app/main.cjs').main('${command}');\n`;
-  writeFileSync(join(DIST, 'bin', command), launcher, { mode: 0o755 });
+/** Text of one byte a character is quicker to read and takes half the memory. esbuild leaves regexes as written. */
+const asAscii = (code) =>
+  code.replace(/[^\0-\x7f]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+async function buildCommands() {
+  const { outputFiles } = await build({
+    ...COMMON,
+    entryPoints: ['packages/cli/src/main.ts'],
+    write: false,
+    format: 'cjs',
+    // Names stay, for stack traces.
+    minifyWhitespace: true,
+    lineLimit: 160,
+    // A `vm.Script` has no loader for `import()`.
+    supported: { 'dynamic-import': false },
+  });
+  const wrapped = `(function (module, exports, require, __filename, __dirname) {${asAscii(outputFiles[0].text)}})\n`;
+  mkdirSync(join(DIST, 'app'), { recursive: true });
+  writeFileSync(join(DIST, 'app/main.cjs'), wrapped);
+  copyFileSync(join(ROOT, 'scripts/build/start.cjs'), join(DIST, 'app/start.cjs'));
+
+  mkdirSync(join(DIST, 'bin'));
+  writeFileSync(join(DIST, 'bin/package.json'), '{ "type": "commonjs" }\n');
+  for (const command of COMMANDS) {
+    const launcher = `#!/usr/bin/env node\nrequire('../app/start.cjs').start('${command}');\n`;
+    writeFileSync(join(DIST, 'bin', command), launcher, { mode: 0o755 });
+  }
 }
+
+const buildLibrary = () =>
+  build({
+    ...COMMON,
+    entryPoints: ['packages/library/src/index.ts'],
+    outdir: join(DIST, 'lib'),
+    format: 'esm',
+    splitting: true,
+    // For the CommonJS libraries in the bundle.
+    banner: {
+      js: "import { createRequire as requireAt } from 'node:module'; const require = requireAt(import.meta.url);",
+    },
+  });
+
+/** Without its cache a command is slower and no less right, so a failure here fails no install. */
+function warmUp(cache) {
+  const script = join(ROOT, 'scripts/build/warm-up.mjs');
+  const { status, stderr } = spawnSync(process.execPath, [script, cache], { timeout: WARM_UP_TIMEOUT_MS });
+  if (status !== 0) console.warn(`The code cache '${cache}' was not made, so commands will start slowly.\n${stderr}`);
+}
+
+rmSync(DIST, { recursive: true, force: true });
+await Promise.all([buildCommands(), buildLibrary()]);
+for (const cache of CACHES) warmUp(cache);
+if (process.argv.includes('--types')) buildTypes(ROOT);

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { loadMinionConfig, type MinionConfig } from '@saltern/config';
+import { loadMinionConfig } from '@saltern/config';
 import { isMapping, jidAt, mapping, str, type Value } from '@saltern/data';
 import { type Outcome, openMinion } from '@saltern/minion';
 import { configSource, openLog, parseCommand } from '../flags/command.ts';
@@ -28,16 +28,8 @@ function readCommandLine(argv: readonly string[]): { flags: CallFlags; call: Cal
   return { flags, call: { fun, words, ...parseFunctionArguments(fun, words, flags.noParse) } };
 }
 
-function withMetadata({ fun, words }: Call, outcome: Outcome, { settings }: MinionConfig): Value {
-  const { value, retcode } = outcome;
-  return mapping({
-    fun,
-    fun_args: words,
-    id: settings.id,
-    jid: jidAt(Math.floor(performance.timeOrigin)),
-    retcode,
-    return: value,
-  });
+function withMetadata({ fun, words }: Call, { value, retcode }: Outcome, id: string, jid: string): Value {
+  return mapping({ fun, fun_args: words, id, jid, retcode, return: value });
 }
 
 function printDocs(docs: Value, { style }: Printer): void {
@@ -51,14 +43,15 @@ export async function run(argv: string[]): Promise<number> {
   const printer = createPrinter(config.settings, log);
   const minion = await openMinion(config, log);
   try {
-    const outcome = await minion.run(call);
+    const jid = jidAt(Date.now());
+    const outcome = await minion.run(call, jid);
     if (outcome.fault) {
       writeError(`${str(outcome.value)}\n`);
       return outcome.fault === 'unavailable' ? UNKNOWN_FUNCTION : 1;
     }
     if (flags.doc) printDocs(outcome.value, printer);
     else if (flags.versionsReport) writeOut(`${str(outcome.value)}\n`);
-    else if (flags.metadata) printer.print(mapping({ local: withMetadata(call, outcome, config) }));
+    else if (flags.metadata) printer.print(mapping({ local: withMetadata(call, outcome, config.settings.id, jid) }));
     else printer.print(mapping({ local: outcome.value }), outcome.outputter);
     return flags.retcodePassthrough ? exitStatusOf(outcome.retcode) : Number(outcome.retcode !== 0);
   } finally {

@@ -1,4 +1,4 @@
-import { toJson, toYaml, type Value } from '@saltern/data';
+import { prettyPrint, toJson, toYaml, type Value } from '@saltern/data';
 import { linesOf, type Outputter } from './style.ts';
 
 const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -39,3 +39,6 @@ export const newlineValuesOnly: Outputter = (value, { show }) => {
   const returns = value instanceof Map ? [...value.values()] : [value];
   return returns.flat().map(show).join('\n');
 };
+
+export const pprint: Outputter = (value, { settings: { output_indent: indent } }) =>
+  prettyPrint(value, typeof indent === 'number' && indent > 0 ? indent : 1);

@@ -9,9 +9,10 @@ export interface InterfaceAddress {
   readonly prefix: number;
   /** The interface's name, or an alias of it such as `eth0:1`. */
   readonly label: string;
-  /** Only `ip` tells these two. */
+  /** Only `ip` tells these three. */
   readonly broadcast?: string;
   readonly scope?: string;
+  readonly secondary?: boolean;
 }
 
 export interface NetworkInterface {
@@ -25,7 +26,15 @@ interface IpLink {
   ifname: string;
   flags: string[];
   address?: string;
-  addr_info: { family: string; local: string; prefixlen: number; label?: string; broadcast?: string; scope: string }[];
+  addr_info: {
+    family: string;
+    local: string;
+    prefixlen: number;
+    label?: string;
+    broadcast?: string;
+    scope: string;
+    secondary?: true;
+  }[];
 }
 
 const IFF_UP = 1;
@@ -39,13 +48,14 @@ async function askIp({ commands }: ReadOnlyHost): Promise<NetworkInterface[] | u
     name: ifname,
     up: flags.includes('UP'),
     hwaddr: address ?? '',
-    addresses: addr_info.map(({ family, local, prefixlen, label = ifname, broadcast, scope }) => ({
+    addresses: addr_info.map(({ family, local, prefixlen, label = ifname, broadcast, scope, secondary }) => ({
       version: family === 'inet' ? 4 : 6,
       address: local,
       prefix: prefixlen,
       label,
       broadcast,
       scope,
+      secondary,
     })),
   }));
 }

@@ -1,0 +1,55 @@
+// Copied to dist/app, where the launchers use it to start the bundle quickly.
+const { readFileSync } = require('node:fs');
+const { Script } = require('node:vm');
+
+const BUNDLE = `${__dirname}/main.cjs`;
+
+/** Node takes milliseconds to load each of these, and most commands import them without ever using them. */
+const COSTLY = /^(node:)?(child_process|crypto|dgram|dns|https?|net|readline|tls|tty|worker_threads|zlib)$/;
+
+function requireOnFirstUse(id) {
+  let loaded;
+  const module = () => {
+    loaded ??= require(id);
+    return loaded;
+  };
+  return new Proxy(
+    {},
+    {
+      get: (_target, name) => module()[name],
+      has: (_target, name) => name in module(),
+      ownKeys: () => Reflect.ownKeys(module()),
+      getOwnPropertyDescriptor: (_target, name) =>
+        name in module() ? { get: () => module()[name], enumerable: true, configurable: true } : undefined,
+    },
+  );
+}
+
+const cachePath = (name) => `${__dirname}/${name}.cache`;
+
+function readCache(name) {
+  try {
+    return readFileSync(cachePath(name));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Runs the bundle with a cache of compiled code. V8 ignores one that another version of it made. */
+function load(cache) {
+  // The build leaves only ASCII in the bundle, and wraps it in a function.
+  const script = new Script(readFileSync(BUNDLE, 'latin1'), { filename: BUNDLE, cachedData: readCache(cache) });
+  const bundle = { exports: {} };
+  const requireLazily = (id) => (COSTLY.test(id) ? requireOnFirstUse(id) : require(id));
+  script.runInThisContext()(bundle, bundle.exports, requireLazily, BUNDLE, __dirname);
+  return { script, main: bundle.exports.main };
+}
+
+const OPERATOR_COMMANDS = /^(salt|(salt-)?(key|run|cp))$/;
+
+function start(command) {
+  const name = command === 'saltern' ? process.argv[2] : command;
+  load(OPERATOR_COMMANDS.test(name) ? 'operator' : 'minion').main(command);
+}
+
+module.exports = { cachePath, load, start };

@@ -1,0 +1,66 @@
+// The pages of docs/reference/, made from the schemas that check arguments and settings.
+import { masterSchema, minionSchema } from '@saltern/config';
+import { repr } from '@saltern/data';
+import { parametersOf } from '@saltern/modules';
+import { createBuiltInCatalog } from '@saltern/runtime';
+
+const NOTICE = '<!-- Made by `npm run reference` from the schemas in the code. Do not edit. -->';
+const KINDS = { functions: 'Functions', states: 'States' };
+
+const page = (title, ...parts) => `${[NOTICE, `# ${title}`, ...parts].join('\n\n')}\n`;
+const cell = (text) => text.replaceAll('|', '\\|').replace(/\s*\n\s*/g, ' ');
+
+function defaultOf({ required, default: value }) {
+  if (required) return 'required';
+  return value === undefined ? '' : `\`${repr(value)}\``;
+}
+
+function table(heading, parameters) {
+  const row = (one) => [`\`${one.collects ?? ''}${one.name}\``, one.type, defaultOf(one), one.description];
+  const rows = [[heading, 'Type', 'Default', 'Meaning'], ['---', '---', '---', '---'], ...parameters.map(row)];
+  return rows.map((cells) => `| ${cells.map(cell).join(' | ')} |`).join('\n');
+}
+
+function modulePage(kind, module, definitions) {
+  const firstNames = new Map();
+  const sections = definitions.flatMap(([name, definition]) => {
+    const heading = `## ${module}.${name}`;
+    if (firstNames.has(definition)) return [heading, `The same as \`${module}.${firstNames.get(definition)}\`.`];
+    firstNames.set(definition, name);
+    const parameters = parametersOf(definition);
+    const watching = definition.onWatch ? [`When a watched state changes: ${definition.onWatch.doc}`] : [];
+    return [heading, definition.doc, ...watching, ...(parameters.length > 0 ? [table('Argument', parameters)] : [])];
+  });
+  return page(`${KINDS[kind]}: ${module}`, ...sections);
+}
+
+function settingsPage(role, schema) {
+  const parameters = parametersOf({ args: schema }).sort((left, right) => (left.name < right.name ? -1 : 1));
+  const where = `They are read from \`/etc/salt/${role}\` and \`/etc/salt/${role}.d/*.conf\`. Any other setting of Salt's gets a warning.`;
+  return page(`Settings of a ${role}`, where, table('Setting', parameters));
+}
+
+/** Each page's text by its path in docs/reference/. */
+export async function referencePages() {
+  const catalog = createBuiltInCatalog();
+  const pages = new Map([
+    ['master.md', settingsPage('master', masterSchema)],
+    ['minion.md', settingsPage('minion', minionSchema)],
+  ]);
+  const contents = [];
+  for (const [kind, title] of Object.entries(KINDS)) {
+    const rows = ['| Module | Has |', '| --- | --- |'];
+    for (const module of await catalog.moduleNames()) {
+      const definitions = Object.entries((await catalog.module(module))[kind]).sort(([a], [b]) => (a < b ? -1 : 1));
+      if (definitions.length === 0) continue;
+      pages.set(`${kind}/${module}.md`, modulePage(kind, module, definitions));
+      rows.push(`| [${module}](${kind}/${module}.md) | ${definitions.map(([name]) => `\`${name}\``).join(', ')} |`);
+    }
+    contents.push(`## ${title}`, rows.join('\n'));
+  }
+  const introduction = [
+    'Settings: [master](master.md), [minion](minion.md). What is not here: [what Salt has and Saltern lacks](../missing.md).',
+    '`salt-call -d NAME` and `salt-call sys.state_doc NAME` print the same on a minion, with your own modules too.',
+  ];
+  return pages.set('README.md', page('Reference', introduction.join('\n'), ...contents));
+}
