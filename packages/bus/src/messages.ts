@@ -44,11 +44,15 @@ export const jobReturn = fields({
  */
 export const REQUESTS = {
   /** Answered once the master has these grains and has compiled the pillar for them. */
-  grains: [fields({ grains: mapping, recompile: z.boolean(), saltenv: name.optional(), pillarenv: name.optional() }), nothing],
+  grains: [
+    fields({ grains: mapping, recompile: z.boolean(), saltenv: name.optional(), pillarenv: name.optional() }),
+    nothing,
+  ],
   /** The daemon can take jobs, and holds these: running, or finished with a return on its way. */
   ready: [fields({ held: z.array(jid) }), nothing],
   /** Asks leave to start an offered job. A yes is in the master's store before it is given. */
   claim: [fields({ jid }), fields({ granted: z.boolean() })],
+  started: [fields({ jid, pid: z.int() }), nothing],
   /** Answered once the return is in the master's store. */
   return: [fields({ jid, result: jobReturn }), nothing],
   progress: [fields({ jid, state: z.string().max(200), done: z.int(), total: z.int() }), nothing],

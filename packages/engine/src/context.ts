@@ -44,6 +44,8 @@ export interface ContextChanges {
   /** The derived context compiles its own pillar this way, afresh, and again whenever a grain changes. */
   readonly pillar?: PillarRequest;
   readonly log?: Logger;
+  /** Such as one whose commands run as another user. */
+  readonly host?: Host;
 }
 
 /** What an execution function, and a state that applies a step, may use. */

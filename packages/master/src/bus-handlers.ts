@@ -21,7 +21,8 @@ export function busListener({ settings, events, gate, presence, data, mine, jobs
       ...fileService(settings),
       grains: (request, session) => data.setGrains(session, request).then(done),
       pillar: (request, session) => data.pillar(session, request),
-      tops: async (request, { id }) => Object.fromEntries((await data.render(id, { kind: 'tops', ...request })) as Mapping) as ReplyOf<'tops'>,
+      tops: async (request, { id }) =>
+        Object.fromEntries((await data.render(id, { kind: 'tops', ...request })) as Mapping) as ReplyOf<'tops'>,
       saltclass: async (request, { id }) => ({ value: await data.render(id, { kind: 'saltclass', ...request }) }),
 
       async ready({ held }, session) {
@@ -34,6 +35,11 @@ export function busListener({ settings, events, gate, presence, data, mine, jobs
       },
       claim: async ({ jid }, { id }) => ({ granted: await jobs.claim(id, jid) }),
       return: ({ jid, result }, { id }) => jobs.takeReturn(id, jid, result).then(done),
+      started({ jid, pid }, { id }) {
+        const driver = jobs.driver(jid);
+        if (driver?.rollout.target(id)) driver.pids.set(id, pid);
+        return {};
+      },
       progress(progress, { id }) {
         jobs.takeProgress(id, progress);
         return {};

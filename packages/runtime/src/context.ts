@@ -1,6 +1,6 @@
 import type { Logger } from '@saltern/config';
 import { clone, type Mapping } from '@saltern/data';
-import type { CallOrigin, Context, JobInfo, PillarRequest } from '@saltern/engine';
+import type { CallOrigin, Context, Host, JobInfo, PillarRequest } from '@saltern/engine';
 import { localHost } from '@saltern/modules';
 import type { RenderEnvironment } from '@saltern/template';
 import { type FileTree, readTreeText } from '@saltern/tree';
@@ -12,6 +12,7 @@ interface Scope {
   readonly saltenv: string;
   readonly opts: Mapping;
   readonly log: Logger;
+  readonly host: Host;
   pillar(): Promise<Mapping>;
 }
 
@@ -36,7 +37,12 @@ function grainsOfJob({ grains }: MinionParts): () => Promise<Mapping> {
 }
 
 /** Also for a pillar compile, which has its grains and pillar at hand and must not wait for them. */
-export function renderEnvironmentOf(context: Context, grains: Mapping, pillar: Mapping, caller: () => Context): RenderEnvironment {
+export function renderEnvironmentOf(
+  context: Context,
+  grains: Mapping,
+  pillar: Mapping,
+  caller: () => Context,
+): RenderEnvironment {
   const { opts, settings, log, files, secrets } = context;
   const readTemplate = (path: string, saltenv: string) => readTreeText(files, saltenv, path);
   return { functions: functionsOf(caller), grains, pillar, opts, settings, log, readTemplate, seal: secrets.seal };
@@ -54,7 +60,8 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
     let loaded: { grains: Mapping; refreshes: number; pillar: Promise<Mapping> } | undefined;
     return async () => {
       const current = await parts.grains.current();
-      if (loaded?.grains !== current || loaded.refreshes !== refreshes) loaded = { grains: current, refreshes, pillar: load() };
+      if (loaded?.grains !== current || loaded.refreshes !== refreshes)
+        loaded = { grains: current, refreshes, pillar: load() };
       return loaded.pillar;
     };
   }
@@ -75,7 +82,6 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
       files,
       grains,
       refresh,
-      host: localHost,
       settings: config.settings,
       catalog: parts.catalog,
       secrets: parts.secrets,
@@ -95,10 +101,13 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
         if (!shared.has(create)) shared.set(create, create(context));
         return shared.get(create) as T;
       },
-      derive: ({ saltenv = scope.saltenv, log = scope.log, opts, pillar }) => {
+      derive: ({ saltenv = scope.saltenv, log = scope.log, host = scope.host, opts, pillar }) => {
         const afresh = (request: PillarRequest) => pillarOf(() => upstream.pillar(request, 'refresh'));
-        const changed = { opts: opts ? new Map([...scope.opts, ...opts]) : scope.opts, pillar: pillar ? afresh(pillar) : scope.pillar };
-        return contextIn({ saltenv, log, ...changed }, origin);
+        const changed = {
+          opts: opts ? new Map([...scope.opts, ...opts]) : scope.opts,
+          pillar: pillar ? afresh(pillar) : scope.pillar,
+        };
+        return contextIn({ saltenv, log, host, ...changed }, origin);
       },
     };
     siblings[origin] = context;
@@ -107,5 +116,5 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
 
   const saltenv = config.settings.saltenv ?? 'base';
   const pillar = pillarOf(() => upstream.pillar({}, 'kept'));
-  return contextIn({ saltenv, opts: clone(config.opts), log: parts.log, pillar }, rootOrigin);
+  return contextIn({ saltenv, opts: clone(config.opts), log: parts.log, host: localHost, pillar }, rootOrigin);
 }

@@ -26,6 +26,8 @@ const UNSTORED = ['waiting', 'parked', 'offered'];
 
 /** Carries out one rollout's decisions: the store, the sockets and the clock are all here. */
 export class JobDriver {
+  /** The job's process on each minion that has named it. */
+  readonly pids = new Map<string, number>();
   private readonly watchers = new Set<(update: JobUpdate) => void>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
   private readonly stopping = new AbortController();
@@ -86,7 +88,12 @@ export class JobDriver {
 
   minionLeft(minion: string): void {
     const target = this.rollout.target(minion);
-    if (target?.condition === 'offered') this.handle({ type: 'unreachable', minion, isExpected: this.job.plan.batched || this.isExpected(minion, Date.now()) });
+    if (target?.condition === 'offered')
+      this.handle({
+        type: 'unreachable',
+        minion,
+        isExpected: this.job.plan.batched || this.isExpected(minion, Date.now()),
+      });
     else if (target?.condition === 'running') this.attendTo(target);
   }
 
@@ -103,14 +110,17 @@ export class JobDriver {
     for (const [index, target] of targets.entries()) {
       // The machine lists the target of the event first, and a return that it turned down not at all.
       const own = index === 0 && event.type === 'returned' && event.minion === target.minion ? result : undefined;
-      if (!UNSTORED.includes(target.condition)) this.lastWrite = records.saveTarget(jid, target.minion, columnsOf(target, own));
+      if (!UNSTORED.includes(target.condition))
+        this.lastWrite = records.saveTarget(jid, target.minion, columnsOf(target, own));
       if (target.condition !== 'offered') this.tell(updateOf(target, own));
       if (own) {
         void this.lastWrite.then(() => announceReturn(events, this.job, target.minion, own));
         void this.lastWrite.then(() => announceBatch(events, this.job, 'progress', this.rollout));
       }
     }
-    const wave = targets.filter(({ condition, minion }) => condition === 'offered' && this.parts.presence.readyDaemon(minion));
+    const wave = targets.filter(
+      ({ condition, minion }) => condition === 'offered' && this.parts.presence.readyDaemon(minion),
+    );
     if (wave.length > 0) this.tell({ type: 'wave', minions: wave.map(({ minion }) => minion) });
     for (const target of targets) if (this.rollout.target(target.minion) === target) this.attendTo(target);
     if (statusChanged) this.storeStatus();
@@ -119,7 +129,11 @@ export class JobDriver {
   private storeStatus(): void {
     const { status, reason } = this.rollout;
     const { records, events, onOver } = this.parts;
-    this.lastWrite = records.saveStatus(this.job.jid, { status, reason: reason ?? null, finished_ms: isOver(status) ? Date.now() : null });
+    this.lastWrite = records.saveStatus(this.job.jid, {
+      status,
+      reason: reason ?? null,
+      finished_ms: isOver(status) ? Date.now() : null,
+    });
     this.tell({ type: 'status', status, reason });
     if (status !== 'complete' && status !== 'halted') return;
     this.abandon();
@@ -143,16 +157,27 @@ export class JobDriver {
     if (condition === 'offered' && session) {
       this.after(minion, plan.timeoutMs + awayMs, { type: 'unreachable', minion, isExpected: false });
       session.offer(this.offer);
-    } else if (condition === 'offered') this.handle({ type: 'unreachable', minion, isExpected: this.isExpected(minion, since) });
+    } else if (condition === 'offered')
+      this.handle({ type: 'unreachable', minion, isExpected: this.isExpected(minion, since) });
     else if (condition === 'parked') {
       if (session) this.handle({ type: 'connected', minion });
-      else this.after(minion, Math.max(plan.batched ? Math.min(plan.timeoutMs, awayMs) : 0, this.queuedUntil() - since), { type: 'expired', minion }, () => this.isExpected(minion, since));
+      else
+        this.after(
+          minion,
+          Math.max(plan.batched ? Math.min(plan.timeoutMs, awayMs) : 0, this.queuedUntil() - since),
+          { type: 'expired', minion },
+          () => this.isExpected(minion, since),
+        );
     } else if (condition === 'running' && !session) {
       this.after(minion, awayMs, { type: 'overdue', minion }, () => presence.isExpected(minion));
     } else if (hold === 'resting') this.after(minion, plan.restMs, { type: 'rested', minion });
     else if (hold === 'checking' && plan.health) {
       const { call } = plan.health;
-      const checked = becomesHealthy(plan.health, (signal) => probe(this.job, minion, call, signal), this.stopping.signal);
+      const checked = becomesHealthy(
+        plan.health,
+        (signal) => probe(this.job, minion, call, signal),
+        this.stopping.signal,
+      );
       void checked.then((healthy) => this.handle({ type: 'checked', minion, healthy }));
     }
   }

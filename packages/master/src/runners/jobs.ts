@@ -1,5 +1,15 @@
 import { isOver } from '@saltern/client';
-import { equals, isMapping, jidAt, type LooseRecord, type Mapping, mapping, matchesGlob, timeOfJid, type Value } from '@saltern/data';
+import {
+  equals,
+  isMapping,
+  jidAt,
+  type LooseRecord,
+  type Mapping,
+  mapping,
+  matchesGlob,
+  timeOfJid,
+  type Value,
+} from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
 import { type Job, jobOfRow, resultOfRow, shownCall } from '../jobs/records.ts';
@@ -10,7 +20,15 @@ import { defineRunner, type RunnerContext, RunnerResult, type Runners } from './
 export function summaryOf({ jid, request }: Job): LooseRecord {
   const { fun, arg: args } = shownCall(request);
   const { target, targetType, user, metadata } = request;
-  return { Function: fun, Arguments: args, Target: target, 'Target-type': targetType, User: user, Metadata: metadata, StartTime: timeOfJid(jid) };
+  return {
+    Function: fun,
+    Arguments: args,
+    Target: target,
+    'Target-type': targetType,
+    User: user,
+    Metadata: metadata,
+    StartTime: timeOfJid(jid),
+  };
 }
 
 /** Dates are read as UTC, in which job ids are. */
@@ -29,16 +47,32 @@ const filters = {
 };
 
 function fits(patterns: string[] | undefined, texts: readonly string[]): boolean {
-  return !patterns || patterns.flatMap((list) => list.split(',')).some((pattern) => texts.some((text) => matchesGlob(pattern.trim(), text)));
+  return (
+    !patterns ||
+    patterns
+      .flatMap((list) => list.split(','))
+      .some((pattern) => texts.some((text) => matchesGlob(pattern.trim(), text)))
+  );
 }
 
-async function* matchingJobs(wanted: z.output<z.ZodObject<typeof filters>>, { records }: RunnerContext): AsyncGenerator<Job> {
+async function* matchingJobs(
+  wanted: z.output<z.ZodObject<typeof filters>>,
+  { records }: RunnerContext,
+): AsyncGenerator<Job> {
   for await (const row of records.all()) {
     const job = jobOfRow(row);
     const { calls, target, metadata } = job.request;
-    const hasEntry = ([key, value]: [Value, Value]): boolean => isMapping(metadata) && metadata.has(key) && equals(metadata.get(key) ?? null, value);
+    const hasEntry = ([key, value]: [Value, Value]): boolean =>
+      isMapping(metadata) && metadata.has(key) && equals(metadata.get(key) ?? null, value);
     if (wanted.search_metadata && ![...wanted.search_metadata].some(hasEntry)) continue;
-    if (fits(wanted.search_function, calls.map(({ fun }) => fun)) && fits(wanted.search_target, [target].flat())) yield job;
+    if (
+      fits(
+        wanted.search_function,
+        calls.map(({ fun }) => fun),
+      ) &&
+      fits(wanted.search_target, [target].flat())
+    )
+      yield job;
   }
 }
 
@@ -48,7 +82,16 @@ async function detailsOf(job: Job, { records }: RunnerContext): Promise<LooseRec
   for await (const row of records.resultsOf(job.jid)) {
     const result = resultOfRow(row);
     minions.push(row.minion);
-    if (result) results.set(row.minion, mapping({ return: result.value, retcode: result.retcode, success: result.retcode === 0, out: result.outputter }));
+    if (result)
+      results.set(
+        row.minion,
+        mapping({
+          return: result.value,
+          retcode: result.retcode,
+          success: result.retcode === 0,
+          out: result.outputter,
+        }),
+      );
   }
   return { jid: job.jid, ...summaryOf(job), Minions: minions, Result: results };
 }
@@ -127,9 +170,17 @@ export const jobRunners: Runners = {
   'jobs.last_run': defineRunner({
     doc: 'As `jobs.print_job`, for the newest job that fits; False if none does.',
     worksIdle: true,
-    args: z.object({ metadata: filters.search_metadata, function: filters.search_function, target: filters.search_target }),
+    args: z.object({
+      metadata: filters.search_metadata,
+      function: filters.search_function,
+      target: filters.search_target,
+    }),
     async run(wanted, context) {
-      const filter = { search_metadata: wanted.metadata, search_function: wanted.function, search_target: wanted.target };
+      const filter = {
+        search_metadata: wanted.metadata,
+        search_function: wanted.function,
+        search_target: wanted.target,
+      };
       const { value: job } = await matchingJobs(filter, context).next();
       return job ? { [job.jid]: { ...(await detailsOf(job, context)), jid: undefined } } : false;
     },
@@ -146,14 +197,15 @@ export const jobRunners: Runners = {
   }),
 
   'jobs.active': defineRunner({
-    doc: 'The jobs under way, with the minions that are running each and those that have returned. `saltutil.find_job` gives the process ids.',
+    doc: 'The jobs under way, with the minions that are running each and those that have returned.',
     args: z.object({}),
     run(_args, { jobs }) {
       const drivers = jobs.drivers().filter(({ job, rollout }) => !job.parent && !isOver(rollout.status));
       return new Map(
-        drivers.map(({ job, rollout }) => {
-          const those = (wanted: string): string[] => [...rollout.allTargets()].flatMap(({ minion, condition }) => (condition === wanted ? minion : []));
-          const running = those('running').map((minion) => new Map([[minion, null]]));
+        drivers.map(({ job, rollout, pids }) => {
+          const those = (wanted: string): string[] =>
+            [...rollout.allTargets()].flatMap(({ minion, condition }) => (condition === wanted ? minion : []));
+          const running = those('running').map((minion) => new Map([[minion, pids.get(minion) ?? null]]));
           return [job.jid, mapping({ ...summaryOf(job), Running: running, Returned: those('returned') })];
         }),
       );

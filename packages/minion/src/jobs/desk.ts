@@ -46,7 +46,9 @@ export class JobDesk {
     const { config, log } = this.minion;
     if (this.held.has(offer.jid)) return;
     log.info(`Job ${offer.jid} from ${offer.user}: ${offer.calls.map(({ fun }) => fun).join(', ')}`);
-    const isInline = offer.calls.every(({ fun }) => INLINE.test(fun) && !hasUserModule(config.settings, fun.split('.')[0] as string));
+    const isInline = offer.calls.every(
+      ({ fun }) => INLINE.test(fun) && !hasUserModule(config.settings, fun.split('.')[0] as string),
+    );
     if (isInline) void this.answerInline(offer);
     else void this.see(offer.jid, () => this.claimAndRun(offer));
   }
@@ -66,10 +68,14 @@ export class JobDesk {
     if (!granted) return undefined;
     const run = async (): Promise<JobReturn> => {
       const baseGrains = await this.minion.grains.base().catch(() => undefined);
-      return runInProcess(offer, { config: this.minion.config, journal: this.journal, command: this.jobCommand, baseGrains });
+      const onStarted = (pid: number): void =>
+        void this.link.request('started', { jid: offer.jid, pid }).catch(() => {});
+      const { config } = this.minion;
+      return runInProcess(offer, { config, journal: this.journal, command: this.jobCommand, baseGrains, onStarted });
     };
     if (offer.calls.every(({ fun }) => URGENT.test(fun))) return run();
-    if (this.queue.size >= MAX_QUEUED) return failedReturn(`The job was not run, as ${MAX_QUEUED} others wait on this minion`);
+    if (this.queue.size >= MAX_QUEUED)
+      return failedReturn(`The job was not run, as ${MAX_QUEUED} others wait on this minion`);
     return this.queue.add(run);
   }
 

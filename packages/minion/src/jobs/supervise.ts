@@ -13,6 +13,7 @@ export interface JobLaunch {
   /** The command that calls `runJobProcess`. */
   readonly command: readonly string[];
   readonly baseGrains?: BaseGrains;
+  readonly onStarted?: (pid: number) => void;
 }
 
 const POLL_MS = 200;
@@ -36,13 +37,18 @@ function returnAfter(journal: Journal, jid: string, ending: string): JobReturn {
 }
 
 /** Runs a job in a process that can be killed, cannot stall the daemon, and outlives it. */
-export async function runInProcess(offer: JobOffer, { config, journal, command, baseGrains }: JobLaunch): Promise<JobReturn> {
+export async function runInProcess(
+  offer: JobOffer,
+  { config, journal, command, baseGrains, onStarted }: JobLaunch,
+): Promise<JobReturn> {
   const [program = '', ...args] = command;
   try {
     const child = spawn(program, args, { detached: true, stdio: ['pipe', 'ignore', 'inherit'] });
     const ended = new Promise<string>((resolve, reject) => {
       child.once('error', reject);
-      child.once('exit', (status, signal) => resolve(signal ? `was ended by ${signal}` : `exited with status ${status}`));
+      child.once('exit', (status, signal) =>
+        resolve(signal ? `was ended by ${signal}` : `exited with status ${status}`),
+      );
     });
     if (child.pid !== undefined) {
       try {
@@ -53,6 +59,7 @@ export async function runInProcess(offer: JobOffer, { config, journal, command, 
       }
       child.stdin.on('error', () => {}).end(pack([config.given, offer, baseGrains ? { ...baseGrains } : null]));
       child.unref();
+      onStarted?.(child.pid);
     }
     return returnAfter(journal, offer.jid, await ended);
   } catch (error) {
