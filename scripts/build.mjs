@@ -9,7 +9,9 @@ import { buildTypes } from './build/types.mjs';
 const ROOT = resolve(import.meta.dirname, '..');
 const DIST = join(ROOT, 'dist');
 const COMMANDS = ['saltern', 'salt', 'salt-call', 'salt-master', 'salt-minion', 'salt-key', 'salt-run', 'salt-cp'];
-const CACHES = ['minion', 'operator'];
+const CACHES = ['function', 'state', 'operator'];
+/** Large libraries that few commands use. Each gets a file of its own, so that the others need not read it. */
+const SET_APART = ['kysely', 'sucrase'];
 const WARM_UP_TIMEOUT_MS = 60_000;
 
 const COMMON = {
@@ -25,13 +27,32 @@ const COMMON = {
 const asAscii = (code) =>
   code.replace(/[^\0-\x7f]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
+const setApart = {
+  name: 'set-apart',
+  setup(bundler) {
+    const filter = new RegExp(`^(${SET_APART.join('|')})$`);
+    bundler.onResolve({ filter }, ({ path }) => ({ path: `./${path}.cjs`, external: true }));
+  },
+};
+
+const buildSetApart = (name) =>
+  build({
+    ...COMMON,
+    stdin: { contents: `export * from '${name}';`, resolveDir: ROOT },
+    outfile: join(DIST, `app/${name}.cjs`),
+    minifyWhitespace: true,
+    lineLimit: 160,
+  });
+
 async function buildCommands() {
   const { outputFiles } = await build({
     ...COMMON,
     entryPoints: ['packages/cli/src/main.ts'],
     write: false,
+    plugins: [setApart],
     format: 'cjs',
     // Names stay, for stack traces.
+    minifySyntax: true,
     minifyWhitespace: true,
     lineLimit: 160,
     // A `vm.Script` has no loader for `import()`.
@@ -71,6 +92,6 @@ function warmUp(cache) {
 }
 
 rmSync(DIST, { recursive: true, force: true });
-await Promise.all([buildCommands(), buildLibrary()]);
+await Promise.all([buildCommands(), buildLibrary(), ...SET_APART.map(buildSetApart)]);
 for (const cache of CACHES) warmUp(cache);
 if (process.argv.includes('--types')) buildTypes(ROOT);

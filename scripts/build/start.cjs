@@ -47,9 +47,14 @@ function load(cache) {
 
 const OPERATOR_COMMANDS = /^(salt|(salt-)?(key|run|cp))$/;
 
-function start(command) {
-  const name = command === 'saltern' ? process.argv[2] : command;
-  load(OPERATOR_COMMANDS.test(name) ? 'operator' : 'minion').main(command);
+/** Reading a cache takes time too, so each holds only what one kind of work runs. Any of them is right for any work. */
+function cacheFor(command, argv) {
+  const name = command === 'saltern' ? argv[0] : command;
+  if (OPERATOR_COMMANDS.test(name)) return 'operator';
+  const isLight = /^(salt-)?call$/.test(name) && !argv.some((word) => /^(state|pillar|slsutil)\./.test(word));
+  return isLight ? 'function' : 'state';
 }
+
+const start = (command) => load(cacheFor(command, process.argv.slice(2))).main(command);
 
 module.exports = { cachePath, load, start };

@@ -44,7 +44,11 @@ done-{{ user }}:
 
 // The operator's commands find no master here, but by then they have run most of their code.
 const COMMANDS = {
-  minion: [
+  function: [
+    ['salt-call', '--local', 'test.ping'],
+    ['salt-call', '--local', '--out=json', 'grains.get', 'os'],
+  ],
+  state: [
     ['salt-call', '--local', 'test.ping'],
     ['salt-call', '--local', 'state.apply'],
     ['salt-call', '--local', '--out=json', 'state.apply'],

@@ -1,3 +1,5 @@
+// First, since a schema reads the setting when it is made.
+import './tune-zod.ts';
 import { SALT_VERSION, SALTERN_VERSION } from '@saltern/config';
 import { describeError, didYouMean, UserError } from '@saltern/data';
 import type { CommandTable } from './command-table.ts';

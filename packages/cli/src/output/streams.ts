@@ -1,4 +1,4 @@
-import { fstatSync, writeSync } from 'node:fs';
+import { fstatSync, statSync, writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import { errorCode } from '@saltern/data';
 
@@ -29,8 +29,11 @@ export const writeOut = (text: string): boolean => writeAll(1, text);
 /** Writes to standard error, with control characters disarmed: a message may quote what a minion sent. */
 export const writeError = (text: string): boolean => writeAll(2, disarm(text));
 
-export const isTerminal = (descriptor: number): boolean =>
-  fstatSync(descriptor).isCharacterDevice() && isatty(descriptor);
+/** Loading `node:tty` takes milliseconds, which a pipe, a file and /dev/null are spared. */
+export function isTerminal(descriptor: number): boolean {
+  const status = fstatSync(descriptor);
+  return status.isCharacterDevice() && status.rdev !== statSync('/dev/null').rdev && isatty(descriptor);
+}
 
 const CONTROL = /[^\P{Cc}\n\t]/gu;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code starts with one
