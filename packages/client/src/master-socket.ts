@@ -6,7 +6,15 @@ import { frame, localSocketPath, readFrames } from './frames.ts';
 import { isOver, type JobRequest, type JobUpdate, type LocalRequestName, type LocalRequests } from './protocol.ts';
 
 /** The master does not run, or went away in the middle of its answer. */
-export class MasterDownError extends UserError {}
+export class MasterDownError extends UserError {
+  constructor(
+    message: string,
+    hint: string,
+    readonly wasReached: boolean,
+  ) {
+    super(message, { hint });
+  }
+}
 
 const LOST = ['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'EAGAIN'];
 const WAIT_FOR_RESTART_MS = 120_000;
@@ -30,9 +38,15 @@ export class MasterSocket {
     this.path = localSocketPath(sockDir);
   }
 
-  async *stream<Name extends LocalRequestName>(name: Name, body: LocalRequests[Name][0]): AsyncGenerator<LocalRequests[Name][1]> {
+  async *stream<Name extends LocalRequestName>(
+    name: Name,
+    body: LocalRequests[Name][0],
+  ): AsyncGenerator<LocalRequests[Name][1]> {
     const request = frame([name, body as Loose]);
-    const socket = connect(this.path);
+    let wasReached = false;
+    const socket = connect(this.path, () => {
+      wasReached = true;
+    });
     try {
       socket.write(request);
       for await (const message of readFrames(socket)) {
@@ -42,15 +56,29 @@ export class MasterSocket {
         yield Object.fromEntries(content as Mapping);
       }
     } catch (cause) {
-      if (errorCode(cause) === 'EACCES') throw new UserError(`Only the master's user may use its socket ${this.path}`, { cause });
+      if (errorCode(cause) === 'EACCES')
+        throw new UserError(`Only the master's user may use its socket ${this.path}`, { cause });
       if (!LOST.includes(errorCode(cause) ?? '')) throw cause;
     } finally {
       socket.destroy();
     }
-    throw new MasterDownError(`The master does not answer at ${this.path}`, { hint: 'Is salt-master running, with this config?' });
+    if (wasReached)
+      throw new MasterDownError(
+        'The master went away before it had answered',
+        'It may have acted on the request.',
+        true,
+      );
+    throw new MasterDownError(
+      `The master does not answer at ${this.path}`,
+      'Is salt-master running, with this config?',
+      false,
+    );
   }
 
-  async collect<Name extends LocalRequestName>(name: Name, body: LocalRequests[Name][0]): Promise<LocalRequests[Name][1][]> {
+  async collect<Name extends LocalRequestName>(
+    name: Name,
+    body: LocalRequests[Name][0],
+  ): Promise<LocalRequests[Name][1][]> {
     const items: LocalRequests[Name][1][] = [];
     for await (const item of this.stream(name, body)) items.push(item);
     return items;
@@ -65,7 +93,8 @@ export class MasterSocket {
    * After one, the updates that were already given come again.
    */
   async *follow(job: JobRequest | string, onLost?: () => void): AsyncGenerator<JobUpdate> {
-    let updates = typeof job === 'string' ? this.stream('watch', { jid: job }) : this.stream('submit', { job, watch: true });
+    let updates =
+      typeof job === 'string' ? this.stream('watch', { jid: job }) : this.stream('submit', { job, watch: true });
     let jid: string | undefined;
     let lostAt: number | undefined;
     for (;;) {
@@ -83,7 +112,8 @@ export class MasterSocket {
         if (lostAt === undefined) onLost?.();
         lostAt ??= performance.now();
         if (performance.now() - lostAt > WAIT_FOR_RESTART_MS) {
-          throw new MasterDownError(`The master went away during job ${jid}`, { hint: `The job goes on when it is back: salt-run batch.watch ${jid}` });
+          const hint = `The job goes on when it is back: salt-run batch.watch ${jid}`;
+          throw new MasterDownError(`The master went away during job ${jid}`, hint, true);
         }
         await sleep(RETRY_MS);
         updates = this.stream('watch', { jid });

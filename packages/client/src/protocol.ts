@@ -51,15 +51,7 @@ export type JobRequest = Targeting &
  * taken; `silent` started the job and has not been heard of since.
  */
 export type Condition =
-  | 'waiting'
-  | 'parked'
-  | 'offered'
-  | 'running'
-  | 'silent'
-  | 'returned'
-  | 'interrupted'
-  | 'not_connected'
-  | 'skipped';
+  'waiting' | 'parked' | 'offered' | 'running' | 'silent' | 'returned' | 'interrupted' | 'not_connected' | 'skipped';
 
 /** Why a minion takes up one of a rollout's slots. */
 export type Hold = 'job' | 'checking' | 'resting' | 'silent' | 'unhealthy';
@@ -93,7 +85,13 @@ export type JobUpdate =
   | JobAccepted
   | TargetUpdate
   | { readonly type: 'wave'; readonly minions: readonly string[] }
-  | { readonly type: 'progress'; readonly minion: string; readonly state: string; readonly done: number; readonly total: number }
+  | {
+      readonly type: 'progress';
+      readonly minion: string;
+      readonly state: string;
+      readonly done: number;
+      readonly total: number;
+    }
   | { readonly type: 'status'; readonly status: JobStatus; readonly reason?: string };
 
 export type KeyStatus = 'accepted' | 'pending' | 'rejected' | 'denied';
@@ -111,7 +109,10 @@ export interface LocalRequests {
   listKeys: [Record<string, never>, KeyEntry];
   /** Changes exactly these keys, and answers with those that were still as given. */
   changeKeys: [{ readonly action: KeyAction; readonly keys: readonly KeyEntry[] }, KeyEntry];
-  runner: [Call & { readonly user: string }, { readonly value: Value; readonly retcode: number; readonly outputter?: string }];
+  runner: [
+    Call & { readonly user: string; readonly timeoutSeconds?: number },
+    { readonly value: Value; readonly retcode: number; readonly outputter?: string },
+  ];
   events: [Record<string, never>, BusEvent];
 }
 

@@ -6,6 +6,7 @@ export * from './glob.ts';
 export * from './jid.ts';
 export * from './plain.ts';
 export * from './print.ts';
+export * from './split-shell-words.ts';
 export * from './structures.ts';
 export * from './suggest.ts';
 export * from './text.ts';

@@ -1,1 +1,27 @@
-export {};
+export { type Condition, type JobOptions, LocalClient, type MinionResult } from '@saltern/client';
+export { Caller, type CallerOptions, type CallResult, keywords } from '@saltern/minion';
+export {
+  type ApplyContext,
+  arg,
+  type Context,
+  defineFunction,
+  defineGrains,
+  defineState,
+  equals,
+  float,
+  type InspectContext,
+  type Loose,
+  lookup,
+  type Mapping,
+  mapping,
+  type Plain,
+  type Plan,
+  refused,
+  type Step,
+  settled,
+  toPlain,
+  toValue,
+  UserError,
+  type Value,
+  z,
+} from '@saltern/runtime';

@@ -17,11 +17,19 @@ export interface Answer<Item = Loose> {
 type Handlers = {
   readonly [Name in LocalRequestName]: {
     readonly schema: z.ZodType<LocalRequests[Name][0]>;
-    handle(request: LocalRequests[Name][0], parts: MasterParts, answer: Answer<LocalRequests[Name][1]>): void | Promise<void>;
+    handle(
+      request: LocalRequests[Name][0],
+      parts: MasterParts,
+      answer: Answer<LocalRequests[Name][1]>,
+    ): void | Promise<void>;
   };
 };
 
-const keyEntry = fields({ minion: z.string(), status: z.enum(['accepted', 'pending', 'rejected', 'denied']), publicKey: z.string() });
+const keyEntry = fields({
+  minion: z.string(),
+  status: z.enum(['accepted', 'pending', 'rejected', 'denied']),
+  publicKey: z.string(),
+});
 
 const HANDLERS: Handlers = {
   submit: {
@@ -55,8 +63,21 @@ const HANDLERS: Handlers = {
     },
   },
   runner: {
-    schema: fields({ fun: z.string(), args: z.array(value), kwargs: mapping, user: z.string() }),
-    handle: async (call, parts, answer) => answer.send(await runRunner(call, { ...parts, user: call.user })),
+    schema: fields({
+      fun: z.string(),
+      args: z.array(value),
+      kwargs: mapping,
+      user: z.string(),
+      timeoutSeconds: z.number().optional(),
+    }),
+    handle: async (call, parts, answer) =>
+      answer.send(
+        await runRunner(call, {
+          ...parts,
+          user: call.user,
+          timeoutSeconds: call.timeoutSeconds ?? parts.settings.timeout,
+        }),
+      ),
   },
   events: {
     schema: fields({}),
@@ -68,7 +89,12 @@ const HANDLERS: Handlers = {
   },
 };
 
-export async function answerLocally(parts: MasterParts, name: Value | undefined, body: Value, answer: Answer): Promise<void> {
+export async function answerLocally(
+  parts: MasterParts,
+  name: Value | undefined,
+  body: Value,
+  answer: Answer,
+): Promise<void> {
   if (typeof name !== 'string' || !Object.hasOwn(HANDLERS, name)) {
     throw new UserError('The master does not know this request', { hint: 'Restart it if Saltern was upgraded.' });
   }

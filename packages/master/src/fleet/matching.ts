@@ -1,9 +1,11 @@
-import type { Targeting } from '@saltern/client';
+import type { Targeting as Asked } from '@saltern/client';
 import type { MasterSettings } from '@saltern/config';
 import type { Mapping } from '@saltern/data';
-import { parseTarget } from '@saltern/targeting';
+import { parseTarget, type Target } from '@saltern/targeting';
 import type { KeyRing } from './key-ring.ts';
 import type { MinionData } from './minion-data.ts';
+
+type Targeting = Asked & { readonly exactPillar?: boolean };
 
 /** The master alone decides who is targeted, from the accepted keys and what it has of each minion. */
 export class Matcher {
@@ -24,8 +26,8 @@ export class Matcher {
     return this.parse(targeting).matches(this.subjectOf(minion));
   }
 
-  private parse({ target, targetType, delimiter }: Targeting): ReturnType<typeof parseTarget> {
-    return parseTarget(target, targetType, { nodegroups: this.settings.nodegroups, delimiter });
+  private parse({ target, targetType, ...options }: Targeting): Target {
+    return parseTarget(target, targetType, { ...options, nodegroups: this.settings.nodegroups });
   }
 
   /** Most targets need neither grains nor pillar, so each is unpacked only when it is looked at. */

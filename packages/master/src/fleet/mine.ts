@@ -5,7 +5,6 @@ import type { Matcher } from './matching.ts';
 
 const MAX_ENTRIES_A_MINION = 1000;
 const MAX_ENTRY_BYTES = 2 ** 20;
-const EXACT_TYPES = new Map([['pillar', 'pillar_exact'], ['pillar_pcre', 'pillar_exact'], ['compound', 'compound_pillar_exact']]);
 
 /** Values that minions share with each other through the master. */
 export class Mine {
@@ -17,10 +16,12 @@ export class Mine {
   async change(minion: string, { remove, store }: RequestOf<'changeMine'>): Promise<void> {
     const rows = store.map(({ name, value, allow }): MineRow => {
       const row = { minion, name, value: pack(value), allow: allow ? pack([allow.target, allow.type]) : null };
-      if (row.value.length > MAX_ENTRY_BYTES) throw new UserError(`The mine takes at most 1 MiB under one name, and '${name}' has more`);
+      if (row.value.length > MAX_ENTRY_BYTES)
+        throw new UserError(`The mine takes at most 1 MiB under one name, and '${name}' has more`);
       return row;
     });
-    const kept = remove === 'all' ? [] : (await this.records.mineOf(minion)).filter(({ name }) => !remove.includes(name));
+    const kept =
+      remove === 'all' ? [] : (await this.records.mineOf(minion)).filter(({ name }) => !remove.includes(name));
     if (new Set([...kept, ...rows].map(({ name }) => name)).size > MAX_ENTRIES_A_MINION) {
       throw new UserError(`A minion can have at most ${MAX_ENTRIES_A_MINION} entries in the mine`);
     }
@@ -30,11 +31,14 @@ export class Mine {
   /** By name and then by minion. Without a `reader`, the master's own operator asks and sees all. */
   async read({ target, type, names }: RequestOf<'readMine'>, reader?: string): Promise<Mapping> {
     // With patterns, a minion could spell out another's pillar by whether it is matched.
-    const targetType = reader === undefined ? type : (EXACT_TYPES.get(type) ?? type);
-    const targeted = new Set(this.matcher.resolve({ target, targetType }).minions);
+    const targeted = new Set(
+      this.matcher.resolve({ target, targetType: type, exactPillar: reader !== undefined }).minions,
+    );
     const entries: Mapping = new Map();
     for (const name of names) {
-      const rows = (await this.records.mine(name)).filter((row) => targeted.has(row.minion) && this.mayRead(row, reader));
+      const rows = (await this.records.mine(name)).filter(
+        (row) => targeted.has(row.minion) && this.mayRead(row, reader),
+      );
       if (rows.length > 0) entries.set(name, new Map(rows.map(({ minion, value }) => [minion, unpack(value)])));
     }
     return entries;

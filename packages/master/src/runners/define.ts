@@ -5,6 +5,7 @@ import type { MasterParts } from '../parts.ts';
 
 export interface RunnerContext extends MasterParts {
   readonly user: string;
+  readonly timeoutSeconds: number;
 }
 
 /** A value with more to say than itself. */
@@ -16,7 +17,8 @@ export class RunnerResult {
 }
 
 /** A function that `salt-run` calls on the master. It declares its arguments as an execution function does. */
-export interface RunnerDefinition<Schema extends ArgumentsSchema = ArgumentsSchema> extends Omit<FunctionDefinition<Schema>, 'run'> {
+export interface RunnerDefinition<Schema extends ArgumentsSchema = ArgumentsSchema>
+  extends Omit<FunctionDefinition<Schema>, 'run'> {
   /** It reads or changes only what is on disk, and so works while the daemon is down. */
   readonly worksIdle?: boolean;
   run(args: z.output<Schema>, context: RunnerContext): Loose | RunnerResult | Promise<Loose | RunnerResult>;
@@ -24,4 +26,6 @@ export interface RunnerDefinition<Schema extends ArgumentsSchema = ArgumentsSche
 
 export type Runners = Readonly<Record<string, RunnerDefinition>>;
 
-export const defineRunner = <Schema extends ArgumentsSchema>(definition: RunnerDefinition<Schema>): RunnerDefinition<Schema> => definition;
+export const defineRunner = <Schema extends ArgumentsSchema>(
+  definition: RunnerDefinition<Schema>,
+): RunnerDefinition<Schema> => definition;

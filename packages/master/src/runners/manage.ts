@@ -7,15 +7,20 @@ import { defineRunner, type RunnerContext, type RunnerDefinition, type Runners }
 
 const presenceArguments = z.object({
   ...targetArguments,
-  timeout: arg.number.optional().describe('How long to wait for minions that are signing in; else the `timeout` setting.'),
+  timeout: arg.number
+    .optional()
+    .describe('How long to wait for minions that are signing in; else the `timeout` setting.'),
 });
 
 type Status = { up: string[]; down: string[] };
 
 /** The master knows who is connected, so nothing is sent. It waits only for minions that it expects back. */
-async function statusOf(args: z.output<typeof presenceArguments>, { matcher, presence, settings }: RunnerContext): Promise<Status> {
+async function statusOf(
+  args: z.output<typeof presenceArguments>,
+  { matcher, presence, timeoutSeconds }: RunnerContext,
+): Promise<Status> {
   const { minions } = matcher.resolve(targetingOf(args));
-  await presence.settle(minions, (args.timeout ?? settings.timeout) * 1000);
+  await presence.settle(minions, (args.timeout ?? timeoutSeconds) * 1000);
   const isUp = (minion: string): boolean => presence.readyDaemon(minion) !== undefined;
   return { up: minions.filter(isUp), down: minions.filter((minion) => !isUp(minion)) };
 }
@@ -53,7 +58,10 @@ export const manageRunners: Runners = {
 
   'event.send': defineRunner({
     doc: "Sends an event on the master's bus.",
-    args: z.object({ tag: arg.text.describe("The event's tag."), data: arg.mapping.default(new Map()).describe('What it carries.') }),
+    args: z.object({
+      tag: arg.text.describe("The event's tag."),
+      data: arg.mapping.default(new Map()).describe('What it carries.'),
+    }),
     run({ tag, data }, { events }) {
       events.emit(tag, () => Object.fromEntries([...data].map(([key, value]) => [str(key), value])));
       return true;

@@ -1,0 +1,33 @@
+import { type LocalRequestName, type LocalRequests, MasterDownError, MasterSocket } from '@saltern/client';
+import type { Logger, MasterConfig } from '@saltern/config';
+import { type Loose, pack, unpack } from '@saltern/data';
+import { loadMaster } from '@saltern/master';
+import { ownCommand } from './own-command.ts';
+
+/** Asks the master daemon or, when that is down and the request needs no minion, its store directly. */
+export async function askMaster<Name extends LocalRequestName>(
+  config: MasterConfig,
+  log: Logger,
+  name: Name,
+  body: LocalRequests[Name][0],
+): Promise<LocalRequests[Name][1][]> {
+  try {
+    return await new MasterSocket(config.settings.sock_dir).collect(name, body);
+  } catch (error) {
+    // A master that went away in the middle may have done it already.
+    if (!(error instanceof MasterDownError) || error.wasReached) throw error;
+    const { answerLocally, requireRunner, withIdleMaster } = await loadMaster();
+    if ('fun' in body && !requireRunner(body.fun).worksIdle) throw error;
+    const items: Loose[] = [];
+    const answer = {
+      send: (item: Loose) => void items.push(item),
+      drained: async () => {},
+      closed: new AbortController().signal,
+    };
+    const options = { renderCommand: ownCommand('render-worker') };
+    await withIdleMaster(config, log, options, (parts) =>
+      answerLocally(parts, name, unpack(pack(body as Loose)), answer),
+    );
+    return items as LocalRequests[Name][1][];
+  }
+}

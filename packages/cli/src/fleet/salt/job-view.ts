@@ -1,0 +1,48 @@
+import type { JobAccepted, JobStatus, JobUpdate, TargetUpdate } from '@saltern/client';
+
+export type MinionView = Omit<TargetUpdate, 'type'> & {
+  /** The state that it last said it was at. */
+  readonly progress?: string;
+  readonly since?: number;
+};
+
+export const hasReturn = ({ retcode }: MinionView): boolean => retcode !== undefined;
+export const isMissing = ({ condition }: MinionView): boolean =>
+  condition === 'not_connected' || condition === 'silent';
+export const isBusy = ({ hold }: MinionView): boolean => hold === 'job' || hold === 'checking';
+
+/** What a command knows of a job, from the updates so far. An update that comes twice changes nothing. */
+export class JobView {
+  readonly minions = new Map<string, MinionView>();
+  readonly jid: string;
+  status: JobStatus = 'running';
+  reason?: string;
+
+  constructor(readonly accepted: JobAccepted) {
+    this.jid = accepted.jid ?? '';
+    for (const minion of accepted.minions) this.minions.set(minion, { minion, condition: 'waiting', failed: false });
+  }
+
+  those(test: (minion: MinionView) => boolean): MinionView[] {
+    return [...this.minions.values()].filter(test);
+  }
+
+  take(update: JobUpdate): void {
+    if (update.type === 'status') [this.status, this.reason] = [update.status, update.reason];
+    else if (update.type === 'wave') {
+      for (const minion of update.minions) this.change(minion, { condition: 'offered', hold: 'job' });
+    } else if (update.type === 'progress')
+      this.change(update.minion, { progress: `${update.done}/${update.total} ${update.state}` });
+    else if (update.type === 'target') this.change(update.minion, { hold: undefined, ...update });
+  }
+
+  private change(minion: string, change: Partial<MinionView>): void {
+    const old = this.minions.get(minion);
+    if (old)
+      this.minions.set(minion, {
+        ...old,
+        ...change,
+        since: old.since ?? (change.hold ? performance.now() : undefined),
+      });
+  }
+}

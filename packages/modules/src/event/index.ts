@@ -1,0 +1,83 @@
+import { isTruthy, type Mapping, type Value } from '@saltern/data';
+import { arg, type Context, defineFunction, defineState, settled } from '@saltern/engine';
+import * as z from 'zod';
+import { masterOf } from './master.ts';
+
+const extra = (what: string) =>
+  arg.value.default(false).describe(`True adds all ${what}, and a list those that it names.`);
+
+const content = z.object({
+  data: arg.mapping.default(new Map()).describe('What the event carries.'),
+  preload: arg.mapping.default(new Map()).describe('Entries that `data` wins over.'),
+  with_env: extra('environment variables'),
+  with_grains: extra('grains'),
+  with_pillar: extra('of the pillar'),
+  with_env_opts: arg.flag.default(false).describe('Adds `saltenv` and `pillarenv`.'),
+  kwargs: arg.mapping.describe('Any other keyword is an entry of the data.'),
+});
+
+type Content = z.output<typeof content>;
+
+const part = (whole: Mapping, wanted: Value): Mapping =>
+  Array.isArray(wanted) ? new Map([...whole].filter(([name]) => wanted.includes(name))) : whole;
+
+async function send(tag: string, given: Content, context: Context): Promise<true> {
+  const data = new Map(given.preload);
+  if (isTruthy(given.with_env))
+    data.set('environ', part(new Map(Object.entries(process.env as Record<string, string>)), given.with_env));
+  if (isTruthy(given.with_grains)) data.set('grains', part(await context.grains(), given.with_grains));
+  if (isTruthy(given.with_pillar)) data.set('pillar', part(await context.pillar(), given.with_pillar));
+  if (given.with_env_opts) data.set('saltenv', context.saltenv).set('pillarenv', context.settings.pillarenv ?? null);
+  await masterOf(context, 'Sending an event').sendEvent(tag, new Map([...data, ...given.kwargs, ...given.data]));
+  return true;
+}
+
+const tag = arg.text.describe("The event's tag. Those under `salt/` are the master's.");
+
+export const functions = {
+  send: defineFunction({
+    doc: "Sends an event to the master's bus.",
+    args: z.object({ tag, ...content.shape }),
+    keywords: 'kwargs',
+    run: (args, context) => send(args.tag, args, context),
+  }),
+  fire_master: defineFunction({
+    doc: "Sends any data as an event to the master's bus.",
+    args: z.object({ data: arg.value.describe('What the event carries.'), tag }),
+    run: (args, context) =>
+      masterOf(context, 'Sending an event')
+        .sendEvent(args.tag, args.data)
+        .then(() => true),
+  }),
+};
+
+const stateArguments = z.object({
+  name: tag,
+  ...content.shape,
+  show_changed: arg.flag.default(true).describe('Whether the tag and data count as changes.'),
+});
+
+const sendState = defineState({
+  doc: "Sends an event to the master's bus.",
+  args: stateArguments,
+  keywords: 'kwargs',
+  inspect: () => undefined,
+  plan: (args) => ({
+    steps: [{ args, changes: args.show_changed ? { tag: args.name, data: args.data } : undefined }],
+    would: 'Event would have been fired',
+    did: 'Event fired',
+  }),
+  apply: async ({ args }, context) => void (await send(args.name, args, context)),
+});
+
+export const states = {
+  send: { ...sendState, onWatch: sendState },
+  wait: defineState({
+    doc: 'Sends an event only when a watched state has changed.',
+    args: stateArguments,
+    keywords: 'kwargs',
+    onWatch: sendState,
+    inspect: () => undefined,
+    plan: () => settled(''),
+  }),
+};

@@ -1,0 +1,19 @@
+import { defineFunction } from '@saltern/engine';
+import { fingerprintOf, loadIdentity, pinnedMasterKeyFile, readKeyFile } from '@saltern/keys';
+import * as z from 'zod';
+
+export const functions = {
+  finger: defineFunction({
+    doc: "The fingerprint of the minion's key, to compare with that of `salt-key -f`.",
+    args: z.object({}),
+    run: (_args, { settings }) => fingerprintOf(loadIdentity(settings.pki_dir).publicKey),
+  }),
+  finger_master: defineFunction({
+    doc: 'The fingerprint of the master key that the minion trusts; empty before its first contact.',
+    args: z.object({}),
+    run(_args, { settings }) {
+      const key = readKeyFile(pinnedMasterKeyFile(settings.pki_dir), 32);
+      return key ? fingerprintOf(key) : '';
+    },
+  }),
+};
