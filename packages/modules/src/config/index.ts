@@ -103,6 +103,7 @@ const option = defineFunction({
 
 /** A stronger mapping gains the keys that it lacks, and a stronger list is followed by the weaker. */
 function widen(stronger: Value, weaker: Value): Value {
+  if (stronger === null) return weaker;
   if (stronger instanceof Map && weaker instanceof Map) return new Map([...weaker, ...stronger]);
   return Array.isArray(stronger) && Array.isArray(weaker) ? [...stronger, ...weaker] : stronger;
 }
@@ -122,7 +123,9 @@ export const functions: Record<string, FunctionDefinition> = {
     async run(args, context) {
       const stores = await weakestFirst(context, { ...args, omit_grains: true });
       const values = stores.map((store) => store.get(args.value) ?? null).filter((value) => value !== null);
-      return values.length > 0 ? values.reduceRight(widen) : (OPTION_DEFAULTS.get(args.value) ?? args.default);
+      return values.length > 0
+        ? values.reduceRight<Value>(widen, null)
+        : (OPTION_DEFAULTS.get(args.value) ?? args.default);
     },
   }),
   items: defineFunction({
