@@ -13,7 +13,7 @@ export interface CommandOptions {
   readonly timeoutMs?: number;
   /** Standard error goes into `stdout`, in the order written. */
   readonly mergeOutput?: boolean;
-  /** Of the output, by a name that `TextDecoder` knows. UTF-8 unless given. */
+  /** Of the output, by a name that `TextDecoder` knows. UTF-8 unless given; `latin1` is byte for byte. */
   readonly encoding?: string;
 }
 

@@ -88,6 +88,8 @@ export class Capture {
     }
     this.#stream.destroy();
     const bytes = Buffer.concat(this.#chunks, Math.min(this.#size, OUTPUT_LIMIT_BYTES));
+    // To TextDecoder, `latin1` is Windows-1252, from which the bytes cannot be had back.
+    if (encoding === 'latin1') return bytes.toString(encoding);
     return new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes);
   }
 }

@@ -59,24 +59,25 @@ function planSwitch(args: ServiceArguments, { boot }: Facts, start: boolean): Pl
     enable === undefined
       ? undefined
       : `Service ${name} ${toggles ? 'has been' : 'is already'} ${bootWord(enable)}, and is ${condition(running)}`;
-  const failed = (toggles ? undefined : withBoot(!start)) ?? `Service ${name} failed to ${start ? 'start' : 'die'}`;
+  const toggle = (running: boolean): ServiceStep[] =>
+    toggles
+      ? [
+          {
+            args,
+            enable,
+            condition: `, but the service is ${condition(running)}`,
+            changes: { [name]: true },
+            preview: {},
+          },
+        ]
+      : [];
+  const [evenOnFailure] = toggle(!start);
+  const comment = withBoot(!start) ?? `Service ${name} failed to ${start ? 'start' : 'die'}`;
+  const failure = { comment, changes: evenOnFailure?.changes };
   const steps: ServiceStep[] = [
-    {
-      args,
-      action: start ? 'start' : 'stop',
-      failure: { comment: failed, changes: {} },
-      changes: { [name]: start },
-      preview: {},
-    },
+    { args, action: start ? 'start' : 'stop', failure, evenOnFailure, changes: { [name]: start }, preview: {} },
+    ...toggle(start),
   ];
-  if (toggles)
-    steps.push({
-      args,
-      enable,
-      condition: `, but the service is ${condition(start)}`,
-      changes: { [name]: true },
-      preview: {},
-    });
   const did = withBoot(start) ?? (start ? `Started service ${name}` : `Service ${name} was killed`);
   return { steps, would: `Service ${name} is set to ${start ? 'start' : 'be killed'}`, did: delayed(did, args) };
 }

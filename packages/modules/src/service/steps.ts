@@ -36,7 +36,7 @@ export async function unmaskIfAsked(context: Context, { name, unmask, unmask_run
 }
 
 export type ServiceStep = Step & { readonly args: ServiceArguments } & (
-    | { readonly action: Action; readonly failure: Applied }
+    | { readonly action: Action; readonly failure: Applied; readonly evenOnFailure?: ServiceStep }
     | { readonly enable: boolean; readonly condition: string }
   );
 
@@ -62,7 +62,8 @@ export async function applyStep(step: ServiceStep, context: Context): Promise<Ap
   if ('action' in step) {
     if (step.action !== 'stop') await unmaskIfAsked(context, args);
     const worked = (await control(context, step.action, args)) && (await tookEffect(context, step.action, args));
-    return worked ? {} : { ...step.failure, failed: true };
+    if (worked) return {};
+    return { ...step.failure, ...(step.evenOnFailure && (await applyStep(step.evenOnFailure, context))), failed: true };
   }
   try {
     if (step.enable) await unmaskIfAsked(context, args);
