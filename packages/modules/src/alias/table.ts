@@ -1,0 +1,71 @@
+import { type Applied, arg, type Context, type ReadContext } from '@saltern/engine';
+import { lineArg, wordArg } from '../file/edit/line-arguments.ts';
+import { type RewriteStep, readConfiguredFile, saveSystemFile } from '../file/edit/system-file.ts';
+import { type Line, type Rewrite, type TextFile, withLines } from '../file/edit/text-file.ts';
+import { complaintOf } from '../host/checked-commands.ts';
+
+export const aliasArg = wordArg
+  .refine((name) => !name.includes(':'), "must not hold ':'")
+  .meta({ type: 'text' })
+  .describe('The local name that mail is sent to.');
+
+export const targetArg = arg
+  .list(lineArg)
+  .transform((targets) => targets.join(', ').trim())
+  .refine((target) => target !== '', 'must not be empty')
+  .meta({ type: 'list' })
+  .describe('Where the mail goes: one address or several.');
+
+interface Alias {
+  readonly name: string;
+  target: string;
+  /** Its first line, and the indented ones that continue it. */
+  readonly lines: Line[];
+}
+
+export const readAliases = (context: ReadContext): TextFile =>
+  readConfiguredFile(context, 'aliases.file', '/etc/aliases');
+
+function parseAliases({ lines }: TextFile): Alias[] {
+  const aliases: Alias[] = [];
+  for (const line of lines.filter(({ text }) => !/^\s*(#|$)/.test(text))) {
+    const [last, text] = [aliases.at(-1), line.text.replace(/\s#[^"]*$/, '')];
+    const at = text.indexOf(':');
+    if (last && /^\s/.test(text)) {
+      last.target = `${last.target} ${text.trim()}`.trim();
+      last.lines.push(line);
+    } else if (at > 0)
+      aliases.push({ name: text.slice(0, at).trim(), target: text.slice(at + 1).trim(), lines: [line] });
+  }
+  return aliases;
+}
+
+export const targetsOf = (file: TextFile): Map<string, string> =>
+  new Map(parseAliases(file).map(({ name, target }) => [name, target]));
+
+export function hasTarget(file: TextFile, name: string, target: string): boolean {
+  const canonical = (text: string | undefined): string | undefined =>
+    text
+      ?.split(',')
+      .map((one) => one.trim())
+      .join();
+  return canonical(targetsOf(file).get(name)) === canonical(target);
+}
+
+/** Without a target, the alias is removed. */
+export function withTarget(file: TextFile, name: string, target?: string): Rewrite {
+  const old = parseAliases(file).flatMap((alias) => (alias.name === name ? alias.lines : []));
+  const written = target === undefined ? [] : [`${name}: ${target}`];
+  const lines = file.lines.flatMap<Line | string>((line) =>
+    line === old[0] ? written : old.includes(line) ? [] : [line],
+  );
+  return withLines(file, old.length > 0 ? lines : [...lines, ...written]);
+}
+
+/** Mail servers read a database, which `newaliases` makes from the file. */
+export async function saveAliases(step: RewriteStep, context: Context): Promise<Applied> {
+  saveSystemFile(step, context);
+  const { commands } = context.host;
+  const result = commands.which('newaliases') ? await commands.run(['newaliases']) : undefined;
+  return result?.status ? { warnings: [`newaliases failed: ${complaintOf(result)}`] } : {};
+}

@@ -1,0 +1,164 @@
+import {
+  type Applied,
+  arg,
+  type Context,
+  defineState,
+  type Module,
+  type Plan,
+  type ReadContext,
+  type Step,
+  settled,
+} from '@saltern/engine';
+import * as z from 'zod';
+import { unifiedDiff } from '../file/diff.ts';
+import { parseTextFile, type Rewrite, type TextFile, withLines } from '../file/edit/text-file.ts';
+import { REDACTED } from '../file/secrecy.ts';
+import { fetchArgs } from '../file/sources/source.ts';
+import { readSource, templateArgs } from '../file/sources/template.ts';
+import * as cron from './arguments.ts';
+import { emptyCrontab, obstacle, readCrontab, writeCrontab } from './crontab.ts';
+import {
+  type CronTable,
+  findJob,
+  parseTable,
+  removeJob,
+  removeVariable,
+  setJob,
+  setVariable,
+  type TableEdit,
+  tableLines,
+} from './table.ts';
+
+const user = cron.userArg.default('root');
+
+interface CronFacts {
+  readonly file: TextFile;
+  readonly table: CronTable;
+  readonly unmet?: string;
+  readonly draws: readonly number[];
+}
+
+interface CronStep extends Step {
+  readonly user: string;
+  readonly rewrite: Rewrite;
+  readonly subject: string;
+}
+
+async function inspect(args: { readonly user: string }, { host }: ReadContext): Promise<CronFacts> {
+  const unmet = obstacle(host, args.user);
+  const file = unmet === undefined ? await readCrontab(host, args.user) : emptyCrontab(args.user);
+  return { file, table: parseTable(file.lines), unmet, draws: cron.drawForSchedule() };
+}
+
+async function apply({ user: owner, rewrite, subject }: CronStep, { host }: Context): Promise<Applied> {
+  const complaint = await writeCrontab(host, owner, rewrite);
+  if (complaint === undefined) return {};
+  return {
+    failed: true,
+    changes: {},
+    comment: `${subject} for user ${owner} failed to commit with error \n${complaint}`,
+  };
+}
+
+function planEdit(
+  kind: string,
+  args: Readonly<{ name: string; user: string }>,
+  facts: CronFacts,
+  edit: TableEdit,
+): Plan<CronStep> {
+  const subject = `${kind} ${args.name}`;
+  if (edit.outcome === 'present') return settled(`${subject} already present`);
+  if (edit.outcome === 'absent') return { steps: [], would: `${subject} is absent`, did: `${subject} already absent` };
+  const [verb, where] = { new: ['added', 'to'], updated: ['updated'], removed: ['removed', 'from'] }[edit.outcome];
+  const rewrite = withLines(facts.file, tableLines(edit.table));
+  return {
+    steps: [{ user: args.user, rewrite, subject, changes: { [args.user]: args.name }, preview: {} }],
+    would: `${subject} is set to be ${verb}`,
+    did: `${subject} ${verb}${where ? ` ${where} ${args.user}'s crontab` : ''}`,
+    unmet: facts.unmet,
+  };
+}
+
+const present = defineState({
+  doc: "Keeps a job in a user's crontab, below the line that marks the managed part. Its identifier is the command by default.",
+  args: z.object({
+    name: cron.commandArg,
+    user,
+    ...cron.scheduleArgs,
+    ...cron.labelArgs,
+    special: cron.specialArg.optional(),
+  }),
+  inspect,
+  plan(args, facts) {
+    const { name: command, identifier = command, special, comment, commented } = args;
+    const current = findJob(facts.table, command, identifier)?.job?.schedule;
+    const schedule = special ? [special] : cron.scheduleOf(args, current, facts.draws);
+    return planEdit('Cron', args, facts, setJob(facts.table, { schedule, command, identifier, comment, commented }));
+  },
+  apply,
+});
+
+const absent = defineState({
+  doc: "Removes a job from the managed part of a user's crontab.",
+  args: z.object({
+    name: cron.commandArg,
+    user,
+    identifier: cron.labelArgs.identifier,
+    special: cron.specialArg.optional().describe('Makes no difference: a job is found whatever its schedule.'),
+  }),
+  inspect,
+  plan: (args, facts) => planEdit('Cron', args, facts, removeJob(facts.table, args.name, args.identifier ?? args.name)),
+  apply,
+});
+
+const file = defineState({
+  doc: "Makes a file the whole of a user's crontab.",
+  args: z.object({
+    name: arg.text.describe('The source of the crontab.'),
+    user,
+    ...fetchArgs,
+    ...templateArgs,
+    replace: arg.flag.default(true).describe('Replace a crontab that the user already has.'),
+  }),
+  async inspect(args, context) {
+    const { body } = parseTextFile(args.name, await readSource(context, { ...args, source: args.name }, args.name));
+    // A CR would become part of each command.
+    const wanted = body.replaceAll('\r\n', '\n').replace(/(?<=[^\n])$/, '\n');
+    return { ...(await inspect(args, context)), wanted, isSecret: context.state.holdsSecret() };
+  },
+  plan({ user: owner, replace }, { file: current, wanted, unmet, isSecret }): Plan<CronStep> {
+    const subject = `Crontab for user ${owner}`;
+    if (current.body === wanted || (!replace && current.body !== ''))
+      return settled(`${subject} is in the correct state`);
+    const diff = isSecret ? REDACTED : unifiedDiff(current.body, wanted).toWellFormed();
+    return {
+      steps: [
+        { user: owner, rewrite: { file: current, body: wanted }, subject: 'Crontab', changes: { diff }, preview: {} },
+      ],
+      would: `The following values are set to be changed:\ndiff: ${diff}\n`,
+      did: `${subject} was updated`,
+      unmet,
+    };
+  },
+  apply,
+});
+
+export const states: Module['states'] = {
+  present,
+  absent,
+  file,
+  env_present: defineState({
+    doc: "Sets a variable in the managed part of a user's crontab.",
+    args: z.object({ name: cron.variableNameArg, value: cron.variableValueArg, user }),
+    inspect,
+    plan: (args, facts) => planEdit('Cron env', args, facts, setVariable(facts.table, args)),
+    apply,
+  }),
+  env_absent: defineState({
+    doc: "Removes a variable from the managed part of a user's crontab.",
+    args: z.object({ name: cron.variableNameArg, user }),
+    inspect,
+    plan: (args, facts) => planEdit('Cron env', args, facts, removeVariable(facts.table, args.name)),
+    apply,
+  }),
+};
