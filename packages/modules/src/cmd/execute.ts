@@ -1,13 +1,12 @@
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import type { Logger } from '@saltern/config';
-import { quoteShellWord, repr, UserError } from '@saltern/data';
+import { quoteShellWord, repr, splitShellWords, UserError } from '@saltern/data';
 import type { CommandOptions, CommandResult, Context, ReadContext } from '@saltern/engine';
 import { isDirectory } from '../file/paths.ts';
 import { OUTPUT_LIMIT_BYTES } from '../host/command-streams.ts';
 import type { Command, RunArguments } from './arguments.ts';
 import { variablesFor } from './environment.ts';
-import { splitWords } from './words.ts';
 
 export type Execution = {
   readonly pid: number;
@@ -38,7 +37,7 @@ async function rendered(context: ReadContext, text: string, args: RunArguments):
 }
 
 function argvOf(command: Command, shell: string | undefined): readonly string[] {
-  if (shell === undefined) return typeof command === 'string' ? splitWords(command) : command;
+  if (shell === undefined) return typeof command === 'string' ? splitShellWords(command) : command;
   return [shell, '-c', typeof command === 'string' ? command : command.map(quoteShellWord).join(' ')];
 }
 

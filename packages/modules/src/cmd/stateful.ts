@@ -1,7 +1,15 @@
-import { isMapping, type Mapping, mapping, parseJson, str, UserError, type Value } from '@saltern/data';
+import {
+  isMapping,
+  type Mapping,
+  mapping,
+  parseJson,
+  splitShellWords,
+  str,
+  UserError,
+  type Value,
+} from '@saltern/data';
 import type { Applied } from '@saltern/engine';
 import type { Execution } from './execute.ts';
-import { splitWords } from './words.ts';
 
 const UNREADABLE = 'Failed parsing script output! Stdout must be JSON or a line of name=value pairs.';
 
@@ -15,7 +23,7 @@ function attempt<T>(parse: () => T): T | undefined {
 }
 
 function parsePairs(line: string): Mapping | undefined {
-  const words = attempt(() => splitWords(line));
+  const words = attempt(() => splitShellWords(line));
   if (!words?.every((word) => word.includes('='))) return undefined;
   return new Map(words.map((word) => [word.slice(0, word.indexOf('=')), word.slice(word.indexOf('=') + 1)]));
 }

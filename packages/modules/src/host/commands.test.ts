@@ -43,6 +43,10 @@ test("the locale is C, and a command's umask and variables are its own", async (
   expect([stdout, process.umask()]).toEqual(['C 0077 b none\n', before]);
 });
 
+test('latin1 gives output byte for byte', async () => {
+  expect((await sh('printf "\\200\\351"', { encoding: 'latin1' })).stdout).toBe('\x80\xe9');
+});
+
 test('a timeout ends what the command started, too', async () => {
   const result = await sh('sleep 600 & echo $!; wait', { timeoutMs: 500 });
   expect(result.timedOut).toBe(true);
