@@ -72,6 +72,14 @@ test.each<[string, string, boolean]>([
   expect(parseTarget(expression, type, { nodegroups }).matches(subject)).toBe(expected);
 });
 
+test.each([
+  ['I@app:owners:dba-7 and K@base and G@os:Deb*', true],
+  ['I@app:owners:dba* or J@app:owners:d.* or I@app:* or I@*:tier or K@ba* or N@owned', false],
+])('with exactPillar, %s: %s', (expression, expected) => {
+  const options = { nodegroups: yaml('owned: I@app:owners:d*'), exactPillar: true };
+  expect(parseTarget(expression, 'compound', options).matches(subject)).toBe(expected);
+});
+
 test('a plain list names its minions, known or not', () => {
   expect(parseTarget('a,b,,a', 'list').ids).toEqual(['a', 'b']);
   expect(parseTarget('names', 'nodegroup', { nodegroups }).ids).toEqual(['db1', 'db2']);

@@ -14,10 +14,10 @@ export function parseTarget(expression: string | readonly string[], type: string
     throw new UserError(`Unknown target type '${type}'`, { hint });
   }
   if (type === 'list') return listTarget(expression);
-  const group = (name: string): Target => nodegroupTarget(name, options.nodegroups ?? new Map());
-  if (type === 'compound') return compoundTarget(expression, group);
+  const group = (name: string): Target => nodegroupTarget(name, options);
+  if (type === 'compound') return compoundTarget(expression, group, options);
   if (typeof expression !== 'string') {
     throw new UserError(`A target of the type '${type}' must be text, not a list`);
   }
-  return SIMPLE_MATCHERS.get(type)?.(expression, options.delimiter || ':') ?? group(expression);
+  return SIMPLE_MATCHERS.get(type)?.(expression, options) ?? group(expression);
 }

@@ -18,4 +18,6 @@ export interface TargetOptions {
   readonly nodegroups?: Mapping;
   /** What separates the keys of a grain or pillar path. */
   readonly delimiter?: string;
+  /** Pillar is compared whole, never by pattern: for a minion, which could otherwise spell out another's pillar. */
+  readonly exactPillar?: boolean;
 }

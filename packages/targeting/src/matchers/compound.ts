@@ -1,5 +1,5 @@
 import { UserError } from '@saltern/data';
-import type { Target } from '../target.ts';
+import type { Target, TargetOptions } from '../target.ts';
 import { globTarget } from './id.ts';
 import { SIMPLE_MATCHERS } from './simple.ts';
 
@@ -24,13 +24,13 @@ export const OPERATORS: ReadonlySet<string> = new Set(['and', 'or', 'not', '(', 
 
 export const hasTypePrefix = (word: string): boolean => PREFIXED.test(word);
 
-function wordTarget(word: string, findGroup: GroupFinder): Target {
+function wordTarget(word: string, findGroup: GroupFinder, options: TargetOptions): Target {
   const [, dataLetter, delimiter = ':', otherLetter, pattern] = PREFIXED.exec(word) ?? [];
   if (pattern === undefined) return globTarget(word);
   if (otherLetter === 'N') return findGroup(pattern);
   const matcher = SIMPLE_MATCHERS.get(TYPE_OF_LETTER[dataLetter ?? otherLetter ?? ''] ?? '');
   if (!matcher) throw new UserError(`Range targets such as '${word}' are not supported`);
-  return matcher(pattern, delimiter);
+  return matcher(pattern, { ...options, delimiter });
 }
 
 /** Recursive descent, with `not` binding tightest and `or` loosest. */
@@ -39,7 +39,7 @@ class Parser {
 
   constructor(
     private readonly words: readonly string[],
-    private readonly findGroup: GroupFinder,
+    private readonly targetOf: (word: string) => Target,
   ) {}
 
   parse(): Target {
@@ -81,7 +81,7 @@ class Parser {
     if (word.startsWith('(') || (word.endsWith(')') && !hasTypePrefix(word))) {
       throw this.#fault(`the bracket in '${word}' needs a space on each side`);
     }
-    return wordTarget(word, this.findGroup);
+    return this.targetOf(word);
   }
 
   #take(word: string): boolean {
@@ -100,7 +100,11 @@ class Parser {
 }
 
 /** A list is taken as the expression's words, which may then hold spaces. */
-export function compoundTarget(expression: string | readonly string[], findGroup: GroupFinder): Target {
+export function compoundTarget(
+  expression: string | readonly string[],
+  findGroup: GroupFinder,
+  options: TargetOptions,
+): Target {
   const words = typeof expression === 'string' ? expression.split(/\s+/).filter((word) => word !== '') : expression;
-  return new Parser(words, findGroup).parse();
+  return new Parser(words, (word) => wordTarget(word, findGroup, options)).parse();
 }

@@ -1,5 +1,5 @@
 import { compileGlob, lookupParts, type Mapping, str, UserError, type Value } from '@saltern/data';
-import type { Target } from '../target.ts';
+import type { Target, TargetOptions } from '../target.ts';
 import { startTest } from './id.ts';
 
 type Comparison = 'glob' | 'pcre' | 'exact';
@@ -35,12 +35,14 @@ class PathPattern {
   constructor(
     private readonly parts: readonly string[],
     private readonly tails: readonly Tail[],
+    /** What stands for any key; nothing does in an exact match. */
+    private readonly anyKey?: string,
   ) {}
 
   /** Whether the parts from `start` on are a path into `data` and a pattern for what is there. */
   foundIn(data: Mapping, start: number): boolean {
     if (start === this.parts.length - 1) return false;
-    if (this.parts[start] === '*' && this.#underAnyKey(data, start + 1)) return true;
+    if (this.parts[start] === this.anyKey && this.#underAnyKey(data, start + 1)) return true;
     for (let cut = start + 1; cut < this.parts.length; cut++) {
       const value = lookupParts(data, this.parts.slice(start, cut));
       if (value === undefined) return false;
@@ -62,7 +64,7 @@ class PathPattern {
   /** A mapping is matched by the name of one of its keys, by `*`, or by a path further in. */
   #fitsMapping(mapping: Mapping, at: number): boolean {
     const { text } = this.tails[at] as Tail;
-    return mapping.size > 0 && (text === '*' || mapping.has(text) || this.foundIn(mapping, at));
+    return mapping.size > 0 && (text === this.anyKey || mapping.has(text) || this.foundIn(mapping, at));
   }
 
   #underAnyKey(mapping: Mapping, at: number): boolean {
@@ -74,8 +76,10 @@ class PathPattern {
 
 /** `path:pattern` against grains or pillar. Values are compared as text, in any letter case. */
 export const dataTarget =
-  (source: 'grains' | 'pillar', comparison: Comparison) =>
-  (expression: string, delimiter: string): Target => {
+  (source: 'grains' | 'pillar', asked: Comparison) =>
+  (expression: string, options: TargetOptions): Target => {
+    const comparison = source === 'pillar' && options.exactPillar ? 'exact' : asked;
+    const delimiter = options.delimiter || ':';
     const parts = expression.split(delimiter);
     if (parts.length < 2) {
       throw new UserError(`The ${source} target '${expression}' has no '${delimiter}'`, {
@@ -85,6 +89,6 @@ export const dataTarget =
     if (parts.length > MOST_PARTS) throw new UserError(`A ${source} target may have at most ${MOST_PARTS} parts`);
     const tails = parts.map((_, at) => (at === 0 ? { text: '' } : tailOf(parts.slice(at).join(delimiter), comparison)));
     if (!tails.some(({ test }: Tail) => test)) throw (tails[1] as Tail).fault;
-    const pattern = new PathPattern(parts, tails);
+    const pattern = new PathPattern(parts, tails, comparison === 'exact' ? undefined : '*');
     return { matches: (subject) => pattern.foundIn(subject[source], 0) };
   };

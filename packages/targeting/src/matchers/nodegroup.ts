@@ -1,5 +1,5 @@
-import { didYouMean, isGlob, lookupParts, type Mapping, str, UserError, type Value } from '@saltern/data';
-import type { Target } from '../target.ts';
+import { didYouMean, isGlob, lookupParts, str, UserError, type Value } from '@saltern/data';
+import type { Target, TargetOptions } from '../target.ts';
 import { compoundTarget, hasTypePrefix, OPERATORS } from './compound.ts';
 import { globTarget, pcreTarget } from './id.ts';
 import { listTarget } from './list.ts';
@@ -23,7 +23,8 @@ function wordsOf(name: string, definition: Value): string[] {
 }
 
 /** The target of a named group. Groups may name each other with `N@`. */
-export function nodegroupTarget(wanted: string, nodegroups: Mapping): Target {
+export function nodegroupTarget(wanted: string, options: TargetOptions): Target {
+  const { nodegroups = new Map() } = options;
   const parsed = new Map<string, Target>();
   const find = (name: string, within: readonly string[]): Target => {
     if (within.includes(name)) throw new UserError(`Node groups in a circle: ${[...within, name].join(' -> ')}`);
@@ -36,7 +37,7 @@ export function nodegroupTarget(wanted: string, nodegroups: Mapping): Target {
     }
     const words = wordsOf(name, definition);
     const target = words.some((word) => OPERATORS.has(word) || hasTypePrefix(word))
-      ? compoundTarget(words, (inner) => find(inner, [...within, name]))
+      ? compoundTarget(words, (inner) => find(inner, [...within, name]), options)
       : membersTarget(words);
     parsed.set(name, target);
     return target;

@@ -1,8 +1,8 @@
 import { compileGlob, lookupParts, str } from '@saltern/data';
-import type { Target } from '../target.ts';
+import type { Target, TargetOptions } from '../target.ts';
 
-export function saltclassTarget(pattern: string): Target {
-  const fits = compileGlob(pattern);
+export function saltclassTarget(pattern: string, { exactPillar }: TargetOptions): Target {
+  const fits = exactPillar ? (name: string) => name === pattern : compileGlob(pattern);
   return {
     matches({ pillar }) {
       const classes = lookupParts(pillar, ['__saltclass__', 'classes']);

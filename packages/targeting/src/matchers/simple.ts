@@ -1,11 +1,11 @@
-import type { Target } from '../target.ts';
+import type { Target, TargetOptions } from '../target.ts';
 import { dataTarget } from './data.ts';
 import { globTarget, pcreTarget } from './id.ts';
 import { ipcidrTarget } from './ipcidr.ts';
 import { listTarget } from './list.ts';
 import { saltclassTarget } from './saltclass.ts';
 
-type Matcher = (expression: string, delimiter: string) => Target;
+type Matcher = (expression: string, options: TargetOptions) => Target;
 
 /** The target types that hold no other target. */
 export const SIMPLE_MATCHERS: ReadonlyMap<string, Matcher> = new Map<string, Matcher>([
