@@ -1,4 +1,9 @@
 import type { ModuleLoaders } from '@saltern/engine';
 
 /** Files and what fetches them. */
-export const fileModules: ModuleLoaders = {};
+export const fileModules: ModuleLoaders = {
+  archive: () => import('../archive/index.ts'),
+  cp: () => import('../cp/index.ts'),
+  file: () => import('../file/index.ts'),
+  http: () => import('../http/index.ts'),
+};

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { makePrivateFolder } from '@saltern/disk';
 import type { ReadContext, RunningState } from '@saltern/engine';
 
-export const REDACTED = '<redacted>';
+export { REDACTED } from '@saltern/engine';
 
 /** A state's context, or a function's. */
 type Caller = ReadContext & { readonly state?: RunningState };

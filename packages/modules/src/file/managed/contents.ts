@@ -1,5 +1,5 @@
 import { didYouMean, isMapping, isTruthy, lookup, type Mapping, str, UserError, type Value } from '@saltern/data';
-import type { InspectContext } from '@saltern/engine';
+import { type InspectContext, stateKeywords } from '@saltern/engine';
 import type { RenderedText } from '@saltern/template';
 import { accumulatorVariable } from '../edit/accumulators.ts';
 import { formatMode } from '../ownership.ts';
@@ -121,5 +121,8 @@ export function unusedArguments(
   return [...variables.keys()]
     .map(str)
     .filter((name) => !templates.some((template) => template.mentions(name)))
-    .map((name) => `${stateName} has no argument "${name}". ${didYouMean(name, known) ?? 'It had no effect.'}`);
+    .map(
+      (name) =>
+        `${stateName} has no argument "${name}". ${didYouMean(name, [...known, ...stateKeywords()]) ?? 'It had no effect.'}`,
+    );
 }

@@ -95,7 +95,7 @@ async function applyWrite(write: Write, context: ApplyContext): Promise<Applied>
   const content = Buffer.isBuffer(wanted) ? wanted : { copyOf: (await wanted.fetch()).localPath };
   try {
     const comment = await objection(context, write, content);
-    if (comment) return { failed: true, comment, changes: {} };
+    if (comment) return { failed: true, comment };
     const warnings = keepBackup(context, write);
     rememberSecret(context, write.path);
     put(context, write, content);

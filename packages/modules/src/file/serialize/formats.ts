@@ -38,7 +38,7 @@ const yaml: Format = {
     const options = optionsOf(
       {
         default_flow_style: arg.flag.nullable().default(false),
-        default_style: z.enum(['"', "'", '|', '>']).optional(),
+        default_style: z.enum(['"', "'", '|']).optional(),
         sort_keys: arg.flag.optional(),
         indent: arg.integer.optional(),
         width: arg.number.optional(),

@@ -1,0 +1,5 @@
+import { extracted } from './extracted.ts';
+
+export { functions } from './functions.ts';
+
+export const states = { extracted };

@@ -1,0 +1,2 @@
+export { functions } from './functions.ts';
+export { states } from './states.ts';
