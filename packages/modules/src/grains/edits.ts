@@ -15,15 +15,20 @@ export const isCollection = (value: Value | undefined): boolean => isMapping(val
 
 export const holds = (list: readonly Value[], value: Value): boolean => list.some((item) => equals(item, value));
 
+/** As a lookup reads a list: the mapping in it that has this key, else the item at this index. */
+function listWithMember(list: readonly Value[], part: string, member: Value | undefined): Value[] {
+  const key = /^\d+$/.test(part) ? Number(part) : part;
+  const at = list.findIndex((item) => (isMapping(item) ? item.has(key) : typeof key === 'string' && item === key));
+  if (at < 0 && typeof key === 'number' && key < list.length) {
+    return list.toSpliced(key, 1, ...(member === undefined ? [] : [member]));
+  }
+  const entry = withMember(isMapping(list[at]) ? list[at] : new Map([[key, null]]), part, member) as Mapping;
+  return at < 0 ? [...list, entry] : list.toSpliced(at, 1, ...(entry.size > 0 ? [entry] : []));
+}
+
 /** One level of a grain, with what lies under `part` replaced. `undefined` removes it. */
 function withMember(parent: Value | undefined, part: string, member: Value | undefined): Value {
-  if (Array.isArray(parent)) {
-    const named = parent.findIndex((item) => item === part || (isMapping(item) && item.has(part)));
-    const at = named < 0 && /^\d+$/.test(part) && Number(part) < parent.length ? Number(part) : named;
-    if (named < 0 && at >= 0) return parent.toSpliced(at, 1, ...(member === undefined ? [] : [member]));
-    const entry = withMember(parent[at], part, member) as Mapping;
-    return at < 0 ? [...parent, entry] : parent.toSpliced(at, 1, ...(entry.size > 0 ? [entry] : []));
-  }
+  if (Array.isArray(parent)) return listWithMember(parent, part, member);
   const copy: Mapping = new Map(isMapping(parent) ? parent : []);
   const key = copy.has(part) ? part : ([...copy.keys()].find((other) => str(other) === part) ?? part);
   if (member === undefined) copy.delete(key);
