@@ -10,10 +10,10 @@ let ownMark: string | undefined;
 /** A killed process cannot remove its temporary file, so the next one that writes in that folder does. */
 function sweep(folder: string): void {
   try {
-    // By its inode, since a folder that is held open goes by the number of its descriptor.
-    const { dev, ino } = statSync(folder);
-    if (sweptFolders.has(`${dev} ${ino}`)) return;
-    sweptFolders.add(`${dev} ${ino}`);
+    // The name alone would not do: a folder that is held open goes by the number of its descriptor.
+    const identity = `${statSync(folder).ino} ${folder}`;
+    if (sweptFolders.has(identity)) return;
+    sweptFolders.add(identity);
     for (const name of readdirSync(folder)) {
       const mark = TEMPORARY_NAME.exec(name)?.[1];
       if (mark !== undefined && !isAlive(mark)) unlinkSync(`${folder}/${name}`);

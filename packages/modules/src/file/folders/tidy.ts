@@ -25,7 +25,7 @@ const tidiedArgs = z.object({
   matches: arg.list(arg.text).default(['.*']).describe('Regular expressions for the start of the names to remove.'),
   exclude: arg.list(arg.text).default([]).describe('Regular expressions for the names to keep all the same.'),
   full_path_match: arg.flag.default(false).describe('Both match whole paths, not names.'),
-  rmdirs: arg.flag.default(false).describe('Remove directories too, with all in them.'),
+  rmdirs: arg.flag.default(false).describe('Remove directories too, once nothing is left in them.'),
   rmlinks: arg.flag.default(true).describe('Remove symbolic links too. They are never followed.'),
   time_comparison: oneOf('atime', 'mtime', 'ctime').default('atime').describe('The time that gives the age.'),
   age_size_logical_operator: oneOf('or', 'and')
@@ -58,13 +58,13 @@ export const tidied = defineState({
     const root = withoutEndSlash(absolutePath(args.name, host));
     if (!isDirectory(host.files, root)) throw new UserError(`${root} does not exist or is not a directory.`);
     if (host.files.realPath(root) === '/') throw new UserError('Refusing to tidy "/"');
-    return {
-      root,
-      removed: walk(host.files, root)
-        .filter(tidyTest(args))
-        .map(({ path }) => path)
-        .reverse(),
-    };
+    const [isDue, occupied] = [tidyTest(args), new Set<string>()];
+    const removed: string[] = [];
+    for (const entry of walk(host.files, root).reverse()) {
+      if (isDue(entry) && !occupied.has(entry.path)) removed.push(entry.path);
+      else occupied.add(dirname(entry.path));
+    }
+    return { root, removed };
   },
   plan(_args, { root, removed }): Plan<FileStep> {
     if (removed.length === 0) return settled(`Nothing to remove from directory ${root}`);

@@ -1,0 +1,110 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { createServer, type RequestListener, type Server } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { keywords, scratchMinion } from '../../../../test/support/scratch-minion.ts';
+
+async function listen(server: Server, scheme = 'http'): Promise<string> {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return `${scheme}://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+const serve = (listener: RequestListener): Promise<string> => listen(createServer(listener));
+
+const echo: RequestListener = async (request, response) => {
+  const { method, url, headers } = request;
+  const seen = { method, url, body: await text(request), login: headers.authorization ?? null };
+  response.setHeader('content-type', 'application/json').end(JSON.stringify(seen));
+};
+
+test('TLS is verified unless told otherwise', async () => {
+  const { root, call, state } = await scratchMinion();
+  const [key, cert] = [join(root, 'key'), join(root, 'cert')];
+  const subject = ['-subj', '/CN=test', '-addext', 'subjectAltName=IP:127.0.0.1'];
+  execFileSync('openssl', ['req', '-x509', '-newkey', 'ed25519', '-nodes', '-keyout', key, '-out', cert, ...subject], {
+    stdio: 'ignore',
+  });
+  const url = await listen(
+    createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) }, (_, response) => response.end('hello')),
+    'https',
+  );
+  const args = { name: join(root, 'file'), source: `${url}/file`, skip_verify: true };
+  expect([(await state('file.managed', args)).comment, existsSync(args.name)]).toEqual([
+    expect.stringContaining('self-signed'),
+    false,
+  ]);
+  expect((await state('file.managed', { ...args, verify_ssl: false })).result).toBe(true);
+  expect(await call('http.query', url)).toEqual({ error: expect.stringContaining('self-signed') });
+  expect(await call('http.query', url, keywords({ ca_bundle: cert }))).toEqual({ body: 'hello' });
+});
+
+test('a query sends its parameters, form and login', async () => {
+  const { call } = await scratchMinion();
+  const args = { method: 'post', params: { q: 'a b&c' }, data: { n: 1 }, username: 'u', password: 'p', decode: true };
+  const { dict } = await call('http.query', await serve(echo), keywords(args));
+  expect(dict).toEqual({ method: 'POST', url: '/?q=a+b%26c', body: 'n=1', login: 'Basic dTpw' });
+});
+
+test('a login does not follow a redirect to another server', async () => {
+  const { call } = await scratchMinion();
+  const location = await serve(echo);
+  const url = await serve((_, response) => response.writeHead(302, { location }).end());
+  expect(
+    (await call('http.query', url, keywords({ username: 'u', password: 'p', decode: true }))).dict.login,
+  ).toBeNull();
+});
+
+test.each<[string, RequestListener, string]>([
+  [
+    'breaks off',
+    (_, response) => response.writeHead(200, { 'content-length': 99 }).write('part', () => response.destroy()),
+    'aborted',
+  ],
+  ['stalls', (_, response) => response.write('part'), 'timed out'],
+  ['redirects for ever', (_, response) => response.writeHead(302, { location: '/' }).end(), 'redirects'],
+  [
+    'redirects to a local file',
+    (_, response) => response.writeHead(302, { location: 'file:///none' }).end(),
+    'not an http',
+  ],
+])('a download that %s leaves the old file, and shows no password', async (_what, listener, cause) => {
+  const { root, state } = await scratchMinion({ file: 'old' }, { http_request_timeout: 1 });
+  const source = (await serve(listener)).replace('//', '//ann:hunter2@');
+  const { comment } = await state('file.managed', { name: join(root, 'file'), source, skip_verify: true });
+  expect(comment).toContain(cause);
+  expect([comment.includes('hunter2'), readFileSync(join(root, 'file'), 'utf8')]).toEqual([false, 'old']);
+});
+
+test('use_etag fetches the body once', async () => {
+  const { root, state } = await scratchMinion();
+  const statuses: number[] = [];
+  const source = await serve(({ headers }, response) => {
+    statuses.push(headers['if-none-match'] === '"1"' ? 304 : 200);
+    response.writeHead(statuses.at(-1), { etag: '"1"' }).end('body');
+  });
+  const args = { name: join(root, 'file'), source, use_etag: true };
+  await state('file.managed', args);
+  expect([(await state('file.managed', args)).changes, statuses]).toEqual([{}, [200, 304]]);
+});
+
+test('a state waits for its status, and its preview sends nothing', async () => {
+  const { state } = await scratchMinion();
+  let requests = 0;
+  const name = await serve((_, response) => response.writeHead(++requests < 3 ? 503 : 200).end());
+  const args = { name, status: 200, request_interval: 0 };
+  expect([(await state('http.wait_for_successful_query', { ...args, test: true })).result, requests]).toEqual([
+    null,
+    0,
+  ]);
+  expect(await state('http.query', args)).toMatchObject({ result: false, comment: 'Status 200 was not found.' });
+  expect(await state('http.wait_for_successful_query', args)).toMatchObject({
+    result: true,
+    comment: 'Status 200 was found.',
+  });
+});
