@@ -1,0 +1,2 @@
+shop:
+  release: 1.4.2

@@ -1,0 +1,7 @@
+# The classes in ../saltclass add to these, through master_tops.
+base:
+  '*':
+    - motd
+  'roles:web':
+    - match: grain
+    - web

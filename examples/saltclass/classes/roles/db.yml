@@ -1,0 +1,2 @@
+classes: [database]
+states: [db]

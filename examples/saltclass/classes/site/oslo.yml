@@ -1,0 +1,3 @@
+pillars:
+  db:
+    host: db1.oslo.example.com

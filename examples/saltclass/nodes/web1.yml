@@ -1,0 +1,4 @@
+classes: [site.oslo, roles.web]
+pillars:
+  shop:
+    workers: 8

@@ -1,0 +1,1 @@
+classes: [site.oslo, roles.web]
