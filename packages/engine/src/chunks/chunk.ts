@@ -9,7 +9,7 @@ export interface Chunk extends StateIdentity {
   readonly args: Map<string, Value>;
   /** Its place among the `names` of its declaration, counted from 1; else 0. */
   readonly position: number;
-  /** What is doubtful in how it was written, for the `warnings` of its result. */
+  /** What the engine has to say of it, for the `warnings` of its result. */
   readonly warnings: string[];
   readonly locate: Locate;
 }

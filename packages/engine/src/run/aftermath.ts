@@ -6,13 +6,17 @@ import { isHidden, showTurn, type Turn } from './report.ts';
 export type OptionReader = (name: string) => Value | undefined;
 
 /** Acts on `reload_grains`, `reload_pillar`, `reload_modules` and `force_reload_modules`. */
-export async function reloadAfter({ outcome }: Turn, option: OptionReader, context: Context): Promise<void> {
+export async function reloadAfter({ chunk, outcome }: Turn, option: OptionReader, context: Context): Promise<void> {
   const changed = outcome.changes.size > 0;
   if (isTruthy(option('force_reload_modules')) || (changed && isTruthy(option('reload_modules')))) {
     context.catalog.reload();
   }
-  if (isTruthy(option('reload_grains'))) await context.refresh();
-  else if (isTruthy(option('reload_pillar'))) await context.refresh('pillar');
+  try {
+    if (isTruthy(option('reload_grains'))) await context.refresh();
+    else if (isTruthy(option('reload_pillar'))) await context.refresh('pillar');
+  } catch (error) {
+    chunk.warnings.push(`Reloading failed: ${messageOf(error)}`);
+  }
 }
 
 export function logTurn({ chunk, outcome, durationMs }: Turn, { log }: Context): void {
@@ -40,7 +44,10 @@ export async function announce(
   const ret = showTurn(turn, redactor);
   try {
     if (progressOf !== undefined) {
-      await master.sendEvent(`salt/job/${job.jid}/prog/${settings.id}/${turn.number}`, mapping({ ret, len: progressOf }));
+      await master.sendEvent(
+        `salt/job/${job.jid}/prog/${settings.id}/${turn.number}`,
+        mapping({ ret, len: progressOf }),
+      );
     }
     if (isTruthy(own)) {
       const ending = typeof own === 'string' ? redactor.text(own) : str(ret.get('name') as Value);

@@ -18,7 +18,7 @@ async function outcomeOf(plan: Partial<Plan<Scripted>>, isPreview: boolean): Pro
     apply: (step) => step.act?.(),
     rehearse: async (step) => step.rehearsal,
   });
-  const { result, comment, changes } = await converge(state, {}, {} as ApplyContext, isPreview);
+  const { result, comment, changes } = await converge(state, {}, { state: { name: 'x' } } as ApplyContext, isPreview);
   return [result, comment, toPlain(changes)];
 }
 

@@ -26,6 +26,7 @@ export async function converge(
   const fields: Mapping = new Map();
   const warnings: string[] = [];
   const ended = (result: boolean | null, comment: string): StateResult => ({
+    name: context.state.name,
     result,
     comment,
     changes,

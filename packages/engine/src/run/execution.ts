@@ -73,8 +73,7 @@ export class Execution {
       const reason = asksGuards && GUARDS.some((guard) => this.option(guard) !== undefined) && (await this.#guards());
       if (reason) return passed(reason, mapping({ skip_watch: true }));
       await this.#arguments.resolve();
-      const { values } = this.#arguments;
-      const args = bindStateArguments(state, this.chunk, values);
+      const args = bindStateArguments(state, this.chunk, this.#arguments.values);
       const context: ApplyContext = {
         ...this.#context(occasion.isPreview),
         origin: 'state',
@@ -85,11 +84,7 @@ export class Execution {
       const result = await (umask === undefined ? work() : withUmask(umask, work));
       this.#wasCalled = true;
       const commands = occasion.isPreview ? undefined : this.option('check_cmd');
-      const verdict = await checkSuccess(commands, context).catch((error) => ({
-        result: false,
-        comment: commentOn(error),
-      }));
-      return { ...result, ...verdict, name: values.get('name') };
+      return commands === undefined ? result : await checkSuccess(result, commands, context);
     } catch (error) {
       return failed(commentOn(error));
     }

@@ -2,6 +2,7 @@ import { isMapping, isTruthy, lookup, type Mapping, repr, str, UserError, type V
 import type { Context } from '../context.ts';
 import { ArgumentError } from '../definitions/binding.ts';
 import { callFunction } from '../definitions/call.ts';
+import { commentOn, type StateResult } from './result.ts';
 
 export interface Guards {
   readonly onlyif?: Value;
@@ -71,13 +72,14 @@ export async function reasonToSkip(guards: Guards, context: Context): Promise<st
   return skips ? comments.join('\n') : undefined;
 }
 
-/** `check_cmd` has the last word on whether a state succeeded. `undefined` when there is no command to ask. */
-export async function checkSuccess(
-  commands: Value | undefined,
-  context: Context,
-): Promise<{ result: boolean; comment: string } | undefined> {
+/** `check_cmd` has the last word on whether a state succeeded. Its changes stay either way. */
+export async function checkSuccess(outcome: StateResult, commands: Value, context: Context): Promise<StateResult> {
   const conditions = listOf(commands);
-  if (conditions.length === 0) return undefined;
-  const result = await allHold(conditions, new Map(), context);
-  return { result, comment: `check_cmd determined the state ${result ? 'succeeded' : 'failed'}` };
+  if (conditions.length === 0) return outcome;
+  try {
+    const result = await allHold(conditions, new Map(), context);
+    return { ...outcome, result, comment: `check_cmd determined the state ${result ? 'succeeded' : 'failed'}` };
+  } catch (error) {
+    return { ...outcome, result: false, comment: commentOn(error) };
+  }
 }

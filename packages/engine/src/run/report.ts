@@ -23,12 +23,11 @@ function clockTime(epochMs: number): string {
 }
 
 /** All that `no_log` lets out: whether the state succeeded, and whether it changed anything. */
-function hide({ result, changes, warnings }: StateResult): StateResult {
+function hide({ result, changes }: StateResult): StateResult {
   return {
     result,
     comment: REDACTED,
     changes: new Map(changes.size > 0 ? [['no_log', REDACTED]] : []),
-    warnings: warnings?.map(() => REDACTED),
     name: REDACTED,
   };
 }
@@ -41,14 +40,15 @@ export function keyOf(chunk: Chunk): string {
 
 /** A state's entry in the return of its run, with Salt's fields. */
 export function showTurn({ chunk, number, startedAt, durationMs, outcome }: Turn, redactor: Redactor): Mapping {
-  const { name = chunk.name, changes, result, comment, warnings, fields } = isHidden(chunk) ? hide(outcome) : outcome;
+  const { name = chunk.name, changes, result, comment, fields } = isHidden(chunk) ? hide(outcome) : outcome;
+  const warnings = chunk.warnings.concat(outcome.warnings ?? []).map((text) => (isHidden(chunk) ? REDACTED : text));
   const shown = new Map<Value, Value>()
     .set('name', redactor.value(name))
     .set('changes', redactor.value(changes))
     .set('result', result)
     .set('comment', redactor.text(comment));
   for (const [key, value] of fields ?? []) shown.set(key, redactor.value(value));
-  if (warnings?.length) shown.set('warnings', redactor.value([...warnings]));
+  if (warnings.length > 0) shown.set('warnings', redactor.value(warnings));
   return shown
     .set('__sls__', chunk.sls ?? null)
     .set('__run_num__', number)

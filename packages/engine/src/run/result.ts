@@ -1,4 +1,4 @@
-import { describeError, type Mapping, messageOf, UserError, type Value } from '@saltern/data';
+import { describeError, type Mapping, messageOf, UserError } from '@saltern/data';
 import { located } from '../high/faults.ts';
 
 /** What became of a state. `result` is null when a preview found something to do. */
@@ -8,7 +8,7 @@ export interface StateResult {
   readonly changes: Mapping;
   readonly warnings?: readonly string[];
   /** The name with its slots filled, once the state has got that far. */
-  readonly name?: Value;
+  readonly name?: string;
   readonly fields?: Mapping;
 }
 

@@ -137,14 +137,8 @@ class StateRun implements Performer {
     context.master?.reportProgress({ state: chunk.id, done: this.#turns.length, total });
     const began = performance.now();
     const result = await work();
-    const warnings = [...chunk.warnings, ...(result.warnings ?? [])];
-    const turn: Turn = {
-      chunk,
-      number,
-      startedAt: performance.timeOrigin + began,
-      durationMs: performance.now() - began,
-      outcome: { ...result, warnings },
-    };
+    const durationMs = performance.now() - began;
+    const turn: Turn = { chunk, number, startedAt: performance.timeOrigin + began, durationMs, outcome: result };
     this.#turns.push(turn);
     logTurn(turn, context);
 
@@ -152,7 +146,8 @@ class StateRun implements Performer {
     const option: OptionReader = (name) => (execution ? execution.option(name) : chunk.args.get(name));
     const { test, failhard, events } = this.options;
     if (result.result === false && !test && isTruthy(option('failhard') ?? failhard)) this.halted = true;
-    if (execution && !test) await reloadAfter(turn, option, context).catch((error) => warnings.push(commentOn(error)));
+    if (execution && !test) await reloadAfter(turn, option, context);
+    if (this.graph.listenings.length === 0) this.#executions.delete(chunk);
     const announcement = { own: option('fire_event'), progressOf: events ? total : undefined };
     await announce(turn, announcement, context, this.#scope.redactor);
     return result;

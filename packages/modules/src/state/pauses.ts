@@ -7,6 +7,8 @@ import { changeRecord, readRecord } from './shared-record.ts';
 
 const EVERY_STATE = '__all__';
 const POLL_MS = 200;
+/** Looking for orders costs more than a quick state does, so having found none holds for this long. */
+const CALM_MS = 5;
 const MOST_JOBS = 100;
 
 /** By job id, then by state ID: `{}`, `{duration}` or `{kill}`. */
@@ -28,11 +30,9 @@ function changeOrders(context: Context, jid: string, change: (orders: Mapping) =
   });
 }
 
-/** Waits for as long as this job is paused at this state. False when the job is to end there. */
-export async function waitOutPause(context: Context, id: string): Promise<boolean> {
+async function waitOutPause(context: Context, id: string): Promise<boolean> {
   const { jid } = context.job;
-  const path = context.shared(pathOf);
-  if (context.host.files.status(path) === undefined) return true;
+  const path = pathOf(context);
   for (const began = performance.now(); ; await sleep(POLL_MS)) {
     const orders = ordersIn(readRecord(path), jid);
     const key = orders.has(id) ? id : EVERY_STATE;
@@ -44,6 +44,17 @@ export async function waitOutPause(context: Context, id: string): Promise<boolea
       return !order.has('kill');
     }
   }
+}
+
+/** Waits for as long as this job is paused at a state, and gives false when the job is to end there. */
+export function pauseGate(context: Context): (id: string) => Promise<boolean> {
+  let calmUntil = 0;
+  return async (id) => {
+    if (performance.now() < calmUntil) return true;
+    if (ordersIn(readRecord(pathOf(context)), context.job.jid).size > 0) return waitOutPause(context, id);
+    calmUntil = performance.now() + CALM_MS;
+    return true;
+  };
 }
 
 const where = {

@@ -13,7 +13,7 @@ import {
 import type { TopMatches } from '@saltern/tree';
 import { disabledStates } from './disabled.ts';
 import type { StateOptions } from './options.ts';
-import { waitOutPause } from './pauses.ts';
+import { pauseGate } from './pauses.ts';
 import { listSlowest, type Timing } from './profile.ts';
 import { exclusively, RunInProgress } from './run-lock.ts';
 import { slsTreeOf } from './sls-tree.ts';
@@ -102,7 +102,7 @@ export class Session {
       events: options.state_events ?? context.settings.state_events,
       disabled: await disabledStates(context),
       only: pick?.(graph),
-      mayProceed: (id) => waitOutPause(context, id),
+      mayProceed: pauseGate(context),
     });
     if (hasFailures) this.fail(STATUS.stateFailure);
     this.reportProfile(timings);
