@@ -8,4 +8,9 @@ export const fileSettings = {
     .describe("The authorities that HTTPS servers are checked against; else the system's."),
   http_connect_timeout: kind.seconds.default(20).describe('How long connecting to an HTTP server may take.'),
   http_request_timeout: kind.seconds.default(3600).describe('How long a whole HTTP request may take.'),
+  proxy_host: kind.text.optional().describe('An HTTP proxy for downloads and `http.query`.'),
+  proxy_port: kind.count.default(3128).describe("That proxy's port."),
+  proxy_username: kind.text.optional().describe('The user for that proxy.'),
+  proxy_password: kind.text.optional().describe("That user's password."),
+  no_proxy: kind.listOf(kind.text).default([]).describe('The hosts that are reached without the proxy.'),
 };

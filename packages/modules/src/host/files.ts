@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { basename, dirname, relative } from 'node:path';
 import { errorCode, UserError } from '@saltern/data';
@@ -8,6 +9,8 @@ import { temporaryPath } from './temporary.ts';
 const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = fs.constants;
 const OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW;
 const KERNEL_FILE = /^\/(proc|sys)\/(?!self\/fd\/)/;
+
+let usesLabels: boolean | undefined;
 
 function pour(content: FileContent, descriptor: number): void {
   if (typeof content === 'string' || content instanceof Uint8Array) fs.writeFileSync(descriptor, content);
@@ -54,6 +57,12 @@ function writeInPlace(path: string, content: FileContent, attributes: FileAttrib
   });
 }
 
+/** SELinux labels a new file by its folder, which would be wrong for a file such as /etc/shadow. */
+function copyLabel(from: string, to: string): void {
+  usesLabels ??= fs.existsSync('/sys/fs/selinux/enforce');
+  if (usesLabels) spawnSync('chcon', [`--reference=${localReader.realPath(from)}`, localReader.realPath(to)]);
+}
+
 function replace(path: string, content: FileContent, attributes: FileAttributes = {}): void {
   const found = localReader.linkStatus(path);
   const old = found?.kind === 'file' ? found : undefined;
@@ -62,6 +71,7 @@ function replace(path: string, content: FileContent, attributes: FileAttributes 
     uid: attributes.uid ?? old?.uid,
     gid: attributes.gid ?? old?.gid,
   });
+  if (old) copyLabel(path, temporary);
   try {
     moveIntoPlace(temporary, path);
   } catch (error) {

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { messageOf, UserError } from '@saltern/data';
 import type { ReadContext } from '@saltern/engine';
+import { proxyOptions } from './proxy.ts';
 
 const MOST_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
@@ -55,25 +56,38 @@ function tlsOptions({ verifyTls, caBundle, certificate = [] }: HttpRequest, { ho
 async function exchange(url: URL, request: HttpRequest, context: ReadContext): Promise<IncomingMessage> {
   const secure = url.protocol === 'https:';
   const transport = secure ? await import('node:https') : await import('node:http');
+  const proxied = await proxyOptions(url, context.settings);
   const outgoing = transport.request(url, {
     method: request.method,
-    headers: { 'user-agent': 'Saltern', ...request.headers },
     agent: false,
+    ...proxied,
+    headers: { 'user-agent': 'Saltern', ...request.headers, ...proxied.headers },
     ...(secure ? tlsOptions(request, context) : {}),
   });
   let response: IncomingMessage | undefined;
+  const giveUp = new AbortController();
   const limit = (seconds: number, what: string): NodeJS.Timeout =>
-    setTimeout(() => (response ?? outgoing).destroy(new Error(`${what} timed out after ${seconds} s`)), seconds * 1000);
+    setTimeout(() => {
+      const error = new Error(`${what} timed out after ${seconds} s`);
+      // A request that still waits for its proxy has no socket, and so reports nothing when it is destroyed.
+      giveUp.abort(error);
+      (response ?? outgoing).destroy(error);
+    }, seconds * 1000);
   const connecting = limit(context.settings.http_connect_timeout, 'Connecting');
   const whole = limit(request.timeoutSeconds ?? context.settings.http_request_timeout, 'The request');
-  outgoing.once('socket', (socket) =>
-    socket.once(secure ? 'secureConnect' : 'connect', () => clearTimeout(connecting)),
-  );
-  outgoing.once('close', () => [connecting, whole].map(clearTimeout));
+  const stopTimers = (): void => [connecting, whole].forEach(clearTimeout);
+  outgoing.once('socket', (socket) => {
+    if (socket.connecting) socket.once('connect', () => clearTimeout(connecting));
+    else clearTimeout(connecting);
+  });
+  outgoing.once('close', stopTimers);
   // Once there is a response, its reader is the one to hear of a broken connection.
   outgoing.on('error', (error) => response?.destroy(error));
   outgoing.end(request.body);
-  [response] = await once(outgoing, 'response');
+  [response] = await once(outgoing, 'response', giveUp).catch((error: unknown) => {
+    stopTimers();
+    throw giveUp.signal.reason ?? error;
+  });
   return response as IncomingMessage;
 }
 

@@ -3,10 +3,12 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
-import type { AddressInfo } from 'node:net';
+import { type AddressInfo, connect } from 'node:net';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
+import { scratchFolder } from '../../../../test/support/scratch.ts';
 import { keywords, scratchMinion } from '../../../../test/support/scratch-minion.ts';
 
 async function listen(server: Server, scheme = 'http'): Promise<string> {
@@ -23,8 +25,9 @@ const echo: RequestListener = async (request, response) => {
   response.setHeader('content-type', 'application/json').end(JSON.stringify(seen));
 };
 
-test('TLS is verified unless told otherwise', async () => {
-  const { root, call, state } = await scratchMinion();
+/** An HTTPS server, and the file of its certificate, which it has signed itself. */
+async function serveTls(): Promise<{ url: string; cert: string }> {
+  const root = scratchFolder();
   const [key, cert] = [join(root, 'key'), join(root, 'cert')];
   const subject = ['-subj', '/CN=test', '-addext', 'subjectAltName=IP:127.0.0.1'];
   execFileSync('openssl', ['req', '-x509', '-newkey', 'ed25519', '-nodes', '-keyout', key, '-out', cert, ...subject], {
@@ -34,6 +37,32 @@ test('TLS is verified unless told otherwise', async () => {
     createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) }, (_, response) => response.end('hello')),
     'https',
   );
+  return { url, cert };
+}
+
+test('requests go through the proxy, where TLS is still verified', async () => {
+  const { url, cert } = await serveTls();
+  const logins: unknown[] = [];
+  const proxy = createServer(echo).on('connect', (request, client) => {
+    logins.push(request.headers['proxy-authorization']);
+    const upstream = connect(Number(new URL(url).port), '127.0.0.1', () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
+    pipeline(client, upstream, client, () => {});
+  });
+  const proxy_port = Number(new URL(await listen(proxy)).port);
+  const { call } = await scratchMinion(
+    {},
+    { proxy_host: '127.0.0.1', proxy_port, proxy_username: 'u', proxy_password: 'p' },
+  );
+  const plain = await serve((_, response) => response.end('{}'));
+  expect((await call('http.query', `${plain}/a?b`, keywords({ decode: true }))).dict.url).toBe(`${plain}/a?b`);
+  expect(await call('http.query', url, keywords({ ca_bundle: cert }))).toEqual({ body: 'hello' });
+  expect(await call('http.query', url)).toEqual({ error: expect.stringContaining('self-signed') });
+  expect(logins).toEqual(['Basic dTpw', 'Basic dTpw']);
+});
+
+test('TLS is verified unless told otherwise', async () => {
+  const { root, call, state } = await scratchMinion();
+  const { url, cert } = await serveTls();
   const args = { name: join(root, 'file'), source: `${url}/file`, skip_verify: true };
   expect([(await state('file.managed', args)).comment, existsSync(args.name)]).toEqual([
     expect.stringContaining('self-signed'),

@@ -4,6 +4,7 @@ import { isMapping, type Mapping, messageOf, parseJson, parseYaml, str, UserErro
 import { arg, type Context } from '@saltern/engine';
 import * as z from 'zod';
 import { type HttpRequest, sendRequest } from './client.ts';
+import { basicLogin } from './proxy.ts';
 
 const LARGEST_BODY_BYTES = 100 * 1024 * 1024;
 
@@ -69,7 +70,7 @@ function requestFor(url: string, args: RequestArgs, context: Context): HttpReque
   if (method === 'POST' || isMapping(args.data)) headers.set('content-type', 'application/x-www-form-urlencoded');
   if (args.agent !== undefined) headers.set('user-agent', args.agent);
   if (args.username !== undefined) {
-    headers.set('authorization', `Basic ${Buffer.from(`${args.username}:${args.password ?? ''}`).toString('base64')}`);
+    headers.set('authorization', basicLogin(args.username, args.password ?? ''));
   }
   for (const line of args.header_list) {
     const [name = '', ...value] = line.split(':');
