@@ -1,3 +1,4 @@
+export * from './address-kinds.ts';
 export * from './format-time.ts';
 export * from './json/parse.ts';
 export * from './json/write.ts';
@@ -5,6 +6,7 @@ export * from './msgpack/codec.ts';
 export type { TextPlace } from './place-at.ts';
 export * from './pretty-print.ts';
 export { escapeRegex } from './regex/characters.ts';
+export * from './regex/deadline.ts';
 export * from './regex/regex.ts';
 export * from './seeded-random.ts';
 export * from './shell-word.ts';

@@ -3,16 +3,23 @@ import { createHash } from 'node:crypto';
 const WORDS = 624;
 const SHIFT = 397;
 
-/** Python's generator (MT19937) as `random.Random(text)` seeds it, so that a seeded choice is the one that Salt made. */
+/** The seed in words of 32 bits, lowest first. Text counts as the number that it and its digest spell. */
+function keyOf(seed: string | bigint): number[] {
+  if (typeof seed === 'string') {
+    return keyOf(BigInt(`0x${Buffer.from(seed).toString('hex')}${createHash('sha512').update(seed).digest('hex')}`));
+  }
+  const digits = (seed < 0n ? -seed : seed).toString(16);
+  const words = digits.padStart(Math.ceil(digits.length / 8) * 8, '0').match(/.{8}/g) ?? [];
+  return words.map((word) => Number.parseInt(word, 16)).reverse();
+}
+
+/** Python's generator (MT19937) as `random.Random(seed)` seeds it, so that a seeded choice is the one that Salt made. */
 export class SeededRandom {
   private readonly state = new Uint32Array(WORDS);
   private index = 0;
 
-  constructor(seed: string) {
-    const key: number[] = [];
-    const digits = Buffer.from(seed).toString('hex') + createHash('sha512').update(seed).digest('hex');
-    for (let rest = BigInt(`0x${digits}`); rest > 0n; rest >>= 32n) key.push(Number(rest & 0xffffffffn));
-
+  constructor(seed: string | bigint) {
+    const key = keyOf(seed);
     const { state } = this;
     const stirred = (at: number, factor: number): number => Math.imul(this.word(at) ^ (this.word(at) >>> 30), factor);
     state[0] = 19650218;
@@ -30,10 +37,12 @@ export class SeededRandom {
     state[0] = 0x80000000;
   }
 
-  /** A whole number from 0 up to, but not including, a positive `limit` below 2^32. */
+  /** A whole number from 0 up to, but not including, a positive `limit`. */
   below(limit: number): number {
+    const bits = limit.toString(2).length;
     for (;;) {
-      const candidate = this.next() >>> Math.clz32(limit);
+      const low = this.next() >>> Math.max(32 - bits, 0);
+      const candidate = bits > 32 ? low + (this.next() >>> (64 - bits)) * 2 ** 32 : low;
       if (candidate < limit) return candidate;
     }
   }

@@ -1,5 +1,4 @@
-import type { Options } from 'msgpackr';
-import { addExtension, Packr } from 'msgpackr/pack';
+import type * as Msgpackr from 'msgpackr';
 import { messageOf, UserError } from '../errors.ts';
 import type { Loose, LooseRecord } from '../plain.ts';
 import { float, integer, type Value, WholeFloat } from '../value.ts';
@@ -19,7 +18,9 @@ class BigInteger {
   constructor(readonly value: bigint) {}
 }
 
-function createCodec(): Packr {
+function createCodec(): Msgpackr.Packr {
+  // Loaded on first use, as a masterless call packs nothing. This build has no `eval` and no native part.
+  const { addExtension, Packr }: typeof Msgpackr = require('msgpackr/index-no-eval');
   addExtension({
     Class: WholeFloat,
     type: WHOLE_FLOAT,
@@ -41,11 +42,11 @@ function createCodec(): Packr {
     },
   });
   // msgpackr documents 'auto' (a number where that is exact), but its types leave it out.
-  const int64AsType = 'auto' as Options['int64AsType'];
+  const int64AsType = 'auto' as Msgpackr.Options['int64AsType'];
   return new Packr({ useRecords: false, mapsAsObjects: false, int64AsType, copyBuffers: true });
 }
 
-let codec: Packr | undefined;
+let codec: Msgpackr.Packr | undefined;
 
 function packable(loose: Loose | undefined, depth: number): unknown {
   if (typeof loose === 'bigint') return new BigInteger(loose);

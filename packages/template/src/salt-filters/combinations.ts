@@ -2,7 +2,7 @@ import { isTruthy, tuple, UserError, type Value } from '@saltern/data';
 import { defineFilter, type FilterDefinition, type FilterTable, REQUIRED } from '../filter-definition.ts';
 import { checkGenerated, itemsOf, wholeOf } from './operands.ts';
 
-const MAX_TUPLE_LENGTH = 1000;
+const MAX_TUPLE_LENGTH = 100;
 
 function tupleLength(value: Value): number {
   const length = wholeOf(value);
@@ -10,30 +10,25 @@ function tupleLength(value: Value): number {
   return length;
 }
 
-/** Every tuple of one item from each pool, in order. `choices` gives the indexes that may follow those chosen so far. */
+const productOf = (factors: readonly number[]): bigint => factors.reduce((all, factor) => all * BigInt(factor), 1n);
+
+/** In how many orders `length` of `size` items can be drawn. */
+const orders = (size: number, length: number): bigint =>
+  productOf(span(0, length).map((drawn) => Math.max(size - drawn, 0)));
+
+/** The `count` tuples of one item from each pool. `choices` gives the indexes that may follow those chosen so far. */
 function arrange(
   pools: readonly (readonly Value[])[],
+  count: bigint,
   choices: (chosen: readonly number[], size: number) => number[],
 ): Value[] {
-  const results: Value[] = [];
-  const chosen: number[] = [];
-  const extend = (): void => {
+  checkGenerated(count * BigInt(pools.length));
+  const extend = (chosen: readonly number[]): Value[] => {
     const pool = pools[chosen.length];
-    if (!pool) {
-      checkGenerated(
-        results.push(tuple(chosen.map((index, place) => pools[place]?.[index] as Value))) *
-          Math.ceil(pools.length / 10),
-      );
-      return;
-    }
-    for (const index of choices(chosen, pool.length)) {
-      chosen.push(index);
-      extend();
-      chosen.pop();
-    }
+    if (pool) return choices(chosen, pool.length).flatMap((index) => extend([...chosen, index]));
+    return [tuple(chosen.map((index, place) => pools[place]?.[index] as Value))];
   };
-  if (pools.every((pool) => pool.length > 0)) extend();
-  return results;
+  return count > 0n ? extend([]) : [];
 }
 
 const span = (from: number, to: number): number[] =>
@@ -49,7 +44,8 @@ function zip(lists: readonly (readonly Value[])[], length: number, filler: Value
 const combinations = (repeats: boolean): FilterDefinition =>
   defineFilter({ r: REQUIRED }, (value, { r }) => {
     const length = tupleLength(r);
-    return arrange(copies(value, length), (chosen, size) =>
+    const count = orders(itemsOf(value).length + (repeats ? length - 1 : 0), length) / orders(length, length);
+    return arrange(copies(value, length), count, (chosen, size) =>
       repeats ? span(chosen.at(-1) ?? 0, size) : span((chosen.at(-1) ?? -1) + 1, size - length + chosen.length + 1),
     );
   });
@@ -69,12 +65,12 @@ export const combinationFilters: FilterTable = {
     const pools = span(0, tupleLength(lists.length * wholeOf(repeat))).map(
       (place) => lists[place % lists.length] ?? [],
     );
-    return arrange(pools, (_, size) => span(0, size));
+    return arrange(pools, productOf(pools.map((pool) => pool.length)), (_, size) => span(0, size));
   }),
   permutations: defineFilter({ r: null }, (value, { r }) => {
     const length = tupleLength(r ?? itemsOf(value).length);
-    return arrange(copies(value, length), (chosen, size) =>
-      length > size ? [] : span(0, size).filter((index) => !chosen.includes(index)),
+    return arrange(copies(value, length), orders(itemsOf(value).length, length), (chosen, size) =>
+      span(0, size).filter((index) => !chosen.includes(index)),
     );
   }),
   combinations: combinations(false),

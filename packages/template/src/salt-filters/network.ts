@@ -5,6 +5,7 @@ import {
   type IpVersion,
   integer,
   isTruthy,
+  kindTest,
   networkContains,
   networkSize,
   parseIp,
@@ -14,7 +15,6 @@ import {
   type Value,
 } from '@saltern/data';
 import { defineFilter, type FilterDefinition, type FilterTable, REQUIRED } from '../filter-definition.ts';
-import { kindTest } from './address-kinds.ts';
 import { checkGenerated, itemsOf, textOf, wholeOf } from './operands.ts';
 
 interface Found {

@@ -1,4 +1,5 @@
-import { firstAddress, type IpNetwork, lastAddress, networkContains, parseNetwork, UserError } from '@saltern/data';
+import { UserError } from './errors.ts';
+import { firstAddress, type IpNetwork, lastAddress, networkContains, parseNetwork } from './ip.ts';
 
 /** The ranges of Python's `ipaddress`, which are not those of ipaddr.js: to Python, documentation addresses are private. */
 const RANGES = {

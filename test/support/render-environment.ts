@@ -1,0 +1,22 @@
+import { loggerOf, renderSettings } from '@saltern/config';
+import { mapping, UserError } from '@saltern/data';
+import * as z from 'zod';
+
+/** What a template sees of a minion with no grains, pillar or functions. `templates` holds its tree, by path. */
+export function renderEnvironment({ templates = {}, settings = {}, logged = [] } = {}) {
+  return {
+    functions: {
+      has: async () => false,
+      call: async (name) => {
+        throw new UserError(`'${name}' is not available.`);
+      },
+    },
+    grains: mapping(),
+    pillar: mapping(),
+    opts: mapping(),
+    settings: z.object(renderSettings).parse(settings),
+    log: loggerOf((level, message) => logged.push(`${level}: ${message}`)),
+    readTemplate: async (path) => templates[path],
+    seal: async (plaintext) => `sealed(${plaintext})`,
+  };
+}
