@@ -1,6 +1,7 @@
-import { loggerOf, renderSettings } from '@saltern/config';
+import { loggerOf } from '@saltern/config';
 import { mapping, UserError } from '@saltern/data';
 import * as z from 'zod';
+import { renderSettings } from '../../packages/config/src/settings/rendering.ts';
 
 /** What a template sees of a minion with no grains, pillar or functions. `templates` holds its tree, by path. */
 export function renderEnvironment({ templates = {}, settings = {}, logged = [] } = {}) {

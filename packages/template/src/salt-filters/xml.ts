@@ -28,10 +28,7 @@ function element(tag: Value, content: Value, margin: string): string {
   let [attributes, children] = ['', ''];
   for (const [key, item] of namedParts(content)) {
     if (isScalar(item)) attributes += ` ${xmlName(key)}="${escaped(item)}"`;
-    else if (Array.isArray(item) && item.every(isScalar))
-      children += item.map((text) => element(key, text, `${margin} `)).join('');
-    else if (Array.isArray(item)) children += item.map((each) => element(key, each, `${margin} `)).join('');
-    else children += element(key, item, `${margin} `);
+    else for (const each of Array.isArray(item) ? item : [item]) children += element(key, each, `${margin} `);
   }
   return `${margin}<${name}${attributes}${children ? `>\n${children}${margin}</${name}>` : '/>'}\n`;
 }
