@@ -1,4 +1,4 @@
-import type { RequestOptions } from 'node:http';
+import type { RequestOptions } from 'node:https';
 import type { MinionSettings } from '@saltern/config';
 
 export const basicLogin = (user: string, password: string): string =>
@@ -14,5 +14,10 @@ export async function proxyOptions(url: URL, settings: MinionSettings): Promise<
     return { hostname: proxy_host, port: proxy_port, path, headers: { ...headers, host: url.host } };
   }
   const { HttpsProxyAgent } = await import('https-proxy-agent');
-  return { agent: new HttpsProxyAgent(`http://${proxy_host}:${proxy_port}`, { headers }) };
+  const { checkServerIdentity } = await import('node:tls');
+  return {
+    agent: new HttpsProxyAgent(`http://${proxy_host}:${proxy_port}`, { headers }),
+    // Left to itself, the agent has the certificate of a server that goes by its address checked for `localhost`.
+    checkServerIdentity: (_name, certificate) => checkServerIdentity(url.hostname.replace(/[[\]]/g, ''), certificate),
+  };
 }
