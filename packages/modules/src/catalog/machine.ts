@@ -5,6 +5,7 @@ export const machineModules: ModuleLoaders = {
   disk: () => import('../disk/index.ts'),
   grains: () => import('../grains/index.ts'),
   hashutil: () => import('../hashutil/index.ts'),
+  network: () => import('../network/index.ts'),
   ps: () => import('../ps/index.ts'),
   random: () => import('../random/index.ts'),
   saltutil: () => import('../saltutil/sync.ts'),
