@@ -7,12 +7,11 @@ import type { Source } from '../sources/source.ts';
 /** Bytes in memory, or a source that is copied as it is and never held whole. */
 export type Content = Buffer | Source;
 
-export const NEW_FILE = 'New file';
-
+const LINK_REPLACED = 'Replace symbolic link with regular file';
 const SNIFFED_BYTES = 4096;
 
 /** Downloads the source only when its checksum does not already tell. */
-export async function holds(context: ReadContext, path: string, old: FileStatus, content: Content): Promise<boolean> {
+async function holds(context: ReadContext, path: string, old: FileStatus, content: Content): Promise<boolean> {
   const { files } = context.host;
   if (old.kind !== 'file') return false;
   if (Buffer.isBuffer(content)) return old.size === content.length && files.read(path)?.equals(content) === true;
@@ -55,9 +54,11 @@ export async function contentChange(
   { path, content, showsChanges }: WantedContent,
   old: FileStatus | undefined,
 ): Promise<string | undefined> {
-  if (old === undefined) return NEW_FILE;
-  if (old.kind === 'symlink') return 'Replace symbolic link with regular file';
-  if (await holds(context, path, old, content)) {
+  if (old === undefined) return 'New file';
+  const shown = old.kind === 'symlink' ? context.host.files.status(path) : old;
+  if (shown === undefined) return LINK_REPLACED;
+  if (await holds(context, path, shown, content)) {
+    if (old.kind === 'symlink') return LINK_REPLACED;
     // The cache may have been emptied since the secret was written.
     if (context.state.holdsSecret()) markSecret(context, path);
     return undefined;
