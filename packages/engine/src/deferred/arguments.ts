@@ -52,6 +52,10 @@ export class DeferredArguments {
     return this.#holdsSecret;
   }
 
+  isResolved(name: string): boolean {
+    return !this.#unresolved.has(name);
+  }
+
   /** Resolves the arguments that `isWanted` picks, or all. Throws a `UserError` for one that cannot be resolved. */
   async resolve(isWanted?: (name: string) => boolean): Promise<void> {
     for (const name of this.#unresolved) {

@@ -44,7 +44,8 @@ class Linker {
         const requisite = { kind, targets: [chunk], isReversed: true };
         for (const other of this.#reversedTargets(chunk, argument, reference)) {
           if (!isExcluded) this.#add(other, requisite);
-          else append(this.missing, other, { kind, reference: { type: chunk.module, target: chunk.id, isBare: false } });
+          else
+            append(this.missing, other, { kind, reference: { type: chunk.module, target: chunk.id, isBare: false } });
         }
       }
     }
@@ -83,10 +84,10 @@ class Linker {
     const place = chunk.locate(chunk.module, argument);
     if (type.includes('.')) {
       const words =
-        `Invalid requisite in ${argument}: ${type} for ${target}, in SLS '${chunk.sls}'. ` +
+        `Invalid requisite in ${argument.replace(/_in$/, '')}: ${type} for ${target}, in SLS '${chunk.sls}'. ` +
         `Requisites must not contain dots, did you mean '${type.slice(0, type.indexOf('.'))}'?`;
       this.faults.add(located(words, place));
-    } else if (type === 'sls' || reference.isBare || this.declared.called(target).some(({ id }) => id === target)) {
+    } else if (type === 'sls' || reference.isBare) {
       this.#ignore(chunk, argument, reference);
     } else this.faults.add(cannotExtend(target, chunk, place, this.declared.suggest(reference)));
     return [];

@@ -71,16 +71,11 @@ export class ChunkIndex {
     return this.#found.get(key);
   }
 
-  /** The chunks with this ID or name, whatever their module. */
-  called(target: string): readonly Chunk[] {
-    return this.#byIdOrName.exactly(target);
-  }
-
   /** What a reference that matches nothing may have meant. */
   suggest({ type, target }: Reference): string | undefined {
     if (this.#suggestions++ >= MOST_SUGGESTIONS) return undefined;
     if (type === 'sls') return didYouMean(target, this.#bySls.keys()) ?? `Is "${target}" included?`;
-    const [namesake] = this.called(target);
+    const [namesake] = this.#byIdOrName.exactly(target);
     if (namesake && type !== 'id' && namesake.module !== type) return `Did you mean "${namesake.module}: ${target}"?`;
     return didYouMean(target, this.#byIdOrName.keys());
   }

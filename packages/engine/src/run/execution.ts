@@ -40,24 +40,34 @@ export class Execution {
 
   /** Guards, the state function and `check_cmd`, with retries; then the reaction, if the state changed nothing. */
   async run(occasion: Occasion): Promise<StateResult> {
-    let result = await this.#attempt(this.state, occasion, true);
-    const policy = retryPolicyOf(this.option('retry'));
-    if (policy && occasion.isPreview) result = previewRetries(result, policy);
-    else if (policy) {
-      result = await retry(result, policy, () => {
-        this.#arguments = this.#freshArguments();
-        return this.#attempt(this.state, occasion, true);
-      });
-    }
+    const result = await this.#persist(this.state, occasion, true);
     const { onWatch } = this.state;
     if (!onWatch || occasion.triggers.length === 0 || result.changes.size > 0 || !this.#wasCalled) return result;
-    const reaction = await this.#attempt(onWatch, occasion, false);
+    const reaction = await this.#persist(onWatch, occasion, false);
     return { ...reaction, warnings: [...new Set([...(result.warnings ?? []), ...(reaction.warnings ?? [])])] };
   }
 
   /** The reaction alone, for `listen`. */
   react(onWatch: StateDefinition, isPreview: boolean): Promise<StateResult> {
-    return this.#attempt(onWatch, { isPreview, triggers: [] }, true);
+    return this.#persist(onWatch, { isPreview, triggers: [] }, true);
+  }
+
+  async #persist(state: StateDefinition, occasion: Occasion, asksGuards: boolean): Promise<StateResult> {
+    const first = await this.#attempt(state, occasion, asksGuards);
+    const policy = retryPolicyOf(this.option('retry'));
+    if (policy === undefined) return first;
+    if (occasion.isPreview) return previewRetries(first, policy);
+    return retry(first, policy, () => {
+      this.#arguments = this.#freshArguments();
+      return this.#attempt(state, occasion, true);
+    });
+  }
+
+  /** As in Salt, `check_cmd` also judges a state that its guards skipped, if that needs nothing more resolved. */
+  #checked(result: StateResult, { isPreview }: Occasion): StateResult | Promise<StateResult> {
+    const commands = this.option('check_cmd');
+    if (commands === undefined || isPreview || !this.#arguments.isResolved('check_cmd')) return result;
+    return checkSuccess(result, commands, this.#arguments.context);
   }
 
   #freshArguments(): DeferredArguments {
@@ -71,7 +81,7 @@ export class Execution {
     this.#wasCalled = false;
     try {
       const reason = asksGuards && GUARDS.some((guard) => this.option(guard) !== undefined) && (await this.#guards());
-      if (reason) return passed(reason, mapping({ skip_watch: true }));
+      if (reason) return await this.#checked(passed(reason, mapping({ skip_watch: true })), occasion);
       await this.#arguments.resolve();
       const args = bindStateArguments(state, this.chunk, this.#arguments.values);
       const context: ApplyContext = {
@@ -83,8 +93,7 @@ export class Execution {
       const work = (): Promise<StateResult> => converge(state, args, context, occasion.isPreview);
       const result = await (umask === undefined ? work() : withUmask(umask, work));
       this.#wasCalled = true;
-      const commands = occasion.isPreview ? undefined : this.option('check_cmd');
-      return commands === undefined ? result : await checkSuccess(result, commands, context);
+      return await this.#checked(result, occasion);
     } catch (error) {
       return failed(commentOn(error));
     }

@@ -62,7 +62,7 @@ function planLegacyCall(name: string, written: Mapping, definition: FunctionDefi
 async function applyLegacyCall({ fun, args, kwargs }: Call, context: ApplyContext): Promise<Applied> {
   try {
     const { value } = await callFunction(context, fun, args, kwargs);
-    return { changes: value === null ? {} : { ret: value }, failed: isFailure(value) };
+    return { changes: { ret: value }, failed: isFailure(value) };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     if (error instanceof ArgumentError && error.missing.length > 0) {

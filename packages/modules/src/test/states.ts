@@ -3,7 +3,11 @@ import { arg, defineState, type Module, type Plan, refused, type Step, settled }
 import * as z from 'zod';
 
 const name = arg.text.describe('Any text.');
-const comment = arg.text.optional().describe("The comment, in place of the state's own.");
+const lines = arg
+  .list(arg.value)
+  .transform((items) => items.map(str).join('\n'))
+  .meta({ type: 'text' });
+const comment = lines.optional().describe("The comment, in place of the state's own.");
 const kwargs = arg.mapping.describe('Any other argument is accepted, and does nothing.');
 
 const PRETENCE: Step = { changes: { testing: { old: 'Unchanged', new: 'Something pretended to change' } } };
@@ -124,10 +128,10 @@ export const states: Module['states'] = {
   }),
   show_notification: defineState({
     doc: 'Shows a text as its comment.',
-    args: z.object({ name, text: arg.value.describe('The text to show.') }),
+    args: z.object({ name, text: lines.describe('The text to show, or a list of lines.') }),
     onWatch,
     inspect: () => undefined,
-    plan: ({ text }) => settled(Array.isArray(text) ? text.map(str).join('\n') : str(text)),
+    plan: ({ text }) => settled(text),
   }),
   succeed_with_changes: fixedState('Succeeds, and reports a pretended change.', (own) => ({
     steps: [PRETENCE],
