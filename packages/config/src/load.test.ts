@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import { describeError, toPlain } from '@saltern/data';
+import { expect, test } from 'vitest';
+import { scratchFolder } from '../../../test/support/scratch.ts';
+import { loadMasterConfig, loadMinionConfig, restoreMinionConfig } from './index.ts';
+
+test('later files replace whole keys: the main one, then minion.d, then include', async () => {
+  const configDir = scratchFolder({
+    minion: 'id: 007\ninclude: [more/*.yml, absent.conf]\napp: {a: 1}\nlast: main\n',
+    'minion.d/b.conf': 'app: {c: 3}\nlast: b\n',
+    'minion.d/a.conf': 'app: {b: 2}\n',
+    'minion.d/.hidden.conf': 'hidden: true\n',
+    'more/x.yml': 'last: included\ninclude: ../minion\n',
+  });
+  const { opts, warnings } = await loadMinionConfig({ configDir });
+  expect(toPlain(opts)).toMatchObject({ app: { c: 3 }, last: 'included' });
+  expect(opts.has('hidden')).toBe(false);
+  expect(warnings).toEqual([`${join(configDir, 'minion')}: 'include' matches no file: absent.conf`]);
+});
+
+test('a file with a byte order mark, CRLF, blank values and capitals reads as a clean one', () => {
+  const configDir = scratchFolder({
+    master: '\ufeff\r\nlog_level: DEBUG\r\n\r\nauto_accept: YES\r\nfile_roots:\r\ntimeout: 2.0\r\n',
+  });
+  const { settings, warnings } = loadMasterConfig({ configDir });
+  expect(settings).toMatchObject({
+    log_level: 'debug',
+    auto_accept: true,
+    timeout: 2,
+    file_roots: new Map([['base', ['/srv/salt']]]),
+  });
+  expect(warnings).toEqual([]);
+});
+
+test('root_dir moves what the daemon writes, once, and not the trees', async () => {
+  const configDir = scratchFolder({
+    minion: 'root_dir: /opt/s\ncachedir: /opt/s/cache\npki_dir: /keys\n',
+    minion_id: '\ufeffweb1\r\n',
+  });
+  const config = await loadMinionConfig({ configDir });
+  const expected = {
+    id: 'web1',
+    cachedir: '/opt/s/cache',
+    pki_dir: '/opt/s/keys',
+    data_dir: '/opt/s/var/lib/saltern/minion',
+  };
+  expect(config.settings).toMatchObject({ ...expected, pillar_roots: new Map([['base', ['/srv/pillar']]]) });
+  expect(restoreMinionConfig(config.given).opts).toEqual(config.opts);
+});
+
+test('a wrong value is named with the file and line that set it last', () => {
+  const configDir = scratchFolder({
+    master: 'auto_accept: true\n',
+    'master.d/z.conf': '\n# why\nauto_accept: sometimes\n',
+  });
+  const message = (() => {
+    try {
+      return loadMasterConfig({ configDir });
+    } catch (error) {
+      return describeError(error);
+    }
+  })();
+  expect(message).toBe(`${join(configDir, 'master.d/z.conf')}:3: The setting 'auto_accept' must be True or False`);
+});

@@ -1,0 +1,179 @@
+import { isOver } from '@saltern/client';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Rollout } from './machine.ts';
+import { batchSizes } from './plan.ts';
+
+const PLAN = { batched: true, sizes: [1], failhard: false, restMs: 0, timeoutMs: 0, queueOfflineMs: 0 };
+const waiting = (minion, group = '') => ({ minion, group, condition: 'waiting', failed: false });
+const ok = (minion) => ({ type: 'returned', minion, failed: false, interrupted: false });
+const bad = (minion) => ({ ...ok(minion), failed: true });
+const on = (type, minion, more) => ({ type, minion, ...more });
+const silent = (minion) => [on('claimed', minion), on('overdue', minion)];
+const gone = (minion, isExpected = false) => on('unreachable', minion, { isExpected });
+
+test.each([
+  ['a success frees its slot', {}, [ok('a')], 'running: returned offered waiting'],
+  ['a repeated return frees no other', {}, [ok('a'), ok('a')], 'running: returned offered waiting'],
+  ['a return out of turn is ignored', {}, [ok('c')], 'running: offered waiting waiting'],
+  ['a failure alone stops nothing', {}, [bad('a'), bad('b'), bad('c')], 'complete: returned returned returned'],
+  ['failhard skips the rest', { failhard: true }, [bad('a')], 'halted: returned skipped skipped'],
+  [
+    'failhard lets the running finish',
+    { failhard: true, sizes: [2] },
+    [bad('a')],
+    'stopping: returned offered waiting',
+  ],
+  [
+    'failhard goes on past a minion that is down',
+    { failhard: true },
+    [gone('a')],
+    'running: not_connected offered waiting',
+  ],
+  ['the budget counts a minion that is down', { maxFailures: 0 }, [gone('a')], 'halted: not_connected skipped skipped'],
+  [
+    'the budget counts a silent minion',
+    { maxFailures: 0, sizes: [2] },
+    [...silent('a'), ok('b')],
+    'halted: silent returned skipped',
+  ],
+  [
+    'a failure of the last minion skips nobody',
+    { maxFailures: 0 },
+    [ok('a'), ok('b'), bad('c')],
+    'complete: returned returned returned',
+  ],
+  ['a silent minion keeps the last slot', {}, silent('a'), 'halted: silent skipped skipped'],
+  [
+    'a silent minion that returns frees its slot',
+    { sizes: [2] },
+    [...silent('a'), ok('a')],
+    'running: returned offered offered',
+  ],
+  [
+    'one that was written off before it began never runs',
+    { sizes: [2] },
+    [...silent('a'), on('claimed', 'a')],
+    'running: not_connected offered offered',
+  ],
+  [
+    'an expected minion gives way and comes back',
+    {},
+    [gone('a', true), ok('b'), ok('c'), on('connected', 'a')],
+    'running: offered returned returned',
+  ],
+  ['a slot rests', { restMs: 1 }, [ok('a')], 'running: returned waiting waiting'],
+  [
+    'nothing rests after the last start',
+    { restMs: 1, sizes: [3] },
+    [ok('a'), ok('b'), ok('c')],
+    'complete: returned returned returned',
+  ],
+  ['a step ends before the next', { sizes: [2, 5] }, [ok('a')], 'running: returned offered waiting'],
+  [
+    'an unhealthy canary ends it',
+    { sizes: [1, 5], health: {} },
+    [ok('a'), on('checked', 'a', { healthy: false })],
+    'halted: returned skipped skipped',
+  ],
+])('%s', (_rule, plan, events, expected) => {
+  const rollout = new Rollout(
+    { ...PLAN, ...plan },
+    ['a', 'b', 'c'].map((minion) => waiting(minion)),
+  );
+  for (const event of [{ type: 'begun' }, ...events]) rollout.advance(event);
+  expect(`${rollout.status}: ${[...rollout.allTargets()].map(({ condition }) => condition).join(' ')}`).toBe(expected);
+});
+
+test.each([
+  ['3', [3]],
+  ['67%', [6]],
+  ['1%', [1]],
+  [' 1, 25% ,50%', [1, 2, 5]],
+])('%j of ten minions is %j', (text, sizes) => expect(batchSizes(text, 10)).toEqual(sizes));
+
+test.each(['many', '0', '0%', '-1', '1,', '1.5', ''])('%j is no batch size', (text) => {
+  expect(() => batchSizes(text, 10)).toThrow('Invalid batch data sent');
+});
+
+const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined });
+const plans = fc.record({
+  sizes: fc.array(fc.integer({ min: 1, max: 5 }), { minLength: 1, maxLength: 3 }),
+  failhard: fc.boolean(),
+  maxFailures: maybe(fc.nat(4)),
+  perGroup: maybe(fc.integer({ min: 1, max: 2 })),
+  restMs: fc.nat(1),
+  health: maybe(fc.constant({})),
+});
+const KINDS = [
+  ...['claimed', 'claimed', 'claimed', 'connected', 'expired', 'overdue', 'found', 'rested'].map(
+    (type) => (minion) => on(type, minion),
+  ),
+  ...[ok, ok, ok, bad, gone, (minion) => gone(minion, true)],
+  ...[true, true, false].map((healthy) => (minion) => on('checked', minion, { healthy })),
+  () => ({ type: 'paused' }),
+  () => ({ type: 'resumed' }),
+  () => ({ type: 'restart' }),
+];
+
+/** What would end each hold, as the driver's timers and the minions see to it. */
+function nextStep({ minion, condition, hold }) {
+  if (condition === 'parked') return on('expired', minion);
+  return { job: ok(minion), checking: on('checked', minion, { healthy: true }), resting: on('rested', minion) }[hold];
+}
+
+test('whatever happens, the window holds, no minion starts twice, and the end accounts for all', () => {
+  const scripts = fc.array(fc.tuple(fc.constantFrom(...KINDS), fc.nat()), { maxLength: 150, size: 'max' });
+  const property = fc.property(
+    plans,
+    fc.array(fc.nat(2), { minLength: 1, maxLength: 12 }),
+    scripts,
+    (options, groups, script) => {
+      const plan = { ...PLAN, ...options };
+      let rollout = new Rollout(
+        plan,
+        groups.map((group, index) => waiting(`m${index}`, `g${group}`)),
+      );
+      const started = new Set();
+      let wasStopping = false;
+
+      function step(event) {
+        const mayOffer = !wasStopping && (rollout.status !== 'paused' || event.type === 'resumed');
+        for (const { minion, condition } of rollout.advance(event).targets) {
+          if (condition === 'offered') expect([started.has(minion), mayOffer]).toEqual([false, true]);
+          if (condition === 'running' || condition === 'returned') started.add(minion);
+        }
+        wasStopping ||= rollout.status === 'stopping';
+        const holding = [...rollout.allTargets()].filter(({ hold }) => hold);
+        expect(holding.length).toBeLessThanOrEqual(Math.max(...plan.sizes));
+        for (const { group } of holding)
+          expect(holding.filter((other) => other.group === group).length).toBeLessThanOrEqual(plan.perGroup ?? 99);
+      }
+
+      step({ type: 'begun' });
+      for (const [make, pick] of script) {
+        const live = [...rollout.allTargets()].filter(
+          ({ hold, condition }) => hold || condition === 'parked' || pick % 5 === 0,
+        );
+        const event = make(live[pick % live.length]?.minion ?? 'nobody');
+        if (event.type === 'restart') {
+          const stored = [...rollout.allTargets()].map((target) =>
+            ['offered', 'parked'].includes(target.condition) ? waiting(target.minion, target.group) : target,
+          );
+          rollout = new Rollout(plan, stored, rollout.status, rollout.reason);
+        }
+        step(event.type === 'restart' ? { type: 'begun' } : event);
+      }
+      step({ type: 'resumed' });
+      while (!isOver(rollout.status)) {
+        const event = [...rollout.allTargets()].map(nextStep).find(Boolean);
+        expect(event, 'a rollout that is not over waits for something').toBeDefined();
+        step(event);
+      }
+      const ends = [...rollout.allTargets()].map(({ condition }) => condition);
+      expect(ends.filter((end) => !['returned', 'silent', 'not_connected', 'skipped'].includes(end))).toEqual([]);
+      expect(rollout.status).toBe(ends.includes('skipped') ? 'halted' : 'complete');
+    },
+  );
+  fc.assert(property, { seed: 6, numRuns: 500 });
+});
