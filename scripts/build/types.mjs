@@ -1,22 +1,30 @@
-// Writes the library's type declarations.
-import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+// Writes the library's type declarations: those of its entry, and all that they import.
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 
-/** The workspaces do not exist where the package is installed, so their names become relative paths. */
-function withPortableImports(text, file, types) {
-  const pathTo = (name) => `./${relative(dirname(file), join(types, name, 'src/index.js'))}`;
-  return text
-    .replace(/(['"])@saltern\/(\w+)\1/g, (_specifier, _quote, name) => `'${pathTo(name)}'`)
-    .replace(/(['"])(\.[^'"\n]*)\.ts\1/g, "'$2.js'");
-}
+const IMPORTED = /(['"])(@saltern\/\w+|\.[^'"\n]*\.ts)\1/g;
+
+const sourceOf = (specifier, importer) =>
+  specifier.startsWith('.') ? join(dirname(importer), specifier) : `${specifier.split('/')[1]}/src/index.ts`;
 
 export function buildTypes(root) {
-  const types = join(root, 'dist/types');
-  const compiler = join(root, 'node_modules/typescript/bin/tsc');
-  execFileSync(process.execPath, [compiler, '-p', join(root, 'scripts/build/tsconfig.json')], { stdio: 'inherit' });
-  for (const name of readdirSync(types, { recursive: true }).filter((path) => path.endsWith('.d.ts'))) {
-    const file = join(types, name);
-    writeFileSync(file, withPortableImports(readFileSync(file, 'utf8'), file, types));
+  const [all, shipped] = [join(root, 'dist/all-types'), join(root, 'dist/types')];
+  const options = ['-p', join(root, 'scripts/build/tsconfig.json'), '--outDir', all];
+  // tsc declines a file whose exports have types without names. That matters only if the library reaches the file.
+  const compiler = spawnSync(process.execPath, [join(root, 'node_modules/typescript/bin/tsc'), ...options]);
+  const reached = new Set(['library/src/index.ts']);
+  for (const source of reached) {
+    const declaration = source.replace(/\.ts$/, '.d.ts');
+    if (!existsSync(join(all, declaration))) throw new Error(`No types for ${source}:\n${compiler.output.join('')}`);
+    // The workspaces do not exist where the package is installed, so their names become relative paths.
+    const text = readFileSync(join(all, declaration), 'utf8').replace(IMPORTED, (_quoted, _quote, specifier) => {
+      const imported = sourceOf(specifier, source);
+      reached.add(imported);
+      return `'./${relative(dirname(source), imported).replace(/\.ts$/, '.js')}'`;
+    });
+    mkdirSync(dirname(join(shipped, declaration)), { recursive: true });
+    writeFileSync(join(shipped, declaration), text);
   }
+  rmSync(all, { recursive: true });
 }

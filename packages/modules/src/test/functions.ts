@@ -21,8 +21,8 @@ const noArguments = z.object({});
 const constant = (doc: string, value: Value): FunctionDefinition =>
   defineFunction({ doc, args: noArguments, run: () => value });
 
-/** A function that returns its arguments, each seen through `view`. */
-const mirror = (doc: string, view: (value: Value) => Value): FunctionDefinition =>
+/** A function that returns its positional and its keyword arguments, each lot seen through `view`. */
+const mirror = (doc: string, view: (lot: Value[] | Mapping) => Value): FunctionDefinition =>
   defineFunction({
     doc,
     args: z.object({
@@ -31,11 +31,13 @@ const mirror = (doc: string, view: (value: Value) => Value): FunctionDefinition 
     }),
     rest: 'args',
     keywords: 'kwargs',
-    run: ({ args, kwargs }) => ({
-      args: tuple(args.map(view)),
-      kwargs: new Map(Array.from(kwargs, ([name, value]) => [name, view(value)])),
-    }),
+    run: ({ args, kwargs }) => ({ args: view(tuple(args)), kwargs: view(kwargs) }),
   });
+
+function classesOf(lot: Value[] | Mapping): Value {
+  const classOf = (value: Value): string => `<class '${typeName(value)}'>`;
+  return Array.isArray(lot) ? lot.map(classOf) : new Map(Array.from(lot, ([name, value]) => [name, classOf(value)]));
+}
 
 async function versions(context: ReadContext): Promise<Record<string, Record<string, string>>> {
   const grains: Mapping = await context.grains();
@@ -103,10 +105,10 @@ export const functions: Record<string, FunctionDefinition> = {
     args: z.object({ data: arg.value.describe('What to return.') }),
     run: ({ data }) => data,
   }),
-  arg: mirror('Returns its arguments as they arrived, under `args` and `kwargs`.', (value) => value),
-  arg_clean: mirror('The same as `test.arg`.', (value) => value),
-  arg_repr: mirror('Returns each argument as a Python literal.', repr),
-  arg_type: mirror('Returns the type that each argument arrived with.', (value) => `<class '${typeName(value)}'>`),
+  arg: mirror('Returns its arguments as they arrived, under `args` and `kwargs`.', (lot) => lot),
+  arg_clean: mirror('The same as `test.arg`.', (lot) => lot),
+  arg_repr: mirror('Returns its arguments as Python literals.', repr),
+  arg_type: mirror('Returns the type that each argument arrived with.', classesOf),
   kwarg: defineFunction({
     doc: 'Returns its keyword arguments.',
     args: z.object({ kwargs: arg.mapping.describe('Any keyword arguments.') }),
