@@ -1,0 +1,95 @@
+import { isAbsolute } from 'node:path';
+import { quoteShellWord, UserError } from '@saltern/data';
+import { arg, type CommandOptions, type CommandResult, type Host, type ReadOnlyHost } from '@saltern/engine';
+import { lineArg } from '../file/edit/line-arguments.ts';
+import { complaintOf } from '../host/checked-commands.ts';
+
+/** A revision, branch, remote or address, on its way to git's command line. */
+export const operandArg = lineArg
+  .refine((text) => text !== '' && !text.startsWith('-'), "must not be empty or start with '-'")
+  .meta({ type: 'text' });
+
+export const folderArg = arg.text.refine(isAbsolute, 'must be an absolute path').meta({ type: 'text' });
+
+export const userArg = arg.text.optional().describe('The user that git runs as.');
+
+export const accessArgs = {
+  user: userArg,
+  identity: arg.list(folderArg).default([]).describe('The paths of private keys on the minion, for SSH addresses.'),
+  https_user: lineArg.optional().describe('The user name for an HTTPS address.'),
+  https_pass: lineArg.optional().describe('Its password.'),
+};
+
+export interface Access {
+  readonly user?: string;
+  readonly identity?: readonly string[];
+  readonly https_user?: string;
+  readonly https_pass?: string;
+}
+
+/** The password reaches git in its environment: it is on no command line, and in no repository's config. */
+const CREDENTIAL_HELPER = `!f() { printf 'username=%s\\npassword=%s\\n' "$SALTERN_GIT_USER" "$SALTERN_GIT_PASS"; }; f`;
+
+function credentialOptions(url: string | undefined): string[] {
+  if (url?.startsWith('http:')) throw new UserError('Basic Auth only supported for HTTPS');
+  const scope = url?.startsWith('https:') && URL.canParse(url) ? new URL(url).origin : undefined;
+  return scope ? ['-c', 'credential.helper=', '-c', `credential.${scope}.helper=${CREDENTIAL_HELPER}`] : [];
+}
+
+/** git as one user, in one folder. Credentials are offered only to the server of `url`. */
+export class Git<H extends ReadOnlyHost = ReadOnlyHost> {
+  constructor(
+    readonly host: H,
+    readonly access: Access,
+    readonly cwd = '/',
+    readonly url?: string,
+  ) {}
+
+  in(cwd: string): Git<H> {
+    return new Git(this.host, this.access, cwd, this.url);
+  }
+
+  query(...args: string[]): Promise<CommandResult> {
+    return this.host.commands.query(...this.invocation(args));
+  }
+
+  /** The output of a question, or `undefined` if git answers with a failing status. */
+  async ask(...args: string[]): Promise<string | undefined> {
+    const { status, stdout } = await this.query(...args);
+    return status === 0 ? stdout.trimEnd() : undefined;
+  }
+
+  async read(args: readonly string[], failure?: string): Promise<string> {
+    return checked(args, await this.query(...args), failure).stdout.trimEnd();
+  }
+
+  async run(this: Git<Host>, args: readonly string[], failure?: string): Promise<CommandResult> {
+    return checked(args, await this.host.commands.run(...this.invocation(args)), failure);
+  }
+
+  private invocation(args: readonly string[]): [string[], CommandOptions] {
+    const { user, identity = [], https_user, https_pass } = this.access;
+    const missing = identity.find((path) => this.host.files.status(path) === undefined);
+    if (missing) throw new UserError(`Identity file ${missing} does not exist`);
+    const keys = identity.map((path) => `-i ${quoteShellWord(path)}`).join(' ');
+    const env = {
+      GIT_TERMINAL_PROMPT: '0',
+      // Without this, `git status` rewrites the index.
+      GIT_OPTIONAL_LOCKS: '0',
+      GIT_EDITOR: 'true',
+      SALTERN_GIT_USER: https_user,
+      SALTERN_GIT_PASS: https_pass,
+      ...(keys && { GIT_SSH_COMMAND: `ssh -o BatchMode=yes -o IdentitiesOnly=yes ${keys}` }),
+    };
+    return [['git', ...(https_user ? credentialOptions(this.url) : []), ...args], { cwd: this.cwd, user, env }];
+  }
+}
+
+function checked(
+  args: readonly string[],
+  result: CommandResult,
+  failure = `Command 'git ${args[0]}' failed: `,
+): CommandResult {
+  if (result.status === 0) return result;
+  throw new UserError(failure + complaintOf(result).replace(/(\w+:\/\/)[^/\s]*@/g, '$1<redacted>@'));
+}

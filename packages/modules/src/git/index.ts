@@ -1,0 +1,147 @@
+import { basename, join } from 'node:path';
+import { arg, type Context, defineFunction, type FunctionDefinition, type Host, type Module } from '@saltern/engine';
+import * as z from 'zod';
+import { linesOf } from '../host/checked-commands.ts';
+import { type Access, accessArgs, Git, operandArg, userArg as user } from './command.ts';
+import {
+  canonicalKey,
+  changeConfig,
+  readConfig,
+  scopeArgs,
+  setCommands,
+  unsetArgs,
+  valueArgs,
+  wantedValues,
+} from './config.ts';
+import { cwd, optsArg as opts, queries } from './queries.ts';
+import { initArgs, initOptions } from './states.ts';
+
+export { states } from './states.ts';
+
+type Place = Access & { readonly cwd: string; readonly remote?: string };
+
+const given = (...words: (string | false | undefined)[]): string[] => words.filter((word) => typeof word === 'string');
+const optional = (doc: string) => operandArg.optional().describe(doc);
+const force = arg.flag.default(false).describe('Pass `--force`.');
+const key = operandArg.describe('The key.');
+
+async function open({ host }: Context, place: Place): Promise<Git<Host>> {
+  const git = new Git(host, place, place.cwd);
+  const url = place.https_user && (await git.ask('config', '--get', `remote.${place.remote ?? 'origin'}.url`));
+  return new Git(host, place, place.cwd, url);
+}
+
+/** A function that runs one git command and returns what it printed. */
+function command<Schema extends z.ZodObject>(
+  name: string,
+  args: Schema,
+  words: (args: z.output<Schema>) => string[],
+): FunctionDefinition {
+  return defineFunction({
+    doc: `Runs \`git ${name}\`, and returns its output.`,
+    args,
+    async run(parsed, context) {
+      const { stdout, stderr } = await (await open(context, parsed as unknown as Place)).run([name, ...words(parsed)]);
+      return (stdout || stderr).trimEnd();
+    },
+  });
+}
+
+function parseFetched(output: string): Record<string, string[] | Record<string, { old: string; new: string }>> {
+  const [created, updated] = [new Map<string, string[]>(), {} as Record<string, { old: string; new: string }>];
+  for (const line of linesOf(output)) {
+    const [, kind, name = ''] = /\[new (branch|tag)\]\s+(\S+)/.exec(line) ?? [];
+    const [, old, next = '', branch = ''] = /([0-9a-f]+)\.\.\.?([0-9a-f]+)\s+(\S+)\s+->/.exec(line) ?? [];
+    const heading = kind === 'tag' ? 'new tags' : 'new branches';
+    if (kind) created.set(heading, [...(created.get(heading) ?? []), name]);
+    if (old) updated[branch] = { old, new: next };
+  }
+  return { ...Object.fromEntries(created), ...(Object.keys(updated).length > 0 && { 'updated branches': updated }) };
+}
+
+export const functions: Module['functions'] = {
+  ...queries,
+  add: command('add', z.object({ cwd, filename: arg.text.describe('The path.'), opts, user }), (args) => [
+    '--verbose',
+    ...args.opts,
+    '--',
+    args.filename,
+  ]),
+  commit: command('commit', z.object({ cwd, message: arg.text.describe('The message.'), opts, user }), (args) => [
+    '-m',
+    args.message,
+    ...args.opts,
+  ]),
+  checkout: command('checkout', z.object({ cwd, rev: optional('The revision.'), force, opts, user }), (args) =>
+    given(args.force && '--force', ...args.opts, args.rev),
+  ),
+  merge: command('merge', z.object({ cwd, rev: optional('The revision.'), opts, user }), (args) =>
+    given(...args.opts, args.rev),
+  ),
+  reset: command('reset', z.object({ cwd, opts, user }), (args) => args.opts),
+  pull: command('pull', z.object({ cwd, opts, ...accessArgs }), (args) => args.opts),
+  push: command(
+    'push',
+    z.object({ cwd, remote: optional('The remote.'), ref: optional('What to push.'), opts, ...accessArgs }),
+    (args) => given(...args.opts, args.remote, args.ref),
+  ),
+  init: defineFunction({
+    doc: 'Creates an empty repository, and returns what git says of it.',
+    args: z.object({ cwd, bare: arg.flag.default(false).describe('Make a bare repository.'), ...initArgs }),
+    run: async (args, { host }) =>
+      (await new Git(host, args).run(['init', ...initOptions(args), '--', args.cwd])).stdout.trimEnd(),
+  }),
+  clone: defineFunction({
+    doc: 'Clones a repository.',
+    args: z.object({
+      cwd: cwd.describe('The folder of the clone or, with `name`, the one above it.'),
+      url: operandArg.describe('The address of the repository.'),
+      name: arg.text.optional().describe("The name of the clone's folder."),
+      opts,
+      ...accessArgs,
+    }),
+    async run(args, { host }) {
+      await new Git(host, args, '/', args.url).run([
+        'clone',
+        ...args.opts,
+        '--',
+        args.url,
+        join(args.cwd, basename(args.name ?? '')),
+      ]);
+      return true;
+    },
+  }),
+  fetch: defineFunction({
+    doc: 'Fetches from a remote, and returns the new branches and tags and the updated branches.',
+    args: z.object({
+      cwd,
+      remote: optional('The remote.'),
+      force,
+      refspecs: arg.list(operandArg).default([]).describe('What to fetch.'),
+      opts,
+      ...accessArgs,
+    }),
+    async run(args, context) {
+      const words = given('fetch', args.force && '--force', ...args.opts, args.remote, ...args.refspecs);
+      return parseFetched((await (await open(context, args)).run(words)).stderr);
+    },
+  }),
+  config_set: defineFunction({
+    doc: 'Sets a config key, and returns its values.',
+    args: z.object({ key, ...valueArgs, cwd: cwd.optional(), ...scopeArgs }),
+    async run(args, context) {
+      const scope = { ...args, repo: args.cwd };
+      await changeConfig({ scope, commands: setCommands(args.key, wantedValues(args)) }, context);
+      return (await readConfig(context.host, scope)).get(canonicalKey(args.key));
+    },
+  }),
+  config_unset: defineFunction({
+    doc: 'Removes a config key, and fails if it is not set.',
+    args: z.object({ key, value_regex: unsetArgs.value_regex, cwd: cwd.optional(), ...scopeArgs, all: unsetArgs.all }),
+    async run(args, context) {
+      const commands = [given(args.all ? '--unset-all' : '--unset', '--', args.key, args.value_regex)];
+      await changeConfig({ scope: { ...args, repo: args.cwd }, commands }, context);
+      return true;
+    },
+  }),
+};
