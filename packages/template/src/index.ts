@@ -1,2 +1,6 @@
 export * from './environment.ts';
+export { BoundedCache } from './jinja/bounded-cache.ts';
+export { wrapLine } from './jinja/builtins/word-wrap.ts';
+export { renderJinja } from './jinja/render.ts';
 export { RenderError } from './render-error.ts';
+export { renderData } from './renderers/index.ts';

@@ -5,6 +5,7 @@ export const renderSettings = {
   renderer: kind.text.default('jinja|yaml').describe('The renderers of a file that has no `#!` line.'),
   jinja_env: kind.mapping.default(new Map()).describe('Jinja options for templates other than SLS files.'),
   jinja_sls_env: kind.mapping.default(new Map()).describe('Jinja options for SLS files.'),
+  allow_undefined: kind.flag.default(false).describe('An undefined name in a template prints as nothing.'),
   gpg_keydir: kind.text
     .optional()
     .describe('The GnuPG home of the `gpg` renderer. By default `gpgkeys` beside the config.'),

@@ -1,0 +1,74 @@
+import { fail } from './faults.ts';
+
+const MEBI = 1024 * 1024;
+
+/** What one render may use. docs/templates.md lists these. */
+export const LIMITS = {
+  sourceCharacters: 16 * MEBI,
+  textCharacters: 64 * MEBI,
+  items: 2_000_000,
+  integerBits: 65_536,
+  syntaxDepth: 100,
+  dataDepth: 200,
+  callDepth: 200,
+  steps: 5_000_000,
+  workSeconds: 10,
+  heapGrowthBytes: 512 * MEBI,
+} as const;
+
+export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+
+export function checkTextLength(length: number): void {
+  if (length > LIMITS.textCharacters)
+    fail(`text is longer than the limit of ${grouped(LIMITS.textCharacters)} characters`);
+}
+
+export function checkItemCount(count: number): void {
+  if (count > LIMITS.items) fail(`a value has more items than the limit of ${grouped(LIMITS.items)}`);
+}
+
+const HEAP_CHECK_SECONDS = 0.1;
+
+/**
+ * Stops a render that runs away. Counting steps ends an endless loop at the same point on every machine; the clock
+ * and the heap catch few steps that are each very costly. Time spent waiting for functions and files is not counted.
+ */
+export class Budget {
+  private steps = 0;
+  private startedAt = process.uptime();
+  private nextCheckAt = this.startedAt + HEAP_CHECK_SECONDS;
+  private firstHeapBytes: number | undefined;
+
+  /** One turn of a loop, or one call of a macro or template. */
+  step(): void {
+    if (++this.steps > LIMITS.steps) {
+      fail(
+        `the template took more than the limit of ${grouped(LIMITS.steps)} loop turns and calls`,
+        'Look for an endless loop.',
+      );
+    }
+    this.check();
+  }
+
+  check(): void {
+    const now = process.uptime();
+    if (now < this.nextCheckAt) return;
+    this.nextCheckAt = now + HEAP_CHECK_SECONDS;
+    if (now - this.startedAt > LIMITS.workSeconds)
+      fail(`the template computed for longer than the limit of ${LIMITS.workSeconds} seconds`);
+    const { heapUsed, arrayBuffers } = process.memoryUsage();
+    this.firstHeapBytes ??= heapUsed + arrayBuffers;
+    if (heapUsed + arrayBuffers - this.firstHeapBytes > LIMITS.heapGrowthBytes) {
+      fail(`the template used more memory than the limit of ${LIMITS.heapGrowthBytes / MEBI} MiB`);
+    }
+  }
+
+  async waitFor<T>(start: () => Promise<T>): Promise<T> {
+    const since = process.uptime();
+    const result = await start();
+    const waited = process.uptime() - since;
+    this.startedAt += waited;
+    this.nextCheckAt += waited;
+    return result;
+  }
+}
