@@ -12,21 +12,19 @@ import {
   type Value,
 } from '@saltern/data';
 import { defineFilter, type FilterTable, REQUIRED } from '../filter-definition.ts';
+import { BoundedCache } from '../jinja/bounded-cache.ts';
 import { textOf } from './operands.ts';
 
 const FLAGS = { ignorecase: false, multiline: false } as const;
-const MAX_CACHED = 256;
+const CACHED_CHARACTERS = 100_000;
 
 /** A loop in a template applies the same few patterns many times. */
-const cache = new Map<string, PyRegex>();
+const cache = new BoundedCache<PyRegex>(CACHED_CHARACTERS);
 
 function regexOf({ rgx, ignorecase, multiline }: Readonly<Record<'rgx' | 'ignorecase' | 'multiline', Value>>): PyRegex {
   const flags = { ignoreCase: isTruthy(ignorecase), multiline: isTruthy(multiline) };
   const key = `${flags.ignoreCase} ${flags.multiline} ${textOf(rgx)}`;
-  if (cache.size >= MAX_CACHED) cache.clear();
-  const regex = cache.get(key) ?? compileRegex(textOf(rgx), flags);
-  cache.set(key, regex);
-  return regex;
+  return cache.obtain(key, () => compileRegex(textOf(rgx), flags));
 }
 
 /** A match without groups gives an empty tuple, as in Salt. */
@@ -38,7 +36,7 @@ function isListed(text: string, list: Value): boolean {
     if (matchesGlob(entry, text)) return true;
     let regex: PyRegex;
     try {
-      regex = compileRegex(entry);
+      regex = regexOf({ rgx: entry, ...FLAGS });
     } catch (error) {
       if (error instanceof UserError) return false;
       throw error;
