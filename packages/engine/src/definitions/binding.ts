@@ -14,12 +14,51 @@ export class ArgumentError extends UserError {
   }
 }
 
+/** What a schema makes of arguments that are not given. */
+interface Absences {
+  /** The defaults that are plain constants. */
+  readonly constants: readonly (readonly [string, unknown])[];
+  /** Arguments that are required, or whose default must be made anew for each call. */
+  readonly others: readonly string[];
+}
+
+const absencesBySchema = new WeakMap<ArgumentsSchema, Absences>();
+
+function absencesOf(schema: ArgumentsSchema): Absences {
+  const known = absencesBySchema.get(schema);
+  if (known) return known;
+  const absences = { constants: [] as [string, unknown][], others: [] as string[] };
+  for (const [name, field] of Object.entries(schema.shape)) {
+    const parsed = field.safeParse(undefined);
+    if (!parsed.success || (typeof parsed.data === 'object' && parsed.data !== null)) absences.others.push(name);
+    else if (parsed.data !== undefined) absences.constants.push([name, parsed.data]);
+  }
+  absencesBySchema.set(schema, absences);
+  return absences;
+}
+
+/** Costs as much as the arguments given, not the forty that a state may declare. `undefined` for any fault. */
+function parseGivenOnly(schema: ArgumentsSchema, input: Record<string, unknown>): Record<string, unknown> | undefined {
+  if (schema.def.checks?.length || schema.def.catchall) return undefined;
+  const { constants, others } = absencesOf(schema);
+  const args: Record<string, unknown> = {};
+  for (const [name, value] of constants) args[name] = value;
+  for (const name of [...Object.keys(input), ...others.filter((other) => !Object.hasOwn(input, other))]) {
+    const parsed = schema.shape[name]?.safeParse(input[name]);
+    if (!parsed?.success) return undefined;
+    args[name] = parsed.data;
+  }
+  return args;
+}
+
 /** Checks named arguments against a schema. Null stands for "not given" wherever it is no value of its own. */
 export function parseArguments(schema: ArgumentsSchema, given: Record<string, unknown>): Record<string, unknown> {
   const input: Record<string, unknown> = {};
   for (const name of Object.keys(given)) {
     if (given[name] !== null || schema.shape[name]?.safeParse(null).success) input[name] = given[name];
   }
+  const args = parseGivenOnly(schema, input);
+  if (args) return args;
   const parsed = schema.safeParse(input);
   if (parsed.success) return parsed.data;
   const { issues } = parsed.error;
