@@ -13,7 +13,7 @@ import type { Source } from '../sources/source.ts';
 import { renderSource, templateArgs, usesTemplate } from '../sources/template.ts';
 import { patternsArg } from './patterns.ts';
 import { chooseFrom, listFolder, type SourceFolder } from './source-tree.ts';
-import { findStrays, NO_STRAYS, type Strays } from './strays.ts';
+import { claim, findStrays, NO_STRAYS, type Strays } from './strays.ts';
 
 export const recurseArgs = z.object({
   name: arg.text.describe('The directory to fill, by its absolute path.'),
@@ -129,6 +129,7 @@ export async function inspectRecurse(args: RecurseArgs, context: InspectContext)
     return { path, old, target, oldTarget: old?.kind === 'symlink' ? disk.linkTarget(path) : undefined };
   });
   const managed = [...folders, ...files, ...links].map(({ path }) => path);
+  claim(context, [name, ...managed]);
   const templates = files.flatMap(({ rendered }) => rendered ?? []);
   const known = Object.keys(recurseArgs.shape);
   return {

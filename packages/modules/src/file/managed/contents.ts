@@ -53,7 +53,8 @@ async function inlineValue(args: ManagedArgs, context: InspectContext): Promise<
     return value;
   });
   const value = values.length === 1 ? (values[0] as Value) : values.flat();
-  return args.contents_pillar ? unsealed(value, context) : value;
+  // A template sees tokens. They are opened in what it renders to.
+  return args.contents_pillar && !usesTemplate(args) ? unsealed(value, context) : value;
 }
 
 /** As in Salt, every line ends in LF, and an empty item of a list gives no line. */

@@ -71,8 +71,9 @@ async function objection(context: ApplyContext, { check, attributes }: Write, co
 
 /** Returns a warning if it leaves the backup out. */
 function keepBackup(context: ApplyContext, { path, backup }: Write): string[] {
-  const wanted = ['minion', 'both'].includes(backup || context.settings.backup_mode);
-  if (!wanted || context.host.files.status(path)?.kind !== 'file') return [];
+  const where = backup || context.settings.backup_mode;
+  if (['', 'False'].includes(where) || context.host.files.status(path)?.kind !== 'file') return [];
+  if (where !== 'minion' && where !== 'both') return [`No backup was kept: backup must be minion, not ${where}`];
   if (heldSecret(context, path)) return [`No backup of ${path} was kept, since it held a sealed value`];
   backUp(context, path);
   return [];

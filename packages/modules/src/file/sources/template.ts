@@ -48,7 +48,9 @@ export async function renderTemplate(
     };
   } catch (cause) {
     if (!(cause instanceof RenderError)) throw cause;
-    throw new UserError(`Unable to manage file: ${cause.message}`, { cause });
+    // The place comes last, since scripts match the start of Salt's comment.
+    const where = cause.place?.file === undefined ? '' : `\nIn the template ${cause.place.file}`;
+    throw new UserError(`Unable to manage file: ${cause.message}${where}`, { cause });
   }
 }
 
