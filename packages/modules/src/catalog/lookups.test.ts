@@ -74,6 +74,10 @@ test.each([
     "salt.slsutil.dir_exists('app/files'), salt.slsutil.file_exists('app'), salt.slsutil.path_exists('../pillar')",
     'True, False, False',
   ],
+  [
+    "salt.slsutil.banner(12, ' *', '=', '/**', ' */', 'ab', 'one two three', True)",
+    "'/**\\n *=========*\\n *         *\\n *    ab   *\\n *         *\\n * one two *\\n * three   *\\n *=========*\\n */\\n'",
+  ],
 ])('%s', async (expression, expected) => {
   expect(await printed(expression)).toBe(`[${expected}]`);
 });

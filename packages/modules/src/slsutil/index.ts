@@ -1,6 +1,7 @@
 import { isTruthy } from '@saltern/data';
 import { arg, defineFunction, type FunctionDefinition } from '@saltern/engine';
 import * as z from 'zod';
+import { banner } from './banner.ts';
 import { mergingFunctions } from './merging.ts';
 import { pathFunctions } from './paths.ts';
 import { renderer } from './renderer.ts';
@@ -9,6 +10,7 @@ import { deserialize, serialize } from './serializing.ts';
 export const functions: Record<string, FunctionDefinition> = {
   ...mergingFunctions,
   ...pathFunctions,
+  banner,
   renderer,
   serialize,
   deserialize,

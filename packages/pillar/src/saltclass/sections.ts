@@ -1,4 +1,5 @@
 import { type Mapping, parseYaml, str, UserError, type Value } from '@saltern/data';
+import { BoundedCache } from '@saltern/template';
 
 /** What a node or class file says. It is shared between compiles, so nothing may change it. */
 export interface Sections {
@@ -32,21 +33,7 @@ function sectionsOf(file: Value): Sections {
   return { classes, states, pillars, environment: str(environment) || undefined };
 }
 
-const REMEMBERED_CHARACTERS = 8_000_000;
-const COST_OF_AN_ENTRY = 100;
-
-const remembered = new Map<string, Sections>();
-let rememberedCharacters = 0;
+const parsed = new BoundedCache<Sections>(8_000_000);
 
 /** Reads rendered text. Most classes render alike for every node, so the results are remembered by that text. */
-export function parseSections(text: string): Sections {
-  const known = remembered.get(text);
-  if (known) return known;
-  const sections = sectionsOf(parseYaml(text));
-  rememberedCharacters += text.length + COST_OF_AN_ENTRY;
-  if (rememberedCharacters > REMEMBERED_CHARACTERS) {
-    remembered.clear();
-    rememberedCharacters = 0;
-  } else remembered.set(text, sections);
-  return sections;
-}
+export const parseSections = (text: string): Sections => parsed.obtain(text, () => sectionsOf(parseYaml(text)));
