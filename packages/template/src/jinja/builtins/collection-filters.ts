@@ -27,10 +27,14 @@ function groups(items: readonly Item[], keys: readonly Item[], caseSensitive: It
   const comparable = keys.map((key) => folded(key, caseSensitive));
   const result: Group[] = [];
   let previous: Item | undefined;
+  let members: Item[] = [];
   for (const index of sortedBy([...items.keys()], comparable, false) as number[]) {
-    const [item, key] = [items[index] as Item, comparable[index] as Item];
-    if (previous !== undefined && same(previous, key)) (result.at(-1)?.[1] as Item[]).push(item);
-    else result.push(new Group(keys[index] as Item, [item]));
+    const key = comparable[index] as Item;
+    if (previous === undefined || !same(previous, key)) {
+      members = [];
+      result.push(new Group(keys[index] as Item, members));
+    }
+    members.push(items[index] as Item);
     previous = key;
   }
   return result;
