@@ -86,7 +86,7 @@ test.each([
   ["salt.pillar.keys('x')", 'Pillar key not found: x'],
   ["salt.pillar.keys('l')", 'Pillar value in key l is not a dict'],
   ["salt.defaults.merge(none, {'a': 1})", "Can't perform in-place merge into NoneType"],
-  ["salt.slsutil.merge({'a': 1}, none)", 'Cannot update using non-dict types'],
+  ["salt.slsutil.merge({'a': 1}, [])", 'Cannot update using non-dict types'],
   ["salt.slsutil.findup('app', 'x')", 'not found in path ancestry'],
   ["salt.slsutil.serialize('yaml', 1, indnet=2)", 'indnet'],
   ["salt.match.ifelse('x', 1)", 'odd number of arguments'],

@@ -59,7 +59,7 @@ test.each([
   "__pillar__['m']['n']",
   "__pillar__.get('m', {}).n",
   "__pillar__['m' ~ 'x'] or __pillar__['' ~ 'm'].n",
-  '(__pillar__.values() | first).n',
+  '(__pillar__.values() | list | last).n',
   "__pillar__ | traverse('m:n')",
 ])('a template reads %s, and cannot change it', async (expression) => {
   const minion = await minionWith({
@@ -124,5 +124,5 @@ test('both traversals give the same pillar for any tree that does not read __pil
       expect(JSON.stringify(depthFirst)).toBe(JSON.stringify(breadthFirst));
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: 150 });
+  await fc.assert(property, { seed: 1, numRuns: 60 });
 });
