@@ -21,11 +21,10 @@ export function parseAnswers(text: string): Answer[] {
 }
 
 function lineOf({ owner, question, type, value }: Answer): string {
-  if (![owner, question, type].every((field) => /^[^\s#]\S*$/.test(field)) || /[\r\n]|\\$/.test(value)) {
-    throw new UserError(
-      `The answer to '${question}' cannot be stored: only its value may hold spaces, and that must be one line`,
-    );
-  }
+  const spaced = [owner, question, type].find((field) => !/^[^\s#]\S*$/.test(field));
+  if (spaced !== undefined) throw new UserError(`'${spaced}' must be one word to be stored in debconf`);
+  if (/[\r\n]|\\$/.test(value))
+    throw new UserError(`The answer to '${question}' must be one line, with no backslash at its end`);
   return `${owner} ${question} ${type} ${value}\n`;
 }
 

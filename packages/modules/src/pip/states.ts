@@ -10,7 +10,7 @@ import {
 } from '@saltern/engine';
 import * as z from 'zod';
 import { complaintOf } from '../host/checked-commands.ts';
-import { isSatisfiedBy, parseRequirement } from './requirement.ts';
+import { canonicalName, isSatisfiedBy, parseRequirement } from './requirement.ts';
 import {
   type Distribution,
   findPip,
@@ -104,7 +104,15 @@ async function install({ args, before, notes }: InstallStep, context: Context): 
   if (fresh.length === 0) return { comment: [...notes, alreadyThere(args.upgrade)].join('\n') };
   // Dependencies are named only when none of the packages that were asked for is among the changes.
   const own = fresh.filter(([key]) => asked.includes(key));
-  const changes = (own.length > 0 ? own : fresh).map(([, one]) => [`${one.name}==${one.version}`, 'Installed']);
+  const spelling = (key: string): string | undefined =>
+    pkgs
+      .map((one) => /^[\w.-]*/.exec(one)?.[0] ?? '')
+      .find((name) => canonicalName(name) === key)
+      ?.replaceAll('_', '-');
+  const changes = (own.length > 0 ? own : fresh).map(([key, one]) => [
+    `${spelling(key) ?? one.name}==${one.version}`,
+    'Installed',
+  ]);
   return {
     comment: [...notes, 'All packages were successfully installed'].join('\n'),
     changes: Object.fromEntries(changes),

@@ -82,7 +82,7 @@ async function inspect(options: Arguments, context: ReadContext): Promise<Facts>
 function planHoldsAlone(options: Arguments, facts: Facts): Plan<InstallStep> {
   const { wanted, holds } = facts;
   const done = `All specified packages are already installed${wanted.some(({ spec }) => spec) ? ' and are at the desired version' : ''}`;
-  const did = holds.length > 0 ? [`${done}.`, ...holds.map(({ comment }) => comment)].join('\n') : done;
+  const did = [done, ...holds.map(({ comment }) => comment)].join('.\n');
   const pending = holds.filter(changesHold);
   if (pending.length === 0) return settled(did);
   const intentions = pending.map(({ name }) => `Package ${name} is set ${options.hold ? 'to' : 'not to'} be held.`);

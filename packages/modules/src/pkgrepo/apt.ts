@@ -101,7 +101,10 @@ function withoutMatches(
 ): Rewrite {
   for (let edited = file; ; ) {
     const source = sourcesIn(edited).find((one) => !one.disabled && matches(one));
-    if (source === undefined) return { file, body: edited.body };
+    if (source === undefined) {
+      const isSpent = edited !== file && file.path !== MAIN_LIST && sourcesIn(edited).length === 0;
+      return { file, body: isSpent ? '' : edited.body };
+    }
     edited = afterEdit(edited, source.replacedBy(remainder(source)));
   }
 }

@@ -120,7 +120,9 @@ export function openDnfRepos({ host: { files } }: ReadContext): RepoProvider {
     planAbsent({ name }) {
       const holders = repoFiles().filter(({ document }) => document.has(name));
       for (const { document } of holders) document.removeSection(name);
-      const rewrites = holders.map(({ file, document }) => withLines(file, document.lines()));
+      const rewrites = holders.map(({ file, document }) =>
+        withLines(file, document.sectionNames().length > 0 ? document.lines() : []),
+      );
       return { rewrites, changes: rewrites.length > 0 ? { repo: name } : undefined };
     },
   };
