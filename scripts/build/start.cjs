@@ -5,7 +5,8 @@ const { Script } = require('node:vm');
 const BUNDLE = `${__dirname}/main.cjs`;
 
 /** Node takes milliseconds to load each of these, and most commands import them without ever using them. */
-const COSTLY = /^(node:)?(child_process|crypto|dgram|dns|https?|net|readline|tls|tty|worker_threads|zlib)$/;
+const COSTLY =
+  /^(node:)?(child_process|crypto|dgram|dns(\/promises)?|https?|net|readline|tls|tty|worker_threads|zlib)$/;
 
 function requireOnFirstUse(id) {
   let loaded;
