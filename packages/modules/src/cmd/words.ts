@@ -1,0 +1,1 @@
+export { splitShellWords as splitWords } from '@saltern/data';
