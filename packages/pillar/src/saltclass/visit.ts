@@ -2,10 +2,10 @@ import { absorb, clone, type Mapping, type Value } from '@saltern/data';
 import { type Compile, isFault } from '../input.ts';
 import { arrange, type Hierarchy, type Include, type Member } from './hierarchy.ts';
 import { Inventory, type InventoryFile } from './inventory.ts';
-import { mergePillars } from './layers.ts';
 import type { SaltclassOptions } from './options.ts';
 import { type RenderContext, renderSections } from './render.ts';
 import { NO_SECTIONS } from './sections.ts';
+import { Visited } from './visited.ts';
 
 function copyOf(pillar: Mapping, keys: readonly string[] | undefined): Mapping {
   if (!keys) return clone(pillar);
@@ -22,14 +22,12 @@ function distinct(includes: readonly Include[], own?: string): Include[] {
 export async function visitNode(compile: Compile, options: SaltclassOptions, earlier: Mapping): Promise<Hierarchy> {
   const { id } = compile;
   const inventory = new Inventory(options.path);
-  const classes = new Map<string, Member | null>();
-  let node: Member | undefined;
+  const visited = new Visited();
   const context: RenderContext = {
     id,
     inventory,
     environment: compile.environmentFor(clone(earlier), compile.files),
-    pillarSoFar: (keys) =>
-      absorb(copyOf(earlier, keys), mergePillars(node ? arrange(node, classes).members : [], keys), compile.merging),
+    pillarSoFar: (keys) => absorb(copyOf(earlier, keys), visited.merged(keys), compile.merging),
   };
   const includesOf = (written: readonly string[], { path, base }: Pick<InventoryFile, 'path' | 'base'>): Include[] =>
     written.flatMap((entry) => inventory.expand(entry, base)).map((name) => ({ name, from: path }));
@@ -50,20 +48,21 @@ export async function visitNode(compile: Compile, options: SaltclassOptions, ear
   const sections = file ? await renderSections(file, context) : NO_SECTIONS;
   const defaults = includesOf(options.defaultClasses, { path: 'default_classes', base: [] });
   const includes = distinct([...defaults, ...(file ? includesOf(sections.classes, file) : [])]);
-  node = { name: id, path: file?.path ?? '', sections, includes };
+  const node = { name: id, path: file?.path ?? '', sections, includes };
+  visited.node = node;
 
   // One list serves as the queue of a breadth-first visit and as the stack of a depth-first one.
   const isDepthFirst = options.traversal === 'dfs';
   const pending: Include[] = isDepthFirst ? includes.toReversed() : [...includes];
   for (let head = 0; head < pending.length; ) {
     const { name } = (isDepthFirst ? pending.pop() : pending[head++]) as Include;
-    if (classes.has(name)) continue;
+    if (visited.classes.has(name)) continue;
     const member = await readClass(name);
-    classes.set(name, member);
+    visited.add(name, member);
     for (const next of (isDepthFirst ? member?.includes.toReversed() : member?.includes) ?? []) pending.push(next);
   }
 
-  const hierarchy = arrange(node, classes);
+  const hierarchy = arrange(node, visited.classes);
   // Of several broken files the first in merge order is named, whatever the traversal.
   const fault = hierarchy.members.find((member) => member.fault)?.fault;
   if (fault) throw fault;
