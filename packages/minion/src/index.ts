@@ -1,8 +1,9 @@
-export * from './caller.ts';
-export * from './open-minion.ts';
 export type { Call, Outcome } from '@saltern/runtime';
+export * from './caller.ts';
 export type { DaemonOptions, MinionDaemon } from './daemon.ts';
+export * from './open-minion.ts';
 
 /** The daemon's side, which `salt-call` and `Caller` never load. */
 export const loadDaemon = () => import('./daemon.ts');
 export const loadJobProcess = () => import('./jobs/job-process.ts');
+export const loadDiagnosis = () => import('./diagnosis.ts');

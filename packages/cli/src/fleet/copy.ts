@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import { currentUser, type JobAccepted, MasterSocket, noReturnText } from '@saltern/client';
 import { loadMasterConfig } from '@saltern/config';
 import { type LooseRecord, type Mapping, mapping, UserError, type Value } from '@saltern/data';
+import type { Command } from 'commander';
 import { type CommonFlags, configSource, createCommand, openLog, parseCommand } from '../flags/command.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
 import { createPrinter } from '../output/printer.ts';
@@ -44,13 +45,18 @@ async function* piecesOf({ path }: Source): AsyncGenerator<LooseRecord> {
   yield { transfer, offset, chunk: chunk ?? new Uint8Array(), last: true };
 }
 
-export async function run(argv: string[]): Promise<number> {
+export function copyCommand(): Command {
   const command = createCommand('salt-cp', 'Copies files from the master to the minions that a target matches.')
     .argument('<target>')
     .argument('<paths...>', 'The files, and last the destination on the minions')
     .option('--chunked', 'Also copy folders, make missing ones, and give files the modes that they have here')
     .option('-t, --timeout <time>', 'How long a minion may take to accept a piece', seconds);
-  const { flags, operands } = parseCommand<CopyFlags>(addOutputFlags(addTargetFlags(command)), argv);
+  return addOutputFlags(addTargetFlags(command));
+}
+
+export async function run(argv: string[]): Promise<number> {
+  const command = copyCommand();
+  const { flags, operands } = parseCommand<CopyFlags>(command, argv);
   const [target = '', ...paths] = operands;
   const dest = paths.pop() as string;
   if (paths.length === 0) command.error('error: name a file and a destination');

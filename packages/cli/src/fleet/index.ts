@@ -7,6 +7,14 @@ export const fleetCommands: CommandTable = {
   cp: { summary: 'Copy files from the master to minions', load: () => import('./copy.ts') },
   master: { summary: 'Start the master daemon', load: () => import('./daemons/master.ts') },
   minion: { summary: 'Start the minion daemon', load: () => import('./daemons/minion.ts') },
+  doctor: { summary: 'Say why this minion cannot join its master', load: () => import('./setup/doctor.ts') },
+  service: { summary: "Install a daemon's systemd unit", load: () => import('./setup/service.ts') },
+  link: { summary: "Put Salt's command names in a folder", load: () => import('./setup/link.ts') },
+  completion: {
+    summary: 'Print the completion script for bash, zsh or fish',
+    load: () => import('./setup/completion.ts'),
+  },
+  complete: { summary: '', load: () => import('./setup/candidates.ts') },
   'job-process': { summary: '', load: () => import('./daemons/job-process.ts') },
   'render-worker': { summary: '', load: () => import('./daemons/render-worker.ts') },
 };

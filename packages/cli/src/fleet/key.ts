@@ -37,7 +37,7 @@ const LISTS: readonly (readonly [start: string, statuses: KeyStatus[]])[] = [
 ];
 const DONE = { accept: 'accepted', reject: 'rejected', delete: 'deleted' };
 
-function keyCommand(): Command {
+export function keyCommand(): Command {
   const command = createCommand(
     'salt-key',
     "Manages minions' keys. Each pattern is a glob, or several separated by commas.",

@@ -3,6 +3,7 @@ import { loadMasterConfig } from '@saltern/config';
 import { compileGlob, mapping, toJson } from '@saltern/data';
 import { arg, bindArguments } from '@saltern/engine';
 import { loadMaster } from '@saltern/master';
+import type { Command } from 'commander';
 import * as z from 'zod';
 import { type CommonFlags, configSource, createCommand, openLog, parseCommand } from '../flags/command.ts';
 import { parseFunctionArguments } from '../flags/function-arguments.ts';
@@ -60,13 +61,17 @@ async function printDocs(prefix: string, printer: Printer): Promise<number> {
   return runners.length > 0 ? 0 : 1;
 }
 
-export async function run(argv: string[]): Promise<number> {
+export function runnerCommand(): Command {
   const command = createCommand('salt-run', 'Runs a runner on the master.')
     .argument('[runner]', 'Such as jobs.list_jobs; without one, all are listed')
     .argument('[arguments...]', 'Positional ones, and name=value')
     .option('-d, --doc', 'Describe the runners whose names start with the one given')
     .option('-t, --timeout <time>', 'How long the manage runners wait for minions that are signing in', seconds);
-  const { flags, operands } = parseCommand<RunnerFlags>(addNoParseFlag(addOutputFlags(command)), argv);
+  return addNoParseFlag(addOutputFlags(command));
+}
+
+export async function run(argv: string[]): Promise<number> {
+  const { flags, operands } = parseCommand<RunnerFlags>(runnerCommand(), argv);
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
   const log = openLog(config);
   const printer = createPrinter(config.settings, log);

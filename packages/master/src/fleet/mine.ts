@@ -1,10 +1,17 @@
 import type { RequestOf } from '@saltern/bus';
-import { type Mapping, pack, UserError, unpack, type Value } from '@saltern/data';
+import { type Mapping, pack, UserError, unpack, type Value, withDeadline } from '@saltern/data';
 import type { MineRow, MinionRecords } from '@saltern/store';
 import type { Matcher } from './matching.ts';
 
 const MAX_ENTRIES_A_MINION = 1000;
 const MAX_ENTRY_BYTES = 2 ** 20;
+
+const MATCH_ALL_MS = 2000;
+const MATCH_ONE_MS = 100;
+
+/** These targets come from minions, and a regular expression can run for ever. */
+const inTime = <T>(match: () => T, limitMs = MATCH_ALL_MS): T =>
+  withDeadline(limitMs, match, () => new UserError('The target takes too long to match'));
 
 /** Values that minions share with each other through the master. */
 export class Mine {
@@ -31,14 +38,18 @@ export class Mine {
   /** By name and then by minion. Without a `reader`, the master's own operator asks and sees all. */
   async read({ target, type, names }: RequestOf<'readMine'>, reader?: string): Promise<Mapping> {
     // With patterns, a minion could spell out another's pillar by whether it is matched.
-    const targeted = new Set(
-      this.matcher.resolve({ target, targetType: type, exactPillar: reader !== undefined }).minions,
-    );
+    const targeting = { target, targetType: type, exactPillar: reader !== undefined };
+    const targeted = new Set(inTime(() => this.matcher.resolve(targeting).minions));
     const entries: Mapping = new Map();
+    const verdicts = new Map<string, boolean>();
+    const isOpen = ({ allow }: MineRow): boolean => {
+      if (allow === null || reader === undefined) return true;
+      const rule = Buffer.from(allow).toString('latin1');
+      if (!verdicts.has(rule)) verdicts.set(rule, this.allows(allow, reader));
+      return verdicts.get(rule) === true;
+    };
     for (const name of names) {
-      const rows = (await this.records.mine(name)).filter(
-        (row) => targeted.has(row.minion) && this.mayRead(row, reader),
-      );
+      const rows = (await this.records.mine(name)).filter((row) => targeted.has(row.minion) && isOpen(row));
       if (rows.length > 0) entries.set(name, new Map(rows.map(({ minion, value }) => [minion, unpack(value)])));
     }
     return entries;
@@ -48,11 +59,10 @@ export class Mine {
     return new Map((await this.records.mineOf(minion)).map(({ name, value }): [Value, Value] => [name, unpack(value)]));
   }
 
-  private mayRead({ allow }: MineRow, reader: string | undefined): boolean {
-    if (allow === null || reader === undefined) return true;
+  private allows(allow: Uint8Array, reader: string): boolean {
     const [target, targetType] = unpack(allow) as [string | string[], string];
     try {
-      return this.matcher.includes({ target, targetType }, reader);
+      return inTime(() => this.matcher.includes({ target, targetType }, reader), MATCH_ONE_MS);
     } catch {
       // A broken `allow_tgt` allows nobody, and must not break the query for other minions' entries.
       return false;

@@ -1,10 +1,10 @@
 import { lookup } from 'node:dns/promises';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Connection, ConnectionError, connectToMaster, fetchMasterKey, type SignIn } from '@saltern/bus';
 import { isValidMinionId, type MinionSettings } from '@saltern/config';
 import { messageOf, repr, UserError } from '@saltern/data';
 import { fingerprintOf, type Identity, loadOrCreateKeyFile, pinnedMasterKeyFile, readKeyFile } from '@saltern/keys';
-import { rmSync } from 'node:fs';
 
 export type SignInOptions = Pick<SignIn, 'role' | 'onWaiting' | 'onJob'> & { readonly signal?: AbortSignal };
 
@@ -12,7 +12,9 @@ const KEY_BYTES = 32;
 
 async function addressOf(host: string, ipv6: boolean): Promise<string> {
   if (/^[^:]+:\d+$|\]:\d+$/.test(host)) {
-    throw new UserError(`The setting 'master' names a port: ${host}`, { hint: "Leave it out; 'bus_port' sets Saltern's." });
+    throw new UserError(`The setting 'master' names a port: ${host}`, {
+      hint: "Leave it out; 'bus_port' sets Saltern's.",
+    });
   }
   const name = host.replace(/^\[|\]$/g, '');
   try {
@@ -26,7 +28,11 @@ async function offeredKey(address: string, port: number, signal?: AbortSignal): 
   try {
     return await fetchMasterKey(address, port + 1, signal);
   } catch (cause) {
-    throw new ConnectionError('unreachable', `No master answers at ${address}:${port + 1}: ${messageOf(cause)}`, cause);
+    throw new ConnectionError(
+      'unreachable',
+      `No master answers at ${address}:${port + 1} (${messageOf(cause)}). Is it running, and are ports ${port} and ${port + 1} open?`,
+      cause,
+    );
   }
 }
 
@@ -46,12 +52,25 @@ async function trustedKey(settings: MinionSettings, address: string, signal?: Ab
   return loadOrCreateKeyFile(file, KEY_BYTES, () => offered);
 }
 
-async function signInAt(host: string, settings: MinionSettings, identity: Identity, options: SignInOptions): Promise<Connection> {
+async function signInAt(
+  host: string,
+  settings: MinionSettings,
+  identity: Identity,
+  options: SignInOptions,
+): Promise<Connection> {
   const { id, bus_port: port, auth_timeout } = settings;
   const { signal } = options;
   const address = await addressOf(host, settings.ipv6);
   const masterKey = await trustedKey(settings, address, signal);
-  const connection = await connectToMaster({ ...options, address, port, masterKey, id, identity, timeoutMs: auth_timeout * 1000 });
+  const connection = await connectToMaster({
+    ...options,
+    address,
+    port,
+    masterKey,
+    id,
+    identity,
+    timeoutMs: auth_timeout * 1000,
+  });
   const abort = (): void => connection.close();
   signal?.addEventListener('abort', abort);
   void connection.closed.then(() => signal?.removeEventListener('abort', abort));
@@ -61,16 +80,29 @@ async function signInAt(host: string, settings: MinionSettings, identity: Identi
     return connection;
   } catch (error) {
     // ZeroMQ only drops a connection that was made with the wrong key, so ask what key is there.
-    if ((error as ConnectionError).reason !== 'unreachable' || (await offeredKey(address, port, signal)).equals(masterKey)) throw error;
+    if (
+      (error as ConnectionError).reason !== 'unreachable' ||
+      (await offeredKey(address, port, signal)).equals(masterKey)
+    )
+      throw error;
     const cure = `If its key was replaced on purpose, delete ${pinnedMasterKeyFile(settings.pki_dir)}`;
-    throw new ConnectionError('impostor', `The master at ${address} does not have the key that this minion trusts. ${cure}`);
+    throw new ConnectionError(
+      'impostor',
+      `The master at ${address} does not have the key that this minion trusts. ${cure}`,
+    );
   }
 }
 
 /** A session with the first of the configured masters that gives one. */
-export async function signIn(settings: MinionSettings, identity: Identity, options: SignInOptions): Promise<Connection> {
+export async function signIn(
+  settings: MinionSettings,
+  identity: Identity,
+  options: SignInOptions,
+): Promise<Connection> {
   if (!isValidMinionId(settings.id)) {
-    throw new UserError(`${repr(settings.id)} cannot be a minion's id`, { hint: 'An id has no blanks, slashes or control characters.' });
+    throw new UserError(`${repr(settings.id)} cannot be a minion's id`, {
+      hint: 'An id has no blanks, slashes or control characters.',
+    });
   }
   let failure: unknown = new UserError("The setting 'master' names no master");
   for (const host of settings.master) {

@@ -1,0 +1,21 @@
+import { loadMinionConfig } from '@saltern/config';
+import { loadDiagnosis } from '@saltern/minion';
+import { configSource, createCommand, openLog, parseCommand } from '../../flags/command.ts';
+import { createPrinter } from '../../output/printer.ts';
+import { writeOut } from '../../output/streams.ts';
+
+export async function run(argv: string[]): Promise<number> {
+  const command = createCommand(
+    'saltern doctor',
+    "Takes a minion's steps to its master one by one, and says which fails and why.",
+  );
+  const config = await loadMinionConfig(configSource(parseCommand(command, argv).flags));
+  const log = openLog(config);
+  const { paint, show } = createPrinter(config.settings, log).style;
+  let status = 0;
+  for await (const { step, passed, text } of (await loadDiagnosis()).diagnose(config, log)) {
+    writeOut(`${passed ? paint('green', 'ok  ') : paint('lightRed', 'FAIL')}  ${step.padEnd(8)} ${show(text)}\n`);
+    if (!passed) status = 1;
+  }
+  return status;
+}
