@@ -1,6 +1,6 @@
 import { isTruthy, type Mapping, type Place, repr, str, UserError, type Value } from '@saltern/data';
 import { parseTarget, type Subject } from '@saltern/targeting';
-import { type RenderEnvironment, type RenderedData, renderData } from '@saltern/template';
+import type { RenderEnvironment, RenderedData } from '@saltern/template';
 import type { FileTree } from '../file-tree.ts';
 import { expandSls, findSls, readTreeText, type SlsFile } from '../sls.ts';
 
@@ -65,6 +65,8 @@ export async function readTopFiles(from: TopSource, saltenv: string, topPath: st
   const queue: SlsFile[] = source === undefined ? [] : [{ path: topPath, source }];
   const tops: TopFile[] = [];
   for (const file of queue) {
+    // Every command loads this package, and most never render.
+    const { renderData } = await import('@saltern/template');
     const data = await renderData({ ...file, saltenv }, from.environment);
     const sections: Value = isTruthy(data.value) ? data.value : new Map();
     if (!(sections instanceof Map)) {
