@@ -1,4 +1,9 @@
 import type { ModuleLoaders } from '@saltern/engine';
 
-/** The kernel, mounts and the firewall. */
-export const kernelModules: ModuleLoaders = {};
+/** The kernel's parameters, modules, mounts and firewall. */
+export const kernelModules: ModuleLoaders = {
+  iptables: () => import('../iptables/index.ts'),
+  kmod: () => import('../kmod/index.ts'),
+  mount: () => import('../mount/index.ts'),
+  sysctl: () => import('../sysctl/index.ts'),
+};

@@ -56,7 +56,7 @@ const upToDate = ({ target }: LatestArgs): string => `Repository ${target} is up
 function plan(args: LatestArgs, facts: Facts | string): Plan<LatestStep> {
   if (typeof facts === 'string') return waitingFor(facts);
   const { kind, refs, revision, local } = facts;
-  if (local === undefined) return planClone(args, kind, { args, facts, fetches: [] });
+  if (local === undefined) return planClone<LatestStep>(args, kind, { args, facts, fetches: [] });
   const fetches = fetchActions(args, refs, revision, local);
   const moves = checkoutActions(args, revision, local, false);
   const actions = [...fetches, ...moves];

@@ -1,7 +1,6 @@
-import { UserError } from '@saltern/data';
+import { splitShellWords, UserError } from '@saltern/data';
 import { arg, type Context, defineFunction, type Module } from '@saltern/engine';
 import * as z from 'zod';
-import { splitWords } from '../cmd/words.ts';
 import { linesOf } from '../host/checked-commands.ts';
 import { withoutPassword } from '../http/client.ts';
 import { type Access, accessArgs, folderArg, Git, operandArg, userArg as user } from './command.ts';
@@ -11,7 +10,7 @@ import { remoteRefs } from './repository.ts';
 export const cwd = folderArg.describe('The folder of the repository.');
 
 export const optsArg = z
-  .preprocess((input) => (typeof input === 'string' ? splitWords(input) : input), arg.list(arg.text))
+  .preprocess((input) => (typeof input === 'string' ? splitShellWords(input) : input), arg.list(arg.text))
   .default([])
   .meta({ type: 'list' })
   .describe('Further options for git, as a list or as a shell would split them.');

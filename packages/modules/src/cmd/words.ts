@@ -1,1 +1,0 @@
-export { splitShellWords as splitWords } from '@saltern/data';

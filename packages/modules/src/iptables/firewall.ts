@@ -1,0 +1,72 @@
+import { dirname } from 'node:path';
+import { UserError } from '@saltern/data';
+import { arg, type Context, type ReadOnlyHost } from '@saltern/engine';
+import * as z from 'zod';
+import { wordArg } from '../file/edit/line-arguments.ts';
+import { isFile, makeFolders } from '../file/paths.ts';
+import { complaintOf, queryOrFail, runOrFail } from '../host/checked-commands.ts';
+
+export const tableArg = wordArg.default('filter').describe('The table.');
+export const chainArg = wordArg.describe('The chain.');
+export const familyArg = z.enum(['ipv4', 'ipv6'], 'must be ipv4 or ipv6').default('ipv4').describe('ipv4 or ipv6.');
+export const saveArg = arg.value
+  .default(false)
+  .describe('After a change, save all rules: to the usual file, or to this path.');
+
+export type Table = Readonly<{ table: string; family: 'ipv4' | 'ipv6' }>;
+
+export const programOf = ({ family }: Pick<Table, 'family'>): string => (family === 'ipv6' ? 'ip6tables' : 'iptables');
+
+/** `--wait` queues behind another program that holds the lock, where iptables would otherwise fail. */
+export const commandFor = (place: Table, words: readonly string[]): string[] => [
+  programOf(place),
+  '--wait',
+  '-t',
+  place.table,
+  ...words,
+];
+
+/** The output of a question. Statuses 1 and 2 say that the rule, its chain or its target is not there. */
+async function ask({ commands }: ReadOnlyHost, place: Table, words: readonly string[]): Promise<string | undefined> {
+  const result = await commands.query(commandFor(place, words));
+  if (result.status === 0) return result.stdout;
+  const isMissing =
+    result.status === 1 || (result.status === 2 && /does not exist|Couldn't load target/.test(result.stderr));
+  if (isMissing) return undefined;
+  throw new UserError(`${programOf(place)} failed: ${complaintOf(result)}`);
+}
+
+export const hasRule = async (
+  host: ReadOnlyHost,
+  place: Table,
+  chain: string,
+  rule: readonly string[],
+): Promise<boolean> => (await ask(host, place, ['-C', chain, ...rule])) !== undefined;
+
+/** As `iptables -S` lists a chain, or the whole table; `undefined` if there is no such chain. */
+export const listChain = async (host: ReadOnlyHost, place: Table, chain?: string): Promise<string[] | undefined> =>
+  (await ask(host, place, chain ? ['-S', chain] : ['-S']))?.split('\n');
+
+export const rulesIn = (listing: readonly string[] = []): string[] => listing.filter((line) => line.startsWith('-A '));
+
+export const policyIn = (listing: readonly string[] = []): string | undefined =>
+  listing.find((line) => line.startsWith('-P '))?.split(' ')[2];
+
+export async function change(
+  { host }: Context,
+  place: Table,
+  words: readonly string[],
+  failure?: string,
+): Promise<string> {
+  return (await runOrFail(host.commands, commandFor(place, words), { failure })).trim();
+}
+
+export async function saveRules({ host }: Context, place: Pick<Table, 'family'>, filename?: string): Promise<string> {
+  const usual = isFile(host.files, '/etc/debian_version')
+    ? `/etc/iptables/rules.${place.family.slice(2)}`
+    : `/etc/sysconfig/${programOf(place)}`;
+  const [path, rules] = [filename ?? usual, await queryOrFail(host.commands, [`${programOf(place)}-save`])];
+  makeFolders(host.files, dirname(path));
+  host.files.write(path, rules);
+  return `Wrote 1 lines to "${path}"`;
+}

@@ -1,0 +1,79 @@
+import { splitShellWords } from '@saltern/data';
+import { arg, defineFunction, type FunctionDefinition, type Module } from '@saltern/engine';
+import * as z from 'zod';
+import { wordArg } from '../file/edit/line-arguments.ts';
+import * as firewall from './firewall.ts';
+import { ruleWords, showWords } from './rule.ts';
+
+export { states } from './states.ts';
+
+const { tableArg: table, chainArg: chain, familyArg: family } = firewall;
+const rule = arg.text.transform(splitShellWords).meta({ type: 'text' }).describe("The rule, in iptables' own words.");
+const position = arg.integer.describe('The place in the chain, from 1.');
+const chainArgs = z.object({ table, chain, family });
+const ruleArgs = z.object({ table, chain, rule, family });
+
+function changer<Schema extends z.ZodObject>(
+  doc: string,
+  args: Schema,
+  words: (args: z.output<Schema>) => string[],
+): FunctionDefinition {
+  return defineFunction({
+    doc,
+    args,
+    run: (parsed, context) => firewall.change(context, parsed as firewall.Table, words(parsed)).then(() => true),
+  });
+}
+
+export const functions: Module['functions'] = {
+  append: changer('Adds a rule at the end of a chain.', ruleArgs, (args) => ['-A', args.chain, ...args.rule]),
+  insert: changer('Adds a rule at a place in a chain.', z.object({ table, chain, position, rule, family }), (args) => [
+    '-I',
+    args.chain,
+    String(args.position),
+    ...args.rule,
+  ]),
+  delete: changer(
+    'Deletes the rule at a place, or the one that is given.',
+    z.object({ table, chain, position: position.optional(), rule: rule.optional(), family }),
+    (args) => ['-D', args.chain, ...(args.position === undefined ? [] : [String(args.position)]), ...(args.rule ?? [])],
+  ),
+  new_chain: changer('Creates a chain.', chainArgs, (args) => ['-N', args.chain]),
+  delete_chain: changer('Deletes an empty chain.', chainArgs, (args) => ['-X', args.chain]),
+  flush: changer(
+    'Deletes all rules of a chain, or of a table.',
+    z.object({ table, chain: chain.optional(), family }),
+    (args) => (args.chain ? ['-F', args.chain] : ['-F']),
+  ),
+  set_policy: changer(
+    'Sets the policy of a built-in chain.',
+    z.object({ table, chain, policy: wordArg.describe('ACCEPT or DROP.'), family }),
+    (args) => ['-P', args.chain, args.policy],
+  ),
+  get_policy: defineFunction({
+    doc: 'The policy of a built-in chain.',
+    args: chainArgs,
+    run: async (args, { host }) => firewall.policyIn(await firewall.listChain(host, args, args.chain)),
+  }),
+  check: defineFunction({
+    doc: 'Whether a chain has a rule.',
+    args: ruleArgs,
+    run: (args, { host }) => firewall.hasRule(host, args, args.chain, args.rule),
+  }),
+  check_chain: defineFunction({
+    doc: 'Whether a chain exists.',
+    args: chainArgs,
+    run: async (args, { host }) => (await firewall.listChain(host, args, args.chain)) !== undefined,
+  }),
+  build_rule: defineFunction({
+    doc: "A rule in iptables' own words, from the arguments that the states take.",
+    args: z.object({ options: arg.mapping.describe("The rule, by the names of iptables' long options.") }),
+    keywords: 'options',
+    run: ({ options }) => showWords(ruleWords(options)),
+  }),
+  save: defineFunction({
+    doc: 'Saves all rules to a file.',
+    args: z.object({ filename: arg.text.optional().describe("The file; by default the system's usual one."), family }),
+    run: (args, context) => firewall.saveRules(context, args, args.filename),
+  }),
+};

@@ -1,0 +1,102 @@
+import { isAbsolute } from 'node:path';
+import { arg } from '@saltern/engine';
+import * as z from 'zod';
+import { lineArg } from '../file/edit/line-arguments.ts';
+import { type Rewrite, type TextFile, withLines } from '../file/edit/text-file.ts';
+import { withoutEndSlash } from '../file/paths.ts';
+
+const FIELDS = ['device', 'name', 'fstype', 'opts', 'dump', 'pass_num'] as const;
+/** Any number of these may be mounted from one "device", so they are told apart by where they are mounted. */
+const SHARED_DEVICES =
+  /^(none|tmpfs|ramfs|sysfs|proc|fusectl|debugfs|securityfs|devtmpfs|cgroup2?|btrfs|nfs4?|glusterfs|overlay)$/;
+
+export type FstabField = (typeof FIELDS)[number];
+export type FstabEntry = Readonly<Record<FstabField, string>>;
+
+export const fieldArg = lineArg
+  .refine((text) => /^[^#-]/.test(text), "must not be empty or start with '-' or '#'")
+  .meta({ type: 'text' });
+
+export const mountPointArg = lineArg
+  .refine(isAbsolute, 'must be an absolute path')
+  .transform(withoutEndSlash)
+  .meta({ type: 'text' })
+  .describe('The mount point.');
+
+export const optionsArg = arg
+  .list(fieldArg)
+  .default(['defaults'])
+  .transform((options) => options.join(','))
+  .meta({ type: 'list' })
+  .describe('The mount options, as a list or with commas between them.');
+
+export const configArg = arg.text.default('/etc/fstab').describe('The fstab file.');
+
+export const matchOnArg = z
+  .preprocess(
+    (input) => (input === 'auto' ? undefined : input),
+    arg.list(z.enum(FIELDS, `must be auto or among ${FIELDS.join(', ')}`)).optional(),
+  )
+  .optional()
+  .meta({ type: 'list' })
+  .describe('The fields by which the entry is found again. By default the mount point, or the device of a disk.');
+
+export const numberArg = (doc: string) =>
+  arg.integer.default(0).transform(String).meta({ type: 'integer' }).describe(doc);
+
+/** In fstab and in the kernel's tables, a blank within a field is an octal escape. */
+export const unescapeField = (field: string): string =>
+  field.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));
+
+const escapeField = (field: string): string =>
+  unescapeField(field).replace(/[ \t\n]/g, (blank) => `\\${blank.charCodeAt(0).toString(8).padStart(3, '0')}`);
+
+export function parseEntry(text: string): FstabEntry | undefined {
+  const [device, name, fstype, opts = 'defaults', dump = '0', pass_num = '0'] = text
+    .trim()
+    .split(/\s+/)
+    .map(unescapeField);
+  if (!device || device.startsWith('#') || !name || !fstype) return undefined;
+  return { device, name: withoutEndSlash(name), fstype, opts, dump, pass_num };
+}
+
+function formatEntry(entry: FstabEntry): string {
+  const [device, name, fstype, opts, dump, pass] = FIELDS.map((field) => escapeField(entry[field]));
+  return `${device}\t\t${name}\t${fstype}\t${opts}\t${dump} ${pass}`;
+}
+
+function isSameMount(old: FstabEntry, entry: FstabEntry, matchOn?: readonly FstabField[]): boolean {
+  if (matchOn) return matchOn.every((field) => old[field] === entry[field]);
+  if (entry.fstype !== 'swap' && old.name === entry.name) return true;
+  return (
+    old.device === entry.device && !SHARED_DEVICES.test(entry.fstype) && !/\br?bind\b/.test(entry.opts + ',' + old.opts)
+  );
+}
+
+export interface FstabEdit {
+  readonly outcome: 'present' | 'new' | 'change';
+  readonly rewrite: Rewrite;
+}
+
+export function setEntry(file: TextFile, entry: FstabEntry, matchOn?: readonly FstabField[]): FstabEdit {
+  const matches = file.lines.flatMap((line) => {
+    const old = parseEntry(line.text);
+    return old && isSameMount(old, entry, matchOn) ? [{ line, old }] : [];
+  });
+  const canonical = (one: FstabEntry): string => formatEntry({ ...one, opts: one.opts.split(',').sort().join() });
+  if (matches.some(({ old }) => canonical(old) === canonical(entry)))
+    return { outcome: 'present', rewrite: { file, body: file.body } };
+  const replaced = (matches.find(({ old }) => old.name === entry.name) ?? matches[0])?.line;
+  const lines = replaced
+    ? file.lines.map((line) => (line === replaced ? formatEntry(entry) : line))
+    : [...file.lines, formatEntry(entry)];
+  return { outcome: replaced ? 'change' : 'new', rewrite: withLines(file, lines) };
+}
+
+export function withoutEntry(file: TextFile, name: string, device?: string): Rewrite {
+  const isDoomed = (entry?: FstabEntry): boolean => entry?.name === name && (!device || entry.device === device);
+  return withLines(
+    file,
+    file.lines.filter(({ text }) => !isDoomed(parseEntry(text))),
+  );
+}
