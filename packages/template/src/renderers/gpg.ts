@@ -27,19 +27,17 @@ function splitMessages(text: string): string[] {
 function runGpg(message: string, home: string, place: () => Place | undefined): Promise<Buffer | string> {
   return new Promise((resolve, reject) => {
     const options = { encoding: 'buffer', timeout: TIMEOUT_MS, maxBuffer: MAX_PLAINTEXT_BYTES } as const;
-    const gpg = execFile(
-      'gpg',
-      ['--homedir', home, '--batch', '--no-tty', '--decrypt'],
-      options,
-      (error, stdout, stderr) => {
-        if (errorCode(error) === 'ENOENT') {
-          reject(new RenderError('The gpg renderer needs the program gpg. Install GnuPG.', { place: place() }));
-        }
-        // Status 2 with output is a message that was decrypted, and signed by a key that we lack.
-        const isDecrypted = !error || (error.code === 2 && stdout.length > 0 && !stderr.includes('decryption failed'));
-        resolve(isDecrypted ? stdout : stderr.toString().trim() || (error as Error).message);
-      },
-    );
+    const args = ['--homedir', home, '--batch', '--no-tty', '--status-fd', '2', '--decrypt'];
+    const gpg = execFile('gpg', args, options, (error, stdout, stderr) => {
+      if (errorCode(error) === 'ENOENT') {
+        reject(new RenderError('The gpg renderer needs the program gpg. Install GnuPG.', { place: place() }));
+        return;
+      }
+      const report = stderr.toString();
+      // The status is 2 for a message that decrypts well, but is signed by a key that we lack.
+      const isDecrypted = !error || (error.code === 2 && /^\[GNUPG:\] DECRYPTION_OKAY$/m.test(report));
+      resolve(isDecrypted ? stdout : report.replace(/^\[GNUPG:\].*\n/gm, '').trim() || error.message);
+    });
     // GnuPG may exit before it has read everything, and its status then says why.
     gpg.stdin?.on('error', () => {});
     // A message pasted on one line has `\n` for its line ends; one read as text may be indented.
