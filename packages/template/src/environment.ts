@@ -6,6 +6,8 @@ export interface Functions {
   has(name: string): Promise<boolean>;
   /** Throws a `UserError` when the function is unknown, is given wrong arguments, or fails. */
   call(name: string, args: readonly Value[], kwargs: Mapping): Promise<Value>;
+  /** For a name that `has` denies: a sentence such as `Did you mean "pillar.get"?`. */
+  suggest?(name: string): Promise<string | undefined>;
 }
 
 /** What a template can see of the minion that it is rendered for. */

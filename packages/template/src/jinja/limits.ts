@@ -11,6 +11,8 @@ export const LIMITS = {
   syntaxDepth: 100,
   dataDepth: 200,
   callDepth: 200,
+  files: 10_000,
+  rendersOfOneText: 1000,
   steps: 5_000_000,
   workSeconds: 10,
   heapGrowthBytes: 512 * MEBI,

@@ -1,33 +1,40 @@
 import type { RenderEnvironment, RenderedText, RenderRequest } from '../environment.ts';
-import { GLOBALS } from './builtins/globals.ts';
+import { fail } from './faults.ts';
+import { grouped, LIMITS } from './limits.ts';
 import { toRenderError } from './report.ts';
-import { Scope } from './runtime/frame.ts';
 import { runFile } from './runtime/imports.ts';
 import { Output } from './runtime/output.ts';
 import { Render } from './runtime/render.ts';
-import { Template } from './runtime/template.ts';
-import { standardVariables } from './runtime/variables.ts';
+import { type Compiled, Template } from './runtime/template.ts';
 import { DEFAULT_OPTIONS, withOverrides } from './syntax/options.ts';
 
-const BUILT_IN = new Scope(undefined, GLOBALS);
+/** A template can start its own render again through a function, out of sight of the limit on nested calls. */
+const underWay = new WeakMap<Compiled, { count: number }>();
+
+async function run(render: Render, template: Template, program: Compiled): Promise<Output> {
+  const renders = underWay.get(program) ?? { count: 0 };
+  if (renders.count >= LIMITS.rendersOfOneText) {
+    fail(`maximum recursion depth exceeded: the template is being rendered ${grouped(renders.count)} times at once`);
+  }
+  underWay.set(program, renders);
+  renders.count++;
+  try {
+    return (await runFile(render, { template, program }, render.globals, new Output())).output;
+  } finally {
+    renders.count--;
+  }
+}
 
 export async function renderJinja(request: RenderRequest, environment: RenderEnvironment): Promise<RenderedText> {
   const template = new Template(request.source, request.path);
-  const output = new Output();
-  let render: Render | undefined;
+  let started: Render | undefined;
   try {
     const setting = request.sls ? 'jinja_sls_env' : 'jinja_env';
     const options = withOverrides(DEFAULT_OPTIONS, environment.settings[setting], setting);
     const program = template.compile(options);
-    const running = new Render(
-      request,
-      environment,
-      template,
-      new Scope(BUILT_IN, standardVariables(request, environment)),
-      options,
-    );
-    render = running;
-    await runFile(running, { template, program }, running.globals, output);
+    const render = new Render(request, environment, template, options);
+    started = render;
+    const output = await run(render, template, program);
     return {
       // Jinja drops a file's last newline, and Salt puts one back whatever the options are.
       text: template.source.endsWith('\n') ? `${output.text}\n` : output.text,
@@ -35,9 +42,9 @@ export async function renderJinja(request: RenderRequest, environment: RenderEnv
         const origin = output.originOf(line);
         return origin?.template.placeOf(origin.line);
       },
-      mentions: (name) => program.names.has(name) || running.pulledInMention(name),
+      mentions: (name) => program.names.has(name) || render.pulledInMention(name),
     };
   } catch (error) {
-    throw toRenderError(error, template, render);
+    throw toRenderError(error, template, started);
   }
 }

@@ -12,7 +12,8 @@ import { reverseText } from '../values/text.ts';
 import { defined, Undefined, undefinedBecause } from '../values/undefined.ts';
 import { attributeGetter } from './selection-filters.ts';
 
-function folded(item: Item, caseSensitive: Item): Item {
+function folded(item: Item, caseSensitive: Item, frame: Frame): Item {
+  frame.render.budget.check();
   const key = unmarked(item);
   return typeof key === 'string' && !truth(caseSensitive) ? key.toLowerCase() : key;
 }
@@ -23,8 +24,8 @@ const attributesOf = (sequence: Item, attribute: Item, frame: Frame): Eventually
 const orNothing = (item: Item | undefined, which: string, frame: Frame): Item =>
   item === undefined ? undefinedBecause(frame.lenient, `No ${which} item, sequence was empty.`) : item;
 
-function groups(items: readonly Item[], keys: readonly Item[], caseSensitive: Item): Item[] {
-  const comparable = keys.map((key) => folded(key, caseSensitive));
+function groups(items: readonly Item[], keys: readonly Item[], caseSensitive: Item, frame: Frame): Item[] {
+  const comparable = keys.map((key) => folded(key, caseSensitive, frame));
   const result: Group[] = [];
   let previous: Item | undefined;
   let members: Item[] = [];
@@ -87,22 +88,25 @@ export const COLLECTION_FILTERS: BuiltinTable = {
         attributeGetter(one, frame),
       );
       const keyOf = (item: Item): Eventually<Item> =>
-        mapInTurn(getters, (get) => after(get(item), (key) => folded(key, case_sensitive)));
+        mapInTurn(getters, (get) => after(get(item), (key) => folded(key, case_sensitive, frame)));
       return items.length < 2
         ? items.slice()
         : after(mapInTurn(items, keyOf), (keys) => sortedBy(items, keys, truth(reverse)));
     },
   ),
-  dictsort: builtin({ case_sensitive: false, by: 'key', reverse: false }, (dict, { case_sensitive, by, reverse }) => {
-    if (by !== 'key' && by !== 'value') throw new Fault('syntax', 'You can only sort by either "key" or "value"');
-    if (!(dict instanceof Map)) return fail(`'${typeOf(defined(dict))}' object has no attribute 'items'`);
-    const keys = Array.from(by === 'key' ? dict.keys() : dict.values(), (key) => folded(key, case_sensitive));
-    return sortedBy(pairsOf(dict), keys, truth(reverse));
-  }),
+  dictsort: builtin(
+    { case_sensitive: false, by: 'key', reverse: false },
+    (dict, { case_sensitive, by, reverse }, frame) => {
+      if (by !== 'key' && by !== 'value') throw new Fault('syntax', 'You can only sort by either "key" or "value"');
+      if (!(dict instanceof Map)) return fail(`'${typeOf(defined(dict))}' object has no attribute 'items'`);
+      const keys = Array.from(by === 'key' ? dict.keys() : dict.values(), (key) => folded(key, case_sensitive, frame));
+      return sortedBy(pairsOf(dict), keys, truth(reverse));
+    },
+  ),
   groupby: builtin({ attribute: REQUIRED, default: null, case_sensitive: false }, (sequence, args, frame) => {
     const items = itemsOf(sequence);
     return after(mapInTurn(items, attributeGetter(args.attribute, frame, args.default)), (keys) =>
-      groups(items, keys, args.case_sensitive),
+      groups(items, keys, args.case_sensitive, frame),
     );
   }),
   batch: builtin({ linecount: REQUIRED, fill_with: null }, (sequence, { linecount, fill_with }) => {

@@ -7,8 +7,8 @@ import { Module } from '../runtime/imports.ts';
 import type { Output } from '../runtime/output.ts';
 import type { DataFormat } from '../syntax/tree.ts';
 import { invoke, ownAttributeOf } from '../values/access.ts';
-import { dataOf, stringOf, textOf } from '../values/conversion.ts';
-import { type Keywords, truth } from '../values/item.ts';
+import { dataOf, reprOf, stringOf, textOf } from '../values/conversion.ts';
+import { type Keywords, TemplateObject, truth } from '../values/item.ts';
 import { type Builtin, type BuiltinTable, builtin, REQUIRED } from '../values/signature.ts';
 import { Undefined } from '../values/undefined.ts';
 
@@ -47,7 +47,7 @@ export const DATA_FILTERS: BuiltinTable = {
   load_yaml: loader('yaml'),
   load_json: loader('json'),
   load_text: loader('text'),
-  pprint: builtin({}, (item) => prettyPrint(dataOf(item))),
+  pprint: builtin({}, (item) => (item instanceof TemplateObject ? reprOf(item) : prettyPrint(dataOf(item)))),
   attr: builtin({ name: REQUIRED }, (item, { name }, frame) => ownAttributeOf(item, textOf(name), frame.lenient)),
   method_call: builtin({ f_name: REQUIRED, '*': [], '**': null }, (item, args, frame) =>
     after(ownAttributeOf(item, stringOf(args.f_name), true), (method) =>

@@ -1,6 +1,6 @@
 import { tuple } from '@saltern/data';
 import { Fault, fail } from '../faults.ts';
-import { escaped, indexOf, joinText, repeatText, stringOf, textOf } from '../values/conversion.ts';
+import { escaped, indexOf, joinText, repeatText, sizeOf, stringOf, textOf } from '../values/conversion.ts';
 import { characters, type Item, Markup, substring, truth } from '../values/item.ts';
 import { percentFormat } from '../values/percent-format.ts';
 import { type Builtin, type BuiltinTable, builtin, REQUIRED } from '../values/signature.ts';
@@ -48,17 +48,12 @@ export const TEXT_FILTERS: BuiltinTable = {
     return like(item, joinText(lines, '\n'));
   }),
   truncate: builtin({ length: 255, killwords: false, end: '...', leeway: null }, (item, args) => {
-    const [text, length, end, leeway] = [
-      stringOf(item),
-      indexOf(args.length),
-      stringOf(args.end),
-      indexOf(args.leeway ?? 5),
-    ];
+    const [length, end, leeway] = [indexOf(args.length), stringOf(args.end), indexOf(args.leeway ?? 5)];
     const room = length - characters(end).length;
     if (room < 0) fail(`expected length >= ${characters(end).length}, got ${length}`);
     if (leeway < 0) fail(`expected leeway >= 0, got ${leeway}`);
-    if (characters(text).length <= length + leeway) return item;
-    const kept = substring(text, 0, room);
+    if (sizeOf(item) <= length + leeway) return item;
+    const kept = substring(stringOf(item), 0, room);
     return like(
       item,
       (truth(args.killwords) || !kept.includes(' ') ? kept : kept.slice(0, kept.lastIndexOf(' '))) + end,

@@ -16,13 +16,12 @@ export class Namespace extends TemplateObject {
     return this.attributes.get(name);
   }
 
-  /** Namespaces may hold each other, so those within are not spelt out. */
+  override contents(): Item {
+    return this.attributes;
+  }
+
   override toString(): string {
-    const shown = [...this.attributes].map(([name, item]): [Item, Item] => [
-      name,
-      item instanceof TemplateObject ? `<${item.type}>` : item,
-    ]);
-    return `<Namespace ${reprOf(new Map(shown))}>`;
+    return `<Namespace ${reprOf(this.attributes)}>`;
   }
 }
 

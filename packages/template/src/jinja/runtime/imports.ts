@@ -2,8 +2,8 @@ import { didYouMean } from '@saltern/data';
 import { loadData } from '../builtins/data-filters.ts';
 import { after, type Eventually, firstResult } from '../eventually.ts';
 import { Fault, fail } from '../faults.ts';
-import type { Statement, TemplateUse } from '../syntax/tree.ts';
-import { stringOf } from '../values/conversion.ts';
+import type { Expression, Statement, TemplateUse } from '../syntax/tree.ts';
+import { stringOf, textOf } from '../values/conversion.ts';
 import { type Item, TemplateObject } from '../values/item.ts';
 import { Undefined } from '../values/undefined.ts';
 import { assign } from './assign.ts';
@@ -12,7 +12,7 @@ import { evaluate } from './evaluate.ts';
 import { execute, nothing } from './execute.ts';
 import { Frame, Lineage, type Loaded, Scope } from './frame.ts';
 import { Output } from './output.ts';
-import type { Render } from './render.ts';
+import { isRelative, type Render } from './render.ts';
 import { fileVariables } from './variables.ts';
 
 type Of<Kind extends Statement['kind']> = Statement & { readonly kind: Kind };
@@ -62,22 +62,32 @@ export function runFile(render: Render, file: Loaded, visible: Scope, output: Ou
 const notFound = (frame: Frame, name: string): never =>
   fail(name, `There is no such template in the saltenv '${frame.render.request.saltenv}'.`);
 
-function locate(node: Pick<TemplateUse, 'template'>, frame: Frame): Eventually<Loaded> {
-  return after(evaluate(node.template, frame), (name) =>
-    after(frame.render.load(stringOf(name)), (file) => file ?? notFound(frame, stringOf(name))),
+const load = (frame: Frame, name: string): Eventually<Loaded | undefined> =>
+  frame.render.load(name, textOf(frame.scope.find('tpldir') ?? '.'));
+
+function locate<T>(
+  template: Expression,
+  frame: Frame,
+  use: (file: Loaded, name: string) => Eventually<T>,
+): Eventually<T> {
+  return after(after(evaluate(template, frame), stringOf), (name) =>
+    after(load(frame, name), (file) => use(file ?? notFound(frame, name), name)),
   );
 }
 
-/** Without context, a file sees the render's own variables, and its own `tpldir`. */
-const withoutContext = ({ globals }: Render, { template }: Loaded): Scope =>
-  new Scope(globals, fileVariables(template.path as string));
+/** Without context, a file sees the render's own variables and its own `tpldir`; under a relative name, the importer's. */
+function withoutContext({ render, scope }: Frame, name: string): Scope {
+  const names = fileVariables(name);
+  if (isRelative(name)) for (const kept of ['tpldir', 'tpldot']) names.set(kept, scope.find(kept) ?? '');
+  return new Scope(render.globals, names);
+}
 
 function importModule(node: TemplateUse, frame: Frame): Eventually<Module> {
   const { render } = frame;
-  return after(locate(node, frame), (file) => {
+  return locate(node.template, frame, (file, name) => {
     const known = node.withContext ? undefined : render.modules.get(file);
     if (known) return known;
-    const visible = node.withContext ? new Scope(undefined, frame.scope.snapshot()) : withoutContext(render, file);
+    const visible = node.withContext ? new Scope(undefined, frame.scope.snapshot()) : withoutContext(frame, name);
     return after(
       render.within(file.template, () => runFile(render, file, visible, new Output())),
       (lineage) => {
@@ -125,7 +135,7 @@ export function runInclude(node: Of<'include'>, frame: Frame): Eventually<undefi
       stringOf,
     );
     return after(
-      firstResult(names, (name) => render.load(name)),
+      firstResult(names, (name) => load(frame, name)),
       (file) => {
         if (!file) {
           if (node.ignoreMissing) return undefined;
@@ -134,7 +144,7 @@ export function runInclude(node: Of<'include'>, frame: Frame): Eventually<undefi
             Array.isArray(wanted) ? `none of the templates given were found: ${names.join(', ')}` : stringOf(wanted),
           );
         }
-        const visible = node.withContext ? frame.scope : withoutContext(render, file);
+        const visible = node.withContext ? frame.scope : withoutContext(frame, file.template.path as string);
         return after(
           render.within(file.template, () => runFile(render, file, visible, frame.output)),
           nothing,
@@ -146,7 +156,7 @@ export function runInclude(node: Of<'include'>, frame: Frame): Eventually<undefi
 
 export function runExtends(node: Of<'extends'>, frame: Frame): Eventually<undefined> {
   if (frame.lineage.parent) throw new Fault('syntax', 'extended multiple times');
-  return after(locate(node, frame), (parent): undefined => {
+  return locate(node.template, frame, (parent): undefined => {
     frame.lineage.parent = parent;
     addBlocks(frame.lineage, parent);
   });

@@ -110,19 +110,22 @@ function iterate(node: ForLoop, frame: Frame, iterable: Item, depth: number): Ev
     ? filterInTurn(all, (item) => after(evaluate(condition, turn(node, frame, item)), truth))
     : all;
   return after(kept, (items) => {
-    if (items.length === 0) return execute(node.otherwise, frame.inner());
+    // As in Jinja, `else` runs unless a turn reaches its end, so also when every turn is cut short.
+    let completed = false;
+    const endTurn = (jump: Jump): Jump => {
+      completed ||= jump === undefined;
+      return jump === 'break' ? jump : undefined;
+    };
     const loop = new Loop(node, frame, items, depth);
     const stopped = firstResult(items, (item, position) => {
       const inner = turn(node, frame, item);
       loop.position = position;
       inner.scope.names.set('loop', loop);
-      return after(execute(node.body, inner), onlyBreak);
+      return after(execute(node.body, inner), endTurn);
     });
-    return after(stopped, (): Jump => undefined);
+    return after(stopped, () => (completed ? undefined : execute(node.otherwise, frame.inner())));
   });
 }
-
-const onlyBreak = (jump: Jump): Jump => (jump === 'break' ? jump : undefined);
 
 export function runLoop(node: ForLoop, frame: Frame): Eventually<Jump> {
   return after(evaluate(node.items, frame), (iterable) => iterate(node, frame, iterable, 0));

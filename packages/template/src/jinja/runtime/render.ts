@@ -1,18 +1,22 @@
 import { posix } from 'node:path';
 import type { RenderEnvironment, RenderRequest } from '../../environment.ts';
-import { after, type Eventually } from '../eventually.ts';
+import { GLOBALS } from '../builtins/globals.ts';
+import { after, type Eventually, firstResult } from '../eventually.ts';
 import { fail } from '../faults.ts';
-import { Budget, LIMITS } from '../limits.ts';
+import { Budget, grouped, LIMITS } from '../limits.ts';
 import type { JinjaOptions } from '../syntax/options.ts';
-import type { Loaded, Scope } from './frame.ts';
+import { type Loaded, Scope } from './frame.ts';
 import type { Module } from './imports.ts';
 import type { Origin, Output } from './output.ts';
 import { Template } from './template.ts';
+import { standardVariables } from './variables.ts';
 
 /** The state of one render, which the files that it pulls in share. */
 export class Render {
   readonly budget = new Budget();
   readonly lenient: boolean;
+  /** What every file sees, even one imported without context. */
+  readonly globals: Scope;
   /** The statement that is running. Nothing in a template catches an error, so after one these still point at it. */
   template: Template;
   line = 1;
@@ -27,12 +31,13 @@ export class Render {
   constructor(
     readonly request: RenderRequest,
     readonly environment: RenderEnvironment,
-    readonly main: Template,
-    readonly globals: Scope,
+    main: Template,
+
     private readonly options: JinjaOptions,
   ) {
     this.template = main;
     this.lenient = request.lenient ?? environment.settings.allow_undefined;
+    this.globals = new Scope(new Scope(undefined, GLOBALS), standardVariables(request, environment, this.lenient));
   }
 
   /** Runs something that is written in `template`, and comes back to the current statement. */
@@ -62,11 +67,19 @@ export class Render {
     this.line = line;
   }
 
-  /** A name that starts with `./` or `../` is relative to the file that holds the statement. */
-  load(name: string): Eventually<Loaded | undefined> {
-    const path = isRelative(name) ? posix.join(posix.dirname(this.template.path ?? ''), name) : name;
+  /** A name that starts with `./` or `../` is looked for beside the file that holds the statement, then in `tpldir`. */
+  load(name: string, tpldir: string): Eventually<Loaded | undefined> {
+    if (!isRelative(name)) return this.read(name);
+    return firstResult([posix.dirname(this.template.path ?? ''), tpldir], (folder) =>
+      this.read(posix.join(folder, name)),
+    );
+  }
+
+  private read(path: string): Eventually<Loaded | undefined> {
     if (this.files.has(path)) return this.files.get(path);
     this.budget.step();
+    if (this.files.size >= LIMITS.files)
+      fail(`the template asked for more files than the limit of ${grouped(LIMITS.files)}`);
     return this.budget
       .waitFor(() => this.environment.readTemplate(path, this.request.saltenv))
       .then(async (source) => {
@@ -85,4 +98,4 @@ export class Render {
   }
 }
 
-const isRelative = (name: string): boolean => name.startsWith('./') || name.startsWith('../');
+export const isRelative = (name: string): boolean => name.startsWith('./') || name.startsWith('../');

@@ -6,7 +6,9 @@ import { Fault } from '../faults.ts';
 import { dataOf, stringOf } from '../values/conversion.ts';
 import { type Item, type Keywords, TemplateObject, unmarked } from '../values/item.ts';
 import { type BuiltinTable, builtinsOf, methodOf, REQUIRED } from '../values/signature.ts';
+import { missingMember, Undefined } from '../values/undefined.ts';
 import type { Frame } from './frame.ts';
+import { StandIns } from './stand-ins.ts';
 
 class SaltFunction extends TemplateObject {
   readonly type = 'function';
@@ -16,11 +18,13 @@ class SaltFunction extends TemplateObject {
   }
 
   override async call(args: readonly Item[], keywords: Keywords, { render }: Frame): Promise<Item> {
-    const values = args.map(dataOf);
+    const standIns = new StandIns(this.name);
+    const values = args.map((item, index) => dataOf(standIns.hide(item, index)));
     const kwargs: Mapping = new Map();
-    for (const [name, item] of keywords) kwargs.set(name, dataOf(item));
+    for (const [name, item] of keywords) kwargs.set(name, dataOf(standIns.hide(item, name)));
     try {
-      return await render.budget.waitFor(() => render.environment.functions.call(this.name, values, kwargs));
+      const result = await render.budget.waitFor(() => render.environment.functions.call(this.name, values, kwargs));
+      return standIns.restore(result, [...args, ...keywords.values()]);
     } catch (cause) {
       if (!(cause instanceof UserError) || cause instanceof RenderError) throw cause;
       throw new Fault('function', cause.message, { hint: cause.hint, cause });
@@ -29,6 +33,21 @@ class SaltFunction extends TemplateObject {
 
   override toString(): string {
     return `<function ${this.name}>`;
+  }
+}
+
+/** Calling it is an error like any undefined's, with what the functions' owner suggests instead. */
+class MissingFunction extends Undefined {
+  constructor(
+    private readonly name: string,
+    private readonly absence: Undefined,
+  ) {
+    super(absence.lenient, absence.explain);
+  }
+
+  override async call(_args: readonly Item[], _keywords: Keywords, { render }: Frame): Promise<Item> {
+    const hint = await render.environment.functions.suggest?.(this.name);
+    throw new Fault('undefined', this.absence.explain().message, { hint });
   }
 }
 
@@ -44,7 +63,7 @@ class SaltModule extends TemplateObject {
   }
 
   override attribute(name: string): Eventually<Item | undefined> {
-    return this.salt.find(`${this.name}.${name}`);
+    return this.salt.find(`${this.name}.${name}`, this, name);
   }
 }
 
@@ -55,7 +74,10 @@ const knownNames = new WeakMap<Functions, Set<string>>();
 export class SaltFunctions extends TemplateObject {
   readonly type = 'salt.utils.templates.AliasedLoader';
 
-  constructor(private readonly functions: Functions) {
+  constructor(
+    private readonly functions: Functions,
+    private readonly lenient: boolean,
+  ) {
     super();
   }
 
@@ -70,17 +92,22 @@ export class SaltFunctions extends TemplateObject {
     });
   }
 
-  find(name: string): Eventually<Item | undefined> {
-    return after(this.has(name), (exists) => (exists ? new SaltFunction(name) : undefined));
+  /** `owner` and `key` are how the template spelt the name. */
+  find(name: string, owner: Item, key: string): Eventually<Item> {
+    return after(this.has(name), (exists) =>
+      exists ? new SaltFunction(name) : new MissingFunction(name, missingMember(this.lenient, owner, key)),
+    );
   }
 
   override attribute(name: string): Eventually<Item | undefined> {
-    return name.includes('.') ? this.find(name) : (methodOf(METHODS, this, name) ?? new SaltModule(this, name));
+    return name.includes('.')
+      ? this.find(name, this, name)
+      : (methodOf(METHODS, this, name) ?? new SaltModule(this, name));
   }
 }
 
 const METHODS: BuiltinTable<SaltFunctions> = {
   get: builtinsOf<SaltFunctions>()({ key: REQUIRED, default: null }, (salt, args) =>
-    after(salt.find(stringOf(args.key)), (found) => found ?? args.default),
+    after(salt.has(args.key), (exists) => (exists ? new SaltFunction(stringOf(args.key)) : args.default)),
   ),
 };

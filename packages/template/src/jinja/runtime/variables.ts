@@ -16,9 +16,10 @@ export function fileVariables(path: string): Map<string, Item> {
 export function standardVariables(
   { path, sls, saltenv, variables }: RenderRequest,
   { grains, pillar, opts, functions }: RenderEnvironment,
+  lenient: boolean,
 ): Map<string, Item> {
   const names = path === undefined ? new Map<string, Item>() : fileVariables(path).set('tplpath', path);
-  const salt = new SaltFunctions(functions);
+  const salt = new SaltFunctions(functions, lenient);
   names
     .set('salt', salt)
     .set('__salt__', salt)

@@ -1,5 +1,5 @@
 import { repr, type Value } from '@saltern/data';
-import { syntaxFault } from '../faults.ts';
+import { Fault, syntaxFault } from '../faults.ts';
 import { endOfString, matchAt, readNumber, unescapeString } from './literals.ts';
 import type { JinjaOptions } from './options.ts';
 
@@ -13,6 +13,8 @@ export interface Token {
   /** What a literal stands for. */
   readonly value: Value;
   readonly line: number;
+  /** On the last token, if the source could not be read to its end. An earlier fault of grammar is reported first. */
+  readonly fault?: Fault;
 }
 
 type Opener = 'print' | 'tag' | 'comment' | 'lineTag' | 'lineComment';
@@ -71,12 +73,24 @@ export class Lexer {
 
   /** `omitted` is a stretch at the head of the source that is not part of the output. */
   tokenize(omitted?: { readonly start: number; readonly end: number }): Token[] {
-    const { source } = this;
-    const { opening, openers } = this.delimiters;
     if (omitted) {
       this.data(omitted.start, '+');
       this.at = omitted.end;
     }
+    let fault: Fault | undefined;
+    try {
+      this.scan();
+    } catch (error) {
+      if (!(error instanceof Fault)) throw error;
+      fault = error;
+    }
+    this.tokens.push({ type: 'end', text: '', value: null, line: this.tokens.at(-1)?.line ?? 1, fault });
+    return this.tokens;
+  }
+
+  private scan(): void {
+    const { source } = this;
+    const { opening, openers } = this.delimiters;
     while (this.at < source.length) {
       opening.lastIndex = this.at;
       const match = opening.exec(source);
@@ -88,8 +102,6 @@ export class Lexer {
       this.enter(opener);
     }
     this.data(source.length, '+');
-    this.tokens.push({ type: 'end', text: '', value: null, line: this.tokens.at(-1)?.line ?? 1 });
-    return this.tokens;
   }
 
   private currentLine(): number {

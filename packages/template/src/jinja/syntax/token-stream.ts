@@ -20,7 +20,7 @@ export class TokenStream {
   private depth = 0;
 
   constructor(private readonly tokens: readonly Token[]) {
-    this.current = tokens[0] as Token;
+    this.current = this.tokenAt(0);
   }
 
   get following(): Token {
@@ -29,7 +29,7 @@ export class TokenStream {
 
   next(): Token {
     const passed = this.current;
-    if (passed.type !== 'end') this.current = this.tokens[++this.index] as Token;
+    if (passed.type !== 'end') this.current = this.tokenAt(++this.index);
     return passed;
   }
 
@@ -66,6 +66,12 @@ export class TokenStream {
     const result = parse();
     this.depth--;
     return result;
+  }
+
+  private tokenAt(index: number): Token {
+    const token = this.tokens[index] as Token;
+    if (token.fault) throw token.fault;
+    return token;
   }
 
   private missing(wanted: string): never {

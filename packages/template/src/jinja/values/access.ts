@@ -18,6 +18,7 @@ function memberOf(owner: Item, name: string): Eventually<Item | undefined> {
   if (typeof owner === 'string') return methodOf(STRING_METHODS, owner, name);
   if (owner instanceof Group && (name === 'grouper' || name === 'list')) return owner[name === 'grouper' ? 0 : 1];
   if (Array.isArray(owner)) return methodOf(owner instanceof Tuple ? TUPLE_METHODS : LIST_METHODS, owner, name);
+  if (owner instanceof Range && Object.hasOwn(TUPLE_METHODS, name)) return memberOf(owner.toData(), name);
   if (owner instanceof Uint8Array) return methodOf(BYTES_METHODS, owner, name);
   if (isNumber(owner)) return numberMember(owner, name);
   return owner?.attribute(name);

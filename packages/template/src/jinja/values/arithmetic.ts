@@ -3,7 +3,7 @@ import { fail } from '../faults.ts';
 import { checkItemCount, checkTextLength, grouped, LIMITS } from '../limits.ts';
 import type { ArithmeticOperator } from '../syntax/tree.ts';
 import { ItemSet, isSetLike } from './collections.ts';
-import { escaped, isIndex, isIterable, itemsOf, repeatText } from './conversion.ts';
+import { escaped, isIndex, isIterable, itemsOf, repeatText, survey } from './conversion.ts';
 import { type Item, Markup, typeOf, unmarked } from './item.ts';
 import { percentFormat } from './percent-format.ts';
 import { defined } from './undefined.ts';
@@ -65,6 +65,13 @@ function bigOperation(operator: Exclude<ArithmeticOperator, '/'>, a: bigint, b: 
   return operator === '%' ? rest : (a - rest) / b;
 }
 
+/** Rounds once, where turning each side into a float first would round three times. */
+function bigQuotient(a: bigint, b: bigint): Item {
+  const places = 60 + Math.ceil(bitLength(b) / 3);
+  const quotient = Number(`${(a * 10n ** BigInt(places)) / b}e-${places}`);
+  return Number.isFinite(quotient) ? float(quotient) : fail('integer division result too large for a float');
+}
+
 function integerOperation(
   operator: ArithmeticOperator,
   a: number | bigint | boolean,
@@ -73,6 +80,8 @@ function integerOperation(
   if (!b && operator === '/') fail('division by zero');
   if (!b && operator === '//') fail('integer division or modulo by zero');
   if (!b && operator === '%') fail('integer modulo by zero');
+  if (operator === '/' && a && (typeof a === 'bigint' || typeof b === 'bigint'))
+    return bigQuotient(BigInt(a), BigInt(b));
   if (operator === '/' || (operator === '**' && Number(b) < 0))
     return float(FLOAT_OPERATIONS[operator](asFloat(a), asFloat(b)));
   if (typeof a === 'number' && typeof b === 'number' && operator !== '**' && operator !== '//') {
@@ -113,6 +122,7 @@ function repeat(sequence: Item, times: Item): Item | undefined {
   const length = Math.max(0, sequence.length * Number(times)) || 0;
   checkItemCount(length);
   const items = Array.from({ length }, (_, index) => sequence[index % sequence.length] as Item);
+  survey(items);
   return sequence instanceof Tuple ? tuple(items) : items;
 }
 

@@ -105,6 +105,10 @@ export class DictView extends TemplateObject {
     return this.dict.size;
   }
 
+  override contents(): Item {
+    return this.dict;
+  }
+
   override iterate(): readonly Item[] {
     if (this.type === 'dict_items') return pairsOf(this.dict);
     return this.type === 'dict_keys' ? [...this.dict.keys()] : [...this.dict.values()];

@@ -13,9 +13,14 @@ export const isContainer = (item: Item): item is Item[] | Dict => Array.isArray(
 export function survey(root: Item): boolean {
   let [count, length, holdsObjects] = [0, 0, false];
   const visit = (item: Item, depth: number): void => {
-    if (typeof item === 'string') length += item.length;
+    if (typeof item === 'string' || item instanceof Uint8Array) length += item.length;
+    else if (typeof item === 'bigint') length += item.toString(16).length;
+    checkTextLength(length);
     if (typeof item !== 'object' || item === null) return;
-    if (item instanceof TemplateObject) holdsObjects = true;
+    if (item instanceof TemplateObject) {
+      holdsObjects = true;
+      visit(item.contents?.() ?? null, depth);
+    }
     if (!isContainer(item)) return;
     if (depth > LIMITS.dataDepth) fail(`a value is nested deeper than the limit of ${LIMITS.dataDepth} levels`);
     count += item instanceof Map ? item.size : item.length;
@@ -24,7 +29,6 @@ export function survey(root: Item): boolean {
     for (const child of item.values()) visit(child, depth + 1);
   };
   visit(root, 1);
-  checkTextLength(length);
   return holdsObjects;
 }
 

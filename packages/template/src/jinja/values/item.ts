@@ -21,6 +21,8 @@ export abstract class TemplateObject {
   call?(args: readonly Item[], keywords: Keywords, frame: Frame): Eventually<Item>;
   iterate?(): readonly Item[];
   size?(): number;
+  /** What printing it would show, for the limits on size and depth. */
+  contents?(): Item;
 
   isTrue(): boolean {
     return this.size?.() !== 0;
@@ -56,6 +58,10 @@ export class Markup extends TemplateObject {
 
   override iterate(): readonly Item[] {
     return [...this.value];
+  }
+
+  override contents(): Item {
+    return this.value;
   }
 
   override toData(): Item {

@@ -6,16 +6,17 @@ import { characters, type Item, substring } from './item.ts';
 /** Python's white space, which differs from JavaScript's. */
 export const SPACE =
   ' \n\t\r\v\f\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000';
+const SPACES = new Set(SPACE);
 const WORDS = new RegExp(`[^${SPACE}]+`, 'g');
 const LINE_BREAKS = '\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029';
 const LINE_BREAK = new RegExp(`(\r\n|[${LINE_BREAKS}])`);
 
 export function strip(text: string, unwanted: Item, sides: 'left' | 'right' | 'both'): string {
-  const set = unwanted === null ? SPACE : stringOf(unwanted);
+  const set = unwanted === null ? SPACES : new Set(stringOf(unwanted));
   const all = characters(text);
   let [start, end] = [0, all.length];
-  while (sides !== 'right' && start < end && set.includes(all[start] as string)) start++;
-  while (sides !== 'left' && end > start && set.includes(all[end - 1] as string)) end--;
+  while (sides !== 'right' && start < end && set.has(all[start] as string)) start++;
+  while (sides !== 'left' && end > start && set.has(all[end - 1] as string)) end--;
   return substring(text, start, end);
 }
 

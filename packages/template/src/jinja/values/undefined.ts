@@ -16,7 +16,7 @@ export class Undefined extends TemplateObject {
 
   constructor(
     readonly lenient: boolean,
-    private readonly explain: () => Absence,
+    readonly explain: () => Absence,
   ) {
     super();
     this.type = lenient ? 'Undefined' : 'StrictUndefined';
@@ -27,7 +27,7 @@ export class Undefined extends TemplateObject {
     throw new Fault('undefined', message, { hint });
   }
 
-  override call(): Promise<Item> {
+  override call(..._call: unknown[]): Promise<Item> {
     return this.raise();
   }
 
