@@ -69,7 +69,7 @@ function isSameMount(old: FstabEntry, entry: FstabEntry, matchOn?: readonly Fsta
   if (matchOn) return matchOn.every((field) => old[field] === entry[field]);
   if (entry.fstype !== 'swap' && old.name === entry.name) return true;
   return (
-    old.device === entry.device && !SHARED_DEVICES.test(entry.fstype) && !/\br?bind\b/.test(entry.opts + ',' + old.opts)
+    old.device === entry.device && !SHARED_DEVICES.test(entry.fstype) && !/\br?bind\b/.test(`${entry.opts},${old.opts}`)
   );
 }
 
