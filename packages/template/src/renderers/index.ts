@@ -36,7 +36,7 @@ async function apply(
   const text = input.value;
   if (typeof text !== 'string') {
     const problem = `The renderer '${name}' reads text, but the one before it made a ${typeName(text)}`;
-    throw new RenderError(`${problem}. Check the order of the pipe.`, { place: { file: request.path, line: 1 } });
+    throw new RenderError(`${problem}\nCheck the order of the pipe.`, { place: { file: request.path, line: 1 } });
   }
   if (name === 'jinja') return applyJinja(text, input, request, environment);
   if (name === 'text') return withoutShebang(text, input);

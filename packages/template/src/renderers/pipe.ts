@@ -30,7 +30,7 @@ function rendererName(part: string, place: Place): RendererName {
   const problem = UNSUPPORTED.has(name) ? 'is not supported' : 'is not available';
   const hint =
     didYouMean(name, UNSUPPORTED.has(name) ? [] : RENDERER_NAMES) ?? `There are: ${RENDERER_NAMES.join(', ')}.`;
-  throw new RenderError(`The renderer ${repr(name)} ${problem}. ${hint}`, { place });
+  throw new RenderError(`The renderer ${repr(name)} ${problem}\n${hint}`, { place });
 }
 
 /** Reads a pipe such as `jinja | yaml`, and refuses it whole if any of its renderers is missing. */

@@ -26,7 +26,7 @@ test.each([
 test.each([
   ['#!py\ndef run(): pass', "The renderer 'py' is not supported"],
   ['#!yaml_mako\n', "The renderer 'mako' is not supported"],
-  ['#!jinja|ymal\n', 'The renderer \'ymal\' is not available. Did you mean "yaml"?'],
+  ['#!jinja|ymal\n', 'The renderer \'ymal\' is not available\nDid you mean "yaml"?'],
   ['#!jinja -s|yaml\n', 'takes no options'],
   ['#!yaml|jinja\na: 1', "The renderer 'jinja' reads text, but the one before it made a dict"],
 ])('refuses %j', async (source, expected) => {

@@ -1,5 +1,5 @@
-import { createReadStream } from 'node:fs';
-import { open, readdir, stat } from 'node:fs/promises';
+// Unlike `node:fs/promises`, `promises` is loaded when it is first used.
+import { createReadStream, promises } from 'node:fs';
 import { join } from 'node:path';
 import { errorCode, isTruthy, messageOf, UserError, type Value } from '@saltern/data';
 import { defineFilter, type FilterTable } from '../filter-definition.ts';
@@ -22,8 +22,8 @@ async function orElse<T>(attempt: Promise<T>, fallback: T): Promise<T> {
 
 /** Judged by its first bytes. What is not a regular file is neither, and is not opened, since a pipe would block. */
 async function contentKind(path: string): Promise<'text' | 'binary' | undefined> {
-  if (!(await stat(path)).isFile()) return undefined;
-  const file = await open(path);
+  if (!(await promises.stat(path)).isFile()) return undefined;
+  const file = await promises.open(path);
   const { buffer, bytesRead } = await file.read(Buffer.alloc(SNIFFED_BYTES)).finally(() => file.close());
   const start = buffer.subarray(0, bytesRead);
   const odd = [...new TextDecoder().decode(start, { stream: true }).matchAll(/[^\b\t\n\f\r -~\x80-\ufffc]/g)];
@@ -43,7 +43,7 @@ async function fileHash(path: string, algorithm: string): Promise<string> {
 /** The folder and all below it. Links to folders are listed, and not followed. */
 async function listTree(folder: string, paths: string[] = []): Promise<string[]> {
   paths.push(folder);
-  for (const entry of await orElse(readdir(folder, { withFileTypes: true }), [])) {
+  for (const entry of await orElse(promises.readdir(folder, { withFileTypes: true }), [])) {
     const path = join(folder, entry.name);
     if (entry.isDirectory()) await listTree(path, paths);
     else paths.push(path);
@@ -80,7 +80,7 @@ async function resolveName(name: string, port: number, ipv6: Value): Promise<str
 
 /** Filters that ask about the machine on which the template is rendered. */
 export const hostFilters: FilterTable = {
-  is_empty: defineFilter({}, async (path) => (await orElse(stat(textOf(path)), undefined))?.size === 0),
+  is_empty: defineFilter({}, async (path) => (await orElse(promises.stat(textOf(path)), undefined))?.size === 0),
   is_text_file: defineFilter({}, async (path) => (await orElse(contentKind(textOf(path)), undefined)) === 'text'),
   is_bin_file: defineFilter({}, async (path) => (await orElse(contentKind(textOf(path)), undefined)) === 'binary'),
   file_hashsum: defineFilter({ form: 'sha256' }, (path, { form }) => fileHash(textOf(path), textOf(form))),
