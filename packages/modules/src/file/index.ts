@@ -12,6 +12,7 @@ import { hardlink } from './links/hardlink.ts';
 import { symlink } from './links/symlink.ts';
 import { decode } from './managed/decode.ts';
 import { managed } from './managed/managed.ts';
+import { mknod } from './nodes.ts';
 import { patch } from './patch.ts';
 import { absent, exists, missing, touch } from './presence.ts';
 import { serialize } from './serialize/serialize.ts';
@@ -27,6 +28,7 @@ export const states = {
   hardlink,
   managed,
   missing,
+  mknod,
   not_cached,
   patch,
   pruned,

@@ -56,9 +56,9 @@ test('recurse previews what it will clean, and with clean replaces what is of th
   const { root, state } = await scratchMinion({ ...sources, 'tree/file/x': '', 'tree/folder': '' });
   const args = { name: join(root, 'tree'), source: 'salt://site' };
   expect((await state('file.recurse', args)).result).toBe(false);
-  expect((await state('file.recurse', { ...args, clean: true, test: true })).changes.removed).toEqual([
-    join(root, 'tree/file/x'),
-  ]);
+  expect((await state('file.recurse', { ...args, clean: true, test: true })).comment).toContain(
+    `#### removed ####\n${join(root, 'tree/file/x')}`,
+  );
   expect((await state('file.recurse', { ...args, clean: true })).result).toBe(true);
   expect(listing(args.name)).toEqual(['file', 'folder', 'folder/b']);
 });

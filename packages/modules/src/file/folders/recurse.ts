@@ -29,7 +29,7 @@ function makeWay({ clean }: RecurseArgs, path: string, fault: string): RecurseSt
   return { action: { do: 'remove', path }, changes: { [path]: { diff: 'Replaced' } } };
 }
 
-function folderSteps(args: RecurseArgs, { owner, root }: RecurseFacts, { path, old }: Existing): RecurseStep[] {
+function folderSteps(args: RecurseArgs, { owner, root, files }: RecurseFacts, { path, old }: Existing): RecurseStep[] {
   // The machine's owner has moved this folder elsewhere. It gets our files, but neither owner nor mode.
   if (old?.kind === 'symlink') return [];
   const attributes = { uid: owner.uid, gid: owner.gid, mode: args.dir_mode };
@@ -42,9 +42,15 @@ function folderSteps(args: RecurseArgs, { owner, root }: RecurseFacts, { path, o
     const action = { do: path === root.path ? 'attributes' : 'linkAttributes', path, attributes } as const;
     return [{ action, changes: { [path]: { [path]: changes, ...changes } }, preview, would }];
   }
+  const action = { do: 'folders', path, attributes } as const;
+  if (path === root.path) {
+    // Salt never reports this one as made, and previews it only if a file goes directly into it.
+    const isPreviewed = files.length === 0 || files.some((file) => dirname(file.path) === path);
+    return [isPreviewed ? { action, preview, would } : { action }];
+  }
   return [
     ...(old ? [makeWay(args, path, `Specified location ${path} exists and is a file`)] : []),
-    { action: { do: 'folders', path, attributes }, changes: path === root.path ? {} : preview, preview, would },
+    { action, changes: preview, would },
   ];
 }
 
@@ -110,7 +116,12 @@ function plan(args: RecurseArgs, facts: RecurseFacts): Plan<RecurseStep> {
     ...files.flatMap((file) => fileSteps(args, facts, file)),
     ...links.flatMap((link) => linkSteps(args, facts, link)),
   ];
-  const cleaned = { changes: { removed: strays.outermost }, would: section(root.path, 'Files would be cleaned') };
+  const cleaned = {
+    changes: { removed: strays.outermost },
+    // Salt previews removals in the comment alone. Some change must be shown, or `onchanges` would miss them.
+    preview: copying.length > 0 ? {} : undefined,
+    would: section('removed', strays.outermost.join('\n')),
+  };
   const cleaning = strays.all.length > 0 ? [...removalSteps(root.path, strays), cleaned] : [];
   const steps: RecurseStep[] = [...cleaning, ...copying.map(confined(facts))];
   if (steps.length === 0) return { ...settled(`The directory ${root.path} is in the correct state`), warnings };

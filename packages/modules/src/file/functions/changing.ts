@@ -4,6 +4,7 @@ import { arg, type Context, defineFunction, type FileAttributes } from '@saltern
 import * as z from 'zod';
 import { copyTree } from '../copying.ts';
 import { emptyFolders, pruningArgs } from '../folders/tidy.ts';
+import { flagsArg, setFlags } from '../managed/flags.ts';
 import { findOwner, formatMode, modeArg, ownerArgs } from '../ownership.ts';
 import { expandHome, isDirectory, isWithin, makeFolders, withoutEndSlash } from '../paths.ts';
 import { removablePath, timeArgs, touchFile } from '../presence.ts';
@@ -155,7 +156,23 @@ const transferFunctions = {
   }),
 };
 
+const chattr = defineFunction({
+  doc: 'Adds or removes flags of files with `chattr`.',
+  args: z.object({
+    files: arg.list(arg.text).describe('The paths on the minion.'),
+    operator: z.enum(['add', 'remove'], 'must be add or remove').describe('`add` or `remove`.'),
+    attributes: flagsArg.describe('The letters of the flags, such as `i`.'),
+  }),
+  rest: 'files',
+  async run({ files, operator, attributes }, { host }) {
+    const [from, to] = operator === 'add' ? ['', attributes] : [attributes, ''];
+    for (const path of files) await setFlags(host.commands, path, from, to);
+    return true;
+  },
+});
+
 export const changingFunctions = {
+  chattr,
   ...folderFunctions,
   ...transferFunctions,
   remove: pathFunction(

@@ -4,6 +4,7 @@ import { makedirsArg, modeArg, modeOrKeepArg, ownerArgs } from '../ownership.ts'
 import { fetchArgs } from '../sources/source.ts';
 import { templateArgs } from '../sources/template.ts';
 import { encodingArgs } from './encoding.ts';
+import { flagsArg } from './flags.ts';
 
 /** What all states that write whole files take. */
 export const writingArgs = {
@@ -37,10 +38,7 @@ export const managedArgs = z.object({
   ...encodingArgs,
   ...ownerArgs,
   mode: modeOrKeepArg.optional().describe("The permissions in octal, or `keep` for the source's."),
-  attrs: arg.text
-    .pipe(z.string().regex(/^[aAcCdDeFijmPsStTux]*$/, 'must be letters that chattr knows'))
-    .optional()
-    .describe('The flags that `lsattr` is to show, such as `i`.'),
+  attrs: flagsArg.optional().describe('The flags that `lsattr` is to show, such as `i`.'),
   makedirs: makedirsArg,
   dir_mode: modeArg.optional().describe('The mode of the folders that `makedirs` creates; else derived from `mode`.'),
   replace: arg.flag.default(true).describe('With False, a file that exists keeps its contents.'),

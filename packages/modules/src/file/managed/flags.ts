@@ -1,9 +1,14 @@
 import { resolve } from 'node:path';
-import type { CommandReader, CommandRunner } from '@saltern/engine';
+import { arg, type CommandReader, type CommandRunner } from '@saltern/engine';
+import * as z from 'zod';
 import { queryOrFail, runOrFail } from '../../host/checked-commands.ts';
 
 /** Flags that the file system sets, and that `chattr` cannot take away. */
 const AUTOMATIC = /[-eEhINVXZ]/g;
+
+export const flagsArg = arg.text
+  .pipe(z.string().regex(/^[aAcCdDeFijmPsStTux]*$/, 'must be letters that chattr knows'))
+  .meta({ type: 'text' });
 
 export const normalFlags = (flags: string): string => [...new Set(flags.replace(AUTOMATIC, ''))].sort().join('');
 

@@ -79,12 +79,13 @@ function attributeSteps({ follow_symlinks }: ManagedArgs, { path, old, owner, mo
   return hasChanges(changes) ? [{ action, changes }] : [];
 }
 
-/** An immutable file cannot be changed, and a new one has no flags, so they come off first and go on last. */
 function withFlags({ attrs }: ManagedArgs, { path, old, flags }: Facts, steps: ContentStep[]): ContentStep[] {
-  const to = attrs === undefined ? flags : normalFlags(attrs);
-  const report = to === flags ? {} : { changes: { attrs: { old: flags, new: to } }, preview: old ? { attrs: to } : {} };
-  if (steps.length === 0) return to === flags ? [] : [{ flags: { path, from: flags, to }, ...report }];
-  return [{ flags: { path, from: flags, to: '' } }, ...steps, { flags: { path, from: '', to }, ...report }];
+  if (attrs === undefined) return steps;
+  const to = normalFlags(attrs);
+  const kept = steps.map((step) => ({ ...step, flags: { path, from: flags, to: flags } }));
+  if (to === flags) return kept;
+  const changes = { attrs: { old: flags, new: to } };
+  return [...kept, { flags: { path, from: flags, to }, changes, preview: old ? { attrs: to } : {} }];
 }
 
 function comments({ path, old, mode, wanted }: Facts, changing: boolean): Pick<Plan, 'would' | 'did'> {

@@ -110,7 +110,13 @@ async function applyWrite(write: Write, context: ApplyContext): Promise<Applied>
 }
 
 export async function applyContentStep(step: ContentStep, context: ApplyContext): Promise<Applied | undefined> {
-  applyFileStep(step, context);
-  if (step.flags) await setFlags(context.host.commands, step.flags.path, step.flags.from, step.flags.to);
-  return step.write && applyWrite(step.write, context);
+  const { path = '', from = '', to = '' } = step.flags ?? {};
+  // An immutable file cannot be changed, and a rewritten one has no flags, so they come off first and go on last.
+  await setFlags(context.host.commands, path, from, '');
+  try {
+    applyFileStep(step, context);
+    return step.write && (await applyWrite(step.write, context));
+  } finally {
+    await setFlags(context.host.commands, path, '', to);
+  }
 }
