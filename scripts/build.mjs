@@ -11,7 +11,7 @@ const DIST = join(ROOT, 'dist');
 const COMMANDS = ['saltern', 'salt', 'salt-call', 'salt-master', 'salt-minion', 'salt-key', 'salt-run', 'salt-cp'];
 const CACHES = ['function', 'state', 'operator'];
 /** Large libraries that few commands use. Each gets a file of its own, so that the others need not read it. */
-const SET_APART = ['kysely', 'sucrase'];
+const SET_APART = ['iconv-lite', 'kysely', 'pino', 'sucrase', 'tar-stream', 'yauzl', 'yazl'];
 const WARM_UP_TIMEOUT_MS = 60_000;
 
 const COMMON = {
@@ -38,7 +38,7 @@ const setApart = {
 const buildSetApart = (name) =>
   build({
     ...COMMON,
-    stdin: { contents: `export * from '${name}';`, resolveDir: ROOT },
+    entryPoints: [name],
     outfile: join(DIST, `app/${name}.cjs`),
     minifyWhitespace: true,
     lineLimit: 160,

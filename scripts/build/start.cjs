@@ -6,7 +6,7 @@ const BUNDLE = `${__dirname}/main.cjs`;
 
 /** Node takes milliseconds to load each of these, and most commands import them without ever using them. */
 const COSTLY =
-  /^(node:)?(child_process|crypto|dgram|dns(\/promises)?|https?|net|readline|tls|tty|worker_threads|zlib)$/;
+  /^(node:)?(child_process|crypto|dgram|dns|https?|module|net|os|readline|tls|tty|worker_threads|zlib|\w+\/\w+)$/;
 
 function requireOnFirstUse(id) {
   let loaded;
@@ -46,7 +46,8 @@ function load(cache) {
   return { script, main: bundle.exports.main };
 }
 
-const OPERATOR_COMMANDS = /^(salt|(salt-)?(key|run|cp))$/;
+/** The daemons are among these since their cache is the smallest, and so takes the least memory. */
+const OPERATOR_COMMANDS = /^(salt|(salt-)?(key|run|cp|master|minion))$/;
 
 /** Reading a cache takes time too, so each holds only what one kind of work runs. Any of them is right for any work. */
 function cacheFor(command, argv) {
@@ -56,6 +57,10 @@ function cacheFor(command, argv) {
   return isLight ? 'function' : 'state';
 }
 
-const start = (command) => load(cacheFor(command, process.argv.slice(2))).main(command);
+async function start(command) {
+  await load(cacheFor(command, process.argv.slice(2))).main(command);
+  // Output is written by now. This skips freeing the heap, and a timer that a user's module left cannot hold us up.
+  process.exit();
+}
 
 module.exports = { cachePath, load, start };
