@@ -20,10 +20,13 @@ export interface SlsTree {
 
 const FIRST_AUTOMATIC_ORDER = 10_000;
 
+/** The renderer's words already show the line, so a place is added only when it lies in an imported file. */
 export function renderFault(saltenv: string, sls: string, { message, place, hint }: UserError): string {
   const [cause = '', ...rest] = message.split('\n');
   const line = place?.line === undefined || /\bline \d/.test(cause) ? '' : `; line ${place.line}`;
-  return located([`Rendering SLS '${saltenv}:${sls}' failed: ${cause}${line}`, ...rest].join('\n'), place, hint);
+  const stem = sls.replaceAll('.', '/');
+  const elsewhere = [sls, `${stem}.sls`, `${stem}/init.sls`].includes(place?.file ?? sls) ? undefined : place;
+  return located([`Rendering SLS '${saltenv}:${sls}' failed: ${cause}${line}`, ...rest].join('\n'), elsewhere, hint);
 }
 
 /** `undefined` when the name climbs out of the tree. */
