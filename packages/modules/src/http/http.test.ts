@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { createServer, type RequestListener, type Server } from 'node:http';
@@ -136,4 +137,37 @@ test('a state waits for its status, and its preview sends nothing', async () => 
     result: true,
     comment: 'Status 200 was found.',
   });
+});
+
+test('file.cached downloads once, and file.not_cached forgets it', async () => {
+  const { call, state } = await scratchMinion();
+  let requests = 0;
+  const name = await serve((_, response) => response.end(++requests === 1 ? '' : 'fetched again'));
+  const args = { name, source_hash: 'd41d8cd98f00b204e9800998ecf8427e' };
+  expect([(await state('file.cached', { ...args, test: true })).result, requests]).toEqual([null, 0]);
+  await state('file.cached', args);
+  expect([(await state('file.cached', args)).changes, requests]).toEqual([{}, 1]);
+  expect((await state('file.not_cached', { name })).changes).toEqual({ deleted: true });
+  expect(await call('cp.is_cached', name)).toBe('');
+});
+
+test('an archive is downloaded once, not for a preview, and not extracted with a wrong hash', async () => {
+  const { root, state } = await scratchMinion({ 'app/file': 'text' });
+  const bytes = execFileSync('tar', ['-czf', '-', '-C', root, 'app']);
+  let requests = 0;
+  const url = await serve((_, response) => response.end(bytes, () => requests++));
+  const args = {
+    name: join(root, 'out'),
+    source: `${url}/app.tgz?v=1`,
+    source_hash: createHash('sha256').update(bytes).digest('hex'),
+  };
+  expect((await state('archive.extracted', { ...args, source_hash: '0'.repeat(64) })).comment).toContain(
+    'does not match',
+  );
+  expect([(await state('archive.extracted', { ...args, test: true })).result, existsSync(args.name)]).toEqual([
+    null,
+    false,
+  ]);
+  expect((await state('archive.extracted', args)).changes.extracted_files).toEqual(['app', 'app/file']);
+  expect([(await state('archive.extracted', args)).changes, requests]).toEqual([{}, 2]);
 });

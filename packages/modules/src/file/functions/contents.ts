@@ -1,8 +1,10 @@
 import { truncateSync, writeSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { decodeText, str, tuple, UserError } from '@saltern/data';
 import { arg, defineFunction, type ReadOnlyHost } from '@saltern/engine';
 import * as z from 'zod';
 import { withDescriptor } from '../../host/file-reader.ts';
+import { expandGlob } from '../glob.ts';
 import { describeChange, sideOf } from '../managed/compare.ts';
 import { isFile } from '../paths.ts';
 import { heldSecret, REDACTED } from '../secrecy.ts';
@@ -110,6 +112,23 @@ export const contentFunctions = {
       },
     ),
     rest: 'args',
+  },
+  grep: {
+    ...pathFunction(
+      'Runs grep on a file, or on those that a shell pattern matches, and gives `stdout`, `stderr` and `retcode`.',
+      {
+        pattern: arg.text.describe('What to look for.'),
+        opts: arg.list(arg.text).describe('Options for grep, such as `-i`, one in each argument.'),
+      },
+      async (path, { host }, { pattern, opts }) => {
+        const matched = expandGlob(host.files, path);
+        const options = opts.flatMap((option) => option.trim().split(/\s+/));
+        const argv = ['grep', ...options, '-e', pattern, '--', ...(matched.length > 0 ? matched : [resolve(path)])];
+        const { pid, status, stdout, stderr } = await host.commands.query(argv);
+        return { pid, retcode: status, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
+      },
+    ),
+    rest: 'opts',
   },
   seek_read: pathFunction(
     'Some bytes from the middle of a file.',

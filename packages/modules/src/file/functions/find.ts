@@ -1,4 +1,4 @@
-import { basename, resolve } from 'node:path';
+import { basename } from 'node:path';
 import {
   compare,
   compileGlob,
@@ -15,7 +15,6 @@ import { parseSize } from '../folders/tidy.ts';
 import { expandGlob } from '../glob.ts';
 import { findOwner, groupName, userName } from '../ownership.ts';
 import { expandHome, isFile, type TreeEntry, walk } from '../paths.ts';
-import { removablePath } from '../presence.ts';
 
 type Found = Omit<TreeEntry, 'relativePath'>;
 type Test = (found: Found) => boolean;
@@ -45,7 +44,9 @@ const FIELDS = new Map<string, (found: Found, host: ReadOnlyHost) => Loose>([
 
 const findArgs = z.object({
   path: arg.text.describe('The directory to search, or a shell pattern for several.'),
-  actions: arg.list(z.enum(['print', 'delete'], 'must be print or delete')).describe('`delete` removes what is found.'),
+  actions: arg
+    .list(z.enum(['print', 'delete'], 'must be print or delete'))
+    .describe('`delete` removes what is found; a directory only if empty.'),
   name: arg.text.optional().describe('A shell pattern for the name.'),
   iname: arg.text.optional().describe('The same, in either letter case.'),
   regex: arg.text.optional().describe('A regular expression for the start of the name.'),
@@ -155,11 +156,17 @@ function run(args: FindArgs, { host }: Context): Loose {
     return field;
   });
   const tests = testsFor(args, host);
-  const found = candidates(args, host).filter((entry) => tests.every((test) => test(entry)));
-  const rows = found.map((entry) => toValue(fields.map((field) => field(entry, host))) as Value[]).sort(compare);
-  if (args.delete !== undefined || args.actions.includes('delete')) {
-    for (const { path } of found.reverse()) host.files.remove(removablePath(resolve(path), host));
+  const deletes = args.delete !== undefined || args.actions.includes('delete');
+  const rows: Value[][] = [];
+  for (const entry of candidates(args, host)
+    .filter((found) => tests.every((test) => test(found)))
+    .reverse()) {
+    const isFolder = deletes && host.files.linkStatus(entry.path)?.kind === 'directory';
+    if (isFolder && host.files.list(entry.path).length > 0) continue;
+    rows.push(toValue(fields.map((field) => field(entry, host))) as Value[]);
+    if (deletes) host.files.remove(entry.path);
   }
+  rows.sort(compare);
   return fields.length === 1 ? rows.flat() : rows;
 }
 

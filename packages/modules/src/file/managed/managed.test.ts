@@ -85,3 +85,10 @@ test('a file that holds a sealed value gets no backup, and no diff through a cop
   ]);
   expect(await call('file.list_backups', name)).toEqual({});
 });
+
+test('the plaintext of a sealed pillar value is not taken for a template', async () => {
+  const { name, call, manage } = await setUp();
+  const pillar = { key: `{{ 1 + 1 }} ${await call('secret.seal', 'a{{b')}` };
+  await manage({ contents_pillar: 'key', template: 'jinja', pillar });
+  expect(readFileSync(name, 'utf8')).toBe('2 a{{b\n');
+});
