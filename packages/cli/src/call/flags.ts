@@ -25,8 +25,8 @@ export interface CallFlags extends CommonFlags, OutputFlags {
   readonly logFileLevel?: string;
 }
 
-/** Flags of Salt's that ask for what Saltern always does: it keeps no grains cache, and shows a bug's stack trace. */
-const ALWAYS_SO = ['--refresh-grains-cache', '--hard-crash'];
+/** Salt's flags for what is always so: there is no grains cache or return event, and a bug shows its stack trace. */
+const ALWAYS_SO = ['--refresh-grains-cache', '--no-return-event', '--hard-crash'];
 
 export function callCommand(): Command {
   const command = createCommand('salt-call', 'Runs a function on this machine, with or without a master.')

@@ -40,6 +40,9 @@ export async function run(argv: string[]): Promise<number> {
   const { flags, call } = readCommandLine(argv);
   const config = await loadMinionConfig(configSource(flags, callOverrides(flags)));
   const log = openLog(config, flags.logFile);
+  if ((flags.fileRoot || flags.pillarRoot) && config.settings.file_client !== 'local') {
+    log.warn("Without --local, the master's trees are used and not --file-root or --pillar-root");
+  }
   const printer = createPrinter(config.settings, log);
   const minion = await openMinion(config, log);
   try {

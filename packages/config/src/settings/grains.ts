@@ -4,7 +4,4 @@ export const grainSettings = {
   grains: kind.mapping.default(new Map()).describe('Static grains. They win over the grains file.'),
   enable_fqdns_grains: kind.flag.default(true).describe("Look up the names of the machine's addresses, for `fqdns`."),
   enable_gpu_grains: kind.flag.default(true).describe('Look for graphics cards, for `gpus` and `num_gpus`.'),
-  autoload_dynamic_modules: kind.flag
-    .default(true)
-    .describe('A highstate first syncs `_modules`, `_states` and `_grains`.'),
 };
