@@ -1,5 +1,5 @@
 import type { TreeSettings } from '@saltern/config';
-import { absorb, describeError, didYouMean, type Mapping, str, UserError, type Value } from '@saltern/data';
+import { describeError, didYouMean, type Mapping, str, UserError, type Value } from '@saltern/data';
 import { type Compile, isFault } from '../input.ts';
 
 /** One entry of `ext_pillar`. */
@@ -24,12 +24,12 @@ export function externalSources({ ext_pillar, exclude_ext_pillar }: TreeSettings
     .filter(({ kind }) => !exclude_ext_pillar.includes(kind));
 }
 
-/** Merges what a source gives into `pillar`. One that fails gives nothing but an error. */
-export async function addExternalPillar(
+/** What a source gives. One that fails gives nothing but an error. */
+export async function externalPillar(
   compile: Compile,
   { kind, options }: ExternalSource,
-  pillar: Mapping,
-): Promise<void> {
+  earlier: Mapping,
+): Promise<Mapping> {
   try {
     const provide = await PROVIDERS.get(kind)?.();
     if (!provide) {
@@ -37,9 +37,10 @@ export async function addExternalPillar(
       const hint = didYouMean(kind, known) ?? `The kinds are ${known.join(', ')}.`;
       throw new UserError('Saltern has no such ext_pillar', { hint });
     }
-    absorb(pillar, await provide(compile, options, pillar), compile.merging);
+    return await provide(compile, options, earlier);
   } catch (error) {
     if (!isFault(error)) throw error;
     compile.errors.push(`Failed to load ext_pillar ${kind}: ${describeError(error)}`);
+    return new Map();
   }
 }
