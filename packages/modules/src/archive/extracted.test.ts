@@ -104,6 +104,11 @@ test('a tar file that is cut short is refused before anything is written', async
   expect([(await extract()).comment, existsSync(out)]).toEqual([expect.stringContaining('Cannot read'), false]);
 });
 
+test('an empty file, as a failed download leaves it, is no archive', async () => {
+  const { extract } = await setUp(Buffer.alloc(0), 'archive.tgz');
+  expect(await extract()).toMatchObject({ result: false, comment: expect.stringContaining('it is empty') });
+});
+
 test('options strip and exclude, hard links survive, and a second run changes nothing', async () => {
   const hard: Entry = { name: 'top/same', type: 'link', linkname: 'top/größe' };
   const { out, extract } = await setUp(await tarOf([{ name: 'top/größe', text: 'x' }, hard, { name: 'top/docs/a' }]));

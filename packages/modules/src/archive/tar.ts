@@ -43,6 +43,7 @@ async function* decompressWith(program: string, path: string, { commands }: Read
 
 function decompressed(path: string, host: ReadOnlyHost): Readable {
   const start = host.files.readPart(path, 6).toString('hex');
+  if (start === '') throw new UserError('it is empty');
   const program = [...DECOMPRESSORS].find(([magic]) => start.startsWith(magic))?.[1];
   if (program) return Readable.from(decompressWith(program, path, host), { objectMode: false });
   const bytes = createReadStream(path);
