@@ -2,8 +2,24 @@ import { randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Logger } from '@saltern/config';
 import { describeError, type Loose, pack, UserError, unpack, type Value } from '@saltern/data';
 import { isSignedBy } from '@saltern/keys';
-import { agreeOnVersion, type Hello, hello, MAX_HANDSHAKE_BYTES, proofText, type Refusal, VERSIONS, versionsOffered } from './handshake.ts';
-import { type JobOffer, MAX_MESSAGE_BYTES, REQUESTS, type ReplyOf, type RequestName, type RequestOf } from './messages.ts';
+import {
+  agreeOnVersion,
+  type Hello,
+  hello,
+  MAX_HANDSHAKE_BYTES,
+  proofText,
+  type Refusal,
+  VERSIONS,
+  versionsOffered,
+} from './handshake.ts';
+import {
+  type JobOffer,
+  MAX_MESSAGE_BYTES,
+  REQUESTS,
+  type ReplyOf,
+  type RequestName,
+  type RequestOf,
+} from './messages.ts';
 
 /** A minion that has proved that it holds its key. Only a `Peer` makes one. */
 export interface Session extends Pick<Hello, 'id' | 'publicKey' | 'role'> {
@@ -16,7 +32,10 @@ export interface Session extends Pick<Hello, 'id' | 'publicKey' | 'role'> {
 }
 
 export type RequestHandlers = {
-  readonly [Name in RequestName]: (request: RequestOf<Name>, session: Session) => ReplyOf<Name> | Promise<ReplyOf<Name>>;
+  readonly [Name in RequestName]: (
+    request: RequestOf<Name>,
+    session: Session,
+  ) => ReplyOf<Name> | Promise<ReplyOf<Name>>;
 };
 
 export interface BusListener {
@@ -67,7 +86,8 @@ export class Peer {
       this.handle(message);
     } catch (error) {
       const cause = error instanceof UserError ? error.message : 'it does not fit the protocol';
-      if (this.stage.name === 'proved') this.link.log.warn(`Ended a session of ${this.stage.session.id} for a malformed message: ${cause}`);
+      if (this.stage.name === 'proved')
+        this.link.log.warn(`Ended a session of ${this.stage.session.id} for a malformed message: ${cause}`);
       else this.link.log.debug(`Dropped a connection for a malformed message: ${cause}`);
       this.end({ reason: 'malformed', message: `The master refused a message: ${cause}` });
     }
@@ -106,7 +126,8 @@ export class Peer {
 
   private verify({ said, asked }: Stage & { name: 'challenged' }, signature: Value | undefined): void {
     const text = proofText(said, asked, this.link.masterKey, this.link.routingId);
-    if (!(signature instanceof Uint8Array && isSignedBy(said.publicKey, text, signature))) throw new UserError('its signature is wrong');
+    if (!(signature instanceof Uint8Array && isSignedBy(said.publicKey, text, signature)))
+      throw new UserError('its signature is wrong');
     clearTimeout(this.deadline);
     const session: Session = {
       id: said.id,
@@ -127,7 +148,8 @@ export class Peer {
 
   private serve(session: Session, token: Buffer, [shown, number, name, body]: Value[]): void {
     if (!(shown instanceof Uint8Array && timingSafeEqual(shown, token))) throw new UserError('its token is wrong');
-    if (typeof number !== 'number' || typeof name !== 'string' || !Object.hasOwn(REQUESTS, name)) throw new UserError('it is no known request');
+    if (typeof number !== 'number' || typeof name !== 'string' || !Object.hasOwn(REQUESTS, name))
+      throw new UserError('it is no known request');
     if (this.openRequests >= MAX_OPEN_REQUESTS) throw new UserError(`${MAX_OPEN_REQUESTS} others are unanswered`);
     void this.answer(session, number, name as RequestName, REQUESTS[name as RequestName][0].parse(body));
   }
@@ -135,11 +157,17 @@ export class Peer {
   private async answer(session: Session, number: number, name: RequestName, request: unknown): Promise<void> {
     const handler = this.link.listener.requests[name] as (request: unknown, session: Session) => Loose | Promise<Loose>;
     this.openRequests++;
+    this.link.log.trace(`Request '${name}' from ${session.id}`);
     try {
       this.send(['reply', number, await handler(request, session)]);
     } catch (error) {
-      if (!(error instanceof UserError)) this.link.log.error(`A request '${name}' of ${session.id} failed: ${describeError(error)}`);
-      this.send(['fault', number, error instanceof UserError ? describeError(error) : 'The master could not answer; its log says why']);
+      if (!(error instanceof UserError))
+        this.link.log.error(`A request '${name}' of ${session.id} failed: ${describeError(error)}`);
+      this.send([
+        'fault',
+        number,
+        error instanceof UserError ? describeError(error) : 'The master could not answer; its log says why',
+      ]);
     } finally {
       this.openRequests--;
     }
@@ -149,7 +177,8 @@ export class Peer {
     // An ended session's routing id may be somebody else's by now.
     if (this.stage.name === 'ended') return;
     const frame = pack(message);
-    if (frame.length > MAX_MESSAGE_BYTES) throw new UserError(`The answer is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
+    if (frame.length > MAX_MESSAGE_BYTES)
+      throw new UserError(`The answer is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
     void this.link.send(frame).then((sent) => sent || this.end());
   }
 }

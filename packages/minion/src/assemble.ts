@@ -2,7 +2,14 @@ import { type Logger, loadMinionConfig, type MinionConfig } from '@saltern/confi
 import { type Mapping, messageOf } from '@saltern/data';
 import type { Identity } from '@saltern/keys';
 import { collectCoreGrains, localHost } from '@saltern/modules';
-import { collectUserGrains, createCatalog, type MinionParts, ownRoots, type PartsWithoutUpstream, type Upstream } from '@saltern/runtime';
+import {
+  collectUserGrains,
+  createCatalog,
+  type MinionParts,
+  ownRoots,
+  type PartsWithoutUpstream,
+  type Upstream,
+} from '@saltern/runtime';
 import { type BaseGrains, GrainsKeeper } from './grains/keeper.ts';
 import { Journal } from './jobs/journal.ts';
 
@@ -30,11 +37,14 @@ export function assembleMinion({ config, log, remote, baseGrains }: Assembly): A
     settings,
     base: baseGrains,
     publish: remote?.publishGrains,
-    onUnpublished: (error) => log.warn(`The grains are saved, and the master gets them at the next sign-in: ${messageOf(error)}`),
+    onUnpublished: (error) =>
+      log.warn(`The grains are saved, and the master gets them at the next sign-in: ${messageOf(error)}`),
     async collect(isRefresh) {
       const core = await collectCoreGrains(localHost, settings);
       const machine = new Map([...core, ...(await collectUserGrains(settings, log, core))]);
-      const source = isRefresh ? await loadMinionConfig({ configDir: settings.config_dir, overrides: { id: settings.id } }) : config;
+      const source = isRefresh
+        ? await loadMinionConfig({ configDir: settings.config_dir, overrides: { id: settings.id } })
+        : config;
       return { machine, configured: source.settings.grains };
     },
   });

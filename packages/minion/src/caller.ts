@@ -55,7 +55,10 @@ export class Caller {
 
   private async open(): Promise<Minion> {
     const { configDir, local, settings } = this.options;
-    const config = await loadMinionConfig({ configDir, overrides: { ...settings, ...(local && { file_client: 'local' }) } });
+    const config = await loadMinionConfig({
+      configDir,
+      overrides: { ...settings, ...(local && { file_client: 'local' }) },
+    });
     const log = createLogger({ level: config.settings.log_level, format: config.settings.log_format });
     for (const warning of config.warnings) log.warn(warning);
     return openMinion(config, log);

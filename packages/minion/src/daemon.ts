@@ -34,10 +34,16 @@ function rememberId({ settings }: MinionConfig, log: Logger): void {
   }
 }
 
-export async function startMinionDaemon(config: MinionConfig, log: Logger, { jobCommand }: DaemonOptions): Promise<MinionDaemon> {
+export async function startMinionDaemon(
+  config: MinionConfig,
+  log: Logger,
+  { jobCommand }: DaemonOptions,
+): Promise<MinionDaemon> {
   const { settings } = config;
   if (settings.file_client === 'local') {
-    throw new UserError("The daemon needs a master, but 'file_client' is local", { hint: 'A masterless minion runs through salt-call.' });
+    throw new UserError("The daemon needs a master, but 'file_client' is local", {
+      hint: 'A masterless minion runs through salt-call.',
+    });
   }
   makePrivateFolder(settings.sock_dir);
   const link = new DaemonLink(settings, log);

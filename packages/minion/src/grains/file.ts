@@ -1,7 +1,16 @@
-import { realpathSync, statSync } from 'node:fs';
+import { mkdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { mkdirSync } from 'node:fs';
-import { compareText, decodeText, equals, isMapping, type Mapping, parseYaml, str, toYaml, UserError } from '@saltern/data';
+import {
+  compareText,
+  decodeText,
+  equals,
+  isMapping,
+  type Mapping,
+  parseYaml,
+  str,
+  toYaml,
+  UserError,
+} from '@saltern/data';
 import { writeAtomically } from '@saltern/disk';
 
 export function parseGrainsFile(bytes: Uint8Array, file: string): Mapping {

@@ -123,11 +123,15 @@ export class GrainsKeeper implements GrainsSource {
     const base = await this.base();
     const [fileBytes, overrideBytes] = [bytesOf(this.file), bytesOf(this.overridesFile)];
     const { last } = this;
-    if (last?.base === base && last.fileBytes.equals(fileBytes) && last.overrideBytes.equals(overrideBytes)) return last;
+    if (last?.base === base && last.fileBytes.equals(fileBytes) && last.overrideBytes.equals(overrideBytes))
+      return last;
 
     const fromFile = fileBytes.length > 0 ? parseGrainsFile(fileBytes, this.file) : new Map();
-    const overrides = overrideBytes.length > 0 ? (unpackStored(overrideBytes, this.overridesFile) as Mapping) : new Map();
-    const standing = [...base.configured].filter(([name, value]) => !(overrides.has(name) && equals(overrides.get(name), value)));
+    const overrides =
+      overrideBytes.length > 0 ? (unpackStored(overrideBytes, this.overridesFile) as Mapping) : new Map();
+    const standing = [...base.configured].filter(
+      ([name, value]) => !(overrides.has(name) && equals(overrides.get(name), value)),
+    );
     const grains = new Map([...base.machine, ...fromFile, ...standing]);
     this.last = { base, fileBytes, overrideBytes, fromFile, overrides, grains };
     return this.last;

@@ -8,9 +8,9 @@ import { execute, failedReturn } from './execute.ts';
 import { Journal } from './journal.ts';
 import { adopt, runInProcess } from './supervise.ts';
 
-/** These only read and are done at once, so they need no process, and asking twice does no harm. */
+/** These cost the minion next to nothing, so they need no process, and asking twice does no harm. */
 const INLINE =
-  /^(test\.(ping|echo|true|false|version|arg)|grains\.(get|item|items|ls|has_value)|pillar\.(get|item|raw)|saltutil\.(running|find_job|is_running))$/;
+  /^(test\.(ping|echo|true|false|version|arg)|grains\.(get|item|items|ls|has_value)|pillar\.(get|item|raw)|saltutil\.(running|find_job|is_running|refresh_pillar))$/;
 
 /** A full queue must not hold up the job that would empty it. */
 const URGENT = /^saltutil\.(kill_job|term_job|signal_job|kill_all_jobs|term_all_jobs)$/;

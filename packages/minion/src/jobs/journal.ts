@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { JobReturn } from '@saltern/bus';
-import { type Mapping, type Value } from '@saltern/data';
+import type { Mapping, Value } from '@saltern/data';
 import { isAlive, makePrivateFolder, markOf, pidOf, readIfPresent, writeAtomically } from '@saltern/disk';
 import type { RunningJob } from '@saltern/engine';
 import { packStored, unpackStored } from '../stored.ts';

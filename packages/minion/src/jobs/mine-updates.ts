@@ -35,10 +35,16 @@ export class MineUpdates {
     const jid = jidAt(Date.now());
     try {
       // Most minions have no mine, and should not start a process to learn that.
-      if (config.settings.mine_functions.size === 0 && !(await upstream.pillar({}, 'kept')).has('mine_functions')) return;
+      if (config.settings.mine_functions.size === 0 && !(await upstream.pillar({}, 'kept')).has('mine_functions'))
+        return;
       const calls = [{ fun: 'mine.update', args: [], kwargs: new Map() }];
       const offer = { jid, calls, compound: false, user: 'root', target: config.settings.id, targetType: 'glob' };
-      const { value, retcode } = await runInProcess(offer, { config, journal, command: this.command, baseGrains: await grains.base() });
+      const { value, retcode } = await runInProcess(offer, {
+        config,
+        journal,
+        command: this.command,
+        baseGrains: await grains.base(),
+      });
       if (retcode !== 0) log.warn(`The mine was not updated: ${str(value)}`);
       journal.forget(jid);
     } catch (error) {

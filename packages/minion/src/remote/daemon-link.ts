@@ -1,5 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Connection, ConnectionError, type JobOffer, type ReplyOf, type RequestName, type RequestOf } from '@saltern/bus';
+import {
+  type Connection,
+  ConnectionError,
+  type JobOffer,
+  type ReplyOf,
+  type RequestName,
+  type RequestOf,
+} from '@saltern/bus';
 import type { Logger, MinionSettings } from '@saltern/config';
 import { describeError } from '@saltern/data';
 import { loadIdentity } from '@saltern/keys';

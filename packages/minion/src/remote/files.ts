@@ -64,7 +64,12 @@ export class RemoteFiles implements FileTree {
     throw new UserError(`salt://${path} kept changing on the master while it was being fetched`);
   }
 
-  private async download(saltenv: string, path: string, { size, sha256 }: FileFacts, localPath: string): Promise<boolean> {
+  private async download(
+    saltenv: string,
+    path: string,
+    { size, sha256 }: FileFacts,
+    localPath: string,
+  ): Promise<boolean> {
     const temporary = join(makePrivateFolder(this.folder), `${randomBytes(8).toString('hex')}.tmp`);
     const descriptor = openSync(temporary, 'wx', 0o600);
     const hash = createHash('sha256');

@@ -1,6 +1,5 @@
 import { lookup } from 'node:dns/promises';
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { type Connection, ConnectionError, connectToMaster, fetchMasterKey, type SignIn } from '@saltern/bus';
 import { isValidMinionId, type MinionSettings } from '@saltern/config';
 import { messageOf, repr, UserError } from '@saltern/data';

@@ -59,7 +59,12 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
       const { fromFile, fromMasterTops, settings: ofMaster } = await link.request('tops', asked);
       const own = [...given].filter(([name]) => TOP_FILE_SETTINGS.includes(str(name)));
       const joined = topSettingsFrom(settings, new Map([...ofMaster, ...own]));
-      return joinTops(fromFile ?? (await matchStateTop(context, request, { settings: joined })), fromMasterTops, request, joined);
+      return joinTops(
+        fromFile ?? (await matchStateTop(context, request, { settings: joined })),
+        fromMasterTops,
+        request,
+        joined,
+      );
     },
     async saltclass(query) {
       await syncGrains();

@@ -1,0 +1,135 @@
+# The workloads that hold Saltern to limits of its own. workloads.sh sources this.
+
+figure() { cut -d' ' -f2; }
+now_ms() { echo $((${EPOCHREALTIME/./} / 1000)); }
+status_mib() { awk -v field="$2:" '$1 == field { print int($2 / 1024) }' "/proc/$1/status"; }
+cpu_ms() { awk -v tick="$(getconf CLK_TCK)" '{ print int(($14 + $15) * 1000 / tick) }' "/proc/$1/stat"; }
+
+# peak_mib COMMAND...: the most memory that a command had.
+peak_mib() {
+  /usr/bin/time -f %M -o /tmp/peak "$@" >/dev/null
+  echo $(($(cat /tmp/peak) / 1024))
+}
+
+# swarm PREFIX N: starts N minions and waits until all are connected.
+connected() { [ "$(salt-run --out=json -t 0 manage.up "$1*" | jq length)" = "$2" ]; }
+swarm() {
+  "$repo/scripts/swarm" --prefix "$1" --minions "$2" --processes $((($2 + 1999) / 2000)) >>/tmp/swarm.log 2>&1 &
+  until connected "$1" "$2"; do kill -0 $! || { cat /tmp/swarm.log >&2; exit 1; }; sleep 1; done
+}
+
+highstate_large() {
+  local small large
+  small=$(highstate | figure)
+  site 1000
+  salt-call --local state.apply >/dev/null 2>&1
+  large=$(timed large 3 ".[0].local | $(converged 5000)" salt-call --local --out=json state.apply | figure)
+  echo "highstate_5000 $large"
+  echo "highstate_5000_percent_of_500 $((100 * large / small))"
+  echo "highstate_5000_mib $(peak_mib salt-call --local --out=json state.apply)"
+}
+
+saltclass_growth() {
+  local small large
+  small=$(saltclass | figure)
+  class_tree 150
+  large=$(timed large 3 '.[0].local.services | length == 2700' salt-call --local --out=json pillar.items | figure)
+  echo "saltclass_2850 $large"
+  echo "saltclass_2850_percent_of_285 $((100 * large / small))"
+}
+
+saltclass_master() {
+  class_tree 15
+  start_master
+  # One program asks, so that no command's start-up is in the figures.
+  node --input-type=module - "$repo/dist/lib/index.js" <<'JS'
+import assert from 'node:assert/strict';
+import { appendFileSync } from 'node:fs';
+const client = new (await import(process.argv[2])).LocalClient();
+const compile = (node) => client.runner('pillar.show_pillar', `minion${node}`);
+await compile('-without-a-node-file');
+const ends = [];
+const start = performance.now();
+for (let node = 1; node <= 56; node++) {
+  assert.equal((await compile(node)).services.s3_4.url, `https://n${node}.example.test/g3/c4`);
+  ends.push(Math.round(performance.now() - start));
+}
+appendFileSync('/srv/saltclass/classes/g3/c4.yml', '  edited: true\n');
+assert.equal((await compile(1)).edited, true);
+console.log(`first_node ${ends[0]}\nall_56_nodes ${ends[55]}\nall_56_nodes_percent_of_first ${Math.round((100 * ends[55]) / ends[0])}`);
+JS
+  for node in $(seq 57 200); do cp /srv/saltclass/nodes/minion{1,$node}.yml; done
+  swarm minion 200
+  start_minion bystander
+  await answers bystander
+  local jid
+  jid=$(salt --async 'minion*' saltutil.refresh_pillar | grep -oE '[0-9]{20}')
+  sleep 1
+  timed ping_during_200_refreshes 5 '.[0].bystander' salt --out=json bystander test.ping
+  salt-run --out=json batch.status "$jid" | jq -e '.status == "running"' >/dev/null || { echo 'the refreshes were over too soon' >&2; exit 1; }
+  salt-run batch.watch "$jid" >/dev/null
+}
+
+large_file() {
+  head -c 1G /dev/urandom >/srv/salt/large
+  start_master
+  echo "large_file_minion_mib $(peak_mib salt-call state.single file.managed /opt/large source=salt://large)"
+  cmp /srv/salt/large /opt/large
+  echo "large_file_master_mib $(status_mib "$master_pid" VmHWM)"
+}
+
+few_requests() {
+  local file before
+  mkdir -p /srv/salt/many/d{0..19} /usr/local/counted
+  for file in $(seq 2000); do echo "$file" >"/srv/salt/many/d$((file % 20))/$file"; done
+  echo '/opt/many: {file.recurse: [source: salt://many]}' >/srv/salt/many.sls
+  echo 'log_level: trace' >>/etc/salt/master
+  start_master
+  salt-call state.apply many >/dev/null
+  before=$(grep -c Request /tmp/master.log)
+  timed recurse_2000_unchanged 1 ".[0].local | $(converged 1)" salt-call --out=json state.apply many
+  echo "recurse_2000_requests $(($(grep -c Request /tmp/master.log) - before))"
+
+  dpkg-query -W -f '${db:Status-Abbrev}${Package}: pkg.installed\n' | sed -n 's/^ii //p' | sort -u | sed -n 1,50p >/srv/salt/packages.sls
+  printf '#!/bin/sh\necho >>/tmp/queries; exec /usr/bin/dpkg-query "$@"\n' >/usr/local/counted/dpkg-query
+  chmod +x /usr/local/counted/dpkg-query
+  PATH=/usr/local/counted:$PATH timed packages_50 1 ".[0].local | $(converged 50)" salt-call --local --out=json state.apply packages
+  echo "package_queries_for_50_states $(wc -l </tmp/queries)"
+}
+
+swarm_5000() {
+  local start before peak
+  site 1
+  start_master
+  start=$(now_ms)
+  swarm m 5000
+  echo "first_sign_in_5000 $(($(now_ms) - start))"
+  sleep 3
+  before=$(cpu_ms "$master_pid")
+  timed ping_5000 3 'add | length == 5000 and all(. == true)' salt -t 60 --static --out=json '*' test.ping
+  echo "ping_5000_master_cpu $((($(cpu_ms "$master_pid") - before) / 3))"
+  peak=$(status_mib "$master_pid" VmHWM)
+
+  kill -9 "$master_pid"
+  wait "$master_pid" || true
+  start=$(now_ms)
+  start_master
+  until connected m 5000; do sleep 1; done
+  echo "all_back_after_restart $(($(now_ms) - start))"
+
+  pings() {
+    node --input-type=module - "$repo/dist/lib/index.js" "$1" <<'JS'
+const client = new (await import(process.argv[2])).LocalClient();
+const hundred = Array.from({ length: 100 }, (_, index) => `m${index + 1}`);
+for (let job = 0; job < process.argv[3]; job++) {
+  if (Object.values(await client.cmd(hundred, 'test.ping')).some((pong) => pong !== true)) process.exit(1);
+}
+JS
+  }
+  pings 200
+  before=$(status_mib "$master_pid" VmRSS)
+  pings 1000
+  echo "master_mib_before_1000_jobs $before"
+  echo "master_percent_after_1000_jobs $((100 * $(status_mib "$master_pid" VmRSS) / before))"
+  echo "master_5000_peak_mib $(printf '%s\n' "$peak" "$(status_mib "$master_pid" VmHWM)" | sort -n | tail -1)"
+}

@@ -1,0 +1,127 @@
+#!/usr/bin/env bash
+# One workload, run on a throwaway host with the commands under test on PATH.
+# Prints "name figure" lines: milliseconds (the median of the runs), unless the name gives another unit.
+# The workloads here run on Salt too; those of limits.sh on Saltern alone.
+# A run whose answer is wrong ends the workload with no figure.
+repo=$(dirname "$0")/../..
+source "$repo/test/conformance/prelude.sh"
+source "$(dirname "$0")/limits.sh"
+set -e
+
+# timed NAME RUNS JQ_CHECK COMMAND...
+timed() {
+  local name=$1 runs=$2 check=$3 times=() start
+  shift 3
+  for _ in $(seq "$runs"); do
+    start=${EPOCHREALTIME/./}
+    "$@" >/tmp/answer 2>/tmp/errors || { cat /tmp/errors >&2; exit 1; }
+    times+=($(((${EPOCHREALTIME/./} - start) / 1000)))
+    jq -se "$check" /tmp/answer >/dev/null || { echo "$name: wrong answer" >&2; exit 1; }
+  done
+  echo "$name $(printf '%s\n' "${times[@]}" | sort -n | sed -n "$(((runs + 1) / 2))p")"
+}
+
+# pss_mib PID: proportional memory of a process and all below it.
+pss_kib() {
+  local total child
+  total=$(awk '/^Pss:/ { print $2 }' "/proc/$1/smaps_rollup")
+  for child in $(pgrep -P "$1"); do total=$((total + $(pss_kib "$child"))); done
+  echo "$total"
+}
+pss_mib() { echo $(($(pss_kib "$1") / 1024)); }
+
+# site N: a tree of 5 N states (folders, templated files, links, guarded commands) with requisites.
+site() {
+  mkdir -p /srv/salt/site
+  printf 'base:\n  "*": [site]\n' | tee /srv/salt/top.sls >/srv/pillar/top.sls
+  { echo 'apps:'; for i in $(seq "$1"); do echo "  app$i: {port: $((8000 + i)), peers: [a$i, b$i, c$i]}"; done; } >/srv/pillar/site.sls
+  printf '%s\n' '# {{ app }} on {{ grains.id }}' 'port = {{ conf.port }}' \
+    '{% for peer in conf.peers %}peer = {{ peer | upper }}' '{% endfor %}' >/srv/salt/site/app.conf.j2
+  seq 200 >/srv/salt/site/static.txt
+  cat >/srv/salt/site/init.sls <<'SLS'
+{% for app, conf in pillar.apps.items() %}
+{% set home = '/opt/site/' ~ grains.id ~ '/' ~ app %}
+{{ home }}:
+  file.directory: [{makedirs: true}, {mode: '0755'}]
+{{ home }}/app.conf:
+  file.managed:
+    - source: salt://site/app.conf.j2
+    - template: jinja
+    - context: {app: {{ app }}, conf: {{ conf | json }}}
+    - require: [{file: {{ home }}}]
+{{ home }}/static.txt:
+  file.managed:
+    - source: salt://site/static.txt
+    - require: [{file: {{ home }}}]
+{{ home }}/current:
+  file.symlink:
+    - target: {{ home }}/app.conf
+    - require: [{file: {{ home }}/app.conf}]
+reload-{{ app }}:
+  cmd.run:
+    - name: echo reloaded
+    - onchanges: [{file: {{ home }}/app.conf}]
+{% endfor %}
+SLS
+}
+converged() { echo "length == $1 and all(.result == true and .changes == {})"; }
+
+call_ping() {
+  salt-call --local test.ping >/dev/null 2>&1
+  timed call_ping 7 '.[0].local == true' salt-call --local --out=json test.ping
+}
+
+highstate() {
+  site 100
+  salt-call --local state.apply >/dev/null 2>&1
+  timed highstate_500 3 ".[0].local | $(converged 500)" salt-call --local --out=json state.apply
+}
+
+# class_tree GROUPS: 19 classes a group, and 56 nodes that each reach every class.
+class_tree() {
+  local root=/srv/saltclass group class node
+  mkdir -p $root/nodes
+  for group in $(seq "$1"); do
+    mkdir -p $root/classes/g$group
+    { echo 'classes:'; for class in $(seq 18); do echo "  - g$group.c$class"; done; } >$root/classes/g$group/init.yml
+    for class in $(seq 18); do cat >$root/classes/g$group/c$class.yml <<YAML
+states: [role$group]
+pillars:
+  services:
+    s${group}_$class:
+      url: https://\${domain}/g$group/c$class
+      workers: {{ 2 * $class }}
+      owners: [{% for n in range(4) %}team{{ n }}, {% endfor %}ops]
+  tags: [t${group}_$class]
+YAML
+    done
+  done
+  for node in $(seq 56); do
+    { printf 'environment: base\npillars: {domain: n%s.example.test}\nclasses:\n' "$node"
+      for group in $(seq "$1"); do echo "  - g$group"; done; } >$root/nodes/minion$node.yml
+  done
+  mkdir -p /etc/salt/{minion,master}.d
+  echo "ext_pillar: [{saltclass: [{path: $root}]}]" | tee /etc/salt/{minion,master}.d/classes.conf >/dev/null
+}
+
+saltclass() {
+  class_tree 15
+  salt-call --local test.ping >/dev/null 2>&1
+  timed saltclass_285 3 '.[0].local | (.services | length) == 270 and .services.s3_4.url == "https://n1.example.test/g3/c4"' \
+    salt-call --local --out=json pillar.items
+}
+
+fleet_20() {
+  site 20
+  fleet $(seq -f 'm%g' 20)
+  sleep 5
+  echo "minion_idle_mib $(pss_mib "${minion_pid[m1]}")"
+  echo "master_idle_mib $(pss_mib "$master_pid")"
+  timed ping_20 5 'add | length == 20 and all' salt -t 60 --out=json '*' test.ping
+  timed batch_20 3 'add | with_entries(select(.key | test("^m[0-9]"))) | length == 20 and all' \
+    bash -c "salt -t 60 -b 2 --out=json '*' test.ping | grep -v '^Executing run'"
+  salt -t 300 '*' state.apply >/dev/null 2>&1
+  timed highstate_20x100 1 "add | length == 20 and all($(converged 100))" salt -t 300 --out=json '*' state.apply
+}
+
+"$1"
