@@ -130,7 +130,8 @@ const file = defineState({
     const subject = `Crontab for user ${owner}`;
     if (current.body === wanted || (!replace && current.body !== ''))
       return settled(`${subject} is in the correct state`);
-    const diff = isSecret ? REDACTED : unifiedDiff(current.body, wanted).toWellFormed();
+    // Salt shows a missing table as one empty line.
+    const diff = isSecret ? REDACTED : unifiedDiff(current.body || '\n', wanted).toWellFormed();
     return {
       steps: [
         { user: owner, rewrite: { file: current, body: wanted }, subject: 'Crontab', changes: { diff }, preview: {} },

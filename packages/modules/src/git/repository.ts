@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { UserError } from '@saltern/data';
 import type { FileWriter } from '@saltern/engine';
 import { linesOf } from '../host/checked-commands.ts';
 import type { Git } from './command.ts';
@@ -52,6 +53,7 @@ export function targetKind({ host: { files } }: Git, path: string): TargetKind {
 
 /** The folder stays, since the user that git runs as may not be able to make it again. */
 export function emptyFolder(files: FileWriter, path: string): void {
+  if (files.realPath(path) === '/') throw new UserError('Refusing to empty the root folder');
   for (const name of files.list(path)) files.remove(join(path, name));
 }
 

@@ -56,7 +56,9 @@ export const states: Module['states'] = {
     doc: 'Sets options in an INI file, which is created if it is missing.',
     args: fileArgs.extend({
       sections: optionsArg,
-      strict: arg.flag.default(false).describe('Remove the other options of these sections, and of none.'),
+      strict: arg.flag
+        .default(false)
+        .describe('Remove the other options of these sections, and those before the first section.'),
     }),
     inspect,
     plan: ({ separator, sections, strict }, facts) =>

@@ -29,18 +29,20 @@ export function formatGecos(wanted: Partial<Gecos>, current?: Gecos): string {
 }
 
 /** The groups in /etc/group that list the user as a member. */
-export function localGroupsOf({ files }: ReadOnlyHost, user: string): string[] {
+export function localGroupsOf({ files }: Pick<ReadOnlyHost, 'files'>, user: string): string[] {
   return localEntries(files, 'group').flatMap(([name = '', , , members = '']) =>
     members.split(',').includes(user) ? [name] : [],
   );
 }
 
 /** The primary group and all others, those of a directory included. */
-export async function groupsOf(host: ReadOnlyHost, { name }: UserAccount): Promise<string[]> {
-  const ids = (await queryOrFail(host.commands, ['id', '-G', '--', name])).trim().split(/\s+/);
+export async function groupsOf({ commands, accounts, files }: ReadOnlyHost, user: UserAccount): Promise<string[]> {
+  const listed = (await queryOrFail(commands, ['id', '-G', '--', user.name])).trim().split(/\s+/).map(Number);
+  // Where users share a uid, `id` also lists the primary group of the first of them.
+  const gids = [user.gid, ...listed.filter((gid) => gid !== accounts.user(user.uid)?.gid)];
   return sortedNames([
-    ...ids.flatMap((id) => host.accounts.group(Number(id))?.name ?? []),
-    ...localGroupsOf(host, name),
+    ...gids.flatMap((gid) => accounts.group(gid)?.name ?? []),
+    ...localGroupsOf({ files }, user.name),
   ]);
 }
 
