@@ -4,7 +4,8 @@ import { repr } from '@saltern/data';
 import { parametersOf } from '@saltern/modules';
 import { createBuiltInCatalog } from '@saltern/runtime';
 
-const NOTICE = '<!-- Made by `npm run reference` from the schemas in the code. Do not edit. -->';
+const NOTICE =
+  '<!-- biome-ignore-all format: made by `npm run reference` from the schemas in the code; do not edit -->';
 const KINDS = { functions: 'Functions', states: 'States' };
 
 const page = (title, ...parts) => `${[NOTICE, `# ${title}`, ...parts].join('\n\n')}\n`;
