@@ -87,7 +87,11 @@ function planHoldsAlone(options: Arguments, facts: Facts): Plan<InstallStep> {
   if (pending.length === 0) return settled(did);
   const intentions = pending.map(({ name }) => `Package ${name} is set ${options.hold ? 'to' : 'not to'} be held.`);
   const changes = Object.fromEntries(pending.map((report) => [report.name, report.changes]));
-  return { steps: [{ args: options, facts, changes }], would: [`${done}.`, ...intentions].join('\n'), did };
+  return {
+    steps: [{ args: options, facts, changes, preview: {} }],
+    would: [`${done}.`, ...intentions].join('\n'),
+    did,
+  };
 }
 
 function plan(options: Arguments, facts: Facts): Plan<InstallStep> {

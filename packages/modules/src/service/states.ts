@@ -36,9 +36,11 @@ async function inspect({ name, sig, enable }: ServiceArguments, context: ReadCon
   return { available: true, running, boot: enable === undefined ? undefined : await services.bootSetting(name) };
 }
 
-function planAbsent(name: string, done: string): Plan {
-  const would = `Service ${name} not present; if created in this state run, it would have been ${done}`;
-  return { steps: [], would, did: '', unmet: unavailable(name) };
+/** An earlier state may bring the service, so a preview stays open even where its absence is no failure. */
+function planAbsent(args: ServiceArguments, done: string, isNeeded: boolean): Plan<ServiceStep> {
+  const would = `Service ${args.name} not present; if created in this state run, it would have been ${done}`;
+  const did = unavailable(args.name);
+  return { steps: [{ args }], would, did, unmet: isNeeded ? did : undefined };
 }
 
 function planBoot(args: ServiceArguments, enable: boolean): Plan<ServiceStep> {
@@ -85,7 +87,7 @@ function planSwitch(args: ServiceArguments, { boot }: Facts, start: boolean): Pl
 function planCondition(args: ServiceArguments, facts: Facts | undefined, running: boolean): Plan<ServiceStep> {
   const { name, enable } = args;
   if (facts === undefined) return OFFLINE;
-  if (!facts.available) return running ? planAbsent(name, 'started') : settled(unavailable(name));
+  if (!facts.available) return planAbsent(args, running ? 'started' : 'stopped', running);
   if (facts.running !== running) return planSwitch(args, facts, running);
   if (enable !== undefined && bootDiffers(enable, facts.boot)) return planBoot(args, enable);
   return settled(`The service ${name} is already ${running ? 'running' : 'dead'}`);
@@ -131,7 +133,8 @@ const bootState = (doc: string, enable: boolean): StateDefinition =>
     },
     plan(args, boot): Plan<ServiceStep> {
       const { name } = args;
-      if (boot === undefined) return enable ? planAbsent(name, 'enabled') : settled(unavailable(name));
+      if (boot === undefined)
+        return enable ? planAbsent(serviceArgs.parse(args), 'enabled', true) : settled(unavailable(name));
       if (bootDiffers(enable, boot)) return planBoot(serviceArgs.parse(args), enable);
       return settled(`Service ${name} is already ${bootWord(enable)}, and is in the desired state`);
     },

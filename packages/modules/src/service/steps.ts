@@ -35,9 +35,23 @@ export async function unmaskIfAsked(context: Context, { name, unmask, unmask_run
   }
 }
 
+interface ControlStep {
+  readonly action: Action;
+  readonly failure: Applied;
+  readonly evenOnFailure?: ServiceStep;
+}
+
+interface BootStep {
+  readonly enable: boolean;
+  /** What a failure's comment goes on to say of the service. */
+  readonly condition: string;
+}
+
+/** With neither an action nor a boot setting, there is nothing to do. */
 export type ServiceStep = Step & { readonly args: ServiceArguments } & (
-    | { readonly action: Action; readonly failure: Applied; readonly evenOnFailure?: ServiceStep }
-    | { readonly enable: boolean; readonly condition: string }
+    | ControlStep
+    | BootStep
+    | { readonly enable?: undefined }
   );
 
 async function control(context: Context, action: Action, args: ServiceArguments): Promise<boolean> {
@@ -65,6 +79,7 @@ export async function applyStep(step: ServiceStep, context: Context): Promise<Ap
     if (worked) return {};
     return { ...step.failure, ...(step.evenOnFailure && (await applyStep(step.evenOnFailure, context))), failed: true };
   }
+  if (step.enable === undefined) return {};
   try {
     if (step.enable) await unmaskIfAsked(context, args);
     await servicesOf(context).setEnabled(context.host.commands, args.name, step.enable);
