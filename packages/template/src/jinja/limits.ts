@@ -5,6 +5,7 @@ const MEBI = 1024 * 1024;
 /** What one render may use. docs/templates.md lists these. */
 export const LIMITS = {
   sourceCharacters: 16 * MEBI,
+  tokens: 2_000_000,
   textCharacters: 64 * MEBI,
   items: 2_000_000,
   integerBits: 65_536,
@@ -39,7 +40,8 @@ export class Budget {
   private steps = 0;
   private startedAt = process.uptime();
   private nextCheckAt = this.startedAt + HEAP_CHECK_SECONDS;
-  private firstHeapBytes: number | undefined;
+  /** Taken at the first look, which a quick render never reaches. */
+  private first: { readonly heapBytes: number; readonly cpuSeconds: number } | undefined;
 
   /** One turn of a loop, or one call of a macro or template. */
   step(): void {
@@ -56,11 +58,16 @@ export class Budget {
     const now = process.uptime();
     if (now < this.nextCheckAt) return;
     this.nextCheckAt = now + HEAP_CHECK_SECONDS;
-    if (now - this.startedAt > LIMITS.workSeconds)
-      fail(`the template computed for longer than the limit of ${LIMITS.workSeconds} seconds`);
+
     const { heapUsed, arrayBuffers } = process.memoryUsage();
-    this.firstHeapBytes ??= heapUsed + arrayBuffers;
-    if (heapUsed + arrayBuffers - this.firstHeapBytes > LIMITS.heapGrowthBytes) {
+    const { user, system } = process.cpuUsage();
+    const [heapBytes, cpuSeconds] = [heapUsed + arrayBuffers, (user + system) / 1e6];
+    this.first ??= { heapBytes, cpuSeconds };
+    // The clock alone would blame a template for a busy machine, and processor time alone for other threads.
+    if (Math.min(now - this.startedAt, cpuSeconds - this.first.cpuSeconds) > LIMITS.workSeconds) {
+      fail(`the template computed for longer than the limit of ${LIMITS.workSeconds} seconds`);
+    }
+    if (heapBytes - this.first.heapBytes > LIMITS.heapGrowthBytes) {
       fail(`the template used more memory than the limit of ${LIMITS.heapGrowthBytes / MEBI} MiB`);
     }
   }

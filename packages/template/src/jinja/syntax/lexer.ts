@@ -1,5 +1,6 @@
 import { repr, type Value } from '@saltern/data';
 import { Fault, syntaxFault } from '../faults.ts';
+import { grouped, LIMITS } from '../limits.ts';
 import { endOfString, matchAt, readNumber, unescapeString } from './literals.ts';
 import type { JinjaOptions } from './options.ts';
 
@@ -113,7 +114,9 @@ export class Lexer {
   }
 
   private push(type: TokenType, text: string, value: Value = null): void {
-    this.tokens.push({ type, text, value, line: this.currentLine() });
+    const line = this.currentLine();
+    if (this.tokens.push({ type, text, value, line }) > LIMITS.tokens)
+      throw syntaxFault(`the template has more tokens than the limit of ${grouped(LIMITS.tokens)}`, line);
   }
 
   private signAt(index: number): string {

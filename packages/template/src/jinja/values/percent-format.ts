@@ -6,7 +6,7 @@ import { floatDigits, integerDigits, isNegative, truncated } from './decimal.ts'
 import { characters, type Item, substring, typeOf } from './item.ts';
 import { defined } from './undefined.ts';
 
-const DIRECTIVE = /%(?:\(([^)]*)\))?([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?[hlL]?(.?)/gs;
+const DIRECTIVE = /%(?:\(([^()]*)\))?([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?[hlL]?(.?)/gs;
 
 interface Directive {
   readonly flags: string;
