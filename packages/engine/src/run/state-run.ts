@@ -42,6 +42,8 @@ class StateRun implements Performer {
   readonly #scope: RunScope;
   readonly #context: Context;
   readonly #executions = new Map<Chunk, Execution>();
+  /** Asking the catalog touches the disk. Any state that changes something may have synced modules, and empties this. */
+  readonly #definitions = new Map<string, StateDefinition>();
   readonly #turns: Turn[] = [];
   readonly #inParallel = new Set<Promise<unknown>>();
   #begun = 0;
@@ -98,8 +100,11 @@ class StateRun implements Performer {
     return state !== undefined && !declares(state, 'umask');
   }
 
-  #definitionOf({ module, fun }: Chunk): Promise<StateDefinition | undefined> {
-    return this.#context.catalog.findState(`${module}.${fun}`);
+  async #definitionOf({ module, fun }: Chunk): Promise<StateDefinition | undefined> {
+    const name = `${module}.${fun}`;
+    const state = this.#definitions.get(name) ?? (await this.#context.catalog.findState(name));
+    if (state) this.#definitions.set(name, state);
+    return state;
   }
 
   #executionOf(chunk: Chunk, state: StateDefinition): Execution {
@@ -141,6 +146,7 @@ class StateRun implements Performer {
     const turn: Turn = { chunk, number, startedAt: performance.timeOrigin + began, durationMs, outcome: result };
     this.#turns.push(turn);
     logTurn(turn, context);
+    if (result.changes.size > 0) this.#definitions.clear();
 
     const execution = this.#executions.get(chunk);
     const option: OptionReader = (name) => (execution ? execution.option(name) : chunk.args.get(name));

@@ -143,3 +143,17 @@ test('a profile names the slowest renders and states, and leaves the return alon
     /Slowest renders \(1 took .*\n.* ms {2}web.sls\n.*Slowest states .*\n.* test.nop a/,
   );
 });
+
+test('a state module that a state syncs is used by the states after it', async () => {
+  const own = (word: string): string => `
+import { defineState, settled, z } from 'saltern';
+export const said = defineState({ doc: 'Speaks.', args: z.object({}), inspect() {}, plan: () => settled('${word}') });`;
+  const { call, write } = await scratchMinion({
+    'salt/_states/word.js': own('old'),
+    'salt/web.sls': 'before: word.said\nsaltutil.sync_states: module.run\nafter: word.said',
+  });
+  await call('saltutil.sync_states');
+  write({ 'salt/_states/word.js': own('new') });
+  const [before, , after] = resultsOf(await call('state.apply', 'web'));
+  expect([before?.comment, after?.comment]).toEqual(['old', 'new']);
+});
