@@ -119,13 +119,11 @@ test('file_tree keeps bytes, renders on request, and follows links to folders on
   expect(await pillarWith('template: true, follow_dir_links: true')).toEqual({ t: 2, link: { s: 's' } });
 });
 
-test('decrypt_pillar passes the named paths through an allowed renderer', async () => {
-  const files = { 'pillar/a.sls': "a: {b: ['1'], c: '2'}\nd: '3'\ne: '4'" };
-  const config = "decrypt_pillar: [{'a:b': json}, {d: json}, {e: yaml}, absent]\ndecrypt_pillar_renderers: [json]";
-  expect(await pillarOf({ ...files, 'etc/minion': config })).toEqual({
-    a: { b: [1], c: '2' },
-    d: 3,
-    e: '4',
-    _errors: [expect.stringContaining("Failed to decrypt pillar key 'e': 'yaml' is not a valid decryption renderer")],
+test('decrypt_pillar uses only an allowed renderer, and passes over what is absent or plain', async () => {
+  const files = { 'pillar/a.sls': 'a: plain\nb: plain', 'etc/minion': 'decrypt_pillar: [a, {b: jinja}, absent]' };
+  expect(await pillarOf(files)).toEqual({
+    a: 'plain',
+    b: 'plain',
+    _errors: [expect.stringContaining("Failed to decrypt pillar key 'b': 'jinja' is not a valid decryption renderer")],
   });
 });

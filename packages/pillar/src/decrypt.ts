@@ -1,12 +1,13 @@
-import { describeError, lookupParts, type Mapping, str, UserError, type Value } from '@saltern/data';
+import { describeError, lookupParts, type Mapping, str, toJson, UserError, type Value } from '@saltern/data';
 import { type RenderEnvironment, renderData } from '@saltern/template';
 import { type Compile, isFault } from './input.ts';
 
 async function decrypted(value: Value, renderer: string, environment: RenderEnvironment): Promise<Value> {
   if (typeof value === 'string') {
     if (renderer === 'gpg' && !value.includes('-----BEGIN PGP MESSAGE-----')) return value;
-    // The `#!` line is ours, so that a value cannot choose its own renderers.
-    return (await renderData({ source: `#!${renderer}\n${value}`, saltenv: 'base' }, environment)).value;
+    // In a list the value reaches the renderer as data, and cannot start with a `#!` line of its own.
+    const request = { source: toJson([value]), defaultPipe: `json|${renderer}`, saltenv: 'base' };
+    return [(await renderData(request, environment)).value].flat()[0] ?? null;
   }
   if (value instanceof Map) {
     for (const [key, item] of value) value.set(key, await decrypted(item, renderer, environment));
