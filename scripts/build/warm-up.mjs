@@ -10,6 +10,9 @@ const root = mkdtempSync(join(tmpdir(), 'saltern-warm-up-'));
 const FILES = {
   minion: `id: warm\nroot_dir: ${root}\nenable_fqdns_grains: false\nfile_roots:\n  base: [${root}/salt]\npillar_roots:\n  base: [${root}/pillar]\n`,
   master: `root_dir: ${root}\n`,
+  'minion.d/classes.conf': `ext_pillar:\n  - saltclass:\n    - path: ${root}/saltclass\n`,
+  'saltclass/nodes/warm.yml': 'classes: [web]\npillars:\n  domain: example.com\n',
+  'saltclass/classes/web.yml': 'pillars:\n  url: https://${domain}/{{ 1 + 1 }}\n  tags: [web]\n',
   'pillar/top.sls': "base:\n  '*':\n    - app\n",
   'pillar/app.sls': 'app:\n  port: 80\n  users: [ann, bob]\n  host: "{{ grains.id }}"\n',
   'salt/top.sls': "base:\n  'G@kernel:* and w*':\n    - app\n",
@@ -39,6 +42,14 @@ done-{{ user }}:
     - onchanges:
       - file: note-{{ user }}
 {% endfor %}
+${root}/out/current:
+  file.symlink:
+    - target: ${root}/out/ann
+quiet: test.nop
+never:
+  cmd.run:
+    - name: 'true'
+    - onchanges: [quiet]
 `,
 };
 
