@@ -12,7 +12,11 @@ interface Drawing {
   readonly arrows: readonly Arrow[];
 }
 
-const labelOf = ({ id, module, fun, name }: Chunk): string[] => [id, `${module}.${fun}`, ...(name === id ? [] : [name])];
+const labelOf = ({ id, module, fun, name }: Chunk): string[] => [
+  id,
+  `${module}.${fun}`,
+  ...(name === id ? [] : [name]),
+];
 
 /** Each arrow leads from the state that runs first. A requisite that matches nothing gets a box that says so. */
 function layOut(graph: StateGraph): Drawing {

@@ -69,7 +69,9 @@ export function applyExtensions({ declarations, extensions }: HighData): void {
       if (namesakes?.length === 1) [target] = namesakes;
     }
     if (target === undefined) {
-      faults.push(cannotExtend(str(id), extension, locate(), didYouMean(str(id), Array.from(declarations.keys(), str))));
+      faults.push(
+        cannotExtend(str(id), extension, locate(), didYouMean(str(id), Array.from(declarations.keys(), str))),
+      );
       continue;
     }
     for (const [module, additions] of states) {

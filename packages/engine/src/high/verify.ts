@@ -39,7 +39,9 @@ class Verifier {
       this.faults.push(located(`No function declared in state '${module}' in SLS '${sls}'`, locate(module), hint));
     } else if (functions > 1) {
       const hint = 'An argument needs a colon and a space after its name.';
-      this.faults.push(located(`Too many functions declared in state '${module}' in SLS '${sls}'`, locate(module), hint));
+      this.faults.push(
+        located(`Too many functions declared in state '${module}' in SLS '${sls}'`, locate(module), hint),
+      );
     }
   }
 

@@ -101,20 +101,13 @@ test('states without requisites run as they are written', async () => {
   await fc.assert(asWritten, { seed: 3, numRuns: 20 });
 });
 
-test.each(['require', 'prereq'])(
-  'a chain of 20,000 links by %s does not overflow the stack',
-  async (kind) => {
-    const length = 20_000;
-    const link = (index: number) => [
-      `s${index}`,
-      index + 1 < length ? { [kind]: [`s${index + 1}`] } : { changes: true },
-    ];
-    const results = await schedule(Object.fromEntries(Array.from({ length }, (_, index) => link(index))));
-    expect(results.size).toBe(length);
-    expect(results.keys().next().value).toBe(kind === 'require' ? `s${length - 1}` : 's0');
-  },
-  60_000,
-);
+test.each(['require', 'prereq'])('a chain of 20,000 links by %s does not overflow the stack', async (kind) => {
+  const length = 20_000;
+  const link = (index: number) => [`s${index}`, index + 1 < length ? { [kind]: [`s${index + 1}`] } : { changes: true }];
+  const results = await schedule(Object.fromEntries(Array.from({ length }, (_, index) => link(index))));
+  expect(results.size).toBe(length);
+  expect(results.keys().next().value).toBe(kind === 'require' ? `s${length - 1}` : 's0');
+});
 
 test.each<[string, Record<string, LooseRecord>, string[]]>([
   [

@@ -33,7 +33,8 @@ export function legacyCallOf(
   for (const [key, value] of written) {
     const name = str(key).replace(PREFIXED, '$1');
     if (name === rest || (name === 'args' && rest !== undefined)) extra = Array.isArray(value) ? value : [value];
-    else if ((name === keywords || name === 'kwargs') && isMapping(value)) for (const entry of value) kwargs.set(...entry);
+    else if ((name === keywords || name === 'kwargs') && isMapping(value))
+      for (const entry of value) kwargs.set(...entry);
     else if (Object.hasOwn(schema.shape, name)) kwargs.set(name, value);
     else unused.push(str(key));
   }

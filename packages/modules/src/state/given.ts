@@ -14,11 +14,20 @@ function runData(value: Mapping, options: StateOptions, context: Context): Promi
 function runChunk(low: Mapping, options: StateOptions, context: Context): Promise<Loose> {
   const [module, fun, name] = ['state', 'fun', 'name'].map((key) => low.get(key) ?? null) as [Value, Value, Value];
   const args = [...low].filter(([key]) => !str(key).startsWith('__')).map((entry) => new Map([entry]));
-  const body = mapping({ [str(module)]: [...args, str(fun)], __sls__: low.get('__sls__'), __env__: low.get('__env__') });
+  const body = mapping({
+    [str(module)]: [...args, str(fun)],
+    __sls__: low.get('__sls__'),
+    __env__: low.get('__env__'),
+  });
   return runData(new Map([[str(low.get('__id__') ?? name), body]]), options, context);
 }
 
-function runTemplate(source: string, path: string | undefined, options: StateOptions, context: Context): Promise<Loose> {
+function runTemplate(
+  source: string,
+  path: string | undefined,
+  options: StateOptions,
+  context: Context,
+): Promise<Loose> {
   return running(options, context, async (session) => {
     const { saltenv } = session.context;
     const sls = path ?? '<template-str>';
@@ -44,7 +53,8 @@ export const single = defineFunction({
   outputter: 'highstate',
   run({ fun, name, kwargs, ...options }, context) {
     const [state, own] = fun.split('.');
-    if (own !== undefined) return runChunk(new Map([...kwargs, ...mapping({ state, fun: own, name })]), options, context);
+    if (own !== undefined)
+      return runChunk(new Map([...kwargs, ...mapping({ state, fun: own, name })]), options, context);
     context.setExitStatus(STATUS.compileError);
     return 'Invalid function passed';
   },

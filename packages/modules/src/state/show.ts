@@ -140,6 +140,8 @@ export const graph = defineFunction({
 
 export const runningNow = defineFunction({
   doc: 'Lists the state run that is under way on this minion, if any is.',
-  args: z.object({ concurrent: arg.flag.default(false).describe('Answer for a concurrent run, which nothing blocks.') }),
+  args: z.object({
+    concurrent: arg.flag.default(false).describe('Answer for a concurrent run, which nothing blocks.'),
+  }),
   run: ({ concurrent }, context): Loose => [(concurrent ? undefined : otherRun(context)) ?? []].flat(),
 });
