@@ -20,7 +20,7 @@ export function hashOf(original: Item): string {
     return `(${item.map(hashOf).join()})`;
   }
   if (item instanceof Undefined) item.text();
-  const isMutable = Array.isArray(item) || item instanceof Map || item instanceof ItemSet || item instanceof DictView;
+  const isMutable = Array.isArray(item) || item instanceof Map || isSetLike(item);
   return isMutable ? fail(`unhashable type: '${typeOf(item)}'`) : reprOf(item);
 }
 

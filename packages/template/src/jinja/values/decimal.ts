@@ -54,7 +54,8 @@ function general(value: number, precision: number, alternate: boolean, keepFloat
 export function floatDigits(signed: number, style: string, precision: number | undefined, alternate = false): string {
   const value = Math.abs(signed);
   if (style !== style.toLowerCase()) return floatDigits(value, style.toLowerCase(), precision, alternate).toUpperCase();
-  if (!Number.isFinite(value) || (style === '' && precision === undefined)) return floatText(value);
+  if (!Number.isFinite(value) || (style === '' && precision === undefined))
+    return alternate ? floatText(value).replace(/^(\d)e/, '$1.e') : floatText(value);
   const places = precision ?? 6;
   if (places > MOST_DIGITS) fail('precision too big');
   if (style === 'f') return withPoint(scaledDigits(value, places), places, alternate);
