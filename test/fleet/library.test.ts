@@ -49,7 +49,7 @@ test.each([true, false])(
 test('Caller takes keywords, tells a failure from an error, and loses no change made side by side', async () => {
   const fleet = await scratchFleet();
   const results = await script(`
-    const options = ${JSON.stringify({ configDir: fleet.configure('app1') })};
+    const options = ${JSON.stringify({ configDir: fleet.configure('app1'), settings: { log_level: 'quiet' } })};
     const caller = new Caller(options);
     await Promise.all([1, 2, 3, 4, 5, 6].map((n) => (n % 2 ? caller : new Caller(options)).cmd('grains.append', 'ns', n)));
     return [

@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
+import { Journal } from '../../packages/minion/src/jobs/journal.ts';
 import { freePorts } from '../../scripts/free-ports.mjs';
 import { scratchFolder, writeFiles } from './scratch.ts';
 
@@ -40,12 +41,21 @@ export function launch(program, args, { input, ...options } = {}) {
 
 export const command = (name, args, options) => launch(process.execPath, [join(DIST, 'bin', name), ...args], options);
 
+/** Jobs outlive their daemons, and would go on writing into a folder that is being removed. */
+function killJobsIn(root) {
+  for (const folder of readdirSync(root)) {
+    const dataDir = join(root, folder, 'var/lib/saltern/minion');
+    for (const job of existsSync(dataDir) ? new Journal(dataDir).running() : []) job.signal(9);
+  }
+}
+
 /**
  * A real master in a folder that lasts for one test, and the means to start minions and run commands.
  * Its states are in `salt/`, its pillar in `pillar/`, and a minion's config in a folder named for it.
  */
 export async function scratchFleet({ files = {}, master: masterSettings = {}, minions = [] } = {}) {
   const root = scratchFolder(files);
+  onTestFinished(() => killJobsIn(root));
   const port = await freePorts();
   const write = (more) => writeFiles(root, more);
   const masterDir = join(root, 'master');

@@ -6,7 +6,7 @@ const ROOM_FOR_THE_ENVELOPE = 4096;
 
 export const failedReturn = (message: string): JobReturn => ({ value: `ERROR: ${message}`, retcode: 1 });
 
-function valueOf({ value, fault }: Outcome, fun: string): Value {
+function returnedValue({ value, fault }: Outcome, fun: string): Value {
   if (fault === 'arguments') return `Passed invalid arguments to ${fun}: ${str(value)}`;
   return fault === 'error' ? `ERROR: ${str(value)}` : value;
 }
@@ -30,7 +30,7 @@ export async function execute(parts: MinionParts, { jid, calls, compound }: JobO
   let retcode = 0;
   for (const call of calls) {
     const outcome = await runCall(parts, call, jid);
-    const value = valueOf(outcome, call.fun);
+    const value = returnedValue(outcome, call.fun);
     if (!compound) return sendable({ value, retcode: outcome.retcode, outputter: outcome.outputter });
     values.set(call.fun, value);
     retcode = Math.max(retcode, outcome.retcode);
