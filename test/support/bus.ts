@@ -61,5 +61,5 @@ export async function bareSocket({ port }) {
     return { kind, token, proof };
   }
 
-  return { socket, dropped, next, exchange, signIn };
+  return { socket, masterKey, routingId, dropped, next, exchange, signIn };
 }
