@@ -20,6 +20,7 @@ const present = defineState({
       steps: [{ keyFile, request, old, saved, preview: {} }],
       would: `Key for ${name} is set to be ${old.length > 0 ? 'updated in' : 'added to'} ${config}`,
       did: `${saved} (key: ${given?.key})`,
+      warnings: given && args.fingerprint ? ["'fingerprint' is not used when 'key' is given"] : [],
       unmet: keyFile ? undefined : `User ${user} does not exist, or has no home`,
     };
   },

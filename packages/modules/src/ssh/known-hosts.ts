@@ -97,9 +97,8 @@ export function isWanted(entry: HostKey, { key, fingerprint, enc, fingerprint_ha
 }
 
 /** The key that a request gives, if it gives one. */
-export function givenKey({ hostname, key, enc, fingerprint, port }: HostKeyRequest): HostKey | undefined {
+export function givenKey({ hostname, key, enc, port }: HostKeyRequest): HostKey | undefined {
   if (!key) return undefined;
-  if (fingerprint) throw new UserError('Specify either "key" or "fingerprint", not both.');
   if (!enc) throw new UserError('Required argument "enc" if using "key" argument.');
   const checked = checkedKey({ options: [], enc: keyType(enc), key: key.trim(), comment: '' });
   return { hostname, enc: checked.enc, key: checked.key, port: port === 22 ? undefined : port };

@@ -31,3 +31,15 @@ test('a hash that fits the password is kept, and any other replaced', async () =
   expect(await hashKeeping('pw', `!${hash}`)).toBe(hash);
   expect(await hashKeeping('other', hash)).toMatch(/^\$6\$[./\w]{16}\$/);
 });
+
+test.each([
+  [['ann'], ['useradd', '-g', 'ann', '-m', '--', 'ann']],
+  [
+    ['ann', 'adm'],
+    ['useradd', '-g', 'ann', '-G', 'adm,ann', '-m', '--', 'ann'],
+  ],
+])('a new user with the groups %j is added by %j', (groups, argv) => {
+  const primary = { name: 'ann', gid: 7 };
+  const { steps } = planUser(presentArgs.parse({ name: 'ann', groups }), { ...facts, primary, primaryName: 'ann' });
+  expect(steps[0]?.commands).toEqual([{ argv }]);
+});

@@ -39,8 +39,8 @@ export interface UserFacts {
   readonly hash?: string;
   /** The primary group that is asked for; it has no gid while it does not exist. */
   readonly primary?: { readonly name: string; readonly gid?: number };
-  /** The name of the primary group as it is. */
-  readonly currentPrimary?: string;
+  /** The name of the primary group as it is, or as a new user will have it. */
+  readonly primaryName?: string;
   /** The groups of /etc/group that list the user. */
   readonly memberships: readonly string[];
   readonly missingGroups: readonly string[];
@@ -75,7 +75,7 @@ function groupDrift(args: PresentArgs, facts: UserFacts, user: UserInfo): string
   const wanted = args.remove_groups ? listed : sortedNames([...listed, ...facts.memberships]);
   const isRight =
     wanted.every((group) => user.groups.includes(group)) &&
-    facts.memberships.every((group) => wanted.includes(group) || group === facts.currentPrimary);
+    facts.memberships.every((group) => wanted.includes(group) || group === facts.primaryName);
   return isRight ? undefined : wanted;
 }
 

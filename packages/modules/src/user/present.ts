@@ -59,12 +59,14 @@ async function inspect(args: PresentArgs, host: ReadOnlyHost): Promise<UserFacts
   const shadow = user && host.files.mayAccess('/etc/shadow', 'read') ? shadowEntry(host.files, args.name) : undefined;
   const exists = (group: string): boolean => host.accounts.group(group) !== undefined;
   const home = args.createhome ? args.home || user?.home : undefined;
+  const primary = primaryGroup(args, host);
+  const gid = user?.gid ?? primary?.gid;
   return {
     user,
     shadow,
     hash: await hashOf(args, shadow?.passwd),
-    primary: primaryGroup(args, host),
-    currentPrimary: user && host.accounts.group(user.gid)?.name,
+    primary,
+    primaryName: gid === undefined ? undefined : host.accounts.group(gid)?.name,
     memberships: localGroupsOf(host, args.name),
     missingGroups: args.groups?.filter((group) => !exists(group)) ?? [],
     optionalGroups: args.optional_groups?.filter(exists) ?? [],
@@ -75,8 +77,11 @@ async function inspect(args: PresentArgs, host: ReadOnlyHost): Promise<UserFacts
 function planCreation(args: PresentArgs, facts: UserFacts): Plan<UserStep> {
   const { name } = args;
   const hash = wantedHash(args, facts, '!');
+  const listed = listedGroups(args, facts);
+  // As in Salt, a list of nothing but the primary group does not put the user among that group's members.
+  const groups = listed.join() === facts.primaryName ? [] : listed;
   const commands = [
-    addUser({ ...args, gid: facts.primary?.name, groups: listedGroups(args, facts) }),
+    addUser({ ...args, gid: facts.primary?.name, groups }),
     ...passwordCommands(args, hash === '!' ? undefined : hash),
   ];
   const password = args.empty_password ? '' : facts.hash && HIDDEN_HASH;
