@@ -14,7 +14,7 @@ await build({
   outfile: BUNDLE,
   bundle: true,
   platform: 'node',
-  external: ['msgpackr-extract'],
+  external: ['zeromq', 'libsql', 'msgpackr-extract'],
   logLevel: 'warning',
 });
 const { default: generator } = await import(pathToFileURL(BUNDLE));

@@ -1,9 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parametersOf } from '@saltern/modules';
-import { createBuiltInCatalog } from '@saltern/runtime';
 import { expect, test } from 'vitest';
-import { referencePages } from '../scripts/reference/pages.mjs';
+import { definitionsOf, referencePages } from '../scripts/reference/pages.mjs';
 
 const REFERENCE = join(import.meta.dirname, '../docs/reference');
 
@@ -15,15 +14,12 @@ test('docs/reference is what the schemas say', async () => {
   expect(stale, 'Run `npm run reference`').toEqual([]);
 });
 
-test('every function, state and argument is described', async () => {
-  const catalog = createBuiltInCatalog();
+test.each(['functions', 'states', 'runners'])('all %s and their arguments are described', async (kind) => {
   const undescribed = [];
-  for (const module of await catalog.moduleNames()) {
-    const { functions, states } = await catalog.module(module);
-    for (const [name, definition] of [...Object.entries(functions), ...Object.entries(states)]) {
-      if (!definition.doc) undescribed.push(`${module}.${name}`);
-      for (const one of parametersOf(definition))
-        if (!one.description) undescribed.push(`${module}.${name} ${one.name}`);
+  for (const [module, definitions] of await definitionsOf(kind)) {
+    for (const [name, definition] of definitions) {
+      const bare = parametersOf(definition).filter(({ description }) => !description);
+      if (!definition.doc || bare.length > 0) undescribed.push(`${module}.${name}`);
     }
   }
   expect(undescribed).toEqual([]);

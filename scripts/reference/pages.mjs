@@ -1,14 +1,17 @@
 // The pages of docs/reference/, made from the schemas that check arguments and settings.
 import { masterSchema, minionSchema } from '@saltern/config';
 import { repr } from '@saltern/data';
+import { loadMaster } from '@saltern/master';
 import { parametersOf } from '@saltern/modules';
 import { createBuiltInCatalog } from '@saltern/runtime';
+import { STREAMING_RUNNERS } from '../../packages/cli/src/fleet/runner.ts';
 
 const NOTICE =
   '<!-- biome-ignore-all format: made by `npm run reference` from the schemas in the code; do not edit -->';
-const KINDS = { functions: 'Functions', states: 'States' };
+const KINDS = { functions: 'Functions', states: 'States', runners: 'Runners' };
 
 const page = (title, ...parts) => `${[NOTICE, `# ${title}`, ...parts].join('\n\n')}\n`;
+const byName = ([left], [right]) => (left < right ? -1 : 1);
 const cell = (text) => text.replaceAll('|', '\\|').replace(/\s*\n\s*/g, ' ');
 
 function defaultOf({ required, default: value }) {
@@ -41,9 +44,28 @@ function settingsPage(role, schema) {
   return page(`Settings of a ${role}`, where, table('Setting', parameters));
 }
 
+/** The definitions of one kind by module, and within each by the rest of their names. */
+export async function definitionsOf(kind) {
+  const modules = new Map();
+  if (kind === 'runners') {
+    for (const [fullName, runner] of [...(await loadMaster()).RUNNERS, ...Object.entries(STREAMING_RUNNERS)].sort(
+      byName,
+    )) {
+      const [module, name] = fullName.split('.');
+      modules.set(module, [...(modules.get(module) ?? []), [name, runner]]);
+    }
+    return modules;
+  }
+  const catalog = createBuiltInCatalog();
+  for (const module of await catalog.moduleNames()) {
+    const definitions = Object.entries((await catalog.module(module))[kind]).sort(byName);
+    if (definitions.length > 0) modules.set(module, definitions);
+  }
+  return modules;
+}
+
 /** Each page's text by its path in docs/reference/. */
 export async function referencePages() {
-  const catalog = createBuiltInCatalog();
   const pages = new Map([
     ['master.md', settingsPage('master', masterSchema)],
     ['minion.md', settingsPage('minion', minionSchema)],
@@ -51,9 +73,7 @@ export async function referencePages() {
   const contents = [];
   for (const [kind, title] of Object.entries(KINDS)) {
     const rows = ['| Module | Has |', '| --- | --- |'];
-    for (const module of await catalog.moduleNames()) {
-      const definitions = Object.entries((await catalog.module(module))[kind]).sort(([a], [b]) => (a < b ? -1 : 1));
-      if (definitions.length === 0) continue;
+    for (const [module, definitions] of await definitionsOf(kind)) {
       pages.set(`${kind}/${module}.md`, modulePage(kind, module, definitions));
       rows.push(`| [${module}](${kind}/${module}.md) | ${definitions.map(([name]) => `\`${name}\``).join(', ')} |`);
     }
