@@ -81,7 +81,7 @@ test("what a minion sends is data: it reaches no shell, template or source of th
     mode: 'once',
     ext_pillar: [{ cmd_json: `touch ${fleet.root}/ran-source` }],
   });
-  expect(toPlain(pillar)).toEqual({ said, asked: id });
+  expect(toPlain(pillar)).toEqual({ said, _errors: [expect.stringContaining('a shell would act on')] });
   expect((await session.request('tops', { leaveFile: false })).fromFile).toBeUndefined();
   expect([...readdirSync(fleet.root), ...readdirSync('.')].filter((name) => name.startsWith('ran-'))).toEqual([]);
 });

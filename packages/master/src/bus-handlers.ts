@@ -6,9 +6,9 @@ import type { MasterParts } from './parts.ts';
 /** Tags under `salt/` are the master's, but for those that name the minion that sends them. */
 function assertMayUse(tag: string, minion: string): void {
   if (/\p{Cc}/u.test(tag)) throw new UserError("An event's tag cannot hold control characters");
-  const [root, kind, ...rest] = tag.split('/');
-  const isOwn = (kind === 'state_result' && rest[1] === minion) || (kind === 'beacon' && rest[0] === minion);
-  if (root === 'salt' && !isOwn) throw new UserError(`Only the master may send events tagged '${tag}'`);
+  const named = /^salt\/(?:beacon|state_result\/\d+|job\/\d+\/prog)\/([^/]+)\//.exec(tag)?.[1];
+  if (tag.startsWith('salt/') && named !== minion)
+    throw new UserError(`Only the master may send events tagged '${tag}'`);
 }
 
 /** What the master does for each message of the bus. A minion's id always comes from its session. */
