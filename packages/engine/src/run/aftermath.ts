@@ -42,18 +42,13 @@ export async function announce(
   const { master, job, settings, log } = context;
   if (master === undefined || (!isTruthy(own) && progressOf === undefined)) return;
   const ret = showTurn(turn, redactor);
-  try {
-    if (progressOf !== undefined) {
-      await master.sendEvent(
-        `salt/job/${job.jid}/prog/${settings.id}/${turn.number}`,
-        mapping({ ret, len: progressOf }),
-      );
-    }
-    if (isTruthy(own)) {
-      const ending = typeof own === 'string' ? redactor.text(own) : str(ret.get('name') as Value);
-      await master.sendEvent(`salt/state_result/${job.jid}/${settings.id}/${ending}`, mapping({ ret }));
-    }
-  } catch (error) {
-    log.warn(`The event for state '${turn.chunk.id}' was not sent: ${messageOf(error)}`);
+  const send = (tag: string, data: Value): Promise<void> =>
+    master.sendEvent(tag, data).catch((error) => log.warn(`The event ${tag} was not sent: ${messageOf(error)}`));
+  if (progressOf !== undefined) {
+    await send(`salt/job/${job.jid}/prog/${settings.id}/${turn.number}`, mapping({ ret, len: progressOf }));
+  }
+  if (isTruthy(own)) {
+    const ending = typeof own === 'string' ? redactor.text(own) : str(ret.get('name') as Value);
+    await send(`salt/state_result/${job.jid}/${settings.id}/${ending}`, mapping({ ret }));
   }
 }
