@@ -13,6 +13,7 @@ import { groupedBy, namesOf, stateResultsOf, withoutId } from './state-results.t
 const PREVIEWABLE = /^state\.(apply|highstate|sls|sls_id|single|top|high|template|template_str)$/;
 
 const indented = (text: string): string => text.replace(/^/gm, '    ');
+const withoutRules = (text: string): string => text.replace(/^ *\S*-{10}\S*\n/gm, '');
 
 function previewOf(view: MinionView, style: Style): string {
   if (!hasReturn(view)) return 'no preview: not connected';
@@ -22,7 +23,9 @@ function previewOf(view: MinionView, style: Style): string {
     const [result, changes, comment] = [fields.get('result'), fields.get('changes'), fields.get('comment') ?? ''];
     if (result === true && !isTruthy(changes)) return [];
     const detail =
-      result !== false && isMapping(changes) && changes.size > 0 ? (nested(changes, style) ?? '') : style.show(comment);
+      result !== false && isMapping(changes) && changes.size > 0
+        ? withoutRules(nested(changes, style) ?? '')
+        : style.show(comment);
     return [
       result === false
         ? style.paint('lightRed', `would fail: ${style.show(label)}`)
