@@ -13,7 +13,14 @@ export { keywords };
 export async function scratchMinion(files = {}, settings = {}) {
   const root = scratchFolder(files);
   const roots = { file_roots: { base: [join(root, 'salt')] }, pillar_roots: { base: [join(root, 'pillar')] } };
-  const overrides = { id: 'minion1', root_dir: root, file_client: 'local', enable_fqdns_grains: false, ...roots, ...settings };
+  const overrides = {
+    id: 'minion1',
+    root_dir: root,
+    file_client: 'local',
+    enable_fqdns_grains: false,
+    ...roots,
+    ...settings,
+  };
   const logged = [];
   const log = loggerOf((level, message) => logged.push(`${level}: ${message}`));
   const minion = await openMinion(await loadMinionConfig({ configDir: join(root, 'etc'), overrides }), log);

@@ -3,9 +3,25 @@ import { isIPv6 } from 'node:net';
 import { type Loose, pack, str, UserError, unpack, type Value } from '@saltern/data';
 import { type Identity, signWith } from '@saltern/keys';
 import { curveKeyPair, Dealer } from 'zeromq';
-import { challenge, type Hello, proofText, ROUTING_ID_BYTES, refusal, VERSIONS, type VersionRange } from './handshake.ts';
 import { ConnectionError } from './connection-error.ts';
-import { type JobOffer, jobOffer, MAX_MESSAGE_BYTES, REQUESTS, type ReplyOf, type RequestName, type RequestOf } from './messages.ts';
+import {
+  challenge,
+  type Hello,
+  proofText,
+  ROUTING_ID_BYTES,
+  refusal,
+  VERSIONS,
+  type VersionRange,
+} from './handshake.ts';
+import {
+  type JobOffer,
+  jobOffer,
+  MAX_MESSAGE_BYTES,
+  REQUESTS,
+  type ReplyOf,
+  type RequestName,
+  type RequestOf,
+} from './messages.ts';
 import { endpointOf, receiveAll, SOCKET_OPTIONS, z85 } from './sockets.ts';
 
 export interface SignIn {
@@ -83,7 +99,8 @@ export class Connection {
     if (this.ending) throw this.ending;
     const number = ++this.requests;
     const frame = pack(['request', this.token ?? null, number, name, body as Loose]);
-    if (frame.length > MAX_MESSAGE_BYTES) throw new UserError(`A message to the master can hold at most ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
+    if (frame.length > MAX_MESSAGE_BYTES)
+      throw new UserError(`A message to the master can hold at most ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
     const reply = new Promise<Value>((resolve, reject) => this.pending.set(number, { resolve, reject }));
     if (this.pending.size > MAX_OPEN_REQUESTS) this.queued.push(frame);
     else this.send(frame);
@@ -101,7 +118,9 @@ export class Connection {
 
   private send(frame: Buffer): void {
     const { address, port } = this.signIn;
-    this.socket.send(frame).catch(() => this.close(new ConnectionError('unreachable', `No master answers at ${address}:${port}`)));
+    this.socket
+      .send(frame)
+      .catch(() => this.close(new ConnectionError('unreachable', `No master answers at ${address}:${port}`)));
   }
 
   private receive([frame]: Buffer[]): void {

@@ -36,9 +36,25 @@ export const refusal = fields({ reason: z.string(), message: z.string() });
 export type Refusal = z.output<typeof refusal>;
 
 /** What a minion signs. It holds for one connection to one master, and fixes the versions that were offered. */
-export function proofText(said: Hello, asked: z.output<typeof challenge>, masterKey: Uint8Array, routingId: Uint8Array): Buffer {
+export function proofText(
+  said: Hello,
+  asked: z.output<typeof challenge>,
+  masterKey: Uint8Array,
+  routingId: Uint8Array,
+): Buffer {
   const { oldest, newest, id, publicKey, role } = said;
-  return pack(['saltern sign-in', oldest, newest, asked.version, masterKey, routingId, asked.nonce, id, publicKey, role]);
+  return pack([
+    'saltern sign-in',
+    oldest,
+    newest,
+    asked.version,
+    masterKey,
+    routingId,
+    asked.nonce,
+    id,
+    publicKey,
+    role,
+  ]);
 }
 
 export function agreeOnVersion(minion: VersionRange, master: VersionRange): number | Refusal {

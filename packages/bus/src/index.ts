@@ -11,6 +11,8 @@ export type { BusServer } from './server.ts';
 
 // ZeroMQ is loaded only by these two, since most commands need just the table of messages.
 
-export const connectToMaster = async (signIn: SignIn): Promise<Connection> => new (await import('./connection.ts')).Connection(signIn);
+export const connectToMaster = async (signIn: SignIn): Promise<Connection> =>
+  new (await import('./connection.ts')).Connection(signIn);
 
-export const listenOnBus = async (options: BusServerOptions): Promise<BusServer> => (await import('./server.ts')).listenOnBus(options);
+export const listenOnBus = async (options: BusServerOptions): Promise<BusServer> =>
+  (await import('./server.ts')).listenOnBus(options);

@@ -88,7 +88,10 @@ export async function listenOnBus({ address, port, ipv6, key, log, listener }: B
     keyPort?.close();
     router.close();
     const hint = "Is another master running? 'interface' and 'bus_port' choose the address.";
-    throw new UserError(`Cannot listen on ${address}, ports ${port} and ${port + 1}: ${messageOf(cause)}`, { hint, cause });
+    throw new UserError(`Cannot listen on ${address}, ports ${port} and ${port + 1}: ${messageOf(cause)}`, {
+      hint,
+      cause,
+    });
   }
   const receiving = receiveAll(router, receive);
   return {

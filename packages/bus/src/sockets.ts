@@ -25,7 +25,8 @@ export function z85(key: Buffer): string {
   return text;
 }
 
-export const endpointOf = (address: string, port: number): string => `tcp://${isIPv6(address) ? `[${address}]` : address}:${port}`;
+export const endpointOf = (address: string, port: number): string =>
+  `tcp://${isIPv6(address) ? `[${address}]` : address}:${port}`;
 
 /** Hands over each message until the socket is closed. */
 export async function receiveAll(

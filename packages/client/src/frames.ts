@@ -7,7 +7,9 @@ const LONGEST_SOCKET_PATH = 103;
 export function localSocketPath(sockDir: string): string {
   const path = join(sockDir, 'saltern.sock');
   if (Buffer.byteLength(path) <= LONGEST_SOCKET_PATH) return path;
-  throw new UserError(`The path of the master's socket is too long for a Unix socket: ${path}`, { hint: "Choose a shorter 'root_dir' or 'sock_dir'." });
+  throw new UserError(`The path of the master's socket is too long for a Unix socket: ${path}`, {
+    hint: "Choose a shorter 'root_dir' or 'sock_dir'.",
+  });
 }
 
 /** One message on the local socket: its length, then msgpack. */

@@ -65,7 +65,8 @@ async function* resultsOf<T>(updates: AsyncIterable<JobUpdate>): AsyncGenerator<
       minion,
       jid,
       condition,
-      return: returned === undefined ? (noReturnText(condition, jid) ?? 'The job was not sent to this minion') : returned,
+      return:
+        returned === undefined ? (noReturnText(condition, jid) ?? 'The job was not sent to this minion') : returned,
       retcode: retcode ?? earlier?.retcode ?? 1,
       success: condition === 'returned' && !failed,
     };
@@ -88,19 +89,35 @@ export class LocalClient {
   }
 
   /** Each minion's return by its id. A minion without one has the sentence that says why. */
-  async cmd<T = Plain>(target: Target, fun: string, args: readonly Loose[] = [], options: JobOptions = {}): Promise<Record<string, T | string>> {
+  async cmd<T = Plain>(
+    target: Target,
+    fun: string,
+    args: readonly Loose[] = [],
+    options: JobOptions = {},
+  ): Promise<Record<string, T | string>> {
     const returns: [string, T | string][] = [];
-    for await (const result of this.cmdIter<T>(target, fun, args, options)) returns.push([result.minion, result.return]);
+    for await (const result of this.cmdIter<T>(target, fun, args, options))
+      returns.push([result.minion, result.return]);
     return Object.fromEntries(returns);
   }
 
   /** One result for every targeted minion, as they come. Leaving the loop does not stop the job. */
-  cmdIter<T = Plain>(target: Target, fun: string, args: readonly Loose[] = [], options: JobOptions = {}): AsyncGenerator<MinionResult<T>> {
+  cmdIter<T = Plain>(
+    target: Target,
+    fun: string,
+    args: readonly Loose[] = [],
+    options: JobOptions = {},
+  ): AsyncGenerator<MinionResult<T>> {
     return resultsOf<T>(this.socket.follow(requestOf(target, fun, args, options)));
   }
 
   /** The job's id, as soon as it is stored; `undefined` when no minion matched. */
-  async cmdAsync(target: Target, fun: string, args: readonly Loose[] = [], options: JobOptions = {}): Promise<string | undefined> {
+  async cmdAsync(
+    target: Target,
+    fun: string,
+    args: readonly Loose[] = [],
+    options: JobOptions = {},
+  ): Promise<string | undefined> {
     const accepted = await this.socket.ask('submit', { job: requestOf(target, fun, args, options), watch: false });
     return accepted.type === 'accepted' ? accepted.jid : undefined;
   }

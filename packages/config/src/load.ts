@@ -70,7 +70,9 @@ function settle<Schema extends z.ZodObject>(
   placeOf: (key: string) => Place | undefined = () => undefined,
 ): Config<z.output<Schema> & { config_dir: string }> {
   // A key with nothing after its colon keeps its default.
-  const parsed = schema.safeParse(Object.fromEntries(Object.keys(schema.shape).map((key) => [key, given.get(key) ?? undefined])));
+  const parsed = schema.safeParse(
+    Object.fromEntries(Object.keys(schema.shape).map((key) => [key, given.get(key) ?? undefined])),
+  );
   if (!parsed.success) {
     const { path, message } = parsed.error.issues[0] as z.core.$ZodIssue;
     throw new UserError(`The setting '${String(path[0])}' ${message}`, { place: placeOf(String(path[0])) });

@@ -26,5 +26,9 @@ export const joinArguments = ({ args, kwargs }: CallArguments): Value[] =>
 export function withoutSecrets<Call extends CallArguments & { readonly fun: string }>(call: Call): Call {
   if (call.fun !== 'secret.seal') return call;
   const hidden = '<redacted>';
-  return { ...call, args: call.args.map(() => hidden), kwargs: new Map([...call.kwargs.keys()].map((name) => [name, hidden])) };
+  return {
+    ...call,
+    args: call.args.map(() => hidden),
+    kwargs: new Map([...call.kwargs.keys()].map((name) => [name, hidden])),
+  };
 }

@@ -44,7 +44,11 @@ export interface MasterServices {
   /** Removes this minion's entries of these names, or all, and then stores the new ones. */
   changeMine(change: { readonly remove: string[] | 'all'; readonly store: MineEntry[] }): Promise<void>;
   /** By name, and under each by minion, the entries of the targeted minions that this one may read. */
-  readMine(query: { readonly target: string | string[]; readonly type: string; readonly names: string[] }): Promise<Mapping>;
+  readMine(query: {
+    readonly target: string | string[];
+    readonly type: string;
+    readonly names: string[];
+  }): Promise<Mapping>;
   /** Says which state the job has reached. It is sent when it can be, and never waited for. */
   reportProgress(progress: { readonly state: string; readonly done: number; readonly total: number }): void;
 }

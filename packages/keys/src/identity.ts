@@ -61,7 +61,10 @@ export function loadMasterKey(pkiDir: string): MasterKey {
 
 /** SHA-256 in pairs of hex digits, as `salt-key -f` prints it. */
 export const fingerprintOf = (publicKey: string | Uint8Array): string =>
-  createHash('sha256').update(publicKey).digest('hex').replace(/..(?=.)/g, '$&:');
+  createHash('sha256')
+    .update(publicKey)
+    .digest('hex')
+    .replace(/..(?=.)/g, '$&:');
 
 export const signWith = (identity: Identity, message: Uint8Array): Buffer => sign(null, message, identity.signingKey);
 

@@ -1,3 +1,14 @@
-export { fingerprintOf, type Identity, identityFrom, isPublicKey, isSignedBy, loadIdentity, loadMasterKey, type MasterKey, pinnedMasterKeyFile, signWith } from './identity.ts';
+export {
+  fingerprintOf,
+  type Identity,
+  identityFrom,
+  isPublicKey,
+  isSignedBy,
+  loadIdentity,
+  loadMasterKey,
+  type MasterKey,
+  pinnedMasterKeyFile,
+  signWith,
+} from './identity.ts';
 export { loadOrCreateKeyFile, readKeyFile } from './key-file.ts';
 export { openTokens, seal } from './tokens.ts';

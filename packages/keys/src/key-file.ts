@@ -12,7 +12,10 @@ export function readKeyFile(file: string, bytes: number): Buffer | undefined {
   if (Number(version) > 1) throw new UserError('This key is from a newer release of Saltern', { place: { file } });
   const key = Buffer.from(encoded, 'base64url');
   if (key.length === bytes) return key;
-  throw new UserError('This key file is damaged', { place: { file }, hint: 'Restore it, or delete it to get a new key.' });
+  throw new UserError('This key file is damaged', {
+    place: { file },
+    hint: 'Restore it, or delete it to get a new key.',
+  });
 }
 
 /** Never replaces a key: when two processes make one at once, both go on with the first. */

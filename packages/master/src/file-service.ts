@@ -19,7 +19,9 @@ async function streamedHash(path: string): Promise<string> {
 }
 
 /** Serves `salt://`. Every path goes through the confined tree, which is opened anew for each request. */
-export function fileService(settings: MasterSettings): Pick<RequestHandlers, 'environments' | 'list' | 'find' | 'read'> {
+export function fileService(
+  settings: MasterSettings,
+): Pick<RequestHandlers, 'environments' | 'list' | 'find' | 'read'> {
   const roots = (): FileTree => openRoots(settings.file_roots, settings);
   const largeHashes = new Map<string, Promise<string>>();
 

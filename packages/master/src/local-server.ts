@@ -34,7 +34,10 @@ function answerOn(socket: Socket): Answer {
 async function serve(socket: Socket, parts: MasterParts): Promise<void> {
   const answer = answerOn(socket);
   try {
-    const { value: request, done } = await readFrames(socket.iterator({ destroyOnReturn: false }), MAX_REQUEST_BYTES).next();
+    const { value: request, done } = await readFrames(
+      socket.iterator({ destroyOnReturn: false }),
+      MAX_REQUEST_BYTES,
+    ).next();
     if (done) return;
     socket.on('readable', () => socket.read());
     const [name, body = null] = Array.isArray(request) ? request : ([] as Value[]);

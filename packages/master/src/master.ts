@@ -54,7 +54,11 @@ async function assemble({ settings }: MasterConfig, log: Logger, store: Store, p
   const matcher = new Matcher(keys, data, settings);
   const common = { settings, log, events, presence, keys, data, matcher, records: store.jobs };
   const jobs = new Jobs(common);
-  const gate = new Gate({ ...common, onDaemonLeft: (minion) => jobs.minionLeft(minion), onDisowned: (minion) => data.forget(minion) });
+  const gate = new Gate({
+    ...common,
+    onDaemonLeft: (minion) => jobs.minionLeft(minion),
+    onDisowned: (minion) => data.forget(minion),
+  });
   return { ...common, jobs, gate, mine: new Mine(store.minions, matcher) };
 }
 
@@ -96,6 +100,11 @@ export function startMaster(config: MasterConfig, log: Logger, options: MasterOp
 }
 
 /** The master's keys, store and trees without its daemon, for `salt-key` and the runners that need no minion. */
-export async function withIdleMaster(config: MasterConfig, log: Logger, options: MasterOptions, work: (parts: MasterParts) => Promise<void>): Promise<void> {
+export async function withIdleMaster(
+  config: MasterConfig,
+  log: Logger,
+  options: MasterOptions,
+  work: (parts: MasterParts) => Promise<void>,
+): Promise<void> {
   await (await open(config, log, options, BRIEF_USE, work)).stop();
 }

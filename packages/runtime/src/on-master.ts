@@ -19,7 +19,12 @@ export interface RenderSubject {
 const SAME_EVERYWHERE =
   /^(grains\.(get|fetch|item|items|ls|has_value|equals|filter_by)|pillar\.(get|fetch|item|keys|raw|filter_by)|match\.\w+|log\.\w+|cp\.list_\w+|slsutil\.(merge|merge_all|update|serialize|deserialize))$/;
 
-export function partsOnMaster(config: MasterConfig, log: Logger, catalog: Catalog, subject: RenderSubject): PartsWithoutUpstream {
+export function partsOnMaster(
+  config: MasterConfig,
+  log: Logger,
+  catalog: Catalog,
+  subject: RenderSubject,
+): PartsWithoutUpstream {
   const refuse = async (): Promise<never> => {
     throw new UserError('This cannot be done on the master');
   };
@@ -34,7 +39,11 @@ export function partsOnMaster(config: MasterConfig, log: Logger, catalog: Catalo
 }
 
 /** `undefined` when the top file asks about the host or the minion's own settings, so that only the minion can render it. */
-async function stateTopOnMaster(parts: PartsWithoutUpstream, request: TopsRequest, pillar: Mapping): Promise<TopMatches | undefined> {
+async function stateTopOnMaster(
+  parts: PartsWithoutUpstream,
+  request: TopsRequest,
+  pillar: Mapping,
+): Promise<TopMatches | undefined> {
   const roots = ownRoots(parts).openFiles();
   let needsMinion = false;
   const giveUp = (): never => {

@@ -17,7 +17,11 @@ const refuseInPillar = (what: string) => (): never => {
 export function contextOver(parts: PartsWithoutUpstream, grains: Mapping, pillar: Mapping, files: FileTree): Context {
   const fixed: MinionParts = {
     ...parts,
-    grains: { current: async () => grains, change: refuseInPillar('Grains cannot be changed'), refresh: async () => {} },
+    grains: {
+      current: async () => grains,
+      change: refuseInPillar('Grains cannot be changed'),
+      refresh: async () => {},
+    },
     upstream: {
       openFiles: () => files,
       pillar: async () => pillar,
@@ -45,7 +49,11 @@ export async function pillarInputOf(parts: PartsWithoutUpstream, request: Pillar
   };
 }
 
-export async function masterTopsOf(parts: PartsWithoutUpstream, request: TopsRequest, pillar: Mapping): Promise<TopMatches> {
+export async function masterTopsOf(
+  parts: PartsWithoutUpstream,
+  request: TopsRequest,
+  pillar: Mapping,
+): Promise<TopMatches> {
   if (parts.config.settings.master_tops.size === 0) return new Map();
   const { masterTops } = await import('@saltern/pillar');
   return masterTops(await pillarInputOf(parts, { saltenv: request.saltenv }), pillar);

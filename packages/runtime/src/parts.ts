@@ -1,6 +1,14 @@
 import type { Logger, MinionConfig } from '@saltern/config';
 import type { Mapping, Value } from '@saltern/data';
-import type { Catalog, Context, MasterServices, PillarRequest, RunningJob, SaltclassQuery, Secrets } from '@saltern/engine';
+import type {
+  Catalog,
+  Context,
+  MasterServices,
+  PillarRequest,
+  RunningJob,
+  SaltclassQuery,
+  Secrets,
+} from '@saltern/engine';
 import type { FileTree, TopMatches } from '@saltern/tree';
 
 export interface GrainsSource {

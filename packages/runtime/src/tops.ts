@@ -1,9 +1,9 @@
 import { minionSchema, type TreeSettings } from '@saltern/config';
 import type { Mapping } from '@saltern/data';
-import type * as z from 'zod';
 import type { Context } from '@saltern/engine';
 import type { RenderEnvironment } from '@saltern/template';
 import { type FileTree, matchTopFiles, type TopMatches } from '@saltern/tree';
+import type * as z from 'zod';
 import type { TopsRequest } from './parts.ts';
 
 export async function matchStateTop(
@@ -11,7 +11,11 @@ export async function matchStateTop(
   request: TopsRequest,
   within: { files?: FileTree; environment?: RenderEnvironment; settings?: TreeSettings } = {},
 ): Promise<TopMatches> {
-  const { files = context.files, environment = await context.renderEnvironment(), settings = context.settings } = within;
+  const {
+    files = context.files,
+    environment = await context.renderEnvironment(),
+    settings = context.settings,
+  } = within;
   const subject = { id: context.settings.id, grains: environment.grains, pillar: environment.pillar };
   return matchTopFiles({ ...request, files, settings, environment, subject });
 }

@@ -18,7 +18,11 @@ export class JobRecords {
   /** False when the id is taken. */
   create(job: JobRow, targets: readonly TargetFacts[]): Promise<boolean> {
     return this.writer.attempt(async (db) => {
-      const inserted = await db.insertInto('jobs').values(job).onConflict((conflict) => conflict.doNothing()).executeTakeFirst();
+      const inserted = await db
+        .insertInto('jobs')
+        .values(job)
+        .onConflict((conflict) => conflict.doNothing())
+        .executeTakeFirst();
       if (inserted.numInsertedOrUpdatedRows !== 1n) return false;
       for (let start = 0; start < targets.length; start += ROWS_AN_INSERT) {
         const rows = targets.slice(start, start + ROWS_AN_INSERT).map((target) => ({ jid: job.jid, ...target }));
@@ -29,7 +33,9 @@ export class JobRecords {
   }
 
   saveTarget(jid: string, minion: string, change: TargetChange): Promise<unknown> {
-    return this.writer.insist((db) => db.updateTable('targets').set(change).where('jid', '=', jid).where('minion', '=', minion).execute());
+    return this.writer.insist((db) =>
+      db.updateTable('targets').set(change).where('jid', '=', jid).where('minion', '=', minion).execute(),
+    );
   }
 
   /** For a job that has ended. False, with nothing changed, unless the target is in one of these conditions. */

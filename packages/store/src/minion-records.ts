@@ -30,7 +30,11 @@ export class MinionRecords {
 
   saveData(row: MinionDataRow): Promise<unknown> {
     return this.writer.attempt((db) =>
-      db.insertInto('minion_data').values(row).onConflict((conflict) => conflict.column('minion').doUpdateSet(row)).execute(),
+      db
+        .insertInto('minion_data')
+        .values(row)
+        .onConflict((conflict) => conflict.column('minion').doUpdateSet(row))
+        .execute(),
     );
   }
 
@@ -48,7 +52,11 @@ export class MinionRecords {
       if (remove === 'all') await own.execute();
       else for (const name of remove) await own.where('name', '=', name).execute();
       for (const row of store) {
-        await db.insertInto('mine').values(row).onConflict((conflict) => conflict.columns(['name', 'minion']).doUpdateSet(row)).execute();
+        await db
+          .insertInto('mine')
+          .values(row)
+          .onConflict((conflict) => conflict.columns(['name', 'minion']).doUpdateSet(row))
+          .execute();
       }
     });
   }

@@ -33,7 +33,9 @@ export function sqliteDialect(file: string): Dialect {
   // It holds pillar and returns. SQLite gives its side files the same mode.
   closeSync(openSync(file, 'a', 0o600));
   const database = new Database(file);
-  database.exec('pragma journal_mode = wal; pragma synchronous = full; pragma foreign_keys = on; pragma busy_timeout = 5000');
+  database.exec(
+    'pragma journal_mode = wal; pragma synchronous = full; pragma foreign_keys = on; pragma busy_timeout = 5000',
+  );
   const statements = new Map<string, SqliteStatement>();
   const adapted: SqliteDatabase = {
     close: () => database.close(),

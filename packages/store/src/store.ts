@@ -25,7 +25,9 @@ export async function openStore(dataDir: string, log: Logger): Promise<Store> {
     await migrate(db as Kysely<unknown>, file);
   } catch (cause) {
     await db?.destroy();
-    throw cause instanceof UserError ? cause : new UserError(`Cannot open the store: ${messageOf(cause)}`, { place: { file }, cause });
+    throw cause instanceof UserError
+      ? cause
+      : new UserError(`Cannot open the store: ${messageOf(cause)}`, { place: { file }, cause });
   }
   const writer = new Writer(db, log);
   return {

@@ -46,7 +46,12 @@ export class Gate {
     const status = keys.statusOf(id, publicKey);
     if (status === 'denied') log.warn(`Denied a sign-in as ${id}: that id belongs to another key`);
     if (status && (session.role === 'daemon' || status !== 'accepted')) {
-      events.emit('salt/auth', () => ({ id, act: ACTS[status], result: status === 'accepted' || status === 'pending', pub: publicKey }));
+      events.emit('salt/auth', () => ({
+        id,
+        act: ACTS[status],
+        result: status === 'accepted' || status === 'pending',
+        pub: publicKey,
+      }));
     }
     this.judge(session, status);
   }
@@ -62,7 +67,10 @@ export class Gate {
   async changeKeys(action: KeyAction, wanted: readonly KeyEntry[]): Promise<KeyEntry[]> {
     const outcomes = await Promise.all(wanted.map((key) => this.changeKey(action, key)));
     const { presence } = this.parts;
-    await presence.settle(wanted.map(({ minion }) => minion).filter((minion) => presence.daemon(minion)), WAIT_FOR_ACCEPTED_MS);
+    await presence.settle(
+      wanted.map(({ minion }) => minion).filter((minion) => presence.daemon(minion)),
+      WAIT_FOR_ACCEPTED_MS,
+    );
     return wanted.filter((_, index) => outcomes[index]);
   }
 
@@ -74,7 +82,8 @@ export class Gate {
       if (!(await keys.change(action, key))) return false;
     } finally {
       if (before !== undefined && before !== keys.acceptedKeyOf(minion)) onDisowned(minion);
-      for (const session of [...(this.sessions.get(minion)?.keys() ?? [])]) this.judge(session, keys.statusOf(minion, session.publicKey));
+      for (const session of [...(this.sessions.get(minion)?.keys() ?? [])])
+        this.judge(session, keys.statusOf(minion, session.publicKey));
     }
     events.emit('salt/key', () => ({ id: minion, act: action, result: true }));
     return true;
@@ -86,7 +95,9 @@ export class Gate {
     if (status !== 'accepted' && status !== 'pending') {
       session.end({ reason: status ?? 'deleted', message: REFUSALS[status ?? 'deleted'] });
     } else if (own.get(session)) return;
-    else if ([...own.keys()].filter(({ publicKey }) => publicKey === session.publicKey).length > MAX_SESSIONS_A_MINION) {
+    else if (
+      [...own.keys()].filter(({ publicKey }) => publicKey === session.publicKey).length > MAX_SESSIONS_A_MINION
+    ) {
       session.end({ reason: 'busy', message: `This minion already has ${MAX_SESSIONS_A_MINION} sessions` });
     } else if (status === 'pending') {
       session.keepWaiting(`The master has not accepted this minion's key yet. Run there: salt-key -a ${session.id}`);
@@ -100,7 +111,9 @@ export class Gate {
   /** The newer daemon wins: the older is most often a connection whose end the master has not noticed yet. */
   private seat(session: Session): void {
     const { presence } = this.parts;
-    presence.daemon(session.id)?.end({ reason: 'replaced', message: 'Another daemon has signed in with the id and key of this one' });
+    presence
+      .daemon(session.id)
+      ?.end({ reason: 'replaced', message: 'Another daemon has signed in with the id and key of this one' });
     presence.arrive(session);
   }
 }

@@ -32,7 +32,10 @@ export class KeyRing {
   static async load(records: MinionRecords, settings: MasterSettings): Promise<KeyRing> {
     const ring = new KeyRing(records, settings);
     for (const { minion, status, public_key: publicKey } of await records.keys()) {
-      ring.set(minion, { ...ring.keys.get(minion), [status === 'denied' ? 'denied' : 'own']: { minion, status, publicKey } });
+      ring.set(minion, {
+        ...ring.keys.get(minion),
+        [status === 'denied' ? 'denied' : 'own']: { minion, status, publicKey },
+      });
     }
     return ring;
   }
@@ -65,9 +68,12 @@ export class KeyRing {
       } else if (auto_accept && (!own || own.status === 'pending')) {
         await this.save(minion, { own: { minion, status: 'accepted', publicKey }, denied });
       } else if (!own) {
-        if (this.pending >= max_pending_keys) throw new UserError(`The master has ${max_pending_keys} keys waiting, and takes no more`);
+        if (this.pending >= max_pending_keys)
+          throw new UserError(`The master has ${max_pending_keys} keys waiting, and takes no more`);
         this.pending++;
-        await this.save(minion, { own: { minion, status: 'pending', publicKey }, denied }).finally(() => this.pending--);
+        await this.save(minion, { own: { minion, status: 'pending', publicKey }, denied }).finally(
+          () => this.pending--,
+        );
       }
     });
   }
@@ -75,7 +81,9 @@ export class KeyRing {
   /** False when the key is no longer as the operator saw it. */
   change(action: KeyAction, key: KeyEntry): Promise<boolean> {
     return this.inTurn(key.minion, async (keys) => {
-      const isCurrent = entriesOf(keys).some(({ status, publicKey }) => status === key.status && publicKey === key.publicKey);
+      const isCurrent = entriesOf(keys).some(
+        ({ status, publicKey }) => status === key.status && publicKey === key.publicKey,
+      );
       if (!isCurrent) return false;
       // What is known of the old holder of the id, such as its pillar, must not pass to the new one.
       if (key.status === 'denied' && action === 'accept') await this.save(key.minion, { denied: keys.denied });
@@ -89,7 +97,10 @@ export class KeyRing {
   }
 
   private async save(minion: string, keys: Keys): Promise<void> {
-    await this.records.saveKeys(minion, entriesOf(keys).map(({ status, publicKey }) => ({ minion, status, public_key: publicKey })));
+    await this.records.saveKeys(
+      minion,
+      entriesOf(keys).map(({ status, publicKey }) => ({ minion, status, public_key: publicKey })),
+    );
     this.set(minion, keys);
   }
 

@@ -56,11 +56,16 @@ export class MinionData {
   setGrains(owner: Owner, { grains, recompile, saltenv, pillarenv }: RequestOf<'grains'>): Promise<void> {
     // Pillar files often pick secrets by this grain, so it is the one that a minion may not choose.
     const packed = Buffer.from(pack(new Map(grains).set('id', owner.id)));
-    if (packed.length > MAX_GRAINS_BYTES) throw new UserError(`A minion's grains can take at most ${MAX_GRAINS_BYTES / 2 ** 20} MiB`);
+    if (packed.length > MAX_GRAINS_BYTES)
+      throw new UserError(`A minion's grains can take at most ${MAX_GRAINS_BYTES / 2 ** 20} MiB`);
     return this.turns.take(owner.id, async () => {
       const old = this.rowOf(owner.id);
       const row = { ...old, grains: packed, saltenv: saltenv ?? null, pillarenv: pillarenv ?? null };
-      const isKnown = this.has(owner.id) && isSame(old.grains, packed) && old.saltenv === row.saltenv && old.pillarenv === row.pillarenv;
+      const isKnown =
+        this.has(owner.id) &&
+        isSame(old.grains, packed) &&
+        old.saltenv === row.saltenv &&
+        old.pillarenv === row.pillarenv;
       if (isKnown && !recompile) return;
       // Targeting by grain need not wait for the pillar.
       this.assertOwner(owner);
@@ -74,7 +79,8 @@ export class MinionData {
       const row = this.rowOf(owner.id);
       if (mode === 'kept' && this.has(owner.id)) return { pillar: this.pillarOf(owner.id), isKept: true };
       const sameSaltenv = !this.parts.settings.pillarenv_from_saltenv || (request.saltenv ?? null) === row.saltenv;
-      const isKept = mode !== 'once' && !request.override?.size && (request.pillarenv ?? null) === row.pillarenv && sameSaltenv;
+      const isKept =
+        mode !== 'once' && !request.override?.size && (request.pillarenv ?? null) === row.pillarenv && sameSaltenv;
       const pillar = await this.compile(row, request);
       if (isKept && !isSame(pillar, row.pillar)) await this.keep(owner, row, pillar);
       return { pillar: unpack(pillar) as Mapping, isKept };
@@ -85,12 +91,19 @@ export class MinionData {
   render(minion: string, query: RenderQuery): Promise<Value> {
     return this.turns.take(minion, async () => {
       const row = this.rowOf(minion);
-      return unpack(await this.run(row, query.kind === 'tops' ? { ...query, pillar: query.pillar ?? (unpack(row.pillar) as Mapping) } : query));
+      return unpack(
+        await this.run(
+          row,
+          query.kind === 'tops' ? { ...query, pillar: query.pillar ?? (unpack(row.pillar) as Mapping) } : query,
+        ),
+      );
     });
   }
 
   private rowOf(minion: string): MinionDataRow {
-    return this.rows.get(minion) ?? { minion, grains: pack({ id: minion }), pillar: NOTHING, saltenv: null, pillarenv: null };
+    return (
+      this.rows.get(minion) ?? { minion, grains: pack({ id: minion }), pillar: NOTHING, saltenv: null, pillarenv: null }
+    );
   }
 
   private run({ minion, grains }: MinionDataRow, query: RenderQuery): Promise<Uint8Array> {
@@ -106,7 +119,8 @@ export class MinionData {
   }
 
   private assertOwner({ id, publicKey }: Owner): void {
-    if (this.parts.keys.acceptedKeyOf(id) !== publicKey) throw new UserError("The master no longer accepts this minion's key");
+    if (this.parts.keys.acceptedKeyOf(id) !== publicKey)
+      throw new UserError("The master no longer accepts this minion's key");
   }
 
   private async keep(owner: Owner, old: MinionDataRow, pillar: Uint8Array): Promise<void> {

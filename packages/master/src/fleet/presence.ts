@@ -40,7 +40,10 @@ export class Presence {
   arrive(session: Session): void {
     const now = performance.now();
     if (!this.seen.has(session.id) && now < this.graceEndsAt) {
-      this.graceEndsAt = Math.min(Math.max(this.graceEndsAt, now + FURTHER_GRACE_MS), this.startedAt + LONGEST_GRACE_MS);
+      this.graceEndsAt = Math.min(
+        Math.max(this.graceEndsAt, now + FURTHER_GRACE_MS),
+        this.startedAt + LONGEST_GRACE_MS,
+      );
     }
     this.seen.add(session.id);
     this.daemons.set(session.id, { session, isReady: false });

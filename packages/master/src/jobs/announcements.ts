@@ -5,7 +5,12 @@ import { type Job, shownCall } from './records.ts';
 
 export type BatchStage = 'new' | 'start' | 'progress' | 'recover' | 'complete' | 'halted' | 'done';
 
-export function announceJob(events: EventBus, { jid, parent, request }: Job, minions: string[], missing: string[]): void {
+export function announceJob(
+  events: EventBus,
+  { jid, parent, request }: Job,
+  minions: string[],
+  missing: string[],
+): void {
   if (parent) return;
   const { target: tgt, targetType: tgt_type, user } = request;
   events.emit(`salt/job/${jid}/new`, () => ({ jid, tgt, tgt_type, user, ...shownCall(request), minions, missing }));
@@ -17,15 +22,40 @@ export function announceReturn(events: EventBus, { jid, parent, request }: Job, 
     const { fun, arg } = shownCall(request, ({ args, kwargs }) => (kwargs.size > 0 ? [...args, kwargs] : [...args]));
     const { value, retcode, outputter } = result;
     const { user, metadata } = request;
-    return { cmd: '_return', id, jid, fun, fun_args: arg, return: value, retcode, success: retcode === 0, out: outputter, user, metadata };
+    return {
+      cmd: '_return',
+      id,
+      jid,
+      fun,
+      fun_args: arg,
+      return: value,
+      retcode,
+      success: retcode === 0,
+      out: outputter,
+      user,
+      metadata,
+    };
   });
 }
 
-export function announceBatch(events: EventBus, { jid, plan, request }: Job, stage: BatchStage, rollout: Rollout): void {
+export function announceBatch(
+  events: EventBus,
+  { jid, plan, request }: Job,
+  stage: BatchStage,
+  rollout: Rollout,
+): void {
   if (!plan.batched) return;
   events.emit(`salt/batch/${jid}/${stage}`, () => {
     const { status, reason } = rollout;
-    const common = { jid, fun: shownCall(request).fun, user: request.user, metadata: request.metadata, status, reason, ...rollout.progress() };
+    const common = {
+      jid,
+      fun: shownCall(request).fun,
+      user: request.user,
+      metadata: request.metadata,
+      status,
+      reason,
+      ...rollout.progress(),
+    };
     if (stage === 'progress') return common;
     const those = (...conditions: string[]): string[] =>
       [...rollout.allTargets()].filter(({ condition }) => conditions.includes(condition)).map(({ minion }) => minion);

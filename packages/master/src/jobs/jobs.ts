@@ -12,7 +12,8 @@ export type JobsParts = Omit<DriverParts, 'probe' | 'onOver'> & SelectionParts;
 const MAX_ACTIVE_JOBS = 10_000;
 
 const LOST_BY_THE_MINION: JobReturn = {
-  value: 'Minion did not return. [Interrupted]\nThe minion restarted, and no longer has the job. It may have run in part.',
+  value:
+    'Minion did not return. [Interrupted]\nThe minion restarted, and no longer has the job. It may have run in part.',
   retcode: 1,
   interrupted: true,
 };
@@ -24,7 +25,11 @@ export class Jobs {
   private lastMicroseconds = 0;
 
   constructor(private readonly parts: JobsParts) {
-    this.driverParts = { ...parts, probe: (...probe) => this.probe(...probe), onOver: (jid) => this.active.delete(jid) };
+    this.driverParts = {
+      ...parts,
+      probe: (...probe) => this.probe(...probe),
+      onOver: (jid) => this.active.delete(jid),
+    };
   }
 
   driver(jid: string): JobDriver | undefined {
@@ -52,14 +57,24 @@ export class Jobs {
    * The one way in which a job starts: its target is resolved once, it is stored, and it goes to those minions alone.
    * The watcher hears first that it was accepted, and then all that happens. Without a match there is no job.
    */
-  async submit(request: JobRequest, watcher?: (update: JobUpdate) => void, parent?: string): Promise<JobDriver | undefined> {
-    if (this.active.size >= MAX_ACTIVE_JOBS) throw new UserError(`The master already has ${MAX_ACTIVE_JOBS} jobs under way`);
+  async submit(
+    request: JobRequest,
+    watcher?: (update: JobUpdate) => void,
+    parent?: string,
+  ): Promise<JobDriver | undefined> {
+    if (this.active.size >= MAX_ACTIVE_JOBS)
+      throw new UserError(`The master already has ${MAX_ACTIVE_JOBS} jobs under way`);
     const { plan, targets, minions, missing } = select(request, this.parts);
     if (minions.length === 0) return undefined;
     const job = await this.store({ request, plan, parent }, targets);
     const driver = new JobDriver(job, new Rollout(plan, targets), this.driverParts, false);
     this.active.set(job.jid, driver);
-    watcher?.(acceptedOf(job, targets.map(({ minion }) => minion)));
+    watcher?.(
+      acceptedOf(
+        job,
+        targets.map(({ minion }) => minion),
+      ),
+    );
     if (watcher) driver.watch(watcher);
     announceJob(this.parts.events, job, minions, missing);
     announceBatch(this.parts.events, job, 'new', driver.rollout);
@@ -70,7 +85,12 @@ export class Jobs {
   async claim(minion: string, jid: string): Promise<boolean> {
     const driver = this.liveDriver(jid);
     if (!driver) {
-      await this.parts.records.amendTarget(jid, minion, ['silent'], columnsOf({ condition: 'not_connected', failed: true }));
+      await this.parts.records.amendTarget(
+        jid,
+        minion,
+        ['silent'],
+        columnsOf({ condition: 'not_connected', failed: true }),
+      );
       return false;
     }
     driver.handle({ type: 'claimed', minion });
@@ -89,7 +109,8 @@ export class Jobs {
       return;
     }
     const late = columnsOf({ condition: interrupted ? 'interrupted' : 'returned', failed: retcode !== 0 }, result);
-    const row = (await this.parts.records.amendTarget(jid, minion, ['silent'], late)) && (await this.parts.records.find(jid));
+    const row =
+      (await this.parts.records.amendTarget(jid, minion, ['silent'], late)) && (await this.parts.records.find(jid));
     if (row) announceReturn(this.parts.events, jobOfRow(row), minion, result);
   }
 
@@ -126,23 +147,37 @@ export class Jobs {
   }
 
   private async store(job: Pick<Job, 'request' | 'plan' | 'parent'>, targets: readonly Target[]): Promise<Job> {
-    const rows = targets.map((target, position) => ({ minion: target.minion, batch_group: target.group, position, ...columnsOf(target) }));
+    const rows = targets.map((target, position) => ({
+      minion: target.minion,
+      batch_group: target.group,
+      position,
+      ...columnsOf(target),
+    }));
     for (;;) {
       const createdMs = Date.now();
       this.lastMicroseconds = Math.max(this.lastMicroseconds + 1, createdMs * 1000);
       const jid = jidAt(Math.floor(this.lastMicroseconds / 1000), this.lastMicroseconds % 1000);
-      if (await this.parts.records.create(rowOfJob({ ...job, jid, createdMs }), rows)) return { ...job, jid, createdMs };
+      if (await this.parts.records.create(rowOfJob({ ...job, jid, createdMs }), rows))
+        return { ...job, jid, createdMs };
     }
   }
 
   /** A check passes when the function succeeds and does not return False. */
   private probe({ jid, request }: Job, minion: string, call: Call, signal: AbortSignal): Promise<boolean> {
-    const check = { target: [minion], targetType: 'list', calls: [call], compound: false, user: request.user, batchSafeLimit: 0 };
+    const check = {
+      target: [minion],
+      targetType: 'list',
+      calls: [call],
+      compound: false,
+      user: request.user,
+      batchSafeLimit: 0,
+    };
     return new Promise((resolve) => {
       const fail = (): void => resolve(false);
       signal.addEventListener('abort', fail);
       const watcher = (update: JobUpdate): void => {
-        if (update.type === 'target' && update.condition === 'returned') resolve(!update.failed && update.value !== false);
+        if (update.type === 'target' && update.condition === 'returned')
+          resolve(!update.failed && update.value !== false);
         else if (update.type === 'status') fail();
       };
       this.submit(check, watcher, jid).then((driver) => driver ?? fail(), fail);

@@ -19,7 +19,16 @@ export type StoredJob = Job & { readonly status: JobStatus; readonly reason?: st
 
 export function rowOfJob({ jid, parent, request, plan, createdMs }: Job): JobRow {
   const stored = pack({ ...request, calls: request.calls.map(withoutSecrets) });
-  return { jid, parent: parent ?? null, request: stored, plan: pack(plan), status: 'running', reason: null, created_ms: createdMs, finished_ms: null };
+  return {
+    jid,
+    parent: parent ?? null,
+    request: stored,
+    plan: pack(plan),
+    status: 'running',
+    reason: null,
+    created_ms: createdMs,
+    finished_ms: null,
+  };
 }
 
 export function jobOfRow(row: JobRow): StoredJob {
@@ -37,28 +46,56 @@ export function jobOfRow(row: JobRow): StoredJob {
 /** Its arguments were not stored, so it cannot be sent from the store. */
 export const holdsSecrets = ({ calls }: JobRequest): boolean => calls.some((call) => withoutSecrets(call) !== call);
 
-export function columnsOf({ condition, hold, failed }: Omit<Target, 'minion' | 'group'>, result?: JobReturn): TargetChange {
+export function columnsOf(
+  { condition, hold, failed }: Omit<Target, 'minion' | 'group'>,
+  result?: JobReturn,
+): TargetChange {
   return { condition, hold: hold ?? null, failed: Number(failed), ...(result && { result: pack(result) }) };
 }
 
 export function targetOfRow({ minion, batch_group, condition, hold, failed }: TargetFacts): Target {
-  return { minion, group: batch_group, condition: condition as Condition, hold: (hold as Hold | null) ?? undefined, failed: failed === 1 };
+  return {
+    minion,
+    group: batch_group,
+    condition: condition as Condition,
+    hold: (hold as Hold | null) ?? undefined,
+    failed: failed === 1,
+  };
 }
 
 export const resultOfRow = ({ result }: { result: Uint8Array | null }): JobReturn | undefined =>
   result === null ? undefined : jobReturn.parse(unpack(result));
 
 export function updateOf({ minion, condition, hold, failed }: Target, result?: JobReturn): TargetUpdate {
-  return { type: 'target', minion, condition, hold, failed, value: result?.value, retcode: result?.retcode, outputter: result?.outputter };
+  return {
+    type: 'target',
+    minion,
+    condition,
+    hold,
+    failed,
+    value: result?.value,
+    retcode: result?.retcode,
+    outputter: result?.outputter,
+  };
 }
 
 export function acceptedOf({ jid, request, plan }: Job, minions: readonly string[]): JobAccepted {
   const switched = plan.batched && request.batch === undefined && request.batchPer === undefined;
-  return { type: 'accepted', jid, minions, fun: request.calls.map(({ fun }) => fun).join(), batched: plan.batched, switched };
+  return {
+    type: 'accepted',
+    jid,
+    minions,
+    fun: request.calls.map(({ fun }) => fun).join(),
+    batched: plan.batched,
+    switched,
+  };
 }
 
 /** A job's `fun` and `arg` as Salt's events and runners show them. */
-export function shownCall({ calls, compound }: JobRequest, join: (call: JobRequest['calls'][number]) => Value[] = joinArguments): { fun: Value; arg: Value } {
+export function shownCall(
+  { calls, compound }: JobRequest,
+  join: (call: JobRequest['calls'][number]) => Value[] = joinArguments,
+): { fun: Value; arg: Value } {
   const [funs, args] = [calls.map(({ fun }) => fun), calls.map((call) => join(withoutSecrets(call)))];
   return compound ? { fun: funs, arg: args } : { fun: funs[0] ?? '', arg: args[0] ?? [] };
 }

@@ -7,7 +7,10 @@ import * as z from 'zod';
 const LONGEST_SECONDS = 14 * 86_400;
 
 const seconds = z
-  .preprocess((input) => (isNumeric(input) ? toNumber(input) : input), z.number().min(0).max(LONGEST_SECONDS, 'must be at most 14 days'))
+  .preprocess(
+    (input) => (isNumeric(input) ? toNumber(input) : input),
+    z.number().min(0).max(LONGEST_SECONDS, 'must be at most 14 days'),
+  )
   .optional();
 
 export const targetingFields = { target, targetType: z.string(), delimiter: z.string().min(1).optional() };

@@ -26,7 +26,10 @@ export interface Selection {
 
 function randomOf(minions: readonly string[], count: number): string[] {
   const drawn = minions.map((minion) => ({ minion, lot: randomInt(2 ** 47) })).sort((a, b) => a.lot - b.lot);
-  return drawn.slice(0, count).map(({ minion }) => minion).sort(compareText);
+  return drawn
+    .slice(0, count)
+    .map(({ minion }) => minion)
+    .sort(compareText);
 }
 
 /** Who gets a job, and by what plan. */

@@ -42,7 +42,12 @@ export async function watchJob(jid: string, jobs: Jobs, records: JobRecords, sin
   try {
     await driver?.stored();
     const job = await requireJob(records, jid);
-    watcher(acceptedOf(job, (await records.targetsOf(jid)).map(({ minion }) => minion)));
+    watcher(
+      acceptedOf(
+        job,
+        (await records.targetsOf(jid)).map(({ minion }) => minion),
+      ),
+    );
     for await (const row of records.resultsOf(jid)) {
       watcher(updateOf(targetOfRow(row), resultOfRow(row)));
       await sink.drained();

@@ -59,7 +59,8 @@ export class RenderPool {
   private dispatch(): void {
     if (this.isClosed) return;
     for (const worker of this.workers) {
-      if (worker.isStarted && !worker.task && this.waiting.length > 0) this.assign(worker, this.waiting.shift() as Pending);
+      if (worker.isStarted && !worker.task && this.waiting.length > 0)
+        this.assign(worker, this.waiting.shift() as Pending);
     }
     const [oldest] = this.waiting;
     const isStarting = [...this.workers].some(({ isStarted }) => !isStarted);
@@ -78,7 +79,11 @@ export class RenderPool {
   private start(): void {
     const [program = '', ...args] = this.command;
     // In a session of its own, so that Ctrl-C reaches only the master, which then ends it.
-    const child = spawn(program, args, { stdio: ['ignore', 'ignore', 'inherit', 'ipc'], serialization: 'advanced', detached: true });
+    const child = spawn(program, args, {
+      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+      serialization: 'advanced',
+      detached: true,
+    });
     const worker: Worker = { process: child, isStarted: false };
     this.workers.add(worker);
     child.on('message', (message: WorkerMessage) => this.receive(worker, message));
@@ -90,7 +95,10 @@ export class RenderPool {
   private assign(worker: Worker, task: Pending): void {
     clearTimeout(worker.timer);
     worker.task = task;
-    worker.timer = setTimeout(() => this.lose(worker, `took more than ${TASK_TIMEOUT_MS / 1000} seconds`), TASK_TIMEOUT_MS);
+    worker.timer = setTimeout(
+      () => this.lose(worker, `took more than ${TASK_TIMEOUT_MS / 1000} seconds`),
+      TASK_TIMEOUT_MS,
+    );
     worker.process.send(task.packed);
   }
 
@@ -107,7 +115,10 @@ export class RenderPool {
   private retireWhenIdle(worker: Worker, afterMs: number): void {
     clearTimeout(worker.timer);
     const isLast = (): boolean => this.workers.size === 1 && afterMs !== LAST_IDLE_MS;
-    worker.timer = setTimeout(() => (isLast() ? this.retireWhenIdle(worker, LAST_IDLE_MS) : this.dismiss(worker)), afterMs);
+    worker.timer = setTimeout(
+      () => (isLast() ? this.retireWhenIdle(worker, LAST_IDLE_MS) : this.dismiss(worker)),
+      afterMs,
+    );
   }
 
   private lose(worker: Worker, cause: string): void {

@@ -1,5 +1,11 @@
 import { on } from 'node:events';
-import { configForRendering, createDaemonLogger, type Logger, type MasterConfig, restoreMasterConfig } from '@saltern/config';
+import {
+  configForRendering,
+  createDaemonLogger,
+  type Logger,
+  type MasterConfig,
+  restoreMasterConfig,
+} from '@saltern/config';
 import { describeError, type Loose, type Mapping, pack, UserError, unpack } from '@saltern/data';
 import type { Catalog } from '@saltern/engine';
 import { createCatalog, ownRoots, partsOnMaster, TOP_FILE_SETTINGS, topsOnMaster } from '@saltern/runtime';
@@ -7,7 +13,12 @@ import { sealFor } from '../sealing.ts';
 import type { RenderQuery, RenderTask, WorkerMessage } from './tasks.ts';
 
 async function perform(packed: Uint8Array, config: MasterConfig, log: Logger, catalog: Catalog): Promise<Loose> {
-  const { minion: id, grains, publicKey, query: asked } = Object.fromEntries(unpack(packed) as Mapping) as Omit<RenderTask, 'query'> & { query: Mapping };
+  const {
+    minion: id,
+    grains,
+    publicKey,
+    query: asked,
+  } = Object.fromEntries(unpack(packed) as Mapping) as Omit<RenderTask, 'query'> & { query: Mapping };
   const query = Object.fromEntries(asked) as RenderQuery;
   const seal = async (plaintext: string): Promise<string> => sealFor(id, publicKey, plaintext);
   const parts = partsOnMaster(config, log, catalog, { id, grains: unpack(grains) as Mapping, seal });
@@ -37,7 +48,9 @@ export async function runRenderWorker(): Promise<void> {
       send(pack(await perform(packed, ...setUp)));
     } catch (error) {
       if (!(error instanceof UserError)) setUp[1].error(describeError(error));
-      send({ error: error instanceof UserError ? describeError(error) : 'The master failed to render; its log says why' });
+      send({
+        error: error instanceof UserError ? describeError(error) : 'The master failed to render; its log says why',
+      });
     }
   }
 }

@@ -41,7 +41,16 @@ const RETURNABLE: readonly Condition[] = ['offered', 'running', 'silent'];
 export class Rollout {
   private readonly targets = new Map<string, Target>();
   private readonly line: WaitingLine;
-  private readonly counts = { toStart: 0, started: 0, slots: 0, busy: 0, resting: 0, failed: 0, failedStarted: 0, skipped: 0 };
+  private readonly counts = {
+    toStart: 0,
+    started: 0,
+    slots: 0,
+    busy: 0,
+    resting: 0,
+    failed: 0,
+    failedStarted: 0,
+    skipped: 0,
+  };
   private changed: Target[] = [];
 
   constructor(
@@ -112,7 +121,12 @@ export class Rollout {
         return RETURNABLE.includes(condition) && { condition: next, hold: nextHold, failed: event.failed };
       }
       case 'checked':
-        return hold === 'checking' && { hold: event.healthy ? this.restIfWanted() : 'unhealthy', failed: failed || !event.healthy };
+        return (
+          hold === 'checking' && {
+            hold: event.healthy ? this.restIfWanted() : 'unhealthy',
+            failed: failed || !event.healthy,
+          }
+        );
       case 'rested':
         return hold === 'resting' && { hold: undefined };
       case 'released':
@@ -191,7 +205,8 @@ export class Rollout {
       this.stop('no slot is left: silent or unhealthy minions keep theirs');
     }
     for (const target of this.targets.values()) {
-      if (target.condition === 'waiting' || target.condition === 'parked') this.put({ ...target, condition: 'skipped' });
+      if (target.condition === 'waiting' || target.condition === 'parked')
+        this.put({ ...target, condition: 'skipped' });
       else if (target.hold === 'resting') this.put({ ...target, hold: undefined });
     }
     if (this.counts.skipped > 0) this.status = 'halted';

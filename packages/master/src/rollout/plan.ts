@@ -33,7 +33,9 @@ export function batchSizes(text: string, total: number): number[] {
   return text.split(',').map((part) => {
     const size = Number.parseFloat(part) > 0 ? amountOf(part, total) : undefined;
     if (size !== undefined) return Math.max(1, size);
-    throw new UserError(`Invalid batch data sent: ${text}\nIt must be a count or a percentage above 0, or several that grow: 3, 25% or 1,10%,50%`);
+    throw new UserError(
+      `Invalid batch data sent: ${text}\nIt must be a count or a percentage above 0, or several that grow: 3, 25% or 1,10%,50%`,
+    );
   });
 }
 
@@ -50,7 +52,11 @@ function maxFailuresOf(text: string, total: number): number {
 }
 
 /** Batch sizes are shares of the minions that can take the job, as in Salt; the failure budget is one of all. */
-export function planOf(request: JobRequest, settings: MasterSettings, counts: { all: number; reachable: number }): Plan {
+export function planOf(
+  request: JobRequest,
+  settings: MasterSettings,
+  counts: { all: number; reachable: number },
+): Plan {
   const { batchSafeLimit = settings.batch_safe_limit, batchSafeSize = settings.batch_safe_size, healthCheck } = request;
   const batch = request.batch ?? (batchSafeLimit > 0 && counts.all >= batchSafeLimit ? batchSafeSize : undefined);
   if (!healthCheck && (request.soakSeconds !== undefined || request.healthTimeoutSeconds !== undefined)) {

@@ -36,14 +36,24 @@ async function statusOf(jid: string, { jobs, records }: RunnerContext): Promise<
     minions[headingOf(target)] ??= [];
     minions[headingOf(target)]?.push(target.minion);
   }
-  return { jid, ...summaryOf(job), status: job.status, reason: job.reason, sizes: job.plan.sizes, total: targets.length, minions };
+  return {
+    jid,
+    ...summaryOf(job),
+    status: job.status,
+    reason: job.reason,
+    sizes: job.plan.sizes,
+    total: targets.length,
+    minions,
+  };
 }
 
 async function requireActive(jid: string, { jobs, records }: RunnerContext): Promise<JobDriver> {
   const driver = jobs.driver(jid);
   if (driver && !isOver(driver.rollout.status)) return driver;
   await requireJob(records, jid);
-  throw new UserError(`Job ${jid} has ended`, { hint: `salt-run batch.retry ${jid} runs it again where it failed or was skipped.` });
+  throw new UserError(`Job ${jid} has ended`, {
+    hint: `salt-run batch.retry ${jid} runs it again where it failed or was skipped.`,
+  });
 }
 
 const oneJob = z.object({ jid: jidArgument });
@@ -72,14 +82,22 @@ export const batchRunners: Runners = {
     args: z.object({}),
     run(_args, { jobs }) {
       const rollouts = jobs.drivers().filter(({ job, rollout }) => job.plan.batched && !isOver(rollout.status));
-      return new Map(rollouts.map(({ job, rollout }) => [job.jid, mapping({ ...summaryOf(job), status: rollout.status, ...rollout.progress() })]));
+      return new Map(
+        rollouts.map(({ job, rollout }) => [
+          job.jid,
+          mapping({ ...summaryOf(job), status: rollout.status, ...rollout.progress() }),
+        ]),
+      );
     },
   }),
 
-  'batch.stop': steering('Starts no further minion. Those that are running finish, and the rest are skipped.', (user) => ({
-    type: 'stopped',
-    reason: `${user} stopped it`,
-  })),
+  'batch.stop': steering(
+    'Starts no further minion. Those that are running finish, and the rest are skipped.',
+    (user) => ({
+      type: 'stopped',
+      reason: `${user} stopped it`,
+    }),
+  ),
   'batch.pause': steering('Starts no further minion until `batch.resume`.', () => ({ type: 'paused' })),
   'batch.resume': steering('Goes on with a paused rollout.', () => ({ type: 'resumed' })),
 
@@ -89,7 +107,8 @@ export const batchRunners: Runners = {
     async run({ jid, minion }, context) {
       const driver = await requireActive(jid, context);
       const hold = driver.rollout.target(minion)?.hold;
-      if (hold !== 'silent' && hold !== 'unhealthy') throw new UserError(`${minion} holds no slot of job ${jid} as silent or unhealthy`);
+      if (hold !== 'silent' && hold !== 'unhealthy')
+        throw new UserError(`${minion} holds no slot of job ${jid} as silent or unhealthy`);
       driver.handle({ type: 'released', minion });
       return statusOf(jid, context);
     },
@@ -99,18 +118,25 @@ export const batchRunners: Runners = {
     doc: 'Starts a new job like one that has ended, for only the minions that failed or were skipped. Returns its id.',
     args: z.object({
       jid: jidArgument,
-      include_silent: arg.flag.default(false).describe('Also the silent minions, which may still be running the first job.'),
+      include_silent: arg.flag
+        .default(false)
+        .describe('Also the silent minions, which may still be running the first job.'),
     }),
     async run({ jid, include_silent }, { jobs, records, user }) {
       const { request, plan, status } = await requireJob(records, jid);
-      if (!isOver(status)) throw new UserError(`Job ${jid} is still under way`, { hint: `salt-run batch.stop ${jid} ends it.` });
+      if (!isOver(status))
+        throw new UserError(`Job ${jid} is still under way`, { hint: `salt-run batch.stop ${jid} ends it.` });
       if (holdsSecrets(request)) throw new UserError(`The arguments of job ${jid} are secret, and were not stored`);
       const again = (await records.targetsOf(jid))
-        .filter(({ condition, failed }) => (condition === 'silent' ? include_silent : failed || condition === 'skipped'))
+        .filter(({ condition, failed }) =>
+          condition === 'silent' ? include_silent : failed || condition === 'skipped',
+        )
         .map(({ minion }) => minion);
       // The sizes stay as they were worked out: a percentage of the few that are left would crawl.
       const batch = plan.batched ? plan.sizes.join() : undefined;
-      const driver = again.length > 0 && (await jobs.submit({ ...request, target: again, targetType: 'list', subset: undefined, batch, user }));
+      const driver =
+        again.length > 0 &&
+        (await jobs.submit({ ...request, target: again, targetType: 'list', subset: undefined, batch, user }));
       if (!driver) throw new UserError(`No minion of job ${jid} is left to try again`);
       return { jid: driver.job.jid, minions: again };
     },

@@ -18,7 +18,10 @@ export function requireRunner(name: string): RunnerDefinition {
   return runner;
 }
 
-export async function runRunner({ fun, args, kwargs }: Call, context: RunnerContext): Promise<LocalRequests['runner'][1]> {
+export async function runRunner(
+  { fun, args, kwargs }: Call,
+  context: RunnerContext,
+): Promise<LocalRequests['runner'][1]> {
   const runner = requireRunner(fun);
   try {
     const result = await runner.run(bindArguments(runner, args, kwargs), context);

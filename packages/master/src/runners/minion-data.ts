@@ -5,14 +5,18 @@ import { sealFor } from '../sealing.ts';
 import { targetArgument, targetArguments, targetingOf, targetType } from './arguments.ts';
 import { defineRunner, type RunnerContext, type RunnerDefinition, type Runners } from './define.ts';
 
-function byMinion(doc: string, read: (minion: string, context: RunnerContext) => Value | Promise<Value>): RunnerDefinition {
+function byMinion(
+  doc: string,
+  read: (minion: string, context: RunnerContext) => Value | Promise<Value>,
+): RunnerDefinition {
   return defineRunner({
     doc,
     worksIdle: true,
     args: z.object(targetArguments),
     async run(args, context) {
       const values: Mapping = new Map();
-      for (const minion of context.matcher.resolve(targetingOf(args)).minions) values.set(minion, await read(minion, context));
+      for (const minion of context.matcher.resolve(targetingOf(args)).minions)
+        values.set(minion, await read(minion, context));
       return values;
     },
   });
@@ -20,7 +24,9 @@ function byMinion(doc: string, read: (minion: string, context: RunnerContext) =>
 
 export const minionDataRunners: Runners = {
   'cache.grains': byMinion('The grains that each minion last sent.', (minion, { data }) => data.grainsOf(minion)),
-  'cache.pillar': byMinion('The pillar that was last compiled for each minion.', (minion, { data }) => data.pillarOf(minion)),
+  'cache.pillar': byMinion('The pillar that was last compiled for each minion.', (minion, { data }) =>
+    data.pillarOf(minion),
+  ),
   'cache.mine': byMinion('What each minion has in the mine.', (minion, { mine }) => mine.of(minion)),
 
   'cache.clear_mine': defineRunner({
@@ -28,7 +34,9 @@ export const minionDataRunners: Runners = {
     worksIdle: true,
     args: z.object({ tgt: targetArgument.describe('The minions.'), tgt_type: targetType }),
     async run(args, { matcher, mine }) {
-      await Promise.all(matcher.resolve(targetingOf(args)).minions.map((minion) => mine.change(minion, { remove: 'all', store: [] })));
+      await Promise.all(
+        matcher.resolve(targetingOf(args)).minions.map((minion) => mine.change(minion, { remove: 'all', store: [] })),
+      );
       return true;
     },
   }),
@@ -36,14 +44,22 @@ export const minionDataRunners: Runners = {
   'mine.get': defineRunner({
     doc: 'What the targeted minions have in the mine under a name.',
     worksIdle: true,
-    args: z.object({ tgt: targetArgument.describe('The minions.'), fun: arg.text.describe('The name in the mine.'), tgt_type: targetType }),
-    run: async ({ tgt, fun, tgt_type }, { mine }) => (await mine.read({ target: tgt, type: tgt_type, names: [fun] })).get(fun) ?? {},
+    args: z.object({
+      tgt: targetArgument.describe('The minions.'),
+      fun: arg.text.describe('The name in the mine.'),
+      tgt_type: targetType,
+    }),
+    run: async ({ tgt, fun, tgt_type }, { mine }) =>
+      (await mine.read({ target: tgt, type: tgt_type, names: [fun] })).get(fun) ?? {},
   }),
 
   'secret.seal': defineRunner({
     doc: 'A token that only this minion can open, when a state runs.',
     worksIdle: true,
-    args: z.object({ minion: arg.text.describe('An accepted minion.'), value: arg.text.describe('The secret, taken as typed.') }),
+    args: z.object({
+      minion: arg.text.describe('An accepted minion.'),
+      value: arg.text.describe('The secret, taken as typed.'),
+    }),
     run: ({ minion, value }, { keys }) => sealFor(minion, keys.acceptedKeyOf(minion), value),
   }),
 };

@@ -3,7 +3,9 @@ import { openRoots } from '@saltern/tree';
 import * as z from 'zod';
 import { defineRunner, type Runners } from './define.ts';
 
-const minion = arg.text.describe('The minion. The grains that it last sent are used, or only its id if there are none.');
+const minion = arg.text.describe(
+  'The minion. The grains that it last sent are used, or only its id if there are none.',
+);
 const saltenv = arg.text.default('base').describe('The environment.');
 
 export const treeRunners: Runners = {

@@ -52,5 +52,10 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     .addColumn('result', 'bytea')
     .addPrimaryKeyConstraint('targets_key', ['jid', 'minion'])
     .execute();
-  await db.schema.createIndex('silent_targets').on('targets').column('minion').where(sql.ref('condition'), '=', 'silent').execute();
+  await db.schema
+    .createIndex('silent_targets')
+    .on('targets')
+    .column('minion')
+    .where(sql.ref('condition'), '=', 'silent')
+    .execute();
 }

@@ -9,7 +9,9 @@ const MIGRATIONS = [firstTables];
 export async function migrate(db: Kysely<unknown>, name: string): Promise<void> {
   await db.transaction().execute(async (trx) => {
     await sql`create table if not exists store_format (version integer not null)`.execute(trx);
-    const { rows } = await sql<{ version: number | null }>`select max(version) as version from store_format`.execute(trx);
+    const { rows } = await sql<{ version: number | null }>`select max(version) as version from store_format`.execute(
+      trx,
+    );
     const version = rows[0]?.version ?? 0;
     if (version > MIGRATIONS.length) {
       const message = `This store has format ${version}, and this release of Saltern knows only up to ${MIGRATIONS.length}`;
