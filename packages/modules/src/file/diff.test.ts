@@ -1,12 +1,27 @@
-import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isBinary, unifiedDiff } from './diff.ts';
+import { isBinary, splitLines, unifiedDiff } from './diff.ts';
 
 const numbered = (count: number, word: string): string =>
   Array.from({ length: count }, (_, n) => `${word}${n}\n`).join('');
 
+function applyPatch(before: string, diff: string): string {
+  const old = splitLines(before);
+  let [text, at] = ['', 0];
+  for (const line of splitLines(diff).slice(2)) {
+    const [, first, length] = /^@@ -(\d+)(?:,(\d+))?/.exec(line) ?? [];
+    if (first !== undefined) {
+      const start = Number(first) - (length === '0' ? 0 : 1);
+      [text, at] = [text + old.slice(at, start).join(''), start];
+    } else if (line[0] !== '+' && old[at++] !== line.slice(1)) throw new Error(`The old text lacks ${line}`);
+    else if (line[0] !== '-') text += line.slice(1);
+  }
+  return text + old.slice(at).join('');
+}
+
 test.each([
+  ['a\nb\n', 'b\na\n', '--- \n+++ \n@@ -1,2 +1,2 @@\n+b\n a\n-b\n'],
+  ['a\nb\n', 'a\na\nb\n', '--- \n+++ \n@@ -1,2 +1,3 @@\n+a\n a\n b\n'],
   ['a\n', 'a\n', ''],
   ['', 'a\n', '--- \n+++ \n@@ -0,0 +1 @@\n+a\n'],
   ['a\nb\n', '', '--- \n+++ \n@@ -1,2 +0,0 @@\n-a\n-b\n'],
@@ -34,9 +49,17 @@ test('a diff, applied to the old text, gives the new', () => {
   );
 });
 
-test('past the bound on edits the diff is coarser, and still true', () => {
-  const [before, after] = ['old', 'new'].map((word) => `head\n${numbered(20_000, word)}tail\n`);
-  expect(applyPatch(before, unifiedDiff(before, after))).toBe(after);
+test.each([
+  [198, ' }'],
+  [199, '-}'],
+])('a line that fills a new text of %i and one more is matched only in a short one', (count, shown) => {
+  expect(unifiedDiff('a\n}\n', `b\n${'}\n'.repeat(count)}`)).toContain(`\n${shown}\n`);
+});
+
+test('past the bound on comparisons the diff is coarser, and still true', () => {
+  const cycle = (step: number) => Array.from({ length: 80_000 }, (_, n) => `${(n * step) % 101}\n`).join('');
+  const [before, after] = [`head\n${cycle(1)}tail\n`, `head\n${cycle(2)}tail\n`];
+  expect(applyPatch(before, unifiedDiff(before, after)) === after).toBe(true);
 });
 
 test.each([

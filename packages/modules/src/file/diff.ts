@@ -1,9 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { diffArrays } from 'diff';
+import { commonRuns } from './common-runs.ts';
 
 const CONTEXT_LINES = 3;
-/** The search takes time in the square of this. Past it, all between the first and last change is one replacement. */
-const MOST_EDITS = 1000;
 const SNIFFED_BYTES = 2048;
 
 /** No diff is made of a larger file. */
@@ -20,18 +18,13 @@ export const splitLines = (text: string): string[] => text.match(/[^\n]*\n|[^\n]
 const signed = (sign: Edit['sign'], lines: readonly string[]): Edit[] => lines.map((line) => ({ sign, line }));
 
 function editsBetween(before: readonly string[], after: readonly string[]): Edit[] {
-  const found = diffArrays([...before], [...after], { maxEditLength: MOST_EDITS });
-  if (found) return found.flatMap(({ added, removed, value }) => signed(added ? '+' : removed ? '-' : ' ', value));
-  const shortest = Math.min(before.length, after.length);
-  let [head, tail] = [0, 0];
-  while (head < shortest && before[head] === after[head]) head++;
-  while (head + tail < shortest && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  return [
-    ...signed(' ', before.slice(0, head)),
-    ...signed('-', before.slice(head, before.length - tail)),
-    ...signed('+', after.slice(head, after.length - tail)),
-    ...signed(' ', before.slice(before.length - tail)),
-  ];
+  const end = { before: before.length, after: after.length, length: 0 };
+  let [oldAt, newAt] = [0, 0];
+  return [...commonRuns(before, after), end].flatMap((run) => {
+    const [removed, added] = [before.slice(oldAt, run.before), after.slice(newAt, run.after)];
+    [oldAt, newAt] = [run.before + run.length, run.after + run.length];
+    return [...signed('-', removed), ...signed('+', added), ...signed(' ', before.slice(run.before, oldAt))];
+  });
 }
 
 /** The stretches of edits to show, each as its first index and the one after its last. */

@@ -1,16 +1,14 @@
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { basename, dirname, relative } from 'node:path';
 import { errorCode, UserError } from '@saltern/data';
 import type { FileAttributes, FileContent, FileWriter } from '@saltern/engine';
+import { copyExtendedAttributes, copyLabel } from './extended-attributes.ts';
 import { eachChunk, localReader, withDescriptor } from './file-reader.ts';
 import { temporaryPath } from './temporary.ts';
 
 const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = fs.constants;
 const OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW;
 const KERNEL_FILE = /^\/(proc|sys)\/(?!self\/fd\/)/;
-
-let usesLabels: boolean | undefined;
 
 function pour(content: FileContent, descriptor: number): void {
   if (typeof content === 'string' || content instanceof Uint8Array) fs.writeFileSync(descriptor, content);
@@ -25,12 +23,19 @@ function give(descriptor: number, { mode, uid, gid }: FileAttributes): void {
   if (mode !== undefined) fs.fchmodSync(descriptor, mode);
 }
 
-function writeTemporary(folder: string, content: FileContent, attributes: FileAttributes = {}, suffix = ''): string {
+function writeTemporary(
+  folder: string,
+  content: FileContent,
+  attributes: FileAttributes = {},
+  suffix = '',
+  successorOf?: string,
+): string {
   const temporary = temporaryPath(folder, suffix);
   const descriptor = fs.openSync(temporary, 'wx', 0o600);
   try {
     pour(content, descriptor);
     give(descriptor, attributes);
+    if (successorOf !== undefined) copyExtendedAttributes(successorOf, descriptor);
     fs.fsyncSync(descriptor);
     return temporary;
   } catch (error) {
@@ -57,20 +62,15 @@ function writeInPlace(path: string, content: FileContent, attributes: FileAttrib
   });
 }
 
-/** SELinux labels a new file by its folder, which would be wrong for a file such as /etc/shadow. */
-function copyLabel(from: string, to: string): void {
-  usesLabels ??= fs.existsSync('/sys/fs/selinux/enforce');
-  if (usesLabels) spawnSync('chcon', [`--reference=${localReader.realPath(from)}`, localReader.realPath(to)]);
-}
-
 function replace(path: string, content: FileContent, attributes: FileAttributes = {}): void {
   const found = localReader.linkStatus(path);
   const old = found?.kind === 'file' ? found : undefined;
-  const temporary = writeTemporary(dirname(path), content, {
+  const wanted = {
     mode: attributes.mode ?? old?.mode ?? 0o666 & ~process.umask(),
     uid: attributes.uid ?? old?.uid,
     gid: attributes.gid ?? old?.gid,
-  });
+  };
+  const temporary = writeTemporary(dirname(path), content, wanted, '', old && path);
   if (old) copyLabel(path, temporary);
   try {
     moveIntoPlace(temporary, path);

@@ -52,7 +52,8 @@ export async function renderData(
   const shebang = shebangOf(source);
   const place = { file: request.path, line: shebang === undefined ? undefined : 1 };
   let stage = sourceStage(source, request.path);
-  for (const name of parsePipe(shebang ?? request.defaultPipe ?? environment.settings.renderer, place)) {
+  const pipe = shebang ?? request.defaultPipe ?? environment.settings.renderer;
+  for (const name of parsePipe(pipe, environment.settings, place)) {
     stage = await apply(name, stage, request, environment);
   }
   return { value: stage.value, placeOf: stage.placeOf };

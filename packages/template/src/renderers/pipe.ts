@@ -1,3 +1,4 @@
+import type { RenderSettings } from '@saltern/config';
 import { didYouMean, type Place, repr } from '@saltern/data';
 import { RenderError } from '../render-error.ts';
 
@@ -33,11 +34,18 @@ function rendererName(part: string, place: Place): RendererName {
   throw new RenderError(`The renderer ${repr(name)} ${problem}\n${hint}`, { place });
 }
 
-/** Reads a pipe such as `jinja | yaml`, and refuses it whole if any of its renderers is missing. */
-export function parsePipe(pipe: string, place: Place): RendererName[] {
+function permitted(name: RendererName, settings: RenderSettings, place: Place): RendererName {
+  const { renderer_whitelist: only, renderer_blacklist: never } = settings;
+  if (!never.includes(name) && (only.length === 0 || only.includes(name))) return name;
+  const setting = never.includes(name) ? 'renderer_blacklist' : 'renderer_whitelist';
+  throw new RenderError(`The renderer '${name}' is disallowed by the setting '${setting}'`, { place });
+}
+
+/** Reads a pipe such as `jinja | yaml`, and refuses it whole if any of its renderers is missing or disallowed. */
+export function parsePipe(pipe: string, settings: RenderSettings, place: Place): RendererName[] {
   return pipe
     .trim()
     .replace(OLD_NAME, '$2|$1')
     .split('|')
-    .map((part) => rendererName(part, place));
+    .map((part) => permitted(rendererName(part, place), settings, place));
 }

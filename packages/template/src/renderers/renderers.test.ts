@@ -24,6 +24,15 @@ test.each([
 });
 
 test.each([
+  ['renderer_blacklist', ['jinja']],
+  ['renderer_whitelist', ['yaml', 'json']],
+])('%s: %j forbids Jinja and leaves YAML', async (name, renderers) => {
+  const settings = { [name]: renderers };
+  await expect(render('a: 1', { settings })).rejects.toThrow(`'jinja' is disallowed by the setting '${name}'`);
+  expect(repr((await render('#!yaml\na: 1', { settings })).value)).toBe("{'a': 1}");
+});
+
+test.each([
   ['#!py\ndef run(): pass', "The renderer 'py' is not supported"],
   ['#!yaml_mako\n', "The renderer 'mako' is not supported"],
   ['#!jinja|ymal\n', 'The renderer \'ymal\' is not available\nDid you mean "yaml"?'],
