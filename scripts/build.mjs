@@ -1,7 +1,8 @@
 // Builds dist/: the commands' bundle and its code caches in app/, a launcher for each command in bin/, and the
 // library in lib/. With --types, also the library's declarations in types/.
 import { spawnSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { buildTypes } from './build/types.mjs';
@@ -9,10 +10,9 @@ import { buildTypes } from './build/types.mjs';
 const ROOT = resolve(import.meta.dirname, '..');
 const DIST = join(ROOT, 'dist');
 const COMMANDS = ['saltern', 'salt', 'salt-call', 'salt-master', 'salt-minion', 'salt-key', 'salt-run', 'salt-cp'];
-const CACHES = ['function', 'state', 'operator'];
 /** Large libraries that few commands use. Each gets a file of its own, so that the others need not read it. */
 const SET_APART = ['iconv-lite', 'kysely', 'pino', 'sucrase', 'tar-stream', 'yauzl', 'yazl'];
-const WARM_UP_TIMEOUT_MS = 60_000;
+const WARM_UP_TIMEOUT_MS = 120_000;
 
 const COMMON = {
   absWorkingDir: ROOT,
@@ -61,7 +61,9 @@ async function buildCommands() {
   const wrapped = `(function (module, exports, require, __filename, __dirname) {${asAscii(outputFiles[0].text)}})\n`;
   mkdirSync(join(DIST, 'app'), { recursive: true });
   writeFileSync(join(DIST, 'app/main.cjs'), wrapped);
-  copyFileSync(join(ROOT, 'scripts/build/start.cjs'), join(DIST, 'app/start.cjs'));
+  const hash = createHash('sha256').update(wrapped).digest('hex').slice(0, 12);
+  const start = readFileSync(join(ROOT, 'scripts/build/start.cjs'), 'utf8');
+  writeFileSync(join(DIST, 'app/start.cjs'), start.replace("BUNDLE_HASH = ''", `BUNDLE_HASH = '${hash}'`));
 
   mkdirSync(join(DIST, 'bin'));
   writeFileSync(join(DIST, 'bin/package.json'), '{ "type": "commonjs" }\n');
@@ -85,13 +87,13 @@ const buildLibrary = () =>
   });
 
 /** Without its cache a command is slower and no less right, so a failure here fails no install. */
-function warmUp(cache) {
+function warmUp() {
   const script = join(ROOT, 'scripts/build/warm-up.mjs');
-  const { status, stderr } = spawnSync(process.execPath, [script, cache], { timeout: WARM_UP_TIMEOUT_MS });
-  if (status !== 0) console.warn(`The code cache '${cache}' was not made, so commands will start slowly.\n${stderr}`);
+  const { status, stderr } = spawnSync(process.execPath, [script], { timeout: WARM_UP_TIMEOUT_MS });
+  if (status !== 0) console.warn(`Not all code caches were made, so some commands will start slowly.\n${stderr}`);
 }
 
 rmSync(DIST, { recursive: true, force: true });
 await Promise.all([buildCommands(), buildLibrary(), ...SET_APART.map(buildSetApart)]);
-for (const cache of CACHES) warmUp(cache);
+warmUp();
 if (process.argv.includes('--types')) buildTypes(ROOT);

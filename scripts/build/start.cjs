@@ -1,8 +1,10 @@
 // Copied to dist/app, where the launchers use it to start the bundle quickly.
-const { readFileSync } = require('node:fs');
+const { accessSync, constants, readFileSync, renameSync, rmSync, statSync, writeFileSync } = require('node:fs');
 const { Script } = require('node:vm');
 
 const BUNDLE = `${__dirname}/main.cjs`;
+/** The build writes the bundle's hash here: V8 would take a cache of any other code of the same length. */
+const BUNDLE_HASH = '';
 
 /** Node takes milliseconds to load each of these, and most commands import them without ever using them. */
 const COSTLY =
@@ -26,41 +28,71 @@ function requireOnFirstUse(id) {
   );
 }
 
-const cachePath = (name) => `${__dirname}/${name}.cache`;
+/** Reading a cache takes time too, so each holds only what one kind of work runs. Any of them is right for any work. */
+function kindOfWork([name = '', ...argv]) {
+  const short = name.replace(/^salt-/, '');
+  if (['master', 'minion', 'job-process'].includes(short)) return short;
+  if (short === 'render-worker') return 'state';
+  if (short !== 'call') return 'operator';
+  return argv.some((word) => /^(state|pillar|slsutil|saltclass)\./.test(word)) ? 'state' : 'function';
+}
 
-function readCache(name) {
+const cachePath = (kind) => `${__dirname}/${kind}-${BUNDLE_HASH}-${process.version}-${process.arch}.cache`;
+
+function readCache(path) {
   try {
-    return readFileSync(cachePath(name));
+    return readFileSync(path);
   } catch {
     return undefined;
   }
 }
 
-/** Runs the bundle with a cache of compiled code. V8 ignores one that another version of it made. */
-function load(cache) {
-  // The build leaves only ASCII in the bundle, and wraps it in a function.
-  const script = new Script(readFileSync(BUNDLE, 'latin1'), { filename: BUNDLE, cachedData: readCache(cache) });
+/** The build leaves only ASCII in the bundle, and wraps it in a function. */
+const compile = (path) => new Script(readFileSync(BUNDLE, 'latin1'), { filename: BUNDLE, cachedData: readCache(path) });
+
+/** A cache is code, so only the installation's owner makes one. It fits only the V8 flags that made it. */
+function mayMakeCache() {
+  if (process.execArgv.length > 0 || process.env.NODE_OPTIONS) return false;
+  try {
+    accessSync(__dirname, constants.W_OK);
+    return statSync(__dirname).uid === process.geteuid();
+  } catch {
+    return false;
+  }
+}
+
+/** V8 does not check a cache's content, so half of one must never be seen, not even after a power cut. */
+function saveCache(path, script) {
+  const temporary = `${path}.${process.pid}`;
+  try {
+    writeFileSync(temporary, script.createCachedData(), { flag: 'wx', mode: 0o644, flush: true });
+    renameSync(temporary, path);
+  } catch {
+    // Without its cache a command is slower and no less right.
+    rmSync(temporary, { force: true });
+  }
+}
+
+/**
+ * Runs a command with a cache of compiled code. Under a Node that has none yet, the first success leaves one.
+ * `warmUp` adds this run's code to the cache in any case.
+ */
+async function start(command, { warmUp = false } = {}) {
+  const argv = process.argv.slice(2);
+  const path = cachePath(kindOfWork(command === 'saltern' ? argv : [command, ...argv]));
+  const script = compile(path);
+  const hasNoCache = script.cachedDataRejected === undefined;
+  const doesWork = () => !argv.some((word) => /^(-h|--help|--version)$/.test(word));
+  if (warmUp || (hasNoCache && doesWork() && mayMakeCache())) {
+    process.on('exit', (status) => status === 0 && saveCache(path, script));
+  }
+
   const bundle = { exports: {} };
   const requireLazily = (id) => (COSTLY.test(id) ? requireOnFirstUse(id) : require(id));
   script.runInThisContext()(bundle, bundle.exports, requireLazily, BUNDLE, __dirname);
-  return { script, main: bundle.exports.main };
-}
-
-/** The daemons are among these since their cache is the smallest, and so takes the least memory. */
-const OPERATOR_COMMANDS = /^(salt|(salt-)?(key|run|cp|master|minion))$/;
-
-/** Reading a cache takes time too, so each holds only what one kind of work runs. Any of them is right for any work. */
-function cacheFor(command, argv) {
-  const name = command === 'saltern' ? argv[0] : command;
-  if (OPERATOR_COMMANDS.test(name)) return 'operator';
-  const isLight = /^(salt-)?call$/.test(name) && !argv.some((word) => /^(state|pillar|slsutil)\./.test(word));
-  return isLight ? 'function' : 'state';
-}
-
-async function start(command) {
-  await load(cacheFor(command, process.argv.slice(2))).main(command);
+  await bundle.exports.main(command);
   // Output is written by now. This skips freeing the heap, and a timer that a user's module left cannot hold us up.
   process.exit();
 }
 
-module.exports = { cachePath, load, start };
+module.exports = { start };

@@ -7,3 +7,4 @@ export type { OutputSettings } from './settings/output.ts';
 export type { RenderSettings } from './settings/rendering.ts';
 export type { TreeSettings } from './settings/trees.ts';
 export * from './version.ts';
+export * from './write-all.ts';

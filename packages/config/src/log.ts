@@ -1,5 +1,6 @@
 import { messageOf } from '@saltern/data';
 import type Pino from 'pino';
+import { writeAll } from './write-all.ts';
 
 const PINO_LEVELS = {
   all: 'trace',
@@ -45,24 +46,32 @@ export const silentLog: Logger = loggerOf(() => {});
 
 const SALT_LABELS: Record<string, string> = { warn: 'WARNING', fatal: 'CRITICAL' };
 
-function readable(line: string, stamped: boolean): string {
-  const { level, time, msg } = JSON.parse(line) as { level: string; time: string; msg: string };
+function readable({ level, time, msg }: { level: string; time?: string; msg: string }): string {
   // What a minion or a file name put in a message must not drive the reader's terminal.
   const text = msg.replace(/(?![\n\t])\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1));
-  return `${stamped ? `${time} ` : ''}[${(SALT_LABELS[level] ?? level.toUpperCase()).padEnd(8)}] ${text}\n`;
+  return `${time ? `${time} ` : ''}[${(SALT_LABELS[level] ?? level.toUpperCase()).padEnd(8)}] ${text}\n`;
 }
 
 const SEVERITIES = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'];
 
-function openPino(destination: number | string, format: LogOptions['format']): Pino.Logger {
-  // Most commands log nothing, and loading pino would be a tenth of their time.
+/** Text on standard error needs nothing of pino, whose loading would be a quarter of a short command's time. */
+const terminalText = loggerOf((level, msg) => {
+  try {
+    writeAll(2, readable({ level, msg }));
+  } catch {
+    // A full disk costs log lines, never the daemon.
+  }
+});
+
+function openPino(destination: number | string, format: LogOptions['format']): Logger {
   const pino: typeof Pino = require('pino');
   const output = pino.destination({ dest: destination, sync: true, mkdir: true, mode: 0o600, maxLength: 2 ** 24 });
   // A full disk or a closed pipe costs log lines, never the daemon.
   output.on('error', () => {});
-  const write = (line: string) => output.write(format === 'json' ? line : readable(line, destination !== 2));
+  const write = (line: string) => output.write(format === 'json' ? line : readable(JSON.parse(line)));
   const formatters = { level: (label: string) => ({ level: label }) };
-  return pino({ level: 'trace', formatters, timestamp: pino.stdTimeFunctions.isoTime }, { write });
+  const logger = pino({ level: 'trace', formatters, timestamp: pino.stdTimeFunctions.isoTime }, { write });
+  return loggerOf((severity, message) => logger[severity]('%s', message));
 }
 
 function sink(
@@ -72,16 +81,16 @@ function sink(
   fallback = silentLog,
 ): Logger {
   const least = SEVERITIES.indexOf(PINO_LEVELS[level]);
-  let opened: Pino.Logger | null | undefined;
+  let opened: Logger | null | undefined;
   return loggerOf((severity, message) => {
     if (SEVERITIES.indexOf(severity) < least || opened === null) return;
     try {
-      opened ??= openPino(destination, format);
+      opened ??= destination === 2 && format === 'text' ? terminalText : openPino(destination, format);
     } catch (error) {
       opened = null;
       fallback.error(`Cannot open the log ${destination}: ${messageOf(error)}`);
     }
-    opened?.[severity]('%s', message);
+    opened?.[severity](message);
   });
 }
 

@@ -1,11 +1,12 @@
 import { openSync } from 'node:fs';
 import type { Logger, OutputSettings } from '@saltern/config';
+import { writeAll } from '@saltern/config';
 import { didYouMean, messageOf, UserError, type Value } from '@saltern/data';
 import { highstate } from './highstate/index.ts';
 import { key } from './key.ts';
 import { nested } from './nested.ts';
 import { json, newlineValuesOnly, pprint, raw, txt, yaml } from './plain.ts';
-import { isTerminal, writeAll } from './streams.ts';
+import { isTerminal } from './streams.ts';
 import { createStyle, type Outputter, type Style } from './style.ts';
 import { table } from './table.ts';
 import { tree } from './tree.ts';

@@ -1,27 +1,6 @@
-import { fstatSync, statSync, writeSync } from 'node:fs';
+import { fstatSync, statSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { errorCode } from '@saltern/data';
-
-const PAUSE_MS = 2;
-
-/**
- * Returns once every byte is written, so that no exit cuts output short, and gives false when the reader has gone.
- * `process.stdout` would queue instead, and takes several milliseconds to set up.
- */
-export function writeAll(descriptor: number, text: string): boolean {
-  const bytes = Buffer.from(text);
-  for (let written = 0; written < bytes.length; ) {
-    try {
-      written += writeSync(descriptor, bytes, written);
-    } catch (error) {
-      const code = errorCode(error);
-      if (code === 'EPIPE' || code === 'ECONNRESET') return false;
-      if (code !== 'EAGAIN') throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PAUSE_MS);
-    }
-  }
-  return true;
-}
+import { writeAll } from '@saltern/config';
 
 /** Writes to standard output. False means that nobody reads it any more. */
 export const writeOut = (text: string): boolean => writeAll(1, text);

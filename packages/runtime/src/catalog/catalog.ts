@@ -11,6 +11,17 @@ const SHAPES = {
 
 type Kind = keyof typeof SHAPES;
 
+/** Loads what one family, or the user, brings to a module. */
+type Part = () => Promise<Module>;
+
+function loadedOnce(load: Part): Part {
+  let part: Promise<Module> | undefined;
+  return () => {
+    part ??= load();
+    return part;
+  };
+}
+
 /** Without prototypes, so that `test.constructor` is as unknown as any other name. */
 function joined(parts: readonly Module[]): Module {
   const functions = Object.assign(Object.create(null), ...parts.map((part) => part.functions));
@@ -40,37 +51,48 @@ function splitName(fullName: string): [module: string, member: string] {
 function catalogOver(followKind: (kind: Kind) => () => OwnCode, log: Logger): Catalog {
   const follow = () => ({ modules: followKind('modules'), states: followKind('states') });
   let own = follow();
-  const loaded = new Map<string, { modules: OwnCode; states: OwnCode; module: Promise<Module> }>();
+  const known = new Map<string, { modules: OwnCode; states: OwnCode; parts: readonly Part[] }>();
 
-  function module(name: string): Promise<Module | undefined> {
+  /** The user's part first, since it wins. None for a name that is no module. */
+  function partsOf(name: string): readonly Part[] {
     const [modules, states] = [own.modules(), own.states()];
-    const known = loaded.get(name);
-    if (known?.modules === modules && known.states === states) return known.module;
+    const found = known.get(name);
+    if (found?.modules === modules && found.states === states) return found.parts;
     const loaders = builtInModules.flatMap((family) => (Object.hasOwn(family, name) && family[name]) || []);
-    if (loaders.length === 0 && ![...modules.names, ...states.names].includes(name)) return Promise.resolve(undefined);
+    if (loaders.length === 0 && ![...modules.names, ...states.names].includes(name)) return [];
     const users: Module = {
       functions: ownDefinitions<FunctionDefinition>(modules, 'modules', name, log),
       states: ownDefinitions<StateDefinition>(states, 'states', name, log),
     };
-    const whole = Promise.all(loaders.map((load) => load())).then((parts) => joined([...parts, users]));
-    loaded.set(name, { modules, states, module: whole });
-    return whole;
+    const parts = [async () => users, ...loaders.toReversed()].map(loadedOnce);
+    known.set(name, { modules, states, parts });
+    return parts;
+  }
+
+  /** Loads no more parts than it takes to find the member. */
+  async function find<Definition>(
+    fullName: string,
+    membersOf: (part: Module) => Readonly<Record<string, Definition>> | undefined,
+  ): Promise<Definition | undefined> {
+    const [name, member] = splitName(fullName);
+    for (const load of partsOf(name)) {
+      const members = membersOf(await load()) ?? {};
+      if (Object.hasOwn(members, member)) return members[member];
+    }
+    return undefined;
   }
 
   return {
-    module,
+    async module(name) {
+      const parts = partsOf(name).toReversed();
+      return parts.length > 0 ? joined(await Promise.all(parts.map((load) => load()))) : undefined;
+    },
     async moduleNames() {
       const names = [...builtInModules.flatMap(Object.keys), ...own.modules().names, ...own.states().names];
       return [...new Set(names)].sort(compareText);
     },
-    async findFunction(fullName) {
-      const [name, member] = splitName(fullName);
-      return (await module(name))?.functions?.[member];
-    },
-    async findState(fullName) {
-      const [name, member] = splitName(fullName);
-      return (await module(name))?.states?.[member];
-    },
+    findFunction: (fullName) => find(fullName, (part) => part.functions),
+    findState: (fullName) => find(fullName, (part) => part.states),
     reload() {
       own = follow();
     },

@@ -1,8 +1,9 @@
 import type { JobAccepted, JobRequest, MasterSocket } from '@saltern/client';
 import type { OutputSettings } from '@saltern/config';
+import { writeAll } from '@saltern/config';
 import { isMapping, isTruthy, str, UserError } from '@saltern/data';
 import { nested } from '../../output/nested.ts';
-import { isTerminal, writeAll, writeError } from '../../output/streams.ts';
+import { isTerminal, writeError } from '../../output/streams.ts';
 import { createStyle, type Style } from '../../output/style.ts';
 import { readYes } from '../prompt.ts';
 import { reportNoMatch } from './follow.ts';

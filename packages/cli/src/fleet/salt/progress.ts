@@ -1,5 +1,6 @@
 import type { OutputSettings } from '@saltern/config';
-import { disarm, writeAll } from '../../output/streams.ts';
+import { writeAll } from '@saltern/config';
+import { disarm } from '../../output/streams.ts';
 import { createStyle, type Style } from '../../output/style.ts';
 import { isBusy, type JobView, type MinionView } from './job-view.ts';
 
