@@ -12,6 +12,7 @@ function knowing(...secrets: string[]): Redactor {
 test.each<[string, string[], string, string]>([
   ['the longer match goes first', ['fig', 'fig-1093'], 'a fig-1093 fig', 'a <redacted> <redacted>'],
   ['a mark is never redacted again', ['hunter2', 'red'], 'hunter2', '<redacted>'],
+  ['nor is a mark that a state wrote', ['act'], '<redacted> act', '<redacted> <redacted>'],
   ['each line counts', ['  one\r\n\ntwo\n'], 'two, one', '<redacted>, <redacted>'],
   ['blank text is no secret', ['', ' \n'], 'a b', 'a b'],
   ['a quoted form counts', ['a"b\\c'], JSON.stringify('a"b\\c'), '"<redacted>"'],

@@ -40,8 +40,9 @@ export class Redactor {
   }
 
   #sorted(): readonly string[] {
-    if (this.#longestFirst.length !== this.#secrets.size) {
-      this.#longestFirst = [...this.#secrets].sort((a, b) => b.length - a.length);
+    // The mark counts as a secret, so that a short one is not found inside a mark that is already there.
+    if (this.#longestFirst.length !== this.#secrets.size + 1) {
+      this.#longestFirst = [REDACTED, ...this.#secrets].sort((a, b) => b.length - a.length);
     }
     return this.#longestFirst;
   }

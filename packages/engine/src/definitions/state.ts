@@ -57,7 +57,7 @@ export interface StateIdentity {
 
 /** The state that is running, as the engine knows it. */
 export interface RunningState extends StateIdentity {
-  /** The watched states whose changes set off `onWatch`. */
+  /** The states of `watch`, not `watch_any`, whose changes set off `onWatch`. */
   readonly triggers: readonly StateIdentity[];
   /** The states that name this one in a `require_in` or `watch_in`, or that it requires or watches. */
   requisites(): readonly StateIdentity[];

@@ -20,6 +20,9 @@ class Linker {
   readonly missing = new Map<Chunk, MissingRequisite[]>();
   readonly listenings: Listening[] = [];
   readonly faults = new Set<string>();
+  /** The states that wrote one `_in` requisite alike. All that it names share the list, so it costs a sum, not a product. */
+  readonly #growing = new Map<string, Chunk[]>();
+  readonly #latestKeys = new Map<Chunk, Map<RequisiteKind, string>>();
 
   constructor(
     /** The states that run. */
@@ -41,11 +44,13 @@ class Linker {
   linkReversed(chunk: Chunk, isExcluded: boolean): void {
     for (const [kind, argument] of REVERSED_ARGUMENTS) {
       for (const reference of referencesOf(chunk, argument)) {
-        const requisite = { kind, targets: [chunk], isReversed: true };
-        for (const other of this.#reversedTargets(chunk, argument, reference)) {
-          if (!isExcluded) this.#add(other, requisite);
-          else
-            append(this.missing, other, { kind, reference: { type: chunk.module, target: chunk.id, isBare: false } });
+        const key = `${kind}\0${reference.type}\0${reference.target}`;
+        const sources = isExcluded ? undefined : this.#growing.get(key);
+        if (sources) sources.push(chunk);
+        else if (!isExcluded) this.#addReversed(key, kind, chunk, this.#reversedTargets(chunk, argument, reference));
+        else {
+          const gone = { kind, reference: { type: chunk.module, target: chunk.id, isBare: false } };
+          for (const other of this.#reversedTargets(chunk, argument, reference)) append(this.missing, other, gone);
         }
       }
     }
@@ -66,6 +71,19 @@ class Linker {
     append(this.requisites, chunk, requisite);
     if (requisite.kind !== 'prereq') return;
     for (const target of requisite.targets) append(this.requisites, target, { kind: 'prerequired', targets: [chunk] });
+  }
+
+  /** Later states that write the same may join this list, until another of its kind comes between them. */
+  #addReversed(key: string, kind: RequisiteKind, source: Chunk, others: readonly Chunk[]): void {
+    const requisite = { kind, targets: [source], isReversed: true };
+    for (const other of others) {
+      const latest = this.#latestKeys.get(other) ?? new Map<RequisiteKind, string>();
+      this.#growing.delete(latest.get(kind) ?? key);
+      this.#latestKeys.set(other, latest.set(kind, key));
+      this.#add(other, requisite);
+    }
+    // Each source of a `prereq` gets a link back, which one that joined later would lack.
+    if (others.length > 0 && kind !== 'prereq') this.#growing.set(key, requisite.targets);
   }
 
   #ignore(chunk: Chunk, argument: string, reference: Reference): void {

@@ -104,7 +104,9 @@ export class Execution {
     // The `shell` of an account is its login shell, often one that runs nothing.
     if (this.chunk.module === 'user') excluded.push('shell');
     const forCommands = GUARD_COMMAND_ARGUMENTS.filter((name) => !excluded.includes(name));
-    await this.#arguments.resolve((name) => forCommands.includes(name) || GUARDS.some((guard) => guard === name));
+    // As in Salt, guards run outside `root`, which for most states is no folder to run commands in.
+    const needed = new Set([...GUARDS, ...forCommands, 'root']);
+    await this.#arguments.resolve((name) => needed.has(name));
     const commandOptions: Mapping = new Map();
     for (const name of forCommands) {
       const value = this.#arguments.values.get(name) ?? null;
@@ -132,7 +134,7 @@ export class Execution {
       module,
       fun,
       sls,
-      triggers,
+      triggers: triggers.length > 0 ? scope.watchedAmong(chunk, triggers) : triggers,
       requisites: () => scope.requisitesOf(chunk),
       dependents: () => scope.dependentsOf(chunk),
       unseal: (text) => deferred.unseal(text),

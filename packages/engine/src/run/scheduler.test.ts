@@ -3,17 +3,22 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Chunk } from '../chunks/chunk.ts';
 import { buildGraph } from '../graph/build.ts';
+import type { StateGraph } from '../graph/graph.ts';
 import { readDocument } from '../high/document.ts';
 import { emptyHighData } from '../high/high-data.ts';
 import type { StateResult } from './result.ts';
 import { Scheduler } from './scheduler.ts';
 
-/** The results by ID, in the order of the run. A state changes something if it has `changes`, and fails with `fails`. */
-async function schedule(states: Record<string, LooseRecord>): Promise<Map<string, StateResult>> {
+function graphOf(states: Record<string, LooseRecord>): StateGraph {
   const bodies = Object.entries(states).map(([id, args], order) => [id, { 'test.nop': [{ order, ...args }] }]);
   const high = emptyHighData();
   readDocument({ value: mapping(Object.fromEntries(bodies)), sls: 's', placeOf: () => undefined }, high, []);
-  const graph = buildGraph(high);
+  return buildGraph(high);
+}
+
+/** The results by ID, in the order of the run. A state changes something if it has `changes`, and fails with `fails`. */
+async function schedule(states: Record<string, LooseRecord>): Promise<Map<string, StateResult>> {
+  const graph = graphOf(states);
   const results = new Map<string, StateResult>();
   const act = ({ args }: Chunk, pending: true | null): StateResult => ({
     result: args.get('fails') ? false : args.get('changes') ? pending : true,
@@ -129,6 +134,18 @@ test.each<[string, Record<string, LooseRecord>, string[]]>([
   ['an ID with brackets is found as written', { a: { require: ['b[1]'] }, 'b[1]': {} }, ['b[1]', 'a']],
   ['an _in requisite takes a glob', { a1: {}, a2: {}, b: { require_in: [{ test: 'a*' }] } }, ['b', 'a1', 'a2']],
   [
+    'states that write an _in requisite alike keep their order among those that write another',
+    {
+      a1: {},
+      a2: {},
+      b: { require_in: ['a*'] },
+      c: { require_in: ['a*'] },
+      d: { require_in: ['a1'] },
+      e: { require_in: ['a*'] },
+    },
+    ['b', 'c', 'd', 'e', 'a1', 'a2'],
+  ],
+  [
     'onchanges_any needs a change beside a failure',
     { a: { fails: true }, b: {}, c: { onchanges_any: ['a', 'b'] } },
     ['a', 'b'],
@@ -146,4 +163,12 @@ test.each<[string, Record<string, LooseRecord>, string[]]>([
 test('a cycle is named', async () => {
   const results = await schedule({ a: { require: ['b'] }, b: { watch: ['c'] }, c: { require: ['a'] } });
   expect(results.get('c')?.warnings).toEqual(['Each of these states waits for the next: a -> b -> c -> a']);
+});
+
+test('states that write an _in requisite alike add one list to all that it names', () => {
+  const before = { require_in: ['a*'] };
+  const graph = graphOf({ a1: {}, a2: {}, b: before, c: before, d: before });
+  const [first, second] = graph.states.map(({ chunk }) => graph.requisitesOf(chunk));
+  expect(first?.map(({ targets }) => targets.map(({ id }) => id))).toEqual([['b', 'c', 'd']]);
+  expect(second?.[0]?.targets).toBe(first?.[0]?.targets);
 });

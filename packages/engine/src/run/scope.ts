@@ -12,6 +12,8 @@ export interface RunScope {
   contextFor(saltenv: string | undefined, isPreview: boolean): Context;
   requisitesOf(chunk: Chunk): readonly Chunk[];
   dependentsOf(chunk: Chunk): readonly Chunk[];
+  /** Those that the state names in `watch`. Salt does not tell a reaction of those in `watch_any`. */
+  watchedAmong(chunk: Chunk, others: readonly Chunk[]): readonly Chunk[];
 }
 
 /** One for the job, so that a run which a state starts and the run around it keep each other's secrets. */
@@ -33,6 +35,12 @@ export function openScope(context: Context, graph: StateGraph): RunScope {
       return derived;
     },
     requisitesOf: (chunk) => requiredBy(graph, chunk),
+    watchedAmong(chunk, others) {
+      const requisites = graph.requisitesOf(chunk);
+      if (!requisites.some(({ kind }) => kind === 'watch_any')) return others;
+      const watched = new Set(requisites.flatMap(({ kind, targets }) => (kind === 'watch' ? targets : [])));
+      return others.filter((other) => watched.has(other));
+    },
     dependentsOf(chunk) {
       dependents ??= indexDependents(graph);
       return dependents.get(chunk) ?? [];

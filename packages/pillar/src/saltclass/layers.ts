@@ -26,15 +26,12 @@ function overlay(earlier: Value | undefined, later: Value): Value {
   return target;
 }
 
-/** The layers' pillars merged, with references unexpanded; only these top-level `keys`, if any are given. */
-export function mergePillars(layers: readonly Layer[], keys?: readonly string[]): Mapping {
+/** The layers' pillars merged, with references unexpanded; only this top-level `key`, if one is given. */
+export function mergePillars(layers: readonly Layer[], key?: string): Mapping {
   const merged: Mapping = new Map();
   for (const { sections } of layers) {
-    if (!keys) overlay(merged, sections.pillars);
-    for (const key of keys ?? []) {
-      const value = sections.pillars.get(key);
-      if (value !== undefined) merged.set(key, overlay(merged.get(key), value));
-    }
+    if (key === undefined) overlay(merged, sections.pillars);
+    else if (sections.pillars.has(key)) merged.set(key, overlay(merged.get(key), sections.pillars.get(key) as Value));
   }
   return merged;
 }

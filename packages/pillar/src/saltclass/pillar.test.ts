@@ -126,3 +126,28 @@ test('both traversals give the same pillar for any tree that does not read __pil
   );
   await fc.assert(property, { seed: 1, numRuns: 60 });
 });
+
+test('a template that has looked up one key still finds all of them, in their order', async () => {
+  const minion = await minionWith({
+    'nodes/minion1.yml': 'classes: [a]\npillars: {x: 1, y: [1], 3: z}',
+    'classes/a.yml': '{% do __pillar__.y.append(2) %}pillars: {seen: {{ __pillar__ | tojson | tojson }} }',
+  });
+  expect(await minion.call('pillar.get', 'seen')).toBe('{"x": 1, "y": [1, 2], "3": "z"}');
+});
+
+test.each(['bfs', 'dfs'])('under %s, a key that is looked up is what the whole __pillar__ holds', async (order) => {
+  const names = ['a', 'b', 'c', 'd', 'e', 'f'];
+  const minion = await minionWith({}, `traversal: ${order}`);
+  const file = fc.record({ classes: fc.shuffledSubarray(names, { maxLength: 3 }), sets: fc.boolean() });
+  const agrees = fc.asyncProperty(fc.array(file, { minLength: 7, maxLength: 7 }), async (files) => {
+    for (const [at, { classes, sets }] of files.entries()) {
+      const same = "{{ __pillar__.get('l') == dict(__pillar__.items()).get('l') }}";
+      minion.write({
+        [at === 6 ? 'nodes/minion1.yml' : `classes/${names[at]}.yml`]:
+          `classes: [${classes}]\npillars:\n  same: [${same}]\n${sets ? `  l: [${at}]` : ''}`,
+      });
+    }
+    expect(new Set((await minion.call('pillar.items')).same)).toEqual(new Set([true]));
+  });
+  await fc.assert(agrees, { seed: 2, numRuns: 100 });
+});

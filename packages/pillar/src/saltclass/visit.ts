@@ -7,9 +7,9 @@ import { type RenderContext, renderSections } from './render.ts';
 import { NO_SECTIONS } from './sections.ts';
 import { Visited } from './visited.ts';
 
-function copyOf(pillar: Mapping, keys: readonly string[] | undefined): Mapping {
-  if (!keys) return clone(pillar);
-  return new Map(keys.filter((key) => pillar.has(key)).map((key) => [key, clone(pillar.get(key) as Value)]));
+function copyOf(pillar: Mapping, key: string | undefined): Mapping {
+  if (key === undefined) return clone(pillar);
+  return new Map(pillar.has(key) ? [[key, clone(pillar.get(key) as Value)]] : []);
 }
 
 /** The first of each name, without the class that says them. */
@@ -27,7 +27,7 @@ export async function visitNode(compile: Compile, options: SaltclassOptions, ear
     id,
     inventory,
     environment: compile.environmentFor(clone(earlier), compile.files),
-    pillarSoFar: (keys) => absorb(copyOf(earlier, keys), visited.merged(keys), compile.merging),
+    pillarSoFar: (key) => absorb(copyOf(earlier, key), visited.merged(key), compile.merging),
   };
   const includesOf = (written: readonly string[], { path, base }: Pick<InventoryFile, 'path' | 'base'>): Include[] =>
     written.flatMap((entry) => inventory.expand(entry, base)).map((name) => ({ name, from: path }));

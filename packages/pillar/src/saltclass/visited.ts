@@ -7,25 +7,35 @@ export class Visited {
   node?: Member;
   /** `null` for a class without a file. */
   readonly classes = new Map<string, Member | null>();
-  /** The one class that sets a top-level key, or `several`. */
-  readonly #setters = new Map<Value, Member | 'several'>();
+  /** The classes that set each top-level key. */
+  readonly #setters = new Map<Value, Member[]>();
+  /** The merge order at the last walk. It holds for those classes until a new one includes a visited one. */
+  #ranks = new Map<Member, number>();
 
   add(name: string, member: Member | null): void {
     this.classes.set(name, member);
     if (!member) return;
-    for (const key of member.sections.pillars.keys())
-      this.#setters.set(key, this.#setters.has(key) ? 'several' : member);
+    for (const key of member.sections.pillars.keys()) {
+      const setters = this.#setters.get(key);
+      if (setters) setters.push(member);
+      else this.#setters.set(key, [member]);
+    }
+    if (member.includes.some((include) => this.classes.get(include.name))) this.#ranks = new Map();
   }
 
-  /** Their pillars merged; only these top-level keys, if any are given. */
-  merged(keys?: readonly string[]): Mapping {
+  /** Their pillars merged; only this top-level key, if one is given. */
+  merged(key?: string): Mapping {
     if (!this.node) return new Map();
-    const setters = keys?.flatMap((key) => this.#setters.get(key) ?? []);
-    // Finding the merge order takes a walk over every class, which is spared where no two of them share a key.
-    const needsNoOrder = setters?.every((setter) => setter !== 'several');
-    const layers = needsNoOrder
-      ? [...new Set(setters as Member[]), this.node]
-      : arrange(this.node, this.classes).members;
-    return mergePillars(layers, keys);
+    if (key === undefined) return mergePillars(arrange(this.node, this.classes).members);
+    return mergePillars([...this.#inMergeOrder(this.#setters.get(key) ?? [], this.node), this.node], key);
+  }
+
+  /** Finding the order takes a walk over every class, which is spared where the last one still tells it. */
+  #inMergeOrder(members: readonly Member[], node: Member): readonly Member[] {
+    if (members.length < 2) return members;
+    if (!members.every((member) => this.#ranks.has(member))) {
+      this.#ranks = new Map(arrange(node, this.classes).members.map((member, rank) => [member, rank]));
+    }
+    return members.toSorted((left, right) => (this.#ranks.get(left) as number) - (this.#ranks.get(right) as number));
   }
 }
