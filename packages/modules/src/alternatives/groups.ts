@@ -2,6 +2,14 @@ import { UserError } from '@saltern/data';
 import type { CommandReader, CommandRunner } from '@saltern/engine';
 import { operand, runOrFail } from '../host/checked-commands.ts';
 
+/** Such as a program's manual page. */
+export interface Follower {
+  readonly name: string;
+  /** Only Debian's tool prints it. */
+  readonly link?: string;
+  readonly path: string;
+}
+
 /** A name, and the programs that may stand for it. */
 export interface AlternativeGroup {
   readonly auto: boolean;
@@ -9,6 +17,8 @@ export interface AlternativeGroup {
   /** Only Debian's tool prints it. */
   readonly link?: string;
   readonly priorities: ReadonlyMap<string, number>;
+  /** For each program, the links that change along with it. */
+  readonly followers: ReadonlyMap<string, readonly Follower[]>;
 }
 
 function toolOf(commands: CommandReader): string {
@@ -25,12 +35,20 @@ export async function displayGroup(commands: CommandReader, name: string): Promi
 
 /** Reads `--display`, the one listing that Debian's and Red Hat's tools share. */
 export function parseGroup(display: string): AlternativeGroup {
-  const choices = display.matchAll(/^(\/.*) - (?:family \S+ )?priority (-?\d+)$/gm);
+  const choices = [...display.matchAll(/^(\/.*) - (?:family \S+ )?priority (-?\d+)$((?:\n .*)*)/gm)];
+  const links = new Map(Array.from(display.matchAll(/^ +slave (\S+) is (.*)$/gm), ([, name, link]) => [name, link]));
+  const followersIn = (lines = ''): Follower[] =>
+    Array.from(lines.matchAll(/^ +(?:slave|follower) (\S+): (\/.*)$/gm), ([, name = '', path = '']) => ({
+      name,
+      link: links.get(name),
+      path,
+    }));
   return {
     auto: /^.* - (auto mode|status is auto)/.test(display),
     current: /^\s*link currently points to (.+)$/m.exec(display)?.[1],
     link: /^\s*link \S+ is (\/.*)$/m.exec(display)?.[1],
     priorities: new Map(Array.from(choices, ([, path, priority]) => [path as string, Number(priority)])),
+    followers: new Map(choices.map(([, path, , lines]) => [path as string, followersIn(lines)])),
   };
 }
 
@@ -45,7 +63,9 @@ export async function changeGroup(
   verb: string,
   operands: string[],
   priority?: number,
+  followers: readonly Follower[] = [],
 ): Promise<string> {
   const words = [...operands.map(operand), ...(priority === undefined ? [] : [String(priority)])];
+  words.push(...followers.flatMap(({ link, name, path }) => (link ? ['--slave', link, name, path] : [])));
   return (await runOrFail(commands, [toolOf(commands), `--${verb}`, ...words])).trimEnd();
 }

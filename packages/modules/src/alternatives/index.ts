@@ -1,6 +1,6 @@
 import { arg, defineFunction, defineState, type Plan, type ReadContext, type Step, settled } from '@saltern/engine';
 import * as z from 'zod';
-import { type AlternativeGroup, changeGroup, displayGroup, readGroup } from './groups.ts';
+import { type AlternativeGroup, changeGroup, displayGroup, type Follower, readGroup } from './groups.ts';
 
 const name = arg.text.describe('The name of the group, such as `editor`.');
 const path = arg.text.describe('The program that stands for the name.');
@@ -79,18 +79,27 @@ export const states = {
     doc: 'Ensures that a program is registered in a group, with this link and priority.',
     args: installArgs,
     inspect,
-    plan(args, group): Plan<Step & { args: typeof args }> {
+    plan(args, group): Plan<Step & { args: typeof args; followers: readonly Follower[] }> {
       const isRegistered =
         group?.priorities.get(args.path) === args.priority && (group.link ?? args.link) === args.link;
-      if (isRegistered) return settled(`Alternative ${args.path} for ${args.name} is already registered`);
+      const registered = settled(`Alternative ${args.path} for ${args.name} is already registered`);
+      if (isRegistered) return registered;
+      // To register a program again drops each follower that is not named again.
+      const followers = group?.followers.get(args.path) ?? [];
+      if (followers.some(({ link }) => link === undefined)) {
+        return {
+          ...registered,
+          warnings: ['Its priority was left as it is, since a change would drop its followers.'],
+        };
+      }
       return {
-        steps: [{ args, changes: { ...args }, preview: {} }],
+        steps: [{ args, followers, changes: { ...args }, preview: {} }],
         would: `Alternative will be set for ${args.name} to ${args.path} with priority ${args.priority}`,
         did: `Alternative for ${args.name} set to path ${args.path} with priority ${args.priority}`,
       };
     },
-    async apply({ args }, context) {
-      await changeGroup(context.host.commands, 'install', [args.link, args.name, args.path], args.priority);
+    async apply({ args, followers }, context) {
+      await changeGroup(context.host.commands, 'install', [args.link, args.name, args.path], args.priority, followers);
       if ((await inspect(args, context))?.current === args.path) return {};
       return {
         comment: `Alternative ${args.path} for ${args.name} registered with priority ${args.priority} and not set to default`,

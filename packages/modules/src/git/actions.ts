@@ -194,8 +194,14 @@ export function checkoutActions(args: LatestArgs, revision: Revision, local: Che
   return [
     ...moves,
     ...(isNew ? tracking.map(({ commands }) => ({ commands })) : tracking),
-    ...(updatesSubmodules ? [SUBMODULES] : []),
+    ...(updatesSubmodules ? [SUBMODULES] : local.lacksSubmodules ? [MISSING_SUBMODULES] : []),
   ];
 }
 
 export const SUBMODULES: Action = { commands: [['submodule', 'update', '--init', '--recursive']] };
+
+export const MISSING_SUBMODULES: Action = {
+  ...SUBMODULES,
+  ...passive('Each missing submodule', 'checked out'),
+  changes: { submodules: 'checked out' },
+};

@@ -12,7 +12,7 @@ export const checkoutArgs = cloneArgs.extend({
   remote: operandArg.default('origin').describe('The name of the remote.'),
   force_clone: arg.flag.default(false).describe('Empty a target that holds files but no repository.'),
   force_checkout: arg.flag.default(false).describe('Discard uncommitted changes in order to check out.'),
-  submodules: arg.flag.default(false).describe('Update the submodules whenever HEAD moves.'),
+  submodules: arg.flag.default(false).describe('Update the submodules whenever HEAD moves, or one is missing.'),
 });
 
 export const latestArgs = checkoutArgs.extend({

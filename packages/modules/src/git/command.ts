@@ -1,4 +1,4 @@
-import { isAbsolute } from 'node:path';
+import { dirname, isAbsolute } from 'node:path';
 import { quoteShellWord, UserError } from '@saltern/data';
 import { arg, type CommandOptions, type CommandResult, type Host, type ReadOnlyHost } from '@saltern/engine';
 import { lineArg } from '../file/edit/line-arguments.ts';
@@ -36,6 +36,13 @@ function credentialOptions(url: string | undefined): string[] {
   return scope ? ['-c', 'credential.helper=', '-c', `credential.${scope}.helper=${CREDENTIAL_HELPER}`] : [];
 }
 
+/** Set for a git hook, which may well run salt-call, these would turn every command on the hook's repository. */
+const OTHER_REPOSITORY = Object.fromEntries(
+  'DIR WORK_TREE COMMON_DIR INDEX_FILE OBJECT_DIRECTORY ALTERNATE_OBJECT_DIRECTORIES QUARANTINE_PATH NAMESPACE'
+    .split(' ')
+    .map((name) => [`GIT_${name}`, undefined]),
+);
+
 /** git as one user, in one folder. Credentials are offered only to the server of `url`. */
 export class Git<H extends ReadOnlyHost = ReadOnlyHost> {
   constructor(
@@ -43,10 +50,12 @@ export class Git<H extends ReadOnlyHost = ReadOnlyHost> {
     readonly access: Access,
     readonly cwd = '/',
     readonly url?: string,
+    private readonly isTop = false,
   ) {}
 
+  /** In the top folder of a clone. Were its `.git` damaged, git would otherwise work on a repository further up. */
   in(cwd: string): Git<H> {
-    return new Git(this.host, this.access, cwd, this.url);
+    return new Git(this.host, this.access, cwd, this.url, true);
   }
 
   query(...args: string[]): Promise<CommandResult> {
@@ -73,6 +82,8 @@ export class Git<H extends ReadOnlyHost = ReadOnlyHost> {
     if (missing) throw new UserError(`Identity file ${missing} does not exist`);
     const keys = identity.map((path) => `-i ${quoteShellWord(path)}`).join(' ');
     const env = {
+      ...OTHER_REPOSITORY,
+      ...(this.isTop && { GIT_CEILING_DIRECTORIES: dirname(this.host.files.realPath(this.cwd)) }),
       GIT_TERMINAL_PROMPT: '0',
       // Without this, `git status` rewrites the index.
       GIT_OPTIONAL_LOCKS: '0',

@@ -70,6 +70,8 @@ export interface Checkout {
   readonly commit?: string;
   /** Whether the branch that is to be checked out can move forward to it. Unknown until it is fetched. */
   readonly isFastForward?: boolean;
+  /** Submodules are wanted, and one is not checked out, as after a failure to fetch it. */
+  readonly lacksSubmodules: boolean;
 }
 
 export const commitOf = (git: Git, rev: string): Promise<string | undefined> =>
@@ -78,9 +80,16 @@ export const commitOf = (git: Git, rev: string): Promise<string | undefined> =>
 export const currentBranch = async (git: Git): Promise<string | undefined> =>
   (await git.ask('symbolic-ref', '--quiet', 'HEAD'))?.replace(/^refs\/heads\//, '');
 
+async function hasEmptySubmodule(git: Git): Promise<boolean> {
+  if (!/^-/m.test((await git.ask('submodule', 'status', '--recursive')) ?? '')) return false;
+  // One that is marked `update = none` is meant to stay empty.
+  const marked = await git.ask('grep', '--recurse-submodules', '-E', 'update *= *none', '--', '*.gitmodules');
+  return marked === undefined;
+}
+
 export async function inspectCheckout(
   git: Git,
-  wanted: { remote: string; branch?: string },
+  wanted: { remote: string; branch?: string; submodules: boolean },
   revision: Revision,
 ): Promise<Checkout> {
   // This one must succeed: it is where git refuses a repository that is damaged or another user's.
@@ -100,5 +109,6 @@ export async function inspectCheckout(
   const upstream = tracked.every(Boolean) ? tracked.join('/').replace('refs/heads/', '') : undefined;
   const isFastForward =
     base && commit ? (await git.ask('merge-base', '--is-ancestor', base, commit)) !== undefined : undefined;
-  return { refs, head, branch, url, upstream, isDirty: Boolean(changed), commit, isFastForward };
+  const lacksSubmodules = wanted.submodules && (await hasEmptySubmodule(git));
+  return { refs, head, branch, url, upstream, isDirty: Boolean(changed), commit, isFastForward, lacksSubmodules };
 }

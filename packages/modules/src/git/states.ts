@@ -2,7 +2,7 @@ import { UserError } from '@saltern/data';
 import { arg, defineState, type Module, type Plan, refused, type Step, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { withoutPassword } from '../http/client.ts';
-import { type Action, fetchAction, remoteActions, SUBMODULES, sentences } from './actions.ts';
+import { type Action, fetchAction, MISSING_SUBMODULES, remoteActions, SUBMODULES, sentences } from './actions.ts';
 import { checkoutArgs, cloneArgs } from './arguments.ts';
 import {
   type CloneRequest,
@@ -89,7 +89,8 @@ const detached = defineState({
     const [{ kind, local, commit }, { target }] = [facts, args];
     if (local === undefined) return planClone(args, kind, { args, commit, actions: [], preview: {} });
     const resets = args.hard_reset && local.isDirty;
-    if (local.head === commit && !resets) return settled(`Commit ID ${commit} is already checked out at ${target}`);
+    if (local.head === commit && !resets && !local.lacksSubmodules)
+      return settled(`Commit ID ${commit} is already checked out at ${target}`);
     const refspecs = [`+refs/heads/*:refs/remotes/${args.remote}/*`, '+refs/tags/*:refs/tags/*'];
     const actions = [
       ...remoteActions(args, local),
@@ -111,7 +112,8 @@ const detached = defineState({
     const all = [...actions, { commands, did: `Commit ID ${commit} was checked out at ${args.target}` }];
     await perform(git, args.submodules ? [...all, SUBMODULES] : all);
     const head = await repository.commitOf(git, 'HEAD');
-    const changes = head === local?.head ? {} : { HEAD: { old: local?.head ?? null, new: head } };
+    const inPlace = local?.lacksSubmodules ? MISSING_SUBMODULES.changes : {};
+    const changes = head === local?.head ? inPlace : { HEAD: { old: local?.head ?? null, new: head } };
     return { changes, comment: sentences([made, ...all.map(({ did }) => did)]) };
   },
 });

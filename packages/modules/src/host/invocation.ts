@@ -35,14 +35,30 @@ function findGroupId(name: string): number {
   return group.gid;
 }
 
+/**
+ * setpriv starts as root, so it must not see what the user's profile has set, such as LD_PRELOAD. The values pass it
+ * under numbered names, and `env` gives them their own again without showing any on a command line.
+ */
+function disguised(variables: NodeJS.ProcessEnv): { readonly env: NodeJS.ProcessEnv; readonly restorer: string[] } {
+  const given = Object.entries(variables).filter(([, value]) => value !== undefined);
+  const settings = given.map(([name], at) => `'${name.replace(/['\\]/g, '\\$&')}='\${SALTERN_${at}}`);
+  return {
+    env: Object.fromEntries(given.map(([, value], at) => [`SALTERN_${at}`, value])),
+    restorer: [requireProgram('env'), '-S', ['-i', '--', ...settings].join(' ')],
+  };
+}
+
 /** Node drops every supplementary group when it changes the user, so a user who has some goes through setpriv. */
 function asUser(invocation: Invocation, user: UserAccount, gid: number): Invocation {
   const listed = execFileSync(requireProgram('id'), ['-G', '--', user.name], { encoding: 'utf8', stdio: 'pipe' });
   const groups = listed.trim().split(/\s+/);
   if (groups.every((group) => Number(group) === gid)) return { ...invocation, uid: user.uid, gid };
   const identity = [`--reuid=${user.uid}`, `--regid=${gid}`, `--groups=${groups.join(',')}`];
-  const args = [...identity, '--', invocation.file, ...invocation.args];
-  return { ...invocation, file: requireProgram('setpriv'), argv0: 'setpriv', args };
+  const [file, { env, restorer }] = [requireProgram('setpriv'), disguised(invocation.env)];
+  // To `env`, a path that holds `=` is one more variable.
+  const program = invocation.file.includes('=') ? [file, '--', invocation.file] : [invocation.file];
+  const args = [...identity, '--', ...restorer, ...program, ...invocation.args];
+  return { ...invocation, file, argv0: 'setpriv', args, env };
 }
 
 export function prepareInvocation(argv: readonly string[], options: CommandOptions): Invocation {

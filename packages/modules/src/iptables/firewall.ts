@@ -52,6 +52,13 @@ export const rulesIn = (listing: readonly string[] = []): string[] => listing.fi
 export const policyIn = (listing: readonly string[] = []): string | undefined =>
   listing.find((line) => line.startsWith('-P '))?.split(' ')[2];
 
+/** Why iptables would not delete a chain, from the listing of its table. */
+export function whyKept(table: readonly string[], chain: string): string | undefined {
+  if (table.some((line) => line.startsWith(`-P ${chain} `))) return 'it is built in';
+  const user = rulesIn(table).find((rule) => rule.endsWith(` -j ${chain}`) || rule.endsWith(` -g ${chain}`));
+  return user && `the rule '${user}' leads to it`;
+}
+
 export async function change(
   { host }: Context,
   place: Table,
@@ -67,6 +74,6 @@ export async function saveRules({ host }: Context, place: Pick<Table, 'family'>,
     : `/etc/sysconfig/${programOf(place)}`;
   const [path, rules] = [filename ?? usual, await queryOrFail(host.commands, [`${programOf(place)}-save`])];
   makeFolders(host.files, dirname(path));
-  host.files.write(path, rules);
+  host.files.write(path, rules, isFile(host.files, path) ? {} : { mode: 0o600 });
   return `Wrote 1 lines to "${path}"`;
 }

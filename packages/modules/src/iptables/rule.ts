@@ -5,6 +5,9 @@ const TARGET_OPTION =
   /^(to|to-(destination|ports?|source)|reject-with|log-.+|nflog-.+|ulog-.+|(set|save|restore|and|or|xor)-(x?mark|tos|mss|dscp|dscp-class|class)|clamp-mss-to-pmtu|queue-.+|random(-fully)?|persistent|on-(ip|port)|tproxy-mark|ttl-(set|dec|inc)|hl-(set|dec|inc)|notrack|checksum-fill|gateway|(add|del)-set|ctevents|expevents|nfmask|ctmask)$/;
 /** Options that take several words. */
 const SEVERAL_WORDS = new Set(['tcp-flags', 'match-set', 'add-set', 'del-set', 'chunk-types']);
+/** Without one of these a rule matches more, so False is not taken to leave it out. */
+const NARROWING =
+  /^([iops]|d|src|dst|source|destination|protocol|(in|out)-interface|[sd]ports?|(source|destination)-ports?)$/;
 const FREE_TEXT = /^(comment|string|.*-prefix)$/;
 const OTHER_NAMES: Record<string, string> = {
   proto: 'protocol',
@@ -50,6 +53,8 @@ export function ruleWords(options: Mapping): string[] {
     if (names.some((name) => named.has(name)) && !matches.includes(match)) matches.push(match);
   }
   if (matches.length > 0) named.set('match', matches);
+  const unset = [...named].find(([name, value]) => value === false && NARROWING.test(name));
+  if (unset) throw new UserError(`'${unset[0]}' must not be False: leave it out if the rule is to match any`);
   const ordered = [...named]
     .filter(([, value]) => value !== false)
     .sort(([one], [other]) => rankOf(one) - rankOf(other));

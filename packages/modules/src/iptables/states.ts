@@ -157,7 +157,10 @@ export const states: Module['states'] = {
   chain_absent: defineState({
     doc: 'Empties and deletes a chain.',
     args: chainArgs,
-    inspect: inspectChain,
+    inspect: lookingAt(
+      async (args: TableArgs, { host }) =>
+        (await firewall.listChain(host, args, args.name)) && firewall.listChain(host, args),
+    ),
     plan(args, { seen, unmet }) {
       const { name, table, family } = args;
       if (!seen)
@@ -166,8 +169,11 @@ export const states: Module['states'] = {
         `iptables ${name} chain in ${table} table`,
         [stepFor(args, ['-F', name]), stepFor(args, ['-X', name])],
       ];
+      // A chain that is going to stay must keep its rules.
+      const reason = firewall.whyKept(seen, name);
       return {
         steps,
+        unmet: reason && `Failed to delete ${subject} for ${family}: ${reason}`,
         would: `${subject} needs to be removed ${family}`,
         did: `${subject} delete success for ${family}`,
       };

@@ -33,7 +33,8 @@ export const states: Module['states'] = {
       for (const name of namesOf(args)) {
         const own = kernel.canonicalName(name);
         const found = loaded.includes(own) ? undefined : await kernel.availabilityOf(context.host, name);
-        const isPresent = found ? found.isBuiltIn : !args.persist || atBoot.includes(own);
+        const isLoaded = !found || (found.parts.length > 0 && found.parts.every((part) => loaded.includes(part)));
+        const isPresent = found?.isBuiltIn || (isLoaded && (!args.persist || atBoot.includes(own)));
         facts[isPresent ? 'present' : found?.isAvailable === false ? 'unavailable' : 'wanted'].push(name);
       }
       return facts;

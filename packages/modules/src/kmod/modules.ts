@@ -1,3 +1,4 @@
+import { UserError } from '@saltern/data';
 import type { Context, ReadContext, ReadOnlyHost } from '@saltern/engine';
 import { saveSystemFile } from '../file/edit/system-file.ts';
 import { readTextFile, type TextFile, withLines } from '../file/edit/text-file.ts';
@@ -25,13 +26,22 @@ export interface Availability {
   readonly isAvailable: boolean;
   /** It is part of the kernel, so `lsmod` never lists it. */
   readonly isBuiltIn: boolean;
+  /** The modules that it takes, which for an alias have other names. Empty where a command stands in for one. */
+  readonly parts: readonly string[];
+  /** An `install` rule in modprobe.d has a command run in its place. */
+  readonly isReplaced: boolean;
 }
 
 export async function availabilityOf({ commands }: ReadOnlyHost, name: string): Promise<Availability> {
   const { status, stdout } = await commands.query(['modprobe', '--show-depends', '--', name]);
+  const lines = status === 0 ? linesOf(stdout) : [];
+  const isReplaced = lines.some((line) => line.startsWith('install '));
+  const files = lines.flatMap((line) => /^insmod \S*\/([^\s/]+)\.ko\b/.exec(line)?.[1] ?? []);
   return {
     isAvailable: status === 0,
-    isBuiltIn: status === 0 && linesOf(stdout).every((line) => line.startsWith('builtin ')),
+    isBuiltIn: lines.length > 0 && lines.every((line) => line.startsWith('builtin ')),
+    parts: isReplaced ? [] : files.map(canonicalName),
+    isReplaced,
   };
 }
 
@@ -45,7 +55,13 @@ const nameIn = (line: string): string => canonicalName(/^\s*([^\s#;]*)/.exec(lin
 export const bootNames = ({ lines }: TextFile): string[] => lines.flatMap(({ text }) => nameIn(text) || []);
 
 export async function load(context: Context, name: string, persist: boolean): Promise<void> {
-  await runOrFail(context.host.commands, ['modprobe', '--', name], { failure: `Failed to load kernel module ${name}` });
+  const { host } = context;
+  const failure = `Failed to load kernel module ${name}`;
+  await runOrFail(host.commands, ['modprobe', '--', name], { failure });
+  // `install NAME /bin/true` is the usual way to forbid a module, and modprobe then reports success.
+  if (!(await loadedNames(host)).includes(canonicalName(name)) && (await availabilityOf(host, name)).isReplaced) {
+    throw new UserError(`${failure}: an \`install\` rule in modprobe.d ran in its place`);
+  }
   const file = await readBootList(context);
   if (!persist || bootNames(file).includes(canonicalName(name))) return;
   const at = file.lines.findIndex(({ text }) => canonicalName(text.replace(/^#\s*/, '')) === canonicalName(name));

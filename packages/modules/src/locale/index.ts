@@ -39,7 +39,9 @@ const isAvailable = async (host: ReadOnlyHost, name: string): Promise<boolean> =
 /** Debian's `locale-gen` drops every locale that /etc/locale.gen does not list, so it is listed there first. */
 async function generateListed(name: string, context: Context): Promise<void> {
   const { files, commands } = context.host;
-  const isWanted = (line: string): boolean => canonicalLocale(line) === canonicalLocale(name);
+  // The line `en_IN UTF-8` makes both `en_IN` and `en_IN.UTF-8`.
+  const isWanted = (line: string): boolean =>
+    [line, line.trim().replace(/^(\w+)(@\w+)? (\S+)$/, '$1.$3$2')].map(canonicalLocale).includes(canonicalLocale(name));
   const entry = readTextFile(files, SUPPORTED)
     .lines.find(({ text }) => isWanted(text))
     ?.text.trim();
@@ -104,7 +106,11 @@ export const states: Module['states'] = {
       const steps = [{ name, changes: { locale: name }, preview: {} }];
       return { steps, would: `System locale ${name} needs to be set`, did: `Set system locale ${name}` };
     },
-    apply: ({ name }, context) => setLanguage(name, context),
+    async apply({ name }, context) {
+      setLanguage(name, context);
+      const isUsable = !context.host.commands.which('locale') || (await isAvailable(context.host, name));
+      return isUsable ? {} : { warnings: [`The locale ${name} is not generated yet: see locale.present.`] };
+    },
   }),
 };
 

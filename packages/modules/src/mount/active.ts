@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { FileReader, ReadOnlyHost } from '@saltern/engine';
-import { withoutEndSlash } from '../file/paths.ts';
+import { isDirectory, withoutEndSlash } from '../file/paths.ts';
 import { linesOf } from '../host/checked-commands.ts';
 import { type FstabEntry, unescapeField } from './fstab.ts';
 
@@ -17,6 +17,9 @@ const SWITCHES = new Map([
   ['sync', 'async'],
   ['nosymfollow', 'symfollow'],
 ]);
+/** Their listed source is not what was asked for: a helper's own text, or resolved addresses. */
+const REWRITES_SOURCE = /^(fuse|ceph$)/;
+const BTRFS = '/sys/fs/btrfs';
 const UNITS: Record<string, number> = { k: 2 ** 10, m: 2 ** 20, g: 2 ** 30, t: 2 ** 40 };
 
 /** By mount point. Of mounts that lie over each other, the top one. */
@@ -48,12 +51,23 @@ export function realDevice(files: FileReader, device: string): string {
   return path.startsWith('/') && !path.startsWith('//') ? files.realPath(path) : withoutEndSlash(path);
 }
 
+/** The kernel names any one of the disks of a btrfs file system. */
+function shareBtrfs(files: FileReader, devices: readonly string[]): boolean {
+  const holds = (id: string): boolean =>
+    devices.every((device) => files.linkStatus(`${BTRFS}/${id}/devices/${basename(device)}`));
+  return isDirectory(files, BTRFS) && files.list(BTRFS).some(holds);
+}
+
 /** False only where it is certain, since a mount from another device is taken down. */
 export function isMountedFrom(
   { files }: ReadOnlyHost,
-  { device, name, opts }: FstabEntry,
+  { device, name, fstype, opts }: FstabEntry,
   mount: ActiveMount,
 ): boolean {
+  // Where there is no device, these all say so, and to unmount a tmpfs would lose what it holds.
+  const isNoDevice = (source: string): boolean => [fstype, 'none', 'nodev', 'shm', 'udev'].includes(source);
+  if (mount.fstype === fstype && isNoDevice(device) && isNoDevice(mount.device)) return true;
+  if (mount.fstype === 'autofs') return true;
   if (/(^|,)r?bind(,|$)/.test(opts)) {
     const [source, target] = [files.status(device), files.status(name)];
     return source === undefined || (source.inode === target?.inode && source.device === target.device);
@@ -64,9 +78,8 @@ export function isMountedFrom(
     ?.toString()
     .trim();
   const isUnknown = (path: string): boolean => path.startsWith('/dev/') && files.status(path) === undefined;
-  return (
-    [found, backingFile].includes(wanted) || mount.fstype.startsWith('fuse') || isUnknown(wanted) || isUnknown(found)
-  );
+  if ([found, backingFile].includes(wanted) || isUnknown(wanted) || isUnknown(found)) return true;
+  return REWRITES_SOURCE.test(mount.fstype) || (mount.fstype === 'btrfs' && shareBtrfs(files, [wanted, found]));
 }
 
 const bytesIn = (size: string): number => Number.parseInt(size, 10) * (UNITS[size.slice(-1).toLowerCase()] ?? 1);
@@ -75,7 +88,9 @@ const bytesIn = (size: string): number => Number.parseInt(size, 10) * (UNITS[siz
  * The wanted options that are plainly not in force. The kernel leaves many out of its list and rewrites others, so
  * only those are compared that it always lists.
  */
-export function optionsNotInForce(wanted: string, { opts }: ActiveMount): string[] {
+export function optionsNotInForce(wanted: string, { fstype, opts }: ActiveMount): string[] {
+  // An automount point has options of its own until it is first used.
+  if (fstype === 'autofs') return [];
   return wanted.split(',').filter((option) => {
     const undone = [...SWITCHES].find(([, opposite]) => opposite === option)?.[0];
     if (undone !== undefined) return opts.includes(undone);

@@ -6,9 +6,10 @@ import { type Rewrite, type TextFile, withLines } from '../file/edit/text-file.t
 import { withoutEndSlash } from '../file/paths.ts';
 
 const FIELDS = ['device', 'name', 'fstype', 'opts', 'dump', 'pass_num'] as const;
-/** Any number of these may be mounted from one "device", so they are told apart by where they are mounted. */
-const SHARED_DEVICES =
-  /^(none|tmpfs|ramfs|sysfs|proc|fusectl|debugfs|securityfs|devtmpfs|cgroup2?|btrfs|nfs4?|glusterfs|overlay)$/;
+/** Any other source, such as `tmpfs` or a server's share, may be mounted in any number of places. */
+const DISK = /^(\/[^/]|(PART)?(UUID|LABEL)=)/;
+/** These may be too, whatever their source. */
+const SHARED_DEVICES = /^(none|tmpfs|btrfs|fuse\..*)$/;
 
 export type FstabField = (typeof FIELDS)[number];
 export type FstabEntry = Readonly<Record<FstabField, string>>;
@@ -68,9 +69,8 @@ function formatEntry(entry: FstabEntry): string {
 function isSameMount(old: FstabEntry, entry: FstabEntry, matchOn?: readonly FstabField[]): boolean {
   if (matchOn) return matchOn.every((field) => old[field] === entry[field]);
   if (entry.fstype !== 'swap' && old.name === entry.name) return true;
-  return (
-    old.device === entry.device && !SHARED_DEVICES.test(entry.fstype) && !/\br?bind\b/.test(`${entry.opts},${old.opts}`)
-  );
+  const isShared = SHARED_DEVICES.test(entry.fstype) || /\br?bind\b/.test(`${entry.opts},${old.opts}`);
+  return old.device === entry.device && (entry.fstype === 'swap' || (DISK.test(entry.device) && !isShared));
 }
 
 export interface FstabEdit {
@@ -78,7 +78,8 @@ export interface FstabEdit {
   readonly rewrite: Rewrite;
 }
 
-export function setEntry(file: TextFile, entry: FstabEntry, matchOn?: readonly FstabField[]): FstabEdit {
+export function setEntry(file: TextFile, given: FstabEntry, matchOn?: readonly FstabField[]): FstabEdit {
+  const entry = { ...given, device: unescapeField(given.device), name: withoutEndSlash(unescapeField(given.name)) };
   const matches = file.lines.flatMap((line) => {
     const old = parseEntry(line.text);
     return old && isSameMount(old, entry, matchOn) ? [{ line, old }] : [];
@@ -94,7 +95,8 @@ export function setEntry(file: TextFile, entry: FstabEntry, matchOn?: readonly F
 }
 
 export function withoutEntry(file: TextFile, name: string, device?: string): Rewrite {
-  const isDoomed = (entry?: FstabEntry): boolean => entry?.name === name && (!device || entry.device === device);
+  const isDoomed = (entry?: FstabEntry): boolean =>
+    entry?.name === withoutEndSlash(unescapeField(name)) && (!device || entry.device === unescapeField(device));
   return withLines(
     file,
     file.lines.filter(({ text }) => !isDoomed(parseEntry(text))),

@@ -153,18 +153,19 @@ const unmounted = defineState({
 const swap = defineState({
   doc: 'Turns a swap device or file on.',
   args: z.object({ name: fstab.fieldArg.describe('The device or file.'), persist, config }),
-  inspect: (args, { host: { files } }) => ({
-    file: readTextFile(files, args.config),
-    isOn: activeSwaps(files).has(realDevice(files, args.name)),
-  }),
-  plan(args, { file, isOn }) {
+  inspect(args, { host: { files } }) {
+    const [file, device] = [readTextFile(files, args.config), realDevice(files, args.name)];
+    const entries = file.lines.flatMap(({ text }) => fstab.parseEntry(text) ?? []);
+    const isListed = entries.some((entry) => entry.fstype === 'swap' && realDevice(files, entry.device) === device);
+    return { file, isListed, isOn: activeSwaps(files).has(device) };
+  },
+  plan(args, { file, isListed, isOn }) {
     const [subject, device] = [`Swap ${args.name}`, args.name];
     const steps = [{ commands: [['swapon', '--', device]], changes: { swap: true } }];
     const turning: Part = isOn
       ? { steps: [], did: `${subject} already active` }
       : { steps, would: `${subject} is set to be activated`, did: `${subject} activated` };
     const entry = { device, name: 'none', fstype: 'swap', opts: 'defaults', dump: '0', pass_num: '0' };
-    const isListed = file.lines.some(({ text }) => fstab.parseEntry(text)?.device === device);
     return joinParts(turning, ...(args.persist && !isListed ? [fstabPart(file, entry)] : []));
   },
   apply,

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { isMapping, type Mapping, parseJson, UserError } from '@saltern/data';
 import { arg, type CommandOptions, type Context, type ReadContext } from '@saltern/engine';
 import type * as z from 'zod';
@@ -19,7 +20,7 @@ export type Place = z.output<z.ZodObject<typeof placeArgs>>;
 function npmCommand({ dir, user, env }: Place, words: readonly string[]): [string[], CommandOptions] {
   const quiet = { npm_config_update_notifier: 'false', npm_config_fund: 'false', npm_config_audit: 'false' };
   return [
-    ['npm', ...words, dir === undefined ? '--global' : `--prefix=${dir}`],
+    ['npm', ...words, dir === undefined ? '--global' : `--prefix=${resolve(dir)}`],
     { user, cwd: dir ?? '/', env: { ...quiet, ...env } },
   ];
 }
@@ -45,8 +46,9 @@ export function installPackages(
   place: Place & { registry?: string },
   specs: readonly string[],
 ): Promise<string> {
-  const registry = place.registry === undefined ? [] : [`--registry=${place.registry}`];
-  return runOrFail(host.commands, ...npmCommand(place, ['install', '--json', ...registry, ...specs.map(operand)]));
+  // In the environment, since the address may hold a password.
+  const env = { ...place.env, ...(place.registry && { npm_config_registry: place.registry }) };
+  return runOrFail(host.commands, ...npmCommand({ ...place, env }, ['install', '--json', ...specs.map(operand)]));
 }
 
 export async function uninstallPackage({ host }: Context, place: Place, name: string): Promise<void> {

@@ -9,17 +9,17 @@ import {
   installArgs,
   listInstalled,
   listUpgrades,
-  optionWords,
   placeArgs,
+  runInstall,
   runPip,
 } from './tool.ts';
 
 const pkgname = arg.text.describe('The name of a package.');
 
-/** On the command line, `pkgs` may be `a,b`; a comma before an operator belongs to a version range. */
+/** On the command line, `pkgs` may be `a,b`; a comma before an operator belongs to a range, and one in brackets to the extras. */
 const spread = <A extends { pkgs?: string[] }>(args: A): A => ({
   ...args,
-  pkgs: args.pkgs?.flatMap((one) => one.split(/,\s*(?=[A-Za-z])/)),
+  pkgs: args.pkgs?.flatMap((one) => one.split(/,\s*(?=[A-Za-z])(?![^[]*\])/)),
 });
 
 function report(context: Context, { pid, status, stdout, stderr }: CommandResult): LooseRecord {
@@ -34,8 +34,7 @@ export const functions: Record<string, FunctionDefinition> = {
   install: defineFunction({
     doc: "Runs `pip install`, and returns pip's `retcode`, `stdout` and `stderr`.",
     args: installArgs,
-    run: async (args, context) =>
-      report(context, await runPip(context, spread(args), ['install', ...optionWords(args)])),
+    run: async (args, context) => report(context, await runInstall(context, spread(args))),
   }),
   uninstall: defineFunction({
     doc: "Runs `pip uninstall`, and returns pip's `retcode`, `stdout` and `stderr`.",

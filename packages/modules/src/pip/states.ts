@@ -16,10 +16,11 @@ import {
   findPip,
   installArgs,
   listInstalled,
+  mayCheckOut,
   noPip,
-  optionWords,
   type Place,
   placeArgs,
+  runInstall,
   runPip,
 } from './tool.ts';
 
@@ -78,7 +79,7 @@ function planInstall(args: Arguments, installed: Installed | undefined): Plan<In
 
 async function install({ args, before, notes }: InstallStep, context: Context): Promise<Applied> {
   const { pkgs = [], requirements = [], editable = [] } = args;
-  const result = await runPip(context, args, ['install', ...optionWords(args)]);
+  const result = await runInstall(context, args);
   if (result.status !== 0) {
     return {
       failed: true,
@@ -122,7 +123,8 @@ async function install({ args, before, notes }: InstallStep, context: Context): 
 /** For `upgrade` and for requirements files, only pip can say whether there is anything to do. */
 async function rehearse({ args }: InstallStep, context: Context): Promise<Applied | undefined> {
   if ((!args.upgrade && !args.requirements) || args.editable || args.target) return undefined;
-  const { status, stdout } = await runPip(context, args, ['install', '--dry-run', ...optionWords(args)]);
+  if (await mayCheckOut(context, args)) return undefined;
+  const { status, stdout } = await runInstall(context, { ...args, log: undefined }, '--dry-run');
   return status === 0 && !/^Would install /m.test(stdout) ? { comment: alreadyThere(args.upgrade) } : undefined;
 }
 

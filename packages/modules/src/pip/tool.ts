@@ -47,6 +47,8 @@ const VALUED = {
   global_options: 'global-option',
 } as const;
 
+const ADDRESSES = ['index_url', 'extra_index_url', 'proxy'] as const;
+
 const declare = <Name extends string, Schema>(table: Record<Name, string>, schema: (option: string) => Schema) =>
   Object.fromEntries(Object.entries<string>(table).map(([name, option]) => [name, schema(option)])) as Record<
     Name,
@@ -115,7 +117,7 @@ export async function listUpgrades(context: ReadContext, place: Place): Promise<
   );
 }
 
-export function optionWords(request: InstallRequest): string[] {
+function optionWords(request: InstallRequest): string[] {
   const flags = (Object.keys(FLAGS) as (keyof typeof FLAGS)[])
     .filter((name) => request[name])
     .map((name) => `--${FLAGS[name]}`);
@@ -138,6 +140,19 @@ async function cacheRequirements(context: ReadContext, url: string, seen = new S
     if (!seen.has(included)) await cacheRequirements(context, included, seen);
   }
   return file.localPath;
+}
+
+/** Even a dry run checks out the editable projects that a requirements file, or one that it includes, names. */
+export async function mayCheckOut(
+  context: ReadContext,
+  { requirements = [], cwd = '/' }: InstallRequest,
+): Promise<boolean> {
+  for (const url of requirements) {
+    const path = url.startsWith('salt://') ? await cacheRequirements(context, url) : posix.resolve(cwd, url);
+    const text = context.host.files.read(path)?.toString();
+    if (text === undefined || /^\s*(-[er]|--editable|--requirement)/m.test(text)) return true;
+  }
+  return false;
 }
 
 /** Runs `pip install` or `pip uninstall`. Another user cannot read the minion's cache, and gets a copy. */
@@ -163,4 +178,14 @@ export async function runPip(
   } finally {
     for (const copy of copies) files.remove(copy);
   }
+}
+
+/** An address with a password goes through pip's environment, where other users cannot read it. */
+export function runInstall(context: Context, request: InstallRequest, ...flags: string[]): Promise<CommandResult> {
+  const readsVariables = !optionWords(request).includes('--isolated');
+  const hidden = ADDRESSES.filter((name) => readsVariables && request[name]?.some((url) => url.includes('@')));
+  const variables = hidden.map((name) => [`PIP_${name.toUpperCase()}`, request[name]?.join(' ')]);
+  const shown = { ...request, ...Object.fromEntries(hidden.map((name) => [name, undefined])) };
+  const env_vars = { ...request.env_vars, ...Object.fromEntries(variables) };
+  return runPip(context, { ...request, env_vars }, ['install', ...flags, ...optionWords(shown)]);
 }

@@ -24,7 +24,14 @@ export const repoFunctions: Record<string, FunctionDefinition> = {
     args: z.object({ repo, ...settings }),
     keywords: 'options',
     async run(args, context) {
-      const request = { ...args, name: args.repo };
+      const isDnf = (await packagesOf(context)).manager.kind === 'dnf';
+      // To change one option of a repository that is switched off does not switch it on.
+      const isOff = isDnf && /^(0|false|no|off)$/i.test(String((await reposOf(context)).describe(args.repo)?.enabled));
+      const request = {
+        ...args,
+        name: args.repo,
+        enabled: args.enabled ?? (isOff ? args.disabled === false : undefined),
+      };
       const edit = await planPresent(context, request);
       for (const warning of warningsOf(edit)) context.log.warn(warning);
       await applyEdit(context, edit);

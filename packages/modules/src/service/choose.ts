@@ -8,7 +8,7 @@ import { openSystemd } from './systemd.ts';
 /** With no systemd to talk to, only init scripts can be run, but systemctl still manages unit files. */
 function openOffline(context: ReadContext): ServiceManager {
   const [scripts, units] = [openInitScripts(context), openSystemd(context.host, true)];
-  return { ...units, isRunning: scripts.isRunning, control: scripts.control };
+  return { ...units, isRunning: scripts.isRunning, listRunning: undefined, control: scripts.control };
 }
 
 /** Decided for each call, since a run may install systemd. */

@@ -33,6 +33,13 @@ async function statusOfAll(context: Context, pattern: string): Promise<Map<Value
   return status;
 }
 
+/** A command such as `ExecStart` is printed as `{ path=/bin/x ; argv[]=/bin/x -f ; ... }`. */
+function propertyValue(key: string, text: string): Value {
+  if (['After', 'Before', 'Wants'].includes(key)) return text.split(' ').filter(Boolean);
+  const fields = /^\{ (.*) \}$/.exec(text)?.[1]?.matchAll(/([^\s=]+)=(.*?)(?: ; |$)/g);
+  return fields ? new Map(Array.from(fields, ([, field = '', value = '']) => [field, value])) : text;
+}
+
 const listing = (doc: string, setting?: string): FunctionDefinition =>
   defineFunction({ doc, args: z.object({}), run: (_args, context) => namesWith(context, setting) });
 
@@ -97,6 +104,7 @@ export const functions: Record<string, FunctionDefinition> = {
     doc: 'Returns the names of the services that run.',
     args: z.object({}),
     run: async (_args, context) =>
+      (await servicesOf(context).listRunning?.())?.sort(compareText) ??
       [...(await statusOfAll(context, '*'))].flatMap(([service, runs]) => (runs ? [service] : [])),
   }),
   status: defineFunction({
@@ -117,9 +125,10 @@ export const functions: Record<string, FunctionDefinition> = {
     run: (args, context) => maskingOf(context).isMasked(args.name, args.runtime),
   }),
   show: defineFunction({
-    doc: 'Returns the properties of a systemd unit, as text.',
+    doc: 'Returns the properties of a systemd unit: commands as mappings, `After`, `Before` and `Wants` as lists.',
     args: z.object({ name }),
-    run: (args, { host }) => showUnit(host, args.name),
+    run: async (args, { host }) =>
+      new Map(Array.from(await showUnit(host, args.name), ([key, text]) => [key, propertyValue(key, text)])),
   }),
   systemctl_reload: defineFunction({
     doc: 'Has systemd read its unit files again.',

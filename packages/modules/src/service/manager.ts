@@ -17,6 +17,10 @@ export interface ServiceManager {
   readonly masking?: Masking;
   isAvailable(name: string): Promise<boolean>;
   isRunning(name: string): Promise<boolean>;
+  /** On its way up, as is a unit that keeps failing and being restarted: it neither runs nor is dead. */
+  isStarting?(name: string): Promise<boolean>;
+  /** All that run, instances of templates included, where one question can tell. */
+  listRunning?(): Promise<string[]>;
   /** Whether it is a unit that runs once, and did so without a fault. */
   endedWell?(name: string): Promise<boolean>;
   bootSetting(name: string): Promise<BootSetting>;

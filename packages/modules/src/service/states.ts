@@ -36,6 +36,13 @@ async function inspect({ name, sig, enable }: ServiceArguments, context: ReadCon
   return { available: true, running, boot: enable === undefined ? undefined : await services.bootSetting(name) };
 }
 
+/** What is still starting has to be stopped too. */
+async function inspectForStop(args: ServiceArguments, context: ReadContext): Promise<Facts | undefined> {
+  const facts = await inspect(args, context);
+  if (!facts?.available || facts.running) return facts;
+  return { ...facts, running: (await servicesOf(context).isStarting?.(args.name)) ?? false };
+}
+
 /** An earlier state may bring the service, so a preview stays open even where its absence is no failure. */
 function planAbsent(args: ServiceArguments, done: string, isNeeded: boolean): Plan<ServiceStep> {
   const would = `Service ${args.name} not present; if created in this state run, it would have been ${done}`;
@@ -177,7 +184,7 @@ export const states: Record<string, StateDefinition> = {
     doc: 'Ensures that a service does not run.',
     args: serviceArgs,
     onWatch: reaction((_args, running) => (running ? 'stop' : undefined)),
-    inspect,
+    inspect: inspectForStop,
     plan: (args, facts) => planCondition(args, facts, false),
     apply: applyStep,
   }),

@@ -7,6 +7,7 @@ const UNIT_TYPE = /\.(service|socket|device|mount|automount|swap|target|path|tim
 const RUNNING = ['active', 'reloading', 'refreshing'];
 
 const unitOf = (name: string): string => (UNIT_TYPE.test(name) ? name : `${name}.service`);
+const nameOf = (unit: string): string => unit.replace(/\.service$/, '');
 
 /** From the table of `is-enabled` in systemctl(1). A unit that is enabled only under /run does not start at boot. */
 function bootSettingOf(state: string): BootSetting {
@@ -24,10 +25,18 @@ export async function showUnit(
     'systemctl',
     'show',
     ...keys.map((key) => `--property=${key}`),
+    // The root file system's unit is `-.mount`.
+    '--',
     unitOf(name),
   ]);
   return new Map(linesOf(output).map((line) => [line.slice(0, line.indexOf('=')), line.slice(line.indexOf('=') + 1)]));
 }
+
+/** The units that one of the keys of an [Install] section names, in the output of `systemctl cat`. */
+const installedWith = (unitText: string, keys: string): string[] =>
+  Array.from(unitText.matchAll(new RegExp(`^\\s*(?:${keys})\\s*=(.*)$`, 'gm')), ([, units = '']) =>
+    units.split(/\s+/).filter(Boolean),
+  ).flat();
 
 export async function reloadUnits(commands: CommandRunner): Promise<void> {
   await runOrFail(commands, ['systemctl', 'daemon-reload'], { failure: 'Problem performing systemctl daemon-reload' });
@@ -61,6 +70,23 @@ export function openSystemd(host: ReadOnlyHost, offline = false): ServiceManager
     return unit === undefined ? { unit: unitOf(name), state } : { unit, state: await fileState(unit) };
   }
 
+  /** `indirect` says neither yes nor no: the unit stands for those of its `Also=`, or just has a second name. */
+  async function indirectSetting(unit: string): Promise<BootSetting> {
+    const { status, stdout } = await host.commands.query(['systemctl', 'cat', unit]);
+    if (status !== 0 || stdout === '') return 'enabled';
+    if (installedWith(stdout, 'WantedBy|RequiredBy|UpheldBy').length > 0) return 'disabled';
+    const states = await Promise.all(installedWith(stdout, 'Also').map(fileState));
+    return states.includes('enabled') ? 'enabled' : states.includes('disabled') ? 'disabled' : 'static';
+  }
+
+  const activeState = async (name: string): Promise<string> =>
+    (await showUnit(host, name, ['ActiveState'])).get('ActiveState') ?? '';
+
+  async function table(...words: string[]): Promise<string[][]> {
+    const output = await queryOrFail(host.commands, ['systemctl', ...words, '--no-legend', '--no-pager', '--full']);
+    return linesOf(output).map((line) => line.trim().split(/\s+/));
+  }
+
   async function systemctl(commands: CommandRunner, words: string[]): Promise<void> {
     const result = await commands.run(['systemctl', ...words]);
     if (result.status !== 0) throw new UserError(complaintOf(result));
@@ -73,32 +99,31 @@ export function openSystemd(host: ReadOnlyHost, offline = false): ServiceManager
       if ((await fileState(unitOf(name))) !== '') return true;
       return !offline && (await showUnit(host, name, ['LoadState'])).get('LoadState') !== 'not-found';
     },
-    isRunning: async (name) => RUNNING.includes((await showUnit(host, name, ['ActiveState'])).get('ActiveState') ?? ''),
+    isRunning: async (name) => RUNNING.includes(await activeState(name)),
+    isStarting: async (name) => !offline && (await activeState(name)) === 'activating',
+    listRunning: async () =>
+      (await table('list-units', '--plain')).flatMap(([unit = '', , state = '']) =>
+        RUNNING.includes(state) ? nameOf(unit) : [],
+      ),
     async endedWell(name) {
       const shown = offline ? undefined : await showUnit(host, name, ['Type', 'Result']);
       return shown?.get('Type') === 'oneshot' && shown.get('Result') === 'success';
     },
-    bootSetting: async (name) => bootSettingOf((await resolve(name)).state),
-    async list() {
-      const output = await queryOrFail(host.commands, [
-        'systemctl',
-        'list-unit-files',
-        '--no-legend',
-        '--no-pager',
-        '--full',
-      ]);
-      return new Map(
-        linesOf(output).map((line) => {
-          const [unit = '', state = ''] = line.trim().split(/\s+/);
-          return [unit.replace(/\.service$/, ''), state.startsWith('masked') ? 'masked' : bootSettingOf(state)];
-        }),
-      );
+    async bootSetting(name) {
+      const { unit, state } = await resolve(name);
+      return state === 'indirect' ? indirectSetting(unit) : bootSettingOf(state);
     },
+    list: async () =>
+      new Map(
+        (await table('list-unit-files')).map(([unit = '', state = '']) => [
+          nameOf(unit),
+          state.startsWith('masked') ? 'masked' : bootSettingOf(state),
+        ]),
+      ),
     async control(commands, action, name, noBlock) {
       // An earlier state may just have written the unit file, which systemd does not notice by itself.
       const shown = await showUnit(host, name, ['LoadState', 'NeedDaemonReload']);
-      if (shown.get('NeedDaemonReload') === 'yes' || shown.get('LoadState') === 'not-found')
-        await reloadUnits(commands);
+      if (shown.get('NeedDaemonReload') === 'yes' || shown.get('LoadState') !== 'loaded') await reloadUnits(commands);
       await systemctl(commands, [...(noBlock ? ['--no-block'] : []), action, unitOf(name)]);
       return true;
     },

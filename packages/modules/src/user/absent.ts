@@ -1,6 +1,6 @@
 import { arg, defineState, settled } from '@saltern/engine';
 import * as z from 'zod';
-import { deleteUser, userNameArg } from './arguments.ts';
+import { deleteUser, refuseSystemHome, userNameArg } from './arguments.ts';
 import { failure, firstComplaint } from './tools.ts';
 
 export const forceArg = arg.flag.default(false).describe('Remove the user even while logged in.');
@@ -12,7 +12,10 @@ export const absent = defineState({
     purge: arg.flag.default(false).describe('Remove the home folder and the mail spool too.'),
     force: forceArg,
   }),
-  inspect: ({ name }, { host }) => host.accounts.user(name),
+  inspect({ name, purge, force }, { host }) {
+    if (purge && force) refuseSystemHome(host, name);
+    return host.accounts.user(name);
+  },
   plan({ name, purge, force }, user) {
     if (user === undefined) return settled(`User ${name} is not present`);
     const steps = [{ name, command: deleteUser(name, purge, force), preview: {} }];

@@ -1,4 +1,5 @@
-import { arg } from '@saltern/engine';
+import { UserError } from '@saltern/data';
+import { arg, type ReadOnlyHost } from '@saltern/engine';
 import * as z from 'zod';
 import { formatGecos } from './info.ts';
 import { accountName, accountNames, fieldArg } from './names.ts';
@@ -54,6 +55,16 @@ export function addUser(user: z.output<typeof newUserArgs>): AccountCommand {
 export const modifyUser = (name: string, options: readonly string[]): AccountCommand => ({
   argv: ['usermod', ...options, '--', name],
 });
+
+/** A system account's home is often `/` or /usr/sbin, which `userdel -r -f` removes whoever owns it. */
+export function refuseSystemHome({ accounts, files }: ReadOnlyHost, name: string): void {
+  const user = accounts.user(name);
+  const owner = user && files.status(user.home)?.uid;
+  if (user === undefined || owner === undefined || owner === user.uid) return;
+  if (/^(\/usr|\/var)?\/[^/]*$/.test(files.realPath(user.home))) {
+    throw new UserError(`Refusing to remove ${user.home} along with user ${name}: it is a folder of the system`);
+  }
+}
 
 export const deleteUser = (name: string, removeFiles: boolean, force: boolean): AccountCommand => ({
   argv: ['userdel', ...toggle('-r', removeFiles), ...toggle('-f', force), '--', name],

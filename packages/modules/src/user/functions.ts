@@ -3,7 +3,15 @@ import { arg, type Context, defineFunction, type FunctionDefinition, type Module
 import * as z from 'zod';
 import { forceArg } from './absent.ts';
 import { listedNames } from './account-files.ts';
-import { addUser, deleteUser, gecosPartArg, modifyUser, newUserArgs, userNameArg } from './arguments.ts';
+import {
+  addUser,
+  deleteUser,
+  gecosPartArg,
+  modifyUser,
+  newUserArgs,
+  refuseSystemHome,
+  userNameArg,
+} from './arguments.ts';
 import { formatGecos, GECOS_FIELDS, type Gecos, type UserInfo, userInfo } from './info.ts';
 import { accountName, accountNames, fieldArg, sortedNames } from './names.ts';
 import { succeeds, toggle } from './tools.ts';
@@ -72,7 +80,10 @@ export const functions: Module['functions'] = {
   delete: defineFunction({
     doc: 'Removes a user, and returns whether that worked.',
     args: userArgs.extend({ remove: arg.flag.default(false).describe('Remove the home folder too.'), force: forceArg }),
-    run: ({ name, remove, force }, context) => succeeds(context, deleteUser(name, remove, force)),
+    run({ name, remove, force }, context) {
+      if (remove && force) refuseSystemHome(context.host, name);
+      return succeeds(context, deleteUser(name, remove, force));
+    },
   }),
   rename: defineFunction({
     doc: 'Gives a user another name.',

@@ -17,7 +17,9 @@ const isLockedOut = ({ status, stderr }: CommandResult): boolean =>
 
 function repoFlags({ fromrepo, enablerepo, disablerepo, disableexcludes }: RepoChoice): string[] {
   const chosen = fromrepo ? { disablerepo: '*', enablerepo: fromrepo } : { disablerepo, enablerepo };
-  return Object.entries({ ...chosen, disableexcludes }).flatMap(([flag, value]) => (value ? `--${flag}=${value}` : []));
+  // dnf 5 has the setting but not the flag, and says `*` where dnf 4 says `all`.
+  const setopt = disableexcludes && `disable_excludes=${disableexcludes === 'all' ? 'all,*' : disableexcludes}`;
+  return Object.entries({ ...chosen, setopt }).flatMap(([flag, value]) => (value ? `--${flag}=${value}` : []));
 }
 
 function installFlags(options: InstallOptions): string[] {
@@ -37,9 +39,9 @@ function wordFor({ name, version, file }: Installable): string {
 const newestOf = (versions: Versions): Map<string, string> =>
   new Map(Array.from(versions, ([name, all]) => [name, all.at(-1) as string]));
 
-/** dnf 4 lists `name-0:1.2-3.*`, and dnf 5 `Package name: name`. */
-function parseLocks(output: string): Set<string> {
-  const found = output.matchAll(/^(?:Package name: (\S+)|([^\s!]\S*)-\d+:\S+)$/gm);
+/** dnf 4 lists `name-0:1.2-3.*`, and dnf 5 `Package name: name` above `evr = 1.2-3`. With `!`, a version is only barred. */
+export function parseLocks(output: string): Set<string> {
+  const found = output.matchAll(/^(?:Package name: (\S+)\n\w+ [^!].*|([^\s!]\S*)-\d+:\S+)$/gm);
   return new Set(Array.from(found, ([, named, locked]) => (named ?? locked) as string));
 }
 
