@@ -73,19 +73,35 @@ function saveCache(path, script) {
   }
 }
 
+const V8_FLAGS = {
+  // It only waits, and hands its jobs to other processes.
+  minion: '--optimize-for-size',
+  // Most jobs end before optimized code could repay its making. Later versions have no such flag.
+  'job-process': process.version.startsWith('v20.') ? '--interrupt-budget=1000000' : undefined,
+};
+
+/** Once a flag has changed, V8 refuses every cache, Node's own too. So what both kinds need is loaded first. */
+function tuneV8(kind) {
+  if (V8_FLAGS[kind] === undefined) return;
+  for (const id of ['node:crypto', 'node:dns/promises', 'node:os', 'node:perf_hooks', 'node:timers/promises'])
+    require(id);
+  require('node:v8').setFlagsFromString(V8_FLAGS[kind]);
+}
+
 /**
  * Runs a command with a cache of compiled code. Under a Node that has none yet, the first success leaves one.
  * `warmUp` adds this run's code to the cache in any case.
  */
 async function start(command, { warmUp = false } = {}) {
   const argv = process.argv.slice(2);
-  const path = cachePath(kindOfWork(command === 'saltern' ? argv : [command, ...argv]));
+  const kind = kindOfWork(command === 'saltern' ? argv : [command, ...argv]);
+  const path = cachePath(kind);
   const script = compile(path);
   const hasNoCache = script.cachedDataRejected === undefined;
   const doesWork = () => !argv.some((word) => /^(-h|--help|--version)$/.test(word));
   if (warmUp || (hasNoCache && doesWork() && mayMakeCache())) {
     process.on('exit', (status) => status === 0 && saveCache(path, script));
-  }
+  } else tuneV8(kind);
 
   const bundle = { exports: {} };
   const requireLazily = (id) => (COSTLY.test(id) ? requireOnFirstUse(id) : require(id));

@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { isIPv6 } from 'node:net';
 import { type Loose, pack, str, UserError, unpack, type Value } from '@saltern/data';
 import { type Identity, signWith } from '@saltern/keys';
 import { curveKeyPair, Dealer } from 'zeromq';
@@ -22,7 +21,7 @@ import {
   type RequestName,
   type RequestOf,
 } from './messages.ts';
-import { endpointOf, receiveAll, SOCKET_OPTIONS, z85 } from './sockets.ts';
+import { endpointOf, isIPv6, receiveAll, SOCKET_OPTIONS, z85 } from './sockets.ts';
 
 export interface SignIn {
   /** An IP address: ZeroMQ would resolve a name on its one I/O thread. */

@@ -1,4 +1,3 @@
-import { isIPv6 } from 'node:net';
 import type { Logger } from '@saltern/config';
 import { messageOf, pack, UserError } from '@saltern/data';
 import type { MasterKey } from '@saltern/keys';
@@ -6,7 +5,7 @@ import { Router } from 'zeromq';
 import { ROUTING_ID_BYTES } from './handshake.ts';
 import { serveMasterKey } from './key-port.ts';
 import { type BusListener, Peer } from './peer.ts';
-import { endpointOf, receiveAll, SOCKET_OPTIONS, z85 } from './sockets.ts';
+import { endpointOf, isIPv6, receiveAll, SOCKET_OPTIONS, z85 } from './sockets.ts';
 
 export interface BusServerOptions {
   readonly address: string;

@@ -1,4 +1,3 @@
-import { isIPv6 } from 'node:net';
 import { errorCode } from '@saltern/data';
 import type { Socket } from 'zeromq';
 import { MAX_MESSAGE_BYTES } from './messages.ts';
@@ -24,6 +23,9 @@ export function z85(key: Buffer): string {
   }
   return text;
 }
+
+/** Of names and addresses, only IPv6 ones hold a colon. `net.isIPv6` takes milliseconds to compile its pattern. */
+export const isIPv6 = (address: string): boolean => address.includes(':');
 
 export const endpointOf = (address: string, port: number): string =>
   `tcp://${isIPv6(address) ? `[${address}]` : address}:${port}`;

@@ -16,6 +16,7 @@ const WORDS = new Map<string, Value>([
 
 /** Longer runs of digits stay text, as converting them takes more than linear time. Python has the same limit. */
 const LONGEST_NUMBER = 4300;
+const SMALL_DECIMAL = /^[1-9]\d{0,14}$/;
 const INTEGER = /^[-+]?(?:0b[01_]+|0x[\da-fA-F_]+|0[0-7_]*|[1-9][\d_]*(?::[0-5]?\d)*)$/;
 const FLOAT =
   /^(?:(?:[-+]?\d[\d_]*\.[\d_]*|\.\d[\d_]*)(?:[eE][-+]\d+)?|[-+]?\d[\d_]*(?::[0-5]?\d)+\.[\d_]*|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
@@ -56,6 +57,7 @@ export function typePlain(text: string): Value {
     if (word !== undefined) return word;
   }
   if (text.charCodeAt(0) > 0x39 || text.length > LONGEST_NUMBER) return text;
+  if (SMALL_DECIMAL.test(text)) return Number(text);
   if (INTEGER.test(text)) return readInteger(text) ?? text;
   return FLOAT.test(text) ? (readFloat(text) ?? text) : text;
 }

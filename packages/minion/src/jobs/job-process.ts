@@ -1,4 +1,4 @@
-import { buffer } from 'node:stream/consumers';
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type JobReturn, jobOffer } from '@saltern/bus';
 import { createDaemonLogger, type Logger, restoreMinionConfig } from '@saltern/config';
@@ -32,7 +32,7 @@ async function handIn(jid: string, result: JobReturn, journal: Journal, link: Ma
 
 /** The process of one job. It does nothing until the daemon, having recorded it, has sent the whole job. */
 export async function runJobProcess(): Promise<void> {
-  const [given, offered, base] = unpack(await buffer(process.stdin)) as [Mapping, Mapping, Mapping | null];
+  const [given, offered, base] = unpack(readFileSync(0)) as [Mapping, Mapping, Mapping | null];
   const config = restoreMinionConfig(given);
   const offer = jobOffer.parse(offered);
   const log = createDaemonLogger(config.settings);
