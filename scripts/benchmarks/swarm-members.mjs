@@ -18,6 +18,7 @@ async function start() {
     const overrides = { id, root_dir: root, master, bus_port: Number(port), enable_fqdns_grains: false, grains };
     await startMinionDaemon(await loadMinionConfig({ configDir: root, overrides }), log, {
       jobCommand: [process.execPath, saltern, 'job-process'],
+      grainsCommand: [process.execPath, saltern, 'grains-process'],
     });
     await nextTurn();
   }

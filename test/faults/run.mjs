@@ -120,14 +120,13 @@ async function check(round) {
   const accounted = [];
   for await (const { minion, condition, success, return: value } of client.results(round.jid)) {
     const runs = starts.filter(([, name]) => name === minion).length;
-    const outcome = condition === 'returned' && !success ? 'refused for a full disk' : condition;
+
     accounted.push(minion);
-    count(tally.outcomes, outcome);
+    count(tally.outcomes, condition);
     assert(runs <= 1, `${minion} ran the job ${runs} times`);
     if (runs === 1 && !round.cutOff.has(minion))
       assert(success, `the return of ${minion} is lost: ${condition}, ${value}`);
     if (success) assert.deepEqual([runs, value], [1, `done by ${minion} in round ${round.number}`]);
-    else if (condition === 'returned') assert.match(value, /The job was not run.*ENOSPC/);
     else if (condition !== 'interrupted')
       assert(
         runs === 0 && ['not_connected', 'skipped'].includes(condition),

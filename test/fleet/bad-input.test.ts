@@ -19,7 +19,7 @@ test.each([
   ['salt-master', { 'master.d/a.conf': '# roots\nfile_roots: /srv\n' }, /a\.conf:2: The setting 'file_roots' must map/],
   ['salt-minion', { minion: 'id: a\n\tmaster: b\n' }, /minion:2: /],
   ['salt-minion', { minion: '- id\n' }, /minion:1: A config file must be a mapping/],
-  ['salt-minion', { minion: 'id: a\nroot_dir: ROOT\n', grains: 'a: 1\nroles: [web\n' }, /grains:\d: /],
+
   ['salt-minion', { minion: 'id: a b\nroot_dir: ROOT\n' }, /'a b' cannot be a minion's id/],
 ])('%s refuses %j in one message', async (name, files, message) => {
   const { status, stdout, stderr } = await command(name, ['-c', scratchFolder(files)]).ended;
@@ -100,6 +100,9 @@ test('a grains file that an edit breaks is reported, and the master keeps the la
     web1: expect.stringMatching(/grains:\d/),
   });
   expect(fleet.read('web1/grains')).toBe('rack: [b\n');
-  fleet.write({ 'web1/grains': 'rack: b\n' });
+  await fleet.daemons.web1.stop();
+  fleet.startMinion('web1');
+  await fleet.untilUp('web1');
+  await fleet.salt('web1', 'cmd.run', `echo 'rack: b' >${fleet.root}/web1/grains`);
   await eventually(async () => (await fleet.salt('-G', 'rack:b', 'test.ping')).status === 0);
 });

@@ -123,7 +123,7 @@ describe('options', () => {
       'step',
     );
     expect([status, fleet.started()]).toEqual([1, ['a']]);
-    expect(stderr).toMatch(/Did not pass the health check: a\nHalted, as no slot is left/);
+    expect(stderr).toMatch(/Did not pass the health check: a \(False\)\nHalted, as no slot is left/);
   });
 
   test('--batch-per keeps to its count in each rack', async () => {

@@ -44,8 +44,10 @@ export const command = (name, args, options) => launch(process.execPath, [join(D
 /** Jobs outlive their daemons, and would go on writing into a folder that is being removed. */
 function killJobsIn(root) {
   for (const folder of readdirSync(root)) {
-    const dataDir = join(root, folder, 'var/lib/saltern/minion');
-    for (const job of existsSync(dataDir) ? new Journal(dataDir).running() : []) job.signal(9);
+    const [data_dir, sock_dir] = ['var/lib/saltern/minion', 'var/run/salt/minion'].map((path) =>
+      join(root, folder, path),
+    );
+    for (const job of existsSync(sock_dir) ? new Journal({ data_dir, sock_dir }).running() : []) job.signal(9);
   }
 }
 

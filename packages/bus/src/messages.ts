@@ -19,7 +19,7 @@ const fileFacts = { size: z.int(), mode: z.int(), sha256: z.string().regex(/^[0-
 
 export const call = fields({ fun: name, args: z.array(value), kwargs: mapping });
 
-/** What a minion is told of a job. It never learns which other minions have it. */
+/** What a minion is told of a job. Of a list of minions, it learns only its own name. */
 export const jobOffer = fields({
   jid,
   calls: z.array(call).min(1),
@@ -49,7 +49,11 @@ export const REQUESTS = {
     nothing,
   ],
   /** The daemon can take jobs, and holds these: running, or finished with a return on its way. */
-  ready: [fields({ held: z.array(jid) }), nothing],
+  ready: [
+    fields({ held: z.array(jid) }),
+    /** `isNew`: its key was accepted since it last signed in, so the master has nothing of it in the mine. */
+    fields({ isNew: z.boolean() }),
+  ],
   /** Asks leave to start an offered job. A yes is in the master's store before it is given. */
   claim: [fields({ jid }), fields({ granted: z.boolean() })],
   started: [fields({ jid, pid: z.int() }), nothing],

@@ -92,6 +92,7 @@ export type JobUpdate =
       readonly done: number;
       readonly total: number;
     }
+  | { readonly type: 'unhealthy'; readonly minion: string; readonly said: string }
   | { readonly type: 'status'; readonly status: JobStatus; readonly reason?: string };
 
 export type KeyStatus = 'accepted' | 'pending' | 'rejected' | 'denied';

@@ -85,7 +85,8 @@ function settle<Schema extends z.ZodObject>(
 
   const opts: Mapping = new Map(Object.keys(schema.shape).map((key) => [key, toValue(values[key] as Loose)]));
   for (const [key, value] of [...given, ...resolved]) if (value !== null || !opts.has(key)) opts.set(key, value);
-  opts.set('__role', role);
+  // Formulas ask these to learn which features they may use.
+  opts.set('__role', role).set('__cli', given.get('__cli') ?? `salt-${role}`);
   const settings = values as z.output<Schema> & { config_dir: string };
   return { settings, opts, given: new Map([...given, ['root_dir', root]]), warnings: [] };
 }

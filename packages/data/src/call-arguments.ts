@@ -22,10 +22,12 @@ export function splitArguments(given: readonly Loose[]): { args: Value[]; kwargs
 export const joinArguments = ({ args, kwargs }: CallArguments): Value[] =>
   kwargs.size === 0 ? [...args] : [...args, new Map([...kwargs, [MARK, true]])];
 
-/** A call as it may be stored or announced: the text that `secret.seal` is given is nobody's business. */
+/** A call as it may be stored or announced: without the text of `secret.seal`, or the file that `salt-cp` carries. */
 export function withoutSecrets<Call extends CallArguments & { readonly fun: string }>(call: Call): Call {
-  if (call.fun !== 'secret.seal') return call;
   const hidden = '<redacted>';
+  if (call.fun === 'cp.recv_chunked' && call.kwargs.has('chunk'))
+    return { ...call, kwargs: new Map(call.kwargs).set('chunk', hidden) };
+  if (call.fun !== 'secret.seal') return call;
   return {
     ...call,
     args: call.args.map(() => hidden),

@@ -58,6 +58,8 @@ export interface Context extends ReadContext {
   readonly secrets: Secrets;
   /** Absent on a masterless minion. */
   readonly master?: MasterServices;
+  /** Calls one of the master's runners. Only a template that the master renders has this. */
+  readonly runner?: Functions['call'];
   /** Gives the job this exit status. It has no effect when a template or a state is the caller. */
   setExitStatus(status: number): void;
   /**

@@ -12,7 +12,7 @@ function assertMayUse(tag: string, minion: string): void {
 }
 
 /** What the master does for each message of the bus. A minion's id always comes from its session. */
-export function busListener({ settings, events, gate, presence, data, mine, jobs }: MasterParts): BusListener {
+export function busListener({ settings, events, keys, gate, presence, data, mine, jobs }: MasterParts): BusListener {
   const done = (): Record<string, never> => ({});
   return {
     onProved: (session) => void gate.admit(session),
@@ -31,7 +31,7 @@ export function busListener({ settings, events, gate, presence, data, mine, jobs
         const tag = `salt/minion/${id}/start`;
         events.emit(tag, () => ({ id, tag, cmd: '_minion_event', data: `Minion ${id} started` }));
         await jobs.reconcile(id, new Set(held));
-        return {};
+        return { isNew: keys.takeIsNew(id) };
       },
       claim: async ({ jid }, { id }) => ({ granted: await jobs.claim(id, jid) }),
       return: ({ jid, result }, { id }) => jobs.takeReturn(id, jid, result).then(done),

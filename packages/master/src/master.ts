@@ -31,7 +31,9 @@ export interface Running {
 
 type CleanUp = () => unknown;
 
-const BRIEF_USE = 'a command';
+export class StoreInUseError extends UserError {}
+
+const [DAEMON, BRIEF_USE] = ['the daemon', 'a command'];
 const WAIT_FOR_A_COMMAND_MS = 30_000;
 
 /** One process at a time owns the store: the daemon or, while that is down, a command. */
@@ -40,8 +42,8 @@ async function lockStore(dataDir: string, note: string): Promise<CleanUp> {
   for (;;) {
     const attempt = await tryLock(join(dataDir, 'daemon.lock'), note);
     if ('release' in attempt) return attempt.release;
-    if (attempt.holder.note !== BRIEF_USE || performance.now() > giveUpAt) {
-      throw new UserError(`A master with this root_dir is already running as PID ${attempt.holder.pid}`);
+    if (attempt.holder.note === DAEMON || performance.now() > giveUpAt) {
+      throw new StoreInUseError(`A master with this root_dir is already running as PID ${attempt.holder.pid}`);
     }
     await sleep(50);
   }
@@ -88,7 +90,7 @@ async function open(
 
 export function startMaster(config: MasterConfig, log: Logger, options: MasterOptions): Promise<Running> {
   const { interface: address, bus_port: port, ipv6, pki_dir, keep_jobs_seconds } = config.settings;
-  return open(config, log, options, 'the daemon', async (parts, cleanUps) => {
+  return open(config, log, options, DAEMON, async (parts, cleanUps) => {
     const key = loadMasterKey(pki_dir);
     cleanUps.push(() => parts.jobs.abandon(), expireJobs(parts.records, keep_jobs_seconds));
     await parts.jobs.recover();

@@ -28,20 +28,25 @@ export interface Assembly {
   readonly log: Logger;
   readonly remote?: Remote;
   readonly baseGrains?: BaseGrains;
+  /** In place of running `_grains/` in this process. */
+  readonly userGrains?: (core: Mapping) => Promise<Mapping>;
+  /** It looks at the machine for itself while a daemon may be running, as `salt-call` does. */
+  readonly isVisitor?: boolean;
 }
 
 /** The same parts serve a masterless minion and a connected one; only the upstream differs. */
-export function assembleMinion({ config, log, remote, baseGrains }: Assembly): AssembledMinion {
+export function assembleMinion({ config, log, remote, baseGrains, userGrains, isVisitor }: Assembly): AssembledMinion {
   const { settings } = config;
   const grains = new GrainsKeeper({
     settings,
     base: baseGrains,
+    isVisitor,
     publish: remote?.publishGrains,
     onUnpublished: (error) =>
       log.warn(`The grains are saved, and the master gets them at the next sign-in: ${messageOf(error)}`),
     async collect(isRefresh) {
       const core = await collectCoreGrains(localHost, settings);
-      const machine = new Map([...core, ...(await collectUserGrains(settings, log, core))]);
+      const machine = new Map([...core, ...(await (userGrains?.(core) ?? collectUserGrains(settings, log, core)))]);
       const source = isRefresh
         ? await loadMinionConfig({ configDir: settings.config_dir, overrides: { id: settings.id } })
         : config;
@@ -61,7 +66,7 @@ export function assembleMinion({ config, log, remote, baseGrains }: Assembly): A
     log,
     grains,
     catalog: createCatalog(settings, log),
-    runningJobs: () => new Journal(settings.data_dir).running(),
+    runningJobs: () => new Journal(settings).running(),
     secrets: {
       seal: (plaintext) => ownKey().then(({ keys, identity }) => keys.seal(identity.publicKey, plaintext)),
       open: (text, onOpened) => ownKey().then(({ keys, identity }) => keys.openTokens(identity, text, onOpened)),

@@ -57,7 +57,7 @@ export class Caller {
     const { configDir, local, settings } = this.options;
     const config = await loadMinionConfig({
       configDir,
-      overrides: { ...settings, ...(local && { file_client: 'local' }) },
+      overrides: { __cli: 'salt-call', ...settings, ...(local && { file_client: 'local' }) },
     });
     const log = createLogger({ level: config.settings.log_level, format: config.settings.log_format });
     for (const warning of config.warnings) log.warn(warning);

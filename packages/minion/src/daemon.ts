@@ -2,14 +2,14 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConnectionError } from '@saltern/bus';
 import { type Logger, type MinionConfig, minionIdFile } from '@saltern/config';
-import { describeError, UserError } from '@saltern/data';
+import { describeError, type Mapping, UserError } from '@saltern/data';
 import { makePrivateFolder, tryLock, writeAtomically } from '@saltern/disk';
 import { assembleMinion } from './assemble.ts';
+import { userGrainsApart } from './grains/apart.ts';
 import { watchGrains } from './grains/watch.ts';
 import { JobDesk } from './jobs/desk.ts';
 import { MineUpdates } from './jobs/mine-updates.ts';
 import { DaemonLink } from './remote/daemon-link.ts';
-import { pruneFileCache } from './remote/files.ts';
 import { remoteOver } from './remote/remote.ts';
 
 export interface MinionDaemon {
@@ -21,6 +21,8 @@ export interface MinionDaemon {
 export interface DaemonOptions {
   /** The command that calls `runJobProcess`. */
   readonly jobCommand: readonly string[];
+  /** The one that calls `runGrainsProcess`. */
+  readonly grainsCommand: readonly string[];
 }
 
 /** An id that was found, not given, must not change when the host's name does. */
@@ -37,7 +39,7 @@ function rememberId({ settings }: MinionConfig, log: Logger): void {
 export async function startMinionDaemon(
   config: MinionConfig,
   log: Logger,
-  { jobCommand }: DaemonOptions,
+  { jobCommand, grainsCommand }: DaemonOptions,
 ): Promise<MinionDaemon> {
   const { settings } = config;
   if (settings.file_client === 'local') {
@@ -47,18 +49,18 @@ export async function startMinionDaemon(
   }
   makePrivateFolder(settings.sock_dir);
   const link = new DaemonLink(settings, log);
-  const minion = assembleMinion({ config, log, remote: remoteOver({ config, link, isDaemon: true }) });
-  await minion.grains.current();
+  const userGrains = (core: Mapping): Promise<Mapping> => userGrainsApart(config, log, core, grainsCommand);
+  const minion = assembleMinion({ config, log, userGrains, remote: remoteOver({ config, link, isDaemon: true }) });
 
   const lock = await tryLock(join(settings.data_dir, 'daemon.lock'));
   if ('holder' in lock) throw new UserError(`A minion with this root_dir is already running as PID ${lock.holder.pid}`);
   rememberId(config, log);
   const desk = new JobDesk(minion, link, jobCommand);
-  if (desk.heldJobs().length === 0) pruneFileCache(settings.cachedir);
+
   const mine = new MineUpdates(minion, jobCommand);
 
   let lastFault: string | undefined;
-  /** A grains file that is broken by an edit leaves the master with the last good grains. */
+  /** A grains file that is broken by an edit leaves the master with the last good grains, and able to mend it. */
   async function syncGrains(again: boolean): Promise<void> {
     try {
       await minion.grains.sync(again);
@@ -76,8 +78,8 @@ export async function startMinionDaemon(
       onJob: (offer) => desk.take(offer),
       async prepare() {
         await syncGrains(true);
-        await link.request('ready', { held: desk.heldJobs() });
-        mine.begin();
+        const { isNew } = await link.request('ready', { held: desk.heldJobs() });
+        mine.begin(isNew);
       },
     })
     .finally(() => {

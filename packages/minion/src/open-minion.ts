@@ -14,7 +14,7 @@ export interface Minion {
 export async function openMinion(config: MinionConfig, log: Logger): Promise<Minion> {
   const remote = config.settings.file_client === 'local' ? undefined : await import('./remote/remote.ts');
   const link = remote?.onDemandLink(config.settings);
-  const parts = assembleMinion({ config, log, remote: link && remote?.remoteOver({ config, link }) });
+  const parts = assembleMinion({ config, log, isVisitor: true, remote: link && remote?.remoteOver({ config, link }) });
   return {
     async run(call, jid = jidAt(Date.now())) {
       await link?.open();

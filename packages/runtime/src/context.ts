@@ -86,6 +86,7 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
       catalog: parts.catalog,
       secrets: parts.secrets,
       master: upstream.master,
+      runner: parts.runner,
       runningJobs: parts.runningJobs,
       changeGrains: async (decide) => {
         await parts.grains.change(decide);

@@ -45,5 +45,6 @@ export interface MinionParts {
   readonly grains: GrainsSource;
   readonly secrets: Secrets;
   readonly upstream: Upstream;
+  readonly runner?: Context['runner'];
   runningJobs(): RunningJob[];
 }

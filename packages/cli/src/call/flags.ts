@@ -21,8 +21,6 @@ export interface CallFlags extends CommonFlags, OutputFlags {
   readonly noParse?: readonly string[];
   readonly argsStdin?: true;
   readonly profile?: true;
-  readonly logFile?: string;
-  readonly logFileLevel?: string;
 }
 
 /** Salt's flags for what is always so: there is no grains cache or return event, and a bug shows its stack trace. */
@@ -45,9 +43,7 @@ export function callCommand(): Command {
     .option('-d, --doc', 'Print the documentation of a function, a module or everything')
     .option('-V, --versions-report', 'Print the versions of Saltern and of what it runs on')
     .option('--args-stdin', 'Read more flags and arguments from standard input, one a line')
-    .option('--profile', 'After a state run, list the slowest renders and states')
-    .option('--log-file <file>', 'Log to this file too')
-    .option('--log-file-level <level>', 'What to log to that file');
+    .option('--profile', 'After a state run, list the slowest renders and states');
   for (const flag of ALWAYS_SO) command.addOption(new Option(flag).hideHelp());
   return addOutputFlags(addNoParseFlag(addSpelling(command, '--documentation', 'doc')));
 }
@@ -65,6 +61,6 @@ export const callOverrides = (flags: CallFlags): LooseRecord => ({
   pillar_roots: baseRoots(flags.pillarRoot),
   cachedir: flags.cachedir && resolve(flags.cachedir),
   auth_timeout: flags.timeout,
-  log_level_logfile: flags.logFileLevel,
+  __cli: 'salt-call',
   profile: flags.profile,
 });

@@ -19,6 +19,8 @@ export interface CommonFlags {
   readonly configDir?: string;
   readonly logLevel?: LogLevel;
   readonly logFormat?: 'text' | 'json';
+  readonly logFile?: string;
+  readonly logFileLevel?: LogLevel;
 }
 
 const USAGE_ERROR = 2;
@@ -32,6 +34,8 @@ export function createCommand(name: string, description: string): Command {
     .option('-c, --config-dir <folder>', 'Read the config from this folder, not /etc/salt')
     .addOption(new Option('-l, --log-level <level>', 'What to log to standard error').choices(LOG_LEVELS))
     .addOption(new Option('--log-format <format>', 'Log lines for people, or JSON').choices(['text', 'json']))
+    .option('--log-file <file>', 'Log to this file too')
+    .addOption(new Option('--log-file-level <level>', 'What to log to that file').choices(LOG_LEVELS))
     .allowExcessArguments(false)
     .configureOutput({ writeOut, writeErr: writeError, outputError: (text, write) => write(`${name}: ${text}`) })
     .exitOverride(({ exitCode }) => {
@@ -70,7 +74,12 @@ export const collect = (text: string, earlier: readonly string[] = []): string[]
 /** What to pass to `loadMinionConfig` or `loadMasterConfig`. An override that is `undefined` overrides nothing. */
 export const configSource = (flags: CommonFlags, overrides: LooseRecord = {}): ConfigSource => ({
   configDir: flags.configDir,
-  overrides: { log_level: flags.logLevel, log_format: flags.logFormat, ...overrides },
+  overrides: {
+    log_level: flags.logLevel,
+    log_format: flags.logFormat,
+    log_level_logfile: flags.logFileLevel,
+    ...overrides,
+  },
 });
 
 /** A command's log, on standard error and in a file if one is named. It begins with the config's warnings. */

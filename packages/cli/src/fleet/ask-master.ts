@@ -1,8 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type LocalRequestName, type LocalRequests, MasterDownError, MasterSocket } from '@saltern/client';
 import type { Logger, MasterConfig } from '@saltern/config';
 import { type Loose, pack, unpack } from '@saltern/data';
 import { loadMaster } from '@saltern/master';
 import { ownCommand } from './own-command.ts';
+
+const RETRY_MS = 200;
 
 /** Asks the master daemon or, when that is down and the request needs no minion, its store directly. */
 export async function askMaster<Name extends LocalRequestName>(
@@ -10,13 +13,14 @@ export async function askMaster<Name extends LocalRequestName>(
   log: Logger,
   name: Name,
   body: LocalRequests[Name][0],
+  triesLeft = 100,
 ): Promise<LocalRequests[Name][1][]> {
   try {
     return await new MasterSocket(config.settings.sock_dir).collect(name, body);
   } catch (error) {
     // A master that went away in the middle may have done it already.
     if (!(error instanceof MasterDownError) || error.wasReached) throw error;
-    const { answerLocally, requireRunner, withIdleMaster } = await loadMaster();
+    const { answerLocally, requireRunner, StoreInUseError, withIdleMaster } = await loadMaster();
     if ('fun' in body && !requireRunner(body.fun).worksIdle) throw error;
     const items: Loose[] = [];
     const answer = {
@@ -25,9 +29,16 @@ export async function askMaster<Name extends LocalRequestName>(
       closed: new AbortController().signal,
     };
     const options = { renderCommand: ownCommand('render-worker') };
-    await withIdleMaster(config, log, options, (parts) =>
-      answerLocally(parts, name, unpack(pack(body as Loose)), answer),
-    );
+    try {
+      await withIdleMaster(config, log, options, (parts) =>
+        answerLocally(parts, name, unpack(pack(body as Loose)), answer),
+      );
+    } catch (fault) {
+      // The daemon has the store but no socket yet, or no more.
+      if (!(fault instanceof StoreInUseError) || triesLeft === 0) throw fault;
+      await sleep(RETRY_MS);
+      return askMaster(config, log, name, body, triesLeft - 1);
+    }
     return items as LocalRequests[Name][1][];
   }
 }

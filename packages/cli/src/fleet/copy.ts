@@ -19,6 +19,7 @@ interface Source {
   readonly path: string;
   /** Where it goes under a destination that is a folder. */
   readonly name: string;
+  readonly isEmptyFolder?: boolean;
 }
 
 const CHUNK_BYTES = 8 * 2 ** 20;
@@ -28,30 +29,33 @@ function sourcesOf(path: string, chunked: boolean): Source[] {
   if (!status) throw new UserError(`There is no file ${path}`);
   if (!status.isDirectory()) return [{ path, name: basename(path) }];
   if (!chunked) throw new UserError(`${path} is a folder`, { hint: '--chunked copies folders.' });
-  const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).sort();
-  return names
-    .filter((name) => statSync(join(path, name)).isFile())
-    .map((name) => ({ path: join(path, name), name: join(basename(path), name) }));
+  return ['', ...readdirSync(path, { recursive: true, encoding: 'utf8' }).sort()].flatMap((name) => {
+    const source = { path: join(path, name), name: join(basename(path), name) };
+    const inner = statSync(source.path);
+    if (inner.isFile()) return source;
+    return inner.isDirectory() && readdirSync(source.path).length === 0 ? { ...source, isEmptyFolder: true } : [];
+  });
 }
 
 /** The arguments of `cp.recv_chunked` for each piece of a file; an empty file is one empty piece. */
-async function* piecesOf({ path }: Source): AsyncGenerator<LooseRecord> {
+async function* piecesOf({ path, isEmptyFolder }: Source): AsyncGenerator<LooseRecord> {
   const transfer = randomBytes(8).toString('hex');
   let [offset, chunk] = [0, undefined as Buffer | undefined];
-  for await (const next of createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
+  for await (const next of isEmptyFolder ? [] : createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
     if (chunk) yield { transfer, offset, chunk, last: false };
     [offset, chunk] = [offset + (chunk?.length ?? 0), next];
   }
-  yield { transfer, offset, chunk: chunk ?? new Uint8Array(), last: true };
+  yield { transfer, offset, chunk: isEmptyFolder ? undefined : (chunk ?? new Uint8Array()), last: true };
 }
 
 export function copyCommand(): Command {
   const command = createCommand('salt-cp', 'Copies files from the master to the minions that a target matches.')
     .argument('<target>')
     .argument('<paths...>', 'The files, and last the destination on the minions')
-    .option('--chunked', 'Also copy folders, make missing ones, and give files the modes that they have here')
+    .option('-n, --no-compression', 'Nothing is compressed either way')
+    .option('-C, --chunked', 'Also copy folders, make missing ones, and give files the modes that they have here')
     .option('-t, --timeout <time>', 'How long a minion may take to accept a piece', seconds);
-  return addOutputFlags(addTargetFlags(command));
+  return addOutputFlags(addTargetFlags(command, '-C'));
 }
 
 export async function run(argv: string[]): Promise<number> {
@@ -61,10 +65,10 @@ export async function run(argv: string[]): Promise<number> {
   const dest = paths.pop() as string;
   if (paths.length === 0) command.error('error: name a file and a destination');
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
-  const printer = createPrinter(config.settings, openLog(config));
+  const printer = createPrinter(config.settings, openLog(config, flags.logFile));
   const socket = new MasterSocket(config.settings.sock_dir);
   const sources = paths.flatMap((path) => sourcesOf(path, flags.chunked === true));
-  const intoFolder = sources.length > 1 || sources[0]?.path !== paths[0];
+  const intoFolder = sources.length > 1 || paths.some((path) => statSync(path).isDirectory());
 
   let targeting = targetingOf(flags, target);
   const results = new Map<Value, Value>();

@@ -15,6 +15,7 @@ export const fleetCommands: CommandTable = {
     load: () => import('./setup/completion.ts'),
   },
   complete: { summary: '', load: () => import('./setup/candidates.ts') },
+  'grains-process': { summary: '', load: () => import('./daemons/grains-process.ts') },
   'job-process': { summary: '', load: () => import('./daemons/job-process.ts') },
   'render-worker': { summary: '', load: () => import('./daemons/render-worker.ts') },
 };

@@ -105,8 +105,7 @@ const masterFingerprint = ({ pki_dir }: MasterSettings): Mapping =>
   new Map([['master.pub', fingerprintOf(loadMasterKey(pki_dir).public)]]);
 
 function noMatchText(action: KeyAction, pattern: string, statuses: readonly KeyStatus[]): string {
-  const order: KeyStatus[] =
-    action === 'delete' ? ['accepted', 'pending', 'rejected'] : ['pending', 'accepted', 'rejected', 'denied'];
+  const order: KeyStatus[] = action === 'delete' ? ['pending'] : ['pending', 'accepted', 'rejected', 'denied'];
   const kinds = order
     .filter((status) => statuses.includes(status))
     .map((status) => (status === 'pending' ? 'unaccepted' : status));
@@ -120,7 +119,7 @@ export async function run(argv: string[]): Promise<number> {
   const [verb = 'list', ...others] = VERBS.filter((each) => flags[each] !== undefined || flags[`${each}All`]);
   if (others.length > 0) command.error(`error: ${verb} and ${others.join(' and ')} cannot be done at once`);
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
-  const log = openLog(config);
+  const log = openLog(config, flags.logFile);
   const printer = createPrinter(config.settings, log);
   const say = (text: string): unknown => flags.quiet || writeOut(text);
 

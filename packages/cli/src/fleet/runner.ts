@@ -73,7 +73,7 @@ export function runnerCommand(): Command {
 export async function run(argv: string[]): Promise<number> {
   const { flags, operands } = parseCommand<RunnerFlags>(runnerCommand(), argv);
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
-  const log = openLog(config);
+  const log = openLog(config, flags.logFile);
   const printer = createPrinter(config.settings, log);
   const [fun, ...words] = operands;
   if (fun === undefined || flags.doc) return printDocs(fun ?? '', printer);

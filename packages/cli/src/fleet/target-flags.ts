@@ -16,10 +16,11 @@ const TYPES = [
 
 const keyOf = (flags: string): string => new Option(flags).attributeName();
 
-export function addTargetFlags(command: Command): Command {
+/** `takenShort` is a short flag that means something else to this command. */
+export function addTargetFlags(command: Command, takenShort?: string): Command {
   for (const [flags, , meaning] of TYPES) {
     const others = TYPES.filter(([other]) => other !== flags).map(([other]) => keyOf(other));
-    command.addOption(new Option(flags, `The target is ${meaning}`).conflicts(others));
+    command.addOption(new Option(flags.replace(`${takenShort}, `, ''), `The target is ${meaning}`).conflicts(others));
   }
   return command.option('--delimiter <text>', 'What separates the keys in a grain or pillar target, in place of :');
 }

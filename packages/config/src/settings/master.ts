@@ -13,7 +13,7 @@ export const masterSchema = z.object({
   worker_threads: kind.count
     .min(1, 'must be at least 1')
     .default(5)
-    .describe('The most processes that render pillar; never more than there are cores.'),
+    .describe('The most processes that render pillar. They are started as the load calls for.'),
   timeout: kind.seconds.default(5).describe('How long `salt` waits for a minion to take a job.'),
   gather_job_timeout: kind.seconds
     .default(10)

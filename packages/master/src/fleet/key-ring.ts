@@ -22,6 +22,7 @@ function changed({ own, denied }: Keys, action: KeyAction, key: KeyEntry): Keys 
 export class KeyRing {
   private readonly keys = new Map<string, Keys>();
   private readonly turns = new Turns();
+  private readonly newlyAccepted = new Set<string>();
   private pending = 0;
 
   private constructor(
@@ -56,6 +57,11 @@ export class KeyRing {
   statusOf(minion: string, publicKey: string): KeyStatus | undefined {
     const own = this.keys.get(minion)?.own;
     return own && (own.publicKey === publicKey ? own.status : 'denied');
+  }
+
+  /** True once after a minion's key has been accepted. */
+  takeIsNew(minion: string): boolean {
+    return this.newlyAccepted.delete(minion);
   }
 
   /** Records a key that a minion has proved to hold. */
@@ -101,6 +107,8 @@ export class KeyRing {
       minion,
       entriesOf(keys).map(({ status, publicKey }) => ({ minion, status, public_key: publicKey })),
     );
+    if (keys.own?.status !== 'accepted') this.newlyAccepted.delete(minion);
+    else if (!this.acceptedKeyOf(minion)) this.newlyAccepted.add(minion);
     this.set(minion, keys);
   }
 

@@ -1,6 +1,6 @@
 import type { Targeting as Asked } from '@saltern/client';
 import type { MasterSettings } from '@saltern/config';
-import type { Mapping } from '@saltern/data';
+import { compareText, type Mapping } from '@saltern/data';
 import { parseTarget, type Target } from '@saltern/targeting';
 import type { KeyRing } from './key-ring.ts';
 import type { MinionData } from './minion-data.ts';
@@ -18,8 +18,15 @@ export class Matcher {
   /** `missing` are the names in a list that no accepted minion has. */
   resolve(targeting: Targeting): { minions: string[]; missing: string[] } {
     const target = this.parse(targeting);
-    const missing = [...new Set(target.ids)].filter((minion) => !this.keys.acceptedKeyOf(minion));
-    return { minions: this.keys.acceptedMinions().filter((minion) => target.matches(this.subjectOf(minion))), missing };
+    if (target.ids) {
+      const named = [...new Set(target.ids)].sort(compareText);
+      const isAccepted = (minion: string): boolean => this.keys.acceptedKeyOf(minion) !== undefined;
+      return { minions: named.filter(isAccepted), missing: named.filter((minion) => !isAccepted(minion)) };
+    }
+    return {
+      minions: this.keys.acceptedMinions().filter((minion) => target.matches(this.subjectOf(minion))),
+      missing: [],
+    };
   }
 
   includes(targeting: Targeting, minion: string): boolean {

@@ -16,7 +16,7 @@ export interface MinionDataParts {
 }
 
 /** Who asks. It is checked again when a render ends, since the key may have been deleted meanwhile. */
-type Owner = { readonly id: string; readonly publicKey: string };
+type Owner = { readonly id: string; readonly publicKey: string; readonly role: 'daemon' | 'call' };
 
 const MAX_GRAINS_BYTES = 4 * 2 ** 20;
 const NOTHING = pack(new Map());
@@ -53,13 +53,16 @@ export class MinionData {
   }
 
   /** Resolves once the pillar fits the new grains. */
-  setGrains(owner: Owner, { grains, recompile, saltenv, pillarenv }: RequestOf<'grains'>): Promise<void> {
+  setGrains(owner: Owner, { grains, recompile, ...asked }: RequestOf<'grains'>): Promise<void> {
     // Pillar files often pick secrets by this grain, so it is the one that a minion may not choose.
     const packed = Buffer.from(pack(new Map(grains).set('id', owner.id)));
     if (packed.length > MAX_GRAINS_BYTES)
       throw new UserError(`A minion's grains can take at most ${MAX_GRAINS_BYTES / 2 ** 20} MiB`);
     return this.turns.take(owner.id, async () => {
       const old = this.rowOf(owner.id);
+      // The kept pillar is the daemon's, whichever environments a `salt-call` beside it asks for.
+      const kept = { saltenv: old.saltenv ?? undefined, pillarenv: old.pillarenv ?? undefined };
+      const { saltenv, pillarenv } = owner.role === 'daemon' || !this.has(owner.id) ? asked : kept;
       const row = { ...old, grains: packed, saltenv: saltenv ?? null, pillarenv: pillarenv ?? null };
       const isKnown =
         this.has(owner.id) &&
@@ -77,20 +80,36 @@ export class MinionData {
   pillar(owner: Owner, { mode, ...request }: RequestOf<'pillar'>): Promise<{ pillar: Mapping; isKept: boolean }> {
     return this.turns.take(owner.id, async () => {
       const row = this.rowOf(owner.id);
-      if (mode === 'kept' && this.has(owner.id)) return { pillar: this.pillarOf(owner.id), isKept: true };
+
       const sameSaltenv = !this.parts.settings.pillarenv_from_saltenv || (request.saltenv ?? null) === row.saltenv;
       const isKept =
         mode !== 'once' && !request.override?.size && (request.pillarenv ?? null) === row.pillarenv && sameSaltenv;
+      if (mode === 'kept' && isKept && this.has(owner.id)) return { pillar: this.pillarOf(owner.id), isKept };
       const pillar = await this.compile(row, request);
       if (isKept && !isSame(pillar, row.pillar)) await this.keep(owner, row, pillar);
       return { pillar: unpack(pillar) as Mapping, isKept };
     });
   }
 
-  /** Renders for a minion with the grains that it last sent, or with only its id. One render a minion at a time. */
-  render(minion: string, query: RenderQuery): Promise<Value> {
+  /** Compiles a minion's kept pillar again, whether or not it is connected. */
+  recompile(minion: string): Promise<void> {
     return this.turns.take(minion, async () => {
-      const row = this.rowOf(minion);
+      const [row, publicKey] = [this.rowOf(minion), this.parts.keys.acceptedKeyOf(minion)];
+      if (publicKey === undefined || !this.has(minion)) return;
+      const pillar = await this.compile(row, {
+        saltenv: row.saltenv ?? undefined,
+        pillarenv: row.pillarenv ?? undefined,
+      });
+      await this.keep({ id: minion, publicKey, role: 'call' }, row, pillar);
+    });
+  }
+
+  /** Renders for a minion with the grains that it last sent, or with only its id. One render a minion at a time. */
+  render(minion: string, query: RenderQuery, moreGrains: Mapping = new Map()): Promise<Value> {
+    return this.turns.take(minion, async () => {
+      const own = this.rowOf(minion);
+      const row =
+        moreGrains.size === 0 ? own : { ...own, grains: pack(new Map([...this.grainsOf(minion), ...moreGrains])) };
       return unpack(
         await this.run(
           row,

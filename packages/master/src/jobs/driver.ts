@@ -1,12 +1,12 @@
 import type { JobOffer, JobReturn } from '@saltern/bus';
 import { type Call, isOver, type JobUpdate } from '@saltern/client';
-import type { MasterSettings } from '@saltern/config';
+import type { Logger, MasterSettings } from '@saltern/config';
 import type { JobRecords } from '@saltern/store';
 import type { EventBus } from '../events.ts';
 import type { Presence } from '../fleet/presence.ts';
 import type { Rollout, RolloutEvent, Target } from '../rollout/machine.ts';
 import { announceBatch, announceReturn } from './announcements.ts';
-import { becomesHealthy } from './health-check.ts';
+import { becomesHealthy, type Probed } from './health-check.ts';
 import { columnsOf, type Job, updateOf } from './records.ts';
 
 export interface DriverParts {
@@ -14,8 +14,9 @@ export interface DriverParts {
   readonly presence: Presence;
   readonly events: EventBus;
   readonly settings: MasterSettings;
+  readonly log: Logger;
   /** Runs a rollout's health check once on one minion. */
-  probe(job: Job, minion: string, call: Call, signal: AbortSignal): Promise<boolean>;
+  probe(job: Job, minion: string, call: Call, signal: AbortSignal): Promise<Probed>;
   /** The job's end is in the store. */
   onOver(jid: string): void;
 }
@@ -43,7 +44,15 @@ export class JobDriver {
     private readonly isRecovered: boolean,
   ) {
     const { calls, compound, user, target, targetType } = job.request;
-    this.offer = { jid: job.jid, calls, compound, user, target, targetType } as JobOffer;
+    // A list would tell each minion of all the others, and grow with the square of the fleet.
+    this.offer = {
+      jid: job.jid,
+      calls,
+      compound,
+      user,
+      target: typeof target === 'string' ? target : [],
+      targetType,
+    } as JobOffer;
   }
 
   begin(): void {
@@ -156,7 +165,7 @@ export class JobDriver {
 
     if (condition === 'offered' && session) {
       this.after(minion, plan.timeoutMs + awayMs, { type: 'unreachable', minion, isExpected: false });
-      session.offer(this.offer);
+      session.offer(Array.isArray(this.offer.target) ? { ...this.offer, target: [minion] } : this.offer);
     } else if (condition === 'offered')
       this.handle({ type: 'unreachable', minion, isExpected: this.isExpected(minion, since) });
     else if (condition === 'parked') {
@@ -178,7 +187,13 @@ export class JobDriver {
         (signal) => probe(this.job, minion, call, signal),
         this.stopping.signal,
       );
-      void checked.then((healthy) => this.handle({ type: 'checked', minion, healthy }));
+      void checked.then(({ passed, said }) => {
+        if (!passed && !this.stopping.signal.aborted) {
+          this.parts.log.warn(`${minion} did not pass the health check of job ${this.job.jid}: ${said}`);
+          this.tell({ type: 'unhealthy', minion, said });
+        }
+        this.handle({ type: 'checked', minion, healthy: passed });
+      });
     }
   }
 

@@ -1,7 +1,30 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { TargetUpdate } from '@saltern/client';
+import { str } from '@saltern/data';
 import type { Plan } from '../rollout/plan.ts';
 
+export interface Probed {
+  readonly passed: boolean;
+  /** The start of what the check returned. */
+  readonly said: string;
+  /** The minion has no such function, so waiting will not help. */
+  readonly isHopeless?: boolean;
+}
+
 const PAUSE_MS = 1000;
+/** The last try before the timeout still gets this long to answer. */
+const LEAST_PROBE_MS = 10_000;
+const UNAVAILABLE_STATUS = 254;
+
+/** A check passes when its function succeeds and does not return False. */
+export function probedOf({ failed, value = null, retcode }: TargetUpdate): Probed {
+  const said = str(value).trim().split('\n', 1)[0]?.slice(0, 200) || `status ${retcode}`;
+  return {
+    passed: !failed && value !== false,
+    said,
+    isHopeless: retcode === UNAVAILABLE_STATUS && said.includes('is not available'),
+  };
+}
 
 /**
  * Whether a minion passes the check within the timeout and then keeps passing it for the soak time.
@@ -9,17 +32,17 @@ const PAUSE_MS = 1000;
  */
 export async function becomesHealthy(
   { timeoutMs, soakMs }: NonNullable<Plan['health']>,
-  probe: (signal: AbortSignal) => Promise<boolean>,
+  probe: (signal: AbortSignal) => Promise<Probed>,
   stopped: AbortSignal,
-): Promise<boolean> {
-  const startedAt = performance.now();
+): Promise<Probed> {
+  const giveUpAt = performance.now() + timeoutMs;
   let healthySince: number | undefined;
   while (!stopped.aborted) {
-    const passed = await probe(AbortSignal.timeout(Math.max(timeoutMs, PAUSE_MS)));
+    const probed = await probe(AbortSignal.timeout(Math.ceil(Math.max(giveUpAt - performance.now(), LEAST_PROBE_MS))));
     const now = performance.now();
-    healthySince = passed ? (healthySince ?? now) : undefined;
-    if (healthySince === undefined ? now - startedAt >= timeoutMs : now - healthySince >= soakMs) return passed;
+    healthySince = probed.passed ? (healthySince ?? now) : undefined;
+    if (healthySince === undefined ? probed.isHopeless || now >= giveUpAt : now - healthySince >= soakMs) return probed;
     await sleep(PAUSE_MS, undefined, { ref: false });
   }
-  return false;
+  return { passed: false, said: 'the job ended' };
 }

@@ -4,6 +4,7 @@ import { jidAt, UserError } from '@saltern/data';
 import { Rollout, type Target } from '../rollout/machine.ts';
 import { announceBatch, announceJob, announceReturn } from './announcements.ts';
 import { type DriverParts, JobDriver } from './driver.ts';
+import { type Probed, probedOf } from './health-check.ts';
 import { acceptedOf, columnsOf, holdsSecrets, type Job, jobOfRow, rowOfJob, targetOfRow } from './records.ts';
 import { type SelectionParts, select } from './selection.ts';
 
@@ -162,8 +163,7 @@ export class Jobs {
     }
   }
 
-  /** A check passes when the function succeeds and does not return False. */
-  private probe({ jid, request }: Job, minion: string, call: Call, signal: AbortSignal): Promise<boolean> {
+  private probe({ jid, request }: Job, minion: string, call: Call, signal: AbortSignal): Promise<Probed> {
     const check = {
       target: [minion],
       targetType: 'list',
@@ -173,11 +173,10 @@ export class Jobs {
       batchSafeLimit: 0,
     };
     return new Promise((resolve) => {
-      const fail = (): void => resolve(false);
+      const fail = (): void => resolve({ passed: false, said: 'it did not answer' });
       signal.addEventListener('abort', fail);
       const watcher = (update: JobUpdate): void => {
-        if (update.type === 'target' && update.condition === 'returned')
-          resolve(!update.failed && update.value !== false);
+        if (update.type === 'target' && update.condition === 'returned') resolve(probedOf(update));
         else if (update.type === 'status') fail();
       };
       this.submit(check, watcher, jid).then((driver) => driver ?? fail(), fail);

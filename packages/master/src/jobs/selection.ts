@@ -24,6 +24,9 @@ export interface Selection {
   readonly missing: string[];
 }
 
+/** Each minion is sent a copy, so a job with large arguments goes to only so many at once. */
+const MAX_OFFERED_BYTES = 256 * 2 ** 20;
+
 function randomOf(minions: readonly string[], count: number): string[] {
   const drawn = minions.map((minion) => ({ minion, lot: randomInt(2 ** 47) })).sort((a, b) => a.lot - b.lot);
   return drawn
@@ -34,7 +37,8 @@ function randomOf(minions: readonly string[], count: number): string[] {
 
 /** Who gets a job, and by what plan. */
 export function select(request: JobRequest, { matcher, data, presence, settings }: SelectionParts): Selection {
-  if (pack([request.calls, request.target, request.user]).length > MAX_MESSAGE_BYTES / 2) {
+  const bytes = pack([request.calls, request.user, typeof request.target === 'string' && request.target]).length;
+  if (bytes > MAX_MESSAGE_BYTES / 2) {
     throw new UserError(`A job's arguments can take at most ${MAX_MESSAGE_BYTES / 2 ** 21} MiB`);
   }
   const matched = matcher.resolve(request);
@@ -52,5 +56,10 @@ export function select(request: JobRequest, { matcher, data, presence, settings 
   });
   const reachable = targets.filter(({ failed }) => !failed).length;
   for (const minion of missing) targets.push({ minion, group: '', condition: 'not_connected', failed: true });
-  return { plan: planOf(request, settings, { all: targets.length, reachable }), targets, minions, missing };
+  return {
+    plan: planOf(request, settings, { all: targets.length, reachable, atOnce: Math.floor(MAX_OFFERED_BYTES / bytes) }),
+    targets,
+    minions,
+    missing,
+  };
 }

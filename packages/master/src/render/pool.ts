@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { MasterConfig } from '@saltern/config';
-import { pack, UserError } from '@saltern/data';
+import { messageOf, pack, UserError } from '@saltern/data';
 import type { RenderTask, WorkerMessage } from './tasks.ts';
 
 interface Pending {
@@ -65,14 +65,24 @@ export class RenderPool {
     const [oldest] = this.waiting;
     const isStarting = [...this.workers].some(({ isStarted }) => !isStarted);
     if (!oldest || isStarting || this.growth || this.workers.size >= this.config.settings.worker_threads) return;
-    if (this.workers.size === 0) this.start();
+    if (this.workers.size === 0) this.tryToStart();
     else {
       this.growth = setTimeout(() => {
         this.growth = undefined;
         const waitedMs = performance.now() - (this.waiting[0]?.since ?? Infinity);
-        if (waitedMs >= GROW_AFTER_MS) this.start();
+        if (waitedMs >= GROW_AFTER_MS) this.tryToStart();
         else this.dispatch();
       }, GROW_AFTER_MS);
+    }
+  }
+
+  private tryToStart(): void {
+    try {
+      this.start();
+    } catch (error) {
+      if (this.workers.size > 0) return;
+      const fault = new UserError(`the process that renders on the master could not run: ${messageOf(error)}`);
+      for (const task of this.waiting.splice(0)) task.reject(fault);
     }
   }
 

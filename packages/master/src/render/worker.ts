@@ -1,4 +1,5 @@
 import { on } from 'node:events';
+import { currentUser, MasterSocket } from '@saltern/client';
 import {
   configForRendering,
   createDaemonLogger,
@@ -8,7 +9,14 @@ import {
 } from '@saltern/config';
 import { describeError, type Loose, type Mapping, pack, UserError, unpack } from '@saltern/data';
 import type { Catalog } from '@saltern/engine';
-import { createCatalog, ownRoots, partsOnMaster, TOP_FILE_SETTINGS, topsOnMaster } from '@saltern/runtime';
+import {
+  createCatalog,
+  ownRoots,
+  type PartsWithoutUpstream,
+  partsOnMaster,
+  TOP_FILE_SETTINGS,
+  topsOnMaster,
+} from '@saltern/runtime';
 import { sealFor } from '../sealing.ts';
 import type { RenderQuery, RenderTask, WorkerMessage } from './tasks.ts';
 
@@ -21,7 +29,17 @@ async function perform(packed: Uint8Array, config: MasterConfig, log: Logger, ca
   } = Object.fromEntries(unpack(packed) as Mapping) as Omit<RenderTask, 'query'> & { query: Mapping };
   const query = Object.fromEntries(asked) as RenderQuery;
   const seal = async (plaintext: string): Promise<string> => sealFor(id, publicKey, plaintext);
-  const parts = partsOnMaster(config, log, catalog, { id, grains: unpack(grains) as Mapping, seal });
+  const parts: PartsWithoutUpstream = {
+    ...partsOnMaster(config, log, catalog, { id, grains: unpack(grains) as Mapping, seal }),
+    async runner(fun, args, kwargs) {
+      // These would wait for the very render that calls them.
+      if (/^(pillar|saltclass)\.|^cache\.clear_(pillar|all)$/.test(fun))
+        throw new UserError(`${fun} cannot be called while pillar is being compiled`);
+      return (
+        await new MasterSocket(config.settings.sock_dir).ask('runner', { fun, args, kwargs, user: currentUser() })
+      ).value;
+    },
+  };
   if (query.kind === 'saltclass') return ownRoots(parts).saltclass(query);
   if (query.kind === 'pillar') {
     const { saltenv, pillarenv, override } = query;

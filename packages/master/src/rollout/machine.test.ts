@@ -62,6 +62,12 @@ test.each([
     [gone('a', true), ok('b'), ok('c'), on('connected', 'a')],
     'running: offered returned returned',
   ],
+  [
+    'a budget lets a step end with a silent minion',
+    { sizes: [1, 2], maxFailures: 1 },
+    silent('a'),
+    'running: silent offered waiting',
+  ],
   ['a slot rests', { restMs: 1 }, [ok('a')], 'running: returned waiting waiting'],
   [
     'nothing rests after the last start',

@@ -175,12 +175,14 @@ export class Rollout {
 
   /** Each size but the last is a step that must end before the next begins. The last is a sliding window. */
   private freeSlots(): number {
-    const { started, slots } = this.counts;
+    const { started, slots, busy, resting } = this.counts;
     let stepStart = 0;
     for (const [index, size] of this.plan.sizes.entries()) {
       const isLast = index === this.plan.sizes.length - 1;
       if (isLast || started < stepStart + size) {
-        if (index > 0 && started === stepStart && slots > 0) return 0;
+        // A silent or unhealthy canary ends the rollout, unless the operator has said how many failures may pass.
+        const unfinished = this.plan.maxFailures === undefined ? slots : busy + resting;
+        if (index > 0 && started === stepStart && unfinished > 0) return 0;
         return isLast ? size - slots : Math.min(size - slots, stepStart + size - started);
       }
       stepStart += size;

@@ -55,12 +55,15 @@ function maxFailuresOf(text: string, total: number): number {
 export function planOf(
   request: JobRequest,
   settings: MasterSettings,
-  counts: { all: number; reachable: number },
+  counts: { all: number; reachable: number; atOnce: number },
 ): Plan {
   const { batchSafeLimit = settings.batch_safe_limit, batchSafeSize = settings.batch_safe_size, healthCheck } = request;
   const batch = request.batch ?? (batchSafeLimit > 0 && counts.all >= batchSafeLimit ? batchSafeSize : undefined);
   if (!healthCheck && (request.soakSeconds !== undefined || request.healthTimeoutSeconds !== undefined)) {
     throw new UserError('--soak and --health-timeout need a --health-check');
+  }
+  if (batch === undefined && request.batchPer === undefined && request.maxFailures !== undefined) {
+    throw new UserError('--max-failures needs -b or --batch-per: without them, every minion starts at once');
   }
   const health = healthCheck && {
     call: { ...healthCheck, args: [...healthCheck.args] },
@@ -69,7 +72,9 @@ export function planOf(
   };
   return {
     batched: batch !== undefined || request.batchPer !== undefined,
-    sizes: batch === undefined ? [counts.all] : batchSizes(batch, counts.reachable),
+    sizes: (batch === undefined ? [counts.all] : batchSizes(batch, counts.reachable)).map((size) =>
+      Math.min(size, counts.atOnce),
+    ),
     failhard: request.failhard ?? false,
     maxFailures: request.maxFailures === undefined ? undefined : maxFailuresOf(request.maxFailures, counts.all),
     perGroup: request.batchPer === undefined ? undefined : batchPerOf(request.batchPer).most,

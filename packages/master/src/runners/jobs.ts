@@ -13,7 +13,7 @@ import {
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
 import { type Job, jobOfRow, resultOfRow, shownCall } from '../jobs/records.ts';
-import { requireJob } from '../jobs/watching.ts';
+
 import { jidArgument } from './arguments.ts';
 import { defineRunner, type RunnerContext, RunnerResult, type Runners } from './define.ts';
 
@@ -96,6 +96,12 @@ async function detailsOf(job: Job, { records }: RunnerContext): Promise<LooseRec
   return { jid: job.jid, ...summaryOf(job), Minions: minions, Result: results };
 }
 
+async function detailsOrAbsence(jid: string, context: RunnerContext): Promise<LooseRecord> {
+  const row = await context.records.find(jid);
+  if (row) return detailsOf(jobOfRow(row), context);
+  return { jid, Error: 'Cannot contact returner or no job with this jid', StartTime: timeOfJid(jid), Result: {} };
+}
+
 const oneJob = z.object({ jid: jidArgument });
 
 export const jobRunners: Runners = {
@@ -155,7 +161,7 @@ export const jobRunners: Runners = {
     doc: 'A job with its minions and their returns.',
     worksIdle: true,
     args: oneJob,
-    run: async ({ jid }, context) => detailsOf(await requireJob(context.records, jid), context),
+    run: ({ jid }, context) => detailsOrAbsence(jid, context),
   }),
 
   'jobs.print_job': defineRunner({
@@ -163,7 +169,7 @@ export const jobRunners: Runners = {
     worksIdle: true,
     args: oneJob,
     async run({ jid }, context) {
-      return { [jid]: { ...(await detailsOf(await requireJob(context.records, jid), context)), jid: undefined } };
+      return { [jid]: { ...(await detailsOrAbsence(jid, context)), jid: undefined } };
     },
   }),
 

@@ -1,5 +1,5 @@
 import { SALTERN_VERSION } from '@saltern/config';
-import { type Loose, mapping, str } from '@saltern/data';
+import { type Loose, mapping, str, UserError } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
 import { targetArguments, targetingOf } from './arguments.ts';
@@ -10,6 +10,7 @@ const presenceArguments = z.object({
   timeout: arg.number
     .optional()
     .describe('How long to wait for minions that are signing in; else the `timeout` setting.'),
+  gather_job_timeout: arg.number.optional().describe('No job is sent, so there is none to wait for.'),
 });
 
 type Status = { up: string[]; down: string[] };
@@ -36,7 +37,24 @@ export const manageRunners: Runners = {
   'manage.up': up,
   'manage.alived': up,
   'manage.present': up,
-  'manage.down': down,
+  'manage.down': defineRunner({
+    doc: down.doc,
+    args: presenceArguments.extend({ removekeys: arg.flag.default(false).describe('Deletes their keys.') }),
+    async run(args, context) {
+      const { keys, gate, presence } = context;
+      const absent = (await statusOf(args, context)).down;
+      if (!args.removekeys) return absent;
+      if (absent.some((minion) => presence.isExpected(minion))) {
+        throw new UserError('Minions are still signing in, so no key was deleted', { hint: 'Try again in a minute.' });
+      }
+      const gone = new Set(absent);
+      await gate.changeKeys(
+        'delete',
+        keys.entries().filter(({ minion }) => gone.has(minion)),
+      );
+      return absent;
+    },
+  }),
   'manage.not_alived': down,
   'manage.not_present': down,
 

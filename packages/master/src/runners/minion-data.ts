@@ -22,6 +22,24 @@ function byMinion(
   });
 }
 
+type Action = (minion: string, context: RunnerContext) => Promise<void>;
+
+const clearMine: Action = (minion, { mine }) => mine.change(minion, { remove: 'all', store: [] });
+const recompile: Action = (minion, { data }) => data.recompile(minion);
+
+function forEach(doc: string, ...actions: Action[]): RunnerDefinition {
+  return defineRunner({
+    doc,
+    worksIdle: true,
+    args: z.object({ tgt: targetArgument.describe('The minions.'), tgt_type: targetType }),
+    async run(args, context) {
+      const { minions } = context.matcher.resolve(targetingOf(args));
+      await Promise.all(minions.flatMap((minion) => actions.map((act) => act(minion, context))));
+      return true;
+    },
+  });
+}
+
 export const minionDataRunners: Runners = {
   'cache.grains': byMinion('The grains that each minion last sent.', (minion, { data }) => data.grainsOf(minion)),
   'cache.pillar': byMinion('The pillar that was last compiled for each minion.', (minion, { data }) =>
@@ -29,17 +47,13 @@ export const minionDataRunners: Runners = {
   ),
   'cache.mine': byMinion('What each minion has in the mine.', (minion, { mine }) => mine.of(minion)),
 
-  'cache.clear_mine': defineRunner({
-    doc: "Removes minions' entries from the mine.",
-    worksIdle: true,
-    args: z.object({ tgt: targetArgument.describe('The minions.'), tgt_type: targetType }),
-    async run(args, { matcher, mine }) {
-      await Promise.all(
-        matcher.resolve(targetingOf(args)).minions.map((minion) => mine.change(minion, { remove: 'all', store: [] })),
-      );
-      return true;
-    },
-  }),
+  'cache.clear_mine': forEach("Removes minions' entries from the mine.", clearMine),
+  'cache.clear_pillar': forEach("Replaces minions' kept pillar by one that is compiled now.", recompile),
+  'cache.clear_all': forEach(
+    'Both of those. Grains stay, as the master always has the current ones.',
+    clearMine,
+    recompile,
+  ),
 
   'mine.get': defineRunner({
     doc: 'What the targeted minions have in the mine under a name.',

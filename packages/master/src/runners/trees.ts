@@ -16,8 +16,11 @@ export const treeRunners: Runners = {
       minion: minion.default('*'),
       saltenv: arg.text.optional().describe('The environment that `pillarenv_from_saltenv` follows.'),
       pillarenv: arg.text.optional().describe('The one pillar environment to use.'),
+      grains: arg.mapping.describe("Any other keyword is a grain, laid over the minion's."),
     }),
-    run: ({ minion: id, ...environments }, { data }) => data.render(id, { kind: 'pillar', ...environments }),
+    keywords: 'grains',
+    run: ({ minion: id, grains, ...environments }, { data }) =>
+      data.render(id, { kind: 'pillar', ...environments }, grains),
   }),
 
   'saltclass.tree': defineRunner({
@@ -34,6 +37,13 @@ export const treeRunners: Runners = {
     outputter: 'tree',
     args: z.object({ minion, key: arg.text.optional().describe('Only the values at or under this path.') }),
     run: (args, { data }) => data.render(args.minion, { kind: 'saltclass', view: 'explain', key: args.key }),
+  }),
+
+  'fileserver.update': defineRunner({
+    doc: 'Returns True: the file roots are read at every request, so an edit is served at once.',
+    worksIdle: true,
+    args: z.object({}),
+    run: () => true,
   }),
 
   'fileserver.envs': defineRunner({

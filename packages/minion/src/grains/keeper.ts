@@ -1,8 +1,8 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MinionSettings } from '@saltern/config';
-import { clone, equals, type Mapping } from '@saltern/data';
+import { clone, equals, type Mapping, pack } from '@saltern/data';
 import { makePrivateFolder, readIfPresent, withLock, writeAtomically } from '@saltern/disk';
 import type { GrainsSource } from '@saltern/runtime';
 import { packStored, unpackStored } from '../stored.ts';
@@ -24,6 +24,8 @@ export interface GrainsKeeperOptions {
   readonly base?: BaseGrains;
   /** Gives the master these grains. Absent without a master. */
   readonly publish?: (grains: Mapping) => Promise<void>;
+  /** Its own look at the machine and the config may be newer than the daemon's. */
+  readonly isVisitor?: boolean;
   readonly onUnpublished?: (error: unknown) => void;
 }
 
@@ -112,7 +114,19 @@ export class GrainsKeeper implements GrainsSource {
     if (this.options.publish && this.published !== (await this.current())) await withLock(this.lock, () => this.send());
   }
 
+  /** Has the daemon look again too, or it and the master would disagree. The stamp says what was seen, so once is enough. */
+  private async shareWhatWasSeen(): Promise<void> {
+    const { machine, configured, stamp: old } = await this.base();
+    const stamp = createHash('sha256')
+      .update(pack([new Map(machine).set('pid', null), configured]))
+      .digest('hex');
+    if (stamp === old) return;
+    writeAtomically(this.stampFile, stamp, { durable: false });
+    this.collecting = { stamp, base: Promise.resolve({ machine, configured, stamp }) };
+  }
+
   private async send(): Promise<void> {
+    if (this.options.publish && this.options.isVisitor && !this.published) await this.shareWhatWasSeen();
     const grains = await this.current();
     if (grains === this.published) return;
     await this.options.publish?.(grains);

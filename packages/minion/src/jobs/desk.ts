@@ -17,6 +17,7 @@ const URGENT = /^saltutil\.(kill_job|term_job|signal_job|kill_all_jobs|term_all_
 
 const DEFAULT_CONCURRENCY = 64;
 const MAX_QUEUED = 1000;
+const CLAIM_INLINE_AFTER_MS = 1000;
 
 /** Takes the master's offers and sees each job through, to the moment when the master has stored its return. */
 export class JobDesk {
@@ -30,8 +31,8 @@ export class JobDesk {
     private readonly link: DaemonLink,
     private readonly jobCommand: readonly string[],
   ) {
-    const { data_dir, process_count_max } = minion.config.settings;
-    this.journal = new Journal(data_dir);
+    const { process_count_max } = minion.config.settings;
+    this.journal = new Journal(minion.config.settings);
     this.queue = new PQueue({ concurrency: process_count_max > 0 ? process_count_max : DEFAULT_CONCURRENCY });
     this.builtIn = { ...minion, catalog: createBuiltInCatalog() };
     for (const jid of this.journal.jids()) void this.see(jid, () => adopt(this.journal, jid));
@@ -59,8 +60,17 @@ export class JobDesk {
   }
 
   private async answerInline(offer: JobOffer): Promise<void> {
-    const result = await execute(this.builtIn, offer);
-    await this.link.request('return', { jid: offer.jid, result }).catch(() => {});
+    const { jid } = offer;
+    const executing = execute(this.builtIn, offer);
+    // One that waits for the master's renders claims its job after all, or it would be taken for undelivered.
+    let isClaimed = false;
+    const claim = setTimeout(() => {
+      isClaimed = true;
+      void this.see(jid, () => this.link.insist('claim', { jid }).then(() => executing));
+    }, CLAIM_INLINE_AFTER_MS);
+    const result = await executing;
+    clearTimeout(claim);
+    if (!isClaimed) await this.link.request('return', { jid, result }).catch(() => {});
   }
 
   private async claimAndRun(offer: JobOffer): Promise<JobReturn | undefined> {

@@ -8,6 +8,7 @@ import { assembleMinion } from '../assemble.ts';
 import type { BaseGrains } from '../grains/keeper.ts';
 import type { MasterLink } from '../remote/link.ts';
 import { onDemandLink, remoteOver } from '../remote/remote.ts';
+import { surviveStrayErrors } from '../stray-errors.ts';
 import { execute } from './execute.ts';
 import { Journal } from './journal.ts';
 
@@ -37,7 +38,8 @@ export async function runJobProcess(): Promise<void> {
   const offer = jobOffer.parse(offered);
   const log = createDaemonLogger(config.settings);
   const link = onDemandLink(config.settings);
-  const journal = new Journal(config.settings.data_dir);
+  const journal = new Journal(config.settings);
+  surviveStrayErrors(log);
   watchProcessGroups((groups) => journal.recordCommands(offer.jid, groups));
 
   const baseGrains = base ? (Object.fromEntries(base) as BaseGrains) : undefined;

@@ -21,20 +21,23 @@ function signalIfAlive(mark: string, signal: number, wholeGroup: boolean): void 
  * with its process, `JID.commands` with the commands that it is running, and at its end `JID.return`: the outbox.
  */
 export class Journal {
-  private readonly folder: string;
+  private readonly outbox: string;
+  /** Usually in memory, so that a job can still start on a full disk, such as the one that will make room. */
+  private readonly processes: string;
 
-  constructor(dataDir: string) {
-    this.folder = join(dataDir, 'jobs');
+  constructor({ data_dir, sock_dir }: { readonly data_dir: string; readonly sock_dir: string }) {
+    this.outbox = join(data_dir, 'jobs');
+    this.processes = join(sock_dir, 'jobs');
   }
 
   jids(): string[] {
-    const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
+    const names = [this.outbox, this.processes].filter(existsSync).flatMap((folder) => readdirSync(folder));
     return [...new Set(names.flatMap((name) => /^(\d{20})\.(job|return)$/.exec(name)?.[1] ?? []))].sort();
   }
 
   /** It need not outlast a power cut: the master has the claim, and calls a job that we have lost interrupted. */
   recordStart(jid: string, pid: number, description: Mapping): void {
-    makePrivateFolder(this.folder);
+    makePrivateFolder(this.processes);
     writeAtomically(this.fileOf(jid, 'job'), packStored([markOf(pid), description]), { durable: false });
   }
 
@@ -47,7 +50,7 @@ export class Journal {
   }
 
   recordReturn(jid: string, result: JobReturn): void {
-    makePrivateFolder(this.folder);
+    makePrivateFolder(this.outbox);
     writeAtomically(this.fileOf(jid, 'return'), packStored(result));
   }
 
@@ -93,6 +96,6 @@ export class Journal {
   }
 
   private fileOf(jid: string, part: string): string {
-    return join(this.folder, `${jid}.${part}`);
+    return join(part === 'return' ? this.outbox : this.processes, `${jid}.${part}`);
   }
 }

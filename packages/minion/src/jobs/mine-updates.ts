@@ -1,4 +1,4 @@
-import { describeError, jidAt, str } from '@saltern/data';
+import { describeError, jidAt, str, UserError } from '@saltern/data';
 import type { AssembledMinion } from '../assemble.ts';
 import { Journal } from './journal.ts';
 import { runInProcess } from './supervise.ts';
@@ -9,18 +9,20 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export class MineUpdates {
   private timer?: NodeJS.Timeout;
   private isUpdating = false;
+  private isSent = false;
 
   constructor(
     private readonly minion: AssembledMinion,
     private readonly command: readonly string[],
   ) {}
 
-  begin(): void {
+  /** At each sign-in. */
+  begin(isNewToTheMaster: boolean): void {
     const { mine_enabled, mine_interval } = this.minion.config.settings;
-    if (this.timer || !mine_enabled) return;
+    if (!mine_enabled) return;
     const everyMs = Math.min(Math.max(mine_interval * 60_000, 1000), LONGEST_TIMER_MS);
-    this.timer = setInterval(() => void this.update(), everyMs).unref();
-    void this.update();
+    this.timer ??= setInterval(() => void this.update(), everyMs).unref();
+    if (isNewToTheMaster || !this.isSent) void this.update();
   }
 
   stop(): void {
@@ -31,9 +33,11 @@ export class MineUpdates {
     if (this.isUpdating) return;
     this.isUpdating = true;
     const { config, log, grains, upstream } = this.minion;
-    const journal = new Journal(config.settings.data_dir);
-    const jid = jidAt(Date.now());
+    const journal = new Journal(config.settings);
+    // A master counts a millisecond's ids up from 0, so this is none of its.
+    const jid = jidAt(Date.now(), 999);
     try {
+      this.isSent = true;
       // Most minions have no mine, and should not start a process to learn that.
       if (config.settings.mine_functions.size === 0 && !(await upstream.pillar({}, 'kept')).has('mine_functions'))
         return;
@@ -45,9 +49,10 @@ export class MineUpdates {
         command: this.command,
         baseGrains: await grains.base(),
       });
-      if (retcode !== 0) log.warn(`The mine was not updated: ${str(value)}`);
       journal.forget(jid);
+      if (retcode !== 0) throw new UserError(str(value));
     } catch (error) {
+      this.isSent = false;
       log.warn(`The mine was not updated: ${describeError(error)}`);
     } finally {
       this.isUpdating = false;

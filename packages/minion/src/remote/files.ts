@@ -1,5 +1,15 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { closeSync, fsyncSync, openSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  fsyncSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import type { FileFacts } from '@saltern/bus';
 import { UserError } from '@saltern/data';
@@ -8,7 +18,8 @@ import type { FileTree, TreeFile, TreeListing } from '@saltern/tree';
 import type { MasterLink } from './link.ts';
 
 const TRIES_AGAINST_AN_EDIT = 3;
-const KEPT_MS = 30 * 86_400_000;
+const DAY_MS = 86_400_000;
+const KEPT_UNUSED_MS = 4 * DAY_MS;
 
 /** Files are named by their SHA-256, so a cached one is never stale and no name from the master becomes a path. */
 const cacheFolderOf = (cachedir: string): string => join(cachedir, 'saltern-files');
@@ -24,6 +35,7 @@ export class RemoteFiles implements FileTree {
   private readonly found = new Map<string, Promise<TreeFile | undefined>>();
   private readonly listings = new Map<string, Promise<TreeListing>>();
   private readonly listedFacts = new Map<string, FileFacts>();
+  private isPruned = false;
   private names?: Promise<readonly string[]>;
 
   constructor(
@@ -56,7 +68,9 @@ export class RemoteFiles implements FileTree {
       const facts = listed ?? (await this.link.request('find', { saltenv, path })).facts;
       if (!facts) return undefined;
       const localPath = join(this.folder, facts.sha256);
-      const isCached = statSync(localPath, { throwIfNoEntry: false })?.size === facts.size;
+      const cached = statSync(localPath, { throwIfNoEntry: false });
+      const isCached = cached?.size === facts.size;
+      if (isCached && Date.now() - cached.mtimeMs > DAY_MS) utimesSync(localPath, new Date(), new Date());
       if (isCached || (await this.download(saltenv, path, facts, localPath))) {
         return { localPath, size: facts.size, mode: facts.mode, sha256: () => facts.sha256 };
       }
@@ -70,7 +84,9 @@ export class RemoteFiles implements FileTree {
     { size, sha256 }: FileFacts,
     localPath: string,
   ): Promise<boolean> {
-    const temporary = join(makePrivateFolder(this.folder), `${randomBytes(8).toString('hex')}.tmp`);
+    if (!this.isPruned) prune(makePrivateFolder(this.folder));
+    this.isPruned = true;
+    const temporary = join(this.folder, `${randomBytes(8).toString('hex')}.tmp`);
     const descriptor = openSync(temporary, 'wx', 0o600);
     const hash = createHash('sha256');
     try {
@@ -92,11 +108,10 @@ export class RemoteFiles implements FileTree {
   }
 }
 
-/** Drops what was fetched long ago; whatever is still in use is fetched again. */
-export function pruneFileCache(cachedir: string): void {
-  const folder = makePrivateFolder(cacheFolderOf(cachedir));
+/** Before the cache grows, it drops what no job has used for some days, such as files' earlier versions. */
+function prune(folder: string): void {
   for (const name of readdirSync(folder)) {
-    const fetchedMs = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-    if (Date.now() - fetchedMs > KEPT_MS) rmSync(join(folder, name), { force: true });
+    const usedMs = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+    if (Date.now() - usedMs > KEPT_UNUSED_MS) rmSync(join(folder, name), { force: true });
   }
 }

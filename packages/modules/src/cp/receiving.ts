@@ -17,7 +17,11 @@ export const functions = {
     args: z.object({
       dest: arg.text.describe('A file, or a folder to put `name` in.'),
       name: arg.text.describe("The file's path under a `dest` that is a folder."),
-      chunk: z.instanceof(Uint8Array, { error: 'must be bytes' }).meta({ type: 'bytes' }).describe('The piece.'),
+      chunk: z
+        .instanceof(Uint8Array, { error: 'must be bytes' })
+        .meta({ type: 'bytes' })
+        .optional()
+        .describe('The piece. Without one, an empty folder is made.'),
       transfer: z.string().regex(/^\w+$/, 'must be a word').describe('The same for all pieces of a file.'),
       offset: arg.integer.describe('How many bytes came before it.'),
       last: arg.flag.describe('No piece follows.'),
@@ -30,6 +34,10 @@ export const functions = {
       const path = dest.endsWith('/') || files.status(dest)?.kind === 'directory' ? join(dest, name) : dest;
       if (!makedirs && !files.status(dirname(path)))
         throw new UserError('Destination unavailable', { hint: `There is no folder ${dirname(path)}.` });
+      if (!chunk) {
+        makeFolders(path, context);
+        return new Map([[path, true]]);
+      }
       const gathered = join(makePrivateFolder(join(context.settings.cachedir, 'incoming')), transfer);
       if ((files.status(gathered)?.size ?? 0) !== offset) throw new UserError(`An earlier piece of ${path} is missing`);
       appendFileSync(gathered, chunk, { mode: 0o600 });

@@ -60,7 +60,7 @@ export const functions = {
       }
       await change(context, clear ? 'all' : [], entries);
       if (faults.length > 0) throw new UserError(`These mine functions failed: ${faults.join('; ')}`);
-      return true;
+      return null;
     },
   }),
 
@@ -84,7 +84,12 @@ export const functions = {
       tgt_type: arg.text.default('glob').describe('How the target is read.'),
       exclude_minion: arg.flag.default(false).describe("Leaves out this minion's own entries."),
     }),
-    async run({ tgt, fun, tgt_type, exclude_minion }, { master, settings }) {
+    async run({ tgt, fun, tgt_type, exclude_minion }, { master, settings, opts }) {
+      if (opts.get('__role') === 'master') {
+        throw new UserError('mine.get cannot be used on the master', {
+          hint: "Use salt['saltutil.runner']('mine.get', tgt=..., fun=...).",
+        });
+      }
       const names = [fun].flat().flatMap((list) => list.split(','));
       const entries = (await master?.readMine({ target: tgt, type: tgt_type, names })) ?? new Map();
       for (const byMinion of exclude_minion ? entries.values() : []) (byMinion as Mapping).delete(settings.id);
@@ -107,6 +112,6 @@ export const functions = {
   valid: defineFunction({
     doc: 'The configured mine functions.',
     args: z.object({}),
-    run: (_args, context) => configured(context),
+    run: (_args, context) => configured(context).then((found) => (found.size > 0 ? found : null)),
   }),
 };

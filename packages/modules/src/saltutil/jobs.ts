@@ -2,6 +2,7 @@ import { matchesGlob, str } from '@saltern/data';
 import { arg, type Context, defineFunction, type FunctionDefinition, type RunningJob } from '@saltern/engine';
 import * as z from 'zod';
 import { refreshFunctions } from './refresh.ts';
+import { runner } from './runner.ts';
 
 const [SIGKILL, SIGTERM] = [9, 15];
 
@@ -34,6 +35,7 @@ const signalAll = (number: number, doc: string): FunctionDefinition =>
 
 export const functions: Record<string, FunctionDefinition> = {
   ...refreshFunctions,
+  runner,
   running: defineFunction({
     doc: 'The jobs that are running on the minion.',
     args: z.object({}),

@@ -1,3 +1,3 @@
 export { createBuiltInCatalog, createCatalog, hasUserModule } from './catalog.ts';
 export * from './module-api.ts';
-export { collectUserGrains } from './user-grains.ts';
+export { collectUserGrains, hasUserGrains } from './user-grains.ts';

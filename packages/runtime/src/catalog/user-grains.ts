@@ -37,3 +37,6 @@ export async function collectUserGrains(settings: MinionSettings, log: Logger, c
   }
   return grains;
 }
+
+export const hasUserGrains = (settings: MinionSettings, log: Logger): boolean =>
+  [...followOwnCode(settings, 'grains', log)().names].length > 0;

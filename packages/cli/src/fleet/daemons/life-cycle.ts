@@ -2,18 +2,15 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { type ConfigSource, LOG_LEVELS, type Logger, type LogLevel } from '@saltern/config';
+import type { ConfigSource, Logger } from '@saltern/config';
 import { messageOf } from '@saltern/data';
 import { readIfPresent, writeAtomically } from '@saltern/disk';
-import { Option } from 'commander';
 import { addSpelling, type CommonFlags, configSource, createCommand, parseCommand } from '../../flags/command.ts';
 import { writeError } from '../../output/streams.ts';
 
 interface DaemonFlags extends CommonFlags {
   readonly daemon?: true;
   readonly pidFile?: string;
-  readonly logFile?: string;
-  readonly logFileLevel?: LogLevel;
 }
 
 export function readDaemonFlags(
@@ -23,12 +20,10 @@ export function readDaemonFlags(
 ): { source: ConfigSource; detach: boolean } {
   const command = createCommand(name, description)
     .option('-d, --daemon', 'Go to the background once it has started')
-    .option('--pid-file <file>', 'Write the process id to this file')
-    .option('--log-file <file>', 'Log to this file')
-    .addOption(new Option('--log-file-level <level>', 'What to log to the file').choices(LOG_LEVELS));
+    .option('--pid-file <file>', 'Write the process id to this file');
   addSpelling(command, '--log-level-logfile <level>', 'logFileLevel');
   const { flags } = parseCommand<DaemonFlags>(command, argv);
-  const overrides = { pidfile: flags.pidFile, log_file: flags.logFile, log_level_logfile: flags.logFileLevel };
+  const overrides = { pidfile: flags.pidFile, log_file: flags.logFile };
   // The process that `-d` starts has the same flags, and a channel to the one that started it.
   return { source: configSource(flags, overrides), detach: flags.daemon === true && !process.send };
 }

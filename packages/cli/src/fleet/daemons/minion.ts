@@ -16,7 +16,10 @@ export async function run(argv: string[]): Promise<number> {
   const config = await loadMinionConfig(source);
   const log = openLog(config, config.settings.log_file);
   const signalled = stopSignal('SIGUSR2');
-  const daemon = await (await loadDaemon()).startMinionDaemon(config, log, { jobCommand: ownCommand('job-process') });
+  const daemon = await (await loadDaemon()).startMinionDaemon(config, log, {
+    jobCommand: ownCommand('job-process'),
+    grainsCommand: ownCommand('grains-process'),
+  });
   announceStart(config.settings.pidfile, log);
   const signal = await Promise.race([signalled, daemon.stopped]);
   log.info(`Stopping on ${signal}`);

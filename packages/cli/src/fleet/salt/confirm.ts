@@ -46,7 +46,9 @@ export async function confirmed(
   const [call] = job.calls;
   if (!call || job.compound || !PREVIEWABLE.test(call.fun))
     throw new UserError('--confirm can preview only one state run, such as state.apply');
-  const { target, targetType, delimiter, user, timeoutSeconds, subset } = job;
+  const { target, targetType, delimiter, user, timeoutSeconds, subset, batchPer } = job;
+  // A preview runs guards and templates too, so it keeps to the widest window.
+  const batch = job.batch?.split(',').at(-1);
   const calls = [{ ...call, kwargs: new Map(call.kwargs).set('test', true) }];
   const updates = socket.follow({
     target,
@@ -55,6 +57,8 @@ export async function confirmed(
     user,
     timeoutSeconds,
     subset,
+    batch,
+    batchPer,
     calls,
     compound: false,
   });

@@ -41,8 +41,8 @@ class Results {
   begin(): void {
     const { jid, accepted } = this.view;
     const { verbose, showJid } = this.flags;
-    if (accepted.switched && !this.flags.static)
-      writeOut('\nNOTICE: Too many minions targeted, switching to batch execution.\n');
+    if (this.flags.static) return;
+    if (accepted.switched) writeOut('\nNOTICE: Too many minions targeted, switching to batch execution.\n');
     if (verbose) writeOut(`Executing job with jid ${jid}\n${RULE}\n\n`);
     else if (showJid) writeOut(`jid: ${jid}\n`);
   }
@@ -65,7 +65,9 @@ class Results {
       const values = new Map(shown.map((minion) => [minion.minion, this.valueOf(minion) as Value]));
       this.printer.print(values, shown.find(({ outputter }) => outputter)?.outputter);
     } else for (const minion of this.view.those(isMissing)) this.print(minion);
-    if (this.flags.summary) writeOut(countSummary(this.view, this.flags.verbose === true));
+    // Beside a format for programs it would spoil the output, so Salt leaves it out; here it goes to standard error.
+    const write = this.printer.style.settings.output === undefined ? writeOut : writeError;
+    if (this.flags.summary) write(countSummary(this.view, this.flags.verbose === true));
   }
 
   private valueOf(minion: MinionView): Value | undefined {

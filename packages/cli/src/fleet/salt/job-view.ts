@@ -3,6 +3,8 @@ import type { JobAccepted, JobStatus, JobUpdate, TargetUpdate } from '@saltern/c
 export type MinionView = Omit<TargetUpdate, 'type'> & {
   /** The state that it last said it was at. */
   readonly progress?: string;
+  /** What its health check said when it failed. */
+  readonly unhealthy?: string;
   readonly since?: number;
 };
 
@@ -33,6 +35,7 @@ export class JobView {
       for (const minion of update.minions) this.change(minion, { condition: 'offered', hold: 'job' });
     } else if (update.type === 'progress')
       this.change(update.minion, { progress: `${update.done}/${update.total} ${update.state}` });
+    else if (update.type === 'unhealthy') this.change(update.minion, { unhealthy: update.said });
     else if (update.type === 'target') this.change(update.minion, { hold: undefined, ...update });
   }
 

@@ -38,7 +38,15 @@ export async function run(argv: string[]): Promise<number> {
   ] = operands;
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
   const { settings } = config;
-  const printer = createPrinter(settings, openLog(config));
+  const log = openLog(config, flags.logFile);
+  const printer = createPrinter(settings, log);
+  if (
+    [flags.batch, flags.batchPer, flags.batchSafeLimit].every((given) => given === undefined) &&
+    !settings.batch_safe_limit
+  ) {
+    if (flags.failhard) log.warn('--failhard has no effect without -b');
+    if (flags.batchWait !== undefined) log.warn('--batch-wait has no effect without -b');
+  }
   const socket = new MasterSocket(settings.sock_dir);
   const targeting = targetingOf(flags, target);
   if (flags.previewTarget) {

@@ -32,11 +32,11 @@ function stateCause({ label, fields }: StateResult): string {
   return `${label}: ${firstLine(stderr) || firstLine(str(fields.get('comment') ?? ''))}`;
 }
 
-function causeOf({ minion, condition, value, retcode }: MinionView): string {
+function causeOf({ minion, condition, value, retcode, unhealthy }: MinionView): string {
   if (condition === 'not_connected') return 'not connected';
   if (condition === 'silent') return 'started the job, and silent since';
   if (condition === 'interrupted') return 'interrupted';
-  if (retcode === 0) return 'did not pass the health check';
+  if (retcode === 0) return withoutId(`did not pass the health check${unhealthy ? `: ${unhealthy}` : ''}`, minion);
   const isRootCause = ({ fields }: StateResult): boolean =>
     fields.get('result') === false && !str(fields.get('comment') ?? '').startsWith('One or more requisite failed');
   const causes = stateResultsOf(value)?.filter(isRootCause).map(stateCause) ?? [];
@@ -91,7 +91,12 @@ export function closingLines(
       style.paint(failed ? 'lightRed' : 'lightGreen', `Job ${jid}: ${counts.join(', ')}`),
       ...failureLines(view, style),
     );
-  } else if (unhealthy.length > 0) lines.push(`Did not pass the health check: ${names(unhealthy)}`);
+  } else if (unhealthy.length > 0)
+    lines.push(
+      ...groupedBy(unhealthy, ({ unhealthy: said }) => (said ? ` (${said})` : '')).map(([said, minions]) =>
+        style.show(`Did not pass the health check: ${namesOf(minions)}${said}`),
+      ),
+    );
   if (status === 'halted') lines.push(`Halted, as ${style.show(reason ?? '')}. Skipped: ${names(skipped)}`);
   if (failed && (status === 'halted' || (inFull && accepted.batched)))
     lines.push(`To try those again: salt-run batch.retry ${jid}`);

@@ -9,8 +9,9 @@ export async function run(argv: string[]): Promise<number> {
     'saltern doctor',
     "Takes a minion's steps to its master one by one, and says which fails and why.",
   );
-  const config = await loadMinionConfig(configSource(parseCommand(command, argv).flags));
-  const log = openLog(config);
+  const { flags } = parseCommand(command, argv);
+  const config = await loadMinionConfig(configSource(flags));
+  const log = openLog(config, flags.logFile);
   const { paint, show } = createPrinter(config.settings, log).style;
   let status = 0;
   for await (const { step, passed, text } of (await loadDiagnosis()).diagnose(config, log)) {

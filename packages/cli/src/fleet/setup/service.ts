@@ -60,6 +60,8 @@ export async function run(argv: string[]): Promise<number> {
     '-c': flags.configDir && resolve(flags.configDir),
     '-l': flags.logLevel,
     '--log-format': flags.logFormat,
+    '--log-file': flags.logFile && resolve(flags.logFile),
+    '--log-file-level': flags.logFileLevel,
   });
   const daemon = ownCommand(role);
   const unit = unitOf(
