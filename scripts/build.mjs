@@ -1,4 +1,4 @@
-// Builds dist/: the commands' bundle and its code caches in app/, a launcher for each command in bin/, and the
+// Builds dist/: the commands' bundles and their code caches in app/, a launcher for each command in bin/, and the
 // library in lib/. With --types, also the library's declarations in types/.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
@@ -44,10 +44,11 @@ const buildSetApart = (name) =>
     lineLimit: 160,
   });
 
-async function buildCommands() {
+/** Gives the bundle's text. */
+async function buildBundle(name) {
   const { outputFiles } = await build({
     ...COMMON,
-    entryPoints: ['packages/cli/src/main.ts'],
+    entryPoints: [`packages/cli/src/${name}.ts`],
     write: false,
     plugins: [setApart],
     format: 'cjs',
@@ -60,8 +61,13 @@ async function buildCommands() {
   });
   const wrapped = `(function (module, exports, require, __filename, __dirname) {${asAscii(outputFiles[0].text)}})\n`;
   mkdirSync(join(DIST, 'app'), { recursive: true });
-  writeFileSync(join(DIST, 'app/main.cjs'), wrapped);
-  const hash = createHash('sha256').update(wrapped).digest('hex').slice(0, 12);
+  writeFileSync(join(DIST, `app/${name}.cjs`), wrapped);
+  return wrapped;
+}
+
+async function buildCommands() {
+  const bundles = await Promise.all(['main', 'salt-main'].map(buildBundle));
+  const hash = createHash('sha256').update(bundles.join('')).digest('hex').slice(0, 12);
   const start = readFileSync(join(ROOT, 'scripts/build/start.cjs'), 'utf8');
   writeFileSync(join(DIST, 'app/start.cjs'), start.replace("BUNDLE_HASH = ''", `BUNDLE_HASH = '${hash}'`));
 

@@ -2,8 +2,7 @@
 const { accessSync, constants, readFileSync, renameSync, rmSync, statSync, writeFileSync } = require('node:fs');
 const { Script } = require('node:vm');
 
-const BUNDLE = `${__dirname}/main.cjs`;
-/** The build writes the bundle's hash here: V8 would take a cache of any other code of the same length. */
+/** The build writes the bundles' hash here: V8 would take a cache of any other code of the same length. */
 const BUNDLE_HASH = '';
 
 /** Node takes milliseconds to load each of these, and most commands import them without ever using them. */
@@ -28,10 +27,10 @@ function requireOnFirstUse(id) {
   );
 }
 
-/** Reading a cache takes time too, so each holds only what one kind of work runs. Any of them is right for any work. */
-function kindOfWork([name = '', ...argv]) {
-  const short = name.replace(/^salt-/, '');
-  if (['master', 'minion', 'job-process'].includes(short)) return short;
+/** Reading a cache takes time too, so each holds only what one kind of work runs. */
+function kindOfWork(name, argv) {
+  const short = name?.replace(/^salt-/, '');
+  if (['salt', 'master', 'minion', 'job-process'].includes(short)) return short;
   if (short === 'render-worker') return 'state';
   if (short !== 'call') return 'operator';
   return argv.some((word) => /^(state|pillar|slsutil|saltclass)\./.test(word)) ? 'state' : 'function';
@@ -46,9 +45,6 @@ function readCache(path) {
     return undefined;
   }
 }
-
-/** The build leaves only ASCII in the bundle, and wraps it in a function. */
-const compile = (path) => new Script(readFileSync(BUNDLE, 'latin1'), { filename: BUNDLE, cachedData: readCache(path) });
 
 /** A cache is code, so only the installation's owner makes one. It fits only the V8 flags that made it. */
 function mayMakeCache() {
@@ -93,20 +89,23 @@ function tuneV8(kind) {
  * `warmUp` adds this run's code to the cache in any case.
  */
 async function start(command, { warmUp = false } = {}) {
-  const argv = process.argv.slice(2);
-  const kind = kindOfWork(command === 'saltern' ? argv : [command, ...argv]);
+  const words = process.argv.slice(2);
+  const [name, ...argv] = command === 'saltern' ? words : [command, ...words];
+  const kind = kindOfWork(name, argv);
+  const filename = `${__dirname}/${kind === 'salt' ? 'salt-main' : 'main'}.cjs`;
   const path = cachePath(kind);
-  const script = compile(path);
+  // The build leaves only ASCII in a bundle, and wraps it in a function.
+  const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData: readCache(path) });
   const hasNoCache = script.cachedDataRejected === undefined;
-  const doesWork = () => !argv.some((word) => /^(-h|--help|--version)$/.test(word));
+  const doesWork = () => !words.some((word) => /^(-h|help|--help|--version)$/.test(word));
   if (warmUp || (hasNoCache && doesWork() && mayMakeCache())) {
     process.on('exit', (status) => status === 0 && saveCache(path, script));
   } else tuneV8(kind);
 
   const bundle = { exports: {} };
   const requireLazily = (id) => (COSTLY.test(id) ? requireOnFirstUse(id) : require(id));
-  script.runInThisContext()(bundle, bundle.exports, requireLazily, BUNDLE, __dirname);
-  await bundle.exports.main(command);
+  script.runInThisContext()(bundle, bundle.exports, requireLazily, filename, __dirname);
+  await bundle.exports.main(command, kind === 'salt' ? argv : words);
   // Output is written by now. This skips freeing the heap, and a timer that a user's module left cannot hold us up.
   process.exit();
 }

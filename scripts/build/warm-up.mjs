@@ -50,6 +50,7 @@ async function pingOnceSignedIn(tries = 20) {
 async function operate() {
   await pingOnceSignedIn();
   await run('salt', '--batch=1', '*', 'state.apply');
+  await run('key', '--list-all');
 }
 
 try {

@@ -1,11 +1,11 @@
 // First, since a schema reads the setting when it is made.
 import './tune-zod.ts';
 import { SALT_VERSION, SALTERN_VERSION } from '@saltern/config';
-import { describeError, didYouMean, UserError } from '@saltern/data';
+import { didYouMean, UserError } from '@saltern/data';
 import type { CommandTable } from './command-table.ts';
-import { CommandEnded } from './flags/command-ended.ts';
 import { fleetCommands } from './fleet/index.ts';
 import { writeError, writeOut } from './output/streams.ts';
+import { runToEnd } from './run-to-end.ts';
 
 const COMMANDS: CommandTable = {
   call: { summary: 'Run a function on this machine, with or without a master', load: () => import('./call/run.ts') },
@@ -40,14 +40,6 @@ async function dispatch(command: string, argv: string[]): Promise<number> {
   return 0;
 }
 
-/** Runs the command that a launcher is named for, and leaves its exit status in `process.exitCode`. */
-export async function main(command: string, argv: string[] = process.argv.slice(2)): Promise<void> {
-  // Should the event loop run dry before the command ends, that is no success.
-  process.exitCode = 1;
-  try {
-    process.exitCode = await dispatch(command, argv);
-  } catch (error) {
-    if (error instanceof CommandEnded) process.exitCode = error.status;
-    else writeError(`${command}: ${describeError(error)}\n`);
-  }
-}
+/** Runs the command that a launcher is named for. */
+export const main = (command: string, argv: string[]): Promise<void> =>
+  runToEnd(command, () => dispatch(command, argv));

@@ -1,5 +1,8 @@
 import type { JobAccepted, JobStatus, JobUpdate, TargetUpdate } from '@saltern/client';
 
+/** A steady clock. The first use of `performance` would load a dozen of Node's modules. */
+export const nowMs = (): number => process.uptime() * 1000;
+
 export type MinionView = Omit<TargetUpdate, 'type'> & {
   /** The state that it last said it was at. */
   readonly progress?: string;
@@ -45,7 +48,7 @@ export class JobView {
       this.minions.set(minion, {
         ...old,
         ...change,
-        since: old.since ?? (change.hold ? performance.now() : undefined),
+        since: old.since ?? (change.hold ? nowMs() : undefined),
       });
   }
 }

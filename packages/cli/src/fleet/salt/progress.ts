@@ -2,7 +2,7 @@ import type { OutputSettings } from '@saltern/config';
 import { writeAll } from '@saltern/config';
 import { disarm } from '../../output/streams.ts';
 import { createStyle, type Style } from '../../output/style.ts';
-import { isBusy, type JobView, type MinionView } from './job-view.ts';
+import { isBusy, type JobView, type MinionView, nowMs } from './job-view.ts';
 
 /** A job that is over sooner needs no progress. */
 const FIRST_DRAW_MS = 400;
@@ -27,7 +27,7 @@ function doing({ hold, condition, progress }: MinionView): string {
 /** Where a job stands, on standard error: a block that is redrawn on a terminal, or a line whenever the counts change. */
 export class Progress {
   readonly style: Style;
-  private readonly startedAt = performance.now();
+  private readonly startedAt = nowMs();
   private timer?: NodeJS.Timeout;
   private rowsDrawn = 0;
   private lastLine = '';
@@ -66,7 +66,7 @@ export class Progress {
     const { bar, counts } = this.tally();
     if (isLive) {
       const { jid, status, accepted } = this.view;
-      const heading = `${disarm(accepted.fun)} ${jid} ${clock(performance.now() - this.startedAt)}${status === 'running' ? '' : ` ${this.style.paint('lightYellow', status)}`}`;
+      const heading = `${disarm(accepted.fun)} ${jid} ${clock(nowMs() - this.startedAt)}${status === 'running' ? '' : ` ${this.style.paint('lightYellow', status)}`}`;
       const rows = ['', heading, `${bar} ${counts}`, ...this.minionRows()];
       writeAll(2, `${this.eraser()}${NO_WRAP}${rows.join('\n')}\n${WRAP}`);
       this.rowsDrawn = rows.length;
@@ -94,7 +94,7 @@ export class Progress {
   }
 
   private minionRows(): string[] {
-    const now = performance.now();
+    const now = nowMs();
     const holding = this.view.those(({ hold }) => hold !== undefined && hold !== 'resting');
     const shown = holding.slice(0, MINIONS_SHOWN);
     const width = Math.max(...shown.map(({ minion }) => minion.length));
