@@ -96,7 +96,8 @@ class Linker {
     const { type, target } = reference;
     const found = this.declared.find(reference);
     if (found) {
-      const byId = type === 'sls' ? [] : found.filter(({ id }) => id === target);
+      if (type === 'sls') return this.declared.standsForIncludes(target) ? [] : found;
+      const byId = found.filter(({ id }) => id === target);
       return byId.length > 0 ? byId : found;
     }
     const place = chunk.locate(chunk.module, argument);

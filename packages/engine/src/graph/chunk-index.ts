@@ -71,6 +71,11 @@ export class ChunkIndex {
     return this.#found.get(key);
   }
 
+  /** Whether an SLS of the run has no states of its own. An `_in` requisite then reaches nothing, as in Salt. */
+  standsForIncludes(sls: string): boolean {
+    return this.includes.has(sls) && this.#bySls.exactly(sls).length === 0;
+  }
+
   /** What a reference that matches nothing may have meant. */
   suggest({ type, target }: Reference): string | undefined {
     if (this.#suggestions++ >= MOST_SUGGESTIONS) return undefined;

@@ -41,15 +41,20 @@ export class PackageSession {
   }
 }
 
-async function openSession(context: ReadContext): Promise<PackageSession> {
+/** Salt's name for this machine's package manager. */
+export async function packageProviderOf(context: ReadContext): Promise<'aptpkg' | 'yumpkg'> {
   const chosen = str(context.settings.providers.get('pkg') ?? (await context.grains()).get('os_family') ?? null);
-  if (['Debian', 'aptpkg', 'apt'].includes(chosen))
-    return new PackageSession((await import('./apt/index.ts')).openApt(context));
-  if (['RedHat', 'yumpkg', 'dnf'].includes(chosen))
-    return new PackageSession((await import('./dnf/index.ts')).openDnf(context));
+  if (['Debian', 'aptpkg', 'apt'].includes(chosen)) return 'aptpkg';
+  if (['RedHat', 'yumpkg', 'dnf'].includes(chosen)) return 'yumpkg';
   throw new UserError(`Packages can be managed with apt and dnf only, not with those of '${chosen}'`, {
     hint: 'If this machine has one of the two, set `providers: {pkg: aptpkg}` or `{pkg: yumpkg}`.',
   });
+}
+
+async function openSession(context: ReadContext): Promise<PackageSession> {
+  const isApt = (await packageProviderOf(context)) === 'aptpkg';
+  const open = isApt ? (await import('./apt/index.ts')).openApt : (await import('./dnf/index.ts')).openDnf;
+  return new PackageSession(open(context));
 }
 
 export const packagesOf = (context: ReadContext): Promise<PackageSession> => context.shared(openSession);

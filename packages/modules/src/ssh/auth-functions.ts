@@ -3,7 +3,16 @@ import { arg, type Context, defineFunction, type Module } from '@saltern/engine'
 import * as z from 'zod';
 import type { EditedLines } from '../file/edit/text-file.ts';
 import { listedNames } from '../user/account-files.ts';
-import { keyArgs, keyFromText, keysFromSource, keysIn, statusOf, withKeys, withoutKeys } from './authorized-keys.ts';
+import {
+  keyArgs,
+  keyFromText,
+  keysFromSource,
+  keysIn,
+  keyToAuthorize,
+  statusOf,
+  withKeys,
+  withoutKeys,
+} from './authorized-keys.ts';
 import { openUserKeyFile, saveKeyFile } from './key-file.ts';
 import { fingerprintOf, hashTypeArg, type PublicKey } from './public-key.ts';
 
@@ -78,7 +87,7 @@ export const authFunctions: Module['functions'] = {
   set_auth_key: defineFunction({
     doc: 'Authorizes a key. Returns `new`, `replace`, `no change`, or `fail` without the user or home.',
     args: oneKeyArgs,
-    run: (args, context) => setKeys(context, args, [keyFromText(args.key, args)]),
+    run: (args, context) => setKeys(context, args, [keyToAuthorize(args.key, args)]),
   }),
   set_auth_key_from_file: defineFunction({
     doc: 'Authorizes the keys in a file, and answers as `ssh.set_auth_key` does.',

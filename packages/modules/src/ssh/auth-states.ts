@@ -16,6 +16,7 @@ import {
   keyFromText,
   keysFromSource,
   keysIn,
+  keyToAuthorize,
   statusOf,
   withKeys,
   withoutKeys,
@@ -50,11 +51,12 @@ interface KeyStep extends Step {
 async function inspect(
   args: AuthArgs,
   context: ReadContext,
+  readKey: typeof keyFromText,
   texts = args.source ? [] : [args.name],
 ): Promise<AuthFacts> {
   const keyFile = openUserKeyFile(context.host, args.user, args.config);
   const sourced = args.source ? await keysFromSource(context, args.source, args.options) : [];
-  const keys = sourced && distinctKeys([...sourced, ...texts.map((text) => keyFromText(text, args))]);
+  const keys = sourced && distinctKeys([...sourced, ...texts.map((text) => readKey(text, args))]);
   return { keyFile, lines: keyFile?.file.lines ?? [], keys };
 }
 
@@ -130,14 +132,14 @@ export const states: Module['states'] = {
   present: defineState({
     doc: "Adds a key to a user's authorized_keys, or corrects its type, options and comment.",
     args: authArgs,
-    inspect: (args, context) => inspect(args, context),
+    inspect: (args, context) => inspect(args, context, keyToAuthorize),
     plan: planPresent,
     apply,
   }),
   absent: defineState({
     doc: "Removes a key from a user's authorized_keys.",
     args: authArgs,
-    inspect: (args, context) => inspect(args, context),
+    inspect: (args, context) => inspect(args, context, keyFromText),
     plan: planAbsent,
     apply,
   }),
@@ -147,7 +149,7 @@ export const states: Module['states'] = {
       name: arg.text.describe('Only a label.'),
       ssh_keys: arg.list(arg.text).describe('The keys, besides those of `source`.'),
     }),
-    inspect: (args, context) => inspect(args, context, args.ssh_keys),
+    inspect: (args, context) => inspect(args, context, keyToAuthorize, args.ssh_keys),
     plan: planManaged,
     apply,
   }),

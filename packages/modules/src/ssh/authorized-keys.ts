@@ -2,7 +2,7 @@ import { UserError } from '@saltern/data';
 import { arg, type ReadContext } from '@saltern/engine';
 import { type EditedLines, parseTextFile, textOf } from '../file/edit/text-file.ts';
 import { findSource } from '../file/sources/locate.ts';
-import { checkedKey, formatPublicKey, keyType, type PublicKey, parsePublicKey } from './public-key.ts';
+import { checkedKey, formatPublicKey, INVALID_KEY, keyType, type PublicKey, parsePublicKey } from './public-key.ts';
 
 export const keyArgs = {
   user: arg.text.describe('The user whom the key lets in.'),
@@ -22,12 +22,20 @@ export type KeyStatus = 'add' | 'update' | 'exists';
 export function keyFromText(text: string, defaults: KeyDefaults): PublicKey {
   const line = parsePublicKey(text);
   const [, bare = '', bareComment] = /^(\S*)\s*(.*)$/s.exec(text.trim()) ?? [];
-  return checkedKey({
+  return {
     options: line?.options.length ? line.options : defaults.options,
     enc: line?.enc ?? keyType(defaults.enc),
     key: line?.key ?? bare,
     comment: (line ? line.comment : bareComment) || defaults.comment.trim(),
-  });
+  };
+}
+
+/** A key that is to be written. One that was cut short in copying would lock its owner out without a word. */
+export function keyToAuthorize(text: string, defaults: KeyDefaults): PublicKey {
+  const wanted = checkedKey(keyFromText(text, defaults));
+  const digits = wanted.key.replace(/=+$/, '').length;
+  if (digits % 4 === 1 || wanted.key.length < Math.ceil(digits / 4) * 4) throw new UserError(INVALID_KEY);
+  return wanted;
 }
 
 export const keysIn = (lines: EditedLines): PublicKey[] => lines.flatMap((line) => parsePublicKey(textOf(line)) ?? []);

@@ -11,6 +11,8 @@ export interface PublicKey {
   readonly comment: string;
 }
 
+export const INVALID_KEY = 'Invalid public ssh key, most likely has spaces or invalid syntax';
+
 const TYPE = String.raw`(?:sk-)?(?:ssh|ecdsa)-[\w@.-]+`;
 const QUOTED = String.raw`"(?:\\.|[^"\\])*"`;
 const OPTIONS = String.raw`(?:[^\s"]|${QUOTED})+`;
@@ -47,9 +49,7 @@ export const formatPublicKey = ({ options, enc, key, comment }: PublicKey): stri
 export function checkedKey(wanted: PublicKey): PublicKey {
   const line = formatPublicKey(wanted);
   if (/[\r\n\0]/.test(line)) throw new UserError('An SSH key, its options and its comment must not hold a line break');
-  if (!/^[A-Za-z0-9+/]+=*$/.test(wanted.key)) {
-    throw new UserError('Invalid public ssh key, most likely has spaces or invalid syntax');
-  }
+  if (!/^[A-Za-z0-9+/]+=*$/.test(wanted.key)) throw new UserError(INVALID_KEY);
   if (parsePublicKey(line)?.key !== wanted.key) {
     throw new UserError(`The options of an SSH key may hold blanks only within quotes: ${wanted.options.join(',')}`);
   }

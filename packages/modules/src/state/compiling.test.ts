@@ -81,6 +81,19 @@ test('an SLS without states stands for those that it includes', async () => {
   expect(ids(await apply(files))).toEqual(['server', 'main']);
 });
 
+test('require_in does not reach through an SLS without states, so it makes no cycle there', async () => {
+  const files = {
+    'web.sls': 'include: [db]\nmain:\n  test.nop: [require: [server], require_in: [sls: db]]',
+    'db/init.sls': 'include: [.server]',
+    'db/server.sls': 'server: test.nop',
+  };
+  const results = Object.values((await apply(files)) as Results);
+  expect(results.map(({ __id__, result, warnings }) => [__id__, result, warnings])).toEqual([
+    ['server', true, undefined],
+    ['main', true, undefined],
+  ]);
+});
+
 test('excluding the source of onchanges_in does not set its target free', async () => {
   const text = 'exclude: [id: a]\na:\n  test.nop: [onchanges_in: [b]]\nb: test.nop';
   expect(only(await apply({ 'web.sls': text }))).toMatchObject({ __id__: 'b', result: false });

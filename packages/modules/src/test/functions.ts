@@ -15,6 +15,7 @@ import {
 } from '@saltern/data';
 import { arg, defineFunction, type FunctionDefinition, type ReadContext } from '@saltern/engine';
 import * as z from 'zod';
+import { provider } from './provider.ts';
 
 const noArguments = z.object({});
 
@@ -184,6 +185,7 @@ export const functions: Record<string, FunctionDefinition> = {
       return tuple([integer(current), float((performance.now() - start) / 1000)]);
     },
   }),
+  provider,
   random_hash: randomHash,
   rand_str: randomHash,
 };
