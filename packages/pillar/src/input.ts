@@ -1,7 +1,7 @@
 import type { Logger, TreeSettings } from '@saltern/config';
 import { type Mapping, type MergeOptions, UserError } from '@saltern/data';
 import type { RenderEnvironment } from '@saltern/template';
-import { type FileTree, openRoots } from '@saltern/tree';
+import { type FileTree, openPillarRoots } from '@saltern/tree';
 
 /** Whose pillar is wanted, and what it is compiled with. */
 export interface PillarInput {
@@ -33,8 +33,7 @@ export function beginCompile(input: PillarInput): Compile {
     ...input,
     saltenv,
     pillarenv: input.pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv,
-    // `file_ignore_*` keeps files from minions, and is often how a pillar folder inside the file roots is hidden.
-    files: openRoots(settings.pillar_roots, { ...settings, file_ignore_glob: [], file_ignore_regex: [] }),
+    files: openPillarRoots(settings),
     merging: { strategy: settings.pillar_source_merging_strategy, mergeLists: settings.pillar_merge_lists },
     errors: [],
   };

@@ -166,3 +166,8 @@ class LocalTree implements FileTree {
 export function openRoots(roots: Roots, settings: TreeSettings): FileTree {
   return new LocalTree(roots, settings);
 }
+
+/** `file_ignore_*` keeps files from minions, and is often how a pillar folder inside the file roots is hidden. */
+export function openPillarRoots(settings: TreeSettings): FileTree {
+  return openRoots(settings.pillar_roots, { ...settings, file_ignore_glob: [], file_ignore_regex: [] });
+}

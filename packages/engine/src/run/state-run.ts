@@ -146,7 +146,7 @@ class StateRun implements Performer {
     const turn: Turn = { chunk, number, startedAt: performance.timeOrigin + began, durationMs, outcome: result };
     this.#turns.push(turn);
     logTurn(turn, context);
-    if (result.changes.size > 0) this.#definitions.clear();
+    if (result.changes.size > 0 || chunk.args.has('force_reload_modules')) this.#definitions.clear();
 
     const execution = this.#executions.get(chunk);
     const option: OptionReader = (name) => (execution ? execution.option(name) : chunk.args.get(name));

@@ -1,5 +1,6 @@
 import { clone, joinLists, lookup, type Mapping, mergeInto, str, typeName, UserError, type Value } from '@saltern/data';
 import { arg, type Context, defineFunction, type FunctionDefinition, type PillarRequest } from '@saltern/engine';
+import { openPillarRoots } from '@saltern/tree';
 import * as z from 'zod';
 import { pathDelimiter, readingFunctions } from '../grains/reading.ts';
 
@@ -128,6 +129,20 @@ export const functions: Record<string, FunctionDefinition> = {
       const pillar = await context.pillar();
       if (args.key === null || args.key === '') return pillar;
       return pillar.has(args.key) ? pillar.get(args.key) : new Map();
+    },
+  }),
+  file_exists: defineFunction({
+    doc: "Whether a file lies in this machine's pillar roots. In a pillar file, those are the master's.",
+    args: z.object({
+      path: arg.text.describe('The path below the roots, such as `hosts/web1.sls`.'),
+      saltenv: arg.list(arg.text).optional().describe('The environments to look in; else all.'),
+    }),
+    async run({ path, saltenv }, { settings }) {
+      const files = openPillarRoots(settings);
+      for (const name of saltenv?.flatMap((names) => names.split(',')) ?? (await files.environments())) {
+        if (await files.find(name.trim(), path)) return true;
+      }
+      return false;
     },
   }),
   filter_by: defineFunction({

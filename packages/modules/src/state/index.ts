@@ -1,5 +1,6 @@
 import type { Module } from '@saltern/engine';
 import { apply, highstate, preview, sls, slsId, top } from './apply.ts';
+import { clearCache } from './cache.ts';
 import { disable, enable, listDisabled } from './disabled.ts';
 import { high, low, single, template, templateStr } from './given.ts';
 import { getPauses, pause, resume, softKill } from './pauses.ts';
@@ -9,6 +10,7 @@ import * as show from './show.ts';
 export const functions: Module['functions'] = {
   apply,
   check_request: checkRequest,
+  clear_cache: clearCache,
   clear_request: clearRequest,
   disable,
   enable,
