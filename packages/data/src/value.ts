@@ -8,6 +8,13 @@ export type Value = null | boolean | number | bigint | WholeFloat | string | Uin
 /** Ordered, with keys of any kind and no prototype to reach. */
 export type Mapping = Map<Value, Value>;
 
+/** A mapping whose keys the `yaml` filter does not sort. Salt has such from the `yaml` renderer and from `odict`. */
+export class OrderedMapping extends Map<Value, Value> {}
+
+/** An empty mapping of the same kind, to hold a copy. */
+export const emptyLike = (mapping: ReadonlyMap<unknown, unknown>): Mapping =>
+  mapping instanceof OrderedMapping ? new OrderedMapping() : new Map();
+
 /** Keeps `1.0` from turning into `1`. Made by `float`. */
 export class WholeFloat {
   constructor(readonly value: number) {}
@@ -73,7 +80,7 @@ export function typeName(value: Value): string {
 export function clone<T extends Value>(value: T): T;
 export function clone(value: Value): Value {
   if (value instanceof Map) {
-    const copy: Mapping = new Map();
+    const copy = emptyLike(value);
     for (const [key, item] of value) copy.set(key, clone(item));
     return copy;
   }

@@ -89,6 +89,7 @@ export function readBlockNode(document: Document, indent: number, lead: Lead): V
       throw next === ':' ? misplacedColon(document) : document.badToken('mapping keys are not allowed in this context');
     }
   }
+  if (isPlain && mayOpen) document.refuseFalseSpace();
   const marked = isPlain ? readPlain(document, indent) : readMarkedContent(document, beside, false);
   const content = marked === undefined ? '' : marked;
   const isTyped = isPlain || marked === undefined;
@@ -130,6 +131,7 @@ function readKey(document: Document, indent: number, mapping: OpenMapping): Valu
   const properties = document.readProperties();
   const isPlain = startsPlain(document, indent) && document.next !== '\n';
   if (!isPlain && !properties && !'"\'[{*'.includes(document.next)) throw missingKey(document, mapping);
+  if (isPlain) document.refuseFalseSpace();
   const content = isPlain ? readPlain(document, indent) : readMarkedContent(document, properties, false);
   if (document.lineStart !== lineStart || !takeColon(document, lineStart, true)) {
     const hint = 'A key needs ": " after it, and the later lines of a value must be indented.';
@@ -151,7 +153,7 @@ function readExplicitEntry(document: Document, indent: number, mapping: OpenMapp
 
 /** `firstKey` is given when the key and its colon have been read already. */
 function readMapping(document: Document, indent: number, start: number, firstKey?: Value): Value {
-  const mapping: OpenMapping = { start, entries: new Map() };
+  const mapping: OpenMapping = { start, entries: document.newMapping() };
   document.descend();
   for (let key = firstKey, at = start; ; key = undefined, at = document.at) {
     if (key === undefined && document.atIndicator('?')) readExplicitEntry(document, indent, mapping);

@@ -13,6 +13,8 @@ export const QUOTE_HINT = 'If this is text, put it in quotes.';
 
 const SPACES = / */y;
 const BLANKS = /[ \t]*/y;
+/** A no-break space that indents, or that follows a dash or the colon of a one-word key. */
+const FALSE_SPACE = /(?:-|[^\s:]{1,200}:)?\xa0/y;
 const DOCUMENT_MARKER = /(?:---|\.\.\.)(?![^ \t\n])/y;
 
 /** A position in a YAML text whose line ends are all `\n`. */
@@ -21,11 +23,14 @@ export class Cursor {
   lineStart = 0;
   /** The offset of the last token that `skipGap` found first on its line. */
   private lineOpener = -1;
+  private readonly hasNoBreakSpace: boolean;
 
   constructor(
     readonly text: string,
     private readonly file?: string,
-  ) {}
+  ) {
+    this.hasNoBreakSpace = text.includes('\xa0');
+  }
 
   /** Counted from 0. */
   get column(): number {
@@ -104,6 +109,13 @@ export class Cursor {
       if (inFlow || to === spacesEnd || to === text.length) return;
       throw this.badToken('found character that cannot start any token', { at: spacesEnd, hint: TAB_HINT });
     }
+  }
+
+  /** For where a key or an item may start. Text pasted from a web page looks right, but would be read as one scalar. */
+  refuseFalseSpace(): void {
+    if (!this.hasNoBreakSpace || !this.take(FALSE_SPACE)) return;
+    const hint = 'Type an ordinary space in its place, or put the text in quotes.';
+    throw this.badToken('found a no-break space (U+00A0) where a space is expected', { at: this.at - 1, hint });
   }
 
   badToken(problem: string, fault: Fault = {}): YamlError {

@@ -1,6 +1,6 @@
 import { MAX_NESTING, TOO_DEEP } from '../document-limits.ts';
 import { repr } from '../print.ts';
-import type { Mapping, Value } from '../value.ts';
+import { type Mapping, OrderedMapping, type Value } from '../value.ts';
 import { Cursor, QUOTE_HINT } from './cursor.ts';
 import { typePlain } from './scalar-types.ts';
 import { constructorFor, STANDARD_TAG_PREFIX } from './tags.ts';
@@ -17,6 +17,8 @@ export type EntryOffsets = Map<Value, Map<Value, number>>;
 export interface DocumentOptions {
   readonly file?: string;
   readonly duplicateKeys?: 'refuse' | 'last';
+  readonly ordered?: boolean;
+  readonly octal?: boolean;
   readonly offsets?: EntryOffsets;
 }
 
@@ -99,7 +101,7 @@ export class Document extends Cursor {
 
   /** The value of a node that ends here. `isPlain` says that `content` is text that had no quotes. */
   complete(content: Value, isPlain: boolean, properties?: Properties): Value {
-    if (!properties) return isPlain ? typePlain(content as string) : content;
+    if (!properties) return isPlain ? typePlain(content as string, this.options.octal) : content;
     const { start, tag, anchor } = properties;
     const isTyped = tag === '!' ? typeof content === 'string' && content !== '' : isPlain;
     const value = tag && tag !== '!' ? this.construct(tag, content, start) : this.complete(content, isTyped);
@@ -109,6 +111,10 @@ export class Document extends Cursor {
       this.deepest = Math.max(this.deepest, anchor.deepestBefore);
     }
     return value;
+  }
+
+  newMapping(): Mapping {
+    return this.options.ordered ? new OrderedMapping() : new Map();
   }
 
   addItem(list: Value[], item: Value, at: number): void {
@@ -143,7 +149,7 @@ export class Document extends Cursor {
   }
 
   private merge(mapping: OpenMapping, value: Value, at: number): void {
-    mapping.merged ??= new Map();
+    mapping.merged ??= this.newMapping();
     for (const source of Array.isArray(value) ? value.toReversed() : [value]) {
       if (!(source instanceof Map)) {
         const within = ['while constructing a mapping', mapping.start] as const;

@@ -89,7 +89,7 @@ function readSequence(document: Document): Value {
   const items: Value[] = [];
   readEntries(document, ']', (at, node, value) => {
     if (value === undefined) return document.addItem(items, node, at);
-    const pair: OpenMapping = { start: at, entries: new Map() };
+    const pair: OpenMapping = { start: at, entries: document.newMapping() };
     document.addEntry(pair, node, value, at);
     document.addItem(items, document.closeMapping(pair), at);
   });
@@ -97,7 +97,7 @@ function readSequence(document: Document): Value {
 }
 
 function readMapping(document: Document): Value {
-  const mapping: OpenMapping = { start: document.at, entries: new Map() };
+  const mapping: OpenMapping = { start: document.at, entries: document.newMapping() };
   readEntries(document, '}', (at, key, value) => document.addEntry(mapping, key, value ?? null, at));
   return document.closeMapping(mapping);
 }

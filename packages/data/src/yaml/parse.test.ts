@@ -136,3 +136,17 @@ test('any text gives a value or a YamlError with a place', () => {
     { seed: 1, numRuns: 3000 },
   );
 });
+
+test.each([
+  ['- match:\xa0grain\n- web', '1:9'],
+  ['a: 1\nb:\xa02', '2:3'],
+  ['a:\n\xa0\xa0b: 1', '2:1'],
+  ['a:\n  -\xa0b', '2:4'],
+])('a no-break space that passes for a space is refused: %j', (text, place) => {
+  expect(faultOf(text)).toBe(`${place} found a no-break space (U+00A0) where a space is expected`);
+});
+
+test('a no-break space within a value is text', () => {
+  const text = 'a: Note:\xa0x\nb:\n  - 10\xa0kg\n  - "c:\xa0d"';
+  expect([...parseYaml(text).values()]).toEqual(['Note:\xa0x', ['10\xa0kg', 'c:\xa0d']]);
+});

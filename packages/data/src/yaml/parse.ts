@@ -11,6 +11,10 @@ export interface ParseYamlOptions {
   readonly file?: string;
   /** Whether a key that a mapping holds twice is an error, as by default, or takes its last value. */
   readonly duplicateKeys?: 'refuse' | 'last';
+  /** Whether each mapping is an `OrderedMapping`. */
+  readonly ordered?: boolean;
+  /** Whether `0644` is octal, as in standard YAML 1.1. By default it is 644, as in an SLS. */
+  readonly octal?: boolean;
 }
 
 export type YamlLocator = (path: readonly Value[]) => { line: number; column: number } | undefined;

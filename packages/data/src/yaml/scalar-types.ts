@@ -22,12 +22,12 @@ const FLOAT =
   /^(?:(?:[-+]?\d[\d_]*\.[\d_]*|\.\d[\d_]*)(?:[eE][-+]\d+)?|[-+]?\d[\d_]*(?::[0-5]?\d)+\.[\d_]*|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
 
 /** Salt drops leading zeros, so that `mode: 0644` is 644. It misses those after a sign, which stay octal. */
-export function readInteger(text: string): number | bigint | undefined {
+export function readInteger(text: string, octal = false): number | bigint | undefined {
   const parts = /^([-+]?)(0b[01]+|0x[\da-fA-F]+|\d+(?::\d+)*)$/.exec(text.replaceAll('_', ''));
   if (!parts || text.length > LONGEST_NUMBER) return undefined;
   const [, sign, digits = ''] = parts;
   const magnitude =
-    sign && /^0[0-7]+$/.test(digits)
+    (sign || octal) && /^0[0-7]+$/.test(digits)
       ? BigInt(`0o${digits}`)
       : digits.split(':').reduce((sum, part) => sum * 60n + BigInt(part), 0n);
   return integer(sign === '-' ? -magnitude : magnitude);
@@ -51,14 +51,14 @@ export function readBoolean(text: string): boolean | undefined {
 }
 
 /** What text without quotes means in YAML 1.1 as Salt reads it. Dates stay text. */
-export function typePlain(text: string): Value {
+export function typePlain(text: string, octal = false): Value {
   if (text.length <= 5) {
     const word = WORDS.get(text);
     if (word !== undefined) return word;
   }
   if (text.charCodeAt(0) > 0x39 || text.length > LONGEST_NUMBER) return text;
   if (SMALL_DECIMAL.test(text)) return Number(text);
-  if (INTEGER.test(text)) return readInteger(text) ?? text;
+  if (INTEGER.test(text)) return readInteger(text, octal) ?? text;
   return FLOAT.test(text) ? (readFloat(text) ?? text) : text;
 }
 

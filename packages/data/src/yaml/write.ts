@@ -2,15 +2,15 @@ import { MAX_NESTING, TOO_DEEP, toWritable } from '../document-limits.ts';
 import { UserError } from '../errors.ts';
 import type { Loose } from '../plain.ts';
 import { sortedEntries } from '../sorted-entries.ts';
-import type { Mapping, Value } from '../value.ts';
+import { type Mapping, OrderedMapping, type Value } from '../value.ts';
 import { Page } from './page.ts';
 import { type ScalarStyle, writeScalar } from './write-scalar.ts';
 
 export interface YamlOptions {
   /** Brackets for every collection, for none (the default), or for those that hold only scalars. */
   readonly flow?: boolean | 'leaves';
-  /** True by default. */
-  readonly sortKeys?: boolean;
+  /** True by default. With `unordered`, an `OrderedMapping` stays as it is. */
+  readonly sortKeys?: boolean | 'unordered';
   /** From 2, the default, to 9. */
   readonly indent?: number;
   /** The column after which a line is wrapped where it can be: 80 by default, and never if negative. */
@@ -83,7 +83,9 @@ class Writer {
   }
 
   private entries(mapping: Mapping): [Value, Value][] {
-    return this.options.sortKeys === false ? [...mapping] : sortedEntries(mapping);
+    const { sortKeys } = this.options;
+    const keepsOrder = sortKeys === false || (sortKeys === 'unordered' && mapping instanceof OrderedMapping);
+    return keepsOrder ? [...mapping] : sortedEntries(mapping);
   }
 
   private startFlowEntry(index: number, indent: number): void {

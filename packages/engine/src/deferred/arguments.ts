@@ -1,4 +1,4 @@
-import { isMapping, type Mapping, messageOf, UserError, type Value } from '@saltern/data';
+import { emptyLike, isMapping, type Mapping, messageOf, UserError, type Value } from '@saltern/data';
 import type { Context } from '../context.ts';
 import { callFunction } from '../definitions/call.ts';
 import { REQUISITES } from '../high/keywords.ts';
@@ -23,7 +23,7 @@ async function mapStrings(value: Value, change: (text: string) => Promise<Value>
     return items;
   }
   if (!isMapping(value)) return value;
-  const entries: Mapping = new Map();
+  const entries = emptyLike(value);
   for (const [key, item] of value) entries.set(key, await mapStrings(item, change));
   return entries;
 }

@@ -21,7 +21,8 @@ function describe(error: Error, path: string, placeOfLine: (line: number) => Pla
   const [cause] = error.message.split('\n');
   if (!(error instanceof YamlError)) return `${path}: ${cause}`;
   const { file, line } = placeOfLine(error.place.line) ?? error.place;
-  return `${path}: ${cause}; line ${line}${file && file !== path ? ` of ${file}` : ''}`;
+  const where = `line ${line}${file && file !== path ? ` of ${file}` : ''}`;
+  return `${path}: ${cause}; ${where}${error.hint ? `. ${error.hint}` : ''}`;
 }
 
 /** Renders one file as Jinja and then YAML. */

@@ -35,7 +35,7 @@ function explain(error: YamlError, input: Stage): RenderError {
 export function readYaml(text: string, input: Stage): Stage {
   let locate: YamlLocator | undefined;
   try {
-    const value = parseYaml(text);
+    const value = parseYaml(text, { ordered: true });
     return dataStage(isTruthy(value) ? value : new Map(), (path) => {
       locate ??= yamlLocator(text);
       return input.placeOfLine(locate(path)?.line ?? 1);

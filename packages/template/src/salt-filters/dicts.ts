@@ -1,10 +1,12 @@
 import {
   equals,
+  isTruthy,
   keyIn,
   lookup,
   lookupParts,
   type Mapping,
   mapping,
+  OrderedMapping,
   repr,
   str,
   typeName,
@@ -18,14 +20,13 @@ const classOf = (value: Value): string => `<class '${typeName(value)}'>`;
 
 /** A filter that changes, in place, what lies at a path, making mappings on the way. It gives the whole mapping. */
 function pathFilter(change: (current: Value, value: Value) => Value): FilterDefinition {
-  // Every mapping keeps its order, so `ordered_dict` holds whichever way it is set.
   const parameters = { keys: REQUIRED, value: REQUIRED, delimiter: ':', ordered_dict: false } as const;
-  return defineFilter(parameters, (root, { keys, value, delimiter }) => {
+  return defineFilter(parameters, (root, { keys, value, delimiter, ordered_dict }) => {
     const path = textOf(keys).split(textOf(delimiter));
     const last = path.pop() as string;
     let parent = mappingOf(root);
     for (const key of path) {
-      if (!(parent.get(key) instanceof Map)) parent.set(key, new Map());
+      if (!(parent.get(key) instanceof Map)) parent.set(key, isTruthy(ordered_dict) ? new OrderedMapping() : new Map());
       parent = parent.get(key) as Mapping;
     }
     parent.set(last, change(parent.get(last) ?? null, value));

@@ -14,7 +14,11 @@ import { itemsOf, mappingOf, textOf, wholeOf } from './operands.ts';
 import { toXml } from './xml.ts';
 
 function yamlText(value: Value, flowStyle: Value): string {
-  return toYaml(value, { flow: flowStyle === null ? 'leaves' : isTruthy(flowStyle), allowUnicode: true }).slice(0, -1);
+  return toYaml(value, {
+    flow: flowStyle === null ? 'leaves' : isTruthy(flowStyle),
+    allowUnicode: true,
+    sortKeys: 'unordered',
+  }).slice(0, -1);
 }
 
 const MAX_INDENT = 100;

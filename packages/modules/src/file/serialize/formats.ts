@@ -61,7 +61,7 @@ const yaml: Format = {
     // Salt drops the mark that ends a document, even one that was asked for.
     return text.replace(/\n\.\.\.\n$/, '\n');
   },
-  read: (file) => parseYaml(file.text(), { file: file.path }),
+  read: (file) => parseYaml(file.text(), { file: file.path, duplicateKeys: 'last', octal: true }),
 };
 
 const json: Format = {

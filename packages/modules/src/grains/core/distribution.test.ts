@@ -61,3 +61,8 @@ test("CentOS 7's minor release comes from its own file", () => {
 test('a system that says nothing still has an os', () => {
   expect(grainsOf('')).toMatchObject({ os: 'Linux', os_family: 'Linux', osrelease: '', osmajorrelease: undefined });
 });
+
+test("Fedora's empty codename stays empty, and Debian testing has no release to finger", () => {
+  expect(grainsOf('ID=fedora; VERSION="40 (Server Edition)"; VERSION_CODENAME=""').oscodename).toBe('');
+  expect(grainsOf('ID=debian; VERSION_CODENAME=trixie').osfinger).toBeUndefined();
+});

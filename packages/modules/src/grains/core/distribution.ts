@@ -73,7 +73,7 @@ function releaseOf(files: FileReader, release: Map<string, string>, os: string):
 
 function codenameOf(release: Map<string, string>, family: string): string {
   const inVersion = /\((.+)\)/.exec(release.get('VERSION') ?? '')?.[1];
-  return release.get('VERSION_CODENAME') || (family !== 'Suse' && inVersion) || release.get('PRETTY_NAME') || '';
+  return release.get('VERSION_CODENAME') ?? ((family !== 'Suse' && inVersion) || release.get('PRETTY_NAME') || '');
 }
 
 export function distributionGrains(files: FileReader, cpuarch: string): LooseRecord {
@@ -93,7 +93,7 @@ export function distributionGrains(files: FileReader, cpuarch: string): LooseRec
     osrelease_info: tuple(parts),
     osmajorrelease: typeof parts[0] === 'number' ? parts[0] : undefined,
     oscodename,
-    osfinger: `${fingerName}-${FINGERED_IN_FULL.includes(os) ? osrelease : (parts[0] ?? '')}`,
+    osfinger: osrelease === '' ? undefined : `${fingerName}-${FINGERED_IN_FULL.includes(os) ? osrelease : parts[0]}`,
     osarch: family === 'Debian' ? (DEBIAN_ARCHITECTURES[process.arch] ?? process.arch) : cpuarch,
     lsb_distrib_id: lsb.get('DISTRIB_ID') ?? release.get('NAME'),
     lsb_distrib_release: lsb.get('DISTRIB_RELEASE') ?? osrelease,

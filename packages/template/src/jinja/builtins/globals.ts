@@ -1,4 +1,4 @@
-import { tuple } from '@saltern/data';
+import { OrderedMapping, tuple } from '@saltern/data';
 import { fail } from '../faults.ts';
 import { checkItemCount } from '../limits.ts';
 import { Namespace } from '../runtime/assign.ts';
@@ -40,11 +40,10 @@ const CYCLER_METHODS: BuiltinTable<Cycler> = {
 
 const global = builtinsOf<null>();
 const ANY = { '*': [], '**': null };
-const dict = global(ANY, (_, args) => update(new Map(), args));
 
 const FUNCTIONS: BuiltinTable<null> = {
-  dict,
-  odict: dict,
+  dict: global(ANY, (_, args) => update(new Map(), args)),
+  odict: global(ANY, (_, args) => update(new OrderedMapping(), args)),
   namespace: global(ANY, (_, args) => new Namespace(update(new Map(), args))),
   range: global({ start: REQUIRED, '*': [] }, (_, { start, '*': rest }) => {
     if (rest.length > 2) fail(`range expected at most 3 arguments, got ${rest.length + 1}`);
@@ -89,6 +88,6 @@ const fromkeys: Builtin<null> = {
 export const GLOBALS = new Map<string, Item>(
   Object.entries(FUNCTIONS).map(([name, definition]) => [
     name,
-    new BoundBuiltin(name, definition, null, definition === dict ? { fromkeys } : {}),
+    new BoundBuiltin(name, definition, null, name === 'dict' || name === 'odict' ? { fromkeys } : {}),
   ]),
 );

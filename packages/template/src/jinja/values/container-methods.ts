@@ -1,4 +1,4 @@
-import { tuple } from '@saltern/data';
+import { OrderedMapping, tuple } from '@saltern/data';
 import { after, mapInTurn } from '../eventually.ts';
 import { fail } from '../faults.ts';
 import { checkItemCount } from '../limits.ts';
@@ -134,7 +134,7 @@ export const DICT_METHODS: BuiltinTable<Dict> = {
     dict.delete(pair[0]);
     return tuple<Item>(pair);
   }),
-  copy: dictMethod({}, (dict) => new Map(dict)),
+  copy: dictMethod({}, (dict) => (dict instanceof OrderedMapping ? new OrderedMapping(dict) : new Map(dict))),
   clear: dictMethod({}, (dict) => {
     dict.clear();
     return null;
