@@ -3,7 +3,7 @@ export * from './format-time.ts';
 export * from './json/parse.ts';
 export * from './json/write.ts';
 export * from './msgpack/codec.ts';
-export type { TextPlace } from './place-at.ts';
+export { shownLine, type TextPlace } from './place-at.ts';
 export * from './pretty-print.ts';
 export { escapeRegex } from './regex/characters.ts';
 export * from './regex/deadline.ts';

@@ -2,6 +2,9 @@ import type { Place } from './errors.ts';
 
 const LONGEST_SOURCE_SHOWN = 500;
 
+/** As much of a line as a message quotes. */
+export const shownLine = (line: string | undefined): string | undefined => line?.slice(0, LONGEST_SOURCE_SHOWN);
+
 export interface TextPlace extends Place {
   readonly line: number;
   readonly column: number;

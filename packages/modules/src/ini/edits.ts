@@ -49,7 +49,7 @@ function setSection(
     if (wanted.has(key)) continue;
     document.remove(section, key);
     record(report, section, key, difference(before, null));
-    report.notes.push(`Removed key ${key}${within(section)}.`);
+    report.notes.push(`Deleted key ${key}${within(section)}.`);
   }
   for (const [key, value] of wanted) {
     const before = current.get(key) ?? null;

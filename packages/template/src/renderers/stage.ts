@@ -1,4 +1,4 @@
-import type { Place, Value } from '@saltern/data';
+import { type Place, shownLine, type Value } from '@saltern/data';
 import type { RenderedData } from '../environment.ts';
 
 /** What one renderer of a pipe hands to the next: text, or data. */
@@ -20,6 +20,6 @@ export function sourceStage(source: string, file: string | undefined): Stage {
   let lines: string[] | undefined;
   return textStage(source, (line) => {
     lines ??= source.split(/\r?\n/);
-    return { file, line, source: lines[line - 1] };
+    return { file, line, source: shownLine(lines[line - 1]) };
   });
 }

@@ -30,6 +30,9 @@ type BlockArgs = z.output<z.ZodObject<typeof leadingArgs & typeof trailingArgs>>
 
 const fault = (cause: string): UserError => new UserError(`Encountered error managing block: ${cause}`);
 
+/** Salt's wording, with its two full stops. */
+const markerFault = (cause: string): UserError => fault(`${cause}. See the log for details.`);
+
 /** Where a block goes in a file that has none. */
 function newPlace({ lines }: TextFile, args: BlockArgs): number {
   if (args.append_if_not_found) return lines.length;
@@ -37,7 +40,7 @@ function newPlace({ lines }: TextFile, args: BlockArgs): number {
   const pattern = args.insert_before_match || args.insert_after_match;
   const regex = pattern ? compileRegex(pattern) : undefined;
   const at = lines.findIndex(({ text }) => regex?.search(text));
-  if (at < 0) throw fault('Cannot edit marked block. Markers were not found in file.');
+  if (at < 0) throw markerFault('Cannot edit marked block. Markers were not found in file.');
   return args.insert_before_match ? at : at + 1;
 }
 
@@ -78,7 +81,7 @@ export function replaceBlock(file: TextFile, args: BlockArgs): EditedLines {
       [old, isFound] = [undefined, true];
     }
   }
-  if (old !== undefined) throw fault('Unterminated marked block. End of file reached before marker_end.');
+  if (old !== undefined) throw markerFault('Unterminated marked block. End of file reached before marker_end.');
   if (isFound) return pieces.flat();
   const at = newPlace(file, args);
   return [...file.lines.slice(0, at), marker_start, ...inner, tail + marker_end, ...file.lines.slice(at)];

@@ -52,7 +52,7 @@ class LineEditor {
     const { location, before, after } = this.edit;
     if (location) {
       if (this.lines.some((_, at) => this.standsAt(at))) return this.lines;
-      return location === 'start' ? this.put(0, -1) : this.put(this.lines.length, this.lines.length - 1);
+      return location === 'start' ? this.put(0, -1) : this.put(this.lines.length, -1);
     }
     if (!before && !after)
       throw new UserError('On insert either "location" or "before/after" conditions are required.');

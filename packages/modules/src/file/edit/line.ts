@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { isTruthy } from '@saltern/data';
 import { arg, defineFunction, defineState, type Plan, refused, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { attributeChanges, findOwner, hasChanges, modeArg, ownerArgs } from '../ownership.ts';
@@ -16,7 +17,7 @@ const lineArgs = {
   before: arg.text.optional().describe('A fragment or regular expression for the one line that is to follow.'),
   after: arg.text.optional().describe('A fragment or regular expression for the one line that is to precede.'),
   show_changes: change.showChangesArg,
-  backup: arg.flag.default(false).describe('Keep a copy of the file, with the time as its suffix.'),
+  backup: arg.value.default(false).describe('Keep a copy of the file, with the time as its suffix.'),
   quiet: arg.flag.default(false).describe('A missing file is no failure.'),
   indent: arg.flag.default(true).describe('Indent the line as its neighbour is.'),
 };
@@ -37,7 +38,13 @@ export const lineState = defineState({
     const target = change.openTarget(context, args.name);
     const { path } = target.file;
     const [status, hasFolder] = [files.status(path), isDirectory(files, dirname(path))];
-    return { target, status, hasFolder, owner: findOwner(accounts, args), backup: args.backup ? timeSuffix() : '' };
+    return {
+      target,
+      status,
+      hasFolder,
+      owner: findOwner(accounts, args),
+      backup: isTruthy(args.backup) ? timeSuffix() : '',
+    };
   },
   plan(args, { target, status, hasFolder, owner, backup }): Plan<change.EditStep> {
     const { file } = target;
@@ -70,7 +77,7 @@ export const lineFunction = defineFunction({
     const target = (args.quiet ? change.openTarget : change.openExistingTarget)(context, args.path);
     const { file } = target;
     if (file.bytes === undefined) return false;
-    const options = { show_changes: args.show_changes, backup: args.backup ? timeSuffix() : '' };
+    const options = { show_changes: args.show_changes, backup: isTruthy(args.backup) ? timeSuffix() : '' };
     return change.runEdit(context, target, joinLines(file, editLine(file.lines, args)), options) || false;
   },
 });

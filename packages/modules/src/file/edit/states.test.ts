@@ -30,6 +30,7 @@ test.each<[string, object, string, string]>([
   ['file.blockreplace', { ...markers, content: 'n', insert_before_match: '^b' }, 'a\nb\n', 'a\n# S\nn\n# E\nb\n'],
   ['file.line', { mode: 'insert', location: 'start', content: 'n' }, 'a\n', 'n\na\n'],
   ['file.line', { mode: 'insert', location: 'end', content: 'n' }, 'a', 'a\nn\n'],
+  ['file.line', { mode: 'insert', location: 'end', content: 'n', backup: '.bak' }, ' a\n', ' a\nn\n'],
   ['file.line', { mode: 'insert', after: '^a', before: 'c(', content: 'n' }, 'a\nb\n c(\n', 'a\nb\n n\n c(\n'],
   ['file.line', { mode: 'ensure', after: '^a', before: '^c', content: 'n' }, 'a\n b\nc\n', 'a\nn\nc\n'],
   ['file.line', { mode: 'ensure', after: 'key', content: 'key2' }, 'key1\n', 'key1\nkey2\n'],

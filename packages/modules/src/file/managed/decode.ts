@@ -43,7 +43,7 @@ export const decode = defineState({
   plan(_args, { path, content, digests, hidden }): Plan<ContentStep> {
     if (digests.old === digests.new) return settled('File is in the correct state.');
     const changes = hidden ? { old: REDACTED, new: REDACTED } : digests;
-    const steps = [{ write: { path, content, attributes: {} }, changes, preview: {} }];
+    const steps = [{ write: { path, content, attributes: {} }, changes }];
     return { steps, would: 'File is set to be updated.', did: 'File was updated.' };
   },
   apply: applyContentStep,

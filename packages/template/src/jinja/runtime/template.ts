@@ -1,4 +1,4 @@
-import type { Place } from '@saltern/data';
+import { type Place, shownLine } from '@saltern/data';
 import { BoundedCache } from '../bounded-cache.ts';
 import { checkRequirement } from '../builtins/index.ts';
 import { fail } from '../faults.ts';
@@ -62,6 +62,6 @@ export class Template {
   }
 
   placeOf(line: number): Place {
-    return { file: this.path, line, source: this.source.split('\n', line)[line - 1] };
+    return { file: this.path, line, source: shownLine(this.source.split('\n', line)[line - 1]) };
   }
 }
