@@ -1,12 +1,11 @@
-import { readdirSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import {
-  compareText,
   decodeText,
+  globPaths,
   isMapping,
   locateInYaml,
   type Mapping,
-  matchesGlob,
   type Place,
   parseYaml,
   str,
@@ -23,16 +22,9 @@ export interface ConfigFiles {
 }
 
 function expand(pattern: string): string[] {
-  let paths = ['/'];
-  for (const part of pattern.split('/').filter(Boolean)) {
-    const isShown = (name: string) => (part.startsWith('.') || !name.startsWith('.')) && matchesGlob(part, name);
-    paths = paths.flatMap((folder) => {
-      if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-      const names = /[*?[]/.test(part) ? readdirSync(folder).filter(isShown).sort(compareText) : [part];
-      return names.map((name) => join(folder, name));
-    });
-  }
-  return paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+  const statusOf = (path: string) => (existsSync(path) ? statSync(path) : undefined);
+  const namesIn = (folder: string): string[] => (statusOf(folder)?.isDirectory() ? readdirSync(folder) : []);
+  return globPaths(pattern, namesIn).filter((path) => statusOf(path)?.isFile());
 }
 
 const patternsIn = (value: Value | undefined): string[] => [value ?? []].flat().map(str);

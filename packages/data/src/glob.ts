@@ -1,3 +1,5 @@
+import { compareText } from './compare.ts';
+
 type Token = '*' | ((character: string) => boolean);
 
 function characterClass(body: readonly string[]): (character: string) => boolean {
@@ -55,3 +57,23 @@ export function compileGlob(pattern: string): (text: string) => boolean {
 }
 
 export const matchesGlob = (pattern: string, text: string): boolean => compileGlob(pattern)(text);
+
+/**
+ * The paths that a shell would make of a pattern, where `*` matches neither a slash nor a leading dot.
+ * `namesIn` lists a folder, and gives nothing for anything else. A part without a pattern is not checked to exist.
+ */
+export function globPaths(pattern: string, namesIn: (folder: string) => readonly string[]): string[] {
+  let prefixes = [''];
+  for (const part of pattern.split('/')) {
+    const fits = compileGlob(part);
+    const isShown = (name: string): boolean => fits(name) && (part.startsWith('.') || !name.startsWith('.'));
+    const namesFor = (prefix: string): string[] =>
+      isGlob(part)
+        ? namesIn(prefix || '.')
+            .filter(isShown)
+            .sort(compareText)
+        : [part];
+    prefixes = prefixes.flatMap((prefix) => namesFor(prefix).map((name) => `${prefix}${name}/`));
+  }
+  return prefixes.map((prefix) => prefix.slice(0, -1));
+}

@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { compareText, compileGlob, errorCode, isGlob } from '@saltern/data';
+import { resolve } from 'node:path';
+import { errorCode, globPaths } from '@saltern/data';
 
 export type Roots = ReadonlyMap<string, readonly string[]>;
 
@@ -19,22 +19,11 @@ export function unlessAbsent<T>(call: () => T): T | undefined {
   }
 }
 
-function expandPattern(pattern: string): string[] {
-  let found = ['/'];
-  for (const part of pattern.split('/')) {
-    const fits = compileGlob(part);
-    const namesIn = (folder: string): string[] =>
-      (unlessAbsent(() => readdirSync(folder)) ?? [])
-        .filter((name) => fits(name) && (part.startsWith('.') || !name.startsWith('.')))
-        .sort(compareText);
-    found = found.flatMap((folder) => (isGlob(part) ? namesIn(folder) : [part]).map((name) => join(folder, name)));
-  }
-  return found;
-}
+const namesIn = (folder: string): string[] => unlessAbsent(() => readdirSync(folder)) ?? [];
 
 /** The real paths of those folders that exist, with patterns expanded. */
 export function realFolders(patterns: readonly string[]): string[] {
-  const paths = patterns.flatMap((pattern) => expandPattern(resolve(pattern)));
+  const paths = patterns.flatMap((pattern) => globPaths(resolve(pattern), namesIn));
   return [...new Set(paths.flatMap((path) => unlessAbsent(() => realpathSync.native(path)) ?? []))];
 }
 
