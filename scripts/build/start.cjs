@@ -69,19 +69,19 @@ function saveCache(path, script) {
   }
 }
 
-const V8_FLAGS = {
+function flagFor(name, kind) {
   // It only waits, and hands its jobs to other processes.
-  minion: '--optimize-for-size',
-  // Most jobs end before optimized code could repay its making. Later versions have no such flag.
-  'job-process': process.version.startsWith('v20.') ? '--interrupt-budget=1000000' : undefined,
-};
+  if (kind === 'minion') return '--optimize-for-size';
+  // Most runs end before optimized code could repay its making, so wait longer. Later versions have no such flag.
+  const isOneRun = kind === 'job-process' || (kind === 'state' && name !== 'render-worker');
+  return isOneRun && process.version.startsWith('v20.') ? '--interrupt-budget=500000' : undefined;
+}
 
-/** Once a flag has changed, V8 refuses every cache, Node's own too. So what both kinds need is loaded first. */
-function tuneV8(kind) {
-  if (V8_FLAGS[kind] === undefined) return;
-  for (const id of ['node:crypto', 'node:dns/promises', 'node:os', 'node:perf_hooks', 'node:timers/promises'])
-    require(id);
-  require('node:v8').setFlagsFromString(V8_FLAGS[kind]);
+/** Once a flag has changed, V8 refuses every cache, Node's own too. So what is sure to be needed is loaded first. */
+function tuneV8(flag) {
+  if (flag === undefined) return;
+  for (const id of ['node:crypto', 'node:os', 'node:perf_hooks', 'node:timers/promises']) require(id);
+  require('node:v8').setFlagsFromString(flag);
 }
 
 /**
@@ -100,7 +100,7 @@ async function start(command, { warmUp = false } = {}) {
   const doesWork = () => !words.some((word) => /^(-h|help|--help|--version)$/.test(word));
   if (warmUp || (hasNoCache && doesWork() && mayMakeCache())) {
     process.on('exit', (status) => status === 0 && saveCache(path, script));
-  } else tuneV8(kind);
+  } else tuneV8(flagFor(name, kind));
 
   const bundle = { exports: {} };
   const requireLazily = (id) => (COSTLY.test(id) ? requireOnFirstUse(id) : require(id));

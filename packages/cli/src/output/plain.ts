@@ -1,4 +1,4 @@
-import { prettyPrint, toJson, toYaml, type Value } from '@saltern/data';
+import { type Mapping, prettyPrint, toJson, toYaml, type Value } from '@saltern/data';
 import { linesOf, type Outputter } from './style.ts';
 
 const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -8,7 +8,9 @@ function withoutBytes(value: Value): Value {
   if (value instanceof Uint8Array) return Buffer.from(value).toString();
   if (Array.isArray(value)) return value.map(withoutBytes);
   if (!(value instanceof Map)) return value;
-  return new Map(Array.from(value, ([key, item]) => [withoutBytes(key), withoutBytes(item)]));
+  const copy: Mapping = new Map();
+  for (const [key, item] of value) copy.set(withoutBytes(key), withoutBytes(item));
+  return copy;
 }
 
 export const json: Outputter = (value, { settings: { output_indent: wanted = 4 } }) => {

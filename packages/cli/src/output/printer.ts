@@ -1,6 +1,5 @@
 import { openSync } from 'node:fs';
-import type { Logger, OutputSettings } from '@saltern/config';
-import { writeAll } from '@saltern/config';
+import { type Logger, type OutputSettings, writeAll } from '@saltern/config';
 import { didYouMean, messageOf, UserError, type Value } from '@saltern/data';
 import { highstate } from './highstate/index.ts';
 import { key } from './key.ts';

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isMapping, isNumeric, type Mapping, mapping, str, toNumber, type Value } from '@saltern/data';
@@ -48,10 +49,11 @@ async function waitOutPause(context: Context, id: string): Promise<boolean> {
 
 /** Waits for as long as this job is paused at a state, and gives false when the job is to end there. */
 export function pauseGate(context: Context): (id: string) => Promise<boolean> {
+  const path = pathOf(context);
   let calmUntil = 0;
   return async (id) => {
     if (performance.now() < calmUntil) return true;
-    if (ordersIn(readRecord(pathOf(context)), context.job.jid).size > 0) return waitOutPause(context, id);
+    if (existsSync(path) && ordersIn(readRecord(path), context.job.jid).size > 0) return waitOutPause(context, id);
     calmUntil = performance.now() + CALM_MS;
     return true;
   };

@@ -1,6 +1,5 @@
 import type { JobAccepted, JobRequest, MasterSocket } from '@saltern/client';
-import type { OutputSettings } from '@saltern/config';
-import { writeAll } from '@saltern/config';
+import { type OutputSettings, writeAll } from '@saltern/config';
 import { isMapping, isTruthy, str, UserError } from '@saltern/data';
 import { nested } from '../../output/nested.ts';
 import { isTerminal, writeError } from '../../output/streams.ts';

@@ -1,5 +1,4 @@
-import type { OutputSettings } from '@saltern/config';
-import { writeAll } from '@saltern/config';
+import { type OutputSettings, writeAll } from '@saltern/config';
 import { disarm } from '../../output/streams.ts';
 import { createStyle, type Style } from '../../output/style.ts';
 import { isBusy, type JobView, type MinionView, nowMs } from './job-view.ts';

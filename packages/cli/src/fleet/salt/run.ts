@@ -9,6 +9,7 @@ import { createPrinter } from '../../output/printer.ts';
 import { writeOut } from '../../output/streams.ts';
 import { targetingOf } from '../target-flags.ts';
 import { callsOf } from './calls.ts';
+import { confirmed } from './confirm.ts';
 import { rolloutOptionsOf, type SaltFlags, saltCommand } from './flags.ts';
 import { followJob, reportNoMatch } from './follow.ts';
 
@@ -68,7 +69,7 @@ export async function run(argv: string[]): Promise<number> {
     metadata: flags.metadata === undefined ? undefined : parseArgumentValue(flags.metadata),
   };
   try {
-    if (flags.confirm) job = await (await import('./confirm.ts')).confirmed(socket, job, settings);
+    if (flags.confirm) job = await confirmed(socket, job, settings);
     if (typeof job === 'number') return job;
     if (flags.async) return await submitAlone(socket, job);
     return await followJob(socket, job, printer, {
