@@ -27,6 +27,7 @@ export interface InstallOptions extends RepoChoice {
   readonly downloadonly?: boolean;
   readonly dist_upgrade?: boolean;
   readonly reinstall?: boolean;
+  readonly env?: Readonly<Record<string, string>>;
 }
 
 /** A package of a repository, at an exact version if one is given, or a package file. */

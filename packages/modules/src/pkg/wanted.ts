@@ -1,6 +1,6 @@
 import { isMapping, repr, str, UserError, type Value } from '@saltern/data';
 import { arg } from '@saltern/engine';
-import { textOrNothing } from '../cmd/arguments.ts';
+import { textOrNothing, variablesArg } from '../cmd/arguments.ts';
 import type { PackageManager } from './manager.ts';
 import { parseSpec } from './version-spec.ts';
 
@@ -38,6 +38,7 @@ export const installArgs = {
   only_upgrade: arg.flag.default(false).describe('Leave out packages that are not installed yet.'),
   force_conf_new: arg.flag.default(false).describe("apt: replace edited configuration files by the package's."),
   force_yes: arg.flag.default(false).describe('apt: allow downgrades, and changes to held packages.'),
+  env: variablesArg.optional().describe("apt: environment variables for the package's scripts."),
   update_holds: arg.flag.optional().describe('Lift a hold for the change and restore it: on apt by default.'),
 };
 

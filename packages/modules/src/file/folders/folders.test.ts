@@ -66,8 +66,8 @@ test('recurse previews what it will clean, and with clean replaces what is of th
 test('recurse keeps links as links', async () => {
   const { root, state } = await scratchMinion({ 'salt/site/folder/a': 'a' });
   symlinkSync('folder', join(root, 'salt/site/link'));
-  const args = { name: join(root, 'tree'), source: 'salt://site', keep_symlinks: true };
-  await state('file.recurse', args);
+  const args = { name: join(root, 'tree'), source: 'salt://site', keep_symlinks: true, sym_mode: 640 };
+  expect(await state('file.recurse', args)).not.toHaveProperty('warnings');
   expect([readlinkSync(join(root, 'tree/link')), (await state('file.recurse', args)).changes]).toEqual(['folder', {}]);
 });
 

@@ -21,6 +21,7 @@ export const recurseArgs = z.object({
   ...ownerArgs,
   dir_mode: modeArg.optional().describe('The mode of all directories.'),
   file_mode: modeOrKeepArg.optional().describe("The mode of all files, or `keep` for each source's."),
+  sym_mode: modeArg.optional().describe('Makes no difference: a symbolic link has no mode on Linux.'),
   ...templateArgs,
   include_pat: patternsArg.describe('Copy only what these match: shell patterns, or regular expressions after `E@`.'),
   exclude_pat: patternsArg.describe('What these match is neither copied nor cleaned away.'),

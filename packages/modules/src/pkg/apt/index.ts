@@ -70,13 +70,14 @@ export function openApt(context: ReadContext): PackageManager {
     return listed.entries;
   }
 
-  async function change(commands: CommandRunner, argv: string[], keepsConffiles = true): Promise<void> {
-    const env = keepsConffiles ? UNATTENDED : { ...UNATTENDED, UCF_FORCE_CONFFOLD: undefined, UCF_FORCE_CONFFNEW: '1' };
+  async function change(commands: CommandRunner, argv: string[], options: InstallOptions = {}): Promise<void> {
+    const conffiles = options.force_conf_new ? { UCF_FORCE_CONFFOLD: undefined, UCF_FORCE_CONFFNEW: '1' } : {};
+    const env = { ...options.env, ...UNATTENDED, ...conffiles };
     await outwaitLock(context, isLockedOut, () => commands.run(inOwnScope(context, argv), { env }));
   }
 
   const aptGet = (commands: CommandRunner, options: InstallOptions, words: string[]): Promise<void> =>
-    change(commands, ['apt-get', '-q', '-y', ...NO_REGEX, ...installFlags(options), ...words], !options.force_conf_new);
+    change(commands, ['apt-get', '-q', '-y', ...NO_REGEX, ...installFlags(options), ...words], options);
 
   const upgradeVerb = (options: InstallOptions): string => (options.dist_upgrade ? 'dist-upgrade' : 'upgrade');
 
