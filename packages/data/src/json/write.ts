@@ -56,8 +56,10 @@ export function toJson(root: Loose, { indent, sortKeys, ensureAscii = true, sepa
       const items = value.map((item) => write(item, depth + 1));
       return enclose('[', items, ']', depth);
     }
-    const entries = sortKeys ? sortedEntries(value) : [...value];
-    const members = entries.map(([key, item]) => quote(keyText(key)) + colon + write(item, depth + 1));
+    const members: string[] = [];
+    (sortKeys ? new Map(sortedEntries(value)) : value).forEach((item, key) => {
+      members.push(quote(keyText(key)) + colon + write(item, depth + 1));
+    });
     return enclose('{', members, '}', depth);
   }
 

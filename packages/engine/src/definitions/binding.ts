@@ -17,7 +17,7 @@ export class ArgumentError extends UserError {
 /** What a schema makes of arguments that are not given. */
 interface Absences {
   /** The defaults that are plain constants. */
-  readonly constants: readonly (readonly [string, unknown])[];
+  readonly constants: Readonly<Record<string, unknown>>;
   /** Arguments that are required, or whose default must be made anew for each call. */
   readonly others: readonly string[];
 }
@@ -27,12 +27,14 @@ const absencesBySchema = new WeakMap<ArgumentsSchema, Absences>();
 function absencesOf(schema: ArgumentsSchema): Absences {
   const known = absencesBySchema.get(schema);
   if (known) return known;
-  const absences = { constants: [] as [string, unknown][], others: [] as string[] };
+  const constants: [string, unknown][] = [];
+  const others: string[] = [];
   for (const [name, field] of Object.entries(schema.shape)) {
     const parsed = field.safeParse(undefined);
-    if (!parsed.success || (typeof parsed.data === 'object' && parsed.data !== null)) absences.others.push(name);
-    else if (parsed.data !== undefined) absences.constants.push([name, parsed.data]);
+    if (!parsed.success || (typeof parsed.data === 'object' && parsed.data !== null)) others.push(name);
+    else if (parsed.data !== undefined) constants.push([name, parsed.data]);
   }
+  const absences = { constants: Object.fromEntries(constants), others };
   absencesBySchema.set(schema, absences);
   return absences;
 }
@@ -41,10 +43,10 @@ function absencesOf(schema: ArgumentsSchema): Absences {
 function parseGivenOnly(schema: ArgumentsSchema, input: Record<string, unknown>): Record<string, unknown> | undefined {
   if (schema.def.checks?.length || schema.def.catchall) return undefined;
   const { constants, others } = absencesOf(schema);
-  const args: Record<string, unknown> = {};
-  for (const [name, value] of constants) args[name] = value;
-  for (const name of [...Object.keys(input), ...others.filter((other) => !Object.hasOwn(input, other))]) {
-    const parsed = schema.shape[name]?.safeParse(input[name]);
+  const { shape } = schema;
+  const args: Record<string, unknown> = Object.assign({}, constants);
+  for (const name of Object.keys(input).concat(others.filter((other) => !Object.hasOwn(input, other)))) {
+    const parsed = shape[name]?.safeParse(input[name]);
     if (!parsed?.success) return undefined;
     args[name] = parsed.data;
   }

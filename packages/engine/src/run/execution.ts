@@ -84,11 +84,9 @@ export class Execution {
       if (reason) return await this.#checked(passed(reason, mapping({ skip_watch: true })), occasion);
       await this.#arguments.resolve();
       const args = bindStateArguments(state, this.chunk, this.#arguments.values);
-      const context: ApplyContext = {
-        ...this.#context(occasion.isPreview),
-        origin: 'state',
-        state: this.#runningState(occasion),
-      };
+      // Adding to a spread would give each context a shape of its own, which slows all the code that reads one.
+      const own = { origin: 'state', state: this.#runningState(occasion) } as const;
+      const context: ApplyContext = Object.assign({}, this.#context(occasion.isPreview), own);
       const umask = this.option('umask');
       const work = (): Promise<StateResult> => converge(state, args, context, occasion.isPreview);
       const result = await (umask === undefined ? work() : withUmask(umask, work));

@@ -40,6 +40,8 @@ function inspect(args: SymlinkArgs, { host }: InspectContext): Facts {
   const gid = given.gid ?? inherited?.gid ?? accounts.user(uid)?.gid ?? ownIds().gid;
   const noUser = given.user !== undefined && given.uid === undefined && `User ${given.user} does not exist`;
   const noGroup = given.group !== undefined && given.gid === undefined && `Group ${given.group} does not exist`;
+  const wanted = `${given.user ?? userName(accounts, uid)}:${given.group ?? groupName(accounts, gid)}`;
+  const isAsWanted = old?.uid === uid && old.gid === gid && !noUser && !noGroup;
   const backup = args.backupname === undefined ? undefined : resolve(dirname(path), args.backupname);
   return {
     path,
@@ -49,8 +51,8 @@ function inspect(args: SymlinkArgs, { host }: InspectContext): Facts {
     backup: backup === undefined ? undefined : { path: backup, exists: files.linkStatus(backup) !== undefined },
     owner: { uid, gid, missing: [noUser, noGroup].filter(Boolean).join('. ') || undefined },
     ownership: {
-      old: old ? `${userName(accounts, old.uid)}:${groupName(accounts, old.gid)}` : '',
-      wanted: `${given.user ?? userName(accounts, uid)}:${given.group ?? groupName(accounts, gid)}`,
+      old: old && !isAsWanted ? `${userName(accounts, old.uid)}:${groupName(accounts, old.gid)}` : wanted,
+      wanted,
     },
   };
 }

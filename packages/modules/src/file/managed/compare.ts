@@ -9,6 +9,8 @@ export type Content = Buffer | Source;
 
 const LINK_REPLACED = 'Replace symbolic link with regular file';
 const SNIFFED_BYTES = 4096;
+/** Up to this size, reading two files is quicker than setting up a hash. */
+const COMPARED_BYTES = 16 * 1024;
 
 /** Downloads the source only when its checksum does not already tell. */
 async function holds(context: ReadContext, path: string, old: FileStatus, content: Content): Promise<boolean> {
@@ -17,7 +19,10 @@ async function holds(context: ReadContext, path: string, old: FileStatus, conten
   if (Buffer.isBuffer(content)) return old.size === content.length && files.read(path)?.equals(content) === true;
   if (content.checksum) return hasChecksum(files, path, content.checksum);
   const file = await content.fetch();
-  return old.size === file.size && files.digest(path, 'sha256') === file.sha256();
+  if (old.size !== file.size) return false;
+  // A size of 0 may be no true one, as in /proc.
+  if (file.size === 0 || file.size > COMPARED_BYTES) return files.digest(path, 'sha256') === file.sha256();
+  return files.readPart(path, file.size + 1).equals(files.readPart(file.localPath, file.size + 1));
 }
 
 interface Side {

@@ -23,6 +23,8 @@ interface Facts {
   readonly warnings: readonly string[];
 }
 
+const KNOWN = Object.keys(managedArgs.shape);
+
 export const setToChange = (path: string): string =>
   `The file ${path} is set to be changed\nNote: No changes made, actual changes may\nbe different due to other states.`;
 
@@ -37,7 +39,6 @@ async function inspect(args: ManagedArgs, context: InspectContext): Promise<Fact
   const showsChanges = args.show_diff ?? args.show_changes;
   const mode = args.mode === 'keep' ? wanted?.sourceMode : args.mode;
   const templates = wanted?.rendered ? [wanted.rendered] : [];
-  const known = Object.keys(managedArgs.shape);
   return {
     path,
     old,
@@ -48,7 +49,7 @@ async function inspect(args: ManagedArgs, context: InspectContext): Promise<Fact
     wanted,
     diff: wanted && (await contentChange(context, { path, content: wanted.content, showsChanges }, old)),
     // Of a template that was not rendered we cannot tell what it mentions.
-    warnings: templated && given && !wanted ? [] : unusedArguments('file.managed', args.variables, known, templates),
+    warnings: templated && given && !wanted ? [] : unusedArguments('file.managed', args.variables, KNOWN, templates),
   };
 }
 

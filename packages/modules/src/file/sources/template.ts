@@ -40,7 +40,10 @@ export async function renderTemplate(
   const saltenv = template.saltenv ?? context.saltenv;
   try {
     const all = new Map([...variables, ...given]);
-    const rendered = await renderJinja({ ...template, saltenv, variables: all }, await context.renderEnvironment());
+    const rendered = await renderJinja(
+      { source: template.source, path: template.path, saltenv, variables: all },
+      await context.renderEnvironment(),
+    );
     return {
       text: context.state ? await context.state.unseal(rendered.text) : rendered.text,
       placeOfLine: (line) => rendered.placeOfLine(line),

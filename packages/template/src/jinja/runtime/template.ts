@@ -57,7 +57,7 @@ export class Template {
       const text = source.endsWith('\n') && !options.keep_trailing_newline ? source.slice(0, -1) : source;
       const program = new Parser(new Lexer(text, dialectOf(options).delimiters).tokenize(header)).program();
       program.requirements.forEach(checkRequirement);
-      return { ...program, options };
+      return { options, ...program };
     });
   }
 
