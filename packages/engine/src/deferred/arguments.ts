@@ -33,6 +33,8 @@ export class DeferredArguments {
   /** Without requisites and `order`. An argument that `resolve` has not reached is still as it was written. */
   readonly values = new Map<string, Value>();
   readonly #unresolved = new Set<string>();
+  /** Plaintexts that look as if they held a token. */
+  readonly #lookalikes = new Set<string>();
   #holdsSecret = false;
 
   constructor(
@@ -61,22 +63,30 @@ export class DeferredArguments {
     for (const name of this.#unresolved) {
       if (isWanted && !isWanted(name)) continue;
       const replace = (text: string): Promise<Value> =>
-        text.startsWith(SLOT_PREFIX) ? this.#fill(text) : this.unseal(text);
+        text.startsWith(SLOT_PREFIX) ? this.#fill(text) : this.#open(text);
       this.values.set(name, await mapStrings(this.values.get(name) as Value, replace));
       this.#unresolved.delete(name);
     }
   }
 
+  /** For what a template made of the arguments: plaintext that it copied from them is not searched again. */
   async unseal(text: string): Promise<string> {
+    const plaintext = [...this.#lookalikes].find((each) => text.includes(each));
+    if (plaintext === undefined) return this.#open(text);
+    return (await Promise.all(text.split(plaintext).map((part) => this.unseal(part)))).join(plaintext);
+  }
+
+  async #open(text: string): Promise<string> {
     if (!text.includes(TOKEN_PREFIX)) return text;
     return this.context.secrets.open(text, (plaintext) => {
       this.#holdsSecret = true;
       this.redactor.add(plaintext);
+      if (plaintext.includes(TOKEN_PREFIX)) this.#lookalikes.add(plaintext);
     });
   }
 
   async #fill(written: string): Promise<Value> {
-    const unsealAll = (value: Value): Promise<Value> => mapStrings(value, (text) => this.unseal(text));
+    const unsealAll = (value: Value): Promise<Value> => mapStrings(value, (text) => this.#open(text));
     try {
       const slot = parseSlot(written);
       if (slot === undefined) throw new UserError('malformed slot');

@@ -23,6 +23,7 @@ class Linker {
   /** The states that wrote one `_in` requisite alike. All that it names share the list, so it costs a sum, not a product. */
   readonly #growing = new Map<string, Chunk[]>();
   readonly #latestKeys = new Map<Chunk, Map<RequisiteKind, string>>();
+  readonly #dangling: { chunk: Chunk; argument: string; reference: Reference }[] = [];
 
   constructor(
     /** The states that run. */
@@ -67,6 +68,19 @@ class Linker {
     }
   }
 
+  /** Salt lets an `_in` requisite with the wrong module pass when another one names that ID rightly, so trees have them. */
+  judgeDangling(): void {
+    if (this.#dangling.length === 0) return;
+    const reached = new Set(Array.from(this.#latestKeys.keys(), ({ id }) => id));
+    for (const { chunk, argument, reference } of this.#dangling) {
+      if (reached.has(reference.target)) this.#ignore(chunk, argument, reference);
+      else {
+        const place = chunk.locate(chunk.module, argument);
+        this.faults.add(cannotExtend(reference.target, chunk, place, this.declared.suggest(reference)));
+      }
+    }
+  }
+
   #add(chunk: Chunk, requisite: Requisite): void {
     append(this.requisites, chunk, requisite);
     if (requisite.kind !== 'prereq') return;
@@ -100,15 +114,14 @@ class Linker {
       const byId = found.filter(({ id }) => id === target);
       return byId.length > 0 ? byId : found;
     }
-    const place = chunk.locate(chunk.module, argument);
     if (type.includes('.')) {
       const words =
         `Invalid requisite in ${argument.replace(/_in$/, '')}: ${type} for ${target}, in SLS '${chunk.sls}'. ` +
         `Requisites must not contain dots, did you mean '${type.slice(0, type.indexOf('.'))}'?`;
-      this.faults.add(located(words, place));
+      this.faults.add(located(words, chunk.locate(chunk.module, argument)));
     } else if (type === 'sls' || reference.isBare) {
       this.#ignore(chunk, argument, reference);
-    } else this.faults.add(cannotExtend(target, chunk, place, this.declared.suggest(reference)));
+    } else this.#dangling.push({ chunk, argument, reference });
     return [];
   }
 }
@@ -136,6 +149,7 @@ export function buildGraph(high: HighData): StateGraph {
     linker.linkListeners(chunk);
   }
   for (const chunk of chunks) linker.linkReversed(chunk, isExcluded(chunk));
+  linker.judgeDangling();
   refuseIfAny([...linker.faults]);
 
   const { requisites, missing, listenings } = linker;

@@ -1,4 +1,15 @@
-import { clone, didYouMean, isTruthy, type Mapping, UserError, type Value } from '@saltern/data';
+import {
+  clone,
+  didYouMean,
+  isInteger,
+  isNumeric,
+  isTruthy,
+  type Mapping,
+  str,
+  toNumber,
+  UserError,
+  type Value,
+} from '@saltern/data';
 import type { Chunk } from '../chunks/chunk.ts';
 import { ArgumentError, parseArguments } from '../definitions/binding.ts';
 import type { StateDefinition } from '../definitions/state.ts';
@@ -46,6 +57,19 @@ export function bindStateArguments(
     const words = `Invalid argument for state ${fun}: ${error.message}`;
     throw new UserError(located(words, chunk.locate(chunk.module, argument)));
   }
+}
+
+/** YAML reads `3006.10` as a number, which a state that takes text then gets as `3006.1`. */
+export function lostDigitWarnings(state: StateDefinition, { module, args, locate }: Chunk): string[] {
+  const warnings: string[] = [];
+  for (const [name, value] of args) {
+    if (!isNumeric(value) || isInteger(value) || !state.args.shape[name]?.safeParse('text').success) continue;
+    const place = locate(module, name);
+    const written = /:\s+(\d+\.\d+0)\s*(?:$|[#,\]}])/.exec(place?.source ?? '')?.[1];
+    if (written === undefined || Number(written) !== toNumber(value)) continue;
+    warnings.push(located(`${written} was read as the number ${str(value)}. Put it in quotes to keep it.`, place));
+  }
+  return warnings;
 }
 
 /** Names each argument that neither the state, its reaction to `watch`, its guards nor the engine will act on. */

@@ -12,7 +12,7 @@ import { keyOf, showTurn, type Turn } from './report.ts';
 import { commentOn, failed, passed, type StateResult } from './result.ts';
 import { type Performer, Scheduler, type Started } from './scheduler.ts';
 import { openScope, type RunScope } from './scope.ts';
-import { declares, unusedArgumentWarnings } from './state-arguments.ts';
+import { declares, lostDigitWarnings, unusedArgumentWarnings } from './state-arguments.ts';
 import type { Verdict } from './verdict.ts';
 
 export interface RunOptions {
@@ -24,7 +24,7 @@ export interface RunOptions {
   readonly events?: boolean;
   /** Globs of the state functions that `state.disable` has switched off. */
   readonly disabled?: readonly string[];
-  /** Runs only these, with their requisites. */
+  /** Runs only these, with their requisites. As in Salt, nothing then reacts to `listen`. */
   readonly only?: readonly Chunk[];
   /** Asked before each state, by its ID. It may take its time, and false ends the run there. */
   mayProceed?(id: string): Promise<boolean>;
@@ -60,7 +60,7 @@ class StateRun implements Performer {
   async run(): Promise<RunOutcome> {
     await new Scheduler(this.graph, this).run(this.options.only ?? this.graph.states.map(({ chunk }) => chunk));
     await Promise.all(this.#inParallel);
-    if (this.graph.listenings.length > 0) await this.#runListeners();
+    if (this.graph.listenings.length > 0 && !this.options.only) await this.#runListeners();
     const turns = this.#turns.sort((a, b) => a.number - b.number);
     return {
       results: new Map(turns.map((turn) => [keyOf(turn.chunk), showTurn(turn, this.#scope.redactor)])),
@@ -127,8 +127,8 @@ class StateRun implements Performer {
       const result = this.options.mock
         ? passed('Not called, mocked')
         : await this.#executionOf(chunk, state).run({ isPreview, triggers });
-      const unused = unusedArgumentWarnings(state, chunk);
-      return unused.length === 0 ? result : { ...result, warnings: [...(result.warnings ?? []), ...unused] };
+      const doubts = [...unusedArgumentWarnings(state, chunk), ...lostDigitWarnings(state, chunk)];
+      return doubts.length === 0 ? result : { ...result, warnings: [...(result.warnings ?? []), ...doubts] };
     } catch (error) {
       return failed(commentOn(error));
     }

@@ -7,7 +7,6 @@ import { exclude, mods, nameList, queue, runOptions, type StateOptions, syncMods
 import { running, type Session, STATUS } from './session.ts';
 
 interface TreeRun extends StateOptions {
-  readonly mods?: readonly string[];
   readonly sync_mods?: readonly string[];
   readonly whitelist?: readonly string[];
 }

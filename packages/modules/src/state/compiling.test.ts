@@ -127,3 +127,27 @@ test('state.graph draws each requisite from the earlier state, and keeps names a
   expect(mermaid).toContain('s0["conf<br>test.nop<br>say #34;#60;hi#62;#34;"]');
   expect(mermaid).toContain('s0 -->|watch| s1');
 });
+
+test('an _in requisite with the wrong module only warns when another names that ID rightly', async () => {
+  const { call } = await scratchMinion({
+    'salt/web.sls': 'c: test.nop\na: {test.nop: [require_in: [test: c]]}\nb: {test.nop: [watch_in: [pkg: c]]}',
+  });
+  expect(Object.values((await call('state.apply', 'web')) as object)).toMatchObject([
+    { __id__: 'a' },
+    { __id__: 'c' },
+    { __id__: 'b', warnings: [expect.stringMatching(/^"pkg: c" in watch_in matches no state.*"test: c"/s)] },
+  ]);
+});
+
+test.each([
+  [
+    'contents: 3006.10',
+    ['3006.10 was read as the number 3006.1. Put it in quotes to keep it.\nweb.sls:3: - contents: 3006.10'],
+  ],
+  ["contents: '3006.10'", undefined],
+  ['contents: 3006.0', undefined],
+  ['contents: 3006.1', undefined],
+])('the warnings for %s', async (argument, expected) => {
+  const { call } = await scratchMinion({ 'salt/web.sls': `ROOT/file:\n  file.managed:\n    - ${argument}` });
+  expect(Object.values((await call('state.apply', 'web')) as object)[0].warnings).toEqual(expected);
+});

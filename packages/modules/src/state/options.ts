@@ -37,6 +37,6 @@ export const runOptions = {
   state_events: arg.flag.optional().describe("Send each state's result to the master's event bus as it comes."),
 };
 
-const allOptions = z.object({ ...runOptions, test, queue, exclude }).partial();
+const allOptions = z.object({ ...runOptions, mods, test, queue, exclude }).partial();
 
 export type StateOptions = z.output<typeof allOptions>;

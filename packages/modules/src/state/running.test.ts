@@ -157,3 +157,31 @@ export const said = defineState({ doc: 'Speaks.', args: z.object({}), inspect() 
   const [before, , after] = resultsOf(await call('state.apply', 'web'));
   expect([before?.comment, after?.comment]).toEqual(['old', 'new']);
 });
+
+test('sls_id sets off no listener', async () => {
+  const { call } = await scratchMinion({
+    'salt/web.sls': 'a: test.succeed_with_changes\nb: {test.nop: [listen: [a]]}',
+  });
+  expect(ids(await call('state.sls_id', 'a', 'web'))).toEqual(['a']);
+});
+
+test('opts.saltenv is base for named files, and None in a highstate', async () => {
+  const { call } = await scratchMinion({
+    'salt/top.sls': "base: {'*': [web]}",
+    'salt/web.sls': 'in-{{ opts.saltenv }}: test.nop',
+  });
+  expect([ids(await call('state.apply', 'web')), ids(await call('state.apply'))]).toEqual([['in-base'], ['in-None']]);
+});
+
+test('a reaction is told of what changed in watch, and not of watch_any', async () => {
+  const text =
+    'a: test.succeed_with_changes\nb: test.succeed_with_changes\nc: {test.nop: [watch: [a], watch_any: [b]]}';
+  const { call } = await scratchMinion({ 'salt/web.sls': text });
+  expect(resultsOf(await call('state.apply', 'web'))[2]?.changes).toEqual({ 'Requisites with changes': ['test: a'] });
+});
+
+test('root is resolved with the guards, even if they skip the state', async () => {
+  const { state } = await scratchMinion();
+  const { comment } = await state('test.nop', { name: 'x', unless: 'true', root: '__slot__:salt:test.exception(no)' });
+  expect(comment).toBe("Slot '__slot__:salt:test.exception(no)' failed: no");
+});

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Plain } from '@saltern/data';
@@ -89,4 +90,12 @@ test('a secret at any place in the arguments of a state reaches no return and no
   });
   await fc.assert(staysIn, { seed: 8, numRuns: 150 });
   expect(redactions).toBeGreaterThan(30);
+});
+
+test('plaintext that looks like a token passes through a template as it is', async () => {
+  const { call, state, root } = await scratchMinion();
+  const [odd, plain] = [await call('secret.seal', 'a sealed:v1:abc'), await call('secret.seal', 'hunter2')];
+  const name = `${root}/file`;
+  await state('file.managed', { name, template: 'jinja', contents: `{{ odd }} ${plain}`, context: { odd } });
+  expect(readFileSync(name, 'utf8')).toBe('a sealed:v1:abc hunter2\n');
 });

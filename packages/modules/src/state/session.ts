@@ -45,9 +45,11 @@ export class Session {
       options.pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv;
     this.saltenv = saltenv;
     this.#isTest = options.test ?? isTruthy(opts.get('test') ?? settings.test);
+    // As in Salt, templates are told `base` when files are named, and no environment in a highstate.
+    const told = saltenv ?? (options.mods?.length ? 'base' : undefined);
     this.context = caller.derive({
       saltenv,
-      opts: mapping({ test: this.#isTest, saltenv, pillarenv }),
+      opts: mapping({ test: this.#isTest, saltenv: told, pillarenv }),
       pillar: { saltenv, pillarenv, override: options.pillar },
     });
   }

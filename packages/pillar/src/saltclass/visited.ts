@@ -9,8 +9,9 @@ export class Visited {
   readonly classes = new Map<string, Member | null>();
   /** The classes that set each top-level key. */
   readonly #setters = new Map<Value, Member[]>();
-  /** The merge order at the last walk. It holds for those classes until a new one includes a visited one. */
+  /** The merge order at the last walk. It holds for those classes until a new one includes one that may move. */
   #ranks = new Map<Member, number>();
+  #settled = 0;
 
   add(name: string, member: Member | null): void {
     this.classes.set(name, member);
@@ -20,7 +21,7 @@ export class Visited {
       if (setters) setters.push(member);
       else this.#setters.set(key, [member]);
     }
-    if (member.includes.some((include) => this.classes.get(include.name))) this.#ranks = new Map();
+    if (member.includes.some((include) => this.#mayMove(include.name))) this.#ranks = new Map();
   }
 
   /** Their pillars merged; only this top-level key, if one is given. */
@@ -30,11 +31,18 @@ export class Visited {
     return mergePillars([...this.#inMergeOrder(this.#setters.get(key) ?? [], this.node), this.node], key);
   }
 
+  #mayMove(name: string): boolean {
+    const member = this.classes.get(name);
+    return member ? (this.#ranks.get(member) ?? Infinity) >= this.#settled : false;
+  }
+
   /** Finding the order takes a walk over every class, which is spared where the last one still tells it. */
   #inMergeOrder(members: readonly Member[], node: Member): readonly Member[] {
     if (members.length < 2) return members;
     if (!members.every((member) => this.#ranks.has(member))) {
-      this.#ranks = new Map(arrange(node, this.classes).members.map((member, rank) => [member, rank]));
+      const hierarchy = arrange(node, this.classes);
+      this.#ranks = new Map(hierarchy.members.map((member, rank) => [member, rank]));
+      this.#settled = hierarchy.settled;
     }
     return members.toSorted((left, right) => (this.#ranks.get(left) as number) - (this.#ranks.get(right) as number));
   }
