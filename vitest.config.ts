@@ -1,8 +1,11 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
     include: ['packages/*/src/**/*.test.ts', 'test/**/*.test.ts'],
+    // The default leaves a core free, which on two cores is half the machine.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     // Only a guard against hangs: many tests start real processes, and none asserts on time.
     testTimeout: 120_000,
     hookTimeout: 120_000,
