@@ -19,6 +19,15 @@ export interface Occasion {
   readonly triggers: readonly Chunk[];
 }
 
+const firstContexts = new WeakMap<Context, ApplyContext>();
+
+/** Copies an earlier state's context: a spread that adds keys gets a new shape each time, which slows all its readers. */
+function contextOfState(base: Context, state: RunningState): ApplyContext {
+  const first: ApplyContext = firstContexts.get(base) ?? { ...base, origin: 'state', state };
+  firstContexts.set(base, first);
+  return { ...first, state };
+}
+
 /** One state with its deferred values, which it keeps from a `prereq` trial to its run and on to its reaction. */
 export class Execution {
   #arguments: DeferredArguments;
@@ -84,9 +93,7 @@ export class Execution {
       if (reason) return await this.#checked(passed(reason, mapping({ skip_watch: true })), occasion);
       await this.#arguments.resolve();
       const args = bindStateArguments(state, this.chunk, this.#arguments.values);
-      // Adding to a spread would give each context a shape of its own, which slows all the code that reads one.
-      const own = { origin: 'state', state: this.#runningState(occasion) } as const;
-      const context: ApplyContext = Object.assign({}, this.#context(occasion.isPreview), own);
+      const context = contextOfState(this.#context(occasion.isPreview), this.#runningState(occasion));
       const umask = this.option('umask');
       const work = (): Promise<StateResult> => converge(state, args, context, occasion.isPreview);
       const result = await (umask === undefined ? work() : withUmask(umask, work));

@@ -50,6 +50,8 @@ const notRun = (comment: string): Verdict => ({ instead: passed(comment, mapping
 
 /** Decides from the results of its requisites whether a state runs. */
 export function judge(byKind: Tallies): Verdict {
+  // Most states only require others.
+  if (byKind.size === 1 && byKind.get('require')?.some(anyFailed) === false) return { triggers: [] };
   const kinds = [...byKind];
   const of = (prefix: string): Tally[] => kinds.flatMap(([kind, tallies]) => (kind.startsWith(prefix) ? tallies : []));
   if (kinds.some(([kind, tallies]) => blocks(kind, tallies))) {
