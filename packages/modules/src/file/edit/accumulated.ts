@@ -1,3 +1,4 @@
+import { repr } from '@saltern/data';
 import { arg, defineState, refused, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { markSecret } from '../secrecy.ts';
@@ -10,7 +11,9 @@ export const accumulatedState = defineState({
   args: z.object({
     name: arg.text.describe('The name of the accumulator, which several states may share.'),
     filename: arg.text.describe('The `name` of the state that uses the text.'),
-    text: arg.list(arg.text).describe('The text, or a list of texts. One that is already there is not added again.'),
+    text: arg
+      .list(arg.value)
+      .describe('A text or a mapping, or a list of them. One that is already there is not added again.'),
   }),
   // Gathering changes nothing on the machine, and a preview of the file needs the text as well.
   inspect({ name, filename, text }, context) {
@@ -18,9 +21,9 @@ export const accumulatedState = defineState({
     const dependents = context.state.dependents();
     if (dependents.length === 0) return { orphan: `${sls}:${id}` };
     const accumulators = accumulatorsOf(context, filename);
-    const accumulator = accumulators.get(name) ?? { texts: new Set(), consumers: new Set() };
+    const accumulator = accumulators.get(name) ?? { items: new Map(), consumers: new Set() };
     accumulators.set(name, accumulator);
-    for (const item of text) accumulator.texts.add(item);
+    for (const item of text) accumulator.items.set(repr(item), item);
     for (const dependent of dependents) accumulator.consumers.add(dependent.id);
     // The state that writes the text opens no token itself.
     if (context.state.holdsSecret()) markSecret(context, filename);

@@ -1,8 +1,9 @@
-import type { Mapping } from '@saltern/data';
+import type { Mapping, Value } from '@saltern/data';
 import type { ReadContext } from '@saltern/engine';
 
 export interface Accumulator {
-  readonly texts: Set<string>;
+  /** Each by its printed form, so that none is there twice. */
+  readonly items: Map<string, Value>;
   /** The ids of the states that wait for it. */
   readonly consumers: Set<string>;
 }
@@ -21,5 +22,5 @@ export function accumulatorsOf(context: ReadContext, path: string): Map<string, 
 export function accumulatorVariable(context: ReadContext, path: string): Mapping | undefined {
   const accumulators = accumulatorsOf(context, path);
   if (accumulators.size === 0) return undefined;
-  return new Map(Array.from(accumulators, ([name, { texts }]) => [name, [...texts]]));
+  return new Map(Array.from(accumulators, ([name, { items }]) => [name, [...items.values()]]));
 }

@@ -1,4 +1,4 @@
-import { compileRegex, UserError } from '@saltern/data';
+import { compileRegex, str, UserError } from '@saltern/data';
 import { arg, defineFunction, defineState, type InspectContext, refused, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { accumulatorsOf } from './accumulators.ts';
@@ -91,7 +91,7 @@ export function replaceBlock(file: TextFile, args: BlockArgs): EditedLines {
 function accumulatedTexts(context: InspectContext, name: string): string[] {
   const all = [...accumulatorsOf(context, name).values()];
   const own = all.filter(({ consumers }) => consumers.has(context.state.id));
-  return (own.length > 0 ? own : all).flatMap(({ texts }) => [...texts]);
+  return (own.length > 0 ? own : all).flatMap(({ items }) => Array.from(items.values(), (item) => str(item)));
 }
 
 export const blockState = defineState({
