@@ -7,3 +7,8 @@ export const fileModules: ModuleLoaders = {
   file: () => import('../file/index.ts'),
   http: () => import('../http/index.ts'),
 };
+
+/** Apart, so that a state run need not load them. */
+export const fileFunctionModules: ModuleLoaders = {
+  file: () => import('../file/functions/index.ts'),
+};

@@ -1,6 +1,6 @@
 import type { ModuleLoaders } from '@saltern/engine';
 import { accountModules } from './accounts.ts';
-import { fileModules } from './files.ts';
+import { fileFunctionModules, fileModules } from './files.ts';
 import { fleetModules } from './fleet.ts';
 import { kernelModules } from './kernel.ts';
 import { lookupModules } from './lookups.ts';
@@ -8,9 +8,13 @@ import { machineModules } from './machine.ts';
 import { runningModules } from './running.ts';
 import { softwareModules } from './software.ts';
 
-/** Two families may each bring part of one module, as `test` has functions in one and states in another. */
+/**
+ * Two families may each bring part of one module, as `test` has functions in one and states in another.
+ * A member is looked for in the last family first, and no more parts are loaded than that takes.
+ */
 export const builtInModules: readonly ModuleLoaders[] = [
   accountModules,
+  fileFunctionModules,
   fileModules,
   fleetModules,
   kernelModules,

@@ -2,12 +2,6 @@ import { copy, rename } from './copy-rename.ts';
 import { directory } from './folders/directory.ts';
 import { recurse } from './folders/recurse.ts';
 import { pruned, tidied } from './folders/tidy.ts';
-import { backupFunctions } from './functions/backups.ts';
-import { changingFunctions } from './functions/changing.ts';
-import { contentFunctions } from './functions/contents.ts';
-import { find } from './functions/find.ts';
-import { nameFunctions } from './functions/names.ts';
-import { statusFunctions } from './functions/status.ts';
 import { hardlink } from './links/hardlink.ts';
 import { symlink } from './links/symlink.ts';
 import { decode } from './managed/decode.ts';
@@ -38,13 +32,4 @@ export const states = {
   symlink,
   tidied,
   touch,
-};
-
-export const functions = {
-  ...backupFunctions,
-  ...changingFunctions,
-  ...contentFunctions,
-  ...nameFunctions,
-  ...statusFunctions,
-  find,
 };
