@@ -75,6 +75,7 @@ test("JavaScript's names are ordinary keys in pillar, grains, targets and every 
   expect(Object.keys((await fleet.ask('web1', 'test.kwarg', ...keywords)).web1)).toEqual(
     expect.arrayContaining(NAMES.slice(1)),
   );
+  expect(await fleet.ask('web1', 'iptables.build_rule', 'constructor=a')).toEqual({ web1: '--constructor a' });
   for (const outputter of ['nested', 'json', 'yaml', 'txt', 'raw', 'pprint', 'highstate']) {
     const { stdout } = await fleet.salt(`--out=${outputter}`, 'web1', 'pillar.items');
     for (const name of NAMES) expect(stdout, outputter).toMatch(new RegExp(`${name}\\W+v-${name}`));

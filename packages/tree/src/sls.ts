@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { compareText, compileGlob, decodeText, isGlob } from '@saltern/data';
+import { checkTextSize, compareText, compileGlob, decodeText, isGlob } from '@saltern/data';
 import type { FileTree } from './file-tree.ts';
 
 export interface SlsFile {
@@ -10,7 +10,9 @@ export interface SlsFile {
 
 export async function readTreeText(files: FileTree, saltenv: string, path: string): Promise<string | undefined> {
   const file = await files.find(saltenv, path);
-  return file && decodeText(readFileSync(file.localPath), path);
+  if (file === undefined) return undefined;
+  checkTextSize(file.size, path);
+  return decodeText(readFileSync(file.localPath), path);
 }
 
 /** `a.b` is `a/b.sls`, or else `a/b/init.sls`. */

@@ -9,16 +9,19 @@ const SEVERAL_WORDS = new Set(['tcp-flags', 'match-set', 'add-set', 'del-set', '
 const NARROWING =
   /^([iops]|d|src|dst|source|destination|protocol|(in|out)-interface|[sd]ports?|(source|destination)-ports?)$/;
 const FREE_TEXT = /^(comment|string|.*-prefix)$/;
-const OTHER_NAMES: Record<string, string> = {
-  proto: 'protocol',
-  connstate: 'state',
-  target: 'jump',
-  j: 'jump',
-  if: 'i',
-  of: 'o',
-  name_: 'name',
-};
-const SHORT_NAMES: Record<string, string> = { protocol: 'p', match: 'm' };
+const OTHER_NAMES = new Map([
+  ['proto', 'protocol'],
+  ['connstate', 'state'],
+  ['target', 'jump'],
+  ['j', 'jump'],
+  ['if', 'i'],
+  ['of', 'o'],
+  ['name_', 'name'],
+]);
+const SHORT_NAMES = new Map([
+  ['protocol', 'p'],
+  ['match', 'm'],
+]);
 const LEADING = ['i', 'o', 'protocol', 'match', 'match-set', 'state', 'dport', 'sport', 'dports', 'sports', 'comment'];
 
 const listed = (value: Value): string =>
@@ -26,7 +29,7 @@ const listed = (value: Value): string =>
 
 function wordsFor(name: string, value: Value): string[] {
   if (!/^[A-Za-z][\w-]*$/.test(name)) throw new UserError(`'${name}' is no option of iptables`);
-  const [text, short] = [listed(value), SHORT_NAMES[name] ?? name];
+  const [text, short] = [listed(value), SHORT_NAMES.get(name) ?? name];
   const option = short.length === 1 ? `-${short}` : `--${short}`;
   if (/[\r\n\0]/.test(text)) throw new UserError(`'${name}' must not hold a line break`);
   if (FREE_TEXT.test(name)) return [option, text.replace(/^(["'])(.*)\1$/, '$2')];
@@ -44,7 +47,7 @@ function rankOf(name: string): number {
 
 /** The words of a rule, from arguments that bear the names of iptables' long options. */
 export function ruleWords(options: Mapping): string[] {
-  const named = new Map(Array.from(options, ([key, value]) => [OTHER_NAMES[str(key)] ?? str(key), value]));
+  const named = new Map(Array.from(options, ([key, value]) => [OTHER_NAMES.get(str(key)) ?? str(key), value]));
   const matches = listed(named.get('match') ?? null)
     .split(/[\s,]+/)
     .filter(Boolean);

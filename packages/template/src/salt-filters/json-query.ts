@@ -1,6 +1,9 @@
 import { messageOf, str, UserError, type Value, WholeFloat } from '@saltern/data';
 import jmespath from 'jmespath';
 
+/** The one inherited method that the library calls. With no more, a field such as `constructor` is missing. */
+const BARE = Object.create(null, { hasOwnProperty: { value: Object.prototype.hasOwnProperty } });
+
 /** Runs a JMESPath query. A list or mapping that it picks whole comes back as it was, with its floats and its key order. */
 export function queryJson(data: Value, expression: string): Value {
   const originals = new Map<unknown, Value>();
@@ -10,13 +13,16 @@ export function queryJson(data: Value, expression: string): Value {
     if (!(value instanceof Map || Array.isArray(value))) return value;
     const plain = Array.isArray(value)
       ? value.map(toQueried)
-      : Object.fromEntries(Array.from(value, ([key, item]) => [str(key), toQueried(item)]));
+      : Object.setPrototypeOf(
+          Object.fromEntries(Array.from(value, ([key, item]) => [str(key), toQueried(item)])),
+          BARE,
+        );
     originals.set(plain, value);
     return plain;
   }
 
   function fromQueried(plain: unknown): Value {
-    // A field such as `constructor` finds a function on the prototype, where the data has nothing.
+    // The objects that a query itself makes still have JavaScript's prototype.
     if (plain === undefined || typeof plain === 'function' || plain === Object.prototype) return null;
     if (typeof plain !== 'object' || plain === null || plain instanceof Uint8Array) return plain as Value;
     if (originals.has(plain)) return originals.get(plain) as Value;

@@ -25,6 +25,7 @@ const TABLES: Record<string, [expression: string, expected: string][]> = {
     ],
     ["{'a': ['b']} | json_encode_dict", "{b'a': [b'b']}"],
     ["{'a': {2: 1.0, 1: 0} } | json_query('[a, constructor]')", '[{2: 1.0, 1: 0}, None]'],
+    ["[{'a': 1}, {'constructor': 2}] | json_query('[?constructor]')", "[{'constructor': 2}]"],
   ],
   text: [
     ["['Yes', 'on', 2, 1.5, {'a': 1}] | map('to_bool') | list", '[True, False, True, False, True]'],

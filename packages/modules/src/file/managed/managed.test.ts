@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { keywords, scratchMinion } from '../../../../../test/support/scratch-minion.ts';
@@ -33,6 +33,8 @@ test.each<[object, string]>([
   [{ contents: '€', encoding: 'latin-1' }, 'latin-1 cannot encode'],
   [{ contents: 'a', mode: 'u+x' }, "'mode' must be an octal mode"],
   [{ contents: 'a', mode: 999 }, "'mode' must be an octal mode"],
+  [{ source: [] }, 'none of the specified sources were found'],
+  [{ source: '/etc/passwd', source_hash: '0'.repeat(32) }, 'md5 checksum for /etc/passwd'],
   [{ source: 'ftp://ann:hunter2@localhost/a' }, 'ftp://<redacted>@localhost/a is not supported'],
 ])('%j is refused', async (args, comment) => {
   const { name, manage } = await setUp();
@@ -91,4 +93,18 @@ test('the plaintext of a sealed pillar value is not taken for a template', async
   const pillar = { key: `{{ 1 + 1 }} ${await call('secret.seal', 'a{{b')}` };
   await manage({ contents_pillar: 'key', template: 'jinja', pillar });
   expect(readFileSync(name, 'utf8')).toBe('2 a{{b\n');
+});
+
+test('a template or an SLS that is huge, or is not UTF-8, is refused by name', async () => {
+  const latin = Buffer.from('a: test.nop\n# caf\xe9\n', 'latin1');
+  const { root, manage, run } = await setUp({ 'salt/huge.sls': '', 'salt/latin.sls': latin });
+  truncateSync(join(root, 'salt/huge.sls'), 3 * 2 ** 30);
+  for (const [sls, cause] of [
+    ['huge', 'larger than the limit of 256 MiB'],
+    ['latin', 'not UTF-8 text; line 2'],
+  ]) {
+    const named = new RegExp(`^(?=.*${sls})(?=.*${cause})`, 's');
+    expect((await manage({ source: `salt://${sls}.sls`, template: 'jinja' })).comment).toMatch(named);
+    expect((await run('state.apply', sls)).value).toEqual([expect.stringMatching(named)]);
+  }
 });

@@ -3,6 +3,7 @@ import { UserError } from '@saltern/data';
 import { defineState, type FileStatus, type InspectContext, type Plan, settled } from '@saltern/engine';
 import { findOwner, folderModeFor, formatMode, hasChanges, type Owner } from '../ownership.ts';
 import { absolutePath, isDirectory } from '../paths.ts';
+import { NO_SOURCE_FOUND } from '../sources/source.ts';
 import { usesTemplate } from '../sources/template.ts';
 import { type ManagedArgs, managedArgs } from './arguments.ts';
 import { contentChange } from './compare.ts';
@@ -35,6 +36,7 @@ async function inspect(args: ManagedArgs, context: InspectContext): Promise<Fact
   const old = args.follow_symlinks ? files.status(path) : files.linkStatus(path);
   if (old?.kind === 'directory' || path.endsWith('/')) throw new UserError(`Specified target ${path} is a directory`);
 
+  if (!old && !given && args.create && Array.isArray(args.source)) throw new UserError(NO_SOURCE_FOUND);
   const wanted = given && (old ? args.replace : args.create) ? await wantedContent(args, path, context) : undefined;
   const showsChanges = args.show_diff ?? args.show_changes;
   const mode = args.mode === 'keep' ? wanted?.sourceMode : args.mode;

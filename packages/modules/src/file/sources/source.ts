@@ -34,6 +34,8 @@ export interface Source {
   fetch(): Promise<TreeFile>;
 }
 
+export const NO_SOURCE_FOUND = 'Unable to manage file: none of the specified sources were found';
+
 interface Candidate {
   readonly url: string;
   readonly hash?: string;
@@ -55,7 +57,7 @@ export async function chooseSource(context: ReadContext, request: SourceRequest)
     const offered = candidate(item, request.source_hash);
     if (await exists(context, offered.url, request)) return offered;
   }
-  throw new UserError('Unable to manage file: none of the specified sources were found');
+  throw new UserError(NO_SOURCE_FOUND);
 }
 
 function mismatch(context: ReadContext, path: string, checksum: Checksum | undefined, name: string): Error | undefined {
@@ -104,7 +106,7 @@ export async function openSource(context: ReadContext, request: SourceRequest, n
   if (location.kind === 'local') {
     const file = localFile(context, location.path);
     if (file === undefined) throw new UserError(`Local file source ${location.path} does not exist`);
-    const fault = mismatch(context, location.path, checksum, name);
+    const fault = mismatch(context, location.path, checksum, location.path);
     if (fault) throw fault;
     return { ...source, fetch: async () => file };
   }

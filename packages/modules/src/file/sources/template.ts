@@ -1,4 +1,13 @@
-import { clone, decodeText, isMapping, isTruthy, type Mapping, UserError, type Value } from '@saltern/data';
+import {
+  checkTextSize,
+  clone,
+  decodeText,
+  isMapping,
+  isTruthy,
+  type Mapping,
+  UserError,
+  type Value,
+} from '@saltern/data';
 import { arg, type ReadContext, type RunningState } from '@saltern/engine';
 import { RenderError, type RenderedText, renderJinja } from '@saltern/template';
 import { withoutPassword } from '../../http/client.ts';
@@ -64,7 +73,9 @@ export async function renderSource(
   variables: Mapping = new Map(),
 ): Promise<RenderedText> {
   const { location, url } = source;
-  const bytes = context.host.files.read((await source.fetch()).localPath) ?? Buffer.alloc(0);
+  const { localPath, size } = await source.fetch();
+  checkTextSize(size, withoutPassword(url));
+  const bytes = context.host.files.read(localPath) ?? Buffer.alloc(0);
   const template = { source: decodeText(bytes, withoutPassword(url)), ...(location.kind === 'tree' && location) };
   return renderTemplate(context, template, request, new Map([['source', url], ...variables]));
 }
