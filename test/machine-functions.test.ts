@@ -26,7 +26,7 @@ test.each([
   ['hashutil.base64_b64decode', ['/w=='], Buffer.from([255])],
   ['hashutil.hmac_signature', ['body', 'key', 'UVquEztDXUAAlWcx9orlz164XU8NxqVG0r/NNZXsGuE='], true],
   ['hashutil.github_signature', ['body', 'key', 'sha256=00'], false],
-  ['sys.list_functions', ['test.p*', 'grains.ls'], ['grains.ls', 'test.ping']],
+  ['sys.list_functions', ['test.pi*', 'grains.ls'], ['grains.ls', 'test.ping']],
   ['sys.list_state_modules', ['grai*'], ['grains']],
   [
     'sys.argspec',

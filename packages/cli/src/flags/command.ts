@@ -83,9 +83,17 @@ export const configSource = (flags: CommonFlags, overrides: LooseRecord = {}): C
 });
 
 /** A command's log, on standard error and in a file if one is named. It begins with the config's warnings. */
-export function openLog({ settings, warnings }: MinionConfig | MasterConfig, path?: string): Logger {
+export function openLog(
+  { settings, warnings }: MinionConfig | MasterConfig,
+  path?: string,
+  warnAs: 'warn' | 'info' = 'warn',
+): Logger {
   const file = path === undefined ? undefined : { path, level: settings.log_level_logfile ?? settings.log_level };
   const log = createLogger({ level: settings.log_level, format: settings.log_format, file });
-  for (const warning of warnings) log.warn(warning);
+  for (const warning of warnings) log[warnAs](warning);
   return log;
 }
+
+/** For the commands beside a master. The daemon has warned of their config once, and they need not at every call. */
+export const openOperatorLog = (config: MasterConfig, flags: CommonFlags): Logger =>
+  openLog(config, flags.logFile, 'info');

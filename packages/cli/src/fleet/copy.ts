@@ -5,7 +5,7 @@ import { currentUser, type JobAccepted, MasterSocket, noReturnText } from '@salt
 import { loadMasterConfig } from '@saltern/config';
 import { type LooseRecord, type Mapping, mapping, UserError, type Value } from '@saltern/data';
 import type { Command } from 'commander';
-import { type CommonFlags, configSource, createCommand, openLog, parseCommand } from '../flags/command.ts';
+import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
 import { createPrinter } from '../output/printer.ts';
 import { seconds } from './salt/flags.ts';
@@ -65,7 +65,7 @@ export async function run(argv: string[]): Promise<number> {
   const dest = paths.pop() as string;
   if (paths.length === 0) command.error('error: name a file and a destination');
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
-  const printer = createPrinter(config.settings, openLog(config, flags.logFile));
+  const printer = createPrinter(config.settings, openOperatorLog(config, flags));
   const socket = new MasterSocket(config.settings.sock_dir);
   const sources = paths.flatMap((path) => sourcesOf(path, flags.chunked === true));
   const intoFolder = sources.length > 1 || paths.some((path) => statSync(path).isDirectory());

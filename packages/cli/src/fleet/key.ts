@@ -3,7 +3,7 @@ import { loadMasterConfig, type MasterSettings } from '@saltern/config';
 import { type Mapping, matchesGlob, UserError, type Value } from '@saltern/data';
 import { fingerprintOf, loadMasterKey } from '@saltern/keys';
 import type { Command } from 'commander';
-import { type CommonFlags, configSource, createCommand, openLog, parseCommand } from '../flags/command.ts';
+import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
 import { createPrinter } from '../output/printer.ts';
 import { writeOut } from '../output/streams.ts';
@@ -119,7 +119,7 @@ export async function run(argv: string[]): Promise<number> {
   const [verb = 'list', ...others] = VERBS.filter((each) => flags[each] !== undefined || flags[`${each}All`]);
   if (others.length > 0) command.error(`error: ${verb} and ${others.join(' and ')} cannot be done at once`);
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
-  const log = openLog(config, flags.logFile);
+  const log = openOperatorLog(config, flags);
   const printer = createPrinter(config.settings, log);
   const say = (text: string): unknown => flags.quiet || writeOut(text);
 

@@ -5,7 +5,7 @@ import { arg, bindArguments } from '@saltern/engine';
 import { loadMaster } from '@saltern/master';
 import type { Command } from 'commander';
 import * as z from 'zod';
-import { type CommonFlags, configSource, createCommand, openLog, parseCommand } from '../flags/command.ts';
+import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
 import { parseFunctionArguments } from '../flags/function-arguments.ts';
 import { addNoParseFlag } from '../flags/no-parse.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
@@ -73,7 +73,7 @@ export function runnerCommand(): Command {
 export async function run(argv: string[]): Promise<number> {
   const { flags, operands } = parseCommand<RunnerFlags>(runnerCommand(), argv);
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
-  const log = openLog(config, flags.logFile);
+  const log = openOperatorLog(config, flags);
   const printer = createPrinter(config.settings, log);
   const [fun, ...words] = operands;
   if (fun === undefined || flags.doc) return printDocs(fun ?? '', printer);

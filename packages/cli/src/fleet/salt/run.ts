@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { currentUser, type JobRequest, MasterSocket } from '@saltern/client';
 import { loadMasterConfig } from '@saltern/config';
 import { UserError } from '@saltern/data';
-import { configSource, openLog, parseCommand } from '../../flags/command.ts';
+import { configSource, openOperatorLog, parseCommand } from '../../flags/command.ts';
 import { parseArgumentValue } from '../../flags/function-arguments.ts';
 import { outputOverrides } from '../../flags/output.ts';
 import { createPrinter } from '../../output/printer.ts';
@@ -39,7 +39,7 @@ export async function run(argv: string[]): Promise<number> {
   ] = operands;
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
   const { settings } = config;
-  const log = openLog(config, flags.logFile);
+  const log = openOperatorLog(config, flags);
   const printer = createPrinter(settings, log);
   if (
     [flags.batch, flags.batchPer, flags.batchSafeLimit].every((given) => given === undefined) &&
