@@ -17,7 +17,7 @@ const { values: options } = parseArgs({
 
 const WINDOW = 2;
 /** Longer than the heartbeat's timeout. */
-const LONG_OUTAGE_MS = 23_000;
+const LONG_OUTAGE_MS = 33_000;
 
 let state = Number(options.seed);
 function random() {

@@ -58,6 +58,14 @@ export interface PeerLink {
 const MAX_OPEN_REQUESTS = 256;
 const HANDSHAKE_TIMEOUT_MS = 60_000;
 
+const offerFrames = new WeakMap<JobOffer, Buffer>();
+
+/** Packed once, however many minions get it. */
+function frameOfOffer(job: JobOffer): Buffer {
+  if (!offerFrames.has(job)) offerFrames.set(job, pack(['job', job]));
+  return offerFrames.get(job) as Buffer;
+}
+
 type Stage =
   | { readonly name: 'new' }
   | { readonly name: 'challenged'; readonly said: Hello; readonly asked: { version: number; nonce: Buffer } }
@@ -140,7 +148,7 @@ export class Peer {
       },
       keepWaiting: (message) => this.send(['waiting', message]),
       end: (refusal) => this.end(refusal),
-      offer: (job) => this.send(['job', job]),
+      offer: (job) => this.sendFrame(frameOfOffer(job)),
     };
     this.stage = { name: 'proved', session };
     this.link.listener.onProved(session);
@@ -174,9 +182,12 @@ export class Peer {
   }
 
   private send(message: Loose): void {
+    this.sendFrame(pack(message));
+  }
+
+  private sendFrame(frame: Buffer): void {
     // An ended session's routing id may be somebody else's by now.
     if (this.stage.name === 'ended') return;
-    const frame = pack(message);
     if (frame.length > MAX_MESSAGE_BYTES)
       throw new UserError(`The answer is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
     void this.link.send(frame).then((sent) => sent || this.end());

@@ -9,7 +9,8 @@ const CURVE_OVERHEAD_BYTES = 1024;
 export const SOCKET_OPTIONS = {
   linger: 0,
   sendTimeout: 0,
-  heartbeatInterval: 5000,
+  // ZeroMQ searches all of its timers for each answer, so a shorter interval costs a large fleet's master dearly.
+  heartbeatInterval: 15_000,
   heartbeatTimeout: 15_000,
   maxMessageSize: MAX_MESSAGE_BYTES + CURVE_OVERHEAD_BYTES,
 };

@@ -1,4 +1,4 @@
-import { type Kysely, sql } from 'kysely';
+import { CompiledQuery, type Kysely, sql } from 'kysely';
 import type { JobRow, Tables, TargetRow } from './schema.ts';
 import type { Writer } from './writer.ts';
 
@@ -10,6 +10,8 @@ const ROWS_AN_INSERT = 500;
 const ROWS_A_PAGE = 100;
 
 export class JobRecords {
+  private targetUpdate?: string;
+
   constructor(
     private readonly db: Kysely<Tables>,
     private readonly writer: Writer,
@@ -32,10 +34,13 @@ export class JobRecords {
     });
   }
 
-  saveTarget(jid: string, minion: string, change: TargetChange): Promise<unknown> {
-    return this.writer.insist((db) =>
-      db.updateTable('targets').set(change).where('jid', '=', jid).where('minion', '=', minion).execute(),
-    );
+  /** It runs for every return, and building the query would cost more than running it, so that is done once. */
+  saveTarget(jid: string, minion: string, { condition, hold, failed, result }: TargetChange): Promise<unknown> {
+    const parameters = [condition, hold, failed, result ?? null, jid, minion];
+    this.targetUpdate ??= sql`update targets set condition = ${condition}, hold = ${hold}, failed = ${failed},
+      result = coalesce(${null}, result) where jid = ${jid} and minion = ${minion}`.compile(this.db).sql;
+    const query = CompiledQuery.raw(this.targetUpdate, parameters);
+    return this.writer.insist((db) => db.executeQuery(query));
   }
 
   /** For a job that has ended. False, with nothing changed, unless the target is in one of these conditions. */
