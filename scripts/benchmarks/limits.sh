@@ -64,8 +64,7 @@ JS
   await answers bystander
   local jid
   jid=$(salt --async 'minion*' saltutil.refresh_pillar | grep -oE '[0-9]{20}')
-  sleep 1
-  timed ping_during_200_refreshes 5 '.[0].bystander' salt --out=json bystander test.ping
+  timed ping_during_200_refreshes 3 '.[0].bystander' salt --out=json bystander test.ping
   salt-run --out=json batch.status "$jid" | jq -e '.status == "running"' >/dev/null || { echo 'the refreshes were over too soon' >&2; exit 1; }
   salt-run batch.watch "$jid" >/dev/null
 }

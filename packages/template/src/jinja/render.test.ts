@@ -20,7 +20,8 @@ const implementations: Record<string, (args: readonly Value[]) => Value | Promis
   'test.echo': ([value = null]) => value,
   'test.fail': () => Promise.reject(new UserError('it broke')),
   'test.push': ([list]) => (list as Value[]).push('pushed'),
-  'test.render': async ([source]) => (await render(source as string, { variables: mapping({ source }) })).text,
+  // As a real function, it begins only once it has been looked up, and so on a fresh stack.
+  'test.render': async ([source]) => (await render((await source) as string, { variables: mapping({ source }) })).text,
   'pillar.get': ([path, fallback = null]) => lookup(mapping({ a: 1 }), path as string) ?? fallback,
   'grains.filter_by': ([table]) => lookup(table as Value, 'Debian') ?? null,
 };
