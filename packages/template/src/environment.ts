@@ -43,6 +43,8 @@ export interface RenderedText {
   placeOfLine(line: number): Place | undefined;
   /** Whether the template, or one that it pulled in, mentions this variable. */
   mentions(name: string): boolean;
+  /** The text follows from the source and the Jinja options alone, whatever values the same variables have. */
+  isConstant(): boolean;
 }
 
 export interface RenderedData {

@@ -123,8 +123,10 @@ export class JobDriver {
         this.lastWrite = records.saveTarget(jid, target.minion, columnsOf(target, own));
       if (target.condition !== 'offered') this.tell(updateOf(target, own));
       if (own) {
-        void this.lastWrite.then(() => announceReturn(events, this.job, target.minion, own));
-        void this.lastWrite.then(() => announceBatch(events, this.job, 'progress', this.rollout));
+        void this.lastWrite.then(() => {
+          announceReturn(events, this.job, target.minion, own);
+          announceBatch(events, this.job, 'progress', this.rollout);
+        });
       }
     }
     const wave = targets.filter(

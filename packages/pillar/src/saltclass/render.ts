@@ -1,5 +1,5 @@
 import { errorCode, type Place, UserError, type Value, YamlError } from '@saltern/data';
-import { type RenderEnvironment, renderJinja } from '@saltern/template';
+import { BoundedCache, type RenderEnvironment, renderJinja } from '@saltern/template';
 import { isFault } from '../input.ts';
 import type { Inventory, InventoryFile } from './inventory.ts';
 import { type PillarReader, PillarView } from './pillar-view.ts';
@@ -14,6 +14,15 @@ export interface RenderContext {
 }
 
 const HAS_JINJA = /\{[{%#]|^#jinja2:/;
+
+type Constants = BoundedCache<{ sections?: Sections }>;
+const constants = new WeakMap<object, Constants>();
+
+/** By their text, the files whose Jinja reads nothing of the node, and so is rendered once for all. */
+function constantsUnder(jinjaOptions: object): Constants {
+  if (!constants.has(jinjaOptions)) constants.set(jinjaOptions, new BoundedCache(4_000_000));
+  return constants.get(jinjaOptions) as Constants;
+}
 
 /** Without the source lines that render errors quote, which may hold what is meant for other minions. */
 function describe(error: Error, path: string, placeOfLine: (line: number) => Place | undefined): string {
@@ -33,6 +42,8 @@ export async function renderSections(file: InventoryFile, context: RenderContext
   try {
     const source = inventory.read(file);
     if (!HAS_JINJA.test(source)) return parseSections(source);
+    const constant = constantsUnder(environment.settings.jinja_env).obtain(source, () => ({}));
+    if (constant.sections) return constant.sections;
     const variables = new Map<Value, Value>([
       ['minion_id', id],
       ['__grains__', environment.grains],
@@ -42,7 +53,9 @@ export async function renderSections(file: InventoryFile, context: RenderContext
     const request = { source, saltenv: 'base', variables, lenient: true };
     const rendered = await renderJinja(request, { ...environment, readTemplate });
     placeOfLine = (line) => rendered.placeOfLine(line);
-    return parseSections(rendered.text);
+    const sections = parseSections(rendered.text);
+    if (rendered.isConstant()) constant.sections = sections;
+    return sections;
   } catch (cause) {
     throw isFault(cause) ? new UserError(describe(cause, file.path, placeOfLine), { cause }) : cause;
   }

@@ -178,3 +178,16 @@ describe('safety', () => {
     expect((await failure('x'.repeat(2 ** 24 + 1))).message).toContain('the template is longer than the limit');
   });
 });
+
+test.each([
+  ['{% for n in range(2) %}{{ n * 2 }}{% endfor %}{{ absent }}', true],
+  ['{{ given }}', false],
+  ['{% if false %}{{ grains.id }}{% endif %}', false],
+  ["{{ salt['test.echo']('a') }}", false],
+  ['{{ [1, 2] | random if true else 0 }}', false],
+  ['{% filter upper %}a{% endfilter %}', false],
+  ["{% include 'absent.j2' ignore missing %}", false],
+  ['{{ lipsum(1) }}', false],
+])('whether %s is the same for every minion is %s', async (source, expected) => {
+  expect((await render(source, { lenient: true, variables: mapping({ given: 1 }) })).isConstant()).toBe(expected);
+});

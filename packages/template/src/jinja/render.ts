@@ -42,6 +42,7 @@ export async function renderJinja(request: RenderRequest, environment: RenderEnv
         const origin = output.originOf(line);
         return origin?.template.placeOf(origin.line);
       },
+      isConstant: () => render.isConstant(program),
       mentions: (name) => program.names.has(name) || render.pulledInMention(name),
     };
   } catch (error) {

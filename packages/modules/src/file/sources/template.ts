@@ -53,11 +53,7 @@ export async function renderTemplate(
       { source: template.source, path: template.path, saltenv, variables: all },
       await context.renderEnvironment(),
     );
-    return {
-      text: context.state ? await context.state.unseal(rendered.text) : rendered.text,
-      placeOfLine: (line) => rendered.placeOfLine(line),
-      mentions: (name) => rendered.mentions(name),
-    };
+    return { ...rendered, text: context.state ? await context.state.unseal(rendered.text) : rendered.text };
   } catch (cause) {
     if (!(cause instanceof RenderError)) throw cause;
     // The place comes last, since scripts match the start of Salt's comment.

@@ -5,11 +5,14 @@ import { after, type Eventually, firstResult } from '../eventually.ts';
 import { fail } from '../faults.ts';
 import { Budget, grouped, LIMITS } from '../limits.ts';
 import type { JinjaOptions } from '../syntax/options.ts';
+import type { Program } from '../syntax/tree.ts';
 import { type Loaded, Scope } from './frame.ts';
 import type { Module } from './imports.ts';
 import type { Origin, Output } from './output.ts';
 import { Template } from './template.ts';
 import { standardVariables } from './variables.ts';
+
+const VARYING_GLOBALS = ['lipsum', 'show_full_context'];
 
 /** The state of one render, which the files that it pulls in share. */
 export class Render {
@@ -91,6 +94,12 @@ export class Render {
         this.files.set(path, file);
         return file;
       });
+  }
+
+  /** Errs towards no: any filter counts as one that may look outside, as `seal` and `random` do. */
+  isConstant({ names, usesFilterOrTest }: Program): boolean {
+    const varies = (name: string): boolean => this.globals.names.has(name) || VARYING_GLOBALS.includes(name);
+    return !usesFilterOrTest && this.files.size === 0 && ![...names].some(varies);
   }
 
   pulledInMention(name: string): boolean {

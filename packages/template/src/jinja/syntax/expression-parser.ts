@@ -39,6 +39,8 @@ export class ExpressionParser {
   readonly names: string[] = [];
   /** Under a condition, an unknown filter or test is an error only if it is reached. */
   readonly requirements: Requirement[] = [];
+  /** Guarded or not. */
+  usesFilterOrTest = false;
   guarded = false;
 
   constructor(private readonly tokens: TokenStream) {}
@@ -224,6 +226,7 @@ export class ExpressionParser {
     const { text, line } = this.tokens.expectA('name');
     let name = text;
     while (this.tokens.skip('.')) name += `.${this.tokens.expectA('name').text}`;
+    this.usesFilterOrTest = true;
     if (!this.guarded) this.requirements.push({ kind, name, line });
     return name;
   }

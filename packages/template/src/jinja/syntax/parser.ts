@@ -29,8 +29,8 @@ export class Parser {
 
   program(): Program {
     const body = this.statements([]);
-    const { names, requirements } = this.expressions;
-    return { body, blocks: this.blocks, names: new Set(names), requirements };
+    const { names, requirements, usesFilterOrTest } = this.expressions;
+    return { body, blocks: this.blocks, names: new Set(names), requirements, usesFilterOrTest };
   }
 
   /** The rest of the current tag and what follows it, up to the name of one of the end tags. */

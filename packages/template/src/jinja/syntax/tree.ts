@@ -137,4 +137,5 @@ export interface Program {
   /** Every variable that it reads. */
   readonly names: ReadonlySet<string>;
   readonly requirements: readonly Requirement[];
+  readonly usesFilterOrTest: boolean;
 }
