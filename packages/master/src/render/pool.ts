@@ -14,9 +14,6 @@ interface Worker {
   readonly process: ChildProcess;
   isStarted: boolean;
   task?: Pending;
-  assignedAt: number;
-  tasks: number;
-  busyMs: number;
   timer?: NodeJS.Timeout;
 }
 
@@ -24,10 +21,8 @@ const MAX_WAITING_TASKS = 100_000;
 const TASK_TIMEOUT_MS = 120_000;
 /** A new worker starts with cold caches, so it pays only once tasks have waited this long. */
 const GROW_AFTER_MS = 400;
-const SPARE_IDLE_MS = 4000;
-/** The last worker stays for its warm caches, but only where renders are slow enough for those to matter. */
+const SPARE_IDLE_MS = 2000;
 const LAST_IDLE_MS = 600_000;
-const SLOW_RENDER_MS = 25;
 
 /**
  * Renders in child processes, so that neither sign-ins nor returns wait for a template, and one that runs wild can be
@@ -99,7 +94,7 @@ export class RenderPool {
       serialization: 'advanced',
       detached: true,
     });
-    const worker: Worker = { process: child, isStarted: false, assignedAt: 0, tasks: 0, busyMs: 0 };
+    const worker: Worker = { process: child, isStarted: false };
     this.workers.add(worker);
     child.on('message', (message: WorkerMessage) => this.receive(worker, message));
     child.on('error', (error) => this.lose(worker, `could not run: ${error.message}`));
@@ -109,7 +104,7 @@ export class RenderPool {
 
   private assign(worker: Worker, task: Pending): void {
     clearTimeout(worker.timer);
-    Object.assign(worker, { task, assignedAt: performance.now(), tasks: worker.tasks + 1 });
+    worker.task = task;
     worker.timer = setTimeout(
       () => this.lose(worker, `took more than ${TASK_TIMEOUT_MS / 1000} seconds`),
       TASK_TIMEOUT_MS,
@@ -122,7 +117,6 @@ export class RenderPool {
     if (message === 'started') worker.isStarted = true;
     else if (message instanceof Uint8Array) worker.task?.resolve(message);
     else worker.task?.reject(new UserError(message.error));
-    if (worker.task) worker.busyMs += performance.now() - worker.assignedAt;
     worker.task = undefined;
     this.retireWhenIdle(worker, SPARE_IDLE_MS);
     this.dispatch();
@@ -130,8 +124,7 @@ export class RenderPool {
 
   private retireWhenIdle(worker: Worker, afterMs: number): void {
     clearTimeout(worker.timer);
-    const isLast = (): boolean =>
-      this.workers.size === 1 && afterMs !== LAST_IDLE_MS && worker.busyMs >= worker.tasks * SLOW_RENDER_MS;
+    const isLast = (): boolean => this.workers.size === 1 && afterMs !== LAST_IDLE_MS;
     worker.timer = setTimeout(
       () => (isLast() ? this.retireWhenIdle(worker, LAST_IDLE_MS) : this.dismiss(worker)),
       afterMs,
