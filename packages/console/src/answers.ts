@@ -1,0 +1,108 @@
+// What the `overview.*` runners answer. Whatever a minion wrote comes as text of a bounded length, since JSON would
+// round its integers and reorder its keys.
+
+/** Where a job stands with one minion, under the names of `batch.status`. */
+export type Standing =
+  | 'failed'
+  | 'unhealthy'
+  | 'interrupted'
+  | 'silent'
+  | 'not_connected'
+  | 'running'
+  | 'checking'
+  | 'succeeded'
+  | 'waiting'
+  | 'skipped';
+
+export type JobStatus = 'running' | 'paused' | 'stopping' | 'complete' | 'halted';
+export type KeyStatus = 'pending' | 'denied' | 'rejected' | 'accepted';
+
+export type Totals = { readonly pending_keys: number; readonly rollouts: number };
+
+/** Minions by their ids. One that has no state run in the store is in neither `failed` nor `succeeded`. */
+export type FleetAnswer = {
+  readonly minions: readonly string[];
+  /** Each of these holds places in `minions`. */
+  readonly down: readonly number[];
+  readonly failed: readonly number[];
+  readonly succeeded: readonly number[];
+};
+
+/** How many of a run's states there are, how many failed, and how many changed something or would. */
+export type Tally = { readonly total: number; readonly failed: number; readonly changed: number };
+
+export type LastRun = { readonly jid: string; readonly standing: Standing; readonly tally?: Tally };
+
+export type MinionRow = {
+  readonly id: string;
+  /** In the order asked for; null for one that it lacks. */
+  readonly grains: readonly (string | null)[];
+  readonly run?: LastRun;
+};
+
+export type MinionAnswer = {
+  readonly id: string;
+  readonly connected: boolean;
+  readonly fingerprint: string;
+  /** Each value by its full path, such as `ip4_interfaces:eth0`. */
+  readonly grains: readonly (readonly [path: string, value: string])[];
+  readonly grains_left_out: number;
+  readonly run?: LastRun;
+};
+
+export type KeyRow = { readonly id: string; readonly status: KeyStatus; readonly fingerprint: string };
+export type KeysAnswer = { readonly counts: Readonly<Record<KeyStatus, number>>; readonly keys: readonly KeyRow[] };
+
+export type JobHeading = {
+  readonly jid: string;
+  readonly fun: string;
+  readonly arguments: string;
+  readonly target: string;
+  readonly target_type: string;
+  readonly user: string;
+  readonly started_ms: number;
+  readonly finished_ms: number | null;
+  readonly status: JobStatus;
+  readonly reason?: string;
+  readonly batched: boolean;
+};
+
+export type Counts = Readonly<Partial<Record<Standing, number>>>;
+export type JobRow = JobHeading & { readonly counts: Counts };
+
+/** `older` is what to give as `before` for more. */
+export type JobsAnswer = { readonly jobs: readonly JobRow[]; readonly older?: string };
+
+export type JobAnswer = JobHeading & {
+  /** The rollout's options as flags of `salt`. */
+  readonly options: readonly string[];
+  /** In the order in which they start, as `standings` are. */
+  readonly minions?: readonly string[];
+  readonly standings: readonly Standing[];
+  /** The places of the silent and unhealthy minions that still keep a slot. */
+  readonly holding: readonly number[];
+};
+
+/** `line` is the first failure of a state run, or the start of any other return. */
+export type ReturnRow = { readonly id: string; readonly tally?: Tally; readonly line: string };
+
+export type StateOutcome = 'failed' | 'would_change' | 'changed' | 'unchanged';
+
+export type StateRow = {
+  readonly id: string;
+  readonly name: string;
+  readonly fun: string;
+  readonly sls: string;
+  readonly outcome: StateOutcome;
+  readonly comment: string;
+  readonly changes: readonly (readonly [name: string, text: string])[];
+  readonly duration_ms: number;
+};
+
+/** A state run has `states`, failures first, and any other return `text`. Before the return there is neither. */
+export type ReturnAnswer = {
+  readonly retcode?: number;
+  readonly text?: string;
+  readonly tally?: Tally;
+  readonly states?: readonly StateRow[];
+};
