@@ -1,15 +1,26 @@
 // Builds dist/: the commands' bundles and their code caches in app/, a launcher for each command in bin/, and the
-// library in lib/. With --types, also the library's declarations in types/.
+// library in lib/. With --types, also the library's declarations in types/. With --quick, only the commands.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { buildConsole } from './build/console.mjs';
 import { buildTypes } from './build/types.mjs';
 
 const ROOT = resolve(import.meta.dirname, '..');
 const DIST = join(ROOT, 'dist');
-const COMMANDS = ['saltern', 'salt', 'salt-call', 'salt-master', 'salt-minion', 'salt-key', 'salt-run', 'salt-cp'];
+const COMMANDS = [
+  'saltern',
+  'salt',
+  'salt-call',
+  'salt-master',
+  'salt-minion',
+  'salt-key',
+  'salt-run',
+  'salt-cp',
+  'salt-api',
+];
 /** Large libraries that few commands use. Each gets a file of its own, so that the others need not read it. */
 const SET_APART = ['iconv-lite', 'kysely', 'pino', 'sucrase', 'tar-stream', 'yauzl', 'yazl'];
 const WARM_UP_TIMEOUT_MS = 120_000;
@@ -35,6 +46,18 @@ const setApart = {
   },
 };
 
+/** `./file?raw` is the file's text, as in Vite, which runs the tests. */
+const rawImports = {
+  name: 'raw-imports',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\?raw$/ }, ({ path, resolveDir }) => ({
+      path: join(resolveDir, path.replace(/\?raw$/, '')),
+      namespace: 'raw',
+    }));
+    bundler.onLoad({ filter: /./, namespace: 'raw' }, ({ path }) => ({ contents: readFileSync(path), loader: 'text' }));
+  },
+};
+
 const buildSetApart = (name) =>
   build({
     ...COMMON,
@@ -50,7 +73,7 @@ async function buildBundle(name) {
     ...COMMON,
     entryPoints: [`packages/cli/src/${name}.ts`],
     write: false,
-    plugins: [setApart],
+    plugins: [setApart, rawImports],
     format: 'cjs',
     // Names stay, for stack traces.
     minifySyntax: true,
@@ -66,7 +89,7 @@ async function buildBundle(name) {
 }
 
 async function buildCommands() {
-  const bundles = await Promise.all(['main', 'salt-main'].map(buildBundle));
+  const bundles = await Promise.all(['main', 'salt-main', 'api-main'].map(buildBundle));
   const hash = createHash('sha256').update(bundles.join('')).digest('hex').slice(0, 12);
   const start = readFileSync(join(ROOT, 'scripts/build/start.cjs'), 'utf8');
   writeFileSync(join(DIST, 'app/start.cjs'), start.replace("BUNDLE_HASH = ''", `BUNDLE_HASH = '${hash}'`));
@@ -84,6 +107,7 @@ const buildLibrary = () =>
     ...COMMON,
     entryPoints: ['packages/library/src/index.ts'],
     outdir: join(DIST, 'lib'),
+    plugins: [rawImports],
     format: 'esm',
     splitting: true,
     // For the CommonJS libraries in the bundle.
@@ -100,6 +124,9 @@ function warmUp() {
 }
 
 rmSync(DIST, { recursive: true, force: true });
-await Promise.all([buildCommands(), buildLibrary(), ...SET_APART.map(buildSetApart)]);
-warmUp();
+await Promise.all([buildCommands(), ...SET_APART.map(buildSetApart)]);
+if (!process.argv.includes('--quick')) {
+  await Promise.all([buildLibrary(), buildConsole(ROOT, join(DIST, 'console'))]);
+  warmUp();
+}
 if (process.argv.includes('--types')) buildTypes(ROOT);

@@ -2,9 +2,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 
-const ORDER = `data disk config keys template targeting tree pillar engine modules runtime
-  bus client minion store master library cli`.split(/\s+/);
-const SOLE_IMPORTERS = { zeromq: 'bus', libsql: 'store' };
+const ORDER = `data disk config keys template targeting tree pillar engine modules python runtime
+  bus client schedule minion store gateway master check api console library cli`.split(/\s+/);
+const SOLE_IMPORTERS = { zeromq: ['bus', 'gateway'], libsql: ['store'], pg: ['store'] };
 const PACKAGES = resolve(import.meta.dirname, '../packages');
 
 function faultOf(specifier, file, owner) {
@@ -12,8 +12,8 @@ function faultOf(specifier, file, owner) {
     const leaves = relative(join(PACKAGES, owner), resolve(dirname(file), specifier)).startsWith('..');
     return leaves ? 'reaches outside its package' : undefined;
   }
-  if (specifier in SOLE_IMPORTERS && SOLE_IMPORTERS[specifier] !== owner) {
-    return `belongs to ${SOLE_IMPORTERS[specifier]} alone`;
+  if (specifier in SOLE_IMPORTERS && !SOLE_IMPORTERS[specifier].includes(owner)) {
+    return `belongs to ${SOLE_IMPORTERS[specifier].join(' and ')} alone`;
   }
   if (!specifier.startsWith('@saltern/')) return undefined;
   const place = ORDER.indexOf(specifier.slice('@saltern/'.length));

@@ -30,7 +30,7 @@ function requireOnFirstUse(id) {
 /** Reading a cache takes time too, so each holds only what one kind of work runs. */
 function kindOfWork(name, argv) {
   const short = name?.replace(/^salt-/, '');
-  if (['salt', 'master', 'minion', 'job-process'].includes(short)) return short;
+  if (['salt', 'api', 'master', 'minion', 'job-process'].includes(short)) return short;
   if (short === 'render-worker') return 'state';
   if (short !== 'call') return 'operator';
   return argv.some((word) => /^(state|pillar|slsutil|saltclass)\./.test(word)) ? 'state' : 'function';
@@ -92,7 +92,8 @@ async function start(command, { warmUp = false } = {}) {
   const words = process.argv.slice(2);
   const [name, ...argv] = command === 'saltern' ? words : [command, ...words];
   const kind = kindOfWork(name, argv);
-  const filename = `${__dirname}/${kind === 'salt' ? 'salt-main' : 'main'}.cjs`;
+  const hasOwnBundle = kind === 'salt' || kind === 'api';
+  const filename = `${__dirname}/${hasOwnBundle ? `${kind}-main` : 'main'}.cjs`;
   const path = cachePath(kind);
   // The build leaves only ASCII in a bundle, and wraps it in a function.
   const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData: readCache(path) });
@@ -103,9 +104,9 @@ async function start(command, { warmUp = false } = {}) {
   } else tuneV8(flagFor(name, kind));
 
   const bundle = { exports: {} };
-  const requireLazily = (id) => (COSTLY.test(id) ? requireOnFirstUse(id) : require(id));
+  const requireLazily = (id) => (kind !== 'api' && COSTLY.test(id) ? requireOnFirstUse(id) : require(id));
   script.runInThisContext()(bundle, bundle.exports, requireLazily, filename, __dirname);
-  await bundle.exports.main(command, kind === 'salt' ? argv : words);
+  await bundle.exports.main(command, hasOwnBundle ? argv : words);
   // Output is written by now. This skips freeing the heap, and a timer that a user's module left cannot hold us up.
   process.exit();
 }

@@ -1,21 +1,8 @@
-import { isMapping, type Mapping, type Value } from '@saltern/data';
 import * as z from 'zod';
+import { fields, jid, mapping, name, nothing, target, value } from './fields.ts';
+import { TREE_REQUESTS } from './tree-messages.ts';
 
-/** msgpack has only mappings, so a message's own fields are taken out of one. */
-export const fields = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.preprocess((input) => (isMapping(input) ? Object.fromEntries(input) : input), z.object(shape));
-
-export const value = z.custom<Value>((input) => input !== undefined);
-export const mapping = z.custom<Mapping>(isMapping);
-export const bytes = z.custom<Uint8Array>((input) => input instanceof Uint8Array);
-export const jid = z.string().regex(/^\d{20}$/);
-export const target = z.union([z.string(), z.array(z.string())]);
-
-const name = z.string().max(1024);
-const path = z.string().max(4096);
-const nothing = fields({});
-const topMatches = z.map(z.string(), z.array(z.string()));
-const fileFacts = { size: z.int(), mode: z.int(), sha256: z.string().regex(/^[0-9a-f]{64}$/) };
+export { bytes, fields, jid, mapping, target, value } from './fields.ts';
 
 export const call = fields({ fun: name, args: z.array(value), kwargs: mapping });
 
@@ -61,33 +48,7 @@ export const REQUESTS = {
   return: [fields({ jid, result: jobReturn }), nothing],
   progress: [fields({ jid, state: z.string().max(200), done: z.int(), total: z.int() }), nothing],
   event: [fields({ tag: name, data: value }), nothing],
-  pillar: [
-    fields({
-      mode: z.enum(['kept', 'refresh', 'once']),
-      saltenv: name.optional(),
-      pillarenv: name.optional(),
-      override: mapping.optional(),
-    }),
-    fields({ pillar: mapping, isKept: z.boolean() }),
-  ],
-  tops: [
-    fields({ saltenv: name.optional(), leaveFile: z.boolean(), pillar: mapping.optional() }),
-    fields({ fromFile: topMatches.optional(), fromMasterTops: topMatches, settings: mapping }),
-  ],
-  saltclass: [fields({ view: z.enum(['tree', 'explain']), key: path.optional() }), fields({ value })],
-  environments: [nothing, fields({ names: z.array(z.string()) })],
-  list: [
-    fields({ saltenv: name, folder: path.optional() }),
-    fields({
-      files: z.array(z.string()),
-      directories: z.array(z.string()),
-      symlinks: z.map(z.string(), z.string()),
-      /** For a folder, the facts of its files, which spares a request for each. */
-      facts: z.map(z.string(), fields(fileFacts)),
-    }),
-  ],
-  find: [fields({ saltenv: name, path }), fields({ facts: fields(fileFacts).optional() })],
-  read: [fields({ saltenv: name, path, offset: z.int().min(0) }), fields({ chunk: bytes })],
+  ...TREE_REQUESTS,
   changeMine: [
     fields({
       remove: z.union([z.literal('all'), z.array(name)]),

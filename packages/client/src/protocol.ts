@@ -41,6 +41,8 @@ export type JobRequest = Targeting &
     /** Several functions in one job, whose results come back under their names. */
     readonly compound: boolean;
     readonly user: string;
+    /** The commits that its files and pillar come from. The master sets it. */
+    readonly revision?: Value;
     readonly metadata?: Value;
     /** How long a minion may take to accept the job. */
     readonly timeoutSeconds?: number;

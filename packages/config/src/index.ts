@@ -1,10 +1,20 @@
 export * from './load.ts';
 export * from './log.ts';
 export * from './minion-id.ts';
+export type * from './settings/access.ts';
+export type * from './settings/api.ts';
+export type * from './settings/cluster.ts';
+export type * from './settings/gateway.ts';
+export type * from './settings/git.ts';
 export * from './settings/master.ts';
+export type * from './settings/masters.ts';
 export * from './settings/minion.ts';
 export type { OutputSettings } from './settings/output.ts';
+export type * from './settings/python.ts';
+export type * from './settings/reactor.ts';
 export type { RenderSettings } from './settings/rendering.ts';
+export type * from './settings/schedule.ts';
 export type { TreeSettings } from './settings/trees.ts';
 export * from './version.ts';
+
 export * from './write-all.ts';

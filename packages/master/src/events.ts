@@ -12,6 +12,11 @@ export class EventBus {
     for (const listener of this.listeners) listener(event);
   }
 
+  /** Only what arose on this master. */
+  listenToOwn(listener: (event: BusEvent) => void): () => void {
+    return this.listen(listener);
+  }
+
   /** Returns how to stop listening. */
   listen(listener: (event: BusEvent) => void): () => void {
     this.listeners.add(listener);

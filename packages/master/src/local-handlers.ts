@@ -3,6 +3,7 @@ import { fields, jid, mapping, value } from '@saltern/bus';
 import type { LocalRequestName, LocalRequests } from '@saltern/client';
 import { type Loose, UserError, type Value } from '@saltern/data';
 import * as z from 'zod';
+import { trusted } from './access/asker.ts';
 import { jobRequestSchema, targetingFields } from './jobs/request.ts';
 import { relayTo, watchJob } from './jobs/watching.ts';
 import type { MasterParts } from './parts.ts';
@@ -36,7 +37,7 @@ const HANDLERS: Handlers = {
     schema: fields({ job: jobRequestSchema, watch: z.boolean() }),
     async handle({ job, watch }, { jobs }, answer) {
       const { watcher, ended } = relayTo(answer);
-      const driver = await jobs.submit(job, watcher);
+      const driver = await jobs.submit(job, trusted(job.user), watcher);
       if (!driver) answer.send({ type: 'accepted', minions: [], fun: '', batched: false, switched: false });
       else if (watch) await ended;
       driver?.unwatch(watcher);
@@ -74,6 +75,7 @@ const HANDLERS: Handlers = {
       answer.send(
         await runRunner(call, {
           ...parts,
+          asker: trusted(call.user),
           user: call.user,
           timeoutSeconds: call.timeoutSeconds ?? parts.settings.timeout,
         }),

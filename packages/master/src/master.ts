@@ -7,6 +7,7 @@ import { tryLock } from '@saltern/disk';
 import { loadMasterKey } from '@saltern/keys';
 import { openStore, type Store } from '@saltern/store';
 import { busListener } from './bus-handlers.ts';
+import { alone } from './cluster/cluster.ts';
 import { EventBus } from './events.ts';
 import { Gate } from './fleet/gate.ts';
 import { KeyRing } from './fleet/key-ring.ts';
@@ -14,15 +15,16 @@ import { Matcher } from './fleet/matching.ts';
 import { Mine } from './fleet/mine.ts';
 import { MinionData } from './fleet/minion-data.ts';
 import { Presence } from './fleet/presence.ts';
+import { Trees } from './git/trees.ts';
 import { Jobs } from './jobs/jobs.ts';
 import { expireJobs } from './jobs/retention.ts';
 import { listenLocally } from './local-server.ts';
 import type { MasterParts } from './parts.ts';
 import { RenderPool } from './render/pool.ts';
+import { SERVICES } from './services.ts';
 
 export interface MasterOptions {
-  /** The command that calls `runRenderWorker`. */
-  readonly renderCommand: readonly string[];
+  readonly ownCommand: MasterParts['ownCommand'];
 }
 
 export interface Running {
@@ -49,25 +51,43 @@ async function lockStore(dataDir: string, note: string): Promise<CleanUp> {
   }
 }
 
-async function assemble({ settings }: MasterConfig, log: Logger, store: Store, pool: RenderPool): Promise<MasterParts> {
+async function assemble(
+  config: MasterConfig,
+  log: Logger,
+  store: Store,
+  pool: RenderPool,
+  { ownCommand }: MasterOptions,
+): Promise<MasterParts> {
+  const { settings } = config;
+  const trees = new Trees({ settings, log, store });
   const [events, presence] = [new EventBus(), new Presence()];
   const keys = await KeyRing.load(store.minions, settings);
   const data = await MinionData.load({ records: store.minions, keys, pool, settings, log });
   const matcher = new Matcher(keys, data, settings);
-  const common = { settings, log, events, presence, keys, data, matcher, records: store.jobs };
+  const common = { settings, log, events, presence, keys, data, matcher, trees, records: store.jobs };
   const jobs = new Jobs(common);
   const gate = new Gate({
     ...common,
     onDaemonLeft: (minion) => jobs.minionLeft(minion),
     onDisowned: (minion) => data.forget(minion),
   });
-  return { ...common, jobs, gate, mine: new Mine(store.minions, matcher) };
+  return {
+    ...common,
+    config,
+    ownCommand,
+    store,
+    pool,
+    cluster: alone,
+    jobs,
+    gate,
+    mine: new Mine(store.minions, matcher),
+  };
 }
 
 async function open(
   config: MasterConfig,
   log: Logger,
-  { renderCommand }: MasterOptions,
+  options: MasterOptions,
   note: string,
   serve: (parts: MasterParts, cleanUps: CleanUp[]) => Promise<void>,
 ): Promise<Running> {
@@ -78,9 +98,9 @@ async function open(
   try {
     cleanUps.push(await lockStore(config.settings.data_dir, note));
     const store = await openStore(config.settings.data_dir, log);
-    const pool = new RenderPool(config, renderCommand);
+    const pool = new RenderPool(config, options.ownCommand('render-worker'));
     cleanUps.push(store.close, () => pool.close());
-    await serve(await assemble(config, log, store, pool), cleanUps);
+    await serve(await assemble(config, log, store, pool, options), cleanUps);
   } catch (error) {
     await stop();
     throw error;
@@ -96,6 +116,7 @@ export function startMaster(config: MasterConfig, log: Logger, options: MasterOp
     await parts.jobs.recover();
     // Before the ports open, so that whoever sees them open can use the commands.
     cleanUps.push((await listenLocally(parts)).close);
+    for (const start of SERVICES) cleanUps.push((await start(parts)) ?? (() => {}));
     cleanUps.push((await listenOnBus({ address, port, ipv6, key, log, listener: busListener(parts) })).close);
     log.info(`Listening on ${address}:${port}`);
   });

@@ -6,7 +6,7 @@ import { describeError, str, UserError } from '@saltern/data';
 import { lockHolder, makePrivateFolder } from '@saltern/disk';
 import { fingerprintOf, loadIdentity } from '@saltern/keys';
 import { assembleMinion } from './assemble.ts';
-import { signIn } from './remote/sign-in.ts';
+import { signIn } from './remote/masters.ts';
 
 export interface Finding {
   readonly step: string;

@@ -1,4 +1,7 @@
-export type { JobRecords, TargetChange, TargetFacts } from './job-records.ts';
-export type { MinionRecords } from './minion-records.ts';
-export type { JobRow, KeyRow, KeyStatus, MineRow, MinionDataRow, TargetRow } from './schema.ts';
+export type * from './cluster-records.ts';
+export type * from './job-records.ts';
+export type * from './minion-records.ts';
+export type * from './run-records.ts';
+export type * from './schema.ts';
 export * from './store.ts';
+export type * from './token-records.ts';

@@ -1,3 +1,7 @@
+import type { ClusterTables } from './cluster-records.ts';
+import type { RunTables } from './run-records.ts';
+import type { TokenTables } from './token-records.ts';
+
 export type KeyStatus = 'accepted' | 'pending' | 'rejected' | 'denied';
 
 export interface KeyRow {
@@ -47,7 +51,7 @@ export interface TargetRow {
   result: Uint8Array | null;
 }
 
-export interface Tables {
+export interface Tables extends ClusterTables, RunTables, TokenTables {
   keys: KeyRow;
   minion_data: MinionDataRow;
   mine: MineRow;

@@ -3,16 +3,22 @@ import type { Logger } from '@saltern/config';
 import { messageOf, UserError } from '@saltern/data';
 import { makePrivateFolder } from '@saltern/disk';
 import { Kysely } from 'kysely';
+import { ClusterRecords } from './cluster-records.ts';
 import { JobRecords } from './job-records.ts';
 import { migrate } from './migrations/index.ts';
 import { MinionRecords } from './minion-records.ts';
+import { RunRecords } from './run-records.ts';
 import type { Tables } from './schema.ts';
 import { sqliteDialect } from './sqlite.ts';
+import { TokenRecords } from './token-records.ts';
 import { Writer } from './writer.ts';
 
 export interface Store {
   readonly jobs: JobRecords;
   readonly minions: MinionRecords;
+  readonly tokens: TokenRecords;
+  readonly runs: RunRecords;
+  readonly cluster: ClusterRecords;
   close(): Promise<void>;
 }
 
@@ -33,6 +39,9 @@ export async function openStore(dataDir: string, log: Logger): Promise<Store> {
   return {
     jobs: new JobRecords(db, writer),
     minions: new MinionRecords(db, writer),
+    tokens: new TokenRecords(db, writer),
+    runs: new RunRecords(db, writer),
+    cluster: new ClusterRecords(db, writer),
     close: () => writer.close().then(() => db.destroy()),
   };
 }

@@ -28,7 +28,7 @@ export async function askMaster<Name extends LocalRequestName>(
       drained: async () => {},
       closed: new AbortController().signal,
     };
-    const options = { renderCommand: ownCommand('render-worker') };
+    const options = { ownCommand };
     try {
       await withIdleMaster(config, log, options, (parts) =>
         answerLocally(parts, name, unpack(pack(body as Loose)), answer),

@@ -7,6 +7,9 @@ export const fleetCommands: CommandTable = {
   cp: { summary: 'Copy files from the master to minions', load: () => import('./copy.ts') },
   master: { summary: 'Start the master daemon', load: () => import('./daemons/master.ts') },
   minion: { summary: 'Start the minion daemon', load: () => import('./daemons/minion.ts') },
+  store: { summary: "Back up the master's store, or copy it to PostgreSQL", load: () => import('../store/run.ts') },
+  check: { summary: 'Report what a Salt setup would do differently here', load: () => import('../check/run.ts') },
+  'import-keys': { summary: "Take over a Salt master's keys", load: () => import('./import-keys.ts') },
   doctor: { summary: 'Say why this minion cannot join its master', load: () => import('./setup/doctor.ts') },
   service: { summary: "Install a daemon's systemd unit", load: () => import('./setup/service.ts') },
   link: { summary: "Put Salt's command names in a folder", load: () => import('./setup/link.ts') },
@@ -17,5 +20,6 @@ export const fleetCommands: CommandTable = {
   complete: { summary: '', load: () => import('./setup/candidates.ts') },
   'grains-process': { summary: '', load: () => import('./daemons/grains-process.ts') },
   'job-process': { summary: '', load: () => import('./daemons/job-process.ts') },
+  'orchestration-process': { summary: '', load: () => import('./daemons/orchestration-process.ts') },
   'render-worker': { summary: '', load: () => import('./daemons/render-worker.ts') },
 };

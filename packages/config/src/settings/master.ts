@@ -1,8 +1,16 @@
 import * as z from 'zod';
+import { accessSettings } from './access.ts';
+import { apiSettings } from './api.ts';
+import { clusterSettings } from './cluster.ts';
+import { gatewaySettings } from './gateway.ts';
+import { gitSettings } from './git.ts';
 import { kind } from './kinds.ts';
 import { outputSettings } from './output.ts';
 import { processSettings } from './process.ts';
+import { pythonSettings } from './python.ts';
+import { reactorSettings } from './reactor.ts';
 import { renderSettings } from './rendering.ts';
+import { masterScheduleSettings } from './schedule.ts';
 import { treeSettings } from './trees.ts';
 
 export const masterSchema = z.object({
@@ -23,6 +31,14 @@ export const masterSchema = z.object({
   batch_safe_size: kind.text.default('8').describe('The batch size that `batch_safe_limit` uses.'),
   cli_summary: kind.flag.default(false).describe('`salt` always prints its summary.'),
   show_jid: kind.flag.default(false).describe("`salt` always prints the job's id."),
+  ...accessSettings,
+  ...apiSettings,
+  ...reactorSettings,
+  ...masterScheduleSettings,
+  ...clusterSettings,
+  ...gatewaySettings,
+  ...pythonSettings,
+  ...gitSettings,
   ...treeSettings,
   ...renderSettings,
   ...outputSettings,

@@ -1,10 +1,14 @@
 import * as z from 'zod';
 import { fileSettings } from './files.ts';
+import { gitSettings } from './git.ts';
 import { grainSettings } from './grains.ts';
 import { kind } from './kinds.ts';
+import { mastersSettings } from './masters.ts';
 import { outputSettings } from './output.ts';
 import { processSettings } from './process.ts';
+import { pythonSettings } from './python.ts';
 import { renderSettings } from './rendering.ts';
+import { minionScheduleSettings } from './schedule.ts';
 import { softwareSettings } from './software.ts';
 import { stateSettings } from './states.ts';
 import { treeSettings } from './trees.ts';
@@ -13,7 +17,7 @@ export const minionSchema = z.object({
   ...processSettings('minion'),
   id: kind.text.optional().describe("The minion's name; else that in the file `minion_id`, else the host's FQDN."),
   minion_id_caching: kind.flag.default(true).describe('The daemon writes the id that it found to `minion_id`.'),
-  master: kind.listOf(kind.text).default(['salt']).describe("The master's host name or address."),
+  ...mastersSettings,
   master_finger: kind.text.optional().describe("The master's fingerprint. Without it, the first key seen is kept."),
   file_client: kind.oneOf('remote', 'local').default('remote').describe('`local` runs without a master.'),
   acceptance_wait_time: kind.seconds.default(10).describe('The longest wait between two attempts to sign in.'),
@@ -23,6 +27,9 @@ export const minionSchema = z.object({
   mine_enabled: kind.flag.default(true).describe('Whether the daemon sends `mine_functions` to the master.'),
   mine_interval: kind.seconds.default(60).describe('Minutes between two updates of the mine.'),
   ...grainSettings,
+  ...minionScheduleSettings,
+  ...pythonSettings,
+  ...gitSettings,
   ...treeSettings,
   ...renderSettings,
   ...stateSettings,

@@ -19,6 +19,11 @@ export class Presence {
     return daemon?.isReady ? daemon.session : undefined;
   }
 
+  /** To any master. */
+  isConnected(minion: string): boolean {
+    return this.readyDaemon(minion) !== undefined;
+  }
+
   /** Also of one that is still signing in. */
   daemon(minion: string): Session | undefined {
     return this.daemons.get(minion)?.session;

@@ -1,6 +1,8 @@
 import type { JobReturn, RequestOf } from '@saltern/bus';
 import { type Call, isOver, type JobRequest, type JobUpdate } from '@saltern/client';
 import { jidAt, UserError } from '@saltern/data';
+import { type Asker, trusted } from '../access/asker.ts';
+import type { Trees } from '../git/trees.ts';
 import { Rollout, type Target } from '../rollout/machine.ts';
 import { announceBatch, announceJob, announceReturn } from './announcements.ts';
 import { type DriverParts, JobDriver } from './driver.ts';
@@ -8,7 +10,7 @@ import { type Probed, probedOf } from './health-check.ts';
 import { acceptedOf, columnsOf, holdsSecrets, type Job, jobOfRow, rowOfJob, targetOfRow } from './records.ts';
 import { type SelectionParts, select } from './selection.ts';
 
-export type JobsParts = Omit<DriverParts, 'probe' | 'onOver'> & SelectionParts;
+export type JobsParts = Omit<DriverParts, 'probe' | 'onOver'> & SelectionParts & { readonly trees: Trees };
 
 const MAX_ACTIVE_JOBS = 10_000;
 
@@ -59,13 +61,16 @@ export class Jobs {
    * The watcher hears first that it was accepted, and then all that happens. Without a match there is no job.
    */
   async submit(
-    request: JobRequest,
+    asked: JobRequest,
+    asker: Asker,
     watcher?: (update: JobUpdate) => void,
     parent?: string,
   ): Promise<JobDriver | undefined> {
     if (this.active.size >= MAX_ACTIVE_JOBS)
       throw new UserError(`The master already has ${MAX_ACTIVE_JOBS} jobs under way`);
+    const request = { ...asked, user: asker.user, revision: this.parts.trees.pin() };
     const { plan, targets, minions, missing } = select(request, this.parts);
+    asker.assertMayRun([...request.calls, ...(request.healthCheck ? [request.healthCheck] : [])], minions);
     if (minions.length === 0) return undefined;
     const job = await this.store({ request, plan, parent }, targets);
     const driver = new JobDriver(job, new Rollout(plan, targets), this.driverParts, false);
@@ -179,7 +184,7 @@ export class Jobs {
         if (update.type === 'target' && update.condition === 'returned') resolve(probedOf(update));
         else if (update.type === 'status') fail();
       };
-      this.submit(check, watcher, jid).then((driver) => driver ?? fail(), fail);
+      this.submit(check, trusted(request.user), watcher, jid).then((driver) => driver ?? fail(), fail);
     });
   }
 }

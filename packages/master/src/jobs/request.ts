@@ -21,6 +21,7 @@ export const jobRequestSchema: z.ZodType<JobRequest> = fields({
   calls: z.array(call).min(1),
   compound: z.boolean(),
   user: z.string(),
+  revision: value.optional(),
   metadata: value.optional(),
   timeoutSeconds: seconds,
   batch: z.string().optional(),

@@ -33,6 +33,8 @@ export class RenderPool {
   private readonly waiting: Pending[] = [];
   private growth?: NodeJS.Timeout;
   private isClosed = false;
+  private done = 0;
+  private spentMs = 0;
 
   constructor(
     private readonly config: MasterConfig,
@@ -47,6 +49,11 @@ export class RenderPool {
       this.waiting.push({ packed: pack(task), since: performance.now(), resolve, reject });
       this.dispatch();
     });
+  }
+
+  /** `seconds` is what the finished renders took in all, their wait included. */
+  figures(): { waiting: number; done: number; seconds: number } {
+    return { waiting: this.waiting.length, done: this.done, seconds: this.spentMs / 1000 };
   }
 
   /** Tasks under way are left unanswered: an error would be taken for the minion's pillar. */
@@ -117,6 +124,10 @@ export class RenderPool {
     if (message === 'started') worker.isStarted = true;
     else if (message instanceof Uint8Array) worker.task?.resolve(message);
     else worker.task?.reject(new UserError(message.error));
+    if (worker.task) {
+      this.done++;
+      this.spentMs += performance.now() - worker.task.since;
+    }
     worker.task = undefined;
     this.retireWhenIdle(worker, SPARE_IDLE_MS);
     this.dispatch();

@@ -122,7 +122,7 @@ export const batchRunners: Runners = {
         .default(false)
         .describe('Also the silent minions, which may still be running the first job.'),
     }),
-    async run({ jid, include_silent }, { jobs, records, user }) {
+    async run({ jid, include_silent }, { jobs, records, user, asker }) {
       const { request, plan, status } = await requireJob(records, jid);
       if (!isOver(status))
         throw new UserError(`Job ${jid} is still under way`, { hint: `salt-run batch.stop ${jid} ends it.` });
@@ -136,7 +136,7 @@ export const batchRunners: Runners = {
       const batch = plan.batched ? plan.sizes.join() : undefined;
       const driver =
         again.length > 0 &&
-        (await jobs.submit({ ...request, target: again, targetType: 'list', subset: undefined, batch, user }));
+        (await jobs.submit({ ...request, target: again, targetType: 'list', subset: undefined, batch, user }, asker));
       if (!driver) throw new UserError(`No minion of job ${jid} is left to try again`);
       return { jid: driver.job.jid, minions: again };
     },

@@ -1,9 +1,11 @@
 import type { Loose } from '@saltern/data';
 import type { ArgumentsSchema, FunctionDefinition } from '@saltern/engine';
 import type * as z from 'zod';
+import type { Asker } from '../access/asker.ts';
 import type { MasterParts } from '../parts.ts';
 
 export interface RunnerContext extends MasterParts {
+  readonly asker: Asker;
   readonly user: string;
   readonly timeoutSeconds: number;
 }

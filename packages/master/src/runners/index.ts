@@ -1,15 +1,27 @@
 import type { Call, LocalRequests } from '@saltern/client';
 import { didYouMean, toValue, UserError } from '@saltern/data';
 import { ArgumentError, bindArguments } from '@saltern/engine';
+import { automationRunners } from './automation.ts';
 import { batchRunners } from './batch.ts';
 import { type RunnerContext, type RunnerDefinition, RunnerResult } from './define.ts';
+import { fileserverRunners } from './fileserver.ts';
 import { jobRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
 import { minionDataRunners } from './minion-data.ts';
+import { overviewRunners } from './overview.ts';
 import { treeRunners } from './trees.ts';
 
 export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
-  Object.entries({ ...batchRunners, ...jobRunners, ...manageRunners, ...minionDataRunners, ...treeRunners }),
+  Object.entries({
+    ...batchRunners,
+    ...jobRunners,
+    ...manageRunners,
+    ...minionDataRunners,
+    ...treeRunners,
+    ...fileserverRunners,
+    ...automationRunners,
+    ...overviewRunners,
+  }),
 );
 
 export function requireRunner(name: string): RunnerDefinition {

@@ -11,7 +11,7 @@ import type { Logger, MinionSettings } from '@saltern/config';
 import { describeError } from '@saltern/data';
 import { loadIdentity } from '@saltern/keys';
 import { backoffMs, type MasterLink } from './link.ts';
-import { signIn } from './sign-in.ts';
+import { signIn } from './masters.ts';
 
 export interface SessionHooks {
   /** Brings a new session to the point where it can be given jobs. */

@@ -4,7 +4,7 @@ import type { Mapping } from '@saltern/data';
 import { loadIdentity } from '@saltern/keys';
 import type { Remote } from '../assemble.ts';
 import { OnDemandLink } from './link.ts';
-import { signIn } from './sign-in.ts';
+import { signIn } from './masters.ts';
 import { type RemoteOptions, remoteUpstream } from './upstream.ts';
 
 export function onDemandLink(settings: MinionSettings): OnDemandLink {

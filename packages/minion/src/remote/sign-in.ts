@@ -1,11 +1,13 @@
 import { lookup } from 'node:dns/promises';
 import { rmSync } from 'node:fs';
 import { type Connection, ConnectionError, connectToMaster, fetchMasterKey, type SignIn } from '@saltern/bus';
-import { isValidMinionId, type MinionSettings } from '@saltern/config';
-import { messageOf, repr, UserError } from '@saltern/data';
+import type { MinionSettings } from '@saltern/config';
+import { messageOf, UserError } from '@saltern/data';
 import { fingerprintOf, type Identity, loadOrCreateKeyFile, pinnedMasterKeyFile, readKeyFile } from '@saltern/keys';
 
 export type SignInOptions = Pick<SignIn, 'role' | 'onWaiting' | 'onJob'> & { readonly signal?: AbortSignal };
+
+export type MasterAddress = { readonly host: string; readonly port: number };
 
 const KEY_BYTES = 32;
 
@@ -36,13 +38,18 @@ async function offeredKey(address: string, port: number, signal?: AbortSignal): 
 }
 
 /** The key that `master_finger` names; without that setting, the first one seen. */
-async function trustedKey(settings: MinionSettings, address: string, signal?: AbortSignal): Promise<Buffer> {
+async function trustedKey(
+  settings: MinionSettings,
+  address: string,
+  port: number,
+  signal?: AbortSignal,
+): Promise<Buffer> {
   const file = pinnedMasterKeyFile(settings.pki_dir);
   const wanted = settings.master_finger?.trim().toLowerCase();
   const isTrusted = (key: Buffer): boolean => !wanted || fingerprintOf(key) === wanted;
   const pinned = readKeyFile(file, KEY_BYTES);
   if (pinned && isTrusted(pinned)) return pinned;
-  const offered = await offeredKey(address, settings.bus_port, signal);
+  const offered = await offeredKey(address, port, signal);
   if (!isTrusted(offered)) {
     const message = `The master at ${address} has the fingerprint ${fingerprintOf(offered)}, not that of 'master_finger'. 'salt-key -F' prints a master's own.`;
     throw new ConnectionError('impostor', message);
@@ -51,16 +58,16 @@ async function trustedKey(settings: MinionSettings, address: string, signal?: Ab
   return loadOrCreateKeyFile(file, KEY_BYTES, () => offered);
 }
 
-async function signInAt(
-  host: string,
+export async function signInAt(
+  { host, port }: MasterAddress,
   settings: MinionSettings,
   identity: Identity,
   options: SignInOptions,
 ): Promise<Connection> {
-  const { id, bus_port: port, auth_timeout } = settings;
+  const { id, auth_timeout } = settings;
   const { signal } = options;
   const address = await addressOf(host, settings.ipv6);
-  const masterKey = await trustedKey(settings, address, signal);
+  const masterKey = await trustedKey(settings, address, port, signal);
   const connection = await connectToMaster({
     ...options,
     address,
@@ -90,27 +97,4 @@ async function signInAt(
       `The master at ${address} does not have the key that this minion trusts. ${cure}`,
     );
   }
-}
-
-/** A session with the first of the configured masters that gives one. */
-export async function signIn(
-  settings: MinionSettings,
-  identity: Identity,
-  options: SignInOptions,
-): Promise<Connection> {
-  if (!isValidMinionId(settings.id)) {
-    throw new UserError(`${repr(settings.id)} cannot be a minion's id`, {
-      hint: 'An id has no blanks, slashes or control characters.',
-    });
-  }
-  let failure: unknown = new UserError("The setting 'master' names no master");
-  for (const host of settings.master) {
-    try {
-      return await signInAt(host, settings, identity, options);
-    } catch (error) {
-      if (!(error instanceof ConnectionError)) throw error;
-      failure = error;
-    }
-  }
-  throw failure;
 }

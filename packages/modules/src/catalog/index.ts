@@ -5,7 +5,9 @@ import { fleetModules } from './fleet.ts';
 import { kernelModules } from './kernel.ts';
 import { lookupModules } from './lookups.ts';
 import { machineModules } from './machine.ts';
+import { orchestrationModules } from './orchestration.ts';
 import { runningModules } from './running.ts';
+import { scheduleModules } from './schedule.ts';
 import { softwareModules } from './software.ts';
 
 /**
@@ -21,5 +23,7 @@ export const builtInModules: readonly ModuleLoaders[] = [
   lookupModules,
   machineModules,
   runningModules,
+  orchestrationModules,
+  scheduleModules,
   softwareModules,
 ];

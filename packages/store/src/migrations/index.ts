@@ -1,9 +1,12 @@
 import { UserError } from '@saltern/data';
 import { type Kysely, sql } from 'kysely';
 import * as firstTables from './0001-first-tables.ts';
+import * as tokens from './0002-tokens.ts';
+import * as cluster from './0003-cluster.ts';
+import * as runs from './0004-runs.ts';
 
 /** A store's format version is how many of these it has had. One that has been released is never changed. */
-const MIGRATIONS = [firstTables];
+const MIGRATIONS = [firstTables, tokens, cluster, runs];
 
 /** All or nothing. Kysely's own migrator would run them outside a transaction on SQLite, where a crash leaves half. */
 export async function migrate(db: Kysely<unknown>, name: string): Promise<void> {

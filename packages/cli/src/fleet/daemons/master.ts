@@ -10,7 +10,7 @@ export async function run(argv: string[]): Promise<number> {
   const config = loadMasterConfig(source);
   const log = openLog(config, config.settings.log_file);
   const signal = stopSignal();
-  const master = await (await loadMaster()).startMaster(config, log, { renderCommand: ownCommand('render-worker') });
+  const master = await (await loadMaster()).startMaster(config, log, { ownCommand });
   announceStart(config.settings.pidfile, log);
   log.info(`Stopping on ${await signal}`);
   await master.stop();

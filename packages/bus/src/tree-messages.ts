@@ -1,0 +1,36 @@
+import * as z from 'zod';
+import { bytes, fields, mapping, name, nothing, path, value } from './fields.ts';
+
+const topMatches = z.map(z.string(), z.array(z.string()));
+const fileFacts = { size: z.int(), mode: z.int(), sha256: z.string().regex(/^[0-9a-f]{64}$/) };
+
+/** What a minion asks of the master's trees: its pillar, its tops and files. */
+export const TREE_REQUESTS = {
+  pillar: [
+    fields({
+      mode: z.enum(['kept', 'refresh', 'once']),
+      saltenv: name.optional(),
+      pillarenv: name.optional(),
+      override: mapping.optional(),
+    }),
+    fields({ pillar: mapping, isKept: z.boolean() }),
+  ],
+  tops: [
+    fields({ saltenv: name.optional(), leaveFile: z.boolean(), pillar: mapping.optional() }),
+    fields({ fromFile: topMatches.optional(), fromMasterTops: topMatches, settings: mapping }),
+  ],
+  saltclass: [fields({ view: z.enum(['tree', 'explain']), key: path.optional() }), fields({ value })],
+  environments: [nothing, fields({ names: z.array(z.string()) })],
+  list: [
+    fields({ saltenv: name, folder: path.optional() }),
+    fields({
+      files: z.array(z.string()),
+      directories: z.array(z.string()),
+      symlinks: z.map(z.string(), z.string()),
+      /** For a folder, the facts of its files, which spares a request for each. */
+      facts: z.map(z.string(), fields(fileFacts)),
+    }),
+  ],
+  find: [fields({ saltenv: name, path }), fields({ facts: fields(fileFacts).optional() })],
+  read: [fields({ saltenv: name, path, offset: z.int().min(0) }), fields({ chunk: bytes })],
+} as const;

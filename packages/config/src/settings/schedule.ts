@@ -1,0 +1,3 @@
+export const masterScheduleSettings = {};
+
+export const minionScheduleSettings = {};

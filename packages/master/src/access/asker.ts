@@ -1,0 +1,11 @@
+import type { Call } from '@saltern/client';
+
+/** Who asks for a job or a run. Each method throws unless they may. */
+export interface Asker {
+  readonly user: string;
+  assertMayRun(calls: readonly Call[], minions: readonly string[]): void;
+  assertMayCall(kind: 'runner' | 'wheel', call: Call): void;
+}
+
+/** The master's own user, and what its config has it do: reactions, schedules and health checks. */
+export const trusted = (user: string): Asker => ({ user, assertMayRun() {}, assertMayCall() {} });

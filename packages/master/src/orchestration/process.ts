@@ -1,0 +1,1 @@
+export async function runOrchestrationProcess(): Promise<void> {}

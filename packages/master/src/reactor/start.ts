@@ -1,0 +1,3 @@
+import type { Service } from '../services.ts';
+
+export const startReactor: Service = async () => undefined;

@@ -1,0 +1,3 @@
+import type { Runners } from './define.ts';
+
+export const automationRunners: Runners = {};

@@ -1,0 +1,3 @@
+import type { ModuleLoaders } from '@saltern/engine';
+
+export const orchestrationModules: ModuleLoaders = {};
