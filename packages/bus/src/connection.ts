@@ -33,6 +33,8 @@ export interface SignIn {
   readonly role: Hello['role'];
   readonly timeoutMs: number;
   readonly versions?: VersionRange;
+  /** How soon a master that has fallen silent counts as lost. */
+  readonly heartbeat?: { readonly intervalMs: number; readonly timeoutMs: number };
   /** The key is not accepted yet. With this, the connection waits for that; without, it is refused. */
   readonly onWaiting?: (message: string) => void;
   readonly onJob?: (job: JobOffer) => void;
@@ -65,7 +67,7 @@ export class Connection {
   private onClosed = (_reason: ConnectionError): void => {};
 
   constructor(private readonly signIn: SignIn) {
-    const { address, port, masterKey, id, identity, role, timeoutMs, versions = VERSIONS } = signIn;
+    const { address, port, masterKey, id, identity, role, timeoutMs, heartbeat, versions = VERSIONS } = signIn;
     this.closed = new Promise((resolve) => {
       this.onClosed = resolve;
     });
@@ -76,6 +78,7 @@ export class Connection {
     const { publicKey, secretKey } = curveKeyPair();
     this.socket = new Dealer({
       ...SOCKET_OPTIONS,
+      ...(heartbeat && { heartbeatInterval: heartbeat.intervalMs, heartbeatTimeout: heartbeat.timeoutMs }),
       ipv6: isIPv6(address),
       routingId: this.routingId,
       reconnectInterval: -1,

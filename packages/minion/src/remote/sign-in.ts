@@ -5,7 +5,9 @@ import type { MinionSettings } from '@saltern/config';
 import { messageOf, UserError } from '@saltern/data';
 import { fingerprintOf, type Identity, loadOrCreateKeyFile, pinnedMasterKeyFile, readKeyFile } from '@saltern/keys';
 
-export type SignInOptions = Pick<SignIn, 'role' | 'onWaiting' | 'onJob'> & { readonly signal?: AbortSignal };
+export type SignInOptions = Pick<SignIn, 'role' | 'onWaiting' | 'onJob' | 'heartbeat'> & {
+  readonly signal?: AbortSignal;
+};
 
 export type MasterAddress = { readonly host: string; readonly port: number };
 
