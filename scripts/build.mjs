@@ -22,7 +22,7 @@ const COMMANDS = [
   'salt-api',
 ];
 /** Large libraries that few commands use. Each gets a file of its own, so that the others need not read it. */
-const SET_APART = ['iconv-lite', 'kysely', 'pino', 'sucrase', 'tar-stream', 'yauzl', 'yazl'];
+const SET_APART = ['iconv-lite', 'kysely', 'pg', 'pino', 'sucrase', 'tar-stream', 'yauzl', 'yazl'];
 const WARM_UP_TIMEOUT_MS = 120_000;
 
 const COMMON = {
@@ -30,7 +30,7 @@ const COMMON = {
   bundle: true,
   platform: 'node',
   target: 'node20',
-  external: ['zeromq', 'libsql', 'msgpackr-extract'],
+  external: ['zeromq', 'libsql', 'msgpackr-extract', 'pg-native'],
   logLevel: 'warning',
 };
 

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 
 const ORDER = `data disk config keys template targeting tree pillar engine modules python runtime
-  bus client schedule minion store gateway master check api console library cli`.split(/\s+/);
+  bus client schedule minion store gateway console master check api library cli`.split(/\s+/);
 const SOLE_IMPORTERS = { zeromq: ['bus', 'gateway'], libsql: ['store'], pg: ['store'] };
 const PACKAGES = resolve(import.meta.dirname, '../packages');
 
@@ -25,7 +25,7 @@ const faults = [];
 for (const owner of readdirSync(PACKAGES)) {
   if (!ORDER.includes(owner)) faults.push(`packages/${owner} has no place in the order`);
   const sources = readdirSync(join(PACKAGES, owner, 'src'), { recursive: true });
-  for (const name of sources.filter((source) => source.endsWith('.ts') && !source.endsWith('.test.ts'))) {
+  for (const name of sources.filter((source) => /(?<!\.test)\.tsx?$/.test(source))) {
     const file = join(PACKAGES, owner, 'src', name);
     for (const [, specifier] of readFileSync(file, 'utf8').matchAll(/(?:\bfrom |^import |\bimport\()'([^']+)'/gm)) {
       const fault = faultOf(specifier, file, owner);
