@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { MasterConfig } from '@saltern/config';
-import { messageOf, pack, UserError } from '@saltern/data';
+import { type Loose, messageOf, pack, UserError } from '@saltern/data';
 import type { RenderTask, WorkerMessage } from './tasks.ts';
 
 interface Pending {
@@ -28,7 +28,7 @@ const LAST_IDLE_MS = 600_000;
  * Renders in child processes, so that neither sign-ins nor returns wait for a template, and one that runs wild can be
  * killed. There are as many as the load calls for, up to `worker_threads`.
  */
-export class RenderPool {
+export class RenderPool<Task extends Loose = RenderTask> {
   private readonly workers = new Set<Worker>();
   private readonly waiting: Pending[] = [];
   private growth?: NodeJS.Timeout;
@@ -43,7 +43,7 @@ export class RenderPool {
   ) {}
 
   /** The packed result. */
-  render(task: RenderTask): Promise<Uint8Array> {
+  render(task: Task): Promise<Uint8Array> {
     return new Promise((resolve, reject) => {
       if (this.waiting.length >= MAX_WAITING_TASKS) throw new UserError('The master has too many renders waiting');
       this.waiting.push({ packed: pack(task), since: performance.now(), resolve, reject });
