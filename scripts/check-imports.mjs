@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 
-const ORDER = `data disk config keys template targeting tree pillar engine modules python runtime
-  bus client schedule minion store gateway console master check api library cli`.split(/\s+/);
+const ORDER = `data disk config keys template targeting tree pillar engine schedule modules python runtime
+  bus client minion store gateway console master check api library cli`.split(/\s+/);
 const SOLE_IMPORTERS = { zeromq: ['bus', 'gateway'], libsql: ['store'], pg: ['store'] };
 const PACKAGES = resolve(import.meta.dirname, '../packages');
 
