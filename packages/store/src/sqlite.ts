@@ -1,26 +1,27 @@
 import { closeSync, openSync } from 'node:fs';
-import { type Dialect, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
-import Database from 'libsql';
+import { join } from 'node:path';
+import { makePrivateFolder } from '@saltern/disk';
+import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement, sql } from 'kysely';
+import Libsql from 'libsql';
+import { bindable, restoredText } from './columns.ts';
+import { type Database, opening } from './database.ts';
+import { migrate } from './migrations/index.ts';
 
 const MAX_CACHED_STATEMENTS = 200;
 
-/** libsql aborts the process on any other kind of parameter, so nothing else may reach it. */
-function bindable(parameter: unknown): string | number | Buffer | null {
-  if (parameter === null || typeof parameter === 'number') return parameter;
-  if (typeof parameter === 'string') return parameter.toWellFormed();
-  if (parameter instanceof Uint8Array) return Buffer.from(parameter.buffer, parameter.byteOffset, parameter.length);
-  throw new TypeError(`A ${typeof parameter} cannot be a parameter of a query`);
-}
-
-function withBytes(row: unknown): unknown {
+function restoredRow(row: unknown): unknown {
   const columns = row as Record<string, unknown>;
-  for (const name in columns) if (columns[name] instanceof ArrayBuffer) columns[name] = Buffer.from(columns[name]);
+  for (const name in columns) {
+    const value = columns[name];
+    if (typeof value === 'string') columns[name] = restoredText(value);
+    else if (value instanceof ArrayBuffer) columns[name] = Buffer.from(value);
+  }
   return row;
 }
 
-function prepare(database: Database.Database, text: string): SqliteStatement {
+function prepare(database: Libsql.Database, text: string): SqliteStatement {
   const statement = database.prepare(text);
-  const all = (parameters: readonly unknown[]): unknown[] => statement.all(parameters.map(bindable)).map(withBytes);
+  const all = (parameters: readonly unknown[]): unknown[] => statement.all(parameters.map(bindable)).map(restoredRow);
   return {
     reader: statement.columns().length > 0,
     all,
@@ -29,13 +30,12 @@ function prepare(database: Database.Database, text: string): SqliteStatement {
   };
 }
 
-export function sqliteDialect(file: string): Dialect {
+/** Opening alone changes no byte of a file that exists. */
+export function connectToFile(file: string): Kysely<unknown> {
   // It holds pillar and returns. SQLite gives its side files the same mode.
   closeSync(openSync(file, 'a', 0o600));
-  const database = new Database(file);
-  database.exec(
-    'pragma journal_mode = wal; pragma synchronous = full; pragma foreign_keys = on; pragma busy_timeout = 5000',
-  );
+  const database = new Libsql(file);
+  database.exec('pragma synchronous = full; pragma foreign_keys = on; pragma busy_timeout = 5000');
   const statements = new Map<string, SqliteStatement>();
   const adapted: SqliteDatabase = {
     close: () => database.close(),
@@ -47,5 +47,23 @@ export function sqliteDialect(file: string): Dialect {
       return statements.get(text) as SqliteStatement;
     },
   };
-  return new SqliteDialect({ database: adapted });
+  return new Kysely({ dialect: new SqliteDialect({ database: adapted }) });
+}
+
+export const storeFile = (dataDir: string): string => join(dataDir, 'store.db');
+
+export function openSqlite(dataDir: string): Promise<Database> {
+  const file = storeFile(makePrivateFolder(dataDir));
+  return opening(file, async () => {
+    const db = connectToFile(file);
+    try {
+      await db.transaction().execute((trx) => migrate(trx, file));
+      // It is written into the file, so only once the store is known not to be a newer release's.
+      await sql`pragma journal_mode = wal`.execute(db);
+    } catch (error) {
+      await db.destroy();
+      throw error;
+    }
+    return { db };
+  });
 }

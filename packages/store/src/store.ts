@@ -1,15 +1,11 @@
-import { join } from 'node:path';
 import type { Logger } from '@saltern/config';
-import { messageOf, UserError } from '@saltern/data';
-import { makePrivateFolder } from '@saltern/disk';
-import { Kysely } from 'kysely';
+import type { Kysely } from 'kysely';
 import { ClusterRecords } from './cluster-records.ts';
 import { JobRecords } from './job-records.ts';
-import { migrate } from './migrations/index.ts';
 import { MinionRecords } from './minion-records.ts';
+import type { Notices } from './postgres/notices.ts';
 import { RunRecords } from './run-records.ts';
 import type { Tables } from './schema.ts';
-import { sqliteDialect } from './sqlite.ts';
 import { TokenRecords } from './token-records.ts';
 import { Writer } from './writer.ts';
 
@@ -19,22 +15,18 @@ export interface Store {
   readonly tokens: TokenRecords;
   readonly runs: RunRecords;
   readonly cluster: ClusterRecords;
+  /** Only on PostgreSQL, where there may be other masters. */
+  readonly notices?: Notices;
   close(): Promise<void>;
 }
 
-/** Opens the master's database, making or migrating it first. */
-export async function openStore(dataDir: string, log: Logger): Promise<Store> {
-  const file = join(makePrivateFolder(dataDir), 'store.db');
-  let db: Kysely<Tables> | undefined;
-  try {
-    db = new Kysely<Tables>({ dialect: sqliteDialect(file) });
-    await migrate(db as Kysely<unknown>, file);
-  } catch (cause) {
-    await db?.destroy();
-    throw cause instanceof UserError
-      ? cause
-      : new UserError(`Cannot open the store: ${messageOf(cause)}`, { place: { file }, cause });
-  }
+/** Opens the master's database, making or migrating it first: PostgreSQL if there is a `url`, or else a SQLite file. */
+export async function openStore(dataDir: string, log: Logger, url?: string): Promise<Store> {
+  const { db: untyped, notices } =
+    url === undefined
+      ? await (await import('./sqlite.ts')).openSqlite(dataDir)
+      : await (await import('./postgres.ts')).openPostgres(url, log);
+  const db = untyped as Kysely<Tables>;
   const writer = new Writer(db, log);
   return {
     jobs: new JobRecords(db, writer),
@@ -42,6 +34,10 @@ export async function openStore(dataDir: string, log: Logger): Promise<Store> {
     tokens: new TokenRecords(db, writer),
     runs: new RunRecords(db, writer),
     cluster: new ClusterRecords(db, writer),
-    close: () => writer.close().then(() => db.destroy()),
+    notices,
+    async close() {
+      await Promise.all([writer.close(), notices?.close()]);
+      await db.destroy();
+    },
   };
 }

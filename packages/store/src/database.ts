@@ -1,0 +1,20 @@
+import { messageOf, UserError } from '@saltern/data';
+import type { Kysely } from 'kysely';
+import type { Notices } from './postgres/notices.ts';
+
+/** One of the two databases, open and migrated. */
+export interface Database {
+  readonly db: Kysely<unknown>;
+  readonly notices?: Notices;
+}
+
+/** Makes any failure an error for the user that names the store. */
+export async function opening<T>(name: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (cause) {
+    if (cause instanceof UserError && cause.place) throw cause;
+    const hint = cause instanceof UserError ? cause.hint : undefined;
+    throw new UserError(`Cannot open the store: ${messageOf(cause)}`, { place: { file: name }, hint, cause });
+  }
+}

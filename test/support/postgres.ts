@@ -1,0 +1,26 @@
+import { afterAll, onTestFinished, test } from 'vitest';
+import { hasPostgres, startPostgres } from './postgres-server.mjs';
+
+export { askPostgres, hasPostgres, PASSWORD } from './postgres-server.mjs';
+
+if (!hasPostgres) console.warn('PostgreSQL is not installed, so the tests that need it are skipped.');
+
+/** `test`, for one that needs PostgreSQL. */
+export const testWithPostgres = test.skipIf(!hasPostgres);
+
+/** A server that lasts for one test, which may `stop`, `kill`, `freeze`, `thaw` and `start` it. */
+export async function scratchPostgres(options) {
+  const server = await startPostgres(options);
+  onTestFinished(() => server.remove());
+  return server;
+}
+
+/** Called at the top of a file, gives the means to get its tests' one server, which starts on first use. */
+export function sharedPostgres() {
+  let starting;
+  afterAll(async () => (await starting)?.remove());
+  return () => {
+    starting ??= startPostgres();
+    return starting;
+  };
+}
