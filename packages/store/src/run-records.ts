@@ -2,11 +2,79 @@ import type { Kysely } from 'kysely';
 import type { Tables } from './schema.ts';
 import type { Writer } from './writer.ts';
 
-export type RunTables = Record<never, never>;
+/** A call of a runner or a wheel function. Columns of bytes hold msgpack. */
+export interface RunRow {
+  jid: string;
+  /** The master process that it runs in. */
+  master: string;
+  request: Uint8Array;
+  /** Null while it runs, and for ever if it was interrupted. */
+  result: Uint8Array | null;
+  finished_ms: number | null;
+}
+
+export type RunHeading = Omit<RunRow, 'result'>;
+
+export interface RunTables {
+  runs: RunRow;
+}
+
+const HEADING = ['jid', 'master', 'request', 'finished_ms'] as const;
+const ROWS_A_PAGE = 100;
 
 export class RunRecords {
   constructor(
-    readonly db: Kysely<Tables>,
-    readonly writer: Writer,
+    private readonly db: Kysely<Tables>,
+    private readonly writer: Writer,
   ) {}
+
+  /** False when a run or a job has the id. */
+  create(run: Pick<RunRow, 'jid' | 'master' | 'request'>): Promise<boolean> {
+    return this.writer.attempt(async (db) => {
+      if (await db.selectFrom('jobs').select('jid').where('jid', '=', run.jid).executeTakeFirst()) return false;
+      const insert = db.insertInto('runs').values(run);
+      return (await insert.onConflict((taken) => taken.doNothing()).executeTakeFirst()).numInsertedOrUpdatedRows === 1n;
+    });
+  }
+
+  finish(jid: string, result: Uint8Array, finishedMs: number): Promise<unknown> {
+    return this.writer.insist((db) =>
+      db.updateTable('runs').set({ result, finished_ms: finishedMs }).where('jid', '=', jid).execute(),
+    );
+  }
+
+  /** Ends, without a result, whatever this master process left running. */
+  interrupt(master: string, finishedMs: number): Promise<unknown> {
+    return this.writer.attempt((db) => {
+      const runs = db.updateTable('runs').set({ finished_ms: finishedMs });
+      return runs.where('finished_ms', 'is', null).where('master', '=', master).execute();
+    });
+  }
+
+  find(jid: string): Promise<RunRow | undefined> {
+    return this.db.selectFrom('runs').selectAll().where('jid', '=', jid).executeTakeFirst();
+  }
+
+  unfinished(): Promise<RunHeading[]> {
+    return this.db.selectFrom('runs').select(HEADING).where('finished_ms', 'is', null).orderBy('jid').execute();
+  }
+
+  /** Newest first. */
+  async *all(): AsyncGenerator<RunHeading> {
+    for (let before: string | undefined; ; ) {
+      const runs = this.db.selectFrom('runs').select(HEADING).orderBy('jid', 'desc').limit(ROWS_A_PAGE);
+      const page: RunHeading[] = await (before === undefined ? runs : runs.where('jid', '<', before)).execute();
+      yield* page;
+      if (page.length < ROWS_A_PAGE) return;
+      before = page.at(-1)?.jid;
+    }
+  }
+
+  /** Removes a few of the runs that ended before this time, and says whether there were any. */
+  removeSome(endedBeforeMs: number): Promise<boolean> {
+    return this.writer.attempt(async (db) => {
+      const old = db.selectFrom('runs').select('jid').where('finished_ms', '<', endedBeforeMs).limit(50);
+      return (await db.deleteFrom('runs').where('jid', 'in', old).executeTakeFirst()).numDeletedRows > 0n;
+    });
+  }
 }

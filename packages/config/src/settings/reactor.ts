@@ -1,1 +1,52 @@
-export const reactorSettings = {};
+import { isMapping, type Value } from '@saltern/data';
+import * as z from 'zod';
+import { kind } from './kinds.ts';
+
+/** The files that react to the events whose tags fit a glob. */
+export type ReactorRule = { readonly tag: string; readonly files: readonly string[] };
+
+const SHAPE = 'must be a list of tags, each with its list of files';
+
+const isFile = (file: Value): file is string => typeof file === 'string' && /^(\/|salt:\/\/)/.test(file);
+
+const rules = kind.value
+  .transform((given, context): ReactorRule[] => {
+    const refuse = (message: string): never[] => {
+      context.addIssue(message);
+      return [];
+    };
+    return [given].flat().flatMap((entry) => {
+      if (!isMapping(entry)) return refuse(SHAPE);
+      return [...entry].flatMap(([tag, listed]) => {
+        const files = [listed].flat();
+        if (typeof tag !== 'string') return refuse(SHAPE);
+        if (files.every(isFile)) return { tag, files };
+        return refuse(`needs absolute paths or salt:// addresses as the files of '${tag}'`);
+      });
+    });
+  })
+  .meta({ type: 'list' });
+
+export const reactorSettings = {
+  id: kind.text
+    .optional()
+    .describe("The name under which the master's own results appear; else the host's name with `_master` after it."),
+  reactor: rules.default([]).describe('Globs of tags, each with the files that react to such events.'),
+  reactor_worker_hwm: kind.count
+    .min(1, 'must be at least 1')
+    .default(10_000)
+    .describe('The most events that wait for the reactor. Further ones are dropped, and the log says how many.'),
+  reactor_max_repeats: kind.count
+    .min(1, 'must be at least 1')
+    .default(50)
+    .describe('How often a reactor file may set itself off, for one minion, before that is stopped as a loop.'),
+  max_orchestrations: kind.count
+    .min(1, 'must be at least 1')
+    .default(25)
+    .describe('The most orchestrations that run at once. Further ones wait their turn.'),
+  presence_events: kind.flag.default(false).describe('Announce which minions are connected, and each change of that.'),
+  loop_interval: kind.seconds
+    .refine((seconds) => seconds >= 1 && seconds <= 86_400, 'must be between a second and a day')
+    .default(60)
+    .describe('How often `presence_events` lists the minions that are connected.'),
+};

@@ -8,6 +8,10 @@ export interface RunnerContext extends MasterParts {
   readonly asker: Asker;
   readonly user: string;
   readonly timeoutSeconds: number;
+  /** The id of this run. */
+  readonly jid: string;
+  /** The id of the orchestration whose step this is. */
+  readonly orchestrationJid?: string;
 }
 
 /** A value with more to say than itself. */
@@ -23,6 +27,10 @@ export interface RunnerDefinition<Schema extends ArgumentsSchema = ArgumentsSche
   extends Omit<FunctionDefinition<Schema>, 'run'> {
   /** It reads or changes only what is on disk, and so works while the daemon is down. */
   readonly worksIdle?: boolean;
+  /** It is neither announced nor stored: pages poll it, or its arguments or its return are secret. */
+  readonly isQuiet?: boolean;
+  /** It is stored even when its caller waits for it. */
+  readonly isRecorded?: boolean;
   run(args: z.output<Schema>, context: RunnerContext): Loose | RunnerResult | Promise<Loose | RunnerResult>;
 }
 

@@ -1,3 +1,15 @@
-import type { Kysely } from 'kysely';
+import type { ColumnDefinitionBuilder, Kysely } from 'kysely';
 
-export async function up(_db: Kysely<unknown>): Promise<void> {}
+const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
+
+export async function up(db: Kysely<unknown>): Promise<void> {
+  await db.schema
+    .createTable('runs')
+    .addColumn('jid', 'text', (column) => column.primaryKey())
+    .addColumn('master', 'text', required)
+    .addColumn('request', 'bytea', required)
+    .addColumn('result', 'bytea')
+    .addColumn('finished_ms', 'double precision')
+    .execute();
+  await db.schema.createIndex('runs_by_end').on('runs').column('finished_ms').execute();
+}

@@ -1,0 +1,36 @@
+import type { KeyEntry, KeyStatus } from '@saltern/client';
+import { compileGlob, type Mapping, type Value } from '@saltern/data';
+import { arg } from '@saltern/engine';
+
+/** The names under which Salt lists keys. */
+export const SECTIONS: Readonly<Record<KeyStatus, string>> = {
+  accepted: 'minions',
+  pending: 'minions_pre',
+  rejected: 'minions_rejected',
+  denied: 'minions_denied',
+};
+
+export const STATUSES = Object.keys(SECTIONS) as KeyStatus[];
+
+export const patterns = arg.list(arg.text).describe('Globs for the ids, as a list or separated by commas.');
+
+/** As `salt-key` reads its patterns. */
+export function keysMatching(keys: readonly KeyEntry[], match: readonly string[]): KeyEntry[] {
+  const globs = match.flatMap((list) => list.split(','));
+  const tests = globs.map(compileGlob);
+  return keys.filter(({ minion }) => globs.includes(minion) || tests.some((fits) => fits(minion)));
+}
+
+/** Ids by section, each with a detail if there is one. Of the empty sections, only those in `always` appear. */
+export function sectionsOf(
+  keys: readonly KeyEntry[],
+  { always = [], detail }: { always?: readonly KeyStatus[]; detail?: (key: KeyEntry) => string } = {},
+): Mapping {
+  const sections: Mapping = new Map();
+  for (const status of STATUSES) {
+    const own = keys.filter((key) => key.status === status);
+    const shown: Value = detail ? new Map(own.map((key) => [key.minion, detail(key)])) : own.map((key) => key.minion);
+    if (own.length > 0 || always.includes(status)) sections.set(SECTIONS[status], shown);
+  }
+  return sections;
+}
