@@ -44,7 +44,9 @@ export class Execution {
 
   /** A global argument, unless the state has taken it over. Slots in it are filled once the state has been called. */
   option(name: string): Value | undefined {
-    return declares(this.state, name) ? undefined : (this.#arguments.values.get(name) ?? undefined);
+    const value = this.#arguments.values.get(name) ?? undefined;
+    // An orchestration's step passes `failhard` to its rollout, and it still ends the run.
+    return value !== undefined && name !== 'failhard' && declares(this.state, name) ? undefined : value;
   }
 
   /** Guards, the state function and `check_cmd`, with retries; then the reaction, if the state changed nothing. */
