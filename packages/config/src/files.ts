@@ -18,7 +18,8 @@ import { readIfPresent } from '@saltern/disk';
 export interface ConfigFiles {
   readonly values: Mapping;
   readonly warnings: string[];
-  placeOf(key: string): Place | undefined;
+  /** With `entry`, of that entry in the key's mapping. */
+  placeOf(key: string, entry?: string): Place | undefined;
 }
 
 function expand(pattern: string): string[] {
@@ -27,13 +28,21 @@ function expand(pattern: string): string[] {
   return globPaths(pattern, namesIn).filter((path) => statusOf(path)?.isFile());
 }
 
+/** `schedule.add` and `beacons.save` write files of their own, which must not hide what the others declare. */
+const JOINED_BY_ENTRY: readonly Value[] = ['schedule', 'beacons'];
+
+function laidOver(key: Value, earlier: Value | undefined, later: Value): Value {
+  if (!JOINED_BY_ENTRY.includes(key) || !isMapping(earlier)) return later;
+  return isMapping(later) ? new Map([...earlier, ...later]) : (later ?? earlier);
+}
+
 const patternsIn = (value: Value | undefined): string[] => [value ?? []].flat().map(str);
 
 /** Reads the main file, then `default_include`, then `include`. A later file replaces whole top-level keys. */
 export function readConfigFiles(mainFile: string, defaultInclude: string): ConfigFiles {
   const values: Mapping = new Map();
   const warnings: string[] = [];
-  const origins = new Map<string, { file: string; text: string }>();
+  const origins: { file: string; text: string; own: Mapping }[] = [];
   const seen = new Set<string>();
 
   function include(pattern: string, from: string, expected: boolean): void {
@@ -48,10 +57,8 @@ export function readConfigFiles(mainFile: string, defaultInclude: string): Confi
     const own = parseYaml(text, { file, duplicateKeys: 'last' }) ?? new Map();
     if (!isMapping(own))
       throw new UserError('A config file must be a mapping of settings', { place: { file, line: 1 } });
-    for (const [key, value] of own) {
-      values.set(key, value);
-      origins.set(str(key), { file, text });
-    }
+    for (const [key, value] of own) values.set(key, laidOver(key, values.get(key), value));
+    origins.push({ file, text, own });
     if (file === mainFile) include(str(own.get('default_include') ?? defaultInclude), file, false);
     for (const pattern of patternsIn(own.get('include'))) include(pattern, file, true);
   }
@@ -60,9 +67,12 @@ export function readConfigFiles(mainFile: string, defaultInclude: string): Confi
   return {
     values,
     warnings,
-    placeOf(key) {
-      const origin = origins.get(key);
-      return origin && { file: origin.file, line: locateInYaml(origin.text, [key])?.line };
+    placeOf(key, entry) {
+      const setting = origins.filter(({ own }) => own.has(key));
+      const holds = (value: Value | undefined): boolean => entry !== undefined && isMapping(value) && value.has(entry);
+      const origin = setting.findLast(({ own }) => holds(own.get(key))) ?? setting.at(-1);
+      const path = holds(origin?.own.get(key)) ? [key, entry ?? null] : [key];
+      return origin && { file: origin.file, line: locateInYaml(origin.text, path)?.line };
     },
   };
 }

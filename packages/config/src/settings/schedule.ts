@@ -1,3 +1,19 @@
-export const masterScheduleSettings = {};
+import { kind } from './kinds.ts';
 
-export const minionScheduleSettings = {};
+export const masterScheduleSettings = {
+  schedule: kind.mapping.default(new Map()).describe('Runners that are called at set times, by name.'),
+};
+
+export const minionScheduleSettings = {
+  schedule: kind.mapping.default(new Map()).describe("Jobs that run at set times, by name, beside the pillar's."),
+  scheduler_before_connect: kind.flag.default(false).describe('Start the schedule without waiting for a master.'),
+  beacons: kind.mapping.default(new Map()).describe("What to watch and send events about, beside the pillar's."),
+  beacons_before_connect: kind.flag.default(false).describe('Start the beacons without waiting for a master.'),
+  startup_states: kind
+    .oneOf('', 'highstate', 'sls', 'top')
+    .default('')
+    .describe("The state run that follows the daemon's first sign-in: `highstate`, `sls` or `top`."),
+  sls_list: kind.listOf(kind.text).default([]).describe('What `startup_states: sls` applies.'),
+  top_file: kind.text.default('').describe('The top file of `startup_states: top`.'),
+  start_event_grains: kind.listOf(kind.text).default([]).describe("The grains that the minion's start event carries."),
+};
