@@ -54,8 +54,10 @@ export interface MasterKey {
   readonly public: Buffer;
 }
 
+export const masterKeyFile = (pkiDir: string): string => join(pkiDir, 'saltern-master.key');
+
 export function loadMasterKey(pkiDir: string): MasterKey {
-  const secret = loadOrCreateKeyFile(join(pkiDir, 'saltern-master.key'), KEY_BYTES);
+  const secret = loadOrCreateKeyFile(masterKeyFile(pkiDir), KEY_BYTES);
   return { secret, public: rawPublicHalf(privateKeyOf('X25519', secret)) };
 }
 

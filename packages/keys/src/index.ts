@@ -7,6 +7,7 @@ export {
   loadIdentity,
   loadMasterKey,
   type MasterKey,
+  masterKeyFile,
   pinnedMasterKeyFile,
   signWith,
 } from './identity.ts';
