@@ -1,35 +1,14 @@
 import { isOver } from '@saltern/client';
-import {
-  equals,
-  isMapping,
-  jidAt,
-  type LooseRecord,
-  type Mapping,
-  mapping,
-  matchesGlob,
-  timeOfJid,
-  type Value,
-} from '@saltern/data';
+import { compareText, jidAt, type LooseRecord, type Mapping, mapping, type Value } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
-import { type Job, jobOfRow, resultOfRow, shownCall } from '../jobs/records.ts';
-
+import { resultOfRow } from '../jobs/records.ts';
+import { isUnderWay, runOfRow } from '../runs/records.ts';
 import { jidArgument } from './arguments.ts';
-import { defineRunner, type RunnerContext, RunnerResult, type Runners } from './define.ts';
+import { defineRunner, RunnerResult, type Runners } from './define.ts';
+import { detailsOf, filters, findRun, matchingJobs, summaryOf, summaryOfRun } from './job-listing.ts';
 
-export function summaryOf({ jid, request }: Job): LooseRecord {
-  const { fun, arg: args } = shownCall(request);
-  const { target, targetType, user, metadata } = request;
-  return {
-    Function: fun,
-    Arguments: args,
-    Target: target,
-    'Target-type': targetType,
-    User: user,
-    Metadata: metadata,
-    StartTime: timeOfJid(jid),
-  };
-}
+export { summaryOf };
 
 /** Dates are read as UTC, in which job ids are. */
 const moment = arg.text.transform((text, context) => {
@@ -40,67 +19,7 @@ const moment = arg.text.transform((text, context) => {
   return z.NEVER;
 });
 
-const filters = {
-  search_metadata: arg.mapping.optional().describe('Only jobs whose metadata has one of these entries.'),
-  search_function: arg.list(arg.text).optional().describe('Only jobs whose function fits one of these patterns.'),
-  search_target: arg.list(arg.text).optional().describe('Only jobs whose target fits one of these patterns.'),
-};
-
-function fits(patterns: string[] | undefined, texts: readonly string[]): boolean {
-  return (
-    !patterns ||
-    patterns
-      .flatMap((list) => list.split(','))
-      .some((pattern) => texts.some((text) => matchesGlob(pattern.trim(), text)))
-  );
-}
-
-async function* matchingJobs(
-  wanted: z.output<z.ZodObject<typeof filters>>,
-  { records }: RunnerContext,
-): AsyncGenerator<Job> {
-  for await (const row of records.all()) {
-    const job = jobOfRow(row);
-    const { calls, target, metadata } = job.request;
-    const hasEntry = ([key, value]: [Value, Value]): boolean =>
-      isMapping(metadata) && metadata.has(key) && equals(metadata.get(key) ?? null, value);
-    if (wanted.search_metadata && ![...wanted.search_metadata].some(hasEntry)) continue;
-    if (
-      fits(
-        wanted.search_function,
-        calls.map(({ fun }) => fun),
-      ) &&
-      fits(wanted.search_target, [target].flat())
-    )
-      yield job;
-  }
-}
-
-async function detailsOf(job: Job, { records }: RunnerContext): Promise<LooseRecord> {
-  const minions: string[] = [];
-  const results: Mapping = new Map();
-  for await (const row of records.resultsOf(job.jid)) {
-    const result = resultOfRow(row);
-    minions.push(row.minion);
-    if (result)
-      results.set(
-        row.minion,
-        mapping({
-          return: result.value,
-          retcode: result.retcode,
-          success: result.retcode === 0,
-          out: result.outputter,
-        }),
-      );
-  }
-  return { jid: job.jid, ...summaryOf(job), Minions: minions, Result: results };
-}
-
-async function detailsOrAbsence(jid: string, context: RunnerContext): Promise<LooseRecord> {
-  const row = await context.records.find(jid);
-  if (row) return detailsOf(jobOfRow(row), context);
-  return { jid, Error: 'Cannot contact returner or no job with this jid', StartTime: timeOfJid(jid), Result: {} };
-}
+const NO_RETURN = 'Minion did not return';
 
 const oneJob = z.object({ jid: jidArgument });
 
@@ -117,7 +36,7 @@ export const jobRunners: Runners = {
       const found: [Value, Value][] = [];
       for await (const job of matchingJobs(wanted, context)) {
         if (job.jid < start_time) break;
-        if (job.jid <= end_time) found.push([job.jid, mapping(summaryOf(job))]);
+        if (job.jid <= end_time) found.push([job.jid, mapping(job.summary())]);
       }
       return new Map(found.reverse());
     },
@@ -131,7 +50,7 @@ export const jobRunners: Runners = {
       const found: LooseRecord[] = [];
       for await (const job of matchingJobs({}, context)) {
         if (found.length >= count) break;
-        found.push({ JID: job.jid, ...summaryOf(job) });
+        found.push({ JID: job.jid, ...job.summary() });
       }
       return found.reverse();
     },
@@ -145,13 +64,16 @@ export const jobRunners: Runners = {
       returned: arg.flag.default(true).describe('Show the minions that have returned.'),
       missing: arg.flag.default(false).describe('Show the minions that have not.'),
     }),
-    async run({ jid, returned, missing }, { records }) {
+    async run({ jid, returned, missing }, context) {
       const returns: Mapping = new Map();
+      const found = await findRun(jid, context);
+      if (found && (found.returned ? returned : missing))
+        returns.set(found.run.id, found.returned?.return ?? NO_RETURN);
       let outputter: string | undefined;
-      for await (const row of records.resultsOf(jid)) {
+      for await (const row of context.records.resultsOf(jid)) {
         const result = resultOfRow(row);
         outputter ??= result?.outputter;
-        if (result ? returned : missing) returns.set(row.minion, result ? result.value : 'Minion did not return');
+        if (result ? returned : missing) returns.set(row.minion, result ? result.value : NO_RETURN);
       }
       return new RunnerResult(returns, { outputter });
     },
@@ -161,7 +83,7 @@ export const jobRunners: Runners = {
     doc: 'A job with its minions and their returns.',
     worksIdle: true,
     args: oneJob,
-    run: ({ jid }, context) => detailsOrAbsence(jid, context),
+    run: ({ jid }, context) => detailsOf(jid, context),
   }),
 
   'jobs.print_job': defineRunner({
@@ -169,7 +91,7 @@ export const jobRunners: Runners = {
     worksIdle: true,
     args: oneJob,
     async run({ jid }, context) {
-      return { [jid]: { ...(await detailsOrAbsence(jid, context)), jid: undefined } };
+      return { [jid]: { ...(await detailsOf(jid, context)), jid: undefined } };
     },
   }),
 
@@ -188,7 +110,7 @@ export const jobRunners: Runners = {
         search_target: wanted.target,
       };
       const { value: job } = await matchingJobs(filter, context).next();
-      return job ? { [job.jid]: { ...(await detailsOf(job, context)), jid: undefined } } : false;
+      return job ? { [job.jid]: { ...(await detailsOf(job.jid, context)), jid: undefined } } : false;
     },
   }),
 
@@ -196,8 +118,10 @@ export const jobRunners: Runners = {
     doc: "For each of a job's minions, whether it returned with success.",
     worksIdle: true,
     args: oneJob,
-    async run({ jid }, { records }) {
-      const targets = await records.targetsOf(jid);
+    async run({ jid }, context) {
+      const found = await findRun(jid, context);
+      if (found) return new Map([[found.run.id, found.returned?.success ?? false]]);
+      const targets = await context.records.targetsOf(jid);
       return new Map(targets.map(({ minion, condition, failed }) => [minion, condition === 'returned' && !failed]));
     },
   }),
@@ -205,16 +129,19 @@ export const jobRunners: Runners = {
   'jobs.active': defineRunner({
     doc: 'The jobs under way, with the minions that are running each and those that have returned.',
     args: z.object({}),
-    run(_args, { jobs }) {
-      const drivers = jobs.drivers().filter(({ job, rollout }) => !job.parent && !isOver(rollout.status));
-      return new Map(
-        drivers.map(({ job, rollout, pids }) => {
-          const those = (wanted: string): string[] =>
-            [...rollout.allTargets()].flatMap(({ minion, condition }) => (condition === wanted ? minion : []));
-          const running = those('running').map((minion) => new Map([[minion, pids.get(minion) ?? null]]));
-          return [job.jid, mapping({ ...summaryOf(job), Running: running, Returned: those('returned') })];
-        }),
-      );
+    async run(_args, context) {
+      const drivers = context.jobs.drivers().filter(({ job, rollout }) => !job.parent && !isOver(rollout.status));
+      const jobs = drivers.map(({ job, rollout, pids }): [string, Mapping] => {
+        const those = (wanted: string): string[] =>
+          [...rollout.allTargets()].flatMap(({ minion, condition }) => (condition === wanted ? minion : []));
+        const running = those('running').map((minion) => new Map([[minion, pids.get(minion) ?? null]]));
+        return [job.jid, mapping({ ...summaryOf(job), Running: running, Returned: those('returned') })];
+      });
+      const rows = (await context.store.runs.unfinished()).filter((row) => isUnderWay(row, context));
+      const runs = rows.map(runOfRow).map((run): [string, Mapping] => {
+        return [run.jid, mapping({ ...summaryOfRun(run), Running: [new Map([[run.id, null]])], Returned: [] })];
+      });
+      return new Map([...jobs, ...runs].sort(([left], [right]) => compareText(left, right)));
     },
   }),
 };
