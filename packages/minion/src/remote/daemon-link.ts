@@ -9,9 +9,9 @@ import {
 } from '@saltern/bus';
 import type { Logger, MinionSettings } from '@saltern/config';
 import { describeError } from '@saltern/data';
-import { loadIdentity } from '@saltern/keys';
+import { assertAnswers, Failover, type MasterSession } from './failover.ts';
 import { backoffMs, type MasterLink } from './link.ts';
-import { signIn } from './masters.ts';
+import { nameOf } from './masters.ts';
 
 export interface SessionHooks {
   /** Brings a new session to the point where it can be given jobs. */
@@ -22,12 +22,14 @@ export interface SessionHooks {
 /** A session that lasted this long was a good one, so the next attempt need not hold back. */
 const STEADY_MS = 5000;
 const FAULT_RETRY_MS = 5000;
+const FAILBACK_SECONDS = 60;
 /** The master's word, which only an operator will change. */
 const SETTLED_REASONS = ['rejected', 'denied', 'deleted', 'replaced', 'version', 'impostor'];
 
-/** The daemon's session with its master, made again whenever it is lost. */
+/** The daemon's session with one of its masters, made again whenever it is lost. */
 export class DaemonLink implements MasterLink {
   private readonly stopping = new AbortController();
+  private readonly failover: Failover;
   private connection?: Connection;
   private isReady = false;
   private readonly awaitingReady: (() => void)[] = [];
@@ -36,7 +38,9 @@ export class DaemonLink implements MasterLink {
   constructor(
     private readonly settings: MinionSettings,
     private readonly log: Logger,
-  ) {}
+  ) {
+    this.failover = new Failover(settings);
+  }
 
   async request<Name extends RequestName>(name: Name, body: RequestOf<Name>): Promise<ReplyOf<Name>> {
     if (!this.connection) throw new ConnectionError('unreachable', 'The minion is not connected to its master');
@@ -61,11 +65,17 @@ export class DaemonLink implements MasterLink {
   async keepConnected(hooks: SessionHooks): Promise<void> {
     const { signal } = this.stopping;
     const longestMs = Math.max(this.settings.acceptance_wait_time * 1000, 100);
+    let briefSessions = 0;
     for (let failures = 0; !signal.aborted; failures++) {
       const { ending, lastedMs } = await this.attempt(hooks);
       if (signal.aborted) return;
-      this.complain(ending.message);
-      if (lastedMs > STEADY_MS) failures = 0;
+      if (ending.reason === 'failback') this.log.info(ending.message);
+      else this.complain(ending.message);
+      // However long all masters were away before this session, another may be there now.
+      if (lastedMs !== undefined) {
+        briefSessions = lastedMs > STEADY_MS ? 0 : briefSessions + 1;
+        failures = briefSessions;
+      }
       const waitMs = backoffMs(SETTLED_REASONS.includes(ending.reason) ? Infinity : failures, longestMs);
       await sleep(waitMs, undefined, { signal }).catch(() => {});
     }
@@ -75,30 +85,44 @@ export class DaemonLink implements MasterLink {
     this.stopping.abort();
   }
 
-  private async attempt({ prepare, onJob }: SessionHooks): Promise<{ ending: ConnectionError; lastedMs: number }> {
+  private async attempt({ prepare, onJob }: SessionHooks): Promise<{ ending: ConnectionError; lastedMs?: number }> {
     const onWaiting = (message: string): void => this.complain(message);
     const options = { role: 'daemon', onJob, onWaiting, signal: this.stopping.signal } as const;
-    let connection: Connection;
+    let session: MasterSession;
     try {
-      connection = await signIn(this.settings, loadIdentity(this.settings.pki_dir), options);
+      session = await this.failover.signIn(options);
     } catch (error) {
-      if (error instanceof ConnectionError) return { ending: error, lastedMs: 0 };
+      if (error instanceof ConnectionError) return { ending: error };
       throw error;
     }
     const since = performance.now();
+    const { master, connection } = session;
     this.connection = connection;
+    this.failover.announce(master);
     try {
       await prepare();
       this.isReady = true;
       this.lastComplaint = undefined;
-      this.log.info(`Signed in as ${this.settings.id}`);
+      this.log.info(`Signed in as ${this.settings.id} at ${nameOf(master)}`);
+      if (this.settings.master_failback) this.watchForFailback(session);
       for (const resume of this.awaitingReady.splice(0)) resume();
     } catch (error) {
       connection.close(new ConnectionError('unready', describeError(error)));
     }
     const ending = await connection.closed;
     [this.connection, this.isReady] = [undefined, false];
+    this.failover.announce(undefined);
     return { ending, lastedMs: performance.now() - since };
+  }
+
+  /** Ends a session with a second choice once the first answers again. The next attempt starts with that. */
+  private watchForFailback({ master, connection }: MasterSession): void {
+    const [first = master] = this.failover.masters;
+    if (first === master) return;
+    const leave = (): void => connection.close(new ConnectionError('failback', `Going back to ${nameOf(first)}`));
+    const everyMs = (this.settings.master_failback_interval || FAILBACK_SECONDS) * 1000 * (1 + Math.random() / 2);
+    const timer = setInterval(() => assertAnswers(first, this.stopping.signal).then(leave, () => {}), everyMs);
+    void connection.closed.then(() => clearInterval(timer));
   }
 
   /** A cause is logged when it arises, not at every attempt. */

@@ -9,6 +9,9 @@ export interface MasterLink {
 const PASSING_REASONS = ['unreachable', 'unresolved', 'busy', 'timeout'];
 const FIRST_WAIT_MS = 100;
 
+export const mayPass = (error: unknown): boolean =>
+  error instanceof ConnectionError && PASSING_REASONS.includes(error.reason);
+
 /** Doubles up to a limit. The jitter keeps a fleet that lost its master together from coming back together. */
 export const backoffMs = (failures: number, longestMs: number): number =>
   Math.min(longestMs, FIRST_WAIT_MS * 2 ** failures) * (0.5 + Math.random() / 2);
@@ -42,8 +45,7 @@ export class OnDemandLink implements MasterLink {
         return await (await this.open()).request(name, body);
       } catch (error) {
         giveUpAt ??= performance.now() + this.patienceMs;
-        const mayPass = error instanceof ConnectionError && PASSING_REASONS.includes(error.reason);
-        if (!mayPass || performance.now() >= giveUpAt) throw error;
+        if (!mayPass(error) || performance.now() >= giveUpAt) throw error;
         await sleep(backoffMs(failures, 2000));
       }
     }

@@ -1,14 +1,14 @@
 import type { Connection } from '@saltern/bus';
 import type { MinionSettings } from '@saltern/config';
 import type { Mapping } from '@saltern/data';
-import { loadIdentity } from '@saltern/keys';
 import type { Remote } from '../assemble.ts';
+import { Failover } from './failover.ts';
 import { OnDemandLink } from './link.ts';
-import { signIn } from './masters.ts';
 import { type RemoteOptions, remoteUpstream } from './upstream.ts';
 
 export function onDemandLink(settings: MinionSettings): OnDemandLink {
-  const connect = async (): Promise<Connection> => signIn(settings, loadIdentity(settings.pki_dir), { role: 'call' });
+  const failover = new Failover(settings);
+  const connect = async (): Promise<Connection> => (await failover.signIn({ role: 'call' })).connection;
   return new OnDemandLink(connect, settings.auth_timeout * 1000);
 }
 
