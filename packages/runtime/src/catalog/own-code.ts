@@ -12,6 +12,7 @@ import {
   syncedCodePath,
 } from '@saltern/modules';
 import * as moduleApi from './module-api.ts';
+import { markOwnCodeRun } from './own-code-mark.ts';
 
 export type Exports = Readonly<Record<string, unknown>>;
 
@@ -59,6 +60,7 @@ function openOwnCode(settings: MinionSettings, kind: OwnCodeKind, log: Logger): 
     if ('fault' in file) throw new UserError(file.fault);
     const module = { exports: {} };
     evaluated.set(path, module);
+    markOwnCodeRun();
     try {
       const body = compileFunction(file.code, ['exports', 'require', 'module'], { filename: `_${kind}/${path}` });
       body(module.exports, (specifier: string) => importFrom(path, specifier), module);
