@@ -89,7 +89,7 @@ async function buildBundle(name) {
 }
 
 async function buildCommands() {
-  const bundles = await Promise.all(['main', 'salt-main', 'api-main'].map(buildBundle));
+  const bundles = await Promise.all(['main', 'salt-main', 'minion-main', 'master-main', 'api-main'].map(buildBundle));
   const hash = createHash('sha256').update(bundles.join('')).digest('hex').slice(0, 12);
   const start = readFileSync(join(ROOT, 'scripts/build/start.cjs'), 'utf8');
   writeFileSync(join(DIST, 'app/start.cjs'), start.replace("BUNDLE_HASH = ''", `BUNDLE_HASH = '${hash}'`));

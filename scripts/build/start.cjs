@@ -9,10 +9,15 @@ const BUNDLE_HASH = '';
 const COSTLY =
   /^(node:)?(child_process|crypto|dgram|dns|https?|module|net|os|readline|tls|tty|worker_threads|zlib|\w+\/\w+)$/;
 
+/** How much bytecode a function runs before V8 thinks of optimizing it. */
+const [DEFAULT_BUDGET, PATIENT_BUDGET] = [132 * 1024, 500_000];
+
+let requireCostly = require;
+
 function requireOnFirstUse(id) {
   let loaded;
   const module = () => {
-    loaded ??= require(id);
+    loaded ??= requireCostly(id);
     return loaded;
   };
   return new Proxy(
@@ -27,12 +32,17 @@ function requireOnFirstUse(id) {
   );
 }
 
-/** Reading a cache takes time too, so each holds only what one kind of work runs. */
+/** Every other command is in `main`. */
+const BUNDLES = new Map([
+  ...['salt', 'api', 'master'].map((name) => [name, `${name}-main`]),
+  ...['call', 'minion', 'job-process', 'grains-process'].map((name) => [name, 'minion-main']),
+]);
+
+/** Reading a cache takes time too, so each holds only what one kind of work runs. A kind has one bundle. */
 function kindOfWork(name, argv) {
-  const short = name?.replace(/^salt-/, '');
-  if (['salt', 'api', 'master', 'minion', 'job-process'].includes(short)) return short;
-  if (short === 'render-worker') return 'state';
-  if (short !== 'call') return 'operator';
+  if (name === 'render-worker' || name === 'orchestration-process') return 'render';
+  if (name === 'grains-process') return 'function';
+  if (name !== 'call') return BUNDLES.has(name) ? name : 'operator';
   return argv.some((word) => /^(state|pillar|slsutil|saltclass)\./.test(word)) ? 'state' : 'function';
 }
 
@@ -69,19 +79,26 @@ function saveCache(path, script) {
   }
 }
 
-function flagFor(name, kind) {
+/** While a flag differs from its default, V8 refuses every cache, Node's own too. */
+function tuneV8(kind) {
   // It only waits, and hands its jobs to other processes.
-  if (kind === 'minion') return '--optimize-for-size';
+  if (kind === 'minion') {
+    for (const id of ['node:crypto', 'node:os', 'node:perf_hooks', 'node:timers/promises']) require(id);
+    require('node:v8').setFlagsFromString('--optimize-for-size');
+  }
   // Most runs end before optimized code could repay its making, so wait longer. Later versions have no such flag.
-  const isOneRun = kind === 'job-process' || (kind === 'state' && name !== 'render-worker');
-  return isOneRun && process.version.startsWith('v20.') ? '--interrupt-budget=500000' : undefined;
-}
-
-/** Once a flag has changed, V8 refuses every cache, Node's own too. So what is sure to be needed is loaded first. */
-function tuneV8(flag) {
-  if (flag === undefined) return;
-  for (const id of ['node:crypto', 'node:os', 'node:perf_hooks', 'node:timers/promises']) require(id);
-  require('node:v8').setFlagsFromString(flag);
+  if ((kind === 'job-process' || kind === 'state') && process.version.startsWith('v20.')) {
+    require('node:perf_hooks');
+    const { setFlagsFromString } = require('node:v8');
+    const setBudget = (bytes) => setFlagsFromString(`--interrupt-budget=${bytes}`);
+    setBudget(PATIENT_BUDGET);
+    requireCostly = (id) => {
+      setBudget(DEFAULT_BUDGET);
+      const loaded = require(id);
+      setBudget(PATIENT_BUDGET);
+      return loaded;
+    };
+  }
 }
 
 /**
@@ -90,10 +107,11 @@ function tuneV8(flag) {
  */
 async function start(command, { warmUp = false } = {}) {
   const words = process.argv.slice(2);
-  const [name, ...argv] = command === 'saltern' ? words : [command, ...words];
+  const [typed, ...argv] = command === 'saltern' ? words : [command, ...words];
+  const name = typed?.replace(/^salt-/, '');
   const kind = kindOfWork(name, argv);
-  const hasOwnBundle = kind === 'salt' || kind === 'api';
-  const filename = `${__dirname}/${hasOwnBundle ? `${kind}-main` : 'main'}.cjs`;
+  const ownBundle = BUNDLES.get(name);
+  const filename = `${__dirname}/${ownBundle ?? 'main'}.cjs`;
   const path = cachePath(kind);
   // The build leaves only ASCII in a bundle, and wraps it in a function.
   const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData: readCache(path) });
@@ -101,12 +119,12 @@ async function start(command, { warmUp = false } = {}) {
   const doesWork = () => !words.some((word) => /^(-h|help|--help|--version)$/.test(word));
   if (warmUp || (hasNoCache && doesWork() && mayMakeCache())) {
     process.on('exit', (status) => status === 0 && saveCache(path, script));
-  } else tuneV8(flagFor(name, kind));
+  } else tuneV8(kind);
 
   const bundle = { exports: {} };
   const requireLazily = (id) => (kind !== 'api' && COSTLY.test(id) ? requireOnFirstUse(id) : require(id));
   script.runInThisContext()(bundle, bundle.exports, requireLazily, filename, __dirname);
-  await bundle.exports.main(command, hasOwnBundle ? argv : words);
+  await bundle.exports.main(command, ownBundle ? argv : words, name);
   // Output is written by now. This skips freeing the heap, and a timer that a user's module left cannot hold us up.
   process.exit();
 }

@@ -13,10 +13,9 @@ import {
 } from '@saltern/data';
 import type * as z from 'zod';
 import { type ConfigFiles, readConfigFiles } from './files.ts';
-import { findMinionId } from './minion-id.ts';
 import { isSaltSetting } from './salt-keys.ts';
-import { type MasterSettings, masterSchema } from './settings/master.ts';
-import { type MinionSettings, minionSchema } from './settings/minion.ts';
+import type { MasterSettings } from './settings/master.ts';
+import type { MinionSettings } from './settings/minion.ts';
 import { ROOTED_PATHS, type Role } from './settings/process.ts';
 
 export interface Config<Settings> {
@@ -63,7 +62,7 @@ function underRoot(root: string, path: string): string {
   return root === '/' || path === root || path.startsWith(`${root}/`) ? resolve(root, path) : join(root, path);
 }
 
-function settle<Schema extends z.ZodObject>(
+export function settle<Schema extends z.ZodObject>(
   role: Role,
   schema: Schema,
   given: Mapping,
@@ -91,41 +90,14 @@ function settle<Schema extends z.ZodObject>(
   return { settings, opts, given: new Map([...given, ['root_dir', root]]), warnings: [] };
 }
 
-function load<Schema extends z.ZodObject>(role: Role, schema: Schema, { configDir, overrides = {} }: ConfigSource) {
+export function load<Schema extends z.ZodObject>(
+  role: Role,
+  schema: Schema,
+  { configDir, overrides = {} }: ConfigSource,
+) {
   const mainFile = mainFileOf(role, configDir);
   const files = readConfigFiles(mainFile, `${role}.d/*.conf`);
   const given = new Map([...files.values, ...mapping({ ...overrides, conf_file: mainFile })]);
   const config = settle(role, schema, given, (key) => (overrides[key] === undefined ? files.placeOf(key) : undefined));
   return { ...config, warnings: [...files.warnings, ...warningsFor(files, Object.keys(schema.shape))] };
-}
-
-function named(config: Config<Omit<MinionSettings, 'id'>>, id: string): MinionConfig {
-  const { settings, opts, given } = config;
-  const idWasFound = (given.get('id') ?? null) === null;
-  opts.set('id', id);
-  given.set('id', id);
-  if (settings.master.length === 1) opts.set('master', settings.master[0] as string);
-  return { ...config, settings: { ...settings, id, idWasFound } };
-}
-
-export const loadMasterConfig = (source: ConfigSource = {}): MasterConfig => load('master', masterSchema, source);
-
-export async function loadMinionConfig(source: ConfigSource = {}): Promise<MinionConfig> {
-  const config = load('minion', minionSchema, source);
-  return named(config, config.settings.id ?? (await findMinionId(config.settings.config_dir)));
-}
-
-export const restoreMasterConfig = (given: Mapping): MasterConfig => settle('master', masterSchema, given);
-
-export const restoreMinionConfig = (given: Mapping): MinionConfig =>
-  named(settle('minion', minionSchema, given), str(given.get('id') ?? ''));
-
-/** The settings that functions see when they run on the master for a minion, as in a pillar file. */
-export function configForRendering({ settings, opts, given }: MasterConfig, id: string): MinionConfig {
-  return {
-    settings: { ...minionSchema.parse({}), ...settings, id, file_client: 'local' },
-    opts: new Map([...opts, ['id', id], ['file_client', 'local']]),
-    given,
-    warnings: [],
-  };
 }

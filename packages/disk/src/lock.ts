@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -34,7 +33,7 @@ function describe(folder: string, claim: string): LockHolder {
  * A process that dies frees the lock at once, and nobody ever has to take a file over.
  */
 export async function tryLock(folder: string, note = ''): Promise<LockAttempt> {
-  const own = `${markOf(process.pid)}.${randomBytes(6).toString('hex')}`;
+  const own = `${markOf(process.pid)}.${Math.random().toString(36).slice(2)}`;
   const release = (): void => rmSync(join(folder, own), { force: true });
   for (let tries = 1; ; tries++) {
     writeFileSync(join(makePrivateFolder(folder), own), note, { mode: 0o600 });

@@ -6,7 +6,6 @@ export const fleetCommands: CommandTable = {
   run: { summary: 'Run a runner on the master: jobs, rollouts, presence, events', load: () => import('./runner.ts') },
   cp: { summary: 'Copy files from the master to minions', load: () => import('./copy.ts') },
   master: { summary: 'Start the master daemon', load: () => import('./daemons/master.ts') },
-  minion: { summary: 'Start the minion daemon', load: () => import('./daemons/minion.ts') },
   store: { summary: "Back up the master's store, or copy it to PostgreSQL", load: () => import('../store/run.ts') },
   check: { summary: 'Report what a Salt setup would do differently here', load: () => import('../check/run.ts') },
   'import-keys': { summary: "Take over a Salt master's keys", load: () => import('./import-keys.ts') },
@@ -18,8 +17,6 @@ export const fleetCommands: CommandTable = {
     load: () => import('./setup/completion.ts'),
   },
   complete: { summary: '', load: () => import('./setup/candidates.ts') },
-  'grains-process': { summary: '', load: () => import('./daemons/grains-process.ts') },
-  'job-process': { summary: '', load: () => import('./daemons/job-process.ts') },
   'orchestration-process': { summary: '', load: () => import('./daemons/orchestration-process.ts') },
   'render-worker': { summary: '', load: () => import('./daemons/render-worker.ts') },
 };

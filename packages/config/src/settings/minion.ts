@@ -23,6 +23,10 @@ export const minionSchema = z.object({
   acceptance_wait_time: kind.seconds.default(10).describe('The longest wait between two attempts to sign in.'),
   auth_timeout: kind.seconds.default(60).describe('How long a sign-in may take.'),
   process_count_max: z.int().default(-1).describe('The most jobs that run at once; -1 stands for 64.'),
+  job_process_linger: kind.seconds
+    .refine((seconds) => seconds <= 86_400, 'must be at most a day')
+    .default(60)
+    .describe("How long a job's process waits for the next job, which then need not start one."),
   mine_functions: kind.mapping.default(new Map()).describe('The functions whose results go to the mine.'),
   mine_enabled: kind.flag.default(true).describe('Whether the daemon sends `mine_functions` to the master.'),
   mine_interval: kind.seconds.default(60).describe('Minutes between two updates of the mine.'),

@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobOffer, JobReturn } from '@saltern/bus';
 import type { MinionConfig } from '@saltern/config';
@@ -6,6 +5,7 @@ import { joinArguments, type Mapping, mapping, messageOf, pack, withoutSecrets }
 import type { BaseGrains } from '../grains/keeper.ts';
 import { failedReturn } from './execute.ts';
 import type { Journal } from './journal.ts';
+import { JobWorker } from './worker.ts';
 
 export interface JobLaunch {
   readonly config: MinionConfig;
@@ -13,18 +13,35 @@ export interface JobLaunch {
   /** The command that calls `runJobProcess`. */
   readonly command: readonly string[];
   readonly baseGrains?: BaseGrains;
+  /** The name of the scheduled job that this is a run of. */
+  readonly schedule?: string;
   readonly onStarted?: (pid: number) => void;
 }
 
 const POLL_MS = 200;
 
-function describe({ jid, calls, compound, user, target, targetType }: JobOffer, pid: number): Mapping {
+/** A job as `saltutil.running` shows it. */
+export function describeJob(
+  { jid, calls, compound, user, target, targetType }: JobOffer,
+  pid: number | null,
+  schedule?: string,
+): Mapping {
   const [funs, args] = [calls.map(({ fun }) => fun), calls.map((call) => joinArguments(withoutSecrets(call)))];
   const [fun, arg] = compound ? [funs, args] : [funs[0], args[0]];
-  return mapping({ jid, pid, fun, arg, tgt: target, tgt_type: targetType, user, ret: '' });
+  return mapping({
+    jid,
+    pid,
+    fun,
+    arg,
+    tgt: target,
+    tgt_type: targetType,
+    user,
+    ret: '',
+    ...(schedule !== undefined && { schedule }),
+  });
 }
 
-/** What a job whose process has ended left in the outbox; or, if nothing, that it was cut off. */
+/** What a job that has ended left in the outbox; or, if nothing, that it was cut off. */
 function returnAfter(journal: Journal, jid: string, ending: string): JobReturn {
   try {
     const left = journal.returnOf(jid);
@@ -39,28 +56,18 @@ function returnAfter(journal: Journal, jid: string, ending: string): JobReturn {
 /** Runs a job in a process that can be killed, cannot stall the daemon, and outlives it. */
 export async function runInProcess(
   offer: JobOffer,
-  { config, journal, command, baseGrains, onStarted }: JobLaunch,
+  { config, journal, command, baseGrains, schedule, onStarted }: JobLaunch,
 ): Promise<JobReturn> {
-  const [program = '', ...args] = command;
   try {
-    const child = spawn(program, args, { detached: true, stdio: ['pipe', 'ignore', 'inherit'] });
-    const ended = new Promise<string>((resolve, reject) => {
-      child.once('error', reject);
-      child.once('exit', (status, signal) =>
-        resolve(signal ? `was ended by ${signal}` : `exited with status ${status}`),
-      );
-    });
-    if (child.pid !== undefined) {
-      try {
-        journal.recordStart(offer.jid, child.pid, describe(offer, child.pid));
-      } catch (error) {
-        child.kill('SIGKILL');
-        throw error;
-      }
-      child.stdin.on('error', () => {}).end(pack([config.given, offer, baseGrains ? { ...baseGrains } : null]));
-      child.unref();
-      onStarted?.(child.pid);
+    const worker = await JobWorker.for(config, command);
+    try {
+      journal.recordStart(offer.jid, worker.pid, describeJob(offer, worker.pid, schedule));
+    } catch (error) {
+      worker.kill();
+      throw error;
     }
+    const ended = worker.run(pack([config.given, offer, baseGrains ? { ...baseGrains } : null]));
+    onStarted?.(worker.pid);
     return returnAfter(journal, offer.jid, await ended);
   } catch (error) {
     return failedReturn(`The job was not run, as the minion could not start it: ${messageOf(error)}`);

@@ -1,5 +1,6 @@
 import type { ModuleLoaders } from '@saltern/engine';
 import { accountModules } from './accounts.ts';
+import { commonestModules } from './commonest.ts';
 import { fileFunctionModules, fileModules } from './files.ts';
 import { fleetModules } from './fleet.ts';
 import { kernelModules } from './kernel.ts';
@@ -26,4 +27,5 @@ export const builtInModules: readonly ModuleLoaders[] = [
   orchestrationModules,
   scheduleModules,
   softwareModules,
+  commonestModules,
 ];

@@ -130,3 +130,5 @@ export const slsId = defineFunction({
       return session.run(await session.load(options.mods), pick);
     }),
 });
+
+export const functions = { apply, highstate, sls, sls_id: slsId, test: preview, top };

@@ -1,5 +1,4 @@
 import type { Module } from '@saltern/engine';
-import { apply, highstate, preview, sls, slsId, top } from './apply.ts';
 import { clearCache } from './cache.ts';
 import { disable, enable, listDisabled } from './disabled.ts';
 import { high, low, single, template, templateStr } from './given.ts';
@@ -8,7 +7,6 @@ import { checkRequest, clearRequest, request, runRequest } from './requests.ts';
 import * as show from './show.ts';
 
 export const functions: Module['functions'] = {
-  apply,
   check_request: checkRequest,
   clear_cache: clearCache,
   clear_request: clearRequest,
@@ -17,7 +15,6 @@ export const functions: Module['functions'] = {
   get_pauses: getPauses,
   graph: show.graph,
   high,
-  highstate,
   id_exists: show.idExists,
   list_disabled: listDisabled,
   low,
@@ -34,12 +31,8 @@ export const functions: Module['functions'] = {
   show_states: show.showStates,
   show_top: show.showTop,
   single,
-  sls,
   sls_exists: show.slsExists,
-  sls_id: slsId,
   soft_kill: softKill,
   template,
   template_str: templateStr,
-  test: preview,
-  top,
 };

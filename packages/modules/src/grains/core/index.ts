@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { machine, release, type, version } from 'node:os';
+import { sha256 } from '@noble/hashes/sha2';
 import { type MinionSettings, SALT_VERSION, SALT_VERSION_INFO, SALTERN_VERSION } from '@saltern/config';
 import { type Mapping, mapping } from '@saltern/data';
 import type { ReadOnlyHost } from '@saltern/engine';
@@ -8,8 +8,8 @@ import { gpuGrains, hardwareGrains } from './hardware.ts';
 import { networkGrains } from './network.ts';
 import { systemGrains } from './system.ts';
 
-/** A lasting number for this id, such as database servers are numbered by. */
-const serverId = (id: string): number => createHash('sha256').update(id).digest().readUInt32BE(28) & 0x7fff_ffff;
+/** A lasting number for this id, such as database servers are numbered by. Loading Node's own hashes takes 7 ms. */
+const serverId = (id: string): number => Buffer.from(sha256(Buffer.from(id))).readUInt32BE(28) & 0x7fff_ffff;
 
 /** What the machine says of itself. Every `salt-call` pays for this, so it reads files and rarely starts a program. */
 export async function collectCoreGrains(host: ReadOnlyHost, settings: MinionSettings): Promise<Mapping> {

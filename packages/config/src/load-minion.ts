@@ -1,0 +1,31 @@
+import { type Mapping, str } from '@saltern/data';
+import { type Config, type ConfigSource, load, type MasterConfig, type MinionConfig, settle } from './load.ts';
+import { findMinionId } from './minion-id.ts';
+import { type MinionSettings, minionSchema } from './settings/minion.ts';
+
+function named(config: Config<Omit<MinionSettings, 'id'>>, id: string): MinionConfig {
+  const { settings, opts, given } = config;
+  const idWasFound = (given.get('id') ?? null) === null;
+  opts.set('id', id);
+  given.set('id', id);
+  if (settings.master.length === 1) opts.set('master', settings.master[0] as string);
+  return { ...config, settings: { ...settings, id, idWasFound } };
+}
+
+export async function loadMinionConfig(source: ConfigSource = {}): Promise<MinionConfig> {
+  const config = load('minion', minionSchema, source);
+  return named(config, config.settings.id ?? (await findMinionId(config.settings.config_dir)));
+}
+
+export const restoreMinionConfig = (given: Mapping): MinionConfig =>
+  named(settle('minion', minionSchema, given), str(given.get('id') ?? ''));
+
+/** The settings that functions see when they run on the master for a minion, as in a pillar file. */
+export function configForRendering({ settings, opts, given }: MasterConfig, id: string): MinionConfig {
+  return {
+    settings: { ...minionSchema.parse({}), ...settings, id, file_client: 'local' },
+    opts: new Map([...opts, ['id', id], ['file_client', 'local']]),
+    given,
+    warnings: [],
+  };
+}
