@@ -1,1 +1,21 @@
-export async function buildConsole(_root, _outDir) {}
+// Builds the web console: one page, one script and one style sheet, none of them inline.
+import { join } from 'node:path';
+
+export async function buildConsole(root, outDir) {
+  const { build } = await import('vite');
+  await build({
+    root: join(root, 'packages/console'),
+    configFile: false,
+    logLevel: 'warn',
+    // The API may stand under a prefix.
+    base: './',
+    build: {
+      outDir,
+      emptyOutDir: true,
+      assetsInlineLimit: 0,
+      modulePreload: false,
+      // The first with `light-dark()`.
+      target: ['chrome123', 'firefox120', 'safari17.5'],
+    },
+  });
+}

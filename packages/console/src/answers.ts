@@ -17,15 +17,16 @@ export type Standing =
 export type JobStatus = 'running' | 'paused' | 'stopping' | 'complete' | 'halted';
 export type KeyStatus = 'pending' | 'denied' | 'rejected' | 'accepted';
 
+/** A value by its full path, such as `ip4_interfaces:eth0`. The path of a lone value is empty. */
+export type Leaf = readonly [path: string, text: string];
+
 export type Totals = { readonly pending_keys: number; readonly rollouts: number };
 
-/** Minions by their ids. One that has no state run in the store is in neither `failed` nor `succeeded`. */
 export type FleetAnswer = {
   readonly minions: readonly string[];
-  /** Each of these holds places in `minions`. */
+  /** The places in `minions` of those that are not connected, and of those whose last state run failed. */
   readonly down: readonly number[];
   readonly failed: readonly number[];
-  readonly succeeded: readonly number[];
 };
 
 /** How many of a run's states there are, how many failed, and how many changed something or would. */
@@ -44,9 +45,7 @@ export type MinionAnswer = {
   readonly id: string;
   readonly connected: boolean;
   readonly fingerprint: string;
-  /** Each value by its full path, such as `ip4_interfaces:eth0`. */
-  readonly grains: readonly (readonly [path: string, value: string])[];
-  readonly grains_left_out: number;
+  readonly grains: readonly Leaf[];
   readonly run?: LastRun;
 };
 
@@ -95,14 +94,14 @@ export type StateRow = {
   readonly sls: string;
   readonly outcome: StateOutcome;
   readonly comment: string;
-  readonly changes: readonly (readonly [name: string, text: string])[];
+  readonly changes: readonly Leaf[];
   readonly duration_ms: number;
 };
 
-/** A state run has `states`, failures first, and any other return `text`. Before the return there is neither. */
+/** A state run has `states`, failures first, and any other return `leaves`. Before the return there is neither. */
 export type ReturnAnswer = {
   readonly retcode?: number;
-  readonly text?: string;
+  readonly leaves?: readonly Leaf[];
   readonly tally?: Tally;
   readonly states?: readonly StateRow[];
 };

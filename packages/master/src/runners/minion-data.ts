@@ -42,9 +42,10 @@ function forEach(doc: string, ...actions: Action[]): RunnerDefinition {
 
 export const minionDataRunners: Runners = {
   'cache.grains': byMinion('The grains that each minion last sent.', (minion, { data }) => data.grainsOf(minion)),
-  'cache.pillar': byMinion('The pillar that was last compiled for each minion.', (minion, { data }) =>
-    data.pillarOf(minion),
-  ),
+  'cache.pillar': {
+    ...byMinion('The pillar that was last compiled for each minion.', (minion, { data }) => data.pillarOf(minion)),
+    isQuiet: true,
+  },
   'cache.mine': byMinion('What each minion has in the mine.', (minion, { mine }) => mine.of(minion)),
 
   'cache.clear_mine': forEach("Removes minions' entries from the mine.", clearMine),
@@ -69,6 +70,7 @@ export const minionDataRunners: Runners = {
 
   'secret.seal': defineRunner({
     doc: 'A token that only this minion can open, when a state runs.',
+    isQuiet: true,
     worksIdle: true,
     args: z.object({
       minion: arg.text.describe('An accepted minion.'),

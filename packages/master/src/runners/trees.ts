@@ -11,6 +11,7 @@ const saltenv = arg.text.default('base').describe('The environment.');
 export const treeRunners: Runners = {
   'pillar.show_pillar': defineRunner({
     doc: "A minion's pillar, compiled now.",
+    isQuiet: true,
     worksIdle: true,
     args: z.object({
       minion: minion.default('*'),
@@ -25,6 +26,7 @@ export const treeRunners: Runners = {
 
   'saltclass.tree': defineRunner({
     doc: 'Which class includes which, for one node.',
+    isQuiet: true,
     worksIdle: true,
     outputter: 'tree',
     args: z.object({ minion }),
@@ -33,6 +35,7 @@ export const treeRunners: Runners = {
 
   'saltclass.explain': defineRunner({
     doc: "For each of a node's values, the files that it comes from and those that it overrides.",
+    isQuiet: true,
     worksIdle: true,
     outputter: 'tree',
     args: z.object({ minion, key: arg.text.optional().describe('Only the values at or under this path.') }),
