@@ -87,17 +87,28 @@ async function storedJid(parts: MasterParts, announced: Announced): Promise<stri
 /** As in Salt, keywords that begin with two underscores are the caller's notes, and no arguments. */
 const ownKeywords = (kwargs: Mapping): Mapping => new Map([...kwargs].filter(([name]) => !str(name).startsWith('__')));
 
+interface Admitted {
+  readonly call: Call;
+  readonly definition: RunnerDefinition;
+  readonly args: Record<string, unknown>;
+}
+
+/** Throws as `startRun` would, and does nothing. */
+export function admitRun({ kind, call: asked, asker, isAsync }: RunRequest): Admitted {
+  const call = { ...asked, kwargs: ownKeywords(asked.kwargs) };
+  asker.assertMayCall(kind, call);
+  const definition = kind === 'wheel' ? requireWheel(call.fun) : requireRunner(call.fun);
+  if (isAsync && definition.isQuiet) throw new UserError(`${call.fun} gives its result only to a caller that waits`);
+  return { call, definition, args: bind(definition, call) };
+}
+
 /**
  * The one way in which a runner or a wheel function is called. It rejects, with nothing done, for a refusal, an unknown
  * function or arguments that do not fit.
  */
 export async function startRun(parts: MasterParts, request: RunRequest): Promise<Run> {
   const { kind, asker, isAsync = false, timeoutSeconds = parts.settings.timeout } = request;
-  const call = { ...request.call, kwargs: ownKeywords(request.call.kwargs) };
-  asker.assertMayCall(kind, call);
-  const definition = kind === 'wheel' ? requireWheel(call.fun) : requireRunner(call.fun);
-  const args = bind(definition, call);
-  if (isAsync && definition.isQuiet) throw new UserError(`${call.fun} gives its result only to a caller that waits`);
+  const { call, definition, args } = admitRun(request);
   if (underWay >= MAX_RUNS_UNDER_WAY) throw new UserError(`The master already has ${underWay} runs under way`);
 
   const announced = announcedOf(kind, call, asker.user);
