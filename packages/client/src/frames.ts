@@ -4,8 +4,9 @@ import { type Loose, pack, UserError, unpack, type Value } from '@saltern/data';
 const HEADER_BYTES = 4;
 const LONGEST_SOCKET_PATH = 103;
 
-export function localSocketPath(sockDir: string): string {
-  const path = join(sockDir, 'saltern.sock');
+/** The private socket is the master's own user's. The shared one is open to all, and always asks for credentials. */
+export function localSocketPath(sockDir: string, which: 'private' | 'shared' = 'private'): string {
+  const path = join(sockDir, which === 'private' ? 'saltern.sock' : 'shared.sock');
   if (Buffer.byteLength(path) <= LONGEST_SOCKET_PATH) return path;
   throw new UserError(`The path of the master's socket is too long for a Unix socket: ${path}`, {
     hint: "Choose a shorter 'root_dir' or 'sock_dir'.",

@@ -1,3 +1,4 @@
+export * from './credentials.ts';
 export * from './frames.ts';
 export * from './local-client.ts';
 export * from './master-socket.ts';

@@ -1,7 +1,9 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { userInfo } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, type Loose, type Mapping, str, UserError, type Value } from '@saltern/data';
+import { AccessError, type Credentials, REFUSALS, userKeyPath } from './credentials.ts';
 import { frame, localSocketPath, readFrames } from './frames.ts';
 import { isOver, type JobRequest, type JobUpdate, type LocalRequestName, type LocalRequests } from './protocol.ts';
 
@@ -20,9 +22,7 @@ const LOST = ['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'EAGAIN'];
 const WAIT_FOR_RESTART_MS = 120_000;
 const RETRY_MS = 200;
 
-/** Who asks, as Salt records it. */
-export function currentUser(): string {
-  if (process.env.SUDO_USER) return `sudo_${process.env.SUDO_USER}`;
+function accountName(): string {
   try {
     return userInfo().username;
   } catch {
@@ -30,11 +30,70 @@ export function currentUser(): string {
   }
 }
 
+/** Who asks, as Salt records it. The master believes it only from its own user. */
+export const currentUser = (): string => (process.env.SUDO_USER ? `sudo_${process.env.SUDO_USER}` : accountName());
+
+/** The master met a bug of ours, which is in its log. */
+export class MasterFaultError extends UserError {}
+
+/** This process's user may not open the socket. */
+class ShutOutError extends UserError {}
+
+function errorOf(message: string, kind: Value | undefined): UserError {
+  const refusal = REFUSALS.find((known) => known === kind);
+  if (refusal) return new AccessError(refusal, message);
+  return kind === 'fault' ? new MasterFaultError(message) : new UserError(message);
+}
+
+async function* exchange(path: string, request: Loose, signal?: AbortSignal): AsyncGenerator<never> {
+  const bytes = frame(request);
+  let wasReached = false;
+  const socket = connect({ path, signal }, () => {
+    wasReached = true;
+  });
+  try {
+    socket.write(bytes);
+    for await (const message of readFrames(socket)) {
+      const [kind, content = null, errorKind] = message as Value[];
+      if (kind === 'end') return;
+      if (kind === 'error') throw errorOf(str(content), errorKind);
+      yield Object.fromEntries(content as Mapping) as never;
+    }
+  } catch (cause) {
+    if (errorCode(cause) === 'EACCES') {
+      const hint = "Others need an entry in 'publisher_acl' or 'external_auth'.";
+      throw new ShutOutError(`Only the master's user may use its socket ${path}`, { cause, hint });
+    }
+    if (!LOST.includes(errorCode(cause) ?? '')) throw cause;
+  } finally {
+    socket.destroy();
+  }
+  if (wasReached)
+    throw new MasterDownError('The master went away before it had answered', 'It may have acted on the request.', true);
+  throw new MasterDownError(
+    `The master does not answer at ${path}`,
+    'Is salt-master running, with this config?',
+    false,
+  );
+}
+
+export interface SocketOptions {
+  /** Without them the caller is the user of this process. */
+  readonly credentials?: Credentials;
+  /** For a user who is not the master's: shown in place of the proof that `publisher_acl` asks for. */
+  readonly savedToken?: string;
+  /** Ends every request that is under way. */
+  readonly signal?: AbortSignal;
+}
+
 /** A master's local socket. Each request has a connection of its own. */
 export class MasterSocket {
   private readonly path: string;
 
-  constructor(sockDir: string) {
+  constructor(
+    private readonly sockDir: string,
+    private readonly options: SocketOptions = {},
+  ) {
     this.path = localSocketPath(sockDir);
   }
 
@@ -42,37 +101,14 @@ export class MasterSocket {
     name: Name,
     body: LocalRequests[Name][0],
   ): AsyncGenerator<LocalRequests[Name][1]> {
-    const request = frame([name, body as Loose]);
-    let wasReached = false;
-    const socket = connect(this.path, () => {
-      wasReached = true;
-    });
+    const { credentials, signal } = this.options;
     try {
-      socket.write(request);
-      for await (const message of readFrames(socket)) {
-        const [kind, content = null] = message as Value[];
-        if (kind === 'end') return;
-        if (kind === 'error') throw new UserError(str(content));
-        yield Object.fromEntries(content as Mapping);
-      }
-    } catch (cause) {
-      if (errorCode(cause) === 'EACCES')
-        throw new UserError(`Only the master's user may use its socket ${this.path}`, { cause });
-      if (!LOST.includes(errorCode(cause) ?? '')) throw cause;
-    } finally {
-      socket.destroy();
+      yield* exchange(this.path, [name, body as Loose, credentials ?? null], signal);
+    } catch (error) {
+      const shared = localSocketPath(this.sockDir, 'shared');
+      if (!(error instanceof ShutOutError && existsSync(shared))) throw error;
+      yield* exchange(shared, [name, body as Loose, credentials ?? (await this.ownCredentials(shared))], signal);
     }
-    if (wasReached)
-      throw new MasterDownError(
-        'The master went away before it had answered',
-        'It may have acted on the request.',
-        true,
-      );
-    throw new MasterDownError(
-      `The master does not answer at ${this.path}`,
-      'Is salt-master running, with this config?',
-      false,
-    );
   }
 
   async collect<Name extends LocalRequestName>(
@@ -119,5 +155,14 @@ export class MasterSocket {
         updates = this.stream('watch', { jid });
       }
     }
+  }
+
+  /** Node cannot tell the master whose connection it has, so a user proves that by reading a file of their own. */
+  private async ownCredentials(shared: string): Promise<Credentials> {
+    const { savedToken, signal } = this.options;
+    if (savedToken !== undefined) return { kind: 'token', token: savedToken };
+    const username = accountName();
+    await exchange(shared, ['introduce', { username }, { kind: 'none' }], signal).next();
+    return { kind: 'local', username, key: readFileSync(userKeyPath(this.sockDir, username), 'utf8') };
   }
 }

@@ -1,4 +1,5 @@
 import type { Mapping, Value } from '@saltern/data';
+import type { Login } from './credentials.ts';
 
 // What commands and a master say to each other over its local socket. The master validates every request.
 
@@ -103,20 +104,69 @@ export type KeyAction = 'accept' | 'reject' | 'delete';
 
 export type BusEvent = { readonly tag: string; readonly data: Value };
 
+export type RunKind = 'runner' | 'wheel';
+
+/** A runner or a wheel function that was started and, unless it was left to itself, how it ended. */
+export type RunReport = {
+  readonly jid: string;
+  readonly tag: string;
+  readonly user: string;
+  readonly value?: Value;
+  readonly success?: boolean;
+};
+
+/** One sample of one metric. */
+export type Figure = {
+  readonly name: string;
+  readonly help: string;
+  readonly type: 'gauge' | 'counter';
+  readonly labels: Mapping;
+  readonly value: number;
+};
+
+type Nothing = Record<string, never>;
+
 /** Each request with the kind of item that answers it. An answer is any number of items, each a flat record. */
 export interface LocalRequests {
   submit: [{ readonly job: JobRequest; readonly watch: boolean }, JobUpdate];
   /** What has happened so far, and then what happens, to the job's end. */
   watch: [{ readonly jid: string }, JobUpdate];
   match: [Targeting, { readonly minions: readonly string[] }];
-  listKeys: [Record<string, never>, KeyEntry];
+  listKeys: [Nothing, KeyEntry];
   /** Changes exactly these keys, and answers with those that were still as given. */
   changeKeys: [{ readonly action: KeyAction; readonly keys: readonly KeyEntry[] }, KeyEntry];
+  /** What the function throws is the answer's error. */
   runner: [
-    Call & { readonly user: string; readonly timeoutSeconds?: number },
+    Call & { readonly user: string; readonly kind?: RunKind; readonly timeoutSeconds?: number },
     { readonly value: Value; readonly retcode: number; readonly outputter?: string },
   ];
-  events: [Record<string, never>, BusEvent];
+  /** What the function throws is the report's value. */
+  run: [
+    Call & {
+      readonly user: string;
+      readonly kind: RunKind;
+      readonly isAsync: boolean;
+      readonly timeoutSeconds?: number;
+    },
+    RunReport,
+  ];
+  /** Fails as the first of these would that is refused, and starts none. */
+  permit: [
+    { readonly jobs: readonly JobRequest[]; readonly runs: readonly (Call & { readonly kind: RunKind })[] },
+    Nothing,
+  ];
+  /** `tags` are globs. With `greet`, an event with an empty tag comes first, and says that no later one is missed. */
+  events: [{ readonly tags?: readonly string[]; readonly withoutData?: boolean; readonly greet?: boolean }, BusEvent];
+  /** Sends `salt/netapi/hook/PATH`. */
+  hook: [{ readonly path: string; readonly data: Mapping }, Nothing];
+  figures: [Nothing, Figure];
+  ping: [Nothing, Nothing];
+  /** Gives a token for a password. */
+  login: [{ readonly expireSeconds?: number }, Login & { readonly token: string }];
+  whoami: [Nothing, Login];
+  logout: [Nothing, Nothing];
+  /** Has the master write this user's key to `userKeyPath`. */
+  introduce: [{ readonly username: string }, Nothing];
 }
 
 export type LocalRequestName = keyof LocalRequests;

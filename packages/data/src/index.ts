@@ -2,6 +2,7 @@ export * from './call-arguments.ts';
 export * from './codecs.ts';
 export * from './compare.ts';
 export * from './errors.ts';
+export * from './function-arguments.ts';
 export * from './glob.ts';
 export * from './jid.ts';
 export * from './plain.ts';

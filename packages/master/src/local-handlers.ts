@@ -1,110 +1,113 @@
-import { once } from 'node:events';
 import { fields, jid, mapping, value } from '@saltern/bus';
-import type { LocalRequestName, LocalRequests } from '@saltern/client';
-import { type Loose, UserError, type Value } from '@saltern/data';
+import type { Call, RunKind } from '@saltern/client';
 import * as z from 'zod';
-import { trusted } from './access/asker.ts';
+import { seesAllJobs } from './access/sight.ts';
+import { notAllowed } from './access/visitor.ts';
 import { jobRequestSchema, targetingFields } from './jobs/request.ts';
-import { relayTo, watchJob } from './jobs/watching.ts';
-import type { MasterParts } from './parts.ts';
-import { runRunner } from './runners/index.ts';
+import { select } from './jobs/selection.ts';
+import { relayTo, requireJob, watchJob } from './jobs/watching.ts';
+import type { Exchange, Handlers } from './local-exchange.ts';
+import { type Run, startRun } from './runs/start.ts';
 
-export interface Answer<Item = Loose> {
-  send(item: Item): void;
-  drained(): Promise<void>;
-  readonly closed: AbortSignal;
-}
-
-type Handlers = {
-  readonly [Name in LocalRequestName]: {
-    readonly schema: z.ZodType<LocalRequests[Name][0]>;
-    handle(
-      request: LocalRequests[Name][0],
-      parts: MasterParts,
-      answer: Answer<LocalRequests[Name][1]>,
-    ): void | Promise<void>;
-  };
-};
-
-const keyEntry = fields({
+const keyFields = {
   minion: z.string(),
   status: z.enum(['accepted', 'pending', 'rejected', 'denied']),
   publicKey: z.string(),
-});
+};
 
-const HANDLERS: Handlers = {
+const runKind = z.enum(['runner', 'wheel']);
+const callFields = { fun: z.string(), args: z.array(value), kwargs: mapping };
+const runFields = { ...callFields, user: z.string(), timeoutSeconds: z.number().optional() };
+
+type AskedRun = Call & { user: string; kind?: RunKind; isAsync?: boolean; timeoutSeconds?: number };
+
+async function start(
+  { fun, args, kwargs, user, kind = 'runner', isAsync, timeoutSeconds }: AskedRun,
+  { parts, doorkeeper, visitor }: Exchange<never>,
+): Promise<Run & { user: string }> {
+  const asker = await doorkeeper.askerOf(visitor, user);
+  const run = await startRun(parts, { kind, call: { fun, args, kwargs }, asker, isAsync, timeoutSeconds });
+  return { ...run, user: asker.user };
+}
+
+/** The requests about jobs, runs and keys. */
+export const WORK_HANDLERS: Handlers<
+  'submit' | 'watch' | 'match' | 'permit' | 'runner' | 'run' | 'listKeys' | 'changeKeys'
+> = {
   submit: {
+    openTo: 'users',
     schema: fields({ job: jobRequestSchema, watch: z.boolean() }),
-    async handle({ job, watch }, { jobs }, answer) {
+    async handle({ job, watch }, { parts, doorkeeper, visitor, answer }) {
       const { watcher, ended } = relayTo(answer);
-      const driver = await jobs.submit(job, trusted(job.user), watcher);
+      const driver = await parts.jobs.submit(job, await doorkeeper.askerOf(visitor, job.user), watcher);
       if (!driver) answer.send({ type: 'accepted', minions: [], fun: '', batched: false, switched: false });
       else if (watch) await ended;
       driver?.unwatch(watcher);
     },
   },
   watch: {
+    openTo: 'users',
     schema: fields({ jid }),
-    handle: (request, { jobs, records }, answer) => watchJob(request.jid, jobs, records, answer),
-  },
-  match: {
-    schema: fields(targetingFields),
-    handle: (targeting, { matcher }, answer) => answer.send({ minions: matcher.resolve(targeting).minions }),
-  },
-  listKeys: {
-    schema: fields({}),
-    handle(_request, { keys }, answer) {
-      for (const entry of keys.entries()) answer.send(entry);
+    async handle(asked, { parts: { jobs, records }, visitor, answer }) {
+      if (visitor.kind === 'user' && !seesAllJobs(visitor.rights)) {
+        const { user, calls } = (await requireJob(records, asked.jid)).request;
+        const minions = (await records.targetsOf(asked.jid)).map(({ minion }) => minion);
+        if (user !== visitor.login.user || !calls.every(({ fun }) => visitor.rights.mayName(fun, minions)))
+          throw notAllowed(visitor.login.user, `follow job ${asked.jid}`);
+      }
+      await watchJob(asked.jid, jobs, records, answer);
     },
   },
-  changeKeys: {
-    schema: fields({ action: z.enum(['accept', 'reject', 'delete']), keys: z.array(keyEntry) }),
-    async handle({ action, keys }, { gate }, answer) {
-      for (const entry of await gate.changeKeys(action, keys)) answer.send(entry);
+  match: {
+    openTo: 'users',
+    schema: fields(targetingFields),
+    handle(targeting, { parts, visitor, answer }) {
+      const { minions } = parts.matcher.resolve(targeting);
+      answer.send({ minions: visitor.kind === 'user' ? visitor.rights.reachable(minions) : minions });
+    },
+  },
+  permit: {
+    openTo: 'users',
+    schema: fields({ jobs: z.array(jobRequestSchema), runs: z.array(fields({ ...callFields, kind: runKind })) }),
+    async handle({ jobs, runs }, { parts, doorkeeper, visitor }) {
+      const asker = await doorkeeper.askerOf(visitor, '');
+      for (const job of jobs) {
+        const { minions } = select({ ...job, subset: undefined }, parts);
+        asker.assertMayRun([...job.calls, ...(job.healthCheck ? [job.healthCheck] : [])], minions);
+      }
+      for (const { kind, ...call } of runs) asker.assertMayCall(kind, call);
     },
   },
   runner: {
-    schema: fields({
-      fun: z.string(),
-      args: z.array(value),
-      kwargs: mapping,
-      user: z.string(),
-      timeoutSeconds: z.number().optional(),
-    }),
-    handle: async (call, parts, answer) =>
-      answer.send(
-        await runRunner(call, {
-          ...parts,
-          asker: trusted(call.user),
-          user: call.user,
-          timeoutSeconds: call.timeoutSeconds ?? parts.settings.timeout,
-        }),
-      ),
+    openTo: 'users',
+    schema: fields({ ...runFields, kind: runKind.optional() }),
+    async handle(asked, exchange) {
+      const { value, retcode, outputter, error } = await (await start(asked, exchange)).finished;
+      if (error) throw error;
+      exchange.answer.send({ value, retcode, outputter });
+    },
   },
-  events: {
+  run: {
+    openTo: 'users',
+    schema: fields({ ...runFields, kind: runKind, isAsync: z.boolean() }),
+    async handle(asked, exchange) {
+      const { jid, tag, user, finished } = await start(asked, exchange);
+      const outcome = asked.isAsync ? undefined : await finished;
+      exchange.answer.send({ jid, tag, user, value: outcome?.value, success: outcome?.success });
+    },
+  },
+  listKeys: {
+    openTo: 'owner',
     schema: fields({}),
-    async handle(_request, { events }, answer) {
-      const stop = events.listen((event) => answer.send(event));
-      if (!answer.closed.aborted) await once(answer.closed, 'abort');
-      stop();
+    handle(_asked, { parts, answer }) {
+      for (const entry of parts.keys.entries()) answer.send(entry);
+    },
+  },
+  changeKeys: {
+    openTo: 'owner',
+    schema: fields({ action: z.enum(['accept', 'reject', 'delete']), keys: z.array(fields(keyFields)) }),
+    async handle({ action, keys }, { parts, answer }) {
+      for (const entry of await parts.gate.changeKeys(action, keys)) answer.send(entry);
     },
   },
 };
-
-export async function answerLocally(
-  parts: MasterParts,
-  name: Value | undefined,
-  body: Value,
-  answer: Answer,
-): Promise<void> {
-  if (typeof name !== 'string' || !Object.hasOwn(HANDLERS, name)) {
-    throw new UserError('The master does not know this request', { hint: 'Restart it if Saltern was upgraded.' });
-  }
-  const { schema, handle } = HANDLERS[name as LocalRequestName];
-  const parsed = schema.safeParse(body);
-  if (!parsed.success) {
-    const faults = parsed.error.issues.map(({ path, message }) => `${String(path.at(-1))}: ${message}`);
-    throw new UserError(`The master cannot take this request. ${faults.join('; ')}`);
-  }
-  await handle(parsed.data as never, parts, answer as Answer<unknown>);
-}

@@ -1,9 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { loadMinionConfig } from '@saltern/config';
-import { isMapping, jidAt, mapping, str, type Value } from '@saltern/data';
+import {
+  type FunctionArguments,
+  isMapping,
+  jidAt,
+  mapping,
+  parseFunctionArguments,
+  str,
+  type Value,
+} from '@saltern/data';
 import { type Outcome, openMinion } from '@saltern/minion';
 import { configSource, openLog, parseCommand } from '../flags/command.ts';
-import { type FunctionArguments, parseFunctionArguments } from '../flags/function-arguments.ts';
 import { createPrinter, type Printer } from '../output/printer.ts';
 import { writeError, writeOut } from '../output/streams.ts';
 import { type CallFlags, callCommand, callOverrides } from './flags.ts';

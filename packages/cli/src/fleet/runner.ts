@@ -1,12 +1,11 @@
 import { type Call, currentUser, MasterSocket } from '@saltern/client';
 import { loadMasterConfig } from '@saltern/config';
-import { compileGlob, mapping, toJson } from '@saltern/data';
+import { compileGlob, mapping, parseFunctionArguments, toJson } from '@saltern/data';
 import { arg, bindArguments } from '@saltern/engine';
 import { loadMaster } from '@saltern/master';
 import type { Command } from 'commander';
 import * as z from 'zod';
 import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
-import { parseFunctionArguments } from '../flags/function-arguments.ts';
 import { addNoParseFlag } from '../flags/no-parse.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
 import { createPrinter, type Printer } from '../output/printer.ts';

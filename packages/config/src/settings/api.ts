@@ -1,1 +1,11 @@
-export const apiSettings = {};
+import { kind } from './kinds.ts';
+
+export const apiSettings = {
+  rest_cherrypy: kind.mapping
+    .optional()
+    .describe('How `salt-api` listens: `port`, `host`, `ssl_crt`, `ssl_key`, and the others of docs/api.md.'),
+  netapi_enable_clients: kind
+    .listOf(kind.text)
+    .default([])
+    .describe('The clients that `salt-api` offers, such as `local` and `runner`. By default, none.'),
+};

@@ -1,6 +1,5 @@
 import type { JobRequest } from '@saltern/client';
-import { UserError } from '@saltern/data';
-import { parseFunctionArguments } from '../../flags/function-arguments.ts';
+import { parseFunctionArguments, UserError } from '@saltern/data';
 
 /** A separator that stands alone anywhere means that those inside words are plain text. */
 function groupsOf(words: readonly string[], separator: string): string[][] {

@@ -1,8 +1,7 @@
 import type { Call, JobRequest, RolloutOptions } from '@saltern/client';
-import { splitShellWords } from '@saltern/data';
+import { parseFunctionArguments, splitShellWords } from '@saltern/data';
 import { type Command, InvalidArgumentError } from 'commander';
 import { addSpelling, type CommonFlags, createCommand, wholeNumber } from '../../flags/command.ts';
-import { parseFunctionArguments } from '../../flags/function-arguments.ts';
 import { addNoParseFlag } from '../../flags/no-parse.ts';
 import { addOutputFlags, type OutputFlags } from '../../flags/output.ts';
 import { addTargetFlags } from '../target-flags.ts';

@@ -1,9 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { currentUser, type JobRequest, MasterSocket } from '@saltern/client';
 import { loadMasterConfig } from '@saltern/config';
-import { UserError } from '@saltern/data';
+import { parseArgumentValue, UserError } from '@saltern/data';
 import { configSource, openOperatorLog, parseCommand } from '../../flags/command.ts';
-import { parseArgumentValue } from '../../flags/function-arguments.ts';
 import { outputOverrides } from '../../flags/output.ts';
 import { createPrinter } from '../../output/printer.ts';
 import { writeOut } from '../../output/streams.ts';

@@ -1,7 +1,7 @@
-import { repr } from '@saltern/data';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseArgumentValue, parseFunctionArguments } from './function-arguments.ts';
+import { repr } from './index.ts';
 
 test.each([
   ['0644', '644'],

@@ -1,4 +1,6 @@
-import { isInteger, type Mapping, parseYaml, UserError, type Value } from '@saltern/data';
+import { UserError } from './errors.ts';
+import { isInteger, type Mapping, type Value } from './value.ts';
+import { parseYaml } from './yaml/parse.ts';
 
 export interface FunctionArguments {
   readonly args: Value[];

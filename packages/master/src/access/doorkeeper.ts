@@ -1,0 +1,107 @@
+import type { Credentials, Login } from '@saltern/client';
+import type { Mapping } from '@saltern/data';
+import type { TokenRow } from '@saltern/store';
+import type { MasterParts } from '../parts.ts';
+import { AccessList } from './access-list.ts';
+import type { Asker } from './asker.ts';
+import { LocalUsers } from './local-users.ts';
+import { Passwords } from './passwords.ts';
+import { Rights } from './rights.ts';
+import { Tokens } from './tokens.ts';
+import { askerOf, blacklistOf, notAllowed, type User, unknownCaller, type Visitor } from './visitor.ts';
+
+const SUDO = 'sudo_';
+
+/** The one place where credentials become a user with rights. Rights come from the config, never from a token. */
+export class Doorkeeper {
+  readonly tokens: Tokens;
+  private readonly passwords: Passwords;
+  private readonly localUsers: LocalUsers;
+  private readonly localList: AccessList;
+  private readonly lists: ReadonlyMap<string, AccessList>;
+  private readonly isBarred: (user: string, fun: string) => boolean;
+
+  constructor(private readonly parts: Pick<MasterParts, 'settings' | 'log' | 'store' | 'matcher'>) {
+    const { settings, log, store } = parts;
+    const listOf = (name: string, written: Mapping, starAdds: boolean): AccessList =>
+      new AccessList(written, { name, starAdds, nodegroups: settings.nodegroups, warn: log.warn });
+    this.tokens = new Tokens(store.tokens);
+    this.passwords = new Passwords(settings, log);
+    this.localUsers = new LocalUsers(settings.sock_dir);
+    this.localList = listOf('publisher_acl', settings.publisher_acl, true);
+    this.lists = new Map(
+      [...settings.external_auth].map(([eauth, written]) => [
+        eauth,
+        listOf(`external_auth: ${eauth}`, written, settings.permissive_acl),
+      ]),
+    );
+    this.isBarred = blacklistOf(settings);
+  }
+
+  /** Throws for credentials that are wrong, and for those of a user to whom the config grants nothing. */
+  async identify(credentials: Credentials): Promise<Visitor> {
+    switch (credentials.kind) {
+      case 'none':
+        return { kind: 'nobody' };
+      case 'password': {
+        const { eauth, username, password, address = 'this machine' } = credentials;
+        const groups = await this.passwords.groupsOf({ eauth, username, address }, password);
+        return this.userOf('password', eauth, username, groups);
+      }
+      case 'token': {
+        const token = await this.tokens.find(credentials.token);
+        if (!token) throw unknownCaller();
+        return this.userOf('token', token.eauth, token.username, token.user_groups.split('\n').filter(Boolean), token);
+      }
+      case 'local': {
+        const { username, key } = credentials;
+        return this.userOf('local', 'publisher_acl', username, this.localUsers.groupsOf(username, key));
+      }
+    }
+  }
+
+  /** `claimed` is who a command says that it acts for, which counts only from the master's own user. */
+  async askerOf(visitor: Visitor, claimed: string): Promise<Asker> {
+    if (visitor.kind === 'nobody') throw unknownCaller();
+    if (visitor.kind === 'user') return askerOf(visitor.login.user, this.isBarred, visitor.rights);
+    const { sudo_acl, publisher_acl } = this.parts.settings;
+    const name = claimed.slice(SUDO.length);
+    if (!(sudo_acl && publisher_acl.size > 0 && claimed.startsWith(SUDO)) || name === 'root')
+      return askerOf(claimed, this.isBarred);
+    const { rules } = this.localList.grantOf(name, (await this.localUsers.accountOf(name))?.groups ?? []);
+    return askerOf(claimed, this.isBarred, new Rights(rules, this.parts.matcher));
+  }
+
+  async logIn({ login, groups, proof }: User, wantedSeconds?: number): Promise<Login & { token: string }> {
+    // A token that could make tokens would never expire.
+    if (proof !== 'password') throw unknownCaller();
+    const { token_expire, token_expire_user_override: override } = this.parts.settings;
+    const mayChoose = typeof override === 'boolean' ? override : override.get(login.eauth)?.includes(login.user);
+    const holder = { eauth: login.eauth, username: login.user, user_groups: groups.join('\n') };
+    const { token, row } = await this.tokens.make(holder, (mayChoose ? wantedSeconds : undefined) ?? token_expire);
+    return { ...login, token, startMs: row.start_ms, expireMs: row.expire_ms };
+  }
+
+  /** Leaves a key where only this user can read it, if `publisher_acl` has anything for them. */
+  async introduce(username: string): Promise<void> {
+    const account = this.parts.settings.publisher_acl.size > 0 && (await this.localUsers.accountOf(username));
+    if (!account || this.localList.grantOf(username, account.groups).rules.length === 0)
+      throw notAllowed(username, 'use the master without a login, having no entry in publisher_acl');
+    this.localUsers.leaveKey(username, account);
+  }
+
+  private userOf(
+    proof: User['proof'],
+    eauth: string,
+    user: string,
+    groups?: readonly string[],
+    token?: TokenRow,
+  ): User {
+    const list = proof === 'local' ? this.localList : this.lists.get(eauth);
+    const grant = groups && list?.grantOf(user, groups);
+    if (!groups || !grant) throw unknownCaller();
+    if (grant.rules.length === 0) throw notAllowed(user, `do anything, having no entry for ${eauth}`);
+    const login = { user, eauth, perms: grant.perms, startMs: token?.start_ms, expireMs: token?.expire_ms };
+    return { kind: 'user', proof, login, groups, token, rights: new Rights(grant.rules, this.parts.matcher) };
+  }
+}

@@ -1,0 +1,37 @@
+import { fields } from '@saltern/bus';
+import * as z from 'zod';
+import type { Handlers } from '../local-exchange.ts';
+import { type User, unknownCaller, type Visitor } from './visitor.ts';
+
+function userOf(visitor: Visitor): User {
+  if (visitor.kind !== 'user') throw unknownCaller();
+  return visitor;
+}
+
+export const LOGIN_HANDLERS: Handlers<'login' | 'whoami' | 'logout' | 'introduce' | 'ping'> = {
+  login: {
+    openTo: 'users',
+    schema: fields({ expireSeconds: z.number().positive().optional() }),
+    handle: async ({ expireSeconds }, { doorkeeper, visitor, answer }) =>
+      answer.send(await doorkeeper.logIn(userOf(visitor), expireSeconds)),
+  },
+  whoami: {
+    openTo: 'users',
+    schema: fields({}),
+    handle: (_asked, { visitor, answer }) => answer.send(userOf(visitor).login),
+  },
+  logout: {
+    openTo: 'users',
+    schema: fields({}),
+    async handle(_asked, { doorkeeper, visitor }) {
+      const { token } = userOf(visitor);
+      if (token) await doorkeeper.tokens.remove(token);
+    },
+  },
+  introduce: {
+    openTo: 'anybody',
+    schema: fields({ username: z.string().max(256) }),
+    handle: ({ username }, { doorkeeper }) => doorkeeper.introduce(username),
+  },
+  ping: { openTo: 'anybody', schema: fields({}), handle() {} },
+};

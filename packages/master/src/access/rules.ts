@@ -1,0 +1,111 @@
+import type { RunKind } from '@saltern/client';
+import {
+  type CallArguments,
+  compileGlob,
+  compileRegex,
+  isMapping,
+  type Mapping,
+  repr,
+  str,
+  UserError,
+  type Value,
+} from '@saltern/data';
+
+type Test = (text: string) => boolean;
+
+/** Functions by name, with what their arguments must be. */
+export interface FunctionRule {
+  readonly fitsName: Test;
+  /** Absent when any arguments will do. */
+  readonly fitsArguments?: (call: CallArguments) => boolean;
+}
+
+/** One entry of a user's list, in `external_auth` or `publisher_acl`. */
+export type Rule =
+  /** `target` is a compound expression; without one, the rule is for every minion. */
+  | { readonly kind: 'minions'; readonly target?: string; readonly functions: readonly FunctionRule[] }
+  | { readonly kind: RunKind; readonly functions: readonly FunctionRule[] };
+
+/** A caller's text must not keep the master in a pattern for long. */
+const REGEX_OPTIONS = { timeoutMs: 250 };
+
+const listOf = (value: Value): Value[] => (Array.isArray(value) ? value : [value]);
+
+/** As in Salt, a pattern has to fit only the start of the text. */
+function startTest(pattern: Value): Test {
+  if (isMapping(pattern) || Array.isArray(pattern)) throw new UserError(`${repr(pattern)} is not a pattern`);
+  const regex = compileRegex(str(pattern), REGEX_OPTIONS);
+  return (text) => regex.match(text) !== undefined;
+}
+
+/** For names of users, and for the blacklist: the whole text, by a glob or by a regular expression. */
+export function wholeTest(pattern: string): Test {
+  const fitsGlob = compileGlob(pattern);
+  try {
+    const regex = compileRegex(pattern, REGEX_OPTIONS);
+    return (text) => text === pattern || fitsGlob(text) || regex.fullMatch(text) !== undefined;
+  } catch (error) {
+    if (error instanceof UserError) return (text) => text === pattern || fitsGlob(text);
+    throw error;
+  }
+}
+
+function onlyEntry(entry: Value): [string, Value] {
+  const [only, ...others] = isMapping(entry) ? entry : [];
+  if (!only || others.length > 0) throw new UserError(`${repr(entry)} is neither a pattern nor a mapping of one key`);
+  return [str(only[0]), only[1]];
+}
+
+/** The argument must be given. A pattern of `None` takes any value. */
+function valueTest(pattern: Value): (given: Value | undefined) => boolean {
+  const fits = pattern === null ? () => true : startTest(pattern);
+  return (given) => given !== undefined && fits(str(given));
+}
+
+function argumentsTest(condition: Value): (call: CallArguments) => boolean {
+  const { args = [], kwargs = new Map(), ...others } = isMapping(condition) ? Object.fromEntries(condition) : {};
+  if (!isMapping(condition) || !Array.isArray(args) || !isMapping(kwargs) || Object.keys(others).length > 0) {
+    throw new UserError(`${repr(condition)} must have a list 'args', a mapping 'kwargs', and nothing else`);
+  }
+  const positional = args.map(valueTest);
+  const named = [...(kwargs as Mapping)].map(([name, pattern]) => ({ name, fits: valueTest(pattern) }));
+  return (call) =>
+    positional.every((fits, index) => fits(call.args[index])) &&
+    named.every(({ name, fits }) => fits(call.kwargs.get(name)));
+}
+
+function functionRule(entry: Value): FunctionRule {
+  if (typeof entry === 'string') return { fitsName: startTest(entry) };
+  const [pattern, conditions] = onlyEntry(entry);
+  const alternatives = listOf(conditions).map(argumentsTest);
+  return { fitsName: startTest(pattern), fitsArguments: (call) => alternatives.some((fits) => fits(call)) };
+}
+
+const ANY_FUNCTION: FunctionRule = { fitsName: () => true };
+
+/** `@runner` and `@wheel`, or `@MODULE`, which is that module of both, and whose patterns leave out its name. */
+function masterRules(scope: string, functions: readonly FunctionRule[]): Rule[] {
+  if (/^runners?$/.test(scope)) return [{ kind: 'runner', functions }];
+  if (/^wheels?$/.test(scope)) return [{ kind: 'wheel', functions }];
+  const inModule = functions.map((rule) => ({
+    ...rule,
+    fitsName: (name: string) => name.startsWith(`${scope}.`) && rule.fitsName(name.slice(scope.length + 1)),
+  }));
+  return [
+    { kind: 'runner', functions: inModule },
+    { kind: 'wheel', functions: inModule },
+  ];
+}
+
+/** Throws a `UserError` for an entry that is not of Salt's grammar. */
+export function rulesOf(entry: Value): Rule[] {
+  if (typeof entry === 'string') {
+    if (entry.startsWith('@')) return masterRules(entry.slice(1), [ANY_FUNCTION]);
+    return [{ kind: 'minions', functions: [functionRule(entry)] }];
+  }
+  const [scope, listed] = onlyEntry(entry);
+  const functions = listOf(listed).map(functionRule);
+  return scope.startsWith('@')
+    ? masterRules(scope.slice(1), functions)
+    : [{ kind: 'minions', target: scope, functions }];
+}
