@@ -12,3 +12,4 @@ export * from './structures.ts';
 export * from './suggest.ts';
 export * from './text.ts';
 export * from './value.ts';
+export * from './state-results.ts';
