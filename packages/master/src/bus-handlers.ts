@@ -1,18 +1,26 @@
 import type { BusListener, ReplyOf } from '@saltern/bus';
-import { type Mapping, UserError } from '@saltern/data';
+import { type Mapping, str, UserError, type Value } from '@saltern/data';
 import { fileService } from './file-service.ts';
 import type { MasterParts } from './parts.ts';
+import { takeOwnReturn } from './schedule/own-returns.ts';
+
+/** Older Salt masters announce starts and jobs under these, and listeners may still believe them. */
+const OLD_MASTER_TAGS = /^(minion_start|new_job|\d{20})$/;
 
 /** Tags under `salt/` are the master's, but for those that name the minion that sends them. */
-function assertMayUse(tag: string, minion: string): void {
+export function assertMayUse(tag: string, minion: string): void {
   if (/\p{Cc}/u.test(tag)) throw new UserError("An event's tag cannot hold control characters");
   const named = /^salt\/(?:beacon|state_result\/\d+|job\/\d+\/prog)\/([^/]+)\//.exec(tag)?.[1];
-  if (tag.startsWith('salt/') && named !== minion)
+  if (OLD_MASTER_TAGS.test(tag) || (tag.startsWith('salt/') && named !== minion))
     throw new UserError(`Only the master may send events tagged '${tag}'`);
 }
 
+/** The keys of a pillar that a daemon acts on by itself. */
+const FOR_THE_DAEMON: readonly Value[] = ['schedule', 'beacons', '_errors'];
+
 /** What the master does for each message of the bus. A minion's id always comes from its session. */
-export function busListener({ settings, events, keys, gate, presence, data, mine, jobs }: MasterParts): BusListener {
+export function busListener(parts: MasterParts): BusListener {
+  const { settings, events, keys, gate, presence, data, mine, jobs } = parts;
   const done = (): Record<string, never> => ({});
   return {
     onProved: (session) => void gate.admit(session),
@@ -25,16 +33,18 @@ export function busListener({ settings, events, keys, gate, presence, data, mine
         Object.fromEntries((await data.render(id, { kind: 'tops', ...request })) as Mapping) as ReplyOf<'tops'>,
       saltclass: async (request, { id }) => ({ value: await data.render(id, { kind: 'saltclass', ...request }) }),
 
-      async ready({ held }, session) {
+      async ready({ held, startGrains: grains }, session) {
         const { id } = session;
         if (!presence.markReady(session)) throw new UserError("Only a minion's daemon takes jobs");
         const tag = `salt/minion/${id}/start`;
-        events.emit(tag, () => ({ id, tag, cmd: '_minion_event', data: `Minion ${id} started` }));
+        events.emit(tag, () => ({ id, tag, cmd: '_minion_event', data: `Minion ${id} started`, grains }));
         await jobs.reconcile(id, new Set(held));
-        return { isNew: keys.takeIsNew(id) };
+        const fromPillar = new Map([...data.pillarOf(id)].filter(([key]) => FOR_THE_DAEMON.includes(key)));
+        return { isNew: keys.takeIsNew(id), fromPillar };
       },
       claim: async ({ jid }, { id }) => ({ granted: await jobs.claim(id, jid) }),
       return: ({ jid, result }, { id }) => jobs.takeReturn(id, jid, result).then(done),
+      ownReturn: ({ job, result }, { id }) => takeOwnReturn(parts, id, job, result).then(done),
       started({ jid, pid }, { id }) {
         const driver = jobs.driver(jid);
         if (driver?.rollout.target(id)) driver.pids.set(id, pid);
@@ -45,9 +55,17 @@ export function busListener({ settings, events, keys, gate, presence, data, mine
         return {};
       },
 
-      event({ tag, data: sent }, { id }) {
+      event({ tag, data: sent, jid }, { id }) {
         assertMayUse(tag, id);
-        events.emit(tag, () => ({ id, tag, cmd: '_minion_event', data: sent }));
+        events.emit(tag, () => ({ id, tag, cmd: '_minion_event', data: sent, jid }));
+        return {};
+      },
+      beacon({ events: seen }, { id }) {
+        for (const { tag, data: sent } of seen) {
+          // A file's name may hold control characters, and one event must not cost the others.
+          const whole = `salt/beacon/${id}/${tag.replace(/\p{Cc}/gu, '?')}`;
+          events.emit(whole, () => ({ ...Object.fromEntries([...sent].map(([key, value]) => [str(key), value])), id }));
+        }
         return {};
       },
       changeMine: (change, { id }) => mine.change(id, change).then(done),

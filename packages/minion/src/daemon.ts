@@ -4,11 +4,13 @@ import { ConnectionError } from '@saltern/bus';
 import { type Logger, type MinionConfig, minionIdFile } from '@saltern/config';
 import { describeError, type Mapping, UserError } from '@saltern/data';
 import { makePrivateFolder, tryLock, writeAtomically } from '@saltern/disk';
-import { assembleMinion } from './assemble.ts';
+import { type AssembledMinion, assembleMinion } from './assemble.ts';
 import { userGrainsApart } from './grains/apart.ts';
 import { watchGrains } from './grains/watch.ts';
 import { JobDesk } from './jobs/desk.ts';
 import { MineUpdates } from './jobs/mine-updates.ts';
+import { JobQueue } from './jobs/queue.ts';
+import { Routines } from './schedule/routines.ts';
 import { DaemonLink } from './remote/daemon-link.ts';
 import { remoteOver } from './remote/remote.ts';
 
@@ -36,6 +38,13 @@ function rememberId({ settings }: MinionConfig, log: Logger): void {
   }
 }
 
+async function startGrainsOf({ config, grains }: AssembledMinion): Promise<Mapping | undefined> {
+  const names = config.settings.start_event_grains;
+  if (names.length === 0) return undefined;
+  const all = await grains.current().catch(() => new Map());
+  return new Map([...all].filter(([name]) => names.includes(name)));
+}
+
 export async function startMinionDaemon(
   config: MinionConfig,
   log: Logger,
@@ -55,8 +64,9 @@ export async function startMinionDaemon(
   const lock = await tryLock(join(settings.data_dir, 'daemon.lock'));
   if ('holder' in lock) throw new UserError(`A minion with this root_dir is already running as PID ${lock.holder.pid}`);
   rememberId(config, log);
-  const desk = new JobDesk(minion, link, jobCommand);
-
+  const queue = new JobQueue(minion, jobCommand);
+  const desk = new JobDesk(minion, link, queue);
+  const routines = new Routines({ minion, link, queue });
   const mine = new MineUpdates(minion, jobCommand);
 
   let lastFault: string | undefined;
@@ -72,20 +82,23 @@ export async function startMinionDaemon(
     }
   }
 
-  const stopWatching = watchGrains(settings, () => void syncGrains(false));
+  const stopWatching = watchGrains(settings, () => void syncGrains(false).then(() => routines.followGrains()));
   const stopped = link
     .keepConnected({
       onJob: (offer) => desk.take(offer),
       async prepare() {
         await syncGrains(true);
-        const { isNew } = await link.request('ready', { held: desk.heldJobs() });
+        const startGrains = await startGrainsOf(minion);
+        const { isNew, fromPillar } = await link.request('ready', { held: desk.heldJobs(), startGrains });
         mine.begin(isNew);
+        routines.signedIn(fromPillar);
       },
     })
     .finally(() => {
       stopWatching();
       mine.stop();
-      desk.stop();
+      routines.stop();
+      queue.stop();
       lock.release();
     });
   return { stopped, stop: () => link.stop() };

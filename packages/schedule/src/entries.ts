@@ -1,4 +1,5 @@
-import { isMapping, isTruthy, type Mapping, str, UserError, type Value } from '@saltern/data';
+import type { Logger } from '@saltern/config';
+import { describeError, isMapping, isTruthy, type Mapping, str, UserError, type Value } from '@saltern/data';
 import { readJob, type ScheduledJob, unusedOptions } from './job.ts';
 
 /** What is wrong with one entry of a schedule or of the beacons. */
@@ -29,7 +30,7 @@ export function readEach<Entry>(
       found.entries.push(read(name, declared, (message) => found.faults.push({ name, message, isWarning: true })));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      found.faults.push({ name, message: [error.message, error.hint ?? []].flat().join('. '), isWarning: false });
+      found.faults.push({ name, message: describeError(error), isWarning: false });
     }
   }
   return found;
@@ -60,6 +61,19 @@ export function readSchedule(section: Mapping): Entries<ScheduledJob> {
   );
 }
 
-/** A fault as a line of a daemon's log. */
-export const describeFault = (kind: string, { name, message, isWarning }: Fault): string =>
-  `The ${kind} '${name}'${isWarning ? '' : ' does not run'}: ${message}`;
+/** Gives a function that logs the faults of each reading, but for those of the reading before it. */
+export function faultLogger(log: Logger, kind: string): (faults: readonly Fault[]) => void {
+  let known = new Set<string>();
+  return (faults) => {
+    const lineOf = ({ name, message, isWarning }: Fault): string =>
+      `The ${kind} '${name}'${isWarning ? '' : ' does not run'}: ${message}`;
+    for (const fault of faults) if (!known.has(lineOf(fault))) log[fault.isWarning ? 'warn' : 'error'](lineOf(fault));
+    known = new Set(faults.map(lineOf));
+  };
+}
+
+/** A runner's result is always stored and announced, and takes no metadata. */
+export function optionsWithoutEffectOnMaster({ returnJob, isKept, metadata }: ScheduledJob): string[] {
+  const given = { return_job: !returnJob, jid_include: !isKept, metadata: metadata !== undefined };
+  return Object.entries(given).flatMap(([option, isGiven]) => (isGiven ? `'${option}' has no effect on a master` : []));
+}

@@ -1,3 +1,5 @@
+export * from './beacons/declaration.ts';
+export type { FileChange, WatchedPath } from './beacons/options.ts';
 export * from './entries.ts';
 export * from './job.ts';
 export { parseInstant } from './moment.ts';

@@ -68,6 +68,18 @@ export class OwnSection {
     });
   }
 
+  /** Makes the saved file hold what is in force. */
+  saveAll(): Promise<void> {
+    return this.change(true, (current) => new Map([...[...this.saved().keys()].map((name) => [name, null] as const), ...current]));
+  }
+
+  /** Drops the unsaved changes to entries that the saved file has, and has the daemon read that file again. */
+  reload(): Promise<void> {
+    return this.changeNote('changes', (changes) => {
+      for (const name of this.saved().keys()) changes.delete(name);
+    });
+  }
+
   /** A small mapping through which the daemon and its jobs leave word for each other. A new daemon starts without any. */
   readNote(kind: string): Mapping {
     const bytes = readIfPresent(this.noteFile(kind));

@@ -1,8 +1,8 @@
 import type { Logger } from '@saltern/config';
 import type { Mapping } from '@saltern/data';
-import { describeFault, readSchedule } from './entries.ts';
+import { faultLogger, readSchedule } from './entries.ts';
 import type { ScheduledJob } from './job.ts';
-import { Timetable, type Turn } from './timetable.ts';
+import { type SkipReason, Timetable, type Turn } from './timetable.ts';
 
 export interface SchedulerHooks {
   readonly log: Logger;
@@ -12,6 +12,16 @@ export interface SchedulerHooks {
   onTurn(turn: Turn): void;
 }
 
+/** What a daemon knows of a job beyond its declaration. */
+export type JobStatus = {
+  readonly nextMs?: number;
+  /** The job's timing, as `nextMs` was planned by it. */
+  readonly timing?: string;
+  readonly lastRunMs?: number;
+  /** Why its last turn was not a run. */
+  readonly skipped?: SkipReason;
+};
+
 /** Timers follow neither a clock that is set nor a machine that sleeps, so the time is looked at this often. */
 const LONGEST_WAIT_MS = 30_000;
 
@@ -19,27 +29,23 @@ const LONGEST_WAIT_MS = 30_000;
 export class Scheduler {
   private readonly timetable = new Timetable(Math.random);
   private timer?: NodeJS.Timeout;
-  private complaints = new Set<string>();
+  private readonly logFaults: ReturnType<typeof faultLogger>;
 
-  constructor(private readonly hooks: SchedulerHooks) {}
+  constructor(private readonly hooks: SchedulerHooks) {
+    this.logFaults = faultLogger(hooks.log, 'scheduled job');
+  }
 
   /** Takes a `schedule` in place of the last one, logs what is newly wrong with it, and gives its sound jobs. */
   follow(section: Mapping): ScheduledJob[] {
     const { entries, faults } = readSchedule(section);
-    const known = this.complaints;
-    this.complaints = new Set();
-    for (const fault of faults) {
-      const complaint = describeFault('scheduled job', fault);
-      if (!known.has(complaint)) this.hooks.log[fault.isWarning ? 'warn' : 'error'](complaint);
-      this.complaints.add(complaint);
-    }
+    this.logFaults(faults);
     this.timetable.setJobs(entries, Date.now());
     this.wait();
     return entries;
   }
 
-  nextMs(name: string): number | undefined {
-    return this.timetable.nextMs(name);
+  planOf(name: string): Pick<JobStatus, 'nextMs' | 'timing'> {
+    return { nextMs: this.timetable.nextMs(name), timing: this.timetable.jobNamed(name)?.timing };
   }
 
   stop(): void {

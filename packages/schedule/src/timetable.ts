@@ -99,6 +99,10 @@ export class Timetable {
     return earliest(lines.flatMap((line) => [line.next?.fireMs, this.extraMs(line)]));
   }
 
+  jobNamed(name: string): ScheduledJob | undefined {
+    return this.lines.get(name)?.job;
+  }
+
   private extraMs({ job, owedMs, seenUpToMs }: Line): number | undefined {
     return earliest([owedMs, ...job.alsoAtMs.filter((time) => time > seenUpToMs)]);
   }

@@ -1,5 +1,5 @@
-import { type JobOffer, type JobReturn, MAX_MESSAGE_BYTES } from '@saltern/bus';
-import { messageOf, pack, str, type Value } from '@saltern/data';
+import { type JobOffer, type JobReturn, jobReturn, MAX_MESSAGE_BYTES } from '@saltern/bus';
+import { messageOf, pack, str, unpack, type Value } from '@saltern/data';
 import { type MinionParts, type Outcome, runCall } from '@saltern/runtime';
 
 const ROOM_FOR_THE_ENVELOPE = 4096;
@@ -12,12 +12,15 @@ function returnedValue({ value, fault }: Outcome, fun: string): Value {
 }
 
 /** A return that the master would refuse must still tell it that the job has run. */
-function sendable(result: JobReturn): JobReturn {
+export function sendable(result: JobReturn, otherBytes = 0): JobReturn {
   let cause: string;
   try {
-    const bytes = pack(result).length;
-    if (bytes <= MAX_MESSAGE_BYTES - ROOM_FOR_THE_ENVELOPE) return result;
-    cause = `it has ${bytes} bytes, and the limit is ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`;
+    // As deep as it lies in its message, and read as the master will: it ends a session for what it cannot read.
+    const packed = pack([[result]]);
+    if (packed.length + otherBytes <= MAX_MESSAGE_BYTES - ROOM_FOR_THE_ENVELOPE) {
+      if (jobReturn.safeParse((unpack(packed) as Value[][])[0]?.[0]).success) return result;
+      cause = 'its status or its outputter is not one';
+    } else cause = `it has ${packed.length} bytes, and the limit is ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`;
   } catch (error) {
     cause = messageOf(error);
   }

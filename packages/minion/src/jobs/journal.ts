@@ -1,12 +1,15 @@
-import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { JobReturn } from '@saltern/bus';
+import type { JobReturn, OwnJob } from '@saltern/bus';
 import type { Mapping, Value } from '@saltern/data';
 import { isAlive, makePrivateFolder, markOf, pidOf, readIfPresent, writeAtomically } from '@saltern/disk';
 import type { RunningJob } from '@saltern/engine';
 import { packStored, unpackStored } from '../stored.ts';
 
 const SIGKILL = 9;
+/** HUP, INT, QUIT, KILL and TERM. */
+const ENDING_SIGNALS = [1, 2, 3, SIGKILL, 15];
+const LASTING_PARTS = ['return', 'own'];
 
 function signalIfAlive(mark: string, signal: number, wholeGroup: boolean): void {
   try {
@@ -19,6 +22,7 @@ function signalIfAlive(mark: string, signal: number, wholeGroup: boolean): void 
 /**
  * The jobs that a minion has started and the master has not yet stored the return of. For each there is `JID.job`
  * with its process, `JID.commands` with the commands that it is running, and at its end `JID.return`: the outbox.
+ * One that waits for a free place has `JID.waiting`, and one that the minion started by itself `JID.own`.
  */
 export class Journal {
   private readonly outbox: string;
@@ -30,9 +34,40 @@ export class Journal {
     this.processes = join(sock_dir, 'jobs');
   }
 
-  jids(): string[] {
+  /** The jobs that have one of these files, oldest first. */
+  jids(parts: readonly string[] = ['job', 'return']): string[] {
     const names = [this.outbox, this.processes].filter(existsSync).flatMap((folder) => readdirSync(folder));
-    return [...new Set(names.flatMap((name) => /^(\d{20})\.(job|return)$/.exec(name)?.[1] ?? []))].sort();
+    const found = names.filter((name) => /^\d{20}\./.test(name) && parts.includes(name.slice(21)));
+    return [...new Set(found.map((name) => name.slice(0, 20)))].sort();
+  }
+
+  recordWaiting(jid: string, description: Mapping): void {
+    makePrivateFolder(this.processes);
+    writeAtomically(this.fileOf(jid, 'waiting'), packStored([markOf(process.pid), description]), { durable: false });
+  }
+
+  isWaiting(jid: string): boolean {
+    return existsSync(this.fileOf(jid, 'waiting'));
+  }
+
+  /** True for just one caller, which settles the race between starting a job and killing it. */
+  endWaiting(jid: string): boolean {
+    try {
+      unlinkSync(this.fileOf(jid, 'waiting'));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** The master knows nothing of such a job, so what it is to be told must last as long as the return. */
+  recordOwn(job: OwnJob): void {
+    makePrivateFolder(this.outbox);
+    writeAtomically(this.fileOf(job.jid, 'own'), packStored(job));
+  }
+
+  ownJobOf(jid: string): Value | undefined {
+    return this.read(jid, 'own');
   }
 
   /** It need not outlast a power cut: the master has the claim, and calls a job that we have lost interrupted. */
@@ -61,13 +96,8 @@ export class Journal {
 
   /** The job's process, if it lives. */
   processOf(jid: string): RunningJob | undefined {
-    let entry: [string, Mapping] | undefined;
-    try {
-      entry = this.read(jid, 'job') as typeof entry;
-    } catch {
-      // Only a power cut leaves this file damaged, and that ended the process too.
-    }
-    if (!entry || !isAlive(entry[0])) return undefined;
+    const entry = this.liveEntry(jid, 'job');
+    if (!entry) return undefined;
     const [mark, description] = entry;
     const signal = (number: number): void => {
       signalIfAlive(mark, number, false);
@@ -77,8 +107,17 @@ export class Journal {
     return { jid, pid: pidOf(mark), description, signal };
   }
 
+  /** Those that wait come first, with the pid 0, so that killing all jobs in turn starts none. */
   running(): RunningJob[] {
-    return this.jids().flatMap((jid) => (existsSync(this.fileOf(jid, 'return')) ? [] : (this.processOf(jid) ?? [])));
+    const waiting = this.jids(['waiting']).flatMap((jid) => {
+      const description = this.liveEntry(jid, 'waiting')?.[1];
+      const signal = (number: number): void => {
+        if (!(ENDING_SIGNALS.includes(number) && this.endWaiting(jid))) this.processOf(jid)?.signal(number);
+      };
+      return description ? { jid, pid: 0, description, signal } : [];
+    });
+    const started = this.jids(['job']).filter((jid) => !existsSync(this.fileOf(jid, 'return')));
+    return [...waiting, ...started.flatMap((jid) => this.processOf(jid) ?? [])];
   }
 
   killCommands(jid: string): void {
@@ -87,7 +126,17 @@ export class Journal {
   }
 
   forget(jid: string): void {
-    for (const part of ['commands', 'job', 'return']) rmSync(this.fileOf(jid, part), { force: true });
+    for (const part of ['waiting', 'commands', 'job', 'return', 'own']) rmSync(this.fileOf(jid, part), { force: true });
+  }
+
+  private liveEntry(jid: string, part: string): [mark: string, description: Mapping] | undefined {
+    try {
+      const entry = this.read(jid, part) as [string, Mapping] | undefined;
+      return entry && isAlive(entry[0]) ? entry : undefined;
+    } catch {
+      // Only a power cut leaves this file damaged, and that ended the process too.
+      return undefined;
+    }
   }
 
   private read(jid: string, part: string): Value | undefined {
@@ -96,6 +145,6 @@ export class Journal {
   }
 
   private fileOf(jid: string, part: string): string {
-    return join(part === 'return' ? this.outbox : this.processes, `${jid}.${part}`);
+    return join(LASTING_PARTS.includes(part) ? this.outbox : this.processes, `${jid}.${part}`);
   }
 }

@@ -1,3 +1,8 @@
 import type { ModuleLoaders } from '@saltern/engine';
 
-export const scheduleModules: ModuleLoaders = {};
+/** What tells the daemon what to do by itself. */
+export const scheduleModules: ModuleLoaders = {
+  beacon: () => import('../beacons/states.ts'),
+  beacons: () => import('../beacons/functions.ts'),
+  schedule: () => import('../schedule/index.ts'),
+};
