@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { fields, jid, mapping, name, nothing, target, value } from './fields.ts';
+import { fields, jid, mapping, name, nothing, path, target, value } from './fields.ts';
 import { TREE_REQUESTS } from './tree-messages.ts';
 
 export { bytes, fields, jid, mapping, target, value } from './fields.ts';
