@@ -17,10 +17,10 @@ export async function scratchPostgres(options) {
 
 /** Called at the top of a file, gives the means to get its tests' one server, which starts on first use. */
 export function sharedPostgres() {
-  let starting;
-  afterAll(async () => (await starting)?.remove());
+  const shared = {};
+  afterAll(async () => (await shared.server)?.remove());
   return () => {
-    starting ??= startPostgres();
-    return starting;
+    shared.server ??= startPostgres();
+    return shared.server;
   };
 }

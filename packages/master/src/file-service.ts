@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import { constants, createReadStream, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { FileFacts, RequestHandlers } from '@saltern/bus';
-import type { MasterSettings } from '@saltern/config';
+import type { FileFacts, ReplyOf, RequestHandlers } from '@saltern/bus';
+import type { Mapping } from '@saltern/data';
 import { type FileTree, openRoots, type TreeFile } from '@saltern/tree';
+import type { MasterParts } from './parts.ts';
 
 const CHUNK_BYTES = 512 * 1024;
 /** A larger file is hashed beside the event loop, where it would hold up sign-ins and returns. */
@@ -19,10 +20,7 @@ async function streamedHash(path: string): Promise<string> {
 }
 
 /** Serves `salt://`. Every path goes through the confined tree, which is opened anew for each request. */
-export function fileService(
-  settings: MasterSettings,
-): Pick<RequestHandlers, 'environments' | 'list' | 'find' | 'read'> {
-  const roots = (): FileTree => openRoots(settings.file_roots, settings);
+function fileHandlers(roots: (minion: string, jid?: string) => FileTree): Pick<RequestHandlers, 'environments' | 'list' | 'find' | 'read'> {
   const largeHashes = new Map<string, Promise<string>>();
 
   function hashOfLarge(path: string): Promise<string> {
@@ -41,10 +39,10 @@ export function fileService(
   }
 
   return {
-    environments: async () => ({ names: [...(await roots().environments())] }),
+    environments: async ({ jid }, { id }) => ({ names: [...(await roots(id, jid).environments())] }),
 
-    async list({ saltenv, folder }) {
-      const tree = roots();
+    async list({ saltenv, folder, jid }, { id }) {
+      const tree = roots(id, jid);
       const { files, directories, symlinks } = await tree.list(saltenv, folder);
       const facts = new Map<string, FileFacts>();
       for (const path of folder === undefined ? [] : files) {
@@ -55,13 +53,13 @@ export function fileService(
       return { files: [...files], directories: [...directories], symlinks: new Map(symlinks), facts };
     },
 
-    async find({ saltenv, path }) {
-      const file = await roots().find(saltenv, path);
+    async find({ saltenv, path, jid }, { id }) {
+      const file = await roots(id, jid).find(saltenv, path);
       return { facts: file && (await factsOf(file)) };
     },
 
-    async read({ saltenv, path, offset }) {
-      const file = await roots().find(saltenv, path);
+    async read({ saltenv, path, offset, jid }, { id }) {
+      const file = await roots(id, jid).find(saltenv, path);
       if (!file || offset >= file.size) return { chunk: new Uint8Array() };
       const handle = await open(file.localPath, constants.O_RDONLY | constants.O_NONBLOCK);
       try {
@@ -72,5 +70,30 @@ export function fileService(
         await handle.close();
       }
     },
+  };
+}
+
+export const fileService = (settings: MasterParts['settings']) => fileHandlers(() => openRoots(settings.file_roots, settings));
+
+type TreeRequest = 'environments' | 'list' | 'find' | 'read' | 'pillar' | 'tops' | 'saltclass';
+
+/** Files, pillar and tops, each at the commits that the asking job began with. */
+export function treeService(parts: MasterParts): Pick<RequestHandlers, TreeRequest> {
+  const { data, trees } = parts;
+  const pinned = async <Request extends { jid?: string }>({ jid, ...request }: Request, minion: string) => ({
+    ...request,
+    revision: await trees.revisionFor(minion, jid),
+  });
+  return {
+    ...fileHandlers((minion, jid) => trees.files({ minion, jid })),
+    pillar: async (request, session) =>
+      data.pillar(session, request.mode === 'kept' ? request : await pinned(request, session.id)),
+    async tops(request, { id }) {
+      const tops = await data.render(id, { kind: 'tops', ...(await pinned(request, id)) });
+      return Object.fromEntries(tops as Mapping) as ReplyOf<'tops'>;
+    },
+    saltclass: async (request, { id }) => ({
+      value: await data.render(id, { kind: 'saltclass', ...(await pinned(request, id)) }),
+    }),
   };
 }

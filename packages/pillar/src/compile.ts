@@ -1,7 +1,8 @@
-import { absorb, clone, type Mapping, merge } from '@saltern/data';
+import { absorb, type Mapping, merge } from '@saltern/data';
 import { decryptPillar } from './decrypt.ts';
 import { type ExternalSource, externalPillar, externalSources } from './external/sources.ts';
 import { beginCompile, type Compile, type PillarInput } from './input.ts';
+import { withoutCredentials } from './master-options.ts';
 import { pillarFromRoots } from './roots.ts';
 
 /**
@@ -26,7 +27,7 @@ export async function gather(
 export async function compilePillar(input: PillarInput): Promise<Mapping> {
   const compile = beginCompile(input);
   const pillar = await gather(compile, externalSources(compile.settings));
-  if (compile.settings.pillar_opts) pillar.set('master', clone(compile.environmentFor(pillar, compile.files).opts));
+  if (compile.settings.pillar_opts) pillar.set('master', withoutCredentials(compile.environmentFor(pillar, compile.files).opts));
   await decryptPillar(compile, pillar);
   if (compile.errors.length > 0) pillar.set('_errors', [...new Set(compile.errors)]);
   for (const error of new Set(compile.errors)) compile.log.error(`Pillar render error for ${compile.id}: ${error}`);

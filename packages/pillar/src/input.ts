@@ -1,13 +1,13 @@
-import type { Logger, TreeSettings } from '@saltern/config';
+import type { GitSettings, Logger, TreeSettings } from '@saltern/config';
 import { type Mapping, type MergeOptions, UserError } from '@saltern/data';
 import type { RenderEnvironment } from '@saltern/template';
-import { type FileTree, openPillarRoots } from '@saltern/tree';
+import { type FileTree, type GitView, openPillarRoots } from '@saltern/tree';
 
 /** Whose pillar is wanted, and what it is compiled with. */
 export interface PillarInput {
   readonly id: string;
   readonly grains: Mapping;
-  readonly settings: TreeSettings;
+  readonly settings: TreeSettings & GitSettings;
   readonly log: Logger;
   readonly saltenv?: string;
   readonly pillarenv?: string;
@@ -15,6 +15,8 @@ export interface PillarInput {
   readonly override?: Mapping;
   /** What templates see, given the pillar so far and the pillar roots. */
   environmentFor(pillar: Mapping, files: FileTree): RenderEnvironment;
+  /** The copies of the `git` sources, at the commits to use. */
+  openGit(): Promise<GitView>;
   runCommand(argv: readonly string[]): Promise<{ status: number; stdout: string; stderr: string }>;
 }
 

@@ -2,12 +2,16 @@ import { clone, type Mapping, UserError } from '@saltern/data';
 import type { Context, PillarRequest } from '@saltern/engine';
 import { localHost } from '@saltern/modules';
 import type { PillarInput } from '@saltern/pillar';
-import { type FileTree, openRoots, type TopMatches } from '@saltern/tree';
+import { type FileTree, openFileServer, type TopMatches, warnOfBackends } from '@saltern/tree';
 import { createContext, renderEnvironmentOf } from './context.ts';
+import { isOnMaster, openGit } from './own-git.ts';
 import type { MinionParts, TopsRequest, Upstream } from './parts.ts';
 import { joinTops, matchStateTop } from './tops.ts';
 
-export type PartsWithoutUpstream = Omit<MinionParts, 'upstream'>;
+export type PartsWithoutUpstream = Omit<MinionParts, 'upstream'> & {
+  /** On a master, the id of the commits that the minion's job began with. */
+  readonly revision?: string;
+};
 
 const refuseInPillar = (what: string) => (): never => {
   throw new UserError(`${what} while pillar is being compiled`);
@@ -41,6 +45,7 @@ export async function pillarInputOf(parts: PartsWithoutUpstream, request: Pillar
     grains,
     settings,
     log: parts.log,
+    openGit: () => openGit(parts, 'pillar'),
     runCommand: (argv) => localHost.commands.run(argv),
     environmentFor(pillar, files) {
       const context = contextOver(parts, grains, pillar, files);
@@ -62,8 +67,13 @@ export async function masterTopsOf(
 /** The file and pillar roots of this machine's own config: a masterless minion's, or a master's. */
 export function ownRoots(parts: PartsWithoutUpstream): Upstream {
   const { settings } = parts.config;
+  if (!isOnMaster(parts)) warnOfBackends(settings, parts.log);
   return {
-    openFiles: () => openRoots(settings.file_roots, settings),
+    openFiles: () =>
+      openFileServer(settings, async () => {
+        const { sources, revision } = await openGit(parts, 'gitfs');
+        return sources.files(revision);
+      }),
     async pillar(request) {
       const { compilePillar } = await import('@saltern/pillar');
       return compilePillar(await pillarInputOf(parts, request));

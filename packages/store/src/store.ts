@@ -4,6 +4,7 @@ import { ClusterRecords } from './cluster-records.ts';
 import { JobRecords } from './job-records.ts';
 import { MinionRecords } from './minion-records.ts';
 import type { Notices } from './postgres/notices.ts';
+import { RevisionRecords } from './revision-records.ts';
 import { RunRecords } from './run-records.ts';
 import type { Tables } from './schema.ts';
 import { TokenRecords } from './token-records.ts';
@@ -15,6 +16,7 @@ export interface Store {
   readonly tokens: TokenRecords;
   readonly runs: RunRecords;
   readonly cluster: ClusterRecords;
+  readonly revisions: RevisionRecords;
   /** Only on PostgreSQL, where there may be other masters. */
   readonly notices?: Notices;
   close(): Promise<void>;
@@ -34,6 +36,7 @@ export async function openStore(dataDir: string, log: Logger, url?: string): Pro
     tokens: new TokenRecords(db, writer),
     runs: new RunRecords(db, writer),
     cluster: new ClusterRecords(db, writer),
+    revisions: new RevisionRecords(db, writer),
     notices,
     async close() {
       await Promise.all([writer.close(), notices?.close()]);

@@ -6,3 +6,6 @@ export * from './sls.ts';
 export * from './top/file.ts';
 export * from './top/state-tops.ts';
 export * from './url.ts';
+export * from './file-server.ts';
+export * from './overlay.ts';
+export type * from './git/index.ts';

@@ -1,9 +1,10 @@
 import { type Dirent, lstatSync, readdirSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
 import type { TreeSettings } from '@saltern/config';
-import { compareText, compileGlob, compileRegex, UserError } from '@saltern/data';
+import { UserError } from '@saltern/data';
 import { sha256OfFile } from './digest.ts';
 import type { FileTree, TreeFile, TreeListing } from './file-tree.ts';
 import { ANY_ENVIRONMENT, foldersOf, type Roots, realFolders, unlessAbsent } from './root-folders.ts';
+import { emptyListing, ignoreTest, type Listing, partsOf, sortedListing } from './tree-paths.ts';
 
 /** Something in a root, after its links have been followed. */
 interface Entry {
@@ -11,34 +12,8 @@ interface Entry {
   readonly status: Stats;
 }
 
-interface Listing {
-  readonly files: Set<string>;
-  readonly directories: Set<string>;
-  readonly symlinks: Map<string, string>;
-}
-
-const LONGEST_PATH = 4096;
-
-/** The names in a path; `undefined` for one that is absolute, climbs, or cannot be a path at all. */
-function partsOf(path: string): string[] | undefined {
-  if (path.startsWith('/') || path.includes('\0') || path.length > LONGEST_PATH) return undefined;
-  const parts = path.split('/').filter((part) => part !== '' && part !== '.');
-  return parts.includes('..') ? undefined : parts;
-}
-
 const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
-
-function ignoreTest({ file_ignore_glob, file_ignore_regex }: TreeSettings): (root: string, path: string) => boolean {
-  const tests = [
-    ...file_ignore_glob.map(compileGlob),
-    ...file_ignore_regex.map((pattern) => {
-      const regex = compileRegex(pattern);
-      return (path: string) => Boolean(regex.search(path));
-    }),
-  ];
-  return (root, path) => tests.some((fits) => fits(path) || fits(`${root}/${path}`));
-}
 
 class LocalTree implements FileTree {
   readonly #folders = new Map<string, readonly string[]>();
@@ -74,18 +49,14 @@ class LocalTree implements FileTree {
   }
 
   async list(saltenv: string, folder = ''): Promise<TreeListing> {
-    const found: Listing = { files: new Set(), directories: new Set(), symlinks: new Map() };
+    const found = emptyListing();
     const parts = partsOf(folder);
     for (const root of parts ? this.#foldersOf(saltenv) : []) {
       const start = this.#descend(saltenv, root, parts ?? []);
       const prefix = (parts ?? []).map((part) => `${part}/`).join('');
       if (start?.status.isDirectory()) this.#walk({ saltenv, root, found }, prefix, [start.realPath]);
     }
-    return {
-      files: [...found.files].sort(compareText),
-      directories: [...found.directories].sort(compareText),
-      symlinks: new Map([...found.symlinks].sort(([left], [right]) => compareText(left, right))),
-    };
+    return sortedListing(found);
   }
 
   #namedEnvironments(): string[] {

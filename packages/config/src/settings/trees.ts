@@ -49,7 +49,7 @@ const pillarSettings = {
   ext_pillar: z
     .array(kind.mapping, 'must be a list of sources, each a mapping')
     .default([])
-    .describe('Further sources of pillar: `saltclass`, `file_tree`, `cmd_json` and `cmd_yaml`.'),
+    .describe('Further sources of pillar: `saltclass`, `git`, `file_tree`, `cmd_json` and `cmd_yaml`.'),
   ext_pillar_first: kind.flag.default(false).describe('Pillar files see what `ext_pillar` gave, and win over it.'),
   exclude_ext_pillar: kind.listOf(kind.text).default([]).describe('Kinds of `ext_pillar` to pass over.'),
   decrypt_pillar: kind.listOf(kind.value).default([]).describe('Paths in pillar whose values are decrypted.'),

@@ -1,9 +1,12 @@
 import type { Mapping } from '@saltern/data';
 
-export type RenderQuery =
+export type RenderQuery = {
+  /** The commits that the minion's job began with, as `Trees.revisionFor` gives them; else the newest. */
+  readonly revision?: string;
+} & (
   | { readonly kind: 'pillar'; readonly saltenv?: string; readonly pillarenv?: string; readonly override?: Mapping }
   | { readonly kind: 'tops'; readonly saltenv?: string; readonly leaveFile: boolean; readonly pillar?: Mapping }
-  | { readonly kind: 'saltclass'; readonly view: 'tree' | 'explain'; readonly key?: string };
+  | { readonly kind: 'saltclass'; readonly view: 'tree' | 'explain'; readonly key?: string });
 
 export type RenderTask = {
   readonly minion: string;

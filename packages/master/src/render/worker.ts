@@ -31,6 +31,7 @@ async function perform(packed: Uint8Array, config: MasterConfig, log: Logger, ca
   const seal = async (plaintext: string): Promise<string> => sealFor(id, publicKey, plaintext);
   const parts: PartsWithoutUpstream = {
     ...partsOnMaster(config, log, catalog, { id, grains: unpack(grains) as Mapping, seal }),
+    revision: query.revision,
     async runner(fun, args, kwargs) {
       // These would wait for the very render that calls them.
       if (/^(pillar|saltclass)\.|^cache\.clear_(pillar|all)$/.test(fun))

@@ -41,18 +41,19 @@ export class RemoteFiles implements FileTree {
   constructor(
     private readonly link: MasterLink,
     cachedir: string,
+    private readonly jid?: string,
   ) {
     this.folder = cacheFolderOf(cachedir);
   }
 
   environments(): Promise<readonly string[]> {
-    this.names ??= this.link.request('environments', {}).then(({ names }) => names);
+    this.names ??= this.link.request('environments', { jid: this.jid }).then(({ names }) => names);
     return this.names;
   }
 
   list(saltenv: string, folder?: string): Promise<TreeListing> {
     return remembered(this.listings, `${saltenv}\0${folder ?? ''}`, async () => {
-      const { facts, ...listing } = await this.link.request('list', { saltenv, folder });
+      const { facts, ...listing } = await this.link.request('list', { saltenv, folder, jid: this.jid });
       for (const [path, fact] of facts) this.listedFacts.set(`${saltenv}\0${path}`, fact);
       return listing;
     });
@@ -65,7 +66,7 @@ export class RemoteFiles implements FileTree {
   private async fetch(saltenv: string, path: string): Promise<TreeFile | undefined> {
     for (let tries = 0; tries < TRIES_AGAINST_AN_EDIT; tries++) {
       const listed = tries === 0 ? this.listedFacts.get(`${saltenv}\0${path}`) : undefined;
-      const facts = listed ?? (await this.link.request('find', { saltenv, path })).facts;
+      const facts = listed ?? (await this.link.request('find', { saltenv, path, jid: this.jid })).facts;
       if (!facts) return undefined;
       const localPath = join(this.folder, facts.sha256);
       const cached = statSync(localPath, { throwIfNoEntry: false });
@@ -91,7 +92,7 @@ export class RemoteFiles implements FileTree {
     const hash = createHash('sha256');
     try {
       for (let offset = 0; offset < size; ) {
-        const { chunk } = await this.link.request('read', { saltenv, path, offset });
+        const { chunk } = await this.link.request('read', { saltenv, path, offset, jid: this.jid });
         if (chunk.length === 0) return false;
         writeFileSync(descriptor, chunk);
         hash.update(chunk);

@@ -43,12 +43,12 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
   const keptPillars = new WeakSet<Mapping>();
   const hasOwnTopSettings = TOP_FILE_SETTINGS.some((name) => given.has(name));
   return {
-    openFiles: () => new RemoteFiles(link, settings.cachedir),
+    openFiles: () => new RemoteFiles(link, settings.cachedir, jid),
     async pillar({ saltenv = settings.saltenv, pillarenv, override }, wanted) {
       await syncGrains();
       const mode = wanted === 'kept' && jid === undefined && !isDaemon ? 'refresh' : wanted;
       const environment = pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv;
-      const { pillar, isKept } = await link.request('pillar', { mode, saltenv, pillarenv: environment, override });
+      const { pillar, isKept } = await link.request('pillar', { mode, saltenv, pillarenv: environment, override, jid });
       if (isKept) keptPillars.add(pillar);
       return pillar;
     },
@@ -56,7 +56,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
       const pillar = await context.pillar();
       const leaveFile = hasOwnTopSettings || request.topFile !== undefined;
       const asked = { saltenv: request.saltenv, leaveFile, pillar: keptPillars.has(pillar) ? undefined : pillar };
-      const { fromFile, fromMasterTops, settings: ofMaster } = await link.request('tops', asked);
+      const { fromFile, fromMasterTops, settings: ofMaster } = await link.request('tops', { ...asked, jid });
       const own = [...given].filter(([name]) => TOP_FILE_SETTINGS.includes(str(name)));
       const joined = topSettingsFrom(settings, new Map([...ofMaster, ...own]));
       return joinTops(
@@ -68,7 +68,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
     },
     async saltclass(query) {
       await syncGrains();
-      return (await link.request('saltclass', query)).value;
+      return (await link.request('saltclass', { ...query, jid })).value;
     },
     master: {
       sendEvent: async (tag, data) => void (await link.request('event', { tag, data })),

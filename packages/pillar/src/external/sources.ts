@@ -15,6 +15,7 @@ const PROVIDERS = new Map<string, () => Promise<Provider>>([
   ['cmd_json', async () => (await import('./command.ts')).jsonCommandPillar],
   ['cmd_yaml', async () => (await import('./command.ts')).yamlCommandPillar],
   ['file_tree', async () => (await import('./file-tree.ts')).fileTreePillar],
+  ['git', async () => (await import('./git.ts')).gitPillar],
   ['saltclass', async () => (await import('../saltclass/pillar.ts')).saltclassPillar],
 ]);
 

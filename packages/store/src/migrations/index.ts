@@ -4,9 +4,10 @@ import * as firstTables from './0001-first-tables.ts';
 import * as tokens from './0002-tokens.ts';
 import * as cluster from './0003-cluster.ts';
 import * as runs from './0004-runs.ts';
+import * as revisions from './0005-revisions.ts';
 
 /** A store's format version is how many of these it has had. One that has been released is never changed. */
-const MIGRATIONS = [firstTables, tokens, cluster, runs];
+const MIGRATIONS = [firstTables, tokens, cluster, runs, revisions];
 
 /** The format of the store. One that this release does not know is refused. */
 export async function formatOf(db: Kysely<unknown>, name: string): Promise<number> {

@@ -1,0 +1,38 @@
+import type { TreeSettings } from '@saltern/config';
+import { compareText, compileGlob, compileRegex } from '@saltern/data';
+import type { TreeListing } from './file-tree.ts';
+
+/** A listing while it is gathered. */
+export interface Listing {
+  readonly files: Set<string>;
+  readonly directories: Set<string>;
+  readonly symlinks: Map<string, string>;
+}
+
+export const LONGEST_PATH = 4096;
+
+/** The names in a path; `undefined` for one that is absolute, climbs, or cannot be a path at all. */
+export function partsOf(path: string): string[] | undefined {
+  if (path.startsWith('/') || path.includes('\0') || path.length > LONGEST_PATH) return undefined;
+  const parts = path.split('/').filter((part) => part !== '' && part !== '.');
+  return parts.includes('..') ? undefined : parts;
+}
+
+export function ignoreTest({ file_ignore_glob, file_ignore_regex }: TreeSettings): (root: string, path: string) => boolean {
+  const tests = [
+    ...file_ignore_glob.map(compileGlob),
+    ...file_ignore_regex.map((pattern) => {
+      const regex = compileRegex(pattern);
+      return (path: string) => Boolean(regex.search(path));
+    }),
+  ];
+  return (root, path) => tests.some((fits) => fits(path) || fits(`${root}/${path}`));
+}
+
+export const emptyListing = (): Listing => ({ files: new Set(), directories: new Set(), symlinks: new Map() });
+
+export const sortedListing = ({ files, directories, symlinks }: Listing): TreeListing => ({
+  files: [...files].sort(compareText),
+  directories: [...directories].sort(compareText),
+  symlinks: new Map([...symlinks].sort(([left], [right]) => compareText(left, right))),
+});
