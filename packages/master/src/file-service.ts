@@ -20,7 +20,9 @@ async function streamedHash(path: string): Promise<string> {
 }
 
 /** Serves `salt://`. Every path goes through the confined tree, which is opened anew for each request. */
-function fileHandlers(roots: (minion: string, jid?: string) => FileTree): Pick<RequestHandlers, 'environments' | 'list' | 'find' | 'read'> {
+function fileHandlers(
+  roots: (minion: string, jid?: string) => FileTree,
+): Pick<RequestHandlers, 'environments' | 'list' | 'find' | 'read'> {
   const largeHashes = new Map<string, Promise<string>>();
 
   function hashOfLarge(path: string): Promise<string> {
@@ -73,7 +75,8 @@ function fileHandlers(roots: (minion: string, jid?: string) => FileTree): Pick<R
   };
 }
 
-export const fileService = (settings: MasterParts['settings']) => fileHandlers(() => openRoots(settings.file_roots, settings));
+export const fileService = (settings: MasterParts['settings']) =>
+  fileHandlers(() => openRoots(settings.file_roots, settings));
 
 type TreeRequest = 'environments' | 'list' | 'find' | 'read' | 'pillar' | 'tops' | 'saltclass';
 

@@ -27,7 +27,8 @@ export async function gather(
 export async function compilePillar(input: PillarInput): Promise<Mapping> {
   const compile = beginCompile(input);
   const pillar = await gather(compile, externalSources(compile.settings));
-  if (compile.settings.pillar_opts) pillar.set('master', withoutCredentials(compile.environmentFor(pillar, compile.files).opts));
+  if (compile.settings.pillar_opts)
+    pillar.set('master', withoutCredentials(compile.environmentFor(pillar, compile.files).opts));
   await decryptPillar(compile, pillar);
   if (compile.errors.length > 0) pillar.set('_errors', [...new Set(compile.errors)]);
   for (const error of new Set(compile.errors)) compile.log.error(`Pillar render error for ${compile.id}: ${error}`);

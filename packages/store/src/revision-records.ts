@@ -47,7 +47,11 @@ export class RevisionRecords {
   }
 
   async isAtWork(minion: string, jid: string): Promise<boolean> {
-    const target = this.db.selectFrom('targets').select('condition').where('jid', '=', jid).where('minion', '=', minion);
+    const target = this.db
+      .selectFrom('targets')
+      .select('condition')
+      .where('jid', '=', jid)
+      .where('minion', '=', minion);
     return AT_WORK.includes((await target.executeTakeFirst())?.condition ?? '');
   }
 
@@ -59,5 +63,3 @@ export class RevisionRecords {
     return (await own.orderBy('jid').execute()).map(({ jid }) => jid);
   }
 }
-
-

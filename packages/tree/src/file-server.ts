@@ -20,10 +20,12 @@ export const backendsAmong = (names: readonly string[]): Backend[] => [
 
 export function warnOfBackends({ fileserver_backend, gitfs_remotes }: GitSettings, log: Logger): void {
   for (const name of fileserver_backend) {
-    if (!BACKENDS.has(name.toLowerCase())) log.warn(`Saltern has no fileserver_backend '${name}', only roots and gitfs`);
+    if (!BACKENDS.has(name.toLowerCase()))
+      log.warn(`Saltern has no fileserver_backend '${name}', only roots and gitfs`);
   }
   const hasGitfs = backendsAmong(fileserver_backend).includes('gitfs');
-  if (hasGitfs && gitfs_remotes.length === 0) log.warn('fileserver_backend names gitfs, but there are no gitfs_remotes');
+  if (hasGitfs && gitfs_remotes.length === 0)
+    log.warn('fileserver_backend names gitfs, but there are no gitfs_remotes');
   if (!hasGitfs && gitfs_remotes.length > 0) log.warn('gitfs_remotes are not served: fileserver_backend lacks gitfs');
 }
 

@@ -1,11 +1,11 @@
 export * from './digest.ts';
+export * from './file-server.ts';
 export * from './file-tree.ts';
+export type * from './git/index.ts';
+export * from './overlay.ts';
 export { foldersOf, unlessAbsent } from './root-folders.ts';
 export * from './roots.ts';
 export * from './sls.ts';
 export * from './top/file.ts';
 export * from './top/state-tops.ts';
 export * from './url.ts';
-export * from './file-server.ts';
-export * from './overlay.ts';
-export type * from './git/index.ts';

@@ -18,7 +18,10 @@ export function partsOf(path: string): string[] | undefined {
   return parts.includes('..') ? undefined : parts;
 }
 
-export function ignoreTest({ file_ignore_glob, file_ignore_regex }: TreeSettings): (root: string, path: string) => boolean {
+export function ignoreTest({
+  file_ignore_glob,
+  file_ignore_regex,
+}: TreeSettings): (root: string, path: string) => boolean {
   const tests = [
     ...file_ignore_glob.map(compileGlob),
     ...file_ignore_regex.map((pattern) => {

@@ -33,7 +33,10 @@ export class GitService {
   private readonly loaded = new Map<string, Promise<Named>>();
   private saved?: { readonly id: string; readonly atMs: number };
 
-  constructor(private readonly parts: TreesParts, private readonly git: Awaited<ReturnType<typeof loadGit>>) {
+  constructor(
+    private readonly parts: TreesParts,
+    private readonly git: Awaited<ReturnType<typeof loadGit>>,
+  ) {
     this.sources = new git.GitSources(parts.settings, parts.log, this.stopping.signal);
     this.pins = new JobPins(parts.store, this.stopping.signal);
     this.current = this.newest();
@@ -93,7 +96,8 @@ export class GitService {
   async update(mirror: Mirror): Promise<Outcome> {
     const outcome = await this.fetch(mirror);
     // Without the notice they fetch at their own interval.
-    if (outcome === 'changed') await this.parts.store.notices?.send(CHANNEL, `${this.self} ${mirror.key}`).catch(() => {});
+    if (outcome === 'changed')
+      await this.parts.store.notices?.send(CHANNEL, `${this.self} ${mirror.key}`).catch(() => {});
     return outcome;
   }
 
@@ -125,7 +129,8 @@ export class GitService {
     this.sources.share(id, text);
     const obtaining = Array.from(this.sources.mirrors.keys(), (mirror) => this.obtain(mirror, revision));
     // A commit that is still missing fails only the requests that need it.
-    if ((await Promise.all(obtaining)).includes(false)) setTimeout(() => this.loaded.delete(id), RETRY_MISSING_MS).unref();
+    if ((await Promise.all(obtaining)).includes(false))
+      setTimeout(() => this.loaded.delete(id), RETRY_MISSING_MS).unref();
     return { id, text, revision };
   }
 

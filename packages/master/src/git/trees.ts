@@ -20,7 +20,9 @@ export class Trees {
   /** `undefined` unless the config uses git. */
   async git(): Promise<GitService | undefined> {
     if (!usesGit(this.parts.settings)) return undefined;
-    this.opening ??= Promise.all([import('./service.ts'), loadGit()]).then(([{ GitService }, git]) => new GitService(this.parts, git));
+    this.opening ??= Promise.all([import('./service.ts'), loadGit()]).then(
+      ([{ GitService }, git]) => new GitService(this.parts, git),
+    );
     this.service = await this.opening;
     return this.service;
   }

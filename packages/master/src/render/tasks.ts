@@ -6,7 +6,8 @@ export type RenderQuery = {
 } & (
   | { readonly kind: 'pillar'; readonly saltenv?: string; readonly pillarenv?: string; readonly override?: Mapping }
   | { readonly kind: 'tops'; readonly saltenv?: string; readonly leaveFile: boolean; readonly pillar?: Mapping }
-  | { readonly kind: 'saltclass'; readonly view: 'tree' | 'explain'; readonly key?: string });
+  | { readonly kind: 'saltclass'; readonly view: 'tree' | 'explain'; readonly key?: string }
+);
 
 export type RenderTask = {
   readonly minion: string;

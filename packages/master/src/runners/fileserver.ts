@@ -4,7 +4,9 @@ import { type Backend, backendsAmong, type FileTree } from '@saltern/tree';
 import * as z from 'zod';
 import { defineRunner, type RunnerContext, RunnerResult, type Runners } from './define.ts';
 
-const names = z.union([arg.text, z.array(arg.text)]).transform((given) => [given].flat().flatMap((text) => text.split(',')));
+const names = z
+  .union([arg.text, z.array(arg.text)])
+  .transform((given) => [given].flat().flatMap((text) => text.split(',')));
 const saltenv = arg.text.default('base').describe('The environment.');
 const backend = names.optional().describe('Only these backends, or all but those with a `-` in front.');
 
@@ -13,7 +15,9 @@ function chosenBackends(given: readonly string[] | undefined, { settings }: Runn
   const words = (given ?? []).map((word) => word.trim());
   const wanted = words.filter((word) => !word.startsWith('-'));
   const unwanted = backendsAmong(words.map((word) => word.slice(1)));
-  return configured.filter((name) => (wanted.length > 0 ? backendsAmong(wanted).includes(name) : !unwanted.includes(name)));
+  return configured.filter((name) =>
+    wanted.length > 0 ? backendsAmong(wanted).includes(name) : !unwanted.includes(name),
+  );
 }
 
 const filesOf = (given: readonly string[] | undefined, context: RunnerContext): FileTree =>
@@ -80,7 +84,11 @@ export const fileserverRunners: Runners = {
       );
       if (remotes.length === 0) {
         const isNarrowed = branch !== undefined || repo !== undefined;
-        throw new UserError(isNarrowed ? 'Specified git branch/repo not found in ext_pillar config' : 'No git_pillar remotes are configured');
+        throw new UserError(
+          isNarrowed
+            ? 'Specified git branch/repo not found in ext_pillar config'
+            : 'No git_pillar remotes are configured',
+        );
       }
       const outcomes = await Promise.all(remotes.map(({ mirror }) => git?.update(mirror)));
       const results = outcomes.map((outcome) => (outcome === 'same' ? null : outcome === 'changed'));

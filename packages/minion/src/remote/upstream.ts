@@ -2,6 +2,7 @@ import type { MinionConfig } from '@saltern/config';
 import { type Mapping, str } from '@saltern/data';
 import type { MasterServices } from '@saltern/engine';
 import { joinTops, matchStateTop, TOP_FILE_SETTINGS, topSettingsFrom, type Upstream } from '@saltern/runtime';
+import { notePillar } from '../schedule/from-pillar.ts';
 import { RemoteFiles } from './files.ts';
 import type { MasterLink } from './link.ts';
 
@@ -49,7 +50,10 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
       const mode = wanted === 'kept' && jid === undefined && !isDaemon ? 'refresh' : wanted;
       const environment = pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv;
       const { pillar, isKept } = await link.request('pillar', { mode, saltenv, pillarenv: environment, override, jid });
-      if (isKept) keptPillars.add(pillar);
+      if (isKept) {
+        keptPillars.add(pillar);
+        notePillar(settings, pillar);
+      }
       return pillar;
     },
     async tops(request, context) {
@@ -71,7 +75,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
       return (await link.request('saltclass', { ...query, jid })).value;
     },
     master: {
-      sendEvent: async (tag, data) => void (await link.request('event', { tag, data })),
+      sendEvent: async (tag, data) => void (await link.request('event', { tag, data, jid })),
       changeMine: async (change) => void (await link.request('changeMine', change)),
       readMine: async (query) => (await link.request('readMine', query)).entries,
       reportProgress: jid === undefined ? () => {} : progressReporter(link, jid),

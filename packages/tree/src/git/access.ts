@@ -44,7 +44,10 @@ export function accessOf(written: string, options: RemoteOptions): Access {
   const url = withoutCredentials(written);
   const isHttp = /^https?:/i.test(url);
   if (isHttp && !(URL.canParse(written) && URL.canParse(url))) {
-    throw options.fault('this URL cannot be read', 'In a user name or password, write / as %2F, # as %23 and ? as %3F.');
+    throw options.fault(
+      'this URL cannot be read',
+      'In a user name or password, write / as %2F, # as %23 and ? as %3F.',
+    );
   }
   const refspecs = options.texts('refspecs');
   const stray = refspecs.find((refspec) => !REFSPEC.test(refspec));

@@ -3,7 +3,7 @@ import { UserError } from '@saltern/data';
 import { sha256OfFile } from '../digest.ts';
 import type { TreeFile, TreeListing } from '../file-tree.ts';
 import type { Layer } from '../overlay.ts';
-import { emptyListing, ignoreTest, LONGEST_PATH, type Listing, partsOf, sortedListing } from '../tree-paths.ts';
+import { emptyListing, ignoreTest, type Listing, LONGEST_PATH, partsOf, sortedListing } from '../tree-paths.ts';
 import type { GitEntry, GitObjects } from './objects.ts';
 
 /** Which folder of a repository is served, and where. */
@@ -132,7 +132,8 @@ export class CommitFiles implements Layer {
   async #walk(walk: Walk, prefix: string, trail: readonly Place[]): Promise<void> {
     const [{ root, found }, parent] = [walk, trail.at(-1) as Place];
     for (const [name, entry] of await this.objects.folder(parent.id)) {
-      if (++walk.steps > MOST_LISTED) throw new UserError(`The commit ${this.commit} has more than ${MOST_LISTED} files`);
+      if (++walk.steps > MOST_LISTED)
+        throw new UserError(`The commit ${this.commit} has more than ${MOST_LISTED} files`);
       const path = prefix + name;
       if (path.length > LONGEST_PATH) continue;
       const ignored = this.#isIgnored(path);

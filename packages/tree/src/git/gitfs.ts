@@ -27,7 +27,8 @@ async function layerOf(remote: Fetched, saltenv: string, settings: TreeSettings)
   const { mirror, refs, refTypes, allSaltenvs, fallback, mapsByName } = remote;
   const own = remote.mapped.get(saltenv);
   const ref = allSaltenvs ?? own?.ref ?? (mapsByName ? saltenv : undefined);
-  const commit = (await commitNamed(ref, refTypes, mirror, refs)) ?? (await commitNamed(fallback, refTypes, mirror, refs));
+  const commit =
+    (await commitNamed(ref, refTypes, mirror, refs)) ?? (await commitNamed(fallback, refTypes, mirror, refs));
   return commit === undefined ? [] : [new CommitFiles(mirror.objects, commit, own ?? remote, settings)];
 }
 

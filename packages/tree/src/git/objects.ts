@@ -47,7 +47,8 @@ function parseFolder(bytes: Buffer): GitFolder {
   const entries = new Map<string, GitEntry>();
   for (let at = 0, end = bytes.indexOf(0); end >= 0; at = end + 1 + ID_BYTES, end = bytes.indexOf(0, at)) {
     const [, mode = '', name] = /^(\d+) (?!\.\.?$)([^/]+)$/.exec(bytes.toString('utf8', at, end)) ?? [];
-    if (name) entries.set(name, { kind: KINDS[mode] ?? 'file', id: bytes.toString('hex', end + 1, end + 1 + ID_BYTES) });
+    if (name)
+      entries.set(name, { kind: KINDS[mode] ?? 'file', id: bytes.toString('hex', end + 1, end + 1 + ID_BYTES) });
   }
   count(entries.size);
   return entries;

@@ -60,7 +60,12 @@ export function credentialsFor({ url, login, key, verifiesTls }: Access, reposit
   if (key.passphrase === undefined) return { config, env };
   const program = join(repository, 'ask-passphrase');
   writeAtomically(program, ASK_PASSPHRASE, { mode: 0o700, durable: false });
-  const asking = { SSH_ASKPASS: program, SSH_ASKPASS_REQUIRE: 'force', DISPLAY: ':', SALTERN_GIT_SECRET: key.passphrase };
+  const asking = {
+    SSH_ASKPASS: program,
+    SSH_ASKPASS_REQUIRE: 'force',
+    DISPLAY: ':',
+    SALTERN_GIT_SECRET: key.passphrase,
+  };
   return { config, env: { ...env, ...asking } };
 }
 

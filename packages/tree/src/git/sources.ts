@@ -30,7 +30,8 @@ let lastRead: { readonly file: string; readonly revision: Revision } | undefined
 async function removeUnused(folder: string, unusedMs: number, usedAt: (name: string) => string | undefined) {
   for (const name of await readdir(folder).catch(() => [])) {
     const mark = usedAt(name);
-    const usedMs = mark === undefined ? Infinity : ((await stat(join(folder, mark)).catch(() => {}))?.mtimeMs ?? Infinity);
+    const usedMs =
+      mark === undefined ? Infinity : ((await stat(join(folder, mark)).catch(() => {}))?.mtimeMs ?? Infinity);
     if (Date.now() - usedMs > unusedMs) await rm(join(folder, name), { recursive: true, force: true });
   }
 }
@@ -144,6 +145,8 @@ export class GitSources {
     const keys = new Set([...this.mirrors.keys()].map(({ key }) => key));
     await removeUnused(filesFolder(this.settings), UNUSED_FILE_MS, (name) => name);
     await removeUnused(this.#revisionsFolder, UNUSED_FILE_MS, (id) => (pinned.has(id) ? undefined : id));
-    await removeUnused(mirrorsFolder(this.settings), UNUSED_MIRROR_MS, (key) => (keys.has(key) ? undefined : `${key}/lock`));
+    await removeUnused(mirrorsFolder(this.settings), UNUSED_MIRROR_MS, (key) =>
+      keys.has(key) ? undefined : `${key}/lock`,
+    );
   }
 }
