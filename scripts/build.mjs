@@ -38,6 +38,9 @@ const COMMON = {
 const asAscii = (code) =>
   code.replace(/[^\0-\x7f]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
+/** esbuild puts each module in an object under its path, and V8 is slow to make a thousand objects of different shapes. */
+const withOneShape = (code) => code.replace(/\b(__esm|__commonJS)\(\s*\{\s*"([^"]+)"\(/g, '$1({/*$2*/load(');
+
 const setApart = {
   name: 'set-apart',
   setup(bundler) {
@@ -82,7 +85,7 @@ async function buildBundle(name) {
     // A `vm.Script` has no loader for `import()`.
     supported: { 'dynamic-import': false },
   });
-  const wrapped = `(function (module, exports, require, __filename, __dirname) {${asAscii(outputFiles[0].text)}})\n`;
+  const wrapped = `(function (module, exports, require, __filename, __dirname) {${withOneShape(asAscii(outputFiles[0].text))}})\n`;
   mkdirSync(join(DIST, 'app'), { recursive: true });
   writeFileSync(join(DIST, `app/${name}.cjs`), wrapped);
   return wrapped;

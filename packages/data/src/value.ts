@@ -79,9 +79,10 @@ export function typeName(value: Value): string {
 /** A copy that shares no list or mapping with the original. */
 export function clone<T extends Value>(value: T): T;
 export function clone(value: Value): Value {
+  if (typeof value !== 'object') return value;
   if (value instanceof Map) {
     const copy = emptyLike(value);
-    for (const [key, item] of value) copy.set(key, clone(item));
+    value.forEach((item, key) => void copy.set(key, clone(item)));
     return copy;
   }
   if (!Array.isArray(value)) return value;

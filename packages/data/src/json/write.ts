@@ -4,7 +4,7 @@ import { UserError } from '../errors.ts';
 import type { Loose } from '../plain.ts';
 import { floatText, repr } from '../print.ts';
 import { sortedEntries } from '../sorted-entries.ts';
-import { isFloat, toNumber, typeName, type Value } from '../value.ts';
+import { isFloat, toNumber, typeName, type Value, WholeFloat } from '../value.ts';
 
 export interface JsonOptions {
   /** Spaces, or the text, for each level. Without it everything is on one line. */
@@ -15,6 +15,8 @@ export interface JsonOptions {
   /** What stands between items, and between a key and its value. */
   readonly separators?: readonly [item: string, key: string];
 }
+
+const ESCAPED = /[^ !#-[\]-~]/;
 
 function literal(value: Value): string {
   if (!isFloat(value)) return String(value);
@@ -37,31 +39,28 @@ const unicodeEscape = (unit: string): string => `\\u${unit.charCodeAt(0).toStrin
 export function toJson(root: Loose, { indent, sortKeys, ensureAscii = true, separators }: JsonOptions = {}): string {
   const step = typeof indent === 'number' ? ' '.repeat(Math.max(indent, 0)) : indent;
   const [comma, colon] = separators ?? [step === undefined ? ', ' : ',', ': '];
-  const lineAt = (depth: number): string => (step === undefined ? '' : `\n${step.repeat(depth)}`);
-  const quote = (text: string): string =>
-    ensureAscii ? JSON.stringify(text).replace(/[^ -~]/g, unicodeEscape) : JSON.stringify(text);
+  const quote = (text: string): string => {
+    if (!ESCAPED.test(text)) return `"${text}"`;
+    return ensureAscii ? JSON.stringify(text).replace(/[^ -~]/g, unicodeEscape) : JSON.stringify(text);
+  };
 
-  function enclose(open: string, parts: readonly string[], close: string, depth: number): string {
-    if (parts.length === 0) return open + close;
-    const inner = lineAt(depth + 1);
-    return open + inner + parts.join(comma + inner) + lineAt(depth) + close;
-  }
-
-  function write(value: Value, depth: number): string {
+  /** `line` is what starts a line at this depth. */
+  function write(value: Value, depth: number, line: string): string {
     if (typeof value === 'string') return quote(value);
+    if (typeof value !== 'object' || value === null || value instanceof WholeFloat) return literal(value);
     if (value instanceof Uint8Array) return quote(bytesText(value));
-    if (!(value instanceof Map || Array.isArray(value))) return literal(value);
     if (depth >= MAX_NESTING) throw new UserError(TOO_DEEP);
-    if (Array.isArray(value)) {
-      const items = value.map((item) => write(item, depth + 1));
-      return enclose('[', items, ']', depth);
+    const inner = line + (step ?? '');
+    const parts: string[] = [];
+    if (Array.isArray(value)) for (const item of value) parts.push(write(item, depth + 1, inner));
+    else {
+      (sortKeys ? new Map(sortedEntries(value)) : value).forEach((item, key) => {
+        parts.push(quote(typeof key === 'string' ? key : keyText(key)) + colon + write(item, depth + 1, inner));
+      });
     }
-    const members: string[] = [];
-    (sortKeys ? new Map(sortedEntries(value)) : value).forEach((item, key) => {
-      members.push(quote(keyText(key)) + colon + write(item, depth + 1));
-    });
-    return enclose('{', members, '}', depth);
+    const members = parts.length === 0 ? '' : inner + parts.join(comma + inner) + line;
+    return Array.isArray(value) ? `[${members}]` : `{${members}}`;
   }
 
-  return write(toWritable(root), 0);
+  return write(toWritable(root), 0, step === undefined ? '' : '\n');
 }

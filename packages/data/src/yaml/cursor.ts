@@ -11,6 +11,8 @@ export interface Fault {
 export const TAB_HINT = 'Indent with spaces, not tabs.';
 export const QUOTE_HINT = 'If this is text, put it in quotes.';
 
+/** White space and comments start with nothing above it. */
+const HASH = 0x23;
 const SPACES = / */y;
 const BLANKS = /[ \t]*/y;
 /** A no-break space that indents, or that follows a dash or the colon of a one-word key. */
@@ -95,6 +97,14 @@ export class Cursor {
   skipGap(inFlow = false): void {
     const { text } = this;
     let from = this.at;
+    // Most calls are in the middle of a line, at a token or one space before it.
+    if (from !== this.lineStart) {
+      const next = text[from] === ' ' ? from + 1 : from;
+      if (text.charCodeAt(next) > HASH) {
+        this.at = next;
+        return;
+      }
+    }
     for (;;) {
       const spacesEnd = text[from] === ' ' ? this.endOf(SPACES, from) : from;
       let to = text[spacesEnd] === '\t' ? this.endOf(BLANKS, spacesEnd) : spacesEnd;

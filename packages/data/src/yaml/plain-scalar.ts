@@ -22,7 +22,7 @@ export function readPlain(cursor: Cursor, indent: number): string {
   const start = cursor.at;
   cursor.at = endOfText(cursor, start, indent);
   let result = text.slice(start, cursor.at);
-  while (text[cursor.at] !== ':') {
+  while (!':,]}'.includes(text.charAt(cursor.at))) {
     let at = text[cursor.at] === '\n' ? cursor.at : cursor.endOfBlanks(cursor.at);
     let breaks = 0;
     let lineStart = 0;

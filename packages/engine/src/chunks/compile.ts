@@ -5,7 +5,9 @@ import type { Chunk } from './chunk.ts';
 
 function assign(args: Map<string, Value>, item: Value): void {
   if (!isMapping(item)) return;
-  for (const [key, value] of item) if (key !== 'state' && key !== 'fun') args.set(str(key), value);
+  item.forEach((value, key) => {
+    if (key !== 'state' && key !== 'fun') args.set(str(key), value);
+  });
 }
 
 /** An item of `names` is a name, or a mapping from a name to arguments of its own. */

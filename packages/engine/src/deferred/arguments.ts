@@ -43,15 +43,19 @@ export class DeferredArguments {
     readonly context: Context,
     private readonly redactor: Redactor,
   ) {
-    for (const [name, value] of written) {
-      if (REQUISITES.has(name) || name === 'order') continue;
+    written.forEach((value, name) => {
+      if (REQUISITES.has(name) || name === 'order') return;
       this.values.set(name, value);
       if (holdsPlaceholder(value)) this.#unresolved.add(name);
-    }
+    });
   }
 
   get holdsSecret(): boolean {
     return this.#holdsSecret;
+  }
+
+  get isPending(): boolean {
+    return this.#unresolved.size > 0;
   }
 
   isResolved(name: string): boolean {

@@ -45,12 +45,14 @@ function parseGivenOnly(schema: ArgumentsSchema, input: Record<string, unknown>)
   const { constants, others } = absencesOf(schema);
   const { shape } = schema;
   const args: Record<string, unknown> = Object.assign({}, constants);
-  for (const name of Object.keys(input).concat(others.filter((other) => !Object.hasOwn(input, other)))) {
+  const take = (name: string): boolean => {
     const parsed = shape[name]?.safeParse(input[name]);
-    if (!parsed?.success) return undefined;
-    args[name] = parsed.data;
-  }
-  return args;
+    args[name] = parsed?.data;
+    return parsed?.success === true;
+  };
+  return Object.keys(input).every(take) && others.every((name) => Object.hasOwn(input, name) || take(name))
+    ? args
+    : undefined;
 }
 
 /** Checks named arguments against a schema. Null stands for "not given" wherever it is no value of its own. */

@@ -13,7 +13,7 @@ import { type Reference, referencesOf, referenceText, warnOf } from './reference
 import { applyUses } from './use.ts';
 
 const SEQUENCE: readonly RequisiteKind[] = [...ORDERING_KINDS, 'prerequired'];
-const REVERSED_ARGUMENTS = REVERSIBLE_KINDS.map((kind) => [kind, `${kind}_in`] as const);
+const REVERSED_ARGUMENTS = REVERSIBLE_KINDS.map((kind) => ({ kind, argument: `${kind}_in` }));
 
 class Linker {
   readonly requisites = new Map<Chunk, Requisite[]>();
@@ -33,7 +33,7 @@ class Linker {
   ) {}
 
   linkOwn(chunk: Chunk): void {
-    for (const kind of ORDERING_KINDS) {
+    for (const kind of ORDERING_KINDS.filter((written) => chunk.args.has(written))) {
       for (const reference of referencesOf(chunk, kind)) {
         const targets = this.kept.find(reference);
         if (targets) this.#add(chunk, { kind, targets });
@@ -43,7 +43,7 @@ class Linker {
   }
 
   linkReversed(chunk: Chunk, isExcluded: boolean): void {
-    for (const [kind, argument] of REVERSED_ARGUMENTS) {
+    for (const { kind, argument } of REVERSED_ARGUMENTS.filter(({ argument }) => chunk.args.has(argument))) {
       for (const reference of referencesOf(chunk, argument)) {
         const key = `${kind}\0${reference.type}\0${reference.target}`;
         const sources = isExcluded ? undefined : this.#growing.get(key);
@@ -146,7 +146,7 @@ export function buildGraph(high: HighData): StateGraph {
   const linker = new Linker(kept, declared);
   for (const { chunk } of states) {
     linker.linkOwn(chunk);
-    linker.linkListeners(chunk);
+    if (chunk.args.has('listen') || chunk.args.has('listen_in')) linker.linkListeners(chunk);
   }
   for (const chunk of chunks) linker.linkReversed(chunk, isExcluded(chunk));
   linker.judgeDangling();

@@ -14,7 +14,7 @@ export function applyUses(chunks: readonly Chunk[], index: ChunkIndex): void {
       if (!user.args.has(name) && !REQUISITES.has(name) && name !== 'order') args.set(name, value);
     }
   };
-  for (const chunk of chunks) {
+  for (const chunk of chunks.filter(({ args }) => args.has('use') || args.has('use_in'))) {
     for (const argument of ['use', 'use_in']) {
       for (const reference of referencesOf(chunk, argument)) {
         const others = index.find(reference);

@@ -25,7 +25,7 @@ class Verifier {
     const { id, sls, locate } = declaration;
     let functions = 0;
     for (const item of items) {
-      if (isMapping(item)) for (const [key, value] of item) this.#argument(declaration, module, key, value);
+      if (isMapping(item)) item.forEach((value, key) => void this.#argument(declaration, module, key, value));
       if (typeof item !== 'string') continue;
       functions++;
       if (!/\s/.test(item.trim())) continue;

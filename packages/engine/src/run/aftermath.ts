@@ -5,6 +5,12 @@ import { isHidden, showTurn, type Turn } from './report.ts';
 
 export type OptionReader = (name: string) => Value | undefined;
 
+export const asksForReload = ({ args }: Turn['chunk']): boolean =>
+  args.has('reload_modules') ||
+  args.has('force_reload_modules') ||
+  args.has('reload_grains') ||
+  args.has('reload_pillar');
+
 /** Acts on `reload_grains`, `reload_pillar`, `reload_modules` and `force_reload_modules`. */
 export async function reloadAfter({ chunk, outcome }: Turn, option: OptionReader, context: Context): Promise<void> {
   const changed = outcome.changes.size > 0;

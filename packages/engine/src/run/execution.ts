@@ -93,14 +93,14 @@ export class Execution {
     try {
       const reason = asksGuards && GUARDS.some((guard) => this.option(guard) !== undefined) && (await this.#guards());
       if (reason) return await this.#checked(passed(reason, mapping({ skip_watch: true })), occasion);
-      await this.#arguments.resolve();
+      if (this.#arguments.isPending) await this.#arguments.resolve();
       const args = bindStateArguments(state, this.chunk, this.#arguments.values);
       const context = contextOfState(this.#context(occasion.isPreview), this.#runningState(occasion));
       const umask = this.option('umask');
       const work = (): Promise<StateResult> => converge(state, args, context, occasion.isPreview);
       const result = await (umask === undefined ? work() : withUmask(umask, work));
       this.#wasCalled = true;
-      return await this.#checked(result, occasion);
+      return this.option('check_cmd') === undefined ? result : await this.#checked(result, occasion);
     } catch (error) {
       return failed(commentOn(error));
     }

@@ -18,7 +18,7 @@ const digits = (number: number, length: number): string => String(number).padSta
 
 function clockTime(epochMs: number): string {
   const date = new Date(epochMs);
-  const time = [date.getHours(), date.getMinutes(), date.getSeconds()].map((part) => digits(part, 2)).join(':');
+  const time = `${digits(date.getHours(), 2)}:${digits(date.getMinutes(), 2)}:${digits(date.getSeconds(), 2)}`;
   return `${time}.${digits(Math.floor((epochMs % 1000) * 1000), 6)}`;
 }
 
@@ -47,7 +47,7 @@ export function showTurn({ chunk, number, startedAt, durationMs, outcome }: Turn
     .set('changes', redactor.value(changes))
     .set('result', result)
     .set('comment', redactor.text(comment));
-  for (const [key, value] of fields ?? []) shown.set(key, redactor.value(value));
+  fields?.forEach((value, key) => void shown.set(key, redactor.value(value)));
   if (warnings.length > 0) shown.set('warnings', redactor.value(warnings));
   return shown
     .set('__sls__', chunk.sls ?? null)

@@ -28,7 +28,8 @@ export function openScope(context: Context, graph: StateGraph): RunScope {
   return {
     redactor,
     contextFor(named, isPreview) {
-      const [saltenv, test] = [named ?? context.saltenv, isPreview || isPreviewRun];
+      const saltenv = named ?? context.saltenv;
+      const test = isPreview || isPreviewRun;
       const key = `${test} ${saltenv}`;
       const derived = contexts.get(key) ?? context.derive({ saltenv, log, opts: mapping({ test }) });
       contexts.set(key, derived);

@@ -1,8 +1,7 @@
 import {
   clone,
   didYouMean,
-  isInteger,
-  isNumeric,
+  isFloat,
   isTruthy,
   type Mapping,
   str,
@@ -38,10 +37,10 @@ export function bindStateArguments(
 ): Record<string, unknown> {
   const given: Record<string, unknown> = {};
   const others: Mapping = new Map();
-  for (const [name, value] of values) {
+  values.forEach((value, name) => {
     if (declares(state, name)) given[name] = clone(value);
     else if (state.keywords !== undefined && !isEngines(name)) others.set(name, clone(value));
-  }
+  });
   if (state.keywords !== undefined) given[state.keywords] = others;
   try {
     return parseArguments(state.args, given);
@@ -60,34 +59,39 @@ export function bindStateArguments(
 }
 
 /** YAML reads `3006.10` as a number, which a state that takes text then gets as `3006.1`. */
-export function lostDigitWarnings(state: StateDefinition, { module, args, locate }: Chunk): string[] {
-  const warnings: string[] = [];
-  for (const [name, value] of args) {
-    if (!isNumeric(value) || isInteger(value) || !state.args.shape[name]?.safeParse('text').success) continue;
-    const place = locate(module, name);
-    const written = /:\s+(\d+\.\d+0)\s*(?:$|[#,\]}])/.exec(place?.source ?? '')?.[1];
-    if (written === undefined || Number(written) !== toNumber(value)) continue;
-    warnings.push(located(`${written} was read as the number ${str(value)}. Put it in quotes to keep it.`, place));
-  }
-  return warnings;
+function lostDigitWarning(
+  state: StateDefinition,
+  { module, locate }: Chunk,
+  name: string,
+  value: Value,
+): string | undefined {
+  if (!isFloat(value) || !state.args.shape[name]?.safeParse('text').success) return undefined;
+  const place = locate(module, name);
+  const written = /:\s+(\d+\.\d+0)\s*(?:$|[#,\]}])/.exec(place?.source ?? '')?.[1];
+  if (written === undefined || Number(written) !== toNumber(value)) return undefined;
+  return located(`${written} was read as the number ${str(value)}. Put it in quotes to keep it.`, place);
 }
 
-/** Names each argument that neither the state, its reaction to `watch`, its guards nor the engine will act on. */
-export function unusedArgumentWarnings(state: StateDefinition, chunk: Chunk): string[] {
-  const warnings: string[] = [];
+/** For an argument that the state does not declare, unless its reaction to `watch`, its guards or the engine act on it. */
+function unusedWarning(state: StateDefinition, chunk: Chunk, name: string, value: Value): string | undefined {
   const { module, fun, args, locate } = chunk;
-  for (const [name, value] of args) {
-    if (declares(state, name)) continue;
-    const instead = IGNORED_ARGUMENTS.get(name);
-    if (instead !== undefined && isTruthy(value)) {
-      warnings.push(located(`The argument "${name}" is not supported: ${instead}.`, locate(module, name)));
-    }
-    if (isEngines(name) || state.keywords !== undefined) continue;
-    if (state.onWatch && declares(state.onWatch, name)) continue;
-    if (GUARD_COMMAND_ARGUMENTS.includes(name) && GUARDS.some((guard) => args.has(guard))) continue;
-    const hint = didYouMean(name, [...Object.keys(state.args.shape), ...stateKeywords()]);
-    const words = `${module}.${fun} has no argument "${name}", so it was ignored.`;
-    warnings.push(located(hint ? `${words} ${hint}` : words, locate(module, name)));
+  const instead = IGNORED_ARGUMENTS.get(name);
+  if (instead !== undefined && isTruthy(value)) {
+    return located(`The argument "${name}" is not supported: ${instead}.`, locate(module, name));
   }
+  if (isEngines(name) || state.keywords !== undefined) return undefined;
+  if (state.onWatch && declares(state.onWatch, name)) return undefined;
+  if (GUARD_COMMAND_ARGUMENTS.includes(name) && GUARDS.some((guard) => args.has(guard))) return undefined;
+  const hint = didYouMean(name, [...Object.keys(state.args.shape), ...stateKeywords()]);
+  const words = `${module}.${fun} has no argument "${name}", so it was ignored.`;
+  return located(hint ? `${words} ${hint}` : words, locate(module, name));
+}
+
+export function argumentWarnings(state: StateDefinition, chunk: Chunk): string[] {
+  const warnings: string[] = [];
+  chunk.args.forEach((value, name) => {
+    const warning = (declares(state, name) ? lostDigitWarning : unusedWarning)(state, chunk, name, value);
+    if (warning !== undefined) warnings.push(warning);
+  });
   return warnings;
 }

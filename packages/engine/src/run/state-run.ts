@@ -5,14 +5,14 @@ import { suggestName } from '../definitions/call.ts';
 import type { StateDefinition } from '../definitions/state.ts';
 import type { StateGraph } from '../graph/graph.ts';
 import { located } from '../high/faults.ts';
-import { announce, logTurn, type OptionReader, reloadAfter } from './aftermath.ts';
+import { announce, asksForReload, logTurn, type OptionReader, reloadAfter } from './aftermath.ts';
 import { Execution } from './execution.ts';
 import { dueReactions } from './listeners.ts';
 import { keyOf, showTurn, type Turn } from './report.ts';
 import { commentOn, failed, passed, type StateResult } from './result.ts';
 import { type Performer, Scheduler, type Started } from './scheduler.ts';
 import { openScope, type RunScope } from './scope.ts';
-import { declares, lostDigitWarnings, unusedArgumentWarnings } from './state-arguments.ts';
+import { argumentWarnings, declares } from './state-arguments.ts';
 import type { Verdict } from './verdict.ts';
 
 export interface RunOptions {
@@ -62,8 +62,10 @@ class StateRun implements Performer {
     await Promise.all(this.#inParallel);
     if (this.graph.listenings.length > 0 && !this.options.only) await this.#runListeners();
     const turns = this.#turns.sort((a, b) => a.number - b.number);
+    const results: Mapping = new Map();
+    for (const turn of turns) results.set(keyOf(turn.chunk), showTurn(turn, this.#scope.redactor));
     return {
-      results: new Map(turns.map((turn) => [keyOf(turn.chunk), showTurn(turn, this.#scope.redactor)])),
+      results,
       hasFailures: turns.some(({ outcome }) => outcome.result === false),
       timings: turns.map(({ chunk, durationMs }) => ({
         label: `${chunk.module}.${chunk.fun} ${chunk.id}`,
@@ -79,7 +81,7 @@ class StateRun implements Performer {
     }
     if ('instead' in verdict) return { result: await this.#take(chunk, () => verdict.instead) };
     const work = (): Promise<StateResult> => this.#call(chunk, verdict.triggers, this.options.test);
-    if (await this.#setsUmask(chunk)) await Promise.all(this.#inParallel);
+    if (chunk.args.has('umask') && (await this.#setsUmask(chunk))) await Promise.all(this.#inParallel);
     else if (isTruthy(chunk.args.get('parallel'))) {
       const limit = this.#context.settings.state_max_parallel;
       while (limit > 0 && this.#inParallel.size >= limit) await Promise.race(this.#inParallel);
@@ -122,12 +124,12 @@ class StateRun implements Performer {
       );
     }
     try {
-      const state = await this.#definitionOf(chunk);
+      const state = this.#definitions.get(fun) ?? (await this.#definitionOf(chunk));
       if (state === undefined) return notAvailable(chunk, await suggestName(this.#context.catalog, fun, 'states'));
       const result = this.options.mock
         ? passed('Not called, mocked')
         : await this.#executionOf(chunk, state).run({ isPreview, triggers });
-      const doubts = [...unusedArgumentWarnings(state, chunk), ...lostDigitWarnings(state, chunk)];
+      const doubts = argumentWarnings(state, chunk);
       return doubts.length === 0 ? result : { ...result, warnings: [...(result.warnings ?? []), ...doubts] };
     } catch (error) {
       return failed(commentOn(error));
@@ -152,10 +154,12 @@ class StateRun implements Performer {
     const option: OptionReader = (name) => (execution ? execution.option(name) : chunk.args.get(name));
     const { test, failhard, events } = this.options;
     if (result.result === false && !test && isTruthy(option('failhard') ?? failhard)) this.halted = true;
-    if (execution && !test) await reloadAfter(turn, option, context);
+    if (execution && !test && asksForReload(chunk)) await reloadAfter(turn, option, context);
     if (this.graph.listenings.length === 0) this.#executions.delete(chunk);
-    const announcement = { own: option('fire_event'), progressOf: events ? total : undefined };
-    await announce(turn, announcement, context, this.#scope.redactor);
+    const own = option('fire_event');
+    if (own !== undefined || events) {
+      await announce(turn, { own, progressOf: events ? total : undefined }, context, this.#scope.redactor);
+    }
     return result;
   }
 

@@ -4,6 +4,7 @@ import { type JobOffer, type JobReturn, jobOffer } from '@saltern/bus';
 import { createDaemonLogger, type Logger, type MinionConfig, restoreMinionConfig } from '@saltern/config';
 import { type Mapping, messageOf, unpack, withoutSecrets } from '@saltern/data';
 import { watchProcessGroups } from '@saltern/modules';
+import { hasRunOwnCode } from '@saltern/runtime';
 import { assembleMinion } from '../assemble.ts';
 import type { BaseGrains } from '../grains/keeper.ts';
 import type { MasterLink } from '../remote/link.ts';
@@ -87,7 +88,7 @@ export async function runJobProcess(): Promise<void> {
   surviveStrayErrors(log);
   for (let count = 1; await runJob(job, config, log); count++) {
     const isWorn = count >= MAX_JOBS || process.memoryUsage.rss() > MAX_SPARE_BYTES;
-    if (isWorn || surroundings() !== atFirst) return;
+    if (isWorn || hasRunOwnCode() || surroundings() !== atFirst) return;
     const next = await nextJob();
     if (!next) return;
     job = unpack(next) as SentJob;
