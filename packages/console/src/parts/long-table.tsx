@@ -71,7 +71,9 @@ export function LongTable<Item>({ label, items, columns, keyOf, current, onShow 
 
   useLayoutEffect(() => {
     const place = current === undefined ? -1 : items.findIndex((item) => keyOf(item) === current);
-    if (place >= 0) reveal(place);
+    if (place < 0) return;
+    reveal(place);
+    setVisited(place);
   }, [current]);
 
   function onKeyDown(event: KeyboardEvent, from: number): void {

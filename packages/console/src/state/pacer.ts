@@ -6,7 +6,7 @@ const REST_FACTOR = 4;
 export class Pacer {
   private timer?: ReturnType<typeof setTimeout>;
   private restsUntil = 0;
-  private isWanted = false;
+  private wanted?: 'soon' | 'now';
   private isWorking = false;
   private isStopped = false;
 
@@ -17,15 +17,14 @@ export class Pacer {
   ) {}
 
   soon(): void {
-    if (this.isWanted) return;
-    this.isWanted = true;
+    if (this.wanted) return;
+    this.wanted = 'soon';
     this.plan();
   }
 
   /** Without the rest, for what the user waits on. */
   now(): void {
-    this.isWanted = true;
-    this.restsUntil = 0;
+    this.wanted = 'now';
     this.plan();
   }
 
@@ -36,17 +35,18 @@ export class Pacer {
 
   private plan(): void {
     clearTimeout(this.timer);
-    const waitMs = this.isWanted ? 0 : this.intervalMs();
+    const waitMs = this.wanted ? 0 : this.intervalMs();
     if (this.isWorking || this.isStopped || waitMs === undefined) return;
-    this.timer = setTimeout(() => this.run(), Math.max(waitMs, this.restsUntil - Date.now()));
+    const restMs = this.wanted === 'now' ? 0 : this.restsUntil - performance.now();
+    this.timer = setTimeout(() => this.run(), Math.max(waitMs, restMs));
   }
 
   private async run(): Promise<void> {
-    const startedAt = Date.now();
-    [this.isWanted, this.isWorking] = [false, true];
+    const startedAt = performance.now();
+    [this.wanted, this.isWorking] = [undefined, true];
     await this.work();
     this.isWorking = false;
-    this.restsUntil = Date.now() + Math.max(SHORTEST_REST_MS, REST_FACTOR * (Date.now() - startedAt));
+    this.restsUntil = performance.now() + Math.max(SHORTEST_REST_MS, REST_FACTOR * (performance.now() - startedAt));
     this.plan();
   }
 }

@@ -1,12 +1,10 @@
 import { arg } from '@saltern/engine';
-import { openRoots } from '@saltern/tree';
 import * as z from 'zod';
 import { defineRunner, type Runners } from './define.ts';
 
 const minion = arg.text.describe(
   'The minion. The grains that it last sent are used, or only its id if there are none.',
 );
-const saltenv = arg.text.default('base').describe('The environment.');
 
 export const treeRunners: Runners = {
   'pillar.show_pillar': defineRunner({
@@ -40,33 +38,5 @@ export const treeRunners: Runners = {
     outputter: 'tree',
     args: z.object({ minion, key: arg.text.optional().describe('Only the values at or under this path.') }),
     run: (args, { data }) => data.render(args.minion, { kind: 'saltclass', view: 'explain', key: args.key }),
-  }),
-
-  'fileserver.update': defineRunner({
-    doc: 'Returns True: the file roots are read at every request, so an edit is served at once.',
-    worksIdle: true,
-    args: z.object({}),
-    run: () => true,
-  }),
-
-  'fileserver.envs': defineRunner({
-    doc: 'The environments of the file roots.',
-    worksIdle: true,
-    args: z.object({}),
-    run: (_args, { settings }) => openRoots(settings.file_roots, settings).environments(),
-  }),
-
-  'fileserver.file_list': defineRunner({
-    doc: 'The files that an environment serves.',
-    worksIdle: true,
-    args: z.object({ saltenv }),
-    run: async (args, { settings }) => (await openRoots(settings.file_roots, settings).list(args.saltenv)).files,
-  }),
-
-  'fileserver.dir_list': defineRunner({
-    doc: 'The folders of an environment.',
-    worksIdle: true,
-    args: z.object({ saltenv }),
-    run: async (args, { settings }) => (await openRoots(settings.file_roots, settings).list(args.saltenv)).directories,
   }),
 };

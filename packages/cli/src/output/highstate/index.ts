@@ -1,8 +1,17 @@
 import type { OutputSettings } from '@saltern/config';
-import { isMapping, type Mapping, str, type Value } from '@saltern/data';
+import {
+  hasChanges,
+  isMapping,
+  isStateRun,
+  type Mapping,
+  readResults,
+  type StateResult,
+  str,
+  type Value,
+} from '@saltern/data';
 import { nested, nestedLines } from '../nested.ts';
 import type { Colour, Outputter, Style } from '../style.ts';
-import { compressIds, hasChanges, isStateRun, readResults, type StateResult } from './results.ts';
+import { compressIds } from './compress.ts';
 import { fullForm, terseForm, VALUE_COLUMN } from './state.ts';
 import { summaryLines } from './summary.ts';
 

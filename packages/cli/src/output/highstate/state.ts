@@ -1,5 +1,5 @@
+import { hasChanges, type StateResult } from '@saltern/data';
 import type { Colour, Style } from '../style.ts';
-import { hasChanges, type StateResult } from './results.ts';
 
 export const VALUE_COLUMN = 14;
 const MARGIN = ' '.repeat(VALUE_COLUMN);

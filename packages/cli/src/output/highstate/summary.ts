@@ -1,6 +1,5 @@
-import { floatText } from '@saltern/data';
+import { durationOf, floatText, hasChanges, type StateResult } from '@saltern/data';
 import type { Style } from '../style.ts';
-import { durationOf, hasChanges, type StateResult } from './results.ts';
 
 const LABEL_WIDTH = 'Succeeded: '.length;
 
