@@ -9,12 +9,15 @@ export interface Database {
 }
 
 /** Makes any failure an error for the user that names the store. */
-export async function opening<T>(name: string, work: () => Promise<T>): Promise<T> {
+export async function explaining<T>(failure: string, name: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (cause) {
     if (cause instanceof UserError && cause.place) throw cause;
     const hint = cause instanceof UserError ? cause.hint : undefined;
-    throw new UserError(`Cannot open the store: ${messageOf(cause)}`, { place: { file: name }, hint, cause });
+    throw new UserError(`${failure}: ${messageOf(cause)}`, { place: { file: name }, hint, cause });
   }
 }
+
+export const opening = <T>(name: string, work: () => Promise<T>): Promise<T> =>
+  explaining('Cannot open the store', name, work);

@@ -1,11 +1,11 @@
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { makePrivateFolder } from '@saltern/disk';
 import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement, sql } from 'kysely';
 import Libsql from 'libsql';
 import { bindable, restoredText } from './columns.ts';
-import { type Database, opening } from './database.ts';
-import { migrate } from './migrations/index.ts';
+import { type Database, explaining, opening } from './database.ts';
+import { formatOf, migrate } from './migrations/index.ts';
 
 const MAX_CACHED_STATEMENTS = 200;
 
@@ -65,5 +65,19 @@ export function openSqlite(dataDir: string): Promise<Database> {
       throw error;
     }
     return { db };
+  });
+}
+
+/** For a tool that reads a store as it finds it. One that is absent, or a newer release's, is refused. */
+export function withStoreFile<T>(file: string, work: (db: Kysely<unknown>) => Promise<T>): Promise<T> {
+  return explaining('Cannot read the store', file, async () => {
+    if (!statSync(file, { throwIfNoEntry: false })) throw new Error('there is no such file');
+    const db = connectToFile(file);
+    try {
+      await formatOf(db, file);
+      return await work(db);
+    } finally {
+      await db.destroy();
+    }
   });
 }
