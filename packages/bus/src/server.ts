@@ -1,7 +1,7 @@
 import type { Logger } from '@saltern/config';
 import { messageOf, pack, UserError } from '@saltern/data';
 import type { MasterKey } from '@saltern/keys';
-import { Router } from 'zeromq';
+import { Context, Router } from 'zeromq';
 import { ROUTING_ID_BYTES } from './handshake.ts';
 import { serveMasterKey } from './key-port.ts';
 import { type BusListener, Peer } from './peer.ts';
@@ -20,6 +20,8 @@ export interface BusServer {
   close(): Promise<void>;
 }
 
+/** For each heartbeat a thread searches the timers of all its connections, so more threads do less work in all. */
+const IO_THREADS = 8;
 const SIGN_INS_A_SECOND = 1000;
 const BUSY = { reason: 'busy', message: 'The master is busy with other sign-ins' };
 
@@ -42,6 +44,7 @@ function rateLimit(perSecond: number): () => boolean {
 export async function listenOnBus({ address, port, ipv6, key, log, listener }: BusServerOptions): Promise<BusServer> {
   const router = new NotifyingRouter({
     ...SOCKET_OPTIONS,
+    context: new Context({ ioThreads: IO_THREADS, blocky: false }),
     ipv6: ipv6 || isIPv6(address),
     mandatory: true,
     backlog: 4096,

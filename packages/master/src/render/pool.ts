@@ -21,7 +21,8 @@ const MAX_WAITING_TASKS = 100_000;
 const TASK_TIMEOUT_MS = 120_000;
 /** A new worker starts with cold caches, so it pays only once tasks have waited this long. */
 const GROW_AFTER_MS = 400;
-const SPARE_IDLE_MS = 2000;
+const SPARE_IDLE_MS = 3000;
+/** The last worker stays this long, but only on a master that has had to start one again within that time. */
 const LAST_IDLE_MS = 600_000;
 
 /**
@@ -33,6 +34,8 @@ export class RenderPool<Task extends Loose = RenderTask> {
   private readonly waiting: Pending[] = [];
   private growth?: NodeJS.Timeout;
   private isClosed = false;
+  private lastRetiredAt = Number.NEGATIVE_INFINITY;
+  private isInDemand = false;
   private done = 0;
   private spentMs = 0;
 
@@ -72,8 +75,10 @@ export class RenderPool<Task extends Loose = RenderTask> {
     const [oldest] = this.waiting;
     const isStarting = [...this.workers].some(({ isStarted }) => !isStarted);
     if (!oldest || isStarting || this.growth || this.workers.size >= this.config.settings.worker_threads) return;
-    if (this.workers.size === 0) this.tryToStart();
-    else {
+    if (this.workers.size === 0) {
+      this.isInDemand = performance.now() - this.lastRetiredAt < LAST_IDLE_MS;
+      this.tryToStart();
+    } else {
       this.growth = setTimeout(() => {
         this.growth = undefined;
         const waitedMs = performance.now() - (this.waiting[0]?.since ?? Infinity);
@@ -135,11 +140,12 @@ export class RenderPool<Task extends Loose = RenderTask> {
 
   private retireWhenIdle(worker: Worker, afterMs: number): void {
     clearTimeout(worker.timer);
-    const isLast = (): boolean => this.workers.size === 1 && afterMs !== LAST_IDLE_MS;
-    worker.timer = setTimeout(
-      () => (isLast() ? this.retireWhenIdle(worker, LAST_IDLE_MS) : this.dismiss(worker)),
-      afterMs,
-    );
+    worker.timer = setTimeout(() => {
+      const isLast = this.workers.size === 1;
+      if (isLast && this.isInDemand && afterMs !== LAST_IDLE_MS) return this.retireWhenIdle(worker, LAST_IDLE_MS);
+      if (isLast) this.lastRetiredAt = performance.now();
+      this.dismiss(worker);
+    }, afterMs);
   }
 
   private lose(worker: Worker, cause: string): void {

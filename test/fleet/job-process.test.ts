@@ -1,0 +1,55 @@
+import { existsSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { eventually, scratchFleet } from '../support/fleet.ts';
+
+/** The process that runs a job is the parent of the job's shell. */
+const processOf = async (fleet) => (await fleet.ask('a', 'cmd.run', 'echo $PPID')).a;
+const untilGone = (pid) => eventually(() => !existsSync(`/proc/${pid}/fd/0`), `the end of process ${pid}`);
+
+test("a job's process takes the next job, which sees new grains, pillar and files, and ends with its daemon", async () => {
+  const sls = (word) =>
+    `say:\n  test.configurable_test_state:\n    - comment: ${word} {{ grains.tier }} {{ pillar.size }}\n`;
+  const files = { 'pillar/top.sls': "base: {'*': [p]}", 'pillar/p.sls': 'size: small', 'a/grains': 'tier: one' };
+  const fleet = await scratchFleet({ files: { ...files, 'salt/say.sls': sls('old') }, minions: ['a'] });
+  const said = async () => Object.values((await fleet.ask('a', 'state.apply', 'say')).a)[0].comment;
+  const first = await processOf(fleet);
+  expect(await said()).toBe('old one small');
+  fleet.write({ 'salt/say.sls': sls('new'), 'pillar/p.sls': 'size: large', 'a/grains': 'tier: two' });
+  expect(await said()).toBe('new two large');
+  expect(await processOf(fleet)).toBe(first);
+  expect(await fleet.ask('a', 'saltutil.running')).toEqual({ a: [] });
+  await fleet.daemons.a.stop();
+  await untilGone(first);
+});
+
+test('nothing that a job leaves in its process reaches the next', async () => {
+  const own =
+    "import { defineFunction, z } from 'saltern';\nexport const go = defineFunction({ doc: '', args: z.object({}), run: () => 1 });";
+  const fleet = await scratchFleet({ minions: ['a'] });
+  const isReplacedAfter = async (...job) => {
+    const before = await processOf(fleet);
+    expect((await fleet.salt('a', ...job)).status).toBe(0);
+    return (await processOf(fleet)) !== before;
+  };
+  expect(await isReplacedAfter('cmd.run', 'exit 0')).toBe(false);
+  expect(await isReplacedAfter('environ.setval', 'LEFT', 'behind')).toBe(true);
+  expect(await fleet.ask('a', 'environ.get', 'LEFT')).toEqual({ a: '' });
+  expect(await isReplacedAfter('secret.seal', 'hush')).toBe(true);
+  const { a: token } = await fleet.ask('a', 'secret.seal', 'hush');
+  expect(await isReplacedAfter('state.single', 'cmd.run', 'name=cat >/dev/null', `stdin=${token}`)).toBe(true);
+  fleet.write({ 'salt/_modules/own.ts': own });
+  await fleet.salt('a', 'saltutil.sync_modules');
+  expect(await isReplacedAfter('own.go')).toBe(true);
+});
+
+test('a waiting process ends after job_process_linger, and one that is killed costs no job', async () => {
+  const fleet = await scratchFleet({ minions: ['a'] });
+  const killed = await processOf(fleet);
+  process.kill(Number(killed), 'SIGKILL');
+  await eventually(() => !existsSync(`/proc/${killed}`));
+  expect(await fleet.ask('a', 'cmd.run', 'echo fine')).toEqual({ a: 'fine' });
+  await fleet.daemons.a.stop();
+  fleet.startMinion('a', { job_process_linger: 0.1 });
+  await fleet.untilUp('a');
+  await untilGone(await processOf(fleet));
+});
