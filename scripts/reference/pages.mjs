@@ -5,10 +5,11 @@ import { loadMaster } from '@saltern/master';
 import { parametersOf } from '@saltern/modules';
 import { createBuiltInCatalog } from '@saltern/runtime';
 import { STREAMING_RUNNERS } from '../../packages/cli/src/fleet/runner.ts';
+import { WHEEL } from '../../packages/master/src/wheel/index.ts';
 
 const NOTICE =
   '<!-- biome-ignore-all format: made by `npm run reference` from the schemas in the code; do not edit -->';
-const KINDS = { functions: 'Functions', states: 'States', runners: 'Runners' };
+const KINDS = { functions: 'Functions', states: 'States', runners: 'Runners', wheel: 'Wheel functions' };
 
 const page = (title, ...parts) => `${[NOTICE, `# ${title}`, ...parts].join('\n\n')}\n`;
 const byName = ([left], [right]) => (left < right ? -1 : 1);
@@ -47,10 +48,10 @@ function settingsPage(role, schema) {
 /** The definitions of one kind by module, and within each by the rest of their names. */
 export async function definitionsOf(kind) {
   const modules = new Map();
-  if (kind === 'runners') {
-    for (const [fullName, runner] of [...(await loadMaster()).RUNNERS, ...Object.entries(STREAMING_RUNNERS)].sort(
-      byName,
-    )) {
+  if (kind === 'runners' || kind === 'wheel') {
+    const { RUNNERS } = await loadMaster();
+    const all = kind === 'wheel' ? [...WHEEL] : [...RUNNERS, ...Object.entries(STREAMING_RUNNERS)];
+    for (const [fullName, runner] of all.sort(byName)) {
       const [module, name] = fullName.split('.');
       modules.set(module, [...(modules.get(module) ?? []), [name, runner]]);
     }

@@ -2,5 +2,9 @@ export { builtInModules } from './catalog/index.ts';
 export { collectCoreGrains } from './grains/core/index.ts';
 export { runningProcessGroups, watchProcessGroups } from './host/commands.ts';
 export { localHost } from './host/index.ts';
+export type * from './orchestration/conductor.ts';
 export * from './saltutil/sync-folder.ts';
 export { type Parameter, parametersOf } from './sys/parameters.ts';
+
+/** For a reactor's files, which write a job as an orchestration does. */
+export const loadJobArguments = () => import('./orchestration/job-arguments.ts');

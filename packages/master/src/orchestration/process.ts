@@ -1,1 +1,31 @@
-export async function runOrchestrationProcess(): Promise<void> {}
+import { once } from 'node:events';
+import { call, fields, mapping } from '@saltern/bus';
+import { createDaemonLogger, restoreMasterConfig } from '@saltern/config';
+import { describeError, pack, unpack } from '@saltern/data';
+import { runCall } from '@saltern/runtime';
+import * as z from 'zod';
+import { masterAsMinion } from './master-minion.ts';
+
+/** The process of one orchestration: it is sent a call, makes it as the master's own minion, and answers once. */
+async function orchestrate(): Promise<void> {
+  const [packed] = await once(process, 'message');
+  const order = fields({ given: mapping, id: z.string(), user: z.string(), jid: z.string(), call }).parse(
+    unpack(packed),
+  );
+  const config = restoreMasterConfig(order.given);
+  const log = createDaemonLogger(config.settings);
+  process.on('unhandledRejection', (error) => log.error(`Orchestration ${order.jid}: ${describeError(error)}`));
+  const { value, retcode, fault } = await runCall(
+    await masterAsMinion(config, log, order.id, order),
+    order.call,
+    order.jid,
+  );
+  process.send?.(pack({ value, retcode, fault }), () => process.exit(0));
+}
+
+/** With `reactions` it is the reactor's render worker instead. Either ends with the master. */
+export async function runOrchestrationProcess(role?: string): Promise<void> {
+  process.on('disconnect', () => process.exit(1));
+  if (role === 'reactions') await (await import('../reactor/worker.ts')).renderReactions();
+  else await orchestrate();
+}

@@ -34,6 +34,13 @@ export const automationRunners: Runners = {
     run: ({ s_time }) => sleep(s_time * 1000, true, { ref: false }),
   }),
 
+  'reactor.list': defineRunner({
+    doc: "The reactor's tags, each with its files.",
+    worksIdle: true,
+    args: z.object({}),
+    run: (_args, { settings }) => settings.reactor.map(({ tag, files }) => new Map([[tag, [...files]]])),
+  }),
+
   'event.send': defineRunner({
     doc: "Sends an event on the master's bus.",
     args: z.object({

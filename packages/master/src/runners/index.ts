@@ -6,6 +6,7 @@ import { fileserverRunners } from './fileserver.ts';
 import { jobRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
 import { minionDataRunners } from './minion-data.ts';
+import { orchestrationRunners } from './orchestration.ts';
 import { overviewRunners } from './overview.ts';
 import { treeRunners } from './trees.ts';
 
@@ -18,6 +19,7 @@ export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
     ...treeRunners,
     ...fileserverRunners,
     ...automationRunners,
+    ...orchestrationRunners,
     ...overviewRunners,
   }),
 );

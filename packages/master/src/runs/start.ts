@@ -45,7 +45,7 @@ const FIRST_MICROSECOND = 500;
 let lastMicroseconds = 0;
 let underWay = 0;
 
-function nextJid(): string {
+export function nextJid(): string {
   lastMicroseconds = Math.max(lastMicroseconds + 1, Date.now() * 1000 + FIRST_MICROSECOND);
   if (lastMicroseconds % 1000 === 0) lastMicroseconds += FIRST_MICROSECOND;
   return jidAt(Math.floor(lastMicroseconds / 1000), lastMicroseconds % 1000);

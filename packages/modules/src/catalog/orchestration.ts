@@ -1,3 +1,6 @@
 import type { ModuleLoaders } from '@saltern/engine';
 
-export const orchestrationModules: ModuleLoaders = {};
+/** What only an orchestration, which runs on the master, can use. */
+export const orchestrationModules: ModuleLoaders = {
+  salt: () => import('../orchestration/index.ts'),
+};

@@ -1,4 +1,4 @@
-import { isTruthy, type Mapping, type Value } from '@saltern/data';
+import { isMapping, isTruthy, type Mapping, UserError, type Value } from '@saltern/data';
 import { arg, type Context, defineFunction, defineState, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { masterOf } from './master.ts';
@@ -34,6 +34,8 @@ async function send(tag: string, given: Content, context: Context): Promise<true
 
 const tag = arg.text.describe("The event's tag. Those under `salt/` are the master's.");
 
+const anyData = arg.value.describe('What the event carries.');
+
 export const functions = {
   send: defineFunction({
     doc: "Sends an event to the master's bus.",
@@ -43,11 +45,28 @@ export const functions = {
   }),
   fire_master: defineFunction({
     doc: "Sends any data as an event to the master's bus.",
-    args: z.object({ data: arg.value.describe('What the event carries.'), tag }),
-    run: (args, context) =>
-      masterOf(context, 'Sending an event')
-        .sendEvent(args.tag, args.data)
-        .then(() => true),
+    args: z.object({
+      data: anyData,
+      tag,
+      preload: arg.mapping.optional().describe('Entries that `data`, which must then be a mapping, wins over.'),
+    }),
+    async run(args, context) {
+      const { data, preload } = args;
+      if (preload && !isMapping(data)) throw new UserError('With preload, the data must be a mapping');
+      const sent = preload && isMapping(data) ? new Map([...preload, ...data]) : data;
+      await masterOf(context, 'Sending an event').sendEvent(args.tag, sent);
+      return true;
+    },
+  }),
+  fire: defineFunction({
+    doc: "For scripts written for Salt, where it sends an event to the minion's own bus. A minion here has none.",
+    args: z.object({ data: anyData, tag }),
+    run(args, { log }) {
+      log.warn(
+        `Nobody hears the event '${args.tag}': a minion has no bus of its own. event.send reaches the master's.`,
+      );
+      return true;
+    },
   }),
 };
 
@@ -70,8 +89,11 @@ const sendState = defineState({
   apply: async ({ args }, context) => void (await send(args.name, args, context)),
 });
 
+const sendAlways = { ...sendState, onWatch: sendState };
+
 export const states = {
-  send: { ...sendState, onWatch: sendState },
+  send: sendAlways,
+  fire_master: sendAlways,
   wait: defineState({
     doc: 'Sends an event only when a watched state has changed.',
     args: stateArguments,

@@ -2,7 +2,7 @@ import { matchesGlob, str } from '@saltern/data';
 import { arg, type Context, defineFunction, type FunctionDefinition, type RunningJob } from '@saltern/engine';
 import * as z from 'zod';
 import { refreshFunctions } from './refresh.ts';
-import { runner } from './runner.ts';
+import { runner, wheel } from './runner.ts';
 
 const [SIGKILL, SIGTERM] = [9, 15];
 
@@ -12,6 +12,7 @@ const otherJobs = (context: Context): RunningJob[] =>
 
 function signal(job: RunningJob | undefined, number: number): string {
   job?.signal(number);
+  if (job?.pid === 0) return `Job ${job.jid} was removed from the queue`;
   return job ? `Signal ${number} sent to job ${job.jid} at pid ${job.pid}` : '';
 }
 
@@ -36,6 +37,7 @@ const signalAll = (number: number, doc: string): FunctionDefinition =>
 export const functions: Record<string, FunctionDefinition> = {
   ...refreshFunctions,
   runner,
+  wheel,
   running: defineFunction({
     doc: 'The jobs that are running on the minion.',
     args: z.object({}),

@@ -1,18 +1,37 @@
-import { UserError } from '@saltern/data';
+import { str, UserError } from '@saltern/data';
 import { arg, defineFunction } from '@saltern/engine';
 import * as z from 'zod';
+import { conductorOf } from '../orchestration/conductor.ts';
+
+const kwargs = arg.mapping.describe('Any other keyword is one of its keyword arguments.');
 
 export const runner = defineFunction({
-  doc: "Calls one of the master's runners from a pillar file, such as `mine.get`.",
+  doc: "Calls one of the master's runners, such as `mine.get`, from a pillar file, an orchestration or a reactor file.",
   args: z.object({
     name: arg.text.describe('The runner.'),
     arg: arg.list(arg.value).default([]).describe('Its positional arguments.'),
     kwarg: arg.mapping.default(new Map()).describe('Its keyword arguments.'),
-    kwargs: arg.mapping.describe('Any other keyword is one of those too.'),
+    kwargs,
   }),
   keywords: 'kwargs',
   run({ name, arg: args, kwarg, kwargs }, context) {
     if (!context.runner) throw new UserError('Only a file that the master renders can call a runner');
     return context.runner(name, args, new Map([...kwarg, ...kwargs]));
+  },
+});
+
+export const wheel = defineFunction({
+  doc: 'Calls a wheel function, such as `key.list_all`, from an orchestration.',
+  args: z.object({
+    name: arg.text.describe('The function.'),
+    args: z.array(arg.value).meta({ type: 'list' }).describe('Its positional arguments.'),
+    kwargs,
+  }),
+  rest: 'args',
+  keywords: 'kwargs',
+  async run({ name: fun, ...given }, context) {
+    const { value, success } = await conductorOf(context).call('wheel', { fun, ...given });
+    if (!success) throw new UserError(str(value));
+    return value;
   },
 });

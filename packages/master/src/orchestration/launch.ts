@@ -1,0 +1,72 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { fields, value } from '@saltern/bus';
+import type { Call } from '@saltern/client';
+import type { MasterSettings } from '@saltern/config';
+import { messageOf, pack, str, UserError, unpack, type Value } from '@saltern/data';
+import PQueue from 'p-queue';
+import * as z from 'zod';
+import type { RunnerContext } from '../runners/define.ts';
+import { masterIdOf } from '../runs/master-id.ts';
+
+const answerSchema = fields({ value, retcode: z.number(), fault: z.string().optional() });
+
+export interface Answer {
+  /** The master's id. */
+  readonly id: string;
+  readonly value: Value;
+  readonly retcode: number;
+}
+
+const queues = new WeakMap<MasterSettings, PQueue>();
+let unqueued = 0;
+
+function answerOf(child: ChildProcess): Promise<Uint8Array> {
+  return new Promise((resolve, reject) => {
+    const fail = (cause: string): void => reject(new UserError(`The orchestration's process ${cause}`));
+    child.once('message', resolve);
+    child.on('error', (error) => fail(`could not run: ${messageOf(error)}`));
+    // Only the closed channel says that no answer is still on its way.
+    Promise.all([once(child, 'exit'), once(child, 'disconnect')]).then(
+      ([[status, signal]]) => fail(`ended with ${signal ?? `status ${status}`}. It may have run in part`),
+      () => {},
+    );
+  });
+}
+
+async function launch(call: Call, { settings, config, ownCommand, user, jid }: RunnerContext): Promise<Answer> {
+  const id = await masterIdOf(settings);
+  const order = pack({ given: config.given, id, user, jid, call });
+  const [program = '', ...args] = ownCommand('orchestration-process');
+  // In a session of its own, so that Ctrl-C reaches only the master. It ends when its channel to the master closes.
+  const child = spawn(program, args, {
+    stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+    serialization: 'advanced',
+    detached: true,
+  });
+  const answered = answerOf(child);
+  child.send?.(order);
+  const { fault, ...answer } = answerSchema.parse(unpack(await answered));
+  if (fault !== undefined) throw new UserError(str(answer.value));
+  return { id, ...answer };
+}
+
+/**
+ * Calls an execution function as the master's own minion, in a process of its own. A call that an orchestration waits
+ * for, or that steers one, cannot wait behind orchestrations: such calls have a limit of their own, and fail past it.
+ */
+export async function callOnMaster(call: Call, context: RunnerContext, { isUrgent = false } = {}): Promise<Answer> {
+  const { settings, orchestrationJid } = context;
+  const limit = settings.max_orchestrations;
+  if (!isUrgent && orchestrationJid === undefined) {
+    const queue = queues.get(settings) ?? new PQueue({ concurrency: limit });
+    queues.set(settings, queue);
+    return queue.add(() => launch(call, context));
+  }
+  if (unqueued >= limit) {
+    const hint = 'Does one of them start itself? If not, raise max_orchestrations.';
+    throw new UserError(`The master already runs ${limit} orchestrations within others`, { hint });
+  }
+  unqueued++;
+  return launch(call, context).finally(() => unqueued--);
+}

@@ -1,0 +1,39 @@
+import { MasterSocket } from '@saltern/client';
+import { configForRendering, type Logger, type MasterConfig } from '@saltern/config';
+import { isMapping, type Mapping, UserError } from '@saltern/data';
+import { type Conductor, collectCoreGrains, localHost } from '@saltern/modules';
+import { createCatalog, type MinionParts, ownRoots, partsOnMaster } from '@saltern/runtime';
+import { conductorOver, runnerValue, type Signature } from './conductor.ts';
+
+/** The machine's own grains, under those of the master's config. */
+async function grainsOfMaster(config: MasterConfig, id: string): Promise<Mapping> {
+  const { settings, opts } = configForRendering(config, id);
+  // Looking up every address can take seconds, so here it has to be asked for.
+  const enable_fqdns_grains = opts.get('enable_fqdns_grains') === true;
+  const configured = opts.get('grains');
+  const core = await collectCoreGrains(localHost, { ...settings, enable_fqdns_grains });
+  return isMapping(configured) ? new Map([...core, ...configured]) : core;
+}
+
+/** The master as a minion of its own trees, which is what an orchestration and a reactor's files run as. */
+export async function masterAsMinion(
+  config: MasterConfig,
+  log: Logger,
+  id: string,
+  signature: Signature,
+): Promise<MinionParts> {
+  const conductor: Conductor = conductorOver(new MasterSocket(config.settings.sock_dir), signature);
+  const seal = async (): Promise<never> => {
+    throw new UserError('The master has no key to seal with', { hint: 'The runner secret.seal seals for a minion.' });
+  };
+  const catalog = createCatalog(configForRendering(config, id).settings, log);
+  const parts = {
+    ...partsOnMaster(config, log, catalog, { id, grains: await grainsOfMaster(config, id), seal }),
+    runner: (fun, args, kwargs) => runnerValue(conductor, { fun, args, kwargs }),
+  } satisfies Omit<MinionParts, 'upstream'>;
+  // The grains were collected a moment ago, so there is nothing to refresh.
+  const grains = { ...parts.grains, refresh: async () => {} };
+  // A token here was sealed for a minion, and a step passes it on as it is.
+  const secrets = { seal, open: async (text: string) => text };
+  return { ...parts, grains, secrets, upstream: { ...ownRoots(parts), master: conductor } };
+}

@@ -1,0 +1,66 @@
+import { type Mapping, UserError, type Value } from '@saltern/data';
+import type { Context, MasterServices } from '@saltern/engine';
+
+export type NamedCall = { readonly fun: string; readonly args: readonly Value[]; readonly kwargs: Mapping };
+
+/** A job for minions, as the master takes it. */
+export type FleetJob = {
+  readonly target: string | readonly string[];
+  readonly targetType: string;
+  readonly delimiter?: string;
+  readonly calls: readonly NamedCall[];
+  readonly timeoutSeconds?: number;
+  readonly batch?: string;
+  readonly batchWaitSeconds?: number;
+  readonly batchSafeLimit?: number;
+  readonly batchSafeSize?: string;
+  readonly batchPer?: string;
+  readonly failhard?: boolean;
+  readonly maxFailures?: string;
+  readonly healthCheck?: NamedCall;
+  readonly healthTimeoutSeconds?: number;
+  readonly soakSeconds?: number;
+  readonly queueOfflineSeconds?: number;
+  readonly subset?: number;
+};
+
+/** How a job ended for one minion. */
+export interface MinionOutcome {
+  readonly minion: string;
+  /** `returned`, or why it did not: `not_connected`, `silent`, `interrupted`, `skipped`. */
+  readonly condition: string;
+  /** By its exit status, or its health check. */
+  readonly failed: boolean;
+  readonly value?: Value;
+}
+
+export interface JobOutcome {
+  /** Absent when no minion matched. */
+  readonly jid?: string;
+  /** Sorted by id. */
+  readonly minions: readonly MinionOutcome[];
+  /** Why the rollout did not reach its end. */
+  readonly halted?: string;
+}
+
+export interface CallOutcome {
+  readonly jid?: string;
+  readonly value: Value;
+  readonly success: boolean;
+}
+
+/** What a master does for an orchestration, beyond what it does for a minion. */
+export interface Conductor extends MasterServices {
+  runJob(job: FleetJob): Promise<JobOutcome>;
+  /** Throws a `UserError` when the function is unknown, or the arguments do not fit it. */
+  call(kind: 'runner' | 'wheel', call: NamedCall, options?: { readonly isAsync?: boolean }): Promise<CallOutcome>;
+  /** From now on, the master's events whose tags fit a glob. */
+  events(tag: string): AsyncIterable<{ readonly tag: string; readonly data: Value }>;
+}
+
+const conducts = (master: MasterServices): master is Conductor => 'runJob' in master;
+
+export function conductorOf({ master }: Context): Conductor {
+  if (master && conducts(master)) return master;
+  throw new UserError('This works only in an orchestration', { hint: 'Run it with salt-run state.orchestrate.' });
+}

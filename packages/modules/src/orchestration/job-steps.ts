@@ -1,0 +1,103 @@
+import { isTruthy, mapping, str, type Value } from '@saltern/data';
+import { type Applied, type ApplyContext, arg, defineState, refused } from '@saltern/engine';
+import * as z from 'zod';
+import { nameList } from '../state/options.ts';
+import { conductorOf, type NamedCall } from './conductor.ts';
+import { argumentsOf, jobArguments, jobOf } from './job-arguments.ts';
+import { verdictOnFunction, verdictOnStates } from './verdicts.ts';
+
+const tolerance = {
+  expect_minions: arg.flag.default(true).describe('A minion that does not return fails the step. False leaves it out.'),
+  fail_minions: nameList.default([]).describe('Minions that may fail.'),
+  allow_fail: arg.integer.default(0).describe('How many other minions may fail.'),
+};
+
+const stateArguments = z.object({
+  name: arg.text.describe('Any name for the step.'),
+  ...jobArguments,
+  highstate: arg.flag.default(false).describe('Runs the highstate.'),
+  top: arg.text.optional().describe('Runs the highstate of this top file.'),
+  sls: nameList.default([]).describe('The SLS files to run, as a list or separated by commas.'),
+  saltenv: arg.text.optional().describe("The environment of the minions' files."),
+  pillarenv: arg.text.optional().describe('The one pillar environment to use.'),
+  pillar: arg.mapping.optional().describe("Values to lay over the minions' pillar."),
+  exclude: arg.value.optional().describe('What to leave out, as for `state.sls`.'),
+  test: arg.flag.optional().describe("The minions' `test`. It wins over the orchestration's, even when it is False."),
+  queue: arg.flag.optional().describe('Wait for a state run that is under way on a minion.'),
+  concurrent: arg.flag.optional().describe('Run even while another state run is under way there.'),
+  ...tolerance,
+});
+
+type StateArguments = z.output<typeof stateArguments>;
+
+function stateCallOf({ highstate, top, sls, ...given }: StateArguments, test: boolean | undefined): NamedCall {
+  const { saltenv, pillarenv, pillar, queue, concurrent } = given;
+  const kwargs = mapping({ test, saltenv, pillarenv, pillar, exclude: given.exclude ?? undefined, queue, concurrent });
+  if (highstate) return { fun: 'state.highstate', args: [], kwargs };
+  if (top !== undefined) return { fun: 'state.top', args: [top], kwargs };
+  return { fun: 'state.sls', args: [sls.join(',')], kwargs };
+}
+
+async function runStates(args: StateArguments, test: boolean | undefined, context: ApplyContext): Promise<Applied> {
+  return verdictOnStates(await conductorOf(context).runJob(jobOf(args, stateCallOf(args, test))), args);
+}
+
+export const stateStep = defineState({
+  doc: 'In an orchestration, runs states on minions. Under `test=True` they preview them.',
+  args: stateArguments,
+  inspect: () => undefined,
+  plan: (args) =>
+    args.highstate || args.top !== undefined || args.sls.length > 0
+      ? { steps: [{ args, changes: {} }], would: '', did: '' }
+      : refused('No highstate or sls specified, no execution made'),
+  rehearse: ({ args }: { args: StateArguments; changes: Record<never, never> }, context) =>
+    runStates(args, args.test ?? true, context),
+  async apply({ args }, context) {
+    const verdict = await runStates(args, args.test, context);
+    const isPending = args.test && !verdict.failed && verdict.changes !== undefined && 'ret' in verdict.changes;
+    return isPending ? { ...verdict, fields: { ...verdict.fields, result: null } } : verdict;
+  },
+});
+
+const functionArguments = z.object({
+  name: arg.text.describe('The function, such as `cmd.run`.'),
+  ...jobArguments,
+  arg: arg.value.optional().describe('Its positional arguments, as a list.'),
+  kwarg: arg.mapping.default(new Map()).describe('Its keyword arguments.'),
+  fail_function: arg.text
+    .optional()
+    .describe("A function that is called on the master with each minion's return. A false answer fails that minion."),
+  ...tolerance,
+});
+
+/** As in Salt, text in place of the list is split into words. */
+const listOf = (given: Value | undefined): Value[] =>
+  typeof given === 'string' ? given.split(/\s+/).filter(Boolean) : [given ?? []].flat();
+
+export const functionStep = defineState({
+  doc: 'In an orchestration, calls a function on minions. A minion fails by its exit status, or by returning False.',
+  args: functionArguments,
+  inspect: async ({ fail_function: judge }, { state }) =>
+    judge === undefined || (await state.findFunction(judge)) !== undefined,
+  plan(args, hasJudge) {
+    if (!hasJudge) return refused(`The fail_function '${args.fail_function}' is not available on the master`);
+    return {
+      steps: [{ args, changes: {} }],
+      would: `Function ${args.name} would be executed on target ${str(args.tgt)}`,
+      did: '',
+      warnings: typeof args.arg === 'string' ? ["Please specify 'arg' as a list of arguments."] : [],
+    };
+  },
+  async apply({ args }, context) {
+    const { name: fun, fail_function: judge } = args;
+    const job = await conductorOf(context).runJob(
+      jobOf(args, { fun, ...argumentsOf(fun, listOf(args.arg), args.kwarg) }),
+    );
+    const rejected = new Set<string>();
+    for (const { minion, value } of job.minions) {
+      if (judge === undefined || value === undefined) continue;
+      if (!isTruthy(await context.functions.call(judge, [value], new Map()))) rejected.add(minion);
+    }
+    return verdictOnFunction(fun, job, args, rejected);
+  },
+});

@@ -1,0 +1,99 @@
+import { isAlive, markOf } from '@saltern/disk';
+import { expect, test } from 'vitest';
+import { listenTo } from '../support/events.ts';
+import { eventually, scratchFleet } from '../support/fleet.ts';
+
+const master = { id: 'boss' };
+const byId = ({ data }) => Object.fromEntries(Object.values(data.boss).map((step) => [step.__id__, step]));
+
+async function orchestrate(fleet, sls, ...args) {
+  fleet.write({ 'salt/orch.sls': sls });
+  return byId(await fleet.runner('state.orchestrate', 'orch', ...args));
+}
+
+test('steps drive minions, runners, keys and the master itself', async () => {
+  const files = {
+    'salt/change.sls': 'a: test.succeed_with_changes',
+    'salt/second.sls': "a:\n  test.configurable_test_state: [result: {{ grains.id != 'web1' }}]",
+    'salt/secret.sls': "{{ pillar.path }}:\n  file.managed: [contents: '{{ pillar.text }}']",
+    'salt/inner.sls': 'a: test.nop',
+  };
+  const fleet = await scratchFleet({ files, master, minions: ['web1', 'web2'] });
+  const token = await fleet.runner('secret.seal', 'web1', 'hunter2');
+  const steps = await orchestrate(
+    fleet,
+    `
+sealed: {salt.state: [tgt: web1, sls: secret, pillar: {path: '${fleet.root}/secret', text: '${token}'}]}
+previewed: {salt.state: [tgt: web1, sls: change, test: true]}
+absent: {salt.function: [name: test.ping, tgt: [web1, ghost], tgt_type: list]}
+excused: {salt.function: [name: test.ping, tgt: [web1, ghost], tgt_type: list, expect_minions: false]}
+words: {salt.function: [name: test.arg, tgt: web1, arg: [a=1, '2'], fail_function: test.arg]}
+keys: {salt.wheel: [name: key.list, match: accepted]}
+both: {salt.parallel_runners: [runners: {one: [name: state.orch, kwarg: {mods: inner}], two: [name: no.such]}]}
+unknown: {salt.runner: [name: no.such]}
+local: {file.managed: [name: '${fleet.root}/note', contents: "{{ grains.id }} {{ salt.saltutil.runner('manage.up') | join(',') }}"]}
+listener: {salt.wait_for_event: [name: 'app/*', id_list: [web2], parallel: true]}
+sender: {salt.function: [name: event.send, tgt: web2, arg: [app/up]]}
+halting: {salt.state: [tgt: 'web*', sls: second, batch: 1, failhard: true, require: [listener]]}
+never: test.nop
+`,
+  );
+  expect(steps).toMatchObject({
+    previewed: { result: null },
+    absent: { result: false, changes: { ret: { ghost: false, web1: true } }, warnings: ['Not connected: ghost'] },
+    excused: { result: true },
+    words: { result: true, changes: { ret: { web1: { args: ['2'], kwargs: { a: 1 } } } } },
+    keys: { changes: { return: { minions: ['web1', 'web2'] } } },
+    both: { result: false, comment: 'Runner two failed.', changes: { ret: { one: { success: true } } } },
+    unknown: { result: false, comment: expect.stringContaining("'no.such' is not available") },
+    listener: { result: true, changes: { minions_seen: ['web2'] } },
+    halting: { result: false, warnings: ['Not started, since the rollout halted: web2'] },
+  });
+  expect(steps.never).toBeUndefined();
+  expect(fleet.read('secret')).toBe('hunter2\n');
+  expect(fleet.read('note')).toBe('boss web1,web2\n');
+  const [jid] = Object.keys(await fleet.runner('jobs.list_jobs', 'search_function=runner.state.orchestrate'));
+  const own = await fleet.runner('jobs.list_jobs', `search_metadata={orchestration_jid: '${jid}'}`);
+  expect(Object.keys(own)).toContain(steps.halting.__jid__);
+});
+
+test('a preview calls nothing on the master, and one that starts itself ends', async () => {
+  const fleet = await scratchFleet({ master: { ...master, max_orchestrations: 2 } });
+  const sls = 'again: {salt.runner: [name: state.orchestrate, mods: orch]}';
+  expect(await orchestrate(fleet, sls, 'test=True')).toMatchObject({ again: { result: null, changes: {} } });
+  const { again } = await orchestrate(fleet, sls);
+  expect(again.result).toBe(false);
+  expect(JSON.stringify(again)).toContain('already runs 2 orchestrations within others');
+});
+
+test('an orchestration ends with its master, commands and all, and runs no onfail', async () => {
+  const fleet = await scratchFleet({ master });
+  const events = await listenTo(fleet);
+  fleet.write({
+    'salt/orch.sls': `
+slow: {cmd.run: [name: 'echo $$ >${fleet.root}/pid; exec sleep 600', parallel: true]}
+wait: {salt.wait_for_event: [name: never, id_list: [a]]}
+undo: {file.managed: [name: '${fleet.root}/undone', contents: x, onfail: [wait]]}`,
+  });
+  const asked = fleet.start('salt-run', 'state.orchestrate', 'orch');
+  const { jid } = await events.until(/^salt\/run\/\d+\/new$/);
+  const pid = Number(await eventually(() => fleet.read('pid')));
+  await fleet.daemons.master.stop();
+  expect((await asked.ended).status).toBe(1);
+  await eventually(() => !isAlive(markOf(pid)));
+  // The master's pipes close only when the orchestration, which shares one, has ended too.
+  await fleet.daemons.master.ended;
+  expect(fleet.read('undone')).toBe('');
+  expect((await fleet.runner('jobs.lookup_jid', jid)).boss.return).toContain('[Interrupted]');
+});
+
+test('an orchestration can be ended between its steps', async () => {
+  const fleet = await scratchFleet({ master });
+  const events = await listenTo(fleet);
+  const sls = `first: {cmd.run: [name: 'until [ -e ${fleet.root}/go ]; do sleep 0.05; done']}\nsecond: test.nop`;
+  const steps = orchestrate(fleet, sls);
+  const { jid } = await events.until(/^salt\/run\/\d+\/new$/);
+  await fleet.run('salt-run', 'state.soft_kill', jid, 'second');
+  fleet.write({ go: '' });
+  expect(Object.keys(await steps)).toEqual(['first']);
+});
