@@ -1,13 +1,14 @@
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listenOnBus } from '@saltern/bus';
-import type { Logger, MasterConfig } from '@saltern/config';
+import type { Logger, MasterConfig, MasterSettings } from '@saltern/config';
 import { UserError } from '@saltern/data';
 import { tryLock } from '@saltern/disk';
 import { loadMasterKey } from '@saltern/keys';
 import { openStore, type Store } from '@saltern/store';
 import { busListener } from './bus-handlers.ts';
-import { alone } from './cluster/cluster.ts';
+import { alone, type Cluster } from './cluster/cluster.ts';
 import { EventBus } from './events.ts';
 import { Gate } from './fleet/gate.ts';
 import { KeyRing } from './fleet/key-ring.ts';
@@ -51,20 +52,24 @@ async function lockStore(dataDir: string, note: string): Promise<CleanUp> {
   }
 }
 
+const nameOf = ({ interface: address, bus_port }: MasterSettings): string =>
+  `${hostname()}${['0.0.0.0', '::'].includes(address) ? '' : `/${address}`}:${bus_port}`;
+
 async function assemble(
   config: MasterConfig,
   log: Logger,
   store: Store,
   pool: RenderPool,
+  cluster: Cluster,
   { ownCommand }: MasterOptions,
 ): Promise<MasterParts> {
   const { settings } = config;
   const trees = new Trees({ settings, log, store });
-  const [events, presence] = [new EventBus(), new Presence()];
-  const keys = await KeyRing.load(store.minions, settings);
-  const data = await MinionData.load({ records: store.minions, keys, pool, settings, log });
+  const [events, presence] = [new EventBus(), new Presence(cluster.seats)];
+  const keys = await KeyRing.load(store.minions, settings, cluster);
+  const data = await MinionData.load({ records: store.minions, keys, pool, settings, log, cluster });
   const matcher = new Matcher(keys, data, settings);
-  const common = { settings, log, events, presence, keys, data, matcher, trees, records: store.jobs };
+  const common = { settings, log, events, presence, keys, data, matcher, trees, cluster, records: store.jobs };
   const jobs = new Jobs(common);
   const gate = new Gate({
     ...common,
@@ -77,10 +82,9 @@ async function assemble(
     ownCommand,
     store,
     pool,
-    cluster: alone,
     jobs,
     gate,
-    mine: new Mine(store.minions, matcher),
+    mine: new Mine(store.minions, matcher, cluster),
   };
 }
 
@@ -96,11 +100,21 @@ async function open(
     for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
   };
   try {
-    cleanUps.push(await lockStore(config.settings.data_dir, note));
-    const store = await openStore(config.settings.data_dir, log);
+    const { settings } = config;
+    cleanUps.push(await lockStore(settings.data_dir, note));
+    const store = await openStore(settings.data_dir, log, settings.store);
     const pool = new RenderPool(config, options.ownCommand('render-worker'));
     cleanUps.push(store.close, () => pool.close());
-    await serve(await assemble(config, log, store, pool, options), cleanUps);
+    const name = nameOf(settings);
+    const joined =
+      store.notices &&
+      (await (
+        await import('./cluster/join.ts')
+      ).joinCluster({ store, settings, log, name, isDaemon: note === DAEMON }));
+    if (joined) cleanUps.push(joined.leave);
+    const parts = await assemble(config, log, store, pool, joined?.cluster ?? alone(store.cluster, name), options);
+    await joined?.start(parts);
+    await serve(parts, cleanUps);
   } catch (error) {
     await stop();
     throw error;
@@ -113,7 +127,7 @@ export function startMaster(config: MasterConfig, log: Logger, options: MasterOp
   return open(config, log, options, DAEMON, async (parts, cleanUps) => {
     const key = loadMasterKey(pki_dir);
     cleanUps.push(() => parts.jobs.abandon(), expireJobs(parts.records, keep_jobs_seconds));
-    await parts.jobs.recover();
+    if (!parts.cluster.owners) await parts.jobs.recover();
     // Before the ports open, so that whoever sees them open can use the commands.
     cleanUps.push((await listenLocally(parts)).close);
     for (const start of SERVICES) cleanUps.push((await start(parts)) ?? (() => {}));

@@ -1,46 +1,54 @@
-import { CompiledQuery, type Kysely, sql } from 'kysely';
+import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
+import { stands } from './leases.ts';
 import type { JobRow, Tables, TargetRow } from './schema.ts';
-import type { Writer } from './writer.ts';
+import { slices } from './slices.ts';
+import { type ChangedTarget, type TargetChange, TargetChanges } from './target-changes.ts';
+import { WriteError, type Writer } from './writer.ts';
 
+export type { TargetChange };
 export type TargetFacts = Omit<TargetRow, 'jid' | 'result'>;
-export type TargetChange = Pick<TargetRow, 'condition' | 'hold' | 'failed'> & { result?: Uint8Array };
+export type TargetCount = Pick<TargetRow, 'condition' | 'hold' | 'failed'> & { count: number };
 
+const JOB_COLUMNS = ['jid', 'parent', 'request', 'plan', 'status', 'reason', 'created_ms', 'finished_ms'] as const;
 const FACT_COLUMNS = ['minion', 'position', 'batch_group', 'condition', 'hold', 'failed'] as const;
-const ROWS_AN_INSERT = 500;
 const ROWS_A_PAGE = 100;
 
+/** In a cluster, a job is written under its owner's `lease`. Such a write gives false, and changes nothing, once that is lost. */
 export class JobRecords {
-  private targetUpdate?: string;
+  private readonly changes = new TargetChanges();
+  private targetWrites?: { lease?: string; add(change?: ChangedTarget): Promise<boolean> };
 
   constructor(
     private readonly db: Kysely<Tables>,
     private readonly writer: Writer,
   ) {}
 
-  /** False when the id is taken. */
-  create(job: JobRow, targets: readonly TargetFacts[]): Promise<boolean> {
-    return this.writer.attempt(async (db) => {
-      const inserted = await db
-        .insertInto('jobs')
-        .values(job)
-        .onConflict((conflict) => conflict.doNothing())
-        .executeTakeFirst();
-      if (inserted.numInsertedOrUpdatedRows !== 1n) return false;
-      for (let start = 0; start < targets.length; start += ROWS_AN_INSERT) {
-        const rows = targets.slice(start, start + ROWS_AN_INSERT).map((target) => ({ jid: job.jid, ...target }));
-        await db.insertInto('targets').values(rows).execute();
-      }
-      return true;
-    });
+  /** False also when the id is taken. */
+  async create(job: JobRow, targets: readonly TargetFacts[], lease?: string): Promise<boolean> {
+    try {
+      return await this.writer.attempt(async (db) => {
+        if (!(await stands(db, lease)) || !(await this.insert(db, job, lease))) return false;
+        for (const some of slices(targets)) {
+          await db
+            .insertInto('targets')
+            .values(some.map((target) => ({ jid: job.jid, ...target })))
+            .execute();
+        }
+        return true;
+      });
+    } catch (error) {
+      if (lease !== undefined && error instanceof WriteError && error.isInDoubt) void this.withdraw(job, lease);
+      throw error;
+    }
   }
 
-  /** It runs for every return, and building the query would cost more than running it, so that is done once. */
-  saveTarget(jid: string, minion: string, { condition, hold, failed, result }: TargetChange): Promise<unknown> {
-    const parameters = [condition, hold, failed, result ?? null, jid, minion];
-    this.targetUpdate ??= sql`update targets set condition = ${condition}, hold = ${hold}, failed = ${failed},
-      result = coalesce(${null}, result) where jid = ${jid} and minion = ${minion}`.compile(this.db).sql;
-    const query = CompiledQuery.raw(this.targetUpdate, parameters);
-    return this.writer.insist((db) => db.executeQuery(query));
+  saveTarget(jid: string, minion: string, change: TargetChange, lease?: string): Promise<boolean> {
+    return this.targetWritesUnder(lease)({ jid, minion, ...change });
+  }
+
+  /** Writes nothing, but in its turn and through the fence. */
+  confirm(lease: string): Promise<boolean> {
+    return this.targetWritesUnder(lease)();
   }
 
   /** For a job that has ended. False, with nothing changed, unless the target is in one of these conditions. */
@@ -51,22 +59,51 @@ export class JobRecords {
     });
   }
 
-  saveStatus(jid: string, change: Pick<JobRow, 'status' | 'reason' | 'finished_ms'>): Promise<unknown> {
-    return this.writer.insist((db) => db.updateTable('jobs').set(change).where('jid', '=', jid).execute());
+  saveStatus(jid: string, change: Pick<JobRow, 'status' | 'reason' | 'finished_ms'>, lease?: string): Promise<boolean> {
+    const columns = change.finished_ms === null ? change : { ...change, owner: null };
+    return this.writer.insist(async (db) => {
+      if (!(await stands(db, lease))) return false;
+      await db.updateTable('jobs').set(columns).where('jid', '=', jid).execute();
+      return true;
+    });
   }
 
   find(jid: string): Promise<JobRow | undefined> {
-    return this.db.selectFrom('jobs').selectAll().where('jid', '=', jid).executeTakeFirst();
+    return this.jobs().where('jid', '=', jid).executeTakeFirst();
   }
 
   unfinished(): Promise<JobRow[]> {
-    return this.db.selectFrom('jobs').selectAll().where('finished_ms', 'is', null).orderBy('jid').execute();
+    return this.jobs().where('finished_ms', 'is', null).orderBy('jid').execute();
   }
 
-  /** Users' jobs, newest first. */
-  async *all(): AsyncGenerator<JobRow> {
-    for (let before = '~'; ; ) {
-      const jobs = this.db.selectFrom('jobs').selectAll().where('parent', 'is', null);
+  /** The lease of an unfinished job's owner, or null while it has none. */
+  async ownerOf(jid: string): Promise<string | null | undefined> {
+    const job = this.db.selectFrom('jobs').select('owner').where('jid', '=', jid);
+    return (await job.where('finished_ms', 'is', null).executeTakeFirst())?.owner;
+  }
+
+  /** The unfinished jobs that have no owner. */
+  async orphans(): Promise<string[]> {
+    const unfinished = this.db.selectFrom('jobs').select('jid').where('finished_ms', 'is', null);
+    return (await unfinished.where('owner', 'is', null).orderBy('jid').execute()).map(({ jid }) => jid);
+  }
+
+  /** Gives the job, unless another master was first. */
+  adopt(jid: string, lease: string): Promise<JobRow | undefined> {
+    return this.writer.insist(async (db) => {
+      if (!(await stands(db, lease))) return undefined;
+      const job = db.updateTable('jobs').set({ owner: lease }).where('jid', '=', jid).where('finished_ms', 'is', null);
+      return job
+        .where(({ eb }) => eb('owner', 'is', null).or('owner', '=', lease))
+        .returning(JOB_COLUMNS)
+        .executeTakeFirst();
+    });
+  }
+
+  /** Users' jobs, newest first, from below this id. */
+  async *all(before = '~'): AsyncGenerator<JobRow> {
+    for (;;) {
+      const jobs = this.jobs().where('parent', 'is', null);
       const page = await jobs.where('jid', '<', before).orderBy('jid', 'desc').limit(ROWS_A_PAGE).execute();
       yield* page;
       if (page.length < ROWS_A_PAGE) return;
@@ -89,10 +126,30 @@ export class JobRecords {
     }
   }
 
+  resultsFor(jid: string, minions: readonly string[]): Promise<TargetRow[]> {
+    const targets = this.db.selectFrom('targets').selectAll().where('jid', '=', jid);
+    return targets.where('minion', 'in', minions).orderBy('minion').execute();
+  }
+
+  countsOf(jid: string): Promise<TargetCount[]> {
+    const kinds = ['condition', 'hold', 'failed'] as const;
+    const targets = this.db.selectFrom('targets').select(kinds).where('jid', '=', jid).groupBy(kinds);
+    return targets.select(({ fn }) => fn.countAll<number>().as('count')).execute();
+  }
+
   /** The jobs that this minion started and has not been heard of since. */
   async silentIn(minion: string): Promise<string[]> {
     const targets = this.db.selectFrom('targets').select('jid').where('minion', '=', minion);
     return (await targets.where('condition', '=', sql.lit('silent')).execute()).map(({ jid }) => jid);
+  }
+
+  /** The unfinished jobs that this minion has started and not returned. */
+  async runningIn(minion: string): Promise<string[]> {
+    const unfinished = this.db.selectFrom('jobs').select('jid').where('finished_ms', 'is', null);
+    const targets = this.db.selectFrom('targets').select('jid').where('jid', 'in', unfinished);
+    return (await targets.where('minion', '=', minion).where('condition', '=', 'running').execute()).map(
+      ({ jid }) => jid,
+    );
   }
 
   /** Removes a few of the jobs that ended before this time, and says whether there were any. */
@@ -101,5 +158,39 @@ export class JobRecords {
       const old = db.selectFrom('jobs').select('jid').where('finished_ms', '<', endedBeforeMs).limit(10);
       return (await db.deleteFrom('jobs').where('jid', 'in', old).executeTakeFirst()).numDeletedRows > 0n;
     });
+  }
+
+  private jobs(): SelectQueryBuilder<Tables, 'jobs', JobRow> {
+    return this.db.selectFrom('jobs').select(JOB_COLUMNS);
+  }
+
+  private async insert(db: Kysely<Tables>, job: JobRow, lease?: string): Promise<boolean> {
+    const insert = db.insertInto('jobs').values({ ...job, owner: lease ?? null });
+    const { numInsertedOrUpdatedRows } = await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirst();
+    return numInsertedOrUpdatedRows === 1n;
+  }
+
+  /** A job that was refused must not be found by another master, and run. */
+  private withdraw(job: JobRow, lease: string): Promise<unknown> {
+    return this.writer.insist(async (db) => {
+      // This waits for a commit that is still on its way, whose row a delete would not see.
+      await this.insert(db, job);
+      const same = db.deleteFrom('jobs').where('jid', '=', job.jid).where('request', '=', job.request);
+      await same.where(({ eb }) => eb('owner', 'is', null).or('owner', '=', lease)).execute();
+    });
+  }
+
+  private targetWritesUnder(lease?: string): (change?: ChangedTarget) => Promise<boolean> {
+    if (this.targetWrites && this.targetWrites.lease === lease) return this.targetWrites.add;
+    const add = this.writer.grouped('insist', async (db, changes: readonly (ChangedTarget | undefined)[]) => {
+      if (!(await stands(db, lease))) return false;
+      await this.changes.write(
+        db,
+        changes.filter((change) => change !== undefined),
+      );
+      return true;
+    });
+    this.targetWrites = { lease, add };
+    return add;
   }
 }

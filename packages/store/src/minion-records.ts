@@ -1,40 +1,126 @@
 import type { Kysely } from 'kysely';
 import type { KeyRow, MineRow, MinionDataRow, Tables } from './schema.ts';
+import { slices } from './slices.ts';
 import type { Writer } from './writer.ts';
+
+interface KeyChange {
+  readonly minion: string;
+  readonly keys: readonly KeyRow[];
+  readonly expected?: readonly KeyRow[];
+}
+
+interface DataChange {
+  readonly row: MinionDataRow;
+  readonly publicKey?: string;
+}
+
+const DATA_ROWS_A_STATEMENT = 50;
+
+const textOf = (keys: readonly KeyRow[]): string =>
+  JSON.stringify(keys.map(({ status, public_key }) => [status, public_key]).sort());
+
+/** No other master can change these until the transaction ends. An update locks rows on both databases. */
+async function lockKeys(db: Kysely<Tables>, minions: readonly string[]): Promise<Map<string, readonly KeyRow[]>> {
+  const found = new Map<string, readonly KeyRow[]>();
+  for (const some of slices(minions.toSorted())) {
+    const unchanged = db.updateTable('keys').set(({ ref }) => ({ public_key: ref('public_key') }));
+    for (const row of await unchanged.where('minion', 'in', some).returningAll().execute())
+      found.set(row.minion, [...(found.get(row.minion) ?? []), row]);
+  }
+  return found;
+}
+
+/** Gives the changes that were made. */
+async function changeKeys(db: Kysely<Tables>, changes: readonly KeyChange[]): Promise<Set<KeyChange>> {
+  const before = await lockKeys(
+    db,
+    changes.map(({ minion }) => minion),
+  );
+  const after = new Map<string, readonly KeyRow[]>();
+  const made = new Set<KeyChange>();
+  for (const change of changes) {
+    const { minion, keys, expected } = change;
+    if (expected && textOf(expected) !== textOf(after.get(minion) ?? before.get(minion) ?? [])) continue;
+    after.set(minion, keys);
+    made.add(change);
+  }
+  // Only rows that were seen are deleted. One that another master has just added makes the insert fail instead.
+  for (const some of slices([...after.keys()].filter((minion) => before.has(minion))))
+    await db.deleteFrom('keys').where('minion', 'in', some).execute();
+  for (const some of slices([...after.values()].flat())) await db.insertInto('keys').values(some).execute();
+  const disowned = [...made].filter(({ keys }) => !keys.some(({ status }) => status === 'accepted'));
+  for (const some of slices(disowned.map(({ minion }) => minion))) {
+    await db.deleteFrom('minion_data').where('minion', 'in', some).execute();
+    await db.deleteFrom('mine').where('minion', 'in', some).execute();
+  }
+  return made;
+}
+
+async function changeData(db: Kysely<Tables>, changes: readonly DataChange[]): Promise<void> {
+  const keys = await lockKeys(
+    db,
+    changes.map(({ row }) => row.minion),
+  );
+  const isAllowed = ({ row, publicKey }: DataChange): boolean =>
+    publicKey === undefined ||
+    (keys.get(row.minion) ?? []).some(({ status, public_key }) => status === 'accepted' && public_key === publicKey);
+  const rows = new Map(changes.filter(isAllowed).map(({ row }) => [row.minion, row]));
+  for (const some of slices([...rows.values()], DATA_ROWS_A_STATEMENT)) {
+    await db
+      .insertInto('minion_data')
+      .values(some)
+      .onConflict((conflict) =>
+        conflict.column('minion').doUpdateSet(({ ref }) => ({
+          grains: ref('excluded.grains'),
+          pillar: ref('excluded.pillar'),
+          saltenv: ref('excluded.saltenv'),
+          pillarenv: ref('excluded.pillarenv'),
+        })),
+      )
+      .execute();
+  }
+}
 
 /** What the store has of each minion: its keys, its grains and pillar, and its part of the mine. */
 export class MinionRecords {
+  private readonly changeKeys: (change: KeyChange) => Promise<Set<KeyChange>>;
+  private readonly changeData: (change: DataChange) => Promise<void>;
+
   constructor(
     private readonly db: Kysely<Tables>,
     private readonly writer: Writer,
-  ) {}
-
-  keys(): Promise<KeyRow[]> {
-    return this.db.selectFrom('keys').selectAll().execute();
+  ) {
+    this.changeKeys = writer.grouped('attempt', changeKeys);
+    this.changeData = writer.grouped('attempt', changeData);
   }
 
-  /** Replaces a minion's keys. Without an accepted one, all else that is known of it goes too. */
-  saveKeys(minion: string, keys: readonly KeyRow[]): Promise<void> {
-    return this.writer.attempt(async (db) => {
-      await db.deleteFrom('keys').where('minion', '=', minion).execute();
-      if (keys.length > 0) await db.insertInto('keys').values(keys).execute();
-      if (keys.some(({ status }) => status === 'accepted')) return;
-      await db.deleteFrom('minion_data').where('minion', '=', minion).execute();
-      await db.deleteFrom('mine').where('minion', '=', minion).execute();
-    });
+  /** Of these minions, or of all. */
+  keys(minions?: readonly string[]): Promise<KeyRow[]> {
+    return this.rowsOf('keys', minions) as Promise<KeyRow[]>;
   }
 
-  data(): Promise<MinionDataRow[]> {
-    return this.db.selectFrom('minion_data').selectAll().execute();
+  /**
+   * Replaces a minion's keys. Without an accepted one, all else that is known of it goes too.
+   * False, with nothing changed, when its keys are not as `expected`.
+   */
+  async saveKeys(minion: string, keys: readonly KeyRow[], expected?: readonly KeyRow[]): Promise<boolean> {
+    const change = { minion, keys, expected };
+    return (await this.changeKeys(change)).has(change);
   }
 
-  saveData(row: MinionDataRow): Promise<unknown> {
+  data(minions?: readonly string[]): Promise<MinionDataRow[]> {
+    return this.rowsOf('minion_data', minions) as Promise<MinionDataRow[]>;
+  }
+
+  /** With a `publicKey`, nothing is saved unless that is still the minion's accepted key. */
+  saveData(row: MinionDataRow, publicKey?: string): Promise<void> {
+    return this.changeData({ row, publicKey });
+  }
+
+  /** Nothing is saved unless the minion still has the grains that the pillar was compiled for. */
+  savePillar({ minion, grains, pillar }: MinionDataRow): Promise<unknown> {
     return this.writer.attempt((db) =>
-      db
-        .insertInto('minion_data')
-        .values(row)
-        .onConflict((conflict) => conflict.column('minion').doUpdateSet(row))
-        .execute(),
+      db.updateTable('minion_data').set({ pillar }).where('minion', '=', minion).where('grains', '=', grains).execute(),
     );
   }
 
@@ -59,5 +145,13 @@ export class MinionRecords {
           .execute();
       }
     });
+  }
+
+  private async rowsOf(table: 'keys' | 'minion_data', minions?: readonly string[]): Promise<unknown[]> {
+    const all = this.db.selectFrom(table).selectAll();
+    if (!minions) return all.execute();
+    const rows: unknown[] = [];
+    for (const some of slices(minions)) rows.push(...(await all.where('minion', 'in', some).execute()));
+    return rows;
   }
 }

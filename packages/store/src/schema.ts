@@ -55,6 +55,7 @@ export interface Tables extends ClusterTables, RunTables, TokenTables {
   keys: KeyRow;
   minion_data: MinionDataRow;
   mine: MineRow;
-  jobs: JobRow;
+  /** In a cluster, `owner` is the lease of the master that drives the job. */
+  jobs: JobRow & { owner: string | null };
   targets: TargetRow;
 }

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '@saltern/config';
-import { messageOf, UserError } from '@saltern/data';
+import { errorCode, messageOf, UserError } from '@saltern/data';
 import type { Kysely } from 'kysely';
 import type { Tables } from './schema.ts';
 
@@ -14,10 +14,28 @@ interface Queued {
 }
 
 const RETRY_MS = 500;
+/** PostgreSQL's words for a deadlock and a taken key: another master was first, and a second try will see its work. */
+const COLLISIONS = ['40P01', '23505'];
+const TRIES_AFTER_A_COLLISION = 3;
+/** While writes come this thick, waiting a moment for more saves most of the transactions. */
+const CROWD = { writes: 64, withinMs: 200, waitMs: 20 };
+
+export class WriteError extends UserError {
+  constructor(
+    cause: unknown,
+    /** The connection was lost during the commit, which may only have cost its answer. */
+    readonly isInDoubt: boolean,
+  ) {
+    const hint = isInDoubt ? 'The change may have been stored all the same. Look before you repeat it.' : undefined;
+    super(`The master cannot write to its store: ${messageOf(cause)}`, { cause, hint });
+  }
+}
 
 /** Makes writes in the order asked, as many as are waiting in one transaction, so that they share its sync. */
 export class Writer {
   private queue: Queued[] = [];
+  private readonly gathering = new Map<unknown, { items: unknown[]; written: Promise<unknown> }>();
+  private recent = { writes: 0, sinceMs: 0 };
   private draining?: Promise<void>;
   private isClosing = false;
   private isFailing = false;
@@ -27,7 +45,7 @@ export class Writer {
     private readonly log: Logger,
   ) {}
 
-  /** Resolves once the write is on disk; rejects, with nothing written, when the store cannot take it. */
+  /** Resolves once the write is on disk; rejects with a `WriteError` when the store cannot take it. */
   attempt<T>(write: Write<T>): Promise<T> {
     return new Promise((resolve, reject) => this.add({ write, resolve, reject }));
   }
@@ -35,6 +53,24 @@ export class Writer {
   /** For what has already happened. It is tried until it is on disk, and later writes wait behind it. */
   insist<T>(write: Write<T>): Promise<T> {
     return new Promise((resolve) => this.add({ write, resolve }));
+  }
+
+  /** Makes one write of all the items that come in time for the same transaction, in the place of the first. */
+  grouped<Item, T>(
+    how: 'attempt' | 'insist',
+    writeAll: (db: Kysely<Tables>, items: readonly Item[]) => Promise<T>,
+  ): (item: Item) => Promise<T> {
+    return (item) => {
+      let group = this.gathering.get(writeAll);
+      if (!group) {
+        const items: Item[] = [];
+        group = { items, written: this[how]((db) => writeAll(db, items)) };
+        this.gathering.set(writeAll, group);
+      }
+      group.items.push(item);
+      this.recent.writes++;
+      return group.written as Promise<T>;
+    };
   }
 
   async close(): Promise<void> {
@@ -50,7 +86,9 @@ export class Writer {
   private async drain(): Promise<void> {
     do {
       await nextTurn();
+      if (this.isCrowded()) await sleep(CROWD.waitMs);
       const batch = this.queue.splice(0);
+      this.gathering.clear();
       if (await this.commit(batch)) continue;
       this.queue = this.isClosing ? [] : [...batch.filter(({ reject }) => !reject), ...this.queue];
       if (this.queue.length > 0) await sleep(RETRY_MS);
@@ -58,14 +96,22 @@ export class Writer {
     this.draining = undefined;
   }
 
-  private async commit(batch: readonly Queued[]): Promise<boolean> {
+  private isCrowded(): boolean {
+    const { writes, sinceMs } = this.recent;
+    const spanMs = performance.now() - sinceMs;
+    if (spanMs > CROWD.withinMs) this.recent = { writes: 0, sinceMs: sinceMs + spanMs };
+    return writes >= CROWD.writes * Math.max(spanMs / CROWD.withinMs, 1);
+  }
+
+  private async commit(batch: readonly Queued[], triesLeft = TRIES_AFTER_A_COLLISION): Promise<boolean> {
     const results: unknown[] = [];
     try {
       await this.db.transaction().execute(async (trx) => {
         for (const { write } of batch) results.push(await write(trx));
       });
     } catch (cause) {
-      const error = new UserError(`The master cannot write to its store: ${messageOf(cause)}`, { cause });
+      if (triesLeft > 0 && COLLISIONS.includes(errorCode(cause) ?? '')) return this.commit(batch, triesLeft - 1);
+      const error = new WriteError(cause, results.length === batch.length && cause instanceof UserError);
       if (!this.isFailing) this.log.error(`${error.message}. Returns wait on the minions until it can.`);
       this.isFailing = true;
       for (const { reject } of batch) reject?.(error);

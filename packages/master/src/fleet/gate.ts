@@ -2,11 +2,13 @@ import type { Session } from '@saltern/bus';
 import type { KeyAction, KeyEntry, KeyStatus } from '@saltern/client';
 import type { Logger } from '@saltern/config';
 import { messageOf } from '@saltern/data';
+import type { Cluster } from '../cluster/cluster.ts';
 import type { EventBus } from '../events.ts';
 import type { KeyRing } from './key-ring.ts';
 import type { Presence } from './presence.ts';
 
 export interface GateParts {
+  readonly cluster: Cluster;
   readonly keys: KeyRing;
   readonly presence: Presence;
   readonly events: EventBus;
@@ -16,9 +18,13 @@ export interface GateParts {
   onDisowned(minion: string): void;
 }
 
+/** A session is `new` until its key is on record and the cluster knows of it. */
+type Stage = 'new' | 'known' | 'welcomed';
+
 const MAX_SESSIONS_A_MINION = 256;
 const WAIT_FOR_ACCEPTED_MS = 10_000;
 const ACTS = { accepted: 'accept', pending: 'pend', rejected: 'reject', denied: 'denied' };
+export const REPLACED = { reason: 'replaced', message: 'Another daemon has signed in with the id and key of this one' };
 const REFUSALS = {
   rejected: "The master has rejected this minion's key",
   denied: 'The master has another key for this id. If this host replaces the old one, delete that with salt-key -d',
@@ -27,22 +33,26 @@ const REFUSALS = {
 
 /** The one place where a session is let in or put out, by the state of its key. */
 export class Gate {
-  /** By minion, its sessions and whether each has been welcomed. */
-  private readonly sessions = new Map<string, Map<Session, boolean>>();
+  /** By minion, its sessions and how far each has come. */
+  private readonly sessions = new Map<string, Map<Session, Stage>>();
 
   constructor(private readonly parts: GateParts) {}
 
   async admit(session: Session): Promise<void> {
-    const { keys, events, log } = this.parts;
+    const { keys, events, log, cluster } = this.parts;
     const { id, publicKey } = session;
-    const own = this.sessions.get(id) ?? new Map<Session, boolean>();
-    this.sessions.set(id, own.set(session, false));
+    const own = this.sessions.get(id) ?? new Map<Session, Stage>();
+    this.sessions.set(id, own.set(session, 'new'));
     try {
+      if (keys.statusOf(id, publicKey) !== 'accepted') await cluster.catchUp();
       await keys.present(id, publicKey);
+      const mayStay = ['accepted', 'pending'].includes(keys.statusOf(id, publicKey) ?? '');
+      if (session.role === 'daemon' && mayStay && own.has(session)) await cluster.seats?.register(session);
     } catch (error) {
       session.end({ reason: 'busy', message: messageOf(error) });
       return;
     }
+    if (own.has(session)) own.set(session, 'known');
     const status = keys.statusOf(id, publicKey);
     if (status === 'denied') log.warn(`Denied a sign-in as ${id}: that id belongs to another key`);
     if (status && (session.role === 'daemon' || status !== 'accepted')) {
@@ -60,41 +70,76 @@ export class Gate {
     const own = this.sessions.get(session.id);
     own?.delete(session);
     if (own?.size === 0) this.sessions.delete(session.id);
+    this.parts.cluster.seats?.leave(session);
     if (this.parts.presence.leave(session)) this.parts.onDaemonLeft(session.id);
   }
 
   /** Resolves once the minions that were waiting for this can be given jobs, so that the next command reaches them. */
   async changeKeys(action: KeyAction, wanted: readonly KeyEntry[]): Promise<KeyEntry[]> {
     const outcomes = await Promise.all(wanted.map((key) => this.changeKey(action, key)));
-    const { presence } = this.parts;
+    const { presence, keys } = this.parts;
     await presence.settle(
-      wanted.map(({ minion }) => minion).filter((minion) => presence.daemon(minion)),
+      wanted.map(({ minion }) => minion).filter((minion) => presence.hasDaemon(minion) && keys.acceptedKeyOf(minion)),
       WAIT_FOR_ACCEPTED_MS,
     );
     return wanted.filter((_, index) => outcomes[index]);
   }
 
+  /** Gives the same host another key, in one step. False unless `from` is its accepted key. */
+  async replaceKey(minion: string, from: string, to: string): Promise<boolean> {
+    const isReplaced = await this.parts.keys.replace(minion, from, to).finally(() => this.judgeAll(minion));
+    return isReplaced && this.announce(minion, 'accept');
+  }
+
+  /** False when the id has another key. */
+  async importKey(
+    minion: string,
+    publicKey: string,
+    status: Exclude<KeyStatus, 'denied'> = 'accepted',
+  ): Promise<boolean> {
+    const isImported = await this.acting([minion], () => this.parts.keys.import({ minion, publicKey, status }));
+    return isImported && this.announce(minion, ACTS[status]);
+  }
+
+  /** Acts on what other masters did to these minions' keys. Gives those that need another look. */
+  refresh(minions: readonly string[]): Promise<string[]> {
+    return this.acting(minions, () => this.parts.keys.refresh(minions));
+  }
+
   private async changeKey(action: KeyAction, key: KeyEntry): Promise<boolean> {
-    const { keys, events, onDisowned } = this.parts;
-    const { minion } = key;
-    const before = keys.acceptedKeyOf(minion);
+    const isChanged = await this.acting([key.minion], () => this.parts.keys.change(action, key));
+    return isChanged && this.announce(key.minion, action);
+  }
+
+  private async acting<T>(minions: readonly string[], change: () => Promise<T>): Promise<T> {
+    const { keys, onDisowned } = this.parts;
+    const before = minions.map((minion) => keys.acceptedKeyOf(minion));
     try {
-      if (!(await keys.change(action, key))) return false;
+      return await change();
     } finally {
-      if (before !== undefined && before !== keys.acceptedKeyOf(minion)) onDisowned(minion);
-      for (const session of [...(this.sessions.get(minion)?.keys() ?? [])])
-        this.judge(session, keys.statusOf(minion, session.publicKey));
+      for (const [index, minion] of minions.entries()) {
+        if (before[index] !== undefined && before[index] !== keys.acceptedKeyOf(minion)) onDisowned(minion);
+        this.judgeAll(minion);
+      }
     }
-    events.emit('salt/key', () => ({ id: minion, act: action, result: true }));
+  }
+
+  private announce(id: string, act: string): true {
+    this.parts.events.emit('salt/key', () => ({ id, act, result: true }));
     return true;
+  }
+
+  private judgeAll(minion: string): void {
+    for (const session of [...(this.sessions.get(minion)?.keys() ?? [])])
+      this.judge(session, this.parts.keys.statusOf(minion, session.publicKey));
   }
 
   private judge(session: Session, status: KeyStatus | undefined): void {
     const own = this.sessions.get(session.id);
-    if (!own?.has(session)) return;
+    if (!own?.has(session) || own.get(session) === 'new') return;
     if (status !== 'accepted' && status !== 'pending') {
       session.end({ reason: status ?? 'deleted', message: REFUSALS[status ?? 'deleted'] });
-    } else if (own.get(session)) return;
+    } else if (own.get(session) === 'welcomed') return;
     else if (
       [...own.keys()].filter(({ publicKey }) => publicKey === session.publicKey).length > MAX_SESSIONS_A_MINION
     ) {
@@ -102,7 +147,7 @@ export class Gate {
     } else if (status === 'pending') {
       session.keepWaiting(`The master has not accepted this minion's key yet. Run there: salt-key -a ${session.id}`);
     } else {
-      own.set(session, true);
+      own.set(session, 'welcomed');
       if (session.role === 'daemon') this.seat(session);
       session.welcome();
     }
@@ -111,9 +156,7 @@ export class Gate {
   /** The newer daemon wins: the older is most often a connection whose end the master has not noticed yet. */
   private seat(session: Session): void {
     const { presence } = this.parts;
-    presence
-      .daemon(session.id)
-      ?.end({ reason: 'replaced', message: 'Another daemon has signed in with the id and key of this one' });
+    presence.daemon(session.id)?.end(REPLACED);
     presence.arrive(session);
   }
 }

@@ -1,7 +1,8 @@
 import type { KeyAction, KeyEntry, KeyStatus } from '@saltern/client';
 import type { MasterSettings } from '@saltern/config';
 import { compareText, UserError } from '@saltern/data';
-import type { MinionRecords } from '@saltern/store';
+import type { KeyRow, MinionRecords } from '@saltern/store';
+import type { Cluster } from '../cluster/cluster.ts';
 import { Turns } from './turns.ts';
 
 /** A minion has at most one key of its own, and beside it another key that claimed its id. */
@@ -11,6 +12,22 @@ interface Keys {
 }
 
 const entriesOf = ({ own, denied }: Keys): KeyEntry[] => [own, denied].filter((entry) => entry !== undefined);
+
+const rowsOf = (keys: Keys): KeyRow[] =>
+  entriesOf(keys).map(({ minion, status, publicKey }) => ({ minion, status, public_key: publicKey }));
+
+function byMinion(rows: readonly KeyRow[]): Map<string, Keys> {
+  const found = new Map<string, Keys>();
+  for (const { minion, status, public_key: publicKey } of rows)
+    found.set(minion, {
+      ...found.get(minion),
+      [status === 'denied' ? 'denied' : 'own']: { minion, status, publicKey },
+    });
+  return found;
+}
+
+/** Another master changed the minion's keys first. */
+class Overtaken extends Error {}
 
 function changed({ own, denied }: Keys, action: KeyAction, key: KeyEntry): Keys {
   if (action === 'delete') return key.status === 'denied' ? { own } : { denied };
@@ -28,17 +45,25 @@ export class KeyRing {
   private constructor(
     private readonly records: MinionRecords,
     private readonly settings: MasterSettings,
+    private readonly cluster: Cluster,
   ) {}
 
-  static async load(records: MinionRecords, settings: MasterSettings): Promise<KeyRing> {
-    const ring = new KeyRing(records, settings);
-    for (const { minion, status, public_key: publicKey } of await records.keys()) {
-      ring.set(minion, {
-        ...ring.keys.get(minion),
-        [status === 'denied' ? 'denied' : 'own']: { minion, status, publicKey },
-      });
-    }
+  static async load(records: MinionRecords, settings: MasterSettings, cluster: Cluster): Promise<KeyRing> {
+    const ring = new KeyRing(records, settings, cluster);
+    for (const [minion, keys] of byMinion(await records.keys())) ring.set(minion, keys);
+    ring.newlyAccepted.clear();
     return ring;
+  }
+
+  /** Takes these minions' keys from the store. Gives those that this master was changing, which need another look. */
+  async refresh(minions: readonly string[]): Promise<string[]> {
+    const before = minions.map((minion) => this.keys.get(minion));
+    const stored = byMinion(await this.records.keys(minions));
+    return minions.filter((minion, index) => {
+      if (this.keys.get(minion) !== before[index]) return true;
+      this.set(minion, stored.get(minion) ?? {});
+      return this.turns.isTaken(minion);
+    });
   }
 
   entries(): KeyEntry[] {
@@ -98,21 +123,53 @@ export class KeyRing {
     });
   }
 
+  /** For the same host with another key: what is known of it stays. False unless `from` is its accepted key. */
+  replace(minion: string, from: string, to: string): Promise<boolean> {
+    return this.inTurn(minion, async ({ denied }) => {
+      if (this.acceptedKeyOf(minion) !== from) return false;
+      const own: KeyEntry = { minion, status: 'accepted', publicKey: to };
+      await this.save(minion, { own, denied: denied?.publicKey === to ? undefined : denied });
+      return true;
+    });
+  }
+
+  /** False when the id has another key. */
+  import(key: KeyEntry): Promise<boolean> {
+    return this.inTurn(key.minion, async ({ own, denied }) => {
+      if (own && own.publicKey !== key.publicKey) return false;
+      if (own?.status !== key.status) await this.save(key.minion, { own: key, denied });
+      return true;
+    });
+  }
+
   private inTurn<T>(minion: string, work: (keys: Keys) => Promise<T>): Promise<T> {
-    return this.turns.take(minion, () => work(this.keys.get(minion) ?? {}));
+    return this.turns.take(minion, async () => {
+      for (;;) {
+        try {
+          return await work(this.keys.get(minion) ?? {});
+        } catch (error) {
+          if (!(error instanceof Overtaken)) throw error;
+          await this.refresh([minion]);
+        }
+      }
+    });
   }
 
   private async save(minion: string, keys: Keys): Promise<void> {
-    await this.records.saveKeys(
-      minion,
-      entriesOf(keys).map(({ status, publicKey }) => ({ minion, status, public_key: publicKey })),
-    );
-    if (keys.own?.status !== 'accepted') this.newlyAccepted.delete(minion);
-    else if (!this.acceptedKeyOf(minion)) this.newlyAccepted.add(minion);
+    const { records, cluster } = this;
+    cluster.tellOfChange?.('keys', minion);
+    const isSaved = await records.saveKeys(minion, rowsOf(keys), rowsOf(this.keys.get(minion) ?? {})).catch((error) => {
+      // A commit may have lost only its answer.
+      cluster.readAgain?.(minion);
+      throw error;
+    });
+    if (!isSaved) throw new Overtaken();
     this.set(minion, keys);
   }
 
   private set(minion: string, keys: Keys): void {
+    if (keys.own?.status !== 'accepted') this.newlyAccepted.delete(minion);
+    else if (!this.acceptedKeyOf(minion)) this.newlyAccepted.add(minion);
     this.pending += Number(keys.own?.status === 'pending') - Number(this.keys.get(minion)?.own?.status === 'pending');
     if (keys.own || keys.denied) this.keys.set(minion, keys);
     else this.keys.delete(minion);

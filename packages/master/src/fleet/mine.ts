@@ -1,10 +1,13 @@
 import type { RequestOf } from '@saltern/bus';
 import { type Mapping, pack, UserError, unpack, type Value, withDeadline } from '@saltern/data';
 import type { MineRow, MinionRecords } from '@saltern/store';
+import type { Cluster } from '../cluster/cluster.ts';
 import type { Matcher } from './matching.ts';
 
 const MAX_ENTRIES_A_MINION = 1000;
 const MAX_ENTRY_BYTES = 2 ** 20;
+/** PostgreSQL cannot index much more. */
+const MAX_NAME_BYTES = 1024;
 
 const MATCH_ALL_MS = 2000;
 const MATCH_ONE_MS = 100;
@@ -18,6 +21,7 @@ export class Mine {
   constructor(
     private readonly records: MinionRecords,
     private readonly matcher: Matcher,
+    private readonly cluster: Cluster,
   ) {}
 
   async change(minion: string, { remove, store }: RequestOf<'changeMine'>): Promise<void> {
@@ -25,6 +29,8 @@ export class Mine {
       const row = { minion, name, value: pack(value), allow: allow ? pack([allow.target, allow.type]) : null };
       if (row.value.length > MAX_ENTRY_BYTES)
         throw new UserError(`The mine takes at most 1 MiB under one name, and '${name}' has more`);
+      if (Buffer.byteLength(name) > MAX_NAME_BYTES)
+        throw new UserError(`A name in the mine can take at most ${MAX_NAME_BYTES} bytes`);
       return row;
     });
     const kept =
@@ -37,6 +43,7 @@ export class Mine {
 
   /** By name and then by minion. Without a `reader`, the master's own operator asks and sees all. */
   async read({ target, type, names }: RequestOf<'readMine'>, reader?: string): Promise<Mapping> {
+    await this.cluster.catchUp();
     // With patterns, a minion could spell out another's pillar by whether it is matched.
     const targeting = { target, targetType: type, exactPillar: reader !== undefined };
     const targeted = new Set(inTime(() => this.matcher.resolve(targeting).minions));

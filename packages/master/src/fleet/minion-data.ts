@@ -1,13 +1,16 @@
-import type { RequestOf } from '@saltern/bus';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RequestOf, Session } from '@saltern/bus';
 import type { Logger, MasterSettings } from '@saltern/config';
 import { type Mapping, mapping, messageOf, pack, UserError, unpack, type Value } from '@saltern/data';
 import type { MinionDataRow, MinionRecords } from '@saltern/store';
+import type { Cluster } from '../cluster/cluster.ts';
 import type { RenderPool } from '../render/pool.ts';
 import type { RenderQuery } from '../render/tasks.ts';
 import type { KeyRing } from './key-ring.ts';
 import { Turns } from './turns.ts';
 
 export interface MinionDataParts {
+  readonly cluster: Cluster;
   readonly records: MinionRecords;
   readonly keys: KeyRing;
   readonly pool: RenderPool;
@@ -19,6 +22,7 @@ export interface MinionDataParts {
 type Owner = { readonly id: string; readonly publicKey: string; readonly role: 'daemon' | 'call' };
 
 const MAX_GRAINS_BYTES = 4 * 2 ** 20;
+const RETRY_MS = 500;
 const NOTHING = pack(new Map());
 const isSame = (a: Uint8Array, b: Uint8Array): boolean => Buffer.compare(a, b) === 0;
 
@@ -26,6 +30,8 @@ const isSame = (a: Uint8Array, b: Uint8Array): boolean => Buffer.compare(a, b) =
 export class MinionData {
   /** Kept packed, which takes a fifth of the memory. */
   private readonly rows = new Map<string, MinionDataRow>();
+  /** The minions whose grains here are newer than the store's. */
+  private readonly unsaved = new Set<string>();
   private readonly turns = new Turns();
 
   private constructor(private readonly parts: MinionDataParts) {}
@@ -52,13 +58,26 @@ export class MinionData {
     this.rows.delete(minion);
   }
 
-  /** Resolves once the pillar fits the new grains. */
-  setGrains(owner: Owner, { grains, recompile, ...asked }: RequestOf<'grains'>): Promise<void> {
+  /** Takes these minions' rows from the store. Gives those that this master was changing, which need another look. */
+  async refresh(minions: readonly string[]): Promise<string[]> {
+    const before = minions.map((minion) => (this.unsaved.has(minion) ? null : this.rows.get(minion)));
+    const stored = new Map((await this.parts.records.data(minions)).map((row) => [row.minion, row]));
+    return minions.filter((minion, index) => {
+      if (this.unsaved.has(minion) || this.rows.get(minion) !== before[index]) return true;
+      const row = stored.get(minion);
+      if (row) this.rows.set(minion, row);
+      else this.forget(minion);
+      return false;
+    });
+  }
+
+  /** Resolves once the pillar fits the new grains, and every master can target by them. */
+  setGrains(owner: Session, { grains, recompile, ...asked }: RequestOf<'grains'>): Promise<void> {
     // Pillar files often pick secrets by this grain, so it is the one that a minion may not choose.
     const packed = Buffer.from(pack(new Map(grains).set('id', owner.id)));
     if (packed.length > MAX_GRAINS_BYTES)
       throw new UserError(`A minion's grains can take at most ${MAX_GRAINS_BYTES / 2 ** 20} MiB`);
-    return this.turns.take(owner.id, async () => {
+    return this.inTurn(owner.id, async () => {
       const old = this.rowOf(owner.id);
       // The kept pillar is the daemon's, whichever environments a `salt-call` beside it asks for.
       const kept = { saltenv: old.saltenv ?? undefined, pillarenv: old.pillarenv ?? undefined };
@@ -70,15 +89,22 @@ export class MinionData {
         old.saltenv === row.saltenv &&
         old.pillarenv === row.pillarenv;
       if (isKnown && !recompile) return;
+      this.assertCurrent(owner);
+      const compiling = this.compile(row, { saltenv, pillarenv });
+      if (isKnown) return this.keepPillar(owner, row, await compiling);
       // Targeting by grain need not wait for the pillar.
-      this.assertOwner(owner);
       this.rows.set(owner.id, row);
-      await this.keep(owner, row, await this.compile(row, { saltenv, pillarenv }));
+      this.unsaved.add(owner.id);
+      try {
+        await this.keepAll(owner, { ...row, pillar: Buffer.from(await compiling) });
+      } finally {
+        this.unsaved.delete(owner.id);
+      }
     });
   }
 
   pillar(owner: Owner, { mode, ...request }: RequestOf<'pillar'>): Promise<{ pillar: Mapping; isKept: boolean }> {
-    return this.turns.take(owner.id, async () => {
+    return this.inTurn(owner.id, async () => {
       const row = this.rowOf(owner.id);
 
       const sameSaltenv = !this.parts.settings.pillarenv_from_saltenv || (request.saltenv ?? null) === row.saltenv;
@@ -86,27 +112,27 @@ export class MinionData {
         mode !== 'once' && !request.override?.size && (request.pillarenv ?? null) === row.pillarenv && sameSaltenv;
       if (mode === 'kept' && isKept && this.has(owner.id)) return { pillar: this.pillarOf(owner.id), isKept };
       const pillar = await this.compile(row, request);
-      if (isKept && !isSame(pillar, row.pillar)) await this.keep(owner, row, pillar);
+      if (isKept) await this.keepPillar(owner, row, pillar);
       return { pillar: unpack(pillar) as Mapping, isKept };
     });
   }
 
   /** Compiles a minion's kept pillar again, whether or not it is connected. */
   recompile(minion: string): Promise<void> {
-    return this.turns.take(minion, async () => {
+    return this.inTurn(minion, async () => {
       const [row, publicKey] = [this.rowOf(minion), this.parts.keys.acceptedKeyOf(minion)];
       if (publicKey === undefined || !this.has(minion)) return;
       const pillar = await this.compile(row, {
         saltenv: row.saltenv ?? undefined,
         pillarenv: row.pillarenv ?? undefined,
       });
-      await this.keep({ id: minion, publicKey, role: 'call' }, row, pillar);
+      await this.keepPillar({ id: minion, publicKey, role: 'call' }, row, pillar);
     });
   }
 
   /** Renders for a minion with the grains that it last sent, or with only its id. One render a minion at a time. */
   render(minion: string, query: RenderQuery, moreGrains: Mapping = new Map()): Promise<Value> {
-    return this.turns.take(minion, async () => {
+    return this.inTurn(minion, async () => {
       const own = this.rowOf(minion);
       const row =
         moreGrains.size === 0 ? own : { ...own, grains: pack(new Map([...this.grainsOf(minion), ...moreGrains])) };
@@ -117,6 +143,11 @@ export class MinionData {
         ),
       );
     });
+  }
+
+  /** The minion's last request may have gone to another master. */
+  private inTurn<T>(minion: string, work: () => Promise<T>): Promise<T> {
+    return this.turns.take(minion, () => this.parts.cluster.catchUp().then(work));
   }
 
   private rowOf(minion: string): MinionDataRow {
@@ -142,11 +173,43 @@ export class MinionData {
       throw new UserError("The master no longer accepts this minion's key");
   }
 
-  private async keep(owner: Owner, old: MinionDataRow, pillar: Uint8Array): Promise<void> {
+  /** A master that was held up must not put old grains over those that the minion has since given another. */
+  private assertCurrent(owner: Session): void {
     this.assertOwner(owner);
-    const row = { ...old, pillar: Buffer.from(pillar) };
-    this.rows.set(owner.id, row);
-    // The writer has logged why it failed, and the minion sends its grains again at its next sign-in.
-    await this.parts.records.saveData(row).catch(() => {});
+    if (this.parts.cluster.seats?.isOutdated(owner)) throw new UserError('This minion has moved to another master');
+  }
+
+  private async keepAll(owner: Session, row: MinionDataRow): Promise<void> {
+    const { records, cluster } = this.parts;
+    try {
+      for (; ; await sleep(RETRY_MS, undefined, { ref: false })) {
+        this.assertCurrent(owner);
+        this.rows.set(owner.id, row);
+        cluster.tellOfChange?.('data', owner.id);
+        // The writer has logged why it failed. Alone, a master has the grains, and gets them again at the next sign-in.
+        if (
+          await records.saveData(row, owner.publicKey).then(
+            () => true,
+            () => !cluster.tellOfChange,
+          )
+        )
+          return;
+        await cluster.catchUp();
+      }
+    } catch (error) {
+      cluster.readAgain?.(owner.id);
+      throw error;
+    }
+  }
+
+  private async keepPillar(owner: Owner, old: MinionDataRow, compiled: Uint8Array): Promise<void> {
+    const { records, cluster } = this.parts;
+    this.assertOwner(owner);
+    const pillar = Buffer.from(compiled);
+    if (isSame(pillar, old.pillar)) return;
+    cluster.tellOfChange?.('data', owner.id);
+    await records.savePillar({ ...old, pillar }).catch(() => {});
+    const current = this.rows.get(owner.id);
+    if (current && isSame(current.grains, old.grains)) this.rows.set(owner.id, { ...current, pillar });
   }
 }

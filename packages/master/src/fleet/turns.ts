@@ -2,6 +2,10 @@
 export class Turns {
   private readonly last = new Map<string, Promise<unknown>>();
 
+  isTaken(minion: string): boolean {
+    return this.last.has(minion);
+  }
+
   take<T>(minion: string, work: () => Promise<T>): Promise<T> {
     const result = (this.last.get(minion) ?? Promise.resolve()).then(work);
     const forget = (): void => {

@@ -1,4 +1,5 @@
 import type { JobReturn } from '@saltern/bus';
+import type { LooseRecord } from '@saltern/data';
 import type { EventBus } from '../events.ts';
 import type { Rollout } from '../rollout/machine.ts';
 import { type Job, shownCall } from './records.ts';
@@ -12,11 +13,26 @@ export function announceJob(
   missing: string[],
 ): void {
   if (parent) return;
-  const { target: tgt, targetType: tgt_type, user } = request;
-  events.emit(`salt/job/${jid}/new`, () => ({ jid, tgt, tgt_type, user, ...shownCall(request), minions, missing }));
+  const { target: tgt, targetType: tgt_type, user, metadata } = request;
+  events.emit(`salt/job/${jid}/new`, () => ({
+    jid,
+    tgt,
+    tgt_type,
+    user,
+    ...shownCall(request),
+    minions,
+    missing,
+    metadata,
+  }));
 }
 
-export function announceReturn(events: EventBus, { jid, parent, request }: Job, id: string, result: JobReturn): void {
+export function announceReturn(
+  events: EventBus,
+  { jid, parent, request }: Job,
+  id: string,
+  result: JobReturn,
+  more: LooseRecord = {},
+): void {
   if (parent) return;
   events.emit(`salt/job/${jid}/ret/${id}`, () => {
     const { fun, arg } = shownCall(request, ({ args, kwargs }) => (kwargs.size > 0 ? [...args, kwargs] : [...args]));
@@ -34,6 +50,7 @@ export function announceReturn(events: EventBus, { jid, parent, request }: Job, 
       out: outputter,
       user,
       metadata,
+      ...more,
     };
   });
 }

@@ -7,6 +7,7 @@ import type { Presence } from '../fleet/presence.ts';
 import type { Rollout, RolloutEvent, Target } from '../rollout/machine.ts';
 import { announceBatch, announceReturn } from './announcements.ts';
 import { becomesHealthy, type Probed } from './health-check.ts';
+import type { JobNews } from './questions.ts';
 import { columnsOf, type Job, updateOf } from './records.ts';
 
 export interface DriverParts {
@@ -34,17 +35,24 @@ export class JobDriver {
   private readonly stopping = new AbortController();
   private readonly backlog: { event: RolloutEvent; result?: JobReturn }[] = [];
   private readonly offer: JobOffer;
-  private lastWrite: Promise<unknown> = Promise.resolve();
+  /** False when the store turned it down, as the job has passed to another master. */
+  private lastWrite = Promise.resolve(true);
+  private announceLoss = (): void => {};
+  readonly lost = new Promise<void>((resolve) => {
+    this.announceLoss = resolve;
+  });
 
   constructor(
     readonly job: Job,
     readonly rollout: Rollout,
     private readonly parts: DriverParts,
-    /** It is taken up after a restart of the master, when minions get longer to come back. */
+    /** It is taken up after a master's death or restart, when minions get longer to come back. */
     private readonly isRecovered: boolean,
+    /** In a cluster, what every write is fenced by. */
+    readonly lease?: string,
   ) {
     const { calls, compound, user, target, targetType } = job.request;
-    // A list would tell each minion of all the others, and grow with the square of the fleet.
+    // A list would tell each minion of all the others, and grow with the square of the fleet. Each gets its own name.
     this.offer = {
       jid: job.jid,
       calls,
@@ -65,8 +73,17 @@ export class JobDriver {
   }
 
   /** Resolves once all that has been decided so far is in the store. */
-  stored(): Promise<unknown> {
+  stored(): Promise<boolean> {
     return this.lastWrite;
+  }
+
+  /** As `stored`, but asks the store whether the job is still this master's even when there is nothing to write. */
+  confirmed(): Promise<boolean> {
+    return this.lease === undefined ? this.lastWrite : this.parts.records.confirm(this.lease);
+  }
+
+  isWatched(): boolean {
+    return this.watchers.size > 0;
   }
 
   watch(watcher: (update: JobUpdate) => void): void {
@@ -79,10 +96,18 @@ export class JobDriver {
 
   /** Watchers hear of things in order, and only of what would outlast a crash. */
   tell(update: JobUpdate): void {
-    if (this.watchers.size === 0) return;
-    void this.lastWrite.then(() => {
-      for (const watcher of this.watchers) watcher(update);
-    });
+    if (this.isWatched()) this.whenStored(() => this.relay(update));
+  }
+
+  /** Also for updates of the master that has taken the job over. */
+  relay(update: JobUpdate): void {
+    for (const watcher of this.watchers) watcher(update);
+  }
+
+  take(news: JobNews): void {
+    const target = this.rollout.target(news.minion);
+    if (target && news.type === 'started') this.pids.set(news.minion, news.pid);
+    else if (target?.condition === 'running' && news.type === 'progress') this.tell(news);
   }
 
   /** An event that acting on another one raises waits its turn, so that a row of absent minions cannot overflow the stack. */
@@ -112,6 +137,16 @@ export class JobDriver {
     for (const timer of this.timers.values()) clearTimeout(timer);
   }
 
+  /** Another master has the job now, or soon will. */
+  lose(): void {
+    this.abandon();
+    this.announceLoss();
+  }
+
+  private whenStored(act: () => void): void {
+    void this.lastWrite.then((isStored) => isStored && act());
+  }
+
   private decide(event: RolloutEvent, result?: JobReturn): void {
     const { records, events } = this.parts;
     const { jid } = this.job;
@@ -120,17 +155,17 @@ export class JobDriver {
       // The machine lists the target of the event first, and a return that it turned down not at all.
       const own = index === 0 && event.type === 'returned' && event.minion === target.minion ? result : undefined;
       if (!UNSTORED.includes(target.condition))
-        this.lastWrite = records.saveTarget(jid, target.minion, columnsOf(target, own));
+        this.lastWrite = records.saveTarget(jid, target.minion, columnsOf(target, own), this.lease);
       if (target.condition !== 'offered') this.tell(updateOf(target, own));
       if (own) {
-        void this.lastWrite.then(() => {
+        this.whenStored(() => {
           announceReturn(events, this.job, target.minion, own);
           announceBatch(events, this.job, 'progress', this.rollout);
         });
       }
     }
     const wave = targets.filter(
-      ({ condition, minion }) => condition === 'offered' && this.parts.presence.readyDaemon(minion),
+      ({ condition, minion }) => condition === 'offered' && this.parts.presence.isConnected(minion),
     );
     if (wave.length > 0) this.tell({ type: 'wave', minions: wave.map(({ minion }) => minion) });
     for (const target of targets) if (this.rollout.target(target.minion) === target) this.attendTo(target);
@@ -140,15 +175,12 @@ export class JobDriver {
   private storeStatus(): void {
     const { status, reason } = this.rollout;
     const { records, events, onOver } = this.parts;
-    this.lastWrite = records.saveStatus(this.job.jid, {
-      status,
-      reason: reason ?? null,
-      finished_ms: isOver(status) ? Date.now() : null,
-    });
+    const change = { status, reason: reason ?? null, finished_ms: isOver(status) ? Date.now() : null };
+    this.lastWrite = records.saveStatus(this.job.jid, change, this.lease);
     this.tell({ type: 'status', status, reason });
     if (status !== 'complete' && status !== 'halted') return;
     this.abandon();
-    void this.lastWrite.then(() => {
+    this.whenStored(() => {
       announceBatch(events, this.job, status, this.rollout);
       announceBatch(events, this.job, 'done', this.rollout);
       onOver(this.job.jid);
@@ -157,21 +189,22 @@ export class JobDriver {
 
   /** Starts what a target's condition calls for. All of it follows from the stored condition, and so survives a restart. */
   private attendTo({ minion, condition, hold }: Target): void {
+    if (this.stopping.signal.aborted) return;
     const { presence, settings, probe } = this.parts;
     const { plan } = this.job;
     const awayMs = settings.gather_job_timeout * 1000;
     const since = Date.now();
     clearTimeout(this.timers.get(minion));
     this.timers.delete(minion);
-    const session = presence.readyDaemon(minion);
+    const isConnected = presence.isConnected(minion);
 
-    if (condition === 'offered' && session) {
+    if (condition === 'offered' && isConnected) {
       this.after(minion, plan.timeoutMs + awayMs, { type: 'unreachable', minion, isExpected: false });
-      session.offer(Array.isArray(this.offer.target) ? { ...this.offer, target: [minion] } : this.offer);
+      presence.offer(minion, this.offer);
     } else if (condition === 'offered')
       this.handle({ type: 'unreachable', minion, isExpected: this.isExpected(minion, since) });
     else if (condition === 'parked') {
-      if (session) this.handle({ type: 'connected', minion });
+      if (isConnected) this.handle({ type: 'connected', minion });
       else
         this.after(
           minion,
@@ -179,7 +212,7 @@ export class JobDriver {
           { type: 'expired', minion },
           () => this.isExpected(minion, since),
         );
-    } else if (condition === 'running' && !session) {
+    } else if (condition === 'running' && !isConnected) {
       this.after(minion, awayMs, { type: 'overdue', minion }, () => presence.isExpected(minion));
     } else if (hold === 'resting') this.after(minion, plan.restMs, { type: 'rested', minion });
     else if (hold === 'checking' && plan.health) {
@@ -207,7 +240,10 @@ export class JobDriver {
   }
 
   private after(minion: string, delayMs: number, event: RolloutEvent, isTooEarly?: () => boolean): void {
-    const fire = (): void => (isTooEarly?.() ? this.after(minion, RECHECK_MS, event, isTooEarly) : this.handle(event));
+    const fire = (): void => {
+      if (this.parts.presence.isUnsure() || isTooEarly?.()) this.after(minion, RECHECK_MS, event, isTooEarly);
+      else this.handle(event);
+    };
     this.timers.set(minion, setTimeout(fire, delayMs));
   }
 

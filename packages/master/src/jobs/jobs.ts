@@ -1,20 +1,49 @@
 import type { JobReturn, RequestOf } from '@saltern/bus';
-import { type Call, isOver, type JobRequest, type JobUpdate } from '@saltern/client';
-import { jidAt, UserError } from '@saltern/data';
-import { type Asker, trusted } from '../access/asker.ts';
+import { isOver, type JobRequest, type JobUpdate } from '@saltern/client';
+import { describeError, jidAt, UserError, type Value } from '@saltern/data';
+import type { JobRow } from '@saltern/store';
+import type { Asker } from '../access/asker.ts';
+import type { Cluster } from '../cluster/cluster.ts';
 import type { Trees } from '../git/trees.ts';
 import { Rollout, type Target } from '../rollout/machine.ts';
 import { announceBatch, announceJob, announceReturn } from './announcements.ts';
 import { type DriverParts, JobDriver } from './driver.ts';
-import { type Probed, probedOf } from './health-check.ts';
-import { acceptedOf, columnsOf, holdsSecrets, type Job, jobOfRow, rowOfJob, targetOfRow } from './records.ts';
+import { probe } from './probe.ts';
+import {
+  answerOf,
+  type Feed,
+  type JobNews,
+  type JobView,
+  type Question,
+  type Steering,
+  unpackView,
+} from './questions.ts';
+import {
+  acceptedOf,
+  columnsOf,
+  holdsSecrets,
+  type Job,
+  jobOfRow,
+  rowOfJob,
+  type StoredJob,
+  targetOfRow,
+} from './records.ts';
 import { type SelectionParts, select } from './selection.ts';
+import { requireJob, watchJob } from './watching.ts';
 
-export type JobsParts = Omit<DriverParts, 'probe' | 'onOver'> & SelectionParts & { readonly trees: Trees };
+export type JobsParts = Omit<DriverParts, 'probe' | 'onOver'> &
+  SelectionParts & { readonly trees: Trees; readonly cluster: Cluster };
 
 const MAX_ACTIVE_JOBS = 10_000;
+/** How long another master may take to say how its job stands, before the store's word is taken. */
+const VIEW_PATIENCE_MS = 2000;
+/** Longer than a takeover. */
+const STEERING_PATIENCE_MS = 20_000;
 
-const LOST_BY_THE_MINION: JobReturn = {
+const STARTED: readonly unknown[] = ['running', 'silent'];
+const STORE_IS_AWAY = 'The master cannot reach its store, PostgreSQL, and takes no new job until it can';
+
+export const LOST_BY_THE_MINION: JobReturn = {
   value:
     'Minion did not return. [Interrupted]\nThe minion restarted, and no longer has the job. It may have run in part.',
   retcode: 1,
@@ -25,16 +54,18 @@ const LOST_BY_THE_MINION: JobReturn = {
 export class Jobs {
   private readonly active = new Map<string, JobDriver>();
   private readonly driverParts: DriverParts;
+  private readonly stopping = new AbortController();
   private lastMicroseconds = 0;
 
   constructor(private readonly parts: JobsParts) {
     this.driverParts = {
       ...parts,
-      probe: (...probe) => this.probe(...probe),
+      probe: (...check) => probe(this, ...check),
       onOver: (jid) => this.active.delete(jid),
     };
   }
 
+  /** Only of the jobs that this master drives. */
   driver(jid: string): JobDriver | undefined {
     return this.active.get(jid);
   }
@@ -43,17 +74,24 @@ export class Jobs {
     return [...this.active.values()];
   }
 
-  /** Takes up the jobs that the last master left unfinished. */
+  /** For a master that is alone: takes up the jobs that it left unfinished. */
   async recover(): Promise<void> {
-    for (const row of await this.parts.records.unfinished()) {
-      const job = jobOfRow(row);
-      const targets = (await this.parts.records.targetsOf(job.jid)).map(targetOfRow);
-      const rollout = new Rollout(job.plan, targets, job.status, job.reason);
-      const driver = new JobDriver(job, rollout, this.driverParts, true);
-      this.active.set(job.jid, driver);
-      if (job.parent || holdsSecrets(job.request)) driver.handle({ type: 'stopped', reason: 'the master restarted' });
-      if (!isOver(rollout.status)) driver.begin();
-    }
+    for (const row of await this.parts.records.unfinished()) await this.takeUp(row);
+  }
+
+  /** Goes on with a job from what the store has of it. */
+  async takeUp(row: JobRow, lease?: string): Promise<void> {
+    const { records, cluster } = this.parts;
+    const job = jobOfRow(row);
+    const targets = (await records.targetsOf(job.jid)).map(targetOfRow);
+    if (lease !== cluster.owners?.lease()) return;
+    const rollout = new Rollout(job.plan, targets, job.status, job.reason);
+    const driver = new JobDriver(job, rollout, this.driverParts, true, lease);
+    this.active.set(job.jid, driver);
+    if (job.parent || holdsSecrets(job.request)) driver.handle({ type: 'stopped', reason: 'the master restarted' });
+    if (!isOver(rollout.status)) driver.begin();
+    // A minion may have signed in without the job while nobody drove it.
+    for (const { minion, condition } of targets) if (STARTED.includes(condition)) cluster.seats?.doubt(minion, job.jid);
   }
 
   /**
@@ -66,14 +104,17 @@ export class Jobs {
     watcher?: (update: JobUpdate) => void,
     parent?: string,
   ): Promise<JobDriver | undefined> {
+    const { cluster } = this.parts;
+    if (!(await cluster.catchUp())) throw new UserError(STORE_IS_AWAY, { hint: 'Jobs that are running go on.' });
     if (this.active.size >= MAX_ACTIVE_JOBS)
       throw new UserError(`The master already has ${MAX_ACTIVE_JOBS} jobs under way`);
     const request = { ...asked, user: asker.user, revision: this.parts.trees.pin() };
-    const { plan, targets, minions, missing } = select(request, this.parts);
-    asker.assertMayRun([...request.calls, ...(request.healthCheck ? [request.healthCheck] : [])], minions);
+    const { plan, targets, matched, minions, missing } = select(request, this.parts);
+    asker.assertMayRun([...request.calls, ...(request.healthCheck ? [request.healthCheck] : [])], matched);
     if (minions.length === 0) return undefined;
-    const job = await this.store({ request, plan, parent }, targets);
-    const driver = new JobDriver(job, new Rollout(plan, targets), this.driverParts, false);
+    const lease = cluster.owners?.lease();
+    const job = await this.store({ request, plan, parent }, targets, lease);
+    const driver = new JobDriver(job, new Rollout(plan, targets), this.driverParts, false, lease);
     this.active.set(job.jid, driver);
     watcher?.(
       acceptedOf(
@@ -84,58 +125,96 @@ export class Jobs {
     if (watcher) driver.watch(watcher);
     announceJob(this.parts.events, job, minions, missing);
     announceBatch(this.parts.events, job, 'new', driver.rollout);
-    driver.begin();
+    if (lease === cluster.owners?.lease()) driver.begin();
+    else this.giveUp(driver);
     return driver;
   }
 
   async claim(minion: string, jid: string): Promise<boolean> {
-    const driver = this.liveDriver(jid);
-    if (!driver) {
-      await this.parts.records.amendTarget(
-        jid,
-        minion,
-        ['silent'],
-        columnsOf({ condition: 'not_connected', failed: true }),
-      );
-      return false;
-    }
-    driver.handle({ type: 'claimed', minion });
-    const granted = driver.rollout.target(minion)?.condition === 'running';
-    await driver.stored();
-    return granted;
+    const { records, cluster } = this.parts;
+    cluster.owners?.noteHeld(minion, jid, true);
+    const granted = await this.ask(jid, { type: 'claimed', minion });
+    if (granted === true) return true;
+    if (granted === undefined)
+      await records.amendTarget(jid, minion, ['silent'], columnsOf({ condition: 'not_connected', failed: true }));
+    cluster.owners?.noteHeld(minion, jid, false);
+    return false;
   }
 
   /** Resolves once the return is in the store, or is known to be a repeat. */
   async takeReturn(minion: string, jid: string, result: JobReturn): Promise<void> {
-    const { retcode, interrupted = false } = result;
-    const driver = this.liveDriver(jid);
-    if (driver) {
-      driver.handle({ type: 'returned', minion, failed: retcode !== 0, interrupted }, result);
-      await driver.stored();
-      return;
+    const { records, events, cluster } = this.parts;
+    if (!(await this.ask(jid, { type: 'returned', minion, ...result }))) {
+      const condition = result.interrupted ? 'interrupted' : 'returned';
+      const late = columnsOf({ condition, failed: result.retcode !== 0 }, result);
+      const row = (await records.amendTarget(jid, minion, ['silent'], late)) && (await records.find(jid));
+      if (row) announceReturn(events, jobOfRow(row), minion, result);
     }
-    const late = columnsOf({ condition: interrupted ? 'interrupted' : 'returned', failed: retcode !== 0 }, result);
-    const row =
-      (await this.parts.records.amendTarget(jid, minion, ['silent'], late)) && (await this.parts.records.find(jid));
-    if (row) announceReturn(this.parts.events, jobOfRow(row), minion, result);
+    cluster.owners?.noteHeld(minion, jid, false);
+  }
+
+  takeStarted(minion: string, { jid, pid }: RequestOf<'started'>): void {
+    this.tell(jid, { type: 'started', minion, pid });
   }
 
   takeProgress(minion: string, { jid, ...progress }: RequestOf<'progress'>): void {
-    const driver = this.active.get(jid);
-    if (driver?.rollout.target(minion)?.condition === 'running') driver.tell({ type: 'progress', minion, ...progress });
+    this.tell(jid, { type: 'progress', minion, ...progress });
   }
 
-  /** Squares the master's view with the jobs that a daemon has when it signs in. */
+  /** Undefined when the job has ended, and false for a minion that has no slot to release. */
+  async steer(jid: string, steering: Steering): Promise<boolean | undefined> {
+    return (await this.ask(jid, steering, STEERING_PATIENCE_MS)) as boolean | undefined;
+  }
+
+  async view(job: StoredJob): Promise<JobView> {
+    const { records } = this.parts;
+    const answer = !isOver(job.status) && (await this.ask(job.jid, { type: 'view' }, VIEW_PATIENCE_MS).catch(() => {}));
+    if (answer) return unpackView(job, answer);
+    const { status, reason } = await requireJob(records, job.jid);
+    return { job, status, reason, targets: (await records.targetsOf(job.jid)).map(targetOfRow), pids: new Map() };
+  }
+
+  /** Users' jobs, on any master. */
+  async underWay(): Promise<(JobView & { readonly progress: ReturnType<Rollout['progress']> })[]> {
+    const rows = (await this.parts.records.unfinished()).filter(({ parent }) => parent === null);
+    return (await Promise.all(rows.map((row) => this.view(jobOfRow(row)))))
+      .filter(({ status }) => !isOver(status))
+      .map((view) => ({ ...view, progress: new Rollout(view.job.plan, view.targets).progress() }));
+  }
+
+  /** The jobs that a minion has started and not returned, on any master. */
+  async claimedBy(minion: string): Promise<string[]> {
+    const { records } = this.parts;
+    return [...new Set([...(await records.runningIn(minion)), ...(await records.silentIn(minion))])];
+  }
+
+  /** The listener hears all that is not in the store by the time this resolves. Undefined when the job has ended. */
+  async follow(jid: string, listener: (update: JobUpdate) => void): Promise<Feed | undefined> {
+    const driver = this.liveDriver(jid);
+    driver?.watch(listener);
+    await this.active.get(jid)?.stored();
+    if (driver) return { lost: driver.lost, stop: () => driver.unwatch(listener) };
+    return this.parts.cluster.owners?.follow(jid, listener);
+  }
+
+  /** Squares the masters' view with the jobs that a daemon has when it signs in here. */
   async reconcile(minion: string, held: ReadonlySet<string>): Promise<void> {
+    const { records, presence, cluster } = this.parts;
+    const session = presence.daemon(minion);
+    if (session && cluster.seats?.take(session, held) === false) return;
+    this.minionCame(minion, held);
+    for (const jid of await records.silentIn(minion)) if (!held.has(jid)) this.miss(minion, jid);
+  }
+
+  /** Its daemon is ready, on any master. */
+  minionCame(minion: string, held: ReadonlySet<string>): void {
     for (const driver of this.drivers()) {
       const condition = driver.rollout.target(minion)?.condition;
       if (condition === 'parked') driver.handle({ type: 'connected', minion });
-      else if (condition !== 'running' && condition !== 'silent') continue;
+      else if (!STARTED.includes(condition)) continue;
       else if (held.has(driver.job.jid)) driver.minionHolds(minion);
-      else driver.handle({ type: 'returned', minion, failed: true, interrupted: true }, LOST_BY_THE_MINION);
+      else this.miss(minion, driver.job.jid);
     }
-    const lost = (await this.parts.records.silentIn(minion)).filter((jid) => !held.has(jid));
-    for (const jid of lost) void this.takeReturn(minion, jid, LOST_BY_THE_MINION);
   }
 
   minionLeft(minion: string): void {
@@ -143,16 +222,61 @@ export class Jobs {
   }
 
   abandon(): void {
+    this.stopping.abort();
     for (const driver of this.active.values()) driver.abandon();
   }
 
+  /** This master has lost its lease. */
+  giveUpAll(): void {
+    for (const driver of this.drivers()) this.giveUp(driver);
+  }
+
   /** For a job that is over, the store decides: writes to it keep their order. */
-  private liveDriver(jid: string): JobDriver | undefined {
+  liveDriver(jid: string): JobDriver | undefined {
     const driver = this.active.get(jid);
     return driver && !isOver(driver.rollout.status) ? driver : undefined;
   }
 
-  private async store(job: Pick<Job, 'request' | 'plan' | 'parent'>, targets: readonly Target[]): Promise<Job> {
+  /** Whoever submitted it goes on hearing of it. */
+  private giveUp(driver: JobDriver): void {
+    const { records, log } = this.parts;
+    this.active.delete(driver.job.jid);
+    driver.lose();
+    if (!driver.isWatched()) return;
+    const sink = {
+      send: (update: JobUpdate) => driver.relay(update),
+      drained: async () => {},
+      closed: this.stopping.signal,
+    };
+    watchJob(driver.job.jid, this, records, sink, true).catch((error) => log.error(describeError(error)));
+  }
+
+  private async ask(jid: string, question: Question, patienceMs?: number): Promise<Value | undefined> {
+    const { owners } = this.parts.cluster;
+    if (owners) return owners.ask(jid, question, patienceMs);
+    const driver = this.liveDriver(jid);
+    if (driver) return answerOf(driver, question);
+    await this.active.get(jid)?.stored();
+    return undefined;
+  }
+
+  private tell(jid: string, news: JobNews): void {
+    const driver = this.active.get(jid);
+    if (driver) driver.take(news);
+    else this.parts.cluster.owners?.tell(jid, news);
+  }
+
+  private miss(minion: string, jid: string): void {
+    const { seats } = this.parts.cluster;
+    if (seats) seats.doubt(minion, jid);
+    else void this.takeReturn(minion, jid, LOST_BY_THE_MINION);
+  }
+
+  private async store(
+    job: Pick<Job, 'request' | 'plan' | 'parent'>,
+    targets: readonly Target[],
+    lease?: string,
+  ): Promise<Job> {
     const rows = targets.map((target, position) => ({
       minion: target.minion,
       batch_group: target.group,
@@ -163,28 +287,10 @@ export class Jobs {
       const createdMs = Date.now();
       this.lastMicroseconds = Math.max(this.lastMicroseconds + 1, createdMs * 1000);
       const jid = jidAt(Math.floor(this.lastMicroseconds / 1000), this.lastMicroseconds % 1000);
-      if (await this.parts.records.create(rowOfJob({ ...job, jid, createdMs }), rows))
+      if (await this.parts.records.create(rowOfJob({ ...job, jid, createdMs }), rows, lease))
         return { ...job, jid, createdMs };
+      const { cluster } = this.parts;
+      if (!(await cluster.catchUp()) || lease !== cluster.owners?.lease()) throw new UserError(STORE_IS_AWAY);
     }
-  }
-
-  private probe({ jid, request }: Job, minion: string, call: Call, signal: AbortSignal): Promise<Probed> {
-    const check = {
-      target: [minion],
-      targetType: 'list',
-      calls: [call],
-      compound: false,
-      user: request.user,
-      batchSafeLimit: 0,
-    };
-    return new Promise((resolve) => {
-      const fail = (): void => resolve({ passed: false, said: 'it did not answer' });
-      signal.addEventListener('abort', fail);
-      const watcher = (update: JobUpdate): void => {
-        if (update.type === 'target' && update.condition === 'returned') resolve(probedOf(update));
-        else if (update.type === 'status') fail();
-      };
-      this.submit(check, trusted(request.user), watcher, jid).then((driver) => driver ?? fail(), fail);
-    });
   }
 }

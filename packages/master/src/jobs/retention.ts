@@ -4,7 +4,7 @@ const SHORTEST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 600_000;
 
 /** Removes jobs some time after they have ended, a few at a time so that returns need not wait. Returns how to stop. */
-export function expireJobs(records: JobRecords, keepSeconds: number): () => void {
+export function expireJobs(records: Pick<JobRecords, 'removeSome'>, keepSeconds: number): () => void {
   if (keepSeconds === 0) return () => {};
   const keepMs = keepSeconds * 1000;
   let isStopped = false;

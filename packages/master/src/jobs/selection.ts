@@ -19,6 +19,8 @@ export interface SelectionParts {
 export interface Selection {
   readonly plan: Plan;
   readonly targets: readonly Target[];
+  /** All that the target matched, of which `minions` may be a subset. */
+  readonly matched: string[];
   readonly minions: string[];
   /** Names in a list that no accepted minion has. They are targets too, so that a typing error cannot pass for success. */
   readonly missing: string[];
@@ -43,14 +45,14 @@ export function select(request: JobRequest, { matcher, data, presence, settings 
   }
   const matched = matcher.resolve(request);
   const { subset, batchPer, queueOfflineSeconds } = request;
-  const connected = (): string[] => matched.minions.filter((minion) => presence.readyDaemon(minion));
+  const connected = (): string[] => matched.minions.filter((minion) => presence.isConnected(minion));
   const { minions, missing } = subset === undefined ? matched : { minions: randomOf(connected(), subset), missing: [] };
   const grain = batchPer === undefined ? undefined : batchPerOf(batchPer).grain;
 
   const targets = minions.map((minion): Target => {
     // Minions that lack the grain are one group, which errs on the side of caution.
     const group = grain === undefined ? '' : repr(lookup(data.grainsOf(minion), grain) ?? null);
-    if (presence.readyDaemon(minion)) return { minion, group, condition: 'waiting', failed: false };
+    if (presence.isConnected(minion)) return { minion, group, condition: 'waiting', failed: false };
     const isExpected = Boolean(queueOfflineSeconds) || presence.isExpected(minion);
     return { minion, group, condition: isExpected ? 'parked' : 'not_connected', failed: !isExpected };
   });
@@ -59,6 +61,7 @@ export function select(request: JobRequest, { matcher, data, presence, settings 
   return {
     plan: planOf(request, settings, { all: targets.length, reachable, atOnce: Math.floor(MAX_OFFERED_BYTES / bytes) }),
     targets,
+    matched: matched.minions,
     minions,
     missing,
   };

@@ -2,10 +2,10 @@ import { type Condition, isOver } from '@saltern/client';
 import { type LooseRecord, mapping, UserError } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
-import type { JobDriver } from '../jobs/driver.ts';
-import { holdsSecrets, targetOfRow } from '../jobs/records.ts';
+import type { Steering } from '../jobs/questions.ts';
+import { holdsSecrets } from '../jobs/records.ts';
 import { requireJob } from '../jobs/watching.ts';
-import type { RolloutEvent, Target } from '../rollout/machine.ts';
+import type { Target } from '../rollout/machine.ts';
 import { jidArgument } from './arguments.ts';
 import { defineRunner, type RunnerContext, type RunnerDefinition, type Runners } from './define.ts';
 import { summaryOf } from './jobs.ts';
@@ -22,15 +22,13 @@ const HEADINGS: Readonly<Record<Condition, string>> = {
   skipped: 'skipped',
 };
 
-function headingOf({ condition, hold, failed }: Target): string {
+export function headingOf({ condition, hold, failed }: Pick<Target, 'condition' | 'hold' | 'failed'>): string {
   if (hold === 'checking' || hold === 'unhealthy') return hold;
   return condition === 'returned' && failed ? 'failed' : HEADINGS[condition];
 }
 
 async function statusOf(jid: string, { jobs, records }: RunnerContext): Promise<LooseRecord> {
-  await jobs.driver(jid)?.stored();
-  const job = await requireJob(records, jid);
-  const targets = [...(jobs.driver(jid)?.rollout.allTargets() ?? (await records.targetsOf(jid)).map(targetOfRow))];
+  const { job, status, reason, targets } = await jobs.view(await requireJob(records, jid));
   const minions: Record<string, string[]> = {};
   for (const target of targets) {
     minions[headingOf(target)] ??= [];
@@ -39,17 +37,18 @@ async function statusOf(jid: string, { jobs, records }: RunnerContext): Promise<
   return {
     jid,
     ...summaryOf(job),
-    status: job.status,
-    reason: job.reason,
+    status,
+    reason,
     sizes: job.plan.sizes,
     total: targets.length,
     minions,
   };
 }
 
-async function requireActive(jid: string, { jobs, records }: RunnerContext): Promise<JobDriver> {
-  const driver = jobs.driver(jid);
-  if (driver && !isOver(driver.rollout.status)) return driver;
+/** False when the rollout had no use for it. */
+async function steer(jid: string, steering: Steering, { jobs, records }: RunnerContext): Promise<boolean> {
+  const isTaken = await jobs.steer(jid, steering);
+  if (isTaken !== undefined) return isTaken;
   await requireJob(records, jid);
   throw new UserError(`Job ${jid} has ended`, {
     hint: `salt-run batch.retry ${jid} runs it again where it failed or was skipped.`,
@@ -58,12 +57,12 @@ async function requireActive(jid: string, { jobs, records }: RunnerContext): Pro
 
 const oneJob = z.object({ jid: jidArgument });
 
-function steering(doc: string, eventOf: (user: string) => RolloutEvent): RunnerDefinition {
+function steering(doc: string, eventOf: (user: string) => Steering): RunnerDefinition {
   return defineRunner({
     doc,
     args: oneJob,
     async run({ jid }, context) {
-      (await requireActive(jid, context)).handle(eventOf(context.user));
+      await steer(jid, eventOf(context.user), context);
       return statusOf(jid, context);
     },
   });
@@ -80,13 +79,10 @@ export const batchRunners: Runners = {
   'batch.list_active': defineRunner({
     doc: 'The rollouts under way, by their ids.',
     args: z.object({}),
-    run(_args, { jobs }) {
-      const rollouts = jobs.drivers().filter(({ job, rollout }) => job.plan.batched && !isOver(rollout.status));
+    async run(_args, { jobs }) {
+      const rollouts = (await jobs.underWay()).filter(({ job }) => job.plan.batched);
       return new Map(
-        rollouts.map(({ job, rollout }) => [
-          job.jid,
-          mapping({ ...summaryOf(job), status: rollout.status, ...rollout.progress() }),
-        ]),
+        rollouts.map(({ job, status, progress }) => [job.jid, mapping({ ...summaryOf(job), status, ...progress })]),
       );
     },
   }),
@@ -105,11 +101,8 @@ export const batchRunners: Runners = {
     doc: 'Frees the slot of a silent or unhealthy minion, which still counts as failed.',
     args: z.object({ jid: jidArgument, minion: arg.text.describe("The minion's id.") }),
     async run({ jid, minion }, context) {
-      const driver = await requireActive(jid, context);
-      const hold = driver.rollout.target(minion)?.hold;
-      if (hold !== 'silent' && hold !== 'unhealthy')
+      if (!(await steer(jid, { type: 'released', minion }, context)))
         throw new UserError(`${minion} holds no slot of job ${jid} as silent or unhealthy`);
-      driver.handle({ type: 'released', minion });
       return statusOf(jid, context);
     },
   }),

@@ -22,7 +22,7 @@ async function statusOf(
 ): Promise<Status> {
   const { minions } = matcher.resolve(targetingOf(args));
   await presence.settle(minions, (args.timeout ?? timeoutSeconds) * 1000);
-  const isUp = (minion: string): boolean => presence.readyDaemon(minion) !== undefined;
+  const isUp = (minion: string): boolean => presence.isConnected(minion);
   return { up: minions.filter(isUp), down: minions.filter((minion) => !isUp(minion)) };
 }
 
@@ -44,7 +44,7 @@ export const manageRunners: Runners = {
       const { keys, gate, presence } = context;
       const absent = (await statusOf(args, context)).down;
       if (!args.removekeys) return absent;
-      if (absent.some((minion) => presence.isExpected(minion))) {
+      if (presence.isUnsure() || absent.some((minion) => presence.isExpected(minion))) {
         throw new UserError('Minions are still signing in, so no key was deleted', { hint: 'Try again in a minute.' });
       }
       const gone = new Set(absent);
@@ -57,6 +57,12 @@ export const manageRunners: Runners = {
   }),
   'manage.not_alived': down,
   'manage.not_present': down,
+
+  'manage.masters': defineRunner({
+    doc: 'The masters that are running on this store, each as its host name and bus port.',
+    args: z.object({}),
+    run: (_args, { cluster }) => cluster.masters(),
+  }),
 
   'manage.versions': defineRunner({
     doc: "The minions by whether they run the master's release of Saltern, as they last said.",
@@ -71,18 +77,6 @@ export const manageRunners: Runners = {
         groups.set(heading, (groups.get(heading) ?? new Map()).set(minion, version));
       }
       return mapping({ Master: SALTERN_VERSION, ...Object.fromEntries(groups) });
-    },
-  }),
-
-  'event.send': defineRunner({
-    doc: "Sends an event on the master's bus.",
-    args: z.object({
-      tag: arg.text.describe("The event's tag."),
-      data: arg.mapping.default(new Map()).describe('What it carries.'),
-    }),
-    run({ tag, data }, { events }) {
-      events.emit(tag, () => Object.fromEntries([...data].map(([key, value]) => [str(key), value])));
-      return true;
     },
   }),
 };

@@ -1,0 +1,191 @@
+import { type JobOffer, jobOffer, type Session } from '@saltern/bus';
+import type { ClusterRecords } from '@saltern/store';
+import { REPLACED } from '../fleet/gate.ts';
+import { LOST_BY_THE_MINION } from '../jobs/jobs.ts';
+import type { MasterParts } from '../parts.ts';
+import type { Seats } from './cluster.ts';
+import { type Letters, toMapping } from './letters.ts';
+import type { Mailbox } from './mailbox.ts';
+import type { Membership } from './membership.ts';
+import { inRounds, pause } from './rounds.ts';
+
+interface OwnSeat {
+  /** 0 until it has been drawn. */
+  rank: number;
+  /** Once it is ready: the jobs that it had then or has claimed since, until their returns are stored. */
+  held?: Set<string>;
+}
+
+interface Seat {
+  readonly master: string;
+  readonly rank: number;
+}
+
+/**
+ * A minion leaves a frozen master, which wakes believing that it still has it. So each daemon's session gets a rank
+ * from the database before it is welcomed. A session that becomes ready was welcomed before the minion began its next,
+ * so among the ready ones the highest rank is the latest, in whatever order the masters hear of them.
+ */
+export class SharedSeats implements Seats {
+  readonly elsewhere = new Map<string, Seat>();
+  private readonly coming = new Map<string, Seat>();
+  private readonly own = new Map<Session, OwnSeat>();
+  private readonly highestRanks = new Map<string, number>();
+  private readonly offers = new Map<JobOffer, Map<string, Letters['offer']['minions']>>();
+  private readonly drawRanks: () => Promise<{ next: number }>;
+  private parts!: MasterParts;
+
+  constructor(
+    records: ClusterRecords,
+    private readonly membership: Membership,
+    private readonly mailbox: Mailbox,
+  ) {
+    this.drawRanks = inRounds(async (count) => ({ next: (await records.draw('sessions', count)) - count + 1 }));
+  }
+
+  start(parts: MasterParts): void {
+    const { mailbox, membership } = this;
+    this.parts = parts;
+    mailbox.on('coming', ({ minion, rank }, master) => this.coming.set(minion, { master, rank }));
+    mailbox.on('ready', (letter, master) => this.takeElsewhere(letter, master));
+    mailbox.on('left', ({ minion, rank }) => {
+      if (this.coming.get(minion)?.rank === rank) this.coming.delete(minion);
+      if (this.elsewhere.get(minion)?.rank === rank && this.elsewhere.delete(minion)) parts.jobs.minionLeft(minion);
+    });
+    mailbox.on('doubt', ({ minion, jid }, asker) => void this.look(minion, jid, asker));
+    mailbox.on('holds', ({ minion, jid }) => parts.jobs.driver(jid)?.minionHolds(minion));
+    membership.on('gone', (lease) => this.vacate((master) => master === lease));
+    membership.on('expelled', () => this.vacate(() => true));
+  }
+
+  async register(session: Session): Promise<void> {
+    const seat = { rank: 0 };
+    this.own.set(session, seat);
+    seat.rank = (await this.drawRanks()).next++;
+    if (this.own.has(session)) this.announce(session, seat);
+  }
+
+  take(session: Session, held: ReadonlySet<string>): boolean {
+    const seat = this.own.get(session);
+    if (!seat || this.isOutdated(session)) {
+      session.end(REPLACED);
+      return false;
+    }
+    seat.held = new Set(held);
+    this.highestRanks.set(session.id, seat.rank);
+    this.announce(session, seat);
+    if (this.elsewhere.delete(session.id)) this.parts.jobs.minionLeft(session.id);
+    return true;
+  }
+
+  leave(session: Session): void {
+    const rank = this.own.get(session)?.rank;
+    this.own.delete(session);
+    if (rank) this.mailbox.post('left', { minion: session.id, rank });
+  }
+
+  isOutdated(session: Session): boolean {
+    const seat = this.own.get(session);
+    return session.role === 'daemon' && (!seat || !this.isLatest(session.id, seat.rank));
+  }
+
+  isLatest(minion: string, rank: number): boolean {
+    return rank >= (this.highestRanks.get(minion) ?? 0);
+  }
+
+  /** Of the minion's daemon on this master. */
+  seatOf(minion: string): Readonly<OwnSeat> | undefined {
+    const session = this.parts.presence.daemon(minion);
+    return session && this.own.get(session);
+  }
+
+  isComing(minion: string): boolean {
+    return this.coming.has(minion);
+  }
+
+  isUnsure(): boolean {
+    return !this.membership.isSteady();
+  }
+
+  /** A wave of offers is one letter to each master. */
+  offer(minion: string, offer: JobOffer): void {
+    const seat = this.elsewhere.get(minion);
+    if (!seat) return;
+    if (this.offers.size === 0) queueMicrotask(() => this.postOffers());
+    const byMaster = this.offers.get(offer) ?? new Map<string, Map<string, number>>();
+    this.offers.set(offer, byMaster.set(seat.master, (byMaster.get(seat.master) ?? new Map()).set(minion, seat.rank)));
+  }
+
+  /** An offer that was held up must not reach a later session, which may have run the job and lost it. Gives its id. */
+  deliver({ offer: fields, minions }: Letters['offer']): string {
+    const offer = jobOffer.parse(fields);
+    for (const [minion, rank] of minions)
+      if (this.seatOf(minion)?.rank === rank) this.parts.presence.offer(minion, offer);
+    return offer.jid;
+  }
+
+  doubt(minion: string, jid: string): void {
+    const seat = this.elsewhere.get(minion);
+    if (seat) this.mailbox.post('doubt', { minion, jid }, seat.master);
+    else void this.look(minion, jid);
+  }
+
+  /** To a master that has just joined, or to all when this one has. */
+  announceAll(to?: string): void {
+    for (const [session, seat] of this.own) if (seat.rank > 0) this.announce(session, seat, to);
+  }
+
+  /** So that they try a master that can serve them. */
+  dismissAll(message: string): void {
+    for (const session of [...this.own.keys()]) session.end({ reason: 'busy', message });
+  }
+
+  private announce({ id: minion }: Session, { rank, held }: OwnSeat, to?: string): void {
+    if (held) this.mailbox.post('ready', { minion, rank, held: [...held] }, to);
+    else this.mailbox.post('coming', { minion, rank }, to);
+  }
+
+  private takeElsewhere({ minion, rank, held }: Letters['ready'], master: string): void {
+    const { presence, jobs } = this.parts;
+    if (this.coming.get(minion)?.rank === rank) this.coming.delete(minion);
+    if (!this.isLatest(minion, rank) || this.elsewhere.get(minion)?.rank === rank) return;
+    const wasElsewhere = this.elsewhere.has(minion);
+    this.highestRanks.set(minion, rank);
+    this.elsewhere.set(minion, { master, rank });
+    presence.notice(minion);
+    const session = presence.daemon(minion);
+    if (session && this.isOutdated(session)) session.end(REPLACED);
+    else if (wasElsewhere) jobs.minionLeft(minion);
+    jobs.minionCame(minion, new Set(held));
+  }
+
+  private vacate(isGone: (master: string) => boolean): void {
+    const { presence, jobs } = this.parts;
+    const remove = (seats: Map<string, Seat>): string[] =>
+      [...seats].flatMap(([minion, { master }]) => (isGone(master) && seats.delete(minion) ? minion : []));
+    const minions = remove(this.elsewhere);
+    presence.expectBack([...minions, ...remove(this.coming)]);
+    for (const minion of minions) jobs.minionLeft(minion);
+  }
+
+  private postOffers(): void {
+    for (const [offer, byMaster] of this.offers)
+      for (const [master, minions] of byMaster)
+        this.mailbox.postIfAble('offer', { offer: toMapping(offer), minions }, master);
+    this.offers.clear();
+  }
+
+  /** A job's claim is stored after its session's readiness, so a master that has caught up knows of any later session. */
+  private async look(minion: string, jid: string, asker?: string): Promise<void> {
+    const { jobs } = this.parts;
+    const seat = this.seatOf(minion);
+    // Any other session is judged by what it holds when it is ready.
+    while (seat?.held && seat === this.seatOf(minion)) {
+      if (!(await this.mailbox.catchUp()) || seat !== this.seatOf(minion)) await pause();
+      else if (!seat.held.has(jid)) {
+        if (await jobs.takeReturn(minion, jid, LOST_BY_THE_MINION).then(() => true, pause)) return;
+      } else if (asker) return this.mailbox.post('holds', { minion, jid }, asker);
+      else return jobs.driver(jid)?.minionHolds(minion);
+    }
+  }
+}

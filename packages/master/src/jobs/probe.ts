@@ -1,0 +1,35 @@
+import type { Call, JobUpdate } from '@saltern/client';
+import { trusted } from '../access/asker.ts';
+import type { JobDriver } from './driver.ts';
+import { type Probed, probedOf } from './health-check.ts';
+import type { Jobs } from './jobs.ts';
+import type { Job } from './records.ts';
+
+/** Runs a rollout's health check once on one minion, as a job of its own. One that is given up on is killed. */
+export function probe(
+  jobs: Jobs,
+  { jid, request }: Job,
+  minion: string,
+  call: Call,
+  signal: AbortSignal,
+): Promise<Probed> {
+  const { user } = request;
+  const run = (one: Call, watcher?: (update: JobUpdate) => void): Promise<JobDriver | undefined> => {
+    const job = { target: [minion], targetType: 'list', calls: [one], compound: false, user, batchSafeLimit: 0 };
+    return jobs.submit(job, trusted(user), watcher, jid).catch(() => undefined);
+  };
+  return new Promise((resolve) => {
+    const fail = (): void => resolve({ passed: false, said: 'it did not answer' });
+    const started = run(call, (update) => {
+      if (update.type === 'target' && update.condition === 'returned') resolve(probedOf(update));
+      else if (update.type === 'status') fail();
+    });
+    void started.then((driver) => driver ?? fail());
+    signal.addEventListener('abort', async () => {
+      fail();
+      const driver = await started;
+      if (driver?.rollout.target(minion)?.condition === 'running')
+        await run({ fun: 'saltutil.kill_job', args: [driver.job.jid], kwargs: new Map() });
+    });
+  });
+}
