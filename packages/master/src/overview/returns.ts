@@ -1,0 +1,66 @@
+import type { JobReturn } from '@saltern/bus';
+import type { ReturnAnswer, ReturnRow, StateOutcome, StateRow, Tally } from '@saltern/console';
+import { durationOf, hasChanges, isStateRun, readResults, type StateResult, str } from '@saltern/data';
+import { Allowance, clipped, leavesOf, textOf } from './leaves.ts';
+
+const WORST_FIRST: readonly StateOutcome[] = ['failed', 'would_change', 'changed', 'unchanged'];
+const MOST_STATES = 5000;
+const LONGEST_LINE = 200;
+
+function statesOf({ value }: JobReturn): StateResult[] | undefined {
+  const isRun = isStateRun(value) && value.size > 0 && [...value.keys()].every((tag) => str(tag).includes('_|-'));
+  return isRun ? readResults(value) : undefined;
+}
+
+function outcomeOf(state: StateResult): StateOutcome {
+  if (state.result === false) return 'failed';
+  if (state.result === null) return 'would_change';
+  return hasChanges(state) ? 'changed' : 'unchanged';
+}
+
+function tallyOf(states: readonly StateResult[]): Tally {
+  const outcomes = states.map(outcomeOf);
+  const count = (...wanted: StateOutcome[]): number => outcomes.filter((outcome) => wanted.includes(outcome)).length;
+  return { total: states.length, failed: count('failed'), changed: count('changed', 'would_change') };
+}
+
+const line = (text: string): string => clipped(text, LONGEST_LINE).replace(/\s+/g, ' ');
+
+export function returnRowOf(id: string, result: JobReturn | undefined): ReturnRow {
+  if (!result) return { id, line: '' };
+  const states = statesOf(result);
+  if (!states) {
+    const [[path, text] = ['', '']] = leavesOf(result.value);
+    return { id, line: line(path === '' ? text : `${path}: ${text}`) };
+  }
+  const failure = states.find(({ result: outcome }) => outcome === false);
+  return { id, tally: tallyOf(states), line: failure ? line(`${failure.id}: ${textOf(failure.comment)}`) : '' };
+}
+
+function stateRowOf(state: StateResult, allowance: Allowance): StateRow {
+  const duration = durationOf(state);
+  return {
+    id: line(state.id),
+    name: line(str(state.name)),
+    fun: line(state.fun),
+    sls: line(state.sls),
+    outcome: outcomeOf(state),
+    comment: allowance.text([state.comment, ...state.warnings].map(textOf).join('\n').trim()),
+    changes: hasChanges(state) ? allowance.leaves(state.changes) : [],
+    duration_ms: Number.isFinite(duration) ? duration : 0,
+  };
+}
+
+export function returnOf(result: JobReturn | undefined): ReturnAnswer {
+  if (!result) return {};
+  const { retcode, value } = result;
+  const allowance = new Allowance();
+  const states = statesOf(result);
+  if (!states) return { retcode, leaves: allowance.leaves(value) };
+  const ordered = WORST_FIRST.flatMap((outcome) => states.filter((state) => outcomeOf(state) === outcome));
+  return {
+    retcode,
+    tally: tallyOf(states),
+    states: ordered.slice(0, MOST_STATES).map((state) => stateRowOf(state, allowance)),
+  };
+}
