@@ -1,1 +1,1 @@
-export {};
+export { type ApiOptions, type RunningApi, startApi } from './listen.ts';

@@ -1,4 +1,36 @@
+// Fastify is a large part of this bundle, and no other command needs it.
 import './tune-zod.ts';
+import { dirname, join } from 'node:path';
+import { startApi } from '@saltern/api';
+import { loadMasterConfig } from '@saltern/config';
+import { describeError } from '@saltern/data';
+import { openLog } from './flags/command.ts';
+import { announceStart, readDaemonFlags, startDetached, stopSignal } from './fleet/daemons/life-cycle.ts';
+import { salternPath } from './fleet/own-command.ts';
 import { runToEnd } from './run-to-end.ts';
 
-export const main = (command: string, _argv: string[]): Promise<void> => runToEnd(command, async () => 1);
+async function run(argv: string[]): Promise<number> {
+  const { source, detach } = readDaemonFlags('salt-api', "The HTTP API of this machine's master.", argv);
+  if (detach) return startDetached();
+  const config = loadMasterConfig(source);
+  const { settings } = config;
+  // The flags have replaced the master's own two paths. Without them, salt-api's lie beside those.
+  const pathOf = (key: 'log_file' | 'pidfile', own: string | undefined, name: string): string =>
+    source.overrides?.[key] === undefined ? (own ?? join(dirname(settings[key]), name)) : settings[key];
+  const log = openLog(config, pathOf('log_file', settings.api_logfile, 'api'));
+  const signal = stopSignal();
+  const api = await startApi(settings, log, { consoleDir: join(dirname(salternPath()), '../console') });
+  process.on('SIGHUP', () => {
+    try {
+      api.renewCertificate();
+    } catch (error) {
+      log.error(`${describeError(error)}. The old one stays in use.`);
+    }
+  });
+  announceStart(pathOf('pidfile', settings.api_pidfile, 'salt-api.pid'), log);
+  log.info(`Stopping on ${await signal}`);
+  await api.stop();
+  return 0;
+}
+
+export const main = (command: string, argv: string[]): Promise<void> => runToEnd(command, () => run(argv));

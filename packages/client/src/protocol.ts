@@ -152,7 +152,10 @@ export interface LocalRequests {
   ];
   /** Fails as the first of these would that is refused, and starts none. */
   permit: [
-    { readonly jobs: readonly JobRequest[]; readonly runs: readonly (Call & { readonly kind: RunKind })[] },
+    {
+      readonly jobs: readonly JobRequest[];
+      readonly runs: readonly (Call & { readonly kind: RunKind; readonly isAsync: boolean })[];
+    },
     Nothing,
   ];
   /** `tags` are globs. With `greet`, an event with an empty tag comes first, and says that no later one is missed. */

@@ -7,7 +7,7 @@ import { jobRequestSchema, targetingFields } from './jobs/request.ts';
 import { select } from './jobs/selection.ts';
 import { relayTo, requireJob, watchJob } from './jobs/watching.ts';
 import type { Exchange, Handlers } from './local-exchange.ts';
-import { type Run, startRun } from './runs/start.ts';
+import { admitRun, type Run, startRun } from './runs/start.ts';
 
 const keyFields = {
   minion: z.string(),
@@ -68,14 +68,17 @@ export const WORK_HANDLERS: Handlers<
   },
   permit: {
     openTo: 'users',
-    schema: fields({ jobs: z.array(jobRequestSchema), runs: z.array(fields({ ...callFields, kind: runKind })) }),
+    schema: fields({
+      jobs: z.array(jobRequestSchema),
+      runs: z.array(fields({ ...callFields, kind: runKind, isAsync: z.boolean() })),
+    }),
     async handle({ jobs, runs }, { parts, doorkeeper, visitor }) {
       const asker = await doorkeeper.askerOf(visitor, '');
       for (const job of jobs) {
         const { minions } = select({ ...job, subset: undefined }, parts);
         asker.assertMayRun([...job.calls, ...(job.healthCheck ? [job.healthCheck] : [])], minions);
       }
-      for (const { kind, ...call } of runs) asker.assertMayCall(kind, call);
+      for (const { kind, isAsync, ...call } of runs) admitRun({ kind, isAsync, call, asker });
     },
   },
   runner: {

@@ -8,4 +8,6 @@ export const apiSettings = {
     .listOf(kind.text)
     .default([])
     .describe('The clients that `salt-api` offers, such as `local` and `runner`. By default, none.'),
+  api_logfile: kind.text.optional().describe("The log of `salt-api`; else `api`, beside the master's."),
+  api_pidfile: kind.text.optional().describe("Its process id; else `salt-api.pid`, beside the master's."),
 };

@@ -1,0 +1,122 @@
+import type { Call, JobRequest, RunKind } from '@saltern/client';
+import {
+  didYouMean,
+  isMapping,
+  isTruthy,
+  type Mapping,
+  parseFunctionArguments,
+  splitArguments,
+  splitShellWords,
+  str,
+  UserError,
+  type Value,
+} from '@saltern/data';
+import {
+  type JobLowstate,
+  jobLowstate,
+  type Lowstate,
+  type RunLowstate,
+  rolloutFields,
+  runLowstate,
+} from './lowstate.ts';
+
+export interface JobCommand {
+  readonly client: JobLowstate['client'];
+  readonly job: JobRequest;
+  readonly isFull: boolean;
+  /** Keys that ask for something that Saltern does not do. */
+  readonly ignored: readonly string[];
+}
+
+export interface RunCommand {
+  readonly run: Call & { readonly kind: RunKind; readonly isAsync: boolean; readonly timeoutSeconds?: number };
+  readonly isFull: boolean;
+}
+
+/** A lowstate as the master takes it. */
+export type Command = JobCommand | RunCommand;
+
+/** Salt's defaults. */
+const [DEFAULT_BATCH, DEFAULT_SUBSET] = ['10%', 3];
+
+/** `name=value` is always a keyword argument. Other text is read as YAML only if `readsWords`. */
+function callOf(fun: string, given: readonly Value[], kwarg: Mapping | undefined, readsWords: boolean): Call {
+  const { args: positional, kwargs } = splitArguments(given);
+  const args = positional.flatMap((item): Value[] => {
+    if (typeof item !== 'string') return [item];
+    const read = parseFunctionArguments(fun, [item]);
+    for (const [name, value] of read.kwargs) kwargs.set(name, value);
+    return readsWords || read.args.length === 0 ? read.args : [item];
+  });
+  for (const [name, value] of kwarg ?? []) if (name !== '__kwarg__') kwargs.set(name, value);
+  return { fun, args, kwargs };
+}
+
+function callsOf({ fun, arg, kwarg }: JobLowstate, readsWords: boolean): Call[] {
+  if (!Array.isArray(fun)) return [callOf(fun, arg, kwarg, readsWords)];
+  if (arg.length > 0 && arg.length !== fun.length)
+    throw new UserError(`'fun' has ${fun.length} functions, so 'arg' must have a list for each`);
+  if (kwarg?.size) throw new UserError("With several functions, keywords go in each one's list, as name=value");
+  return fun.map((name, index) => callOf(name, [arg[index] ?? []].flat(), undefined, readsWords));
+}
+
+function healthCheckOf(given: string | Value[]): Call {
+  const [fun = '', ...args] = typeof given === 'string' ? splitShellWords(given) : given;
+  return callOf(str(fun), args, undefined, typeof given === 'string');
+}
+
+const extrasOf = (lowstate: Lowstate, known: object): [string, Value][] =>
+  Object.entries(lowstate).filter(([key]) => !Object.hasOwn(known, key)) as [string, Value][];
+
+/** Salt passes over unknown keys, and clients rely on that. But a misspelt `batch` would start every minion at once. */
+function ignoredIn(lowstate: JobLowstate): string[] {
+  return extrasOf(lowstate, jobLowstate.shape).flatMap(([key, value]) => {
+    const hint = didYouMean(key, Object.keys(rolloutFields));
+    if (hint) throw new UserError(`'${key}' is not an option`, { hint });
+    const isDefault = key === 'module_executors' && String(value) === 'direct_call';
+    return isTruthy(value) && !isDefault ? [key] : [];
+  });
+}
+
+function jobOf(low: JobLowstate, isForm: boolean): JobCommand {
+  const { client, tgt, batch_presence_ping_timeout: ping, batch_presence_ping_gather_job_timeout: gather = 0 } = low;
+  const batch = low.batch ?? low['batch-size'] ?? low.batch_size;
+  const job: JobRequest = {
+    target: tgt,
+    targetType: low.tgt_type ?? low.expr_form ?? (Array.isArray(tgt) ? 'list' : 'glob'),
+    delimiter: low.delimiter,
+    calls: callsOf(low, isForm),
+    compound: Array.isArray(low.fun),
+    // The master fills it in, from the credentials.
+    user: '',
+    metadata: low.metadata,
+    timeoutSeconds: low.timeout ?? (ping === undefined ? undefined : ping + gather),
+    batch: batch ?? (client === 'local_batch' && low.batch_per === undefined ? DEFAULT_BATCH : undefined),
+    batchWaitSeconds: low.batch_wait ?? low.batch_delay,
+    batchPer: low.batch_per,
+    batchSafeLimit: low.batch_safe_limit,
+    batchSafeSize: low.batch_safe_size,
+    failhard: low.failhard,
+    maxFailures: low.max_failures,
+    healthCheck: low.health_check === undefined ? undefined : healthCheckOf(low.health_check),
+    healthTimeoutSeconds: low.health_timeout,
+    soakSeconds: low.soak,
+    queueOfflineSeconds: low.queue_offline,
+    subset: low.subset ?? (client === 'local_subset' ? DEFAULT_SUBSET : undefined),
+  };
+  return { client, job, isFull: low.full_return, ignored: ignoredIn(low) };
+}
+
+function runOf(low: RunLowstate): RunCommand {
+  const { client, fun, arg, kwarg, timeout } = low;
+  const keywords = new Map([...extrasOf(low, runLowstate.shape), ...(isMapping(kwarg) ? kwarg : [])]);
+  const kind = client.startsWith('wheel') ? 'wheel' : 'runner';
+  const run = { ...callOf(fun, arg, keywords, true), kind, isAsync: client.endsWith('_async') } as const;
+  return { run: { ...run, timeoutSeconds: timeout }, isFull: low.full_return };
+}
+
+const isRun = (lowstate: Lowstate): lowstate is RunLowstate => !lowstate.client.startsWith('local');
+
+/** A form has only text, so its arguments are read as those of a command line are. */
+export const commandOf = (lowstate: Lowstate, isForm: boolean): Command =>
+  isRun(lowstate) ? runOf(lowstate) : jobOf(lowstate, isForm);

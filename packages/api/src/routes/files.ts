@@ -1,0 +1,33 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import fastifyStatic from '@fastify/static';
+import type { App, Site } from '../app.ts';
+
+/** Pages hold no secret, and must load before anybody can log in. */
+export async function fileRoutes(app: App, { settings, consoleDir }: Site): Promise<void> {
+  const config = { entry: 'open', hasOwnFormat: true } as const;
+  const options = { config, schema: { hide: true } };
+  await app.register(fastifyStatic, { serve: false, dotfiles: 'ignore' });
+
+  app.get('/console', options, (_request, reply) => reply.redirect(`${settings.root_prefix}/console/`));
+  app.get<{ Params: { '*': string } }>('/console/*', options, (request, reply) => {
+    const path = request.params['*'] || 'index.html';
+    // The build puts a hash of its content in each asset's name.
+    const isLasting = path.startsWith('assets/') && existsSync(join(consoleDir, path));
+    return reply
+      .header('Cache-Control', isLasting ? 'public, max-age=31536000, immutable' : 'no-cache')
+      .sendFile(path, consoleDir, { cacheControl: false });
+  });
+
+  // An operator's own pages were not written for the console's policy.
+  const forOthers = { ...options, helmet: { contentSecurityPolicy: false } } as const;
+  const { static: folder, app: page } = settings;
+  if (folder !== undefined) {
+    app.get<{ Params: { '*': string } }>(`${settings.static_path}/*`, forOthers, (request, reply) =>
+      reply.sendFile(request.params['*'], resolve(folder)),
+    );
+  }
+  if (page === undefined) return;
+  for (const url of [settings.app_path, `${settings.app_path}/*`])
+    app.get(url, forOthers, (_request, reply) => reply.sendFile(basename(page), resolve(dirname(page))));
+}
