@@ -2,9 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { type Loose, pack, str, UserError, unpack, type Value } from '@saltern/data';
 import { type Identity, signWith } from '@saltern/keys';
 import { curveKeyPair, Dealer } from 'zeromq';
+import type * as z from 'zod';
 import { ConnectionError } from './connection-error.ts';
 import {
   challenge,
+  type Endorsement,
   type Hello,
   proofText,
   ROUTING_ID_BYTES,
@@ -38,6 +40,10 @@ export interface SignIn {
   /** The key is not accepted yet. With this, the connection waits for that; without, it is refused. */
   readonly onWaiting?: (message: string) => void;
   readonly onJob?: (job: JobOffer) => void;
+  /** Throws a `ConnectionError` unless the master is to be trusted. Nothing that it says counts before this. */
+  readonly checkMaster?: (endorsement: Endorsement | undefined) => void;
+  /** Signs with the key of the host's Salt minion, if it has one. */
+  readonly signAsSaltMinion?: (text: Buffer) => Buffer | undefined;
 }
 
 const MAX_OPEN_REQUESTS = 64;
@@ -61,6 +67,7 @@ export class Connection {
   private readonly queued: Buffer[] = [];
   private readonly deadline: NodeJS.Timeout;
   private requests = 0;
+  private isChallenged = false;
   private token?: Value;
   private ending?: ConnectionError;
   private onWelcome = (): void => {};
@@ -129,16 +136,16 @@ export class Connection {
     try {
       this.handle(unpack(frame as Buffer) as Value[]);
     } catch (cause) {
-      this.close(new ConnectionError('malformed', 'The master sent a message that does not fit the protocol', cause));
+      const message = 'The master sent a message that does not fit the protocol';
+      this.close(cause instanceof ConnectionError ? cause : new ConnectionError('malformed', message, cause));
     }
   }
 
   private handle([kind, first = null, second = null]: Value[]): void {
-    const { identity, masterKey, onWaiting, onJob } = this.signIn;
-    if (kind === 'challenge') {
-      const text = proofText(this.hello, challenge.parse(first), masterKey, Buffer.from(this.routingId));
-      this.send(pack(['proof', signWith(identity, text)]));
-    } else if (kind === 'welcome') {
+    const { onWaiting, onJob } = this.signIn;
+    if (kind === 'challenge') this.prove(challenge.parse(first));
+    else if (!this.isChallenged && kind !== 'refused') throw new Error('a message before the challenge');
+    else if (kind === 'welcome') {
       clearTimeout(this.deadline);
       this.token = first;
       this.onWelcome();
@@ -153,6 +160,15 @@ export class Connection {
     else if (kind === 'reply') this.take(first).resolve(second);
     else if (kind === 'fault') this.take(first).reject(new UserError(str(second)));
     else throw new Error('unknown kind of message');
+  }
+
+  private prove(asked: z.output<typeof challenge>): void {
+    const { identity, masterKey, checkMaster, signAsSaltMinion } = this.signIn;
+    checkMaster?.(asked.endorsement);
+    this.isChallenged = true;
+    const text = proofText(this.hello, asked, masterKey, Buffer.from(this.routingId));
+    const saltSignature = asked.wantsSaltProof ? signAsSaltMinion?.(text) : undefined;
+    this.send(pack(['proof', signWith(identity, text), saltSignature ?? null]));
   }
 
   private take(number: Value): Pending {

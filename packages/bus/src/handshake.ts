@@ -29,7 +29,20 @@ export const hello = fields({
 
 export type Hello = z.output<typeof hello>;
 
-export const challenge = fields({ version: z.int(), nonce: bytes });
+/** The word of a Salt master's key that this master's bus key is its successor. */
+const endorsement = fields({ saltKey: z.string(), signature: bytes });
+
+export type Endorsement = z.output<typeof endorsement>;
+
+export const endorsementText = (masterKey: Uint8Array): Buffer => pack(['saltern master key', masterKey]);
+
+export const challenge = fields({
+  version: z.int(),
+  nonce: bytes,
+  endorsement: endorsement.optional(),
+  /** The id belongs to a Salt minion's key, so the proof is to be signed with that too. */
+  wantsSaltProof: z.boolean().optional(),
+});
 
 export const refusal = fields({ reason: z.string(), message: z.string() });
 

@@ -3,10 +3,10 @@ import type { BusServer, BusServerOptions } from './server.ts';
 
 export type { Connection, SignIn } from './connection.ts';
 export * from './connection-error.ts';
-export { type Refusal, VERSIONS } from './handshake.ts';
+export { type Endorsement, endorsementText, type Refusal, VERSIONS } from './handshake.ts';
 export { fetchMasterKey } from './key-port.ts';
 export * from './messages.ts';
-export type { BusListener, RequestHandlers, Session } from './peer.ts';
+export type { BusListener, RequestHandlers, SaltCredentials, Session } from './peer.ts';
 export type { BusServer } from './server.ts';
 
 // ZeroMQ is loaded only by these two, since most commands need just the table of messages.

@@ -1,9 +1,10 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Logger } from '@saltern/config';
 import { describeError, type Loose, pack, UserError, unpack, type Value } from '@saltern/data';
-import { isSignedBy } from '@saltern/keys';
+import { isSignedBy, isSignedBySaltKey } from '@saltern/keys';
 import {
   agreeOnVersion,
+  type Endorsement,
   type Hello,
   hello,
   MAX_HANDSHAKE_BYTES,
@@ -38,7 +39,17 @@ export type RequestHandlers = {
   ) => ReplyOf<Name> | Promise<ReplyOf<Name>>;
 };
 
+/** The keys that a master and its minions had under Salt. */
+export interface SaltCredentials {
+  endorsement(): Endorsement | undefined;
+  /** Only if it is a Salt minion's. */
+  acceptedKeyOf(minion: string): string | undefined;
+  /** Makes the id belong to the new key. */
+  upgrade(minion: string, saltKey: string, publicKey: string): Promise<void>;
+}
+
 export interface BusListener {
+  readonly salt?: SaltCredentials;
   onProved(session: Session): void;
   onEnded(session: Session): void;
   readonly requests: RequestHandlers;
@@ -69,6 +80,7 @@ function frameOfOffer(job: JobOffer): Buffer {
 type Stage =
   | { readonly name: 'new' }
   | { readonly name: 'challenged'; readonly said: Hello; readonly asked: { version: number; nonce: Buffer } }
+  | { readonly name: 'upgrading' }
   | { readonly name: 'proved'; readonly session: Session; token?: Buffer }
   | { readonly name: 'ended' };
 
@@ -115,7 +127,7 @@ export class Peer {
   private handle([kind, ...rest]: Value[]): void {
     const { stage } = this;
     if (stage.name === 'new' && kind === 'hello') this.greet(rest[0]);
-    else if (stage.name === 'challenged' && kind === 'proof') this.verify(stage, rest[0]);
+    else if (stage.name === 'challenged' && kind === 'proof') this.verify(stage, rest);
     else if (stage.name === 'proved' && stage.token && kind === 'request') this.serve(stage.session, stage.token, rest);
     else throw new UserError('it is out of turn');
   }
@@ -128,14 +140,34 @@ export class Peer {
       return;
     }
     const asked = { version, nonce: randomBytes(32) };
-    this.stage = { name: 'challenged', said: hello.parse(body), asked };
-    this.send(['challenge', asked]);
+    const said = hello.parse(body);
+    this.stage = { name: 'challenged', said, asked };
+    const { salt } = this.link.listener;
+    const wantsSaltProof = salt?.acceptedKeyOf(said.id) === undefined ? undefined : true;
+    this.send(['challenge', { ...asked, endorsement: salt?.endorsement(), wantsSaltProof }]);
   }
 
-  private verify({ said, asked }: Stage & { name: 'challenged' }, signature: Value | undefined): void {
+  private verify({ said, asked }: Stage & { name: 'challenged' }, [signature, saltSignature]: Value[]): void {
     const text = proofText(said, asked, this.link.masterKey, this.link.routingId);
     if (!(signature instanceof Uint8Array && isSignedBy(said.publicKey, text, signature)))
       throw new UserError('its signature is wrong');
+    const { salt } = this.link.listener;
+    const saltKey = salt?.acceptedKeyOf(said.id);
+    const holdsSaltKey =
+      salt && saltKey && saltSignature instanceof Uint8Array && isSignedBySaltKey(saltKey, text, saltSignature);
+    if (!holdsSaltKey) this.open(said);
+    // A `saltern call` beside a Salt minion is a trial, which must not lock that minion out.
+    else if (said.role === 'call') this.open({ ...said, publicKey: saltKey });
+    else {
+      this.stage = { name: 'upgrading' };
+      salt.upgrade(said.id, saltKey, said.publicKey).then(
+        () => this.stage.name === 'upgrading' && this.open(said),
+        () => this.end({ reason: 'busy', message: "The master could not store this minion's new key" }),
+      );
+    }
+  }
+
+  private open(said: Hello): void {
     clearTimeout(this.deadline);
     const session: Session = {
       id: said.id,

@@ -1,6 +1,7 @@
 import { createHash, createPrivateKey, createPublicKey, type KeyObject, randomBytes, sign, verify } from 'node:crypto';
 import { join } from 'node:path';
-import { loadOrCreateKeyFile } from './key-file.ts';
+import { keyFileText, loadOrCreateKeyFile } from './key-file.ts';
+import { isSaltKey } from './salt-keys.ts';
 
 const KEY_BYTES = 32;
 const PUBLIC_PREFIX = 'saltern:v1:';
@@ -48,6 +49,12 @@ export function identityFrom(secret: Uint8Array = randomBytes(2 * KEY_BYTES)): I
 export const loadIdentity = (pkiDir: string): Identity =>
   identityFrom(loadOrCreateKeyFile(join(pkiDir, 'saltern-minion.key'), 2 * KEY_BYTES));
 
+/** An identity for a minion elsewhere: its public key, and the text of its `saltern-minion.key`. */
+export function newIdentityFile(): { publicKey: string; text: string } {
+  const secret = randomBytes(2 * KEY_BYTES);
+  return { publicKey: identityFrom(secret).publicKey, text: keyFileText(secret) };
+}
+
 /** The X25519 pair with which a master encrypts the bus. */
 export interface MasterKey {
   readonly secret: Buffer;
@@ -61,10 +68,14 @@ export function loadMasterKey(pkiDir: string): MasterKey {
   return { secret, public: rawPublicHalf(privateKeyOf('X25519', secret)) };
 }
 
+/** Of a Salt key, Salt hashes the lines between the first and the last. */
+const hashedPart = (key: string | Uint8Array): string | Uint8Array =>
+  typeof key === 'string' && isSaltKey(key) ? key.replace(/^-----.*\n?/gm, '') : key;
+
 /** SHA-256 in pairs of hex digits, as `salt-key -f` prints it. */
 export const fingerprintOf = (publicKey: string | Uint8Array): string =>
   createHash('sha256')
-    .update(publicKey)
+    .update(hashedPart(publicKey))
     .digest('hex')
     .replace(/..(?=.)/g, '$&:');
 

@@ -8,8 +8,10 @@ export {
   loadMasterKey,
   type MasterKey,
   masterKeyFile,
+  newIdentityFile,
   pinnedMasterKeyFile,
   signWith,
 } from './identity.ts';
 export { loadOrCreateKeyFile, readKeyFile } from './key-file.ts';
-export { openTokens, seal } from './tokens.ts';
+export * from './salt-keys.ts';
+export { holdsToken, openTokens, seal } from './tokens.ts';

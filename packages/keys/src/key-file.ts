@@ -5,6 +5,8 @@ import { makePrivateFolder, readIfPresent, writeAtomically } from '@saltern/disk
 
 const KEY_LINE = /^saltern-key:v(\d+):(.*)$/;
 
+export const keyFileText = (key: Buffer): string => `saltern-key:v1:${key.toString('base64url')}\n`;
+
 export function readKeyFile(file: string, bytes: number): Buffer | undefined {
   const text = readIfPresent(file)?.toString().trim();
   if (text === undefined) return undefined;
@@ -23,6 +25,6 @@ export function loadOrCreateKeyFile(file: string, bytes: number, create = (): Bu
   const existing = readKeyFile(file, bytes);
   if (existing) return existing;
   makePrivateFolder(dirname(file));
-  writeAtomically(file, `saltern-key:v1:${create().toString('base64url')}\n`, { keepExisting: true });
+  writeAtomically(file, keyFileText(create()), { keepExisting: true });
   return readKeyFile(file, bytes) as Buffer;
 }

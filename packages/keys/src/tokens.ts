@@ -31,9 +31,13 @@ function openAt(identity: Identity, text: string, start: number): { plaintext: s
   return { plaintext: opened.toString(), end };
 }
 
+const TOKEN_START = `${PREFIX}(?=[\\w-])`;
+
+export const holdsToken = (text: string): boolean => text.includes(PREFIX) && new RegExp(TOKEN_START).test(text);
+
 /** Replaces each token in a text by its plaintext, which is not searched again. */
 export function openTokens(identity: Identity, text: string, onOpened: (plaintext: string) => void): string {
-  const starts = new RegExp(`${PREFIX}(?=[\\w-])`, 'g');
+  const starts = new RegExp(TOKEN_START, 'g');
   let result = '';
   let copied = 0;
   for (let found = starts.exec(text); found; found = starts.exec(text)) {

@@ -1,7 +1,7 @@
 import type { KeyAction, KeyEntry, KeyStatus } from '@saltern/client';
 import { loadMasterConfig, type MasterSettings } from '@saltern/config';
 import { type Mapping, matchesGlob, UserError, type Value } from '@saltern/data';
-import { fingerprintOf, loadMasterKey } from '@saltern/keys';
+import { fingerprintOf, gatewayKeyFile, loadMasterKey, readSaltPrivateKey, saltPublicHalf } from '@saltern/keys';
 import type { Command } from 'commander';
 import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
@@ -101,8 +101,11 @@ function sections(
   );
 }
 
-const masterFingerprint = ({ pki_dir }: MasterSettings): Mapping =>
-  new Map([['master.pub', fingerprintOf(loadMasterKey(pki_dir).public)]]);
+function masterFingerprint({ pki_dir }: MasterSettings): Mapping {
+  const own: Mapping = new Map([['master.pub', fingerprintOf(loadMasterKey(pki_dir).public)]]);
+  const forSalt = readSaltPrivateKey(gatewayKeyFile(pki_dir));
+  return forSalt ? own.set('gateway.pub', fingerprintOf(saltPublicHalf(forSalt))) : own;
+}
 
 function noMatchText(action: KeyAction, pattern: string, statuses: readonly KeyStatus[]): string {
   const order: KeyStatus[] = action === 'delete' ? ['pending'] : ['pending', 'accepted', 'rejected', 'denied'];

@@ -1,17 +1,16 @@
 import { lookup } from 'node:dns/promises';
-import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { type Connection, ConnectionError, connectToMaster, fetchMasterKey, type SignIn } from '@saltern/bus';
 import type { MinionSettings } from '@saltern/config';
-import { messageOf, UserError } from '@saltern/data';
-import { fingerprintOf, type Identity, loadOrCreateKeyFile, pinnedMasterKeyFile, readKeyFile } from '@saltern/keys';
+import { describeError, messageOf, UserError } from '@saltern/data';
+import { type Identity, pinnedMasterKeyFile, readSaltPrivateKey, signWithSaltKey } from '@saltern/keys';
+import { trustMaster } from './master-trust.ts';
 
 export type SignInOptions = Pick<SignIn, 'role' | 'onWaiting' | 'onJob' | 'heartbeat'> & {
   readonly signal?: AbortSignal;
 };
 
 export type MasterAddress = { readonly host: string; readonly port: number };
-
-const KEY_BYTES = 32;
 
 async function addressOf(host: string, ipv6: boolean): Promise<string> {
   if (/^[^:]+:\d+$|\]:\d+$/.test(host)) {
@@ -39,25 +38,13 @@ async function offeredKey(address: string, port: number, signal?: AbortSignal): 
   }
 }
 
-/** The key that `master_finger` names; without that setting, the first one seen. */
-async function trustedKey(
-  settings: MinionSettings,
-  address: string,
-  port: number,
-  signal?: AbortSignal,
-): Promise<Buffer> {
-  const file = pinnedMasterKeyFile(settings.pki_dir);
-  const wanted = settings.master_finger?.trim().toLowerCase();
-  const isTrusted = (key: Buffer): boolean => !wanted || fingerprintOf(key) === wanted;
-  const pinned = readKeyFile(file, KEY_BYTES);
-  if (pinned && isTrusted(pinned)) return pinned;
-  const offered = await offeredKey(address, port, signal);
-  if (!isTrusted(offered)) {
-    const message = `The master at ${address} has the fingerprint ${fingerprintOf(offered)}, not that of 'master_finger'. 'salt-key -F' prints a master's own.`;
-    throw new ConnectionError('impostor', message);
+function signAsSaltMinion(pkiDir: string, text: Buffer): Buffer | undefined {
+  try {
+    const key = readSaltPrivateKey(join(pkiDir, 'minion.pem'));
+    return key && signWithSaltKey(key, text);
+  } catch (cause) {
+    throw new ConnectionError('denied', `Cannot sign in with this host's Salt key: ${describeError(cause)}`, cause);
   }
-  if (pinned) rmSync(file);
-  return loadOrCreateKeyFile(file, KEY_BYTES, () => offered);
 }
 
 export async function signInAt(
@@ -69,7 +56,7 @@ export async function signInAt(
   const { id, auth_timeout } = settings;
   const { signal } = options;
   const address = await addressOf(host, settings.ipv6);
-  const masterKey = await trustedKey(settings, address, port, signal);
+  const { masterKey, checkMaster } = await trustMaster(settings, address, () => offeredKey(address, port, signal));
   const connection = await connectToMaster({
     ...options,
     address,
@@ -77,6 +64,8 @@ export async function signInAt(
     masterKey,
     id,
     identity,
+    checkMaster,
+    signAsSaltMinion: (text) => signAsSaltMinion(settings.pki_dir, text),
     timeoutMs: auth_timeout * 1000,
   });
   const abort = (): void => connection.close();
