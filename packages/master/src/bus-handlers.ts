@@ -1,6 +1,6 @@
-import type { BusListener, ReplyOf } from '@saltern/bus';
-import { type Mapping, str, UserError, type Value } from '@saltern/data';
-import { fileService } from './file-service.ts';
+import type { BusListener } from '@saltern/bus';
+import { str, UserError, type Value } from '@saltern/data';
+import { treeService } from './file-service.ts';
 import type { MasterParts } from './parts.ts';
 import { takeOwnReturn } from './schedule/own-returns.ts';
 
@@ -20,18 +20,14 @@ const FOR_THE_DAEMON: readonly Value[] = ['schedule', 'beacons', '_errors'];
 
 /** What the master does for each message of the bus. A minion's id always comes from its session. */
 export function busListener(parts: MasterParts): BusListener {
-  const { settings, events, keys, gate, presence, data, mine, jobs } = parts;
+  const { events, keys, gate, presence, data, mine, jobs } = parts;
   const done = (): Record<string, never> => ({});
   return {
     onProved: (session) => void gate.admit(session),
     onEnded: (session) => gate.leave(session),
     requests: {
-      ...fileService(settings),
+      ...treeService(parts),
       grains: (request, session) => data.setGrains(session, request).then(done),
-      pillar: (request, session) => data.pillar(session, request),
-      tops: async (request, { id }) =>
-        Object.fromEntries((await data.render(id, { kind: 'tops', ...request })) as Mapping) as ReplyOf<'tops'>,
-      saltclass: async (request, { id }) => ({ value: await data.render(id, { kind: 'saltclass', ...request }) }),
 
       async ready({ held, startGrains: grains }, session) {
         const { id } = session;

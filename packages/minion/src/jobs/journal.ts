@@ -94,12 +94,14 @@ export class Journal {
     return stored === undefined ? undefined : (Object.fromEntries(stored as Mapping) as JobReturn);
   }
 
-  /** The job's process, if it lives. */
+  /** The job's process, while it is at work on this job: after the return it may take another. */
   processOf(jid: string): RunningJob | undefined {
     const entry = this.liveEntry(jid, 'job');
-    if (!entry) return undefined;
+    const hasReturned = (): boolean => existsSync(this.fileOf(jid, 'return'));
+    if (!entry || hasReturned()) return undefined;
     const [mark, description] = entry;
     const signal = (number: number): void => {
+      if (hasReturned() || !existsSync(this.fileOf(jid, 'job'))) return;
       signalIfAlive(mark, number, false);
       // On any other signal the job's process ends its commands itself.
       if (number === SIGKILL) this.killCommands(jid);
@@ -116,8 +118,7 @@ export class Journal {
       };
       return description ? { jid, pid: 0, description, signal } : [];
     });
-    const started = this.jids(['job']).filter((jid) => !existsSync(this.fileOf(jid, 'return')));
-    return [...waiting, ...started.flatMap((jid) => this.processOf(jid) ?? [])];
+    return [...waiting, ...this.jids(['job']).flatMap((jid) => this.processOf(jid) ?? [])];
   }
 
   killCommands(jid: string): void {
