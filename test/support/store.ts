@@ -52,8 +52,7 @@ export function storePlace(url, folder = scratchFolder()) {
 }
 
 /** Declares the same tests for each database. `opened()` gives an empty store, and `newPlace()` a place for one. */
-export function onBothDatabases(declare) {
-  const server = sharedPostgres();
+export function onBothDatabases(declare, server = sharedPostgres()) {
   const using = (newPlace) => () => declare({ newPlace, opened: async () => (await newPlace()).open() });
   describe(
     'on SQLite',

@@ -6,6 +6,8 @@ import type { Notices } from './postgres/notices.ts';
 export interface Database {
   readonly db: Kysely<unknown>;
   readonly notices?: Notices;
+  /** After the last write. */
+  close(): Promise<void>;
 }
 
 /** Makes any failure an error for the user that names the store. */

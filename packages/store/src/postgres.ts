@@ -67,5 +67,6 @@ export async function openPostgres(url: string, log: Logger): Promise<Database> 
   await opening(name, () => exclusively(upkeep, (trx) => migrate(trx, name))).finally(() => upkeep.destroy());
   const options = { url, application: MASTER_SESSION, silenceMs: QUERY_SILENCE_MS };
   const db = connect(options, POOL_SIZE);
-  return { db, notices: new Notices(db, options, log) };
+  const notices = new Notices(db, options, log);
+  return { db, notices, close: () => notices.close().then(() => db.destroy()) };
 }

@@ -12,6 +12,15 @@ test('the store and its side files are private', async () => {
   expect(Object.fromEntries(modes)).toEqual({ 'store.db': 0o600, 'store.db-shm': 0o600, 'store.db-wal': 0o600 });
 });
 
+test('once it is closed, its one file holds everything', async () => {
+  const place = storePlace();
+  const store = await place.open();
+  await store.jobs.create(job('1'), []);
+  await store.close();
+  const moved = scratchFolder({ 'store.db': readFileSync(join(place.folder, 'store.db')) });
+  expect(await (await storePlace(undefined, moved).open()).jobs.unfinished()).toMatchObject([job('1')]);
+});
+
 test.each(['wal', 'delete'])("no byte of a newer release's store changes, in journal mode %s", async (mode) => {
   const place = storePlace();
   await place.ask(sql`create table store_format as select 99 as version`);

@@ -64,7 +64,12 @@ export function openSqlite(dataDir: string): Promise<Database> {
       await db.destroy();
       throw error;
     }
-    return { db };
+    const close = async (): Promise<void> => {
+      // libsql closes only when it is collected, which would leave a stopped master's last writes in the side file.
+      await sql`pragma wal_checkpoint(passive)`.execute(db).catch(() => {});
+      await db.destroy();
+    };
+    return { db, close };
   });
 }
 

@@ -24,10 +24,13 @@ export interface Store {
 
 /** Opens the master's database, making or migrating it first: PostgreSQL if there is a `url`, or else a SQLite file. */
 export async function openStore(dataDir: string, log: Logger, url?: string): Promise<Store> {
-  const { db: untyped, notices } =
-    url === undefined
-      ? await (await import('./sqlite.ts')).openSqlite(dataDir)
-      : await (await import('./postgres.ts')).openPostgres(url, log);
+  const {
+    db: untyped,
+    notices,
+    close,
+  } = url === undefined
+    ? await (await import('./sqlite.ts')).openSqlite(dataDir)
+    : await (await import('./postgres.ts')).openPostgres(url, log);
   const db = untyped as Kysely<Tables>;
   const writer = new Writer(db, log);
   return {
@@ -38,9 +41,6 @@ export async function openStore(dataDir: string, log: Logger, url?: string): Pro
     cluster: new ClusterRecords(db, writer),
     revisions: new RevisionRecords(db, writer),
     notices,
-    async close() {
-      await Promise.all([writer.close(), notices?.close()]);
-      await db.destroy();
-    },
+    close: () => writer.close().then(close),
   };
 }
