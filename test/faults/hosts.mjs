@@ -18,6 +18,14 @@ const BIN = resolve(import.meta.dirname, '../../dist/bin');
 
 const nft = (rules) => execFileSync('nft', ['-f', '-'], { input: rules });
 
+/** Returns what ends it. */
+export function dropMatching(name, matches, percent = 100) {
+  const chance = percent < 100 ? `numgen random mod 100 < ${percent}` : '';
+  const rules = matches.map((match) => `${match} ${chance} drop`).join('\n');
+  nft(`table ip ${name} { chain lossy { type filter hook input priority 0\n${rules}\n}\n}`);
+  return () => nft(`delete table ip ${name}`);
+}
+
 function childrenOf(pid) {
   try {
     return readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).map(Number);
@@ -35,8 +43,9 @@ function kill(pid, signal = 'SIGKILL') {
 }
 
 export class Host {
-  constructor(name, address, settings) {
-    Object.assign(this, { name, address, folder: `${ROOT}/${name}`, role: name === 'master' ? 'master' : 'minion' });
+  /** `traffic` are nftables' matches for its packets on the bus. */
+  constructor(role, name, traffic, settings) {
+    Object.assign(this, { role, name, traffic, settings, folder: `${ROOT}/${name}` });
     this.disk = `${this.folder}/var/lib`;
     mkdirSync(this.disk, { recursive: true });
     execFileSync('mount', ['-t', 'tmpfs', '-o', `size=${this.role === 'master' ? 32 : 1}m`, 'disk', this.disk]);
@@ -94,10 +103,7 @@ export class Host {
   }
 
   dropPackets(percent) {
-    const chance = percent < 100 ? `numgen random mod 100 < ${percent}` : '';
-    const rules = ['saddr', 'daddr'].map((side) => `ip ${side} ${this.address} ${chance} drop`).join('\n');
-    nft(`table ip ${this.name} { chain lossy { type filter hook input priority 0\n${rules}\n}\n}`);
-    return () => nft(`delete table ip ${this.name}`);
+    return dropMatching(this.name, this.traffic, percent);
   }
 
   fillDisk() {

@@ -4,6 +4,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { LocalClient } from '../../dist/lib/index.js';
+import { cutOffFromStore, startDatabase, takeoversBy } from './cluster.mjs';
 import { Host, ROOT } from './hosts.mjs';
 
 assert(process.env.ON_THROWAWAY_HOST, 'Run this through scripts/faults: it mounts disks and drops packets.');
@@ -12,12 +13,15 @@ const { values: options } = parseArgs({
     faults: { type: 'string', default: '200' },
     seed: { type: 'string', default: '1' },
     'long-outages': { type: 'boolean' },
+    cluster: { type: 'boolean' },
   },
 });
 
 const WINDOW = 2;
 /** Longer than the heartbeat's timeout. */
 const LONG_OUTAGE_MS = 33_000;
+/** Longer than a master's lease. */
+const LEASE_OUTAGE_MS = 12_000;
 
 let state = Number(options.seed);
 function random() {
@@ -33,18 +37,28 @@ echo "start $FAULT_HOST $alive" >>$1.log; exec 8>&-; sleep $2; echo "done by $FA
 
 mkdirSync(`${ROOT}/rounds`, { recursive: true });
 writeFileSync(`${ROOT}/work`, WORK);
-const master = new Host('master', '127.0.0.0/24', { auto_accept: true, gather_job_timeout: 2, timeout: 2 });
+const database = options.cluster ? await startDatabase() : undefined;
+const masters = (database ? [1, 2] : [1]).map((number) => {
+  const port = 4497 + 10 * number;
+  const traffic = ['sport', 'dport'].map((side) => `tcp ${side} ${port}-${port + 1}`);
+  const store = database?.urlThrough(`127.0.1.${number}`);
+  const settings = { store, bus_port: port, auto_accept: true, gather_job_timeout: 2, timeout: 2, log_level: 'info' };
+  return new Host('master', `master${number}`, traffic, settings);
+});
 const minions = [1, 2, 3, 4, 5, 6].map((number) => {
   const [id, address] = [`m${number}`, `127.0.0.${10 + number}`];
-  return new Host(id, address, {
+  return new Host('minion', id, [`ip saddr ${address}`, `ip daddr ${address}`], {
     id,
-    master: address,
+    master: masters.map(({ settings }) => `${address}:${settings.bus_port}`),
+    ...(database && { master_alive_interval: 1 }),
     acceptance_wait_time: 0.5,
     auth_timeout: 3,
     enable_fqdns_grains: false,
   });
 });
-const client = new LocalClient({ configDir: master.folder });
+const hosts = [...masters, ...minions];
+const clients = masters.map(({ folder }) => new LocalClient({ configDir: folder }));
+const statusOf = (jid) => Promise.any(clients.map((client) => client.runner('batch.status', jid)));
 
 async function until(what, probe) {
   for (const giveUpAt = Date.now() + 120_000; Date.now() < giveUpAt; await sleep(100)) {
@@ -59,9 +73,11 @@ const ANY_HOST = {
   'daemon frozen': (host) => host.freeze(),
   partition: (host) => host.dropPackets(100),
   'packet loss': (host) => host.dropPackets(30),
-  'full disk': (host) => host.fillDisk(),
 };
-const MINION_ONLY = {
+const WITH_A_DISK = { ...ANY_HOST, 'full disk': (host) => host.fillDisk() };
+const MASTER_FAULTS = database ? { ...ANY_HOST, 'cut off from the store': cutOffFromStore } : WITH_A_DISK;
+const MINION_FAULTS = {
+  ...WITH_A_DISK,
   'job killed'(host, round) {
     if (host.killJobs(round.jid, false)) round.cutOff.add(host.name);
     return () => {};
@@ -73,23 +89,53 @@ const MINION_ONLY = {
   },
 };
 
+const FAULTS = { master: MASTER_FAULTS, minion: MINION_FAULTS, postgres: database?.faults };
+
+const takeoverMs = [];
 const tally = { faults: {}, outcomes: {} };
 const count = (table, name) => Object.assign(table, { [name]: (table[name] ?? 0) + 1 });
 const injected = () => Object.values(tally.faults).reduce((sum, each) => sum + each, 0);
 
-/** Faults overlap, but a host has one at a time. Most fall on the master or on a minion that has the job. */
+/** Keeps the master that drives the rollout away until the other has taken it over, and times that. */
+async function loseDriver(round) {
+  const driver = await database.driverOf(round.jid, masters);
+  if (!driver) return;
+  const heir = masters.find((master) => master !== driver);
+  const name = pick(['daemon killed', 'daemon frozen', 'cut off from the store']);
+  const [before, since] = [takeoversBy(heir, round.jid), performance.now()];
+  const end = MASTER_FAULTS[name](driver);
+  round.story.push(`${driver.name}: ${name} until the takeover`);
+  count(tally.faults, `master ${name}`);
+  const outcome = await until('the rollout is taken over', async () => {
+    if (takeoversBy(heir, round.jid) > before) return 'taken over';
+    return !(await database.driverOf(round.jid, masters)) && (await statusOf(round.jid)).status !== 'running' && 'over';
+  });
+  if (outcome === 'taken over') takeoverMs.push(Math.round(performance.now() - since));
+  await sleep(random() * 1500);
+  await end();
+}
+
+function lengthOfFault(host) {
+  const [lot, share] = [random(), random()];
+  if (lot < 0.04 && options['long-outages']) return LONG_OUTAGE_MS;
+  return lot > 0.85 && database && host.role !== 'minion' ? LEASE_OUTAGE_MS : share * 3000;
+}
+
+/** Faults overlap, but a host has one at a time. Most fall on a master, the database or a minion that has the job. */
 async function injectUntilOver(round) {
   const afflicted = new Map();
   let seen = { status: 'running', minions: {} };
+  if (database && round.number % 3 === 1) await sleep(random() * 1500).then(() => loseDriver(round));
   for (let faults = 0; faults < 8 && injected() < Number(options.faults); ) {
     await sleep(random() * 900);
-    seen = (await Promise.race([client.runner('batch.status', round.jid).catch(() => {}), sleep(200)])) ?? seen;
+    seen = (await Promise.race([statusOf(round.jid).catch(() => {}), sleep(200)])) ?? seen;
     if (seen.status !== 'running') break;
     const busy = minions.filter(({ name }) => seen.minions.running?.includes(name));
-    const host = pick([master, pick(minions), pick(busy) ?? master, pick(busy) ?? pick(minions)]);
+    const central = [...masters, ...(database ? [database] : [])];
+    const host = pick([...central, pick(minions), pick(busy) ?? pick(masters), pick(busy) ?? pick(minions)]);
     if (afflicted.has(host)) continue;
-    const [name, begin] = pick(Object.entries({ ...ANY_HOST, ...(host === master ? {} : MINION_ONLY) }));
-    const lastsMs = random() < 0.04 && options['long-outages'] ? LONG_OUTAGE_MS : random() * 3000;
+    const [name, begin] = pick(Object.entries(FAULTS[host.role]));
+    const lastsMs = lengthOfFault(host);
     const end = begin(host, round);
     afflicted.set(
       host,
@@ -97,18 +143,26 @@ async function injectUntilOver(round) {
         .then(end)
         .then(() => afflicted.delete(host)),
     );
-    round.story.push(`${host.name}: ${name} for ${Math.round(lastsMs)} ms`);
+    round.story.push(`${new Date().toISOString()} ${host.name}: ${name} for ${Math.round(lastsMs)} ms`);
     count(tally.faults, `${host.role} ${name}`);
     faults++;
   }
   await Promise.all(afflicted.values());
 }
 
+/** A master that has just come back from a fault may still turn a request down. */
+async function resultsOf(jid) {
+  const results = [];
+  for await (const result of pick(clients).results(jid)) results.push(result);
+  return results;
+}
+
+const isAnsweredByAll = async (client) =>
+  Object.values(await client.cmd('*', 'test.ping')).filter((pong) => pong === true).length === minions.length;
+
 async function check(round) {
   const isSettled = ({ status, minions: by }) => ['complete', 'halted'].includes(status) && !by.silent;
-  await until('the rollout has ended and no minion is silent', async () =>
-    isSettled(await client.runner('batch.status', round.jid)),
-  );
+  await until('the rollout has ended and no minion is silent', async () => isSettled(await statusOf(round.jid)));
   await until('no job is left', async () => minions.every((host) => host.jobProcesses().length === 0));
   const starts = readFileSync(`${ROOT}/rounds/${round.number}.log`, 'utf8')
     .split('\n')
@@ -118,7 +172,8 @@ async function check(round) {
     assert(Number(alive) <= WINDOW, `${alive} ran at once when ${minion} started`);
 
   const accounted = [];
-  for await (const { minion, condition, success, return: value } of client.results(round.jid)) {
+  const results = await until('the returns can be read', () => resultsOf(round.jid));
+  for (const { minion, condition, success, return: value } of results) {
     const runs = starts.filter(([, name]) => name === minion).length;
 
     accounted.push(minion);
@@ -139,31 +194,33 @@ async function check(round) {
   );
 }
 
-for (const host of [master, ...minions]) host.start();
+for (const host of hosts) host.start();
 let number = 0;
 while (injected() < Number(options.faults)) {
-  await until(
-    'all are connected',
-    async () =>
-      Object.values(await client.cmd('*', 'test.ping')).filter((pong) => pong === true).length === minions.length,
-  );
+  for (const client of clients) await until('all are connected', () => isAnsweredByAll(client));
   const round = { number: ++number, cutOff: new Set(), story: [] };
   writeFileSync(`${ROOT}/rounds/${number}.log`, '');
-  round.jid = await client.cmdAsync('*', 'cmd.run', [`sh ${ROOT}/work ${number} ${(0.2 + random()).toFixed(2)}`], {
-    batch: pick([WINDOW, `1,${WINDOW}`]),
-  });
+  round.jid = await pick(clients).cmdAsync(
+    '*',
+    'cmd.run',
+    [`sh ${ROOT}/work ${number} ${(0.2 + random()).toFixed(2)}`],
+    {
+      batch: pick([WINDOW, `1,${WINDOW}`]),
+    },
+  );
   try {
     await injectUntilOver(round);
     await check(round);
-    for (const host of [master, ...minions])
+    for (const host of hosts)
       assert.doesNotMatch(readFileSync(`${host.folder}/output`, 'utf8'), /^\s+at .*:\d+/m, `${host.name} logged a bug`);
   } catch (error) {
     console.log(`Round ${number} of seed ${options.seed}: ${error.message}\n  ${round.story.join('\n  ')}`);
-    console.log(await client.runner('batch.status', round.jid).catch(String));
-    for (const { name, folder } of [master, ...minions])
+    console.log(await statusOf(round.jid).catch(String));
+    for (const { name, folder } of hosts)
       console.log(`-- ${name}\n${readFileSync(`${folder}/output`, 'utf8').slice(-1500)}`);
     process.exit(1);
   }
 }
 console.log(`The guarantees held over ${injected()} faults in ${number} rollouts (seed ${options.seed}).`, tally);
+if (database) console.log(`The longest of ${takeoverMs.length} timed takeovers took ${Math.max(0, ...takeoverMs)} ms.`);
 process.exit(0);

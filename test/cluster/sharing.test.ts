@@ -1,0 +1,110 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { identityFrom, masterKeyFile } from '@saltern/keys';
+import { expect } from 'vitest';
+import { connectAs, sessionAs } from '../support/bus.ts';
+import { eventually } from '../support/fleet.ts';
+import { sharedPostgres, testWithPostgres as test } from '../support/postgres.ts';
+import { claim, finish, puppet, scratchCluster } from './scratch-cluster.ts';
+
+const server = sharedPostgres();
+
+test('either master reaches, targets and hears the whole fleet', async () => {
+  const { a, b, startMinion } = await scratchCluster(await server());
+  startMinion('one', a);
+  startMinion('two', b);
+  await b.untilUp('one', 'two');
+  expect(await a.runner('manage.masters')).toHaveLength(2);
+
+  const events = b.start('salt-run', 'state.event');
+  await eventually(async () => {
+    await a.runner('event.send', 'listening');
+    return events.seen.stdout.includes('listening');
+  });
+  expect(await a.ask('*', 'cmd.run', 'echo hello')).toEqual({ one: 'hello', two: 'hello' });
+  await eventually(() => ['one', 'two'].every((id) => events.seen.stdout.includes(`/ret/${id}`)));
+  expect(events.seen.stdout.match(/salt\/job\/\d+\/ret\//g)).toHaveLength(2);
+
+  await a.salt('two', 'grains.setval', 'role', 'db');
+  expect(await a.ask('-G', 'role:db', 'test.ping')).toEqual({ two: true });
+  expect(Object.keys(await b.runner('jobs.list_jobs'))).toHaveLength(3);
+});
+
+test('an id gets one key, whichever masters it is shown to, and a deleted key ends its sessions on all', async () => {
+  const { a, b } = await scratchCluster(await server());
+  const ids = Array.from({ length: 20 }, (_, index) => `m${index}`);
+  const race = (id) => Promise.allSettled([a, b].map((master) => sessionAs(master, id)));
+  const outcomes = await Promise.all(ids.map(race));
+  expect(outcomes.map((pair) => pair.map(({ reason }) => reason?.reason ?? 'in').sort())).toEqual(
+    ids.map(() => ['denied', 'in']),
+  );
+  expect(await a.keys()).toEqual(await b.keys());
+
+  await a.run('salt-key', '-y', '-D');
+  const sessions = outcomes.flat().flatMap(({ value }) => value ?? []);
+  expect(await Promise.all(sessions.map(async ({ closed }) => (await closed).reason))).toEqual(
+    ids.map(() => 'deleted'),
+  );
+});
+
+test('a key is accepted for a minion that waits on another master, also by a command whose daemon is down', async () => {
+  const { a, b } = await scratchCluster(await server(), { auto_accept: false });
+  const waiting = await connectAs(b, 'web', { identity: identityFrom(), onWaiting() {} });
+  await eventually(async () => (await a.keys()).minions_pre.length === 1);
+  await a.daemons.master.stop('SIGTERM');
+  expect(await b.runner('manage.masters')).toHaveLength(1);
+  await a.run('salt-key', '-y', '-a', 'web');
+  await waiting.signedIn;
+  expect((await b.keys()).minions).toEqual(['web']);
+});
+
+test('a rollout is watched and steered from a master that does not drive it', async () => {
+  const { a, b } = await scratchCluster(await server());
+  const minions = ['m1', 'm2', 'm3'].map(puppet);
+  const sessions = await Promise.all(minions.map((minion) => minion.join(b)));
+  await a.untilUp('m1', 'm2', 'm3');
+  const jid = await a.submit('-b', '1', '-t', '60', '*', 'cmd.run', 'true');
+  const watch = b.start('salt-run', 'batch.watch', jid);
+  await minions[0].offered(jid);
+  expect(await claim(sessions[0], jid)).toBe(true);
+  expect(await claim(sessions[1], jid)).toBe(false);
+  await sessions[0].request('started', { jid, pid: 77 });
+  expect(await b.runner('batch.pause', jid)).toMatchObject({ status: 'paused', minions: { running: ['m1'] } });
+  expect((await b.runner('jobs.active'))[jid].Running).toEqual([{ m1: 77 }]);
+  await finish(sessions[0], jid, 'first');
+  expect(await b.runner('batch.list_active')).toMatchObject({ [jid]: { status: 'paused', left: 2, active: 0 } });
+  await b.runner('batch.resume', jid);
+  await minions[1].offered(jid);
+  await b.runner('batch.stop', jid);
+  await finish(sessions[1], jid, 'second');
+  expect((await watch.ended).stdout).toMatch(/first[\s\S]*second/);
+  expect((await b.runner('batch.retry', jid)).minions).toEqual(['m3']);
+});
+
+test('the latest session of a minion counts, in whatever order the masters hear of them', async () => {
+  const { a, b } = await scratchCluster(await server());
+  const minion = puppet('web');
+  const old = await minion.signIn(a);
+  const current = await minion.join(b);
+  await a.untilUp('web');
+  const jid = await a.submit('-t', '60', 'web', 'cmd.run', 'true');
+  await minion.offered(jid);
+  expect(await claim(current, jid)).toBe(true);
+  expect((await old.closed).reason).toBe('replaced');
+
+  await minion.join(a, [jid]);
+  expect((await current.closed).reason).toBe('replaced');
+  expect((await b.runner('batch.status', jid)).minions).toEqual({ running: ['web'] });
+  await minion.join(b, []);
+  expect((await a.untilStatus(jid, ({ status }) => status === 'complete')).minions).toEqual({ interrupted: ['web'] });
+});
+
+test('masters share one key, and one that has another does not start', async () => {
+  const { a, b } = await scratchCluster(await server());
+  const [keyOfA, keyOfB] = [a, b].map(({ masterDir }) => masterKeyFile(join(masterDir, 'etc/salt/pki/master')));
+  expect(readFileSync(keyOfB)).toEqual(readFileSync(keyOfA));
+  await b.daemons.master.stop();
+  writeFileSync(keyOfB, `saltern-key:v1:${Buffer.alloc(32, 1).toString('base64url')}\n`);
+  const { status, stderr } = await b.run('salt-master');
+  expect([status, stderr]).toEqual([1, expect.stringContaining('is not the one that the masters of its store share')]);
+});
