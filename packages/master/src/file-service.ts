@@ -4,7 +4,7 @@ import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { FileFacts, ReplyOf, RequestHandlers } from '@saltern/bus';
 import type { Mapping } from '@saltern/data';
-import { type FileTree, openRoots, type TreeFile } from '@saltern/tree';
+import type { FileTree, TreeFile } from '@saltern/tree';
 import type { MasterParts } from './parts.ts';
 
 const CHUNK_BYTES = 512 * 1024;
@@ -74,9 +74,6 @@ function fileHandlers(
     },
   };
 }
-
-export const fileService = (settings: MasterParts['settings']) =>
-  fileHandlers(() => openRoots(settings.file_roots, settings));
 
 type TreeRequest = 'environments' | 'list' | 'find' | 'read' | 'pillar' | 'tops' | 'saltclass';
 

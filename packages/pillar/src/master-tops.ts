@@ -4,6 +4,8 @@ import { externalSources } from './external/sources.ts';
 import { beginCompile, isFault, type PillarInput } from './input.ts';
 import { parseSaltclassOptions } from './saltclass/options.ts';
 
+export const MASTER_TOPS_KINDS: readonly string[] = ['saltclass'];
+
 /** The pillar that says the minion's states: its own where it was compiled from the same tree. */
 async function pillarWithStates(input: PillarInput, written: Value, pillar: Mapping): Promise<Mapping> {
   const { path } = parseSaltclassOptions(written);
@@ -23,7 +25,7 @@ async function pillarWithStates(input: PillarInput, written: Value, pillar: Mapp
 export async function masterTops(input: PillarInput, pillar: Mapping): Promise<TopMatches> {
   const tops: TopMatches = new Map();
   for (const [kind, written] of input.settings.master_tops) {
-    if (kind !== 'saltclass') {
+    if (!MASTER_TOPS_KINDS.includes(str(kind))) {
       throw new UserError(`Saltern has no master_tops '${str(kind)}'`, { hint: 'The only kind is saltclass.' });
     }
     const source = await pillarWithStates(input, written, pillar);

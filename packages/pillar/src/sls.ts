@@ -31,7 +31,7 @@ const MOST_INCLUDES = 50_000;
 const NOTHING: Rendered = { own: new Map(), includes: [] };
 
 /** `.x` is a neighbour of the file that says it, and each further dot goes up one folder. */
-function absoluteName(written: string, path: string): string {
+export function absoluteName(written: string, path: string): string {
   const dots = /^\.*/.exec(written)?.[0].length ?? 0;
   return (dots === 0 ? [written] : [...path.split('/').slice(0, -dots), written.slice(dots)])
     .join('.')

@@ -19,6 +19,8 @@ const PROVIDERS = new Map<string, () => Promise<Provider>>([
   ['saltclass', async () => (await import('../saltclass/pillar.ts')).saltclassPillar],
 ]);
 
+export const EXTERNAL_PILLAR_KINDS: readonly string[] = [...PROVIDERS.keys()];
+
 export function externalSources({ ext_pillar, exclude_ext_pillar }: TreeSettings): ExternalSource[] {
   return ext_pillar
     .flatMap((entry) => Array.from(entry, ([kind, options]) => ({ kind: str(kind), options })))
@@ -34,7 +36,7 @@ export async function externalPillar(
   try {
     const provide = await PROVIDERS.get(kind)?.();
     if (!provide) {
-      const known = [...PROVIDERS.keys()];
+      const known = EXTERNAL_PILLAR_KINDS;
       const hint = didYouMean(kind, known) ?? `The kinds are ${known.join(', ')}.`;
       throw new UserError('Saltern has no such ext_pillar', { hint });
     }
