@@ -5,7 +5,7 @@ export * from './json/write.ts';
 export * from './msgpack/codec.ts';
 export { shownLine, type TextPlace } from './place-at.ts';
 export * from './pretty-print.ts';
-export { escapeRegex } from './regex/characters.ts';
+export { CONTROL_ESCAPES, escapeRegex } from './regex/characters.ts';
 export * from './regex/deadline.ts';
 export * from './regex/regex.ts';
 export * from './seeded-random.ts';

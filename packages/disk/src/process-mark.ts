@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { errorCode } from '@saltern/data';
 
+let boot: string | undefined;
+
 /** When the process started, and in which boot. Empty without /proc, and `undefined` once it has ended. */
 function birthOf(pid: number): string | undefined {
   try {
@@ -11,7 +13,7 @@ function birthOf(pid: number): string | undefined {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
     const [state, ...fields] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').slice(0, 8);
+    boot ??= readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').slice(0, 8);
     return state === 'Z' ? undefined : `${boot}${fields[18]}`;
   } catch {
     return '';

@@ -16,6 +16,7 @@ export interface JsonOptions {
   readonly separators?: readonly [item: string, key: string];
 }
 
+const MAX_LABELS = 100;
 const ESCAPED = /[^ !#-[\]-~]/;
 
 function literal(value: Value): string {
@@ -44,6 +45,14 @@ export function toJson(root: Loose, { indent, sortKeys, ensureAscii = true, sepa
     return ensureAscii ? JSON.stringify(text).replace(/[^ -~]/g, unicodeEscape) : JSON.stringify(text);
   };
 
+  // The same few keys come again and again.
+  const labels = new Map<Value, string>();
+  function labelOf(key: Value): string {
+    const label = quote(keyText(key)) + colon;
+    if (labels.size < MAX_LABELS) labels.set(key, label);
+    return label;
+  }
+
   /** `line` is what starts a line at this depth. */
   function write(value: Value, depth: number, line: string): string {
     if (typeof value === 'string') return quote(value);
@@ -55,7 +64,7 @@ export function toJson(root: Loose, { indent, sortKeys, ensureAscii = true, sepa
     if (Array.isArray(value)) for (const item of value) parts.push(write(item, depth + 1, inner));
     else {
       (sortKeys ? new Map(sortedEntries(value)) : value).forEach((item, key) => {
-        parts.push(quote(typeof key === 'string' ? key : keyText(key)) + colon + write(item, depth + 1, inner));
+        parts.push((labels.get(key) ?? labelOf(key)) + write(item, depth + 1, inner));
       });
     }
     const members = parts.length === 0 ? '' : inner + parts.join(comma + inner) + line;

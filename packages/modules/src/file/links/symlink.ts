@@ -109,7 +109,8 @@ function plan(args: SymlinkArgs, facts: Facts): Plan<FileStep> {
   const { target, makedirs, mode } = args;
   const canonical = (text: string): string => withoutEndSlash(normalize(text));
   if (canonical(path) === '/') return refused('Refusing to replace "/"');
-  if (oldTarget !== undefined && canonical(oldTarget) === canonical(target)) return planOwnership(facts);
+  if (oldTarget === target || (oldTarget !== undefined && canonical(oldTarget) === canonical(target)))
+    return planOwnership(facts);
 
   const link: FileStep = { action: { do: 'symlink', path, target, attributes: owner }, changes: { new: path } };
   const would = `Symlink ${path} to ${target} is set for creation`;

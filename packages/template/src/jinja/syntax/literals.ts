@@ -1,4 +1,4 @@
-import { float, integer, type Value } from '@saltern/data';
+import { CONTROL_ESCAPES, float, integer, type Value } from '@saltern/data';
 import { syntaxFault } from '../faults.ts';
 import { LIMITS } from '../limits.ts';
 
@@ -33,21 +33,7 @@ export function endOfString(source: string, at: number): number {
   return -1;
 }
 
-const ESCAPES = new Map(
-  Object.entries({
-    '\n': '',
-    '\\': '\\',
-    "'": "'",
-    '"': '"',
-    a: '\x07',
-    b: '\b',
-    f: '\f',
-    n: '\n',
-    r: '\r',
-    t: '\t',
-    v: '\v',
-  }),
-);
+const ESCAPES = new Map(Object.entries({ ...CONTROL_ESCAPES, '\n': '', "'": "'", '"': '"' }));
 const TRUNCATED = new Map(Object.entries({ x: '\\xXX', u: '\\uXXXX', U: '\\UXXXXXXXX' }));
 
 /** Python's escapes. One that Python does not know, such as `\d`, keeps its backslash. */
