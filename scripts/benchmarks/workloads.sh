@@ -124,4 +124,22 @@ fleet_20() {
   timed highstate_20x100 1 "add | length == 20 and all($(converged 100))" salt -t 300 --out=json '*' state.apply
 }
 
+# Microseconds for each answer, so that Salt's figure divided by ours is the ratio of requests a second.
+api_run() {
+  mkdir -p /etc/salt/master.d
+  cat >/etc/salt/master.d/api.conf <<'YAML'
+rest_cherrypy: {host: 127.0.0.1, port: 8000, disable_ssl: true}
+netapi_enable_clients: [local]
+sharedsecret: bench
+external_auth: {sharedsecret: {bench: [test.ping]}}
+YAML
+  fleet m1
+  salt-api >>/tmp/api.log 2>&1 &
+  await sh -c 'ss -ltn | grep -q ":8000 "'
+  local each
+  each=$(node "$repo/scripts/benchmarks/api-load.mjs" http://127.0.0.1:8000/run 10 20)
+  echo "api_run_microseconds_each $each"
+  echo "api_run_requests_a_second $((1000000 / each))"
+}
+
 "$1"

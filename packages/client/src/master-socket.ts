@@ -80,8 +80,8 @@ async function* exchange(path: string, request: Loose, signal?: AbortSignal): As
 export interface SocketOptions {
   /** Without them the caller is the user of this process. */
   readonly credentials?: Credentials;
-  /** For a user who is not the master's: shown in place of the proof that `publisher_acl` asks for. */
-  readonly savedToken?: string;
+  /** For a user who is not the master's: while it holds, it is shown in place of the proof for `publisher_acl`. */
+  savedToken?(): string | undefined;
   /** Ends every request that is under way. */
   readonly signal?: AbortSignal;
 }
@@ -157,10 +157,20 @@ export class MasterSocket {
     }
   }
 
+  private async checked(credentials: Credentials): Promise<Credentials> {
+    await new MasterSocket(this.sockDir, { ...this.options, credentials }).collect('whoami', {});
+    return credentials;
+  }
+
   /** Node cannot tell the master whose connection it has, so a user proves that by reading a file of their own. */
   private async ownCredentials(shared: string): Promise<Credentials> {
-    const { savedToken, signal } = this.options;
-    if (savedToken !== undefined) return { kind: 'token', token: savedToken };
+    const { signal } = this.options;
+    const token = this.options.savedToken?.();
+    try {
+      if (token) return await this.checked({ kind: 'token', token });
+    } catch (error) {
+      if (!(error instanceof AccessError)) throw error;
+    }
     const username = accountName();
     await exchange(shared, ['introduce', { username }, { kind: 'none' }], signal).next();
     return { kind: 'local', username, key: readFileSync(userKeyPath(this.sockDir, username), 'utf8') };

@@ -135,6 +135,8 @@ export interface LocalRequests {
   listKeys: [Nothing, KeyEntry];
   /** Changes exactly these keys, and answers with those that were still as given. */
   changeKeys: [{ readonly action: KeyAction; readonly keys: readonly KeyEntry[] }, KeyEntry];
+  /** Adds keys, or puts each in the place of the one that it `replaces`. Answers with those that were taken. */
+  importKeys: [{ readonly keys: readonly (KeyEntry & { readonly replaces?: string })[] }, KeyEntry];
   /** What the function throws is the answer's error. */
   runner: [
     Call & { readonly user: string; readonly kind?: RunKind; readonly timeoutSeconds?: number },

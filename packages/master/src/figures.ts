@@ -18,8 +18,7 @@ function counted<Name extends string>(names: readonly Name[], found: Iterable<st
   return names.map((name) => [name, counts.get(name) ?? 0]);
 }
 
-function figuresOf({ keys, presence, jobs, pool }: MasterParts): Figure[] {
-  const connected = keys.acceptedMinions().filter((minion) => presence.isConnected(minion));
+function figuresOf({ keys, presence, jobs, pool, cluster }: MasterParts): Figure[] {
   const keyStatuses = keys.entries().map(({ status }) => status);
   const rollouts = jobs.drivers().map(({ rollout }) => rollout);
   const jobStatuses = rollouts.map(({ status }) => status);
@@ -27,7 +26,8 @@ function figuresOf({ keys, presence, jobs, pool }: MasterParts): Figure[] {
   const renders = pool.figures();
   const cpu = process.cpuUsage();
   return [
-    figure('minions_connected', 'Minions whose daemon is connected to any master.', connected.length),
+    figure('minions_connected', 'Minions whose daemon is connected to any master.', presence.count()),
+    figure('masters', 'Masters of the cluster that are running.', cluster.masters().length),
     ...counted(['accepted', 'pending', 'rejected', 'denied'], keyStatuses).map(([status, count]) =>
       figure('keys', "Minions' keys.", count, { status }),
     ),

@@ -49,6 +49,8 @@ export async function dispatch(request: Value | undefined, body: Value, exchange
     const faults = parsed.error.issues.map(({ path, message }) => `${String(path.at(-1))}: ${message}`);
     throw new UserError(`The master cannot take this request. ${faults.join('; ')}`);
   }
+  // What was just changed through another master must show. A job's submission waits for that by itself.
+  if (Object.hasOwn(WORK_HANDLERS, request) && request !== 'submit') await exchange.parts.cluster.catchUp();
   await handle(parsed.data as never, exchange as Exchange<unknown>);
 }
 

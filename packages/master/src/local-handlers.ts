@@ -1,5 +1,6 @@
 import { fields, jid, mapping, value } from '@saltern/bus';
 import type { Call, RunKind } from '@saltern/client';
+import { UserError } from '@saltern/data';
 import * as z from 'zod';
 import { seesAllJobs } from './access/sight.ts';
 import { notAllowed } from './access/visitor.ts';
@@ -32,7 +33,7 @@ async function start(
 
 /** The requests about jobs, runs and keys. */
 export const WORK_HANDLERS: Handlers<
-  'submit' | 'watch' | 'match' | 'permit' | 'runner' | 'run' | 'listKeys' | 'changeKeys'
+  'submit' | 'watch' | 'match' | 'permit' | 'runner' | 'run' | 'listKeys' | 'changeKeys' | 'importKeys'
 > = {
   submit: {
     openTo: 'users',
@@ -75,8 +76,8 @@ export const WORK_HANDLERS: Handlers<
     async handle({ jobs, runs }, { parts, doorkeeper, visitor }) {
       const asker = await doorkeeper.askerOf(visitor, '');
       for (const job of jobs) {
-        const { minions } = select({ ...job, subset: undefined }, parts);
-        asker.assertMayRun([...job.calls, ...(job.healthCheck ? [job.healthCheck] : [])], minions);
+        const { matched } = select(job, parts);
+        asker.assertMayRun([...job.calls, ...(job.healthCheck ? [job.healthCheck] : [])], matched);
       }
       for (const { kind, isAsync, ...call } of runs) admitRun({ kind, isAsync, call, asker });
     },
@@ -111,6 +112,22 @@ export const WORK_HANDLERS: Handlers<
     schema: fields({ action: z.enum(['accept', 'reject', 'delete']), keys: z.array(fields(keyFields)) }),
     async handle({ action, keys }, { parts, answer }) {
       for (const entry of await parts.gate.changeKeys(action, keys)) answer.send(entry);
+    },
+  },
+  importKeys: {
+    openTo: 'owner',
+    schema: fields({ keys: z.array(fields({ ...keyFields, replaces: z.string().optional() })) }),
+    async handle({ keys }, { parts: { gate }, answer }) {
+      const take = async ({ replaces, ...key }: (typeof keys)[number]): Promise<void> => {
+        const { minion, publicKey, status } = key;
+        if (status !== 'accepted' && status !== 'rejected') throw new UserError(`A ${status} key cannot be imported`);
+        const isTaken =
+          replaces === undefined
+            ? gate.importKey(minion, publicKey, status)
+            : gate.replaceKey(minion, replaces, publicKey);
+        if (await isTaken) answer.send(key);
+      };
+      await Promise.all(keys.map(take));
     },
   },
 };

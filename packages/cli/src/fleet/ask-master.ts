@@ -1,5 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type LocalRequestName, type LocalRequests, MasterDownError, MasterSocket } from '@saltern/client';
+import {
+  type LocalRequestName,
+  type LocalRequests,
+  MasterDownError,
+  MasterSocket,
+  type SocketOptions,
+} from '@saltern/client';
 import type { Logger, MasterConfig } from '@saltern/config';
 import { type Loose, pack, unpack } from '@saltern/data';
 import { loadMaster } from '@saltern/master';
@@ -13,13 +19,14 @@ export async function askMaster<Name extends LocalRequestName>(
   log: Logger,
   name: Name,
   body: LocalRequests[Name][0],
+  login: SocketOptions = {},
   triesLeft = 100,
 ): Promise<LocalRequests[Name][1][]> {
   try {
-    return await new MasterSocket(config.settings.sock_dir).collect(name, body);
+    return await new MasterSocket(config.settings.sock_dir, login).collect(name, body);
   } catch (error) {
-    // A master that went away in the middle may have done it already.
-    if (!(error instanceof MasterDownError) || error.wasReached) throw error;
+    // A master that went away in the middle may have done it already, and only a running one checks credentials.
+    if (!(error instanceof MasterDownError) || error.wasReached || login.credentials) throw error;
     const { answerLocally, requireRunner, StoreInUseError, withIdleMaster } = await loadMaster();
     if ('fun' in body && !requireRunner(body.fun).worksIdle) throw error;
     const items: Loose[] = [];
@@ -37,7 +44,7 @@ export async function askMaster<Name extends LocalRequestName>(
       // The daemon has the store but no socket yet, or no more.
       if (!(fault instanceof StoreInUseError) || triesLeft === 0) throw fault;
       await sleep(RETRY_MS);
-      return askMaster(config, log, name, body, triesLeft - 1);
+      return askMaster(config, log, name, body, login, triesLeft - 1);
     }
     return items as LocalRequests[Name][1][];
   }

@@ -11,6 +11,7 @@ import { createPrinter } from '../output/printer.ts';
 import { seconds } from './salt/flags.ts';
 import { reportNoMatch } from './salt/follow.ts';
 import { JobView } from './salt/job-view.ts';
+import { loginOf } from './salt/login.ts';
 import { addTargetFlags, targetingOf } from './target-flags.ts';
 
 type CopyFlags = CommonFlags & OutputFlags & { readonly chunked?: true; readonly timeout?: number };
@@ -66,7 +67,7 @@ export async function run(argv: string[]): Promise<number> {
   if (paths.length === 0) command.error('error: name a file and a destination');
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
   const printer = createPrinter(config.settings, openOperatorLog(config, flags));
-  const socket = new MasterSocket(config.settings.sock_dir);
+  const socket = new MasterSocket(config.settings.sock_dir, await loginOf({}, config.settings));
   const sources = paths.flatMap((path) => sourcesOf(path, flags.chunked === true));
   const intoFolder = sources.length > 1 || paths.some((path) => statSync(path).isDirectory());
 

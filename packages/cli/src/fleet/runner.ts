@@ -1,6 +1,6 @@
-import { type Call, currentUser, MasterSocket } from '@saltern/client';
+import { type Call, currentUser, MasterSocket, type SocketOptions } from '@saltern/client';
 import { loadMasterConfig } from '@saltern/config';
-import { compileGlob, mapping, parseFunctionArguments, toJson } from '@saltern/data';
+import { compileGlobOrRegex, isMapping, mapping, parseFunctionArguments, toJson, UserError } from '@saltern/data';
 import { arg, bindArguments } from '@saltern/engine';
 import { loadMaster } from '@saltern/master';
 import type { Command } from 'commander';
@@ -9,23 +9,34 @@ import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCo
 import { addNoParseFlag } from '../flags/no-parse.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
 import { createPrinter, type Printer } from '../output/printer.ts';
-import { disarm, writeOut } from '../output/streams.ts';
+import { disarm, writeError, writeOut } from '../output/streams.ts';
 import { askMaster } from './ask-master.ts';
 import { seconds } from './salt/flags.ts';
 import { followJob } from './salt/follow.ts';
+import { addLoginFlags, type LoginFlags, loginOf } from './salt/login.ts';
 
 type RunnerFlags = CommonFlags &
-  OutputFlags & { readonly doc?: true; readonly noParse?: string[]; readonly timeout?: number };
+  OutputFlags &
+  LoginFlags & { readonly async?: true; readonly doc?: true; readonly noParse?: string[]; readonly timeout?: number };
+
+const ASYNC_NOTICE =
+  'Running in asynchronous mode. Results of this execution may be collected by attaching to the master event bus or by examination of the master job cache, if configured. This execution is running under tag';
 
 /** These go on printing, and so run in the command and not in the master. */
 export const STREAMING_RUNNERS = {
   'state.event': {
     doc: "Prints the master's events as they happen: the tag, a tab, and the data as JSON.",
     args: z.object({
-      tagmatch: arg.text.default('*').describe('Only events whose tag fits this pattern.'),
+      tagmatch: arg.text.default('*').describe('Only events whose tag fits this glob or regular expression.'),
       count: arg.integer.default(-1).describe('End after this many.'),
       quiet: arg.flag.default(false).describe('Print nothing; only wait.'),
+      sock_dir: arg.text.optional().describe("The master's `sock_dir`, if not that of the config."),
       pretty: arg.flag.default(false).describe('Indent the data.'),
+      node: z
+        .literal('master', 'must be master')
+        .default('master')
+        .meta({ type: 'text' })
+        .describe("Only `master`: a minion's events go to the master's bus."),
     }),
   },
   'batch.watch': {
@@ -38,11 +49,11 @@ function argumentsOf<Name extends keyof typeof STREAMING_RUNNERS>(name: Name, { 
   return bindArguments(STREAMING_RUNNERS[name], args, kwargs) as z.output<(typeof STREAMING_RUNNERS)[Name]['args']>;
 }
 
-async function printEvents(socket: MasterSocket, call: Call): Promise<number> {
-  const { tagmatch, count, quiet, pretty } = argumentsOf('state.event', call);
-  const matches = compileGlob(tagmatch);
+async function printEvents(sockDir: string, login: SocketOptions, call: Call): Promise<number> {
+  const { tagmatch, count, quiet, pretty, sock_dir = sockDir } = argumentsOf('state.event', call);
+  const matches = compileGlobOrRegex(tagmatch);
   let seen = 0;
-  for await (const { tag, data } of socket.stream('events', {})) {
+  for await (const { tag, data } of new MasterSocket(sock_dir, login).stream('events', {})) {
     if (!matches(tag)) continue;
     const isRead = quiet || writeOut(`${disarm(tag)}\t${toJson(data, pretty ? { indent: 4, sortKeys: true } : {})}\n`);
     if (!isRead || ++seen === count) break;
@@ -64,9 +75,10 @@ export function runnerCommand(): Command {
   const command = createCommand('salt-run', 'Runs a runner on the master.')
     .argument('[runner]', 'Such as jobs.list_jobs; without one, all are listed')
     .argument('[arguments...]', 'Positional ones, and name=value')
+    .option('--async', "Print the run's tag and leave it to the master")
     .option('-d, --doc', 'Describe the runners whose names start with the one given')
     .option('-t, --timeout <time>', 'How long the manage runners wait for minions that are signing in', seconds);
-  return addNoParseFlag(addOutputFlags(command));
+  return addNoParseFlag(addOutputFlags(addLoginFlags(command)));
 }
 
 export async function run(argv: string[]): Promise<number> {
@@ -78,14 +90,22 @@ export async function run(argv: string[]): Promise<number> {
   if (fun === undefined || flags.doc) return printDocs(fun ?? '', printer);
 
   const call = { fun, ...parseFunctionArguments(fun, words, flags.noParse) };
-  const socket = new MasterSocket(config.settings.sock_dir);
-  if (fun === 'state.event') return printEvents(socket, call);
+  const { sock_dir, output = 'highstate' } = config.settings;
+  const login = await loginOf(flags, config.settings);
+  const socket = new MasterSocket(sock_dir, login);
+  if (flags.async && Object.hasOwn(STREAMING_RUNNERS, fun))
+    throw new UserError(`${fun} only prints, so it takes no --async`);
+  if (fun === 'state.event') return printEvents(sock_dir, login, call);
   if (fun === 'batch.watch') return followJob(socket, argumentsOf(fun, call).jid, printer, {});
-  const [result] = await askMaster(config, log, 'runner', {
-    ...call,
-    user: currentUser(),
-    timeoutSeconds: flags.timeout,
-  });
-  printer.print(result?.value ?? null, result?.outputter);
-  return result?.retcode ?? 1;
+  const asked = { ...call, user: currentUser(), timeoutSeconds: flags.timeout };
+  if (flags.async) {
+    const { tag } = await socket.ask('run', { ...asked, kind: 'runner', isAsync: true });
+    writeError(`${ASYNC_NOTICE} ${tag}\n`);
+    return 0;
+  }
+  const [{ value = null, outputter, retcode = 1 } = {}] = await askMaster(config, log, 'runner', asked, login);
+  // An orchestration's states are shown alone, unless a format for programs was asked for.
+  const isWrapped = outputter === 'highstate' && output === 'highstate' && isMapping(value) && value.has('retcode');
+  printer.print((isWrapped ? value.get('data') : undefined) ?? value, outputter);
+  return retcode;
 }

@@ -23,6 +23,7 @@ export const accessSettings = {
     )
     .default(false)
     .describe('Who may ask for another `token_expire` when they log in: all, or users for each way to log in.'),
+  token_file: kind.text.default('~/.salt_token').describe('Where `salt -T` keeps its token.'),
   login_max_failures: kind.count
     .min(1, 'must be at least 1')
     .default(10)

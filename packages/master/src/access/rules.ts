@@ -1,7 +1,7 @@
 import type { RunKind } from '@saltern/client';
 import {
   type CallArguments,
-  compileGlob,
+  compileGlobOrRegex,
   compileRegex,
   isMapping,
   type Mapping,
@@ -38,17 +38,8 @@ function startTest(pattern: Value): Test {
   return (text) => regex.match(text) !== undefined;
 }
 
-/** For names of users, and for the blacklist: the whole text, by a glob or by a regular expression. */
-export function wholeTest(pattern: string): Test {
-  const fitsGlob = compileGlob(pattern);
-  try {
-    const regex = compileRegex(pattern, REGEX_OPTIONS);
-    return (text) => text === pattern || fitsGlob(text) || regex.fullMatch(text) !== undefined;
-  } catch (error) {
-    if (error instanceof UserError) return (text) => text === pattern || fitsGlob(text);
-    throw error;
-  }
-}
+/** For names of users, and for the blacklist. */
+export const wholeTest = (pattern: string): Test => compileGlobOrRegex(pattern, REGEX_OPTIONS);
 
 function onlyEntry(entry: Value): [string, Value] {
   const [only, ...others] = isMapping(entry) ? entry : [];

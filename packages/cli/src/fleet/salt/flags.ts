@@ -5,6 +5,7 @@ import { addSpelling, type CommonFlags, createCommand, wholeNumber } from '../..
 import { addNoParseFlag } from '../../flags/no-parse.ts';
 import { addOutputFlags, type OutputFlags } from '../../flags/output.ts';
 import { addTargetFlags } from '../target-flags.ts';
+import { addLoginFlags, type LoginFlags } from './login.ts';
 
 /** How a job's returns are shown. */
 export interface DisplayFlags {
@@ -16,7 +17,7 @@ export interface DisplayFlags {
   readonly progress?: boolean;
 }
 
-export interface SaltFlags extends CommonFlags, OutputFlags, DisplayFlags {
+export interface SaltFlags extends CommonFlags, OutputFlags, DisplayFlags, LoginFlags {
   readonly timeout?: number;
   readonly async?: true;
   readonly previewTarget?: true;
@@ -82,7 +83,7 @@ export function saltCommand(): Command {
     .option('-p, --progress', 'Show progress on standard error, even when that is no terminal');
   addSpelling(command, '--batch-size <size>', 'batch');
   addSpelling(command, '--documentation', 'doc');
-  return addNoParseFlag(addOutputFlags(command));
+  return addNoParseFlag(addOutputFlags(addLoginFlags(command)));
 }
 
 function healthCheckOf(text: string): Call {

@@ -11,6 +11,7 @@ import { callsOf } from './calls.ts';
 import { confirmed } from './confirm.ts';
 import { rolloutOptionsOf, type SaltFlags, saltCommand } from './flags.ts';
 import { followJob, reportNoMatch } from './follow.ts';
+import { loginOf } from './login.ts';
 
 async function submitAlone(socket: MasterSocket, job: JobRequest): Promise<number> {
   const accepted = await socket.ask('submit', { job, watch: false });
@@ -47,7 +48,7 @@ export async function run(argv: string[]): Promise<number> {
     if (flags.failhard) log.warn('--failhard has no effect without -b');
     if (flags.batchWait !== undefined) log.warn('--batch-wait has no effect without -b');
   }
-  const socket = new MasterSocket(settings.sock_dir);
+  const socket = new MasterSocket(settings.sock_dir, await loginOf(flags, settings));
   const targeting = targetingOf(flags, target);
   if (flags.previewTarget) {
     printer.print([...(await socket.ask('match', targeting)).minions]);

@@ -11,6 +11,7 @@ type ServiceFlags = CommonFlags & { readonly root: string; readonly saltName?: t
 
 const ROLES = {
   master: ['# One for each minion.', 'LimitNOFILE=131072'],
+  api: ['# It reads its certificate again.', 'ExecReload=/bin/kill -HUP $MAINPID', 'LimitNOFILE=16384'],
   minion: [
     '# Jobs outlive the daemon, so that a state can restart or upgrade it.',
     'KillMode=process',
@@ -53,7 +54,7 @@ export async function run(argv: string[]): Promise<number> {
     .addArgument(new Argument('<action>').choices(['install', 'print']))
     .addArgument(new Argument('<daemon>').choices(Object.keys(ROLES)))
     .option('--root <folder>', 'Install under this folder, as for an image', '/')
-    .option('--salt-name', 'Also answer to salt-master.service or salt-minion.service, for trees that manage those');
+    .option('--salt-name', "Also answer to Salt's name, such as salt-minion.service, for trees that manage it");
   const { flags, operands } = parseCommand<ServiceFlags>(command, argv);
   const [action, role] = operands as [string, keyof typeof ROLES];
   const passed = Object.entries({
