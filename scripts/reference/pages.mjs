@@ -5,7 +5,6 @@ import { loadMaster } from '@saltern/master';
 import { parametersOf } from '@saltern/modules';
 import { createBuiltInCatalog } from '@saltern/runtime';
 import { STREAMING_RUNNERS } from '../../packages/cli/src/fleet/runner.ts';
-import { WHEEL } from '../../packages/master/src/wheel/index.ts';
 
 const NOTICE =
   '<!-- biome-ignore-all format: made by `npm run reference` from the schemas in the code; do not edit -->';
@@ -49,7 +48,7 @@ function settingsPage(role, schema) {
 export async function definitionsOf(kind) {
   const modules = new Map();
   if (kind === 'runners' || kind === 'wheel') {
-    const { RUNNERS } = await loadMaster();
+    const { RUNNERS, WHEEL } = await loadMaster();
     const all = kind === 'wheel' ? [...WHEEL] : [...RUNNERS, ...Object.entries(STREAMING_RUNNERS)];
     for (const [fullName, runner] of all.sort(byName)) {
       const [module, name] = fullName.split('.');

@@ -1,4 +1,3 @@
-import { isOver } from '@saltern/client';
 import { compareText, jidAt, type LooseRecord, type Mapping, mapping, type Value } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
@@ -130,10 +129,9 @@ export const jobRunners: Runners = {
     doc: 'The jobs under way, with the minions that are running each and those that have returned.',
     args: z.object({}),
     async run(_args, context) {
-      const drivers = context.jobs.drivers().filter(({ job, rollout }) => !job.parent && !isOver(rollout.status));
-      const jobs = drivers.map(({ job, rollout, pids }): [string, Mapping] => {
+      const jobs = (await context.jobs.underWay()).map(({ job, targets, pids }): [string, Mapping] => {
         const those = (wanted: string): string[] =>
-          [...rollout.allTargets()].flatMap(({ minion, condition }) => (condition === wanted ? minion : []));
+          targets.flatMap(({ minion, condition }) => (condition === wanted ? minion : []));
         const running = those('running').map((minion) => new Map([[minion, pids.get(minion) ?? null]]));
         return [job.jid, mapping({ ...summaryOf(job), Running: running, Returned: those('returned') })];
       });

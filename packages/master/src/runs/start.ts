@@ -109,6 +109,8 @@ export function admitRun({ kind, call: asked, asker, isAsync }: RunRequest): Adm
 export async function startRun(parts: MasterParts, request: RunRequest): Promise<Run> {
   const { kind, asker, isAsync = false, timeoutSeconds = parts.settings.timeout } = request;
   const { call, definition, args } = admitRun(request);
+  // So that it sees the keys and grains that were just changed through another master.
+  await parts.cluster.catchUp();
   if (underWay >= MAX_RUNS_UNDER_WAY) throw new UserError(`The master already has ${underWay} runs under way`);
 
   const announced = announcedOf(kind, call, asker.user);
