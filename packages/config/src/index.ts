@@ -1,3 +1,4 @@
+export { readConfigFiles } from './files.ts';
 export type { Config, ConfigSource, MasterConfig, MinionConfig } from './load.ts';
 export { loadMasterConfig, restoreMasterConfig } from './load-master.ts';
 export { configForRendering, loadMinionConfig, restoreMinionConfig } from './load-minion.ts';
@@ -18,5 +19,4 @@ export type { RenderSettings } from './settings/rendering.ts';
 export type * from './settings/schedule.ts';
 export type { TreeSettings } from './settings/trees.ts';
 export * from './version.ts';
-
 export * from './write-all.ts';

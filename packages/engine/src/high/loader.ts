@@ -30,7 +30,7 @@ export function renderFault(saltenv: string, sls: string, { message, place, hint
 }
 
 /** `undefined` when the name climbs out of the tree. */
-function absoluteName(name: string, { sls = '', path }: SlsFile): string | undefined {
+export function absoluteName(name: string, { sls = '', path }: SlsFile): string | undefined {
   const levels = (/^\.*/.exec(name) as RegExpExecArray)[0].length;
   if (levels === 0) return name;
   const parts = sls.split(/[./]/);
