@@ -81,4 +81,11 @@ test('wheel functions take keys through their life, and only the key that was sh
   expect(await wheel('key.delete', { match: 'web1,db1' })).toEqual({});
   expect(await wheel('key.list_all')).toMatchObject({ minions: [], minions_rejected: ['web*'], local: ['master.pub'] });
   expect(await events.until(/^salt\/presence\/change$/, 2)).toMatchObject({ new: [], lost: ['web1'] });
+
+  const { priv } = await wheel('key.gen_accept', { id_: 'db1' });
+  expect(await wheel('key.gen_accept', { id_: 'db1' })).toEqual({});
+  fleet.write({ 'db1/etc/salt/pki/minion/saltern-minion.key': priv });
+  fleet.startMinion('db1');
+  await events.until(/^salt\/minion\/db1\/start$/);
+  expect(JSON.stringify(events.all)).not.toContain(priv.trim());
 });

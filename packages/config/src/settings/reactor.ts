@@ -31,6 +31,8 @@ export const reactorSettings = {
   id: kind.text
     .optional()
     .describe("The name under which the master's own results appear; else the host's name with `_master` after it."),
+  grains: kind.mapping.default(new Map()).describe("Grains of the master's own, for orchestrations and reactor files."),
+  enable_fqdns_grains: kind.flag.default(false).describe("Look up the master's names for its own grain `fqdns`."),
   reactor: rules.default([]).describe('Globs of tags, each with the files that react to such events.'),
   reactor_worker_hwm: kind.count
     .min(1, 'must be at least 1')

@@ -1,19 +1,9 @@
 import { MasterSocket } from '@saltern/client';
 import { configForRendering, type Logger, type MasterConfig } from '@saltern/config';
-import { isMapping, type Mapping, UserError } from '@saltern/data';
+import { UserError } from '@saltern/data';
 import { type Conductor, collectCoreGrains, localHost } from '@saltern/modules';
 import { createCatalog, type MinionParts, ownRoots, partsOnMaster } from '@saltern/runtime';
 import { conductorOver, runnerValue, type Signature } from './conductor.ts';
-
-/** The machine's own grains, under those of the master's config. */
-async function grainsOfMaster(config: MasterConfig, id: string): Promise<Mapping> {
-  const { settings, opts } = configForRendering(config, id);
-  // Looking up every address can take seconds, so here it has to be asked for.
-  const enable_fqdns_grains = opts.get('enable_fqdns_grains') === true;
-  const configured = opts.get('grains');
-  const core = await collectCoreGrains(localHost, { ...settings, enable_fqdns_grains });
-  return isMapping(configured) ? new Map([...core, ...configured]) : core;
-}
 
 /** The master as a minion of its own trees, which is what an orchestration and a reactor's files run as. */
 export async function masterAsMinion(
@@ -26,9 +16,11 @@ export async function masterAsMinion(
   const seal = async (): Promise<never> => {
     throw new UserError('The master has no key to seal with', { hint: 'The runner secret.seal seals for a minion.' });
   };
-  const catalog = createCatalog(configForRendering(config, id).settings, log);
+  const { settings } = configForRendering(config, id);
+  const catalog = createCatalog(settings, log);
+  const ownGrains = new Map([...(await collectCoreGrains(localHost, settings)), ...settings.grains]);
   const parts = {
-    ...partsOnMaster(config, log, catalog, { id, grains: await grainsOfMaster(config, id), seal }),
+    ...partsOnMaster(config, log, catalog, { id, grains: ownGrains, seal }),
     runner: (fun, args, kwargs) => runnerValue(conductor, { fun, args, kwargs }),
   } satisfies Omit<MinionParts, 'upstream'>;
   // The grains were collected a moment ago, so there is nothing to refresh.

@@ -2,13 +2,30 @@ import { clone, isMapping, type Mapping, UserError, type Value } from '@saltern/
 import { type RenderEnvironment, type RenderedData, renderData, renderJinja } from '@saltern/template';
 import type { ReactorFile } from './files.ts';
 
-const LINE_BREAK = /[\n\r\u0085\u2028\u2029]/;
+const LINE_BREAK = /[\n\r]/g;
+
+/** After a line break, it has what could be a key or an item of YAML. */
+function couldAddYaml(text: string): boolean {
+  const at = text.search(LINE_BREAK);
+  return at >= 0 && /[:-]/.test(text.slice(at));
+}
 
 /** The texts in some data that would add lines to a file into which they were written as they are. */
 function textsOfSeveralLines(data: Value): string[] {
-  if (typeof data === 'string') return [data.trim(), data.trimEnd()].filter((text) => LINE_BREAK.test(text));
+  if (typeof data === 'string') return [data.trim(), data.trimEnd()].filter(couldAddYaml);
   const inner = isMapping(data) ? [...data].flat() : data;
   return Array.isArray(inner) ? inner.flatMap(textsOfSeveralLines) : [];
+}
+
+/** Where one of them stands in a text. A rendered file has few line breaks, so only those are looked at. */
+function findAny(hazards: readonly string[], text: string): number | undefined {
+  const breaks = [...text.matchAll(LINE_BREAK)].map(({ index }) => index);
+  for (const hazard of new Set(hazards)) {
+    const offset = hazard.search(LINE_BREAK);
+    const at = breaks.find((index) => index >= offset && text.startsWith(hazard, index - offset));
+    if (at !== undefined) return at;
+  }
+  return undefined;
 }
 
 /** Two environments, of which the second gives again what the functions of the first returned, and calls none. */
@@ -49,7 +66,7 @@ export async function renderReactorFile(
 
   const [first, again] = withReplay(environment);
   const { text, placeOfLine } = await renderJinja(request(), first);
-  const at = hazards.map((hazard) => text.indexOf(hazard)).find((index) => index >= 0);
+  const at = findAny(hazards, text);
   if (at === undefined) return renderData(request(), again);
   throw new UserError(
     "Text of several lines from the event's data is printed here as it is, so it would be read as YAML",

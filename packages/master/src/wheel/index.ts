@@ -2,6 +2,7 @@ import { didYouMean, UserError } from '@saltern/data';
 import * as z from 'zod';
 import { defineRunner, type RunnerDefinition } from '../runners/define.ts';
 import { keyChanges } from './key-changes.ts';
+import { keyMaking } from './key-making.ts';
 import { keyViews } from './key-views.ts';
 
 const connected = defineRunner({
@@ -12,7 +13,7 @@ const connected = defineRunner({
 
 /** The functions that manage the master itself. They are declared as runners are, and permitted apart from them. */
 export const WHEEL: ReadonlyMap<string, RunnerDefinition> = new Map(
-  Object.entries({ ...keyViews, ...keyChanges, 'minions.connected': connected }),
+  Object.entries({ ...keyViews, ...keyChanges, ...keyMaking, 'minions.connected': connected }),
 );
 
 export function requireWheel(name: string): RunnerDefinition {
