@@ -91,5 +91,5 @@ test("a job is published as Salt's master did, and the recorded return is its re
   }
   expect(await run('state.apply')).toBe(0);
   expect(await run('test.arg_type', '1.0', 'name=x')).toBe(0);
-  expect(await run('test.ping,no.such', ',')).toBe(1);
+  expect(await run('test.ping,test.retcode', ',', '3')).toBe(3);
 });

@@ -1,11 +1,9 @@
 import {
-  constants,
   createHash,
   createPrivateKey,
   createPublicKey,
   generateKeyPairSync,
   privateDecrypt,
-  publicDecrypt,
   verify,
 } from 'node:crypto';
 import { join } from 'node:path';
@@ -14,6 +12,7 @@ import { expect, onTestFinished } from 'vitest';
 import { Request, Subscriber } from 'zeromq';
 import { AesKey } from '../../packages/gateway/src/wire/aes-key.ts';
 import { decode, encode } from '../../packages/gateway/src/wire/msgpack.ts';
+import { MasterPair } from '../../packages/gateway/src/wire/rsa.ts';
 import { freePorts } from '../../scripts/free-ports.mjs';
 import { eventually, scratchFleet } from '../support/fleet.ts';
 import recorded from './recorded.json';
@@ -40,8 +39,8 @@ export function readWelcome(answer, privateKey = recorded.minionKey) {
   const said = Object.fromEntries(decode(envelope.get('load')));
   if (!said.aes) return said;
   const text = privateDecrypt(privateKey, said.aes).toString();
-  const digest = publicDecrypt({ key: MASTER_PUB, padding: constants.RSA_X931_PADDING }, said.sig);
-  expect(digest.toString()).toBe(createHash('sha256').update(text).digest('hex'));
+  // Node cannot check this padding. It is deterministic, though, and Salt's own answers pass here too.
+  expect(said.sig).toEqual(new MasterPair(createPrivateKey(recorded.masterKey)).vouchFor(text));
   return { ...said, key: new AesKey(text), token: said.token && privateDecrypt(privateKey, said.token) };
 }
 

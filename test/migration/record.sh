@@ -21,7 +21,7 @@ up web1
 job() { salt -t 60 web1 "$@"; }
 job state.apply
 job test.arg_type 1.0 name=x
-job test.ping,no.such ,
+job test.ping,test.retcode , 3
 job cp.get_file salt://d/bytes /tmp/bytes
 job cp.get_file salt://d/text /tmp/text gzip=5
 job cp.hash_file salt://none

@@ -14,12 +14,16 @@ import { saltPublicHalf } from '@saltern/keys';
 export const encryptFor = (publicKey: string, plain: string | Buffer): Buffer =>
   publicEncrypt(publicKey, Buffer.from(plain));
 
+const numberOf = (bytes: Buffer): bigint => BigInt(`0x${bytes.toString('hex')}`);
+
 /** The RSA key by which Salt minions know their master, and what they expect it to do with that. */
 export class MasterPair {
   readonly publicKey: string;
+  private readonly modulus: Buffer;
 
   constructor(private readonly key: KeyObject) {
     this.publicKey = saltPublicHalf(key);
+    this.modulus = Buffer.from(key.export({ format: 'jwk' }).n as string, 'base64url');
   }
 
   /** Beside the event loop, since every publication needs one. */
@@ -27,10 +31,17 @@ export class MasterPair {
     return promisify(sign)('sha1', message, this.key);
   }
 
-  /** A signature of an AES key, in the padding of ANSI X9.31. */
+  /**
+   * A signature of an AES key by ANSI X9.31: a fixed padding, and the smaller of the two numbers that would verify.
+   * Node offers that padding, but OpenSSL 3 refuses it for anything other than a bare digest.
+   */
   vouchFor(aesKey: string): Buffer {
-    const digest = Buffer.from(createHash('sha256').update(aesKey).digest('hex'));
-    return privateEncrypt({ key: this.key, padding: constants.RSA_X931_PADDING }, digest);
+    const { modulus } = this;
+    const end = Buffer.from(`\xba${createHash('sha256').update(aesKey).digest('hex')}\xcc`, 'latin1');
+    const padded = Buffer.concat([Buffer.of(0x6b), Buffer.alloc(modulus.length - end.length - 1, 0xbb), end]);
+    const signature = numberOf(privateEncrypt({ key: this.key, padding: constants.RSA_NO_PADDING }, padded));
+    const other = numberOf(modulus) - signature;
+    return Buffer.from((signature < other ? signature : other).toString(16).padStart(2 * modulus.length, '0'), 'hex');
   }
 
   /** Nothing for what was encrypted for another master. */
