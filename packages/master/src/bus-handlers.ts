@@ -41,9 +41,8 @@ export function busListener(parts: MasterParts): BusListener {
       claim: async ({ jid }, { id }) => ({ granted: await jobs.claim(id, jid) }),
       return: ({ jid, result }, { id }) => jobs.takeReturn(id, jid, result).then(done),
       ownReturn: ({ job, result }, { id }) => takeOwnReturn(parts, id, job, result).then(done),
-      started({ jid, pid }, { id }) {
-        const driver = jobs.driver(jid);
-        if (driver?.rollout.target(id)) driver.pids.set(id, pid);
+      started(request, { id }) {
+        jobs.takeStarted(id, request);
         return {};
       },
       progress(progress, { id }) {
