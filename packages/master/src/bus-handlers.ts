@@ -2,6 +2,7 @@ import type { BusListener } from '@saltern/bus';
 import { str, UserError, type Value } from '@saltern/data';
 import { treeService } from './file-service.ts';
 import type { MasterParts } from './parts.ts';
+import { saltCredentials } from './salt-credentials.ts';
 import { takeOwnReturn } from './schedule/own-returns.ts';
 
 /** Older Salt masters announce starts and jobs under these, and listeners may still believe them. */
@@ -23,6 +24,7 @@ export function busListener(parts: MasterParts): BusListener {
   const { events, keys, gate, presence, data, mine, jobs } = parts;
   const done = (): Record<string, never> => ({});
   return {
+    salt: saltCredentials(parts),
     onProved: (session) => void gate.admit(session),
     onEnded: (session) => gate.leave(session),
     requests: {
