@@ -1,6 +1,30 @@
 # A master with the example trees, and as many minions as you ask for:
 #   docker compose up -d --scale minion=6
 #   docker compose exec master salt '*' -b 2 state.apply
+#
+# The profile `cluster` has a second fleet: two masters on one PostgreSQL, and minions that know both.
+#   docker compose --profile cluster up -d cluster-minion
+#   docker compose stop master-a; docker compose exec master-b salt '*' test.ping
+x-cluster-master: &cluster-master
+  profiles: [cluster]
+  build: .
+  command: [salt-master]
+  init: true
+  restart: unless-stopped
+  configs:
+    - { source: master, target: /etc/salt/master }
+    - { source: store, target: /etc/salt/master.d/store.conf }
+  environment:
+    PGPASSWORD: &password ${SALTERN_STORE_PASSWORD:-only-for-trying}
+  # Nothing of their own needs a volume: all that must last is in the store, the masters' key too.
+  volumes:
+    - ./examples/salt:/srv/salt:ro
+    - ./examples/pillar:/srv/pillar:ro
+    - ./examples/saltclass:/srv/saltclass:ro
+  networks: [cluster, store]
+  depends_on:
+    postgres: { condition: service_healthy }
+
 services:
   master:
     build: .
@@ -24,6 +48,40 @@ services:
     depends_on: [master]
     deploy: { replicas: 3 }
 
+  postgres:
+    profiles: [cluster]
+    image: postgres:15-bookworm
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: saltern
+      POSTGRES_PASSWORD: *password
+    volumes: [store:/var/lib/postgresql/data]
+    networks: [store]
+    healthcheck:
+      # By TCP, since the server that the image first starts to set itself up listens only on its socket.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=saltern]
+      interval: 2s
+      retries: 60
+
+  master-a: *cluster-master
+  master-b: *cluster-master
+
+  cluster-minion:
+    profiles: [cluster]
+    build: .
+    command: [salt-minion]
+    init: true
+    restart: unless-stopped
+    configs: [{ source: cluster-minion, target: /etc/salt/minion }]
+    networks: [cluster]
+    depends_on: [master-a, master-b]
+    deploy: { replicas: 4 }
+
+networks:
+  cluster:
+  # Minions cannot reach the database.
+  store: { internal: true }
+
 configs:
   master:
     content: |
@@ -36,7 +94,15 @@ configs:
     content: |
       master: master
       grains: {roles: [web]}
+  store:
+    content: |
+      store: postgres://saltern@postgres/saltern
+  cluster-minion:
+    content: |
+      master: [master-a, master-b]
+      grains: {roles: [web]}
 
 volumes:
   keys:
   data:
+  store:
