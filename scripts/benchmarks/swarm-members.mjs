@@ -15,7 +15,14 @@ async function start() {
   for (let number = index + 1; number <= Number(minions); number += Number(processes)) {
     const [id, root] = [`${prefix}${number}`, join(folder, `${prefix}${number}`)];
     const grains = { roles: [number % 10 === 0 ? 'db' : 'web'], rack: number % 50 };
-    const overrides = { id, root_dir: root, master, bus_port: Number(port), enable_fqdns_grains: false, grains };
+    const overrides = {
+      id,
+      root_dir: root,
+      master: master.split(','),
+      bus_port: Number(port),
+      enable_fqdns_grains: false,
+      grains,
+    };
     await startMinionDaemon(await loadMinionConfig({ configDir: root, overrides }), log, {
       jobCommand: [process.execPath, saltern, 'job-process'],
       grainsCommand: [process.execPath, saltern, 'grains-process'],

@@ -77,13 +77,12 @@ export function announceBatch(
     const those = (...conditions: string[]): string[] =>
       [...rollout.allTargets()].filter(({ condition }) => conditions.includes(condition)).map(({ minion }) => minion);
     const down = new Set(those('not_connected'));
-    return {
-      ...common,
-      available_minions: [...rollout.allTargets()].map(({ minion }) => minion).filter((minion) => !down.has(minion)),
-      down_minions: [...down],
-      done_minions: those('returned', 'interrupted'),
-      timedout_minions: those('silent'),
-      skipped_minions: those('skipped'),
-    };
+    const { metadata } = request;
+    const available_minions = [...rollout.allTargets()].map(({ minion }) => minion).filter((id) => !down.has(id));
+    // Programs that manage fleets through Salt read these two, and know exactly these keys.
+    const atStart = { available_minions, down_minions: [...down], metadata };
+    if (stage === 'start') return atStart;
+    const atEnd = { ...atStart, done_minions: those('returned', 'interrupted'), timedout_minions: those('silent') };
+    return stage === 'done' ? atEnd : { ...common, ...atEnd, skipped_minions: those('skipped') };
   });
 }

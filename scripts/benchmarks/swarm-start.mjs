@@ -1,0 +1,39 @@
+// Starts the processes of a swarm.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { join, resolve } from 'node:path';
+import { build } from 'esbuild';
+
+export const ROOT = resolve(import.meta.dirname, '../..');
+const MINIONS_A_PROCESS = 2000;
+
+/** `ended` resolves when any of its processes has. */
+export async function startSwarm(options, scratch) {
+  const bundle = join(scratch, 'members.cjs');
+  await build({
+    entryPoints: [join(import.meta.dirname, 'swarm-members.mjs')],
+    outfile: bundle,
+    bundle: true,
+    platform: 'node',
+    external: ['zeromq', 'msgpackr-extract'],
+    loader: { '.py': 'text' },
+    supported: { 'dynamic-import': false },
+    logLevel: 'warning',
+  });
+
+  const processes = Number(options.processes ?? Math.max(2, Math.ceil(options.minions / MINIONS_A_PROCESS)));
+  const folder = resolve(options.folder ?? scratch);
+  const shared = { ...options, processes, folder, saltern: join(ROOT, 'dist/bin/saltern') };
+  const env = { ...process.env, NODE_PATH: join(ROOT, 'node_modules') };
+  const members = Array.from({ length: processes }, (_, index) =>
+    fork(bundle, [JSON.stringify({ ...shared, index })], { env }),
+  );
+  const exits = members.map((member) => once(member, 'exit'));
+  return {
+    ended: Promise.race(exits),
+    async stop() {
+      for (const member of members) member.kill('SIGKILL');
+      await Promise.all(exits);
+    },
+  };
+}
