@@ -37,6 +37,7 @@ export interface Assembly {
 /** The same parts serve a masterless minion and a connected one; only the upstream differs. */
 export function assembleMinion({ config, log, remote, baseGrains, userGrains, isVisitor }: Assembly): AssembledMinion {
   const { settings } = config;
+  const catalog = createCatalog(settings, log);
   const grains = new GrainsKeeper({
     settings,
     base: baseGrains,
@@ -46,7 +47,10 @@ export function assembleMinion({ config, log, remote, baseGrains, userGrains, is
       log.warn(`The grains are saved, and the master gets them at the next sign-in: ${messageOf(error)}`),
     async collect(isRefresh) {
       const core = await collectCoreGrains(localHost, settings);
-      const machine = new Map([...core, ...(await (userGrains?.(core) ?? collectUserGrains(settings, log, core)))]);
+      const machine = new Map([
+        ...core,
+        ...(await (userGrains?.(core) ?? collectUserGrains(config, log, core, catalog))),
+      ]);
       const source = isRefresh
         ? await loadMinionConfig({ configDir: settings.config_dir, overrides: { id: settings.id } })
         : config;
@@ -65,7 +69,7 @@ export function assembleMinion({ config, log, remote, baseGrains, userGrains, is
     config,
     log,
     grains,
-    catalog: createCatalog(settings, log),
+    catalog,
     runningJobs: () => new Journal(settings).running(),
     secrets: {
       seal: (plaintext) => ownKey().then(({ keys, identity }) => keys.seal(identity.publicKey, plaintext)),

@@ -6,7 +6,7 @@ import { assembleMinion } from './assemble.ts';
 /** A minion without a daemon, which runs functions in this process. */
 export interface Minion {
   run(call: Call, jid?: string): Promise<Outcome>;
-  /** Ends the session with the master. A later `run` makes a new one. */
+  /** Ends the session with the master, and any Python process. A later `run` makes new ones. */
   close(): Promise<void>;
 }
 
@@ -20,6 +20,6 @@ export async function openMinion(config: MinionConfig, log: Logger): Promise<Min
       await link?.open();
       return runCall(parts, call, jid);
     },
-    close: async () => link?.close(),
+    close: async () => void (await Promise.all([link?.close(), parts.catalog.python?.rest()])),
   };
 }

@@ -43,9 +43,20 @@ export function renderEnvironmentOf(
   pillar: Mapping,
   caller: () => Context,
 ): RenderEnvironment {
-  const { opts, settings, log, files, secrets } = context;
+  const { opts, settings, log, files, secrets, catalog } = context;
+  const runPython = catalog.runPython?.bind(catalog, context);
   const readTemplate = (path: string, saltenv: string) => readTreeText(files, saltenv, path);
-  return { functions: functionsOf(caller), grains, pillar, opts, settings, log, readTemplate, seal: secrets.seal };
+  return {
+    functions: functionsOf(caller),
+    grains,
+    pillar,
+    opts,
+    settings,
+    log,
+    readTemplate,
+    seal: secrets.seal,
+    runPython,
+  };
 }
 
 /** The context of one call, as the given origin makes it. Grains and pillar are loaded when they are first needed. */
@@ -53,6 +64,7 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
   const { config, upstream } = parts;
   const files: FileTree = upstream.openFiles();
   const grains = grainsOfJob(parts);
+  const catalog = parts.catalog.forJob?.(() => root) ?? parts.catalog;
   const shared = new Map<unknown, unknown>();
   let refreshes = 0;
 
@@ -83,7 +95,7 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
       grains,
       refresh,
       settings: config.settings,
-      catalog: parts.catalog,
+      catalog,
       secrets: parts.secrets,
       master: upstream.master,
       runner: parts.runner,
@@ -117,5 +129,9 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
 
   const saltenv = config.settings.saltenv ?? 'base';
   const pillar = pillarOf(() => upstream.pillar({}, 'kept'));
-  return contextIn({ saltenv, opts: clone(config.opts), log: parts.log, host: localHost, pillar }, rootOrigin);
+  const root: Context = contextIn(
+    { saltenv, opts: clone(config.opts), log: parts.log, host: localHost, pillar },
+    rootOrigin,
+  );
+  return root;
 }

@@ -4,9 +4,14 @@ import type { Functions } from '@saltern/template';
 
 export class UnknownFunctionError extends UserError {}
 
+/** The user has a file for the module, and the message is why that gave none. */
+export class DeclinedModuleError extends UnknownFunctionError {}
+
 export async function requireFunction(catalog: Catalog, name: string): Promise<FunctionDefinition> {
   const definition = await catalog.findFunction(name);
   if (definition) return definition;
+  const reason = catalog.whyMissing?.(name, 'functions');
+  if (reason !== undefined) throw new DeclinedModuleError(reason);
   throw new UnknownFunctionError(`'${name}' is not available`, { hint: await suggestName(catalog, name, 'functions') });
 }
 

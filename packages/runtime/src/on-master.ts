@@ -66,7 +66,8 @@ async function stateTopOnMaster(
     call: (name, args, kwargs) => (SAME_EVERYWHERE.test(name) ? whole.functions.call(name, args, kwargs) : giveUp()),
   };
   try {
-    const matches = await matchStateTop(context, request, { environment: { ...whole, functions, opts: new Map() } });
+    const environment = { ...whole, functions, opts: new Map(), runPython: giveUp };
+    const matches = await matchStateTop(context, request, { environment });
     return needsMinion ? undefined : matches;
   } catch (error) {
     if (needsMinion) return undefined;

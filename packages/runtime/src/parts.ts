@@ -1,15 +1,8 @@
 import type { Logger, MinionConfig } from '@saltern/config';
 import type { Mapping, Value } from '@saltern/data';
-import type {
-  Catalog,
-  Context,
-  MasterServices,
-  PillarRequest,
-  RunningJob,
-  SaltclassQuery,
-  Secrets,
-} from '@saltern/engine';
+import type { Context, MasterServices, PillarRequest, RunningJob, SaltclassQuery, Secrets } from '@saltern/engine';
 import type { FileTree, TopMatches } from '@saltern/tree';
+import type { MinionCatalog } from './catalog/index.ts';
 
 export interface GrainsSource {
   /** The same mapping until a grain changes. Nobody may change it in place. */
@@ -41,7 +34,7 @@ export interface Upstream {
 export interface MinionParts {
   readonly config: MinionConfig;
   readonly log: Logger;
-  readonly catalog: Catalog;
+  readonly catalog: MinionCatalog;
   readonly grains: GrainsSource;
   readonly secrets: Secrets;
   readonly upstream: Upstream;

@@ -1,7 +1,8 @@
 import { describeError, isMapping, isTruthy, type Mapping, toValue, type Value } from '@saltern/data';
 import { ArgumentError, bindArguments } from '@saltern/engine';
+import type { PythonError } from '@saltern/python';
 import { createContext } from './context.ts';
-import { requireFunction, UnknownFunctionError } from './functions.ts';
+import { DeclinedModuleError, requireFunction, UnknownFunctionError } from './functions.ts';
 import type { MinionParts } from './parts.ts';
 
 export interface Call {
@@ -17,6 +18,8 @@ export interface Outcome {
   readonly success: boolean;
   readonly outputter?: string;
   readonly fault?: 'unavailable' | 'arguments' | 'error';
+  /** For a Python exception, what a job returns in place of the message. */
+  readonly jobReturn?: string;
 }
 
 const UNAVAILABLE_STATUS = 254;
@@ -26,12 +29,20 @@ function ownsUpToFailing(value: Value): boolean {
   return isMapping(value) && ['result', 'success'].some((key) => value.has(key) && !isTruthy(value.get(key)));
 }
 
-function faultOf(error: unknown): Outcome {
+function faultOf(error: unknown, fun: string): Outcome {
   const value = describeError(error);
   if (!(error instanceof UnknownFunctionError)) {
-    return { value, retcode: 1, success: false, fault: error instanceof ArgumentError ? 'arguments' : 'error' };
+    const jobReturn = (error as Partial<PythonError> | undefined)?.jobReturn?.(fun);
+    return {
+      value,
+      retcode: 1,
+      success: false,
+      fault: error instanceof ArgumentError ? 'arguments' : 'error',
+      jobReturn,
+    };
   }
-  return { value: error.hint ? value : `${value}.`, retcode: UNAVAILABLE_STATUS, success: false, fault: 'unavailable' };
+  const isWhole = error.hint || error instanceof DeclinedModuleError;
+  return { value: isWhole ? value : `${value}.`, retcode: UNAVAILABLE_STATUS, success: false, fault: 'unavailable' };
 }
 
 /** Runs one function as a job does. It never throws: whatever goes wrong is the outcome. */
@@ -41,12 +52,12 @@ export async function runCall(parts: MinionParts, { fun, args, kwargs }: Call, j
     retcode = status;
   };
   try {
-    const definition = await requireFunction(parts.catalog, fun);
     const context = createContext(parts, { job: { jid, fun, args }, onExitStatus }, 'job');
+    const definition = await requireFunction(context.catalog, fun);
     const value = toValue(await definition.run(bindArguments(definition, args, kwargs), context));
     if (retcode === 0 && ownsUpToFailing(value)) retcode = 1;
     return { value, retcode, success: retcode === 0, outputter: definition.outputter };
   } catch (error) {
-    return faultOf(error);
+    return faultOf(error, fun);
   }
 }

@@ -10,6 +10,15 @@ export interface Functions {
   suggest?(name: string): Promise<string | undefined>;
 }
 
+/** A Python file whose `run()` gives the result. */
+export interface PythonScript {
+  readonly source: string;
+  /** As its tracebacks name it. */
+  readonly path: string;
+  /** Its globals, beside `__salt__` and its kin. */
+  readonly variables: Mapping;
+}
+
 /** What a template can see of the minion that it is rendered for. */
 export interface RenderEnvironment {
   readonly functions: Functions;
@@ -22,6 +31,8 @@ export interface RenderEnvironment {
   readTemplate(path: string, saltenv: string): Promise<string | undefined>;
   /** A token that only this minion can open. */
   seal(plaintext: string): Promise<string>;
+  /** Throws a `RenderError` with the traceback. */
+  readonly runPython?: (script: PythonScript) => Promise<Value>;
 }
 
 export interface RenderRequest {

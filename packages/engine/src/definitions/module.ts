@@ -1,3 +1,6 @@
+import type { Value } from '@saltern/data';
+import type { PythonScript } from '@saltern/template';
+import type { Context } from '../context.ts';
 import type { FunctionDefinition } from './function.ts';
 import type { StateDefinition } from './state.ts';
 
@@ -16,6 +19,10 @@ export interface Catalog {
   module(name: string): Promise<Module | undefined>;
   findFunction(fullName: string): Promise<FunctionDefinition | undefined>;
   findState(fullName: string): Promise<StateDefinition | undefined>;
+  /** After a search in vain: why the user's module of that name is not there, if there is a file for it. */
+  whyMissing?(fullName: string, kind: 'functions' | 'states'): string | undefined;
+  /** Runs a `#!py` file, which can import the user's modules. */
+  runPython?(context: Context, script: PythonScript): Promise<Value>;
   /** Forgets the user's modules, so that freshly synced ones are loaded. */
   reload(): void;
 }

@@ -41,6 +41,8 @@ export interface Applied {
   readonly comment?: string;
   /** Fails the state, and skips its later steps. */
   readonly failed?: boolean;
+  /** Ends the state with this result, in a preview too: for a step that is a whole state in itself, as Python's are. */
+  readonly result?: boolean | null;
   readonly warnings?: readonly string[];
   /** Further fields of the result, such as the `data` of `http.query`. */
   readonly fields?: LooseRecord;

@@ -43,7 +43,10 @@ export async function converge(
       for (const step of plan.steps) {
         const rehearsed = plan.unmet === undefined ? await state.rehearse?.(step, context) : undefined;
         gather(changes, rehearsed ? rehearsed.changes : (step.preview ?? step.changes));
+        gather(fields, rehearsed?.fields);
+        warnings.push(...(rehearsed?.warnings ?? []));
         comment = rehearsed?.comment ?? comment;
+        if (rehearsed?.result !== undefined) return ended(rehearsed.result, comment);
         if (rehearsed?.failed) return ended(false, comment);
         isPending ||= rehearsed === undefined || changes.size > 0;
       }
@@ -58,6 +61,7 @@ export async function converge(
       gather(fields, applied.fields);
       warnings.push(...(applied.warnings ?? []));
       comment = applied.comment ?? comment;
+      if (applied.result !== undefined) return ended(applied.result, comment);
       if (applied.failed) return ended(false, comment);
     }
     return ended(!plan.fails, comment);

@@ -125,7 +125,11 @@ class StateRun implements Performer {
     }
     try {
       const state = this.#definitions.get(fun) ?? (await this.#definitionOf(chunk));
-      if (state === undefined) return notAvailable(chunk, await suggestName(this.#context.catalog, fun, 'states'));
+      if (state === undefined) {
+        const { catalog } = this.#context;
+        const reason = catalog.whyMissing?.(fun, 'states');
+        return notAvailable(chunk, reason ? undefined : await suggestName(catalog, fun, 'states'), reason);
+      }
       const result = this.options.mock
         ? passed('Not called, mocked')
         : await this.#executionOf(chunk, state).run({ isPreview, triggers });
@@ -179,9 +183,9 @@ class StateRun implements Performer {
   }
 }
 
-function notAvailable({ module, fun, sls, locate }: Chunk, hint: string | undefined): StateResult {
+function notAvailable({ module, fun, sls, locate }: Chunk, hint: string | undefined, reason?: string): StateResult {
   const name = `${module}.${fun}`;
-  const words = `State '${name}' was not found in SLS '${sls ?? 'None'}'\nReason: '${name}' is not available.\n`;
+  const words = `State '${name}' was not found in SLS '${sls ?? 'None'}'\nReason: ${reason ?? `'${name}' is not available.`}\n`;
   return failed(located(words, locate(module), hint));
 }
 

@@ -42,9 +42,9 @@ export async function userGrainsApart(
 
 export async function runGrainsProcess(): Promise<void> {
   const [given, core] = unpack(await buffer(process.stdin)) as [Mapping, Mapping];
-  const { settings } = restoreMinionConfig(given);
-  const log = createDaemonLogger(settings);
+  const config = restoreMinionConfig(given);
+  const log = createDaemonLogger(config.settings);
   surviveStrayErrors(log);
-  writeFileSync(RESULT_DESCRIPTOR, pack(await collectUserGrains(settings, log, core)));
+  writeFileSync(RESULT_DESCRIPTOR, pack(await collectUserGrains(config, log, core)));
   closeSync(RESULT_DESCRIPTOR);
 }

@@ -6,7 +6,8 @@ const ROOM_FOR_THE_ENVELOPE = 4096;
 
 export const failedReturn = (message: string): JobReturn => ({ value: `ERROR: ${message}`, retcode: 1 });
 
-function returnedValue({ value, fault }: Outcome, fun: string): Value {
+function returnedValue({ value, fault, jobReturn }: Outcome, fun: string): Value {
+  if (jobReturn !== undefined) return jobReturn;
   if (fault === 'arguments') return `Passed invalid arguments to ${fun}: ${str(value)}`;
   return fault === 'error' ? `ERROR: ${str(value)}` : value;
 }

@@ -33,7 +33,7 @@ async function rendered(context: ReadContext, text: string, args: RunArguments):
   if (args.template === undefined) return text;
   const { renderTemplate, usesTemplate } = await import('../file/sources/template.ts');
   if (!usesTemplate(args)) return text;
-  return (await renderTemplate(context, { source: text, saltenv: args.saltenv }, {})).text;
+  return (await renderTemplate(context, { source: text, saltenv: args.saltenv }, { template: args.template })).text;
 }
 
 function argvOf(command: Command, shell: string | undefined): readonly string[] {

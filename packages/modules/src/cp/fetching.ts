@@ -55,7 +55,8 @@ async function withRenderedPaths<Args extends Fetch & { dest: string; template?:
   context: Context,
 ): Promise<Args> {
   if (!usesTemplate(args)) return args;
-  const render = async (source: string): Promise<string> => (await renderTemplate(context, { source }, {})).text;
+  const render = async (source: string): Promise<string> =>
+    (await renderTemplate(context, { source }, { template: args.template })).text;
   return { ...args, path: await render(args.path), dest: await render(args.dest) };
 }
 

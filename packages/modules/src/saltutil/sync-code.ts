@@ -4,6 +4,7 @@ import { decodeText, matchesGlob, messageOf, type Value } from '@saltern/data';
 import { makePrivateFolder, writeAtomically } from '@saltern/disk';
 import type { Context } from '@saltern/engine';
 import type { TreeFile } from '@saltern/tree';
+import { namesOfPythonModule } from './python-names.ts';
 import {
   OWN_CODE_EXTENSION,
   type OwnCodeKind,
@@ -24,7 +25,9 @@ const LARGEST_FILE_BYTES = 4 * 2 ** 20;
 
 const moduleNameOf = (path: string): string => path.replace(OWN_CODE_EXTENSION, '').replaceAll('/', '.');
 
-const isCode = (path: string): boolean => OWN_CODE_EXTENSION.test(path) && !/\.(d|test)\.\w+$/.test(path);
+/** `_utils/` is Python's alone: other files import their helpers by relative paths. */
+const isCode = (kind: OwnCodeKind, path: string): boolean =>
+  kind === 'utils' ? path.endsWith('.py') : OWN_CODE_EXTENSION.test(path) && !/\.(d|test)\.\w+$/.test(path);
 
 function isWanted(path: string, { whitelist, blacklist }: SyncRequest): boolean {
   const fits = (pattern: Value): boolean => matchesGlob(String(pattern), moduleNameOf(path));
@@ -35,9 +38,10 @@ function isWanted(path: string, { whitelist, blacklist }: SyncRequest): boolean 
 async function compile(file: TreeFile, path: string): Promise<SyncedFile> {
   const sha256 = file.sha256();
   if (file.size > LARGEST_FILE_BYTES) return { sha256, fault: 'The file is larger than 4 MiB' };
-  const { transform } = await import('sucrase');
   try {
     const source = decodeText(readFileSync(file.localPath), path);
+    if (path.endsWith('.py')) return { sha256, python: source, names: namesOfPythonModule(path, source) };
+    const { transform } = await import('sucrase');
     const transforms = path.endsWith('ts') ? (['typescript', 'imports'] as const) : (['imports'] as const);
     return { sha256, code: transform(source, { transforms: [...transforms], disableESTransforms: true }).code };
   } catch (error) {
@@ -45,17 +49,12 @@ async function compile(file: TreeFile, path: string): Promise<SyncedFile> {
   }
 }
 
-async function findCode(
-  kind: OwnCodeKind,
-  request: SyncRequest,
-  { files, log }: Context,
-): Promise<Map<string, TreeFile>> {
+async function findCode(kind: OwnCodeKind, request: SyncRequest, { files }: Context): Promise<Map<string, TreeFile>> {
   const found = new Map<string, TreeFile>();
   for (const saltenv of request.saltenvs) {
     for (const fullPath of (await files.list(saltenv, `_${kind}`)).files) {
       const path = fullPath.slice(`_${kind}/`.length);
-      if (path.endsWith('.py')) log.warn(`${fullPath} is Python, which Saltern cannot run. Port it to TypeScript.`);
-      const file = isCode(path) && isWanted(path, request) ? await files.find(saltenv, fullPath) : undefined;
+      const file = isCode(kind, path) && isWanted(path, request) ? await files.find(saltenv, fullPath) : undefined;
       if (file) found.set(path, file);
     }
   }
@@ -67,14 +66,15 @@ export async function syncCode(
   kind: OwnCodeKind,
   request: SyncRequest,
   context: Context,
-): Promise<{ updated: string[]; changed: boolean }> {
+): Promise<{ updated: string[]; compiled: string[]; changed: boolean }> {
   const before = new Map(Object.entries(readSyncedCode(context.settings, kind)));
   const after = new Map<string, SyncedFile>();
-  const updated: string[] = [];
+  const [updated, compiled]: [string[], string[]] = [[], []];
   for (const [path, file] of await findCode(kind, request, context)) {
     const known = before.get(path);
     const synced = known?.sha256 === file.sha256() ? known : await compile(file, path);
     if (synced !== known) updated.push(`${kind}.${moduleNameOf(path)}`);
+    if (synced !== known && 'code' in synced) compiled.push(moduleNameOf(path));
     if ('fault' in synced) context.log.error(`_${kind}/${path} does not compile: ${synced.fault}`);
     after.set(path, synced);
   }
@@ -85,5 +85,5 @@ export async function syncCode(
     makePrivateFolder(dirname(path));
     writeAtomically(path, JSON.stringify({ version: 1, files: Object.fromEntries(after) } satisfies SyncedCode));
   }
-  return { updated, changed };
+  return { updated, compiled, changed };
 }

@@ -2,15 +2,21 @@ import { join } from 'node:path';
 import type { MinionSettings } from '@saltern/config';
 import { readIfPresent } from '@saltern/disk';
 
-/** Each lies in the file roots as a folder of that name after an underscore. */
-export const OWN_CODE_KINDS = ['modules', 'states', 'grains'] as const;
+export { ANY_NAME, namesOfPythonModule } from './python-names.ts';
 
-export const OWN_CODE_EXTENSION = /\.[cm]?[jt]s$/;
+/** Each lies in the file roots as a folder of that name after an underscore. */
+export const OWN_CODE_KINDS = ['modules', 'states', 'grains', 'utils'] as const;
+
+export const OWN_CODE_EXTENSION = /\.([cm]?[jt]s|py)$/;
 
 export type OwnCodeKind = (typeof OWN_CODE_KINDS)[number];
 
-/** A user's file as a sync leaves it: compiled to CommonJS, or else with the reason why it could not be. */
-export type SyncedFile = { readonly sha256: string } & ({ readonly code: string } | { readonly fault: string });
+/** A user's file as a sync leaves it: compiled to CommonJS, or Python's text, or else with the reason why it is neither. */
+export type SyncedFile = { readonly sha256: string } & (
+  | { readonly code: string }
+  | { readonly python: string; readonly names: readonly string[] }
+  | { readonly fault: string }
+);
 
 /** One kind's files by their paths within its folder. */
 export interface SyncedCode {

@@ -11,7 +11,9 @@ const syncArguments = z.object({
     .list(arg.text)
     .optional()
     .describe('The environments to take the files from; else `base` and those that the top file gives this minion.'),
-  refresh: arg.flag.default(true).describe('Collect the grains again when a file of `_grains/` has changed.'),
+  refresh: arg.flag
+    .default(true)
+    .describe('Collect the grains again when a file of `_grains/` or `_utils/` has changed.'),
   extmod_whitelist: arg.value.optional().describe(`Only these modules, ${listHelp}.`),
   extmod_blacklist: arg.value.optional().describe(`Not these modules, ${listHelp}.`),
 });
@@ -49,11 +51,13 @@ async function sync(kinds: readonly OwnCodeKind[], args: SyncArguments, context:
     }),
   );
   if (outcomes.some(({ changed }) => changed)) context.catalog.reload();
-  // Loading the new files now reports a broken one to whoever synced it.
-  for (const label of outcomes.flatMap(({ updated }) => updated)) {
-    if (!label.startsWith('grains.')) await context.catalog.module(label.slice(label.indexOf('.') + 1));
+  // Loading the new files now reports a broken one to whoever synced it. Python's wait for their first use,
+  // since their `__virtual__` may need the new grains, or what a state is yet to install.
+  for (const [index, { compiled }] of outcomes.entries()) {
+    if (kinds[index] !== 'grains') for (const name of compiled) await context.catalog.module(name);
   }
-  if (args.refresh && outcomes[kinds.indexOf('grains')]?.changed) await context.refresh();
+  const changed = kinds.filter((_, index) => outcomes[index]?.changed);
+  if (args.refresh && (changed.includes('grains') || changed.includes('utils'))) await context.refresh();
   return outcomes.map(({ updated }) => updated);
 }
 
@@ -68,8 +72,9 @@ export const functions: Record<string, FunctionDefinition> = {
   sync_modules: syncOne('modules'),
   sync_states: syncOne('states'),
   sync_grains: syncOne('grains'),
+  sync_utils: syncOne('utils'),
   sync_all: defineFunction({
-    doc: 'Fetches `_modules/`, `_states/` and `_grains/` from the file roots, and returns by kind what is new or changed.',
+    doc: 'Fetches `_modules/`, `_states/`, `_grains/` and `_utils/` from the file roots, and returns by kind what is new or changed.',
     args: syncArguments,
     async run(args, context) {
       const updated = await sync(OWN_CODE_KINDS, args, context);

@@ -1,10 +1,14 @@
-import { compareText, isGlob, type Loose, mapping, matchesGlob, repr } from '@saltern/data';
+import { compareText, isGlob, type Loose, mapping, matchesGlob, repr, type Value } from '@saltern/data';
 import { arg, type Catalog, defineFunction, type FunctionDefinition } from '@saltern/engine';
 import * as z from 'zod';
 import { type Declared, type Parameter, parametersOf } from './parameters.ts';
 
 type Kind = 'functions' | 'states';
-type Documented = Declared & { readonly doc: string };
+type Documented = Declared & {
+  readonly doc: string;
+  /** A Python function's own docstring and signature. */
+  readonly asWritten?: { readonly doc: Value; readonly argspec: Value };
+};
 
 const INDENT = '    ';
 const NAMING = 'Modules, full names such as `file.managed`, or globs of full names. Without any, all.';
@@ -36,12 +40,14 @@ function parameterText({ name, type, required, default: fallback, description, c
   return `${collects ?? ''}${name} (${type}${need})\n${INDENT}${description}`;
 }
 
-function docText(definition: Documented): string {
+function docText(definition: Documented): Value {
+  if (definition.asWritten) return definition.asWritten.doc;
   const paragraphs = [definition.doc ?? '', ...parametersOf(definition).map(parameterText)];
   return `\n${paragraphs.join('\n\n').replace(/^(?=.)/gm, INDENT)}\n`;
 }
 
 function argspecOf(definition: Documented): Loose {
+  if (definition.asWritten) return definition.asWritten.argspec;
   const parameters = parametersOf(definition);
   const named = parameters.filter(({ collects }) => collects === undefined);
   // As in Python, the defaults belong to the last arguments.

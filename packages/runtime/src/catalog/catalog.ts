@@ -1,8 +1,11 @@
 import { type Logger, type MinionSettings, silentLog } from '@saltern/config';
 import { compareText } from '@saltern/data';
-import type { Catalog, FunctionDefinition, Module, StateDefinition } from '@saltern/engine';
-import { builtInModules } from '@saltern/modules';
+import type { Catalog, Context, FunctionDefinition, Module, StateDefinition } from '@saltern/engine';
+import { builtInModules, type OwnCodeKind } from '@saltern/modules';
+import { joined, splitName } from './members.ts';
 import { followOwnCode, NO_OWN_CODE, type OwnCode } from './own-code.ts';
+import { OwnPython } from './own-python.ts';
+import { withPython } from './with-python.ts';
 
 const SHAPES = {
   modules: { method: 'run', maker: 'defineFunction' },
@@ -22,12 +25,6 @@ function loadedOnce(load: Part): Part {
   };
 }
 
-/** Without prototypes, so that `test.constructor` is as unknown as any other name. */
-function joined(parts: readonly Module[]): Module {
-  const functions = Object.assign(Object.create(null), ...parts.map((part) => part.functions));
-  return { functions, states: Object.assign(Object.create(null), ...parts.map((part) => part.states)) };
-}
-
 function isDefinition(exported: unknown, method: string): boolean {
   const { args, [method]: action } = Object(exported);
   return typeof action === 'function' && typeof args?.safeParse === 'function' && typeof args.shape === 'object';
@@ -43,19 +40,21 @@ function ownDefinitions<Definition>(code: OwnCode, kind: Kind, name: string, log
   return Object.fromEntries(found) as Record<string, Definition>;
 }
 
-function splitName(fullName: string): [module: string, member: string] {
-  const dot = fullName.indexOf('.');
-  return dot < 0 ? ['', ''] : [fullName.slice(0, dot), fullName.slice(dot + 1)];
+export interface MinionCatalog extends Catalog {
+  readonly python?: OwnPython;
+  /** The catalog with the Python modules too, which only a job has: their `__virtual__` asks for its grains and functions. */
+  forJob?(context: () => Context): Catalog;
 }
 
-function catalogOver(followKind: (kind: Kind) => () => OwnCode, log: Logger): Catalog {
-  const follow = () => ({ modules: followKind('modules'), states: followKind('states') });
-  let own = follow();
+/** Gives the user's code of one kind as it is now. */
+type CodeOf = (kind: OwnCodeKind) => OwnCode;
+
+function catalogOver(codeOf: CodeOf, reload: () => void, log: Logger): Catalog {
   const known = new Map<string, { modules: OwnCode; states: OwnCode; parts: readonly Part[] }>();
 
   /** The user's part first, since it wins. None for a name that is no module. */
   function partsOf(name: string): readonly Part[] {
-    const [modules, states] = [own.modules(), own.states()];
+    const [modules, states] = [codeOf('modules'), codeOf('states')];
     const found = known.get(name);
     if (found?.modules === modules && found.states === states) return found.parts;
     const loaders = builtInModules.flatMap((family) => (Object.hasOwn(family, name) && family[name]) || []);
@@ -88,24 +87,38 @@ function catalogOver(followKind: (kind: Kind) => () => OwnCode, log: Logger): Ca
       return parts.length > 0 ? joined(await Promise.all(parts.map((load) => load()))) : undefined;
     },
     async moduleNames() {
-      const names = [...builtInModules.flatMap(Object.keys), ...own.modules().names, ...own.states().names];
+      const names = [...builtInModules.flatMap(Object.keys), ...codeOf('modules').names, ...codeOf('states').names];
       return [...new Set(names)].sort(compareText);
     },
     findFunction: (fullName) => find(fullName, (part) => part.functions),
     findState: (fullName) => find(fullName, (part) => part.states),
-    reload() {
-      own = follow();
-    },
+    reload,
   };
 }
 
 /** Our modules with the user's own laid over them, function by function. Nothing is loaded before it is named. */
-export const createCatalog = (settings: MinionSettings, log: Logger): Catalog =>
-  catalogOver((kind) => followOwnCode(settings, kind, log), log);
+export function createCatalog(settings: MinionSettings, log: Logger): MinionCatalog {
+  const followers = new Map<OwnCodeKind, () => OwnCode>();
+  const codeOf: CodeOf = (kind) => {
+    const follow = followers.get(kind) ?? followOwnCode(settings, kind, log);
+    followers.set(kind, follow);
+    return follow();
+  };
+  const catalog = catalogOver(codeOf, () => followers.clear(), log);
+  const python = new OwnPython(settings, codeOf);
+  return { ...catalog, python, forJob: (context) => withPython(catalog, python, context) };
+}
 
 /** For a daemon, which must never run a user's code. */
-export const createBuiltInCatalog = (): Catalog => catalogOver(() => () => NO_OWN_CODE, silentLog);
+export const createBuiltInCatalog = (): Catalog =>
+  catalogOver(
+    () => NO_OWN_CODE,
+    () => {},
+    silentLog,
+  );
 
 /** Whether `_modules/` has a file for this module. The file is not run. */
-export const hasUserModule = (settings: MinionSettings, name: string): boolean =>
-  followOwnCode(settings, 'modules', silentLog)().names.includes(name);
+export function hasUserModule(settings: MinionSettings, name: string): boolean {
+  const { names, python } = followOwnCode(settings, 'modules', silentLog)();
+  return names.includes(name) || python.some((file) => file.names.includes(name));
+}

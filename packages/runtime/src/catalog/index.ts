@@ -1,4 +1,4 @@
-export { createBuiltInCatalog, createCatalog, hasUserModule } from './catalog.ts';
+export { createBuiltInCatalog, createCatalog, hasUserModule, type MinionCatalog } from './catalog.ts';
 export * from './module-api.ts';
 export { hasRunOwnCode } from './own-code-mark.ts';
 export { collectUserGrains, hasUserGrains } from './user-grains.ts';

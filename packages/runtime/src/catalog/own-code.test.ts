@@ -15,9 +15,9 @@ test("the guide's examples work once they are synced", async () => {
   const pillar = { 'pillar/top.sls': "base: {'*': [prices]}", 'pillar/prices.sls': 'prices: {tea: 3}' };
   const { root, call, run, state } = await scratchMinion({ ...EXAMPLES, ...pillar });
   expect((await run('shop.price', 'tea')).fault).toBe('unavailable');
-  const synced = { modules: ['modules.shop'], states: ['states.shop'], grains: ['grains.shop'] };
+  const synced = { modules: ['modules.shop'], states: ['states.shop'], grains: ['grains.shop'], utils: [] };
   expect(await call('saltutil.sync_all')).toEqual(synced);
-  expect(await call('saltutil.sync_all')).toEqual({ modules: [], states: [], grains: [] });
+  expect(await call('saltutil.sync_all')).toEqual({ modules: [], states: [], grains: [], utils: [] });
 
   expect(await call('shop.price', 'tea', keywords({ count: '2' }))).toEqual({ item: 'tea', total: 6 });
   expect((await run('shop.price', 'gin')).value).toBe('There is no price for gin');
@@ -67,7 +67,6 @@ test('a broken file is named with its line, and harms no other', async () => {
     'salt/_modules/syntax.ts': 'const a = 1;\nconst = ;\n',
     'salt/_modules/throws.ts': "type T = 1;\n\nthrow new Error('no licence');\n",
     'salt/_modules/plain.js': 'export function hello() {}\n',
-    'salt/_modules/old.py': 'def hello(): pass\n',
     'salt/_grains/bad.js':
       "export const a = () => 'text';\nexport const b = () => ({ f: () => 1 });\nexport const c = () => ({ fine: 1 });\n",
   });
@@ -81,7 +80,6 @@ test('a broken file is named with its line, and harms no other', async () => {
   expect(log).toMatch(/_modules\/syntax.ts does not compile: .*\(2:7\)/);
   expect(log).toContain('Failed to load _modules/throws.ts:3: no licence');
   expect(log).toContain('_modules/plain.js exports nothing made by defineFunction');
-  expect(log).toContain('_modules/old.py is Python');
   expect(log).toContain('_grains/bad.js: It must return an object of grains');
 });
 

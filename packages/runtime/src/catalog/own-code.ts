@@ -16,10 +16,20 @@ import { markOwnCodeRun } from './own-code-mark.ts';
 
 export type Exports = Readonly<Record<string, unknown>>;
 
+export interface PythonFile {
+  /** As the user knows it, such as `_modules/vault.py`. */
+  readonly path: string;
+  readonly source: string;
+  /** The modules that it may answer to. */
+  readonly names: readonly string[];
+}
+
 /** The user's files of one kind, as one sync left them. Each runs when it is first asked for. */
 export interface OwnCode {
   /** The files at the top of the folder, without their extensions. A name that starts with `_` is only for imports. */
   readonly names: readonly string[];
+  /** These run in another process, and are not among `names`. */
+  readonly python: readonly PythonFile[];
   /** `undefined` when there is no such file, or when it fails to load, which is logged once. */
   load(name: string): Exports | undefined;
   /** The file as the user knows it, such as `_modules/vault.ts`. */
@@ -36,10 +46,15 @@ export function describeOwnFault(error: unknown, label: string): string {
 const withoutExtension = (path: string): string => path.replace(OWN_CODE_EXTENSION, '');
 
 /** A user who has no code. */
-export const NO_OWN_CODE: OwnCode = { names: [], load: () => undefined, labelOf: (name) => name };
+export const NO_OWN_CODE: OwnCode = { names: [], python: [], load: () => undefined, labelOf: (name) => name };
 
 function openOwnCode(settings: MinionSettings, kind: OwnCodeKind, log: Logger): OwnCode {
-  const files = new Map(Object.entries(readSyncedCode(settings, kind)));
+  const files = new Map<string, Exclude<SyncedFile, { python: string }>>();
+  const python: PythonFile[] = [];
+  for (const [path, file] of Object.entries(readSyncedCode(settings, kind))) {
+    if ('python' in file) python.push({ path: `_${kind}/${path}`, source: file.python, names: file.names });
+    else files.set(path, file);
+  }
   const paths = new Map([...files.keys()].map((path) => [withoutExtension(path), path]));
   const evaluated = new Map<string, { exports: Exports }>();
   const failed = new Set<string>();
@@ -56,7 +71,7 @@ function openOwnCode(settings: MinionSettings, kind: OwnCodeKind, log: Logger): 
   function evaluate(path: string): Exports {
     const known = evaluated.get(path);
     if (known) return known.exports;
-    const file = files.get(path) as SyncedFile;
+    const file = files.get(path) ?? { fault: `There is no ${path}` };
     if ('fault' in file) throw new UserError(file.fault);
     const module = { exports: {} };
     evaluated.set(path, module);
@@ -75,6 +90,7 @@ function openOwnCode(settings: MinionSettings, kind: OwnCodeKind, log: Logger): 
   const labelOf = (name: string): string => `_${kind}/${paths.get(name)}`;
   return {
     names,
+    python,
     labelOf,
     load(name) {
       if (!names.includes(name) || failed.has(name)) return undefined;

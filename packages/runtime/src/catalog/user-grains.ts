@@ -1,5 +1,6 @@
-import type { Logger, MinionSettings } from '@saltern/config';
+import type { Logger, MinionConfig, MinionSettings } from '@saltern/config';
 import { clone, isMapping, type Mapping, pack, UserError, unpack } from '@saltern/data';
+import { createCatalog } from './catalog.ts';
 import type { GrainsProvider } from './module-api.ts';
 import { describeOwnFault, followOwnCode } from './own-code.ts';
 
@@ -21,8 +22,13 @@ async function grainsFrom(provider: GrainsProvider, core: Mapping): Promise<Mapp
   }
 }
 
-/** What the functions exported from `_grains/` give, in the order of their files. One that fails is logged and skipped. */
-export async function collectUserGrains(settings: MinionSettings, log: Logger, core: Mapping): Promise<Mapping> {
+/** What the functions exported from `_grains/` give, in the order of their files, Python's last. One that fails is logged and skipped. */
+export async function collectUserGrains(
+  { settings, opts }: MinionConfig,
+  log: Logger,
+  core: Mapping,
+  { python } = createCatalog(settings, log),
+): Promise<Mapping> {
   const code = followOwnCode(settings, 'grains', log)();
   const grains: Mapping = new Map();
   for (const name of code.names) {
@@ -35,8 +41,12 @@ export async function collectUserGrains(settings: MinionSettings, log: Logger, c
       }
     }
   }
-  return grains;
+  if (!python || code.python.length === 0) return grains;
+  const known = new Map([...core, ...grains]);
+  return new Map([...grains, ...(await python.grains({ known, opts, log, limitSeconds: PATIENCE_SECONDS }))]);
 }
 
-export const hasUserGrains = (settings: MinionSettings, log: Logger): boolean =>
-  [...followOwnCode(settings, 'grains', log)().names].length > 0;
+export function hasUserGrains(settings: MinionSettings, log: Logger): boolean {
+  const { names, python } = followOwnCode(settings, 'grains', log)();
+  return names.length + python.length > 0;
+}

@@ -4,6 +4,7 @@ import { renderJinja } from '../jinja/render.ts';
 import { RenderError } from '../render-error.ts';
 import { readJson } from './json.ts';
 import { parsePipe, type RendererName, shebangOf } from './pipe.ts';
+import { readPython } from './python.ts';
 import { type Stage, sourceStage, textStage } from './stage.ts';
 import { readYaml } from './yaml.ts';
 
@@ -39,6 +40,7 @@ async function apply(
     throw new RenderError(`${problem}\nCheck the order of the pipe.`, { place: { file: request.path, line: 1 } });
   }
   if (name === 'jinja') return applyJinja(text, input, request, environment);
+  if (name === 'py') return readPython(text, input, request, environment);
   if (name === 'text') return withoutShebang(text, input);
   return name === 'yaml' ? readYaml(text, input) : readJson(text, input);
 }

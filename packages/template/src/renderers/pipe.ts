@@ -2,12 +2,12 @@ import type { RenderSettings } from '@saltern/config';
 import { didYouMean, type Place, repr } from '@saltern/data';
 import { RenderError } from '../render-error.ts';
 
-export const RENDERER_NAMES = ['jinja', 'yaml', 'json', 'text', 'gpg'] as const;
+export const RENDERER_NAMES = ['jinja', 'yaml', 'json', 'text', 'gpg', 'py'] as const;
 export type RendererName = (typeof RENDERER_NAMES)[number];
 
-/** Salt's other renderers. Most run Python. */
+/** Salt's other renderers. */
 const UNSUPPORTED = new Set(
-  'py pydsl pyobjects mako wempy genshi cheetah stateconf yamlex json5 hjson dson toml tomlmod msgpack nacl pass aws_kms'.split(
+  'pydsl pyobjects mako wempy genshi cheetah stateconf yamlex json5 hjson dson toml tomlmod msgpack nacl pass aws_kms'.split(
     ' ',
   ),
 );

@@ -33,7 +33,7 @@ test.each([
 });
 
 test.each([
-  ['#!py\ndef run(): pass', "The renderer 'py' is not supported"],
+  ['#!pydsl\nstate("a")', "The renderer 'pydsl' is not supported"],
   ['#!yaml_mako\n', "The renderer 'mako' is not supported"],
   ['#!jinja|ymal\n', 'The renderer \'ymal\' is not available\nDid you mean "yaml"?'],
   ['#!jinja -s|yaml\n', 'takes no options'],

@@ -9,12 +9,14 @@ import {
   type Value,
 } from '@saltern/data';
 import { arg, type ReadContext, type RunningState } from '@saltern/engine';
-import { RenderError, type RenderedText, renderJinja } from '@saltern/template';
+import { RenderError, type RenderedText, renderJinja, renderPython } from '@saltern/template';
 import { withoutPassword } from '../../http/client.ts';
 import { openSource, type Source, type SourceRequest } from './source.ts';
 
 export const templateArgs = {
-  template: arg.text.optional().describe('`jinja` renders the text as a template.'),
+  template: arg.text
+    .optional()
+    .describe('`jinja` renders the text as a template; `py` runs it as Python, for what its `run()` returns.'),
   defaults: arg.value.optional().describe('Variables for the template, as a mapping.'),
   context: arg.value.optional().describe('Variables for the template that win over `defaults`.'),
 };
@@ -33,7 +35,8 @@ export function usesTemplate({ template, defaults, context }: TemplateRequest): 
   if (isTruthy(context) && !isMapping(context)) throw new UserError('Context must be formed as a dict');
   if (isTruthy(defaults) && !isMapping(defaults)) throw new UserError('Defaults must be formed as a dict');
   if (template === undefined || ['', 'False', 'None'].includes(template)) return false;
-  if (template !== 'jinja') throw new UserError(`Specified template format ${template} is not supported`);
+  if (template !== 'jinja' && template !== 'py')
+    throw new UserError(`Specified template format ${template} is not supported`);
   return true;
 }
 
@@ -48,11 +51,12 @@ export async function renderTemplate(
   if (isMapping(request.context)) for (const [key, value] of clone(request.context)) given.set(key, value);
   const saltenv = template.saltenv ?? context.saltenv;
   try {
-    const all = new Map([...variables, ...given]);
-    const rendered = await renderJinja(
-      { source: template.source, path: template.path, saltenv, variables: all },
-      await context.renderEnvironment(),
-    );
+    const file = { source: template.source, path: template.path, saltenv };
+    const environment = await context.renderEnvironment();
+    const rendered =
+      request.template === 'py'
+        ? await renderPython({ ...file, variables }, environment, given)
+        : await renderJinja({ ...file, variables: new Map([...variables, ...given]) }, environment);
     return { ...rendered, text: context.state ? await context.state.unseal(rendered.text) : rendered.text };
   } catch (cause) {
     if (!(cause instanceof RenderError)) throw cause;

@@ -1,0 +1,130 @@
+"""`__salt__`, `__grains__` and their kin. Each stands for that of the innermost call."""
+
+import copy
+import importlib
+import re
+from collections import abc
+
+import _saltern_calls as calls
+
+_MAY_CHANGE_DATA = re.compile(r"grains\.(set|del|append|remove)|saltutil\.|state\.")
+
+
+def data(name):
+    """Fetched when it is first looked at, since a pillar may be large or not yet compiled."""
+    known = calls.current().data
+    if name not in known:
+        known[name] = calls.ask(name)
+    return known[name]
+
+
+class Data(abc.MutableMapping):
+    def __init__(self, value):
+        self.value = value
+
+    def __getitem__(self, key):
+        return self.value()[key]
+
+    def __setitem__(self, key, item):
+        self.value()[key] = item
+
+    def __delitem__(self, key):
+        del self.value()[key]
+
+    def __iter__(self):
+        return iter(self.value())
+
+    def __len__(self):
+        return len(self.value())
+
+    def __repr__(self):
+        return repr(self.value())
+
+    def __deepcopy__(self, memo):
+        return copy.deepcopy(self.value(), memo)
+
+    def copy(self):
+        return self.value().copy()
+
+    __copy__ = copy
+
+
+class Functions(abc.Mapping):
+    """Functions by full name: `functions['a.b']`, or `functions.a.b`."""
+
+    def __init__(self, find, names):
+        self._find, self._names = find, names
+
+    def __getitem__(self, name):
+        function = self._find(name) if isinstance(name, str) else None
+        if function is None:
+            raise KeyError(name)
+        return function
+
+    def __iter__(self):
+        return iter(self._names())
+
+    def __len__(self):
+        return len(self._names())
+
+    def __bool__(self):
+        return True
+
+    def __getattr__(self, module):
+        if module.startswith("_"):
+            raise AttributeError(module)
+        return _Module(self, module)
+
+
+class _Module:
+    def __init__(self, functions, name):
+        self._functions, self._name = functions, name
+
+    def __getattr__(self, member):
+        try:
+            return self._functions[self._name + "." + member]
+        except KeyError:
+            raise AttributeError("'{}.{}' is not available".format(self._name, member)) from None
+
+
+def _of_parent(kind, name):
+    def function(*args, **kwargs):
+        # `__pub_jid` and the like are often passed on unread.
+        kwargs = {key: value for key, value in kwargs.items() if not key.startswith("__")}
+        # A state may set `__opts__['test']` to preview another.
+        is_preview = bool(data("opts").get("test")) if kind == "states" else None
+        try:
+            return calls.ask(kind, name, args, kwargs, is_preview)
+        finally:
+            if kind == "states" or _MAY_CHANGE_DATA.match(name):
+                calls.forget_data()
+
+    function.__name__ = name.partition(".")[2]
+    return function
+
+
+def of_catalog(kind, lister, own_function):
+    """One in Python is called directly, so that objects and exceptions pass as they are."""
+
+    def find(name):
+        found = calls.ask("find", kind, name)
+        if not found:
+            return None
+        return _of_parent(kind, name) if found is True else own_function(*found)
+
+    return Functions(find, _of_parent("functions", lister))
+
+
+def of_utils(own_utils):
+    """`__utils__`: the user's own, and then the stand-in's."""
+
+    def find(name):
+        if name in own_utils():
+            return own_utils()[name]
+        module, _, member = name.partition(".")
+        try:
+            return getattr(importlib.import_module("salt.utils." + module), member)
+        except (ImportError, AttributeError) as error:
+            raise KeyError(str(error)) from None
+
+    return Functions(find, own_utils)

@@ -1,0 +1,99 @@
+"""Imports from texts: the stand-in for Salt's library, and the user's synced files."""
+
+import contextlib
+import importlib.machinery
+import linecache
+import sys
+
+
+def compile_file(source, path):
+    """Tracebacks and `inspect` find the lines here, since no such file exists."""
+    linecache.cache[path] = (len(source), None, [line + "\n" for line in source.split("\n")], path)
+    return compile(source, path, "exec", dont_inherit=True)
+
+
+class _TextImporter:
+    def __init__(self):
+        self.sources = {}
+
+    def spec_at(self, name, stem):
+        is_package = stem + "/__init__.py" in self.sources
+        if not is_package and stem + ".py" in self.sources:
+            return importlib.machinery.ModuleSpec(name, self, origin=stem + ".py")
+        if not any(path.startswith(stem + "/") for path in self.sources):
+            return None
+        return importlib.machinery.ModuleSpec(name, self, origin=stem + "/__init__.py", is_package=True)
+
+    def create_module(self, spec):
+        return None
+
+    def exec_module(self, module):
+        path = module.__file__ = module.__spec__.origin
+        exec(compile_file(self.sources.get(path, ""), path), vars(module))
+
+
+class StandIn(_TextImporter):
+    """Comes before every other importer, so a real Salt on the host is never half mixed in."""
+
+    def find_spec(self, name, path=None, target=None):
+        if name.partition(".")[0] != "salt":
+            return None
+        spec = self.spec_at(name, name.replace(".", "/"))
+        if spec is None:
+            raise ImportError(self.lacks(name), name=name)
+        return spec
+
+    def lacks(self, name):
+        there = ", ".join(path[: -len(".py")].replace("/", ".") for path in sorted(self.sources))
+        return "Saltern has no '{}'. Of Salt's library it has parts of {}".format(name, there)
+
+    def exec_module(self, module):
+        def missing(member):
+            name = module.__name__ + "." + member
+            # Under Salt these are always loaded, so modules use them without an import.
+            if self.spec_at(name, name.replace(".", "/")):
+                return importlib.import_module(name)
+            raise AttributeError(self.lacks(name))
+
+        module.__getattr__ = missing
+        super().exec_module(module)
+
+
+class OwnFiles(_TextImporter):
+    """`_modules/shop.py` is `_modules.shop`. Comes last, so an installed package wins over a helper of its name."""
+
+    def __init__(self, globals_for):
+        super().__init__()
+        self._globals_for = globals_for
+        self._loading = []
+
+    def modules(self):
+        return [module for module in list(sys.modules.values()) if getattr(module, "__loader__", None) is self]
+
+    def replace(self, sources):
+        for module in self.modules():
+            sys.modules.pop(module.__spec__.name, None)
+        self.sources = sources
+        importlib.invalidate_caches()
+
+    @contextlib.contextmanager
+    def beside(self, stem):
+        """As in Salt, a file that is being loaded can import the others of its folder by their bare names."""
+        self._loading.append(stem)
+        try:
+            yield
+        finally:
+            self._loading.pop()
+
+    def find_spec(self, name, path=None, target=None):
+        parent, _, own = name.rpartition(".")
+        if parent:
+            spec = sys.modules[parent].__spec__
+            return self.spec_at(name, spec.origin[: -len("__init__.py")] + own) if spec and spec.loader is self else None
+        siblings = [stem.partition("/")[0] + "/" + name for stem in self._loading[-1:]]
+        stems = [stem for stem in [name, "_utils/" + name] + siblings if stem not in self._loading]
+        return next(filter(None, (self.spec_at(name, stem) for stem in stems)), None)
+
+    def exec_module(self, module):
+        vars(module).update(self._globals_for(module.__spec__.origin))
+        super().exec_module(module)

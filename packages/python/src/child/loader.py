@@ -1,0 +1,116 @@
+"""Loads a user's file by Salt's rules: `__init__`, `__virtual__`, and which of its names are functions."""
+
+import functools
+import importlib
+import re
+import sys
+import types
+
+import _saltern_calls as calls
+import _saltern_dunders as dunders
+from _saltern_importer import OwnFiles
+
+
+class Declined(Exception):
+    """`__virtual__` said no, with or without a reason."""
+
+
+class StillLoading(Exception):
+    """The file's own `__virtual__` has asked for it, directly or not."""
+
+
+class Loaded:
+    def __init__(self, module, name):
+        own = vars(module)
+        aliases = own.get("__func_alias__", {})
+        self.names = [name] + list(own.get("__virtual_aliases__", ()))
+        self.outputters = own.get("__outputter__", {})
+        self.functions = {
+            aliases.get(key, key): own[key] for key in sorted(own) if key[0] != "_" and _is_function_of(module, own[key])
+        }
+
+
+def _is_function_of(module, value):
+    if isinstance(value, functools.partial):
+        return True
+    return isinstance(value, types.FunctionType) and (str(value.__module__) + ".").startswith(module.__name__ + ".")
+
+
+def _chosen_name(module, file_name):
+    own = vars(module)
+    if "__virtual__" not in own:
+        return file_name
+    answer, reason = own["__virtual__"](), None
+    if isinstance(answer, tuple):
+        answer, reason = answer
+    if not answer:
+        raise Declined("" if reason is None else reason)
+    return answer if isinstance(answer, str) else own.get("__virtualname__", file_name)
+
+
+class Loader:
+    def __init__(self):
+        self.files = OwnFiles(self.globals_for)
+        self._loaded = {}
+        self._loading = set()
+        self._of_state = {}
+        self._shared = {
+            "__salt__": dunders.of_catalog("functions", "sys.list_functions", self.function),
+            "__utils__": dunders.of_utils(self._utils),
+            "__context__": dunders.Data(lambda: calls.current().job.context),
+        }
+        for name in ("grains", "pillar", "opts"):
+            self._shared["__{}__".format(name)] = dunders.Data(functools.partial(dunders.data, name))
+        self._states = dunders.of_catalog("states", "sys.list_state_functions", self.function)
+
+    def globals_for(self, path):
+        return dict(self._shared, __states__=self._states, **self._of_state) if path.startswith("_states/") else self._shared
+
+    def replace_files(self, sources):
+        self._loaded = {}
+        self.files.replace(sources)
+
+    def enter_state(self, variables):
+        """`__env__` must be real text, so it is set in each file. Gives the variables that it replaced."""
+        before, self._of_state = self._of_state, variables
+        for module in self.files.modules():
+            if module.__spec__.origin.startswith("_states/"):
+                vars(module).update(variables)
+        return before
+
+    def load(self, path):
+        if path in self._loading:
+            raise StillLoading(path)
+        if path not in self._loaded:
+            self._loading.add(path)
+            try:
+                self._loaded[path] = self._run(re.sub(r"(/__init__)?\.py$", "", path))
+            finally:
+                self._loading.remove(path)
+        return self._loaded[path]
+
+    def function(self, path, name):
+        return self.load(path).functions[name]
+
+    def _run(self, stem):
+        name = stem.replace("/", ".")
+        # One that declined may have tried an import that works by now.
+        sys.modules.pop(name, None)
+        importlib.invalidate_caches()
+        with self.files.beside(stem):
+            module = importlib.import_module(name)
+        if "__init__" in vars(module):
+            module.__init__(dunders.data("opts"))
+        return Loaded(module, _chosen_name(module, stem.partition("/")[2]))
+
+    def _utils(self):
+        found = {}
+        for path in self.files.sources:
+            if not re.match(r"_utils/[^_/][^/]*(/__init__)?\.py$", path):
+                continue
+            try:
+                loaded = self.load(path)
+            except (Declined, StillLoading, ImportError):
+                continue
+            found.update((name + "." + key, value) for name in loaded.names for key, value in loaded.functions.items())
+        return found

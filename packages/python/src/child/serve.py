@@ -1,0 +1,74 @@
+"""What the parent can ask for."""
+
+import inspect
+import sys
+import types
+
+import _saltern_calls as calls
+import _saltern_channel as channel
+import _saltern_dunders as dunders
+import _saltern_output as output
+from _saltern_importer import StandIn, compile_file
+from _saltern_loader import Declined, Loader, StillLoading
+
+_loader = Loader()
+
+
+def _signature(function, outputter):
+    parameters = inspect.signature(function).parameters.values()
+    return {
+        "doc": function.__doc__,
+        "outputter": outputter,
+        "parameters": [[one.name, one.kind.name] + ([] if one.default is one.empty else [one.default]) for one in parameters],
+    }
+
+
+def describe(path):
+    try:
+        loaded = _loader.load(path)
+    except Declined as reason:
+        return str(reason)
+    except StillLoading:
+        return None
+    functions = {name: _signature(one, loaded.outputters.get(name)) for name, one in loaded.functions.items()}
+    return {"names": loaded.names, "functions": functions}
+
+
+def call(path, name, args, kwargs):
+    return _loader.function(path, name)(*args, **kwargs)
+
+
+def state(path, name, args, kwargs, low):
+    before = _loader.enter_state({"__low__": low, "__env__": low["__env__"], "__sls__": low["__sls__"]})
+    try:
+        prepare, done = _loader.load(path).functions.get("mod_init"), calls.current().job.initialised
+        if prepare and path not in done and prepare(low):
+            done.add(path)
+        return call(path, name, args, kwargs)
+    finally:
+        _loader.enter_state(before)
+
+
+def render(path, source, variables):
+    module = types.ModuleType("template")
+    own = vars(module)
+    own.update(_loader.globals_for(""))
+    for name in ("grains", "pillar", "opts"):
+        own[name] = own["__{}__".format(name)] = dunders.data(name)
+    own.update(variables, salt=own["__salt__"], __file__=path)
+    exec(compile_file(source, path), own)
+    if not callable(own.get("run")):
+        raise NameError("{} must define a function run()".format(path))
+    return own["run"]()
+
+
+def serve(sources):
+    channel.tie_to_parent()
+    output.capture()
+    stand_in = StandIn()
+    stand_in.sources = {path: source for path, source in sources.items() if path.startswith("salt/")}
+    sys.meta_path.insert(0, stand_in)
+    sys.meta_path.append(_loader.files)
+    operations = {"files": _loader.replace_files, "describe": describe, "call": call, "state": state, "render": render}
+    calls.conversation = calls.Conversation(operations)
+    calls.conversation.await_answer()

@@ -1,0 +1,96 @@
+"""The exceptions that modules raise and catch."""
+
+
+class SaltException(Exception):
+    def __init__(self, message=""):
+        self.message = self.strerror = str(message)
+        super().__init__(self.message)
+
+
+def _outline(value):
+    if isinstance(value, dict):
+        return [line for key in value for line in ["{}:".format(key)] + ["    " + part for part in _outline(value[key])]]
+    if isinstance(value, (list, tuple)):
+        return ["- " + "\n  ".join(_outline(item)) for item in value]
+    return str(value).split("\n")
+
+
+class CommandExecutionError(SaltException):
+    def __init__(self, message="", info=None):
+        self.error, self.info = str(message), info
+        if info:
+            sentence = self.error if self.error[-1:] in ".?!" else self.error + "."
+            message = "{} Additional info follows:\n\n{}".format(sentence, "\n".join(_outline(info))).lstrip()
+        super().__init__(message)
+
+
+class SaltInvocationError(SaltException, TypeError):
+    pass
+
+
+class ArgumentValueError(CommandExecutionError):
+    pass
+
+
+class CheckError(CommandExecutionError):
+    pass
+
+
+class InvalidConfigError(CommandExecutionError):
+    pass
+
+
+class InvalidEntityError(CommandExecutionError):
+    pass
+
+
+class AuthenticationError(SaltException):
+    pass
+
+
+class AuthorizationError(SaltException):
+    pass
+
+
+class CommandNotFoundError(SaltException):
+    pass
+
+
+class FileLockError(SaltException):
+    pass
+
+
+class LoaderError(SaltException):
+    pass
+
+
+class MinionError(SaltException):
+    pass
+
+
+class PkgParseError(SaltException):
+    pass
+
+
+class SaltClientError(SaltException):
+    pass
+
+
+class SaltConfigurationError(SaltException):
+    pass
+
+
+class SaltRenderError(SaltException):
+    pass
+
+
+class TemplateError(SaltException):
+    pass
+
+
+class TimedProcTimeoutError(SaltException):
+    pass
+
+
+class TimeoutError(SaltException):
+    pass
