@@ -46,13 +46,9 @@ const STATES: Readonly<Record<KeyStatus, { label: string; list: string; verbs: V
 const STATUSES = Object.keys(STATES) as KeyStatus[];
 
 const OUTCOMES: Readonly<Record<Verb, { done: string; warning: string }>> = {
-  Accept: {
-    done: 'Accepted',
-    warning:
-      'It will get the jobs and the pillar of this id. Compare with "salt-call --local key.finger" on the minion.',
-  },
-  Reject: { done: 'Rejected', warning: 'It is signed out, and cannot sign in again until you accept or delete it.' },
-  Delete: { done: 'Deleted', warning: 'The master forgets it. A minion that still runs may ask again.' },
+  Accept: { done: 'Accepted', warning: 'Whoever holds an accepted key gets the jobs and the pillar of its id.' },
+  Reject: { done: 'Rejected', warning: 'Its minion is signed out, and stays out until you accept or delete the key.' },
+  Delete: { done: 'Deleted', warning: 'The master forgets the key. A minion that still runs may ask again.' },
 };
 
 function apply({ verb, status, keys }: Change): Promise<void> {
@@ -85,6 +81,11 @@ function Question({ change, onDone, onClose }: { change: Change; onDone(): void;
         ))}
       </dl>
       <p>{OUTCOMES[verb].warning}</p>
+      {verb === 'Accept' && (
+        <p class="faint">
+          Compare with <code>salt-call --local key.finger</code> on the minion.
+        </p>
+      )}
       {verb === 'Accept' && status === 'denied' && (
         <p class="notice doubt">It replaces the key that has this id now, whose minion is signed out.</p>
       )}
@@ -116,7 +117,7 @@ function columnsOf(verbs: readonly Verb[], ask: (change: Change) => void): Colum
       ),
     },
     { title: 'Fingerprint (SHA-256)', cell: ({ fingerprint }) => <code title={fingerprint}>{fingerprint}</code> },
-    { title: 'Actions', width: '14rem', cell: buttons },
+    { title: 'Actions', width: '14.5rem', cell: buttons },
   ];
 }
 

@@ -36,20 +36,39 @@ function Text({ text }: { text: string }): JSX.Element {
   );
 }
 
+/** Neighbours that share a path have it said once, as it is often a long file name. */
+function byParent(leaves: readonly Leaf[]): { parent: string; children: Leaf[] }[] {
+  const groups: { parent: string; children: Leaf[] }[] = [];
+  for (const [path, text] of leaves) {
+    const cut = path.lastIndexOf(':');
+    const parent = path.slice(0, Math.max(cut, 0));
+    if (groups.at(-1)?.parent !== parent) groups.push({ parent, children: [] });
+    groups.at(-1)?.children.push([path.slice(cut + 1), text]);
+  }
+  return groups;
+}
+
 function Leaves({ leaves }: { leaves: readonly Leaf[] }): JSX.Element {
   const [[firstPath, firstText] = ['', '']] = leaves;
   if (leaves.length === 1 && firstPath === '') return <Text text={firstText} />;
   return (
-    <dl class="leaves">
-      {leaves.map(([path, text], place) => (
-        <div key={place}>
-          <dt>{path}</dt>
-          <dd>
-            <Text text={text} />
-          </dd>
+    <div class="leaves">
+      {byParent(leaves).map(({ parent, children }, group) => (
+        <div key={group}>
+          {parent && <pre>{parent}</pre>}
+          <dl>
+            {children.map(([name, text], place) => (
+              <div key={place}>
+                <dt>{name}</dt>
+                <dd>
+                  <Text text={text} />
+                </dd>
+              </div>
+            ))}
+          </dl>
         </div>
       ))}
-    </dl>
+    </div>
   );
 }
 

@@ -7,6 +7,7 @@ import { Pacer } from './pacer.ts';
 /** The most that the runners take. */
 const MOST_AT_ONCE = 200;
 const MOST_KEPT = 2000;
+const NOT_ANSWERED = Symbol();
 
 export interface Details<Row> {
   readonly rows: ReadonlyMap<string, Row>;
@@ -38,13 +39,15 @@ export function useDetails<Row extends { readonly id: string }>(
     if (kept.versions.size > MOST_KEPT) for (const map of [kept.rows, kept.versions]) map.clear();
     const minions = outdated().slice(0, MOST_AT_ONCE);
     if (minions.length === 0) return;
-    // Also if the call fails, or the fault's own showing would ask again without end.
+    // Also if the call is refused, or showing the refusal would ask again without end.
     for (const id of minions) kept.versions.set(id, latestVersionOf.current(id));
     try {
       for (const row of await runner<Row[]>(fun, { ...kwarg, minions })) kept.rows.set(row.id, row);
       setOutcome({});
     } catch (error) {
-      setOutcome({ fault: faultOf(error) });
+      const failure = faultOf(error);
+      if (failure.kind === 'unreachable') for (const id of minions) kept.versions.set(id, NOT_ANSWERED);
+      setOutcome({ fault: failure });
     }
   }
 

@@ -32,6 +32,11 @@ test('failures come first, and otherwise states keep the order in which they ran
   expect(returnRowOf('web1', { value: RUN, retcode: 2 }).line).toBe('early: about early');
 });
 
+test('a failed command is summed up by what it complained of', () => {
+  const value = new Map([state('reload', 0, false, { stderr: 'port in use' })]);
+  expect(returnRowOf('web1', { value, retcode: 2 }).line).toBe('reload: port in use');
+});
+
 test.each([
   ['a long integer', 2n ** 70n, [['', '1180591620717411303424']]],
   ['an empty mapping', new Map(), [['', '{}']]],

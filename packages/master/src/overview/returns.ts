@@ -1,6 +1,15 @@
 import type { JobReturn } from '@saltern/bus';
 import type { ReturnAnswer, ReturnRow, StateOutcome, StateRow, Tally } from '@saltern/console';
-import { durationOf, hasChanges, isStateRun, readResults, type StateResult, str } from '@saltern/data';
+import {
+  durationOf,
+  hasChanges,
+  isMapping,
+  isStateRun,
+  readResults,
+  type StateResult,
+  str,
+  type Value,
+} from '@saltern/data';
 import { Allowance, clipped, leavesOf, textOf } from './leaves.ts';
 
 const WORST_FIRST: readonly StateOutcome[] = ['failed', 'would_change', 'changed', 'unchanged'];
@@ -26,15 +35,25 @@ function tallyOf(states: readonly StateResult[]): Tally {
 
 const line = (text: string): string => clipped(text, LONGEST_LINE).replace(/\s+/g, ' ');
 
+function startOf(value: Value): string {
+  let start = '';
+  for (const [path, text] of leavesOf(value)) {
+    start += `${start && ', '}${path && `${path}: `}${text}`;
+    if (start.length > LONGEST_LINE) break;
+  }
+  return start;
+}
+
+/** The comment of a failed command says only that it ran. */
+const causeOf = ({ changes, comment }: StateResult): string =>
+  textOf((isMapping(changes) && changes.get('stderr')) || comment);
+
 export function returnRowOf(id: string, result: JobReturn | undefined): ReturnRow {
   if (!result) return { id, line: '' };
   const states = statesOf(result);
-  if (!states) {
-    const [[path, text] = ['', '']] = leavesOf(result.value);
-    return { id, line: line(path === '' ? text : `${path}: ${text}`) };
-  }
+  if (!states) return { id, line: line(startOf(result.value)) };
   const failure = states.find(({ result: outcome }) => outcome === false);
-  return { id, tally: tallyOf(states), line: failure ? line(`${failure.id}: ${textOf(failure.comment)}`) : '' };
+  return { id, tally: tallyOf(states), line: failure ? line(`${failure.id}: ${causeOf(failure)}`) : '' };
 }
 
 function stateRowOf(state: StateResult, allowance: Allowance): StateRow {

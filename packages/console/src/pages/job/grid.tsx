@@ -79,6 +79,7 @@ export function MinionGrid({ minions, standings, current, only, onChoose }: Prop
     <div
       ref={grid}
       class={`minion-grid ${size}`}
+      style={size === 'named' ? { '--longest-name': Math.max(...minions.map(({ length }) => length)) } : undefined}
       role="listbox"
       tabIndex={0}
       aria-label="Minions in the order in which they start"

@@ -20,6 +20,7 @@ type Job = JobAnswer & { readonly minions: readonly string[] };
 
 /** A minion's start, a health check and a pause have no event. */
 const WHILE_ACTIVE_MS = 1500;
+const OTHERWISE_MS = 15_000;
 
 function useJob(jid: string): Query<Job> {
   const names = useRef<readonly string[] | undefined>(undefined);
@@ -30,7 +31,7 @@ function useJob(jid: string): Query<Job> {
   }
   return useQuery(jid, load, {
     on: new RegExp(`^salt/(job|batch)/${jid.replace(/\D/g, '')}/`),
-    everyMs: (job) => (job && !isOver(job.status) ? WHILE_ACTIVE_MS : undefined),
+    everyMs: (job) => (job && !isOver(job.status) ? WHILE_ACTIVE_MS : OTHERWISE_MS),
   });
 }
 

@@ -1,0 +1,58 @@
+// Not a test: `node scripts/benchmarks/console.mjs` runs it, and it prints how quick the pages are.
+import { test } from 'vitest';
+import { PASSWORD, scratchApi } from '../support/api.ts';
+import { sharedBrowser } from '../support/browser.ts';
+import { idAt, seedFleet } from './seeded-fleet.ts';
+
+const MINIONS = Number(process.env.MINIONS ?? 5000);
+const STATES = 50;
+const newPage = sharedBrowser();
+
+/** In the page: from an act to the first frame after the one in which the element holds the text. */
+async function timeInPage({ address, click, scroll, until: [selector, text] }) {
+  const frame = () => new Promise(requestAnimationFrame);
+  performance.clearResourceTimings();
+  const start = performance.now();
+  if (address) location.hash = address;
+  if (click) document.querySelector(click).click();
+  if (scroll) document.querySelector('.long-table').scrollTop = scroll;
+  while (!document.querySelector(selector)?.textContent.includes(text)) await frame();
+  await frame();
+  const bytes = performance.getEntriesByType('resource').reduce((sum, entry) => sum + entry.encodedBodySize, 0);
+  return { ms: Math.round(performance.now() - start), kB: Math.round(bytes / 1000) };
+}
+
+test(`the console with ${MINIONS} minions of ${STATES} states`, { timeout: 600_000 }, async () => {
+  const { fleet, url } = await scratchApi();
+  const jid = await seedFleet(fleet, MINIONS, STATES);
+  const page = await newPage();
+  await page.request.post(`${url}/login`, { form: { eauth: 'sharedsecret', username: 'admin', password: PASSWORD } });
+  await page.goto(`${url}/console/#/keys`);
+  await page.getByText('No pending keys').waitFor();
+  const figures = {};
+  const time = async (name, step) => {
+    figures[name] = await page.evaluate(timeInPage, step);
+  };
+  const lastRun = ['tbody', `${STATES} states`];
+
+  await time('fleet, first look after a start', { address: '/fleet', until: lastRun });
+  await time('fleet, scroll to the end', {
+    scroll: 1e7,
+    until: ['tbody tr:last-child', `${idAt(MINIONS - 1)}Not connected`],
+  });
+  await time('fleet, a target on grains', {
+    address: '/fleet?target=G@osfinger:Debian-12',
+    until: ['h1 + *', `${Math.ceil(MINIONS / 3).toLocaleString('en')} minions`],
+  });
+  await time('jobs', { address: '/jobs', until: ['tbody', 'succeeded'] });
+  await time('fleet, again', { address: '/fleet', until: lastRun });
+  await time('rollout, grid and first failure', { address: `/rollouts/${jid}`, until: ['.returned', '1 failed'] });
+  await time('rollout, choose a cell', { click: '#cell-0', until: ['.returned', 'no changes'] });
+
+  const waiting = await fleet.submit('-b', '100', '--queue-offline', '1h', '*', 'test.ping');
+  await time('rollout under way', { address: `/rollouts/${waiting}`, until: ['.progress', 'Waiting'] });
+  await time('rollout, pause', { click: '.buttons button', until: ['.pill', 'Paused'] });
+  await page.getByRole('button', { name: 'Stop' }).click();
+  await time('rollout, stop: every cell changes', { click: 'dialog .harmful', until: ['.progress', 'Skipped'] });
+  console.table(figures);
+});
