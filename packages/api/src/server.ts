@@ -92,8 +92,7 @@ function refuseUnknown(app: App): void {
   });
 }
 
-/** `onApp` sees the server before it has any route. */
-export async function buildServer(site: Site, tls?: SecureContextOptions, onApp?: (app: App) => void): Promise<App> {
+export async function buildServer(site: Site, tls?: SecureContextOptions): Promise<App> {
   const { settings, log } = site;
   const app = fastify({
     ...(tls ? { https: { ...tls, IncomingMessage: Request } } : { http: { IncomingMessage: Request } }),
@@ -103,7 +102,6 @@ export async function buildServer(site: Site, tls?: SecureContextOptions, onApp?
     trustProxy: settings.trusted_proxies.length > 0 && settings.trusted_proxies,
     routerOptions: { maxParamLength: 1024 },
   } as FastifyServerOptions) as unknown as App;
-  onApp?.(app);
 
   await app.register(fastifyAccepts);
   await app.register(fastifyCookie);
