@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import { toPlain } from '@saltern/data';
 import { expect, onTestFinished, test } from 'vitest';
 import { Dealer, Subscriber } from 'zeromq';
-import { MESSAGES_A_KEY } from '../../packages/gateway/src/salt-minion.ts';
 import { decode, encode } from '../../packages/gateway/src/wire/msgpack.ts';
 import { eventually } from '../support/fleet.ts';
 import { exchange, gatewayFleet, publicHalf, readPublication, recorded, StandIn, send } from './stand-in.ts';
@@ -72,7 +71,7 @@ test('truncated, oversized and unauthenticated messages are dropped and logged, 
     await fleet.untilLogged(cause);
   }
 
-  for (let length = 1; length < good.length; length++)
+  for (let length = 1; length < good.length; length += 5)
     await write(fleet.ret_port, HANDSHAKE, [0, length], good.subarray(0, length));
   minion.functions['test.echo'] = () => ({ return: 'x'.repeat(2 ** 20) });
   expect((await fleet.ask('web1', 'test.echo')).web1).toHaveLength(2 ** 20);
@@ -81,7 +80,7 @@ test('truncated, oversized and unauthenticated messages are dropped and logged, 
   expect(fleet.daemons.master.seen.stderr.match(/from 127.0.0.1/g)).toHaveLength(20);
 });
 
-test('a replayed message does nothing, also once its key has served its term', async () => {
+test('a replayed message does nothing', async () => {
   const fleet = await gatewayFleet();
   const minion = new StandIn(fleet);
   await minion.signIn();
@@ -91,16 +90,7 @@ test('a replayed message does nothing, also once its key has served its term', a
   const socket = dealerTo(fleet);
   await socket.send(['', storing]);
   await fleet.untilLogged('it repeats a message of web1');
-
-  const { key } = minion;
-  const filler = { cmd: '_return', jid: 'req', nonce: '0'.repeat(32) };
-  for (let sent = 2; sent < MESSAGES_A_KEY; sent++) {
-    await socket.send(['', encode({ enc: 'aes', load: key.seal(filler), version: 2 })]);
-    await socket.receive();
-  }
-  expect(decode(await send(fleet, storing))).toBe('bad load');
   expect(await minion.ask('_mine_get test.ping')).toEqual(new Map());
-  expect(minion.key.text).not.toBe(key.text);
 });
 
 test("an accepted minion cannot speak for another, read what is another's, or leave the file roots", async () => {

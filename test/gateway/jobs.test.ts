@@ -31,8 +31,6 @@ test('both kinds are in one rollout, by grain and by pillar, before and after a 
 test('a job is waited for while the minion runs it, across a restart, and called interrupted once it does not', async () => {
   const fleet = await gatewayFleet({ master: { gather_job_timeout: 0.25 } });
   const minion = await new StandIn(fleet).start();
-  const { push } = minion.jobs;
-  minion.jobs.push = (job) => minion.running.push(job.get('jid')) && push.call(minion.jobs, job);
   const [lasting, lost] = [
     await fleet.submit('web1', 'test.sleep', '9'),
     await fleet.submit('web1', 'test.sleep', '9'),
@@ -40,7 +38,7 @@ test('a job is waited for while the minion runs it, across a restart, and called
   await eventually(() => minion.jobs.length === 2);
   await fleet.daemons.master.stop();
   await fleet.startMaster();
-  minion.running = [lasting];
+  minion.dead.add(lost);
   expect(await resultOf(fleet, lost)).toMatch(/^Minion did not return. \[Interrupted\]/);
   await minion.returns(lasting, { return: 'through' });
   expect(await resultOf(fleet, lasting)).toBe('through');

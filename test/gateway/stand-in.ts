@@ -86,6 +86,7 @@ export async function gatewayFleet({ files, master, ...options } = {}) {
 /** One request on a connection of its own, by the real ZeroMQ, as a Salt minion makes it. */
 export async function send({ ret_port }, bytes) {
   const socket = new Request({ linger: 0 });
+  for (const event of ['disconnect', 'connect:retry']) socket.events.on(event, () => socket.close());
   socket.connect(`tcp://127.0.0.1:${ret_port}`);
   try {
     await socket.send(bytes);
@@ -95,14 +96,18 @@ export async function send({ ret_port }, bytes) {
   }
 }
 
+/** A request fails when the master is stopped under it. */
+function unlessCutOff(error) {
+  if (!error.code) throw error;
+}
+
 /** Plays a Salt minion, with the messages of the recorded one. */
 export class StandIn {
   /** Every publication that has reached it, and the master's jobs among them. */
   heard = [];
   jobs = [];
-  /** What `saltutil.running` lists, and how often that was asked. */
-  running = [];
-  looks = 0;
+  /** The jobs that it has taken and does not list as running. */
+  dead = new Set();
   /** The functions that it answers by itself. */
   functions = { 'test.ping': () => ({ return: true }) };
 
@@ -154,7 +159,7 @@ export class StandIn {
     this.stop = () => socket.close();
     onTestFinished(this.stop);
     void (async () => {
-      for await (const frames of socket) await this.hear(frames);
+      for await (const frames of socket) await this.hear(frames).catch(unlessCutOff);
     })();
     await this.fleet.untilUp(this.id);
     return this;
@@ -168,10 +173,9 @@ export class StandIn {
     if (!job) return;
     const { jid, fun } = toPlain(job);
     if (fun.includes('grains.items')) await this.returns(jid, { return: { 'grains.items': this.grains } });
-    else if (fun === 'saltutil.running') {
-      await this.returns(jid, { return: this.running.map((each) => ({ jid: each })) });
-      this.looks++;
-    } else {
+    else if (fun === 'saltutil.running')
+      await this.returns(jid, { return: this.jobs.filter((each) => !this.dead.has(each.get('jid'))) });
+    else {
       this.jobs.push(job);
       if (this.functions[fun]) await this.returns(jid, this.functions[fun]());
     }

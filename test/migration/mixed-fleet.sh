@@ -14,7 +14,7 @@ salt-key -yqA
 up old1 old2 new1 new2
 
 roll_out() {
-  salt -G role:web -b 2 -t 60 --out=json state.apply >/tmp/rollout
+  salt -G role:web -b 2 -t 60 --static --out=json state.apply >/tmp/rollout
   expect "$1: the status" 0 $?
   expect "$1: every host has its own pillar" "$(printf "of %s $2\n" new1 new2 old1 old2)" "$(cat /out/*)"
   expect "$1: results of one shape" '[[true,true,"app"]]' \

@@ -18,12 +18,12 @@ fingers=$(with_salt salt-key --out=json -F | line .minions)
 all_accepted='{"minions":["web1","web2"],"minions_denied":[],"minions_pre":[],"minions_rejected":[]}'
 converges() {
   write_tree "$2"
-  salt -G role:web -b 2 -t 60 state.apply >/tmp/rollout.log
+  salt -G role:web -b 2 -t 60 state.apply >/dev/null
   expect "$1" "$(printf "of %s $2\n" web1 web2)" "$(cat /out/*)"
 }
 runs_ours() { ask '*' grains.get salternversion | line 'map_values(. != "")'; }
 
-saltern check >/tmp/check.log
+saltern check
 expect '1. the check' 0 $?
 
 saltern import-keys

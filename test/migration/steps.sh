@@ -9,7 +9,7 @@ with_salt() { PATH=$SALT:$PATH "$@"; }
 expect() {
   if [ "$2" = "$3" ]; then echo "ok: $1"; return; fi
   printf 'FAILED: %s\nwanted: %s\ngot:    %s\n' "$@"
-  tail -n 25 /tmp/*.log
+  for name in master "${!minion_pid[@]}"; do tail -v -n 12 "/tmp/$name.log"; done
   exit 1
 }
 

@@ -15,8 +15,13 @@ export async function serveMasterKey(address: string, port: number, publicKey: B
 }
 
 export async function fetchMasterKey(address: string, port: number, signal?: AbortSignal): Promise<Buffer> {
-  const socket = connect({ host: address, port, signal, timeout: TIMEOUT_MS });
+  const socket = connect({ host: address, port, timeout: TIMEOUT_MS });
   socket.on('timeout', () => socket.destroy(new UserError(`${address}:${port} did not answer`)));
+  // Node 20 would never take the listener of `connect`'s own option off a signal that lasts as long as the daemon.
+  const abort = (): unknown => socket.destroy(new UserError('the attempt was given up'));
+  signal?.addEventListener('abort', abort);
+  socket.on('close', () => signal?.removeEventListener('abort', abort));
+  if (signal?.aborted) abort();
   let answer = '';
   for await (const chunk of socket) {
     answer += chunk;

@@ -14,8 +14,9 @@ const FIRST_GUESSES = 16;
 const MOST_GUESSES = 256;
 const GUESSES_A_SECOND = 200;
 const LONGEST_WAIT_MS = 60_000;
-/** How long the minions that are likely to be behind a connection get to answer. */
-const PROMPT_AFTER_MS = 3000;
+/** A prompt leaves an error in the minion's log, so those that may be behind a connection get time to answer first. */
+const TIME_TO_ANSWER_MS = 2000;
+const TIME_TO_START_MS = 30_000;
 
 /** A connection whose minion is not known yet. */
 interface Stranger extends Visitor {
@@ -35,6 +36,8 @@ export class PublishPort {
   private readonly strangers = new Map<string, Set<Stranger>>();
   private readonly askedAt = new Map<string, Stranger>();
   private readonly pace = new Pace(GUESSES_A_SECOND, LONGEST_WAIT_MS);
+  /** When each signed in without a connection here, as one does that is starting. */
+  private readonly startedAt = new WeakMap<SaltMinion, number>();
   private prompt?: Promise<Buffer>;
 
   constructor(
@@ -53,6 +56,7 @@ export class PublishPort {
   }
 
   onSignIn(minion: SaltMinion, address: string): void {
+    if (!this.strangers.has(address)) this.startedAt.set(minion, performance.now());
     for (const stranger of this.strangers.get(address) ?? []) this.guess(stranger, minion);
   }
 
@@ -76,7 +80,11 @@ export class PublishPort {
     this.strangers.set(address, (this.strangers.get(address) ?? new Set()).add(stranger));
     const likely = this.roster.at(address).filter(({ daemon }) => !daemon);
     for (const minion of likely.slice(-FIRST_GUESSES)) this.guess(stranger, minion);
-    const timer = setTimeout(() => this.promptToSignIn(stranger), likely.length > 0 ? PROMPT_AFTER_MS : 0);
+    const isStarting = likely.some(
+      (each) => performance.now() - (this.startedAt.get(each) ?? -Infinity) < TIME_TO_ANSWER_MS,
+    );
+    const waitMs = isStarting ? TIME_TO_START_MS : likely.length > 0 ? TIME_TO_ANSWER_MS : 0;
+    const timer = setTimeout(() => this.promptToSignIn(stranger), waitMs);
     socket.on('close', () => {
       clearTimeout(timer);
       this.forget(stranger);

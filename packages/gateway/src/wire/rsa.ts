@@ -40,8 +40,9 @@ export class MasterPair {
     const end = Buffer.from(`\xba${createHash('sha256').update(aesKey).digest('hex')}\xcc`, 'latin1');
     const padded = Buffer.concat([Buffer.of(0x6b), Buffer.alloc(modulus.length - end.length - 1, 0xbb), end]);
     const signature = numberOf(privateEncrypt({ key: this.key, padding: constants.RSA_NO_PADDING }, padded));
-    const other = numberOf(modulus) - signature;
-    return Buffer.from((signature < other ? signature : other).toString(16).padStart(2 * modulus.length, '0'), 'hex');
+    const whole = numberOf(modulus);
+    const smaller = 2n * signature < whole ? signature : whole - signature;
+    return Buffer.from(smaller.toString(16).padStart(2 * modulus.length, '0'), 'hex');
   }
 
   /** Nothing for what was encrypted for another master. */

@@ -1,0 +1,14 @@
+import { expect, test } from 'vitest';
+import { MESSAGES_A_KEY, SaltMinion } from './salt-minion.ts';
+
+test('no message opens twice: a key is replaced before any under it is forgotten', () => {
+  const minion = new SaltMinion({}, { id: 'web1' });
+  const { key } = minion;
+  const first = key.seal(0);
+  expect(minion.open(first)).toBe(0);
+  for (let number = 1; number < MESSAGES_A_KEY - 1; number++) minion.open(key.seal(number));
+  expect(minion.open(first)).toBeUndefined();
+  expect(minion.open(key.seal('last'))).toBe('last');
+  expect(() => minion.open(first)).toThrow('changed on its way');
+  expect(minion.open(minion.key.seal('next'))).toBe('next');
+});
