@@ -67,6 +67,14 @@ test('a burst of one tag is no loop, and its reactions keep their order', async 
   expect(events.tagged(/loop/)).toEqual([]);
 });
 
+test('a file saved with a BOM and CRLF reacts as any other', async () => {
+  const text = '\ufeff{% if data.n %}\r\na:\r\n  runner.event.send:\r\n    - tag: seen/{{ data.n }}\r\n{% endif %}\r\n';
+  const { send, events } = await reactingFleet({ saved: text });
+  await send('saved', { n: 1 });
+  await events.until(/^seen/);
+  expect(events.all.map(({ tag }) => tag)).toContain('seen/1');
+});
+
 test("a minion's data stays data, and its id is the master's word", async () => {
   const { fleet, logged, events } = await reactingFleet(
     {

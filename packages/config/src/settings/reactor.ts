@@ -1,5 +1,4 @@
 import { isMapping, type Value } from '@saltern/data';
-import * as z from 'zod';
 import { kind } from './kinds.ts';
 
 /** The files that react to the events whose tags fit a glob. */

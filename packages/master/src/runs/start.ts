@@ -1,5 +1,14 @@
 import type { Call } from '@saltern/client';
-import { describeError, jidAt, type Mapping, str, toValue, UserError, type Value } from '@saltern/data';
+import {
+  describeError,
+  jidAt,
+  type LooseRecord,
+  type Mapping,
+  str,
+  toValue,
+  UserError,
+  type Value,
+} from '@saltern/data';
 import { ArgumentError, bindArguments } from '@saltern/engine';
 import type { Asker } from '../access/asker.ts';
 import type { MasterParts } from '../parts.ts';
@@ -128,13 +137,20 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
   const orchestrationJid = typeof parent === 'string' ? parent : undefined;
   const facts = { ...announced, jid, tag: kind === 'wheel' ? tag : undefined, orchestration_jid: orchestrationJid };
   request.onAccepted?.(jid);
-  if (!definition.isQuiet) parts.events.emit(`${tag}/new`, () => facts);
+  const announce = (stage: string, more: LooseRecord = {}): void => {
+    try {
+      if (!definition.isQuiet) parts.events.emit(`${tag}/${stage}`, () => ({ ...facts, ...more }));
+    } catch (error) {
+      parts.log.error(`The event ${tag}/${stage} was not sent: ${describeError(error)}`);
+    }
+  };
+  announce('new');
 
   const context = { ...parts, asker, user: asker.user, timeoutSeconds, jid, orchestrationJid };
   const finished = perform(definition, args, context).then(async (outcome) => {
     const { value, success } = outcome;
     if (isStored) await recordEnd(parts, jid, outcome);
-    if (!definition.isQuiet) parts.events.emit(`${tag}/ret`, () => ({ ...facts, return: value, success }));
+    announce('ret', { return: value, success });
     leave();
     return outcome;
   });
