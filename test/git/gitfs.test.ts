@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
-import { join } from 'node:path';
-import { readTreeText } from '@saltern/tree';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { openRoots, readTreeText } from '@saltern/tree';
+import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { executable, link, scratchRepository } from '../support/git.ts';
 import { scratchFolder, writeFiles } from '../support/scratch.ts';
@@ -135,6 +136,39 @@ test('links are followed as in the file roots, and nothing leads out of the root
   expect(symlinks.get('to-f')).toBe('d/f');
 });
 
+test('any tree of files and links is served as its checkout would be', async () => {
+  const paths = ['a', 'b', 'd/a', 'd/b', 'd/e/a', 'e/d'];
+  const target = fc.array(fc.constantFrom('a', 'b', 'd', 'd', 'e', '..', '..', '.', 'salt'), {
+    minLength: 1,
+    maxLength: 3,
+  });
+  const entries = fc.array(fc.option(target, { freq: 3 }), { minLength: paths.length, maxLength: paths.length });
+  const trees = fc
+    .sample(entries, { numRuns: 60, seed: 8 })
+    .map((targets) =>
+      Object.fromEntries(
+        paths.map((path, index) => [`salt/${path}`, targets[index] ? link(targets[index].join('/')) : path]),
+      ),
+    );
+  const { url } = scratchRepository(Object.fromEntries(trees.map((tree, index) => [`t${index}`, tree])));
+  const { files, settings } = await served({ gitfs_root: 'salt', gitfs_remotes: [url] });
+  const asked = paths.flatMap((path) => [path, ...paths.map((more) => `${path}/${more}`)]);
+  const seenIn = async (tree, saltenv) => ({
+    listing: await tree.list(saltenv),
+    texts: await Promise.all(asked.map((path) => readTreeText(tree, saltenv, path).catch(() => undefined))),
+  });
+  for (const [index, tree] of trees.entries()) {
+    const [checkout, saltenv] = [scratchFolder(), `t${index}`];
+    for (const [path, file] of Object.entries(tree)) {
+      mkdirSync(dirname(join(checkout, path)), { recursive: true });
+      if (file.mode) symlinkSync(file.text, join(checkout, path));
+      else writeFiles(checkout, { [path]: file });
+    }
+    const roots = openRoots(new Map([[saltenv, [join(checkout, 'salt')]]]), settings);
+    expect(await seenIn(files(), saltenv), JSON.stringify(tree)).toEqual(await seenIn(roots, saltenv));
+  }
+});
+
 test("a file is served as it was committed: no attribute, filter or hook has a say, nor a caller's variables", async () => {
   const home = scratchFolder({ 'hooks/reference-transaction': '#!/bin/sh\ntouch ROOT/ran\n' });
   chmodSync(join(home, 'hooks/reference-transaction'), 0o755);
@@ -156,7 +190,7 @@ test("a file is served as it was committed: no attribute, filter or hook has a s
 });
 
 test('an update follows forced pushes and deletions, while an earlier revision stays readable', async () => {
-  const remote = scratchRepository({ master: { f: 'old' }, gone: { f: 'gone' } });
+  const remote = scratchRepository({ master: { f: 'old' }, gone: { f: 'gone' }, 'tmp_a/b': {} });
   const { sources, update, text, files, settings } = await served({ gitfs_remotes: [remote.url] });
   const before = sources.files(sources.current());
   expect(await update()).toEqual(['same']);
@@ -165,7 +199,7 @@ test('an update follows forced pushes and deletions, while an earlier revision s
   const [mirror] = readdirSync(join(settings.data_dir, 'git/mirrors'));
   writeFiles(join(settings.data_dir, 'git/mirrors', mirror), { 'repository.git/refs/remotes/origin/master.lock': '' });
   expect(await update()).toEqual(['changed']);
-  expect([await text('f'), await files().environments()]).toEqual(['new', ['base', 'gone/again']]);
+  expect([await text('f'), await files().environments()]).toEqual(['new', ['base', 'gone/again', 'tmp_a/b']]);
   expect([await readTreeText(before, 'base', 'f'), await readTreeText(before, 'gone', 'f')]).toEqual(['old', 'gone']);
 });
 
@@ -213,6 +247,7 @@ test.each([
   [{ 'https://example.com/r.git': [{ user: 'u' }] }, "both 'user' and 'password'"],
   [{ 'http://example.com/r.git': [{ user: 'u', password: 'p' }] }, 'not sent over plain HTTP'],
   ['https://u:pass/word@example.com/r.git', 'gitfs remote https://example.com/r.git: this URL cannot be read'],
+  ['ssh://u:password@example.com/r.git', 'gitfs remote ssh://u@example.com/r.git: only an HTTP URL'],
   ['--upload-pack=x:y', 'not the URL of a repository'],
   ['ext::true', 'not the URL of a repository'],
 ])('%j is refused before anything is fetched', (remote, message) => {

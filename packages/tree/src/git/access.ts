@@ -34,7 +34,7 @@ const REFSPEC = /^(\+?refs\/[^:\s]+:refs\/(remotes\/origin|tags)\/[^:\s]+|\^refs
  * unusable, but is a password still, so all up to the last `@` goes.
  */
 export const withoutCredentials = (url: string): string =>
-  url.replace(/(https?:\/\/)(?:[^/]*|[^/]*:(?!\d+\/).*)@/is, '$1').replace(/(\w:\/\/[^:/]*):[^/]*@/, '$1@');
+  url.replace(/(https?:\/\/)(?:[^/]*|[^/[]*:(?!\d+\/).*)@/is, '$1').replace(/(\w:\/\/[^:/]*):[^/]*@/, '$1@');
 
 export function accessOf(written: string, options: RemoteOptions): Access {
   if (!URL_FORM.test(written) || /[\0\n]/.test(written)) {
@@ -49,6 +49,8 @@ export function accessOf(written: string, options: RemoteOptions): Access {
       'In a user name or password, write / as %2F, # as %23 and ? as %3F.',
     );
   }
+  if (!isHttp && url !== written)
+    throw options.fault('only an HTTP URL can hold a password', "For SSH, give 'privkey'.");
   const refspecs = options.texts('refspecs');
   const stray = refspecs.find((refspec) => !REFSPEC.test(refspec));
   if (stray !== undefined || refspecs.length === 0) {

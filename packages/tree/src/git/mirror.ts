@@ -13,6 +13,7 @@ export type Refs = ReadonlyMap<string, string>;
 
 const REF_FORMAT = '%(objecttype) %(objectname) %(*objecttype) %(*objectname) %(refname)';
 const COMMIT_REF = /^(?:commit (\w+) {2}|tag \w+ (?:commit|tag) (\w+)) refs\/(remotes\/origin|tags)\/(.+)$/gm;
+const LEFT_BY_A_KILLED_GIT = /\.lock$|^objects\/\w+\/tmp_\w+$/;
 const MOST_COMMITS_A_FETCH = 500;
 
 export const mirrorsFolder = ({ data_dir }: SourceSettings): string => join(data_dir, 'git/mirrors');
@@ -107,7 +108,7 @@ export class Mirror {
     return withLock(join(this.folder, 'lock'), async () => {
       // A git that was killed leaves its own locks, which would stop every later one.
       const left = await readdir(makePrivateFolder(this.#repository), { recursive: true });
-      for (const path of left) if (/\.lock$|\/tmp_\w+$/.test(path)) await rm(join(this.#repository, path));
+      for (const path of left) if (LEFT_BY_A_KILLED_GIT.test(path)) await rm(join(this.#repository, path));
       return work();
     });
   }
