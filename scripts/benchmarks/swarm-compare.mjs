@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LocalClient } from '../../dist/lib/index.js';
@@ -46,9 +46,9 @@ async function until(what, probe, pauseMs = 1000) {
 
 function startMaster(scratch, name, port, store) {
   const folder = join(scratch, name);
-  const settings = { root_dir: folder, pki_dir: join(scratch, 'pki'), interface: '127.0.0.1', bus_port: port, store };
+  const settings = { root_dir: folder, interface: '127.0.0.1', bus_port: port, store };
   const roots = { file_roots: { base: [join(folder, 'salt')] }, pillar_roots: { base: [join(folder, 'pillar')] } };
-  mkdirSync(folder);
+  mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, 'master'), JSON.stringify({ ...settings, ...roots, auto_accept: true }));
   const daemon = spawn(process.execPath, [join(ROOT, 'dist/bin/salt-master'), '-c', folder], { stdio: 'inherit' });
   const exited = once(daemon, 'exit');
@@ -117,7 +117,12 @@ export async function compare(options, scratch, cleanUps) {
   await single.kill();
 
   console.log(`${count} minions, two masters on PostgreSQL`);
-  const masters = ports.map((port, index) => startMaster(scratch, `master ${index + 1}`, port, database.url));
+  const masters = ports.map((port, index) => {
+    const name = `master ${index + 1}`;
+    // The minions have pinned its key.
+    cpSync(join(scratch, single.name, 'etc'), join(scratch, name, 'etc'), { recursive: true });
+    return startMaster(scratch, name, port, database.url);
+  });
   cleanUps.push(...masters.map(({ kill }) => kill));
   const ratio = (await measure(masters, database, count)) / alone;
   show(`CPU beside one master on SQLite (at most ${MOST_CPU_RATIO})`, ratio, 'times');

@@ -60,6 +60,9 @@ export class Host {
       stdio: ['ignore', output, output],
     });
     this.exited = once(this.daemon, 'exit');
+    this.isKilled = false;
+    // A master does not start while its database is away, and a service manager would try again.
+    void this.exited.then(() => this.settings.store && !this.isKilled && this.start());
   }
 
   /** Also those that an earlier daemon started. */
@@ -93,6 +96,7 @@ export class Host {
   // Each fault returns what ends it.
 
   killDaemon() {
+    this.isKilled = true;
     this.daemon.kill('SIGKILL');
     return () => this.exited.then(() => this.start());
   }

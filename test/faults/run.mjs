@@ -14,6 +14,7 @@ const { values: options } = parseArgs({
     seed: { type: 'string', default: '1' },
     'long-outages': { type: 'boolean' },
     cluster: { type: 'boolean' },
+    verbose: { type: 'boolean' },
   },
 });
 
@@ -197,27 +198,22 @@ async function check(round) {
 for (const host of hosts) host.start();
 let number = 0;
 while (injected() < Number(options.faults)) {
-  for (const client of clients) await until('all are connected', () => isAnsweredByAll(client));
   const round = { number: ++number, cutOff: new Set(), story: [] };
-  writeFileSync(`${ROOT}/rounds/${number}.log`, '');
-  round.jid = await pick(clients).cmdAsync(
-    '*',
-    'cmd.run',
-    [`sh ${ROOT}/work ${number} ${(0.2 + random()).toFixed(2)}`],
-    {
-      batch: pick([WINDOW, `1,${WINDOW}`]),
-    },
-  );
   try {
+    for (const client of clients) await until('all are connected', () => isAnsweredByAll(client));
+    writeFileSync(`${ROOT}/rounds/${number}.log`, '');
+    const command = `sh ${ROOT}/work ${number} ${(0.2 + random()).toFixed(2)}`;
+    round.jid = await pick(clients).cmdAsync('*', 'cmd.run', [command], { batch: pick([WINDOW, `1,${WINDOW}`]) });
     await injectUntilOver(round);
     await check(round);
     for (const host of hosts)
       assert.doesNotMatch(readFileSync(`${host.folder}/output`, 'utf8'), /^\s+at .*:\d+/m, `${host.name} logged a bug`);
+    if (options.verbose) console.log(`Round ${number} held:\n  ${round.story.join('\n  ')}`);
   } catch (error) {
     console.log(`Round ${number} of seed ${options.seed}: ${error.message}\n  ${round.story.join('\n  ')}`);
     console.log(await statusOf(round.jid).catch(String));
     for (const { name, folder } of hosts)
-      console.log(`-- ${name}\n${readFileSync(`${folder}/output`, 'utf8').slice(-1500)}`);
+      console.log(`-- ${name}\n${readFileSync(`${folder}/output`, 'utf8').slice(-3000)}`);
     process.exit(1);
   }
 }
