@@ -97,6 +97,15 @@ describe.skipIf(!hasChromium)('the console in Chromium', () => {
     await cell(page, 'web3: Running').waitFor();
     expect(page.url()).not.toContain(jid);
 
+    const wait = [`until [ -e ${fleet.root}/go-{{ grains.id }} ]; do sleep 0.1; done`, 'template=jinja'];
+    const check = ['--health-check', 'test.false', '--health-timeout', '0'];
+    const checked = await fleet.submit('-b', '2', ...check, 'web[13]', 'cmd.run', ...wait);
+    await page.goto(`${url}/console/#/rollouts/${checked}`);
+    await cell(page, 'web1: Unhealthy').click();
+    await button(page, 'Release slot').click();
+    await confirm(page, 'Release');
+    await button(page, 'Release slot').waitFor({ state: 'detached' });
+
     await link(page, 'Fleet').click();
     await field(page, 'Target').fill('G@roles:a and (');
     await page.keyboard.press('Enter');
@@ -119,6 +128,7 @@ describe.skipIf(!hasChromium)('the console in Chromium', () => {
     const first = fleet.startMinion('db1');
     const page = await visit(url, '#/keys');
     await button(page, 'Accept db1').click();
+    const firstFingerprint = await page.getByRole('dialog').locator('dd').innerText();
     await first.stop();
     await fleet.run('salt-key', '-y', '-d', 'db1');
     fleet.startMinion('other', { id: 'db1' });
@@ -134,8 +144,16 @@ describe.skipIf(!hasChromium)('the console in Chromium', () => {
     await link(page, 'Rejected 1').click();
     await button(page, 'Accept db1').click();
     await confirm(page, 'Accept');
+    await link(page, 'Accepted 1').waitFor();
+
+    fleet.startMinion('db1');
+    await link(page, 'Denied 1').click();
+    await shows(page.getByRole('table', { name: 'Denied keys' }), firstFingerprint);
+    await Promise.all([fleet.daemons.other.stop(), fleet.daemons.db1.stop()]);
+    await button(page, 'Accept db1').click();
+    await confirm(page, 'Accept');
     await link(page, 'Accepted 1').click();
-    await fleet.daemons.other.stop();
+    await shows(page.getByRole('table', { name: 'Accepted keys' }), firstFingerprint);
     await button(page, 'Delete db1').click();
     await confirm(page, 'Delete');
     await shows(page, 'No accepted keys');
@@ -258,10 +276,13 @@ describe.skipIf(!hasChromium)('the console in Chromium', () => {
     expect(await page.evaluate(() => document.cookie)).toBe('');
   });
 
-  test('the keyboard reaches each of many minions, of which only those in sight are in the page', async () => {
+  test('the page outlasts a restart of the master, and the keyboard reaches each of many minions', async () => {
     const { fleet, url } = await scratchApi();
+    const page = await visit(url, '#/keys');
+    await fleet.daemons.master.stop('SIGTERM');
+    await link(page, 'Fleet').click();
+    await alerts(page, /master/i);
     const jid = await seedFleet(fleet, 1000);
-    const page = await visit(url, '');
     const press = async (...keys) => {
       for (const key of keys) await page.keyboard.press(key);
     };

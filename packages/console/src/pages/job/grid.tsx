@@ -3,8 +3,8 @@ import { useMemo, useRef } from 'preact/hooks';
 import type { Standing } from '../../answers.ts';
 import { STANDINGS } from '../../parts/wording.ts';
 
-const MOST_NAMED = 60;
-const MOST_LARGE = 600;
+/** Each size of cell with the most minions that it serves, so that all are in sight at once. */
+const SIZES = Object.entries({ named: 40, large: 500, small: 2000 });
 
 interface Props {
   readonly minions: readonly string[];
@@ -16,15 +16,10 @@ interface Props {
   onChoose(place: number): void;
 }
 
-function sizeOf(count: number): string {
-  if (count <= MOST_NAMED) return 'named';
-  return count <= MOST_LARGE ? 'large' : 'small';
-}
-
 /** A cell for each minion, in the order in which they start. It is one stop for Tab, and the arrows move within it. */
 export function MinionGrid({ minions, standings, current, only, onChoose }: Props): JSX.Element {
   const grid = useRef<HTMLDivElement>(null);
-  const size = sizeOf(minions.length);
+  const size = SIZES.find(([, most]) => minions.length <= most)?.[0] ?? 'tiny';
 
   // Preact skips an element that it is given again, so a refresh costs only the cells that changed.
   const made = useMemo<{ look: string; cell: JSX.Element }[]>(() => [], [minions]);
