@@ -5,6 +5,13 @@ import { scratchApi } from '../support/api.ts';
 import { command } from '../support/fleet.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
+const SWELLING = `[&l0 x, ${[1, 2, 3, 4, 5].map(
+  (level) =>
+    `&l${level} [${Array(10)
+      .fill(`*l${level - 1}`)
+      .join(', ')}]`,
+)}]`;
+
 test('a request that is malformed, too large or not allowed gets its status and a message, and runs nothing', async () => {
   const { fleet, send, login, url } = await scratchApi({
     minions: ['web1'],
@@ -22,6 +29,8 @@ test('a request that is malformed, too large or not allowed gets its status and 
     ['a: [', 400, /^The body:\d/, yaml],
     ['- !!python/object/apply:os.system [id]', 400, /^The body:1/, yaml],
     [{ ...ping, pad: 'x'.repeat(20_000) }, 413, /20000 bytes/],
+    [`client: ${SWELLING}`, 413, /aliases/, yaml],
+    [{ ...ping, arg: [`k=${SWELLING}`] }, 413, /aliases/],
     ['a,b', 406, /Content type not supported/, { 'Content-Type': 'text/csv' }],
     [ping, 406, /Accept must allow/, { Accept: 'text/html' }],
     [{ ...ping, tgt: undefined }, 400, /'tgt' is missing/],

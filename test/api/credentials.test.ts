@@ -1,7 +1,8 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
-import { MasterSocket } from '@saltern/client';
+import { frame, LocalClient, localSocketPath, MasterSocket, readFrames } from '@saltern/client';
 import { loadMasterConfig, silentLog } from '@saltern/config';
 import { expect, onTestFinished, test } from 'vitest';
 import { buildServer } from '../../packages/api/src/server.ts';
@@ -161,4 +162,31 @@ test('salt and salt-run log in, keep a token, and are held to the rights of the 
   for (const { status, stderr } of refusals)
     expect([status, stderr]).toEqual([1, expect.stringContaining('Authorization error')]);
   expect(Object.values(await fleet.runner('jobs.list_jobs')).map(({ User }) => User)).toEqual(['viewer']);
+});
+
+test("the shared socket takes nothing without credentials, and nothing of the master's own user from others", async () => {
+  const { fleet, credentials } = await scratchApi({ users: { viewer: ['test.ping'] } });
+  const { sock_dir } = loadMasterConfig({ configDir: fleet.masterDir }).settings;
+  expect(statSync(localSocketPath(sock_dir)).mode & 0o777).toBe(0o600);
+  for (const shown of [null, { kind: 'none' }, { kind: 'owner' }, { kind: 'local', username: 'root', key: '' }]) {
+    const socket = connect(localSocketPath(sock_dir, 'shared'));
+    socket.write(frame(['listKeys', {}, shown]));
+    expect((await readFrames(socket).next()).value).toEqual([
+      'error',
+      'Authentication error occurred.',
+      'authentication',
+    ]);
+  }
+  const asAdmin = new MasterSocket(sock_dir, { credentials: { kind: 'password', ...credentials() } });
+  await expect(asAdmin.collect('listKeys', {})).rejects.toMatchObject({ refusal: 'authorization' });
+  const client = new LocalClient({ configDir: fleet.masterDir, login: credentials('viewer') });
+  await expect(client.runner('jobs.active')).rejects.toMatchObject({ refusal: 'authorization' });
+});
+
+test('api_acl names the addresses from which a user may log in, as a trusted proxy reports them', async () => {
+  const api = { api_acl: { users: { admin: ['192.0.2.7'] } }, trusted_proxies: ['127.0.0.1'], enable_sessions: false };
+  const { send, credentials } = await scratchApi({ api });
+  const from = (address) => send('/login', { body: credentials(), headers: { 'X-Forwarded-For': address } });
+  const [allowed, refused] = [await from('192.0.2.7'), await from('192.0.2.7, 192.0.2.8')];
+  expect([allowed.status, allowed.headers.get('Set-Cookie'), refused.status]).toEqual([200, null, 401]);
 });

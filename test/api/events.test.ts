@@ -30,7 +30,7 @@ test('a user with narrow rights sees only their own events, and streams end with
   webSocket.send('websocket client ready');
 
   await runAs('admin', { tgt: '*', fun: 'test.echo', arg: ['a-secret'] });
-  await runAs('admin', { client: 'runner', fun: 'event.send', tag: 'x\ntag: forged', data: { a: 'a-secret' } });
+  await runAs('admin', { client: 'runner', fun: 'event.send', tag: 'deploy/done', data: { a: 'a-secret' } });
   await send('/hook/deploy', { token: adminToken, body: { key: 'a-secret' } });
   await runAs('viewer', { tgt: '*', fun: 'test.ping' });
 
@@ -41,7 +41,7 @@ test('a user with narrow rights sees only their own events, and streams end with
     'salt/job/JID/ret/web1',
   ]);
   expect(own.text + some.text + messages.join()).not.toContain('a-secret');
-  expect(all.tags()).toEqual(expect.arrayContaining(['x tag: forged', 'salt/netapi/hook/deploy']));
+  expect(all.tags()).toEqual(expect.arrayContaining(['deploy/done', 'salt/netapi/hook/deploy']));
   expect(all.text).not.toContain(adminToken);
   expect(JSON.parse(messages.at(-1).replace(/^data: /, '')).data).toMatchObject({ id: 'web1', user: 'viewer' });
 

@@ -33,7 +33,9 @@ test('local and local_batch give each minion the same return, which is the one t
 test('rollout options reach the master, and values survive each format', async () => {
   const { fleet, send, login, runAs } = await scratchApi({ minions: ['a', 'b'] });
   const failing = { client: 'local_batch', tgt: '*', fun: 'test.retcode', batch: 1 };
-  expect((await runAs('admin', { ...failing, max_failures: 0 })).body.return).toEqual([{ a: true }]);
+  const halted = await runAs('admin', { ...failing, max_failures: 0 });
+  expect(halted.body.return).toEqual([{ a: true }]);
+  expect(halted.headers.get('X-Halted-Jobs')).toMatch(/^\d{20}$/);
   expect((await runAs('admin', { ...failing, max_failures: 1, full_return: true })).body.return).toMatchObject([
     { a: { ret: true, retcode: 42 } },
     { b: { ret: true, retcode: 42 } },

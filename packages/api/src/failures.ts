@@ -17,7 +17,8 @@ function statusOf(error: Error): number {
 }
 
 function messageOf(error: Error, status: number, maxBodyBytes: number): string {
-  if (status === 413) return `The body is larger than the ${maxBodyBytes} bytes of max_request_body_size`;
+  if (status === 413 && !(error instanceof UserError))
+    return `The body is larger than the ${maxBodyBytes} bytes of max_request_body_size`;
   if (status === 406 && !(error instanceof UserError)) return 'Content type not supported. Send JSON, YAML or a form.';
   // Its own message names a path on the master, and the caller may be a stranger.
   if (error instanceof MasterDownError && !error.wasReached) return 'The master is not running. Nothing was started.';

@@ -12,6 +12,7 @@ import {
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { App } from './app.ts';
 import { HttpError } from './http-error.ts';
+import { assertNotSwollen } from './weight.ts';
 
 export const JSON_TYPE = 'application/json';
 export const YAML_TYPES = ['application/x-yaml', 'application/yaml', 'text/yaml'];
@@ -39,10 +40,15 @@ function parsePlain(text: string): Value {
 }
 
 /** Bodies are read by Saltern's own codecs, which keep the order of keys, `1.0` and long integers. */
-export function readBodies(app: App): void {
+export function readBodies(app: App, maxBytes: number): void {
+  const readYaml = (text: string): Value => {
+    const value = parseYaml(text, BODY);
+    assertNotSwollen(value, maxBytes);
+    return value;
+  };
   const parsers: [string[], (text: string) => Value][] = [
     [[JSON_TYPE], (text) => parseJson(text, BODY)],
-    [YAML_TYPES, (text) => parseYaml(text, BODY)],
+    [YAML_TYPES, readYaml],
     [[FORM_TYPE], parseForm],
     [['text/plain'], parsePlain],
   ];

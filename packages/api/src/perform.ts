@@ -7,6 +7,7 @@ import type { Command } from './commands.ts';
 import { isForm } from './formats.ts';
 import { CLIENTS, MAX_LOWSTATES } from './lowstate.ts';
 import { resultsOf } from './results.ts';
+import { assertNotSwollen } from './weight.ts';
 
 export function assertEnabled({ master }: Site, client: Value): void {
   if (typeof client !== 'string' || !CLIENTS.includes(client))
@@ -62,11 +63,16 @@ function reportIgnored({ log }: Site, orders: readonly Order[], reply: FastifyRe
 
 /** Runs the commands one after the other, and gives the list for `return`. */
 export async function perform(site: Site, orders: readonly Order[], reply: FastifyReply): Promise<Loose[]> {
+  // Arguments given as text have been read as YAML.
+  assertNotSwollen(orders, site.settings.max_request_body_size);
   const signal = hangUpOf(reply);
+  const halted: string[] = [];
   if (orders.length > 1) await assertPermitted(site, orders);
   const results: Loose[][] = [];
   for (const { command, credentials } of orders)
-    results.push(await resultsOf(masterFor(site, credentials, signal), command));
+    results.push(await resultsOf(masterFor(site, credentials, signal), command, (jid) => halted.push(jid)));
   reportIgnored(site, orders, reply);
+  // Skipped minions are not in the result, and its shape has no room for saying so.
+  if (halted.length > 0) reply.header('X-Halted-Jobs', halted.join(', '));
   return results.flat();
 }

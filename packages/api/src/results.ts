@@ -2,11 +2,17 @@ import type { JobUpdate, MasterSocket, RunReport, TargetUpdate } from '@saltern/
 import { type Loose, type LooseRecord, mapping, type Value, withoutSecrets } from '@saltern/data';
 import type { Command, JobCommand, RunCommand } from './commands.ts';
 
+type OnHalted = (jid: string) => void;
+
 /**
  * Each minion's return, in the order in which they came, and then `false` for each that was meant to run the job and
  * has none. Every client's result is made from this, which is why a return is the same in all of them.
  */
-async function returnsOf(updates: AsyncIterable<JobUpdate>, isFull: boolean): Promise<Map<string, Value>> {
+async function returnsOf(
+  updates: AsyncIterable<JobUpdate>,
+  isFull: boolean,
+  onHalted: OnHalted,
+): Promise<Map<string, Value>> {
   const returns = new Map<string, Value>();
   const conditions = new Map<string, TargetUpdate['condition']>();
   let jid: string | undefined;
@@ -15,6 +21,7 @@ async function returnsOf(updates: AsyncIterable<JobUpdate>, isFull: boolean): Pr
       jid = update.jid;
       for (const minion of update.minions) conditions.set(minion, 'not_connected');
     }
+    if (update.type === 'status' && update.status === 'halted' && jid) onHalted(jid);
     if (update.type !== 'target') continue;
     const { minion, condition, value, retcode, outputter } = update;
     conditions.set(minion, condition);
@@ -27,12 +34,16 @@ async function returnsOf(updates: AsyncIterable<JobUpdate>, isFull: boolean): Pr
   return returns;
 }
 
-async function jobResults(master: MasterSocket, { client, job, isFull }: JobCommand): Promise<Loose[]> {
+async function jobResults(
+  master: MasterSocket,
+  { client, job, isFull }: JobCommand,
+  onHalted: OnHalted,
+): Promise<Loose[]> {
   if (client === 'local_async') {
     const accepted = await master.ask('submit', { job, watch: false });
     return [accepted.type === 'accepted' && accepted.jid ? { jid: accepted.jid, minions: accepted.minions } : {}];
   }
-  const returns = await returnsOf(master.follow(job), isFull);
+  const returns = await returnsOf(master.follow(job), isFull, onHalted);
   return client === 'local_batch' ? [...returns].map((entry) => new Map([entry])) : [returns];
 }
 
@@ -53,7 +64,7 @@ function runResult({ run, isFull }: RunCommand, { jid, tag, user, value = null, 
 }
 
 /** What a command adds to the list under `return`: one entry or, from `local_batch`, one for each minion. */
-export async function resultsOf(master: MasterSocket, command: Command): Promise<Loose[]> {
-  if ('job' in command) return jobResults(master, command);
+export async function resultsOf(master: MasterSocket, command: Command, onHalted: OnHalted): Promise<Loose[]> {
+  if ('job' in command) return jobResults(master, command, onHalted);
   return [runResult(command, await master.ask('run', { ...command.run, user: '' }))];
 }

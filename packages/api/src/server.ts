@@ -108,7 +108,7 @@ export async function buildServer(site: Site, tls?: SecureContextOptions): Promi
   await app.register(fastifyHelmet, HEADERS);
   await app.register(fastifyWebsocket, { options: { maxPayload: 1024 } });
   app.setErrorHandler(failureHandler(log, settings.max_request_body_size));
-  readBodies(app);
+  readBodies(app, settings.max_request_body_size);
   validateByZod(app);
   logRequests(app, site);
   refuseUnknown(app);

@@ -1,5 +1,6 @@
 import { loadMasterConfig } from '@saltern/config';
 import { type Loose, type LooseRecord, mapping, type Plain, splitArguments, toPlain, toValue } from '@saltern/data';
+import type { Credentials } from './credentials.ts';
 import { currentUser, MasterSocket } from './master-socket.ts';
 import { noReturnText } from './no-return.ts';
 import type { Call, Condition, JobRequest, JobUpdate, RolloutOptions } from './protocol.ts';
@@ -79,13 +80,23 @@ async function* resultsOf<T>(updates: AsyncIterable<JobUpdate>): AsyncGenerator<
   yield* open.values();
 }
 
+export interface ClientOptions {
+  /** The folder of the `master` config file; else `SALT_CONFIG_DIR`, else `/etc/salt`. */
+  readonly configDir?: string;
+  /** Acts as a user of `external_auth`, and not as the user of this process. */
+  readonly login?:
+    | { readonly eauth: string; readonly username: string; readonly password: string }
+    | { readonly token: string };
+}
+
 /** Sends jobs through the master that runs on this machine, as the `salt` command does. */
 export class LocalClient {
   private readonly socket: MasterSocket;
 
-  /** `configDir` is the folder of the `master` config file; else `SALT_CONFIG_DIR`, else `/etc/salt`. */
-  constructor({ configDir }: { readonly configDir?: string } = {}) {
-    this.socket = new MasterSocket(loadMasterConfig({ configDir }).settings.sock_dir);
+  constructor({ configDir, login }: ClientOptions = {}) {
+    const credentials: Credentials | undefined =
+      login && ('token' in login ? { ...login, kind: 'token' } : { ...login, kind: 'password' });
+    this.socket = new MasterSocket(loadMasterConfig({ configDir }).settings.sock_dir, { credentials });
   }
 
   /** Each minion's return by its id. A minion without one has the sentence that says why. */

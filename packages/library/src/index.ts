@@ -1,4 +1,11 @@
-export { type Condition, type JobOptions, LocalClient, type MinionResult } from '@saltern/client';
+export {
+  AccessError,
+  type ClientOptions,
+  type Condition,
+  type JobOptions,
+  LocalClient,
+  type MinionResult,
+} from '@saltern/client';
 export { Caller, type CallerOptions, type CallResult, keywords } from '@saltern/minion';
 export {
   type ApplyContext,

@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import fastifyStatic from '@fastify/static';
 import type { App, Site } from '../app.ts';
 
@@ -13,7 +12,7 @@ export async function fileRoutes(app: App, { settings, consoleDir }: Site): Prom
   app.get<{ Params: { '*': string } }>('/console/*', options, (request, reply) => {
     const path = request.params['*'] || 'index.html';
     // The build puts a hash of its content in each asset's name.
-    const isLasting = path.startsWith('assets/') && existsSync(join(consoleDir, path));
+    const isLasting = path.startsWith('assets/');
     return reply
       .header('Cache-Control', isLasting ? 'public, max-age=31536000, immutable' : 'no-cache')
       .sendFile(path, consoleDir, { cacheControl: false });

@@ -50,9 +50,7 @@ export class AccessList {
     written: Mapping,
     private readonly options: ListOptions,
   ) {
-    // A key that starts with ^ is a setting of the way to log in.
-    const ofUsers = [...written].filter(([key]) => !str(key).startsWith('^') || options.name === 'publisher_acl');
-    this.holders = ofUsers.map(([key, listed]) => holderOf(str(key), listed, options));
+    this.holders = [...written].map(([key, listed]) => holderOf(str(key), listed, options));
   }
 
   grantOf(user: string, groups: readonly string[]): Grant {

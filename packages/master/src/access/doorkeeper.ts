@@ -1,5 +1,5 @@
 import type { Credentials, Login } from '@saltern/client';
-import type { Mapping } from '@saltern/data';
+import { type Mapping, str } from '@saltern/data';
 import type { TokenRow } from '@saltern/store';
 import type { MasterParts } from '../parts.ts';
 import { AccessList } from './access-list.ts';
@@ -11,6 +11,9 @@ import { Tokens } from './tokens.ts';
 import { askerOf, blacklistOf, notAllowed, type User, unknownCaller, type Visitor } from './visitor.ts';
 
 const SUDO = 'sudo_';
+
+/** A key that starts with ^ is a setting of the way to log in. */
+const usersIn = (written: Mapping): Mapping => new Map([...written].filter(([key]) => !str(key).startsWith('^')));
 
 /** The one place where credentials become a user with rights. Rights come from the config, never from a token. */
 export class Doorkeeper {
@@ -32,7 +35,7 @@ export class Doorkeeper {
     this.lists = new Map(
       [...settings.external_auth].map(([eauth, written]) => [
         eauth,
-        listOf(`external_auth: ${eauth}`, written, settings.permissive_acl),
+        listOf(`external_auth: ${eauth}`, usersIn(written), settings.permissive_acl),
       ]),
     );
     this.isBarred = blacklistOf(settings);

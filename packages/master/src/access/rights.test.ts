@@ -96,9 +96,8 @@ test.each<[string, string[], boolean, string[]]>([
   ['admin_2', [], false, ['pattern']],
   ['.*', [], false, ['all']],
   ['ops%', [], false, ['all']],
-  ['^filename', [], false, ['all']],
 ])('the user %s in %j gets, where * adds is %s, %j', (user, groups, starAdds, perms) => {
-  const list = listOf("{^filename: /x, kim: [own], ops%: [group], 'root|admin_.*': [pattern], '*': [all]}", starAdds);
+  const list = listOf("{kim: [own], ops%: [group], 'root|admin_.*': [pattern], '*': [all]}", starAdds);
   expect(list.grantOf(user, groups).perms).toEqual(perms);
 });
 
