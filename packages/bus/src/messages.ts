@@ -76,7 +76,8 @@ export const REQUESTS = {
   changeMine: [
     fields({
       remove: z.union([z.literal('all'), z.array(name)]),
-      store: z.array(fields({ name, value, allow: fields({ target, type: name }).optional() })),
+      // PostgreSQL indexes no longer names.
+      store: z.array(fields({ name: name.max(512), value, allow: fields({ target, type: name }).optional() })),
     }),
     nothing,
   ],

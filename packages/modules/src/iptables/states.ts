@@ -24,7 +24,11 @@ const tableArgs = z.object({
 const chainArgs = tableArgs.extend({ name: firewall.chainArg });
 const ruleArgs = tableArgs.extend({
   chain: firewall.chainArg.optional(),
-  position: arg.integer.optional().describe('The place in the chain, from 1; -1 is the end.'),
+  position: z
+    .preprocess((given) => (given === 'last' ? -1 : given), arg.integer)
+    .meta({ type: 'integer' })
+    .optional()
+    .describe('The place in the chain, from 1; -1 or `last` is the end.'),
   rules: arg.list(arg.mapping).optional().describe('Several rules, each a mapping of these arguments.'),
   options: arg.mapping.describe(
     "The rule, by the names of iptables' long options. A value that starts with `!` is negated.",

@@ -1,0 +1,66 @@
+import { STAND_IN } from '@saltern/python';
+import type { Findings } from './findings.ts';
+import type { Repertoire } from './repertoire.ts';
+import type { SourceFile } from './source-tree.ts';
+
+const STRINGS_AND_COMMENTS = /#.*|("""|''')(?:\\[\s\S]|[^\\])*?\1|(["'])(?:\\[\s\S]|[^\\\n])*?\2/g;
+const IMPORT = /^[ \t]*(?:import[ \t]+([^\n;]+)|from[ \t]+(salt\b[\w.]*)[ \t]+import[ \t]*(\([^)]*\)|[^\n;]+))/gm;
+const MEMBER = /(?<![\w.])salt(?:\.\w+)+/g;
+const CALL = /\b__(salt|states)__\[\s*["'](\w+\.\w+)["']\s*\]/g;
+const ABSENT_GLOBALS = /\b__(running|lowstate|proxy|runner|ret)__\b/g;
+
+const blanked = (text: string): string => text.replace(/[^\n]/g, ' ');
+const namesIn = (list: string): string[] => list.split(',').flatMap((item) => /[\w.]+/.exec(item)?.[0] ?? []);
+
+/** A module of the stand-in, a package above one, or one of a module's members with whatever follows it. */
+function isProvided(name: string): boolean {
+  return Object.entries(STAND_IN).some(
+    ([module, members]) =>
+      `${module}.`.startsWith(`${name}.`) || members.some((member) => `${name}.`.startsWith(`${module}.${member}.`)),
+  );
+}
+
+/** Whether the line is directly in a `try`, which is how a module does without what it cannot import. */
+function isTried(code: string, offset: number): boolean {
+  const before = code.slice(0, offset).split('\n');
+  const indent = code.slice(offset).search(/\S/);
+  return /^\s*try\s*:/.test(before.findLast((line) => line.trim() !== '' && line.search(/\S/) < indent) ?? '');
+}
+
+/** Reports what a Python file takes from Salt that it will not find here. The file is only read as text. */
+export async function checkPython(
+  { file, text }: SourceFile,
+  repertoire: Repertoire,
+  findings: Findings,
+): Promise<void> {
+  const code = text.replace(STRINGS_AND_COMMENTS, blanked).replace(/\\\n/g, '  ');
+  const placeOf = (offset: number) => ({ file, line: text.slice(0, offset).split('\n').length });
+  const lacking: string[] = [];
+  const report = (name: string, offset: number, isOptional: boolean): void => {
+    if (isProvided(name) || lacking.some((earlier) => `${name}.`.startsWith(`${earlier}.`))) return;
+    lacking.push(name);
+    const message = `Saltern's stand-in for Salt's Python package has no '${name}'`;
+    findings.add(isOptional ? 'warning' : 'error', { kind: 'python', place: placeOf(offset), subject: name, message });
+  };
+
+  for (const { 1: plain, 2: from, 3: members = '', index } of code.matchAll(IMPORT)) {
+    const names = from ? [from, ...namesIn(members).map((member) => `${from}.${member}`)] : namesIn(plain ?? '');
+    for (const name of names.filter((imported) => /^salt\b/.test(imported))) report(name, index, isTried(code, index));
+  }
+  if (/^[ \t]*import[ \t].*\bsalt\b/m.test(code))
+    for (const { 0: name, index } of code.matchAll(MEMBER)) report(name, index, false);
+  for (const { 0: name, index } of code.matchAll(ABSENT_GLOBALS))
+    findings.add('error', {
+      kind: 'python',
+      place: placeOf(index),
+      subject: name,
+      message: `Saltern gives Python no '${name}'`,
+    });
+
+  for (const { 1: kind, 2: name = '', index } of text.matchAll(CALL)) {
+    const isProbed = new RegExp(`["']${name}["']\\s+(not\\s+)?in\\s`).test(text);
+    if (code[index] !== '_' || isProbed) continue;
+    if (kind === 'salt') await repertoire.checkFunction(name, placeOf(index));
+    else await repertoire.checkState(name, placeOf(index));
+  }
+}
