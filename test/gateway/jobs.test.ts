@@ -81,3 +81,12 @@ test("a minion's events, beacons and scheduled returns are announced under its o
   ]);
   expect(seen.stdout).not.toContain('web2');
 });
+
+test('a job is served a list of files that is no older than itself', async () => {
+  const fleet = await gatewayFleet({ files: { 'salt/first': '' } });
+  const minion = await new StandIn(fleet).start();
+  expect(await minion.ask('_file_list')).toEqual(['first']);
+  fleet.write({ 'salt/second': '' });
+  await fleet.ask('web1', 'test.ping');
+  expect(await minion.ask('_file_list')).toEqual(['first', 'second']);
+});

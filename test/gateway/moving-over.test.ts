@@ -56,7 +56,6 @@ test('a host upgrades by its Salt key, which then no longer counts until it is r
   const fleet = await gatewayFleet({ files, master: { auto_accept: false } });
   await importKeys(fleet);
   const old = await new StandIn(fleet).start();
-  await old.ask('_mine', { data: { kept: 1 } });
   fleet.configure('web1');
   expect((await ping(fleet, 'web1')).status).toBe(0);
   expect(await old.askOnce('_file_envs')).toEqual(['base']);

@@ -51,8 +51,7 @@ head -c 3000000 /dev/urandom >/srv/salt/folder/large
 install -m 750 /dev/null /srv/salt/folder/nothing
 expect 'a folder of files' true "$(ask old1 state.single file.recurse /copy source=salt://folder include_empty=true file_mode=keep | jq '.old1[].result')"
 expect 'its contents and modes' 750 "$(diff -r /copy /srv/salt/folder && stat -c %a /copy/nothing)"
-salt-cp -C old1 /srv/salt/folder/large /copied >/dev/null
-expect 'salt-cp' '' "$(cmp /copied /copy/large 2>&1)"
+expect 'salt-cp is refused by name' 1 "$(salt-cp old1 /srv/salt/app.sls /copied | grep -c 'runs Salt')"
 expect 'a large return' 2000000 "$(ask old1 cmd.run 'head -c 2000000 /dev/zero | tr "\0" x' | jq '.old1 | length')"
 echo 'n: 1' >/srv/salt/small
 expect 'more requests than one key serves' '{"old1":"4200"}' \

@@ -19,8 +19,13 @@ const LOST: JobReturn = {
   interrupted: true,
 };
 
-const needsSealing = ({ fun, ...given }: JobOffer['calls'][number]): boolean =>
-  fun === 'secret.seal' || (fun.startsWith('state.') && placeOfToken(joinArguments(given)) !== undefined);
+/** Why a call is not sent to a Salt minion at all. */
+function objectionTo({ fun, ...given }: JobOffer['calls'][number]): string | undefined {
+  if (fun === 'cp.recv_chunked' && given.kwargs.has('transfer'))
+    return "This minion runs Salt, which cannot take a file from Saltern's salt-cp. Use cp.get_file.";
+  const isSealed = fun.startsWith('state.') && placeOfToken(joinArguments(given)) !== undefined;
+  return isSealed || fun === 'secret.seal' ? CANNOT_OPEN : undefined;
+}
 
 function loadOf({ jid, calls, compound, user }: JobOffer): LooseRecord {
   const [funs, args] = [calls.map(({ fun }) => fun), calls.map(joinArguments)];
@@ -113,11 +118,13 @@ export class Daemon {
     // Not while the master is still making its offers.
     await Promise.resolve();
     if (this.hasEnded || !(await this.ask('claim', { jid })).granted) return;
-    if (job.calls.some(needsSealing)) {
-      await this.ask('return', { jid, result: { value: `ERROR: ${CANNOT_OPEN}`, retcode: 1 } });
+    const objection = job.calls.map(objectionTo).find(Boolean);
+    if (objection) {
+      await this.ask('return', { jid, result: { value: `ERROR: ${objection}`, retcode: 1 } });
       return;
     }
     this.running.add(jid, performance.now());
+    this.minion.workBeganAt = performance.now();
     await this.publish(loadOf(job));
   }
 

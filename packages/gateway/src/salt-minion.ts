@@ -22,6 +22,8 @@ export class SaltMinion {
   daemon?: Daemon;
   /** Of the large messages that it is sending now. */
   incomingBytes = 0;
+  /** When it was last given a job, or signed in as `salt-call` does. */
+  workBeganAt = 0;
   /** A minion ignores, without trying to open it, a publication under another's topic. */
   private readonly topic: Buffer;
   private current = new AesKey();

@@ -63,6 +63,7 @@ export function signIns(
     const outcome = await roster.admit(id, publicKey);
     if (typeof outcome !== 'string') {
       roster.noteAddress(outcome, address, 'claimed');
+      outcome.workBeganAt = performance.now();
       onSignIn(outcome, address);
     }
     const answer = typeof outcome === 'string' ? { ret: outcome === 'wait' } : welcome(outcome, token);

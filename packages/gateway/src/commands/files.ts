@@ -8,6 +8,7 @@ import { optionalText } from '../fields.ts';
 import type { GatewayParts } from '../parts.ts';
 import type { SaltMinion } from '../salt-minion.ts';
 import { type Command, type Commands, defineCommand } from './define.ts';
+import { sharedListings } from './listings.ts';
 
 const file = { saltenv: z.coerce.string(), path: z.string() };
 
@@ -16,31 +17,33 @@ function emptyFolders({ files, directories }: ReplyOf<'list'>): string[] {
   return directories.filter((path) => !parents.has(path));
 }
 
-/** A prefix is matched as text, without the slashes around it. */
-function listing(pick: (listed: ReplyOf<'list'>, fits: (path: string) => boolean) => Loose): Command {
-  return defineCommand({ saltenv: file.saltenv, prefix: optionalText }, async ({ saltenv, prefix = '' }, minion) => {
-    const start = prefix.split('/').filter(Boolean).join('/');
-    return pick(await minion.ask('list', { saltenv }), (path) => path.startsWith(start));
-  });
-}
-
 const hashOf = ({ sha256 }: FileFacts): Loose => ({ hash_type: 'sha256', hsum: sha256 });
 
 /** Python's `stat`, of which a minion reads the mode. Owners and times on the master are none of its business. */
 const statOf = ({ mode, size }: FileFacts): Loose => [constants.S_IFREG | mode, 0, 0, 1, 0, 0, size, 0, 0, 0];
 
 /** `salt://`, from the master's one file service. */
-export function fileCommands({ complaints }: GatewayParts): Commands {
-  /** Salt's protocol has no way to say why a file is refused, so that is logged. */
+export function fileCommands(parts: GatewayParts): Commands {
+  const listFor = sharedListings(parts);
+
+  /** A prefix is matched as text, without the slashes around it. */
+  function listing(pick: (listed: ReplyOf<'list'>, fits: (path: string) => boolean) => Loose): Command {
+    return defineCommand({ saltenv: file.saltenv, prefix: optionalText }, async ({ saltenv, prefix = '' }, minion) => {
+      const start = prefix.split('/').filter(Boolean).join('/');
+      return pick(await listFor(minion, saltenv), (path) => path.startsWith(start));
+    });
+  }
+
   const about = (describe: (facts: FileFacts | undefined, path: string) => Loose): Command =>
     defineCommand(file, async ({ saltenv, path }, minion) => describe(await find(minion, saltenv, path), path));
 
+  /** Salt's protocol has no way to say why a file is refused, so that is logged. */
   async function find(minion: SaltMinion, saltenv: string, path: string): Promise<FileFacts | undefined> {
     try {
       return (await minion.ask('find', { saltenv, path })).facts;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      complaints.say(minion.id, `Refused salt://${path} to ${minion.id}`, error);
+      parts.complaints.say(minion.id, `Refused salt://${path} to ${minion.id}`, error);
       return undefined;
     }
   }

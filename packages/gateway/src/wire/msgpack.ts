@@ -4,7 +4,8 @@ import { float, integer, isInteger, isNumeric, type Loose, toNumber, UserError, 
 // Salt's msgpack is not that of our bus, and no library keeps what a tree relies on in it: bytes travel as strings and
 // are text where they are UTF-8, a whole float stays a float, and times and huge integers become text.
 
-const MAX_NESTING = 512;
+/** Less than our bus takes, so that a value still fits when the master wraps it. */
+const MAX_NESTING = 400;
 const MAX_VALUES = 4_000_000;
 const DATETIME = 78;
 
