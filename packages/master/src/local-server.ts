@@ -19,9 +19,12 @@ const SHARED_REQUEST_MS = 10_000;
 /** A reader that is this far behind is dropped. One that follows a job then starts over from the store. */
 const MAX_UNREAD_BYTES = 64 * 2 ** 20;
 
+/** One reason for all, since making an error for each connection is a large part of what it costs. */
+const HUNG_UP = { message: 'The reader has gone' };
+
 function answerOn(socket: Socket): Answer {
   const closing = new AbortController();
-  socket.on('close', () => closing.abort());
+  socket.on('close', () => closing.abort(HUNG_UP));
   return {
     closed: closing.signal,
     send(item: Loose) {

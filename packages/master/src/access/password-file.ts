@@ -60,7 +60,7 @@ export async function fitsPasswordFile(options: Options, username: string, passw
     ? [Number(options.username_field) - 1, Number(options.password_field) - 1]
     : [0, filetype === 'htdigest' ? 2 : 1];
   const stored = decodeText(await readFile(filename), filename)
-    .split('\n')
+    .split(/[\r\n]/)
     .map((line) => line.trim().split(isText ? options.field_separator : ':'))
     .filter((fields) => !fields[0]?.startsWith('#') && (filetype !== 'htdigest' || fields[1] === realm))
     .find((fields) => fields[nameAt] === username)?.[secretAt];
