@@ -18,6 +18,7 @@ import { MinionData } from './fleet/minion-data.ts';
 import { Presence } from './fleet/presence.ts';
 import { Trees } from './git/trees.ts';
 import { Jobs } from './jobs/jobs.ts';
+import { withReserve } from './jobs/reserve.ts';
 import { expireJobs } from './jobs/retention.ts';
 import { listenLocally } from './local-server.ts';
 import type { MasterParts } from './parts.ts';
@@ -123,10 +124,11 @@ async function open(
 }
 
 export function startMaster(config: MasterConfig, log: Logger, options: MasterOptions): Promise<Running> {
-  const { interface: address, bus_port: port, ipv6, pki_dir, keep_jobs_seconds } = config.settings;
+  const { interface: address, bus_port: port, ipv6, pki_dir, data_dir, keep_jobs_seconds } = config.settings;
   return open(config, log, options, DAEMON, async (parts, cleanUps) => {
     const key = loadMasterKey(pki_dir);
-    cleanUps.push(() => parts.jobs.abandon(), expireJobs(parts.records, keep_jobs_seconds));
+    const expiring = parts.store.notices ? parts.records : withReserve(parts.records, data_dir);
+    cleanUps.push(() => parts.jobs.abandon(), expireJobs(expiring, keep_jobs_seconds));
     if (!parts.cluster.owners) await parts.jobs.recover();
     // Before the ports open, so that whoever sees them open can use the commands.
     cleanUps.push((await listenLocally(parts)).close);

@@ -17,7 +17,7 @@ const RETRY_MS = 500;
 /** PostgreSQL's words for a deadlock and a taken key: another master was first, and a second try will see its work. */
 const COLLISIONS = ['40P01', '23505'];
 const TRIES_AFTER_A_COLLISION = 3;
-/** While writes come this thick, waiting a moment for more saves most of the transactions. */
+/** While grouped writes come this thick, waiting a moment for more saves most of the transactions. */
 const CROWD = { writes: 64, withinMs: 200, waitMs: 20 };
 
 export class WriteError extends UserError {
@@ -37,6 +37,7 @@ export class Writer {
   private readonly gathering = new Map<unknown, { items: unknown[]; written: Promise<unknown> }>();
   private recent = { writes: 0, sinceMs: 0 };
   private draining?: Promise<void>;
+  private stopLingering?: () => void;
   private isClosing = false;
   private isFailing = false;
 
@@ -80,13 +81,14 @@ export class Writer {
 
   private add(queued: Queued): void {
     this.queue.push(queued);
+    this.stopLingering?.();
     this.draining ??= this.drain();
   }
 
   private async drain(): Promise<void> {
     do {
       await nextTurn();
-      if (this.isCrowded()) await sleep(CROWD.waitMs);
+      if (this.isCrowded() && this.queue.length === this.gathering.size) await this.linger();
       const batch = this.queue.splice(0);
       this.gathering.clear();
       if (await this.commit(batch)) continue;
@@ -94,6 +96,16 @@ export class Writer {
       if (this.queue.length > 0) await sleep(RETRY_MS);
     } while (this.queue.length > 0);
     this.draining = undefined;
+  }
+
+  /** Any other kind of write ends the wait: a job's start or end has somebody waiting for it. */
+  private async linger(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((resolve) => {
+      this.stopLingering = resolve;
+      timer = setTimeout(resolve, CROWD.waitMs);
+    });
+    clearTimeout(timer);
   }
 
   private isCrowded(): boolean {

@@ -53,8 +53,6 @@ export interface Owners {
   ask(jid: string, question: Question, patienceMs?: number): Promise<Value | undefined>;
   tell(jid: string, news: JobNews): void;
   follow(jid: string, listener: (update: JobUpdate) => void): Promise<Feed | undefined>;
-  /** A daemon on this master has asked to start the job, or is done with it. */
-  noteHeld(minion: string, jid: string, isHeld: boolean): void;
 }
 
 export function alone(records: ClusterRecords, name: string): Cluster {

@@ -66,8 +66,6 @@ export class Membership extends EventEmitter<Changes> {
     for (const { lease, name } of await this.records.members())
       if (name === this.name) await this.records.expel(lease, false);
     await this.renew();
-    // The others had no reason to stop renewing while this one was starting.
-    this.steadySince -= STEADY_FOR_MS / 2;
   }
 
   async renew(): Promise<void> {

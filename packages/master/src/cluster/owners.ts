@@ -57,11 +57,9 @@ export class JobOwners implements Owners {
     return this.membership.lease;
   }
 
-  noteHeld(minion: string, jid: string, isHeld: boolean): void {
-    this.seats.seatOf(minion)?.held?.[isHeld ? 'add' : 'delete'](jid);
-  }
-
   ask(jid: string, question: Asked, patienceMs?: number): Promise<Value | undefined> {
+    if (question.type === 'claimed') return this.claim(jid, question);
+    if (question.type === 'returned') return this.handIn(jid, question);
     if (patienceMs === undefined) return this.route(jid, question, SEARCH_MS);
     return new Promise((resolve, reject) => {
       const hint = 'What was asked may still take effect.';
@@ -99,9 +97,28 @@ export class JobOwners implements Owners {
     return { lost, stop };
   }
 
-  private async route(jid: string, question: Asked, patienceMs: number): Promise<Value | undefined> {
+  /** A claim that was held up beyond its session says nothing of the minion now, and must change nothing. */
+  private async claim(jid: string, question: Question & { type: 'claimed' }): Promise<Value | undefined> {
+    const seat = this.seats.seatOf(question.minion);
+    if (!seat) return false;
+    seat.held?.add(jid);
+    const isGranted = await this.route(jid, question, SEARCH_MS, seat.rank);
+    if (isGranted) return true;
+    seat.held?.delete(jid);
+    if (isGranted === false) return false;
+    // The job has ended, and the caller will take the claim for proof that the minion never ran it.
+    if (!(await this.mailbox.catchUp())) throw new UserError('The master cannot reach its store');
+    return seat === this.seats.seatOf(question.minion) ? undefined : false;
+  }
+
+  private async handIn(jid: string, question: Question & { type: 'returned' }): Promise<Value | undefined> {
+    const answer = await this.route(jid, question, SEARCH_MS);
+    this.seats.seatOf(question.minion)?.held?.delete(jid);
+    return answer;
+  }
+
+  private async route(jid: string, question: Asked, patienceMs: number, rank?: number): Promise<Value | undefined> {
     const giveUpAt = performance.now() + patienceMs;
-    const rank = question.type === 'claimed' ? (this.seats.seatOf(question.minion)?.rank ?? 0) : undefined;
     for (;;) {
       let answer: Value | undefined;
       if (this.parts.jobs.driver(jid)) answer = await this.answer(jid, question, rank);

@@ -85,6 +85,7 @@ export class MinionData {
       const row = { ...old, grains: packed, saltenv: saltenv ?? null, pillarenv: pillarenv ?? null };
       const isKnown =
         this.has(owner.id) &&
+        !this.unsaved.has(owner.id) &&
         isSame(old.grains, packed) &&
         old.saltenv === row.saltenv &&
         old.pillarenv === row.pillarenv;
@@ -92,14 +93,7 @@ export class MinionData {
       this.assertCurrent(owner);
       const compiling = this.compile(row, { saltenv, pillarenv });
       if (isKnown) return this.keepPillar(owner, row, await compiling);
-      // Targeting by grain need not wait for the pillar.
-      this.rows.set(owner.id, row);
-      this.unsaved.add(owner.id);
-      try {
-        await this.keepAll(owner, { ...row, pillar: Buffer.from(await compiling) });
-      } finally {
-        this.unsaved.delete(owner.id);
-      }
+      await this.keepAll(owner, row, compiling);
     });
   }
 
@@ -179,26 +173,40 @@ export class MinionData {
     if (this.parts.cluster.seats?.isOutdated(owner)) throw new UserError('This minion has moved to another master');
   }
 
-  private async keepAll(owner: Session, row: MinionDataRow): Promise<void> {
-    const { records, cluster } = this.parts;
+  private async keepAll(owner: Session, changed: MinionDataRow, compiling: Promise<Uint8Array>): Promise<void> {
+    const { id } = owner;
+    const old = this.rows.get(id);
+    // Targeting by grain need not wait for the pillar.
+    this.rows.set(id, changed);
+    this.unsaved.add(id);
+    const row = { ...changed, pillar: Buffer.from(await compiling) };
     try {
-      for (; ; await sleep(RETRY_MS, undefined, { ref: false })) {
-        this.assertCurrent(owner);
-        this.rows.set(owner.id, row);
-        cluster.tellOfChange?.('data', owner.id);
-        // The writer has logged why it failed. Alone, a master has the grains, and gets them again at the next sign-in.
-        if (
-          await records.saveData(row, owner.publicKey).then(
-            () => true,
-            () => !cluster.tellOfChange,
-          )
-        )
-          return;
-        await cluster.catchUp();
-      }
+      if (await this.save(owner, row)) this.unsaved.delete(id);
     } catch (error) {
-      cluster.readAgain?.(owner.id);
+      this.unsaved.delete(id);
+      if (old && this.has(id)) this.rows.set(id, old);
+      else this.forget(id);
+      this.parts.cluster.readAgain?.(id);
       throw error;
+    }
+  }
+
+  /** A master that is alone can do without the store. Others learn of the grains only from there, so then it waits. */
+  private async save(owner: Session, row: MinionDataRow): Promise<boolean> {
+    const { records, cluster } = this.parts;
+    for (;;) {
+      this.assertCurrent(owner);
+      this.rows.set(owner.id, row);
+      cluster.tellOfChange?.('data', owner.id);
+      try {
+        await records.saveData(row, owner.publicKey);
+        return true;
+      } catch {
+        // The writer has logged why.
+        if (!cluster.tellOfChange) return false;
+      }
+      do await sleep(RETRY_MS, undefined, { ref: false });
+      while (!(await cluster.catchUp()));
     }
   }
 

@@ -131,26 +131,21 @@ export class Jobs {
   }
 
   async claim(minion: string, jid: string): Promise<boolean> {
-    const { records, cluster } = this.parts;
-    cluster.owners?.noteHeld(minion, jid, true);
     const granted = await this.ask(jid, { type: 'claimed', minion });
-    if (granted === true) return true;
-    if (granted === undefined)
-      await records.amendTarget(jid, minion, ['silent'], columnsOf({ condition: 'not_connected', failed: true }));
-    cluster.owners?.noteHeld(minion, jid, false);
+    if (granted !== undefined) return granted === true;
+    const neverRan = columnsOf({ condition: 'not_connected', failed: true });
+    await this.parts.records.amendTarget(jid, minion, ['silent'], neverRan);
     return false;
   }
 
   /** Resolves once the return is in the store, or is known to be a repeat. */
   async takeReturn(minion: string, jid: string, result: JobReturn): Promise<void> {
-    const { records, events, cluster } = this.parts;
-    if (!(await this.ask(jid, { type: 'returned', minion, ...result }))) {
-      const condition = result.interrupted ? 'interrupted' : 'returned';
-      const late = columnsOf({ condition, failed: result.retcode !== 0 }, result);
-      const row = (await records.amendTarget(jid, minion, ['silent'], late)) && (await records.find(jid));
-      if (row) announceReturn(events, jobOfRow(row), minion, result);
-    }
-    cluster.owners?.noteHeld(minion, jid, false);
+    if (await this.ask(jid, { type: 'returned', minion, ...result })) return;
+    const { records, events } = this.parts;
+    const condition = result.interrupted ? 'interrupted' : 'returned';
+    const late = columnsOf({ condition, failed: result.retcode !== 0 }, result);
+    const row = (await records.amendTarget(jid, minion, ['silent'], late)) && (await records.find(jid));
+    if (row) announceReturn(events, jobOfRow(row), minion, result);
   }
 
   takeStarted(minion: string, { jid, pid }: RequestOf<'started'>): void {
