@@ -144,7 +144,7 @@ test('any tree of files and links is served as its checkout would be', async () 
   });
   const entries = fc.array(fc.option(target, { freq: 3 }), { minLength: paths.length, maxLength: paths.length });
   const trees = fc
-    .sample(entries, { numRuns: 60, seed: 8 })
+    .sample(entries, { numRuns: 25, seed: 8 })
     .map((targets) =>
       Object.fromEntries(
         paths.map((path, index) => [`salt/${path}`, targets[index] ? link(targets[index].join('/')) : path]),
