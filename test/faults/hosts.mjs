@@ -81,16 +81,21 @@ export class Host {
     return readdirSync('/proc').map(Number).filter(isOurs);
   }
 
+  /** From its start until the master has its return. A job's process may stay on, as a spare. */
+  hasJob(jid) {
+    return existsSync(`${this.folder}/var/run/salt/minion/jobs/${jid}.job`);
+  }
+
   /** True if that cut a job off before its return was in the outbox. */
   killJobs(jid, withCommands) {
     const pids = this.jobProcesses();
-    const wasFinished = existsSync(`${this.disk}/saltern/minion/jobs/${jid}.return`);
+    for (const pid of pids) kill(pid, 'SIGSTOP');
+    const isCutOff = this.hasJob(jid) && !existsSync(`${this.disk}/saltern/minion/jobs/${jid}.return`);
     for (const pid of pids) {
-      kill(pid, 'SIGSTOP');
       for (const group of withCommands ? childrenOf(pid) : []) kill(-group);
       kill(pid);
     }
-    return pids.length > 0 && !wasFinished;
+    return pids.length > 0 && isCutOff;
   }
 
   // Each fault returns what ends it.

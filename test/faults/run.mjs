@@ -164,7 +164,7 @@ const isAnsweredByAll = async (client) =>
 async function check(round) {
   const isSettled = ({ status, minions: by }) => ['complete', 'halted'].includes(status) && !by.silent;
   await until('the rollout has ended and no minion is silent', async () => isSettled(await statusOf(round.jid)));
-  await until('no job is left', async () => minions.every((host) => host.jobProcesses().length === 0));
+  await until('no job is left', async () => !minions.some((host) => host.hasJob(round.jid)));
   const starts = readFileSync(`${ROOT}/rounds/${round.number}.log`, 'utf8')
     .split('\n')
     .filter(Boolean)

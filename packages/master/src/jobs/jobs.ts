@@ -52,6 +52,8 @@ export const LOST_BY_THE_MINION: JobReturn = {
 
 /** The jobs under way, and the way in for new ones. */
 export class Jobs {
+  /** Since this master's start: the jobs submitted to it, and the returns that minions gave it. */
+  readonly totals = { started: 0, returned: 0, failed: 0 };
   private readonly active = new Map<string, JobDriver>();
   private readonly driverParts: DriverParts;
   private readonly stopping = new AbortController();
@@ -116,6 +118,7 @@ export class Jobs {
     const job = await this.store({ request, plan, parent }, targets, lease);
     const driver = new JobDriver(job, new Rollout(plan, targets), this.driverParts, false, lease);
     this.active.set(job.jid, driver);
+    this.totals.started++;
     watcher?.(
       acceptedOf(
         job,
@@ -140,6 +143,8 @@ export class Jobs {
 
   /** Resolves once the return is in the store, or is known to be a repeat. */
   async takeReturn(minion: string, jid: string, result: JobReturn): Promise<void> {
+    this.totals.returned++;
+    if (result.retcode !== 0) this.totals.failed++;
     if (await this.ask(jid, { type: 'returned', minion, ...result })) return;
     const { records, events } = this.parts;
     const condition = result.interrupted ? 'interrupted' : 'returned';
