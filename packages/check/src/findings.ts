@@ -1,4 +1,4 @@
-import { compareText, type Place, UserError } from '@saltern/data';
+import { compareText, errorCode, messageOf, type Place, UserError } from '@saltern/data';
 
 export type Severity = 'error' | 'warning' | 'undecided';
 
@@ -46,9 +46,13 @@ export class Findings {
     this.found.set(JSON.stringify(finding), finding);
   }
 
-  /** Takes the product's own complaint, without the excerpt that it may quote. Any other error is a bug, and is thrown. */
+  /** Takes the product's own complaint, without the excerpt that it may quote. A bug is thrown again. */
   addError(kind: FindingKind, error: unknown, place?: Place): void {
-    if (!(error instanceof UserError)) throw error;
+    if (!(error instanceof UserError)) {
+      if (errorCode(error) === undefined) throw error;
+      this.add('error', { kind, place, message: `It cannot be read: ${messageOf(error)}` });
+      return;
+    }
     const message = error.message
       .replace(/\n+---\n.*\n---/s, '')
       .replace(/; line \d+/, '')

@@ -53,7 +53,7 @@ export class Repertoire {
 
   async checkOnMaster(kind: 'runner' | 'wheel', name: string, place: Place): Promise<void> {
     const { RUNNERS, WHEEL } = await loadMaster();
-    const names = Object.keys(kind === 'runner' ? RUNNERS : WHEEL);
+    const names = [...(kind === 'runner' ? RUNNERS : WHEEL).keys()];
     if (name.includes(UNKNOWN) || names.includes(name)) return;
     const message = `Saltern has no ${kind === 'runner' ? 'runner' : 'wheel function'} '${name}'`;
     this.findings.add('error', { kind: 'function', place, subject: name, message, hint: didYouMean(name, names) });

@@ -13,6 +13,9 @@ export interface SourceFile {
   readonly text: string;
 }
 
+/** A larger file is read only if something names it as a template. */
+const LARGEST_GUESS_BYTES = 2 ** 20;
+
 export function readSource(file: string, size = 0): string {
   checkTextSize(size, file);
   return decodeText(readIfPresent(file) ?? new Uint8Array(), file)
@@ -41,6 +44,7 @@ export class SourceTree {
     try {
       const found = await this.files.find(saltenv, path);
       file = found?.localPath ?? path;
+      if (found && !isReported && found.size > LARGEST_GUESS_BYTES) return undefined;
       return found && { saltenv, path, file, text: readSource(file, found.size) };
     } catch (error) {
       if (isReported) this.findings.addError('syntax', error, { file });

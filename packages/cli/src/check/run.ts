@@ -1,5 +1,5 @@
 import { checkSetup, countOf, reportAsJson, reportAsText } from '@saltern/check';
-import { describeError, UserError } from '@saltern/data';
+import { describeError, errorCode, UserError } from '@saltern/data';
 import { Option } from 'commander';
 import { type CommonFlags, collect, createCommand, parseCommand } from '../flags/command.ts';
 import { disarm, writeError, writeOut } from '../output/streams.ts';
@@ -33,7 +33,7 @@ export async function run(argv: string[]): Promise<number> {
     writeOut(flags.out === 'json' ? reportAsJson(findings) : disarm(reportAsText(findings, flags.undecided === true)));
     return Number(countOf(findings, 'error') > 0 || (flags.strict === true && countOf(findings, 'warning') > 0));
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
+    if (!(error instanceof UserError) && errorCode(error) === undefined) throw error;
     writeError(`saltern check: ${describeError(error)}\n`);
     return NOTHING_TO_CHECK;
   }
