@@ -14,8 +14,8 @@ export async function buildConsole(root, outDir) {
       emptyOutDir: true,
       assetsInlineLimit: 0,
       modulePreload: false,
-      // The first with `light-dark()`.
-      target: ['chrome123', 'firefox120', 'safari17.5'],
+      // The first with all that the style sheets use, such as `light-dark()`.
+      target: ['chrome123', 'firefox128', 'safari17.5'],
     },
   });
 }
