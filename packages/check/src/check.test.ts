@@ -41,7 +41,7 @@ test.each<[string, string, string[]]>([
     ],
   ],
   [
-    'functions in Jinja, but not one that is asked about first',
+    'functions in Jinja, and only warns of one that is asked about first',
     lines(
       "{% set a = salt['pillar.get']('a') %}",
       '{% macro never() %}{{ [1,',
@@ -51,7 +51,12 @@ test.each<[string, string, string[]]>([
       "{% do salt['pillar.get']('a', defualt=1) %}",
       '{% if a %}{% do a | no_filter %}{% endif %}',
     ),
-    ['error function :3 vault.read_secret', 'error argument :6 pillar.get', 'error filter :7 no_filter'],
+    [
+      'error function :3 vault.read_secret',
+      'warning function :4 mysql.query',
+      'error argument :6 pillar.get',
+      'error filter :7 no_filter',
+    ],
   ],
   [
     'functions that states name',
@@ -231,7 +236,10 @@ test('knows the modules of the tree, and what their Python lacks', async () => {
 });
 
 test('calls nothing missing that may be in git, and leaves data files alone', async () => {
-  const files = { 'salt/top.sls': "base: {'*': [from_git]}", 'salt/sample.sls': 'php: {packages: [vim]}' };
+  const files = {
+    'salt/top.sls': "base: {'*': [from_git]}",
+    'salt/sample.sls': 'php: {packages: [vim]}\nbase: {salt: [salt]}',
+  };
   const master = 'fileserver_backend: [roots, gitfs]\ngitfs_remotes: [file://ROOT/none.git]';
   expect(await found(files, master)).toEqual(['undecided include salt/top.sls:1 from_git']);
 });

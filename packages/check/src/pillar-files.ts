@@ -10,6 +10,8 @@ import { checkTopFile, type Grant } from './top-files.ts';
 
 const SECRET_KEY = /(^|[_.-])(password|passwd|passphrase|secret|token|(private|secret|api)_?key)$/i;
 const SECRET_TEXT = /-----BEGIN (PGP MESSAGE|[A-Z ]*PRIVATE KEY)-----/;
+/** Nothing, or what only one minion's key opens. */
+const HARMLESS = /^$|^sealed:v1:/;
 const ADVICE = 'Grains are what a minion says of itself, so any minion can get it. Target by id, or by class.';
 
 interface Secret {
@@ -27,7 +29,9 @@ function secretsIn(entry: Entry, path: Value[] = [], value = entry.value): Secre
     return [...value.entries()].flatMap(([key, item]) => secretsIn(entry, [...path, key], item));
   const key = [entry.key, ...path].map(str);
   const isSecret =
-    typeof value === 'string' && value !== '' && (SECRET_KEY.test(key.at(-1) ?? '') || SECRET_TEXT.test(value));
+    typeof value === 'string' &&
+    !HARMLESS.test(value) &&
+    (SECRET_KEY.test(key.at(-1) ?? '') || SECRET_TEXT.test(value));
   return isSecret ? [{ key: key.join(':'), line: entry.lineAt(...path) }] : [];
 }
 

@@ -47,8 +47,9 @@ export class Repertoire {
     return this.find('states', name, place, () => this.catalog.findState(name));
   }
 
-  async hasStates(module: string): Promise<boolean> {
-    return this.own.states.has(module) || Object.keys((await this.catalog.module(module))?.states ?? {}).length > 0;
+  async has(kind: Kind, name: string): Promise<boolean> {
+    const definition = kind === 'states' ? this.catalog.findState(name) : this.catalog.findFunction(name);
+    return this.isOwn(kind, name) || (await definition) !== undefined;
   }
 
   async checkOnMaster(kind: 'runner' | 'wheel', name: string, place: Place): Promise<void> {
@@ -59,13 +60,18 @@ export class Repertoire {
     this.findings.add('error', { kind: 'function', place, subject: name, message, hint: didYouMean(name, names) });
   }
 
+  private isOwn(kind: Kind, name: string): boolean {
+    const [module = '', member = ''] = name.split('.');
+    return [module, ANY_NAME].some((own) => this.own[kind].get(own)?.has(member));
+  }
+
   private async find<Definition>(
     kind: Kind,
     name: string,
     place: Place,
     lookUp: () => Promise<Definition | undefined>,
   ): Promise<Definition | undefined> {
-    const [module = '', member = ''] = name.split('.');
+    const [module = ''] = name.split('.');
     const [findingKind, noun] =
       kind === 'states' ? (['state', 'state function'] as const) : (['function', 'function'] as const);
     const subject = name.replaceAll(UNKNOWN, '*');
@@ -81,7 +87,7 @@ export class Repertoire {
         return undefined;
       }
     }
-    if ([module, ANY_NAME].some((own) => this.own[kind].get(own)?.has(member))) return undefined;
+    if (this.isOwn(kind, name)) return undefined;
     const definition = await lookUp();
     if (definition) return definition;
     const hint =

@@ -15,7 +15,7 @@ export interface Entries<Entry> {
   readonly faults: Fault[];
 }
 
-export const MAX_ENTRIES = 1000;
+const MAX_ENTRIES = 1000;
 
 /** One bad entry costs only itself. */
 export function readEach<Entry>(

@@ -34,7 +34,7 @@ interface Line {
 }
 
 /** A run for three at night must not start at nine because the machine slept. */
-export const LATEST_MS = 5 * 60_000;
+const LATEST_MS = 5 * 60_000;
 
 const earliest = (times: readonly (number | undefined)[]): number | undefined =>
   times.reduce(

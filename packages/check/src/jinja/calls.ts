@@ -15,16 +15,13 @@ function functionOf(node: Node): string | undefined {
   return isSalt(root) && module && member && more.length === 0 ? `${module}.${member}` : undefined;
 }
 
-/** The functions that the template asks about before it calls them. */
-function probedIn(body: Jinja.Body): Set<unknown> {
-  const probed = new Set<unknown>();
-  visitNodes(body, (node) => {
-    if ('operand' in node && 'name' in node && PROBES.includes(node.name)) probed.add(functionOf(node.operand));
-    const isGet = 'callee' in node && pathOf(node.callee).join('.') === 'salt.get';
-    const asked = isGet ? node.args.positional[0] : node.kind === 'compare' ? node.first : undefined;
-    if (asked?.kind === 'constant') probed.add(asked.value);
-  });
-  return probed;
+/** The function whose presence this asks about: `salt['a.b'] is defined`, `salt.get('a.b')` or `'a.b' in salt`. */
+function probedBy(node: Node): string | undefined {
+  if ('operand' in node && 'name' in node) return PROBES.includes(node.name) ? functionOf(node.operand) : undefined;
+  const isGet = 'callee' in node && pathOf(node.callee).join('.') === 'salt.get';
+  const isIn = node.kind === 'compare' && node.links.some(([, among]) => among.kind === 'name' && isSalt(among.name));
+  const asked = isGet ? node.args.positional[0] : isIn ? node.first : undefined;
+  return asked?.kind === 'constant' && typeof asked.value === 'string' ? asked.value : undefined;
 }
 
 export interface TemplateSource {
@@ -44,7 +41,7 @@ export async function checkCalls(
     const offset = lines.slice(first - 1, first + LONGEST_STATEMENT_LINES).findIndex((line) => line.includes(name));
     return { file, line: first + Math.max(offset, 0) };
   };
-  const probed = probedIn(body);
+  const probed = new Map<string, number>();
   const hasOwnSalt = namesSetIn(body).includes('salt');
   const uses: { name: string; line: number; args?: Jinja.Arguments }[] = [];
 
@@ -67,9 +64,11 @@ export async function checkCalls(
     if ('filters' in node) for (const { name } of node.filters) checkApplication('filter', name, line);
     else if (node.kind === 'filter' || node.kind === 'test') checkApplication(node.kind, node.name, line);
     if (hasOwnSalt) return;
+    const asked = probedBy(node);
+    if (asked !== undefined && !probed.has(asked)) probed.set(asked, line);
     const callee = 'callee' in node ? node.callee : undefined;
     const name = callee ? functionOf(callee) : node.kind === 'item' && node.owner.kind === 'name' && functionOf(node);
-    if (name && !probed.has(name)) uses.push({ name, line, args: 'callee' in node ? node.args : undefined });
+    if (name) uses.push({ name, line, args: 'callee' in node ? node.args : undefined });
     else if (callee && isSalt(pathOf(callee)[0]) && pathOf(callee).length === 2 && pathOf(callee)[1] === undefined)
       findings.add('undecided', {
         kind: 'function',
@@ -78,7 +77,14 @@ export async function checkCalls(
       });
   });
 
-  for (const { name, line, args } of uses) {
+  const spared = new Set<string>();
+  for (const [name, line] of probed) {
+    if (await repertoire.has('functions', name)) continue;
+    spared.add(name);
+    const message = `Saltern has no function '${name}', so the template goes the way that it has for that`;
+    findings.add('warning', { kind: 'function', place: placeOf(name, line), subject: name, message });
+  }
+  for (const { name, line, args } of uses.filter((use) => !spared.has(use.name))) {
     const given = args && { positional: args.positional.length, keywords: args.keywords.map(([keyword]) => keyword) };
     await repertoire.checkFunction(name, placeOf(name, line), given);
   }

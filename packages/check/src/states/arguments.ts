@@ -7,11 +7,11 @@ import { isUnknown, knownText } from '../outline.ts';
 import type { Repertoire } from '../repertoire.ts';
 import { type Argument, argumentOf, type Declared } from './declarations.ts';
 
-const SLOT = /__slot__:salt:([\w.]+)\(/g;
+const SLOT = /__slot__:salt:\s*([\w.]+)\s*\(/g;
 
 /** Only what the file itself says is judged: not a slot, a sealed value, or a list that a loop may add to. */
 function isSettled(declared: Declared, { value }: Argument): boolean {
-  if (value === null || isUnknown(value) || /__slot__|ENC\[|BEGIN PGP/.test(str(value))) return false;
+  if (value === null || isUnknown(value) || /__slot__:|sealed:v1:|BEGIN PGP/.test(str(value))) return false;
   return typeof value !== 'object' || declared.entry.isPlain;
 }
 

@@ -40,7 +40,7 @@ export class StateFiles {
     const declared = states.map((entry) => declarationsIn(entry));
     const isCall = ({ fun = '' }: Declared): boolean => /^[a-z_]\w*$/i.test(fun);
     for (const state of declared.flatMap((list) => list ?? []))
-      if (isCall(state) && (await this.tools.repertoire.hasStates(state.module))) return true;
+      if (await this.tools.repertoire.has('states', `${state.module}.${state.fun}`)) return true;
     // `packages: [vim]` has the shape of a state too.
     const isConvincing = (state: Declared): boolean => isCall(state) && (state.isDotted || state.args.length > 0);
     return declared.every((list, index) => (list ? list.every(isConvincing) : states[index]?.hasGap));

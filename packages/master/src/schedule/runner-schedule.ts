@@ -1,4 +1,3 @@
-import { userInfo } from 'node:os';
 import { describeError } from '@saltern/data';
 import { optionsWithoutEffectOnMaster, Scheduler, type Turn } from '@saltern/schedule';
 import { trusted } from '../access/asker.ts';
@@ -12,7 +11,7 @@ const slotOf = ({ job: { everyMs }, dueMs, cause }: Turn): number =>
 /** Calls the runners of the master's `schedule`, each turn on one master of a cluster. Gives how to stop. */
 export function followSchedule(parts: MasterParts): () => void {
   const { settings, log, cluster } = parts;
-  const asker = trusted(userInfo().username);
+  const asker = trusted('Scheduler');
   const running = new Map<string, number>();
   const runningOf = (name: string): number => running.get(name) ?? 0;
   let isStopped = false;

@@ -28,7 +28,9 @@ interface Folder {
   readonly fleeting: Set<string>;
 }
 
-export const MAX_WATCHED_FILES = 100_000;
+const MAX_WATCHED_FILES = 100_000;
+
+const isGone = (error: unknown): boolean => ['ENOENT', 'ENOTDIR'].includes(errorCode(error) ?? '');
 
 function factsOf(path: string, look: (path: string) => Stats = lstatSync): Facts | undefined {
   try {
@@ -90,7 +92,7 @@ export class PathWatch {
     try {
       work();
     } catch (error) {
-      this.fault ??= error;
+      if (!isGone(error)) this.fault ??= error;
     }
   }
 
@@ -100,7 +102,7 @@ export class PathWatch {
         this.guarded(() => onNotice(name ?? '', event === 'change'));
       return watch(folder, { persistent: false }, notice).on('error', (error) => (this.fault ??= error));
     } catch (error) {
-      if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
+      if (isGone(error)) return undefined;
       throw error;
     }
   }
@@ -151,7 +153,8 @@ export class PathWatch {
     if (!old) {
       now.isWriteUntold = !now.isFolder && !now.content.startsWith('0 ');
       this.tell(['create'], path, at, now);
-    } else if (old.identity !== now.identity) this.tell(now.isFolder ? ['create'] : ['modify', 'create'], path, at, now);
+    } else if (old.identity !== now.identity)
+      this.tell(now.isFolder ? ['create'] : ['modify', 'create'], path, at, now);
     else {
       const isWritten = old.content !== now.content || (old.isWriteUntold && isWrite && old.access === now.access);
       if (isWritten) this.tell(['modify'], path, at, now);
@@ -187,7 +190,7 @@ export class PathWatch {
       if (!facts) continue;
       this.remember(folder, name, facts);
       if (isNew) this.tell(['create'], path, at, facts);
-      if (facts.isFolder && this.watched.recurse) this.add(path, isNew);
+      if (facts.isFolder && this.watched.recurse) this.guarded(() => this.add(path, isNew));
     }
   }
 

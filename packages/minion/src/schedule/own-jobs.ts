@@ -1,5 +1,4 @@
 import { randomInt } from 'node:crypto';
-import { userInfo } from 'node:os';
 import { FIRST_OWN_MICROSECOND, type JobReturn, type OwnJob, ownJob } from '@saltern/bus';
 import { describeError, jidAt, pack, withoutSecrets } from '@saltern/data';
 import { sendable } from '../jobs/execute.ts';
@@ -42,15 +41,17 @@ export class OwnJobs {
     this.lastStartMs = Math.max(Date.now(), this.lastStartMs + 1);
     const jid = jidAt(this.lastStartMs, randomInt(FIRST_OWN_MICROSECOND, 999));
     const job = { ...wanted, jid, call: isReported ? withoutSecrets(call) : UNREPORTED };
-    const [user, target] = [userInfo().username, minion.config.settings.id];
-    minion.log.info(`Job ${jid} from ${schedule === undefined ? 'startup_states' : `schedule ${schedule}`}: ${call.fun}`);
+    const target = minion.config.settings.id;
+    minion.log.info(
+      `Job ${jid} from ${schedule === undefined ? 'startup_states' : `schedule ${schedule}`}: ${call.fun}`,
+    );
     try {
       this.journal.recordOwn(job);
     } catch (error) {
       // It may be the job that makes room on the disk.
       minion.log.error(`The master will not hear of job ${jid}: ${describeError(error)}`);
     }
-    const offer = { jid, calls: [call], compound: false, user, target, targetType: 'glob' };
+    const offer = { jid, calls: [call], compound: false, user: `minion:${target}`, target, targetType: 'glob' };
     void this.see(job, () => queue.run(offer, { schedule }));
   }
 
@@ -65,10 +66,11 @@ export class OwnJobs {
     this.running.add(job);
     try {
       const result = await finish();
-      if (result.retcode !== 0)
+      if (result.retcode !== 0) {
         log.warn(`Job ${job.jid} (${job.schedule ?? 'startup_states'}) ended with status ${result.retcode}`);
-      // One that was killed, or could not start, has left nothing in the outbox.
-      if (result.retcode !== 0) this.journal.recordReturn(job.jid, result);
+        // One that was killed, or could not start, has left nothing in the outbox.
+        this.journal.recordReturn(job.jid, result);
+      }
     } catch (error) {
       log.error(`Job ${job.jid}: ${describeError(error)}`);
     }
@@ -80,7 +82,9 @@ export class OwnJobs {
   private send(jid: string): void {
     if (this.unsent.push(jid) > MAX_UNSENT) {
       const oldest = this.unsent.shift() as string;
-      this.parts.minion.log.warn(`Dropped the return of job ${oldest}, as ${MAX_UNSENT} newer ones wait for the master`);
+      this.parts.minion.log.warn(
+        `Dropped the return of job ${oldest}, as ${MAX_UNSENT} newer ones wait for the master`,
+      );
       this.forget(oldest);
     }
     if (!this.isSending) void this.sendAll();

@@ -62,8 +62,12 @@ export class Routines {
     this.hasSignedIn = true;
     notePillar(config.settings, fromPillar);
     this.refreshAll();
-    if (isFirst) grains.current().then((current) => (this.grainsSeen = current), () => {});
-    if (isFirst && config.settings.startup_states !== '')
+    if (isFirst)
+      grains.current().then(
+        (current) => (this.grainsSeen = current),
+        () => {},
+      );
+    if (isFirst && config.settings.startup_states)
       this.attempt(async () => (await this.loadOwnJobs()).runStartupStates());
   }
 
