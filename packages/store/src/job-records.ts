@@ -143,6 +143,10 @@ export class JobRecords {
     return (await targets.where('condition', '=', sql.lit('silent')).execute()).map(({ jid }) => jid);
   }
 
+  silentTargets(): Promise<Pick<TargetRow, 'jid' | 'minion'>[]> {
+    return this.db.selectFrom('targets').select(['jid', 'minion']).where('condition', '=', sql.lit('silent')).execute();
+  }
+
   /** The unfinished jobs that this minion has started and not returned. */
   async runningIn(minion: string): Promise<string[]> {
     const unfinished = this.db.selectFrom('jobs').select('jid').where('finished_ms', 'is', null);

@@ -30,7 +30,7 @@ export interface Joined {
   leave(): Promise<void>;
 }
 
-const BEAT_MS = 1000;
+const [BEAT_MS, SLOW_BEAT_MS] = [1000, 15_000];
 /** Longer than a failover of PostgreSQL, when no other master could serve them either. */
 const DISMISS_MINIONS_AFTER_MS = 60_000;
 const LEAVE_WITHIN_MS = 3000;
@@ -65,8 +65,8 @@ export async function joinCluster({ store, settings, log, name, isDaemon }: Join
       if (!signal.aborted) log[error instanceof UserError ? 'debug' : 'error'](describeError(error));
     }
   };
-  async function everyBeat(work: () => Promise<void>): Promise<void> {
-    while (await sleep(BEAT_MS, true, { signal }).catch(() => false)) await work();
+  async function everyBeat(work: () => Promise<void>, beatMs = BEAT_MS): Promise<void> {
+    while (await sleep(beatMs, true, { signal }).catch(() => false)) await work();
   }
   const renew = inRounds(quietly(() => membership.renew()));
   const read = quietly(mailbox.read);
@@ -100,6 +100,10 @@ export async function joinCluster({ store, settings, log, name, isDaemon }: Join
     void everyBeat(takeOver);
     void everyBeat(quietly(async () => (await membership.expelOverdue()) && read()));
     void everyBeat(quietly(() => mailbox.discardRead()));
+    void everyBeat(
+      quietly(() => seats.lookForLostJobs()),
+      SLOW_BEAT_MS,
+    );
     void everyBeat(async () => {
       if (membership.awayMs() > DISMISS_MINIONS_AFTER_MS) seats.dismissAll('The master cannot reach its store');
     });

@@ -130,6 +130,12 @@ export class SharedSeats implements Seats {
     else void this.look(minion, jid);
   }
 
+  /** A job can end with a minion silent just as that signs in here without it, and then nobody else will ask. */
+  async lookForLostJobs(): Promise<void> {
+    for (const { minion, jid } of await this.parts.records.silentTargets())
+      if (this.seatOf(minion)?.held?.has(jid) === false) await this.look(minion, jid);
+  }
+
   /** To a master that has just joined, or to all when this one has. */
   announceAll(to?: string): void {
     for (const [session, seat] of this.own) if (seat.rank > 0) this.announce(session, seat, to);
