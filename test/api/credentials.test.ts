@@ -66,9 +66,10 @@ test('every route but the welcome, the login form, health and the console refuse
   });
 });
 
-test('webhook_disable_auth opens the hook and nothing else, under the configured paths', async () => {
+test('webhook_disable_auth opens the hook and no other route, and the configured paths are served', async () => {
   const api = { webhook_disable_auth: true, webhook_url: 'ci', root_prefix: '/salt' };
-  const { fleet, send } = await scratchApi({ api });
+  const files = { 'site/page.html': 'A page' };
+  const { fleet, send } = await scratchApi({ files, api: { ...api, static: 'ROOT/site', app: 'ROOT/site/page.html' } });
   const events = new MasterSocket(loadMasterConfig({ configDir: fleet.masterDir }).settings.sock_dir).stream('events', {
     greet: true,
   });
@@ -79,7 +80,11 @@ test('webhook_disable_auth opens the hook and nothing else, under the configured
   const { tag, data } = (await events.next()).value;
   await events.return();
   expect([tag, data.get('headers').get('X-My-Secret')]).toEqual(['salt/netapi/hook/built', 's']);
-  expect((await send('/jobs')).status).toBe(401);
+  expect((await send('//jobs/')).status).toBe(401);
+  for (const path of ['/static/page.html', '/app/any/where']) {
+    const { text, headers } = await send(path);
+    expect([text, headers.get('Content-Security-Policy')]).toEqual(['A page', null]);
+  }
   expect([(await send('')).status, (await send('/')).status]).toEqual([200, 200]);
 });
 
@@ -107,8 +112,10 @@ test('wrong passwords are limited on every route that takes one, and reach no lo
   const { fleet, daemon, send, credentials, login } = await scratchApi({ master: { login_max_failures: 3 } });
   const token = await login();
   const wrong = { ...credentials(), password: 'a-guess', client: 'runner', fun: 'jobs.active' };
+  const unlisted = await send('/login', { body: credentials('unlisted') });
   const answers = await Promise.all(['/login', '/token', '/run'].map((path) => send(path, { body: wrong })));
   expect(answers.map(({ status }) => status)).toEqual([401, 401, 401]);
+  expect(unlisted.text).toBe(answers[0].text);
   const { status, headers } = await send('/login', { body: credentials() });
   expect([status, Number(headers.get('Retry-After')) > 0]).toEqual([429, true]);
   expect((await send('/session', { token })).status).toBe(200);
@@ -142,6 +149,9 @@ test('the cookie works for programs and for pages of the same origin, and for no
   expect((await send('/metrics', { headers: basic })).text).toMatch(/^saltern_minions_connected 0$/m);
   expect((await send('/jobs', { headers: basic })).status).toBe(401);
   expect((await send('/console/')).headers.get('Content-Security-Policy')).toContain("default-src 'none'");
+  const page = await send('/console/');
+  expect([page.status, page.headers.get('Cache-Control')]).toEqual([200, 'no-cache']);
+  expect((await send('/console')).headers.get('Location')).toBe('/console/');
   expect((await send('/console/..%2Fapp%2Fstart.cjs')).status).toBeOneOf([403, 404]);
 });
 

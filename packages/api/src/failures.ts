@@ -1,4 +1,4 @@
-import { AccessError, MasterDownError, MasterFaultError } from '@saltern/client';
+import { AccessError, MasterDownError, MasterFaultError, UnavailableError } from '@saltern/client';
 import type { Logger } from '@saltern/config';
 import { describeError, UserError } from '@saltern/data';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
@@ -8,7 +8,7 @@ import { HttpError } from './http-error.ts';
 function statusOf(error: Error): number {
   if (error instanceof HttpError) return error.status;
   if (error instanceof AccessError) return error.refusal === 'throttled' ? 429 : 401;
-  if (error instanceof MasterDownError) return 503;
+  if (error instanceof MasterDownError || error instanceof UnavailableError) return 503;
   if (error instanceof MasterFaultError) return 500;
   if (error instanceof UserError) return 400;
   const { statusCode = 500 } = error as FastifyError;

@@ -100,7 +100,7 @@ export async function buildServer(site: Site, tls?: SecureContextOptions): Promi
     requestTimeout: WHOLE_REQUEST_MS,
     forceCloseConnections: true,
     trustProxy: settings.trusted_proxies.length > 0 && settings.trusted_proxies,
-    routerOptions: { maxParamLength: 1024 },
+    routerOptions: { maxParamLength: 1024, ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
   } as FastifyServerOptions) as unknown as App;
 
   await app.register(fastifyAccepts);

@@ -36,12 +36,16 @@ export const currentUser = (): string => (process.env.SUDO_USER ? `sudo_${proces
 /** The master met a bug of ours, which is in its log. */
 export class MasterFaultError extends UserError {}
 
+/** The master runs but cannot take the request now, and has started nothing. The same may succeed later. */
+export class UnavailableError extends UserError {}
+
 /** This process's user may not open the socket. */
 class ShutOutError extends UserError {}
 
 function errorOf(message: string, kind: Value | undefined): UserError {
   const refusal = REFUSALS.find((known) => known === kind);
   if (refusal) return new AccessError(refusal, message);
+  if (kind === 'unavailable') return new UnavailableError(message);
   return kind === 'fault' ? new MasterFaultError(message) : new UserError(message);
 }
 

@@ -37,6 +37,9 @@ function figuresOf({ keys, presence, jobs, pool, cluster }: MasterParts): Figure
     ...counted(['waiting', 'parked', 'offered', 'running', 'silent'], conditions).map(([condition, count]) =>
       figure('job_targets', 'Minions for which those jobs still wait.', count, { condition }),
     ),
+    figure('jobs_total', 'Jobs that were started on this master.', jobs.totals.started),
+    figure('returns_total', 'Returns that this master has taken.', jobs.totals.returned),
+    figure('returns_failed_total', 'Those of them that failed.', jobs.totals.failed),
     figure('pillar_renders_waiting', 'Renders of pillar and top files that wait for a worker.', renders.waiting),
     figure('pillar_renders_total', 'Renders that have ended.', renders.done),
     figure('pillar_render_seconds_total', 'The time that those took, with their wait.', renders.seconds),

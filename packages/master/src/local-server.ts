@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { chmodSync, rmSync, statSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
-import { AccessError, AUTO_WARNING, frame, localSocketPath, readFrames } from '@saltern/client';
+import { AccessError, AUTO_WARNING, frame, localSocketPath, readFrames, UnavailableError } from '@saltern/client';
 import { describeError, type Loose, UserError, type Value } from '@saltern/data';
 import { makePrivateFolder } from '@saltern/disk';
 import { Doorkeeper } from './access/doorkeeper.ts';
@@ -54,6 +54,7 @@ async function requestOn(socket: Socket, which: Which): Promise<Value[]> {
 }
 
 function errorFrame(error: unknown, visitorIsOwner: boolean): Buffer {
+  if (error instanceof UnavailableError) return frame(['error', describeError(error), 'unavailable']);
   if (error instanceof UserError)
     return frame(['error', describeError(error), error instanceof AccessError ? error.refusal : null]);
   return frame(['error', visitorIsOwner ? describeError(error) : 'The master failed; its log says why', 'fault']);

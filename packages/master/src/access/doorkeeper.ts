@@ -48,7 +48,9 @@ export class Doorkeeper {
         return { kind: 'nobody' };
       case 'password': {
         const { eauth, username, password, address = 'this machine' } = credentials;
-        const groups = await this.passwords.groupsOf({ eauth, username, address }, password);
+        const hasEntry = (groups: readonly string[]): boolean =>
+          Boolean(this.lists.get(eauth)?.grantOf(username, groups).rules.length);
+        const groups = await this.passwords.groupsOf({ eauth, username, address }, password, hasEntry);
         return this.userOf('password', eauth, username, groups);
       }
       case 'token': {
@@ -102,8 +104,7 @@ export class Doorkeeper {
   ): User {
     const list = proof === 'local' ? this.localList : this.lists.get(eauth);
     const grant = groups && list?.grantOf(user, groups);
-    if (!groups || !grant) throw unknownCaller();
-    if (grant.rules.length === 0) throw notAllowed(user, `do anything, having no entry for ${eauth}`);
+    if (!groups || !grant?.rules.length) throw unknownCaller();
     const login = { user, eauth, perms: grant.perms, startMs: token?.start_ms, expireMs: token?.expire_ms };
     return { kind: 'user', proof, login, groups, token, rights: new Rights(grant.rules, this.parts.matcher) };
   }

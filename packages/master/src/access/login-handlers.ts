@@ -1,4 +1,5 @@
 import { fields } from '@saltern/bus';
+import { UnavailableError } from '@saltern/client';
 import * as z from 'zod';
 import type { Handlers } from '../local-exchange.ts';
 import { type User, unknownCaller, type Visitor } from './visitor.ts';
@@ -33,5 +34,11 @@ export const LOGIN_HANDLERS: Handlers<'login' | 'whoami' | 'logout' | 'introduce
     schema: fields({ username: z.string().max(256) }),
     handle: ({ username }, { doorkeeper }) => doorkeeper.introduce(username),
   },
-  ping: { openTo: 'anybody', schema: fields({}), handle() {} },
+  ping: {
+    openTo: 'anybody',
+    schema: fields({}),
+    async handle(_asked, { parts }) {
+      if (!(await parts.cluster.catchUp())) throw new UnavailableError('The master cannot reach its store');
+    },
+  },
 };

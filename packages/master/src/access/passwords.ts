@@ -61,8 +61,15 @@ export class Passwords {
     }
   }
 
-  /** The user's groups if the password is right. */
-  async groupsOf(attempt: Attempt, password: string): Promise<readonly string[] | undefined> {
+  /**
+   * The user's groups if the password is right. A user without an entry fails as a wrong password does, so that the
+   * master is no way to try the passwords of the machine's other accounts.
+   */
+  async groupsOf(
+    attempt: Attempt,
+    password: string,
+    hasEntry: (groups: readonly string[]) => boolean,
+  ): Promise<readonly string[] | undefined> {
     const way = this.ways.get(attempt.eauth);
     this.throttle.assertOpen(attempt, performance.now());
     // C would cut a text off at its first NUL, and so check another than was given.
@@ -74,13 +81,14 @@ export class Passwords {
       const groups = await way.check(attempt.username, password).catch((error) => {
         this.log.error(`Cannot check a password by ${attempt.eauth}: ${describeError(error)}`);
       });
-      return groups ?? this.failed(attempt);
+      if (!groups) return this.failed(attempt);
+      return hasEntry(groups) ? groups : this.failed(attempt, ', who has no entry in external_auth');
     });
   }
 
-  private failed(attempt: Attempt): undefined {
+  private failed(attempt: Attempt, more = ''): undefined {
     this.throttle.noteFailure(attempt, performance.now());
-    this.log.warn(`Failed login from ${attempt.address} as ${repr(attempt.username)} by ${repr(attempt.eauth)}`);
+    this.log.warn(`Failed login from ${attempt.address} as ${repr(attempt.username)} by ${repr(attempt.eauth)}${more}`);
     return undefined;
   }
 }

@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
+import { UnavailableError } from '@saltern/client';
 import type { TokenRecords, TokenRow } from '@saltern/store';
 
 const MAX_TOKENS_A_USER = 10_000;
@@ -56,7 +57,9 @@ export class Tokens {
   }
 
   private async holding(hash: string): Promise<TokenRow | undefined> {
-    const row = await this.records.find(hash);
+    const row = await this.records.find(hash).catch((cause) => {
+      throw new UnavailableError('The master cannot read its store', { cause });
+    });
     return row && row.expire_ms > Date.now() ? row : undefined;
   }
 }
