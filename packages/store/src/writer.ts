@@ -18,7 +18,7 @@ const RETRY_MS = 500;
 const COLLISIONS = ['40P01', '23505'];
 const TRIES_AFTER_A_COLLISION = 3;
 /** While grouped writes come this thick, waiting a moment for more saves most of the transactions. */
-const CROWD = { writes: 64, withinMs: 200, waitMs: 20 };
+const CROWD = { writes: 64, withinMs: 200, waitMs: 40 };
 
 export class WriteError extends UserError {
   constructor(
