@@ -1,5 +1,5 @@
 import { type Loose, type Mapping, UserError, type Value } from '@saltern/data';
-import { type ApplyContext, type Context, callState } from '@saltern/engine';
+import { type ApplyContext, type Context, callFunction, callState } from '@saltern/engine';
 import type { Caller } from './interpreter.ts';
 
 export type DefinitionKind = 'functions' | 'states';
@@ -25,7 +25,7 @@ export function callerIn(context: Context | ApplyContext): Caller {
       if (question === 'opts') return context.opts;
       if (question === 'find') return find(context, ...(details as [DefinitionKind, string]));
       const [name, args, kwargs, isPreview] = details as [string, Value[], Mapping, boolean];
-      if (question === 'functions') return context.functions.call(name, [...args], kwargs);
+      if (question === 'functions') return { ...(await callFunction(context, name, [...args], kwargs)) };
       if (!('state' in context)) throw new UserError('__states__ can only be called while a state runs');
       return callState(context, name, args, kwargs, isPreview);
     },

@@ -79,6 +79,7 @@ export class PythonProcess {
       [this.isAlive, this.complaint] = [false, complaint];
       this.child.kill('SIGTERM');
     }
+    this.child.ref();
     const timer = setTimeout(() => this.killGroup(), LAST_WORDS_MS);
     await this.ended;
     clearTimeout(timer);

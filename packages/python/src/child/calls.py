@@ -8,6 +8,9 @@ import traceback
 import _saltern_channel as channel
 import _saltern_output as output
 
+# Installed libraries have absolute paths, and text that is given to `exec` is `<string>`.
+_NOT_IN_THE_TREE = ("/", "<")
+
 _stack = []
 
 
@@ -101,9 +104,8 @@ def _describe(error):
     """An exception, with its traceback cut down to what is not ours."""
     frames = traceback.extract_tb(error.__traceback__)
     frames = [frame for frame in frames if not frame.filename.startswith(("_saltern/", "salt/", "<frozen "))]
-    # Installed libraries have absolute paths, and the user's files those of the tree.
-    places = [(frame.filename, frame.lineno) for frame in frames if not frame.filename.startswith("/")]
-    is_syntax = isinstance(error, SyntaxError) and error.filename and not error.filename.startswith(("/", "<"))
+    places = [(frame.filename, frame.lineno) for frame in frames if not frame.filename.startswith(_NOT_IN_THE_TREE)]
+    is_syntax = isinstance(error, SyntaxError) and error.filename and not error.filename.startswith(_NOT_IN_THE_TREE)
     if is_syntax:
         places.append((error.filename, error.lineno))
     ending = traceback.format_exception_only(type(error), error)

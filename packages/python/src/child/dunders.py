@@ -87,14 +87,25 @@ class _Module:
             raise AttributeError("'{}.{}' is not available".format(self._name, member)) from None
 
 
+def _call_function(name, args, kwargs):
+    answer = calls.ask("functions", name, args, kwargs)
+    # As in Salt, the status of the last command becomes that of the job.
+    if answer["status"] or name.startswith("cmd."):
+        calls.current().job.context["retcode"] = answer["status"]
+    return answer["value"]
+
+
+def _call_state(name, args, kwargs):
+    # A state may set `__opts__['test']` to preview another.
+    return calls.ask("states", name, args, kwargs, bool(data("opts").get("test")))
+
+
 def _of_parent(kind, name):
     def function(*args, **kwargs):
         # `__pub_jid` and the like are often passed on unread.
         kwargs = {key: value for key, value in kwargs.items() if not key.startswith("__")}
-        # A state may set `__opts__['test']` to preview another.
-        is_preview = bool(data("opts").get("test")) if kind == "states" else None
         try:
-            return calls.ask(kind, name, args, kwargs, is_preview)
+            return (_call_state if kind == "states" else _call_function)(name, args, kwargs)
         finally:
             if kind == "states" or _MAY_CHANGE_DATA.match(name):
                 calls.forget_data()

@@ -88,8 +88,9 @@ class OwnFiles(_TextImporter):
     def find_spec(self, name, path=None, target=None):
         parent, _, own = name.rpartition(".")
         if parent:
-            spec = sys.modules[parent].__spec__
-            return self.spec_at(name, spec.origin[: -len("__init__.py")] + own) if spec and spec.loader is self else None
+            spec = getattr(sys.modules.get(parent), "__spec__", None)
+            is_ours = spec is not None and spec.loader is self
+            return self.spec_at(name, spec.origin[: -len("__init__.py")] + own) if is_ours else None
         siblings = [stem.partition("/")[0] + "/" + name for stem in self._loading[-1:]]
         stems = [stem for stem in [name, "_utils/" + name] + siblings if stem not in self._loading]
         return next(filter(None, (self.spec_at(name, stem) for stem in stems)), None)

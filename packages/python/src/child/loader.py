@@ -25,9 +25,8 @@ class Loaded:
         aliases = own.get("__func_alias__", {})
         self.names = [name] + list(own.get("__virtual_aliases__", ()))
         self.outputters = own.get("__outputter__", {})
-        self.functions = {
-            aliases.get(key, key): own[key] for key in sorted(own) if key[0] != "_" and _is_function_of(module, own[key])
-        }
+        public = [key for key in sorted(own) if not key.startswith("_")]
+        self.functions = {aliases.get(key, key): own[key] for key in public if _is_function_of(module, own[key])}
 
 
 def _is_function_of(module, value):
@@ -64,7 +63,9 @@ class Loader:
         self._states = dunders.of_catalog("states", "sys.list_state_functions", self.function)
 
     def globals_for(self, path):
-        return dict(self._shared, __states__=self._states, **self._of_state) if path.startswith("_states/") else self._shared
+        if not path.startswith("_states/"):
+            return self._shared
+        return dict(self._shared, __states__=self._states, **self._of_state)
 
     def replace_files(self, sources):
         self._loaded = {}

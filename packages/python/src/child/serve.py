@@ -3,6 +3,7 @@
 import inspect
 import sys
 import types
+from collections import abc
 
 import _saltern_calls as calls
 import _saltern_channel as channel
@@ -14,13 +15,17 @@ from _saltern_loader import Declined, Loader, StillLoading
 _loader = Loader()
 
 
+def _parameter(parameter):
+    described, default = [parameter.name, parameter.kind.name], parameter.default
+    if default is parameter.empty:
+        return described
+    # Sending an iterator would use it up.
+    return described + [repr(default) if isinstance(default, abc.Iterator) else default]
+
+
 def _signature(function, outputter):
-    parameters = inspect.signature(function).parameters.values()
-    return {
-        "doc": function.__doc__,
-        "outputter": outputter,
-        "parameters": [[one.name, one.kind.name] + ([] if one.default is one.empty else [one.default]) for one in parameters],
-    }
+    parameters = [_parameter(parameter) for parameter in inspect.signature(function).parameters.values()]
+    return {"doc": function.__doc__, "outputter": outputter, "parameters": parameters}
 
 
 def describe(path):

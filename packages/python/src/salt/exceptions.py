@@ -9,7 +9,8 @@ class SaltException(Exception):
 
 def _outline(value):
     if isinstance(value, dict):
-        return [line for key in value for line in ["{}:".format(key)] + ["    " + part for part in _outline(value[key])]]
+        entries = (["{}:".format(key)] + ["    " + line for line in _outline(item)] for key, item in value.items())
+        return [line for entry in entries for line in entry]
     if isinstance(value, (list, tuple)):
         return ["- " + "\n  ".join(_outline(item)) for item in value]
     return str(value).split("\n")

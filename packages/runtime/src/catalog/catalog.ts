@@ -14,7 +14,7 @@ const SHAPES = {
 
 type Kind = keyof typeof SHAPES;
 
-/** Loads what one family, or the user, brings to a module. */
+/** Loads what one family brings to a module. */
 type Part = () => Promise<Module>;
 
 function loadedOnce(load: Part): Part {
@@ -30,14 +30,14 @@ function isDefinition(exported: unknown, method: string): boolean {
   return typeof action === 'function' && typeof args?.safeParse === 'function' && typeof args.shape === 'object';
 }
 
-function ownDefinitions<Definition>(code: OwnCode, kind: Kind, name: string, log: Logger): Record<string, Definition> {
+function ownDefinitions(code: OwnCode, kind: Kind, name: string, log: Logger): object {
   const exports = code.load(name);
   if (exports === undefined) return {};
   const { method, maker } = SHAPES[kind];
   const found = Object.entries(exports).filter(([, exported]) => isDefinition(exported, method));
   if (found.length === 0)
     log.warn(`${code.labelOf(name)} exports nothing made by ${maker} with \`args: z.object(...)\``);
-  return Object.fromEntries(found) as Record<string, Definition>;
+  return Object.fromEntries(found);
 }
 
 export interface MinionCatalog extends Catalog {
@@ -50,30 +50,37 @@ export interface MinionCatalog extends Catalog {
 type CodeOf = (kind: OwnCodeKind) => OwnCode;
 
 function catalogOver(codeOf: CodeOf, reload: () => void, log: Logger): Catalog {
-  const known = new Map<string, { modules: OwnCode; states: OwnCode; parts: readonly Part[] }>();
+  const builtIn = new Map<string, readonly Part[]>();
+  const defined = new WeakMap<OwnCode, Map<string, object>>();
 
-  /** The user's part first, since it wins. None for a name that is no module. */
+  /** The one that wins comes first. None for a name that is no module of ours. */
   function partsOf(name: string): readonly Part[] {
-    const [modules, states] = [codeOf('modules'), codeOf('states')];
-    const found = known.get(name);
-    if (found?.modules === modules && found.states === states) return found.parts;
+    const known = builtIn.get(name);
+    if (known) return known;
     const loaders = builtInModules.flatMap((family) => (Object.hasOwn(family, name) && family[name]) || []);
-    if (loaders.length === 0 && ![...modules.names, ...states.names].includes(name)) return [];
-    const users: Module = {
-      functions: ownDefinitions<FunctionDefinition>(modules, 'modules', name, log),
-      states: ownDefinitions<StateDefinition>(states, 'states', name, log),
-    };
-    const parts = [async () => users, ...loaders.toReversed()].map(loadedOnce);
-    known.set(name, { modules, states, parts });
+    const parts = loaders.toReversed().map(loadedOnce);
+    if (parts.length > 0) builtIn.set(name, parts);
     return parts;
   }
 
-  /** Loads no more parts than it takes to find the member. */
+  function usersOf<Definition>(kind: Kind, name: string): Record<string, Definition> | undefined {
+    const code = codeOf(kind);
+    if (!code.names.includes(name)) return undefined;
+    const byName = defined.get(code) ?? new Map<string, object>();
+    defined.set(code, byName);
+    if (!byName.has(name)) byName.set(name, ownDefinitions(code, kind, name, log));
+    return byName.get(name) as Record<string, Definition>;
+  }
+
+  /** Loads no more parts than it takes to find the member. The user's wins. */
   async function find<Definition>(
+    kind: Kind,
     fullName: string,
     membersOf: (part: Module) => Readonly<Record<string, Definition>> | undefined,
   ): Promise<Definition | undefined> {
     const [name, member] = splitName(fullName);
+    const users = usersOf<Definition>(kind, name);
+    if (users && Object.hasOwn(users, member)) return users[member];
     for (const load of partsOf(name)) {
       const members = membersOf(await load()) ?? {};
       if (Object.hasOwn(members, member)) return members[member];
@@ -83,15 +90,21 @@ function catalogOver(codeOf: CodeOf, reload: () => void, log: Logger): Catalog {
 
   return {
     async module(name) {
-      const parts = partsOf(name).toReversed();
-      return parts.length > 0 ? joined(await Promise.all(parts.map((load) => load()))) : undefined;
+      const functions = usersOf<FunctionDefinition>('modules', name);
+      const states = usersOf<StateDefinition>('states', name);
+      const ours = await Promise.all(
+        partsOf(name)
+          .toReversed()
+          .map((load) => load()),
+      );
+      return ours.length > 0 || functions || states ? joined([...ours, { functions, states }]) : undefined;
     },
     async moduleNames() {
       const names = [...builtInModules.flatMap(Object.keys), ...codeOf('modules').names, ...codeOf('states').names];
       return [...new Set(names)].sort(compareText);
     },
-    findFunction: (fullName) => find(fullName, (part) => part.functions),
-    findState: (fullName) => find(fullName, (part) => part.states),
+    findFunction: (fullName) => find('modules', fullName, (part) => part.functions),
+    findState: (fullName) => find('states', fullName, (part) => part.states),
     reload,
   };
 }
@@ -117,8 +130,12 @@ export const createBuiltInCatalog = (): Catalog =>
     silentLog,
   );
 
+const daemonsModules = new WeakMap<MinionSettings, () => OwnCode>();
+
 /** Whether `_modules/` has a file for this module. The file is not run. */
 export function hasUserModule(settings: MinionSettings, name: string): boolean {
-  const { names, python } = followOwnCode(settings, 'modules', silentLog)();
+  const follow = daemonsModules.get(settings) ?? followOwnCode(settings, 'modules', silentLog);
+  daemonsModules.set(settings, follow);
+  const { names, python } = follow();
   return names.includes(name) || python.some((file) => file.names.includes(name));
 }
