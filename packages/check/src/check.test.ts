@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -127,6 +127,11 @@ test.each<[string, string, string[]]>([
   ['a renderer', '#!mako|yaml\n', ['error renderer :1']],
   ['broken Jinja', '\n{% if %}\n', ['error syntax :2']],
   ['broken YAML', 'a: test.nop\na: test.nop\n', ['error syntax :2']],
+  [
+    'broken YAML beside Jinja',
+    '{% if x %}\nb: test.nop\n{% endif %}\na:\n  test.nop:\n    - a: 1\n   - b: 2\n',
+    ['error syntax :7'],
+  ],
   ['a colon too many', 'a: test.nop\nb:\n  pkg.installed:\n', ['error syntax :3']],
   ['a file as Windows saves it', '\ufeffa:\r\n  gem.installed: []\r\n', ['error state :2 gem.installed']],
   [
@@ -242,6 +247,20 @@ test('calls nothing missing that may be in git, and leaves data files alone', as
   };
   const master = 'fileserver_backend: [roots, gitfs]\ngitfs_remotes: [file://ROOT/none.git]';
   expect(await found(files, master)).toEqual(['undecided include salt/top.sls:1 from_git']);
+});
+
+test('finds a link that leaves the roots, and an SLS that is no mapping', async () => {
+  const root = scratchFolder({
+    'salt/top.sls': "base: {'*': [a]}",
+    'salt/a.sls': '- a',
+    'salt/data.sls': '- a',
+    outside: '',
+  });
+  symlinkSync(join(root, 'outside'), join(root, 'salt/link'));
+  expect(await checkSetup({ fileRoots: [join(root, 'salt')] })).toMatchObject([
+    { severity: 'error', file: join(root, 'salt/a.sls') },
+    { severity: 'warning', file: join(root, 'salt/link') },
+  ]);
 });
 
 test('runs nothing and writes nothing', async () => {

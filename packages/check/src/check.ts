@@ -79,6 +79,7 @@ async function checkTrees(owner: ReadConfig, all: readonly ReadConfig[], finding
   const templatesOf = (files: FileTree, isPartial = false): Templates =>
     new Templates(new SourceTree(files, findings, isPartial, jinjaOptions), tools);
   const states = templatesOf(openRoots(settings.file_roots, settings), hasGitfs);
+  const pillar = templatesOf(openPillarRoots(settings));
   const { nodegroups } = settings;
   const topPath = settings.state_top.replace(/^salt:\/\//, '');
   const realFolders = (roots: ReadonlyMap<string, readonly string[]>): string[] =>
@@ -92,7 +93,9 @@ async function checkTrees(owner: ReadConfig, all: readonly ReadConfig[], finding
   await checkTreeSettings(owner, findings);
   await checkOwnCode(states.tree, tools);
   await checkFileRoots(states, { topPath, nodegroups, isPillar }, tools);
-  await checkPillar(templatesOf(openPillarRoots(settings)), nodegroups, topPath, tools);
+  await states.tree.reportLinksOut(settings.file_roots);
+  await pillar.tree.reportLinksOut(settings.pillar_roots);
+  await checkPillar(pillar, nodegroups, topPath, tools);
   for (const folder of saltclassFolders(owner)) {
     const classes = templatesOf(openRoots(new Map([['base', [folder]]]), settings));
     for await (const source of classes.tree.sources((path) => /\.ya?ml$/.test(path)))

@@ -18,6 +18,8 @@ export interface Outline {
   readonly entries: readonly Entry[];
   /** There may be entries that are not seen. */
   readonly isOpen: boolean;
+  /** It is a list or a text, on every minion. */
+  readonly isNoMapping?: boolean;
 }
 
 export const isUnknown = (value: Value | undefined): boolean => str(value ?? null).includes(UNKNOWN);
@@ -85,19 +87,25 @@ function skeletonOf(block: readonly Line[]): Line[] {
   return block.map((line) => (isKept(line) ? line : { ...line, text: '', isGap: true }));
 }
 
+/** For text that is the same on every minion. */
+function strictOutlineOf(lines: readonly Line[], findings: Findings): Outline {
+  try {
+    const entries = entriesOf(lines, 'refuse');
+    return { entries: entries ?? [], isOpen: false, isNoMapping: entries === undefined };
+  } catch (error) {
+    const line = error instanceof UserError ? lines[(error.place?.line ?? 1) - 1] : undefined;
+    findings.addError('syntax', error, line ?? lines.at(-1));
+    return { entries: [], isOpen: true };
+  }
+}
+
 /**
  * Reads a sketch as YAML. One that a template shapes is read a top-level key at a time, since keys may then repeat,
  * and a part that makes no sense without the minion's values must not hide the others.
  */
 export function outlineOf(lines: readonly Line[], findings: Findings): Outline {
   if (isPlain(lines) && lines.every((line) => !hasContent(line) || line.conditions.length === 0)) {
-    try {
-      return { entries: entriesOf(lines, 'refuse') ?? [], isOpen: false };
-    } catch (error) {
-      const line = error instanceof UserError ? lines[(error.place?.line ?? 1) - 1] : undefined;
-      findings.addError('syntax', error, line ?? lines.at(-1));
-      return { entries: [], isOpen: true };
-    }
+    return strictOutlineOf(lines, findings);
   }
   const entries: Entry[] = [];
   const anchored: Line[] = [];
@@ -112,6 +120,15 @@ export function outlineOf(lines: readonly Line[], findings: Findings): Outline {
     entries.push(...(whole ?? attempt(skeletonOf(block)) ?? []));
     if (whole) continue;
     isOpen = true;
+    // Only a quote that spans blocks, or an alias, could make a plain block right after all.
+    const isAlone = [blocks[index - 1], blocks[index + 1]].every((other) => other === undefined || attempt(other));
+    if (
+      isAlone &&
+      isPlain(block) &&
+      !block.some(({ text }) => text.includes('*')) &&
+      !strictOutlineOf(block, findings).isNoMapping
+    )
+      continue;
     const message = "This part is not read in full: it is YAML only with a minion's own values, if at all";
     findings.add('undecided', { kind: 'syntax', place: block.find(hasContent) ?? block[0], message });
   }

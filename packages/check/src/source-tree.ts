@@ -1,5 +1,15 @@
-import type { Mapping, Place } from '@saltern/data';
-import { checkTextSize, decodeText, didYouMean, isGlob, matchesGlob } from '@saltern/data';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  checkTextSize,
+  decodeText,
+  didYouMean,
+  isGlob,
+  type Mapping,
+  matchesGlob,
+  type Place,
+  UserError,
+} from '@saltern/data';
 import { readIfPresent } from '@saltern/disk';
 import { type FileTree, listSls } from '@saltern/tree';
 import type { Findings, Observation } from './findings.ts';
@@ -60,6 +70,26 @@ export class SourceTree {
         const source =
           isWanted(path) && !/(^|\/)\./.test(path) ? await this.read(saltenv, path, isReported) : undefined;
         if (source) yield source;
+      }
+    }
+  }
+
+  /** Salt follows a symbolic link wherever it leads. */
+  async reportLinksOut(roots: ReadonlyMap<string, readonly string[]>): Promise<void> {
+    for (const saltenv of await this.files.environments()) {
+      for (const path of (await this.files.list(saltenv)).symlinks.keys()) {
+        await this.files.find(saltenv, path).catch((error) => {
+          if (!(error instanceof UserError)) throw error;
+          const files = (roots.get(saltenv) ?? []).map((folder) => join(folder, path));
+          const place = { file: files.find(existsSync) ?? path };
+          this.findings.add('warning', {
+            kind: 'source',
+            place,
+            subject: path,
+            message: error.message,
+            hint: error.hint,
+          });
+        });
       }
     }
   }

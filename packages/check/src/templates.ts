@@ -47,6 +47,7 @@ export class Templates {
     if (pipe.includes('py')) await checkPython(source, repertoire, findings);
     if (!pages || !(pipe.includes('yaml') || pipe.includes('json'))) return OPAQUE;
     const outlines = pages.map((lines) => outlineOf(lines, findings));
+    if (outlines.length === 1) return outlines[0] as Outline;
     return { entries: outlines.flatMap(({ entries }) => entries), isOpen: outlines.some(({ isOpen }) => isOpen) };
   }
 

@@ -10,9 +10,9 @@ import { watchGrains } from './grains/watch.ts';
 import { JobDesk } from './jobs/desk.ts';
 import { MineUpdates } from './jobs/mine-updates.ts';
 import { JobQueue } from './jobs/queue.ts';
-import { Routines } from './schedule/routines.ts';
 import { DaemonLink } from './remote/daemon-link.ts';
 import { remoteOver } from './remote/remote.ts';
+import { Routines } from './schedule/routines.ts';
 
 export interface MinionDaemon {
   /** Resolves after `stop`. Rejects when the minion's config keeps it from ever signing in. */

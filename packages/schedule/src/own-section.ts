@@ -70,7 +70,10 @@ export class OwnSection {
 
   /** Makes the saved file hold what is in force. */
   saveAll(): Promise<void> {
-    return this.change(true, (current) => new Map([...[...this.saved().keys()].map((name) => [name, null] as const), ...current]));
+    return this.change(
+      true,
+      (current) => new Map([...[...this.saved().keys()].map((name) => [name, null] as const), ...current]),
+    );
   }
 
   /** Drops the unsaved changes to entries that the saved file has, and has the daemon read that file again. */

@@ -81,7 +81,7 @@ export async function checkCalls(
   for (const [name, line] of probed) {
     if (await repertoire.has('functions', name)) continue;
     spared.add(name);
-    const message = `Saltern has no function '${name}', so the template goes the way that it has for that`;
+    const message = `Saltern has no function '${name}', so the template does without it`;
     findings.add('warning', { kind: 'function', place: placeOf(name, line), subject: name, message });
   }
   for (const { name, line, args } of uses.filter((use) => !spared.has(use.name))) {

@@ -35,7 +35,8 @@ export class StateFiles {
   ) {}
 
   /** An `.sls` file that nothing names may as well hold data, such as a formula's sample pillar. */
-  async looksLikeStates({ entries }: Outline): Promise<boolean> {
+  async looksLikeStates({ entries, isNoMapping }: Outline): Promise<boolean> {
+    if (isNoMapping) return false;
     const states = entries.filter(isState);
     const declared = states.map((entry) => declarationsIn(entry));
     const isCall = ({ fun = '' }: Declared): boolean => /^[a-z_]\w*$/i.test(fun);
@@ -67,6 +68,10 @@ export class StateFiles {
   async checkStates({ source, outline }: StateFile): Promise<void> {
     const { requisites } = this;
     const family = slsNameOf(source.path).split('.')[0] as string;
+    if (outline.isNoMapping) {
+      const message = `SLS ${slsNameOf(source.path)} does not render to a dictionary`;
+      this.tools.findings.add('error', { kind: 'syntax', place: { file: source.file, line: 1 }, message });
+    }
     if (outline.isOpen) requisites.declareUnseen(family);
     for (const entry of outline.entries) {
       if (entry.isPlain && entry.key !== 'include') await this.verify(entry, source);

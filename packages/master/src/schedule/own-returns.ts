@@ -25,9 +25,19 @@ const isSameJob = (a: JobRow, b: JobRow): boolean =>
  * Only ever adds rows, so no id that a minion names can reach into another job. A taken id is passed over for the
  * next of a fixed sequence, along which a return that is sent again finds itself. Gives nothing for such a repeat.
  */
-async function store({ records }: MasterParts, job: Job, minion: string, result: JobReturn): Promise<string | undefined> {
+async function store(
+  { records }: MasterParts,
+  job: Job,
+  minion: string,
+  result: JobReturn,
+): Promise<string | undefined> {
   const condition = result.interrupted ? 'interrupted' : 'returned';
-  const target = { minion, batch_group: '', position: 0, ...columnsOf({ condition, failed: result.retcode !== 0 }, result) };
+  const target = {
+    minion,
+    batch_group: '',
+    position: 0,
+    ...columnsOf({ condition, failed: result.retcode !== 0 }, result),
+  };
   const first = Number(job.jid.slice(-3)) - FIRST_OWN_MICROSECOND;
   for (let tried = 0; tried < MOST_IDS_TRIED; tried++) {
     const step = first + tried * STRIDE;
@@ -44,7 +54,14 @@ async function store({ records }: MasterParts, job: Job, minion: string, result:
 export async function takeOwnReturn(parts: MasterParts, minion: string, own: OwnJob, result: JobReturn): Promise<void> {
   const { call, schedule, metadata } = own;
   // The minion's word is no proof of a user, so none that a person could have is recorded.
-  const request = { target: minion, targetType: 'glob', calls: [call], compound: false, user: `minion:${minion}`, metadata };
+  const request = {
+    target: minion,
+    targetType: 'glob',
+    calls: [call],
+    compound: false,
+    user: `minion:${minion}`,
+    metadata,
+  };
   const plan = planOf({ ...request, batchSafeLimit: 0 }, parts.settings, { all: 1, reachable: 1, atOnce: 1 });
   const job = { jid: own.jid, request, plan, createdMs: startOf(own.jid) };
   const jid = own.isKept ? await store(parts, job, minion, result) : own.jid;

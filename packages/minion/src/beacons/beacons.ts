@@ -43,7 +43,8 @@ export class Beacons implements Routine {
       stop();
       this.active.delete(name);
     }
-    for (const [name, beacon] of wanted) if (!this.active.has(name)) this.active.set(name, { beacon, stop: this.start(beacon) });
+    for (const [name, beacon] of wanted)
+      if (!this.active.has(name)) this.active.set(name, { beacon, stop: this.start(beacon) });
   }
 
   stop(): void {
@@ -76,7 +77,8 @@ export class Beacons implements Routine {
           tag: `${name}/${tag}`.slice(0, LONGEST_TAG),
           data: mapping(data),
         }));
-        if (this.sender.send(events) > 0) complain('Events come faster than they can be sent, and the oldest are dropped');
+        if (this.sender.send(events) > 0)
+          complain('Events come faster than they can be sent, and the oldest are dropped');
       } catch (error) {
         complain(describeError(error));
       } finally {

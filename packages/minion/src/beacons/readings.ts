@@ -72,7 +72,8 @@ export function diskSensor(limits: BeaconOptions<'diskusage'>, ask: Ask): Sensor
         if (!space) continue;
         const used = space.blocks - space.bfree;
         const percent = used === 0 ? 0 : Math.round((used / (used + space.bavail)) * 1000) / 10;
-        if (own.some((limit) => percent >= limit.percent)) sightings.push({ data: { diskusage: float(percent), mount } });
+        if (own.some((limit) => percent >= limit.percent))
+          sightings.push({ data: { diskusage: float(percent), mount } });
       }
       return sightings;
     },

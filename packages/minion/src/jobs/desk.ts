@@ -30,7 +30,8 @@ export class JobDesk {
     this.journal = new Journal(minion.config.settings);
     this.builtIn = { ...minion, catalog: createBuiltInCatalog() };
     const own = new Set(this.journal.jids(['own']));
-    for (const jid of this.journal.jids()) if (!own.has(jid)) void this.see(jid, () => adopt(this.journal, jid).then(sendable));
+    for (const jid of this.journal.jids())
+      if (!own.has(jid)) void this.see(jid, () => adopt(this.journal, jid).then(sendable));
   }
 
   /** The jobs whose returns the master may still expect from this minion. */

@@ -37,9 +37,16 @@ export class JobQueue {
     const { journal, queue, command } = this;
     const { config, grains } = this.minion;
     const start = async (): Promise<JobReturn> =>
-      runInProcess(offer, { ...launch, config, journal, command, baseGrains: await grains.base().catch(() => undefined) });
+      runInProcess(offer, {
+        ...launch,
+        config,
+        journal,
+        command,
+        baseGrains: await grains.base().catch(() => undefined),
+      });
     if (offer.calls.every(({ fun }) => URGENT.test(fun))) return start();
-    if (queue.size >= MAX_QUEUED) return failedReturn(`The job was not run, as ${MAX_QUEUED} others wait on this minion`);
+    if (queue.size >= MAX_QUEUED)
+      return failedReturn(`The job was not run, as ${MAX_QUEUED} others wait on this minion`);
     const mustWait = queue.pending >= queue.concurrency && this.showAsWaiting(offer, launch.schedule);
     return mustWait ? this.startUnlessKilled(offer.jid, start) : queue.add(start);
   }

@@ -61,7 +61,9 @@ export class MinionSchedule implements Routine {
   private publishSoon(): void {
     clearImmediate(this.publishing);
     this.publishing = setImmediate(() => {
-      const all = [...this.statuses].map(([name, own]) => [name, mapping({ ...own, ...this.scheduler.planOf(name) })] as const);
+      const all = [...this.statuses].map(
+        ([name, own]) => [name, mapping({ ...own, ...this.scheduler.planOf(name) })] as const,
+      );
       try {
         this.section.writeNote('status', new Map(all));
       } catch (error) {

@@ -2,7 +2,9 @@ import { describeError, isTruthy, type Mapping, repr, str, UserError, type Value
 import { arg, type ReadContext } from '@saltern/engine';
 import { beaconEntries, OwnSection, readBeacon, UnknownBeaconError } from '@saltern/schedule';
 
-export const beaconName = arg.text.describe("The beacon's name, which is also its kind unless it has a `beacon_module`.");
+export const beaconName = arg.text.describe(
+  "The beacon's name, which is also its kind unless it has a `beacon_module`.",
+);
 
 export const sectionOf = ({ settings }: ReadContext): OwnSection => new OwnSection(settings, 'beacons');
 
@@ -33,7 +35,8 @@ export function objectionTo(name: string, declared: Value, doing: 'adding' | 'mo
     return undefined;
   } catch (error) {
     if (error instanceof UnknownBeaconError) return error.message;
-    if (error instanceof UserError) return `Beacon ${name} configuration invalid, not ${doing}.\n${describeError(error)}`;
+    if (error instanceof UserError)
+      return `Beacon ${name} configuration invalid, not ${doing}.\n${describeError(error)}`;
     throw error;
   }
 }
@@ -43,7 +46,8 @@ export const pillarsOwn = (verb: string, name: string): string =>
 
 /** As Salt shows a change: one line an option, and all of them in one hunk. */
 export function diffOf(old: Mapping, wanted: Mapping): string {
-  const linesOf = (options: Mapping): string[] => [...options].map(([key, value]) => `${str(key)}:${repr(value)}\n`).sort();
+  const linesOf = (options: Mapping): string[] =>
+    [...options].map(([key, value]) => `${str(key)}:${repr(value)}\n`).sort();
   const [before, after] = [linesOf(old), linesOf(wanted)];
   const rangeOf = ({ length }: string[]): string => (length === 1 ? '1' : `${Math.min(length, 1)},${length}`);
   const lines = [

@@ -3,7 +3,16 @@ import { arg, defineFunction, type FunctionDefinition } from '@saltern/engine';
 import { BEACON_KINDS, beaconEntries } from '@saltern/schedule';
 import * as z from 'zod';
 import { type Answer, test } from '../schedule/items.ts';
-import { asList, beaconName, diffOf, findBeacon, objectionTo, pillarsOwn, sectionOf, setBeacon } from './declarations.ts';
+import {
+  asList,
+  beaconName,
+  diffOf,
+  findBeacon,
+  objectionTo,
+  pillarsOwn,
+  sectionOf,
+  setBeacon,
+} from './declarations.ts';
 
 const common = { test, timeout: arg.number.optional().describe('Nothing is waited for.') };
 const return_yaml = arg.flag.default(true).describe('Off, the data itself.');

@@ -43,7 +43,8 @@ async function inspect({ name }: { name: string }, context: InspectContext): Pro
   return { found: await findBeacon(context, name), saved: saved === undefined ? undefined : beaconEntries(saved) };
 }
 
-const apply = (step: Setting, context: ApplyContext): Promise<void> => setBeacon(context, step.name, step.declared, step.save);
+const apply = (step: Setting, context: ApplyContext): Promise<void> =>
+  setBeacon(context, step.name, step.declared, step.save);
 
 const planOf = (step: Setting, would: string, did: string): Plan<Setting> => ({
   steps: [step],
@@ -51,7 +52,11 @@ const planOf = (step: Setting, would: string, did: string): Plan<Setting> => ({
   did: step.save ? `${did}\nBeacon ${step.name} saved` : did,
 });
 
-const switched = (verb: 'enable' | 'disable', absent: (name: string) => string, did: (name: string) => string): StateDefinition =>
+const switched = (
+  verb: 'enable' | 'disable',
+  absent: (name: string) => string,
+  did: (name: string) => string,
+): StateDefinition =>
   defineState({
     doc: `Ensures that a beacon, if there is one of this name, is ${verb}d.`,
     args: z.object({ name: beaconName }),
@@ -109,6 +114,14 @@ export const states: Record<string, StateDefinition> = {
     apply,
   }),
 
-  enabled: switched('enable', (name) => `${name} not a configured beacon`, (name) => `Enabled ${name} from beacons`),
-  disabled: switched('disable', (name) => `Job ${name} is not configured.`, (name) => `Disabled beacon ${name}.`),
+  enabled: switched(
+    'enable',
+    (name) => `${name} not a configured beacon`,
+    (name) => `Enabled ${name} from beacons`,
+  ),
+  disabled: switched(
+    'disable',
+    (name) => `Job ${name} is not configured.`,
+    (name) => `Disabled beacon ${name}.`,
+  ),
 };

@@ -38,7 +38,10 @@ export function shown(name: string, declared: Value): Mapping {
 
 /** The item for a function's or a state's arguments, or why there is none. */
 export function buildItem(name: string, given: Readonly<Record<string, unknown>>): Mapping | string {
-  const options = Object.keys(itemArguments).map((key): [Value, Value] => [ALIASES[key] ?? key, (given[key] ?? null) as Value]);
+  const options = Object.keys(itemArguments).map((key): [Value, Value] => [
+    ALIASES[key] ?? key,
+    (given[key] ?? null) as Value,
+  ]);
   const item = shown(name, new Map(options));
   if (!isJobName(name)) return `A job cannot be named ${name}.`;
   if (!Array.isArray(item.get('args') ?? [])) return 'job_args is not a list. please correct and try again.';

@@ -26,7 +26,10 @@ export const listingFunctions: Record<string, FunctionDefinition> = {
     args: z.object({
       show_all: arg.flag.default(false).describe('Also those whose names begin with two underscores.'),
       show_disabled: arg.flag.default(true).describe('Also those that are disabled.'),
-      where: z.enum(['pillar', 'opts'], 'must be pillar or opts').optional().describe("Only the pillar's, or the others."),
+      where: z
+        .enum(['pillar', 'opts'], 'must be pillar or opts')
+        .optional()
+        .describe("Only the pillar's, or the others."),
       return_yaml: arg.flag.default(true).describe('Off, the jobs as a mapping.'),
       offline,
     }),
@@ -35,7 +38,10 @@ export const listingFunctions: Record<string, FunctionDefinition> = {
       const fromPillar = where === 'opts' ? [] : section.partOf(await context.pillar());
       const saved = section.saved();
       const listed: Mapping = new Map();
-      for (const [name, declared] of new Map<Value, Value>([...fromPillar, ...(where === 'pillar' ? [] : section.current())])) {
+      for (const [name, declared] of new Map<Value, Value>([
+        ...fromPillar,
+        ...(where === 'pillar' ? [] : section.current()),
+      ])) {
         if (str(name).startsWith('__') && !(show_all && isJobName(name))) continue;
         const item = isJobName(name) ? shown(str(name), declared) : undefined;
         if (item && return_yaml) item.set('saved', saved.has(name));

@@ -28,8 +28,10 @@ interface Setting extends Step {
 }
 
 const oneJob = z.object({ name: jobName, persist, offline });
-const inspect = ({ name }: { name: string }, context: InspectContext): Promise<Found | undefined> => findJob(context, name);
-const apply = (step: Setting, context: ApplyContext): Promise<void> => setJob(context, step.name, step.item, step.persist);
+const inspect = ({ name }: { name: string }, context: InspectContext): Promise<Found | undefined> =>
+  findJob(context, name);
+const apply = (step: Setting, context: ApplyContext): Promise<void> =>
+  setJob(context, step.name, step.item, step.persist);
 
 const switched = (verb: 'enable' | 'disable', past: string): StateDefinition =>
   defineState({
@@ -42,7 +44,11 @@ const switched = (verb: 'enable' | 'disable', past: string): StateDefinition =>
       if (isTruthy(found.item.get('enabled')) === (verb === 'enable')) return settled(did);
       if (found.isPillars) return refused(pillarsOwn(verb, name));
       const item = new Map(found.item).set('enabled', verb === 'enable');
-      return { steps: [{ name, item, persist: isPersisted }], would: `Job: ${name} would be ${verb}d in schedule.`, did };
+      return {
+        steps: [{ name, item, persist: isPersisted }],
+        would: `Job: ${name} would be ${verb}d in schedule.`,
+        did,
+      };
     },
     apply,
   });

@@ -47,7 +47,9 @@ export function readBeacon(name: string, declared: Value, warn: Warn): Beacon {
   const given = optionsIn(common, new Map(entries.filter(isCommon)), warn);
   const kind = (given.beacon_module ?? name) as Kind;
   if (!BEACON_KINDS.includes(kind))
-    throw new UnknownBeaconError(`Beacon "${kind}" is not available.`, { hint: `There are ${BEACON_KINDS.join(', ')}.` });
+    throw new UnknownBeaconError(`Beacon "${kind}" is not available.`, {
+      hint: `There are ${BEACON_KINDS.join(', ')}.`,
+    });
   return {
     name,
     declared,

@@ -1,4 +1,13 @@
-import { compileGlob, compileRegex, didYouMean, isMapping, type Mapping, str, UserError, type Value } from '@saltern/data';
+import {
+  compileGlob,
+  compileRegex,
+  didYouMean,
+  isMapping,
+  type Mapping,
+  str,
+  UserError,
+  type Value,
+} from '@saltern/data';
 import { arg, parseArguments } from '@saltern/engine';
 import * as z from 'zod';
 
