@@ -4,7 +4,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 
 const ORDER = `data disk config keys template targeting tree pillar engine schedule modules python runtime
   bus client minion store gateway console master check api library cli`.split(/\s+/);
-const SOLE_IMPORTERS = { zeromq: ['bus', 'gateway'], libsql: ['store'], pg: ['store'] };
+const SOLE_IMPORTERS = { zeromq: ['bus'], libsql: ['store'], pg: ['store'] };
 const PACKAGES = resolve(import.meta.dirname, '../packages');
 
 function faultOf(specifier, file, owner) {
