@@ -125,7 +125,10 @@ test("an accepted minion cannot speak for another, read what is another's, or le
   listener.subscribe();
   expect(String((await listener.receive())[0])).toBe('broadcast');
   await send(fleet, exchange('_auth accepted').request);
-  expect(readPublication((await listener.receive())[1], rogue.key)).toBeUndefined();
+  const [, question] = await listener.receive();
+  expect(readPublication(question, rogue.key)).toBeUndefined();
+  await send(fleet, encode(decode(question).set('version', 2)));
+  await fleet.untilLogged('from 127.0.0.1: it is not a request');
   expect(await victim.askOnce('_return test.ping', { jid, return: 'own' })).toBeNull();
   expect(await fleet.runner('jobs.lookup_jid', jid)).toEqual({ web1: 'own' });
   expect(await fleet.ask('web1', 'test.ping')).toEqual({ web1: true });

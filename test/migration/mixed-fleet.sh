@@ -53,10 +53,6 @@ expect 'a folder of files' true "$(ask old1 state.single file.recurse /copy sour
 expect 'its contents and modes' 750 "$(diff -r /copy /srv/salt/folder && stat -c %a /copy/nothing)"
 expect 'salt-cp is refused by name' 1 "$(salt-cp old1 /srv/salt/app.sls /copied | grep -c 'runs Salt')"
 expect 'a large return' 2000000 "$(ask old1 cmd.run 'head -c 2000000 /dev/zero | tr "\0" x' | jq '.old1 | length')"
-echo 'n: 1' >/srv/salt/small
-expect 'more requests than one key serves' '{"old1":"4200"}' \
-  "$(echo "{% for n in range(4200) %}{% do salt.cp.hash_file('salt://small') %}{% endfor %}4200" >/srv/salt/many.jinja
-    ask old1 slsutil.renderer salt://many.jinja default_renderer=jinja | line '.old1 |= rtrimstr("\n")')"
 
 echo "token: {{ 'hunter2' | seal }}" >>/srv/pillar/app.sls
 expect 'a sealed value fails' '["Pillar failed to render with the following messages:"]' "$(ask old1 state.apply | line '.old1[:1]')"

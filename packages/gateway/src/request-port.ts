@@ -46,6 +46,7 @@ export function requestPort({
   log,
 }: RequestPortParts): (visitor: Visitor) => void {
   const searches = new Pace(SEARCHES_A_SECOND, LONGEST_WAIT_MS);
+  const unproved = { bytes: 0 };
   const senderAmong = (minions: SaltMinion[], sealed: Buffer): SaltMinion | undefined =>
     minions.findLast(({ key }) => key.fits(sealed));
 
@@ -91,14 +92,18 @@ export function requestPort({
     const found = LARGE_LOAD.exec(head.toString('latin1'));
     const start = found ? found.index + found[0].length : head.length;
     const minion = senderAmong(roster.at(address), head.subarray(start, start + TELLING_BYTES));
-    if (minion && size <= MAX_MESSAGE_BYTES && minion.incomingBytes + size <= MAX_INCOMING_BYTES) {
-      minion.incomingBytes += size;
+    // A beginning can be forged, so only an address that a whole request has come from draws on the minion's own room.
+    const incoming = minion && roster.hasProvedAt(minion, address) ? minion.incoming : unproved;
+    if (minion && size <= MAX_MESSAGE_BYTES && incoming.bytes + size <= MAX_INCOMING_BYTES) {
+      incoming.bytes += size;
       return () => {
-        minion.incomingBytes -= size;
+        incoming.bytes -= size;
       };
     }
-    const limit = minion ? `${MAX_MESSAGE_BYTES / 2 ** 20} MiB` : '64 KiB without a current key';
-    complaints.dropped(minion?.id ?? address, new UserError(`it has ${size} bytes, and the limit is ${limit}`));
+    const limit = minion
+      ? `${MAX_MESSAGE_BYTES / 2 ** 20} MiB, and twice that at once`
+      : '64 KiB without a current key';
+    complaints.dropped(address, new UserError(`it has ${size} bytes, and the limit is ${limit}`));
     return undefined;
   }
 

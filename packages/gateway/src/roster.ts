@@ -58,6 +58,10 @@ export class Roster {
     return this.whereabouts.has(minion);
   }
 
+  hasProvedAt(minion: SaltMinion, address: string): boolean {
+    return this.whereabouts.get(minion)?.proved.has(address) === true;
+  }
+
   /** The one last heard of comes last. */
   at(address: string): SaltMinion[] {
     return [...(this.byAddress.get(address) ?? [])];

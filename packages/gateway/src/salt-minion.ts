@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Session } from '@saltern/bus';
-import { type LooseRecord, UserError, type Value } from '@saltern/data';
+import { isMapping, type LooseRecord, type Mapping, UserError } from '@saltern/data';
 import type { Daemon } from './daemon.ts';
 import { type Ask, askingAs, type GatewayParts } from './parts.ts';
 import { AesKey } from './wire/aes-key.ts';
@@ -21,7 +21,7 @@ export class SaltMinion {
   /** Its connection to the publish port, while there is one. */
   daemon?: Daemon;
   /** Of the large messages that it is sending now. */
-  incomingBytes = 0;
+  readonly incoming = { bytes: 0 };
   /** When it was last given a job, or signed in as `salt-call` does. */
   workBeganAt = 0;
   /** A minion ignores, without trying to open it, a publication under another's topic. */
@@ -52,13 +52,16 @@ export class SaltMinion {
   }
 
   /** Nothing for a message that has come before. */
-  open(sealed: Buffer): Value | undefined {
+  open(sealed: Buffer): Mapping | undefined {
     const plain = this.current.open(sealed);
     const mark = sealed.readUIntBE(sealed.length - 6, 6);
     if (this.seen.has(mark)) return undefined;
+    const load = decode(plain);
+    // What the gateway itself has sealed opens too, and anyone can come by some of that.
+    if (!isMapping(load) || !load.has('cmd')) throw new UserError('it is not a request');
     this.seen.add(mark);
     if (this.seen.size >= MESSAGES_A_KEY || performance.now() - this.keyMadeAt > KEY_LIFE_MS) this.replaceKey();
-    return decode(plain);
+    return load;
   }
 
   /** The frames of a job for this minion alone. They resolve in order, since a minion refuses a serial that falls. */
