@@ -41,6 +41,12 @@ test.each([
     { ...USUAL, both: undefined },
   ],
   [
+    'a list may be text with commas',
+    { gitfs_ref_types: 'tag, branch' },
+    { saltenv_blacklist: 'dev, feature/x{1,2}' },
+    { base: 'master', both: 'tags/both', 'v1.0': 'tags/v1.0' },
+  ],
+  [
     'refspecs fetch other refs',
     {},
     { refspecs: ['+refs/pull/*/head:refs/remotes/origin/pr/*'] },
@@ -72,6 +78,16 @@ test('a fallback serves what is not there, a commit is an environment, and an an
     expect(await text('f', name)).toBeUndefined();
   }
   expect(await files().environments()).not.toContain('signing-key');
+});
+
+test('no ref passes for another branch, or for a commit', async () => {
+  const remote = scratchRepository(saying('master', 'master\u2028x', 'master\u2029x'));
+  const id = remote.commitOf('master');
+  remote.push(saying(id, `refs/tags/${id.slice(0, 8)}`));
+  const textWith = async (options) => (await served({ gitfs_remotes: [{ [remote.url]: [options] }] })).text('f');
+  expect(await textWith({})).toBe('master');
+  expect(await textWith({ base: id })).toBe('master');
+  expect(await textWith({ base: id.slice(0, 8), ref_types: ['sha'] })).toBeUndefined();
 });
 
 test('root and mountpoint place a folder, also for one environment', async () => {

@@ -5,6 +5,8 @@ import type { Notices } from './postgres/notices.ts';
 /** One of the two databases, open and migrated. */
 export interface Database {
   readonly db: Kysely<unknown>;
+  /** Connections of their own, where there can be several: a lease or a return must not wait behind a fleet's reads. */
+  readonly urgent?: Kysely<unknown>;
   readonly notices?: Notices;
   /** After the last write. */
   close(): Promise<void>;

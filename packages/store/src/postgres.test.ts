@@ -76,6 +76,21 @@ testWithPostgres('while the server is away new work is refused; what must be kep
   expect(await other.jobs.targetsOf('1')).toMatchObject([{ condition: 'returned' }]);
 });
 
+testWithPostgres('a lease is renewed, and a job stored, however many reads wait', async () => {
+  const place = await newPlace();
+  const store = await place.open();
+  await store.cluster.join('lease', 'a', 9000);
+  const pool = new Pool({ url: place.url, application: 'test', silenceMs: 60_000 }, 1);
+  onTestFinished(() => pool.end());
+  const blocker = await pool.connect();
+  await blocker.query('begin; lock table keys', []);
+  const reads = Promise.all(Array.from({ length: 50 }, () => store.minions.keys()));
+  expect(await store.cluster.renew('lease', 9000)).toBe(true);
+  expect(await store.jobs.create(job('1'), [target('a')], 'lease')).toBe(true);
+  await blocker.query('commit', []);
+  expect(await reads).toHaveLength(50);
+});
+
 testWithPostgres('a frozen server fails a query, and one that is only busy fails none', async () => {
   const { url, freeze, thaw } = await server();
   const pool = new Pool({ url, application: 'test', silenceMs: 1500 }, 2);

@@ -19,7 +19,8 @@ import { Pool } from './postgres/pool.ts';
 /** How a master's sessions are named in `pg_stat_activity`. */
 export const MASTER_SESSION = 'saltern master';
 
-const POOL_SIZE = 8;
+/** Of each of a master's two pools. */
+const POOL_SIZE = 4;
 const QUERY_SILENCE_MS = 8000;
 const UPKEEP_SILENCE_MS = 30 * 60_000;
 /** The key of an advisory lock: "salt" in ASCII. */
@@ -66,7 +67,11 @@ export async function openPostgres(url: string, log: Logger): Promise<Database> 
   const upkeep = connectForUpkeep(url);
   await opening(name, () => exclusively(upkeep, (trx) => migrate(trx, name))).finally(() => upkeep.destroy());
   const options = { url, application: MASTER_SESSION, silenceMs: QUERY_SILENCE_MS };
-  const db = connect(options, POOL_SIZE);
+  const [db, urgent] = [connect(options, POOL_SIZE), connect(options, POOL_SIZE)];
   const notices = new Notices(db, options, log);
-  return { db, notices, close: () => notices.close().then(() => db.destroy()) };
+  const close = async (): Promise<void> => {
+    await notices.close();
+    await Promise.all([db.destroy(), urgent.destroy()]);
+  };
+  return { db, urgent, notices, close };
 }

@@ -24,23 +24,21 @@ export interface Store {
 
 /** Opens the master's database, making or migrating it first: PostgreSQL if there is a `url`, or else a SQLite file. */
 export async function openStore(dataDir: string, log: Logger, url?: string): Promise<Store> {
-  const {
-    db: untyped,
-    notices,
-    close,
-  } = url === undefined
-    ? await (await import('./sqlite.ts')).openSqlite(dataDir)
-    : await (await import('./postgres.ts')).openPostgres(url, log);
-  const db = untyped as Kysely<Tables>;
-  const writer = new Writer(db, log);
+  const database =
+    url === undefined
+      ? await (await import('./sqlite.ts')).openSqlite(dataDir)
+      : await (await import('./postgres.ts')).openPostgres(url, log);
+  const db = database.db as Kysely<Tables>;
+  const urgent = (database.urgent ?? db) as Kysely<Tables>;
+  const writer = new Writer(urgent, log);
   return {
     jobs: new JobRecords(db, writer),
     minions: new MinionRecords(db, writer),
     tokens: new TokenRecords(db, writer),
     runs: new RunRecords(db, writer),
-    cluster: new ClusterRecords(db, writer),
+    cluster: new ClusterRecords(urgent, writer),
     revisions: new RevisionRecords(db, writer),
-    notices,
-    close: () => writer.close().then(close),
+    notices: database.notices,
+    close: () => writer.close().then(database.close),
   };
 }

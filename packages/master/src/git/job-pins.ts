@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '@saltern/data';
 import type { Store } from '@saltern/store';
 import { jobOfRow, type StoredJob } from '../jobs/records.ts';
+import { keepRecent } from './recent.ts';
 
 interface Checked {
   readonly atMs: number;
@@ -23,42 +24,47 @@ const factsOf = ({ request }: StoredJob): JobFacts => ({
   isStateRun: request.calls.some(({ fun }) => fun.startsWith('state.')),
 });
 
-function remember<T>(memory: Map<string, T>, key: string, value: T): void {
-  memory.delete(key);
-  if (memory.size >= MOST_REMEMBERED) memory.delete(memory.keys().next().value as string);
-  memory.set(key, value);
-}
-
-/** Which revision a minion's job is pinned to. It asks the store, since any master may have begun the job. */
+/**
+ * Which revision a minion's job is pinned to. It asks the store, since any master may have begun the job. What was
+ * claimed through this master it also knows while the store is away.
+ */
 export class JobPins {
   private readonly checked = new Map<string, Checked>();
-  private readonly jobs = new Map<string, JobFacts>();
+  private readonly jobs = new Map<string, Promise<JobFacts | undefined>>();
+  private readonly lastStateRuns = new Map<string, string | undefined>();
+  private outage?: Promise<unknown>;
 
   constructor(
     private readonly store: Store,
     private readonly stopped: AbortSignal,
   ) {}
 
-  /** `undefined` for a job that is another minion's, or over, or that the minion began by itself. */
+  /** The minion's claim has been granted. Gives the job's pin. */
+  async noteClaim(minion: string, jid: string): Promise<string | undefined> {
+    const { pin, isStateRun } = (await this.patiently(() => this.factsOf(jid))) ?? {};
+    if (isStateRun) keepRecent(this.lastStateRuns, MOST_REMEMBERED, minion, jid);
+    return this.note(`${jid} ${minion}`, Promise.resolve(pin));
+  }
+
+  /** `undefined` for a job that is another minion's, or over. */
   pinOf(minion: string, jid: string): Promise<string | undefined> {
     const key = `${jid} ${minion}`;
     const known = this.checked.get(key);
     if (known && performance.now() - known.atMs < RECHECK_AFTER_MS) return known.pin;
     const look = async (): Promise<string | undefined> =>
       (await this.store.revisions.isAtWork(minion, jid)) ? (await this.factsOf(jid))?.pin : undefined;
-    const pin = known ? look().catch(() => known.pin) : this.patiently(look);
-    remember(this.checked, key, { atMs: performance.now(), pin });
-    pin.catch(() => this.checked.delete(key));
-    return pin;
+    return this.note(key, known ? this.readOrKeep(look, known.pin) : this.patiently(look));
   }
 
   stateRunOf(minion: string): Promise<string | undefined> {
-    return this.patiently(async () => {
-      for (const jid of await this.store.revisions.jobsAtWork(minion)) {
-        if ((await this.factsOf(jid))?.isStateRun) return jid;
-      }
+    const { lastStateRuns, store } = this;
+    const oldest = async (): Promise<string | undefined> => {
+      for (const jid of await store.revisions.jobsAtWork(minion)) if ((await this.factsOf(jid))?.isStateRun) return jid;
       return undefined;
-    });
+    };
+    const look = async (): Promise<string | undefined> =>
+      keepRecent(lastStateRuns, MOST_REMEMBERED, minion, await oldest());
+    return lastStateRuns.has(minion) ? this.readOrKeep(look, lastStateRuns.get(minion)) : this.patiently(look);
   }
 
   /** The revisions of all unfinished jobs. */
@@ -77,9 +83,31 @@ export class JobPins {
     }
   }
 
-  private async factsOf(jid: string): Promise<JobFacts | undefined> {
-    const row = this.jobs.has(jid) ? undefined : await this.store.jobs.find(jid);
-    if (row) remember(this.jobs, jid, factsOf(jobOfRow(row)));
-    return this.jobs.get(jid);
+  /** A frozen store takes seconds to fail a query, so after one failure nobody waits for it until it has answered. */
+  private async readOrKeep<T>(read: () => Promise<T>, last: T | Promise<T>): Promise<T> {
+    if (this.outage) return last;
+    try {
+      return await read();
+    } catch {
+      const end = (): void => {
+        this.outage = undefined;
+      };
+      this.outage ??= this.patiently(read).then(end, end);
+      return last;
+    }
+  }
+
+  private note(key: string, pin: Promise<string | undefined>): Promise<string | undefined> {
+    keepRecent(this.checked, MOST_REMEMBERED, key, { atMs: performance.now(), pin });
+    pin.catch(() => this.checked.delete(key));
+    return pin;
+  }
+
+  private factsOf(jid: string): Promise<JobFacts | undefined> {
+    const known = this.jobs.get(jid);
+    if (known) return known;
+    const facts = this.store.jobs.find(jid).then((row) => row && factsOf(jobOfRow(row)));
+    facts.catch(() => this.jobs.delete(jid));
+    return keepRecent(this.jobs, MOST_REMEMBERED, jid, facts);
   }
 }

@@ -3,21 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError, UserError } from '@saltern/data';
 import type { GitSources, loadGit, Mirror, Outcome, Revision } from '@saltern/tree';
 import { JobPins } from './job-pins.ts';
+import { type Named, PinnedRevisions } from './pinned-revisions.ts';
 import type { TreesParts } from './trees.ts';
-
-interface Named {
-  readonly id: string;
-  readonly text: string;
-  readonly revision: Revision;
-}
 
 const CHANNEL = 'saltern_git';
 const HOUR_MS = 3_600_000;
 const KEPT_UNPINNED_MS = 24 * HOUR_MS;
 /** How long the daemon's start waits for a remote, with a last good tree and without one. */
 const [WAIT_AT_START_MS, WAIT_AT_FIRST_START_MS] = [2000, 20_000];
-const RETRY_MISSING_MS = 5000;
-const MOST_LOADED_REVISIONS = 100;
 
 /** Keeps the master's git remotes up to date, and has the commits of any job that a minion asks about. */
 export class GitService {
@@ -30,7 +23,13 @@ export class GitService {
   private readonly timers: NodeJS.Timeout[] = [];
   /** For each mirror, the fetch that is running or last ran, and one that waits behind it. */
   private readonly fetches = new Map<Mirror, { last: Promise<unknown>; waiting?: Promise<Outcome> }>();
-  private readonly loaded = new Map<string, Promise<Named>>();
+  private readonly revisions = new PinnedRevisions({
+    read: (id) => this.read(id),
+    obtain: async (revision) => {
+      const each = Array.from(this.sources.mirrors.keys(), (mirror) => this.track(this.obtain(mirror, revision)));
+      return (await Promise.all(each)).every(Boolean);
+    },
+  });
   private saved?: { readonly id: string; readonly atMs: number };
 
   constructor(
@@ -82,14 +81,12 @@ export class GitService {
   /** The revision of a minion's job, ready for this master and its render workers to read. */
   async pinned(minion: string, jid: string): Promise<Named | undefined> {
     const id = await this.pins.pinOf(minion, jid);
-    if (id === undefined) return undefined;
-    if (!this.loaded.has(id)) {
-      if (this.loaded.size >= MOST_LOADED_REVISIONS) this.loaded.clear();
-      const loading = this.load(id);
-      this.loaded.set(id, loading);
-      loading.catch(() => this.loaded.delete(id));
-    }
-    return this.loaded.get(id);
+    return id === undefined ? undefined : this.revisions.withCommits(id);
+  }
+
+  async noteClaim(minion: string, jid: string): Promise<void> {
+    const id = await this.pins.noteClaim(minion, jid);
+    if (id !== undefined) await this.revisions.read(id);
   }
 
   /** Fetches, and tells the other masters of a change, so that they have its commits before a job asks for them. */
@@ -121,32 +118,27 @@ export class GitService {
     return turns.waiting;
   }
 
-  private async load(id: string): Promise<Named> {
+  private async read(id: string): Promise<Named> {
     const stored = (): Promise<string | undefined> => this.parts.store.revisions.refsOf(id);
     const text = id === this.current.id ? this.current.text : await this.pins.patiently(stored);
     if (text === undefined) throw new UserError('The store no longer says which commits this job began with');
-    const revision = this.git.parseRevision(text);
     this.sources.share(id, text);
-    const obtaining = Array.from(this.sources.mirrors.keys(), (mirror) => this.obtain(mirror, revision));
-    // A commit that is still missing fails only the requests that need it.
-    if ((await Promise.all(obtaining)).includes(false))
-      setTimeout(() => this.loaded.delete(id), RETRY_MISSING_MS).unref();
-    return { id, text, revision };
+    return { id, text, revision: this.git.parseRevision(text) };
   }
 
   /** Whether the mirror has all of a revision's commits, after fetching those that it lacked. */
   private async obtain(mirror: Mirror, revision: Revision): Promise<boolean> {
     const commits = [...(revision.get(mirror.key)?.values() ?? [])];
     if ((await mirror.lacks(commits)).length === 0) return true;
-    if ((await this.track(this.fetch(mirror))) === 'failed') return false;
+    if ((await this.fetch(mirror)) === 'failed') return false;
     const lacking = await mirror.lacks(commits);
-    return lacking.length === 0 || (await this.track(this.sources.fetchCommits(mirror, lacking))) === true;
+    return lacking.length === 0 || this.sources.fetchCommits(mirror, lacking);
   }
 
   private async tidy(): Promise<void> {
     const inUse = await this.pins.inUse();
     const isAnyOld = [...inUse].some((id) => id !== this.current.id);
-    this.loaded.clear();
+    this.revisions.keepOnly(inUse);
     await this.sources.removeUnused(inUse.add(this.current.id));
     await this.parts.store.revisions.remove(Date.now() - KEPT_UNPINNED_MS, [...inUse]);
     // Git would drop a job's commit that a forced push has left behind.

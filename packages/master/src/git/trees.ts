@@ -32,6 +32,14 @@ export class Trees {
     return this.service?.pin();
   }
 
+  /**
+   * Before a minion is told that its claim is granted, reads all that the job will need of the store, so that it can
+   * finish without. A fault in this is for the job's own requests to report.
+   */
+  async noteClaim(minion: string, jid: string): Promise<void> {
+    await this.service?.noteClaim(minion, jid).catch(() => {});
+  }
+
   /** What to render with for a minion's job: its pin, as long as that minion is at work on it. */
   async revisionFor(minion: string, jid?: string): Promise<string | undefined> {
     return jid === undefined ? undefined : (await (await this.git())?.pinned(minion, jid))?.id;

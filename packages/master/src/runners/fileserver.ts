@@ -52,6 +52,17 @@ export const fileserverRunners: Runners = {
     },
   }),
 
+  'fileserver.clear_cache': defineRunner({
+    doc: "Drops this master's cache of files from git. The mirrors stay, and so all is still served.",
+    worksIdle: true,
+    args: z.object({ backend }),
+    async run(args, context) {
+      if (!chosenBackends(args.backend, context).includes('gitfs')) return 'No cache was cleared';
+      await (await context.trees.git())?.sources.clearFiles();
+      return new Map([['cleared', ['The gitfs fileserver cache was successfully cleared']]]);
+    },
+  }),
+
   'fileserver.envs': defineRunner({
     doc: 'The environments of the file server.',
     worksIdle: true,

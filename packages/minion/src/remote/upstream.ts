@@ -2,6 +2,7 @@ import type { MinionConfig } from '@saltern/config';
 import { type Mapping, str } from '@saltern/data';
 import type { MasterServices } from '@saltern/engine';
 import { joinTops, matchStateTop, TOP_FILE_SETTINGS, topSettingsFrom, type Upstream } from '@saltern/runtime';
+import { Journal } from '../jobs/journal.ts';
 import { notePillar } from '../schedule/from-pillar.ts';
 import { RemoteFiles } from './files.ts';
 import type { MasterLink } from './link.ts';
@@ -43,13 +44,21 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
   // The master has these already, so they need not travel back with a request for the tops.
   const keptPillars = new WeakSet<Mapping>();
   const hasOwnTopSettings = TOP_FILE_SETTINGS.some((name) => given.has(name));
+  // A job that the minion began by itself keeps no commits, which a master would need its store to find out.
+  const asker = { jid: jid !== undefined && new Journal(settings).ownJobOf(jid) === undefined ? jid : undefined };
   return {
-    openFiles: () => new RemoteFiles(link, settings.cachedir, jid),
+    openFiles: () => new RemoteFiles(link, settings.cachedir, asker.jid),
     async pillar({ saltenv = settings.saltenv, pillarenv, override }, wanted) {
       await syncGrains();
       const mode = wanted === 'kept' && jid === undefined && !isDaemon ? 'refresh' : wanted;
       const environment = pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv;
-      const { pillar, isKept } = await link.request('pillar', { mode, saltenv, pillarenv: environment, override, jid });
+      const { pillar, isKept } = await link.request('pillar', {
+        mode,
+        saltenv,
+        pillarenv: environment,
+        override,
+        ...asker,
+      });
       if (isKept) {
         keptPillars.add(pillar);
         notePillar(settings, pillar);
@@ -60,7 +69,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
       const pillar = await context.pillar();
       const leaveFile = hasOwnTopSettings || request.topFile !== undefined;
       const asked = { saltenv: request.saltenv, leaveFile, pillar: keptPillars.has(pillar) ? undefined : pillar };
-      const { fromFile, fromMasterTops, settings: ofMaster } = await link.request('tops', { ...asked, jid });
+      const { fromFile, fromMasterTops, settings: ofMaster } = await link.request('tops', { ...asked, ...asker });
       const own = [...given].filter(([name]) => TOP_FILE_SETTINGS.includes(str(name)));
       const joined = topSettingsFrom(settings, new Map([...ofMaster, ...own]));
       return joinTops(
@@ -72,7 +81,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
     },
     async saltclass(query) {
       await syncGrains();
-      return (await link.request('saltclass', { ...query, jid })).value;
+      return (await link.request('saltclass', { ...query, ...asker })).value;
     },
     master: {
       sendEvent: async (tag, data) => void (await link.request('event', { tag, data, jid })),

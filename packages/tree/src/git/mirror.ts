@@ -12,7 +12,8 @@ import { credentialsFor, runGit } from './run-git.ts';
 export type Refs = ReadonlyMap<string, string>;
 
 const REF_FORMAT = '%(objecttype) %(objectname) %(*objecttype) %(*objectname) %(refname)';
-const COMMIT_REF = /^(?:commit (\w+) {2}|tag \w+ (?:commit|tag) (\w+)) refs\/(remotes\/origin|tags)\/(.+)$/gm;
+/** To JavaScript's `.` and `$`, U+2028 ends a line. A branch called `master`, that and more must not pass for `master`. */
+const COMMIT_REF = /(?<=^|\n)(?:commit (\w+) {2}|tag \w+ (?:commit|tag) (\w+)) refs\/(remotes\/origin|tags)\/([^\n]+)/g;
 const LEFT_BY_A_KILLED_GIT = /\.lock$|^objects\/\w+\/tmp_\w+$/;
 const MOST_COMMITS_A_FETCH = 500;
 

@@ -68,8 +68,10 @@ export class GitObjects {
   }
 
   /** The full id of a commit whose id starts so, if there is just one. */
-  commit(prefix: string): Promise<string | undefined> {
-    return this.#reader.read(`${prefix}^{commit}`, (object) => whole(object).then(() => object.id));
+  async commit(prefix: string): Promise<string | undefined> {
+    const id = await this.#reader.read(`${prefix}^{commit}`, (object) => whole(object).then(() => object.id));
+    // Git prefers a tag of that name.
+    return id?.startsWith(prefix.toLowerCase()) ? id : undefined;
   }
 
   /** A folder, or a commit's top folder. */

@@ -47,8 +47,10 @@ export class RemoteOptions {
     return str(value) || undefined;
   }
 
+  /** A list, or one text with commas. A comma within brackets or braces is a pattern's. */
   texts(name: string): string[] {
-    return [this.#value(name) ?? []].flat().map(str);
+    const texts = [this.#value(name) ?? []].flat().map(str);
+    return (texts.length === 1 ? texts.join().split(/\s*,(?![^[{]*[\]}])\s*/) : texts).filter(Boolean);
   }
 
   flag(name: string): boolean {

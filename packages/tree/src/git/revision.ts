@@ -19,7 +19,7 @@ export function parseRevision(text: string): Revision {
   return new Map(mirrors.map(([key, refs]) => [key, new Map(refs)]));
 }
 
-/** The commit that a name stands for, as the first of these types that has it. */
+/** The commit that a name stands for, as the first of these types that has it. No ref can take the place of a whole id. */
 export async function commitNamed(
   name: string | undefined,
   types: readonly RefType[],
@@ -27,7 +27,8 @@ export async function commitNamed(
   refs: Refs,
 ): Promise<string | undefined> {
   if (name === undefined) return undefined;
-  for (const type of types) {
+  const isWholeId = name.length === 40 && isShaLike(name) && types.includes('sha');
+  for (const type of isWholeId ? ['sha'] : types) {
     const commit = type === 'sha' && isShaLike(name) ? await mirror.objects.commit(name) : refs.get(`${type} ${name}`);
     if (commit !== undefined) return commit;
   }

@@ -140,6 +140,11 @@ export class GitSources {
     });
   }
 
+  /** Drops the files that were taken out of the mirrors. The mirrors stay: they hold running jobs' commits. */
+  clearFiles(): Promise<void> {
+    return removeUnused(filesFolder(this.settings), -Infinity, (name) => (name.endsWith('.tmp') ? undefined : name));
+  }
+
   /** Removes the files and revisions that nobody has used for a day, and mirrors that are long out of the config. */
   async removeUnused(pinned: ReadonlySet<string> = new Set()): Promise<void> {
     const keys = new Set([...this.mirrors.keys()].map(({ key }) => key));
