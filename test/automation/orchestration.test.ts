@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { isAlive, markOf } from '@saltern/disk';
 import { expect, test } from 'vitest';
 import { listenTo } from '../support/events.ts';
@@ -87,12 +88,14 @@ undo: {file.managed: [name: '${fleet.root}/undone', contents: x, onfail: [wait]]
   expect((await fleet.runner('jobs.lookup_jid', jid)).boss.return).toContain('[Interrupted]');
 });
 
-test('an orchestration can be ended between its steps', async () => {
-  const fleet = await scratchFleet({ master });
+test('an orchestration can be ended between its steps, even while every slot is taken', async () => {
+  const waiting = (root) => `touch ${root}/waiting; until [ -e ${root}/go ]; do sleep 0.05; done`;
+  const fleet = await scratchFleet({ master: { ...master, max_orchestrations: 1 } });
   const events = await listenTo(fleet);
-  const sls = `first: {cmd.run: [name: 'until [ -e ${fleet.root}/go ]; do sleep 0.05; done']}\nsecond: test.nop`;
-  const steps = orchestrate(fleet, sls);
-  const { jid } = await events.until(/^salt\/run\/\d+\/new$/);
+  fleet.write({ 'salt/inner.sls': `wait: {cmd.run: [name: '${waiting(fleet.root)}']}` });
+  const steps = orchestrate(fleet, 'first: {salt.runner: [name: state.orchestrate, mods: inner]}\nsecond: test.nop');
+  await eventually(() => existsSync(`${fleet.root}/waiting`));
+  const [{ jid }] = events.tagged(/^salt\/run\/\d+\/new$/);
   await fleet.run('salt-run', 'state.soft_kill', jid, 'second');
   fleet.write({ go: '' });
   expect(Object.keys(await steps)).toEqual(['first']);

@@ -119,3 +119,21 @@ test('faults are logged with file and line, and a full queue drops events', asyn
   expect(fleet.read('three')).toBe('');
   expect((await fleet.runner('reactor.list'))[0]).toEqual({ broken: ['salt://reactor/0*.sls'] });
 });
+
+test("a minion's flood costs only its own events", async () => {
+  const { fleet, send, logged, events } = await reactingFleet(
+    {
+      slow: "{% do salt.cmd.run('sh -c \"until [ -e ' ~ data.flag ~ ' ]; do sleep 0.05; done\"') %}",
+      noise: '',
+      wanted: sending('seen'),
+    },
+    { minions: ['web1'], master: { reactor_worker_hwm: 2 } },
+  );
+  await send('slow', { flag: `${fleet.root}/go` });
+  await fleet.salt('web1', 'event.send,event.send', 'noise', ',', 'noise');
+  await events.until(/^noise$/, 2);
+  await send('wanted');
+  await logged('drops events, beginning with noise of web1');
+  fleet.write({ go: '' });
+  await events.until(/^seen$/);
+});

@@ -66,6 +66,7 @@ test('wheel functions take keys through their life, and only the key that was sh
   await eventually(async () => (await wheel('key.list', { match: 'pre' })).minions_pre.length === 2);
 
   const shown = (await wheel('key.finger', { match: 'web1' })).minions_pre;
+  expect(await wheel('key.finger', { match: 'web1,master.pub' })).toHaveProperty(['local', 'master.pub']);
   const match = { minions_pre: ['web*'] };
   const stale = await wheel('key.accept_dict', { match, fingerprints: { 'web*': shown.web1 } });
   expect(stale).toBe('The key of web* is no longer the one that was shown');

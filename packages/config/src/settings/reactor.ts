@@ -36,7 +36,7 @@ export const reactorSettings = {
   reactor_worker_hwm: kind.count
     .min(1, 'must be at least 1')
     .default(10_000)
-    .describe('The most events that wait for the reactor. Further ones are dropped, and the log says how many.'),
+    .describe('The most events that wait for the reactor. Past it, the sender with the most waiting loses its newest.'),
   reactor_max_repeats: kind.count
     .min(1, 'must be at least 1')
     .default(50)

@@ -11,15 +11,24 @@ import { masterIdOf } from '../runs/master-id.ts';
 
 const answerSchema = fields({ value, retcode: z.number(), fault: z.string().optional() });
 
-export interface Answer {
+interface Answer {
   /** The master's id. */
   readonly id: string;
   readonly value: Value;
   readonly retcode: number;
 }
 
-const queues = new WeakMap<MasterSettings, PQueue>();
-let unqueued = 0;
+/** Each holds up to `max_orchestrations` processes. */
+type Lanes = Readonly<Record<'ordinary' | 'nested' | 'urgent', PQueue>>;
+
+const lanesByMaster = new WeakMap<MasterSettings, Lanes>();
+
+function lanesOf(settings: MasterSettings): Lanes {
+  const lane = (): PQueue => new PQueue({ concurrency: settings.max_orchestrations });
+  const lanes = lanesByMaster.get(settings) ?? { ordinary: lane(), nested: lane(), urgent: lane() };
+  lanesByMaster.set(settings, lanes);
+  return lanes;
+}
 
 function answerOf(child: ChildProcess): Promise<Uint8Array> {
   return new Promise((resolve, reject) => {
@@ -52,21 +61,16 @@ async function launch(call: Call, { settings, config, ownCommand, user, jid }: R
 }
 
 /**
- * Calls an execution function as the master's own minion, in a process of its own. A call that an orchestration waits
- * for, or that steers one, cannot wait behind orchestrations: such calls have a limit of their own, and fail past it.
+ * Calls an execution function as the master's own minion, in a process of its own. An urgent call, which steers an
+ * orchestration, never waits behind one. Nor does a call that an orchestration makes: since its parent holds a slot
+ * meanwhile, waiting could last for ever, so past its limit it fails.
  */
 export async function callOnMaster(call: Call, context: RunnerContext, { isUrgent = false } = {}): Promise<Answer> {
-  const { settings, orchestrationJid } = context;
-  const limit = settings.max_orchestrations;
-  if (!isUrgent && orchestrationJid === undefined) {
-    const queue = queues.get(settings) ?? new PQueue({ concurrency: limit });
-    queues.set(settings, queue);
-    return queue.add(() => launch(call, context));
-  }
-  if (unqueued >= limit) {
-    const hint = 'Does one of them start itself? If not, raise max_orchestrations.';
-    throw new UserError(`The master already runs ${limit} orchestrations within others`, { hint });
-  }
-  unqueued++;
-  return launch(call, context).finally(() => unqueued--);
+  const { ordinary, nested, urgent } = lanesOf(context.settings);
+  const start = (): Promise<Answer> => launch(call, context);
+  if (isUrgent) return urgent.add(start);
+  if (context.orchestrationJid === undefined) return ordinary.add(start);
+  if (nested.pending < nested.concurrency) return nested.add(start);
+  const hint = 'Does one of them start itself? If not, raise max_orchestrations.';
+  throw new UserError(`The master already runs ${nested.concurrency} orchestrations within others`, { hint });
 }

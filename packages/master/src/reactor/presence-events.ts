@@ -8,6 +8,7 @@ export const startPresenceEvents: Service = async ({ settings, keys, presence, e
   const intervalMs = settings.loop_interval * 1000;
   let known = new Set<string>();
   let listedSlot: number | undefined;
+  let speaks = false;
   let isLooking = false;
 
   async function look(): Promise<void> {
@@ -26,7 +27,6 @@ export const startPresenceEvents: Service = async ({ settings, keys, presence, e
     events.emit('salt/presence/present', () => ({ present }));
   }
 
-  let speaks = false;
   const timer = setInterval(() => {
     if (isLooking) return;
     isLooking = true;

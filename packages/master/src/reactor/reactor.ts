@@ -1,27 +1,15 @@
-import { call, fields } from '@saltern/bus';
-import type { BusEvent, JobUpdate } from '@saltern/client';
-import { compileGlob, describeError, type Mapping, pack, str, UserError, unpack, type Value } from '@saltern/data';
+import type { BusEvent } from '@saltern/client';
+import { compileGlob, describeError, pack } from '@saltern/data';
 import PQueue from 'p-queue';
-import * as z from 'zod';
-import { trusted } from '../access/asker.ts';
-import { jobRequestSchema } from '../jobs/request.ts';
 import type { MasterParts } from '../parts.ts';
 import { RenderPool } from '../render/pool.ts';
-import { nextJid, startRun } from '../runs/start.ts';
+import { nextJid } from '../runs/start.ts';
+import { act, type RenderedReaction, unpackReactions } from './act.ts';
+import { Backlog } from './backlog.ts';
 import { EchoWatch } from './echo-watch.ts';
 import { descend, type Lineage, newLineage } from './lineage.ts';
-import { REACTOR_USER, type ReactorTask } from './task.ts';
+import type { ReactorTask } from './task.ts';
 import { entryOf, namesItsCause, Tracer } from './tracer.ts';
-
-const label = { file: z.string(), id: z.string(), name: z.string() };
-const reactionsSchema = z.array(
-  z.union([
-    fields({ ...label, kind: z.literal('local'), job: z.custom<Mapping>() }),
-    fields({ ...label, kind: z.enum(['runner', 'wheel']), call }),
-  ]),
-);
-
-type Reaction = z.output<typeof reactionsSchema>[number];
 
 /** Where an event came from. */
 interface Origin {
@@ -34,6 +22,10 @@ interface Origin {
   readonly mayBeEcho: boolean;
 }
 
+type Waiting = Pick<ReactorTask, 'data' | 'entries'> & { readonly origin: Origin };
+
+/** Strangers can cause these, under any id, so they count against neither a minion's share of the queue nor the master's. */
+const TAG_OF_OUTSIDERS = /^salt\/(auth$|netapi\/)/;
 const MAX_WAITING_BYTES = 256 * 2 ** 20;
 /** Reactions that are being stored at once. They share the store's syncs, and keep their order. */
 const STARTING_AT_ONCE = 100;
@@ -43,11 +35,12 @@ const REPORT_DROPS_EVERY_MS = 10_000;
 export class Reactor {
   private readonly rules: { fits(tag: string): boolean; files: readonly string[] }[];
   private readonly pool: RenderPool<ReactorTask>;
-  private readonly rendering = new PQueue({ concurrency: 1 });
+  private readonly backlog: Backlog<Waiting>;
   private readonly starting = new PQueue({ concurrency: STARTING_AT_ONCE });
   private readonly tracer = new Tracer();
   private readonly echoes: EchoWatch;
-  private waitingBytes = 0;
+  private isReacting = false;
+  private isStopped = false;
   private dropped = 0;
   private dropReport?: NodeJS.Timeout;
   /** While the event that reports a loop is sent: a reaction to that must not begin the loop anew. */
@@ -57,6 +50,7 @@ export class Reactor {
     const { settings, config } = parts;
     this.rules = settings.reactor.map(({ tag, files }) => ({ fits: compileGlob(tag), files }));
     this.pool = new RenderPool(config, [...parts.ownCommand('orchestration-process'), 'reactions']);
+    this.backlog = new Backlog({ count: settings.reactor_worker_hwm, bytes: MAX_WAITING_BYTES });
     this.echoes = new EchoWatch(settings.reactor_max_repeats);
   }
 
@@ -65,40 +59,45 @@ export class Reactor {
     const lineage = this.reporting ?? this.tracer.trace(event);
     const entries = this.rules.flatMap(({ fits, files }) => (fits(tag) ? files : []));
     if (entries.length === 0) return;
-    if (this.rendering.size >= this.parts.settings.reactor_worker_hwm || this.waitingBytes > MAX_WAITING_BYTES) {
-      this.drop(tag);
-      return;
-    }
+    const outsider = TAG_OF_OUTSIDERS.exec(tag)?.[0];
     const id = entryOf(event.data, 'id');
     const minion = typeof id === 'string' && this.parts.keys.acceptedKeyOf(id) ? id : '';
     const data = pack(event.data);
     const origin = { tag, minion, lineage, mayBeEcho: !lineage && !namesItsCause(tag) };
-    this.waitingBytes += data.length;
-    this.rendering
-      .add(() => this.react({ tag, data, entries, jid: nextJid() }, origin))
-      .catch((error) =>
-        this.parts.log.error(`Reactor ${entries.join(', ')}, for the event ${tag}: ${describeError(error)}`),
-      )
-      .finally(() => {
-        this.waitingBytes -= data.length;
-      });
+    for (const lost of this.backlog.add({ data, entries, origin }, outsider ?? minion, data.length))
+      this.drop(lost.origin);
+    if (!this.isReacting) void this.workOffBacklog();
   }
 
   async stop(): Promise<void> {
-    const left = this.rendering.size + this.rendering.pending;
+    const left = this.backlog.size + Number(this.isReacting);
     if (left > 0) this.parts.log.warn(`The reactor stops before it has reacted to ${left} events`);
+    this.isStopped = true;
     clearTimeout(this.dropReport);
-    this.rendering.clear();
     this.pool.close();
     this.echoes.stop();
     await this.starting.onIdle();
   }
 
-  private drop(tag: string): void {
+  private async workOffBacklog(): Promise<void> {
+    this.isReacting = true;
+    for (let next = this.backlog.next(); next && !this.isStopped; next = this.backlog.next()) {
+      const { data, entries, origin } = next;
+      try {
+        await this.react({ tag: origin.tag, data, entries, jid: nextJid() }, origin);
+      } catch (error) {
+        this.parts.log.error(`Reactor ${entries.join(', ')}, for the event ${origin.tag}: ${describeError(error)}`);
+      }
+    }
+    this.isReacting = false;
+  }
+
+  private drop({ tag, minion }: Origin): void {
     const { log } = this.parts;
     this.dropped++;
     if (this.dropReport) return;
-    log.error(`The reactor's queue is full, so it drops events, beginning with ${tag}. See reactor_worker_hwm.`);
+    const first = minion ? `${tag} of ${minion}` : tag;
+    log.error(`The reactor's queue is full, so it drops events, beginning with ${first}. See reactor_worker_hwm.`);
     this.dropReport = setTimeout(() => {
       log.error(`The reactor has dropped ${this.dropped} events`);
       [this.dropped, this.dropReport] = [0, undefined];
@@ -110,25 +109,25 @@ export class Reactor {
     const reactions = await this.render(task, from, origin);
     for (const file of new Set(reactions.map((reaction) => reaction.file))) {
       const own = reactions.filter((reaction) => reaction.file === file);
-      const act = (): void => this.admit(own, from, origin);
-      if (!origin.mayBeEcho) act();
-      else if (!this.echoes.pass(`${origin.minion} ${file}`, act)) this.reportLoop(file, origin, from);
+      const admit = (): void => this.admit(own, from, origin);
+      if (!origin.mayBeEcho) admit();
+      else if (!this.echoes.pass(`${origin.minion} ${file}`, admit)) this.reportLoop(file, origin, from);
     }
     await this.starting.onSizeLessThan(STARTING_AT_ONCE);
   }
 
   /** A template can call runners, and so make a loop without a single reaction. */
-  private async render(task: ReactorTask, from: Lineage, origin: Origin): Promise<Reaction[]> {
+  private async render(task: ReactorTask, from: Lineage, origin: Origin): Promise<RenderedReaction[]> {
     const files = task.entries.join(', ');
     const lineage = descend(from, files, origin.minion, this.parts.settings.reactor_max_repeats);
     if (lineage === 'loop') this.reportLoop(files, origin, from);
     if (typeof lineage === 'string') return [];
     this.tracer.remember(task.jid, lineage);
     const packed = await this.pool.render(task).finally(() => this.tracer.forget(task.jid));
-    return reactionsSchema.parse(unpack(packed));
+    return unpackReactions(packed);
   }
 
-  private admit(reactions: readonly Reaction[], from: Lineage, origin: Origin): void {
+  private admit(reactions: readonly RenderedReaction[], from: Lineage, origin: Origin): void {
     const { settings, log } = this.parts;
     const verdicts = new Map<string, ReturnType<typeof descend>>();
     for (const reaction of reactions) {
@@ -142,38 +141,11 @@ export class Reactor {
       if (typeof verdict === 'string') continue;
       const lineage = verdict;
       const report = (what: string): void => log.error(`Reactor ${file}, for the event ${origin.tag}: '${id}' ${what}`);
+      const onAccepted = (jid: string): void => this.tracer.remember(jid, lineage);
       this.starting
-        .add(() => this.start(reaction, lineage, report))
+        .add(() => act(this.parts, reaction, { onAccepted, report }))
         .catch((error) => report(`was not started: ${describeError(error)}`));
     }
-  }
-
-  private async start(reaction: Reaction, lineage: Lineage, report: (what: string) => void): Promise<void> {
-    const asker = trusted(REACTOR_USER);
-    const onAccepted = (jid: string): void => this.tracer.remember(jid, lineage);
-    if (reaction.kind === 'local') {
-      const written = new Map<Value, Value>(reaction.job).set('compound', false).set('user', REACTOR_USER);
-      const request = jobRequestSchema.safeParse(written);
-      if (!request.success)
-        throw new UserError(
-          request.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '),
-        );
-      const watcher = (update: JobUpdate): unknown =>
-        update.type === 'accepted' && update.jid && onAccepted(update.jid);
-      const job = await this.parts.jobs.submit(request.data, asker, watcher);
-      if (!job) this.parts.log.warn(`Reactor ${reaction.file}: the target of '${reaction.id}' matches no minion`);
-      return;
-    }
-    const run = await startRun(this.parts, {
-      kind: reaction.kind,
-      call: reaction.call,
-      asker,
-      isAsync: true,
-      onAccepted,
-    });
-    void run.finished.then(({ success, error, value }) => {
-      if (!success) report(`failed as ${run.jid}${error ? `: ${str(value)}` : ''}`);
-    });
   }
 
   private reportLoop(file: string, { tag, minion }: Origin, lineage: Lineage): void {

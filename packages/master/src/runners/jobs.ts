@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { resultOfRow } from '../jobs/records.ts';
 import { isUnderWay, runOfRow } from '../runs/records.ts';
 import { jidArgument } from './arguments.ts';
-import { defineRunner, RunnerResult, type Runners } from './define.ts';
+import { defineRunner, type RunnerContext, RunnerResult, type Runners } from './define.ts';
 import { detailsOf, filters, findRun, matchingJobs, summaryOf, summaryOfRun } from './job-listing.ts';
 
 export { summaryOf };
@@ -21,6 +21,10 @@ const moment = arg.text.transform((text, context) => {
 const NO_RETURN = 'Minion did not return';
 
 const oneJob = z.object({ jid: jidArgument });
+
+const detailsById = async (jid: string, context: RunnerContext): Promise<LooseRecord> => ({
+  [jid]: { ...(await detailsOf(jid, context)), jid: undefined },
+});
 
 export const jobRunners: Runners = {
   'jobs.list_jobs': defineRunner({
@@ -89,9 +93,7 @@ export const jobRunners: Runners = {
     doc: 'As `jobs.list_job`, under the id of the job.',
     worksIdle: true,
     args: oneJob,
-    async run({ jid }, context) {
-      return { [jid]: { ...(await detailsOf(jid, context)), jid: undefined } };
-    },
+    run: ({ jid }, context) => detailsById(jid, context),
   }),
 
   'jobs.last_run': defineRunner({
@@ -109,7 +111,7 @@ export const jobRunners: Runners = {
         search_target: wanted.target,
       };
       const { value: job } = await matchingJobs(filter, context).next();
-      return job ? { [job.jid]: { ...(await detailsOf(job.jid, context)), jid: undefined } } : false;
+      return job ? detailsById(job.jid, context) : false;
     },
   }),
 

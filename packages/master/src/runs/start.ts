@@ -52,7 +52,8 @@ const MAX_RUNS_UNDER_WAY = 20_000;
 const FIRST_MICROSECOND = 500;
 
 let lastMicroseconds = 0;
-let underWay = 0;
+/** Counted apart, so that runs which reactions have piled up cannot keep an operator from deleting their minion's key. */
+const underWay = { awaited: 0, unawaited: 0 };
 
 export function nextJid(): string {
   lastMicroseconds = Math.max(lastMicroseconds + 1, Date.now() * 1000 + FIRST_MICROSECOND);
@@ -120,12 +121,14 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
   const { call, definition, args } = admitRun(request);
   // So that it sees the keys and grains that were just changed through another master.
   await parts.cluster.catchUp();
-  if (underWay >= MAX_RUNS_UNDER_WAY) throw new UserError(`The master already has ${underWay} runs under way`);
+  const lane = isAsync ? 'unawaited' : 'awaited';
+  if (underWay[lane] >= MAX_RUNS_UNDER_WAY)
+    throw new UserError(`The master already has ${MAX_RUNS_UNDER_WAY} runs under way`);
 
   const announced = announcedOf(kind, call, asker.user);
   const isStored = isAsync || definition.isRecorded;
-  underWay++;
-  const leave = (): void => void underWay--;
+  underWay[lane]++;
+  const leave = (): void => void underWay[lane]--;
   const jid = !isStored
     ? nextJid()
     : await storedJid(parts, announced).catch((error) => {

@@ -15,10 +15,15 @@ export const STATUSES = Object.keys(SECTIONS) as KeyStatus[];
 export const patterns = arg.list(arg.text).describe('Globs for the ids, as a list or separated by commas.');
 
 /** As `salt-key` reads its patterns. */
-export function keysMatching(keys: readonly KeyEntry[], match: readonly string[]): KeyEntry[] {
+export function nameTest(match: readonly string[]): (name: string) => boolean {
   const globs = match.flatMap((list) => list.split(','));
   const tests = globs.map(compileGlob);
-  return keys.filter(({ minion }) => globs.includes(minion) || tests.some((fits) => fits(minion)));
+  return (name) => globs.includes(name) || tests.some((fits) => fits(name));
+}
+
+export function keysMatching(keys: readonly KeyEntry[], match: readonly string[]): KeyEntry[] {
+  const fits = nameTest(match);
+  return keys.filter(({ minion }) => fits(minion));
 }
 
 /** Ids by section, each with a detail if there is one. Of the empty sections, only those in `always` appear. */

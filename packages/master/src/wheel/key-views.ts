@@ -1,10 +1,10 @@
 import type { KeyStatus } from '@saltern/client';
-import { type Mapping, matchesGlob, UserError } from '@saltern/data';
+import { type Mapping, UserError } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import { fingerprintOf, loadMasterKey } from '@saltern/keys';
 import * as z from 'zod';
 import { defineRunner, type RunnerContext, type Runners } from '../runners/define.ts';
-import { keysMatching, patterns, STATUSES, sectionsOf } from './key-sections.ts';
+import { keysMatching, nameTest, patterns, STATUSES, sectionsOf } from './key-sections.ts';
 
 const MASTER_KEY = 'master.pub';
 
@@ -70,8 +70,7 @@ export const keyViews: Runners = {
     run({ match }, context) {
       const found = keysMatching(context.keys.entries(), match);
       const sections = sectionsOf(found, { detail: (key) => fingerprintOf(key.publicKey) });
-      const namesMaster = match.some((glob) => matchesGlob(glob, MASTER_KEY));
-      return namesMaster ? sections.set('local', masterFingerprint(context)) : sections;
+      return nameTest(match)(MASTER_KEY) ? sections.set('local', masterFingerprint(context)) : sections;
     },
   }),
 
