@@ -9,6 +9,8 @@ export interface CallArguments {
   readonly kwargs: Mapping;
 }
 
+export type Call = { readonly fun: string; readonly args: readonly Value[]; readonly kwargs: Mapping };
+
 export function splitArguments(given: readonly Loose[]): { args: Value[]; kwargs: Mapping } {
   const args: Value[] = [];
   const kwargs: Mapping = new Map();
@@ -23,7 +25,7 @@ export const joinArguments = ({ args, kwargs }: CallArguments): Value[] =>
   kwargs.size === 0 ? [...args] : [...args, new Map([...kwargs, [MARK, true]])];
 
 /** A call as it may be stored or announced: without the text of `secret.seal`, or the file that `salt-cp` carries. */
-export function withoutSecrets<Call extends CallArguments & { readonly fun: string }>(call: Call): Call {
+export function withoutSecrets<Given extends Call>(call: Given): Given {
   const hidden = '<redacted>';
   if (call.fun === 'cp.recv_chunked' && call.kwargs.has('chunk'))
     return { ...call, kwargs: new Map(call.kwargs).set('chunk', hidden) };

@@ -3,6 +3,7 @@ export * from './format-time.ts';
 export * from './json/parse.ts';
 export * from './json/write.ts';
 export * from './msgpack/codec.ts';
+export * from './parse-seconds.ts';
 export { shownLine, type TextPlace } from './place-at.ts';
 export * from './pretty-print.ts';
 export { CONTROL_ESCAPES, escapeRegex } from './regex/characters.ts';

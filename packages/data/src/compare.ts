@@ -1,7 +1,5 @@
 import { UserError } from './errors.ts';
-import { isNumeric, type Mapping, type Numeric, Tuple, typeName, type Value, WholeFloat } from './value.ts';
-
-const isArithmetic = (value: Value): value is Numeric | boolean => isNumeric(value) || typeof value === 'boolean';
+import { isArithmetic, type Mapping, type Numeric, Tuple, typeName, type Value, WholeFloat } from './value.ts';
 
 function magnitude(value: Numeric | boolean): number | bigint {
   if (value instanceof WholeFloat) return value.value;

@@ -26,6 +26,16 @@ export class UserError extends Error {
   }
 }
 
+/** `undefined` when the input does not suit what is tried. A bug of ours is still thrown. */
+export function unlessUserError<T>(attempt: () => T): T | undefined {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
 /** The code of an error from the operating system, such as `ENOENT`. */
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;

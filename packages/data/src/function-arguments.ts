@@ -1,4 +1,6 @@
-import { UserError } from './errors.ts';
+import type { Call } from './call-arguments.ts';
+import { unlessUserError } from './errors.ts';
+import { splitShellWords } from './split-shell-words.ts';
 import { isInteger, type Mapping, type Value } from './value.ts';
 import { parseYaml } from './yaml/parse.ts';
 
@@ -9,20 +11,11 @@ export interface FunctionArguments {
 
 const KEYWORD = /^([\p{L}_][\p{L}\p{N}_.-]*)=(?!=)([^\n]*)\n?$/u;
 
-function readYaml(text: string): Value | undefined {
-  try {
-    return parseYaml(text);
-  } catch (error) {
-    if (error instanceof UserError) return undefined;
-    throw error;
-  }
-}
-
 /** One word of a command line as YAML, unless it only looks like YAML, as a shell command or a password may. */
 export function parseArgumentValue(text: string): Value {
   if (text === 'None') return null;
   if (text.trim() === '' || text === '|') return text;
-  const value = readYaml(text);
+  const value = unlessUserError(() => parseYaml(text));
   if (value === undefined) return text;
   if (value === null) return /^\s*(null|Null|NULL|~)\s*$/.test(text) ? null : text;
   if (value instanceof Map) return text.startsWith('{') ? value : text;
@@ -48,4 +41,10 @@ export function parseFunctionArguments(
     else kwargs.set(name, noParse.includes(name) ? text : parseArgumentValue(text));
   }
   return { args, kwargs };
+}
+
+/** A function and its arguments in one text, as a health check is written. */
+export function parseCall(line: string): Call {
+  const [fun = '', ...words] = splitShellWords(line);
+  return { fun, ...parseFunctionArguments(fun, words) };
 }

@@ -32,9 +32,6 @@ export function formatIp(address: IpAddress): string {
   return parsed instanceof ipaddr.IPv6 ? parsed.toRFC5952String() : parsed.toString();
 }
 
-/** The special range that an address lies in, by ipaddr.js's names: `unicast`, `private`, `loopback`, `linkLocal`... */
-export const ipRange = (address: IpAddress): string => toLibrary(address).range();
-
 function prefixOf(text: string, version: IpVersion): number | undefined {
   if (/^\d{1,3}$/.test(text)) return Number(text) <= ipBits(version) ? Number(text) : undefined;
   if (version === 6 || !ipaddr.IPv4.isValidFourPartDecimal(text)) return undefined;

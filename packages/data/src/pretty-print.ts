@@ -1,7 +1,7 @@
 import { compareText } from './compare.ts';
 import { repr } from './print.ts';
 import { sortedEntries } from './sorted-entries.ts';
-import { isNumeric, type Mapping, Tuple, tuple, typeName, type Value } from './value.ts';
+import { isArithmetic, type Mapping, Tuple, tuple, typeName, type Value } from './value.ts';
 
 const WIDTH = 80;
 
@@ -11,7 +11,7 @@ const widthOf = (text: string): number => text.replace(/[\udc00-\udfff]/g, '').l
 function entriesInOrder(mapping: Mapping): [Value, Value][] {
   const byType = new Map<string, Mapping>();
   for (const [key, item] of mapping) {
-    const type = isNumeric(key) || typeof key === 'boolean' ? 'int' : typeName(key);
+    const type = isArithmetic(key) ? 'int' : typeName(key);
     byType.set(type, (byType.get(type) ?? new Map()).set(key, item));
   }
   return [...byType].sort(([left], [right]) => compareText(left, right)).flatMap(([, group]) => sortedEntries(group));

@@ -5,6 +5,8 @@ const LARGEST_TEXT_MIB = 256;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
+export const splitWords = (text: string): string[] => text.split(/\s+/).filter(Boolean);
+
 /** Refuses a file that is too large to hold as text, which a caller who knows its size can do before reading it. */
 export function checkTextSize(bytes: number, file: string): void {
   if (bytes <= LARGEST_TEXT_MIB * 2 ** 20) return;

@@ -46,6 +46,9 @@ export function tuple<T = Value>(items: Iterable<T>): Tuple<T> {
 
 export const isMapping = (value: unknown): value is Mapping => value instanceof Map;
 
+export const isCollection = (value: unknown): value is Value[] | Mapping =>
+  value instanceof Map || Array.isArray(value);
+
 export const isInteger = (value: unknown): value is number | bigint =>
   Number.isSafeInteger(value) || typeof value === 'bigint';
 
@@ -54,6 +57,10 @@ export const isFloat = (value: unknown): value is number | WholeFloat =>
 
 export const isNumeric = (value: unknown): value is Numeric =>
   typeof value === 'number' || typeof value === 'bigint' || value instanceof WholeFloat;
+
+/** Python's `bool` is a kind of `int`, so it takes part in arithmetic. */
+export const isArithmetic = (value: unknown): value is Numeric | boolean =>
+  isNumeric(value) || typeof value === 'boolean';
 
 export const toNumber = (value: Numeric | boolean): number =>
   value instanceof WholeFloat ? value.value : Number(value);

@@ -12,6 +12,9 @@ export interface LockHolder {
 
 export type LockAttempt = { readonly release: () => void } | { readonly holder: LockHolder };
 
+/** The lock that a minion's or a master's daemon holds for as long as it runs. */
+export const daemonLockIn = (dataDir: string): string => join(dataDir, 'daemon.lock');
+
 const TRIES_AGAINST_A_TIE = 5;
 const pause = (): Promise<void> => sleep(5 + Math.random() * 20);
 

@@ -3,6 +3,7 @@ export { compileChunks } from './chunks/compile.ts';
 export { orderChunks } from './chunks/order.ts';
 export type * from './context.ts';
 export { REDACTED } from './deferred/redactor.ts';
+export { unsealed } from './deferred/unsealed.ts';
 export * from './definitions/arguments.ts';
 export * from './definitions/binding.ts';
 export * from './definitions/call.ts';

@@ -5,7 +5,7 @@ import { nodegroupTarget } from './matchers/nodegroup.ts';
 import { SIMPLE_MATCHERS } from './matchers/simple.ts';
 import type { Target, TargetOptions } from './target.ts';
 
-export const TARGET_TYPES: readonly string[] = [...SIMPLE_MATCHERS.keys(), 'compound', 'nodegroup'];
+const TARGET_TYPES: readonly string[] = [...SIMPLE_MATCHERS.keys(), 'compound', 'nodegroup'];
 
 /** Parses a target once, to be matched against any number of minions. A broken one is a `UserError`. */
 export function parseTarget(expression: string | readonly string[], type: string, options: TargetOptions = {}): Target {

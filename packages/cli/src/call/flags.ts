@@ -19,7 +19,6 @@ export interface CallFlags extends CommonFlags, OutputFlags {
   readonly doc?: true;
   readonly versionsReport?: true;
   readonly noParse?: readonly string[];
-  readonly argsStdin?: true;
   readonly profile?: true;
 }
 

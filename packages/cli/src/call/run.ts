@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { loadMinionConfig } from '@saltern/config';
 import {
   type FunctionArguments,
@@ -10,6 +9,7 @@ import {
   type Value,
 } from '@saltern/data';
 import { type Outcome, openMinion } from '@saltern/minion';
+import { withPipedWords } from '../flags/args-stdin.ts';
 import { configSource, openLog, parseCommand } from '../flags/command.ts';
 import { createPrinter, type Printer } from '../output/printer.ts';
 import { writeError, writeOut } from '../output/streams.ts';
@@ -24,9 +24,8 @@ interface Call extends FunctionArguments {
 const UNKNOWN_FUNCTION = 255;
 
 function readCommandLine(argv: readonly string[]): { flags: CallFlags; call: Call } {
-  const piped = argv.includes('--args-stdin') ? readFileSync(0, 'utf8').split(/\r?\n/).filter(Boolean) : [];
   const command = callCommand();
-  const { flags, operands } = parseCommand<CallFlags>(command, [...argv, ...piped]);
+  const { flags, operands } = parseCommand<CallFlags>(command, withPipedWords(argv));
   if (flags.doc) operands.unshift('sys.doc');
   else if (flags.grains) operands.unshift('grains.items');
   else if (flags.versionsReport) operands.unshift('test.versions_report');

@@ -1,8 +1,18 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { repr } from '../print.ts';
+import { tuple, type Value } from '../value.ts';
 import { escapeRegex } from './characters.ts';
 import { compileRegex } from './regex.ts';
+
+/** Python's `findall`: each match's text, its only group, or a tuple of its groups. */
+const findAll = (pattern: string, text: string): Value[] =>
+  compileRegex(pattern)
+    .matchAll(text)
+    .map((match) => {
+      const groups = match.groups.map((group) => group ?? '');
+      return groups.length > 1 ? tuple(groups) : (groups[0] ?? match.text);
+    });
 
 test.each([
   ['\\w+$', 'a b\n', "['b']"],
@@ -23,7 +33,7 @@ test.each([
   ['\\B|.', '😀', "['', '😀', '']"],
   ['[^x]', '\udc80', "['\\udc80']"],
 ])('%j finds in %j', (pattern, text, expected) => {
-  expect(repr(compileRegex(pattern).findAll(text))).toBe(expected);
+  expect(repr(findAll(pattern, text))).toBe(expected);
 });
 
 test('match is anchored at the start, and fullMatch at both ends', () => {

@@ -1,6 +1,5 @@
 import { UserError } from '../errors.ts';
 import { repr } from '../print.ts';
-import { tuple, type Value } from '../value.ts';
 import { UNICODE, UNICODE_WITHIN_ASCII } from './characters.ts';
 import { withDeadline } from './deadline.ts';
 import { parseReplacement } from './replacement.ts';
@@ -79,14 +78,6 @@ export class PyRegex {
         match = longer?.text ? longer : this.run(anywhere, text, match.text === '' ? after(text, end) : end);
       }
       return matches;
-    });
-  }
-
-  /** Python's `findall`: each match's text, its only group, or a tuple of its groups. */
-  findAll(text: string): Value[] {
-    return this.matchAll(text).map((match) => {
-      const groups = match.groups.map((group) => group ?? '');
-      return groups.length > 1 ? tuple(groups) : (groups[0] ?? match.text);
     });
   }
 

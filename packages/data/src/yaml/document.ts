@@ -6,7 +6,7 @@ import { typePlain } from './scalar-types.ts';
 import { constructorFor, STANDARD_TAG_PREFIX } from './tags.ts';
 
 /** How many characters aliases may add to a document, were they all written out. */
-export const MAX_ALIAS_EXPANSION = 16 * 1024 * 1024;
+const MAX_ALIAS_EXPANSION = 16 * 1024 * 1024;
 
 const ANCHOR_NAME = /[&*]([\w-]+)(?![^ \t\n?:,\]}%@`])/y;
 const TAG = /(?:!<([^>\s]+)>|(![\w-]*!|!)([\w;/?:@&=+$.%!~*'()-]*))(?![^ \t\n,])/y;

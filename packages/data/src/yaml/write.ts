@@ -2,7 +2,7 @@ import { MAX_NESTING, TOO_DEEP, toWritable } from '../document-limits.ts';
 import { UserError } from '../errors.ts';
 import type { Loose } from '../plain.ts';
 import { sortedEntries } from '../sorted-entries.ts';
-import { type Mapping, OrderedMapping, type Value } from '../value.ts';
+import { isCollection, type Mapping, OrderedMapping, type Value } from '../value.ts';
 import { Page } from './page.ts';
 import { type ScalarStyle, writeScalar } from './write-scalar.ts';
 
@@ -28,7 +28,6 @@ export interface YamlOptions {
 
 const LONGEST_SIMPLE_KEY = 128;
 
-const isCollection = (value: Value): value is Value[] | Mapping => value instanceof Map || Array.isArray(value);
 const sizeOf = (collection: Value[] | Mapping): number =>
   collection instanceof Map ? collection.size : collection.length;
 

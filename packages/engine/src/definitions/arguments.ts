@@ -1,4 +1,4 @@
-import { isMapping, isNumeric, type Mapping, str, toNumber, type Value } from '@saltern/data';
+import { isArithmetic, isMapping, isNumeric, type Mapping, str, toNumber, type Value } from '@saltern/data';
 import * as z from 'zod';
 
 export type ArgumentsSchema = z.ZodObject;
@@ -13,8 +13,6 @@ const FLAG_WORDS = new Map([
   ['off', false],
   ['0', false],
 ]);
-
-const isScalar = (input: unknown): input is Value => isNumeric(input) || typeof input === 'boolean';
 
 function asNumber(input: unknown): unknown {
   if (isNumeric(input)) return toNumber(input);
@@ -31,7 +29,7 @@ function asFlag(input: unknown): unknown {
  */
 export const arg = {
   text: z
-    .preprocess((input) => (isScalar(input) ? str(input) : input), z.string('must be text'))
+    .preprocess((input) => (isArithmetic(input) ? str(input) : input), z.string('must be text'))
     .meta({ type: 'text' }),
   flag: z.preprocess(asFlag, z.boolean('must be True or False')).meta({ type: 'boolean' }),
   integer: z.preprocess(asNumber, z.int('must be a whole number')).meta({ type: 'integer' }),

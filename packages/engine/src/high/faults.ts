@@ -12,7 +12,7 @@ export function refuseIfAny(faults: readonly string[]): void {
 }
 
 /** `file:line: source`, or nothing where the file is not known. */
-export function pointAt(place: Place | undefined): string | undefined {
+function pointAt(place: Place | undefined): string | undefined {
   if (place?.file === undefined) return undefined;
   const where = place.line === undefined ? place.file : `${place.file}:${place.line}`;
   return place.source?.trim() ? `${where}: ${place.source.trim()}` : where;

@@ -1,4 +1,4 @@
-import { isMapping, str, typeName, type Value } from '@saltern/data';
+import { isCollection, isMapping, str, typeName, type Value } from '@saltern/data';
 import { located, refuseIfAny } from './faults.ts';
 import { type Declaration, firstKey, type HighData } from './high-data.ts';
 
@@ -74,7 +74,7 @@ class Verifier {
         `Requisite types must not contain dots, did you mean '${type.slice(0, type.indexOf('.'))}'?`
       );
     }
-    if (Array.isArray(target) || isMapping(target)) {
+    if (isCollection(target)) {
       return `Illegal requisite "${str(target)}", please check your syntax.\n`;
     }
     if (kind === 'prereq') return undefined;

@@ -1,19 +1,11 @@
-import { isMapping, type Mapping, mapping, str, UserError, type Value } from '@saltern/data';
+import { type Mapping, mapping, str, UserError, type Value } from '@saltern/data';
 import type { Chunk } from '../chunks/chunk.ts';
+import { unsealed } from '../deferred/unsealed.ts';
 import { ArgumentError } from '../definitions/binding.ts';
 import type { ApplyContext } from '../definitions/state.ts';
 import { GUARDS } from '../high/keywords.ts';
 import { converge } from './converge.ts';
 import { argumentWarnings, bindStateArguments } from './state-arguments.ts';
-
-async function unsealed(value: Value, context: ApplyContext): Promise<Value> {
-  if (typeof value === 'string') return context.state.unseal(value);
-  if (Array.isArray(value)) return Promise.all(value.map((item) => unsealed(item, context)));
-  if (!isMapping(value)) return value;
-  const opened: Mapping = new Map();
-  for (const [key, item] of value) opened.set(key, await unsealed(item, context));
-  return opened;
-}
 
 /** Calls a state function from within a running state, as Python's `__states__` does, and gives Salt's result. */
 export async function callState(

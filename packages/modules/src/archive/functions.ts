@@ -1,7 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { compareText, UserError } from '@saltern/data';
+import { compareText, splitWords, UserError } from '@saltern/data';
 import { arg, type Context, defineFunction } from '@saltern/engine';
 import * as z from 'zod';
 import { fullMode } from '../file/functions/status.ts';
@@ -60,8 +60,6 @@ async function outputOf(
   return linesOf(result.stdout);
 }
 
-const wordsOf = (options: string): string[] => options.split(/\s+/).filter(Boolean);
-
 const compressor = (program: string, key: string, doc: string) =>
   defineFunction({
     doc,
@@ -71,7 +69,7 @@ const compressor = (program: string, key: string, doc: string) =>
       options: arg.text.default('').describe(`Options for ${program}.`),
     }),
     run: (args, context) =>
-      outputOf(context, [program, ...wordsOf(args.options ?? ''), asOperand(args[key] as string)], {
+      outputOf(context, [program, ...splitWords(args.options ?? ''), asOperand(args[key] as string)], {
         runas: args.runas,
       }),
   });
@@ -186,7 +184,7 @@ export const functions = {
       runas,
     }),
     run(args, context) {
-      const [first = '', ...more] = wordsOf(args.options);
+      const [first = '', ...more] = splitWords(args.options);
       const creates = /^-?[a-zA-Z]*[cru]|^--(create|append|update)/.test(first);
       const names = creates ? expandSources(context, args.sources, args.cwd) : args.sources;
       const into = args.dest === undefined ? [] : [`--directory=${args.dest}`];

@@ -5,7 +5,7 @@ import {
   parseJson,
   splitShellWords,
   str,
-  UserError,
+  unlessUserError,
   type Value,
 } from '@saltern/data';
 import type { Applied } from '@saltern/engine';
@@ -13,24 +13,15 @@ import type { Execution } from './execute.ts';
 
 const UNREADABLE = 'Failed parsing script output! Stdout must be JSON or a line of name=value pairs.';
 
-function attempt<T>(parse: () => T): T | undefined {
-  try {
-    return parse();
-  } catch (error) {
-    if (error instanceof UserError) return undefined;
-    throw error;
-  }
-}
-
 function parsePairs(line: string): Mapping | undefined {
-  const words = attempt(() => splitShellWords(line));
+  const words = unlessUserError(() => splitShellWords(line));
   if (!words?.every((word) => word.includes('='))) return undefined;
   return new Map(words.map((word) => [word.slice(0, word.indexOf('=')), word.slice(word.indexOf('=') + 1)]));
 }
 
 /** The report, and the output that came before it. */
 function splitReport(stdout: string): [Value | undefined, string] {
-  const json = attempt(() => parseJson(stdout));
+  const json = unlessUserError(() => parseJson(stdout));
   if (json !== undefined) return [json, ''];
   const lastBreak = stdout.trimEnd().lastIndexOf('\n');
   return [parsePairs(stdout.slice(lastBreak + 1)), stdout.slice(0, Math.max(lastBreak, 0))];

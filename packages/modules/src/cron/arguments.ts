@@ -5,7 +5,7 @@ import { lineArg, wordArg } from '../file/edit/line-arguments.ts';
 import { accountName } from '../user/names.ts';
 
 /** The fields of a schedule, each with the range from which `random` draws. */
-export const FIELDS = { minute: [0, 59], hour: [0, 23], daymonth: [1, 28], month: [1, 12], dayweek: [0, 6] } as const;
+const FIELDS = { minute: [0, 59], hour: [0, 23], daymonth: [1, 28], month: [1, 12], dayweek: [0, 6] } as const;
 
 export const FIELD_NAMES = Object.keys(FIELDS) as (keyof typeof FIELDS)[];
 

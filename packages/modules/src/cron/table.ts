@@ -101,7 +101,7 @@ export function findJob({ entries }: CronTable, command: string, identifier: str
   return named ?? entries.find(({ job }) => job?.command === command && !job.identifier);
 }
 
-export const findVariable = ({ entries }: CronTable, name: string): Entry | undefined =>
+const findVariable = ({ entries }: CronTable, name: string): Entry | undefined =>
   entries.findLast(({ variable }) => variable?.name === name);
 
 export interface TableEdit {
@@ -132,7 +132,7 @@ export function setVariable(table: CronTable, variable: Variable): TableEdit {
   return setEntry(table, entry, old, old?.variable?.value === variable.value.trim());
 }
 
-export function removeEntries(table: CronTable, isDoomed: (entry: Entry) => boolean): TableEdit {
+function removeEntries(table: CronTable, isDoomed: (entry: Entry) => boolean): TableEdit {
   const entries = table.entries.filter((entry) => !isDoomed(entry));
   return { table: { ...table, entries }, outcome: entries.length < table.entries.length ? 'removed' : 'absent' };
 }

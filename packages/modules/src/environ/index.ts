@@ -1,4 +1,4 @@
-import { isMapping, type Mapping, str, UserError, type Value } from '@saltern/data';
+import { isCollection, isMapping, type Mapping, str, UserError, type Value } from '@saltern/data';
 import { arg, defineFunction, defineState, settled } from '@saltern/engine';
 import * as z from 'zod';
 
@@ -14,7 +14,7 @@ function assignmentsOf(wanted: Mapping, falseUnsets: boolean, cleared: Iterable<
   for (const [key, value] of wanted) {
     const name = str(key);
     if (!/^[^=\0]+$/.test(name)) throw new UserError(`'${name}' cannot be the name of an environment variable`);
-    if (value === null || isMapping(value) || Array.isArray(value) || str(value).includes('\0')) {
+    if (value === null || isCollection(value) || str(value).includes('\0')) {
       throw new UserError(`The value of the environment variable ${name} must be text or False`);
     }
     if (value === false) assignments.set(name, falseUnsets ? null : '');

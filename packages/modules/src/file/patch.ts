@@ -1,4 +1,4 @@
-import { UserError } from '@saltern/data';
+import { splitWords, UserError } from '@saltern/data';
 import {
   arg,
   type CommandResult,
@@ -51,7 +51,7 @@ async function inspect(args: z.output<typeof patchArgs>, context: InspectContext
   const path = files.realPath(absolutePath(args.name, context.host));
   const kind = files.status(path)?.kind;
   if (kind === undefined) throw new UserError(`${args.name} does not exist`);
-  const options = args.options.split(/\s+/).filter(Boolean);
+  const options = splitWords(args.options);
   const forbidden = options.filter((option) => OWN_OPTIONS.test(option));
   if (forbidden.length > 0) throw new UserError(`The following CLI options are not allowed: ${forbidden.join(', ')}`);
   const argv = [

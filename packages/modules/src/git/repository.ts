@@ -6,7 +6,7 @@ import type { Git } from './command.ts';
 
 export type Refs = ReadonlyMap<string, string>;
 
-export const parseRefs = (output: string): Map<string, string> =>
+const parseRefs = (output: string): Map<string, string> =>
   new Map(linesOf(output).map((line) => line.split(/\s+/).reverse() as [string, string]));
 
 export async function remoteRefs(git: Git, url: string, options: readonly string[] = []): Promise<Map<string, string>> {

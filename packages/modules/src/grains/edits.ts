@@ -1,4 +1,4 @@
-import { equals, isMapping, lookupParts, type Mapping, str, type Value } from '@saltern/data';
+import { equals, isCollection, isMapping, lookupParts, type Mapping, str, type Value } from '@saltern/data';
 import type { Context } from '@saltern/engine';
 
 /** A decision about the grains: the top-level grain to store, or why there is none. No edit changes what it is given. */
@@ -10,8 +10,6 @@ const FORCE_HINT = "Use 'force=True' to overwrite.";
 
 export const partsOf = (path: string, delimiter: string): string[] =>
   delimiter === '' ? [path] : path.split(delimiter);
-
-export const isCollection = (value: Value | undefined): boolean => isMapping(value) || Array.isArray(value);
 
 export const holds = (list: readonly Value[], value: Value): boolean => list.some((item) => equals(item, value));
 

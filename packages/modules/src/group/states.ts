@@ -59,7 +59,7 @@ function planCreation(args: PresentArgs, gidHolder: GroupAccount | undefined): P
   };
 }
 
-export function planGroup(args: PresentArgs, { group, gidHolder }: GroupFacts): Plan<GroupStep> {
+function planGroup(args: PresentArgs, { group, gidHolder }: GroupFacts): Plan<GroupStep> {
   const { name, members, addusers, delusers } = args;
   if (members !== undefined && addusers.length + delusers.length > 0) {
     return refused('Error: Conflicting options "members" with "addusers" and/or "delusers" can not be used together. ');

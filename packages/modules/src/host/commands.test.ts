@@ -7,7 +7,8 @@ import { buildSync } from 'esbuild';
 import { afterAll, expect, test, vi } from 'vitest';
 import { operand, runOrFail } from './checked-commands.ts';
 import { OUTPUT_LIMIT_BYTES } from './command-streams.ts';
-import { localCommands as commands, runningProcessGroups, watchProcessGroups } from './commands.ts';
+import { localCommands as commands } from './commands.ts';
+import { runningProcessGroups, watchProcessGroups } from './process-groups.ts';
 
 const folder = mkdtempSync(`${tmpdir()}/saltern-commands-`);
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -11,8 +11,6 @@ import { type Invocation, prepareInvocation } from './invocation.ts';
 import { adoptProcessGroup, signalProcessGroup } from './process-groups.ts';
 import { findProgram } from './programs.ts';
 
-export { runningProcessGroups, signalProcessGroup, watchProcessGroups } from './process-groups.ts';
-
 /** How long output may still arrive from what a command left behind. */
 const LINGER_MS = 1000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

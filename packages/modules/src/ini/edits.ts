@@ -1,4 +1,4 @@
-import { isMapping, type Mapping, str, type Value } from '@saltern/data';
+import { isCollection, isMapping, type Mapping, str, type Value } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import { lineArg } from '../file/edit/line-arguments.ts';
 import type { IniDocument } from './document.ts';
@@ -81,7 +81,7 @@ export function removeOptions(document: IniDocument, sections: Mapping): Report 
     record(report, section, key, value);
   };
   for (const [name, keys] of sections) {
-    if (Array.isArray(keys) || isMapping(keys)) {
+    if (isCollection(keys)) {
       for (const key of Array.isArray(keys) ? keys : keys.keys()) remove(str(name), str(key));
     } else if (document.has(str(name)) && keys !== null) remove(str(name), str(keys));
     else remove(undefined, str(name));

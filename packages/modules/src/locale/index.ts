@@ -25,7 +25,7 @@ const localeArg = arg.text
   .describe('The locale, such as en_US.UTF-8.');
 
 /** glibc takes `UTF-8` and `utf8` for one character set. */
-export function canonicalLocale(name: string): string {
+function canonicalLocale(name: string): string {
   const [, language, charset = '', modifier = ''] = LOCALE.exec(name.trim()) ?? [];
   return language ? `${language}.${charset.toLowerCase().replace(/[^a-z0-9]/g, '')}${modifier}` : name;
 }

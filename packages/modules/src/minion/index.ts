@@ -1,8 +1,7 @@
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadMinionConfig } from '@saltern/config';
 import { UserError } from '@saltern/data';
-import { lockHolder } from '@saltern/disk';
+import { daemonLockIn, lockHolder } from '@saltern/disk';
 import { arg, defineFunction } from '@saltern/engine';
 import * as z from 'zod';
 
@@ -11,7 +10,7 @@ export const functions = {
     doc: 'Restarts the minion daemon, which reads its config again. Running jobs go on, and this one returns through the new daemon.',
     args: z.object({ timeout: arg.number.default(60).describe('Seconds to wait for the new daemon.') }),
     async run({ timeout }, { settings }) {
-      const daemonPid = (): number | undefined => lockHolder(join(settings.data_dir, 'daemon.lock'))?.pid;
+      const daemonPid = (): number | undefined => lockHolder(daemonLockIn(settings.data_dir))?.pid;
       const killed = daemonPid();
       if (killed === undefined) throw new UserError('No minion daemon is running');
       // A daemon that cannot read its config would not come back, and with it the way to mend that.

@@ -1,11 +1,5 @@
-import { isMapping, isTruthy, type Mapping, str, type Value } from '@saltern/data';
+import { type Call, isMapping, isTruthy, type Mapping, str, type Value } from '@saltern/data';
 import type { FunctionDefinition } from '@saltern/engine';
-
-export interface Call {
-  readonly fun: string;
-  readonly args: readonly Value[];
-  readonly kwargs: Mapping;
-}
 
 /** The current syntax: under the function's name, a list of positional arguments and mappings of named ones. */
 export function callOf(fun: string, written: Value): Call {

@@ -1,4 +1,4 @@
-import { isMapping, type Mapping, messageOf, str, UserError } from '@saltern/data';
+import { type Call, isMapping, type Mapping, messageOf, str, UserError } from '@saltern/data';
 import {
   type Applied,
   type ApplyContext,
@@ -14,7 +14,7 @@ import {
   settled,
 } from '@saltern/engine';
 import * as z from 'zod';
-import { type Call, callOf, isFailure, legacyCallOf, summaryOf } from './calls.ts';
+import { callOf, isFailure, legacyCallOf, summaryOf } from './calls.ts';
 
 interface CallStep extends Step {
   readonly calls: readonly Call[];

@@ -42,8 +42,10 @@ export const matchOnArg = z
   .meta({ type: 'list' })
   .describe('The fields by which the entry is found again. By default the mount point, or the device of a disk.');
 
-export const numberArg = (doc: string) =>
-  arg.integer.default(0).transform(String).meta({ type: 'integer' }).describe(doc);
+const numberArg = (doc: string) => arg.integer.default(0).transform(String).meta({ type: 'integer' }).describe(doc);
+
+export const dumpArg = numberArg("fstab's fifth field.");
+export const passNumberArg = numberArg("fstab's sixth field, the order of checks.");
 
 /** In fstab and in the kernel's tables, a blank within a field is an octal escape. */
 export const unescapeField = (field: string): string =>

@@ -1,14 +1,12 @@
-import { type Mapping, UserError, type Value } from '@saltern/data';
+import { type Call, UserError, type Value } from '@saltern/data';
 import type { Context, MasterServices } from '@saltern/engine';
-
-export type NamedCall = { readonly fun: string; readonly args: readonly Value[]; readonly kwargs: Mapping };
 
 /** A job for minions, as the master takes it. */
 export type FleetJob = {
   readonly target: string | readonly string[];
   readonly targetType: string;
   readonly delimiter?: string;
-  readonly calls: readonly NamedCall[];
+  readonly calls: readonly Call[];
   readonly timeoutSeconds?: number;
   readonly batch?: string;
   readonly batchWaitSeconds?: number;
@@ -17,7 +15,7 @@ export type FleetJob = {
   readonly batchPer?: string;
   readonly failhard?: boolean;
   readonly maxFailures?: string;
-  readonly healthCheck?: NamedCall;
+  readonly healthCheck?: Call;
   readonly healthTimeoutSeconds?: number;
   readonly soakSeconds?: number;
   readonly queueOfflineSeconds?: number;
@@ -53,7 +51,7 @@ export interface CallOutcome {
 export interface Conductor extends MasterServices {
   runJob(job: FleetJob): Promise<JobOutcome>;
   /** Throws a `UserError` when the function is unknown, or the arguments do not fit it. */
-  call(kind: 'runner' | 'wheel', call: NamedCall, options?: { readonly isAsync?: boolean }): Promise<CallOutcome>;
+  call(kind: 'runner' | 'wheel', call: Call, options?: { readonly isAsync?: boolean }): Promise<CallOutcome>;
   /** From now on, the master's events whose tags fit a glob. */
   events(tag: string): AsyncIterable<{ readonly tag: string; readonly data: Value }>;
 }

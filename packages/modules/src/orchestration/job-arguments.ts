@@ -1,21 +1,18 @@
 import {
+  type Call,
   type CallArguments,
   type Mapping,
+  parseCall,
   parseFunctionArguments,
+  parseSeconds,
   splitArguments,
-  splitShellWords,
   type Value,
 } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
-import type { FleetJob, NamedCall } from './conductor.ts';
+import type { FleetJob } from './conductor.ts';
 
-const UNITS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400 };
-
-function inSeconds(input: unknown): unknown {
-  const [, amount, unit = ''] = (typeof input === 'string' && /^(\d+(?:\.\d+)?)([smhd])$/i.exec(input.trim())) || [];
-  return amount === undefined ? input : Number(amount) * (UNITS[unit.toLowerCase()] as number);
-}
+const inSeconds = (input: unknown): unknown => (typeof input === 'string' ? (parseSeconds(input) ?? input) : input);
 
 /** Seconds, or a time such as `90s`, `5m`, `1h` or `2d`. */
 export const time = z
@@ -67,12 +64,7 @@ export function argumentsOf(fun: string, positional: readonly Value[], keywords:
   return { args, kwargs: new Map([...kwargs, ...keywords]) };
 }
 
-function healthCheckOf(text: string): NamedCall {
-  const [fun = '', ...words] = splitShellWords(text);
-  return { fun, ...parseFunctionArguments(fun, words) };
-}
-
-export function jobOf(given: JobArguments, call: NamedCall): FleetJob {
+export function jobOf(given: JobArguments, call: Call): FleetJob {
   return {
     target: given.tgt,
     targetType: given.tgt_type ?? given.expr_form ?? 'glob',
@@ -87,7 +79,7 @@ export function jobOf(given: JobArguments, call: NamedCall): FleetJob {
     batchSafeSize: given.batch_safe_size,
     failhard: given.failhard,
     maxFailures: given.max_failures,
-    healthCheck: given.health_check === undefined ? undefined : healthCheckOf(given.health_check),
+    healthCheck: given.health_check === undefined ? undefined : parseCall(given.health_check),
     healthTimeoutSeconds: given.health_timeout,
     soakSeconds: given.soak,
     queueOfflineSeconds: given.queue_offline,

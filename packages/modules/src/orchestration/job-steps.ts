@@ -1,8 +1,8 @@
-import { isTruthy, mapping, str, type Value } from '@saltern/data';
+import { type Call, isTruthy, mapping, splitWords, str, type Value } from '@saltern/data';
 import { type Applied, type ApplyContext, arg, defineState, refused } from '@saltern/engine';
 import * as z from 'zod';
 import { nameList } from '../state/options.ts';
-import { conductorOf, type NamedCall } from './conductor.ts';
+import { conductorOf } from './conductor.ts';
 import { argumentsOf, jobArguments, jobOf } from './job-arguments.ts';
 import { verdictOnFunction, verdictOnStates } from './verdicts.ts';
 
@@ -30,7 +30,7 @@ const stateArguments = z.object({
 
 type StateArguments = z.output<typeof stateArguments>;
 
-function stateCallOf({ highstate, top, sls, ...given }: StateArguments, test: boolean | undefined): NamedCall {
+function stateCallOf({ highstate, top, sls, ...given }: StateArguments, test: boolean | undefined): Call {
   const { saltenv, pillarenv, pillar, queue, concurrent } = given;
   const kwargs = mapping({ test, saltenv, pillarenv, pillar, exclude: given.exclude ?? undefined, queue, concurrent });
   if (highstate) return { fun: 'state.highstate', args: [], kwargs };
@@ -72,7 +72,7 @@ const functionArguments = z.object({
 
 /** As in Salt, text in place of the list is split into words. */
 const listOf = (given: Value | undefined): Value[] =>
-  typeof given === 'string' ? given.split(/\s+/).filter(Boolean) : [given ?? []].flat();
+  typeof given === 'string' ? splitWords(given) : [given ?? []].flat();
 
 export const functionStep = defineState({
   doc: 'In an orchestration, calls a function on minions. A minion fails by its exit status, or by returning False.',

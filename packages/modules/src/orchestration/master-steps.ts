@@ -1,7 +1,7 @@
-import { describeError, isMapping, type Mapping, mapping, str, UserError, type Value } from '@saltern/data';
+import { type Call, describeError, isMapping, type Mapping, mapping, str, UserError, type Value } from '@saltern/data';
 import { arg, defineState, type StateDefinition } from '@saltern/engine';
 import * as z from 'zod';
-import { type CallOutcome, conductorOf, type NamedCall } from './conductor.ts';
+import { type CallOutcome, conductorOf } from './conductor.ts';
 
 /** Salt's runners say by an entry `Error` that they found nothing to work on. */
 const succeeded = ({ success, value }: CallOutcome): boolean => success && !(isMapping(value) && value.has('Error'));
@@ -47,7 +47,7 @@ export const runnerStep = callStep('runner', 'Runner');
 export const wheelStep = callStep('wheel', 'Wheel');
 
 /** An entry of `runners`, which is written as a mapping or as a list of mappings. */
-function runnerCallOf(label: string, written: Value): NamedCall {
+function runnerCallOf(label: string, written: Value): Call {
   const parts = [written ?? []].flat();
   const given: Mapping = new Map(parts.filter(isMapping).flatMap((part) => [...part]));
   const unknown = [...given.keys()].find((key) => key !== 'name' && key !== 'arg' && key !== 'kwarg');

@@ -78,7 +78,7 @@ export function findPip({ host }: ReadContext, { bin_env }: Place): string[] | u
 export const noPip = ({ bin_env }: Place): string =>
   bin_env ? `Could not find a pip binary in ${bin_env}` : 'pip is not installed';
 
-export function pipCommand(context: ReadContext, place: Place, words: readonly string[]): [string[], CommandOptions] {
+function pipCommand(context: ReadContext, place: Place, words: readonly string[]): [string[], CommandOptions] {
   const pip = findPip(context, place);
   if (pip === undefined) throw new UserError(noPip(place));
   const env = { LC_ALL: 'C.UTF-8', PIP_DISABLE_PIP_VERSION_CHECK: '1', PIP_NO_INPUT: '1', ...place.env_vars };

@@ -9,7 +9,7 @@ export interface RefreshRule extends RepoChoice {
 }
 
 /** The machine's package manager, with what one job remembers of it. */
-export class PackageSession {
+class PackageSession {
   #known?: { readonly stamp: string; readonly inventory: Promise<Inventory> };
   #refreshedSources?: string;
 

@@ -24,7 +24,7 @@ function withoutArmour(bytes: Buffer): Buffer {
 }
 
 /** A key in the form that apt expects of a keyring of that name: armoured for `.asc`, and otherwise binary. */
-export function keyringContent(key: Buffer, keyring: string): Buffer {
+function keyringContent(key: Buffer, keyring: string): Buffer {
   const binary = withoutArmour(key);
   if (!PUBLIC_KEY_TAGS.includes(binary[0] ?? 0)) throw new UserError('The key is not an OpenPGP public key');
   if (!keyring.endsWith('.asc')) return binary;

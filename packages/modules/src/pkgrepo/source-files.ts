@@ -1,5 +1,6 @@
+import { splitWords } from '@saltern/data';
 import { type EditedLines, type Line, type TextFile, textOf } from '../file/edit/text-file.ts';
-import { type AptSource, formatSourceLine, parseSourceLine, wordsOf } from './source-line.ts';
+import { type AptSource, formatSourceLine, parseSourceLine } from './source-line.ts';
 
 /** A source where it stands in a file. */
 export interface PlacedSource extends AptSource {
@@ -35,7 +36,7 @@ function readFields(stanza: EditedLines): Map<string, string[]> {
   const fields = new Map<string, string[]>();
   for (const [at, field] of fieldsByLine(stanza).entries()) {
     const text = textOf(stanza[at] as Line).replace(/^\S[^:]*:/, '');
-    if (field !== undefined) fields.set(field, [...(fields.get(field) ?? []), ...wordsOf(text)]);
+    if (field !== undefined) fields.set(field, [...(fields.get(field) ?? []), ...splitWords(text)]);
   }
   return fields;
 }

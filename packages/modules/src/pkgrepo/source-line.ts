@@ -1,3 +1,4 @@
+import { splitWords } from '@saltern/data';
 /** One repository of apt's, in whichever form its file has it. */
 export interface AptSource {
   readonly type: string;
@@ -14,15 +15,13 @@ export interface AptSource {
 const LINE =
   /^\s*(#+\s*)?(deb(?:-src)?)\s+(?:\[([^\]]*)\]\s*)?([a-z][\w+.-]*:(?:\[[^\]]*\]|[^\s#])+)\s+([^\s#]+)([^#]*)(#.*)?$/i;
 
-export const wordsOf = (text: string): string[] => text.split(/\s+/).filter(Boolean);
-
 /** The one-line form of sources.list(5). A line that is commented out is a disabled source. */
 export function parseSourceLine(line: string): AptSource | undefined {
   const [, hash, type, options = '', uri = '', dist = '', rest = '', comment = ''] = LINE.exec(line) ?? [];
-  const comps = wordsOf(rest);
+  const comps = splitWords(rest);
   // Only a flat repository, whose suite is a path, has no components; apt refuses the whole file otherwise.
   if (type === undefined || dist.endsWith('/') !== (comps.length === 0)) return undefined;
-  const pairs = wordsOf(options).map((option) => /^([^=]+)=(.*)$/.exec(option));
+  const pairs = splitWords(options).map((option) => /^([^=]+)=(.*)$/.exec(option));
   if (pairs.includes(null)) return undefined;
   const named = new Map(pairs.map((pair) => [pair?.[1] as string, pair?.[2] as string]));
   return { type, uri, dist, comps, options: named, disabled: hash !== undefined, comment };

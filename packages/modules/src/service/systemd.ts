@@ -1,4 +1,4 @@
-import { UserError } from '@saltern/data';
+import { splitWords, UserError } from '@saltern/data';
 import type { CommandRunner, ReadOnlyHost } from '@saltern/engine';
 import { complaintOf, linesOf, queryOrFail, runOrFail } from '../host/checked-commands.ts';
 import type { BootSetting, Masking, ServiceManager } from './manager.ts';
@@ -35,14 +35,14 @@ export async function showUnit(
 /** The units that one of the keys of an [Install] section names, in the output of `systemctl cat`. */
 const installedWith = (unitText: string, keys: string): string[] =>
   Array.from(unitText.matchAll(new RegExp(`^\\s*(?:${keys})\\s*=(.*)$`, 'gm')), ([, units = '']) =>
-    units.split(/\s+/).filter(Boolean),
+    splitWords(units),
   ).flat();
 
 export async function reloadUnits(commands: CommandRunner): Promise<void> {
   await runOrFail(commands, ['systemctl', 'daemon-reload'], { failure: 'Problem performing systemctl daemon-reload' });
 }
 
-export function systemdMasking({ files }: ReadOnlyHost): Masking {
+function systemdMasking({ files }: ReadOnlyHost): Masking {
   return {
     isMasked(name, runtime) {
       const path = `${runtime ? '/run' : '/etc'}/systemd/system/${unitOf(name)}`;

@@ -58,7 +58,7 @@ function runTops(options: TreeRun, context: Context, topFile?: string): Promise<
 
 const whitelist = nameList.optional().describe('Of the SLS files that the top files name, run only these.');
 
-export const applyArguments = {
+const applyArguments = {
   mods: mods.optional().describe('The SLS files, by name or glob. Without any, those that the top files name.'),
   test,
   queue,
@@ -112,7 +112,7 @@ export const top = defineFunction({
   run: (options, context) => runTops(options, context, parseSaltUrl(options.topfn)?.path ?? options.topfn),
 });
 
-export const slsId = defineFunction({
+const slsId = defineFunction({
   doc: 'Runs the states of one ID from the named SLS files, with their requisites.',
   args: z.object({ id_: arg.text.describe('The ID to run.'), mods, test, queue, ...runOptions }),
   outputter: 'highstate',

@@ -70,7 +70,7 @@ function inspect(setting: Setting, { host: { files } }: ReadContext): Facts {
   };
 }
 
-export function planSetting({ name: key, value: given }: Setting, { file, running }: Facts): Plan<SysctlStep> {
+function planSetting({ name: key, value: given }: Setting, { file, running }: Facts): Plan<SysctlStep> {
   const wanted = str(given);
   const storedIn = (text: string): string | undefined => {
     const [own, stored] = parseSetting(text) ?? [];

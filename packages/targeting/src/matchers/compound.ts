@@ -1,4 +1,4 @@
-import { UserError } from '@saltern/data';
+import { splitWords, UserError } from '@saltern/data';
 import type { Target, TargetOptions } from '../target.ts';
 import { globTarget } from './id.ts';
 import { SIMPLE_MATCHERS } from './simple.ts';
@@ -105,6 +105,6 @@ export function compoundTarget(
   findGroup: GroupFinder,
   options: TargetOptions,
 ): Target {
-  const words = typeof expression === 'string' ? expression.split(/\s+/).filter((word) => word !== '') : expression;
+  const words = typeof expression === 'string' ? splitWords(expression) : expression;
   return new Parser(words, (word) => wordTarget(word, findGroup, options)).parse();
 }

@@ -1,4 +1,4 @@
-import { didYouMean, isGlob, lookupParts, str, UserError, type Value } from '@saltern/data';
+import { didYouMean, isGlob, lookupParts, splitWords, str, UserError, type Value } from '@saltern/data';
 import type { Target, TargetOptions } from '../target.ts';
 import { compoundTarget, hasTypePrefix, OPERATORS } from './compound.ts';
 import { globTarget, pcreTarget } from './id.ts';
@@ -17,7 +17,7 @@ function membersTarget(words: readonly string[]): Target {
 }
 
 function wordsOf(name: string, definition: Value): string[] {
-  if (typeof definition === 'string') return definition.split(/\s+/).filter((word) => word !== '');
+  if (typeof definition === 'string') return splitWords(definition);
   if (Array.isArray(definition)) return definition.map(str);
   throw new UserError(`Node group '${name}' must be a compound target or a list`);
 }

@@ -1,7 +1,7 @@
 import {
   compare,
   float,
-  isNumeric,
+  isArithmetic,
   isTruthy,
   type Mapping,
   Tuple,
@@ -40,7 +40,7 @@ function extreme(name: string, sign: number): FilterDefinition {
 
 function average(value: Value): Value {
   const numbers = (Array.isArray(value) || value instanceof Map ? itemsOf(value) : [value]).map((item) => {
-    if (isNumeric(item) || typeof item === 'boolean') return toNumber(item);
+    if (isArithmetic(item)) return toNumber(item);
     throw new UserError(`avg takes numbers, not '${typeName(item)}'`);
   });
   if (numbers.length === 0) throw new UserError('division by zero');

@@ -8,7 +8,7 @@ import {
   type PyRegex,
   str,
   tuple,
-  UserError,
+  unlessUserError,
   type Value,
 } from '@saltern/data';
 import { defineFilter, type FilterTable, REQUIRED } from '../filter-definition.ts';
@@ -34,14 +34,7 @@ const groupsOf = (match: PyMatch | undefined): Value => (match ? tuple(match.gro
 function isListed(text: string, list: Value): boolean {
   return (Array.isArray(list) ? list : [list]).map(str).some((entry) => {
     if (matchesGlob(entry, text)) return true;
-    let regex: PyRegex;
-    try {
-      regex = regexOf({ rgx: entry, ...FLAGS });
-    } catch (error) {
-      if (error instanceof UserError) return false;
-      throw error;
-    }
-    return regex.fullMatch(text) !== undefined;
+    return unlessUserError(() => regexOf({ rgx: entry, ...FLAGS }))?.fullMatch(text) !== undefined;
   });
 }
 

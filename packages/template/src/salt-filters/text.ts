@@ -3,6 +3,7 @@ import {
   compareText,
   float,
   integer,
+  isArithmetic,
   isInteger,
   isNumeric,
   isTruthy,
@@ -27,7 +28,7 @@ function toBool(value: Value): boolean {
 /** Text that Python's `int` or `float` reads becomes that number, and other text stays. */
 function toNum(value: Value): Value {
   if (isInteger(value)) return value;
-  if (isNumeric(value) || typeof value === 'boolean') {
+  if (isArithmetic(value)) {
     return Number.isFinite(toNumber(value)) ? integer(BigInt(Math.trunc(toNumber(value)))) : value;
   }
   if (typeof value !== 'string') throw new UserError(`expected a string or a number, got '${typeName(value)}'`);

@@ -41,7 +41,7 @@ function consistsOf(line: string | undefined, words: readonly string[]): boolean
 const isFilled = (line: string): boolean => line.trim() !== '';
 
 /** The lines of those texts that the file does not hold. */
-export function missingLines(file: TextFile, texts: readonly string[], ignoreWhitespace: boolean): string[] {
+function missingLines(file: TextFile, texts: readonly string[], ignoreWhitespace: boolean): string[] {
   const lines = file.lines.map(textOf);
   const [filled, whole] = [lines.filter(isFilled), `${lines.join('\n')}\n`];
   const isPresent = (text: readonly string[]): boolean => {

@@ -60,7 +60,7 @@ function checkBlock(args: BlockArgs): void {
   if (args.content.includes(args.marker_end)) throw fault(`The content holds the end marker '${args.marker_end}'`);
 }
 
-export function replaceBlock(file: TextFile, args: BlockArgs): EditedLines {
+function replaceBlock(file: TextFile, args: BlockArgs): EditedLines {
   checkBlock(args);
   const { marker_start, marker_end, content } = args;
   const inner = ((args.append_newline ?? !content.endsWith('\n')) ? `${content}\n` : content).split(/\r?\n/);

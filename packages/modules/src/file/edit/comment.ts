@@ -24,12 +24,12 @@ const mapLines = (file: TextFile, edit: (text: string) => string): string =>
 
 const isComment = (text: string, char: string): boolean => text.trimStart().startsWith(char.trim());
 
-export function commentLines(file: TextFile, pattern: PyRegex, char: string): string {
+function commentLines(file: TextFile, pattern: PyRegex, char: string): string {
   return mapLines(file, (text) => (!isComment(text, char) && pattern.match(text) ? char + text : text));
 }
 
 /** An indented comment is often an example, so it counts only when `indented` is set. */
-export function uncommentLines(file: TextFile, pattern: PyRegex, char: string, indented = false): string {
+function uncommentLines(file: TextFile, pattern: PyRegex, char: string, indented = false): string {
   return mapLines(file, (text) => {
     const indent = indented ? indentOf(text) : '';
     if (!text.startsWith(char, indent.length)) return text;

@@ -74,7 +74,7 @@ function correctLines(file: TextFile, settings: readonly Setting[], args: KeyVal
   return edit;
 }
 
-export function setKeyValues(file: TextFile, args: KeyValueArgs): KeyValueEdit {
+function setKeyValues(file: TextFile, args: KeyValueArgs): KeyValueEdit {
   const settings = settingsOf(args);
   const edit = correctLines(file, settings, args);
   const fold = (text: string): string => (args.key_ignore_case ? text.toLowerCase() : text);

@@ -1,4 +1,4 @@
-import { compileRegex, type PyRegex, UserError } from '@saltern/data';
+import { compileRegex, type PyRegex, UserError, unlessUserError } from '@saltern/data';
 import { type EditedLines, indentOf, type Line, linesOfText } from './text-file.ts';
 
 export interface LineEdit {
@@ -11,15 +11,8 @@ export interface LineEdit {
   readonly indent: boolean;
 }
 
-function asRegex(expression: string): PyRegex | undefined {
-  try {
-    return compileRegex(expression);
-  } catch (error) {
-    // An expression such as `foo(` is still good as a fragment.
-    if (error instanceof UserError) return undefined;
-    throw error;
-  }
-}
+/** An expression such as `foo(` is none, and is still good as a fragment. */
+const asRegex = (expression: string): PyRegex | undefined => unlessUserError(() => compileRegex(expression));
 
 /** The indexes of the lines that hold the expression, as plain text or as a regular expression. */
 function find(lines: readonly Line[], expression: string): number[] {

@@ -26,7 +26,7 @@ const holdsLines = (text: string, content: string): boolean =>
   `\n${text.replaceAll('\r\n', '\n')}\n`.includes(`\n${content.replace(/\r?\n$/, '')}\n`);
 
 /** The body of the file after the replacement. */
-export function replaceIn(file: TextFile, args: ReplaceArgs): string {
+function replaceIn(file: TextFile, args: ReplaceArgs): string {
   const { pattern, repl, append_if_not_found: appends, prepend_if_not_found: prepends } = args;
   if (appends && prepends) throw new UserError('Only one of append and prepend_if_not_found is permitted');
   const regex = compileFilePattern(pattern, args.flags);

@@ -11,7 +11,7 @@ const ofText = (doc: string, run: (path: string) => string) =>
   });
 
 /** As Python's `os.path.join`: nothing is tidied, and an absolute part starts afresh. */
-export function joinPaths(parts: readonly string[]): string {
+function joinPaths(parts: readonly string[]): string {
   return parts.reduce((joined, part) => {
     if (isAbsolute(part)) return part;
     return joined === '' || joined.endsWith('/') ? joined + part : `${joined}/${part}`;

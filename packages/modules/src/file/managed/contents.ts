@@ -1,5 +1,5 @@
 import { didYouMean, isMapping, isTruthy, lookup, type Mapping, str, UserError, type Value } from '@saltern/data';
-import { type InspectContext, stateKeywords } from '@saltern/engine';
+import { type InspectContext, stateKeywords, unsealed } from '@saltern/engine';
 import type { RenderedText } from '@saltern/template';
 import { accumulatorVariable } from '../edit/accumulators.ts';
 import { formatMode } from '../ownership.ts';
@@ -31,16 +31,6 @@ export function hasContents(args: ManagedArgs): boolean {
   }
   if (inline > 1) throw new UserError("Only one of 'contents', 'contents_pillar', and 'contents_grains' is permitted");
   return inline > 0 || isTruthy(args.source);
-}
-
-/** A copy of pillar data with its sealed tokens opened. */
-export async function unsealed(value: Value, context: InspectContext): Promise<Value> {
-  if (typeof value === 'string') return context.state.unseal(value);
-  if (Array.isArray(value)) return Promise.all(value.map((item) => unsealed(item, context)));
-  if (!isMapping(value)) return value;
-  const opened: Mapping = new Map();
-  for (const [key, item] of value) opened.set(key, await unsealed(item, context));
-  return opened;
 }
 
 async function inlineValue(args: ManagedArgs, context: InspectContext): Promise<Value> {

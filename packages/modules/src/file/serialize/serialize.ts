@@ -12,11 +12,10 @@ import {
   UserError,
   type Value,
 } from '@saltern/data';
-import { arg, defineState, type FileStatus, type InspectContext, type Plan, settled } from '@saltern/engine';
+import { arg, defineState, type FileStatus, type InspectContext, type Plan, settled, unsealed } from '@saltern/engine';
 import * as z from 'zod';
 import { checkArgs, writingArgs } from '../managed/arguments.ts';
 import { contentChange } from '../managed/compare.ts';
-import { unsealed } from '../managed/contents.ts';
 import { encode, encodingArgs } from '../managed/encoding.ts';
 import { applyContentStep, type ContentStep, changesOfAttributes } from '../managed/write.ts';
 import { findOwner, folderModeFor, hasChanges, makedirsArg, modeArg, type Owner, ownerArgs } from '../ownership.ts';

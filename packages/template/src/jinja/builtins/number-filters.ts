@@ -1,7 +1,7 @@
-import { float, integer, toNumber } from '@saltern/data';
+import { float, integer, isArithmetic, toNumber } from '@saltern/data';
 import { Fault, fail } from '../faults.ts';
 import { LIMITS } from '../limits.ts';
-import { asFloat, calculate, isNumber, signed } from '../values/arithmetic.ts';
+import { asFloat, calculate, signed } from '../values/arithmetic.ts';
 import { indexOf, isIndex, reprOf } from '../values/conversion.ts';
 import { divideHalfEven, floatDigits, isNegative, scaledDigits, truncated } from '../values/decimal.ts';
 import { type Item, truth, typeOf, unmarked } from '../values/item.ts';
@@ -27,7 +27,7 @@ function readInteger(text: string, wantedBase: number): Item | undefined {
 /** Python's `float(item)`. */
 function readFloat(original: Item): number | undefined {
   const item = unmarked(defined(original));
-  if (isNumber(item)) return asFloat(item);
+  if (isArithmetic(item)) return asFloat(item);
   if (typeof item !== 'string') return undefined;
   const text = item
     .trim()
@@ -41,7 +41,7 @@ const FARTHEST_PLACE = 400;
 
 /** Python's `round(number, places)`: half to even, and an integer stays one. */
 function round(number: Item, places: number): Item {
-  if (!isNumber(number)) return fail(`type ${typeOf(defined(number))} doesn't define __round__ method`);
+  if (!isArithmetic(number)) return fail(`type ${typeOf(defined(number))} doesn't define __round__ method`);
   if (isIndex(number)) {
     const [whole, unit] = [BigInt(number), 10n ** BigInt(Math.min(LIMITS.integerBits, Math.max(0, -places)))];
     return integer((whole < 0n ? -divideHalfEven(-whole, unit) : divideHalfEven(whole, unit)) * unit);
@@ -54,7 +54,7 @@ function round(number: Item, places: number): Item {
 
 export const NUMBER_FILTERS: BuiltinTable = {
   abs: builtin({}, (number) => {
-    if (!isNumber(number)) return fail(`bad operand type for abs(): '${typeOf(defined(number))}'`);
+    if (!isArithmetic(number)) return fail(`bad operand type for abs(): '${typeOf(defined(number))}'`);
     return signed(isNegative(toNumber(number)) ? '-' : '+', number);
   }),
   int: builtin({ default: 0, base: 10 }, (original, args) => {
@@ -72,7 +72,7 @@ export const NUMBER_FILTERS: BuiltinTable = {
   round: builtin({ precision: 0, method: 'common' }, (number, { precision, method }) => {
     if (method === 'common') return round(number, indexOf(precision));
     if (method !== 'ceil' && method !== 'floor') throw new Fault('syntax', 'method must be common, ceil or floor');
-    if (!isNumber(number)) return fail(`must be real number, not ${typeOf(defined(number))}`);
+    if (!isArithmetic(number)) return fail(`must be real number, not ${typeOf(defined(number))}`);
     const scale = calculate('**', 10, precision);
     const scaled = calculate('*', number, scale);
     return calculate(

@@ -1,6 +1,6 @@
-import { isFloat, isInteger, Tuple } from '@saltern/data';
+import { isArithmetic, isFloat, isInteger, Tuple } from '@saltern/data';
 import type { ComparisonOperator } from '../syntax/tree.ts';
-import { calculate, isNumber } from '../values/arithmetic.ts';
+import { calculate } from '../values/arithmetic.ts';
 import { Range } from '../values/collections.ts';
 import { holds, same } from '../values/comparison.ts';
 import { isIterable, textOf } from '../values/conversion.ts';
@@ -34,7 +34,7 @@ export const TESTS: BuiltinTable = {
   boolean: is((item) => typeof item === 'boolean'),
   integer: is(isInteger),
   float: is(isFloat),
-  number: is(isNumber),
+  number: is(isArithmetic),
   string: is((item) => typeof unmarked(item) === 'string'),
   mapping: is((item) => item instanceof Map),
   list: is((item) => Array.isArray(item) && !(item instanceof Tuple)),

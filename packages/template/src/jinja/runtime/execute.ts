@@ -29,7 +29,7 @@ export function capturedText({ render, output, autoescape }: Frame): Item {
 }
 
 /** Once a template has extended another, what it writes outside blocks and macros is dropped. */
-export const isSilenced = (frame: Frame): boolean =>
+const isSilenced = (frame: Frame): boolean =>
   frame.lineage.parent !== undefined && frame.output === frame.lineage.output;
 
 function print(frame: Frame, line: number, text: string): undefined {

@@ -1,8 +1,7 @@
-import { Tuple, tuple } from '@saltern/data';
+import { isArithmetic, Tuple, tuple } from '@saltern/data';
 import { after, type Eventually } from '../eventually.ts';
 import { fail } from '../faults.ts';
 import type { Frame } from '../runtime/frame.ts';
-import { isNumber } from './arithmetic.ts';
 import { Group, keyFor, Range } from './collections.ts';
 import { DICT_METHODS, LIST_METHODS, TUPLE_METHODS } from './container-methods.ts';
 import { isContainer, isIndex } from './conversion.ts';
@@ -20,7 +19,7 @@ function memberOf(owner: Item, name: string): Eventually<Item | undefined> {
   if (Array.isArray(owner)) return methodOf(owner instanceof Tuple ? TUPLE_METHODS : LIST_METHODS, owner, name);
   if (owner instanceof Range && Object.hasOwn(TUPLE_METHODS, name)) return memberOf(owner.toData(), name);
   if (owner instanceof Uint8Array) return methodOf(BYTES_METHODS, owner, name);
-  if (isNumber(owner)) return numberMember(owner, name);
+  if (isArithmetic(owner)) return numberMember(owner, name);
   return owner?.attribute(name);
 }
 

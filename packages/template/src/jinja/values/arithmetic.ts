@@ -1,4 +1,4 @@
-import { float, integer, isNumeric, type Numeric, Tuple, toNumber, tuple } from '@saltern/data';
+import { float, integer, isArithmetic, type Numeric, Tuple, toNumber, tuple } from '@saltern/data';
 import { fail } from '../faults.ts';
 import { checkItemCount, checkTextLength, grouped, LIMITS } from '../limits.ts';
 import type { ArithmeticOperator } from '../syntax/tree.ts';
@@ -8,12 +8,10 @@ import { type Item, Markup, typeOf, unmarked } from './item.ts';
 import { percentFormat } from './percent-format.ts';
 import { defined } from './undefined.ts';
 
-export const isNumber = (item: Item): item is Numeric | boolean => isNumeric(item) || typeof item === 'boolean';
-
 export const bitLength = (value: bigint): number =>
   value === 0n ? 0 : (value < 0n ? -value : value).toString(2).length;
 
-export function checkBits(bits: number): void {
+function checkBits(bits: number): void {
   if (bits > LIMITS.integerBits) fail(`an integer is larger than the limit of ${grouped(LIMITS.integerBits)} bits`);
 }
 
@@ -136,7 +134,8 @@ function sequenceOperation(operator: ArithmeticOperator, left: Item, right: Item
 
 export function calculate(operator: ArithmeticOperator, left: Item, right: Item): Item {
   if (isIndex(left) && isIndex(right)) return integerOperation(operator, left, right);
-  if (isNumber(left) && isNumber(right)) return float(FLOAT_OPERATIONS[operator](asFloat(left), asFloat(right)));
+  if (isArithmetic(left) && isArithmetic(right))
+    return float(FLOAT_OPERATIONS[operator](asFloat(left), asFloat(right)));
   const format = unmarked(left);
   if (operator === '%' && typeof format === 'string') return percentFormat(format, right);
   const shown = operator === '**' ? '** or pow()' : operator;
@@ -147,6 +146,6 @@ export function calculate(operator: ArithmeticOperator, left: Item, right: Item)
 }
 
 export function signed(sign: '+' | '-', operand: Item): Item {
-  if (!isNumber(operand)) return fail(`bad operand type for unary ${sign}: '${typeOf(defined(operand))}'`);
+  if (!isArithmetic(operand)) return fail(`bad operand type for unary ${sign}: '${typeOf(defined(operand))}'`);
   return calculate('*', operand, sign === '-' ? -1 : 1);
 }

@@ -1,4 +1,4 @@
-import { isNumeric, Tuple, toNumber, tuple } from '@saltern/data';
+import { isArithmetic, Tuple, toNumber, tuple } from '@saltern/data';
 import { fail } from '../faults.ts';
 import { checkItemCount } from '../limits.ts';
 import { itemsOf, reprOf, survey } from './conversion.ts';
@@ -7,11 +7,11 @@ import { type BuiltinTable, builtinsOf, methodOf, REQUIRED } from './signature.t
 import { Undefined } from './undefined.ts';
 
 /** Text that is the same for values that are equal, and an error for those that Python cannot hash. */
-export function hashOf(original: Item): string {
+function hashOf(original: Item): string {
   const item = unmarked(original);
   if (typeof item === 'string') return JSON.stringify(item);
   if (typeof item === 'bigint') return String(item);
-  if (typeof item === 'boolean' || isNumeric(item)) {
+  if (isArithmetic(item)) {
     const number = toNumber(item);
     return String(Number.isInteger(number) ? BigInt(number) : number);
   }

@@ -27,7 +27,7 @@ export function same(first: Item, second: Item): boolean {
 }
 
 /** Negative, zero or positive, or NaN when neither comes first. */
-export function order(first: Item, second: Item, operator = '<'): number {
+function order(first: Item, second: Item, operator = '<'): number {
   const [left, right] = [unmarked(defined(first)), unmarked(defined(second))];
   if (isSetLike(left) && isSetLike(right)) {
     const [within, around] = [isWithin(left, right), isWithin(right, left)];
@@ -45,7 +45,7 @@ function family(item: Item): string | undefined {
   return typeof item === 'string' || Array.isArray(item) || item instanceof Uint8Array ? typeOf(item) : 'number';
 }
 
-export function contains(owner: Item, wanted: Item): boolean {
+function contains(owner: Item, wanted: Item): boolean {
   const [container, item] = [unmarked(owner), unmarked(wanted)];
   if (container instanceof Map) return container.has(keyFor(container, item));
   if (typeof container === 'string') {
