@@ -38,6 +38,20 @@ onBothDatabases(({ opened }) => {
     ).toEqual(minions.map((_, index) => [index, null, 1, true]));
   });
 
+  test('a large job is removed a part at a time', async () => {
+    const { jobs } = await opened();
+    await jobs.create(
+      job('1', { finished_ms: 1 }),
+      Array.from({ length: 2500 }, (_, index) => target(`m${index}`)),
+    );
+    expect([await jobs.removeSome(2), (await jobs.targetsOf('1')).length]).toEqual([true, 500]);
+    expect([await jobs.removeSome(2), await jobs.find('1'), await jobs.removeSome(2)]).toEqual([
+      true,
+      undefined,
+      false,
+    ]);
+  });
+
   test('keys, data and pillar are saved only over what their writer saw', async () => {
     const { minions } = await opened();
     expect([await minions.saveKeys('a', [key('k')], []), await minions.saveKeys('a', [key('other')], [])]).toEqual([

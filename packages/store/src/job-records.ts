@@ -12,6 +12,8 @@ export type TargetCount = Pick<TargetRow, 'condition' | 'hold' | 'failed'> & { c
 const JOB_COLUMNS = ['jid', 'parent', 'request', 'plan', 'status', 'reason', 'created_ms', 'finished_ms'] as const;
 const FACT_COLUMNS = ['minion', 'position', 'batch_group', 'condition', 'hold', 'failed'] as const;
 const ROWS_A_PAGE = 100;
+/** Returns wait behind a delete, and PostgreSQL's answer is awaited only for seconds. */
+const ROWS_A_DELETE = 2000;
 
 /** In a cluster, a job is written under its owner's `lease`. Such a write gives false, and changes nothing, once that is lost. */
 export class JobRecords {
@@ -156,11 +158,16 @@ export class JobRecords {
     );
   }
 
-  /** Removes a few of the jobs that ended before this time, and says whether there were any. */
+  /** Removes a little of the jobs that ended before this time, and says whether there were any. */
   removeSome(endedBeforeMs: number): Promise<boolean> {
     return this.writer.attempt(async (db) => {
-      const old = db.selectFrom('jobs').select('jid').where('finished_ms', '<', endedBeforeMs).limit(10);
-      return (await db.deleteFrom('jobs').where('jid', 'in', old).executeTakeFirst()).numDeletedRows > 0n;
+      const ended = db.selectFrom('jobs').select('jid').where('finished_ms', '<', endedBeforeMs);
+      const old = (await ended.limit(10).execute()).map(({ jid }) => jid);
+      if (old.length === 0) return false;
+      const some = db.selectFrom('targets').select(['jid', 'minion']).where('jid', 'in', old).limit(ROWS_A_DELETE);
+      const { numAffectedRows = 0n } = await sql`delete from targets where (jid, minion) in ${some}`.execute(db);
+      if (numAffectedRows < ROWS_A_DELETE) await db.deleteFrom('jobs').where('jid', 'in', old).execute();
+      return true;
     });
   }
 

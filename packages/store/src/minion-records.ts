@@ -61,6 +61,9 @@ async function changeData(db: Kysely<Tables>, changes: readonly DataChange[]): P
     db,
     changes.map(({ row }) => row.minion),
   );
+  // A row that another master replaced while this waited for it is seen only by a later statement.
+  const unseen = changes.map(({ row }) => row.minion).filter((minion) => !keys.has(minion));
+  for (const [minion, rows] of await lockKeys(db, unseen)) keys.set(minion, rows);
   const isAllowed = ({ row, publicKey }: DataChange): boolean =>
     publicKey === undefined ||
     (keys.get(row.minion) ?? []).some(({ status, public_key }) => status === 'accepted' && public_key === publicKey);

@@ -32,7 +32,7 @@ export interface Seats {
   /** The daemon is ready, and holds these jobs. False, and its session is ended, if it has a later one. */
   take(session: Session, held: ReadonlySet<string>): boolean;
   leave(session: Session): void;
-  /** The minion has been ready on a later session. */
+  /** It has ended, or its daemon has been ready on a later one. */
   isOutdated(session: Session): boolean;
   /** The minions whose daemons are ready on other masters. */
   readonly elsewhere: ReadonlyMap<string, unknown>;

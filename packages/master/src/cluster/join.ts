@@ -31,8 +31,8 @@ export interface Joined {
 }
 
 const [BEAT_MS, SLOW_BEAT_MS] = [1000, 15_000];
-/** Longer than a failover of PostgreSQL, when no other master could serve them either. */
-const DISMISS_MINIONS_AFTER_MS = 60_000;
+/** Before the others, who have expelled this master by then, stop expecting its minions. */
+const DISMISS_MINIONS_AFTER_BEATS = 13;
 const LEAVE_WITHIN_MS = 3000;
 
 export async function joinCluster({ store, settings, log, name, isDaemon }: JoinOptions): Promise<Joined> {
@@ -104,8 +104,11 @@ export async function joinCluster({ store, settings, log, name, isDaemon }: Join
       quietly(() => seats.lookForLostJobs()),
       SLOW_BEAT_MS,
     );
+    // In beats, as the time that this process spent frozen says nothing of the database.
+    let beatsAway = 0;
     void everyBeat(async () => {
-      if (membership.awayMs() > DISMISS_MINIONS_AFTER_MS) seats.dismissAll('The master cannot reach its store');
+      beatsAway = membership.awayMs() > 2 * BEAT_MS ? beatsAway + 1 : 0;
+      if (beatsAway >= DISMISS_MINIONS_AFTER_BEATS) seats.dismissAll('The master cannot reach its store');
     });
     const tidy = quietly(() => records.discardMailToNobody());
     membership.on('gone', tidy).on('joined', tidy);

@@ -48,7 +48,7 @@ export class Mailbox {
   private progress = 0;
   private isAway = false;
   private isDropping = false;
-  private catchingUp?: { readonly read: Promise<void>; readonly outcome: Promise<boolean> };
+  private catchingUp?: { readonly read: Promise<boolean>; readonly outcome: Promise<boolean> };
 
   constructor(
     private readonly records: ClusterRecords,
@@ -74,11 +74,14 @@ export class Mailbox {
   /** For a letter that nobody waits for. It is dropped while too many wait for the store, or if it nests too deeply. */
   postIfAble<K extends Kind>(kind: K, letter: Letters[K], to: string): void {
     try {
-      if (this.unsentBytes > MAX_UNSENT_BYTES) throw new UserError('too much is waiting for the store');
+      // An offer is bounded by its job, and dropping it would write its minions off.
+      if (kind !== 'offer' && this.unsentBytes > MAX_UNSENT_BYTES)
+        throw new UserError('too much is waiting for the store');
       this.post(kind, letter, to);
       this.isDropping = false;
     } catch (error) {
-      if (!this.isDropping) this.log.warn(`A message ('${kind}') to another master was dropped: ${describeError(error)}`);
+      if (!this.isDropping)
+        this.log.warn(`A message ('${kind}') to another master was dropped: ${describeError(error)}`);
       this.isDropping = true;
     }
   }
@@ -100,7 +103,7 @@ export class Mailbox {
       if (!this.membership.has(sender) && inbox.marks.get(sender) === number) inbox.marks.delete(sender);
   }
 
-  private whileAnswered(read: Promise<void>): Promise<boolean> {
+  private whileAnswered(read: Promise<boolean>): Promise<boolean> {
     return new Promise((resolve) => {
       let { progress } = this;
       // After a stall of this process, the answer may be waiting unread: hence the turn of the event loop.
@@ -114,15 +117,14 @@ export class Mailbox {
         this.isAway = !isRead;
         resolve(isRead);
       };
-      read.then(
-        () => end(this.membership.isJoined),
-        () => end(false),
-      );
+      read.then(end, () => end(false));
     });
   }
 
-  private async readAll(): Promise<void> {
+  /** False unless the master had one lease throughout, as it misses letters between two. */
+  private async readAll(): Promise<boolean> {
     const { records, membership } = this;
+    const { lease, isJoined } = membership;
     for (let hasMore = true; hasMore; ) {
       if (this.inbox.lease !== membership.lease)
         this.inbox = { lease: membership.lease, marks: new Map(), hasRead: false };
@@ -132,7 +134,7 @@ export class Mailbox {
       // After the mail, so that a sender who is not among them has gone, and is not merely new.
       await membership.look();
       this.progress++;
-      if (inbox.lease !== membership.lease) return;
+      if (inbox.lease !== membership.lease) return false;
       for (const row of page.rows) {
         inbox.marks.set(row.sender, row.number);
         inbox.hasRead = true;
@@ -142,6 +144,7 @@ export class Mailbox {
     }
     await this.afterReading();
     this.isAway = false;
+    return isJoined && lease === membership.lease;
   }
 
   private open({ sender, body }: MailRow): void {

@@ -15,6 +15,8 @@ interface Changes {
   /** This master has lost its lease, and has a new one that is not in the store yet. */
   expelled: [];
   joined: [];
+  /** The database has renewed the lease after a gap. */
+  back: [];
 }
 
 /** This master's lease, and which others have one. */
@@ -75,8 +77,12 @@ export class Membership extends EventEmitter<Changes> {
       if (isJoined) return this.lose(lease);
       await this.records.join(lease, this.name, LEASE_MS);
     }
-    if (this.awayMs() >= STEADY_GAP_MS) this.steadySince = performance.now();
+    const wasAway = this.awayMs() >= STEADY_GAP_MS;
     this.renewedAt = performance.now();
+    if (wasAway) {
+      this.steadySince = this.renewedAt;
+      this.emit('back');
+    }
     if (isJoined) return;
     this.isJoined = true;
     this.emit('joined');

@@ -30,6 +30,9 @@ export class SharedSeats implements Seats {
   readonly elsewhere = new Map<string, Seat>();
   private readonly coming = new Map<string, Seat>();
   private readonly own = new Map<Session, OwnSeat>();
+  private readonly ended = new WeakSet<Session>();
+  /** They could not sign in again while the store was away. */
+  private readonly shutOut = new Set<string>();
   private readonly highestRanks = new Map<string, number>();
   private readonly offers = new Map<JobOffer, Map<string, Letters['offer']['minions']>>();
   private readonly drawRanks: () => Promise<{ next: number }>;
@@ -55,6 +58,11 @@ export class SharedSeats implements Seats {
     mailbox.on('doubt', ({ minion, jid }, asker) => void this.look(minion, jid, asker));
     mailbox.on('holds', ({ minion, jid }) => parts.jobs.driver(jid)?.minionHolds(minion));
     membership.on('gone', (lease) => this.vacate((master) => master === lease));
+    membership.on('back', () => {
+      // That those of other masters have left may not have been heard yet.
+      parts.presence.expectBack([...this.shutOut, ...this.elsewhere.keys()]);
+      this.shutOut.clear();
+    });
     membership.on('expelled', () => this.vacate(() => true));
   }
 
@@ -79,14 +87,16 @@ export class SharedSeats implements Seats {
   }
 
   leave(session: Session): void {
-    const rank = this.own.get(session)?.rank;
+    const seat = this.own.get(session);
     this.own.delete(session);
-    if (rank) this.mailbox.post('left', { minion: session.id, rank });
+    this.ended.add(session);
+    if (seat?.held && this.isUnsure()) this.shutOut.add(session.id);
+    if (seat?.rank) this.mailbox.post('left', { minion: session.id, rank: seat.rank });
   }
 
   isOutdated(session: Session): boolean {
     const seat = this.own.get(session);
-    return session.role === 'daemon' && (!seat || !this.isLatest(session.id, seat.rank));
+    return this.ended.has(session) || (seat !== undefined && !this.isLatest(session.id, seat.rank));
   }
 
   isLatest(minion: string, rank: number): boolean {
@@ -170,6 +180,7 @@ export class SharedSeats implements Seats {
     const remove = (seats: Map<string, Seat>): string[] =>
       [...seats].flatMap(([minion, { master }]) => (isGone(master) && seats.delete(minion) ? minion : []));
     const minions = remove(this.elsewhere);
+    if (this.isUnsure()) for (const minion of minions) this.shutOut.add(minion);
     presence.expectBack([...minions, ...remove(this.coming)]);
     for (const minion of minions) jobs.minionLeft(minion);
   }

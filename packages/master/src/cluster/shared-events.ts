@@ -4,11 +4,7 @@ import type { Mailbox } from './mailbox.ts';
 import type { Membership } from './membership.ts';
 
 /** Sends this master's events to the masters where somebody listens. Gives how to tell a newcomer whether here anyone does. */
-export function shareEvents(
-  events: EventBus,
-  membership: Membership,
-  mailbox: Mailbox,
-): (to?: string) => void {
+export function shareEvents(events: EventBus, membership: Membership, mailbox: Mailbox): (to?: string) => void {
   const audience = new Set<string>();
   let stopSending: (() => void) | undefined;
 

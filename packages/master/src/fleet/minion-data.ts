@@ -170,7 +170,8 @@ export class MinionData {
   /** A master that was held up must not put old grains over those that the minion has since given another. */
   private assertCurrent(owner: Session): void {
     this.assertOwner(owner);
-    if (this.parts.cluster.seats?.isOutdated(owner)) throw new UserError('This minion has moved to another master');
+    if (this.parts.cluster.seats?.isOutdated(owner))
+      throw new UserError('This session of the minion is no longer its latest');
   }
 
   private async keepAll(owner: Session, changed: MinionDataRow, compiling: Promise<Uint8Array>): Promise<void> {
@@ -216,7 +217,7 @@ export class MinionData {
     const pillar = Buffer.from(compiled);
     if (isSame(pillar, old.pillar)) return;
     cluster.tellOfChange?.('data', owner.id);
-    await records.savePillar({ ...old, pillar }).catch(() => {});
+    await records.savePillar({ ...old, pillar }).catch(() => cluster.readAgain?.(owner.id));
     const current = this.rows.get(owner.id);
     if (current && isSame(current.grains, old.grains)) this.rows.set(owner.id, { ...current, pillar });
   }

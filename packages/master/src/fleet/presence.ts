@@ -11,6 +11,8 @@ const LONGEST_GRACE_MS = 180_000;
 export class Presence {
   private readonly daemons = new Map<string, { readonly session: Session; isReady: boolean }>();
   private readonly seen = new Set<string>();
+  /** Those that were connected until a master or the store failed. */
+  private readonly moving = new Set<string>();
   private graceBeganAt = performance.now();
   private graceEndsAt = this.graceBeganAt + FIRST_GRACE_MS;
 
@@ -57,7 +59,13 @@ export class Presence {
 
   /** Not ready, but likely to be soon: it is signing in, or a master has only just started or died. */
   isExpected(minion: string): boolean {
-    return this.hasDaemon(minion) || (!this.seen.has(minion) && performance.now() < this.graceEndsAt);
+    if (this.hasDaemon(minion) || this.isMoving(minion)) return true;
+    return !this.seen.has(minion) && performance.now() < this.graceEndsAt;
+  }
+
+  /** It lost its master through no fault of its own, and still has time to sign in again. */
+  isMoving(minion: string): boolean {
+    return this.moving.has(minion) && performance.now() < this.graceEndsAt;
   }
 
   /** Waits, for at most this long, until none of these minions is still expected. */
@@ -76,17 +84,18 @@ export class Presence {
   /** The minion has come to some master. */
   notice(minion: string): void {
     const now = performance.now();
-    if (!this.seen.has(minion) && now < this.graceEndsAt) {
+    if ((!this.seen.has(minion) || this.moving.has(minion)) && now < this.graceEndsAt) {
       const longest = this.graceBeganAt + LONGEST_GRACE_MS;
       this.graceEndsAt = Math.min(Math.max(this.graceEndsAt, now + FURTHER_GRACE_MS), longest);
     }
     this.seen.add(minion);
   }
 
-  /** Their master is gone, and they will try another. */
+  /** Their master is gone, or could not serve them, and they will try again. */
   expectBack(minions: readonly string[]): void {
     if (minions.length === 0) return;
-    for (const minion of minions) this.seen.delete(minion);
+    if (performance.now() >= this.graceEndsAt) this.moving.clear();
+    for (const minion of minions) this.moving.add(minion);
     this.graceBeganAt = performance.now();
     this.graceEndsAt = this.graceBeganAt + FIRST_GRACE_MS;
   }

@@ -253,7 +253,8 @@ export class JobDriver {
 
   private isExpected(minion: string, since: number): boolean {
     const now = Date.now();
-    const isPatient = this.isRecovered || now - since < this.job.plan.timeoutMs;
-    return now < this.queuedUntil() || (isPatient && this.parts.presence.isExpected(minion));
+    const { presence } = this.parts;
+    const isPatient = this.isRecovered || presence.isMoving(minion) || now - since < this.job.plan.timeoutMs;
+    return now < this.queuedUntil() || (isPatient && presence.isExpected(minion));
   }
 }

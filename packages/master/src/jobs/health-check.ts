@@ -9,6 +9,8 @@ export interface Probed {
   readonly said: string;
   /** The minion has no such function, so waiting will not help. */
   readonly isHopeless?: boolean;
+  /** The master could not ask, or could not hear, which says nothing of the minion. */
+  readonly isVoid?: boolean;
 }
 
 const PAUSE_MS = 1000;
@@ -35,10 +37,19 @@ export async function becomesHealthy(
   probe: (signal: AbortSignal) => Promise<Probed>,
   stopped: AbortSignal,
 ): Promise<Probed> {
-  const giveUpAt = performance.now() + timeoutMs;
+  let giveUpAt = performance.now() + timeoutMs;
   let healthySince: number | undefined;
   while (!stopped.aborted) {
+    const askedAt = performance.now();
     const probed = await probe(AbortSignal.timeout(Math.ceil(Math.max(giveUpAt - performance.now(), LEAST_PROBE_MS))));
+    if (probed.isVoid) {
+      await sleep(PAUSE_MS, undefined, { ref: false });
+      // Such time counts neither against the timeout nor towards the soak.
+      const lostMs = performance.now() - askedAt;
+      giveUpAt += lostMs;
+      healthySince &&= healthySince + lostMs;
+      continue;
+    }
     const now = performance.now();
     healthySince = probed.passed ? (healthySince ?? now) : undefined;
     if (healthySince === undefined ? probed.isHopeless || now >= giveUpAt : now - healthySince >= soakMs) return probed;

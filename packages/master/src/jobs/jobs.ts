@@ -1,6 +1,6 @@
 import type { JobReturn, RequestOf } from '@saltern/bus';
-import { isOver, type JobRequest, type JobUpdate } from '@saltern/client';
-import { describeError, jidAt, UserError, type Value } from '@saltern/data';
+import { isOver, type JobRequest, type JobUpdate, UnavailableError } from '@saltern/client';
+import { describeError, jidAt, type Value } from '@saltern/data';
 import type { JobRow } from '@saltern/store';
 import type { Asker } from '../access/asker.ts';
 import type { Cluster } from '../cluster/cluster.ts';
@@ -62,7 +62,7 @@ export class Jobs {
   constructor(private readonly parts: JobsParts) {
     this.driverParts = {
       ...parts,
-      probe: (...check) => probe(this, ...check),
+      probe: (...check) => probe(this, parts.presence, ...check),
       onOver: (jid) => this.active.delete(jid),
     };
   }
@@ -107,9 +107,9 @@ export class Jobs {
     parent?: string,
   ): Promise<JobDriver | undefined> {
     const { cluster } = this.parts;
-    if (!(await cluster.catchUp())) throw new UserError(STORE_IS_AWAY, { hint: 'Jobs that are running go on.' });
+    if (!(await cluster.catchUp())) throw new UnavailableError(STORE_IS_AWAY, { hint: 'Jobs that are running go on.' });
     if (this.active.size >= MAX_ACTIVE_JOBS)
-      throw new UserError(`The master already has ${MAX_ACTIVE_JOBS} jobs under way`);
+      throw new UnavailableError(`The master already has ${MAX_ACTIVE_JOBS} jobs under way`);
     const request = { ...asked, user: asker.user, revision: this.parts.trees.pin() };
     const { plan, targets, matched, minions, missing } = select(request, this.parts);
     asker.assertMayRun([...request.calls, ...(request.healthCheck ? [request.healthCheck] : [])], matched);
@@ -290,7 +290,7 @@ export class Jobs {
       if (await this.parts.records.create(rowOfJob({ ...job, jid, createdMs }), rows, lease))
         return { ...job, jid, createdMs };
       const { cluster } = this.parts;
-      if (!(await cluster.catchUp()) || lease !== cluster.owners?.lease()) throw new UserError(STORE_IS_AWAY);
+      if (!(await cluster.catchUp()) || lease !== cluster.owners?.lease()) throw new UnavailableError(STORE_IS_AWAY);
     }
   }
 }
