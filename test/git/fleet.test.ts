@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { scratchCluster } from '../cluster/scratch-cluster.ts';
+import { claim, puppet, scratchCluster } from '../cluster/scratch-cluster.ts';
 import { sessionAs } from '../support/bus.ts';
 import { eventually, scratchFleet } from '../support/fleet.ts';
 import { scratchRepository } from '../support/git.ts';
@@ -92,6 +92,13 @@ test('the master fetches at its interval, and its runners show each backend, als
   await eventually(async () => (await fleet.runner('fileserver.envs')).includes('dev'));
   expect(await fleet.runner('fileserver.file_list')).toEqual(['d/f', 'own']);
   expect(await fleet.runner('fileserver.file_list', 'backend=-git')).toEqual(['own']);
+  const session = await sessionAs(fleet, 'web');
+  const find = async () => (await session.request('find', { saltenv: 'dev', path: 'g' })).facts?.size;
+  const cache = join(fleet.masterDir, 'var/cache/salt/master/saltern-git');
+  expect([await find(), readdirSync(cache).length]).toEqual([0, 1]);
+  expect(await fleet.runner('fileserver.clear_cache', 'backend=roots')).toBe('No cache was cleared');
+  expect(await fleet.runner('fileserver.clear_cache')).toEqual({ cleared: [expect.stringContaining('gitfs')] });
+  expect([readdirSync(cache).length, await find()]).toEqual([0, 0]);
   await fleet.daemons.master.stop('SIGTERM');
   expect(await fleet.runner('fileserver.dir_list', 'base', 'gitfs')).toEqual(['d']);
 
@@ -128,4 +135,20 @@ testWithPostgres("a formula is applied through either master, and both serve a r
   release('v4');
   await b.runner('fileserver.update');
   await eventually(async () => (await a.runner('fileserver.file_list')).includes('site/v4.sls'));
+});
+
+testWithPostgres('a job that has begun gets its commits while PostgreSQL is away', async () => {
+  const { release, settings } = site();
+  const postgres = await scratchPostgres();
+  const fleet = await scratchFleet({ master: { store: await postgres.newDatabase(), ...settings } });
+  const web = puppet('web');
+  const session = await web.join(fleet);
+  const jid = await fleet.submit('-t', '120', 'web', 'state.apply');
+  release('v2');
+  for (const runner of ['fileserver.update', 'git_pillar.update']) await fleet.runner(runner);
+  expect(await claim(session, jid)).toBe(true);
+  await postgres.kill();
+  expect((await session.request('list', { saltenv: 'base', jid })).files).toContain('site/v1.sls');
+  const { pillar } = await session.request('pillar', { mode: 'refresh', jid });
+  expect(pillar.get('site').get('pillar')).toBe('v1');
 });

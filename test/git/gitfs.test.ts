@@ -90,6 +90,19 @@ test('no ref passes for another branch, or for a commit', async () => {
   expect(await textWith({ base: id.slice(0, 8), ref_types: ['sha'] })).toBeUndefined();
 });
 
+test('a ref that the config names and the remote lacks is warned of, once', async () => {
+  const { url } = scratchRepository(saying('main'));
+  const { logged, update } = await served({ gitfs_remotes: [url], gitfs_saltenv: [{ qa: [{ ref: 'main' }] }] });
+  await update();
+  expect(logged).toEqual([`${url} has no branch or tag 'master' to serve as 'base'`]);
+});
+
+test("a mirror checks its server's certificate if any of its remotes asks for that", () => {
+  const url = 'https://example.com/r.git';
+  const { sources } = configured({ gitfs_remotes: [url, { [url]: [{ ssl_verify: false }] }] });
+  expect([...sources.mirrors.values()]).toMatchObject([{ access: { verifiesTls: true } }]);
+});
+
 test('root and mountpoint place a folder, also for one environment', async () => {
   const tree = { 'salt/a': 'a', 'salt/sub/run': executable('#!'), 'other/b': 'b', README: '' };
   const options = [{ root: 'salt/' }, { mountpoint: 'salt://x/y' }, { saltenv: [{ dev: [{ root: 'other' }] }] }];

@@ -28,6 +28,7 @@ test.each([
   ['__env__ gives nothing for a missing branch', [['__env__ ']], { pillarenv: 'qa' }, {}],
   ['unless there is a fallback', [['__env__ ', { fallback: 'dev' }]], { pillarenv: 'qa' }, { dev: 'qa', last: 'dev' }],
   ['all_saltenvs serves each', [['__env__ ', { all_saltenvs: 'v1' }]], { pillarenv: 'dev' }, { v1: 'dev', last: 'v1' }],
+  ['a missing root is an error', [['dev ', { root: 'pilar' }]], {}, { _errors: [expect.stringContaining("'pilar'")] }],
   ['a missing branch is an error', [['qa ']], {}, { _errors: [expect.stringContaining('no such branch or tag')] }],
 ])('%s', async (_rule, remotes, asked, expected) => {
   const { url } = scratchRepository(BRANCHES);

@@ -21,7 +21,7 @@ const FOR_THE_DAEMON: readonly Value[] = ['schedule', 'beacons', '_errors'];
 
 /** What the master does for each message of the bus. A minion's id always comes from its session. */
 export function busListener(parts: MasterParts): BusListener {
-  const { events, keys, gate, presence, data, mine, jobs } = parts;
+  const { events, keys, gate, presence, data, mine, jobs, trees } = parts;
   const done = (): Record<string, never> => ({});
   return {
     salt: saltCredentials(parts),
@@ -40,7 +40,11 @@ export function busListener(parts: MasterParts): BusListener {
         const fromPillar = new Map([...data.pillarOf(id)].filter(([key]) => FOR_THE_DAEMON.includes(key)));
         return { isNew: keys.takeIsNew(id), fromPillar };
       },
-      claim: async ({ jid }, { id }) => ({ granted: await jobs.claim(id, jid) }),
+      async claim({ jid }, { id }) {
+        const granted = await jobs.claim(id, jid);
+        if (granted) await trees.noteClaim(id, jid);
+        return { granted };
+      },
       return: ({ jid, result }, { id }) => jobs.takeReturn(id, jid, result).then(done),
       ownReturn: ({ job, result }, { id }) => takeOwnReturn(parts, id, job, result).then(done),
       started(request, { id }) {

@@ -77,6 +77,10 @@ export class CommitFiles implements Layer {
     return sortedListing(found);
   }
 
+  async hasRoot(): Promise<boolean> {
+    return (await this.#root()) !== undefined;
+  }
+
   async #root(): Promise<Place | undefined> {
     const top: Place = { kind: 'folder', id: this.commit, name: '' };
     const root = await this.#resolve(top, this.placement.root, { left: MOST_LINKS_IN_A_PATH });

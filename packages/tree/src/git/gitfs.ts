@@ -23,6 +23,14 @@ function environmentsOf(remote: Fetched): string[] {
   return [...remote.mapped.keys(), ...names].filter((name) => offers(remote, name));
 }
 
+/** For the log: the refs that the config names for environments, and that the remote does not have. */
+export function missingRefs(remote: GitfsRemote, refs: Refs): string[] {
+  if (remote.allSaltenvs ?? remote.fallback) return [];
+  return [...remote.mapped]
+    .filter(([saltenv, { ref }]) => ref && remote.exposes(saltenv) && !offers({ ...remote, refs }, saltenv))
+    .map(([saltenv, { ref }]) => `${remote.access.url} has no branch or tag '${ref}' to serve as '${saltenv}'`);
+}
+
 async function layerOf(remote: Fetched, saltenv: string, settings: TreeSettings): Promise<Layer[]> {
   const { mirror, refs, refTypes, allSaltenvs, fallback, mapsByName } = remote;
   const own = remote.mapped.get(saltenv);

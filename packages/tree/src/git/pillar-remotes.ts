@@ -72,6 +72,10 @@ export async function pillarFiles(
     (await commitNamed(configured ?? asked, configured ? ['branch', 'tag', 'sha'] : ['branch', 'tag'], mirror, refs)) ??
     (await commitNamed(fallback, ['branch', 'tag', 'sha'], mirror, refs));
   if (commit === undefined && branch !== ANY_ENVIRONMENT) throw new UserError(`${id}: there is no such branch or tag`);
+  if (commit === undefined) return undefined;
   const unfiltered = { ...settings, file_ignore_glob: [], file_ignore_regex: [] };
-  return commit === undefined ? undefined : new CommitFiles(mirror.objects, commit, remote, unfiltered);
+  const files = new CommitFiles(mirror.objects, commit, remote, unfiltered);
+  if (branch !== ANY_ENVIRONMENT && !(await files.hasRoot()))
+    throw new UserError(`${id}: its root '${remote.root.join('/')}' is not a folder of that branch or tag`);
+  return files;
 }

@@ -7,7 +7,7 @@ import { makePrivateFolder, writeAtomically } from '@saltern/disk';
 import PQueue from 'p-queue';
 import { backendsAmong, type SourceSettings } from '../file-server.ts';
 import type { FileTree } from '../file-tree.ts';
-import { openGitfs } from './gitfs.ts';
+import { missingRefs, openGitfs } from './gitfs.ts';
 import { type GitfsRemote, gitfsRemotes, type Remote } from './gitfs-remotes.ts';
 import { type Fetching, filesFolder, type Mirror, mirrorsFolder } from './mirror.ts';
 import { type PillarRemote, pillarRemotes } from './pillar-remotes.ts';
@@ -48,11 +48,12 @@ export class GitSources {
   readonly pillar: readonly PillarRemote[];
   /** The remotes of each `git` entry of `ext_pillar`, by that entry's value. */
   readonly pillarEntries: ReadonlyMap<Value, readonly PillarRemote[]>;
-  /** Remotes with one URL share a mirror, which is fetched as the first with credentials says, and as often as any. */
+  /** Remotes with one URL share a mirror, which is fetched with the first credentials, and as often and as strictly as any asks. */
   readonly mirrors = new Map<Mirror, Fetching>();
   readonly #revisionsFolder: string;
   readonly #fetches = new PQueue({ concurrency: FETCHES_AT_ONCE });
   readonly #failures = new Map<Mirror, string>();
+  readonly #warnings = new Set<string>();
 
   constructor(
     private readonly settings: SourceSettings,
@@ -70,7 +71,8 @@ export class GitSources {
       const first = this.mirrors.get(mirror)?.access ?? access;
       const intervalSeconds = Math.min(first.intervalSeconds, access.intervalSeconds);
       const chosen = (first.login ?? first.key) ? first : access;
-      this.mirrors.set(mirror, { access: { ...chosen, intervalSeconds }, silenceMs, signal });
+      const verifiesTls = first.verifiesTls || access.verifiesTls;
+      this.mirrors.set(mirror, { access: { ...chosen, intervalSeconds, verifiesTls }, silenceMs, signal });
     }
   }
 
@@ -107,6 +109,7 @@ export class GitSources {
     try {
       const hasChanged = await this.#fetches.add(() => mirror.update(fetching));
       if (this.#failures.delete(mirror)) this.log.warn(`${mirror.url} can be fetched again`);
+      this.#warnOfMissingRefs(mirror);
       return hasChanged ? 'changed' : 'same';
     } catch (error) {
       if (!(error instanceof UserError || (error instanceof Error && 'syscall' in error))) throw error;
@@ -153,5 +156,13 @@ export class GitSources {
     await removeUnused(mirrorsFolder(this.settings), UNUSED_MIRROR_MS, (key) =>
       keys.has(key) ? undefined : `${key}/lock`,
     );
+  }
+
+  #warnOfMissingRefs(mirror: Mirror): void {
+    const remotes = this.gitfs.filter((remote) => remote.mirror === mirror);
+    for (const warning of remotes.flatMap((remote) => missingRefs(remote, mirror.refs() ?? new Map()))) {
+      if (!this.#warnings.has(warning)) this.log.warn(warning);
+      this.#warnings.add(warning);
+    }
   }
 }
