@@ -1,40 +1,9 @@
-import type { Mapping, Value } from '@saltern/data';
+import type { Call, Mapping, RolloutOptions, Targeting, Value } from '@saltern/data';
 import type { Login } from './credentials.ts';
 
 // What commands and a master say to each other over its local socket. The master validates every request.
 
-export type Call = { readonly fun: string; readonly args: readonly Value[]; readonly kwargs: Mapping };
-
-export type Targeting = {
-  readonly target: string | readonly string[];
-  readonly targetType: string;
-  readonly delimiter?: string;
-};
-
-/** How a job is spread over its minions. Without any of these, all get it at once. */
-export type RolloutOptions = {
-  /** A count or a percentage, or several that grow: `1,10%,50%`. */
-  readonly batch?: string;
-  /** How long a slot rests before the next minion gets it. */
-  readonly batchWaitSeconds?: number;
-  /** With this many minions or more, the job runs in batches of `batchSafeSize`. */
-  readonly batchSafeLimit?: number;
-  readonly batchSafeSize?: string;
-  /** `GRAIN=N`: at most N at once of the minions that share a value of the grain. */
-  readonly batchPer?: string;
-  /** No further minion starts after one has failed. */
-  readonly failhard?: boolean;
-  /** A count or a percentage. No further minion starts once more than these have failed or are not connected. */
-  readonly maxFailures?: string;
-  /** A minion frees its slot only when this has succeeded on it for `soakSeconds`. */
-  readonly healthCheck?: Call;
-  readonly healthTimeoutSeconds?: number;
-  readonly soakSeconds?: number;
-  /** How long the job is kept for a minion that is not connected. */
-  readonly queueOfflineSeconds?: number;
-  /** Only this many of the connected minions, picked at random. */
-  readonly subset?: number;
-};
+export type { Call, RolloutOptions, Targeting };
 
 export type JobRequest = Targeting &
   RolloutOptions & {

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { ConnectionError } from '@saltern/bus';
 import { type Logger, type MinionConfig, minionIdFile } from '@saltern/config';
 import { describeError, type Mapping, UserError } from '@saltern/data';
-import { makePrivateFolder, tryLock, writeAtomically } from '@saltern/disk';
+import { daemonLockIn, makePrivateFolder, tryLock, writeAtomically } from '@saltern/disk';
 import { type AssembledMinion, assembleMinion } from './assemble.ts';
 import { userGrainsApart } from './grains/apart.ts';
 import { watchGrains } from './grains/watch.ts';
@@ -61,7 +60,7 @@ export async function startMinionDaemon(
   const userGrains = (core: Mapping): Promise<Mapping> => userGrainsApart(config, log, core, grainsCommand);
   const minion = assembleMinion({ config, log, userGrains, remote: remoteOver({ config, link, isDaemon: true }) });
 
-  const lock = await tryLock(join(settings.data_dir, 'daemon.lock'));
+  const lock = await tryLock(daemonLockIn(settings.data_dir));
   if ('holder' in lock) throw new UserError(`A minion with this root_dir is already running as PID ${lock.holder.pid}`);
   rememberId(config, log);
   const queue = new JobQueue(minion, jobCommand);

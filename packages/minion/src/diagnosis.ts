@@ -1,9 +1,8 @@
 import { accessSync, constants } from 'node:fs';
-import { join } from 'node:path';
 import type { Connection } from '@saltern/bus';
 import type { Logger, MinionConfig } from '@saltern/config';
 import { describeError, str, UserError } from '@saltern/data';
-import { lockHolder, makePrivateFolder } from '@saltern/disk';
+import { daemonLockIn, lockHolder, makePrivateFolder } from '@saltern/disk';
 import { fingerprintOf, loadIdentity } from '@saltern/keys';
 import { assembleMinion } from './assemble.ts';
 import { Failover } from './remote/failover.ts';
@@ -83,7 +82,7 @@ export async function* diagnose(config: MinionConfig, log: Logger): AsyncGenerat
         return 'compiles';
       },
       daemon() {
-        const holder = lockHolder(join(settings.data_dir, 'daemon.lock'));
+        const holder = lockHolder(daemonLockIn(settings.data_dir));
         if (!holder)
           throw new UserError('It is not running', {
             hint: 'Start it: systemctl start saltern-minion, or saltern minion -d',

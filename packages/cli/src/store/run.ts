@@ -1,7 +1,7 @@
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { loadMasterConfig, type MasterSettings } from '@saltern/config';
 import { didYouMean, UserError } from '@saltern/data';
-import { tryLock } from '@saltern/disk';
+import { daemonLockIn, tryLock } from '@saltern/disk';
 import { loadStoreTools } from '@saltern/store';
 import { type CommonFlags, configSource, createCommand, parseCommand } from '../flags/command.ts';
 import { writeOut } from '../output/streams.ts';
@@ -34,7 +34,7 @@ async function copy({ data_dir, store }: MasterSettings, given: string | undefin
   const { copyStore, publicName, storeFile } = await loadStoreTools();
   const file = resolve(from ?? storeFile(data_dir));
   // What a running master wrote after the copy would be lost.
-  const lock = file === storeFile(data_dir) ? await tryLock(join(data_dir, 'daemon.lock'), 'a copy') : undefined;
+  const lock = file === storeFile(data_dir) ? await tryLock(daemonLockIn(data_dir), 'a copy') : undefined;
   if (lock && 'holder' in lock) {
     throw new UserError(`The store is in use by PID ${lock.holder.pid}`, { hint: 'Stop the master first.' });
   }

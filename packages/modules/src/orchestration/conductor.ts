@@ -1,26 +1,9 @@
-import { type Call, UserError, type Value } from '@saltern/data';
+import { type Call, type RolloutOptions, type Targeting, UserError, type Value } from '@saltern/data';
 import type { Context, MasterServices } from '@saltern/engine';
 
 /** A job for minions, as the master takes it. */
-export type FleetJob = {
-  readonly target: string | readonly string[];
-  readonly targetType: string;
-  readonly delimiter?: string;
-  readonly calls: readonly Call[];
-  readonly timeoutSeconds?: number;
-  readonly batch?: string;
-  readonly batchWaitSeconds?: number;
-  readonly batchSafeLimit?: number;
-  readonly batchSafeSize?: string;
-  readonly batchPer?: string;
-  readonly failhard?: boolean;
-  readonly maxFailures?: string;
-  readonly healthCheck?: Call;
-  readonly healthTimeoutSeconds?: number;
-  readonly soakSeconds?: number;
-  readonly queueOfflineSeconds?: number;
-  readonly subset?: number;
-};
+export type FleetJob = Targeting &
+  RolloutOptions & { readonly calls: readonly Call[]; readonly timeoutSeconds?: number };
 
 /** How a job ended for one minion. */
 export interface MinionOutcome {

@@ -1,6 +1,5 @@
-import { join } from 'node:path';
 import { isTruthy, mapping, UserError } from '@saltern/data';
-import { lockHolder } from '@saltern/disk';
+import { daemonLockIn, lockHolder } from '@saltern/disk';
 import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
 import { ISO_FORMAT, parseInstant } from '@saltern/schedule';
 import * as z from 'zod';
@@ -47,7 +46,7 @@ export const timingFunctions: Record<string, FunctionDefinition> = {
       const found = await findJob(context, name);
       if (!found) return answer(false, `Job ${name} does not exist.`);
       if (!force && !isTruthy(found.item.get('enabled'))) return answer(true, `Job ${name} is disabled.`);
-      if (!lockHolder(join(context.settings.data_dir, 'daemon.lock')))
+      if (!lockHolder(daemonLockIn(context.settings.data_dir)))
         return answer(false, `Failed to run job ${name} on minion: its daemon is not running.`);
       await sectionOf(context).changeNote('runs', (runs) => runs.set(name, true));
       return answer(true, `Scheduling Job ${name} on minion.`);

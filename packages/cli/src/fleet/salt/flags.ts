@@ -1,5 +1,5 @@
-import type { Call, JobRequest, RolloutOptions } from '@saltern/client';
-import { parseFunctionArguments, splitShellWords } from '@saltern/data';
+import type { JobRequest, RolloutOptions } from '@saltern/client';
+import { parseCall, parseSeconds } from '@saltern/data';
 import { type Command, InvalidArgumentError } from 'commander';
 import { addSpelling, type CommonFlags, createCommand, wholeNumber } from '../../flags/command.ts';
 import { addNoParseFlag } from '../../flags/no-parse.ts';
@@ -40,12 +40,10 @@ export interface SaltFlags extends CommonFlags, OutputFlags, DisplayFlags, Login
   readonly subset?: number;
 }
 
-const UNITS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
-
 export function seconds(text: string): number {
-  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?)([smhd]?)$/i.exec(text.trim()) ?? [];
+  const amount = parseSeconds(text);
   if (amount === undefined) throw new InvalidArgumentError('It must be seconds, or a time such as 90s, 5m, 1h or 2d.');
-  return Number(amount) * (UNITS[unit.toLowerCase()] as number);
+  return amount;
 }
 
 export function saltCommand(): Command {
@@ -86,18 +84,13 @@ export function saltCommand(): Command {
   return addNoParseFlag(addOutputFlags(addLoginFlags(command)));
 }
 
-function healthCheckOf(text: string): Call {
-  const [fun = '', ...words] = splitShellWords(text);
-  return { fun, ...parseFunctionArguments(fun, words) };
-}
-
 export function rolloutOptionsOf(flags: SaltFlags): RolloutOptions & Pick<JobRequest, 'timeoutSeconds'> {
   const { batch, batchSafeLimit, batchSafeSize, batchPer, failhard, maxFailures, subset } = flags;
   return {
     ...{ batch, batchSafeLimit, batchSafeSize, batchPer, failhard, maxFailures, subset },
     timeoutSeconds: flags.timeout,
     batchWaitSeconds: flags.batchWait,
-    healthCheck: flags.healthCheck === undefined ? undefined : healthCheckOf(flags.healthCheck),
+    healthCheck: flags.healthCheck === undefined ? undefined : parseCall(flags.healthCheck),
     healthTimeoutSeconds: flags.healthTimeout,
     soakSeconds: flags.soak,
     queueOfflineSeconds: flags.queueOffline,

@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { currentUser, type JobRequest, MasterSocket } from '@saltern/client';
 import { loadMasterConfig } from '@saltern/config';
 import { parseArgumentValue, UserError } from '@saltern/data';
+import { withPipedWords } from '../../flags/args-stdin.ts';
 import { configSource, openOperatorLog, parseCommand } from '../../flags/command.ts';
 import { outputOverrides } from '../../flags/output.ts';
 import { createPrinter } from '../../output/printer.ts';
@@ -21,9 +21,8 @@ async function submitAlone(socket: MasterSocket, job: JobRequest): Promise<numbe
 }
 
 export async function run(argv: string[]): Promise<number> {
-  const piped = argv.includes('--args-stdin') ? readFileSync(0, 'utf8').split(/\r?\n/).filter(Boolean) : [];
   const command = saltCommand();
-  const { flags, operands } = parseCommand<SaltFlags>(command, [...argv, ...piped]);
+  const { flags, operands } = parseCommand<SaltFlags>(command, withPipedWords(argv));
   if (flags.doc)
     operands.splice(
       0,
