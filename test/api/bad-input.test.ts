@@ -12,10 +12,12 @@ const SWELLING = `[&l0 x, ${[1, 2, 3, 4, 5].map(
       .join(', ')}]`,
 )}]`;
 
+const MERGING = `k=[&a {b: 1}, ${Array(900).fill('{<<: *a}')}]`;
+
 test('a request that is malformed, too large or not allowed gets its status and a message, and runs nothing', async () => {
   const { fleet, send, login, url } = await scratchApi({
     minions: ['web1'],
-    api: { max_request_body_size: 20_000 },
+    api: { max_request_body_size: 30_000 },
     users: { viewer: ['test.ping', '@jobs'] },
   });
   const token = await login('viewer');
@@ -28,9 +30,13 @@ test('a request that is malformed, too large or not allowed gets its status and 
     ['['.repeat(10_000), 400, /nest|deep/],
     ['a: [', 400, /^The body:\d/, yaml],
     ['- !!python/object/apply:os.system [id]', 400, /^The body:1/, yaml],
-    [{ ...ping, pad: 'x'.repeat(20_000) }, 413, /20000 bytes/],
+    [{ ...ping, pad: 'x'.repeat(30_000) }, 413, /30000 bytes/],
     [`client: ${SWELLING}`, 413, /aliases/, yaml],
     [{ ...ping, arg: [`k=${SWELLING}`] }, 413, /aliases/],
+    [{ ...ping, arg: [MERGING, MERGING, MERGING] }, 413, /aliases/],
+    [{ ...ping, fun: Array(101).fill('test.ping') }, 400, /at most 100 functions/],
+    [{ ...ping, tgt: '(.*|.*){200}!', tgt_type: 'pcre' }, 400, /takes too long/],
+    [{ ...ping, health_check: '' }, 400, /names no function/],
     ['a,b', 406, /Content type not supported/, { 'Content-Type': 'text/csv' }],
     [ping, 406, /Accept must allow/, { Accept: 'text/html' }],
     [{ ...ping, tgt: undefined }, 400, /'tgt' is missing/],
@@ -49,6 +55,7 @@ test('a request that is malformed, too large or not allowed gets its status and 
     const answer = await send('/', { token, body, headers });
     expect([answer.status, answer.body]).toMatchObject([status, { status, return: expect.stringMatching(message) }]);
   }
+  expect((await send('/jobs/%zz')).body).toEqual({ status: 400, return: 'The address cannot be read' });
   expect((await send('/nosuch')).status).toBe(404);
   expect((await send('/logout', { token })).headers.get('Allow')).toBe('POST');
   expect(await fleet.runner('jobs.list_jobs')).toEqual({});

@@ -1,4 +1,5 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { once } from 'node:events';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
@@ -69,17 +70,20 @@ test('every route but the welcome, the login form, health and the console refuse
 test('webhook_disable_auth opens the hook and no other route, and the configured paths are served', async () => {
   const api = { webhook_disable_auth: true, webhook_url: 'ci', root_prefix: '/salt' };
   const files = { 'site/page.html': 'A page' };
-  const { fleet, send } = await scratchApi({ files, api: { ...api, static: 'ROOT/site', app: 'ROOT/site/page.html' } });
+  const { fleet, send, login } = await scratchApi({
+    files,
+    api: { ...api, static: 'ROOT/site', app: 'ROOT/site/page.html' },
+  });
   const events = new MasterSocket(loadMasterConfig({ configDir: fleet.masterDir }).settings.sock_dir).stream('events', {
     greet: true,
   });
   await events.next();
-  expect((await send('/ci/built', { body: { ok: 1 }, headers: { 'X-My-Secret': 's' } })).body).toEqual({
-    success: true,
-  });
+  const headers = { 'X-My-Secret': 's', Authorization: `Bearer ${await login()}` };
+  expect((await send('/ci/built', { body: { ok: 1 }, headers })).body).toEqual({ success: true });
   const { tag, data } = (await events.next()).value;
   await events.return();
   expect([tag, data.get('headers').get('X-My-Secret')]).toEqual(['salt/netapi/hook/built', 's']);
+  expect(data.get('headers').has('Authorization')).toBe(false);
   expect((await send('//jobs/')).status).toBe(401);
   for (const path of ['/static/page.html', '/app/any/where']) {
     const { text, headers } = await send(path);
@@ -101,6 +105,7 @@ test("a token is stored only as a hash, outlives the master's process, and expir
   await fleet.startMaster();
   expect((await send('/session', { token })).body.return[0].user).toBe('admin');
 
+  expect((await send('/login', { body: { ...credentials(), token_expire: 1e300 } })).status).toBe(400);
   const brief = async (name) =>
     (await send('/login', { body: { ...credentials(name), token_expire: 0.2 } })).body.return[0];
   const [allowed, refused] = [await brief('admin'), await brief('other')];
@@ -178,6 +183,12 @@ test("the shared socket takes nothing without credentials, and nothing of the ma
   const { fleet, credentials } = await scratchApi({ users: { viewer: ['test.ping'] } });
   const { sock_dir } = loadMasterConfig({ configDir: fleet.masterDir }).settings;
   expect(statSync(localSocketPath(sock_dir)).mode & 0o777).toBe(0o600);
+  // Connections that send nothing keep nobody out.
+  for (let count = 0; count < 64; count++) {
+    const idle = connect(localSocketPath(sock_dir, 'shared'));
+    onTestFinished(() => idle.destroy());
+    await once(idle, 'connect');
+  }
   for (const shown of [null, { kind: 'none' }, { kind: 'owner' }, { kind: 'local', username: 'root', key: '' }]) {
     const socket = connect(localSocketPath(sock_dir, 'shared'));
     socket.write(frame(['listKeys', {}, shown]));
@@ -199,4 +210,23 @@ test('api_acl names the addresses from which a user may log in, as a trusted pro
   const from = (address) => send('/login', { body: credentials(), headers: { 'X-Forwarded-For': address } });
   const [allowed, refused] = [await from('192.0.2.7'), await from('192.0.2.7, 192.0.2.8')];
   expect([allowed.status, allowed.headers.get('Set-Cookie'), refused.status]).toEqual([200, null, 401]);
+});
+
+test("a user who may not read every minion's pillar cannot spell it out by targets", async () => {
+  const { fleet, runAs, credentials } = await scratchApi({
+    master: { nodegroups: { keepers: 'I@password:*' } },
+    users: { viewer: [{ 'web*': ['.*'] }], reader: ['test.ping', 'pillar.items'] },
+  });
+  for (const [user, tgt_type, tgt, status] of [
+    ['viewer', 'pillar', 'password:h*', 401],
+    ['viewer', 'pillar_pcre', 'password:h', 401],
+    ['viewer', 'compound', 'web1 or not I@*:hunter2', 401],
+    ['viewer', 'compound', 'I@role:web and G@os:D* and N@keepers', 200],
+    ['reader', 'pillar', 'password:h*', 200],
+  ])
+    expect((await runAs(user, { tgt, tgt_type, fun: 'test.ping' })).status, `${user} ${tgt}`).toBe(status);
+  const { sock_dir } = loadMasterConfig({ configDir: fleet.masterDir }).settings;
+  const asViewer = new MasterSocket(sock_dir, { credentials: { kind: 'password', ...credentials('viewer') } });
+  const preview = asViewer.ask('match', { target: 'password:h*', targetType: 'pillar' });
+  await expect(preview).rejects.toMatchObject({ refusal: 'authorization' });
 });

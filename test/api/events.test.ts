@@ -1,8 +1,10 @@
 import { once } from 'node:events';
 import { get } from 'node:http';
+import { mapping } from '@saltern/data';
 import { expect, onTestFinished, test } from 'vitest';
 import WebSocket from 'ws';
 import { scratchApi } from '../support/api.ts';
+import { socketOf } from '../support/events.ts';
 import { eventually } from '../support/fleet.ts';
 
 async function openStream(url) {
@@ -70,4 +72,17 @@ test('a reader that does not read is dropped, and others go on; a stream also en
   const [brief] = (await send('/login', { body: { ...credentials(), token_expire: 1 } })).body.return;
   await (await openStream(`${url}/events?token=${brief.token}`)).ended;
   expect(Date.now()).toBeGreaterThanOrEqual(Math.floor(brief.expire * 1000));
+});
+
+test('a value that JSON cannot hold costs no other in the answer, and ends no stream', async () => {
+  const { fleet, url, send, login } = await scratchApi();
+  const token = await login();
+  const stream = await openStream(`${url}/events?token=${token}`);
+  const args = [new Map([[[1, 2], 'keyed']]), JSON.parse(`${'['.repeat(300)}${']'.repeat(300)}`), 'other'];
+  const call = { kind: 'runner', fun: 'test.arg', args, kwargs: mapping(), user: 'root', isAsync: true };
+  const { jid } = await socketOf(fleet).ask('run', call);
+  await eventually(() => stream.tags().includes('salt/run/JID/ret'));
+  const { status, text } = await send(`/jobs/${jid}`, { token });
+  expect(status).toBe(200);
+  for (const shown of [stream.text, text]) expect(shown).toMatch(/"\[1, 2]": "keyed".*too deeply.*"other"/);
 });

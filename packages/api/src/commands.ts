@@ -4,7 +4,6 @@ import {
   isMapping,
   isTruthy,
   type Mapping,
-  parseFunctionArguments,
   splitArguments,
   splitShellWords,
   str,
@@ -19,6 +18,7 @@ import {
   rolloutFields,
   runLowstate,
 } from './lowstate.ts';
+import type { WordReader } from './weight.ts';
 
 export interface JobCommand {
   readonly client: JobLowstate['client'];
@@ -39,30 +39,36 @@ export type Command = JobCommand | RunCommand;
 /** Salt's defaults. */
 const [DEFAULT_BATCH, DEFAULT_SUBSET] = ['10%', 3];
 
-/** `name=value` is always a keyword argument. Other text is read as YAML only if `readsWords`. */
-function callOf(fun: string, given: readonly Value[], kwarg: Mapping | undefined, readsWords: boolean): Call {
+interface Reading {
+  readonly read: WordReader;
+  /** `name=value` is always a keyword argument. Other text is read as YAML only if this is set. */
+  readonly readsWords: boolean;
+}
+
+function callOf(fun: string, given: readonly Value[], kwarg: Mapping | undefined, { read, readsWords }: Reading): Call {
   const { args: positional, kwargs } = splitArguments(given);
   const args = positional.flatMap((item): Value[] => {
     if (typeof item !== 'string') return [item];
-    const read = parseFunctionArguments(fun, [item]);
-    for (const [name, value] of read.kwargs) kwargs.set(name, value);
-    return readsWords || read.args.length === 0 ? read.args : [item];
+    const found = read(fun, item);
+    for (const [name, value] of found.kwargs) kwargs.set(name, value);
+    return readsWords || found.args.length === 0 ? found.args : [item];
   });
   for (const [name, value] of kwarg ?? []) if (name !== '__kwarg__') kwargs.set(name, value);
   return { fun, args, kwargs };
 }
 
-function callsOf({ fun, arg, kwarg }: JobLowstate, readsWords: boolean): Call[] {
-  if (!Array.isArray(fun)) return [callOf(fun, arg, kwarg, readsWords)];
+function callsOf({ fun, arg, kwarg }: JobLowstate, reading: Reading): Call[] {
+  if (!Array.isArray(fun)) return [callOf(fun, arg, kwarg, reading)];
   if (arg.length > 0 && arg.length !== fun.length)
     throw new UserError(`'fun' has ${fun.length} functions, so 'arg' must have a list for each`);
   if (kwarg?.size) throw new UserError("With several functions, keywords go in each one's list, as name=value");
-  return fun.map((name, index) => callOf(name, [arg[index] ?? []].flat(), undefined, readsWords));
+  return fun.map((name, index) => callOf(name, [arg[index] ?? []].flat(), undefined, reading));
 }
 
-function healthCheckOf(given: string | Value[]): Call {
+function healthCheckOf(given: string | Value[], read: WordReader): Call {
   const [fun = '', ...args] = typeof given === 'string' ? splitShellWords(given) : given;
-  return callOf(str(fun), args, undefined, typeof given === 'string');
+  if (fun === '') throw new UserError("'health_check' names no function");
+  return callOf(str(fun), args, undefined, { read, readsWords: typeof given === 'string' });
 }
 
 const extrasOf = (lowstate: Lowstate, known: object): [string, Value][] =>
@@ -78,14 +84,14 @@ function ignoredIn(lowstate: JobLowstate): string[] {
   });
 }
 
-function jobOf(low: JobLowstate, isForm: boolean): JobCommand {
+function jobOf(low: JobLowstate, isForm: boolean, read: WordReader): JobCommand {
   const { client, tgt, batch_presence_ping_timeout: ping, batch_presence_ping_gather_job_timeout: gather = 0 } = low;
   const batch = low.batch ?? low['batch-size'] ?? low.batch_size;
   const job: JobRequest = {
     target: tgt,
     targetType: low.tgt_type ?? low.expr_form ?? (Array.isArray(tgt) ? 'list' : 'glob'),
     delimiter: low.delimiter,
-    calls: callsOf(low, isForm),
+    calls: callsOf(low, { read, readsWords: isForm }),
     compound: Array.isArray(low.fun),
     // The master fills it in, from the credentials.
     user: '',
@@ -98,7 +104,7 @@ function jobOf(low: JobLowstate, isForm: boolean): JobCommand {
     batchSafeSize: low.batch_safe_size,
     failhard: low.failhard,
     maxFailures: low.max_failures,
-    healthCheck: low.health_check === undefined ? undefined : healthCheckOf(low.health_check),
+    healthCheck: low.health_check === undefined ? undefined : healthCheckOf(low.health_check, read),
     healthTimeoutSeconds: low.health_timeout,
     soakSeconds: low.soak,
     queueOfflineSeconds: low.queue_offline,
@@ -107,16 +113,17 @@ function jobOf(low: JobLowstate, isForm: boolean): JobCommand {
   return { client, job, isFull: low.full_return, ignored: ignoredIn(low) };
 }
 
-function runOf(low: RunLowstate): RunCommand {
+function runOf(low: RunLowstate, read: WordReader): RunCommand {
   const { client, fun, arg, kwarg, timeout } = low;
   const keywords = new Map([...extrasOf(low, runLowstate.shape), ...(isMapping(kwarg) ? kwarg : [])]);
   const kind = client.startsWith('wheel') ? 'wheel' : 'runner';
-  const run = { ...callOf(fun, arg, keywords, true), kind, isAsync: client.endsWith('_async') } as const;
+  const call = callOf(fun, arg, keywords, { read, readsWords: true });
+  const run = { ...call, kind, isAsync: client.endsWith('_async') } as const;
   return { run: { ...run, timeoutSeconds: timeout }, isFull: low.full_return };
 }
 
 const isRun = (lowstate: Lowstate): lowstate is RunLowstate => !lowstate.client.startsWith('local');
 
 /** A form has only text, so its arguments are read as those of a command line are. */
-export const commandOf = (lowstate: Lowstate, isForm: boolean): Command =>
-  isRun(lowstate) ? runOf(lowstate) : jobOf(lowstate, isForm);
+export const commandOf = (lowstate: Lowstate, isForm: boolean, read: WordReader): Command =>
+  isRun(lowstate) ? runOf(lowstate, read) : jobOf(lowstate, isForm, read);

@@ -13,6 +13,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { App } from './app.ts';
 import { HttpError } from './http-error.ts';
 import { assertNotSwollen } from './weight.ts';
+import { writeWith } from './writing.ts';
 
 export const JSON_TYPE = 'application/json';
 export const YAML_TYPES = ['application/x-yaml', 'application/yaml', 'text/yaml'];
@@ -79,5 +80,5 @@ export function answer(reply: FastifyReply, value: Loose): FastifyReply {
   return reply
     .header('Content-Type', type)
     .header('Cache-Control', 'no-store')
-    .send(Buffer.from(type === JSON_TYPE ? toJson(value) : toYaml(value)));
+    .send(Buffer.from(writeWith(type === JSON_TYPE ? toJson : toYaml, value)));
 }

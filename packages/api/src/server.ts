@@ -6,7 +6,7 @@ import fastifyHelmet, { type FastifyHelmetOptions } from '@fastify/helmet';
 import fastifyWebsocket from '@fastify/websocket';
 import { createLogger } from '@saltern/config';
 import { repr, UserError } from '@saltern/data';
-import fastify, { type FastifyServerOptions } from 'fastify';
+import fastify, { type FastifyReply, type FastifyServerOptions } from 'fastify';
 import type * as z from 'zod';
 import type { App, Site } from './app.ts';
 import { addressOf, identifyCaller } from './callers.ts';
@@ -100,6 +100,8 @@ export async function buildServer(site: Site, tls?: SecureContextOptions): Promi
     requestTimeout: WHOLE_REQUEST_MS,
     forceCloseConnections: true,
     trustProxy: settings.trusted_proxies.length > 0 && settings.trusted_proxies,
+    frameworkErrors: (_error, _request, reply: FastifyReply) =>
+      reply.code(400).send({ status: 400, return: 'The address cannot be read' }),
     routerOptions: { maxParamLength: 1024, ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
   } as FastifyServerOptions) as unknown as App;
 

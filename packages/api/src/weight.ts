@@ -1,7 +1,12 @@
+import { type FunctionArguments, parseFunctionArguments } from '@saltern/data';
 import { HttpError } from './http-error.ts';
 
 /** How many times the largest body a value may be, once it is written out. */
 const GROWTH = 4;
+/** The most that the parser lets aliases add to one document. */
+const MOST_MERGED = 16 * 2 ** 20;
+
+const swollen = (): HttpError => new HttpError(413, 'The request is too large once its YAML aliases are written out');
 
 /** With YAML's aliases a few lines stand for gigabytes, and `/run` reads them before it knows whose they are. */
 export function assertNotSwollen(value: unknown, maxBodyBytes: number): void {
@@ -15,6 +20,22 @@ export function assertNotSwollen(value: unknown, maxBodyBytes: number): void {
       left -= items.length;
       for (const item of items) waiting.push(item);
     }
-    if (left < 0) throw new HttpError(413, 'The request is too large once its YAML aliases are written out');
+    if (left < 0) throw swollen();
   }
+}
+
+export type WordReader = (fun: string, word: string) => FunctionArguments;
+
+/**
+ * Reads the arguments of one request. Each is a YAML document of its own, whose merge keys copy while it is read, so it
+ * is charged beforehand for the most that they could: all together cost no more than one document may.
+ */
+export function wordReader(): WordReader {
+  let left = MOST_MERGED;
+  return (fun, word) => {
+    const aliases = word.includes('<<') && /&[\w-]/.test(word) ? (word.match(/\*[\w-]/g)?.length ?? 0) : 0;
+    left -= Math.min(aliases * word.length, MOST_MERGED);
+    if (left < 0) throw swollen();
+    return parseFunctionArguments(fun, [word]);
+  };
 }

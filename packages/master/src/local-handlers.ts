@@ -1,7 +1,9 @@
+import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { fields, jid, mapping, value } from '@saltern/bus';
 import type { Call, RunKind } from '@saltern/client';
 import { UserError } from '@saltern/data';
 import * as z from 'zod';
+import { assertMayTarget, assertWithinLimits } from './access/limits.ts';
 import { seesAllJobs } from './access/sight.ts';
 import { notAllowed } from './access/visitor.ts';
 import { jobRequestSchema, targetingFields } from './jobs/request.ts';
@@ -39,6 +41,7 @@ export const WORK_HANDLERS: Handlers<
     openTo: 'users',
     schema: fields({ job: jobRequestSchema, watch: z.boolean() }),
     async handle({ job, watch }, { parts, doorkeeper, visitor, answer }) {
+      if (visitor.kind === 'user') assertWithinLimits(visitor, job, parts);
       const { watcher, ended } = relayTo(answer);
       const driver = await parts.jobs.submit(job, await doorkeeper.askerOf(visitor, job.user), watcher);
       if (!driver) answer.send({ type: 'accepted', minions: [], fun: '', batched: false, switched: false });
@@ -63,6 +66,7 @@ export const WORK_HANDLERS: Handlers<
     openTo: 'users',
     schema: fields(targetingFields),
     handle(targeting, { parts, visitor, answer }) {
+      if (visitor.kind === 'user') assertMayTarget(visitor, targeting, parts);
       const { minions } = parts.matcher.resolve(targeting);
       answer.send({ minions: visitor.kind === 'user' ? visitor.rights.reachable(minions) : minions });
     },
@@ -76,6 +80,8 @@ export const WORK_HANDLERS: Handlers<
     async handle({ jobs, runs }, { parts, doorkeeper, visitor }) {
       const asker = await doorkeeper.askerOf(visitor, '');
       for (const job of jobs) {
+        await letOthersRun();
+        if (visitor.kind === 'user') assertWithinLimits(visitor, job, parts);
         const { matched } = select(job, parts);
         asker.assertMayRun([...job.calls, ...(job.healthCheck ? [job.healthCheck] : [])], matched);
       }

@@ -85,8 +85,10 @@ async function listenOn(which: Which, parts: MasterParts, doorkeeper: Doorkeeper
   const server = createServer((socket) => {
     sockets.add(socket);
     socket.on('error', () => {}).on('close', () => sockets.delete(socket));
-    if (which === 'shared' && unread.size >= MAX_UNREAD_SHARED) socket.destroy();
-    else void serve(socket);
+    // A command sends its request at once, so those that only hold a connection open keep none out.
+    const [oldest] = unread;
+    if (which === 'shared' && oldest && unread.size >= MAX_UNREAD_SHARED) unread.delete(oldest.destroy());
+    void serve(socket);
   });
   const path = localSocketPath(parts.settings.sock_dir, which);
   // Salt's own sock_dir may be open to all, so the private socket must be that from its first moment.

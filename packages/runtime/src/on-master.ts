@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { configForRendering, type Logger, type MasterConfig } from '@saltern/config';
 import { type Mapping, UserError } from '@saltern/data';
-import type { Catalog } from '@saltern/engine';
 import type { FileTree, TopMatches } from '@saltern/tree';
+import type { MinionCatalog } from './catalog/index.ts';
 import { contextOver, masterTopsOf, ownRoots, type PartsWithoutUpstream } from './own-roots.ts';
 import type { TopsRequest } from './parts.ts';
 import { matchStateTop } from './tops.ts';
@@ -22,9 +22,11 @@ const SAME_EVERYWHERE =
 export function partsOnMaster(
   config: MasterConfig,
   log: Logger,
-  catalog: Catalog,
+  catalog: MinionCatalog,
   subject: RenderSubject,
 ): PartsWithoutUpstream {
+  // As in Salt, what a module's top level or `__virtual__` made of one minion must not reach the next one's pillar.
+  catalog.python?.unload();
   const refuse = async (): Promise<never> => {
     throw new UserError('This cannot be done on the master');
   };

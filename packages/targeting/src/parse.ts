@@ -14,7 +14,7 @@ export function parseTarget(expression: string | readonly string[], type: string
     throw new UserError(`Unknown target type '${type}'`, { hint });
   }
   if (type === 'list') return listTarget(expression);
-  const group = (name: string): Target => nodegroupTarget(name, options);
+  const group = (name: string): Target => nodegroupTarget(name, { ...options, onPillarPattern: undefined });
   if (type === 'compound') return compoundTarget(expression, group, options);
   if (typeof expression !== 'string') {
     throw new UserError(`A target of the type '${type}' must be text, not a list`);

@@ -20,4 +20,6 @@ export interface TargetOptions {
   readonly delimiter?: string;
   /** Pillar is compared whole, never by pattern: for a minion, which could otherwise spell out another's pillar. */
   readonly exactPillar?: boolean;
+  /** Told of each pattern for pillar values in the expression itself, not of those in its nodegroups. */
+  onPillarPattern?(pattern: string): void;
 }

@@ -8,6 +8,7 @@ import { commandOf } from '../commands.ts';
 import { answer, isForm } from '../formats.ts';
 import { CLIENTS, type Lowstate, lowstates } from '../lowstate.ts';
 import { assertEnabled, lowstatesIn, perform } from '../perform.ts';
+import { wordReader } from '../weight.ts';
 
 const results = z.object({
   return: z.array(z.unknown()).describe('An entry for each command or, from `local_batch`, for each minion.'),
@@ -41,9 +42,10 @@ export function commandRoutes(app: App, site: Site): void {
     reply: FastifyReply,
     credentialsOf: (lowstate: Lowstate) => Credentials = () => callerOf(request).credentials,
   ): Promise<Loose[]> {
+    const read = wordReader();
     const orders = request.body.map((lowstate) => ({
       credentials: credentialsOf(lowstate),
-      command: commandOf(lowstate, isForm(request)),
+      command: commandOf(lowstate, isForm(request), read),
     }));
     return perform(site, orders, reply);
   }

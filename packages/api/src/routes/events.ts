@@ -6,6 +6,7 @@ import * as z from 'zod';
 import type { App, Site } from '../app.ts';
 import { addressOf, callerOf, masterFor } from '../callers.ts';
 import { HttpError } from '../http-error.ts';
+import { writeWith } from '../writing.ts';
 
 /** A reader that is this far behind is dropped. */
 const MAX_UNREAD_BYTES = 16 * 2 ** 20;
@@ -22,7 +23,7 @@ const query = z.object({
 
 type StreamRequest = FastifyRequest<{ Querystring: z.output<typeof query> }>;
 
-const dataLine = (event: BusEvent): string => `data: ${toJson(event)}\n\n`;
+const dataLine = (event: BusEvent): string => `data: ${writeWith(toJson, event)}\n\n`;
 
 /** The master decides which events a user sees, and ends a stream when its token ends. */
 export function eventRoutes(app: App, site: Site): void {

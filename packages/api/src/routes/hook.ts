@@ -8,13 +8,17 @@ import { answer, isForm } from '../formats.ts';
 /** As Salt spells them, which is how reactors look them up. */
 const titled = (name: string): string => name.replace(/(?<![a-z])[a-z]/g, (letter) => letter.toUpperCase());
 
+/** An open hook has no caller whose token could be looked for. */
+const BEARS_TOKEN = /^bearer +[0-9a-f]{64}$/i;
+
 /** Without those that carry a login, which whoever sees the event could use. */
 function headersOf(request: FastifyRequest): Map<Value, Value> {
   const { caller, headers } = request;
   const token = caller?.credentials.kind === 'token' ? caller.credentials.token : undefined;
   const shown = Object.entries(headers)
     .map(([name, value = '']): [string, string] => [titled(name), [value].flat().join(', ')])
-    .filter(([name, value]) => name !== 'X-Auth-Token' && name !== 'Cookie' && !(token && value.includes(token)));
+    .filter(([name]) => name !== 'X-Auth-Token' && name !== 'Cookie')
+    .filter(([, value]) => !BEARS_TOKEN.test(value) && !(token && value.includes(token)));
   return new Map([...shown, ['Remote-Addr', addressOf(request)]]);
 }
 

@@ -9,6 +9,7 @@ import { answer } from '../formats.ts';
 import { HttpError } from '../http-error.ts';
 import { jobLowstate } from '../lowstate.ts';
 import { assertEnabled, perform } from '../perform.ts';
+import { wordReader } from '../weight.ts';
 
 const byId = (what: string) => z.record(z.string(), z.unknown()).describe(what);
 const grains = z.object({ return: z.array(byId("Each minion's grains, or false.")) });
@@ -29,7 +30,7 @@ export function viewRoutes(app: App, site: Site): void {
 
   async function showGrains(request: FastifyRequest, reply: FastifyReply, tgt: string): Promise<FastifyReply> {
     assertEnabled(site, 'local');
-    const command = commandOf(jobLowstate.parse({ client: 'local', tgt, fun: 'grains.items' }), false);
+    const command = commandOf(jobLowstate.parse({ client: 'local', tgt, fun: 'grains.items' }), false, wordReader());
     return answer(reply, {
       return: await perform(site, [{ command, credentials: callerOf(request).credentials }], reply),
     });

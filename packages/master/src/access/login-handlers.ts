@@ -4,6 +4,8 @@ import * as z from 'zod';
 import type { Handlers } from '../local-exchange.ts';
 import { type User, unknownCaller, type Visitor } from './visitor.ts';
 
+const LONGEST_TOKEN_SECONDS = 100 * 365 * 86_400;
+
 function userOf(visitor: Visitor): User {
   if (visitor.kind !== 'user') throw unknownCaller();
   return visitor;
@@ -12,7 +14,9 @@ function userOf(visitor: Visitor): User {
 export const LOGIN_HANDLERS: Handlers<'login' | 'whoami' | 'logout' | 'introduce' | 'ping'> = {
   login: {
     openTo: 'users',
-    schema: fields({ expireSeconds: z.number().positive().optional() }),
+    schema: fields({
+      expireSeconds: z.number().positive().max(LONGEST_TOKEN_SECONDS, 'must be at most 100 years').optional(),
+    }),
     handle: async ({ expireSeconds }, { doorkeeper, visitor, answer }) =>
       answer.send(await doorkeeper.logIn(userOf(visitor), expireSeconds)),
   },

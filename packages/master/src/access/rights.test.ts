@@ -52,6 +52,19 @@ test.each<[string, string, string[], boolean]>([
   expect(rightsOf(entries).mayRun(callOf(line), minions)).toBe(expected);
 });
 
+test.each<[string, Partial<Call>]>([
+  ['a keyword in bytes', { kwargs: mapping({ test: true }).set(Buffer.from('test'), false) }],
+  ['a marked mapping', { args: [mapping({ __kwarg__: true }), 'x'] }],
+  ['a mapping that is marked in bytes', { args: [new Map([[Buffer.from('__kwarg__'), true]]), 'x'] }],
+  ['a keyword as a positional text', { args: ['a=b', 'x'] }],
+  ['positional bytes', { args: [Buffer.from('a=b'), 'x'] }],
+])('%s, which a Salt minion reads otherwise, fits no condition', (_what, changed) => {
+  const call = { ...callOf('a.b any x test=True'), ...changed };
+  const rights = rightsOf("['*': [a.b: {args: [null, x], kwargs: {test: true}}]]");
+  expect([rights.mayRun(callOf('a.b any x test=True'), FLEET), rights.mayRun(call, FLEET)]).toEqual([true, false]);
+  expect(rightsOf('[a.b]').mayRun(call, FLEET)).toBe(true);
+});
+
 test('a job is allowed exactly when it is allowed on each of its minions', () => {
   const entry = fc.tuple(
     fc.constantFrom('web*', 'db1', 'G@role:db', 'not web1', 'L@web1,db1'),

@@ -42,13 +42,14 @@ export class Rights {
     return minions.filter((minion) => !beyond.has(minion));
   }
 
-  /** On one minion, or else on all that there will ever be. */
+  /** With any arguments: on one minion, or else on all that there will ever be. */
+  mayRunFreely(fun: string, minion?: string): boolean {
+    const test: FunctionTest = ({ fitsName, fitsArguments }) => !fitsArguments && fitsName(fun);
+    return minion === undefined ? this.targetsWith(test).includes('*') : this.covers(test, [minion]);
+  }
+
   controls(minion?: string): boolean {
-    return MASTER_KEYS.every((fun) => {
-      const test: FunctionTest = ({ fitsName, fitsArguments }) => !fitsArguments && fitsName(fun);
-      if (minion !== undefined) return this.covers(test, [minion]);
-      return this.targetsWith(test).includes('*');
-    });
+    return MASTER_KEYS.every((fun) => this.mayRunFreely(fun, minion));
   }
 
   mayCall(kind: RunKind, call: Call): boolean {

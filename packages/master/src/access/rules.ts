@@ -53,6 +53,17 @@ function valueTest(pattern: Value): (given: Value | undefined) => boolean {
   return (given) => given !== undefined && fits(str(given));
 }
 
+const isBytes = (value: Value): boolean => value instanceof Uint8Array;
+
+function mayPassForKeywords(given: Value): boolean {
+  if (isMapping(given)) return given.has('__kwarg__') || [...given.keys()].some(isBytes);
+  return isBytes(given) || (typeof given === 'string' && /^[\p{L}\p{N}_.-]+=/u.test(given));
+}
+
+/** A Salt minion takes bytes for text, and finds keywords among positional arguments: it would run another call. */
+const isAmbiguous = ({ args, kwargs }: CallArguments): boolean =>
+  args.some(mayPassForKeywords) || [...kwargs.keys()].some(isBytes);
+
 function argumentsTest(condition: Value): (call: CallArguments) => boolean {
   const { args = [], kwargs = new Map(), ...others } = isMapping(condition) ? Object.fromEntries(condition) : {};
   if (!isMapping(condition) || !Array.isArray(args) || !isMapping(kwargs) || Object.keys(others).length > 0) {
@@ -61,6 +72,7 @@ function argumentsTest(condition: Value): (call: CallArguments) => boolean {
   const positional = args.map(valueTest);
   const named = [...(kwargs as Mapping)].map(([name, pattern]) => ({ name, fits: valueTest(pattern) }));
   return (call) =>
+    !isAmbiguous(call) &&
     positional.every((fits, index) => fits(call.args[index])) &&
     named.every(({ name, fits }) => fits(call.kwargs.get(name)));
 }

@@ -20,7 +20,7 @@ export class Tokens {
     seconds: number,
   ): Promise<{ token: string; row: TokenRow }> {
     const [token, start_ms] = [randomBytes(32).toString('hex'), Date.now()];
-    const row = { ...holder, hash: hashOf(token), start_ms, expire_ms: start_ms + seconds * 1000 };
+    const row = { ...holder, hash: hashOf(token), start_ms, expire_ms: start_ms + Math.ceil(seconds * 1000) };
     await this.records.add(row, MAX_TOKENS_A_USER);
     return { token, row };
   }

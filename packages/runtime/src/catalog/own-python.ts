@@ -62,6 +62,11 @@ export class OwnPython {
     return (await loadPackage()).runScript(await this.library(), script, context);
   }
 
+  /** The files are run anew when they are next needed, and so keep nothing of what they have seen. */
+  unload(): void {
+    this.latest = undefined;
+  }
+
   /** Ends the Python processes that are idle. */
   async rest(): Promise<void> {
     await this.interpreter?.rest();

@@ -1,4 +1,4 @@
-import { compileGlob, lookupParts, type Mapping, str, UserError, type Value } from '@saltern/data';
+import { compileGlob, isGlob, lookupParts, type Mapping, str, UserError, type Value } from '@saltern/data';
 import type { Target, TargetOptions } from '../target.ts';
 import { startTest } from './id.ts';
 
@@ -79,6 +79,8 @@ export const dataTarget =
   (source: 'grains' | 'pillar', asked: Comparison) =>
   (expression: string, options: TargetOptions): Target => {
     const comparison = source === 'pillar' && options.exactPillar ? 'exact' : asked;
+    const isPattern = comparison === 'pcre' || (comparison === 'glob' && isGlob(expression));
+    if (source === 'pillar' && isPattern) options.onPillarPattern?.(expression);
     const delimiter = options.delimiter || ':';
     const parts = expression.split(delimiter);
     if (parts.length < 2) {
