@@ -1,10 +1,9 @@
 import { hostname } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listenOnBus } from '@saltern/bus';
 import type { Logger, MasterConfig, MasterSettings } from '@saltern/config';
 import { UserError } from '@saltern/data';
-import { tryLock } from '@saltern/disk';
+import { daemonLockIn, tryLock } from '@saltern/disk';
 import { loadMasterKey } from '@saltern/keys';
 import { openStore, type Store } from '@saltern/store';
 import { busListener } from './bus-handlers.ts';
@@ -44,7 +43,7 @@ const WAIT_FOR_A_COMMAND_MS = 30_000;
 async function lockStore(dataDir: string, note: string): Promise<CleanUp> {
   const giveUpAt = performance.now() + WAIT_FOR_A_COMMAND_MS;
   for (;;) {
-    const attempt = await tryLock(join(dataDir, 'daemon.lock'), note);
+    const attempt = await tryLock(daemonLockIn(dataDir), note);
     if ('release' in attempt) return attempt.release;
     if (attempt.holder.note === DAEMON || performance.now() > giveUpAt) {
       throw new StoreInUseError(`A master with this root_dir is already running as PID ${attempt.holder.pid}`);

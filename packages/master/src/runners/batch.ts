@@ -8,7 +8,7 @@ import { requireJob } from '../jobs/watching.ts';
 import type { Target } from '../rollout/machine.ts';
 import { jidArgument } from './arguments.ts';
 import { defineRunner, type RunnerContext, type RunnerDefinition, type Runners } from './define.ts';
-import { summaryOf } from './jobs.ts';
+import { summaryOf } from './job-listing.ts';
 
 const HEADINGS: Readonly<Record<Condition, string>> = {
   waiting: 'waiting',

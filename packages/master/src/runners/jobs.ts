@@ -7,8 +7,6 @@ import { jidArgument } from './arguments.ts';
 import { defineRunner, type RunnerContext, RunnerResult, type Runners } from './define.ts';
 import { detailsOf, filters, findRun, matchingJobs, summaryOf, summaryOfRun } from './job-listing.ts';
 
-export { summaryOf };
-
 /** Dates are read as UTC, in which job ids are. */
 const moment = arg.text.transform((text, context) => {
   const hasZone = /(z|utc|gmt|:\d\d(\.\d+)? ?[+-]\d\d:?\d\d)$/i.test(text);
