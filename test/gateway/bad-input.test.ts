@@ -65,6 +65,7 @@ test('truncated, oversized and unauthenticated messages are dropped and logged, 
     [fleet.ret_port, [HANDSHAKE, [0, 200, 1, 2, 3]], '127.0.0.1: it is cut short'],
     [fleet.ret_port, [HANDSHAKE, Array(50).fill([1, 0]).flat()], 'more than 4 frames'],
     [fleet.ret_port, [HANDSHAKE, [2, 0, 0, 0, 9, 0, 0, 0, 0]], 'a frame has 38654705664 bytes'],
+    [fleet.ret_port, [HANDSHAKE, [3, 0, 0, 0, 0, 0, 0, 1, 0]], 'a frame has 256 bytes'],
     [fleet.publish_port, [HANDSHAKE, [2, 0, 0, 0, 0, 0, 2, 0, 0]], 'a frame has 131072 bytes'],
   ]) {
     await write(port, ...bytes);

@@ -49,6 +49,8 @@ test("import-keys takes Salt's keys, twice over, names what it cannot take, and 
     expect.stringMatching(/broken: this is not an RSA.*\n.*web1.* has another key/),
   ]);
   expect((await fleet.keys()).minions).toEqual(['web1', 'web2']);
+  fleet.write({ 'old/minions_rejected/web2': good });
+  expect((await importKeys(fleet)).stderr).toContain('web2 is rejected under Salt, but accepted here');
 });
 
 test('a host upgrades by its Salt key, which then no longer counts until it is restored', async () => {

@@ -64,7 +64,7 @@ export class PublishPort {
     const stranger = this.askedAt.get(jid);
     if (stranger?.asked.get(jid) !== minion) return;
     this.forget(stranger);
-    stranger.trust();
+    stranger.trust(minion.id);
     const said = (fun: string): Value | undefined => (isMapping(answer) ? answer.get(fun) : undefined);
     const [saltenv, pillarenv] = [said('config.get'), said('config.option')].map((name) =>
       typeof name === 'string' && name && !/\s/.test(name) ? name : undefined,

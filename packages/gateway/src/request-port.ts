@@ -77,7 +77,7 @@ export function requestPort({
         return undefined;
       }
       source = minion.id;
-      trust();
+      trust(minion.id);
       roster.noteAddress(minion, address, 'proved');
       const reply = await perform(minion, opened, key);
       // Its key may have been deleted meanwhile.
@@ -113,6 +113,7 @@ export function requestPort({
       admit: (size, head) => admit(size, head, visitor.address),
       onFault: (error) => complaints.dropped(visitor.address, error),
       onMessage(frames) {
+        if (visitor.socket.writableNeedDrain) throw new UserError('its sender does not read its answers');
         if (++open > MAX_OPEN_REQUESTS) throw new UserError(`${MAX_OPEN_REQUESTS} others are unanswered`);
         const message = frames.pop() as Buffer;
         void Promise.resolve(message.length > 0 ? answer(message, visitor) : UNREADABLE).then((reply) => {

@@ -33,6 +33,7 @@ function takeMasterKey(pkiDir: string, key: KeyObject, mayReplace: boolean): str
 /** What to do about one of Salt's keys, given the one that its id has here. */
 function verdictOn(key: SaltKey, here: KeyEntry | undefined, restore: string | undefined) {
   if (!here || (here.status === 'pending' && here.publicKey === key.publicKey)) return 'new';
+  if (here.status === 'accepted' && key.status === 'rejected') return 'rejected since';
   if (here.publicKey === key.publicKey) return 'known';
   if (here.status !== 'accepted' || isSaltKey(here.publicKey) || key.status !== 'accepted') return 'conflict';
   const isWanted = restore?.split(',').some((glob) => glob === key.minion || matchesGlob(glob, key.minion));
@@ -77,6 +78,7 @@ export async function run(argv: string[]): Promise<number> {
   const takenIds = new Set(taken.map(({ minion }) => minion));
   const faults = [
     ...salt.faults,
+    ...those('rejected since').map(({ minion }) => `${minion} is rejected under Salt, but accepted here`),
     ...[...those('conflict'), ...those('new').filter(({ minion }) => !takenIds.has(minion))].map(
       ({ minion, status }) => `${minion}, ${status} under Salt, has another key here; salt-key -d deletes that`,
     ),

@@ -4,17 +4,38 @@ import { messageOf, UserError } from '@saltern/data';
 import type { Complaints } from '../complaints.ts';
 
 const MAX_STRANGERS_AN_ADDRESS = 1024;
+const MAX_STRANGERS = 4096;
+const MAX_CONNECTIONS_A_MINION = 256;
 const STRANGER_MS = 120_000;
 const KEEP_ALIVE_MS = 30_000;
 
 export interface Visitor {
   readonly socket: Socket;
   readonly address: string;
-  /** It has shown a minion's key, and so is no longer counted or timed. */
-  trust(): void;
+  /** It has shown a minion's key, and so is no longer timed, and counts as that minion's. */
+  trust(minion: string): void;
 }
 
-/** Listens on a port, and bounds the connections of those who have proved nothing. Gives how to stop. */
+/** Connections in groups of a limited size. The oldest makes room, so that idle ones cannot keep a minion out. */
+class Groups {
+  private readonly groups = new Map<string, Set<Socket>>();
+
+  constructor(private readonly limit: number) {}
+
+  /** Gives how to leave. */
+  join(name: string, socket: Socket, onFull: () => void): () => void {
+    const group = this.groups.get(name) ?? new Set();
+    this.groups.set(name, group.add(socket));
+    const [oldest = socket] = group;
+    if (group.size > this.limit && group.delete(oldest)) {
+      oldest.destroy();
+      onFull();
+    }
+    return () => void (group.delete(socket) && group.size === 0 && this.groups.delete(name));
+  }
+}
+
+/** Listens on a port, and bounds its connections. Gives how to stop. */
 export async function openPort(
   host: string,
   port: number,
@@ -22,29 +43,27 @@ export async function openPort(
   onVisitor: (visitor: Visitor) => void,
 ): Promise<() => Promise<void>> {
   const sockets = new Set<Socket>();
-  const strangers = new Map<string, number>();
+  const strangers = new Groups(MAX_STRANGERS);
+  const byAddress = new Groups(MAX_STRANGERS_AN_ADDRESS);
+  const byMinion = new Groups(MAX_CONNECTIONS_A_MINION);
 
   function receive(socket: Socket): void {
     const address = socket.remoteAddress ?? '';
-    const others = strangers.get(address) ?? 0;
-    if (others >= MAX_STRANGERS_AN_ADDRESS) {
-      complaints.dropped(address, new UserError(`${others} connections from there have not signed in`));
-      socket.destroy();
-      return;
-    }
-    strangers.set(address, others + 1);
-    let deadline: NodeJS.Timeout | undefined = setTimeout(() => socket.destroy(), STRANGER_MS);
-    const trust = (): void => {
-      if (!deadline) return;
+    const onFull = (): void =>
+      complaints.say(address, `Closed the oldest Salt connection to make room for one from ${address}`);
+    const deadline = setTimeout(() => socket.destroy(), STRANGER_MS);
+    let memberships = [byAddress.join(address, socket, onFull), strangers.join('all', socket, onFull)];
+    const leaveAll = (): void => {
       clearTimeout(deadline);
-      deadline = undefined;
-      const left = (strangers.get(address) ?? 1) - 1;
-      if (left > 0) strangers.set(address, left);
-      else strangers.delete(address);
+      for (const leave of memberships) leave();
+    };
+    const trust = (minion: string): void => {
+      leaveAll();
+      memberships = socket.destroyed ? [] : [byMinion.join(minion, socket, onFull)];
     };
     sockets.add(socket);
     socket.on('close', () => {
-      trust();
+      leaveAll();
       sockets.delete(socket);
     });
     onVisitor({ socket, address, trust });

@@ -7,6 +7,8 @@ import { UserError } from '@saltern/data';
 const GREETING = Buffer.concat([Buffer.from('ff00000000000000017f0301', 'hex'), Buffer.from('NULL')], 64);
 const [MORE, LONG, COMMAND] = [1, 2, 4];
 const MAX_FRAMES = 4;
+/** The frames before the last only say where an answer goes, and come back with it. */
+const ENVELOPE_FRAME_BYTES = 255;
 const MAX_UNSENT_BYTES = 128 * 2 ** 20;
 const PING_CONTEXT_AT = '\x04PING'.length + 2;
 
@@ -142,7 +144,7 @@ export class ZmtpConnection {
   private *frame(): Reading<{ flags: number; body: Buffer }> {
     const flags = (yield 1).readUInt8();
     const size = flags & LONG ? Number((yield 8).readBigUInt64BE()) : (yield 1).readUInt8();
-    if (size <= SMALL_FRAME_BYTES) return { flags, body: yield size };
+    if (size <= (flags & MORE ? ENVELOPE_FRAME_BYTES : SMALL_FRAME_BYTES)) return { flags, body: yield size };
     if (flags !== LONG || size >= 2 ** 32 || !this.listener.admit) throw new UserError(`a frame has ${size} bytes`);
     const head = yield HEAD_BYTES;
     this.release = this.listener.admit(size, head);
