@@ -173,6 +173,7 @@ test('salt and salt-run log in, keep a token, and are held to the rights of the 
     await fleet.run('salt-run', '-a', 'sharedsecret', 'manage.down'),
     await fleet.salt('-a', 'sharedsecret', 'web1', 'test.ping', '--health-check', 'test.true'),
     await fleet.salt('web1', 'cmd.run', 'true'),
+    await fleet.run('salt-run', 'salt.execute', 'web1', 'cmd.run', '[true]'),
   ];
   for (const { status, stderr } of refusals)
     expect([status, stderr]).toEqual([1, expect.stringContaining('Authorization error')]);

@@ -2,7 +2,7 @@ import type { Call } from '@saltern/client';
 import { type LooseRecord, type Mapping, mapping, splitArguments, type Value } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
-import { trusted } from '../access/asker.ts';
+import { askerOf, blacklistOf } from '../access/visitor.ts';
 import { relayTo } from '../jobs/watching.ts';
 import { JobTally } from '../orchestration/job-outcome.ts';
 import { callOnMaster } from '../orchestration/launch.ts';
@@ -162,7 +162,7 @@ export const orchestrationRunners: Runners = {
       tgt_type: targetType,
       kwarg: arg.mapping.default(new Map()).describe('Its keyword arguments.'),
     }),
-    async run(given, { jobs, user, jid }) {
+    async run(given, { jobs, settings, user, jid }) {
       const { args, kwargs } = splitArguments(given.arg);
       const request = {
         ...targetingOf(given),
@@ -175,7 +175,7 @@ export const orchestrationRunners: Runners = {
       const tally = new JobTally();
       const sink = { send: tally.take.bind(tally), drained: async () => {}, closed: new AbortController().signal };
       const { watcher, ended } = relayTo(sink);
-      if (await jobs.submit(request, trusted(user), watcher)) await ended;
+      if (await jobs.submit(request, askerOf(user, blacklistOf(settings)), watcher)) await ended;
       return new Map(tally.outcome().minions.map(({ minion, value = false }): [Value, Value] => [minion, value]));
     },
   }),
