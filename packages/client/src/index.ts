@@ -1,5 +1,6 @@
 export * from './credentials.ts';
 export * from './frames.ts';
+export * from './key-sections.ts';
 export * from './local-client.ts';
 export * from './master-socket.ts';
 export * from './no-return.ts';

@@ -1,7 +1,6 @@
 import { str } from './print.ts';
 import { isMapping, isNumeric, isTruthy, type Mapping, toNumber, type Value } from './value.ts';
 
-
 /** One state's result, read with care: a minion may send anything. */
 export interface StateResult {
   readonly id: string;

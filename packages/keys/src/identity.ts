@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { keyFileText, loadOrCreateKeyFile } from './key-file.ts';
 import { isSaltKey } from './salt-keys.ts';
 
-const KEY_BYTES = 32;
+export const KEY_BYTES = 32;
 const PUBLIC_PREFIX = 'saltern:v1:';
 
 /** RFC 8410's DER around a raw key, which is the one form in which Node takes a private key without its public half. */

@@ -4,6 +4,7 @@ export {
   identityFrom,
   isPublicKey,
   isSignedBy,
+  KEY_BYTES,
   loadIdentity,
   loadMasterKey,
   type MasterKey,

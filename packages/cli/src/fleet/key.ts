@@ -1,4 +1,4 @@
-import type { KeyAction, KeyEntry, KeyStatus } from '@saltern/client';
+import { KEY_SECTIONS, KEY_STATUSES, type KeyAction, type KeyEntry, type KeyStatus } from '@saltern/client';
 import { loadMasterConfig, type MasterSettings } from '@saltern/config';
 import { type Mapping, matchesGlob, UserError, type Value } from '@saltern/data';
 import { fingerprintOf, gatewayKeyFile, loadMasterKey, readSaltPrivateKey, saltPublicHalf } from '@saltern/keys';
@@ -20,20 +20,13 @@ type KeyFlags = CommonFlags &
       Record<`${Verb}All` | `include${'All' | 'Accepted' | 'Rejected' | 'Denied'}` | 'yes' | 'quiet', true>
   >;
 
-const SECTIONS: Readonly<Record<KeyStatus, string>> = {
-  accepted: 'minions',
-  pending: 'minions_pre',
-  rejected: 'minions_rejected',
-  denied: 'minions_denied',
-};
-const ALL = Object.keys(SECTIONS) as KeyStatus[];
 const LISTS: readonly (readonly [start: string, statuses: KeyStatus[]])[] = [
   ['acc', ['accepted']],
   ['pre', ['pending']],
   ['un', ['pending']],
   ['rej', ['rejected']],
   ['den', ['denied']],
-  ['all', ALL],
+  ['all', KEY_STATUSES],
 ];
 const DONE = { accept: 'accepted', reject: 'rejected', delete: 'deleted' };
 
@@ -74,14 +67,14 @@ function statusesFor(verb: Verb, pattern: string, flags: KeyFlags): KeyStatus[] 
     if (!kind) throw new UserError(`'${pattern}' is not accepted, unaccepted, rejected, denied or all`);
     return kind[1];
   }
-  if (verb !== 'accept' && verb !== 'reject') return ALL;
+  if (verb !== 'accept' && verb !== 'reject') return KEY_STATUSES;
   const included = {
     accepted: verb === 'reject' && (flags.includeAccepted || flags.includeAll),
     pending: true,
     rejected: verb === 'accept' && (flags.includeRejected || flags.includeAll),
     denied: flags.includeDenied,
   };
-  return ALL.filter((status) => included[status]);
+  return KEY_STATUSES.filter((status) => included[status]);
 }
 
 /** Ids under the names of their sections, with a detail for each if there is one. */
@@ -94,7 +87,7 @@ function sections(
     statuses.map((status): [Value, Value] => {
       const own = keys.filter((key) => key.status === status);
       return [
-        SECTIONS[status],
+        KEY_SECTIONS[status],
         detail ? new Map(own.map((key) => [key.minion, detail(key)])) : own.map(({ minion }) => minion),
       ];
     }),
@@ -133,7 +126,7 @@ export async function run(argv: string[]): Promise<number> {
   const keys = (await askMaster(config, log, 'listKeys', {})).filter(
     (key) => statuses.includes(key.status) && isNamed(key.minion),
   );
-  const found = ALL.filter((status) => keys.some((key) => key.status === status));
+  const found = KEY_STATUSES.filter((status) => keys.some((key) => key.status === status));
 
   if (verb === 'list' || verb === 'print' || verb === 'finger') {
     const detail = {

@@ -1,10 +1,10 @@
-import type { KeyAction, KeyEntry, KeyStatus } from '@saltern/client';
+import { KEY_SECTIONS, KEY_STATUSES, type KeyAction, type KeyEntry, type KeyStatus } from '@saltern/client';
 import { type Mapping, str, UserError } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import { fingerprintOf } from '@saltern/keys';
 import * as z from 'zod';
 import { defineRunner, type RunnerContext, type Runners } from '../runners/define.ts';
-import { keysMatching, patterns, SECTIONS, STATUSES, sectionsOf } from './key-sections.ts';
+import { keysMatching, patterns, sectionsOf } from './key-sections.ts';
 
 type Included = Partial<Record<`include_${KeyStatus}`, boolean>>;
 
@@ -26,8 +26,8 @@ function keysNamed(all: readonly KeyEntry[], match: Mapping, shown: Mapping | un
   const expected = shown && new Map([...shown].map(([minion, fingerprint]) => [str(minion), fingerprint]));
   return [...match].flatMap(([section, ids]) => {
     if (section === 'local') return [];
-    const status = STATUSES.find((each) => SECTIONS[each] === section);
-    if (!status) throw new UserError(`'${str(section)}' is not one of ${Object.values(SECTIONS).join(', ')}`);
+    const status = KEY_STATUSES.find((each) => KEY_SECTIONS[each] === section);
+    if (!status) throw new UserError(`'${str(section)}' is not one of ${Object.values(KEY_SECTIONS).join(', ')}`);
     return [...new Set([ids ?? []].flat().map(str))].flatMap((minion) => {
       const key = known.get(`${status}/${minion}`);
       if (expected && (!key || expected.get(minion) !== fingerprintOf(key.publicKey))) throw changedMeanwhile(minion);

@@ -1,16 +1,6 @@
-import type { KeyEntry, KeyStatus } from '@saltern/client';
+import { KEY_SECTIONS, KEY_STATUSES, type KeyEntry, type KeyStatus } from '@saltern/client';
 import { compileGlob, type Mapping, type Value } from '@saltern/data';
 import { arg } from '@saltern/engine';
-
-/** The names under which Salt lists keys. */
-export const SECTIONS: Readonly<Record<KeyStatus, string>> = {
-  accepted: 'minions',
-  pending: 'minions_pre',
-  rejected: 'minions_rejected',
-  denied: 'minions_denied',
-};
-
-export const STATUSES = Object.keys(SECTIONS) as KeyStatus[];
 
 export const patterns = arg.list(arg.text).describe('Globs for the ids, as a list or separated by commas.');
 
@@ -32,10 +22,10 @@ export function sectionsOf(
   { always = [], detail }: { always?: readonly KeyStatus[]; detail?: (key: KeyEntry) => string } = {},
 ): Mapping {
   const sections: Mapping = new Map();
-  for (const status of STATUSES) {
+  for (const status of KEY_STATUSES) {
     const own = keys.filter((key) => key.status === status);
     const shown: Value = detail ? new Map(own.map((key) => [key.minion, detail(key)])) : own.map((key) => key.minion);
-    if (own.length > 0 || always.includes(status)) sections.set(SECTIONS[status], shown);
+    if (own.length > 0 || always.includes(status)) sections.set(KEY_SECTIONS[status], shown);
   }
   return sections;
 }

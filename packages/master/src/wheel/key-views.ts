@@ -1,10 +1,10 @@
-import type { KeyStatus } from '@saltern/client';
+import { KEY_STATUSES, type KeyStatus } from '@saltern/client';
 import { type Mapping, UserError } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import { fingerprintOf, loadMasterKey } from '@saltern/keys';
 import * as z from 'zod';
 import { defineRunner, type RunnerContext, type Runners } from '../runners/define.ts';
-import { keysMatching, nameTest, patterns, STATUSES, sectionsOf } from './key-sections.ts';
+import { keysMatching, nameTest, patterns, sectionsOf } from './key-sections.ts';
 
 const MASTER_KEY = 'master.pub';
 
@@ -23,7 +23,7 @@ const hashType = z
   .describe('Only `sha256`.');
 
 const listAll = ({ keys }: RunnerContext): Mapping =>
-  sectionsOf(keys.entries(), { always: STATUSES }).set('local', [MASTER_KEY]);
+  sectionsOf(keys.entries(), { always: KEY_STATUSES }).set('local', [MASTER_KEY]);
 
 const masterKey = ({ settings }: RunnerContext): Buffer => loadMasterKey(settings.pki_dir).public;
 const masterFingerprint = (context: RunnerContext): Mapping =>

@@ -6,13 +6,12 @@ import { readIfPresent } from '@saltern/disk';
 import {
   fingerprintOf,
   isSignedBySaltKey,
+  KEY_BYTES,
   loadOrCreateKeyFile,
   parseSaltKey,
   pinnedMasterKeyFile,
   readKeyFile,
 } from '@saltern/keys';
-
-const KEY_BYTES = 32;
 
 export interface MasterTrust {
   readonly masterKey: Buffer;

@@ -1,5 +1,5 @@
 import { defineFunction } from '@saltern/engine';
-import { fingerprintOf, loadIdentity, pinnedMasterKeyFile, readKeyFile } from '@saltern/keys';
+import { fingerprintOf, KEY_BYTES, loadIdentity, pinnedMasterKeyFile, readKeyFile } from '@saltern/keys';
 import * as z from 'zod';
 
 export const functions = {
@@ -12,7 +12,7 @@ export const functions = {
     doc: 'The fingerprint of the master key that the minion trusts; empty before its first contact.',
     args: z.object({}),
     run(_args, { settings }) {
-      const key = readKeyFile(pinnedMasterKeyFile(settings.pki_dir), 32);
+      const key = readKeyFile(pinnedMasterKeyFile(settings.pki_dir), KEY_BYTES);
       return key ? fingerprintOf(key) : '';
     },
   }),
