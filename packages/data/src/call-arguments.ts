@@ -36,3 +36,6 @@ export function withoutSecrets<Given extends Call>(call: Given): Given {
     kwargs: new Map([...call.kwargs.keys()].map((name) => [name, hidden])),
   };
 }
+
+export const holdsSecrets = ({ calls }: { readonly calls: readonly Call[] }): boolean =>
+  calls.some((call) => withoutSecrets(call) !== call);

@@ -1,9 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { UserError } from '@saltern/data';
-import { loadOrCreateKeyFile, masterKeyFile, readKeyFile } from '@saltern/keys';
+import { KEY_BYTES, loadOrCreateKeyFile, masterKeyFile, readKeyFile } from '@saltern/keys';
 import type { ClusterRecords } from '@saltern/store';
-
-const KEY_BYTES = 32;
 
 /** Minions pin one key for all masters. The first master gives the store its own, and one without any takes that. */
 export async function shareMasterKey(records: ClusterRecords, pkiDir: string): Promise<void> {

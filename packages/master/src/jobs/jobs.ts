@@ -1,6 +1,6 @@
 import type { JobReturn, RequestOf } from '@saltern/bus';
 import { isOver, type JobRequest, type JobUpdate, UnavailableError } from '@saltern/client';
-import { describeError, jidAt, type Value } from '@saltern/data';
+import { describeError, holdsSecrets, jidAt, type Value } from '@saltern/data';
 import type { JobRow } from '@saltern/store';
 import type { Asker } from '../access/asker.ts';
 import type { Cluster } from '../cluster/cluster.ts';
@@ -18,16 +18,7 @@ import {
   type Steering,
   unpackView,
 } from './questions.ts';
-import {
-  acceptedOf,
-  columnsOf,
-  holdsSecrets,
-  type Job,
-  jobOfRow,
-  rowOfJob,
-  type StoredJob,
-  targetOfRow,
-} from './records.ts';
+import { acceptedOf, columnsOf, type Job, jobOfRow, rowOfJob, type StoredJob, targetOfRow } from './records.ts';
 import { type SelectionParts, select } from './selection.ts';
 import { requireJob, watchJob } from './watching.ts';
 

@@ -43,9 +43,6 @@ export function jobOfRow(row: JobRow): StoredJob {
   };
 }
 
-/** Its arguments were not stored, so it cannot be sent from the store. */
-export const holdsSecrets = ({ calls }: JobRequest): boolean => calls.some((call) => withoutSecrets(call) !== call);
-
 export function columnsOf(
   { condition, hold, failed }: Omit<Target, 'minion' | 'group'>,
   result?: JobReturn,

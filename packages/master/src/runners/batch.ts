@@ -1,9 +1,8 @@
 import { type Condition, isOver } from '@saltern/client';
-import { type LooseRecord, mapping, UserError } from '@saltern/data';
+import { holdsSecrets, type LooseRecord, mapping, UserError } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
 import type { Steering } from '../jobs/questions.ts';
-import { holdsSecrets } from '../jobs/records.ts';
 import { requireJob } from '../jobs/watching.ts';
 import type { Target } from '../rollout/machine.ts';
 import { jidArgument } from './arguments.ts';

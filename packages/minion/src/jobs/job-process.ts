@@ -1,8 +1,8 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type JobOffer, type JobReturn, jobOffer } from '@saltern/bus';
+import { type JobReturn, jobOffer } from '@saltern/bus';
 import { createDaemonLogger, type Logger, type MinionConfig, restoreMinionConfig } from '@saltern/config';
-import { type Mapping, messageOf, unpack, withoutSecrets } from '@saltern/data';
+import { holdsSecrets, type Mapping, messageOf, unpack } from '@saltern/data';
 import { watchProcessGroups } from '@saltern/modules';
 import { hasRunOwnCode } from '@saltern/runtime';
 import { assembleMinion } from '../assemble.ts';
@@ -18,8 +18,6 @@ type SentJob = [given: Mapping, offer: Mapping, baseGrains: Mapping | null];
 const RETRY_MS = 2000;
 const MAX_JOBS = 100;
 const MAX_SPARE_BYTES = 160 * 2 ** 20;
-
-const holdsSecrets = ({ calls }: JobOffer): boolean => calls.some((call) => withoutSecrets(call) !== call);
 
 /** The outbox is the way; with a full disk the return goes straight to the master. It is never given up. */
 async function handIn(jid: string, result: JobReturn, journal: Journal, link: MasterLink, log: Logger): Promise<void> {
