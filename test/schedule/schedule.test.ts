@@ -64,6 +64,24 @@ test("a minion's own return is stored once, and never in the job of another", as
   await expect(web1.request('ownReturn', mastersId)).rejects.toThrow('refused');
 });
 
+test('refresh_beacons takes up a beacon that is new in the pillar', async () => {
+  const fleet = await scratchFleet({ files: { 'pillar/top.sls': "base: {'*': [own]}", 'pillar/own.sls': '{}' } });
+  fleet.startMinion('web1', {});
+  await eventually(async () => (await fleet.ask('web1', 'test.ping')).web1 === true);
+  fleet.write({ 'pillar/own.sls': 'beacons: {diskusage: [/: 100%]}' });
+  expect(await fleet.ask('web1', 'saltutil.refresh_beacons')).toEqual({ web1: true });
+  expect((await fleet.ask('web1', 'beacons.list', 'return_yaml=False')).web1).toHaveProperty('diskusage');
+});
+
+test('the master refuses a flood of events from one minion, and still hears the others', async () => {
+  const fleet = await scratchFleet();
+  const [web1, web2] = [await sessionAs(fleet, 'web1'), await sessionAs(fleet, 'web2')];
+  const events = Array(100).fill({ tag: 'load/', data: mapping() });
+  const flood = Promise.all(Array.from({ length: 400 }, () => web1.request('beacon', { events })));
+  await expect(flood).rejects.toThrow('A minion may send 10000 events at once');
+  await expect(web2.request('beacon', { events })).resolves.toEqual({});
+});
+
 test('a job that still waits on its minion can be killed, and never runs', async () => {
   const fleet = await scratchFleet();
   fleet.startMinion('web1', { process_count_max: 1 });

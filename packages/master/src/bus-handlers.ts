@@ -1,5 +1,6 @@
 import type { BusListener } from '@saltern/bus';
 import { str, UserError, type Value } from '@saltern/data';
+import { Allowance, type Rate } from './allowance.ts';
 import { treeService } from './file-service.ts';
 import type { MasterParts } from './parts.ts';
 import { saltCredentials } from './salt-credentials.ts';
@@ -19,10 +20,17 @@ export function assertMayUse(tag: string, minion: string): void {
 /** The keys of a pillar that a daemon acts on by itself. */
 const FOR_THE_DAEMON: readonly Value[] = ['schedule', 'beacons', '_errors'];
 
+/** Room for a long state run with `state_events`, beside beacons at their fastest. */
+const EVENT_RATE: Rate = { atOnce: 10_000, perSecond: 500 };
+/** Room for all the returns that a daemon keeps while its master is away. */
+const OWN_RETURN_RATE: Rate = { atOnce: 2000, perSecond: 20 };
+
 /** What the master does for each message of the bus. A minion's id always comes from its session. */
 export function busListener(parts: MasterParts): BusListener {
   const { events, keys, gate, presence, data, mine, jobs, trees } = parts;
   const done = (): Record<string, never> => ({});
+  const eventAllowance = new Allowance('events', EVENT_RATE);
+  const returnAllowance = new Allowance('returns of its own jobs', OWN_RETURN_RATE);
   return {
     salt: saltCredentials(parts),
     onProved: (session) => void gate.admit(session),
@@ -46,7 +54,10 @@ export function busListener(parts: MasterParts): BusListener {
         return { granted };
       },
       return: ({ jid, result }, { id }) => jobs.takeReturn(id, jid, result).then(done),
-      ownReturn: ({ job, result }, { id }) => takeOwnReturn(parts, id, job, result).then(done),
+      ownReturn({ job, result }, { id }) {
+        returnAllowance.spend(id, 1);
+        return takeOwnReturn(parts, id, job, result).then(done);
+      },
       started(request, { id }) {
         jobs.takeStarted(id, request);
         return {};
@@ -58,10 +69,12 @@ export function busListener(parts: MasterParts): BusListener {
 
       event({ tag, data: sent, jid }, { id }) {
         assertMayUse(tag, id);
+        eventAllowance.spend(id, 1);
         events.emit(tag, () => ({ id, tag, cmd: '_minion_event', data: sent, jid }));
         return {};
       },
       beacon({ events: seen }, { id }) {
+        eventAllowance.spend(id, seen.length);
         for (const { tag, data: sent } of seen) {
           // A file's name may hold control characters, and one event must not cost the others.
           const whole = `salt/beacon/${id}/${tag.replace(/\p{Cc}/gu, '?')}`;

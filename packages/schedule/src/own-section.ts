@@ -5,14 +5,12 @@ import {
   decodeText,
   isMapping,
   type Mapping,
-  pack,
   parseYaml,
   toYaml,
   UserError,
-  unpack,
   type Value,
 } from '@saltern/data';
-import { makePrivateFolder, readIfPresent, withLock, writeAtomically } from '@saltern/disk';
+import { makePrivateFolder, packStored, readIfPresent, unpackStored, withLock, writeAtomically } from '@saltern/disk';
 
 export type SectionName = 'schedule' | 'beacons';
 
@@ -86,12 +84,12 @@ export class OwnSection {
   /** A small mapping through which the daemon and its jobs leave word for each other. A new daemon starts without any. */
   readNote(kind: string): Mapping {
     const bytes = readIfPresent(this.noteFile(kind));
-    return bytes ? (unpack(bytes) as Mapping) : new Map();
+    return bytes ? (unpackStored(bytes, this.noteFile(kind)) as Mapping) : new Map();
   }
 
   writeNote(kind: string, note: Mapping): void {
     makePrivateFolder(this.settings.sock_dir);
-    writeAtomically(this.noteFile(kind), pack(note), { durable: false });
+    writeAtomically(this.noteFile(kind), packStored(note), { durable: false });
   }
 
   changeNote(kind: string, change: (note: Mapping) => void): Promise<void> {

@@ -3,9 +3,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MinionSettings } from '@saltern/config';
 import { clone, equals, type Mapping, pack } from '@saltern/data';
-import { makePrivateFolder, readIfPresent, withLock, writeAtomically } from '@saltern/disk';
+import { makePrivateFolder, packStored, readIfPresent, unpackStored, withLock, writeAtomically } from '@saltern/disk';
 import type { GrainsSource } from '@saltern/runtime';
-import { packStored, unpackStored } from '../stored.ts';
 import { parseGrainsFile, writeGrainsFile } from './file.ts';
 
 /** The grains that do not come from the grains file. They are looked up again only at a refresh. */

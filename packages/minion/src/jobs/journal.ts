@@ -2,9 +2,8 @@ import { existsSync, readdirSync, rmSync, unlinkSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import type { JobReturn, OwnJob } from '@saltern/bus';
 import type { Mapping, Value } from '@saltern/data';
-import { isAlive, makePrivateFolder, markOf, pidOf, readIfPresent, writeAtomically } from '@saltern/disk';
+import { isAlive, makePrivateFolder, markOf, pidOf, packStored, readIfPresent, unpackStored, writeAtomically } from '@saltern/disk';
 import type { RunningJob } from '@saltern/engine';
-import { packStored, unpackStored } from '../stored.ts';
 
 const SIGKILL = 9;
 /** HUP, INT, QUIT, KILL and TERM. */

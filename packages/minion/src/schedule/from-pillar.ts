@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { isMapping, type Mapping, pack } from '@saltern/data';
-import { makePrivateFolder, readIfPresent, writeAtomically } from '@saltern/disk';
+import { isMapping, type Mapping } from '@saltern/data';
+import { makePrivateFolder, packStored, readIfPresent, writeAtomically } from '@saltern/disk';
 
 export const SECTIONS = ['schedule', 'beacons'] as const;
 
@@ -16,7 +16,7 @@ export function notePillar({ sock_dir }: { readonly sock_dir: string }, pillar: 
     try {
       if (!isMapping(part)) rmSync(file, { force: true });
       else {
-        const note = pack(new Map([[section, part]]));
+        const note = packStored(new Map([[section, part]]));
         makePrivateFolder(sock_dir);
         if (!readIfPresent(file)?.equals(note)) writeAtomically(file, note, { durable: false });
       }

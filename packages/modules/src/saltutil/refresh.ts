@@ -23,6 +23,11 @@ export const refreshFunctions: Record<string, FunctionDefinition> = {
     }),
     run: (_args, context) => context.refresh().then(() => true),
   }),
+  refresh_beacons: defineFunction({
+    doc: "Compiles the minion's pillar again, so that the daemon follows the beacons that it has now.",
+    args: z.object({}),
+    run: (_args, context) => context.refresh('pillar').then(() => true),
+  }),
   refresh_modules: defineFunction({
     doc: 'Loads modules of your own again within this job, as every job does at its start, and refreshes the grains.',
     args: z.object({ async: arg.flag.optional().describe('It always waits.') }),

@@ -2,7 +2,7 @@ import { type Loose, pack, UserError, unpack, type Value } from '@saltern/data';
 
 const FORMAT = 1;
 
-/** What a minion keeps in its data folder is msgpack, behind the version of its format. */
+/** What a minion keeps in its data and socket folders is msgpack, behind the version of its format. */
 export const packStored = (content: Loose): Buffer => pack([FORMAT, content]);
 
 export function unpackStored(bytes: Uint8Array, file: string): Value {
