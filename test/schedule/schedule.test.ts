@@ -64,13 +64,15 @@ test("a minion's own return is stored once, and never in the job of another", as
   await expect(web1.request('ownReturn', mastersId)).rejects.toThrow('refused');
 });
 
-test('refresh_beacons takes up a beacon that is new in the pillar', async () => {
+test('refresh_beacons and the runner mine.update take up what is new in the pillar', async () => {
   const fleet = await scratchFleet({ files: { 'pillar/top.sls': "base: {'*': [own]}", 'pillar/own.sls': '{}' } });
   fleet.startMinion('web1', {});
-  await eventually(async () => (await fleet.ask('web1', 'test.ping')).web1 === true);
-  fleet.write({ 'pillar/own.sls': 'beacons: {diskusage: [/: 100%]}' });
+  await eventually(async () => (await fleet.runner('manage.joined')).includes('web1'));
+  fleet.write({ 'pillar/own.sls': 'beacons: {diskusage: [/: 100%]}\nmine_functions: {test.echo: [hi]}' });
   expect(await fleet.ask('web1', 'saltutil.refresh_beacons')).toEqual({ web1: true });
   expect((await fleet.ask('web1', 'beacons.list', 'return_yaml=False')).web1).toHaveProperty('diskusage');
+  expect(Object.keys(await fleet.runner('mine.update', 'web*'))).toEqual(['web1']);
+  expect(await fleet.runner('mine.get', 'web1', 'test.echo')).toEqual({ web1: 'hi' });
 });
 
 test('the master refuses a flood of events from one minion, and still hears the others', async () => {

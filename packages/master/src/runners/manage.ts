@@ -37,6 +37,9 @@ export const manageRunners: Runners = {
   'manage.up': up,
   'manage.alived': up,
   'manage.present': up,
+  'manage.allowed': up,
+  'manage.joined': up,
+  'manage.list_state': up,
   'manage.down': defineRunner({
     doc: down.doc,
     args: presenceArguments.extend({ removekeys: arg.flag.default(false).describe('Deletes their keys.') }),
@@ -57,6 +60,10 @@ export const manageRunners: Runners = {
   }),
   'manage.not_alived': down,
   'manage.not_present': down,
+  'manage.not_allowed': down,
+  'manage.not_joined': down,
+  'manage.list_not_state': down,
+  'manage.reaped': down,
 
   'manage.masters': defineRunner({
     doc: 'The masters that are running on this store, each as its host name and bus port.',

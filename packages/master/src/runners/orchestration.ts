@@ -1,4 +1,4 @@
-import type { Call } from '@saltern/client';
+import type { Call, Targeting } from '@saltern/client';
 import { type LooseRecord, type Mapping, mapping, splitArguments, type Value } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
@@ -113,6 +113,22 @@ const syncing = (kind: string, what: string): RunnerDefinition =>
 
 const anyFunction = arg.text.describe('The execution function.');
 
+/** Gives each minion's return, and False for one that never came. */
+async function callOnMinions(
+  call: Call,
+  targeting: Targeting,
+  { jobs, settings, user, jid }: RunnerContext,
+  timeoutSeconds?: number,
+): Promise<Mapping> {
+  const metadata = mapping({ [ORCHESTRATION_ENTRY]: jid });
+  const request = { ...targeting, calls: [call], compound: false, user, timeoutSeconds, metadata };
+  const tally = new JobTally();
+  const sink = { send: tally.take.bind(tally), drained: async () => {}, closed: new AbortController().signal };
+  const { watcher, ended } = relayTo(sink);
+  if (await jobs.submit(request, askerOf(user, blacklistOf(settings)), watcher)) await ended;
+  return new Map(tally.outcome().minions.map(({ minion, value = false }): [Value, Value] => [minion, value]));
+}
+
 export const orchestrationRunners: Runners = {
   'state.orchestrate': orchestrate,
   'state.orch': orchestrate,
@@ -162,21 +178,22 @@ export const orchestrationRunners: Runners = {
       tgt_type: targetType,
       kwarg: arg.mapping.default(new Map()).describe('Its keyword arguments.'),
     }),
-    async run(given, { jobs, settings, user, jid }) {
+    run(given, context) {
       const { args, kwargs } = splitArguments(given.arg);
-      const request = {
-        ...targetingOf(given),
-        calls: [{ fun: given.fun, args, kwargs: new Map([...kwargs, ...given.kwarg]) }],
-        compound: false,
-        user,
-        timeoutSeconds: given.timeout,
-        metadata: mapping({ [ORCHESTRATION_ENTRY]: jid }),
-      };
-      const tally = new JobTally();
-      const sink = { send: tally.take.bind(tally), drained: async () => {}, closed: new AbortController().signal };
-      const { watcher, ended } = relayTo(sink);
-      if (await jobs.submit(request, askerOf(user, blacklistOf(settings)), watcher)) await ended;
-      return new Map(tally.outcome().minions.map(({ minion, value = false }): [Value, Value] => [minion, value]));
+      const call = { fun: given.fun, args, kwargs: new Map([...kwargs, ...given.kwarg]) };
+      return callOnMinions(call, targetingOf(given), context, given.timeout);
     },
+  }),
+
+  'mine.update': defineRunner({
+    doc: 'Has minions send their mine functions again, and gives their returns.',
+    args: z.object({
+      tgt: targetArgument.describe('The minions.'),
+      tgt_type: targetType,
+      clear: arg.flag.optional().describe('Removes their other entries.'),
+      mine_functions: arg.mapping.optional().describe('The functions to send, in place of the configured ones.'),
+    }),
+    run: ({ clear, mine_functions, ...target }, context) =>
+      callOnMinions(callOf('mine.update', { clear, mine_functions }), targetingOf(target), context),
   }),
 };
