@@ -6,6 +6,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { buildConsole } from './build/console.mjs';
+import { rawImports } from './build/raw-imports.mjs';
 import { buildTypes } from './build/types.mjs';
 
 const ROOT = resolve(import.meta.dirname, '..');
@@ -46,18 +47,6 @@ const setApart = {
   setup(bundler) {
     const filter = new RegExp(`^(${SET_APART.join('|')})$`);
     bundler.onResolve({ filter }, ({ path }) => ({ path: `./${path}.cjs`, external: true }));
-  },
-};
-
-/** `./file?raw` is the file's text, as in Vite, which runs the tests. */
-const rawImports = {
-  name: 'raw-imports',
-  setup(bundler) {
-    bundler.onResolve({ filter: /\?raw$/ }, ({ path, resolveDir }) => ({
-      path: join(resolveDir, path.replace(/\?raw$/, '')),
-      namespace: 'raw',
-    }));
-    bundler.onLoad({ filter: /./, namespace: 'raw' }, ({ path }) => ({ contents: readFileSync(path), loader: 'text' }));
   },
 };
 

@@ -3,6 +3,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
+import { rawImports } from './build/raw-imports.mjs';
 
 const ROOT = resolve(import.meta.dirname, '..');
 const REFERENCE = join(ROOT, 'docs/reference');
@@ -14,7 +15,8 @@ await build({
   outfile: BUNDLE,
   bundle: true,
   platform: 'node',
-  external: ['zeromq', 'libsql', 'msgpackr-extract'],
+  external: ['zeromq', 'libsql', 'msgpackr-extract', 'pg-native'],
+  plugins: [rawImports],
   logLevel: 'warning',
 });
 const { default: generator } = await import(pathToFileURL(BUNDLE));
