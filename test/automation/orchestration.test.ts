@@ -100,3 +100,11 @@ test('an orchestration can be ended between its steps, even while every slot is 
   fleet.write({ go: '' });
   expect(Object.keys(await steps)).toEqual(['first']);
 });
+
+test("a sealed value in the master's own pillar stops nothing, and saltutil.wheel answers under `return`", async () => {
+  const files = { 'pillar/top.sls': "base: {'*': [db]}", 'pillar/db.sls': "password: {{ 'hunter2' | seal }}" };
+  const fleet = await scratchFleet({ files, master });
+  const said = "{{ 'hunter2' in pillar.password }} {{ salt.saltutil.wheel('key.list_all')['return'].minions }}";
+  const steps = await orchestrate(fleet, `a:\n  test.configurable_test_state: [comment: "${said}"]`);
+  expect(steps.a).toMatchObject({ result: true, comment: 'False []' });
+});

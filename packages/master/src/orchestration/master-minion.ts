@@ -1,6 +1,7 @@
 import { MasterSocket } from '@saltern/client';
 import { configForRendering, type Logger, type MasterConfig } from '@saltern/config';
 import { UserError } from '@saltern/data';
+import { identityFrom, seal as sealWith } from '@saltern/keys';
 import { type Conductor, collectCoreGrains, localHost } from '@saltern/modules';
 import { createCatalog, type MinionParts, ownRoots, partsOnMaster } from '@saltern/runtime';
 import { conductorOver, runnerValue, type Signature } from './conductor.ts';
@@ -16,11 +17,13 @@ export async function masterAsMinion(
   const seal = async (): Promise<never> => {
     throw new UserError('The master has no key to seal with', { hint: 'The runner secret.seal seals for a minion.' });
   };
+  // A pillar for '*' is the master's too. What it seals is for a key that nobody keeps, and stops no orchestration.
+  const sealForNobody = async (plaintext: string): Promise<string> => sealWith(identityFrom().publicKey, plaintext);
   const { settings } = configForRendering(config, id);
   const catalog = createCatalog(settings, log);
   const ownGrains = new Map([...(await collectCoreGrains(localHost, settings)), ...settings.grains]);
   const parts = {
-    ...partsOnMaster(config, log, catalog, { id, grains: ownGrains, seal }),
+    ...partsOnMaster(config, log, catalog, { id, grains: ownGrains, seal: sealForNobody }),
     runner: (fun, args, kwargs) => runnerValue(conductor, { fun, args, kwargs }),
   } satisfies Omit<MinionParts, 'upstream'>;
   // The grains were collected a moment ago, so there is nothing to refresh.

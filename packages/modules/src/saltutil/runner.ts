@@ -1,4 +1,4 @@
-import { str, UserError } from '@saltern/data';
+import { mapping, str, UserError } from '@saltern/data';
 import { arg, defineFunction } from '@saltern/engine';
 import * as z from 'zod';
 import { conductorOf } from '../orchestration/conductor.ts';
@@ -21,7 +21,7 @@ export const runner = defineFunction({
 });
 
 export const wheel = defineFunction({
-  doc: 'Calls a wheel function, such as `key.list_all`, from an orchestration.',
+  doc: 'Calls a wheel function, such as `key.list_all`, from an orchestration. Its result is under `return`.',
   args: z.object({
     name: arg.text.describe('The function.'),
     args: z.array(arg.value).meta({ type: 'list' }).describe('Its positional arguments.'),
@@ -30,8 +30,9 @@ export const wheel = defineFunction({
   rest: 'args',
   keywords: 'kwargs',
   async run({ name: fun, ...given }, context) {
-    const { value, success } = await conductorOf(context).call('wheel', { fun, ...given });
+    const { value, success, jid } = await conductorOf(context).call('wheel', { fun, ...given });
     if (!success) throw new UserError(str(value));
-    return value;
+    const fun_args = given.kwargs.size > 0 ? [...given.args, given.kwargs] : given.args;
+    return mapping({ fun: `wheel.${fun}`, fun_args, jid, return: value, success });
   },
 });
