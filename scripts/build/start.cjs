@@ -9,9 +9,6 @@ const BUNDLE_HASH = '';
 const COSTLY =
   /^(node:)?(child_process|crypto|dgram|dns|https?|module|net|os|readline|tls|tty|worker_threads|zlib|\w+\/\w+)$/;
 
-/** How much bytecode a function runs before V8 thinks of optimizing it. */
-const [DEFAULT_BUDGET, PATIENT_BUDGET] = [132 * 1024, 500_000];
-
 let requireCostly = require;
 
 function requireOnFirstUse(id) {
@@ -79,23 +76,27 @@ function saveCache(path, script) {
   }
 }
 
-/** While a flag differs from its default, V8 refuses every cache, Node's own too. */
+/**
+ * For what runs on a minion under Node 20, each with V8's default. It works in short bursts, in which optimized code, a
+ * larger young generation or a tidying of the heap cost more than they save.
+ */
+const PATIENT_FLAGS = [
+  ['--interrupt-budget', 500_000, 132 * 1024],
+  ['--gc-memory-reducer-start-delay-ms', 120_000, 8000],
+  ['--semi-space-growth-factor', 1, 2],
+];
+
+/** V8 takes a cache only under the flags that made it, so Node's own modules are loaded under the default ones. */
 function tuneV8(kind) {
-  // It only waits, and hands its jobs to other processes.
-  if (kind === 'minion') {
-    for (const id of ['node:crypto', 'node:os', 'node:perf_hooks', 'node:timers/promises']) require(id);
-    require('node:v8').setFlagsFromString('--optimize-for-size');
-  }
-  // Most runs end before optimized code could repay its making, so wait longer. Later versions have no such flag.
-  if ((kind === 'job-process' || kind === 'state') && process.version.startsWith('v20.')) {
+  if (process.version.startsWith('v20.') && ['job-process', 'state', 'minion'].includes(kind)) {
     require('node:perf_hooks');
     const { setFlagsFromString } = require('node:v8');
-    const setBudget = (bytes) => setFlagsFromString(`--interrupt-budget=${bytes}`);
-    setBudget(PATIENT_BUDGET);
+    const [patient, usual] = [1, 2].map((at) => PATIENT_FLAGS.map((flag) => `${flag[0]}=${flag[at]}`).join(' '));
+    setFlagsFromString(patient);
     requireCostly = (id) => {
-      setBudget(DEFAULT_BUDGET);
+      setFlagsFromString(usual);
       const loaded = require(id);
-      setBudget(PATIENT_BUDGET);
+      setFlagsFromString(patient);
       return loaded;
     };
   }
@@ -113,13 +114,14 @@ async function start(command, { warmUp = false } = {}) {
   const ownBundle = BUNDLES.get(name);
   const filename = `${__dirname}/${ownBundle ?? 'main'}.cjs`;
   const path = cachePath(kind);
+  tuneV8(kind);
   // The build leaves only ASCII in a bundle, and wraps it in a function.
   const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData: readCache(path) });
   const hasNoCache = script.cachedDataRejected === undefined;
   const doesWork = () => !words.some((word) => /^(-h|help|--help|--version)$/.test(word));
   if (warmUp || (hasNoCache && doesWork() && mayMakeCache())) {
     process.on('exit', (status) => status === 0 && saveCache(path, script));
-  } else tuneV8(kind);
+  }
 
   const bundle = { exports: {} };
   const requireLazily = (id) => (kind !== 'api' && COSTLY.test(id) ? requireOnFirstUse(id) : require(id));

@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { cpus } from 'node:os';
 import type { MasterConfig } from '@saltern/config';
 import { type Loose, messageOf, pack, UserError } from '@saltern/data';
 import type { RenderTask, WorkerMessage } from './tasks.ts';
@@ -24,6 +25,8 @@ const GROW_AFTER_MS = 400;
 const SPARE_IDLE_MS = 3000;
 /** The last worker stays this long, but only on a master that has had to start one again within that time. */
 const LAST_IDLE_MS = 600_000;
+
+const idleCpuMs = (): number => cpus().reduce((sum, { times }) => sum + times.idle, 0);
 
 /**
  * Renders in child processes, so that neither sign-ins nor returns wait for a template, and one that runs wild can be
@@ -79,10 +82,13 @@ export class RenderPool<Task extends Loose = RenderTask> {
       this.isInDemand = performance.now() - this.lastRetiredAt < LAST_IDLE_MS;
       this.tryToStart();
     } else {
+      const before = { done: this.done, idleMs: idleCpuMs() };
       this.growth = setTimeout(() => {
         this.growth = undefined;
         const waitedMs = performance.now() - (this.waiting[0]?.since ?? Infinity);
-        if (waitedMs >= GROW_AFTER_MS) this.tryToStart();
+        // With no processor to spare, another worker helps only if those that there are are stuck.
+        const wouldHelp = this.done === before.done || idleCpuMs() - before.idleMs > GROW_AFTER_MS / 4;
+        if (waitedMs >= GROW_AFTER_MS && wouldHelp) this.tryToStart();
         else this.dispatch();
       }, GROW_AFTER_MS);
     }
