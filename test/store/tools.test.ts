@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { gunzipSync } from 'node:zlib';
+import { silentLog } from '@saltern/config';
 import { toPlain, unpack } from '@saltern/data';
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
@@ -119,6 +120,19 @@ testWithPostgres('a database that a master uses, or that has rows, is refused', 
     .poll(() => copyStore(file, place.url).catch(String), { timeout: 60_000 })
     .toMatch("table 'jobs' has rows");
   expect(await place.ask(sql`select jid from jobs union all select minion from keys`)).toEqual([{ jid: '1' }]);
+});
+
+testWithPostgres('a master that was pointed at PostgreSQL without a copy says so', async () => {
+  const { folder } = firstFormat();
+  const warningsOf = async (place) => {
+    const warnings = [];
+    await storePlace(place.url, folder).open({ ...silentLog, warn: (text) => warnings.push(text) });
+    return warnings;
+  };
+  expect(await warningsOf(await emptyDatabase())).toEqual([expect.stringContaining('saltern store copy')]);
+  const copied = await emptyDatabase();
+  await copyStore(storeFile(folder), copied.url);
+  expect(await warningsOf(copied)).toEqual([]);
 });
 
 testWithPostgres('a copy that fails half way leaves nothing', async () => {

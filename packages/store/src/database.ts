@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { messageOf, UserError } from '@saltern/data';
 import type { Kysely } from 'kysely';
 import type { Notices } from './postgres/notices.ts';
@@ -11,6 +12,8 @@ export interface Database {
   /** After the last write. */
   close(): Promise<void>;
 }
+
+export const storeFile = (dataDir: string): string => join(dataDir, 'store.db');
 
 /** Makes any failure an error for the user that names the store. */
 export async function explaining<T>(failure: string, name: string, work: () => Promise<T>): Promise<T> {

@@ -1,10 +1,9 @@
 import { closeSync, openSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { makePrivateFolder } from '@saltern/disk';
 import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement, sql } from 'kysely';
 import Libsql from 'libsql';
 import { bindable, restoredText } from './columns.ts';
-import { type Database, explaining, opening } from './database.ts';
+import { type Database, explaining, opening, storeFile } from './database.ts';
 import { formatOf, migrate } from './migrations/index.ts';
 
 const MAX_CACHED_STATEMENTS = 200;
@@ -49,8 +48,6 @@ export function connectToFile(file: string): Kysely<unknown> {
   };
   return new Kysely({ dialect: new SqliteDialect({ database: adapted }) });
 }
-
-export const storeFile = (dataDir: string): string => join(dataDir, 'store.db');
 
 export function openSqlite(dataDir: string): Promise<Database> {
   const file = storeFile(makePrivateFolder(dataDir));

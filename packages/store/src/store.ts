@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import type { Logger } from '@saltern/config';
 import type { Kysely } from 'kysely';
 import { ClusterRecords } from './cluster-records.ts';
+import { storeFile } from './database.ts';
 import { JobRecords } from './job-records.ts';
 import { MinionRecords } from './minion-records.ts';
 import type { Notices } from './postgres/notices.ts';
@@ -31,6 +33,17 @@ export async function openStore(dataDir: string, log: Logger, url?: string): Pro
   const db = database.db as Kysely<Tables>;
   const urgent = (database.urgent ?? db) as Kysely<Tables>;
   const writer = new Writer(urgent, log);
+  const file = storeFile(dataDir);
+  if (
+    url !== undefined &&
+    existsSync(file) &&
+    !(await db.selectFrom('keys').select('minion').limit(1).executeTakeFirst())
+  ) {
+    log.warn(
+      `The store in PostgreSQL has no minions, and ${file} is not used. ` +
+        'To keep what that holds, stop the master, make the database anew and run: saltern store copy',
+    );
+  }
   return {
     jobs: new JobRecords(db, writer),
     minions: new MinionRecords(db, writer),
