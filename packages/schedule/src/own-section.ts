@@ -1,15 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { MinionSettings } from '@saltern/config';
-import {
-  decodeText,
-  isMapping,
-  type Mapping,
-  parseYaml,
-  toYaml,
-  UserError,
-  type Value,
-} from '@saltern/data';
+import { decodeText, isMapping, type Mapping, parseYaml, toYaml, UserError, type Value } from '@saltern/data';
 import { makePrivateFolder, packStored, readIfPresent, unpackStored, withLock, writeAtomically } from '@saltern/disk';
 
 export type SectionName = 'schedule' | 'beacons';

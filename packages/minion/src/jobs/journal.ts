@@ -2,7 +2,16 @@ import { existsSync, readdirSync, rmSync, unlinkSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import type { JobReturn, OwnJob } from '@saltern/bus';
 import type { Mapping, Value } from '@saltern/data';
-import { isAlive, makePrivateFolder, markOf, pidOf, packStored, readIfPresent, unpackStored, writeAtomically } from '@saltern/disk';
+import {
+  isAlive,
+  makePrivateFolder,
+  markOf,
+  packStored,
+  pidOf,
+  readIfPresent,
+  unpackStored,
+  writeAtomically,
+} from '@saltern/disk';
 import type { RunningJob } from '@saltern/engine';
 
 const SIGKILL = 9;
