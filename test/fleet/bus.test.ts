@@ -55,6 +55,28 @@ test('an oversized message ends its own session and no other', async () => {
   expect(await fleet.ask('web1', 'test.ping')).toEqual({ web1: true });
 });
 
+test('pieces are held to the limits of a message', async () => {
+  const fleet = await scratchFleet();
+  const piece = (bytes, isLast = false) => pack(['piece', bytes, isLast]);
+  const bad = [
+    ['larger than 32 MiB', Array(3).fill(piece(Buffer.alloc(MAX_MESSAGE_BYTES / 2)))],
+    ['more than 512 pieces', Array(513).fill(piece(Buffer.alloc(0)))],
+    ['without bytes', [piece('text')]],
+    ['out of turn', [piece(piece(pack(['ping']), true), true)]],
+    ['receipt for no piece', [pack(['taken'])]],
+  ];
+  for (const [index, [cause, frames]] of bad.entries()) {
+    const peer = await bareSocket(fleet, 2);
+    await peer.signIn(`bad${index}`);
+    for (const frame of frames) await peer.socket.send(frame);
+    let answer = await peer.next();
+    while (answer[0] === 'taken') answer = await peer.next();
+    expect([answer[0], answer[1].get('message')]).toEqual(['refused', expect.stringContaining(cause)]);
+  }
+  const stranger = await bareSocket(fleet, 2);
+  expect(reasonOf(await stranger.exchange(['piece', Buffer.alloc(1), false]))).toEqual(['refused', 'malformed']);
+});
+
 test('before sign-in only the handshake exists', async () => {
   const fleet = await scratchFleet({ files: PILLAR, master: { auto_accept: false } });
   const stranger = await bareSocket(fleet);
@@ -86,9 +108,9 @@ test.each(['../etc', 'a/b', 'two words', 'bell\u0007', '', '..'])('%j cannot be 
 
 test('releases that share a protocol version work together, and others say which to upgrade', async () => {
   const fleet = await scratchFleet();
-  const newer = await sessionAs(fleet, 'newer', { versions: { oldest: 1, newest: 3 } });
+  const newer = await sessionAs(fleet, 'newer', { versions: { oldest: 1, newest: 9 } });
   expect(await newer.request('environments', {})).toEqual({ names: ['base'] });
-  await expect(sessionAs(fleet, 'future', { versions: { oldest: 2, newest: 3 } })).rejects.toThrow(
+  await expect(sessionAs(fleet, 'future', { versions: { oldest: 8, newest: 9 } })).rejects.toThrow(
     'Upgrade the master',
   );
   await expect(sessionAs(fleet, 'past', { versions: { oldest: 0, newest: 0 } })).rejects.toThrow('Upgrade the minion');

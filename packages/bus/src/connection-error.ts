@@ -11,3 +11,10 @@ export class ConnectionError extends UserError {
     super(message, { cause });
   }
 }
+
+/** This message will never be taken, however often it is sent. */
+export class UnsendableError extends UserError {}
+
+/** The master has ended the session for a message that it cannot read. It does not say which. */
+export const isCalledMalformed = (error: unknown): error is ConnectionError =>
+  error instanceof ConnectionError && error.reason === 'malformed';

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { type Loose, pack, str, UserError, unpack, type Value } from '@saltern/data';
+import { type Loose, messageOf, pack, str, UserError, unpack, type Value } from '@saltern/data';
 import { type Identity, signWith } from '@saltern/keys';
 import { curveKeyPair, Dealer } from 'zeromq';
 import type * as z from 'zod';
-import { ConnectionError } from './connection-error.ts';
+import { ConnectionError, UnsendableError } from './connection-error.ts';
 import {
   challenge,
   type Endorsement,
@@ -13,6 +13,7 @@ import {
   refusal,
   VERSIONS,
   type VersionRange,
+  WITH_PIECES,
 } from './handshake.ts';
 import {
   type JobOffer,
@@ -23,6 +24,8 @@ import {
   type RequestName,
   type RequestOf,
 } from './messages.ts';
+import { OpenRequests } from './open-requests.ts';
+import { MINION_PIECE_BYTES, Pieces } from './pieces.ts';
 import { endpointOf, isIPv6, receiveAll, SOCKET_OPTIONS, z85 } from './sockets.ts';
 
 export interface SignIn {
@@ -34,6 +37,8 @@ export interface SignIn {
   readonly identity: Identity;
   readonly role: Hello['role'];
   readonly timeoutMs: number;
+  /** How long the master may say nothing while a request is open. Without it, for ever. */
+  readonly requestTimeoutMs?: number;
   readonly versions?: VersionRange;
   /** How soon a master that has fallen silent counts as lost. */
   readonly heartbeat?: { readonly intervalMs: number; readonly timeoutMs: number };
@@ -46,11 +51,15 @@ export interface SignIn {
   readonly signAsSaltMinion?: (text: Buffer) => Buffer | undefined;
 }
 
-const MAX_OPEN_REQUESTS = 64;
-
-interface Pending {
-  resolve(body: Value): void;
-  reject(error: Error): void;
+function frameOf(message: Loose): Buffer {
+  let frame: Buffer;
+  try {
+    frame = pack(message);
+  } catch (cause) {
+    throw new UnsendableError(messageOf(cause), { cause });
+  }
+  if (frame.length <= MAX_MESSAGE_BYTES) return frame;
+  throw new UnsendableError(`A message to the master can hold at most ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
 }
 
 /** One session with a master. It never reconnects: a new attempt is a new connection, with a new secret routing id. */
@@ -63,11 +72,12 @@ export class Connection {
   private readonly socket: Dealer;
   private readonly routingId = randomBytes((ROUTING_ID_BYTES * 3) / 4).toString('base64url');
   private readonly hello: Hello;
-  private readonly pending = new Map<number, Pending>();
-  private readonly queued: Buffer[] = [];
+  private readonly open: OpenRequests;
   private readonly deadline: NodeJS.Timeout;
   private requests = 0;
   private isChallenged = false;
+  /** Absent with a master whose release knows none. */
+  private pieces?: Pieces;
   private token?: Value;
   private ending?: ConnectionError;
   private onWelcome = (): void => {};
@@ -97,22 +107,24 @@ export class Connection {
     this.socket.events.on('disconnect', lose(`The connection to the master at ${address}:${port} was lost`));
     this.socket.events.on('close', lose(`No master answers at ${address}:${port}`));
     this.deadline = setTimeout(lose(`The master at ${address}:${port} did not answer in time`), timeoutMs);
+    const { requestTimeoutMs = 0 } = signIn;
+    this.open = new OpenRequests({
+      timeoutMs: requestTimeoutMs,
+      send: (frame) => (this.pieces ? this.pieces.send(frame) : this.send(frame)),
+      ping: () => this.pieces?.send(pack(['ping'])) ?? false,
+      onSilence: lose(`The master at ${address}:${port} has answered nothing for ${requestTimeoutMs / 1000} seconds`),
+    });
     this.socket.connect(endpointOf(address, port));
     this.hello = { ...versions, id, publicKey: identity.publicKey, role };
     this.send(pack(['hello', this.hello]));
     void receiveAll(this.socket, (frames) => this.receive(frames));
   }
 
-  /** Rejects with a `ConnectionError` when the session ends first, and with a `UserError` when the master says no. */
+  /** Rejects with a `ConnectionError` when the session ends first, and a `UserError` when the answer is no, or overdue. */
   async request<Name extends RequestName>(name: Name, body: RequestOf<Name>): Promise<ReplyOf<Name>> {
     if (this.ending) throw this.ending;
     const number = ++this.requests;
-    const frame = pack(['request', this.token ?? null, number, name, body as Loose]);
-    if (frame.length > MAX_MESSAGE_BYTES)
-      throw new UserError(`A message to the master can hold at most ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
-    const reply = new Promise<Value>((resolve, reject) => this.pending.set(number, { resolve, reject }));
-    if (this.pending.size > MAX_OPEN_REQUESTS) this.queued.push(frame);
-    else this.send(frame);
+    const reply = this.open.add(number, name, frameOf(['request', this.token ?? null, number, name, body as Loose]));
     return REQUESTS[name][1].parse(await reply) as ReplyOf<Name>;
   }
 
@@ -121,11 +133,12 @@ export class Connection {
     this.ending = reason;
     clearTimeout(this.deadline);
     this.socket.close();
-    for (const { reject } of this.pending.values()) reject(reason);
+    this.open.rejectAll(reason);
     this.onClosed(reason);
   }
 
   private send(frame: Buffer): void {
+    if (this.ending) return;
     const { address, port } = this.signIn;
     this.socket
       .send(frame)
@@ -134,10 +147,13 @@ export class Connection {
 
   private receive([frame]: Buffer[]): void {
     try {
-      this.handle(unpack(frame as Buffer) as Value[]);
+      const message = unpack(frame as Buffer) as Value[];
+      const isPiece = this.pieces?.take(message);
+      this.open.hear({ isPiece });
+      if (!isPiece) this.handle(message);
     } catch (cause) {
       const message = 'The master sent a message that does not fit the protocol';
-      this.close(cause instanceof ConnectionError ? cause : new ConnectionError('malformed', message, cause));
+      this.close(cause instanceof ConnectionError ? cause : new ConnectionError('unreadable', message, cause));
     }
   }
 
@@ -157,26 +173,28 @@ export class Connection {
       const { reason, message } = refusal.parse(first);
       this.close(new ConnectionError(reason, message));
     } else if (kind === 'job') onJob?.(jobOffer.parse(first));
-    else if (kind === 'reply') this.take(first).resolve(second);
-    else if (kind === 'fault') this.take(first).reject(new UserError(str(second)));
-    else throw new Error('unknown kind of message');
+    else if (kind === 'reply') this.answered(first)?.resolve(second);
+    else if (kind === 'fault') this.answered(first)?.reject(new UserError(str(second)));
+    else if (kind !== 'pong') throw new Error('unknown kind of message');
   }
 
   private prove(asked: z.output<typeof challenge>): void {
     const { identity, masterKey, checkMaster, signAsSaltMinion } = this.signIn;
     checkMaster?.(asked.endorsement);
     this.isChallenged = true;
+    if (asked.version >= WITH_PIECES) {
+      this.pieces = new Pieces(MINION_PIECE_BYTES, {
+        send: (frame) => this.send(frame),
+        onWhole: (frame) => this.handle(unpack(frame) as Value[]),
+      });
+    }
     const text = proofText(this.hello, asked, masterKey, Buffer.from(this.routingId));
     const saltSignature = asked.wantsSaltProof ? signAsSaltMinion?.(text) : undefined;
     this.send(pack(['proof', signWith(identity, text), saltSignature ?? null]));
   }
 
-  private take(number: Value): Pending {
-    const pending = this.pending.get(number as number);
-    if (!pending) throw new Error('an answer to no request');
-    this.pending.delete(number as number);
-    const next = this.queued.shift();
-    if (next) this.send(next);
-    return pending;
+  private answered(number: Value): ReturnType<OpenRequests['take']> {
+    if (typeof number !== 'number' || number > this.requests) throw new Error('an answer to no request');
+    return this.open.take(number);
   }
 }

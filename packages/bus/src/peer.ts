@@ -12,6 +12,7 @@ import {
   type Refusal,
   VERSIONS,
   versionsOffered,
+  WITH_PIECES,
 } from './handshake.ts';
 import {
   type JobOffer,
@@ -21,6 +22,7 @@ import {
   type RequestName,
   type RequestOf,
 } from './messages.ts';
+import { MASTER_PIECE_BYTES, Pieces } from './pieces.ts';
 
 /** A minion that has proved that it holds its key. Only a `Peer` makes one. */
 export interface Session extends Pick<Hello, 'id' | 'publicKey' | 'role'> {
@@ -77,6 +79,12 @@ function frameOfOffer(job: JobOffer): Buffer {
   return offerFrames.get(job) as Buffer;
 }
 
+function messageIn(frame: Buffer): Value[] {
+  const message = unpack(frame);
+  if (!Array.isArray(message)) throw new UserError('it is not a list');
+  return message;
+}
+
 type Stage =
   | { readonly name: 'new' }
   | { readonly name: 'challenged'; readonly said: Hello; readonly asked: { version: number; nonce: Buffer } }
@@ -88,6 +96,9 @@ type Stage =
 export class Peer {
   private stage: Stage = { name: 'new' };
   private openRequests = 0;
+  private version = 0;
+  /** From the welcome on, unless the minion's release knows none. */
+  private pieces?: Pieces;
   private readonly deadline: NodeJS.Timeout;
 
   constructor(private readonly link: PeerLink) {
@@ -101,9 +112,8 @@ export class Peer {
       const signedIn = this.stage.name === 'proved' && this.stage.token !== undefined;
       if (frames.length !== 1 || !frame) throw new UserError('it has more than one frame');
       if (!signedIn && frame.length > MAX_HANDSHAKE_BYTES) throw new UserError('it is too long for a sign-in');
-      const message = unpack(frame);
-      if (!Array.isArray(message)) throw new UserError('it is not a list');
-      this.handle(message);
+      const message = messageIn(frame);
+      if (!this.pieces?.take(message)) this.handle(message);
     } catch (error) {
       const cause = error instanceof UserError ? error.message : 'it does not fit the protocol';
       if (this.stage.name === 'proved')
@@ -119,6 +129,7 @@ export class Peer {
     if (stage.name === 'ended') return;
     if (refusal) void this.link.send(pack(['refused', refusal]));
     this.stage = { name: 'ended' };
+    this.pieces = undefined;
     clearTimeout(this.deadline);
     this.link.forget();
     if (stage.name === 'proved') this.link.listener.onEnded(stage.session);
@@ -129,6 +140,7 @@ export class Peer {
     if (stage.name === 'new' && kind === 'hello') this.greet(rest[0]);
     else if (stage.name === 'challenged' && kind === 'proof') this.verify(stage, rest);
     else if (stage.name === 'proved' && stage.token && kind === 'request') this.serve(stage.session, stage.token, rest);
+    else if (this.pieces && kind === 'ping') this.send(['pong']);
     else throw new UserError('it is out of turn');
   }
 
@@ -139,6 +151,7 @@ export class Peer {
       this.end(version);
       return;
     }
+    this.version = version;
     const asked = { version, nonce: randomBytes(32) };
     const said = hello.parse(body);
     this.stage = { name: 'challenged', said, asked };
@@ -177,6 +190,11 @@ export class Peer {
         if (this.stage.name !== 'proved') return;
         this.stage.token = randomBytes(16);
         this.send(['welcome', this.stage.token]);
+        if (this.version < WITH_PIECES) return;
+        this.pieces = new Pieces(MASTER_PIECE_BYTES, {
+          send: (frame) => this.transmit(frame),
+          onWhole: (frame) => this.handle(messageIn(frame)),
+        });
       },
       keepWaiting: (message) => this.send(['waiting', message]),
       end: (refusal) => this.end(refusal),
@@ -222,6 +240,11 @@ export class Peer {
     if (this.stage.name === 'ended') return;
     if (frame.length > MAX_MESSAGE_BYTES)
       throw new UserError(`The answer is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
+    if (!this.pieces) this.transmit(frame);
+    else if (!this.pieces.send(frame)) this.end({ reason: 'busy', message: 'This minion is too far behind' });
+  }
+
+  private transmit(frame: Buffer): void {
     void this.link.send(frame).then((sent) => sent || this.end());
   }
 }

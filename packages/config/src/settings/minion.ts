@@ -22,6 +22,11 @@ export const minionSchema = z.object({
   file_client: kind.oneOf('remote', 'local').default('remote').describe('`local` runs without a master.'),
   acceptance_wait_time: kind.seconds.default(10).describe('The longest wait between two attempts to sign in.'),
   auth_timeout: kind.seconds.default(60).describe('How long a sign-in may take.'),
+  request_channel_timeout: kind.seconds
+    .default(60)
+    .describe(
+      'How long the master may be silent while a request is open; an answer may take ten times that. 0 is for ever.',
+    ),
   process_count_max: z.int().default(-1).describe('The most jobs that run at once; -1 stands for 64.'),
   job_process_linger: kind.seconds
     .refine((seconds) => seconds <= 86_400, 'must be at most a day')

@@ -24,7 +24,11 @@ export class Beacons implements Routine {
     const { minion, link } = parts;
     const builtIn = { ...minion, catalog: createBuiltInCatalog() };
     this.section = new OwnSection(minion.config.settings, 'beacons');
-    this.sender = new BeaconSender((events) => link.insist('beacon', { events }));
+    this.sender = new BeaconSender((events) =>
+      link.insist('beacon', { events }).catch((error) => {
+        minion.log.error(`Dropped ${events.length} events of beacons, which cannot be sent: ${describeError(error)}`);
+      }),
+    );
     this.logFaults = faultLogger(minion.log, 'beacon');
     this.ask = async (fun, ...args) => {
       const { value, fault } = await runCall(builtIn, { fun, args, kwargs: new Map() }, jidAt(Date.now()));

@@ -1,9 +1,9 @@
-import type { JobOffer, JobReturn } from '@saltern/bus';
+import { type JobOffer, type JobReturn, UnsendableError } from '@saltern/bus';
 import { describeError } from '@saltern/data';
 import { createBuiltInCatalog, hasUserModule, type MinionParts } from '@saltern/runtime';
 import type { AssembledMinion } from '../assemble.ts';
 import type { DaemonLink } from '../remote/daemon-link.ts';
-import { execute, sendable } from './execute.ts';
+import { execute, sendable, unsentReturn } from './execute.ts';
 import { Journal } from './journal.ts';
 import type { JobQueue } from './queue.ts';
 import { adopt } from './supervise.ts';
@@ -74,13 +74,23 @@ export class JobDesk {
     return this.queue.run(offer, { onStarted });
   }
 
+  private async handIn(jid: string, result: JobReturn): Promise<void> {
+    try {
+      await this.link.insist('return', { jid, result });
+    } catch (error) {
+      if (!(error instanceof UnsendableError)) throw error;
+      this.minion.log.error(`Job ${jid}: its return cannot be sent: ${error.message}`);
+      await this.link.insist('return', { jid, result: unsentReturn(result, error.message) });
+    }
+  }
+
   private async see(jid: string, finish: () => Promise<JobReturn | undefined>): Promise<void> {
     this.held.add(jid);
     let isRefused = false;
     try {
       const result = await finish();
       isRefused = result === undefined;
-      if (result) await this.link.insist('return', { jid, result });
+      if (result) await this.handIn(jid, result);
       this.journal.forget(jid);
     } catch (error) {
       this.minion.log.error(`Job ${jid}: ${describeError(error)}`);

@@ -12,7 +12,11 @@ function returnedValue({ value, fault, jobReturn }: Outcome, fun: string): Value
   return fault === 'error' ? `ERROR: ${str(value)}` : value;
 }
 
-/** A return that the master would refuse must still tell it that the job has run. */
+/** A return that the master refuses must still tell it that the job has run. */
+export const unsentReturn = ({ retcode }: JobReturn, cause: string): JobReturn =>
+  failedReturn(`The job ended with status ${retcode}, but its result cannot be sent: ${cause}`);
+
+/** The return itself, unless a master of this release would refuse it. */
 export function sendable(result: JobReturn, otherBytes = 0): JobReturn {
   let cause: string;
   try {
@@ -25,7 +29,7 @@ export function sendable(result: JobReturn, otherBytes = 0): JobReturn {
   } catch (error) {
     cause = messageOf(error);
   }
-  return failedReturn(`The job ended with status ${result.retcode}, but its result cannot be sent: ${cause}`);
+  return unsentReturn(result, cause);
 }
 
 /** Runs a job's functions one after the other. Each sees the grains and pillar that the ones before it left. */

@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type JobReturn, jobOffer } from '@saltern/bus';
+import { isCalledMalformed, type JobReturn, jobOffer } from '@saltern/bus';
 import { createDaemonLogger, type Logger, type MinionConfig, restoreMinionConfig } from '@saltern/config';
 import { holdsSecrets, type Mapping, messageOf, unpack } from '@saltern/data';
 import { watchProcessGroups } from '@saltern/modules';
@@ -10,7 +10,7 @@ import type { BaseGrains } from '../grains/keeper.ts';
 import type { MasterLink } from '../remote/link.ts';
 import { onDemandLink, remoteOver } from '../remote/remote.ts';
 import { surviveStrayErrors } from '../stray-errors.ts';
-import { execute } from './execute.ts';
+import { execute, unsentReturn } from './execute.ts';
 import { Journal } from './journal.ts';
 
 type SentJob = [given: Mapping, offer: Mapping, baseGrains: Mapping | null];
@@ -21,16 +21,17 @@ const MAX_SPARE_BYTES = 160 * 2 ** 20;
 
 /** The outbox is the way; with a full disk the return goes straight to the master. It is never given up. */
 async function handIn(jid: string, result: JobReturn, journal: Journal, link: MasterLink, log: Logger): Promise<void> {
-  for (;;) {
+  for (let sent = result; ; ) {
     try {
       return journal.recordReturn(jid, result);
     } catch (error) {
       log.error(`Cannot write the return of job ${jid} to the outbox: ${messageOf(error)}`);
     }
     try {
-      await link.request('return', { jid, result });
+      await link.request('return', { jid, result: sent });
       return;
-    } catch {
+    } catch (error) {
+      if (isCalledMalformed(error)) sent = unsentReturn(result, error.message);
       await sleep(RETRY_MS);
     }
   }

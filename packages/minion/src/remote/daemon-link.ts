@@ -2,10 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Connection,
   ConnectionError,
+  isCalledMalformed,
   type JobOffer,
   type ReplyOf,
   type RequestName,
   type RequestOf,
+  UnsendableError,
 } from '@saltern/bus';
 import type { Logger, MinionSettings } from '@saltern/config';
 import { describeError } from '@saltern/data';
@@ -22,6 +24,8 @@ export interface SessionHooks {
 /** A session that lasted this long was a good one, so the next attempt need not hold back. */
 const STEADY_MS = 5000;
 const FAULT_RETRY_MS = 5000;
+/** Once is no proof, since requests that are not insisted on share the session. */
+const REFUSALS_ALONE = 2;
 const FAILBACK_SECONDS = 60;
 /** The master's word, which only an operator will change. */
 const SETTLED_REASONS = ['rejected', 'denied', 'deleted', 'replaced', 'version', 'impostor'];
@@ -33,6 +37,9 @@ export class DaemonLink implements MasterLink {
   private connection?: Connection;
   private isReady = false;
   private readonly awaitingReady: (() => void)[] = [];
+  /** Requests that were open when the master called a message malformed, and the end of their tries. */
+  private suspects = 0;
+  private trials: Promise<unknown> = Promise.resolve();
   private lastComplaint?: string;
 
   constructor(
@@ -47,18 +54,21 @@ export class DaemonLink implements MasterLink {
     return this.connection.request(name, body);
   }
 
-  /** Asks until the master has answered, across as many sessions as that takes. */
+  /**
+   * Asks until the master has answered, across as many sessions as that takes. Rejects, with an `UnsendableError`,
+   * only for a message that no try could deliver.
+   */
   async insist<Name extends RequestName>(name: Name, body: RequestOf<Name>): Promise<ReplyOf<Name>> {
-    for (;;) {
-      if (!this.isReady) await new Promise<void>((resolve) => this.awaitingReady.push(resolve));
-      try {
-        return await this.request(name, body);
-      } catch (error) {
-        const isLost = error instanceof ConnectionError;
-        if (!isLost) this.log.warn(`The master did not take a '${name}': ${describeError(error)}`);
-        await sleep(isLost ? 0 : FAULT_RETRY_MS, undefined, { ref: false });
-      }
+    try {
+      return await this.repeat(name, body, false);
+    } catch (error) {
+      if (!isCalledMalformed(error)) throw error;
     }
+    // Any of the session's open requests may have ended it, so each is now sent alone.
+    this.suspects++;
+    const trial = this.trials.then(() => this.repeat(name, body, true)).finally(() => this.suspects--);
+    this.trials = trial.catch(() => {});
+    return trial;
   }
 
   /** Resolves when `stop` is called. Rejects for a fault in the minion's own config, which waiting cannot mend. */
@@ -83,6 +93,28 @@ export class DaemonLink implements MasterLink {
 
   stop(): void {
     this.stopping.abort();
+  }
+
+  private async repeat<Name extends RequestName>(
+    name: Name,
+    body: RequestOf<Name>,
+    isAlone: boolean,
+  ): Promise<ReplyOf<Name>> {
+    for (let refusals = 0; ; ) {
+      if (!this.isReady) await new Promise<void>((resolve) => this.awaitingReady.push(resolve));
+      else if (!isAlone && this.suspects > 0) await this.trials;
+      else {
+        try {
+          return await this.request(name, body);
+        } catch (error) {
+          if (error instanceof UnsendableError || (isCalledMalformed(error) && !isAlone)) throw error;
+          if (isCalledMalformed(error) && ++refusals >= REFUSALS_ALONE) throw new UnsendableError(error.message);
+          const isLost = error instanceof ConnectionError;
+          if (!isLost) this.log.warn(`The master did not take a '${name}': ${describeError(error)}`);
+          await sleep(isLost ? 0 : FAULT_RETRY_MS, undefined, { ref: false });
+        }
+      }
+    }
   }
 
   private async attempt({ prepare, onJob }: SessionHooks): Promise<{ ending: ConnectionError; lastedMs?: number }> {

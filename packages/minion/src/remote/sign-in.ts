@@ -67,6 +67,7 @@ export async function signInAt(
     checkMaster,
     signAsSaltMinion: (text) => signAsSaltMinion(settings.pki_dir, text),
     timeoutMs: auth_timeout * 1000,
+    requestTimeoutMs: settings.request_channel_timeout * 1000,
   });
   const abort = (): void => connection.close();
   signal?.addEventListener('abort', abort);

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
-import { FIRST_OWN_MICROSECOND, type JobReturn, type OwnJob, ownJob } from '@saltern/bus';
+import { FIRST_OWN_MICROSECOND, type JobReturn, type OwnJob, ownJob, UnsendableError } from '@saltern/bus';
 import { describeError, jidAt, pack, withoutSecrets } from '@saltern/data';
-import { sendable } from '../jobs/execute.ts';
+import { sendable, unsentReturn } from '../jobs/execute.ts';
 import { Journal } from '../jobs/journal.ts';
 import { adopt } from '../jobs/supervise.ts';
 import type { RoutineParts } from './routines.ts';
@@ -95,16 +95,26 @@ export class OwnJobs {
     for (let jid = this.unsent.shift(); jid !== undefined; jid = this.unsent.shift()) {
       const job = this.recorded(jid);
       try {
-        if (job && job.call.fun !== UNREPORTED.fun) {
-          const result = sendable(await adopt(this.journal, jid), pack(job).length);
-          await this.parts.link.insist('ownReturn', { job, result });
-        }
+        if (job && job.call.fun !== UNREPORTED.fun) await this.handIn(job, await adopt(this.journal, jid));
       } catch (error) {
         this.parts.minion.log.error(`Job ${jid}: ${describeError(error)}`);
       }
       this.forget(jid);
     }
     this.isSending = false;
+  }
+
+  private async handIn(job: OwnJob, result: JobReturn): Promise<void> {
+    const { link, minion } = this.parts;
+    try {
+      await link.insist('ownReturn', { job, result: sendable(result, pack(job).length) });
+    } catch (error) {
+      if (!(error instanceof UnsendableError)) throw error;
+      minion.log.error(`Job ${job.jid}: its return cannot be sent: ${error.message}`);
+      // The fault may as well lie in the job's arguments or metadata.
+      const bare = { ...job, call: { ...UNREPORTED, fun: job.call.fun }, metadata: undefined };
+      await link.insist('ownReturn', { job: bare, result: unsentReturn(result, error.message) });
+    }
   }
 
   private recorded(jid: string): OwnJob | undefined {
