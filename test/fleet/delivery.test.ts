@@ -88,7 +88,7 @@ test('a master that is slow to answer, but alive, is waited for', async () => {
 test('a master that hangs while its heartbeat goes on is left', async () => {
   let sessions = 0;
   const master = await standInMaster({
-    ready(_request, session) {
+    ready() {
       // ZeroMQ's own threads go on answering while this one stands still.
       if (++sessions === 1) while (!hasLeft()) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
       return { isNew: false };

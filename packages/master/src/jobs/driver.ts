@@ -18,6 +18,7 @@ export interface DriverParts {
   readonly log: Logger;
   /** Runs a rollout's health check once on one minion. */
   probe(job: Job, minion: string, call: Call, signal: AbortSignal): Promise<Probed>;
+  killProbe(job: Job, minion: string): void;
   /** The job's end is in the store. */
   onOver(jid: string): void;
 }
@@ -131,6 +132,14 @@ export class JobDriver {
     else if (target?.condition === 'running') this.attendTo(target);
   }
 
+  /** For a health check that is given up: it may no longer start, and is killed if it has. */
+  endProbe(minion: string): void {
+    this.handle({ type: 'unreachable', minion, isExpected: false });
+    this.handle({ type: 'stopped', reason: 'it took too long' });
+    const target = this.rollout.target(minion);
+    if (target?.condition === 'running') this.attendTo(target);
+  }
+
   /** The master is stopping; the next one goes on from the store. */
   abandon(): void {
     this.stopping.abort();
@@ -214,6 +223,8 @@ export class JobDriver {
         );
     } else if (condition === 'running' && !isConnected) {
       this.after(minion, awayMs, { type: 'overdue', minion }, () => presence.isExpected(minion));
+    } else if (condition === 'running' && this.job.parent && this.rollout.status === 'stopping') {
+      this.parts.killProbe(this.job, minion);
     } else if (hold === 'resting') this.after(minion, plan.restMs, { type: 'rested', minion });
     else if (hold === 'checking' && plan.health) {
       const { call } = plan.health;

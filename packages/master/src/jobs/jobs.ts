@@ -8,7 +8,7 @@ import type { Trees } from '../git/trees.ts';
 import { Rollout, type Target } from '../rollout/machine.ts';
 import { announceBatch, announceJob, announceReturn } from './announcements.ts';
 import { type DriverParts, JobDriver } from './driver.ts';
-import { probe } from './probe.ts';
+import { killProbe, probe } from './probe.ts';
 import {
   answerOf,
   type Feed,
@@ -22,7 +22,7 @@ import { acceptedOf, columnsOf, type Job, jobOfRow, rowOfJob, type StoredJob, ta
 import { type SelectionParts, select } from './selection.ts';
 import { requireJob, watchJob } from './watching.ts';
 
-export type JobsParts = Omit<DriverParts, 'probe' | 'onOver'> &
+export type JobsParts = Omit<DriverParts, 'probe' | 'killProbe' | 'onOver'> &
   SelectionParts & { readonly trees: Trees; readonly cluster: Cluster };
 
 const MAX_ACTIVE_JOBS = 10_000;
@@ -54,6 +54,7 @@ export class Jobs {
     this.driverParts = {
       ...parts,
       probe: (...check) => probe(this, parts.presence, ...check),
+      killProbe: (...check) => killProbe(this, parts.log, ...check),
       onOver: (jid) => this.active.delete(jid),
     };
   }
@@ -194,7 +195,10 @@ export class Jobs {
     const session = presence.daemon(minion);
     if (session && cluster.seats?.take(session, held) === false) return;
     this.minionCame(minion, held);
-    for (const jid of await records.silentIn(minion)) if (!held.has(jid)) this.miss(minion, jid);
+    for (const jid of await records.silentIn(minion)) {
+      if (held.has(jid)) await this.killIfProbe(minion, jid);
+      else this.miss(minion, jid);
+    }
   }
 
   /** Its daemon is ready, on any master. */
@@ -255,6 +259,12 @@ export class Jobs {
     const driver = this.active.get(jid);
     if (driver) driver.take(news);
     else this.parts.cluster.owners?.tell(jid, news);
+  }
+
+  /** A health check that fell silent was written off, and its rollout has gone on without it. */
+  private async killIfProbe(minion: string, jid: string): Promise<void> {
+    const row = await this.parts.records.find(jid);
+    if (row?.parent) this.driverParts.killProbe(jobOfRow(row), minion);
   }
 
   private miss(minion: string, jid: string): void {

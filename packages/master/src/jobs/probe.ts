@@ -1,4 +1,6 @@
 import { type Call, type JobUpdate, UnavailableError } from '@saltern/client';
+import type { Logger } from '@saltern/config';
+import { describeError } from '@saltern/data';
 import { trusted } from '../access/asker.ts';
 import type { Presence } from '../fleet/presence.ts';
 import type { JobDriver } from './driver.ts';
@@ -6,37 +8,45 @@ import { type Probed, probedOf } from './health-check.ts';
 import type { Jobs } from './jobs.ts';
 import type { Job } from './records.ts';
 
-/** Runs a rollout's health check once on one minion, as a job of its own. One that is given up on is killed. */
+/** A job for one minion on behalf of a rollout: `job` is that, or another such job. */
+function submitFor(
+  jobs: Jobs,
+  { jid, parent, request: { user } }: Job,
+  minion: string,
+  call: Call,
+  watcher?: (update: JobUpdate) => void,
+): Promise<JobDriver | undefined> {
+  const job = { target: [minion], targetType: 'list', calls: [call], compound: false, user, batchSafeLimit: 0 };
+  return jobs.submit(job, trusted(user), watcher, parent ?? jid);
+}
+
+/** Nobody waits for this probe any more, and one that hangs would keep its process for ever. */
+export function killProbe(jobs: Jobs, log: Logger, job: Job, minion: string): void {
+  submitFor(jobs, job, minion, { fun: 'saltutil.kill_job', args: [job.jid], kwargs: new Map() }).catch((error) =>
+    log.warn(`The health check ${job.jid} on ${minion} could not be killed: ${describeError(error)}`),
+  );
+}
+
+/** Runs a rollout's health check once on one minion, as a job of its own. */
 export function probe(
   jobs: Jobs,
   presence: Presence,
-  { jid, request }: Job,
+  rollout: Job,
   minion: string,
   call: Call,
   signal: AbortSignal,
 ): Promise<Probed> {
-  const { user } = request;
-  let isRefused = false;
-  const run = (one: Call, watcher?: (update: JobUpdate) => void): Promise<JobDriver | undefined> => {
-    const job = { target: [minion], targetType: 'list', calls: [one], compound: false, user, batchSafeLimit: 0 };
-    return jobs.submit(job, trusted(user), watcher, jid).catch((error) => {
-      isRefused = error instanceof UnavailableError;
-      return undefined;
-    });
-  };
   return new Promise((resolve) => {
-    const fail = (): void =>
+    const fail = (isRefused = false): void =>
       resolve({ passed: false, said: 'it did not answer', isVoid: isRefused || presence.isUnsure() });
-    const started = run(call, (update) => {
+    const started = submitFor(jobs, rollout, minion, call, (update) => {
       if (update.type === 'target' && update.condition === 'returned') resolve(probedOf(update));
       else if (update.type === 'status') fail();
-    });
+    }).catch((error) => void fail(error instanceof UnavailableError));
     void started.then((driver) => driver ?? fail());
     signal.addEventListener('abort', async () => {
       fail();
-      const driver = await started;
-      if (driver?.rollout.target(minion)?.condition === 'running')
-        await run({ fun: 'saltutil.kill_job', args: [driver.job.jid], kwargs: new Map() });
+      (await started)?.endProbe(minion);
     });
   });
 }
