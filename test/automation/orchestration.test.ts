@@ -1,4 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { inspect } from 'node:util';
 import { isAlive, markOf } from '@saltern/disk';
 import { expect, test } from 'vitest';
 import { listenTo } from '../support/events.ts';
@@ -107,4 +109,34 @@ test("a sealed value in the master's own pillar stops nothing, and saltutil.whee
   const said = "{{ 'hunter2' in pillar.password }} {{ salt.saltutil.wheel('key.list_all')['return'].minions }}";
   const steps = await orchestrate(fleet, `a:\n  test.configurable_test_state: [comment: "${said}"]`);
   expect(steps.a).toMatchObject({ result: true, comment: 'False []' });
+});
+
+test('a key that a step makes reaches the caller and the steps that use it, and no store, event or log', async () => {
+  const files = { 'salt/seed.sls': 'ROOT/seeded:\n  file.managed: [contents: {{ pillar.key | json }}]', seeded: 'old' };
+  const settings = { ...master, state_events: true, log_level: 'debug' };
+  const fleet = await scratchFleet({ files, master: settings, minions: ['host'] });
+  const events = await listenTo(fleet);
+  const steps = await orchestrate(
+    fleet,
+    `
+{% set key = salt.saltutil.wheel('key.gen')['return'].priv %}
+made: {salt.wheel: [name: key.gen_accept, id_: db1, fire_event: true]}
+seeded: {salt.state: [tgt: host, sls: seed, pillar: {key: {{ key | json }}}]}
+passed: {salt.runner: [name: state.single, kwarg: {fun: test.nop, name: {{ key | json }}}]}
+`,
+  );
+  const keys = [steps.made.changes.return.priv, fleet.read('seeded')].map((key) => key.trim().split(':')[2]);
+  expect(keys.map(({ length }) => length)).toEqual([86, 86]);
+  const { jid } = await events.until(/^salt\/run\/\d+\/new$/);
+  await events.until(new RegExp(`^salt/run/${jid}/ret$`));
+  expect(byId((await fleet.runner('jobs.lookup_jid', jid)).boss.return).made.changes.return).toEqual({
+    pub: steps.made.changes.return.pub,
+    priv: 'saltern-key:<redacted>\n',
+  });
+  expect((await fleet.run('salt-run', 'batch.retry', steps.seeded.__jid__)).stderr).toContain('are secret');
+
+  const places = { events: inspect(events.all, { depth: null }), log: fleet.daemons.master.seen.stderr };
+  for (const path of readdirSync(fleet.masterDir, { recursive: true }))
+    if (statSync(join(fleet.masterDir, path)).isFile()) places[path] = fleet.read(join('master', path));
+  expect(Object.keys(places).filter((place) => keys.some((key) => places[place].includes(key)))).toEqual([]);
 });

@@ -13,6 +13,6 @@ export {
   pinnedMasterKeyFile,
   signWith,
 } from './identity.ts';
-export { loadOrCreateKeyFile, readKeyFile } from './key-file.ts';
+export { loadOrCreateKeyFile, readKeyFile, textHoldsKey, textWithoutKeys } from './key-file.ts';
 export * from './salt-keys.ts';
 export { holdsToken, openTokens, seal } from './tokens.ts';

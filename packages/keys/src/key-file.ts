@@ -7,6 +7,11 @@ const KEY_LINE = /^saltern-key:v(\d+):(.*)$/;
 
 export const keyFileText = (key: Buffer): string => `saltern-key:v1:${key.toString('base64url')}\n`;
 
+export const textHoldsKey = (text: string): boolean => /saltern-key:(v\d+:[\w-]|<redacted>)/.test(text);
+
+/** What it leaves in a key's place still counts for `textHoldsKey`. */
+export const textWithoutKeys = (text: string): string => text.replace(/(saltern-key:)v\d+:[\w-]+/g, '$1<redacted>');
+
 export function readKeyFile(file: string, bytes: number): Buffer | undefined {
   const text = readIfPresent(file)?.toString().trim();
   if (text === undefined) return undefined;

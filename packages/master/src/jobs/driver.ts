@@ -4,6 +4,7 @@ import type { Logger, MasterSettings } from '@saltern/config';
 import type { JobRecords } from '@saltern/store';
 import type { EventBus } from '../events.ts';
 import type { Presence } from '../fleet/presence.ts';
+import { carriesKey } from '../private-keys.ts';
 import type { Rollout, RolloutEvent, Target } from '../rollout/machine.ts';
 import { announceBatch, announceReturn } from './announcements.ts';
 import { becomesHealthy, type Probed } from './health-check.ts';
@@ -36,6 +37,8 @@ export class JobDriver {
   private readonly stopping = new AbortController();
   private readonly backlog: { event: RolloutEvent; result?: JobReturn }[] = [];
   private readonly offer: JobOffer;
+  /** Then its returns may show the key too, as in a file's diff. */
+  readonly carriesKey: boolean;
   /** False when the store turned it down, as the job has passed to another master. */
   private lastWrite = Promise.resolve(true);
   private announceLoss = (): void => {};
@@ -53,6 +56,7 @@ export class JobDriver {
     readonly lease?: string,
   ) {
     const { calls, compound, user, target, targetType } = job.request;
+    this.carriesKey = calls.some(carriesKey);
     // A list would tell each minion of all the others, and grow with the square of the fleet. Each gets its own name.
     this.offer = {
       jid: job.jid,

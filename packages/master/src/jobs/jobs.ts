@@ -1,10 +1,11 @@
 import type { JobReturn, RequestOf } from '@saltern/bus';
 import { isOver, type JobRequest, type JobUpdate, UnavailableError } from '@saltern/client';
-import { describeError, holdsSecrets, jidAt, type Value } from '@saltern/data';
+import { describeError, jidAt, type Value } from '@saltern/data';
 import type { JobRow } from '@saltern/store';
 import type { Asker } from '../access/asker.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Trees } from '../git/trees.ts';
+import { isStoredInPart, withoutKeys } from '../private-keys.ts';
 import { Rollout, type Target } from '../rollout/machine.ts';
 import { announceBatch, announceJob, announceReturn } from './announcements.ts';
 import { type DriverParts, JobDriver } from './driver.ts';
@@ -82,7 +83,7 @@ export class Jobs {
     const rollout = new Rollout(job.plan, targets, job.status, job.reason);
     const driver = new JobDriver(job, rollout, this.driverParts, true, lease);
     this.active.set(job.jid, driver);
-    if (job.parent || holdsSecrets(job.request)) driver.handle({ type: 'stopped', reason: 'the master restarted' });
+    if (job.parent || isStoredInPart(job.request)) driver.handle({ type: 'stopped', reason: 'the master restarted' });
     if (!isOver(rollout.status)) driver.begin();
     // A minion may have signed in without the job while nobody drove it.
     for (const { minion, condition } of targets) if (STARTED.includes(condition)) cluster.seats?.doubt(minion, job.jid);
@@ -140,9 +141,10 @@ export class Jobs {
     if (await this.ask(jid, { type: 'returned', minion, ...result })) return;
     const { records, events } = this.parts;
     const condition = result.interrupted ? 'interrupted' : 'returned';
-    const late = columnsOf({ condition, failed: result.retcode !== 0 }, result);
+    const shown = { ...result, value: withoutKeys(result.value) };
+    const late = columnsOf({ condition, failed: result.retcode !== 0 }, shown);
     const row = (await records.amendTarget(jid, minion, ['silent'], late)) && (await records.find(jid));
-    if (row) announceReturn(events, jobOfRow(row), minion, result);
+    if (row) announceReturn(events, jobOfRow(row), minion, shown);
   }
 
   takeStarted(minion: string, { jid, pid }: RequestOf<'started'>): void {

@@ -1,6 +1,7 @@
 import type { JobReturn, RequestOf } from '@saltern/bus';
 import type { Condition, Hold, JobStatus } from '@saltern/client';
 import type { Value } from '@saltern/data';
+import { withoutKeys } from '../private-keys.ts';
 import type { Target } from '../rollout/machine.ts';
 import type { JobDriver } from './driver.ts';
 import type { Job } from './records.ts';
@@ -73,7 +74,8 @@ function act(driver: JobDriver, question: Question): Value {
       driver.handle(question);
       return rollout.target(question.minion)?.condition === 'running';
     case 'returned': {
-      const { minion, value, retcode, outputter, interrupted } = question;
+      const { minion, retcode, outputter, interrupted } = question;
+      const value = driver.carriesKey ? withoutKeys(question.value) : question.value;
       const event = { type: 'returned', minion, failed: retcode !== 0, interrupted: interrupted ?? false } as const;
       driver.handle(event, { value, retcode, outputter, interrupted });
       return true;

@@ -1,7 +1,8 @@
 import { type JobReturn, jobReturn } from '@saltern/bus';
 import type { Condition, Hold, JobAccepted, JobRequest, JobStatus, TargetUpdate } from '@saltern/client';
-import { joinArguments, pack, unpack, type Value, withoutSecrets } from '@saltern/data';
+import { joinArguments, pack, unpack, type Value } from '@saltern/data';
 import type { JobRow, TargetChange, TargetFacts } from '@saltern/store';
+import { publicCall } from '../private-keys.ts';
 import type { Target } from '../rollout/machine.ts';
 import { type Plan, planSchema } from '../rollout/plan.ts';
 import { jobRequestSchema } from './request.ts';
@@ -18,7 +19,7 @@ export interface Job {
 export type StoredJob = Job & { readonly status: JobStatus; readonly reason?: string };
 
 export function rowOfJob({ jid, parent, request, plan, createdMs }: Job): JobRow {
-  const stored = pack({ ...request, calls: request.calls.map(withoutSecrets) });
+  const stored = pack({ ...request, calls: request.calls.map(publicCall) });
   return {
     jid,
     parent: parent ?? null,
@@ -93,6 +94,6 @@ export function shownCall(
   { calls, compound }: JobRequest,
   join: (call: JobRequest['calls'][number]) => Value[] = joinArguments,
 ): { fun: Value; arg: Value } {
-  const [funs, args] = [calls.map(({ fun }) => fun), calls.map((call) => join(withoutSecrets(call)))];
+  const [funs, args] = [calls.map(({ fun }) => fun), calls.map((call) => join(publicCall(call)))];
   return compound ? { fun: funs, arg: args } : { fun: funs[0] ?? '', arg: args[0] ?? [] };
 }

@@ -1,10 +1,14 @@
 import { once } from 'node:events';
 import { call, fields, mapping } from '@saltern/bus';
-import { createDaemonLogger, restoreMasterConfig } from '@saltern/config';
+import { createDaemonLogger, type Logger, loggerOf, restoreMasterConfig } from '@saltern/config';
 import { describeError, pack, unpack } from '@saltern/data';
+import { textWithoutKeys } from '@saltern/keys';
 import { runCall } from '@saltern/runtime';
 import * as z from 'zod';
 import { masterAsMinion } from './master-minion.ts';
+
+/** A step's name or its failure may show a key that an earlier step has made. */
+const hidingKeys = (log: Logger): Logger => loggerOf((level, message) => log[level](textWithoutKeys(message)));
 
 /** The process of one orchestration: it is sent a call, makes it as the master's own minion, and answers once. */
 async function orchestrate(): Promise<void> {
@@ -13,7 +17,7 @@ async function orchestrate(): Promise<void> {
     unpack(packed),
   );
   const config = restoreMasterConfig(order.given);
-  const log = createDaemonLogger(config.settings);
+  const log = hidingKeys(createDaemonLogger(config.settings));
   process.on('unhandledRejection', (error) => log.error(`Orchestration ${order.jid}: ${describeError(error)}`));
   const { value, retcode, fault } = await runCall(
     await masterAsMinion(config, log, order.id, order),

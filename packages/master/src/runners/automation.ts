@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { str, UserError } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
+import { withoutKeys } from '../private-keys.ts';
 import { sendAs } from '../runs/causes.ts';
 import { defineRunner, type Runners } from './define.ts';
 
@@ -49,7 +50,9 @@ export const automationRunners: Runners = {
     }),
     run({ tag, data }, { events, jid }) {
       if (/\p{Cc}/u.test(tag)) throw new UserError("An event's tag cannot hold control characters");
-      sendAs(jid, () => events.emit(tag, () => Object.fromEntries([...data].map(([key, item]) => [str(key), item]))));
+      sendAs(jid, () =>
+        events.emit(tag, () => Object.fromEntries([...withoutKeys(data)].map(([key, item]) => [str(key), item]))),
+      );
       return true;
     },
   }),

@@ -1,9 +1,10 @@
 import { type Condition, isOver } from '@saltern/client';
-import { holdsSecrets, type LooseRecord, mapping, UserError } from '@saltern/data';
+import { type LooseRecord, mapping, UserError } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
 import type { Steering } from '../jobs/questions.ts';
 import { requireJob } from '../jobs/watching.ts';
+import { isStoredInPart } from '../private-keys.ts';
 import type { Target } from '../rollout/machine.ts';
 import { jidArgument } from './arguments.ts';
 import { defineRunner, type RunnerContext, type RunnerDefinition, type Runners } from './define.ts';
@@ -118,7 +119,7 @@ export const batchRunners: Runners = {
       const { request, plan, status } = await requireJob(records, jid);
       if (!isOver(status))
         throw new UserError(`Job ${jid} is still under way`, { hint: `salt-run batch.stop ${jid} ends it.` });
-      if (holdsSecrets(request)) throw new UserError(`The arguments of job ${jid} are secret, and were not stored`);
+      if (isStoredInPart(request)) throw new UserError(`The arguments of job ${jid} are secret, and were not stored`);
       const again = (await records.targetsOf(jid))
         .filter(({ condition, failed }) =>
           condition === 'silent' ? include_silent : failed || condition === 'skipped',

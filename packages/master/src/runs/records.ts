@@ -1,9 +1,10 @@
 import { fields, value } from '@saltern/bus';
 import type { Call } from '@saltern/client';
-import { messageOf, pack, unpack, type Value, withoutSecrets } from '@saltern/data';
+import { messageOf, pack, unpack, type Value } from '@saltern/data';
 import type { RunHeading, RunRow } from '@saltern/store';
 import * as z from 'zod';
 import type { MasterParts } from '../parts.ts';
+import { publicCall } from '../private-keys.ts';
 import { masterIdOf } from './master-id.ts';
 
 /** A run as its events and the store show it. */
@@ -24,7 +25,7 @@ const INTERRUPTED: RunResult = {
 /** Runners such as `salt.execute` carry another function's call in their arguments. */
 function shownCall(call: Call): Call {
   const seals = [...call.args, ...call.kwargs.values()].includes('secret.seal');
-  return withoutSecrets(seals ? { ...call, fun: 'secret.seal' } : call);
+  return publicCall(seals ? { ...call, fun: 'secret.seal' } : call);
 }
 
 export function announcedOf(kind: string, call: Call, user: string): Announced {

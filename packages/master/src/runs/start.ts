@@ -12,6 +12,7 @@ import {
 import { ArgumentError, bindArguments } from '@saltern/engine';
 import type { Asker } from '../access/asker.ts';
 import type { MasterParts } from '../parts.ts';
+import { withoutKeys } from '../private-keys.ts';
 import { type RunnerContext, type RunnerDefinition, RunnerResult } from '../runners/define.ts';
 import { requireRunner } from '../runners/index.ts';
 import { requireWheel } from '../wheel/index.ts';
@@ -151,9 +152,10 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
 
   const context = { ...parts, asker, user: asker.user, timeoutSeconds, jid, orchestrationJid };
   const finished = perform(definition, args, context).then(async (outcome) => {
-    const { value, success } = outcome;
-    if (isStored) await recordEnd(parts, jid, outcome);
-    announce('ret', { return: value, success });
+    // Only the caller that waits gets a private key.
+    const value = definition.isQuiet ? outcome.value : withoutKeys(outcome.value);
+    if (isStored) await recordEnd(parts, jid, { ...outcome, value });
+    announce('ret', { return: value, success: outcome.success });
     leave();
     return outcome;
   });
