@@ -9,12 +9,10 @@ import { writeError, writeOut } from './output/streams.ts';
 import { runToEnd } from './run-to-end.ts';
 
 const COMMANDS: CommandTable = { ...minionCommands, ...fleetCommands };
-/** It is only in a bundle of its own. */
-const API = { summary: 'Start the HTTP API and the console' };
 
 function usage(): string {
   // An entry without a summary is one that Saltern starts for itself.
-  const shown = Object.entries({ ...COMMANDS, api: API }).filter(([, { summary }]) => summary !== '');
+  const shown = Object.entries(COMMANDS).filter(([, { summary }]) => summary !== '');
   const width = Math.max(...shown.map(([name]) => name.length));
   const lines = shown.map(([name, { summary }]) => `  ${name.padEnd(width)}  ${summary}\n`).join('');
   return `Usage: saltern <command> [options]\n\nCommands:\n${lines}\n"saltern <command> --help" lists its options.\n`;

@@ -6,6 +6,7 @@ export const fleetCommands: CommandTable = {
   run: { summary: 'Run a runner on the master: jobs, rollouts, presence, events', load: () => import('./runner.ts') },
   cp: { summary: 'Copy files from the master to minions', load: () => import('./copy.ts') },
   master: { summary: 'Start the master daemon', load: () => import('./daemons/master.ts') },
+  api: { summary: 'Start the HTTP API and the console', load: () => import('./daemons/api.ts') },
   store: { summary: "Back up the master's store, or copy it to PostgreSQL", load: () => import('../store/run.ts') },
   check: { summary: 'Report what a Salt setup would do differently here', load: () => import('../check/run.ts') },
   'import-keys': { summary: "Take over a Salt master's keys", load: () => import('./import-keys.ts') },

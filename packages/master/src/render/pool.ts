@@ -25,6 +25,7 @@ const GROW_AFTER_MS = 400;
 const SPARE_IDLE_MS = 3000;
 /** The last worker stays this long, but only on a master that has had to start one again within that time. */
 const LAST_IDLE_MS = 600_000;
+const LEAVING_MS = 2000;
 
 const idleCpuMs = (): number => cpus().reduce((sum, { times }) => sum + times.idle, 0);
 
@@ -166,6 +167,11 @@ export class RenderPool<Task extends Loose = RenderTask> {
   private dismiss(worker: Worker): void {
     this.workers.delete(worker);
     clearTimeout(worker.timer);
-    worker.process.kill('SIGKILL');
+    const kill = (): boolean => worker.process.kill('SIGKILL');
+    if (worker.isStarted && !worker.task && worker.process.connected) {
+      // One that ends by itself can leave its code cache.
+      worker.process.disconnect();
+      setTimeout(kill, LEAVING_MS).unref();
+    } else kill();
   }
 }

@@ -53,7 +53,7 @@ async function perform(packed: Uint8Array, config: MasterConfig, log: Logger, ca
 /** The process that renders for the master: first it is sent the config, then one task at a time. */
 export async function runRenderWorker(): Promise<void> {
   const send = (message: WorkerMessage) => process.send?.(message);
-  process.on('disconnect', () => process.exit());
+  process.on('disconnect', () => process.exit(0));
   let setUp: [MasterConfig, Logger, Catalog] | undefined;
   for await (const [packed] of on(process, 'message')) {
     if (!setUp) {

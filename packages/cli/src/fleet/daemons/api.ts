@@ -1,15 +1,12 @@
-// Fastify is a large part of this bundle, and no other command needs it.
-import './tune-zod.ts';
 import { dirname, join } from 'node:path';
 import { startApi } from '@saltern/api';
 import { loadMasterConfig } from '@saltern/config';
 import { describeError } from '@saltern/data';
-import { openLog } from './flags/command.ts';
-import { announceStart, readDaemonFlags, startDetached, stopSignal } from './fleet/daemons/life-cycle.ts';
-import { salternPath } from './fleet/own-command.ts';
-import { runToEnd } from './run-to-end.ts';
+import { openLog } from '../../flags/command.ts';
+import { salternPath } from '../own-command.ts';
+import { announceStart, readDaemonFlags, startDetached, stopSignal } from './life-cycle.ts';
 
-async function run(argv: string[]): Promise<number> {
+export async function run(argv: string[]): Promise<number> {
   const { source, detach } = readDaemonFlags('salt-api', "The HTTP API of this machine's master.", argv);
   if (detach) return startDetached();
   const config = loadMasterConfig(source);
@@ -32,5 +29,3 @@ async function run(argv: string[]): Promise<number> {
   await api.stop();
   return 0;
 }
-
-export const main = (command: string, argv: string[]): Promise<void> => runToEnd(command, () => run(argv));

@@ -1,0 +1,103 @@
+// Bundles the commands into chunks, split where the source says `import()`, and joins those into one file.
+import { readFileSync } from 'node:fs';
+import { rolldown } from 'rolldown';
+import { parseSync, Visitor } from 'rolldown/utils';
+
+/** Libraries that the source loads with `require` on first use. Each gets a chunk, so that the others need not read it. */
+const REQUIRED_LATE = { pino: 'pino', 'msgpackr/index-no-eval': 'msgpackr' };
+
+/** `./file?raw` is the file's text, as in Vite, which runs the tests. */
+const rawImports = {
+  name: 'raw-imports',
+  load: {
+    filter: { id: /\?raw$/ },
+    handler: (id) => ({ code: readFileSync(id.replace(/\?raw$/, ''), 'utf8'), moduleType: 'text' }),
+  },
+};
+
+const requiredLate = {
+  name: 'required-late',
+  resolveId: {
+    filter: { id: new RegExp(`^(${Object.keys(REQUIRED_LATE).join('|')})$`) },
+    handler: (id, _importer, { kind }) =>
+      kind === 'require-call' ? { id: `./${REQUIRED_LATE[id]}.js`, external: 'absolute' } : undefined,
+  },
+};
+
+/** Text of one byte a character is quicker to read and takes half the memory. */
+const asAscii = (code) =>
+  code.replace(/[^\0-\x7f]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+const EXPORT_GETTER =
+  /Object\.defineProperty\(exports, "([\w$]+)", \{\s*enumerable: !0,\s*get: function\(\) \{\s*return ([\w$]+);\s*\}\s*\}\)/g;
+
+/** Every name that is assigned to anywhere in the code, in whichever scope. */
+function assignedNames(code) {
+  const names = new Set();
+  const note = (target) => {
+    if (target.type === 'MemberExpression') return;
+    for (const name of code.slice(target.start, target.end).match(/[\w$]+/g) ?? []) names.add(name);
+  };
+  new Visitor({
+    AssignmentExpression: ({ left }) => note(left),
+    UpdateExpression: ({ argument }) => note(argument),
+  }).visit(parseSync('chunk.cjs', code).program);
+  return names;
+}
+
+/** One chunk reads another's names through getters, which cost a call at every use. Only a name that changes needs one. */
+function withPlainExports(code) {
+  if (code.search(EXPORT_GETTER) < 0) return code;
+  const changing = assignedNames(code);
+  return code.replace(EXPORT_GETTER, (getter, key, name) => (changing.has(name) ? getter : `exports.${key} = ${name}`));
+}
+
+/** The loader runs a chunk's imports to their end before the chunk itself. */
+function refuseCycles(chunks) {
+  const waiting = new Map(chunks.map(({ fileName, imports }) => [fileName, imports]));
+  while (waiting.size > 0) {
+    const ready = [...waiting].filter(([, imports]) => !imports.some((name) => waiting.has(name)));
+    if (ready.length === 0)
+      throw new Error(`Some of these chunks import each other: ${[...waiting.keys()].join(', ')}`);
+    for (const [name] of ready) waiting.delete(name);
+  }
+}
+
+/** The text of all chunks, and the offset and length of each by the id that others require it by. */
+export async function buildPack(root, external) {
+  const bundler = await rolldown({
+    cwd: root,
+    input: {
+      main: 'packages/cli/src/main.ts',
+      ...Object.fromEntries(Object.entries(REQUIRED_LATE).map(([id, name]) => [name, id])),
+    },
+    platform: 'node',
+    transform: { target: 'node20' },
+    external,
+    plugins: [rawImports, requiredLate],
+  });
+  const { output } = await bundler.generate({
+    format: 'cjs',
+    strict: true,
+    chunkFileNames: '[name].js',
+    // A `vm.Script` has no loader for `import()`.
+    dynamicImportInCjs: false,
+    topLevelVar: true,
+    comments: false,
+    // Names and lines stay, for stack traces.
+    minify: {
+      compress: { keepNames: { function: true, class: true } },
+      mangle: false,
+      codegen: { removeWhitespace: false },
+    },
+  });
+  refuseCycles(output);
+  const places = {};
+  let text = '';
+  for (const { fileName, code } of output) {
+    const wrapped = `(function (module, exports, require, __filename, __dirname) {${asAscii(withPlainExports(code))}\n})\n`;
+    places[`./${fileName}`] = [text.length, wrapped.length];
+    text += wrapped;
+  }
+  return { text, places };
+}
