@@ -17,7 +17,7 @@ import { MinionData } from './fleet/minion-data.ts';
 import { Presence } from './fleet/presence.ts';
 import { Trees } from './git/trees.ts';
 import { Jobs } from './jobs/jobs.ts';
-import { withReserve } from './jobs/reserve.ts';
+import { freeReserveIfFull, withReserve } from './jobs/reserve.ts';
 import { expireJobs } from './jobs/retention.ts';
 import { listenLocally } from './local-server.ts';
 import type { MasterParts } from './parts.ts';
@@ -101,6 +101,7 @@ async function open(
   };
   try {
     const { settings } = config;
+    await freeReserveIfFull(settings.data_dir);
     cleanUps.push(await lockStore(settings.data_dir, note));
     const store = await openStore(settings.data_dir, log, settings.store);
     const pool = new RenderPool(config, options.ownCommand('render-worker'));
@@ -126,7 +127,9 @@ export function startMaster(config: MasterConfig, log: Logger, options: MasterOp
   const { interface: address, bus_port: port, ipv6, pki_dir, data_dir, keep_jobs_seconds } = config.settings;
   return open(config, log, options, DAEMON, async (parts, cleanUps) => {
     const key = loadMasterKey(pki_dir);
-    const expiring = parts.store.notices ? parts.records : withReserve(parts.records, data_dir);
+    const { jobs, runs, notices } = parts.store;
+    const both = { removeSome: async (ms: number) => (await jobs.removeSome(ms)) || runs.removeSome(ms) };
+    const expiring = notices ? both : withReserve(both, data_dir);
     cleanUps.push(() => parts.jobs.abandon(), expireJobs(expiring, keep_jobs_seconds));
     if (!parts.cluster.owners) await parts.jobs.recover();
     // Before the ports open, so that whoever sees them open can use the commands.

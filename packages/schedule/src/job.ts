@@ -172,6 +172,8 @@ export function readJob(name: string, declared: Value): ScheduledJob {
   if (!isMapping(declared)) throw new UserError('A scheduled job must be a mapping of its options');
   if (name.length > LONGEST_NAME) throw new UserError(`A job's name can have at most ${LONGEST_NAME} characters`);
   if (!declared.get('function')) throw new UserError("A scheduled job needs a 'function'");
+  if (Array.isArray(declared.get('function')))
+    throw new UserError("'function' cannot be a list", { hint: 'Declare a job for each function.' });
   if (declared.get('dry_run')) throw new UserError("'dry_run' is not supported", { hint: "Use 'enabled: False'." });
   const renamed = [...declared].map(([key, value]): [string, Value] => [ALIASES[str(key)] ?? str(key), value]);
   const options = parse(

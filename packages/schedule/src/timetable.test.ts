@@ -116,6 +116,7 @@ test.each<[LooseRecord, string]>([
   [{ cron: '* * * * *', when: '5pm' }, 'Unable to use "when" and "cron"'],
   [{ when: 1020 }, 'put it in quotes'],
   [{ cron: '61 * * * *' }, 'is not a cron expression'],
+  [{ seconds: 5, function: ['test.ping', 'test.true'] }, "'function' cannot be a list"],
   [{ seconds: 0 }, 'at least a second'],
   [{ seconds: 5, splay: { start: 9, end: 1 } }, "'splay' must be"],
   [{ seconds: 5, range: { start: '5pm' } }, "'range' must be a mapping"],

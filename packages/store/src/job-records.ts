@@ -160,7 +160,7 @@ export class JobRecords {
 
   /** Removes a little of the jobs that ended before this time, and says whether there were any. */
   removeSome(endedBeforeMs: number): Promise<boolean> {
-    return this.writer.attempt(async (db) => {
+    return this.writer.makeRoom(async (db) => {
       const ended = db.selectFrom('jobs').select('jid').where('finished_ms', '<', endedBeforeMs);
       const old = (await ended.limit(10).execute()).map(({ jid }) => jid);
       if (old.length === 0) return false;

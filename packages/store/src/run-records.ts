@@ -72,7 +72,7 @@ export class RunRecords {
 
   /** Removes a few of the runs that ended before this time, and says whether there were any. */
   removeSome(endedBeforeMs: number): Promise<boolean> {
-    return this.writer.attempt(async (db) => {
+    return this.writer.makeRoom(async (db) => {
       const old = db.selectFrom('runs').select('jid').where('finished_ms', '<', endedBeforeMs).limit(50);
       return (await db.deleteFrom('runs').where('jid', 'in', old).executeTakeFirst()).numDeletedRows > 0n;
     });

@@ -1,12 +1,16 @@
-import { closeSync, openSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { makePrivateFolder } from '@saltern/disk';
 import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement, sql } from 'kysely';
 import Libsql from 'libsql';
 import { bindable, restoredText } from './columns.ts';
 import { type Database, explaining, opening, storeFile } from './database.ts';
+import { mostBytesOf } from './growth.ts';
 import { formatOf, migrate } from './migrations/index.ts';
 
 const MAX_CACHED_STATEMENTS = 200;
+/** SQLite's default, which a store never changes. */
+const PAGE_BYTES = 4096;
+const MOST_PAGES = 2 ** 32 - 2;
 
 function restoredRow(row: unknown): unknown {
   const columns = row as Record<string, unknown>;
@@ -29,16 +33,29 @@ function prepare(database: Libsql.Database, text: string): SqliteStatement {
   };
 }
 
+/** Gives what to call before each transaction. */
+function growthLimiter(database: Libsql.Database, file: string): () => void {
+  let limit = MOST_PAGES;
+  return () => {
+    if (!existsSync(file)) return;
+    const pages = Math.max(1, Math.min(Math.floor((mostBytesOf(file) ?? Infinity) / PAGE_BYTES), MOST_PAGES));
+    if (pages !== limit) database.exec(`pragma max_page_count = ${pages}`);
+    limit = pages;
+  };
+}
+
 /** Opening alone changes no byte of a file that exists. */
-export function connectToFile(file: string): Kysely<unknown> {
+export function connectToFile(file: string, { keepsRoom = false } = {}): Kysely<unknown> {
   // It holds pillar and returns. SQLite gives its side files the same mode.
   closeSync(openSync(file, 'a', 0o600));
   const database = new Libsql(file);
   database.exec('pragma synchronous = full; pragma foreign_keys = on; pragma busy_timeout = 5000');
   const statements = new Map<string, SqliteStatement>();
+  const beforeTransaction = keepsRoom ? growthLimiter(database, file) : undefined;
   const adapted: SqliteDatabase = {
     close: () => database.close(),
     prepare(text) {
+      if (text === 'begin') beforeTransaction?.();
       // After a full disk SQLite has rolled back by itself, and a second rollback would hide the cause.
       if (text === 'rollback' && !database.inTransaction) return prepare(database, 'select 1');
       if (statements.size >= MAX_CACHED_STATEMENTS) statements.clear();
@@ -52,7 +69,7 @@ export function connectToFile(file: string): Kysely<unknown> {
 export function openSqlite(dataDir: string): Promise<Database> {
   const file = storeFile(makePrivateFolder(dataDir));
   return opening(file, async () => {
-    const db = connectToFile(file);
+    const db = connectToFile(file, { keepsRoom: true });
     try {
       await db.transaction().execute((trx) => migrate(trx, file));
       // It is written into the file, so only once the store is known not to be a newer release's.

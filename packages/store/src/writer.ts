@@ -40,6 +40,7 @@ export class Writer {
   private stopLingering?: () => void;
   private isClosing = false;
   private isFailing = false;
+  private isFull = false;
 
   constructor(
     private readonly db: Kysely<Tables>,
@@ -54,6 +55,11 @@ export class Writer {
   /** For what has already happened. It is tried until it is on disk, and later writes wait behind it. */
   insist<T>(write: Write<T>): Promise<T> {
     return new Promise((resolve) => this.add({ write, resolve }));
+  }
+
+  /** For a removal, whose place in the order does not matter. It does not fail with the writes that it makes room for. */
+  makeRoom<T>(write: Write<T>): Promise<T> {
+    return this.isFull ? this.db.transaction().execute(write) : this.attempt(write);
   }
 
   /** Makes one write of all the items that come in time for the same transaction, in the place of the first. */
@@ -92,7 +98,10 @@ export class Writer {
       const batch = this.queue.splice(0);
       this.gathering.clear();
       if (await this.commit(batch)) continue;
-      this.queue = this.isClosing ? [] : [...batch.filter(({ reject }) => !reject), ...this.queue];
+      const left = batch.filter(({ reject }) => !reject);
+      // Together they may need more room than there will ever be.
+      if (this.isFull && batch.length > 1) while (left[0] && (await this.commit([left[0]]))) left.shift();
+      this.queue = this.isClosing ? [] : [...left, ...this.queue];
       if (this.queue.length > 0) await sleep(RETRY_MS);
     } while (this.queue.length > 0);
     this.draining = undefined;
@@ -126,11 +135,12 @@ export class Writer {
       const error = new WriteError(cause, results.length === batch.length && cause instanceof UserError);
       if (!this.isFailing) this.log.error(`${error.message}. Returns wait on the minions until it can.`);
       this.isFailing = true;
+      this.isFull = errorCode(cause) === 'SQLITE_FULL';
       for (const { reject } of batch) reject?.(error);
       return false;
     }
     if (this.isFailing) this.log.warn('The store can be written to again');
-    this.isFailing = false;
+    this.isFailing = this.isFull = false;
     for (const [index, { resolve }] of batch.entries()) resolve(results[index] as never);
     return true;
   }

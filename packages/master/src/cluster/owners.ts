@@ -1,6 +1,7 @@
 import type { JobUpdate } from '@saltern/client';
 import { UserError, type Value } from '@saltern/data';
 import type { JobDriver } from '../jobs/driver.ts';
+import { withPatience } from '../jobs/patience.ts';
 import { answerOf, type Feed, type JobNews, type Question } from '../jobs/questions.ts';
 import type { MasterParts } from '../parts.ts';
 import type { Owners } from './cluster.ts';
@@ -61,14 +62,8 @@ export class JobOwners implements Owners {
     if (question.type === 'claimed') return this.claim(jid, question);
     if (question.type === 'returned') return this.handIn(jid, question);
     if (patienceMs === undefined) return this.route(jid, question, SEARCH_MS);
-    return new Promise((resolve, reject) => {
-      const hint = 'What was asked may still take effect.';
-      const giveUp = (): void => reject(new UserError(`The master that drives job ${jid} does not answer`, { hint }));
-      const timer = setTimeout(giveUp, patienceMs).unref();
-      this.route(jid, question, patienceMs)
-        .then(resolve, reject)
-        .finally(() => clearTimeout(timer));
-    });
+    const complaint = `The master that drives job ${jid} does not answer`;
+    return withPatience(this.route(jid, question, patienceMs), patienceMs, complaint);
   }
 
   tell(jid: string, news: JobNews): void {

@@ -9,6 +9,7 @@ import { isStoredInPart, withoutKeys } from '../private-keys.ts';
 import { Rollout, type Target } from '../rollout/machine.ts';
 import { announceBatch, announceJob, announceReturn } from './announcements.ts';
 import { type DriverParts, JobDriver } from './driver.ts';
+import { withPatience } from './patience.ts';
 import { killProbe, probe } from './probe.ts';
 import {
   answerOf,
@@ -27,7 +28,7 @@ export type JobsParts = Omit<DriverParts, 'probe' | 'killProbe' | 'onOver'> &
   SelectionParts & { readonly trees: Trees; readonly cluster: Cluster };
 
 const MAX_ACTIVE_JOBS = 10_000;
-/** How long another master may take to say how its job stands, before the store's word is taken. */
+/** How long a job's driver may take to say how it stands, before the store's word is taken. */
 const VIEW_PATIENCE_MS = 2000;
 /** Longer than a takeover. */
 const STEERING_PATIENCE_MS = 20_000;
@@ -251,6 +252,11 @@ export class Jobs {
   private async ask(jid: string, question: Question, patienceMs?: number): Promise<Value | undefined> {
     const { owners } = this.parts.cluster;
     if (owners) return owners.ask(jid, question, patienceMs);
+    const answer = this.askOwn(jid, question);
+    return patienceMs === undefined ? answer : withPatience(answer, patienceMs, 'The master cannot write to its store');
+  }
+
+  private async askOwn(jid: string, question: Question): Promise<Value | undefined> {
     const driver = this.liveDriver(jid);
     if (driver) return answerOf(driver, question);
     await this.active.get(jid)?.stored();

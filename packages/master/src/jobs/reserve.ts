@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statfsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { JobRecords } from '@saltern/store';
@@ -7,9 +7,19 @@ type Expiring = Pick<JobRecords, 'removeSome'>;
 
 const RESERVE_BYTES = 8 * 2 ** 20;
 
+const reserveIn = (dataDir: string): string => join(dataDir, 'store.reserve');
+
+/** A master needs a little room to start, too. */
+export async function freeReserveIfFull(dataDir: string): Promise<void> {
+  const file = reserveIn(dataDir);
+  if (!existsSync(file)) return;
+  const { bavail, bsize } = statfsSync(file);
+  if (bavail * bsize < RESERVE_BYTES) await rm(file, { force: true });
+}
+
 /** SQLite needs room to delete. A file holds some from the first sweep on, and goes when a sweep fails. */
 export function withReserve(records: Expiring, dataDir: string): Expiring {
-  const file = join(dataDir, 'store.reserve');
+  const file = reserveIn(dataDir);
   const release = (): Promise<void> => rm(file, { force: true });
   return {
     async removeSome(endedBeforeMs) {

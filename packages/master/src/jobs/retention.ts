@@ -10,10 +10,12 @@ export function expireJobs(records: Pick<JobRecords, 'removeSome'>, keepSeconds:
   let isStopped = false;
   async function sweep(): Promise<void> {
     while (!isStopped && (await records.removeSome(Date.now() - keepMs).catch(() => false)));
+    if (!isStopped) timer = setTimeout(sweep, Math.min(Math.max(keepMs / 4, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS));
   }
-  const timer = setInterval(sweep, Math.min(Math.max(keepMs / 4, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS));
+  // Soon, since the master may have been restarted to make room.
+  let timer = setTimeout(sweep, SHORTEST_PAUSE_MS);
   return () => {
     isStopped = true;
-    clearInterval(timer);
+    clearTimeout(timer);
   };
 }

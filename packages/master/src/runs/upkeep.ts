@@ -1,5 +1,4 @@
 import { describeError } from '@saltern/data';
-import { expireJobs } from '../jobs/retention.ts';
 import type { MasterParts } from '../parts.ts';
 import type { Service } from '../services.ts';
 
@@ -11,14 +10,9 @@ async function endOrphans({ store, cluster }: MasterParts): Promise<void> {
 
 const LOOK_FOR_ORPHANS_MS = 600_000;
 
-/** Stored runs expire as jobs do. */
 export const startRunUpkeep: Service = async (parts) => {
   await endOrphans(parts);
   const look = (): unknown => endOrphans(parts).catch((error) => parts.log.warn(describeError(error)));
   const timer = setInterval(look, LOOK_FOR_ORPHANS_MS);
-  const stopExpiring = expireJobs(parts.store.runs, parts.settings.keep_jobs_seconds);
-  return () => {
-    clearInterval(timer);
-    stopExpiring();
-  };
+  return () => clearInterval(timer);
 };
