@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { eventually } from '../support/fleet.ts';
-import { askPostgres, sharedPostgres, testWithPostgres as test } from '../support/postgres.ts';
+import { eventually, scratchFleet } from '../support/fleet.ts';
+import { askPostgres, PASSWORD, sharedPostgres, testWithPostgres as test } from '../support/postgres.ts';
 import { claim, finish, puppet, scratchCluster } from './scratch-cluster.ts';
 
 const server = sharedPostgres();
@@ -71,4 +71,32 @@ test('while PostgreSQL is away new jobs are refused, and returns wait and arrive
   expect((await b.untilStatus(jid, isComplete)).minions).toEqual({ succeeded: ['web'] });
   expect(Object.keys(await b.runner('jobs.list_jobs'))).toEqual([jid]);
   for (const { daemons } of [a, b]) expect(daemons.master.seen.stderr).not.toMatch(/^\s+at /m);
+});
+
+test('a master that starts while PostgreSQL is away waits and says why, unless waiting cannot help', async () => {
+  const postgres = await server();
+  const fleet = await scratchFleet({ master: { store: await postgres.newDatabase() } });
+  await fleet.daemons.master.stop('SIGTERM');
+  await postgres.stop();
+  async function waitingMaster() {
+    const master = fleet.start('salt-master', '-l', 'info');
+    await eventually(() => /cannot be reached: .*ECONNREFUSED.* starts when it is back/.test(master.seen.stderr));
+    return master;
+  }
+  expect(await (await waitingMaster()).stop('SIGTERM')).toEqual([0, null]);
+  const away = { status: 1, stderr: expect.stringContaining('PostgreSQL cannot be reached') };
+  expect(await fleet.run('salt-master', '-d')).toMatchObject(away);
+
+  const master = await waitingMaster();
+  expect(await fleet.run('salt-key', '-L')).toMatchObject(away);
+  await postgres.start();
+  await eventually(() => master.seen.stderr.includes('Listening on'));
+  expect(master.seen.stderr).not.toContain(PASSWORD);
+  await master.stop('SIGTERM');
+
+  fleet.write({ 'master/master': fleet.read('master/master').replace(PASSWORD, 'wrong') });
+  expect(await fleet.run('salt-master')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('password authentication failed'),
+  });
 });

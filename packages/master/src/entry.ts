@@ -1,4 +1,4 @@
 export { answerLocally } from './local-dispatch.ts';
-export { StoreInUseError, startMaster, withIdleMaster } from './master.ts';
+export { StoreInUseError, startMaster, startMasterPatiently, withIdleMaster } from './master.ts';
 export { RUNNERS, requireRunner } from './runners/index.ts';
 export { WHEEL } from './wheel/index.ts';

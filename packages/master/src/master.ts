@@ -2,10 +2,10 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listenOnBus } from '@saltern/bus';
 import type { Logger, MasterConfig, MasterSettings } from '@saltern/config';
-import { UserError } from '@saltern/data';
+import { describeError, UserError } from '@saltern/data';
 import { daemonLockIn, tryLock } from '@saltern/disk';
 import { loadMasterKey } from '@saltern/keys';
-import { openStore, type Store } from '@saltern/store';
+import { openStore, type Store, StoreAwayError } from '@saltern/store';
 import { busListener } from './bus-handlers.ts';
 import { alone, type Cluster } from './cluster/cluster.ts';
 import { EventBus } from './events.ts';
@@ -38,6 +38,7 @@ export class StoreInUseError extends UserError {}
 
 const [DAEMON, BRIEF_USE] = ['the daemon', 'a command'];
 const WAIT_FOR_A_COMMAND_MS = 30_000;
+const STORE_RETRY_MS = 1000;
 
 /** One process at a time owns the store: the daemon or, while that is down, a command. */
 async function lockStore(dataDir: string, note: string): Promise<CleanUp> {
@@ -138,6 +139,27 @@ export function startMaster(config: MasterConfig, log: Logger, options: MasterOp
     cleanUps.push((await listenOnBus({ address, port, ipv6, key, log, listener: busListener(parts) })).close);
     log.info(`Listening on ${address}:${port}`);
   });
+}
+
+/** Waits for a PostgreSQL that is away, holding nothing meanwhile. Gives nothing if it is told to stop first. */
+export async function startMasterPatiently(
+  config: MasterConfig,
+  log: Logger,
+  options: MasterOptions,
+  signal: AbortSignal,
+): Promise<Running | undefined> {
+  for (let lastCause: string | undefined; !signal.aborted; ) {
+    try {
+      return await startMaster(config, log, options);
+    } catch (error) {
+      if (!(error instanceof StoreAwayError)) throw error;
+      const cause = describeError(error);
+      if (cause !== lastCause) log.warn(`${cause}. The master starts when it is back.`);
+      lastCause = cause;
+    }
+    await sleep(STORE_RETRY_MS, undefined, { signal }).catch(() => {});
+  }
+  return undefined;
 }
 
 /** The master's keys, store and trees without its daemon, for `salt-key` and the runners that need no minion. */

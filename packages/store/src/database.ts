@@ -15,6 +15,9 @@ export interface Database {
 
 export const storeFile = (dataDir: string): string => join(dataDir, 'store.db');
 
+/** PostgreSQL is down or out of reach, so the store may open at a later try. */
+export class StoreAwayError extends UserError {}
+
 /** Makes any failure an error for the user that names the store. */
 export async function explaining<T>(failure: string, name: string, work: () => Promise<T>): Promise<T> {
   try {

@@ -1,4 +1,5 @@
 export type * from './cluster-records.ts';
+export { StoreAwayError } from './database.ts';
 export type * from './job-records.ts';
 export type * from './minion-records.ts';
 export type { NoticeListener, Notices } from './postgres/notices.ts';

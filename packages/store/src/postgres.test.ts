@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../../../test/support/fleet.ts';
 import { askPostgres, PASSWORD, sharedPostgres, testWithPostgres } from '../../../test/support/postgres.ts';
 import { job, storePlace, target } from '../../../test/support/store.ts';
+import { StoreAwayError } from './database.ts';
 import { publicName } from './postgres/address.ts';
 import { Pool } from './postgres/pool.ts';
 
@@ -43,12 +44,14 @@ testWithPostgres('a failure to open names the store and the cause, and never the
     [url.replace(PASSWORD, `${PASSWORD}2`), 'password authentication failed'],
     [`${url}2`, 'database "postgres2" does not exist'],
     [`${url}?sslrootcert=/nowhere/ca.pem`, '/nowhere/ca.pem'],
+    [`${url}?sslmode=verify-full`, 'does not support SSL'],
     [latin.url, 'encoding LATIN1'],
   ]) {
     const error = await storePlace(wrong)
       .open()
       .catch((thrown) => thrown);
     expect(error.message).toContain(cause);
+    expect(error).not.toBeInstanceOf(StoreAwayError);
     expect(error.place.file).toContain(`postgres://saltern@127.0.0.1:${port}/`);
     expect(inspect(error, { depth: 10 })).not.toContain(PASSWORD);
   }

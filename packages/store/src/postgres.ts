@@ -9,10 +9,10 @@ import {
   sql,
   type Transaction,
 } from 'kysely';
-import { type Database, opening } from './database.ts';
+import { type Database, opening, StoreAwayError } from './database.ts';
 import { migrate } from './migrations/index.ts';
 import { publicName } from './postgres/address.ts';
-import type { ConnectionOptions } from './postgres/connection.ts';
+import { type ConnectionOptions, UnreachableError } from './postgres/connection.ts';
 import { Notices } from './postgres/notices.ts';
 import { Pool } from './postgres/pool.ts';
 
@@ -65,7 +65,14 @@ export function exclusively<T>(db: Kysely<unknown>, work: (trx: Transaction<unkn
 export async function openPostgres(url: string, log: Logger): Promise<Database> {
   const name = publicName(url);
   const upkeep = connectForUpkeep(url);
-  await opening(name, () => exclusively(upkeep, (trx) => migrate(trx, name))).finally(() => upkeep.destroy());
+  try {
+    await opening(name, () => exclusively(upkeep, (trx) => migrate(trx, name)));
+  } catch (error) {
+    const { message, place, cause } = error as UserError;
+    throw cause instanceof UnreachableError && cause.mayPass ? new StoreAwayError(message, { place, cause }) : error;
+  } finally {
+    await upkeep.destroy();
+  }
   const options = { url, application: MASTER_SESSION, silenceMs: QUERY_SILENCE_MS };
   const [db, urgent] = [connect(options, POOL_SIZE), connect(options, POOL_SIZE)];
   const notices = new Notices(db, options, log);

@@ -11,11 +11,22 @@ export interface ConnectionOptions {
   readonly silenceMs: number;
 }
 
+/** False for what waiting cannot mend, such as a wrong password, database name or certificate. */
+function mayPass(cause: unknown): boolean {
+  // Poolers give 08P01 for a wrong password too.
+  if (cause instanceof pg.DatabaseError) return /^(080|53|57P)/.test(cause.code ?? '');
+  if (!(cause instanceof Error) || cause instanceof AggregateError || 'syscall' in cause) return true;
+  return errorCode(cause) === 'ECONNRESET' || /^(Connection terminated|timeout expired)/.test(cause.message);
+}
+
 /** The server is absent, frozen or shutting down, which says nothing about the query. */
 export class UnreachableError extends UserError {
+  readonly mayPass: boolean;
+
   constructor(cause: unknown) {
     // Node gives an error without a message when every address of a name refuses.
     super(`PostgreSQL cannot be reached: ${messageOf(cause) || errorCode(cause)}`);
+    this.mayPass = mayPass(cause);
   }
 }
 

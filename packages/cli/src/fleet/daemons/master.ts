@@ -10,9 +10,15 @@ export async function run(argv: string[]): Promise<number> {
   const config = loadMasterConfig(source);
   const log = openLog(config, config.settings.log_file);
   const signal = stopSignal();
-  const master = await (await loadMaster()).startMaster(config, log, { ownCommand });
-  announceStart(config.settings.pidfile, log);
+  const stopping = new AbortController();
+  void signal.then(() => stopping.abort());
+  const { startMaster, startMasterPatiently } = await loadMaster();
+  // Under `-d`, a terminal or a boot script waits to hear how the start went.
+  const master = process.send
+    ? await startMaster(config, log, { ownCommand })
+    : await startMasterPatiently(config, log, { ownCommand }, stopping.signal);
+  if (master) announceStart(config.settings.pidfile, log);
   log.info(`Stopping on ${await signal}`);
-  await master.stop();
+  await master?.stop();
   process.exit(0);
 }
