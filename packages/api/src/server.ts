@@ -10,6 +10,7 @@ import fastify, { type FastifyReply, type FastifyServerOptions } from 'fastify';
 import type * as z from 'zod';
 import type { App, Site } from './app.ts';
 import { addressOf, identifyCaller } from './callers.ts';
+import { limitConnections } from './connections.ts';
 import { failureHandler } from './failures.ts';
 import { assertAcceptable, readBodies } from './formats.ts';
 import { HttpError } from './http-error.ts';
@@ -105,6 +106,7 @@ export async function buildServer(site: Site, tls?: SecureContextOptions): Promi
     routerOptions: { maxParamLength: 1024, ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
   } as FastifyServerOptions) as unknown as App;
 
+  limitConnections(app.server, site);
   await app.register(fastifyAccepts);
   await app.register(fastifyCookie);
   await app.register(fastifyHelmet, HEADERS);

@@ -7,6 +7,7 @@ const urlPath = arg.text
   .pipe(z.string().regex(/^[\w/.~-]*$/, 'must be a path of letters, digits and / . _ ~ -'))
   .transform((path) => `/${path}`.replace(/\/+/g, '/').replace(/\/$/, ''));
 
+const atLeastOne = arg.integer.pipe(z.int().min(1, 'must be at least 1'));
 const addresses = arg.list(arg.text);
 
 const schema = z.object({
@@ -21,7 +22,11 @@ const schema = z.object({
   // The master reads this one too, and only as a real True.
   webhook_disable_auth: z.boolean('must be True or False').default(false),
   enable_sessions: arg.flag.default(true),
-  max_request_body_size: arg.integer.pipe(z.int().min(1, 'must be at least 1')).default(2 ** 20),
+  max_request_body_size: atLeastOne.default(2 ** 20),
+  // Each may have another to the master, and the unit allows 16,384 descriptors.
+  max_connections: atLeastOne.default(8000),
+  // Room for all streams of events, and as many other requests, through one proxy.
+  max_connections_per_address: atLeastOne.default(2000),
   socket_queue_size: arg.integer.default(511),
   authorized_ips: addresses.optional(),
   api_acl: z
