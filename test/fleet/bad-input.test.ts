@@ -62,6 +62,11 @@ test('a broken SLS, template, top file or target is named with its line, and the
   expect(await fleet.ask('web1', 'test.ping')).toEqual({ web1: true });
 });
 
+test('an option past its limit is named as users write it', async () => {
+  const { stderr } = await (await scratchFleet()).salt('*', '-b', '1', '--batch-wait', '15d', 'test.ping');
+  expect(stderr).toContain('batch_wait: must be at most 14 days');
+});
+
 test('a setting of Salt that is not acted on gets one warning that names it', async () => {
   const root = scratchFolder({ minion: 'id: a\nroot_dir: ROOT\nmine: mine\ntcp_keepalive: true\nfile_rots: {}\n' });
   const { status, stderr } = await command('salt-call', ['-c', root, '--local', '--log-format=json', 'test.ping'])

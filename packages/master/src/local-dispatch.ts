@@ -34,6 +34,10 @@ export async function visitorOf(doorkeeper: Doorkeeper, shown: Value, socket: 'p
   return doorkeeper.identify(socket === 'private' ? credentials : { ...credentials, address: undefined });
 }
 
+/** `batchWaitSeconds` is what users write as `batch_wait` or `--batch-wait`. */
+const usersNameOf = (field: string): string =>
+  field.replace(/Seconds$/, '').replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+
 /** The one way to a handler. */
 export async function dispatch(request: Value | undefined, body: Value, exchange: Exchange<never>): Promise<void> {
   if (typeof request !== 'string' || !Object.hasOwn(HANDLERS, request)) {
@@ -46,7 +50,7 @@ export async function dispatch(request: Value | undefined, body: Value, exchange
     throw notAllowed(visitor.login.user, "do this, which is for the master's own user");
   const parsed = schema.safeParse(body);
   if (!parsed.success) {
-    const faults = parsed.error.issues.map(({ path, message }) => `${String(path.at(-1))}: ${message}`);
+    const faults = parsed.error.issues.map(({ path, message }) => `${usersNameOf(String(path.at(-1)))}: ${message}`);
     throw new UserError(`The master cannot take this request. ${faults.join('; ')}`);
   }
   // What was just changed through another master must show. A job's submission waits for that by itself.
