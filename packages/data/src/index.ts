@@ -14,4 +14,5 @@ export * from './state-results.ts';
 export * from './structures.ts';
 export * from './suggest.ts';
 export * from './text.ts';
+export * from './url-login.ts';
 export * from './value.ts';

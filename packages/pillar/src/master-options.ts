@@ -1,10 +1,10 @@
-import { isMapping, type Value } from '@saltern/data';
+import { isMapping, textWithoutLogins, type Value } from '@saltern/data';
 
 const SECRET_NAME = /^store$|(^|[._])(password|passwd|passphrase|bindpw|secret|token)$/;
 
 /** A copy of the master's settings that a minion may have: none that is a secret, and no login in a URL. */
 export function withoutCredentials(value: Value): Value {
-  if (typeof value === 'string') return value.replace(/(\w:\/\/)\S*@/g, '$1');
+  if (typeof value === 'string') return textWithoutLogins(value);
   if (Array.isArray(value)) return value.map(withoutCredentials);
   if (!isMapping(value)) return value;
   const kept = [...value].filter(([name]) => typeof name !== 'string' || !SECRET_NAME.test(name));

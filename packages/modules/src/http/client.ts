@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
-import { messageOf, UserError } from '@saltern/data';
+import { messageOf, UserError, urlWithoutLogin } from '@saltern/data';
 import type { ReadContext } from '@saltern/engine';
 import { proxyOptions } from './proxy.ts';
 
@@ -29,7 +29,7 @@ export interface HttpRequest {
 }
 
 /** A URL that is safe to show. */
-export const withoutPassword = (url: string): string => url.replace(/^(\w+:\/\/)[^/]*@/, '$1<redacted>@');
+export const withoutPassword = (url: string): string => urlWithoutLogin(url, '<redacted>');
 
 function parseUrl(text: string, base?: URL): URL {
   const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;

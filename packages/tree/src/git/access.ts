@@ -1,4 +1,5 @@
 import { unescape as percentDecoded } from 'node:querystring';
+import { urlWithoutLogin } from '@saltern/data';
 import type { RemoteOptions } from './options.ts';
 
 /** How a repository is fetched. */
@@ -29,19 +30,12 @@ const HTTP_LOGIN = /^(https?:\/\/)([^:/]*)(?::([^/]*))?@/i;
 const URL_FORM = /^((https?|git|ssh|git\+ssh|file):\/\/|\/|[\w.[][^/:]*:(?!:|\/\/))/i;
 const REFSPEC = /^(\+?refs\/[^:\s]+:refs\/(remotes\/origin|tags)\/[^:\s]+|\^refs\/[^:\s]+)$/;
 
-/**
- * A URL as messages may give it. For HTTP a user name alone can be a token. A password that holds a `/` makes the URL
- * unusable, but is a password still, so all up to the last `@` goes.
- */
-export const withoutCredentials = (url: string): string =>
-  url.replace(/(https?:\/\/)(?:[^/]*|[^/[]*:(?!\d+\/).*)@/is, '$1').replace(/(\w:\/\/[^:/]*):[^/]*@/, '$1@');
-
 export function accessOf(written: string, options: RemoteOptions): Access {
   if (!URL_FORM.test(written) || /[\0\n]/.test(written)) {
     const hint = 'Give an https, http, ssh, git or file URL, user@host:path, or an absolute path.';
     throw options.fault('this is not the URL of a repository', hint);
   }
-  const url = withoutCredentials(written);
+  const url = urlWithoutLogin(written);
   const isHttp = /^https?:/i.test(url);
   if (isHttp && !(URL.canParse(written) && URL.canParse(url))) {
     throw options.fault(

@@ -1,6 +1,6 @@
-import { compileGlob, compileRegex, UserError, type Value } from '@saltern/data';
+import { compileGlob, compileRegex, UserError, urlWithoutLogin, type Value } from '@saltern/data';
 import type { SourceSettings } from '../file-server.ts';
-import { ACCESS_OPTIONS, type Access, accessOf, withoutCredentials } from './access.ts';
+import { ACCESS_OPTIONS, type Access, accessOf } from './access.ts';
 import type { Placement } from './commit-files.ts';
 import { type Mirror, mirrorOf } from './mirror.ts';
 import { namedEntries, RemoteOptions } from './options.ts';
@@ -74,7 +74,7 @@ function mappedEnvironments(options: RemoteOptions, global: Value): GitfsRemote[
 
 export function gitfsRemotes(settings: SourceSettings): GitfsRemote[] {
   return namedEntries(settings.gitfs_remotes).map(([url, written]) => {
-    const label = `gitfs remote ${withoutCredentials(url)}`;
+    const label = `gitfs remote ${urlWithoutLogin(url)}`;
     const options = new RemoteOptions(label, written, OPTIONS, settingsWith(settings, 'gitfs'));
     const refTypes = options.texts('ref_types').map((type) => type.toLowerCase());
     if (!refTypes.every(isRefType)) throw options.fault("'ref_types' can hold only branch, tag and sha");

@@ -1,9 +1,9 @@
 import type { TreeSettings } from '@saltern/config';
-import { UserError, type Value } from '@saltern/data';
+import { UserError, urlWithoutLogin, type Value } from '@saltern/data';
 import type { SourceSettings } from '../file-server.ts';
 import type { Layer } from '../overlay.ts';
 import { ANY_ENVIRONMENT } from '../root-folders.ts';
-import { ACCESS_OPTIONS, accessOf, withoutCredentials } from './access.ts';
+import { ACCESS_OPTIONS, accessOf } from './access.ts';
 import { CommitFiles, type Placement } from './commit-files.ts';
 import { type Remote, settingsWith } from './gitfs-remotes.ts';
 import { mirrorOf } from './mirror.ts';
@@ -27,7 +27,7 @@ const OPTIONS = [...ACCESS_OPTIONS, 'base', 'env', 'root', 'mountpoint', 'all_sa
 export function pillarRemotes(entry: Value, settings: SourceSettings): PillarRemote[] {
   return namedEntries(entry).map(([written, given]) => {
     const [, branch = settings.git_pillar_branch, url = ''] = /^(?:([^\s:]+)\s+)?(.*)$/s.exec(written.trim()) ?? [];
-    const id = withoutCredentials(written);
+    const id = urlWithoutLogin(written);
     const options = new RemoteOptions(`git pillar remote ${id}`, given, OPTIONS, settingsWith(settings, 'git_pillar'));
     if (/\s(root|env)=/.test(url)) throw options.fault("its options must be written as '- name: value'");
     const access = accessOf(url, options);
