@@ -1,6 +1,6 @@
 import { isMapping, textWithoutLogins, type Value } from '@saltern/data';
 
-const SECRET_NAME = /^store$|(^|[._])(password|passwd|passphrase|bindpw|secret|token)$/;
+const SECRET_NAME = /^store$|(password|passwd|passphrase|bindpw|secret|token|[._]pass|(api|secret|private)_?key)$/i;
 
 /** A copy of the master's settings that a minion may have: none that is a secret, and no login in a URL. */
 export function withoutCredentials(value: Value): Value {
