@@ -8,3 +8,5 @@ export { type Parameter, parametersOf } from './sys/parameters.ts';
 
 /** For a reactor's files, which write a job as an orchestration does. */
 export const loadJobArguments = () => import('./orchestration/job-arguments.ts');
+
+export const loadDiff = () => import('./file/diff.ts');

@@ -1,6 +1,6 @@
 import { type Call, currentUser, MasterSocket, type SocketOptions } from '@saltern/client';
 import { loadMasterConfig } from '@saltern/config';
-import { compileGlobOrRegex, isMapping, mapping, parseFunctionArguments, toJson, UserError } from '@saltern/data';
+import { compileGlobOrRegex, isMapping, parseFunctionArguments, toJson, UserError } from '@saltern/data';
 import { arg, bindArguments } from '@saltern/engine';
 import { loadMaster } from '@saltern/master';
 import type { Command } from 'commander';
@@ -62,12 +62,9 @@ async function printEvents(sockDir: string, login: SocketOptions, call: Call): P
 }
 
 async function printDocs(prefix: string, printer: Printer): Promise<number> {
-  const runners = [...(await loadMaster()).RUNNERS, ...Object.entries(STREAMING_RUNNERS)].filter(([name]) =>
-    name.startsWith(prefix),
-  );
-  const text = ({ doc, args }: { doc: string; args: z.ZodObject }): string =>
-    [doc, ...Object.entries(args.shape).map(([name, schema]) => `  ${name}: ${schema.description}`)].join('\n');
-  printer.print(mapping(Object.fromEntries(runners.map(([name, runner]) => [name, text(runner)]))));
+  const { RUNNERS, docsOf } = await loadMaster();
+  const runners = [...RUNNERS, ...Object.entries(STREAMING_RUNNERS)].filter(([name]) => name.startsWith(prefix));
+  printer.print(docsOf(runners));
   return runners.length > 0 ? 0 : 1;
 }
 
@@ -104,6 +101,8 @@ export async function run(argv: string[]): Promise<number> {
     return 0;
   }
   const [{ value = null, outputter, retcode = 1 } = {}] = await askMaster(config, log, 'runner', asked, login);
+  if (fun === 'survey.diff' && Array.isArray(value) && config.settings.output === undefined)
+    writeOut(disarm(await (await import('./survey-report.ts')).surveyReport(value.filter(isMapping))));
   // An orchestration's states are shown alone, unless a format for programs was asked for.
   const isWrapped = outputter === 'highstate' && output === 'highstate' && isMapping(value) && value.has('retcode');
   printer.print((isWrapped ? value.get('data') : undefined) ?? value, outputter);

@@ -1,4 +1,5 @@
 import { didYouMean, UserError } from '@saltern/data';
+import { aboutRunners } from './about.ts';
 import { automationRunners } from './automation.ts';
 import { batchRunners } from './batch.ts';
 import type { RunnerDefinition } from './define.ts';
@@ -8,6 +9,7 @@ import { manageRunners } from './manage.ts';
 import { minionDataRunners } from './minion-data.ts';
 import { orchestrationRunners } from './orchestration.ts';
 import { overviewRunners } from './overview.ts';
+import { surveyRunners } from './survey.ts';
 import { treeRunners } from './trees.ts';
 
 export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
@@ -21,6 +23,8 @@ export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
     ...automationRunners,
     ...orchestrationRunners,
     ...overviewRunners,
+    ...surveyRunners,
+    ...aboutRunners(() => RUNNERS),
   }),
 );
 

@@ -3,9 +3,8 @@ import { type LooseRecord, type Mapping, mapping, splitArguments, type Value } f
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
 import { askerOf, blacklistOf } from '../access/visitor.ts';
-import { relayTo } from '../jobs/watching.ts';
-import { JobTally } from '../orchestration/job-outcome.ts';
 import { callOnMaster } from '../orchestration/launch.ts';
+import { runWholeJob } from '../orchestration/whole-job.ts';
 import { ORCHESTRATION_ENTRY } from '../runs/causes.ts';
 import { jidArgument, targetArgument, targetingOf, targetType } from './arguments.ts';
 import { defineRunner, type RunnerContext, type RunnerDefinition, RunnerResult, type Runners } from './define.ts';
@@ -122,11 +121,8 @@ async function callOnMinions(
 ): Promise<Mapping> {
   const metadata = mapping({ [ORCHESTRATION_ENTRY]: jid });
   const request = { ...targeting, calls: [call], compound: false, user, timeoutSeconds, metadata };
-  const tally = new JobTally();
-  const sink = { send: tally.take.bind(tally), drained: async () => {}, closed: new AbortController().signal };
-  const { watcher, ended } = relayTo(sink);
-  if (await jobs.submit(request, askerOf(user, blacklistOf(settings)), watcher)) await ended;
-  return new Map(tally.outcome().minions.map(({ minion, value = false }): [Value, Value] => [minion, value]));
+  const { minions } = await runWholeJob(jobs, request, askerOf(user, blacklistOf(settings)));
+  return new Map(minions.map(({ minion, value = false }): [Value, Value] => [minion, value]));
 }
 
 export const orchestrationRunners: Runners = {
