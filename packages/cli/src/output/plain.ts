@@ -1,30 +1,15 @@
-import { type Mapping, prettyPrint, toJson, toYaml, type Value } from '@saltern/data';
+import { prettyPrint, toJson, toYaml, type Value } from '@saltern/data';
 import { linesOf, type Outputter } from './style.ts';
 
 const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
-function holdsBytes(value: Value): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  if (value instanceof Map)
-    return Array.from(value.keys()).some(holdsBytes) || Array.from(value.values()).some(holdsBytes);
-  return Array.isArray(value) ? value.some(holdsBytes) : value instanceof Uint8Array;
-}
-
-/** JSON has no bytes. Those that are UTF-8 read as their text. */
-function withoutBytes(value: Value): Value {
-  if (value instanceof Uint8Array) return Buffer.from(value).toString();
-  if (Array.isArray(value)) return value.map(withoutBytes);
-  if (!(value instanceof Map)) return value;
-  const copy: Mapping = new Map();
-  for (const [key, item] of value) copy.set(withoutBytes(key), withoutBytes(item));
-  return copy;
-}
+const textOfBytes = (bytes: Uint8Array): string => Buffer.from(bytes).toString();
 
 export const json: Outputter = (value, { settings: { output_indent: wanted = 4 } }) => {
   const indent = wanted === 'pretty' ? 4 : wanted;
   const options = { indent: indent < 0 ? undefined : indent, sortKeys: wanted === 'pretty', ensureAscii: false };
   // JSON allows these controls bare, but a terminal would obey them.
-  return toJson(holdsBytes(value) ? withoutBytes(value) : value, options).replace(/[\u007f-\u009f]/g, unicodeEscape);
+  return toJson(value, { ...options, textOfBytes }).replace(/[\u007f-\u009f]/g, unicodeEscape);
 };
 
 export const yaml: Outputter = (value, { settings: { output_indent: indent } }) => {

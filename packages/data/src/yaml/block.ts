@@ -4,6 +4,7 @@ import type { Document, OpenMapping, Properties } from './document.ts';
 import type { YamlError } from './error.ts';
 import { readMarkedContent, refuseReservedSign, startsPlain } from './flow.ts';
 import { readPlain } from './plain-scalar.ts';
+import { readSimpleKey, readSimpleValue } from './simple-scalar.ts';
 
 /** What stands before a node: `---` or nothing, `- `, `key: `, or the `? ` or `: ` of an explicit entry. */
 type Lead = 'document' | 'item' | 'value' | 'explicit';
@@ -56,6 +57,8 @@ function joined(document: Document, above?: Properties, beside?: Properties): Pr
 
 /** Reads the node that belongs to the collection at `indent`, which is -1 for the document. */
 export function readBlockNode(document: Document, indent: number, lead: Lead): Value {
+  const simple = readSimpleValue(document, indent);
+  if (simple !== undefined) return simple;
   // Properties on an earlier line belong to a mapping; those beside its first key belong to that key.
   let above: Properties | undefined;
   let beside: Properties | undefined;
@@ -70,6 +73,8 @@ export function readBlockNode(document: Document, indent: number, lead: Lead): V
     }
     start = document.at;
     mayOpen = opensLine || lead === 'item' || lead === 'explicit';
+    const key = mayOpen && !above ? readSimpleKey(document) : undefined;
+    if (key !== undefined) return readMapping(document, start - document.lineStart, start, key);
     beside = document.readProperties();
   } while (beside && '\n#'.includes(document.next));
 
@@ -127,6 +132,8 @@ const missingKey = (document: Document, mapping: OpenMapping): YamlError =>
   strayToken(document, 'did not find expected key', ['while parsing a block mapping', mapping.start]);
 
 function readKey(document: Document, indent: number, mapping: OpenMapping): Value {
+  const simple = readSimpleKey(document);
+  if (simple !== undefined) return simple;
   const { at, lineStart } = document;
   const properties = document.readProperties();
   const isPlain = startsPlain(document, indent) && document.next !== '\n';

@@ -121,6 +121,12 @@ export class Cursor {
     }
   }
 
+  /** Moves to the first token of a later line. */
+  enterLine(lineStart: number, token: number): void {
+    this.lineStart = lineStart;
+    this.at = this.lineOpener = token;
+  }
+
   /** For where a key or an item may start. Text pasted from a web page looks right, but would be read as one scalar. */
   refuseFalseSpace(): void {
     if (!this.hasNoBreakSpace || !this.take(FALSE_SPACE)) return;

@@ -99,9 +99,14 @@ export class Document extends Cursor {
     return anchored.node.value;
   }
 
+  /** What text without quotes or a tag means. */
+  typed(text: string): Value {
+    return typePlain(text, this.options.octal);
+  }
+
   /** The value of a node that ends here. `isPlain` says that `content` is text that had no quotes. */
   complete(content: Value, isPlain: boolean, properties?: Properties): Value {
-    if (!properties) return isPlain ? typePlain(content as string, this.options.octal) : content;
+    if (!properties) return isPlain ? this.typed(content as string) : content;
     const { start, tag, anchor } = properties;
     const isTyped = tag === '!' ? typeof content === 'string' && content !== '' : isPlain;
     const value = tag && tag !== '!' ? this.construct(tag, content, start) : this.complete(content, isTyped);

@@ -3,6 +3,7 @@ import { QUOTE_HINT } from './cursor.ts';
 import type { Document, OpenMapping, Properties } from './document.ts';
 import { IN_FLOW, readPlain } from './plain-scalar.ts';
 import { readQuoted } from './quoted-scalar.ts';
+import { readSimpleWord } from './simple-scalar.ts';
 
 const SIGNS = '-?:,[]{}#&*!|>\'"%@`';
 
@@ -37,6 +38,10 @@ export function readMarkedContent(
 }
 
 function readNode(document: Document): Value {
+  const first = document.next;
+  if (first === '"' || first === '[' || first === '{') return readMarkedContent(document, undefined, true) as Value;
+  const simple = readSimpleWord(document);
+  if (simple !== undefined) return simple;
   let properties = document.readProperties();
   if (properties) {
     document.skipGap(true);
@@ -52,30 +57,57 @@ function readNode(document: Document): Value {
     : document.complete(content, false, properties);
 }
 
-function readOptionalNode(document: Document, stops: string): Value {
+/** Null where the entry, or its key, ends at once. */
+function readOptionalNode(document: Document, close: string, endOfKey?: ':'): Value {
   document.skipGap(true);
-  const value = stops.includes(document.next) ? null : readNode(document);
+  const { next } = document;
+  const value = next === ',' || next === close || next === endOfKey || next === '' ? null : readNode(document);
   document.skipGap(true);
   return value;
 }
 
-/** Calls `add` for each entry up to the closing bracket. An entry that is no pair has no `value`. */
-function readEntries(document: Document, close: string, add: (at: number, node: Value, value?: Value) => void): void {
+function readMapping(document: Document): Value {
+  const mapping: OpenMapping = { start: document.at, entries: document.newMapping() };
+  readEntries(document, mapping);
+  return document.closeMapping(mapping);
+}
+
+function readSequence(document: Document): Value {
+  const items: Value[] = [];
+  readEntries(document, items);
+  return items;
+}
+
+/** An entry that is no pair has no `value`. A pair in a list is a mapping of its own. */
+function add(document: Document, to: Value[] | OpenMapping, at: number, node: Value, value?: Value): void {
+  if (!Array.isArray(to)) document.addEntry(to, node, value ?? null, at);
+  else if (value === undefined) document.addItem(to, node, at);
+  else {
+    const pair: OpenMapping = { start: at, entries: document.newMapping() };
+    document.addEntry(pair, node, value, at);
+    document.addItem(to, document.closeMapping(pair), at);
+  }
+}
+
+/** Reads from the opening bracket to the closing one. */
+function readEntries(document: Document, to: Value[] | OpenMapping): void {
+  const { text } = document;
+  const close = Array.isArray(to) ? ']' : '}';
   const start = document.at++;
   document.descend();
-  for (document.skipGap(true); document.next !== close; document.skipGap(true)) {
+  for (document.skipGap(true); text[document.at] !== close; document.skipGap(true)) {
     const { at, lineStart } = document;
-    const isExplicit = document.next === '?';
+    const isExplicit = text[at] === '?';
     if (isExplicit) document.at++;
-    const node = isExplicit ? readOptionalNode(document, `:,${close}`) : readNode(document);
+    const node = isExplicit ? readOptionalNode(document, close, ':') : readNode(document);
     document.skipGap(true);
-    if (document.next === ':' && (isExplicit || document.lineStart === lineStart)) {
+    if (text[document.at] === ':' && (isExplicit || document.lineStart === lineStart)) {
       document.at++;
-      add(at, node, readOptionalNode(document, `,${close}`));
-    } else add(at, node, isExplicit ? null : undefined);
+      add(document, to, at, node, readOptionalNode(document, close));
+    } else add(document, to, at, node, isExplicit ? null : undefined);
 
-    if (document.next === ',') document.at++;
-    else if (document.next !== close) {
+    if (text[document.at] === ',') document.at++;
+    else if (text[document.at] !== close) {
       refuseReservedSign(document, true);
       const within = [`while parsing a flow ${close === ']' ? 'sequence' : 'mapping'}`, start] as const;
       throw document.badStructure(`did not find expected ',' or '${close}'`, { within });
@@ -83,21 +115,4 @@ function readEntries(document: Document, close: string, add: (at: number, node: 
   }
   document.at++;
   document.ascend();
-}
-
-function readSequence(document: Document): Value {
-  const items: Value[] = [];
-  readEntries(document, ']', (at, node, value) => {
-    if (value === undefined) return document.addItem(items, node, at);
-    const pair: OpenMapping = { start: at, entries: document.newMapping() };
-    document.addEntry(pair, node, value, at);
-    document.addItem(items, document.closeMapping(pair), at);
-  });
-  return items;
-}
-
-function readMapping(document: Document): Value {
-  const mapping: OpenMapping = { start: document.at, entries: document.newMapping() };
-  readEntries(document, '}', (at, key, value) => document.addEntry(mapping, key, value ?? null, at));
-  return document.closeMapping(mapping);
 }

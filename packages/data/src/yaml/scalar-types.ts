@@ -16,6 +16,8 @@ const WORDS = new Map<string, Value>([
 
 /** Longer runs of digits stay text, as converting them takes more than linear time. Python has the same limit. */
 const LONGEST_NUMBER = 4300;
+const SLASH = 0x2f;
+const NINE = 0x39;
 const SMALL_DECIMAL = /^[1-9]\d{0,14}$/;
 const INTEGER = /^[-+]?(?:0b[01_]+|0x[\da-fA-F_]+|0[0-7_]*|[1-9][\d_]*(?::[0-5]?\d)*)$/;
 const FLOAT =
@@ -56,7 +58,8 @@ export function typePlain(text: string, octal = false): Value {
     const word = WORDS.get(text);
     if (word !== undefined) return word;
   }
-  if (text.charCodeAt(0) > 0x39 || text.length > LONGEST_NUMBER) return text;
+  const first = text.charCodeAt(0);
+  if (first > NINE || first === SLASH || text.length > LONGEST_NUMBER) return text;
   if (SMALL_DECIMAL.test(text)) return Number(text);
   if (INTEGER.test(text)) return readInteger(text, octal) ?? text;
   return FLOAT.test(text) ? (readFloat(text) ?? text) : text;
@@ -68,5 +71,5 @@ const DATE =
 /** Whether some reader of YAML 1.1 would take this for anything but text, were it written without quotes. */
 export function looksTyped(text: string): boolean {
   if (WORDS.has(text) || text === '<<' || text === '=') return true;
-  return text.charCodeAt(0) <= 0x39 && (INTEGER.test(text) || FLOAT.test(text) || DATE.test(text));
+  return text.charCodeAt(0) <= NINE && (INTEGER.test(text) || FLOAT.test(text) || DATE.test(text));
 }
