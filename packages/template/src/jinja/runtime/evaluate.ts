@@ -14,12 +14,18 @@ import { defined, undefinedBecause } from '../values/undefined.ts';
 import type { Frame } from './frame.ts';
 import { SaltFunctions } from './salt-functions.ts';
 
+/** The commonest nodes are apart from the rest, whose closures would cost every call an allocation. */
 export function evaluate(node: Expression, frame: Frame): Eventually<Item> {
+  if (node.kind === 'name') return frame.variable(node.name);
+  if (node.kind === 'constant') return node.value;
+  if (node.kind === 'attribute' && node.owner.kind === 'name') {
+    return attributeOf(frame.variable(node.owner.name), node.name, frame.lenient);
+  }
+  return evaluateCompound(node, frame);
+}
+
+function evaluateCompound(node: Exclude<Expression, { kind: 'name' | 'constant' }>, frame: Frame): Eventually<Item> {
   switch (node.kind) {
-    case 'constant':
-      return node.value;
-    case 'name':
-      return frame.variable(node.name);
     case 'attribute':
       return after(evaluate(node.owner, frame), (owner) => attributeOf(owner, node.name, frame.lenient));
     case 'item':
@@ -136,8 +142,10 @@ export function withArguments<T>(
   frame: Frame,
   call: (args: readonly Item[], keywords: Keywords) => Eventually<T>,
 ): Eventually<T> {
+  const isPositional = keywords.length === 0 && !spread && !spreadKeywords;
+  if (isPositional && positional.length === 0) return call([], NO_KEYWORDS);
   return after(evaluateAll(positional, frame), (args) => {
-    if (keywords.length === 0 && !spread && !spreadKeywords) return call(args, NO_KEYWORDS);
+    if (isPositional) return call(args, NO_KEYWORDS);
     const others = [spread, ...keywords.map(([, value]) => value), spreadKeywords].filter((node) => node !== undefined);
     return after(evaluateAll(others, frame), (values) => {
       const extra = spread ? itemsOf(values.shift() as Item) : [];

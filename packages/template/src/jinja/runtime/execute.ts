@@ -36,20 +36,25 @@ function print(frame: Frame, line: number, text: string): undefined {
   if (!isSilenced(frame)) frame.output.write(text, frame.file.template, line, false, frame.render.captured);
 }
 
+function printItem(frame: Frame, line: number, item: Eventually<Item>): Eventually<undefined> {
+  if (item instanceof Promise) return item.then(printItem.bind(undefined, frame, line));
+  return print(frame, line, frame.autoescape ? escaped(item) : textOf(item));
+}
+
+/** Text and `{{ }}` are most of a template. They are apart from the tags, whose closures cost every call an allocation. */
 function run(node: Statement, frame: Frame): Eventually<Jump> {
+  frame.render.line = node.line;
+  if (node.kind !== 'text' && node.kind !== 'print') return runTag(node, frame);
+  if (isSilenced(frame)) return undefined;
+  if (node.kind === 'text') return void frame.output.write(node.text, frame.file.template, node.line, true);
+  frame.render.captured = undefined;
+  return printItem(frame, node.line, evaluate(node.value, frame));
+}
+
+function runTag(node: Exclude<Statement, { kind: 'text' | 'print' }>, frame: Frame): Eventually<Jump> {
   const { render } = frame;
   const { line } = node;
-  render.line = line;
   switch (node.kind) {
-    case 'text':
-      if (!isSilenced(frame)) frame.output.write(node.text, frame.file.template, line, true);
-      return undefined;
-    case 'print':
-      if (isSilenced(frame)) return undefined;
-      render.captured = undefined;
-      return after(evaluate(node.value, frame), (item) =>
-        print(frame, line, frame.autoescape ? escaped(item) : textOf(item)),
-      );
     case 'do':
       return after(evaluate(node.value, frame), nothing);
     case 'set':

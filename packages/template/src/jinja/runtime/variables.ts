@@ -32,6 +32,8 @@ export function standardVariables(
     names.set('sls', sls).set('slspath', folder).set('sls_path', folder.replaceAll('/', '_'));
     names.set('slsdotpath', folder.replaceAll('/', '.')).set('slscolonpath', folder.replaceAll('/', ':'));
   }
-  for (const [name, value] of variables ?? []) if (typeof name === 'string') names.set(name, value);
+  variables?.forEach((value, name) => {
+    if (typeof name === 'string') names.set(name, value);
+  });
   return names;
 }
