@@ -20,6 +20,8 @@ export { GUARDS, REQUISITES } from './high/keywords.ts';
 export { absoluteName as absoluteSlsName, renderFault, type SlsFile, SlsLoader, type SlsTree } from './high/loader.ts';
 export { verifyHighData } from './high/verify.ts';
 export type * from './host/index.ts';
+export { changing, recentLooks } from './recent-looks.ts';
+export * from './rollout-arguments.ts';
 export { callState } from './run/call-state.ts';
 export { argumentWarnings, stateKeywords } from './run/state-arguments.ts';
 export { type RunOptions, type RunOutcome, runStates } from './run/state-run.ts';

@@ -13,7 +13,8 @@ interface Scope {
   readonly opts: Mapping;
   readonly log: Logger;
   readonly host: Host;
-  pillar(): Promise<Mapping>;
+  /** The pillar that belongs to these grains, which are the minion's current ones. */
+  pillarFor(grains: Mapping): Promise<Mapping>;
 }
 
 export interface JobOptions {
@@ -22,11 +23,10 @@ export interface JobOptions {
 }
 
 /** The job's own copy of the grains, which its templates may change, and which follows every real change. */
-function grainsOfJob({ grains }: MinionParts): () => Promise<Mapping> {
+function grainsOfJob(): (current: Mapping) => Mapping {
   const copy: Mapping = new Map();
   let copied: Mapping | undefined;
-  return async () => {
-    const current = await grains.current();
+  return (current) => {
     if (current !== copied) {
       copied = current;
       copy.clear();
@@ -63,15 +63,15 @@ export function renderEnvironmentOf(
 export function createContext(parts: MinionParts, { job, onExitStatus }: JobOptions, rootOrigin: CallOrigin): Context {
   const { config, upstream } = parts;
   const files: FileTree = upstream.openFiles();
-  const grains = grainsOfJob(parts);
+  const ownCopyOf = grainsOfJob();
+  const grains = async (): Promise<Mapping> => ownCopyOf(await parts.grains.current());
   const catalog = parts.catalog.forJob?.(() => root) ?? parts.catalog;
   const shared = new Map<unknown, unknown>();
   let refreshes = 0;
 
-  function pillarOf(load: () => Promise<Mapping>): Scope['pillar'] {
+  function pillarOf(load: () => Promise<Mapping>): Scope['pillarFor'] {
     let loaded: { grains: Mapping; refreshes: number; pillar: Promise<Mapping> } | undefined;
-    return async () => {
-      const current = await parts.grains.current();
+    return (current) => {
       if (loaded?.grains !== current || loaded.refreshes !== refreshes)
         loaded = { grains: current, refreshes, pillar: load() };
       return loaded.pillar;
@@ -87,8 +87,10 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
   function contextIn(scope: Scope, origin: CallOrigin): Context {
     const siblings: Partial<Record<CallOrigin, Context>> = {};
     const as = (caller: CallOrigin) => (): Context => (siblings[caller] ??= contextIn(scope, caller));
+    const { pillarFor, ...shown } = scope;
     const context: Context = {
-      ...scope,
+      ...shown,
+      pillar: async () => pillarFor(await parts.grains.current()),
       origin,
       job,
       files,
@@ -109,7 +111,10 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
       setExitStatus: (status) => (origin === 'job' ? onExitStatus?.(status) : undefined),
       compilePillar: (request) => upstream.pillar(request, 'once'),
       tops: (request) => upstream.tops(request, context),
-      renderEnvironment: async () => renderEnvironmentOf(context, await grains(), await scope.pillar(), as('template')),
+      async renderEnvironment() {
+        const current = await parts.grains.current();
+        return renderEnvironmentOf(context, ownCopyOf(current), await pillarFor(current), as('template'));
+      },
       shared<T>(create: (context: Context) => T): T {
         if (!shared.has(create)) shared.set(create, create(context));
         return shared.get(create) as T;
@@ -118,7 +123,7 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
         const afresh = (request: PillarRequest) => pillarOf(() => upstream.pillar(request, 'refresh'));
         const changed = {
           opts: opts ? new Map([...scope.opts, ...opts]) : scope.opts,
-          pillar: pillar ? afresh(pillar) : scope.pillar,
+          pillarFor: pillar ? afresh(pillar) : pillarFor,
         };
         return contextIn({ saltenv, log, host, ...changed }, origin);
       },
@@ -128,9 +133,9 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
   }
 
   const saltenv = config.settings.saltenv ?? 'base';
-  const pillar = pillarOf(() => upstream.pillar({}, 'kept'));
+  const pillarFor = pillarOf(() => upstream.pillar({}, 'kept'));
   const root: Context = contextIn(
-    { saltenv, opts: clone(config.opts), log: parts.log, host: localHost, pillar },
+    { saltenv, opts: clone(config.opts), log: parts.log, host: localHost, pillarFor },
     rootOrigin,
   );
   return root;

@@ -1,5 +1,12 @@
 import { toValue, UserError } from '@saltern/data';
-import { bindArguments, type Catalog, type Context, type FunctionDefinition, suggestName } from '@saltern/engine';
+import {
+  bindArguments,
+  type Catalog,
+  type Context,
+  changing,
+  type FunctionDefinition,
+  suggestName,
+} from '@saltern/engine';
 import type { Functions } from '@saltern/template';
 
 export class UnknownFunctionError extends UserError {}
@@ -23,7 +30,7 @@ export function functionsOf(caller: () => Context): Functions {
     async call(name, args, kwargs) {
       const context = caller();
       const definition = await requireFunction(context.catalog, name);
-      return toValue(await definition.run(bindArguments(definition, args, kwargs), context));
+      return toValue(await changing(context, () => definition.run(bindArguments(definition, args, kwargs), context)));
     },
   };
 }

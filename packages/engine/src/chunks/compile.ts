@@ -25,7 +25,7 @@ function chunksOfNames(base: Chunk, names: readonly Value[]): Chunk[] {
 function chunksOfState(declaration: Declaration, module: string, items: readonly Value[]): Chunk[] {
   const { sls, saltenv, locate } = declaration;
   const id = str(declaration.id);
-  const args = new Map<string, Value>([['name', id]]);
+  const args = new Map<string, Value>().set('name', id);
   const warnings: string[] = [];
   let fun = '';
   for (const item of items) {
@@ -41,7 +41,7 @@ function chunksOfState(declaration: Declaration, module: string, items: readonly
   }
   args.set('name', name);
   const names = args.get('names');
-  args.delete('names');
+  if (names !== undefined) args.delete('names');
   const chunk = { id, name, module, fun, sls, saltenv, args, position: 0, warnings, locate };
   return Array.isArray(names) && names.length > 0 ? chunksOfNames(chunk, names) : [chunk];
 }
@@ -50,15 +50,16 @@ function chunksOfState(declaration: Declaration, module: string, items: readonly
 export function compileChunks({ declarations }: HighData): Chunk[] {
   const chunks: Chunk[] = [];
   for (const declaration of declarations.values()) {
-    for (const [module, items] of declaration.states) {
+    declaration.states.forEach((items, module) => {
       for (const chunk of chunksOfState(declaration, module, items as Value[])) chunks.push(chunk);
-    }
+    });
   }
   return chunks;
 }
 
 /** Tells whether `exclude` drops a chunk. An item that is plain text names an SLS. */
 export function exclusionTest(exclusions: readonly Value[]): (chunk: Chunk) => boolean {
+  if (exclusions.length === 0) return () => false;
   const ids = new Set<string>();
   const patterns: ((sls: string) => boolean)[] = [];
   for (const exclusion of exclusions) {

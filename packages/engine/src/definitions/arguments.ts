@@ -46,3 +46,15 @@ export const arg = {
       )
       .meta({ type: 'list' }),
 };
+
+/** What the kinds above pass on unchanged. A copy made by `describe` has the same `def`; one with more checks has not. */
+const UNCHANGED = new Map<unknown, (input: unknown) => boolean>([
+  [arg.text.def, (input) => typeof input === 'string'],
+  [arg.flag.def, (input) => typeof input === 'boolean'],
+  [arg.value.def, (input) => input !== undefined],
+  [arg.mapping.def, isMapping],
+]);
+
+/** A test for input that the schema would give back as it is, if the schema is one of the plain kinds. */
+export const unchangedBy = (schema: z.core.$ZodType): ((input: unknown) => boolean) | undefined =>
+  UNCHANGED.get(schema._zod.def);

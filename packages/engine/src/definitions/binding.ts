@@ -1,6 +1,7 @@
 import { didYouMean, type Mapping, str, UserError, type Value } from '@saltern/data';
 import type { ArgumentsSchema } from './arguments.ts';
 import type { FunctionDefinition } from './function.ts';
+import { parseQuickly } from './quick-parse.ts';
 
 /** The arguments of a call do not fit the function or state. */
 export class ArgumentError extends UserError {
@@ -14,54 +15,15 @@ export class ArgumentError extends UserError {
   }
 }
 
-/** What a schema makes of arguments that are not given. */
-interface Absences {
-  /** The defaults that are plain constants. */
-  readonly constants: Readonly<Record<string, unknown>>;
-  /** Arguments that are required, or whose default must be made anew for each call. */
-  readonly others: readonly string[];
-}
-
-const absencesBySchema = new WeakMap<ArgumentsSchema, Absences>();
-
-function absencesOf(schema: ArgumentsSchema): Absences {
-  const known = absencesBySchema.get(schema);
-  if (known) return known;
-  const constants: [string, unknown][] = [];
-  const others: string[] = [];
-  for (const [name, field] of Object.entries(schema.shape)) {
-    const parsed = field.safeParse(undefined);
-    if (!parsed.success || (typeof parsed.data === 'object' && parsed.data !== null)) others.push(name);
-    else if (parsed.data !== undefined) constants.push([name, parsed.data]);
-  }
-  const absences = { constants: Object.fromEntries(constants), others };
-  absencesBySchema.set(schema, absences);
-  return absences;
-}
-
-/** Costs as much as the arguments given, not the forty that a state may declare. `undefined` for any fault. */
-function parseGivenOnly(schema: ArgumentsSchema, input: Record<string, unknown>): Record<string, unknown> | undefined {
-  if (schema.def.checks?.length || schema.def.catchall) return undefined;
-  const { constants, others } = absencesOf(schema);
-  const { shape } = schema;
-  const args: Record<string, unknown> = Object.assign({}, constants);
-  const take = (name: string): boolean => {
-    const parsed = shape[name]?.safeParse(input[name]);
-    args[name] = parsed?.data;
-    return parsed?.success === true;
-  };
-  return Object.keys(input).every(take) && others.every((name) => Object.hasOwn(input, name) || take(name))
-    ? args
-    : undefined;
-}
+const withoutEmpty = ({ shape }: ArgumentsSchema, given: Record<string, unknown>): Record<string, unknown> =>
+  Object.fromEntries(
+    Object.entries(given).filter(([name, value]) => value !== null || shape[name]?.safeParse(null).success),
+  );
 
 /** Checks named arguments against a schema. Null stands for "not given" wherever it is no value of its own. */
 export function parseArguments(schema: ArgumentsSchema, given: Record<string, unknown>): Record<string, unknown> {
-  const input: Record<string, unknown> = {};
-  for (const name of Object.keys(given)) {
-    if (given[name] !== null || schema.shape[name]?.safeParse(null).success) input[name] = given[name];
-  }
-  const args = parseGivenOnly(schema, input);
+  const input = Object.values(given).includes(null) ? withoutEmpty(schema, given) : given;
+  const args = parseQuickly(schema, input);
   if (args) return args;
   const parsed = schema.safeParse(input);
   if (parsed.success) return parsed.data;

@@ -1,5 +1,6 @@
 import { didYouMean, type Mapping, toValue, UserError, type Value } from '@saltern/data';
 import type { Context } from '../context.ts';
+import { changing } from '../recent-looks.ts';
 import { bindArguments } from './binding.ts';
 import type { Catalog } from './module.ts';
 
@@ -38,10 +39,8 @@ export async function callFunction(
   const setExitStatus = (given: number): void => {
     status = given;
   };
-  const value = await definition.run(bindArguments(definition, args, kwargs), {
-    ...context,
-    origin: 'state',
-    setExitStatus,
-  });
+  const value = await changing(context, () =>
+    definition.run(bindArguments(definition, args, kwargs), { ...context, origin: 'state', setExitStatus }),
+  );
   return { value: toValue(value), status };
 }

@@ -153,14 +153,15 @@ export function buildGraph(high: HighData): StateGraph {
   refuseIfAny([...linker.faults]);
 
   const { requisites, missing, listenings } = linker;
-  for (const [chunk, list] of requisites) {
+  requisites.forEach((list, chunk) => {
+    if (list.length === 1 && list[0]?.kind !== 'prerequired') return;
     // An excluded state may have been given a `prereq`, which must not hold up its target.
     const live = list.filter(({ kind, targets }) => kind !== 'prerequired' || !targets.some(isExcluded));
     requisites.set(
       chunk,
       live.sort((a, b) => SEQUENCE.indexOf(a.kind) - SEQUENCE.indexOf(b.kind)),
     );
-  }
+  });
   return {
     states,
     listenings,

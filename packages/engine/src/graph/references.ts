@@ -11,7 +11,7 @@ export interface Reference {
 
 const NONE: readonly Reference[] = [];
 
-const referenceTo = ([type, target]: [Value, Value]): Reference => ({
+const referenceTo = (type: Value, target: Value): Reference => ({
   type: str(type),
   target: str(target),
   isBare: false,
@@ -27,13 +27,22 @@ export function warnOf(chunk: Chunk, argument: string, words: string, hint?: str
 export function referencesOf(chunk: Chunk, argument: string): readonly Reference[] {
   const written = chunk.args.get(argument) ?? null;
   if (written === null) return NONE;
-  if (isMapping(written)) return Array.from(written, referenceTo);
-  return (Array.isArray(written) ? written : [written]).flatMap((item) => {
-    if (!isMapping(item)) return item === null ? [] : [{ type: 'id', target: str(item), isBare: true }];
-    const references = Array.from(item, referenceTo);
-    for (const ignored of references.splice(1)) {
-      warnOf(chunk, argument, `"${referenceText(ignored)}" in ${argument} was ignored: it has no dash of its own.`);
-    }
-    return references;
-  });
+  if (isMapping(written)) return Array.from(written, ([type, target]) => referenceTo(type, target));
+  const references: Reference[] = [];
+  for (const item of Array.isArray(written) ? written : [written]) {
+    if (isMapping(item)) {
+      const first = references.length;
+      item.forEach((target, type) => {
+        const reference = referenceTo(type, target);
+        if (references.length === first) references.push(reference);
+        else
+          warnOf(
+            chunk,
+            argument,
+            `"${referenceText(reference)}" in ${argument} was ignored: it has no dash of its own.`,
+          );
+      });
+    } else if (item !== null) references.push({ type: 'id', target: str(item), isBare: true });
+  }
+  return references;
 }

@@ -13,6 +13,7 @@ const SECTIONS: ReadonlySet<Value> = new Set(['include', 'extend', 'exclude']);
 
 const moduleOf = (key: string): string => (key.includes('.') ? key.slice(0, key.lastIndexOf('.')) : key);
 const functionOf = (key: string): string => key.slice(key.lastIndexOf('.') + 1);
+const isDotted = (key: string, items: Value): items is Value[] => Array.isArray(items) && key.includes('.');
 const textOf = (value: Value | undefined): string | undefined => (typeof value === 'string' ? value : undefined);
 
 function locator(document: Document, path: readonly Value[], body: Value): Locate {
@@ -30,18 +31,17 @@ function locator(document: Document, path: readonly Value[], body: Value): Locat
 /** Turns `file.managed: [...]` into `file: [..., managed]`. As in Salt, states written the long way come first. */
 function readStates(body: Mapping, onRepeat: (module: string) => void): Map<string, Value> {
   const states = new Map<string, Value>();
-  const dotted: [string, Value[]][] = [];
-  for (const [written, items] of body) {
+  body.forEach((items, written) => {
     const key = str(written);
-    if (key.startsWith('_')) continue;
-    if (!Array.isArray(items)) states.set(key, items);
-    else if (key.includes('.')) dotted.push([key, items]);
-    else states.set(key, [...items]);
-  }
-  for (const [key, items] of dotted) {
-    if (states.has(moduleOf(key))) onRepeat(moduleOf(key));
-    else states.set(moduleOf(key), [...items, functionOf(key)]);
-  }
+    if (!key.startsWith('_') && !isDotted(key, items)) states.set(key, Array.isArray(items) ? items.slice() : items);
+  });
+  body.forEach((items, written) => {
+    const key = str(written);
+    if (key.startsWith('_') || !isDotted(key, items)) return;
+    const module = moduleOf(key);
+    if (states.has(module)) onRepeat(module);
+    else states.set(module, items.concat(functionOf(key)));
+  });
   return states;
 }
 
@@ -109,14 +109,14 @@ export function readDocument(document: Document, high: HighData, faults: string[
   else faults.push(located(`Exclude Declaration in SLS ${sls} is not formed as a list`, placeOf(['exclude'])));
 
   const own: Declaration[] = [];
-  for (const [id, body] of value) {
-    if (SECTIONS.has(id) || (typeof id === 'string' && id.startsWith('__'))) continue;
+  value.forEach((body, id) => {
+    if (SECTIONS.has(id) || (typeof id === 'string' && id.startsWith('__'))) return;
     const declaration = readDeclaration(document, [id], body, faults);
-    if (declaration === undefined) continue;
+    if (declaration === undefined) return;
     const earlier = high.declarations.get(id);
     if (earlier) faults.push(conflict(earlier, declaration));
     else high.declarations.set(id, declaration);
     own.push(declaration);
-  }
+  });
   return own;
 }

@@ -143,7 +143,7 @@ export class SlsLoader {
   #number({ states }: Declaration): void {
     for (const items of states.values()) {
       if (!Array.isArray(items) || items.some((item) => isMapping(item) && item.has('order'))) continue;
-      items.push(new Map([['order', this.#nextOrder++]]));
+      items.push(new Map().set('order', this.#nextOrder++));
     }
   }
 }

@@ -15,10 +15,10 @@ class Verifier {
       const words = `ID '${str(id)}' in SLS '${sls}' is not formed as a string, but is a ${typeName(id)}`;
       this.faults.push(located(`${words}. It may need to be quoted.`, locate()));
     }
-    for (const [module, items] of states) {
+    states.forEach((items, module) => {
       if (Array.isArray(items)) this.#state(declaration, module, items);
       else this.faults.push(notAList(declaration, module, items));
-    }
+    });
   }
 
   #state(declaration: Declaration, module: string, items: readonly Value[]): void {
@@ -67,7 +67,8 @@ class Verifier {
     if (!isMapping(requisite) || key === undefined) {
       return `Requisite declaration ${str(requisite)} in SLS ${sls} is not formed as a single key dictionary`;
     }
-    const [type, target] = [str(key), requisite.get(key) as Value];
+    const type = str(key);
+    const target = requisite.get(key) as Value;
     if (type.includes('.')) {
       return (
         `Invalid requisite type '${type}' in state '${str(id)}', in SLS '${sls}'. ` +
@@ -78,7 +79,8 @@ class Verifier {
       return `Illegal requisite "${str(target)}", please check your syntax.\n`;
     }
     if (kind === 'prereq') return undefined;
-    const [own, other] = [`${module}\0${str(id)}`, `${type}\0${str(target)}`];
+    const own = `${module}\0${str(id)}`;
+    const other = `${type}\0${str(target)}`;
     this.#requirements.add(`${own}\0${other}`);
     if (!this.#requirements.has(`${other}\0${own}`)) return undefined;
     return `A recursive requisite was found, SLS "${sls}" ID "${str(id)}" ID "${str(target)}"`;

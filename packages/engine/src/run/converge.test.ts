@@ -18,7 +18,8 @@ async function outcomeOf(plan: Partial<Plan<Scripted>>, isPreview: boolean): Pro
     apply: (step) => step.act?.(),
     rehearse: async (step) => step.rehearsal,
   });
-  const { result, comment, changes } = await converge(state, {}, { state: { name: 'x' } } as ApplyContext, isPreview);
+  const context = { state: { name: 'x' }, shared: (create) => create() } as ApplyContext;
+  const { result, comment, changes } = await converge(state, {}, context, isPreview);
   return [result, comment, toPlain(changes)];
 }
 

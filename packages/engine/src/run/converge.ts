@@ -1,5 +1,6 @@
 import { clone, isMapping, type Mapping, mapping } from '@saltern/data';
 import type { ApplyContext, Changes, StateDefinition } from '../definitions/state.ts';
+import { changing, recentLooks } from '../recent-looks.ts';
 import { commentOn, type StateResult } from './result.ts';
 
 function layOver(target: Mapping, changes: Mapping): void {
@@ -35,13 +36,14 @@ export async function converge(
   });
   try {
     const plan = state.plan(args, await state.inspect(args, context));
-    warnings.push(...(plan.warnings ?? []));
+    if (plan.warnings) warnings.push(...plan.warnings);
     gather(fields, plan.fields);
     gather(changes, plan.changes);
     if (isPreview) {
       let [comment, isPending] = [plan.would, plan.unmet !== undefined];
       for (const step of plan.steps) {
-        const rehearsed = plan.unmet === undefined ? await state.rehearse?.(step, context) : undefined;
+        const rehearsed =
+          plan.unmet === undefined ? await changing(context, () => state.rehearse?.(step, context)) : undefined;
         gather(changes, rehearsed ? rehearsed.changes : (step.preview ?? step.changes));
         gather(fields, rehearsed?.fields);
         warnings.push(...(rehearsed?.warnings ?? []));
@@ -55,7 +57,7 @@ export async function converge(
     if (plan.unmet !== undefined) return ended(false, plan.unmet);
     let comment = plan.did;
     for (const step of plan.steps) {
-      const applied = (await state.apply?.(step, context)) ?? {};
+      const applied = (await changing(context, () => state.apply?.(step, context))) ?? {};
       // A step that failed did not make the changes that it was planned to make.
       gather(changes, applied.changes ?? (applied.failed ? undefined : step.changes));
       gather(fields, applied.fields);
@@ -66,6 +68,7 @@ export async function converge(
     }
     return ended(!plan.fails, comment);
   } catch (error) {
+    recentLooks(context).forget();
     return ended(false, commentOn(error));
   }
 }

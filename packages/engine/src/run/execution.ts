@@ -50,10 +50,15 @@ export class Execution {
   }
 
   /** Guards, the state function and `check_cmd`, with retries; then the reaction, if the state changed nothing. */
-  async run(occasion: Occasion): Promise<StateResult> {
-    const result = await this.#persist(this.state, occasion, true);
+  run(occasion: Occasion): Promise<StateResult> {
+    const running = this.#persist(this.state, occasion, true);
     const { onWatch } = this.state;
-    if (!onWatch || occasion.triggers.length === 0 || result.changes.size > 0 || !this.#wasCalled) return result;
+    if (!onWatch || occasion.triggers.length === 0) return running;
+    return running.then((result) => this.#reactUnlessChanged(result, onWatch, occasion));
+  }
+
+  async #reactUnlessChanged(result: StateResult, onWatch: StateDefinition, occasion: Occasion): Promise<StateResult> {
+    if (result.changes.size > 0 || !this.#wasCalled) return result;
     const reaction = await this.#persist(onWatch, occasion, false);
     return { ...reaction, warnings: [...new Set([...(result.warnings ?? []), ...(reaction.warnings ?? [])])] };
   }
@@ -63,8 +68,12 @@ export class Execution {
     return this.#persist(onWatch, { isPreview, triggers: [] }, true);
   }
 
-  async #persist(state: StateDefinition, occasion: Occasion, asksGuards: boolean): Promise<StateResult> {
-    const first = await this.#attempt(state, occasion, asksGuards);
+  #persist(state: StateDefinition, occasion: Occasion, asksGuards: boolean): Promise<StateResult> {
+    const attempt = this.#attempt(state, occasion, asksGuards);
+    return this.chunk.args.has('retry') ? attempt.then((first) => this.#retry(first, state, occasion)) : attempt;
+  }
+
+  #retry(first: StateResult, state: StateDefinition, occasion: Occasion): StateResult | Promise<StateResult> {
     const policy = retryPolicyOf(this.option('retry'));
     if (policy === undefined) return first;
     if (occasion.isPreview) return previewRetries(first, policy);

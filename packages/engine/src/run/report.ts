@@ -16,10 +16,19 @@ export const isHidden = ({ args }: Chunk): boolean => isTruthy(args.get('no_log'
 
 const digits = (number: number, length: number): string => String(number).padStart(length, '0');
 
+/** Many states start within one second. */
+let lastShown = { second: Number.NaN, text: '' };
+
 function clockTime(epochMs: number): string {
-  const date = new Date(epochMs);
-  const time = `${digits(date.getHours(), 2)}:${digits(date.getMinutes(), 2)}:${digits(date.getSeconds(), 2)}`;
-  return `${time}.${digits(Math.floor((epochMs % 1000) * 1000), 6)}`;
+  const second = Math.floor(epochMs / 1000);
+  if (second !== lastShown.second) {
+    const date = new Date(second * 1000);
+    lastShown = {
+      second,
+      text: [date.getHours(), date.getMinutes(), date.getSeconds()].map((part) => digits(part, 2)).join(':'),
+    };
+  }
+  return `${lastShown.text}.${digits(Math.floor((epochMs % 1000) * 1000), 6)}`;
 }
 
 /** All that `no_log` lets out: whether the state succeeded, and whether it changed anything. */

@@ -4,7 +4,7 @@ import { append } from '../graph/lists.ts';
 import { located } from '../high/faults.ts';
 import type { RequisiteKind } from '../high/keywords.ts';
 import { failed, type StateResult } from './result.ts';
-import { judge, type Tally, tally, type Verdict } from './verdict.ts';
+import { judge, Tally, type Verdict } from './verdict.ts';
 
 /** A state that has been given its place in the run. A `parallel` one may still be at work. */
 export interface Started {
@@ -46,7 +46,7 @@ export class Scheduler {
   async #bring(chunk: Chunk): Promise<void> {
     if (this.#started.has(chunk) || this.performer.halted) return;
     const requisites = this.graph.requisitesOf(chunk);
-    let verdict = this.#notFound(chunk) ?? (requisites.length === 0 ? UNCONDITIONAL : undefined);
+    let verdict = this.#notFound(chunk) ?? this.#verdictAtHand(requisites);
     if (verdict === undefined) {
       this.#waiting.add(chunk);
       // Yielding unwinds the call stack, so a chain of requisites may be of any length.
@@ -55,6 +55,32 @@ export class Scheduler {
       this.#waiting.delete(chunk);
     }
     if (verdict && !this.performer.halted) this.#started.set(chunk, await this.performer.start(chunk, verdict));
+  }
+
+  /** Most states come after all that they name. `undefined` where one has yet to be brought, tried or awaited. */
+  #verdictAtHand(requisites: readonly Requisite[]): Verdict | undefined {
+    if (requisites.length === 0) return UNCONDITIONAL;
+    const byKind = new Map<RequisiteKind, Tally[]>();
+    const areAtHand = requisites.every(({ kind, targets }) => {
+      const counted = kind === 'prereq' || kind === 'prerequired' ? undefined : this.#tallyAtHand(targets);
+      if (counted) append(byKind, kind, counted);
+      return counted;
+    });
+    return areAtHand ? judge(byKind) : undefined;
+  }
+
+  #tallyAtHand(targets: readonly Chunk[]): Tally | undefined {
+    const known = this.#tallies.get(targets);
+    if (known) return known;
+    const counted = new Tally();
+    const haveEnded = targets.every((target) => {
+      const result = this.#started.get(target)?.result;
+      const hasEnded = result !== undefined && !(result instanceof Promise);
+      if (hasEnded) counted.add(target, result);
+      return hasEnded;
+    });
+    if (haveEnded) this.#tallies.set(targets, counted);
+    return haveEnded ? counted : undefined;
   }
 
   /** `undefined` when the run ended meanwhile. */
@@ -81,20 +107,19 @@ export class Scheduler {
   async #tallyResults(targets: readonly Chunk[]): Promise<Tally> {
     const known = this.#tallies.get(targets);
     if (known) return known;
-    const results: [Chunk, StateResult][] = [];
-    for (const target of targets) results.push([target, await (this.#started.get(target) as Started).result]);
-    const counted = tally(results);
+    const counted = new Tally();
+    for (const target of targets) counted.add(target, await (this.#started.get(target) as Started).result);
     this.#tallies.set(targets, counted);
     return counted;
   }
 
   async #tallyTrials(targets: readonly Chunk[]): Promise<Tally> {
-    const results: [Chunk, StateResult][] = [];
+    const counted = new Tally();
     for (const target of targets) {
       const result = await this.#try(target);
-      if (result) results.push([target, result]);
+      if (result) counted.add(target, result);
     }
-    return tally(results);
+    return counted;
   }
 
   /** What a state would do. Its requisites run for real, but for those that must wait for a state that is asking. */
@@ -141,7 +166,7 @@ export class Scheduler {
 
   #notFound(chunk: Chunk): Verdict | undefined {
     const missing = this.graph.missingOf(chunk);
-    const [first] = missing;
+    const first = missing[0];
     if (first === undefined) return undefined;
     let words = 'The following requisites were not found:\n';
     for (const [index, { kind, reference }] of missing.entries()) {

@@ -23,17 +23,16 @@ export function openScope(context: Context, graph: StateGraph): RunScope {
   const redactor = context.shared(createRedactor);
   const log = loggerOf((level, message) => context.log[level](redactor.text(message)));
   const isPreviewRun = isTruthy(context.opts.get('test'));
-  const contexts = new Map<string, Context>();
+  const contexts = { real: new Map<string, Context>(), preview: new Map<string, Context>() };
   let dependents: Map<Chunk, Chunk[]> | undefined;
   return {
     redactor,
     contextFor(named, isPreview) {
       const saltenv = named ?? context.saltenv;
       const test = isPreview || isPreviewRun;
-      const key = `${test} ${saltenv}`;
-      const derived = contexts.get(key) ?? context.derive({ saltenv, log, opts: mapping({ test }) });
-      contexts.set(key, derived);
-      return derived;
+      const known = test ? contexts.preview : contexts.real;
+      if (!known.has(saltenv)) known.set(saltenv, context.derive({ saltenv, log, opts: mapping({ test }) }));
+      return known.get(saltenv) as Context;
     },
     requisitesOf: (chunk) => requiredBy(graph, chunk),
     watchedAmong(chunk, others) {

@@ -27,14 +27,14 @@ export interface RunOptions {
   /** Runs only these, with their requisites. As in Salt, nothing then reacts to `listen`. */
   readonly only?: readonly Chunk[];
   /** Asked before each state, by its ID. It may take its time, and false ends the run there. */
-  mayProceed?(id: string): Promise<boolean>;
+  mayProceed?(id: string): boolean | Promise<boolean>;
 }
 
 export interface RunOutcome {
   /** Salt's state return, redacted. */
   readonly results: Mapping;
   readonly hasFailures: boolean;
-  readonly timings: readonly { readonly label: string; readonly durationMs: number }[];
+  timings(): { readonly label: string; readonly durationMs: number }[];
 }
 
 class StateRun implements Performer {
@@ -67,15 +67,17 @@ class StateRun implements Performer {
     return {
       results,
       hasFailures: turns.some(({ outcome }) => outcome.result === false),
-      timings: turns.map(({ chunk, durationMs }) => ({
-        label: `${chunk.module}.${chunk.fun} ${chunk.id}`,
-        durationMs,
-      })),
+      timings: () =>
+        turns.map(({ chunk, durationMs }) => ({
+          label: `${chunk.module}.${chunk.fun} ${chunk.id}`,
+          durationMs,
+        })),
     };
   }
 
   async start(chunk: Chunk, verdict: Verdict): Promise<Started> {
-    if ((await this.options.mayProceed?.(chunk.id)) === false) {
+    const mayProceed = this.options.mayProceed?.(chunk.id) ?? true;
+    if (mayProceed !== true && !(await mayProceed)) {
       this.halted = true;
       return { result: failed('The run was ended before this state') };
     }

@@ -1,27 +1,22 @@
-import { mapping } from '@saltern/data';
 import type { Chunk } from '../chunks/chunk.ts';
 import type { RequisiteKind } from '../high/keywords.ts';
 import { failed, passed, type StateResult } from './result.ts';
 
 /** What became of the states that one item of a requisite names. */
-export interface Tally {
-  readonly failures: readonly Chunk[];
+export class Tally {
+  readonly failures: Chunk[] = [];
   /** Those that changed something and did not fail. */
-  readonly changers: readonly Chunk[];
-  readonly succeeded: number;
+  readonly changers: Chunk[] = [];
+  succeeded = 0;
   /** Those whose preview found something to do. */
-  readonly pending: number;
-}
+  pending = 0;
 
-export function tally(results: Iterable<readonly [Chunk, StateResult]>): Tally {
-  const counted = { failures: [] as Chunk[], changers: [] as Chunk[], succeeded: 0, pending: 0 };
-  for (const [chunk, { result, changes }] of results) {
-    if (result === false) counted.failures.push(chunk);
-    else if (result === null) counted.pending++;
-    else counted.succeeded++;
-    if (result !== false && changes.size > 0) counted.changers.push(chunk);
+  add(chunk: Chunk, { result, changes }: StateResult): void {
+    if (result === false) this.failures.push(chunk);
+    else if (result === null) this.pending++;
+    else this.succeeded++;
+    if (result !== false && changes.size > 0) this.changers.push(chunk);
   }
-  return counted;
 }
 
 export type Tallies = ReadonlyMap<RequisiteKind, readonly Tally[]>;
@@ -31,6 +26,7 @@ export type Verdict = { readonly instead: StateResult } | { readonly triggers: r
 
 const anyFailed = ({ failures }: Tally): boolean => failures.length > 0;
 const anyChanged = ({ changers }: Tally): boolean => changers.length > 0;
+const isQuiet = (each: Tally): boolean => !anyFailed(each) && !anyChanged(each);
 const anyPassed = ({ succeeded, pending }: Tally): boolean => succeeded + pending > 0;
 // A state that a preview leaves open may yet fail, so its rescue is previewed too.
 const mayHaveFailed = (each: Tally): boolean => anyFailed(each) || each.pending > 0;
@@ -46,12 +42,15 @@ function hasNothingToRescue(kind: RequisiteKind, tallies: readonly Tally[]): boo
   return kind.startsWith('onfail') && !tallies.some(mayHaveFailed);
 }
 
-const notRun = (comment: string): Verdict => ({ instead: passed(comment, mapping({ __state_ran__: false })) });
+const NOTHING_CHANGED = 'State was not run because none of the onchanges reqs changed';
+
+const notRun = (comment: string): Verdict => ({ instead: passed(comment, new Map().set('__state_ran__', false)) });
 
 /** Decides from the results of its requisites whether a state runs. */
 export function judge(byKind: Tallies): Verdict {
-  // Most states only require others.
+  // Most states only require others, or wait for a change that did not come.
   if (byKind.size === 1 && byKind.get('require')?.some(anyFailed) === false) return { triggers: [] };
+  if (byKind.size === 1 && byKind.get('onchanges')?.every(isQuiet)) return notRun(NOTHING_CHANGED);
   const kinds = [...byKind];
   const of = (prefix: string): Tally[] => kinds.flatMap(([kind, tallies]) => (kind.startsWith(prefix) ? tallies : []));
   if (kinds.some(([kind, tallies]) => blocks(kind, tallies))) {
@@ -66,8 +65,6 @@ export function judge(byKind: Tallies): Verdict {
     return notRun('State was not run because onfail req did not change');
   }
   const onchanges = of('onchanges');
-  if (onchanges.length > 0 && !onchanges.some(anyChanged)) {
-    return notRun('State was not run because none of the onchanges reqs changed');
-  }
+  if (onchanges.length > 0 && !onchanges.some(anyChanged)) return notRun(NOTHING_CHANGED);
   return { triggers: [...new Set(of('watch').flatMap(({ changers }) => changers))] };
 }

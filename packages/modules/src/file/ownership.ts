@@ -1,22 +1,29 @@
+import { isArithmetic, str } from '@saltern/data';
 import { type Accounts, arg, type FileAttributes, type FileStatus } from '@saltern/engine';
 import * as z from 'zod';
 
 const OCTAL_MODE = /^(0o)?0*[0-7]{1,4}$/;
 
-const unquoted = (text: string): string => text.trim().replace(/^(['"])(.*)\1$/, '$2');
-const parseMode = (text: string): number => Number.parseInt(text.replace('0o', ''), 8);
+function asMode(input: unknown): unknown {
+  if (typeof input !== 'string' && !isArithmetic(input)) return input;
+  const text = str(input)
+    .trim()
+    .replace(/^(['"])(.*)\1$/, '$2')
+    .toLowerCase();
+  return OCTAL_MODE.test(text) ? Number.parseInt(text.replace('0o', ''), 8) : text;
+}
+
+const NO_MODE = "must be an octal mode, such as '0644'";
 
 /** `644`, `0644` and `'0644'` all become the number 0o644. */
-export const modeArg = arg.text
-  .transform(unquoted)
-  .pipe(z.string().regex(OCTAL_MODE, "must be an octal mode, such as '0644'").transform(parseMode))
-  .meta({ type: 'mode' });
+export const modeArg = z.preprocess(asMode, z.number(NO_MODE)).meta({ type: 'mode' });
 
 /** A mode, or `keep` for that of the source. */
-export const modeOrKeepArg = arg.text
-  .transform((text) => unquoted(text).toLowerCase())
-  .refine((text) => text === 'keep' || OCTAL_MODE.test(text), "must be an octal mode, such as '0644', or keep")
-  .transform((text): number | 'keep' => (text === 'keep' ? text : parseMode(text)))
+export const modeOrKeepArg = z
+  .preprocess(
+    asMode,
+    z.custom<number | 'keep'>((mode) => mode === 'keep' || typeof mode === 'number', `${NO_MODE}, or keep`),
+  )
   .meta({ type: 'mode' });
 
 export const ownerArgs = {
@@ -49,7 +56,8 @@ const asNumber = (text: string): number | undefined => (/^\d+$/.test(text) ? Num
 
 /** A number needs no account. An empty name, as a template may leave one, is no name. */
 export function findOwner(accounts: Accounts, names: { readonly user?: string; readonly group?: string }): Owner {
-  const [user, group] = [names.user || undefined, names.group || undefined];
+  const user = names.user || undefined;
+  const group = names.group || undefined;
   const uid = user === undefined ? undefined : (accounts.user(user)?.uid ?? asNumber(user));
   const gid = group === undefined ? undefined : (accounts.group(group)?.gid ?? asNumber(group));
   const noUser = user !== undefined && uid === undefined ? `User ${user} is not available ` : '';

@@ -1,10 +1,11 @@
 import { homedir } from 'node:os';
-import { dirname, isAbsolute } from 'node:path';
+import { dirname, isAbsolute, normalize } from 'node:path';
 import { errorCode, UserError } from '@saltern/data';
 import type { FileAttributes, FileReader, FileStatus, FileWriter, ReadOnlyHost } from '@saltern/engine';
 
 /** Replaces a leading `~` or `~user` by the home folder. */
 export function expandHome(path: string, { accounts }: ReadOnlyHost): string {
+  if (!path.startsWith('~')) return path;
   return path.replace(/^~([^/]*)/, (written, user: string) =>
     user === '' ? homedir() : (accounts.user(user)?.home ?? written),
   );
@@ -17,7 +18,12 @@ export function absolutePath(name: string, host: ReadOnlyHost): string {
   return path;
 }
 
-export const withoutEndSlash = (path: string): string => path.replace(/(?<=[^/])\/+$/, '');
+export const withoutEndSlash = (path: string): string =>
+  path.endsWith('/') ? path.replace(/(?<=[^/])\/+$/, '') : path;
+
+/** Without `.`, `..`, and slashes that say nothing. Most paths are so already, and `normalize` is slow. */
+export const canonical = (path: string): string =>
+  /^(?!\/)|\/[/.]|\/$/.test(path) ? withoutEndSlash(normalize(path)) : path;
 
 /** Whether a path is the folder or lies under it, judged by the names alone. */
 export const isWithin = (folder: string, path: string): boolean =>

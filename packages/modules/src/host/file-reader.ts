@@ -83,7 +83,7 @@ export const localReader: FileReader = {
   read: (path) => unlessMissing(() => fs.readFileSync(path)),
   readPart: (path, length, offset = 0) =>
     withDescriptor(path, 'r', (descriptor) => {
-      const buffer = Buffer.alloc(length);
+      const buffer = Buffer.allocUnsafe(length);
       return buffer.subarray(0, fs.readSync(descriptor, buffer, 0, length, offset));
     }),
   list: (path) => fs.readdirSync(path).sort(),

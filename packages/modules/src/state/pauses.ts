@@ -48,10 +48,10 @@ async function waitOutPause(context: Context, id: string): Promise<boolean> {
 }
 
 /** Waits for as long as this job is paused at a state, and gives false when the job is to end there. */
-export function pauseGate(context: Context): (id: string) => Promise<boolean> {
+export function pauseGate(context: Context): (id: string) => boolean | Promise<boolean> {
   const path = pathOf(context);
   let calmUntil = 0;
-  return async (id) => {
+  return (id) => {
     if (performance.now() < calmUntil) return true;
     if (existsSync(path) && ordersIn(readRecord(path), context.job.jid).size > 0) return waitOutPause(context, id);
     calmUntil = performance.now() + CALM_MS;

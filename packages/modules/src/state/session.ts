@@ -115,9 +115,10 @@ export class Session {
     this.caller.setExitStatus(status);
   }
 
-  reportProfile(states: readonly Timing[] = []): void {
+  reportProfile(timings?: () => readonly Timing[]): void {
     if (!isTruthy(this.context.opts.get('profile'))) return;
     if (this.#renders.length > 0) this.context.log.warn(listSlowest('renders', this.#renders.splice(0)));
+    const states = timings?.() ?? [];
     if (states.length > 0) this.context.log.warn(listSlowest('states', states));
   }
 

@@ -1,5 +1,5 @@
 import { compareText } from '@saltern/data';
-import type { Catalog, Context, Module } from '@saltern/engine';
+import { type Catalog, type Context, changing, type Module } from '@saltern/engine';
 import { joined, splitName } from './members.ts';
 import type { OwnPython, Search } from './own-python.ts';
 
@@ -45,7 +45,7 @@ export function withPython(others: Catalog, python: OwnPython, context: () => Co
       return [...new Set(names)].sort(compareText);
     },
     whyMissing: (fullName, kind) => python.whyMissing(codeOf(kind), splitName(fullName)[0]),
-    runPython: (caller, script) => python.run(script, caller),
+    runPython: (caller, script) => changing(caller, () => python.run(script, caller)),
     reload: others.reload,
   };
 }

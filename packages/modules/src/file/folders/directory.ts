@@ -1,9 +1,9 @@
-import { dirname, normalize, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { UserError } from '@saltern/data';
 import { arg, defineState, type FileStatus, type InspectContext, type Plan, refused, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { attributeChanges, findOwner, hasChanges, makedirsArg, modeArg, type Owner, ownerArgs } from '../ownership.ts';
-import { absolutePath, isDirectory, type TreeEntry, walk, withoutEndSlash } from '../paths.ts';
+import { absolutePath, canonical, isDirectory, type TreeEntry, walk } from '../paths.ts';
 import { applyFileStep, type FileStep } from '../steps.ts';
 import { patternsArg } from './patterns.ts';
 import { findStrays, NO_STRAYS, removalSteps, type Strays } from './strays.ts';
@@ -56,19 +56,22 @@ export interface ListedStep extends FileStep {
 const recursion = ({ recurse }: DirectoryArgs): Set<string> => new Set(recurse.filter((word) => word !== 'False'));
 
 function checkArguments(args: DirectoryArgs): void {
-  const words = recursion(args);
+  if (args.recurse.length > 0) checkRecursion(recursion(args));
+  if (args.clean && args.max_depth !== undefined) throw new UserError('Cannot specify both max_depth and clean');
+}
+
+function checkRecursion(words: ReadonlySet<string>): void {
   if ([...words].some((word) => !RECURSE_WORDS.includes(word))) {
     throw new UserError(`Types for "recurse" limited to ${RECURSE_WORDS.map((word) => `"${word}"`).join(', ')}.`);
   }
   if (words.has('ignore_files') && words.has('ignore_dirs')) {
     throw new UserError('Must not specify "recurse" options "ignore_files" and "ignore_dirs" at the same time.');
   }
-  if (args.clean && args.max_depth !== undefined) throw new UserError('Cannot specify both max_depth and clean');
 }
 
 function inspect(args: DirectoryArgs, context: InspectContext): Facts {
   const { files, accounts } = context.host;
-  const path = withoutEndSlash(normalize(absolutePath(args.name, context.host)));
+  const path = canonical(absolutePath(args.name, context.host));
   checkArguments(args);
   if (args.clean && files.realPath(path) === '/') throw new UserError('Refusing to clean "/"');
   const linkStatus = files.linkStatus(path);
@@ -148,6 +151,7 @@ function ownSteps(args: DirectoryArgs, { path, owner, status, linkStatus }: Fact
 }
 
 function recursiveSteps(args: DirectoryArgs, { path: root, owner, entries }: Facts): ListedStep[] {
+  if (entries.length === 0) return [];
   const words = recursion(args);
   const wanted: Owner = {
     ...(words.has('user') && { user: owner.user, uid: owner.uid }),

@@ -1,8 +1,8 @@
-import { dirname, normalize, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { arg, defineState, type FileStatus, type InspectContext, type Plan, refused, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { findOwner, groupName, makedirsArg, modeArg, type Owner, ownerArgs, ownIds, userName } from '../ownership.ts';
-import { absolutePath, isDirectory, withoutEndSlash } from '../paths.ts';
+import { absolutePath, canonical, isDirectory, withoutEndSlash } from '../paths.ts';
 import { applyFileStep, type FileStep, parentsOf } from '../steps.ts';
 
 const symlinkArgs = z.object({
@@ -107,7 +107,6 @@ function planReplacement(args: SymlinkArgs, { path, old, backup }: Facts, creati
 function plan(args: SymlinkArgs, facts: Facts): Plan<FileStep> {
   const { path, old, oldTarget, owner, hasParent } = facts;
   const { target, makedirs, mode } = args;
-  const canonical = (text: string): string => withoutEndSlash(normalize(text));
   if (canonical(path) === '/') return refused('Refusing to replace "/"');
   if (oldTarget === target || (oldTarget !== undefined && canonical(oldTarget) === canonical(target)))
     return planOwnership(facts);

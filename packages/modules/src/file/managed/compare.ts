@@ -1,4 +1,4 @@
-import type { FileStatus, InspectContext, ReadContext } from '@saltern/engine';
+import { type FileReader, type FileStatus, type InspectContext, type ReadContext, recentLooks } from '@saltern/engine';
 import { isBinary, LARGEST_DIFFED_BYTES, unifiedDiff } from '../diff.ts';
 import { hidesDiff, markSecret, REDACTED } from '../secrecy.ts';
 import { hasChecksum } from '../sources/checksums.ts';
@@ -12,17 +12,25 @@ const SNIFFED_BYTES = 4096;
 /** Up to this size, reading two files is quicker than setting up a hash. */
 const COMPARED_BYTES = 16 * 1024;
 
+/** A small file takes one read, of a byte more than it should have. */
+const hasBytes = (files: FileReader, path: string, bytes: Buffer): boolean =>
+  (bytes.length > COMPARED_BYTES ? files.read(path) : files.readPart(path, bytes.length + 1))?.equals(bytes) === true;
+
 /** Downloads the source only when its checksum does not already tell. */
 async function holds(context: ReadContext, path: string, old: FileStatus, content: Content): Promise<boolean> {
   const { files } = context.host;
   if (old.kind !== 'file') return false;
-  if (Buffer.isBuffer(content)) return old.size === content.length && files.read(path)?.equals(content) === true;
+  if (Buffer.isBuffer(content)) return old.size === content.length && hasBytes(files, path, content);
   if (content.checksum) return hasChecksum(files, path, content.checksum);
   const file = await content.fetch();
   if (old.size !== file.size) return false;
   // A size of 0 may be no true one, as in /proc.
   if (file.size === 0 || file.size > COMPARED_BYTES) return files.digest(path, 'sha256') === file.sha256();
-  return files.readPart(path, file.size + 1).equals(files.readPart(file.localPath, file.size + 1));
+  return hasBytes(
+    files,
+    path,
+    recentLooks(context).recall(file, () => files.readPart(file.localPath, file.size + 1)),
+  );
 }
 
 interface Side {

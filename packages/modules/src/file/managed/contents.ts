@@ -1,10 +1,10 @@
 import { didYouMean, isMapping, isTruthy, lookup, type Mapping, str, UserError, type Value } from '@saltern/data';
-import { type InspectContext, stateKeywords, unsealed } from '@saltern/engine';
+import { type InspectContext, recentLooks, stateKeywords, unsealed } from '@saltern/engine';
 import type { RenderedText } from '@saltern/template';
 import { accumulatorVariable } from '../edit/accumulators.ts';
 import { formatMode } from '../ownership.ts';
-import { openSource } from '../sources/source.ts';
-import { renderSource, renderTemplate, usesTemplate } from '../sources/template.ts';
+import { openSource, type Source } from '../sources/source.ts';
+import { layOver, renderSource, renderTemplate, usesTemplate } from '../sources/template.ts';
 import type { ManagedArgs } from './arguments.ts';
 import type { Content } from './compare.ts';
 import { encode } from './encoding.ts';
@@ -20,7 +20,7 @@ export interface Wanted {
 }
 
 const inlineCount = ({ contents, contents_pillar, contents_grains }: ManagedArgs): number =>
-  [contents ?? undefined, contents_pillar, contents_grains].filter((given) => given !== undefined).length;
+  Number((contents ?? null) !== null) + Number(contents_pillar !== undefined) + Number(contents_grains !== undefined);
 
 /** Whether the state says what the file holds. Throws if it says so twice. */
 export function hasContents(args: ManagedArgs): boolean {
@@ -62,16 +62,15 @@ function inlineText(value: Value, endsInNewline: boolean): string {
 }
 
 function templateVariables(args: ManagedArgs, path: string, context: InspectContext): Mapping {
+  const variables = new Map<Value, Value>()
+    .set('name', path)
+    .set('user', args.user ?? null)
+    .set('group', args.group ?? null)
+    .set('mode', typeof args.mode === 'number' ? formatMode(args.mode) : null)
+    .set('attrs', args.attrs ?? null);
   const accumulator = accumulatorVariable(context, args.name);
-  return new Map<Value, Value>([
-    ['name', path],
-    ['user', args.user ?? null],
-    ['group', args.group ?? null],
-    ['mode', typeof args.mode === 'number' ? formatMode(args.mode) : null],
-    ['attrs', args.attrs ?? null],
-    ...args.variables,
-    ...(accumulator ? [['accumulator', accumulator] as const] : []),
-  ]);
+  layOver(variables, args.variables);
+  return accumulator ? variables.set('accumulator', accumulator) : variables;
 }
 
 async function inlineContent(args: ManagedArgs, path: string, context: InspectContext): Promise<Wanted> {
@@ -91,10 +90,18 @@ async function inlineContent(args: ManagedArgs, path: string, context: InspectCo
   return { content: await encode(rendered?.text ?? source, args), fromSource: false, rendered };
 }
 
+/** A file of the tree needs no other argument, and is often the source of many states in a row. */
+function sourceOf(args: ManagedArgs, path: string, context: InspectContext): Promise<Source> {
+  const { source = null } = args;
+  if (typeof source !== 'string' || !source.startsWith('salt://'))
+    return openSource(context, { ...args, source }, path);
+  return recentLooks(context).recall(`${context.saltenv} ${source}`, () => openSource(context, { source }, path));
+}
+
 export async function wantedContent(args: ManagedArgs, path: string, context: InspectContext): Promise<Wanted> {
   if (!isTruthy(args.source)) return inlineContent(args, path, context);
   const templated = usesTemplate(args);
-  const source = await openSource(context, { ...args, source: args.source ?? null }, path);
+  const source = await sourceOf(args, path, context);
   const keepsMode = args.mode === 'keep' && source.location.kind !== 'remote';
   const sourceMode = keepsMode ? (await source.fetch()).mode : undefined;
   if (!templated) return { content: source, fromSource: true, sourceMode };
@@ -109,6 +116,7 @@ export function unusedArguments(
   known: readonly string[],
   templates: readonly RenderedText[],
 ): string[] {
+  if (variables.size === 0) return [];
   return [...variables.keys()]
     .map(str)
     .filter((name) => !templates.some((template) => template.mentions(name)))

@@ -32,7 +32,8 @@ export const setToChange = (path: string): string =>
 async function inspect(args: ManagedArgs, context: InspectContext): Promise<Facts> {
   const { files, accounts, commands } = context.host;
   const path = absolutePath(args.name, context.host);
-  const [given, templated] = [hasContents(args), usesTemplate(args)];
+  const given = hasContents(args);
+  const templated = usesTemplate(args);
   const old = args.follow_symlinks ? files.status(path) : files.linkStatus(path);
   if (old?.kind === 'directory' || path.endsWith('/')) throw new UserError(`Specified target ${path} is a directory`);
 
@@ -109,7 +110,8 @@ function plan(args: ManagedArgs, facts: Facts): Plan<ContentStep> {
   const changes = !old || diff !== undefined ? [writeStep(args, facts)] : attributeSteps(args, facts);
   const steps = withFlags(args, facts, changes);
   const unmet = owner.missing ?? (facts.hasParent || args.makedirs ? undefined : 'Parent directory not present');
-  return { steps, ...comments(facts, steps.length > 0), unmet, warnings };
+  const { would, did } = comments(facts, steps.length > 0);
+  return { steps, would, did, unmet, warnings };
 }
 
 export const managed = defineState({

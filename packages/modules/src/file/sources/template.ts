@@ -8,7 +8,7 @@ import {
   UserError,
   type Value,
 } from '@saltern/data';
-import { arg, type ReadContext, type RunningState } from '@saltern/engine';
+import { arg, type ReadContext, type RunningState, recentLooks } from '@saltern/engine';
 import { RenderError, type RenderedText, renderJinja, renderPython } from '@saltern/template';
 import { withoutPassword } from '../../http/client.ts';
 import { openSource, type Source, type SourceRequest } from './source.ts';
@@ -40,6 +40,12 @@ export function usesTemplate({ template, defaults, context }: TemplateRequest): 
   return true;
 }
 
+/** Adds variables to `target`, where they win. */
+export function layOver(target: Mapping, variables: Mapping): Mapping {
+  variables.forEach((value, name) => void target.set(name, value));
+  return target;
+}
+
 /** `variables` lie under `defaults` and `context`. For a state, the sealed tokens in the result are opened. */
 export async function renderTemplate(
   context: Caller,
@@ -48,15 +54,18 @@ export async function renderTemplate(
   variables: Mapping = new Map(),
 ): Promise<RenderedText> {
   const given: Mapping = isMapping(request.defaults) ? clone(request.defaults) : new Map();
-  if (isMapping(request.context)) for (const [key, value] of clone(request.context)) given.set(key, value);
+  if (isMapping(request.context)) layOver(given, clone(request.context));
   const saltenv = template.saltenv ?? context.saltenv;
   try {
-    const file = { source: template.source, path: template.path, saltenv };
+    const { source, path } = template;
     const environment = await context.renderEnvironment();
     const rendered =
       request.template === 'py'
-        ? await renderPython({ ...file, variables }, environment, given)
-        : await renderJinja({ ...file, variables: new Map([...variables, ...given]) }, environment);
+        ? await renderPython({ source, path, saltenv, variables }, environment, given)
+        : await renderJinja(
+            { source, path, saltenv, variables: layOver(layOver(new Map(), variables), given) },
+            environment,
+          );
     return { ...rendered, text: context.state ? await context.state.unseal(rendered.text) : rendered.text };
   } catch (cause) {
     if (!(cause instanceof RenderError)) throw cause;
@@ -74,10 +83,12 @@ export async function renderSource(
 ): Promise<RenderedText> {
   const { location, url } = source;
   const { localPath, size } = await source.fetch();
-  checkTextSize(size, withoutPassword(url));
-  const bytes = context.host.files.read(localPath) ?? Buffer.alloc(0);
-  const template = { source: decodeText(bytes, withoutPassword(url)), ...(location.kind === 'tree' && location) };
-  return renderTemplate(context, template, request, new Map([['source', url], ...variables]));
+  const template = recentLooks(context).recall(source, () => {
+    checkTextSize(size, withoutPassword(url));
+    const bytes = context.host.files.read(localPath) ?? Buffer.alloc(0);
+    return { source: decodeText(bytes, withoutPassword(url)), ...(location.kind === 'tree' && location) };
+  });
+  return renderTemplate(context, template, request, layOver(new Map().set('source', url), variables));
 }
 
 /** All the bytes of a source for the file `name`, rendered if a template is asked for. */
