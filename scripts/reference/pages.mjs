@@ -38,8 +38,12 @@ function modulePage(kind, module, definitions) {
   return page(`${KINDS[kind]}: ${module}`, ...sections);
 }
 
-function settingsPage(role, schema) {
-  const parameters = parametersOf({ args: schema }).sort((left, right) => (left.name < right.name ? -1 : 1));
+const asArgument = ({ kind, fallback, description }) =>
+  (fallback === undefined ? kind.optional() : kind.default(fallback)).describe(description);
+
+function settingsPage(role, { settings }) {
+  const shape = Object.fromEntries(Object.entries(settings).map(([name, setting]) => [name, asArgument(setting)]));
+  const parameters = parametersOf({ args: { shape } }).sort((left, right) => (left.name < right.name ? -1 : 1));
   const where = `They are read from \`/etc/salt/${role}\` and \`/etc/salt/${role}.d/*.conf\`. Any other setting of Salt's gets a warning.`;
   return page(`Settings of a ${role}`, where, table('Setting', parameters));
 }

@@ -11,15 +11,15 @@ import {
   toValue,
   UserError,
 } from '@saltern/data';
-import type * as z from 'zod';
 import { type ConfigFiles, readConfigFiles } from './files.ts';
 import { isSaltSetting } from './salt-keys.ts';
 import type { MasterSettings } from './settings/master.ts';
 import type { MinionSettings } from './settings/minion.ts';
 import { ROOTED_PATHS, type Role } from './settings/process.ts';
+import type { Settings, SettingsSchema, ValuesOf } from './settings/setting.ts';
 
-export interface Config<Settings> {
-  readonly settings: Settings;
+export interface Config<Values> {
+  readonly settings: Values;
   /** Every setting and every key of the user's own, as templates and `config.get` see them. */
   readonly opts: Mapping;
   /** The keys that the user gave, from which a child process restores the same config. */
@@ -62,42 +62,36 @@ function underRoot(root: string, path: string): string {
   return root === '/' || path === root || path.startsWith(`${root}/`) ? resolve(root, path) : join(root, path);
 }
 
-export function settle<Schema extends z.ZodObject>(
+export function settle<Table extends Settings>(
   role: Role,
-  schema: Schema,
+  schema: SettingsSchema<Table>,
   given: Mapping,
   placeOf: (key: string) => Place | undefined = () => undefined,
-): Config<z.output<Schema> & { config_dir: string }> {
-  // A key with nothing after its colon keeps its default.
-  const parsed = schema.safeParse(
-    Object.fromEntries(Object.keys(schema.shape).map((key) => [key, given.get(key) ?? undefined])),
-  );
-  if (!parsed.success) {
-    const { path, message } = parsed.error.issues[0] as z.core.$ZodIssue;
-    throw new UserError(`The setting '${String(path[0])}' ${message}`, { place: placeOf(String(path[0])) });
-  }
-  const values: Record<string, unknown> = parsed.data;
+): Config<ValuesOf<Table> & { config_dir: string }> {
+  const named = Object.fromEntries([...given].filter(([key]) => typeof key === 'string'));
+  const values: Record<string, unknown> = schema.parse(named, placeOf);
   const root = resolve(values.root_dir as string);
   const paths = ROOTED_PATHS.map((key) => [key, underRoot(root, values[key] as string)] as const);
   const resolved = new Map([['root_dir', root], ['config_dir', dirname(given.get('conf_file') as string)], ...paths]);
   Object.assign(values, Object.fromEntries(resolved));
 
-  const opts: Mapping = new Map(Object.keys(schema.shape).map((key) => [key, toValue(values[key] as Loose)]));
+  const opts: Mapping = new Map();
+  for (const key of Object.keys(schema.settings)) opts.set(key, toValue(values[key] as Loose));
   for (const [key, value] of [...given, ...resolved]) if (value !== null || !opts.has(key)) opts.set(key, value);
   // Formulas ask these to learn which features they may use.
   opts.set('__role', role).set('__cli', given.get('__cli') ?? `salt-${role}`);
-  const settings = values as z.output<Schema> & { config_dir: string };
+  const settings = values as ValuesOf<Table> & { config_dir: string };
   return { settings, opts, given: new Map([...given, ['root_dir', root]]), warnings: [] };
 }
 
-export function load<Schema extends z.ZodObject>(
+export function load<Table extends Settings>(
   role: Role,
-  schema: Schema,
+  schema: SettingsSchema<Table>,
   { configDir, overrides = {} }: ConfigSource,
 ) {
   const mainFile = mainFileOf(role, configDir);
   const files = readConfigFiles(mainFile, `${role}.d/*.conf`);
   const given = new Map([...files.values, ...mapping({ ...overrides, conf_file: mainFile })]);
   const config = settle(role, schema, given, (key) => (overrides[key] === undefined ? files.placeOf(key) : undefined));
-  return { ...config, warnings: [...files.warnings, ...warningsFor(files, Object.keys(schema.shape))] };
+  return { ...config, warnings: [...files.warnings, ...warningsFor(files, Object.keys(schema.settings))] };
 }

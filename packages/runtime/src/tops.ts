@@ -3,7 +3,6 @@ import type { Mapping } from '@saltern/data';
 import type { Context } from '@saltern/engine';
 import type { RenderEnvironment } from '@saltern/template';
 import { type FileTree, matchTopFiles, type TopMatches } from '@saltern/tree';
-import type * as z from 'zod';
 import type { TopsRequest } from './parts.ts';
 
 export async function matchStateTop(
@@ -37,7 +36,7 @@ export function joinTops(
 }
 
 /** The settings by which top files are read. A master sends its own to a minion that has to render them itself. */
-export const TOP_FILE_SETTINGS: readonly string[] = [
+export const TOP_FILE_SETTINGS: readonly (keyof TreeSettings)[] = [
   'state_top',
   'state_top_saltenv',
   'top_file_merging_strategy',
@@ -48,7 +47,6 @@ export const TOP_FILE_SETTINGS: readonly string[] = [
 ];
 
 export function topSettingsFrom(settings: TreeSettings, values: Mapping): TreeSettings {
-  const schema = minionSchema.shape as Record<string, z.ZodType>;
-  const parsed = TOP_FILE_SETTINGS.map((name) => [name, schema[name]?.parse(values.get(name) ?? undefined)]);
-  return { ...settings, ...Object.fromEntries(parsed) };
+  const parsed = minionSchema.parse(Object.fromEntries(TOP_FILE_SETTINGS.map((name) => [name, values.get(name)])));
+  return { ...settings, ...Object.fromEntries(TOP_FILE_SETTINGS.map((name) => [name, parsed[name]])) };
 }

@@ -1,5 +1,6 @@
 import { kind } from './kinds.ts';
+import { optional } from './setting.ts';
 
 export const clusterSettings = {
-  store: kind.text.optional().describe('A `postgres://` URL that several masters share; else SQLite in `data_dir`.'),
+  store: optional(kind.text, 'A `postgres://` URL that several masters share; else SQLite in `data_dir`.'),
 };

@@ -1,16 +1,15 @@
 import { kind } from './kinds.ts';
+import { optional, setting } from './setting.ts';
 
 /** What the file states and their sources read. */
 export const fileSettings = {
-  backup_mode: kind.text.default('').describe('`minion` keeps a copy of each file that `file.managed` replaces.'),
-  ca_bundle: kind.text
-    .optional()
-    .describe("The authorities that HTTPS servers are checked against; else the system's."),
-  http_connect_timeout: kind.seconds.default(20).describe('How long connecting to an HTTP server may take.'),
-  http_request_timeout: kind.seconds.default(3600).describe('How long a whole HTTP request may take.'),
-  proxy_host: kind.text.optional().describe('An HTTP proxy for downloads and `http.query`.'),
-  proxy_port: kind.count.default(3128).describe("That proxy's port."),
-  proxy_username: kind.text.optional().describe('The user for that proxy.'),
-  proxy_password: kind.text.optional().describe("That user's password."),
-  no_proxy: kind.listOf(kind.text).default([]).describe('The hosts that are reached without the proxy.'),
+  backup_mode: setting(kind.text, '', '`minion` keeps a copy of each file that `file.managed` replaces.'),
+  ca_bundle: optional(kind.text, "The authorities that HTTPS servers are checked against; else the system's."),
+  http_connect_timeout: setting(kind.seconds, 20, 'How long connecting to an HTTP server may take.'),
+  http_request_timeout: setting(kind.seconds, 3600, 'How long a whole HTTP request may take.'),
+  proxy_host: optional(kind.text, 'An HTTP proxy for downloads and `http.query`.'),
+  proxy_port: setting(kind.count, 3128, "That proxy's port."),
+  proxy_username: optional(kind.text, 'The user for that proxy.'),
+  proxy_password: optional(kind.text, "That user's password."),
+  no_proxy: setting(kind.texts, [], 'The hosts that are reached without the proxy.'),
 };

@@ -1,7 +1,8 @@
 import { kind } from './kinds.ts';
+import { setting } from './setting.ts';
 
 export const grainSettings = {
-  grains: kind.mapping.default(new Map()).describe('Static grains. They win over the grains file.'),
-  enable_fqdns_grains: kind.flag.default(true).describe("Look up the names of the machine's addresses, for `fqdns`."),
-  enable_gpu_grains: kind.flag.default(true).describe('Look for graphics cards, for `gpus` and `num_gpus`.'),
+  grains: setting(kind.mapping, new Map(), 'Static grains. They win over the grains file.'),
+  enable_fqdns_grains: setting(kind.flag, true, "Look up the names of the machine's addresses, for `fqdns`."),
+  enable_gpu_grains: setting(kind.flag, true, 'Look for graphics cards, for `gpus` and `num_gpus`.'),
 };

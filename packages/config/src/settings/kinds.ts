@@ -6,6 +6,8 @@ const text = z.preprocess((input) => (isNumeric(input) ? str(input) : input), z.
 const listOf = <Item extends z.ZodType>(item: Item) =>
   z.preprocess((input) => (Array.isArray(input) ? input : [input]), z.array(item));
 
+const texts = listOf(text);
+
 /** The kinds of value that settings take. */
 export const kind = {
   text,
@@ -24,6 +26,7 @@ export const kind = {
   mapping: z.custom<Mapping>(isMapping, 'must be a mapping'),
   /** A list, for which one item may stand. */
   listOf,
+  texts,
   oneOf: <const Word extends string>(...words: Word[]) =>
     z.preprocess(
       (input) => (typeof input === 'string' ? input.toLowerCase() : input),
@@ -32,7 +35,7 @@ export const kind = {
   /** Folders by environment, in the order written. */
   roots: z.map(
     text,
-    z.preprocess((input) => input ?? [], listOf(text)),
+    z.preprocess((input) => input ?? [], texts),
     'must map each environment to a list of folders',
   ),
 };

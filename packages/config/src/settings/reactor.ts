@@ -1,5 +1,6 @@
 import { isMapping, type Value } from '@saltern/data';
 import { kind } from './kinds.ts';
+import { optional, setting } from './setting.ts';
 
 /** The files that react to the events whose tags fit a glob. */
 export type ReactorRule = { readonly tag: string; readonly files: readonly string[] };
@@ -27,27 +28,32 @@ const rules = kind.value
   .meta({ type: 'list' });
 
 export const reactorSettings = {
-  id: kind.text
-    .optional()
-    .describe("The name under which the master's own results appear; else the host's name with `_master` after it."),
-  grains: kind.mapping.default(new Map()).describe("Grains of the master's own, for orchestrations and reactor files."),
-  enable_fqdns_grains: kind.flag.default(false).describe("Look up the master's names for its own grain `fqdns`."),
-  reactor: rules.default([]).describe('Globs of tags, each with the files that react to such events.'),
-  reactor_worker_hwm: kind.count
-    .min(1, 'must be at least 1')
-    .default(10_000)
-    .describe('The most events that wait for the reactor. Past it, the sender with the most waiting loses its newest.'),
-  reactor_max_repeats: kind.count
-    .min(1, 'must be at least 1')
-    .default(50)
-    .describe('How often a reactor file may set itself off, for one minion, before that is stopped as a loop.'),
-  max_orchestrations: kind.count
-    .min(1, 'must be at least 1')
-    .default(25)
-    .describe('The most orchestrations that run at once. Further ones wait their turn.'),
-  presence_events: kind.flag.default(false).describe('Announce which minions are connected, and each change of that.'),
-  loop_interval: kind.seconds
-    .refine((seconds) => seconds >= 1 && seconds <= 86_400, 'must be between a second and a day')
-    .default(60)
-    .describe('How often `presence_events` lists the minions that are connected.'),
+  id: optional(
+    kind.text,
+    "The name under which the master's own results appear; else the host's name with `_master` after it.",
+  ),
+  grains: setting(kind.mapping, new Map(), "Grains of the master's own, for orchestrations and reactor files."),
+  enable_fqdns_grains: setting(kind.flag, false, "Look up the master's names for its own grain `fqdns`."),
+  reactor: setting(rules, [], 'Globs of tags, each with the files that react to such events.'),
+  reactor_worker_hwm: setting(
+    kind.count.min(1, 'must be at least 1'),
+    10_000,
+    'The most events that wait for the reactor. Past it, the sender with the most waiting loses its newest.',
+  ),
+  reactor_max_repeats: setting(
+    kind.count.min(1, 'must be at least 1'),
+    50,
+    'How often a reactor file may set itself off, for one minion, before that is stopped as a loop.',
+  ),
+  max_orchestrations: setting(
+    kind.count.min(1, 'must be at least 1'),
+    25,
+    'The most orchestrations that run at once. Further ones wait their turn.',
+  ),
+  presence_events: setting(kind.flag, false, 'Announce which minions are connected, and each change of that.'),
+  loop_interval: setting(
+    kind.seconds.refine((seconds) => seconds >= 1 && seconds <= 86_400, 'must be between a second and a day'),
+    60,
+    'How often `presence_events` lists the minions that are connected.',
+  ),
 };

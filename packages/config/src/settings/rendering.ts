@@ -1,20 +1,15 @@
-import type * as z from 'zod';
 import { kind } from './kinds.ts';
+import { optional, setting, type ValuesOf } from './setting.ts';
 
 export const renderSettings = {
-  renderer: kind.text.default('jinja|yaml').describe('The renderers of a file that has no `#!` line.'),
-  renderer_whitelist: kind
-    .listOf(kind.text)
-    .default([])
-    .describe('If not empty, the only renderers that a file may use.'),
-  renderer_blacklist: kind.listOf(kind.text).default([]).describe('Renderers that no file may use.'),
-  jinja_env: kind.mapping.default(new Map()).describe('Jinja options for templates other than SLS files.'),
-  jinja_sls_env: kind.mapping.default(new Map()).describe('Jinja options for SLS files.'),
-  allow_undefined: kind.flag.default(false).describe('An undefined name in a template prints as nothing.'),
-  gpg_keydir: kind.text
-    .optional()
-    .describe('The GnuPG home of the `gpg` renderer. By default `gpgkeys` beside the config.'),
-  gpg_decrypt_must_succeed: kind.flag.default(false).describe('Fail a render when a GnuPG block cannot be decrypted.'),
+  renderer: setting(kind.text, 'jinja|yaml', 'The renderers of a file that has no `#!` line.'),
+  renderer_whitelist: setting(kind.texts, [], 'If not empty, the only renderers that a file may use.'),
+  renderer_blacklist: setting(kind.texts, [], 'Renderers that no file may use.'),
+  jinja_env: setting(kind.mapping, new Map(), 'Jinja options for templates other than SLS files.'),
+  jinja_sls_env: setting(kind.mapping, new Map(), 'Jinja options for SLS files.'),
+  allow_undefined: setting(kind.flag, false, 'An undefined name in a template prints as nothing.'),
+  gpg_keydir: optional(kind.text, 'The GnuPG home of the `gpg` renderer. By default `gpgkeys` beside the config.'),
+  gpg_decrypt_must_succeed: setting(kind.flag, false, 'Fail a render when a GnuPG block cannot be decrypted.'),
 };
 
-export type RenderSettings = z.output<z.ZodObject<typeof renderSettings>>;
+export type RenderSettings = ValuesOf<typeof renderSettings>;
