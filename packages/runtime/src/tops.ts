@@ -36,7 +36,7 @@ export function joinTops(
 }
 
 /** The settings by which top files are read. A master sends its own to a minion that has to render them itself. */
-export const TOP_FILE_SETTINGS: readonly (keyof TreeSettings)[] = [
+export const TOP_FILE_SETTINGS: readonly string[] = [
   'state_top',
   'state_top_saltenv',
   'top_file_merging_strategy',
@@ -47,6 +47,8 @@ export const TOP_FILE_SETTINGS: readonly (keyof TreeSettings)[] = [
 ];
 
 export function topSettingsFrom(settings: TreeSettings, values: Mapping): TreeSettings {
-  const parsed = minionSchema.parse(Object.fromEntries(TOP_FILE_SETTINGS.map((name) => [name, values.get(name)])));
+  const parsed: Record<string, unknown> = minionSchema.parse(
+    Object.fromEntries(TOP_FILE_SETTINGS.map((name) => [name, values.get(name)])),
+  );
   return { ...settings, ...Object.fromEntries(TOP_FILE_SETTINGS.map((name) => [name, parsed[name]])) };
 }
