@@ -63,7 +63,7 @@ test('every route but the welcome, the login form, health and the console refuse
   expect(job.properties).toMatchObject({
     batch: { type: 'string' },
     kwarg: { type: 'object' },
-    soak: { type: 'number' },
+    soak: { type: ['number', 'string'] },
   });
 });
 

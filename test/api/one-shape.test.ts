@@ -40,7 +40,7 @@ test('rollout options reach the master, and values survive each format', async (
     { a: { ret: true, retcode: 42 } },
     { b: { ret: true, retcode: 42 } },
   ]);
-  const checked = { tgt: '*', fun: 'test.ping', 'batch-size': '1', health_check: 'test.false', health_timeout: 0 };
+  const checked = { tgt: '*', fun: 'test.ping', 'batch-size': '1', health_check: 'test.false', health_timeout: '0s' };
   const [{ jid }] = (await runAs('admin', { ...checked, client: 'local_async' })).body.return;
   expect((await fleet.untilStatus(jid, ({ status }) => status === 'halted')).sizes).toEqual([1]);
 

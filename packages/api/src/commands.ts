@@ -10,6 +10,7 @@ import {
   UserError,
   type Value,
 } from '@saltern/data';
+import { rolloutOptionsFrom } from '@saltern/engine';
 import {
   type JobLowstate,
   jobLowstate,
@@ -96,18 +97,10 @@ function jobOf(low: JobLowstate, isForm: boolean, read: WordReader): JobCommand 
     // The master fills it in, from the credentials.
     user: '',
     metadata: low.metadata,
+    ...rolloutOptionsFrom(low, low.health_check === undefined ? undefined : healthCheckOf(low.health_check, read)),
     timeoutSeconds: low.timeout ?? (ping === undefined ? undefined : ping + gather),
     batch: batch ?? (client === 'local_batch' && low.batch_per === undefined ? DEFAULT_BATCH : undefined),
     batchWaitSeconds: low.batch_wait ?? low.batch_delay,
-    batchPer: low.batch_per,
-    batchSafeLimit: low.batch_safe_limit,
-    batchSafeSize: low.batch_safe_size,
-    failhard: low.failhard,
-    maxFailures: low.max_failures,
-    healthCheck: low.health_check === undefined ? undefined : healthCheckOf(low.health_check, read),
-    healthTimeoutSeconds: low.health_timeout,
-    soakSeconds: low.soak,
-    queueOfflineSeconds: low.queue_offline,
     subset: low.subset ?? (client === 'local_subset' ? DEFAULT_SUBSET : undefined),
   };
   return { client, job, isFull: low.full_return, ignored: ignoredIn(low) };

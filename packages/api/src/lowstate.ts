@@ -1,5 +1,5 @@
 import { isMapping, str } from '@saltern/data';
-import { arg } from '@saltern/engine';
+import { arg, rolloutArguments } from '@saltern/engine';
 import * as z from 'zod';
 
 // A lowstate is Salt's word for one command of a request.
@@ -33,25 +33,17 @@ const common = {
   token: arg.text.optional().describe('For `/run`, in place of a password.'),
 };
 
+const { timeout, ...spreading } = rolloutArguments();
+
 export const rolloutFields = {
-  batch: arg.text.optional().describe('At most this many minions at once: `3`, `25%`, or steps, `1,10%,50%`.'),
-  'batch-size': arg.text.optional().describe('Another name for `batch`.'),
-  batch_size: arg.text.optional().describe('Another name for `batch`.'),
-  batch_wait: seconds('How long a slot rests before the next minion gets it.'),
-  batch_delay: seconds('Another name for `batch_wait`.'),
-  batch_per: arg.text.optional().describe('`GRAIN=N`: at most N at once of the minions that share its value.'),
-  batch_safe_limit: arg.integer.optional().describe('Run in batches if this many minions or more match.'),
-  batch_safe_size: arg.text.optional().describe('The size of those batches.'),
-  failhard: arg.flag.optional().describe('Start no further minion after one has failed.'),
-  max_failures: arg.text.optional().describe('Start no further minion once more than N, or N%, have failed.'),
+  ...spreading,
+  'batch-size': spreading.batch.describe('Another name for `batch`.'),
+  batch_size: spreading.batch.describe('Another name for `batch`.'),
+  batch_delay: spreading.batch_wait.describe('Another name for `batch_wait`.'),
   health_check: z
     .union([z.string(), z.array(arg.value).min(1)], 'must be a command line, or a list of a function and its arguments')
     .optional()
     .describe('A minion frees its slot only when this succeeds on it.'),
-  health_timeout: seconds('How long a minion may take to become healthy.'),
-  soak: seconds('How long it must then stay healthy.'),
-  queue_offline: seconds('How long the job is kept for minions that are not connected.'),
-  subset: arg.integer.optional().describe('Only this many of the connected minions, picked at random.'),
 };
 
 export const jobLowstate = z.looseObject({
@@ -63,7 +55,7 @@ export const jobLowstate = z.looseObject({
   fun: textOrList.describe('A function. For a list of them, `arg` is a list of their lists.'),
   ...common,
   metadata: arg.value.optional().describe('Stored with the job, and shown in its events.'),
-  timeout: seconds('How long a minion may take to accept the job. A running job has no limit.'),
+  timeout,
   batch_presence_ping_timeout: seconds('Added to the next, it is the default of `timeout`.'),
   batch_presence_ping_gather_job_timeout: seconds('See `batch_presence_ping_timeout`.'),
   gather_job_timeout: seconds('The master knows which minions still run a job, so nothing is gathered.'),

@@ -7,7 +7,8 @@ import { COOKIE } from '../callers.ts';
 import { FORM_TYPE, JSON_TYPE, YAML_TYPES } from '../formats.ts';
 
 /** `arg` names its types in the words of `sys.doc`. */
-const JSON_TYPES: Readonly<Record<string, string | undefined>> = {
+const JSON_TYPES: Readonly<Record<string, string | string[] | undefined>> = {
+  time: ['number', 'string'],
   text: 'string',
   mapping: 'object',
   list: 'array',

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { floatText, isMapping, str, type Value } from '@saltern/data';
-import { arg, defineState } from '@saltern/engine';
+import { arg, defineState, timeArgument } from '@saltern/engine';
 import * as z from 'zod';
 import { conductorOf } from './conductor.ts';
-import { time } from './job-arguments.ts';
 
 /** Node's timers take no more than 24 days. */
 const LONGEST_SECONDS = 14 * 86_400;
@@ -21,7 +20,7 @@ export const eventStep = defineState({
     name: arg.text.describe("A glob for the events' tags."),
     id_list: arg.list(arg.text).describe('The ids to wait for.'),
     event_id: arg.text.default('id').describe("The entry of an event's data that holds the id, or a list of ids."),
-    timeout: time
+    timeout: timeArgument()
       .refine((seconds) => seconds <= LONGEST_SECONDS, 'must be at most 14 days')
       .default(300)
       .describe('How long to wait before failing.'),
