@@ -1,32 +1,34 @@
-// A cache is a line of JSON with each chunk's id, offset and length, and then V8's compiled code for each.
-import { accessSync, constants, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+// A cache is the length of its index, the index as JSON, and V8's compiled code for each chunk.
+import { accessSync, constants, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { openParts } from './parts-file.mjs';
 
-/** V8 copies compiled code that does not begin at a multiple of eight bytes. */
-const aligned = (length) => Math.ceil(length / 8) * 8;
+const HEAD_BYTES = 4;
 
-/** Compiled code by the id of its chunk. Empty where there is no cache. */
-export function readCache(path) {
+/** `undefined` where there is no cache. The bytes that `codeOf` gives are good until the next chunk is read. */
+export function openCache(path) {
   try {
-    const bytes = readFileSync(path);
-    const start = bytes.indexOf('\n') + 1;
-    const places = JSON.parse(bytes.toString('latin1', 0, start));
-    return new Map(places.map(([id, at, length]) => [id, bytes.subarray(start + at, start + at + length)]));
+    const read = openParts(path);
+    const indexBytes = read(0, HEAD_BYTES).readUInt32LE();
+    const { total, places } = JSON.parse(read(HEAD_BYTES, indexBytes).toString('latin1'));
+    const start = HEAD_BYTES + indexBytes;
+    // Throws for a copy that was cut short.
+    read(start + total - 1, 1);
+    return { ids: Object.keys(places), codeOf: (id) => places[id] && read(start + places[id][0], places[id][1]) };
   } catch {
-    return new Map();
+    return undefined;
   }
 }
 
 function bytesOf(compiled) {
-  const places = [];
-  const parts = [];
-  let offset = 0;
-  for (const [id, code] of compiled) {
-    places.push([id, offset, code.length]);
-    parts.push(Buffer.concat([code], aligned(code.length)));
-    offset += aligned(code.length);
+  const index = { total: 0, places: {} };
+  for (const [id, { length }] of compiled) {
+    index.places[id] = [index.total, length];
+    index.total += length;
   }
-  const line = JSON.stringify(places);
-  return Buffer.concat([Buffer.from(`${line.padEnd(aligned(line.length + 1) - 1)}\n`), ...parts]);
+  const text = Buffer.from(JSON.stringify(index));
+  const head = Buffer.alloc(HEAD_BYTES);
+  head.writeUInt32LE(text.length);
+  return Buffer.concat([head, text, ...compiled.values()]);
 }
 
 /** A cache is code, so only the installation's owner makes one. It fits only the V8 flags that made it. */
@@ -44,7 +46,8 @@ export function mayMakeCache(folder) {
 export function saveCache(path, scripts) {
   const temporary = `${path}.${process.pid}`;
   try {
-    const compiled = readCache(path);
+    const earlier = openCache(path);
+    const compiled = new Map(earlier?.ids.map((id) => [id, Buffer.from(earlier.codeOf(id))]));
     for (const [id, script] of scripts) compiled.set(id, script.createCachedData());
     writeFileSync(temporary, bytesOf(compiled), { flag: 'wx', mode: 0o644, flush: true });
     renameSync(temporary, path);

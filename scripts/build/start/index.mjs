@@ -1,6 +1,6 @@
 // Becomes dist/app/start.cjs, which the launchers use to start a command quickly.
 import { openChunks } from './chunks.mjs';
-import { mayMakeCache, readCache, saveCache } from './code-cache.mjs';
+import { mayMakeCache, openCache, saveCache } from './code-cache.mjs';
 import { deferringCostly, tuneV8 } from './node-tuning.mjs';
 
 /** The build defines it: the pack's hash, and as JSON the offset and length of each chunk in the pack. */
@@ -30,15 +30,15 @@ export async function start(command, { warmUp = false } = {}) {
   const requireOutside = PATIENT_KINDS.includes(kind) ? tuneV8(require) : require;
   // V8 would take the cache of any other code of the same length, so its name has the hash.
   const cachePath = `${__dirname}/${kind}-${hash}-${process.version}-${process.arch}.cache`;
-  const compiled = readCache(cachePath);
+  const cache = openCache(cachePath);
   const { load, scripts } = openChunks({
     path: `${__dirname}/code-${hash}.pack`,
     places: JSON.parse(places),
-    compiled,
+    cache,
     // The API needs most of Node's modules at once, and its libraries get the real ones.
     requireOutside: kind === 'api' ? requireOutside : deferringCostly(requireOutside),
   });
-  if (warmUp || (compiled.size === 0 && !asksForHelp(words) && mayMakeCache(__dirname))) {
+  if (warmUp || (!cache && !asksForHelp(words) && mayMakeCache(__dirname))) {
     process.on('exit', (status) => status === 0 && saveCache(cachePath, scripts));
   }
   await load('./main.js').main(command, words);
