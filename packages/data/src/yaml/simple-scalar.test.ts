@@ -4,7 +4,9 @@ import { repr } from '../print.ts';
 import { YamlError } from './error.ts';
 import { parseYaml } from './parse.ts';
 
-const word = fc.constantFrom(...'a|/opt/x|salt://a.j2|12|0644|1.5|no|null|a b|a  b|a:b|a#b|a,b|é|-1|1:30|a?'.split('|'));
+const word = fc.constantFrom(
+  ...'a|/opt/x|salt://a.j2|12|0644|1.5|no|null|a b|a  b|a:b|a#b|a,b|é|-1|1:30|a?'.split('|'),
+);
 const line = fc.record({
   indent: fc.constantFrom('', '', '  ', '  ', '    '),
   shape: fc.constantFrom('K_: V_', '- K_: V_', '- V_', 'K_:', 'V_', 'K_: [V_, {K_: V_}]', '# V'),

@@ -1,5 +1,12 @@
 import { isArithmetic, str } from '@saltern/data';
-import { type Accounts, arg, type FileAttributes, type FileStatus } from '@saltern/engine';
+import {
+  type Accounts,
+  arg,
+  type FileAttributes,
+  type FileStatus,
+  type InspectContext,
+  recentLooks,
+} from '@saltern/engine';
 import * as z from 'zod';
 
 const OCTAL_MODE = /^(0o)?0*[0-7]{1,4}$/;
@@ -50,6 +57,16 @@ export interface Owner {
   readonly gid?: number;
   /** Says which of the two does not exist. It suits `Plan.unmet`. */
   readonly missing?: string;
+}
+
+/** For a state that inspects: most files of a run have one of a few owners, and each look at an account touches the disk. */
+export function recentAccounts(context: InspectContext): Accounts {
+  const { accounts } = context.host;
+  const looks = recentLooks(context);
+  return {
+    user: (key) => looks.recall(`user ${typeof key} ${key}`, () => accounts.user(key)),
+    group: (key) => looks.recall(`group ${typeof key} ${key}`, () => accounts.group(key)),
+  };
 }
 
 const asNumber = (text: string): number | undefined => (/^\d+$/.test(text) ? Number(text) : undefined);

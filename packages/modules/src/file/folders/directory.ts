@@ -2,7 +2,16 @@ import { dirname, resolve } from 'node:path';
 import { UserError } from '@saltern/data';
 import { arg, defineState, type FileStatus, type InspectContext, type Plan, refused, settled } from '@saltern/engine';
 import * as z from 'zod';
-import { attributeChanges, findOwner, hasChanges, makedirsArg, modeArg, type Owner, ownerArgs } from '../ownership.ts';
+import {
+  attributeChanges,
+  findOwner,
+  hasChanges,
+  makedirsArg,
+  modeArg,
+  type Owner,
+  ownerArgs,
+  recentAccounts,
+} from '../ownership.ts';
 import { absolutePath, canonical, isDirectory, type TreeEntry, walk } from '../paths.ts';
 import { applyFileStep, type FileStep } from '../steps.ts';
 import { patternsArg } from './patterns.ts';
@@ -70,7 +79,7 @@ function checkRecursion(words: ReadonlySet<string>): void {
 }
 
 function inspect(args: DirectoryArgs, context: InspectContext): Facts {
-  const { files, accounts } = context.host;
+  const { files } = context.host;
   const path = canonical(absolutePath(args.name, context.host));
   checkArguments(args);
   if (args.clean && files.realPath(path) === '/') throw new UserError('Refusing to clean "/"');
@@ -84,7 +93,7 @@ function inspect(args: DirectoryArgs, context: InspectContext): Facts {
   const entries = status && recursion(args).size > 0 ? walk(files, path, isShallow) : [];
   return {
     path,
-    owner: findOwner(accounts, args),
+    owner: findOwner(recentAccounts(context), args),
     hasParent: linkStatus !== undefined || isDirectory(files, dirname(path)),
     status,
     linkStatus,

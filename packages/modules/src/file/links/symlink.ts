@@ -1,7 +1,17 @@
 import { dirname, resolve } from 'node:path';
 import { arg, defineState, type FileStatus, type InspectContext, type Plan, refused, settled } from '@saltern/engine';
 import * as z from 'zod';
-import { findOwner, groupName, makedirsArg, modeArg, type Owner, ownerArgs, ownIds, userName } from '../ownership.ts';
+import {
+  findOwner,
+  groupName,
+  makedirsArg,
+  modeArg,
+  type Owner,
+  ownerArgs,
+  ownIds,
+  recentAccounts,
+  userName,
+} from '../ownership.ts';
 import { absolutePath, canonical, isDirectory, withoutEndSlash } from '../paths.ts';
 import { applyFileStep, type FileStep, parentsOf } from '../steps.ts';
 
@@ -30,9 +40,10 @@ interface Facts {
   readonly ownership: { readonly old: string; readonly wanted: string };
 }
 
-function inspect(args: SymlinkArgs, { host }: InspectContext): Facts {
-  const { files, accounts } = host;
-  const path = withoutEndSlash(absolutePath(args.name, host));
+function inspect(args: SymlinkArgs, context: InspectContext): Facts {
+  const { files } = context.host;
+  const accounts = recentAccounts(context);
+  const path = withoutEndSlash(absolutePath(args.name, context.host));
   const old = files.linkStatus(path);
   const given = findOwner(accounts, args);
   const inherited = args.inherit_user_and_group && old?.kind === 'symlink' ? old : undefined;

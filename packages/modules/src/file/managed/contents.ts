@@ -95,7 +95,9 @@ function sourceOf(args: ManagedArgs, path: string, context: InspectContext): Pro
   const { source = null } = args;
   if (typeof source !== 'string' || !source.startsWith('salt://'))
     return openSource(context, { ...args, source }, path);
-  return recentLooks(context).recall(`${context.saltenv} ${source}`, () => openSource(context, { source }, path));
+  return recentLooks(context).recall(`source ${context.saltenv} ${source}`, () =>
+    openSource(context, { source }, path),
+  );
 }
 
 export async function wantedContent(args: ManagedArgs, path: string, context: InspectContext): Promise<Wanted> {

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { UserError } from '@saltern/data';
 import { defineState, type FileStatus, type InspectContext, type Plan, settled } from '@saltern/engine';
-import { findOwner, folderModeFor, formatMode, hasChanges, type Owner } from '../ownership.ts';
+import { findOwner, folderModeFor, formatMode, hasChanges, type Owner, recentAccounts } from '../ownership.ts';
 import { absolutePath, isDirectory } from '../paths.ts';
 import { NO_SOURCE_FOUND } from '../sources/source.ts';
 import { usesTemplate } from '../sources/template.ts';
@@ -30,7 +30,7 @@ export const setToChange = (path: string): string =>
   `The file ${path} is set to be changed\nNote: No changes made, actual changes may\nbe different due to other states.`;
 
 async function inspect(args: ManagedArgs, context: InspectContext): Promise<Facts> {
-  const { files, accounts, commands } = context.host;
+  const { files, commands } = context.host;
   const path = absolutePath(args.name, context.host);
   const given = hasContents(args);
   const templated = usesTemplate(args);
@@ -45,7 +45,7 @@ async function inspect(args: ManagedArgs, context: InspectContext): Promise<Fact
   return {
     path,
     old,
-    owner: findOwner(accounts, args),
+    owner: findOwner(recentAccounts(context), args),
     mode: mode ?? (old === undefined && wanted?.fromSource ? defaultFileMode() : undefined),
     hasParent: old !== undefined || isDirectory(files, dirname(path)),
     flags: args.attrs !== undefined && old ? normalFlags(await listFlags(commands, files.realPath(path))) : '',
