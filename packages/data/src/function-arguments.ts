@@ -9,7 +9,8 @@ export interface FunctionArguments {
   readonly kwargs: Mapping;
 }
 
-const KEYWORD = /^([\p{L}_][\p{L}\p{N}_.-]*)=(?!=)([^\n]*)\n?$/u;
+const keywordIn = (word: string): RegExpExecArray | null =>
+  word.includes('=') ? /^([\p{L}_][\p{L}\p{N}_.-]*)=(?!=)([^\n]*)\n?$/u.exec(word) : null;
 
 /** One word of a command line as YAML, unless it only looks like YAML, as a shell command or a password may. */
 export function parseArgumentValue(text: string): Value {
@@ -36,7 +37,7 @@ export function parseFunctionArguments(
   const args: Value[] = [];
   const kwargs: Mapping = new Map();
   for (const word of words) {
-    const [, name, text = ''] = KEYWORD.exec(word) ?? [];
+    const [, name, text = ''] = keywordIn(word) ?? [];
     if (name === undefined) args.push(parseArgumentValue(word));
     else kwargs.set(name, noParse.includes(name) ? text : parseArgumentValue(text));
   }

@@ -9,7 +9,7 @@ import {
   openSync,
   readFileSync,
   renameSync,
-  rmSync,
+  unlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -52,7 +52,7 @@ export function writeAtomically(path: string, content: string | Uint8Array, opti
   } catch (error) {
     if (errorCode(error) !== 'EEXIST') throw error;
   } finally {
-    rmSync(temporary, { force: true });
+    removeIfPresent(temporary);
     closeSync(descriptor);
   }
   if (durable) syncFolder(dirname(path));
@@ -64,5 +64,14 @@ export function readIfPresent(path: string): Buffer | undefined {
   } catch (error) {
     if (errorCode(error) === 'ENOENT') return undefined;
     throw error;
+  }
+}
+
+/** For a file. `rmSync` would first load the code that removes whole folders. */
+export function removeIfPresent(path: string): void {
+  try {
+    unlinkSync(path);
+  } catch (error) {
+    if (errorCode(error) !== 'ENOENT') throw error;
   }
 }

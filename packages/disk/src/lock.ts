@@ -1,7 +1,7 @@
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { makePrivateFolder, readIfPresent } from './atomic.ts';
+import { makePrivateFolder, readIfPresent, removeIfPresent } from './atomic.ts';
 import { isAlive, markOf, pidOf } from './process-mark.ts';
 
 export interface LockHolder {
@@ -21,7 +21,7 @@ const pause = (): Promise<void> => sleep(5 + Math.random() * 20);
 function liveClaims(folder: string): string[] {
   return readdirSync(folder).filter((claim) => {
     if (isAlive(claim.slice(0, claim.indexOf('.')))) return true;
-    rmSync(join(folder, claim), { force: true });
+    removeIfPresent(join(folder, claim));
     return false;
   });
 }
@@ -37,7 +37,7 @@ function describe(folder: string, claim: string): LockHolder {
  */
 export async function tryLock(folder: string, note = ''): Promise<LockAttempt> {
   const own = `${markOf(process.pid)}.${Math.random().toString(36).slice(2)}`;
-  const release = (): void => rmSync(join(folder, own), { force: true });
+  const release = (): void => removeIfPresent(join(folder, own));
   for (let tries = 1; ; tries++) {
     writeFileSync(join(makePrivateFolder(folder), own), note, { mode: 0o600 });
     const rival = liveClaims(folder).find((claim) => claim !== own);

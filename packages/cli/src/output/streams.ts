@@ -14,13 +14,10 @@ export function isTerminal(descriptor: number): boolean {
   return status.isCharacterDevice() && status.rdev !== statSync('/dev/null').rdev && isatty(descriptor);
 }
 
-const CONTROL = /[^\P{Cc}\n\t]/gu;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code starts with one
-const COLOUR_OR_CONTROL = /\u001b\[[\d;]*m|[^\P{Cc}\n\t]/gu;
-
 /** Text that cannot drive a terminal: each control character but line feed and tab becomes `?`. */
 export function disarm(text: string, keepColours = false): string {
   const unixLines = text.replaceAll('\r\n', '\n');
-  if (!keepColours) return unixLines.replace(CONTROL, '?');
-  return unixLines.replace(COLOUR_OR_CONTROL, (found) => (found.length > 1 ? found : '?'));
+  if (!keepColours) return unixLines.replace(/[^\P{Cc}\n\t]/gu, '?');
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code starts with one
+  return unixLines.replace(/\u001b\[[\d;]*m|[^\P{Cc}\n\t]/gu, (found) => (found.length > 1 ? found : '?'));
 }

@@ -11,5 +11,4 @@ export const machineModules: ModuleLoaders = {
   saltutil: () => import('../saltutil/sync.ts'),
   status: () => import('../status/index.ts'),
   sys: () => import('../sys/index.ts'),
-  test: () => import('../test/functions.ts'),
 };

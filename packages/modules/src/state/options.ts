@@ -1,5 +1,5 @@
 import { arg } from '@saltern/engine';
-import * as z from 'zod';
+import type * as z from 'zod';
 
 /** SLS names or IDs, as a list or separated by commas. */
 export const nameList = arg
@@ -37,6 +37,6 @@ export const runOptions = {
   state_events: arg.flag.optional().describe("Send each state's result to the master's event bus as it comes."),
 };
 
-const allOptions = z.object({ ...runOptions, mods, test, queue, exclude }).partial();
+const allOptions = { ...runOptions, mods, test, queue, exclude };
 
-export type StateOptions = z.output<typeof allOptions>;
+export type StateOptions = Partial<z.output<z.ZodObject<typeof allOptions>>>;
