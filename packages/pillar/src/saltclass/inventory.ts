@@ -43,6 +43,11 @@ export class Inventory {
     this.#root = this.#folders.open(path);
   }
 
+  /** As a mistyped path is, or a disk that is not mounted. */
+  get isEmpty(): boolean {
+    return !this.#root.folders.has('nodes') && !this.#root.folders.has('classes');
+  }
+
   nodeFile(id: string): InventoryFile | undefined {
     const nodes = this.#folders.descend(this.#root, ['nodes']);
     const fileName = id + SUFFIX;

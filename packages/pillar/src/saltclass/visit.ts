@@ -66,5 +66,6 @@ export async function visitNode(compile: Compile, options: SaltclassOptions, ear
   // Of several broken files the first in merge order is named, whatever the traversal.
   const fault = hierarchy.members.find((member) => member.fault)?.fault;
   if (fault) throw fault;
-  return hierarchy;
+  if (!inventory.isEmpty) return hierarchy;
+  return { ...hierarchy, doubts: [`${options.path} has no folder nodes or classes`, ...hierarchy.doubts] };
 }
