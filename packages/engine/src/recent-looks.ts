@@ -5,15 +5,18 @@ const VALID_MS = 100;
 
 /**
  * What states have just learnt from the disk, so that a hundred of them with one source need not each look at it.
- * All is forgotten whenever the job may have changed something: after a step, a function, or a failed state.
+ * Nothing is kept across or during whatever may change something: a step, a function, a failed state, or a retry's wait.
  */
 export class RecentLooks {
   readonly #results = new Map<unknown, unknown>();
   #validUntil = 0;
+  /** Other states run meanwhile: beside a `parallel` one, or called by Python's. */
+  #changesUnderWay = 0;
 
   constructor(private readonly nowMs: () => number = () => performance.now()) {}
 
   recall<T>(key: unknown, look: () => T): T {
+    if (this.#changesUnderWay > 0) return look();
     const now = this.nowMs();
     if (now >= this.#validUntil) {
       this.forget();
@@ -26,6 +29,16 @@ export class RecentLooks {
   forget(): void {
     if (this.#results.size > 0) this.#results.clear();
   }
+
+  async suspendedFor<T>(work: () => T | Promise<T>): Promise<T> {
+    this.forget();
+    this.#changesUnderWay++;
+    try {
+      return await work();
+    } finally {
+      this.#changesUnderWay--;
+    }
+  }
 }
 
 const create = (): RecentLooks => new RecentLooks();
@@ -33,10 +46,5 @@ const create = (): RecentLooks => new RecentLooks();
 export const recentLooks = (context: ReadContext): RecentLooks => context.shared(create);
 
 /** Awaits work that may change the machine. */
-export async function changing<T>(context: ReadContext, work: () => T | Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } finally {
-    recentLooks(context).forget();
-  }
-}
+export const changing = <T>(context: ReadContext, work: () => T | Promise<T>): Promise<T> =>
+  recentLooks(context).suspendedFor(work);

@@ -5,6 +5,7 @@ import type { Context } from '../context.ts';
 import { DeferredArguments } from '../deferred/arguments.ts';
 import type { ApplyContext, RunningState, StateDefinition } from '../definitions/state.ts';
 import { GUARD_COMMAND_ARGUMENTS, GUARDS } from '../high/keywords.ts';
+import { recentLooks } from '../recent-looks.ts';
 import { converge } from './converge.ts';
 import { checkSuccess, reasonToSkip } from './guards.ts';
 import { commentOn, failed, passed, type StateResult } from './result.ts';
@@ -79,6 +80,7 @@ export class Execution {
     if (occasion.isPreview) return previewRetries(first, policy);
     return retry(first, policy, () => {
       this.#arguments = this.#freshArguments();
+      recentLooks(this.#arguments.context).forget();
       return this.#attempt(state, occasion, true);
     });
   }
