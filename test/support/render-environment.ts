@@ -1,7 +1,7 @@
 import { loggerOf } from '@saltern/config';
 import { mapping, UserError } from '@saltern/data';
-import * as z from 'zod';
 import { renderSettings } from '../../packages/config/src/settings/rendering.ts';
+import { schemaOf } from '../../packages/config/src/settings/setting.ts';
 
 /** What a template sees of a minion with no grains, pillar or functions. `templates` holds its tree, by path. */
 export function renderEnvironment({ templates = {}, settings = {}, logged = [] } = {}) {
@@ -15,7 +15,7 @@ export function renderEnvironment({ templates = {}, settings = {}, logged = [] }
     grains: mapping(),
     pillar: mapping(),
     opts: mapping(),
-    settings: z.object(renderSettings).parse(settings),
+    settings: schemaOf(renderSettings).parse(settings),
     log: loggerOf((level, message) => logged.push(`${level}: ${message}`)),
     readTemplate: async (path) => templates[path],
     seal: async (plaintext) => `sealed(${plaintext})`,
