@@ -14,6 +14,9 @@ export interface UserErrorOptions {
   readonly cause?: unknown;
 }
 
+/** What follows the line at fault in an excerpt, as in Salt. */
+export const LINE_MARK = '    <======================';
+
 /** A fault in the user's input or machine. It is shown without a stack trace, which is kept for bugs of ours. */
 export class UserError extends Error {
   readonly place?: Place;
@@ -23,6 +26,11 @@ export class UserError extends Error {
     super(message, cause === undefined ? undefined : { cause });
     this.place = place;
     this.hint = hint;
+  }
+
+  /** Whether the message itself shows the line of `place`. */
+  get quotesSource(): boolean {
+    return this.place?.source !== undefined && this.message.includes(`${this.place.source}${LINE_MARK}`);
   }
 }
 
@@ -49,7 +57,8 @@ export function describeError(error: unknown): string {
     const { file, line, source } = error.place ?? {};
     const where = file === undefined ? line && `line ${line}` : [file, line].filter(Boolean).join(':');
     const cause = error.hint ? `${error.message.replace(/\.$/, '')}. ${error.hint}` : error.message;
-    return `${where ? `${where}: ` : ''}${cause}${source?.trim() ? `\n    ${source.trim()}` : ''}`;
+    const shown = source?.trim() && !error.quotesSource ? `\n    ${source.trim()}` : '';
+    return `${where ? `${where}: ` : ''}${cause}${shown}`;
   }
   const fromSystem = error instanceof Error && 'syscall' in error;
   return error instanceof Error && !fromSystem ? (error.stack ?? error.message) : messageOf(error);

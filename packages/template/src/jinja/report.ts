@@ -1,4 +1,4 @@
-import { UserError } from '@saltern/data';
+import { LINE_MARK, UserError } from '@saltern/data';
 import { RenderError } from '../render-error.ts';
 import { Fault, OPENING } from './faults.ts';
 import type { Render } from './runtime/render.ts';
@@ -14,7 +14,7 @@ function excerpt({ source }: Template, line: number): string {
   const first = Math.max(0, line - 1 - CONTEXT_LINES);
   const shown = lines.slice(first, line + CONTEXT_LINES).map((text, index) => {
     const short = text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}[...]` : text;
-    return first + index + 1 === line ? `${short}    <======================` : short;
+    return first + index + 1 === line ? short + LINE_MARK : short;
   });
   return [
     '---',

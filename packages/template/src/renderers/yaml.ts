@@ -1,5 +1,6 @@
 import {
   isTruthy,
+  LINE_MARK,
   type Place,
   parseYaml,
   type TextPlace,
@@ -26,7 +27,7 @@ function explain(error: YamlError, input: Stage): RenderError {
           error.message,
           mark(place),
         ];
-  if (place.source?.trim()) lines.push('', '---', `${place.source}    <======================`, '---');
+  if (place.source?.trim()) lines.push('', '---', place.source + LINE_MARK, '---');
   if (place.source !== undefined && !place.source.startsWith(error.place.source ?? '')) lines.push(RENDERED_NOTE);
   if (error.hint) lines.push(error.hint);
   return new RenderError(lines.join('\n'), { place });
