@@ -4,7 +4,7 @@ import { orderChunks } from '../chunks/order.ts';
 import { applyExtensions, cannotExtend } from '../high/extend.ts';
 import { located, refuseIfAny } from '../high/faults.ts';
 import type { HighData } from '../high/high-data.ts';
-import { ORDERING_KINDS, REVERSIBLE_KINDS, type RequisiteKind } from '../high/keywords.ts';
+import { ORDERING_KINDS, REQUISITES, REVERSIBLE_KINDS, type RequisiteKind } from '../high/keywords.ts';
 import { verifyHighData } from '../high/verify.ts';
 import { ChunkIndex } from './chunk-index.ts';
 import type { Listening, MissingRequisite, Requisite, StateGraph } from './graph.ts';
@@ -53,6 +53,7 @@ class Linker {
           const gone = { kind, reference: { type: chunk.module, target: chunk.id, isBare: false } };
           for (const other of this.#reversedTargets(chunk, argument, reference)) append(this.missing, other, gone);
         }
+        if (!isExcluded) this.#addNamesakes(kind, chunk, reference);
       }
     }
   }
@@ -63,7 +64,7 @@ class Linker {
         const others = this.kept.find(reference) ?? reference;
         if (others === reference && reference.isBare) this.#ignore(chunk, argument, reference);
         else if (argument === 'listen') this.listenings.push({ listeners: [chunk], sources: others });
-        else this.listenings.push({ listeners: others, sources: [chunk] });
+        else this.listenings.push({ listeners: others, sources: [chunk, ...this.kept.namesakesOf(chunk)] });
       }
     }
   }
@@ -100,20 +101,30 @@ class Linker {
     if (others.length > 0 && kind !== 'prereq') this.#growing.set(key, requisite.targets);
   }
 
+  /** Salt turns `_in` into `module: ID` on the other state, and that also matches states with the ID as their name. */
+  #addNamesakes(kind: RequisiteKind, source: Chunk, reference: Reference): void {
+    const namesakes = this.kept.namesakesOf(source);
+    if (namesakes.length === 0) return;
+    for (const other of this.#existingTargets(reference) ?? []) {
+      if (!namesakes.includes(other)) this.#add(other, { kind, targets: namesakes });
+    }
+  }
+
   #ignore(chunk: Chunk, argument: string, reference: Reference): void {
     const words = `"${referenceText(reference)}" in ${argument} matches no state and was ignored.`;
     warnOf(chunk, argument, words, this.declared.suggest(reference));
   }
 
+  #existingTargets(reference: Reference): readonly Chunk[] | undefined {
+    const isEmpty = reference.type === 'sls' && this.declared.standsForIncludes(reference.target);
+    return isEmpty ? [] : this.declared.findByIdFirst(reference);
+  }
+
   /** Salt reads `_in` as an `extend`: an ID wins over a name, and only an unknown `module: ID` stops the run. */
   #reversedTargets(chunk: Chunk, argument: string, reference: Reference): readonly Chunk[] {
     const { type, target } = reference;
-    const found = this.declared.find(reference);
-    if (found) {
-      if (type === 'sls') return this.declared.standsForIncludes(target) ? [] : found;
-      const byId = found.filter(({ id }) => id === target);
-      return byId.length > 0 ? byId : found;
-    }
+    const found = this.#existingTargets(reference);
+    if (found) return found;
     if (type.includes('.')) {
       const words =
         `Invalid requisite in ${argument.replace(/_in$/, '')}: ${type} for ${target}, in SLS '${chunk.sls}'. ` +
@@ -126,11 +137,19 @@ class Linker {
   }
 }
 
+/** A requisite that is switched off takes its `_in` form with it. */
+function dropRequisites(chunks: readonly Chunk[], disabled: readonly string[]): void {
+  for (const name of disabled.flatMap((each) => [each, `${each}_in`])) {
+    if (REQUISITES.has(name)) for (const { args } of chunks) args.delete(name);
+  }
+}
+
 /** Applies `extend`, `exclude` and `use` and resolves every requisite. Throws a `CompileError`. */
-export function buildGraph(high: HighData): StateGraph {
+export function buildGraph(high: HighData, disabledRequisites: readonly string[] = []): StateGraph {
   applyExtensions(high);
   verifyHighData(high);
   const chunks = compileChunks(high);
+  dropRequisites(chunks, disabledRequisites);
   const isExcluded = exclusionTest(high.exclusions);
   const ordered = orderChunks(chunks);
   const states = ordered.filter(({ chunk }) => !isExcluded(chunk));

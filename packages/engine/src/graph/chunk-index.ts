@@ -5,6 +5,7 @@ import type { Reference } from './references.ts';
 
 /** Each suggestion looks at every state, so a run with thousands of faults gets them for the first few only. */
 const MOST_SUGGESTIONS = 50;
+const NONE: readonly Chunk[] = [];
 
 /** Chunks by a text, found exactly or by a glob. */
 class Table {
@@ -50,6 +51,7 @@ export class ChunkIndex {
   readonly #bySls = new Table();
   readonly #rank = new Map<Chunk, number>();
   readonly #found = new Map<string, readonly Chunk[] | undefined>();
+  readonly #namesakes = new Map<string, readonly Chunk[]>();
   #suggestions = 0;
 
   constructor(
@@ -69,6 +71,24 @@ export class ChunkIndex {
     const key = `${type}\0${target}`;
     if (!this.#found.has(key)) this.#found.set(key, this.#search(type, target));
     return this.#found.get(key);
+  }
+
+  /** For `_in` and `use`, where an ID hides the states that merely have it as their name. */
+  findByIdFirst(reference: Reference): readonly Chunk[] | undefined {
+    const found = this.find(reference);
+    const byId = reference.type === 'sls' ? undefined : found?.filter(({ id }) => id === reference.target);
+    return byId?.length ? byId : found;
+  }
+
+  /** The states of the same module whose name is this one's ID. */
+  namesakesOf({ id, module }: Chunk): readonly Chunk[] {
+    const candidates = this.#byIdOrName.exactly(id);
+    if (candidates.length < 2) return NONE;
+    // All the items of a `names` ask the same.
+    const key = `${module}\0${id}`;
+    const found = this.#namesakes.get(key) ?? candidates.filter((other) => other.id !== id && other.module === module);
+    this.#namesakes.set(key, found);
+    return found;
   }
 
   /** Whether an SLS of the run has no states of its own. An `_in` requisite then reaches nothing, as in Salt. */

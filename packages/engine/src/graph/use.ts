@@ -17,7 +17,7 @@ export function applyUses(chunks: readonly Chunk[], index: ChunkIndex): void {
   for (const chunk of chunks.filter(({ args }) => args.has('use') || args.has('use_in'))) {
     for (const argument of ['use', 'use_in']) {
       for (const reference of referencesOf(chunk, argument)) {
-        const others = index.find(reference);
+        const others = index.findByIdFirst(reference);
         if (others === undefined) {
           const words = `"${referenceText(reference)}" in ${argument} matches no state and was ignored.`;
           warnOf(chunk, argument, words, index.suggest(reference));

@@ -36,6 +36,8 @@ async function holds(condition: Value, options: Mapping, context: Context): Prom
   // YAML reads the commands `true` and `false` as booleans.
   if (typeof condition === 'boolean') return condition;
   if (typeof condition !== 'string') throw new UserError(`A guard is a command or a function, not ${repr(condition)}`);
+  // A shell would call it true, and a variable that a template left empty would decide in silence.
+  if (condition.trim() === '') throw new UserError("A guard's command is empty");
   try {
     return await commandSucceeds(condition, options, context);
   } catch (error) {

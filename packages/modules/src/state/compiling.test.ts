@@ -45,6 +45,16 @@ test.each([
   expect([result, warnings]).toEqual([true, [expect.stringContaining(words)]]);
 });
 
+test.each(['onlyif', 'unless'])('an empty command in %s fails the state', async (guard) => {
+  const { result, comment } = only(await apply({ 'web.sls': `a: {test.nop: [${guard}: '']}` }));
+  expect([result, comment]).toEqual([false, "A guard's command is empty"]);
+});
+
+test('a state that has the ID of an `_in` requisite as its name does not wait for itself', async () => {
+  const text = 'edit: {test.nop: [name: conf]}\nconf: {test.nop: [require_in: [test: edit]]}';
+  expect(ids(await apply({ 'web.sls': text }))).toEqual(['conf', 'edit']);
+});
+
 test.each<[string, Record<string, string>, string]>([
   ['an include', { 'web.sls': 'include:\n  - comon', 'common.sls': '' }, 'web.sls:2: - comon\nDid you mean "common"?'],
   ['an SLS name', { 'webb.sls': '' }, `in env 'base'\nDid you mean "webb"?`],
@@ -150,4 +160,20 @@ test.each([
 ])('the warnings for %s', async (argument, expected) => {
   const { call } = await scratchMinion({ 'salt/web.sls': `ROOT/file:\n  file.managed:\n    - ${argument}` });
   expect(Object.values((await call('state.apply', 'web')) as object)[0].warnings).toEqual(expected);
+});
+
+test.each([
+  ['require', [true, true, false]],
+  ['[require_in, watch]', [false, true, true]],
+])('disabled_requisites: %s lets those states run', async (disabled, expected) => {
+  const { run } = await scratchMinion({
+    'etc/minion': `disabled_requisites: ${disabled}`,
+    'salt/web.sls': `
+broken: {test.fail_without_changes: [require_in: [b]]}
+a: {test.nop: [require: [broken]]}
+b: test.nop
+c: {test.nop: [watch: [broken]]}`,
+  });
+  const results = Object.values((await run('state.apply', 'web')).value as Results);
+  expect(results.slice(1).map(({ result }) => result)).toEqual(expected);
 });
