@@ -6,6 +6,8 @@ const FILES = {
   'pillar/top.sls': "base: {'*': [a]}",
   'pillar/a.sls': 'm: {a: 2, p: [1]}\nl: [2, 3]\nmy.c: 3\nrole: db\nn:\nmaster: {late: 1}',
   'salt/app/defaults.yaml': 'a: {b: 1}',
+  'salt/app/list.json': '[{{ 1 + 1 }}]',
+  'salt/app/map.jinja': "{% set app = {'folder': tpldir, 'role': grains.role} %}",
   'salt/app/files/t.sls': 'z: {{ tpldir }} {{ n | default(0) }}',
 };
 
@@ -15,6 +17,11 @@ async function printed(expression: string): Promise<string> {
 }
 
 test.each([
+  ["salt.jinja.import_yaml('app/defaults.yaml'), salt.jinja.import_json('app/list.json')", "{'a': {'b': 1}}, [2]"],
+  ["salt.jinja.load_map('app/map.jinja', 'app')", "{'folder': 'app', 'role': 'web'}"],
+  ["'test.ping' in salt.keys(), 'test.pong' in salt.keys()", 'True, False'],
+  ["salt.slsutil.serialize('configparser', {'s': {'a': '1'}})", "'[s]\\na = 1\\n\\n'"],
+  ["salt.slsutil.renderer('salt://app/list.json', 'a: 1')", '[2]'],
   ["salt.pillar.get('l', [3, 4], merge=True), salt.pillar.get('l', {'a': 1}, merge=True)", '[3, 4, 2], [2, 3]'],
   ["salt.pillar.get('n', {'a': 1}, merge=True), salt.pillar.get('x', none), salt.pillar.get('x')", "None, None, ''"],
   ["salt.pillar.get('m', {'z': 1, 'p': [0]}, merge=True, merge_nested_lists=True)", "{'z': 1, 'p': [0, 1], 'a': 2}"],
@@ -106,4 +113,10 @@ test('dnsutil.serial counts up in a grain, also past today', async () => {
   await minion.call('grains.setval', 'dnsserial_z', '2999010107');
   expect(await minion.call('dnsutil.serial', 'z', true)).toBe('2999010108');
   expect(await minion.call('grains.get', 'dnsserial_z')).toBe('2999010108');
+});
+
+test.each(['{{ grians.id }}', 'a: b: c'])('an error in %s shows that line once', async (line) => {
+  const { run } = await scratchMinion({ 'salt/broken': `${line}\n` });
+  const { value } = await run('slsutil.renderer', 'salt://broken');
+  expect(value.split(line)).toHaveLength(2);
 });

@@ -6,6 +6,7 @@ export const lookupModules: ModuleLoaders = {
   defaults: () => import('../defaults/index.ts'),
   dig: () => import('../dig/index.ts'),
   dnsutil: () => import('../dnsutil/index.ts'),
+  jinja: () => import('../jinja/index.ts'),
   log: () => import('../log/index.ts'),
   match: () => import('../match/index.ts'),
   pillar: () => import('../pillar/index.ts'),

@@ -29,7 +29,7 @@ export const renderer = defineFunction({
   keywords: 'kwargs',
   async run({ path, string, default_renderer, saltenv: named, context: given, kwargs }, context) {
     if (!path && !string) throw new UserError('Must pass either path or string');
-    if (path && string) throw new UserError('Must not pass both path and string');
+    if (path && string) context.log.warn('slsutil.renderer was given a path, so its string was ignored');
     const saltenv = parseSaltUrl(path ?? '')?.saltenv ?? named ?? 'base';
     const source = path ? await textAt(path, saltenv, context) : string;
     if (source === undefined) {

@@ -23,7 +23,9 @@ export const serialize = defineFunction({
     const options = mapping(DEFAULT_OPTIONS.get(name));
     if (name === 'json' && (mod_kwargs.get('indent') ?? null) !== null) options.delete('separators');
     const written = (await formatNamed(name)).write(obj, new Map([...options, ...mod_kwargs]));
-    return name === 'yaml' && typeof written === 'string' ? written.replace(/\n$/, '') : written;
+    return ['yaml', 'configparser'].includes(name) && typeof written === 'string'
+      ? written.replace(/\n$/, '')
+      : written;
   },
 });
 

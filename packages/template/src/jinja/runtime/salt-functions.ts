@@ -110,4 +110,6 @@ const METHODS: BuiltinTable<SaltFunctions> = {
   get: builtinsOf<SaltFunctions>()({ key: REQUIRED, default: null }, (salt, args) =>
     after(salt.has(args.key), (exists) => (exists ? new SaltFunction(stringOf(args.key)) : args.default)),
   ),
+  // Only for `in`: listing the names would load every module.
+  keys: builtinsOf<SaltFunctions>()({}, (salt) => salt),
 };
