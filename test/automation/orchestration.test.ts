@@ -140,3 +140,9 @@ passed: {salt.runner: [name: state.single, kwarg: {fun: test.nop, name: {{ key |
     if (statSync(join(fleet.masterDir, path)).isFile()) places[path] = fleet.read(join('master', path));
   expect(Object.keys(places).filter((place) => keys.some((key) => places[place].includes(key)))).toEqual([]);
 });
+
+test('a result that is larger than a socket holds arrives whole', async () => {
+  const fleet = await scratchFleet({ master, minions: [] });
+  const steps = await orchestrate(fleet, "long: {test.show_notification: [text: {{ 'x' * 3000000 }}]}");
+  expect(steps.long.comment).toHaveLength(3_000_000);
+});

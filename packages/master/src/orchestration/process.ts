@@ -24,7 +24,8 @@ async function orchestrate(): Promise<void> {
     order.call,
     order.jid,
   );
-  process.send?.(pack({ value, retcode, fault }), () => process.exit(0));
+  // The process ends when this returns, and a large answer is not written at once.
+  await new Promise((sent) => process.send?.(pack({ value, retcode, fault }), sent));
 }
 
 /** With `reactions` it is the reactor's render worker instead. Either ends with the master. */
