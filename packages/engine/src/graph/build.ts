@@ -53,7 +53,7 @@ class Linker {
           const gone = { kind, reference: { type: chunk.module, target: chunk.id, isBare: false } };
           for (const other of this.#reversedTargets(chunk, argument, reference)) append(this.missing, other, gone);
         }
-        if (!isExcluded) this.#addNamesakes(kind, chunk, reference);
+        if (!isExcluded) this.#addNamesakes(key, kind, chunk, reference);
       }
     }
   }
@@ -102,9 +102,11 @@ class Linker {
   }
 
   /** Salt turns `_in` into `module: ID` on the other state, and that also matches states with the ID as their name. */
-  #addNamesakes(kind: RequisiteKind, source: Chunk, reference: Reference): void {
+  #addNamesakes(key: string, kind: RequisiteKind, source: Chunk, reference: Reference): void {
     const namesakes = this.kept.namesakesOf(source);
     if (namesakes.length === 0) return;
+    // The sources that follow must run after these, so they start a list of their own.
+    this.#growing.delete(key);
     for (const other of this.#existingTargets(reference) ?? []) {
       if (!namesakes.includes(other)) this.#add(other, { kind, targets: namesakes });
     }

@@ -17,7 +17,9 @@ async function providerOf(module: string, context: Context): Promise<string> {
   if (module === 'service') {
     // Imported here, since `test.ping` must not pay for it.
     const { servicesOf } = await import('../service/choose.ts');
-    if (context.host.files.status('/run/systemd/system') && servicesOf(context).masking) return 'systemd_service';
+    // Where systemd is installed but not running, as in a container, only Debian falls back on its init scripts.
+    const prefersUnits = family !== 'Debian' || context.host.files.status('/run/systemd/system') !== undefined;
+    if (prefersUnits && servicesOf(context).masking) return 'systemd_service';
     return family === 'RedHat' ? 'rh_service' : 'debian_service';
   }
   return SALT_FILES.get(module) ?? ((await context.catalog.module(module))?.functions ? module : '');

@@ -21,6 +21,8 @@ export async function collectCoreGrains(host: ReadOnlyHost, settings: MinionSett
     saltversion: SALT_VERSION,
     saltversioninfo: [...SALT_VERSION_INFO],
     salternversion: SALTERN_VERSION,
+    // That of Salt 3006.0's own packages. Formulas choose between python-* and python3-* by it, and fail without it.
+    pythonversion: [3, 10, 11, 'final', 0],
     kernel: type(),
     kernelrelease: release(),
     kernelversion: version(),
