@@ -3,7 +3,7 @@ import { arg, CompileError, type Context, defineFunction, renderFault } from '@s
 import * as z from 'zod';
 import { queue, runOptions, type StateOptions, test } from './options.ts';
 import { running, STATUS } from './session.ts';
-import { renderSls, slsEnvironment } from './sls-tree.ts';
+import { renderSls, slsEnvironments } from './sls-tree.ts';
 
 function runData(value: Mapping, options: StateOptions, context: Context): Promise<Loose> {
   return running(options, context, async (session) =>
@@ -32,7 +32,7 @@ function runTemplate(
     const { saltenv } = session.context;
     const sls = path ?? '<template-str>';
     await session.refuseBrokenPillar();
-    const environment = await slsEnvironment(session.context);
+    const environment = await slsEnvironments(session.context)();
     const file = await renderSls(environment, { source, path, saltenv, sls }).catch((error) => {
       throw error instanceof UserError ? new CompileError([renderFault(saltenv, sls, error)]) : error;
     });

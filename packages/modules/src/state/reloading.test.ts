@@ -75,3 +75,15 @@ test("clear_cache removes Salt's compiled states, and nothing else", async () =>
   expect(await call('state.clear_cache')).toEqual(['highstate.cache.p']);
   expect(await call('file.find', `${root}/cache`, keywords({ type: 'f' }))).toEqual([`${root}/cache/x`]);
 });
+
+test('a grain that an SLS file sets shows at once, and the next file has its pillar', async () => {
+  const shown = "test.show_notification: [text: '{{ grains.role }} {{ pillar.role }}']";
+  const { call } = await scratchMinion({
+    'etc/grains': 'role: none',
+    'pillar/top.sls': "base: {'*': [role]}",
+    'pillar/role.sls': 'role: {{ grains.role }}',
+    'salt/first.sls': `{% do salt['grains.setval']('role', 'web') %}\nfirst: { ${shown} }`,
+    'salt/second.sls': `second: { ${shown} }`,
+  });
+  expect(comments(await call('state.apply', 'first,second'))).toEqual(['web none', 'web web']);
+});

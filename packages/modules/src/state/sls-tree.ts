@@ -1,4 +1,4 @@
-import { clone } from '@saltern/data';
+import { clone, type Mapping } from '@saltern/data';
 import type { ReadContext, SlsFile, SlsTree } from '@saltern/engine';
 import { type RenderEnvironment, type RenderRequest, renderData } from '@saltern/template';
 import { expandSls, findSls, listSls } from '@saltern/tree';
@@ -6,10 +6,18 @@ import { expandSls, findSls, listSls } from '@saltern/tree';
 /** Finding a line means reading the file again, so a file with thousands of faults has only the first ones placed. */
 const MOST_PLACES = 50;
 
-/** As in Salt, what SLS files do to these variables reaches no function and no managed file, nor the other way round. */
-export async function slsEnvironment(context: ReadContext): Promise<RenderEnvironment> {
-  const shared = await context.renderEnvironment();
-  return { ...shared, grains: clone(shared.grains), pillar: clone(shared.pillar), opts: clone(shared.opts) };
+/**
+ * Gives the environment for each SLS file of a run. As in Salt, what they do to `pillar` and `opts` reaches no function
+ * and no managed file, nor the other way round. Grains stay the job's own, and a change to one brings a new pillar.
+ */
+export function slsEnvironments(context: ReadContext): () => Promise<RenderEnvironment> {
+  const opts = clone(context.opts);
+  let copied: { readonly original: Mapping; readonly pillar: Mapping } | undefined;
+  return async () => {
+    const shared = await context.renderEnvironment();
+    if (copied?.original !== shared.pillar) copied = { original: shared.pillar, pillar: clone(shared.pillar) };
+    return { ...shared, pillar: copied.pillar, opts };
+  };
 }
 
 export async function renderSls(environment: RenderEnvironment, request: RenderRequest): Promise<SlsFile> {
@@ -23,7 +31,7 @@ export async function renderSls(environment: RenderEnvironment, request: RenderR
 /** The SLS files behind `salt://`. `onRendered` is told how long each one took. */
 export function slsTreeOf(context: ReadContext, onRendered?: (path: string, durationMs: number) => void): SlsTree {
   const names = new Map<string, Promise<string[]>>();
-  let environment: Promise<RenderEnvironment> | undefined;
+  const environment = slsEnvironments(context);
   return {
     environments: () => context.files.environments(),
     names(saltenv) {
@@ -36,8 +44,7 @@ export function slsTreeOf(context: ReadContext, onRendered?: (path: string, dura
       const found = await findSls(context.files, saltenv, sls);
       if (found === undefined) return undefined;
       const began = performance.now();
-      environment ??= slsEnvironment(context);
-      const file = await renderSls(await environment, { source: found.source, path: found.path, saltenv, sls });
+      const file = await renderSls(await environment(), { source: found.source, path: found.path, saltenv, sls });
       onRendered?.(found.path, performance.now() - began);
       return file;
     },
