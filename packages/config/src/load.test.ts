@@ -62,3 +62,8 @@ test('a wrong value is named with the file and line that set it last', () => {
   })();
   expect(message).toBe(`${join(configDir, 'master.d/z.conf')}:3: The setting 'auto_accept' must be True or False`);
 });
+
+test("templates find Salt's hash_type and transport in opts, where the config's own value wins", async () => {
+  const { opts } = await loadMinionConfig({ configDir: scratchFolder({ minion: 'id: a\nuser: salt' }) });
+  expect(toPlain(opts)).toMatchObject({ hash_type: 'sha256', transport: 'zeromq', user: 'salt' });
+});

@@ -62,6 +62,13 @@ function underRoot(root: string, path: string): string {
   return root === '/' || path === root || path.startsWith(`${root}/`) ? resolve(root, path) : join(root, path);
 }
 
+/** Settings of Salt's that templates read, and that have only one value here. */
+const factsInOpts = (): LooseRecord => ({
+  hash_type: 'sha256',
+  transport: 'zeromq',
+  user: process.geteuid?.() === 0 ? 'root' : process.env.USER,
+});
+
 export function settle<Table extends Settings>(
   role: Role,
   schema: SettingsSchema<Table>,
@@ -75,7 +82,7 @@ export function settle<Table extends Settings>(
   const resolved = new Map([['root_dir', root], ['config_dir', dirname(given.get('conf_file') as string)], ...paths]);
   Object.assign(values, Object.fromEntries(resolved));
 
-  const opts: Mapping = new Map();
+  const opts = mapping(factsInOpts());
   for (const key of Object.keys(schema.settings)) opts.set(key, toValue(values[key] as Loose));
   for (const [key, value] of [...given, ...resolved]) if (value !== null || !opts.has(key)) opts.set(key, value);
   // Formulas ask these to learn which features they may use.

@@ -9,5 +9,10 @@ export const stateSettings = {
   state_max_parallel: setting(kind.count, 0, 'The most `parallel` states at work at once; 0 is any number.'),
   state_queue: setting(kind.flag, false, 'A state run waits for the one before it, unless `queue=False`.'),
   state_events: setting(kind.flag, false, "Each state's result goes to the master's event bus as it comes."),
+  disabled_requisites: setting(
+    kind.texts,
+    [],
+    'Requisites, such as `require` or `watch_in`, that state runs pass over.',
+  ),
   autoload_dynamic_modules: setting(kind.flag, true, "A highstate first syncs the tree's own modules."),
 };

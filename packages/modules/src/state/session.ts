@@ -96,7 +96,7 @@ export class Session {
   /** `pick` narrows the run to some states and their requisites. */
   async run(high: HighData, pick?: (graph: StateGraph) => readonly Chunk[]): Promise<Mapping> {
     const { context, options } = this;
-    const graph = buildGraph(high, [context.opts.get('disabled_requisites') ?? []].flat().map(str));
+    const graph = buildGraph(high, context.settings.disabled_requisites);
     const { results, hasFailures, timings } = await runStates(graph, context, {
       test: this.#isTest,
       failhard: options.failhard ?? context.settings.failhard,
