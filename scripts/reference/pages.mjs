@@ -38,12 +38,10 @@ function modulePage(kind, module, definitions) {
   return page(`${KINDS[kind]}: ${module}`, ...sections);
 }
 
-const asArgument = ({ kind, fallback, description }) =>
-  (fallback === undefined ? kind.optional() : kind.default(fallback)).describe(description);
-
 function settingsPage(role, { settings }) {
-  const shape = Object.fromEntries(Object.entries(settings).map(([name, setting]) => [name, asArgument(setting)]));
-  const parameters = parametersOf({ args: { shape } }).sort((left, right) => (left.name < right.name ? -1 : 1));
+  const parameters = Object.entries(settings)
+    .sort(byName)
+    .map(([name, { kind, fallback, description }]) => ({ name, type: kind.type, default: fallback, description }));
   const where = `They are read from \`/etc/salt/${role}\` and \`/etc/salt/${role}.d/*.conf\`. Any other setting of Salt's gets a warning.`;
   return page(`Settings of a ${role}`, where, table('Setting', parameters));
 }

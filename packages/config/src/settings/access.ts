@@ -1,12 +1,16 @@
-import { isMapping } from '@saltern/data';
-import * as z from 'zod';
-import { kind } from './kinds.ts';
+import { kind, refuse } from './kinds.ts';
 import { optional, setting } from './setting.ts';
+
+const usersByLogin = kind.mapOf(kind.text, kind.texts, 'must be True, False, or users for each way to log in');
+
+const blacklistKey = kind.of<'users' | 'modules'>('text', (given) =>
+  given === 'users' || given === 'modules' ? given : refuse("takes only 'users' and 'modules'"),
+);
 
 /** Who besides the master's own user may do what. */
 export const accessSettings = {
   external_auth: setting(
-    z.map(kind.text, kind.mapping, 'must map each way to log in to its users'),
+    kind.mapOf(kind.text, kind.mapping, 'must map each way to log in to its users'),
     new Map(),
     'For each of `pam`, `file`, `sharedsecret` and `auto`: users, or `groups%`, and what they may run.',
   ),
@@ -19,13 +23,13 @@ export const accessSettings = {
   'auth.pam.service': setting(kind.text, 'login', 'The PAM service that checks passwords.'),
   token_expire: setting(kind.seconds, 43_200, 'How long a login holds.'),
   token_expire_user_override: setting(
-    z.union([kind.flag, z.map(kind.text, kind.texts)], 'must be True, False, or users for each way to log in'),
+    kind.of('boolean or mapping', (given) => (typeof given === 'boolean' ? given : usersByLogin.read(given))),
     false,
     'Who may ask for another `token_expire` when they log in: all, or users for each way to log in.',
   ),
   token_file: setting(kind.text, '~/.salt_token', 'Where `salt -T` keeps its token.'),
   login_max_failures: setting(
-    kind.count.min(1, 'must be at least 1'),
+    kind.oneOrMore,
     10,
     'Wrong passwords for one name from one address in `login_failure_window`, after which it must wait.',
   ),
@@ -36,12 +40,7 @@ export const accessSettings = {
     "Users of the master's machine, and what they may run with no password.",
   ),
   publisher_acl_blacklist: setting(
-    z.custom<Map<unknown, unknown>>(isMapping, 'must be a mapping').pipe(
-      z.map(
-        z.enum(['users', 'modules'], "takes only 'users' and 'modules'"),
-        z.preprocess((input) => input ?? [], kind.texts),
-      ),
-    ),
+    kind.mapOf(blacklistKey, kind.textsOrNone, 'must be a mapping'),
     new Map(),
     '`users` who may send no job, and `modules`, the functions that nobody may send.',
   ),

@@ -19,7 +19,7 @@ export const masterSchema = schemaOf({
   auto_accept: setting(kind.flag, false, 'Accept the key of any new minion. For closed networks only.'),
   max_pending_keys: setting(kind.count, 10_000, 'Further new minions are turned away until keys are accepted.'),
   worker_threads: setting(
-    kind.count.min(1, 'must be at least 1'),
+    kind.oneOrMore,
     5,
     'The most processes that render pillar. They are started as the load calls for.',
   ),

@@ -1,4 +1,3 @@
-import * as z from 'zod';
 import { fileSettings } from './files.ts';
 import { gitSettings } from './git.ts';
 import { grainSettings } from './grains.ts';
@@ -28,9 +27,9 @@ export const minionSchema = schemaOf({
     60,
     'How long the master may be silent while a request is open; an answer may take ten times that. 0 is for ever.',
   ),
-  process_count_max: setting(z.int(), -1, 'The most jobs that run at once; -1 stands for 64.'),
+  process_count_max: setting(kind.integer, -1, 'The most jobs that run at once; -1 stands for 64.'),
   job_process_linger: setting(
-    kind.seconds.refine((seconds) => seconds <= 86_400, 'must be at most a day'),
+    kind.narrowed(kind.seconds, (seconds) => seconds <= 86_400, 'must be at most a day'),
     60,
     "How long a job's process waits for the next job, which then need not start one.",
   ),

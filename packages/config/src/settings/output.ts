@@ -1,4 +1,3 @@
-import * as z from 'zod';
 import { kind } from './kinds.ts';
 import { optional, setting, type ValuesOf } from './setting.ts';
 
@@ -8,7 +7,7 @@ const STATE_OUTPUTS = ['full', 'terse', 'mixed', 'changes', 'filter'].flatMap((m
 export const outputSettings = {
   output: optional(kind.text, 'The outputter to use when `--out` names none.'),
   output_indent: optional(
-    z.union([z.int(), z.literal('pretty')], 'must be a whole number'),
+    kind.of<number | 'pretty'>('number or pretty', (given) => (given === 'pretty' ? given : kind.integer.read(given))),
     'The indentation of `json`, `yaml` and `pprint`; a negative one gives the compact form.',
   ),
   output_file: optional(kind.text, 'A file that takes the results in place of standard output.'),

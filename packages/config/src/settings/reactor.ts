@@ -1,5 +1,5 @@
 import { isMapping, type Value } from '@saltern/data';
-import { kind } from './kinds.ts';
+import { kind, refuse } from './kinds.ts';
 import { optional, setting } from './setting.ts';
 
 /** The files that react to the events whose tags fit a glob. */
@@ -9,23 +9,17 @@ const SHAPE = 'must be a list of tags, each with its list of files';
 
 const isFile = (file: Value): file is string => typeof file === 'string' && /^(\/|salt:\/\/)/.test(file);
 
-const rules = kind.value
-  .transform((given, context): ReactorRule[] => {
-    const refuse = (message: string): never[] => {
-      context.addIssue(message);
-      return [];
-    };
-    return [given].flat().flatMap((entry) => {
-      if (!isMapping(entry)) return refuse(SHAPE);
-      return [...entry].flatMap(([tag, listed]) => {
-        const files = [listed].flat();
-        if (typeof tag !== 'string') return refuse(SHAPE);
-        if (files.every(isFile)) return { tag, files };
-        return refuse(`needs absolute paths or salt:// addresses as the files of '${tag}'`);
-      });
-    });
-  })
-  .meta({ type: 'list' });
+const rules = kind.of('list', (given): ReactorRule[] =>
+  [given].flat().flatMap((entry) =>
+    Array.from(isMapping(entry) ? entry : refuse(SHAPE), ([tag, listed]) => {
+      const files = [listed].flat();
+      if (typeof tag !== 'string') return refuse(SHAPE);
+      return files.every(isFile)
+        ? { tag, files }
+        : refuse(`needs absolute paths or salt:// addresses as the files of '${tag}'`);
+    }),
+  ),
+);
 
 export const reactorSettings = {
   id: optional(
@@ -36,23 +30,23 @@ export const reactorSettings = {
   enable_fqdns_grains: setting(kind.flag, false, "Look up the master's names for its own grain `fqdns`."),
   reactor: setting(rules, [], 'Globs of tags, each with the files that react to such events.'),
   reactor_worker_hwm: setting(
-    kind.count.min(1, 'must be at least 1'),
+    kind.oneOrMore,
     10_000,
     'The most events that wait for the reactor. Past it, the sender with the most waiting loses its newest.',
   ),
   reactor_max_repeats: setting(
-    kind.count.min(1, 'must be at least 1'),
+    kind.oneOrMore,
     50,
     'How often a reactor file may set itself off, for one minion, before that is stopped as a loop.',
   ),
   max_orchestrations: setting(
-    kind.count.min(1, 'must be at least 1'),
+    kind.oneOrMore,
     25,
     'The most orchestrations that run at once. Further ones wait their turn.',
   ),
   presence_events: setting(kind.flag, false, 'Announce which minions are connected, and each change of that.'),
   loop_interval: setting(
-    kind.seconds.refine((seconds) => seconds >= 1 && seconds <= 86_400, 'must be between a second and a day'),
+    kind.narrowed(kind.seconds, (seconds) => seconds >= 1 && seconds <= 86_400, 'must be between a second and a day'),
     60,
     'How often `presence_events` lists the minions that are connected.',
   ),

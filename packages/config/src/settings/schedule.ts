@@ -1,11 +1,13 @@
-import * as z from 'zod';
 import { kind } from './kinds.ts';
 import { optional, setting } from './setting.ts';
 
 /** Templates that write configs often leave an empty list where there are no entries. */
-const entries = z.preprocess((given) => (Array.isArray(given) && given.length === 0 ? new Map() : given), kind.mapping);
+const entries = kind.of('mapping', (given) =>
+  kind.mapping.read(Array.isArray(given) && given.length === 0 ? new Map() : given),
+);
 
-const stateRun = z.preprocess((given) => given || undefined, kind.oneOf('highstate', 'sls', 'top').optional());
+const stateRun = kind.oneOf('highstate', 'sls', 'top');
+const stateRunOrNone = kind.of(stateRun.type, (given) => (given ? stateRun.read(given) : undefined));
 
 export const masterScheduleSettings = {
   schedule: setting(entries, new Map(), 'Runners that are called at set times, by name.'),
@@ -17,7 +19,7 @@ export const minionScheduleSettings = {
   beacons: setting(entries, new Map(), "What to watch and send events about, beside the pillar's."),
   beacons_before_connect: setting(kind.flag, false, 'Start the beacons without waiting for a master.'),
   startup_states: optional(
-    stateRun,
+    stateRunOrNone,
     "The state run that follows the daemon's first sign-in: `highstate`, `sls` or `top`.",
   ),
   sls_list: setting(kind.texts, [], 'What `startup_states: sls` applies.'),

@@ -1,9 +1,8 @@
 import { clone, type Place, UserError, type Value } from '@saltern/data';
-import type * as z from 'zod';
+import type { Kind } from './kinds.ts';
 
-/** Not a schema of its own: every command would pay for building a hundred, and a config sets a few. */
 export interface Setting<T = unknown> {
-  readonly kind: z.ZodType;
+  readonly kind: Kind;
   /** The value where none is given. */
   readonly fallback: T;
   readonly description: string;
@@ -19,20 +18,14 @@ export type ValuesOf<Table extends Settings> = {
   [Name in Exclude<keyof Table, Optional<Table>>]: Table[Name]['fallback'];
 } & { [Name in Optional<Table>]?: Table[Name]['fallback'] };
 
-export const setting = <Kind extends z.ZodType>(
-  kind: Kind,
-  fallback: z.output<Kind>,
-  description: string,
-): Setting<z.output<Kind>> => ({ kind, fallback, description });
-
-export const optional = <Kind extends z.ZodType>(
-  kind: Kind,
-  description: string,
-): Setting<z.output<Kind> | undefined> => ({
+export const setting = <T>(kind: Kind<T>, fallback: NoInfer<T>, description: string): Setting<T> => ({
   kind,
-  fallback: undefined,
+  fallback,
   description,
 });
+
+export const optional = <T>(kind: Kind<T>, description: string): Setting<T | undefined> =>
+  setting<T | undefined>(kind, undefined, description);
 
 export interface SettingsSchema<Table extends Settings = Settings> {
   readonly settings: Table;
@@ -47,11 +40,13 @@ export const schemaOf = <Table extends Settings>(settings: Table): SettingsSchem
     for (const name of Object.keys(settings)) {
       const { kind, fallback } = settings[name] as Setting;
       // A key with nothing after its colon keeps its default.
-      const parsed = (given[name] ?? null) === null ? undefined : kind.safeParse(given[name]);
-      if (parsed?.error) {
-        throw new UserError(`The setting '${name}' ${parsed.error.issues[0]?.message}`, { place: placeOf?.(name) });
+      const value = (given[name] ?? null) as Value;
+      try {
+        values[name] = value === null ? clone(fallback as Value) : kind.read(value);
+      } catch (cause) {
+        if (!(cause instanceof UserError)) throw cause;
+        throw new UserError(`The setting '${name}' ${cause.message}`, { place: placeOf?.(name), cause });
       }
-      values[name] = parsed ? parsed.data : clone(fallback as Value);
     }
     return values as ValuesOf<Table>;
   },

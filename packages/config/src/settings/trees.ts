@@ -1,5 +1,4 @@
-import * as z from 'zod';
-import { kind } from './kinds.ts';
+import { kind, refuse } from './kinds.ts';
 import { optional, setting, type ValuesOf } from './setting.ts';
 
 const fileRootSettings = {
@@ -46,7 +45,9 @@ const pillarSettings = {
   pillar_opts: setting(kind.flag, false, "Pillar holds the master's settings under `master`."),
   pillar_raise_on_missing: setting(kind.flag, false, '`pillar.get` without a default fails for a missing key.'),
   ext_pillar: setting(
-    z.array(kind.mapping, 'must be a list of sources, each a mapping'),
+    kind.of('list', (given) =>
+      Array.isArray(given) ? given.map(kind.mapping.read) : refuse('must be a list of sources, each a mapping'),
+    ),
     [],
     'Further sources of pillar: `saltclass`, `git`, `file_tree`, `cmd_json` and `cmd_yaml`.',
   ),
