@@ -2,7 +2,7 @@
 // library in lib/. With --types, also the library's declarations in types/. With --quick, only the commands.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { buildConsole } from './build/console.mjs';
@@ -48,10 +48,12 @@ async function buildCommands() {
     define: { BUILD: JSON.stringify({ hash, places: JSON.stringify(places) }) },
   });
 
+  const start = readFileSync(join(DIST, 'app/start.cjs'), 'utf8');
   mkdirSync(join(DIST, 'bin'));
   writeFileSync(join(DIST, 'bin/package.json'), '{ "type": "commonjs" }\n');
   for (const command of COMMANDS) {
-    const launcher = `#!/usr/bin/env node\nrequire('../app/start.cjs').start('${command}');\n`;
+    // Each has a copy, since Node takes a millisecond to find and load another file.
+    const launcher = `#!/usr/bin/env node\n${start}module.exports.start('${command}');\n`;
     writeFileSync(join(DIST, 'bin', command), launcher, { mode: 0o755 });
   }
 }

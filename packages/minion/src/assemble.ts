@@ -1,7 +1,7 @@
 import { type Logger, loadMinionConfig, type MinionConfig } from '@saltern/config';
 import { type Mapping, messageOf } from '@saltern/data';
 import type { Identity } from '@saltern/keys';
-import { collectCoreGrains, localHost } from '@saltern/modules';
+import { loadCoreGrains, localHost } from '@saltern/modules';
 import {
   collectUserGrains,
   createCatalog,
@@ -46,7 +46,7 @@ export function assembleMinion({ config, log, remote, baseGrains, userGrains, is
     onUnpublished: (error) =>
       log.warn(`The grains are saved, and the master gets them at the next sign-in: ${messageOf(error)}`),
     async collect(isRefresh) {
-      const core = await collectCoreGrains(localHost, settings);
+      const core = await (await loadCoreGrains()).collectCoreGrains(localHost, settings);
       const machine = new Map([
         ...core,
         ...(await (userGrains?.(core) ?? collectUserGrains(config, log, core, catalog))),

@@ -2,7 +2,7 @@ import { minionSchema, type TreeSettings } from '@saltern/config';
 import type { Mapping } from '@saltern/data';
 import type { Context } from '@saltern/engine';
 import type { RenderEnvironment } from '@saltern/template';
-import { type FileTree, matchTopFiles, type TopMatches } from '@saltern/tree';
+import { type FileTree, loadStateTops, type TopMatches } from '@saltern/tree';
 import type { TopsRequest } from './parts.ts';
 
 export async function matchStateTop(
@@ -16,6 +16,7 @@ export async function matchStateTop(
     settings = context.settings,
   } = within;
   const subject = { id: context.settings.id, grains: environment.grains, pillar: environment.pillar };
+  const { matchTopFiles } = await loadStateTops();
   return matchTopFiles({ ...request, files, settings, environment, subject });
 }
 

@@ -7,5 +7,8 @@ export { foldersOf, unlessAbsent } from './root-folders.ts';
 export * from './roots.ts';
 export * from './sls.ts';
 export * from './top/file.ts';
-export * from './top/state-tops.ts';
+export type * from './top/state-tops.ts';
 export * from './url.ts';
+
+/** With every matcher, which only a highstate needs. */
+export const loadStateTops = () => import('./top/state-tops.ts');

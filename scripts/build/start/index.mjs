@@ -1,4 +1,4 @@
-// Becomes dist/app/start.cjs, which the launchers use to start a command quickly.
+// Starts a command quickly. It becomes dist/app/start.cjs, and the body of each launcher in dist/bin.
 import { openChunks } from './chunks.mjs';
 import { mayMakeCache, openCache, saveCache } from './code-cache.mjs';
 import { deferringCostly, tuneV8 } from './node-tuning.mjs';
@@ -6,6 +6,7 @@ import { deferringCostly, tuneV8 } from './node-tuning.mjs';
 /** The build defines it: the pack's hash, and as JSON the offset and length of each chunk in the pack. */
 const { hash, places } = BUILD;
 
+const APP = `${__dirname.slice(0, __dirname.lastIndexOf('/'))}/app`;
 const OWN_KINDS = ['salt', 'api', 'master', 'minion', 'job-process'];
 const PATIENT_KINDS = ['job-process', 'state', 'minion'];
 
@@ -29,16 +30,17 @@ export async function start(command, { warmUp = false } = {}) {
   const kind = kindOfWork(command === 'saltern' ? words : [command, ...words]);
   const requireOutside = PATIENT_KINDS.includes(kind) ? tuneV8(require) : require;
   // V8 would take the cache of any other code of the same length, so its name has the hash.
-  const cachePath = `${__dirname}/${kind}-${hash}-${process.version}-${process.arch}.cache`;
+  const cachePath = `${APP}/${kind}-${hash}-${process.version}-${process.arch}.cache`;
   const cache = openCache(cachePath);
   const { load, scripts } = openChunks({
-    path: `${__dirname}/code-${hash}.pack`,
+    folder: APP,
+    pack: `code-${hash}.pack`,
     places: JSON.parse(places),
     cache,
     // The API needs most of Node's modules at once, and its libraries get the real ones.
     requireOutside: kind === 'api' ? requireOutside : deferringCostly(requireOutside),
   });
-  if (warmUp || (!cache && !asksForHelp(words) && mayMakeCache(__dirname))) {
+  if (warmUp || (!cache && !asksForHelp(words) && mayMakeCache(APP))) {
     process.on('exit', (status) => status === 0 && saveCache(cachePath, scripts));
   }
   await load('./main.js').main(command, words);

@@ -23,20 +23,67 @@ function asFlag(input: unknown): unknown {
   return typeof input === 'string' || isNumeric(input) ? (FLAG_WORDS.get(str(input).toLowerCase()) ?? input) : input;
 }
 
+type Test = (input: unknown) => boolean;
+
+/** By `def`, which a copy made by `describe` shares and one with more checks does not. */
+const unchanged = new Map<unknown, Test>();
+
+/** A test for input that the schema would give back as it is, if the schema is one of the plain kinds. */
+export const unchangedBy = (schema: z.core.$ZodType): Test | undefined => unchanged.get(schema._zod.def);
+
+/** The first schema of each of zod's classes costs half a millisecond, and a ping needs none of these. */
+function madeOnUse<Schema extends z.ZodType>(type: string, make: () => Schema, isUnchanged?: Test): () => Schema {
+  let schema: Schema | undefined;
+  return () => {
+    if (schema) return schema;
+    schema = make().meta({ type });
+    if (isUnchanged) unchanged.set(schema.def, isUnchanged);
+    return schema;
+  };
+}
+
+const asText = (input: unknown): unknown => (isArithmetic(input) ? str(input) : input);
+const isGiven: Test = (input) => input !== undefined;
+
+const text = madeOnUse(
+  'text',
+  () => z.preprocess(asText, z.string('must be text')),
+  (input) => typeof input === 'string',
+);
+const flag = madeOnUse(
+  'boolean',
+  () => z.preprocess(asFlag, z.boolean('must be True or False')),
+  (input) => typeof input === 'boolean',
+);
+const integer = madeOnUse('integer', () => z.preprocess(asNumber, z.int('must be a whole number')));
+const number = madeOnUse('number', () => z.preprocess(asNumber, z.number('must be a number')));
+const value = madeOnUse('any', () => z.custom<Value>(isGiven), isGiven);
+const mapping = madeOnUse('mapping', () => z.custom<Mapping>(isMapping, 'must be a mapping'), isMapping);
+
 /**
  * Schemas for arguments as YAML delivers them, where `user: 1000` is a number and `force: 'true'` is text.
  * The `type` of each is the word that `sys.doc` and the reference print.
  */
 export const arg = {
-  text: z
-    .preprocess((input) => (isArithmetic(input) ? str(input) : input), z.string('must be text'))
-    .meta({ type: 'text' }),
-  flag: z.preprocess(asFlag, z.boolean('must be True or False')).meta({ type: 'boolean' }),
-  integer: z.preprocess(asNumber, z.int('must be a whole number')).meta({ type: 'integer' }),
-  number: z.preprocess(asNumber, z.number('must be a number')).meta({ type: 'number' }),
+  get text() {
+    return text();
+  },
+  get flag() {
+    return flag();
+  },
+  get integer() {
+    return integer();
+  },
+  get number() {
+    return number();
+  },
   /** Any value, null included, passed on as it is. */
-  value: z.custom<Value>((input) => input !== undefined).meta({ type: 'any' }),
-  mapping: z.custom<Mapping>(isMapping, 'must be a mapping').meta({ type: 'mapping' }),
+  get value() {
+    return value();
+  },
+  get mapping() {
+    return mapping();
+  },
   /** A list, for which one item may stand. */
   list: <Item extends z.ZodType>(item: Item) =>
     z
@@ -46,15 +93,3 @@ export const arg = {
       )
       .meta({ type: 'list' }),
 };
-
-/** What the kinds above pass on unchanged. A copy made by `describe` has the same `def`; one with more checks has not. */
-const UNCHANGED = new Map<unknown, (input: unknown) => boolean>([
-  [arg.text.def, (input) => typeof input === 'string'],
-  [arg.flag.def, (input) => typeof input === 'boolean'],
-  [arg.value.def, (input) => input !== undefined],
-  [arg.mapping.def, isMapping],
-]);
-
-/** A test for input that the schema would give back as it is, if the schema is one of the plain kinds. */
-export const unchangedBy = (schema: z.core.$ZodType): ((input: unknown) => boolean) | undefined =>
-  UNCHANGED.get(schema._zod.def);

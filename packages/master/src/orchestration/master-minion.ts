@@ -2,7 +2,7 @@ import { MasterSocket } from '@saltern/client';
 import { configForRendering, type Logger, type MasterConfig } from '@saltern/config';
 import { UserError } from '@saltern/data';
 import { identityFrom, seal as sealWith } from '@saltern/keys';
-import { type Conductor, collectCoreGrains, localHost } from '@saltern/modules';
+import { type Conductor, loadCoreGrains, localHost } from '@saltern/modules';
 import { createCatalog, type MinionParts, ownRoots, partsOnMaster } from '@saltern/runtime';
 import { conductorOver, runnerValue, type Signature } from './conductor.ts';
 
@@ -21,7 +21,10 @@ export async function masterAsMinion(
   const sealForNobody = async (plaintext: string): Promise<string> => sealWith(identityFrom().publicKey, plaintext);
   const { settings } = configForRendering(config, id);
   const catalog = createCatalog(settings, log);
-  const ownGrains = new Map([...(await collectCoreGrains(localHost, settings)), ...settings.grains]);
+  const ownGrains = new Map([
+    ...(await (await loadCoreGrains()).collectCoreGrains(localHost, settings)),
+    ...settings.grains,
+  ]);
   const parts = {
     ...partsOnMaster(config, log, catalog, { id, grains: ownGrains, seal: sealForNobody }),
     runner: (fun, args, kwargs) => runnerValue(conductor, { fun, args, kwargs }),

@@ -4,5 +4,5 @@ import type { ModuleLoaders } from '@saltern/engine';
 export const commonestModules: ModuleLoaders = {
   file: () => import('../file/common-states.ts'),
   state: () => import('../state/apply.ts'),
-  test: () => import('../test/functions.ts'),
+  test: () => import('../test/constants.ts'),
 };

@@ -11,4 +11,5 @@ export const machineModules: ModuleLoaders = {
   saltutil: () => import('../saltutil/sync.ts'),
   status: () => import('../status/index.ts'),
   sys: () => import('../sys/index.ts'),
+  test: () => import('../test/functions.ts'),
 };

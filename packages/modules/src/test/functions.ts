@@ -19,9 +19,6 @@ import { provider } from './provider.ts';
 
 const noArguments = z.object({});
 
-const constant = (doc: string, value: Value): FunctionDefinition =>
-  defineFunction({ doc, args: noArguments, run: () => value });
-
 /** A function that returns its positional and its keyword arguments, each lot seen through `view`. */
 const mirror = (doc: string, view: (lot: Value[] | Mapping) => Value): FunctionDefinition =>
   defineFunction({
@@ -82,13 +79,6 @@ const randomHash = defineFunction({
 });
 
 export const functions: Record<string, FunctionDefinition> = {
-  ping: constant('Returns True, to show that the minion answers. It is no ICMP ping.', true),
-  true: constant('Returns True.', true),
-  false: constant('Returns False.', false),
-  version: constant(
-    "The release of Salt that Saltern follows. The grain `salternversion` has Saltern's own.",
-    SALT_VERSION,
-  ),
   versions_information: defineFunction({
     doc: 'The versions of Saltern, of what it runs on and of the system.',
     args: noArguments,
