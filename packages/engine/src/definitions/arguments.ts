@@ -1,4 +1,4 @@
-import { isArithmetic, isMapping, isNumeric, type Mapping, str, toNumber, type Value } from '@saltern/data';
+import { equals, isArithmetic, isMapping, isNumeric, type Mapping, str, toNumber, type Value } from '@saltern/data';
 import * as z from 'zod';
 
 export type ArgumentsSchema = z.ZodObject;
@@ -60,6 +60,25 @@ const number = madeOnUse('number', () => z.preprocess(asNumber, z.number('must b
 const value = madeOnUse('any', () => z.custom<Value>(isGiven), isGiven);
 const mapping = madeOnUse('mapping', () => z.custom<Mapping>(isMapping, 'must be a mapping'), isMapping);
 
+/** An argument of Salt's that only holds its position. */
+export interface Placeholder {
+  /** The values that ask for nothing, beside None. The first is Salt's default. */
+  readonly harmless: readonly Value[];
+}
+
+const placeholders = new WeakMap<object, Placeholder>();
+
+export const placeholderOf = (schema: z.core.$ZodType): Placeholder | undefined => placeholders.get(schema._zod.def);
+
+export const isHarmless = (input: Value, { harmless }: Placeholder): boolean =>
+  input === null || harmless.some((one) => equals(one, typeof one === 'boolean' ? (asFlag(input) as Value) : input));
+
+function placeholder(schema: z.ZodType<Value>, harmless: readonly Value[]) {
+  const optional = schema.optional();
+  placeholders.set(optional.def, { harmless });
+  return optional;
+}
+
 /**
  * Schemas for arguments as YAML delivers them, where `user: 1000` is a number and `force: 'true'` is text.
  * The `type` of each is the word that `sys.doc` and the reference print.
@@ -92,4 +111,12 @@ export const arg = {
         z.array(item, 'must be a list'),
       )
       .meta({ type: 'list' }),
+  /** An argument of Salt's that has no effect here. Any value but None and those given gets a warning. */
+  ignored: (...harmless: Value[]) => placeholder(value(), harmless),
+  /** One that restricts, verifies or selects in Salt. Any value but None and those given is refused, with `why`. */
+  unsupported: (why: string, ...harmless: Value[]) =>
+    placeholder(
+      z.custom<Value>((input) => isHarmless(input as Value, { harmless }), `is not supported: ${why}`),
+      harmless,
+    ),
 };

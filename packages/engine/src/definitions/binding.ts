@@ -1,5 +1,5 @@
 import { didYouMean, type Mapping, str, UserError, type Value } from '@saltern/data';
-import type { ArgumentsSchema } from './arguments.ts';
+import { type ArgumentsSchema, isHarmless, placeholderOf } from './arguments.ts';
 import type { FunctionDefinition } from './function.ts';
 import { parseQuickly } from './quick-parse.ts';
 
@@ -38,11 +38,19 @@ export function parseArguments(schema: ArgumentsSchema, given: Record<string, un
   throw new ArgumentError([...new Set(faults)].join('; '));
 }
 
+/** For a value of an `arg.ignored` argument that would have done something in Salt. */
+export function ignoredWarning({ shape }: ArgumentsSchema, name: string, value: Value): string | undefined {
+  const placeholder = shape[name] && placeholderOf(shape[name]);
+  if (placeholder === undefined || isHarmless(value, placeholder)) return undefined;
+  return `The argument "${name}" has no effect in Saltern, and was ignored.`;
+}
+
 /** Gives positional and keyword arguments their names, as Python would, and checks them. */
 export function bindArguments(
   { args: schema, rest, keywords }: Pick<FunctionDefinition, 'args' | 'rest' | 'keywords'>,
   args: readonly Value[],
   kwargs: Mapping,
+  log?: { warn(message: string): void },
 ): Record<string, unknown> {
   const declared = Object.keys(schema.shape).filter((name) => name !== keywords);
   const positional = rest === undefined ? declared : declared.slice(0, declared.indexOf(rest));
@@ -69,5 +77,10 @@ export function bindArguments(
     const hint = didYouMean(names[0] as string, declared);
     throw new ArgumentError(`The following keyword arguments are not valid: ${names.join(', ')}`, [], hint);
   }
-  return parseArguments(schema, given);
+  const parsed = parseArguments(schema, given);
+  for (const name in given) {
+    const warning = ignoredWarning(schema, name, given[name] as Value);
+    if (warning !== undefined) log?.warn(warning);
+  }
+  return parsed;
 }

@@ -1,7 +1,7 @@
 import { compareText, isGlob, type Loose, mapping, matchesGlob, repr, type Value } from '@saltern/data';
 import { arg, type Catalog, defineFunction, type FunctionDefinition } from '@saltern/engine';
 import * as z from 'zod';
-import { type Declared, type Parameter, parametersOf } from './parameters.ts';
+import { type Declared, type Parameter, parametersOf, signatureOf } from './parameters.ts';
 
 type Kind = 'functions' | 'states';
 type Documented = Declared & {
@@ -48,7 +48,7 @@ function docText(definition: Documented): Value {
 
 function argspecOf(definition: Documented): Loose {
   if (definition.asWritten) return definition.asWritten.argspec;
-  const parameters = parametersOf(definition);
+  const parameters = signatureOf(definition);
   const named = parameters.filter(({ collects }) => collects === undefined);
   // As in Python, the defaults belong to the last arguments.
   const optional = named.slice(named.findLastIndex(({ required }) => required) + 1);

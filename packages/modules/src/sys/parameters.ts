@@ -1,5 +1,5 @@
 import { type Loose, toValue, type Value } from '@saltern/data';
-import type { ArgumentsSchema } from '@saltern/engine';
+import { type ArgumentsSchema, placeholderOf } from '@saltern/engine';
 import type * as z from 'zod';
 
 /** One argument or setting, as its schema declares it. */
@@ -11,6 +11,8 @@ export interface Parameter {
   readonly description: string;
   /** It collects further positional arguments (`*`) or unknown keywords (`**`). */
   readonly collects?: '*' | '**';
+  /** It only holds the position that it has in Salt. */
+  readonly isPlaceholder: boolean;
 }
 
 export interface Declared {
@@ -51,17 +53,24 @@ function typeOf(schema: z.ZodType): string {
 function parameterOf(name: string, schema: z.ZodType, collects: Parameter['collects']): Parameter {
   const layers = layersOf(schema);
   const defaulted = layers.find(({ def }) => 'defaultValue' in def)?.def as { defaultValue: Loose } | undefined;
+  const placeholder = placeholderOf(schema);
   return {
     name,
     type: typeOf(schema),
     required: collects === undefined && !schema.safeParse(undefined).success,
-    default: defaulted && toValue(defaulted.defaultValue),
+    default: defaulted ? toValue(defaulted.defaultValue) : placeholder?.harmless[0],
     description: layers.find((layer) => layer.description)?.description ?? '',
     collects,
+    isPlaceholder: placeholder !== undefined,
   };
 }
 
-export const parametersOf = ({ args, rest, keywords }: Declared): Parameter[] =>
+/** Every argument, in the order of positional ones. */
+export const signatureOf = ({ args, rest, keywords }: Declared): Parameter[] =>
   Object.entries(args.shape).map(([name, schema]) =>
     parameterOf(name, schema, name === rest ? '*' : name === keywords ? '**' : undefined),
   );
+
+/** The arguments that do something, which are those that the documentation shows. */
+export const parametersOf = (declared: Declared): Parameter[] =>
+  signatureOf(declared).filter(({ isPlaceholder }) => !isPlaceholder);
