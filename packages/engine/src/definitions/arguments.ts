@@ -120,3 +120,11 @@ export const arg = {
       harmless,
     ),
 };
+
+/** For arguments that are put together from shared groups: those named in `order` come first, as Salt has them. */
+export function argsInOrder<Shape extends z.core.$ZodShape>(order: string, shape: Shape) {
+  const first = order.trim().split(/\s+/);
+  const absent = first.find((name) => !Object.hasOwn(shape, name));
+  if (absent !== undefined) throw new Error(`The argument ${absent} has a position but no schema`);
+  return z.object({ ...Object.fromEntries(first.map((name) => [name, shape[name]])), ...shape } as Shape);
+}
