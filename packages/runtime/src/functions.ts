@@ -30,7 +30,9 @@ export function functionsOf(caller: () => Context): Functions {
     async call(name, args, kwargs) {
       const context = caller();
       const definition = await requireFunction(context.catalog, name);
-      return toValue(await changing(context, () => definition.run(bindArguments(definition, args, kwargs), context)));
+      return toValue(
+        await changing(context, () => definition.run(bindArguments(definition, args, kwargs, context.log), context)),
+      );
     },
   };
 }

@@ -54,7 +54,7 @@ export async function runCall(parts: MinionParts, { fun, args, kwargs }: Call, j
   try {
     const context = createContext(parts, { job: { jid, fun, args }, onExitStatus }, 'job');
     const definition = await requireFunction(context.catalog, fun);
-    const value = toValue(await definition.run(bindArguments(definition, args, kwargs), context));
+    const value = toValue(await definition.run(bindArguments(definition, args, kwargs, context.log), context));
     if (retcode === 0 && ownsUpToFailing(value)) retcode = 1;
     return { value, retcode, success: retcode === 0, outputter: definition.outputter };
   } catch (error) {

@@ -40,7 +40,11 @@ export async function callFunction(
     status = given;
   };
   const value = await changing(context, () =>
-    definition.run(bindArguments(definition, args, kwargs), { ...context, origin: 'state', setExitStatus }),
+    definition.run(bindArguments(definition, args, kwargs, context.log), {
+      ...context,
+      origin: 'state',
+      setExitStatus,
+    }),
   );
   return { value: toValue(value), status };
 }

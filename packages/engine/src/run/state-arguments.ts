@@ -10,7 +10,7 @@ import {
   type Value,
 } from '@saltern/data';
 import type { Chunk } from '../chunks/chunk.ts';
-import { ArgumentError, parseArguments } from '../definitions/binding.ts';
+import { ArgumentError, ignoredWarning, parseArguments } from '../definitions/binding.ts';
 import type { StateDefinition } from '../definitions/state.ts';
 import { located } from '../high/faults.ts';
 import { GLOBAL_ARGUMENTS, GUARD_COMMAND_ARGUMENTS, GUARDS, IGNORED_ARGUMENTS, REQUISITES } from '../high/keywords.ts';
@@ -72,6 +72,11 @@ function lostDigitWarning(
   return located(`${written} was read as the number ${str(value)}. Put it in quotes to keep it.`, place);
 }
 
+function declaredWarning(state: StateDefinition, chunk: Chunk, name: string, value: Value): string | undefined {
+  const ignored = ignoredWarning(state.args, name, value);
+  return ignored ? located(ignored, chunk.locate(chunk.module, name)) : lostDigitWarning(state, chunk, name, value);
+}
+
 /** For an argument that the state does not declare, unless its reaction to `watch`, its guards or the engine act on it. */
 function unusedWarning(state: StateDefinition, chunk: Chunk, name: string, value: Value): string | undefined {
   const { module, fun, args, locate } = chunk;
@@ -90,7 +95,7 @@ function unusedWarning(state: StateDefinition, chunk: Chunk, name: string, value
 export function argumentWarnings(state: StateDefinition, chunk: Chunk): string[] {
   const warnings: string[] = [];
   chunk.args.forEach((value, name) => {
-    const warning = (declares(state, name) ? lostDigitWarning : unusedWarning)(state, chunk, name, value);
+    const warning = (declares(state, name) ? declaredWarning : unusedWarning)(state, chunk, name, value);
     if (warning !== undefined) warnings.push(warning);
   });
   return warnings;
