@@ -1,5 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { openRoots, readTreeText } from '@saltern/tree';
 import fc from 'fast-check';
@@ -78,6 +88,60 @@ test('a fallback serves what is not there, a commit is an environment, and an an
     expect(await text('f', name)).toBeUndefined();
   }
   expect(await files().environments()).not.toContain('signing-key');
+});
+
+test('a commit is no way to a branch that is not served, and short ids cannot be tried through', async () => {
+  const remote = scratchRepository(saying('master', 'secret'));
+  const older = remote.commitOf('master');
+  const newer = remote.git([
+    '-c',
+    'user.name=T',
+    '-c',
+    'user.email=t@example.com',
+    'commit-tree',
+    '-m',
+    'x',
+    '-p',
+    older,
+    `${older}^{tree}`,
+  ]);
+  remote.git(['update-ref', 'refs/heads/master', newer]);
+  for (const lists of [
+    { gitfs_saltenv_blacklist: 'secret' },
+    { gitfs_env_blacklist: 'secret' },
+    { gitfs_env_whitelist: 'base,[0-9a-f]+' },
+  ]) {
+    const { text } = await served({ ...lists, gitfs_remotes: [remote.url] });
+    const asked = [older, older.slice(0, 4), 'secret', remote.commitOf('secret')];
+    expect(await Promise.all(asked.map((name) => text('f', name)))).toEqual([
+      'master',
+      undefined,
+      undefined,
+      undefined,
+    ]);
+  }
+});
+
+test('what a remote that was never fetched might serve is an error', async () => {
+  const absent = { [`${scratchFolder()}/absent.git`]: [{ mountpoint: 'm' }, { saltenv_blacklist: 'dev' }] };
+  const { files, text } = await served({
+    gitfs_remotes: [absent, scratchRepository({ master: { f: 'f', 'm/f': 'later' } }).url],
+  });
+  for (const asking of [() => text('m/f'), () => files().list('base'), () => files().environments()])
+    await expect(asking()).rejects.toThrow('has not been fetched yet');
+  expect([await text('f'), await text('m/f', 'dev')]).toEqual(['f', undefined]);
+});
+
+test("a damaged file in the cache is taken from the mirror again, and another system's folders are not served", async () => {
+  const { files, text } = await served({
+    gitfs_remotes: [scratchRepository({ master: { f: 'right', '.svn/wc.db': '' } }).url],
+  });
+  writeFileSync((await files().find('base', 'f')).localPath, 'wrong');
+  expect([await text('f'), await text('.svn/wc.db'), (await files().list('base')).files]).toEqual([
+    'right',
+    undefined,
+    ['f'],
+  ]);
 });
 
 test('no ref passes for another branch, or for a commit', async () => {

@@ -1,45 +1,25 @@
-import { createHash } from 'node:crypto';
-import { constants, createReadStream, statSync } from 'node:fs';
+import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { FileFacts, ReplyOf, RequestHandlers } from '@saltern/bus';
 import type { Mapping } from '@saltern/data';
-import type { FileTree, TreeFile } from '@saltern/tree';
+import { type FileTree, sha256OfLargeFile, type TreeFile } from '@saltern/tree';
 import type { MasterParts } from './parts.ts';
 
 const CHUNK_BYTES = 512 * 1024;
 /** A larger file is hashed beside the event loop, where it would hold up sign-ins and returns. */
 const HASHED_AT_ONCE_BYTES = 2 * 2 ** 20;
 const FILES_A_TURN = 100;
-const MAX_REMEMBERED_HASHES = 1000;
 
-async function streamedHash(path: string): Promise<string> {
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES })) hash.update(chunk);
-  return hash.digest('hex');
+async function factsOf(file: TreeFile): Promise<FileFacts> {
+  const { size, mode } = file;
+  return { size, mode, sha256: size > HASHED_AT_ONCE_BYTES ? await sha256OfLargeFile(file.localPath) : file.sha256() };
 }
 
 /** Serves `salt://`. Every path goes through the confined tree, which is opened anew for each request. */
 function fileHandlers(
   roots: (minion: string, jid?: string) => FileTree,
 ): Pick<RequestHandlers, 'environments' | 'list' | 'find' | 'read'> {
-  const largeHashes = new Map<string, Promise<string>>();
-
-  function hashOfLarge(path: string): Promise<string> {
-    const { dev, ino, size, mtimeNs, ctimeNs } = statSync(path, { bigint: true });
-    const version = [dev, ino, size, mtimeNs, ctimeNs].join();
-    if (largeHashes.size >= MAX_REMEMBERED_HASHES) largeHashes.clear();
-    const hash = largeHashes.get(version) ?? streamedHash(path);
-    hash.catch(() => largeHashes.delete(version));
-    largeHashes.set(version, hash);
-    return hash;
-  }
-
-  async function factsOf(file: TreeFile): Promise<FileFacts> {
-    const { size, mode, localPath } = file;
-    return { size, mode, sha256: size > HASHED_AT_ONCE_BYTES ? await hashOfLarge(localPath) : file.sha256() };
-  }
-
   return {
     environments: async ({ jid }, { id }) => ({ names: [...(await roots(id, jid).environments())] }),
 

@@ -6,6 +6,8 @@ export interface TreeFile {
   readonly mode: number;
   /** Hex SHA-256 of the contents. */
   sha256(): string;
+  /** A snapshot's file is read with this: its `localPath` fails once the file there has been edited. */
+  keptBytes?(): Buffer;
 }
 
 /** Paths are relative to the environment's root, sorted, and separated by `/`. */

@@ -1,13 +1,15 @@
 export * from './digest.ts';
+export * from './disk.ts';
 export * from './file-server.ts';
 export * from './file-tree.ts';
 export type * from './git/index.ts';
 export * from './overlay.ts';
-export { foldersOf, unlessAbsent } from './root-folders.ts';
+export { foldersOf } from './root-folders.ts';
 export * from './roots.ts';
 export * from './sls.ts';
 export * from './top/file.ts';
 export type * from './top/state-tops.ts';
+export { LinkOutsideError } from './tree-paths.ts';
 export * from './url.ts';
 
 /** With every matcher, which only a highstate needs. */

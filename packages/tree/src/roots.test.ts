@@ -66,6 +66,29 @@ test.each<[string, (root: string) => object, string[]]>([
   }
 });
 
+test("no path, link or letter case reaches version control's folders", async () => {
+  const hidden = [
+    '.git/config',
+    'a/.GIT/config',
+    '.hg/hgrc',
+    'a/.svn/wc.db',
+    'a/.git./config',
+    'GIT~1/config',
+    'b/.git',
+  ];
+  const root = scratchFolder(Object.fromEntries([...hidden, '.gitignore', 'a/x.git/f'].map((path) => [path, ''])));
+  for (const [path, target] of Object.entries({ repo: '.git', conf: 'repo/config', 'a/top': '..' }))
+    symlinkSync(target, join(root, path));
+  const files = treeOver(root, { base: ['.'] });
+  for (const path of [...hidden, './/.git/config', 'repo/config', 'conf', 'a/top/.git/config'])
+    expect(await files.find('base', path), path).toBeUndefined();
+  expect(await files.list('base')).toMatchObject({
+    files: ['.gitignore', 'a/x.git/f'],
+    directories: ['a', 'a/x.git', 'b'],
+  });
+  for (const folder of ['.git', 'repo']) expect((await files.list('base', folder)).files).toEqual([]);
+});
+
 test('roots may be patterns, and __env__ serves any environment with a plain name', async () => {
   const root = scratchFolder({ 'f/b/x': 'b', 'f/a/x': 'a', 'f/.hidden/y': '', 'envs/dev/x': 'dev', x: 'secret' });
   const files = treeOver(root, { base: ['f/*'], __env__: ['envs/__env__'] });

@@ -1,23 +1,24 @@
-import { type Dirent, lstatSync, readdirSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
 import type { TreeSettings } from '@saltern/config';
-import { UserError } from '@saltern/data';
-import { sha256OfFile } from './digest.ts';
+import { type Disk, diskOf, type Resolved } from './disk.ts';
 import type { FileTree, TreeFile, TreeListing } from './file-tree.ts';
-import { ANY_ENVIRONMENT, foldersOf, type Roots, realFolders, unlessAbsent } from './root-folders.ts';
-import { emptyListing, ignoreTest, type Listing, partsOf, sortedListing } from './tree-paths.ts';
+import { ANY_ENVIRONMENT, foldersOf, type Roots, realFolders } from './root-folders.ts';
+import {
+  emptyListing,
+  ignoreTest,
+  isVersionControl,
+  isWithin,
+  LinkOutsideError,
+  type Listing,
+  partsOf,
+  sortedListing,
+} from './tree-paths.ts';
 
-/** Something in a root, after its links have been followed. */
-interface Entry {
-  readonly realPath: string;
-  readonly status: Stats;
-}
-
-const isWithin = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
+const OUTSIDE = 'outside';
 
 class LocalTree implements FileTree {
   readonly #folders = new Map<string, readonly string[]>();
   readonly #isIgnored: (root: string, path: string) => boolean;
+  readonly #disk: Disk;
   #linkTargets?: readonly string[];
 
   constructor(
@@ -25,6 +26,7 @@ class LocalTree implements FileTree {
     private readonly settings: TreeSettings,
   ) {
     this.#isIgnored = ignoreTest(settings);
+    this.#disk = diskOf(settings);
   }
 
   async environments(): Promise<readonly string[]> {
@@ -36,14 +38,7 @@ class LocalTree implements FileTree {
     if (!parts?.length) return undefined;
     for (const root of this.#foldersOf(saltenv)) {
       const entry = this.#isIgnored(root, parts.join('/')) ? undefined : this.#descend(saltenv, root, parts);
-      if (!entry?.status.isFile()) continue;
-      const { realPath, status } = entry;
-      let digest: string | undefined;
-      const sha256 = (): string => {
-        digest ??= sha256OfFile(realPath);
-        return digest;
-      };
-      return { localPath: realPath, size: status.size, mode: status.mode & 0o7777, sha256 };
+      if (entry?.kind === 'file') return this.#disk.file(entry.realPath);
     }
     return undefined;
   }
@@ -54,7 +49,7 @@ class LocalTree implements FileTree {
     for (const root of parts ? this.#foldersOf(saltenv) : []) {
       const start = this.#descend(saltenv, root, parts ?? []);
       const prefix = (parts ?? []).map((part) => `${part}/`).join('');
-      if (start?.status.isDirectory()) this.#walk({ saltenv, root, found }, prefix, [start.realPath]);
+      if (start?.kind === 'folder') this.#walk({ saltenv, root, found }, prefix, [start.realPath]);
     }
     return sortedListing(found);
   }
@@ -64,68 +59,62 @@ class LocalTree implements FileTree {
   }
 
   #foldersOf(saltenv: string): readonly string[] {
-    const folders = this.#folders.get(saltenv) ?? foldersOf(this.roots, saltenv);
+    const folders = this.#folders.get(saltenv) ?? foldersOf(this.roots, saltenv, this.#disk);
     if (folders.length > 0) this.#folders.set(saltenv, folders);
     return folders;
   }
 
   /** Name by name, so that a link that leaves the roots tells nothing of what lies behind it. */
-  #descend(saltenv: string, root: string, parts: readonly string[]): Entry | undefined {
-    let realPath = root;
-    let status = parts.length === 0 ? statSync(root) : undefined;
+  #descend(saltenv: string, root: string, parts: readonly string[]): Resolved | undefined {
+    let entry: Resolved = { realPath: root, kind: 'folder' };
     for (const [index, part] of parts.entries()) {
-      const path = `${realPath}/${part}`;
-      realPath = path;
-      status = unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false }));
-      if (!status) return undefined;
-      if (!status.isSymbolicLink()) continue;
-      const target = this.#follow(path);
-      if (!target) return undefined;
-      if (!this.#mayLeadTo(saltenv, target.realPath)) {
-        throw new UserError(`The symbolic link '${parts.slice(0, index + 1).join('/')}' leads outside the roots`, {
-          hint: 'Add the folder that it leads to to the setting symlink_targets.',
-        });
+      const kind = this.#disk.kindOf(entry.realPath, part);
+      const realPath = `${entry.realPath}/${part}`;
+      const next = kind === 'link' ? this.#follow(saltenv, realPath) : kind && { realPath, kind };
+      if (next === OUTSIDE) {
+        const hint = 'Add the folder that it leads to to the setting symlink_targets.';
+        throw new LinkOutsideError(parts.slice(0, index + 1), hint);
       }
-      ({ realPath, status } = target);
+      if (!next) return undefined;
+      entry = next;
     }
-    return status && { realPath, status };
+    return entry;
   }
 
-  #follow(link: string): Entry | undefined {
-    if (this.settings.fileserver_ignoresymlinks) return undefined;
-    const target = unlessAbsent(() => ({ realPath: realpathSync.native(link), status: statSync(link) }));
-    return target?.status.isDirectory() && !this.settings.fileserver_followsymlinks ? undefined : target;
-  }
-
-  #mayLeadTo(saltenv: string, realPath: string): boolean {
+  #follow(saltenv: string, link: string): Resolved | typeof OUTSIDE | undefined {
+    const target = this.settings.fileserver_ignoresymlinks ? undefined : this.#disk.resolve(link);
+    if (!target || (target.kind === 'folder' && !this.settings.fileserver_followsymlinks)) return undefined;
     this.#linkTargets ??= [
       ...this.#namedEnvironments().flatMap((name) => this.#foldersOf(name)),
-      ...realFolders(this.settings.symlink_targets),
+      ...realFolders(this.settings.symlink_targets, this.#disk),
     ];
-    return [...this.#foldersOf(saltenv), ...this.#linkTargets].some((folder) => isWithin(folder, realPath));
+    const around = [...this.#foldersOf(saltenv), ...this.#linkTargets].filter((at) => isWithin(at, target.realPath));
+    if (around.length === 0) return OUTSIDE;
+    const isHiddenIn = (folder: string): boolean =>
+      target.realPath.slice(folder.length).split('/').some(isVersionControl);
+    return around.every(isHiddenIn) ? undefined : target;
   }
 
   /** `trail` holds the real folders on the way here, the current one last; a link back to one is not entered. */
   #walk(walk: { saltenv: string; root: string; found: Listing }, prefix: string, trail: readonly string[]): void {
     const { saltenv, root, found } = walk;
     const folder = trail.at(-1) as string;
-    for (const child of unlessAbsent(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
-      const path = prefix + child.name;
-      let realPath = `${folder}/${child.name}`;
-      let kind: Dirent | Stats = child;
+    for (const [name, kind] of this.#disk.children(folder)) {
+      const path = prefix + name;
+      let entry: Resolved = { realPath: `${folder}/${name}`, kind };
       const ignored = this.#isIgnored(root, path);
-      if (child.isSymbolicLink()) {
+      if (kind === 'link') {
         if (this.settings.fileserver_ignoresymlinks) continue;
         const isHidden = ignored || found.symlinks.has(path) || found.files.has(path);
-        if (!isHidden) found.symlinks.set(path, readlinkSync(realPath));
-        const target = this.#follow(realPath);
-        if (!target || !this.#mayLeadTo(saltenv, target.realPath) || trail.includes(target.realPath)) continue;
-        ({ realPath, status: kind } = target);
+        if (!isHidden) found.symlinks.set(path, this.#disk.linkTarget(entry.realPath));
+        const target = this.#follow(saltenv, entry.realPath);
+        if (!target || target === OUTSIDE || trail.includes(target.realPath)) continue;
+        entry = target;
       }
-      if (kind.isFile() && !ignored) found.files.add(path);
-      if (!kind.isDirectory()) continue;
+      if (entry.kind === 'file' && !ignored) found.files.add(path);
+      if (entry.kind !== 'folder') continue;
       if (!ignored) found.directories.add(path);
-      this.#walk(walk, `${path}/`, [...trail, realPath]);
+      this.#walk(walk, `${path}/`, [...trail, entry.realPath]);
     }
   }
 }

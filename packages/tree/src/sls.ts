@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { checkTextSize, compareText, compileGlob, decodeText, isGlob } from '@saltern/data';
+import { bytesOf } from './disk.ts';
 import type { FileTree } from './file-tree.ts';
 
 export interface SlsFile {
@@ -12,7 +12,7 @@ export async function readTreeText(files: FileTree, saltenv: string, path: strin
   const file = await files.find(saltenv, path);
   if (file === undefined) return undefined;
   checkTextSize(file.size, path);
-  return decodeText(readFileSync(file.localPath), path);
+  return decodeText(bytesOf(file), path);
 }
 
 /** `a.b` is `a/b.sls`, or else `a/b/init.sls`. */

@@ -1,5 +1,5 @@
 import type { TreeSettings } from '@saltern/config';
-import { compareText, compileGlob, compileRegex } from '@saltern/data';
+import { compareText, compileGlob, compileRegex, UserError } from '@saltern/data';
 import type { TreeListing } from './file-tree.ts';
 
 /** A listing while it is gathered. */
@@ -7,6 +7,13 @@ export interface Listing {
   readonly files: Set<string>;
   readonly directories: Set<string>;
   readonly symlinks: Map<string, string>;
+}
+
+/** The one refusal that says something of the path, where any other fault is the file server's own. */
+export class LinkOutsideError extends UserError {
+  constructor(link: readonly string[], hint: string) {
+    super(`The symbolic link '${link.join('/')}' leads outside the roots`, { hint });
+  }
 }
 
 export const LONGEST_PATH = 4096;
@@ -17,6 +24,13 @@ export function partsOf(path: string): string[] | undefined {
   const parts = path.split('/').filter((part) => part !== '' && part !== '.');
   return parts.includes('..') ? undefined : parts;
 }
+
+/** These hold the remote's login and all that was ever committed. FAT and SMB also know them by a short name, or with a dot at the end. */
+export const isVersionControl = (name: string): boolean =>
+  /^(\.(git|hg|svn|bzr)|(git|hg|svn|bzr)~\d)[. ]*$/i.test(name);
+
+export const isWithin = (folder: string, path: string): boolean =>
+  path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
 
 export function ignoreTest({
   file_ignore_glob,

@@ -23,6 +23,8 @@ export const gitSettings = {
   gitfs_ref_types: setting(kind.texts, ['branch', 'tag', 'sha'], 'What can be an environment, by precedence.'),
   gitfs_saltenv_whitelist: setting(kind.texts, [], 'The only environments served: names, globs or regexes.'),
   gitfs_saltenv_blacklist: setting(kind.texts, [], 'Environments that are not served.'),
+  gitfs_env_whitelist: setting(kind.texts, [], 'An older name of `gitfs_saltenv_whitelist`. Both are obeyed.'),
+  gitfs_env_blacklist: setting(kind.texts, [], 'An older name of `gitfs_saltenv_blacklist`. Both are obeyed.'),
   gitfs_update_interval: setting(kind.seconds, 60, 'Seconds between two fetches.'),
   gitfs_refspecs: setting(
     kind.texts,

@@ -2,7 +2,8 @@ import { constants } from 'node:fs';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { FileFacts, ReplyOf } from '@saltern/bus';
-import { type Loose, UserError } from '@saltern/data';
+import type { Loose } from '@saltern/data';
+import { LinkOutsideError } from '@saltern/tree';
 import * as z from 'zod';
 import { optionalText } from '../fields.ts';
 import type { GatewayParts } from '../parts.ts';
@@ -37,12 +38,12 @@ export function fileCommands(parts: GatewayParts): Commands {
   const about = (describe: (facts: FileFacts | undefined, path: string) => Loose): Command =>
     defineCommand(file, async ({ saltenv, path }, minion) => describe(await find(minion, saltenv, path), path));
 
-  /** Salt's protocol has no way to say why a file is refused, so that is logged. */
+  /** Salt's protocol has no way to say why a file is refused, so that is logged. No other fault may pass for a missing file. */
   async function find(minion: SaltMinion, saltenv: string, path: string): Promise<FileFacts | undefined> {
     try {
       return (await minion.ask('find', { saltenv, path })).facts;
     } catch (error) {
-      if (!(error instanceof UserError)) throw error;
+      if (!(error instanceof LinkOutsideError)) throw error;
       parts.complaints.say(minion.id, `Refused salt://${path} to ${minion.id}`, error);
       return undefined;
     }

@@ -14,7 +14,7 @@ import { join } from 'node:path';
 import type { FileFacts } from '@saltern/bus';
 import { UserError } from '@saltern/data';
 import { makePrivateFolder } from '@saltern/disk';
-import type { FileTree, TreeFile, TreeListing } from '@saltern/tree';
+import { type FileTree, sha256OfCopy, type TreeFile, type TreeListing } from '@saltern/tree';
 import type { MasterLink } from './link.ts';
 
 const TRIES_AGAINST_AN_EDIT = 3;
@@ -23,6 +23,15 @@ const KEPT_UNUSED_MS = 4 * DAY_MS;
 
 /** Files are named by their SHA-256, so a cached one is never stale and no name from the master becomes a path. */
 const cacheFolderOf = (cachedir: string): string => join(cachedir, 'saltern-files');
+
+/** A copy that cannot be read is as good as none, too. */
+function isIntact(path: string, { sha256 }: FileFacts): boolean {
+  try {
+    return sha256OfCopy(path) === sha256;
+  } catch {
+    return false;
+  }
+}
 
 function remembered<T>(memory: Map<string, T>, key: string, load: () => T): T {
   if (!memory.has(key)) memory.set(key, load());
@@ -70,7 +79,7 @@ export class RemoteFiles implements FileTree {
       if (!facts) return undefined;
       const localPath = join(this.folder, facts.sha256);
       const cached = statSync(localPath, { throwIfNoEntry: false });
-      const isCached = cached?.size === facts.size;
+      const isCached = cached?.size === facts.size && isIntact(localPath, facts);
       if (isCached && Date.now() - cached.mtimeMs > DAY_MS) utimesSync(localPath, new Date(), new Date());
       if (isCached || (await this.download(saltenv, path, facts, localPath))) {
         return { localPath, size: facts.size, mode: facts.mode, sha256: () => facts.sha256 };

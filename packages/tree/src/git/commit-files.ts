@@ -3,7 +3,15 @@ import { UserError } from '@saltern/data';
 import { sha256OfFile } from '../digest.ts';
 import type { TreeFile, TreeListing } from '../file-tree.ts';
 import type { Layer } from '../overlay.ts';
-import { emptyListing, ignoreTest, type Listing, LONGEST_PATH, partsOf, sortedListing } from '../tree-paths.ts';
+import {
+  emptyListing,
+  ignoreTest,
+  LinkOutsideError,
+  type Listing,
+  LONGEST_PATH,
+  partsOf,
+  sortedListing,
+} from '../tree-paths.ts';
 import type { GitEntry, GitObjects } from './objects.ts';
 
 /** Which folder of a repository is served, and where. */
@@ -94,9 +102,8 @@ export class CommitFiles implements Layer {
       const child: Place | undefined = await this.#child(place, parts[index] as string);
       const reached: Reached = child?.kind === 'link' ? await this.#follow(root, child) : child;
       if (reached === OUTSIDE) {
-        throw new UserError(`The symbolic link '${parts.slice(0, index + 1).join('/')}' leads outside the roots`, {
-          hint: "A link in git can lead only to what its own remote serves, within that remote's root.",
-        });
+        const hint = "A link in git can lead only to what its own remote serves, within that remote's root.";
+        throw new LinkOutsideError(parts.slice(0, index + 1), hint);
       }
       place = reached;
     }

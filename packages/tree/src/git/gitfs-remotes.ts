@@ -36,6 +36,8 @@ const OPTIONS = [
   'disable_saltenv_mapping',
   'saltenv_whitelist',
   'saltenv_blacklist',
+  'env_whitelist',
+  'env_blacklist',
 ];
 
 const isRefType = (word: string): word is RefType => ['branch', 'tag', 'sha'].includes(word);
@@ -78,8 +80,8 @@ export function gitfsRemotes(settings: SourceSettings): GitfsRemote[] {
     const options = new RemoteOptions(label, written, OPTIONS, settingsWith(settings, 'gitfs'));
     const refTypes = options.texts('ref_types').map((type) => type.toLowerCase());
     if (!refTypes.every(isRefType)) throw options.fault("'ref_types' can hold only branch, tag and sha");
-    const allowed = options.texts('saltenv_whitelist').map(nameTest);
-    const denied = options.texts('saltenv_blacklist').map(nameTest);
+    const whitelists = ['saltenv_whitelist', 'env_whitelist'].map((name) => options.texts(name).map(nameTest));
+    const denied = ['saltenv_blacklist', 'env_blacklist'].flatMap((name) => options.texts(name).map(nameTest));
     const access = accessOf(url, options);
     return {
       name: options.text('name'),
@@ -93,7 +95,8 @@ export function gitfsRemotes(settings: SourceSettings): GitfsRemote[] {
       fallback: options.text('fallback'),
       refTypes,
       exposes: (saltenv) =>
-        (allowed.length === 0 || allowed.some((fits) => fits(saltenv))) && !denied.some((fits) => fits(saltenv)),
+        whitelists.every((allowed) => allowed.length === 0 || allowed.some((fits) => fits(saltenv))) &&
+        !denied.some((fits) => fits(saltenv)),
     };
   });
 }

@@ -15,6 +15,7 @@ const REF_FORMAT = '%(objecttype) %(objectname) %(*objecttype) %(*objectname) %(
 /** To JavaScript's `.` and `$`, U+2028 ends a line. A branch called `master`, that and more must not pass for `master`. */
 const COMMIT_REF = /(?<=^|\n)(?:commit (\w+) {2}|tag \w+ (?:commit|tag) (\w+)) refs\/(remotes\/origin|tags)\/([^\n]+)/g;
 const LEFT_BY_A_KILLED_GIT = /\.lock$|^objects\/\w+\/tmp_\w+$/;
+const MOST_ANCESTRIES = 1000;
 const MOST_COMMITS_A_FETCH = 500;
 
 export const mirrorsFolder = ({ data_dir }: SourceSettings): string => join(data_dir, 'git/mirrors');
@@ -49,6 +50,7 @@ export class Mirror {
   readonly objects: GitObjects;
   readonly #repository: string;
   readonly #refsFile: string;
+  readonly #ancestry = new Map<string, Promise<string>>();
   #last?: { readonly text: string; readonly refs: Refs };
 
   constructor(
@@ -93,6 +95,18 @@ export class Mirror {
     if (!this.refs()) return others;
     const found = await Promise.all(others.map((commit) => this.objects.commit(commit)));
     return others.filter((_, index) => found[index] === undefined);
+  }
+
+  /** Whether a commit is one of these, or among their ancestors. */
+  isBehind(commit: string, tips: readonly string[]): Promise<boolean> {
+    const key = `${commit} ${createHash('sha256').update(tips.join()).digest('hex')}`;
+    if (!this.#ancestry.has(key)) {
+      if (this.#ancestry.size >= MOST_ANCESTRIES) this.#ancestry.clear();
+      const listing = runGit(this.#repository, ['rev-list', '-1', commit, '--not', ...new Set(tips), '--']);
+      listing.catch(() => this.#ancestry.delete(key));
+      this.#ancestry.set(key, listing);
+    }
+    return (this.#ancestry.get(key) as Promise<string>).then((beyond) => beyond === '');
   }
 
   /** For commits that no branch leads to any more, which most servers still give out. */

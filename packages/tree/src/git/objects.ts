@@ -1,10 +1,12 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { statSync, utimesSync } from 'node:fs';
 import { open, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { UserError } from '@saltern/data';
 import { makePrivateFolder } from '@saltern/disk';
+import { perVersion, streamedInto } from '../digest.ts';
+import { isVersionControl } from '../tree-paths.ts';
 import { type GitObject, ObjectReader } from './object-reader.ts';
 
 export interface GitEntry {
@@ -47,11 +49,19 @@ function parseFolder(bytes: Buffer): GitFolder {
   const entries = new Map<string, GitEntry>();
   for (let at = 0, end = bytes.indexOf(0); end >= 0; at = end + 1 + ID_BYTES, end = bytes.indexOf(0, at)) {
     const [, mode = '', name] = /^(\d+) (?!\.\.?$)([^/]+)$/.exec(bytes.toString('utf8', at, end)) ?? [];
-    if (name)
+    if (name && !isVersionControl(name))
       entries.set(name, { kind: KINDS[mode] ?? 'file', id: bytes.toString('hex', end + 1, end + 1 + ID_BYTES) });
   }
   count(entries.size);
   return entries;
+}
+
+const objectIds = new Map<string, Promise<string>>();
+
+/** What git would call a file with these bytes, which tells a damaged copy from a good one. */
+async function objectIdOf(path: string): Promise<string> {
+  const status = statSync(path, { bigint: true });
+  return perVersion(objectIds, status, () => streamedInto(createHash('sha1').update(`blob ${status.size}\0`), path));
 }
 
 /** A mirror's folders, links and files. A file is taken out, into the cache and under its id, when it is first asked for. */
@@ -87,7 +97,7 @@ export class GitObjects {
     const localPath = join(this.cacheFolder, id);
     const cached = statSync(localPath, { throwIfNoEntry: false });
     if (cached && Date.now() - cached.mtimeMs > MARK_USED_AFTER_MS) utimesSync(localPath, new Date(), new Date());
-    if (cached) return { localPath, size: cached.size };
+    if (cached && (await objectIdOf(localPath).catch(() => {})) === id) return { localPath, size: cached.size };
     if (!this.#extracting.has(id)) {
       const extraction = this.#extract(id, localPath).finally(() => this.#extracting.delete(id));
       this.#extracting.set(id, extraction);

@@ -15,7 +15,7 @@ export interface Invocation {
 const LONGEST_RUN_MS = 3_600_000;
 const KEPT_ERROR_CHARACTERS = 4000;
 /** The machine's way to reach servers is kept. What a calling hook or shell says of its own repository is not. */
-const KEPT_VARIABLES = /^GIT_(SSH|SSL_|PROXY_|HTTP_|EXEC_PATH$|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$)/;
+const KEPT_VARIABLES = /^GIT_(SSH|SSL_(?!NO_VERIFY)|PROXY_|HTTP_|EXEC_PATH$|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$)/;
 const PROGRESS_LINE = /^(remote: )?([A-Z][a-z]+ (objects|deltas|connectivity)|Total \d|From | [ *+=t-] )/;
 
 const ALWAYS = [
@@ -48,7 +48,9 @@ export function gitEnvironment(repository: string): NodeJS.ProcessEnv {
 
 /** Secrets travel in the environment, which other users cannot read, and reach git and ssh through a shell's builtin. */
 export function credentialsFor({ url, login, key, verifiesTls }: Access, repository: string): Invocation {
-  const config = verifiesTls ? [] : ['http.sslVerify=false'];
+  // For the URL too, since such an entry in the user's own git config would win over the general one.
+  const scopes = /^https:[^=]*$/i.test(url) ? ['http', `http.${url}`] : ['http'];
+  const config = scopes.map((scope) => `${scope}.sslVerify=${verifiesTls}`);
   if (login) {
     // For this server alone, and not one that it redirects to.
     config.push('credential.helper=', `credential.${new URL(url).origin}.helper=${GIVE_LOGIN}`);
