@@ -21,8 +21,32 @@ test.each([
   [
     'failhard lets the running finish',
     { failhard: true, sizes: [2] },
+    [on('claimed', 'b'), bad('a')],
+    'stopping: returned running waiting',
+  ],
+  [
+    'failhard holds back one that has not claimed',
+    { failhard: true, sizes: [2] },
     [bad('a')],
-    'stopping: returned offered waiting',
+    'halted: returned skipped skipped',
+  ],
+  [
+    'a pause refuses a claim',
+    { sizes: [2] },
+    [{ type: 'paused' }, on('claimed', 'a')],
+    'paused: waiting waiting waiting',
+  ],
+  [
+    'those held back keep their turn',
+    { sizes: [2] },
+    [{ type: 'paused' }, { type: 'resumed' }],
+    'running: offered offered waiting',
+  ],
+  [
+    'a stop refuses a claim',
+    { sizes: [2] },
+    [on('claimed', 'a'), { type: 'stopped', reason: '' }, on('claimed', 'b')],
+    'stopping: running waiting waiting',
   ],
   [
     'failhard goes on past a minion that is down',
@@ -34,7 +58,7 @@ test.each([
   [
     'the budget counts a silent minion',
     { maxFailures: 0, sizes: [2] },
-    [...silent('a'), ok('b')],
+    [on('claimed', 'b'), ...silent('a'), ok('b')],
     'halted: silent returned skipped',
   ],
   [
@@ -120,6 +144,7 @@ const KINDS = [
   () => ({ type: 'paused' }),
   () => ({ type: 'resumed' }),
   () => ({ type: 'restart' }),
+  (minion) => (minion === 'm3' ? { type: 'stopped', reason: 'asked' } : on('released', minion)),
 ];
 
 /** What would end each hold, as the driver's timers and the minions see to it. */
@@ -128,7 +153,7 @@ function nextStep({ minion, condition, hold }) {
   return { job: ok(minion), checking: on('checked', minion, { healthy: true }), resting: on('rested', minion) }[hold];
 }
 
-test('whatever happens, the window holds, no minion starts twice, and the end accounts for all', () => {
+test('whatever happens, the window holds, no minion starts twice or against a pause, and the end accounts for all', () => {
   const scripts = fc.array(fc.tuple(fc.constantFrom(...KINDS), fc.nat()), { maxLength: 150, size: 'max' });
   const property = fc.property(
     plans,
@@ -145,9 +170,12 @@ test('whatever happens, the window holds, no minion starts twice, and the end ac
 
       function step(event) {
         const mayOffer = !wasStopping && (rollout.status !== 'paused' || event.type === 'resumed');
+        const mayStart = rollout.status === 'running';
         for (const { minion, condition } of rollout.advance(event).targets) {
           if (condition === 'offered') expect([started.has(minion), mayOffer]).toEqual([false, true]);
-          if (condition === 'running' || condition === 'returned') started.add(minion);
+          if (condition !== 'running' && condition !== 'returned') continue;
+          if (!mayStart) expect(started, 'nobody starts in a rollout that is paused or stopped').toContain(minion);
+          started.add(minion);
         }
         wasStopping ||= rollout.status === 'stopping';
         const holding = [...rollout.allTargets()].filter(({ hold }) => hold);
@@ -159,7 +187,8 @@ test('whatever happens, the window holds, no minion starts twice, and the end ac
       step({ type: 'begun' });
       for (const [make, pick] of script) {
         const live = [...rollout.allTargets()].filter(
-          ({ hold, condition }) => hold || condition === 'parked' || pick % 5 === 0,
+          ({ hold, condition }) =>
+            hold || condition === 'parked' || (condition === 'waiting' && pick % 3 === 0) || pick % 5 === 0,
         );
         const event = make(live[pick % live.length]?.minion ?? 'nobody');
         if (event.type === 'restart') {

@@ -36,7 +36,7 @@ const RETURNABLE: readonly Condition[] = ['offered', 'running', 'silent'];
 
 /**
  * A job over its minions; a plain job is one whose window holds them all. It has no clock and does no I/O, the same
- * events always give the same decisions, and an event costs the same however many targets there are.
+ * events always give the same decisions, and a minion's event costs the same however many targets there are.
  */
 export class Rollout {
   private readonly targets = new Map<string, Target>();
@@ -82,6 +82,7 @@ export class Rollout {
     if (!isOver(before)) {
       this.apply(event);
       this.stopIfOverBudget();
+      if (before === 'running' && this.status !== 'running') this.withdrawOffers();
       this.fillSlots();
       this.finishIfIdle();
     }
@@ -144,7 +145,9 @@ export class Rollout {
     this.count(target, 1);
     this.targets.set(target.minion, target);
     this.changed.push(target);
-    if (target.condition === 'waiting') this.line.join(target.group, target.minion);
+    if (target.condition !== 'waiting') return;
+    if (old?.condition === 'offered') this.line.putBack(target.group, target.minion);
+    else this.line.join(target.group, target.minion);
   }
 
   private count({ condition, hold, failed, group }: Target, by: 1 | -1): void {
@@ -164,6 +167,12 @@ export class Rollout {
 
   private stop(reason: string): void {
     if (this.status !== 'stopping') [this.status, this.reason] = ['stopping', reason];
+  }
+
+  /** A minion that has not claimed its job has not started it, and its claim is refused from here on. */
+  private withdrawOffers(): void {
+    for (const target of [...this.targets.values()].reverse())
+      if (target.condition === 'offered') this.put({ ...target, condition: 'waiting', hold: undefined });
   }
 
   private stopIfOverBudget(): void {

@@ -21,6 +21,15 @@ export class WaitingLine {
     this.giveTurn(group);
   }
 
+  /** For one that was given its turn and has not used it: it is first in its group again. */
+  putBack(name: string, minion: string): void {
+    const group = this.groupOf(name);
+    if (group.taken > 0) group.minions[--group.taken] = minion;
+    else group.minions.unshift(minion);
+    this.length++;
+    this.giveTurn(group);
+  }
+
   occupy(name: string, slots: 1 | -1): void {
     const group = this.groupOf(name);
     group.slots += slots;

@@ -60,7 +60,9 @@ export class JobDesk {
     let isClaimed = false;
     const claim = setTimeout(() => {
       isClaimed = true;
-      void this.see(jid, () => this.link.insist('claim', { jid }).then(() => executing));
+      void this.see(jid, () =>
+        this.link.insist('claim', { jid }).then(({ granted }) => (granted ? executing : undefined)),
+      );
     }, CLAIM_INLINE_AFTER_MS);
     const result = await executing;
     clearTimeout(claim);
