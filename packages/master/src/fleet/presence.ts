@@ -1,22 +1,34 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobOffer, Session } from '@saltern/bus';
 import type { Seats } from '../cluster/cluster.ts';
+import { ListeningClock } from './presence-clock.ts';
 
-/** After a master's start or death, how long minions get to come back; and how long after the last one did. */
+/** After a master's start, stall or death, how long minions get to come back; and how long after the last one did. */
 const FIRST_GRACE_MS = 15_000;
 const FURTHER_GRACE_MS = 5000;
-const LONGEST_GRACE_MS = 180_000;
+const LONGEST_GRACE_MS = 600_000;
+/** For reading what came during a stall. */
+const CATCHING_UP_MS = 1000;
 
-/** Which minions have a daemon that can take a job now. */
+/** Which minions have a daemon that can take a job now. All times are those of a `ListeningClock`. */
 export class Presence {
   private readonly daemons = new Map<string, { readonly session: Session; isReady: boolean }>();
+  /** Those that have been ready since this master's start. */
   private readonly seen = new Set<string>();
   /** Those that were connected until a master or the store failed. */
   private readonly moving = new Set<string>();
-  private graceBeganAt = performance.now();
-  private graceEndsAt = this.graceBeganAt + FIRST_GRACE_MS;
+  /** Each step of a minion's way back prolongs the grace once, so that one that comes and goes holds nobody up. */
+  private readonly steps = new Set<string>();
+  private readonly clock = new ListeningClock(() => this.wake());
+  private graceBeganAt = 0;
+  private graceEndsAt = FIRST_GRACE_MS;
+  private caughtUpAt = 0;
 
   constructor(private readonly seats?: Seats) {}
+
+  listenedMs(): number {
+    return this.clock.now();
+  }
 
   /** The session of a daemon that is ready for jobs on this master. */
   readyDaemon(minion: string): Session | undefined {
@@ -43,8 +55,9 @@ export class Presence {
     else this.seats?.offer(minion, offer);
   }
 
+  /** A minion's silence means nothing just now. */
   isUnsure(): boolean {
-    return this.seats?.isUnsure() === true;
+    return this.clock.now() < this.caughtUpAt || this.seats?.isUnsure() === true;
   }
 
   /** It is ready or signing in, on any master. */
@@ -57,58 +70,80 @@ export class Presence {
     return this.daemons.get(minion)?.session;
   }
 
-  /** Not ready, but likely to be soon: it is signing in, or a master has only just started or died. */
+  /** Not ready, but likely to be soon: it is signing in, or is awaited. */
   isExpected(minion: string): boolean {
-    if (this.hasDaemon(minion) || this.isMoving(minion)) return true;
-    return !this.seen.has(minion) && performance.now() < this.graceEndsAt;
+    return this.hasDaemon(minion) || this.isAwaited(minion);
   }
 
-  /** It lost its master through no fault of its own, and still has time to sign in again. */
-  isMoving(minion: string): boolean {
-    return this.moving.has(minion) && performance.now() < this.graceEndsAt;
+  /** It is without a master through no fault of its own, and still has time to sign in. */
+  isAwaited(minion: string): boolean {
+    const now = this.clock.now();
+    if (this.seen.has(minion) && !this.moving.has(minion)) return false;
+    // Its sign-in may be waiting for the pillars of thousands of others.
+    const isQueued = this.hasDaemon(minion) && !this.steps.has(`ready ${minion}`) && !this.isConnected(minion);
+    return now < (isQueued ? this.graceBeganAt + LONGEST_GRACE_MS : this.graceEndsAt);
   }
 
   /** Waits, for at most this long, until none of these minions is still expected. */
   async settle(minions: readonly string[], timeoutMs: number): Promise<void> {
-    const giveUpAt = performance.now() + timeoutMs;
+    const giveUpAt = this.clock.now() + timeoutMs;
     for (const minion of minions) {
-      while (!this.isConnected(minion) && this.isExpected(minion) && performance.now() < giveUpAt) await sleep(10);
+      while (!this.isConnected(minion) && this.isExpected(minion) && this.clock.now() < giveUpAt) await sleep(10);
     }
   }
 
   arrive(session: Session): void {
-    this.notice(session.id);
+    this.prolongGrace('arrived', session.id);
     this.daemons.set(session.id, { session, isReady: false });
   }
 
-  /** The minion has come to some master. */
+  /** The minion is ready on some master. */
   notice(minion: string): void {
-    const now = performance.now();
-    if ((!this.seen.has(minion) || this.moving.has(minion)) && now < this.graceEndsAt) {
-      const longest = this.graceBeganAt + LONGEST_GRACE_MS;
-      this.graceEndsAt = Math.min(Math.max(this.graceEndsAt, now + FURTHER_GRACE_MS), longest);
-    }
+    this.prolongGrace('ready', minion);
     this.seen.add(minion);
   }
 
   /** Their master is gone, or could not serve them, and they will try again. */
   expectBack(minions: readonly string[]): void {
+    const now = this.clock.now();
     if (minions.length === 0) return;
-    if (performance.now() >= this.graceEndsAt) this.moving.clear();
+    if (now >= this.graceEndsAt) this.moving.clear();
     for (const minion of minions) this.moving.add(minion);
-    this.graceBeganAt = performance.now();
-    this.graceEndsAt = this.graceBeganAt + FIRST_GRACE_MS;
+    this.steps.clear();
+    [this.graceBeganAt, this.graceEndsAt] = [now, now + FIRST_GRACE_MS];
   }
 
   /** False when the session is not, or no longer, the minion's daemon. */
   markReady(session: Session): boolean {
     const daemon = this.daemons.get(session.id);
-    if (daemon?.session === session) daemon.isReady = true;
-    return daemon?.session === session;
+    if (daemon?.session !== session) return false;
+    this.notice(session.id);
+    daemon.isReady = true;
+    return true;
   }
 
   /** False when the session was not the minion's daemon. */
   leave(session: Session): boolean {
+    // If a stall has ended the session, the minion must be noted as awaited before it is forgotten.
+    this.clock.now();
     return this.daemon(session.id) === session && this.daemons.delete(session.id);
+  }
+
+  /** The minions may all have given up on this master meanwhile, and those that were away may have tried in vain. */
+  private wake(): void {
+    const now = this.clock.now();
+    this.caughtUpAt = now + CATCHING_UP_MS;
+    if (now < this.graceEndsAt) this.graceEndsAt = now + FIRST_GRACE_MS;
+    this.expectBack([...this.daemons.keys(), ...(this.seats?.elsewhere.keys() ?? [])]);
+  }
+
+  private prolongGrace(step: 'arrived' | 'ready', minion: string): void {
+    const now = this.clock.now();
+    if (this.steps.has(`${step} ${minion}`) || !this.isAwaited(minion)) return;
+    this.steps.add(`${step} ${minion}`);
+    this.graceEndsAt = Math.min(
+      Math.max(this.graceEndsAt, now + FURTHER_GRACE_MS),
+      this.graceBeganAt + LONGEST_GRACE_MS,
+    );
   }
 }

@@ -25,6 +25,8 @@ export interface DriverParts {
 }
 
 const RECHECK_MS = 250;
+/** An offer that goes through another master must outlast that one's lease. */
+const FROZEN_MASTER_NOTICED_MS = 14_000;
 /** None of these has started, and so after a crash each is as good as `waiting`, which is what the store has. */
 const UNSTORED = ['waiting', 'parked', 'offered'];
 
@@ -131,7 +133,7 @@ export class JobDriver {
       this.handle({
         type: 'unreachable',
         minion,
-        isExpected: this.job.plan.batched || this.isExpected(minion, Date.now()),
+        isExpected: this.job.plan.batched || this.isExpected(minion, this.parts.presence.listenedMs()),
       });
     else if (target?.condition === 'running') this.attendTo(target);
   }
@@ -206,13 +208,18 @@ export class JobDriver {
     const { presence, settings, probe } = this.parts;
     const { plan } = this.job;
     const awayMs = settings.gather_job_timeout * 1000;
-    const since = Date.now();
+    const since = presence.listenedMs();
     clearTimeout(this.timers.get(minion));
     this.timers.delete(minion);
     const isConnected = presence.isConnected(minion);
 
     if (condition === 'offered' && isConnected) {
-      this.after(minion, plan.timeoutMs + awayMs, { type: 'unreachable', minion, isExpected: false });
+      const leastMs = presence.readyDaemon(minion) ? 0 : FROZEN_MASTER_NOTICED_MS;
+      this.after(minion, Math.max(plan.timeoutMs + awayMs, leastMs), {
+        type: 'unreachable',
+        minion,
+        isExpected: false,
+      });
       presence.offer(minion, this.offer);
     } else if (condition === 'offered')
       this.handle({ type: 'unreachable', minion, isExpected: this.isExpected(minion, since) });
@@ -221,7 +228,7 @@ export class JobDriver {
       else
         this.after(
           minion,
-          Math.max(plan.batched ? Math.min(plan.timeoutMs, awayMs) : 0, this.queuedUntil() - since),
+          Math.max(plan.batched ? Math.min(plan.timeoutMs, awayMs) : 0, this.queuedUntil() - Date.now()),
           { type: 'expired', minion },
           () => this.isExpected(minion, since),
         );
@@ -236,6 +243,7 @@ export class JobDriver {
         plan.health,
         (signal) => probe(this.job, minion, call, signal),
         this.stopping.signal,
+        () => presence.listenedMs(),
       );
       void checked.then(({ passed, said }) => {
         if (!passed && !this.stopping.signal.aborted) {
@@ -255,8 +263,12 @@ export class JobDriver {
   }
 
   private after(minion: string, delayMs: number, event: RolloutEvent, isTooEarly?: () => boolean): void {
+    const { presence } = this.parts;
+    const dueAt = presence.listenedMs() + delayMs;
     const fire = (): void => {
-      if (this.parts.presence.isUnsure() || isTooEarly?.()) this.after(minion, RECHECK_MS, event, isTooEarly);
+      const leftMs = Math.ceil(dueAt - presence.listenedMs());
+      if (leftMs > 0) this.after(minion, leftMs, event, isTooEarly);
+      else if (presence.isUnsure() || isTooEarly?.()) this.after(minion, RECHECK_MS, event, isTooEarly);
       else this.handle(event);
     };
     this.timers.set(minion, setTimeout(fire, delayMs));
@@ -267,9 +279,8 @@ export class JobDriver {
   }
 
   private isExpected(minion: string, since: number): boolean {
-    const now = Date.now();
     const { presence } = this.parts;
-    const isPatient = this.isRecovered || presence.isMoving(minion) || now - since < this.job.plan.timeoutMs;
-    return now < this.queuedUntil() || (isPatient && presence.isExpected(minion));
+    if (Date.now() < this.queuedUntil() || presence.isAwaited(minion)) return true;
+    return (this.isRecovered || presence.listenedMs() - since < this.job.plan.timeoutMs) && presence.hasDaemon(minion);
   }
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { TargetUpdate } from '@saltern/client';
 import { str } from '@saltern/data';
 import type { Plan } from '../rollout/plan.ts';
+import { failureIn } from './health-verdict.ts';
 
 export interface Probed {
   readonly passed: boolean;
@@ -18,11 +19,12 @@ const PAUSE_MS = 1000;
 const LEAST_PROBE_MS = 10_000;
 const UNAVAILABLE_STATUS = 254;
 
-/** A check passes when its function succeeds and does not return False. */
-export function probedOf({ failed, value = null, retcode }: TargetUpdate): Probed {
-  const said = str(value).trim().split('\n', 1)[0]?.slice(0, 200) || `status ${retcode}`;
+export function probedOf(fun: string, { failed, value = null, retcode }: TargetUpdate): Probed {
+  const failure = failureIn(fun, value);
+  const shown = failure === undefined ? value : failure;
+  const said = str(shown).trim().split('\n', 1)[0]?.slice(0, 200) || (failed ? `status ${retcode}` : 'it gave nothing');
   return {
-    passed: !failed && value !== false,
+    passed: !failed && failure === undefined,
     said,
     isHopeless: retcode === UNAVAILABLE_STATUS && said.includes('is not available'),
   };
@@ -30,27 +32,28 @@ export function probedOf({ failed, value = null, retcode }: TargetUpdate): Probe
 
 /**
  * Whether a minion passes the check within the timeout and then keeps passing it for the soak time.
- * `probe` runs the check once, and gives up when its signal says so.
+ * `probe` runs the check once, and gives up when its signal says so. `nowMs` leaves out the master's stalls.
  */
 export async function becomesHealthy(
   { timeoutMs, soakMs }: NonNullable<Plan['health']>,
   probe: (signal: AbortSignal) => Promise<Probed>,
   stopped: AbortSignal,
+  nowMs: () => number,
 ): Promise<Probed> {
-  let giveUpAt = performance.now() + timeoutMs;
+  let giveUpAt = nowMs() + timeoutMs;
   let healthySince: number | undefined;
   while (!stopped.aborted) {
-    const askedAt = performance.now();
-    const probed = await probe(AbortSignal.timeout(Math.ceil(Math.max(giveUpAt - performance.now(), LEAST_PROBE_MS))));
+    const askedAt = nowMs();
+    const probed = await probe(AbortSignal.timeout(Math.ceil(Math.max(giveUpAt - nowMs(), LEAST_PROBE_MS))));
     if (probed.isVoid) {
       await sleep(PAUSE_MS, undefined, { ref: false });
       // Such time counts neither against the timeout nor towards the soak.
-      const lostMs = performance.now() - askedAt;
+      const lostMs = nowMs() - askedAt;
       giveUpAt += lostMs;
       healthySince &&= healthySince + lostMs;
       continue;
     }
-    const now = performance.now();
+    const now = nowMs();
     healthySince = probed.passed ? (healthySince ?? now) : undefined;
     if (healthySince === undefined ? probed.isHopeless || now >= giveUpAt : now - healthySince >= soakMs) return probed;
     await sleep(PAUSE_MS, undefined, { ref: false });

@@ -37,10 +37,12 @@ export function probe(
   signal: AbortSignal,
 ): Promise<Probed> {
   return new Promise((resolve) => {
-    const fail = (isRefused = false): void =>
-      resolve({ passed: false, said: 'it did not answer', isVoid: isRefused || presence.isUnsure() });
+    const fail = (isRefused = false): void => {
+      const isVoid = isRefused || presence.isUnsure() || (presence.isAwaited(minion) && !presence.isConnected(minion));
+      resolve({ passed: false, said: 'it did not answer', isVoid });
+    };
     const started = submitFor(jobs, rollout, minion, call, (update) => {
-      if (update.type === 'target' && update.condition === 'returned') resolve(probedOf(update));
+      if (update.type === 'target' && update.condition === 'returned') resolve(probedOf(call.fun, update));
       else if (update.type === 'status') fail();
     }).catch((error) => void fail(error instanceof UnavailableError));
     void started.then((driver) => driver ?? fail());

@@ -3,6 +3,7 @@ import type { JobRequest } from '@saltern/client';
 import type { MasterSettings } from '@saltern/config';
 import { UserError } from '@saltern/data';
 import * as z from 'zod';
+import { telling } from '../jobs/health-verdict.ts';
 
 /** A job's options as numbers, fixed when it is submitted. It is stored, so fields may only be added, as optional. */
 export const planSchema = fields({
@@ -65,17 +66,19 @@ export function planOf(
   if (batch === undefined && request.batchPer === undefined && request.maxFailures !== undefined) {
     throw new UserError('--max-failures needs -b or --batch-per: without them, every minion starts at once');
   }
-  const health = healthCheck && {
-    call: { ...healthCheck, args: [...healthCheck.args] },
+  const check = healthCheck && telling(healthCheck);
+  const health = check && {
+    call: { ...check, args: [...check.args] },
     timeoutMs: milliseconds(request.healthTimeoutSeconds ?? DEFAULT_HEALTH_TIMEOUT_SECONDS),
     soakMs: milliseconds(request.soakSeconds),
   };
+  const batched = batch !== undefined || request.batchPer !== undefined;
   return {
-    batched: batch !== undefined || request.batchPer !== undefined,
+    batched,
     sizes: (batch === undefined ? [counts.all] : batchSizes(batch, counts.reachable)).map((size) =>
       Math.min(size, counts.atOnce),
     ),
-    failhard: request.failhard ?? false,
+    failhard: batched && request.failhard === true,
     maxFailures: request.maxFailures === undefined ? undefined : maxFailuresOf(request.maxFailures, counts.all),
     perGroup: request.batchPer === undefined ? undefined : batchPerOf(request.batchPer).most,
     restMs: milliseconds(request.batchWaitSeconds),
