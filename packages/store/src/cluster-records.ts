@@ -24,7 +24,7 @@ export interface ClusterTables {
   masters: MasterRow;
   mail: MailRow;
   cluster_counters: { name: string; value: number };
-  cluster_secrets: { name: string; value: Uint8Array };
+  store_facts: { name: string; value: Uint8Array };
 }
 
 export type Member = Pick<MasterRow, 'lease' | 'name'> & { isOverdue: boolean };
@@ -81,9 +81,9 @@ export class ClusterRecords {
 
   /** The secret of this name, which is the one offered if there was none. */
   async agreeOn(name: string, offered: Uint8Array): Promise<Uint8Array> {
-    const secrets = this.db.insertInto('cluster_secrets').values({ name, value: offered });
+    const secrets = this.db.insertInto('store_facts').values({ name, value: offered });
     await secrets.onConflict((conflict) => conflict.doNothing()).execute();
-    const secret = this.db.selectFrom('cluster_secrets').select('value').where('name', '=', name);
+    const secret = this.db.selectFrom('store_facts').select('value').where('name', '=', name);
     return (await secret.executeTakeFirstOrThrow()).value;
   }
 

@@ -9,6 +9,8 @@ export interface TokenRow {
   username: string;
   /** The user's groups when they logged in, one a line. */
   user_groups: string;
+  /** Changes with the password that the user logged in with. */
+  credential_digest?: string | null;
   start_ms: number;
   expire_ms: number;
 }

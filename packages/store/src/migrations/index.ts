@@ -5,9 +5,10 @@ import * as tokens from './0002-tokens.ts';
 import * as cluster from './0003-cluster.ts';
 import * as runs from './0004-runs.ts';
 import * as revisions from './0005-revisions.ts';
+import * as storeFacts from './0006-store-facts.ts';
 
 /** A store's format version is how many of these it has had. One that has been released is never changed. */
-const MIGRATIONS = [firstTables, tokens, cluster, runs, revisions];
+const MIGRATIONS = [firstTables, tokens, cluster, runs, revisions, storeFacts];
 
 /** The format of the store. One that this release does not know is refused. */
 export async function formatOf(db: Kysely<unknown>, name: string): Promise<number> {
