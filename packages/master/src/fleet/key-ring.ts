@@ -1,8 +1,9 @@
 import type { KeyAction, KeyEntry, KeyStatus } from '@saltern/client';
-import type { MasterSettings } from '@saltern/config';
+import type { Logger, MasterSettings } from '@saltern/config';
 import { compareText, UserError } from '@saltern/data';
 import type { KeyRow, MinionRecords } from '@saltern/store';
 import type { Cluster } from '../cluster/cluster.ts';
+import { Admission } from './admission.ts';
 import { Turns } from './turns.ts';
 
 /** A minion has at most one key of its own, and beside it another key that claimed its id. */
@@ -41,15 +42,17 @@ export class KeyRing {
   private readonly turns = new Turns();
   private readonly newlyAccepted = new Set<string>();
   private pending = 0;
+  private rejectedByList = 0;
 
   private constructor(
     private readonly records: MinionRecords,
     private readonly settings: MasterSettings,
     private readonly cluster: Cluster,
+    private readonly admission: Admission,
   ) {}
 
-  static async load(records: MinionRecords, settings: MasterSettings, cluster: Cluster): Promise<KeyRing> {
-    const ring = new KeyRing(records, settings, cluster);
+  static async load(records: MinionRecords, settings: MasterSettings, cluster: Cluster, log: Logger): Promise<KeyRing> {
+    const ring = new KeyRing(records, settings, cluster, new Admission(settings, log));
     for (const [minion, keys] of byMinion(await records.keys())) ring.set(minion, keys);
     ring.newlyAccepted.clear();
     return ring;
@@ -92,12 +95,20 @@ export class KeyRing {
   /** Records a key that a minion has proved to hold. */
   present(minion: string, publicKey: string): Promise<void> {
     return this.inTurn(minion, async ({ own, denied }) => {
-      const { auto_accept, max_pending_keys } = this.settings;
+      const { max_pending_keys } = this.settings;
       if (own && own.publicKey !== publicKey) {
         // The first claimant stays on record, so that a stream of new keys cannot keep the store writing.
         if (!denied) await this.save(minion, { own, denied: { minion, status: 'denied', publicKey } });
-      } else if (auto_accept && (!own || own.status === 'pending')) {
-        await this.save(minion, { own: { minion, status: 'accepted', publicKey }, denied });
+        return;
+      }
+      if (own && own.status !== 'pending') return;
+      const status = this.admission.verdictOn(minion);
+      if (status === 'accepted' || (status === 'rejected' && own)) {
+        await this.save(minion, { own: { minion, status, publicKey }, denied });
+      } else if (status === 'rejected') {
+        // Anyone can make up ids that the list names, and so only so many of them are put on record.
+        if (this.rejectedByList++ >= max_pending_keys) throw new UserError("The master has rejected this minion's key");
+        await this.save(minion, { own: { minion, status, publicKey }, denied });
       } else if (!own) {
         if (this.pending >= max_pending_keys)
           throw new UserError(`The master has ${max_pending_keys} keys waiting, and takes no more`);
