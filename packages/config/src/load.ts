@@ -78,7 +78,9 @@ export function settle<Table extends Settings>(
   const named = Object.fromEntries([...given].filter(([key]) => typeof key === 'string'));
   const values: Record<string, unknown> = schema.parse(named, placeOf);
   const root = resolve(values.root_dir as string);
-  const paths = ROOTED_PATHS.map((key) => [key, underRoot(root, values[key] as string)] as const);
+  const paths = ROOTED_PATHS.filter((key) => values[key] !== undefined).map(
+    (key) => [key, underRoot(root, values[key] as string)] as const,
+  );
   const resolved = new Map([['root_dir', root], ['config_dir', dirname(given.get('conf_file') as string)], ...paths]);
   Object.assign(values, Object.fromEntries(resolved));
 

@@ -67,7 +67,7 @@ async function assemble(
   const { settings } = config;
   const trees = new Trees({ settings, log, store });
   const [events, presence] = [new EventBus(), new Presence(cluster.seats)];
-  const keys = await KeyRing.load(store.minions, settings, cluster);
+  const keys = await KeyRing.load(store.minions, settings, cluster, log);
   const data = await MinionData.load({ records: store.minions, keys, pool, settings, log, cluster });
   const matcher = new Matcher(keys, data, settings);
   const common = { settings, log, events, presence, keys, data, matcher, trees, cluster, records: store.jobs };

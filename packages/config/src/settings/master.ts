@@ -3,6 +3,7 @@ import { apiSettings } from './api.ts';
 import { clusterSettings } from './cluster.ts';
 import { gatewaySettings } from './gateway.ts';
 import { gitSettings } from './git.ts';
+import { keySettings } from './keys.ts';
 import { kind } from './kinds.ts';
 import { outputSettings } from './output.ts';
 import { processSettings } from './process.ts';
@@ -16,8 +17,7 @@ import { treeSettings } from './trees.ts';
 export const masterSchema = schemaOf({
   ...processSettings('master'),
   interface: setting(kind.text, '0.0.0.0', 'The address to listen on.'),
-  auto_accept: setting(kind.flag, false, 'Accept the key of any new minion. For closed networks only.'),
-  max_pending_keys: setting(kind.count, 10_000, 'Further new minions are turned away until keys are accepted.'),
+  ...keySettings,
   worker_threads: setting(
     kind.oneOrMore,
     5,

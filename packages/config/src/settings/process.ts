@@ -5,7 +5,16 @@ import { optional, setting } from './setting.ts';
 export type Role = 'master' | 'minion';
 
 /** These lie under `root_dir`, even when the config gives them as absolute paths. */
-export const ROOTED_PATHS = ['pki_dir', 'cachedir', 'sock_dir', 'data_dir', 'log_file', 'pidfile'] as const;
+export const ROOTED_PATHS = [
+  'pki_dir',
+  'cachedir',
+  'sock_dir',
+  'data_dir',
+  'log_file',
+  'pidfile',
+  'autosign_file',
+  'autoreject_file',
+] as const;
 
 /** Where a master or a minion keeps things, and what it logs. */
 export const processSettings = (role: Role) => ({

@@ -1,6 +1,6 @@
 import type { Session } from '@saltern/bus';
 import type { KeyAction, KeyEntry, KeyStatus } from '@saltern/client';
-import type { Logger } from '@saltern/config';
+import type { Logger, MasterSettings } from '@saltern/config';
 import { messageOf } from '@saltern/data';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { EventBus } from '../events.ts';
@@ -13,6 +13,7 @@ export interface GateParts {
   readonly presence: Presence;
   readonly events: EventBus;
   readonly log: Logger;
+  readonly settings: MasterSettings;
   onDaemonLeft(minion: string): void;
   /** The id no longer belongs to the key that it did. */
   onDisowned(minion: string): void;
@@ -129,6 +130,13 @@ export class Gate {
     return true;
   }
 
+  private hasRoomFor(minion: string): boolean {
+    const { max_minions } = this.parts.settings;
+    if (max_minions === 0) return true;
+    const others = [...this.sessions].filter(([id, own]) => id !== minion && [...own.values()].includes('welcomed'));
+    return others.length < max_minions;
+  }
+
   private judgeAll(minion: string): void {
     for (const session of [...(this.sessions.get(minion)?.keys() ?? [])])
       this.judge(session, this.parts.keys.statusOf(minion, session.publicKey));
@@ -146,6 +154,8 @@ export class Gate {
       session.end({ reason: 'busy', message: `This minion already has ${MAX_SESSIONS_A_MINION} sessions` });
     } else if (status === 'pending') {
       session.keepWaiting(`The master has not accepted this minion's key yet. Run there: salt-key -a ${session.id}`);
+    } else if (!this.hasRoomFor(session.id)) {
+      session.end({ reason: 'busy', message: 'The master has as many minions as its max_minions allows' });
     } else {
       own.set(session, 'welcomed');
       if (session.role === 'daemon') this.seat(session);
