@@ -1,6 +1,7 @@
 export { builtInModules } from './catalog/index.ts';
 export { localHost } from './host/index.ts';
 export { watchProcessGroups } from './host/process-groups.ts';
+export { shortened } from './host/shortened.ts';
 export type * from './orchestration/conductor.ts';
 export * from './saltutil/sync-folder.ts';
 export { type Parameter, parametersOf } from './sys/parameters.ts';

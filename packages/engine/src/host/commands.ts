@@ -5,7 +5,9 @@ export interface CommandOptions {
   /** Starts from an empty environment, not the minion's. */
   readonly cleanEnv?: boolean;
   readonly stdin?: string | Uint8Array;
-  /** Runs as this user, with that user's groups and home, and none of the minion's environment. */
+  /** For the command to read from descriptor 3: what must be neither an argument nor its standard input. */
+  readonly privateInput?: string;
+  /** Runs as this user, with that user's groups, home and login variables, and none of the minion's environment. */
   readonly user?: string;
   readonly group?: string;
   readonly umask?: number;
@@ -13,7 +15,7 @@ export interface CommandOptions {
   readonly timeoutMs?: number;
   /** Standard error goes into `stdout`, in the order written. */
   readonly mergeOutput?: boolean;
-  /** Of the output, by a name that `TextDecoder` knows. UTF-8 unless given; `latin1` is byte for byte. */
+  /** Of the output, by one of Python's names. UTF-8 unless given; `latin1` is byte for byte. */
   readonly encoding?: string;
 }
 
@@ -24,7 +26,7 @@ export interface CommandResult {
   readonly stdout: string;
   readonly stderr: string;
   readonly timedOut: boolean;
-  /** An output was longer than the limit, and only its beginning is here. */
+  /** An output was longer than the limit, and has a note in place of its middle. */
   readonly truncated: boolean;
 }
 

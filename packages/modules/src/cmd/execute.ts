@@ -2,11 +2,13 @@ import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import type { Logger } from '@saltern/config';
 import { quoteShellWord, repr, splitShellWords, UserError } from '@saltern/data';
-import type { CommandOptions, CommandResult, Context, ReadContext } from '@saltern/engine';
+import { type CommandOptions, type CommandResult, type Context, holdsSecret, type ReadContext } from '@saltern/engine';
 import { isDirectory } from '../file/paths.ts';
-import { OUTPUT_LIMIT_BYTES } from '../host/command-streams.ts';
+import { type ShellCall, shellCall } from '../host/shell.ts';
 import type { Command, RunArguments } from './arguments.ts';
+import { chrootCall } from './chroot.ts';
 import { variablesFor } from './environment.ts';
+import { requirePermitted } from './permission.ts';
 
 export type Execution = {
   readonly pid: number;
@@ -19,6 +21,14 @@ export type Execution = {
 export interface Finished {
   readonly execution: Execution;
   readonly timedOut: boolean;
+  /** An output lacks its middle. */
+  readonly truncated: boolean;
+}
+
+export interface Request extends RunArguments {
+  readonly python_shell: boolean;
+  /** The folder to run in as a chroot. */
+  readonly root?: string;
 }
 
 const LOG_METHODS = new Map<string, keyof Logger>([
@@ -29,19 +39,26 @@ const LOG_METHODS = new Map<string, keyof Logger>([
   ['debug', 'debug'],
 ]);
 
-async function rendered(context: ReadContext, text: string, args: RunArguments): Promise<string> {
+/** The context in which `template` is rendered. */
+export const forTemplate = (context: Context, { pillarenv, pillar }: RunArguments): Context =>
+  pillarenv || pillar ? { ...context, ...context.derive({ pillar: { pillarenv, override: pillar } }) } : context;
+
+async function rendered(context: Context, text: string, args: RunArguments): Promise<string> {
   if (args.template === undefined) return text;
   const { renderTemplate, usesTemplate } = await import('../file/sources/template.ts');
   if (!usesTemplate(args)) return text;
-  return (await renderTemplate(context, { source: text, saltenv: args.saltenv }, { template: args.template })).text;
+  const template = { source: text, saltenv: args.saltenv };
+  return (await renderTemplate(forTemplate(context, args), template, { template: args.template })).text;
 }
 
-function argvOf(command: Command, shell: string | undefined): readonly string[] {
-  if (shell === undefined) return typeof command === 'string' ? splitShellWords(command) : command;
-  return [shell, '-c', typeof command === 'string' ? command : command.map(quoteShellWord).join(' ')];
+function callOf(context: ReadContext, command: Command, line: string, shell: string, args: Request): ShellCall {
+  const isSecret = [command].flat().some((text) => holdsSecret(context, text));
+  if (args.root !== undefined) return chrootCall(context.host, { ...args, root: args.root }, line, isSecret);
+  if (args.python_shell) return shellCall(shell, line, isSecret);
+  return { argv: typeof command === 'string' ? splitShellWords(command) : command };
 }
 
-async function folderFor(context: ReadContext, args: RunArguments): Promise<string> {
+async function folderFor(context: Context, args: RunArguments): Promise<string> {
   const { files, accounts } = context.host;
   if (args.cwd === undefined) {
     const home = args.runas === undefined ? homedir() : accounts.user(args.runas)?.home;
@@ -61,11 +78,10 @@ function report(result: CommandResult, shown: string, args: RunArguments): Execu
     args.success_stdout?.some((text) => result.stdout.includes(text)) ||
     args.success_stderr?.some((text) => result.stderr.includes(text));
   const tidy = (text: string): string => (args.rstrip ? text.trimEnd() : text);
-  const cut = result.truncated ? `\n[Output past ${OUTPUT_LIMIT_BYTES / 2 ** 20} MiB was dropped]` : '';
   return {
     pid,
     retcode: succeeded ? 0 : result.status,
-    stdout: tidy(result.stdout) + cut,
+    stdout: tidy(result.stdout),
     stderr: tidy(result.stderr),
   };
 }
@@ -82,24 +98,25 @@ function logExecution(log: Logger, line: string, { retcode, stdout, stderr }: Ex
   if (stderr) log[method](`stderr: ${stderr}`);
 }
 
-/** Runs a user's command. `python_shell` must have been decided by the caller. */
-export async function execute(
-  context: Context,
-  given: Command,
-  args: RunArguments & { readonly python_shell: boolean },
-): Promise<Finished> {
+/** Runs a user's command. */
+export async function execute(context: Context, given: Command, args: Request): Promise<Finished> {
   const { commands } = context.host;
   const shell = args.shell ?? (process.env.SHELL || '/bin/sh');
   if (commands.which(shell) === undefined) throw new UserError(`The shell ${shell} is not available`);
   const command = typeof given === 'string' ? await rendered(context, given, args) : given;
-  const argv = argvOf(command, args.python_shell ? shell : undefined);
+  await requirePermitted(context, [command].flat().join(' '));
+  const line = typeof command === 'string' ? command : command.map(quoteShellWord).join(' ');
+  const { argv, privateInput } = callOf(context, command, line, shell, args);
+  // The account and the folder of a command in a chroot are those inside it.
+  const outside = args.root === undefined ? args : { ...args, runas: undefined, group: undefined, cwd: '/' };
   const options: CommandOptions = {
-    cwd: await folderFor(context, args),
-    env: await variablesFor(commands, args, shell),
+    cwd: await folderFor(context, outside),
+    env: await variablesFor(commands, outside, shell),
     cleanEnv: args.clean_env,
-    stdin: args.stdin?.replaceAll('\\n', '\n'),
-    user: args.runas,
-    group: args.group,
+    stdin: args.stdin_raw_newlines ? args.stdin : args.stdin?.replaceAll('\\n', '\n'),
+    privateInput,
+    user: outside.runas,
+    group: outside.group,
     umask: args.umask,
     timeoutMs: args.timeout ? args.timeout * 1000 : undefined,
     mergeOutput: args.redirect_stderr,
@@ -108,13 +125,12 @@ export async function execute(
   if (args.bg) {
     const bounded = args.timeout ? ['timeout', '--signal=KILL', String(args.timeout), ...argv] : argv;
     const pid = await commands.launch(bounded, options);
-    return { execution: { pid, retcode: null, stdout: '', stderr: '' }, timedOut: false };
+    return { execution: { pid, retcode: null, stdout: '', stderr: '' }, timedOut: false, truncated: false };
   }
   const result = await commands.run(argv, options);
-  const line = args.python_shell ? (argv[2] as string) : argv.join(' ');
   const execution = report(result, args.python_shell ? line : repr([...argv]), args);
   logExecution(context.log, line, execution, args);
-  return { execution, timedOut: result.timedOut };
+  return { execution, timedOut: result.timedOut, truncated: result.truncated };
 }
 
 export const withoutHiddenOutput = (execution: Execution, args: RunArguments): Execution =>

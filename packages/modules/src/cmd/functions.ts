@@ -1,99 +1,173 @@
 import { type Loose, UserError } from '@saltern/data';
-import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
+import {
+  type ApplyContext,
+  arg,
+  argsInOrder,
+  type Context,
+  defineFunction,
+  type FunctionDefinition,
+} from '@saltern/engine';
 import * as z from 'zod';
 import { linesOf } from '../host/checked-commands.ts';
-import { type Command, commandArg, type RunArguments, runArgs } from './arguments.ts';
-import { type Execution, execute, withoutHiddenOutput } from './execute.ts';
+import { OUTPUT_LIMIT_BYTES } from '../host/command-streams.ts';
+import { shortened } from '../host/shortened.ts';
+import { commandArg, type RunArguments, runArgs } from './arguments.ts';
+import { type Execution, execute, type Finished, withoutHiddenOutput } from './execute.ts';
 import { executeScript, MISSING_SCRIPT, withProgramFile } from './script.ts';
 
 /** A template may have put untrusted text into the command, so it gets no shell unless it asks for one. */
 const usesShell = (args: RunArguments, context: Context): boolean => args.python_shell ?? context.origin === 'job';
 
-function conclude(context: Context, execution: Execution, args: RunArguments): Execution {
+/** What a function returns of a command. */
+type Answer = (execution: Execution) => Loose;
+
+const output: Answer = ({ stdout }) => stdout;
+const status: Answer = ({ retcode }) => retcode;
+const everything: Answer = (execution) => execution;
+
+/** Whether the answer is only shown, as a job's is, and not used by a template, a slot or a module. */
+const isOnlyShown = (context: Context & Partial<ApplyContext>): boolean =>
+  context.origin === 'job' || context.state?.module === 'module';
+
+/** A job's return holds 32 MiB, of which some is left for what goes around the output. */
+const RETURN_BYTES = 31 * 2 ** 20;
+
+function fitForReturn(execution: Execution): Execution {
+  const stderr = shortened(
+    execution.stderr,
+    RETURN_BYTES - Math.min(Buffer.byteLength(execution.stdout), RETURN_BYTES / 2),
+  );
+  return { ...execution, stderr, stdout: shortened(execution.stdout, RETURN_BYTES - Buffer.byteLength(stderr)) };
+}
+
+function conclude(context: Context, { execution, truncated }: Finished, args: RunArguments, answer: Answer): Loose {
+  if (truncated && answer !== status && !args.hide_output && !isOnlyShown(context)) {
+    throw new UserError(`The command printed more than ${OUTPUT_LIMIT_BYTES / 2 ** 20} MiB`);
+  }
   if (execution.retcode && !args.ignore_retcode) context.setExitStatus(execution.retcode);
-  return withoutHiddenOutput(execution, args);
+  const shown = withoutHiddenOutput(execution, args);
+  return answer(context.origin === 'job' && context.master ? fitForReturn(shown) : shown);
 }
 
-async function call(context: Context, command: Command, args: RunArguments): Promise<Execution> {
-  const decided = { ...args, python_shell: usesShell(args, context) };
-  return conclude(context, (await execute(context, command, decided)).execution, args);
-}
-
-const commandArgs = z.object({
+const commandArgs = {
   cmd: commandArg.describe('The command line, or the program and its arguments as a list.'),
   ...runArgs,
   raise_err: arg.flag.default(false).describe('A failing status is an error of the function.'),
-});
+};
 
-function commandFunction(doc: string, pick: (done: Execution) => Loose, fixed: Partial<RunArguments> = {}) {
+const scriptArgs = {
+  source: arg.text.describe('The script: a salt://, http(s):// or file:// URL, or a path.'),
+  args: commandArg.optional().describe("The script's arguments, as a command line or a list."),
+  ...runArgs,
+  context: arg.value.optional().describe('Variables for the template, as a mapping.'),
+};
+
+const WHO = 'cwd stdin runas group shell';
+const LOGGING = 'output_encoding output_loglevel log_callback';
+const ENDING = 'timeout reset_system_locale ignore_retcode saltenv use_vt';
+const SUCCESS = 'success_retcodes success_stdout success_stderr';
+const AFTER_SHELL = `env clean_env template rstrip umask ${LOGGING} hide_output ${ENDING}`;
+const RUN = `cmd ${WHO} python_shell ${AFTER_SHELL}`;
+
+/** Salt's order of each function's arguments. */
+const ORDER = {
+  run: `${RUN} bg password encoded_cmd raise_err prepend_path ${SUCCESS}`,
+  shell: `cmd ${WHO} ${AFTER_SHELL} bg password prepend_path ${SUCCESS}`,
+  run_stdout: `${RUN} password prepend_path ${SUCCESS}`,
+  run_all: `${RUN} redirect_stderr password encoded_cmd prepend_path ${SUCCESS}`,
+  retcode: `cmd ${WHO} python_shell env clean_env template umask ${LOGGING} ${ENDING} password ${SUCCESS}`,
+  run_bg: `cmd cwd runas group shell python_shell env clean_env template umask timeout ${LOGGING}
+    reset_system_locale ignore_retcode saltenv password prepend_path ${SUCCESS}`,
+  script: `source args ${WHO} python_shell env template umask ${LOGGING} hide_output timeout reset_system_locale
+    saltenv use_vt bg password ${SUCCESS}`,
+  script_retcode: `source args ${WHO} python_shell env template umask timeout reset_system_locale saltenv ${LOGGING}
+    use_vt password ${SUCCESS}`,
+};
+
+const merging = { redirect_stderr: arg.flag.default(true).describe('Put standard error into standard output.') };
+
+function commandFunction(doc: string, order: string, answer: Answer, own: Partial<typeof commandArgs> = {}) {
   return defineFunction({
     doc,
-    args: commandArgs,
+    args: argsInOrder(order, { ...commandArgs, ...own }),
     async run(args, context) {
-      const execution = await call(context, args.cmd, { ...args, ...fixed });
-      if (args.raise_err && execution.retcode) throw new UserError(execution.stdout || execution.stderr);
-      return pick(execution);
+      const finished = await execute(context, args.cmd, { ...args, python_shell: usesShell(args, context) });
+      const value = conclude(context, finished, args, answer);
+      const { retcode, stdout, stderr } = withoutHiddenOutput(finished.execution, args);
+      if (args.raise_err && retcode) throw new UserError(stdout || stderr);
+      return value;
     },
   });
 }
 
-function scriptFunction(doc: string, pick: (done: Execution) => Loose, template?: string) {
+function scriptFunction(doc: string, order: string, answer: Answer, template?: string) {
   return defineFunction({
     doc,
-    args: z.object({
-      source: arg.text.describe('The script: a salt://, http(s):// or file:// URL, or a path.'),
-      args: commandArg.optional().describe("The script's arguments, as a command line or a list."),
-      ...runArgs,
-      context: arg.value.optional().describe('Variables for the template, as a mapping.'),
-    }),
+    args: argsInOrder(order, scriptArgs),
     async run(args, context) {
       const request = { ...args, template: args.template ?? template, python_shell: usesShell(args, context) };
       const finished = await executeScript(context, request);
-      return pick(finished ? conclude(context, finished.execution, args) : MISSING_SCRIPT);
+      return finished ? conclude(context, finished, args, answer) : answer(MISSING_SCRIPT);
     },
   });
 }
 
-function codeFunction(doc: string, pick: (done: Execution) => Loose) {
-  const { cwd, ...otherArgs } = runArgs;
+const codeArgs = {
+  lang: arg.text.describe('The interpreter, such as `python3` or `sh`.'),
+  code: arg.text.describe('The text of the program.'),
+  args: arg.list(arg.text).default([]).describe("The program's arguments."),
+  ...runArgs,
+};
+
+function codeFunction(doc: string, answer: Answer) {
   return defineFunction({
     doc,
-    args: z.object({
-      lang: arg.text.describe('The interpreter, such as `python3` or `sh`.'),
-      code: arg.text.describe('The text of the program.'),
-      cwd,
-      args: arg.list(arg.text).default([]).describe("The program's arguments."),
-      ...otherArgs,
-    }),
+    args: argsInOrder('lang code cwd args', codeArgs),
     run: (args, context) =>
-      withProgramFile(context, args.code, args, async (path) =>
-        pick(await call(context, [args.lang, path, ...args.args], { ...args, python_shell: false })),
-      ),
+      withProgramFile(context, args.code, args, async (path) => {
+        const finished = await execute(context, [args.lang, path, ...args.args], { ...args, python_shell: false });
+        return conclude(context, finished, args, answer);
+      }),
   });
 }
 
-const output = ({ stdout }: Execution): string => stdout;
-const status = ({ retcode }: Execution): number | null => retcode;
-const everything = (execution: Execution): Execution => execution;
+const inShell = commandFunction('As `cmd.run`, but through a shell also for a template.', ORDER.shell, output, merging);
 const programArgs = z.object({ cmd: arg.text.describe('The name of a program.') });
 
 export const functions: Record<string, FunctionDefinition> = {
-  run: commandFunction('Runs a command and returns its output and errors as one text.', output, {
-    redirect_stderr: true,
-  }),
-  shell: commandFunction('As `cmd.run`, but always through a shell.', output, {
-    redirect_stderr: true,
-    python_shell: true,
-  }),
-  run_stdout: commandFunction('Runs a command and returns its standard output.', output),
-  run_stderr: commandFunction('Runs a command and returns its standard error.', ({ stderr }) => stderr),
-  run_all: commandFunction('Runs a command and returns its `pid`, `retcode`, `stdout` and `stderr`.', everything),
-  retcode: commandFunction('Runs a command and returns its exit status.', status, { redirect_stderr: true }),
-  run_bg: commandFunction('Starts a command that outlives the job, and returns its `pid`.', ({ pid }) => ({ pid }), {
-    bg: true,
-  }),
-  script: scriptFunction('Fetches and runs a script, and returns what `cmd.run_all` does.', everything),
-  script_retcode: scriptFunction('Fetches, renders and runs a script, and returns its exit status.', status, 'jinja'),
+  run: commandFunction('Runs a command and returns its output and errors as one text.', ORDER.run, output, merging),
+  shell: {
+    ...inShell,
+    run: (args: Parameters<typeof inShell.run>[0], context) =>
+      inShell.run({ ...args, python_shell: args.python_shell ?? true }, context),
+  },
+  run_stdout: commandFunction('Runs a command and returns its standard output.', ORDER.run_stdout, output),
+  run_stderr: commandFunction(
+    'Runs a command and returns its standard error.',
+    ORDER.run_stdout,
+    ({ stderr }) => stderr,
+  ),
+  run_all: commandFunction(
+    'Runs a command and returns its `pid`, `retcode`, `stdout` and `stderr`.',
+    ORDER.run_all,
+    everything,
+  ),
+  retcode: commandFunction('Runs a command and returns its exit status.', ORDER.retcode, status, merging),
+  run_bg: commandFunction(
+    'Starts a command that outlives the job, and returns its `pid`.',
+    ORDER.run_bg,
+    ({ pid }) => ({ pid }),
+    {
+      bg: arg.flag.default(true).describe('With False, wait for the command.'),
+    },
+  ),
+  script: scriptFunction('Fetches and runs a script, and returns what `cmd.run_all` does.', ORDER.script, everything),
+  script_retcode: scriptFunction(
+    'Fetches, renders and runs a script, and returns its exit status.',
+    ORDER.script_retcode,
+    status,
+    'jinja',
+  ),
   exec_code: codeFunction('Runs a piece of code with an interpreter, and returns its standard output.', output),
   exec_code_all: codeFunction('As `cmd.exec_code`, and returns what `cmd.run_all` does.', everything),
   which: defineFunction({

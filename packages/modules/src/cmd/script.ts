@@ -1,16 +1,16 @@
 import { tmpdir } from 'node:os';
 import { extname } from 'node:path';
-import { type Mapping, quoteShellWord, UserError } from '@saltern/data';
+import { type Mapping, quoteShellWord, splitShellWords, UserError } from '@saltern/data';
 import { makePrivateFolder } from '@saltern/disk';
-import type { Context, FileContent, ReadContext } from '@saltern/engine';
+import { type Context, type FileContent, holdsSecret, type ReadContext } from '@saltern/engine';
 import type { TemplateRequest } from '../file/sources/template.ts';
-import type { Command, RunArguments } from './arguments.ts';
-import { execute, type Finished } from './execute.ts';
+import { isPosixShell } from '../host/shell.ts';
+import type { Command } from './arguments.ts';
+import { execute, type Finished, forTemplate, type Request } from './execute.ts';
 
-export interface ScriptRequest extends RunArguments, Omit<TemplateRequest, 'template'> {
+export interface ScriptRequest extends Request, Omit<TemplateRequest, 'template'> {
   readonly source: string;
   readonly args?: Command;
-  readonly python_shell: boolean;
   /** For the template, under `defaults` and `context`. */
   readonly variables?: Mapping;
 }
@@ -48,13 +48,34 @@ export async function withProgramFile<T>(
   }
 }
 
+/** Words that a shell only unquotes: it finds nothing in them to expand, redirect or run. */
+const PLAIN_WORDS = /^(?:[^'"\\$`|&;<>()*?[~#{\n]|'[^']*'|"(?:[^"\\$`]|\\["\\])*"|\\.)*$/;
+
+/** A shell script that sets its arguments itself, so that its process shows none. Its lines keep their numbers. */
+function withArgumentsInside(script: Buffer, { args = [], python_shell }: ScriptRequest): Buffer | undefined {
+  const [firstLine = '', interpreter = 'sh'] =
+    /^#![ \t]*(?:\S*\/env[ \t]+)?(\S+).*\n/.exec(script.toString('latin1', 0, 512)) ?? [];
+  if (!isPosixShell(interpreter) || (firstLine === '' && script.includes(0))) return undefined;
+  if (typeof args === 'string' && python_shell && !PLAIN_WORDS.test(args.trim())) return undefined;
+  const words = (typeof args === 'string' ? splitShellWords(args) : args).map(quoteShellWord);
+  const setting = Buffer.from(`set -- ${words.join(' ')}; `);
+  return Buffer.concat([script.subarray(0, firstLine.length), setting, script.subarray(firstLine.length)]);
+}
+
+function bytesOf({ host }: ReadContext, content: FileContent): Buffer {
+  if (typeof content === 'string' || content instanceof Uint8Array) return Buffer.from(content);
+  return host.files.read(content.copyOf) ?? Buffer.alloc(0);
+}
+
 /** `undefined` when there is no such script. */
 export async function executeScript(context: Context, request: ScriptRequest): Promise<Finished | undefined> {
-  const content = await fetchScript(context, request);
+  const content = await fetchScript(forTemplate(context, request), request);
   if (content === undefined) return undefined;
+  const isSecret = [request.args ?? []].flat().some((text) => holdsSecret(context, text));
+  const discreet = isSecret ? withArgumentsInside(bytesOf(context, content), request) : undefined;
   const suffix = extname(request.source.replace(/[?#].*/, ''));
-  return withProgramFile(context, content, { ...request, suffix }, (path) => {
-    const { args = [] } = request;
+  return withProgramFile(context, discreet ?? content, { ...request, suffix }, (path) => {
+    const args = discreet ? [] : (request.args ?? []);
     const command = typeof args === 'string' ? `${quoteShellWord(path)} ${args}` : [path, ...args];
     return execute(context, command, { ...request, template: undefined });
   });

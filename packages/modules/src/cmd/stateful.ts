@@ -1,13 +1,4 @@
-import {
-  isMapping,
-  type Mapping,
-  mapping,
-  parseJson,
-  splitShellWords,
-  str,
-  unlessUserError,
-  type Value,
-} from '@saltern/data';
+import { isMapping, type Mapping, mapping, parseJson, splitShellWords, str, unlessUserError } from '@saltern/data';
 import type { Applied } from '@saltern/engine';
 import type { Execution } from './execute.ts';
 
@@ -19,21 +10,15 @@ function parsePairs(line: string): Mapping | undefined {
   return new Map(words.map((word) => [word.slice(0, word.indexOf('=')), word.slice(word.indexOf('=') + 1)]));
 }
 
-/** The report, and the output that came before it. */
-function splitReport(stdout: string): [Value | undefined, string] {
-  const json = unlessUserError(() => parseJson(stdout));
-  if (json !== undefined) return [json, ''];
-  const lastBreak = stdout.trimEnd().lastIndexOf('\n');
-  return [parsePairs(stdout.slice(lastBreak + 1)), stdout.slice(0, Math.max(lastBreak, 0))];
-}
+const lastLineStart = (stdout: string): number => stdout.trimEnd().lastIndexOf('\n') + 1;
 
 /** What a stateful command says of itself, in JSON or in a last line of `name=value` words. */
-export function readReport(execution: Execution, hideOutput: boolean): Applied {
-  const failed = Boolean(execution.retcode);
-  const shown = hideOutput ? { ...execution, stdout: '', stderr: '' } : execution;
+export function readReport(stdout: string, shown: Execution): Applied {
+  const failed = Boolean(shown.retcode);
   const unreadable = (comment: string): Applied => ({ failed: true, comment, changes: shown });
-  if (execution.stdout === '') return { failed, comment: shown.stderr, changes: {} };
-  const [report, stdout] = splitReport(execution.stdout);
+  if (stdout === '') return { failed, comment: shown.stderr, changes: {} };
+  const json = unlessUserError(() => parseJson(stdout));
+  const report = json === undefined ? parsePairs(stdout.slice(lastLineStart(stdout))) : json;
   if (report === undefined) return unreadable(UNREADABLE);
   if (!isMapping(report)) return unreadable('script JSON output must be a JSON object (e.g., {})!');
   const changed = str(report.get('changed') ?? 'no');
@@ -41,5 +26,6 @@ export function readReport(execution: Execution, hideOutput: boolean): Applied {
   const comment = str(report.get('comment') ?? '');
   if (/^(false|no|0)$/i.test(changed)) return { failed, comment, changes: {} };
   report.delete('comment');
-  return { failed, comment, changes: new Map([...mapping({ ...shown, stdout: hideOutput ? '' : stdout }), ...report]) };
+  const before = json === undefined ? shown.stdout.slice(0, Math.max(lastLineStart(shown.stdout) - 1, 0)) : '';
+  return { failed, comment, changes: new Map([...mapping({ ...shown, stdout: before }), ...report]) };
 }

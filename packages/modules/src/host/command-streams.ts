@@ -1,12 +1,14 @@
 import { spawn, spawnSync } from 'node:child_process';
-import { accessSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { accessSync, chmodSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { UserError } from '@saltern/data';
 import { requireProgram } from './programs.ts';
+import { withGap } from './shortened.ts';
 
 export const OUTPUT_LIMIT_BYTES = 32 * 1024 * 1024;
+const HALF_OF_LIMIT = OUTPUT_LIMIT_BYTES / 2;
 const PIPES_MADE_AT_ONCE = 16;
 
 export interface Pipe {
@@ -56,24 +58,43 @@ export function openInput(content: string | Uint8Array): number {
   return inScratchFolder((folder) => {
     const path = join(folder, 'input');
     writeFileSync(path, content);
+    // Only who holds the descriptor can reach it, and that may be another user, through /dev/fd.
+    chmodSync(path, 0o444);
     return openSync(path, 'r');
   });
 }
 
-/** Collects the beginning of an output, and reads on past the limit so that the command never blocks. */
+export type Decoder = (bytes: Buffer) => string;
+
+export async function decoderFor(encoding: string | undefined): Promise<Decoder> {
+  if (encoding === undefined || encoding === 'latin1') return (bytes) => bytes.toString(encoding);
+  const { default: iconv } = await import('iconv-lite');
+  const name: string = encoding.replace(/[-_]sig$/i, '');
+  if (!iconv.encodingExists(name)) throw new UserError(`Unknown encoding: ${encoding}`);
+  return (bytes) => iconv.decode(bytes, name);
+}
+
+/** Collects the beginning and the end of an output, and reads all of it so that the command never blocks. */
 export class Capture {
   readonly ended: Promise<void>;
   readonly #stream: Readable;
-  readonly #chunks: Buffer[] = [];
+  readonly #head: Buffer[] = [];
+  readonly #tail: Buffer[] = [];
   #size = 0;
+  #tailSize = 0;
 
   constructor(stream: Readable) {
     this.#stream = stream;
     this.ended = new Promise((resolve) => stream.once('close', resolve).once('error', resolve));
-    stream.on('data', (chunk: Buffer) => {
-      if (this.#size < OUTPUT_LIMIT_BYTES) this.#chunks.push(chunk);
-      this.#size += chunk.length;
-    });
+    stream.on('data', (chunk: Buffer) => this.#add(chunk));
+  }
+
+  #add(chunk: Buffer): void {
+    const isHead = this.#size < HALF_OF_LIMIT;
+    this.#size += chunk.length;
+    (isHead ? this.#head : this.#tail).push(chunk);
+    if (!isHead) this.#tailSize += chunk.length;
+    while (this.truncated && this.#tailSize > HALF_OF_LIMIT) this.#tailSize -= (this.#tail.shift() as Buffer).length;
   }
 
   get truncated(): boolean {
@@ -81,15 +102,13 @@ export class Capture {
   }
 
   /** Stops reading. A daemon that still holds the other end gets a drain, since a closed pipe would kill it. */
-  finish(encoding = 'utf-8'): string {
+  finish(decode: Decoder): string {
     if (!this.#stream.destroyed && !this.#stream.readableEnded) {
       const drain = spawn('cat', { stdio: [this.#stream, 'ignore', 'ignore'], detached: true, cwd: '/' });
       drain.on('error', () => {}).unref();
     }
     this.#stream.destroy();
-    const bytes = Buffer.concat(this.#chunks, Math.min(this.#size, OUTPUT_LIMIT_BYTES));
-    // To TextDecoder, `latin1` is Windows-1252, from which the bytes cannot be had back.
-    if (encoding === 'latin1') return bytes.toString(encoding);
-    return new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes);
+    if (this.truncated) return withGap(decode(Buffer.concat(this.#head)), decode(Buffer.concat(this.#tail)));
+    return decode(Buffer.concat([...this.#head, ...this.#tail]));
   }
 }

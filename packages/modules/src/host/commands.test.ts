@@ -9,6 +9,7 @@ import { operand, runOrFail } from './checked-commands.ts';
 import { OUTPUT_LIMIT_BYTES } from './command-streams.ts';
 import { localCommands as commands } from './commands.ts';
 import { runningProcessGroups, watchProcessGroups } from './process-groups.ts';
+import { shellCall } from './shell.ts';
 
 const folder = mkdtempSync(`${tmpdir()}/saltern-commands-`);
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -48,6 +49,25 @@ test('latin1 gives output byte for byte', async () => {
   expect((await sh('printf "\\200\\351"', { encoding: 'latin1' })).stdout).toBe('\x80\xe9');
 });
 
+test.each([
+  ['cp850', '\\202', 'é'],
+  ['latin_1', '\\200\\351', '\x80é'],
+  ['iso8859_15', '\\244', '€'],
+  ['utf_16_le', 'a\\0', 'a'],
+  ['utf-8-sig', '\\357\\273\\277a', 'a'],
+  ['mac_roman', '\\216', 'é'],
+  ['shift_jis', '\\202\\240', 'あ'],
+])('output in %s is decoded', async (encoding, bytes, text) => {
+  expect((await sh(`printf '${bytes}'`, { encoding })).stdout).toBe(text);
+});
+
+test.each(['/bin/sh', '/bin/bash'])('a secret line for %s is no argument, and keeps its input', async (shell) => {
+  const line = `cat; ls /proc/$$/fd/3 2>/dev/null; grep -c 'plum[-]jam' /proc/$$/cmdline; echo plum-jam; exit 4`;
+  const { argv, privateInput } = shellCall(shell, line, true);
+  const result = await commands.run(argv, { privateInput, stdin: 'in\n' });
+  expect(result).toMatchObject({ status: 4, stdout: 'in\n0\nplum-jam\n' });
+});
+
 test('a timeout ends what the command started, too', async () => {
   const result = await sh('sleep 600 & echo $!; wait', { timeoutMs: 500 });
   expect(result.timedOut).toBe(true);
@@ -62,10 +82,14 @@ test('a daemon that holds the output neither hangs the command nor dies of writi
   await vi.waitFor(() => expect(existsSync(done)).toBe(true), 10_000);
 });
 
-test('output past the limit is dropped, which a query refuses', async () => {
-  const argv = ['head', '-c', String(OUTPUT_LIMIT_BYTES + 1), '/dev/zero'];
+test('output past the limit loses its middle, which a query refuses', async () => {
+  const argv = ['sh', '-c', `echo first; head -c ${OUTPUT_LIMIT_BYTES} /dev/zero; echo last`];
   const { status, truncated, stdout } = await commands.run(argv);
-  expect([status, truncated, stdout.length]).toEqual([0, true, OUTPUT_LIMIT_BYTES]);
+  expect([status, truncated, stdout.replaceAll('\0', '')]).toEqual([
+    0,
+    true,
+    'first\n\n[The output was too long, and its middle was dropped]\nlast\n',
+  ]);
   await expect(commands.query(argv)).rejects.toThrow('printed more than 32 MiB');
 });
 
@@ -116,6 +140,7 @@ test.each<[string[], object, string]>([
   [['true'], { group: 'no-such-group' }, "Group 'no-such-group' is not available"],
   [['true'], { cwd: '/no/such/folder' }, "Specified cwd '/no/such/folder'"],
   [['sh', '-c', 'echo sorry >&2; exit 2'], { failure: 'Failed to try' }, 'Failed to try: sorry'],
+  [['true'], { encoding: 'klingon' }, 'Unknown encoding: klingon'],
   [['false'], {}, 'false failed: exit status 1'],
 ])('%j with %j fails with its cause', async (argv, options, message) => {
   await expect(runOrFail(commands, argv, options)).rejects.toThrow(message);

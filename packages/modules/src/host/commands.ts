@@ -6,7 +6,7 @@ import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
 import { errorCode, messageOf, UserError } from '@saltern/data';
 import type { CommandOptions, CommandResult, CommandRunner } from '@saltern/engine';
-import { Capture, OUTPUT_LIMIT_BYTES, openInput, openPipe } from './command-streams.ts';
+import { Capture, type Decoder, decoderFor, OUTPUT_LIMIT_BYTES, openInput, openPipe } from './command-streams.ts';
 import { type Invocation, prepareInvocation } from './invocation.ts';
 import { adoptProcessGroup, signalProcessGroup } from './process-groups.ts';
 import { findProgram } from './programs.ts';
@@ -19,14 +19,16 @@ type Output = number | 'pipe' | 'ignore';
 type Started = ChildProcess & { readonly pid: number };
 
 /** Detached, which gives the command a session and a process group of its own. */
-async function start(invocation: Invocation, { stdin, umask }: CommandOptions, outputs: Output[]): Promise<Started> {
+async function start(invocation: Invocation, options: CommandOptions, outputs: Output[]): Promise<Started> {
   const { file, args, ...rest } = invocation;
+  const { stdin, privateInput, umask } = options;
   const input = stdin === undefined ? 'ignore' : openInput(stdin);
+  const further = privateInput === undefined ? [] : [openInput(privateInput)];
   try {
     const ownUmask = umask === undefined ? undefined : process.umask(umask);
     let child: ChildProcess;
     try {
-      child = spawn(file, args, { ...rest, detached: true, stdio: [input, ...outputs] });
+      child = spawn(file, args, { ...rest, detached: true, stdio: [input, ...outputs, ...further] });
     } finally {
       if (ownUmask !== undefined) process.umask(ownUmask);
     }
@@ -36,12 +38,16 @@ async function start(invocation: Invocation, { stdin, umask }: CommandOptions, o
     const reason = errorCode(cause) === 'ENOENT' ? 'the interpreter on its #! line is missing' : messageOf(cause);
     throw new UserError(`Unable to run '${file}': ${reason}`, { cause });
   } finally {
-    if (input !== 'ignore') closeSync(input);
+    for (const descriptor of [input, ...further]) if (descriptor !== 'ignore') closeSync(descriptor);
   }
 }
 
-async function supervise(child: Started, streams: Readable[], options: CommandOptions): Promise<CommandResult> {
-  const { timeoutMs, encoding } = options;
+async function supervise(
+  child: Started,
+  streams: Readable[],
+  decode: Decoder,
+  timeoutMs?: number,
+): Promise<CommandResult> {
   const release = adoptProcessGroup(child.pid);
   const captures = streams.map((stream) => new Capture(stream));
   let timedOut = false;
@@ -59,12 +65,13 @@ async function supervise(child: Started, streams: Readable[], options: CommandOp
   });
   clearTimeout(timer);
   release();
-  const [stdout = '', stderr = ''] = captures.map((capture) => capture.finish(encoding));
+  const [stdout = '', stderr = ''] = captures.map((capture) => capture.finish(decode));
   const truncated = captures.some((capture) => capture.truncated);
   return { pid: child.pid, status: code ?? -constants.signals[signal], stdout, stderr, timedOut, truncated };
 }
 
 async function run(argv: readonly string[], options: CommandOptions = {}): Promise<CommandResult> {
+  const decode = await decoderFor(options.encoding);
   const invocation = prepareInvocation(argv, options);
   const out = openPipe();
   const err = options.mergeOutput ? out : openPipe();
@@ -79,13 +86,14 @@ async function run(argv: readonly string[], options: CommandOptions = {}): Promi
   } finally {
     for (const { write } of pipes) closeSync(write);
   }
-  return supervise(child, streams, options);
+  return supervise(child, streams, decode, options.timeoutMs);
 }
 
 /** Queries are the system's own tools, which are content with Node's sockets, and those cost less than pipes. */
 async function runOnSockets(argv: readonly string[], options: CommandOptions): Promise<CommandResult> {
+  const decode = await decoderFor(options.encoding);
   const child = await start(prepareInvocation(argv, options), options, ['pipe', 'pipe']);
-  return supervise(child, [child.stdout, child.stderr] as Readable[], options);
+  return supervise(child, [child.stdout, child.stderr] as Readable[], decode, options.timeoutMs);
 }
 
 export const localCommands: CommandRunner = {

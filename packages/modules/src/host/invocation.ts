@@ -3,7 +3,9 @@ import { statSync } from 'node:fs';
 import { UserError } from '@saltern/data';
 import type { CommandOptions, UserAccount } from '@saltern/engine';
 import { localAccounts } from './accounts.ts';
-import { requireProgram, SYSTEM_PATH, withSystemFolders } from './programs.ts';
+import { localReader } from './file-reader.ts';
+import { pamEnvironment } from './pam-environment.ts';
+import { requireProgram, withSystemFolders } from './programs.ts';
 
 /** A command as the operating system is asked for it. */
 export interface Invocation {
@@ -16,9 +18,13 @@ export interface Invocation {
   readonly gid?: number;
 }
 
+const readIfOpen = (path: string): string =>
+  localReader.mayAccess(path, 'read') ? (localReader.read(path)?.toString() ?? '') : '';
+
 function environmentFor({ env, cleanEnv }: CommandOptions, user: UserAccount | undefined): NodeJS.ProcessEnv {
   const isStranger = user !== undefined && user.uid !== process.geteuid?.();
-  const inherited = isStranger ? { PATH: SYSTEM_PATH } : { ...process.env, PATH: withSystemFolders(process.env.PATH) };
+  const given = { ...(!isStranger && process.env), ...(user && pamEnvironment(readIfOpen, user)) };
+  const inherited = { ...given, PATH: withSystemFolders(given.PATH), NOTIFY_SOCKET: undefined };
   const login = user && { HOME: user.home, USER: user.name, LOGNAME: user.name, SHELL: user.shell };
   return { ...(cleanEnv ? {} : inherited), ...login, LC_ALL: 'C', ...env };
 }
