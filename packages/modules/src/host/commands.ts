@@ -38,7 +38,7 @@ async function start(invocation: Invocation, options: CommandOptions, outputs: O
     const reason = errorCode(cause) === 'ENOENT' ? 'the interpreter on its #! line is missing' : messageOf(cause);
     throw new UserError(`Unable to run '${file}': ${reason}`, { cause });
   } finally {
-    for (const descriptor of [input, ...further]) if (descriptor !== 'ignore') closeSync(descriptor);
+    for (const descriptor of [input, ...further]) if (typeof descriptor === 'number') closeSync(descriptor);
   }
 }
 
