@@ -23,6 +23,7 @@ export type * from './host/index.ts';
 export { changing, recentLooks } from './recent-looks.ts';
 export * from './rollout-arguments.ts';
 export { callState } from './run/call-state.ts';
+export { holdsSecret } from './run/scope.ts';
 export { argumentWarnings, stateKeywords } from './run/state-arguments.ts';
 export { type RunOptions, type RunOutcome, runStates } from './run/state-run.ts';
 export type * from './services.ts';

@@ -1,7 +1,7 @@
 import { loggerOf } from '@saltern/config';
 import { isTruthy, mapping } from '@saltern/data';
 import type { Chunk } from '../chunks/chunk.ts';
-import type { Context } from '../context.ts';
+import type { Context, ReadContext } from '../context.ts';
 import { Redactor } from '../deferred/redactor.ts';
 import { indexDependents, requiredBy, type StateGraph } from '../graph/graph.ts';
 
@@ -18,6 +18,10 @@ export interface RunScope {
 
 /** One for the job, so that a run which a state starts and the run around it keep each other's secrets. */
 const createRedactor = (): Redactor => new Redactor();
+
+/** Whether a text holds the plaintext of a sealed value that this job has opened. */
+export const holdsSecret = (context: ReadContext, text: string): boolean =>
+  context.shared(createRedactor).text(text) !== text;
 
 export function openScope(context: Context, graph: StateGraph): RunScope {
   const redactor = context.shared(createRedactor);

@@ -1,6 +1,7 @@
 import { type JobOffer, type JobReturn, jobReturn, MAX_MESSAGE_BYTES } from '@saltern/bus';
 import { messageOf, pack, str, unpack, type Value } from '@saltern/data';
 import { type MinionParts, type Outcome, runCall } from '@saltern/runtime';
+import { shortenedBy } from './shortening.ts';
 
 const ROOM_FOR_THE_ENVELOPE = 4096;
 
@@ -16,13 +17,16 @@ function returnedValue({ value, fault, jobReturn }: Outcome, fun: string): Value
 export const unsentReturn = ({ retcode }: JobReturn, cause: string): JobReturn =>
   failedReturn(`The job ended with status ${retcode}, but its result cannot be sent: ${cause}`);
 
-/** The return itself, unless a master of this release would refuse it. */
-export function sendable(result: JobReturn, otherBytes = 0): JobReturn {
+/** The return, with a state report's texts shortened if need be, unless a master of this release would refuse it. */
+export function sendable(result: JobReturn, otherBytes = 0, mayShorten = true): JobReturn {
   let cause: string;
   try {
     // As deep as it lies in its message, and read as the master will: it ends a session for what it cannot read.
     const packed = pack([[result]]);
-    if (packed.length + otherBytes <= MAX_MESSAGE_BYTES - ROOM_FOR_THE_ENVELOPE) {
+    const excess = packed.length + otherBytes - (MAX_MESSAGE_BYTES - ROOM_FOR_THE_ENVELOPE);
+    if (excess > 0 && mayShorten)
+      return sendable({ ...result, value: shortenedBy(result.value as Value, excess) }, otherBytes, false);
+    if (excess <= 0) {
       if (jobReturn.safeParse((unpack(packed) as Value[][])[0]?.[0]).success) return result;
       cause = 'its status or its outputter is not one';
     } else cause = `it has ${packed.length} bytes, and the limit is ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`;

@@ -1,7 +1,15 @@
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { messageOf, UserError } from '@saltern/data';
-import type { Applied, ApplyContext, FileAttributes, FileContent, FileStatus } from '@saltern/engine';
+import {
+  type Applied,
+  type ApplyContext,
+  type FileAttributes,
+  type FileContent,
+  type FileStatus,
+  holdsSecret,
+} from '@saltern/engine';
+import { shellCall } from '../../host/shell.ts';
 import { type AttributeChanges, attributeChanges, type Owner, ownIds } from '../ownership.ts';
 import { makeFolders } from '../paths.ts';
 import { forgetSecret, heldSecret, rememberSecret } from '../secrecy.ts';
@@ -53,13 +61,8 @@ async function objection(context: ApplyContext, { check, attributes }: Write, co
   const candidate = files.writeTemporary(check.folder || tmpdir(), content, { uid: attributes.uid }, check.suffix);
   try {
     for (const command of check.commands) {
-      const { status, stdout, stderr } = await commands.run([
-        '/bin/sh',
-        '-c',
-        `${command.trim()} "$1"`,
-        'sh',
-        candidate,
-      ]);
+      const { argv, privateInput } = shellCall('/bin/sh', `${command.trim()} "$1"`, holdsSecret(context, command));
+      const { status, stdout, stderr } = await commands.run([...argv, 'sh', candidate], { privateInput });
       if (status !== 0)
         return ['check_cmd execution failed', stdout.trimEnd(), stderr.trimEnd()].filter(Boolean).join('\n');
     }
