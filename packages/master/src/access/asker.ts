@@ -1,11 +1,13 @@
-import type { Call } from '@saltern/client';
+import type { Call, Targeting } from '@saltern/client';
 
 /** Who asks for a job or a run. Each method throws unless they may. */
 export interface Asker {
   readonly user: string;
   assertMayRun(calls: readonly Call[], minions: readonly string[]): void;
   assertMayCall(kind: 'runner' | 'wheel', call: Call): void;
+  /** For a runner's target, which tells something of the minions that it matches. */
+  assertMayTarget(targeting: Targeting): void;
 }
 
 /** The master's own user, and what its config has it do: reactions, schedules and health checks. */
-export const trusted = (user: string): Asker => ({ user, assertMayRun() {}, assertMayCall() {} });
+export const trusted = (user: string): Asker => ({ user, assertMayRun() {}, assertMayCall() {}, assertMayTarget() {} });

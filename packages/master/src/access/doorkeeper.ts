@@ -4,6 +4,7 @@ import type { TokenRow } from '@saltern/store';
 import type { MasterParts } from '../parts.ts';
 import { AccessList } from './access-list.ts';
 import type { Asker } from './asker.ts';
+import { assertMayTarget } from './limits.ts';
 import { LocalUsers } from './local-users.ts';
 import { Passwords } from './passwords.ts';
 import { Rights } from './rights.ts';
@@ -68,7 +69,10 @@ export class Doorkeeper {
   /** `claimed` is who a command says that it acts for, which counts only from the master's own user. */
   async askerOf(visitor: Visitor, claimed: string): Promise<Asker> {
     if (visitor.kind === 'nobody') throw unknownCaller();
-    if (visitor.kind === 'user') return askerOf(visitor.login.user, this.isBarred, visitor.rights);
+    if (visitor.kind === 'user') {
+      const asker = askerOf(visitor.login.user, this.isBarred, visitor.rights);
+      return { ...asker, assertMayTarget: (targeting) => assertMayTarget(visitor, targeting, this.parts) };
+    }
     const { sudo_acl, publisher_acl } = this.parts.settings;
     const name = claimed.slice(SUDO.length);
     if (!(sudo_acl && publisher_acl.size > 0 && claimed.startsWith(SUDO)) || name === 'root')

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { fields, mapping } from '@saltern/bus';
-import { compileGlob, str } from '@saltern/data';
+import { compileGlob, repr, str } from '@saltern/data';
 import * as z from 'zod';
 import type { Handlers } from '../local-exchange.ts';
 import { eventFilter } from './sight.ts';
-import { unknownCaller } from './visitor.ts';
+import { notAllowed, unknownCaller } from './visitor.ts';
 
 export const EVENT_HANDLERS: Handlers<'events' | 'hook'> = {
   events: {
@@ -44,6 +44,8 @@ export const EVENT_HANDLERS: Handlers<'events' | 'hook'> = {
     handle({ path, data }, { parts: { settings, events }, visitor }) {
       const isOpen = settings.rest_cherrypy?.get('webhook_disable_auth') === true;
       if (visitor.kind === 'nobody' && !isOpen) throw unknownCaller();
+      if (visitor.kind === 'user' && !isOpen && !visitor.rights.maySendHook(path))
+        throw notAllowed(visitor.login.user, `send the webhook ${repr(path)}, having no '@hook' for it`);
       const given = Object.fromEntries([...data].map(([key, item]) => [str(key), item]));
       const user = visitor.kind === 'user' ? visitor.login.user : undefined;
       const { post, headers, body } = given;

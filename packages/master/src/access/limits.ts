@@ -12,7 +12,7 @@ const MAX_CALLS_A_JOB = 100;
 const MATCH_MS = 2000;
 const LONGEST_HARMLESS_GLOB = 256;
 
-type Parts = Pick<MasterParts, 'settings' | 'matcher' | 'jobs'>;
+type Parts = Pick<MasterParts, 'settings' | 'matcher'>;
 
 const isHarmless = ({ target, targetType }: Targeting): boolean =>
   targetType === 'list' || (targetType === 'glob' && target.length <= LONGEST_HARMLESS_GLOB);
@@ -32,7 +32,7 @@ export function assertMayTarget({ login, rights }: User, targeting: Targeting, {
   withDeadline(MATCH_MS, tryOut, () => new UserError('The target takes too long to match'));
 }
 
-export function assertWithinLimits(user: User, job: JobRequest, parts: Parts): void {
+export function assertWithinLimits(user: User, job: JobRequest, parts: Parts & Pick<MasterParts, 'jobs'>): void {
   if (job.calls.length > MAX_CALLS_A_JOB) throw new UserError(`A job can have at most ${MAX_CALLS_A_JOB} functions`);
   const own = parts.jobs.drivers().filter((driver) => driver.job.request.user === user.login.user);
   if (own.length >= MAX_JOBS_A_USER)

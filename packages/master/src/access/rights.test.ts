@@ -29,8 +29,12 @@ function callOf(line: string): Call {
 test.each<[string, string, string[], boolean]>([
   ['[test.*]', 'test.ping', FLEET, true],
   ['[test.*]', 'cmd.test', FLEET, false],
-  ['[cmd.run]', 'cmd.run_all', FLEET, true],
-  ['[cmd.run$]', 'cmd.run_all', FLEET, false],
+  ['[cmd.run]', 'cmd.run_all', FLEET, false],
+  ['[cmd.run$]', 'cmd.run', FLEET, true],
+  ['[cmd.run.*]', 'cmd.run_all', FLEET, true],
+  ['[pkg]', 'pkg.install', FLEET, true],
+  ['[pkg.]', 'pkg.install', FLEET, true],
+  ['[pkg]', 'pkgrepo.managed', FLEET, false],
   ["['@runner', '@test']", 'test.ping', FLEET, false],
   ['[web*: [cmd.run]]', 'cmd.run', ['web1', 'web2'], true],
   ['[web*: [cmd.run]]', 'cmd.run', FLEET, false],
@@ -40,11 +44,18 @@ test.each<[string, string, string[], boolean]>([
   ['[G@role:web and not web2: [.*]]', 'cmd.run', ['web2'], false],
   ['[web*: [cmd.run]]', 'cmd.run', [], true],
   ['[web*: [cmd.run]]', 'test.ping', [], false],
-  ["['*': [a.b: {args: [x, null, '\\d+$']}]]", 'a.b x any 12 more', FLEET, true],
+  ["['*': [a.b: {args: [x, null, '\\d+$']}]]", 'a.b x any 12', FLEET, true],
+  ["['*': [a.b: {args: [x, null, '\\d+$']}]]", 'a.b x any 12 more', FLEET, false],
+  ["['*': [a.b: {args: [ls]}]]", 'a.b ls;reboot', FLEET, false],
+  ["['*': [a.b: {args: [ls|id]}]]", 'a.b ls;id', FLEET, false],
+  ["['*': [a.b: {args: [ls]}]]", 'a.b ls env=x', FLEET, false],
+  ["['*': [a.b: {args: []}]]", 'a.b x', FLEET, false],
   ["['*': [a.b: {args: [x, null, '\\d+$']}]]", 'a.b x any 12;id', FLEET, false],
   ["['*': [a.b: {args: [x, null]}]]", 'a.b x', FLEET, false],
   ["['*': [a.b: {args: [x]}]]", 'a.b name=x', FLEET, false],
-  ["['*': [a.b: {kwargs: {test: true}}]]", 'a.b test=True other=1', FLEET, true],
+  ["['*': [a.b: {kwargs: {test: true}}]]", 'a.b any test=True', FLEET, true],
+  ["['*': [a.b: {kwargs: {test: true}}]]", 'a.b test=True other=1', FLEET, false],
+  ["['*': [a.b: {kwargs: {test: true, other: null}}]]", 'a.b test=True other=1', FLEET, true],
   ["['*': [a.b: {kwargs: {test: true}}]]", 'a.b test=False', FLEET, false],
   ["['*': [a.b: {kwargs: {test: true}}]]", 'a.b', FLEET, false],
   ["['*': [a.b: [{args: [x]}, {args: [y]}]]]", 'a.b y', FLEET, true],
@@ -84,12 +95,26 @@ test.each<[string, 'runner' | 'wheel', string, boolean]>([
   ["['@runners']", 'wheel', 'key.delete', false],
   ["['@jobs']", 'runner', 'jobs.active', true],
   ["['@job']", 'runner', 'jobs.active', false],
-  ["['@key': [list]]", 'wheel', 'key.list_all', true],
+  ["['@key': [list.*]]", 'wheel', 'key.list_all', true],
+  ["['@key': [gen]]", 'wheel', 'key.gen_accept', false],
   ["['@key': [list]]", 'wheel', 'key.delete', false],
-  ["['@wheel': [key.accept$: {kwargs: {match: web}}]]", 'wheel', 'key.accept match=web1', true],
+  ["['@wheel': [key.accept$: {kwargs: {match: web.}}]]", 'wheel', 'key.accept match=web1', true],
   ["['@wheel': [key.accept$: {kwargs: {match: web}}]]", 'wheel', 'key.accept match=db1', false],
 ])('%s for the %s %s: %s', (entries, kind, line, expected) => {
   expect(rightsOf(entries).mayCall(kind, callOf(line))).toBe(expected);
+});
+
+test.each<[string, string, boolean]>([
+  ['[test.ping]', 'deploy', false],
+  ['[web*: .*]', 'deploy', false],
+  ["['@jobs']", 'deploy', false],
+  ["['@hook']", 'deploy', true],
+  ["['@hook': [ci/.*]]", 'ci/build', true],
+  ["['@hook': [ci]]", 'ci/build', false],
+  ["['@runner']", 'deploy', true],
+  ['[.*]', 'deploy', true],
+])('%s may send the webhook %s: %s', (entries, path, expected) => {
+  expect(rightsOf(entries).maySendHook(path)).toBe(expected);
 });
 
 test.each(["'('", "{'*': [a.b: {arg: [x]}]}", "{'*': [a.b: x]}", '{a: [.*], b: [.*]}', '{N@nosuch: [.*]}', '5'])(

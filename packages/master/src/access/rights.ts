@@ -61,6 +61,15 @@ export class Rights {
     return this.hasOnMaster(kind, ({ fitsName, fitsArguments }) => fitsName(fun) && !(freely && fitsArguments));
   }
 
+  /** A webhook sets off reactions, which run with the master's rights. The runner `event.send` can do the same. */
+  maySendHook(path: string): boolean {
+    return (
+      this.rules.some((rule) => rule.kind === 'hook' && rule.fitsPath(path)) ||
+      this.mayCallNamed('runner', 'event.send', { freely: true }) ||
+      this.controls()
+    );
+  }
+
   private hasOnMaster(kind: RunKind, test: FunctionTest): boolean {
     return this.rules.some((rule) => rule.kind === kind && rule.functions.some(test));
   }

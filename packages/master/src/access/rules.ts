@@ -24,18 +24,28 @@ export interface FunctionRule {
 export type Rule =
   /** `target` is a compound expression; without one, the rule is for every minion. */
   | { readonly kind: 'minions'; readonly target?: string; readonly functions: readonly FunctionRule[] }
-  | { readonly kind: RunKind; readonly functions: readonly FunctionRule[] };
+  | { readonly kind: RunKind; readonly functions: readonly FunctionRule[] }
+  | { readonly kind: 'hook'; readonly fitsPath: Test };
 
 /** A caller's text must not keep the master in a pattern for long. */
 const REGEX_OPTIONS = { timeoutMs: 250 };
 
 const listOf = (value: Value): Value[] => (Array.isArray(value) ? value : [value]);
 
-/** As in Salt, a pattern has to fit only the start of the text. */
-function startTest(pattern: Value): Test {
+/** The whole text must fit. In Salt its start is enough, so that `ls` allows `ls; reboot`. */
+function regexTest(pattern: Value): Test {
   if (isMapping(pattern) || Array.isArray(pattern)) throw new UserError(`${repr(pattern)} is not a pattern`);
   const regex = compileRegex(str(pattern), REGEX_OPTIONS);
-  return (text) => regex.match(text) !== undefined;
+  return (text) => regex.fullMatch(text) !== undefined;
+}
+
+/** A pattern for a module alone, such as `grains`, stands for all of its functions. */
+function nameTest(pattern: Value): Test {
+  const fits = regexTest(pattern);
+  return (name) => {
+    const dot = name.indexOf('.');
+    return fits(name) || (dot > 0 && (fits(name.slice(0, dot)) || fits(name.slice(0, dot + 1))));
+  };
 }
 
 /** For names of users, and for the blacklist. */
@@ -49,7 +59,7 @@ function onlyEntry(entry: Value): [string, Value] {
 
 /** The argument must be given. A pattern of `None` takes any value. */
 function valueTest(pattern: Value): (given: Value | undefined) => boolean {
-  const fits = pattern === null ? () => true : startTest(pattern);
+  const fits = pattern === null ? () => true : regexTest(pattern);
   return (given) => given !== undefined && fits(str(given));
 }
 
@@ -64,6 +74,7 @@ function mayPassForKeywords(given: Value): boolean {
 const isAmbiguous = ({ args, kwargs }: CallArguments): boolean =>
   args.some(mayPassForKeywords) || [...kwargs.keys()].some(isBytes);
 
+/** A call has no keyword beyond `kwargs` and, if there are `args`, no positional argument beyond those. */
 function argumentsTest(condition: Value): (call: CallArguments) => boolean {
   const { args = [], kwargs = new Map(), ...others } = isMapping(condition) ? Object.fromEntries(condition) : {};
   if (!isMapping(condition) || !Array.isArray(args) || !isMapping(kwargs) || Object.keys(others).length > 0) {
@@ -73,17 +84,20 @@ function argumentsTest(condition: Value): (call: CallArguments) => boolean {
   const named = [...(kwargs as Mapping)].map(([name, pattern]) => ({ name, fits: valueTest(pattern) }));
   return (call) =>
     !isAmbiguous(call) &&
+    (!condition.has('args') || call.args.length === positional.length) &&
+    call.kwargs.size === named.length &&
     positional.every((fits, index) => fits(call.args[index])) &&
     named.every(({ name, fits }) => fits(call.kwargs.get(name)));
 }
 
 function functionRule(entry: Value): FunctionRule {
-  if (typeof entry === 'string') return { fitsName: startTest(entry) };
+  if (typeof entry === 'string') return { fitsName: nameTest(entry) };
   const [pattern, conditions] = onlyEntry(entry);
   const alternatives = listOf(conditions).map(argumentsTest);
-  return { fitsName: startTest(pattern), fitsArguments: (call) => alternatives.some((fits) => fits(call)) };
+  return { fitsName: nameTest(pattern), fitsArguments: (call) => alternatives.some((fits) => fits(call)) };
 }
 
+const HOOK = '@hook';
 const ANY_FUNCTION: FunctionRule = { fitsName: () => true };
 
 /** `@runner` and `@wheel`, or `@MODULE`, which is that module of both, and whose patterns leave out its name. */
@@ -103,10 +117,12 @@ function masterRules(scope: string, functions: readonly FunctionRule[]): Rule[] 
 /** Throws a `UserError` for an entry that is not of Salt's grammar. */
 export function rulesOf(entry: Value): Rule[] {
   if (typeof entry === 'string') {
+    if (entry === HOOK) return [{ kind: 'hook', fitsPath: () => true }];
     if (entry.startsWith('@')) return masterRules(entry.slice(1), [ANY_FUNCTION]);
     return [{ kind: 'minions', functions: [functionRule(entry)] }];
   }
   const [scope, listed] = onlyEntry(entry);
+  if (scope === HOOK) return listOf(listed).map((path) => ({ kind: 'hook', fitsPath: regexTest(path) }));
   const functions = listOf(listed).map(functionRule);
   return scope.startsWith('@')
     ? masterRules(scope.slice(1), functions)

@@ -2,7 +2,7 @@ import { AccessError, type Login } from '@saltern/client';
 import type { MasterSettings } from '@saltern/config';
 import { repr } from '@saltern/data';
 import type { TokenRow } from '@saltern/store';
-import type { Asker } from './asker.ts';
+import { type Asker, trusted } from './asker.ts';
 import type { Rights } from './rights.ts';
 import { wholeTest } from './rules.ts';
 
@@ -37,7 +37,7 @@ export function blacklistOf({
 /** Without `rights`, only the blacklist binds. */
 export function askerOf(user: string, isBarred: (user: string, fun: string) => boolean, rights?: Rights): Asker {
   return {
-    user,
+    ...trusted(user),
     assertMayRun(calls, minions) {
       for (const call of calls) {
         if (isBarred(user, call.fun)) throw notAllowed(user, `run ${call.fun}, by publisher_acl_blacklist`);

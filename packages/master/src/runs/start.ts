@@ -13,6 +13,7 @@ import { ArgumentError, bindArguments } from '@saltern/engine';
 import type { Asker } from '../access/asker.ts';
 import type { MasterParts } from '../parts.ts';
 import { withoutKeys } from '../private-keys.ts';
+import { targetingOf } from '../runners/arguments.ts';
 import { type RunnerContext, type RunnerDefinition, RunnerResult } from '../runners/define.ts';
 import { requireRunner } from '../runners/index.ts';
 import { requireWheel } from '../wheel/index.ts';
@@ -110,7 +111,9 @@ export function admitRun({ kind, call: asked, asker, isAsync }: RunRequest): Adm
   asker.assertMayCall(kind, call);
   const definition = kind === 'wheel' ? requireWheel(call.fun) : requireRunner(call.fun);
   if (isAsync && definition.isQuiet) throw new UserError(`${call.fun} gives its result only to a caller that waits`);
-  return { call, definition, args: bind(definition, call) };
+  const args = bind(definition, call);
+  if (args.tgt !== undefined) asker.assertMayTarget(targetingOf(args as Parameters<typeof targetingOf>[0]));
+  return { call, definition, args };
 }
 
 /**
