@@ -11,14 +11,7 @@ import {
   type Value,
 } from '@saltern/data';
 import { rolloutOptionsFrom } from '@saltern/engine';
-import {
-  type JobLowstate,
-  jobLowstate,
-  type Lowstate,
-  type RunLowstate,
-  rolloutFields,
-  runLowstate,
-} from './lowstate.ts';
+import { type JobLowstate, jobLowstate, type Lowstate, type RunLowstate, runLowstate } from './lowstate.ts';
 import type { WordReader } from './weight.ts';
 
 export interface JobCommand {
@@ -75,13 +68,20 @@ function healthCheckOf(given: string | Value[], read: WordReader): Call {
 const extrasOf = (lowstate: Lowstate, known: object): [string, Value][] =>
   Object.entries(lowstate).filter(([key]) => !Object.hasOwn(known, key)) as [string, Value][];
 
-/** Salt passes over unknown keys, and clients rely on that. But a misspelt `batch` would start every minion at once. */
+/** Keys that Salt's clients send, and that change nothing about what runs where. */
+const HARMLESS_KEYS = [
+  ...['ret', 'ret_config', 'ret_kwargs', 'jid', 'listen', 'expect_minions', 'raw', 'http_response', 'cli'],
+  ...['verbose', 'progress', 'show_jid', 'show_timeout', 'start_event', 'fields', 'user', 'out'],
+];
+
+/** Salt passes over any unknown key. But a stray `test` would change machines, and a misspelt `batch` all at once. */
 function ignoredIn(lowstate: JobLowstate): string[] {
   return extrasOf(lowstate, jobLowstate.shape).flatMap(([key, value]) => {
-    const hint = didYouMean(key, Object.keys(rolloutFields));
-    if (hint) throw new UserError(`'${key}' is not an option`, { hint });
-    const isDefault = key === 'module_executors' && String(value) === 'direct_call';
-    return isTruthy(value) && !isDefault ? [key] : [];
+    if (HARMLESS_KEYS.includes(key)) return isTruthy(value) ? [key] : [];
+    const isDefault = key === 'module_executors' && ['', 'direct_call'].includes(String(value));
+    if (isDefault || (key === 'executor_opts' && !isTruthy(value))) return [];
+    const hint = didYouMean(key, Object.keys(jobLowstate.shape)) ?? "A function's arguments go in 'arg' or 'kwarg'.";
+    throw new UserError(`'${key}' is not an option`, { hint });
   });
 }
 

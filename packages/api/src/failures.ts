@@ -18,7 +18,7 @@ function statusOf(error: Error): number {
 
 function messageOf(error: Error, status: number, maxBodyBytes: number): string {
   if (status === 413 && !(error instanceof UserError))
-    return `The body is larger than the ${maxBodyBytes} bytes of max_request_body_size`;
+    return `The body is larger than the ${maxBodyBytes} bytes that this route takes`;
   if (status === 406 && !(error instanceof UserError)) return 'Content type not supported. Send JSON, YAML or a form.';
   // Its own message names a path on the master, and the caller may be a stranger.
   if (error instanceof MasterDownError && !error.wasReached) return 'The master is not running. Nothing was started.';
@@ -28,7 +28,7 @@ function messageOf(error: Error, status: number, maxBodyBytes: number): string {
 
 /** Every failure is `{status, return}`, in the format that was asked for. */
 export const failureHandler =
-  (log: Logger, maxBodyBytes: number) =>
+  (log: Logger) =>
   (error: Error, request: FastifyRequest, reply: FastifyReply): FastifyReply => {
     const status = statusOf(error);
     if (status === 503) log.warn(describeError(error));
@@ -37,5 +37,9 @@ export const failureHandler =
     const wait = status === 429 ? /in (\d+) seconds/.exec(error.message)?.[1] : undefined;
     if (wait) reply.header('Retry-After', wait);
     const kind = error instanceof AccessError ? error.refusal : undefined;
-    return answer(reply.code(status), { status, return: messageOf(error, status, maxBodyBytes), kind });
+    return answer(reply.code(status), {
+      status,
+      return: messageOf(error, status, request.routeOptions.bodyLimit),
+      kind,
+    });
   };

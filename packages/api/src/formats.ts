@@ -12,7 +12,7 @@ import {
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { App } from './app.ts';
 import { HttpError } from './http-error.ts';
-import { assertNotSwollen } from './weight.ts';
+import { assertNotSwollen, isLight, MAX_UNCHECKED_BYTES } from './weight.ts';
 import { writeWith } from './writing.ts';
 
 export const JSON_TYPE = 'application/json';
@@ -42,12 +42,14 @@ function parsePlain(text: string): Value {
 
 /** Bodies are read by Saltern's own codecs, which keep the order of keys, `1.0` and long integers. */
 export function readBodies(app: App, maxBytes: number): void {
-  const readYaml = (text: string): Value => {
+  const readYaml = (text: string, { caller }: FastifyRequest): Value => {
+    if (!caller && !isLight(text))
+      throw new HttpError(413, `Before a login, YAML can have ${MAX_UNCHECKED_BYTES / 1024} KiB. Send JSON.`);
     const value = parseYaml(text, BODY);
-    assertNotSwollen(value, maxBytes);
+    assertNotSwollen(value, caller ? maxBytes : Math.min(maxBytes, MAX_UNCHECKED_BYTES));
     return value;
   };
-  const parsers: [string[], (text: string) => Value][] = [
+  const parsers: [string[], (text: string, request: FastifyRequest) => Value][] = [
     [[JSON_TYPE], (text) => parseJson(text, BODY)],
     [YAML_TYPES, readYaml],
     [[FORM_TYPE], parseForm],
@@ -58,7 +60,7 @@ export function readBodies(app: App, maxBytes: number): void {
   for (const [types, parse] of parsers) {
     app.addContentTypeParser(types, { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) => {
       request.bodyText = decodeText(bytes, BODY.file);
-      return request.bodyText.trim() === '' ? new Map() : parse(request.bodyText);
+      return request.bodyText.trim() === '' ? new Map() : parse(request.bodyText, request);
     });
   }
 }

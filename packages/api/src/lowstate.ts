@@ -35,7 +35,7 @@ const common = {
 
 const { timeout, ...spreading } = rolloutArguments();
 
-export const rolloutFields = {
+const rolloutFields = {
   ...spreading,
   'batch-size': spreading.batch.describe('Another name for `batch`.'),
   batch_size: spreading.batch.describe('Another name for `batch`.'),

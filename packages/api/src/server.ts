@@ -111,7 +111,7 @@ export async function buildServer(site: Site, tls?: SecureContextOptions): Promi
   await app.register(fastifyCookie);
   await app.register(fastifyHelmet, HEADERS);
   await app.register(fastifyWebsocket, { options: { maxPayload: 1024 } });
-  app.setErrorHandler(failureHandler(log, settings.max_request_body_size));
+  app.setErrorHandler(failureHandler(log));
   readBodies(app, settings.max_request_body_size);
   validateByZod(app);
   logRequests(app, site);

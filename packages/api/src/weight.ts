@@ -6,9 +6,12 @@ const GROWTH = 4;
 /** The most that the parser lets aliases add to one document. */
 const MOST_MERGED = 16 * 2 ** 20;
 
+/** What is read for a caller who is not known yet. YAML takes about a second for each MiB. */
+export const MAX_UNCHECKED_BYTES = 16 * 1024;
+
 const swollen = (): HttpError => new HttpError(413, 'The request is too large once its YAML aliases are written out');
 
-/** With YAML's aliases a few lines stand for gigabytes, and `/run` reads them before it knows whose they are. */
+/** With YAML's aliases a few lines stand for gigabytes. */
 export function assertNotSwollen(value: unknown, maxBodyBytes: number): void {
   let left = maxBodyBytes * GROWTH;
   const waiting = [value];
@@ -24,6 +27,14 @@ export function assertNotSwollen(value: unknown, maxBodyBytes: number): void {
   }
 }
 
+/** The most that the merge keys of a YAML document could copy while it is read. */
+const mergeCostOf = (yaml: string): number =>
+  yaml.includes('<<') && /&[\w-]/.test(yaml) ? (yaml.match(/\*[\w-]/g)?.length ?? 0) * yaml.length : 0;
+
+/** Whether reading this text as YAML is so cheap that anybody may ask for it. */
+export const isLight = (text: string): boolean =>
+  text.length <= MAX_UNCHECKED_BYTES && mergeCostOf(text) <= MAX_UNCHECKED_BYTES * GROWTH;
+
 export type WordReader = (fun: string, word: string) => FunctionArguments;
 
 /**
@@ -33,8 +44,7 @@ export type WordReader = (fun: string, word: string) => FunctionArguments;
 export function wordReader(): WordReader {
   let left = MOST_MERGED;
   return (fun, word) => {
-    const aliases = word.includes('<<') && /&[\w-]/.test(word) ? (word.match(/\*[\w-]/g)?.length ?? 0) : 0;
-    left -= Math.min(aliases * word.length, MOST_MERGED);
+    left -= Math.min(mergeCostOf(word), MOST_MERGED);
     if (left < 0) throw swollen();
     return parseFunctionArguments(fun, [word]);
   };

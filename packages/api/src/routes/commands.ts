@@ -3,12 +3,12 @@ import { isMapping, type Loose, type Value } from '@saltern/data';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import * as z from 'zod';
 import type { App, Site } from '../app.ts';
-import { callerOf, noCredentials, passwordOf } from '../callers.ts';
+import { callerOf, masterFor, noCredentials, passwordOf } from '../callers.ts';
 import { commandOf } from '../commands.ts';
 import { answer, isForm } from '../formats.ts';
 import { CLIENTS, type Lowstate, lowstates } from '../lowstate.ts';
 import { assertEnabled, lowstatesIn, perform } from '../perform.ts';
-import { wordReader } from '../weight.ts';
+import { isLight, wordReader } from '../weight.ts';
 
 const results = z.object({
   return: z.array(z.unknown()).describe('An entry for each command or, from `local_batch`, for each minion.'),
@@ -25,6 +25,12 @@ function hasCredentials(body: Value): boolean {
   const listed = [body].flat().filter(isMapping);
   return listed.length > 0 && listed.every((lowstate) => lowstate.has('token') || lowstate.has('eauth'));
 }
+
+const wordsIn = (listed: readonly Lowstate[]): string =>
+  listed
+    .flatMap(({ arg, health_check }) => [arg, health_check].flat(2))
+    .filter((word) => typeof word === 'string')
+    .join('\n');
 
 /** The routes that take lowstates. */
 export function commandRoutes(app: App, site: Site): void {
@@ -81,6 +87,9 @@ export function commandRoutes(app: App, site: Site): void {
     async (request, reply) => {
       const credentialsOf = ({ token, ...lowstate }: Lowstate): Credentials =>
         token === undefined ? passwordOf(site, request, lowstate) : { kind: 'token', token };
+      // Arguments are read as YAML, which is too costly to do for strangers.
+      const [first] = request.body;
+      if (first && !isLight(wordsIn(request.body))) await masterFor(site, credentialsOf(first)).ask('whoami', {});
       return answer(reply, { return: await run(request, reply, credentialsOf) });
     },
   );

@@ -7,6 +7,7 @@ import type { App, Site } from '../app.ts';
 import { COOKIE, callerOf, isCrossOrigin, masterFor, passwordOf } from '../callers.ts';
 import { answer } from '../formats.ts';
 import { passwordFields, recordOf } from '../lowstate.ts';
+import { MAX_UNCHECKED_BYTES } from '../weight.ts';
 
 const loginBody = z.preprocess(
   (input) => recordOf(Array.isArray(input) ? input[0] : input) ?? {},
@@ -60,6 +61,7 @@ export function loginRoutes(app: App, site: Site): void {
     '/login',
     {
       config: { entry: 'body' },
+      bodyLimit: MAX_UNCHECKED_BYTES,
       schema: {
         summary: 'Get a token for a password, also as a cookie',
         body: loginBody,
@@ -81,6 +83,7 @@ export function loginRoutes(app: App, site: Site): void {
     '/token',
     {
       config: { entry: 'body' },
+      bodyLimit: MAX_UNCHECKED_BYTES,
       schema: {
         summary: 'Get a token for a password, with no cookie',
         body: loginBody,
