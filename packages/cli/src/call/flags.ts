@@ -17,7 +17,6 @@ export interface CallFlags extends CommonFlags, OutputFlags {
   readonly metadata?: true;
   readonly grains?: true;
   readonly doc?: true;
-  readonly versionsReport?: true;
   readonly noParse?: readonly string[];
   readonly profile?: true;
 }
@@ -40,7 +39,6 @@ export function callCommand(): Command {
     .option('--metadata', "Print the job's id, function, arguments and status with its return")
     .option('-g, --grains', 'Print the grains')
     .option('-d, --doc', 'Print the documentation of a function, a module or everything')
-    .option('-V, --versions-report', 'Print the versions of Saltern and of what it runs on')
     .option('--args-stdin', 'Read more flags and arguments from standard input, one a line')
     .option('--profile', 'After a state run, list the slowest renders and states');
   for (const flag of ALWAYS_SO) command.addOption(new Option(flag).hideHelp());
@@ -53,7 +51,7 @@ const baseRoots = (folders: readonly string[] | undefined): LooseRecord | undefi
 export const callOverrides = (flags: CallFlags): LooseRecord => ({
   ...outputOverrides(flags),
   // What is asked of the machine itself needs no master.
-  file_client: flags.local || flags.grains || flags.doc || flags.versionsReport ? 'local' : undefined,
+  file_client: flags.local || flags.grains || flags.doc ? 'local' : undefined,
   id: flags.id,
   master: flags.master,
   file_roots: baseRoots(flags.fileRoot),

@@ -1,4 +1,5 @@
 import type { EventEmitter } from 'node:events';
+import { machine, release, type } from 'node:os';
 import {
   type ConfigSource,
   createLogger,
@@ -7,8 +8,10 @@ import {
   type LogLevel,
   type MasterConfig,
   type MinionConfig,
+  reportOfVersions,
   SALT_VERSION,
   SALTERN_VERSION,
+  versionsWith,
 } from '@saltern/config';
 import type { LooseRecord } from '@saltern/data';
 import { Command, InvalidArgumentError, Option } from 'commander';
@@ -25,11 +28,17 @@ export interface CommonFlags {
 
 const USAGE_ERROR = 2;
 
+function reportVersions(): never {
+  writeOut(`${reportOfVersions(versionsWith({ machine: machine(), release: release(), system: type() }))}\n`);
+  throw new CommandEnded(0);
+}
+
 /** A command with `-c`, `-l`, `--log-format`, `--version` and `--help`. Parse it with `parseCommand`. */
 export function createCommand(name: string, description: string): Command {
   return new Command(name)
     .description(description)
     .version(`${name} ${SALT_VERSION} (Saltern ${SALTERN_VERSION})`, '--version', 'Show the version')
+    .option('-V, --versions-report', 'Show the versions of Saltern and of what it runs on', reportVersions)
     .helpOption('-h, --help', 'Show this help')
     .option('-c, --config-dir <folder>', 'Read the config from this folder, not /etc/salt')
     .addOption(new Option('-l, --log-level <level>', 'What to log to standard error').choices(LOG_LEVELS))

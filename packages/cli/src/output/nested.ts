@@ -10,13 +10,13 @@ export function sortedEntries(mapping: Mapping): [Value, Value][] {
 }
 
 export function nestedLines(root: Value, rootIndent: number, style: Style): string[] {
-  const { paint, show } = style;
+  const { paint, show, showInline } = style;
   const lines: string[] = [];
 
   function addMapping(mapping: Mapping, indent: string): void {
     if (indent !== '') lines.push(indent + paint('cyan', RULE));
     for (const [key, item] of sortedEntries(mapping)) {
-      lines.push(`${indent}${paint('cyan', show(key))}:`);
+      lines.push(`${indent}${paint('cyan', showInline(key))}:`);
       add(item, `${indent}    `, '');
     }
   }

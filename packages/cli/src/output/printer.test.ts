@@ -139,3 +139,24 @@ test.each([...OUTPUTTERS.keys()].filter((name) => name !== 'quiet'))(
     fc.assert(property, { seed: 1 });
   },
 );
+
+test.each([
+  ['nested', {}],
+  ['table', {}],
+  ['tree', {}],
+  ['highstate', {}],
+  ['highstate', { state_output: 'terse' }],
+  ['highstate', { state_output: 'terse', state_tabular: true }],
+  ['profile', {}],
+  ['yaml', {}],
+  ['txt', {}],
+])('with %s %j, no text in a return starts a line', (outputter, settings) => {
+  const lie = 'a\ndb1: ok\rdb1: ok';
+  const fields = { comment: lie, warnings: [lie], start_time: lie, duration: lie, __id__: lie };
+  const run = new Map([state(lie, lie, true, new Map([[lie, lie]]), 0, fields)]);
+  for (const returned of [run, [lie], new Map([[lie, [new Map([[lie, lie]])]]])]) {
+    const text = shown(outputter, { web1: returned }, settings, true);
+    expect(text).toContain('db1');
+    expect(text).not.toMatch(/^db1/m);
+  }
+});

@@ -5,6 +5,7 @@ import { highstate } from './highstate/index.ts';
 import { key } from './key.ts';
 import { nested } from './nested.ts';
 import { json, newlineValuesOnly, pprint, raw, txt, yaml } from './plain.ts';
+import { profile } from './profile.ts';
 import { isTerminal } from './streams.ts';
 import { createStyle, type Outputter, type Style } from './style.ts';
 import { table } from './table.ts';
@@ -23,6 +24,7 @@ export const OUTPUTTERS: ReadonlyMap<string, Outputter> = new Map<string, Output
   ['newline_values_only', newlineValuesOnly],
   ['table', table],
   ['tree', tree],
+  ['profile', profile],
   ['quiet', () => undefined],
 ]);
 

@@ -24,6 +24,8 @@ export interface Style {
   paint(colour: Colour, text: string): string;
   /** A value from a minion as text that is safe to show. */
   show(value: Value): string;
+  /** The same on one line, for a key or a name: a further line could pass for another minion's answer. */
+  showInline(value: Value): string;
 }
 
 /** Gives the text without a final line feed, or `undefined` to print nothing at all. */
@@ -34,12 +36,14 @@ const asText = (value: Value): string => (value instanceof Uint8Array ? Buffer.f
 export function createStyle(settings: OutputSettings, onTerminal: boolean): Style {
   const wanted = onTerminal && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
   const coloured = settings.force_color || (settings.color && wanted);
+  // A lone carriage return, as progress bars write them, starts a line of its own.
+  const show = (value: Value): string => disarm(asText(value).replace(/\r(?!\n)/g, '\n'), !settings.strip_colors);
   return {
     settings,
     onTerminal,
     paint: (colour, text) => (coloured ? `\u001b[${CODES[colour]}m${text}\u001b[0;0m` : text),
-    // A lone carriage return, as progress bars write them, starts a line of its own.
-    show: (value) => disarm(asText(value).replace(/\r(?!\n)/g, '\n'), !settings.strip_colors),
+    show,
+    showInline: (value) => show(value).replaceAll('\n', '\\n'),
   };
 }
 

@@ -15,10 +15,10 @@ function centred(text: string, width: number): string {
   return (' '.repeat(Math.floor(spare / 2) + (spare & width & 1)) + text).padEnd(width);
 }
 
-function grid(rows: readonly Mapping[], { show }: Style): string[] {
+export function grid(rows: readonly Mapping[], { show, showInline }: Style, headingOf = heading): string[] {
   const columns = [...new Set(rows.flatMap((row) => [...row.keys()]))];
   const cells = [
-    columns.map((name) => [heading(show(name))]),
+    columns.map((name) => [headingOf(showInline(name))]),
     ...rows.map((row) => columns.map((name) => linesOf(show(row.has(name) ? (row.get(name) as Value) : '')))),
   ];
   const widths = columns.map((_, at) =>
@@ -37,7 +37,7 @@ function sections(value: Value, indent: number, style: Style): string[] {
   if (isRows(value)) return grid(value, style).map((line) => margin + line);
   if (!isMapping(value) || !holdsRows(value)) return nestedLines(value, indent, style);
   return sortedEntries(value).flatMap(([name, item]) => [
-    `${margin}${style.paint('cyan', style.show(name))}:`,
+    `${margin}${style.paint('cyan', style.showInline(name))}:`,
     margin + style.paint('cyan', RULE),
     ...sections(item, indent + 4, style),
   ]);

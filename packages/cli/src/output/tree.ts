@@ -10,18 +10,20 @@ interface Branch {
 const isExplanation = (value: Value): value is Mapping =>
   isMapping(value) && value.size === 3 && ['value', 'from', 'overrides'].every((key) => value.has(key));
 
-function explained(name: string, explanation: Mapping, { paint, show }: Style): Branch {
+function explained(name: string, explanation: Mapping, { paint, showInline }: Style): Branch {
   const files = (relation: string): Branch[] =>
-    [explanation.get(relation) ?? []].flat().map((file) => ({ label: `${relation} ${show(file)}`, children: [] }));
+    [explanation.get(relation) ?? []]
+      .flat()
+      .map((file) => ({ label: `${relation} ${showInline(file)}`, children: [] }));
   const label = `${name}: ${paint('lightYellow', repr(explanation.get('value') ?? null))}`;
   return { label, children: [...files('from'), ...files('overrides')] };
 }
 
 function branchesOf(value: Value, style: Style): Branch[] {
   if (Array.isArray(value)) return value.flatMap((item) => branchesOf(item, style));
-  if (!isMapping(value)) return [{ label: style.paint('green', style.show(value)), children: [] }];
+  if (!isMapping(value)) return [{ label: style.paint('green', style.showInline(value)), children: [] }];
   return Array.from(value, ([key, item]) => {
-    const label = style.paint('cyan', style.show(key));
+    const label = style.paint('cyan', style.showInline(key));
     return isExplanation(item) ? explained(label, item, style) : { label, children: branchesOf(item, style) };
   });
 }

@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SALT_VERSION, SALTERN_VERSION } from '@saltern/config';
+import { reportOfVersions, type Versions, versionsWith } from '@saltern/config';
 import {
   float,
   integer,
@@ -37,33 +37,21 @@ function classesOf(lot: Value[] | Mapping): Value {
   return Array.isArray(lot) ? lot.map(classOf) : new Map(Array.from(lot, ([name, value]) => [name, classOf(value)]));
 }
 
-async function versions(context: ReadContext): Promise<Record<string, Record<string, string>>> {
+async function versions(context: ReadContext): Promise<Versions> {
   const grains: Mapping = await context.grains();
   const grain = (name: string): string => str(grains.get(name) ?? '');
-  const { node, v8, openssl } = process.versions;
-  return {
-    'Salt Version': { Salt: SALT_VERSION, Saltern: SALTERN_VERSION },
-    'Dependency Versions': { Node: node, V8: v8, OpenSSL: openssl },
-    'System Versions': {
-      dist: `${grain('os')} ${grain('osrelease')} ${grain('oscodename')}`,
-      machine: grain('cpuarch'),
-      release: grain('kernelrelease'),
-      system: grain('kernel'),
-    },
-  };
+  return versionsWith({
+    dist: `${grain('os')} ${grain('osrelease')} ${grain('oscodename')}`,
+    machine: grain('cpuarch'),
+    release: grain('kernelrelease'),
+    system: grain('kernel'),
+  });
 }
 
 const versionsReport = defineFunction({
   doc: 'The versions of Saltern, of what it runs on and of the system, as text.',
   args: noArguments,
-  run: async (_args, context) =>
-    Object.entries(await versions(context))
-      .map(([title, rows]) => [
-        `${title}:`,
-        ...Object.entries(rows).map(([key, text]) => `${key.padStart(14)}: ${text}`),
-      ])
-      .map((lines) => lines.join('\n'))
-      .join('\n\n'),
+  run: async (_args, context) => reportOfVersions(await versions(context)),
 });
 
 const randomHash = defineFunction({

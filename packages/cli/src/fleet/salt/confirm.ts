@@ -28,8 +28,8 @@ function previewOf(view: MinionView, style: Style): string {
         : style.show(comment);
     return [
       result === false
-        ? style.paint('lightRed', `would fail: ${style.show(label)}`)
-        : style.paint('lightYellow', style.show(label)),
+        ? style.paint('lightRed', `would fail: ${style.showInline(label)}`)
+        : style.paint('lightYellow', style.showInline(label)),
       indented(detail),
     ];
   });

@@ -74,7 +74,7 @@ function hostLines(id: Value, value: Value, style: Style): string[] {
   return [
     paint('lightRed', `${show(id)}:`),
     `    ${paint('lightRed', 'Data failed to compile:')}`,
-    ...value.map((fault) => paint('lightRed', `----------\n    ${show(fault)}`)),
+    ...value.map((fault) => paint('lightRed', `----------\n${show(fault).replace(/^(?=.)/gm, '    ')}`)),
   ];
 }
 

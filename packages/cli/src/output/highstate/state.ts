@@ -11,6 +11,8 @@ function verdictOf(state: StateResult): [word: string, colour: Colour] {
   return hasChanges(state) ? ['Changed', 'cyan'] : ['Clean', 'green'];
 }
 
+const hanging = (text: string): string => text.replaceAll('\n', `\n${MARGIN}`);
+
 const goesById = ({ settings }: Style): boolean => settings.state_output.endsWith('_id');
 
 /** Breaks at spaces and after the hyphens within words. A word longer than a line stays whole, as a path should. */
@@ -26,7 +28,7 @@ function wrapped(text: string): string {
 }
 
 function tabularLine(state: StateResult, name: string, style: Style): string {
-  const { paint, show, settings } = style;
+  const { paint, showInline: show, settings } = style;
   const [word, colour] = verdictOf(state);
   const [module = '', fun = ''] = show(state.fun).split('.');
   const timing = `${show(state.started)} [${show(state.duration).padStart(7)} ms] `;
@@ -36,11 +38,13 @@ function tabularLine(state: StateResult, name: string, style: Style): string {
 
 /** A state on one line. */
 export function terseForm(state: StateResult, style: Style): string {
-  const { paint, show, settings } = style;
+  const { paint, showInline: show, settings } = style;
   const [word, colour] = verdictOf(state);
   const name = show(goesById(style) ? state.id : state.name);
   const warnings =
-    state.warnings.length > 0 ? paint('lightRed', `Warnings:\n${state.warnings.map(show).join('\n')}`) : '';
+    state.warnings.length > 0
+      ? paint('lightRed', `Warnings:\n${state.warnings.map((text) => `  ${show(text)}`).join('\n')}`)
+      : '';
   if (settings.state_tabular) return (warnings && `${warnings}\n`) + tabularLine(state, name, style);
   const timed = settings.state_output_profile && state.started !== '';
   const timing = timed ? ` - Started: ${show(state.started)} - Duration: ${show(state.duration)} ms` : '';
@@ -56,13 +60,13 @@ export function fullForm(state: StateResult, changes: readonly string[], style: 
     ['Function', show(state.fun)],
   ];
   if (state.name !== state.id && !goesById(style)) fields.push(['Name', show(state.name)]);
-  fields.push(['Result', show(state.result)], ['Comment', show(state.comment).trim().replaceAll('\n', `\n${MARGIN}`)]);
+  fields.push(['Result', show(state.result)], ['Comment', show(state.comment).trim()]);
   if (settings.state_output_profile && state.started !== '') {
     fields.push(['Started', show(state.started)], ['Duration', `${show(state.duration)} ms`]);
   }
   const lines = [
     paint(colour, '----------'),
-    ...fields.map(([label, text]) => `    ${paint(colour, `${label.padStart(8)}: ${text}`)}`),
+    ...fields.map(([label, text]) => `    ${paint(colour, `${label.padStart(8)}: ${hanging(text)}`)}`),
     paint(colour, ['     Changes:   ', ...changes].join('\n')),
   ];
   if (state.warnings.length > 0) {
