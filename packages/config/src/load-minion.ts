@@ -1,6 +1,6 @@
-import { type Mapping, str } from '@saltern/data';
+import { type Mapping, str, UserError } from '@saltern/data';
 import { type Config, type ConfigSource, load, type MasterConfig, type MinionConfig, settle } from './load.ts';
-import { findMinionId } from './minion-id.ts';
+import { minionIdOfHost, storedMinionId } from './minion-id.ts';
 import { type MinionSettings, minionSchema } from './settings/minion.ts';
 
 function named(config: Config<Omit<MinionSettings, 'id'>>, id: string): MinionConfig {
@@ -14,7 +14,12 @@ function named(config: Config<Omit<MinionSettings, 'id'>>, id: string): MinionCo
 
 export async function loadMinionConfig(source: ConfigSource = {}): Promise<MinionConfig> {
   const config = load('minion', minionSchema, source);
-  return named(config, config.settings.id ?? (await findMinionId(config.settings.config_dir)));
+  const { settings, given } = config;
+  const known = settings.id ?? storedMinionId(settings.config_dir);
+  if (known === undefined && given.get('id_function'))
+    throw new UserError("Saltern cannot obey the setting 'id_function'", { hint: "Give the minion an 'id'." });
+  const [id, domain] = [known ?? (await minionIdOfHost(settings)), settings.append_domain];
+  return named(config, domain && !id.endsWith(domain) && !id.endsWith('.') ? `${id}.${domain}` : id);
 }
 
 export const restoreMinionConfig = (given: Mapping): MinionConfig =>

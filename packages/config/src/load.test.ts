@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { describeError, toPlain } from '@saltern/data';
 import { expect, test } from 'vitest';
@@ -66,4 +67,59 @@ test('a wrong value is named with the file and line that set it last', () => {
 test("templates find Salt's hash_type and transport in opts, where the config's own value wins", async () => {
   const { opts } = await loadMinionConfig({ configDir: scratchFolder({ minion: 'id: a\nuser: salt' }) });
   expect(toPlain(opts)).toMatchObject({ hash_type: 'sha256', transport: 'zeromq', user: 'salt' });
+});
+
+const loaded = (role, text) => {
+  const source = { configDir: scratchFolder({ [role]: `id: a\n${text}` }) };
+  return (async () => (role === 'master' ? loadMasterConfig(source) : loadMinionConfig(source)))();
+};
+
+test.each([
+  ['master', 'eauth_acl_module: django'],
+  ['master', 'disable_runners: [salt]'],
+  ['master', 'key_pass: sdb://vault/master'],
+  ['master', 'require_minion_sign_messages: True\nsalt_gateway: True'],
+  ['minion', 'sudo_user: deploy'],
+  ['minion', 'verify_master_pubkey_sign: True'],
+  ['minion', 'environment: dev'],
+  ['minion', 'source_interface_name: eth1'],
+  ['minion', 'module_dirs: [/opt/modules]'],
+])('a %s does not start with %s', async (role, text) => {
+  const message = await loaded(role, text).catch(describeError);
+  expect(message).toContain(`${role}:2: Saltern cannot obey the setting '${text.split(':')[0]}'`);
+});
+
+test.each([
+  ['master', 'require_minion_sign_messages: True'],
+  ['master', 'disable_runners: []'],
+  ['master', 'sudo_user: deploy'],
+  ['minion', 'sudo_user: root'],
+  ['minion', 'verify_master_pubkey_sign: True\nmaster_finger: ab'],
+  ['minion', 'module_executors: [direct_call]'],
+  ['minion', 'fips_mode: False'],
+])('a %s only warns of %s, which asks for nothing more', async (role, text) => {
+  expect((await loaded(role, text)).warnings.join()).toContain(`does not act on the setting '${text.split(':')[0]}'`);
+});
+
+test("a user's key with the name of one of our own settings is the user's", async () => {
+  const { settings, opts, warnings } = await loaded('master', 'store: {driver: env}\nlog_format: combined');
+  expect(settings).toMatchObject({ store: undefined, log_format: 'text' });
+  expect(toPlain(opts)).toMatchObject({ store: { driver: 'env' }, log_format: 'combined' });
+  expect(warnings.join()).toContain(":3: The value of 'log_format' does not fit");
+  expect(opts.has('data_dir')).toBe(false);
+});
+
+test("under 'saltern', our own settings stand apart from a user's", async () => {
+  const config = await loaded('minion', 'data_dir: /srv/data\nsaltern: {data_dir: /var/own}');
+  expect([config.settings.data_dir, config.opts.get('data_dir')]).toEqual(['/var/own', '/srv/data']);
+  expect(restoreMinionConfig(config.given).settings.data_dir).toBe('/var/own');
+  await expect(loaded('minion', 'saltern: {test: True}')).rejects.toThrow("'test' is none of Saltern's own");
+});
+
+test.each([
+  ['id: web1\nappend_domain: example.com', 'web1.example.com'],
+  ['id: web1.example.com\nappend_domain: example.com', 'web1.example.com'],
+  ['minion_id_remove_domain: True\nminion_id_lowercase: True', hostname().split('.')[0].toLowerCase()],
+])('%j gives the id %s', async (minion, id) => {
+  expect((await loadMinionConfig({ configDir: scratchFolder({ minion }) })).settings.id).toBe(id);
 });

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { decodeText } from '@saltern/data';
 import { readIfPresent } from '@saltern/disk';
+import type { MinionSettings } from './settings/minion.ts';
 
 /** Ids become parts of tags, paths and terminal output. */
 export const isValidMinionId = (id: string): boolean => /^(?!\.{1,2}$)[^\p{C}\s/\\]{1,255}$/u.test(id);
@@ -21,10 +22,22 @@ export async function fullHostName(): Promise<string> {
   }
 }
 
-export async function findMinionId(configDir: string): Promise<string> {
+type IdSettings = Pick<MinionSettings, 'minion_id_lowercase' | 'minion_id_remove_domain'>;
+
+function withoutDomain(name: string, domain: boolean | string): string {
+  if (typeof domain === 'boolean') return domain ? (name.split('.')[0] as string) : name;
+  return name.toLowerCase().endsWith(`.${domain.toLowerCase()}`) ? name.slice(0, -domain.length - 1) : name;
+}
+
+export function storedMinionId(configDir: string): string | undefined {
   const file = minionIdFile(configDir);
-  const stored = decodeText(readIfPresent(file) ?? new Uint8Array(), file)
+  const [stored] = decodeText(readIfPresent(file) ?? new Uint8Array(), file)
     .trim()
-    .split(/\s/)[0];
-  return stored || fullHostName();
+    .split(/\s/);
+  return stored || undefined;
+}
+
+export async function minionIdOfHost(settings: IdSettings): Promise<string> {
+  const name = await fullHostName();
+  return withoutDomain(settings.minion_id_lowercase ? name.toLowerCase() : name, settings.minion_id_remove_domain);
 }

@@ -73,6 +73,13 @@ verify_master_pubkey_sign whitelist_modules winrepo_branch winrepo_cache_expire_
 winrepo_cachefile winrepo_dir winrepo_dir_ng winrepo_fallback winrepo_insecure_auth winrepo_passphrase
 winrepo_password winrepo_privkey winrepo_pubkey winrepo_refspecs winrepo_remotes winrepo_remotes_ng winrepo_source_dir
 winrepo_ssl_verify winrepo_user worker_pools worker_pools_enabled worker_threads zmq_backlog zmq_filtering zmq_monitor
+append_domain auth.enable_expanded_auth_matching auth.pam.python autosign_file autosign_grains autosign_grains_dir
+beacons_leader ca_bundle_url client_acl client_acl_blacklist cluster_key_pass cmd_blacklist_glob cmd_whitelist_glob
+disable_auths disable_beacons disable_fileservers disable_grains disable_matchers disable_netapis disable_pillars
+disable_renders disable_runners disable_states disable_tops disable_wheels encryption_algorithm ext_processes
+fileserver_events fileserver_list_cache_time master_id mine_get minion_pillar_cache obfuscate_templates
+publish_signing_algorithm run_schedule_jobs_in_background signing_algorithm splaytime systemd.scope token_dir
+use_yamlloader_old verify_ssl yum_provider
 `;
 
 /** Whether Salt has a setting of this name. Any other key in a config is the user's own, for `config.get`. */

@@ -26,6 +26,8 @@ const asksForHelp = (words) => words.some((word) => /^(-h|help|--help|--version)
  * `warmUp` adds this run's code to the cache in any case.
  */
 export async function start(command, { warmUp = false } = {}) {
+  // Left alone, the signal opens Node's debugger to every user of the machine.
+  process.on('SIGUSR1', () => {});
   const words = process.argv.slice(2);
   const kind = kindOfWork(command === 'saltern' ? words : [command, ...words]);
   const requireOutside = PATIENT_KINDS.includes(kind) ? tuneV8(require) : require;

@@ -28,7 +28,6 @@ function readCommandLine(argv: readonly string[]): { flags: CallFlags; call: Cal
   const { flags, operands } = parseCommand<CallFlags>(command, withPipedWords(argv));
   if (flags.doc) operands.unshift('sys.doc');
   else if (flags.grains) operands.unshift('grains.items');
-  else if (flags.versionsReport) operands.unshift('test.versions_report');
   const [fun = command.error('error: name a function, such as test.ping. --help lists the options.'), ...words] =
     operands;
   return { flags, call: { fun, words, ...parseFunctionArguments(fun, words, flags.noParse) } };
@@ -50,6 +49,7 @@ export async function run(argv: string[]): Promise<number> {
     log.warn("Without --local, the master's trees are used and not --file-root or --pillar-root");
   }
   const printer = createPrinter(config.settings, log);
+  if (config.settings.user !== undefined) (await import('../become-user.ts')).becomeUser(config.settings);
   const minion = await openMinion(config, log);
   try {
     const jid = jidAt(Date.now());
@@ -59,7 +59,6 @@ export async function run(argv: string[]): Promise<number> {
       return outcome.fault === 'unavailable' ? UNKNOWN_FUNCTION : 1;
     }
     if (flags.doc) printDocs(outcome.value, printer);
-    else if (flags.versionsReport) writeOut(`${str(outcome.value)}\n`);
     else if (flags.metadata) printer.print(mapping({ local: withMetadata(call, outcome, config.settings.id, jid) }));
     else printer.print(mapping({ local: outcome.value }), outcome.outputter);
     return flags.retcodePassthrough ? exitStatusOf(outcome.retcode) : Number(outcome.retcode !== 0);

@@ -9,6 +9,7 @@ import {
 import type { Logger, MasterConfig } from '@saltern/config';
 import { type Loose, pack, unpack } from '@saltern/data';
 import { loadMaster } from '@saltern/master';
+import { becomeUser } from '../become-user.ts';
 import { ownCommand } from './own-command.ts';
 
 const RETRY_MS = 200;
@@ -29,6 +30,7 @@ export async function askMaster<Name extends LocalRequestName>(
     if (!(error instanceof MasterDownError) || error.wasReached || login.credentials) throw error;
     const { answerLocally, requireRunner, StoreInUseError, withIdleMaster } = await loadMaster();
     if ('fun' in body && !requireRunner(body.fun).worksIdle) throw error;
+    becomeUser(config.settings);
     const items: Loose[] = [];
     const answer = {
       send: (item: Loose) => void items.push(item),

@@ -17,6 +17,13 @@ export const minionSchema = schemaOf({
   ...processSettings('minion'),
   id: optional(kind.text, "The minion's name; else that in the file `minion_id`, else the host's FQDN."),
   minion_id_caching: setting(kind.flag, true, 'The daemon writes the id that it found to `minion_id`.'),
+  minion_id_lowercase: setting(kind.flag, false, "An id that is made from the host's name is in lower case."),
+  minion_id_remove_domain: setting(
+    kind.of('boolean or text', (given) => (typeof given === 'boolean' ? given : kind.text.read(given))),
+    false,
+    "An id that is made from the host's name loses this domain or, with `True`, any.",
+  ),
+  append_domain: optional(kind.text, 'A domain for the id to end in.'),
   ...mastersSettings,
   master_finger: optional(kind.text, "The master's fingerprint. Without it, the first key seen is kept."),
   file_client: setting(kind.oneOf('remote', 'local'), 'remote', '`local` runs without a master.'),

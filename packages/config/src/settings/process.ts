@@ -19,6 +19,7 @@ export const ROOTED_PATHS = [
 /** Where a master or a minion keeps things, and what it logs. */
 export const processSettings = (role: Role) => ({
   root_dir: setting(kind.text, '/', 'The folder under which keys, caches, data, sockets and logs lie.'),
+  user: optional(kind.text, 'The user to run as, who is given the folders below. Else the one who starts it.'),
   pki_dir: setting(kind.text, `/etc/salt/pki/${role}`, "Keys. Saltern's have names of their own."),
   cachedir: setting(kind.text, `/var/cache/salt/${role}`, 'What may be deleted at any time.'),
   sock_dir: setting(kind.text, `/var/run/salt/${role}`, 'Local sockets and locks.'),

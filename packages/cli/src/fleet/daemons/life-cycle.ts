@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, rmSync } from 'node:fs';
+import { accessSync, constants, mkdirSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { ConfigSource, Logger } from '@saltern/config';
 import { messageOf } from '@saltern/data';
@@ -44,11 +44,20 @@ export async function startDetached(): Promise<number> {
 
 /** Resolves to the signal that ends the daemon. Call it before starting, so that none is missed. */
 export function stopSignal(...more: NodeJS.Signals[]): Promise<NodeJS.Signals> {
-  // Left alone, SIGUSR1 would open Node's debugger to every local user, and SIGHUP would end the daemon.
-  for (const signal of ['SIGUSR1', 'SIGHUP'] as const) process.on(signal, () => {});
+  // Left alone, it would end the daemon.
+  process.on('SIGHUP', () => {});
   return new Promise((resolve) => {
     for (const signal of ['SIGTERM', 'SIGINT', ...more] as const) process.once(signal, () => resolve(signal));
   });
+}
+
+function mayWrite(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** Tells whoever waits for the start, and keeps the pid file until the process ends. */
@@ -56,8 +65,14 @@ export function announceStart(pidFile: string, log: Logger): void {
   const pid = `${process.pid}\n`;
   try {
     mkdirSync(dirname(pidFile), { recursive: true });
-    writeAtomically(pidFile, pid, { mode: 0o644, durable: false });
-    process.on('exit', () => readIfPresent(pidFile)?.toString() === pid && rmSync(pidFile));
+    // Under the setting `user`, the file is the daemon's and its folder is not.
+    const ownsFolder = mayWrite(dirname(pidFile));
+    if (ownsFolder) writeAtomically(pidFile, pid, { mode: 0o644, durable: false });
+    else writeFileSync(pidFile, pid);
+    process.on(
+      'exit',
+      () => readIfPresent(pidFile)?.toString() === pid && (ownsFolder ? rmSync : truncateSync)(pidFile),
+    );
   } catch (error) {
     log.warn(`Cannot write the pid file ${pidFile}: ${messageOf(error)}`);
   }

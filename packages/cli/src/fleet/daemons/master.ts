@@ -1,5 +1,6 @@
 import { loadMasterConfig } from '@saltern/config';
 import { loadMaster } from '@saltern/master';
+import { becomeUser } from '../../become-user.ts';
 import { openLog } from '../../flags/command.ts';
 import { ownCommand } from '../own-command.ts';
 import { announceStart, readDaemonFlags, startDetached, stopSignal } from './life-cycle.ts';
@@ -8,6 +9,7 @@ export async function run(argv: string[]): Promise<number> {
   const { source, detach } = readDaemonFlags('salt-master', 'The master daemon.', argv);
   if (detach) return startDetached();
   const config = loadMasterConfig(source);
+  becomeUser(config.settings, [config.settings.log_file, config.settings.pidfile]);
   const log = openLog(config, config.settings.log_file);
   const signal = stopSignal();
   const stopping = new AbortController();

@@ -1,5 +1,6 @@
 import { loadMinionConfig } from '@saltern/config';
 import { loadDaemon } from '@saltern/minion';
+import { becomeUser } from '../../become-user.ts';
 import { openLog } from '../../flags/command.ts';
 import { ownCommand } from '../own-command.ts';
 import { announceStart, readDaemonFlags, startDetached, stopSignal } from './life-cycle.ts';
@@ -14,6 +15,7 @@ export async function run(argv: string[]): Promise<number> {
   const { source, detach } = readDaemonFlags('salt-minion', 'The minion daemon.', argv);
   if (detach) return startDetached();
   const config = await loadMinionConfig(source);
+  becomeUser(config.settings, [config.settings.log_file, config.settings.pidfile]);
   const log = openLog(config, config.settings.log_file);
   const signalled = stopSignal('SIGUSR2');
   const daemon = await (await loadDaemon()).startMinionDaemon(config, log, {
