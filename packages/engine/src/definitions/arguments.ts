@@ -74,7 +74,7 @@ export const isHarmless = (input: Value, { harmless }: Placeholder): boolean =>
   input === null || harmless.some((one) => equals(one, typeof one === 'boolean' ? (asFlag(input) as Value) : input));
 
 function placeholder(schema: z.ZodType<Value>, harmless: readonly Value[]) {
-  const optional = schema.optional();
+  const optional = schema.transform(() => undefined).optional();
   placeholders.set(optional.def, { harmless });
   return optional;
 }
