@@ -1,15 +1,17 @@
 import {
   arg,
+  argsInOrder,
   type Context,
   defineState,
   type ReadContext,
-  refused,
   type StateDefinition,
   settled,
 } from '@saltern/engine';
-import * as z from 'zod';
+import type * as z from 'zod';
+import { packageArgs } from './arguments.ts';
 import { packagesOf } from './session.ts';
-import { namesOf, packageArgs, wantedPackages } from './wanted.ts';
+import { satisfies } from './version-spec.ts';
+import { labelOf, namesOf, wantedPackages } from './wanted.ts';
 
 /** What `pkg.hold` and `pkg.unhold` say of one package. */
 export type HoldReport = {
@@ -64,18 +66,30 @@ function holdStep(names: readonly string[], held: boolean): HoldStep[] {
 function holdState(doc: string, held: boolean, others: Record<string, z.ZodType<boolean>>): StateDefinition {
   return defineState({
     doc,
-    args: z.object({ name: packageArgs.name, pkgs: packageArgs.pkgs, ...others }),
+    args: argsInOrder(`name version pkgs ${Object.keys(others).join(' ')}`, { ...packageArgs, ...others }),
     async inspect(args, context) {
-      const { manager } = await packagesOf(context);
+      const session = await packagesOf(context);
+      const { manager } = session;
       const wanted = await wantedPackages(manager, args);
-      const pinned = wanted.find(({ spec }) => spec !== undefined);
-      return { names: namesOf(wanted), pinned, holds: await manager.readHolds() };
+      const { installed } = await session.inventory();
+      const astray = wanted.filter(
+        ({ name, spec }) => spec && !installed.get(name)?.some((one) => satisfies(one, spec, manager.order, args)),
+      );
+      return {
+        names: namesOf(wanted.filter((one) => !astray.includes(one))),
+        astray,
+        holds: await manager.readHolds(),
+      };
     },
-    plan(args, { names, pinned, holds }) {
-      if (pinned) return refused(`A hold has no version: use pkg.installed with \`hold\` for ${pinned.name}`);
+    plan(args, { names, astray, holds }) {
+      if (held && astray.length > 0) {
+        const labels = astray.map(labelOf).join(', ');
+        const unmet = `Only the installed version can be held, and ${labels} is not installed`;
+        return { steps: [], would: `The following package would be held: ${labels}`, did: unmet, unmet };
+      }
       const sweeps = Object.entries<unknown>(args).some(([key, value]) => key in others && value === true);
       const toHold = held ? names.filter((name) => !holds.has(name)) : [];
-      const toRelease = [...holds].filter((name) => (names.includes(name) ? !held : sweeps));
+      const toRelease = [...holds.keys()].filter((name) => (names.includes(name) ? !held : sweeps));
       const steps = [...holdStep(toHold, true), ...holdStep(toRelease, false)];
       if (steps.length === 0) return settled('No changes made');
       const would = [

@@ -2,6 +2,7 @@ import type { LooseRecord } from '@saltern/data';
 import {
   type Applied,
   arg,
+  argsInOrder,
   type Context,
   defineState,
   type Plan,
@@ -9,17 +10,24 @@ import {
   type Step,
   settled,
 } from '@saltern/engine';
-import * as z from 'zod';
+import type * as z from 'zod';
+import { installArgs, packageArgs, sourcesArg } from './arguments.ts';
 import { applyHolds, changesHold, type HoldReport, reviewHolds } from './holds.ts';
 import { packagesOf } from './session.ts';
-import { asRecord, fetchFile, installPackages, newerVersions, versionText } from './transactions.ts';
+import { asRecord, fetchFile, installPackages, newerVersions, withReinstalled } from './transactions.ts';
+import { alteredPackages, verifyArg } from './verify.ts';
 import { satisfies } from './version-spec.ts';
-import { installArgs, labelOf, namesOf, packageArgs, sourcesArg, type Wanted, wantedPackages } from './wanted.ts';
+import { labelOf, namesOf, type Wanted, wantedPackages } from './wanted.ts';
 
-const args = z.object({
+const ORDER = `name version refresh fromrepo skip_verify skip_suggestions pkgs sources allow_updates pkg_verify normalize
+  ignore_epoch reinstall update_holds`;
+
+const args = argsInOrder(ORDER, {
   ...packageArgs,
   sources: sourcesArg,
   ...installArgs,
+  skip_suggestions: arg.ignored(false, true),
+  pkg_verify: verifyArg,
   allow_updates: arg.flag.default(false).describe('A newer version than the one that is named will do.'),
   reinstall: arg.flag.default(false).describe('Install again what is installed already, on every run.'),
   hold: arg.flag.optional().describe('Hold the packages at their versions, or with False release them.'),
@@ -31,6 +39,9 @@ type Arguments = z.output<typeof args>;
 interface Facts {
   readonly wanted: readonly Wanted[];
   readonly missing: readonly Wanted[];
+  /** Those that are installed, and are to be installed again. */
+  readonly again: readonly Wanted[];
+  readonly altered: ReadonlyMap<string, readonly string[]>;
   readonly holds: readonly HoldReport[];
   /** Those of which the repositories have no latest version. */
   readonly unknown: readonly string[];
@@ -47,7 +58,7 @@ async function isPresent(context: ReadContext, { name, spec, source }: Wanted, o
   const { manager } = session;
   const versions = (await session.inventory()).installed.get(name);
   if (versions === undefined) return options.resolve_capabilities && (await manager.providersOf(name)).length > 0;
-  const version = source === undefined ? spec : await manager.versionOfFile(await fetchFile(context, source));
+  const version = source === undefined ? spec : await manager.versionOfFile(await fetchFile(context, source, options));
   return version === undefined || versions.some((actual) => satisfies(actual, version, manager.order, options));
 }
 
@@ -70,9 +81,14 @@ async function inspect(options: Arguments, context: ReadContext): Promise<Facts>
   const wanted = asked.map((one) =>
     one.spec === 'latest' ? { ...one, spec: newer.get(one.name) ?? installed.get(one.name)?.at(-1) } : one,
   );
+  const missing = await missingOf(context, wanted, options);
+  const kept = wanted.filter((one) => !missing.includes(one) && installed.has(one.name));
+  const altered = await alteredPackages(context, namesOf(kept), options.pkg_verify);
   return {
     wanted,
-    missing: await missingOf(context, wanted, options),
+    missing,
+    again: kept.filter(({ name }) => options.reinstall || altered.has(name)),
+    altered,
     holds: options.hold === undefined ? [] : await reviewHolds(context, namesOf(wanted), options.hold),
     unknown: floating.filter((name) => !newer.has(name) && !installed.has(name)),
     refreshed: floating.length > 0,
@@ -95,13 +111,17 @@ function planHoldsAlone(options: Arguments, facts: Facts): Plan<InstallStep> {
 }
 
 function plan(options: Arguments, facts: Facts): Plan<InstallStep> {
-  const { wanted, missing, unknown } = facts;
+  const { wanted, missing, again, altered, unknown } = facts;
   if (wanted.length === 0) return settled('No packages to install provided');
-  if (missing.length === 0 && !options.reinstall) return planHoldsAlone(options, facts);
-  const again = options.reinstall ? wanted.filter((one) => !missing.includes(one)) : [];
+  if (missing.length + again.length === 0) return planHoldsAlone(options, facts);
   const would = [
     missing.length > 0 && `The following packages would be installed/updated: ${namesOf(missing).join(', ')}`,
-    again.length > 0 && `The following packages would be reinstalled: ${namesOf(again).join(', ')}`,
+    options.reinstall &&
+      again.length > 0 &&
+      `The following packages would be reinstalled: ${namesOf(again).join(', ')}`,
+    ...Array.from(altered, ([name, paths]) =>
+      [`Package '${name}' would be reinstalled because the following files have been altered:`, ...paths].join('\n'),
+    ),
   ];
   const preview = Object.fromEntries([...missing, ...again].map(({ name }) => [name, { new: 'installed', old: '' }]));
   return {
@@ -132,9 +152,8 @@ async function reportFailure(context: Context, failed: readonly Wanted[], change
 }
 
 async function apply({ args: options, facts }: InstallStep, context: Context): Promise<Applied> {
-  const { wanted, missing, holds } = facts;
-  const kept = wanted.filter((one) => !missing.includes(one));
-  const again = options.reinstall ? kept : [];
+  const { wanted, missing, again, altered, holds } = facts;
+  const kept = wanted.filter((one) => !missing.includes(one) && !again.includes(one));
   if (missing.length + again.length === 0) {
     await applyHolds(context, holds, options.hold === true);
     return {};
@@ -142,24 +161,36 @@ async function apply({ args: options, facts }: InstallStep, context: Context): P
   const update_holds = options.update_holds ?? (options.hold === undefined ? undefined : true);
   const request = { ...options, update_holds, refresh: facts.refreshed ? false : options.refresh, reinstall: false };
   const first = await installPackages(context, missing, request);
-  const fault = first.fault ?? (await installPackages(context, again, { ...request, reinstall: true })).fault;
-  if (fault) return { failed: true, changes: asRecord(first.changes), comment: fault };
+  if (first.fault) return { failed: true, changes: asRecord(first.changes), comment: first.fault };
+  const second = await installPackages(context, again, { ...request, reinstall: true });
+  const changed = new Map(first.changes);
+  for (const [name, change] of second.changes) changed.set(name, { ...change, old: (changed.get(name) ?? change).old });
+  if (second.fault) return { failed: true, changes: asRecord(changed), comment: second.fault };
 
-  const { installed } = await (await packagesOf(context)).inventory();
-  const changes: LooseRecord = Object.fromEntries([
-    ...holds.filter(changesHold).map((report) => [report.name, report.changes]),
-    ...again.map(({ name }) => [name, { old: versionText(installed, name), new: versionText(installed, name) }]),
-    ...first.changes,
-  ]);
+  const versions = asRecord(await withReinstalled(context, changed, namesOf(again)));
   const failed = await missingOf(context, missing, options);
-  if (failed.length > 0) return reportFailure(context, failed, asRecord(first.changes));
+  if (failed.length > 0) return reportFailure(context, failed, versions);
+  const [unmended] = await alteredPackages(context, [...altered.keys()], options.pkg_verify);
+  if (unmended) {
+    const words = `Reinstall was not successful for package ${unmended[0]}. The following files could not be remediated:`;
+    return { failed: true, changes: versions, comment: [words, ...unmended[1]].join('\n') };
+  }
+  const changes = {
+    ...Object.fromEntries(holds.filter(changesHold).map((report) => [report.name, report.changes])),
+    ...versions,
+  };
   await applyHolds(context, holds, options.hold === true);
   const comment = [
     ...summarize(missing, 'installed/updated', '.'),
     ...holds.filter(changesHold).map((report) => report.comment),
-    ...summarize(options.reinstall ? [] : kept, 'already installed', ''),
+    ...summarize(kept, 'already installed', ''),
     ...holds.filter((report) => !changesHold(report)).map((report) => report.comment),
-    ...again.map(({ name }) => `Package ${name} was reinstalled.`),
+    ...again.map(({ name }) =>
+      [
+        `Package ${name} was reinstalled.${altered.has(name) ? ' The following files were remediated:' : ''}`,
+        ...(altered.get(name) ?? []),
+      ].join('\n'),
+    ),
   ];
   return { changes, comment: comment.join('\n') };
 }

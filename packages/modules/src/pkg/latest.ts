@@ -1,6 +1,16 @@
-import { compareText } from '@saltern/data';
-import { type Applied, arg, type Context, defineState, refused, type Step, settled } from '@saltern/engine';
-import * as z from 'zod';
+import { compareText, matchesGlob } from '@saltern/data';
+import {
+  type Applied,
+  arg,
+  argsInOrder,
+  type Context,
+  defineState,
+  type Plan,
+  refused,
+  type Step,
+  settled,
+} from '@saltern/engine';
+import { installArgs, packageArgs, reviewOptions, upgradeArgs } from './arguments.ts';
 import type { InstallOptions } from './manager.ts';
 import { packagesOf } from './session.ts';
 import {
@@ -11,7 +21,7 @@ import {
   upgradePackages,
   versionText,
 } from './transactions.ts';
-import { installArgs, namesOf, packageArgs, wantedPackages } from './wanted.ts';
+import { namesOf, wantedPackages } from './wanted.ts';
 
 /** Past this many, Salt counts the packages that are current instead of naming them. */
 const MOST_NAMED = 10;
@@ -48,7 +58,14 @@ async function installLatest({ targets, request }: LatestStep, context: Context)
 
 export const latest = defineState({
   doc: 'Ensures that packages are installed at the newest versions that the repositories offer.',
-  args: z.object({ name: packageArgs.name, pkgs: packageArgs.pkgs, ...installArgs }),
+  args: argsInOrder('name refresh fromrepo skip_verify pkgs watch_flags', {
+    name: packageArgs.name,
+    pkgs: packageArgs.pkgs,
+    ...installArgs,
+    watch_flags: arg.ignored(true, false),
+    version: arg.unsupported('use pkg.installed', 'latest', ''),
+    sources: arg.unsupported('use pkg.installed'),
+  }),
   async inspect(args, context) {
     const session = await packagesOf(context);
     const wanted = await wantedPackages(session.manager, args);
@@ -83,45 +100,50 @@ export const latest = defineState({
   apply: installLatest,
 });
 
-const { only_upgrade, update_holds, install_recommends, ...sharedArgs } = installArgs;
-
-export const upgradeArgs = {
-  ...sharedArgs,
-  dist_upgrade: arg.flag.default(false).describe('apt: also upgrade what needs packages to be added or removed.'),
-  pkgs: arg.list(arg.text).default([]).describe('Upgrade only these packages.'),
-};
+interface UpgradeStep extends Step {
+  /** None stands for all. */
+  readonly names: readonly string[];
+  readonly options: InstallOptions;
+}
 
 export const uptodate = defineState({
   doc: 'Ensures that every installed package is at its newest version.',
-  args: z.object({
+  keywords: 'options',
+  args: argsInOrder('name refresh pkgs', {
     name: arg.text.describe('Any name for the state.'),
     ...upgradeArgs,
     refresh: arg.flag.default(false).describe('Refresh the package lists first.'),
   }),
   async inspect(args, context) {
     const session = await packagesOf(context);
+    const warnings = reviewOptions(session.manager.kind, args.options);
+    const patterns = args.pkgs && namesOf(await wantedPackages(session.manager, { ...args, name: undefined }));
     await session.refresh(args);
     const upgrades = await session.manager.upgrades({
       ...args,
-      dist_upgrade: args.dist_upgrade || args.pkgs.length > 0,
+      dist_upgrade: args.dist_upgrade || patterns !== undefined,
     });
-    return { upgrades, installed: (await session.inventory()).installed };
+    const due = [...upgrades].filter(([name]) => patterns?.some((pattern) => matchesGlob(pattern, name)) ?? true);
+    return { due, warnings, installed: (await session.inventory()).installed };
   },
-  plan(args, { upgrades, installed }) {
-    const due = [...upgrades].filter(([name]) => args.pkgs.length === 0 || args.pkgs.includes(name));
-    if (due.length === 0) return settled('System is already up-to-date');
+  plan(args, { due, warnings, installed }): Plan<UpgradeStep> {
+    const names = args.pkgs ? due.map(([name]) => name).filter((name) => installed.has(name)) : [];
+    if ((args.pkgs ? names : due).length === 0) return { ...settled('System is already up-to-date'), warnings };
     const preview = Object.fromEntries(
       due.map(([name, version]) => [name, { old: versionText(installed, name), new: version }]),
     );
-    const names = args.pkgs.filter((name) => upgrades.has(name));
     return {
       steps: [{ names, options: args, preview }],
       would: 'System update will be performed',
       did: 'Upgrade ran successfully',
+      warnings,
     };
   },
-  async apply(step: Step & { names: string[]; options: InstallOptions }, context) {
-    const { changes, fault } = await upgradePackages(context, step.names, step.options);
-    return { changes: asRecord(changes), comment: fault, failed: fault !== undefined };
+  async apply({ names, options }, context) {
+    const { changes, fault } = await upgradePackages(context, names, options);
+    const left = options.downloadonly || options.download_only ? [] : names.filter((name) => !changes.has(name));
+    const comment =
+      fault ?? (left.length > 0 ? `The following package(s) failed to update: ${left.join(', ')}` : undefined);
+    return { changes: asRecord(changes), comment, failed: comment !== undefined };
   },
 });

@@ -1,4 +1,4 @@
-import type { LooseRecord } from '@saltern/data';
+import type { LooseRecord, Mapping } from '@saltern/data';
 import type { CommandRunner } from '@saltern/engine';
 
 /** Versions by package name. Only rpm can hold several versions of one package, oldest first. */
@@ -6,16 +6,23 @@ export type Versions = ReadonlyMap<string, readonly string[]>;
 
 export interface Inventory {
   readonly installed: Versions;
-  /** Packages that are removed but for their configuration files, or whose installation broke off. */
+  /** Packages whose installation or removal broke off. */
+  readonly unfinished: Versions;
+  /** Packages that are removed but for their configuration files. */
   readonly remnants: Versions;
+  /** Installed packages that are selected to be purged. */
+  readonly toPurge: Versions;
 }
 
-/** Which repositories count. */
+/** Which repositories, and which of their packages, count. */
 export interface RepoChoice {
   readonly fromrepo?: string;
-  readonly enablerepo?: string;
-  readonly disablerepo?: string;
+  readonly repo?: string;
+  readonly enablerepo?: readonly string[];
+  readonly disablerepo?: readonly string[];
+  readonly exclude?: readonly string[];
   readonly disableexcludes?: string;
+  readonly setopt?: readonly string[];
 }
 
 export interface InstallOptions extends RepoChoice {
@@ -24,10 +31,32 @@ export interface InstallOptions extends RepoChoice {
   readonly only_upgrade?: boolean;
   readonly force_conf_new?: boolean;
   readonly force_yes?: boolean;
+  readonly allow_downgrades?: boolean;
   readonly downloadonly?: boolean;
+  readonly download_only?: boolean;
   readonly dist_upgrade?: boolean;
+  readonly minimal?: boolean;
+  readonly obsoletes?: boolean;
   readonly reinstall?: boolean;
   readonly env?: Readonly<Record<string, string>>;
+  /** dnf's own, by their long names. */
+  readonly options?: Mapping;
+}
+
+export interface RemoveOptions extends Pick<InstallOptions, 'env'> {
+  readonly purge: boolean;
+}
+
+export interface RefreshOptions extends RepoChoice {
+  readonly cache_valid_time?: number;
+  /** An index that cannot be fetched is an error. */
+  readonly failhard?: boolean;
+}
+
+/** What `rpm --verify` leaves out. */
+export interface VerifyOptions {
+  readonly ignore_types?: readonly string[];
+  readonly verify_options?: readonly string[];
 }
 
 /** A package of a repository, at an exact version if one is given, or a package file. */
@@ -55,11 +84,12 @@ export interface PackageManager {
   /** Differs whenever the list of repositories does. */
   sourcesStamp(): string;
   readInventory(): Promise<Inventory>;
-  readHolds(): Promise<ReadonlySet<string>>;
+  /** By the package's name, each as the manager lists it. */
+  readHolds(): Promise<ReadonlyMap<string, string>>;
   /** The installed packages that provide a virtual one. */
   providersOf(name: string): Promise<string[]>;
   /** Downloads the repositories' indexes, which are a cache: a preview may do it too. Tells which have changed. */
-  refresh(options: RepoChoice & { readonly cache_valid_time?: number }): Promise<Map<string, boolean | null>>;
+  refresh(options: RefreshOptions): Promise<Map<string, boolean | null>>;
   /** The version of each that the manager would choose. */
   candidates(names: readonly string[], choice: RepoChoice): Promise<ReadonlyMap<string, string>>;
   /** Every version that the repositories offer of the packages that match. */
@@ -69,10 +99,13 @@ export interface PackageManager {
   versionOfFile(path: string): Promise<string>;
   ownerOf(path: string): Promise<string | undefined>;
   filesOf(name: string): Promise<string[]>;
-  describe(name: string): Promise<LooseRecord>;
+  /** Those of a package's files that are not as it installed them. */
+  alteredFiles(name: string, options: VerifyOptions): Promise<string[]>;
+  /** Each installed version, oldest first. */
+  describe(name: string): Promise<LooseRecord[]>;
   install(commands: CommandRunner, packages: readonly Installable[], options: InstallOptions): Promise<void>;
   /** Of these packages, or of all when none is named. */
   upgrade(commands: CommandRunner, names: readonly string[], options: InstallOptions): Promise<void>;
-  remove(commands: CommandRunner, packages: readonly Installable[], purge: boolean): Promise<void>;
+  remove(commands: CommandRunner, packages: readonly Installable[], options: RemoveOptions): Promise<void>;
   setHold(commands: CommandRunner, names: readonly string[], held: boolean): Promise<void>;
 }

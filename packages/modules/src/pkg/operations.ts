@@ -1,8 +1,20 @@
 import { type Loose, toValue, UserError } from '@saltern/data';
-import { arg, defineFunction, type FunctionDefinition } from '@saltern/engine';
+import { arg, argsInOrder, defineFunction, type FunctionDefinition } from '@saltern/engine';
 import * as z from 'zod';
+import {
+  cacheValidTime,
+  downloadonly,
+  envArg,
+  installArgs,
+  normalizeArg,
+  packageArgs,
+  repoArgs,
+  reviewOptions,
+  saltenvArg,
+  sourcesArg,
+  upgradeArgs,
+} from './arguments.ts';
 import { applyHolds, reviewHolds } from './holds.ts';
-import { upgradeArgs } from './latest.ts';
 import { removable } from './removed.ts';
 import { packagesOf } from './session.ts';
 import {
@@ -12,12 +24,11 @@ import {
   removePackages,
   type Transaction,
   upgradePackages,
-  versionText,
+  withReinstalled,
 } from './transactions.ts';
-import { installArgs, namesOf, packageArgs, repoArgs, sourcesArg, wantedPackages } from './wanted.ts';
+import { namesOf, wantedPackages } from './wanted.ts';
 
 const name = arg.text.optional().describe('A package, or several joined by commas.');
-const downloadonly = arg.flag.default(false).describe('Download the packages, and install nothing.');
 
 /** On the command line, `name` may be `a,b,c`. */
 function spread<A extends { name?: string; pkgs?: unknown; sources?: unknown }>(args: A): A {
@@ -33,18 +44,22 @@ function succeeded(transaction: Transaction): Transaction {
 const removalFunction = (doc: string, purge: boolean): FunctionDefinition =>
   defineFunction({
     doc,
-    args: z.object({ name, pkgs: packageArgs.pkgs, version: packageArgs.version }),
+    args: argsInOrder('name pkgs version', { ...packageArgs, name, env: envArg }),
     async run(args, context) {
       const { manager } = await packagesOf(context);
-      const targets = await removable(context, await wantedPackages(manager, spread(args)), { purge });
-      return removalChanges(manager, succeeded(await removePackages(context, targets, purge)), purge);
+      const targets = await removable(context, await wantedPackages(manager, spread(args)), { ...args, purge });
+      return removalChanges(
+        manager,
+        succeeded(await removePackages(context, targets, { purge, env: args.env })),
+        purge,
+      );
     },
   });
 
 const holdFunction = (doc: string, held: boolean): FunctionDefinition =>
   defineFunction({
     doc,
-    args: z.object({ name, pkgs: packageArgs.pkgs, sources: sourcesArg }),
+    args: z.object({ name, pkgs: packageArgs.pkgs, sources: sourcesArg, normalize: normalizeArg }),
     async run(args, context) {
       const session = await packagesOf(context);
       const names = namesOf(await wantedPackages(session.manager, spread(args)));
@@ -63,40 +78,42 @@ const holdFunction = (doc: string, held: boolean): FunctionDefinition =>
 export const operationFunctions: Record<string, FunctionDefinition> = {
   install: defineFunction({
     doc: 'Installs or upgrades packages, and returns the old and new version of each that changed.',
-    args: z.object({
+    args: argsInOrder('name refresh fromrepo skip_verify debconf pkgs sources reinstall downloadonly ignore_epoch', {
+      ...packageArgs,
       name,
       ...installArgs,
       refresh: arg.flag.default(false).describe('Refresh the package lists first.'),
-      pkgs: packageArgs.pkgs,
       sources: sourcesArg,
-      version: packageArgs.version,
-      ignore_epoch: packageArgs.ignore_epoch,
+      saltenv: saltenvArg,
       reinstall: arg.flag.default(false).describe('Install again what is installed already.'),
       downloadonly,
     }),
     async run(args, context) {
       const session = await packagesOf(context);
       const wanted = await wantedPackages(session.manager, spread(args));
-      const { changes } = succeeded(await installPackages(context, wanted, args));
-      const { installed } = await session.inventory();
-      for (const one of args.reinstall ? namesOf(wanted) : []) {
-        if (!changes.has(one)) changes.set(one, { old: versionText(installed, one), new: versionText(installed, one) });
-      }
-      return asRecord(changes);
+      const { changes } = succeeded(await installPackages(context.derive({ saltenv: args.saltenv }), wanted, args));
+      const again = args.reinstall && !args.downloadonly ? namesOf(wanted) : [];
+      return asRecord(await withReinstalled(context, changes, again));
     },
   }),
   remove: removalFunction('Removes packages, and returns the old version of each that changed.', false),
   purge: removalFunction('Removes packages with their configuration files, and returns what changed.', true),
   upgrade: defineFunction({
     doc: 'Upgrades all packages, or those named, and returns the old and new version of each that changed.',
-    args: z.object({
+    args: argsInOrder('refresh dist_upgrade name', {
       ...upgradeArgs,
+      name,
       refresh: arg.flag.default(true).describe('Refresh the package lists first.'),
-      downloadonly,
     }),
+    keywords: 'options',
     async run(args, context) {
-      await (await packagesOf(context)).refresh(args);
-      return asRecord(succeeded(await upgradePackages(context, args.pkgs, args)).changes);
+      const session = await packagesOf(context);
+      for (const warning of reviewOptions(session.manager.kind, args.options)) context.log.warn(warning);
+      const wanted = await wantedPackages(session.manager, spread(args));
+      if (wanted.some(({ spec }) => spec)) throw new UserError('pkg.upgrade takes no version: use pkg.install');
+      if (args.pkgs?.length === 0) return {};
+      await session.refresh(args);
+      return asRecord(succeeded(await upgradePackages(context, namesOf(wanted), args)).changes);
     },
   }),
   autoremove: defineFunction({
@@ -108,20 +125,18 @@ export const operationFunctions: Record<string, FunctionDefinition> = {
     async run({ list_only, purge }, context): Promise<Loose> {
       const names = (await (await packagesOf(context)).manager.unneeded()).sort();
       if (list_only) return names;
-      return asRecord(
-        succeeded(
-          await removePackages(
-            context,
-            names.map((one) => ({ name: one })),
-            purge,
-          ),
-        ).changes,
-      );
+      const packages = names.map((one) => ({ name: one }));
+      return asRecord(succeeded(await removePackages(context, packages, { purge })).changes);
     },
   }),
   refresh_db: defineFunction({
     doc: 'Refreshes the package lists. On apt, returns for each index True (fetched), None (current) or False.',
-    args: z.object({ cache_valid_time: installArgs.cache_valid_time, ...repoArgs }),
+    args: z.object({
+      cache_valid_time: cacheValidTime,
+      failhard: arg.flag.default(false).describe('apt: an index that cannot be fetched is an error.'),
+      ...repoArgs,
+      check_update: arg.ignored(true, false),
+    }),
     async run(args, context) {
       const session = await packagesOf(context);
       const indexes = await session.refresh({ ...args, refresh: true });

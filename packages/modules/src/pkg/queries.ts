@@ -1,10 +1,19 @@
-import { compareText, isGlob, type Loose, matchesGlob, toValue, UserError, type Value } from '@saltern/data';
+import {
+  compareText,
+  compileRegex,
+  isGlob,
+  type Loose,
+  matchesGlob,
+  toValue,
+  UserError,
+  type Value,
+} from '@saltern/data';
 import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
 import * as z from 'zod';
+import { cacheValidTime, commaList, repoArgs } from './arguments.ts';
 import { packagesOf } from './session.ts';
 import { newerVersions, versionText } from './transactions.ts';
 import { withoutEpoch } from './version-order.ts';
-import { installArgs, repoArgs } from './wanted.ts';
 
 const names = arg.list(arg.text).describe('The names of packages.');
 const name = arg.text.describe('The name of a package.');
@@ -34,7 +43,13 @@ async function filesByPackage(
 
 const latest_version = defineFunction({
   doc: 'Returns the version that a package would be installed at or upgraded to, or empty text if it is current.',
-  args: z.object({ names, refresh, cache_valid_time: installArgs.cache_valid_time, ...repoArgs }),
+  args: z.object({
+    names,
+    refresh,
+    cache_valid_time: cacheValidTime,
+    ...repoArgs,
+    show_installed: arg.flag.default(false).describe('Give the installed version of a package that is current.'),
+  }),
   rest: 'names',
   async run(args, context) {
     const newer = args.names.length > 0 ? await newerVersions(context, args.names, args) : undefined;
@@ -65,12 +80,14 @@ export const queryFunctions: Record<string, FunctionDefinition> = {
     args: z.object({
       versions_as_list,
       removed: arg.flag.default(false).describe('List instead those of which only configuration files are left.'),
+      purge_desired: arg.flag.default(false).describe('apt: list only those that are selected to be purged.'),
+      use_context: arg.ignored(true, false),
+      attr: arg.unsupported('pkg.info_installed gives the attributes'),
     }),
     async run(args, context) {
-      const inventory = await (await packagesOf(context)).inventory();
-      const listed = [...(args.removed ? inventory.remnants : inventory.installed)].sort(([a], [b]) =>
-        compareText(a, b),
-      );
+      const { installed, remnants, toPurge } = await (await packagesOf(context)).inventory();
+      const chosen = args.removed ? remnants : args.purge_desired ? toPurge : installed;
+      const listed = [...chosen].sort(([a], [b]) => compareText(a, b));
       return keyed(listed.map(([one, versions]) => [one, args.versions_as_list ? [...versions] : versions.join(',')]));
     },
   }),
@@ -84,7 +101,7 @@ export const queryFunctions: Record<string, FunctionDefinition> = {
     args: z.object({
       refresh,
       dist_upgrade: arg.flag.default(true).describe('apt: also those that need packages to be added or removed.'),
-      cache_valid_time: installArgs.cache_valid_time,
+      cache_valid_time: cacheValidTime,
       ...repoArgs,
     }),
     async run(args, context) {
@@ -95,18 +112,32 @@ export const queryFunctions: Record<string, FunctionDefinition> = {
   }),
   list_repo_pkgs: defineFunction({
     doc: 'Returns the versions that the repositories offer, newest first, of all packages or of those that match.',
-    args: z.object({ names: names.describe('Names or patterns.') }),
+    args: z.object({
+      names: names.describe('Names or patterns.'),
+      ...repoArgs,
+      byrepo: arg.unsupported('ask with `fromrepo` for each repository', false),
+      cacheonly: arg.ignored(false),
+    }),
     rest: 'names',
     async run(args, context) {
       const { manager } = await packagesOf(context);
-      const offers = await manager.available(args.names.length > 0 ? args.names : ['*'], {});
+      const choice = Object.entries(args).find(([key, value]) => key in repoArgs && [value].flat().some(Boolean));
+      if (choice && manager.kind === 'apt') throw new UserError(`'${choice[0]}' is for dnf; apt lists every release`);
+      const offers = await manager.available(args.names.length > 0 ? args.names : ['*'], args);
       return keyed(Array.from(offers, ([one, versions]) => [one, versions.toSorted(manager.order.compare).reverse()]));
     },
   }),
   list_holds: defineFunction({
-    doc: 'Returns the names of the packages that are held.',
-    args: z.object({}),
-    run: async (_args, context) => [...(await (await packagesOf(context)).manager.readHolds())],
+    doc: 'Returns the packages that are held.',
+    args: z.object({
+      pattern: arg.text.default('.*').describe('A regular expression for the names.'),
+      full: arg.flag.default(true).describe('dnf: with their versions, as `name-0:1.2-3.*`.'),
+    }),
+    async run({ pattern, full }, context) {
+      const holds = await (await packagesOf(context)).manager.readHolds();
+      const regex = compileRegex(pattern);
+      return [...holds].flatMap(([one, lock]) => (regex.fullMatch(one) ? [full ? lock : one] : []));
+    },
   }),
   get_selections: defineFunction({
     doc: 'Returns the names of packages under `install`, `hold` and `deinstall`.',
@@ -116,11 +147,14 @@ export const queryFunctions: Record<string, FunctionDefinition> = {
     }),
     async run({ pattern, state }, context) {
       const session = await packagesOf(context);
-      const [{ installed, remnants }, holds] = [await session.inventory(), await session.manager.readHolds()];
+      const [{ installed, unfinished, remnants }, holds] = [
+        await session.inventory(),
+        await session.manager.readHolds(),
+      ];
       const free = (all: Iterable<string>): string[] => [...all].filter((one) => !holds.has(one));
       const lists = Object.entries({
-        install: free(installed.keys()),
-        hold: [...holds],
+        install: free([...installed.keys(), ...unfinished.keys()]),
+        hold: [...holds.keys()],
         deinstall: free(remnants.keys()),
       });
       const matching = lists.map(
@@ -180,6 +214,9 @@ export const queryFunctions: Record<string, FunctionDefinition> = {
     args: z.object({
       names,
       failhard: arg.flag.default(true).describe('A package that is not installed is an error.'),
+      attr: commaList.describe('Only these fields.'),
+      all_versions: arg.flag.default(false).describe('Give a list for each package, with every installed version.'),
+      errors: arg.ignored(),
     }),
     rest: 'names',
     async run(args, context) {
@@ -187,8 +224,12 @@ export const queryFunctions: Record<string, FunctionDefinition> = {
       const { installed } = await session.inventory();
       const described: [string, Loose][] = [];
       for (const one of args.names.length > 0 ? args.names : installed.keys()) {
-        if (installed.has(one)) described.push([one, await session.manager.describe(one)]);
-        else if (args.failhard) throw new UserError(`Package ${one} is not installed`);
+        if (!installed.has(one) && args.failhard) throw new UserError(`Package ${one} is not installed`);
+        if (!installed.has(one)) continue;
+        const versions = (await session.manager.describe(one)).map((fields) =>
+          Object.fromEntries(Object.entries(fields).filter(([key]) => !args.attr?.length || args.attr.includes(key))),
+        );
+        described.push([one, args.all_versions ? versions : (versions.at(-1) ?? {})]);
       }
       return keyed(described);
     },

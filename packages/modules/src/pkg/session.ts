@@ -1,11 +1,10 @@
 import { str, UserError } from '@saltern/data';
 import type { ReadContext } from '@saltern/engine';
-import type { Inventory, PackageManager, RepoChoice } from './manager.ts';
+import type { Inventory, PackageManager, RefreshOptions } from './manager.ts';
 
-export interface RefreshRule extends RepoChoice {
+export interface RefreshRule extends RefreshOptions {
   /** True refreshes now and false never; otherwise it is done once a job, and again when the repositories change. */
   readonly refresh?: boolean;
-  readonly cache_valid_time?: number;
 }
 
 /** The machine's package manager, with what one job remembers of it. */

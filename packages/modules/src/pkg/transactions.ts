@@ -1,7 +1,7 @@
-import { compareText, type LooseRecord, UserError } from '@saltern/data';
+import { compareText, type LooseRecord, UserError, urlWithoutLogin } from '@saltern/data';
 import { makePrivateFolder } from '@saltern/disk';
 import type { Context, ReadContext } from '@saltern/engine';
-import type { Installable, InstallOptions, PackageManager, RepoChoice, Versions } from './manager.ts';
+import type { Installable, InstallOptions, PackageManager, RemoveOptions, RepoChoice, Versions } from './manager.ts';
 import { packagesOf, type RefreshRule } from './session.ts';
 import { exactVersion, type SpecOptions, satisfies } from './version-spec.ts';
 import { labelOf, namesOf, type Wanted } from './wanted.ts';
@@ -18,6 +18,8 @@ export interface Transaction {
 
 export interface InstallRequest extends InstallOptions, RefreshRule, SpecOptions {
   readonly update_holds?: boolean;
+  readonly debconf?: string;
+  readonly verify_ssl?: boolean;
 }
 
 export const versionText = (versions: Versions, name: string): string => versions.get(name)?.join(',') ?? '';
@@ -47,21 +49,29 @@ async function transact(
     fault = `Problem encountered ${doing}. Additional info follows:\n\nerrors:\n    - ${details}`;
   }
   const after = await session.inventory();
+  const cleared = [...before.unfinished].filter(([name]) => !after.unfinished.has(name) && !after.installed.has(name));
   return {
-    changes: differences(before.installed, after.installed),
+    changes: differences(new Map([...before.installed, ...cleared]), after.installed),
     purged: differences(before.remnants, after.remnants),
     fault,
   };
 }
 
-export async function fetchFile(context: ReadContext, url: string): Promise<string> {
+export async function fetchFile(
+  context: ReadContext,
+  url: string,
+  { verify_ssl }: InstallRequest = {},
+): Promise<string> {
   const { findSource } = await import('../file/sources/locate.ts');
-  const file = await findSource(context, url);
-  if (file === undefined) throw new UserError(`Unable to cache ${url}`);
+  const file = await findSource(context, url, { verify_ssl });
+  if (file === undefined) throw new UserError(`Unable to cache ${urlWithoutLogin(url)}`);
   return file.localPath;
 }
 
-/** The newest version on offer that fits each spec. An exact one that is not on offer is the manager's to refuse. */
+/**
+ * For each spec, the version that the manager's pins and priorities choose if that fits, and else the newest that does.
+ * An exact one that is not on offer is the manager's to refuse.
+ */
 async function resolve(
   manager: PackageManager,
   wanted: readonly Wanted[],
@@ -69,11 +79,14 @@ async function resolve(
 ): Promise<Installable[]> {
   const pinned = wanted.filter(({ spec }) => spec !== undefined && spec !== 'latest');
   const offers: Versions = pinned.length > 0 ? await manager.available(namesOf(pinned), request) : new Map();
+  const open = namesOf(pinned).filter((name) => (offers.get(name)?.length ?? 0) > 1);
+  const candidates = open.length > 0 ? await manager.candidates(open, request) : new Map<string, string>();
   return wanted.map(({ name, spec }) => {
     if (spec === undefined || spec === 'latest') return { name };
     const offered = (offers.get(name) ?? []).toSorted(manager.order.compare).reverse();
+    const preferred = [...offered.filter((version) => version === candidates.get(name)), ...offered];
     const fitting = (options: SpecOptions) =>
-      offered.find((version) => satisfies(version, spec, manager.order, options));
+      preferred.find((version) => satisfies(version, spec, manager.order, options));
     const version = fitting({ ignore_epoch: request.ignore_epoch }) ?? fitting(request) ?? exactVersion(spec);
     if (version !== undefined) return { name, version };
     const label = labelOf({ name, spec });
@@ -86,14 +99,14 @@ async function installFiles(
   context: Context,
   manager: PackageManager,
   wanted: readonly Wanted[],
-  options: InstallOptions,
+  options: InstallRequest,
 ): Promise<void> {
   const { files, commands } = context.host;
   const copies: string[] = [];
   try {
     const packages: Installable[] = [];
     for (const { name, source = '' } of wanted) {
-      let file = await fetchFile(context, source);
+      let file = await fetchFile(context, source, options);
       if (!file.endsWith(manager.fileSuffix)) {
         file = files.writeTemporary(
           makePrivateFolder(context.settings.cachedir),
@@ -117,7 +130,7 @@ async function withHoldsLifted(
   names: string[],
   work: () => Promise<void>,
 ): Promise<void> {
-  const holds = names.length > 0 ? await manager.readHolds() : new Set();
+  const holds = names.length > 0 ? await manager.readHolds() : new Map();
   const lifted = names.filter((name) => holds.has(name));
   if (lifted.length === 0) return work();
   await manager.setHold(context.host.commands, lifted, false);
@@ -138,6 +151,8 @@ export function installPackages(
     const { installed } = await session.inventory();
     const wanted = request.only_upgrade ? all.filter(({ name }) => installed.has(name)) : all;
     if (wanted.length === 0) return;
+    if (request.debconf && manager.kind === 'apt')
+      await context.functions.call('debconf.set_file', [request.debconf], new Map());
     const fromFiles = wanted.some(({ source }) => source !== undefined);
     if (!fromFiles || request.refresh) await session.refresh(request);
     const liftable = (request.update_holds ?? manager.kind === 'apt') ? namesOf(wanted) : [];
@@ -148,13 +163,26 @@ export function installPackages(
   });
 }
 
+/** A package that was installed again at its own version is a change too, though the database does not show one. */
+export async function withReinstalled(
+  context: ReadContext,
+  changes: VersionChanges,
+  names: readonly string[],
+): Promise<VersionChanges> {
+  const { installed } = await (await packagesOf(context)).inventory();
+  const same = names
+    .filter((name) => installed.has(name))
+    .map((name) => [name, { old: versionText(installed, name), new: versionText(installed, name) }] as const);
+  return new Map([...same, ...changes]);
+}
+
 export const removePackages = (
   context: Context,
   packages: readonly Installable[],
-  purge: boolean,
+  options: RemoveOptions,
 ): Promise<Transaction> =>
   transact(context, 'removing package(s)', async (manager) => {
-    if (packages.length > 0) await manager.remove(context.host.commands, packages, purge);
+    if (packages.length > 0) await manager.remove(context.host.commands, packages, options);
   });
 
 export const upgradePackages = (
@@ -178,7 +206,7 @@ export function removalChanges(
 export async function newerVersions(
   context: ReadContext,
   names: readonly string[],
-  rule: RefreshRule,
+  rule: RefreshRule & { readonly show_installed?: boolean },
 ): Promise<Map<string, string>> {
   const session = await packagesOf(context);
   await session.refresh(rule);
@@ -187,5 +215,7 @@ export async function newerVersions(
   const candidates = [...(await manager.candidates(names, rule))];
   const isNewer = (name: string, version: string): boolean =>
     (installed.get(name) ?? []).every((current) => manager.order.compare(version, current) > 0);
-  return new Map(candidates.filter(([name, version]) => names.includes(name) && isNewer(name, version)));
+  const newer = candidates.filter(([name, version]) => isNewer(name, version));
+  const current = rule.show_installed ? [...installed].map(([name, all]) => [name, all.at(-1) as string] as const) : [];
+  return new Map([...current, ...newer].filter(([name]) => names.includes(name)));
 }

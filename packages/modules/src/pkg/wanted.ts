@@ -1,6 +1,4 @@
 import { isMapping, repr, str, UserError, type Value } from '@saltern/data';
-import { arg } from '@saltern/engine';
-import { textOrNothing, variablesArg } from '../cmd/arguments.ts';
 import type { PackageManager } from './manager.ts';
 import { parseSpec } from './version-spec.ts';
 
@@ -13,40 +11,12 @@ export interface Wanted {
   readonly source?: string;
 }
 
-export const packageArgs = {
-  name: arg.text.describe('The package, unless `pkgs` or `sources` is given.'),
-  pkgs: arg.list(arg.value).optional().describe('Several packages, each a name or `name: version`.'),
-  version: textOrNothing.describe('A version, a pattern such as `1.2*`, a range such as `>=1.2,<2`, or `latest`.'),
-  ignore_epoch: arg.flag.optional().describe('Ignore epochs; by default only when the version names none.'),
-};
-
-export const sourcesArg = arg.list(arg.value).optional().describe('Package files, each as `name: URL or path`.');
-
-export const repoArgs = {
-  fromrepo: textOrNothing.describe('The release (apt) or the only repository (dnf) to take packages from.'),
-  enablerepo: textOrNothing.describe('dnf: repositories to enable for this call.'),
-  disablerepo: textOrNothing.describe('dnf: repositories to disable for this call.'),
-  disableexcludes: textOrNothing.describe('dnf: `all`, `main` or a repository whose excludes do not count.'),
-};
-
-export const installArgs = {
-  refresh: arg.flag.optional().describe('Refresh the package lists first. States by default do so once a run.'),
-  cache_valid_time: arg.number.optional().describe('apt: skip a refresh when the lists are fewer seconds old.'),
-  ...repoArgs,
-  skip_verify: arg.flag.default(false).describe('Accept packages without a valid signature.'),
-  install_recommends: arg.flag.default(true).describe('Install recommended packages too.'),
-  only_upgrade: arg.flag.default(false).describe('Leave out packages that are not installed yet.'),
-  force_conf_new: arg.flag.default(false).describe("apt: replace edited configuration files by the package's."),
-  force_yes: arg.flag.default(false).describe('apt: allow downgrades, and changes to held packages.'),
-  env: variablesArg.optional().describe("apt: environment variables for the package's scripts."),
-  update_holds: arg.flag.optional().describe('Lift a hold for the change and restore it: on apt by default.'),
-};
-
 interface Request {
   readonly name?: string;
   readonly version?: string;
   readonly pkgs?: readonly Value[];
   readonly sources?: readonly Value[];
+  readonly normalize?: boolean;
 }
 
 function pairsOf(items: readonly Value[]): [string, string | undefined][] {
@@ -70,13 +40,23 @@ function listed({ name, version, pkgs, sources }: Request): Wanted[] {
   return name === undefined ? [] : [{ name, spec: version }];
 }
 
+/** `name=1.2` and `name>=1.2`, as apt-get and dnf take them. */
+function withSpecApart(wanted: Wanted): Wanted {
+  const [, name, spec] = /^([^\s<>=!]+)\s*(?:==?\s*|(?=[<>!]))(.+)$/.exec(wanted.name) ?? [];
+  if (name === undefined) return wanted;
+  if (wanted.spec !== undefined && wanted.spec !== spec) {
+    throw new UserError(`'${wanted.name}' names a version, and is also given the version ${wanted.spec}`);
+  }
+  return { ...wanted, name, spec };
+}
+
 /** The packages that `name`, `pkgs` or `sources` ask for, once each, by the names that the database has. */
 export async function wantedPackages(manager: PackageManager, request: Request): Promise<Wanted[]> {
   const byName = new Map<string, Wanted>();
-  for (const wanted of listed(request)) {
+  for (const wanted of listed(request).map(withSpecApart)) {
     if (wanted.name.trim() === '') throw new UserError('The name of a package is empty');
     if (wanted.spec !== undefined) parseSpec(wanted.spec);
-    const name = await manager.normalize(wanted.name);
+    const name = request.normalize === false ? wanted.name : await manager.normalize(wanted.name);
     byName.set(name, { ...wanted, name });
   }
   return [...byName.values()];

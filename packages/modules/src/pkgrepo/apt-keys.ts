@@ -7,30 +7,12 @@ import type { Context, ReadContext } from '@saltern/engine';
 import { makeFolders } from '../file/paths.ts';
 import { runOrFail } from '../host/checked-commands.ts';
 import { fetchFile } from '../pkg/transactions.ts';
+import { hasId, keyringContent, keysIn, type PublicKey, requireKeys, withKeys } from './keyring.ts';
 import type { RepoRequest } from './provider.ts';
 
-export type KeyRequest = Pick<RepoRequest, 'key_url' | 'key_text' | 'keyid' | 'keyserver'>;
+export type KeyRequest = Pick<RepoRequest, 'key_url' | 'key_text' | 'keyid' | 'keyserver' | 'allow_insecure_key'>;
 
-const ARMOUR = /-----BEGIN PGP PUBLIC KEY BLOCK-----(.*?)-----END PGP PUBLIC KEY BLOCK-----/gs;
-/** The first byte of a public-key packet, in the old formats and in the new (RFC 9580, 4.2). */
-const PUBLIC_KEY_TAGS = [0x98, 0x99, 0x9a, 0xc6];
 const KEY_SERVER_TIMEOUT_MS = 120_000;
-
-function withoutArmour(bytes: Buffer): Buffer {
-  const bodies = Array.from(bytes.toString('latin1').matchAll(ARMOUR), ([, body = '']) =>
-    body.replace(/^\s*(\w+:.*|=.*)$/gm, ''),
-  );
-  return bodies.length > 0 ? Buffer.concat(bodies.map((body) => Buffer.from(body, 'base64'))) : bytes;
-}
-
-/** A key in the form that apt expects of a keyring of that name: armoured for `.asc`, and otherwise binary. */
-function keyringContent(key: Buffer, keyring: string): Buffer {
-  const binary = withoutArmour(key);
-  if (!PUBLIC_KEY_TAGS.includes(binary[0] ?? 0)) throw new UserError('The key is not an OpenPGP public key');
-  if (!keyring.endsWith('.asc')) return binary;
-  if (binary === key) throw new UserError(`The key is binary, so its keyring ${keyring} must end in .gpg`);
-  return key;
-}
 
 function keyIdsOf({ keyid = [] }: KeyRequest): string[] {
   const bad = keyid.find((id) => !/^(0x)?[0-9a-f]{8,64}$/i.test(id));
@@ -46,7 +28,10 @@ export function trustedKeyring(request: KeyRequest): string {
   return `/etc/apt/trusted.gpg.d/saltern-${name}.gpg`;
 }
 
-export function asksForKey({ key_url, key_text, keyid, keyserver }: KeyRequest): boolean {
+export function asksForKey({ key_url, key_text, keyid, keyserver, allow_insecure_key }: KeyRequest): boolean {
+  if (allow_insecure_key === false && /^http:/i.test(key_url ?? '')) {
+    throw new UserError("Cannot have 'key_url' using http with 'allow_insecure_key' set to False");
+  }
   if (key_url && key_text) throw new UserError("You may not use both 'key_url' and 'key_text'");
   if (!key_url && !key_text && Boolean(keyid?.length) !== Boolean(keyserver)) {
     throw new UserError('both keyserver and keyid options required.');
@@ -54,10 +39,24 @@ export function asksForKey({ key_url, key_text, keyid, keyserver }: KeyRequest):
   return Boolean(key_url ?? key_text ?? keyserver);
 }
 
-async function readKey(context: ReadContext, { key_url, key_text = '' }: KeyRequest): Promise<Buffer> {
-  if (key_url === undefined) return Buffer.from(key_text);
-  return context.host.files.read(await fetchFile(context, key_url)) ?? Buffer.alloc(0);
+const readKeyFile = async (
+  context: ReadContext,
+  { key_url, key_text = '' }: KeyRequest,
+): Promise<Buffer | undefined> =>
+  key_url ? context.host.files.read(await fetchFile(context, key_url)) : Buffer.from(key_text);
+
+/** A `keyid` beside `key_url` or `key_text` says which of their keys are meant. */
+function chosenKeys(file: Buffer | undefined, request: KeyRequest): PublicKey[] {
+  const keys = requireKeys(file);
+  const ids = keyIdsOf(request);
+  const absent = ids.find((id) => !keys.some((key) => hasId(key, id)));
+  if (absent !== undefined)
+    throw new UserError(`The key ${absent} is not in ${request.key_url ? 'key_url' : 'key_text'}`);
+  return keys.filter((key) => ids.length === 0 || ids.some((id) => hasId(key, id)));
 }
+
+export const readKeys = async (context: ReadContext, request: KeyRequest): Promise<PublicKey[]> =>
+  chosenKeys(await readKeyFile(context, request), request);
 
 /** gpg checks that the server's answer is the key that was asked for. */
 async function receiveKey({ host: { commands, files } }: Context, request: KeyRequest): Promise<Buffer> {
@@ -73,20 +72,43 @@ async function receiveKey({ host: { commands, files } }: Context, request: KeyRe
   }
 }
 
-const isOnServer = ({ key_url, key_text }: KeyRequest): boolean => (key_url ? /^https?:/i.test(key_url) : !key_text);
-
-/** A key on a server is taken to be in place while its keyring exists, so that a run needs no network for it. */
-export async function hasKey(context: ReadContext, request: KeyRequest, keyring: string): Promise<boolean> {
-  const current = context.host.files.read(keyring);
-  if (isOnServer(request)) return Boolean(current?.length);
-  const wanted = keyringContent(await readKey(context, request), keyring);
-  return current?.includes(wanted) ?? false;
+/** A key server is asked only for a key that the keyring lacks. A web server that is down leaves the keyring as it is. */
+export async function reviewKey(
+  context: ReadContext,
+  request: KeyRequest,
+  keyring: string,
+): Promise<{ isCurrent: boolean; warnings?: string[] }> {
+  const current = keysIn(context.host.files.read(keyring));
+  const hasIds = keyIdsOf(request).every((id) => current.some((key) => hasId(key, id)));
+  if (!(request.key_url ?? request.key_text)) return { isCurrent: hasIds };
+  let file: Buffer | undefined;
+  try {
+    file = await readKeyFile(context, request);
+  } catch (error) {
+    if (!(error instanceof UserError && /^https?:/i.test(request.key_url ?? '') && current.length > 0 && hasIds))
+      throw error;
+    return { isCurrent: true, warnings: [`${keyring} could not be compared with its key_url. ${error.message}`] };
+  }
+  return { isCurrent: chosenKeys(file, request).every(({ bytes }) => current.some((key) => key.bytes.equals(bytes))) };
 }
 
-export async function installKey(context: Context, request: KeyRequest, keyring: string): Promise<void> {
-  const key =
-    (request.key_url ?? request.key_text) ? await readKey(context, request) : await receiveKey(context, request);
-  const content = keyringContent(key, keyring);
-  makeFolders(context.host.files, dirname(keyring), { mode: 0o755 });
-  context.host.files.write(keyring, content, { mode: 0o644 });
+/** In a keyring that is not shared, the key takes the place of all others, so that a retired one is trusted no more. */
+export async function installKey(
+  context: Context,
+  request: KeyRequest,
+  keyring: string,
+  isShared: boolean,
+): Promise<void> {
+  const { files } = context.host;
+  const added =
+    (request.key_url ?? request.key_text)
+      ? await readKeys(context, request)
+      : requireKeys(await receiveKey(context, request));
+  const current = isShared ? files.read(keyring) : undefined;
+  const kept = keysIn(current);
+  if (current?.length && kept.length === 0) {
+    throw new UserError(`The key cannot be added to ${keyring}, which holds something other than OpenPGP public keys`);
+  }
+  makeFolders(files, dirname(keyring), { mode: 0o755 });
+  files.write(keyring, keyringContent(withKeys(kept, added), keyring), { mode: 0o644 });
 }

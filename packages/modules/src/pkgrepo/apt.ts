@@ -12,7 +12,7 @@ import {
 import { isFile } from '../file/paths.ts';
 import { runOrFail } from '../host/checked-commands.ts';
 import { pathsIn } from '../pkg/stamps.ts';
-import { asksForKey, hasKey, installKey, trustedKeyring } from './apt-keys.ts';
+import { asksForKey, installKey, reviewKey, trustedKeyring } from './apt-keys.ts';
 import { isEnabled, type RepoEdit, type RepoProvider, type RepoRequest } from './provider.ts';
 import { type PlacedSource, sourcesIn, withNewSource } from './source-files.ts';
 import { type AptSource, formatSourceLine, isSameArchive, parseSourceLine } from './source-line.ts';
@@ -166,11 +166,17 @@ export function openAptRepos(context: ReadContext): RepoProvider {
       if (request.aptkey === false && !signedBy)
         throw new UserError("missing 'signedby' option when apt-key is missing");
       const keyring = signedBy ?? trustedKeyring(request);
-      if (edit.changes === undefined && (await hasKey(context, request, keyring))) return edit;
+      const review = edit.changes === undefined ? await reviewKey(context, request, keyring) : undefined;
+      if (review?.isCurrent) return { ...edit, warnings: review.warnings };
+      const others = allSources(request.file).filter(
+        (source) => !isSameArchive({ ...source, type: wanted.type }, wanted),
+      );
+      const kept = others.filter(({ file }) => !request.clean_file || file.path !== request.file);
+      const isShared = kept.some(({ options }) => options.get('signed-by')?.split(',').includes(keyring));
       return {
         ...edit,
         changes: edit.changes ?? { key: keyring },
-        prepare: (applying) => installKey(applying, request, keyring),
+        prepare: (applying) => installKey(applying, request, keyring, isShared),
       };
     },
     planAbsent(request) {

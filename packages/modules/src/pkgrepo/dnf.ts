@@ -77,11 +77,13 @@ function planNew(file: TextFile, request: RepoRequest): RepoEdit {
   return changesFile(rewrite) ? { rewrites: [rewrite], changes: { repo: request.name } } : { rewrites: [] };
 }
 
-export function openDnfRepos({ host: { files } }: ReadContext): RepoProvider {
+export function openDnfRepos({ host: { files } }: ReadContext, basedir: readonly string[]): RepoProvider {
+  const folders = basedir.length > 0 ? basedir : [FOLDER];
+
   function repoFiles(also?: string): { file: TextFile; document: IniDocument }[] {
     const paths = new Set([
       ...(also ? [also] : []),
-      ...pathsIn(files, FOLDER).filter((path) => path.endsWith('.repo')),
+      ...folders.flatMap((folder) => pathsIn(files, folder)).filter((path) => path.endsWith('.repo')),
     ]);
     return [...paths].map((path) => readTextFile(files, path)).map((file) => ({ file, document: documentOf(file) }));
   }
@@ -99,7 +101,13 @@ export function openDnfRepos({ host: { files } }: ReadContext): RepoProvider {
   function planEdit(request: RepoRequest): RepoEdit {
     const found = repoFiles(request.file).find(({ document }) => document.has(request.name));
     if (found === undefined || request.clean_file)
-      return planNew(readTextFile(files, request.file ?? `${FOLDER}/${request.name}.repo`), request);
+      return planNew(
+        readTextFile(
+          files,
+          request.file ?? `${folders.find((folder) => files.status(folder)) ?? folders[0]}/${request.name}.repo`,
+        ),
+        request,
+      );
     const changes = update(found.document, request);
     return Object.keys(changes).length > 0
       ? { rewrites: [withLines(found.file, found.document.lines())], changes }

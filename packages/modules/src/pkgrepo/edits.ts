@@ -6,11 +6,14 @@ import { makeFolders } from '../file/paths.ts';
 import { packagesOf } from '../pkg/session.ts';
 import type { RepoEdit, RepoProvider, RepoRequest } from './provider.ts';
 
-export async function reposOf(context: ReadContext): Promise<RepoProvider> {
+export async function reposOf(
+  context: ReadContext,
+  { basedir = [] }: Pick<RepoRequest, 'basedir'>,
+): Promise<RepoProvider> {
   const { kind } = (await packagesOf(context)).manager;
-  return kind === 'apt'
-    ? (await import('./apt.ts')).openAptRepos(context)
-    : (await import('./dnf.ts')).openDnfRepos(context);
+  if (kind === 'dnf') return (await import('./dnf.ts')).openDnfRepos(context, basedir);
+  if (basedir.length > 0) throw new UserError("'basedir' is for dnf; on apt, give `file`");
+  return (await import('./apt.ts')).openAptRepos(context);
 }
 
 export async function planPresent(context: ReadContext, request: RepoRequest): Promise<RepoEdit> {
@@ -19,15 +22,17 @@ export async function planPresent(context: ReadContext, request: RepoRequest): P
     throw new UserError("'enabled' and 'disabled' contradict each other");
   if (file !== undefined && !isAbsolute(file)) throw new UserError(`Specified file ${file} is not an absolute path`);
   if (clean_file && file === undefined) throw new UserError("'clean_file' needs 'file'");
-  return (await reposOf(context)).planPresent(request);
+  return (await reposOf(context, request)).planPresent(request);
 }
 
-export const warningsOf = ({ ignored = [] }: RepoEdit): string[] =>
-  ignored.map((name) => `The argument '${name}' means nothing to this machine's package manager, and was ignored.`);
+export const warningsOf = ({ ignored = [], warnings = [] }: RepoEdit): string[] => [
+  ...warnings,
+  ...ignored.map((name) => `The argument '${name}' means nothing to this machine's package manager, and was ignored.`),
+];
 
 export async function applyEdit(context: Context, edit: RepoEdit): Promise<void> {
   const { files } = context.host;
-  const { folder } = await reposOf(context);
+  const { folder } = await reposOf(context, {});
   await edit.prepare?.(context);
   for (const rewrite of edit.rewrites) {
     const parent = dirname(rewrite.file.path);

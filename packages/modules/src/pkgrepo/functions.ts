@@ -1,32 +1,46 @@
+import { basename, resolve } from 'node:path';
 import { UserError } from '@saltern/data';
-import { arg, defineFunction, type FunctionDefinition } from '@saltern/engine';
+import { arg, argsInOrder, type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
 import * as z from 'zod';
+import { textOrNothing } from '../cmd/arguments.ts';
+import { runOrFail } from '../host/checked-commands.ts';
+import { saltenvArg } from '../pkg/arguments.ts';
 import { packagesOf } from '../pkg/session.ts';
+import type { KeyRequest } from './apt-keys.ts';
 import { applyEdit, planPresent, refreshIfAsked, reposOf, warningsOf } from './edits.ts';
-import { aptRepoArgs, repoArgs } from './provider.ts';
+import { aptRepoArgs, folderArgs, repoArgs } from './provider.ts';
 
 const { name: repo, ...settings } = repoArgs.shape;
+
+async function importIntoRpm(context: Context, request: KeyRequest, root = '/'): Promise<void> {
+  if (request.keyserver) throw new UserError("'keyserver' is for apt; rpm takes a key from `path` or `text`");
+  const [{ readKeys }, { keyringContent }] = [await import('./apt-keys.ts'), await import('./keyring.ts')];
+  const stdin = keyringContent(await readKeys(context, request), '.asc');
+  await runOrFail(context.host.commands, ['rpm', `--root=${root}`, '--import', '-'], { stdin });
+}
 
 /** These belong to the module `pkg`. */
 export const repoFunctions: Record<string, FunctionDefinition> = {
   list_repos: defineFunction({
     doc: 'Returns the repositories: on apt a list for each URL, on dnf the options of each id.',
-    args: z.object({}),
-    run: async (_args, context) => (await reposOf(context)).list(),
+    args: z.object(folderArgs),
+    run: async (args, context) => (await reposOf(context, args)).list(),
   }),
   get_repo: defineFunction({
     doc: 'Returns one repository, or an empty mapping.',
-    args: z.object({ repo }),
-    run: async (args, context) => (await reposOf(context)).describe(args.repo) ?? {},
+    args: z.object({ repo, ...folderArgs }),
+    run: async (args, context) => (await reposOf(context, args)).describe(args.repo) ?? {},
   }),
   mod_repo: defineFunction({
     doc: 'Adds or changes a repository as `pkgrepo.managed` does, and returns it.',
-    args: z.object({ repo, ...settings }),
+    args: argsInOrder('repo saltenv aptkey', { repo, saltenv: saltenvArg, ...settings }),
     keywords: 'options',
-    async run(args, context) {
+    async run(args, caller) {
+      const context = caller.derive({ saltenv: args.saltenv });
       const isDnf = (await packagesOf(context)).manager.kind === 'dnf';
       // To change one option of a repository that is switched off does not switch it on.
-      const isOff = isDnf && /^(0|false|no|off)$/i.test(String((await reposOf(context)).describe(args.repo)?.enabled));
+      const isOff =
+        isDnf && /^(0|false|no|off)$/i.test(String((await reposOf(context, args)).describe(args.repo)?.enabled));
       const request = {
         ...args,
         name: args.repo,
@@ -36,36 +50,49 @@ export const repoFunctions: Record<string, FunctionDefinition> = {
       for (const warning of warningsOf(edit)) context.log.warn(warning);
       await applyEdit(context, edit);
       await refreshIfAsked(context, request);
-      return { [args.repo]: (await reposOf(context)).describe(args.repo) ?? {} };
+      return { [args.repo]: (await reposOf(context, args)).describe(args.repo) ?? {} };
     },
   }),
   del_repo: defineFunction({
     doc: 'Removes a repository, and says from which files.',
-    args: z.object({ repo }),
+    args: z.object({ repo, ...folderArgs }),
     async run(args, context) {
-      const edit = (await reposOf(context)).planAbsent({ name: args.repo });
+      const edit = (await reposOf(context, args)).planAbsent({ name: args.repo });
       if (edit.rewrites.length === 0) throw new UserError(`Repo ${args.repo} doesn't exist`);
       await applyEdit(context, edit);
       return edit.rewrites.map(({ file }) => `Repo '${args.repo}' has been removed from ${file.path}.`).join('\n');
     },
   }),
   add_repo_key: defineFunction({
-    doc: 'apt: adds a signing key, which is trusted for every repository unless `keyfile` is given.',
+    doc: 'Adds a signing key. It is trusted for every repository, unless on apt it goes into a keyring of its own.',
     args: z.object({
       path: aptRepoArgs.key_url,
       text: aptRepoArgs.key_text,
       keyserver: aptRepoArgs.keyserver,
       keyid: aptRepoArgs.keyid,
-      keydir: arg.text.default('/etc/apt/keyrings').describe('The folder of `keyfile`.'),
-      keyfile: arg.text.optional().describe('The name of a keyring for `signed-by`.'),
+      saltenv: saltenvArg,
+      aptkey: arg.flag.default(true).describe('apt: False puts the key into `keydir`, by the name of its file.'),
+      keydir: textOrNothing.describe('apt: the folder of `keyfile`, if not /etc/apt/keyrings.'),
+      keyfile: textOrNothing.describe('apt: the name of a keyring for `signed-by`.'),
+      root: textOrNothing.describe('dnf: the root of another system, whose rpm database gets the key.'),
     }),
-    async run({ path, text, keydir, keyfile, ...fromServer }, context) {
-      if ((await packagesOf(context)).manager.kind !== 'apt')
-        throw new UserError("dnf takes a repository's key from its `gpgkey`");
+    async run({ path, text, keyserver, keyid, saltenv, aptkey, keydir, keyfile, root }, caller) {
+      const context = caller.derive({ saltenv });
       const { asksForKey, installKey, trustedKeyring } = await import('./apt-keys.ts');
-      const request = { key_url: path, key_text: text, ...fromServer };
+      const request = { key_url: path, key_text: text, keyserver, keyid };
       if (!asksForKey(request)) throw new UserError('One of path, text, or keyserver with keyid is required');
-      await installKey(context, request, keyfile === undefined ? trustedKeyring(request) : `${keydir}/${keyfile}`);
+      const isConfined = !aptkey || keydir !== undefined || keyfile !== undefined;
+      if ((await packagesOf(context)).manager.kind === 'dnf') {
+        if (isConfined) throw new UserError('rpm has no keyring for one repository: give that its `gpgkey`');
+        await importIntoRpm(context, request, root);
+        return true;
+      }
+      if (root !== undefined) throw new UserError("'root' is for dnf");
+      const name = keyfile ?? (path && basename(path.replace(/\?.*/, '')));
+      if (isConfined && !name)
+        throw new UserError('You must define the name of the key file to save the key. See keyfile argument');
+      const keyring = isConfined && name ? resolve(keydir ?? '/etc/apt/keyrings', name) : trustedKeyring(request);
+      await installKey(context, request, keyring, isConfined);
       return true;
     },
   }),

@@ -29,8 +29,8 @@ export const states = {
   }),
   absent: defineState({
     doc: 'Ensures that a package repository is not configured. With `keyid`, the key that was fetched for it goes too.',
-    args: repoArgs.pick({ name: true, ppa: true, keyid: true }),
-    inspect: async (args, context) => (await reposOf(context)).planAbsent(args),
+    args: repoArgs.pick({ name: true, ppa: true, keyid: true, copr: true, basedir: true, strict_config: true }),
+    inspect: async (args, context) => (await reposOf(context, args)).planAbsent(args),
     plan({ name }, edit): Plan<EditStep> {
       if (edit.changes === undefined) return settled(`Package repo ${name} is absent`);
       const steps = [{ edit, changes: edit.changes, preview: {} }];

@@ -1,6 +1,6 @@
 import type { LooseRecord } from '@saltern/data';
-import { arg, type Changes, type Context } from '@saltern/engine';
-import * as z from 'zod';
+import { arg, argsInOrder, type Changes, type Context } from '@saltern/engine';
+import type * as z from 'zod';
 import { textOrNothing } from '../cmd/arguments.ts';
 import type { Rewrite } from '../file/edit/text-file.ts';
 
@@ -19,12 +19,18 @@ export const aptRepoArgs = {
   signedby: textOrNothing.describe('apt: the keyring that alone may sign it, and into which its key is put.'),
   key_url: textOrNothing.describe('apt: the URL or path of its signing key.'),
   key_text: textOrNothing.describe('apt: its signing key, in ASCII armour.'),
-  keyid: words.describe('apt: the ids or fingerprints of its keys on `keyserver`.'),
+  keyid: words.describe('apt: the ids or fingerprints of its keys, on `keyserver` or in `key_url`.'),
   keyserver: textOrNothing.describe('apt: the key server from which gpg fetches `keyid`.'),
   aptkey: arg.flag.optional().describe('apt: False insists on `signed-by`, so that the key is trusted for no other.'),
+  allow_insecure_key: arg.flag.optional().describe('apt: False refuses a `key_url` over plain HTTP.'),
 };
 
-export const repoArgs = z.object({
+export const folderArgs = {
+  basedir: words.describe('dnf: the folders of repository files, in place of /etc/yum.repos.d.'),
+  strict_config: arg.ignored(true, false),
+};
+
+export const repoArgs = argsInOrder('name ppa copr aptkey', {
   name: arg.text.describe('apt: a source line such as `deb URL SUITE main`. dnf: the id of the repository.'),
   file: textOrNothing.describe('The file for a new repository. On apt, one that ends in `.sources` is in deb822 form.'),
   clean_file: arg.flag.default(false).describe('`file` is to hold this repository and nothing else.'),
@@ -35,6 +41,9 @@ export const repoArgs = z.object({
   refresh: arg.flag.default(true).describe('apt: refresh the package lists after a change.'),
   refresh_db: arg.flag.optional().describe('An older name for `refresh`.'),
   ...aptRepoArgs,
+  ...folderArgs,
+  copr: arg.unsupported("give the project's `baseurl` and `gpgkey`", ''),
+  ppa_auth: arg.unsupported("give the archive's source line, and its login in /etc/apt/auth.conf.d", ''),
   options: arg.mapping.describe('dnf: any option of a repository, such as `baseurl`, `gpgcheck` or `gpgkey`.'),
 });
 
@@ -50,6 +59,7 @@ export interface RepoEdit {
   readonly prepare?: (context: Context) => Promise<void>;
   /** The arguments that were given, and that mean nothing to this package manager. */
   readonly ignored?: readonly string[];
+  readonly warnings?: readonly string[];
 }
 
 export interface RepoProvider {

@@ -1,7 +1,7 @@
 import type { LooseRecord } from '@saltern/data';
 import type { CommandReader } from '@saltern/engine';
 import { linesOf, operand, queryOrFail } from '../../host/checked-commands.ts';
-import type { Inventory } from '../manager.ts';
+import type { Inventory, Versions } from '../manager.ts';
 
 export interface DpkgEntry {
   /** With its architecture, where that is foreign. */
@@ -33,12 +33,14 @@ export async function listPackages(commands: CommandReader, ownArchitecture: str
 }
 
 export function inventoryOf(entries: readonly DpkgEntry[]): Inventory {
-  const installed = new Map<string, string[]>();
-  const remnants = new Map<string, string[]>();
-  for (const entry of entries) {
-    if (entry.status !== 'not-installed') (isInstalled(entry) ? installed : remnants).set(entry.name, [entry.version]);
-  }
-  return { installed, remnants };
+  const those = (fits: (entry: DpkgEntry) => boolean): Versions =>
+    new Map(entries.filter(fits).map(({ name, version }) => [name, [version]]));
+  return {
+    installed: those(isInstalled),
+    unfinished: those(({ status }) => status === 'unpacked' || status.startsWith('half-')),
+    remnants: those(({ status }) => status === 'config-files'),
+    toPurge: those((entry) => isInstalled(entry) && entry.selection === 'purge'),
+  };
 }
 
 export async function ownerOf(commands: CommandReader, path: string): Promise<string | undefined> {

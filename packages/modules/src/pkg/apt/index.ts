@@ -1,12 +1,20 @@
 import { isGlob, matchesGlob, UserError } from '@saltern/data';
 import type { CommandResult, CommandRunner, ReadContext } from '@saltern/engine';
 import { linesOf, operand, queryOrFail } from '../../host/checked-commands.ts';
+import { withGivenLocale } from '../locale.ts';
 import { inOwnScope, outwaitLock } from '../locks.ts';
-import type { Installable, InstallOptions, PackageManager, RepoChoice } from '../manager.ts';
+import type { Installable, InstallOptions, PackageManager } from '../manager.ts';
 import { pathsIn, stampOf } from '../stamps.ts';
 import { debianOrder } from '../version-order.ts';
 import { type DpkgEntry, describePackage, filesOf, inventoryOf, isInstalled, listPackages, ownerOf } from './dpkg.ts';
-import { parseCandidates, parseInstalls, parseOffers, parseRefresh, parseRemovals } from './output.ts';
+import {
+  parseCandidates,
+  parseInstalls,
+  parseOffers,
+  parseRefresh,
+  parseRemovals,
+  parseUnreachable,
+} from './output.ts';
 
 const UNATTENDED = {
   DEBIAN_FRONTEND: 'noninteractive',
@@ -30,11 +38,13 @@ function packageName(name: string): string {
 const wordFor = ({ name, version, file }: Installable): string =>
   file ?? (version === undefined ? packageName(name) : `${packageName(name)}=${version}`);
 
-function releaseFlags({ fromrepo, enablerepo, disablerepo, disableexcludes }: RepoChoice): string[] {
-  if (enablerepo || disablerepo || disableexcludes) {
-    throw new UserError("'enablerepo', 'disablerepo' and 'disableexcludes' are for dnf; apt has only 'fromrepo'");
-  }
-  return fromrepo ? ['-o', `APT::Default-Release=${fromrepo}`] : [];
+const DNF_ONLY = ['enablerepo', 'disablerepo', 'disableexcludes', 'exclude', 'setopt', 'minimal'] as const;
+
+function releaseFlags(options: InstallOptions): string[] {
+  const foreign = DNF_ONLY.find((name) => [options[name]].flat().some(Boolean));
+  if (foreign) throw new UserError(`'${foreign}' is for dnf; apt has only 'fromrepo', and holds`);
+  const release = options.fromrepo ?? options.repo;
+  return release ? ['-o', `APT::Default-Release=${release}`] : [];
 }
 
 function installFlags(options: InstallOptions): string[] {
@@ -43,10 +53,13 @@ function installFlags(options: InstallOptions): string[] {
     ...conffiles.flatMap((rule) => ['-o', `DPkg::Options::=--force-${rule}`]),
     ...releaseFlags(options),
     ...(options.skip_verify ? ['--allow-unauthenticated'] : []),
-    ...(options.install_recommends === false ? ['--no-install-recommends'] : []),
+    ...(options.install_recommends === undefined
+      ? []
+      : ['-o', `APT::Install-Recommends=${options.install_recommends}`]),
     ...(options.only_upgrade ? ['--only-upgrade'] : []),
     ...(options.force_yes ? ['--allow-downgrades', '--allow-change-held-packages'] : []),
-    ...(options.downloadonly ? ['--download-only'] : []),
+    ...(options.allow_downgrades ? ['--allow-downgrades'] : []),
+    ...(options.downloadonly || options.download_only ? ['--download-only'] : []),
     ...(options.reinstall ? ['--reinstall'] : []),
   ];
 }
@@ -72,7 +85,7 @@ export function openApt(context: ReadContext): PackageManager {
 
   async function change(commands: CommandRunner, argv: string[], options: InstallOptions = {}): Promise<void> {
     const conffiles = options.force_conf_new ? { UCF_FORCE_CONFFOLD: undefined, UCF_FORCE_CONFFNEW: '1' } : {};
-    const env = { ...options.env, ...UNATTENDED, ...conffiles };
+    const env = { ...withGivenLocale(options.env), ...UNATTENDED, ...conffiles };
     await outwaitLock(context, isLockedOut, () => commands.run(inOwnScope(context, argv), { env }));
   }
 
@@ -93,16 +106,19 @@ export function openApt(context: ReadContext): PackageManager {
     sourcesStamp: () => stampOf(files, ['/etc/apt/sources.list', ...pathsIn(files, '/etc/apt/sources.list.d')]),
     readInventory: async () => inventoryOf(await entries()),
     readHolds: async () =>
-      new Set((await entries()).flatMap(({ name, selection }) => (selection === 'hold' ? name : []))),
+      new Map((await entries()).filter(({ selection }) => selection === 'hold').map(({ name }) => [name, name])),
     providersOf: async (virtual) =>
       (await entries())
         .filter((entry) => isInstalled(entry) && entry.provides.includes(virtual))
         .map(({ name }) => name),
-    async refresh({ cache_valid_time }) {
+    async refresh({ cache_valid_time, failhard }) {
       const ageMs = Date.now() - (files.status('/var/lib/apt/lists')?.modifiedMs ?? 0);
       if (cache_valid_time && ageMs < cache_valid_time * 1000) return new Map();
       const update = () => reader.query(['apt-get', '-q', 'update'], { env: UNATTENDED });
-      return parseRefresh(await outwaitLock(context, isLockedOut, update));
+      const output = await outwaitLock(context, isLockedOut, update);
+      const unreachable = failhard ? parseUnreachable(output) : [];
+      if (unreachable.length > 0) throw new UserError(`Error getting repos: ${unreachable.join(', ')}`);
+      return parseRefresh(output);
     },
     candidates: async (names, choice) =>
       parseCandidates(
@@ -127,7 +143,8 @@ export function openApt(context: ReadContext): PackageManager {
     versionOfFile: async (path) => (await ask('dpkg-deb', '--field', path, 'Version')).trim(),
     ownerOf: (path) => ownerOf(reader, path),
     filesOf: (name) => filesOf(reader, name),
-    describe: (name) => describePackage(reader, name),
+    alteredFiles: () => Promise.reject(new UserError("pkg.verify not implemented: 'pkg_verify' is for dnf")),
+    describe: async (name) => [await describePackage(reader, name)],
     install(commands, packages, options) {
       const isPinned = packages.some(({ version, file }) => version ?? file);
       return aptGet(commands, options, [
@@ -140,8 +157,8 @@ export function openApt(context: ReadContext): PackageManager {
       names.length > 0
         ? aptGet(commands, { ...options, only_upgrade: true }, ['install', ...names.map(packageName)])
         : aptGet(commands, options, [upgradeVerb(options)]),
-    remove: (commands, packages, purge) =>
-      aptGet(commands, {}, [purge ? 'purge' : 'remove', ...packages.map(({ name }) => packageName(name))]),
+    remove: (commands, packages, { purge, env }) =>
+      aptGet(commands, { env }, [purge ? 'purge' : 'remove', ...packages.map(({ name }) => packageName(name))]),
     setHold: (commands, names, held) =>
       change(commands, ['apt-mark', ...NO_REGEX, held ? 'hold' : 'unhold', ...names.map(packageName)]),
   };

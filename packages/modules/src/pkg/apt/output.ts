@@ -31,3 +31,7 @@ export function parseRefresh(output: string): Map<string, boolean | null> {
   const found = output.matchAll(/^(Get|Hit|Ign|Err):\d+ (.+?)(?: \[[\d.,]+ \w*B\])?$/gm);
   return new Map(Array.from(found, ([, verb, index]) => [index as string, verb === 'Hit' ? null : verb === 'Get']));
 }
+
+/** apt-get ends with 0 although it could not reach these. */
+export const parseUnreachable = (output: string): string[] =>
+  Array.from(output.matchAll(/^Err:\d+ (.+)$/gm), ([, index]) => index as string);

@@ -1,9 +1,28 @@
 import { expect, test } from 'vitest';
-import { parseLocks } from './index.ts';
+import { parseListing, parseLocks } from './index.ts';
 
 test.each([
   ['dnf 4', 'acme-web-2:1.0-1.*\n!acme-db-0:2.0-1.*\n'],
   ['dnf 5', '# Added today\nPackage name: acme-web\nevr = 2:1.0-1\n\nPackage name: acme-db\nevr != 2.0-1\n'],
 ])('in the locks of %s, a version that is barred is no hold', (_tool, listing) => {
-  expect([...parseLocks(listing)]).toEqual(['acme-web']);
+  expect([...parseLocks(listing)]).toEqual([['acme-web', 'acme-web-2:1.0-1.*']]);
+});
+
+test('a listing is read with its headings, epochs, wrapped lines and obsoleted packages', () => {
+  const listing = [
+    'Available Packages',
+    'acme-web.noarch      2:1.0-1.el9    acme',
+    'python3.11-a-name-that-fills-the-column.noarch',
+    '                     3.1-2          acme',
+    'acme-db.src          9.0-1          acme',
+    'Obsoleting Packages',
+    'acme-new.noarch      1.0-1          acme',
+    '    acme-old.noarch  0.9-1          @System',
+    '',
+  ];
+  expect(Object.fromEntries(parseListing(listing.join('\n')))).toEqual({
+    'acme-web': '2:1.0-1.el9',
+    'python3.11-a-name-that-fills-the-column': '3.1-2',
+    'acme-new': '1.0-1',
+  });
 });

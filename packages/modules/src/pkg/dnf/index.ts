@@ -1,48 +1,52 @@
 import { UserError } from '@saltern/data';
 import type { CommandResult, CommandRunner, ReadContext } from '@saltern/engine';
 import { linesOf, operand, queryOrFail } from '../../host/checked-commands.ts';
+import { withGivenLocale } from '../locale.ts';
 import { inOwnScope, outwaitLock } from '../locks.ts';
-import type { Installable, InstallOptions, PackageManager, RepoChoice, Versions } from '../manager.ts';
+import type { Installable, InstallOptions, PackageManager, Versions } from '../manager.ts';
 import { pathsIn, stampOf } from '../stamps.ts';
 import { rpmOrder } from '../version-order.ts';
-import { describePackage, LIST_FORMAT, normalize, parseVersions, queryRpm, splitArchitecture } from './rpm.ts';
+import { installFlags, listingFlags, repoFlags } from './flags.ts';
+import {
+  alteredFiles,
+  describePackage,
+  LIST_FORMAT,
+  normalize,
+  parseVersions,
+  queryRpm,
+  splitArchitecture,
+} from './rpm.ts';
 
 /** The files of each of rpm's database formats that a transaction writes and a query does not. */
 const DATABASE_FILES = ['rpmdb.sqlite', 'rpmdb.sqlite-wal', 'Packages', 'Packages.db'];
 const DNF = ['dnf', '--assumeyes', '--quiet', '--setopt=exit_on_lock=True'];
 const LOCKED_STATUS = 200;
+const UPGRADES_STATUS = 100;
 
 const isLockedOut = ({ status, stderr }: CommandResult): boolean =>
   status === LOCKED_STATUS || /Failed to obtain (the|rpm) transaction lock|already locked by/.test(stderr);
-
-function repoFlags({ fromrepo, enablerepo, disablerepo, disableexcludes }: RepoChoice): string[] {
-  const chosen = fromrepo ? { disablerepo: '*', enablerepo: fromrepo } : { disablerepo, enablerepo };
-  // dnf 5 has the setting but not the flag, and says `*` where dnf 4 says `all`.
-  const setopt = disableexcludes && `disable_excludes=${disableexcludes === 'all' ? 'all,*' : disableexcludes}`;
-  return Object.entries({ ...chosen, setopt }).flatMap(([flag, value]) => (value ? `--${flag}=${value}` : []));
-}
-
-function installFlags(options: InstallOptions): string[] {
-  return [
-    ...repoFlags(options),
-    ...(options.skip_verify ? ['--nogpgcheck'] : []),
-    ...(options.install_recommends === false ? ['--setopt=install_weak_deps=False'] : []),
-    ...(options.downloadonly ? ['--downloadonly'] : []),
-  ];
-}
 
 function wordFor({ name, version, file }: Installable): string {
   const { bare, suffix } = splitArchitecture(operand(name));
   return file ?? (version === undefined ? name : `${bare}-${version}${suffix}`);
 }
 
-const newestOf = (versions: Versions): Map<string, string> =>
-  new Map(Array.from(versions, ([name, all]) => [name, all.at(-1) as string]));
+/** The newest version of each package in dnf's columns, in which a long name pushes the rest to the next line. */
+export function parseListing(output: string): Map<string, string> {
+  const rows = Array.from(output.matchAll(/^(\S+)\.(\w+)\s+(?:(\d+):)?(\S+)-(\S+)\s/gm), ([, ...fields]) =>
+    fields.join(' '),
+  );
+  return new Map(Array.from(parseVersions(rows.join('\n')), ([name, all]) => [name, all.at(-1) as string]));
+}
 
 /** dnf 4 lists `name-0:1.2-3.*`, and dnf 5 `Package name: name` above `evr = 1.2-3`. With `!`, a version is only barred. */
-export function parseLocks(output: string): Set<string> {
-  const found = output.matchAll(/^(?:Package name: (\S+)\n\w+ [^!].*|([^\s!]\S*)-\d+:\S+)$/gm);
-  return new Set(Array.from(found, ([, named, locked]) => (named ?? locked) as string));
+export function parseLocks(output: string): Map<string, string> {
+  const found = output.matchAll(/^(?:Package name: (\S+)\n\w+ [^!\s]+ (.*)|([^\s!]\S*)-\d+:\S+)$/gm);
+  return new Map(
+    Array.from(found, ([line, named, version = '', locked = '']) =>
+      named ? [named, `${named}-${version.includes(':') ? '' : '0:'}${version}.*`] : [locked, line],
+    ),
+  );
 }
 
 export function openDnf(context: ReadContext): PackageManager {
@@ -51,16 +55,25 @@ export function openDnf(context: ReadContext): PackageManager {
     outwaitLock(context, isLockedOut, () => reader.query([...DNF, ...words]));
   const repoquery = async (...words: string[]): Promise<Versions> =>
     parseVersions(await ask('repoquery', '--queryformat', LIST_FORMAT, ...words));
-  const available = (patterns: readonly string[], choice: RepoChoice): Promise<Versions> =>
-    repoquery('--available', ...repoFlags(choice), ...patterns.map(operand));
   let databaseFolder: Promise<string> | undefined;
 
-  async function change(commands: CommandRunner, words: string[]): Promise<void> {
-    await outwaitLock(context, isLockedOut, () => commands.run(inOwnScope(context, [...DNF, ...words])));
+  /** Unlike `repoquery`, dnf's listings go by the priorities of the repositories, as its transactions do. */
+  async function listed(...words: string[]): Promise<Map<string, string>> {
+    const list = async (): Promise<CommandResult> => {
+      const result = await reader.query([...DNF, ...words]);
+      const isAnswer = result.status === UPGRADES_STATUS || /No matching packages to list/i.test(result.stderr);
+      return isAnswer ? { ...result, status: 0 } : result;
+    };
+    return parseListing(await outwaitLock(context, isLockedOut, list));
+  }
+
+  async function change(commands: CommandRunner, words: string[], options: InstallOptions = {}): Promise<void> {
+    const env = withGivenLocale(options.env);
+    await outwaitLock(context, isLockedOut, () => commands.run(inOwnScope(context, [...DNF, ...words]), { env }));
   }
 
   /** `undefined` without the plugin, in which case nothing can be held. */
-  async function locks(): Promise<Set<string> | undefined> {
+  async function locks(): Promise<Map<string, string> | undefined> {
     try {
       return parseLocks(await ask('versionlock', 'list'));
     } catch (error) {
@@ -85,17 +98,19 @@ export function openDnf(context: ReadContext): PackageManager {
     sourcesStamp: () => stampOf(files, pathsIn(files, '/etc/yum.repos.d')),
     readInventory: async () => ({
       installed: parseVersions(await queryOrFail(reader, ['rpm', '--query', '--all', '--queryformat', LIST_FORMAT])),
+      unfinished: new Map(),
       remnants: new Map(),
+      toPurge: new Map(),
     }),
-    readHolds: async () => (await locks()) ?? new Set(),
+    readHolds: async () => (await locks()) ?? new Map(),
     providersOf: async (name) => [...(await queryRpm(reader, ['--whatprovides', operand(name)])).keys()],
     async refresh(choice) {
       await ask('makecache', '--refresh', ...repoFlags(choice));
       return new Map();
     },
-    candidates: async (names, choice) => newestOf(await available(names, choice)),
-    available,
-    upgrades: async (options) => newestOf(await repoquery('--upgrades', ...repoFlags(options))),
+    candidates: (names, choice) => listed('list', '--available', ...repoFlags(choice), ...names.map(operand)),
+    available: (patterns, choice) => repoquery('--available', ...repoFlags(choice), ...patterns.map(operand)),
+    upgrades: (options) => listed('check-update', ...listingFlags(options)),
     unneeded: async () => [...(await repoquery('--unneeded')).keys()],
     async versionOfFile(path) {
       const output = await queryOrFail(reader, ['rpm', '--query', '--package', '--queryformat', LIST_FORMAT, path]);
@@ -106,16 +121,21 @@ export function openDnf(context: ReadContext): PackageManager {
       linesOf(await queryOrFail(reader, ['rpm', '--query', '--list', operand(name)])).filter((line) =>
         line.startsWith('/'),
       ),
+    alteredFiles: (name, options) => alteredFiles(reader, name, options),
     describe: (name) => describePackage(reader, name),
     install: (commands, packages, options) =>
-      change(commands, [
-        options.reinstall ? 'reinstall' : 'install',
-        ...installFlags(options),
-        ...packages.map(wordFor),
-      ]),
+      change(
+        commands,
+        [options.reinstall ? 'reinstall' : 'install', ...installFlags(options), ...packages.map(wordFor)],
+        options,
+      ),
     upgrade: (commands, names, options) =>
-      change(commands, ['upgrade', ...installFlags(options), ...names.map(operand)]),
-    remove: (commands, packages) => change(commands, ['remove', ...packages.map(wordFor)]),
+      change(
+        commands,
+        [options.minimal ? 'upgrade-minimal' : 'upgrade', ...installFlags(options), ...names.map(operand)],
+        options,
+      ),
+    remove: (commands, packages, options) => change(commands, ['remove', ...packages.map(wordFor)], options),
     async setHold(commands, names, held) {
       if ((await locks()) === undefined) {
         throw new UserError("Holding packages needs dnf's versionlock plugin, which is not installed");

@@ -1,7 +1,8 @@
 import { machine } from 'node:os';
-import type { LooseRecord } from '@saltern/data';
+import { type LooseRecord, UserError } from '@saltern/data';
 import type { CommandReader } from '@saltern/engine';
-import { linesOf, operand, queryOrFail } from '../../host/checked-commands.ts';
+import { complaintOf, linesOf, operand, queryOrFail } from '../../host/checked-commands.ts';
+import type { VerifyOptions } from '../manager.ts';
 import { rpmOrder } from '../version-order.ts';
 
 /** Both rpm and `dnf repoquery` read this format. */
@@ -38,11 +39,30 @@ export async function queryRpm(commands: CommandReader, words: readonly string[]
   return parseVersions(status === 0 ? stdout : '');
 }
 
+const FILE_TYPES: Readonly<Record<string, string>> = { c: 'config', d: 'doc', g: 'ghost', l: 'license', r: 'readme' };
+
+export async function alteredFiles(commands: CommandReader, name: string, options: VerifyOptions): Promise<string[]> {
+  const flags = (options.verify_options ?? []).map((option) => `--${option}`);
+  const result = await commands.query(['rpm', '--verify', ...flags, operand(name)]);
+  if (result.status !== 0 && result.stdout === '')
+    throw new UserError(`Failed to verify ${name}: ${complaintOf(result)}`);
+  const found = [...result.stdout.matchAll(/^(?:missing|[\w.?]{9}) +(?:(\w) )?(\/.*)$/gm)];
+  return found.flatMap(([, type = '', path = '']) =>
+    options.ignore_types?.includes(FILE_TYPES[type] ?? '') ? [] : path,
+  );
+}
+
 const DESCRIBED = 'name version release arch group license vendor packager url summary description'.split(' ');
 
-export async function describePackage(commands: CommandReader, name: string): Promise<LooseRecord> {
-  const format = DESCRIBED.map((tag) => `%{${tag}}\x1f`).join('');
+export async function describePackage(commands: CommandReader, name: string): Promise<LooseRecord[]> {
+  const format = `${DESCRIBED.map((tag) => `%{${tag}}\x1f`).join('')}\x1e`;
   const output = await queryOrFail(commands, ['rpm', '--query', '--queryformat', format, operand(name)]);
-  const values = output.split('\x1f');
-  return Object.fromEntries(DESCRIBED.map((tag, at) => [tag, values[at] === '(none)' ? undefined : values[at]]));
+  const records = output
+    .split('\x1e')
+    .filter(Boolean)
+    .map((record) => {
+      const values = record.split('\x1f');
+      return Object.fromEntries(DESCRIBED.map((tag, at) => [tag, values[at] === '(none)' ? undefined : values[at]]));
+    });
+  return records.sort((a, b) => rpmOrder.compare(`${a.version}-${a.release}`, `${b.version}-${b.release}`));
 }
