@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import {
   closeSync,
   fchmodSync,
@@ -12,8 +11,9 @@ import {
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { errorCode } from '@saltern/data';
+import { temporaryPathIn } from './temporary.ts';
 
 export interface WriteOptions {
   readonly mode?: number;
@@ -41,7 +41,7 @@ export function syncFolder(path: string): void {
 /** Replaces a file of our own whole or not at all. It is private unless `mode` says otherwise. */
 export function writeAtomically(path: string, content: string | Uint8Array, options: WriteOptions = {}): void {
   const { mode, owner, durable = true, keepExisting = false } = options;
-  const temporary = join(dirname(path), `.${randomBytes(8).toString('hex')}.tmp`);
+  const temporary = temporaryPathIn(dirname(path));
   const descriptor = openSync(temporary, 'wx', 0o600);
   try {
     writeFileSync(descriptor, content);

@@ -22,23 +22,39 @@ export interface FileAttributes {
   readonly gid?: number;
 }
 
-export type FileContent = string | Uint8Array | { readonly copyOf: string };
+export interface FileCopy {
+  readonly copyOf: string;
+  /** The copy fails if the path has come to lead to another file than this. */
+  readonly seenAs?: FileStatus;
+}
 
-/** Synchronous, since a job has its process to itself and a thread pool would cost more than the calls do. */
+export type FileContent = string | Uint8Array | FileCopy;
+
+/**
+ * Synchronous, since a job has its process to itself and a thread pool would cost more than the calls do.
+ *
+ * Whatever reads, lists or changes fails on a link that another user planted, wherever in the path it is: a symbolic
+ * link of theirs to what they do not own, or a hard link that they may have made to another's file. `status`,
+ * `linkStatus` and `mayAccess` only look, and follow any link.
+ */
 export interface FileReader {
   /** Of what the path leads to; `undefined` when that is nothing. */
   status(path: string): FileStatus | undefined;
   /** Of the path itself, even when it is a symbolic link. */
   linkStatus(path: string): FileStatus | undefined;
-  /** `undefined` when there is no such file. */
+  /** `undefined` when there is no such file. A pipe, or a device that might never end, is an error. */
   read(path: string): Buffer | undefined;
   /** The first bytes of a file, or those from an offset on. */
   readPart(path: string, length: number, offset?: number): Buffer;
   /** The sorted names in a directory. */
   list(path: string): string[];
   linkTarget(path: string): string;
-  /** Resolves the links in a path, as far as it exists. */
-  realPath(path: string): string;
+  /** Resolves the links in a path, as far as it exists. With `any`, planted ones too, for a name that is only shown. */
+  realPath(path: string, links?: 'any'): string;
+  /** Whether a planted symbolic link is at the path or on the way to it. */
+  isPlanted(path: string): boolean;
+  /** Gives `use` a name of what the path leads to, for another program. Links made meanwhile above it do not count. */
+  pin<T>(path: string, use: (pinnedPath: string) => Promise<T>): Promise<T>;
   mayAccess(path: string, access: 'read' | 'write' | 'execute'): boolean;
   /** A hex digest, computed in constant memory. */
   digest(path: string, algorithm: string): string;
@@ -47,7 +63,7 @@ export interface FileReader {
 export interface FileWriter extends FileReader {
   /**
    * Replaces the file that the path leads to, whole or not at all. Attributes that are not given stay as the old
-   * file had them.
+   * file had them, as do its ACL and extended attributes.
    */
   write(path: string, content: FileContent, attributes?: FileAttributes): void;
   /** As `write`, but a symbolic link at the path is itself replaced. */

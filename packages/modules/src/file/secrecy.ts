@@ -11,7 +11,11 @@ type Caller = ReadContext & { readonly state?: RunningState };
 
 /** One empty file for each path, so that processes need no lock to add or drop one. */
 function markerOf({ host, settings }: Caller, path: string): string {
-  return join(settings.cachedir, 'sealed-files', createHash('sha256').update(host.files.realPath(path)).digest('hex'));
+  return join(
+    settings.cachedir,
+    'sealed-files',
+    createHash('sha256').update(host.files.realPath(path, 'any')).digest('hex'),
+  );
 }
 
 /** Whether an earlier state put a sealed value into the file. */

@@ -1,32 +1,54 @@
 import { spawnSync } from 'node:child_process';
-import { constants, existsSync, fchmodSync, fchownSync, fstatSync } from 'node:fs';
-import { localReader, withDescriptor } from './file-reader.ts';
+import { existsSync, fchmodSync, fstatSync, openSync, unlinkSync } from 'node:fs';
+import { UserError } from '@saltern/data';
+import { canPinFolders } from '@saltern/disk';
+import { closing } from './file-reader.ts';
+import { temporaryPath } from './temporary.ts';
+
+/** Nothing is lost where there can be no attributes, and a label that the policy refuses is the policy's matter. */
+const HARMLESS = /^$|not supported|without xattr|security\.selinux/;
 
 let usesLabels: boolean | undefined;
 let hasGnuCopy: boolean | undefined;
 
-/** SELinux labels a new file by its folder, which would be wrong for a file such as /etc/shadow. */
-export function copyLabel(from: string, to: string): void {
-  usesLabels ??= existsSync('/sys/fs/selinux/enforce');
-  if (usesLabels) spawnSync('chcon', [`--reference=${localReader.realPath(from)}`, localReader.realPath(to)]);
+/** Runs a program that has these open files as /proc/self/fd/3 and on, which no user can swap for a link. */
+export function runOnDescriptors([program = '', ...args]: readonly string[], ...descriptors: number[]) {
+  const env = { PATH: `${process.env.PATH}:/usr/bin:/bin`, LC_ALL: 'C' };
+  return spawnSync(program, args, { env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe', ...descriptors] });
+}
+
+export function hasGnuTools(): boolean {
+  hasGnuCopy ??= canPinFolders() && /GNU coreutils/.test(runOnDescriptors(['cp', '--version']).stdout ?? '');
+  return hasGnuCopy;
+}
+
+function copyAll(from: number, to: number): void {
+  const argv = ['cp', '--attributes-only', '--preserve=mode,xattr', '/proc/self/fd/3', '/proc/self/fd/4'];
+  const { error, signal, stderr } = runOnDescriptors(argv, from, to);
+  const fault = error?.message ?? signal ?? stderr.split('\n').find((line) => !HARMLESS.test(line));
+  if (fault) throw new UserError(`Its ACL and extended attributes could not be kept: ${fault}`);
 }
 
 /**
- * Gives an open file the ACL and extended attributes of the one that it is to replace. Node has no call for them, so
- * `cp` does it, on descriptors, which no user can swap for a link.
+ * Gives an open file the ACL, extended attributes, capabilities and SELinux label of the one that it is to replace.
+ * Node has no call for them. The file must have its contents and owner, since setting either drops capabilities, and
+ * gets `mode` afterwards.
  */
-export function copyExtendedAttributes(from: string, to: number): void {
-  hasGnuCopy ??= /GNU coreutils/.test(spawnSync('cp', ['--version'], { encoding: 'utf8' }).stdout ?? '');
-  if (!hasGnuCopy || !localReader.mayAccess(from, 'read')) return;
-  withDescriptor(from, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK, (source) => {
-    const [old, now] = [fstatSync(source), fstatSync(to)];
-    // An ACL brings the old mode with it, which might open the new contents to more users than the state does.
-    if (old.mode !== now.mode || old.uid !== now.uid || old.gid !== now.gid) return;
-    spawnSync('cp', ['--attributes-only', '--preserve=mode,xattr', '/proc/self/fd/3', '/proc/self/fd/4'], {
-      stdio: ['ignore', 'ignore', 'ignore', source, to],
-    });
-    // Capabilities were granted to the old contents. Any chown drops them, and the setuid bit too.
-    fchownSync(to, -1, -1);
-    fchmodSync(to, now.mode);
-  });
+export function copyExtendedAttributes(from: number, to: number, mode: number, folder: string): void {
+  if (hasGnuTools()) {
+    if ((fstatSync(from).mode & 0o7077 & ~mode) === 0) copyAll(from, to);
+    else {
+      // An ACL brings the old mode with it, which would open the new contents to more users for a moment.
+      const path = temporaryPath(folder);
+      closing(openSync(path, 'wx', 0o600), (empty) => {
+        unlinkSync(path);
+        copyAll(from, empty);
+        fchmodSync(empty, mode | 0o600);
+        copyAll(empty, to);
+      });
+    }
+  }
+  // SELinux labels a new file by its folder, which would be wrong for a file such as /etc/shadow.
+  usesLabels ??= existsSync('/sys/fs/selinux/enforce');
+  if (usesLabels) runOnDescriptors(['chcon', '--reference=/proc/self/fd/3', '/proc/self/fd/4'], from, to);
 }

@@ -1,31 +1,36 @@
-import { randomBytes } from 'node:crypto';
-import { readdirSync, statSync, unlinkSync } from 'node:fs';
-import { isAlive, markOf } from '@saltern/disk';
+import { spawn } from 'node:child_process';
+import { realpathSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { temporaryPathIn, temporaryPrefix } from '@saltern/disk';
 
-const TEMPORARY_NAME = /^\.saltern-(\d+-\w*)-[0-9a-f]{12}/;
+/** `sort` gives nothing until its input ends, which is when our process does, in whatever way. */
+const CLEAN_UP = `trap '' HUP INT TERM; sort | while IFS= read -r folder; do
+  for file in "$folder/$1"*; do if [ -e "$file" ] || [ -L "$file" ]; then rm -rf -- "$file"; fi; done
+done`;
 
-const sweptFolders = new Set<string>();
-let ownMark: string | undefined;
+const watchedFolders = new Set<string>();
+let cleaner: Socket | undefined;
 
-/** A killed process cannot remove its temporary file, so the next one that writes in that folder does. */
-function sweep(folder: string): void {
-  try {
-    // The name alone would not do: a folder that is held open goes by the number of its descriptor.
-    const identity = `${statSync(folder).ino} ${folder}`;
-    if (sweptFolders.has(identity)) return;
-    sweptFolders.add(identity);
-    for (const name of readdirSync(folder)) {
-      const mark = TEMPORARY_NAME.exec(name)?.[1];
-      if (mark !== undefined && !isAlive(mark)) unlinkSync(`${folder}/${name}`);
-    }
-  } catch {
-    // What we may not list or remove is another user's, and must not stop our own write.
-  }
+function startCleaner(): Socket {
+  const child = spawn('/bin/sh', ['-c', CLEAN_UP, 'saltern-cleaner', temporaryPrefix()], {
+    cwd: '/',
+    env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  // Without it, the next process that writes in the folder still clears up.
+  for (const part of [child, child.stdin]) part.on('error', () => {});
+  child.unref();
+  return (child.stdin as Socket).unref();
 }
 
-/** A name that nobody can guess. It starts with a dot, so that programs which read a whole folder pass it over. */
+/** A name for a temporary file or folder, which is removed at once if this process is killed. */
 export function temporaryPath(folder: string, suffix = ''): string {
-  sweep(folder);
-  ownMark ??= markOf(process.pid);
-  return `${folder}/.saltern-${ownMark}-${randomBytes(6).toString('hex')}${suffix}`;
+  const real = realpathSync.native(folder);
+  if (!watchedFolders.has(real) && !real.includes('\n')) {
+    watchedFolders.add(real);
+    cleaner ??= startCleaner();
+    cleaner.write(`${real}\n`);
+  }
+  return temporaryPathIn(folder, suffix);
 }

@@ -1,4 +1,4 @@
-import { truncateSync, writeSync } from 'node:fs';
+import { constants, ftruncateSync, writeSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { decodeText, str, tuple, UserError } from '@saltern/data';
 import { arg, defineFunction, type ReadOnlyHost } from '@saltern/engine';
@@ -139,13 +139,13 @@ export const contentFunctions = {
     'Writes text into the middle of a file, in place, and gives the number of bytes written.',
     { data: arg.text.describe('The text.'), offset: count.describe('Where it starts.') },
     (path, { host }, { data, offset }) =>
-      withDescriptor(mustBeFile(host, path), 'r+', (descriptor) => writeSync(descriptor, data, offset)),
+      withDescriptor(mustBeFile(host, path), constants.O_WRONLY, (descriptor) => writeSync(descriptor, data, offset)),
   ),
   truncate: pathFunction(
     'Cuts a file off, in place.',
     { length: count.describe('The bytes to keep.') },
     (path, { host }, { length }) => {
-      truncateSync(mustBeFile(host, path), length);
+      withDescriptor(mustBeFile(host, path), constants.O_WRONLY, (descriptor) => ftruncateSync(descriptor, length));
       return null;
     },
   ),

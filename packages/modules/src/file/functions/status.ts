@@ -49,7 +49,7 @@ function describe(host: ReadOnlyHost, path: string, status: FileStatus): LooseRe
     size: status.size,
     mode: formatMode(status.mode),
     type: KINDS[status.kind][0],
-    target: host.files.realPath(path),
+    target: host.files.realPath(path, 'any'),
   };
 }
 
@@ -152,7 +152,7 @@ export const statusFunctions = {
     (path, { host }, { canonicalize }) => {
       const isLink = host.files.linkStatus(mustBeAbsolute(path, host))?.kind === 'symlink';
       if (!isLink) throw new UserError('A valid link was not specified.');
-      return canonicalize ? host.files.realPath(path) : host.files.linkTarget(path);
+      return canonicalize ? host.files.realPath(path, 'any') : host.files.linkTarget(path);
     },
   ),
   readdir: pathFunction('The names in a directory, after `.` and `..`.', {}, (path, { host }) => {
