@@ -26,6 +26,8 @@ export interface FileCopy {
   readonly copyOf: string;
   /** The copy fails if the path has come to lead to another file than this. */
   readonly seenAs?: FileStatus;
+  /** The copy gets its ACL and extended attributes too. */
+  readonly isExact?: boolean;
 }
 
 export type FileContent = string | Uint8Array | FileCopy;

@@ -33,6 +33,9 @@ export const isDirectory = (files: FileReader, path: string): boolean => files.s
 
 export const isFile = (files: FileReader, path: string): boolean => files.status(path)?.kind === 'file';
 
+export const isSameFile = (files: FileReader, one: string, other: string): boolean =>
+  files.realPath(one, 'any') === files.realPath(other, 'any');
+
 /** Makes a folder and its missing parents, all with these attributes. Folders that exist are left as they are. */
 export function makeFolders(files: FileWriter, folder: string, attributes: FileAttributes = {}): void {
   if (isDirectory(files, folder)) return;

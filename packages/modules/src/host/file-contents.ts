@@ -51,6 +51,12 @@ function giveName(descriptor: number, path: string): void {
   if (status !== 0) throw new UserError(error?.message ?? stderr.trim());
 }
 
+/** The file whose extended attributes a new one gets. */
+function openModel(content: FileContent, old?: Entry): number | undefined {
+  if (!isInMemory(content) && content.isExact) return openToRead(content.copyOf);
+  return old && localReader.mayAccess(old.pinned, 'read') ? openEntry(old, O_RDONLY) : undefined;
+}
+
 /** Writes a file of a new name, whole and synced or not at all. It is private until it has its attributes. */
 export function writeNew(folder: string, content: FileContent, attributes: FileAttributes, suffix = '', old?: Entry) {
   const path = temporaryPath(folder, suffix);
@@ -60,9 +66,8 @@ export function writeNew(folder: string, content: FileContent, attributes: FileA
       const { mode = 0o600, ...owner } = attributes;
       pour(content, descriptor);
       give(descriptor, owner);
-      if (old && localReader.mayAccess(old.pinned, 'read')) {
-        closing(openEntry(old, O_RDONLY), (from) => copyExtendedAttributes(from, descriptor, mode, folder));
-      }
+      const model = openModel(content, old);
+      if (model !== undefined) closing(model, (from) => copyExtendedAttributes(from, descriptor, mode, folder));
       fs.fchmodSync(descriptor, mode);
       fs.fsyncSync(descriptor);
       if (nameless !== undefined) giveName(descriptor, path);

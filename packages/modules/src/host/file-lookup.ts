@@ -128,10 +128,11 @@ export class Lookup {
 
   #follow(link: Entry, status: fs.Stats): Entry {
     if (++this.#links > MOST_LINKS) throw systemError('ELOOP', link.real);
+    const folder = fs.statSync(link.folder.pinned);
     const target = isInProc(status)
       ? throughKernel(link)
-      : this.#walk(link.folder, targetOf(link.pinned, status, fs.statSync(link.folder.pinned)), true);
-    if (!this.followsAnyLink) checkSymlink(link.real, status, target.real, ownerOf(target));
+      : this.#walk(link.folder, targetOf(link.pinned, status, folder), true);
+    if (!this.followsAnyLink) checkSymlink(link.real, status, folder, target.real, ownerOf(target));
     return target;
   }
 }

@@ -6,9 +6,10 @@ const STAMP_TICK_MS = 20;
 
 export class PlantedLinkError extends UserError {}
 
-const isTrusted = (uid: number): boolean => uid === 0 || uid === process.geteuid?.();
+export const isTrusted = (uid: number): boolean => uid === 0 || uid === process.geteuid?.();
 
-const isOpenToOthers = (folder: Stats): boolean => !isTrusted(folder.uid) || (folder.mode & 0o022) !== 0;
+export const isOpenToOthers = ({ uid, mode }: { readonly uid: number; readonly mode: number }): boolean =>
+  !isTrusted(uid) || (mode & 0o022) !== 0;
 
 /** The target of the very link that was looked at. Its folder's owner could swap it between the look and the read. */
 export function targetOf(pinned: string, link: Stats, folder: Stats): string {
@@ -25,9 +26,12 @@ export function targetOf(pinned: string, link: Stats, folder: Stats): string {
 
 export const replacedMeanwhile = (path: string): Error => new UserError(`${path} was replaced while it was in use`);
 
-/** `owner` is that of the target or, where there is none, of the folder in which it would be made. */
-export function checkSymlink(path: string, link: Stats, target: string, owner: number | undefined): void {
-  if (isTrusted(link.uid) || link.uid === owner) return;
+/**
+ * `owner` is that of the target or, where there is none, of the folder in which it would be made. In a folder that is
+ * closed to its owner, a link is one that root made and gave away, as `file.symlink` does with `user`.
+ */
+export function checkSymlink(path: string, link: Stats, folder: Stats, target: string, owner?: number): void {
+  if (isTrusted(link.uid) || link.uid === owner || !isOpenToOthers(folder)) return;
   throw new PlantedLinkError(
     `Refusing to follow the symbolic link ${path}: it belongs to the user with id ${link.uid}, and ${target} does not`,
     { hint: 'If the link is wanted, give it to root or name its target.' },

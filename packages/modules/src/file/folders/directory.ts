@@ -147,11 +147,14 @@ function ownSteps(args: DirectoryArgs, { path, owner, status, linkStatus }: Fact
   const mode = args.dir_mode ?? args.mode;
   const changes = attributeChanges({ ...owned, mode: status.mode }, owner, mode);
   if (!hasChanges(changes)) return [];
-  const attributes = { uid: owner.uid, gid: owner.gid };
+  const ids = { uid: owner.uid, gid: owner.gid };
+  const isOfLink = owned.kind === 'symlink';
   return [
-    { action: { do: args.follow_symlinks ? 'attributes' : 'linkAttributes', path, attributes } },
+    ...(isOfLink && changes.mode ? [{ action: { do: 'attributes', path, attributes: { mode } } } as const] : []),
     {
-      action: { do: 'attributes', path, attributes: { mode } },
+      action: isOfLink
+        ? { do: 'linkAttributes', path, attributes: ids }
+        : { do: 'attributes', path, attributes: { ...ids, mode } },
       changes: recursion(args).has('silent') ? changes : { [path]: changes, ...changes },
       preview: { [path]: changes },
       listed: [path, changes],

@@ -1,6 +1,7 @@
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
 import { makedirsArg, modeArg, modeOrKeepArg, ownerArgs } from '../ownership.ts';
+import { signatureArgs } from '../sources/signatures.ts';
 import { fetchArgs } from '../sources/source.ts';
 import { templateArgs } from '../sources/template.ts';
 import { encodingArgs } from './encoding.ts';
@@ -27,6 +28,7 @@ export const managedArgs = z.object({
     .optional()
     .describe('A salt://, http(s):// or file:// URL or an absolute path; of a list, the first that exists.'),
   ...fetchArgs,
+  ...signatureArgs,
   keep_source: arg.flag.default(true).describe('Keep a downloaded source in the cache.'),
   contents: arg.value.optional().describe('The text of the file, or a list of its lines.'),
   contents_pillar: arg.list(arg.text).optional().describe('The pillar key, or keys, whose values are the contents.'),

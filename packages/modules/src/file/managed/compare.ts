@@ -1,5 +1,7 @@
+import { UserError } from '@saltern/data';
 import { type FileReader, type FileStatus, type InspectContext, type ReadContext, recentLooks } from '@saltern/engine';
 import { isBinary, LARGEST_DIFFED_BYTES, unifiedDiff } from '../diff.ts';
+import { isWithin } from '../paths.ts';
 import { hidesDiff, markSecret, REDACTED } from '../secrecy.ts';
 import { hasChecksum } from '../sources/checksums.ts';
 import type { Source } from '../sources/source.ts';
@@ -67,9 +69,15 @@ export async function contentChange(
   { path, content, showsChanges }: WantedContent,
   old: FileStatus | undefined,
 ): Promise<string | undefined> {
+  const { files } = context.host;
   if (old === undefined) return 'New file';
-  const shown = old.kind === 'symlink' ? context.host.files.status(path) : old;
-  if (shown === undefined) return LINK_REPLACED;
+  if (old.kind !== 'file' && old.kind !== 'symlink') {
+    // A stray pipe or device gives way to the file, but /dev/null, to which a masked unit leads, must not.
+    if (isWithin('/dev', files.realPath(path))) throw new UserError(`Specified target ${path} is not a regular file`);
+    return 'New file';
+  }
+  const shown = old.kind === 'symlink' ? files.status(path) : old;
+  if (shown === undefined || (old.kind === 'symlink' && files.isPlanted(path))) return LINK_REPLACED;
   if (await holds(context, path, shown, content)) {
     if (old.kind === 'symlink') return LINK_REPLACED;
     // The cache may have been emptied since the secret was written.

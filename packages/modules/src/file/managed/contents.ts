@@ -3,6 +3,8 @@ import { type InspectContext, recentLooks, stateKeywords, unsealed } from '@salt
 import type { RenderedText } from '@saltern/template';
 import { accumulatorVariable } from '../edit/accumulators.ts';
 import { formatMode } from '../ownership.ts';
+import { isSameFile } from '../paths.ts';
+import { asksForSignature } from '../sources/signatures.ts';
 import { openSource, type Source } from '../sources/source.ts';
 import { layOver, renderSource, renderTemplate, usesTemplate } from '../sources/template.ts';
 import type { ManagedArgs } from './arguments.ts';
@@ -30,6 +32,7 @@ export function hasContents(args: ManagedArgs): boolean {
     throw new UserError(`Mode preservation cannot be used in combination with ${INLINE}`);
   }
   if (inline > 1) throw new UserError("Only one of 'contents', 'contents_pillar', and 'contents_grains' is permitted");
+  if (!isTruthy(args.source) && asksForSignature(args)) throw new UserError("Only a 'source' can have a signature");
   return inline > 0 || isTruthy(args.source);
 }
 
@@ -90,10 +93,10 @@ async function inlineContent(args: ManagedArgs, path: string, context: InspectCo
   return { content: await encode(rendered?.text ?? source, args), fromSource: false, rendered };
 }
 
-/** A file of the tree needs no other argument, and is often the source of many states in a row. */
+/** A file of the tree that is not to be verified is often the source of many states in a row. */
 function sourceOf(args: ManagedArgs, path: string, context: InspectContext): Promise<Source> {
   const { source = null } = args;
-  if (typeof source !== 'string' || !source.startsWith('salt://'))
+  if (typeof source !== 'string' || !source.startsWith('salt://') || args.source_hash || asksForSignature(args))
     return openSource(context, { ...args, source }, path);
   return recentLooks(context).recall(`source ${context.saltenv} ${source}`, () =>
     openSource(context, { source }, path),
@@ -104,6 +107,9 @@ export async function wantedContent(args: ManagedArgs, path: string, context: In
   if (!isTruthy(args.source)) return inlineContent(args, path, context);
   const templated = usesTemplate(args);
   const source = await sourceOf(args, path, context);
+  if (templated && source.location.kind === 'local' && isSameFile(context.host.files, source.location.path, path)) {
+    throw new UserError('Unable to manage file: Source file cannot be the same as destination');
+  }
   const keepsMode = args.mode === 'keep' && source.location.kind !== 'remote';
   const sourceMode = keepsMode ? (await source.fetch()).mode : undefined;
   if (!templated) return { content: source, fromSource: true, sourceMode };

@@ -88,6 +88,7 @@ function put({ host: { files } }: ApplyContext, write: Write, content: FileConte
     if (parents) makeFolders(files, dirname(path), parents);
     if (root !== undefined) files.beneath(root, path, (pinned) => files.replace(pinned, content, attributes));
     else if (write.replacesLink) files.replace(path, content, attributes);
+    else if (files.status(path)?.kind !== 'file') files.replace(files.realPath(path), content, attributes);
     else files.write(path, content, attributes);
   } catch (cause) {
     throw new UserError(`Failed to commit change to ${path}: ${messageOf(cause)}`, { cause });

@@ -1,9 +1,10 @@
-import { arg, defineState, type Plan, type ReadContext, type Step, settled } from '@saltern/engine';
+import { arg, argsInOrder, defineState, type Plan, type ReadContext, type Step, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { withoutPassword } from '../../http/client.ts';
 import { hasChecksum } from './checksums.ts';
 import { downloadPath, forgetDownload } from './download.ts';
 import { localFile, locate } from './locate.ts';
+import { signatureArgs } from './signatures.ts';
 import { fetchArgs, openSource, type Source } from './source.ts';
 
 const name = arg.text.describe('The URL of the file.');
@@ -17,12 +18,19 @@ interface FetchStep extends Step {
 
 export const cached = defineState({
   doc: "Ensures that a source is in the minion's cache, verified, where `cp.is_cached` finds it.",
-  args: z.object({ name, ...fetchArgs }),
+  args: argsInOrder(
+    `name source_hash source_hash_name skip_verify use_etag source_hash_sig signed_by_any signed_by_all keyring gnupghome
+ sig_backend`,
+    { name, ...fetchArgs, ...signatureArgs },
+  ),
   async inspect(args, context) {
     const source = await openSource(context, { ...args, source: args.name }, withoutPassword(args.name));
     if (source.location.kind !== 'remote') return { source, path: (await source.fetch()).localPath, current: true };
     const path = downloadPath(context, source.url);
-    return { source, path, current: source.checksum && hasChecksum(context.host.files, path, source.checksum) };
+    const current = source.checksum && hasChecksum(context.host.files, path, source.checksum);
+    // The cached copy may have come by a state that asked for no signature.
+    if (current && args.signature) await source.fetch();
+    return { source, path, current };
   },
   plan(_args, { source, path, current }): Plan<FetchStep> {
     if (current) return settled(`File is ${source.location.kind === 'remote' ? 'already ' : ''}cached to ${path}`);

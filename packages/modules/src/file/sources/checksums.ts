@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
-import { UserError } from '@saltern/data';
+import { isTruthy, UserError } from '@saltern/data';
 import type { FileReader, ReadContext } from '@saltern/engine';
 import { withoutPassword } from '../../http/client.ts';
-import type { DownloadOptions } from './download.ts';
+import { keptFromOthers } from './download.ts';
 import { findSource } from './locate.ts';
+import { type SignatureRequest, signedText, verifySignature } from './signatures.ts';
 
 export interface Checksum {
   readonly algorithm: string;
@@ -20,6 +21,8 @@ const ALGORITHM_BY_LENGTH = new Map([
   [128, 'sha512'],
 ]);
 const LARGEST_CHECKSUM_FILE_BYTES = 16 * 1024 * 1024;
+
+export const NO_SUMS_TO_VERIFY = "'source_hash_sig' needs a 'source_hash' that is a file of sums, and no 'skip_verify'";
 
 export const ALGORITHMS: readonly string[] = [...ALGORITHM_BY_LENGTH.values()];
 
@@ -51,21 +54,29 @@ export function pickChecksum(text: string, names: readonly string[]): Checksum |
   return entries[0]?.checksum;
 }
 
+async function readSums(context: ReadContext, url: string, request: SignatureRequest): Promise<string> {
+  const file = await findSource(context, url, request);
+  if (file === undefined) throw new UserError(`Source hash file ${withoutPassword(url)} not found`);
+  const { source_hash_sig: signature = null } = request;
+  const path = isTruthy(signature) ? keptFromOthers(context, file.localPath) : file.localPath;
+  if (isTruthy(signature)) await verifySignature(context, path, signature, request);
+  if (signature === true) return signedText(context, path, request);
+  return context.host.files.readPart(path, Math.min(file.size, LARGEST_CHECKSUM_FILE_BYTES)).toString();
+}
+
 /** The checksum that a `source_hash` gives or points to. `names` are those by which a file of sums may list it. */
 export async function resolveChecksum(
   context: ReadContext,
   sourceHash: string,
   names: readonly string[],
-  options: DownloadOptions & { readonly saltenv?: string },
+  request: SignatureRequest,
 ): Promise<Checksum> {
   const shown = withoutPassword(sourceHash);
-  let checksum = parseChecksum(sourceHash);
-  if (checksum === undefined && /^(\/|\w+:\/\/)/.test(sourceHash)) {
-    const file = await findSource(context, sourceHash, options);
-    if (file === undefined) throw new UserError(`Source hash file ${shown} not found`);
-    const text = context.host.files.readPart(file.localPath, Math.min(file.size, LARGEST_CHECKSUM_FILE_BYTES));
-    checksum = pickChecksum(text.toString(), names);
-  }
+  const isFile = /^(\/|\w+:\/\/)/.test(sourceHash);
+  if (!isFile && isTruthy(request.source_hash_sig)) throw new UserError(NO_SUMS_TO_VERIFY);
+  const checksum = isFile
+    ? pickChecksum(await readSums(context, sourceHash, request), names)
+    : parseChecksum(sourceHash);
   if (checksum) return checksum;
   throw new UserError(
     `Source hash ${shown} format is invalid. Give a digest (${ALGORITHMS.join(', ')}), TYPE=DIGEST, ` +

@@ -4,7 +4,9 @@ import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { messageOf, UserError } from '@saltern/data';
 import { makePrivateFolder, writeAtomically } from '@saltern/disk';
-import type { ReadContext } from '@saltern/engine';
+import type { FileReader, ReadContext } from '@saltern/engine';
+import { isOpenToOthers, isTrusted } from '../../host/file-trust.ts';
+import { localFiles } from '../../host/files.ts';
 import { temporaryPath } from '../../host/temporary.ts';
 import { sendRequest, withoutPassword } from '../../http/client.ts';
 
@@ -22,6 +24,25 @@ export function downloadPath({ settings }: ReadContext, url: string): string {
 
 export function forgetDownload(context: ReadContext, url: string): void {
   rmSync(dirname(downloadPath(context, url)), { recursive: true, force: true });
+}
+
+/** Whether another user could change the file, or put another in its place. */
+function isExposed(files: FileReader, path: string): boolean {
+  const status = files.status(path);
+  const isSticky = status?.kind === 'directory' && (status.mode & 0o1000) !== 0 && isTrusted(status.uid);
+  return (
+    (status !== undefined && isOpenToOthers(status) && !isSticky) || (path !== '/' && isExposed(files, dirname(path)))
+  );
+}
+
+/** Where a local file can be verified and then used, with no change in between: in place, or as a copy in the cache. */
+export function keptFromOthers(context: ReadContext, path: string): string {
+  const real = context.host.files.realPath(path);
+  if (!isExposed(context.host.files, real)) return real;
+  const copy = downloadPath(context, real);
+  makePrivateFolder(dirname(copy));
+  localFiles.replace(copy, { copyOf: real }, { mode: 0o600 });
+  return copy;
 }
 
 async function transfer(context: ReadContext, url: string, path: string, options: DownloadOptions): Promise<void> {

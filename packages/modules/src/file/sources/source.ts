@@ -1,11 +1,12 @@
 import { basename } from 'node:path';
-import { isMapping, str, UserError, type Value } from '@saltern/data';
+import { isMapping, isTruthy, messageOf, str, UserError, type Value } from '@saltern/data';
 import { arg, type ReadContext } from '@saltern/engine';
 import type { TreeFile } from '@saltern/tree';
 import { withoutPassword } from '../../http/client.ts';
-import { type Checksum, hasChecksum, resolveChecksum } from './checksums.ts';
-import { type DownloadOptions, download, downloadPath, forgetDownload, isServed } from './download.ts';
+import { type Checksum, hasChecksum, NO_SUMS_TO_VERIFY, resolveChecksum } from './checksums.ts';
+import { download, downloadPath, forgetDownload, isServed, keptFromOthers } from './download.ts';
 import { findSource, type Location, localFile, locate } from './locate.ts';
+import { asksForSignature, type SignatureRequest, verifyWhole } from './signatures.ts';
 
 /** How a state fetches and verifies its `source`. */
 export const fetchArgs = {
@@ -16,13 +17,12 @@ export const fetchArgs = {
   use_etag: arg.flag.default(false).describe('Download again only when the ETag has changed; needs no `source_hash`.'),
 };
 
-export interface SourceRequest extends DownloadOptions {
+export interface SourceRequest extends SignatureRequest {
   /** A URL or path, or a list of which the first that exists is used. An item may be `{URL: hash}`. */
   readonly source: Value;
   readonly source_hash?: string;
   readonly source_hash_name?: string;
   readonly skip_verify?: boolean;
-  readonly saltenv?: string;
 }
 
 export interface Source {
@@ -60,13 +60,25 @@ export async function chooseSource(context: ReadContext, request: SourceRequest)
   throw new UserError(NO_SOURCE_FOUND);
 }
 
-function mismatch(context: ReadContext, path: string, checksum: Checksum | undefined, name: string): Error | undefined {
+/** Throws unless a file that no other user can change is what the state says that it is. */
+async function verify(
+  context: ReadContext,
+  path: string,
+  checksum: Checksum | undefined,
+  request: SourceRequest,
+  name: string,
+): Promise<void> {
   const actual = checksum && context.host.files.digest(path, checksum.algorithm);
-  if (checksum === undefined || actual === checksum.digest) return undefined;
-  return new UserError(
-    `Specified ${checksum.algorithm} checksum for ${name} (${checksum.digest}) ` +
-      `does not match actual checksum (${actual})`,
-  );
+  if (checksum && actual !== checksum.digest) {
+    throw new UserError(
+      `Specified ${checksum.algorithm} checksum for ${name} (${checksum.digest}) ` +
+        `does not match actual checksum (${actual})`,
+    );
+  }
+  if (!isTruthy(request.signature)) return;
+  await verifyWhole(context, path, request).catch((cause: unknown) => {
+    throw new UserError(`Failed checking new file's signature: ${messageOf(cause)}`, { cause });
+  });
 }
 
 async function fetchRemote(
@@ -76,14 +88,25 @@ async function fetchRemote(
   name: string,
 ): Promise<TreeFile> {
   const path = downloadPath(context, url);
-  if (checksum === undefined || !hasChecksum(context.host.files, path, checksum)) {
-    const fault = mismatch(context, await download(context, url, request), checksum, name);
-    if (fault) {
-      forgetDownload(context, url);
-      throw fault;
-    }
-  }
+  const isCached = checksum !== undefined && hasChecksum(context.host.files, path, checksum);
+  if (!isCached) await download(context, url, request);
+  await verify(context, path, isCached ? undefined : checksum, request, name).catch((error: unknown) => {
+    forgetDownload(context, url);
+    throw error;
+  });
   return localFile(context, path) as TreeFile;
+}
+
+async function fileAtHand(context: ReadContext, url: string, location: Location): Promise<TreeFile | undefined> {
+  if (location.kind === 'remote') return undefined;
+  if (location.kind === 'local') {
+    const file = localFile(context, location.path);
+    if (file === undefined) throw new UserError(`Local file source ${location.path} does not exist`);
+    return file;
+  }
+  const file = await context.files.find(location.saltenv, location.path);
+  if (file === undefined) throw new UserError(`Source file ${url} not found in saltenv '${location.saltenv}'`);
+  return file;
 }
 
 /** The names by which a file of sums may list a source, the likeliest first. */
@@ -93,21 +116,19 @@ export function listedNames(request: Pick<SourceRequest, 'source_hash_name'>, ur
 
 /** Picks the source for the file `name`, and fails if it is missing or could not be verified. */
 export async function openSource(context: ReadContext, request: SourceRequest, name: string): Promise<Source> {
+  const isSigned = asksForSignature(request);
   const { url, hash } = await chooseSource(context, request);
   const location = locate(context, url, request.saltenv);
-  if (location.kind === 'tree') {
-    const file = await context.files.find(location.saltenv, location.path);
-    if (file === undefined) throw new UserError(`Source file ${url} not found in saltenv '${location.saltenv}'`);
-    return { url, location, fetch: async () => file };
-  }
-  const names = listedNames(request, url, name);
-  const checksum = hash && !request.skip_verify ? await resolveChecksum(context, hash, names, request) : undefined;
+  const found = await fileAtHand(context, url, location);
+  const hasSums = hash && !request.skip_verify;
+  if (!hasSums && isTruthy(request.source_hash_sig)) throw new UserError(NO_SUMS_TO_VERIFY);
+  const checksum = hasSums ? await resolveChecksum(context, hash, listedNames(request, url, name), request) : undefined;
   const source = { url, location, checksum };
-  if (location.kind === 'local') {
-    const file = localFile(context, location.path);
-    if (file === undefined) throw new UserError(`Local file source ${location.path} does not exist`);
-    const fault = mismatch(context, location.path, checksum, location.path);
-    if (fault) throw fault;
+  if (found) {
+    if (!checksum && !isSigned) return { ...source, fetch: async () => found };
+    const path = location.kind === 'local' ? keptFromOthers(context, location.path) : found.localPath;
+    await verify(context, path, checksum, request, location.kind === 'local' ? location.path : url);
+    const file = { ...(localFile(context, path) as TreeFile), mode: found.mode };
     return { ...source, fetch: async () => file };
   }
   if (checksum === undefined && !request.skip_verify && !request.use_etag) {
