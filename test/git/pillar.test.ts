@@ -11,6 +11,8 @@ async function pillarOf(remotes, { settings, files, ...asked } = {}) {
   return minion.call('pillar.items', keywords(asked));
 }
 
+const NO_ENVIRONMENT = { _errors: [expect.stringContaining('No matching pillar environment')] };
+
 test.each([
   ['a remote without a branch is master, and base', [['']], {}, { master: 'base', last: 'master' }],
   ['all environments merge in order', [['dev '], ['master ']], {}, { dev: 'dev', master: 'base', last: 'master' }],
@@ -25,7 +27,9 @@ test.each([
   ['__env__ is base by default', [['__env__ ']], {}, { master: 'base', last: 'master' }],
   ['__env__ follows pillarenv', [['__env__ ']], { pillarenv: 'dev', saltenv: 'v1' }, { dev: 'dev', last: 'dev' }],
   ['or else saltenv', [['__env__ ']], { saltenv: 'v1' }, { v1: 'v1', last: 'v1' }],
-  ['__env__ gives nothing for a missing branch', [['__env__ ']], { pillarenv: 'qa' }, {}],
+  ['a pillarenv that no remote has is an error', [['dev ']], { pillarenv: 'qa' }, NO_ENVIRONMENT],
+  ['so is a saltenv that __env__ cannot follow', [['__env__ ']], { saltenv: 'qa' }, NO_ENVIRONMENT],
+  ['and such a pillarenv', [['__env__ ']], { pillarenv: 'qa' }, NO_ENVIRONMENT],
   ['unless there is a fallback', [['__env__ ', { fallback: 'dev' }]], { pillarenv: 'qa' }, { dev: 'qa', last: 'dev' }],
   ['all_saltenvs serves each', [['__env__ ', { all_saltenvs: 'v1' }]], { pillarenv: 'dev' }, { v1: 'dev', last: 'v1' }],
   ['a missing root is an error', [['dev ', { root: 'pilar' }]], {}, { _errors: [expect.stringContaining("'pilar'")] }],
@@ -59,7 +63,7 @@ test("a top file finds other remotes' files under their mountpoints, and the res
 
 test('a minion cannot name a commit, and a remote that was never fetched is an error', async () => {
   const { url, commitOf } = scratchRepository(BRANCHES);
-  expect(await pillarOf([`__env__ ${url}`], { pillarenv: commitOf('dev') })).toEqual({});
+  expect(await pillarOf([`__env__ ${url}`], { pillarenv: commitOf('dev') })).toEqual(NO_ENVIRONMENT);
   expect(await pillarOf([{ [`${commitOf('dev')} ${url}`]: [{ env: 'base' }] }])).toEqual({ dev: 'base', last: 'dev' });
   expect(await pillarOf([`master ${url}2`])).toEqual({
     _errors: [expect.stringContaining('has not been fetched yet')],

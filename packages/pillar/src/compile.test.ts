@@ -67,8 +67,15 @@ test.each<[Record<string, string>, string]>([
   [{ 'etc/minion': 'ext_pillar: [{cmd_json: exit 3}]', 'pillar/a.sls': '' }, 'the command exited with status 3'],
   [{ 'etc/minion': 'ext_pillar: [{cmd_json: echo x}]', 'pillar/a.sls': '' }, "the command's output is not JSON"],
   [{ 'etc/minion': 'ext_pillar: [{file_tree: {rootdir: x}}]', 'pillar/a.sls': '' }, 'Did you mean "root_dir"?'],
+  [{ 'etc/minion': 'ext_pillar: [{cmd_json: false | cat}]', 'pillar/a.sls': '' }, 'the command printed nothing'],
+  [{ 'etc/minion': 'ext_pillar: [{cmd_yaml: echo null}]', 'pillar/a.sls': '' }, 'is not a mapping'],
+  [{ 'etc/minion': 'ext_pillar: [{file_tree: {root_dir: ROOT/etc}}]', 'pillar/a.sls': '' }, 'has no folder hosts'],
+  [{ 'etc/minion': 'ext_pillar: [{saltclass: {path: ROOT/gone}}]', 'pillar/a.sls': '' }, 'has no folder nodes'],
+  [{ 'etc/minion': 'pillarenv: prdo' }, "No matching pillar environment for environment 'prdo'"],
+  [{ 'pillar/top.sls': 'include: [gone]' }, "the included top file 'gone' was not found"],
 ])('%j is an error', async (files, message) => {
-  expect(await pillarOf(files)).toEqual({ _errors: [expect.stringContaining(message)] });
+  const pillar = await pillarOf(files, { pillar_safe_render_error: false });
+  expect(pillar).toEqual({ _errors: [expect.stringContaining(message)] });
 });
 
 test('why a file failed goes to the log, and not into the pillar', async () => {
@@ -79,18 +86,92 @@ test('why a file failed goes to the log, and not into the pillar', async () => {
   expect(minion.logged.join('\n')).toContain("'nothing' is undefined");
 });
 
-test('pillar files see an override, which wins', async () => {
-  const minion = await scratchMinion({ ...TOP, 'pillar/a.sls': 'n: 1\ndouble: {{ pillar.get("n", 0) * 2 }}' });
-  expect(await minion.call('pillar.items', keywords({ pillar: { n: 4 } }))).toEqual({ n: 4, double: 8 });
+test.each([
+  ['Jinja', "{% set token = 'hunter2' %}\nbase: {{ nothing.here }}"],
+  ['YAML', 'base: [hunter2'],
+  ['target', "base: {'hunter2 and': [a]}"],
+])("a top file's broken %s goes to the log, and not into the pillar", async (_what, top) => {
+  const minion = await scratchMinion({ 'pillar/top.sls': top });
+  expect(await minion.call('pillar.items')).toEqual({
+    _errors: ['Rendering Primary Top file failed. Please see master log for details.'],
+  });
+  expect(minion.logged.join('\n')).toContain('render error:');
 });
 
-test('__env__ in pillar_roots serves the pillarenv that is asked for', async () => {
-  const files = { 'envs/qa/top.sls': "{{ saltenv }}: {'*': [a]}", 'envs/qa/a.sls': 'from: {{ saltenv }}' };
-  const minion = await scratchMinion(
-    { ...files, 'etc/minion': 'pillar_roots: {__env__: [ROOT/envs/__env__]}' },
-    { pillar_roots: undefined },
-  );
-  expect(await minion.call('pillar.items', keywords({ pillarenv: 'qa' }))).toEqual({ from: 'qa' });
+test.each<[string, Record<string, string>]>([
+  ['a target', { 'pillar/top.sls': "base: {'I@role:db': [db]}" }],
+  ["the top file's Jinja", { 'pillar/top.sls': "base: {'*': [{{ salt['pillar.get']('role', 'a') }}]}" }],
+  ['an include', { 'pillar/a.sls': "include: [{{ pillar.get('role', 'a') }}]" }],
+  [
+    'a group of file_tree',
+    {
+      'etc/minion': "nodegroups: {dbs: 'I@role:db'}\next_pillar: [{file_tree: {root_dir: ROOT/tree}}]",
+      'tree/nodegroups/dbs/password': 'hunter2',
+    },
+  ],
+  [
+    'a class',
+    {
+      'etc/minion': 'ext_pillar: [{saltclass: {path: ROOT/tree}}]',
+      'tree/nodes/minion1.yml': "classes: [{{ __pillar__.get('role', '') }}]",
+      'tree/classes/db.yml': 'pillars: {password: hunter2}',
+    },
+  ],
+])('pillar= wins, but picks nothing through %s', async (_way, files) => {
+  const minion = await scratchMinion({ ...TOP, 'pillar/a.sls': '', 'pillar/db.sls': 'password: hunter2', ...files });
+  const { __saltclass__, ...pillar } = await minion.call('pillar.items', keywords({ pillar: { role: 'db' } }));
+  expect(pillar).toEqual({ role: 'db' });
+});
+
+test('no file is handed out by a role that failed to load', async () => {
+  const files = { 'pillar/top.sls': "base: {'not I@zone:dmz': [a]}", 'pillar/a.sls': 'password: hunter2' };
+  const pillar = await pillarOf(files, { ext_pillar_first: true, ext_pillar: [{ cmd_json: 'exit 1' }] });
+  expect(Object.keys(pillar)).toEqual(['_errors']);
+});
+
+test('a node group that is gone matches nobody, negated too, and the other targets count', async () => {
+  const top = "base: {'N@gone': [no], 'not N@gone': [no], 'minion1 or N@gone': [a]}";
+  const minion = await scratchMinion({ 'pillar/top.sls': top, 'pillar/a.sls': 'x: 1' });
+  expect(await minion.call('pillar.items')).toEqual({ x: 1 });
+  expect(minion.logged).toContainEqual(expect.stringMatching(/^warn.*top.sls:1: Node group 'gone' is not defined/));
+});
+
+const refusal = (words: string) => ({ _errors: [expect.stringContaining(words)] });
+
+test.each<[string, object, object]>([
+  ['{__env__: [ROOT/envs/__env__]}', { pillarenv: 'qa' }, { qa: 1 }],
+  ['{__env__: [ROOT/envs/__env__]}', { saltenv: 'qa' }, { qa: 1 }],
+  ['{__env__: [ROOT/envs/__env__]}', {}, { base: 1 }],
+  ['{__env__: [ROOT/envs/__env__]}', { pillarenv: 'aq' }, refusal("environment 'aq'")],
+  ['{__env__: [ROOT/envs/__env__]}', { saltenv: 'aq' }, refusal("environment 'aq'")],
+  ['{__env__: [ROOT/envs/qa]}', { saltenv: "x: {'*': [secret]}\ny" }, refusal('can hold only letters')],
+  ['{__env__: [ROOT/gone/__env__]}', {}, refusal("gone' in pillar_roots does not exist")],
+  ['{base: [ROOT/envs/base], __env__: [ROOT/envs/__env__]}', { saltenv: 'feature' }, { base: 1 }],
+  ['{base: [ROOT/envs/base, ROOT/gone]}', {}, refusal('does not exist')],
+  ['{base: [ROOT/envs/base, ROOT/envs/*/more]}', {}, { base: 1 }],
+  ['{base: [ROOT/envs/base], dev: [ROOT/gone]}', { pillarenv: 'base' }, { base: 1 }],
+  ['{base: [ROOT/pillar]}', { pillarenv: 'any' }, {}],
+])('pillar_roots %s, asked for %j', async (roots, asked, expected) => {
+  const top = "{{ saltenv }}: {'*': [a]}";
+  const files = {
+    'envs/qa/top.sls': top,
+    'envs/qa/a.sls': 'qa: 1',
+    'envs/base/top.sls': top,
+    'envs/base/a.sls': 'base: 1',
+  };
+  const minion = await scratchMinion({ ...files, 'etc/minion': `pillar_roots: ${roots}` }, { pillar_roots: undefined });
+  expect(await minion.call('pillar.items', keywords(asked))).toEqual(expected);
+});
+
+test('a lookup in an environment that failed is an error, and not the default', async () => {
+  const minion = await scratchMinion({ ...TOP, 'pillar/a.sls': 'x: 1' });
+  await expect(minion.call('pillar.get', 'x', 0, keywords({ pillarenv: 'prdo' }))).rejects.toThrow("'prdo'");
+});
+
+test('master_tops that fail stop a highstate', async () => {
+  const files = { 'salt/top.sls': "base: {'*': [a]}", 'salt/a.sls': 'a: test.nop' };
+  const minion = await scratchMinion({ ...files, 'etc/minion': 'master_tops: {saltclass: {path: ROOT/gone}}' });
+  expect((await minion.run('state.apply')).value).toEqual([expect.stringContaining('Failed to load master_tops')]);
 });
 
 test('file_ignore_glob does not hide pillar, and pillar_opts adds the settings', async () => {

@@ -1,10 +1,12 @@
-import { describeError, lookupParts, type Mapping, str, toJson, UserError, type Value } from '@saltern/data';
+import { describeError, lookupParts, type Mapping, repr, str, toJson, UserError, type Value } from '@saltern/data';
 import { type RenderEnvironment, renderData } from '@saltern/template';
 import { type Compile, isFault } from './input.ts';
 
+const CIPHER_MARK = '-----BEGIN PGP MESSAGE-----';
+
 async function decrypted(value: Value, renderer: string, environment: RenderEnvironment): Promise<Value> {
   if (typeof value === 'string') {
-    if (renderer === 'gpg' && !value.includes('-----BEGIN PGP MESSAGE-----')) return value;
+    if (renderer === 'gpg' && !value.includes(CIPHER_MARK)) return value;
     // In a list the value reaches the renderer as data, and cannot start with a `#!` line of its own.
     const request = { source: toJson([value]), defaultPipe: `json|${renderer}`, saltenv: 'base' };
     return [(await renderData(request, environment)).value].flat()[0] ?? null;
@@ -15,6 +17,17 @@ async function decrypted(value: Value, renderer: string, environment: RenderEnvi
     for (const [index, item] of value.entries()) value[index] = await decrypted(item, renderer, environment);
   }
   return value;
+}
+
+/** A mapping or a list is changed in place. */
+export function decryptValue(
+  value: Value,
+  renderer: string,
+  allowed: readonly string[],
+  environment: RenderEnvironment,
+): Promise<Value> {
+  if (allowed.includes(renderer)) return decrypted(value, renderer, environment);
+  throw new UserError(`'${renderer}' is not a valid decryption renderer. Valid choices are: ${allowed.join(', ')}`);
 }
 
 /** Each entry of `decrypt_pillar` is a path, or a mapping of paths to their renderers. */
@@ -32,16 +45,22 @@ export async function decryptPillar(compile: Compile, pillar: Mapping): Promise<
     const [holder, value] = [lookupParts(pillar, parts.slice(0, -1)), lookupParts(pillar, parts)];
     if (value === undefined) continue;
     try {
-      if (!decrypt_pillar_renderers.includes(renderer)) {
-        const allowed = decrypt_pillar_renderers.join(', ');
-        throw new UserError(`'${renderer}' is not a valid decryption renderer. Valid choices are: ${allowed}`);
-      }
-      const plain = await decrypted(value, renderer, compile.environmentFor(pillar, compile.files));
+      const environment = compile.environmentFor(pillar, compile.files);
+      const plain = await decryptValue(value, renderer, decrypt_pillar_renderers, environment);
       if (plain !== value) replaceIn(holder, parts.at(-1) as string, plain);
     } catch (error) {
       if (!isFault(error)) throw error;
       compile.errors.push(`Failed to decrypt pillar key '${path}': ${describeError(error)}`);
     }
+  }
+}
+
+/** For `pillar=`: a master that decrypted it would open, for any minion, a secret that was meant for another. */
+export function refuseToDecrypt(compile: Compile, override: Mapping): void {
+  for (const [path] of pathsToDecrypt(compile)) {
+    const value = lookupParts(override, path.split(compile.settings.decrypt_pillar_delimiter));
+    if (repr(value ?? null).includes(CIPHER_MARK))
+      compile.errors.push(`Failed to decrypt pillar key '${path}': the master does not decrypt what pillar= gives`);
   }
 }
 

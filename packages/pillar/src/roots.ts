@@ -1,19 +1,21 @@
-import { absorb, clone, describeError, type Mapping } from '@saltern/data';
-import { RenderError } from '@saltern/template';
+import { absorb, clone, type Mapping } from '@saltern/data';
 import { expandSls } from '@saltern/tree';
-import { type Compile, isFault } from './input.ts';
+import { ANY_ENVIRONMENT } from './environments.ts';
+import { type Compile, isFault, renderFailure } from './input.ts';
 import { SlsLoader } from './sls.ts';
 import { assignments } from './top.ts';
 
 /** The pillar that the top files and SLS files under `pillar_roots` give. They see `earlier`, and cannot change it. */
 export async function pillarFromRoots(compile: Compile, earlier: Mapping): Promise<Mapping> {
   const { files, errors, settings } = compile;
+  // What is missing from `earlier` may be the very value that keeps a secret from this minion.
+  if (errors.length > 0) return new Map();
   const environment = compile.environmentFor(clone(earlier), files);
   const loader = new SlsLoader(compile, environment);
   const pillar: Mapping = new Map();
   try {
     for (const { saltenv, pattern, ignoreMissing } of await assignments(compile, environment, earlier)) {
-      if (!settings.pillar_roots.has(saltenv) && !settings.pillar_roots.has('__env__')) {
+      if (!settings.pillar_roots.has(saltenv) && !settings.pillar_roots.has(ANY_ENVIRONMENT)) {
         errors.push(`No matching pillar environment for environment '${saltenv}' found`);
         continue;
       }
@@ -23,8 +25,7 @@ export async function pillarFromRoots(compile: Compile, earlier: Mapping): Promi
     }
   } catch (error) {
     if (!isFault(error)) throw error;
-    const cause = error instanceof RenderError ? error.message : describeError(error);
-    errors.push(`Rendering Primary Top file failed, render error:\n${cause}`);
+    errors.push(renderFailure(compile, 'Primary Top file', error));
   }
   return pillar;
 }

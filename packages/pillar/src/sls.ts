@@ -1,7 +1,7 @@
-import { absorb, clone, describeError, isTruthy, type Mapping, nestUnder, repr, str, type Value } from '@saltern/data';
-import { type RenderEnvironment, RenderError, renderData } from '@saltern/template';
+import { absorb, clone, isTruthy, type Mapping, nestUnder, repr, str, type Value } from '@saltern/data';
+import { type RenderEnvironment, renderData } from '@saltern/template';
 import { expandSls, findSls } from '@saltern/tree';
-import { type Compile, isFault } from './input.ts';
+import { type Compile, isFault, renderFailure } from './input.ts';
 
 /** A pillar file as one top file entry or one include asks for it. */
 interface Use {
@@ -93,7 +93,7 @@ export class SlsLoader {
   }
 
   async #render({ saltenv, name, defaults, ignoreMissing }: Use): Promise<Rendered> {
-    const { files, settings, log } = this.compile;
+    const { files, settings } = this.compile;
     try {
       const file = await findSls(files, saltenv, name);
       if (!file) {
@@ -104,12 +104,7 @@ export class SlsLoader {
       return this.#split(name, file.path, isTruthy(value) ? value : new Map());
     } catch (error) {
       if (!isFault(error)) throw error;
-      const cause = error instanceof RenderError ? error.message : describeError(error);
-      const message = `Rendering SLS '${name}' failed, render error:\n${cause}`;
-      if (!settings.pillar_safe_render_error) return this.#refuse(message);
-      // The cause quotes the file, which may hold what is meant for other minions.
-      log.error(message);
-      return this.#refuse(`Rendering SLS '${name}' failed. Please see master log for details.`);
+      return this.#refuse(renderFailure(this.compile, `SLS '${name}'`, error));
     }
   }
 

@@ -2,6 +2,7 @@ import { describeError, type Mapping, parseYaml } from '@saltern/data';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseTarget } from './parse.ts';
+import { TimeLimit } from './time-limit.ts';
 
 const yaml = (text: string): Mapping => parseYaml(text) as Mapping;
 
@@ -27,6 +28,8 @@ const nodegroups = yaml(`
   names: [db1, db2]
   patterns: [db*, web*]
   regexes: ['web\\d']
+  listed: ['N@fronts and not db1']
+  bracketed: ['web* or db*', and, 'G@os:Red Hat']
   ring: N@ring2
   ring2: N@ring`);
 
@@ -68,6 +71,8 @@ test.each<[string, string, boolean]>([
   ['nodegroup', 'nested', true],
   ['nodegroup', 'patterns', true],
   ['nodegroup', 'regexes', true],
+  ['nodegroup', 'listed', true],
+  ['nodegroup', 'bracketed', false],
 ])('%s %s: %s', (type, expression, expected) => {
   expect(parseTarget(expression, type, { nodegroups }).matches(subject)).toBe(expected);
 });
@@ -130,4 +135,48 @@ test('a compound target means what its tree of operators does', () => {
     fc.property(term, ([text, truth]) => parseTarget(text, 'compound').matches(subject) === truth),
     { seed: 1 },
   );
+});
+
+test('without a pillar, a target is decided only if every pillar would decide it so', () => {
+  const { text } = fc.letrec<{ text: string }>((tie) => ({
+    text: fc.oneof(
+      { maxDepth: 4 },
+      fc.constantFrom('web*', 'db*', 'I@app:tier:f*', 'J@app:tier:f', 'K@base'),
+      tie('text').map((inner) => `not ${inner}`),
+      fc.tuple(tie('text'), fc.constantFrom('and', 'or'), tie('text')).map((words) => `( ${words.join(' ')} )`),
+    ),
+  }));
+  fc.assert(
+    fc.property(text, (expression) => {
+      const target = parseTarget(expression, 'compound');
+      const [blind, ...known] = [undefined, subject.pillar, new Map()].map((pillar) =>
+        target.matches({ ...subject, pillar }),
+      );
+      return blind === undefined ? expression.includes('@') : known.every((verdict) => verdict === blind);
+    }),
+    { seed: 1 },
+  );
+});
+
+test.each([
+  ['not G@os:Arch', undefined],
+  ['not S@10.0.0.0/8', undefined],
+  ['not N@gone', undefined],
+  ['web* or G@os:Arch', true],
+  ['db* and not N@gone', false],
+])('without grains or the group, %s: %s', (expression, expected) => {
+  const target = parseTarget(expression, 'compound', { onUnknownGroup() {} });
+  expect(target.matches({ ...subject, grains: undefined })).toBe(expected);
+});
+
+test.each([
+  ['a regular expression', 'not P@long:(a+)+b'],
+  ['a glob', `not G@long:*${'a'.repeat(30_000)}b`],
+  ['a path of stars', `not G@${'*:'.repeat(31)}x`],
+])('under a time limit, %s that would run for ever is an error', (_what, expression) => {
+  const deep = yaml(`${'{a: '.repeat(16)}1${'}'.repeat(16)}`);
+  const grains = new Map([...deep, ['long', 'a'.repeat(100_000)]]);
+  const match = () =>
+    parseTarget(expression, 'compound', { timeLimit: new TimeLimit(50) }).matches({ ...subject, grains });
+  expect(match).toThrow('takes too long');
 });

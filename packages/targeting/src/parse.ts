@@ -4,6 +4,7 @@ import { listTarget } from './matchers/list.ts';
 import { nodegroupTarget } from './matchers/nodegroup.ts';
 import { SIMPLE_MATCHERS } from './matchers/simple.ts';
 import type { Target, TargetOptions } from './target.ts';
+import { spending } from './time-limit.ts';
 
 const TARGET_TYPES: readonly string[] = [...SIMPLE_MATCHERS.keys(), 'compound', 'nodegroup'];
 
@@ -15,9 +16,9 @@ export function parseTarget(expression: string | readonly string[], type: string
   }
   if (type === 'list') return listTarget(expression);
   const group = (name: string): Target => nodegroupTarget(name, { ...options, onPillarPattern: undefined });
-  if (type === 'compound') return compoundTarget(expression, group, options);
+  if (type === 'compound') return spending(options.timeLimit, () => compoundTarget(expression, group, options));
   if (typeof expression !== 'string') {
     throw new UserError(`A target of the type '${type}' must be text, not a list`);
   }
-  return SIMPLE_MATCHERS.get(type)?.(expression, options) ?? group(expression);
+  return spending(options.timeLimit, () => SIMPLE_MATCHERS.get(type)?.(expression, options) ?? group(expression));
 }

@@ -1,15 +1,17 @@
-import type { Mapping } from '@saltern/data';
+import type { Mapping, UserError } from '@saltern/data';
+import type { TimeLimit } from './time-limit.ts';
 
-/** What is known of a minion when it is matched. */
+/** A minion as it is matched. Grains and pillar are `undefined` when they are not known, which is not the same as empty. */
 export interface Subject {
   readonly id: string;
-  readonly grains: Mapping;
-  readonly pillar: Mapping;
+  readonly grains: Mapping | undefined;
+  readonly pillar: Mapping | undefined;
 }
 
 /** A parsed target expression. */
 export interface Target {
-  matches(subject: Subject): boolean;
+  /** `undefined` when the answer depends on something unknown. `not` never turns that into a match. */
+  matches(subject: Subject): boolean | undefined;
   /** The minions that a plain list names, known or not. */
   readonly ids?: readonly string[];
 }
@@ -22,4 +24,8 @@ export interface TargetOptions {
   readonly exactPillar?: boolean;
   /** Told of each pattern for pillar values in the expression itself, not of those in its nodegroups. */
   onPillarPattern?(pattern: string): void;
+  /** With this, a node group that is not defined is no error, and its members are unknown. */
+  onUnknownGroup?(fault: UserError): void;
+  /** For a target that comes from a minion or a user. */
+  readonly timeLimit?: TimeLimit;
 }

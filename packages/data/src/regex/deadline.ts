@@ -3,8 +3,9 @@ import { createContext, Script } from 'node:vm';
 let runner: { script: Script; context: { work?: () => unknown } } | undefined;
 
 /**
- * Runs synchronous work, and throws `late()` if it takes too long. A script's timeout is the only way to
- * interrupt a regular expression. It starts a thread for each call, so spare it work that cannot be slow.
+ * Runs a match, and throws `late()` if it takes too long. A script's timeout is the only way to interrupt a regular
+ * expression. It stops wherever it is and runs no `finally`, so the work must change nothing that outlives it: that is
+ * why the package does not export this. It starts a thread for each call, so spare it work that cannot be slow.
  */
 export function withDeadline<T>(timeoutMs: number, work: () => T, late: () => Error): T {
   runner ??= { script: new Script('work()'), context: createContext({}) };

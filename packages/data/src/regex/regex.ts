@@ -67,14 +67,12 @@ export class PyRegex {
 
   /** Python's `finditer`. A `limit` of 0 means all. */
   matchAll(text: string, limit = 0): PyMatch[] {
-    return this.guarded(text, () => {
-      const isAscii = isAsciiText(text);
-      const anywhere = this.regExp('anywhere', isAscii);
+    return this.guarded(text, ['anywhere', 'nonEmpty'], ([anywhere, nonEmpty]) => {
       const matches: PyMatch[] = [];
       let match = limit < 0 ? undefined : this.run(anywhere, text, 0);
       while (match && matches.push(match) !== limit) {
         const { end } = match;
-        const longer = match.text === '' ? this.run(this.regExp('nonEmpty', isAscii), text, end) : undefined;
+        const longer = match.text === '' ? this.run(nonEmpty, text, end) : undefined;
         match = longer?.text ? longer : this.run(anywhere, text, match.text === '' ? after(text, end) : end);
       }
       return matches;
@@ -111,7 +109,7 @@ export class PyRegex {
   }
 
   private first(form: keyof typeof FORMS, text: string): PyMatch | undefined {
-    return this.guarded(text, () => this.run(this.regExp(form, isAsciiText(text)), text, 0));
+    return this.guarded(text, [form], ([regExp]) => this.run(regExp, text, 0));
   }
 
   private regExp(form: keyof typeof FORMS, isAscii: boolean): RegExp {
@@ -139,7 +137,12 @@ export class PyRegex {
     return { text: found[0], start: found.index, end: found.index + found[0].length, groups };
   }
 
-  private guarded<T>(text: string, work: () => T): T {
+  /** The forms are compiled first, so that a deadline can interrupt nothing but matching. */
+  private guarded<T, const Forms extends readonly (keyof typeof FORMS)[]>(
+    text: string,
+    forms: Forms,
+    match: (regExps: { [At in keyof Forms]: RegExp }) => T,
+  ): T {
     const { timeoutMs = DEFAULT_TIMEOUT_MS } = this.options;
     const failure = (what: string, cause?: unknown): UserError =>
       new UserError(`The regular expression ${repr(this.pattern.slice(0, 200))} ${what}`, {
@@ -147,6 +150,9 @@ export class PyRegex {
         cause,
       });
     try {
+      const isAscii = isAsciiText(text);
+      const regExps = forms.map((form) => this.regExp(form, isAscii)) as { [At in keyof Forms]: RegExp };
+      const work = (): T => match(regExps);
       if ((text.length + 2) ** this.translation.degree <= HARMLESS_STEPS) return work();
       return withDeadline(timeoutMs, work, () => failure(`was stopped after ${timeoutMs / 1000} seconds`));
     } catch (error) {

@@ -1,57 +1,76 @@
 import type { Targeting as Asked } from '@saltern/client';
-import type { MasterSettings } from '@saltern/config';
-import { compareText, type Mapping } from '@saltern/data';
-import { parseTarget, type Target } from '@saltern/targeting';
+import type { Logger, MasterSettings } from '@saltern/config';
+import { compareText, repr } from '@saltern/data';
+import { parseTarget, type Subject, type Target, type TargetOptions } from '@saltern/targeting';
 import type { KeyRing } from './key-ring.ts';
 import type { MinionData } from './minion-data.ts';
 
-type Targeting = Asked & { readonly exactPillar?: boolean };
+type Targeting = Asked & Pick<TargetOptions, 'exactPillar' | 'timeLimit'>;
+
+export interface Resolved {
+  readonly minions: string[];
+  /** The names in a list that no accepted minion has. */
+  readonly missing: string[];
+  /** Those that may or may not fit, since the master lacks their grains or their pillar. */
+  readonly leftOut: string[];
+}
 
 /** The master alone decides who is targeted, from the accepted keys and what it has of each minion. */
 export class Matcher {
+  private lastWarning = '';
+
   constructor(
     private readonly keys: KeyRing,
     private readonly data: MinionData,
     private readonly settings: MasterSettings,
+    private readonly log: Logger,
   ) {}
 
-  /** `missing` are the names in a list that no accepted minion has. */
-  resolve(targeting: Targeting): { minions: string[]; missing: string[] } {
+  resolve(targeting: Targeting, among: readonly string[] = this.keys.acceptedMinions()): Resolved {
     const target = this.parse(targeting);
+    const resolved: Resolved = { minions: [], missing: [], leftOut: [] };
     if (target.ids) {
-      const named = [...new Set(target.ids)].sort(compareText);
-      const isAccepted = (minion: string): boolean => this.keys.acceptedKeyOf(minion) !== undefined;
-      return { minions: named.filter(isAccepted), missing: named.filter((minion) => !isAccepted(minion)) };
+      for (const minion of [...new Set(target.ids)].sort(compareText))
+        (this.keys.acceptedKeyOf(minion) === undefined ? resolved.missing : resolved.minions).push(minion);
+      return resolved;
     }
-    return {
-      minions: this.keys.acceptedMinions().filter((minion) => target.matches(this.subjectOf(minion))),
-      missing: [],
-    };
+    for (const minion of among) {
+      const verdict = target.matches(this.subjectOf(minion));
+      if (verdict !== false) (verdict ? resolved.minions : resolved.leftOut).push(minion);
+    }
+    if (resolved.leftOut.length > 0) this.warnOf(resolved.leftOut);
+    return resolved;
   }
 
-  includes(targeting: Targeting, minion: string): boolean {
+  includes(targeting: Targeting, minion: string): boolean | undefined {
     return this.parse(targeting).matches(this.subjectOf(minion));
   }
 
-  private parse({ target, targetType, ...options }: Targeting): Target {
-    return parseTarget(target, targetType, { ...options, nodegroups: this.settings.nodegroups });
-  }
-
   /** Most targets need neither grains nor pillar, so each is unpacked only when it is looked at. */
-  private subjectOf(id: string): { id: string; grains: Mapping; pillar: Mapping } {
+  subjectOf(id: string): Subject {
     const { data } = this;
-    let grains: Mapping | undefined;
-    let pillar: Mapping | undefined;
+    let grains: Pick<Subject, 'grains'> | undefined;
+    let pillar: Pick<Subject, 'pillar'> | undefined;
     return {
       id,
       get grains() {
-        grains ??= data.grainsOf(id);
-        return grains;
+        grains ??= { grains: data.has(id) ? data.grainsOf(id) : undefined };
+        return grains.grains;
       },
       get pillar() {
-        pillar ??= data.pillarOf(id);
-        return pillar;
+        pillar ??= { pillar: data.goodPillarOf(id) };
+        return pillar.pillar;
       },
     };
+  }
+
+  parse({ target, targetType, delimiter, exactPillar, timeLimit }: Targeting): Target {
+    return parseTarget(target, targetType, { delimiter, exactPillar, timeLimit, nodegroups: this.settings.nodegroups });
+  }
+
+  private warnOf(leftOut: string[]): void {
+    const warning = `Left out of a target, since the master lacks their grains or a good pillar: ${repr(leftOut)}`;
+    if (warning !== this.lastWarning) this.log.warn(warning);
+    this.lastWarning = warning;
   }
 }

@@ -1,6 +1,8 @@
 import type { RequestOf } from '@saltern/bus';
-import { type Mapping, pack, UserError, unpack, type Value, withDeadline } from '@saltern/data';
+import type { Logger, MasterConfig } from '@saltern/config';
+import { compileRegex, describeError, type Mapping, pack, repr, UserError, unpack, type Value } from '@saltern/data';
 import type { MineRow, MinionRecords } from '@saltern/store';
+import { SlowTargetError, type Subject, TimeLimit } from '@saltern/targeting';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Matcher } from './matching.ts';
 
@@ -9,19 +11,14 @@ const MAX_ENTRY_BYTES = 2 ** 20;
 /** PostgreSQL cannot index much more. */
 const MAX_NAME_BYTES = 1024;
 
-const MATCH_ALL_MS = 2000;
-const MATCH_ONE_MS = 100;
-
-/** These targets come from minions, and a regular expression can run for ever. */
-const inTime = <T>(match: () => T, limitMs = MATCH_ALL_MS): T =>
-  withDeadline(limitMs, match, () => new UserError('The target takes too long to match'));
-
 /** Values that minions share with each other through the master. */
 export class Mine {
   constructor(
     private readonly records: MinionRecords,
     private readonly matcher: Matcher,
     private readonly cluster: Cluster,
+    private readonly config: MasterConfig,
+    private readonly log: Logger,
   ) {}
 
   async change(minion: string, { remove, store }: RequestOf<'changeMine'>): Promise<void> {
@@ -44,20 +41,28 @@ export class Mine {
   /** By name and then by minion. Without a `reader`, the master's own operator asks and sees all. */
   async read({ target, type, names }: RequestOf<'readMine'>, reader?: string): Promise<Mapping> {
     await this.cluster.catchUp();
+    const stored = new Map<string, MineRow[]>();
+    for (const name of this.readable(names, reader)) stored.set(name, await this.records.mine(name));
+    const owners = new Set([...stored.values()].flat().map(({ minion }) => minion));
     // With patterns, a minion could spell out another's pillar by whether it is matched.
-    const targeting = { target, targetType: type, exactPillar: reader !== undefined };
-    const targeted = new Set(inTime(() => this.matcher.resolve(targeting).minions));
+    const targeting = { target, targetType: type, exactPillar: reader !== undefined, timeLimit: new TimeLimit() };
+    const { minions, leftOut } = this.matcher.resolve(targeting, [...owners]);
+    const [targeted, unknown] = [new Set(minions), new Set(leftOut)];
+    const isOpen = reader === undefined ? () => true : this.opennessTo(this.matcher.subjectOf(reader));
     const entries: Mapping = new Map();
-    const verdicts = new Map<string, boolean>();
-    const isOpen = ({ allow }: MineRow): boolean => {
-      if (allow === null || reader === undefined) return true;
-      const rule = Buffer.from(allow).toString('latin1');
-      if (!verdicts.has(rule)) verdicts.set(rule, this.allows(allow, reader));
-      return verdicts.get(rule) === true;
-    };
-    for (const name of names) {
-      const rows = (await this.records.mine(name)).filter((row) => targeted.has(row.minion) && isOpen(row));
-      if (rows.length > 0) entries.set(name, new Map(rows.map(({ minion, value }) => [minion, unpack(value)])));
+    for (const [name, rows] of stored) {
+      const [values, undecided]: [Mapping, string[]] = [new Map(), []];
+      for (const row of rows) {
+        const verdict = (targeted.has(row.minion) || unknown.has(row.minion)) && isOpen(row);
+        if (verdict && targeted.has(row.minion)) values.set(row.minion, unpack(row.value));
+        else if (verdict !== false) undecided.push(row.minion);
+      }
+      if (values.size > 0) entries.set(name, values);
+      else if (undecided.length > 0) {
+        throw new UserError(`The master cannot tell whether to give '${name}' of ${repr(undecided)}`, {
+          hint: 'It lacks a good pillar of theirs, or their allow_tgt takes too long. Its log says which.',
+        });
+      }
     }
     return entries;
   }
@@ -66,13 +71,42 @@ export class Mine {
     return new Map((await this.records.mineOf(minion)).map(({ name, value }): [Value, Value] => [name, unpack(value)]));
   }
 
-  private allows(allow: Uint8Array, reader: string): boolean {
-    const [target, targetType] = unpack(allow) as [string | string[], string];
-    try {
-      return inTime(() => this.matcher.includes({ target, targetType }, reader), MATCH_ONE_MS);
-    } catch {
-      // A broken `allow_tgt` allows nobody, and must not break the query for other minions' entries.
-      return false;
-    }
+  /** Those of the names that the setting `mine_get` lets a minion ask for. Left blank, it allows none. */
+  private readable(names: readonly string[], reader: string | undefined): readonly string[] {
+    const { settings, given } = this.config;
+    if (reader === undefined || !given.has('mine_get')) return names;
+    const patterns = [...(settings.mine_get ?? [])]
+      .flatMap(([ids, own]) => (compileRegex(ids).match(reader) ? own : []))
+      .map((pattern) => compileRegex(pattern));
+    const allowed = names.filter((name) => patterns.some((pattern) => pattern.match(name)));
+    const refused = names.filter((name) => !allowed.includes(name));
+    if (refused.length > 0) this.log.warn(`mine_get does not let ${reader} read ${repr(refused)}`);
+    return allowed;
+  }
+
+  /** Whether a row's `allow_tgt` takes in the reader. One minion's broken or slow one costs no other its entries. */
+  private opennessTo(reader: Subject): (row: MineRow) => boolean | undefined {
+    const verdicts = new Map<string, boolean>();
+    const limits = new Map<string, TimeLimit>();
+    return ({ minion, name, allow }) => {
+      if (allow === null) return true;
+      const rule = Buffer.from(allow).toString('latin1');
+      if (verdicts.has(rule)) return verdicts.get(rule);
+      const [target, targetType] = unpack(allow) as [string | string[], string];
+      const timeLimit = limits.get(minion) ?? new TimeLimit();
+      limits.set(minion, timeLimit);
+      let verdict: boolean | undefined = false;
+      try {
+        verdict = this.matcher.parse({ target, targetType, timeLimit }).matches(reader);
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        this.log.warn(`'${name}' of ${minion} is kept from ${reader.id} for its allow_tgt: ${describeError(error)}`);
+        if (error instanceof SlowTargetError) return undefined;
+      }
+      if (verdict === undefined)
+        throw new UserError(`allow_tgt limits '${name}' by pillar or grains, and the master lacks this minion's`);
+      verdicts.set(rule, verdict);
+      return verdict;
+    };
   }
 }

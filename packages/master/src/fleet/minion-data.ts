@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RequestOf, Session } from '@saltern/bus';
 import type { Logger, MasterSettings } from '@saltern/config';
-import { type Mapping, mapping, messageOf, pack, UserError, unpack, type Value } from '@saltern/data';
+import { isTruthy, type Mapping, mapping, messageOf, pack, UserError, unpack, type Value } from '@saltern/data';
 import type { MinionDataRow, MinionRecords } from '@saltern/store';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { RenderPool } from '../render/pool.ts';
@@ -23,10 +23,20 @@ type Owner = { readonly id: string; readonly publicKey: string; readonly role: '
 
 const MAX_GRAINS_BYTES = 4 * 2 ** 20;
 const RETRY_MS = 500;
-const NOTHING = pack(new Map());
+const NOT_COMPILED = pack(new Map());
 const isSame = (a: Uint8Array, b: Uint8Array): boolean => Buffer.compare(a, b) === 0;
 
-/** Each minion's grains, and the pillar last compiled for them: what targets are matched against. */
+/** Few pillars hold the word at all, and the others need not be unpacked. */
+const hasFailed = (pillar: Uint8Array): boolean =>
+  Buffer.from(pillar.buffer, pillar.byteOffset, pillar.length).includes('_errors') &&
+  isTruthy((unpack(pillar) as Mapping).get('_errors'));
+
+const isGood = (pillar: Uint8Array): boolean => pillar !== NOT_COMPILED && !hasFailed(pillar);
+
+/** A failed compile replaces nothing but another, so that its errors show until there is a good one. */
+const replaces = (compiled: Uint8Array, kept: Uint8Array): boolean => isGood(compiled) || !isGood(kept);
+
+/** Each minion's grains, and its last good pillar: what targets are matched against. */
 export class MinionData {
   /** Kept packed, which takes a fifth of the memory. */
   private readonly rows = new Map<string, MinionDataRow>();
@@ -48,6 +58,11 @@ export class MinionData {
 
   pillarOf(minion: string): Mapping {
     return unpack(this.rowOf(minion).pillar) as Mapping;
+  }
+
+  /** Nothing until a compile has succeeded. */
+  goodPillarOf(minion: string): Mapping | undefined {
+    return isGood(this.rowOf(minion).pillar) ? this.pillarOf(minion) : undefined;
   }
 
   has(minion: string): boolean {
@@ -92,22 +107,19 @@ export class MinionData {
       if (isKnown && !recompile) return;
       this.assertCurrent(owner);
       const compiling = this.compile(row, { saltenv, pillarenv });
-      if (isKnown) return this.keepPillar(owner, row, await compiling);
-      await this.keepAll(owner, row, compiling);
+      if (isKnown) await this.keepPillar(owner, row, await compiling);
+      else
+        await this.keepAll(owner, this.isSameEnvironment(old, row) ? row : { ...row, pillar: NOT_COMPILED }, compiling);
     });
   }
 
   pillar(owner: Owner, { mode, ...request }: RequestOf<'pillar'>): Promise<{ pillar: Mapping; isKept: boolean }> {
     return this.inTurn(owner.id, async () => {
       const row = this.rowOf(owner.id);
-
-      const sameSaltenv = !this.parts.settings.pillarenv_from_saltenv || (request.saltenv ?? null) === row.saltenv;
-      const isKept =
-        mode !== 'once' && !request.override?.size && (request.pillarenv ?? null) === row.pillarenv && sameSaltenv;
+      const isKept = mode !== 'once' && !request.override?.size && this.isSameEnvironment(row, request);
       if (mode === 'kept' && isKept && this.has(owner.id)) return { pillar: this.pillarOf(owner.id), isKept };
       const pillar = await this.compile(row, request);
-      if (isKept) await this.keepPillar(owner, row, pillar);
-      return { pillar: unpack(pillar) as Mapping, isKept };
+      return { pillar: unpack(pillar) as Mapping, isKept: isKept && (await this.keepPillar(owner, row, pillar)) };
     });
   }
 
@@ -121,6 +133,8 @@ export class MinionData {
         pillarenv: row.pillarenv ?? undefined,
       });
       await this.keepPillar({ id: minion, publicKey, role: 'call' }, row, pillar);
+      if (hasFailed(pillar))
+        throw new UserError(`The pillar of ${minion} failed to compile; the master's log says why`);
     });
   }
 
@@ -144,9 +158,26 @@ export class MinionData {
     return this.turns.take(minion, () => this.parts.cluster.catchUp().then(work));
   }
 
+  private isSameEnvironment(row: MinionDataRow, asked: Partial<Pick<MinionDataRow, 'saltenv' | 'pillarenv'>>): boolean {
+    const { pillarenv_from_saltenv, pillar_source_merging_strategy, pillar_roots, ext_pillar } = this.parts.settings;
+    const followsSaltenv =
+      pillarenv_from_saltenv ||
+      pillar_source_merging_strategy === 'none' ||
+      pillar_roots.has('__env__') ||
+      ext_pillar.some((entry) => entry.has('git'));
+    const isSameSaltenv = !followsSaltenv || (asked.saltenv ?? null) === row.saltenv;
+    return isSameSaltenv && (asked.pillarenv ?? null) === row.pillarenv;
+  }
+
   private rowOf(minion: string): MinionDataRow {
     return (
-      this.rows.get(minion) ?? { minion, grains: pack({ id: minion }), pillar: NOTHING, saltenv: null, pillarenv: null }
+      this.rows.get(minion) ?? {
+        minion,
+        grains: pack({ id: minion }),
+        pillar: NOT_COMPILED,
+        saltenv: null,
+        pillarenv: null,
+      }
     );
   }
 
@@ -180,7 +211,8 @@ export class MinionData {
     // Targeting by grain need not wait for the pillar.
     this.rows.set(id, changed);
     this.unsaved.add(id);
-    const row = { ...changed, pillar: Buffer.from(await compiling) };
+    const compiled = Buffer.from(await compiling);
+    const row = replaces(compiled, changed.pillar) ? { ...changed, pillar: compiled } : changed;
     try {
       if (await this.save(owner, row)) this.unsaved.delete(id);
     } catch (error) {
@@ -211,14 +243,17 @@ export class MinionData {
     }
   }
 
-  private async keepPillar(owner: Owner, old: MinionDataRow, compiled: Uint8Array): Promise<void> {
+  /** False when the last good one stays. */
+  private async keepPillar(owner: Owner, old: MinionDataRow, compiled: Uint8Array): Promise<boolean> {
     const { records, cluster } = this.parts;
     this.assertOwner(owner);
     const pillar = Buffer.from(compiled);
-    if (isSame(pillar, old.pillar)) return;
+    if (isSame(pillar, old.pillar)) return true;
+    if (!replaces(pillar, old.pillar)) return false;
     cluster.tellOfChange?.('data', owner.id);
     await records.savePillar({ ...old, pillar }).catch(() => cluster.readAgain?.(owner.id));
     const current = this.rows.get(owner.id);
     if (current && isSame(current.grains, old.grains)) this.rows.set(owner.id, { ...current, pillar });
+    return true;
   }
 }

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { cpus } from 'node:os';
 import type { MasterConfig } from '@saltern/config';
 import { type Loose, messageOf, pack, UserError } from '@saltern/data';
+import { killProcessTree } from './process-tree.ts';
 import type { RenderTask, WorkerMessage } from './tasks.ts';
 
 interface Pending {
@@ -167,7 +168,11 @@ export class RenderPool<Task extends Loose = RenderTask> {
   private dismiss(worker: Worker): void {
     this.workers.delete(worker);
     clearTimeout(worker.timer);
-    const kill = (): boolean => worker.process.kill('SIGKILL');
+    const kill = (): void => {
+      const { pid, exitCode, signalCode } = worker.process;
+      // The id of one that has ended may already be another's.
+      if (pid !== undefined && exitCode === null && signalCode === null) killProcessTree(pid);
+    };
     if (worker.isStarted && !worker.task && worker.process.connected) {
       // One that ends by itself can leave its code cache.
       worker.process.disconnect();

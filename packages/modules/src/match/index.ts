@@ -1,6 +1,6 @@
-import { clone, describeError, isTruthy, mergeInto, str, UserError, type Value } from '@saltern/data';
+import { clone, describeError, isTruthy, mergeInto, repr, str, UserError, type Value } from '@saltern/data';
 import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
-import { parseTarget } from '@saltern/targeting';
+import { parseTarget, type Target } from '@saltern/targeting';
 import * as z from 'zod';
 import { pathDelimiter } from '../grains/reading.ts';
 
@@ -8,28 +8,51 @@ const tgt = arg.value.describe('The target expression.');
 const minionId = arg.text.optional().describe("Match this id in place of the minion's own.");
 const targetType = arg.text.default('compound').describe('The type of the targets, such as `glob` or `grain`.');
 
+const merging = {
+  merge: arg.value.default(null).describe('A mapping to merge over the entry that matches.'),
+  merge_lists: arg.flag.default(false).describe('That merge joins lists.'),
+};
+
 interface Question {
   readonly minion_id?: string;
   readonly delimiter?: string;
 }
 
-/** As in Salt, a broken target is logged and matches nothing, so that the template around it still renders. */
+/** As in Salt, a broken target is logged and matches nothing. One that cannot be decided is an error. */
 async function isMatched(
   context: Context,
-  target: Value,
+  expression: Value,
   type: string,
   { minion_id, delimiter }: Question,
 ): Promise<boolean> {
   const { id, nodegroups } = context.settings;
-  const subject = { id: minion_id ?? id, grains: await context.grains(), pillar: await context.pillar() };
+  let target: Target;
   try {
-    const expression = Array.isArray(target) ? target.map(str) : str(target);
-    return parseTarget(expression, type, { nodegroups, delimiter }).matches(subject);
+    target = parseTarget(Array.isArray(expression) ? expression.map(str) : str(expression), type, {
+      nodegroups,
+      delimiter,
+    });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     context.log.error(describeError(error));
     return false;
   }
+  const [grains, pillar] = [await context.grains(), await context.pillar()];
+  const verdict = target.matches({
+    id: minion_id ?? id,
+    grains,
+    pillar: isTruthy(pillar.get('_errors')) ? undefined : pillar,
+  });
+  if (verdict === undefined) throw new UserError(`${repr(expression)} asks about pillar, which failed to compile`);
+  return verdict;
+}
+
+function merged(entry: Value, { merge, merge_lists }: { readonly merge: Value; readonly merge_lists: boolean }): Value {
+  if (!isTruthy(merge)) return entry;
+  if (!(merge instanceof Map)) throw new UserError('filter_by merge argument must be a dictionary.');
+  if (entry === null) return merge;
+  if (!(entry instanceof Map)) throw new UserError('filter_by can merge only into an entry that is a dictionary.');
+  return mergeInto(entry, clone(merge), { mergeLists: merge_lists });
 }
 
 const matcher = (type: string, what: string, options: z.ZodRawShape = {}): FunctionDefinition =>
@@ -48,19 +71,13 @@ const filterBy = defineFunction({
     lookup: arg.mapping.describe('Entries by target.'),
     tgt_type: targetType,
     minion_id: minionId,
-    merge: arg.value.default(null).describe('A mapping to merge over the entry.'),
-    merge_lists: arg.flag.default(false).describe('That merge joins lists.'),
+    ...merging,
     default: arg.value.default('default').describe('The key of the entry to take when none matches.'),
   }),
   async run(args, context) {
-    const { lookup, merge } = args;
+    const { lookup } = args;
     for (const [target, entry] of lookup) {
-      if (!(await isMatched(context, target, args.tgt_type, args))) continue;
-      if (!isTruthy(merge)) return entry;
-      if (!(merge instanceof Map)) throw new UserError('filter_by merge argument must be a dictionary.');
-      if (entry === null) return merge;
-      if (!(entry instanceof Map)) throw new UserError('filter_by can merge only into an entry that is a dictionary.');
-      return mergeInto(entry, clone(merge), { mergeLists: args.merge_lists });
+      if (await isMatched(context, target, args.tgt_type, args)) return merged(entry, args);
     }
     return lookup.get(args.default);
   },
@@ -90,6 +107,7 @@ const ifElse = defineFunction({
     args: arg.list(arg.value).describe('Pairs of a target, or True or False, and a value; then the default.'),
     tgt_type: targetType,
     minion_id: minionId,
+    ...merging,
   }),
   rest: 'args',
   async run({ args, ...question }, context) {
@@ -98,7 +116,7 @@ const ifElse = defineFunction({
       const condition = args[at] as Value;
       const holds =
         typeof condition === 'boolean' ? condition : await isMatched(context, condition, question.tgt_type, question);
-      if (holds) return args[at + 1];
+      if (holds) return merged(args[at + 1] as Value, question);
     }
     return args.at(-1);
   },

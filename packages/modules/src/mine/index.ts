@@ -1,4 +1,4 @@
-import { isMapping, type Mapping, messageOf, str, UserError, type Value } from '@saltern/data';
+import { isMapping, isTruthy, type Mapping, messageOf, str, UserError, type Value } from '@saltern/data';
 import { arg, type Context, defineFunction, type MineEntry } from '@saltern/engine';
 import * as z from 'zod';
 import { masterOf } from '../event/master.ts';
@@ -6,11 +6,14 @@ import { masterOf } from '../event/master.ts';
 const target = z.union([arg.text, z.array(arg.text)], 'must be a target').meta({ type: 'target' });
 const name = arg.text.describe('The name in the mine.');
 
-/** A list of arguments, in which mappings of one entry are keywords; or a mapping of keywords. */
+const OWN_KEYS = ['mine_function', 'allow_tgt', 'allow_tgt_type'];
+
+/** A list of arguments, in which mappings of one entry, or with a key of the mine's own, are keywords; or a mapping of keywords. */
 function argumentsIn(declared: Value): { args: Value[]; kwargs: Mapping } {
   if (isMapping(declared)) return { args: [], kwargs: new Map(declared) };
   const items = [declared ?? []].flat();
-  const isKeyword = (item: Value): item is Mapping => isMapping(item) && item.size === 1;
+  const isKeyword = (item: Value): item is Mapping =>
+    isMapping(item) && (item.size === 1 || OWN_KEYS.some((key) => item.has(key)));
   return {
     args: items.filter((item) => !isKeyword(item)),
     kwargs: new Map(items.filter(isKeyword).flatMap((item) => [...item])),
@@ -18,8 +21,10 @@ function argumentsIn(declared: Value): { args: Value[]; kwargs: Mapping } {
 }
 
 async function entryOf(entryName: string, args: Value[], given: Mapping, context: Context): Promise<MineEntry> {
+  if (given.get('allow_tgt') === null)
+    throw new UserError('allow_tgt is empty', { hint: 'To let every minion read the entry, leave it out.' });
   const kwargs = new Map(given);
-  const [fun, allowed, type] = ['mine_function', 'allow_tgt', 'allow_tgt_type'].map((key) => {
+  const [fun, allowed, type] = OWN_KEYS.map((key) => {
     const value = kwargs.get(key);
     kwargs.delete(key);
     return value ?? undefined;
@@ -36,6 +41,16 @@ async function configured(context: Context): Promise<Mapping> {
   return new Map([...(isMapping(fromPillar) ? fromPillar : []), ...context.settings.mine_functions]);
 }
 
+/** An alias runs as it is configured, under what the caller adds. Any configured entry keeps its `allow_tgt`. */
+async function sentEntry(entryName: string, args: Value[], given: Mapping, context: Context): Promise<MineEntry> {
+  const own = argumentsIn((await configured(context)).get(entryName) ?? null);
+  const isAlias = own.kwargs.has('mine_function') && !given.has('mine_function');
+  const kept = [...own.kwargs].filter(([key]) =>
+    str(key).startsWith('allow_tgt') ? !given.has('allow_tgt') : isAlias,
+  );
+  return entryOf(entryName, isAlias && args.length === 0 ? own.args : args, new Map([...kept, ...given]), context);
+}
+
 const change = (context: Context, remove: string[] | 'all', store: MineEntry[] = []): Promise<true> =>
   masterOf(context, 'The mine')
     .changeMine({ remove, store })
@@ -45,10 +60,12 @@ export const functions = {
   update: defineFunction({
     doc: 'Runs the `mine_functions` of the config and the pillar, and sends their results. One that fails does not hold back the others.',
     args: z.object({
-      clear: arg.flag.default(false).describe("Removes the minion's other entries."),
+      clear: arg.flag.default(false).describe("Removes the minion's other entries, unless a function fails."),
       mine_functions: arg.mapping.optional().describe('In place of the configured ones.'),
     }),
     async run({ clear, mine_functions }, context) {
+      if (clear && !mine_functions && isTruthy((await context.pillar()).get('_errors')))
+        throw new UserError('The pillar failed to compile, so it is not known which entries should stay');
       const entries: MineEntry[] = [];
       const faults: string[] = [];
       for (const [entryName, declared] of mine_functions ?? (await configured(context))) {
@@ -58,14 +75,14 @@ export const functions = {
           (error) => faults.push(`${str(entryName)}: ${messageOf(error)}`),
         );
       }
-      await change(context, clear ? 'all' : [], entries);
+      await change(context, clear && faults.length === 0 ? 'all' : [], entries);
       if (faults.length > 0) throw new UserError(`These mine functions failed: ${faults.join('; ')}`);
       return null;
     },
   }),
 
   send: defineFunction({
-    doc: 'Runs one function and sends its result. `mine_function` names the function if the name does not, and `allow_tgt` and `allow_tgt_type` the minions that may read it.',
+    doc: 'Runs one function and sends its result. The name is a function or an alias from `mine_functions`, or else `mine_function` names the function. `allow_tgt` and `allow_tgt_type` name the minions that may read it.',
     args: z.object({
       name,
       args: z.array(arg.value).describe("The function's arguments."),
@@ -73,7 +90,8 @@ export const functions = {
     }),
     rest: 'args',
     keywords: 'kwargs',
-    run: async (given, context) => change(context, [], [await entryOf(given.name, given.args, given.kwargs, context)]),
+    run: async (given, context) =>
+      change(context, [], [await sentEntry(given.name, given.args, given.kwargs, context)]),
   }),
 
   get: defineFunction({

@@ -1,8 +1,20 @@
-import { clone, joinLists, lookup, type Mapping, mergeInto, str, typeName, UserError, type Value } from '@saltern/data';
+import {
+  clone,
+  isTruthy,
+  joinLists,
+  lookup,
+  type Mapping,
+  mergeInto,
+  str,
+  typeName,
+  UserError,
+  type Value,
+} from '@saltern/data';
 import { arg, type Context, defineFunction, type FunctionDefinition, type PillarRequest } from '@saltern/engine';
 import { openPillarRoots } from '@saltern/tree';
 import * as z from 'zod';
 import { pathDelimiter, readingFunctions } from '../grains/reading.ts';
+import { decryptedOverride } from './override.ts';
 
 const key = arg.value.describe('The key, or a path such as `db:hosts:0`.');
 
@@ -11,11 +23,26 @@ const environments = {
   saltenv: arg.text.optional().describe('Stands for `pillarenv` under `pillarenv_from_saltenv`.'),
 };
 
+const unmask = arg.flag.optional().describe('Values are never masked, whatever this says.');
+
 const selection = z.object({
   args: arg.list(arg.value).describe('Keys or paths, to be looked up in the pillar in use. Without any, all of it.'),
-  pillar: arg.mapping.optional().describe('Data to merge over the pillar. Pillar files see it too.'),
+  pillar: arg.mapping.optional().describe('Data to merge over the pillar.'),
+  pillar_enc: arg.text
+    .optional()
+    .describe("The renderer that decrypts `pillar`, such as `gpg`, with the minion's keys."),
   ...environments,
+  unmask,
 });
+
+/** What a pillar that failed to compile lacks may be in the part that failed, so no default stands in for it. */
+function valueAt(pillar: Mapping, path: Value, delimiter: string): Value | undefined {
+  const [found, errors = null] = [lookup(pillar, str(path), delimiter), pillar.get('_errors')];
+  if (found !== undefined || !isTruthy(errors)) return found;
+  throw new UserError(
+    [`'${str(path)}' is not in the pillar, which failed to compile:`, ...[errors].flat().map(str)].join('\n'),
+  );
+}
 
 /** The pillar in use, unless an environment is named. */
 function pillarOf(context: Context, { pillarenv, saltenv }: PillarRequest): Promise<Mapping> {
@@ -25,18 +52,19 @@ function pillarOf(context: Context, { pillarenv, saltenv }: PillarRequest): Prom
 function pick(pillar: Mapping, paths: readonly Value[], fallback: Value = '', delimiter = ':'): Mapping {
   return new Map(
     paths.map((path) => {
-      const found = lookup(pillar, str(path), delimiter);
+      const found = valueAt(pillar, path, delimiter);
       return [path, found === undefined ? fallback : found];
     }),
   );
 }
 
 async function select(
-  { args, pillar, pillarenv, saltenv }: z.output<typeof selection>,
+  { args, pillar, pillar_enc, pillarenv, saltenv }: z.output<typeof selection>,
   context: Context,
 ): Promise<Mapping> {
   if (args.length > 0 && !pillar) return pick(await pillarOf(context, { pillarenv, saltenv }), args);
-  const fresh = await context.compilePillar({ pillarenv, saltenv, override: pillar });
+  const override = await decryptedOverride(pillar, pillar_enc, context);
+  const fresh = await context.compilePillar({ pillarenv, saltenv, override });
   return args.length > 0 ? pick(fresh, args) : fresh;
 }
 
@@ -59,10 +87,11 @@ const get = defineFunction({
     merge_nested_lists: arg.flag.optional().describe('That merge joins lists; else as `pillar_merge_lists` says.'),
     delimiter: pathDelimiter,
     ...environments,
+    unmask,
   }),
   async run(args, context) {
     const { pillar_merge_lists, pillar_raise_on_missing } = context.settings;
-    const found = lookup(await pillarOf(context, args), str(args.key), args.delimiter);
+    const found = valueAt(await pillarOf(context, args), args.key, args.delimiter);
     if (args.default === undefined) {
       if (found === undefined && pillar_raise_on_missing) throw new UserError(`Pillar key not found: ${str(args.key)}`);
       return found === undefined ? '' : found;
@@ -94,6 +123,7 @@ export const functions: Record<string, FunctionDefinition> = {
       default: arg.value.default('').describe('The value of a key that does not exist.'),
       delimiter: pathDelimiter,
       ...environments,
+      unmask,
     }),
     rest: 'args',
     run: async (args, context) => pick(await pillarOf(context, args), args.args, args.default, args.delimiter),
@@ -102,7 +132,7 @@ export const functions: Record<string, FunctionDefinition> = {
     doc: 'The keys of the mapping at a path in the pillar.',
     args: z.object({ key, delimiter: pathDelimiter }),
     async run(args, context) {
-      const found = lookup(await context.pillar(), str(args.key), args.delimiter);
+      const found = valueAt(await context.pillar(), args.key, args.delimiter);
       if (found === undefined) throw new UserError(`Pillar key not found: ${str(args.key)}`);
       if (!(found instanceof Map)) throw new UserError(`Pillar value in key ${str(args.key)} is not a dict`);
       return [...found.keys()];
@@ -124,6 +154,7 @@ export const functions: Record<string, FunctionDefinition> = {
     doc: 'The pillar in use, without compiling it again.',
     args: z.object({
       key: arg.value.default(null).describe('One top-level key. A missing one gives an empty mapping.'),
+      unmask,
     }),
     async run(args, context) {
       const pillar = await context.pillar();

@@ -24,15 +24,18 @@ const commandPillar =
       compile.log.error(`ext_pillar command '${command}': ${cause}: ${details.trim()}`);
       return new UserError(cause);
     };
-    const { status, stdout, stderr } = await compile.runCommand(['/bin/sh', '-c', command]);
+    const { status, stdout, stderr, truncated } = await compile.runCommand(['/bin/sh', '-c', command]);
     if (status !== 0) throw fail(`the command exited with status ${status}`, stderr);
+    if (truncated) throw fail("the command's output is too long", stderr);
+    // A pipeline whose first command fails does just that, with status 0.
+    if (stdout.trim() === '') throw fail('the command printed nothing; for no data it must print {}', stderr);
     let data: Value;
     try {
-      data = stdout.trim() === '' ? null : parse(stdout);
+      data = parse(stdout);
     } catch (error) {
       throw error instanceof UserError ? fail(`the command's output is not ${format}`, error.message) : error;
     }
-    if (data === null || data instanceof Map) return data ?? new Map();
+    if (data instanceof Map) return data;
     throw new UserError("the command's output is not a mapping");
   };
 

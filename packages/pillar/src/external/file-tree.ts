@@ -6,7 +6,6 @@ import {
   clone,
   compareText,
   decodeText,
-  describeError,
   type Mapping,
   matchesGlob,
   mergeInto,
@@ -19,7 +18,7 @@ import { parseTarget } from '@saltern/targeting';
 import { renderData } from '@saltern/template';
 import { foldersOf } from '@saltern/tree';
 import { type Folder, Folders } from '../folders.ts';
-import type { Compile } from '../input.ts';
+import { type Compile, renderFailure } from '../input.ts';
 import { SourceOptions } from './options.ts';
 
 const OPTIONS = ['root_dir', 'follow_dir_links', 'keep_newline', 'template', 'render_default', 'debug'];
@@ -46,9 +45,7 @@ function readerFor(compile: Compile, options: SourceOptions, earlier: Mapping): 
     try {
       return (await renderData({ ...request, source: decodeText(bytes, path), path }, environment)).value;
     } catch (error) {
-      if (!(error instanceof UserError) || !compile.settings.pillar_safe_render_error) throw error;
-      compile.log.error(`ext_pillar file_tree: ${describeError(error)}`);
-      throw new UserError(`Rendering '${path}' failed. Please see master log for details.`);
+      throw error instanceof UserError ? new UserError(renderFailure(compile, `'${path}'`, error)) : error;
     }
   };
 }
@@ -72,11 +69,16 @@ export async function fileTreePillar(compile: Compile, written: Value, earlier: 
   const options = new SourceOptions(written, OPTIONS);
   const read = readerFor(compile, options, earlier);
   const folders = new Folders();
-  const isMember = (group: string): boolean =>
-    parseTarget(group, 'nodegroup', { nodegroups: settings.nodegroups }).matches({ id, grains, pillar: earlier });
+  const subject = { id, grains, pillar: compile.errors.length > 0 ? undefined : earlier };
+  const onUnknownGroup = (fault: UserError) => compile.log.warn(`ext_pillar file_tree: ${fault.message}`);
+  const isMember = (group: string) =>
+    parseTarget(group, 'nodegroup', { nodegroups: settings.nodegroups, onUnknownGroup }).matches(subject);
+  const roots = rootsOf(compile, options)
+    .map((path) => folders.open(path))
+    .filter((root) => root.folders.has('hosts') || root.folders.has('nodegroups'));
+  if (roots.length === 0) throw new UserError(`${options.text('root_dir')} has no folder hosts or nodegroups`);
   const pillar: Mapping = new Map();
-  for (const path of rootsOf(compile, options)) {
-    const root = folders.open(path);
+  for (const root of roots) {
     const withFolder = folders.descend(root, ['nodegroups'])?.folders;
     const groups = [...settings.nodegroups.keys()].map(str).filter((name) => withFolder?.has(name) && isMember(name));
     for (const names of [...groups.map((group) => ['nodegroups', group]), ['hosts', id]]) {

@@ -1,5 +1,6 @@
 import { absorb, type Mapping, type Value } from '@saltern/data';
 import { type Layer, loadGit, overlay } from '@saltern/tree';
+import { ANY_ENVIRONMENT, noteSought } from '../environments.ts';
 import type { Compile } from '../input.ts';
 import { pillarFromRoots } from '../roots.ts';
 
@@ -16,12 +17,15 @@ export async function gitPillar(compile: Compile, entry: Value, earlier: Mapping
   const { sources, revision } = await compile.openGit();
   const asked = pillarenv ?? saltenv ?? 'base';
   const served: Served[] = [];
-  for (const remote of sources.pillarEntries.get(entry) ?? []) {
+  const remotes = sources.pillarEntries.get(entry) ?? [];
+  for (const remote of remotes) {
     const env = environmentOf(remote, asked);
     if (pillarenv && env !== (pillarenv === remote.base ? 'base' : pillarenv) && env !== pillarenv) continue;
     const files = await pillarFiles(remote, asked, revision, settings);
     if (files) served.push({ id: remote.id, env, files });
   }
+  if (pillarenv || remotes.some(({ branch }) => branch === ANY_ENVIRONMENT))
+    noteSought(compile, asked, served.length > 0);
 
   const pillar: Mapping = new Map();
   for (const own of served) {
@@ -32,6 +36,7 @@ export async function gitPillar(compile: Compile, entry: Value, earlier: Mapping
       ...compile,
       saltenv: env,
       pillarenv: env,
+      sought: new Map(),
       settings: { ...settings, pillar_roots: new Map([[env, roots.map(({ id }) => id)]]) },
       files: overlay(
         async () => [env],

@@ -41,14 +41,6 @@ test.each<[Files, string]>([
   expect(pillar._errors[0]).not.toContain('secret');
 });
 
-test('a path that holds no tree is warned of, and under strict an error', async () => {
-  const lenient = await minionWith({});
-  expect(await lenient.call('pillar.get', '__saltclass__:classes')).toEqual([]);
-  expect(lenient.logged).toEqual([`warn: saltclass, for minion1: ${lenient.root} has no folder nodes or classes`]);
-  const strict = await minionWith({}, 'strict: true');
-  expect((await strict.call('pillar.items'))._errors).toEqual([expect.stringContaining('has no folder nodes')]);
-});
-
 test('a misspelt option is refused', async () => {
   const pillar = await (await minionWith({}, 'stritc: true')).call('pillar.items');
   expect(pillar._errors).toEqual([expect.stringContaining('Did you mean "strict"?')]);

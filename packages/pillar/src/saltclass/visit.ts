@@ -1,4 +1,4 @@
-import { absorb, clone, type Mapping, type Value } from '@saltern/data';
+import { absorb, clone, type Mapping, UserError, type Value } from '@saltern/data';
 import { type Compile, isFault } from '../input.ts';
 import { arrange, type Hierarchy, type Include, type Member } from './hierarchy.ts';
 import { Inventory, type InventoryFile } from './inventory.ts';
@@ -22,6 +22,7 @@ function distinct(includes: readonly Include[], own?: string): Include[] {
 export async function visitNode(compile: Compile, options: SaltclassOptions, earlier: Mapping): Promise<Hierarchy> {
   const { id } = compile;
   const inventory = new Inventory(options.path);
+  if (inventory.isEmpty) throw new UserError(`${options.path} has no folder nodes or classes`);
   const visited = new Visited();
   const context: RenderContext = {
     id,
@@ -66,6 +67,5 @@ export async function visitNode(compile: Compile, options: SaltclassOptions, ear
   // Of several broken files the first in merge order is named, whatever the traversal.
   const fault = hierarchy.members.find((member) => member.fault)?.fault;
   if (fault) throw fault;
-  if (!inventory.isEmpty) return hierarchy;
-  return { ...hierarchy, doubts: [`${options.path} has no folder nodes or classes`, ...hierarchy.doubts] };
+  return hierarchy;
 }

@@ -19,6 +19,8 @@ const TYPE_OF_LETTER: Readonly<Record<string, string>> = {
 /** Only the letters for grains and pillar may have a delimiter of their own before the `@`. */
 const PREFIXED = /^(?:([GPIJ])(.)?|([LSEKNR]))@(.+)$/s;
 const DEEPEST_NESTING = 100;
+/** Under a time limit, which only patterns are charged to. */
+const MOST_WORDS = 10_000;
 
 export const OPERATORS: ReadonlySet<string> = new Set(['and', 'or', 'not', '(', ')']);
 
@@ -26,12 +28,35 @@ export const hasTypePrefix = (word: string): boolean => PREFIXED.test(word);
 
 function wordTarget(word: string, findGroup: GroupFinder, options: TargetOptions): Target {
   const [, dataLetter, delimiter = ':', otherLetter, pattern] = PREFIXED.exec(word) ?? [];
-  if (pattern === undefined) return globTarget(word);
+  if (pattern === undefined) return globTarget(word, options);
   if (otherLetter === 'N') return findGroup(pattern);
   const matcher = SIMPLE_MATCHERS.get(TYPE_OF_LETTER[dataLetter ?? otherLetter ?? ''] ?? '');
   if (!matcher) throw new UserError(`Range targets such as '${word}' are not supported`);
   return matcher(pattern, { ...options, delimiter });
 }
+
+/** `or` when a true term decides, and `and` when a false one does. Short of that, an unknown term leaves it unknown. */
+function joined(terms: readonly Target[], deciding: boolean): Target {
+  if (terms.length === 1) return terms[0] as Target;
+  return {
+    matches(subject) {
+      let isKnown = true;
+      for (const term of terms) {
+        const verdict = term.matches(subject);
+        if (verdict === deciding) return deciding;
+        isKnown &&= verdict !== undefined;
+      }
+      return isKnown ? !deciding : undefined;
+    },
+  };
+}
+
+const negation = (term: Target): Target => ({
+  matches(subject) {
+    const verdict = term.matches(subject);
+    return verdict === undefined ? undefined : !verdict;
+  },
+});
 
 /** Recursive descent, with `not` binding tightest and `or` loosest. */
 class Parser {
@@ -51,24 +76,19 @@ class Parser {
   #alternatives(depth: number): Target {
     const terms = [this.#conjunction(depth)];
     while (this.#take('or')) terms.push(this.#conjunction(depth));
-    if (terms.length === 1) return terms[0] as Target;
-    return { matches: (subject) => terms.some((term) => term.matches(subject)) };
+    return joined(terms, true);
   }
 
   #conjunction(depth: number): Target {
     const terms = [this.#operand(depth)];
     // `a not b` means `a and not b`.
     while (this.#take('and') || this.words[this.#at] === 'not') terms.push(this.#operand(depth));
-    if (terms.length === 1) return terms[0] as Target;
-    return { matches: (subject) => terms.every((term) => term.matches(subject)) };
+    return joined(terms, false);
   }
 
   #operand(depth: number): Target {
     if (depth > DEEPEST_NESTING) throw this.#fault(`it is nested more than ${DEEPEST_NESTING} deep`);
-    if (this.#take('not')) {
-      const negated = this.#operand(depth + 1);
-      return { matches: (subject) => !negated.matches(subject) };
-    }
+    if (this.#take('not')) return negation(this.#operand(depth + 1));
     if (this.#take('(')) {
       const inner = this.#alternatives(depth + 1);
       if (this.#take(')')) return inner;
@@ -106,5 +126,7 @@ export function compoundTarget(
   options: TargetOptions,
 ): Target {
   const words = typeof expression === 'string' ? splitWords(expression) : expression;
+  if (options.timeLimit && words.length > MOST_WORDS)
+    throw new UserError(`A compound target can have at most ${MOST_WORDS} words`);
   return new Parser(words, (word) => wordTarget(word, findGroup, options)).parse();
 }

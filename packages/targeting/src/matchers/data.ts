@@ -1,16 +1,17 @@
-import { compileGlob, isGlob, lookupParts, type Mapping, str, UserError, type Value } from '@saltern/data';
+import { isGlob, lookupParts, type Mapping, str, UserError, type Value } from '@saltern/data';
 import type { Target, TargetOptions } from '../target.ts';
-import { startTest } from './id.ts';
+import { SlowTargetError, spending, type TimeLimit } from '../time-limit.ts';
+import { checkPattern, globTest, startTest, type TextTest } from './patterns.ts';
 
 type Comparison = 'glob' | 'pcre' | 'exact';
-type TextTest = (lowerCaseText: string) => boolean;
 
 const MOST_PARTS = 32;
 
-function textTest(pattern: string, comparison: Comparison): TextTest {
-  if (comparison === 'pcre') return startTest(pattern, true);
+/** For a text in lower case. */
+function textTest(pattern: string, comparison: Comparison, limit: TimeLimit | undefined): TextTest {
+  if (comparison === 'pcre') return startTest(pattern, true, limit);
   const wanted = pattern.toLowerCase();
-  return comparison === 'glob' ? compileGlob(wanted) : (text) => text === wanted;
+  return comparison === 'glob' ? globTest(wanted, limit) : (text) => text === wanted;
 }
 
 /** The parts of an expression from one of them on, read as the pattern for a value. */
@@ -21,11 +22,11 @@ interface Tail {
   readonly fault?: UserError;
 }
 
-function tailOf(text: string, comparison: Comparison): Tail {
+function tailOf(text: string, comparison: Comparison, limit: TimeLimit | undefined): Tail {
   try {
-    return { text, test: textTest(text, comparison) };
+    return { text, test: textTest(text, comparison, limit) };
   } catch (fault) {
-    if (!(fault instanceof UserError)) throw fault;
+    if (!(fault instanceof UserError) || fault instanceof SlowTargetError) throw fault;
     return { text, fault };
   }
 }
@@ -36,7 +37,8 @@ class PathPattern {
     private readonly parts: readonly string[],
     private readonly tails: readonly Tail[],
     /** What stands for any key; nothing does in an exact match. */
-    private readonly anyKey?: string,
+    private readonly anyKey: string | undefined,
+    private readonly limit: TimeLimit | undefined,
   ) {}
 
   /** Whether the parts from `start` on are a path into `data` and a pattern for what is there. */
@@ -52,6 +54,7 @@ class PathPattern {
   }
 
   #fits(value: Value, at: number): boolean {
+    this.limit?.check();
     if (value instanceof Map) return this.#fitsMapping(value, at);
     if (!Array.isArray(value)) return this.#fitsText(value, at);
     return value.some((item) => (item instanceof Map && this.#fitsMapping(item, at)) || this.#fitsText(item, at));
@@ -78,6 +81,8 @@ class PathPattern {
 export const dataTarget =
   (source: 'grains' | 'pillar', asked: Comparison) =>
   (expression: string, options: TargetOptions): Target => {
+    const { timeLimit } = options;
+    checkPattern(expression, timeLimit);
     const comparison = source === 'pillar' && options.exactPillar ? 'exact' : asked;
     const isPattern = comparison === 'pcre' || (comparison === 'glob' && isGlob(expression));
     if (source === 'pillar' && isPattern) options.onPillarPattern?.(expression);
@@ -89,8 +94,14 @@ export const dataTarget =
       });
     }
     if (parts.length > MOST_PARTS) throw new UserError(`A ${source} target may have at most ${MOST_PARTS} parts`);
-    const tails = parts.map((_, at) => (at === 0 ? { text: '' } : tailOf(parts.slice(at).join(delimiter), comparison)));
+    const tails = parts.map((_, at) =>
+      at === 0 ? { text: '' } : tailOf(parts.slice(at).join(delimiter), comparison, timeLimit),
+    );
     if (!tails.some(({ test }: Tail) => test)) throw (tails[1] as Tail).fault;
-    const pattern = new PathPattern(parts, tails, comparison === 'exact' ? undefined : '*');
-    return { matches: (subject) => pattern.foundIn(subject[source], 0) };
+    const pattern = new PathPattern(parts, tails, comparison === 'exact' ? undefined : '*', timeLimit);
+    return {
+      matches({ [source]: data }) {
+        return data && spending(timeLimit, () => pattern.foundIn(data, 0));
+      },
+    };
   };

@@ -1,23 +1,13 @@
-import { compileGlob, compileRegex, UserError } from '@saltern/data';
-import type { Target } from '../target.ts';
+import type { Target, TargetOptions } from '../target.ts';
+import { spending } from '../time-limit.ts';
+import { globTest, startTest } from './patterns.ts';
 
-/** Whether a regular expression fits the start of a text. */
-export function startTest(pattern: string, ignoreCase: boolean): (text: string) => boolean {
-  try {
-    const regex = compileRegex(pattern, { ignoreCase });
-    return (text) => Boolean(regex.match(text));
-  } catch (cause) {
-    if (!(cause instanceof UserError)) throw cause;
-    throw new UserError(`Invalid regular expression in the target '${pattern}': ${cause.message}`, { cause });
-  }
+export function globTarget(pattern: string, { timeLimit }: TargetOptions): Target {
+  const fits = globTest(pattern, timeLimit);
+  return { matches: ({ id }) => spending(timeLimit, () => fits(id)) };
 }
 
-export function globTarget(pattern: string): Target {
-  const fits = compileGlob(pattern);
-  return { matches: ({ id }) => fits(id) };
-}
-
-export function pcreTarget(pattern: string): Target {
-  const fits = startTest(pattern, false);
-  return { matches: ({ id }) => fits(id) };
+export function pcreTarget(pattern: string, { timeLimit }: TargetOptions): Target {
+  const fits = startTest(pattern, false, timeLimit);
+  return { matches: ({ id }) => spending(timeLimit, () => fits(id)) };
 }

@@ -12,6 +12,7 @@ export function ipcidrTarget(expression: string): Target {
   const grain = `ipv${network.address.version}`;
   return {
     matches: ({ grains }) =>
+      grains &&
       [grains.get(grain) ?? []].flat().some((text) => {
         const address = parseIp(str(text));
         return address !== undefined && networkContains(network, address);

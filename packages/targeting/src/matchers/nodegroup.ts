@@ -7,18 +7,24 @@ import { listTarget } from './list.ts';
 const LOOKS_LIKE_A_REGEX = /[([{\\?}\])]/;
 
 /** A group without operators or prefixes is a list of ids, or of patterns for them. */
-function membersTarget(words: readonly string[]): Target {
+function membersTarget(words: readonly string[], options: TargetOptions): Target {
   if (!words.some((word) => isGlob(word) || LOOKS_LIKE_A_REGEX.test(word))) return listTarget(words.join(','));
   const members = words.map((word) => {
-    if (word.includes('*') && !/[({\\]/.test(word)) return globTarget(word);
-    return LOOKS_LIKE_A_REGEX.test(word) ? pcreTarget(word) : listTarget(word);
+    if (word.includes('*') && !/[({\\]/.test(word)) return globTarget(word, options);
+    return LOOKS_LIKE_A_REGEX.test(word) ? pcreTarget(word, options) : listTarget(word);
   });
   return { matches: (subject) => members.some((member) => member.matches(subject)) };
 }
 
+/** An item of a list is one word, which may hold spaces, unless it has an operator: then it is an expression. */
+function wordsOfItem(item: string): string[] {
+  const words = splitWords(item);
+  return words.length > 1 && words.some((word) => OPERATORS.has(word)) ? ['(', ...words, ')'] : [item];
+}
+
 function wordsOf(name: string, definition: Value): string[] {
   if (typeof definition === 'string') return splitWords(definition);
-  if (Array.isArray(definition)) return definition.map(str);
+  if (Array.isArray(definition)) return definition.map(str).flatMap(wordsOfItem);
   throw new UserError(`Node group '${name}' must be a compound target or a list`);
 }
 
@@ -33,12 +39,15 @@ export function nodegroupTarget(wanted: string, options: TargetOptions): Target 
     const definition = lookupParts(nodegroups, [name]);
     if (definition === undefined) {
       const hint = didYouMean(name, [...nodegroups.keys()].map(str));
-      throw new UserError(`Node group '${name}' is not defined in nodegroups`, { hint });
+      const fault = new UserError(`Node group '${name}' is not defined in nodegroups`, { hint });
+      if (!options.onUnknownGroup) throw fault;
+      options.onUnknownGroup(fault);
+      return { matches: () => undefined };
     }
     const words = wordsOf(name, definition);
     const target = words.some((word) => OPERATORS.has(word) || hasTypePrefix(word))
       ? compoundTarget(words, (inner) => find(inner, [...within, name]), options)
-      : membersTarget(words);
+      : membersTarget(words, options);
     parsed.set(name, target);
     return target;
   };
