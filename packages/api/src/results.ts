@@ -19,7 +19,7 @@ async function returnsOf(
   for await (const update of updates) {
     if (update.type === 'accepted') {
       jid = update.jid;
-      for (const minion of update.minions) conditions.set(minion, 'not_connected');
+      for (const minion of [...update.minions, ...(update.leftOut ?? [])]) conditions.set(minion, 'not_connected');
     }
     if (update.type === 'status' && update.status === 'halted' && jid) onHalted(jid);
     if (update.type !== 'target') continue;

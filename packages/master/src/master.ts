@@ -69,7 +69,7 @@ async function assemble(
   const [events, presence] = [new EventBus(), new Presence(cluster.seats)];
   const keys = await KeyRing.load(store.minions, settings, cluster, log);
   const data = await MinionData.load({ records: store.minions, keys, pool, settings, log, cluster });
-  const matcher = new Matcher(keys, data, settings);
+  const matcher = new Matcher(keys, data, settings, log);
   const common = { settings, log, events, presence, keys, data, matcher, trees, cluster, records: store.jobs };
   const jobs = new Jobs(common);
   const gate = new Gate({
@@ -85,7 +85,7 @@ async function assemble(
     pool,
     jobs,
     gate,
-    mine: new Mine(store.minions, matcher, cluster),
+    mine: new Mine(store.minions, matcher, cluster, config, log),
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Logger } from '@saltern/config';
-import { clone, type Mapping } from '@saltern/data';
+import { clone, isTruthy, type Mapping, str, UserError } from '@saltern/data';
 import type { CallOrigin, Context, Host, JobInfo, PillarRequest } from '@saltern/engine';
 import { localHost } from '@saltern/modules';
 import type { RenderEnvironment } from '@saltern/template';
@@ -80,8 +80,10 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
 
   async function refresh(only?: 'pillar'): Promise<void> {
     if (only === undefined) await parts.grains.refresh();
-    await upstream.pillar({}, 'refresh');
+    const errors = (await upstream.pillar({}, 'refresh')).get('_errors');
     refreshes++;
+    if (only === 'pillar' && errors !== undefined && isTruthy(errors))
+      throw new UserError(['The pillar failed to compile:', ...[errors].flat().map(str)].join('\n'));
   }
 
   function contextIn(scope: Scope, origin: CallOrigin): Context {

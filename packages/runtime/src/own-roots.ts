@@ -45,6 +45,8 @@ export async function pillarInputOf(parts: PartsWithoutUpstream, request: Pillar
     grains,
     settings,
     log: parts.log,
+    hasDefaultRoots: (parts.config.given.get('pillar_roots') ?? null) === null,
+    isOnMaster: isOnMaster(parts),
     openGit: () => openGit(parts, 'pillar'),
     runCommand: (argv) => localHost.commands.run(argv),
     environmentFor(pillar, files) {

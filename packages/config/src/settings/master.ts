@@ -5,6 +5,7 @@ import { gatewaySettings } from './gateway.ts';
 import { gitSettings } from './git.ts';
 import { keySettings } from './keys.ts';
 import { kind } from './kinds.ts';
+import { minionDataSettings } from './minion-data.ts';
 import { outputSettings } from './output.ts';
 import { processSettings } from './process.ts';
 import { pythonSettings } from './python.ts';
@@ -39,6 +40,7 @@ export const masterSchema = schemaOf({
   ...pythonSettings,
   ...gitSettings,
   ...treeSettings,
+  ...minionDataSettings,
   ...renderSettings,
   ...outputSettings,
 });

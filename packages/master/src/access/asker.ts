@@ -7,6 +7,8 @@ export interface Asker {
   assertMayCall(kind: 'runner' | 'wheel', call: Call): void;
   /** For a runner's target, which tells something of the minions that it matches. */
   assertMayTarget(targeting: Targeting): void;
+  /** Those of the minions that they may be told of; without this, all. */
+  reachable?(minions: readonly string[]): readonly string[];
 }
 
 /** The master's own user, and what its config has it do: reactions, schedules and health checks. */

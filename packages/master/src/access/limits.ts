@@ -1,6 +1,6 @@
 import { AccessError, type JobRequest, type Targeting } from '@saltern/client';
-import { repr, UserError, withDeadline } from '@saltern/data';
-import { parseTarget } from '@saltern/targeting';
+import { repr, UserError } from '@saltern/data';
+import { parseTarget, TimeLimit } from '@saltern/targeting';
 import type { MasterParts } from '../parts.ts';
 import { notAllowed, type User } from './visitor.ts';
 
@@ -9,7 +9,6 @@ import { notAllowed, type User } from './visitor.ts';
 /** Half of what the master takes, so that one user cannot keep the others from starting any. */
 const MAX_JOBS_A_USER = 5000;
 const MAX_CALLS_A_JOB = 100;
-const MATCH_MS = 2000;
 const LONGEST_HARMLESS_GLOB = 256;
 
 type Parts = Pick<MasterParts, 'settings' | 'matcher'>;
@@ -25,11 +24,9 @@ export function assertMayTarget({ login, rights }: User, targeting: Targeting, {
     if (rights.mayRunFreely('pillar.items')) return;
     throw notAllowed(login.user, `match pillar by the pattern ${repr(pattern)}, only by a whole value`);
   };
-  const tryOut = (): void => {
-    parseTarget(target, targetType, { delimiter, nodegroups: settings.nodegroups, onPillarPattern });
-    matcher.resolve(targeting);
-  };
-  withDeadline(MATCH_MS, tryOut, () => new UserError('The target takes too long to match'));
+  const timeLimit = new TimeLimit();
+  parseTarget(target, targetType, { delimiter, nodegroups: settings.nodegroups, onPillarPattern, timeLimit });
+  matcher.resolve({ ...targeting, timeLimit });
 }
 
 export function assertWithinLimits(user: User, job: JobRequest, parts: Parts & Pick<MasterParts, 'jobs'>): void {

@@ -46,6 +46,7 @@ export function askerOf(user: string, isBarred: (user: string, fun: string) => b
           throw notAllowed(user, `run ${call.fun} like this on these minions`);
       }
     },
+    reachable: (minions) => rights?.reachable(minions) ?? minions,
     assertMayCall(kind, call) {
       if (rights && !rights.mayCall(kind, call))
         throw notAllowed(user, `call the ${kind} function ${call.fun} like this`);

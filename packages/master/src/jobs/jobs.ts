@@ -105,22 +105,27 @@ export class Jobs {
     if (this.active.size >= MAX_ACTIVE_JOBS)
       throw new UnavailableError(`The master already has ${MAX_ACTIVE_JOBS} jobs under way`);
     const request = { ...asked, user: asker.user, revision: this.parts.trees.pin() };
-    const { plan, targets, matched, minions, missing } = select(request, this.parts);
+    const { plan, targets, matched, minions, missing, leftOut: undecided } = select(request, this.parts);
     asker.assertMayRun([...request.calls, ...(request.healthCheck ? [request.healthCheck] : [])], matched);
-    if (minions.length === 0) return undefined;
+    const leftOut = undecided.length > 0 ? (asker.reachable?.(undecided) ?? undecided) : undefined;
+    if (minions.length === 0) {
+      watcher?.({ type: 'accepted', minions, leftOut, fun: '', batched: false, switched: false });
+      return undefined;
+    }
     const lease = cluster.owners?.lease();
     const job = await this.store({ request, plan, parent }, targets, lease);
     const driver = new JobDriver(job, new Rollout(plan, targets), this.driverParts, false, lease);
     this.active.set(job.jid, driver);
     this.totals.started++;
-    watcher?.(
-      acceptedOf(
+    watcher?.({
+      ...acceptedOf(
         job,
         targets.map(({ minion }) => minion),
       ),
-    );
+      leftOut,
+    });
     if (watcher) driver.watch(watcher);
-    announceJob(this.parts.events, job, minions, missing);
+    announceJob(this.parts.events, job, minions, [...missing, ...undecided]);
     announceBatch(this.parts.events, job, 'new', driver.rollout);
     if (lease === cluster.owners?.lease()) driver.begin();
     else this.giveUp(driver);

@@ -24,6 +24,8 @@ export interface Selection {
   readonly minions: string[];
   /** Names in a list that no accepted minion has. They are targets too, so that a typing error cannot pass for success. */
   readonly missing: string[];
+  /** Those that may or may not fit. They are no targets, so that a retry cannot reach them either. */
+  readonly leftOut: string[];
 }
 
 /** Each minion is sent a copy, so a job with large arguments goes to only so many at once. */
@@ -64,5 +66,6 @@ export function select(request: JobRequest, { matcher, data, presence, settings 
     matched: matched.minions,
     minions,
     missing,
+    leftOut: matched.leftOut,
   };
 }

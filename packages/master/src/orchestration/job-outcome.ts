@@ -11,7 +11,7 @@ export class JobTally {
   take(update: JobUpdate): void {
     if (update.type === 'accepted') {
       this.jid = update.jid;
-      for (const minion of update.minions)
+      for (const minion of [...update.minions, ...(update.leftOut ?? [])])
         this.minions.set(minion, { minion, condition: 'not_connected', failed: true });
     } else if (update.type === 'target') {
       const { minion, condition, failed, value = this.minions.get(minion)?.value } = update;

@@ -1,4 +1,5 @@
-import { isTruthy, type Mapping, type Place, repr, str, UserError, type Value } from '@saltern/data';
+import type { Logger } from '@saltern/config';
+import { describeError, isTruthy, type Mapping, type Place, repr, str, UserError, type Value } from '@saltern/data';
 import { parseTarget, type Subject } from '@saltern/targeting';
 import type { RenderEnvironment, RenderedData } from '@saltern/template';
 import type { FileTree } from '../file-tree.ts';
@@ -23,6 +24,8 @@ export type TopFile = ReadonlyMap<string, readonly TopEntry[]>;
 export interface TopSource {
   readonly files: FileTree;
   readonly environment: RenderEnvironment;
+  /** An included top file that is missing is an error, and not a warning. */
+  readonly needsIncludes?: boolean;
 }
 
 function faultAt(data: RenderedData, path: readonly Value[], message: string): UserError {
@@ -75,7 +78,9 @@ export async function readTopFiles(from: TopSource, saltenv: string, topPath: st
     for (const pattern of [sections.get('include') ?? []].flat()) {
       for (const name of await expandSls(from.files, saltenv, str(pattern))) {
         const included = await findSls(from.files, saltenv, name);
-        if (!included) from.environment.log.warn(`${file.path}: the included top file '${name}' was not found`);
+        const lack = `${file.path}: the included top file '${name}' was not found`;
+        if (!included && from.needsIncludes) throw new UserError(lack);
+        if (!included) from.environment.log.warn(lack);
         else if (!queue.some(({ path }) => path === included.path)) queue.push(included);
       }
     }
@@ -86,14 +91,21 @@ export async function readTopFiles(from: TopSource, saltenv: string, topPath: st
 }
 
 /** The entries that fit a minion, each followed by those of its inner ones that do. */
-export function matchingEntries(entries: Iterable<TopEntry>, subject: Subject, nodegroups: Mapping): TopEntry[] {
+export function matchingEntries(
+  entries: Iterable<TopEntry>,
+  subject: Subject,
+  nodegroups: Mapping,
+  log: Logger,
+): TopEntry[] {
   return [...entries].flatMap((entry) => {
+    const placed = (cause: UserError) =>
+      new UserError(cause.message, { place: entry.place(), hint: cause.hint, cause });
+    const onUnknownGroup = (fault: UserError) => log.warn(describeError(placed(fault)));
     try {
-      if (!parseTarget(entry.target, entry.type, { nodegroups }).matches(subject)) return [];
+      if (!parseTarget(entry.target, entry.type, { nodegroups, onUnknownGroup }).matches(subject)) return [];
     } catch (cause) {
-      if (!(cause instanceof UserError)) throw cause;
-      throw new UserError(cause.message, { place: entry.place(), hint: cause.hint, cause });
+      throw cause instanceof UserError ? placed(cause) : cause;
     }
-    return [entry, ...matchingEntries(entry.inner, subject, nodegroups)];
+    return [entry, ...matchingEntries(entry.inner, subject, nodegroups, log)];
   });
 }

@@ -72,7 +72,7 @@ export async function matchTopFiles(request: TopRequest): Promise<TopMatches> {
   const sections = only ? sectionsFor(only, tops.get(only)) : chooseSections(tops, settings);
   const matches: TopMatches = new Map();
   for (const [section, entries] of joinSections(sections, settings.top_file_merging_strategy === 'merge_all')) {
-    for (const { items } of matchingEntries(entries.values(), subject, settings.nodegroups)) {
+    for (const { items } of matchingEntries(entries.values(), subject, settings.nodegroups, request.environment.log)) {
       for (const { sls, saltenv = section } of items) {
         const names = matches.get(saltenv) ?? [];
         names.push(sls);

@@ -1,4 +1,11 @@
-import { type JobAccepted, type JobRequest, type JobUpdate, type MasterSocket, noReturnText } from '@saltern/client';
+import {
+  type JobAccepted,
+  type JobRequest,
+  type JobUpdate,
+  LEFT_OUT,
+  type MasterSocket,
+  noReturnText,
+} from '@saltern/client';
 import { compareText, repr, type Value } from '@saltern/data';
 import type { Printer } from '../../output/printer.ts';
 import { isTerminal, writeError, writeOut } from '../../output/streams.ts';
@@ -16,12 +23,16 @@ export function reportNoMatch(): number {
   return NO_MATCH_STATUS;
 }
 
+export function reportLeftOut({ leftOut = [] }: Pick<JobAccepted, 'leftOut'>): void {
+  if (leftOut.length > 0) writeError(`${LEFT_OUT}: ${repr([...leftOut])}\n`);
+}
+
 /** 0 only if every target returned with success. A batch gives the highest status of any minion, as in Salt. */
 function exitStatusOf(view: JobView, { hideTimeout }: DisplayFlags): number {
   const bad = view.those(
     (minion) => (minion.failed || minion.condition !== 'returned') && !(hideTimeout && isMissing(minion)),
   );
-  if (bad.length === 0) return 0;
+  if (bad.length === 0) return view.accepted.leftOut?.length ? 1 : 0;
   return view.accepted.batched
     ? bad.reduce((highest, { retcode = 1 }) => Math.max(highest, Math.min(retcode, 255)), 1)
     : 1;
@@ -114,6 +125,7 @@ export async function followJob(
     writeError('Lost the master. The job goes on when it is back; waiting for that.\n');
   });
   const accepted = (await updates.next()).value as JobAccepted;
+  reportLeftOut(accepted);
   if (accepted.jid === undefined) {
     await updates.return(undefined);
     return reportNoMatch();

@@ -10,11 +10,12 @@ import { targetingOf } from '../target-flags.ts';
 import { callsOf } from './calls.ts';
 import { confirmed } from './confirm.ts';
 import { rolloutOptionsOf, type SaltFlags, saltCommand } from './flags.ts';
-import { followJob, reportNoMatch } from './follow.ts';
+import { followJob, reportLeftOut, reportNoMatch } from './follow.ts';
 import { loginOf } from './login.ts';
 
 async function submitAlone(socket: MasterSocket, job: JobRequest): Promise<number> {
   const accepted = await socket.ask('submit', { job, watch: false });
+  if (accepted.type === 'accepted') reportLeftOut(accepted);
   if (accepted.type !== 'accepted' || accepted.jid === undefined) return reportNoMatch();
   writeOut(`Executed command with job ID: ${accepted.jid}\n`);
   return 0;
@@ -50,7 +51,9 @@ export async function run(argv: string[]): Promise<number> {
   const socket = new MasterSocket(settings.sock_dir, await loginOf(flags, settings));
   const targeting = targetingOf(flags, target);
   if (flags.previewTarget) {
-    printer.print([...(await socket.ask('match', targeting)).minions]);
+    const matched = await socket.ask('match', targeting);
+    reportLeftOut(matched);
+    printer.print([...matched.minions]);
     return 0;
   }
 
