@@ -1,5 +1,5 @@
 export * from './beacons/declaration.ts';
-export type { FileChange, WatchedPath } from './beacons/options.ts';
+export { FILE_EVENTS, type FileEvent, WATCH_FLAGS, type WatchedPath } from './beacons/options.ts';
 export * from './entries.ts';
 export * from './job.ts';
 export { parseInstant } from './moment.ts';

@@ -18,7 +18,6 @@ export class Beacons implements Routine {
   private readonly logFaults: ReturnType<typeof faultLogger>;
   private readonly ask: Ask;
   private readonly active = new Map<string, { readonly beacon: Beacon; stop(): void }>();
-  private stateRuns?: StateRuns;
 
   constructor(private readonly parts: RoutineParts) {
     const { minion, link } = parts;
@@ -53,15 +52,13 @@ export class Beacons implements Routine {
 
   stop(): void {
     for (const { stop } of this.active.values()) stop();
-    this.stateRuns?.close();
     this.sender.stop();
   }
 
   private start(beacon: Beacon): () => void {
     const { config, log } = this.parts.minion;
     const { name, intervalMs, isQuietDuringStateRuns } = beacon;
-    if (isQuietDuringStateRuns) this.stateRuns ??= new StateRuns(config.settings.sock_dir);
-    const stateRuns = isQuietDuringStateRuns ? this.stateRuns : undefined;
+    const stateRuns = isQuietDuringStateRuns ? new StateRuns(config.settings.sock_dir) : undefined;
 
     let last = { message: '', atMs: 0 };
     const complain = (message: string): void => {
@@ -101,6 +98,10 @@ export class Beacons implements Routine {
     if (beacon.kind === 'service') return serviceSensor(beacon.options, this.ask);
     if (beacon.kind === 'load') return loadSensor(beacon.options);
     if (beacon.kind === 'diskusage') return diskSensor(beacon.options, this.ask);
-    return fileSensor(beacon.options, { complain, isMuted: () => stateRuns?.wasUnderWay() ?? false });
+    return fileSensor(beacon.options, {
+      python: this.parts.minion.config.settings.python_executable,
+      stateRuns,
+      complain,
+    });
   }
 }

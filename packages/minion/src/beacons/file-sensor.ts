@@ -1,49 +1,62 @@
-import { describeError } from '@saltern/data';
 import type { BeaconOptions } from '@saltern/schedule';
+import { Inotify } from './inotify.ts';
 import { type PathChange, PathWatch } from './path-watch.ts';
 import type { Sensor, Sighting } from './sensor.ts';
+import type { StateRuns } from './state-runs.ts';
 
 const MAX_CHANGES_AN_INTERVAL = 1000;
+const RESTART_EVERY_MS = 10_000;
 
-export interface FileSensorHooks {
-  /** Whether the change that is being noticed is to be left out. */
-  isMuted(): boolean;
+export interface FileSensorParts {
+  readonly python: string;
+  /** What changes during one of these is left out. */
+  readonly stateRuns?: StateRuns;
   complain(message: string): void;
 }
 
 /** Gathers the changes to files between two intervals. */
-export function fileSensor({ paths, coalesce }: BeaconOptions<'inotify'>, hooks: FileSensorHooks): Sensor {
+export function fileSensor({ paths, coalesce }: BeaconOptions<'inotify'>, parts: FileSensorParts): Sensor {
+  const { python, stateRuns, complain } = parts;
   const sightings: Sighting[] = [];
   const seen = new Set<string>();
 
   function onChange({ change, path, at, isFolder }: PathChange): void {
-    const name = `IN_${change.toUpperCase()}${isFolder && change !== 'delete_self' ? '|IN_ISDIR' : ''}`;
+    const name = `IN_${change.toUpperCase()}${isFolder && !change.endsWith('_self') ? '|IN_ISDIR' : ''}`;
+    const shown = path.toWellFormed();
     const last = sightings.at(-1)?.data;
-    const isRepeat = coalesce ? seen.has(`${name} ${path}`) : last?.change === name && last.path === path;
-    if (isRepeat || hooks.isMuted()) return;
+    if (coalesce ? seen.has(`${name} ${shown}`) : last?.change === name && last.path === shown) return;
     if (sightings.length >= MAX_CHANGES_AN_INTERVAL) {
-      hooks.complain(`More than ${MAX_CHANGES_AN_INTERVAL} files changed in one interval, and the rest were not told`);
+      complain(`More than ${MAX_CHANGES_AN_INTERVAL} files changed in one interval, and the rest were not told`);
       return;
     }
-    seen.add(`${name} ${path}`);
-    sightings.push({ tag: at, data: { path, change: name } });
+    seen.add(`${name} ${shown}`);
+    sightings.push({ tag: at.toWellFormed(), data: { path: shown, change: name } });
   }
 
-  const watches = paths.map((watched) => new PathWatch(watched, onChange));
+  function start() {
+    const inotify = new Inotify(python);
+    const isMuted = stateRuns?.followIn(inotify);
+    const watches = paths.map(
+      (watched) => new PathWatch(watched, inotify, (change) => isMuted?.() || onChange(change)),
+    );
+    return { inotify, watches };
+  }
+
+  let running = start();
+  let restartedAtMs = Number.NEGATIVE_INFINITY;
   return {
-    look() {
-      for (const watch of watches) {
-        try {
-          watch.tend();
-        } catch (error) {
-          hooks.complain(describeError(error));
-        }
+    look(nowMs) {
+      const { inotify, watches } = running;
+      for (const fault of inotify.takeFaults()) complain(fault);
+      for (const watch of inotify.isSound ? watches : []) watch.tend();
+      if (!inotify.isSound && nowMs - restartedAtMs >= RESTART_EVERY_MS) {
+        restartedAtMs = nowMs;
+        inotify.close();
+        running = start();
       }
       seen.clear();
       return sightings.splice(0);
     },
-    close() {
-      for (const watch of watches) watch.close();
-    },
+    close: () => running.inotify.close(),
   };
 }

@@ -1,210 +1,197 @@
-import { type FSWatcher, lstatSync, readdirSync, realpathSync, type Stats, statSync, watch } from 'node:fs';
+import { type Dirent, lstatSync, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { errorCode, UserError } from '@saltern/data';
-import type { FileChange, WatchedPath } from '@saltern/schedule';
+import { FILE_EVENTS, type FileEvent, WATCH_FLAGS, type WatchedPath } from '@saltern/schedule';
+import type { FolderWatch, Inotify } from './inotify.ts';
 
 export interface PathChange {
-  readonly change: FileChange;
+  readonly change: FileEvent;
   readonly path: string;
   /** The folder in which it happened, or the watched path if it happened to that. */
   readonly at: string;
   readonly isFolder: boolean;
 }
 
-/** What is remembered of a file, to tell what a notice of it means. */
-interface Facts {
-  readonly identity: string;
-  readonly content: string;
-  readonly access: string;
-  readonly isFolder: boolean;
-  /** It had content when it was first seen, and the notice of that write is still to come. */
-  isWriteUntold?: boolean;
-}
-
 interface Folder {
-  readonly watcher: FSWatcher;
-  readonly entries: Map<string, Facts>;
-  /** Names that were gone by the time of a first notice. A second one shows that they came and went. */
-  readonly fleeting: Set<string>;
+  stop(): void;
+  readonly subfolders: Set<string>;
 }
 
-const MAX_WATCHED_FILES = 100_000;
+const IS_FOLDER = 0x40000000;
+const COMES = FILE_EVENTS.create | FILE_EVENTS.moved_to;
+const GOES = FILE_EVENTS.delete | FILE_EVENTS.moved_from;
 
-const isGone = (error: unknown): boolean => ['ENOENT', 'ENOTDIR'].includes(errorCode(error) ?? '');
+const eventOf = (mask: number): FileEvent =>
+  (Object.keys(FILE_EVENTS) as FileEvent[]).find((name) => mask & FILE_EVENTS[name]) as FileEvent;
 
-function factsOf(path: string, look: (path: string) => Stats = lstatSync): Facts | undefined {
+/** What is watched may go at any moment. A folder that cannot be read cannot be watched either, which is logged. */
+function unlessGone<T>(look: () => T): T | undefined {
   try {
-    const status = look(path);
-    const isFolder = status.isDirectory();
-    return {
-      // A folder that is made again often gets its old inode, and needs a new watch all the same.
-      identity: `${status.ino} ${isFolder && status.birthtimeMs}`,
-      content: isFolder ? '' : `${status.size} ${status.mtimeMs}`,
-      access: `${status.mode} ${status.uid} ${status.gid}`,
-      isFolder,
-    };
+    return look();
   } catch {
     return undefined;
   }
 }
 
 /**
- * Watches one path of an `inotify` beacon. Node says only that something happened to a name, so the change is worked
- * out from how the file differs from what it was.
+ * Watches one path of an `inotify` beacon. What happens to the path itself is learnt from the folder that holds it,
+ * since a watch of its own would stay with the old file when an editor replaces it.
  */
 export class PathWatch {
   private readonly folders = new Map<string, Folder>();
-  /** On the folder that holds the path, which also sees the path come, go and be replaced. */
-  private parent?: { readonly watcher: FSWatcher; readonly key: string };
-  private own?: Facts;
-  private files = 0;
-  private fault?: unknown;
+  private parent?: { readonly key: string; stop(): void };
+  private own?: { readonly isFolder: boolean };
+  /** For `oneshot`. */
+  private hasTold = false;
 
   constructor(
     private readonly watched: WatchedPath,
+    private readonly inotify: Inotify,
     private readonly onChange: (change: PathChange) => void,
   ) {
-    this.own = factsOf(watched.path, statSync);
-    this.guarded(() => {
-      this.watchParent();
-      if (this.own?.isFolder) this.add(watched.path, false);
-    });
+    this.own = this.lookAtOwn();
+    if (this.own?.isFolder) this.addTree(watched.path);
+    this.tend();
   }
 
-  /** At each interval: catches up with a path whose folder or link has changed, and throws what has gone wrong since. */
+  /** At each interval: follows a link that leads elsewhere, and a folder above that has come, gone or been mounted. */
   tend(): void {
-    this.guarded(() => {
-      this.watchParent();
-      this.noticeOwn(false);
-    });
-    for (const folder of this.folders.values()) folder.fleeting.clear();
-    const { fault } = this;
-    this.fault = undefined;
-    if (fault) throw fault;
-  }
-
-  close(): void {
-    this.parent?.watcher.close();
-    this.drop(this.watched.path, false);
-  }
-
-  private guarded(work: () => void): void {
-    try {
-      work();
-    } catch (error) {
-      if (!isGone(error)) this.fault ??= error;
-    }
-  }
-
-  private open(folder: string, onNotice: (name: string, isWrite: boolean) => void): FSWatcher | undefined {
-    try {
-      const notice = (event: string, name: string | null): void =>
-        this.guarded(() => onNotice(name ?? '', event === 'change'));
-      return watch(folder, { persistent: false }, notice).on('error', (error) => (this.fault ??= error));
-    } catch (error) {
-      if (isGone(error)) return undefined;
-      throw error;
-    }
-  }
-
-  private watchParent(): void {
-    const real = this.own && factsOf(this.watched.path, statSync) ? realpathSync(this.watched.path) : this.watched.path;
-    const key = `${real} ${factsOf(dirname(real), statSync)?.identity}`;
+    this.hasTold = false;
+    const { path, mask } = this.watched;
+    const holder = unlessGone(() => realpathSync(dirname(path))) ?? dirname(path);
+    const followed = mask & WATCH_FLAGS.dont_follow ? undefined : unlessGone(() => realpathSync(path));
+    const real = followed ?? join(holder, basename(path));
+    const above = unlessGone(() => statSync(dirname(real)));
+    // A folder that is made again often gets its old inode.
+    const key = [real, above?.ino, above?.birthtimeMs, this.status()?.dev ?? above?.dev].join();
     if (key === this.parent?.key) return;
-    this.parent?.watcher.close();
-    const watcher = this.open(dirname(real), (name, isWrite) => name === basename(real) && this.noticeOwn(isWrite));
-    this.parent = watcher && { watcher, key };
+    const hasMoved = this.parent !== undefined;
+    this.parent?.stop();
+    const stop = this.inotify.watch({
+      path: dirname(real),
+      name: basename(real),
+      mask: this.kernelMask(),
+      onReady: () => this.catchUp(false),
+      onEvent: (happened) => this.noticeOwn(happened),
+    });
+    this.parent = { key, stop };
+    if (hasMoved) this.catchUp(true);
   }
 
-  private noticeOwn(isWrite: boolean): void {
+  private status(): Stats | undefined {
+    const { path, mask } = this.watched;
+    return unlessGone(() => (mask & WATCH_FLAGS.dont_follow ? lstatSync : statSync)(path));
+  }
+
+  private lookAtOwn(): PathWatch['own'] {
+    const status = this.status();
+    return status && { isFolder: status.isDirectory() };
+  }
+
+  private kernelMask(): number {
+    return (this.watched.mask & ~(WATCH_FLAGS.oneshot | WATCH_FLAGS.dont_follow)) | COMES | GOES | WATCH_FLAGS.onlydir;
+  }
+
+  /** Tells of what has become of the path while nothing watched it. */
+  private catchUp(isOther: boolean): void {
+    const [old, now] = [this.own, this.lookAtOwn()];
+    const kind = (now ?? old)?.isFolder ? IS_FOLDER : 0;
+    if (old && !now) this.noticeOwn(FILE_EVENTS.delete | kind);
+    else if (now && !old) this.noticeOwn(FILE_EVENTS.create | kind);
+    else if (now && isOther) this.noticeOwn(FILE_EVENTS.moved_to | kind);
+  }
+
+  private noticeOwn(mask: number): void {
     const { path } = this.watched;
-    const [old, now] = [this.own, factsOf(path, statSync)];
-    this.own = now;
-    const isOther = old?.identity !== now?.identity;
-    if (isOther) this.drop(path);
-    if (old && !now) this.tell(['delete_self', 'delete'], path, path, old);
-    else if (now) this.compare(old, now, isWrite, path, path);
-    if (isOther && now?.isFolder) this.add(path, true);
-  }
-
-  private notice(at: string, folder: Folder, name: string, isWrite: boolean): void {
-    const path = join(at, name);
-    if (name === '' || this.watched.isExcluded(path)) return;
-    const [old, now] = [folder.entries.get(name), factsOf(path)];
-    const isOther = old?.identity !== now?.identity;
-    if (old?.isFolder && isOther) this.drop(path);
-    if (old && !now) {
-      folder.entries.delete(name);
-      this.files--;
-      this.tell(['delete'], path, at, old);
-    } else if (now) {
-      this.remember(folder, name, now);
-      this.compare(old, now, isWrite, path, at);
-      if (now.isFolder && isOther && this.watched.autoAdd) this.add(path, true);
-    } else if (isWrite || name === basename(at)) {
-      // A folder's notices about itself come under its own name.
-    } else if (folder.fleeting.delete(name)) {
-      this.tell(['create'], path, at, { isFolder: false });
-      this.tell(['delete'], path, at, { isFolder: false });
-    } else if (folder.fleeting.size < MAX_WATCHED_FILES) folder.fleeting.add(name);
-  }
-
-  private compare(old: Facts | undefined, now: Facts, isWrite: boolean, path: string, at: string): void {
-    if (!old) {
-      now.isWriteUntold = !now.isFolder && !now.content.startsWith('0 ');
-      this.tell(['create'], path, at, now);
-    } else if (old.identity !== now.identity)
-      this.tell(now.isFolder ? ['create'] : ['modify', 'create'], path, at, now);
-    else {
-      const isWritten = old.content !== now.content || (old.isWriteUntold && isWrite && old.access === now.access);
-      if (isWritten) this.tell(['modify'], path, at, now);
-      else now.isWriteUntold = old.isWriteUntold && old.access === now.access;
-      if (old.access !== now.access) this.tell(['attrib'], path, at, now);
+    const [event, old] = [eventOf(mask), this.own];
+    const isFolder =
+      mask & COMES ? (this.lookAtOwn()?.isFolder ?? Boolean(mask & IS_FOLDER)) : Boolean(mask & IS_FOLDER);
+    if (mask & (COMES | GOES)) {
+      this.drop(path);
+      this.own = mask & COMES ? { isFolder } : undefined;
     }
+    if (mask & COMES && isFolder) {
+      if (event === 'create') this.addNew(path);
+      else this.addTree(path);
+    }
+    if (this.watched.mask & WATCH_FLAGS.onlydir && !isFolder) return;
+    const tell = (...changes: FileEvent[]): void => this.tell(changes, path, path, isFolder);
+    if (event === 'delete') tell('delete_self', 'delete');
+    else if (event === 'moved_from') tell('move_self', 'moved_from', 'delete');
+    else if (event !== 'moved_to') tell(event);
+    else if (isFolder) tell('moved_to', 'create');
+    else if (old) tell('modify', 'close_write', 'moved_to', 'delete_self', 'create');
+    else tell('moved_to', 'create', 'close_write', 'modify');
+  }
+
+  private notice(at: string, mask: number, name: string): void {
+    const { autoAdd, recurse, isExcluded } = this.watched;
+    const [path, event, isFolder] = [join(at, name), eventOf(mask), Boolean(mask & IS_FOLDER)];
+    if (isExcluded(path)) return;
+    if (mask & GOES && this.folders.has(path))
+      this.tell([event === 'delete' ? 'delete_self' : 'move_self'], path, path, true);
+    this.tell([event], path, at, isFolder);
+    if (!isFolder || !(mask & (COMES | GOES))) return;
+    this.drop(path);
+    if (event === 'create' && autoAdd) this.addNew(path);
+    else if (event === 'moved_to' && (autoAdd || recurse)) this.addTree(path);
   }
 
   /** As the first of these changes that the mask asks for. */
-  private tell(changes: FileChange[], path: string, at: string, { isFolder }: Pick<Facts, 'isFolder'>): void {
-    const change = changes.find((name) => this.watched.mask.includes(name));
-    if (change) this.onChange({ change, path, at, isFolder });
+  private tell(changes: FileEvent[], path: string, at: string, isFolder: boolean): void {
+    const { mask } = this.watched;
+    const change = changes.find((name) => mask & FILE_EVENTS[name]);
+    if (!change || (this.hasTold && mask & WATCH_FLAGS.oneshot)) return;
+    this.hasTold = true;
+    this.onChange({ change, path, at, isFolder });
   }
 
-  private remember(folder: Folder, name: string, facts: Facts): void {
-    if (!folder.entries.has(name)) {
-      if (this.files >= MAX_WATCHED_FILES)
-        throw new UserError(`${this.watched.path} holds more than the ${MAX_WATCHED_FILES} files that can be watched`);
-      this.files++;
-    }
-    folder.entries.set(name, facts);
+  private entriesOf(at: string): Dirent[] {
+    const isShown = ({ name }: Dirent): boolean => !this.watched.isExcluded(join(at, name));
+    return unlessGone(() => readdirSync(at, { withFileTypes: true }).filter(isShown)) ?? [];
   }
 
-  /** What a new folder already holds came before there was a watch on it, and is told now. */
-  private add(at: string, isNew: boolean): void {
-    const watcher = this.open(at, (name, isWrite) => this.notice(at, folder, name, isWrite));
-    if (!watcher) return;
-    const folder: Folder = { watcher, entries: new Map(), fleeting: new Set() };
+  /** A folder is read before it is watched, or the reading would be an event. */
+  private addTree(at: string): void {
+    const entries = this.watched.recurse ? this.entriesOf(at) : [];
+    const names = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+    for (const name of names) this.addTree(join(at, name));
+    const { subfolders } = this.add(at, { onEvent: (mask, name) => this.notice(at, mask, name) });
+    for (const name of names) subfolders.add(join(at, name));
+  }
+
+  /** What a new folder holds by the time that it is watched is told as made and, if it is a file, as written. */
+  private addNew(at: string): void {
+    const found = new Set<string>();
+    this.add(at, {
+      onReady: () => {
+        for (const entry of this.entriesOf(at)) {
+          const path = join(at, entry.name);
+          found.add(entry.name);
+          this.tell(['create'], path, at, entry.isDirectory());
+          if (entry.isFile()) this.tell(['close_write'], path, at, false);
+          if (entry.isDirectory() && (this.watched.autoAdd || this.watched.recurse)) this.addNew(path);
+        }
+      },
+      onEvent: (mask, name) => {
+        if (!(found.delete(name) && mask & FILE_EVENTS.create)) this.notice(at, mask, name);
+      },
+    });
+  }
+
+  private add(at: string, listeners: Pick<FolderWatch, 'onReady' | 'onEvent'>): Folder {
+    // Whoever owns a folder could put a link in the place of one in it, and have any other watched.
+    const mask = this.kernelMask() | (at === this.watched.path ? 0 : WATCH_FLAGS.dont_follow);
+    const folder = { stop: this.inotify.watch({ path: at, mask, ...listeners }), subfolders: new Set<string>() };
     this.folders.set(at, folder);
-    for (const name of readdirSync(at)) {
-      const path = join(at, name);
-      const facts = this.watched.isExcluded(path) ? undefined : factsOf(path);
-      if (!facts) continue;
-      this.remember(folder, name, facts);
-      if (isNew) this.tell(['create'], path, at, facts);
-      if (facts.isFolder && this.watched.recurse) this.guarded(() => this.add(path, isNew));
-    }
+    this.folders.get(dirname(at))?.subfolders.add(at);
+    return folder;
   }
 
-  /** Notices of a removed folder's files may still be on their way, so those that are gone are told of here. */
-  private drop(at: string, isTold = true): void {
+  private drop(at: string): void {
     const folder = this.folders.get(at);
-    if (!folder) return;
-    folder.watcher.close();
     this.folders.delete(at);
-    this.files -= folder.entries.size;
-    for (const [name, facts] of folder.entries) {
-      const path = join(at, name);
-      if (facts.isFolder) this.drop(path, isTold);
-      if (isTold && !factsOf(path)) this.tell(['delete'], path, at, facts);
-    }
+    this.folders.get(dirname(at))?.subfolders.delete(at);
+    folder?.stop();
+    for (const below of folder?.subfolders ?? []) this.drop(below);
   }
 }

@@ -1,40 +1,35 @@
-import { type FSWatcher, readdirSync, watch } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { lockHolder, makePrivateFolder } from '@saltern/disk';
+import { FILE_EVENTS } from '@saltern/schedule';
+import type { Inotify } from './inotify.ts';
 
 /** Knows whether a state run, of the daemon or of `salt-call`, has the minion's lock. */
 export class StateRuns {
   private readonly folder: string;
-  private readonly watcher: FSWatcher;
-  private claims: Set<string>;
-  private hasNews = false;
 
   constructor(sockDir: string) {
-    this.folder = makePrivateFolder(join(sockDir, 'state-run'));
-    this.watcher = watch(this.folder, { persistent: false }, (event, claim) => {
-      this.hasNews = true;
-      if (event === 'rename' && claim !== null && !this.claims.delete(claim)) this.claims.add(claim);
-    }).on('error', () => {});
-    this.claims = new Set(readdirSync(this.folder));
-  }
-
-  /**
-   * For the notice of a file that is being handled. All of a process's notices come in one order, so this holds for
-   * the time of the change, even where the run has ended since.
-   */
-  wasUnderWay(): boolean {
-    return this.claims.size > 0;
+    this.folder = join(sockDir, 'state-run');
   }
 
   isUnderWay(): boolean {
-    const isHeld = lockHolder(this.folder) !== undefined;
-    // A notice that the kernel dropped must not silence a beacon for good.
-    if (!isHeld && !this.hasNews) this.claims = new Set();
-    this.hasNews = false;
-    return isHeld;
+    return lockHolder(this.folder) !== undefined;
   }
 
-  close(): void {
-    this.watcher.close();
+  /**
+   * The same for the event that is being handled. A queue's events come in one order, so this holds for the time of
+   * the change, even where the run has ended since.
+   */
+  followIn(inotify: Inotify): () => boolean {
+    const claims = new Set<string>();
+    inotify.watch({
+      path: makePrivateFolder(this.folder),
+      mask: FILE_EVENTS.create | FILE_EVENTS.delete,
+      onReady: () => {
+        for (const claim of existsSync(this.folder) ? readdirSync(this.folder) : []) claims.add(claim);
+      },
+      onEvent: (mask, claim) => (mask & FILE_EVENTS.create ? claims.add(claim) : claims.delete(claim)),
+    });
+    return () => claims.size > 0;
   }
 }

@@ -64,12 +64,30 @@ export function readDiskLimits(given: Mapping): DiskLimit[] {
   });
 }
 
-export const FILE_CHANGES = ['create', 'delete', 'modify', 'attrib', 'delete_self'] as const;
-export type FileChange = (typeof FILE_CHANGES)[number];
+/** The kernel's bits, as in inotify(7). */
+export const FILE_EVENTS = {
+  access: 0x1,
+  modify: 0x2,
+  attrib: 0x4,
+  close_write: 0x8,
+  close_nowrite: 0x10,
+  open: 0x20,
+  moved_from: 0x40,
+  moved_to: 0x80,
+  create: 0x100,
+  delete: 0x200,
+  delete_self: 0x400,
+  move_self: 0x800,
+};
+export const WATCH_FLAGS = { onlydir: 0x1000000, dont_follow: 0x2000000, excl_unlink: 0x4000000, oneshot: 1 << 31 };
+
+export type FileEvent = keyof typeof FILE_EVENTS;
+
+const MASKS = new Map(Object.entries({ ...FILE_EVENTS, ...WATCH_FLAGS }));
 
 export interface WatchedPath {
   readonly path: string;
-  readonly mask: readonly FileChange[];
+  readonly mask: number;
   readonly recurse: boolean;
   /** Also watches the folders that appear later. */
   readonly autoAdd: boolean;
@@ -78,19 +96,22 @@ export interface WatchedPath {
 
 const filesOptions = z.object({ files: arg.mapping, coalesce: arg.flag.default(false) });
 const pathOptions = z.object({
-  mask: arg.list(arg.text).default(['create', 'delete', 'modify']),
+  // Salt's default lacks the moves, and so misses a file that is written under another name first.
+  mask: arg.list(arg.text).default(['create', 'delete', 'modify', 'moved_from', 'moved_to']),
   recurse: arg.flag.default(false),
   auto_add: arg.flag.default(false),
   exclude: arg.list(arg.value).default([]),
 });
 
-function maskOf(names: readonly string[]): FileChange[] {
-  const mask = names.map((name) => name.toLowerCase());
-  const refused = mask.filter((name) => !FILE_CHANGES.includes(name as FileChange));
-  if (refused.length === 0) return mask as FileChange[];
-  throw new UserError(`The mask ${refused.map((name) => `'${name}'`).join(', ')} is not supported`, {
-    hint: `Use ${FILE_CHANGES.join(', ')}: a write is a modify, and a move a delete and a create.`,
-  });
+function maskOf(names: readonly string[]): number {
+  let mask = 0;
+  for (const name of names) {
+    const bit = MASKS.get(name.toLowerCase());
+    const hint = (): string => didYouMean(name, [...MASKS.keys()]) ?? `There are ${[...MASKS.keys()].join(', ')}.`;
+    if (bit === undefined) throw new UserError(`There is no mask '${name}'`, { hint: hint() });
+    mask |= bit;
+  }
+  return mask;
 }
 
 /** A path with all below it, a glob, or a pattern that says `regex: True`. */
