@@ -48,7 +48,7 @@ function startMaster(scratch, name, port, store) {
   const folder = join(scratch, name);
   const settings = { root_dir: folder, interface: '127.0.0.1', bus_port: port, store };
   const roots = { file_roots: { base: [join(folder, 'salt')] }, pillar_roots: { base: [join(folder, 'pillar')] } };
-  mkdirSync(folder, { recursive: true });
+  mkdirSync(join(folder, 'pillar'), { recursive: true });
   writeFileSync(join(folder, 'master'), JSON.stringify({ ...settings, ...roots, auto_accept: true }));
   const daemon = spawn(process.execPath, [join(ROOT, 'dist/bin/salt-master'), '-c', folder], { stdio: 'inherit' });
   const exited = once(daemon, 'exit');

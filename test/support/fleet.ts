@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
@@ -57,6 +57,7 @@ function killJobsIn(root) {
  */
 export async function scratchFleet({ files = {}, master: masterSettings = {}, minions = [] } = {}) {
   const root = scratchFolder(files);
+  mkdirSync(join(root, 'pillar'), { recursive: true });
   onTestFinished(() => killJobsIn(root));
   const port = await freePorts();
   const write = (more) => writeFiles(root, more);

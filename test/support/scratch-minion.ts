@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadMinionConfig, loggerOf } from '@saltern/config';
 import { splitArguments, toPlain } from '@saltern/data';
@@ -12,6 +13,7 @@ export { keywords };
  */
 export async function scratchMinion(files = {}, settings = {}) {
   const root = scratchFolder(files);
+  mkdirSync(join(root, 'pillar'), { recursive: true });
   const roots = { file_roots: { base: [join(root, 'salt')] }, pillar_roots: { base: [join(root, 'pillar')] } };
   const overrides = {
     id: 'minion1',

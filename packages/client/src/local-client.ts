@@ -2,7 +2,7 @@ import { loadMasterConfig } from '@saltern/config';
 import { type Loose, type LooseRecord, mapping, type Plain, splitArguments, toPlain, toValue } from '@saltern/data';
 import type { Credentials } from './credentials.ts';
 import { currentUser, MasterSocket } from './master-socket.ts';
-import { noReturnText } from './no-return.ts';
+import { LEFT_OUT, noReturnText } from './no-return.ts';
 import type { Call, Condition, JobRequest, JobUpdate, RolloutOptions } from './protocol.ts';
 
 export interface JobOptions extends Omit<RolloutOptions, 'healthCheck' | 'batch' | 'maxFailures'> {
@@ -56,7 +56,11 @@ async function* resultsOf<T>(updates: AsyncIterable<JobUpdate>): AsyncGenerator<
   const given = new Set<string>();
   let jid = '';
   for await (const update of updates) {
-    if (update.type === 'accepted') jid = update.jid ?? '';
+    if (update.type === 'accepted') {
+      jid = update.jid ?? '';
+      for (const minion of update.leftOut ?? [])
+        yield { minion, jid, condition: 'skipped', return: LEFT_OUT as T, retcode: 1, success: false };
+    }
     if (update.type !== 'target' || given.has(update.minion)) continue;
     const { minion, condition, failed, hold, value, retcode } = update;
     const isReturn = condition === 'returned' || condition === 'interrupted';

@@ -1,5 +1,7 @@
 import type { Condition } from './protocol.ts';
 
+export const LEFT_OUT = 'Left out, since the master lacks the grains or the good pillar that the target asks about';
+
 /** What stands in place of a return, in Salt's words as far as scripts match them. */
 export function noReturnText(condition: Condition, jid: string): string | undefined {
   if (condition === 'not_connected') return 'Minion did not return. [Not connected]';

@@ -35,6 +35,8 @@ export type JobAccepted = {
   /** Absent when no minion matched. */
   readonly jid?: string;
   readonly minions: readonly string[];
+  /** Those that got no job because the master lacks the grains or the pillar that the target asks about. */
+  readonly leftOut?: readonly string[];
   readonly fun: string;
   readonly batched: boolean;
   /** It is batched only because of `batchSafeLimit`. */
@@ -100,7 +102,7 @@ export interface LocalRequests {
   submit: [{ readonly job: JobRequest; readonly watch: boolean }, JobUpdate];
   /** What has happened so far, and then what happens, to the job's end. */
   watch: [{ readonly jid: string }, JobUpdate];
-  match: [Targeting, { readonly minions: readonly string[] }];
+  match: [Targeting, Pick<JobAccepted, 'minions' | 'leftOut'>];
   listKeys: [Nothing, KeyEntry];
   /** Changes exactly these keys, and answers with those that were still as given. */
   changeKeys: [{ readonly action: KeyAction; readonly keys: readonly KeyEntry[] }, KeyEntry];

@@ -7,7 +7,6 @@ export * from './parse-seconds.ts';
 export { shownLine, type TextPlace } from './place-at.ts';
 export * from './pretty-print.ts';
 export { CONTROL_ESCAPES, escapeRegex } from './regex/characters.ts';
-export * from './regex/deadline.ts';
 export * from './regex/regex.ts';
 export * from './seeded-random.ts';
 export * from './shell-word.ts';

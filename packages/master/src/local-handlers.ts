@@ -44,8 +44,7 @@ export const WORK_HANDLERS: Handlers<
       if (visitor.kind === 'user') assertWithinLimits(visitor, job, parts);
       const { watcher, ended } = relayTo(answer);
       const driver = await parts.jobs.submit(job, await doorkeeper.askerOf(visitor, job.user), watcher);
-      if (!driver) answer.send({ type: 'accepted', minions: [], fun: '', batched: false, switched: false });
-      else if (watch) await ended;
+      if (driver && watch) await ended;
       driver?.unwatch(watcher);
     },
   },
@@ -67,8 +66,9 @@ export const WORK_HANDLERS: Handlers<
     schema: fields(targetingFields),
     handle(targeting, { parts, visitor, answer }) {
       if (visitor.kind === 'user') assertMayTarget(visitor, targeting, parts);
-      const { minions } = parts.matcher.resolve(targeting);
-      answer.send({ minions: visitor.kind === 'user' ? visitor.rights.reachable(minions) : minions });
+      const { minions, leftOut } = parts.matcher.resolve(targeting);
+      const shown = (names: string[]) => (visitor.kind === 'user' ? visitor.rights.reachable(names) : names);
+      answer.send({ minions: shown(minions), leftOut: shown(leftOut) });
     },
   },
   permit: {
