@@ -29,14 +29,15 @@ test('a malformed message ends its own session and no other', async () => {
     (token) => [pack(['request', token, 1, 'environments', {}]), Buffer.from('a second frame')],
     () => Buffer.alloc(200_000, 0x91),
   ];
+  const dropped = [];
   for (const [index, make] of bad.entries()) {
     const peer = await bareSocket(fleet);
     const { token } = await peer.signIn(`bad${index}`);
     await peer.socket.send(make(token));
     expect(reasonOf(await peer.next()), `message ${index}`).toEqual(['refused', 'malformed']);
-    const afterwards = await peer.exchange(['request', token, 2, 'environments', {}]);
-    expect(afterwards[0]).toBe('refused');
+    dropped.push(peer.dropped);
   }
+  await Promise.all(dropped);
   expect(await bystander.request('environments', {})).toEqual({ names: ['base'] });
   expect(await fleet.ask('web1', 'test.ping')).toEqual({ web1: true });
   expect(fleet.daemons.master.seen.stderr).not.toMatch(/^\s+at /m);
@@ -51,7 +52,7 @@ test('an oversized message ends its own session and no other', async () => {
 
   const stranger = await bareSocket(fleet);
   const [kind, refusal] = await stranger.exchange(['hello', { oldest: 1, newest: 1, id: 'x'.repeat(5000) }]);
-  expect([kind, refusal.get('message')]).toEqual(['refused', expect.stringContaining('too long for a sign-in')]);
+  expect([kind, refusal.get('message')]).toEqual(['refused', expect.stringContaining('too long')]);
   expect(await fleet.ask('web1', 'test.ping')).toEqual({ web1: true });
 });
 

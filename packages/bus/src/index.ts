@@ -8,8 +8,9 @@ export { fetchMasterKey } from './key-port.ts';
 export * from './messages.ts';
 export type { BusListener, RequestHandlers, SaltCredentials, Session } from './peer.ts';
 export type { BusServer } from './server.ts';
+export * from './zmtp.ts';
 
-// ZeroMQ is loaded only by these two, since most commands need just the table of messages.
+// These are loaded on use, since most commands need just the table of messages.
 
 export const connectToMaster = async (signIn: SignIn): Promise<Connection> =>
   new (await import('./connection.ts')).Connection(signIn);

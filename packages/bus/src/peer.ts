@@ -2,6 +2,7 @@ import { randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Logger } from '@saltern/config';
 import { describeError, type Loose, pack, UserError, unpack, type Value } from '@saltern/data';
 import { isSignedBy, isSignedBySaltKey } from '@saltern/keys';
+import type { CurveSocket } from './curve-socket.ts';
 import {
   agreeOnVersion,
   type Endorsement,
@@ -32,6 +33,10 @@ export interface Session extends Pick<Hello, 'id' | 'publicKey' | 'role'> {
   keepWaiting(message: string): void;
   end(refusal: Refusal): void;
   offer(job: JobOffer): void;
+  /** Where it comes from, for the log. */
+  readonly address?: string;
+  /** Whether the minion's own code answers in this time. A connection can outlive its host by half a minute. */
+  answersWithin?(timeoutMs: number): Promise<boolean>;
 }
 
 export type RequestHandlers = {
@@ -58,13 +63,12 @@ export interface BusListener {
 }
 
 export interface PeerLink {
-  readonly routingId: Buffer;
+  readonly socket: Pick<CurveSocket, 'routingId' | 'send' | 'close'>;
+  readonly address: string;
   readonly masterKey: Buffer;
   readonly listener: BusListener;
   readonly log: Logger;
-  /** Resolves to false when the peer is gone, or so far behind that its queue is full. */
-  send(frame: Buffer): Promise<boolean>;
-  forget(): void;
+  onWelcome(): void;
 }
 
 /** With this many unanswered, a session is flooding the master. Our minion keeps well below it. */
@@ -99,6 +103,7 @@ export class Peer {
   private version = 0;
   /** From the welcome on, unless the minion's release knows none. */
   private pieces?: Pieces;
+  private readonly awaitingWord = new Set<(isHeard: boolean) => void>();
   private readonly deadline: NodeJS.Timeout;
 
   constructor(private readonly link: PeerLink) {
@@ -106,32 +111,38 @@ export class Peer {
     this.deadline = setTimeout(() => this.end(late), HANDSHAKE_TIMEOUT_MS).unref();
   }
 
-  receive(frames: readonly Buffer[]): void {
-    try {
-      const [frame] = frames;
-      const signedIn = this.stage.name === 'proved' && this.stage.token !== undefined;
-      if (frames.length !== 1 || !frame) throw new UserError('it has more than one frame');
-      if (!signedIn && frame.length > MAX_HANDSHAKE_BYTES) throw new UserError('it is too long for a sign-in');
-      const message = messageIn(frame);
-      if (!this.pieces?.take(message)) this.handle(message);
-    } catch (error) {
-      const cause = error instanceof UserError ? error.message : 'it does not fit the protocol';
-      if (this.stage.name === 'proved')
-        this.link.log.warn(`Ended a session of ${this.stage.session.id} for a malformed message: ${cause}`);
-      else this.link.log.debug(`Dropped a connection for a malformed message: ${cause}`);
-      this.end({ reason: 'malformed', message: `The master refused a message: ${cause}` });
-    }
+  maxBytes(): number {
+    return this.stage.name === 'proved' && this.stage.token ? MAX_MESSAGE_BYTES : MAX_HANDSHAKE_BYTES;
+  }
+
+  /** Throws for a message that is to be refused. */
+  receive(frame: Buffer): void {
+    if (this.stage.name === 'ended') return;
+    if (frame.length > this.maxBytes()) throw new UserError('it is too long');
+    for (const tell of this.awaitingWord) tell(true);
+    const message = messageIn(frame);
+    if (!this.pieces?.take(message)) this.handle(message);
+  }
+
+  refuse(error: unknown): void {
+    const { stage, link } = this;
+    const cause = error instanceof UserError ? error.message : 'it does not fit the protocol';
+    if (stage.name === 'proved')
+      link.log.warn(`Ended a session of ${stage.session.id} for a malformed message: ${cause}`);
+    else link.log.debug(`Dropped a connection from ${link.address} for a malformed message: ${cause}`);
+    this.end({ reason: 'malformed', message: `The master refused a message: ${cause}` });
   }
 
   /** Without a refusal, the connection is already gone. */
   end(refusal?: Refusal): void {
     const { stage } = this;
     if (stage.name === 'ended') return;
-    if (refusal) void this.link.send(pack(['refused', refusal]));
+    if (refusal) this.link.socket.send(pack(['refused', refusal]));
     this.stage = { name: 'ended' };
     this.pieces = undefined;
     clearTimeout(this.deadline);
-    this.link.forget();
+    this.link.socket.close();
+    for (const tell of this.awaitingWord) tell(false);
     if (stage.name === 'proved') this.link.listener.onEnded(stage.session);
   }
 
@@ -161,7 +172,7 @@ export class Peer {
   }
 
   private verify({ said, asked }: Stage & { name: 'challenged' }, [signature, saltSignature]: Value[]): void {
-    const text = proofText(said, asked, this.link.masterKey, this.link.routingId);
+    const text = proofText(said, asked, this.link.masterKey, this.link.socket.routingId);
     if (!(signature instanceof Uint8Array && isSignedBy(said.publicKey, text, signature)))
       throw new UserError('its signature is wrong');
     const { salt } = this.link.listener;
@@ -189,16 +200,19 @@ export class Peer {
       welcome: () => {
         if (this.stage.name !== 'proved') return;
         this.stage.token = randomBytes(16);
+        this.link.onWelcome();
         this.send(['welcome', this.stage.token]);
         if (this.version < WITH_PIECES) return;
         this.pieces = new Pieces(MASTER_PIECE_BYTES, {
-          send: (frame) => this.transmit(frame),
+          send: (frame) => this.link.socket.send(frame),
           onWhole: (frame) => this.handle(messageIn(frame)),
         });
       },
       keepWaiting: (message) => this.send(['waiting', message]),
       end: (refusal) => this.end(refusal),
       offer: (job) => this.sendFrame(frameOfOffer(job)),
+      address: this.link.address,
+      answersWithin: (timeoutMs) => this.answersWithin(timeoutMs),
     };
     this.stage = { name: 'proved', session };
     this.link.listener.onProved(session);
@@ -236,15 +250,25 @@ export class Peer {
   }
 
   private sendFrame(frame: Buffer): void {
-    // An ended session's routing id may be somebody else's by now.
     if (this.stage.name === 'ended') return;
     if (frame.length > MAX_MESSAGE_BYTES)
       throw new UserError(`The answer is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
-    if (!this.pieces) this.transmit(frame);
+    if (!this.pieces) this.link.socket.send(frame);
     else if (!this.pieces.send(frame)) this.end({ reason: 'busy', message: 'This minion is too far behind' });
   }
 
-  private transmit(frame: Buffer): void {
-    void this.link.send(frame).then((sent) => sent || this.end());
+  /** A message in pieces is the one thing that every release answers by itself. */
+  private answersWithin(timeoutMs: number): Promise<boolean> {
+    if (!this.pieces?.sendAsPieces(pack(['pong']))) return Promise.resolve(false);
+    return new Promise((resolve) => {
+      const tell = (isHeard: boolean): void => {
+        clearTimeout(timer);
+        this.awaitingWord.delete(tell);
+        resolve(isHeard);
+      };
+      // After a stall, what has come meanwhile is read first.
+      const timer = setTimeout(() => setImmediate(tell, false), timeoutMs).unref();
+      this.awaitingWord.add(tell);
+    });
   }
 }

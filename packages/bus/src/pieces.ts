@@ -34,12 +34,15 @@ export class Pieces {
 
   /** A small message overtakes large ones. False when the other side is so far behind that the queue is full. */
   send(frame: Buffer): boolean {
-    if (frame.length <= this.pieceBytes) this.link.send(frame);
-    else if (this.waiting.length >= MAX_WAITING_MESSAGES) return false;
-    else {
-      this.waiting.push(frame);
-      this.sendMore();
-    }
+    if (frame.length > this.pieceBytes) return this.sendAsPieces(frame);
+    this.link.send(frame);
+    return true;
+  }
+
+  sendAsPieces(frame: Buffer): boolean {
+    if (this.waiting.length >= MAX_WAITING_MESSAGES) return false;
+    this.waiting.push(frame);
+    this.sendMore();
     return true;
   }
 

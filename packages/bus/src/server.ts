@@ -1,11 +1,11 @@
+import { once } from 'node:events';
+import { createServer, type Socket } from 'node:net';
 import type { Logger } from '@saltern/config';
-import { messageOf, pack, UserError } from '@saltern/data';
-import type { MasterKey } from '@saltern/keys';
-import { Context, Router } from 'zeromq';
-import { ROUTING_ID_BYTES } from './handshake.ts';
+import { messageOf, UserError } from '@saltern/data';
+import { type MasterKey, privateKeyOf } from '@saltern/keys';
+import { CurveSocket } from './curve-socket.ts';
 import { serveMasterKey } from './key-port.ts';
 import { type BusListener, Peer } from './peer.ts';
-import { endpointOf, isIPv6, receiveAll, SOCKET_OPTIONS, z85 } from './sockets.ts';
 
 export interface BusServerOptions {
   readonly address: string;
@@ -20,87 +20,108 @@ export interface BusServer {
   close(): Promise<void>;
 }
 
-/** For each heartbeat a thread searches the timers of all its connections, so more threads do less work in all. */
-const IO_THREADS = 8;
-const SIGN_INS_A_SECOND = 1000;
-const BUSY = { reason: 'busy', message: 'The master is busy with other sign-ins' };
+/** Connections that are not signed in. The oldest makes room, so that idle ones cannot keep a minion out. */
+const MAX_STRANGERS = 16_384;
+const TURN_MS = 100;
+const HANDSHAKES_A_TURN = 100;
 
-/** Reports a lost connection as an empty message. The binding has no public name for ZMQ_ROUTER_NOTIFY. */
-class NotifyingRouter extends Router {
-  notifyOfDisconnects(): void {
-    this.setInt32Option(97, 2);
+/** Silence is counted in sweeps and not in time, so that a master that was frozen holds it against nobody. */
+const SWEEP_MS = 5000;
+/** A minion's own heartbeat comes every third sweep. */
+const [SWEEPS_TO_PING, SWEEPS_TO_DROP] = [4, 7];
+
+/** Lets so many start in each turn, and has the others wait in order. */
+function inTurns(start: (socket: Socket) => void): (socket: Socket) => void {
+  const waiting = new Set<Socket>();
+  let started = 0;
+  function admit(): void {
+    for (const socket of waiting) {
+      if (started === HANDSHAKES_A_TURN) return;
+      waiting.delete(socket);
+      if (socket.destroyed) continue;
+      if (started++ === 0) setTimeout(nextTurn, TURN_MS).unref();
+      start(socket);
+    }
   }
-}
-
-function rateLimit(perSecond: number): () => boolean {
-  let [second, used] = [0, 0];
-  return () => {
-    const now = Math.floor(performance.now() / 1000);
-    if (now !== second) [second, used] = [now, 0];
-    return ++used <= perSecond;
+  function nextTurn(): void {
+    started = 0;
+    admit();
+  }
+  return (socket) => {
+    waiting.add(socket);
+    socket.once('close', () => waiting.delete(socket));
+    admit();
   };
 }
 
 export async function listenOnBus({ address, port, ipv6, key, log, listener }: BusServerOptions): Promise<BusServer> {
-  const router = new NotifyingRouter({
-    ...SOCKET_OPTIONS,
-    context: new Context({ ioThreads: IO_THREADS, blocky: false }),
-    ipv6: ipv6 || isIPv6(address),
-    mandatory: true,
-    backlog: 4096,
-    handshakeInterval: 120_000,
-    receiveHighWaterMark: 8,
-    curveServer: true,
-    curveSecretKey: z85(key.secret),
+  const masterSecret = privateKeyOf('X25519', key.secret);
+  const strangers = new Set<Socket>();
+  const served = new Map<Socket, { readonly link: CurveSocket; silentSweeps: number }>();
+
+  const serve = inTurns((socket) => {
+    const link = new CurveSocket(socket, masterSecret, {
+      maxBytes: () => peer.maxBytes(),
+      onMessage: (frame) => peer.receive(frame),
+      onFault: (error) => peer.refuse(error),
+    });
+    const peer: Peer = new Peer({
+      socket: link,
+      address: socket.remoteAddress?.replace(/^::ffff:/, '') ?? 'an unknown address',
+      masterKey: key.public,
+      listener,
+      log,
+      onWelcome: () => strangers.delete(socket),
+    });
+    const entry = { link, silentSweeps: 0 };
+    served.set(socket, entry);
+    socket.on('data', () => {
+      entry.silentSweeps = 0;
+    });
+    socket.on('close', () => {
+      served.delete(socket);
+      peer.end();
+    });
+    socket.resume();
   });
-  router.notifyOfDisconnects();
-  const peers = new Map<string, Peer>();
-  const maySignIn = rateLimit(SIGN_INS_A_SECOND);
 
-  async function send(routingId: Buffer, frame: Buffer): Promise<boolean> {
-    try {
-      await router.send([routingId, frame]);
-      return true;
-    } catch {
-      return false;
-    }
-  }
-
-  function receive([routingId, ...frames]: Buffer[]): void {
-    // An id that ZeroMQ chose is short and can be guessed, and so could be taken over.
-    if (routingId?.length !== ROUTING_ID_BYTES) return;
-    const name = routingId.toString('latin1');
-    const known = peers.get(name);
-    if (frames.length === 1 && frames[0]?.length === 0) known?.end();
-    else if (known) known.receive(frames);
-    else if (!maySignIn()) void send(routingId, pack(['refused', BUSY]));
-    else {
-      const link = { routingId, masterKey: key.public, listener, log };
-      const peer = new Peer({ ...link, send: (frame) => send(routingId, frame), forget: () => peers.delete(name) });
-      peers.set(name, peer);
-      peer.receive(frames);
-    }
-  }
+  const server = createServer({ noDelay: true, pauseOnConnect: true }, (socket) => {
+    strangers.add(socket);
+    socket.on('error', () => {}).on('close', () => strangers.delete(socket));
+    const [oldest = socket] = strangers;
+    if (strangers.size > MAX_STRANGERS && strangers.delete(oldest)) oldest.destroy();
+    serve(socket);
+  });
 
   let keyPort: Awaited<ReturnType<typeof serveMasterKey>> | undefined;
+  const host = address === '0.0.0.0' && ipv6 ? '::' : address;
   try {
-    keyPort = await serveMasterKey(address, port + 1, key.public);
-    await router.bind(endpointOf(address === '0.0.0.0' && ipv6 ? '*' : address, port));
+    keyPort = await serveMasterKey(host, port + 1, key.public);
+    await once(server.listen({ host, port, backlog: 4096 }), 'listening');
   } catch (cause) {
     keyPort?.close();
-    router.close();
     const hint = "Is another master running? 'interface' and 'bus_port' choose the address.";
     throw new UserError(`Cannot listen on ${address}, ports ${port} and ${port + 1}: ${messageOf(cause)}`, {
       hint,
       cause,
     });
   }
-  const receiving = receiveAll(router, receive);
+  server.on('error', (error) => log.warn(`Cannot take a minion's connection: ${error.message}`));
+
+  const sweeping = setInterval(() => {
+    for (const [socket, entry] of served) {
+      if (++entry.silentSweeps === SWEEPS_TO_PING) entry.link.ping();
+      else if (entry.silentSweeps === SWEEPS_TO_DROP) socket.destroy();
+    }
+  }, SWEEP_MS).unref();
+
   return {
     async close() {
+      clearInterval(sweeping);
       keyPort.close();
-      router.close();
-      await receiving;
+      // A master that stops has not lost its minions, and must not write them off.
+      for (const socket of [...strangers, ...served.keys()]) socket.removeAllListeners('close').destroy();
+      await once(server.close(), 'close');
     },
   };
 }

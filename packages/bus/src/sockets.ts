@@ -3,13 +3,12 @@ import type { Socket } from 'zeromq';
 import { MAX_MESSAGE_BYTES } from './messages.ts';
 
 const Z85 = '0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#';
-const CURVE_OVERHEAD_BYTES = 1024;
+export const CURVE_OVERHEAD_BYTES = 1024;
 
 /** ZeroMQ's own threads send and answer these, so a busy peer stays connected and a stopped one does not. */
 export const SOCKET_OPTIONS = {
   linger: 0,
   sendTimeout: 0,
-  // ZeroMQ searches all of its timers for each answer, so a shorter interval costs a large fleet's master dearly.
   heartbeatInterval: 15_000,
   heartbeatTimeout: 15_000,
   maxMessageSize: MAX_MESSAGE_BYTES + CURVE_OVERHEAD_BYTES,

@@ -11,6 +11,7 @@ export {
   masterKeyFile,
   newIdentityFile,
   pinnedMasterKeyFile,
+  privateKeyOf,
   signWith,
 } from './identity.ts';
 export { loadOrCreateKeyFile, readKeyFile, textHoldsKey, textWithoutKeys } from './key-file.ts';

@@ -36,6 +36,8 @@ export interface Seats {
   isOutdated(session: Session): boolean;
   /** The minions whose daemons are ready on other masters. */
   readonly elsewhere: ReadonlyMap<string, unknown>;
+  /** Whether its daemon on another master is still there. */
+  answersElsewhere(minion: string): Promise<boolean>;
   /** It is signing in on another master, or waits there for its key to be accepted. */
   isComing(minion: string): boolean;
   /** The others have not been heard lately, so a minion's silence means nothing. */

@@ -15,6 +15,8 @@ export interface Letters {
   left: { minion: string; rank: number };
   /** With the rank of the session that each minion is to get it on. */
   offer: { offer: Mapping; minions: Map<string, number> };
+  probe: { minion: string };
+  probed: { minion: string; isAlive: boolean };
   doubt: { minion: string; jid: string };
   holds: { minion: string; jid: string };
 

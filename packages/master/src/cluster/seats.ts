@@ -1,6 +1,7 @@
+import { EventEmitter, once } from 'node:events';
 import { type JobOffer, jobOffer, type Session } from '@saltern/bus';
 import type { ClusterRecords } from '@saltern/store';
-import { REPLACED } from '../fleet/gate.ts';
+import { REPLACED, TWIN_ANSWER_MS } from '../fleet/gate.ts';
 import { LOST_BY_THE_MINION } from '../jobs/jobs.ts';
 import type { MasterParts } from '../parts.ts';
 import type { Seats } from './cluster.ts';
@@ -35,6 +36,7 @@ export class SharedSeats implements Seats {
   private readonly shutOut = new Set<string>();
   private readonly highestRanks = new Map<string, number>();
   private readonly offers = new Map<JobOffer, Map<string, Letters['offer']['minions']>>();
+  private readonly probes = new EventEmitter().setMaxListeners(0);
   private readonly drawRanks: () => Promise<{ next: number }>;
   private parts!: MasterParts;
 
@@ -55,6 +57,11 @@ export class SharedSeats implements Seats {
       if (this.coming.get(minion)?.rank === rank) this.coming.delete(minion);
       if (this.elsewhere.get(minion)?.rank === rank && this.elsewhere.delete(minion)) parts.jobs.minionLeft(minion);
     });
+    mailbox.on('probe', async ({ minion }, asker) => {
+      const isAlive = (await parts.presence.daemon(minion)?.answersWithin?.(TWIN_ANSWER_MS)) === true;
+      mailbox.postIfAble('probed', { minion, isAlive }, asker);
+    });
+    mailbox.on('probed', ({ minion, isAlive }) => this.probes.emit(`/${minion}`, isAlive));
     mailbox.on('doubt', ({ minion, jid }, asker) => void this.look(minion, jid, asker));
     mailbox.on('holds', ({ minion, jid }) => parts.jobs.driver(jid)?.minionHolds(minion));
     membership.on('gone', (lease) => this.vacate((master) => master === lease));
@@ -107,6 +114,18 @@ export class SharedSeats implements Seats {
   seatOf(minion: string): Readonly<OwnSeat> | undefined {
     const session = this.parts.presence.daemon(minion);
     return session && this.own.get(session);
+  }
+
+  /** A master that has died or frozen does not answer, and its minions are let in. */
+  async answersElsewhere(minion: string): Promise<boolean> {
+    const seat = this.elsewhere.get(minion);
+    if (!seat) return false;
+    this.mailbox.postIfAble('probe', { minion }, seat.master);
+    const answer = once(this.probes, `/${minion}`, { signal: AbortSignal.timeout(TWIN_ANSWER_MS) });
+    return answer.then(
+      ([isAlive]) => isAlive,
+      () => false,
+    );
   }
 
   isComing(minion: string): boolean {

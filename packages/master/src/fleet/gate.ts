@@ -26,6 +26,12 @@ const MAX_SESSIONS_A_MINION = 256;
 const WAIT_FOR_ACCEPTED_MS = 10_000;
 const ACTS = { accepted: 'accept', pending: 'pend', rejected: 'reject', denied: 'denied' };
 export const REPLACED = { reason: 'replaced', message: 'Another daemon has signed in with the id and key of this one' };
+const DUPLICATE = {
+  // Minions of every release know to wait long after this reason.
+  reason: REPLACED.reason,
+  message: 'A running minion has the id and key of this one. If this host is a clone, change its id and delete its key',
+};
+export const TWIN_ANSWER_MS = 3000;
 const REFUSALS = {
   rejected: "The master has rejected this minion's key",
   denied: 'The master has another key for this id. If this host replaces the old one, delete that with salt-key -d',
@@ -48,7 +54,10 @@ export class Gate {
       if (keys.statusOf(id, publicKey) !== 'accepted') await cluster.catchUp();
       await keys.present(id, publicKey);
       const mayStay = ['accepted', 'pending'].includes(keys.statusOf(id, publicKey) ?? '');
-      if (session.role === 'daemon' && mayStay && own.has(session)) await cluster.seats?.register(session);
+      if (session.role === 'daemon' && mayStay && own.has(session)) {
+        if (await this.hasLiveTwin(session)) return this.refuseClone(session);
+        if (own.has(session)) await cluster.seats?.register(session);
+      }
     } catch (error) {
       session.end({ reason: 'busy', message: messageOf(error) });
       return;
@@ -130,9 +139,24 @@ export class Gate {
     return true;
   }
 
+  /** An earlier session is most often a connection whose end the master has not noticed yet, so it is asked. */
+  private async hasLiveTwin({ id }: Session): Promise<boolean> {
+    const { presence, cluster } = this.parts;
+    return (
+      (await (presence.daemon(id)?.answersWithin?.(TWIN_ANSWER_MS) ?? cluster.seats?.answersElsewhere(id))) === true
+    );
+  }
+
+  private refuseClone(session: Session): void {
+    const { id, publicKey, address } = session;
+    this.parts.log.warn(`Refused a second ${id} from ${address}: a running minion has the same id and key`);
+    this.parts.events.emit('salt/auth', () => ({ id, act: 'duplicate', result: false, pub: publicKey, address }));
+    session.end(DUPLICATE);
+  }
+
   private hasRoomFor(minion: string): boolean {
     const { max_minions } = this.parts.settings;
-    if (max_minions === 0) return true;
+    if (max_minions === 0 || this.sessions.size <= max_minions) return true;
     const others = [...this.sessions].filter(([id, own]) => id !== minion && [...own.values()].includes('welcomed'));
     return others.length < max_minions;
   }
@@ -163,7 +187,6 @@ export class Gate {
     }
   }
 
-  /** The newer daemon wins: the older is most often a connection whose end the master has not noticed yet. */
   private seat(session: Session): void {
     const { presence } = this.parts;
     presence.daemon(session.id)?.end(REPLACED);
