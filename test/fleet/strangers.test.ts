@@ -12,7 +12,9 @@ test('a message of many frames is refused at its first', async () => {
   const stranger = await bareSocket(fleet);
   await stranger.socket.send(Array(20_000).fill(Buffer.alloc(900)));
   await stranger.dropped;
-  expect(fleet.daemons.master.seen.stderr).toContain('from 127.0.0.1 for a malformed message: it has more than one frame');
+  expect(fleet.daemons.master.seen.stderr).toContain(
+    'from 127.0.0.1 for a malformed message: it has more than one frame',
+  );
 });
 
 test('before the handshake, a long frame is refused by its length alone', async () => {
