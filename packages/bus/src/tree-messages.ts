@@ -16,7 +16,8 @@ export const TREE_REQUESTS = {
       pillarenv: name.optional(),
       override: mapping.optional(),
     }),
-    fields({ pillar: mapping, isKept: z.boolean() }),
+    /** `settings` are those of the master's that hold for state runs, each of which begins with this request. */
+    fields({ pillar: mapping, isKept: z.boolean(), settings: mapping.optional() }),
   ],
   tops: [
     fields({ ...asker, saltenv: name.optional(), leaveFile: z.boolean(), pillar: mapping.optional() }),

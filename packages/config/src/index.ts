@@ -1,4 +1,5 @@
 export { readConfigFiles } from './files.ts';
+export * from './handed-down.ts';
 export type { Config, ConfigSource, MasterConfig, MinionConfig } from './load.ts';
 export { loadMasterConfig, restoreMasterConfig } from './load-master.ts';
 export { configForRendering, loadMinionConfig, restoreMinionConfig } from './load-minion.ts';

@@ -17,15 +17,21 @@ function distance(from: string, to: string): number {
   return previous[to.length] as number;
 }
 
-/** `Did you mean "mode"?` when one of the known names is close enough to be what was meant. */
-export function didYouMean(typed: string, known: Iterable<string>): string | undefined {
+/** The first of the known names that is the fewest edits away, and at most `mostEdits`. */
+export function nearestName(typed: string, known: Iterable<string>, mostEdits: number): string | undefined {
   if (typed.length > LONGEST_COMPARED) return undefined;
   let best: string | undefined;
-  let limit = Math.min(3, Math.max(1, Math.floor(typed.length / 3)));
+  let limit = mostEdits;
   for (const name of known) {
     if (name === typed || Math.abs(name.length - typed.length) > limit) continue;
     const edits = distance(typed.toLowerCase(), name.toLowerCase());
     if (edits <= limit) [best, limit] = [name, edits - 1];
   }
+  return best;
+}
+
+/** `Did you mean "mode"?` when one of the known names is close enough to be what was meant. */
+export function didYouMean(typed: string, known: Iterable<string>): string | undefined {
+  const best = nearestName(typed, known, Math.min(3, Math.max(1, Math.floor(typed.length / 3))));
   return best === undefined ? undefined : `Did you mean "${best}"?`;
 }

@@ -39,6 +39,7 @@ export type CallOrigin = 'job' | 'template' | 'state';
 
 export interface ContextChanges {
   readonly saltenv?: string;
+  readonly settings?: Partial<MinionSettings>;
   /** Laid over `opts`, as `test` is for a state run. */
   readonly opts?: Mapping;
   /** The derived context compiles its own pillar this way, afresh, and again whenever a grain changes. */

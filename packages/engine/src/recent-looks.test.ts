@@ -1,18 +1,5 @@
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { scratchMinion } from '../../../test/support/scratch-minion.ts';
-import { RecentLooks } from './recent-looks.ts';
-
-test('a look is taken again once it is forgotten or a tenth of a second old', () => {
-  let [now, taken] = [0, 0];
-  const looks = new RecentLooks(() => now);
-  const recallAt = (ms: number): number => {
-    now = ms;
-    return looks.recall('key', () => ++taken);
-  };
-  expect([recallAt(0), recallAt(99), recallAt(100), recallAt(101)]).toEqual([1, 1, 2, 2]);
-  looks.forget();
-  expect(recallAt(102)).toBe(3);
-});
 
 const REWRITE = "['ROOT/salt/source', 'new']";
 
@@ -45,9 +32,6 @@ const CHANGERS = {
 
 /** What `ROOT/after` holds once these states have run, behind one that looked at the old source. */
 async function copyAfter(template: string, states: string): Promise<unknown> {
-  // No look merely grows old.
-  const clock = vi.spyOn(performance, 'now').mockReturnValue(1);
-  onTestFinished(() => clock.mockRestore());
   const copy = `file.managed: [source: salt://source, template: ${template}]`;
   const { call, root } = await scratchMinion({
     ...OWN_STATES,

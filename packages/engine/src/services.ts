@@ -1,3 +1,4 @@
+import type { HandedDownSettings } from '@saltern/config';
 import type { Mapping, Value } from '@saltern/data';
 
 export interface PillarRequest {
@@ -49,6 +50,8 @@ export interface MasterServices {
     readonly type: string;
     readonly names: string[];
   }): Promise<Mapping>;
+  /** The settings that the master has for state runs, as they came with the latest pillar. */
+  stateSettings?(): HandedDownSettings;
   /** Says which state the job has reached. It is sent when it can be, and never waited for. */
   reportProgress(progress: { readonly state: string; readonly done: number; readonly total: number }): void;
 }

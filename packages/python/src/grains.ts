@@ -11,11 +11,13 @@ export interface GrainsRequest {
   readonly opts: Mapping;
   readonly log: Logger;
   readonly limitSeconds: number;
+  /** Told of each file or function that failed, once that is in the log. */
+  onFault(message: string): void;
 }
 
-/** What the functions of `_grains/` files give, each seeing the grains before it. One that fails is logged and skipped. */
+/** What the functions of `_grains/` files give, each seeing the grains before it. */
 export async function collectGrains(library: Library, request: GrainsRequest): Promise<Mapping> {
-  const { paths, known, opts, log, limitSeconds } = request;
+  const { paths, known, opts, log, limitSeconds, onFault } = request;
   const found: Mapping = new Map();
   const soFar = (): Mapping => new Map([...known, ...found]);
   const caller: Caller = {
@@ -29,7 +31,9 @@ export async function collectGrains(library: Library, request: GrainsRequest): P
     },
   };
   for (const path of paths) {
-    for (const { name, signature, call } of (await library.load(path, caller, true)).functions) {
+    const { functions, hasFailed, reason } = await library.load(path, caller, true);
+    if (hasFailed) onFault(`Failed to load ${path}: ${reason}`);
+    for (const { name, signature, call } of functions) {
       const kwargs: Mapping = new Map();
       if (signature.names('grains')) kwargs.set('grains', soFar());
       if (signature.names('proxy')) kwargs.set('proxy', null);
@@ -38,9 +42,9 @@ export async function collectGrains(library: Library, request: GrainsRequest): P
         // The round trip makes them what a master will see, and refuses here what could not be sent.
         if (isMapping(value)) for (const [key, item] of unpack(pack(value)) as Mapping) found.set(key, item);
       } catch (error) {
-        log.error(
-          `Failed to load grains from ${name}() of ${path}: ${error instanceof PythonError ? error.located : messageOf(error)}`,
-        );
+        const fault = `Failed to load grains from ${name}() of ${path}: ${error instanceof PythonError ? error.located : messageOf(error)}`;
+        log.error(fault);
+        onFault(fault);
       }
     }
   }

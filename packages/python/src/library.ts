@@ -21,6 +21,8 @@ export interface LoadedFile {
   readonly functions: readonly PythonFunction[];
   /** Why it has no names: what `__virtual__` said, which may be nothing, or the fault. */
   readonly reason?: string;
+  /** It did not decline, but raised an error, crashed or hung. */
+  readonly hasFailed?: boolean;
   /** It crashed or hung, so asking again would be costly. */
   readonly isHopeless?: boolean;
 }
@@ -61,7 +63,7 @@ export class Library {
       const isException = error instanceof PythonError;
       const reason = isException ? error.reason : messageOf(error);
       if (reason !== known?.reason) caller.log.error(`Failed to load ${path}: ${reason}`);
-      loaded = { ...NOTHING, reason, isHopeless: !isException };
+      loaded = { ...NOTHING, reason, hasFailed: true, isHopeless: !isException };
     }
     this.loaded.set(path, loaded);
     return loaded;

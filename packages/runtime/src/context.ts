@@ -1,15 +1,17 @@
-import type { Logger } from '@saltern/config';
+import type { Logger, MinionSettings } from '@saltern/config';
 import { clone, isTruthy, type Mapping, str, UserError } from '@saltern/data';
 import type { CallOrigin, Context, Host, JobInfo, PillarRequest } from '@saltern/engine';
 import { localHost } from '@saltern/modules';
 import type { RenderEnvironment } from '@saltern/template';
 import { type FileTree, readTreeText } from '@saltern/tree';
+import { restricted } from './catalog/restrictions.ts';
 import { functionsOf } from './functions.ts';
 import type { MinionParts } from './parts.ts';
 
 /** What differs between a context and those derived from it. */
 interface Scope {
   readonly saltenv: string;
+  readonly settings: MinionSettings;
   readonly opts: Mapping;
   readonly log: Logger;
   readonly host: Host;
@@ -65,7 +67,7 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
   const files: FileTree = upstream.openFiles();
   const ownCopyOf = grainsOfJob();
   const grains = async (): Promise<Mapping> => ownCopyOf(await parts.grains.current());
-  const catalog = parts.catalog.forJob?.(() => root) ?? parts.catalog;
+  const catalog = restricted(parts.catalog.forJob?.(() => root) ?? parts.catalog, config.settings);
   const shared = new Map<unknown, unknown>();
   let refreshes = 0;
 
@@ -98,7 +100,6 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
       files,
       grains,
       refresh,
-      settings: config.settings,
       catalog,
       secrets: parts.secrets,
       master: upstream.master,
@@ -121,9 +122,10 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
         if (!shared.has(create)) shared.set(create, create(context));
         return shared.get(create) as T;
       },
-      derive: ({ saltenv = scope.saltenv, log = scope.log, host = scope.host, opts, pillar }) => {
+      derive: ({ saltenv = scope.saltenv, log = scope.log, host = scope.host, settings, opts, pillar }) => {
         const afresh = (request: PillarRequest) => pillarOf(() => upstream.pillar(request, 'refresh'));
         const changed = {
+          settings: settings ? { ...scope.settings, ...settings } : scope.settings,
           opts: opts ? new Map([...scope.opts, ...opts]) : scope.opts,
           pillarFor: pillar ? afresh(pillar) : pillarFor,
         };
@@ -137,7 +139,7 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
   const saltenv = config.settings.saltenv ?? 'base';
   const pillarFor = pillarOf(() => upstream.pillar({}, 'kept'));
   const root: Context = contextIn(
-    { saltenv, opts: clone(config.opts), log: parts.log, host: localHost, pillarFor },
+    { saltenv, settings: config.settings, opts: clone(config.opts), log: parts.log, host: localHost, pillarFor },
     rootOrigin,
   );
   return root;

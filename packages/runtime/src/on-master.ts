@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { configForRendering, type Logger, type MasterConfig } from '@saltern/config';
-import { type Mapping, UserError } from '@saltern/data';
+import { decodeText, type Mapping, UserError } from '@saltern/data';
 import type { FileTree, TopMatches } from '@saltern/tree';
-import type { MinionCatalog } from './catalog/index.ts';
+import { createBuiltInCatalog, type MinionCatalog } from './catalog/index.ts';
 import { contextOver, masterTopsOf, ownRoots, type PartsWithoutUpstream } from './own-roots.ts';
 import type { TopsRequest } from './parts.ts';
 import { matchStateTop } from './tops.ts';
@@ -17,7 +17,7 @@ export interface RenderSubject {
 
 /** The functions that answer the same on the master as on the minion, since they read only grains, pillar and the tree. */
 const SAME_EVERYWHERE =
-  /^(grains\.(get|fetch|item|items|ls|has_value|equals|filter_by)|pillar\.(get|fetch|item|keys|raw|filter_by)|match\.\w+|log\.\w+|cp\.list_\w+|slsutil\.(merge|merge_all|update|serialize|deserialize))$/;
+  /^(grains\.(get|fetch|item|items|ls|has_value|equals|filter_by)|pillar\.(get|fetch|item|keys|raw|filter_by)|match\.(compound|glob|list|pcre|grain|grain_pcre|pillar|pillar_pcre|ipcidr|filter_by|search_by)|cp\.list_(master|master_dirs|states)|slsutil\.(merge|merge_all|update|serialize|deserialize))$/;
 
 export function partsOnMaster(
   config: MasterConfig,
@@ -25,8 +25,7 @@ export function partsOnMaster(
   catalog: MinionCatalog,
   subject: RenderSubject,
 ): PartsWithoutUpstream {
-  // As in Salt, what a module's top level or `__virtual__` made of one minion must not reach the next one's pillar.
-  catalog.python?.unload();
+  catalog.startAfresh?.();
   const refuse = async (): Promise<never> => {
     throw new UserError('This cannot be done on the master');
   };
@@ -40,13 +39,14 @@ export function partsOnMaster(
   };
 }
 
-/** `undefined` when the top file asks about the host or the minion's own settings, so that only the minion can render it. */
+/** `undefined` unless the top file is shown to need nothing of the host, so that the minion must render it. */
 async function stateTopOnMaster(
   parts: PartsWithoutUpstream,
   request: TopsRequest,
   pillar: Mapping,
 ): Promise<TopMatches | undefined> {
   const roots = ownRoots(parts).openFiles();
+  const { isHostFree } = await import('./host-free.ts');
   let needsMinion = false;
   const giveUp = (): never => {
     needsMinion = true;
@@ -57,19 +57,24 @@ async function stateTopOnMaster(
     list: (saltenv, folder) => roots.list(saltenv, folder),
     async find(saltenv, path) {
       const file = await roots.find(saltenv, path);
-      // Each of these would show a template, or an error from it, something of the master's.
-      return file && /\b(opts|show_full_context|gpg)\b/.test(readFileSync(file.localPath, 'latin1')) ? giveUp() : file;
+      const source = file && decodeText(readFileSync(file.localPath), path);
+      return source === undefined || isHostFree(source, path, parts.config.settings) ? file : giveUp();
     },
   };
-  const context = contextOver(parts, await parts.grains.current(), pillar, files);
+  const context = contextOver(
+    { ...parts, catalog: createBuiltInCatalog() },
+    await parts.grains.current(),
+    pillar,
+    files,
+  );
   const whole = await context.renderEnvironment();
   const functions: typeof whole.functions = {
-    has: (name) => (SAME_EVERYWHERE.test(name) ? whole.functions.has(name) : giveUp()),
+    has: async (name) => (SAME_EVERYWHERE.test(name) && (await whole.functions.has(name))) || giveUp(),
     call: (name, args, kwargs) => (SAME_EVERYWHERE.test(name) ? whole.functions.call(name, args, kwargs) : giveUp()),
   };
   try {
     const environment = { ...whole, functions, opts: new Map(), runPython: giveUp };
-    const matches = await matchStateTop(context, request, { environment });
+    const matches = await matchStateTop(context, request, environment);
     return needsMinion ? undefined : matches;
   } catch (error) {
     if (needsMinion) return undefined;

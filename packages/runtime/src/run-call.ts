@@ -1,8 +1,13 @@
 import { describeError, isMapping, isTruthy, type Mapping, toValue, type Value } from '@saltern/data';
-import { ArgumentError, bindArguments } from '@saltern/engine';
+import {
+  ArgumentError,
+  bindArguments,
+  DeclinedModuleError,
+  functionNamed,
+  UnknownFunctionError,
+} from '@saltern/engine';
 import type { PythonError } from '@saltern/python';
 import { createContext } from './context.ts';
-import { DeclinedModuleError, requireFunction, UnknownFunctionError } from './functions.ts';
 import type { MinionParts } from './parts.ts';
 
 export interface Call {
@@ -53,7 +58,7 @@ export async function runCall(parts: MinionParts, { fun, args, kwargs }: Call, j
   };
   try {
     const context = createContext(parts, { job: { jid, fun, args }, onExitStatus }, 'job');
-    const definition = await requireFunction(context.catalog, fun);
+    const definition = await functionNamed(context.catalog, fun);
     const value = toValue(await definition.run(bindArguments(definition, args, kwargs, context.log), context));
     if (retcode === 0 && ownsUpToFailing(value)) retcode = 1;
     return { value, retcode, success: retcode === 0, outputter: definition.outputter };

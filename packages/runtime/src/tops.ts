@@ -1,20 +1,18 @@
-import { minionSchema, type TreeSettings } from '@saltern/config';
-import type { Mapping } from '@saltern/data';
+import { type MinionConfig, minionSchema, type TreeSettings } from '@saltern/config';
+import { type Mapping, str } from '@saltern/data';
 import type { Context } from '@saltern/engine';
 import type { RenderEnvironment } from '@saltern/template';
-import { type FileTree, loadStateTops, type TopMatches } from '@saltern/tree';
+import { loadStateTops, type TopMatches } from '@saltern/tree';
+import { hasUserModule } from './catalog/index.ts';
 import type { TopsRequest } from './parts.ts';
 
 export async function matchStateTop(
   context: Context,
   request: TopsRequest,
-  within: { files?: FileTree; environment?: RenderEnvironment; settings?: TreeSettings } = {},
+  given?: RenderEnvironment,
 ): Promise<TopMatches> {
-  const {
-    files = context.files,
-    environment = await context.renderEnvironment(),
-    settings = context.settings,
-  } = within;
+  const { files, settings } = context;
+  const environment = given ?? (await context.renderEnvironment());
   const subject = { id: context.settings.id, grains: environment.grains, pillar: environment.pillar };
   const { matchTopFiles } = await loadStateTops();
   return matchTopFiles({ ...request, files, settings, environment, subject });
@@ -46,6 +44,17 @@ export const TOP_FILE_SETTINGS: readonly string[] = [
   'nodegroups',
   'master_tops_first',
 ];
+
+/** Further settings of a minion that bear on what its top file gives. */
+const RENDERING_SETTINGS =
+  /^(renderer|jinja_|allow_undefined|pillar_(raise_on_missing|merge_lists)|(disable|whitelist)_modules)/;
+/** The modules of the functions that a master lets a top file call. */
+const TOP_FILE_MODULES = ['cp', 'grains', 'match', 'pillar', 'slsutil'];
+
+/** Whether this minion's settings or modules could make something else of a top file than the master's would. */
+export const rendersOwnTop = ({ given, settings }: MinionConfig): boolean =>
+  [...given.keys()].map(str).some((name) => TOP_FILE_SETTINGS.includes(name) || RENDERING_SETTINGS.test(name)) ||
+  TOP_FILE_MODULES.some((name) => hasUserModule(settings, name));
 
 export function topSettingsFrom(settings: TreeSettings, values: Mapping): TreeSettings {
   const parsed: Record<string, unknown> = minionSchema.parse(

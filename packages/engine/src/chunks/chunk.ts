@@ -7,6 +7,8 @@ export interface Chunk extends StateIdentity {
   readonly saltenv?: string;
   /** In the order written, `name` first. Values may be shared with other chunks, so they are never changed. */
   readonly args: Map<string, Value>;
+  /** The argument that should have named it, if that was empty, so that the ID stands in. */
+  readonly emptyName?: 'name' | 'names';
   /** Its place among the `names` of its declaration, counted from 1; else 0. */
   readonly position: number;
   /** What the engine has to say of it, for the `warnings` of its result. */

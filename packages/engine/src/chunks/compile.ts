@@ -1,6 +1,6 @@
 import { compileGlob, isMapping, repr, str, type Value } from '@saltern/data';
 import { located } from '../high/faults.ts';
-import { type Declaration, firstKey, type HighData } from '../high/high-data.ts';
+import { type Declaration, firstKey, type HighData, isStrayRequisite } from '../high/high-data.ts';
 import type { Chunk } from './chunk.ts';
 
 function assign(args: Map<string, Value>, item: Value): void {
@@ -18,7 +18,14 @@ function chunksOfNames(base: Chunk, names: readonly Value[]): Chunk[] {
     const key = firstKey(entry);
     args.set('name', key ?? entry);
     if (isMapping(entry) && key !== undefined) for (const item of [entry.get(key) as Value].flat()) assign(args, item);
-    return { ...base, name: str(args.get('name') as Value), args, position: index + 1, warnings: [...base.warnings] };
+    return {
+      ...base,
+      emptyName: undefined,
+      name: str(args.get('name') as Value),
+      args,
+      position: index + 1,
+      warnings: [...base.warnings],
+    };
   });
 }
 
@@ -42,7 +49,8 @@ function chunksOfState(declaration: Declaration, module: string, items: readonly
   args.set('name', name);
   const names = args.get('names');
   if (names !== undefined) args.delete('names');
-  const chunk = { id, name, module, fun, sls, saltenv, args, position: 0, warnings, locate };
+  const emptyName = names !== undefined ? 'names' : written === null ? 'name' : undefined;
+  const chunk: Chunk = { id, name, module, fun, sls, saltenv, args, emptyName, position: 0, warnings, locate };
   return Array.isArray(names) && names.length > 0 ? chunksOfNames(chunk, names) : [chunk];
 }
 
@@ -50,9 +58,16 @@ function chunksOfState(declaration: Declaration, module: string, items: readonly
 export function compileChunks({ declarations }: HighData): Chunk[] {
   const chunks: Chunk[] = [];
   for (const declaration of declarations.values()) {
+    const first = chunks.length;
+    let strays: string[] | undefined;
     declaration.states.forEach((items, module) => {
-      for (const chunk of chunksOfState(declaration, module, items as Value[])) chunks.push(chunk);
+      if (isStrayRequisite(module, items)) strays = [...(strays ?? []), module];
+      else for (const chunk of chunksOfState(declaration, module, items as Value[])) chunks.push(chunk);
     });
+    for (const stray of strays ?? []) {
+      const words = `"${stray}" stands beside the state, so it was ignored. Write "- ${stray}:" among its arguments.`;
+      for (const { warnings } of chunks.slice(first)) warnings.push(located(words, declaration.locate(stray)));
+    }
   }
   return chunks;
 }

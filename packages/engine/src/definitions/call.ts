@@ -2,6 +2,7 @@ import { didYouMean, type Mapping, toValue, UserError, type Value } from '@salte
 import type { Context } from '../context.ts';
 import { changing } from '../recent-looks.ts';
 import { bindArguments } from './binding.ts';
+import type { FunctionDefinition } from './function.ts';
 import type { Catalog } from './module.ts';
 
 export interface CallResult {
@@ -9,6 +10,11 @@ export interface CallResult {
   /** The exit status that the function would have given a job: that of the command, for `cmd.run`. */
   readonly status: number;
 }
+
+export class UnknownFunctionError extends UserError {}
+
+/** The message is why the user's file, or the settings, gave no such module. */
+export class DeclinedModuleError extends UnknownFunctionError {}
 
 /** What a name that the catalog lacks may have meant. */
 export async function suggestName(
@@ -24,6 +30,15 @@ export async function suggestName(
   return members && Object.hasOwn(members, own) ? `Did you mean "${meant}.${own}"?` : undefined;
 }
 
+/** Throws a `UserError` that says why the catalog lacks the function. */
+export async function functionNamed(catalog: Catalog, name: string): Promise<FunctionDefinition> {
+  const definition = await catalog.findFunction(name);
+  if (definition) return definition;
+  const reason = catalog.whyMissing?.(name, 'functions');
+  if (reason !== undefined) throw new DeclinedModuleError(reason);
+  throw new UnknownFunctionError(`'${name}' is not available`, { hint: await suggestName(catalog, name, 'functions') });
+}
+
 /** Calls an execution function for a state. Unlike `context.functions`, it also tells the exit status. */
 export async function callFunction(
   context: Context,
@@ -31,10 +46,7 @@ export async function callFunction(
   args: readonly Value[],
   kwargs: Mapping,
 ): Promise<CallResult> {
-  const definition = await context.catalog.findFunction(name);
-  if (definition === undefined) {
-    throw new UserError(`'${name}' is not available`, { hint: await suggestName(context.catalog, name, 'functions') });
-  }
+  const definition = await functionNamed(context.catalog, name);
   let status = 0;
   const setExitStatus = (given: number): void => {
     status = given;

@@ -19,8 +19,10 @@ export interface Catalog {
   module(name: string): Promise<Module | undefined>;
   findFunction(fullName: string): Promise<FunctionDefinition | undefined>;
   findState(fullName: string): Promise<StateDefinition | undefined>;
-  /** After a search in vain: why the user's module of that name is not there, if there is a file for it. */
+  /** After a search in vain: why the module is not there, if the user has a file for it or a setting forbids it. */
   whyMissing?(fullName: string, kind: 'functions' | 'states'): string | undefined;
+  /** After a search in vain: whether the user's file for the module failed to load, so that what it has is not known. */
+  isBroken?(fullName: string, kind: 'functions' | 'states'): boolean;
   /** Runs a `#!py` file, which can import the user's modules. */
   runPython?(context: Context, script: PythonScript): Promise<Value>;
   /** Forgets the user's modules, so that freshly synced ones are loaded. */

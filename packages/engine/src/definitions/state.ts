@@ -27,6 +27,8 @@ export interface Plan<S extends Step = never> {
    */
   readonly unmet?: string;
   readonly warnings?: readonly string[];
+  /** Collected arguments for which it has no use. Each gets a warning or, if it was meant to protect, fails the state. */
+  readonly unused?: readonly string[];
   /** Changes that are reported without a step, and so never make a preview null. */
   readonly changes?: Changes;
   /** Further fields of the result, beside `result`, `comment` and `changes`. */
@@ -92,6 +94,8 @@ export interface StateDefinition<
   readonly args: Schema;
   /** The argument that collects unknown ones, as a mapping. The state must then use each or warn of it. */
   readonly keywords?: string;
+  /** Its plan lists under `unused` those that it has collected in vain. */
+  readonly reportsUnused?: boolean;
   /** Runs, with the same arguments, when a watched state changed and this one did not, and for `listen`. */
   readonly onWatch?: StateDefinition;
   inspect(args: z.output<Schema>, context: InspectContext): Facts | Promise<Facts>;

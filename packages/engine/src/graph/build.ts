@@ -23,6 +23,7 @@ class Linker {
   /** The states that wrote one `_in` requisite alike. All that it names share the list, so it costs a sum, not a product. */
   readonly #growing = new Map<string, Chunk[]>();
   readonly #latestKeys = new Map<Chunk, Map<RequisiteKind, string>>();
+  readonly #preparations = new Map<Chunk, { chunk: Chunk; target: Chunk }[]>();
   readonly #dangling: { chunk: Chunk; argument: string; reference: Reference }[] = [];
 
   constructor(
@@ -82,10 +83,17 @@ class Linker {
     }
   }
 
-  #add(chunk: Chunk, requisite: Requisite): void {
+  /** `writer` is the state that has the requisite among its arguments. */
+  #add(chunk: Chunk, requisite: Requisite, writer = chunk): void {
     append(this.requisites, chunk, requisite);
     if (requisite.kind !== 'prereq') return;
-    for (const target of requisite.targets) append(this.requisites, target, { kind: 'prerequired', targets: [chunk] });
+    for (const target of requisite.targets) append(this.#preparations, writer, { chunk, target });
+  }
+
+  /** As in Salt, the states that prepare for one run in the order in which their requisites were declared. */
+  linkPreparations(writer: Chunk): void {
+    for (const { chunk, target } of this.#preparations.get(writer) ?? [])
+      append(this.requisites, target, { kind: 'prerequired', targets: [chunk] });
   }
 
   /** Later states that write the same may join this list, until another of its kind comes between them. */
@@ -95,7 +103,7 @@ class Linker {
       const latest = this.#latestKeys.get(other) ?? new Map<RequisiteKind, string>();
       this.#growing.delete(latest.get(kind) ?? key);
       this.#latestKeys.set(other, latest.set(kind, key));
-      this.#add(other, requisite);
+      this.#add(other, requisite, source);
     }
     // Each source of a `prereq` gets a link back, which one that joined later would lack.
     if (others.length > 0 && kind !== 'prereq') this.#growing.set(key, requisite.targets);
@@ -108,7 +116,7 @@ class Linker {
     // The sources that follow must run after these, so they start a list of their own.
     this.#growing.delete(key);
     for (const other of this.#existingTargets(reference) ?? []) {
-      if (!namesakes.includes(other)) this.#add(other, { kind, targets: namesakes });
+      if (!namesakes.includes(other)) this.#add(other, { kind, targets: namesakes }, source);
     }
   }
 
@@ -170,6 +178,7 @@ export function buildGraph(high: HighData, disabledRequisites: readonly string[]
     if (chunk.args.has('listen') || chunk.args.has('listen_in')) linker.linkListeners(chunk);
   }
   for (const chunk of chunks) linker.linkReversed(chunk, isExcluded(chunk));
+  for (const chunk of chunks) linker.linkPreparations(chunk);
   linker.judgeDangling();
   refuseIfAny([...linker.faults]);
 

@@ -34,6 +34,12 @@ export const emptyHighData = (): HighData => ({
 export const firstKey = (item: Value): Value | undefined =>
   item instanceof Map ? item.keys().next().value : undefined;
 
+/** A requisite that is indented as if it were a state. Salt lets these two pass, so trees have them. */
+export const isStrayRequisite = (module: string, items: Value): boolean =>
+  (module === 'require' || module === 'watch') &&
+  Array.isArray(items) &&
+  !items.some((item) => typeof item === 'string');
+
 function bodyOf({ states, sls, saltenv }: Declaration): Mapping {
   return new Map([...states, ...mapping({ __sls__: sls, __env__: saltenv })]);
 }

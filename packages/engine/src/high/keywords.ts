@@ -53,6 +53,7 @@ export const GLOBAL_ARGUMENTS: ReadonlySet<string> = new Set([
   'force_reload_modules',
   'no_log',
   'parallel',
+  'provider',
   'reload_grains',
   'reload_modules',
   'reload_pillar',
@@ -65,6 +66,5 @@ export const GLOBAL_ARGUMENTS: ReadonlySet<string> = new Set([
 /** Global arguments of Salt's that have no effect here, with what happens in their place. */
 export const IGNORED_ARGUMENTS: ReadonlyMap<string, string> = new Map([
   ['aggregate', 'each state runs in its own place'],
-  ['provider', "the machine's own provider is used"],
   ['runas_password', 'no password is needed to change the user'],
 ]);

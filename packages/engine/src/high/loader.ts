@@ -53,10 +53,9 @@ export class SlsLoader {
 
   /** Adds the files that a user or a top file names, by name or by glob. */
   async addNamed(saltenv: string, patterns: readonly string[]): Promise<void> {
-    const environments = await this.tree.environments();
-    if (!environments.includes(saltenv)) {
+    if (!(await this.#hasEnvironment(saltenv))) {
       const words = `No matching salt environment for environment '${saltenv}' found`;
-      this.#faults.push(located(words, undefined, didYouMean(saltenv, environments)));
+      this.#faults.push(located(words, undefined, didYouMean(saltenv, await this.tree.environments())));
     }
     for (const pattern of patterns) {
       for (const sls of await this.tree.expand(saltenv, pattern)) {
@@ -77,6 +76,11 @@ export class SlsLoader {
   finish(): HighData {
     refuseIfAny(this.#faults);
     return this.#high;
+  }
+
+  /** Those that the root `__env__` serves are in no list. */
+  async #hasEnvironment(saltenv: string): Promise<boolean> {
+    return (await this.tree.environments()).includes(saltenv) || (await this.tree.names(saltenv)).length > 0;
   }
 
   async #add(saltenv: string, sls: string, ifMissing: string, namedAt?: () => Place | undefined): Promise<void> {
@@ -127,10 +131,9 @@ export class SlsLoader {
     const within = `within SLS '${file.saltenv}:${file.sls}'`;
     const saltenv = str(firstKey(entry) ?? file.saltenv ?? 'base');
     const name = str(isMapping(entry) ? (entry.values().next().value ?? null) : entry);
-    const environments = await this.tree.environments();
-    if (!environments.includes(saltenv)) {
+    if (!(await this.#hasEnvironment(saltenv))) {
       const words = `Nonexistent saltenv '${saltenv}' found in include of '${name}' ${within}`;
-      this.#faults.push(located(words, place(), didYouMean(saltenv, environments)));
+      this.#faults.push(located(words, place(), didYouMean(saltenv, await this.tree.environments())));
       return undefined;
     }
     const pattern = absoluteName(name, file);

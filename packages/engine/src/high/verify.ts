@@ -1,6 +1,6 @@
 import { isCollection, isMapping, str, typeName, type Value } from '@saltern/data';
 import { located, refuseIfAny } from './faults.ts';
-import { type Declaration, firstKey, type HighData } from './high-data.ts';
+import { type Declaration, firstKey, type HighData, isStrayRequisite } from './high-data.ts';
 
 /** Salt insists on a list for these, and looks among them for two states that name each other. */
 const STRICT_REQUISITES: ReadonlySet<Value> = new Set(['require', 'watch', 'prereq', 'onchanges']);
@@ -34,7 +34,7 @@ class Verifier {
         'is not supported, perhaps this is an argument that is missing a ":"';
       this.faults.push(located(words, locate(module)));
     }
-    if (functions === 0) {
+    if (functions === 0 && !isStrayRequisite(module, items as Value[])) {
       const hint = STRICT_REQUISITES.has(module) ? `Write "- ${module}:" among the arguments of the state.` : undefined;
       this.faults.push(located(`No function declared in state '${module}' in SLS '${sls}'`, locate(module), hint));
     } else if (functions > 1) {

@@ -5,7 +5,7 @@ import { ArgumentError } from '../definitions/binding.ts';
 import type { ApplyContext } from '../definitions/state.ts';
 import { GUARDS } from '../high/keywords.ts';
 import { converge } from './converge.ts';
-import { argumentWarnings, bindStateArguments } from './state-arguments.ts';
+import { argumentWarnings, bindStateArguments, judgeUnused } from './state-arguments.ts';
 
 /** Calls a state function from within a running state, as Python's `__states__` does, and gives Salt's result. */
 export async function callState(
@@ -36,7 +36,9 @@ export async function callState(
     comment,
     fields = [],
     ...outcome
-  } = await converge(state, bindStateArguments(state, chunk, args), inner, isPreview);
+  } = await converge(state, bindStateArguments(state, chunk, args), inner, isPreview, (names) =>
+    judgeUnused(state, chunk, names),
+  );
   const warnings = [
     ...(outcome.warnings ?? []),
     ...argumentWarnings(state, chunk),

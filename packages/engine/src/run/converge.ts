@@ -22,6 +22,7 @@ export async function converge(
   args: Record<string, unknown>,
   context: ApplyContext,
   isPreview: boolean,
+  judgeUnused: (names: readonly string[]) => string[] = () => [],
 ): Promise<StateResult> {
   const changes: Mapping = new Map();
   const fields: Mapping = new Map();
@@ -36,6 +37,7 @@ export async function converge(
   });
   try {
     const plan = state.plan(args, await state.inspect(args, context));
+    if (plan.unused?.length) warnings.push(...judgeUnused(plan.unused));
     if (plan.warnings) warnings.push(...plan.warnings);
     gather(fields, plan.fields);
     gather(changes, plan.changes);

@@ -1,18 +1,20 @@
 import { silentLog } from '@saltern/config';
-import { isTruthy, type Mapping, mapping, str, type Value } from '@saltern/data';
+import { isTruthy, type Mapping, mapping, str, UserError, type Value } from '@saltern/data';
 import type { Chunk } from '../chunks/chunk.ts';
 import type { Context } from '../context.ts';
 import { DeferredArguments } from '../deferred/arguments.ts';
+import { functionNamed } from '../definitions/call.ts';
 import type { ApplyContext, RunningState, StateDefinition } from '../definitions/state.ts';
 import { GUARD_COMMAND_ARGUMENTS, GUARDS } from '../high/keywords.ts';
 import { recentLooks } from '../recent-looks.ts';
 import { converge } from './converge.ts';
 import { checkSuccess, reasonToSkip } from './guards.ts';
+import { refuseEmptyArguments } from './protections.ts';
 import { commentOn, failed, passed, type StateResult } from './result.ts';
 import { previewRetries, retry, retryPolicyOf } from './retry.ts';
 import type { RunScope } from './scope.ts';
-import { bindStateArguments, declares } from './state-arguments.ts';
-import { hostRunningAs, withUmask } from './surroundings.ts';
+import { bindStateArguments, declares, judgeUnused, refuseIdleProtections } from './state-arguments.ts';
+import { hostRunningAs, withProvider, withUmask } from './surroundings.ts';
 
 export interface Occasion {
   readonly isPreview: boolean;
@@ -102,13 +104,18 @@ export class Execution {
   async #attempt(state: StateDefinition, occasion: Occasion, asksGuards: boolean): Promise<StateResult> {
     this.#wasCalled = false;
     try {
-      const reason = asksGuards && GUARDS.some((guard) => this.option(guard) !== undefined) && (await this.#guards());
+      refuseIdleProtections(this.state, this.chunk);
+      const reason = asksGuards && GUARDS.some((guard) => this.chunk.args.has(guard)) && (await this.#guards(occasion));
       if (reason) return await this.#checked(passed(reason, mapping({ skip_watch: true })), occasion);
       if (this.#arguments.isPending) await this.#arguments.resolve();
+      refuseEmptyArguments(this.chunk, this.#arguments.values);
+      // File states run theirs without the module, and the engine runs its own only after the change.
+      if (this.chunk.args.has('check_cmd')) await functionNamed(this.#arguments.context.catalog, 'cmd.retcode');
       const args = bindStateArguments(state, this.chunk, this.#arguments.values);
       const context = contextOfState(this.#context(occasion.isPreview), this.#runningState(occasion));
       const umask = this.option('umask');
-      const work = (): Promise<StateResult> => converge(state, args, context, occasion.isPreview);
+      const work = (): Promise<StateResult> =>
+        converge(state, args, context, occasion.isPreview, (names) => judgeUnused(state, this.chunk, names));
       const result = await (umask === undefined ? work() : withUmask(umask, work));
       this.#wasCalled = true;
       return this.option('check_cmd') === undefined ? result : await this.#checked(result, occasion);
@@ -117,7 +124,7 @@ export class Execution {
     }
   }
 
-  async #guards(): Promise<string | undefined> {
+  async #guards({ isPreview }: Occasion): Promise<string | undefined> {
     const excluded = [this.option('cmd_opts_exclude') ?? []].flat();
     // The `shell` of an account is its login shell, often one that runs nothing.
     if (this.chunk.module === 'user') excluded.push('shell');
@@ -125,18 +132,24 @@ export class Execution {
     // As in Salt, guards run outside `root`, which for most states is no folder to run commands in.
     const needed = new Set([...GUARDS, ...forCommands, 'root']);
     await this.#arguments.resolve((name) => needed.has(name));
+    refuseEmptyArguments(this.chunk, this.#arguments.values, needed);
     const commandOptions: Mapping = new Map();
     for (const name of forCommands) {
       const value = this.#arguments.values.get(name) ?? null;
       if (value !== null) commandOptions.set(name, value);
     }
     const [onlyif, unless, creates] = GUARDS.map((guard) => this.option(guard));
-    return reasonToSkip({ onlyif, unless, creates, commandOptions }, this.#arguments.context);
+    return reasonToSkip({ onlyif, unless, creates, commandOptions, isPreview }, this.#arguments.context);
   }
 
   #context(isPreview: boolean): Context {
-    const saltenv = this.#arguments.values.get('saltenv') ?? this.chunk.saltenv;
-    let context = this.scope.contextFor(saltenv === undefined ? undefined : str(saltenv), isPreview);
+    const own = this.#arguments.values.get('saltenv') ?? undefined;
+    const saltenv = own === undefined ? this.chunk.saltenv : str(own);
+    let context = this.scope.contextFor(saltenv, isPreview);
+    if (context.settings.lock_saltenv && context.saltenv !== this.#arguments.context.saltenv)
+      throw new UserError('lock_saltenv is enabled, saltenv cannot be changed');
+    const provider = this.option('provider');
+    if (isTruthy(provider)) context = withProvider(context, this.chunk.module, provider as Value);
     if (isTruthy(this.option('no_log'))) context = context.derive({ log: silentLog });
     const user = this.option('runas') ?? '';
     return isTruthy(user) ? context.derive({ host: hostRunningAs(context.host, str(user)) }) : context;

@@ -1,7 +1,7 @@
 import { isMapping, isTruthy, lookup, type Mapping, repr, str, UserError, type Value } from '@saltern/data';
 import type { Context } from '../context.ts';
 import { ArgumentError } from '../definitions/binding.ts';
-import { callFunction } from '../definitions/call.ts';
+import { callFunction, functionNamed } from '../definitions/call.ts';
 import { commentOn, type StateResult } from './result.ts';
 
 export interface Guards {
@@ -10,6 +10,7 @@ export interface Guards {
   readonly creates?: Value;
   /** The keyword arguments that `cmd.retcode` gets beside a guard's command. */
   readonly commandOptions: Mapping;
+  readonly isPreview: boolean;
 }
 
 const listOf = (value: Value | undefined): Value[] => [value ?? []].flat();
@@ -31,20 +32,20 @@ async function functionHolds(guard: Mapping, context: Context): Promise<boolean>
   return status === 0 && isTruthy(typeof part === 'string' ? lookup(value, part) : value);
 }
 
+/** A command that could not start has given no answer. */
+class NotStarted extends UserError {}
+
 async function holds(condition: Value, options: Mapping, context: Context): Promise<boolean> {
   if (isMapping(condition)) return functionHolds(condition, context);
   // YAML reads the commands `true` and `false` as booleans.
   if (typeof condition === 'boolean') return condition;
   if (typeof condition !== 'string') throw new UserError(`A guard is a command or a function, not ${repr(condition)}`);
-  // A shell would call it true, and a variable that a template left empty would decide in silence.
-  if (condition.trim() === '') throw new UserError("A guard's command is empty");
+  await functionNamed(context.catalog, 'cmd.retcode');
   try {
     return await commandSucceeds(condition, options, context);
   } catch (error) {
     if (!(error instanceof UserError) || error instanceof ArgumentError) throw error;
-    // Its `cwd` or its user may be the very thing that the state is about to make.
-    context.log.info(`A guard's command could not start, and counts as failed: ${error.message}`);
-    return false;
+    throw new NotStarted(`A guard's command could not start: ${error.message}`, { cause: error });
   }
 }
 
@@ -60,7 +61,12 @@ export async function reasonToSkip(guards: Guards, context: Context): Promise<st
   for (const guard of ['onlyif', 'unless'] as const) {
     const conditions = listOf(guards[guard]);
     if (conditions.length === 0) continue;
-    const isTrue = await allHold(conditions, guards.commandOptions, context);
+    const isTrue = await allHold(conditions, guards.commandOptions, context).catch((error) => {
+      // No answer must not let a state run. In a preview, its `cwd` or its user may be yet to be made.
+      if (!(error instanceof NotStarted) || (guard === 'unless' && !guards.isPreview)) throw error;
+      context.log.info(error.message);
+      return false;
+    });
     comments.push(`${guard} condition is ${isTrue}`);
     skips ||= isTrue === (guard === 'unless');
   }

@@ -14,6 +14,7 @@ import { ArgumentError, ignoredWarning, parseArguments } from '../definitions/bi
 import type { StateDefinition } from '../definitions/state.ts';
 import { located } from '../high/faults.ts';
 import { GLOBAL_ARGUMENTS, GUARD_COMMAND_ARGUMENTS, GUARDS, IGNORED_ARGUMENTS, REQUISITES } from '../high/keywords.ts';
+import { refuseMisspeltGuard, refuseUnusedProtection } from './protections.ts';
 
 export const declares = ({ args, keywords }: StateDefinition, name: string): boolean =>
   name !== keywords && Object.hasOwn(args.shape, name);
@@ -77,19 +78,42 @@ function declaredWarning(state: StateDefinition, chunk: Chunk, name: string, val
   return ignored ? located(ignored, chunk.locate(chunk.module, name)) : lostDigitWarning(state, chunk, name, value);
 }
 
-/** For an argument that the state does not declare, unless its reaction to `watch`, its guards or the engine act on it. */
+/** Whether the engine, the state's reaction to `watch` or its guards act on an argument that it does not declare. */
+function isUsedElsewhere(state: StateDefinition, { args }: Chunk, name: string): boolean {
+  if (isEngines(name) || (state.onWatch && declares(state.onWatch, name))) return true;
+  return GUARD_COMMAND_ARGUMENTS.includes(name) && GUARDS.some((guard) => args.has(guard));
+}
+
+function noSuchArgument(state: StateDefinition, { module, fun, locate }: Chunk, name: string): string {
+  const hint = didYouMean(name, [...Object.keys(state.args.shape), ...stateKeywords()]);
+  const words = `${module}.${fun} has no argument "${name}", so it was ignored.`;
+  return located(hint ? `${words} ${hint}` : words, locate(module, name));
+}
+
+/** Throws for an argument that was meant to protect, and on which nothing acts. */
+export function refuseIdleProtections(state: StateDefinition, chunk: Chunk): void {
+  chunk.args.forEach((_value, name) => {
+    if (declares(state, name) || isUsedElsewhere(state, chunk, name)) return;
+    if (state.keywords === undefined) refuseUnusedProtection(chunk, name, Object.keys(state.args.shape));
+    else if (!state.reportsUnused) refuseMisspeltGuard(chunk, name);
+  });
+}
+
+/** The warnings for a plan's `unused`. Throws as `refuseIdleProtections` does. */
+export function judgeUnused(state: StateDefinition, chunk: Chunk, names: readonly string[]): string[] {
+  const idle = names.filter((name) => !isUsedElsewhere(state, chunk, name));
+  for (const name of idle) refuseUnusedProtection(chunk, name, Object.keys(state.args.shape));
+  return idle.map((name) => noSuchArgument(state, chunk, name));
+}
+
 function unusedWarning(state: StateDefinition, chunk: Chunk, name: string, value: Value): string | undefined {
-  const { module, fun, args, locate } = chunk;
+  const { module, locate } = chunk;
   const instead = IGNORED_ARGUMENTS.get(name);
   if (instead !== undefined && isTruthy(value)) {
     return located(`The argument "${name}" is not supported: ${instead}.`, locate(module, name));
   }
-  if (isEngines(name) || state.keywords !== undefined) return undefined;
-  if (state.onWatch && declares(state.onWatch, name)) return undefined;
-  if (GUARD_COMMAND_ARGUMENTS.includes(name) && GUARDS.some((guard) => args.has(guard))) return undefined;
-  const hint = didYouMean(name, [...Object.keys(state.args.shape), ...stateKeywords()]);
-  const words = `${module}.${fun} has no argument "${name}", so it was ignored.`;
-  return located(hint ? `${words} ${hint}` : words, locate(module, name));
+  const isIdle = state.keywords === undefined && !isUsedElsewhere(state, chunk, name);
+  return isIdle ? noSuchArgument(state, chunk, name) : undefined;
 }
 
 export function argumentWarnings(state: StateDefinition, chunk: Chunk): string[] {

@@ -2,9 +2,10 @@ import { isTruthy, type Mapping, matchesGlob } from '@saltern/data';
 import type { Chunk } from '../chunks/chunk.ts';
 import type { Context } from '../context.ts';
 import { suggestName } from '../definitions/call.ts';
-import type { StateDefinition } from '../definitions/state.ts';
+import type { StateDefinition, StateIdentity } from '../definitions/state.ts';
 import type { StateGraph } from '../graph/graph.ts';
 import { located } from '../high/faults.ts';
+import { changing } from '../recent-looks.ts';
 import { announce, asksForReload, logTurn, type OptionReader, reloadAfter } from './aftermath.ts';
 import { Execution } from './execution.ts';
 import { dueReactions } from './listeners.ts';
@@ -24,6 +25,8 @@ export interface RunOptions {
   readonly events?: boolean;
   /** Globs of the state functions that `state.disable` has switched off. */
   readonly disabled?: readonly string[];
+  /** Whether `global_state_conditions` let a state be called. */
+  meetsConditions?(state: StateIdentity): Promise<boolean>;
   /** Runs only these, with their requisites. As in Salt, nothing then reacts to `listen`. */
   readonly only?: readonly Chunk[];
   /** Asked before each state, by its ID. It may take its time, and false ends the run there. */
@@ -77,7 +80,7 @@ class StateRun implements Performer {
 
   async start(chunk: Chunk, verdict: Verdict): Promise<Started> {
     const mayProceed = this.options.mayProceed?.(chunk.id) ?? true;
-    if (mayProceed !== true && !(await mayProceed)) {
+    if (mayProceed !== true && !(await changing(this.#context, () => mayProceed))) {
       this.halted = true;
       return { result: failed('The run was ended before this state') };
     }
@@ -132,6 +135,7 @@ class StateRun implements Performer {
         const reason = catalog.whyMissing?.(fun, 'states');
         return notAvailable(chunk, reason ? undefined : await suggestName(catalog, fun, 'states'), reason);
       }
+      if (this.options.meetsConditions && !(await this.options.meetsConditions(chunk))) return unmetConditions();
       const result = this.options.mock
         ? passed('Not called, mocked')
         : await this.#executionOf(chunk, state).run({ isPreview, triggers });
@@ -178,12 +182,18 @@ class StateRun implements Performer {
         const state = await this.#definitionOf(listener).catch(() => undefined);
         if (!state?.onWatch)
           return notAvailable(reaction, `${listener.module}.${listener.fun} cannot react to listen.`);
+        if ((await this.options.meetsConditions?.(listener)) === false) return unmetConditions();
         return this.#executionOf(listener, state).react(state.onWatch, this.options.test);
       });
     }
     for (const [chunk, result] of faults) await this.#take(chunk, () => result);
   }
 }
+
+const unmetConditions = (): StateResult => ({
+  ...passed('Failed to meet global state conditions. State not called.'),
+  result: null,
+});
 
 function notAvailable({ module, fun, sls, locate }: Chunk, hint: string | undefined, reason?: string): StateResult {
   const name = `${module}.${fun}`;

@@ -1,4 +1,5 @@
 import { str, UserError, type Value } from '@saltern/data';
+import type { Context } from '../context.ts';
 import type { CommandOptions, Host } from '../host/index.ts';
 
 /** A host whose commands run as this user, unless they name one of their own. */
@@ -14,6 +15,13 @@ export function hostRunningAs(host: Host, user: string): Host {
       launch: (argv, options) => commands.launch(argv, asUser(options)),
     },
   };
+}
+
+/** Only services are asked for their provider at each call. A run has one package manager, and the rest have no choice. */
+export function withProvider(context: Context, module: string, provider: Value): Context {
+  if (module !== 'service' || typeof provider !== 'string')
+    throw new UserError(`The argument "provider" is supported only as a name, in the states of service`);
+  return context.derive({ settings: { providers: new Map(context.settings.providers).set(module, provider) } });
 }
 
 /** The mask belongs to the whole process, so no other state may be running meanwhile. */

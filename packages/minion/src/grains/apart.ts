@@ -21,6 +21,7 @@ export async function userGrainsApart(
 ): Promise<Mapping> {
   if (!hasUserGrains(config.settings, log)) return new Map();
   const [program = '', ...args] = command;
+  let cause: string;
   try {
     const child = spawn(program, args, {
       stdio: ['pipe', 'ignore', 'inherit', 'pipe'],
@@ -33,11 +34,13 @@ export async function userGrainsApart(
       once(child, 'exit'),
     ]);
     if (result.length > 0) return unpack(result) as Mapping;
-    log.error(`Failed to load grains from _grains/: their process ended with ${signal ?? `status ${status}`}`);
+    cause = `their process ended with ${signal ?? `status ${status}`}`;
   } catch (error) {
-    log.error(`Failed to load grains from _grains/: ${messageOf(error)}`);
+    cause = messageOf(error);
   }
-  return new Map();
+  const fault = `Failed to load grains from _grains/: ${cause}`;
+  log.error(fault);
+  return new Map([['_errors', [fault]]]);
 }
 
 export async function runGrainsProcess(): Promise<void> {

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MinionSettings } from '@saltern/config';
-import { clone, equals, type Mapping, pack } from '@saltern/data';
+import { clone, compileGlobOrRegex, equals, type Mapping, pack, str } from '@saltern/data';
 import { makePrivateFolder, packStored, readIfPresent, unpackStored, withLock, writeAtomically } from '@saltern/disk';
 import type { GrainsSource } from '@saltern/runtime';
 import { parseGrainsFile, writeGrainsFile } from './file.ts';
@@ -145,7 +145,9 @@ export class GrainsKeeper implements GrainsSource {
     const standing = [...base.configured].filter(
       ([name, value]) => !(overrides.has(name) && equals(overrides.get(name), value)),
     );
-    const grains = new Map([...base.machine, ...fromFile, ...standing]);
+    const blacklist = this.options.settings.grains_blacklist.map((pattern) => compileGlobOrRegex(pattern));
+    const found = [...base.machine, ...fromFile].filter(([name]) => !blacklist.some((fits) => fits(str(name))));
+    const grains = new Map([...found, ...standing]);
     this.last = { base, fileBytes, overrideBytes, fromFile, overrides, grains };
     return this.last;
   }

@@ -1,7 +1,15 @@
-import type { MinionConfig } from '@saltern/config';
+import { type MinionConfig, settingsHandedDown } from '@saltern/config';
 import { type Mapping, str } from '@saltern/data';
 import type { MasterServices } from '@saltern/engine';
-import { joinTops, matchStateTop, TOP_FILE_SETTINGS, topSettingsFrom, type Upstream } from '@saltern/runtime';
+import {
+  joinTops,
+  matchStateTop,
+  rendersOwnTop,
+  TOP_FILE_SETTINGS,
+  topSettingsFrom,
+  type Upstream,
+} from '@saltern/runtime';
+import { noteBlackout } from '../blackout.ts';
 import { Journal } from '../jobs/journal.ts';
 import { notePillar } from '../schedule/from-pillar.ts';
 import { RemoteFiles } from './files.ts';
@@ -43,37 +51,39 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
   const { settings, given } = config;
   // The master has these already, so they need not travel back with a request for the tops.
   const keptPillars = new WeakSet<Mapping>();
-  const hasOwnTopSettings = TOP_FILE_SETTINGS.some((name) => given.has(name));
   // A job that the minion began by itself keeps no commits, which a master would need its store to find out.
   const asker = { jid: jid !== undefined && new Journal(settings).ownJobOf(jid) === undefined ? jid : undefined };
+  let ofMastersRuns: Mapping | undefined;
   return {
     openFiles: () => new RemoteFiles(link, settings.cachedir, asker.jid),
     async pillar({ saltenv = settings.saltenv, pillarenv, override }, wanted) {
       await syncGrains();
       const mode = wanted === 'kept' && jid === undefined && !isDaemon ? 'refresh' : wanted;
       const environment = pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv;
-      const { pillar, isKept } = await link.request('pillar', {
+      const { pillar, isKept, ...reply } = await link.request('pillar', {
         mode,
         saltenv,
         pillarenv: environment,
         override,
         ...asker,
       });
+      ofMastersRuns = reply.settings;
       if (isKept) {
         keptPillars.add(pillar);
+        noteBlackout(settings, pillar);
         notePillar(settings, pillar);
       }
       return pillar;
     },
     async tops(request, context) {
       const pillar = await context.pillar();
-      const leaveFile = hasOwnTopSettings || request.topFile !== undefined;
+      const leaveFile = rendersOwnTop(config) || request.topFile !== undefined;
       const asked = { saltenv: request.saltenv, leaveFile, pillar: keptPillars.has(pillar) ? undefined : pillar };
       const { fromFile, fromMasterTops, settings: ofMaster } = await link.request('tops', { ...asked, ...asker });
       const own = [...given].filter(([name]) => TOP_FILE_SETTINGS.includes(str(name)));
       const joined = topSettingsFrom(settings, new Map([...ofMaster, ...own]));
       return joinTops(
-        fromFile ?? (await matchStateTop(context, request, { settings: joined })),
+        fromFile ?? (await matchStateTop(context.derive({ settings: joined }), request)),
         fromMasterTops,
         request,
         joined,
@@ -87,6 +97,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
       sendEvent: async (tag, data) => void (await link.request('event', { tag, data, jid })),
       changeMine: async (change) => void (await link.request('changeMine', change)),
       readMine: async (query) => (await link.request('readMine', query)).entries,
+      stateSettings: () => settingsHandedDown(config, ofMastersRuns),
       reportProgress: jid === undefined ? () => {} : progressReporter(link, jid),
     },
   };

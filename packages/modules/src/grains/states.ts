@@ -2,6 +2,7 @@ import { equals, isTruthy, lookupParts, type Mapping, str, UserError, type Value
 import {
   type ApplyContext,
   arg,
+  argsInOrder,
   defineState,
   type InspectContext,
   type Plan,
@@ -64,7 +65,7 @@ const items = arg.value.describe('The item, or a list of items.');
 
 const present = defineState({
   doc: 'A grain has this value.',
-  args: z.object({
+  args: argsInOrder('name value delimiter force', {
     ...location,
     value: arg.value.describe('Its value.'),
     force: arg.flag.default(false).describe('Also replace a list or a mapping, or turn a plain value into one.'),
@@ -86,7 +87,7 @@ const present = defineState({
 
 const absent = defineState({
   doc: 'A grain is None, or does not exist.',
-  args: z.object({
+  args: argsInOrder('name destructive delimiter force', {
     ...location,
     destructive: arg.flag.default(false).describe('Remove the grain, in place of setting it to None.'),
     force: arg.flag.default(false).describe('Also when it is a list or a mapping.'),
@@ -112,7 +113,7 @@ const absent = defineState({
 
 const append = defineState({
   doc: 'A list grain that exists has this item.',
-  args: z.object({
+  args: argsInOrder('name value convert delimiter', {
     ...location,
     value: items,
     convert: arg.flag.default(false).describe('Make a grain that is no list the first item of one.'),
@@ -138,7 +139,7 @@ const append = defineState({
 
 const listPresent = defineState({
   doc: 'A list grain has these items. It is made if there is none.',
-  args: z.object({ ...location, value: items }),
+  args: argsInOrder('name value', { ...location, value: items }),
   inspect,
   plan({ value }, { grains, parts, path, existing = null }) {
     const [text, wanted] = [str(value), [value].flat()];
@@ -158,7 +159,7 @@ const listPresent = defineState({
 
 const listAbsent = defineState({
   doc: 'A list grain lacks these items.',
-  args: z.object({ ...location, value: items }),
+  args: argsInOrder('name value', { ...location, value: items }),
   inspect,
   plan({ value }, { grains, parts, path, existing }) {
     if (!isTruthy(existing)) return settled(`Grain ${path} does not exist`);

@@ -21,11 +21,7 @@ export const jobArguments = {
   expr_form: arg.text.optional().describe('The old name of `tgt_type`.'),
   delimiter: arg.text.optional().describe('What separates the keys of a grain or pillar target.'),
   ...rolloutArguments(),
-  ssh: z
-    .literal(false, 'is not supported: Saltern reaches minions only over its bus')
-    .optional()
-    .meta({ type: 'boolean' })
-    .describe('Only False.'),
+  ssh: arg.unsupported('Saltern reaches minions only over its bus', false),
 };
 
 export type JobArguments = z.output<z.ZodObject<typeof jobArguments>>;

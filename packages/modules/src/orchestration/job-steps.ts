@@ -1,10 +1,12 @@
 import { type Call, isTruthy, mapping, splitWords, str, type Value } from '@saltern/data';
-import { type Applied, type ApplyContext, arg, defineState, refused } from '@saltern/engine';
-import * as z from 'zod';
-import { nameList } from '../state/options.ts';
+import { type Applied, type ApplyContext, arg, argsInOrder, defineState, refused } from '@saltern/engine';
+import type * as z from 'zod';
+import { nameList, treeOptions } from '../state/options.ts';
 import { conductorOf } from './conductor.ts';
 import { argumentsOf, jobArguments, jobOf } from './job-arguments.ts';
-import { verdictOnFunction, verdictOnStates } from './verdicts.ts';
+import { hasChanges, hasPendingStates, verdictOnFunction, verdictOnStates } from './verdicts.ts';
+
+const returners = { ret: arg.ignored(''), ret_config: arg.ignored(), ret_kwargs: arg.ignored() };
 
 const tolerance = {
   expect_minions: arg.flag.default(true).describe('A minion that does not return fails the step. False leaves it out.'),
@@ -12,21 +14,28 @@ const tolerance = {
   allow_fail: arg.integer.default(0).describe('How many other minions may fail.'),
 };
 
-const stateArguments = z.object({
-  name: arg.text.describe('Any name for the step.'),
-  ...jobArguments,
-  highstate: arg.flag.default(false).describe('Runs the highstate.'),
-  top: arg.text.optional().describe('Runs the highstate of this top file.'),
-  sls: nameList.default([]).describe('The SLS files to run, as a list or separated by commas.'),
-  saltenv: arg.text.optional().describe("The environment of the minions' files."),
-  pillarenv: arg.text.optional().describe('The one pillar environment to use.'),
-  pillar: arg.mapping.optional().describe("Values to lay over the minions' pillar."),
-  exclude: arg.value.optional().describe('What to leave out, as for `state.sls`.'),
-  test: arg.flag.optional().describe("The minions' `test`. It wins over the orchestration's, even when it is False."),
-  queue: arg.flag.optional().describe('Wait for a state run that is under way on a minion.'),
-  concurrent: arg.flag.optional().describe('Run even while another state run is under way there.'),
-  ...tolerance,
-});
+const stateArguments = argsInOrder(
+  `name tgt ssh tgt_type ret ret_config ret_kwargs highstate sls top saltenv test pillar pillarenv
+  expect_minions exclude fail_minions allow_fail concurrent timeout batch queue subset orchestration_jid failhard`,
+  {
+    name: arg.text.describe('Any name for the step.'),
+    ...jobArguments,
+    ...returners,
+    highstate: arg.flag.default(false).describe('Runs the highstate.'),
+    top: arg.text.optional().describe('Runs the highstate of this top file.'),
+    sls: nameList.default([]).describe('The SLS files to run, as a list or separated by commas.'),
+    saltenv: arg.text.optional().describe("The environment of the minions' files."),
+    pillarenv: arg.text.optional().describe('The one pillar environment to use.'),
+    pillar: arg.mapping.optional().describe("Values to lay over the minions' pillar."),
+    exclude: arg.value.optional().describe('What to leave out, as for `state.sls`.'),
+    test: arg.flag.optional().describe("The minions' `test`. In a preview of the orchestration it is always True."),
+    queue: arg.flag.optional().describe('Wait for a state run that is under way on a minion.'),
+    concurrent: arg.flag.optional().describe('Run even while another state run is under way there.'),
+    orchestration_jid: arg.ignored(),
+    pillar_enc: treeOptions.pillar_enc,
+    ...tolerance,
+  },
+);
 
 type StateArguments = z.output<typeof stateArguments>;
 
@@ -39,7 +48,11 @@ function stateCallOf({ highstate, top, sls, ...given }: StateArguments, test: bo
 }
 
 async function runStates(args: StateArguments, test: boolean | undefined, context: ApplyContext): Promise<Applied> {
-  return verdictOnStates(await conductorOf(context).runJob(jobOf(args, stateCallOf(args, test))), args);
+  const job = await conductorOf(context).runJob(jobOf(args, stateCallOf(args, test)));
+  const verdict = verdictOnStates(job, args);
+  // A minion also previews when its own config, grains or pillar say so.
+  const isPending = !verdict.failed && (test ? hasChanges(job) : hasPendingStates(job));
+  return isPending ? { ...verdict, fields: { ...verdict.fields, result: null } } : verdict;
 }
 
 export const stateStep = defineState({
@@ -51,24 +64,25 @@ export const stateStep = defineState({
       ? { steps: [{ args, changes: {} }], would: '', did: '' }
       : refused('No highstate or sls specified, no execution made'),
   rehearse: ({ args }: { args: StateArguments; changes: Record<never, never> }, context) =>
-    runStates(args, args.test ?? true, context),
-  async apply({ args }, context) {
-    const verdict = await runStates(args, args.test, context);
-    const isPending = args.test && !verdict.failed && verdict.changes !== undefined && 'ret' in verdict.changes;
-    return isPending ? { ...verdict, fields: { ...verdict.fields, result: null } } : verdict;
-  },
+    runStates(args, true, context),
+  apply: ({ args }, context) => runStates(args, args.test, context),
 });
 
-const functionArguments = z.object({
-  name: arg.text.describe('The function, such as `cmd.run`.'),
-  ...jobArguments,
-  arg: arg.value.optional().describe('Its positional arguments, as a list.'),
-  kwarg: arg.mapping.default(new Map()).describe('Its keyword arguments.'),
-  fail_function: arg.text
-    .optional()
-    .describe("A function that is called on the master with each minion's return. A false answer fails that minion."),
-  ...tolerance,
-});
+const functionArguments = argsInOrder(
+  `name tgt ssh tgt_type ret ret_config ret_kwargs expect_minions fail_minions fail_function arg kwarg
+  timeout batch subset failhard`,
+  {
+    name: arg.text.describe('The function, such as `cmd.run`.'),
+    ...jobArguments,
+    ...returners,
+    arg: arg.value.optional().describe('Its positional arguments, as a list.'),
+    kwarg: arg.mapping.default(new Map()).describe('Its keyword arguments.'),
+    fail_function: arg.text
+      .optional()
+      .describe("A function that is called on the master with each minion's return. A false answer fails that minion."),
+    ...tolerance,
+  },
+);
 
 /** As in Salt, text in place of the list is split into words. */
 const listOf = (given: Value | undefined): Value[] =>

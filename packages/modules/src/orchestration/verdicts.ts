@@ -34,6 +34,11 @@ const isSoundRun = (value: Value | undefined): boolean =>
 const hasChanged = ({ value }: MinionOutcome): boolean =>
   statesOf(value).some((state) => isTruthy(state.get('changes')));
 
+export const hasChanges = ({ minions }: JobOutcome): boolean => minions.some(hasChanged);
+
+export const hasPendingStates = ({ minions }: JobOutcome): boolean =>
+  minions.some(({ value }) => statesOf(value).some((state) => state.get('result') === null));
+
 function weigh(job: JobOutcome, tolerance: Tolerance, passes: (outcome: MinionOutcome) => boolean) {
   const isAbsent = ({ condition }: MinionOutcome): boolean => condition === 'not_connected' || condition === 'silent';
   const counted = job.minions.filter(

@@ -11,12 +11,16 @@ export const runner = defineFunction({
     name: arg.text.describe('The runner.'),
     arg: arg.list(arg.value).default([]).describe('Its positional arguments.'),
     kwarg: arg.mapping.default(new Map()).describe('Its keyword arguments.'),
+    full_return: arg.flag.default(false).describe('Return a mapping, with the result under `return`.'),
+    saltenv: arg.text.optional().describe('Passed on to it.'),
+    jid: arg.ignored(),
     kwargs,
   }),
   keywords: 'kwargs',
-  run({ name, arg: args, kwarg, kwargs }, context) {
+  async run({ name, arg: args, kwarg, full_return, saltenv, kwargs }, context) {
     if (!context.runner) throw new UserError('Only a file that the master renders can call a runner');
-    return context.runner(name, args, new Map([...kwarg, ...kwargs]));
+    const value = await context.runner(name, args, new Map([...mapping({ saltenv }), ...kwarg, ...kwargs]));
+    return full_return ? mapping({ fun: `runner.${name}`, return: value, success: true }) : value;
   },
 });
 

@@ -1,5 +1,5 @@
-import { didYouMean, type Loose, repr } from '@saltern/data';
-import { arg, CompileError, type Context, defineFunction, type StateGraph } from '@saltern/engine';
+import { didYouMean, type Loose, repr, UserError } from '@saltern/data';
+import { arg, argsInOrder, CompileError, type Context, defineFunction, type StateGraph } from '@saltern/engine';
 import { parseSaltUrl } from '@saltern/tree';
 import * as z from 'zod';
 import { disabledStates } from './disabled.ts';
@@ -68,8 +68,11 @@ const applyArguments = {
   ...runOptions,
 };
 
-const runEither = (options: TreeRun, context: Context): Promise<Loose> =>
-  options.mods?.length ? runFiles(options, options.mods, context) : runTops(options, context);
+function runEither(options: TreeRun, context: Context): Promise<Loose> {
+  if (options.mods?.length === 0)
+    throw new UserError('The list of SLS files is empty', { hint: 'Leave it out to run the highstate.' });
+  return options.mods ? runFiles(options, options.mods, context) : runTops(options, context);
+}
 
 export const apply = defineFunction({
   doc: 'Runs the named SLS files or, without any, the highstate. Returns the result of each state, or a list of errors.',
@@ -87,14 +90,21 @@ export const preview = defineFunction({
 
 export const highstate = defineFunction({
   doc: 'Runs the SLS files that the top files and master_tops give this minion.',
-  args: z.object(applyArguments).omit({ mods: true }),
+  args: argsInOrder('test queue state_events', z.object(applyArguments).omit({ mods: true }).shape),
   outputter: 'highstate',
   run: (options, context) => runTops(options, context),
 });
 
 export const sls = defineFunction({
   doc: 'Runs the named SLS files, with those that they include.',
-  args: z.object({ mods, test, exclude, queue, sync_mods: syncMods, ...runOptions }),
+  args: argsInOrder('mods test exclude queue sync_mods state_events', {
+    mods,
+    test,
+    exclude,
+    queue,
+    sync_mods: syncMods,
+    ...runOptions,
+  }),
   outputter: 'highstate',
   run: (options, context) => runFiles(options, options.mods, context),
 });
@@ -114,7 +124,13 @@ export const top = defineFunction({
 
 const slsId = defineFunction({
   doc: 'Runs the states of one ID from the named SLS files, with their requisites.',
-  args: z.object({ id_: arg.text.describe('The ID to run.'), mods, test, queue, ...runOptions }),
+  args: argsInOrder('id_ mods test queue state_events', {
+    id_: arg.text.describe('The ID to run.'),
+    mods,
+    test,
+    queue,
+    ...runOptions,
+  }),
   outputter: 'highstate',
   run: (options, context) =>
     running(options, context, async (session) => {

@@ -45,11 +45,6 @@ test.each([
   expect([result, warnings]).toEqual([true, [expect.stringContaining(words)]]);
 });
 
-test.each(['onlyif', 'unless'])('an empty command in %s fails the state', async (guard) => {
-  const { result, comment } = only(await apply({ 'web.sls': `a: {test.nop: [${guard}: '']}` }));
-  expect([result, comment]).toEqual([false, "A guard's command is empty"]);
-});
-
 test('a state that has the ID of an `_in` requisite as its name does not wait for itself', async () => {
   const text = 'edit: {test.nop: [name: conf]}\nconf: {test.nop: [require_in: [test: edit]]}';
   expect(ids(await apply({ 'web.sls': text }))).toEqual(['conf', 'edit']);

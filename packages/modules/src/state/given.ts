@@ -31,7 +31,7 @@ function runTemplate(
   return running(options, context, async (session) => {
     const { saltenv } = session.context;
     const sls = path ?? '<template-str>';
-    await session.refuseBrokenPillar();
+    await session.prepare();
     const environment = await slsEnvironments(session.context)();
     const file = await renderSls(environment, { source, path, saltenv, sls }).catch((error) => {
       throw error instanceof UserError ? new CompileError([renderFault(saltenv, sls, error)]) : error;

@@ -9,7 +9,9 @@ export const nameList = arg
 
 export const mods = nameList.describe('The SLS files, by name or glob, as a list or separated by commas.');
 
-export const test = arg.flag.optional().describe('Only tell what would change. The default is the setting `test`.');
+export const test = arg.flag
+  .optional()
+  .describe('Only tell what would change. The default is `test` in the config, the grains or the pillar.');
 
 export const queue = arg.flag.optional().describe('Wait for a state run that is under way, instead of failing.');
 
@@ -26,6 +28,8 @@ export const treeOptions = {
   saltenv: arg.text.optional().describe('The environment whose files are used.'),
   pillarenv: arg.text.optional().describe('The one pillar environment to use.'),
   pillar: arg.mapping.optional().describe('Values to lay over the pillar, for this call.'),
+  pillar_enc: arg.unsupported('seal the values, or decrypt them in a pillar file'),
+  force: arg.flag.optional().describe('Go on although custom grains have failed to load.'),
 };
 
 /** What any function that runs states takes. */
@@ -35,6 +39,10 @@ export const runOptions = {
   mock: arg.flag.default(false).describe('Compile and order the states, but call none of them.'),
   failhard: arg.flag.optional().describe('End the run at its first failed state.'),
   state_events: arg.flag.optional().describe("Send each state's result to the master's event bus as it comes."),
+  orchestration_jid: arg.ignored(),
+  terse: arg.ignored(false),
+  cache: arg.ignored(false),
+  cache_name: arg.ignored('highstate'),
 };
 
 const allOptions = { ...runOptions, mods, test, queue, exclude };

@@ -127,7 +127,6 @@ test('a secret that a nested run opened is redacted in the run around it', async
 test.each([
   [{ onlyif: false }, 'onlyif condition is false'],
   [{ unless: true }, 'unless condition is true'],
-  [{ onlyif: [] }, 'Success!'],
   [{ unless: [{ fun: 'test.pnig' }] }, `'test.pnig' is not available. Did you mean "test.ping"?`],
   [{ check_cmd: 'false', test: true }, 'Success!'],
   [{ umask: '89' }, "Invalid umask: '89'"],

@@ -17,11 +17,15 @@ import { pauseGate } from './pauses.ts';
 import { listSlowest, type Timing } from './profile.ts';
 import { exclusively, RunInProgress } from './run-lock.ts';
 import { slsTreeOf } from './sls-tree.ts';
+import { globalConditions, isFrozen, ORDER_KEYS } from './standing-orders.ts';
 
 /** Salt's exit statuses. */
 export const STATUS = { compileError: 1, stateFailure: 2, pillarFailure: 5 } as const;
 
 class PillarError extends CompileError {}
+
+const errorsIn = (data: Mapping): string[] =>
+  isTruthy(data.get('_errors')) ? [data.get('_errors') ?? []].flat().map(str) : [];
 
 function exclusionsOf(exclude: Value | undefined): Value[] {
   return typeof exclude === 'string' ? exclude.split(',').map((name) => name.trim()) : [exclude ?? []].flat();
@@ -31,8 +35,9 @@ function exclusionsOf(exclude: Value | undefined): Value[] {
 export class Session {
   /** The environment that the call or the settings name, if any does. */
   readonly saltenv: string | undefined;
-  readonly context: Context;
-  readonly #isTest: boolean;
+  #context: Context;
+  /** Whether the call's pillar is the minion's usual one, as far as standing orders go. */
+  readonly #hasUsualPillar: boolean;
   readonly #renders: Timing[] = [];
 
   constructor(
@@ -41,34 +46,49 @@ export class Session {
   ) {
     const { settings, opts } = caller;
     const saltenv = options.saltenv ?? settings.saltenv;
+    if (settings.lock_saltenv && saltenv !== settings.saltenv)
+      throw new UserError('lock_saltenv is enabled, saltenv cannot be changed');
     const pillarenv =
       options.pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv;
     this.saltenv = saltenv;
-    this.#isTest = options.test ?? isTruthy(opts.get('test') ?? settings.test);
+    const usualPillarenv = (settings.pillarenv_from_saltenv ? settings.saltenv : undefined) ?? settings.pillarenv;
+    this.#hasUsualPillar = pillarenv === usualPillarenv && !ORDER_KEYS.some((key) => options.pillar?.has(key));
+    const test = options.test ?? isTruthy(opts.get('test') ?? settings.test);
     // As in Salt, templates are told `base` when files are named, and no environment in a highstate.
     const told = saltenv ?? (options.mods?.length ? 'base' : undefined);
-    this.context = caller.derive({
+    this.#context = caller.derive({
       saltenv,
-      opts: mapping({ test: this.#isTest, saltenv: told, pillarenv }),
+      opts: mapping({ test, saltenv: told, pillarenv }),
       pillar: { saltenv, pillarenv, override: options.pillar },
     });
   }
 
-  async refuseBrokenPillar(): Promise<void> {
-    const errors = (await this.context.pillar()).get('_errors');
-    if (errors === undefined || !isTruthy(errors)) return;
-    throw new PillarError(['Pillar failed to render with the following messages:', ...[errors].flat().map(str)]);
+  get context(): Context {
+    return this.#context;
+  }
+
+  /** Before anything is rendered: refuses grains or a pillar with errors, and takes on what they and the master lay down. */
+  async prepare(): Promise<void> {
+    const { context, options } = this;
+    // A daemon keeps its grains for long, and the cause may have passed.
+    if (!options.force && errorsIn(await context.grains()).length > 0) await context.refresh();
+    const grains = await context.grains();
+    if (!options.force && errorsIn(grains).length > 0)
+      throw new CompileError(['Custom grains failed to load with the following messages:', ...errorsIn(grains)]);
+    const errors = errorsIn(await context.pillar());
+    if (errors.length > 0) throw new PillarError(['Pillar failed to render with the following messages:', ...errors]);
+    const mustPreview = options.test === undefined && isFrozen(grains, await this.#usualPillar());
+    const settings = context.master?.stateSettings?.();
+    this.#context = context.derive({ settings, opts: mapping({ ...settings, test: mustPreview || undefined }) });
   }
 
   /** Syncs the tree's own modules: each kind that is named, or `all`. */
   async sync(kinds: readonly string[]): Promise<void> {
-    for (const kind of kinds.includes('all') ? ['all'] : kinds) {
-      await this.context.functions.call(`saltutil.sync_${kind}`, [], mapping({ saltenv: this.saltenv }));
-    }
+    if (kinds.length > 0) await (await import('../saltutil/sync.ts')).syncForRun(kinds, this.saltenv, this.context);
   }
 
   async tops(topFile?: string): Promise<TopMatches> {
-    await this.refuseBrokenPillar();
+    await this.prepare();
     try {
       return await this.context.tops({ saltenv: this.saltenv, topFile });
     } catch (error) {
@@ -78,7 +98,7 @@ export class Session {
 
   /** The high data of some SLS files of one environment, or of what the top files name. */
   async load(names: TopMatches | readonly string[]): Promise<HighData> {
-    await this.refuseBrokenPillar();
+    await this.prepare();
     const loader = this.#loader(this.context.settings.state_auto_order);
     const byEnvironment = names instanceof Map ? names : new Map([[this.context.saltenv, names]]);
     for (const [saltenv, patterns] of byEnvironment) await loader.addNamed(saltenv, patterns);
@@ -87,7 +107,7 @@ export class Session {
 
   /** The high data of a document that is no file of the tree. Without `isNumbered`, its states are sorted by name. */
   async loadFile(file: SlsFile, isNumbered: boolean): Promise<HighData> {
-    await this.refuseBrokenPillar();
+    await this.prepare();
     const loader = this.#loader(isNumbered && this.context.settings.state_auto_order);
     await loader.addFile(file);
     return this.#finish(loader);
@@ -98,11 +118,12 @@ export class Session {
     const { context, options } = this;
     const graph = buildGraph(high, context.settings.disabled_requisites);
     const { results, hasFailures, timings } = await runStates(graph, context, {
-      test: this.#isTest,
+      test: isTruthy(context.opts.get('test')),
       failhard: options.failhard ?? context.settings.failhard,
       mock: options.mock,
       events: options.state_events ?? context.settings.state_events,
       disabled: await disabledStates(context),
+      meetsConditions: await globalConditions(context, await this.#usualPillar()),
       only: pick?.(graph),
       mayProceed: pauseGate(context),
     });
@@ -120,6 +141,11 @@ export class Session {
     if (this.#renders.length > 0) this.context.log.warn(listSlowest('renders', this.#renders.splice(0)));
     const states = timings?.() ?? [];
     if (states.length > 0) this.context.log.warn(listSlowest('states', states));
+  }
+
+  /** As in Salt, neither `pillar=` nor `pillarenv=` lifts what the minion's pillar lays down. */
+  #usualPillar(): Promise<Mapping> {
+    return (this.#hasUsualPillar ? this.context : this.caller).pillar();
   }
 
   #loader(numbersStates: boolean): SlsLoader {

@@ -52,16 +52,18 @@ const configurable = defineState({
     result: flagOrRandom.describe('Whether it succeeds; or `Random`.'),
     comment,
     warnings: arg.list(arg.text).optional().describe('The warnings to report.'),
+    allow_test_mode_failure: arg.flag.default(false).describe('With a false `result`, a preview fails too.'),
   }),
   onWatch,
   inspect: ({ changes, result }) => ({ changes: toss(changes), succeeds: toss(result) }),
-  plan: ({ comment, warnings }, { changes, succeeds }) => ({
-    steps: changes ? [PRETENCE] : [],
+  plan: ({ comment, warnings, allow_test_mode_failure }, { changes, succeeds }) => ({
+    steps: changes ? [{ ...PRETENCE, failsPreview: allow_test_mode_failure && !succeeds }] : [],
     would: comment || 'This is a test',
     did: comment ?? '',
     fails: !succeeds,
     warnings,
   }),
+  rehearse: async ({ failsPreview, changes }) => (failsPreview ? { failed: true, changes } : undefined),
 });
 
 /** By argument: the type as Salt's comment names it, and the test for it. */

@@ -2,9 +2,10 @@ import { type Logger, type MinionSettings, silentLog } from '@saltern/config';
 import { compareText } from '@saltern/data';
 import type { Catalog, Context, FunctionDefinition, Module, StateDefinition } from '@saltern/engine';
 import { builtInModules, type OwnCodeKind } from '@saltern/modules';
-import { joined, splitName } from './members.ts';
+import { FOLDERS, joined, MENDING_MODULE, splitName } from './members.ts';
 import { followOwnCode, NO_OWN_CODE, type OwnCode } from './own-code.ts';
 import { OwnPython } from './own-python.ts';
+import { restoreProcessState } from './process-state.ts';
 import { withPython } from './with-python.ts';
 
 const SHAPES = {
@@ -42,6 +43,8 @@ function ownDefinitions(code: OwnCode, kind: Kind, name: string, log: Logger): o
 
 export interface MinionCatalog extends Catalog {
   readonly python?: OwnPython;
+  /** Between two renders on a master: what the user's modules made of one minion or event must not reach the next. */
+  startAfresh?(): void;
   /** The catalog with the Python modules too, which only a job has: their `__virtual__` asks for its grains and functions. */
   forJob?(context: () => Context): Catalog;
 }
@@ -81,6 +84,7 @@ function catalogOver(codeOf: CodeOf, reload: () => void, log: Logger): Catalog {
     const [name, member] = splitName(fullName);
     const users = usersOf<Definition>(kind, name);
     if (users && Object.hasOwn(users, member)) return users[member];
+    if (users && name !== MENDING_MODULE && codeOf(kind).faultOf(name) !== undefined) return undefined;
     for (const load of partsOf(name)) {
       const members = membersOf(await load()) ?? {};
       if (Object.hasOwn(members, member)) return members[member];
@@ -88,7 +92,12 @@ function catalogOver(codeOf: CodeOf, reload: () => void, log: Logger): Catalog {
     return undefined;
   }
 
+  const whyMissing = (fullName: string, kind: keyof typeof FOLDERS): string | undefined =>
+    codeOf(FOLDERS[kind]).faultOf(splitName(fullName)[0]);
+
   return {
+    whyMissing,
+    isBroken: (fullName, kind) => whyMissing(fullName, kind) !== undefined,
     async module(name) {
       const functions = usersOf<FunctionDefinition>('modules', name);
       const states = usersOf<StateDefinition>('states', name);
@@ -119,7 +128,11 @@ export function createCatalog(settings: MinionSettings, log: Logger): MinionCata
   };
   const catalog = catalogOver(codeOf, () => followers.clear(), log);
   const python = new OwnPython(settings, codeOf);
-  return { ...catalog, python, forJob: (context) => withPython(catalog, python, context) };
+  const startAfresh = (): void => {
+    catalog.reload();
+    restoreProcessState();
+  };
+  return { ...catalog, python, startAfresh, forJob: (context) => withPython(catalog, python, context) };
 }
 
 /** For a daemon, which must never run a user's code. */

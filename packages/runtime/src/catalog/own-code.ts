@@ -13,6 +13,7 @@ import {
 } from '@saltern/modules';
 import * as moduleApi from './module-api.ts';
 import { markOwnCodeRun } from './own-code-mark.ts';
+import { noteProcessState } from './process-state.ts';
 
 export type Exports = Readonly<Record<string, unknown>>;
 
@@ -32,6 +33,8 @@ export interface OwnCode {
   readonly python: readonly PythonFile[];
   /** `undefined` when there is no such file, or when it fails to load, which is logged once. */
   load(name: string): Exports | undefined;
+  /** Why `load` gave nothing for a file that there is. */
+  faultOf(name: string): string | undefined;
   /** The file as the user knows it, such as `_modules/vault.ts`. */
   labelOf(name: string): string;
 }
@@ -46,18 +49,26 @@ export function describeOwnFault(error: unknown, label: string): string {
 const withoutExtension = (path: string): string => path.replace(OWN_CODE_EXTENSION, '');
 
 /** A user who has no code. */
-export const NO_OWN_CODE: OwnCode = { names: [], python: [], load: () => undefined, labelOf: (name) => name };
+export const NO_OWN_CODE: OwnCode = {
+  names: [],
+  python: [],
+  load: () => undefined,
+  faultOf: () => undefined,
+  labelOf: (name) => name,
+};
 
 function openOwnCode(settings: MinionSettings, kind: OwnCodeKind, log: Logger): OwnCode {
   const files = new Map<string, Exclude<SyncedFile, { python: string }>>();
   const python: PythonFile[] = [];
+  const disabled = kind === 'utils' ? [] : settings[`disable_${kind}`];
   for (const [path, file] of Object.entries(readSyncedCode(settings, kind))) {
+    if (disabled.includes(path.split(/[/.]/)[0] as string)) continue;
     if ('python' in file) python.push({ path: `_${kind}/${path}`, source: file.python, names: file.names });
     else files.set(path, file);
   }
   const paths = new Map([...files.keys()].map((path) => [withoutExtension(path), path]));
   const evaluated = new Map<string, { exports: Exports }>();
-  const failed = new Set<string>();
+  const faults = new Map<string, string>();
 
   function importFrom(path: string, specifier: string): unknown {
     if (specifier === 'saltern') return moduleApi;
@@ -76,6 +87,7 @@ function openOwnCode(settings: MinionSettings, kind: OwnCodeKind, log: Logger): 
     const module = { exports: {} };
     evaluated.set(path, module);
     markOwnCodeRun();
+    noteProcessState();
     try {
       const body = compileFunction(file.code, ['exports', 'require', 'module'], { filename: `_${kind}/${path}` });
       body(module.exports, (specifier: string) => importFrom(path, specifier), module);
@@ -92,13 +104,15 @@ function openOwnCode(settings: MinionSettings, kind: OwnCodeKind, log: Logger): 
     names,
     python,
     labelOf,
+    faultOf: (name) => faults.get(name),
     load(name) {
-      if (!names.includes(name) || failed.has(name)) return undefined;
+      if (!names.includes(name) || faults.has(name)) return undefined;
       try {
         return evaluate(paths.get(name) as string);
       } catch (error) {
-        failed.add(name);
-        log.error(`Failed to load ${describeOwnFault(error, labelOf(name))}`);
+        const fault = `Failed to load ${describeOwnFault(error, labelOf(name))}`;
+        faults.set(name, fault);
+        log.error(fault);
         return undefined;
       }
     },

@@ -52,6 +52,10 @@ export class OwnPython {
     return `'${name}' __virtual__ returned False${reasons[0] ? `: ${reasons[0]}` : ''}`;
   }
 
+  isBroken(code: OwnCode, name: string): boolean {
+    return pathsOf(code, [name]).some((path) => this.latest?.library.known(path)?.hasFailed);
+  }
+
   async grains(request: Omit<GrainsRequest, 'paths'>): Promise<Mapping> {
     const paths = this.codeOf('grains').python.flatMap(({ path, names }) => (names.length > 0 ? [path] : []));
     if (paths.length === 0) return new Map();
@@ -60,11 +64,6 @@ export class OwnPython {
 
   async run(script: PythonScript, context: Context): Promise<Value> {
     return (await loadPackage()).runScript(await this.library(), script, context);
-  }
-
-  /** The files are run anew when they are next needed, and so keep nothing of what they have seen. */
-  unload(): void {
-    this.latest = undefined;
   }
 
   /** Ends the Python processes that are idle. */

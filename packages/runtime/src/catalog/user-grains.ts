@@ -22,7 +22,10 @@ async function grainsFrom(provider: GrainsProvider, core: Mapping): Promise<Mapp
   }
 }
 
-/** What the functions exported from `_grains/` give, in the order of their files, Python's last. One that fails is logged and skipped. */
+/**
+ * What the functions exported from `_grains/` give, in the order of their files, Python's last. What fails is logged,
+ * and listed in the grain `_errors`, on which no state run starts.
+ */
 export async function collectUserGrains(
   { settings, opts }: MinionConfig,
   log: Logger,
@@ -31,19 +34,27 @@ export async function collectUserGrains(
 ): Promise<Mapping> {
   const code = followOwnCode(settings, 'grains', log)();
   const grains: Mapping = new Map();
+  const faults: string[] = [];
+  const onFault = (message: string): void => void faults.push(message);
   for (const name of code.names) {
     for (const [exported, provider] of Object.entries(code.load(name) ?? {})) {
       if (typeof provider !== 'function' || exported.startsWith('_')) continue;
       try {
         for (const [key, value] of await grainsFrom(provider as GrainsProvider, core)) grains.set(key, value);
       } catch (error) {
-        log.error(`Failed to load grains from ${describeOwnFault(error, code.labelOf(name))}`);
+        const fault = `Failed to load grains from ${describeOwnFault(error, code.labelOf(name))}`;
+        log.error(fault);
+        onFault(fault);
       }
     }
+    const fault = code.faultOf(name);
+    if (fault !== undefined) onFault(fault);
   }
-  if (!python || code.python.length === 0) return grains;
-  const known = new Map([...core, ...grains]);
-  return new Map([...grains, ...(await python.grains({ known, opts, log, limitSeconds: PATIENCE_SECONDS }))]);
+  if (python && code.python.length > 0) {
+    const request = { known: new Map([...core, ...grains]), opts, log, limitSeconds: PATIENCE_SECONDS, onFault };
+    for (const [key, value] of await python.grains(request)) grains.set(key, value);
+  }
+  return faults.length > 0 ? grains.set('_errors', faults) : grains;
 }
 
 export function hasUserGrains(settings: MinionSettings, log: Logger): boolean {

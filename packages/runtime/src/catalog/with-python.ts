@@ -1,9 +1,7 @@
 import { compareText } from '@saltern/data';
 import { type Catalog, type Context, changing, type Module } from '@saltern/engine';
-import { joined, splitName } from './members.ts';
+import { FOLDERS, joined, MENDING_MODULE, splitName } from './members.ts';
 import type { OwnPython, Search } from './own-python.ts';
-
-const FOLDERS = { functions: 'modules', states: 'states' } as const;
 
 type Kind = keyof typeof FOLDERS;
 type Member<K extends Kind> = NonNullable<Module[K]>[string];
@@ -26,7 +24,11 @@ export function withPython(others: Catalog, python: OwnPython, context: () => Co
       const members = parts.map((part) => (part[kind] ?? {}) as Record<string, Member<K>>);
       return members.find((own) => Object.hasOwn(own, member))?.[member];
     };
-    return (await own('quick')) ?? (await findOther(fullName)) ?? own('thorough');
+    const found = await own('quick');
+    if (found || name === MENDING_MODULE || !python.isBroken(code, name))
+      return found ?? (await findOther(fullName)) ?? own('thorough');
+    // A state may have installed what the file imports.
+    return (await own('thorough')) ?? (python.isBroken(code, name) ? undefined : findOther(fullName));
   }
 
   return {
@@ -44,7 +46,10 @@ export function withPython(others: Catalog, python: OwnPython, context: () => Co
       for (const code of bothKinds()) names.push(...(await python.names(code, context)));
       return [...new Set(names)].sort(compareText);
     },
-    whyMissing: (fullName, kind) => python.whyMissing(codeOf(kind), splitName(fullName)[0]),
+    whyMissing: (fullName, kind) =>
+      others.whyMissing?.(fullName, kind) ?? python.whyMissing(codeOf(kind), splitName(fullName)[0]),
+    isBroken: (fullName, kind) =>
+      others.isBroken?.(fullName, kind) || python.isBroken(codeOf(kind), splitName(fullName)[0]),
     runPython: (caller, script) => changing(caller, () => python.run(script, caller)),
     reload: others.reload,
   };

@@ -1,6 +1,7 @@
 import type { LooseRecord } from '@saltern/data';
-import type { FileReader } from '@saltern/engine';
+import type { FileReader, ReadOnlyHost } from '@saltern/engine';
 import { colonFields, systemFolder, systemHas, systemText } from './system-files.ts';
+import { virtualGrains } from './virtual.ts';
 
 const FIRMWARE_FILES = {
   biosvendor: 'bios_vendor',
@@ -13,18 +14,6 @@ const FIRMWARE_FILES = {
   uuid: 'product_uuid',
 };
 
-/** By the firmware's vendor and product. */
-const HYPERVISORS: readonly (readonly [RegExp, string])[] = [
-  [/VMware/, 'VMware'],
-  [/VirtualBox|innotek/, 'VirtualBox'],
-  [/Microsoft.*Virtual Machine/, 'VirtualPC'],
-  [/Parallels/, 'Parallels'],
-  [/\bXen\b/, 'xen'],
-  [/Amazon EC2/, 'amazon'],
-  [/Google/, 'gce'],
-  [/KVM|QEMU|Bochs|OpenStack|oVirt|RHEV/, 'kvm'],
-];
-
 const GPU_VENDORS = new Map([
   ['10de', 'nvidia'],
   ['1002', 'amd'],
@@ -35,29 +24,14 @@ const GPU_VENDORS = new Map([
   ['1a03', 'aspeed'],
 ]);
 
-function containerKind(files: FileReader): string | undefined {
-  if (systemHas(files, '/.dockerenv')) return 'Docker';
-  if (systemHas(files, '/run/.containerenv')) return 'Podman';
-  const manager = systemText(files, '/run/systemd/container');
-  return manager?.startsWith('lxc') ? 'LXC' : manager;
-}
-
-function virtualGrains(files: FileReader, product: string, cpuFlags: readonly string[]): LooseRecord {
-  const container = containerKind(files);
-  if (container) return { virtual: 'container', virtual_subtype: container };
-  // Cloud providers give their bare metal the same firmware names, but only a guest's x86 has this flag.
-  const isBareX86 = cpuFlags.includes('fpu') && !cpuFlags.includes('hypervisor');
-  const named = isBareX86 ? undefined : HYPERVISORS.find(([sign]) => sign.test(product))?.[1];
-  return { virtual: named ?? systemText(files, '/sys/hypervisor/type') ?? 'physical' };
-}
-
 function diskGrains(files: FileReader): LooseRecord {
   const devices = systemFolder(files, '/sys/block').filter((name) => !/^(loop|ram|zram|dm-|md|nbd)/.test(name));
   const spins = (name: string): boolean => systemText(files, `/sys/block/${name}/queue/rotational`) !== '0';
   return { disks: devices, ssds: devices.filter((name) => !spins(name)) };
 }
 
-export function hardwareGrains(files: FileReader): LooseRecord {
+export async function hardwareGrains(host: ReadOnlyHost): Promise<LooseRecord> {
+  const { files } = host;
   const cpuinfo = systemText(files, '/proc/cpuinfo') ?? '';
   const cpu = colonFields(cpuinfo.split('\n\n', 1)[0]);
   const flags = (cpu.get('flags') ?? cpu.get('Features'))?.split(' ') ?? [];
@@ -75,7 +49,7 @@ export function hardwareGrains(files: FileReader): LooseRecord {
     swap_total: mebibytes('SwapTotal'),
     efi: systemHas(files, '/sys/firmware/efi'),
     ...firmware,
-    ...virtualGrains(files, `${firmware.manufacturer} ${firmware.productname}`, flags),
+    ...(await virtualGrains(host, `${firmware.manufacturer} ${firmware.productname}`, flags)),
     ...diskGrains(files),
   };
 }

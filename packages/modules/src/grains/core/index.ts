@@ -6,6 +6,7 @@ import type { ReadOnlyHost } from '@saltern/engine';
 import { distributionGrains } from './distribution.ts';
 import { gpuGrains, hardwareGrains } from './hardware.ts';
 import { networkGrains } from './network.ts';
+import { pythonGrains } from './python.ts';
 import { systemGrains } from './system.ts';
 
 /** A lasting number for this id, such as database servers are numbered by. Loading Node's own hashes takes 7 ms. */
@@ -21,14 +22,13 @@ export async function collectCoreGrains(host: ReadOnlyHost, settings: MinionSett
     saltversion: SALT_VERSION,
     saltversioninfo: [...SALT_VERSION_INFO],
     salternversion: SALTERN_VERSION,
-    // That of Salt 3006.0's own packages. Formulas choose between python-* and python3-* by it, and fail without it.
-    pythonversion: [3, 10, 11, 'final', 0],
+    ...pythonGrains(host, settings.python_executable),
     kernel: type(),
     kernelrelease: release(),
     kernelversion: version(),
     cpuarch,
     ...distributionGrains(host.files, cpuarch),
-    ...hardwareGrains(host.files),
+    ...(await hardwareGrains(host)),
     ...(settings.enable_gpu_grains ? gpuGrains(host.files) : { num_gpus: 0, gpus: [] }),
     ...systemGrains(host, cpuarch),
     ...(await networkGrains(host, settings)),
