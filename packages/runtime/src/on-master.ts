@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { configForRendering, type Logger, type MasterConfig } from '@saltern/config';
 import { decodeText, type Mapping, UserError } from '@saltern/data';
-import type { FileTree, TopMatches } from '@saltern/tree';
+import { bytesOf, type FileTree, type TopMatches } from '@saltern/tree';
 import { createBuiltInCatalog, type MinionCatalog } from './catalog/index.ts';
 import { contextOver, masterTopsOf, ownRoots, type PartsWithoutUpstream } from './own-roots.ts';
 import type { TopsRequest } from './parts.ts';
@@ -57,7 +56,7 @@ async function stateTopOnMaster(
     list: (saltenv, folder) => roots.list(saltenv, folder),
     async find(saltenv, path) {
       const file = await roots.find(saltenv, path);
-      const source = file && decodeText(readFileSync(file.localPath), path);
+      const source = file && decodeText(bytesOf(file), path);
       return source === undefined || isHostFree(source, path, parts.config.settings) ? file : giveUp();
     },
   };

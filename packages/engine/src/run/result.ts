@@ -1,4 +1,4 @@
-import { describeError, type Mapping, messageOf, UserError } from '@saltern/data';
+import { describeError, isTruthy, type Mapping, messageOf, UserError } from '@saltern/data';
 import { located } from '../high/faults.ts';
 
 /** What became of a state. `result` is null when a preview found something to do. */
@@ -11,6 +11,10 @@ export interface StateResult {
   readonly name?: string;
   readonly fields?: Mapping;
 }
+
+/** Whether it changed something that other states are to react to. With `skip_req`, a state says that they are not. */
+export const setsOffOthers = ({ changes, fields }: StateResult): boolean =>
+  changes.size > 0 && !isTruthy(fields?.get('skip_req'));
 
 export const failed = (comment: string): StateResult => ({ result: false, comment, changes: new Map() });
 

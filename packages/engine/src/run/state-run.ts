@@ -10,7 +10,7 @@ import { announce, asksForReload, logTurn, type OptionReader, reloadAfter } from
 import { Execution } from './execution.ts';
 import { dueReactions } from './listeners.ts';
 import { keyOf, showTurn, type Turn } from './report.ts';
-import { commentOn, failed, passed, type StateResult } from './result.ts';
+import { commentOn, failed, passed, type StateResult, setsOffOthers } from './result.ts';
 import { type Performer, Scheduler, type Started } from './scheduler.ts';
 import { openScope, type RunScope } from './scope.ts';
 import { argumentWarnings, declares } from './state-arguments.ts';
@@ -174,7 +174,7 @@ class StateRun implements Performer {
   }
 
   async #runListeners(): Promise<void> {
-    const changed = new Set(this.#turns.filter(({ outcome }) => outcome.changes.size > 0).map(({ chunk }) => chunk));
+    const changed = new Set(this.#turns.filter(({ outcome }) => setsOffOthers(outcome)).map(({ chunk }) => chunk));
     const { listeners, faults } = dueReactions(this.graph, (chunk) => changed.has(chunk));
     for (const listener of listeners) {
       const reaction = { ...listener, id: `listener_${listener.id}`, fun: 'mod_watch', warnings: [] };

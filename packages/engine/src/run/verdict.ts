@@ -1,6 +1,6 @@
 import type { Chunk } from '../chunks/chunk.ts';
 import type { RequisiteKind } from '../high/keywords.ts';
-import { failed, passed, type StateResult } from './result.ts';
+import { failed, passed, type StateResult, setsOffOthers } from './result.ts';
 
 /** What became of the states that one item of a requisite names. */
 export class Tally {
@@ -10,12 +10,17 @@ export class Tally {
   succeeded = 0;
   /** Those whose preview found something to do. */
   pending = 0;
+  /** Those whose changes, by `skip_req`, set nothing off. */
+  muted = 0;
 
-  add(chunk: Chunk, { result, changes }: StateResult): void {
+  add(chunk: Chunk, outcome: StateResult): void {
+    const { result, changes } = outcome;
+    const isMuted = changes.size > 0 && !setsOffOthers(outcome);
+    if (isMuted) this.muted++;
     if (result === false) this.failures.push(chunk);
-    else if (result === null) this.pending++;
+    else if (result === null && !isMuted) this.pending++;
     else this.succeeded++;
-    if (result !== false && changes.size > 0) this.changers.push(chunk);
+    if (result !== false && setsOffOthers(outcome)) this.changers.push(chunk);
   }
 }
 
@@ -26,7 +31,8 @@ export type Verdict = { readonly instead: StateResult } | { readonly triggers: r
 
 const anyFailed = ({ failures }: Tally): boolean => failures.length > 0;
 const anyChanged = ({ changers }: Tally): boolean => changers.length > 0;
-const isQuiet = (each: Tally): boolean => !anyFailed(each) && !anyChanged(each);
+const anyMuted = ({ muted }: Tally): boolean => muted > 0;
+const isQuiet = (each: Tally): boolean => !anyFailed(each) && !anyChanged(each) && !anyMuted(each);
 const anyPassed = ({ succeeded, pending }: Tally): boolean => succeeded + pending > 0;
 // A state that a preview leaves open may yet fail, so its rescue is previewed too.
 const mayHaveFailed = (each: Tally): boolean => anyFailed(each) || each.pending > 0;
@@ -43,6 +49,7 @@ function hasNothingToRescue(kind: RequisiteKind, tallies: readonly Tally[]): boo
 }
 
 const NOTHING_CHANGED = 'State was not run because none of the onchanges reqs changed';
+const SKIPPED = 'State was not run because requisites were skipped by another state';
 
 const notRun = (comment: string): Verdict => ({ instead: passed(comment, new Map().set('__state_ran__', false)) });
 
@@ -59,12 +66,13 @@ export function judge(byKind: Tallies): Verdict {
   }
   const prepared = byKind.get('prereq');
   if (prepared && !prepared.some((each) => each.pending > 0 || anyChanged(each))) {
-    return { instead: passed('No changes detected') };
+    return prepared.some(anyMuted) ? notRun(SKIPPED) : { instead: passed('No changes detected') };
   }
   if (kinds.some(([kind, tallies]) => hasNothingToRescue(kind, tallies))) {
     return notRun('State was not run because onfail req did not change');
   }
   const onchanges = of('onchanges');
-  if (onchanges.length > 0 && !onchanges.some(anyChanged)) return notRun(NOTHING_CHANGED);
+  if (onchanges.length > 0 && !onchanges.some(anyChanged))
+    return notRun(onchanges.some(anyMuted) ? SKIPPED : NOTHING_CHANGED);
   return { triggers: [...new Set(of('watch').flatMap(({ changers }) => changers))] };
 }
