@@ -18,7 +18,13 @@ export function assertMayUse(tag: string, minion: string): void {
 }
 
 /** The keys of a pillar that a daemon acts on by itself. */
-const FOR_THE_DAEMON: readonly Value[] = ['schedule', 'beacons', '_errors'];
+const FOR_THE_DAEMON: readonly Value[] = [
+  'schedule',
+  'beacons',
+  'minion_blackout',
+  'minion_blackout_whitelist',
+  '_errors',
+];
 
 /** Room for a long state run with `state_events`, beside beacons at their fastest. */
 const EVENT_RATE: Rate = { atOnce: 10_000, perSecond: 500 };

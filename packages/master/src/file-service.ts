@@ -2,6 +2,7 @@ import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { FileFacts, ReplyOf, RequestHandlers } from '@saltern/bus';
+import { settingsToHandDown } from '@saltern/config';
 import type { Mapping } from '@saltern/data';
 import { type FileTree, sha256OfLargeFile, type TreeFile } from '@saltern/tree';
 import type { MasterParts } from './parts.ts';
@@ -66,8 +67,10 @@ export function treeService(parts: MasterParts): Pick<RequestHandlers, TreeReque
   });
   return {
     ...fileHandlers((minion, jid) => trees.files({ minion, jid })),
-    pillar: async (request, session) =>
-      data.pillar(session, request.mode === 'kept' ? request : await pinned(request, session.id)),
+    pillar: async (request, session) => ({
+      ...(await data.pillar(session, request.mode === 'kept' ? request : await pinned(request, session.id))),
+      settings: settingsToHandDown(parts.config),
+    }),
     async tops(request, { id }) {
       const tops = await data.render(id, { kind: 'tops', ...(await pinned(request, id)) });
       return Object.fromEntries(tops as Mapping) as ReplyOf<'tops'>;

@@ -4,6 +4,7 @@ import { type Logger, type MinionConfig, minionIdFile } from '@saltern/config';
 import { describeError, type Mapping, UserError } from '@saltern/data';
 import { daemonLockIn, makePrivateFolder, tryLock, writeAtomically } from '@saltern/disk';
 import { type AssembledMinion, assembleMinion } from './assemble.ts';
+import { noteBlackout } from './blackout.ts';
 import { userGrainsApart } from './grains/apart.ts';
 import { watchGrains } from './grains/watch.ts';
 import { JobDesk } from './jobs/desk.ts';
@@ -82,13 +83,18 @@ export async function startMinionDaemon(
   }
 
   const stopWatching = watchGrains(settings, () => void syncGrains(false).then(() => routines.followGrains()));
+  /** The master offers the jobs that have waited before it answers `ready`. */
+  let knowsBlackout = Promise.resolve();
   const stopped = link
     .keepConnected({
-      onJob: (offer) => desk.take(offer),
+      onJob: (offer) => void knowsBlackout.then(() => desk.take(offer)),
       async prepare() {
         await syncGrains(true);
         const startGrains = await startGrainsOf(minion);
-        const { isNew, fromPillar } = await link.request('ready', { held: desk.heldJobs(), startGrains });
+        const ready = link.request('ready', { held: desk.heldJobs(), startGrains });
+        const noted = ready.then(({ fromPillar = new Map() }) => noteBlackout(settings, fromPillar));
+        knowsBlackout = noted.catch(() => {});
+        const [{ isNew, fromPillar }] = await Promise.all([ready, noted]);
         mine.begin(isNew);
         routines.signedIn(fromPillar);
       },

@@ -13,6 +13,7 @@ import { reactorSettings } from './reactor.ts';
 import { renderSettings } from './rendering.ts';
 import { masterScheduleSettings } from './schedule.ts';
 import { schemaOf, setting, type ValuesOf } from './setting.ts';
+import { sharedStateSettings } from './states.ts';
 import { treeSettings } from './trees.ts';
 
 export const masterSchema = schemaOf({
@@ -42,6 +43,7 @@ export const masterSchema = schemaOf({
   ...treeSettings,
   ...minionDataSettings,
   ...renderSettings,
+  ...sharedStateSettings,
   ...outputSettings,
 });
 

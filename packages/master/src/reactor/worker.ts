@@ -15,6 +15,7 @@ import { REACTOR_USER, type ReactorTask } from './task.ts';
 async function reactionsTo(task: ReactorTask, parts: MinionParts): Promise<(Reaction & { file: string })[]> {
   const { log } = parts;
   const event = { tag: task.tag, data: unpack(task.data) };
+  parts.catalog.startAfresh?.();
   const tree = parts.upstream.openFiles();
   const context = contextOver(parts, clone(await parts.grains.current()), new Map(), tree);
   const [environment, writing] = [await context.renderEnvironment(), await loadJobArguments()];

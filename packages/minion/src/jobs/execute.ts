@@ -1,6 +1,7 @@
 import { type JobOffer, type JobReturn, jobReturn, MAX_MESSAGE_BYTES } from '@saltern/bus';
 import { messageOf, pack, str, unpack, type Value } from '@saltern/data';
 import { type MinionParts, type Outcome, runCall } from '@saltern/runtime';
+import { blackoutRefusal } from '../blackout.ts';
 import { shortenedBy } from './shortening.ts';
 
 const ROOM_FOR_THE_ENVELOPE = 4096;
@@ -41,7 +42,7 @@ export async function execute(parts: MinionParts, { jid, calls, compound }: JobO
   const values = new Map<Value, Value>();
   let retcode = 0;
   for (const call of calls) {
-    const outcome = await runCall(parts, call, jid);
+    const outcome = (await blackoutRefusal(parts, call.fun)) ?? (await runCall(parts, call, jid));
     const value = returnedValue(outcome, call.fun);
     if (!compound) return sendable({ value, retcode: outcome.retcode, outputter: outcome.outputter });
     values.set(call.fun, value);

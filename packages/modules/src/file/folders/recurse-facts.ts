@@ -61,7 +61,7 @@ export interface RecurseFacts {
   readonly files: readonly FileFacts[];
   readonly links: readonly LinkFacts[];
   readonly strays: Strays;
-  readonly warnings: readonly string[];
+  readonly unused: readonly string[];
 }
 
 async function firstFolder({ source }: RecurseArgs, context: InspectContext): Promise<SourceFolder> {
@@ -132,7 +132,6 @@ export async function inspectRecurse(args: RecurseArgs, context: InspectContext)
   const managed = [...folders, ...files, ...links].map(({ path }) => path);
   claim(context, [name, ...managed]);
   const templates = files.flatMap(({ rendered }) => rendered ?? []);
-  const known = Object.keys(recurseArgs.shape);
   return {
     root,
     owner: findOwner(accounts, args),
@@ -140,7 +139,6 @@ export async function inspectRecurse(args: RecurseArgs, context: InspectContext)
     files,
     links,
     strays: args.clean && root.old ? findStrays(context, name, args.exclude_pat, managed) : NO_STRAYS,
-    warnings:
-      usesTemplate(args) && !args.replace ? [] : unusedArguments('file.recurse', args.variables, known, templates),
+    unused: usesTemplate(args) && !args.replace ? [] : unusedArguments(args.variables, templates),
   };
 }

@@ -110,7 +110,7 @@ function confined({ root, folders }: RecurseFacts): (step: RecurseStep) => Recur
 }
 
 function plan(args: RecurseArgs, facts: RecurseFacts): Plan<RecurseStep> {
-  const { root, folders, files, links, strays, owner, warnings } = facts;
+  const { root, folders, files, links, strays, owner, unused } = facts;
   const copying = [
     ...[root, ...folders].flatMap((folder) => folderSteps(args, facts, folder)),
     ...files.flatMap((file) => fileSteps(args, facts, file)),
@@ -124,15 +124,16 @@ function plan(args: RecurseArgs, facts: RecurseFacts): Plan<RecurseStep> {
   };
   const cleaning = strays.all.length > 0 ? [...removalSteps(root.path, strays), cleaned] : [];
   const steps: RecurseStep[] = [...cleaning, ...copying.map(confined(facts))];
-  if (steps.length === 0) return { ...settled(`The directory ${root.path} is in the correct state`), warnings };
+  if (steps.length === 0) return { ...settled(`The directory ${root.path} is in the correct state`), unused };
   const would = steps.flatMap((step) => step.would ?? []).join('\n\n');
-  return { steps, would, did: `Recursively updated ${root.path}`, unmet: owner.missing, warnings };
+  return { steps, would, did: `Recursively updated ${root.path}`, unmet: owner.missing, unused };
 }
 
 export const recurse = defineState({
   doc: 'Ensures that a directory holds the files of a salt:// folder, which may all be templates.',
   args: recurseArgs,
   keywords: 'variables',
+  reportsUnused: true,
   inspect: inspectRecurse,
   plan,
   apply: applyContentStep,

@@ -1,5 +1,5 @@
-import { didYouMean, isMapping, isTruthy, lookup, type Mapping, str, UserError, type Value } from '@saltern/data';
-import { type InspectContext, recentLooks, stateKeywords, unsealed } from '@saltern/engine';
+import { isMapping, isTruthy, lookup, type Mapping, str, UserError, type Value } from '@saltern/data';
+import { type InspectContext, recentLooks, unsealed } from '@saltern/engine';
 import type { RenderedText } from '@saltern/template';
 import { accumulatorVariable } from '../edit/accumulators.ts';
 import { formatMode } from '../ownership.ts';
@@ -117,19 +117,6 @@ export async function wantedContent(args: ManagedArgs, path: string, context: In
   return { content: await encode(rendered.text, args), fromSource: true, sourceMode, rendered };
 }
 
-/** A warning for each argument that the state does not know and that no template mentions. */
-export function unusedArguments(
-  stateName: string,
-  variables: Mapping,
-  known: readonly string[],
-  templates: readonly RenderedText[],
-): string[] {
-  if (variables.size === 0) return [];
-  return [...variables.keys()]
-    .map(str)
-    .filter((name) => !templates.some((template) => template.mentions(name)))
-    .map(
-      (name) =>
-        `${stateName} has no argument "${name}". ${didYouMean(name, [...known, ...stateKeywords()]) ?? 'It had no effect.'}`,
-    );
-}
+/** The arguments that the state does not know and that no template mentions. */
+export const unusedArguments = (variables: Mapping, templates: readonly RenderedText[]): string[] =>
+  [...variables.keys()].map(str).filter((name) => !templates.some((template) => template.mentions(name)));

@@ -21,10 +21,8 @@ interface Facts {
   /** Absent where the contents are not managed. */
   readonly wanted?: Wanted;
   readonly diff?: string;
-  readonly warnings: readonly string[];
+  readonly unused: readonly string[];
 }
-
-const KNOWN = Object.keys(managedArgs.shape);
 
 export const setToChange = (path: string): string =>
   `The file ${path} is set to be changed\nNote: No changes made, actual changes may\nbe different due to other states.`;
@@ -52,7 +50,7 @@ async function inspect(args: ManagedArgs, context: InspectContext): Promise<Fact
     wanted,
     diff: wanted && (await contentChange(context, { path, content: wanted.content, showsChanges }, old)),
     // Of a template that was not rendered we cannot tell what it mentions.
-    warnings: templated && given && !wanted ? [] : unusedArguments('file.managed', args.variables, KNOWN, templates),
+    unused: templated && given && !wanted ? [] : unusedArguments(args.variables, templates),
   };
 }
 
@@ -105,13 +103,13 @@ function comments({ path, old, mode, wanted }: Facts, changing: boolean): Pick<P
 }
 
 function plan(args: ManagedArgs, facts: Facts): Plan<ContentStep> {
-  const { path, old, owner, diff, warnings } = facts;
-  if (!old && !args.create) return { ...settled(`File ${path} is not present and is not set for creation`), warnings };
+  const { path, old, owner, diff, unused } = facts;
+  if (!old && !args.create) return { ...settled(`File ${path} is not present and is not set for creation`), unused };
   const changes = !old || diff !== undefined ? [writeStep(args, facts)] : attributeSteps(args, facts);
   const steps = withFlags(args, facts, changes);
   const unmet = owner.missing ?? (facts.hasParent || args.makedirs ? undefined : 'Parent directory not present');
   const { would, did } = comments(facts, steps.length > 0);
-  return { steps, would, did, unmet, warnings };
+  return { steps, would, did, unmet, unused };
 }
 
 export const managed = defineState({
@@ -120,6 +118,7 @@ export const managed = defineState({
     'itself, pillar or grains, and may be a template. The file is replaced whole or not at all.',
   args: managedArgs,
   keywords: 'variables',
+  reportsUnused: true,
   inspect,
   plan,
   apply: applyContentStep,
