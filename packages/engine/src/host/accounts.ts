@@ -17,4 +17,6 @@ export interface GroupAccount {
 export interface Accounts {
   user(nameOrId: string | number): UserAccount | undefined;
   group(nameOrId: string | number): GroupAccount | undefined;
+  /** Those of a system that is not running, which has its files and no name service. */
+  readonly filesOnly?: boolean;
 }

@@ -8,8 +8,7 @@ const pairArgs = aliasArgs.extend({ target: targetArg });
 
 async function setTarget(context: Context, alias: string, target?: string): Promise<true> {
   const rewrite = withTarget(readAliases(context), alias, target);
-  const { warnings = [] } = changesFile(rewrite) ? await saveAliases({ rewrite }, context) : {};
-  for (const warning of warnings) context.log.warn(warning);
+  if (changesFile(rewrite)) await saveAliases({ rewrite }, context);
   return true;
 }
 

@@ -1,4 +1,5 @@
-import { type Applied, arg, type Context, type ReadContext } from '@saltern/engine';
+import { UserError } from '@saltern/data';
+import { arg, type Context, type ReadContext } from '@saltern/engine';
 import { lineArg, wordArg } from '../file/edit/line-arguments.ts';
 import { type RewriteStep, readConfiguredFile, saveSystemFile } from '../file/edit/system-file.ts';
 import { type Line, type Rewrite, type TextFile, withLines } from '../file/edit/text-file.ts';
@@ -49,7 +50,9 @@ export function hasTarget(file: TextFile, name: string, target: string): boolean
       ?.split(',')
       .map((one) => one.trim())
       .join();
-  return canonical(targetsOf(file).get(name)) === canonical(target);
+  // Of an alias that is listed twice, mail servers differ in which they take.
+  const listed = parseAliases(file).filter((alias) => alias.name === name);
+  return listed.length > 0 && listed.every((alias) => canonical(alias.target) === canonical(target));
 }
 
 /** Without a target, the alias is removed. */
@@ -63,9 +66,13 @@ export function withTarget(file: TextFile, name: string, target?: string): Rewri
 }
 
 /** Mail servers read a database, which `newaliases` makes from the file. */
-export async function saveAliases(step: RewriteStep, context: Context): Promise<Applied> {
+export async function saveAliases(step: RewriteStep, context: Context): Promise<void> {
   saveSystemFile(step, context);
   const { commands } = context.host;
   const result = commands.which('newaliases') ? await commands.run(['newaliases']) : undefined;
-  return result?.status ? { warnings: [`newaliases failed: ${complaintOf(result)}`] } : {};
+  if (!result?.status) return;
+  // With the file as it was, the next run tries again, and does not take the alias for one that works.
+  const { file } = step.rewrite;
+  context.host.files.write(file.path, file.bytes ?? '');
+  throw new UserError(`newaliases failed: ${complaintOf(result)}`);
 }

@@ -1,5 +1,5 @@
 import { isTruthy, matchesGlob, str, UserError, type Value } from '@saltern/data';
-import type { Context } from '@saltern/engine';
+import { ArgumentError, type Context } from '@saltern/engine';
 
 /** Jobs whose states or templates the caller writes out, so that they are no more the tree's than a command is. */
 const WRITTEN_BY_CALLER = /^(cmd\.|state\.(single|high|low|template_str)$)/;
@@ -24,6 +24,7 @@ export async function requirePermitted(context: Context, line: string): Promise<
     return patterns === undefined ? undefined : [patterns].flat().some((pattern) => matchesGlob(str(pattern), line));
   };
   if (fits('cmd_blacklist_glob') === true || fits('cmd_whitelist_glob') === false) {
-    throw new UserError(`The shell command "${line}" is not permitted`);
+    // A guard takes any other error for a command that failed, and would let its state run.
+    throw new (context.origin === 'job' ? UserError : ArgumentError)(`The shell command "${line}" is not permitted`);
   }
 }

@@ -1,6 +1,7 @@
 import { type LooseRecord, UserError } from '@saltern/data';
 import { arg, type Context, defineFunction, type Module } from '@saltern/engine';
 import * as z from 'zod';
+import { wordArg } from '../file/edit/line-arguments.ts';
 import { textOf, withLines } from '../file/edit/text-file.ts';
 import * as cron from './arguments.ts';
 import { readCrontab, writeCrontab } from './crontab.ts';
@@ -48,11 +49,26 @@ const listTab = defineFunction({
   },
 });
 
+const onlyWith = (field: string) => wordArg.optional().describe(`Only if the job has this \`${field}\`.`);
+
 const removeJob = defineFunction({
   doc: 'Removes a job. Returns `removed` or `absent`.',
-  args: z.object({ user, cmd }).extend({ identifier }),
-  run: (args, context) =>
-    change(context, args.user, (table) => tables.removeJob(table, args.cmd, args.identifier ?? args.cmd)),
+  args: z.object({
+    user,
+    cmd,
+    minute: onlyWith('minute'),
+    hour: onlyWith('hour'),
+    daymonth: onlyWith('daymonth'),
+    month: onlyWith('month'),
+    dayweek: onlyWith('dayweek'),
+    identifier,
+  }),
+  run(args, context) {
+    const schedule = cron.FIELD_NAMES.map((field) => args[field]);
+    return change(context, args.user, (table) =>
+      tables.removeJob(table, args.cmd, args.identifier ?? args.cmd, schedule),
+    );
+  },
 });
 
 export const functions: Module['functions'] = {
@@ -60,7 +76,14 @@ export const functions: Module['functions'] = {
   ls: listTab,
   rm_job: removeJob,
   rm: removeJob,
-  rm_special: removeJob,
+  rm_special: defineFunction({
+    doc: 'Removes a job that runs at `@reboot`, `@daily` or the like. Returns `removed` or `absent`.',
+    args: z.object({ user, cmd, special: onlyWith('special'), identifier }),
+    run: (args, context) =>
+      change(context, args.user, (table) =>
+        tables.removeJob(table, args.cmd, args.identifier ?? args.cmd, [args.special]),
+      ),
+  }),
   raw_cron: defineFunction({
     doc: "The text of a user's crontab.",
     args: z.object({ user }),

@@ -1,6 +1,7 @@
 import {
   type Applied,
   arg,
+  argsInOrder,
   type Context,
   defineState,
   type Module,
@@ -12,6 +13,8 @@ import {
 import * as z from 'zod';
 import { unifiedDiff } from '../file/diff.ts';
 import { parseTextFile, type Rewrite, type TextFile, withLines } from '../file/edit/text-file.ts';
+import { backUp } from '../file/managed/backups.ts';
+import { isFile } from '../file/paths.ts';
 import { REDACTED } from '../file/secrecy.ts';
 import { fetchArgs } from '../file/sources/source.ts';
 import { readSource, templateArgs } from '../file/sources/template.ts';
@@ -29,6 +32,8 @@ import {
   tableLines,
 } from './table.ts';
 
+const SPOOLS = ['/var/spool/cron/crontabs', '/var/spool/cron/tabs', '/var/spool/cron'];
+
 const user = cron.userArg.default('root');
 
 interface CronFacts {
@@ -42,6 +47,7 @@ interface CronStep extends Step {
   readonly user: string;
   readonly rewrite: Rewrite;
   readonly subject: string;
+  readonly keepsBackup?: boolean;
 }
 
 async function inspect(args: { readonly user: string }, { host }: ReadContext): Promise<CronFacts> {
@@ -50,7 +56,10 @@ async function inspect(args: { readonly user: string }, { host }: ReadContext): 
   return { file, table: parseTable(file.lines), unmet, draws: cron.drawForSchedule() };
 }
 
-async function apply({ user: owner, rewrite, subject }: CronStep, { host }: Context): Promise<Applied> {
+async function apply({ user: owner, rewrite, subject, keepsBackup }: CronStep, context: Context): Promise<Applied> {
+  const { host } = context;
+  const stored = keepsBackup && SPOOLS.map((folder) => `${folder}/${owner}`).find((path) => isFile(host.files, path));
+  if (stored) backUp(context, stored);
   const complaint = await writeCrontab(host, owner, rewrite);
   if (complaint === undefined) return {};
   return {
@@ -81,7 +90,7 @@ function planEdit(
 
 const present = defineState({
   doc: "Keeps a job in a user's crontab, below the line that marks the managed part. Its identifier is the command by default.",
-  args: z.object({
+  args: argsInOrder(`name user ${cron.FIELD_NAMES.join(' ')} comment commented identifier`, {
     name: cron.commandArg,
     user,
     ...cron.scheduleArgs,
@@ -104,16 +113,21 @@ const absent = defineState({
     name: cron.commandArg,
     user,
     identifier: cron.labelArgs.identifier,
-    special: cron.specialArg.optional().describe('Makes no difference: a job is found whatever its schedule.'),
+    special: cron.specialArg.optional().describe('Only if the job runs at this time, such as `@reboot`.'),
   }),
   inspect,
-  plan: (args, facts) => planEdit('Cron', args, facts, removeJob(facts.table, args.name, args.identifier ?? args.name)),
+  plan: (args, facts) =>
+    planEdit('Cron', args, facts, removeJob(facts.table, args.name, args.identifier ?? args.name, [args.special])),
   apply,
 });
 
 const file = defineState({
   doc: "Makes a file the whole of a user's crontab.",
-  args: z.object({
+  args: argsInOrder('name source_hash source_hash_name user template context replace defaults backup', {
+    backup: z
+      .enum(['', 'minion', 'both'], 'must be minion')
+      .default('')
+      .describe("With `minion`, keep the old crontab in the minion's cache."),
     name: arg.text.describe('The source of the crontab.'),
     user,
     ...fetchArgs,
@@ -126,7 +140,7 @@ const file = defineState({
     const wanted = body.replaceAll('\r\n', '\n').replace(/(?<=[^\n])$/, '\n');
     return { ...(await inspect(args, context)), wanted, isSecret: context.state.holdsSecret() };
   },
-  plan({ user: owner, replace }, { file: current, wanted, unmet, isSecret }): Plan<CronStep> {
+  plan({ user: owner, replace, backup }, { file: current, wanted, unmet, isSecret }): Plan<CronStep> {
     const subject = `Crontab for user ${owner}`;
     if (current.body === wanted || (!replace && current.body !== ''))
       return settled(`${subject} is in the correct state`);
@@ -134,7 +148,14 @@ const file = defineState({
     const diff = isSecret ? REDACTED : unifiedDiff(current.body || '\n', wanted).toWellFormed();
     return {
       steps: [
-        { user: owner, rewrite: { file: current, body: wanted }, subject: 'Crontab', changes: { diff }, preview: {} },
+        {
+          user: owner,
+          rewrite: { file: current, body: wanted },
+          subject: 'Crontab',
+          keepsBackup: backup !== '' && !isSecret,
+          changes: { diff },
+          preview: {},
+        },
       ],
       would: `The following values are set to be changed:\ndiff: ${diff}\n`,
       did: `${subject} was updated`,

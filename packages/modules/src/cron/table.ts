@@ -128,8 +128,15 @@ export function setJob(table: CronTable, job: Job): TableEdit {
 
 export function setVariable(table: CronTable, variable: Variable): TableEdit {
   const old = findVariable(table, variable.name);
-  const entry = { variable, lines: [`${variable.name}=${variable.value}`] };
-  return setEntry(table, entry, old, old?.variable?.value === variable.value.trim());
+  // Debian's crontab refuses a bare `NAME=`.
+  const written = (value: string): string => (['', "''"].includes(value.trim()) ? '""' : value);
+  const entry = { variable, lines: [`${variable.name}=${written(variable.value)}`] };
+  return setEntry(
+    table,
+    entry,
+    old,
+    old?.variable !== undefined && written(old.variable.value) === written(variable.value).trim(),
+  );
 }
 
 function removeEntries(table: CronTable, isDoomed: (entry: Entry) => boolean): TableEdit {
@@ -137,8 +144,17 @@ function removeEntries(table: CronTable, isDoomed: (entry: Entry) => boolean): T
   return { table: { ...table, entries }, outcome: entries.length < table.entries.length ? 'removed' : 'absent' };
 }
 
-export function removeJob(table: CronTable, command: string, identifier: string | undefined): TableEdit {
-  const found = findJob(table, command, identifier);
+/** A job is removed only if it has the fields of `schedule` that are given. */
+export function removeJob(
+  table: CronTable,
+  command: string,
+  identifier: string | undefined,
+  schedule: readonly (string | undefined)[] = [],
+): TableEdit {
+  const fits = (held: string | undefined, field: string | undefined): boolean =>
+    field === undefined || field.toLowerCase() === held?.toLowerCase() || (field === 'random' && held !== '*');
+  const entries = table.entries.filter(({ job }) => schedule.every((field, at) => fits(job?.schedule[at], field)));
+  const found = findJob({ ...table, entries }, command, identifier);
   return removeEntries(table, (entry) => entry === found);
 }
 

@@ -35,6 +35,8 @@ const key = arg.text.describe('The name of the variable.');
 const fallback = arg.value.default('').describe('What stands for a variable that is not set.');
 const false_unsets = arg.flag.default(false).describe('False removes a variable, where it would empty it.');
 const clear_all = arg.flag.default(false).describe('Remove every variable that is not named.');
+const update_minion = arg.ignored(false);
+const permanent = arg.ignored(false);
 
 export const functions = {
   get: defineFunction({
@@ -55,12 +57,18 @@ export const functions = {
   }),
   setval: defineFunction({
     doc: 'Sets a variable for the rest of the job, and returns its value.',
-    args: z.object({ key, val: arg.value.describe('The value, or False.'), false_unsets }),
+    args: z.object({ key, val: arg.value.describe('The value, or False.'), false_unsets, permanent }),
     run: (args) => assign(assignmentsOf(new Map([[args.key, args.val]]), args.false_unsets)).get(args.key),
   }),
   setenv: defineFunction({
     doc: 'Sets variables for the rest of the job, and returns their values.',
-    args: z.object({ environ: arg.mapping.describe('The variables with their values.'), false_unsets, clear_all }),
+    args: z.object({
+      environ: arg.mapping.describe('The variables with their values.'),
+      false_unsets,
+      clear_all,
+      update_minion,
+      permanent,
+    }),
     run: (args) => assign(assignmentsOf(args.environ, args.false_unsets, args.clear_all ? everything().keys() : [])),
   }),
 };
@@ -73,6 +81,8 @@ export const states = {
       value: arg.value.describe('The value, or a mapping of several variables to their values.'),
       false_unsets,
       clear_all,
+      update_minion,
+      permanent,
     }),
     inspect: everything,
     plan({ name, value, ...args }, current) {

@@ -1,8 +1,10 @@
-import { arg, defineFunction, type Module } from '@saltern/engine';
+import { arg, argsInOrder, defineFunction, type Module } from '@saltern/engine';
 import * as z from 'zod';
+import { rootArg as root } from '../host/other-root.ts';
 import { listedNames } from '../user/account-files.ts';
 import { userNameArg } from '../user/arguments.ts';
-import { accountNames } from '../user/names.ts';
+import { accountNames, localArg } from '../user/names.ts';
+import { takingRoot } from '../user/other-root.ts';
 import { succeeds } from '../user/tools.ts';
 import { absent, present } from './states.ts';
 import * as tools from './tools.ts';
@@ -11,7 +13,7 @@ const memberArgs = tools.groupArgs.extend({ username: userNameArg });
 
 export const states: Module['states'] = { present, absent };
 
-export const functions: Module['functions'] = {
+export const functions: Module['functions'] = takingRoot({
   info: defineFunction({
     doc: "The group's gid and members; an empty mapping for an unknown group.",
     args: z.object({ name: arg.text.describe("The group's name.") }),
@@ -24,17 +26,17 @@ export const functions: Module['functions'] = {
   }),
   add: defineFunction({
     doc: 'Creates a group, and returns whether that worked.',
-    args: tools.newGroupArgs,
+    args: argsInOrder('name gid system root', { ...tools.newGroupArgs.shape, root }),
     run: (args, context) => succeeds(context, tools.addGroup(args)),
   }),
   delete: defineFunction({
     doc: 'Removes a group, and returns whether that worked.',
-    args: tools.groupArgs,
+    args: tools.groupArgs.extend({ root, local: localArg }),
     run: ({ name }, context) => succeeds(context, tools.deleteGroup(name)),
   }),
   chgid: defineFunction({
     doc: "Sets the group's id.",
-    args: tools.groupArgs.extend({ gid: arg.integer.describe('The new id.'), non_unique: tools.nonUniqueArg }),
+    args: tools.groupArgs.extend({ gid: arg.integer.describe('The new id.'), root, non_unique: tools.nonUniqueArg }),
     run: ({ name, gid, non_unique }, context) => succeeds(context, tools.setGid(name, gid, non_unique)),
   }),
   adduser: defineFunction({
@@ -54,4 +56,4 @@ export const functions: Module['functions'] = {
     args: tools.groupArgs.extend({ members_list: accountNames.describe('The members.') }),
     run: ({ name, members_list }, context) => succeeds(context, tools.setMembers(name, members_list)),
   }),
-};
+});

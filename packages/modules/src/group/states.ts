@@ -1,11 +1,12 @@
 import { str } from '@saltern/data';
-import { defineState, type GroupAccount, type Plan, refused, type Step, settled } from '@saltern/engine';
+import { argsInOrder, defineState, type GroupAccount, type Plan, refused, type Step, settled } from '@saltern/engine';
 import type * as z from 'zod';
-import { accountNames, sortedNames } from '../user/names.ts';
+import { accountNames, localArg, sortedNames } from '../user/names.ts';
 import { type AccountCommand, failure, firstComplaint } from '../user/tools.ts';
 import * as tools from './tools.ts';
 
-const presentArgs = tools.newGroupArgs.extend({
+const presentArgs = argsInOrder('name gid system addusers delusers members', {
+  ...tools.newGroupArgs.shape,
   addusers: accountNames.default([]).describe('Users who must be members.'),
   delusers: accountNames.default([]).describe('Users who must not be members.'),
   members: accountNames.optional().describe('All the members, in place of `addusers` and `delusers`.'),
@@ -100,7 +101,7 @@ export const present = defineState({
 
 export const absent = defineState({
   doc: "Removes a group. One that is a user's primary group cannot be removed.",
-  args: tools.groupArgs,
+  args: tools.groupArgs.extend({ local: localArg }),
   inspect: ({ name }, { host }) => host.accounts.group(name),
   plan({ name }, group) {
     if (group === undefined) return settled('Group not present');

@@ -1,7 +1,7 @@
 import { arg, type ReadOnlyHost } from '@saltern/engine';
 import * as z from 'zod';
 import { passwordField } from '../user/account-files.ts';
-import { accountName } from '../user/names.ts';
+import { accountName, localArg } from '../user/names.ts';
 import { type AccountCommand, option, toggle } from '../user/tools.ts';
 
 export const groupArgs = z.object({ name: accountName.describe("The group's name.") });
@@ -12,6 +12,7 @@ export const newGroupArgs = groupArgs.extend({
   gid: arg.integer.optional().describe('The group id. A new group gets the next free one by default.'),
   system: arg.flag.default(false).describe('Give a new group a gid from the range for system groups.'),
   non_unique: nonUniqueArg,
+  local: localArg,
 });
 
 export type GroupInfo = Readonly<{ name: string; passwd: string; gid: number; members: readonly string[] }>;

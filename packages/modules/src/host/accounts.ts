@@ -1,12 +1,10 @@
 import { spawnSync } from 'node:child_process';
+import { errorCode, UserError } from '@saltern/data';
 import type { Accounts, GroupAccount, UserAccount } from '@saltern/engine';
 import { localReader } from './file-reader.ts';
 
 type Key = string | number;
 
-/** How long an answer of the name service is used. Unlike the files, it has nothing that tells of a change. */
-const FOUND_MS = 30_000;
-const NOT_FOUND_MS = 1000;
 const NAME_SERVICE_TIMEOUT_MS = 30_000;
 
 const ACCOUNT_LINE = /^[^#+:\s-][^:]*:[^:]*:\d+:/;
@@ -35,37 +33,42 @@ function askNameService(database: string, key: Key): string {
   // getent would take a name of digits for a number, and no name at all for every account.
   if (typeof key === 'string' && /^[\d\s+-]*$|\0/.test(key)) return '';
   const options = { encoding: 'utf8', timeout: NAME_SERVICE_TIMEOUT_MS } as const;
-  return spawnSync('getent', ['--', database, String(key)], options).stdout ?? '';
+  const { stdout, status, error } = spawnSync('getent', ['--', database, String(key)], options);
+  // Status 2 says that there is no such account. No answer at all must not pass for that.
+  if (status === 0 || status === 2 || errorCode(error) === 'ENOENT') return stdout ?? '';
+  throw new UserError(
+    `The name service did not answer for '${key}': ${error?.message ?? `getent ended with ${status}`}`,
+  );
 }
 
-/** Answers from the file, which is read again whenever it has changed, and asks the name service for the rest. */
+/** Answers from the file, which is read again whenever it has changed, and asks the name service afresh for the rest. */
 function openDatabase<Account>(
   database: string,
   file: string,
   parse: (fields: string[]) => Account,
+  hasNameService: boolean,
 ): (key: Key) => Account | undefined {
   let version: string | undefined;
   let inFile = new Map<Key, Account>();
-  const answers = new Map<Key, { account: Account | undefined; untilMs: number }>();
   return (key) => {
     const status = localReader.status(file);
     const current = `${status?.inode} ${status?.size} ${status?.changedMs}`;
     if (current !== version) {
       version = current;
       inFile = index(localReader.read(file)?.toString() ?? '', parse);
-      answers.clear();
     }
-    if (inFile.has(key)) return inFile.get(key);
-    const known = answers.get(key);
-    if (known && known.untilMs > Date.now()) return known.account;
+    if (inFile.has(key) || !hasNameService) return inFile.get(key);
     const [account] = index(askNameService(database, key), parse).values();
-    answers.set(key, { account, untilMs: Date.now() + (account ? FOUND_MS : NOT_FOUND_MS) });
     return account;
   };
 }
 
-export function openAccounts(passwdFile: string, groupFile: string): Accounts {
-  return { user: openDatabase('passwd', passwdFile, parseUser), group: openDatabase('group', groupFile, parseGroup) };
+export function openAccounts(passwdFile: string, groupFile: string, hasNameService = true): Accounts {
+  return {
+    user: openDatabase('passwd', passwdFile, parseUser, hasNameService),
+    group: openDatabase('group', groupFile, parseGroup, hasNameService),
+    filesOnly: !hasNameService,
+  };
 }
 
 export const localAccounts: Accounts = openAccounts('/etc/passwd', '/etc/group');

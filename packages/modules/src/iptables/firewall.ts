@@ -9,9 +9,7 @@ import { complaintOf, queryOrFail, runOrFail } from '../host/checked-commands.ts
 export const tableArg = wordArg.default('filter').describe('The table.');
 export const chainArg = wordArg.describe('The chain.');
 export const familyArg = z.enum(['ipv4', 'ipv6'], 'must be ipv4 or ipv6').default('ipv4').describe('ipv4 or ipv6.');
-export const saveArg = arg.value
-  .default(false)
-  .describe('After a change, save all rules: to the usual file, or to this path.');
+export const saveArg = arg.value.default(false).describe('Keep all rules saved: in the usual file, or at this path.');
 
 export type Table = Readonly<{ table: string; family: 'ipv4' | 'ipv6' }>;
 
@@ -25,6 +23,12 @@ export const commandFor = (place: Table, words: readonly string[]): string[] => 
   place.table,
   ...words,
 ];
+
+/** As Salt's comments show a command. */
+export function showCommand({ commands }: ReadOnlyHost, place: Table, words: readonly string[]): string {
+  const [program = '', ...rest] = commandFor(place, words);
+  return [commands.which(program) ?? program, ...rest].join(' ');
+}
 
 /** The output of a question. Statuses 1 and 2 say that the rule, its chain or its target is not there. */
 async function ask({ commands }: ReadOnlyHost, place: Table, words: readonly string[]): Promise<string | undefined> {
@@ -68,11 +72,23 @@ export async function change(
   return (await runOrFail(host.commands, commandFor(place, words), { failure })).trim();
 }
 
+function savedPath({ files }: ReadOnlyHost, place: Pick<Table, 'family'>, filename?: string): string {
+  if (filename !== undefined) return filename;
+  const isDebian = isFile(files, '/etc/debian_version');
+  return isDebian ? `/etc/iptables/rules.${place.family.slice(2)}` : `/etc/sysconfig/${programOf(place)}`;
+}
+
+const allRules = ({ commands }: ReadOnlyHost, place: Pick<Table, 'family'>): Promise<string> =>
+  queryOrFail(commands, [`${programOf(place)}-save`]);
+
+/** Whether the file has the rules that are in force, but for its comments and counters. */
+export async function isSaved(host: ReadOnlyHost, place: Pick<Table, 'family'>, filename?: string): Promise<boolean> {
+  const bare = (text = ''): string => text.replace(/^#.*\n| \[\d+:\d+\]$/gm, '');
+  return bare(host.files.read(savedPath(host, place, filename))?.toString()) === bare(await allRules(host, place));
+}
+
 export async function saveRules({ host }: Context, place: Pick<Table, 'family'>, filename?: string): Promise<string> {
-  const usual = isFile(host.files, '/etc/debian_version')
-    ? `/etc/iptables/rules.${place.family.slice(2)}`
-    : `/etc/sysconfig/${programOf(place)}`;
-  const [path, rules] = [filename ?? usual, await queryOrFail(host.commands, [`${programOf(place)}-save`])];
+  const [path, rules] = [savedPath(host, place, filename), await allRules(host, place)];
   makeFolders(host.files, dirname(path));
   host.files.write(path, rules, isFile(host.files, path) ? {} : { mode: 0o600 });
   return `Wrote 1 lines to "${path}"`;

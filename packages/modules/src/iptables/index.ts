@@ -1,4 +1,4 @@
-import { splitShellWords } from '@saltern/data';
+import { splitShellWords, UserError } from '@saltern/data';
 import { arg, defineFunction, type FunctionDefinition, type Module } from '@saltern/engine';
 import * as z from 'zod';
 import { wordArg } from '../file/edit/line-arguments.ts';
@@ -67,9 +67,24 @@ export const functions: Module['functions'] = {
   }),
   build_rule: defineFunction({
     doc: "A rule in iptables' own words, from the arguments that the states take.",
-    args: z.object({ options: arg.mapping.describe("The rule, by the names of iptables' long options.") }),
+    args: z.object({
+      table,
+      chain: chain.optional(),
+      command: wordArg.optional().describe('With `full`, what to do with the rule, such as `A` or `insert`.'),
+      position: arg.text.default('').describe('With `full`, the place in the chain.'),
+      full: arg.flag.default(false).describe('Give the whole command line.'),
+      family,
+      options: arg.mapping.describe("The rule, by the names of iptables' long options."),
+    }),
     keywords: 'options',
-    run: ({ options }) => showWords(ruleWords(options)),
+    run(args, { host }) {
+      const words = showWords(ruleWords(args.options));
+      if (!args.full) return words;
+      if (!args.chain) throw new UserError('Error: Chain needs to be specified');
+      if (!args.command) throw new UserError('Error: Command needs to be specified');
+      const verb = `${args.command.length === 1 ? '-' : '--'}${args.command}`;
+      return firewall.showCommand(host, args, [verb, args.chain, args.position, words]);
+    },
   }),
   save: defineFunction({
     doc: 'Saves all rules to a file.',

@@ -6,6 +6,7 @@ import {
   type Module,
   type Plan,
   type ReadContext,
+  refused,
   type StateDefinition,
   type Step,
   settled,
@@ -28,7 +29,7 @@ const ruleArgs = tableArgs.extend({
     .preprocess((given) => (given === 'last' ? -1 : given), arg.integer)
     .meta({ type: 'integer' })
     .optional()
-    .describe('The place in the chain, from 1; -1 or `last` is the end.'),
+    .describe('For `insert`, the place in the chain, from 1; -1 or `last` is the end.'),
   rules: arg.list(arg.mapping).optional().describe('Several rules, each a mapping of these arguments.'),
   options: arg.mapping.describe(
     "The rule, by the names of iptables' long options. A value that starts with `!` is negated.",
@@ -36,7 +37,8 @@ const ruleArgs = tableArgs.extend({
 });
 
 type TableArgs = z.output<typeof tableArgs>;
-type FirewallStep = Step & Readonly<{ place: TableArgs; words: readonly string[] }>;
+/** Without words, it only saves the rules. */
+type FirewallStep = Step & Readonly<{ place: TableArgs; words?: readonly string[]; deletesCopies?: boolean }>;
 
 const stepFor = (place: TableArgs, words: readonly string[]): FirewallStep => ({
   place,
@@ -45,20 +47,47 @@ const stepFor = (place: TableArgs, words: readonly string[]): FirewallStep => ({
   preview: {},
 });
 
-async function apply({ place, words }: FirewallStep, context: Context): Promise<void> {
-  await firewall.change(context, place, words, `Failed to change iptables for ${place.name}`);
-  if (isTruthy(place.save))
-    await firewall.saveRules(context, place, typeof place.save === 'string' ? place.save : undefined);
+const fileOf = ({ save }: TableArgs): string | undefined => (typeof save === 'string' ? save : undefined);
+
+async function apply({ place, words, deletesCopies }: FirewallStep, context: Context): Promise<void> {
+  const [, chain = '', ...rule] = words ?? [];
+  for (let isDue = words !== undefined; words && isDue; ) {
+    await firewall.change(context, place, words, `Failed to change iptables for ${place.name}`);
+    isDue = deletesCopies === true && (await firewall.hasRule(context.host, place, chain, rule));
+  }
+  if (isTruthy(place.save)) await firewall.saveRules(context, place, fileOf(place));
 }
 
-/** Looks at the firewall, unless an earlier state has yet to install it. */
-function lookingAt<Args extends firewall.Table, Seen>(look: (args: Args, context: ReadContext) => Promise<Seen>) {
-  return async (args: Args, context: ReadContext): Promise<{ seen?: Seen; unmet?: string }> => {
-    const program = firewall.programOf(args);
-    return context.host.commands.which(program)
-      ? { seen: await look(args, context) }
-      : { unmet: `The program '${program}' is not installed` };
-  };
+interface FirewallState<Schema extends z.ZodObject, Seen> {
+  readonly doc: string;
+  readonly args: Schema;
+  readonly keywords?: string;
+  look(args: z.output<Schema>, context: ReadContext): Promise<Seen>;
+  /** `unmet` if an earlier state has yet to install the firewall. */
+  plan(args: z.output<Schema>, facts: { seen?: Seen; unmet?: string }): Plan<FirewallStep>;
+}
+
+/** A rule that is in force but not saved would be gone after a boot, so `save` is seen to even without a change. */
+function firewallState<Schema extends z.ZodObject, Seen>({ look, plan, ...declared }: FirewallState<Schema, Seen>) {
+  return defineState({
+    ...declared,
+    async inspect(args, context): Promise<{ seen?: Seen; unmet?: string; isUnsaved?: boolean }> {
+      const place = args as TableArgs;
+      const program = firewall.programOf(place);
+      if (!context.host.commands.which(program)) return { unmet: `The program '${program}' is not installed` };
+      const isUnsaved = isTruthy(place.save) && !(await firewall.isSaved(context.host, place, fileOf(place)));
+      return { seen: await look(args, context), isUnsaved };
+    },
+    plan(args, facts): Plan<FirewallStep> {
+      const planned = plan(args, facts);
+      return facts.isUnsaved && planned.steps.length === 0
+        ? { ...planned, steps: [{ place: args as TableArgs }] }
+        : planned;
+    },
+    // As in Salt, saving alone is no change.
+    rehearse: async ({ words }: FirewallStep) => (words ? undefined : {}),
+    apply,
+  });
 }
 
 type Verb = '-A' | '-I' | '-D';
@@ -87,15 +116,16 @@ async function inspectRule(verb: Verb, args: RuleArgs, { host }: ReadContext): P
   if (verb === '-I' && position === undefined)
     throw new UserError('Error: Position needs to be specified or use append (-A)');
   const rule = ruleWords(args.options);
-  const byPosition = verb === '-D' && rule.length === 0;
-  if (byPosition && position === undefined) throw new UserError('Error: Either rule or position needs to be specified');
-  const count = position === undefined ? 0 : firewall.rulesIn(await firewall.listChain(host, args, chain)).length;
-  const place =
-    position !== undefined && position < 0 ? Math.max(1, count + position + (verb === '-I' ? 2 : 1)) : position;
-  const at = verb === '-I' || byPosition ? String(place) : '';
-  const isThere = byPosition ? Number(place) <= count : await firewall.hasRule(host, args, chain, rule);
-  const [program = '', ...start] = firewall.commandFor(args, [verb, chain]);
-  const shown = [host.commands.which(program), ...start, at, showWords(rule)].join(' ');
+  if (verb === '-D' && rule.length === 0) {
+    throw new UserError(
+      'Error: The rule needs to be specified, since a position alone would delete another with each run',
+    );
+  }
+  const isFromEnd = verb === '-I' && Number(position) < 0;
+  const count = isFromEnd ? firewall.rulesIn(await firewall.listChain(host, args, chain)).length : 0;
+  const at = verb === '-I' ? String(isFromEnd ? Math.max(1, count + Number(position) + 2) : position) : '';
+  const isThere = await firewall.hasRule(host, args, chain, rule);
+  const shown = firewall.showCommand(host, args, [verb, chain, at, showWords(rule)]);
   return { args, words: [verb, chain, ...(at ? [at] : []), ...rule], shown, isDone: isThere === (verb !== '-D') };
 }
 
@@ -112,39 +142,36 @@ function describeRule(verb: Verb, { args: { name, family, save }, shown, isDone 
 }
 
 function ruleState(verb: Verb, doc: string): StateDefinition {
-  return defineState({
+  return firewallState({
     doc,
     args: ruleArgs,
     keywords: 'options',
-    inspect: lookingAt((args: RuleArgs, context) =>
-      Promise.all(eachRule(args).map((rule) => inspectRule(verb, rule, context))),
-    ),
+    look: (args, context) => Promise.all(eachRule(args).map((rule) => inspectRule(verb, rule, context))),
     plan(_, { seen = [], unmet }): Plan<FirewallStep> {
       const comments = seen.map((rule) => describeRule(verb, rule));
+      const due = new Map(seen.filter(({ isDone }) => !isDone).map((rule) => [rule.shown, rule]));
       return {
-        steps: seen.filter(({ isDone }) => !isDone).map(({ args, words }) => stepFor(args, words)),
+        steps: [...due.values()].map(({ args, words }) => ({ ...stepFor(args, words), deletesCopies: verb === '-D' })),
         would: unmet ?? comments.map(([would]) => would).join('\n'),
         did: comments.map(([, did]) => did).join('\n'),
         unmet,
       };
     },
-    apply,
   });
 }
 
-const inspectChain = lookingAt((args: TableArgs, { host }) => firewall.listChain(host, args, args.name));
-const inspectNamedChain = lookingAt((args: TableArgs & { chain?: string }, { host }) =>
-  firewall.listChain(host, args, args.chain),
-);
+const inspectChain = (args: TableArgs, { host }: ReadContext) => firewall.listChain(host, args, args.name);
+const inspectNamedChain = (args: TableArgs & { chain?: string | null }, { host }: ReadContext) =>
+  firewall.listChain(host, args, args.chain ?? undefined);
 
 export const states: Module['states'] = {
   append: ruleState('-A', 'Adds a rule at the end of a chain, unless the chain has it.'),
   insert: ruleState('-I', 'Adds a rule at a place in a chain, unless the chain has it anywhere.'),
-  delete: ruleState('-D', 'Deletes a rule, or whichever is at `position`.'),
-  chain_present: defineState({
+  delete: ruleState('-D', 'Deletes a rule, as often as the chain has it.'),
+  chain_present: firewallState({
     doc: 'Creates a chain.',
     args: chainArgs,
-    inspect: inspectChain,
+    look: inspectChain,
     plan(args, { seen, unmet }) {
       const { name, table, family } = args;
       if (seen) return settled(`iptables ${name} chain is already exist in ${table} table for ${family}`);
@@ -156,15 +183,11 @@ export const states: Module['states'] = {
         unmet,
       };
     },
-    apply,
   }),
-  chain_absent: defineState({
+  chain_absent: firewallState({
     doc: 'Empties and deletes a chain.',
     args: chainArgs,
-    inspect: lookingAt(
-      async (args: TableArgs, { host }) =>
-        (await firewall.listChain(host, args, args.name)) && firewall.listChain(host, args),
-    ),
+    look: async (args, context) => (await inspectChain(args, context)) && firewall.listChain(context.host, args),
     plan(args, { seen, unmet }) {
       const { name, table, family } = args;
       if (!seen)
@@ -182,12 +205,11 @@ export const states: Module['states'] = {
         did: `${subject} delete success for ${family}`,
       };
     },
-    apply,
   }),
-  set_policy: defineState({
+  set_policy: firewallState({
     doc: 'Sets the policy of a built-in chain.',
     args: tableArgs.extend({ chain: firewall.chainArg, policy: wordArg.describe('ACCEPT or DROP.') }),
-    inspect: inspectNamedChain,
+    look: inspectNamedChain,
     plan(args, { seen, unmet }) {
       const { chain, table, family, policy } = args;
       const subject = `iptables default policy for chain ${chain} on table ${table} for ${family}`;
@@ -200,13 +222,13 @@ export const states: Module['states'] = {
         unmet,
       };
     },
-    apply,
   }),
-  flush: defineState({
+  flush: firewallState({
     doc: 'Deletes all rules of a chain, or of a table.',
-    args: tableArgs.extend({ chain: firewall.chainArg.optional() }),
-    inspect: inspectNamedChain,
+    args: tableArgs.extend({ chain: firewall.chainArg.nullish() }),
+    look: inspectNamedChain,
     plan(args, { seen, unmet }) {
+      if (args.chain === null) return refused("'chain' is empty: leave it out to flush the whole table");
       const place = `iptables rules in ${args.table} table ${args.chain ?? ''} chain ${args.family} family`;
       if (firewall.rulesIn(seen).length === 0) return { ...settled(`No ${place}`), unmet };
       return {
@@ -215,6 +237,5 @@ export const states: Module['states'] = {
         did: `Flush ${place}`,
       };
     },
-    apply,
   }),
 };

@@ -1,4 +1,4 @@
-import { arg, type Context, defineFunction, defineState, type Module } from '@saltern/engine';
+import { arg, argsInOrder, type Context, defineFunction, defineState, type Module } from '@saltern/engine';
 import * as z from 'zod';
 import { wordArg } from '../file/edit/line-arguments.ts';
 import * as kernel from './modules.ts';
@@ -63,7 +63,7 @@ export const states: Module['states'] = {
   }),
   absent: defineState({
     doc: 'Unloads kernel modules.',
-    args: stateArgs.extend({ comment }),
+    args: argsInOrder('name persist comment', { ...stateArgs.shape, comment }),
     inspect: async (args, context) => [
       ...(await kernel.loadedNames(context.host)),
       ...(args.persist ? kernel.bootNames(await kernel.readBootList(context)) : []),

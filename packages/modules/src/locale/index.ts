@@ -134,7 +134,7 @@ export const functions: Module['functions'] = {
   }),
   gen_locale: defineFunction({
     doc: 'Generates a locale.',
-    args: localeArgs,
+    args: localeArgs.extend({ verbose: arg.ignored(false) }),
     run: ({ locale }, context) => generate(locale, context).then(() => true),
   }),
   set_locale: defineFunction({

@@ -1,26 +1,16 @@
-import { basename } from 'node:path';
+import { basename, isAbsolute } from 'node:path';
+import type { LooseRecord } from '@saltern/data';
 import type { FileReader, ReadOnlyHost } from '@saltern/engine';
 import { isDirectory, withoutEndSlash } from '../file/paths.ts';
 import { linesOf } from '../host/checked-commands.ts';
 import { type FstabEntry, unescapeField } from './fstab.ts';
+import { splitOptions } from './options.ts';
 
 export type ActiveMount = Readonly<{ device: string; fstype: string; opts: readonly string[] }>;
 
-/** Options that the kernel lists whenever they are in force, each with the one that undoes it, which it never lists. */
-const SWITCHES = new Map([
-  ['ro', 'rw'],
-  ['nosuid', 'suid'],
-  ['nodev', 'dev'],
-  ['noexec', 'exec'],
-  ['noatime', 'atime'],
-  ['nodiratime', 'diratime'],
-  ['sync', 'async'],
-  ['nosymfollow', 'symfollow'],
-]);
 /** Their listed source is not what was asked for: a helper's own text, or resolved addresses. */
 const REWRITES_SOURCE = /^(fuse|ceph$)/;
 const BTRFS = '/sys/fs/btrfs';
-const UNITS: Record<string, number> = { k: 2 ** 10, m: 2 ** 20, g: 2 ** 30, t: 2 ** 40 };
 
 /** By mount point. Of mounts that lie over each other, the top one. */
 export function activeMounts(files: FileReader): Map<string, ActiveMount> {
@@ -28,12 +18,15 @@ export function activeMounts(files: FileReader): Map<string, ActiveMount> {
     line.split(' ').map(unescapeField),
   );
   return new Map(
-    rows.map(([device = '', name = '', fstype = '', opts = '']) => [name, { device, fstype, opts: opts.split(',') }]),
+    rows.map(([device = '', name = '', fstype = '', opts = '']) => [
+      name,
+      { device, fstype, opts: splitOptions(opts) },
+    ]),
   );
 }
 
 export const mountAt = (files: FileReader, name: string): ActiveMount | undefined =>
-  activeMounts(files).get(files.realPath(name));
+  isAbsolute(name) ? activeMounts(files).get(files.realPath(name)) : undefined;
 
 export function activeSwaps(files: FileReader): Map<string, Record<string, string | undefined>> {
   const rows = linesOf(files.read('/proc/swaps')?.toString() ?? '')
@@ -82,25 +75,20 @@ export function isMountedFrom(
   return REWRITES_SOURCE.test(mount.fstype) || (mount.fstype === 'btrfs' && shareBtrfs(files, [wanted, found]));
 }
 
-const bytesIn = (size: string): number => Number.parseInt(size, 10) * (UNITS[size.slice(-1).toLowerCase()] ?? 1);
-
-/**
- * The wanted options that are plainly not in force. The kernel leaves many out of its list and rewrites others, so
- * only those are compared that it always lists.
- */
-export function optionsNotInForce(wanted: string, { fstype, opts }: ActiveMount): string[] {
-  // An automount point has options of its own until it is first used.
-  if (fstype === 'autofs') return [];
-  return wanted.split(',').filter((option) => {
-    const undone = [...SWITCHES].find(([, opposite]) => opposite === option)?.[0];
-    if (undone !== undefined) return opts.includes(undone);
-    if (SWITCHES.has(option)) return !opts.includes(option);
-    const size = opts.find((held) => held.startsWith('size='));
-    // tmpfs rounds a size up to whole pages.
-    return (
-      /^size=\d+[kmgt]?$/i.test(option) &&
-      size !== undefined &&
-      Math.abs(bytesIn(size.slice(5)) - bytesIn(option.slice(5))) >= 4096
-    );
+/** By mount point, what /proc/self/mountinfo and the links in /dev/disk add to `activeMounts`. */
+export function mountDetails(files: FileReader): Map<string, LooseRecord> {
+  const tagOf = (kind: string, device: string): string | null => {
+    const folder = `/dev/disk/by-${kind}`;
+    const tags = isDirectory(files, folder) ? files.list(folder) : [];
+    return tags.find((tag) => files.realPath(`${folder}/${tag}`) === realDevice(files, device)) ?? null;
+  };
+  const details = linesOf(files.read('/proc/self/mountinfo')?.toString() ?? '').map((line) => {
+    const [own = [], shared = []] = line.split(' - ').map((part) => part.split(' ').map(unescapeField));
+    const [mountid, parentid, numbers = '', root, name = '', opts = ''] = own;
+    const [[major, minor], [fstype, device = '', superopts = '']] = [numbers.split(':'), shared];
+    const tags = { alt_device: device, device_uuid: tagOf('uuid', device), device_label: tagOf('label', device) };
+    const options = { opts: splitOptions(opts), superopts: splitOptions(superopts) };
+    return [name, { mountid, parentid, major, minor, root, fstype, device, ...options, ...tags }] as const;
   });
+  return new Map(details);
 }

@@ -1,21 +1,43 @@
-import { arg, defineState, type Plan, settled } from '@saltern/engine';
+import { UserError } from '@saltern/data';
+import { arg, argsInOrder, defineState, type Plan, type ReadOnlyHost, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { changesFile, readTextFile } from '../file/edit/text-file.ts';
-import { applyMountStep as apply, type MountStep, mountCommand } from './actions.ts';
+import { linesOf, queryOrFail } from '../host/checked-commands.ts';
+import { applyMountStep as apply, type MountStep } from './actions.ts';
 import { mountAt } from './active.ts';
 import * as fstab from './fstab.ts';
+import { optionsForFstab } from './passwords.ts';
 
 const { configArg: config, matchOnArg: match_on } = fstab;
 
 const entryArgs = z.object({
   name: fstab.fieldArg.describe('The device.'),
   fs_file: fstab.fieldArg.describe('The mount point, or `none` or `swap`.'),
+  mount_by: z
+    .enum(['device', 'label', 'uuid', 'partlabel', 'partuuid'], 'must be device, label, uuid, partlabel or partuuid')
+    .optional()
+    .describe('How fstab names the device.'),
   config,
 });
 
+async function listedDevice(
+  { commands }: ReadOnlyHost,
+  { name, mount_by }: z.output<typeof entryArgs>,
+): Promise<string> {
+  const tag = mount_by?.toUpperCase();
+  if (tag === undefined || name.startsWith(tag === 'DEVICE' ? '/' : `${tag}=`)) return name;
+  const output = tag === 'DEVICE' ? ['-o', 'device'] : ['-o', 'value', '-s', tag];
+  const argv = ['blkid', ...output, ...(name.startsWith('/') ? [name] : ['-t', name])];
+  const [found, ...others] = linesOf(await queryOrFail(commands, argv, { allow: [2] }));
+  if (found === undefined || others.length > 0)
+    throw new UserError(`Device ${name} cannot be converted to ${mount_by}`);
+  return tag === 'DEVICE' ? found : `${tag}=${found}`;
+}
+
 export const fstabPresent = defineState({
   doc: 'Keeps an entry in fstab, and mounts it when the entry changes.',
-  args: entryArgs.extend({
+  args: argsInOrder('name fs_file fs_vfstype fs_mntops fs_freq fs_passno mount_by config', {
+    ...entryArgs.shape,
     fs_vfstype: fstab.fieldArg.describe('The type of the file system.'),
     fs_mntops: fstab.optionsArg,
     fs_freq: fstab.dumpArg,
@@ -23,28 +45,29 @@ export const fstabPresent = defineState({
     mount: arg.flag.default(true).describe('Mount it too.'),
     match_on,
     not_change: arg.flag.default(false).describe('Leave an entry that exists as it is.'),
+    fs_mount: arg.ignored(true),
   }),
-  inspect: (args, { host }) => ({
-    file: readTextFile(host.files, args.config),
-    active: mountAt(host.files, args.fs_file),
-  }),
-  plan(args, { file, active }): Plan<MountStep> {
-    const entry = {
-      device: args.name,
-      name: args.fs_file,
-      fstype: args.fs_vfstype,
-      opts: args.fs_mntops,
-      dump: args.fs_freq,
-      pass_num: args.fs_passno,
+  async inspect(args, context) {
+    const { host } = context;
+    const mount = { device: await listedDevice(host, args), name: args.fs_file, fstype: args.fs_vfstype };
+    const { opts, file: privateFile } = optionsForFstab(context, { ...mount, opts: args.fs_mntops });
+    const entry = { ...mount, opts, dump: args.fs_freq, pass_num: args.fs_passno };
+    return {
+      entry,
+      privateFile,
+      file: readTextFile(host.files, args.config),
+      active: mountAt(host.files, args.fs_file),
     };
+  },
+  plan(args, { entry, privateFile, file, active }): Plan<MountStep> {
     const { outcome, rewrite } = fstab.setEntry(file, entry, args.match_on);
     const say = (words: string): string => `${args.fs_file} entry ${words} in ${args.config}.`;
-    if (outcome === 'present' || (outcome === 'change' && args.not_change)) {
+    if (outcome === 'present' ? !privateFile : outcome === 'change' && args.not_change) {
       return { steps: [], would: say('is already'), did: say('was already') };
     }
     const mounts = args.mount && !active && entry.fstype !== 'swap';
     const steps = [
-      { commands: mounts ? [mountCommand(entry)] : [], rewrite, changes: { persist: outcome }, preview: {} },
+      { privateFile, mount: mounts ? entry : undefined, rewrite, changes: { persist: outcome }, preview: {} },
     ];
     return outcome === 'new'
       ? { steps, would: say('will be written'), did: say('added') }
@@ -56,9 +79,12 @@ export const fstabPresent = defineState({
 export const fstabAbsent = defineState({
   doc: 'Removes an entry from fstab.',
   args: entryArgs,
-  inspect: (args, { host }) => readTextFile(host.files, args.config),
-  plan(args, file): Plan<MountStep> {
-    const rewrite = fstab.withoutEntry(file, args.fs_file, args.name);
+  inspect: async (args, { host }) => ({
+    device: await listedDevice(host, args),
+    file: readTextFile(host.files, args.config),
+  }),
+  plan(args, { device, file }): Plan<MountStep> {
+    const rewrite = fstab.withoutEntry(file, args.fs_file, device);
     const say = (words: string): string => `${args.fs_file} entry ${words} ${args.config}.`;
     if (!changesFile(rewrite)) return settled(say('is already missing in'));
     return {

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { parseTextFile } from '../file/edit/text-file.ts';
-import { optionsNotInForce } from './active.ts';
 import { setEntry, withoutEntry } from './fstab.ts';
 
 const fstabOf = (line: string) => parseTextFile('/etc/fstab', Buffer.from(`${line} defaults 0 0\n`));
@@ -20,10 +19,4 @@ test.each([
 
 test('an entry is removed by a mount point that ends in a slash', () => {
   expect(withoutEntry(fstabOf('tmpfs /a tmpfs'), '/a/').body).toBe('');
-});
-
-test('an automount point is not remounted for the options of what it will mount', () => {
-  const mount = { device: 'systemd-1', fstype: 'autofs', opts: ['rw'] };
-  expect(optionsNotInForce('ro,nosuid', mount)).toEqual([]);
-  expect(optionsNotInForce('ro,nosuid', { ...mount, fstype: 'nfs4' })).toEqual(['ro', 'nosuid']);
 });

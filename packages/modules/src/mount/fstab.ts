@@ -19,10 +19,10 @@ export const fieldArg = lineArg
   .meta({ type: 'text' });
 
 export const mountPointArg = lineArg
-  .refine(isAbsolute, 'must be an absolute path')
+  .refine((name) => isAbsolute(name) || name === 'none' || name === 'swap', 'must be an absolute path')
   .transform(withoutEndSlash)
   .meta({ type: 'text' })
-  .describe('The mount point.');
+  .describe('The mount point; for swap, `none` or `swap`.');
 
 export const optionsArg = arg
   .list(fieldArg)
@@ -63,7 +63,7 @@ export function parseEntry(text: string): FstabEntry | undefined {
   return { device, name: withoutEndSlash(name), fstype, opts, dump, pass_num };
 }
 
-function formatEntry(entry: FstabEntry): string {
+export function formatEntry(entry: FstabEntry): string {
   const [device, name, fstype, opts, dump, pass] = FIELDS.map((field) => escapeField(entry[field]));
   return `${device}\t\t${name}\t${fstype}\t${opts}\t${dump} ${pass}`;
 }
@@ -78,6 +78,8 @@ function isSameMount(old: FstabEntry, entry: FstabEntry, matchOn?: readonly Fsta
 export interface FstabEdit {
   readonly outcome: 'present' | 'new' | 'change';
   readonly rewrite: Rewrite;
+  /** The entry that is changed. */
+  readonly old?: FstabEntry;
 }
 
 export function setEntry(file: TextFile, given: FstabEntry, matchOn?: readonly FstabField[]): FstabEdit {
@@ -89,11 +91,11 @@ export function setEntry(file: TextFile, given: FstabEntry, matchOn?: readonly F
   const canonical = (one: FstabEntry): string => formatEntry({ ...one, opts: one.opts.split(',').sort().join() });
   if (matches.some(({ old }) => canonical(old) === canonical(entry)))
     return { outcome: 'present', rewrite: { file, body: file.body } };
-  const replaced = (matches.find(({ old }) => old.name === entry.name) ?? matches[0])?.line;
+  const { line: replaced, old } = matches.find((match) => match.old.name === entry.name) ?? matches[0] ?? {};
   const lines = replaced
     ? file.lines.map((line) => (line === replaced ? formatEntry(entry) : line))
     : [...file.lines, formatEntry(entry)];
-  return { outcome: replaced ? 'change' : 'new', rewrite: withLines(file, lines) };
+  return { outcome: replaced ? 'change' : 'new', rewrite: withLines(file, lines), old };
 }
 
 export function withoutEntry(file: TextFile, name: string, device?: string): Rewrite {

@@ -1,15 +1,19 @@
+import type { Loose } from '@saltern/data';
 import { arg, type Context, defineFunction, type Module } from '@saltern/engine';
 import * as z from 'zod';
 import { changesFile, readTextFile } from '../file/edit/text-file.ts';
-import { applyMountStep, type MountStep, mountCommand, remountCommand, unmountCommand } from './actions.ts';
-import { activeMounts, activeSwaps, mountAt } from './active.ts';
+import { runOrFail } from '../host/checked-commands.ts';
+import { applyMountStep, type MountStep } from './actions.ts';
+import { activeMounts, activeSwaps, mountAt, mountDetails, realDevice } from './active.ts';
 import * as fstab from './fstab.ts';
+import { type Mount, optionsForFstab } from './passwords.ts';
 
 export { states } from './states.ts';
 
 const { mountPointArg: name, configArg: config, optionsArg: opts } = fstab;
 const device = fstab.fieldArg.describe('What is mounted.');
 const user = arg.text.optional().describe('The user that runs the command.');
+const util = arg.unsupported('only mount and umount are used', 'mount');
 const mountArgs = z.object({
   name,
   device,
@@ -21,14 +25,16 @@ const mountArgs = z.object({
 
 const perform = (context: Context, step: MountStep): Promise<true> => applyMountStep(step, context).then(() => true);
 
-const mountWith = (context: Context, args: z.output<typeof mountArgs>, command: string[]): Promise<true> =>
-  perform(context, { folder: args.mkmnt ? args.name : undefined, commands: [command], user: args.user });
+const mountWith = (context: Context, args: Mount & { mkmnt: boolean; user?: string }): Promise<true> =>
+  perform(context, { folder: args.mkmnt ? args.name : undefined, mount: args, user: args.user });
 
 export const functions: Module['functions'] = {
   active: defineFunction({
     doc: 'The device, type and options of each mount point.',
-    args: z.object({}),
-    run: (_, { host }) => Object.fromEntries(activeMounts(host.files)),
+    args: z.object({
+      extended: arg.flag.default(false).describe('Add ids, the root, and the options of the file system itself.'),
+    }),
+    run: ({ extended }, { host }) => Object.fromEntries<Loose>((extended ? mountDetails : activeMounts)(host.files)),
   }),
   is_mounted: defineFunction({
     doc: 'Whether something is mounted at a path.',
@@ -55,22 +61,35 @@ export const functions: Module['functions'] = {
   }),
   mount: defineFunction({
     doc: 'Mounts a file system.',
-    args: mountArgs,
-    run: (args, context) => mountWith(context, args, mountCommand(args)),
+    args: mountArgs.extend({
+      device: device.optional().describe('What is mounted; by default what fstab lists there.'),
+      util,
+    }),
+    run: (args, context) => mountWith(context, args),
   }),
   remount: defineFunction({
     doc: 'Mounts a file system again with these options, or for the first time.',
     args: mountArgs,
     run: (args, context) =>
-      mountWith(context, args, (mountAt(context.host.files, args.name) ? remountCommand : mountCommand)(args)),
+      mountAt(context.host.files, args.name)
+        ? perform(context, { remount: args, user: args.user })
+        : mountWith(context, args),
   }),
   umount: defineFunction({
     doc: 'Unmounts a file system.',
-    args: z.object({ name, user }),
-    run: (args, context) =>
-      mountAt(context.host.files, args.name)
-        ? perform(context, { commands: [unmountCommand(args.name)], user: args.user })
-        : `${args.name} does not have anything mounted`,
+    args: z.object({
+      name,
+      device: device.optional().describe('Unmount this device, wherever it was mounted last.'),
+      user,
+      util,
+      lazy: arg.flag.default(false).describe('Detach it now, and let go of it once nothing uses it.'),
+    }),
+    async run(args, { host: { files, commands } }) {
+      if (!mountAt(files, args.name)) return `${args.name} does not have anything mounted`;
+      const target = args.device === undefined ? files.realPath(args.name) : realDevice(files, args.device);
+      await runOrFail(commands, ['umount', ...(args.lazy ? ['-l'] : []), '--', target], { user: args.user });
+      return true;
+    },
   }),
   set_fstab: defineFunction({
     doc: 'Sets an entry in fstab. Returns `new`, `change` or `present`.',
@@ -82,11 +101,16 @@ export const functions: Module['functions'] = {
       dump: fstab.dumpArg,
       pass_num: fstab.passNumberArg,
       config,
+      test: arg.flag.default(false).describe('Only tell what would be done.'),
       match_on: fstab.matchOnArg,
+      not_change: arg.flag.default(false).describe('Leave an entry that exists as it is.'),
     }),
     async run(args, context) {
-      const { outcome, rewrite } = fstab.setEntry(readTextFile(context.host.files, args.config), args, args.match_on);
-      await perform(context, { rewrite });
+      const { opts: listed, file: privateFile } = optionsForFstab(context, args);
+      const file = readTextFile(context.host.files, args.config);
+      const { outcome, rewrite } = fstab.setEntry(file, { ...args, opts: listed }, args.match_on);
+      if (outcome === 'change' && args.not_change) return 'present';
+      if (!args.test) await perform(context, { privateFile, rewrite });
       return outcome;
     },
   }),

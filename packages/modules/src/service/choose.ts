@@ -12,8 +12,9 @@ function openOffline(context: ReadContext): ServiceManager {
 }
 
 /** Decided for each call, since a run may install systemd. */
-export function servicesOf(context: ReadContext): ServiceManager {
+export function servicesOf(context: ReadContext, root?: string): ServiceManager {
   const { host, settings } = context;
+  if (root !== undefined) return openSystemd(host, true, root);
   const chosen = str(settings.providers.get('service') ?? '');
   if (['debian_service', 'rh_service', 'service'].includes(chosen)) return openInitScripts(context);
   if (!['systemd', 'systemd_service', ''].includes(chosen)) {
@@ -25,8 +26,8 @@ export function servicesOf(context: ReadContext): ServiceManager {
   return chosen !== '' || host.commands.which('systemctl') ? openOffline(context) : openInitScripts(context);
 }
 
-export function maskingOf(context: ReadContext): Masking {
-  const { masking } = servicesOf(context);
+export function maskingOf(context: ReadContext, root?: string): Masking {
+  const { masking } = servicesOf(context, root);
   if (masking === undefined) throw new UserError('Service masking not available on this minion');
   return masking;
 }

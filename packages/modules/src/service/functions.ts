@@ -1,25 +1,32 @@
 import { compareText, isGlob, matchesGlob, type Value } from '@saltern/data';
-import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
+import { arg, argsInOrder, type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
 import * as z from 'zod';
+import { rootArg as root } from '../host/other-root.ts';
 import { isRunning, maskingOf, servicesOf } from './choose.ts';
 import type { Action } from './manager.ts';
 import { serviceName as name } from './names.ts';
-import { controlArgs, serviceArgs, unmaskIfAsked } from './steps.ts';
+import { bootArgs, controlArgs, serviceArgs, unmaskIfAsked } from './steps.ts';
 import { reloadUnits, showUnit } from './systemd.ts';
 
 const maskArgs = z.object({
   name,
   runtime: arg.flag.default(false).describe('The mask that lasts until the next boot.'),
+  root,
 });
 
 const question = (doc: string, ask: (context: Context, service: string) => Promise<boolean>): FunctionDefinition =>
   defineFunction({ doc, args: z.object({ name }), run: (args, context) => ask(context, args.name) });
 
-const isEnabled = async (context: Context, service: string): Promise<boolean> =>
-  (await servicesOf(context).bootSetting(service)) !== 'disabled';
+const bootQuestion = (doc: string, isDisabled: boolean): FunctionDefinition =>
+  defineFunction({
+    doc,
+    args: z.object({ name, root }),
+    run: async (args, context) =>
+      ((await servicesOf(context, args.root).bootSetting(args.name)) === 'disabled') === isDisabled,
+  });
 
-async function namesWith(context: Context, setting?: string): Promise<string[]> {
-  const all = [...(await servicesOf(context).list())];
+async function namesWith(context: Context, setting?: string, otherRoot?: string): Promise<string[]> {
+  const all = [...(await servicesOf(context, otherRoot).list())];
   return all.flatMap(([service, own]) => ((setting ?? own) === own ? service : [])).sort(compareText);
 }
 
@@ -41,7 +48,7 @@ function propertyValue(key: string, text: string): Value {
 }
 
 const listing = (doc: string, setting?: string): FunctionDefinition =>
-  defineFunction({ doc, args: z.object({}), run: (_args, context) => namesWith(context, setting) });
+  defineFunction({ doc, args: z.object({ root }), run: (args, context) => namesWith(context, setting, args.root) });
 
 const controlling = (doc: string, action: Action): FunctionDefinition =>
   defineFunction({
@@ -56,10 +63,10 @@ const controlling = (doc: string, action: Action): FunctionDefinition =>
 const enabling = (doc: string, enabled: boolean): FunctionDefinition =>
   defineFunction({
     doc,
-    args: serviceArgs.pick({ name: true, unmask: true, unmask_runtime: true }),
+    args: enabled ? bootArgs : argsInOrder('name no_block root', bootArgs.shape),
     async run(args, context) {
       await unmaskIfAsked(context, args);
-      await servicesOf(context).setEnabled(context.host.commands, args.name, enabled);
+      await servicesOf(context, args.root).setEnabled(context.host.commands, args.name, enabled);
       return true;
     },
   });
@@ -69,7 +76,7 @@ const masking = (doc: string, masked: boolean): FunctionDefinition =>
     doc,
     args: maskArgs,
     async run(args, context) {
-      await maskingOf(context).setMasked(context.host.commands, args.name, masked, args.runtime);
+      await maskingOf(context, args.root).setMasked(context.host.commands, args.name, masked, args.runtime);
       return true;
     },
   });
@@ -91,11 +98,8 @@ export const functions: Record<string, FunctionDefinition> = {
     'Returns whether a service does not exist.',
     async (context, service) => !(await servicesOf(context).isAvailable(service)),
   ),
-  enabled: question('Returns whether a service starts at boot.', isEnabled),
-  disabled: question(
-    'Returns whether a service does not start at boot.',
-    async (context, service) => !(await isEnabled(context, service)),
-  ),
+  enabled: bootQuestion('Returns whether a service starts at boot.', false),
+  disabled: bootQuestion('Returns whether a service does not start at boot.', true),
   get_all: listing('Returns the names of all services.'),
   get_enabled: listing('Returns the names of the services that start at boot.', 'enabled'),
   get_disabled: listing('Returns the names of the services that do not start at boot.', 'disabled'),
@@ -122,11 +126,11 @@ export const functions: Record<string, FunctionDefinition> = {
   masked: defineFunction({
     doc: 'Returns whether a systemd unit is masked.',
     args: maskArgs,
-    run: (args, context) => maskingOf(context).isMasked(args.name, args.runtime),
+    run: (args, context) => maskingOf(context, args.root).isMasked(args.name, args.runtime),
   }),
   show: defineFunction({
     doc: 'Returns the properties of a systemd unit: commands as mappings, `After`, `Before` and `Wants` as lists.',
-    args: z.object({ name }),
+    args: z.object({ name, root: arg.unsupported('only the running systemd can show a unit') }),
     run: async (args, { host }) =>
       new Map(Array.from(await showUnit(host, args.name), ([key, text]) => [key, propertyValue(key, text)])),
   }),

@@ -5,6 +5,13 @@ export type Action = 'start' | 'stop' | 'restart' | 'reload' | 'force-reload';
 /** A static service has no say in whether it starts at boot: other units pull it in. */
 export type BootSetting = 'enabled' | 'disabled' | 'static';
 
+export interface Run {
+  /** It changes when the service dies and the manager starts it again. */
+  readonly id: string;
+  /** The service itself says when it has started, so a start that succeeded has got that far. */
+  readonly reportsReady: boolean;
+}
+
 export interface Masking {
   isMasked(name: string, runtime: boolean): boolean;
   setMasked(commands: CommandRunner, name: string, masked: boolean, runtime: boolean): Promise<void>;
@@ -23,6 +30,10 @@ export interface ServiceManager {
   listRunning?(): Promise<string[]>;
   /** Whether it is a unit that runs once, and did so without a fault. */
   endedWell?(name: string): Promise<boolean>;
+  /** Of a service whose process runs, where the manager keeps track of that. */
+  currentRun?(name: string): Promise<Run | undefined>;
+  /** Whether its definition has changed since the manager read it. */
+  isOutdated?(name: string): Promise<boolean>;
   bootSetting(name: string): Promise<BootSetting>;
   /** Every service, with `masked` for those that are. */
   list(): Promise<ReadonlyMap<string, BootSetting | 'masked'>>;

@@ -1,8 +1,8 @@
 import {
   arg,
   defineState,
+  type InspectContext,
   type Plan,
-  type ReadContext,
   type StateDefinition,
   type Step,
   settled,
@@ -11,12 +11,21 @@ import * as z from 'zod';
 import { isRunning, maskingOf, servicesOf } from './choose.ts';
 import type { Action, BootSetting } from './manager.ts';
 import { serviceName } from './names.ts';
-import { applyStep, type ServiceArguments, type ServiceStep, serviceArgs } from './steps.ts';
+import {
+  applyStep,
+  type BootArguments,
+  bootArgs,
+  type ServiceArguments,
+  type ServiceStep,
+  serviceArgs,
+} from './steps.ts';
 
 interface Facts {
   readonly available: boolean;
   readonly running: boolean;
   readonly boot?: BootSetting;
+  readonly isOutdated?: boolean;
+  readonly isTriggered?: boolean;
 }
 
 const OFFLINE = settled('Running in OFFLINE mode. Nothing to do');
@@ -28,29 +37,33 @@ const delayed = (comment: string, { init_delay }: ServiceArguments): string =>
   init_delay ? `${comment}\nDelayed return for ${init_delay} seconds` : comment;
 
 /** `undefined` when there is no init system to ask. */
-async function inspect({ name, sig, enable }: ServiceArguments, context: ReadContext): Promise<Facts | undefined> {
+async function inspect({ name, sig, enable }: ServiceArguments, context: InspectContext): Promise<Facts | undefined> {
   const services = servicesOf(context);
   if (services.offline) return undefined;
   if (!(await services.isAvailable(name))) return { available: false, running: false };
-  const running = await isRunning(context, name, sig);
-  return { available: true, running, boot: enable === undefined ? undefined : await services.bootSetting(name) };
+  const [running, boot, isOutdated] = await Promise.all([
+    isRunning(context, name, sig),
+    enable === undefined ? undefined : services.bootSetting(name),
+    services.isOutdated?.(name),
+  ]);
+  return { available: true, running, boot, isOutdated, isTriggered: context.state.isTriggered };
 }
 
 /** What is still starting has to be stopped too. */
-async function inspectForStop(args: ServiceArguments, context: ReadContext): Promise<Facts | undefined> {
+async function inspectForStop(args: ServiceArguments, context: InspectContext): Promise<Facts | undefined> {
   const facts = await inspect(args, context);
   if (!facts?.available || facts.running) return facts;
   return { ...facts, running: (await servicesOf(context).isStarting?.(args.name)) ?? false };
 }
 
 /** An earlier state may bring the service, so a preview stays open even where its absence is no failure. */
-function planAbsent(args: ServiceArguments, done: string, isNeeded: boolean): Plan<ServiceStep> {
+function planAbsent(args: BootArguments, done: string, isNeeded: boolean): Plan<ServiceStep> {
   const would = `Service ${args.name} not present; if created in this state run, it would have been ${done}`;
   const did = unavailable(args.name);
-  return { steps: [{ args }], would, did, unmet: isNeeded ? did : undefined };
+  return { steps: [{ reloadsUnits: false }], would, did, unmet: isNeeded ? did : undefined };
 }
 
-function planBoot(args: ServiceArguments, enable: boolean): Plan<ServiceStep> {
+function planBoot(args: BootArguments, enable: boolean): Plan<ServiceStep> {
   const { name } = args;
   return {
     steps: [{ args, enable, condition: '', changes: { [name]: true }, preview: {} }],
@@ -96,9 +109,20 @@ function planCondition(args: ServiceArguments, facts: Facts | undefined, running
   if (facts === undefined) return OFFLINE;
   if (!facts.available) return planAbsent(args, running ? 'started' : 'stopped', running);
   if (facts.running !== running) return planSwitch(args, facts, running);
-  if (enable !== undefined && bootDiffers(enable, facts.boot)) return planBoot(args, enable);
-  return settled(`The service ${name} is already ${running ? 'running' : 'dead'}`);
+  if (enable === undefined || !bootDiffers(enable, facts.boot)) {
+    const steps = facts.isOutdated ? [{ reloadsUnits: true }] : [];
+    return { ...settled(`The service ${name} is already ${running ? 'running' : 'dead'}`), steps };
+  }
+  const boot = planBoot(args, enable);
+  if (!running || !facts.isTriggered) return boot;
+  // The change of the boot setting would keep the engine from calling the reaction, and no later run would make up for it.
+  const { steps, did } = planAction(args, reactionOf(args, true));
+  const reacting = steps.map((step) => ({ ...step, evenOnFailure: boot.steps[0] }));
+  return { steps: [...reacting, ...boot.steps], would: boot.would, did: `${boot.did}\n${did}` };
 }
+
+/** As in Salt, reading the unit files again is no change, and so none in a preview. */
+const rehearse = async (step: ServiceStep) => ('reloadsUnits' in step && step.reloadsUnits ? {} : undefined);
 
 const WORDS: Record<Action, readonly [verb: string, done: string]> = {
   start: ['start', 'started'],
@@ -114,6 +138,13 @@ function reactionOf({ reload, force, full_restart }: ServiceArguments, running: 
   return force ? 'force-reload' : 'reload';
 }
 
+function planAction(args: ServiceArguments, action: Action): Plan<ServiceStep> {
+  const [verb, done] = WORDS[action];
+  const failure = { comment: `Failed to ${verb} the service`, changes: { [args.name]: false } };
+  const steps = [{ args, action, failure, changes: { [args.name]: true }, preview: {} }];
+  return { steps, would: `Service is set to be ${done}`, did: `Service ${done}` };
+}
+
 const reaction = (choose: (args: ServiceArguments, running: boolean) => Action | undefined): StateDefinition =>
   defineState({
     doc: 'Reacts to a change of a watched state.',
@@ -121,11 +152,7 @@ const reaction = (choose: (args: ServiceArguments, running: boolean) => Action |
     inspect: ({ name, sig }, context) => isRunning(context, name, sig),
     plan(args, running): Plan<ServiceStep> {
       const action = choose(args, running);
-      if (action === undefined) return settled('Service is already stopped');
-      const [verb, done] = WORDS[action];
-      const failure = { comment: `Failed to ${verb} the service`, changes: { [args.name]: false } };
-      const steps = [{ args, action, failure, changes: { [args.name]: true }, preview: {} }];
-      return { steps, would: `Service is set to be ${done}`, did: `Service ${done}` };
+      return action === undefined ? settled('Service is already stopped') : planAction(args, action);
     },
     apply: applyStep,
   });
@@ -133,16 +160,15 @@ const reaction = (choose: (args: ServiceArguments, running: boolean) => Action |
 const bootState = (doc: string, enable: boolean): StateDefinition =>
   defineState({
     doc,
-    args: serviceArgs.pick({ name: true, unmask: true, unmask_runtime: true }),
-    async inspect({ name }, context) {
-      const services = servicesOf(context);
+    args: bootArgs,
+    async inspect({ name, root }, context) {
+      const services = servicesOf(context, root);
       return (await services.isAvailable(name)) ? services.bootSetting(name) : undefined;
     },
     plan(args, boot): Plan<ServiceStep> {
       const { name } = args;
-      if (boot === undefined)
-        return enable ? planAbsent(serviceArgs.parse(args), 'enabled', true) : settled(unavailable(name));
-      if (bootDiffers(enable, boot)) return planBoot(serviceArgs.parse(args), enable);
+      if (boot === undefined) return enable ? planAbsent(args, 'enabled', true) : settled(unavailable(name));
+      if (bootDiffers(enable, boot)) return planBoot(args, enable);
       return settled(`Service ${name} is already ${bootWord(enable)}, and is in the desired state`);
     },
     apply: applyStep,
@@ -178,6 +204,7 @@ export const states: Record<string, StateDefinition> = {
     onWatch: reaction(reactionOf),
     inspect,
     plan: (args, facts) => planCondition(args, facts, true),
+    rehearse,
     apply: applyStep,
   }),
   dead: defineState({
@@ -186,6 +213,7 @@ export const states: Record<string, StateDefinition> = {
     onWatch: reaction((_args, running) => (running ? 'stop' : undefined)),
     inspect: inspectForStop,
     plan: (args, facts) => planCondition(args, facts, false),
+    rehearse,
     apply: applyStep,
   }),
   enabled: bootState('Ensures that a service starts at boot, and neither starts nor stops it now.', true),

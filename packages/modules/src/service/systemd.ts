@@ -42,24 +42,31 @@ export async function reloadUnits(commands: CommandRunner): Promise<void> {
   await runOrFail(commands, ['systemctl', 'daemon-reload'], { failure: 'Problem performing systemctl daemon-reload' });
 }
 
-function systemdMasking({ files }: ReadOnlyHost): Masking {
+const systemctlFor = (root: string): string[] => ['systemctl', ...(root ? [`--root=${root}`] : [])];
+
+function systemdMasking({ files }: ReadOnlyHost, root: string): Masking {
   return {
     isMasked(name, runtime) {
-      const path = `${runtime ? '/run' : '/etc'}/systemd/system/${unitOf(name)}`;
+      const path = `${root}${runtime ? '/run' : '/etc'}/systemd/system/${unitOf(name)}`;
       return files.linkStatus(path)?.kind === 'symlink' && files.linkTarget(path) === '/dev/null';
     },
     async setMasked(commands, name, masked, runtime) {
       const verb = masked ? 'mask' : 'unmask';
       const failure = `Failed to ${verb} service '${name}'`;
-      await runOrFail(commands, ['systemctl', verb, ...(runtime ? ['--runtime'] : []), unitOf(name)], { failure });
+      await runOrFail(commands, [...systemctlFor(root), verb, ...(runtime ? ['--runtime'] : []), unitOf(name)], {
+        failure,
+      });
     },
   };
 }
 
-export function openSystemd(host: ReadOnlyHost, offline = false): ServiceManager {
+/** With `root`, for the unit files of another system that is mounted there. */
+export function openSystemd(host: ReadOnlyHost, offline = false, root = ''): ServiceManager {
+  const program = systemctlFor(root);
+
   /** Empty when there is no such file, for which older versions print nothing and newer ones `not-found`. */
   async function fileState(unit: string): Promise<string> {
-    const { stdout } = await host.commands.query(['systemctl', 'is-enabled', unit]);
+    const { stdout } = await host.commands.query([...program, 'is-enabled', unit]);
     return stdout.trim().replace('not-found', '');
   }
 
@@ -72,7 +79,7 @@ export function openSystemd(host: ReadOnlyHost, offline = false): ServiceManager
 
   /** `indirect` says neither yes nor no: the unit stands for those of its `Also=`, or just has a second name. */
   async function indirectSetting(unit: string): Promise<BootSetting> {
-    const { status, stdout } = await host.commands.query(['systemctl', 'cat', unit]);
+    const { status, stdout } = await host.commands.query([...program, 'cat', unit]);
     if (status !== 0 || stdout === '') return 'enabled';
     if (installedWith(stdout, 'WantedBy|RequiredBy|UpheldBy').length > 0) return 'disabled';
     const states = await Promise.all(installedWith(stdout, 'Also').map(fileState));
@@ -83,18 +90,18 @@ export function openSystemd(host: ReadOnlyHost, offline = false): ServiceManager
     (await showUnit(host, name, ['ActiveState'])).get('ActiveState') ?? '';
 
   async function table(...words: string[]): Promise<string[][]> {
-    const output = await queryOrFail(host.commands, ['systemctl', ...words, '--no-legend', '--no-pager', '--full']);
+    const output = await queryOrFail(host.commands, [...program, ...words, '--no-legend', '--no-pager', '--full']);
     return linesOf(output).map((line) => line.trim().split(/\s+/));
   }
 
   async function systemctl(commands: CommandRunner, words: string[]): Promise<void> {
-    const result = await commands.run(['systemctl', ...words]);
+    const result = await commands.run([...program, ...words]);
     if (result.status !== 0) throw new UserError(complaintOf(result));
   }
 
   return {
     offline,
-    masking: systemdMasking(host),
+    masking: systemdMasking(host, root),
     async isAvailable(name) {
       if ((await fileState(unitOf(name))) !== '') return true;
       return !offline && (await showUnit(host, name, ['LoadState'])).get('LoadState') !== 'not-found';
@@ -109,6 +116,14 @@ export function openSystemd(host: ReadOnlyHost, offline = false): ServiceManager
       const shown = offline ? undefined : await showUnit(host, name, ['Type', 'Result']);
       return shown?.get('Type') === 'oneshot' && shown.get('Result') === 'success';
     },
+    async currentRun(name) {
+      const shown = offline ? undefined : await showUnit(host, name, ['InvocationID', 'MainPID', 'Type']);
+      const id = shown?.get('InvocationID');
+      if (!id || !Number(shown?.get('MainPID'))) return undefined;
+      return { id, reportsReady: /^(notify|dbus)/.test(shown?.get('Type') ?? '') };
+    },
+    isOutdated: async (name) =>
+      !offline && (await showUnit(host, name, ['NeedDaemonReload'])).get('NeedDaemonReload') === 'yes',
     async bootSetting(name) {
       const { unit, state } = await resolve(name);
       return state === 'indirect' ? indirectSetting(unit) : bootSettingOf(state);

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { UserError } from '@saltern/data';
+import type { CommandReader } from '@saltern/engine';
 import { withoutLock } from './entry.ts';
 
 const SCHEMES = { sha256: '$5$', sha512: '$6$' } as const;
@@ -18,9 +19,29 @@ export function hashPassword(password: string, algorithm: HashAlgorithm = 'sha51
   throw new UserError("A salt is 1 to 16 letters, digits, '.' or '/'");
 }
 
-/** The current hash if it is one of this password, so that a second run changes nothing; or else a new one. */
-export async function hashKeeping(password: string, current = ''): Promise<string> {
-  const hash = withoutLock(current);
+/** Programs that call crypt(3) with the setting and the password on standard input. Debian has Perl, Red Hat Python. */
+const SYSTEM_CRYPT = [
+  ['perl', '-e', 'local $/; my ($setting, $word) = split /\\n/, <STDIN>, 2; print crypt($word, $setting)'],
+  [
+    'python3',
+    '-Ic',
+    `import ctypes, ctypes.util, sys
+crypt = ctypes.CDLL(ctypes.util.find_library("crypt")).crypt
+crypt.restype = ctypes.c_char_p
+sys.stdout.buffer.write(crypt(*sys.stdin.buffer.read().split(b"\\n", 1)[::-1]))`,
+  ],
+] as const;
+
+async function isHashOf(commands: CommandReader, password: string, hash: string): Promise<boolean> {
   const setting = SHA_CRYPT_SETTING.exec(hash)?.[0];
-  return setting !== undefined && (await crypt(password, setting)) === hash ? hash : hashPassword(password);
+  if (setting !== undefined) return (await crypt(password, setting)) === hash;
+  // DES, which has no `$`, reads only eight characters, and so would fit other passwords too.
+  const argv = hash.startsWith('$') ? SYSTEM_CRYPT.find(([program]) => commands.which(program)) : undefined;
+  return argv !== undefined && (await commands.query(argv, { stdin: `${hash}\n${password}` })).stdout === hash;
+}
+
+/** The current hash if it is one of this password, so that a second run changes nothing; or else a new one. */
+export async function hashKeeping(commands: CommandReader, password: string, current = ''): Promise<string> {
+  const hash = withoutLock(current);
+  return (await isHashOf(commands, password, hash)) ? hash : hashPassword(password);
 }

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { localEntries } from '../user/account-files.ts';
 import { userNameArg } from '../user/arguments.ts';
 import { fieldArg, sortedNames } from '../user/names.ts';
+import { takingRoot } from '../user/other-root.ts';
 import { type AccountCommand, succeeds } from '../user/tools.ts';
 import { AGE_NAMES, AGES, type Age, deletePassword, setAges, setHash, setLock, shadowEntry } from './entry.ts';
 import { hashPassword } from './hashing.ts';
@@ -23,7 +24,7 @@ function action(doc: string, command: (user: string) => AccountCommand): Functio
   return defineFunction({ doc, args: userArgs, run: ({ name }, context) => succeeds(context, command(name)) });
 }
 
-export const functions: Module['functions'] = {
+const ofAccounts = takingRoot({
   ...Object.fromEntries(AGE_NAMES.map((age) => [`set_${age}`, ageSetter(age)])),
   info: defineFunction({
     doc: "The user's password hash and its ages. Every field is empty for an unknown user.",
@@ -35,6 +36,21 @@ export const functions: Module['functions'] = {
     args: z.object({}),
     run: (_, { host }) => sortedNames(localEntries(host.files, 'shadow').map(([name = '']) => name)),
   }),
+  set_password: defineFunction({
+    doc: "Sets the user's password hash, and returns whether that worked.",
+    args: userArgs.extend({
+      password: fieldArg.describe('The hash, as `shadow.gen_password` gives one.'),
+      use_usermod: arg.ignored(false, true),
+    }),
+    run: ({ name, password }, context) => succeeds(context, setHash(name, password)),
+  }),
+  del_password: action("Empties the user's password, so that none is asked for.", deletePassword),
+  lock_password: action("Locks the user's password.", (user) => setLock(user, true)),
+  unlock_password: action("Unlocks the user's password.", (user) => setLock(user, false)),
+});
+
+export const functions: Module['functions'] = {
+  ...ofAccounts,
   default_hash: defineFunction({
     doc: 'The hash of an account that has no password.',
     args: z.object({}),
@@ -49,12 +65,4 @@ export const functions: Module['functions'] = {
     }),
     run: ({ password, crypt_salt, algorithm }) => hashPassword(password, algorithm, crypt_salt),
   }),
-  set_password: defineFunction({
-    doc: "Sets the user's password hash, and returns whether that worked.",
-    args: userArgs.extend({ password: fieldArg.describe('The hash, as `shadow.gen_password` gives one.') }),
-    run: ({ name, password }, context) => succeeds(context, setHash(name, password)),
-  }),
-  del_password: action("Empties the user's password, so that none is asked for.", deletePassword),
-  lock_password: action("Locks the user's password.", (user) => setLock(user, true)),
-  unlock_password: action("Unlocks the user's password.", (user) => setLock(user, false)),
 };

@@ -18,34 +18,42 @@ import { fingerprintOf, hashTypeArg, type PublicKey } from './public-key.ts';
 
 const { user, config, enc, comment, options } = keyArgs;
 const key = arg.text.describe('The base64 text of the key.');
-const oneKeyArgs = z.object({ user, key, enc, comment, options, config });
-const sourceArgs = z.object({ user, source: arg.text.describe('A file of keys.'), config });
+// Keys are compared whole, and read afresh.
+const [fingerprint_hash_type, cache_keys] = [arg.ignored('md5', 'sha256'), arg.ignored()];
+const oneKeyArgs = z.object({ user, key, enc, comment, options, config, cache_keys, fingerprint_hash_type });
+const sourceArgs = z.object({
+  user,
+  source: arg.text.describe('A file of keys.'),
+  config,
+  saltenv: arg.text.optional().describe('The environment of the file.'),
+  fingerprint_hash_type,
+});
 
 type Place = Readonly<{ user: string; config: string }>;
 
 const linesAt = ({ host }: Context, place: Place): EditedLines =>
   openUserKeyFile(host, place.user, place.config)?.file.lines ?? [];
 
-async function sourceKeys(context: Context, source: string): Promise<PublicKey[]> {
-  const keys = await keysFromSource(context, source);
+async function sourceKeys(context: Context, { source, saltenv }: z.output<typeof sourceArgs>): Promise<PublicKey[]> {
+  const keys = await keysFromSource(context, source, { saltenv });
   if (keys === undefined) throw new UserError(`Source file ${source} is missing`);
   return keys;
 }
 
-function setKeys({ host }: Context, place: Place, keys: readonly PublicKey[]): string {
+async function setKeys({ host }: Context, place: Place, keys: readonly PublicKey[]): Promise<string> {
   const keyFile = openUserKeyFile(host, place.user, place.config);
   if (keyFile === undefined) return 'fail';
   const statuses = keys.map((wanted) => statusOf(keyFile.file.lines, wanted));
   if (statuses.every((status) => status === 'exists')) return 'no change';
-  saveKeyFile(host.files, keyFile, withKeys(keyFile.file.lines, keys));
+  await saveKeyFile(host, keyFile, withKeys(keyFile.file.lines, keys));
   return statuses.includes('update') ? 'replace' : 'new';
 }
 
-function removeKeys({ host }: Context, place: Place, keys: readonly Pick<PublicKey, 'key'>[]): string {
+async function removeKeys({ host }: Context, place: Place, keys: readonly Pick<PublicKey, 'key'>[]): Promise<string> {
   const keyFile = openUserKeyFile(host, place.user, place.config);
   const kept = withoutKeys(keyFile?.file.lines ?? [], keys);
   if (keyFile === undefined || kept.length === keyFile.file.lines.length) return 'Key not present';
-  saveKeyFile(host.files, keyFile, kept);
+  await saveKeyFile(host, keyFile, kept);
   return 'Key removed';
 }
 
@@ -80,7 +88,7 @@ export const authFunctions: Module['functions'] = {
     doc: 'The `ssh.check_key` of each key in a file.',
     args: sourceArgs,
     async run(args, context) {
-      const [lines, keys] = [linesAt(context, args), await sourceKeys(context, args.source)];
+      const [lines, keys] = [linesAt(context, args), await sourceKeys(context, args)];
       return Object.fromEntries(keys.map((wanted) => [wanted.key, statusOf(lines, wanted)]));
     },
   }),
@@ -92,16 +100,16 @@ export const authFunctions: Module['functions'] = {
   set_auth_key_from_file: defineFunction({
     doc: 'Authorizes the keys in a file, and answers as `ssh.set_auth_key` does.',
     args: sourceArgs,
-    run: async (args, context) => setKeys(context, args, await sourceKeys(context, args.source)),
+    run: async (args, context) => setKeys(context, args, await sourceKeys(context, args)),
   }),
   rm_auth_key: defineFunction({
     doc: 'Removes an authorized key.',
-    args: z.object({ user, key, config }),
+    args: z.object({ user, key, config, fingerprint_hash_type }),
     run: (args, context) => removeKeys(context, args, [args]),
   }),
   rm_auth_key_from_file: defineFunction({
     doc: 'Removes the authorized keys that a file lists.',
     args: sourceArgs,
-    run: async (args, context) => removeKeys(context, args, await sourceKeys(context, args.source)),
+    run: async (args, context) => removeKeys(context, args, await sourceKeys(context, args)),
   }),
 };

@@ -1,5 +1,6 @@
 import {
   arg,
+  argsInOrder,
   type Context,
   defineState,
   type Module,
@@ -8,7 +9,7 @@ import {
   type Step,
   settled,
 } from '@saltern/engine';
-import * as z from 'zod';
+import type * as z from 'zod';
 import type { EditedLines } from '../file/edit/text-file.ts';
 import {
   distinctKeys,
@@ -26,7 +27,9 @@ import { hashTypeArg, type PublicKey } from './public-key.ts';
 
 const NO_HOME = 'Failed to add the ssh key. Is the home directory available, and/or does the key file exist?';
 
-const authArgs = z.object({
+const ORDER = 'user enc comment source options config fingerprint_hash_type';
+
+const authArgs = argsInOrder(`name ${ORDER}`, {
   name: arg.text.describe('The key: a whole line of authorized_keys, or only its base64 text.'),
   ...keyArgs,
   source: arg.text.default('').describe('A file of keys, in place of `name`.'),
@@ -55,13 +58,13 @@ async function inspect(
   texts = args.source ? [] : [args.name],
 ): Promise<AuthFacts> {
   const keyFile = openUserKeyFile(context.host, args.user, args.config);
-  const sourced = args.source ? await keysFromSource(context, args.source, args.options) : [];
+  const sourced = args.source ? await keysFromSource(context, args.source, { options: args.options }) : [];
   const keys = sourced && distinctKeys([...sourced, ...texts.map((text) => readKey(text, args))]);
   return { keyFile, lines: keyFile?.file.lines ?? [], keys };
 }
 
-function apply({ keyFile, lines }: KeyStep, { host }: Context): void {
-  if (keyFile) saveKeyFile(host.files, keyFile, lines);
+async function apply({ keyFile, lines }: KeyStep, { host }: Context): Promise<void> {
+  if (keyFile) await saveKeyFile(host, keyFile, lines);
 }
 
 function withoutSource(source: string, verb: string): Plan {
@@ -145,7 +148,8 @@ export const states: Module['states'] = {
   }),
   manage: defineState({
     doc: "Makes these keys the only ones in a user's authorized_keys.",
-    args: authArgs.extend({
+    args: argsInOrder(`name ssh_keys ${ORDER}`, {
+      ...authArgs.shape,
       name: arg.text.describe('Only a label.'),
       ssh_keys: arg.list(arg.text).describe('The keys, besides those of `source`.'),
     }),

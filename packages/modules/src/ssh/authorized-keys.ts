@@ -44,9 +44,9 @@ export const keysIn = (lines: EditedLines): PublicKey[] => lines.flatMap((line) 
 export async function keysFromSource(
   context: ReadContext,
   source: string,
-  options: readonly string[] = [],
+  { options = [], saltenv }: { readonly options?: readonly string[]; readonly saltenv?: string },
 ): Promise<PublicKey[] | undefined> {
-  const found = await findSource(context, source);
+  const found = await findSource(context, source, { saltenv });
   if (found === undefined) return undefined;
   const keys = keysIn(parseTextFile(source, context.host.files.read(found.localPath)).lines);
   if (keys.length === 0) throw new UserError(`No keys detected in ${source}. Is file properly formatted?`);

@@ -28,7 +28,7 @@ export const functions: Module['functions'] = {
   }),
   recv_known_host_entries: defineFunction({
     doc: 'The keys that a host offers, or None.',
-    args: z.object({ hostname, enc, port, timeout, fingerprint_hash_type }),
+    args: z.object({ hostname, enc, port, hash_known_hosts: arg.ignored(true, false), timeout, fingerprint_hash_type }),
     run: async (args, { host }) => orNone(await known.scanHost(host.commands, args)),
   }),
   check_known_host: defineFunction({
@@ -64,11 +64,11 @@ export const functions: Module['functions'] = {
   rm_known_host: defineFunction({
     doc: "Removes a host's keys from a known_hosts file.",
     args: z.object({ user, hostname, config, port }),
-    run(args, context) {
+    async run(args, context) {
       const keyFile = requireFile(context, args);
       const { path, bytes, lines } = keyFile.file;
       if (bytes === undefined) return { status: 'error', error: `Known hosts file ${path} does not exist` };
-      saveKeyFile(context.host.files, keyFile, known.withoutHost(lines, args));
+      await saveKeyFile(context.host, keyFile, known.withoutHost(lines, args));
       return { status: 'removed', comment: `${path} updated.` };
     },
   }),

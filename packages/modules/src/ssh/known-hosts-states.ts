@@ -1,11 +1,14 @@
-import { defineState, type Module, settled } from '@saltern/engine';
+import { argsInOrder, defineState, type Module, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { saveKeyFile } from './key-file.ts';
 import * as known from './known-hosts.ts';
 
 const present = defineState({
   doc: "Adds a host's key to a known_hosts file: the one that is given, or else those that the host offers.",
-  args: known.hostKeyArgs.extend({ name: known.hostnameArg }),
+  args: argsInOrder('name user fingerprint key port enc config', {
+    ...known.hostKeyArgs.shape,
+    name: known.hostnameArg,
+  }),
   inspect: (args, { host }) => known.openKnownHosts(host, args),
   plan(args, keyFile) {
     const { name, user } = args;
@@ -46,7 +49,7 @@ const absent = defineState({
       did: `${keyFile.file.path} updated.`,
     };
   },
-  apply: ({ keyFile, lines }, { host }) => saveKeyFile(host.files, keyFile, lines),
+  apply: ({ keyFile, lines }, { host }) => saveKeyFile(host, keyFile, lines),
 });
 
 export const states: Module['states'] = { present, absent };

@@ -144,6 +144,6 @@ export async function learnHost(host: Host, keyFile: KeyFile, request: HostKeyRe
     request,
     keys.map(({ enc }) => enc),
   );
-  saveKeyFile(host.files, keyFile, [...kept, ...keys.map(({ enc, key }) => `${written()} ${enc} ${key}`)]);
+  await saveKeyFile(host, keyFile, [...kept, ...keys.map(({ enc, key }) => `${written()} ${enc} ${key}`)]);
   return keys;
 }

@@ -15,7 +15,11 @@ export function passwordField(files: FileReader, database: 'passwd' | 'group', n
 }
 
 /** Every name that the name service will list, those of a directory included. */
-export async function listedNames({ commands }: ReadOnlyHost, database: 'passwd' | 'group'): Promise<string[]> {
+export async function listedNames(
+  { commands, accounts, files }: ReadOnlyHost,
+  database: 'passwd' | 'group',
+): Promise<string[]> {
+  if (accounts.filesOnly) return localEntries(files, database).map(([name = '']) => name);
   const lines = linesOf(await queryOrFail(commands, ['getent', database]));
   return [...new Set(lines.map((line) => line.slice(0, line.indexOf(':'))))];
 }

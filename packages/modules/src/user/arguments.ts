@@ -2,7 +2,7 @@ import { UserError } from '@saltern/data';
 import { arg, type ReadOnlyHost } from '@saltern/engine';
 import * as z from 'zod';
 import { formatGecos } from './info.ts';
-import { accountName, accountNames, fieldArg } from './names.ts';
+import { accountName, accountNames, fieldArg, localArg } from './names.ts';
 import { type AccountCommand, option, toggle } from './tools.ts';
 
 export const gecosPartArg = fieldArg
@@ -11,7 +11,7 @@ export const gecosPartArg = fieldArg
 
 export const userNameArg = accountName.describe("The user's name.");
 
-/** What `useradd` is told, in the order of `user.add`'s arguments. */
+/** What `useradd` is told. */
 export const newUserArgs = z.object({
   name: userNameArg,
   uid: arg.integer.optional().describe('The user id. A new user gets the next free one by default.'),
@@ -27,8 +27,10 @@ export const newUserArgs = z.object({
   homephone: gecosPartArg.optional().describe('The phone number at home.'),
   other: fieldArg.optional().describe('The rest of the comment field.'),
   createhome: arg.flag.default(true).describe('Create the home folder if it is missing.'),
+  loginclass: arg.ignored(),
   nologinit: arg.flag.default(false).describe('Leave a new user out of the lastlog and faillog databases.'),
   usergroup: arg.flag.optional().describe('Whether the primary group bears the name of the user.'),
+  local: localArg,
 });
 
 export function addUser(user: z.output<typeof newUserArgs>): AccountCommand {
@@ -63,6 +65,13 @@ export function refuseSystemHome({ accounts, files }: ReadOnlyHost, name: string
   if (user === undefined || owner === undefined || owner === user.uid) return;
   if (/^(\/usr|\/var)?\/[^/]*$/.test(files.realPath(user.home))) {
     throw new UserError(`Refusing to remove ${user.home} along with user ${name}: it is a folder of the system`);
+  }
+}
+
+/** shadow-utils follow any link on the way to a home that they make, move, hand over or remove. */
+export function refusePlantedHome({ files }: ReadOnlyHost, home: string | undefined): void {
+  if (home && files.isPlanted(home)) {
+    throw new UserError(`Refusing to use the home ${home}: another user's symbolic link lies on the way to it`);
   }
 }
 

@@ -1,4 +1,4 @@
-import { arg } from '@saltern/engine';
+import { arg, argsInOrder } from '@saltern/engine';
 import type * as z from 'zod';
 import * as shadow from '../shadow/entry.ts';
 import { modifyUser, newUserArgs } from './arguments.ts';
@@ -10,7 +10,17 @@ export const HIDDEN_HASH = 'XXX-REDACTED-XXX';
 
 const days = (age: shadow.Age) => arg.integer.optional().describe(shadow.AGES[age].doc);
 
-export const presentArgs = newUserArgs.extend({
+const PRESENT_ORDER = `name uid gid usergroup groups optional_groups remove_groups home createhome password hash_password
+  enforce_password empty_password shell unique system ${GECOS_FIELDS.join(' ')} loginclass date mindays maxdays
+  inactdays warndays expire win_homedrive win_profile win_logonscript win_description nologinit allow_uid_change
+  allow_gid_change password_lock local`;
+
+export const presentArgs = argsInOrder(PRESENT_ORDER, {
+  ...newUserArgs.shape,
+  win_homedrive: arg.ignored(),
+  win_profile: arg.ignored(),
+  win_logonscript: arg.ignored(),
+  win_description: arg.ignored(),
   optional_groups: accountNames
     .optional()
     .describe('Further groups, of which those that do not exist are passed over.'),
@@ -73,9 +83,15 @@ function groupDrift(args: PresentArgs, facts: UserFacts, user: UserInfo): string
   if (args.groups === undefined && facts.optionalGroups.length === 0) return undefined;
   const listed = listedGroups(args, facts);
   const wanted = args.remove_groups ? listed : sortedNames([...listed, ...facts.memberships]);
+  // A primary group that is being given up counts only if it lists the user as a member.
+  const next = facts.primary?.gid === user.gid ? undefined : facts.primary?.name;
+  const held =
+    next === undefined
+      ? user.groups
+      : [next, ...facts.memberships, ...user.groups.filter((group) => group !== facts.primaryName)];
   const isRight =
-    wanted.every((group) => user.groups.includes(group)) &&
-    facts.memberships.every((group) => wanted.includes(group) || group === facts.primaryName);
+    wanted.every((group) => held.includes(group)) &&
+    facts.memberships.every((group) => wanted.includes(group) || group === (next ?? facts.primaryName));
   return isRight ? undefined : wanted;
 }
 

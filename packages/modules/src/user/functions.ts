@@ -1,6 +1,7 @@
 import { UserError } from '@saltern/data';
-import { arg, type Context, defineFunction, type FunctionDefinition, type Module } from '@saltern/engine';
+import { arg, argsInOrder, type Context, defineFunction, type FunctionDefinition, type Module } from '@saltern/engine';
 import * as z from 'zod';
+import { rootArg as root } from '../host/other-root.ts';
 import { forceArg } from './absent.ts';
 import { listedNames } from './account-files.ts';
 import {
@@ -9,11 +10,13 @@ import {
   gecosPartArg,
   modifyUser,
   newUserArgs,
+  refusePlantedHome,
   refuseSystemHome,
   userNameArg,
 } from './arguments.ts';
 import { formatGecos, GECOS_FIELDS, type Gecos, type UserInfo, userInfo } from './info.ts';
-import { accountName, accountNames, fieldArg, sortedNames } from './names.ts';
+import { accountName, accountNames, fieldArg, localArg, sortedNames } from './names.ts';
+import { takingRoot } from './other-root.ts';
 import { succeeds, toggle } from './tools.ts';
 
 const userArgs = z.object({ name: userNameArg });
@@ -39,7 +42,7 @@ function gecosSetter(field: keyof Gecos): FunctionDefinition {
   });
 }
 
-export const functions: Module['functions'] = {
+export const functions: Module['functions'] = takingRoot({
   info: defineFunction({
     doc: "The user's ids, groups, home, shell and comment field; an empty mapping for an unknown user.",
     args: lookupArgs,
@@ -74,13 +77,25 @@ export const functions: Module['functions'] = {
   }),
   add: defineFunction({
     doc: 'Creates a user, and returns whether that worked.',
-    args: newUserArgs,
-    run: (args, context) => succeeds(context, addUser(args)),
+    args: argsInOrder(
+      `name uid gid groups home shell unique system ${GECOS_FIELDS.join(' ')} createhome loginclass nologinit root`,
+      { ...newUserArgs.shape, root },
+    ),
+    run(args, context) {
+      refusePlantedHome(context.host, args.home);
+      return succeeds(context, addUser(args));
+    },
   }),
   delete: defineFunction({
     doc: 'Removes a user, and returns whether that worked.',
-    args: userArgs.extend({ remove: arg.flag.default(false).describe('Remove the home folder too.'), force: forceArg }),
+    args: userArgs.extend({
+      remove: arg.flag.default(false).describe('Remove the home folder too.'),
+      force: forceArg,
+      root,
+      local: localArg,
+    }),
     run({ name, remove, force }, context) {
+      if (remove) refusePlantedHome(context.host, context.host.accounts.user(name)?.home);
       if (remove && force) refuseSystemHome(context.host, name);
       return succeeds(context, deleteUser(name, remove, force));
     },
@@ -111,7 +126,11 @@ export const functions: Module['functions'] = {
       home: fieldArg.describe('The new folder.'),
       persist: arg.flag.default(false).describe('Move the old folder there.'),
     }),
-    run: ({ name, home, persist }, context) => modify(context, name, () => ['-d', home, ...toggle('-m', persist)]),
+    run({ name, home, persist }, context) {
+      for (const path of persist ? [home, context.host.accounts.user(name)?.home] : [])
+        refusePlantedHome(context.host, path);
+      return modify(context, name, () => ['-d', home, ...toggle('-m', persist)]);
+    },
   }),
   chgroups: defineFunction({
     doc: "Sets the user's groups besides the primary one.",
@@ -123,4 +142,4 @@ export const functions: Module['functions'] = {
       modify(context, name, () => ['-G', groups.join(','), ...toggle('-a', append)]),
   }),
   ...Object.fromEntries(GECOS_FIELDS.map((field) => [`ch${field}`, gecosSetter(field)])),
-};
+});

@@ -23,3 +23,5 @@ export const fieldArg = arg.text
   .meta({ type: 'text' });
 
 export const sortedNames = (names: Iterable<string>): string[] => [...new Set(names)].sort();
+
+export const localArg = arg.unsupported("accounts are changed with shadow-utils' tools, not with libuser's", false);

@@ -12,7 +12,7 @@ import {
 import { makeFolders } from '../file/paths.ts';
 import { AGE_NAMES, shadowEntry } from '../shadow/entry.ts';
 import { hashKeeping } from '../shadow/hashing.ts';
-import { addUser } from './arguments.ts';
+import { addUser, refusePlantedHome } from './arguments.ts';
 import {
   type Drift,
   driftOf,
@@ -47,9 +47,13 @@ function primaryGroup({ gid, usergroup, groups, name }: PresentArgs, { accounts 
   return joinsOwnGroup ? accounts.group(name) : undefined;
 }
 
-async function hashOf({ password, hash_password }: PresentArgs, current?: string): Promise<string | undefined> {
+async function hashOf(
+  { password, hash_password }: PresentArgs,
+  host: ReadOnlyHost,
+  current?: string,
+): Promise<string | undefined> {
   if (!password) return undefined;
-  if (hash_password) return hashKeeping(password, current);
+  if (hash_password) return hashKeeping(host.commands, password, current);
   if (/[:\n\r\0]/.test(password)) throw new UserError("'password' is no password hash: it holds ':' or a line break");
   return password;
 }
@@ -59,12 +63,15 @@ async function inspect(args: PresentArgs, host: ReadOnlyHost): Promise<UserFacts
   const shadow = user && host.files.mayAccess('/etc/shadow', 'read') ? shadowEntry(host.files, args.name) : undefined;
   const exists = (group: string): boolean => host.accounts.group(group) !== undefined;
   const home = args.createhome ? args.home || user?.home : undefined;
+  const isHomeNew = Boolean(args.home) && args.home !== user?.home;
+  if (isHomeNew || (user && args.uid !== undefined && args.uid !== user.uid))
+    refusePlantedHome(host, args.home || user?.home);
   const primary = primaryGroup(args, host);
   const gid = user?.gid ?? primary?.gid;
   return {
     user,
     shadow,
-    hash: await hashOf(args, shadow?.passwd),
+    hash: await hashOf(args, host, shadow?.passwd),
     primary,
     primaryName: gid === undefined ? undefined : host.accounts.group(gid)?.name,
     memberships: localGroupsOf(host, args.name),
