@@ -51,9 +51,9 @@ const fileOf = ({ save }: TableArgs): string | undefined => (typeof save === 'st
 
 async function apply({ place, words, deletesCopies }: FirewallStep, context: Context): Promise<void> {
   const [, chain = '', ...rule] = words ?? [];
-  for (let isDue = words !== undefined; words && isDue; ) {
-    await firewall.change(context, place, words, `Failed to change iptables for ${place.name}`);
-    isDue = deletesCopies === true && (await firewall.hasRule(context.host, place, chain, rule));
+  if (words) {
+    do await firewall.change(context, place, words, `Failed to change iptables for ${place.name}`);
+    while (deletesCopies && (await firewall.hasRule(context.host, place, chain, rule)));
   }
   if (isTruthy(place.save)) await firewall.saveRules(context, place, fileOf(place));
 }
@@ -62,20 +62,27 @@ interface FirewallState<Schema extends z.ZodObject, Seen> {
   readonly doc: string;
   readonly args: Schema;
   readonly keywords?: string;
+  /** `save` is seen to even without a change, since a rule that is in force but not saved is gone after a boot. */
+  readonly keepsSaved?: boolean;
   look(args: z.output<Schema>, context: ReadContext): Promise<Seen>;
   /** `unmet` if an earlier state has yet to install the firewall. */
   plan(args: z.output<Schema>, facts: { seen?: Seen; unmet?: string }): Plan<FirewallStep>;
 }
 
-/** A rule that is in force but not saved would be gone after a boot, so `save` is seen to even without a change. */
-function firewallState<Schema extends z.ZodObject, Seen>({ look, plan, ...declared }: FirewallState<Schema, Seen>) {
+function firewallState<Schema extends z.ZodObject, Seen>({
+  look,
+  plan,
+  keepsSaved,
+  ...declared
+}: FirewallState<Schema, Seen>) {
   return defineState({
     ...declared,
     async inspect(args, context): Promise<{ seen?: Seen; unmet?: string; isUnsaved?: boolean }> {
       const place = args as TableArgs;
       const program = firewall.programOf(place);
       if (!context.host.commands.which(program)) return { unmet: `The program '${program}' is not installed` };
-      const isUnsaved = isTruthy(place.save) && !(await firewall.isSaved(context.host, place, fileOf(place)));
+      const isUnsaved =
+        keepsSaved && isTruthy(place.save) && !(await firewall.isSaved(context.host, place, fileOf(place)));
       return { seen: await look(args, context), isUnsaved };
     },
     plan(args, facts): Plan<FirewallStep> {
@@ -146,6 +153,7 @@ function ruleState(verb: Verb, doc: string): StateDefinition {
     doc,
     args: ruleArgs,
     keywords: 'options',
+    keepsSaved: verb !== '-D',
     look: (args, context) => Promise.all(eachRule(args).map((rule) => inspectRule(verb, rule, context))),
     plan(_, { seen = [], unmet }): Plan<FirewallStep> {
       const comments = seen.map((rule) => describeRule(verb, rule));

@@ -5,6 +5,8 @@ import { splitOptions } from './options.ts';
 
 const PASSWORD = /^(pass|password2?|passwd|passphrase_passwd|secret)=|^user(name)?=.*%/s;
 const CIFS_PASSWORD = /^pass(word)?=/;
+const USER_WITH_PASSWORD = /((?:^|,)user(?:name)?=[^%,]*)%/;
+const HINT = { hint: "Put it in a private file, and name that in the file system's option for one." };
 const PASSWORDS_FOLDER = '/etc/mount-credentials';
 
 export interface Mount {
@@ -27,14 +29,7 @@ const typeOf = ({ fstype, device }: Mount): string => fstype || (device?.startsW
 function takePassword(mount: Mount): { readonly password?: string; readonly others: string[] } {
   const type = typeOf(mount);
   const isCifs = type === 'cifs' || type === 'smb3';
-  const options = splitOptions(mount.opts).flatMap((option) =>
-    isCifs
-      ? (/^(user(?:name)?=[^%]*)%(.*)$/s
-          .exec(option)
-          ?.slice(1)
-          .map((part, at) => (at ? `pass=${part}` : part)) ?? option)
-      : option,
-  );
+  const options = splitOptions(isCifs ? mount.opts.replace(USER_WITH_PASSWORD, '$1,pass=') : mount.opts);
   const isTaken = (option: string): boolean =>
     isCifs ? CIFS_PASSWORD.test(option) : type === 'ceph' && option.startsWith('secret=');
   const password = options.findLast(isTaken)?.replace(/^\w+=/, '').replaceAll(',,', ',');
@@ -61,9 +56,7 @@ export function mountCall({ commands }: ReadOnlyHost, mount: Mount): MountCall {
   }
   const { password, others } = takePassword(mount);
   if (password === undefined || others.some(isPassword)) {
-    throw new UserError(`Every user could read the password for ${mount.name} among the arguments of mount`, {
-      hint: "Put it in a private file, and name that in the file system's option for one.",
-    });
+    throw new UserError(`Every user could read the password for ${mount.name} among the arguments of mount`, HINT);
   }
   if (type !== 'ceph') return { ...plainCall({ ...mount, opts: others.join() }), env: { PASSWD: password } };
   return { ...plainCall({ ...mount, opts: [...others, 'secretfile=/dev/fd/3'].join() }), privateInput: password };
@@ -85,9 +78,7 @@ export function optionsForFstab(
   if (!splitOptions(mount.opts).some(isPassword) || !holdsSecret(context, mount.opts)) return { opts: mount.opts };
   const { password, others } = takePassword(mount);
   if (password === undefined || others.some((option) => isPassword(option) || /^cred(entials)?=/.test(option))) {
-    throw new UserError(`Every user could read the sealed password for ${mount.name} in fstab`, {
-      hint: "Put it in a private file, and name that in the file system's option for one.",
-    });
+    throw new UserError(`Every user could read the sealed password for ${mount.name} in fstab`, HINT);
   }
   const path = `${PASSWORDS_FOLDER}/${encodeURIComponent(mount.name)}`;
   const [key, text] = typeOf(mount) === 'ceph' ? ['secretfile', password] : ['credentials', `password=${password}\n`];
