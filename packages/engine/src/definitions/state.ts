@@ -63,6 +63,8 @@ export interface StateIdentity {
 export interface RunningState extends StateIdentity {
   /** The states of `watch`, not `watch_any`, whose changes set off `onWatch`. */
   readonly triggers: readonly StateIdentity[];
+  /** Whether any watched state changed. `onWatch` does not run if the state reports changes of its own. */
+  readonly isTriggered: boolean;
   /** The states that name this one in a `require_in` or `watch_in`, or that it requires or watches. */
   requisites(): readonly StateIdentity[];
   /** The states that require or watch this one, in either direction of writing it. */

@@ -166,6 +166,7 @@ export class Execution {
       fun,
       sls,
       triggers: triggers.length > 0 ? scope.watchedAmong(chunk, triggers) : triggers,
+      isTriggered: triggers.length > 0,
       requisites: () => scope.requisitesOf(chunk),
       dependents: () => scope.dependentsOf(chunk),
       unseal: (text) => deferred.unseal(text),
