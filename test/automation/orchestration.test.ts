@@ -26,6 +26,7 @@ test('steps drive minions, runners, keys and the master itself', async () => {
   const steps = await orchestrate(
     fleet,
     `
+passed: {salt.state: [tgt: web1, sls: secret, pillar: {path: '${fleet.root}/secret', text: hello}]}
 sealed: {salt.state: [tgt: web1, sls: secret, pillar: {path: '${fleet.root}/secret', text: '${token}'}]}
 previewed: {salt.state: [tgt: web1, sls: change, test: true]}
 absent: {salt.function: [name: test.ping, tgt: [web1, ghost], tgt_type: list]}
@@ -42,6 +43,7 @@ never: test.nop
 `,
   );
   expect(steps).toMatchObject({
+    sealed: { result: false },
     previewed: { result: null },
     absent: { result: false, changes: { ret: { ghost: false, web1: true } }, warnings: ['Not connected: ghost'] },
     excused: { result: true },
@@ -53,7 +55,7 @@ never: test.nop
     halting: { result: false, warnings: ['Not started, since the rollout halted: web2'] },
   });
   expect(steps.never).toBeUndefined();
-  expect(fleet.read('secret')).toBe('hunter2\n');
+  expect(fleet.read('secret')).toBe('hello\n');
   expect(fleet.read('note')).toBe('boss web1,web2\n');
   const [jid] = Object.keys(await fleet.runner('jobs.list_jobs', 'search_function=runner.state.orchestrate'));
   const own = await fleet.runner('jobs.list_jobs', `search_metadata={orchestration_jid: '${jid}'}`);

@@ -87,7 +87,7 @@ test("a minion's data stays data, and its id is the master's word", async () => 
   for (const tag of ['bare', 'quoted'])
     await fleet.salt('web1', 'event.send', tag, JSON.stringify({ text, id: 'db1' }));
   expect(await events.until(/^seen$/)).toMatchObject({ by: 'web1', text });
-  await logged("reactor/1.sls:3: Text of several lines from the event's data");
+  await logged('reactor/1.sls:3: Text from a minion or a caller is printed here as it is');
   expect(events.tagged(/smuggled/)).toEqual([]);
 });
 

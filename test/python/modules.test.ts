@@ -107,12 +107,14 @@ def passes(name, key):
   });
   const token = await call('secret.seal', 'hunter2');
   write({
+    'pillar/top.sls': "base: {'*': [own]}",
+    'pillar/own.sls': `token: ${token}`,
     'salt/web.sls': `a: {vault.keep: [secret: '${token}']}
 b: {vault.keep: [secret: '${token}', fails: true]}
 c: {vault.keep: [secret: plain-but-private, no_log: true]}
 ${root}/key: {vault.passes: [key: token]}`,
   });
-  const results = Object.values(await call('state.apply', 'web', keywords({ pillar: { token } })));
+  const results = Object.values(await call('state.apply', 'web'));
   expect(results.map(({ result }) => result)).toEqual([true, false, true, true]);
   expect(results[0].changes).toEqual({ '<redacted>': 7 });
   expect(results[1].comment).toContain('File "_states/vault.py", line 5, in keep');

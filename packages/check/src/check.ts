@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isMapping, type LooseRecord, type Mapping, str, UserError } from '@saltern/data';
 import { externalSources } from '@saltern/pillar';
+import { jinjaSettings } from '@saltern/template';
 import { backendsAmong, type FileTree, openPillarRoots, openRoots, parseSaltUrl } from '@saltern/tree';
 import { checkTreeSettings, type ReadConfig, readConfig, rolesIn } from './configs.ts';
 import { checkFileRoots } from './file-roots.ts';
@@ -75,7 +76,7 @@ async function checkTrees(owner: ReadConfig, all: readonly ReadConfig[], finding
   const { settings } = owner.config;
   const hasGitfs = backendsAmong(settings.fileserver_backend).includes('gitfs') && settings.gitfs_remotes.length > 0;
   const tools = { findings, settings, repertoire: new Repertoire(findings, hasGitfs) };
-  const jinjaOptions = { sls: settings.jinja_sls_env, others: settings.jinja_env };
+  const jinjaOptions = { sls: jinjaSettings(settings, 'jinja_sls_env'), others: jinjaSettings(settings, 'jinja_env') };
   const templatesOf = (files: FileTree, isPartial = false): Templates =>
     new Templates(new SourceTree(files, findings, isPartial, jinjaOptions), tools);
   const states = templatesOf(openRoots(settings.file_roots, settings), hasGitfs);

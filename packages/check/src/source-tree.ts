@@ -11,7 +11,7 @@ import {
   UserError,
 } from '@saltern/data';
 import { readIfPresent } from '@saltern/disk';
-import { type FileTree, listSls } from '@saltern/tree';
+import { type FileTree, listSls, pathInTree } from '@saltern/tree';
 import type { Findings, Observation } from './findings.ts';
 
 export interface SourceFile {
@@ -60,6 +60,11 @@ export class SourceTree {
       if (isReported) this.findings.addError('syntax', error, { file });
       return { saltenv, path, file, text: '' };
     }
+  }
+
+  /** A template may also name a file of the tree by its absolute path. */
+  async readImported(saltenv: string, path: string): Promise<SourceFile | undefined> {
+    return this.read(saltenv, await pathInTree(this.files, saltenv, path).catch(() => path));
   }
 
   /** The files of all environments whose paths are wanted, but for hidden ones such as those under `.git`. */

@@ -4,7 +4,7 @@ import { type Jinja, parseJinja, parsePipe, shebangOf } from '@saltern/template'
 import type { Findings } from './findings.ts';
 import { checkCalls } from './jinja/calls.ts';
 import type { Scope } from './jinja/known-values.ts';
-import { type Line, Page } from './jinja/page.ts';
+import { type Line, Page, UNKNOWN } from './jinja/page.ts';
 import { type Parsed, Sketcher, scopeOf } from './jinja/sketch.ts';
 import { type Outline, outlineOf } from './outline.ts';
 import { checkPython } from './python.ts';
@@ -46,7 +46,8 @@ export class Templates {
     const pages = pipe.includes('jinja') ? await this.sketch(source, scopeOf(source.path, sls)) : [linesOf(source)];
     if (pipe.includes('py')) await checkPython(source, repertoire, findings);
     if (!pages || !(pipe.includes('yaml') || pipe.includes('json'))) return OPAQUE;
-    const outlines = pages.map((lines) => outlineOf(lines, findings));
+    const isEncrypted = pipe.includes('gpg') && pipe.indexOf('gpg') < pipe.findIndex((name) => /yaml|json/.test(name));
+    const outlines = pages.map((lines) => outlineOf(isEncrypted ? lines.map(withUnknownPlaintext) : lines, findings));
     if (outlines.length === 1) return outlines[0] as Outline;
     return { entries: outlines.flatMap(({ entries }) => entries), isOpen: outlines.some(({ isOpen }) => isOpen) };
   }
@@ -84,7 +85,7 @@ export class Templates {
     wantedAt?: Place,
   ): Promise<Parsed | undefined> {
     for (const path of paths) {
-      const source = await this.tree.read(saltenv, path);
+      const source = await this.tree.readImported(saltenv, path);
       if (!source) continue;
       this.pulledIn.add(source.file);
       return this.parse(source, options, true);
@@ -112,6 +113,12 @@ export class Templates {
     return template;
   }
 }
+
+/** What a message holds takes its place before the text is parsed, and only the master's key tells what that is. */
+const withUnknownPlaintext = (line: Line): Line => ({
+  ...line,
+  text: line.text.replace(/-----(BEGIN|END) PGP MESSAGE-----/g, `$&${UNKNOWN}`),
+});
 
 function linesOf({ file, text }: SourceFile): Line[] {
   const page = new Page();

@@ -1,5 +1,6 @@
 import type { Logger, RenderSettings } from '@saltern/config';
 import type { Mapping, Place, Value } from '@saltern/data';
+import type { Provenance } from './provenance/provenance.ts';
 
 /** What `salt['module.function'](...)` calls. Arguments keep their identity, so a function can change them. */
 export interface Functions {
@@ -31,13 +32,20 @@ export interface RenderEnvironment {
   readTemplate(path: string, saltenv: string): Promise<string | undefined>;
   /** A token that only this minion can open. */
   seal(plaintext: string): Promise<string>;
+  /** Absent where no state is run and no pillar compiled, so that all slots and tokens are plain text. */
+  readonly provenance?: Provenance;
+  /** Only for the template of a running state: gives a text with its tokens opened. */
+  readonly open?: (text: string) => Promise<string>;
   /** Throws a `RenderError` with the traceback. */
   readonly runPython?: (script: PythonScript) => Promise<Value>;
 }
 
 export interface RenderRequest {
   readonly source: string;
-  /** The file's path in the tree. It gives `tpldir` and its kin, anchors relative imports and appears in errors. */
+  /**
+   * The file's path in the tree. It gives `tpldir` and its kin, anchors relative imports and appears in errors.
+   * A text without one is no file of the tree, and spells no slot and no token.
+   */
   readonly path?: string;
   readonly saltenv: string;
   /** Set for an SLS file, which gets `sls`, `slspath` and their kin, and the `jinja_sls_env` options. */
@@ -50,6 +58,8 @@ export interface RenderRequest {
 
 export interface RenderedText {
   readonly text: string;
+  /** The text with the signs that came from data masked, for `readDocument`. */
+  readonly masked?: string;
   /** The template and line that wrote a line of the text. */
   placeOfLine(line: number): Place | undefined;
   /** Whether the template, or one that it pulled in, mentions this variable. */
@@ -60,6 +70,8 @@ export interface RenderedText {
 
 export interface RenderedData {
   readonly value: Value;
+  /** The value with the signs that came from a minion or a caller masked, if there are any. */
+  readonly masked?: Value;
   /** Where the user wrote the entry at this path of keys and indexes, or its nearest parent. Slow: for errors. */
   placeOf(path: readonly Value[]): Place | undefined;
 }

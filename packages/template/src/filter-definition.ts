@@ -22,6 +22,8 @@ export interface FilterCall {
 /** A filter or a test over plain values. Undefined never reaches it, and a `UserError` gets the template's line. */
 export interface FilterDefinition {
   readonly parameters: Parameters;
+  /** An undefined value in its operand reaches it as None. */
+  readonly takesUndefined?: boolean;
   run(value: Value, args: Readonly<Record<string, Value | Mapping>>, call: FilterCall): Value | Promise<Value>;
 }
 

@@ -6,6 +6,7 @@ import type { Program } from './jinja/syntax/tree.ts';
 
 export { checkRequirement } from './jinja/builtins/index.ts';
 export { fileVariables } from './jinja/runtime/variables.ts';
+export { jinjaSettings } from './jinja/syntax/options.ts';
 export type * as Jinja from './jinja/syntax/tree.ts';
 export { parsePipe, shebangOf } from './renderers/pipe.ts';
 

@@ -7,9 +7,11 @@ export const renderSettings = {
   renderer_blacklist: setting(kind.texts, [], 'Renderers that no file may use.'),
   jinja_env: setting(kind.mapping, new Map(), 'Jinja options for templates other than SLS files.'),
   jinja_sls_env: setting(kind.mapping, new Map(), 'Jinja options for SLS files.'),
+  jinja_trim_blocks: setting(kind.flag, false, 'Sets `trim_blocks` in both `jinja_env` and `jinja_sls_env`.'),
+  jinja_lstrip_blocks: setting(kind.flag, false, 'Sets `lstrip_blocks` in both `jinja_env` and `jinja_sls_env`.'),
   allow_undefined: setting(kind.flag, false, 'An undefined name in a template prints as nothing.'),
   gpg_keydir: optional(kind.text, 'The GnuPG home of the `gpg` renderer. By default `gpgkeys` beside the config.'),
-  gpg_decrypt_must_succeed: setting(kind.flag, false, 'Fail a render when a GnuPG block cannot be decrypted.'),
+  gpg_decrypt_must_succeed: setting(kind.flag, true, 'Fail a render when a GnuPG message cannot be decrypted.'),
 };
 
 export type RenderSettings = ValuesOf<typeof renderSettings>;

@@ -1,30 +1,24 @@
 import { emptyLike, isMapping, type Mapping, messageOf, UserError, type Value } from '@saltern/data';
+import { finishSlot, Marks, parseSlot, SLOT_PREFIX, TOKEN_PREFIX, textsIn } from '@saltern/template';
 import type { Context } from '../context.ts';
 import { callFunction } from '../definitions/call.ts';
 import { REQUISITES } from '../high/keywords.ts';
 import type { Redactor } from './redactor.ts';
-import { finishSlot, parseSlot, SLOT_PREFIX } from './slot.ts';
 
-const TOKEN_PREFIX = 'sealed:v1:';
+const holdsPlaceholder = (value: Value): boolean =>
+  textsIn(value).some((text) => text.includes('__slot__') || text.includes(TOKEN_PREFIX));
 
-function holdsPlaceholder(value: Value): boolean {
-  if (typeof value === 'string') return value.startsWith(SLOT_PREFIX) || value.includes(TOKEN_PREFIX);
-  if (Array.isArray(value)) return value.some(holdsPlaceholder);
-  if (isMapping(value)) for (const item of value.values()) if (holdsPlaceholder(item)) return true;
-  return false;
-}
-
-/** One string after another, in the order written, since a slot may depend on what the one before it did. */
-async function mapStrings(value: Value, change: (text: string) => Promise<Value>): Promise<Value> {
+/** One string after another, in the order written, since a slot may depend on what the one before it did. Keys stay as written. */
+async function mapStrings(value: Value, marks: Marks, change: (text: string) => Promise<Value>): Promise<Value> {
   if (typeof value === 'string') return change(value);
   if (Array.isArray(value)) {
     const items: Value[] = [];
-    for (const item of value) items.push(await mapStrings(item, change));
+    for (const item of value) items.push(await mapStrings(item, marks, change));
     return items;
   }
   if (!isMapping(value)) return value;
   const entries = emptyLike(value);
-  for (const [key, item] of value) entries.set(key, await mapStrings(item, change));
+  for (const [key, item] of value) entries.set(marks.plain(key), await mapStrings(item, marks, change));
   return entries;
 }
 
@@ -33,8 +27,7 @@ export class DeferredArguments {
   /** Without requisites and `order`. An argument that `resolve` has not reached is still as it was written. */
   readonly values = new Map<string, Value>();
   readonly #unresolved = new Set<string>();
-  /** Plaintexts that look as if they held a token. */
-  readonly #lookalikes = new Set<string>();
+  readonly #marks: Marks;
   #holdsSecret = false;
 
   constructor(
@@ -43,6 +36,7 @@ export class DeferredArguments {
     readonly context: Context,
     private readonly redactor: Redactor,
   ) {
+    this.#marks = context.provenance?.marks ?? new Marks();
     written.forEach((value, name) => {
       if (REQUISITES.has(name) || name === 'order') return;
       this.values.set(name, value);
@@ -66,31 +60,53 @@ export class DeferredArguments {
   async resolve(isWanted?: (name: string) => boolean): Promise<void> {
     for (const name of this.#unresolved) {
       if (isWanted && !isWanted(name)) continue;
-      const replace = (text: string): Promise<Value> =>
-        text.startsWith(SLOT_PREFIX) ? this.#fill(text) : this.#open(text);
-      this.values.set(name, await mapStrings(this.values.get(name) as Value, replace));
+      this.values.set(
+        name,
+        await mapStrings(this.values.get(name) as Value, this.#marks, (text) => this.#resolveText(text)),
+      );
       this.#unresolved.delete(name);
     }
   }
 
-  /** For what a template made of the arguments: plaintext that it copied from them is not searched again. */
-  async unseal(text: string): Promise<string> {
-    const plaintext = [...this.#lookalikes].find((each) => text.includes(each));
-    if (plaintext === undefined) return this.#open(text);
-    return (await Promise.all(text.split(plaintext).map((part) => this.unseal(part)))).join(plaintext);
-  }
-
-  async #open(text: string): Promise<string> {
-    if (!text.includes(TOKEN_PREFIX)) return text;
-    return this.context.secrets.open(text, (plaintext) => {
-      this.#holdsSecret = true;
-      this.redactor.add(plaintext);
-      if (plaintext.includes(TOKEN_PREFIX)) this.#lookalikes.add(plaintext);
+  /** Opens the tokens that the tree or the pillar spelled. */
+  unseal(text: string): Promise<string> {
+    return this.#marks.open(text, {
+      token: (token) => this.context.secrets.open(token, (plaintext) => this.#keep(plaintext)),
+      made: (made) => this.#keep(made),
+      foreign: (token) => this.#refuseIfOurs(token),
     });
   }
 
+  #keep(plaintext: string): void {
+    this.#holdsSecret = true;
+    this.redactor.add(plaintext);
+  }
+
+  /** Another minion's token is text like any other. One of ours was meant as a secret, and is no password as it is. */
+  async #refuseIfOurs(token: string): Promise<void> {
+    let isOurs = false;
+    const notice = (): void => {
+      isOurs = true;
+    };
+    await this.context.secrets.open(token, notice).catch((error) => {
+      if (!(error instanceof UserError)) throw error;
+    });
+    if (isOurs) {
+      throw new UserError("Cannot open a sealed value: it comes neither from this minion's pillar nor from the tree", {
+        hint: 'A token from the mine, a grain, an event, a command or an argument such as pillar= is never opened.',
+      });
+    }
+  }
+
+  async #resolveText(text: string): Promise<Value> {
+    if (this.#marks.isSlot(text)) return this.#fill(this.#marks.slotText(text));
+    if (text.startsWith(SLOT_PREFIX))
+      this.context.log.warn('A slot that neither the tree nor the pillar spells is left as text');
+    return this.unseal(text);
+  }
+
   async #fill(written: string): Promise<Value> {
-    const unsealAll = (value: Value): Promise<Value> => mapStrings(value, (text) => this.#open(text));
+    const unsealAll = (value: Value): Promise<Value> => mapStrings(value, this.#marks, (text) => this.unseal(text));
     try {
       const slot = parseSlot(written);
       if (slot === undefined) throw new UserError('malformed slot');

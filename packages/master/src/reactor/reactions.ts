@@ -15,6 +15,7 @@ import { parseArguments } from '@saltern/engine';
 import type { FleetJob, loadJobArguments } from '@saltern/modules';
 import type { RenderedData } from '@saltern/template';
 import * as z from 'zod';
+import { refuseSteering } from './steering.ts';
 
 type JobWriting = Awaited<ReturnType<typeof loadJobArguments>>;
 
@@ -93,8 +94,12 @@ function splitDeclaration(key: Value, body: Value): { name: string; given: Mappi
   return { name, given: new Map(items.filter(isMapping).flatMap((item) => [...item])) };
 }
 
+/** An entry of the masked form of a mapping, whose key is masked too if it came from the event. */
+const itemAt = (masked: Value | undefined, key: Value, position: number): Value =>
+  isMapping(masked) ? (masked.get(key) ?? [...masked.values()][position] ?? null) : null;
+
 /** The reactions of a rendered file, in the order written unless they have an `order`. */
-export function readReactions({ value, placeOf }: RenderedData, file: string, writing: JobWriting): Reading {
+export function readReactions({ value, masked, placeOf }: RenderedData, file: string, writing: JobWriting): Reading {
   const [faults, warnings]: [string[], string[]] = [[], []];
   const located = (message: string, path: Value[]): string => {
     const place: Place = placeOf(path) ?? { file };
@@ -103,11 +108,12 @@ export function readReactions({ value, placeOf }: RenderedData, file: string, wr
   if (value !== null && !isMapping(value))
     faults.push(located('A reactor file must be a mapping of IDs to reactions', []));
   const ordered: { order: number; reaction: Reaction }[] = [];
-  for (const [id, written] of isMapping(value) ? value : []) {
+  for (const [position, [id, written]] of [...(isMapping(value) ? value : [])].entries()) {
     const declarations: Mapping = isMapping(written) ? written : new Map([[written, null]]);
-    for (const [key, body] of declarations) {
+    for (const [index, [key, body]] of [...declarations].entries()) {
       try {
         const { name, given } = splitDeclaration(key, body);
+        refuseSteering(name, itemAt(itemAt(masked, id, position), key, index));
         const order = take(given, 'order') ?? 0;
         if (!isNumeric(order)) throw new UserError("'order' must be a number");
         const warn = (text: string): void => void warnings.push(located(text, [id, key]));

@@ -3,6 +3,7 @@ import { createDaemonLogger, restoreMasterConfig } from '@saltern/config';
 import { clone, describeError, type Mapping, pack, unpack } from '@saltern/data';
 import { loadJobArguments } from '@saltern/modules';
 import { contextOver, type MinionParts } from '@saltern/runtime';
+import { Provenance } from '@saltern/template';
 import { masterAsMinion } from '../orchestration/master-minion.ts';
 import type { WorkerMessage } from '../render/tasks.ts';
 import { masterIdOf } from '../runs/master-id.ts';
@@ -17,7 +18,12 @@ async function reactionsTo(task: ReactorTask, parts: MinionParts): Promise<(Reac
   const event = { tag: task.tag, data: unpack(task.data) };
   parts.catalog.startAfresh?.();
   const tree = parts.upstream.openFiles();
-  const context = contextOver(parts, clone(await parts.grains.current()), new Map(), tree);
+  const context = contextOver(
+    { ...parts, provenance: new Provenance() },
+    clone(await parts.grains.current()),
+    new Map(),
+    tree,
+  );
   const [environment, writing] = [await context.renderEnvironment(), await loadJobArguments()];
   const found: (Reaction & { file: string })[] = [];
   const about = (file: string): string => `Reactor ${file}, for the event ${event.tag}:`;

@@ -74,7 +74,7 @@ export class Failover {
   constructor(private readonly settings: MinionSettings) {
     if (!isValidMinionId(settings.id)) {
       throw new UserError(`${repr(settings.id)} cannot be a minion's id`, {
-        hint: 'An id has no blanks, slashes or control characters.',
+        hint: 'An id has no blanks, slashes, control characters, commas, brackets, * or ?, and is no target such as G@os:Debian.',
       });
     }
     this.masters = listMasters(settings);

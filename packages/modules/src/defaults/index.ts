@@ -1,5 +1,6 @@
 import { clone, lookup, type Mapping, mergeInto, parseJson, parseYaml, UserError, type Value } from '@saltern/data';
 import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
+import { trusted } from '@saltern/template';
 import { readTreeText } from '@saltern/tree';
 import * as z from 'zod';
 
@@ -22,14 +23,14 @@ function destinationOf(dest: Value, handling: Handling): Mapping {
   return asMapping(handling.in_place ? dest : clone(dest), handling);
 }
 
-async function defaultsOf(formula: string, { files, saltenv }: Context): Promise<Value | undefined> {
+async function defaultsOf(formula: string, context: Context): Promise<Value | undefined> {
   for (const [name, parse] of [
     ['defaults.yaml', parseYaml],
     ['defaults.json', parseJson],
   ] as const) {
     const file = `${formula}/${name}`;
-    const text = await readTreeText(files, saltenv, file);
-    if (text !== undefined) return parse(text, { file });
+    const text = await readTreeText(context.files, context.saltenv, file);
+    if (text !== undefined) return parse(trusted(text, context), { file });
   }
   return undefined;
 }

@@ -1,5 +1,5 @@
 import { isMapping, isTruthy, type Mapping, UserError, type Value } from '@saltern/data';
-import { arg, type Context, defineFunction, defineState, settled } from '@saltern/engine';
+import { arg, argsInOrder, type Context, defineFunction, defineState, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { masterOf } from './master.ts';
 
@@ -70,15 +70,15 @@ export const functions = {
   }),
 };
 
-const stateArguments = z.object({
+const stateShape = {
   name: tag,
   ...content.shape,
   show_changed: arg.flag.default(true).describe('Whether the tag and data count as changes.'),
-});
+};
 
 const sendState = defineState({
   doc: "Sends an event to the master's bus.",
-  args: stateArguments,
+  args: argsInOrder('name data preload with_env with_grains with_pillar show_changed', stateShape),
   keywords: 'kwargs',
   inspect: () => undefined,
   plan: (args) => ({
@@ -96,7 +96,7 @@ export const states = {
   fire_master: sendAlways,
   wait: defineState({
     doc: 'Sends an event only when a watched state has changed.',
-    args: stateArguments,
+    args: argsInOrder('name sfun data', { ...stateShape, sfun: arg.ignored() }),
     keywords: 'kwargs',
     onWatch: sendState,
     inspect: () => undefined,

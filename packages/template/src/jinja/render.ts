@@ -1,4 +1,6 @@
 import type { RenderEnvironment, RenderedText, RenderRequest } from '../environment.ts';
+import type { Masks } from '../provenance/masks.ts';
+import { sourceOf } from '../provenance/provenance.ts';
 import { fail } from './faults.ts';
 import { grouped, LIMITS } from './limits.ts';
 import { toRenderError } from './report.ts';
@@ -6,7 +8,7 @@ import { runFile } from './runtime/imports.ts';
 import { Output } from './runtime/output.ts';
 import { Render } from './runtime/render.ts';
 import { type Compiled, Template } from './runtime/template.ts';
-import { DEFAULT_OPTIONS, withOverrides } from './syntax/options.ts';
+import { DEFAULT_OPTIONS, jinjaSettings, withOverrides } from './syntax/options.ts';
 
 /** A template can start its own render again through a function, out of sight of the limit on nested calls. */
 const underWay = new WeakMap<Compiled, { count: number }>();
@@ -19,25 +21,39 @@ async function run(render: Render, template: Template, program: Compiled): Promi
   underWay.set(program, renders);
   renders.count++;
   try {
-    return (await runFile(render, { template, program }, render.globals, new Output())).output;
+    return (await runFile(render, { template, program }, render.globals, new Output(render.masks))).output;
   } finally {
     renders.count--;
   }
 }
 
-export async function renderJinja(request: RenderRequest, environment: RenderEnvironment): Promise<RenderedText> {
+/** For text that is final, such as a file's contents. */
+export const renderJinja = (request: RenderRequest, environment: RenderEnvironment): Promise<RenderedText> =>
+  renderText({ ...request, source: sourceOf(request, environment) }, environment, undefined);
+
+/** For text that a parser will read, so that what data wrote in it is followed. The source is marked already. */
+export const renderDocument = (request: RenderRequest, environment: RenderEnvironment): Promise<RenderedText> =>
+  renderText(request, environment, environment.provenance?.masks);
+
+async function renderText(
+  request: RenderRequest,
+  environment: RenderEnvironment,
+  masks?: Masks,
+): Promise<RenderedText> {
   const template = new Template(request.source, request.path);
   let started: Render | undefined;
   try {
     const setting = request.sls ? 'jinja_sls_env' : 'jinja_env';
-    const options = withOverrides(DEFAULT_OPTIONS, environment.settings[setting], setting);
+    const options = withOverrides(DEFAULT_OPTIONS, jinjaSettings(environment.settings, setting), setting);
     const program = template.compile(options);
-    const render = new Render(request, environment, template, options);
+    const render = new Render(request, environment, template, options, masks);
     started = render;
     const output = await run(render, template, program);
+    // Jinja drops a file's last newline, and Salt puts one back whatever the options are.
+    const end = template.source.endsWith('\n') ? '\n' : '';
     return {
-      // Jinja drops a file's last newline, and Salt puts one back whatever the options are.
-      text: template.source.endsWith('\n') ? `${output.text}\n` : output.text,
+      text: output.text + end,
+      masked: output.masked === output.text ? undefined : output.masked + end,
       placeOfLine(line) {
         const origin = output.originOf(line);
         return origin?.template.placeOf(origin.line);

@@ -16,8 +16,10 @@ function splitMessages(text: string): string[] {
   const pieces: string[] = [];
   for (let from = 0; ; ) {
     const start = text.indexOf(BEGIN, from);
-    const end = start < 0 ? -1 : text.indexOf(END, start);
-    if (end < 0) return [...pieces, text.slice(from)];
+    if (start < 0) return [...pieces, text.slice(from)];
+    const end = text.indexOf(END, start);
+    // GnuPG is left to say that a message was cut off.
+    if (end < 0) return [...pieces, text.slice(from, start), text.slice(start), ''];
     pieces.push(text.slice(from, start), text.slice(start, end + END.length));
     from = end + END.length;
   }
@@ -54,7 +56,7 @@ class Decryption {
     this.home = settings.gpg_keydir ?? join(str(opts.get('config_dir') ?? '/etc/salt'), 'gpgkeys');
   }
 
-  /** A message that does not decrypt stays as it is, unless the settings forbid that. */
+  /** A message that does not decrypt is an error, unless the settings let it stay as it is. */
   async message(message: string, place: () => Place | undefined): Promise<Buffer> {
     const result = this.results.get(message) ?? (await runGpg(message, this.home, place));
     this.results.set(message, result);
@@ -101,6 +103,10 @@ class Decryption {
 /** Replaces each armoured GnuPG message, in text or in the values of data, with its plaintext. */
 export async function decrypt(input: Stage, environment: RenderEnvironment): Promise<Stage> {
   const decryption = new Decryption(environment);
-  if (typeof input.value === 'string') return decryption.text(input.value, input);
-  return dataStage(await decryption.value(input.value, [], input.placeOf), input.placeOf);
+  if (typeof input.value !== 'string')
+    return dataStage(await decryption.value(input.value, [], input.placeOf), input.placeOf, input.masked);
+  const { value, placeOfLine } = await decryption.text(input.value, input);
+  // A message that data brought is masked, so it does not decrypt there and the two texts are not read alike.
+  const masked = typeof input.masked === 'string' ? (await decryption.text(input.masked, input)).value : undefined;
+  return textStage(value as string, placeOfLine, masked as string | undefined);
 }

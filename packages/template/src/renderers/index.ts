@@ -1,6 +1,7 @@
 import { typeName } from '@saltern/data';
 import type { RenderEnvironment, RenderedData, RenderRequest } from '../environment.ts';
-import { renderJinja } from '../jinja/render.ts';
+import { renderDocument } from '../jinja/render.ts';
+import { sourceOf } from '../provenance/provenance.ts';
 import { RenderError } from '../render-error.ts';
 import { readJson } from './json.ts';
 import { parsePipe, type RendererName, shebangOf } from './pipe.ts';
@@ -14,12 +15,16 @@ async function applyJinja(
   request: RenderRequest,
   environment: RenderEnvironment,
 ): Promise<Stage> {
-  const rendered = await renderJinja({ ...request, source }, environment);
-  return textStage(rendered.text, (line) => {
-    const place = rendered.placeOfLine(line);
-    const isOwnLine = place?.line !== undefined && place.file === request.path;
-    return isOwnLine ? input.placeOfLine(place.line as number) : (place ?? { file: request.path });
-  });
+  const rendered = await renderDocument({ ...request, source }, environment);
+  return textStage(
+    rendered.text,
+    (line) => {
+      const place = rendered.placeOfLine(line);
+      const isOwnLine = place?.line !== undefined && place.file === request.path;
+      return isOwnLine ? input.placeOfLine(place.line as number) : (place ?? { file: request.path });
+    },
+    rendered.masked,
+  );
 }
 
 function withoutShebang(text: string, input: Stage): Stage {
@@ -42,7 +47,7 @@ async function apply(
   if (name === 'jinja') return applyJinja(text, input, request, environment);
   if (name === 'py') return readPython(text, input, request, environment);
   if (name === 'text') return withoutShebang(text, input);
-  return name === 'yaml' ? readYaml(text, input) : readJson(text, input);
+  return name === 'yaml' ? readYaml(text, input, environment) : readJson(text, input, environment);
 }
 
 /** Runs a file through the renderers of its `#!` line, or else of `defaultPipe`, or else of the `renderer` setting. */
@@ -50,7 +55,7 @@ export async function renderData(
   request: RenderRequest & { readonly defaultPipe?: string },
   environment: RenderEnvironment,
 ): Promise<RenderedData> {
-  const source = request.source.replace(/^\ufeff/, '');
+  const source = sourceOf(request, environment).replace(/^\ufeff/, '');
   const shebang = shebangOf(source);
   const place = { file: request.path, line: shebang === undefined ? undefined : 1 };
   let stage = sourceStage(source, request.path);
@@ -58,5 +63,5 @@ export async function renderData(
   for (const name of parsePipe(pipe, environment.settings, place)) {
     stage = await apply(name, stage, request, environment);
   }
-  return { value: stage.value, placeOf: stage.placeOf };
+  return { value: stage.value, masked: stage.masked, placeOf: stage.placeOf };
 }

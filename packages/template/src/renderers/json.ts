@@ -1,18 +1,27 @@
-import { parseJson, UserError, type YamlLocator, yamlLocator } from '@saltern/data';
+import { parseJson, UserError, type Value, type YamlLocator, yamlLocator } from '@saltern/data';
+import type { RenderEnvironment } from '../environment.ts';
 import { RenderError } from '../render-error.ts';
-import { dataStage, type Stage } from './stage.ts';
+import { dataStage, parseStage, type Stage } from './stage.ts';
 
-export function readJson(written: string, input: Stage): Stage {
-  const text = written.replace(/^#![^\n]*/, '');
+const withoutShebang = (text: string): string => text.replace(/^#![^\n]*/, '');
+const parse = (text: string): Value =>
+  withoutShebang(text).trim() === '' ? new Map() : parseJson(withoutShebang(text));
+
+export function readJson(text: string, input: Stage, environment: RenderEnvironment): Stage {
   let locate: YamlLocator | undefined;
   try {
-    return dataStage(text.trim() === '' ? new Map() : parseJson(text), (path) => {
-      // JSON is YAML too, so one locator serves both.
-      locate ??= yamlLocator(text);
-      return input.placeOfLine(locate(path)?.line ?? 1);
-    });
+    const { value, masked } = parseStage(input, parse, environment);
+    return dataStage(
+      value,
+      (path) => {
+        // JSON is YAML too, so one locator serves both.
+        locate ??= yamlLocator(text);
+        return input.placeOfLine(locate(path)?.line ?? 1);
+      },
+      masked,
+    );
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
+    if (!(error instanceof UserError) || error instanceof RenderError) throw error;
     const { line = 1, column } = error.place ?? {};
     const place = { line, ...input.placeOfLine(line), column };
     throw new RenderError(error.message.replace(/: line \d+ column .*$/, `: line ${place.line} column ${column}`), {

@@ -1,5 +1,6 @@
 import { type Mapping, mapping, typeName, type Value } from '@saltern/data';
 import type { RenderEnvironment, RenderedText, RenderRequest } from '../environment.ts';
+import { sourceOf } from '../provenance/provenance.ts';
 import { RenderError } from '../render-error.ts';
 import { dataStage, type Stage } from './stage.ts';
 
@@ -46,7 +47,7 @@ export async function renderPython(
   context: Mapping,
 ): Promise<RenderedText> {
   const place = { file: request.path };
-  const text = await run(request, environment, context);
+  const text = await run({ ...request, source: sourceOf(request, environment) }, environment, context);
   if (typeof text !== 'string')
     throw new RenderError(`The run() of a template must return text, not ${typeName(text)}`, { place });
   return { text, placeOfLine: () => place, mentions: (name) => request.source.includes(name), isConstant: () => false };

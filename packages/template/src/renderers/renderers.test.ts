@@ -102,15 +102,18 @@ describe('gpg', () => {
     expect([data.placeOf(['b'])?.line, data.placeOf(['c'])?.source]).toEqual([2, 'c: 3']);
   });
 
-  test('leaves what does not decrypt, and says so', async () => {
+  test('leaves what does not decrypt if told to, and says so', async () => {
     const logged: string[] = [];
-    const { value } = await render(`#!yaml|gpg\na: ${block(damaged)}`, { settings: { gpg_keydir: home }, logged });
+    const { value } = await render(`#!yaml|gpg\na: ${block(damaged)}`, {
+      settings: { gpg_keydir: home, gpg_decrypt_must_succeed: false },
+      logged,
+    });
     expect(repr(value)).toContain('BEGIN PGP MESSAGE');
     expect(logged).toEqual([expect.stringContaining('Could not decrypt cipher in web/init.sls, line 2')]);
   });
 
-  test('or fails, if told to', async () => {
-    const settings = { gpg_keydir: home, gpg_decrypt_must_succeed: true };
-    await expect(render(`#!yaml|gpg\na: ${block(damaged)}`, { settings })).rejects.toThrow('Could not decrypt cipher');
+  test.each([damaged, damaged.replace(/-----END.*/, '')])('fails on %j', async (message) => {
+    const settings = { gpg_keydir: home };
+    await expect(render(`#!yaml|gpg\na: ${block(message)}`, { settings })).rejects.toThrow('Could not decrypt cipher');
   });
 });

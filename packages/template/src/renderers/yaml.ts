@@ -8,8 +8,9 @@ import {
   type YamlLocator,
   yamlLocator,
 } from '@saltern/data';
+import type { RenderEnvironment } from '../environment.ts';
 import { RenderError } from '../render-error.ts';
-import { dataStage, type Stage } from './stage.ts';
+import { dataStage, parseStage, type Stage } from './stage.ts';
 
 const RENDERED_NOTE = 'The fault is in the text that this line was rendered to, which `slsutil.renderer` shows.';
 
@@ -33,14 +34,18 @@ function explain(error: YamlError, input: Stage): RenderError {
   return new RenderError(lines.join('\n'), { place });
 }
 
-export function readYaml(text: string, input: Stage): Stage {
+export function readYaml(text: string, input: Stage, environment: RenderEnvironment): Stage {
   let locate: YamlLocator | undefined;
   try {
-    const value = parseYaml(text, { ordered: true });
-    return dataStage(isTruthy(value) ? value : new Map(), (path) => {
-      locate ??= yamlLocator(text);
-      return input.placeOfLine(locate(path)?.line ?? 1);
-    });
+    const { value, masked } = parseStage(input, (each) => parseYaml(each, { ordered: true }), environment);
+    return dataStage(
+      isTruthy(value) ? value : new Map(),
+      (path) => {
+        locate ??= yamlLocator(text);
+        return input.placeOfLine(locate(path)?.line ?? 1);
+      },
+      masked,
+    );
   } catch (error) {
     throw error instanceof YamlError ? explain(error, input) : error;
   }

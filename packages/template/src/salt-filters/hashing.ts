@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { createHash, createHmac, getHashes, type Hash, timingSafeEqual } from 'node:crypto';
 import { isNumeric, str, typeName, UserError, type Value } from '@saltern/data';
 import { defineFilter, type FilterDefinition, type FilterTable, REQUIRED } from '../filter-definition.ts';
+import { trusted } from '../provenance/provenance.ts';
 import { bytesOf, textOf } from './operands.ts';
 
 /** The namespace of Salt's `uuid` filter, which its documentation gives. */
@@ -59,7 +60,8 @@ export const hashingFilters: FilterTable = {
   base64_decode: defineFilter({}, decodeBase64),
   uuid: defineFilter({}, nameUuid),
   seal: defineFilter({}, (value, _, { environment }) => {
-    if (typeof value === 'string' || isNumeric(value)) return environment.seal(str(value));
+    if (typeof value === 'string' || isNumeric(value))
+      return environment.seal(str(value)).then((token) => trusted(token, environment));
     throw new UserError(`seal takes a string or a number, not '${typeName(value)}'`);
   }),
 };

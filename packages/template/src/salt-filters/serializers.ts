@@ -48,7 +48,10 @@ function encodeTexts(value: Value): Value {
 const encodeFilter = defineFilter({}, encodeTexts);
 
 export const serializerFilters: FilterTable = {
-  yaml: defineFilter({ flow_style: true }, (value, { flow_style }) => yamlText(value, flow_style)),
+  yaml: {
+    ...defineFilter({ flow_style: true }, (value, { flow_style }) => yamlText(value, flow_style)),
+    takesUndefined: true,
+  },
   json: defineFilter({ sort_keys: true, indent: null }, (value, { sort_keys, indent }) =>
     toJson(value, { sortKeys: isTruthy(sort_keys), indent: jsonIndent(indent), ensureAscii: false }),
   ),
@@ -62,12 +65,15 @@ export const serializerFilters: FilterTable = {
   ),
   python: defineFilter({}, (value) => prettyPrint(value)),
   xml: defineFilter({}, toXml),
-  dict_to_sls_yaml_params: defineFilter({ flow_style: false }, (value, { flow_style }) =>
-    yamlText(
-      Array.from(mappingOf(value), (entry) => new Map([entry])),
-      flow_style,
+  dict_to_sls_yaml_params: {
+    takesUndefined: true,
+    ...defineFilter({ flow_style: false }, (value, { flow_style }) =>
+      yamlText(
+        Array.from(mappingOf(value), (entry) => new Map([entry])),
+        flow_style,
+      ),
     ),
-  ),
+  },
   yaml_dquote: defineFilter({}, doubleQuoted),
   yaml_squote: defineFilter({}, (value) => `'${str(value).replaceAll("'", "''").replace(/\n+/g, '$&\n')}'`),
   yaml_encode: defineFilter({}, (value) => {

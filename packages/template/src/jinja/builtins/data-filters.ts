@@ -1,4 +1,5 @@
 import { clone, parseJson, parseYaml, prettyPrint, UserError, type Value } from '@saltern/data';
+import { readDocument } from '../../provenance/document.ts';
 import { BoundedCache } from '../bounded-cache.ts';
 import { after } from '../eventually.ts';
 import { Fault } from '../faults.ts';
@@ -19,7 +20,15 @@ const parsedYaml = new BoundedCache<Value>(2_000_000);
 export function loadData(format: DataFormat, text: string, { render }: Frame, output?: Output): Value {
   if (format === 'text') return text;
   try {
-    return format === 'json' ? parseJson(text) : clone(parsedYaml.obtain(text, () => parseYaml(text)));
+    const parse =
+      format === 'json' ? parseJson : (yaml: string) => clone(parsedYaml.obtain(yaml, () => parseYaml(yaml)));
+    const { masks, environment } = render;
+    if (!environment.provenance) return parse(text);
+    if (!masks?.isAllData(text))
+      return readDocument(text, masks?.maskedOf(text) ?? text, parse, environment.provenance).value;
+    const value = parse(text);
+    masks.add(value, masks.originOf(text) ?? 'foreign');
+    return value;
   } catch (cause) {
     if (!(cause instanceof UserError)) throw cause;
     const origin = output?.text === text ? output.originOf(cause.place?.line ?? 1) : undefined;

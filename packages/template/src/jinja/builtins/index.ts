@@ -6,9 +6,9 @@ import { Fault } from '../faults.ts';
 import { checkTextLength } from '../limits.ts';
 import type { Frame } from '../runtime/frame.ts';
 import type { Requirement } from '../syntax/tree.ts';
-import { dataOf } from '../values/conversion.ts';
+import { dataOf, dataOrNone } from '../values/conversion.ts';
 import type { Item, Keywords } from '../values/item.ts';
-import { type Builtin, bind, entryOf } from '../values/signature.ts';
+import { type Builtin, bind, entryOf, runOnText } from '../values/signature.ts';
 import { COLLECTION_FILTERS } from './collection-filters.ts';
 import { DATA_FILTERS } from './data-filters.ts';
 import { HTML_FILTERS } from './html-filters.ts';
@@ -19,13 +19,19 @@ import { TEXT_FILTERS } from './text-filters.ts';
 
 type Kind = Requirement['kind'];
 
+/** Filters that choose a value, or leave the work to a method. */
+const PASSING_ON = ['default', 'd', 'attr', 'method_call'];
+
 /** Salt's filters know only plain values. */
 const overValues = (definition: FilterDefinition): Builtin => ({
   parameters: definition.parameters,
   run(item, args, { render: { environment, request, budget } }) {
     const values: Record<string, Value> = {};
     for (const name in args) values[name] = dataOf(args[name] as Item);
-    const result = definition.run(dataOf(item), values, { environment, saltenv: request.saltenv });
+    const result = definition.run((definition.takesUndefined ? dataOrNone : dataOf)(item), values, {
+      environment,
+      saltenv: request.saltenv,
+    });
     return result instanceof Promise ? budget.waitFor(() => result) : result;
   },
 });
@@ -66,6 +72,14 @@ function withinLimits(result: Item): Item {
   return result;
 }
 
+/** Tests and loaders make no text, but in a file's template they too must see a secret in place of its token. */
+function makesText(kind: Kind, name: string, operand: Item, args: readonly Item[], { render }: Frame): boolean {
+  if (kind === 'test') return render.environment.open !== undefined && args.length > 0;
+  if (name.startsWith('load_')) return render.environment.open !== undefined && typeof operand === 'string';
+  const picksItem = typeof operand !== 'string' && (name === 'first' || name === 'last');
+  return !picksItem && !PASSING_ON.includes(name);
+}
+
 export function applyBuiltin(
   kind: Kind,
   name: string,
@@ -76,5 +90,8 @@ export function applyBuiltin(
 ): Eventually<Item> {
   const builtin = findBuiltin(kind, name) ?? unknown(kind, name);
   frame.render.budget.check();
-  return after(builtin.run(operand, bind(name, builtin.parameters, args, keywords), frame), withinLimits);
+  const result = makesText(kind, name, operand, args, frame)
+    ? runOnText(name, builtin, operand, args, keywords, frame)
+    : builtin.run(operand, bind(name, builtin.parameters, args, keywords), frame);
+  return after(result, withinLimits);
 }

@@ -27,7 +27,7 @@ class BlockReference extends TemplateObject {
 
   override call(args: readonly Item[], keywords: Keywords): Eventually<Item> {
     bind(this.name, {}, args, keywords);
-    const inner = this.frame.inner(new Output());
+    const inner = this.frame.inner(new Output(this.frame.render.masks));
     return after(this.writeTo(inner.output), () => capturedText(inner));
   }
 

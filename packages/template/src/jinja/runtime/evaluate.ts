@@ -14,6 +14,8 @@ import { defined, undefinedBecause } from '../values/undefined.ts';
 import type { Frame } from './frame.ts';
 import { SaltFunctions } from './salt-functions.ts';
 
+const isText = (item: Item): boolean => typeof item === 'string' || item instanceof Markup;
+
 /** The commonest nodes are apart from the rest, whose closures would cost every call an allocation. */
 export function evaluate(node: Expression, frame: Frame): Eventually<Item> {
   if (node.kind === 'name') return frame.variable(node.name);
@@ -29,9 +31,15 @@ function evaluateCompound(node: Exclude<Expression, { kind: 'name' | 'constant' 
     case 'attribute':
       return after(evaluate(node.owner, frame), (owner) => attributeOf(owner, node.name, frame.lenient));
     case 'item':
-      return both(node.owner, node.key, frame, (owner, key) => itemOf(owner, key, frame.lenient));
+      return both(node.owner, node.key, frame, (owner, key) =>
+        isText(owner) && typeof key === 'number'
+          ? frame.render.operate('[]', [owner], ([text = null]) => itemOf(text, key, frame.lenient))
+          : itemOf(owner, key, frame.lenient),
+      );
     case 'slice':
-      return after(evaluateAll(node.items, frame), ([owner, ...bounds]) => sliceOf(owner as Item, bounds));
+      return after(evaluateAll(node.items, frame), ([owner = null, ...bounds]) =>
+        frame.render.operate('[:]', [owner], ([whole = null]) => sliceOf(whole, bounds)),
+      );
     case 'list':
       return evaluateAll(node.items, frame);
     case 'tuple':
@@ -39,7 +47,9 @@ function evaluateCompound(node: Exclude<Expression, { kind: 'name' | 'constant' 
     case 'dict':
       return after(evaluateAll(node.items, frame), dictOf);
     case 'concat':
-      return after(evaluateAll(node.items, frame), (items) => concatenate(items, frame.autoescape));
+      return after(evaluateAll(node.items, frame), (items) =>
+        frame.render.operate('~', items, (parts) => concatenate(parts, frame.autoescape)),
+      );
     case 'call':
       return after(evaluate(node.callee, frame), (callee) =>
         withArguments(node.args, frame, (args, keywords) => invoke(callee, args, keywords, frame)),
@@ -64,7 +74,10 @@ function evaluateCompound(node: Exclude<Expression, { kind: 'name' | 'constant' 
     case 'arithmetic':
       return both(node.left, node.right, frame, (left, right) => {
         frame.render.budget.check();
-        return calculate(node.operator, left, right);
+        if (!isText(left) && !isText(right)) return calculate(node.operator, left, right);
+        return frame.render.operate(node.operator, [left, right], ([a = null, b = null]) =>
+          calculate(node.operator, a, b),
+        );
       });
     case 'compare':
       return after(evaluate(node.first, frame), (first) => compareFrom(node, 0, first, frame));
@@ -109,6 +122,15 @@ function concatenate(items: readonly Item[], autoescape: boolean): Item {
   return isMarkup ? new Markup(text) : text;
 }
 
+/** In a file's template it is the secret that is compared, and not its token. */
+function compared(operator: Parameters<typeof holds>[0], left: Item, right: Item, frame: Frame): Eventually<boolean> {
+  const { open, provenance } = frame.render.environment;
+  if (!open || !provenance?.marks.areInUse) return holds(operator, left, right);
+  const plain = (item: Item): Eventually<Item> =>
+    typeof item === 'string' && provenance.marks.holdsMark(item) ? open(item) : item;
+  return after(mapInTurn([left, right], plain), ([a = null, b = null]) => holds(operator, a, b));
+}
+
 function compareFrom(
   node: Expression & { kind: 'compare' },
   index: number,
@@ -123,7 +145,7 @@ function compareFrom(
     const asksSalt = right instanceof SaltFunctions && operator.endsWith('in');
     const verdict = asksSalt
       ? after(right.has(left), (found) => found === (operator === 'in'))
-      : holds(operator, left, right);
+      : compared(operator, left, right, frame);
     return after(verdict, (isTrue) => isTrue && compareFrom(node, index + 1, right, frame));
   });
 }

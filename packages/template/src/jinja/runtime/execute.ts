@@ -8,7 +8,7 @@ import { assign } from './assign.ts';
 import { runBlock } from './blocks.ts';
 import { evaluate, evaluateAll, withArguments } from './evaluate.ts';
 import type { Frame } from './frame.ts';
-import { runExtends, runFrom, runImport, runInclude } from './imports.ts';
+import { Module, runExtends, runFrom, runImport, runInclude } from './imports.ts';
 import { runLoop } from './loop.ts';
 import { Macro } from './macro.ts';
 import { Output } from './output.ts';
@@ -25,7 +25,7 @@ export function execute(body: Body, frame: Frame): Eventually<Jump> {
 /** What a macro, a block or a recursive loop wrote, as the value of its call. */
 export function capturedText({ render, output, autoescape }: Frame): Item {
   render.captured = output;
-  return autoescape ? new Markup(output.text) : output.text;
+  return autoescape ? new Markup(output.asValue()) : output.asValue();
 }
 
 /** Once a template has extended another, what it writes outside blocks and macros is dropped. */
@@ -38,7 +38,13 @@ function print(frame: Frame, line: number, text: string): undefined {
 
 function printItem(frame: Frame, line: number, item: Eventually<Item>): Eventually<undefined> {
   if (item instanceof Promise) return item.then(printItem.bind(undefined, frame, line));
-  return print(frame, line, frame.autoescape ? escaped(item) : textOf(item));
+  if (typeof item === 'string' ? !frame.autoescape : typeof item !== 'object') return print(frame, line, textOf(item));
+  const { render, autoescape } = frame;
+  const isText = typeof item === 'string' || item instanceof Markup || item instanceof Module;
+  let text = isText ? item : render.operate('repr', [item], ([value = null]) => textOf(value));
+  if (autoescape && !(item instanceof Markup))
+    text = after(text, (plain: Item) => render.operate('escape', [plain], ([value = null]) => escaped(value)));
+  return after(text, (final: Item) => print(frame, line, textOf(final)));
 }
 
 /** Text and `{{ }}` are most of a template. They are apart from the tags, whose closures cost every call an allocation. */
@@ -118,7 +124,7 @@ function filtered(
   frame: Frame,
   use: (item: Item) => undefined,
 ): Eventually<Jump> {
-  const inner = frame.inner(new Output());
+  const inner = frame.inner(new Output(frame.render.masks));
   return after(execute(node.body, inner), (jump) => {
     if (jump) return jump;
     frame.render.line = node.line;

@@ -38,7 +38,11 @@ export class Module extends TemplateObject {
   }
 
   override text(): string {
-    return this.lineage.output.text;
+    return this.lineage.output.asValue();
+  }
+
+  override contents(): Item {
+    return this.text();
   }
 }
 
@@ -89,7 +93,7 @@ function importModule(node: TemplateUse, frame: Frame): Eventually<Module> {
     if (known) return known;
     const visible = node.withContext ? new Scope(undefined, frame.scope.snapshot()) : withoutContext(frame, name);
     return after(
-      render.within(file.template, () => runFile(render, file, visible, new Output())),
+      render.within(file.template, () => runFile(render, file, visible, new Output(render.masks))),
       (lineage) => {
         const module = new Module(file.template.path, lineage);
         if (!node.withContext) render.modules.set(file, module);

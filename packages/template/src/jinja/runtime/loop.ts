@@ -65,7 +65,7 @@ class Loop extends TemplateObject {
   override call(args: readonly Item[], keywords: Keywords): Eventually<Item> {
     if (!this.node.recursive) fail("The loop must have the 'recursive' marker to be called recursively.");
     const { iterable = null } = bind('loop', { iterable: REQUIRED }, args, keywords);
-    const inner = this.frame.inner(new Output());
+    const inner = this.frame.inner(new Output(this.frame.render.masks));
     const done = inner.render.within(inner.file.template, () => iterate(this.node, inner, iterable, this.depth + 1));
     return after(done, () => capturedText(inner));
   }
@@ -128,5 +128,7 @@ function iterate(node: ForLoop, frame: Frame, iterable: Item, depth: number): Ev
 }
 
 export function runLoop(node: ForLoop, frame: Frame): Eventually<Jump> {
-  return after(evaluate(node.items, frame), (iterable) => iterate(node, frame, iterable, 0));
+  const letters = (item: Item): Eventually<Item> =>
+    typeof item === 'string' ? frame.render.operate('for', [item], ([text = null]) => [...itemsOf(text)]) : item;
+  return after(after(evaluate(node.items, frame), letters), (iterable) => iterate(node, frame, iterable, 0));
 }

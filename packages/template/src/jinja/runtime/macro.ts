@@ -30,7 +30,7 @@ export class Macro extends TemplateObject {
   }
 
   override call(args: readonly Item[], keywords: Keywords, caller: Frame): Eventually<Item> {
-    const frame = this.home.inner(new Output());
+    const frame = this.home.inner(new Output(caller.render.masks));
     const { render, output } = frame;
     const omitted = this.bind(args, keywords, frame);
     const done = render.within(frame.file.template, () => {
@@ -42,7 +42,7 @@ export class Macro extends TemplateObject {
     });
     return after(done, () => {
       render.captured = output;
-      return caller.autoescape ? new Markup(output.text) : output.text;
+      return caller.autoescape ? new Markup(output.asValue()) : output.asValue();
     });
   }
 

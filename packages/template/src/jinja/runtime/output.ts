@@ -1,3 +1,4 @@
+import type { Origin as DataOrigin, Masks } from '../../provenance/masks.ts';
 import { checkTextLength } from '../limits.ts';
 import type { Template } from './template.ts';
 
@@ -26,9 +27,28 @@ const MOST_PIECES = 500_000;
 /** Rendered text that knows which template line wrote each of its lines. */
 export class Output {
   text = '';
+  /** Once data has been written: the text's masked form, and the least trusted origin of that data. */
+  private data: { masked: string; origin: DataOrigin } | undefined;
   private readonly pieces: Piece[] = [];
 
+  constructor(private readonly masks: Masks | undefined) {}
+
+  get masked(): string {
+    return this.data?.masked ?? this.text;
+  }
+
+  /** The text, for a template to go on working with. */
+  asValue(): string {
+    if (this.data) this.masks?.addMixed(this.text, this.data.masked, this.data.origin);
+    return this.text;
+  }
+
   write(text: string, template: Template, line: number, isLiteral: boolean, inner?: Output): void {
+    const origin = isLiteral ? undefined : this.masks?.originOf(text);
+    if (origin) {
+      const masked = this.masked + this.masks?.maskedOf(text);
+      this.data = { masked, origin: this.data?.origin === 'foreign' ? 'foreign' : origin };
+    } else if (this.data) this.data.masked += text;
     this.text += text;
     checkTextLength(this.text.length);
     if (this.pieces.length < MOST_PIECES) this.pieces.push({ text, template, line, isLiteral, inner });

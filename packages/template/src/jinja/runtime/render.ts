@@ -1,13 +1,17 @@
 import { posix } from 'node:path';
 import type { RenderEnvironment, RenderRequest } from '../../environment.ts';
+import type { Masks } from '../../provenance/masks.ts';
+import { trusted } from '../../provenance/provenance.ts';
 import { GLOBALS } from '../builtins/globals.ts';
 import { after, type Eventually, firstResult } from '../eventually.ts';
 import { fail } from '../faults.ts';
 import { Budget, grouped, LIMITS } from '../limits.ts';
 import type { JinjaOptions } from '../syntax/options.ts';
 import type { Program } from '../syntax/tree.ts';
+import type { Item } from '../values/item.ts';
 import { type Loaded, Scope } from './frame.ts';
 import type { Module } from './imports.ts';
+import { operate, type Run } from './operate.ts';
 import type { Origin, Output } from './output.ts';
 import { Template } from './template.ts';
 import { standardVariables } from './variables.ts';
@@ -35,12 +39,18 @@ export class Render {
     readonly request: RenderRequest,
     readonly environment: RenderEnvironment,
     main: Template,
-
     private readonly options: JinjaOptions,
+    /** Only for text that will be read as data. */
+    readonly masks: Masks | undefined,
   ) {
     this.template = main;
     this.lenient = request.lenient ?? environment.settings.allow_undefined;
     this.globals = new Scope(new Scope(undefined, GLOBALS), standardVariables(request, environment, this.lenient));
+  }
+
+  /** Applies a filter, a method or an operator that may make new text of its inputs. */
+  operate(name: string, inputs: readonly Item[], run: Run, isPure = false): Eventually<Item> {
+    return operate(name, inputs, run, this, isPure);
   }
 
   /** Runs something that is written in `template`, and comes back to the current statement. */
@@ -86,7 +96,7 @@ export class Render {
     return this.budget
       .waitFor(() => this.environment.readTemplate(path, this.request.saltenv))
       .then(async (source) => {
-        const template = source === undefined ? undefined : new Template(source, path);
+        const template = source === undefined ? undefined : new Template(trusted(source, this.environment), path);
         const file = template && {
           template,
           program: await this.within(template, () => template.compile(this.options)),

@@ -4,10 +4,12 @@ import { RenderError } from '../../render-error.ts';
 import { after, type Eventually } from '../eventually.ts';
 import { Fault } from '../faults.ts';
 import { dataOf, stringOf } from '../values/conversion.ts';
-import { type Item, type Keywords, TemplateObject, unmarked } from '../values/item.ts';
+import { type Dict, type Item, type Keywords, TemplateObject, unmarked } from '../values/item.ts';
 import { type BuiltinTable, builtinsOf, methodOf, REQUIRED } from '../values/signature.ts';
 import { missingMember, Undefined } from '../values/undefined.ts';
 import type { Frame } from './frame.ts';
+import { callForTemplate } from './function-call.ts';
+import type { Render } from './render.ts';
 import { StandIns } from './stand-ins.ts';
 
 class SaltFunction extends TemplateObject {
@@ -17,7 +19,12 @@ class SaltFunction extends TemplateObject {
     super();
   }
 
-  override async call(args: readonly Item[], keywords: Keywords, { render }: Frame): Promise<Item> {
+  override call(args: readonly Item[], keywords: Keywords, { render }: Frame): Eventually<Item> {
+    const call = (inputs: readonly Item[]) => this.run(inputs.slice(0, -1), inputs.at(-1) as Keywords, render);
+    return callForTemplate(this.name, [...args, keywords as Dict], call, render);
+  }
+
+  private async run(args: readonly Item[], keywords: Keywords, render: Render): Promise<Item> {
     const standIns = new StandIns(this.name);
     const values = args.map((item, index) => dataOf(standIns.hide(item, index)));
     const kwargs: Mapping = new Map();

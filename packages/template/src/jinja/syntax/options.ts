@@ -1,3 +1,4 @@
+import type { RenderSettings } from '@saltern/config';
 import { didYouMean, type Mapping, parseYaml, repr, str, UserError } from '@saltern/data';
 import { syntaxFault } from '../faults.ts';
 
@@ -21,6 +22,12 @@ export type JinjaOptions = Readonly<typeof DEFAULTS>;
 export const DEFAULT_OPTIONS: JinjaOptions = DEFAULTS;
 
 const isOption = (name: string): name is keyof JinjaOptions => Object.hasOwn(DEFAULTS, name);
+
+/** The options that one of the two settings gives, with those that have an older setting of their own. */
+export function jinjaSettings(settings: RenderSettings, name: 'jinja_env' | 'jinja_sls_env'): Mapping {
+  const older = (['trim_blocks', 'lstrip_blocks'] as const).filter((option) => settings[`jinja_${option}`]);
+  return older.reduce((options, option) => new Map(options).set(option, true), settings[name]);
+}
 
 /** `origin` names where the user wrote the overrides. */
 export function withOverrides(base: JinjaOptions, overrides: Mapping, origin: string): JinjaOptions {

@@ -84,6 +84,10 @@ export class Stream extends TemplateObject {
     return this.items[this.position++];
   }
 
+  override contents(): Item[] {
+    return this.items as Item[];
+  }
+
   override iterate(): readonly Item[] {
     const rest = this.items.slice(this.position);
     this.position = this.items.length;
@@ -158,6 +162,10 @@ export class ItemSet extends TemplateObject {
   }
 
   override iterate(): readonly Item[] {
+    return [...this.members.values()];
+  }
+
+  override contents(): Item {
     return [...this.members.values()];
   }
 

@@ -2,7 +2,7 @@ import { isInteger, repr, Tuple, tuple, type Value } from '@saltern/data';
 import { fail } from '../faults.ts';
 import { checkItemCount, checkTextLength, LIMITS } from '../limits.ts';
 import { characters, type Dict, type Item, Markup, TemplateObject, typeOf, unmarked } from './item.ts';
-import { defined } from './undefined.ts';
+import { defined, Undefined } from './undefined.ts';
 
 export const isContainer = (item: Item): item is Item[] | Dict => Array.isArray(item) || item instanceof Map;
 
@@ -45,11 +45,16 @@ export function textOf(item: Item): string {
 }
 
 /** The `Value` for an item. Lists and dicts keep their identity unless they hold a template object. */
-export function dataOf(item: Item): Value {
-  if (item instanceof TemplateObject) return dataOf(item.toData());
+export const dataOf = (item: Item): Value => converted(item, dataOf);
+
+/** The same, with None for whatever is undefined. */
+export const dataOrNone = (item: Item): Value => (item instanceof Undefined ? null : converted(item, dataOrNone));
+
+function converted(item: Item, convert: (item: Item) => Value): Value {
+  if (item instanceof TemplateObject) return convert(item.toData());
   if (!isContainer(item) || !survey(item)) return item as Value;
-  if (item instanceof Map) return new Map(Array.from(item, ([key, child]) => [dataOf(key), dataOf(child)]));
-  return item instanceof Tuple ? tuple(item.map(dataOf)) : item.map(dataOf);
+  if (item instanceof Map) return new Map(Array.from(item, ([key, child]) => [convert(key), convert(child)]));
+  return item instanceof Tuple ? tuple(item.map(convert)) : item.map(convert);
 }
 
 export const isIterable = (item: Item): boolean =>

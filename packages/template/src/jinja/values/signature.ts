@@ -3,7 +3,7 @@ import { type BoundArguments, type Parameters, REQUIRED } from '../../filter-def
 import type { Eventually } from '../eventually.ts';
 import { fail } from '../faults.ts';
 import type { Frame } from '../runtime/frame.ts';
-import { type Item, type Keywords, TemplateObject } from './item.ts';
+import { type Dict, type Item, type Keywords, TemplateObject } from './item.ts';
 
 export { REQUIRED };
 
@@ -65,6 +65,20 @@ export function bind(
   );
 }
 
+/** Runs a builtin that may make new text of its operand and arguments. */
+export function runOnText(
+  name: string,
+  { run, parameters }: Builtin,
+  operand: Item,
+  args: readonly Item[],
+  keywords: Keywords,
+  frame: Frame,
+): Eventually<Item> {
+  return frame.render.operate(name, [operand, keywords as Dict, ...args], ([self = null, named, ...rest]) =>
+    run(self, bind(name, parameters, rest, named as Keywords), frame),
+  );
+}
+
 /** A method with its owner, or a global function. */
 export class BoundBuiltin<Self> extends TemplateObject {
   readonly type = 'builtin_function_or_method';
@@ -83,7 +97,10 @@ export class BoundBuiltin<Self> extends TemplateObject {
   }
 
   override call(args: readonly Item[], keywords: Keywords, frame: Frame): Eventually<Item> {
-    return this.definition.run(this.self, bind(this.name, this.definition.parameters, args, keywords), frame);
+    const { name, definition, self } = this;
+    if (typeof self === 'string' || self instanceof Uint8Array)
+      return runOnText(name, definition as Builtin<never> as Builtin, self, args, keywords, frame);
+    return definition.run(self, bind(name, definition.parameters, args, keywords), frame);
   }
 
   override toString(): string {
