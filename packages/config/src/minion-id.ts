@@ -4,8 +4,12 @@ import { decodeText } from '@saltern/data';
 import { readIfPresent } from '@saltern/disk';
 import type { MinionSettings } from './settings/minion.ts';
 
-/** Ids become parts of tags, paths and terminal output. */
-export const isValidMinionId = (id: string): boolean => /^(?!\.{1,2}$)[^\p{C}\s/\\]{1,255}$/u.test(id);
+/** What a glob, a list or a compound target would read as more than one minion's name. */
+const TARGET_SYNTAX = /[*?[\],()]|^([GPIJ].?|[LSEKNR])@|^(and|or|not)$/s;
+
+/** Ids become parts of tags, paths, targets and terminal output. */
+export const isValidMinionId = (id: string): boolean =>
+  /^(?!\.{1,2}$)[^\p{C}\s/\\]{1,255}$/u.test(id) && !TARGET_SYNTAX.test(id);
 
 export const minionIdFile = (configDir: string): string => join(configDir, 'minion_id');
 

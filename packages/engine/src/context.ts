@@ -1,6 +1,6 @@
 import type { Logger, MinionSettings } from '@saltern/config';
 import type { Mapping, Value } from '@saltern/data';
-import type { Functions, RenderEnvironment } from '@saltern/template';
+import type { Functions, Provenance, RenderEnvironment } from '@saltern/template';
 import type { FileTree, TopMatches } from '@saltern/tree';
 import type { Catalog } from './definitions/module.ts';
 import type { Host, ReadOnlyHost } from './host/index.ts';
@@ -28,6 +28,8 @@ export interface ReadContext {
   grains(): Promise<Mapping>;
   /** The pillar that belongs to the current grains. */
   pillar(): Promise<Mapping>;
+  /** Which texts the tree and the pillar spelled. Only a state run and a pillar compile have it. */
+  readonly provenance?: Provenance;
   /** What to pass to the renderers for a template of this minion. */
   renderEnvironment(): Promise<RenderEnvironment>;
   /** One result of `create` for the whole job, such as the package list. The function itself is the key. */

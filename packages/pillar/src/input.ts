@@ -1,6 +1,6 @@
 import type { GitSettings, Logger, TreeSettings } from '@saltern/config';
 import { describeError, type Mapping, type MergeOptions, UserError } from '@saltern/data';
-import { type RenderEnvironment, RenderError } from '@saltern/template';
+import { type Provenance, type RenderEnvironment, RenderError } from '@saltern/template';
 import { type FileTree, type GitView, openPillarRoots } from '@saltern/tree';
 
 /** Whose pillar is wanted, and what it is compiled with. */
@@ -16,6 +16,8 @@ export interface PillarInput {
   readonly pillarenv?: string;
   /** `pillar=` from the command line. It wins over everything. It is the minion's own word, so no source sees it. */
   readonly override?: Mapping;
+  /** A source's own text goes through `trusted`, or the slots and tokens in it stay plain text. */
+  readonly provenance?: Provenance;
   /** What templates see, given the pillar so far and the pillar roots. */
   environmentFor(pillar: Mapping, files: FileTree): RenderEnvironment;
   /** The copies of the `git` sources, at the commits to use. */

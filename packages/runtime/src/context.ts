@@ -2,11 +2,12 @@ import type { Logger, MinionSettings } from '@saltern/config';
 import { clone, isTruthy, type Mapping, str, UserError } from '@saltern/data';
 import type { CallOrigin, Context, Host, JobInfo, PillarRequest } from '@saltern/engine';
 import { localHost } from '@saltern/modules';
-import type { RenderEnvironment } from '@saltern/template';
-import { type FileTree, readTreeText } from '@saltern/tree';
+import { importPillar, Provenance, type RenderEnvironment } from '@saltern/template';
+import { type FileTree, pathInTree, readTreeText } from '@saltern/tree';
 import { restricted } from './catalog/restrictions.ts';
 import { functionsOf } from './functions.ts';
 import type { MinionParts } from './parts.ts';
+import { unmarkedMaster } from './unmarked.ts';
 
 /** What differs between a context and those derived from it. */
 interface Scope {
@@ -15,6 +16,7 @@ interface Scope {
   readonly opts: Mapping;
   readonly log: Logger;
   readonly host: Host;
+  readonly provenance?: Provenance;
   /** The pillar that belongs to these grains, which are the minion's current ones. */
   pillarFor(grains: Mapping): Promise<Mapping>;
 }
@@ -47,7 +49,8 @@ export function renderEnvironmentOf(
 ): RenderEnvironment {
   const { opts, settings, log, files, secrets, catalog } = context;
   const runPython = catalog.runPython?.bind(catalog, context);
-  const readTemplate = (path: string, saltenv: string) => readTreeText(files, saltenv, path);
+  const readTemplate = async (path: string, saltenv: string) =>
+    readTreeText(files, saltenv, await pathInTree(files, saltenv, path));
   return {
     functions: functionsOf(caller),
     grains,
@@ -57,6 +60,7 @@ export function renderEnvironmentOf(
     log,
     readTemplate,
     seal: secrets.seal,
+    provenance: context.provenance,
     runPython,
   };
 }
@@ -70,6 +74,10 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
   const catalog = restricted(parts.catalog.forJob?.(() => root) ?? parts.catalog, config.settings);
   const shared = new Map<unknown, unknown>();
   let refreshes = 0;
+
+  /** The pillar that is being compiled has its marks already. */
+  const imported = async (pillar: Promise<Mapping>, provenance?: Provenance): Promise<Mapping> =>
+    parts.provenance ? pillar : importPillar(await pillar, provenance?.marks);
 
   function pillarOf(load: () => Promise<Mapping>): Scope['pillarFor'] {
     let loaded: { grains: Mapping; refreshes: number; pillar: Promise<Mapping> } | undefined;
@@ -102,7 +110,8 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
       refresh,
       catalog,
       secrets: parts.secrets,
-      master: upstream.master,
+      master:
+        upstream.master && scope.provenance ? unmarkedMaster(upstream.master, scope.provenance.marks) : upstream.master,
       runner: parts.runner,
       runningJobs: parts.runningJobs,
       changeGrains: async (decide) => {
@@ -112,10 +121,11 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
       saltclass: upstream.saltclass,
       functions: functionsOf(as('state')),
       setExitStatus: (status) => (origin === 'job' ? onExitStatus?.(status) : undefined),
-      compilePillar: (request) => upstream.pillar(request, 'once'),
+      compilePillar: (request) => imported(upstream.pillar(request, 'once'), scope.provenance),
       tops: (request) => upstream.tops(request, context),
       async renderEnvironment() {
         const current = await parts.grains.current();
+        scope.provenance?.masks.add(current, 'local');
         return renderEnvironmentOf(context, ownCopyOf(current), await pillarFor(current), as('template'));
       },
       shared<T>(create: (context: Context) => T): T {
@@ -123,8 +133,12 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
         return shared.get(create) as T;
       },
       derive: ({ saltenv = scope.saltenv, log = scope.log, host = scope.host, settings, opts, pillar }) => {
-        const afresh = (request: PillarRequest) => pillarOf(() => upstream.pillar(request, 'refresh'));
+        const provenance = scope.provenance ?? (pillar && new Provenance());
+        if (pillar?.override) provenance?.masks.add(pillar.override, 'foreign');
+        const afresh = (request: PillarRequest) =>
+          pillarOf(() => imported(upstream.pillar(request, 'refresh'), provenance));
         const changed = {
+          provenance,
           settings: settings ? { ...scope.settings, ...settings } : scope.settings,
           opts: opts ? new Map([...scope.opts, ...opts]) : scope.opts,
           pillarFor: pillar ? afresh(pillar) : pillarFor,
@@ -137,9 +151,17 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
   }
 
   const saltenv = config.settings.saltenv ?? 'base';
-  const pillarFor = pillarOf(() => upstream.pillar({}, 'kept'));
+  const pillarFor = pillarOf(() => imported(upstream.pillar({}, 'kept')));
   const root: Context = contextIn(
-    { saltenv, settings: config.settings, opts: clone(config.opts), log: parts.log, host: localHost, pillarFor },
+    {
+      saltenv,
+      settings: config.settings,
+      opts: clone(config.opts),
+      log: parts.log,
+      host: localHost,
+      provenance: parts.provenance,
+      pillarFor,
+    },
     rootOrigin,
   );
   return root;

@@ -2,6 +2,7 @@ import { clone, type Mapping, UserError } from '@saltern/data';
 import type { Context, PillarRequest } from '@saltern/engine';
 import { localHost } from '@saltern/modules';
 import type { PillarInput } from '@saltern/pillar';
+import { exportPillar, Provenance } from '@saltern/template';
 import { type FileTree, openFileServer, type TopMatches, warnOfBackends } from '@saltern/tree';
 import { createContext, renderEnvironmentOf } from './context.ts';
 import { isOnMaster, openGit } from './own-git.ts';
@@ -47,6 +48,7 @@ export async function pillarInputOf(parts: PartsWithoutUpstream, request: Pillar
     log: parts.log,
     hasDefaultRoots: (parts.config.given.get('pillar_roots') ?? null) === null,
     isOnMaster: isOnMaster(parts),
+    provenance: parts.provenance,
     openGit: () => openGit(parts, 'pillar'),
     runCommand: (argv) => localHost.commands.run(argv),
     environmentFor(pillar, files) {
@@ -78,7 +80,10 @@ export function ownRoots(parts: PartsWithoutUpstream): Upstream {
       }),
     async pillar(request) {
       const { compilePillar } = await import('@saltern/pillar');
-      return compilePillar(await pillarInputOf(parts, request));
+      const provenance = new Provenance();
+      const input = await pillarInputOf({ ...parts, provenance }, request);
+      provenance.masks.add([input.grains, request.override ?? null], 'foreign');
+      return exportPillar(await compilePillar(input), provenance.marks);
     },
     async tops(request, context) {
       const fromFile = await matchStateTop(context, request);

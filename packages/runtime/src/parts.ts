@@ -39,5 +39,7 @@ export interface MinionParts {
   readonly secrets: Secrets;
   readonly upstream: Upstream;
   readonly runner?: Context['runner'];
+  /** That of a pillar compile or a reaction. A job makes its own. */
+  readonly provenance?: Context['provenance'];
   runningJobs(): RunningJob[];
 }

@@ -4,6 +4,7 @@ export * from './file-server.ts';
 export * from './file-tree.ts';
 export type * from './git/index.ts';
 export * from './overlay.ts';
+export * from './path-in-tree.ts';
 export { foldersOf } from './root-folders.ts';
 export * from './roots.ts';
 export * from './sls.ts';

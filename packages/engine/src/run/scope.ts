@@ -25,7 +25,9 @@ export const holdsSecret = (context: ReadContext, text: string): boolean =>
 
 export function openScope(context: Context, graph: StateGraph): RunScope {
   const redactor = context.shared(createRedactor);
-  const log = loggerOf((level, message) => context.log[level](redactor.text(message)));
+  const log = loggerOf((level, message) =>
+    context.log[level](redactor.text(context.provenance?.marks.plain(message) ?? message)),
+  );
   const isPreviewRun = isTruthy(context.opts.get('test'));
   const contexts = { real: new Map<string, Context>(), preview: new Map<string, Context>() };
   let dependents: Map<Chunk, Chunk[]> | undefined;

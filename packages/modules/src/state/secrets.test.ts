@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Plain } from '@saltern/data';
@@ -44,7 +44,7 @@ http://127.0.0.1:${(server.address() as AddressInfo).port}/:
 );
 
 test('a secret at any place in the arguments of a state reaches no return and no log', async () => {
-  const { call, run, logged } = await scratchMinion();
+  const { call, run, logged, root } = await scratchMinion({ 'salt/made.sls': '' });
   const token = (await call('secret.seal', 'hunter2')) as string;
   const text = fc.constantFrom(
     token,
@@ -83,8 +83,12 @@ test('a secret at any place in the arguments of a state reaches no return and no
   let redactions = 0;
   const staysIn = fc.asyncProperty(state, async ({ fun, args }) => {
     const data = { id: { [fun]: Object.entries(args).map(([name, each]) => ({ [name]: each })) } };
+    writeFileSync(`${root}/salt/made.sls`, `#!json\n${JSON.stringify(data)}`);
     // A retry would wait, and a preview only tells of it.
-    const told = JSON.stringify([await run('state.high', keywords({ data, test: 'retry' in args })), logged.splice(0)]);
+    const told = JSON.stringify([
+      await run('state.apply', 'made', keywords({ test: 'retry' in args })),
+      logged.splice(0),
+    ]);
     expect(told).not.toContain('hunter2');
     if (told.includes('<redacted>')) redactions++;
   });
@@ -93,9 +97,11 @@ test('a secret at any place in the arguments of a state reaches no return and no
 });
 
 test('plaintext that looks like a token passes through a template as it is', async () => {
-  const { call, state, root } = await scratchMinion();
+  const { call, root } = await scratchMinion({ 'salt/made.sls': '' });
   const [odd, plain] = [await call('secret.seal', 'a sealed:v1:abc'), await call('secret.seal', 'hunter2')];
   const name = `${root}/file`;
-  await state('file.managed', { name, template: 'jinja', contents: `{{ odd }} ${plain}`, context: { odd } });
+  const args = `[template: jinja, contents: '{{ odd }} ${plain}', context: {odd: '${odd}'}]`;
+  writeFileSync(`${root}/salt/made.sls`, `#!yaml\n${name}: {file.managed: ${args}}`);
+  await call('state.apply', 'made');
   expect(readFileSync(name, 'utf8')).toBe('a sealed:v1:abc hunter2\n');
 });

@@ -1,4 +1,14 @@
-import { describeError, isTruthy, type Loose, type Mapping, mapping, str, UserError, type Value } from '@saltern/data';
+import {
+  describeError,
+  isTruthy,
+  type Loose,
+  type Mapping,
+  mapping,
+  str,
+  toValue,
+  UserError,
+  type Value,
+} from '@saltern/data';
 import {
   buildGraph,
   type Chunk,
@@ -132,6 +142,11 @@ export class Session {
     return results;
   }
 
+  /** Without the marks that tell the tree's slots and tokens from those in data. */
+  asWritten(value: Value): Value {
+    return this.context.provenance?.marks.plain(value) ?? value;
+  }
+
   fail(status: number): void {
     this.caller.setExitStatus(status);
   }
@@ -166,11 +181,11 @@ type Work = (session: Session) => Promise<Loose>;
 export async function looking(options: StateOptions, caller: Context, work: Work): Promise<Loose> {
   const session = new Session(caller, options);
   try {
-    return await work(session);
+    return session.asWritten(toValue(await work(session)));
   } catch (error) {
     if (!(error instanceof CompileError || error instanceof RunInProgress)) throw error;
     session.fail(error instanceof PillarError ? STATUS.pillarFailure : STATUS.compileError);
-    return error instanceof CompileError ? error.faults : [error.message];
+    return session.asWritten(error instanceof CompileError ? [...error.faults] : [error.message]);
   } finally {
     session.reportProfile();
   }

@@ -1,4 +1,5 @@
 import { type Mapping, parseJson, parseYaml, UserError, type Value } from '@saltern/data';
+import { trusted } from '@saltern/template';
 import type { Compile } from '../input.ts';
 import { SourceOptions } from './options.ts';
 
@@ -31,7 +32,7 @@ const commandPillar =
     if (stdout.trim() === '') throw fail('the command printed nothing; for no data it must print {}', stderr);
     let data: Value;
     try {
-      data = parse(stdout);
+      data = parse(trusted(stdout, compile));
     } catch (error) {
       throw error instanceof UserError ? fail(`the command's output is not ${format}`, error.message) : error;
     }

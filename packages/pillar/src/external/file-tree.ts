@@ -15,7 +15,7 @@ import {
   type Value,
 } from '@saltern/data';
 import { parseTarget } from '@saltern/targeting';
-import { renderData } from '@saltern/template';
+import { renderData, trusted } from '@saltern/template';
 import { foldersOf } from '@saltern/tree';
 import { type Folder, Folders } from '../folders.ts';
 import { type Compile, renderFailure } from '../input.ts';
@@ -41,7 +41,7 @@ function readerFor(compile: Compile, options: SourceOptions, earlier: Mapping): 
   const request = { saltenv: compile.pillarenv ?? 'base', defaultPipe: options.text('render_default') };
   return async (whole, path) => {
     const bytes = whole.at(-1) === 0x0a && !keepsNewline(path) ? whole.subarray(0, -1) : whole;
-    if (!environment) return isUtf8(bytes) ? bytes.toString() : bytes;
+    if (!environment) return isUtf8(bytes) ? trusted(bytes.toString(), compile) : bytes;
     try {
       return (await renderData({ ...request, source: decodeText(bytes, path), path }, environment)).value;
     } catch (error) {

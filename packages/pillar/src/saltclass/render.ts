@@ -1,9 +1,9 @@
-import { errorCode, type Place, UserError, type Value, YamlError } from '@saltern/data';
-import { BoundedCache, type RenderEnvironment, renderJinja } from '@saltern/template';
+import { errorCode, type Place, parseYaml, UserError, type Value, YamlError } from '@saltern/data';
+import { BoundedCache, type RenderEnvironment, readDocument, renderDocument, trusted } from '@saltern/template';
 import { isFault } from '../input.ts';
 import type { Inventory, InventoryFile } from './inventory.ts';
 import { type PillarReader, PillarView } from './pillar-view.ts';
-import { parseSections, type Sections } from './sections.ts';
+import { parseSections, type Sections, sectionsOf } from './sections.ts';
 
 export interface RenderContext {
   readonly id: string;
@@ -40,7 +40,7 @@ export async function renderSections(file: InventoryFile, context: RenderContext
   const readTemplate = async (path: string): Promise<string | undefined> => inventory.readBeside(file, path);
   let placeOfLine = (_line: number): Place | undefined => undefined;
   try {
-    const source = inventory.read(file);
+    const source = trusted(inventory.read(file), environment);
     if (!HAS_JINJA.test(source)) return parseSections(source);
     const constant = constantsUnder(environment.settings.jinja_env).obtain(source, () => ({}));
     if (constant.sections) return constant.sections;
@@ -51,9 +51,14 @@ export async function renderSections(file: InventoryFile, context: RenderContext
       ['__pillar__', new PillarView(context.pillarSoFar)],
     ]);
     const request = { source, saltenv: 'base', variables, lenient: true };
-    const rendered = await renderJinja(request, { ...environment, readTemplate });
+    const rendered = await renderDocument(request, { ...environment, readTemplate });
     placeOfLine = (line) => rendered.placeOfLine(line);
-    const sections = parseSections(rendered.text);
+    const { text, masked = text } = rendered;
+    const { provenance } = environment;
+    const sections =
+      provenance && (masked !== text || provenance.marks.holdsToken(text))
+        ? sectionsOf(readDocument(text, masked, parseYaml, provenance).value)
+        : parseSections(text);
     if (rendered.isConstant()) constant.sections = sections;
     return sections;
   } catch (cause) {

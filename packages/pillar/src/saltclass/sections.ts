@@ -20,7 +20,7 @@ function namesIn(file: Mapping, key: string): string[] {
   return names.map(str);
 }
 
-function sectionsOf(file: Value): Sections {
+export function sectionsOf(file: Value): Sections {
   if (file === null) return NO_SECTIONS;
   if (!(file instanceof Map)) throw new UserError('the file must be a mapping');
   const classes = namesIn(file, 'classes');

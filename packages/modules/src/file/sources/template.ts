@@ -58,7 +58,7 @@ export async function renderTemplate(
   const saltenv = template.saltenv ?? context.saltenv;
   try {
     const { source, path } = template;
-    const environment = await context.renderEnvironment();
+    const environment = { ...(await context.renderEnvironment()), open: context.state?.unseal };
     const rendered =
       request.template === 'py'
         ? await renderPython({ source, path, saltenv, variables }, environment, given)
@@ -66,7 +66,8 @@ export async function renderTemplate(
             { source, path, saltenv, variables: layOver(layOver(new Map(), variables), given) },
             environment,
           );
-    return { ...rendered, text: context.state ? await context.state.unseal(rendered.text) : rendered.text };
+    const text = await (environment.open?.(rendered.text) ?? context.provenance?.marks.plain(rendered.text));
+    return { ...rendered, text: text ?? rendered.text };
   } catch (cause) {
     if (!(cause instanceof RenderError)) throw cause;
     // The place comes last, since scripts match the start of Salt's comment.
