@@ -1,7 +1,7 @@
 import { str } from '@saltern/data';
 import { argsInOrder, defineState, type GroupAccount, type Plan, refused, type Step, settled } from '@saltern/engine';
 import type * as z from 'zod';
-import { accountNames, localArg, sortedNames } from '../user/names.ts';
+import { accountNames, localArg, namesIfGiven, sortedNames } from '../user/names.ts';
 import { type AccountCommand, failure, firstComplaint } from '../user/tools.ts';
 import * as tools from './tools.ts';
 
@@ -9,7 +9,7 @@ const presentArgs = argsInOrder('name gid system addusers delusers members', {
   ...tools.newGroupArgs.shape,
   addusers: accountNames.default([]).describe('Users who must be members.'),
   delusers: accountNames.default([]).describe('Users who must not be members.'),
-  members: accountNames.optional().describe('All the members, in place of `addusers` and `delusers`.'),
+  members: namesIfGiven.describe('All the members, in place of `addusers` and `delusers`.'),
 });
 
 type PresentArgs = z.output<typeof presentArgs>;

@@ -1,4 +1,4 @@
-import { arg, defineState, type Module } from '@saltern/engine';
+import { arg, defineState, type Module, refused } from '@saltern/engine';
 import * as z from 'zod';
 import { changesFile, readTextFile } from '../file/edit/text-file.ts';
 import { applyMountStep as apply } from './actions.ts';
@@ -16,7 +16,7 @@ const unmounted = defineState({
   doc: 'Unmounts a file system.',
   args: z.object({
     name,
-    device: fstab.fieldArg.optional().describe('Only an fstab entry with this device is removed.'),
+    device: fstab.fieldArg.nullish().describe('Only an fstab entry with this device is removed.'),
     config,
     persist: arg.flag.default(false).describe('Remove its entry from fstab too.'),
     user,
@@ -26,7 +26,9 @@ const unmounted = defineState({
     active: mountAt(host.files, args.name),
   }),
   plan(args, { file, active }) {
-    const rewrite = fstab.withoutEntry(file, args.name, args.device);
+    if (args.device === null && !args.name.startsWith('/'))
+      return refused("'device' is empty: leave it out to remove all swap");
+    const rewrite = fstab.withoutEntry(file, args.name, args.device ?? undefined);
     const steps = [
       { unmount: args.name, user: args.user, changes: { umount: true } },
       { expected: { name: args.name } },

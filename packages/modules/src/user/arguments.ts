@@ -2,7 +2,7 @@ import { UserError } from '@saltern/data';
 import { arg, type ReadOnlyHost } from '@saltern/engine';
 import * as z from 'zod';
 import { formatGecos } from './info.ts';
-import { accountName, accountNames, fieldArg, localArg } from './names.ts';
+import { accountName, fieldArg, localArg, namesIfGiven } from './names.ts';
 import { type AccountCommand, option, toggle } from './tools.ts';
 
 export const gecosPartArg = fieldArg
@@ -16,7 +16,7 @@ export const newUserArgs = z.object({
   name: userNameArg,
   uid: arg.integer.optional().describe('The user id. A new user gets the next free one by default.'),
   gid: accountName.optional().describe('The primary group, by name or number.'),
-  groups: accountNames.optional().describe('The other groups, which must exist.'),
+  groups: namesIfGiven.describe('The other groups, which must exist.'),
   home: fieldArg.optional().describe('The home folder.'),
   shell: fieldArg.optional().describe('The login shell.'),
   unique: arg.flag.default(true).describe('Refuse a uid that another user has.'),

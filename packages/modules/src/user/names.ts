@@ -17,6 +17,15 @@ export const accountNames = z
   )
   .meta({ type: 'list' });
 
+/** A list that a state makes the whole truth. Text that rendered empty says nothing, where `[]` says none. */
+export const namesIfGiven = z
+  .preprocess(
+    (input) => (typeof input === 'string' && input.trim() === '' ? undefined : input),
+    accountNames.optional(),
+  )
+  .meta({ type: 'list' })
+  .optional();
+
 /** One field of a line in /etc/passwd or /etc/shadow. */
 export const fieldArg = arg.text
   .refine((text) => !/[:\n\r\0]/.test(text), "must not hold ':' or a line break")
