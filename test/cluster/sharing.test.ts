@@ -92,9 +92,11 @@ test('the latest session of a minion counts, in whatever order the masters hear 
   expect(await claim(current, jid)).toBe(true);
   expect((await old.closed).reason).toBe('replaced');
 
-  await minion.join(a, [jid]);
-  expect((await current.closed).reason).toBe('replaced');
+  await expect(minion.join(a, [jid])).rejects.toThrow('If this host is a clone');
+  current.close();
+  const third = await minion.join(a, [jid]);
   expect((await b.runner('batch.status', jid)).minions).toEqual({ running: ['web'] });
+  third.close();
   await minion.join(b, []);
   expect((await a.untilStatus(jid, ({ status }) => status === 'complete')).minions).toEqual({ interrupted: ['web'] });
 });

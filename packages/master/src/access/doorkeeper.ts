@@ -1,6 +1,5 @@
 import type { Credentials, Login } from '@saltern/client';
 import { type Mapping, str } from '@saltern/data';
-import type { TokenRow } from '@saltern/store';
 import type { MasterParts } from '../parts.ts';
 import { AccessList } from './access-list.ts';
 import type { Asker } from './asker.ts';
@@ -8,7 +7,8 @@ import { assertMayTarget } from './limits.ts';
 import { LocalUsers } from './local-users.ts';
 import { Passwords } from './passwords.ts';
 import { Rights } from './rights.ts';
-import { Tokens } from './tokens.ts';
+import type { Standing } from './standing.ts';
+import { type Held, Tokens } from './tokens.ts';
 import { askerOf, blacklistOf, notAllowed, type User, unknownCaller, type Visitor } from './visitor.ts';
 
 const SUDO = 'sudo_';
@@ -29,8 +29,8 @@ export class Doorkeeper {
     const { settings, log, store } = parts;
     const listOf = (name: string, written: Mapping, starAdds: boolean): AccessList =>
       new AccessList(written, { name, starAdds, nodegroups: settings.nodegroups, warn: log.warn });
-    this.tokens = new Tokens(store.tokens);
     this.passwords = new Passwords(settings, log);
+    this.tokens = new Tokens(store.tokens, this.passwords);
     this.localUsers = new LocalUsers(settings.sock_dir);
     this.localList = listOf('publisher_acl', settings.publisher_acl, true);
     this.lists = new Map(
@@ -51,17 +51,18 @@ export class Doorkeeper {
         const { eauth, username, password, address = 'this machine' } = credentials;
         const hasEntry = (groups: readonly string[]): boolean =>
           Boolean(this.lists.get(eauth)?.grantOf(username, groups).rules.length);
-        const groups = await this.passwords.groupsOf({ eauth, username, address }, password, hasEntry);
-        return this.userOf('password', eauth, username, groups);
+        const standing = await this.passwords.check({ eauth, username, address }, password, hasEntry);
+        return this.userOf('password', eauth, username, standing);
       }
       case 'token': {
         const token = await this.tokens.find(credentials.token);
         if (!token) throw unknownCaller();
-        return this.userOf('token', token.eauth, token.username, token.user_groups.split('\n').filter(Boolean), token);
+        return this.userOf('token', token.row.eauth, token.row.username, token.standing, token);
       }
       case 'local': {
         const { username, key } = credentials;
-        return this.userOf('local', 'publisher_acl', username, this.localUsers.groupsOf(username, key));
+        const groups = this.localUsers.groupsOf(username, key);
+        return this.userOf('local', 'publisher_acl', username, groups && { groups, credential: '' });
       }
     }
   }
@@ -81,13 +82,17 @@ export class Doorkeeper {
     return askerOf(claimed, this.isBarred, new Rights(rules, this.parts.matcher));
   }
 
-  async logIn({ login, groups, proof }: User, wantedSeconds?: number): Promise<Login & { token: string }> {
+  async logIn({ login, standing, proof }: User, wantedSeconds?: number): Promise<Login & { token: string }> {
     // A token that could make tokens would never expire.
     if (proof !== 'password') throw unknownCaller();
     const { token_expire, token_expire_user_override: override } = this.parts.settings;
     const mayChoose = typeof override === 'boolean' ? override : override.get(login.eauth)?.includes(login.user);
-    const holder = { eauth: login.eauth, username: login.user, user_groups: groups.join('\n') };
-    const { token, row } = await this.tokens.make(holder, (mayChoose ? wantedSeconds : undefined) ?? token_expire);
+    const holder = { eauth: login.eauth, username: login.user };
+    const { token, row } = await this.tokens.make(
+      holder,
+      standing,
+      (mayChoose ? wantedSeconds : undefined) ?? token_expire,
+    );
     return { ...login, token, startMs: row.start_ms, expireMs: row.expire_ms };
   }
 
@@ -99,17 +104,11 @@ export class Doorkeeper {
     this.localUsers.leaveKey(username, account);
   }
 
-  private userOf(
-    proof: User['proof'],
-    eauth: string,
-    user: string,
-    groups?: readonly string[],
-    token?: TokenRow,
-  ): User {
+  private userOf(proof: User['proof'], eauth: string, user: string, standing?: Standing, token?: Held): User {
     const list = proof === 'local' ? this.localList : this.lists.get(eauth);
-    const grant = groups && list?.grantOf(user, groups);
-    if (!groups || !grant?.rules.length) throw unknownCaller();
-    const login = { user, eauth, perms: grant.perms, startMs: token?.start_ms, expireMs: token?.expire_ms };
-    return { kind: 'user', proof, login, groups, token, rights: new Rights(grant.rules, this.parts.matcher) };
+    const grant = standing && list?.grantOf(user, standing.groups);
+    if (!standing || !grant?.rules.length) throw unknownCaller();
+    const login = { user, eauth, perms: grant.perms, startMs: token?.row.start_ms, expireMs: token?.row.expire_ms };
+    return { kind: 'user', proof, login, standing, token, rights: new Rights(grant.rules, this.parts.matcher) };
   }
 }

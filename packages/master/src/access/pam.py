@@ -1,6 +1,6 @@
-"""Asks PAM about one login. Reads JSON {service, username, password}.
+"""Asks PAM about one login or, without a password, about the account alone. Reads JSON {service, username, password}.
 
-Prints the user's groups, one a line, and exits with 0; exits with 1 for a refusal and with 2 for a fault.
+Prints JSON {groups, credential} and exits with 0; exits with 1 for a refusal and with 2 for a fault.
 """
 import ctypes as c
 import grp
@@ -42,17 +42,31 @@ def is_admitted(service, username, password):
             return BUF_ERR
         for index in range(count):
             if messages[index].contents.style == PROMPT_ECHO_OFF:
-                answers[index].text = libc.strdup(password)
+                answers[index].text = libc.strdup(password or b"")
         responses[0] = answers
         return 0
 
     conversation, handle = Conversation(converse, None), c.c_void_p()
     if pam.pam_start(service, username, c.byref(conversation), c.byref(handle)) != 0:
         raise OSError("PAM cannot start its service")
-    # The second step refuses an account that is locked or has expired.
-    status = pam.pam_authenticate(handle, DISALLOW_NULL_AUTHTOK) or pam.pam_acct_mgmt(handle, DISALLOW_NULL_AUTHTOK)
+    # The second step refuses an account that is gone or has expired.
+    status = 0 if password is None else pam.pam_authenticate(handle, DISALLOW_NULL_AUTHTOK)
+    status = status or pam.pam_acct_mgmt(handle, DISALLOW_NULL_AUTHTOK)
     pam.pam_end(handle, status)
     return status == 0
+
+
+def hash_of(username):
+    """Empty where the account is a directory's, or the master is not root."""
+    libc = c.CDLL(None)
+    libc.getspnam.restype = c.POINTER(c.c_char_p * 2)
+    entry = libc.getspnam(username)
+    return (entry and entry.contents[1] or b"").decode("latin-1")
+
+
+def is_locked(password_hash):
+    """`usermod -L` puts this sign before the hash, which only a check of the password would notice."""
+    return password_hash.startswith("!") and "$" in password_hash
 
 
 def groups_of(username):
@@ -70,12 +84,16 @@ def groups_of(username):
 def main():
     asked = json.loads(sys.stdin.buffer.read().decode())
     # A module of PAM may print, and that must not pass for a group.
-    answer = os.fdopen(os.dup(1), "wb")
+    answer = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    if not is_admitted(*(asked[name].encode() for name in ("service", "username", "password"))):
+    username, password = asked["username"].encode(), asked.get("password")
+    credential = hash_of(username)
+    if not is_admitted(asked["service"].encode(), username, None if password is None else password.encode()):
+        return 1
+    if is_locked(credential):
         return 1
     with answer:
-        answer.write(b"\n".join(map(os.fsencode, groups_of(asked["username"]))))
+        json.dump({"groups": list(groups_of(asked["username"])), "credential": credential}, answer)
     return 0
 
 

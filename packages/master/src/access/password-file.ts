@@ -52,9 +52,9 @@ async function fitsHtpasswd(password: string, stored: string): Promise<boolean> 
   return made !== undefined && isSameSecret(made.trim(), stored);
 }
 
-/** The file is read for each login, so a change needs no restart. */
-export async function fitsPasswordFile(options: Options, username: string, password: string): Promise<boolean> {
-  const { filename, filetype, hashtype, realm } = options;
+/** The file is read each time, so a change needs no restart. */
+export async function storedPasswordOf(options: Options, username: string): Promise<string | undefined> {
+  const { filename, filetype, realm } = options;
   const isText = filetype === 'text';
   const [nameAt, secretAt] = isText
     ? [Number(options.username_field) - 1, Number(options.password_field) - 1]
@@ -64,9 +64,19 @@ export async function fitsPasswordFile(options: Options, username: string, passw
     .map((line) => line.trim().split(isText ? options.field_separator : ':'))
     .filter((fields) => !fields[0]?.startsWith('#') && (filetype !== 'htdigest' || fields[1] === realm))
     .find((fields) => fields[nameAt] === username)?.[secretAt];
-  if (!stored) return false;
+  return stored || undefined;
+}
+
+export async function fitsStoredPassword(
+  options: Options,
+  username: string,
+  password: string,
+  stored: string,
+): Promise<boolean> {
+  const { filetype, hashtype, realm } = options;
   if (filetype === 'htpasswd') return fitsHtpasswd(password, stored);
-  if (!isText) return isSameSecret(hashOf('md5', `${username}:${realm}:${password}`), stored.toLowerCase());
+  if (filetype === 'htdigest')
+    return isSameSecret(hashOf('md5', `${username}:${realm}:${password}`), stored.toLowerCase());
   if (hashtype === 'plaintext') return isSameSecret(password, stored);
   return isSameSecret(hashOf(hashtype, password), stored.toLowerCase());
 }

@@ -1,40 +1,83 @@
-import { AccessError } from '@saltern/client';
+import { AccessError, UnavailableError } from '@saltern/client';
 import type { Logger, MasterSettings } from '@saltern/config';
 import { describeError, type Mapping, repr, UserError } from '@saltern/data';
 import PQueue from 'p-queue';
 import pamScript from './pam.py?raw';
-import { fileOptionsOf, fitsPasswordFile } from './password-file.ts';
+import { fileOptionsOf, fitsStoredPassword, storedPasswordOf } from './password-file.ts';
 import { isSameSecret } from './same-secret.ts';
+import { SharedAnswers, type Standing } from './standing.ts';
 import { type Attempt, LoginThrottle } from './throttle.ts';
 import { outputOf } from './tool-output.ts';
 
-/** Gives the user's groups if the password is right. */
-type Check = (username: string, password: string) => Promise<readonly string[] | undefined>;
+/** Nothing for a wrong password, and for a user who is gone or locked. */
+interface Way {
+  check(username: string, password: string): Promise<Standing | undefined>;
+  standingOf(username: string): Promise<Standing | undefined>;
+}
 
 const AT_ONCE = 8;
 const MAX_WAITING = 1000;
+const PAM_SHARED_MS = 2000;
 
-const withoutGroups = (isRight: boolean): string[] | undefined => (isRight ? [] : undefined);
+function byCredential(
+  credentialOf: (username: string) => Promise<string | undefined>,
+  fits: (username: string, password: string, credential: string) => boolean | Promise<boolean>,
+): Way {
+  const standingOf = async (username: string): Promise<Standing | undefined> => {
+    const credential = await credentialOf(username);
+    return credential === undefined ? undefined : { groups: [], credential };
+  };
+  return {
+    standingOf,
+    async check(username, password) {
+      const standing = await standingOf(username);
+      return standing && (await fits(username, password, standing.credential)) ? standing : undefined;
+    },
+  };
+}
 
-function checkOf(eauth: string, written: Mapping, settings: MasterSettings): Check {
+/** In a process of its own: PAM's modules block, sleep after a failure, and may crash. */
+function byPam(service: string): Way {
+  async function ask(username: string, password?: string): Promise<Standing | undefined> {
+    const said = await outputOf(
+      'python3',
+      ['-I', '-S', '-c', pamScript],
+      JSON.stringify({ service, username, password }),
+    );
+    return said === undefined ? undefined : JSON.parse(said);
+  }
+  const shared = new SharedAnswers(PAM_SHARED_MS, ask);
+  return {
+    standingOf: (username) => shared.get(username),
+    // A new token must not be judged by an answer from before its login.
+    check: (username, password) => ask(username, password).finally(() => shared.forget(username)),
+  };
+}
+
+function wayOf(eauth: string, written: Mapping, settings: MasterSettings): Way {
   switch (eauth) {
     case 'auto':
-      return async () => [];
+      return byCredential(
+        async () => '',
+        () => true,
+      );
     case 'sharedsecret': {
       const secret = settings.sharedsecret;
       if (!secret) throw new UserError("The setting 'sharedsecret' is missing or empty");
-      return async (_username, password) => withoutGroups(isSameSecret(password, secret));
+      return byCredential(
+        async () => secret,
+        (_username, password) => isSameSecret(password, secret),
+      );
     }
     case 'file': {
       const options = fileOptionsOf(written);
-      return async (username, password) => withoutGroups(await fitsPasswordFile(options, username, password));
+      return byCredential(
+        (username) => storedPasswordOf(options, username),
+        (...attempt) => fitsStoredPassword(options, ...attempt),
+      );
     }
     case 'pam':
-      // In a process of its own: PAM's modules block, sleep after a failure, and may crash.
-      return async (username, password) => {
-        const asked = JSON.stringify({ service: settings['auth.pam.service'], username, password });
-        return (await outputOf('python3', ['-I', '-S', '-c', pamScript], asked))?.split('\n').filter(Boolean);
-      };
+      return byPam(settings['auth.pam.service']);
     default:
       throw new UserError('Saltern has only pam, file, sharedsecret and auto');
   }
@@ -43,7 +86,7 @@ function checkOf(eauth: string, written: Mapping, settings: MasterSettings): Che
 /** Checks passwords in the ways of `external_auth`, at a limited rate. */
 export class Passwords {
   /** A queue for each, so that a slow directory behind PAM holds up no other way. */
-  private readonly ways = new Map<string, { readonly check: Check; readonly queue: PQueue }>();
+  private readonly ways = new Map<string, Way & { readonly queue: PQueue }>();
   private readonly throttle: LoginThrottle;
 
   constructor(
@@ -53,7 +96,7 @@ export class Passwords {
     this.throttle = new LoginThrottle(settings.login_max_failures, settings.login_failure_window * 1000);
     for (const [eauth, written] of settings.external_auth) {
       try {
-        this.ways.set(eauth, { check: checkOf(eauth, written, settings), queue: new PQueue({ concurrency: AT_ONCE }) });
+        this.ways.set(eauth, { ...wayOf(eauth, written, settings), queue: new PQueue({ concurrency: AT_ONCE }) });
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         log.error(`Nobody can log in by ${repr(eauth)} of external_auth: ${describeError(error)}`);
@@ -62,14 +105,14 @@ export class Passwords {
   }
 
   /**
-   * The user's groups if the password is right. A user without an entry fails as a wrong password does, so that the
+   * The user's standing if the password is right. A user without an entry fails as a wrong password does, so that the
    * master is no way to try the passwords of the machine's other accounts.
    */
-  async groupsOf(
+  async check(
     attempt: Attempt,
     password: string,
     hasEntry: (groups: readonly string[]) => boolean,
-  ): Promise<readonly string[] | undefined> {
+  ): Promise<Standing | undefined> {
     const way = this.ways.get(attempt.eauth);
     this.throttle.assertOpen(attempt, performance.now());
     // C would cut a text off at its first NUL, and so check another than was given.
@@ -78,12 +121,22 @@ export class Passwords {
     return way.queue.add(async () => {
       // Guesses that were sent together must not all get their turn.
       this.throttle.assertOpen(attempt, performance.now());
-      const groups = await way.check(attempt.username, password).catch((error) => {
+      const standing = await way.check(attempt.username, password).catch((error) => {
         this.log.error(`Cannot check a password by ${attempt.eauth}: ${describeError(error)}`);
       });
-      if (!groups) return this.failed(attempt);
-      return hasEntry(groups) ? groups : this.failed(attempt, ', who has no entry in external_auth');
+      if (!standing) return this.failed(attempt);
+      return hasEntry(standing.groups) ? standing : this.failed(attempt, ', who has no entry in external_auth');
     });
+  }
+
+  /** Of a user who has logged in before. */
+  async standingOf(eauth: string, username: string): Promise<Standing | undefined> {
+    try {
+      return await this.ways.get(eauth)?.standingOf(username);
+    } catch (cause) {
+      this.log.error(`Cannot look a user up by ${eauth}: ${describeError(cause)}`);
+      throw new UnavailableError('The master cannot look its users up', { cause });
+    }
   }
 
   private failed(attempt: Attempt, more = ''): undefined {

@@ -2,6 +2,8 @@ import { createHash, randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { UnavailableError } from '@saltern/client';
 import type { TokenRecords, TokenRow } from '@saltern/store';
+import type { Passwords } from './passwords.ts';
+import { digestOf, isSamePassword, type Standing } from './standing.ts';
 
 const MAX_TOKENS_A_USER = 10_000;
 /** How soon a stream ends after a logout on another master of the cluster. */
@@ -10,38 +12,60 @@ const RECHECK_MS = 2000;
 /** A token has 256 random bits, so a quick hash protects it, and the time that a look-up takes tells nothing. */
 const hashOf = (token: string): string => createHash('sha256').update(token).digest('hex');
 
+/** A token that holds, with what is known of its user now. */
+export interface Held {
+  readonly token: string;
+  readonly row: TokenRow;
+  readonly standing: Standing;
+}
+
 export class Tokens {
   private readonly removals = new EventEmitter().setMaxListeners(0);
 
-  constructor(private readonly records: TokenRecords) {}
+  constructor(
+    private readonly records: TokenRecords,
+    private readonly passwords: Pick<Passwords, 'standingOf'>,
+  ) {}
 
-  async make(
-    holder: Pick<TokenRow, 'eauth' | 'username' | 'user_groups'>,
-    seconds: number,
-  ): Promise<{ token: string; row: TokenRow }> {
+  async make(holder: Pick<TokenRow, 'eauth' | 'username'>, standing: Standing, seconds: number): Promise<Held> {
     const [token, start_ms] = [randomBytes(32).toString('hex'), Date.now()];
-    const row = { ...holder, hash: hashOf(token), start_ms, expire_ms: start_ms + Math.ceil(seconds * 1000) };
+    const row = {
+      ...holder,
+      user_groups: standing.groups.join('\n'),
+      credential_digest: digestOf(token, standing),
+      hash: hashOf(token),
+      start_ms,
+      expire_ms: start_ms + Math.ceil(seconds * 1000),
+    };
     await this.records.add(row, MAX_TOKENS_A_USER);
-    return { token, row };
+    return { token, row, standing };
   }
 
-  /** Nothing for a token that has expired or was given up. */
-  find(token: string): Promise<TokenRow | undefined> {
-    return this.holding(hashOf(token));
+  /** Nothing for a token that has expired or was given up, or whose user is gone, is locked or has another password. */
+  async find(token: string): Promise<Held | undefined> {
+    const row = await this.records.find(hashOf(token)).catch((cause) => {
+      throw new UnavailableError('The master cannot read its store', { cause });
+    });
+    if (!row || row.expire_ms <= Date.now()) return undefined;
+    const standing = await this.passwords.standingOf(row.eauth, row.username);
+    return standing && isSamePassword(row.credential_digest, token, standing) ? { token, row, standing } : undefined;
   }
 
-  async remove({ hash }: TokenRow): Promise<void> {
+  async remove({ row: { hash } }: Held): Promise<void> {
     await this.records.remove(hash);
     this.removals.emit(hash);
   }
 
-  /** Calls `onEnd` when the token no longer holds, or the store cannot say. Returns how to stop watching. */
-  watch({ hash, expire_ms }: TokenRow, onEnd: () => void): () => void {
+  /**
+   * Calls `onEnd` when the token no longer holds, its user's groups change, or nobody can say. Returns how to stop
+   * watching.
+   */
+  watch({ token, row: { hash, expire_ms }, standing }: Held, onEnd: () => void): () => void {
     let timer: NodeJS.Timeout | undefined;
     const recheck = async (): Promise<void> => {
-      const holds = await this.holding(hash).catch(() => undefined);
+      const now = await this.find(token).catch(() => undefined);
       if (timer === undefined) return;
-      if (holds) wait();
+      if (now?.standing.groups.join('\n') === standing.groups.join('\n')) wait();
       else onEnd();
     };
     const wait = (): void => {
@@ -54,12 +78,5 @@ export class Tokens {
       timer = undefined;
       this.removals.off(hash, onEnd);
     };
-  }
-
-  private async holding(hash: string): Promise<TokenRow | undefined> {
-    const row = await this.records.find(hash).catch((cause) => {
-      throw new UnavailableError('The master cannot read its store', { cause });
-    });
-    return row && row.expire_ms > Date.now() ? row : undefined;
   }
 }

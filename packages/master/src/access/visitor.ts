@@ -1,19 +1,20 @@
 import { AccessError, type Login } from '@saltern/client';
 import type { MasterSettings } from '@saltern/config';
 import { repr } from '@saltern/data';
-import type { TokenRow } from '@saltern/store';
 import { type Asker, trusted } from './asker.ts';
 import type { Rights } from './rights.ts';
 import { wholeTest } from './rules.ts';
+import type { Standing } from './standing.ts';
+import type { Held } from './tokens.ts';
 
 /** Somebody who has shown good credentials. */
 export interface User {
   readonly kind: 'user';
   readonly login: Login;
-  readonly groups: readonly string[];
+  readonly standing: Standing;
   readonly rights: Rights;
   readonly proof: 'password' | 'token' | 'local';
-  readonly token?: TokenRow;
+  readonly token?: Held;
 }
 
 /** Whose a request on a local socket is. */
