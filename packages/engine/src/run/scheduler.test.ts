@@ -130,6 +130,11 @@ test.each<[string, Record<string, LooseRecord>, string[]]>([
     { a: { changes: true, prereq: ['b'] }, b: { changes: true, prereq: ['c'] }, c: {} },
     ['c'],
   ],
+  [
+    'the states that prepare for one run in the order in which that was declared',
+    { c: { changes: true, prereq_in: ['b'] }, a: { prereq: ['c'] }, b: {} },
+    ['b', 'a', 'c'],
+  ],
   ['a glob matches a name', { a: { require: [{ test: '/etc/*' }] }, b: { name: '/etc/b' } }, ['b', 'a']],
   ['an ID with brackets is found as written', { a: { require: ['b[1]'] }, 'b[1]': {} }, ['b[1]', 'a']],
   ['an _in requisite takes a glob', { a1: {}, a2: {}, b: { require_in: [{ test: 'a*' }] } }, ['b', 'a1', 'a2']],

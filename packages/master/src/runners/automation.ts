@@ -38,7 +38,7 @@ export const automationRunners: Runners = {
   'reactor.list': defineRunner({
     doc: "The reactor's tags, each with its files.",
     worksIdle: true,
-    args: z.object({}),
+    args: z.object({ saltenv: arg.ignored('base'), test: arg.ignored() }),
     run: (_args, { settings }) => settings.reactor.map(({ tag, files }) => new Map([[tag, [...files]]])),
   }),
 

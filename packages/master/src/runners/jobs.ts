@@ -18,7 +18,11 @@ const moment = arg.text.transform((text, context) => {
 
 const NO_RETURN = 'Minion did not return';
 
-const oneJob = z.object({ jid: jidArgument });
+const ext_source = arg.unsupported('jobs are kept in the store alone');
+const outputter = arg.ignored();
+const display_progress = arg.ignored(false);
+
+const oneJob = z.object({ jid: jidArgument, ext_source });
 
 const detailsById = async (jid: string, context: RunnerContext): Promise<LooseRecord> => ({
   [jid]: { ...(await detailsOf(jid, context)), jid: undefined },
@@ -29,9 +33,12 @@ export const jobRunners: Runners = {
     doc: 'The jobs in the store by their ids, oldest first.',
     worksIdle: true,
     args: z.object({
+      ext_source,
+      outputter,
       ...filters,
       start_time: moment.optional().describe('Only jobs from this time on, in UTC.'),
       end_time: moment.optional().describe('Only jobs up to this time, in UTC.'),
+      display_progress,
     }),
     async run({ start_time = '', end_time = '~', ...wanted }, context) {
       const found: [Value, Value][] = [];
@@ -46,7 +53,13 @@ export const jobRunners: Runners = {
   'jobs.list_jobs_filter': defineRunner({
     doc: 'The newest jobs, as a list with the oldest of them first.',
     worksIdle: true,
-    args: z.object({ count: arg.integer.describe('How many.') }),
+    args: z.object({
+      count: arg.integer.describe('How many.'),
+      filter_find_job: arg.ignored(true, false),
+      ext_source,
+      outputter,
+      display_progress,
+    }),
     async run({ count }, context) {
       const found: LooseRecord[] = [];
       for await (const job of matchingJobs({}, context)) {
@@ -61,29 +74,30 @@ export const jobRunners: Runners = {
     doc: "Each minion's return of a job.",
     worksIdle: true,
     args: z.object({
-      jid: jidArgument,
+      ...oneJob.shape,
       returned: arg.flag.default(true).describe('Show the minions that have returned.'),
       missing: arg.flag.default(false).describe('Show the minions that have not.'),
+      display_progress,
     }),
     async run({ jid, returned, missing }, context) {
       const returns: Mapping = new Map();
       const found = await findRun(jid, context);
       if (found && (found.returned ? returned : missing))
         returns.set(found.run.id, found.returned?.return ?? NO_RETURN);
-      let outputter: string | undefined;
+      let shownBy: string | undefined;
       for await (const row of context.records.resultsOf(jid)) {
         const result = resultOfRow(row);
-        outputter ??= result?.outputter;
+        shownBy ??= result?.outputter;
         if (result ? returned : missing) returns.set(row.minion, result ? result.value : NO_RETURN);
       }
-      return new RunnerResult(returns, { outputter });
+      return new RunnerResult(returns, { outputter: shownBy });
     },
   }),
 
   'jobs.list_job': defineRunner({
     doc: 'A job with its minions and their returns.',
     worksIdle: true,
-    args: oneJob,
+    args: oneJob.extend({ display_progress }),
     run: ({ jid }, context) => detailsOf(jid, context),
   }),
 
@@ -98,9 +112,12 @@ export const jobRunners: Runners = {
     doc: 'As `jobs.print_job`, for the newest job that fits; False if none does.',
     worksIdle: true,
     args: z.object({
+      ext_source,
+      outputter,
       metadata: filters.search_metadata,
       function: filters.search_function,
       target: filters.search_target,
+      display_progress,
     }),
     async run(wanted, context) {
       const filter = {
@@ -127,7 +144,7 @@ export const jobRunners: Runners = {
 
   'jobs.active': defineRunner({
     doc: 'The jobs under way, with the minions that are running each and those that have returned.',
-    args: z.object({}),
+    args: z.object({ display_progress }),
     async run(_args, context) {
       const jobs = (await context.jobs.underWay()).map(({ job, targets, pids }): [string, Mapping] => {
         const those = (wanted: string): string[] =>

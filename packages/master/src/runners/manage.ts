@@ -1,5 +1,5 @@
 import { SALTERN_VERSION } from '@saltern/config';
-import { type Loose, mapping, str, UserError } from '@saltern/data';
+import { compileGlob, mapping, str, UserError } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
 import { targetArguments, targetingOf } from './arguments.ts';
@@ -26,15 +26,41 @@ async function statusOf(
   return { up: minions.filter(isUp), down: minions.filter((minion) => !isUp(minion)) };
 }
 
-const presenceRunner = (doc: string, pick: (status: Status) => Loose): RunnerDefinition =>
-  defineRunner({ doc, args: presenceArguments, run: async (args, context) => pick(await statusOf(args, context)) });
+const DOCS = { up: 'The minions that are connected.', down: 'The accepted minions that are not connected.' };
 
-const up = presenceRunner('The minions that are connected.', (status) => status.up);
-const down = presenceRunner('The accepted minions that are not connected.', (status) => status.down);
+const listing = (side: keyof Status): RunnerDefinition =>
+  defineRunner({
+    doc: DOCS[side],
+    args: z.object({
+      subset: arg.list(arg.text).optional().describe('Only these minions, by id or glob.'),
+      show_ip: arg.flag.default(false).describe('Give each with an address from its grain `ipv4`.'),
+      ...presenceArguments.shape,
+    }),
+    async run({ subset, show_ip, ...args }, context) {
+      const patterns = subset?.flatMap((list) => list.split(',')).map((pattern) => compileGlob(pattern));
+      const minions = (await statusOf(args, context))[side].filter((id) => patterns?.some((fits) => fits(id)) ?? true);
+      const addressOf = (id: string): string | null =>
+        [context.data.grainsOf(id).get('ipv4') ?? []]
+          .flat()
+          .map(str)
+          .find((address) => !address.startsWith('127.')) ?? null;
+      return show_ip ? new Map(minions.map((id) => [id, addressOf(id)])) : minions;
+    },
+  });
+
+const [up, down] = [listing('up'), listing('down')];
 
 export const manageRunners: Runners = {
-  'manage.status': presenceRunner('The minions that are connected, and those that are not.', (status) => status),
-  'manage.up': up,
+  'manage.status': defineRunner({
+    doc: 'The minions that are connected, and those that are not.',
+    args: z.object({ output: arg.flag.optional().describe('The result is always shown.'), ...presenceArguments.shape }),
+    run: statusOf,
+  }),
+  'manage.up': defineRunner({
+    doc: DOCS.up,
+    args: presenceArguments,
+    run: async (args, context) => (await statusOf(args, context)).up,
+  }),
   'manage.alived': up,
   'manage.present': up,
   'manage.allowed': up,
@@ -42,7 +68,7 @@ export const manageRunners: Runners = {
   'manage.list_state': up,
   'manage.down': defineRunner({
     doc: down.doc,
-    args: presenceArguments.extend({ removekeys: arg.flag.default(false).describe('Deletes their keys.') }),
+    args: z.object({ removekeys: arg.flag.default(false).describe('Deletes their keys.'), ...presenceArguments.shape }),
     async run(args, context) {
       const { keys, gate, presence } = context;
       const absent = (await statusOf(args, context)).down;

@@ -15,6 +15,7 @@ const test = arg.flag.optional().describe('Only tell what would change.');
 const queue = arg.flag.optional().describe('Orchestrations never block each other, so there is no need to wait.');
 const pillar = arg.mapping.optional().describe("Values to lay over the master's own pillar, for the files' templates.");
 const pillarenv = arg.text.optional().describe('The one pillar environment to use.');
+const pillar_enc = arg.text.optional().describe('The renderer, such as `gpg`, that decrypts the values of `pillar`.');
 
 const callOf = (fun: string, kwargs: LooseRecord, more: Mapping = new Map()): Call => ({
   fun,
@@ -45,6 +46,8 @@ const orchestrate = defineRunner({
     exclude: arg.value.optional().describe('What to leave out, as for `state.sls`.'),
     pillar,
     pillarenv,
+    pillar_enc,
+    orchestration_jid: arg.ignored(),
     failhard: arg.flag.optional().describe('End the run at its first failed step.'),
   }),
   async run(args, context) {
@@ -79,7 +82,7 @@ const high = defineRunner({
 
 const showSls = defineRunner({
   doc: "The high data of an orchestration's files, rendered on the master.",
-  args: z.object({ mods, saltenv, test, queue, pillar, pillarenv }),
+  args: z.object({ mods, saltenv, test, queue, pillar, pillarenv, pillar_enc }),
   async run(args, context) {
     const { id, value, retcode } = await callOnMaster(callOf('state.show_sls', args), context);
     return new RunnerResult(new Map([[id, value]]), { retcode: Math.min(retcode, 1) });
@@ -172,6 +175,8 @@ export const orchestrationRunners: Runners = {
       arg: arg.list(arg.value).default([]).describe('Its positional arguments.'),
       timeout: arg.number.optional().describe('How long a minion may take to accept the job.'),
       tgt_type: targetType,
+      ret: arg.ignored(''),
+      jid: arg.ignored(''),
       kwarg: arg.mapping.default(new Map()).describe('Its keyword arguments.'),
     }),
     run(given, context) {

@@ -1,7 +1,7 @@
 import { type Call, isTruthy, mapping, splitWords, str, type Value } from '@saltern/data';
 import { type Applied, type ApplyContext, arg, argsInOrder, defineState, refused } from '@saltern/engine';
 import type * as z from 'zod';
-import { nameList, treeOptions } from '../state/options.ts';
+import { nameList } from '../state/options.ts';
 import { conductorOf } from './conductor.ts';
 import { argumentsOf, jobArguments, jobOf } from './job-arguments.ts';
 import { hasChanges, hasPendingStates, verdictOnFunction, verdictOnStates } from './verdicts.ts';
@@ -27,12 +27,14 @@ const stateArguments = argsInOrder(
     saltenv: arg.text.optional().describe("The environment of the minions' files."),
     pillarenv: arg.text.optional().describe('The one pillar environment to use.'),
     pillar: arg.mapping.optional().describe("Values to lay over the minions' pillar."),
+    pillar_enc: arg.text
+      .optional()
+      .describe('The renderer, such as `gpg`, with which the minions decrypt those values.'),
     exclude: arg.value.optional().describe('What to leave out, as for `state.sls`.'),
     test: arg.flag.optional().describe("The minions' `test`. In a preview of the orchestration it is always True."),
     queue: arg.flag.optional().describe('Wait for a state run that is under way on a minion.'),
     concurrent: arg.flag.optional().describe('Run even while another state run is under way there.'),
     orchestration_jid: arg.ignored(),
-    pillar_enc: treeOptions.pillar_enc,
     ...tolerance,
   },
 );
@@ -40,8 +42,17 @@ const stateArguments = argsInOrder(
 type StateArguments = z.output<typeof stateArguments>;
 
 function stateCallOf({ highstate, top, sls, ...given }: StateArguments, test: boolean | undefined): Call {
-  const { saltenv, pillarenv, pillar, queue, concurrent } = given;
-  const kwargs = mapping({ test, saltenv, pillarenv, pillar, exclude: given.exclude ?? undefined, queue, concurrent });
+  const { saltenv, pillarenv, pillar, pillar_enc, queue, concurrent } = given;
+  const kwargs = mapping({
+    test,
+    saltenv,
+    pillarenv,
+    pillar,
+    pillar_enc,
+    exclude: given.exclude ?? undefined,
+    queue,
+    concurrent,
+  });
   if (highstate) return { fun: 'state.highstate', args: [], kwargs };
   if (top !== undefined) return { fun: 'state.top', args: [top], kwargs };
   return { fun: 'state.sls', args: [sls.join(',')], kwargs };

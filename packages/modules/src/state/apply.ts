@@ -58,8 +58,10 @@ function runTops(options: TreeRun, context: Context, topFile?: string): Promise<
 
 const whitelist = nameList.optional().describe('Of the SLS files that the top files name, run only these.');
 
+const SLS_OR_TOPS = 'The SLS files, by name or glob. Without any, those that the top files name.';
+
 const applyArguments = {
-  mods: mods.optional().describe('The SLS files, by name or glob. Without any, those that the top files name.'),
+  mods: mods.optional().describe(SLS_OR_TOPS),
   test,
   queue,
   exclude,
@@ -83,9 +85,18 @@ export const apply = defineFunction({
 
 export const preview = defineFunction({
   doc: 'Tells what `state.apply` would change, and changes nothing.',
-  args: z.object(applyArguments).omit({ test: true }),
+  args: z.object({
+    ...applyArguments,
+    mods: z
+      .preprocess((given) => [given ?? []].flat(2), nameList)
+      .meta({ type: 'list' })
+      .describe(SLS_OR_TOPS),
+    test: arg.ignored(true),
+  }),
+  rest: 'mods',
   outputter: 'highstate',
-  run: (options, context) => runEither({ ...options, test: true }, context),
+  run: ({ mods, ...options }, context) =>
+    runEither({ ...options, mods: mods.length > 0 ? mods : undefined, test: true }, context),
 });
 
 export const highstate = defineFunction({

@@ -28,7 +28,7 @@ export const treeOptions = {
   saltenv: arg.text.optional().describe('The environment whose files are used.'),
   pillarenv: arg.text.optional().describe('The one pillar environment to use.'),
   pillar: arg.mapping.optional().describe('Values to lay over the pillar, for this call.'),
-  pillar_enc: arg.unsupported('seal the values, or decrypt them in a pillar file'),
+  pillar_enc: arg.text.optional().describe('The renderer, such as `gpg`, that decrypts those values.'),
   force: arg.flag.optional().describe('Go on although custom grains have failed to load.'),
 };
 

@@ -38,6 +38,16 @@ test('a second run is refused, queued or concurrent, and looking never waits', a
   expect(await call('state.running')).toEqual([]);
 });
 
+test('changes with skip_req set nothing off', async () => {
+  const { call } = await scratchMinion({
+    'salt/_states/own.py':
+      "def quiet(name):\n    return dict(name=name, result=True, comment='', changes={'a': 1}, skip_req=True)",
+    'salt/web.sls': 'a: own.quiet\nb: {test.nop: [onchanges: [a]]}\nc: {test.nop: [watch: [a], listen: [a]]}',
+  });
+  const results = resultsOf(await call('state.apply', 'web', keywords({ sync_mods: 'states' })));
+  expect(results.map(({ comment }) => comment)).toEqual(['', expect.stringContaining('were skipped'), 'Success!']);
+});
+
 test('soft_kill ends a run before the state that it names', async () => {
   const { call, first, jid, release } = await busyMinion();
   await call('state.soft_kill', jid, 'third');

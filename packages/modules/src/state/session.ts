@@ -21,6 +21,7 @@ import {
   type StateGraph,
 } from '@saltern/engine';
 import type { TopMatches } from '@saltern/tree';
+import { decryptedOverride } from '../pillar/override.ts';
 import { disabledStates } from './disabled.ts';
 import type { StateOptions } from './options.ts';
 import { pauseGate } from './pauses.ts';
@@ -179,7 +180,8 @@ type Work = (session: Session) => Promise<Loose>;
 
 /** Does some work with states. What keeps them from running comes back as a list of messages, as in Salt. */
 export async function looking(options: StateOptions, caller: Context, work: Work): Promise<Loose> {
-  const session = new Session(caller, options);
+  const pillar = await decryptedOverride(options.pillar, options.pillar_enc, caller);
+  const session = new Session(caller, { ...options, pillar });
   try {
     return session.asWritten(toValue(await work(session)));
   } catch (error) {
