@@ -75,7 +75,9 @@ export async function run(argv: string[]): Promise<number> {
   const results = new Map<Value, Value>();
   const failed = new Set<string>();
   for (const source of sources) {
-    const mode = flags.chunked ? statSync(source.path).mode & 0o777 : undefined;
+    const own = statSync(source.path).mode & 0o777;
+    // What is not public here does not become so there.
+    const mode = flags.chunked || (own & 0o004) === 0 ? own : undefined;
     for await (const piece of piecesOf(source)) {
       const kwargs = mapping({
         dest: intoFolder ? join(dest, '/') : dest,

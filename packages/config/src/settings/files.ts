@@ -4,6 +4,7 @@ import { optional, setting } from './setting.ts';
 /** What the file states and their sources read. */
 export const fileSettings = {
   backup_mode: setting(kind.text, '', '`minion` keeps a copy of each file that `file.managed` replaces.'),
+  obfuscate_templates: setting(kind.flag, false, 'File states report no diffs. A grain or pillar key does the same.'),
   ca_bundle: optional(kind.text, "The authorities that HTTPS servers are checked against; else the system's."),
   http_connect_timeout: setting(kind.seconds, 20, 'How long connecting to an HTTP server may take.'),
   http_request_timeout: setting(kind.seconds, 3600, 'How long a whole HTTP request may take.'),

@@ -70,6 +70,8 @@ export interface FileWriter extends FileReader {
   write(path: string, content: FileContent, attributes?: FileAttributes): void;
   /** As `write`, but a symbolic link at the path is itself replaced. */
   replace(path: string, content: FileContent, attributes?: FileAttributes): void;
+  /** Writes into a file that exists, so that its other names show the change. A failure is undone, but not a kill. */
+  overwrite(path: string, content: FileContent): void;
   /** Writes a private file of a new name into a folder, and returns its path. The caller removes it. */
   writeTemporary(folder: string, content: FileContent, attributes?: FileAttributes, suffix?: string): string;
   /** Makes one directory, whose parent exists. */

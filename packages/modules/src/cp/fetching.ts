@@ -1,16 +1,17 @@
 import { constants } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { decodeText } from '@saltern/data';
+import { decodeText, type Mapping } from '@saltern/data';
 import { arg, type Context, defineFunction, type FileContent } from '@saltern/engine';
 import * as z from 'zod';
 import { patternsArg } from '../file/folders/patterns.ts';
 import { chooseFrom, listFolder, type TreeChoice } from '../file/folders/source-tree.ts';
 import { formatMode, makedirsArg } from '../file/ownership.ts';
 import { isDirectory, makeFolders } from '../file/paths.ts';
+import { heldSecret, markSecret, PRIVATE_MODE } from '../file/secrecy.ts';
 import { downloadPath } from '../file/sources/download.ts';
 import { findSource, locate } from '../file/sources/locate.ts';
-import { fetchArgs, openSource } from '../file/sources/source.ts';
-import { renderSource, renderTemplate, usesTemplate } from '../file/sources/template.ts';
+import { type CacheRequest, cacheSource, fetchArgs } from '../file/sources/source.ts';
+import { renderTemplate, renderUnlessBinary, usesTemplate } from '../file/sources/template.ts';
 import { saltenvArg as saltenv } from './listing.ts';
 
 const path = arg.text.describe('A salt://, http(s):// or file:// URL, or an absolute path.');
@@ -19,49 +20,42 @@ const dest = arg.text.describe('The file to write, or a directory to write it in
 const template = arg.text.optional().describe('`jinja` renders `path` and `dest` themselves as templates.');
 const gzip = arg.integer.optional().describe('Salt compresses the transfer at this level. The result is the same.');
 
-interface Fetch {
-  readonly path: string;
-  readonly saltenv?: string;
-  readonly source_hash?: string;
-  readonly verify_ssl?: boolean;
-  readonly use_etag?: boolean;
-}
-
-/** Where a source is on this machine, or `undefined` if the file roots or the disk have none such. */
-async function cache(context: Context, request: Fetch): Promise<string | undefined> {
-  if (!request.source_hash || locate(context, request.path).kind !== 'remote') {
-    return (await findSource(context, request.path, request))?.localPath;
-  }
-  const source = await openSource(context, { ...request, source: request.path }, basename(request.path));
-  return (await source.fetch()).localPath;
-}
+const pillarArgs = {
+  pillarenv: arg.text.optional().describe('The pillar environment that `template` sees.'),
+  pillar: arg.mapping.optional().describe('Pillar data that `template` sees on top.'),
+};
 
 /** Gives the path written, or false if its folder is missing. */
 function deliver(
-  { host: { files } }: Context,
+  context: Context,
   content: FileContent,
   to: { path: string; dest: string; makedirs: boolean },
 ): string | false {
+  const { files } = context.host;
   const intoFolder = to.dest.endsWith('/') || isDirectory(files, to.dest);
   const file = intoFolder ? join(to.dest, basename(to.path.replace(/[?#].*/, ''))) : to.dest;
   if (to.makedirs) makeFolders(files, dirname(file));
   else if (!isDirectory(files, dirname(file))) return false;
-  files.write(file, content);
+  const isSecret = typeof content === 'object' && 'copyOf' in content && heldSecret(context, content.copyOf);
+  if (isSecret) markSecret(context, file);
+  files.write(file, content, { mode: isSecret && !files.status(file) ? PRIVATE_MODE : undefined });
   return file;
 }
 
-async function withRenderedPaths<Args extends Fetch & { dest: string; template?: string }>(
-  args: Args,
-  context: Context,
-): Promise<Args> {
+async function withRenderedPaths<
+  Args extends CacheRequest & { dest: string; template?: string; pillarenv?: string; pillar?: Mapping },
+>(args: Args, context: Context): Promise<Args> {
   if (!usesTemplate(args)) return args;
+  const { pillarenv, pillar: override } = args;
+  const own =
+    pillarenv === undefined && override === undefined ? context : context.derive({ pillar: { pillarenv, override } });
   const render = async (source: string): Promise<string> =>
-    (await renderTemplate(context, { source }, { template: args.template })).text;
+    (await renderTemplate(own, { source }, { template: args.template })).text;
   return { ...args, path: await render(args.path), dest: await render(args.dest) };
 }
 
 /** The files of a salt:// folder, by their paths in it, with where each is on this machine. */
-async function cacheFolder(context: Context, request: Fetch, choice: TreeChoice): Promise<Map<string, string>> {
+async function cacheFolder(context: Context, request: CacheRequest, choice: TreeChoice): Promise<Map<string, string>> {
   const source = await listFolder(context, request.path, request.saltenv);
   const cached = new Map<string, string>();
   if (source === undefined) return cached;
@@ -80,10 +74,10 @@ const textOf = ({ host }: Context, file: string, url: string): string =>
 const copyingFunctions = {
   get_file: defineFunction({
     doc: 'Copies a source to the minion. It gives the path written, or an empty string if there is no such source.',
-    args: z.object({ path, dest, saltenv, makedirs: makedirsArg, template, gzip }),
+    args: z.object({ path, dest, saltenv, makedirs: makedirsArg, template, gzip, ...pillarArgs }),
     async run(given, context) {
       const args = await withRenderedPaths(given, context);
-      const copyOf = await cache(context, args);
+      const copyOf = await cacheSource(context, args);
       return copyOf === undefined ? '' : deliver(context, { copyOf }, args);
     },
   }),
@@ -102,13 +96,14 @@ const copyingFunctions = {
       const file = await findSource(context, args.path, args);
       if (file === undefined || !usesTemplate(args)) return '';
       const source = { url: args.path, location: locate(context, args.path, args.saltenv), fetch: async () => file };
-      const request = { context: args.variables.get('context') };
-      return deliver(context, (await renderSource(context, source, request, args.variables)).text, args);
+      const request = { template: args.template, context: args.variables.get('context') };
+      const rendered = await renderUnlessBinary(context, source, request, args.variables);
+      return deliver(context, rendered?.text ?? { copyOf: file.localPath }, args);
     },
   }),
   get_dir: defineFunction({
     doc: 'Copies a salt:// folder into a directory, under its own name, and gives the files written.',
-    args: z.object({ path: folder, dest: arg.text.describe('The directory.'), saltenv, template, gzip }),
+    args: z.object({ path: folder, dest: arg.text.describe('The directory.'), saltenv, template, gzip, ...pillarArgs }),
     async run(given, context) {
       const args = await withRenderedPaths(given, context);
       const top = join(args.dest, basename(args.path.replace(/^salt:\/\/|\?.*/g, '')));
@@ -127,7 +122,7 @@ const copyingFunctions = {
       source_hash: fetchArgs.source_hash,
     }),
     async run({ dest, ...args }, context) {
-      const copyOf = await cache(context, args);
+      const copyOf = await cacheSource(context, args);
       if (copyOf === undefined) return false;
       if (dest === null) return textOf(context, copyOf, args.path);
       return dest === '' ? copyOf : deliver(context, { copyOf }, { ...args, dest });
@@ -137,7 +132,7 @@ const copyingFunctions = {
     doc: 'The text of a source, or false if there is none such.',
     args: z.object({ path, saltenv }),
     async run(args, context) {
-      const file = await cache(context, args);
+      const file = await cacheSource(context, args);
       return file !== undefined && textOf(context, file, args.path);
     },
   }),
@@ -153,7 +148,7 @@ const cachingFunctions = {
       verify_ssl: fetchArgs.verify_ssl,
       use_etag: fetchArgs.use_etag,
     }),
-    run: async (args, context) => (await cache(context, args)) ?? false,
+    run: async (args, context) => (await cacheSource(context, args)) ?? false,
   }),
   cache_files: defineFunction({
     doc: 'As `cp.cache_file`, for several sources.',
@@ -161,7 +156,7 @@ const cachingFunctions = {
     async run(args, context) {
       const found: (string | false)[] = [];
       for (const url of args.paths.flatMap((text) => text.split(','))) {
-        found.push((await cache(context, { path: url.trim(), saltenv: args.saltenv })) ?? false);
+        found.push((await cacheSource(context, { path: url.trim(), saltenv: args.saltenv })) ?? false);
       }
       return found;
     },
@@ -171,10 +166,11 @@ const cachingFunctions = {
     args: z.object({
       path: folder,
       saltenv,
+      include_empty: arg.ignored(false),
       include_pat: patternsArg.describe('Only what these match: shell patterns, or regular expressions after `E@`.'),
       exclude_pat: patternsArg.describe('Not what these match.'),
     }),
-    run: async (args, context) => [...(await cacheFolder(context, args, args)).values()],
+    run: async (args, context) => [...(await cacheFolder(context, args, { ...args, include_empty: false })).values()],
   }),
   cache_master: defineFunction({
     doc: 'As `cp.cache_dir`, for a whole environment.',
@@ -185,7 +181,7 @@ const cachingFunctions = {
     doc: 'Where a source can be read on the minion, or an empty string. It downloads nothing from a web server.',
     args: z.object({ path, saltenv }),
     async run(args, context) {
-      if (locate(context, args.path).kind !== 'remote') return (await cache(context, args)) ?? '';
+      if (locate(context, args.path).kind !== 'remote') return (await cacheSource(context, args)) ?? '';
       const file = downloadPath(context, args.path);
       return context.host.files.status(file) ? file : '';
     },

@@ -12,7 +12,7 @@ import {
   settled,
 } from '@saltern/engine';
 import * as z from 'zod';
-import { type CopyOptions, copyTree } from './copying.ts';
+import { type CopyOptions, move, replaceByCopy } from './copying.ts';
 import {
   attributeChanges,
   findOwner,
@@ -23,9 +23,17 @@ import {
   ownerArgs,
   ownIds,
 } from './ownership.ts';
-import { absolutePath, expandHome, isDirectory, isWithin, makeFolders, withoutEndSlash } from './paths.ts';
-import { heldSecret, markSecret } from './secrecy.ts';
-import { move } from './steps.ts';
+import {
+  absolutePath,
+  expandHome,
+  isDirectory,
+  isWithin,
+  makeFolders,
+  refuseToAdopt,
+  withoutEndSlash,
+} from './paths.ts';
+import { passOnSecrets } from './secrecy.ts';
+import { refuseSystemFolder } from './system-folders.ts';
 
 const transferArgs = {
   name: arg.text.describe('Where it goes, by its absolute path.'),
@@ -44,8 +52,9 @@ interface Transfer {
   readonly overlaps: boolean;
 }
 
-function inspectTransfer(from: string, to: string, { host: { files } }: InspectContext): Transfer {
-  const [realFrom, realTo] = [files.realPath(from), join(files.realPath(dirname(to)), basename(to))];
+function inspectTransfer(from: string, to: string, force: boolean, { host: { files } }: InspectContext): Transfer {
+  if (force) refuseSystemFolder(files, to, 'remove');
+  const [realFrom, realTo] = [files.realPath(from, 'any'), join(files.realPath(dirname(to)), basename(to))];
   const overlaps = isWithin(realTo, realFrom) || isWithin(realFrom, realTo);
   const hasParent = isDirectory(files, dirname(to));
   return { from, to, source: files.linkStatus(from), old: files.linkStatus(to), hasParent, overlaps };
@@ -65,19 +74,19 @@ interface TransferStep extends Step {
   readonly options?: CopyOptions;
 }
 
-/** A file takes the place of a file in one step. Anything else has to go first. */
-function prepare({ transfer: { from, to, source, old }, parents }: TransferStep, context: ApplyContext): void {
+function prepare({ transfer: { from, to }, parents }: TransferStep, context: ApplyContext): void {
   makeFolders(context.host.files, dirname(to), parents);
-  if (source?.kind === 'directory' || old?.kind === 'directory') context.host.files.remove(to);
-  if (heldSecret(context, from)) markSecret(context, to);
+  passOnSecrets(context, from, to);
 }
 
 export const rename = defineState({
   doc: 'Moves a file or directory of the minion, if it is still there.',
   args: z.object(transferArgs),
-  inspect({ name, source }, context) {
+  inspect({ name, source, force }, context) {
     const from = withoutEndSlash(expandHome(source, context.host));
-    return inspectTransfer(from, withoutEndSlash(absolutePath(name, context.host)), context);
+    refuseSystemFolder(context.host.files, from, 'remove');
+    if (context.host.files.linkStatus(from)?.kind === 'symlink') refuseToAdopt(context.host.files, from);
+    return inspectTransfer(from, withoutEndSlash(absolutePath(name, context.host)), force, context);
   },
   plan({ force, makedirs }, transfer): Plan<TransferStep> {
     const { from, to, source } = transfer;
@@ -118,7 +127,7 @@ function inspectCopy(args: CopyArgs, context: InspectContext): CopyFacts {
   const [from, name] = [expandHome(args.source, context.host), absolutePath(args.name, context.host)];
   const source = files.status(from);
   const to = args.subdir && source?.kind === 'file' ? join(name, basename(from)) : withoutEndSlash(name);
-  const transfer = { ...inspectTransfer(from, to, context), source };
+  const transfer = { ...inspectTransfer(from, to, args.force, context), source };
   const comparable = args.force && source?.kind === 'file' && transfer.old?.kind === 'file';
   const identical = comparable && files.digest(from, 'sha256') === files.digest(to, 'sha256');
   return { ...transfer, owner: args.preserve ? {} : findOwner(accounts, args), identical };
@@ -152,6 +161,7 @@ export const copy = defineState({
   plan: planCopy,
   apply(step, context) {
     prepare(step, context);
-    copyTree(context.host.files, context.host.files.realPath(step.transfer.from), step.transfer.to, step.options);
+    const { files } = context.host;
+    replaceByCopy(files, files.realPath(step.transfer.from), step.transfer.to, step.options ?? {});
   },
 });

@@ -12,7 +12,7 @@ const NODES: Record<'b' | 'c' | 'p', readonly [FileKind, string]> = {
 };
 
 interface NodeStep extends FileStep {
-  /** The operands of `mknod`. */
+  /** The operands of `mknod` after the path. */
   readonly make?: readonly string[];
 }
 
@@ -37,7 +37,7 @@ export const mknod = defineState({
     const [kind, noun] = NODES[ntype];
     const action = { do: 'linkAttributes', path, attributes: { uid: owner.uid, gid: owner.gid, mode } } as const;
     if (old === undefined) {
-      const make = [path, ntype, ...(ntype === 'p' ? [] : [major, minor].map(String))];
+      const make = [ntype, ...(ntype === 'p' ? [] : [major, minor].map(String))];
       const steps = [{ make, action, changes: { new: `${noun} ${path} created.` }, preview: {} }];
       return { steps, would: `${noun} ${path} is set to be created`, did: '', unmet: owner.missing };
     }
@@ -56,7 +56,11 @@ export const mknod = defineState({
     };
   },
   async apply(step, context) {
-    if (step.make) await runOrFail(context.host.commands, ['mknod', '-m', '600', '--', ...step.make]);
+    const { make, action } = step;
+    const { files, commands } = context.host;
+    // With `-m` it would set the mode by name, after the node could have been swapped for a link.
+    if (make && action)
+      await files.pin(action.path, (pinned) => runOrFail(commands, ['mknod', '--', pinned, ...make], { umask: 0o177 }));
     applyFileStep(step, context);
   },
 });

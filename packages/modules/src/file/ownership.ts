@@ -38,6 +38,14 @@ export const ownerArgs = {
   group: arg.text.optional().describe('The group, by name or number.'),
 };
 
+/** These only hold their positions. */
+export const windowsArgs = {
+  win_owner: arg.ignored(),
+  win_perms: arg.ignored(),
+  win_deny_perms: arg.ignored(),
+  win_inheritance: arg.ignored(true),
+};
+
 export const makedirsArg = arg.flag.default(false).describe('Create missing parent folders.');
 
 /** As Salt reports a mode: `0644`. */

@@ -1,17 +1,23 @@
 import { splitWords, UserError } from '@saltern/data';
+import { makePrivateFolder } from '@saltern/disk';
 import {
   arg,
+  argsInOrder,
+  type CommandReader,
   type CommandResult,
+  type Context,
   defineState,
   type InspectContext,
   type Plan,
+  type ReadOnlyHost,
   refused,
   type Step,
   settled,
 } from '@saltern/engine';
-import * as z from 'zod';
+import type * as z from 'zod';
 import { complaintOf } from '../host/checked-commands.ts';
-import { absolutePath } from './paths.ts';
+import { temporaryPath } from '../host/temporary.ts';
+import { absolutePath, isDirectory } from './paths.ts';
 import { rememberSecret } from './secrecy.ts';
 import { fetchArgs } from './sources/source.ts';
 import { readSource, templateArgs } from './sources/template.ts';
@@ -19,19 +25,26 @@ import { readSource, templateArgs } from './sources/template.ts';
 /** These would make the trial run write, or say nothing of the real one. */
 const OWN_OPTIONS = /^(-[a-zA-Z]*[NRrodi]|--(forward|reverse|reject-file|output|directory|input|dry-run))/;
 
-const patchArgs = z.object({
-  name: arg.text.describe('The file or directory to patch, by its absolute path.'),
-  source: arg.value.describe('The patch, as for `file.managed`.'),
-  ...fetchArgs,
-  ...templateArgs,
-  strip: arg.integer.optional().describe('How many leading parts to cut from the names in the patch.'),
-  options: arg.text.default('').describe('More options for `patch`.'),
-});
+const FORWARD = ['--forward', '--batch'];
+
+const patchArgs = argsInOrder(
+  `name source source_hash source_hash_name skip_verify template context defaults options reject_file strip`,
+  {
+    name: arg.text.describe('The file or directory to patch, by its absolute path.'),
+    source: arg.value.describe('The patch, as for `file.managed`.'),
+    ...fetchArgs,
+    ...templateArgs,
+    strip: arg.integer.optional().describe('How many leading parts to cut from the names in the patch.'),
+    options: arg.text.default('').describe('More options for `patch`.'),
+    reject_file: arg.text.optional().describe('Where the parts that do not apply are saved, by its absolute path.'),
+  },
+);
 
 interface Command {
   readonly path: string;
   readonly argv: readonly string[];
   readonly stdin: Buffer;
+  readonly rejectFile?: string;
 }
 
 interface Facts {
@@ -46,24 +59,58 @@ const reportOf = ({ status, stdout, stderr }: CommandResult) => ({
   stderr: stderr.trimEnd(),
 });
 
+/** Runs patch on the file or in the directory, by a name that no user can turn elsewhere. */
+function runPatch(
+  host: ReadOnlyHost,
+  run: CommandReader['query'],
+  command: Command,
+  options: readonly string[],
+): Promise<CommandResult> {
+  const { path, argv, stdin } = command;
+  return host.files.pin(path, async (pinned) => {
+    const result = await run([...argv, ...options, isDirectory(host.files, path) ? `--directory=${pinned}` : pinned], {
+      stdin,
+    });
+    const named = (text: string): string => text.replaceAll(pinned, () => path);
+    return { ...result, stdout: named(result.stdout), stderr: named(result.stderr) };
+  });
+}
+
+/** A dry run writes no rejects, so this one sends what it patches elsewhere. */
+async function saveRejects({ host, settings }: Context, command: Command, rejectFile: string): Promise<void> {
+  const folder = temporaryPath(makePrivateFolder(settings.cachedir));
+  host.files.makeDirectory(folder, { mode: 0o700 });
+  try {
+    await runPatch(host, host.commands.run, command, [
+      ...FORWARD,
+      `--output=${folder}/patched`,
+      `--reject-file=${folder}/rejects`,
+    ]);
+    host.files.write(rejectFile, host.files.read(`${folder}/rejects`) ?? '', { mode: 0o600 });
+  } finally {
+    host.files.remove(folder);
+  }
+}
+
 async function inspect(args: z.output<typeof patchArgs>, context: InspectContext): Promise<Facts> {
-  const { files, commands } = context.host;
+  const { host } = context;
+  const { files, commands } = host;
   const path = files.realPath(absolutePath(args.name, context.host));
   const kind = files.status(path)?.kind;
   if (kind === undefined) throw new UserError(`${args.name} does not exist`);
+  if (kind !== 'file' && kind !== 'directory') throw new UserError(`${args.name} is not a regular file`);
   const options = splitWords(args.options);
   const forbidden = options.filter((option) => OWN_OPTIONS.test(option));
   if (forbidden.length > 0) throw new UserError(`The following CLI options are not allowed: ${forbidden.join(', ')}`);
   const argv = [
     ...['patch', '--no-backup-if-mismatch', '--reject-file=-', ...options],
     ...(args.strip === undefined ? [] : [`-p${args.strip}`]),
-    kind === 'directory' ? `--directory=${path}` : path,
   ];
-  const stdin = await readSource(context, args, path);
-  const trial = await commands.query([...argv, '--dry-run', '--forward', '--batch'], { stdin });
-  const undone =
-    trial.status === 0 ? undefined : await commands.query([...argv, '--dry-run', '--reverse', '--force'], { stdin });
-  return { command: { path, argv: [...argv, '--forward', '--batch'], stdin }, trial, isApplied: undone?.status === 0 };
+  const rejectFile = args.reject_file && absolutePath(args.reject_file, host);
+  const command = { path, argv, stdin: await readSource(context, args, path), rejectFile };
+  const attempt = (...way: string[]) => runPatch(host, commands.query, command, ['--dry-run', ...way]);
+  const trial = await attempt(...FORWARD);
+  return { command, trial, isApplied: trial.status !== 0 && (await attempt('--reverse', '--force')).status === 0 };
 }
 
 export const patch = defineState({
@@ -72,16 +119,20 @@ export const patch = defineState({
   inspect,
   plan(_args, { command, trial, isApplied }): Plan<Step & Command> {
     if (isApplied) return settled('Patch was already applied');
-    if (trial.status !== 0) return refused(`Patch would not apply cleanly, no changes made.\n${complaintOf(trial)}`);
+    if (trial.status !== 0) {
+      const refusal = refused(`Patch would not apply cleanly, no changes made.\n${complaintOf(trial)}`);
+      return { ...refusal, steps: command.rejectFile ? [command] : [] };
+    }
     return {
-      steps: [{ ...command, preview: reportOf(trial) }],
+      steps: [{ ...command, rejectFile: undefined, preview: reportOf(trial) }],
       would: 'The patch would be applied',
       did: 'Patch successfully applied',
     };
   },
-  async apply({ path, argv, stdin }, context) {
-    rememberSecret(context, path);
-    const result = await context.host.commands.run(argv, { stdin });
+  async apply(command, context) {
+    if (command.rejectFile) return void (await saveRejects(context, command, command.rejectFile));
+    rememberSecret(context, command.path);
+    const result = await runPatch(context.host, context.host.commands.run, command, FORWARD);
     return {
       changes: reportOf(result),
       ...(result.status !== 0 && { failed: true, comment: 'Failed to apply patch' }),

@@ -36,6 +36,14 @@ export const isFile = (files: FileReader, path: string): boolean => files.status
 export const isSameFile = (files: FileReader, one: string, other: string): boolean =>
   files.realPath(one, 'any') === files.realPath(other, 'any');
 
+/** A planted link would be followed once it, or its folder, is root's alone. */
+export function refuseToAdopt(files: FileReader, link: string): void {
+  if (!files.isPlanted(link)) return;
+  throw new UserError(`Refusing to give root the symbolic link ${link}, which leads to what its owner does not own`, {
+    hint: 'Remove it or, if it is wanted, give it to root with `chown -h`.',
+  });
+}
+
 /** Makes a folder and its missing parents, all with these attributes. Folders that exist are left as they are. */
 export function makeFolders(files: FileWriter, folder: string, attributes: FileAttributes = {}): void {
   if (isDirectory(files, folder)) return;

@@ -1,16 +1,15 @@
-import { dirname, normalize } from 'node:path';
-import { UserError } from '@saltern/data';
+import { dirname } from 'node:path';
 import { arg, defineState, type FileWriter, type Plan, type ReadOnlyHost, refused, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { makedirsArg } from './ownership.ts';
 import { absolutePath, expandHome, isDirectory, makeFolders, withoutEndSlash } from './paths.ts';
 import { applyFileStep, type FileStep } from './steps.ts';
+import { refuseSystemFolder } from './system-folders.ts';
 
-/** A path as `remove` may take it: never the root, and never through a link at its end. */
+/** A path as `remove` may take it: never a folder of the system, and never through a link at its end. */
 export function removablePath(name: string, host: ReadOnlyHost): string {
   const path = withoutEndSlash(absolutePath(name, host));
-  const isRoot = host.files.linkStatus(path)?.kind === 'directory' && host.files.realPath(path) === '/';
-  if (isRoot || normalize(path) === '/') throw new UserError('Refusing to make "/" absent');
+  refuseSystemFolder(host.files, path, 'remove');
   return path;
 }
 

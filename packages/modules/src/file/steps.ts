@@ -1,15 +1,16 @@
-import { dirname } from 'node:path';
-import { errorCode } from '@saltern/data';
-import type { Context, FileAttributes, FileWriter, Step } from '@saltern/engine';
-import { copyTree } from './copying.ts';
-import { makeFolders } from './paths.ts';
+import { dirname, resolve } from 'node:path';
+import { UserError } from '@saltern/data';
+import type { Context, FileAttributes, FileReader, FileWriter, Step } from '@saltern/engine';
+import { move } from './copying.ts';
+import { isWithin, makeFolders } from './paths.ts';
+import { refuseSystemFolder } from './system-folders.ts';
 
 /** One change to the file system. With `root`, no symbolic link between it and the path is followed. */
 export type FileAction = { readonly path: string; readonly root?: string } & (
   | { readonly do: 'remove' | 'removeEmpty' }
   | { readonly do: 'folders' | 'attributes' | 'linkAttributes'; readonly attributes: FileAttributes }
   | { readonly do: 'symlink' | 'hardLink'; readonly target: string; readonly attributes?: FileAttributes }
-  | { readonly do: 'move'; readonly from: string }
+  | { readonly do: 'move'; readonly from: string; readonly mayCopy?: boolean }
 );
 
 /** A step without an action only reports. */
@@ -21,15 +22,14 @@ export const parentsOf = (path: string, attributes: FileAttributes = {}): FileSt
   action: { do: 'folders', path: dirname(path), attributes },
 });
 
-/** Renames, or copies and removes where the two lie on different file systems. */
-export function move(files: FileWriter, from: string, to: string): void {
-  try {
-    files.rename(from, to);
-  } catch (error) {
-    if (errorCode(error) !== 'EXDEV') throw error;
-    copyTree(files, from, to, { keepsOwner: true, keepsTimes: true });
-    files.remove(from);
+/** Where `backupname` puts what is in the way at a path. What is there already may be replaced. */
+export function backupPathFor(files: FileReader, path: string, backupname: string): string {
+  const backup = resolve(dirname(path), backupname);
+  if (isWithin(backup, path) || isWithin(path, backup)) {
+    throw new UserError(`The backupname '${backupname}' and ${path} are the same, or one lies in the other`);
   }
+  refuseSystemFolder(files, backup, 'remove');
+  return backup;
 }
 
 function perform(files: FileWriter, action: FileAction, path: string): void {
@@ -57,7 +57,7 @@ function perform(files: FileWriter, action: FileAction, path: string): void {
       files.makeHardLink(path, action.target);
       break;
     case 'move':
-      move(files, action.from, path);
+      move(files, action.from, path, action.mayCopy);
   }
 }
 

@@ -92,8 +92,8 @@ function writeAt(descriptor: number, bytes: Uint8Array, start: number, end: numb
   for (let at = start; at < end; ) at += fs.writeSync(descriptor, bytes, at, end - at, at);
 }
 
-/** For a file that cannot be renamed over. The part that needs new room goes first, and a failure is undone. */
-function overwrite(entry: Entry, content: FileContent, attributes: FileAttributes): void {
+/** Writes into the file itself. The part that needs new room goes first, and a failure is undone. */
+export function overwrite(entry: Entry, content: FileContent, attributes: FileAttributes): void {
   const bytes = isInMemory(content)
     ? Buffer.from(content)
     : closing(openToRead(content.copyOf), (source) => fs.readFileSync(source));

@@ -3,7 +3,7 @@ import { basename, join, relative } from 'node:path';
 import { UserError } from '@saltern/data';
 import { canPinFolders, removeTree } from '@saltern/disk';
 import type { FileAttributes, FileWriter } from '@saltern/engine';
-import { changesOwner, moveIntoPlace, replaceEntry, writeEntry, writeNew } from './file-contents.ts';
+import { changesOwner, moveIntoPlace, overwrite, replaceEntry, writeEntry, writeNew } from './file-contents.ts';
 import { atName, atTarget, type Entry, O_PATH, unlessMissing, withLookup } from './file-lookup.ts';
 import { closing, localReader, openEntry } from './file-reader.ts';
 import { temporaryPath } from './temporary.ts';
@@ -48,6 +48,7 @@ export const localFiles: FileWriter = {
   ...localReader,
   write: (path, content, attributes = {}) => atTarget(path, (entry) => writeEntry(entry, content, attributes)),
   replace: (path, content, attributes = {}) => atName(path, (entry) => replaceEntry(entry, content, attributes)),
+  overwrite: (path, content) => atTarget(path, (entry) => overwrite(entry, content, {})),
   writeTemporary: (folder, content, attributes = {}, suffix = '') =>
     atName(`${folder}/.`, (entry) =>
       join(folder, basename(writeNew(entry.folder.pinned, content, attributes, suffix))),

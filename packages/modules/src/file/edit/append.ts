@@ -1,15 +1,25 @@
 import { dirname } from 'node:path';
 import { UserError } from '@saltern/data';
-import { arg, defineFunction, defineState, type InspectContext, type Plan, settled } from '@saltern/engine';
+import {
+  arg,
+  argsInOrder,
+  defineFunction,
+  defineState,
+  type InspectContext,
+  type Plan,
+  settled,
+} from '@saltern/engine';
 import * as z from 'zod';
 import { diffLines, unifiedDiff } from '../diff.ts';
 import { makedirsArg } from '../ownership.ts';
 import { isDirectory } from '../paths.ts';
-import { applyEdit, type EditStep, openTarget, pathArg, shownDiff, type Target } from './change.ts';
+import { applyEdit, type EditStep, inspectTarget, openTarget, pathArg, shownDiff, type Target } from './change.ts';
 import { type EditedLines, linesOfText, type TextFile, textOf, withLines } from './text-file.ts';
 import { readTextSources, textSourceArgs } from './text-sources.ts';
 
-const additionArgs = z.object({
+const ORDER = 'name text makedirs source source_hash template sources source_hashes defaults context';
+
+const additionArgs = argsInOrder(ORDER, {
   name: pathArg,
   text: arg.list(arg.text).optional().describe('The text, or a list of texts of which each is looked for by itself.'),
   makedirs: makedirsArg,
@@ -27,7 +37,7 @@ interface Addition extends Target {
 async function inspect(args: AdditionArgs, context: InspectContext): Promise<Addition> {
   const texts = (await readTextSources(args, context)) ?? args.text;
   if (texts === undefined) throw new UserError("One of 'text', 'source' and 'sources' is required");
-  const target = openTarget(context, args.name);
+  const target = await inspectTarget(context, args.name);
   return { ...target, texts, hasFolder: isDirectory(context.host.files, dirname(target.file.path)) };
 }
 
@@ -94,7 +104,8 @@ function missingHeader(file: TextFile, texts: readonly string[]): string[] {
 
 export const prependState = defineState({
   doc: 'Adds text to the start of a file unless the file holds it somewhere. A missing file is created.',
-  args: additionArgs.extend({
+  args: argsInOrder(`${ORDER} header`, {
+    ...additionArgs.shape,
     header: arg.flag.default(false).describe('The text counts as present only if the file starts with exactly it.'),
   }),
   inspect,

@@ -1,5 +1,5 @@
 import { compileRegex, str, UserError } from '@saltern/data';
-import { arg, defineFunction, defineState, type InspectContext, refused, settled } from '@saltern/engine';
+import { arg, argsInOrder, defineFunction, defineState, type InspectContext, refused, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { accumulatorsOf } from './accumulators.ts';
 import * as change from './change.ts';
@@ -96,11 +96,14 @@ function accumulatedTexts(context: InspectContext, name: string): string[] {
 
 export const blockState = defineState({
   doc: 'Keeps the text between two markers in a file. The texts of `file.accumulated` and of sources follow `content`.',
-  args: z.object({ name: change.pathArg, ...leadingArgs, ...trailingArgs, ...textSourceArgs }),
+  args: argsInOrder(
+    `name marker_start marker_end source source_hash template sources source_hashes defaults context content`,
+    { name: change.pathArg, ...leadingArgs, ...trailingArgs, ...textSourceArgs },
+  ),
   async inspect(args, context) {
     const sources = (await readTextSources(args, context)) ?? [];
     const gathered = [...(args.content === '' ? [] : [args.content]), ...accumulatedTexts(context, args.name)];
-    return { content: gathered.join('\n') + sources.join(''), target: change.openTarget(context, args.name) };
+    return { content: gathered.join('\n') + sources.join(''), target: await change.inspectTarget(context, args.name) };
   },
   plan(args, { content, target }) {
     const { file } = target;

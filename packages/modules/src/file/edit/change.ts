@@ -1,9 +1,25 @@
 import { dirname } from 'node:path';
 import { isTruthy, str, UserError } from '@saltern/data';
-import { arg, type Context, type FileAttributes, type ReadContext, type Step } from '@saltern/engine';
+import {
+  arg,
+  type Context,
+  type FileAttributes,
+  type ReadContext,
+  type RunningState,
+  type Step,
+} from '@saltern/engine';
 import { LARGEST_DIFFED_BYTES, unifiedDiff } from '../diff.ts';
 import { absolutePath, makeFolders } from '../paths.ts';
-import { heldSecret, hidesDiff, markSecret, REDACTED, rememberSecret } from '../secrecy.ts';
+import {
+  heldSecret,
+  hidesDiff,
+  markSecret,
+  OBFUSCATED,
+  obfuscatesDiffs,
+  PRIVATE_MODE,
+  REDACTED,
+  rememberSecret,
+} from '../secrecy.ts';
 import { changesFile, type Rewrite, readTextFile, saveTextFile, type TextFile } from './text-file.ts';
 
 export const pathArg = arg.text.describe('The file to edit.');
@@ -22,11 +38,13 @@ export const dryRunArg = arg.flag.default(false).describe('Report the change wit
 export interface Target {
   readonly file: TextFile;
   readonly isSecret: boolean;
+  readonly isObfuscated: boolean;
 }
 
 export interface EditOptions {
   readonly show_changes?: boolean;
   readonly backup?: string;
+  readonly preserve_inode?: boolean;
 }
 
 export interface EditStep extends Step {
@@ -38,7 +56,13 @@ export interface EditStep extends Step {
 
 export function openTarget(context: ReadContext, name: string): Target {
   const path = absolutePath(name, context.host);
-  return { file: readTextFile(context.host.files, path), isSecret: hidesDiff(context, path) };
+  const file = readTextFile(context.host.files, path);
+  return { file, isSecret: hidesDiff(context, path), isObfuscated: context.settings.obfuscate_templates };
+}
+
+/** For a state, whose diffs grains and pillar may hide too. */
+export async function inspectTarget(context: ReadContext, name: string): Promise<Target> {
+  return { ...openTarget(context, name), isObfuscated: await obfuscatesDiffs(context) };
 }
 
 /** For a function, which has no earlier state to wait for. */
@@ -51,14 +75,19 @@ export function openExistingTarget(context: ReadContext, name: string): Target {
 export const notFound = ({ file }: Target): string => `${file.path}: file not found`;
 
 /** What may be shown of a change to the target. */
-export function shownDiff({ file, isSecret }: Target, makeDiff: () => string): string {
+export function shownDiff({ file, isSecret, isObfuscated }: Target, makeDiff: () => string): string {
   if (isSecret) return REDACTED;
+  if (isObfuscated) return OBFUSCATED;
   return file.body.length > LARGEST_DIFFED_BYTES ? 'Replace large file' : makeDiff().toWellFormed();
 }
 
 /** The one step that gives the target this body, or none if it has it. */
-export function editSteps(target: Target, body: string, { show_changes = true, backup }: EditOptions): EditStep[] {
-  const rewrite = { file: target.file, body };
+export function editSteps(
+  target: Target,
+  body: string,
+  { show_changes = true, backup, preserve_inode }: EditOptions,
+): EditStep[] {
+  const rewrite = { file: target.file, body, keepsInode: preserve_inode };
   if (!changesFile(rewrite)) return [];
   const diff = show_changes ? shownDiff(target, () => unifiedDiff(target.file.body, body)) : true;
   return [{ rewrite, backup, changes: { diff } }];
@@ -69,16 +98,24 @@ function keepCopy(context: Context, { path, bytes }: TextFile, suffix: string): 
   const status = files.status(path);
   if (bytes === undefined || status === undefined) return;
   const copy = files.realPath(path) + suffix;
-  files.replace(copy, bytes, { mode: status.mode, uid: status.uid, gid: status.gid });
   if (heldSecret(context, path)) markSecret(context, copy);
+  files.replace(
+    copy,
+    { copyOf: path, seenAs: status, isExact: true },
+    { mode: status.mode, uid: status.uid, gid: status.gid },
+  );
 }
 
-export function applyEdit({ rewrite, backup, makedirs, attributes }: EditStep, context: Context): void {
+export function applyEdit(
+  { rewrite, backup, makedirs, attributes }: EditStep,
+  context: Context & { readonly state?: RunningState },
+): void {
   const { file } = rewrite;
   if (makedirs) makeFolders(context.host.files, dirname(file.path));
   rememberSecret(context, file.path);
   if (backup) keepCopy(context, file, backup);
-  saveTextFile(context.host.files, rewrite, attributes);
+  const mode = attributes?.mode ?? (context.state?.holdsSecret() ? PRIVATE_MODE : undefined);
+  saveTextFile(context.host.files, rewrite, { ...attributes, mode });
 }
 
 /** Makes a function's edit. It gives the diff or, without `show_changes`, whether anything changed. */

@@ -51,7 +51,7 @@ export const commentState = defineState({
     ...toggleArgs,
     ignore_missing: arg.flag.default(false).describe('It is no failure if no line matches, commented or not.'),
   }),
-  inspect: ({ name }, context) => change.openTarget(context, name),
+  inspect: ({ name }, context) => change.inspectTarget(context, name),
   plan({ regex, char, backup, ignore_missing }, target) {
     const { file } = target;
     if (file.bytes === undefined) return refused(change.notFound(target));
@@ -78,7 +78,7 @@ export const commentState = defineState({
 export const uncommentState = defineState({
   doc: 'Takes the comment character off the lines that then start with a pattern.',
   args: z.object({ name: change.pathArg, ...toggleArgs }),
-  inspect: ({ name }, context) => change.openTarget(context, name),
+  inspect: ({ name }, context) => change.inspectTarget(context, name),
   plan({ regex, char, backup }, target) {
     const { file } = target;
     if (file.bytes === undefined) return refused(change.notFound(target));

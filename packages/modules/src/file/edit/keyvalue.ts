@@ -1,7 +1,7 @@
 import { str, typeName, UserError, type Value } from '@saltern/data';
 import { arg, defineState, refused, settled } from '@saltern/engine';
 import * as z from 'zod';
-import { applyEdit, openTarget, pathArg, showChangesArg, shownDiff } from './change.ts';
+import { applyEdit, inspectTarget, pathArg, showChangesArg, shownDiff } from './change.ts';
 import { lineArg } from './line-arguments.ts';
 import { type Line, type TextFile, withLines, withoutLeading } from './text-file.ts';
 
@@ -13,12 +13,14 @@ const keyValueArgs = z.object({
   separator: lineArg.default('=').describe('What stands between a key and its value.'),
   append_if_not_found: arg.flag.default(false).describe('Add a missing key at the end.'),
   prepend_if_not_found: arg.flag.default(false).describe('Add a missing key at the start.'),
+  search_only: arg.flag.default(false).describe('Only tell how many lines differ.'),
   show_changes: showChangesArg,
   ignore_if_missing: arg.flag.default(false).describe('A missing file is no failure.'),
   count: arg.integer.default(1).describe('How many lines each key may have. Further ones are removed; -1 keeps all.'),
   uncomment: arg.text.optional().describe('Characters to drop from the start of a line when looking for a key.'),
   key_ignore_case: arg.flag.default(false).describe('Match keys in any letter case, and keep their spelling.'),
   value_ignore_case: arg.flag.default(false).describe('A value in another letter case counts as right.'),
+  create_if_missing: arg.flag.default(false).describe('Make a missing file, with the keys.'),
 });
 
 type KeyValueArgs = z.output<typeof keyValueArgs>;
@@ -92,12 +94,15 @@ function setKeyValues(file: TextFile, args: KeyValueArgs): KeyValueEdit {
 export const keyValueState = defineState({
   doc: 'Sets keys in a file of lines that each hold a key, a separator and a value.',
   args: keyValueArgs,
-  inspect: ({ name }, context) => openTarget(context, name),
+  inspect: ({ name }, context) => inspectTarget(context, name),
   plan(args, target) {
     const { file } = target;
-    const { lines, diff, changed } = setKeyValues(file, args);
-    if (file.bytes === undefined) return (args.ignore_if_missing ? settled : refused)(`unable to open ${file.path}`);
+    const creates = file.bytes === undefined && args.create_if_missing;
+    const { lines, diff, changed } = setKeyValues(file, creates ? { ...args, append_if_not_found: true } : args);
+    if (file.bytes === undefined && !creates)
+      return (args.ignore_if_missing ? settled : refused)(`unable to open ${file.path}`);
     if (changed === 0) return settled('');
+    if (args.search_only) return settled(`${changed} lines of ${file.path} differ, and are left as they are`);
     const shown = args.show_changes ? shownDiff(target, () => diff.join('')) : undefined;
     const predicted = shown === undefined ? '' : `\nPredicted diff:\n${shown.replace(/^(?=.)/gm, '\r\t\t')}`;
     return {

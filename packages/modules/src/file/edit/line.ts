@@ -33,9 +33,9 @@ export const lineState = defineState({
     ...ownerArgs,
     file_mode: modeArg.optional().describe("The file's permissions."),
   }),
-  inspect(args, context) {
+  async inspect(args, context) {
     const { files, accounts } = context.host;
-    const target = change.openTarget(context, args.name);
+    const target = await change.inspectTarget(context, args.name);
     const { path } = target.file;
     const [status, hasFolder] = [files.status(path), isDirectory(files, dirname(path))];
     return {

@@ -43,7 +43,7 @@ export const NO_CHANGES = 'No changes needed to be made';
 export const replaceState = defineState({
   doc: 'Replaces what a regular expression matches in a file.',
   args: z.object({ name: change.pathArg, ...replaceArgs }),
-  inspect: ({ name }, context) => change.openTarget(context, name),
+  inspect: ({ name }, context) => change.inspectTarget(context, name),
   plan(args, target) {
     if (target.file.bytes === undefined) {
       return args.ignore_if_missing ? settled(NO_CHANGES) : refused(change.notFound(target));
@@ -67,6 +67,7 @@ export const replaceFunction = defineFunction({
     search_only: arg.flag.default(false).describe('Only return whether the pattern matches.'),
     show_changes,
     ignore_if_missing,
+    preserve_inode: arg.flag.optional().describe('Write into the file itself. By default, if it has other names.'),
     backslash_literal,
   }),
   run(args, context) {

@@ -32,6 +32,8 @@ export interface TextFile {
 export interface Rewrite {
   readonly file: TextFile;
   readonly body: string;
+  /** Write into the file itself. Unless this says, one with other names is, so that they stay the same file. */
+  readonly keepsInode?: boolean;
 }
 
 const UTF8_SEQUENCE_OR_BYTE = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
@@ -119,5 +121,7 @@ export function saveTextFile(files: FileWriter, rewrite: Rewrite, whenNew?: File
   const { file } = rewrite;
   if (!changesFile(rewrite) && file.bytes !== undefined) return;
   requireUnchanged(file, files.read(file.path));
-  files.write(file.path, bytesOf(rewrite), file.bytes === undefined ? whenNew : undefined);
+  const links = files.status(file.path)?.links ?? 0;
+  if (links > 0 && (rewrite.keepsInode ?? links > 1)) files.overwrite(file.path, bytesOf(rewrite));
+  else files.write(file.path, bytesOf(rewrite), file.bytes === undefined ? whenNew : undefined);
 }

@@ -22,6 +22,10 @@ export async function readTextSources(
 ): Promise<string[] | undefined> {
   const { source, sources = [], source_hash, source_hashes } = args;
   if (source && sources.length > 0) throw new UserError('source and sources are mutually exclusive');
+  if (!source && source_hash && sources.length > 0)
+    throw new UserError("'sources' take 'source_hashes', not 'source_hash'");
+  if (source_hashes.length > 0 && source && !source_hash)
+    throw new UserError("'source' takes 'source_hash', not 'source_hashes'");
   const wanted: Value[] = source ? [source] : sources;
   if (wanted.length === 0) return undefined;
   const texts: string[] = [];

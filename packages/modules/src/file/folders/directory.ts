@@ -1,7 +1,18 @@
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { UserError } from '@saltern/data';
-import { arg, defineState, type FileStatus, type InspectContext, type Plan, refused, settled } from '@saltern/engine';
-import * as z from 'zod';
+import {
+  arg,
+  argsInOrder,
+  defineState,
+  type FileReader,
+  type FileStatus,
+  type InspectContext,
+  type Plan,
+  refused,
+  settled,
+} from '@saltern/engine';
+import type * as z from 'zod';
+import { isOpenToOthers } from '../../host/file-trust.ts';
 import {
   attributeChanges,
   findOwner,
@@ -11,37 +22,52 @@ import {
   type Owner,
   ownerArgs,
   recentAccounts,
+  windowsArgs,
 } from '../ownership.ts';
-import { absolutePath, canonical, isDirectory, type TreeEntry, walk } from '../paths.ts';
-import { applyFileStep, type FileStep } from '../steps.ts';
+import { absolutePath, canonical, isDirectory, refuseToAdopt, type TreeEntry, walk } from '../paths.ts';
+import { applyFileStep, backupPathFor, type FileAction, type FileStep } from '../steps.ts';
+import { refuseSystemFolder } from '../system-folders.ts';
 import { patternsArg } from './patterns.ts';
 import { findStrays, NO_STRAYS, removalSteps, type Strays } from './strays.ts';
 
 const RECURSE_WORDS = ['user', 'group', 'mode', 'ignore_files', 'ignore_dirs', 'silent'];
 const CLEANED = { removed: 'Removed due to clean' };
 
-const directoryArgs = z.object({
-  name: arg.text.describe('The directory, by its absolute path.'),
-  ...ownerArgs,
-  mode: modeArg.optional().describe('Stands for both `dir_mode` and `file_mode`.'),
-  dir_mode: modeArg.optional().describe('The mode of the directory, and with `recurse` of those under it.'),
-  file_mode: modeArg.optional().describe('With `recurse`, the mode of the files under it.'),
-  recurse: arg
-    .list(arg.text)
-    .default([])
-    .describe('Which of `user`, `group`, `mode` hold for all under it; also `ignore_files`, `ignore_dirs`, `silent`.'),
-  max_depth: arg.integer.optional().describe('How many levels of folders `recurse` enters.'),
-  children_only: arg.flag.default(false).describe("Leave the directory's own owner and mode as they are."),
-  makedirs: makedirsArg,
-  clean: arg.flag.default(false).describe('Remove all in it that no required file state manages.'),
-  exclude_pat: patternsArg.describe('What `clean` spares: shell patterns, or regular expressions after `E@`.'),
-  follow_symlinks: arg.flag.default(false).describe('If `name` is a symbolic link, give its target the owner.'),
-  allow_symlink: arg.flag.default(true).describe('Accept a symbolic link to a directory at `name`.'),
-  force: arg.flag.default(false).describe('Remove a file or link that is in the way.'),
-  backupname: arg.text.optional().describe('Move a file or link that is in the way to this path.'),
-});
+const directoryArgs = argsInOrder(
+  `name user group recurse max_depth dir_mode file_mode makedirs clean exclude_pat follow_symlinks force backupname
+  allow_symlink children_only win_owner win_perms win_deny_perms win_inheritance win_perms_reset`,
+  {
+    name: arg.text.describe('The directory, by its absolute path.'),
+    ...ownerArgs,
+    mode: modeArg.optional().describe('Stands for both `dir_mode` and `file_mode`.'),
+    dir_mode: modeArg.optional().describe('The mode of the directory, and with `recurse` of those under it.'),
+    file_mode: modeArg.optional().describe('With `recurse`, the mode of the files under it.'),
+    recurse: arg
+      .list(arg.text)
+      .default([])
+      .describe(
+        'Which of `user`, `group`, `mode` hold for all under it; also `ignore_files`, `ignore_dirs`, `silent`.',
+      ),
+    max_depth: arg.integer.optional().describe('How many levels of folders `recurse` enters.'),
+    children_only: arg.flag.default(false).describe("Leave the directory's own owner and mode as they are."),
+    makedirs: makedirsArg,
+    clean: arg.flag.default(false).describe('Remove all in it that no required file state manages.'),
+    exclude_pat: patternsArg.describe('What `clean` spares: shell patterns, or regular expressions after `E@`.'),
+    follow_symlinks: arg.flag
+      .default(false)
+      .describe('Change what a symbolic link leads to, at `name` or with `recurse` under it, and not the link.'),
+    allow_symlink: arg.flag.default(true).describe('Accept a symbolic link to a directory at `name`.'),
+    force: arg.flag.default(false).describe('Remove a file or link that is in the way.'),
+    backupname: arg.text.optional().describe('Move a file or link that is in the way to this path.'),
+    ...windowsArgs,
+    win_perms_reset: arg.ignored(false),
+  },
+);
 
 type DirectoryArgs = z.output<typeof directoryArgs>;
+
+/** With `isFollowed`, the status is of what the link at the path leads to. */
+type Reached = TreeEntry & { readonly isFollowed?: boolean };
 
 interface Facts {
   readonly path: string;
@@ -51,8 +77,8 @@ interface Facts {
   readonly status?: FileStatus;
   /** What is at the path itself, which may be a link or something in the way. */
   readonly linkStatus?: FileStatus;
-  readonly backupExists: boolean;
-  readonly entries: readonly TreeEntry[];
+  readonly backup?: { readonly path: string; readonly exists: boolean };
+  readonly entries: readonly Reached[];
   readonly strays: Strays;
 }
 
@@ -78,11 +104,31 @@ function checkRecursion(words: ReadonlySet<string>): void {
   }
 }
 
+function followed(files: FileReader, entry: TreeEntry): Reached {
+  const status = entry.status.kind === 'symlink' ? files.status(entry.path) : undefined;
+  return status ? { ...entry, status, isFollowed: true } : entry;
+}
+
+/** For a state that takes a folder from another user, or closes it to them. */
+function checkTakeover(args: DirectoryArgs, files: FileReader, { path, status, owner, entries }: Facts): void {
+  const mode = args.dir_mode ?? args.mode;
+  const closes =
+    status && isOpenToOthers(status) && !isOpenToOthers({ uid: owner.uid ?? status.uid, mode: mode ?? status.mode });
+  const adopted = owner.uid === 0 && recursion(args).has('user') ? entries : [];
+  for (const entry of [
+    ...adopted,
+    ...(closes && !args.children_only && !args.clean ? walk(files, path, () => false) : []),
+  ]) {
+    if (entry.status.kind === 'symlink') refuseToAdopt(files, entry.path);
+  }
+}
+
 function inspect(args: DirectoryArgs, context: InspectContext): Facts {
   const { files } = context.host;
-  const path = canonical(absolutePath(args.name, context.host));
+  const name = absolutePath(args.name, context.host);
+  const path = canonical(name);
   checkArguments(args);
-  if (args.clean && files.realPath(path) === '/') throw new UserError('Refusing to clean "/"');
+  if (args.clean || recursion(args).size > 0) refuseSystemFolder(files, name, args.clean ? 'clean' : 'change');
   const linkStatus = files.linkStatus(path);
   const found = linkStatus?.kind === 'symlink' && args.allow_symlink ? files.status(path) : linkStatus;
   const status = found?.kind === 'directory' ? found : undefined;
@@ -91,17 +137,23 @@ function inspect(args: DirectoryArgs, context: InspectContext): Facts {
   const isShallow = ({ depth, status }: TreeEntry): boolean =>
     status.kind !== 'directory' || depth <= (args.max_depth ?? depth);
   const entries = status && recursion(args).size > 0 ? walk(files, path, isShallow) : [];
-  return {
+  const isInTheWay = linkStatus !== undefined && status === undefined;
+  if (isInTheWay) refuseSystemFolder(files, path, 'remove');
+  const backup = isInTheWay && args.backupname !== undefined ? backupPathFor(files, path, args.backupname) : undefined;
+  const facts = {
     path,
     owner: findOwner(recentAccounts(context), args),
     hasParent: linkStatus !== undefined || isDirectory(files, dirname(path)),
     status,
     linkStatus,
-    backupExists:
-      args.backupname !== undefined && files.linkStatus(resolve(dirname(path), args.backupname)) !== undefined,
-    entries: entries.filter((entry) => isShallow(entry) && !doomed.has(entry.path)),
+    backup: backup === undefined ? undefined : { path: backup, exists: files.linkStatus(backup) !== undefined },
+    entries: entries
+      .filter((entry) => isShallow(entry) && !doomed.has(entry.path))
+      .map((entry) => (args.follow_symlinks ? followed(files, entry) : entry)),
     strays,
   };
+  checkTakeover(args, files, facts);
+  return facts;
 }
 
 /** The comment of a preview. */
@@ -113,12 +165,11 @@ export function listChanges(steps: readonly ListedStep[]): string {
 }
 
 /** The steps that move or remove what is in the way, or why that may not be done. */
-function makeWay({ force, backupname }: DirectoryArgs, { path, linkStatus, backupExists }: Facts): FileStep[] | string {
+function makeWay({ force }: DirectoryArgs, { path, linkStatus, backup }: Facts): FileStep[] | string {
   if (linkStatus === undefined) return [];
-  if (backupname !== undefined) {
-    const backup = resolve(dirname(path), backupname);
-    if (backupExists && !force) return `File exists where the backup target ${backup} should go`;
-    return [{ action: { do: 'remove', path: backup } }, { action: { do: 'move', from: path, path: backup } }];
+  if (backup) {
+    if (backup.exists && !force) return `File exists where the backup target ${backup.path} should go`;
+    return [{ action: { do: 'move', from: path, path: backup.path } }];
   }
   const noun = linkStatus.kind === 'symlink' ? 'Symlink' : 'File';
   if (!force) return `Specified location ${path} exists and is a ${noun.toLowerCase()}`;
@@ -169,19 +220,17 @@ function recursiveSteps(args: DirectoryArgs, { path: root, owner, entries }: Fac
     ...(words.has('user') && { user: owner.user, uid: owner.uid }),
     ...(words.has('group') && { group: owner.group, gid: owner.gid }),
   };
-  return entries.flatMap(({ path, status }): ListedStep[] => {
+  return entries.flatMap(({ path, status, isFollowed }): ListedStep[] => {
     const isFolder = status.kind === 'directory';
     if (words.has(isFolder ? 'ignore_dirs' : 'ignore_files')) return [];
     const hasMode = words.has('mode') && status.kind !== 'symlink';
     const mode = hasMode ? ((isFolder ? args.dir_mode : args.file_mode) ?? args.mode) : undefined;
     const changes = attributeChanges(status, wanted, mode);
     if (!hasChanges(changes)) return [];
-    const action = {
-      do: 'linkAttributes',
-      path,
-      root,
-      attributes: { uid: wanted.uid, gid: wanted.gid, mode },
-    } as const;
+    const attributes = { uid: wanted.uid, gid: wanted.gid, mode };
+    const action: FileAction = isFollowed
+      ? { do: 'attributes', path, attributes }
+      : { do: 'linkAttributes', path, root, attributes };
     const reported = words.has('silent')
       ? { recursion: 'Changes silenced', ...changes }
       : { [path]: changes, ...changes };
@@ -208,7 +257,7 @@ function plan(args: DirectoryArgs, facts: Facts): Plan<ListedStep> {
 export const directory = defineState({
   doc:
     'Ensures that a directory exists with the given owner and mode, which may hold for all under it, and can remove ' +
-    'what no state manages. Symbolic links under it are never followed.',
+    'what no state manages. It enters no folder through a symbolic link.',
   args: directoryArgs,
   inspect,
   plan,

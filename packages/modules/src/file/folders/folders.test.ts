@@ -29,7 +29,7 @@ async function withLinksOut(files = {}) {
 }
 
 test.each<[string, object]>([
-  ['file.directory', { recurse: ['mode'], mode: 777, follow_symlinks: true }],
+  ['file.directory', { recurse: ['mode'], mode: 777 }],
   ['file.directory', { clean: true }],
   ['file.recurse', { source: 'salt://site', file_mode: 666, dir_mode: 777, clean: true }],
   ['file.tidied', { rmdirs: true }],
@@ -40,15 +40,16 @@ test.each<[string, object]>([
   expect(await state(fun, { name: tree, ...args, test: true })).toMatchObject({ result: true, changes: {} });
 });
 
-test('clean spares an excluded file deep in a stray folder, and an excluded folder whole', async () => {
+test('clean spares an excluded file deep in a stray folder, and of a folder only what is excluded', async () => {
   const { root, state } = await scratchMinion({
     'tree/old/a.keep': '',
     'tree/old/b': '',
     'tree/mine/c': '',
+    'tree/named/e': '',
     'tree/d': '',
   });
-  await state('file.directory', { name: join(root, 'tree'), clean: true, exclude_pat: ['*.keep', 'E@^mine$'] });
-  expect(listing(join(root, 'tree'))).toEqual(['mine', 'mine/c', 'old', 'old/a.keep']);
+  await state('file.directory', { name: join(root, 'tree'), clean: true, exclude_pat: ['*.keep', 'mine/*', 'named'] });
+  expect(listing(join(root, 'tree'))).toEqual(['mine', 'mine/c', 'named', 'old', 'old/a.keep']);
 });
 
 test('recurse previews what it will clean, and with clean replaces what is of the wrong kind', async () => {

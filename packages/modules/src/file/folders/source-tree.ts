@@ -70,3 +70,23 @@ export function chooseFrom({ prefix, listing }: SourceFolder, choice: TreeChoice
   const symlinks = new Map(links.map((path) => [path, listing.symlinks.get(prefix + path) as string]));
   return { files, folders: [...folders].sort(), symlinks };
 }
+
+export interface MergedTree extends Omit<ChosenTree, 'files'> {
+  /** With where each is in the file roots. */
+  readonly files: ReadonlyMap<string, { readonly saltenv: string; readonly path: string }>;
+}
+
+/** Where two sources have the same path, or one has a file where the other has a folder, the earlier wins. */
+export function chooseFromAll(sources: readonly SourceFolder[], choice: TreeChoice): MergedTree {
+  const [files, symlinks, folders] = [new Map(), new Map<string, string>(), new Set<string>()];
+  const isLeaf = (path: string): boolean => files.has(path) || symlinks.has(path);
+  const isFree = (path: string): boolean => !folders.has(path) && ![path, ...foldersAbove(path)].some(isLeaf);
+  for (const source of sources) {
+    const { saltenv, prefix } = source;
+    const chosen = chooseFrom(source, choice);
+    for (const path of chosen.files) if (isFree(path)) files.set(path, { saltenv, path: prefix + path });
+    for (const [path, target] of chosen.symlinks) if (isFree(path)) symlinks.set(path, target);
+    for (const path of chosen.folders) if (isFree(path)) folders.add(path);
+  }
+  return { files, symlinks, folders: [...folders].sort() };
+}

@@ -51,7 +51,7 @@ export function findStrays(
   if (required.has(root)) return NO_STRAYS;
   const isExcluded = matchesAny(excluded);
   const isSpared = ({ path, relativePath }: TreeEntry): boolean => required.has(path) || isExcluded(relativePath);
-  const entries = walk(context.host.files, root, (folder) => !isSpared(folder));
+  const entries = walk(context.host.files, root, (folder) => !required.has(folder.path));
   const kept = new Set<string>();
   for (const start of [...required, ...claimed, ...managed, ...entries.filter(isSpared).map(({ path }) => path)]) {
     for (let path = start; !kept.has(path); path = dirname(path)) kept.add(path);

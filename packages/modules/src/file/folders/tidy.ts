@@ -1,9 +1,19 @@
 import { basename, dirname } from 'node:path';
 import { compileRegex, UserError } from '@saltern/data';
-import { arg, defineState, type FileReader, type FileStatus, type Plan, settled } from '@saltern/engine';
+import {
+  arg,
+  argsInOrder,
+  defineState,
+  type FileReader,
+  type FileStatus,
+  type Plan,
+  refused,
+  settled,
+} from '@saltern/engine';
 import * as z from 'zod';
 import { absolutePath, isDirectory, type TreeEntry, walk, withoutEndSlash } from '../paths.ts';
 import { applyFileStep, type FileStep } from '../steps.ts';
+import { refuseSystemFolder } from '../system-folders.ts';
 
 const DAY_MS = 86_400_000;
 const TIMES = { atime: 'accessedMs', mtime: 'modifiedMs', ctime: 'changedMs' } as const;
@@ -18,21 +28,26 @@ export function parseSize(text: string): number {
 const oneOf = <const Word extends string>(...words: Word[]) =>
   arg.text.transform((text) => text.toLowerCase()).pipe(z.enum(words, `must be one of ${words.join(', ')}`));
 
-const tidiedArgs = z.object({
-  name: arg.text.describe('The directory, by its absolute path.'),
-  age: arg.number.default(0).describe('Remove what is this many days old, or older.'),
-  size: arg.text.default('0').describe('Remove files of this size or more, such as `100M`; 0 is no limit.'),
-  matches: arg.list(arg.text).default(['.*']).describe('Regular expressions for the start of the names to remove.'),
-  exclude: arg.list(arg.text).default([]).describe('Regular expressions for the names to keep all the same.'),
-  full_path_match: arg.flag.default(false).describe('Both match whole paths, not names.'),
-  rmdirs: arg.flag.default(false).describe('Remove directories too, once nothing is left in them.'),
-  rmlinks: arg.flag.default(true).describe('Remove symbolic links too. They are never followed.'),
-  time_comparison: oneOf('atime', 'mtime', 'ctime').default('atime').describe('The time that gives the age.'),
-  age_size_logical_operator: oneOf('or', 'and')
-    .default('or')
-    .describe('Whether age or size suffices, or both must hold.'),
-  age_size_only: oneOf('age', 'size').optional().describe('Go by only one of the two.'),
-});
+const tidiedArgs = argsInOrder(
+  `name age matches rmdirs size exclude full_path_match followlinks time_comparison age_size_logical_operator
+  age_size_only rmlinks`,
+  {
+    name: arg.text.describe('The directory, by its absolute path.'),
+    age: arg.number.default(0).describe('Remove what is this many days old, or older.'),
+    size: arg.text.default('0').describe('Remove files of this size or more, such as `100M`; 0 is no limit.'),
+    matches: arg.list(arg.text).default(['.*']).describe('Regular expressions for the start of the names to remove.'),
+    exclude: arg.list(arg.text).default([]).describe('Regular expressions for the names to keep all the same.'),
+    full_path_match: arg.flag.default(false).describe('Both match whole paths, not names.'),
+    rmdirs: arg.flag.default(false).describe('Remove directories too, once nothing is left in them.'),
+    rmlinks: arg.flag.default(true).describe('Remove symbolic links too.'),
+    followlinks: arg.flag.default(false).describe('Also tidy the directories that symbolic links under it lead to.'),
+    time_comparison: oneOf('atime', 'mtime', 'ctime').default('atime').describe('The time that gives the age.'),
+    age_size_logical_operator: oneOf('or', 'and')
+      .default('or')
+      .describe('Whether age or size suffices, or both must hold.'),
+    age_size_only: oneOf('age', 'size').optional().describe('Go by only one of the two.'),
+  },
+);
 
 function tidyTest(args: z.output<typeof tidiedArgs>): (entry: TreeEntry) => boolean {
   const [wanted = [], excluded = []] = [args.matches, args.exclude].map((all) => all.map((text) => compileRegex(text)));
@@ -51,25 +66,46 @@ function tidyTest(args: z.output<typeof tidiedArgs>): (entry: TreeEntry) => bool
   };
 }
 
+/** As `walk`, and then through each link to a folder that has not been seen, unless a user planted it. */
+function walkThroughLinks(files: FileReader, root: string, seen = new Set<string>()): TreeEntry[] {
+  const isNew = ({ device, inode }: FileStatus): boolean => seen.size < seen.add(`${device} ${inode}`).size;
+  const status = files.status(root);
+  if (status?.kind !== 'directory' || files.isPlanted(root) || !isNew(status)) return [];
+  refuseSystemFolder(files, root, 'tidy');
+  return walk(files, root, (folder) => isNew(folder.status)).flatMap((entry) =>
+    entry.status.kind === 'symlink' ? [entry, ...walkThroughLinks(files, entry.path, seen)] : [entry],
+  );
+}
+
 export const tidied = defineState({
   doc: 'Removes the files under a directory that match a name and are old or large enough.',
   args: tidiedArgs,
   inspect(args, { host }) {
     const root = withoutEndSlash(absolutePath(args.name, host));
     if (!isDirectory(host.files, root)) throw new UserError(`${root} does not exist or is not a directory.`);
-    if (host.files.realPath(root) === '/') throw new UserError('Refusing to tidy "/"');
+    refuseSystemFolder(host.files, absolutePath(args.name, host), 'tidy');
     const [isDue, occupied] = [tidyTest(args), new Set<string>()];
-    const removed: string[] = [];
-    for (const entry of walk(host.files, root).reverse()) {
-      if (isDue(entry) && !occupied.has(entry.path)) removed.push(entry.path);
+    const due: TreeEntry[] = [];
+    for (const entry of (args.followlinks ? walkThroughLinks : walk)(host.files, root).reverse()) {
+      if (isDue(entry) && !occupied.has(entry.path)) due.push(entry);
       else occupied.add(dirname(entry.path));
     }
-    return { root, removed };
+    return { root, due };
   },
-  plan(_args, { root, removed }): Plan<FileStep> {
-    if (removed.length === 0) return settled(`Nothing to remove from directory ${root}`);
+  plan({ followlinks }, { root, due }): Plan<FileStep> {
+    if (due.length === 0) return settled(`Nothing to remove from directory ${root}`);
+    const removed = due.map(({ path }) => path);
+    const removals = due.map(
+      ({ path, status }): FileStep => ({
+        action: {
+          do: status.kind === 'directory' ? 'removeEmpty' : 'remove',
+          path,
+          root: followlinks ? undefined : root,
+        },
+      }),
+    );
     return {
-      steps: [...removed.map((path): FileStep => ({ action: { do: 'remove', path, root } })), { changes: { removed } }],
+      steps: [...removals, { changes: { removed } }],
       would: `${root} is set for tidy`,
       did: `Removed ${removed.length} files or directories from directory ${root}`,
     };
@@ -77,20 +113,28 @@ export const tidied = defineState({
   apply: applyFileStep,
 });
 
-/** The directories that hold nothing, or with `recurse` nothing but such directories. Each comes before its parent. */
-export function emptyFolders(files: FileReader, root: string, recurse: boolean, olderThanDays = 0): string[] {
-  const entries = walk(files, root, () => recurse);
-  const occupied = new Set<string>();
-  const empty: string[] = [];
-  for (const { path, status, depth } of [
-    ...entries.reverse(),
-    { path: root, status: files.linkStatus(root), depth: 0 },
-  ]) {
-    const isOld = olderThanDays === 0 || Date.now() - (status?.modifiedMs ?? 0) >= olderThanDays * DAY_MS;
-    if (status?.kind === 'directory' && (recurse || depth === 0) && isOld && !occupied.has(path)) empty.push(path);
-    else occupied.add(dirname(path));
+export interface Pruning {
+  /** The directories that hold nothing, or nothing but such directories. Each comes before its parent. */
+  readonly empty: string[];
+  /** Those that are old enough but hold something, each with Salt's words for it. */
+  readonly errors: [path: string, error: string][];
+}
+
+export function surveyPruning(files: FileReader, root: string, recurse: boolean, olderThanDays = 0): Pruning {
+  const entries = [...walk(files, root, () => recurse).reverse(), { path: root, status: files.linkStatus(root) }];
+  const [occupied, emptied] = [new Set<string>(), new Set<string>()];
+  const found: Pruning = { empty: [], errors: [] };
+  for (const { path, status } of entries) {
+    // Removing a folder changes the one that held it.
+    const isOld =
+      olderThanDays === 0 || (!emptied.has(path) && Date.now() - (status?.modifiedMs ?? 0) >= olderThanDays * DAY_MS);
+    const isDue = status?.kind === 'directory' && (recurse || path === root) && isOld;
+    const goes = isDue && !occupied.has(path);
+    if (goes) found.empty.push(path);
+    else if (isDue) found.errors.push([path, `[Errno 39] Directory not empty: '${path}'`]);
+    (goes ? emptied : occupied).add(dirname(path));
   }
-  return empty;
+  return found;
 }
 
 export const pruningArgs = {
@@ -102,20 +146,25 @@ export const pruned = defineState({
   doc: 'Removes a directory if it is empty. One that holds something is a failure, unless `recurse` is set.',
   args: z.object({
     name: arg.text.describe('The directory, by its absolute path.'),
-    ...pruningArgs,
-    ignore_errors: arg.flag.default(false).describe('A directory that is not empty is no failure.'),
+    recurse: pruningArgs.recurse,
+    ignore_errors: arg.flag.default(false).describe('As `recurse`.'),
+    older_than: pruningArgs.older_than,
   }),
-  inspect({ name, recurse, older_than }, { host }) {
-    const root = withoutEndSlash(absolutePath(name, host));
-    const exists = host.files.linkStatus(root)?.kind === 'directory';
-    return { root, empty: exists ? emptyFolders(host.files, root, recurse, older_than) : undefined };
+  inspect({ name, recurse, ignore_errors, older_than }, { host }) {
+    const path = absolutePath(name, host);
+    const [root, recurses] = [withoutEndSlash(path), recurse || ignore_errors];
+    if (host.files.linkStatus(root)?.kind !== 'directory') return { root, recurses };
+    if (recurses) refuseSystemFolder(host.files, path, 'tidy');
+    const found = surveyPruning(host.files, root, recurses, older_than);
+    if (found.empty.includes(root)) refuseSystemFolder(host.files, root, 'remove');
+    return { root, recurses, found };
   },
-  plan({ recurse, ignore_errors, older_than }, { root, empty }): Plan<FileStep> {
-    if (empty === undefined) return settled(`Directory ${root} is not present`);
-    if (empty.length === 0) {
-      const fails = !recurse && !ignore_errors && older_than === undefined;
-      return { ...settled(`${fails ? 'Failed to remove directory' : 'Nothing to remove from'} ${root}`), fails };
-    }
+  plan(_args, { root, recurses: recurse, found }): Plan<FileStep> {
+    if (found === undefined) return settled(`Directory ${root} is not present`);
+    const { empty, errors } = found;
+    if (!recurse && errors.length > 0)
+      return { ...refused(`Failed to remove directory ${root}`), changes: { deleted: [], errors } };
+    if (empty.length === 0) return settled(`Nothing to remove from ${root}`);
     const removals = empty.map((path): FileStep => ({ action: { do: 'removeEmpty', path, root } }));
     return {
       steps: [...removals, { changes: { deleted: recurse ? empty.toSorted() : root }, preview: { deleted: root } }],

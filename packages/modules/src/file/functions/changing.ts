@@ -2,13 +2,14 @@ import { basename, dirname, join } from 'node:path';
 import { UserError } from '@saltern/data';
 import { arg, type Context, defineFunction, type FileAttributes } from '@saltern/engine';
 import * as z from 'zod';
-import { copyTree } from '../copying.ts';
-import { emptyFolders, pruningArgs } from '../folders/tidy.ts';
+import { copyTree, move, replaceByCopy } from '../copying.ts';
+import { pruningArgs, surveyPruning } from '../folders/tidy.ts';
 import { flagsArg, setFlags } from '../managed/flags.ts';
 import { findOwner, formatMode, modeArg, ownerArgs } from '../ownership.ts';
 import { expandHome, isDirectory, isWithin, makeFolders, withoutEndSlash } from '../paths.ts';
 import { removablePath, timeArgs, touchFile } from '../presence.ts';
-import { move } from '../steps.ts';
+import { passOnSecrets } from '../secrecy.ts';
+import { refuseSystemFolder } from '../system-folders.ts';
 import { mustBeAbsolute, mustExist, pathFunction } from './path-function.ts';
 
 const folderArgs = { ...ownerArgs, mode: modeArg.optional().describe('The mode of the folders that are made.') };
@@ -78,13 +79,23 @@ const folderFunctions = {
     (path, { host }, { recurse, verbose, older_than }) => {
       const root = withoutEndSlash(mustBeAbsolute(path, host));
       if (!isDirectory(host.files, root)) throw new UserError('A valid directory was not specified.');
-      const deleted = emptyFolders(host.files, root, recurse, older_than);
+      if (recurse) refuseSystemFolder(host.files, path, 'tidy');
+      const { empty: deleted, errors } = surveyPruning(host.files, root, recurse, older_than);
+      if (deleted.includes(root)) refuseSystemFolder(host.files, root, 'remove');
       for (const folder of deleted) host.files.removeDirectory(folder);
-      const result = deleted.includes(root);
-      return verbose ? { deleted, errors: result ? [] : [`Directory not empty: '${root}'`], result } : result;
+      const result = recurse ? errors.length === 0 : deleted.length > 0;
+      return verbose ? { deleted, errors, result } : result;
     },
   ),
 };
+
+function rename(context: Context, src: string, dst: string): true {
+  const { host } = context;
+  const [from, to] = [removablePath(mustBeAbsolute(src, host), host), expandHome(dst, host)];
+  passOnSecrets(context, from, to);
+  host.files.rename(from, to);
+  return true;
+}
 
 const transferFunctions = {
   copy: defineFunction({
@@ -94,34 +105,45 @@ const transferFunctions = {
       recurse: arg.flag.default(false).describe('Allow a directory.'),
       remove_existing: arg.flag.default(false).describe('First remove a directory that is at `dst`.'),
     }),
-    run({ src, dst, recurse, remove_existing }, { host }) {
+    run({ src, dst, recurse, remove_existing }, context) {
+      const { host } = context;
       const [from, to] = [src, dst].map((path) => host.files.realPath(mustBeAbsolute(path, host))) as [string, string];
       if (host.files.status(from) === undefined) throw new UserError(`No such file or directory '${src}'`);
       if (isDirectory(host.files, from) || isDirectory(host.files, to)) {
         if (!recurse) throw new UserError('Cannot copy overwriting a directory without recurse flag set to true!');
         if (isWithin(to, from) || isWithin(from, to)) throw new UserError(`${src} and ${dst} lie one in the other`);
-        if (remove_existing && isDirectory(host.files, from)) host.files.remove(to);
         makeFolders(host.files, dirname(to));
       }
-      copyTree(host.files, from, to, { keepsOwner: process.geteuid?.() === 0 });
+      const replaces = isDirectory(host.files, from) && (remove_existing || !host.files.status(to));
+      if (replaces) refuseSystemFolder(host.files, to, 'remove');
+      passOnSecrets(context, from, to);
+      (replaces ? replaceByCopy : copyTree)(host.files, from, to, { keepsOwner: process.geteuid?.() === 0 });
       return true;
     },
   }),
   rename: defineFunction({
     doc: 'Renames a file or directory within its file system.',
     args: z.object(endArgs),
-    run({ src, dst }, { host }) {
-      host.files.rename(mustBeAbsolute(src, host), expandHome(dst, host));
-      return true;
-    },
+    run: ({ src, dst }, context) => rename(context, src, dst),
   }),
   move: defineFunction({
     doc: 'Moves a file or directory, into `dst` if that is a directory, also to another file system.',
-    args: z.object(endArgs),
-    run({ src, dst }, { host }) {
-      const [from, to] = [mustBeAbsolute(src, host), mustBeAbsolute(dst, host)];
-      move(host.files, from, isDirectory(host.files, to) ? join(to, basename(from)) : to);
-      return { result: true, comment: `'${from}' moved to '${to}'` };
+    args: z.object({
+      ...endArgs,
+      disallow_copy_and_unlink: arg.flag.default(false).describe('Do as `file.rename` does.'),
+    }),
+    run({ src, dst, disallow_copy_and_unlink }, context) {
+      if (disallow_copy_and_unlink) return rename(context, src, dst);
+      const { host } = context;
+      const [from, to] = [removablePath(mustBeAbsolute(src, host), host), mustBeAbsolute(dst, host)];
+      const path = isDirectory(host.files, to) ? join(to, basename(from)) : to;
+      const kinds = [from, path].map((end) => host.files.linkStatus(end)?.kind);
+      if (kinds[1] && kinds.includes('directory')) {
+        throw new UserError(`Unable to move '${from}' to '${to}': Destination path '${path}' already exists`);
+      }
+      passOnSecrets(context, from, path);
+      move(host.files, from, path);
+      return { result: true, comment: `'${src}' moved to '${to}'` };
     },
   }),
   symlink: defineFunction({
@@ -131,6 +153,7 @@ const transferFunctions = {
       path: arg.text.describe('The link, by its absolute path.'),
       force: arg.flag.default(false).describe('Replace a file or another link.'),
       atomic: arg.flag.default(false).describe('The same, since a link is always put in place in one step.'),
+      follow_symlinks: arg.flag.default(true).describe('Makes no difference: a link at `path` is never followed.'),
     }),
     run({ src, path, force, atomic }, { host }) {
       const link = mustBeAbsolute(path, host);
@@ -162,11 +185,18 @@ const chattr = defineFunction({
     files: arg.list(arg.text).describe('The paths on the minion.'),
     operator: z.enum(['add', 'remove'], 'must be add or remove').describe('`add` or `remove`.'),
     attributes: flagsArg.describe('The letters of the flags, such as `i`.'),
+    flags: z
+      .string()
+      .regex(/^[RVf]+$/, 'must be letters of R, V and f')
+      .optional()
+      .describe('Options: `R` for all under a folder.'),
+    version: arg.integer.optional().describe("The files' generation number."),
   }),
   rest: 'files',
-  async run({ files, operator, attributes }, { host }) {
+  async run({ files, operator, attributes, flags, version }, { host }) {
     const [from, to] = operator === 'add' ? ['', attributes] : [attributes, ''];
-    for (const path of files) await setFlags(host.commands, path, from, to);
+    const options = [...(flags ? [`-${flags}`] : []), ...(version === undefined ? [] : ['-v', String(version)])];
+    for (const path of files) await setFlags(host, path, from, to, options);
     return true;
   },
 });

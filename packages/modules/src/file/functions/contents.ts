@@ -4,13 +4,15 @@ import { decodeText, str, tuple, UserError } from '@saltern/data';
 import { arg, defineFunction, type ReadOnlyHost } from '@saltern/engine';
 import * as z from 'zod';
 import { withDescriptor } from '../../host/file-reader.ts';
+import { withoutPassword } from '../../http/client.ts';
 import { expandGlob } from '../glob.ts';
 import { describeChange, sideOf } from '../managed/compare.ts';
+import { differsInSubstance, ignoresChanges, ignoringArgs } from '../managed/ignored-changes.ts';
 import { isFile } from '../paths.ts';
-import { heldSecret, REDACTED } from '../secrecy.ts';
+import { heldSecret, OBFUSCATED, obfuscatesDiffs, REDACTED } from '../secrecy.ts';
 import { hasChecksum, parseChecksum, resolveChecksum } from '../sources/checksums.ts';
-import { findSource } from '../sources/locate.ts';
-import { chooseSource, listedNames } from '../sources/source.ts';
+import { asksForSignature, signatureArgs } from '../sources/signatures.ts';
+import { cacheSource, chooseSource, fetchArgs, listedNames } from '../sources/source.ts';
 import { renderTemplate, templateArgs, usesTemplate } from '../sources/template.ts';
 import { pathFunction } from './path-function.ts';
 import { algorithmArg } from './status.ts';
@@ -24,6 +26,8 @@ function mustBeFile({ files }: ReadOnlyHost, path: string): string {
   return path;
 }
 
+const { signature: _, ...sumsSignatureArgs } = signatureArgs;
+
 const sourceFunctions = {
   get_diff: defineFunction({
     doc: 'The unified diff of two files, each given by a path or a URL.',
@@ -33,19 +37,30 @@ const sourceFunctions = {
       saltenv,
       show_filenames: arg.flag.default(true).describe('Name the files in the header.'),
       show_changes: arg.flag.default(true).describe('With False, only tell whether they differ.'),
+      template: arg.flag.default(false).describe('Obey `obfuscate_templates`.'),
+      source_hash_file1: fetchArgs.source_hash,
+      source_hash_file2: fetchArgs.source_hash,
+      ...ignoringArgs,
     }),
     async run(args, context) {
-      const find = async (url: string): Promise<string> => {
-        const file = await findSource(context, url, args);
-        if (file === undefined) throw new UserError(`Failed to cache one or more files: ${url}`);
-        return file.localPath;
+      const { files } = context.host;
+      const find = async (path: string, source_hash?: string): Promise<string> => {
+        const file = await cacheSource(context, { path, source_hash, saltenv: args.saltenv });
+        if (file === undefined) throw new UserError(`Failed to cache one or more files: ${withoutPassword(path)}`);
+        return file;
       };
-      const [before, after] = [await find(args.file1), await find(args.file2)];
-      if (context.host.files.digest(before, 'sha256') === context.host.files.digest(after, 'sha256')) return '';
+      const [before, after] = [
+        await find(args.file1, args.source_hash_file1),
+        await find(args.file2, args.source_hash_file2),
+      ];
+      if (files.digest(before, 'sha256') === files.digest(after, 'sha256'))
+        return ignoresChanges(args) ? tuple([false, '']) : '';
       if (heldSecret(context, before) || heldSecret(context, after)) return REDACTED;
+      if (args.template && (await obfuscatesDiffs(context))) return OBFUSCATED;
       if (!args.show_changes) return '<show_changes=False>';
-      const names: [string, string] | undefined = args.show_filenames ? [before, after] : undefined;
-      return describeChange(sideOf(context, before), sideOf(context, after), names);
+      const sides = [sideOf(context, before), sideOf(context, after)] as const;
+      const diff = describeChange(...sides, args.show_filenames ? [before, after] : undefined);
+      return ignoresChanges(args) ? tuple([differsInSubstance(...sides, args), diff]) : diff;
     },
   }),
   get_source_sum: defineFunction({
@@ -57,8 +72,10 @@ const sourceFunctions = {
       source_hash_name: arg.text.optional().describe('The name by which the file of sums lists the source.'),
       saltenv,
       verify_ssl: arg.flag.default(true).describe("Check an HTTPS server's certificate."),
+      ...sumsSignatureArgs,
     }),
     async run(args, context) {
+      asksForSignature(args);
       const names = listedNames(args, args.source, args.file_name);
       const { digest, algorithm } = await resolveChecksum(context, args.source_hash, names, args);
       return { hsum: digest, hash_type: algorithm };
@@ -123,7 +140,17 @@ export const contentFunctions = {
       async (path, { host }, { pattern, opts }) => {
         const matched = expandGlob(host.files, path);
         const options = opts.flatMap((option) => option.trim().split(/\s+/));
-        const argv = ['grep', ...options, '-e', pattern, '--', ...(matched.length > 0 ? matched : [resolve(path)])];
+        // This fails on a planted link, which grep would follow.
+        for (const file of matched) host.files.realPath(file);
+        const argv = [
+          'grep',
+          '--devices=skip',
+          ...options,
+          '-e',
+          pattern,
+          '--',
+          ...(matched.length > 0 ? matched : [resolve(path)]),
+        ];
         const { pid, status, stdout, stderr } = await host.commands.query(argv);
         return { pid, retcode: status, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
       },
@@ -149,8 +176,10 @@ export const contentFunctions = {
       return null;
     },
   ),
-  get_hash: pathFunction('The hex digest of a file.', { form }, (path, { host }, args) =>
-    host.files.digest(mustBeFile(host, path), args.form),
+  get_hash: pathFunction(
+    'The hex digest of a file.',
+    { form, chunk_size: arg.integer.optional().describe('Makes no difference.') },
+    (path, { host }, args) => host.files.digest(mustBeFile(host, path), args.form),
   ),
   get_sum: pathFunction('The hex digest of a file, or `File not found`.', { form }, (path, { host }, args) =>
     isFile(host.files, path) ? host.files.digest(path, args.form) : 'File not found',

@@ -15,6 +15,7 @@ import { parseSize } from '../folders/tidy.ts';
 import { expandGlob } from '../glob.ts';
 import { findOwner, groupName, userName } from '../ownership.ts';
 import { expandHome, isFile, type TreeEntry, walk } from '../paths.ts';
+import { refuseSystemFolder } from '../system-folders.ts';
 
 type Found = Omit<TreeEntry, 'relativePath'>;
 type Test = (found: Found) => boolean;
@@ -122,7 +123,10 @@ function testsFor(args: FindArgs, { files, accounts }: ReadOnlyHost): Test[] {
       args.grep,
       (text) => {
         const regex = compileRegex(text, { multiline: true });
-        return ({ path }) => isFile(files, path) && regex.search(files.read(path)?.toString() ?? '') !== undefined;
+        return ({ path }) =>
+          isFile(files, path) &&
+          !files.isPlanted(path) &&
+          regex.search(files.read(path)?.toString() ?? '') !== undefined;
       },
     ],
   ];
@@ -157,6 +161,8 @@ function run(args: FindArgs, { host }: Context): Loose {
   });
   const tests = testsFor(args, host);
   const deletes = args.delete !== undefined || args.actions.includes('delete');
+  const roots = deletes ? expandGlob(host.files, expandHome(args.path, host)) : [];
+  for (const root of roots) refuseSystemFolder(host.files, root, 'tidy');
   const rows: Value[][] = [];
   for (const entry of candidates(args, host)
     .filter((found) => tests.every((test) => test(found)))
@@ -164,7 +170,7 @@ function run(args: FindArgs, { host }: Context): Loose {
     const isFolder = deletes && host.files.linkStatus(entry.path)?.kind === 'directory';
     if (isFolder && host.files.list(entry.path).length > 0) continue;
     rows.push(toValue(fields.map((field) => field(entry, host))) as Value[]);
-    if (deletes) host.files.remove(entry.path);
+    if (deletes) (isFolder ? host.files.removeDirectory : host.files.remove)(entry.path);
   }
   rows.sort(compare);
   return fields.length === 1 ? rows.flat() : rows;

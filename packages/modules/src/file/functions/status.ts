@@ -169,6 +169,6 @@ export const statusFunctions = {
   }),
   lsattr: pathFunction('The flags that `lsattr` shows, under the path.', {}, async (path, { host }) => {
     mustExist(host, path);
-    return { [path]: [...(await listFlags(host.commands, path))] };
+    return { [path]: [...(await listFlags(host, path))] };
   }),
 };

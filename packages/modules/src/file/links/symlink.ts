@@ -1,6 +1,15 @@
-import { dirname, resolve } from 'node:path';
-import { arg, defineState, type FileStatus, type InspectContext, type Plan, refused, settled } from '@saltern/engine';
-import * as z from 'zod';
+import { dirname } from 'node:path';
+import {
+  arg,
+  argsInOrder,
+  defineState,
+  type FileStatus,
+  type InspectContext,
+  type Plan,
+  refused,
+  settled,
+} from '@saltern/engine';
+import type * as z from 'zod';
 import {
   findOwner,
   groupName,
@@ -11,21 +20,32 @@ import {
   ownIds,
   recentAccounts,
   userName,
+  windowsArgs,
 } from '../ownership.ts';
 import { absolutePath, canonical, isDirectory, withoutEndSlash } from '../paths.ts';
-import { applyFileStep, type FileStep, parentsOf } from '../steps.ts';
+import { applyFileStep, backupPathFor, type FileStep, parentsOf } from '../steps.ts';
+import { refuseSystemFolder } from '../system-folders.ts';
 
-const symlinkArgs = z.object({
-  name: arg.text.describe('The link, by its absolute path.'),
-  target: arg.text.describe('What it points to. That need not exist.'),
-  force: arg.flag.default(false).describe('Remove a file or directory that is in the way.'),
-  backupname: arg.text.optional().describe('Move what is in the way to this path, or to this name beside it.'),
-  makedirs: makedirsArg,
-  ...ownerArgs,
-  mode: modeArg.optional().describe('The mode of the folders that `makedirs` creates.'),
-  inherit_user_and_group: arg.flag.default(false).describe('A link that exists keeps its owner, unless one is given.'),
-  atomic: arg.flag.default(false).describe('As `force`, for a file. A link is always put in place in one step.'),
-});
+const symlinkArgs = argsInOrder(
+  `name target force backupname makedirs user group mode win_owner win_perms win_deny_perms win_inheritance atomic
+  disallow_copy_and_unlink inherit_user_and_group follow_symlinks`,
+  {
+    name: arg.text.describe('The link, by its absolute path.'),
+    target: arg.text.describe('What it points to. That need not exist.'),
+    force: arg.flag.default(false).describe('Remove a file or directory that is in the way.'),
+    backupname: arg.text.optional().describe('Move what is in the way to this path, or to this name beside it.'),
+    makedirs: makedirsArg,
+    ...ownerArgs,
+    mode: modeArg.optional().describe('The mode of the folders that `makedirs` creates.'),
+    inherit_user_and_group: arg.flag
+      .default(false)
+      .describe('A link that exists keeps its owner, unless one is given.'),
+    atomic: arg.flag.default(false).describe('As `force`, for a file. A link is always put in place in one step.'),
+    disallow_copy_and_unlink: arg.flag.default(false).describe('Fail if `backupname` is on another file system.'),
+    follow_symlinks: arg.flag.default(true).describe('Makes no difference: a link at `name` is never followed.'),
+    ...windowsArgs,
+  },
+);
 
 type SymlinkArgs = z.output<typeof symlinkArgs>;
 
@@ -40,6 +60,8 @@ interface Facts {
   readonly ownership: { readonly old: string; readonly wanted: string };
 }
 
+const isSameTarget = (one: string, other: string): boolean => one === other || canonical(one) === canonical(other);
+
 function inspect(args: SymlinkArgs, context: InspectContext): Facts {
   const { files } = context.host;
   const accounts = recentAccounts(context);
@@ -53,11 +75,17 @@ function inspect(args: SymlinkArgs, context: InspectContext): Facts {
   const noGroup = given.group !== undefined && given.gid === undefined && `Group ${given.group} does not exist`;
   const wanted = `${given.user ?? userName(accounts, uid)}:${given.group ?? groupName(accounts, gid)}`;
   const isAsWanted = old?.uid === uid && old.gid === gid && !noUser && !noGroup;
-  const backup = args.backupname === undefined ? undefined : resolve(dirname(path), args.backupname);
+  const isInTheWay = old !== undefined && old.kind !== 'symlink';
+  const oldTarget = old?.kind === 'symlink' ? files.linkTarget(path) : undefined;
+  // To move a folder of the system aside and link it to another disk is an old practice; to remove it is not.
+  const mayBeMeant = !args.name.endsWith('/') && !(isInTheWay && args.force && args.backupname === undefined);
+  if (!mayBeMeant && path !== '/' && !(oldTarget && isSameTarget(oldTarget, args.target)))
+    refuseSystemFolder(files, path, 'remove');
+  const backup = isInTheWay && args.backupname !== undefined ? backupPathFor(files, path, args.backupname) : undefined;
   return {
     path,
     old,
-    oldTarget: old?.kind === 'symlink' ? files.linkTarget(path) : undefined,
+    oldTarget,
     hasParent: old !== undefined || isDirectory(files, dirname(path)),
     backup: backup === undefined ? undefined : { path: backup, exists: files.linkStatus(backup) !== undefined },
     owner: { uid, gid, missing: [noUser, noGroup].filter(Boolean).join('. ') || undefined },
@@ -94,12 +122,9 @@ function planReplacement(args: SymlinkArgs, { path, old, backup }: Facts, creati
         `Symlink & backup dest exists and Force not set. ${path} -> ${args.target} - backup: ${backup.path}`,
       );
     }
-    const moving: FileStep[] = [
-      { action: { do: 'remove', path: backup.path } },
-      { action: { do: 'move', from: path, path: backup.path } },
-    ];
+    const action = { do: 'move', from: path, path: backup.path, mayCopy: !args.disallow_copy_and_unlink } as const;
     const would = `The file or directory ${path} is set to be moved to ${backup.path} ${purpose}`;
-    return { ...creation, steps: [...moving, ...steps], would };
+    return { ...creation, steps: [{ action }, ...steps], would };
   }
   if (args.force || (args.atomic && !isFolder)) {
     const removal: FileStep[] = isFolder ? [{ action: { do: 'remove', path } }] : [];
@@ -119,8 +144,7 @@ function plan(args: SymlinkArgs, facts: Facts): Plan<FileStep> {
   const { path, old, oldTarget, owner, hasParent } = facts;
   const { target, makedirs, mode } = args;
   if (canonical(path) === '/') return refused('Refusing to replace "/"');
-  if (oldTarget === target || (oldTarget !== undefined && canonical(oldTarget) === canonical(target)))
-    return planOwnership(facts);
+  if (oldTarget !== undefined && isSameTarget(oldTarget, target)) return planOwnership(facts);
 
   const link: FileStep = { action: { do: 'symlink', path, target, attributes: owner }, changes: { new: path } };
   const would = `Symlink ${path} to ${target} is set for creation`;

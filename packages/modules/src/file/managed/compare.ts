@@ -2,7 +2,7 @@ import { UserError } from '@saltern/data';
 import { type FileReader, type FileStatus, type InspectContext, type ReadContext, recentLooks } from '@saltern/engine';
 import { isBinary, LARGEST_DIFFED_BYTES, unifiedDiff } from '../diff.ts';
 import { isWithin } from '../paths.ts';
-import { hidesDiff, markSecret, REDACTED } from '../secrecy.ts';
+import { hidesDiff, markSecret, OBFUSCATED, obfuscatesDiffs, REDACTED } from '../secrecy.ts';
 import { hasChecksum } from '../sources/checksums.ts';
 import type { Source } from '../sources/source.ts';
 
@@ -35,7 +35,7 @@ async function holds(context: ReadContext, path: string, old: FileStatus, conten
   );
 }
 
-interface Side {
+export interface Side {
   readonly size: number;
   /** Only the start, of a file too large to diff. */
   readonly bytes: Buffer;
@@ -57,37 +57,49 @@ export function describeChange(before: Side, after: Side, names?: [string, strin
   return unifiedDiff(before.bytes.toString(), after.bytes.toString(), names) || 'Replace bytes that are not UTF-8';
 }
 
+export async function sideOfContent(context: ReadContext, content: Content): Promise<Side> {
+  if (Buffer.isBuffer(content)) return { size: content.length, bytes: content };
+  return sideOf(context, (await content.fetch()).localPath);
+}
+
 export interface WantedContent {
   readonly path: string;
   readonly content: Content;
   readonly showsChanges: boolean;
+  readonly showsNewFile?: boolean;
+  readonly isCopyOfSecret?: boolean;
+}
+
+/** A stray pipe or device gives way to a file, but /dev/null, to which a masked unit leads, must not. */
+export function checkReplaceable(files: FileReader, path: string): void {
+  if (isWithin('/dev', files.realPath(path))) throw new UserError(`Specified target ${path} is not a regular file`);
+}
+
+async function diffOf(context: InspectContext, wanted: WantedContent): Promise<string> {
+  if (wanted.isCopyOfSecret || hidesDiff(context, wanted.path)) return REDACTED;
+  if (await obfuscatesDiffs(context)) return OBFUSCATED;
+  if (!wanted.showsChanges) return '<show_changes=False>';
+  return describeChange(sideOf(context, wanted.path), await sideOfContent(context, wanted.content));
 }
 
 /** The `diff` to report for giving a file this content, or `undefined` when it has it. */
 export async function contentChange(
   context: InspectContext,
-  { path, content, showsChanges }: WantedContent,
+  wanted: WantedContent,
   old: FileStatus | undefined,
 ): Promise<string | undefined> {
   const { files } = context.host;
-  if (old === undefined) return 'New file';
-  if (old.kind !== 'file' && old.kind !== 'symlink') {
-    // A stray pipe or device gives way to the file, but /dev/null, to which a masked unit leads, must not.
-    if (isWithin('/dev', files.realPath(path))) throw new UserError(`Specified target ${path} is not a regular file`);
-    return 'New file';
+  const { path, content } = wanted;
+  if (old === undefined || (old.kind !== 'file' && old.kind !== 'symlink')) {
+    if (old) checkReplaceable(files, path);
+    const isShown = wanted.showsNewFile && (await sideOfContent(context, content)).size > 0;
+    return isShown ? diffOf(context, wanted) : 'New file';
   }
   const shown = old.kind === 'symlink' ? files.status(path) : old;
   if (shown === undefined || (old.kind === 'symlink' && files.isPlanted(path))) return LINK_REPLACED;
-  if (await holds(context, path, shown, content)) {
-    if (old.kind === 'symlink') return LINK_REPLACED;
-    // The cache may have been emptied since the secret was written.
-    if (context.state.holdsSecret()) markSecret(context, path);
-    return undefined;
-  }
-  if (hidesDiff(context, path)) return REDACTED;
-  if (!showsChanges) return '<show_changes=False>';
-  const after = Buffer.isBuffer(content)
-    ? { size: content.length, bytes: content }
-    : sideOf(context, (await content.fetch()).localPath);
-  return describeChange(sideOf(context, path), after);
+  if (!(await holds(context, path, shown, content))) return diffOf(context, wanted);
+  if (old.kind === 'symlink') return LINK_REPLACED;
+  // The file may have had the secret before it was sealed.
+  if (wanted.isCopyOfSecret || context.state.holdsSecret()) markSecret(context, path);
+  return undefined;
 }

@@ -4,9 +4,10 @@ import type { RenderedText } from '@saltern/template';
 import { accumulatorVariable } from '../edit/accumulators.ts';
 import { formatMode } from '../ownership.ts';
 import { isSameFile } from '../paths.ts';
+import { heldSecret } from '../secrecy.ts';
 import { asksForSignature } from '../sources/signatures.ts';
 import { openSource, type Source } from '../sources/source.ts';
-import { layOver, renderSource, renderTemplate, usesTemplate } from '../sources/template.ts';
+import { layOver, renderTemplate, renderUnlessBinary, usesTemplate } from '../sources/template.ts';
 import type { ManagedArgs } from './arguments.ts';
 import type { Content } from './compare.ts';
 import { encode } from './encoding.ts';
@@ -19,6 +20,8 @@ export interface Wanted {
   /** For `mode: keep`. */
   readonly sourceMode?: number;
   readonly rendered?: RenderedText;
+  /** The source is a file into which a sealed value was put. */
+  readonly isCopyOfSecret?: boolean;
 }
 
 const inlineCount = ({ contents, contents_pillar, contents_grains }: ManagedArgs): number =>
@@ -112,9 +115,11 @@ export async function wantedContent(args: ManagedArgs, path: string, context: In
   }
   const keepsMode = args.mode === 'keep' && source.location.kind !== 'remote';
   const sourceMode = keepsMode ? (await source.fetch()).mode : undefined;
-  if (!templated) return { content: source, fromSource: true, sourceMode };
-  const rendered = await renderSource(context, source, args, templateVariables(args, path, context));
-  return { content: await encode(rendered.text, args), fromSource: true, sourceMode, rendered };
+  const isCopyOfSecret = source.location.kind === 'local' && heldSecret(context, source.location.path);
+  const variables = templated ? templateVariables(args, path, context) : undefined;
+  const rendered = variables && (await renderUnlessBinary(context, source, args, variables));
+  const content = rendered ? await encode(rendered.text, args) : source;
+  return { content, fromSource: true, sourceMode, rendered, isCopyOfSecret };
 }
 
 /** The arguments that the state does not know and that no template mentions. */

@@ -4,7 +4,8 @@ import { arg, defineState, type InspectContext, type Plan, settled } from '@salt
 import * as z from 'zod';
 import { algorithmArg } from '../functions/status.ts';
 import { absolutePath, isFile } from '../paths.ts';
-import { hidesDiff, REDACTED } from '../secrecy.ts';
+import { hidesDiff, PRIVATE_MODE, REDACTED } from '../secrecy.ts';
+import { checkReplaceable } from './compare.ts';
 import { applyContentStep, type ContentStep } from './write.ts';
 
 const decodeArgs = z.object({
@@ -37,13 +38,20 @@ export const decode = defineState({
     if (!/^[A-Za-z0-9+/]*={0,2}$/.test(text)) throw new UserError('The data is not base64');
     const content = Buffer.from(text, 'base64');
     const old = isFile(context.host.files, path) ? context.host.files.digest(path, args.checksum) : null;
+    if (old === null && context.host.files.status(path)) checkReplaceable(context.host.files, path);
     const digests = { old, new: createHash(args.checksum).update(content).digest('hex') };
-    return { path, content, digests, hidden: hidesDiff(context, path) };
+    return {
+      path,
+      content,
+      digests,
+      hidden: hidesDiff(context, path),
+      mode: old === null && context.state.holdsSecret() ? PRIVATE_MODE : undefined,
+    };
   },
-  plan(_args, { path, content, digests, hidden }): Plan<ContentStep> {
+  plan(_args, { path, content, digests, hidden, mode }): Plan<ContentStep> {
     if (digests.old === digests.new) return settled('File is in the correct state.');
     const changes = hidden ? { old: REDACTED, new: REDACTED } : digests;
-    const steps = [{ write: { path, content, attributes: {} }, changes }];
+    const steps = [{ write: { path, content, attributes: { mode } }, changes }];
     return { steps, would: 'File is set to be updated.', did: 'File was updated.' };
   },
   apply: applyContentStep,

@@ -1,5 +1,4 @@
-import { resolve } from 'node:path';
-import { arg, type CommandReader, type CommandRunner } from '@saltern/engine';
+import { arg, type Host, type ReadOnlyHost } from '@saltern/engine';
 import * as z from 'zod';
 import { queryOrFail, runOrFail } from '../../host/checked-commands.ts';
 
@@ -13,14 +12,21 @@ export const flagsArg = arg.text
 export const normalFlags = (flags: string): string => [...new Set(flags.replace(AUTOMATIC, ''))].sort().join('');
 
 /** The letters that `lsattr` shows for a path. */
-export async function listFlags(commands: CommandReader, path: string): Promise<string> {
-  const output = await queryOrFail(commands, ['lsattr', '-d', resolve(path)]);
+export async function listFlags({ files, commands }: ReadOnlyHost, path: string): Promise<string> {
+  const output = await files.pin(path, (pinned) => queryOrFail(commands, ['lsattr', '-d', pinned]));
   return (output.split(' ')[0] as string).replaceAll('-', '');
 }
 
-export async function setFlags(commands: CommandRunner, path: string, from: string, to: string): Promise<void> {
+export async function setFlags(
+  { files, commands }: Host,
+  path: string,
+  from: string,
+  to: string,
+  options: readonly string[] = [],
+): Promise<void> {
   const without = (flags: string, others: string): string =>
     [...flags].filter((flag) => !others.includes(flag)).join('');
   const changes = [`-${without(from, to)}`, `+${without(to, from)}`].filter((change) => change.length > 1);
-  if (changes.length > 0) await runOrFail(commands, ['chattr', ...changes, resolve(path)]);
+  if (changes.length > 0)
+    await files.pin(path, (pinned) => runOrFail(commands, ['chattr', ...options, ...changes, pinned]));
 }

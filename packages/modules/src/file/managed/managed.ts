@@ -3,12 +3,15 @@ import { UserError } from '@saltern/data';
 import { defineState, type FileStatus, type InspectContext, type Plan, settled } from '@saltern/engine';
 import { findOwner, folderModeFor, formatMode, hasChanges, type Owner, recentAccounts } from '../ownership.ts';
 import { absolutePath, isDirectory } from '../paths.ts';
+import { PRIVATE_MODE } from '../secrecy.ts';
 import { NO_SOURCE_FOUND } from '../sources/source.ts';
 import { usesTemplate } from '../sources/template.ts';
 import { type ManagedArgs, managedArgs } from './arguments.ts';
-import { contentChange } from './compare.ts';
+import { contentChange, sideOf, sideOfContent } from './compare.ts';
 import { hasContents, unusedArguments, type Wanted, wantedContent } from './contents.ts';
 import { listFlags, normalFlags } from './flags.ts';
+import { differsInSubstance, ignoresChanges } from './ignored-changes.ts';
+import { type Label, labelChange, labelOf } from './selinux.ts';
 import { applyContentStep, type ContentStep, changesOfAttributes, defaultFileMode } from './write.ts';
 
 interface Facts {
@@ -21,6 +24,9 @@ interface Facts {
   /** Absent where the contents are not managed. */
   readonly wanted?: Wanted;
   readonly diff?: string;
+  /** The contents differ only in what the state says to ignore. */
+  readonly isSlight: boolean;
+  readonly label?: Label;
   readonly unused: readonly string[];
 }
 
@@ -28,7 +34,7 @@ export const setToChange = (path: string): string =>
   `The file ${path} is set to be changed\nNote: No changes made, actual changes may\nbe different due to other states.`;
 
 async function inspect(args: ManagedArgs, context: InspectContext): Promise<Facts> {
-  const { files, commands } = context.host;
+  const { files } = context.host;
   const path = absolutePath(args.name, context.host);
   const given = hasContents(args);
   const templated = usesTemplate(args);
@@ -37,20 +43,30 @@ async function inspect(args: ManagedArgs, context: InspectContext): Promise<Fact
 
   if (!old && !given && args.create && Array.isArray(args.source)) throw new UserError(NO_SOURCE_FOUND);
   const wanted = given && (old ? args.replace : args.create) ? await wantedContent(args, path, context) : undefined;
-  const showsChanges = args.show_diff ?? args.show_changes;
-  const mode = args.mode === 'keep' ? wanted?.sourceMode : args.mode;
   const templates = wanted?.rendered ? [wanted.rendered] : [];
+  const isNew = old?.kind !== 'file' && wanted !== undefined;
+  const isSecret = wanted?.isCopyOfSecret || context.state.holdsSecret();
+  const usualMode = isNew && isSecret ? PRIVATE_MODE : isNew && wanted.fromSource ? defaultFileMode() : undefined;
+  const shown = { showsChanges: args.show_diff ?? args.show_changes, showsNewFile: args.new_file_diff };
+  const diff = wanted && (await contentChange(context, { path, ...wanted, ...shown }, old));
   return {
     path,
     old,
     owner: findOwner(recentAccounts(context), args),
-    mode: mode ?? (old === undefined && wanted?.fromSource ? defaultFileMode() : undefined),
+    mode: (args.mode === 'keep' ? wanted?.sourceMode : args.mode) ?? usualMode,
     hasParent: old !== undefined || isDirectory(files, dirname(path)),
-    flags: args.attrs !== undefined && old ? normalFlags(await listFlags(commands, files.realPath(path))) : '',
+    flags: args.attrs !== undefined && old ? normalFlags(await listFlags(context.host, path)) : '',
+    label: args.selinux && old ? await labelOf(context.host, path) : undefined,
     wanted,
-    diff: wanted && (await contentChange(context, { path, content: wanted.content, showsChanges }, old)),
+    diff,
+    isSlight:
+      wanted !== undefined &&
+      diff !== undefined &&
+      !isNew &&
+      ignoresChanges(args) &&
+      !differsInSubstance(sideOf(context, path), await sideOfContent(context, wanted.content), args),
     // Of a template that was not rendered we cannot tell what it mentions.
-    unused: templated && given && !wanted ? [] : unusedArguments(args.variables, templates),
+    unused: templated && given && !wanted?.rendered ? [] : unusedArguments(args.variables, templates),
   };
 }
 
@@ -68,9 +84,10 @@ function writeStep(args: ManagedArgs, { path, old, owner, mode, wanted, diff }: 
       check: { commands: args.check_cmd, folder: args.tmp_dir, suffix: args.tmp_ext },
       backup: args.backup,
       keepsSource: args.keep_source,
+      isCopyOfSecret: wanted?.isCopyOfSecret,
     },
     changes: wanted ? { diff, ...changes } : { new: `file ${path} created`, ...changes },
-    preview: old ? undefined : { newfile: path },
+    preview: old ? undefined : { newfile: path, diff: args.new_file_diff ? diff : undefined },
   };
 }
 
@@ -79,6 +96,12 @@ function attributeSteps({ follow_symlinks }: ManagedArgs, { path, old, owner, mo
   const attributes = { uid: owner.uid, gid: owner.gid, mode };
   const action = { do: follow_symlinks ? 'attributes' : 'linkAttributes', path, attributes } as const;
   return hasChanges(changes) ? [{ action, changes }] : [];
+}
+
+function labelSteps({ selinux }: ManagedArgs, { path, label }: Facts): ContentStep[] {
+  if (selinux === undefined) return [];
+  const changes = label ? labelChange(label, selinux) : {};
+  return changes ? [{ label: { path, wanted: selinux }, changes }] : [];
 }
 
 function withFlags({ attrs }: ManagedArgs, { path, old, flags }: Facts, steps: ContentStep[]): ContentStep[] {
@@ -106,10 +129,11 @@ function plan(args: ManagedArgs, facts: Facts): Plan<ContentStep> {
   const { path, old, owner, diff, unused } = facts;
   if (!old && !args.create) return { ...settled(`File ${path} is not present and is not set for creation`), unused };
   const changes = !old || diff !== undefined ? [writeStep(args, facts)] : attributeSteps(args, facts);
-  const steps = withFlags(args, facts, changes);
+  const steps = withFlags(args, facts, [...changes, ...labelSteps(args, facts)]);
+  const isQuiet = facts.isSlight && steps.every(({ changes = {} }) => Object.keys(changes).join() === 'diff');
   const unmet = owner.missing ?? (facts.hasParent || args.makedirs ? undefined : 'Parent directory not present');
   const { would, did } = comments(facts, steps.length > 0);
-  return { steps, would, did, unmet, unused };
+  return { steps, would, did, unmet, unused, fields: isQuiet ? { skip_req: true } : undefined };
 }
 
 export const managed = defineState({

@@ -12,12 +12,13 @@ import {
 import { shellCall } from '../../host/shell.ts';
 import { type AttributeChanges, attributeChanges, type Owner, ownIds } from '../ownership.ts';
 import { makeFolders } from '../paths.ts';
-import { forgetSecret, heldSecret, rememberSecret } from '../secrecy.ts';
+import { forgetSecret, heldSecret, markSecret } from '../secrecy.ts';
 import { forgetDownload } from '../sources/download.ts';
 import { applyFileStep, type FileStep } from '../steps.ts';
 import { backUp } from './backups.ts';
 import type { Content } from './compare.ts';
 import { setFlags } from './flags.ts';
+import { type Label, setLabel } from './selinux.ts';
 
 export interface Check {
   readonly commands: readonly string[];
@@ -40,10 +41,12 @@ export interface Write {
   readonly keepsSource?: boolean;
   /** Some of the old contents are in the new, so a secret that the file held may still be there. */
   readonly merges?: boolean;
+  readonly isCopyOfSecret?: boolean;
 }
 
 export interface ContentStep extends FileStep {
   readonly write?: Write;
+  readonly label?: { readonly path: string; readonly wanted: Label };
   readonly flags?: { readonly path: string; readonly from: string; readonly to: string };
 }
 
@@ -88,8 +91,8 @@ function put({ host: { files } }: ApplyContext, write: Write, content: FileConte
     if (parents) makeFolders(files, dirname(path), parents);
     if (root !== undefined) files.beneath(root, path, (pinned) => files.replace(pinned, content, attributes));
     else if (write.replacesLink) files.replace(path, content, attributes);
-    else if (files.status(path)?.kind !== 'file') files.replace(files.realPath(path), content, attributes);
-    else files.write(path, content, attributes);
+    else if ((files.status(path)?.kind ?? 'file') === 'file') files.write(path, content, attributes);
+    else files.replace(files.realPath(path), content, attributes);
   } catch (cause) {
     throw new UserError(`Failed to commit change to ${path}: ${messageOf(cause)}`, { cause });
   }
@@ -102,11 +105,12 @@ async function applyWrite(write: Write, context: ApplyContext): Promise<Applied>
     const comment = await objection(context, write, content);
     if (comment) return { failed: true, comment };
     const warnings = keepBackup(context, write);
-    rememberSecret(context, write.path);
+    const isSecret = write.isCopyOfSecret || context.state.holdsSecret();
+    if (isSecret) markSecret(context, write.path);
     put(context, write, content);
     // Again, since the path leads elsewhere once a link has been replaced.
-    rememberSecret(context, write.path);
-    if (!context.state.holdsSecret() && !write.merges) forgetSecret(context, write.path);
+    if (isSecret) markSecret(context, write.path);
+    else if (!write.merges) forgetSecret(context, write.path);
     return { warnings };
   } finally {
     if (write.keepsSource === false && !Buffer.isBuffer(wanted)) forgetDownload(context, wanted.url);
@@ -116,11 +120,12 @@ async function applyWrite(write: Write, context: ApplyContext): Promise<Applied>
 export async function applyContentStep(step: ContentStep, context: ApplyContext): Promise<Applied | undefined> {
   const { path = '', from = '', to = '' } = step.flags ?? {};
   // An immutable file cannot be changed, and a rewritten one has no flags, so they come off first and go on last.
-  await setFlags(context.host.commands, path, from, '');
+  await setFlags(context.host, path, from, '');
   try {
     applyFileStep(step, context);
+    if (step.label) return await setLabel(context.host, step.label.path, step.label.wanted);
     return step.write && (await applyWrite(step.write, context));
   } finally {
-    await setFlags(context.host.commands, path, '', to);
+    if (to && context.host.files.status(path)) await setFlags(context.host, path, '', to);
   }
 }

@@ -12,37 +12,51 @@ import {
   UserError,
   type Value,
 } from '@saltern/data';
-import { arg, defineState, type FileStatus, type InspectContext, type Plan, settled, unsealed } from '@saltern/engine';
-import * as z from 'zod';
+import {
+  arg,
+  argsInOrder,
+  defineState,
+  type FileStatus,
+  type InspectContext,
+  type Plan,
+  settled,
+  unsealed,
+} from '@saltern/engine';
+import type * as z from 'zod';
 import { checkArgs, writingArgs } from '../managed/arguments.ts';
 import { contentChange } from '../managed/compare.ts';
 import { encode, encodingArgs } from '../managed/encoding.ts';
 import { applyContentStep, type ContentStep, changesOfAttributes } from '../managed/write.ts';
 import { findOwner, folderModeFor, hasChanges, makedirsArg, modeArg, type Owner, ownerArgs } from '../ownership.ts';
 import { absolutePath, isDirectory } from '../paths.ts';
-import { hidesDiff } from '../secrecy.ts';
+import { hidesDiff, OBFUSCATED, PRIVATE_MODE, REDACTED } from '../secrecy.ts';
 import { type Format, formatNamed } from './formats.ts';
 
 const ABSENT = '<_null_>';
 
-const serializeArgs = z.object({
-  name: arg.text.describe('The file, by its absolute path.'),
-  dataset: arg.value.optional().describe('The data.'),
-  dataset_pillar: arg.text.optional().describe('The pillar key whose value is the data.'),
-  serializer: arg.text
-    .optional()
-    .describe('`yaml` (the default), `json`, `toml`, `configparser`, `python` or `msgpack`.'),
-  formatter: arg.text.optional().describe('An older name for `serializer`.'),
-  serializer_opts: arg.list(arg.mapping).default([]).describe('Options for it, such as `indent` and `sort_keys`.'),
-  merge_if_exists: arg.flag.default(false).describe('Merge the data into what the file holds.'),
-  ...ownerArgs,
-  mode: modeArg.optional().describe('The permissions in octal.'),
-  makedirs: makedirsArg,
-  create: arg.flag.default(true).describe('With False, a file that does not exist is left so.'),
-  ...encodingArgs,
-  ...writingArgs,
-  ...checkArgs,
-});
+const serializeArgs = argsInOrder(
+  `name dataset dataset_pillar user group mode backup makedirs show_changes create merge_if_exists encoding
+  encoding_errors serializer serializer_opts deserializer_opts check_cmd tmp_dir tmp_ext`,
+  {
+    name: arg.text.describe('The file, by its absolute path.'),
+    dataset: arg.value.optional().describe('The data.'),
+    dataset_pillar: arg.text.optional().describe('The pillar key whose value is the data.'),
+    serializer: arg.text
+      .optional()
+      .describe('`yaml` (the default), `json`, `toml`, `configparser`, `python` or `msgpack`.'),
+    formatter: arg.text.optional().describe('An older name for `serializer`.'),
+    serializer_opts: arg.list(arg.mapping).default([]).describe('Options for it, such as `indent` and `sort_keys`.'),
+    deserializer_opts: arg.ignored([]),
+    merge_if_exists: arg.flag.default(false).describe('Merge the data into what the file holds.'),
+    ...ownerArgs,
+    mode: modeArg.optional().describe('The permissions in octal.'),
+    makedirs: makedirsArg,
+    create: arg.flag.default(true).describe('With False, a file that does not exist is left so.'),
+    ...encodingArgs,
+    ...writingArgs,
+    ...checkArgs,
+  },
+);
 
 type SerializeArgs = z.output<typeof serializeArgs>;
 
@@ -52,7 +66,7 @@ interface Facts {
   readonly owner: Owner;
   readonly hasParent: boolean;
   readonly merged: boolean;
-  readonly change?: { readonly content: Buffer; readonly diff: Value };
+  readonly change?: { readonly content: Buffer; readonly diff: Value; readonly mode?: number };
 }
 
 /** The values that differ, each as `{old, new}` under its keys. */
@@ -96,7 +110,7 @@ async function inspect(args: SerializeArgs, context: InspectContext): Promise<Fa
   const path = absolutePath(args.name, context.host);
   const old = files.status(path);
   if (old?.kind === 'directory') throw new UserError(`Specified target ${path} is a directory`);
-  const merged = args.merge_if_exists && old !== undefined;
+  const merged = args.merge_if_exists && old?.kind === 'file';
   const facts = { path, old, merged, owner: findOwner(accounts, args), hasParent: isDirectory(files, dirname(path)) };
   if (old === undefined && !args.create) return facts;
   if (args.serializer && args.formatter) throw new UserError('Only one of serializer and formatter are allowed');
@@ -110,13 +124,14 @@ async function inspect(args: SerializeArgs, context: InspectContext): Promise<Fa
   const content = typeof written === 'string' ? await encode(written.replace(/(?<!\n)$/, '\n'), args) : written;
   const diff = await contentChange(context, { path, content, showsChanges: args.show_changes }, old);
   if (diff === undefined) return facts;
-  const byKey = isMapping(existing) && isMapping(data) && args.show_changes && !hidesDiff(context, path);
-  return { ...facts, change: { content, diff: byKey ? differences(existing, data) : diff } };
+  const byKey = isMapping(existing) && isMapping(data) && args.show_changes && diff !== REDACTED && diff !== OBFUSCATED;
+  const mode = args.mode ?? (old?.kind !== 'file' && context.state.holdsSecret() ? PRIVATE_MODE : undefined);
+  return { ...facts, change: { content, mode, diff: byKey ? differences(existing, data) : diff } };
 }
 
 function plan(args: SerializeArgs, { path, old, owner, hasParent, merged, change }: Facts): Plan<ContentStep> {
   if (!old && !args.create) return settled(`File ${path} is not present and is not set for creation`);
-  const attributes = { uid: owner.uid, gid: owner.gid, mode: args.mode };
+  const attributes = { uid: owner.uid, gid: owner.gid, mode: change?.mode ?? args.mode };
   const changes = changesOfAttributes(old, owner, args.mode);
   if (change === undefined && !hasChanges(changes)) {
     const would = `The file ${path} is in the correct state`;

@@ -140,3 +140,16 @@ export async function openSource(context: ReadContext, request: SourceRequest, n
   let fetched: Promise<TreeFile> | undefined;
   return { ...source, fetch: () => (fetched ??= fetchRemote(context, source, request, name)) };
 }
+
+export interface CacheRequest extends Pick<SourceRequest, 'saltenv' | 'source_hash' | 'verify_ssl' | 'use_etag'> {
+  readonly path: string;
+}
+
+/** Where a source is on this machine, or `undefined` if the file roots or the disk have none such. */
+export async function cacheSource(context: ReadContext, request: CacheRequest): Promise<string | undefined> {
+  const { path, source_hash } = request;
+  if (!source_hash) return (await findSource(context, path, request))?.localPath;
+  if (locate(context, path).kind !== 'remote' && !(await findSource(context, path, request))) return undefined;
+  const source = await openSource(context, { ...request, source: path }, basename(path));
+  return (await source.fetch()).localPath;
+}

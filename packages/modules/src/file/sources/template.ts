@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import {
   checkTextSize,
   clone,
@@ -11,6 +12,7 @@ import {
 import { arg, type ReadContext, type RunningState, recentLooks } from '@saltern/engine';
 import { RenderError, type RenderedText, renderJinja, renderPython } from '@saltern/template';
 import { withoutPassword } from '../../http/client.ts';
+import { isBinary, LARGEST_DIFFED_BYTES } from '../diff.ts';
 import { openSource, type Source, type SourceRequest } from './source.ts';
 
 export const templateArgs = {
@@ -25,6 +27,12 @@ export interface TemplateRequest {
   readonly template?: string;
   readonly defaults?: Value;
   readonly context?: Value;
+}
+
+export interface Rendered extends RenderedText {
+  readonly opensTokens: boolean;
+  /** The template had nothing to put in or leave out. */
+  readonly isVerbatim: boolean;
 }
 
 /** A state's context, or a function's, for which tokens stay tokens. */
@@ -52,7 +60,7 @@ export async function renderTemplate(
   template: { readonly source: string; readonly path?: string; readonly saltenv?: string },
   request: TemplateRequest,
   variables: Mapping = new Map(),
-): Promise<RenderedText> {
+): Promise<Rendered> {
   const given: Mapping = isMapping(request.defaults) ? clone(request.defaults) : new Map();
   if (isMapping(request.context)) layOver(given, clone(request.context));
   const saltenv = template.saltenv ?? context.saltenv;
@@ -66,8 +74,9 @@ export async function renderTemplate(
             { source, path, saltenv, variables: layOver(layOver(new Map(), variables), given) },
             environment,
           );
-    const text = await (environment.open?.(rendered.text) ?? context.provenance?.marks.plain(rendered.text));
-    return { ...rendered, text: text ?? rendered.text };
+    const plain = context.provenance?.marks.plain(rendered.text) ?? rendered.text;
+    const text = (await environment.open?.(rendered.text)) ?? plain;
+    return { ...rendered, text, opensTokens: text !== plain, isVerbatim: text.trimEnd() === source.trimEnd() };
   } catch (cause) {
     if (!(cause instanceof RenderError)) throw cause;
     // The place comes last, since scripts match the start of Salt's comment.
@@ -76,20 +85,37 @@ export async function renderTemplate(
   }
 }
 
-export async function renderSource(
+/** Not UTF-8, and either no text at all or text with nothing to render. Other such text is an error. */
+function isNoTemplate(bytes: Buffer): boolean {
+  if (isUtf8(bytes)) return false;
+  const isWideText = /^(fffe|feff)/.test(bytes.toString('hex', 0, 2));
+  return (!isWideText && isBinary(bytes)) || !/\{\0*[{%#]/.test(bytes.toString('latin1'));
+}
+
+/** `undefined` for a source that is to be copied as it is, such as an image. */
+export async function renderUnlessBinary(
   context: Caller,
   source: Source,
   request: TemplateRequest,
   variables: Mapping = new Map(),
-): Promise<RenderedText> {
+): Promise<Rendered | undefined> {
   const { location, url } = source;
+  const { files } = context.host;
   const { localPath, size } = await source.fetch();
   const template = recentLooks(context).recall(source, () => {
+    if (size > LARGEST_DIFFED_BYTES && isBinary(files.readPart(localPath, 4096))) return undefined;
     checkTextSize(size, withoutPassword(url));
-    const bytes = context.host.files.read(localPath) ?? Buffer.alloc(0);
+    const bytes = files.read(localPath) ?? Buffer.alloc(0);
+    if (isNoTemplate(bytes)) return undefined;
     return { source: decodeText(bytes, withoutPassword(url)), ...(location.kind === 'tree' && location) };
   });
-  return renderTemplate(context, template, request, layOver(new Map().set('source', url), variables));
+  return template && renderTemplate(context, template, request, layOver(new Map().set('source', url), variables));
+}
+
+export async function renderSource(...args: Parameters<typeof renderUnlessBinary>): Promise<Rendered> {
+  const rendered = await renderUnlessBinary(...args);
+  if (rendered) return rendered;
+  throw new UserError(`The template ${withoutPassword(args[1].url)} is not UTF-8 text`);
 }
 
 /** All the bytes of a source for the file `name`, rendered if a template is asked for. */
@@ -100,6 +126,9 @@ export async function readSource(
 ): Promise<Buffer> {
   const templated = usesTemplate(request);
   const source = await openSource(context, request, name);
-  if (templated) return Buffer.from((await renderSource(context, source, request, new Map([['name', name]]))).text);
+  const rendered = templated
+    ? await renderUnlessBinary(context, source, request, new Map([['name', name]]))
+    : undefined;
+  if (rendered) return Buffer.from(rendered.text);
   return context.host.files.read((await source.fetch()).localPath) ?? Buffer.alloc(0);
 }
