@@ -86,7 +86,6 @@ const onMinion = (): Record<string, Refusal> => ({
   global_state_conditions: { effect: 'chooses which states run' },
   grains_blacklist: { effect: 'withholds grains' },
   grains_deep_merge: { effect: 'changes what grains hold' },
-  obfuscate_templates: { effect: 'hides diffs' },
 });
 
 /** Why a setting of Salt's that restricts, verifies or selects, and that Saltern lacks, cannot be passed over. */

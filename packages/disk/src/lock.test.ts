@@ -36,3 +36,9 @@ test('a write that fails or yields leaves the old file and nothing else', () => 
   expect(() => writeAtomically(join(folder, 'file'), 'new', { mode: -1 })).toThrow();
   expect([readFileSync(join(folder, 'file'), 'utf8'), readdirSync(folder)]).toEqual(['old', ['file']]);
 });
+
+test('a write clears away what a killed one left in its folder', () => {
+  const folder = scratchFolder({ '.saltern-4194304-0-0123456789ab': 'secret' });
+  writeAtomically(join(folder, 'file'), 'new');
+  expect(readdirSync(folder)).toEqual(['file']);
+});

@@ -1,7 +1,19 @@
-import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import {
+  chmodSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
+import { errorCode } from '@saltern/data';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../../../../test/support/scratch.ts';
+import { atTarget } from './file-lookup.ts';
 import { localFiles } from './files.ts';
 
 const modeOf = (path: string): number => statSync(path).mode & 0o7777;
@@ -68,4 +80,41 @@ test('removing a folder spares what its links point to', () => {
   symlinkSync('../outside', join(root, 'tree/link'));
   localFiles.remove(join(root, 'tree'));
   expect(readdirSync(root, { recursive: true })).toEqual(['outside', 'outside/file']);
+});
+
+test('a large file is written without a name, and arrives whole', () => {
+  const root = scratchFolder({ file: 'old' });
+  const bytes = Buffer.alloc(5 * 2 ** 20, 'large');
+  localFiles.write(join(root, 'file'), bytes, { mode: 0o640 });
+  expect([readdirSync(root), modeOf(join(root, 'file'))]).toEqual([['file'], 0o640]);
+  expect(readFileSync(join(root, 'file')).equals(bytes)).toBe(true);
+});
+
+test('a pipe is neither read nor waited for', () => {
+  const pipe = join(scratchFolder(), 'pipe');
+  execFileSync('mkfifo', [pipe]);
+  expect(() => localFiles.read(pipe)).toThrow('is not a regular file');
+  expect(() => localFiles.digest(pipe, 'sha256')).toThrow('is not a regular file');
+  expect(() => localFiles.write(pipe, 'text')).toThrow(`ENXIO: no such device or address, open '${pipe}'`);
+});
+
+test('any path resolves as the kernel has it', () => {
+  const root = scratchFolder({ 'a/b/file': '' });
+  const links = { 'a/up': '..', 'a/b/far': join(root, 'a'), near: 'a/b/', last: 'near/file', none: 'gone' };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(root, name));
+  const names = ['a', 'b', 'file', 'up', 'far', 'near', 'last', 'none', '.', '..', ''];
+  const outcome = (look: () => unknown) => {
+    try {
+      return look();
+    } catch (error) {
+      return errorCode(error);
+    }
+  };
+  for (const path of names.flatMap((x) => names.flatMap((y) => names.map((z) => `${root}/a/../${x}/${y}/${z}`)))) {
+    const real = outcome(() => realpathSync.native(path));
+    expect([path, outcome(() => atTarget(path, (entry) => (entry.status ? entry.real : 'ENOENT')))]).toEqual([
+      path,
+      real,
+    ]);
+  }
 });

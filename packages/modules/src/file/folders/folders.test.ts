@@ -101,3 +101,27 @@ test.each(['file.copy', 'file.rename'])(
     ]).toEqual([false, true]);
   },
 );
+
+test('recurse with merge takes each path from the first source that has it', async () => {
+  const own = { 'salt/own/both': 'own', 'salt/own/kind': 'file' };
+  const { root, state } = await scratchMinion({ ...own, 'salt/all/both': '', 'salt/all/kind/x': '', 'salt/all/y': '' });
+  const name = join(root, 'tree');
+  await state('file.recurse', { name, source: ['salt://none', 'salt://own', 'salt://all'], merge: true });
+  expect([listing(name), readFileSync(join(name, 'both'), 'utf8')]).toEqual([['both', 'kind', 'y'], 'own']);
+});
+
+test('tidied with followlinks enters a linked folder, once', async () => {
+  const { root, tree, state } = await withLinksOut();
+  symlinkSync(tree, join(root, 'outside/back'));
+  await state('file.tidied', { name: tree, followlinks: true, rmlinks: false });
+  expect(readdirSync(join(root, 'outside'))).toEqual(['back']);
+});
+
+test.each(['', '..', 'file/inside'])('the backupname %j is refused, and nothing goes', async (backupname) => {
+  const { root, state } = await scratchMinion({ 'tree/file': '', 'tree/other': '' });
+  for (const fun of ['file.directory', 'file.symlink']) {
+    const args = { name: join(root, 'tree/file'), backupname, force: true };
+    expect((await state(fun, fun === 'file.symlink' ? { ...args, target: 'other' } : args)).result).toBe(false);
+  }
+  expect(listing(join(root, 'tree'))).toEqual(['file', 'other']);
+});

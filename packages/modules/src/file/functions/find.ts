@@ -9,6 +9,7 @@ import {
   UserError,
   type Value,
 } from '@saltern/data';
+import type { Accounts } from '@saltern/engine';
 import { arg, type Context, defineFunction, type FileKind, type ReadOnlyHost } from '@saltern/engine';
 import * as z from 'zod';
 import { parseSize } from '../folders/tidy.ts';
@@ -153,7 +154,17 @@ function candidates(
   return found.filter(({ depth }) => depth >= mindepth).map(resolved);
 }
 
-function run(args: FindArgs, { host }: Context): Loose {
+/** Most files of a tree have one of a few owners, and a look at an account may start a program. */
+function rememberingAccounts(accounts: Accounts): Accounts {
+  const remembering = <T>(look: (key: string | number) => T) => {
+    const known = new Map<string | number, T>();
+    return (key: string | number): T => (known.has(key) ? known : known.set(key, look(key))).get(key) as T;
+  };
+  return { user: remembering((key) => accounts.user(key)), group: remembering((key) => accounts.group(key)) };
+}
+
+function run(args: FindArgs, context: Context): Loose {
+  const host = { ...context.host, accounts: rememberingAccounts(context.host.accounts) };
   const fields = words(args.print ?? 'path').map((name) => {
     const field = FIELDS.get(name);
     if (field === undefined) throw new UserError(`file.find cannot print "${name}"`);

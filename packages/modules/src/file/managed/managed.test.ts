@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { keywords, scratchMinion } from '../../../../../test/support/scratch-minion.ts';
@@ -56,11 +57,13 @@ test('check_cmd sees a private copy, which is gone when it has refused it', asyn
   expect([readFileSync(name, 'utf8'), readdirSync(join(root, 'out'))]).toEqual(['old\n', ['file', 'other']]);
 });
 
-test('a source that is not UTF-8 is copied as it is, and refused as a template', async () => {
+test('a source that is not UTF-8 is copied as it is, and refused as a template if it has something to render', async () => {
   const { root, name, manage } = await setUp({ 'salt/latin': '' });
   writeFileSync(join(root, 'salt/latin'), Buffer.from('Größe\r\n', 'latin1'));
   await manage({ source: 'salt://latin' });
   expect(readFileSync(name, 'latin1')).toBe('Größe\r\n');
+  expect(await manage({ source: 'salt://latin', template: 'jinja' })).toMatchObject({ result: true, changes: {} });
+  writeFileSync(join(root, 'salt/latin'), Buffer.from('Größe {{ 1 }}', 'latin1'));
   expect((await manage({ source: 'salt://latin', template: 'jinja' })).comment).toContain('not UTF-8');
 });
 
@@ -96,8 +99,8 @@ test('the plaintext of a sealed pillar value is not taken for a template', async
 });
 
 test('a template or an SLS that is huge, or is not UTF-8, is refused by name', async () => {
-  const latin = Buffer.from('a: test.nop\n# caf\xe9\n', 'latin1');
-  const { root, manage, run } = await setUp({ 'salt/huge.sls': '', 'salt/latin.sls': latin });
+  const latin = Buffer.from('a: test.nop\n# caf\xe9 {{ 1 }}\n', 'latin1');
+  const { root, manage, run } = await setUp({ 'salt/huge.sls': '#\n'.repeat(4096), 'salt/latin.sls': latin });
   truncateSync(join(root, 'salt/huge.sls'), 3 * 2 ** 30);
   for (const [sls, cause] of [
     ['huge', 'larger than the limit of 256 MiB'],
@@ -107,4 +110,26 @@ test('a template or an SLS that is huge, or is not UTF-8, is refused by name', a
     expect((await manage({ source: `salt://${sls}.sls`, template: 'jinja' })).comment).toMatch(named);
     expect((await run('state.apply', sls)).value).toEqual([expect.stringMatching(named)]);
   }
+});
+
+test.each<[object, string, boolean]>([
+  [{ ignore_ordering: true }, 'b = 2\na = 1', true],
+  [{ ignore_ordering: true }, 'a = 1 \nb = 2', false],
+  [{ ignore_whitespace: true }, '\n  b = 2\n\na = 1\t', true],
+  [{ ignore_whitespace: true }, 'a = 1\nb = 2\nb = 2', false],
+  [{ ignore_whitespace: true, mode: 400 }, 'a = 1 \nb = 2', false],
+  [{ ignore_comment_characters: ['#', ';'] }, '# why\na = 1; one\nb = 2', true],
+  [{ ignore_comment_characters: '#' }, '#a = 1\nb = 2', false],
+])('with %j, whether %j sets off no requisite is %j', async (args, contents, isQuiet) => {
+  const { name, manage } = await setUp({ 'out/file': 'a = 1\nb = 2\n' });
+  expect('skip_req' in (await manage({ contents, ...args }))).toBe(isQuiet);
+  expect(readFileSync(name, 'utf8')).toBe(`${contents}\n`);
+});
+
+test('a link to /dev/null is not written through, and a pipe is no source', async () => {
+  const { root, name, manage } = await setUp();
+  execFileSync('mkfifo', [join(root, 'pipe')]);
+  expect((await manage({ source: join(root, 'pipe') })).comment).toContain('is not a regular file');
+  symlinkSync('/dev/null', name);
+  expect((await manage({ contents: 'a', test: true })).comment).toContain('is not a regular file');
 });

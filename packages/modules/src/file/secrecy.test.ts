@@ -1,0 +1,72 @@
+import { createHash } from 'node:crypto';
+import { rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { scratchMinion } from '../../../../test/support/scratch-minion.ts';
+
+const CACHE = 'var/cache/salt/minion';
+const modeOf = (path: string): number => statSync(path).mode & 0o777;
+
+async function withSecret(plaintext = 'c2VjcmV0') {
+  const minion = await scratchMinion();
+  const token = await minion.call('secret.seal', plaintext);
+  minion.write({ 'salt/site/key': token, 'salt/site/page': '{{ 1 + 1 }}', 'salt/site/second': token });
+  return { ...minion, token, name: join(minion.root, 'file') };
+}
+
+test.each<[string, (token: string) => object]>([
+  ['file.managed', () => ({ source: 'salt://site/key', template: 'jinja', new_file_diff: true })],
+  ['file.serialize', (token) => ({ dataset: { token } })],
+  ['file.decode', (token) => ({ encoded_data: token })],
+  ['file.append', (token) => ({ text: token })],
+  ['file.keyvalue', (token) => ({ key: 'a', value: token, create_if_missing: true })],
+])('a new file with a secret from %s is private', async (fun, argsWith) => {
+  const { name, token, state } = await withSecret();
+  expect((await state(fun, { name, ...argsWith(token) })).result).toBe(true);
+  expect(modeOf(name)).toBe(0o600);
+});
+
+test('of a templated folder, only the files with a secret are private', async () => {
+  const { name, state } = await withSecret();
+  await state('file.recurse', { name, source: 'salt://site', template: 'jinja' });
+  const modes = ['key', 'page', 'second'].map((file) => modeOf(join(name, file)));
+  expect(modes).toEqual([0o600, 0o666 & ~process.umask(), 0o600]);
+});
+
+test('a secret stays private and hidden in a copy of its file, and in its folder under another name', async () => {
+  const { name, state } = await withSecret();
+  await state('file.recurse', { name, source: 'salt://site', template: 'jinja' });
+  await state('file.managed', { name: `${name}.copy`, source: `${name}/key` });
+  await state('file.rename', { name: `${name}.moved`, source: name });
+  for (const path of [`${name}.copy`, `${name}.moved/key`]) {
+    expect(modeOf(path)).toBe(0o600);
+    expect((await state('file.managed', { name: path, contents: 'a' })).changes).toEqual({ diff: '<redacted>' });
+  }
+});
+
+test("the markers in release 0.1's cache count, and outlast that cache", async () => {
+  const { root, write, state } = await scratchMinion({ file: 'secret\n' });
+  const name = join(root, 'file');
+  write({ [`${CACHE}/sealed-files/${createHash('sha256').update(name).digest('hex')}`]: '' });
+  const preview = async () => (await state('file.managed', { name, contents: 'a', test: true })).changes;
+  expect(await preview()).toEqual({ diff: '<redacted>' });
+  rmSync(join(root, CACHE, 'sealed-files'), { recursive: true, force: true });
+  expect(await preview()).toEqual({ diff: '<redacted>' });
+});
+
+test.each<[string, object]>([
+  ['file.managed', { contents: 'new' }],
+  ['file.serialize', { dataset: { a: 'new' }, merge_if_exists: true }],
+  ['file.replace', { pattern: 'old', repl: 'new' }],
+  ['file.append', { text: 'new' }],
+  ['file.line', { content: 'new', mode: 'insert', location: 'end' }],
+  ['file.blockreplace', { content: 'new', append_if_not_found: true }],
+  ['file.comment', { regex: 'a' }],
+  ['file.keyvalue', { key: 'a', value: 'new', separator: ': ' }],
+])('obfuscate_templates in pillar hides the diff of %s', async (fun, args) => {
+  const pillar = { 'pillar/top.sls': "base: {'*': [all]}", 'pillar/all.sls': 'obfuscate_templates: True' };
+  const { root, state } = await scratchMinion({ ...pillar, file: 'a: old\n' });
+  const { changes, comment } = await state(fun, { name: join(root, 'file'), test: true, ...args });
+  expect(changes).toEqual({ diff: '<Obfuscated Template>' });
+  expect(comment).not.toContain('old');
+});
