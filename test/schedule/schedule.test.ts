@@ -75,6 +75,22 @@ test('refresh_beacons and the runner mine.update take up what is new in the pill
   expect(await fleet.runner('mine.get', 'web1', 'test.echo')).toEqual({ web1: 'hi' });
 });
 
+test('a beacon with run_once looks once, and dry_run cannot slip into a real job', async () => {
+  const fleet = await scratchFleet();
+  const { seen } = fleet.start('salt-run', 'state.event', 'salt/beacon/*');
+  const count = (name) => seen.stdout.split(`salt/beacon/web1/${name}/`).length - 1;
+  const load = [{ beacon_module: 'load' }, { averages: { '1m': [-2, -1] } }];
+  fleet.startMinion('web1', { beacons: { steady: load } });
+  await eventually(() => count('steady') > 0);
+  await fleet.ask('web1', 'beacons.add', 'once', JSON.stringify([...load, { run_once: true }]));
+  await eventually(() => count('once') > 0);
+  const before = count('steady');
+  await eventually(() => count('steady') > before + 1);
+  expect(count('once')).toBe(1);
+  const { web1 } = await fleet.ask('web1', 'schedule.add', 'a', 'function=test.ping', 'days=1', 'dry_run=True');
+  expect(web1).toContain("'dry_run' is not supported");
+});
+
 test('the master refuses a flood of events from one minion, and still hears the others', async () => {
   const fleet = await scratchFleet();
   const [web1, web2] = [await sessionAs(fleet, 'web1'), await sessionAs(fleet, 'web2')];

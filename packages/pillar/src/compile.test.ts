@@ -168,6 +168,22 @@ test('a lookup in an environment that failed is an error, and not the default', 
   await expect(minion.call('pillar.get', 'x', 0, keywords({ pillarenv: 'prdo' }))).rejects.toThrow("'prdo'");
 });
 
+test('a pillar that fails when it is reloaded fails the later states that read it', async () => {
+  const minion = await scratchMinion({
+    ...TOP,
+    'pillar/a.sls': 'password: good',
+    'salt/conf.j2': "{{ pillar.get('password', 'changeme') }}",
+    'salt/run.sls': [
+      "ROOT/pillar/a.sls: {file.managed: [contents: 'oops: [', reload_pillar: true]}",
+      'ROOT/conf: {file.managed: [source: salt://conf.j2, template: jinja]}',
+    ].join('\n'),
+  });
+  expect(Object.values((await minion.run('state.apply', 'run')).value)).toMatchObject([
+    { result: true },
+    { result: false, comment: expect.stringContaining('The pillar failed to compile') },
+  ]);
+});
+
 test('master_tops that fail stop a highstate', async () => {
   const files = { 'salt/top.sls': "base: {'*': [a]}", 'salt/a.sls': 'a: test.nop' };
   const minion = await scratchMinion({ ...files, 'etc/minion': 'master_tops: {saltclass: {path: ROOT/gone}}' });

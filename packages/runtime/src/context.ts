@@ -26,6 +26,12 @@ export interface JobOptions {
   readonly onExitStatus?: (status: number) => void;
 }
 
+function compiled(pillar: Mapping): Mapping {
+  const errors = pillar.get('_errors') ?? null;
+  if (!isTruthy(errors)) return pillar;
+  throw new UserError(['The pillar failed to compile:', ...[errors].flat().map(str)].join('\n'));
+}
+
 /** The job's own copy of the grains, which its templates may change, and which follows every real change. */
 function grainsOfJob(): (current: Mapping) => Mapping {
   const copy: Mapping = new Map();
@@ -90,10 +96,17 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
 
   async function refresh(only?: 'pillar'): Promise<void> {
     if (only === undefined) await parts.grains.refresh();
-    const errors = (await upstream.pillar({}, 'refresh')).get('_errors');
+    const pillar = await upstream.pillar({}, 'refresh');
     refreshes++;
-    if (only === 'pillar' && errors !== undefined && isTruthy(errors))
-      throw new UserError(['The pillar failed to compile:', ...[errors].flat().map(str)].join('\n'));
+    if (only === 'pillar') compiled(pillar);
+  }
+
+  /** A state run looks at `_errors` before it starts. A pillar that fails later fails the states that need it. */
+  function afresh(request: PillarRequest, provenance: Scope['provenance']): Scope['pillarFor'] {
+    let loads = 0;
+    return pillarOf(() =>
+      imported(upstream.pillar(request, 'refresh').then(loads++ > 0 ? compiled : undefined), provenance),
+    );
   }
 
   function contextIn(scope: Scope, origin: CallOrigin): Context {
@@ -135,13 +148,11 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
       derive: ({ saltenv = scope.saltenv, log = scope.log, host = scope.host, settings, opts, pillar }) => {
         const provenance = scope.provenance ?? (pillar && new Provenance());
         if (pillar?.override) provenance?.masks.add(pillar.override, 'foreign');
-        const afresh = (request: PillarRequest) =>
-          pillarOf(() => imported(upstream.pillar(request, 'refresh'), provenance));
         const changed = {
           provenance,
           settings: settings ? { ...scope.settings, ...settings } : scope.settings,
           opts: opts ? new Map([...scope.opts, ...opts]) : scope.opts,
-          pillarFor: pillar ? afresh(pillar) : pillarFor,
+          pillarFor: pillar ? afresh(pillar, provenance) : pillarFor,
         };
         return contextIn({ saltenv, log, host, ...changed }, origin);
       },

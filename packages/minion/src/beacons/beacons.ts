@@ -78,6 +78,7 @@ export class Beacons implements Routine {
           tag: `${name}/${tag}`.slice(0, LONGEST_TAG),
           data: mapping(data),
         }));
+        if (beacon.runsOnce) stop();
         if (this.sender.send(events) > 0)
           complain('Events come faster than they can be sent, and the oldest are dropped');
       } catch (error) {
@@ -87,11 +88,12 @@ export class Beacons implements Routine {
       }
     };
     const timer = setInterval(look, intervalMs).unref();
-    void look();
-    return () => {
+    const stop = (): void => {
       clearInterval(timer);
       sensor.close?.();
     };
+    void look();
+    return stop;
   }
 
   private sensorOf(beacon: Beacon, complain: (message: string) => void, stateRuns?: StateRuns): Sensor {

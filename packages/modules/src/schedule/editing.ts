@@ -9,6 +9,7 @@ import {
   findJob,
   itemArguments,
   jobName,
+  lackingOptions,
   noSuchJob,
   offline,
   persist,
@@ -19,7 +20,7 @@ import {
 } from './items.ts';
 
 const oneJob = z.object({ name: jobName, persist, test, offline });
-const wholeJob = z.object({ name: jobName, ...itemArguments, persist, test, offline });
+const wholeJob = z.object({ name: jobName, ...itemArguments, persist, test, offline, ...lackingOptions });
 const allJobs = z.object({ persist, test, offline });
 
 const switchJob = (verb: 'enable' | 'disable', past: string): FunctionDefinition =>
@@ -83,7 +84,7 @@ export const editingFunctions: Record<string, FunctionDefinition> = {
 
   build_schedule_item: defineFunction({
     doc: 'The entry that `schedule.add` would make of these options.',
-    args: z.object({ name: jobName, ...itemArguments }),
+    args: z.object({ name: jobName, ...itemArguments, ...lackingOptions }),
     run(args) {
       const item = buildItem(args.name, args);
       return typeof item === 'string' ? { comment: item, result: false } : item;

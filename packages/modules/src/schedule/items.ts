@@ -18,6 +18,14 @@ export const itemArguments = Object.fromEntries(
   ]),
 ) as Record<string, z.ZodOptional<typeof arg.value>>;
 
+/** Salt's further options, for the functions and states that make an item. */
+export const lackingOptions = {
+  returner: arg.ignored(),
+  return_config: arg.ignored(),
+  return_kwargs: arg.ignored(),
+  dry_run: arg.unsupported("use 'enabled: False'", false),
+};
+
 export type Answer = { result: boolean; comment: Loose; changes?: Loose };
 
 export const done = (comment: Loose, changes: Loose = {}): Answer => ({ comment, result: true, changes });

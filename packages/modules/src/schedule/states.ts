@@ -15,6 +15,7 @@ import {
   findJob,
   itemArguments,
   jobName,
+  lackingOptions,
   offline,
   persist,
   pillarsOwn,
@@ -56,7 +57,7 @@ const switched = (verb: 'enable' | 'disable', past: string): StateDefinition =>
 export const states: Record<string, StateDefinition> = {
   present: defineState({
     doc: "Ensures that a job is in the minion's schedule with these options and no others.",
-    args: z.object({ name: jobName, ...itemArguments, persist, offline }),
+    args: z.object({ name: jobName, ...itemArguments, persist, offline, ...lackingOptions }),
     inspect,
     plan(args, found) {
       const { name } = args;

@@ -17,6 +17,7 @@ export type Beacon = {
   readonly declared: Value;
   readonly intervalMs: number;
   readonly enabled: boolean;
+  readonly runsOnce: boolean;
   readonly isQuietDuringStateRuns: boolean;
 } & { [Which in Kind]: { readonly kind: Which; readonly options: BeaconOptions<Which> } }[Kind];
 
@@ -30,6 +31,7 @@ const common = z.object({
     .refine((seconds) => seconds > 0 && seconds <= LONGEST_INTERVAL_SECONDS, 'must be from a second to 14 days')
     .default(1),
   enabled: arg.flag.default(true),
+  run_once: arg.flag.default(false),
   disable_during_state_run: arg.flag.default(false),
 });
 
@@ -57,6 +59,7 @@ export function readBeacon(name: string, declared: Value, warn: Warn): Beacon {
     options: READERS[kind](new Map(entries.filter((entry) => !isCommon(entry))), warn),
     intervalMs: Math.max(given.interval, 1) * 1000,
     enabled: given.enabled,
+    runsOnce: given.run_once,
     isQuietDuringStateRuns: given.disable_during_state_run,
   } as Beacon;
 }
