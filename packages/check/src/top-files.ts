@@ -53,8 +53,11 @@ export async function checkTopFile(
     const items = [body ?? []].flat();
     const options: Mapping = new Map(items.filter(isMapping).flatMap((item) => [...item]));
     const [target, type] = [str(key), str(options.get('match') ?? 'compound')];
+    const onUnknownGroup = ({ message, hint }: UserError): void =>
+      findings.add('warning', { kind: 'syntax', place: entry.lineAt(key), message, hint });
     try {
-      if (!isUnknown(target) && !isUnknown(type) && !entry.hasGap) parseTarget(target, type, { nodegroups });
+      if (!isUnknown(target) && !isUnknown(type) && !entry.hasGap)
+        parseTarget(target, type, { nodegroups, onUnknownGroup });
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       findings.addError('syntax', error, entry.lineAt(key));

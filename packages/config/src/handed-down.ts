@@ -3,7 +3,16 @@ import type { MasterConfig, MinionConfig } from './load.ts';
 import { type MinionSettings, minionSchema } from './settings/minion.ts';
 
 /** As in Salt, these settings of a master's hold in its minions' state runs. */
-const NAMES = ['failhard', 'state_auto_order', 'state_events', 'renderer', 'jinja_env', 'jinja_sls_env'] as const;
+const NAMES = [
+  'failhard',
+  'state_auto_order',
+  'state_events',
+  'renderer',
+  'jinja_env',
+  'jinja_sls_env',
+  'jinja_trim_blocks',
+  'jinja_lstrip_blocks',
+] as const;
 
 export type HandedDownSettings = Partial<Pick<MinionSettings, (typeof NAMES)[number]>>;
 

@@ -83,7 +83,7 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
 
   /** The pillar that is being compiled has its marks already. */
   const imported = async (pillar: Promise<Mapping>, provenance?: Provenance): Promise<Mapping> =>
-    parts.provenance ? pillar : importPillar(await pillar, provenance?.marks);
+    parts.provenance ? pillar : importPillar(await pillar, provenance);
 
   function pillarOf(load: () => Promise<Mapping>): Scope['pillarFor'] {
     let loaded: { grains: Mapping; refreshes: number; pillar: Promise<Mapping> } | undefined;

@@ -82,8 +82,9 @@ export function ownRoots(parts: PartsWithoutUpstream): Upstream {
       const { compilePillar } = await import('@saltern/pillar');
       const provenance = new Provenance();
       const input = await pillarInputOf({ ...parts, provenance }, request);
-      provenance.masks.add([input.grains, request.override ?? null], 'foreign');
-      return exportPillar(await compilePillar(input), provenance.marks);
+      const ownWords = [input.grains, request.override ?? null];
+      provenance.masks.add(ownWords, 'foreign');
+      return exportPillar(await compilePillar(input), provenance, ownWords);
     },
     async tops(request, context) {
       const fromFile = await matchStateTop(context, request);

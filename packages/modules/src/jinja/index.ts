@@ -1,6 +1,6 @@
 import { mapping, UserError, type Value } from '@saltern/data';
 import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
-import { renderJinja } from '@saltern/template';
+import { renderDocument } from '@saltern/template';
 import * as z from 'zod';
 
 const path = arg.text.describe('The path in the state tree, without `salt://`.');
@@ -10,7 +10,7 @@ async function boundBy(statement: string, file: string, context: Context): Promi
   const caught: Value[] = [];
   const source = `{% ${statement} %}{% do caught.append(found) %}`;
   const variables = mapping({ path: file }).set('caught', caught);
-  await renderJinja({ source, saltenv: context.saltenv, variables }, await context.renderEnvironment());
+  await renderDocument({ source, saltenv: context.saltenv, variables }, await context.renderEnvironment());
   return caught[0] ?? null;
 }
 

@@ -90,6 +90,11 @@ export class Marks {
     return this.areInUse && textsIn(value).some((text) => this.holdsSlot(text) || this.holdsToken(text));
   }
 
+  /** Those of the tokens that were spelled. */
+  handles(): string[] {
+    return [...this.#handleOfToken.values()];
+  }
+
   handlesIn(text: string): string[] {
     return this.#sealed.size === 0 ? [] : (text.match(HANDLE) ?? []).filter((handle) => this.#sealed.has(handle));
   }

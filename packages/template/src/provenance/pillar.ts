@@ -1,12 +1,20 @@
-import { type Mapping, str, type Value } from '@saltern/data';
+import { type Mapping, mapping, str, type Value } from '@saltern/data';
 import { type Marks, PLACEHOLDER } from './marks.ts';
+import { foreignSigns } from './masks.ts';
+import type { Provenance } from './provenance.ts';
 import { textsIn } from './texts.ts';
 
 /**
- * Marks do not leave a process, so a compiled pillar counts its slots and tokens in order, and lists here those that
- * data spelled. Nearly every pillar has none, and no such key.
+ * Marks and masks do not leave a process, so a compiled pillar says under this key what of it is data, by position:
+ * `placeholders` among its slots and tokens, and `texts` among its texts. Nearly every pillar has no such key.
  */
-const SPELLED_BY_DATA = '__spelled_by_data__';
+const FROM_DATA = '__from_data__';
+/** Blanks, and the signs of addresses and versions, are in many texts and add to no document. */
+const RISKY_SIGN = /[^ :@+=-]/;
+
+const placeholdersIn = (value: Value): string[] => textsIn(value).flatMap((text) => text.match(PLACEHOLDER) ?? []);
+const positions = <T>(items: readonly T[], picks: (item: T) => boolean): number[] =>
+  items.flatMap((item, index) => (picks(item) ? [index] : []));
 
 function keysOfPendingWork(value: Value, marks: Marks, path: readonly Value[] = []): string[] {
   if (typeof value === 'string') return marks.holdsPendingWork(value) ? [path.map(str).join(':')] : [];
@@ -14,27 +22,41 @@ function keysOfPendingWork(value: Value, marks: Marks, path: readonly Value[] = 
   return [...value.entries()].flatMap(([key, item]) => keysOfPendingWork(item, marks, [...path, key]));
 }
 
-/** A pillar that was compiled with these marks, as it is stored and sent. */
-export function exportPillar(compiled: Mapping, marks: Marks): Mapping {
-  compiled.delete(SPELLED_BY_DATA);
+/** A compiled pillar as it is stored and sent. `ownWords` are the minion's grains and the caller's `pillar=`. */
+export function exportPillar(compiled: Mapping, { marks, masks }: Provenance, ownWords: Value): Mapping {
+  compiled.delete(FROM_DATA);
   const faults = (marks.areInUse ? keysOfPendingWork(compiled, marks) : []).map(
     (key) =>
       `Pillar key '${key}' holds a sealed value that a filter has changed. Apply the filter first, and then seal.`,
   );
   if (faults.length > 0) compiled.set('_errors', [...[compiled.get('_errors') ?? []].flat(), ...faults]);
+
+  let known: Set<string> | undefined;
+  const isRisky = (text: string): boolean => {
+    if (masks.originOf(text) !== 'foreign' || marks.holdsSlot(text)) return false;
+    known ??= new Set(textsIn(ownWords));
+    return !known.has(text) && (RISKY_SIGN.test(foreignSigns(masks.maskedOf(text))) || /[:-] /.test(text));
+  };
   const pillar = marks.plain(compiled);
-  const found = textsIn(compiled).flatMap((text) => text.match(PLACEHOLDER) ?? []);
-  const byData = found.flatMap((placeholder, index) => (marks.isMarked(placeholder) ? [] : [index]));
-  if (byData.length === 0) return pillar;
-  // Two keys that differ only in their marks become one, which upsets the count. Then nothing is trusted.
-  const count = textsIn(pillar).flatMap((text) => text.match(PLACEHOLDER) ?? []).length;
-  return pillar.set(SPELLED_BY_DATA, count === found.length ? byData : Array.from({ length: count }, (_, at) => at));
+  const all = textsIn(compiled);
+  const texts = positions(all, isRisky);
+  const placeholders = positions(placeholdersIn(all), (found) => !marks.isMarked(found));
+  if (texts.length + placeholders.length === 0) return pillar;
+  // Two keys that differ only in their marks have become one.
+  if (textsIn(pillar).length !== all.length) return mapping({ _errors: ['A pillar key is given twice'] });
+  return pillar.set(FROM_DATA, mapping({ placeholders, texts }));
 }
 
-/** An exported pillar as templates and functions see it: with `marks`, its own slots and tokens are marked. */
-export function importPillar(exported: Mapping, marks?: Marks): Mapping {
-  const byData = new Set([exported.get(SPELLED_BY_DATA) ?? []].flat());
-  const pillar = byData.size === 0 ? exported : new Map([...exported].filter(([key]) => key !== SPELLED_BY_DATA));
-  let index = 0;
-  return marks?.trust(pillar, () => !byData.has(index++)) ?? pillar;
+/** An exported pillar as templates and functions see it. For a state run, its own slots and tokens are marked. */
+export function importPillar(exported: Mapping, provenance?: Provenance): Mapping {
+  const fromData = exported.get(FROM_DATA);
+  const pillar = fromData === undefined ? exported : new Map([...exported].filter(([key]) => key !== FROM_DATA));
+  if (!provenance) return pillar;
+  const listed = (name: string): Value[] => (fromData instanceof Map ? [fromData.get(name) ?? []].flat() : []);
+  const placeholders = new Set(listed('placeholders'));
+  let position = 0;
+  const marked = provenance.marks.trust(pillar, () => !placeholders.has(position++));
+  const all = fromData === undefined ? [] : textsIn(marked);
+  for (const index of listed('texts')) provenance.masks.add(all[Number(index)] ?? null, 'foreign');
+  return marked;
 }

@@ -1,5 +1,6 @@
 import { type Mapping, mapping, typeName, type Value } from '@saltern/data';
 import type { RenderEnvironment, RenderedText, RenderRequest } from '../environment.ts';
+import { refuseEncodedTokens } from '../provenance/encoded-tokens.ts';
 import { sourceOf } from '../provenance/provenance.ts';
 import { RenderError } from '../render-error.ts';
 import { dataStage, type Stage } from './stage.ts';
@@ -7,7 +8,7 @@ import { dataStage, type Stage } from './stage.ts';
 const UNNAMED = '<template>';
 
 /** `context` holds the request's variables and, for a file's template, its `defaults` and `context` too. */
-function run(
+async function run(
   request: RenderRequest,
   environment: RenderEnvironment,
   onlyInContext: Mapping = new Map(),
@@ -18,7 +19,9 @@ function run(
   const given = new Map([...mapping({ saltenv, sls }), ...(request.variables ?? [])]);
   const context = new Map([...given, ...onlyInContext]);
   const variables = new Map([...given, ...mapping({ __env__: saltenv, __sls__: sls ?? '', context })]);
-  return environment.runPython({ source, path, variables });
+  const result = await environment.runPython({ source, path, variables });
+  if (environment.provenance) refuseEncodedTokens(result, environment.provenance.marks, path);
+  return result;
 }
 
 /** The renderer `py`: the value is what the file's `run()` returns. */

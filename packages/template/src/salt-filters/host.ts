@@ -9,6 +9,10 @@ import { textOf, wholeOf } from './operands.ts';
 const CONNECT_TIMEOUT_MS = 2000;
 const SNIFFED_BYTES = 2048;
 const MOST_CONTROL_BYTES = 0.3;
+const QUERY_ARGUMENTS =
+  'method params data data_file header_dict header_list header_file username password auth decode decode_type status headers text'.split(
+    ' ',
+  );
 
 /** Gives `fallback` when the system refuses, as for a path that does not exist. */
 async function orElse<T>(attempt: Promise<T>, fallback: T): Promise<T> {
@@ -21,10 +25,13 @@ async function orElse<T>(attempt: Promise<T>, fallback: T): Promise<T> {
 }
 
 /** Judged by its first bytes. What is not a regular file is neither, and is not opened, since a pipe would block. */
-async function contentKind(path: string): Promise<'text' | 'binary' | undefined> {
-  if (!(await promises.stat(path)).isFile()) return undefined;
+async function contentKind(path: string, sniffedBytes = SNIFFED_BYTES): Promise<'text' | 'binary' | undefined> {
+  const status = await promises.stat(path);
+  if (!status.isFile()) return undefined;
   const file = await promises.open(path);
-  const { buffer, bytesRead } = await file.read(Buffer.alloc(SNIFFED_BYTES)).finally(() => file.close());
+  const { buffer, bytesRead } = await file
+    .read(Buffer.alloc(Math.max(1, Math.min(sniffedBytes, Math.max(status.size, SNIFFED_BYTES)))))
+    .finally(() => file.close());
   const start = buffer.subarray(0, bytesRead);
   const odd = [...new TextDecoder().decode(start, { stream: true }).matchAll(/[^\b\t\n\f\r -~\x80-\ufffc]/g)];
   return start.includes(0) || odd.length > bytesRead * MOST_CONTROL_BYTES ? 'binary' : 'text';
@@ -81,9 +88,14 @@ async function resolveName(name: string, port: number, ipv6: Value): Promise<str
 /** Filters that ask about the machine on which the template is rendered. */
 export const hostFilters: FilterTable = {
   is_empty: defineFilter({}, async (path) => (await orElse(promises.stat(textOf(path)), undefined))?.size === 0),
-  is_text_file: defineFilter({}, async (path) => (await orElse(contentKind(textOf(path)), undefined)) === 'text'),
+  is_text_file: defineFilter(
+    { blocksize: SNIFFED_BYTES },
+    async (path, { blocksize }) => (await orElse(contentKind(textOf(path), wholeOf(blocksize)), undefined)) === 'text',
+  ),
   is_bin_file: defineFilter({}, async (path) => (await orElse(contentKind(textOf(path)), undefined)) === 'binary'),
-  file_hashsum: defineFilter({ form: 'sha256' }, (path, { form }) => fileHash(textOf(path), textOf(form))),
+  file_hashsum: defineFilter({ form: 'sha256', chunk_size: 65_536 }, (path, { form }) =>
+    fileHash(textOf(path), textOf(form)),
+  ),
   list_files: defineFilter({}, (folder) => listTree(textOf(folder))),
   which: defineFilter({}, (program, _, { environment }) =>
     environment.functions.call('cmd.which', [program], new Map()),
@@ -93,10 +105,17 @@ export const hostFilters: FilterTable = {
     const uid = await environment.functions.call('file.user_to_uid', [user], new Map());
     return typeof uid === 'number' ? uid : null;
   }),
-  http_query: defineFilter({ method: 'GET', '**': null }, (url, { method, '**': options }, { environment }) =>
-    environment.functions.call('http.query', [url], new Map([['method', method], ...options])),
-  ),
-  dns_check: defineFilter({ port: 80, ipv6: null }, (name, { port, ipv6 }) =>
+  http_query: defineFilter({ '*': [], '**': null }, (url, { '*': args, '**': options }, { environment }) => {
+    if (args.length > QUERY_ARGUMENTS.length) throw new UserError("Give http_query its arguments after 'text' by name");
+    const named = args.map((value, index): [Value, Value] => [QUERY_ARGUMENTS[index] as string, value]);
+    return environment.functions.call(
+      'http.query',
+      [url],
+      new Map([...named.filter(([, value]) => value !== null), ...options]),
+    );
+  }),
+  // In Salt, `safe` only chooses the kind of exception.
+  dns_check: defineFilter({ port: 80, safe: false, ipv6: null }, (name, { port, ipv6 }) =>
     resolveName(textOf(name), wholeOf(port), ipv6),
   ),
 };

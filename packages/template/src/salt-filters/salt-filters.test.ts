@@ -45,6 +45,8 @@ const TABLES: Record<string, [expression: string, expected: string][]> = {
       "['ab' | regex_search('b'), 'ab' | regex_match('b'), 'ab' | regex_match('(A)(x)?', true)]",
       "[(), None, ('a', None)]",
     ],
+    ["['localhost' | dns_check(80, false, false), 'a' | indent(1, indentfirst=true)]", "['127.0.0.1', ' a']"],
+    ["[nothing | yaml, [{'a': nothing}] | yaml]", "['null', '[{a: null}]']"],
     ["['abc' is match('b'), 'abc' is match('A', ignorecase=true), 1 is equalto(1.0)]", '[False, True, True]'],
     ["'xy' | check_whitelist_blacklist(whitelist='x*', blacklist=['(', 'x'])", 'True'],
     ["'xy' | check_whitelist_blacklist(whitelist='x*', blacklist='.y')", 'False'],

@@ -87,7 +87,7 @@ export const textFilters: FilterTable = {
   to_bool: defineFilter({}, toBool),
   to_num: toNumFilter,
   str_to_num: toNumFilter,
-  to_bytes: defineFilter({ encoding: null }, (value, { encoding }) => {
+  to_bytes: defineFilter({ encoding: null, errors: 'strict' }, (value, { encoding }) => {
     if (encoding === null || /^utf[-_]?8$/i.test(str(encoding))) return bytesOf(value);
     throw new UserError(`to_bytes writes only UTF-8, not '${str(encoding)}'`);
   }),
@@ -116,7 +116,7 @@ export const textFilters: FilterTable = {
   human_to_bytes: defineFilter({ default_unit: 'B', handle_metric: false }, (size, { default_unit, handle_metric }) =>
     humanToBytes(size, textOf(default_unit), isTruthy(handle_metric)),
   ),
-  path_join: defineFilter({ '*': [] }, (first, { '*': rest }) =>
+  path_join: defineFilter({ '*': [], use_posixpath: false }, (first, { '*': rest }) =>
     posix.join(...[first, ...rest].map(textOf)).replace(/(?<=.)\/$/, ''),
   ),
   mysql_to_dict: defineFilter({ key: REQUIRED }, (lines, { key }) => tableRows(itemsOf(lines), key)),

@@ -40,13 +40,16 @@ export const TEXT_FILTERS: BuiltinTable = {
       throw new Fault('syntax', "can't handle positional and keyword arguments at the same time");
     return percentFormat(textOf(item), keywords.size > 0 ? keywords : tuple(args));
   }),
-  indent: builtin({ width: 4, first: false, blank: false }, (item, { width, first, blank }) => {
-    const margin = typeof width === 'string' ? width : repeatText(' ', indexOf(width));
-    const lines = splitLines(`${stringOf(item)}\n`).map((line, index) =>
-      (index === 0 ? truth(first) : line !== '' || truth(blank)) ? margin + line : line,
-    );
-    return like(item, joinText(lines, '\n'));
-  }),
+  indent: builtin(
+    { width: 4, first: false, blank: false, indentfirst: null },
+    (item, { width, first, blank, indentfirst }) => {
+      const margin = typeof width === 'string' ? width : repeatText(' ', indexOf(width));
+      const lines = splitLines(`${stringOf(item)}\n`).map((line, index) =>
+        (index === 0 ? truth(indentfirst ?? first) : line !== '' || truth(blank)) ? margin + line : line,
+      );
+      return like(item, joinText(lines, '\n'));
+    },
+  ),
   truncate: builtin({ length: 255, killwords: false, end: '...', leeway: null }, (item, args) => {
     const [length, end, leeway] = [indexOf(args.length), stringOf(args.end), indexOf(args.leeway ?? 5)];
     const room = length - characters(end).length;

@@ -1,4 +1,5 @@
 import type { Value } from '@saltern/data';
+import { refuseEncodedTokens } from '../../provenance/encoded-tokens.ts';
 import { TOKEN } from '../../provenance/marks.ts';
 import { mapTexts, textsIn } from '../../provenance/texts.ts';
 import type { Eventually } from '../eventually.ts';
@@ -55,8 +56,10 @@ export function callForTemplate(name: string, inputs: readonly Item[], call: Cal
   if (name === 'secret.seal' || readsTree(name, inputs))
     return call(inputs).then((result) => marks.trust(result as Value));
   return callUnmarked(name, inputs, call, render).then((result) => {
+    refuseEncodedTokens(result as Value, marks, name);
     const data = () => leavesOf(result).filter((leaf) => typeof leaf !== 'string' || !marks.holdsSlot(leaf));
-    render.masks?.add(data(), FOREIGN.test(name) ? 'foreign' : 'local');
+    if (FOREIGN.test(name)) provenance.masks.add(data(), 'foreign');
+    else render.masks?.add(data(), 'local');
     return result;
   });
 }
