@@ -45,6 +45,8 @@ function folderOf(args: ExtractedArgs, { host }: InspectContext): string {
   if (host.files.status(folder) && !isDirectory(host.files, folder)) {
     throw new UserError(`${folder} exists and is not a directory`);
   }
+  // Throws for a link that a user planted, in a preview too.
+  host.files.realPath(folder);
   if (args.clean && args.clean_parent) throw new UserError("Only one of 'clean' and 'clean_parent' can be set to True");
   if (args.clean_parent) removablePath(folder, host);
   if (args.enforce_ownership_on !== undefined && !isWithin(folder, normalize(args.enforce_ownership_on))) {
@@ -129,7 +131,9 @@ function clear({ args, folder }: Job, { tops, clashes }: Survey, { host: { files
 
 function giveOwner(job: Job, found: Survey, { host: { files } }: ApplyContext): typeof NEW_OWNER | undefined {
   const paths = wronglyOwned(files, ownedPaths(job, found), job.owner);
-  for (const path of paths) files.beneath(job.folder, path, (pinned) => files.setLinkAttributes(pinned, job.owner));
+  // A folder last, since a hard link in another user's folder counts as that user's doing.
+  for (const path of paths.toReversed())
+    files.beneath(job.folder, path, (pinned) => files.setLinkAttributes(pinned, job.owner));
   return paths.length > 0 ? NEW_OWNER : undefined;
 }
 

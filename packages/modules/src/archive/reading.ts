@@ -1,14 +1,28 @@
 import { compileGlob, messageOf, UserError } from '@saltern/data';
 import type { ReadOnlyHost } from '@saltern/engine';
 import type { Archive, ArchiveFormat, Member } from './member.ts';
+import type { NameKind, Rename } from './transform.ts';
 
-const TAR_NAME = /\.(tar(\.(gz|bz2|xz|lzma|zst))?|tgz|tbz2?|txz|tlz|tzst)$/i;
+const TAR_NAME = /\.(tar(\.(gz|bz2|xz|lzma|zst|lz|lz4|lzo|Z))?|tgz|tbz2?|txz|tlz|tzst)$/i;
+
+/** Stands for a member, and for all that lies in it. */
+export interface MemberPattern {
+  readonly text: string;
+  readonly isGlob: boolean;
+  /** It must match from the beginning of a name, and not only from that of any part. */
+  readonly isAnchored: boolean;
+}
 
 export interface Selection {
+  /** Where there are any, only these are extracted, and each must be there. */
+  readonly members?: readonly MemberPattern[];
+  /** They are applied in order, and before `strip`. */
+  readonly renames?: readonly Rename[];
+  /** Folders are left out, and every file goes directly into the destination. */
+  readonly flattens?: boolean;
   /** How many leading parts are cut from each name. A member with no more than that is left out. */
   readonly strip?: number;
-  /** Shell patterns, for a member or any folder that it lies in. */
-  readonly excludes?: readonly string[];
+  readonly excludes?: readonly MemberPattern[];
 }
 
 export interface PlacedMember extends Member {
@@ -32,7 +46,7 @@ export function formatOf(source: string, given: string | undefined): ArchiveForm
 export async function* membersOf({ path, format, password }: Archive, host: ReadOnlyHost): AsyncGenerator<Member> {
   try {
     if (format === 'tar') yield* (await import('./tar.ts')).tarMembers(path, host);
-    else yield* (await import('./zip.ts')).zipMembers(path, password);
+    else yield* (await import('./zip.ts')).zipMembers(path, host, password);
   } catch (cause) {
     throw new UserError(`Cannot read ${path} as a ${format} file: ${messageOf(cause)}`, { cause });
   }
@@ -53,21 +67,37 @@ function placeOf(name: string, strip: number): string | undefined {
     : undefined;
 }
 
+function matcherOf({ text, isGlob, isAnchored }: MemberPattern): (name: string) => boolean {
+  const pattern = (isGlob ? text : text.replace(/[*?[]/g, '[$&]')).replace(/\/+$/, '');
+  const starts = isAnchored ? [pattern] : [pattern, `*/${pattern}`];
+  const tests = starts.flatMap((start) => [start, `${start}/*`]).map(compileGlob);
+  return (name) => tests.some((matches) => matches(name));
+}
+
 /** The members to extract. Throws for one whose name would lead out of the destination. */
 export async function* selectedMembers(
   archive: Archive,
-  { strip = 0, excludes = [] }: Selection,
+  { strip = 0, excludes = [], members = [], renames = [], flattens }: Selection,
   host: ReadOnlyHost,
 ): AsyncGenerator<PlacedMember> {
-  const patterns = excludes.flatMap((text) => [text, `*/${text}`]).map((text) => text.replace(/\/$/, ''));
-  const tests = patterns.flatMap((text) => [text, `${text}/*`]).map(compileGlob);
+  const unwanted = excludes.map(matcherOf);
+  const wanted = members.map((pattern) => ({ pattern, matches: matcherOf(pattern) }));
+  const unmatched = new Set(wanted);
+  const renamed = (name: string, kind: NameKind): string => renames.reduce((last, rename) => rename(last, kind), name);
   for await (const member of membersOf(archive, host)) {
-    const place = placeOf(member.name, strip);
-    if (place === undefined || tests.some((matches) => matches(member.name))) continue;
+    const askedBy = wanted.filter(({ matches }) => matches(member.name));
+    for (const one of askedBy) unmatched.delete(one);
+    if ((wanted.length > 0 && askedBy.length === 0) || unwanted.some((matches) => matches(member.name))) continue;
+    if (flattens && member.kind === 'directory') continue;
+    const place = placeOf(renamed(member.name, 'r'), flattens ? partsOf(member.name).length - 1 : strip);
+    if (place === undefined) continue;
     if (place === '' && member.kind !== 'directory') throw new UserError(`The archive has a file named ${member.name}`);
-    if (member.kind === 'other') throw new UserError(`The archive holds a device or a pipe: ${member.name}`);
-    yield { ...member, place, targetPlace: member.kind === 'hardLink' ? placeOf(member.target, strip) : undefined };
+    const target = member.kind === 'symlink' ? renamed(member.target, 's') : member.target;
+    const targetPlace = member.kind === 'hardLink' ? placeOf(renamed(target, 'h'), strip) : undefined;
+    yield { ...member, place, target, targetPlace };
   }
+  const [absent] = unmatched;
+  if (absent) throw new UserError(`${absent.pattern.text}: Not found in archive`);
 }
 
 export async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {

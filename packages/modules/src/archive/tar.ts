@@ -1,13 +1,13 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
-import { resolve } from 'node:path';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { UserError } from '@saltern/data';
 import type { ReadOnlyHost } from '@saltern/engine';
 import { extract, type Header } from 'tar-stream';
+import { openToRead } from '../host/file-reader.ts';
+import { decompressWith } from './decompress.ts';
 import type { Member } from './member.ts';
+import { type SparseMap, withHoles, withoutSparseHeaders } from './sparse.ts';
 
 /** By the first bytes of their files. Node itself reads only gzip. */
 const DECOMPRESSORS = new Map([
@@ -15,6 +15,10 @@ const DECOMPRESSORS = new Map([
   ['fd377a585a00', 'xz'],
   ['5d0000', 'xz'],
   ['28b52ffd', 'zstd'],
+  ['4c5a495001', 'lzip'],
+  ['04224d18', 'lz4'],
+  ['894c5a4f', 'lzop'],
+  ['1f9d', 'gzip'],
 ]);
 const KINDS = new Map<Header['type'], Member['kind']>([
   ['file', 'file'],
@@ -24,57 +28,69 @@ const KINDS = new Map<Header['type'], Member['kind']>([
   ['link', 'hardLink'],
 ]);
 
-async function* decompressWith(program: string, path: string, { commands }: ReadOnlyHost): AsyncGenerator<Buffer> {
-  const found = commands.which(program);
-  if (found === undefined) throw new UserError(`it is compressed with ${program}, which is not installed`);
-  const child = spawn(found, ['-dc', resolve(path)], { stdio: ['ignore', 'pipe', 'pipe'] });
-  let complaint = '';
-  child.stderr.on('data', (text: Buffer) => {
-    complaint = (complaint + text.toString()).slice(-1000);
-  });
-  const ended = once(child, 'close').catch(() => [1]);
-  try {
-    yield* child.stdout;
-    if ((await ended)[0] !== 0) throw new UserError(complaint.trim() || `${program} failed`);
-  } finally {
-    child.kill();
-  }
-}
+const NODE_TYPES = new Map<Header['type'], string>([
+  ['fifo', 'p'],
+  ['character-device', 'c'],
+  ['block-device', 'b'],
+]);
 
-function decompressed(path: string, host: ReadOnlyHost): Readable {
+function decompressed(path: string, host: ReadOnlyHost): AsyncIterable<Uint8Array> {
   const start = host.files.readPart(path, 6).toString('hex');
   if (start === '') throw new UserError('it is empty');
   const program = [...DECOMPRESSORS].find(([magic]) => start.startsWith(magic))?.[1];
-  if (program) return Readable.from(decompressWith(program, path, host), { objectMode: false });
-  const bytes = createReadStream(path);
+  const bytes = createReadStream(path, { fd: openToRead(path) });
+  if (program) return decompressWith(program, bytes, host);
   return start.startsWith('1f8b') ? pipeline(bytes, createGunzip(), () => {}) : bytes;
 }
 
-function describe(header: Header, content: AsyncIterable<Uint8Array>): Member {
-  // The library would give the packed form of a sparse file as its contents.
-  const isSparse = Object.keys(header.pax ?? {}).some((key) => key.startsWith('GNU.sparse'));
-  if (isSparse || header.type === null) throw new UserError(`${header.name} is a sparse file, or of an unknown kind`);
-  const kind = KINDS.get(header.type) ?? 'other';
+function paxMapOf(
+  { name }: Header,
+  pax: Readonly<Record<string, string>>,
+): Parameters<typeof withHoles>[1] | undefined {
+  if (!Object.keys(pax).some((key) => key.startsWith('GNU.sparse'))) return undefined;
+  if (pax['GNU.sparse.major'] === '1') return { size: Number(pax['GNU.sparse.realsize']) };
+  const numbers = pax['GNU.sparse.map']?.split(',').map(Number);
+  if (numbers === undefined) throw new UserError(`${name} is a sparse file in the format 0.0, which is not supported`);
+  return { size: Number(pax['GNU.sparse.size']), numbers };
+}
+
+/** `oldMaps` are those of the sparse files that are still to come, to which the library gives no type. */
+function describe(header: Header, content: AsyncIterable<Uint8Array>, oldMaps: SparseMap[]): Member {
+  const pax = (header.pax ?? {}) as Record<string, string>;
+  const map = header.type === null ? oldMaps.shift() : paxMapOf(header, pax);
+  const type = NODE_TYPES.get(header.type);
+  const kind = map ? 'file' : type ? 'node' : KINDS.get(header.type);
+  if (kind === undefined) throw new UserError(`${header.name} is of an unknown kind`);
   return {
-    name: kind === 'directory' ? header.name.replace(/\/?$/, '/') : header.name,
+    name: kind === 'directory' ? header.name.replace(/\/?$/, '/') : (pax['GNU.sparse.name'] ?? header.name),
     kind,
+    node: type ? [type, ...(type === 'p' ? [] : [header.devmajor, header.devminor].map(String))] : undefined,
     mode: header.mode & 0o7777,
     modified: header.mtime,
-    owner: { uid: header.uid, gid: header.gid, user: header.uname, group: header.gname },
+    owner: {
+      uid: Number(pax.uid ?? header.uid),
+      gid: Number(pax.gid ?? header.gid),
+      user: pax.uname ?? header.uname,
+      group: pax.gname ?? header.gname,
+    },
     target: header.linkname ?? '',
-    content: () => content,
+    content: () => (map ? withHoles(content, map) : content),
   };
 }
 
 /** Reads a tar file, plain or compressed, as a stream. */
 export async function* tarMembers(path: string, host: ReadOnlyHost): AsyncGenerator<Member> {
-  const input = decompressed(path, host);
+  const oldMaps: SparseMap[] = [];
+  const input = Readable.from(
+    withoutSparseHeaders(decompressed(path, host), (map) => oldMaps.push(map)),
+    { objectMode: false },
+  );
   const entries = extract({ allowUnknownFormat: true } as Parameters<typeof extract>[0]);
   input.on('error', (error) => entries.destroy(error));
   input.pipe(entries as unknown as NodeJS.WritableStream);
   try {
     for await (const entry of entries) {
-      yield describe(entry.header, entry as AsyncIterable<Uint8Array>);
+      yield describe(entry.header, entry as AsyncIterable<Uint8Array>, oldMaps);
       entry.resume();
     }
   } finally {

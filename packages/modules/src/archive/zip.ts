@@ -4,28 +4,51 @@ import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { crc32, createInflateRaw } from 'node:zlib';
 import { UserError } from '@saltern/data';
+import type { ReadOnlyHost } from '@saltern/engine';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
+import { decompressWith } from './decompress.ts';
 import type { Member } from './member.ts';
+import { openZip } from './zip-file.ts';
 import { decrypt } from './zip-password.ts';
 
-const [STORED, DEFLATED] = [0, 8];
+const [STORED, DEFLATED, LZMA] = [0, 8, 14];
+/** By the numbers of APPNOTE, 4.4.5. */
+const DECOMPRESSORS = new Map([
+  [12, 'bzip2'],
+  [LZMA, 'xz'],
+  [93, 'zstd'],
+  [95, 'xz'],
+]);
+const LZMA_HAS_END_MARK = 0x2;
 const MADE_ON_UNIX = 3;
 const SIZES_FOLLOW_DATA = 0x8;
 const NAME_IS_UTF8 = 0x800;
 const LONGEST_LINK_BYTES = 4096;
 
-async function* contentOf(zip: ZipFile, entry: Entry, name: string, password = ''): AsyncGenerator<Uint8Array> {
-  if (entry.compressionMethod !== STORED && entry.compressionMethod !== DEFLATED) {
-    throw new UserError(
-      `${name} is packed by method ${entry.compressionMethod}; only deflate is supported, without AES`,
-    );
+/** From the header of APPNOTE, 5.8.8, to that of a .lzma file. */
+async function* asLzmaFile(chunks: AsyncIterable<Uint8Array>, entry: Entry): AsyncGenerator<Uint8Array> {
+  const size = Buffer.alloc(8, 0xff);
+  if (!(entry.generalPurposeBitFlag & LZMA_HAS_END_MARK)) size.writeBigUInt64LE(BigInt(entry.uncompressedSize));
+  let isFirst = true;
+  for await (const chunk of chunks) {
+    yield isFirst ? Buffer.concat([chunk.subarray(4, 9), size, chunk.subarray(9)]) : chunk;
+    isFirst = false;
+  }
+}
+
+async function* contentOf(zip: ZipFile, entry: Entry, host: ReadOnlyHost, password = ''): AsyncGenerator<Uint8Array> {
+  const [name, method] = [nameOf(entry), entry.compressionMethod];
+  const program = DECOMPRESSORS.get(method);
+  if (method !== STORED && method !== DEFLATED && program === undefined) {
+    throw new UserError(`${name} is packed by method ${method}, such as AES or Deflate64, which is not supported`);
   }
   let chunks: AsyncIterable<Uint8Array> = await zip.openReadStreamPromise(entry, { decodeFileData: false });
   if (entry.isEncrypted()) {
     const check = entry.generalPurposeBitFlag & SIZES_FOLLOW_DATA ? entry.lastModFileTime >>> 8 : entry.crc32 >>> 24;
     chunks = decrypt(chunks, password, check);
   }
-  if (entry.compressionMethod === DEFLATED) chunks = pipeline(chunks, createInflateRaw(), () => {});
+  if (method === DEFLATED) chunks = pipeline(chunks, createInflateRaw(), () => {});
+  if (program) chunks = decompressWith(program, method === LZMA ? asLzmaFile(chunks, entry) : chunks, host);
   let [size, checksum] = [0, 0];
   for await (const chunk of chunks) {
     if (chunk.length === 0) continue;
@@ -41,15 +64,15 @@ function nameOf({ generalPurposeBitFlag: flags, fileNameRaw, extraFields }: Entr
   return yauzl.getFileNameLowLevel(isUtf8(fileNameRaw) ? flags | NAME_IS_UTF8 : flags, fileNameRaw, extraFields, false);
 }
 
-export async function* zipMembers(path: string, password?: string): AsyncGenerator<Member> {
-  const zip = await yauzl.openPromise(path, { autoClose: false, decodeStrings: false });
+export async function* zipMembers(path: string, host: ReadOnlyHost, password?: string): AsyncGenerator<Member> {
+  const zip = await openZip(path);
   try {
     for await (const entry of zip.eachEntry()) {
       const name = nameOf(entry);
       const unixMode = entry.versionMadeBy >>> 8 === MADE_ON_UNIX ? entry.externalFileAttributes >>> 16 : 0;
       const isLink =
         (unixMode & constants.S_IFMT) === constants.S_IFLNK && entry.uncompressedSize <= LONGEST_LINK_BYTES;
-      const content = (): AsyncIterable<Uint8Array> => contentOf(zip, entry, name, password);
+      const content = (): AsyncIterable<Uint8Array> => contentOf(zip, entry, host, password);
       const isReadable = password !== undefined || !entry.isEncrypted();
       yield {
         name,

@@ -1,6 +1,7 @@
 import { decodeText, isMapping, type Mapping, str, UserError, type Value } from '@saltern/data';
 import {
   arg,
+  argsInOrder,
   type Context,
   defineFunction,
   defineState,
@@ -124,7 +125,12 @@ export const states = {
   }),
   set_file: defineState({
     doc: 'Ensures that the answers of a file, in the format of debconf-set-selections, are stored.',
-    args: z.object({ name: arg.text.describe('Any name for the state.'), source: path, ...templateArgs, ...fetchArgs }),
+    args: argsInOrder('name source template context defaults', {
+      name: arg.text.describe('Any name for the state.'),
+      source: path,
+      ...templateArgs,
+      ...fetchArgs,
+    }),
     async inspect(args, context) {
       const answers = await readAnswers(context, args);
       return { answers, pending: await pendingOf(context, answers) };

@@ -1,6 +1,7 @@
-import { type LooseRecord, UserError } from '@saltern/data';
+import { type LooseRecord, matchesGlob, UserError } from '@saltern/data';
 import { withoutPassword } from '../http/client.ts';
 import type { LatestArgs } from './arguments.ts';
+import { withoutLogin } from './logins.ts';
 import { type Checkout, type Refs, type Revision, short } from './repository.ts';
 
 /** Some git commands, with the sentences that announce and report them. */
@@ -27,10 +28,10 @@ const FETCH_FAILED =
   'fast-forward. Output of the fetch command follows:\n\n';
 
 export function remoteActions({ name, remote }: Pick<LatestArgs, 'name' | 'remote'>, { url }: Checkout): Action[] {
-  if (url === name) return [];
+  if (url === withoutLogin(name)) return [];
   const commands = [['remote', url === undefined ? 'add' : 'set-url', '--', remote, name]];
   const change = url === undefined ? 'set to' : `changed from ${withoutPassword(url)} to`;
-  const [subject, done] = [`Remote '${remote}'`, `${change} ${withoutPassword(name)}`];
+  const [subject, done] = [`Remote '${remote}'`, `${change} ${withoutPassword(withoutLogin(name))}`];
   return [{ commands, would: `${subject} would be ${done}`, did: `${subject} ${done}` }];
 }
 
@@ -70,8 +71,10 @@ export function fetchActions(args: LatestArgs, refs: Refs, revision: Revision, l
   const isStale =
     (revision.kind === 'branch' && local.refs.get(own.branch) !== revision.commit) ||
     (revision.kind === 'tag' && local.refs.get(own.tag) !== refs.get(own.tag));
-  const gone = namesUnder(local.refs, 'refs/tags/').filter((tag) => !refs.has(`refs/tags/${tag}`));
-  if (revision.kind === 'tag' && args.sync_tags && gone.length > 0) {
+  const followed = (all: Refs): string[] =>
+    namesUnder(all, 'refs/tags/').filter((tag) => matchesGlob(args.refspec_tag, tag));
+  const gone = args.sync_tags ? followed(local.refs).filter((tag) => !refs.has(`refs/tags/${tag}`)) : [];
+  if (gone.length > 0) {
     const commands = [['tag', '-d', '--', ...gone]];
     actions.push({
       commands,
@@ -79,16 +82,24 @@ export function fetchActions(args: LatestArgs, refs: Refs, revision: Revision, l
       changes: { deleted_tags: gone },
     });
   }
-  if (!isStale && (local.commit !== undefined || revision.commit === undefined)) return actions;
   // A shallow clone stays small only if no other branch or tag comes along.
-  const [heads, tags] = depth && revision.kind !== 'head' ? [rev, rev] : ['*', '*'];
+  const takesTags = args.fetch_tags && !depth;
+  const fresh = takesTags
+    ? followed(refs).filter((tag) => refs.get(`refs/tags/${tag}`) !== local.refs.get(`refs/tags/${tag}`))
+    : [];
+  const lacksCommit = isStale || (local.commit === undefined && revision.commit !== undefined);
+  if (!lacksCommit && fresh.length === 0) return actions;
+  const tagSpec = (name: string): string => `+refs/tags/${name}:refs/tags/${name}`;
+  const branchSpec = (name: string): string =>
+    `${args.force_fetch ? '+' : ''}refs/heads/${name}:refs/remotes/${remote}/${name}`;
   const refspecs = [
-    ...(depth && revision.kind === 'tag'
-      ? []
-      : [`${args.force_fetch ? '+' : ''}refs/heads/${heads}:refs/remotes/${remote}/${heads}`]),
-    ...(revision.kind === 'tag' || (args.fetch_tags && !depth) ? [`+refs/tags/${tags}:refs/tags/${tags}`] : []),
+    ...(lacksCommit && !depth ? [branchSpec(args.refspec_branch)] : []),
+    ...(lacksCommit && revision.kind === 'branch' ? [branchSpec(rev)] : []),
+    ...(lacksCommit && revision.kind === 'tag' ? [tagSpec(rev)] : []),
+    ...(takesTags ? [tagSpec(args.refspec_tag)] : []),
   ];
-  return [...actions, fetchAction(args, [], depth && revision.kind === 'head' ? [] : refspecs)];
+  const fetch = fetchAction(args, args.refspec_tag === '*' ? [] : ['--no-tags'], refspecs);
+  return [...actions, fresh.length > 0 ? { ...fetch, changes: { new_tags: fresh } } : fetch];
 }
 
 function refuseReset({ rev, branch }: LatestArgs, local: Checkout, commit: string): never {

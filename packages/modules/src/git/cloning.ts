@@ -47,7 +47,7 @@ export function planClone<S extends Step>(request: CloneRequest, kind: TargetKin
 export async function clone(git: Git<Host>, request: CloneRequest, options: readonly string[]): Promise<string> {
   const { name, target, force_clone } = request;
   if (force_clone && targetKind(git, target) === 'occupied') emptyFolder(git.host.files, target);
-  await git.run(['clone', ...options, '--', name, target], 'Clone failed: ');
+  await git.run(['clone', ...options, '--', name, git.pathOf(target)], 'Clone failed: ');
   return `${withoutPassword(name)} cloned to ${target}`;
 }
 

@@ -1,8 +1,10 @@
 import { dirname, isAbsolute } from 'node:path';
 import { quoteShellWord, UserError } from '@saltern/data';
 import { arg, type CommandOptions, type CommandResult, type Host, type ReadOnlyHost } from '@saltern/engine';
+import { runArgs } from '../cmd/arguments.ts';
 import { lineArg } from '../file/edit/line-arguments.ts';
 import { complaintOf } from '../host/checked-commands.ts';
+import { gitLoginVariables, type Login, loginIn, withoutLogin } from './logins.ts';
 
 /** A revision, branch, remote or address, on its way to git's command line. */
 export const operandArg = lineArg
@@ -11,10 +13,14 @@ export const operandArg = lineArg
 
 export const folderArg = arg.text.refine(isAbsolute, 'must be an absolute path').meta({ type: 'text' });
 
-export const userArg = arg.text.optional().describe('The user that git runs as.');
+export const userArgs = {
+  user: arg.text.optional().describe('The user that git runs as.'),
+  password: arg.ignored(),
+  output_encoding: runArgs.output_encoding,
+};
 
 export const accessArgs = {
-  user: userArg,
+  ...userArgs,
   identity: arg.list(folderArg).default([]).describe('The paths of private keys on the minion, for SSH addresses.'),
   https_user: lineArg.optional().describe('The user name for an HTTPS address.'),
   https_pass: lineArg.optional().describe('Its password.'),
@@ -25,15 +31,20 @@ export interface Access {
   readonly identity?: readonly string[];
   readonly https_user?: string;
   readonly https_pass?: string;
+  readonly git_opts?: readonly string[];
+  readonly output_encoding?: string;
 }
 
-/** The password reaches git in its environment: it is on no command line, and in no repository's config. */
-const CREDENTIAL_HELPER = `!f() { printf 'username=%s\\npassword=%s\\n' "$SALTERN_GIT_USER" "$SALTERN_GIT_PASS"; }; f`;
+const TAKES_ADDRESSES = ['clone', 'ls-remote', 'remote', 'fetch', 'pull', 'push'];
 
-function credentialOptions(url: string | undefined): string[] {
-  if (url?.startsWith('http:')) throw new UserError('Basic Auth only supported for HTTPS');
-  const scope = url?.startsWith('https:') && URL.canParse(url) ? new URL(url).origin : undefined;
-  return scope ? ['-c', 'credential.helper=', '-c', `credential.${scope}.helper=${CREDENTIAL_HELPER}`] : [];
+/** `https_user` wins over a login in the address. */
+function loginsFor({ https_user: user, https_pass: password }: Access, urls: readonly string[]): Login[] {
+  return urls.flatMap((url) => {
+    if (user && url.startsWith('http:')) throw new UserError('Basic Auth only supported for HTTPS');
+    if (user && url.startsWith('https:')) return { url: withoutLogin(url), user, password: password ?? '' };
+    const login = loginIn(url);
+    return login ? { ...login, password: login.password ?? password } : [];
+  });
 }
 
 /** Set for a git hook, which may well run salt-call, these would turn every command on the hook's repository. */
@@ -58,6 +69,13 @@ export class Git<H extends ReadOnlyHost = ReadOnlyHost> {
     return new Git(this.host, this.access, cwd, this.url, true);
   }
 
+  /** Fails on a link that a user planted, which git would follow with more rights than that user has. */
+  pathOf(path: string): string {
+    const { user } = this.access;
+    const isOurs = user === undefined || this.host.accounts.user(user)?.uid === process.geteuid?.();
+    return isOurs ? this.host.files.realPath(path) : path;
+  }
+
   query(...args: string[]): Promise<CommandResult> {
     return this.host.commands.query(...this.invocation(args));
   }
@@ -77,22 +95,24 @@ export class Git<H extends ReadOnlyHost = ReadOnlyHost> {
   }
 
   private invocation(args: readonly string[]): [string[], CommandOptions] {
-    const { user, identity = [], https_user, https_pass } = this.access;
+    const { user, identity = [], git_opts = [], output_encoding: encoding } = this.access;
     const missing = identity.find((path) => this.host.files.status(path) === undefined);
     if (missing) throw new UserError(`Identity file ${missing} does not exist`);
     const keys = identity.map((path) => `-i ${quoteShellWord(path)}`).join(' ');
+    const cwd = this.pathOf(this.cwd);
+    const addresses = TAKES_ADDRESSES.includes(args[0] ?? '') ? args.filter((word) => /^https?:/.test(word)) : [];
     const env = {
       ...OTHER_REPOSITORY,
-      ...(this.isTop && { GIT_CEILING_DIRECTORIES: dirname(this.host.files.realPath(this.cwd)) }),
+      ...(this.isTop && { GIT_CEILING_DIRECTORIES: dirname(this.host.files.realPath(cwd, 'any')) }),
       GIT_TERMINAL_PROMPT: '0',
       // Without this, `git status` rewrites the index.
       GIT_OPTIONAL_LOCKS: '0',
       GIT_EDITOR: 'true',
-      SALTERN_GIT_USER: https_user,
-      SALTERN_GIT_PASS: https_pass,
+      ...gitLoginVariables(loginsFor(this.access, [...new Set([...addresses, this.url ?? ''])])),
       ...(keys && { GIT_SSH_COMMAND: `ssh -o BatchMode=yes -o IdentitiesOnly=yes ${keys}` }),
     };
-    return [['git', ...(https_user ? credentialOptions(this.url) : []), ...args], { cwd: this.cwd, user, env }];
+    const words = args.map((word) => (addresses.includes(word) ? withoutLogin(word) : word));
+    return [['git', ...git_opts, ...words], { cwd, user, env, encoding }];
   }
 }
 

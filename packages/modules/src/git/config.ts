@@ -1,20 +1,25 @@
+import { randomUUID } from 'node:crypto';
+import { resolve } from 'node:path';
 import { compileRegex, equals, repr, UserError } from '@saltern/data';
 import {
   arg,
+  argsInOrder,
   type Context,
   defineState,
   type ReadContext,
   type ReadOnlyHost,
+  type RunningState,
   refused,
   type Step,
   settled,
 } from '@saltern/engine';
 import * as z from 'zod';
+import { applyEdit, openTarget } from '../file/edit/change.ts';
 import { missingForGit } from './cloning.ts';
-import { folderArg, Git, operandArg, userArg } from './command.ts';
+import { folderArg, Git, operandArg, userArgs } from './command.ts';
 
 export const scopeArgs = {
-  user: userArg,
+  ...userArgs,
   global: arg.flag.default(false).describe("Use the user's own config, not a repository's."),
 };
 const repoArg = folderArg.optional().describe('The repository, unless `global` is set.');
@@ -68,9 +73,6 @@ export function wantedValues({ value, multivar }: z.output<z.ZodObject<typeof va
   return multivar ?? [value as string];
 }
 
-export const setCommands = (key: string, values: readonly string[]): string[][] =>
-  values.map((value, at) => [at === 0 ? '--replace-all' : '--add', '--', key, value]);
-
 interface ConfigStep extends Step {
   readonly scope: Scope;
   readonly commands: readonly string[][];
@@ -78,6 +80,40 @@ interface ConfigStep extends Step {
 
 export async function changeConfig({ scope, commands }: ConfigStep, { host }: Context): Promise<void> {
   for (const command of commands) await gitIn(host, scope).run(['config', scopeOption(scope), ...command]);
+}
+
+export interface ValuesStep extends Step {
+  readonly scope: Scope;
+  readonly key: string;
+  readonly values: readonly string[];
+  /** The key's other values stay. */
+  readonly adds?: boolean;
+}
+
+const MAY_BE_SECRET = /:\/\/[^/\s]*@|\.(extraheader|\w*(pass|password|token|secret)) /i;
+
+/** git takes a value only as an argument, so a secret is set as a marker, which is then replaced in the file. */
+export async function setValues(
+  { scope, key, values, adds }: ValuesStep,
+  context: Context & { readonly state?: RunningState },
+): Promise<void> {
+  const isSecret = context.state?.holdsSecret() || values.some((value) => MAY_BE_SECRET.test(`${key} ${value}`));
+  const marker = `saltern-${randomUUID()}-`;
+  const words = isSecret ? values.map((_, at) => marker + at) : values;
+  const commands = words.map((word, at) => [at === 0 && !adds ? '--replace-all' : '--add', '--', key, word]);
+  await changeConfig({ scope, commands }, context);
+  if (!isSecret) return;
+  const git = gitIn(context.host, scope);
+  const path = scope.global
+    ? (await git.read(['config', '--global', '--null', '--show-origin', '--get', '--', key, marker])).replace(
+        /^file:|\0.*/gs,
+        '',
+      )
+    : resolve(git.cwd, await git.read(['rev-parse', '--git-path', 'config']));
+  const { file } = openTarget(context, path);
+  const quoted = (value = ''): string => `"${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+  const body = file.body.replace(new RegExp(`${marker}(\\d+)`, 'g'), (_, at) => quoted(values[Number(at)]));
+  applyEdit({ rewrite: { file, body } }, context);
 }
 
 async function inspect(
@@ -91,7 +127,12 @@ async function inspect(
 
 export const configSet = defineState({
   doc: "Sets a key in a repository's or a user's git config.",
-  args: z.object({ name: operandArg.describe('The key.'), ...valueArgs, repo: repoArg, ...scopeArgs }),
+  args: argsInOrder('name value multivar repo user password output_encoding', {
+    name: operandArg.describe('The key.'),
+    ...valueArgs,
+    repo: repoArg,
+    ...scopeArgs,
+  }),
   inspect,
   plan(args, { config, unmet }) {
     const [values, old] = [wantedValues(args), config.get(canonicalKey(args.name)) ?? null];
@@ -101,12 +142,10 @@ export const configSet = defineState({
     ];
     if (equals(old, values)) return settled(`${subject} is already set to ${shown}`);
     const [preview, done] = [{ old, new: values }, `${old ? 'set to' : 'added as'} ${shown}`];
-    const steps = [
-      { scope: args, commands: setCommands(args.name, values), changes: { [args.name]: preview }, preview },
-    ];
+    const steps = [{ scope: args, key: args.name, values, changes: { [args.name]: preview }, preview }];
     return { steps, would: `${subject} would be ${done}`, did: `${subject} was ${done}`, unmet };
   },
-  apply: changeConfig,
+  apply: setValues,
 });
 
 export const unsetArgs = {
@@ -116,7 +155,7 @@ export const unsetArgs = {
 
 export const configUnset = defineState({
   doc: "Removes keys from a repository's or a user's git config.",
-  args: z.object({
+  args: argsInOrder('name value_regex repo user password output_encoding', {
     name: arg.text.describe('The key, or a regular expression for whole keys.'),
     ...unsetArgs,
     repo: repoArg,
@@ -135,7 +174,9 @@ export const configUnset = defineState({
       return refused(`Multiple values are matched by key '${crowded.key}', set 'all' to True to unset them all`);
     const exactly = (value: string): string => `^${value.replace(/[\\^$.*+?()[{|]/g, '\\$&')}$`;
     const commands = matches.flatMap(({ key, doomed }) =>
-      [...new Set(doomed)].map((value) => ['--unset-all', '--', key, exactly(value)]),
+      doomed.length === config.get(key)?.length
+        ? [['--unset-all', '--', key]]
+        : [...new Set(doomed)].map((value) => ['--unset-all', '--', key, exactly(value)]),
     );
     const changes = Object.fromEntries(matches.map(({ key, doomed }) => [key, doomed]));
     const count = `${matches.length} key(s)`;

@@ -103,7 +103,11 @@ async function apply({ args, facts, fetches }: LatestStep, { host }: Context): P
 export const latest = defineState({
   doc: 'Clones a repository and keeps it at a branch, tag or commit. Local work is lost only to a `force_` argument.',
   args: latestArgs,
-  inspect,
-  plan,
+  inspect({ rev, ...args }, context) {
+    // None is what a missing value renders to, and must not deploy whatever the remote has at its HEAD.
+    if (rev === null) throw new UserError("'None' is not a valid value for the 'rev' argument");
+    return inspect({ ...args, rev }, context);
+  },
+  plan: (args, facts) => plan(args as LatestArgs, facts),
   apply,
 });

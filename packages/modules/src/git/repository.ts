@@ -9,8 +9,13 @@ export type Refs = ReadonlyMap<string, string>;
 const parseRefs = (output: string): Map<string, string> =>
   new Map(linesOf(output).map((line) => line.split(/\s+/).reverse() as [string, string]));
 
-export async function remoteRefs(git: Git, url: string, options: readonly string[] = []): Promise<Map<string, string>> {
-  return parseRefs(await git.read(['ls-remote', ...options, '--', url], 'Failed to check remote refs: '));
+export async function remoteRefs(
+  git: Git,
+  url: string,
+  options: readonly string[] = [],
+  patterns: readonly string[] = [],
+): Promise<Map<string, string>> {
+  return parseRefs(await git.read(['ls-remote', ...options, '--', url, ...patterns], 'Failed to check remote refs: '));
 }
 
 /** What `rev` names in the remote repository. */

@@ -1,6 +1,6 @@
 import { UserError } from '@saltern/data';
-import { arg, defineState, type Module, type Plan, refused, type Step, settled } from '@saltern/engine';
-import * as z from 'zod';
+import { arg, argsInOrder, defineState, type Module, type Plan, refused, type Step, settled } from '@saltern/engine';
+import type * as z from 'zod';
 import { withoutPassword } from '../http/client.ts';
 import { type Action, fetchAction, MISSING_SUBMODULES, remoteActions, SUBMODULES, sentences } from './actions.ts';
 import { checkoutArgs, cloneArgs } from './arguments.ts';
@@ -14,7 +14,7 @@ import {
   planClone,
   waitingFor,
 } from './cloning.ts';
-import { folderArg, Git, operandArg, userArg } from './command.ts';
+import { folderArg, Git, operandArg, userArgs } from './command.ts';
 import { configSet, configUnset } from './config.ts';
 import { latest } from './latest.ts';
 import * as repository from './repository.ts';
@@ -26,7 +26,10 @@ interface ClonedStep extends Step {
 
 const cloned = defineState({
   doc: 'Clones a repository once, and never fetches it again.',
-  args: cloneArgs.extend({ branch: operandArg.optional().describe('The branch to have checked out.') }),
+  args: argsInOrder('name target branch user password identity https_user https_pass', {
+    ...cloneArgs,
+    branch: operandArg.optional().describe('The branch to have checked out.'),
+  }),
   async inspect(args, { host }) {
     const git = gitFor(host, args).in(args.target);
     const [unmet, kind] = [missingForGit(host, args), repository.targetKind(git, args.target)];
@@ -53,7 +56,11 @@ const cloned = defineState({
   },
 });
 
-const detachedArgs = checkoutArgs.extend({
+const DETACHED_ORDER = `name rev target remote user password force_clone force_checkout fetch_remote hard_reset submodules
+  identity https_user https_pass`;
+
+const detachedArgs = argsInOrder(DETACHED_ORDER, {
+  ...checkoutArgs,
   rev: operandArg.describe('The branch, tag or commit.'),
   fetch_remote: arg.flag.default(true).describe('With False, an existing clone looks only at its own refs.'),
   hard_reset: arg.flag.default(false).describe('Discard uncommitted changes before checking out.'),
@@ -122,7 +129,7 @@ export const initArgs = {
   template: folderArg.optional().describe("The folder of git's templates."),
   separate_git_dir: folderArg.optional().describe('Where to keep the repository, apart from the working tree.'),
   shared: arg.text.optional().describe('Who may write to the repository, as `git init --shared` takes it.'),
-  user: userArg,
+  ...userArgs,
 };
 
 export function initOptions(args: z.output<z.ZodObject<typeof initArgs>> & { readonly bare: boolean }): string[] {
@@ -139,7 +146,7 @@ export function initOptions(args: z.output<z.ZodObject<typeof initArgs>> & { rea
 
 const present = defineState({
   doc: 'Creates an empty repository.',
-  args: z.object({
+  args: argsInOrder('name force bare', {
     name: folderArg.describe('The folder.'),
     force: arg.flag.default(false).describe('Empty a folder that holds files but no repository.'),
     bare: arg.flag.default(true).describe('Make a bare repository.'),
@@ -165,7 +172,8 @@ const present = defineState({
   },
   async apply({ args, empties }, { host }) {
     if (empties) repository.emptyFolder(host.files, args.name);
-    await new Git(host, args).run(['init', ...initOptions(args), '--', args.name]);
+    const git = new Git(host, args);
+    await git.run(['init', ...initOptions(args), '--', git.pathOf(args.name)]);
   },
 });
 

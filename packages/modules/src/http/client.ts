@@ -6,7 +6,8 @@ import { proxyOptions } from './proxy.ts';
 
 const MOST_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const CREDENTIAL_HEADERS = new Set(['authorization', 'cookie']);
+/** Any other header may be a credential, such as `X-Vault-Token`, and does not follow a redirect to another server. */
+const HARMLESS_HEADER = /^(accept(-.*)?|content-.*|if-.*|user-agent|range|cache-control)$/;
 const SYSTEM_BUNDLES = [
   '/etc/ssl/certs/ca-certificates.crt',
   '/etc/pki/tls/certs/ca-bundle.crt',
@@ -92,7 +93,7 @@ async function exchange(url: URL, request: HttpRequest, context: ReadContext): P
 }
 
 function redirected(request: HttpRequest, status: number, sameOrigin: boolean): HttpRequest {
-  const kept = Object.entries(request.headers ?? {}).filter(([name]) => sameOrigin || !CREDENTIAL_HEADERS.has(name));
+  const kept = Object.entries(request.headers ?? {}).filter(([name]) => sameOrigin || HARMLESS_HEADER.test(name));
   const becomesGet = status === 303 ? request.method !== 'HEAD' : status < 303 && request.method === 'POST';
   return { ...request, headers: Object.fromEntries(kept), ...(becomesGet && { method: 'GET', body: undefined }) };
 }

@@ -171,3 +171,32 @@ test('an archive is downloaded once, not for a preview, and not extracted with a
   expect((await state('archive.extracted', args)).changes.extracted_files).toEqual(['app', 'app/file']);
   expect([(await state('archive.extracted', args)).changes, requests]).toEqual([{}, 2]);
 });
+
+test('a token in a header does not follow a redirect to another server', async () => {
+  const { call } = await scratchMinion();
+  const location = await serve(({ headers }, response) => response.end(`${headers['x-token']} ${headers.accept}`));
+  const url = await serve((_, response) => response.writeHead(302, { location }).end());
+  const header_dict = { 'X-Token': 'sesame', Accept: 'text/plain' };
+  expect(await call('http.query', url, keywords({ header_dict }))).toEqual({ body: 'undefined text/plain' });
+});
+
+test('with test, nothing is sent but to test_url', async () => {
+  const { call } = await scratchMinion();
+  const asked: unknown[] = [];
+  const url = await serve((request, response) => response.end(String(asked.push(request.url))));
+  expect(await call('http.query', `${url}/real`, keywords({ test: true }))).toEqual({});
+  await call('http.query', `${url}/real`, keywords({ test: true, test_url: `${url}/trial` }));
+  expect(asked).toEqual(['/trial']);
+});
+
+test('the body and headers may come from rendered files, and the answer may go to one', async () => {
+  const { root, call } = await scratchMinion({ data: 'n={{ n }}', headers: 'Authorization: key {{ n }}' });
+  const [data_file, header_file, text_out] = ['data', 'headers', 'out'].map((name) => join(root, name));
+  const rendering = { data_render: true, data_renderer: 'jinja', header_render: true, template_dict: { n: 7 } };
+  const form = { method: 'POST', formdata: true, formdata_fieldname: 'upload' };
+  await call('http.query', await serve(echo), keywords({ data_file, header_file, text_out, ...rendering, ...form }));
+  expect(JSON.parse(readFileSync(text_out, 'utf8'))).toMatchObject({
+    login: 'key 7',
+    body: expect.stringMatching(/name="upload".*\r\n\r\nn=7/s),
+  });
+});

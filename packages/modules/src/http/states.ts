@@ -1,9 +1,19 @@
 import { compileRegex } from '@saltern/data';
-import { type Applied, arg, type Context, defineState, type Plan, refused, type Step } from '@saltern/engine';
+import {
+  type Applied,
+  arg,
+  argsInOrder,
+  type Context,
+  defineState,
+  type Plan,
+  refused,
+  type Step,
+} from '@saltern/engine';
 import * as z from 'zod';
+import { requestArgs, waitingArgs } from './arguments.ts';
 import { withoutPassword } from './client.ts';
 import { report } from './functions.ts';
-import { type Answer, keepTrying, query, requestArgs, waitingArgs } from './query.ts';
+import { type Answer, keepTrying, query } from './query.ts';
 
 const queryArgs = z.object({
   name: arg.text.describe('An http or https URL.'),
@@ -17,8 +27,9 @@ const queryArgs = z.object({
     .enum(['string', 'pcre', 'list'], 'must be string, pcre or list')
     .default('string')
     .describe('`pcre` for a regular expression.'),
-  ...requestArgs,
   wait_for: arg.number.default(0).describe('The seconds to keep trying.'),
+  ...requestArgs,
+  test_url: arg.ignored(),
   request_interval: waitingArgs.request_interval,
 });
 
@@ -96,6 +107,6 @@ export const states = {
   ),
   wait_for_successful_query: queryState(
     'As `http.query`, but tries again until the response is as given or the time is up.',
-    queryArgs.extend({ wait_for: waitingArgs.wait_for }),
+    argsInOrder('name wait_for', { ...queryArgs.shape, wait_for: waitingArgs.wait_for }),
   ),
 };

@@ -27,6 +27,8 @@ export class IniDocument {
   constructor(
     file: TextFile,
     private readonly separator: string,
+    /** No spaces stand around the separator of an option that is set. */
+    private readonly isTight = false,
   ) {
     for (const line of file.lines) this.read(line);
   }
@@ -68,7 +70,9 @@ export class IniDocument {
       const [old, text] = [item.lines[0] as Line | string, firstText(item)];
       const valueAt = text.indexOf(this.separator, indentOf(text).length) + this.separator.length;
       const gap = indentOf(text.slice(valueAt)) || (/[ \t]/.test(text.charAt(valueAt - 2)) ? ' ' : '');
-      const edited = text.slice(0, valueAt) + gap + first;
+      const edited = this.isTight
+        ? indentOf(text) + key + this.separator + first
+        : text.slice(0, valueAt) + gap + first;
       item.lines = [typeof old === 'string' ? edited : { ...old, text: edited }, ...rest];
       item.value = value;
       return;
@@ -78,7 +82,7 @@ export class IniDocument {
     const at = last >= 0 ? last + 1 : name === undefined ? 0 : 1;
     // Indented deeper than the option before it, the line would continue that one's value.
     const start = indentOf(last >= 0 ? firstText(items[last]) : '') + key;
-    const joint = this.separator.trim() === '' ? this.separator : ` ${this.separator} `;
+    const joint = this.isTight || this.separator.trim() === '' ? this.separator : ` ${this.separator} `;
     items.splice(at, 0, { key, value, lines: [start + joint + first, ...rest] });
   }
 

@@ -1,4 +1,4 @@
-import { isCollection, isMapping, type Mapping, str, type Value } from '@saltern/data';
+import { isCollection, isMapping, type Mapping, str, UserError, type Value } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import { lineArg } from '../file/edit/line-arguments.ts';
 import type { IniDocument } from './document.ts';
@@ -7,6 +7,8 @@ export const separatorArg = lineArg
   .refine((separator) => separator !== '', 'must not be empty')
   .default('=')
   .describe('What stands between an option and its value.');
+
+export const noSpacesArg = arg.flag.default(false).describe('Write options as `name=value`, as a shell needs them.');
 
 export const optionsArg = arg.mapping
   .default(() => new Map())
@@ -63,6 +65,10 @@ function setSection(
 
 export function setOptions(document: IniDocument, sections: Mapping, strict = false): Report {
   const report = newReport();
+  // What rendered empty must not make `strict` remove options, nor turn a section into an option.
+  if (sections.size === 0) return report;
+  const hollow = [...sections].find(([name, value]) => value === null && document.has(str(name)));
+  if (hollow) throw new UserError(`The section '${str(hollow[0])}' is given None in place of its options`);
   setSection(document, undefined, new Map([...sections].filter(([, value]) => !isMapping(value))), strict, report);
   for (const [name, options] of sections) {
     if (isMapping(options)) setSection(document, str(name), options, strict, report);

@@ -1,37 +1,38 @@
 import type { Value } from '@saltern/data';
 import { arg, type Context, defineFunction, type Module } from '@saltern/engine';
 import * as z from 'zod';
-import { applyEdit, openTarget } from '../file/edit/change.ts';
 import { changesFile, withLines } from '../file/edit/text-file.ts';
 import { IniDocument } from './document.ts';
-import { optionsArg, removeSections, separatorArg, setOptions } from './edits.ts';
+import { noSpacesArg, optionsArg, removeSections, separatorArg, setOptions } from './edits.ts';
+import { encodingArg, openIni, saveIni } from './files.ts';
 
 export { states } from './states.ts';
 
 const file_name = arg.text.describe('The INI file.');
 const section = arg.text.nullable().describe('The section, or None for the options before the first.');
 const option = arg.text.describe("The option's name.");
-const optionArgs = z.object({ file_name, section, option, separator: separatorArg });
-const sectionArgs = z.object({ file_name, section: arg.text.describe('The section.'), separator: separatorArg });
+const formatArgs = { separator: separatorArg, encoding: encodingArg };
+const optionArgs = z.object({ file_name, section, option, ...formatArgs });
+const sectionArgs = z.object({ file_name, section: arg.text.describe('The section.'), ...formatArgs });
 
 /** Gives the file's document to `use`, and saves it if that has changed it. */
-function withDocument<T>(
+async function withDocument<T>(
   context: Context,
-  args: { file_name: string; separator: string },
+  args: { file_name: string; separator: string; encoding?: string; no_spaces?: boolean },
   use: (document: IniDocument) => T,
-): T {
-  const { file } = openTarget(context, args.file_name);
-  const document = new IniDocument(file, args.separator);
+): Promise<T> {
+  const { file } = await openIni(context, args.file_name, args.encoding);
+  const document = new IniDocument(file, args.separator, args.no_spaces);
   const result = use(document);
   const rewrite = withLines(file, document.lines());
-  if (changesFile(rewrite)) applyEdit({ rewrite }, context);
+  if (changesFile(rewrite)) await saveIni({ rewrite, encoding: args.encoding }, context);
   return result;
 }
 
 export const functions: Module['functions'] = {
   get_ini: defineFunction({
     doc: 'The options of every section.',
-    args: z.object({ file_name, separator: separatorArg }),
+    args: z.object({ file_name, ...formatArgs }),
     run: (args, context) =>
       withDocument(
         context,
@@ -52,7 +53,7 @@ export const functions: Module['functions'] = {
   }),
   set_option: defineFunction({
     doc: 'Sets options, and returns what changed.',
-    args: z.object({ file_name, sections: optionsArg, separator: separatorArg }),
+    args: z.object({ file_name, sections: optionsArg, ...formatArgs, no_spaces: noSpacesArg }),
     run: (args, context) => withDocument(context, args, (ini) => setOptions(ini, args.sections).changes),
   }),
   remove_option: defineFunction({

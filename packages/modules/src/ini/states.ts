@@ -1,14 +1,14 @@
 import { dirname } from 'node:path';
 import { isMapping, type Mapping, type Value } from '@saltern/data';
-import { arg, defineState, type InspectContext, type Module, type Plan } from '@saltern/engine';
-import * as z from 'zod';
-import { applyEdit, type EditStep, openTarget, pathArg, type Target } from '../file/edit/change.ts';
+import { arg, argsInOrder, defineState, type InspectContext, type Module, type Plan } from '@saltern/engine';
+import { pathArg, type Target } from '../file/edit/change.ts';
 import { withLines } from '../file/edit/text-file.ts';
 import { isDirectory } from '../file/paths.ts';
 import { REDACTED } from '../file/secrecy.ts';
 import { IniDocument } from './document.ts';
 import {
   addSections,
+  noSpacesArg,
   optionsArg,
   type Report,
   removeOptions,
@@ -16,16 +16,20 @@ import {
   separatorArg,
   setOptions,
 } from './edits.ts';
+import { encodingArg, type IniStep, openIni, saveIni } from './files.ts';
 
-const fileArgs = z.object({ name: pathArg, separator: separatorArg });
-const sectionsArgs = fileArgs.extend({
+const fileArgs = { name: pathArg, separator: separatorArg, encoding: encodingArg };
+const ORDER = 'name sections separator';
+const sectionsArgs = argsInOrder(ORDER, {
+  ...fileArgs,
   sections: arg.list(arg.text).default([]).describe('The names of the sections.'),
 });
 
+type FileArgs = Readonly<{ name: string; separator: string; encoding?: string; no_spaces?: boolean }>;
 type IniFacts = Target & { readonly hasFolder: boolean };
 
-function inspect({ name }: { readonly name: string }, context: InspectContext): IniFacts {
-  const target = openTarget(context, name);
+async function inspect({ name, encoding }: FileArgs, context: InspectContext): Promise<IniFacts> {
+  const target = await openIni(context, name, encoding);
   return { ...target, hasFolder: isDirectory(context.host.files, dirname(target.file.path)) };
 }
 
@@ -35,15 +39,20 @@ function redacted(changes: Mapping): Mapping {
   return new Map(Array.from(changes, ([key, value]) => [key, hide(value)]));
 }
 
-function planEdit(facts: IniFacts, separator: string, edit: (document: IniDocument) => Report): Plan<EditStep> {
+function planEdit(facts: IniFacts, args: FileArgs, edit: (document: IniDocument) => Report): Plan<IniStep> {
   const { file, isSecret, hasFolder } = facts;
-  const document = new IniDocument(file, separator);
+  const document = new IniDocument(file, args.separator, args.no_spaces);
   const { changes, notes } = edit(document);
   const would = notes.map((note) => `${note}\n`).join('') || 'No changes detected.';
   if (changes.size === 0) return { steps: [], would, did: 'No anomaly detected' };
   return {
     steps: [
-      { rewrite: withLines(file, document.lines()), changes: isSecret ? redacted(changes) : changes, preview: {} },
+      {
+        rewrite: withLines(file, document.lines()),
+        encoding: args.encoding,
+        changes: isSecret ? redacted(changes) : changes,
+        preview: {},
+      },
     ],
     would,
     did: 'Changes take effect',
@@ -54,38 +63,40 @@ function planEdit(facts: IniFacts, separator: string, edit: (document: IniDocume
 export const states: Module['states'] = {
   options_present: defineState({
     doc: 'Sets options in an INI file, which is created if it is missing.',
-    args: fileArgs.extend({
+    args: argsInOrder(`${ORDER} strict`, {
+      ...fileArgs,
       sections: optionsArg,
+      no_spaces: noSpacesArg,
       strict: arg.flag
         .default(false)
         .describe('Remove the other options of these sections, and those before the first section.'),
     }),
     inspect,
-    plan: ({ separator, sections, strict }, facts) =>
-      planEdit(facts, separator, (document) => setOptions(document, sections, strict)),
-    apply: applyEdit,
+    plan: (args, facts) => planEdit(facts, args, (document) => setOptions(document, args.sections, args.strict)),
+    apply: saveIni,
   }),
   options_absent: defineState({
     doc: 'Removes options from an INI file.',
-    args: fileArgs.extend({ sections: optionsArg.describe('The list of options to remove from each section.') }),
+    args: argsInOrder(ORDER, {
+      ...fileArgs,
+      sections: optionsArg.describe('The list of options to remove from each section.'),
+    }),
     inspect,
-    plan: ({ separator, sections }, facts) =>
-      planEdit(facts, separator, (document) => removeOptions(document, sections)),
-    apply: applyEdit,
+    plan: (args, facts) => planEdit(facts, args, (document) => removeOptions(document, args.sections)),
+    apply: saveIni,
   }),
   sections_present: defineState({
     doc: 'Adds empty sections to an INI file that lacks them.',
     args: sectionsArgs,
     inspect,
-    plan: ({ separator, sections }, facts) => planEdit(facts, separator, (document) => addSections(document, sections)),
-    apply: applyEdit,
+    plan: (args, facts) => planEdit(facts, args, (document) => addSections(document, args.sections)),
+    apply: saveIni,
   }),
   sections_absent: defineState({
     doc: 'Removes sections, with their options, from an INI file.',
     args: sectionsArgs,
     inspect,
-    plan: ({ separator, sections }, facts) =>
-      planEdit(facts, separator, (document) => removeSections(document, sections)),
-    apply: applyEdit,
+    plan: (args, facts) => planEdit(facts, args, (document) => removeSections(document, args.sections)),
+    apply: saveIni,
   }),
 };

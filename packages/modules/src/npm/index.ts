@@ -1,5 +1,14 @@
 import { type Mapping, str } from '@saltern/data';
-import { arg, defineFunction, defineState, type Plan, type ReadContext, type Step, settled } from '@saltern/engine';
+import {
+  arg,
+  argsInOrder,
+  defineFunction,
+  defineState,
+  type Plan,
+  type ReadContext,
+  type Step,
+  settled,
+} from '@saltern/engine';
 import * as z from 'zod';
 import { isDirectory } from '../file/paths.ts';
 import {
@@ -15,6 +24,7 @@ import {
 
 const pkg = arg.text.describe('A package, as `name` or `name@version`.');
 const { dir, user, env } = placeArgs;
+const silent = arg.ignored(true, false);
 
 /** What keeps npm from being asked, and may be put right by an earlier state. */
 function obstacle({ host }: ReadContext, place: Place): string | undefined {
@@ -49,6 +59,8 @@ export const functions = {
       runas: user,
       registry: registryArg,
       env,
+      dry_run: arg.flag.default(false).describe('Only report what would be installed.'),
+      silent,
     }),
     run: (args, context) =>
       installPackages(context, { ...args, user: args.runas }, args.pkgs ?? (args.pkg ? [args.pkg] : [])),
@@ -60,15 +72,22 @@ export const functions = {
   }),
   list: defineFunction({
     doc: 'Returns the top-level packages that are installed, each with its `version`.',
-    args: z.object({ pkg: pkg.optional().describe('Only this package.'), dir, runas: user, env }),
-    run: (args, context) => listPackages(context, { ...args, user: args.runas }, args.pkg ? [args.pkg] : []),
+    args: z.object({
+      pkg: pkg.optional().describe('Only this package.'),
+      dir,
+      runas: user,
+      env,
+      depth: arg.integer.default(0).describe('How many levels of dependencies to give too.'),
+    }),
+    run: (args, context) =>
+      listPackages(context, { ...args, user: args.runas }, args.pkg ? [args.pkg] : [], args.depth),
   }),
 };
 
 export const states = {
   installed: defineState({
     doc: 'Ensures that npm packages are installed, globally or in a project.',
-    args: z.object({
+    args: argsInOrder('name pkgs dir user force_reinstall registry env', {
       name: pkg,
       pkgs: pkgsArg,
       ...placeArgs,
@@ -112,7 +131,7 @@ export const states = {
   }),
   bootstrap: defineState({
     doc: "Ensures that the dependencies in a project's package.json are installed.",
-    args: z.object({ name: arg.text.describe("The project's folder."), user, env }),
+    args: z.object({ name: arg.text.describe("The project's folder."), user, silent, env }),
     async inspect(args, context) {
       const place = { ...args, dir: args.name };
       const unmet = obstacle(context, place);

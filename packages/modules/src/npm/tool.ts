@@ -3,7 +3,9 @@ import { isMapping, type Mapping, parseJson, UserError } from '@saltern/data';
 import { arg, type CommandOptions, type Context, type ReadContext } from '@saltern/engine';
 import type * as z from 'zod';
 import { textOrNothing, variablesArg } from '../cmd/arguments.ts';
+import { gitLoginVariables, loginIn, withoutLogin } from '../git/logins.ts';
 import { complaintOf, operand, runOrFail } from '../host/checked-commands.ts';
+import { withGivenLocale } from '../pkg/locale.ts';
 
 export const placeArgs = {
   dir: textOrNothing.describe("The project's folder. Without it, packages are global."),
@@ -21,7 +23,7 @@ function npmCommand({ dir, user, env }: Place, words: readonly string[]): [strin
   const quiet = { npm_config_update_notifier: 'false', npm_config_fund: 'false', npm_config_audit: 'false' };
   return [
     ['npm', ...words, dir === undefined ? '--global' : `--prefix=${resolve(dir)}`],
-    { user, cwd: dir ?? '/', env: { ...quiet, ...env } },
+    { user, cwd: dir ?? '/', env: { ...quiet, ...withGivenLocale(env) } },
   ];
 }
 
@@ -30,8 +32,11 @@ export async function listPackages(
   { host }: ReadContext,
   place: Place,
   specs: readonly string[] = [],
+  depth = 0,
 ): Promise<Mapping> {
-  const result = await host.commands.query(...npmCommand(place, ['ls', '--json', '--depth=0', ...specs.map(operand)]));
+  const result = await host.commands.query(
+    ...npmCommand(place, ['ls', '--json', `--depth=${depth}`, ...specs.map(operand)]),
+  );
   // Its status is 1 both when nothing matches and when the tree has problems, and it lists what there is all the same.
   const listing = result.stdout.trim().startsWith('{') ? parseJson(result.stdout) : null;
   if (!isMapping(listing)) throw new UserError(`npm ls failed: ${complaintOf(result)}`);
@@ -41,14 +46,30 @@ export async function listPackages(
   );
 }
 
+/** The logins of packages that are URLs, for git and for npm's own downloads. */
+function loginVariables(specs: readonly string[]): Record<string, string> {
+  const loginsOf = (fromGit: boolean) =>
+    specs.flatMap((spec) => (/git\+https?:|\.git(#|$)/.test(spec) === fromGit && loginIn(spec)) || []);
+  const own = loginsOf(false).map(({ url, user, password = '' }) => [
+    `npm_config_${url.replace(/^\w+:|[^/]*(\?.*)?$/g, '')}:_auth`,
+    Buffer.from(`${user}:${password}`).toString('base64'),
+  ]);
+  return { ...gitLoginVariables(loginsOf(true)), ...Object.fromEntries(own) };
+}
+
 export function installPackages(
   { host }: Context,
-  place: Place & { registry?: string },
+  place: Place & { registry?: string; dry_run?: boolean },
   specs: readonly string[],
 ): Promise<string> {
   // In the environment, since the address may hold a password.
-  const env = { ...place.env, ...(place.registry && { npm_config_registry: place.registry }) };
-  return runOrFail(host.commands, ...npmCommand({ ...place, env }, ['install', '--json', ...specs.map(operand)]));
+  const env = {
+    ...place.env,
+    ...(place.registry && { npm_config_registry: place.registry }),
+    ...loginVariables(specs),
+  };
+  const words = ['install', '--json', ...(place.dry_run ? ['--dry-run'] : []), ...specs.map(withoutLogin).map(operand)];
+  return runOrFail(host.commands, ...npmCommand({ ...place, env }, words));
 }
 
 export async function uninstallPackage({ host }: Context, place: Place, name: string): Promise<void> {

@@ -1,18 +1,17 @@
 import type { LooseRecord } from '@saltern/data';
-import { arg, type CommandResult, type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
+import {
+  arg,
+  argsInOrder,
+  type CommandResult,
+  type Context,
+  defineFunction,
+  type FunctionDefinition,
+} from '@saltern/engine';
 import * as z from 'zod';
 import { linesOf } from '../host/checked-commands.ts';
+import { installFunctionArgs, placeArgs, saltenv, uninstallArgs } from './arguments.ts';
 import { canonicalName } from './requirement.ts';
-import {
-  askPip,
-  type Distribution,
-  installArgs,
-  listInstalled,
-  listUpgrades,
-  placeArgs,
-  runInstall,
-  runPip,
-} from './tool.ts';
+import { askPip, type Distribution, listInstalled, listUpgrades, runPip } from './tool.ts';
 
 const pkgname = arg.text.describe('The name of a package.');
 
@@ -33,13 +32,18 @@ const versionsOf = (all: Iterable<Distribution>): LooseRecord =>
 export const functions: Record<string, FunctionDefinition> = {
   install: defineFunction({
     doc: "Runs `pip install`, and returns pip's `retcode`, `stdout` and `stderr`.",
-    args: installArgs,
-    run: async (args, context) => report(context, await runInstall(context, spread(args))),
+    args: installFunctionArgs,
+    run: async (args, context) =>
+      report(context, await runPip(context.derive({ saltenv: args.saltenv }), spread(args), ['install'])),
   }),
   uninstall: defineFunction({
     doc: "Runs `pip uninstall`, and returns pip's `retcode`, `stdout` and `stderr`.",
-    args: z.object({ pkgs: installArgs.shape.pkgs, requirements: installArgs.shape.requirements, ...placeArgs }),
-    run: async (args, context) => report(context, await runPip(context, spread(args), ['uninstall', '--yes'])),
+    args: argsInOrder('pkgs requirements bin_env log proxy timeout user cwd saltenv use_vt', {
+      ...uninstallArgs,
+      saltenv,
+    }),
+    run: async (args, context) =>
+      report(context, await runPip(context.derive({ saltenv: args.saltenv }), spread(args), ['uninstall', '--yes'])),
   }),
   list: defineFunction({
     doc: 'Returns the installed packages with their versions.',
@@ -56,7 +60,7 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   freeze: defineFunction({
     doc: 'Returns the lines of `pip freeze --all`.',
-    args: z.object(placeArgs),
+    args: argsInOrder('bin_env user cwd use_vt', { ...placeArgs, use_vt: uninstallArgs.use_vt }),
     run: async (args, context) => linesOf(await askPip(context, args, ['freeze', '--all'])),
   }),
   list_upgrades: defineFunction({
@@ -71,7 +75,7 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   version: defineFunction({
     doc: "Returns pip's own version.",
-    args: z.object(placeArgs),
+    args: argsInOrder('bin_env cwd user', placeArgs),
     run: async (args, context) => /^pip (\S+)/.exec(await askPip(context, args, ['--version']))?.[1],
   }),
 };

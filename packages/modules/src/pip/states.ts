@@ -1,6 +1,8 @@
+import { textWithoutLogins } from '@saltern/data';
 import {
   type Applied,
   arg,
+  argsInOrder,
   type Context,
   defineState,
   type Plan,
@@ -8,24 +10,11 @@ import {
   type Step,
   settled,
 } from '@saltern/engine';
-import * as z from 'zod';
+import type * as z from 'zod';
 import { complaintOf } from '../host/checked-commands.ts';
+import { installedArgs, type Place, uninstallArgs } from './arguments.ts';
 import { canonicalName, isSatisfiedBy, parseRequirement } from './requirement.ts';
-import {
-  type Distribution,
-  findPip,
-  installArgs,
-  listInstalled,
-  mayCheckOut,
-  noPip,
-  type Place,
-  placeArgs,
-  runInstall,
-  runPip,
-} from './tool.ts';
-
-const name = arg.text.describe('A requirement such as `django >= 4`, a URL or a path.');
-const installedArgs = z.object({ name, ...installArgs.shape });
+import { type Distribution, findPip, listInstalled, mayCheckOut, noPip, runPip } from './tool.ts';
 
 type Arguments = z.output<typeof installedArgs>;
 type Installed = ReadonlyMap<string, Distribution>;
@@ -79,11 +68,13 @@ function planInstall(args: Arguments, installed: Installed | undefined): Plan<In
 
 async function install({ args, before, notes }: InstallStep, context: Context): Promise<Applied> {
   const { pkgs = [], requirements = [], editable = [] } = args;
-  const result = await runInstall(context, args);
+  const result = await runPip(context, args, ['install']);
   if (result.status !== 0) {
     return {
       failed: true,
-      comment: `Failed to install packages: ${[...pkgs, ...requirements, ...editable].join(', ')}. Error: ${complaintOf(result)}`,
+      comment: textWithoutLogins(
+        `Failed to install packages: ${[...pkgs, ...requirements, ...editable].join(', ')}. Error: ${complaintOf(result)}`,
+      ),
     };
   }
   const asked = pkgs.map((one) => parseRequirement(one).name);
@@ -124,7 +115,7 @@ async function install({ args, before, notes }: InstallStep, context: Context): 
 async function rehearse({ args }: InstallStep, context: Context): Promise<Applied | undefined> {
   if ((!args.upgrade && !args.requirements) || args.editable || args.target) return undefined;
   if (await mayCheckOut(context, args)) return undefined;
-  const { status, stdout } = await runInstall(context, { ...args, log: undefined }, '--dry-run');
+  const { status, stdout } = await runPip(context, { ...args, log: undefined }, ['install', '--dry-run']);
   return status === 0 && !/^Would install /m.test(stdout) ? { comment: alreadyThere(args.upgrade) } : undefined;
 }
 
@@ -139,7 +130,11 @@ export const states = {
   }),
   removed: defineState({
     doc: 'Ensures that a Python package is not installed.',
-    args: z.object({ name: arg.text.describe('The name of the package.'), ...placeArgs }),
+    args: argsInOrder('name requirements bin_env log proxy timeout user cwd use_vt', {
+      name: arg.text.describe('The name of the package.'),
+      ...uninstallArgs,
+      pkgs: arg.unsupported('give the packages as `names`'),
+    }),
     inspect,
     plan(args, installed): Plan<Step & { readonly args: typeof args }> {
       if (!installed || !isInstalled(args.name, installed)) return settled('Package is not installed.');

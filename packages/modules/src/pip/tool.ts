@@ -1,87 +1,34 @@
 import { tmpdir } from 'node:os';
 import { dirname, posix } from 'node:path';
 import { isMapping, parseJson, str, UserError, type Value } from '@saltern/data';
-import { arg, type CommandOptions, type CommandResult, type Context, type ReadContext } from '@saltern/engine';
-import * as z from 'zod';
-import { textOrNothing, variablesArg } from '../cmd/arguments.ts';
+import type { CommandOptions, CommandResult, Context, FileContent, ReadContext, RunningState } from '@saltern/engine';
 import { isDirectory } from '../file/paths.ts';
-import { operand, queryOrFail } from '../host/checked-commands.ts';
+import { queryOrFail } from '../host/checked-commands.ts';
+import { withGivenLocale } from '../pkg/locale.ts';
+import type { InstallRequest, Place } from './arguments.ts';
 import { canonicalName } from './requirement.ts';
-
-/** Which pip, run how. */
-export const placeArgs = {
-  bin_env: textOrNothing.describe('A virtual environment, or the path of a pip or a python. By default pip3 or pip.'),
-  user: textOrNothing.describe('The user to run pip as.'),
-  cwd: textOrNothing.describe('The folder to run pip in.'),
-  env_vars: variablesArg.optional().describe('Environment variables for pip, as a mapping.'),
-};
-
-const flag = (option: string) => arg.flag.optional().describe(`pip's \`--${option}\`.`);
-const valued = (option: string) => arg.list(arg.text).optional().describe(`pip's \`--${option}\`.`);
-
-const FLAGS = {
-  upgrade: 'upgrade',
-  force_reinstall: 'force-reinstall',
-  ignore_installed: 'ignore-installed',
-  no_deps: 'no-deps',
-  no_index: 'no-index',
-  no_cache_dir: 'no-cache-dir',
-  pre_releases: 'pre',
-} as const;
-
-const VALUED = {
-  editable: 'editable',
-  index_url: 'index-url',
-  extra_index_url: 'extra-index-url',
-  find_links: 'find-links',
-  trusted_host: 'trusted-host',
-  proxy: 'proxy',
-  timeout: 'timeout',
-  cert: 'cert',
-  log: 'log',
-  target: 'target',
-  source: 'src',
-  cache_dir: 'cache-dir',
-  exists_action: 'exists-action',
-  no_binary: 'no-binary',
-  global_options: 'global-option',
-} as const;
-
-const ADDRESSES = ['index_url', 'extra_index_url', 'proxy'] as const;
-
-const declare = <Name extends string, Schema>(table: Record<Name, string>, schema: (option: string) => Schema) =>
-  Object.fromEntries(Object.entries<string>(table).map(([name, option]) => [name, schema(option)])) as Record<
-    Name,
-    Schema
-  >;
-
-export const installArgs = z.object({
-  pkgs: arg.list(arg.text).optional().describe('Requirements such as `django >= 4`, URLs or paths.'),
-  requirements: arg.list(arg.text).optional().describe('Requirements files: salt:// URLs or paths.'),
-  ...placeArgs,
-  ...declare(FLAGS, flag),
-  ...declare(VALUED, valued),
-  extra_args: arg.list(arg.value).optional().describe('More words for pip; `option: value` gives two.'),
-});
-
-export type Place = z.output<z.ZodObject<typeof placeArgs>>;
-export type InstallRequest = z.output<typeof installArgs>;
+import { inputFor } from './words.ts';
 
 /** `undefined` when there is none. */
-export function findPip({ host }: ReadContext, { bin_env }: Place): string[] | undefined {
+export function findPip({ host }: ReadContext, { pip_bin, bin_env = pip_bin }: Place): string[] | undefined {
   const inFolder = bin_env !== undefined && isDirectory(host.files, bin_env);
   const programs = inFolder ? [`${bin_env}/bin/python`, `${bin_env}/bin/pip`] : bin_env ? [bin_env] : ['pip3', 'pip'];
   const program = programs.map((name) => host.commands.which(name)).find(Boolean);
   return program === undefined ? undefined : [program, ...(/\/(python|pypy)[^/]*$/.test(program) ? ['-m', 'pip'] : [])];
 }
 
-export const noPip = ({ bin_env }: Place): string =>
+export const noPip = ({ pip_bin, bin_env = pip_bin }: Place): string =>
   bin_env ? `Could not find a pip binary in ${bin_env}` : 'pip is not installed';
 
 function pipCommand(context: ReadContext, place: Place, words: readonly string[]): [string[], CommandOptions] {
   const pip = findPip(context, place);
   if (pip === undefined) throw new UserError(noPip(place));
-  const env = { LC_ALL: 'C.UTF-8', PIP_DISABLE_PIP_VERSION_CHECK: '1', PIP_NO_INPUT: '1', ...place.env_vars };
+  const env = {
+    LC_ALL: 'C.UTF-8',
+    PIP_DISABLE_PIP_VERSION_CHECK: '1',
+    PIP_NO_INPUT: '1',
+    ...withGivenLocale(place.env_vars),
+  };
   // `python -m` imports from the folder that it runs in, which must not be wherever salt-call was typed.
   return [[...pip, ...words], { user: place.user, cwd: place.cwd ?? '/', env }];
 }
@@ -117,17 +64,6 @@ export async function listUpgrades(context: ReadContext, place: Place): Promise<
   );
 }
 
-function optionWords(request: InstallRequest): string[] {
-  const flags = (Object.keys(FLAGS) as (keyof typeof FLAGS)[])
-    .filter((name) => request[name])
-    .map((name) => `--${FLAGS[name]}`);
-  const values = (Object.keys(VALUED) as (keyof typeof VALUED)[]).flatMap((name) =>
-    (request[name] ?? []).map((value) => `--${VALUED[name]}=${value}`),
-  );
-  const extra = (request.extra_args ?? []).flatMap((word) => (isMapping(word) ? [...word].flat() : [word])).map(str);
-  return [...flags, ...values, ...extra];
-}
-
 /** A file of the tree, after those that it includes, so that a minion's cache has them side by side. */
 async function cacheRequirements(context: ReadContext, url: string, seen = new Set<string>()): Promise<string> {
   const { findSource } = await import('../file/sources/locate.ts');
@@ -157,35 +93,29 @@ export async function mayCheckOut(
 
 /** Runs `pip install` or `pip uninstall`. Another user cannot read the minion's cache, and gets a copy. */
 export async function runPip(
-  context: Context,
-  request: Place & Pick<InstallRequest, 'pkgs' | 'requirements'>,
-  words: readonly string[],
+  context: Context & { readonly state?: RunningState },
+  request: InstallRequest,
+  command: readonly string[],
 ): Promise<CommandResult> {
   const { files, accounts, commands } = context.host;
-  const [paths, copies] = [[] as string[], [] as string[]];
+  const copies: string[] = [];
+  const privateCopy = (content: FileContent): string => {
+    const uid = request.user === undefined ? undefined : accounts.user(request.user)?.uid;
+    copies.push(files.writeTemporary(tmpdir(), content, { mode: 0o400, uid }));
+    return copies.at(-1) as string;
+  };
   try {
+    const requirements: string[] = [];
     for (const url of request.requirements ?? []) {
-      let path = url.startsWith('salt://') ? await cacheRequirements(context, url) : url;
-      if (path !== url && request.user !== undefined) {
-        path = files.writeTemporary(tmpdir(), { copyOf: path }, { mode: 0o400, uid: accounts.user(request.user)?.uid });
-        copies.push(path);
-      }
-      paths.push(`--requirement=${path}`);
+      const path = url.startsWith('salt://') ? await cacheRequirements(context, url) : url;
+      requirements.push(path !== url && request.user !== undefined ? privateCopy({ copyOf: path }) : path);
     }
-    return await commands.run(
-      ...pipCommand(context, request, [...words, ...paths, ...(request.pkgs ?? []).map(operand)]),
-    );
+    const holdsSecret = context.state?.holdsSecret() ?? false;
+    const { words, variables, lines } = inputFor({ ...request, requirements }, context.settings, holdsSecret);
+    const file = lines.length > 0 ? [`--requirement=${privateCopy(lines.join('\n'))}`] : [];
+    const place = { ...request, env_vars: { ...request.env_vars, ...variables } };
+    return await commands.run(...pipCommand(context, place, [...command, ...file, ...words]));
   } finally {
     for (const copy of copies) files.remove(copy);
   }
-}
-
-/** An address with a password goes through pip's environment, where other users cannot read it. */
-export function runInstall(context: Context, request: InstallRequest, ...flags: string[]): Promise<CommandResult> {
-  const readsVariables = !optionWords(request).includes('--isolated');
-  const hidden = ADDRESSES.filter((name) => readsVariables && request[name]?.some((url) => url.includes('@')));
-  const variables = hidden.map((name) => [`PIP_${name.toUpperCase()}`, request[name]?.join(' ')]);
-  const shown = { ...request, ...Object.fromEntries(hidden.map((name) => [name, undefined])) };
-  const env_vars = { ...request.env_vars, ...Object.fromEntries(variables) };
-  return runPip(context, { ...request, env_vars }, ['install', ...flags, ...optionWords(shown)]);
 }
