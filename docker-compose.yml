@@ -16,8 +16,9 @@ x-cluster-master: &cluster-master
     - { source: store, target: /etc/salt/master.d/store.conf }
   environment:
     PGPASSWORD: &password ${SALTERN_STORE_PASSWORD:-only-for-trying}
-  # Nothing of their own needs a volume: all that must last is in the store, the masters' key too.
   volumes:
+    # Both masters need the same two keys, which are not in the store.
+    - cluster-keys:/etc/salt/pki
     - ./examples/salt:/srv/salt:ro
     - ./examples/pillar:/srv/pillar:ro
     - ./examples/saltclass:/srv/saltclass:ro
@@ -104,5 +105,6 @@ configs:
 
 volumes:
   keys:
+  cluster-keys:
   data:
   store:

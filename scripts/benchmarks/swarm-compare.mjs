@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LocalClient } from '../../dist/lib/index.js';
@@ -115,12 +115,15 @@ export async function compare(options, scratch, cleanUps) {
   console.log(`${count} minions, one master on SQLite`);
   const alone = await measure([single], undefined, count);
   await single.kill();
+  // It would tell the masters that they had a store.
+  rmSync(join(scratch, single.name, 'etc/salt/pki/master/saltern-store.key'));
 
   console.log(`${count} minions, two masters on PostgreSQL`);
   const masters = ports.map((port, index) => {
     const name = `master ${index + 1}`;
     // The minions have pinned its key.
-    cpSync(join(scratch, single.name, 'etc'), join(scratch, name, 'etc'), { recursive: true });
+    mkdirSync(join(scratch, name));
+    symlinkSync(join(scratch, single.name, 'etc'), join(scratch, name, 'etc'));
     return startMaster(scratch, name, port, database.url);
   });
   cleanUps.push(...masters.map(({ kill }) => kill));

@@ -1,4 +1,6 @@
+import { identityFrom } from '@saltern/keys';
 import { expect } from 'vitest';
+import { sessionAs } from '../support/bus.ts';
 import { eventually, scratchFleet } from '../support/fleet.ts';
 import { askPostgres, PASSWORD, sharedPostgres, testWithPostgres as test } from '../support/postgres.ts';
 import { claim, finish, puppet, scratchCluster } from './scratch-cluster.ts';
@@ -71,6 +73,20 @@ test('while PostgreSQL is away new jobs are refused, and returns wait and arrive
   expect((await b.untilStatus(jid, isComplete)).minions).toEqual({ succeeded: ['web'] });
   expect(Object.keys(await b.runner('jobs.list_jobs'))).toEqual([jid]);
   for (const { daemons } of [a, b]) expect(daemons.master.seen.stderr).not.toMatch(/^\s+at /m);
+});
+
+test('a master that cannot read its mail serves no minion, so a deleted key is of no use there', async () => {
+  const { a, b, store } = await scratchCluster(await server());
+  const identity = identityFrom();
+  const signIn = () => sessionAs(b, 'web', { identity, role: 'call' });
+  const session = await signIn();
+  await askPostgres(
+    store,
+    `insert into mail select lease, '', 1, 'not a letter' from masters where name like '%:${b.port}'`,
+  );
+  await a.run('salt-key', '-y', '-d', 'web');
+  expect(await session.closed).toMatchObject({ reason: 'busy' });
+  await expect(signIn()).rejects.toThrow('cannot reach its store');
 });
 
 test('a master that starts while PostgreSQL is away waits and says why, unless waiting cannot help', async () => {

@@ -2,10 +2,14 @@ import { identityFrom } from '@saltern/keys';
 import { sessionAs } from '../support/bus.ts';
 import { eventually, scratchFleet } from '../support/fleet.ts';
 
+export const KEY_FILES = ['master', 'store'].map((name) => `master/etc/salt/pki/master/saltern-${name}.key`);
+
 /** Two real masters on one new database. Minions and their files are in the folder of `a`. */
 export async function scratchCluster(server, settings = {}) {
   const store = await server.newDatabase();
-  const [a, b] = await Promise.all([1, 2].map(() => scratchFleet({ master: { store, ...settings } })));
+  const a = await scratchFleet({ master: { store, ...settings } });
+  const files = Object.fromEntries(KEY_FILES.map((file) => [file, a.read(file)]));
+  const b = await scratchFleet({ files, master: { store, ...settings } });
   return {
     store,
     a,

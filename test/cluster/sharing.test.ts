@@ -1,11 +1,11 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { identityFrom, masterKeyFile } from '@saltern/keys';
+import { identityFrom } from '@saltern/keys';
 import { expect } from 'vitest';
 import { connectAs, sessionAs } from '../support/bus.ts';
 import { eventually } from '../support/fleet.ts';
 import { sharedPostgres, testWithPostgres as test } from '../support/postgres.ts';
-import { claim, finish, puppet, scratchCluster } from './scratch-cluster.ts';
+import { claim, finish, KEY_FILES, puppet, scratchCluster } from './scratch-cluster.ts';
 
 const server = sharedPostgres();
 
@@ -101,12 +101,18 @@ test('the latest session of a minion counts, in whatever order the masters hear 
   expect((await a.untilStatus(jid, ({ status }) => status === 'complete')).minions).toEqual({ interrupted: ['web'] });
 });
 
-test('masters share one key, and one that has another does not start', async () => {
-  const { a, b } = await scratchCluster(await server());
-  const [keyOfA, keyOfB] = [a, b].map(({ masterDir }) => masterKeyFile(join(masterDir, 'etc/salt/pki/master')));
-  expect(readFileSync(keyOfB)).toEqual(readFileSync(keyOfA));
+test('a master that lacks one of the two keys, or has another, does not start and says what to copy', async () => {
+  const { b } = await scratchCluster(await server());
   await b.daemons.master.stop();
-  writeFileSync(keyOfB, `saltern-key:v1:${Buffer.alloc(32, 1).toString('base64url')}\n`);
-  const { status, stderr } = await b.run('salt-master');
-  expect([status, stderr]).toEqual([1, expect.stringContaining('is not the one that the masters of its store share')]);
+  const refusal = (cause) => ({
+    status: 1,
+    stderr: expect.stringMatching(new RegExp(`${cause}.*Copy saltern-master.key and saltern-store.key from`, 's')),
+  });
+  for (const file of KEY_FILES.toReversed()) {
+    b.write({ [file]: `saltern-key:v1:${Buffer.alloc(32, 1).toString('base64url')}\n` });
+    expect(await b.run('salt-master')).toMatchObject(refusal(`${file}.*is not the one that goes with this store`));
+  }
+  rmSync(join(b.root, KEY_FILES[0]));
+  expect(await b.run('salt-key', '-F')).toMatchObject(refusal("The master's key is missing"));
+  expect(b.read(KEY_FILES[0])).toBe('');
 });

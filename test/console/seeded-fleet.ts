@@ -1,5 +1,4 @@
-import { join } from 'node:path';
-import { silentLog } from '@saltern/config';
+import { loadMasterConfig, silentLog } from '@saltern/config';
 import { jidAt, mapping, pack } from '@saltern/data';
 import { columnsOf, rowOfJob } from '../../packages/master/src/jobs/records.ts';
 import { openStore } from '../../packages/store/src/index.ts';
@@ -23,7 +22,7 @@ function runOf(states, hasFailed) {
  */
 export async function seedFleet(fleet, count, states = 3) {
   await fleet.daemons.master.stop('SIGTERM');
-  const store = await openStore(join(fleet.masterDir, 'var/lib/saltern/master'), silentLog);
+  const store = await openStore(loadMasterConfig({ configDir: fleet.masterDir }).settings, silentLog);
   const ids = Array.from({ length: count }, (_, place) => idAt(place));
   await Promise.all(
     ids.flatMap((minion, place) => {

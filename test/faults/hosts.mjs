@@ -9,6 +9,7 @@ import {
   readdirSync,
   readFileSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { resolve } from 'node:path';
@@ -49,6 +50,11 @@ export class Host {
     this.disk = `${this.folder}/var/lib`;
     mkdirSync(this.disk, { recursive: true });
     execFileSync('mount', ['-t', 'tmpfs', '-o', `size=${this.role === 'master' ? 32 : 1}m`, 'disk', this.disk]);
+    // The masters of a cluster have the same keys.
+    if (settings.store) {
+      mkdirSync(`${ROOT}/cluster-etc`, { recursive: true });
+      symlinkSync(`${ROOT}/cluster-etc`, `${this.folder}/etc`);
+    }
     writeFileSync(`${this.folder}/${this.role}`, JSON.stringify({ root_dir: this.folder, ...settings }));
   }
 

@@ -6,22 +6,23 @@ import { silentLog } from '@saltern/config';
 import { toPlain, unpack } from '@saltern/data';
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
-import { connectToFile } from '../../packages/store/src/sqlite.ts';
+import { connectToFile } from '../../packages/store/src/sqlite/connection.ts';
 import { backUpStore, copyStore, storeFile } from '../../packages/store/src/tools.ts';
 import { tablesOf } from '../../packages/store/src/transfer.ts';
 import { command, scratchFleet } from '../support/fleet.ts';
 import { PASSWORD, sharedPostgres, testWithPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { all, bytes, job, onBothDatabases, storePlace, target } from '../support/store.ts';
+import { DATA_DIR, PKI_DIR } from './released.ts';
 
 /** Written by release 0.1.0: five keys, two finished jobs, and a rollout that was stopped after its first minion. */
 const FIRST_FORMAT = gunzipSync(readFileSync(join(import.meta.dirname, 'format-1.db.gz')));
-const DATA_DIR = 'master/var/lib/saltern/master';
 
 const server = sharedPostgres();
 const emptyDatabase = async () => storePlace(await (await server()).newDatabase());
 const firstFormat = () => storePlace(undefined, scratchFolder({ 'store.db': FIRST_FORMAT }));
 const nowhere = () => `postgres:///unused?host=${scratchFolder()}`;
+const copy = (from, url) => copyStore(storeFile(from.folder), url, from.settings, silentLog);
 const tablesIn = (place) => place.ask(sql`select tablename from pg_tables where schemaname = 'public'`);
 
 async function expectFirstFormatWhole({ jobs, minions }) {
@@ -76,7 +77,7 @@ testWithPostgres('saltern store copy moves an older store whole, and leaves its 
   expect(stdout).toMatch(/targets +7\n.*and verified/s);
   expect(stdout).not.toContain(PASSWORD);
   expect(readFileSync(join(root, DATA_DIR, 'store.db')).equals(FIRST_FORMAT)).toBe(true);
-  await expectFirstFormatWhole(await place.open());
+  await expectFirstFormatWhole(await storePlace(place.url, undefined, join(root, PKI_DIR)).open());
 });
 
 testWithPostgres('every table, with long rows and many, goes to PostgreSQL and back the same', async () => {
@@ -89,6 +90,8 @@ testWithPostgres('every table, with long rows and many, goes to PostgreSQL and b
   for (const minion of ['a0', 'A1', 'a3']) {
     await store.jobs.saveTarget('1', minion, { ...target(minion), result: Buffer.alloc(3 * 2 ** 20, minion) });
   }
+  await store.close();
+  await source.ask(sql`delete from store_facts where name = 'database'`);
   const db = connectToFile(storeFile(source.folder));
   const tables = await tablesOf(db);
   for (const { name, columns } of tables) {
@@ -98,10 +101,10 @@ testWithPostgres('every table, with long rows and many, goes to PostgreSQL and b
   }
   await db.destroy();
 
-  const counts = await copyStore(storeFile(source.folder), place.url);
+  const counts = await copy(source, place.url);
   expect(counts.size).toBe((await tablesIn(place)).length - 1);
   const back = storePlace();
-  expect(await backUpStore({ url: place.url }, storeFile(back.folder))).toEqual(counts);
+  expect(await backUpStore({ url: place.url }, storeFile(back.folder))).toEqual({ counts });
   for (const { name, key } of tables) {
     const everything = sql`select * from ${sql.id(name)} order by ${sql.join(key.map((column) => sql.id(column)))}`;
     const [before, after] = [await source.ask(everything), await back.ask(everything)];
@@ -111,34 +114,35 @@ testWithPostgres('every table, with long rows and many, goes to PostgreSQL and b
 });
 
 testWithPostgres('a database that a master uses, or that has rows, is refused', async () => {
-  const [file, place] = [storeFile(firstFormat().folder), await emptyDatabase()];
+  const [source, place] = [firstFormat(), await emptyDatabase()];
   const store = await place.open();
   await store.jobs.create(job('1'), []);
-  await expect(copyStore(file, place.url)).rejects.toThrow('a master is using it');
+  await expect(copy(source, place.url)).rejects.toThrow('a master is using it');
   await store.close();
-  await expect
-    .poll(() => copyStore(file, place.url).catch(String), { timeout: 60_000 })
-    .toMatch("table 'jobs' has rows");
+  await expect.poll(() => copy(source, place.url).catch(String), { timeout: 60_000 }).toMatch("table 'jobs' has rows");
   expect(await place.ask(sql`select jid from jobs union all select minion from keys`)).toEqual([{ jid: '1' }]);
 });
 
 testWithPostgres('a master that was pointed at PostgreSQL without a copy says so', async () => {
-  const { folder } = firstFormat();
-  const warningsOf = async (place) => {
+  const source = firstFormat();
+  const warningsOf = async (place, pki) => {
     const warnings = [];
-    await storePlace(place.url, folder).open({ ...silentLog, warn: (text) => warnings.push(text) });
+    await storePlace(place.url, source.folder, pki).open({ ...silentLog, warn: (text) => warnings.push(text) });
     return warnings;
   };
   expect(await warningsOf(await emptyDatabase())).toEqual([expect.stringContaining('saltern store copy')]);
   const copied = await emptyDatabase();
-  await copyStore(storeFile(folder), copied.url);
-  expect(await warningsOf(copied)).toEqual([]);
+  await copy(source, copied.url);
+  expect(await warningsOf(copied, source.pki)).toEqual([]);
+  await expect(warningsOf(await emptyDatabase(), source.pki)).rejects.toMatchObject({
+    hint: expect.stringContaining('saltern store copy'),
+  });
 });
 
 testWithPostgres('a copy that fails half way leaves nothing', async () => {
   const [source, place] = [firstFormat(), await emptyDatabase()];
   await source.ask(sql`update targets set position = 'no number'`);
-  await expect(copyStore(storeFile(source.folder), place.url)).rejects.toThrow('Cannot copy the store there');
+  await expect(copy(source, place.url)).rejects.toThrow('Cannot copy the store there');
   expect(await tablesIn(place)).toEqual([]);
 });
 
@@ -149,7 +153,7 @@ test("a newer release's store, or none, is neither copied nor backed up", async 
     [storeFile(source.folder), 'This store has format 99'],
     [join(folder, 'absent.db'), 'there is no such file'],
   ]) {
-    await expect(copyStore(file, nowhere())).rejects.toThrow(cause);
+    await expect(copyStore(file, nowhere(), source.settings, silentLog)).rejects.toThrow(cause);
     await expect(backUpStore({ file }, join(folder, 'backup.db'))).rejects.toThrow(cause);
   }
   expect(readdirSync(folder)).toEqual([]);
@@ -165,7 +169,7 @@ onBothDatabases(({ newPlace }) => {
     const writing = (async () => {
       for (let jid = 1; !isDone; jid++) await store.jobs.create(job(String(jid)), [target('a'), target('b')]);
     })();
-    const counts = await backUpStore(source, storeFile(backup.folder)).finally(() => {
+    const { counts } = await backUpStore(source, storeFile(backup.folder)).finally(() => {
       isDone = true;
     });
     await writing;
@@ -173,6 +177,8 @@ onBothDatabases(({ newPlace }) => {
     expect(readdirSync(backup.folder)).toEqual(['store.db']);
     expect(statSync(storeFile(backup.folder)).mode & 0o777).toBe(0o600);
     await expect(backUpStore(source, storeFile(backup.folder))).rejects.toThrow('this file exists');
-    expect(await (await backup.open()).jobs.unfinished()).toHaveLength(counts.get('jobs'));
+    expect(await (await storePlace(undefined, backup.folder, place.pki).open()).jobs.unfinished()).toHaveLength(
+      counts.get('jobs'),
+    );
   });
 }, server);

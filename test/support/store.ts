@@ -3,7 +3,7 @@ import { describe, onTestFinished } from 'vitest';
 import { storeFile } from '../../packages/store/src/database.ts';
 import { openStore } from '../../packages/store/src/index.ts';
 import { connectForUpkeep } from '../../packages/store/src/postgres.ts';
-import { connectToFile } from '../../packages/store/src/sqlite.ts';
+import { connectToFile } from '../../packages/store/src/sqlite/connection.ts';
 import { hasPostgres, sharedPostgres } from './postgres.ts';
 import { scratchFolder } from './scratch.ts';
 
@@ -34,13 +34,16 @@ export async function all(rows) {
   return found;
 }
 
-/** Where a store is or will be: in `folder`, or at `url` if there is one. */
-export function storePlace(url, folder = scratchFolder()) {
+/** Where a store is or will be: in `folder`, or at `url` if there is one. Its keys are in `pki`. */
+export function storePlace(url, folder = scratchFolder(), pki = scratchFolder()) {
+  const settings = { data_dir: folder, pki_dir: pki, store: url };
   return {
     url,
     folder,
+    pki,
+    settings,
     async open(log = silentLog) {
-      const store = await openStore(folder, log, url);
+      const store = await openStore(settings, log);
       onTestFinished(() => store.close());
       return store;
     },

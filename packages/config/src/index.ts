@@ -10,6 +10,7 @@ export type * from './settings/api.ts';
 export type * from './settings/cluster.ts';
 export type * from './settings/gateway.ts';
 export type * from './settings/git.ts';
+export { keepSecondsOf } from './settings/history.ts';
 export { type MasterSettings, masterSchema } from './settings/master.ts';
 export type * from './settings/masters.ts';
 export { type MinionSettings, minionSchema } from './settings/minion.ts';

@@ -56,9 +56,6 @@ const onMaster = (): Record<string, Refusal> => ({
   max_minions: { effect: 'limits how many minions sign in' },
   autoreject_file: { effect: 'rejects keys' },
   mine_get: { effect: 'limits what minions read of the mine' },
-  keep_jobs: { effect: 'limits how long jobs are kept', instead: "Give 'keep_jobs_seconds'.", matters: () => true },
-  job_cache: { effect: 'keeps returns off the disk', matters: isOff },
-  runner_returns: { effect: "keeps runners' returns off the disk", matters: isOff },
   minion_data_cache: { effect: 'keeps grains and pillar off the disk', matters: isOff },
 });
 

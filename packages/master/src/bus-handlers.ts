@@ -1,4 +1,4 @@
-import type { BusListener } from '@saltern/bus';
+import type { BusListener, Session } from '@saltern/bus';
 import { str, UserError, type Value } from '@saltern/data';
 import { Allowance, type Rate } from './allowance.ts';
 import { treeService } from './file-service.ts';
@@ -31,6 +31,18 @@ const EVENT_RATE: Rate = { atOnce: 10_000, perSecond: 500 };
 /** Room for all the returns that a daemon keeps while its master is away. */
 const OWN_RETURN_RATE: Rate = { atOnce: 2000, perSecond: 20 };
 
+/** A master that wakes from a freeze finds requests waiting before it has read which keys were deleted meanwhile. */
+function whileUpToDate(gate: MasterParts['gate'], handlers: BusListener['requests']): BusListener['requests'] {
+  const guarded = Object.entries(handlers).map(([name, handle]) => [
+    name,
+    (request: never, session: Session) => {
+      if (gate.dismissIfOutOfDate(session)) throw new UserError('The master cannot reach its store');
+      return handle(request, session);
+    },
+  ]);
+  return Object.fromEntries(guarded);
+}
+
 /** What the master does for each message of the bus. A minion's id always comes from its session. */
 export function busListener(parts: MasterParts): BusListener {
   const { events, keys, gate, presence, data, mine, jobs, trees } = parts;
@@ -41,7 +53,7 @@ export function busListener(parts: MasterParts): BusListener {
     salt: saltCredentials(parts),
     onProved: (session) => void gate.admit(session),
     onEnded: (session) => gate.leave(session),
-    requests: {
+    requests: whileUpToDate(gate, {
       ...treeService(parts),
       grains: (request, session) => data.setGrains(session, request).then(done),
 
@@ -90,6 +102,6 @@ export function busListener(parts: MasterParts): BusListener {
       },
       changeMine: (change, { id }) => mine.change(id, change).then(done),
       readMine: async (query, { id }) => ({ entries: await mine.read(query, id) }),
-    },
+    }),
   };
 }

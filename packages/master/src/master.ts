@@ -17,7 +17,7 @@ import { MinionData } from './fleet/minion-data.ts';
 import { Presence } from './fleet/presence.ts';
 import { Trees } from './git/trees.ts';
 import { Jobs } from './jobs/jobs.ts';
-import { freeReserveIfFull, withReserve } from './jobs/reserve.ts';
+import { freeReserveIfFull } from './jobs/reserve.ts';
 import { expireJobs } from './jobs/retention.ts';
 import { listenLocally } from './local-server.ts';
 import type { MasterParts } from './parts.ts';
@@ -104,15 +104,13 @@ async function open(
     const { settings } = config;
     await freeReserveIfFull(settings.data_dir);
     cleanUps.push(await lockStore(settings.data_dir, note));
-    const store = await openStore(settings.data_dir, log, settings.store);
+    const store = await openStore(settings, log);
     const pool = new RenderPool(config, options.ownCommand('render-worker'));
     cleanUps.push(store.close, () => pool.close());
     const name = nameOf(settings);
     const joined =
       store.notices &&
-      (await (
-        await import('./cluster/join.ts')
-      ).joinCluster({ store, settings, log, name, isDaemon: note === DAEMON }));
+      (await (await import('./cluster/join.ts')).joinCluster({ store, log, name, isDaemon: note === DAEMON }));
     if (joined) cleanUps.push(joined.leave);
     const parts = await assemble(config, log, store, pool, joined?.cluster ?? alone(store.cluster, name), options);
     await joined?.start(parts);
@@ -125,13 +123,10 @@ async function open(
 }
 
 export function startMaster(config: MasterConfig, log: Logger, options: MasterOptions): Promise<Running> {
-  const { interface: address, bus_port: port, ipv6, pki_dir, data_dir, keep_jobs_seconds } = config.settings;
+  const { interface: address, bus_port: port, ipv6, pki_dir } = config.settings;
   return open(config, log, options, DAEMON, async (parts, cleanUps) => {
     const key = loadMasterKey(pki_dir);
-    const { jobs, runs, notices } = parts.store;
-    const both = { removeSome: async (ms: number) => (await jobs.removeSome(ms)) || runs.removeSome(ms) };
-    const expiring = notices ? both : withReserve(both, data_dir);
-    cleanUps.push(() => parts.jobs.abandon(), expireJobs(expiring, keep_jobs_seconds));
+    cleanUps.push(() => parts.jobs.abandon(), expireJobs(parts));
     if (!parts.cluster.owners) await parts.jobs.recover();
     // Before the ports open, so that whoever sees them open can use the commands.
     cleanUps.push((await listenLocally(parts)).close);

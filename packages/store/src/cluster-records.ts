@@ -1,4 +1,5 @@
 import { type Kysely, type RawBuilder, sql } from 'kysely';
+import type { Cipher } from './cipher.ts';
 import { sessionNameOf } from './leases.ts';
 import type { Tables } from './schema.ts';
 import type { Writer } from './writer.ts';
@@ -24,7 +25,6 @@ export interface ClusterTables {
   masters: MasterRow;
   mail: MailRow;
   cluster_counters: { name: string; value: number };
-  store_facts: { name: string; value: Uint8Array };
 }
 
 export type Member = Pick<MasterRow, 'lease' | 'name'> & { isOverdue: boolean };
@@ -45,13 +45,14 @@ function isRead(marks: MailMarks): RawBuilder<boolean> {
   return sql`(${sql.join([sql`false`, ...tests], sql` or `)})`;
 }
 
-/** What the masters of a cluster share to work together. But for `once`, it is used on PostgreSQL alone. */
+/** What the masters of a cluster share to work together. But for its counters, it is used on PostgreSQL alone. */
 export class ClusterRecords {
   readonly channel = CHANNEL;
 
   constructor(
     private readonly db: Kysely<Tables>,
     private readonly writer: Writer,
+    private readonly cipher: Cipher,
   ) {}
 
   /** True for the first caller with a slot above all earlier ones of that name. */
@@ -77,14 +78,6 @@ export class ClusterRecords {
       .returning('value')
       .executeTakeFirstOrThrow();
     return value;
-  }
-
-  /** The secret of this name, which is the one offered if there was none. */
-  async agreeOn(name: string, offered: Uint8Array): Promise<Uint8Array> {
-    const secrets = this.db.insertInto('store_facts').values({ name, value: offered });
-    await secrets.onConflict((conflict) => conflict.doNothing()).execute();
-    const secret = this.db.selectFrom('store_facts').select('value').where('name', '=', name);
-    return (await secret.executeTakeFirstOrThrow()).value;
   }
 
   /** It waits for the transactions that are sending mail, so each change is either in the tables by then or is told. */
@@ -132,7 +125,8 @@ export class ClusterRecords {
         pg_advisory_xact_lock_shared(${JOIN_LOCK})`.execute(db);
       const { rows } = await sql<{ lease: string }>`select lease from masters where lease <> ${sender}`.execute(db);
       for (const { lease } of rows) {
-        for (const { number, body } of bundle(letters, lease)) {
+        for (const row of bundle(letters, lease)) {
+          const { number, body } = this.cipher.encrypt('mail', { ...row, recipient: lease, sender });
           await sql`with sent as (insert into mail values (${lease}, ${sender}, ${number}, ${body}) on conflict do nothing)
             select pg_notify(${CHANNEL}, ${lease})`.execute(db);
         }
@@ -144,7 +138,7 @@ export class ClusterRecords {
   async mail(recipient: string, marks: MailMarks): Promise<{ rows: MailRow[]; hasMore: boolean }> {
     const { rows } = await sql<MailRow>`select * from mail where recipient = ${recipient} and not ${isRead(marks)}
       order by sender, number limit ${sql.lit(MAIL_ROWS_A_PAGE)}`.execute(this.db);
-    return { rows, hasMore: rows.length === MAIL_ROWS_A_PAGE };
+    return { rows: rows.map((row) => this.cipher.decrypt('mail', row)), hasMore: rows.length === MAIL_ROWS_A_PAGE };
   }
 
   async discardMail(recipient: string, marks: MailMarks): Promise<void> {

@@ -1,18 +1,21 @@
+import type { Logger } from '@saltern/config';
 import { UserError } from '@saltern/data';
 import { type Kysely, sql, type Transaction } from 'kysely';
-import { explaining } from './database.ts';
+import { explaining, type StorePlace, storeFile } from './database.ts';
+import { encryptOldRows } from './encrypt-old-rows.ts';
+import { writeFact } from './facts.ts';
 import { migrate } from './migrations/index.ts';
+import { useKeys } from './own-keys.ts';
 import { publicName } from './postgres/address.ts';
-import { connectForUpkeep, exclusively, MASTER_SESSION } from './postgres.ts';
+import { connectForUpkeep, exclusively, hasMasters } from './postgres.ts';
+import { isBackupFile, RESTORED, stopUnfinishedJobs } from './restores.ts';
 import { withStoreFile } from './sqlite.ts';
 import { type Counts, rowsIn, type Table, tablesOf, transfer } from './transfer.ts';
 
 const HINT = 'Copy into a new, empty database. Nothing was changed.';
 
 async function prepareTarget(target: Transaction<unknown>, name: string, tables: readonly Table[]): Promise<void> {
-  const masters = sql`select 1 from pg_stat_activity
-    where datname = current_database() and application_name = ${MASTER_SESSION}`;
-  if ((await masters.execute(target)).rows.length > 0) throw new UserError('a master is using it', { hint: HINT });
+  if (await hasMasters(target)) throw new UserError('a master is using it', { hint: HINT });
   await migrate(target, name);
   await sql`lock table ${sql.join(tables.map((table) => sql.id(table.name)))} in exclusive mode`.execute(target);
   for (const table of tables) {
@@ -31,13 +34,18 @@ async function copyInto(url: string, name: string, source: Kysely<unknown>): Pro
 }
 
 /** Copies a SQLite store or a backup into an empty PostgreSQL database, whole or not at all. The file is not changed. */
-export async function copyStore(file: string, url: string): Promise<Counts> {
+export async function copyStore(file: string, url: string, place: StorePlace, log: Logger): Promise<Counts> {
   const name = publicName(url);
   return withStoreFile(file, async (db) => {
+    const isBackup = file !== storeFile(place.data_dir) || (await isBackupFile(db));
     const source = await db.startTransaction().execute();
     try {
       // An older store is migrated only for as long as it is being read, so that the older release can still use it.
       await migrate(source, file);
+      await encryptOldRows(source, await useKeys(source, { ...place, store: undefined }, log), log);
+      // Both are of the file, and not of its rows.
+      for (const fact of ['clear text', 'database'] as const) await writeFact(source, fact, undefined);
+      if (isBackup) await stopUnfinishedJobs(source, RESTORED, log);
       return await copyInto(url, name, source);
     } finally {
       await source.rollback().execute();

@@ -1,7 +1,13 @@
 import { join } from 'node:path';
+import type { MasterSettings } from '@saltern/config';
 import { messageOf, UserError } from '@saltern/data';
 import type { Kysely } from 'kysely';
+import type { Cipher } from './cipher.ts';
+import { isDamage, REPAIR_HINT } from './damage.ts';
 import type { Notices } from './postgres/notices.ts';
+
+/** Where a store is, and its keys. */
+export type StorePlace = Pick<MasterSettings, 'data_dir' | 'pki_dir' | 'store'>;
 
 /** One of the two databases, open and migrated. */
 export interface Database {
@@ -9,6 +15,9 @@ export interface Database {
   /** Connections of their own, where there can be several: a lease or a return must not wait behind a fleet's reads. */
   readonly urgent?: Kysely<unknown>;
   readonly notices?: Notices;
+  readonly cipher: Cipher;
+  /** It differs in a database that the store was dumped and loaded into. */
+  readonly identity: string;
   /** After the last write. */
   close(): Promise<void>;
 }
@@ -24,7 +33,7 @@ export async function explaining<T>(failure: string, name: string, work: () => P
     return await work();
   } catch (cause) {
     if (cause instanceof UserError && cause.place) throw cause;
-    const hint = cause instanceof UserError ? cause.hint : undefined;
+    const hint = cause instanceof UserError ? cause.hint : isDamage(cause) ? REPAIR_HINT : undefined;
     throw new UserError(`${failure}: ${messageOf(cause)}`, { place: { file: name }, hint, cause });
   }
 }

@@ -1,6 +1,8 @@
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
+import type { Cipher } from './cipher.ts';
+import { type ExpiredTarget, keepFailures } from './failed-highstates.ts';
 import { stands } from './leases.ts';
-import type { JobRow, Tables, TargetRow } from './schema.ts';
+import type { FailedHighstateRow, JobRow, Tables, TargetRow } from './schema.ts';
 import { slices } from './slices.ts';
 import { type ChangedTarget, type TargetChange, TargetChanges } from './target-changes.ts';
 import { WriteError, type Writer } from './writer.ts';
@@ -23,17 +25,21 @@ export class JobRecords {
   constructor(
     private readonly db: Kysely<Tables>,
     private readonly writer: Writer,
+    private readonly cipher: Cipher,
+    /** Off, it has only how each job ended on each minion. */
+    private readonly keepsReturns: boolean,
   ) {}
 
   /** False also when the id is taken. */
-  async create(job: JobRow, targets: readonly TargetFacts[], lease?: string): Promise<boolean> {
+  async create(clear: JobRow, targets: readonly (TargetFacts & TargetChange)[], lease?: string): Promise<boolean> {
+    const job = this.cipher.encrypt('jobs', clear);
     try {
       return await this.writer.attempt(async (db) => {
         if (!(await stands(db, lease)) || !(await this.insert(db, job, lease))) return false;
         for (const some of slices(targets)) {
           await db
             .insertInto('targets')
-            .values(some.map((target) => ({ jid: job.jid, ...target })))
+            .values(some.map((target) => this.storable({ jid: job.jid, ...target })))
             .execute();
         }
         return true;
@@ -45,7 +51,7 @@ export class JobRecords {
   }
 
   saveTarget(jid: string, minion: string, change: TargetChange, lease?: string): Promise<boolean> {
-    return this.targetWritesUnder(lease)({ jid, minion, ...change });
+    return this.targetWritesUnder(lease)(this.storable({ jid, minion, ...change }));
   }
 
   /** Writes nothing, but in its turn and through the fence. */
@@ -56,7 +62,11 @@ export class JobRecords {
   /** For a job that has ended. False, with nothing changed, unless the target is in one of these conditions. */
   amendTarget(jid: string, minion: string, from: readonly string[], change: TargetChange): Promise<boolean> {
     return this.writer.insist(async (db) => {
-      const target = db.updateTable('targets').set(change).where('jid', '=', jid).where('minion', '=', minion);
+      const target = db
+        .updateTable('targets')
+        .set(this.storable({ jid, minion, ...change }))
+        .where('jid', '=', jid)
+        .where('minion', '=', minion);
       return (await target.where('condition', 'in', from).executeTakeFirst()).numUpdatedRows === 1n;
     });
   }
@@ -70,12 +80,13 @@ export class JobRecords {
     });
   }
 
-  find(jid: string): Promise<JobRow | undefined> {
-    return this.jobs().where('jid', '=', jid).executeTakeFirst();
+  async find(jid: string): Promise<JobRow | undefined> {
+    const row = await this.jobs().where('jid', '=', jid).executeTakeFirst();
+    return row && this.cipher.decrypt('jobs', row);
   }
 
-  unfinished(): Promise<JobRow[]> {
-    return this.jobs().where('finished_ms', 'is', null).orderBy('jid').execute();
+  async unfinished(): Promise<JobRow[]> {
+    return this.decryptedJobs(await this.jobs().where('finished_ms', 'is', null).orderBy('jid').execute());
   }
 
   /** The lease of an unfinished job's owner, or null while it has none. */
@@ -95,10 +106,11 @@ export class JobRecords {
     return this.writer.insist(async (db) => {
       if (!(await stands(db, lease))) return undefined;
       const job = db.updateTable('jobs').set({ owner: lease }).where('jid', '=', jid).where('finished_ms', 'is', null);
-      return job
+      const row = await job
         .where(({ eb }) => eb('owner', 'is', null).or('owner', '=', lease))
         .returning(JOB_COLUMNS)
         .executeTakeFirst();
+      return row && this.cipher.decryptIfWhole('jobs', row);
     });
   }
 
@@ -107,7 +119,7 @@ export class JobRecords {
     for (;;) {
       const jobs = this.jobs().where('parent', 'is', null);
       const page = await jobs.where('jid', '<', before).orderBy('jid', 'desc').limit(ROWS_A_PAGE).execute();
-      yield* page;
+      yield* this.decryptedJobs(page);
       if (page.length < ROWS_A_PAGE) return;
       before = (page.at(-1) as JobRow).jid;
     }
@@ -122,15 +134,15 @@ export class JobRecords {
     for (let after = ''; ; ) {
       const targets = this.db.selectFrom('targets').selectAll().where('jid', '=', jid);
       const page = await targets.where('minion', '>', after).orderBy('minion').limit(ROWS_A_PAGE).execute();
-      yield* page;
+      yield* this.decryptedTargets(page);
       if (page.length < ROWS_A_PAGE) return;
       after = (page.at(-1) as TargetRow).minion;
     }
   }
 
-  resultsFor(jid: string, minions: readonly string[]): Promise<TargetRow[]> {
+  async resultsFor(jid: string, minions: readonly string[]): Promise<TargetRow[]> {
     const targets = this.db.selectFrom('targets').selectAll().where('jid', '=', jid);
-    return targets.where('minion', 'in', minions).orderBy('minion').execute();
+    return this.decryptedTargets(await targets.where('minion', 'in', minions).orderBy('minion').execute());
   }
 
   countsOf(jid: string): Promise<TargetCount[]> {
@@ -158,21 +170,50 @@ export class JobRecords {
     );
   }
 
+  /** The ids of the jobs that ended at this time or later, the last to end first. */
+  async endedSince(ms: number, most: number): Promise<string[]> {
+    const ended = this.db.selectFrom('jobs').select('jid').where('finished_ms', '>=', ms);
+    return (await ended.orderBy('finished_ms', 'desc').limit(most).execute()).map(({ jid }) => jid);
+  }
+
+  failedHighstates(): Promise<FailedHighstateRow[]> {
+    return this.db.selectFrom('failed_highstates').selectAll().execute();
+  }
+
   /** Removes a little of the jobs that ended before this time, and says whether there were any. */
-  removeSome(endedBeforeMs: number): Promise<boolean> {
+  removeSome(endedBeforeMs: number, isHighstate?: (job: JobRow) => boolean): Promise<boolean> {
     return this.writer.makeRoom(async (db) => {
-      const ended = db.selectFrom('jobs').select('jid').where('finished_ms', '<', endedBeforeMs);
-      const old = (await ended.limit(10).execute()).map(({ jid }) => jid);
+      const ended = db.selectFrom('jobs').select(JOB_COLUMNS).where('finished_ms', '<', endedBeforeMs);
+      const old = await ended.orderBy('finished_ms').limit(10).execute();
       if (old.length === 0) return false;
-      const some = db.selectFrom('targets').select(['jid', 'minion']).where('jid', 'in', old).limit(ROWS_A_DELETE);
-      const { numAffectedRows = 0n } = await sql`delete from targets where (jid, minion) in ${some}`.execute(db);
-      if (numAffectedRows < ROWS_A_DELETE) await db.deleteFrom('jobs').where('jid', 'in', old).execute();
+      const jids = old.map(({ jid }) => jid);
+      const some = db.selectFrom('targets').select(['jid', 'minion']).where('jid', 'in', jids).limit(ROWS_A_DELETE);
+      const { rows } = await sql<ExpiredTarget>`delete from targets where (jid, minion) in ${some}
+        returning jid, minion, condition, hold, failed`.execute(db);
+      if (rows.length < ROWS_A_DELETE) await db.deleteFrom('jobs').where('jid', 'in', jids).execute();
+      for (const { jid } of isHighstate ? this.decryptedJobs(old).filter(isHighstate) : []) {
+        const own = rows.filter((row) => row.jid === jid);
+        await keepFailures(db, jid, own);
+      }
       return true;
     });
   }
 
   private jobs(): SelectQueryBuilder<Tables, 'jobs', JobRow> {
     return this.db.selectFrom('jobs').select(JOB_COLUMNS);
+  }
+
+  private decryptedJobs(rows: readonly JobRow[]): JobRow[] {
+    return rows.flatMap((row) => this.cipher.decryptIfWhole('jobs', row) ?? []);
+  }
+
+  private decryptedTargets(rows: readonly TargetRow[]): TargetRow[] {
+    return rows.map((row) => this.cipher.decryptIfWhole('targets', row) ?? { ...row, result: null });
+  }
+
+  private storable<Change extends ChangedTarget>(change: Change): Change {
+    if (!change.result) return change;
+    return this.keepsReturns ? this.cipher.encrypt('targets', change) : { ...change, result: undefined };
   }
 
   private async insert(db: Kysely<Tables>, job: JobRow, lease?: string): Promise<boolean> {

@@ -1,4 +1,5 @@
 import type { Kysely } from 'kysely';
+import type { Cipher } from './cipher.ts';
 import type { KeyRow, MineRow, MinionDataRow, Tables } from './schema.ts';
 import { slices } from './slices.ts';
 import type { Writer } from './writer.ts';
@@ -52,6 +53,7 @@ async function changeKeys(db: Kysely<Tables>, changes: readonly KeyChange[]): Pr
   for (const some of slices(disowned.map(({ minion }) => minion))) {
     await db.deleteFrom('minion_data').where('minion', 'in', some).execute();
     await db.deleteFrom('mine').where('minion', 'in', some).execute();
+    await db.deleteFrom('failed_highstates').where('minion', 'in', some).execute();
   }
   return made;
 }
@@ -92,6 +94,7 @@ export class MinionRecords {
   constructor(
     private readonly db: Kysely<Tables>,
     private readonly writer: Writer,
+    private readonly cipher: Cipher,
   ) {
     this.changeKeys = writer.grouped('attempt', changeKeys);
     this.changeData = writer.grouped('attempt', changeData);
@@ -111,28 +114,30 @@ export class MinionRecords {
     return (await this.changeKeys(change)).has(change);
   }
 
-  data(minions?: readonly string[]): Promise<MinionDataRow[]> {
-    return this.rowsOf('minion_data', minions) as Promise<MinionDataRow[]>;
+  async data(minions?: readonly string[]): Promise<MinionDataRow[]> {
+    const rows = (await this.rowsOf('minion_data', minions)) as MinionDataRow[];
+    return rows.map((row) => this.cipher.decrypt('minion_data', row));
   }
 
   /** With a `publicKey`, nothing is saved unless that is still the minion's accepted key. */
   saveData(row: MinionDataRow, publicKey?: string): Promise<void> {
-    return this.changeData({ row, publicKey });
+    return this.changeData({ row: this.cipher.encrypt('minion_data', row), publicKey });
   }
 
   /** Nothing is saved unless the minion still has the grains that the pillar was compiled for. */
-  savePillar({ minion, grains, pillar }: MinionDataRow): Promise<unknown> {
+  savePillar(row: MinionDataRow): Promise<unknown> {
+    const { minion, grains, pillar } = this.cipher.encrypt('minion_data', row);
     return this.writer.attempt((db) =>
       db.updateTable('minion_data').set({ pillar }).where('minion', '=', minion).where('grains', '=', grains).execute(),
     );
   }
 
   mine(name: string): Promise<MineRow[]> {
-    return this.db.selectFrom('mine').selectAll().where('name', '=', name).orderBy('minion').execute();
+    return this.mineWhere('name', name, 'minion');
   }
 
   mineOf(minion: string): Promise<MineRow[]> {
-    return this.db.selectFrom('mine').selectAll().where('minion', '=', minion).orderBy('name').execute();
+    return this.mineWhere('minion', minion, 'name');
   }
 
   changeMine(minion: string, remove: readonly string[] | 'all', store: readonly MineRow[]): Promise<void> {
@@ -140,7 +145,7 @@ export class MinionRecords {
       const own = db.deleteFrom('mine').where('minion', '=', minion);
       if (remove === 'all') await own.execute();
       else for (const name of remove) await own.where('name', '=', name).execute();
-      for (const row of store) {
+      for (const row of store.map((each) => this.cipher.encrypt('mine', each))) {
         await db
           .insertInto('mine')
           .values(row)
@@ -148,6 +153,11 @@ export class MinionRecords {
           .execute();
       }
     });
+  }
+
+  private async mineWhere(column: 'name' | 'minion', value: string, order: 'name' | 'minion'): Promise<MineRow[]> {
+    const rows = await this.db.selectFrom('mine').selectAll().where(column, '=', value).orderBy(order).execute();
+    return rows.map((row) => this.cipher.decrypt('mine', row));
   }
 
   private async rowsOf(table: 'keys' | 'minion_data', minions?: readonly string[]): Promise<unknown[]> {

@@ -1,4 +1,5 @@
 import type { Kysely } from 'kysely';
+import type { Cipher } from './cipher.ts';
 import type { Tables } from './schema.ts';
 import type { Writer } from './writer.ts';
 
@@ -26,18 +27,20 @@ export class RunRecords {
   constructor(
     private readonly db: Kysely<Tables>,
     private readonly writer: Writer,
+    private readonly cipher: Cipher,
   ) {}
 
   /** False when a run or a job has the id. */
   create(run: Pick<RunRow, 'jid' | 'master' | 'request'>): Promise<boolean> {
     return this.writer.attempt(async (db) => {
       if (await db.selectFrom('jobs').select('jid').where('jid', '=', run.jid).executeTakeFirst()) return false;
-      const insert = db.insertInto('runs').values(run);
+      const insert = db.insertInto('runs').values(this.cipher.encrypt('runs', run));
       return (await insert.onConflict((taken) => taken.doNothing()).executeTakeFirst()).numInsertedOrUpdatedRows === 1n;
     });
   }
 
-  finish(jid: string, result: Uint8Array, finishedMs: number): Promise<unknown> {
+  finish(jid: string, clear: Uint8Array, finishedMs: number): Promise<unknown> {
+    const { result } = this.cipher.encrypt('runs', { jid, result: clear });
     return this.writer.insist((db) =>
       db.updateTable('runs').set({ result, finished_ms: finishedMs }).where('jid', '=', jid).execute(),
     );
@@ -51,12 +54,14 @@ export class RunRecords {
     });
   }
 
-  find(jid: string): Promise<RunRow | undefined> {
-    return this.db.selectFrom('runs').selectAll().where('jid', '=', jid).executeTakeFirst();
+  async find(jid: string): Promise<RunRow | undefined> {
+    const row = await this.db.selectFrom('runs').selectAll().where('jid', '=', jid).executeTakeFirst();
+    return row && this.cipher.decrypt('runs', row);
   }
 
-  unfinished(): Promise<RunHeading[]> {
-    return this.db.selectFrom('runs').select(HEADING).where('finished_ms', 'is', null).orderBy('jid').execute();
+  async unfinished(): Promise<RunHeading[]> {
+    const runs = this.db.selectFrom('runs').select(HEADING).where('finished_ms', 'is', null);
+    return this.decrypted(await runs.orderBy('jid').execute());
   }
 
   /** Newest first. */
@@ -64,7 +69,7 @@ export class RunRecords {
     for (let before: string | undefined; ; ) {
       const runs = this.db.selectFrom('runs').select(HEADING).orderBy('jid', 'desc').limit(ROWS_A_PAGE);
       const page: RunHeading[] = await (before === undefined ? runs : runs.where('jid', '<', before)).execute();
-      yield* page;
+      yield* this.decrypted(page);
       if (page.length < ROWS_A_PAGE) return;
       before = page.at(-1)?.jid;
     }
@@ -76,5 +81,9 @@ export class RunRecords {
       const old = db.selectFrom('runs').select('jid').where('finished_ms', '<', endedBeforeMs).limit(50);
       return (await db.deleteFrom('runs').where('jid', 'in', old).executeTakeFirst()).numDeletedRows > 0n;
     });
+  }
+
+  private decrypted(rows: readonly RunHeading[]): RunHeading[] {
+    return rows.flatMap((row) => this.cipher.decryptIfWhole('runs', row) ?? []);
   }
 }

@@ -51,6 +51,9 @@ export interface TargetRow {
   result: Uint8Array | null;
 }
 
+/** A minion's last highstate, where that failed and its job has expired. */
+export type FailedHighstateRow = Pick<TargetRow, 'minion' | 'jid' | 'condition' | 'hold'>;
+
 export interface Tables extends ClusterTables, RunTables, TokenTables {
   keys: KeyRow;
   minion_data: MinionDataRow;
@@ -58,4 +61,5 @@ export interface Tables extends ClusterTables, RunTables, TokenTables {
   /** In a cluster, `owner` is the lease of the master that drives the job. */
   jobs: JobRow & { owner: string | null };
   targets: TargetRow;
+  failed_highstates: FailedHighstateRow;
 }

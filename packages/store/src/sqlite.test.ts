@@ -9,7 +9,12 @@ test('the store and its side files are private', async () => {
   const place = storePlace();
   await (await place.open()).jobs.create(job('1'), []);
   const modes = readdirSync(place.folder).map((name) => [name, statSync(join(place.folder, name)).mode & 0o777]);
-  expect(Object.fromEntries(modes)).toEqual({ 'store.db': 0o600, 'store.db-shm': 0o600, 'store.db-wal': 0o600 });
+  expect(Object.fromEntries(modes)).toEqual({
+    'store.db': 0o600,
+    'store.db-shm': 0o600,
+    'store.db-wal': 0o600,
+    'store.progress': 0o600,
+  });
 });
 
 test('once it is closed, its one file holds everything', async () => {
@@ -18,7 +23,9 @@ test('once it is closed, its one file holds everything', async () => {
   await store.jobs.create(job('1'), []);
   await store.close();
   const moved = scratchFolder({ 'store.db': readFileSync(join(place.folder, 'store.db')) });
-  expect(await (await storePlace(undefined, moved).open()).jobs.unfinished()).toMatchObject([job('1')]);
+  expect(await (await storePlace(undefined, moved, place.pki).open()).jobs.unfinished()).toMatchObject([
+    { jid: '1', request: job('1').request },
+  ]);
 });
 
 test.each(['wal', 'delete'])("no byte of a newer release's store changes, in journal mode %s", async (mode) => {

@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import type { Logger } from '@saltern/config';
 import type { Kysely } from 'kysely';
 import { ClusterRecords } from './cluster-records.ts';
-import { storeFile } from './database.ts';
+import { type StorePlace, storeFile } from './database.ts';
 import { JobRecords } from './job-records.ts';
 import { MinionRecords } from './minion-records.ts';
 import type { Notices } from './postgres/notices.ts';
+import { countProgress } from './restores.ts';
 import { RevisionRecords } from './revision-records.ts';
 import { RunRecords } from './run-records.ts';
 import type { Tables } from './schema.ts';
@@ -24,12 +25,14 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** Opens the master's database, making or migrating it first: PostgreSQL if there is a `url`, or else a SQLite file. */
-export async function openStore(dataDir: string, log: Logger, url?: string): Promise<Store> {
+/** Opens the master's database, making or migrating it first: PostgreSQL if `store` is set, or else a SQLite file. */
+export async function openStore(settings: StorePlace & { readonly job_cache?: boolean }, log: Logger): Promise<Store> {
+  const { data_dir: dataDir, store: url, job_cache: keepsReturns = true } = settings;
   const database =
     url === undefined
-      ? await (await import('./sqlite.ts')).openSqlite(dataDir)
-      : await (await import('./postgres.ts')).openPostgres(url, log);
+      ? await (await import('./sqlite.ts')).openSqlite(settings, log)
+      : await (await import('./postgres.ts')).openPostgres(url, settings, log);
+  const { cipher } = database;
   const db = database.db as Kysely<Tables>;
   const urgent = (database.urgent ?? db) as Kysely<Tables>;
   const writer = new Writer(urgent, log);
@@ -44,14 +47,16 @@ export async function openStore(dataDir: string, log: Logger, url?: string): Pro
         'To keep what that holds, stop the master, make the database anew and run: saltern store copy',
     );
   }
+  const cluster = new ClusterRecords(urgent, writer, cipher);
+  const stopCounting = await countProgress(cluster, writer, database.identity, dataDir);
   return {
-    jobs: new JobRecords(db, writer),
-    minions: new MinionRecords(db, writer),
+    jobs: new JobRecords(db, writer, cipher, keepsReturns),
+    minions: new MinionRecords(db, writer, cipher),
     tokens: new TokenRecords(db, writer),
-    runs: new RunRecords(db, writer),
-    cluster: new ClusterRecords(urgent, writer),
+    runs: new RunRecords(db, writer, cipher),
+    cluster,
     revisions: new RevisionRecords(db, writer),
     notices: database.notices,
-    close: () => writer.close().then(database.close),
+    close: () => writer.close().then(stopCounting).then(database.close),
   };
 }

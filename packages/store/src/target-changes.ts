@@ -1,3 +1,4 @@
+import { errorCode } from '@saltern/data';
 import { CompiledQuery, type Kysely, sql } from 'kysely';
 import type { Tables, TargetRow } from './schema.ts';
 
@@ -31,7 +32,7 @@ export class TargetChanges {
     }
   }
 
-  private update(db: Kysely<Tables>, changes: readonly ChangedTarget[]): Promise<unknown> {
+  private async update(db: Kysely<Tables>, changes: readonly ChangedTarget[]): Promise<void> {
     const parameters = changes.flatMap(({ jid, minion, condition, hold, failed, result = null }) => [
       jid,
       minion,
@@ -40,7 +41,13 @@ export class TargetChanges {
       failed,
       result,
     ]);
-    return db.executeQuery(CompiledQuery.raw(this.textFor(db, changes.length), parameters));
+    try {
+      await db.executeQuery(CompiledQuery.raw(this.textFor(db, changes.length), parameters));
+    } catch (error) {
+      // A repair can lose a job that is under way, whose returns must not hold up all others for ever.
+      if (errorCode(error) !== 'SQLITE_CONSTRAINT_FOREIGNKEY') throw error;
+      if (changes.length > 1) for (const change of changes) await this.update(db, [change]);
+    }
   }
 
   /** The rows exist. An insert is the one way to change many of them that both databases read alike. */

@@ -11,12 +11,15 @@ export interface Table {
 /** The number of rows, by table. */
 export type Counts = Map<string, number>;
 
-type Row = Record<string, string | number | Uint8Array | null>;
+export type Row = Record<string, string | number | Uint8Array | null>;
 
 const ROWS_A_PAGE = 500;
 const BYTES_A_PAGE = 4 * 2 ** 20;
 
-const columnList = (names: readonly string[]) => sql.join(names.map((name) => sql.id(name)));
+export const columnList = (names: readonly string[]) => sql.join(names.map((name) => sql.id(name)));
+
+export const isRow = (key: readonly string[], row: Row) =>
+  sql`(${columnList(key)}) = (${sql.join(key.map((column) => row[column]))})`;
 
 /** Every table of a SQLite store but that of its format, each after those that it refers to. */
 export async function tablesOf(sqlite: Kysely<unknown>): Promise<Table[]> {
@@ -40,7 +43,7 @@ export async function tablesOf(sqlite: Kysely<unknown>): Promise<Table[]> {
 }
 
 /** In the order of the key, which is the same on both databases. A page has a few megabytes, or one row. */
-async function* pagesOf(db: Kysely<unknown>, { name, columns, key }: Table): AsyncGenerator<Row[]> {
+export async function* pagesOf(db: Kysely<unknown>, { name, columns, key }: Table): AsyncGenerator<Row[]> {
   const long = columns.filter(({ type }) => type === 'text' || type === 'bytea');
   const lengths = long.map((column) => sql`coalesce(octet_length(${sql.id(column.name)}), 0)`);
   const size = sql.join([sql`0`, ...lengths], sql` + `);
@@ -52,8 +55,8 @@ async function* pagesOf(db: Kysely<unknown>, { name, columns, key }: Table): Asy
       bytes += row.size;
       if (count === 0 || bytes <= BYTES_A_PAGE) count++;
     }
-    if (count === 0) return;
     const { rows } = await sql<Row>`select * ${next} ${count}`.execute(db);
+    if (rows.length === 0) return;
     yield rows;
     after = sql`where (${columnList(key)}) > (${sql.join(key.map((column) => rows.at(-1)?.[column]))})`;
   }

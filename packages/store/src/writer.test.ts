@@ -4,7 +4,7 @@ import { type Kysely, sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
 import { scratchFolder } from '../../../test/support/scratch.ts';
 import type { Tables } from './schema.ts';
-import { connectToFile } from './sqlite.ts';
+import { connectToFile } from './sqlite/connection.ts';
 import { Writer } from './writer.ts';
 
 test('a full store takes a removal past the writes that wait, and then those that fit, in order', async () => {

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import type { Logger } from '@saltern/config';
 import { errorCode, messageOf, UserError } from '@saltern/data';
 import type { Kysely } from 'kysely';
+import { REPAIR_HINT, wasDamage } from './damage.ts';
 import type { Tables } from './schema.ts';
 
 type Write<T> = (db: Kysely<Tables>) => Promise<T>;
@@ -14,8 +15,8 @@ interface Queued {
 }
 
 const RETRY_MS = 500;
-/** PostgreSQL's words for a deadlock and a taken key: another master was first, and a second try will see its work. */
-const COLLISIONS = ['40P01', '23505'];
+/** A deadlock, a taken key or a repair: another master or a rebuild came between, and a second try will see its work. */
+const COLLISIONS = ['40P01', '23505', 'STORE_REPAIRED'];
 const TRIES_AFTER_A_COLLISION = 3;
 /** While grouped writes come this thick, waiting a moment for more saves most of the transactions. */
 const CROWD = { writes: 64, withinMs: 200, waitMs: 40 };
@@ -26,13 +27,15 @@ export class WriteError extends UserError {
     /** The connection was lost during the commit, which may only have cost its answer. */
     readonly isInDoubt: boolean,
   ) {
-    const hint = isInDoubt ? 'The change may have been stored all the same. Look before you repeat it.' : undefined;
+    const doubt = 'The change may have been stored all the same. Look before you repeat it.';
+    const hint = isInDoubt ? doubt : wasDamage(cause) ? REPAIR_HINT : undefined;
     super(`The master cannot write to its store: ${messageOf(cause)}`, { cause, hint });
   }
 }
 
 /** Makes writes in the order asked, as many as are waiting in one transaction, so that they share its sync. */
 export class Writer {
+  commits = 0;
   private queue: Queued[] = [];
   private readonly gathering = new Map<unknown, { items: unknown[]; written: Promise<unknown> }>();
   private recent = { writes: 0, sinceMs: 0 };
@@ -141,6 +144,7 @@ export class Writer {
     }
     if (this.isFailing) this.log.warn('The store can be written to again');
     this.isFailing = this.isFull = false;
+    this.commits++;
     for (const [index, { resolve }] of batch.entries()) resolve(results[index] as never);
     return true;
   }

@@ -3,6 +3,7 @@ import { apiSettings } from './api.ts';
 import { clusterSettings } from './cluster.ts';
 import { gatewaySettings } from './gateway.ts';
 import { gitSettings } from './git.ts';
+import { historySettings } from './history.ts';
 import { keySettings } from './keys.ts';
 import { kind } from './kinds.ts';
 import { minionDataSettings } from './minion-data.ts';
@@ -27,7 +28,7 @@ export const masterSchema = schemaOf({
   ),
   timeout: setting(kind.seconds, 5, 'How long `salt` waits for a minion to take a job.'),
   gather_job_timeout: setting(kind.seconds, 10, 'How long a minion with a job may be away before it counts as silent.'),
-  keep_jobs_seconds: setting(kind.seconds, 86_400, 'How long finished jobs are kept; 0 keeps them for ever.'),
+  ...historySettings,
   batch_safe_limit: setting(kind.count, 0, 'A job for this many minions or more runs in batches; 0 is never.'),
   batch_safe_size: setting(kind.text, '8', 'The batch size that `batch_safe_limit` uses.'),
   cli_summary: setting(kind.flag, false, '`salt` always prints its summary.'),

@@ -21,6 +21,8 @@ export interface Cluster {
   readonly tellOfChange?: (what: 'keys' | 'data', minion: string) => void;
   /** For rows that this master may no longer have right. */
   readonly readAgain?: (minion: string) => void;
+  /** It has not heard the others for so long that it may not know of a deleted key, and so must serve no minion. */
+  readonly isOutOfDate?: () => boolean;
   readonly seats?: Seats;
   readonly owners?: Owners;
 }

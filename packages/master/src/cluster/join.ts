@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Logger, MasterSettings } from '@saltern/config';
+import type { Logger } from '@saltern/config';
 import { describeError, UserError } from '@saltern/data';
 import type { Store } from '@saltern/store';
 import type { MasterParts } from '../parts.ts';
 import type { Cluster } from './cluster.ts';
 import { Mailbox } from './mailbox.ts';
-import { shareMasterKey } from './master-key.ts';
 import { Membership } from './membership.ts';
 import { JobOwners } from './owners.ts';
 import { inRounds } from './rounds.ts';
@@ -16,7 +15,6 @@ import { adoptOrphans } from './takeover.ts';
 
 export interface JoinOptions {
   readonly store: Store;
-  readonly settings: MasterSettings;
   readonly log: Logger;
   readonly name: string;
   /** A command that works while its daemon is down takes no lease. It only tells the others what it changes. */
@@ -32,10 +30,10 @@ export interface Joined {
 
 const [BEAT_MS, SLOW_BEAT_MS] = [1000, 15_000];
 /** Before the others, who have expelled this master by then, stop expecting its minions. */
-const DISMISS_MINIONS_AFTER_BEATS = 13;
+const OUT_OF_DATE_AFTER_MS = 15_000;
 const LEAVE_WITHIN_MS = 3000;
 
-export async function joinCluster({ store, settings, log, name, isDaemon }: JoinOptions): Promise<Joined> {
+export async function joinCluster({ store, log, name, isDaemon }: JoinOptions): Promise<Joined> {
   const records = store.cluster;
   const membership = new Membership(records, name, log);
   const mailbox = new Mailbox(records, membership, log);
@@ -104,18 +102,12 @@ export async function joinCluster({ store, settings, log, name, isDaemon }: Join
       quietly(() => seats.lookForLostJobs()),
       SLOW_BEAT_MS,
     );
-    // In beats, as the time that this process spent frozen says nothing of the database.
-    let beatsAway = 0;
-    void everyBeat(async () => {
-      beatsAway = membership.awayMs() > 2 * BEAT_MS ? beatsAway + 1 : 0;
-      if (beatsAway >= DISMISS_MINIONS_AFTER_BEATS) seats.dismissAll('The master cannot reach its store');
-    });
+    void everyBeat(async () => parts.gate.dismissAllIfOutOfDate());
     const tidy = quietly(() => records.discardMailToNobody());
     membership.on('gone', tidy).on('joined', tidy);
     await tidy();
   }
 
-  await shareMasterKey(records, settings.pki_dir);
   await membership.begin();
   void everyBeat(renew);
   return {
@@ -123,6 +115,7 @@ export async function joinCluster({ store, settings, log, name, isDaemon }: Join
       ...common,
       catchUp: () => mailbox.catchUp(),
       readAgain: (minion) => rows.readAgain(minion),
+      isOutOfDate: () => mailbox.behindMs() > OUT_OF_DATE_AFTER_MS,
       seats,
       owners,
     },

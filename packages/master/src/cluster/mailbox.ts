@@ -38,6 +38,8 @@ function bundle(letters: readonly Outgoing[], recipient: string): Pick<MailRow, 
 export class Mailbox {
   /** What letters only took note of is done here, once for many. A read is not complete before. */
   afterReading = async (): Promise<void> => {};
+  /** A letter could not be acted on, and may have told of anything. */
+  onMissed = (): void => {};
   /** Reads all that has come. */
   readonly read = inRounds(() => this.readAll());
   private readonly handlers = new Map<string, (letter: never, sender: string) => void>();
@@ -45,6 +47,7 @@ export class Mailbox {
   private sent = 0;
   private unsentBytes = 0;
   private inbox = { lease: '', marks: new Map<string, number>(), hasRead: false };
+  private caughtUpAt = performance.now();
   private progress = 0;
   private isAway = false;
   private isDropping = false;
@@ -93,6 +96,11 @@ export class Mailbox {
     return this.catchingUp.outcome;
   }
 
+  /** How long it is since this master last knew all that the others had stored. */
+  behindMs(): number {
+    return performance.now() - this.caughtUpAt;
+  }
+
   async discardRead(): Promise<void> {
     const { inbox } = this;
     if (!inbox.hasRead) return;
@@ -125,6 +133,7 @@ export class Mailbox {
   private async readAll(): Promise<boolean> {
     const { records, membership } = this;
     const { lease, isJoined } = membership;
+    const beganAt = performance.now();
     for (let hasMore = true; hasMore; ) {
       if (this.inbox.lease !== membership.lease)
         this.inbox = { lease: membership.lease, marks: new Map(), hasRead: false };
@@ -144,7 +153,9 @@ export class Mailbox {
     }
     await this.afterReading();
     this.isAway = false;
-    return isJoined && lease === membership.lease;
+    if (!isJoined || lease !== membership.lease) return false;
+    this.caughtUpAt = beganAt;
+    return true;
   }
 
   private open({ sender, body }: MailRow): void {
@@ -155,6 +166,7 @@ export class Mailbox {
         if (isMember || LASTING.includes(kind)) this.handlers.get(kind)?.(toRecord<never>(fields), sender);
       } catch (error) {
         this.log.error(`A message from another master could not be acted on: ${describeError(error)}`);
+        this.onMissed();
       }
     }
   }

@@ -170,11 +170,6 @@ export class SharedSeats implements Seats {
     for (const [session, seat] of this.own) if (seat.rank > 0) this.announce(session, seat, to);
   }
 
-  /** So that they try a master that can serve them. */
-  dismissAll(message: string): void {
-    for (const session of [...this.own.keys()]) session.end({ reason: 'busy', message });
-  }
-
   private announce({ id: minion }: Session, { rank, held }: OwnSeat, to?: string): void {
     if (held) this.mailbox.post('ready', { minion, rank, held: [...held] }, to);
     else this.mailbox.post('coming', { minion, rank }, to);

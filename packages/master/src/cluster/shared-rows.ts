@@ -9,6 +9,7 @@ export class SharedRows {
   start(parts: MasterParts, mailbox: Mailbox): void {
     mailbox.on('keys', ({ minion }) => this.readAgain(minion));
     mailbox.on('data', ({ minion }) => this.stale.data.add(minion));
+    mailbox.onMissed = () => this.readAllAgain();
     mailbox.afterReading = () => this.refresh(parts);
   }
 

@@ -32,6 +32,7 @@ const DUPLICATE = {
   message: 'A running minion has the id and key of this one. If this host is a clone, change its id and delete its key',
 };
 export const TWIN_ANSWER_MS = 3000;
+const OUT_OF_DATE = { reason: 'busy', message: 'The master cannot reach its store' };
 const REFUSALS = {
   rejected: "The master has rejected this minion's key",
   denied: 'The master has another key for this id. If this host replaces the old one, delete that with salt-key -d',
@@ -48,6 +49,7 @@ export class Gate {
   async admit(session: Session): Promise<void> {
     const { keys, events, log, cluster } = this.parts;
     const { id, publicKey } = session;
+    if (this.dismissIfOutOfDate(session)) return;
     const own = this.sessions.get(id) ?? new Map<Session, Stage>();
     this.sessions.set(id, own.set(session, 'new'));
     try {
@@ -74,6 +76,19 @@ export class Gate {
       }));
     }
     this.judge(session, status);
+  }
+
+  /** True if the session was ended, so that it tries a master that knows whether its key still holds. */
+  dismissIfOutOfDate(session: Session): boolean {
+    if (!this.parts.cluster.isOutOfDate?.()) return false;
+    if (this.parts.presence.daemon(session.id) === session) this.parts.presence.expectBack([session.id]);
+    session.end(OUT_OF_DATE);
+    return true;
+  }
+
+  dismissAllIfOutOfDate(): void {
+    if (!this.parts.cluster.isOutOfDate?.()) return;
+    for (const own of this.sessions.values()) for (const session of own.keys()) this.dismissIfOutOfDate(session);
   }
 
   leave(session: Session): void {

@@ -1,4 +1,5 @@
 import type { Targeting } from '@saltern/client';
+import { keepSecondsOf } from '@saltern/config';
 import type { FleetAnswer, KeyStatus, KeysAnswer, LastRun, MinionAnswer, MinionRow, Standing } from '@saltern/console';
 import { lookup, UserError } from '@saltern/data';
 import { fingerprintOf } from '@saltern/keys';
@@ -6,14 +7,14 @@ import type { MasterParts } from '../parts.ts';
 import { returnRowsOf } from './jobs.ts';
 import { lastRunsIn } from './last-runs.ts';
 import { Allowance, clipped, textOf } from './leaves.ts';
+import { FAILED } from './state-runs.ts';
 
-const FAILED: readonly (Standing | undefined)[] = ['failed', 'unhealthy', 'interrupted', 'silent'];
 const LONGEST_CELL = 200;
 
 export async function fleetOf(targeting: Targeting, parts: MasterParts): Promise<FleetAnswer> {
   const { matcher, presence, records, settings } = parts;
   const { minions } = matcher.resolve(targeting);
-  const runs = await lastRunsIn(records, settings.keep_jobs_seconds);
+  const runs = await lastRunsIn(records, keepSecondsOf(settings));
   const places = (test: (minion: string) => boolean): number[] =>
     minions.flatMap((minion, place) => (test(minion) ? place : []));
   return {
@@ -24,7 +25,7 @@ export async function fleetOf(targeting: Targeting, parts: MasterParts): Promise
 }
 
 async function lastRunsOf(minions: readonly string[], parts: MasterParts): Promise<Map<string, LastRun>> {
-  const all = await lastRunsIn(parts.records, parts.settings.keep_jobs_seconds);
+  const all = await lastRunsIn(parts.records, keepSecondsOf(parts.settings));
   const runs = minions.flatMap((minion) => [all.get(minion) ?? []].flat().map((run) => ({ minion, ...run })));
   const found = new Map<string, LastRun>();
   for (const jid of new Set(runs.map((run) => run.jid))) {

@@ -1,61 +1,61 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
-import type { JobRequest } from '@saltern/client';
-import type { Standing } from '@saltern/console';
-import { isTruthy, jidAt } from '@saltern/data';
 import type { JobRecords, JobRow } from '@saltern/store';
 import { Turns } from '../fleet/turns.ts';
 import { jobOfRow } from '../jobs/records.ts';
 import { standingOf } from './jobs.ts';
+import { HIGHSTATE, type Run, StateRuns, scopeOf } from './state-runs.ts';
 
-export type Run = { readonly jid: string; readonly standing: Standing; readonly finishedMs: number | null };
-
-const APPLIES_STATES = /^state\.(apply|highstate|sls|sls_id|top|single|high|low|template|template_str|run_request)$/;
 const STARTED = ['running', 'silent', 'returned', 'interrupted'];
-/** A job's id is made before the job is stored, and perhaps by another master's clock. */
+/** A job's end is timed before it is stored, and perhaps by another master's clock. */
 const OVERLAP_MS = 5000;
 /** How far back one look goes, in rows of jobs and targets. */
 const MOST_ROWS = 250_000;
 const ROWS_AT_A_STRETCH = 500;
 
-const isStateRun = ({ calls: [call], compound }: JobRequest): boolean =>
-  !compound && call !== undefined && APPLIES_STATES.test(call.fun) && !isTruthy(call.kwargs.get('test'));
-
-/** Each minion's newest state run in the store. After the first look, only new and unsettled jobs are read. */
+/** The state run that stands for each minion. After the first look, only new and unsettled jobs are read. */
 class LastRuns {
-  private readonly runs = new Map<string, Run>();
-  private readonly unfinished = new Set<string>();
+  private readonly minions = new Map<string, StateRuns>();
   private readonly turns = new Turns();
-  private readUpTo = '';
+  private lookedAtMs?: number;
 
   constructor(private readonly records: JobRecords) {}
 
   current(keepSeconds: number): Promise<ReadonlyMap<string, Run>> {
     return this.turns.take('', async () => {
       const now = Date.now();
-      await this.readUnsettled();
-      await this.readNew();
-      this.readUpTo = jidAt(now - OVERLAP_MS);
-      for (const [minion, { finishedMs }] of keepSeconds > 0 ? this.runs : [])
-        if (finishedMs !== null && finishedMs < now - keepSeconds * 1000) this.runs.delete(minion);
-      return this.runs;
+      await this.readAll(this.lookedAtMs === undefined ? this.records.all() : this.changedSince(this.lookedAtMs));
+      this.lookedAtMs = now;
+      for (const { minion, jid, ...ending } of await this.records.failedHighstates())
+        this.runsOf(minion).note(HIGHSTATE, jid, {
+          jid,
+          standing: standingOf({ ...ending, failed: 1 }),
+          finishedMs: 0,
+        });
+      const shown = new Map<string, Run>();
+      for (const [minion, runs] of this.minions) {
+        const run = runs.shown(keepSeconds > 0 ? now - keepSeconds * 1000 : 0);
+        if (run) shown.set(minion, run);
+      }
+      return shown;
     });
   }
 
-  /** A silent minion's return may come after its job has ended. */
-  private async readUnsettled(): Promise<void> {
-    const silent = [...this.runs.values()].filter(({ standing }) => standing === 'silent').map(({ jid }) => jid);
-    for (const jid of new Set([...this.unfinished, ...silent])) {
+  /** By their ends, since a job that a minion started by itself is stored long after the time in its id. */
+  private async *changedSince(lookedAtMs: number): AsyncGenerator<JobRow> {
+    yield* await this.records.unfinished();
+    // A silent minion's return may come after its job has ended.
+    const silent = [...this.minions.values()].flatMap((runs) => runs.silentJobs());
+    for (const jid of new Set([...silent, ...(await this.records.endedSince(lookedAtMs - OVERLAP_MS, MOST_ROWS))])) {
       const row = await this.records.find(jid);
-      if (row) await this.read(row);
-      else this.unfinished.delete(jid);
+      if (row) yield row;
     }
   }
 
-  private async readNew(): Promise<void> {
+  private async readAll(jobs: AsyncIterable<JobRow>): Promise<void> {
     let [rows, pauseAt] = [0, ROWS_AT_A_STRETCH];
-    for await (const row of this.records.all()) {
-      if (row.jid < this.readUpTo || ++rows > MOST_ROWS) return;
-      if (!this.unfinished.has(row.jid) && isStateRun(jobOfRow(row).request)) rows += await this.read(row);
+    for await (const row of jobs) {
+      rows += 1 + (await this.read(row));
+      if (rows > MOST_ROWS) return;
       if (rows < pauseAt) continue;
       pauseAt = rows + ROWS_AT_A_STRETCH;
       // SQLite answers on this thread, so a long look would keep returns waiting.
@@ -63,18 +63,23 @@ class LastRuns {
     }
   }
 
-  /** Gives the number of the job's targets. */
-  private async read({ jid, finished_ms: finishedMs }: JobRow): Promise<number> {
+  /** Gives the number of targets that it read. */
+  private async read(row: JobRow): Promise<number> {
+    const { jid, parent, finished_ms: finishedMs } = row;
+    const scope = parent === null ? scopeOf(jobOfRow(row).request) : undefined;
+    if (scope === undefined) return 0;
     const targets = await this.records.targetsOf(jid);
     for (const target of targets) {
-      const known = this.runs.get(target.minion)?.jid ?? '';
-      // One that was taken for silent may turn out never to have started.
-      if (known === jid || (known < jid && STARTED.includes(target.condition)))
-        this.runs.set(target.minion, { jid, standing: standingOf(target), finishedMs });
+      const run = STARTED.includes(target.condition) ? { jid, standing: standingOf(target), finishedMs } : undefined;
+      this.runsOf(target.minion).note(scope, jid, run);
     }
-    if (finishedMs === null) this.unfinished.add(jid);
-    else this.unfinished.delete(jid);
     return targets.length;
+  }
+
+  private runsOf(minion: string): StateRuns {
+    const runs = this.minions.get(minion) ?? new StateRuns();
+    this.minions.set(minion, runs);
+    return runs;
   }
 }
 

@@ -22,6 +22,8 @@ const INTERRUPTED: RunResult = {
   retcode: 1,
 };
 
+const NOT_KEPT = 'The result was not kept, as job_cache or runner_returns is off';
+
 /** Runners such as `salt.execute` carry another function's call in their arguments. */
 function shownCall(call: Call): Call {
   const seals = [...call.args, ...call.kwargs.values()].includes('secret.seal');
@@ -42,10 +44,15 @@ export async function recordStart(
   return store.runs.create({ jid, master: cluster.self, request: pack({ ...run, id: await masterIdOf(settings) }) });
 }
 
-export async function recordEnd({ store }: MasterParts, jid: string, { value, retcode }: RunResult): Promise<void> {
+export async function recordEnd(
+  { store, settings }: MasterParts,
+  jid: string,
+  { value, retcode }: RunResult,
+): Promise<void> {
+  const isKept = settings.job_cache && settings.runner_returns;
   let result: Uint8Array;
   try {
-    result = pack({ value, retcode });
+    result = pack({ value: isKept ? value : NOT_KEPT, retcode });
   } catch (error) {
     result = pack({ value: `The result cannot be stored: ${messageOf(error)}`, retcode });
   }

@@ -10,6 +10,9 @@ import * as storeFacts from './0006-store-facts.ts';
 /** A store's format version is how many of these it has had. One that has been released is never changed. */
 const MIGRATIONS = [firstTables, tokens, cluster, runs, revisions, storeFacts];
 
+export const LATEST_FORMAT = MIGRATIONS.length;
+export const FIRST_ENCRYPTED_FORMAT = MIGRATIONS.indexOf(storeFacts) + 1;
+
 /** The format of the store. One that this release does not know is refused. */
 export async function formatOf(db: Kysely<unknown>, name: string): Promise<number> {
   const { rows } = await sql<{ version: number | null }>`select max(version) as version from store_format`.execute(db);
@@ -19,8 +22,11 @@ export async function formatOf(db: Kysely<unknown>, name: string): Promise<numbe
   throw new UserError(message, { place: { file: name }, hint: 'Upgrade Saltern; the store is unharmed.' });
 }
 
-/** All or nothing. Kysely's own migrator would run them outside a transaction on SQLite, where a crash leaves half. */
-export async function migrate(trx: Transaction<unknown>, name: string, upTo = MIGRATIONS.length): Promise<void> {
+/**
+ * All or nothing. Kysely's own migrator would run them outside a transaction on SQLite, where a crash leaves half.
+ * Gives the format that it found, which is 0 for a new store.
+ */
+export async function migrate(trx: Transaction<unknown>, name: string, upTo = LATEST_FORMAT): Promise<number> {
   await sql`create table if not exists store_format (version integer not null)`.execute(trx);
   const version = await formatOf(trx, name);
   for (const [index, { up }] of MIGRATIONS.slice(0, upTo).entries()) {
@@ -28,4 +34,5 @@ export async function migrate(trx: Transaction<unknown>, name: string, upTo = MI
     await up(trx);
     await sql`insert into store_format (version) values (${index + 1})`.execute(trx);
   }
+  return version;
 }

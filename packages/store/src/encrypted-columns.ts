@@ -1,0 +1,16 @@
+/** The columns that may hold pillar, arguments or returns, with the primary key that ties each value to its row. */
+export const ENCRYPTED = {
+  minion_data: { key: ['minion'], columns: ['pillar'] },
+  mine: { key: ['name', 'minion'], columns: ['value', 'allow'] },
+  jobs: { key: ['jid'], columns: ['request', 'plan'] },
+  targets: { key: ['jid', 'minion'], columns: ['result'] },
+  runs: { key: ['jid'], columns: ['request', 'result'] },
+  mail: { key: ['recipient', 'sender', 'number'], columns: ['body'] },
+} as const;
+
+export type EncryptedTable = keyof typeof ENCRYPTED;
+
+export const ENCRYPTED_TABLES = Object.keys(ENCRYPTED) as EncryptedTable[];
+
+/** A row, or a part of one, with its key. */
+export type KeyedRow<Table extends EncryptedTable> = Record<(typeof ENCRYPTED)[Table]['key'][number], string | number>;

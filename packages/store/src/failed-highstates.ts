@@ -1,0 +1,19 @@
+import type { Kysely } from 'kysely';
+import type { FailedHighstateRow, Tables } from './schema.ts';
+import { slices } from './slices.ts';
+
+export type ExpiredTarget = FailedHighstateRow & { failed: number };
+
+const ENDED = ['returned', 'interrupted', 'silent'];
+
+/** A highstate's job expires, and which minions it failed on is kept until a later one has succeeded there. */
+export async function keepFailures(db: Kysely<Tables>, jid: string, targets: readonly ExpiredTarget[]): Promise<void> {
+  for (const some of slices(targets.filter(({ condition }) => ENDED.includes(condition)))) {
+    const minions = some.map(({ minion }) => minion);
+    await db.deleteFrom('failed_highstates').where('minion', 'in', minions).where('jid', '<', jid).execute();
+    const failures = some.filter(({ failed }) => failed === 1).map(({ failed: _, ...row }) => row);
+    if (failures.length === 0) continue;
+    const insert = db.insertInto('failed_highstates').values(failures);
+    await insert.onConflict((newer) => newer.doNothing()).execute();
+  }
+}
