@@ -21,6 +21,8 @@ const { values: options } = parseArgs({
 const WINDOW = 2;
 /** Longer than the heartbeat's timeout. */
 const LONG_OUTAGE_MS = 33_000;
+/** By then every minion has given the master up. */
+const LONG_FREEZE_MS = 45_000;
 /** Longer than a master's lease. */
 const LEASE_OUTAGE_MS = 12_000;
 
@@ -60,6 +62,8 @@ const minions = [1, 2, 3, 4, 5, 6].map((number) => {
 const hosts = [...masters, ...minions];
 const clients = masters.map(({ folder }) => new LocalClient({ configDir: folder }));
 const statusOf = (jid) => Promise.any(clients.map((client) => client.runner('batch.status', jid)));
+
+const isOver = ({ status }) => ['complete', 'halted'].includes(status);
 
 async function until(what, probe) {
   for (const giveUpAt = Date.now() + 120_000; Date.now() < giveUpAt; await sleep(100)) {
@@ -116,6 +120,28 @@ async function loseDriver(round) {
   await end();
 }
 
+/** Nothing else befalls this round, so every minion is healthy: none may be written off, by its rollout or by a job after. */
+async function freezeMaster(round) {
+  await sleep(random() * 1500);
+  const master = pick(masters);
+  const isLong = options['long-outages'] && (round.number === 2 || random() < 0.2);
+  const lastsMs = isLong ? LONG_FREEZE_MS : 3000 + random() * (LEASE_OUTAGE_MS - 3000);
+  const thaw = master.freeze();
+  round.story.push(`${new Date().toISOString()} ${master.name}: alone frozen for ${Math.round(lastsMs)} ms`);
+  count(tally.faults, 'master alone frozen');
+  await sleep(lastsMs);
+  thaw();
+  const client = clients[masters.indexOf(master)];
+  const pongs = await until('the master takes a job', () => client.cmd('*', 'test.ping'));
+  assert.deepEqual(
+    pongs,
+    Object.fromEntries(minions.map(({ name }) => [name, true])),
+    'a healthy minion was written off',
+  );
+  const { minions: by } = await until('the rollout has ended', async () => [await statusOf(round.jid)].find(isOver));
+  assert.deepEqual(Object.keys(by), ['succeeded'], 'a healthy minion was written off');
+}
+
 function lengthOfFault(host) {
   const [lot, share] = [random(), random()];
   if (lot < 0.04 && options['long-outages']) return LONG_OUTAGE_MS;
@@ -162,7 +188,7 @@ const isAnsweredByAll = async (client) =>
   Object.values(await client.cmd('*', 'test.ping')).filter((pong) => pong === true).length === minions.length;
 
 async function check(round) {
-  const isSettled = ({ status, minions: by }) => ['complete', 'halted'].includes(status) && !by.silent;
+  const isSettled = (seen) => isOver(seen) && !seen.minions.silent;
   await until('the rollout has ended and no minion is silent', async () => isSettled(await statusOf(round.jid)));
   await until('no job is left', async () => !minions.some((host) => host.hasJob(round.jid)));
   const starts = readFileSync(`${ROOT}/rounds/${round.number}.log`, 'utf8')
@@ -203,8 +229,11 @@ while (injected() < Number(options.faults)) {
     for (const client of clients) await until('all are connected', () => isAnsweredByAll(client));
     writeFileSync(`${ROOT}/rounds/${number}.log`, '');
     const command = `sh ${ROOT}/work ${number} ${(0.2 + random()).toFixed(2)}`;
-    round.jid = await pick(clients).cmdAsync('*', 'cmd.run', [command], { batch: pick([WINDOW, `1,${WINDOW}`]) });
-    await injectUntilOver(round);
+    const isFreeze = number % 6 === 2;
+    // With no failure allowed, a minion that counts as silent only for a moment shows too.
+    const rollout = { batch: pick([WINDOW, `1,${WINDOW}`]), ...(isFreeze && { maxFailures: 0 }) };
+    round.jid = await pick(clients).cmdAsync('*', 'cmd.run', [command], rollout);
+    await (isFreeze ? freezeMaster : injectUntilOver)(round);
     await check(round);
     for (const host of hosts)
       assert.doesNotMatch(readFileSync(`${host.folder}/output`, 'utf8'), /^\s+at .*:\d+/m, `${host.name} logged a bug`);

@@ -1,5 +1,6 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { command, eventually, scratchFleet } from '../support/fleet.ts';
 
@@ -193,6 +194,32 @@ describe('steering', () => {
     expect(stages).toEqual(['new', 'start', 'progress', 'progress', 'halted', 'done']);
   });
 
+  test('a pause holds back a minion that has not claimed its job', async () => {
+    const fleet = await fleetOf(['a'], { open: '' });
+    fleet.daemons.a.child.kill('SIGSTOP');
+    const jid = await fleet.roll('-b', '1', '-t', '60');
+    await fleet.runner('batch.pause', jid);
+    fleet.daemons.a.child.kill('SIGCONT');
+    await fleet.salt('a', 'state.single', 'test.nop', 'x', 'queue=True');
+    expect([(await fleet.status(jid)).minions, fleet.started()]).toEqual([{ waiting: ['a'] }, []]);
+    await fleet.runner('batch.resume', jid);
+    expect((await fleet.untilOver(jid)).minions).toEqual({ succeeded: ['a'] });
+  });
+
+  test('of two retries at once only one starts, with the budget of the first job', async () => {
+    const fleet = await fleetOf(['a', 'b', 'c'], { 'open-a': '', 'open-b': '', 'fail-b': '', 'fail-a': '' });
+    const jid = await fleet.roll('-b', '1', '--max-failures', '34%');
+    await fleet.untilOver(jid);
+    rmSync(join(fleet.root, 'fail-a'));
+    const tries = await Promise.all([1, 2].map(() => fleet.run('salt-run', '--out=json', 'batch.retry', jid)));
+    const [started, refused] = tries.sort((left, right) => left.status - right.status);
+    expect([started.status, refused.stderr]).toEqual([0, expect.stringMatching(/retried/)]);
+    fleet.write({ 'fail-c': '', open: '' });
+    await fleet.untilOver(JSON.parse(started.stdout).jid);
+    const again = await fleet.runner('batch.retry', jid);
+    expect((await fleet.untilOver(again.jid)).minions).toEqual({ failed: ['b', 'c'] });
+  });
+
   test('Ctrl-C detaches and says how to watch, and the rollout goes on', async () => {
     const fleet = await fleetOf(['a', 'b']);
     const salt = fleet.start('salt', '-b', '1', '*', 'state.apply', 'step');
@@ -246,6 +273,21 @@ describe('delivery', () => {
     await fleet.untilUp('a');
     expect((await fleet.salt('a', 'state.single', 'test.nop', 'x', 'queue=True')).status).toBe(0);
     expect(fleet.started()).toEqual([]);
+  });
+
+  test('a master that was frozen writes nobody off', async () => {
+    const fleet = await fleetOf(['a', 'b'], { open: '' }, { gather_job_timeout: 1 });
+    const { master, a, b } = fleet.daemons;
+    for (const { child } of [a, b]) child.kill('SIGSTOP');
+    const jid = await fleet.roll('-t', '1');
+    master.child.kill('SIGSTOP');
+    a.child.kill('SIGCONT');
+    await b.stop();
+    await sleep(3000);
+    master.child.kill('SIGCONT');
+    await sleep(2500);
+    fleet.startMinion('b');
+    expect((await fleet.untilOver(jid)).minions).toEqual({ succeeded: ['a', 'b'] });
   });
 
   test('a name in a list that no minion has fails the command, and a result past the limit says so', async () => {

@@ -1,10 +1,10 @@
 import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { FileFacts, ReplyOf, RequestHandlers } from '@saltern/bus';
+import type { FileFacts, ReplyOf, RequestHandlers, Session } from '@saltern/bus';
 import { settingsToHandDown } from '@saltern/config';
-import type { Mapping } from '@saltern/data';
-import { type FileTree, sha256OfLargeFile, type TreeFile } from '@saltern/tree';
+import { type Mapping, messageOf, str } from '@saltern/data';
+import { lossIn, SnapshotLostError, sha256OfLargeFile, type TreeFile } from '@saltern/tree';
 import type { MasterParts } from './parts.ts';
 
 const CHUNK_BYTES = 512 * 1024;
@@ -13,70 +13,96 @@ const HASHED_AT_ONCE_BYTES = 2 * 2 ** 20;
 const FILES_A_TURN = 100;
 
 async function factsOf(file: TreeFile): Promise<FileFacts> {
-  const { size, mode } = file;
-  return { size, mode, sha256: size > HASHED_AT_ONCE_BYTES ? await sha256OfLargeFile(file.localPath) : file.sha256() };
+  const { size, mode, keptBytes } = file;
+  const isQuick = keptBytes !== undefined || size <= HASHED_AT_ONCE_BYTES;
+  return { size, mode, sha256: isQuick ? file.sha256() : await sha256OfLargeFile(file.localPath) };
 }
 
-/** Serves `salt://`. Every path goes through the confined tree, which is opened anew for each request. */
-function fileHandlers(
-  roots: (minion: string, jid?: string) => FileTree,
-): Pick<RequestHandlers, 'environments' | 'list' | 'find' | 'read'> {
-  return {
-    environments: async ({ jid }, { id }) => ({ names: [...(await roots(id, jid).environments())] }),
+async function chunkOf(file: TreeFile, offset: number): Promise<Uint8Array> {
+  if (file.keptBytes) return file.keptBytes().subarray(offset, offset + CHUNK_BYTES);
+  const handle = await open(file.localPath, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, file.size - offset));
+    const { bytesRead } = await handle.read(chunk, 0, chunk.length, offset);
+    return chunk.subarray(0, bytesRead);
+  } finally {
+    await handle.close();
+  }
+}
 
-    async list({ saltenv, folder, jid }, { id }) {
-      const tree = roots(id, jid);
-      const { files, directories, symlinks } = await tree.list(saltenv, folder);
-      const facts = new Map<string, FileFacts>();
-      for (const path of folder === undefined ? [] : files) {
-        const file = await tree.find(saltenv, path);
-        if (file) facts.set(path, await factsOf(file));
-        if (facts.size % FILES_A_TURN === 0) await nextTurn();
-      }
-      return { files: [...files], directories: [...directories], symlinks: new Map(symlinks), facts };
-    },
-
-    async find({ saltenv, path, jid }, { id }) {
-      const file = await roots(id, jid).find(saltenv, path);
-      return { facts: file && (await factsOf(file)) };
-    },
-
-    async read({ saltenv, path, offset, jid }, { id }) {
-      const file = await roots(id, jid).find(saltenv, path);
-      if (!file || offset >= file.size) return { chunk: new Uint8Array() };
-      const handle = await open(file.localPath, constants.O_RDONLY | constants.O_NONBLOCK);
-      try {
-        const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, file.size - offset));
-        const { bytesRead } = await handle.read(chunk, 0, chunk.length, offset);
-        return { chunk: chunk.subarray(0, bytesRead) };
-      } finally {
-        await handle.close();
-      }
-    },
-  };
+/** A file that the job lists may be one that it never asks for. */
+function unlessLost(error: unknown): undefined {
+  if (!(error instanceof SnapshotLostError)) throw error;
+  return undefined;
 }
 
 type TreeRequest = 'environments' | 'list' | 'find' | 'read' | 'pillar' | 'tops' | 'saltclass';
 
-/** Files, pillar and tops, each at the commits that the asking job began with. */
-export function treeService(parts: MasterParts): Pick<RequestHandlers, TreeRequest> {
-  const { data, trees } = parts;
+/** Files, pillar and tops, each as the asking job began with them. Every path goes through the confined tree. */
+export function treeService({ config, data, trees, jobs, log }: MasterParts): Pick<RequestHandlers, TreeRequest> {
   const pinned = async <Request extends { jid?: string }>({ jid, ...request }: Request, minion: string) => ({
     ...request,
-    revision: await trees.revisionFor(minion, jid),
+    ...(await trees.versionFor(minion, jid)),
   });
+
+  /** A job that cannot have its files is halted before the minion hears of it, and frees its slot for the next. */
+  async function haltForLoss(text: string, minion: string, jid?: string): Promise<void> {
+    const reason = lossIn(text);
+    if (reason === undefined || jid === undefined || !(await trees.pins.pinOf(minion, jid)).snapshot) return;
+    log.warn(`Job ${jid} is halted: ${reason}`);
+    await jobs.steer(jid, { type: 'stopped', reason }).catch(() => {});
+  }
+
+  const halting =
+    <Request extends { jid?: string }, Reply>(serve: (request: Request, session: Session) => Promise<Reply>) =>
+    (request: Request, session: Session): Promise<Reply> =>
+      serve(request, session).catch(async (error) => {
+        await haltForLoss(messageOf(error), session.id, request.jid);
+        throw error;
+      });
+
   return {
-    ...fileHandlers((minion, jid) => trees.files({ minion, jid })),
-    pillar: async (request, session) => ({
-      ...(await data.pillar(session, request.mode === 'kept' ? request : await pinned(request, session.id))),
-      settings: settingsToHandDown(parts.config),
+    environments: halting(async ({ jid }, { id }) => ({
+      names: [...(await (await trees.filesFor(id, jid)).environments())],
+    })),
+
+    list: halting(async ({ saltenv, folder, jid }, { id }) => {
+      const tree = await trees.filesFor(id, jid);
+      const { files, directories, symlinks } = await tree.list(saltenv, folder);
+      const facts = new Map<string, FileFacts>();
+      for (const path of folder === undefined ? [] : files) {
+        const file = await tree.find(saltenv, path).catch(unlessLost);
+        if (file) facts.set(path, await factsOf(file));
+        if (facts.size % FILES_A_TURN === 0) await nextTurn();
+      }
+      return { files: [...files], directories: [...directories], symlinks: new Map(symlinks), facts };
     }),
-    async tops(request, { id }) {
+
+    find: halting(async ({ saltenv, path, jid }, { id }) => {
+      const file = await (await trees.filesFor(id, jid)).find(saltenv, path);
+      return { facts: file && (await factsOf(file)) };
+    }),
+
+    read: halting(async ({ saltenv, path, offset, jid }, { id }) => {
+      const file = await (await trees.filesFor(id, jid)).find(saltenv, path);
+      return { chunk: file && offset < file.size ? await chunkOf(file, offset) : new Uint8Array() };
+    }),
+
+    pillar: halting(async (request, session) => {
+      const settings = settingsToHandDown(config);
+      if (request.mode === 'kept') return { ...(await data.pillar(session, request)), settings };
+      const reply = await data.pillar(session, await pinned(request, session.id));
+      await haltForLoss([reply.pillar.get('_errors') ?? []].flat().map(str).join('\n'), session.id, request.jid);
+      return { ...reply, settings };
+    }),
+
+    tops: halting(async (request, { id }) => {
       const tops = await data.render(id, { kind: 'tops', ...(await pinned(request, id)) });
       return Object.fromEntries(tops as Mapping) as ReplyOf<'tops'>;
-    },
-    saltclass: async (request, { id }) => ({
-      value: await data.render(id, { kind: 'saltclass', ...(await pinned(request, id)) }),
     }),
+
+    saltclass: halting(async (request, { id }) => ({
+      value: await data.render(id, { kind: 'saltclass', ...(await pinned(request, id)) }),
+    })),
   };
 }

@@ -32,6 +32,8 @@ export function warnOfBackends({ fileserver_backend, gitfs_remotes }: GitSetting
 export const usesGit = ({ fileserver_backend, ext_pillar }: SourceSettings): boolean =>
   backendsAmong(fileserver_backend).includes('gitfs') || ext_pillar.some((entry) => entry.has('git'));
 
+export const snapshotsFolder = ({ data_dir }: { readonly data_dir: string }): string => `${data_dir}/snapshots-1`;
+
 export const loadGit = (): Promise<typeof import('./git/index.ts')> => import('./git/index.ts');
 
 /** The files behind `salt://`, for one job or request. `openGitfs` is called at most once, when it is first needed. */
@@ -39,8 +41,8 @@ export function openFileServer(
   settings: SourceSettings,
   openGitfs: () => Promise<FileTree>,
   backends: readonly Backend[] = backendsAmong(settings.fileserver_backend),
+  roots = openRoots(settings.file_roots, settings),
 ): FileTree {
-  const roots = openRoots(settings.file_roots, settings);
   if (backends.length === 1 && backends[0] === 'roots') return roots;
   let opened: Promise<FileTree[]> | undefined;
   const layers = (): Promise<FileTree[]> => {

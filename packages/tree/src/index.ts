@@ -5,13 +5,18 @@ export * from './file-tree.ts';
 export type * from './git/index.ts';
 export * from './overlay.ts';
 export * from './path-in-tree.ts';
-export { foldersOf } from './root-folders.ts';
+export { fixedPartOf, foldersOf } from './root-folders.ts';
 export * from './roots.ts';
 export * from './sls.ts';
+export type * from './snapshot/index.ts';
+export * from './snapshot/lost.ts';
 export * from './top/file.ts';
 export type * from './top/state-tops.ts';
 export { LinkOutsideError } from './tree-paths.ts';
 export * from './url.ts';
+
+/** Only a master takes snapshots. */
+export const loadSnapshots = (): Promise<typeof import('./snapshot/index.ts')> => import('./snapshot/index.ts');
 
 /** With every matcher, which only a highstate needs. */
 export const loadStateTops = () => import('./top/state-tops.ts');

@@ -1,11 +1,18 @@
 import { resolve } from 'node:path';
-import { globPaths } from '@saltern/data';
+import { globPaths, isGlob } from '@saltern/data';
 import { type Disk, localDisk } from './disk.ts';
 
 export type Roots = ReadonlyMap<string, readonly string[]>;
 
 /** The key of the roots that serve any environment without its own, and what stands for its name in them. */
 export const ANY_ENVIRONMENT = '__env__';
+
+/** Of a root, the folders that are the same for every environment and hold no pattern. */
+export function fixedPartOf(root: string): string {
+  const parts = root.split('/');
+  const varying = parts.findIndex((part) => isGlob(part) || part.includes(ANY_ENVIRONMENT));
+  return varying < 0 ? root : parts.slice(0, varying).join('/') || '.';
+}
 
 /** The real paths of those folders that exist, with patterns expanded. */
 export function realFolders(patterns: readonly string[], disk: Pick<Disk, 'children' | 'resolve'>): string[] {

@@ -5,7 +5,7 @@ import { ANY_ENVIRONMENT, foldersOf, type Roots, realFolders } from './root-fold
 import {
   emptyListing,
   ignoreTest,
-  isVersionControl,
+  isServedIn,
   isWithin,
   LinkOutsideError,
   type Listing,
@@ -88,11 +88,9 @@ class LocalTree implements FileTree {
       ...this.#namedEnvironments().flatMap((name) => this.#foldersOf(name)),
       ...realFolders(this.settings.symlink_targets, this.#disk),
     ];
-    const around = [...this.#foldersOf(saltenv), ...this.#linkTargets].filter((at) => isWithin(at, target.realPath));
-    if (around.length === 0) return OUTSIDE;
-    const isHiddenIn = (folder: string): boolean =>
-      target.realPath.slice(folder.length).split('/').some(isVersionControl);
-    return around.every(isHiddenIn) ? undefined : target;
+    const around = [...this.#foldersOf(saltenv), ...this.#linkTargets];
+    if (around.some((folder) => isServedIn(folder, target.realPath))) return target;
+    return around.some((folder) => isWithin(folder, target.realPath)) ? undefined : OUTSIDE;
   }
 
   /** `trail` holds the real folders on the way here, the current one last; a link back to one is not entered. */

@@ -32,6 +32,10 @@ export const isVersionControl = (name: string): boolean =>
 export const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
 
+/** Whether a real path lies in a folder, and in none of version control's there. */
+export const isServedIn = (folder: string, path: string): boolean =>
+  isWithin(folder, path) && !path.slice(folder.length).split('/').some(isVersionControl);
+
 export function ignoreTest({
   file_ignore_glob,
   file_ignore_regex,

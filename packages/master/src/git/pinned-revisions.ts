@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Revision } from '@saltern/tree';
-import { keepRecent } from './recent.ts';
+import { keepRecent } from '../trees/recent.ts';
 
 export interface Named {
   readonly id: string;

@@ -2,20 +2,18 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError, UserError } from '@saltern/data';
 import type { GitSources, loadGit, Mirror, Outcome, Revision } from '@saltern/tree';
-import { JobPins } from './job-pins.ts';
+import type { JobPins } from '../trees/job-pins.ts';
+import type { TreesParts } from '../trees/trees.ts';
 import { type Named, PinnedRevisions } from './pinned-revisions.ts';
-import type { TreesParts } from './trees.ts';
 
 const CHANNEL = 'saltern_git';
 const HOUR_MS = 3_600_000;
-const KEPT_UNPINNED_MS = 24 * HOUR_MS;
 /** How long the daemon's start waits for a remote, with a last good tree and without one. */
 const [WAIT_AT_START_MS, WAIT_AT_FIRST_START_MS] = [2000, 20_000];
 
 /** Keeps the master's git remotes up to date, and has the commits of any job that a minion asks about. */
 export class GitService {
   readonly sources: GitSources;
-  readonly pins: JobPins;
   current: Named;
   private readonly stopping = new AbortController();
   private readonly self = randomUUID();
@@ -23,7 +21,7 @@ export class GitService {
   private readonly timers: NodeJS.Timeout[] = [];
   /** For each mirror, the fetch that is running or last ran, and one that waits behind it. */
   private readonly fetches = new Map<Mirror, { last: Promise<unknown>; waiting?: Promise<Outcome> }>();
-  private readonly revisions = new PinnedRevisions({
+  readonly revisions = new PinnedRevisions({
     read: (id) => this.read(id),
     obtain: async (revision) => {
       const each = Array.from(this.sources.mirrors.keys(), (mirror) => this.track(this.obtain(mirror, revision)));
@@ -34,10 +32,10 @@ export class GitService {
 
   constructor(
     private readonly parts: TreesParts,
+    private readonly pins: JobPins,
     private readonly git: Awaited<ReturnType<typeof loadGit>>,
   ) {
     this.sources = new git.GitSources(parts.settings, parts.log, this.stopping.signal);
-    this.pins = new JobPins(parts.store, this.stopping.signal);
     this.current = this.newest();
   }
 
@@ -76,17 +74,6 @@ export class GitService {
       void this.parts.store.revisions.save({ id, refs: text, pinned_ms: this.saved.atMs });
     }
     return id;
-  }
-
-  /** The revision of a minion's job, ready for this master and its render workers to read. */
-  async pinned(minion: string, jid: string): Promise<Named | undefined> {
-    const id = await this.pins.pinOf(minion, jid);
-    return id === undefined ? undefined : this.revisions.withCommits(id);
-  }
-
-  async noteClaim(minion: string, jid: string): Promise<void> {
-    const id = await this.pins.noteClaim(minion, jid);
-    if (id !== undefined) await this.revisions.read(id);
   }
 
   /** Fetches, and tells the other masters of a change, so that they have its commits before a job asks for them. */
@@ -136,11 +123,10 @@ export class GitService {
   }
 
   private async tidy(): Promise<void> {
-    const inUse = await this.pins.inUse();
+    const inUse = new Set((await this.pins.inUse()).flatMap(({ revision }) => revision ?? []));
     const isAnyOld = [...inUse].some((id) => id !== this.current.id);
     this.revisions.keepOnly(inUse);
     await this.sources.removeUnused(inUse.add(this.current.id));
-    await this.parts.store.revisions.remove(Date.now() - KEPT_UNPINNED_MS, [...inUse]);
     // Git would drop a job's commit that a forced push has left behind.
     if (!isAnyOld) for (const mirror of this.sources.mirrors.keys()) await this.sources.collectGarbage(mirror);
   }

@@ -1,12 +1,14 @@
 import type { JobReturn, RequestOf } from '@saltern/bus';
 import { isOver, type JobRequest, type JobUpdate, UnavailableError } from '@saltern/client';
-import { describeError, jidAt, type Value } from '@saltern/data';
+import { describeError, jidAt, UserError, type Value } from '@saltern/data';
 import type { JobRow } from '@saltern/store';
 import type { Asker } from '../access/asker.ts';
 import type { Cluster } from '../cluster/cluster.ts';
-import type { Trees } from '../git/trees.ts';
 import { isStoredInPart, withoutKeys } from '../private-keys.ts';
 import { Rollout, type Target } from '../rollout/machine.ts';
+import type { Plan } from '../rollout/plan.ts';
+import type { Pin } from '../trees/job-pins.ts';
+import type { Trees } from '../trees/trees.ts';
 import { announceBatch, announceJob, announceReturn } from './announcements.ts';
 import { type DriverParts, JobDriver } from './driver.ts';
 import { withPatience } from './patience.ts';
@@ -26,6 +28,16 @@ import { requireJob, watchJob } from './watching.ts';
 
 export type JobsParts = Omit<DriverParts, 'probe' | 'killProbe' | 'onOver'> &
   SelectionParts & { readonly trees: Trees; readonly cluster: Cluster };
+
+/** What only the master itself can say of a new job. */
+export interface JobOrigin {
+  readonly parent?: string;
+  readonly retryOf?: string;
+  /** That of the job which this one goes on from. */
+  readonly pin?: Pin;
+  /** The last word, once nothing else refuses the job. */
+  beforeStoring?(): Promise<void>;
+}
 
 const MAX_ACTIVE_JOBS = 10_000;
 /** How long a job's driver may take to say how it stands, before the store's word is taken. */
@@ -98,20 +110,23 @@ export class Jobs {
     asked: JobRequest,
     asker: Asker,
     watcher?: (update: JobUpdate) => void,
-    parent?: string,
+    { parent, retryOf, pin, beforeStoring }: JobOrigin = {},
   ): Promise<JobDriver | undefined> {
     const { cluster } = this.parts;
     if (!(await cluster.catchUp())) throw new UnavailableError(STORE_IS_AWAY, { hint: 'Jobs that are running go on.' });
     if (this.active.size >= MAX_ACTIVE_JOBS)
       throw new UnavailableError(`The master already has ${MAX_ACTIVE_JOBS} jobs under way`);
-    const request = { ...asked, user: asker.user, revision: this.parts.trees.pin() };
-    const { plan, targets, matched, minions, missing, leftOut: undecided } = select(request, this.parts);
-    asker.assertMayRun([...request.calls, ...(request.healthCheck ? [request.healthCheck] : [])], matched);
+    const wanted = { ...asked, user: asker.user, retryOf };
+    const { plan, targets, matched, minions, missing, leftOut: undecided } = select(wanted, this.parts);
+    asker.assertMayRun([...wanted.calls, ...(wanted.healthCheck ? [wanted.healthCheck] : [])], matched);
     const leftOut = undecided.length > 0 ? (asker.reachable?.(undecided) ?? undecided) : undefined;
     if (minions.length === 0) {
       watcher?.({ type: 'accepted', minions, leftOut, fun: '', batched: false, switched: false });
       return undefined;
     }
+    const { revision, snapshot } = pin ?? (await this.pinFor(wanted, plan));
+    const request = { ...wanted, revision, snapshot };
+    await beforeStoring?.();
     const lease = cluster.owners?.lease();
     const job = await this.store({ request, plan, parent }, targets, lease);
     const driver = new JobDriver(job, new Rollout(plan, targets), this.driverParts, false, lease);
@@ -238,6 +253,14 @@ export class Jobs {
   liveDriver(jid: string): JobDriver | undefined {
     const driver = this.active.get(jid);
     return driver && !isOver(driver.rollout.status) ? driver : undefined;
+  }
+
+  private async pinFor(request: JobRequest, plan: Plan): Promise<Pin> {
+    const { trees, records } = this.parts;
+    if (request.sameFilesAs === undefined) return trees.pin(request, plan);
+    const preview = await requireJob(records, request.sameFilesAs);
+    if (preview.request.user !== request.user) throw new UserError(`Job ${preview.jid} is another user's`);
+    return trees.pinAgain(preview.request, 'Preview it again.');
   }
 
   /** Whoever submitted it goes on hearing of it. */

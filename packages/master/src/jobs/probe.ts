@@ -3,6 +3,7 @@ import type { Logger } from '@saltern/config';
 import { describeError } from '@saltern/data';
 import { trusted } from '../access/asker.ts';
 import type { Presence } from '../fleet/presence.ts';
+import { pinOf } from '../trees/job-pins.ts';
 import type { JobDriver } from './driver.ts';
 import { type Probed, probedOf } from './health-check.ts';
 import type { Jobs } from './jobs.ts';
@@ -11,13 +12,14 @@ import type { Job } from './records.ts';
 /** A job for one minion on behalf of a rollout: `job` is that, or another such job. */
 function submitFor(
   jobs: Jobs,
-  { jid, parent, request: { user } }: Job,
+  { jid, parent, request }: Job,
   minion: string,
   call: Call,
   watcher?: (update: JobUpdate) => void,
 ): Promise<JobDriver | undefined> {
+  const { user } = request;
   const job = { target: [minion], targetType: 'list', calls: [call], compound: false, user, batchSafeLimit: 0 };
-  return jobs.submit(job, trusted(user), watcher, parent ?? jid);
+  return jobs.submit(job, trusted(user), watcher, { parent: parent ?? jid, pin: pinOf(request) });
 }
 
 /** Nobody waits for this probe any more, and one that hangs would keep its process for ever. */

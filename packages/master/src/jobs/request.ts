@@ -1,4 +1,4 @@
-import { call, fields, target, value } from '@saltern/bus';
+import { call, fields, jid, target, value } from '@saltern/bus';
 import type { JobRequest } from '@saltern/client';
 import { isNumeric, toNumber } from '@saltern/data';
 import * as z from 'zod';
@@ -22,6 +22,9 @@ export const jobRequestSchema: z.ZodType<JobRequest> = fields({
   compound: z.boolean(),
   user: z.string(),
   revision: value.optional(),
+  snapshot: fields({ id: z.string(), takenMs: z.number() }).optional(),
+  sameFilesAs: jid.optional(),
+  retryOf: jid.optional(),
   metadata: value.optional(),
   timeoutSeconds: seconds,
   batch: z.string().optional(),

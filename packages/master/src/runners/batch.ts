@@ -1,10 +1,10 @@
-import { type Condition, isOver } from '@saltern/client';
+import type { Condition } from '@saltern/client';
 import { type LooseRecord, mapping, UserError } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
 import type { Steering } from '../jobs/questions.ts';
+import { retryJob } from '../jobs/retry.ts';
 import { requireJob } from '../jobs/watching.ts';
-import { isStoredInPart } from '../private-keys.ts';
 import type { Target } from '../rollout/machine.ts';
 import { jidArgument } from './arguments.ts';
 import { defineRunner, type RunnerContext, type RunnerDefinition, type Runners } from './define.ts';
@@ -108,30 +108,17 @@ export const batchRunners: Runners = {
   }),
 
   'batch.retry': defineRunner({
-    doc: 'Starts a new job like one that has ended, for only the minions that failed or were skipped. Returns its id.',
+    doc: 'Starts a new job like one that has ended, with the same files, for only the minions that failed or were skipped. Returns its id.',
     args: z.object({
       jid: jidArgument,
       include_silent: arg.flag
         .default(false)
         .describe('Also the silent minions, which may still be running the first job.'),
+      latest_files: arg.flag
+        .default(false)
+        .describe('With the states and pillar as they are now, and not as the job began with them.'),
     }),
-    async run({ jid, include_silent }, { jobs, records, user, asker }) {
-      const { request, plan, status } = await requireJob(records, jid);
-      if (!isOver(status))
-        throw new UserError(`Job ${jid} is still under way`, { hint: `salt-run batch.stop ${jid} ends it.` });
-      if (isStoredInPart(request)) throw new UserError(`The arguments of job ${jid} are secret, and were not stored`);
-      const again = (await records.targetsOf(jid))
-        .filter(({ condition, failed }) =>
-          condition === 'silent' ? include_silent : failed || condition === 'skipped',
-        )
-        .map(({ minion }) => minion);
-      // The sizes stay as they were worked out: a percentage of the few that are left would crawl.
-      const batch = plan.batched ? plan.sizes.join() : undefined;
-      const driver =
-        again.length > 0 &&
-        (await jobs.submit({ ...request, target: again, targetType: 'list', subset: undefined, batch, user }, asker));
-      if (!driver) throw new UserError(`No minion of job ${jid} is left to try again`);
-      return { jid: driver.job.jid, minions: again };
-    },
+    run: ({ jid, include_silent, latest_files }, context) =>
+      retryJob(jid, { includeSilent: include_silent, latestFiles: latest_files }, context.asker, context),
   }),
 };

@@ -21,7 +21,7 @@ function chosenBackends(given: readonly string[] | undefined, { settings }: Runn
 }
 
 const filesOf = (given: readonly string[] | undefined, context: RunnerContext): FileTree =>
-  context.trees.files(undefined, chosenBackends(given, context));
+  context.trees.files(chosenBackends(given, context));
 
 const listing = (doc: string, part: 'files' | 'directories' | 'symlinks') =>
   defineRunner({

@@ -36,7 +36,7 @@ function previewOf(view: MinionView, style: Style): string {
   return lines.length > 0 ? withoutId(lines.join('\n'), view.minion) : 'no changes';
 }
 
-/** Previews a state run and asks. Gives the job for exactly the minions that were shown, or else the exit status. */
+/** Previews a state run and asks. Gives the job for exactly the minions and files that were shown, or else the exit status. */
 export async function confirmed(
   socket: MasterSocket,
   job: JobRequest,
@@ -77,7 +77,8 @@ export async function confirmed(
   writeError(
     `Run ${call.fun} on ${view.minions.size === 1 ? 'this minion' : `these ${view.minions.size} minions`}? [y/N] `,
   );
-  if (await readYes(false)) return { ...job, target: [...view.minions.keys()], targetType: 'list', subset: undefined };
+  if (await readYes(false))
+    return { ...job, target: [...view.minions.keys()], targetType: 'list', subset: undefined, sameFilesAs: view.jid };
   writeError('Nothing was changed.\n');
   return 1;
 }

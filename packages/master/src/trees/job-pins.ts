@@ -1,37 +1,52 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { JobRequest, SnapshotPin } from '@saltern/client';
 import { UserError } from '@saltern/data';
 import type { Store } from '@saltern/store';
 import { jobOfRow, type StoredJob } from '../jobs/records.ts';
 import { keepRecent } from './recent.ts';
 
+/** The version of the trees that a job sees: commits from git, and a snapshot of the rest. Without, the newest. */
+export interface Pin {
+  readonly revision?: string;
+  readonly snapshot?: SnapshotPin;
+}
+
 interface Checked {
   readonly atMs: number;
-  readonly pin: Promise<string | undefined>;
+  readonly pin: Promise<Pin>;
 }
 
 interface JobFacts {
-  readonly pin?: string;
+  readonly pin: Pin;
   readonly isStateRun: boolean;
 }
+
+/** On which a master names a new snapshot to the others. */
+export const SNAPSHOT_CHANNEL = 'saltern_snapshots';
 
 const RECHECK_AFTER_MS = 60_000;
 const MOST_REMEMBERED = 50_000;
 const WAIT_FOR_THE_STORE_MS = 600_000;
 const RETRY_MS = 1000;
 
+export const pinOf = ({ revision, snapshot }: JobRequest): Pin => ({
+  revision: typeof revision === 'string' ? revision : undefined,
+  snapshot,
+});
+
 const factsOf = ({ request }: StoredJob): JobFacts => ({
-  pin: typeof request.revision === 'string' ? request.revision : undefined,
+  pin: pinOf(request),
   isStateRun: request.calls.some(({ fun }) => fun.startsWith('state.')),
 });
 
 /**
- * Which revision a minion's job is pinned to. It asks the store, since any master may have begun the job. What was
- * claimed through this master it also knows while the store is away.
+ * What a minion's job is pinned to. It asks the store, since any master may have begun the job. What was claimed
+ * through this master it also knows while the store is away.
  */
 export class JobPins {
   private readonly checked = new Map<string, Checked>();
   private readonly jobs = new Map<string, Promise<JobFacts | undefined>>();
-  private readonly lastStateRuns = new Map<string, string | undefined>();
+  private readonly likeliestJobs = new Map<string, string | undefined>();
   private outage?: Promise<unknown>;
 
   constructor(
@@ -39,37 +54,42 @@ export class JobPins {
     private readonly stopped: AbortSignal,
   ) {}
 
-  /** The minion's claim has been granted. Gives the job's pin. */
-  async noteClaim(minion: string, jid: string): Promise<string | undefined> {
-    const { pin, isStateRun } = (await this.patiently(() => this.factsOf(jid))) ?? {};
-    if (isStateRun) keepRecent(this.lastStateRuns, MOST_REMEMBERED, minion, jid);
+  /** The minion's claim has been granted. */
+  async noteClaim(minion: string, jid: string): Promise<Pin> {
+    const { pin = {}, isStateRun } = (await this.patiently(() => this.factsOf(jid))) ?? {};
+    if (isStateRun) keepRecent(this.likeliestJobs, MOST_REMEMBERED, minion, jid);
     return this.note(`${jid} ${minion}`, Promise.resolve(pin));
   }
 
-  /** `undefined` for a job that is another minion's, or over. */
-  pinOf(minion: string, jid: string): Promise<string | undefined> {
+  /** Nothing for a job that is another minion's, or over. */
+  async pinOf(minion: string, jid?: string): Promise<Pin> {
+    if (jid === undefined) return {};
     const key = `${jid} ${minion}`;
     const known = this.checked.get(key);
     if (known && performance.now() - known.atMs < RECHECK_AFTER_MS) return known.pin;
-    const look = async (): Promise<string | undefined> =>
-      (await this.store.revisions.isAtWork(minion, jid)) ? (await this.factsOf(jid))?.pin : undefined;
+    const look = async (): Promise<Pin> =>
+      ((await this.store.revisions.isAtWork(minion, jid)) && (await this.factsOf(jid))?.pin) || {};
     return this.note(key, known ? this.readOrKeep(look, known.pin) : this.patiently(look));
   }
 
-  stateRunOf(minion: string): Promise<string | undefined> {
-    const { lastStateRuns, store } = this;
-    const oldest = async (): Promise<string | undefined> => {
-      for (const jid of await store.revisions.jobsAtWork(minion)) if ((await this.factsOf(jid))?.isStateRun) return jid;
-      return undefined;
+  /** The state run that the minion has been at for longest, or else its newest job with a snapshot. */
+  likeliestJobOf(minion: string): Promise<string | undefined> {
+    const { likeliestJobs, store } = this;
+    const look = async (): Promise<string | undefined> => {
+      let found: string | undefined;
+      for (const jid of await store.revisions.jobsAtWork(minion)) {
+        const facts = await this.factsOf(jid);
+        if (facts?.isStateRun || facts?.pin.snapshot) found = jid;
+        if (facts?.isStateRun) break;
+      }
+      return keepRecent(likeliestJobs, MOST_REMEMBERED, minion, found);
     };
-    const look = async (): Promise<string | undefined> =>
-      keepRecent(lastStateRuns, MOST_REMEMBERED, minion, await oldest());
-    return lastStateRuns.has(minion) ? this.readOrKeep(look, lastStateRuns.get(minion)) : this.patiently(look);
+    return likeliestJobs.has(minion) ? this.readOrKeep(look, likeliestJobs.get(minion)) : this.patiently(look);
   }
 
-  /** The revisions of all unfinished jobs. */
-  async inUse(): Promise<Set<string>> {
-    return new Set((await this.store.jobs.unfinished()).flatMap((row) => factsOf(jobOfRow(row)).pin ?? []));
+  /** Of all unfinished jobs. */
+  async inUse(): Promise<Pin[]> {
+    return (await this.store.jobs.unfinished()).map((row) => pinOf(jobOfRow(row).request));
   }
 
   /** A job that is under way waits for the store, since newer commits would be wrong and failing would be needless. */
@@ -97,7 +117,7 @@ export class JobPins {
     }
   }
 
-  private note(key: string, pin: Promise<string | undefined>): Promise<string | undefined> {
+  private note(key: string, pin: Promise<Pin>): Promise<Pin> {
     keepRecent(this.checked, MOST_REMEMBERED, key, { atMs: performance.now(), pin });
     pin.catch(() => this.checked.delete(key));
     return pin;

@@ -24,7 +24,7 @@ testWithPostgres('a claimed job keeps its pin through an outage, and loses it on
   await pins.noteClaim('web', '1');
   const later = () => {
     vi.advanceTimersByTime(3_600_000);
-    return Promise.all([pins.pinOf('web', '1'), pins.stateRunOf('web')]);
+    return Promise.all([pins.pinOf('web', '1').then(({ revision }) => revision), pins.likeliestJobOf('web')]);
   };
 
   await postgres.kill();
