@@ -5,6 +5,8 @@ import type { Login } from './credentials.ts';
 
 export type { Call, RolloutOptions, Targeting };
 
+export type SnapshotPin = { readonly id: string; readonly takenMs: number };
+
 export type JobRequest = Targeting &
   RolloutOptions & {
     readonly calls: readonly Call[];
@@ -13,6 +15,12 @@ export type JobRequest = Targeting &
     readonly user: string;
     /** The commits that its files and pillar come from. The master sets it. */
     readonly revision?: Value;
+    /** The same for the roots and pillar files on disk. */
+    readonly snapshot?: SnapshotPin;
+    /** The first of the attempts that this job goes on from. The master sets it. */
+    readonly retryOf?: string;
+    /** A job of the same user's, such as a preview, whose files this one is to see. */
+    readonly sameFilesAs?: string;
     readonly metadata?: Value;
     /** How long a minion may take to accept the job. */
     readonly timeoutSeconds?: number;

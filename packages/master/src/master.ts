@@ -15,7 +15,6 @@ import { Matcher } from './fleet/matching.ts';
 import { Mine } from './fleet/mine.ts';
 import { MinionData } from './fleet/minion-data.ts';
 import { Presence } from './fleet/presence.ts';
-import { Trees } from './git/trees.ts';
 import { Jobs } from './jobs/jobs.ts';
 import { freeReserveIfFull } from './jobs/reserve.ts';
 import { expireJobs } from './jobs/retention.ts';
@@ -23,6 +22,7 @@ import { listenLocally } from './local-server.ts';
 import type { MasterParts } from './parts.ts';
 import { RenderPool } from './render/pool.ts';
 import { SERVICES } from './services.ts';
+import { Trees } from './trees/trees.ts';
 
 export interface MasterOptions {
   readonly ownCommand: MasterParts['ownCommand'];

@@ -8,9 +8,9 @@ import type { Matcher } from './fleet/matching.ts';
 import type { Mine } from './fleet/mine.ts';
 import type { MinionData } from './fleet/minion-data.ts';
 import type { Presence } from './fleet/presence.ts';
-import type { Trees } from './git/trees.ts';
 import type { Jobs } from './jobs/jobs.ts';
 import type { RenderPool } from './render/pool.ts';
+import type { Trees } from './trees/trees.ts';
 
 /** A running master, as the handlers of its two sockets and its runners see it. */
 export interface MasterParts {

@@ -1,10 +1,10 @@
 import { startGateway } from './gateway.ts';
-import { startGitUpdates } from './git/start.ts';
 import type { MasterParts } from './parts.ts';
 import { startPresenceEvents } from './reactor/presence-events.ts';
 import { startReactor } from './reactor/start.ts';
 import { startRunUpkeep } from './runs/upkeep.ts';
 import { startMasterSchedule } from './schedule/start.ts';
+import { startTrees } from './trees/start.ts';
 
 /** Starts one of the daemon's optional parts if the config asks for it, and gives how to stop it. */
 export type Service = (parts: MasterParts) => Promise<(() => unknown) | undefined>;
@@ -12,7 +12,7 @@ export type Service = (parts: MasterParts) => Promise<(() => unknown) | undefine
 /** In order, and before the bus opens, so that the reactor misses no minion's start. */
 export const SERVICES: readonly Service[] = [
   startRunUpkeep,
-  startGitUpdates,
+  startTrees,
   startReactor,
   startPresenceEvents,
   startMasterSchedule,

@@ -25,7 +25,8 @@ export async function openIni(context: ReadContext, name: string, encoding: stri
   // An edit would otherwise garble the lines that it does not touch.
   if (bytes?.length && !bytes.equals(await bytesIn(encoding, text)))
     throw new UserError(`${path} is not in the encoding ${encoding}`);
-  return { file: { ...parseTextFile(path, Buffer.from(text)), bytes }, isSecret: hidesDiff(context, path) };
+  const file = { ...parseTextFile(path, Buffer.from(text)), bytes };
+  return { file, isSecret: hidesDiff(context, path), isObfuscated: context.settings.obfuscate_templates };
 }
 
 export async function saveIni({ encoding, ...step }: IniStep, context: Context): Promise<void> {

@@ -197,7 +197,11 @@ describe('a token', () => {
     [writing('{{ pillar.password | int }}'), 'cannot look into a sealed value'],
     [templated("{{ salt.cmd.shell('echo ' ~ pillar.password ~ ' | md5sum') }}"), 'cmd.shell was given a sealed value'],
     [{ ...writing('{{ pillar.a }}'), 'pillar/own.sls': "a: {{ 'x' | seal | md5 }}" }, 'Apply the filter first'],
-    ...['hashlib.sha256(secret).hexdigest()', "base64.b64encode(b'app:' + secret).decode()", 'secret.decode().upper()'].map((made) => [
+    ...[
+      'hashlib.sha256(secret).hexdigest()',
+      "base64.b64encode(b'app:' + secret).decode()",
+      'secret.decode().upper()',
+    ].map((made) => [
       {
         'salt/main.sls': 'ROOT/out:\n  file.managed: [source: salt://out.py, template: py]',
         'salt/out.py': `import base64, hashlib\ndef run():\n  secret = __pillar__['password'].encode()\n  return ${made}`,
