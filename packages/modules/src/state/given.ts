@@ -40,6 +40,9 @@ function runTemplate(
   });
 }
 
+/** `force` and the like are arguments of many states. */
+const { force: _force, cache: _cache, cache_name: _cacheName, terse: _terse, ...optionsOfSingle } = runOptions;
+
 export const single = defineFunction({
   doc: 'Runs one state function, with the arguments given.',
   args: z.object({
@@ -47,7 +50,7 @@ export const single = defineFunction({
     name: arg.text.describe("The state's name."),
     test,
     queue,
-    ...runOptions,
+    ...optionsOfSingle,
     kwargs: arg.mapping.describe('The other arguments of the state.'),
   }),
   keywords: 'kwargs',

@@ -190,7 +190,14 @@ test('a reaction is told of what changed in watch, and not of watch_any', async 
 });
 
 test('root is resolved with the guards, even if they skip the state', async () => {
-  const { state } = await scratchMinion();
-  const { comment } = await state('test.nop', { name: 'x', unless: 'true', root: '__slot__:salt:test.exception(no)' });
+  const text = "a: {test.nop: [unless: 'true', root: '__slot__:salt:test.exception(no)']}";
+  const { call } = await scratchMinion({ 'salt/web.sls': text });
+  const [{ comment }] = resultsOf(await call('state.apply', 'web'));
   expect(comment).toBe("Slot '__slot__:salt:test.exception(no)' failed: no");
+});
+
+test('state.single leaves `force` to its state', async () => {
+  const { state, root } = await scratchMinion({ from: 'new', to: 'old' });
+  const { changes } = await state('file.copy', { name: `${root}/to`, source: `${root}/from`, force: true });
+  expect(changes).not.toEqual({});
 });
