@@ -28,6 +28,7 @@ const REPEAT = /[*+?]|\{(?:(\d+)|(\d*),(\d*))\}/y;
 const COMMENT = /\(\?#[^)]*\)/y;
 const LAYOUT = /[ \t-\r]+|#[^\n]*/y;
 const GROUP_NUMBER = /\\(?![0-7]{3})([1-9]\d?)/y;
+const REFERENCE = /\\[1-9]|\(\?P=/;
 const MAX_GROUP_NESTING = 200;
 
 function withFlags(flags: RegexFlags, letters: string, value: boolean): RegexFlags {
@@ -41,6 +42,17 @@ function repetition(atom: string, quantifier: string, isLazy: boolean): string {
   return `(?:${atom})${quantifier}${isLazy ? '?' : ''}`;
 }
 
+/**
+ * JavaScript lets a reference to a group that took no part succeed, like one to an empty group. So each group notes a
+ * character beside it, and a reference first asks whether that note is there. An empty text has none to note.
+ */
+const noteOf = (group: number): string => `(?=(?<next${group}>[^])|(?<=(?<last${group}>[^]))|)`;
+
+function tookPart(group: number): string {
+  const note = `\\k<next${group}>\\k<last${group}>`;
+  return `(?=(?:${note})*(?!${note})|^$)`;
+}
+
 class Translator extends PatternReader {
   private readonly groupNames = new Map<string, number>();
   private readonly openGroups = new Set<number>();
@@ -52,6 +64,7 @@ class Translator extends PatternReader {
   private degree = 1;
   /** JavaScript ignores case for a whole pattern or not at all, so otherwise each letter gets its other case. */
   private readonly spellsCases: boolean;
+  private readonly mayRefer: boolean;
 
   constructor(
     pattern: string,
@@ -59,6 +72,7 @@ class Translator extends PatternReader {
   ) {
     super(pattern);
     this.spellsCases = SCOPED_CASE.test(pattern);
+    this.mayRefer = REFERENCE.test(pattern);
   }
 
   translate(given: RegexFlags): Translation {
@@ -166,7 +180,7 @@ class Translator extends PatternReader {
     this.openGroups.add(number);
     const body = this.groupBody(flags, start);
     this.openGroups.delete(number);
-    return `(?<g${number}>${body})`;
+    return `(?<g${number}>${body})${this.mayRefer ? noteOf(number) : ''}`;
   }
 
   private unknownExtension(): string {
@@ -192,7 +206,7 @@ class Translator extends PatternReader {
   private reference(number: number, at: number): string {
     if (number > this.groupCount) throw this.fault(`invalid group reference ${number}`, at);
     if (this.openGroups.has(number)) throw this.fault('cannot refer to an open group', at);
-    return `\\k<g${number}>`;
+    return `${tookPart(number)}\\k<g${number}>`;
   }
 }
 
