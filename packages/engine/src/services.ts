@@ -52,6 +52,11 @@ export interface MasterServices {
   }): Promise<Mapping>;
   /** The settings that the master has for state runs, as they came with the latest pillar. */
   stateSettings?(): HandedDownSettings;
+  /**
+   * For a job of the daemon: the keys that restrict jobs, from the minion's latest pillar. They are kept on the minion,
+   * so they hold while the master is away.
+   */
+  restrictions?(): Mapping;
   /** Says which state the job has reached. It is sent when it can be, and never waited for. */
   reportProgress(progress: { readonly state: string; readonly done: number; readonly total: number }): void;
 }
