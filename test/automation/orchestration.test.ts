@@ -105,12 +105,18 @@ test('an orchestration can be ended between its steps, even while every slot is 
   expect(Object.keys(await steps)).toEqual(['first']);
 });
 
-test("a sealed value in the master's own pillar stops nothing, and saltutil.wheel answers under `return`", async () => {
+test("a sealed value in the master's own pillar stops only a step that uses it, and saltutil.wheel answers under `return`", async () => {
   const files = { 'pillar/top.sls': "base: {'*': [db]}", 'pillar/db.sls': "password: {{ 'hunter2' | seal }}" };
   const fleet = await scratchFleet({ files, master });
   const said = "{{ 'hunter2' in pillar.password }} {{ salt.saltutil.wheel('key.list_all')['return'].minions }}";
-  const steps = await orchestrate(fleet, `a:\n  test.configurable_test_state: [comment: "${said}"]`);
+  const steps = await orchestrate(
+    fleet,
+    `a: {test.configurable_test_state: [comment: "${said}"]}
+b: {file.managed: [name: '${fleet.root}/password', contents: '{{ pillar.password }}']}`,
+  );
   expect(steps.a).toMatchObject({ result: true, comment: 'False []' });
+  expect(steps.b).toMatchObject({ result: false, comment: expect.stringContaining('Cannot open a sealed value') });
+  expect(existsSync(`${fleet.root}/password`)).toBe(false);
 });
 
 test('a key that a step makes reaches the caller and the steps that use it, and no store, event or log', async () => {

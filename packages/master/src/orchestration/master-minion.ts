@@ -17,6 +17,11 @@ export async function masterAsMinion(
   const seal = async (): Promise<never> => {
     throw new UserError('The master has no key to seal with', { hint: 'The runner secret.seal seals for a minion.' });
   };
+  const open = async (): Promise<never> => {
+    throw new UserError('Cannot open a sealed value: the master has no key, and no minion opens one from a step', {
+      hint: 'Put it into the pillar of the minion that needs it.',
+    });
+  };
   // A pillar for '*' is the master's too. What it seals is for a key that nobody keeps, and stops no orchestration.
   const sealForNobody = async (plaintext: string): Promise<string> => sealWith(identityFrom().publicKey, plaintext);
   const { settings } = configForRendering(config, id);
@@ -31,7 +36,5 @@ export async function masterAsMinion(
   } satisfies Omit<MinionParts, 'upstream'>;
   // The grains were collected a moment ago, so there is nothing to refresh.
   const grains = { ...parts.grains, refresh: async () => {} };
-  // A token here was sealed for a minion, and a step passes it on as it is.
-  const secrets = { seal, open: async (text: string) => text };
-  return { ...parts, grains, secrets, upstream: { ...ownRoots(parts), master: conductor } };
+  return { ...parts, grains, secrets: { seal, open }, upstream: { ...ownRoots(parts), master: conductor } };
 }

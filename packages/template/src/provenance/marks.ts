@@ -1,4 +1,4 @@
-import { parseYaml, UserError, type Value } from '@saltern/data';
+import { parseYaml, type Value } from '@saltern/data';
 import { SLOT_PREFIX } from './slot.ts';
 import { mapTexts, textsIn } from './texts.ts';
 
@@ -144,13 +144,7 @@ export class Marks {
   async #plaintext(sealed: Sealed, quote: string, opener: Opener): Promise<string> {
     if (sealed.kind === 'token') return quote + (await opener.token(sealed.shown)) + quote;
     if (sealed.kind === 'serialized') return asScalar(await this.open(sealed.source, opener), quote);
-    const made = await sealed.make(async (text) => {
-      const opened = await this.open(text, opener);
-      // An orchestration passes a minion's tokens on unopened.
-      if (this.holdsToken(text) && opened === this.plain(text))
-        throw new UserError('A filter cannot be applied to a value that is sealed for another machine');
-      return opened;
-    });
+    const made = await sealed.make((text) => this.open(text, opener));
     opener.made(made);
     return quote + made + quote;
   }
