@@ -62,25 +62,25 @@ test('wheel functions take keys through their life, and only the key that was sh
   const fleet = await scratchFleet({ master: { auto_accept: false, presence_events: true } });
   const events = await listenTo(fleet);
   const wheel = async (fun, kwargs) => (await run(fleet, 'wheel', fun, kwargs)).value;
-  for (const id of ['web1', 'web*']) fleet.startMinion(id);
+  for (const id of ['web1', 'web2']) fleet.startMinion(id);
   await eventually(async () => (await wheel('key.list', { match: 'pre' })).minions_pre.length === 2);
 
   const shown = (await wheel('key.finger', { match: 'web1' })).minions_pre;
   expect(await wheel('key.finger', { match: 'web1,master.pub' })).toHaveProperty(['local', 'master.pub']);
-  const match = { minions_pre: ['web*'] };
-  const stale = await wheel('key.accept_dict', { match, fingerprints: { 'web*': shown.web1 } });
-  expect(stale).toBe('The key of web* is no longer the one that was shown');
-  expect(await wheel('key.reject_dict', { match })).toEqual({ minions_rejected: ['web*'] });
+  const match = { minions_pre: ['web2'] };
+  const stale = await wheel('key.accept_dict', { match, fingerprints: { web2: shown.web1 } });
+  expect(stale).toBe('The key of web2 is no longer the one that was shown');
+  expect(await wheel('key.reject_dict', { match })).toEqual({ minions_rejected: ['web2'] });
   expect(await wheel('key.accept_dict', { match: { minions_pre: ['web1'] }, fingerprints: shown })).toEqual({
     minions: ['web1'],
   });
   expect(await wheel('minions.connected')).toEqual(['web1']);
   expect(await events.until(/^salt\/presence\/change$/)).toMatchObject({ new: ['web1'], lost: [] });
 
-  expect(await wheel('key.accept', { match: '*' })).toEqual({ minions: ['web1'], minions_rejected: ['web*'] });
+  expect(await wheel('key.accept', { match: '*' })).toEqual({ minions: ['web1'], minions_rejected: ['web2'] });
   expect(await wheel('key.reject', { match: 'web1' })).toEqual({ minions: ['web1'] });
   expect(await wheel('key.delete', { match: 'web1,db1' })).toEqual({});
-  expect(await wheel('key.list_all')).toMatchObject({ minions: [], minions_rejected: ['web*'], local: ['master.pub'] });
+  expect(await wheel('key.list_all')).toMatchObject({ minions: [], minions_rejected: ['web2'], local: ['master.pub'] });
   expect(await events.until(/^salt\/presence\/change$/, 2)).toMatchObject({ new: [], lost: ['web1'] });
 
   const { priv } = await wheel('key.gen_accept', { id_: 'db1' });
