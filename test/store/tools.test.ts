@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { gunzipSync } from 'node:zlib';
 import { silentLog } from '@saltern/config';
 import { toPlain, unpack } from '@saltern/data';
+import { loadMasterKey } from '@saltern/keys';
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
 import { connectToFile } from '../../packages/store/src/sqlite/connection.ts';
@@ -72,9 +73,10 @@ testWithPostgres('saltern store copy moves an older store whole, and leaves its 
   const place = await emptyDatabase();
   const root = scratchFolder({ [`${DATA_DIR}/store.db`]: FIRST_FORMAT });
   writeFileSync(join(root, 'master/master'), JSON.stringify({ root_dir: join(root, 'master'), store: place.url }));
+  loadMasterKey(join(root, PKI_DIR));
   const { status, stdout, stderr } = await command('saltern', ['store', 'copy', '-c', join(root, 'master')]).ended;
-  expect([status, stderr]).toEqual([0, '']);
-  expect(stdout).toMatch(/targets +7\n.*and verified/s);
+  expect([status, stderr]).toEqual([0, expect.stringMatching(/^.*Encrypting the store.*\n$/)]);
+  expect(stdout).toMatch(/targets +7\n.*and verified.*saltern-store.key/s);
   expect(stdout).not.toContain(PASSWORD);
   expect(readFileSync(join(root, DATA_DIR, 'store.db')).equals(FIRST_FORMAT)).toBe(true);
   await expectFirstFormatWhole(await storePlace(place.url, undefined, join(root, PKI_DIR)).open());
@@ -119,7 +121,7 @@ testWithPostgres('a database that a master uses, or that has rows, is refused', 
   await store.jobs.create(job('1'), []);
   await expect(copy(source, place.url)).rejects.toThrow('a master is using it');
   await store.close();
-  await expect.poll(() => copy(source, place.url).catch(String), { timeout: 60_000 }).toMatch("table 'jobs' has rows");
+  await expect.poll(() => copy(source, place.url).catch(String), { timeout: 60_000 }).toMatch('has rows');
   expect(await place.ask(sql`select jid from jobs union all select minion from keys`)).toEqual([{ jid: '1' }]);
 });
 

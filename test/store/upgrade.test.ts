@@ -36,13 +36,18 @@ async function releasedCluster() {
     await sql`insert into cluster_secrets values ('master key', ${key})`.execute(trx);
   });
   await sql`analyze`.execute(db).finally(() => db.destroy());
-  rmSync(storeFile(place.folder));
+  for (const side of ['', '-wal']) rmSync(storeFile(place.folder) + side);
   return place;
 }
 
 async function expectWhole({ minions, jobs, runs }) {
   const shown = (bytes) => JSON.stringify(toPlain(unpack(bytes)));
-  expect(shown((await minions.data())[0].pillar)).toContain('plum-jam-42');
+  expect(await minions.keys()).toMatchObject([{ minion: 'web1', status: 'accepted' }]);
+  const [{ grains, pillar }] = await minions.data();
+  expect([shown(grains), shown(pillar)]).toEqual([
+    expect.stringContaining('rye-bread-9'),
+    '{"password":"plum-jam-42"}',
+  ]);
   expect(shown((await minions.mine('secret'))[0].value)).toBe('"plum-jam-42"');
   const history = await all(jobs.all());
   const withPassword = history.find(({ request }) => shown(request).includes('fig-tart-77'));
@@ -62,10 +67,10 @@ test("a master and a minion go on with the last release's store, keys, outbox, g
   expect(fleet.daemons.master.seen.stderr).toContain('Back up saltern-store.key');
   expect(await fleet.runner('cache.pillar', 'web1')).toMatchObject({ web1: { password: 'plum-jam-42' } });
   fleet.startMinion('web1', { grains: { tier: 'configured' } });
-  const last = Object.keys(await fleet.runner('jobs.list_jobs'))
-    .sort()
-    .at(-1);
-  expect(await eventually(async () => (await fleet.runner('jobs.lookup_jid', last)).web1)).toBe('from the outbox');
+  const returnOf = async (fun) =>
+    Object.values(await fleet.runner('jobs.last_run', `function=${fun}`))[0]?.Result.web1?.return;
+  expect(await eventually(() => returnOf('cmd.run'))).toBe('from the outbox');
+  expect(await eventually(() => returnOf('test.echo'))).toBe('from the schedule');
   expect(await fleet.ask('web1', 'grains.item', 'role', 'tier')).toEqual({ web1: { role: 'web', tier: 'changed' } });
 
   fleet.write({ 'salt/open.sls': `ROOT/opened: {file.managed: [contents: '${files.token.toString().trim()}']}` });
@@ -116,7 +121,7 @@ testWithPostgres(
         statistics.some(({ text }) => text.includes(Buffer.from(secret).toString('hex')));
       return [...SECRETS, key].filter(holds);
     }
-    expect(await inTables()).toHaveLength(4);
+    expect(await inTables()).toHaveLength(5);
 
     const old = await Connection.open({ url: place.url, application: 'saltern master', silenceMs: 60_000 });
     onTestFinished(() => old.close());

@@ -1,6 +1,6 @@
-/** The columns that may hold pillar, arguments or returns, with the primary key that ties each value to its row. */
+/** The columns that may hold grains, pillar, arguments or returns, with the primary key that ties each value to its row. */
 export const ENCRYPTED = {
-  minion_data: { key: ['minion'], columns: ['pillar'] },
+  minion_data: { key: ['minion'], columns: ['grains', 'pillar'] },
   mine: { key: ['name', 'minion'], columns: ['value', 'allow'] },
   jobs: { key: ['jid'], columns: ['request', 'plan'] },
   targets: { key: ['jid', 'minion'], columns: ['result'] },

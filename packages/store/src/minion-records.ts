@@ -125,11 +125,15 @@ export class MinionRecords {
   }
 
   /** Nothing is saved unless the minion still has the grains that the pillar was compiled for. */
-  savePillar(row: MinionDataRow): Promise<unknown> {
-    const { minion, grains, pillar } = this.cipher.encrypt('minion_data', row);
-    return this.writer.attempt((db) =>
-      db.updateTable('minion_data').set({ pillar }).where('minion', '=', minion).where('grains', '=', grains).execute(),
-    );
+  savePillar({ minion, grains, pillar }: MinionDataRow): Promise<void> {
+    return this.writer.attempt(async (db) => {
+      const own = db.updateTable('minion_data').where('minion', '=', minion);
+      // An update locks the row.
+      const locking = own.set({ minion }).returning(['minion', 'grains']);
+      const stored = await locking.executeTakeFirst();
+      if (!stored || Buffer.compare(this.cipher.decrypt('minion_data', stored).grains, grains) !== 0) return;
+      await own.set(this.cipher.encrypt('minion_data', { minion, pillar })).execute();
+    });
   }
 
   mine(name: string): Promise<MineRow[]> {

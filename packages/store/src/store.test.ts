@@ -61,6 +61,16 @@ onBothDatabases(({ newPlace, opened }) => {
     expect([await jobs.find('2'), await jobs.targetsOf('1')]).toMatchObject([undefined, [{ condition: 'running' }]]);
   });
 
+  test('a pillar is saved only beside the grains that it was compiled for', async () => {
+    const { minions } = await opened();
+    const row = { minion: 'a', grains: bytes(1), pillar: bytes(2), saltenv: null, pillarenv: null };
+    await minions.saveData(row);
+    await minions.savePillar({ ...row, pillar: bytes(3) });
+    await minions.savePillar({ ...row, grains: bytes(9), pillar: bytes(4) });
+    await minions.savePillar({ ...row, minion: 'b' });
+    expect(await minions.data()).toEqual([{ ...row, pillar: bytes(3) }]);
+  });
+
   test('without an accepted key, nothing of a minion stays', async () => {
     const { minions } = await opened();
     await minions.saveKeys('a', [{ minion: 'a', status: 'accepted', public_key: 'k' }]);

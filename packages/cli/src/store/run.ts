@@ -3,6 +3,7 @@ import { type Logger, loadMasterConfig, type MasterSettings } from '@saltern/con
 import { didYouMean, UserError } from '@saltern/data';
 import { daemonLockIn, tryLock } from '@saltern/disk';
 import { loadStoreTools } from '@saltern/store';
+import { becomeUser } from '../become-user.ts';
 import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
 import { writeError, writeOut } from '../output/streams.ts';
 
@@ -46,7 +47,10 @@ async function backup({ settings: { data_dir, pki_dir, store }, where }: Asked):
   const { backUpStore, describeLoss, isOfHistory, storeFile } = await loadStoreTools();
   const file = resolve(where);
   const { counts, losses } = await backUpStore({ file: storeFile(data_dir), url: store }, file);
-  report(counts, `Backed up to ${file}\nIt opens only with the keys in ${pki_dir}. Back those up apart from it.`);
+  report(
+    counts,
+    `Backed up to ${file}\nIt needs saltern-master.key and saltern-store.key from ${pki_dir}. Back those up apart from it.`,
+  );
   if (!losses) return 0;
   const lacks = losses.length > 0 ? `The backup lacks:\n${listed(losses.map(describeLoss))}` : 'The backup is whole.\n';
   writeError(`The store is damaged, and needs \`saltern store repair\`. ${lacks}`);
@@ -62,6 +66,7 @@ async function check({ settings }: Asked): Promise<number> {
 
 async function repair({ settings, flags: { newKeys }, log }: Asked): Promise<number> {
   const { describeLoss, repairStore } = await loadStoreTools();
+  becomeUser(settings);
   const done = await withMasterStopped(settings, () => repairStore(settings, { log, newKeys }));
   if (!done) writeOut('The store is sound, and was left as it is.\n');
   else if (!done.kept) writeOut('The store was empty or gone, and has been made anew. It knows no minion.\n');
@@ -86,7 +91,9 @@ async function copy({ settings, flags, where, log }: Asked): Promise<number> {
   const counts = await (file === storeFile(settings.data_dir) ? withMasterStopped(settings, copying) : copying());
   const next =
     url === settings.store ? 'Start the master.' : "Set 'store' to it in the master's config, and start the master.";
-  report(counts, `Copied ${file} to ${publicName(url)}, and verified. ${next}`);
+  const keys = `Every master needs saltern-master.key and saltern-store.key from ${settings.pki_dir}.`;
+  const original = 'The file is left as it was. Delete it once you will not go back.';
+  report(counts, [`Copied ${file} to ${publicName(url)}, and verified. ${next}`, keys, original].join('\n'));
   return 0;
 }
 
