@@ -6,12 +6,13 @@ import * as z from 'zod';
 import { defineRunner, type Runners } from '../runners/define.ts';
 
 const id = arg.text.refine(isValidMinionId, "is not valid as a minion's id").meta({ type: 'text' });
+const keysize = arg.ignored(2048);
 
 export const keyMaking: Runners = {
   'key.gen': defineRunner({
     doc: "Makes a minion's key, and keeps nothing. `priv` is the text of `saltern-minion.key` in its `pki_dir`.",
     isQuiet: true,
-    args: z.object({ id_: id.optional().describe('The minion. A key does not depend on it.') }),
+    args: z.object({ id_: id.optional().describe('The minion. A key does not depend on it.'), keysize }),
     run() {
       const { publicKey, text } = newIdentityFile();
       return { pub: publicKey, priv: text };
@@ -23,6 +24,7 @@ export const keyMaking: Runners = {
     isQuiet: true,
     args: z.object({
       id_: id.describe('The minion.'),
+      keysize,
       force: arg.flag.default(false).describe('Deletes the keys that the id has.'),
     }),
     async run({ id_: minion, force }, { keys, gate }) {
