@@ -82,6 +82,7 @@ test.each([
   ['minion', 'sudo_user: deploy'],
   ['minion', 'verify_master_pubkey_sign: True'],
   ['minion', 'environment: dev'],
+  ['minion', 'pub_ret: False'],
   ['minion', 'source_interface_name: eth1'],
   ['minion', 'module_dirs: [/opt/modules]'],
 ])('a %s does not start with %s', async (role, text) => {

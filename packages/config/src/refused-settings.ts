@@ -16,11 +16,9 @@ const each = (names: string, refusal: Refusal): Record<string, Refusal> =>
   Object.fromEntries(names.split(' ').map((name) => [name, refusal]));
 
 const onBoth = (): Record<string, Refusal> => ({
-  ...each('disable_modules disable_states disable_grains disable_pillars disable_renders disable_matchers', {
+  ...each('disable_pillars disable_renders disable_matchers', {
     effect: 'keeps code from running',
   }),
-  ...each('whitelist_modules cmd_blacklist_glob cmd_whitelist_glob', { effect: 'limits what may run' }),
-  ...each('extmod_whitelist extmod_blacklist', { effect: "limits which of a tree's modules are loaded" }),
   ...each('module_dirs states_dirs grains_dirs render_dirs utils_dirs', {
     effect: 'loads code that can replace its own',
     instead: 'Move the files to _modules, _states, _grains or _utils in the file roots.',
@@ -35,9 +33,13 @@ const onBoth = (): Record<string, Refusal> => ({
 });
 
 const onMaster = (): Record<string, Refusal> => ({
-  ...each('disable_runners disable_wheels disable_auths disable_tops disable_fileservers disable_netapis', {
-    effect: 'keeps code from running',
-  }),
+  ...each('cmd_blacklist_glob cmd_whitelist_glob', { effect: 'limits what may run' }),
+  ...each(
+    'disable_grains disable_runners disable_wheels disable_auths disable_tops disable_fileservers disable_netapis',
+    {
+      effect: 'keeps code from running',
+    },
+  ),
   ...each('require_minion_sign_messages drop_messages_signature_fail', {
     effect: 'checks a signature on what minions send',
     instead: 'The gateway gives each Salt minion a key of its own, and so needs none.',
@@ -51,12 +53,6 @@ const onMaster = (): Record<string, Refusal> => ({
   ...each('key_pass signing_key_pass cluster_key_pass', { effect: 'encrypts a private key on disk' }),
   eauth_acl_module: { effect: "decides users' rights", instead: "Write them in 'external_auth'." },
   client_acl_blacklist: { effect: 'once barred users and functions', instead: "Call it 'publisher_acl_blacklist'." },
-  gitfs_env_whitelist: { effect: 'once limited environments', instead: "Call it 'gitfs_saltenv_whitelist'." },
-  gitfs_env_blacklist: { effect: 'once limited environments', instead: "Call it 'gitfs_saltenv_blacklist'." },
-  max_minions: { effect: 'limits how many minions sign in' },
-  autoreject_file: { effect: 'rejects keys' },
-  mine_get: { effect: 'limits what minions read of the mine' },
-  minion_data_cache: { effect: 'keeps grains and pillar off the disk', matters: isOff },
 });
 
 const onMinion = (): Record<string, Refusal> => ({
@@ -79,9 +75,7 @@ const onMinion = (): Record<string, Refusal> => ({
   append_minionid_config_dirs: { effect: 'keeps minions apart', instead: "Give each a 'root_dir'." },
   use_master_when_local: { effect: 'chooses where files come from', instead: "Set 'file_client' to remote." },
   snapper_states: { effect: 'takes a snapshot before each state run' },
-  lock_saltenv: { effect: 'pins the environment' },
-  global_state_conditions: { effect: 'chooses which states run' },
-  grains_blacklist: { effect: 'withholds grains' },
+  pub_ret: { effect: 'keeps returns from the master', matters: isOff },
   grains_deep_merge: { effect: 'changes what grains hold' },
 });
 
