@@ -22,7 +22,7 @@ function handOver(owner: string, folders: readonly string[], files: readonly str
   for (const path of [...folders, ...files]) mkdirSync(dirname(path), { recursive: true, mode: 0o755 });
   for (const parent of [...folders, ...files].map(dirname).filter((path) => OWN_PARENT.test(path))) {
     const status = lstatSync(parent);
-    if (status.isDirectory() && status.uid === 0) chmodSync(parent, status.mode | 0o001);
+    if (status.isDirectory() && status.uid === 0 && !(status.mode & 0o001)) chmodSync(parent, status.mode | 0o001);
   }
   for (const folder of folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (const file of files)

@@ -130,20 +130,25 @@ export class MasterSocket {
 
   /**
    * Submits a job, or takes up one by its id, and follows it to its end, also through a restart of the master.
-   * After one, the updates that were already given come again.
+   * After one, the updates that were already given come again, but for their returns, which the store may lack.
    */
   async *follow(job: JobRequest | string, onLost?: () => void): AsyncGenerator<JobUpdate> {
     let updates =
       typeof job === 'string' ? this.stream('watch', { jid: job }) : this.stream('submit', { job, watch: true });
     let jid: string | undefined;
     let lostAt: number | undefined;
+    const returned = new Set<string>();
     for (;;) {
       try {
         for await (const update of updates) {
           lostAt = undefined;
           const isRepeat = update.type === 'accepted' && jid !== undefined;
           if (update.type === 'accepted') jid = update.jid;
-          if (!isRepeat) yield update;
+          if (update.type === 'target' && update.retcode !== undefined) {
+            const { value, retcode, outputter, ...standing } = update;
+            yield returned.has(update.minion) ? standing : update;
+            returned.add(update.minion);
+          } else if (!isRepeat) yield update;
           if (update.type === 'status' && isOver(update.status)) return;
         }
         return;

@@ -4,6 +4,7 @@ export type { Config, ConfigSource, MasterConfig, MinionConfig } from './load.ts
 export { loadMasterConfig, restoreMasterConfig } from './load-master.ts';
 export { configForRendering, loadMinionConfig, restoreMinionConfig } from './load-minion.ts';
 export * from './log.ts';
+export * from './minion-daemon.ts';
 export * from './minion-id.ts';
 export type * from './settings/access.ts';
 export type * from './settings/api.ts';

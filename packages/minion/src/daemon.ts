@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { ConnectionError } from '@saltern/bus';
-import { type Logger, type MinionConfig, minionIdFile } from '@saltern/config';
+import { type Logger, lockMinionDaemon, type MinionConfig, minionIdFile } from '@saltern/config';
 import { describeError, type Mapping, UserError } from '@saltern/data';
-import { daemonLockIn, makePrivateFolder, tryLock, writeAtomically } from '@saltern/disk';
+import { makePrivateFolder, writeAtomically } from '@saltern/disk';
 import { type AssembledMinion, assembleMinion } from './assemble.ts';
 import { noteBlackout } from './blackout.ts';
 import { userGrainsApart } from './grains/apart.ts';
@@ -61,7 +61,9 @@ export async function startMinionDaemon(
   const userGrains = (core: Mapping): Promise<Mapping> => userGrainsApart(config, log, core, grainsCommand);
   const minion = assembleMinion({ config, log, userGrains, remote: remoteOver({ config, link, isDaemon: true }) });
 
-  const lock = await tryLock(daemonLockIn(settings.data_dir));
+  const lock = await lockMinionDaemon(settings, (error) =>
+    log.error(`Cannot write to ${settings.data_dir}, so returns wait in ${settings.sock_dir}: ${describeError(error)}`),
+  );
   if ('holder' in lock) throw new UserError(`A minion with this root_dir is already running as PID ${lock.holder.pid}`);
   rememberId(config, log);
   const queue = new JobQueue(minion, jobCommand);

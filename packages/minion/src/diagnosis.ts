@@ -1,8 +1,8 @@
 import { accessSync, constants } from 'node:fs';
 import type { Connection } from '@saltern/bus';
-import type { Logger, MinionConfig } from '@saltern/config';
+import { type Logger, type MinionConfig, minionDaemonOf } from '@saltern/config';
 import { describeError, str, UserError } from '@saltern/data';
-import { daemonLockIn, lockHolder, makePrivateFolder } from '@saltern/disk';
+import { makePrivateFolder } from '@saltern/disk';
 import { fingerprintOf, loadIdentity } from '@saltern/keys';
 import { assembleMinion } from './assemble.ts';
 import { Failover } from './remote/failover.ts';
@@ -82,7 +82,7 @@ export async function* diagnose(config: MinionConfig, log: Logger): AsyncGenerat
         return 'compiles';
       },
       daemon() {
-        const holder = lockHolder(daemonLockIn(settings.data_dir));
+        const holder = minionDaemonOf(settings);
         if (!holder)
           throw new UserError('It is not running', {
             hint: 'Start it: systemctl start saltern-minion, or saltern minion -d',

@@ -15,14 +15,15 @@ export interface CallFlags extends CommonFlags, OutputFlags {
   readonly timeout?: number;
   readonly retcodePassthrough?: true;
   readonly metadata?: true;
+  readonly returnEvent: boolean;
   readonly grains?: true;
   readonly doc?: true;
   readonly noParse?: readonly string[];
   readonly profile?: true;
 }
 
-/** Salt's flags for what is always so: there is no grains cache or return event, and a bug shows its stack trace. */
-const ALWAYS_SO = ['--refresh-grains-cache', '--no-return-event', '--hard-crash'];
+/** Salt's flags for what is always so: there is no grains cache, and a bug shows its stack trace. */
+const ALWAYS_SO = ['--refresh-grains-cache', '--hard-crash'];
 
 export function callCommand(): Command {
   const command = createCommand('salt-call', 'Runs a function on this machine, with or without a master.')
@@ -37,6 +38,7 @@ export function callCommand(): Command {
     .option('-t, --timeout <seconds>', 'How long signing in to the master may take', wholeNumber)
     .option('--retcode-passthrough', "Exit with the function's own status, not just 0 or 1")
     .option('--metadata', "Print the job's id, function, arguments and status with its return")
+    .option('--no-return-event', "Keep this run out of the master's job history and events")
     .option('-g, --grains', 'Print the grains')
     .option('-d, --doc', 'Print the documentation of a function, a module or everything')
     .option('--args-stdin', 'Read more flags and arguments from standard input, one a line')
@@ -58,6 +60,7 @@ export const callOverrides = (flags: CallFlags): LooseRecord => ({
   pillar_roots: baseRoots(flags.pillarRoot),
   cachedir: flags.cachedir && resolve(flags.cachedir),
   auth_timeout: flags.timeout,
+  no_return_event: flags.returnEvent ? undefined : true,
   __cli: 'salt-call',
   profile: flags.profile,
 });

@@ -1,13 +1,5 @@
 import { loadMinionConfig } from '@saltern/config';
-import {
-  type FunctionArguments,
-  isMapping,
-  jidAt,
-  mapping,
-  parseFunctionArguments,
-  str,
-  type Value,
-} from '@saltern/data';
+import { type FunctionArguments, isMapping, mapping, parseFunctionArguments, str, type Value } from '@saltern/data';
 import { type Outcome, openMinion } from '@saltern/minion';
 import { withPipedWords } from '../flags/args-stdin.ts';
 import { configSource, openLog, parseCommand } from '../flags/command.ts';
@@ -51,9 +43,13 @@ export async function run(argv: string[]): Promise<number> {
   const printer = createPrinter(config.settings, log);
   if (config.settings.user !== undefined) (await import('../become-user.ts')).becomeUser(config.settings);
   const minion = await openMinion(config, log);
+  let recorded: Promise<void> | undefined;
   try {
-    const jid = jidAt(Date.now());
+    const jid = minion.newJid();
     const outcome = await minion.run(call, jid);
+    // A call with a slip in its name or arguments did nothing, and nothing says which of those is secret.
+    const hasRun = outcome.fault !== 'unavailable' && outcome.fault !== 'arguments';
+    if (hasRun && !config.settings.no_return_event) recorded = minion.record({ jid, call, outcome });
     if (outcome.fault) {
       writeError(`${str(outcome.value)}\n`);
       return outcome.fault === 'unavailable' ? UNKNOWN_FUNCTION : 1;
@@ -63,6 +59,7 @@ export async function run(argv: string[]): Promise<number> {
     else printer.print(mapping({ local: outcome.value }), outcome.outputter);
     return flags.retcodePassthrough ? exitStatusOf(outcome.retcode) : Number(outcome.retcode !== 0);
   } finally {
+    await recorded;
     await minion.close();
   }
 }

@@ -40,6 +40,7 @@ export const minionSchema = schemaOf({
     60,
     "How long a job's process waits for the next job, which then need not start one.",
   ),
+  no_return_event: setting(kind.flag, false, "Keep runs of `salt-call` out of the master's job history and events."),
   mine_functions: setting(kind.mapping, new Map(), 'The functions whose results go to the mine.'),
   mine_enabled: setting(kind.flag, true, 'Whether the daemon sends `mine_functions` to the master.'),
   mine_interval: setting(kind.seconds, 60, 'Minutes between two updates of the mine.'),

@@ -299,7 +299,8 @@ export class Jobs {
 
   /** A health check that fell silent was written off, and its rollout has gone on without it. */
   private async killIfProbe(minion: string, jid: string): Promise<void> {
-    const row = await this.parts.records.find(jid);
+    // A damaged row must not keep its minion from signing in.
+    const row = await this.parts.records.find(jid).catch(() => undefined);
     if (row?.parent) this.driverParts.killProbe(jobOfRow(row), minion);
   }
 

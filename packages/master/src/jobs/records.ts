@@ -1,7 +1,7 @@
 import { type JobReturn, jobReturn } from '@saltern/bus';
 import type { Condition, Hold, JobAccepted, JobRequest, JobStatus, TargetUpdate } from '@saltern/client';
 import { joinArguments, pack, unpack, type Value } from '@saltern/data';
-import type { JobRow, TargetChange, TargetFacts } from '@saltern/store';
+import type { JobRow, TargetChange, TargetFacts, TargetRow } from '@saltern/store';
 import { publicCall } from '../private-keys.ts';
 import type { Target } from '../rollout/machine.ts';
 import { type Plan, planSchema } from '../rollout/plan.ts';
@@ -61,8 +61,13 @@ export function targetOfRow({ minion, batch_group, condition, hold, failed }: Ta
   };
 }
 
-export const resultOfRow = ({ result }: { result: Uint8Array | null }): JobReturn | undefined =>
-  result === null ? undefined : jobReturn.parse(unpack(result));
+const NOT_KEPT = 'The return is not in the store: job_cache is off, or it was damaged';
+
+/** Nothing for a minion that has not returned. */
+export function resultOfRow({ condition, failed, result }: TargetRow): JobReturn | undefined {
+  if (result !== null) return jobReturn.parse(unpack(result));
+  return ['returned', 'interrupted'].includes(condition) ? { value: NOT_KEPT, retcode: failed } : undefined;
+}
 
 export function updateOf({ minion, condition, hold, failed }: Target, result?: JobReturn): TargetUpdate {
   return {

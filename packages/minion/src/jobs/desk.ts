@@ -6,6 +6,7 @@ import type { DaemonLink } from '../remote/daemon-link.ts';
 import { execute, sendable, unsentReturn } from './execute.ts';
 import { Journal } from './journal.ts';
 import type { JobQueue } from './queue.ts';
+import { StartedJobs } from './started-jobs.ts';
 import { adopt } from './supervise.ts';
 
 /** These cost the minion next to nothing, so they need no process, and asking twice does no harm. */
@@ -14,12 +15,20 @@ const INLINE =
 
 const CLAIM_INLINE_AFTER_MS = 1000;
 
+const REPEAT: JobReturn = {
+  value: 'Minion did not return. [Interrupted]\nIt has started this job before, which the master no longer knows.',
+  retcode: 1,
+  interrupted: true,
+  isRepeat: true,
+};
+
 /** Takes the master's offers and sees each job through, to the moment when the master has stored its return. */
 export class JobDesk {
   private readonly held = new Set<string>();
   /** Offers that came again while their job was held. */
   private readonly offeredAgain = new Map<string, JobOffer>();
   private readonly journal: Journal;
+  private readonly started: StartedJobs;
   private readonly builtIn: MinionParts;
 
   constructor(
@@ -28,6 +37,7 @@ export class JobDesk {
     private readonly queue: JobQueue,
   ) {
     this.journal = new Journal(minion.config.settings);
+    this.started = new StartedJobs(minion.config.settings.data_dir);
     this.builtIn = { ...minion, catalog: createBuiltInCatalog() };
     const own = new Set(this.journal.jids(['own']));
     for (const jid of this.journal.jids())
@@ -72,6 +82,7 @@ export class JobDesk {
   private async claimAndRun(offer: JobOffer): Promise<JobReturn | undefined> {
     const { jid } = offer;
     if (!(await this.link.insist('claim', { jid })).granted) return undefined;
+    if (!this.started.add(jid)) return REPEAT;
     const onStarted = (pid: number): void => void this.link.request('started', { jid, pid }).catch(() => {});
     return this.queue.run(offer, { onStarted });
   }

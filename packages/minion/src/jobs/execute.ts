@@ -14,6 +14,12 @@ function returnedValue({ value, fault, jobReturn }: Outcome, fun: string): Value
   return fault === 'error' ? `ERROR: ${str(value)}` : value;
 }
 
+export const returnOf = (outcome: Outcome, fun: string): JobReturn => ({
+  value: returnedValue(outcome, fun),
+  retcode: outcome.retcode,
+  outputter: outcome.outputter,
+});
+
 /** A return that the master refuses must still tell it that the job has run. */
 export const unsentReturn = ({ retcode }: JobReturn, cause: string): JobReturn =>
   failedReturn(`The job ended with status ${retcode}, but its result cannot be sent: ${cause}`);
@@ -43,9 +49,8 @@ export async function execute(parts: MinionParts, { jid, calls, compound }: JobO
   let retcode = 0;
   for (const call of calls) {
     const outcome = (await blackoutRefusal(parts, call.fun)) ?? (await runCall(parts, call, jid));
-    const value = returnedValue(outcome, call.fun);
-    if (!compound) return sendable({ value, retcode: outcome.retcode, outputter: outcome.outputter });
-    values.set(call.fun, value);
+    if (!compound) return sendable(returnOf(outcome, call.fun));
+    values.set(call.fun, returnedValue(outcome, call.fun));
     retcode = Math.max(retcode, outcome.retcode);
   }
   return sendable({ value: values, retcode });

@@ -19,7 +19,7 @@ const RETRY_MS = 2000;
 const MAX_JOBS = 100;
 const MAX_SPARE_BYTES = 160 * 2 ** 20;
 
-/** The outbox is the way; with a full disk the return goes straight to the master. It is never given up. */
+/** The outbox is the way; with no room in it or in `sock_dir`, the return goes straight to the master. It is never given up. */
 async function handIn(jid: string, result: JobReturn, journal: Journal, link: MasterLink, log: Logger): Promise<void> {
   for (let sent = result; ; ) {
     try {

@@ -70,8 +70,7 @@ export class Journal {
 
   /** The master knows nothing of such a job, so what it is to be told must last as long as the return. */
   recordOwn(job: OwnJob): void {
-    makePrivateFolder(this.outbox);
-    writeAtomically(this.fileOf(job.jid, 'own'), packStored(job));
+    this.writeToLast(`${job.jid}.own`, packStored(job));
   }
 
   ownJobOf(jid: string): Value | undefined {
@@ -93,8 +92,7 @@ export class Journal {
   }
 
   recordReturn(jid: string, result: JobReturn): void {
-    makePrivateFolder(this.outbox);
-    writeAtomically(this.fileOf(jid, 'return'), packStored(result));
+    this.writeToLast(`${jid}.return`, packStored(result));
   }
 
   returnOf(jid: string): JobReturn | undefined {
@@ -153,7 +151,17 @@ export class Journal {
     return bytes && unpackStored(bytes, this.fileOf(jid, part));
   }
 
+  /** Where the outbox is full or read-only, it still outlasts the daemon and the master, though not the host. */
+  private writeToLast(name: string, content: Uint8Array): void {
+    try {
+      writeAtomically(join(makePrivateFolder(this.outbox), name), content);
+    } catch {
+      writeAtomically(join(makePrivateFolder(this.processes), name), content);
+    }
+  }
+
   private fileOf(jid: string, part: string): string {
-    return join(LASTING_PARTS.includes(part) ? this.outbox : this.processes, `${jid}.${part}`);
+    const inMemory = join(this.processes, `${jid}.${part}`);
+    return LASTING_PARTS.includes(part) && !existsSync(inMemory) ? join(this.outbox, `${jid}.${part}`) : inMemory;
   }
 }

@@ -1,18 +1,9 @@
 import { createHash, randomBytes } from 'node:crypto';
-import {
-  closeSync,
-  fsyncSync,
-  openSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs';
-import { join } from 'node:path';
+import { closeSync, fsyncSync, openSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { utimes } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import type { FileFacts } from '@saltern/bus';
-import { UserError } from '@saltern/data';
+import { errorCode, UserError } from '@saltern/data';
 import { makePrivateFolder } from '@saltern/disk';
 import { type FileTree, sha256OfCopy, type TreeFile, type TreeListing } from '@saltern/tree';
 import type { MasterLink } from './link.ts';
@@ -21,8 +12,12 @@ const TRIES_AGAINST_AN_EDIT = 3;
 const DAY_MS = 86_400_000;
 const KEPT_UNUSED_MS = 4 * DAY_MS;
 
+/** What may be cached in `sock_dir`, which is usually in memory, while `cachedir` is full or read-only. */
+const MOST_BYTES_IN_MEMORY = 2 ** 20;
+const UNWRITABLE = ['EROFS', 'ENOSPC', 'EDQUOT'];
+
 /** Files are named by their SHA-256, so a cached one is never stale and no name from the master becomes a path. */
-const cacheFolderOf = (cachedir: string): string => join(cachedir, 'saltern-files');
+const cacheFolderIn = (folder: string): string => join(folder, 'saltern-files');
 
 /** A copy that cannot be read is as good as none, too. */
 function isIntact(path: string, { sha256 }: FileFacts): boolean {
@@ -40,20 +35,17 @@ function remembered<T>(memory: Map<string, T>, key: string, load: () => T): T {
 
 /** The master's file roots, as one job sees them. */
 export class RemoteFiles implements FileTree {
-  private readonly folder: string;
   private readonly found = new Map<string, Promise<TreeFile | undefined>>();
   private readonly listings = new Map<string, Promise<TreeListing>>();
   private readonly listedFacts = new Map<string, FileFacts>();
-  private isPruned = false;
+  private readonly pruned = new Set<string>();
   private names?: Promise<readonly string[]>;
 
   constructor(
     private readonly link: MasterLink,
-    cachedir: string,
+    private readonly folders: { readonly cachedir: string; readonly sock_dir: string },
     private readonly jid?: string,
-  ) {
-    this.folder = cacheFolderOf(cachedir);
-  }
+  ) {}
 
   environments(): Promise<readonly string[]> {
     this.names ??= this.link.request('environments', { jid: this.jid }).then(({ names }) => names);
@@ -77,15 +69,27 @@ export class RemoteFiles implements FileTree {
       const listed = tries === 0 ? this.listedFacts.get(`${saltenv}\0${path}`) : undefined;
       const facts = listed ?? (await this.link.request('find', { saltenv, path, jid: this.jid })).facts;
       if (!facts) return undefined;
-      const localPath = join(this.folder, facts.sha256);
-      const cached = statSync(localPath, { throwIfNoEntry: false });
-      const isCached = cached?.size === facts.size && isIntact(localPath, facts);
-      if (isCached && Date.now() - cached.mtimeMs > DAY_MS) utimesSync(localPath, new Date(), new Date());
-      if (isCached || (await this.download(saltenv, path, facts, localPath))) {
-        return { localPath, size: facts.size, mode: facts.mode, sha256: () => facts.sha256 };
-      }
+      const copyIn = (folder: string) => this.copyIn(cacheFolderIn(folder), saltenv, path, facts);
+      const localPath = await copyIn(this.folders.cachedir).catch((error) => {
+        if (!UNWRITABLE.includes(errorCode(error) ?? '') || facts.size > MOST_BYTES_IN_MEMORY) throw error;
+        return copyIn(this.folders.sock_dir);
+      });
+      if (localPath) return { localPath, size: facts.size, mode: facts.mode, sha256: () => facts.sha256 };
     }
     throw new UserError(`salt://${path} kept changing on the master while it was being fetched`);
+  }
+
+  /** Nothing if the file changed on the way. */
+  private async copyIn(folder: string, saltenv: string, path: string, facts: FileFacts): Promise<string | undefined> {
+    const localPath = join(folder, facts.sha256);
+    const cached = statSync(localPath, { throwIfNoEntry: false });
+    if (cached?.size === facts.size && isIntact(localPath, facts)) {
+      if (Date.now() - cached.mtimeMs > DAY_MS) await utimes(localPath, new Date(), new Date()).catch(() => {});
+      return localPath;
+    }
+    if (!this.pruned.has(folder)) prune(makePrivateFolder(folder));
+    this.pruned.add(folder);
+    return (await this.download(saltenv, path, facts, localPath)) ? localPath : undefined;
   }
 
   private async download(
@@ -94,9 +98,7 @@ export class RemoteFiles implements FileTree {
     { size, sha256 }: FileFacts,
     localPath: string,
   ): Promise<boolean> {
-    if (!this.isPruned) prune(makePrivateFolder(this.folder));
-    this.isPruned = true;
-    const temporary = join(this.folder, `${randomBytes(8).toString('hex')}.tmp`);
+    const temporary = join(dirname(localPath), `${randomBytes(8).toString('hex')}.tmp`);
     const descriptor = openSync(temporary, 'wx', 0o600);
     const hash = createHash('sha256');
     try {

@@ -6,6 +6,9 @@ import { Failover } from './failover.ts';
 import { OnDemandLink } from './link.ts';
 import { type RemoteOptions, remoteUpstream } from './upstream.ts';
 
+export { ownJidAt } from '@saltern/bus';
+export { recordCall } from './call-record.ts';
+
 export function onDemandLink(settings: MinionSettings): OnDemandLink {
   const failover = new Failover(settings);
   const connect = async (): Promise<Connection> => (await failover.signIn({ role: 'call' })).connection;

@@ -55,7 +55,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
   const asker = { jid: jid !== undefined && new Journal(settings).ownJobOf(jid) === undefined ? jid : undefined };
   let ofMastersRuns: Mapping | undefined;
   return {
-    openFiles: () => new RemoteFiles(link, settings.cachedir, asker.jid),
+    openFiles: () => new RemoteFiles(link, settings, asker.jid),
     async pillar({ saltenv = settings.saltenv, pillarenv, override }, wanted) {
       await syncGrains();
       const mode = wanted === 'kept' && jid === undefined && !isDaemon ? 'refresh' : wanted;

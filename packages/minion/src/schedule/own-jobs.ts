@@ -1,6 +1,5 @@
-import { randomInt } from 'node:crypto';
-import { FIRST_OWN_MICROSECOND, type JobReturn, type OwnJob, ownJob, UnsendableError } from '@saltern/bus';
-import { describeError, jidAt, pack, withoutSecrets } from '@saltern/data';
+import { type JobReturn, type OwnJob, ownJidAt, ownJob, UnsendableError } from '@saltern/bus';
+import { describeError, pack, withoutSecrets } from '@saltern/data';
 import { sendable, unsentReturn } from '../jobs/execute.ts';
 import { Journal } from '../jobs/journal.ts';
 import { adopt } from '../jobs/supervise.ts';
@@ -18,7 +17,7 @@ export class OwnJobs {
   private readonly running = new Set<OwnJob>();
   /** Only ids: the returns wait in the outbox. */
   private readonly unsent: string[] = [];
-  private isSending = false;
+  private sending?: string;
   private lastStartMs = 0;
 
   constructor(private readonly parts: RoutineParts) {
@@ -30,6 +29,13 @@ export class OwnJobs {
     }
   }
 
+  /** Takes up the returns that `salt-call` could not hand in. */
+  collect(): void {
+    const known = new Set([...Array.from(this.running, ({ jid }) => jid), ...this.unsent, this.sending]);
+    const returned = new Set(this.journal.jids(['return']));
+    for (const jid of this.journal.jids(['own'])) if (returned.has(jid) && !known.has(jid)) this.send(jid);
+  }
+
   runningOf(schedule: string): number {
     return [...this.running].filter((job) => job.schedule === schedule).length;
   }
@@ -39,7 +45,7 @@ export class OwnJobs {
     const { call, schedule } = wanted;
     // The master tells one minion's jobs apart by their milliseconds.
     this.lastStartMs = Math.max(Date.now(), this.lastStartMs + 1);
-    const jid = jidAt(this.lastStartMs, randomInt(FIRST_OWN_MICROSECOND, 999));
+    const jid = ownJidAt(this.lastStartMs);
     const job = { ...wanted, jid, call: isReported ? withoutSecrets(call) : UNREPORTED };
     const target = minion.config.settings.id;
     minion.log.info(
@@ -87,12 +93,12 @@ export class OwnJobs {
       );
       this.forget(oldest);
     }
-    if (!this.isSending) void this.sendAll();
+    if (this.sending === undefined) void this.sendAll();
   }
 
   private async sendAll(): Promise<void> {
-    this.isSending = true;
     for (let jid = this.unsent.shift(); jid !== undefined; jid = this.unsent.shift()) {
+      this.sending = jid;
       const job = this.recorded(jid);
       try {
         if (job && job.call.fun !== UNREPORTED.fun) await this.handIn(job, await adopt(this.journal, jid));
@@ -101,7 +107,7 @@ export class OwnJobs {
       }
       this.forget(jid);
     }
-    this.isSending = false;
+    this.sending = undefined;
   }
 
   private async handIn(job: OwnJob, result: JobReturn): Promise<void> {

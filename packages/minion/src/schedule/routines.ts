@@ -52,7 +52,7 @@ export class Routines {
     } catch {
       startPolling();
     }
-    if (new Journal(settings).jids(['own']).length > 0) this.attempt(() => this.loadOwnJobs());
+    this.collectOwnJobs();
     this.refreshAll();
   }
 
@@ -61,6 +61,7 @@ export class Routines {
     const isFirst = !this.hasSignedIn;
     this.hasSignedIn = true;
     notePillar(config.settings, fromPillar);
+    this.collectOwnJobs();
     this.refreshAll();
     if (isFirst)
       grains.current().then(
@@ -116,6 +117,11 @@ export class Routines {
     if (section === 'beacons') return new (await import('../beacons/beacons.ts')).Beacons(this.parts);
     const { MinionSchedule } = await import('./minion-schedule.ts');
     return new MinionSchedule(this.parts.minion, await this.loadOwnJobs());
+  }
+
+  private collectOwnJobs(): void {
+    if (new Journal(this.parts.minion.config.settings).jids(['own']).length > 0)
+      this.attempt(async () => (await this.loadOwnJobs()).collect());
   }
 
   private loadOwnJobs(): Promise<OwnJobs> {
