@@ -3,7 +3,7 @@ import { closeSync, fsyncSync, openSync, readdirSync, renameSync, rmSync, statSy
 import { utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { FileFacts } from '@saltern/bus';
-import { errorCode, UserError } from '@saltern/data';
+import { UserError } from '@saltern/data';
 import { makePrivateFolder } from '@saltern/disk';
 import { type FileTree, sha256OfCopy, type TreeFile, type TreeListing } from '@saltern/tree';
 import type { MasterLink } from './link.ts';
@@ -14,7 +14,6 @@ const KEPT_UNUSED_MS = 4 * DAY_MS;
 
 /** What may be cached in `sock_dir`, which is usually in memory, while `cachedir` is full or read-only. */
 const MOST_BYTES_IN_MEMORY = 2 ** 20;
-const UNWRITABLE = ['EROFS', 'ENOSPC', 'EDQUOT'];
 
 /** Files are named by their SHA-256, so a cached one is never stale and no name from the master becomes a path. */
 const cacheFolderIn = (folder: string): string => join(folder, 'saltern-files');
@@ -71,7 +70,8 @@ export class RemoteFiles implements FileTree {
       if (!facts) return undefined;
       const copyIn = (folder: string) => this.copyIn(cacheFolderIn(folder), saltenv, path, facts);
       const localPath = await copyIn(this.folders.cachedir).catch((error) => {
-        if (!UNWRITABLE.includes(errorCode(error) ?? '') || facts.size > MOST_BYTES_IN_MEMORY) throw error;
+        // Any failure of the disk: Node's recursive mkdir reports a read-only one as ENOENT.
+        if (!error?.syscall || facts.size > MOST_BYTES_IN_MEMORY) throw error;
         return copyIn(this.folders.sock_dir);
       });
       if (localPath) return { localPath, size: facts.size, mode: facts.mode, sha256: () => facts.sha256 };
