@@ -18,6 +18,7 @@ import { isFile } from '../file/paths.ts';
 import { REDACTED } from '../file/secrecy.ts';
 import { fetchArgs } from '../file/sources/source.ts';
 import { readSource, templateArgs } from '../file/sources/template.ts';
+import { findUser } from '../user/name-service.ts';
 import * as cron from './arguments.ts';
 import { emptyCrontab, obstacle, readCrontab, writeCrontab } from './crontab.ts';
 import {
@@ -51,6 +52,7 @@ interface CronStep extends Step {
 }
 
 async function inspect(args: { readonly user: string }, { host }: ReadContext): Promise<CronFacts> {
+  await findUser(host, args.user);
   const unmet = obstacle(host, args.user);
   const file = unmet === undefined ? await readCrontab(host, args.user) : emptyCrontab(args.user);
   return { file, table: parseTable(file.lines), unmet, draws: cron.drawForSchedule() };

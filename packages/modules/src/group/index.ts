@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { rootArg as root } from '../host/other-root.ts';
 import { listedNames } from '../user/account-files.ts';
 import { userNameArg } from '../user/arguments.ts';
+import { findGroup } from '../user/name-service.ts';
 import { accountNames, localArg } from '../user/names.ts';
 import { takingRoot } from '../user/other-root.ts';
 import { succeeds } from '../user/tools.ts';
@@ -17,7 +18,7 @@ export const functions: Module['functions'] = takingRoot({
   info: defineFunction({
     doc: "The group's gid and members; an empty mapping for an unknown group.",
     args: z.object({ name: arg.text.describe("The group's name.") }),
-    run: ({ name }, { host }) => tools.groupInfo(host, name) ?? {},
+    run: async ({ name }, { host }) => ((await findGroup(host, name)) && tools.groupInfo(host, name)) ?? {},
   }),
   getent: defineFunction({
     doc: 'The `group.info` of every group.',

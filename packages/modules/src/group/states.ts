@@ -1,6 +1,7 @@
 import { str } from '@saltern/data';
 import { argsInOrder, defineState, type GroupAccount, type Plan, refused, type Step, settled } from '@saltern/engine';
 import type * as z from 'zod';
+import { findGroup } from '../user/name-service.ts';
 import { accountNames, localArg, namesIfGiven, sortedNames } from '../user/names.ts';
 import { type AccountCommand, failure, firstComplaint } from '../user/tools.ts';
 import * as tools from './tools.ts';
@@ -79,9 +80,9 @@ function planGroup(args: PresentArgs, { group, gidHolder }: GroupFacts): Plan<Gr
 export const present = defineState({
   doc: 'Creates a group, and keeps the gid and the members that are given.',
   args: presentArgs,
-  inspect: ({ name, gid }, { host: { accounts } }): GroupFacts => ({
-    group: accounts.group(name),
-    gidHolder: gid === undefined ? undefined : accounts.group(gid),
+  inspect: async ({ name, gid }, { host }): Promise<GroupFacts> => ({
+    group: await findGroup(host, name),
+    gidHolder: gid === undefined ? undefined : host.accounts.group(gid),
   }),
   plan: planGroup,
   async apply({ args, commands, listing }, context) {
@@ -102,7 +103,7 @@ export const present = defineState({
 export const absent = defineState({
   doc: "Removes a group. One that is a user's primary group cannot be removed.",
   args: tools.groupArgs.extend({ local: localArg }),
-  inspect: ({ name }, { host }) => host.accounts.group(name),
+  inspect: ({ name }, { host }) => findGroup(host, name),
   plan({ name }, group) {
     if (group === undefined) return settled('Group not present');
     const steps = [{ name, changes: { [name]: '' }, preview: {} }];

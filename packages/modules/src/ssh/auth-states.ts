@@ -11,6 +11,7 @@ import {
 } from '@saltern/engine';
 import type * as z from 'zod';
 import type { EditedLines } from '../file/edit/text-file.ts';
+import { findUser } from '../user/name-service.ts';
 import {
   distinctKeys,
   keyArgs,
@@ -57,6 +58,7 @@ async function inspect(
   readKey: typeof keyFromText,
   texts = args.source ? [] : [args.name],
 ): Promise<AuthFacts> {
+  await findUser(context.host, args.user);
   const keyFile = openUserKeyFile(context.host, args.user, args.config);
   const sourced = args.source ? await keysFromSource(context, args.source, { options: args.options }) : [];
   const keys = sourced && distinctKeys([...sourced, ...texts.map((text) => readKey(text, args))]);

@@ -1,5 +1,6 @@
 import { argsInOrder, defineState, type Module, settled } from '@saltern/engine';
 import * as z from 'zod';
+import { findUser } from '../user/name-service.ts';
 import { saveKeyFile } from './key-file.ts';
 import * as known from './known-hosts.ts';
 
@@ -37,7 +38,10 @@ const present = defineState({
 const absent = defineState({
   doc: "Removes a host's keys from a known_hosts file.",
   args: z.object({ name: known.hostnameArg, ...known.placeArgs }),
-  inspect: (args, { host }) => known.openKnownHosts(host, args),
+  async inspect(args, { host }) {
+    if (args.user) await findUser(host, args.user);
+    return known.openKnownHosts(host, args);
+  },
   plan(args, keyFile) {
     const address = { hostname: args.name, port: args.port };
     const old = known.knownKeys(keyFile?.file.lines ?? [], address);

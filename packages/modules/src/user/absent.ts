@@ -1,6 +1,7 @@
 import { arg, defineState, settled } from '@saltern/engine';
 import * as z from 'zod';
 import { deleteUser, refusePlantedHome, refuseSystemHome, userNameArg } from './arguments.ts';
+import { findUser } from './name-service.ts';
 import { localArg } from './names.ts';
 import { failure, firstComplaint } from './tools.ts';
 
@@ -17,7 +18,7 @@ export const absent = defineState({
   inspect({ name, purge, force }, { host }) {
     if (purge) refusePlantedHome(host, host.accounts.user(name)?.home);
     if (purge && force) refuseSystemHome(host, name);
-    return host.accounts.user(name);
+    return findUser(host, name);
   },
   plan({ name, purge, force }, user) {
     if (user === undefined) return settled(`User ${name} is not present`);

@@ -1,5 +1,6 @@
 import type { FileReader, ReadOnlyHost } from '@saltern/engine';
 import { linesOf, queryOrFail } from '../host/checked-commands.ts';
+import { requireNameService } from './name-service.ts';
 
 const isEntry = (line: string): boolean => /^[^#+\s:-][^:]*:/.test(line);
 
@@ -15,11 +16,10 @@ export function passwordField(files: FileReader, database: 'passwd' | 'group', n
 }
 
 /** Every name that the name service will list, those of a directory included. */
-export async function listedNames(
-  { commands, accounts, files }: ReadOnlyHost,
-  database: 'passwd' | 'group',
-): Promise<string[]> {
+export async function listedNames(host: ReadOnlyHost, database: 'passwd' | 'group'): Promise<string[]> {
+  const { commands, accounts, files } = host;
   if (accounts.filesOnly) return localEntries(files, database).map(([name = '']) => name);
+  await requireNameService(host, database);
   const lines = linesOf(await queryOrFail(commands, ['getent', database]));
   return [...new Set(lines.map((line) => line.slice(0, line.indexOf(':'))))];
 }

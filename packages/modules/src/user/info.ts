@@ -1,6 +1,7 @@
 import type { ReadOnlyHost, UserAccount } from '@saltern/engine';
 import { queryOrFail } from '../host/checked-commands.ts';
 import { localEntries, passwordField } from './account-files.ts';
+import { findUser } from './name-service.ts';
 import { sortedNames } from './names.ts';
 
 export const GECOS_FIELDS = ['fullname', 'roomnumber', 'workphone', 'homephone', 'other'] as const;
@@ -49,7 +50,7 @@ async function groupsOf({ commands, accounts, files }: ReadOnlyHost, user: UserA
 }
 
 export async function userInfo(host: ReadOnlyHost, name: string): Promise<UserInfo | undefined> {
-  const user = host.accounts.user(name);
+  const user = await findUser(host, name);
   if (user === undefined) return undefined;
   const { uid, gid, home, shell, gecos } = user;
   const [groups, passwd] = [await groupsOf(host, user), passwordField(host.files, 'passwd', name)];
