@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { UserError } from '@saltern/data';
 import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
 import type * as z from 'zod';
+import { pathForProgram } from '../cmd/planted-links.ts';
 import { expandGlob } from '../file/glob.ts';
 import { renderTemplate, usesTemplate } from '../file/sources/template.ts';
 import { complaintOf, linesOf } from '../host/checked-commands.ts';
@@ -57,7 +58,7 @@ export async function outputOf(
   paths: readonly string[],
   options: { cwd?: string; runas?: string },
 ): Promise<string[]> {
-  for (const path of options.runas ? [] : paths) host.files.realPath(resolve(options.cwd ?? '.', path));
+  for (const path of paths) pathForProgram(host, options.runas, resolve(options.cwd ?? '.', path));
   const result = await host.commands.run(argv, { cwd: options.cwd, user: options.runas, mergeOutput: true });
   if (result.status !== 0) throw new UserError(`${argv[0]} failed: ${complaintOf(result)}`);
   return linesOf(result.stdout);

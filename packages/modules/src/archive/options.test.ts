@@ -28,12 +28,17 @@ async function compare(make: string, source: string, options: string, native: st
 test.each([
   'app-1.2/bin',
   '--wildcards --no-anchored to*l --strip-components 1',
-  '--exclude-vcs --exclude=bin --no-same-owner -m',
+  '--exclude=bin --no-same-owner -m',
   String.raw`--transform 's,^app-\([0-9.]\+\),v\1/&,;s/D+M/_/' --strip=1`,
   "--xform='s/[[:digit:]]/x/g' --xform 's/(BIN|tool)/y/gixS'",
 ])('tar %s gives what tar gives', (options) =>
   compare(`${TREE}; tar czf a.tgz app-1.2`, 'a.tgz', options, `tar xf ../a.tgz ${options}`),
 );
+
+test('--exclude-vcs leaves out the files of version control, and all that is in its folders', async () => {
+  const make = `${TREE}; touch app-1.2/.gitignore; tar cf a.tar app-1.2`;
+  await compare(make, 'a.tar', '--exclude-vcs', 'tar xf ../a.tar --exclude=.git --exclude=.gitignore');
+});
 
 test.each(['--format=gnu', '--format=pax', '--format=pax --sparse-version=0.1'])(
   'holes stay holes with %s',

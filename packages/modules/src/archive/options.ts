@@ -11,7 +11,7 @@ const NO_EFFECT =
   `extract get file verbose gzip gunzip ungzip bzip2 xz lzma lzip lzop zstd compress uncompress auto-compress
   overwrite overwrite-dir unlink-first keep-directory-symlink same-owner same-permissions preserve-permissions preserve-order
   sparse ignore-zeros delay-directory-restore recursion no-xattrs no-acls no-selinux force-local totals checkpoint
-  exclude-vcs show-transformed-names wildcards-match-slash`.split(/\s+/);
+  show-transformed-names wildcards-match-slash`.split(/\s+/);
 const NO_EFFECT_WITH_VALUE = [
   'use-compress-program',
   'warning',
@@ -21,6 +21,12 @@ const NO_EFFECT_WITH_VALUE = [
   'checkpoint-action',
   'blocking-factor',
 ];
+
+const VERSION_CONTROL =
+  `CVS .cvsignore RCS SCCS .svn .git .gitignore .gitattributes .gitmodules .arch-ids {arch} =RELEASE-ID
+  =meta-update =update .bzr .bzrignore .bzrtags .hg .hgignore .hgtags _darcs`
+    .split(/\s+/)
+    .map((text) => ({ text, isGlob: false, isAnchored: false }));
 
 const TAR_FLAGS: Flags = {
   ...Object.fromEntries(NO_EFFECT.map((name) => [name, {}])),
@@ -77,6 +83,7 @@ function parseTarOptions(words: string[]): UnpackOptions {
       if (!/^\d+$/.test(count)) throw new UserError(`--strip-components needs a number, not '${count}'`);
       Object.assign(options, { strip: Number(count) });
     } else if (name === 'exclude') excludes.push({ text: value(), isGlob: true, isAnchored: false, ...matching });
+    else if (name === 'exclude-vcs') excludes.push(...VERSION_CONTROL);
     else if (name === 'transform' || name === 'xform') renames.push(...parseTransform(value()));
     else if (/^(no-)?wildcards$/.test(name)) matching.isGlob = name === 'wildcards';
     else if (/^(no-)?anchored$/.test(name)) matching.isAnchored = name === 'anchored';

@@ -5,6 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { splitShellWords, UserError } from '@saltern/data';
 import { arg } from '@saltern/engine';
 import * as z from 'zod';
+import { isOtherUser } from '../cmd/planted-links.ts';
 import { fullMode } from '../file/functions/status.ts';
 import { defaultFileMode } from '../file/managed/write.ts';
 import { walk } from '../file/paths.ts';
@@ -38,11 +39,11 @@ export const unzip = templated({
     const archive = { path: zip_file, format: 'zip', password } as const;
     const excludes = args.excludes.map((text) => ({ text, isGlob: true, isAnchored: false }));
     const options = { ...parseOptions(args.options, 'zip'), excludes };
-    if (args.runas && (password !== undefined || !extract_perms)) {
+    if (isOtherUser(context.host, args.runas) && (password !== undefined || !extract_perms)) {
       throw new UserError("'runas' needs unzip, which would show a password to other users, and always sets modes");
     }
     const members = await collect(selectedMembers(archive, options, context.host));
-    if (args.runas) {
+    if (isOtherUser(context.host, args.runas)) {
       const left = args.excludes.length > 0 ? ['-x', ...args.excludes.flatMap((text) => [text, `*/${text}`])] : [];
       const flags = [options.keeps === 'all' ? '-q' : '-oq', ...splitShellWords(args.options)];
       await outputOf(context, ['unzip', ...flags, resolve(zip_file), '-d', resolve(dest), ...left], [], args);
@@ -67,7 +68,7 @@ export const zip = templated({
     const { default: yazl } = await import('yazl');
     const [packer, target] = [new yazl.ZipFile(), resolve(args.cwd ?? '.', args.zip_file)];
     const named = expandSources(context, args.sources, args.cwd);
-    if (args.runas) {
+    if (isOtherUser(context.host, args.runas)) {
       const place = { ...args, cwd: resolve(args.cwd ?? '.') };
       await outputOf(context, ['zip', '-qr', target, ...named.map(asOperand)], [], place);
       return (await collect(membersOf({ path: target, format: 'zip' }, context.host))).map(({ name }) => name);

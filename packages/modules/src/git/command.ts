@@ -2,6 +2,7 @@ import { dirname, isAbsolute } from 'node:path';
 import { quoteShellWord, UserError } from '@saltern/data';
 import { arg, type CommandOptions, type CommandResult, type Host, type ReadOnlyHost } from '@saltern/engine';
 import { runArgs } from '../cmd/arguments.ts';
+import { pathForProgram } from '../cmd/planted-links.ts';
 import { lineArg } from '../file/edit/line-arguments.ts';
 import { complaintOf } from '../host/checked-commands.ts';
 import { gitLoginVariables, type Login, loginIn, withoutLogin } from './logins.ts';
@@ -69,11 +70,8 @@ export class Git<H extends ReadOnlyHost = ReadOnlyHost> {
     return new Git(this.host, this.access, cwd, this.url, true);
   }
 
-  /** Fails on a link that a user planted, which git would follow with more rights than that user has. */
   pathOf(path: string): string {
-    const { user } = this.access;
-    const isOurs = user === undefined || this.host.accounts.user(user)?.uid === process.geteuid?.();
-    return isOurs ? this.host.files.realPath(path) : path;
+    return pathForProgram(this.host, this.access.user, path);
   }
 
   query(...args: string[]): Promise<CommandResult> {

@@ -51,9 +51,9 @@ const finding = (what: string, found: boolean): Finding => ({
 
 const contains = (pattern: string, text: string): boolean => compileRegex(pattern).search(text) !== undefined;
 
-function findMatch(match: string, type: QueryArgs['match_type'], { body = '' }: Answer): Finding {
-  if (type === 'pcre') return finding(`Match pattern "${match}"`, contains(match, body));
-  return finding(`Match text "${match}"`, body.includes(match));
+function findMatch(match: string, type: QueryArgs['match_type'], { body }: Answer): Finding {
+  if (type === 'pcre') return finding(`Match pattern "${match}"`, body !== undefined && contains(match, body));
+  return finding(`Match text "${match}"`, body?.includes(match) ?? false);
 }
 
 function findStatus(statuses: readonly string[], type: QueryArgs['status_type'], answer: Answer): Finding {

@@ -3,6 +3,7 @@ import { isMapping, type Mapping, parseJson, UserError } from '@saltern/data';
 import { arg, type CommandOptions, type Context, type ReadContext } from '@saltern/engine';
 import type * as z from 'zod';
 import { textOrNothing, variablesArg } from '../cmd/arguments.ts';
+import { pathForProgram } from '../cmd/planted-links.ts';
 import { gitLoginVariables, loginIn, withoutLogin } from '../git/logins.ts';
 import { complaintOf, operand, runOrFail } from '../host/checked-commands.ts';
 import { withGivenLocale } from '../pkg/locale.ts';
@@ -57,11 +58,16 @@ function loginVariables(specs: readonly string[]): Record<string, string> {
   return { ...gitLoginVariables(loginsOf(true)), ...Object.fromEntries(own) };
 }
 
+function refusePlantedFolder(host: Context['host'], { dir, user }: Place): void {
+  if (dir !== undefined) pathForProgram(host, user, resolve(dir, 'node_modules'));
+}
+
 export function installPackages(
   { host }: Context,
   place: Place & { registry?: string; dry_run?: boolean },
   specs: readonly string[],
 ): Promise<string> {
+  refusePlantedFolder(host, place);
   // In the environment, since the address may hold a password.
   const env = {
     ...place.env,
@@ -73,6 +79,7 @@ export function installPackages(
 }
 
 export async function uninstallPackage({ host }: Context, place: Place, name: string): Promise<void> {
+  refusePlantedFolder(host, place);
   await runOrFail(host.commands, ...npmCommand(place, ['uninstall', operand(name)]));
 }
 

@@ -2,6 +2,7 @@ import { tmpdir } from 'node:os';
 import { dirname, posix } from 'node:path';
 import { isMapping, parseJson, str, UserError, type Value } from '@saltern/data';
 import type { CommandOptions, CommandResult, Context, FileContent, ReadContext, RunningState } from '@saltern/engine';
+import { pathForProgram } from '../cmd/planted-links.ts';
 import { isDirectory } from '../file/paths.ts';
 import { queryOrFail } from '../host/checked-commands.ts';
 import { withGivenLocale } from '../pkg/locale.ts';
@@ -91,6 +92,14 @@ export async function mayCheckOut(
   return false;
 }
 
+function refusePlantedPaths({ host }: ReadContext, request: InstallRequest): void {
+  const { user, cwd = '/', pip_bin, bin_env = pip_bin, target, log, source, cache_dir, download_cache } = request;
+  // The programs of a virtual environment are rightly links to the system's.
+  const environment = bin_env !== undefined && isDirectory(host.files, bin_env) ? bin_env : [];
+  for (const path of [cwd, environment, target, log, source, cache_dir, download_cache].flatMap((one) => one ?? []))
+    pathForProgram(host, user, posix.resolve(cwd, path));
+}
+
 /** Runs `pip install` or `pip uninstall`. Another user cannot read the minion's cache, and gets a copy. */
 export async function runPip(
   context: Context & { readonly state?: RunningState },
@@ -98,6 +107,7 @@ export async function runPip(
   command: readonly string[],
 ): Promise<CommandResult> {
   const { files, accounts, commands } = context.host;
+  refusePlantedPaths(context, request);
   const copies: string[] = [];
   const privateCopy = (content: FileContent): string => {
     const uid = request.user === undefined ? undefined : accounts.user(request.user)?.uid;

@@ -36,6 +36,8 @@ export const repoFunctions: Record<string, FunctionDefinition> = {
     args: argsInOrder('repo saltenv aptkey', { repo, saltenv: saltenvArg, ...settings }),
     keywords: 'options',
     async run(args, caller) {
+      // On Red Hat, Salt has `basedir` in this position.
+      if (args.saltenv?.startsWith('/')) throw new UserError(`Give the folder as basedir=${args.saltenv}`);
       const context = caller.derive({ saltenv: args.saltenv });
       const isDnf = (await packagesOf(context)).manager.kind === 'dnf';
       // To change one option of a repository that is switched off does not switch it on.

@@ -1,11 +1,17 @@
 import { expect, test } from 'vitest';
-import { parseListing, parseLocks } from './index.ts';
+import { parseListing, parseLocks, withoutPinned } from './index.ts';
 
 test.each([
   ['dnf 4', 'acme-web-2:1.0-1.*\n!acme-db-0:2.0-1.*\n'],
   ['dnf 5', '# Added today\nPackage name: acme-web\nevr = 2:1.0-1\n\nPackage name: acme-db\nevr != 2.0-1\n'],
 ])('in the locks of %s, a version that is barred is no hold', (_tool, listing) => {
   expect([...parseLocks(listing)]).toEqual([['acme-web', 'acme-web-2:1.0-1.*']]);
+});
+
+test('dnf 5 upgrades a locked package only to the version of its lock', () => {
+  const locks = 'Package name: a\nevr = 1.0-1\n\nPackage name: b\nevr = 0:2.0-1\n\nPackage name: c\nevr < 3\n';
+  const upgrades = new Map([...'abcd'].map((name) => [name, '2.0-1']));
+  expect([...withoutPinned(upgrades, locks).keys()]).toEqual(['b', 'c', 'd']);
 });
 
 test('a listing is read with its headings, epochs, wrapped lines and obsoleted packages', () => {

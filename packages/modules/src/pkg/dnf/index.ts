@@ -20,6 +20,7 @@ import {
 /** The files of each of rpm's database formats that a transaction writes and a query does not. */
 const DATABASE_FILES = ['rpmdb.sqlite', 'rpmdb.sqlite-wal', 'Packages', 'Packages.db'];
 const DNF = ['dnf', '--assumeyes', '--quiet', '--setopt=exit_on_lock=True'];
+const DNF5_LOCKS = '/etc/dnf/versionlock.toml';
 const LOCKED_STATUS = 200;
 const UPGRADES_STATUS = 100;
 
@@ -47,6 +48,14 @@ export function parseLocks(output: string): Map<string, string> {
       named ? [named, `${named}-${version.includes(':') ? '' : '0:'}${version}.*`] : [locked, line],
     ),
   );
+}
+
+/** dnf 5 lists the upgrades of packages that are locked to one version, and then leaves them out. */
+export function withoutPinned(upgrades: Map<string, string>, locks: string): Map<string, string> {
+  const pins = new Map(
+    Array.from(locks.matchAll(/^Package name: (\S+)\nevr = (?:0:)?(\S+)$/gm), ([, name, evr]) => [name, evr]),
+  );
+  return new Map([...upgrades].filter(([name, version]) => (pins.get(name) ?? version) === version));
 }
 
 export function openDnf(context: ReadContext): PackageManager {
@@ -110,7 +119,11 @@ export function openDnf(context: ReadContext): PackageManager {
     },
     candidates: (names, choice) => listed('list', '--available', ...repoFlags(choice), ...names.map(operand)),
     available: (patterns, choice) => repoquery('--available', ...repoFlags(choice), ...patterns.map(operand)),
-    upgrades: (options) => listed('check-update', ...listingFlags(options)),
+    async upgrades(options) {
+      const upgrades = await listed('check-update', ...listingFlags(options));
+      const mayHoldLocks = upgrades.size > 0 && reader.which('dnf5') && files.status(DNF5_LOCKS);
+      return mayHoldLocks ? withoutPinned(upgrades, await ask('versionlock', 'list')) : upgrades;
+    },
     unneeded: async () => [...(await repoquery('--unneeded')).keys()],
     async versionOfFile(path) {
       const output = await queryOrFail(reader, ['rpm', '--query', '--package', '--queryformat', LIST_FORMAT, path]);
