@@ -17,7 +17,7 @@ async function pillarIfAny(context: Context): Promise<Map<Value, Value>> {
 /** Applies `cmd_blacklist_glob` and `cmd_whitelist_glob`. As in Salt, they do not bind the commands of the tree. */
 export async function requirePermitted(context: Context, line: string): Promise<void> {
   if (context.origin !== 'job' && !WRITTEN_BY_CALLER.test(context.job.fun)) return;
-  const pillar = await pillarIfAny(context);
+  const pillar = context.master?.restrictions?.() ?? (await pillarIfAny(context));
   const stores = [context.opts, await context.grains(), pillar, pillar.get('master')];
   const fits = (setting: string): boolean | undefined => {
     const patterns = stores.map((store) => (store instanceof Map ? store.get(setting) : null)).find(isTruthy);
