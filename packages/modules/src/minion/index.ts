@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { loadMinionConfig } from '@saltern/config';
+import { loadMinionConfig, minionDaemonOf } from '@saltern/config';
 import { UserError } from '@saltern/data';
-import { daemonLockIn, lockHolder } from '@saltern/disk';
 import { arg, defineFunction } from '@saltern/engine';
 import * as z from 'zod';
 
@@ -10,7 +9,7 @@ export const functions = {
     doc: 'Restarts the minion daemon, which reads its config again. Running jobs go on, and this one returns through the new daemon.',
     args: z.object({ timeout: arg.number.default(60).describe('Seconds to wait for the new daemon.') }),
     async run({ timeout }, { settings }) {
-      const daemonPid = (): number | undefined => lockHolder(daemonLockIn(settings.data_dir))?.pid;
+      const daemonPid = (): number | undefined => minionDaemonOf(settings)?.pid;
       const killed = daemonPid();
       if (killed === undefined) throw new UserError('No minion daemon is running');
       // A daemon that cannot read its config would not come back, and with it the way to mend that.
