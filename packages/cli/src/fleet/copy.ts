@@ -20,7 +20,7 @@ interface Source {
   readonly path: string;
   /** Where it goes under a destination that is a folder. */
   readonly name: string;
-  readonly isEmptyFolder?: boolean;
+  readonly isFolder?: boolean;
 }
 
 const CHUNK_BYTES = 8 * 2 ** 20;
@@ -34,19 +34,22 @@ function sourcesOf(path: string, chunked: boolean): Source[] {
     const source = { path: join(path, name), name: join(basename(path), name) };
     const inner = statSync(source.path);
     if (inner.isFile()) return source;
-    return inner.isDirectory() && readdirSync(source.path).length === 0 ? { ...source, isEmptyFolder: true } : [];
+    if (!inner.isDirectory()) return [];
+    // Any other folder comes into being with its first file.
+    const needsPiece = (inner.mode & 0o005) !== 0o005 || readdirSync(source.path).length === 0;
+    return needsPiece ? { ...source, isFolder: true } : [];
   });
 }
 
 /** The arguments of `cp.recv_chunked` for each piece of a file; an empty file is one empty piece. */
-async function* piecesOf({ path, isEmptyFolder }: Source): AsyncGenerator<LooseRecord> {
+async function* piecesOf({ path, isFolder }: Source): AsyncGenerator<LooseRecord> {
   const transfer = randomBytes(8).toString('hex');
   let [offset, chunk] = [0, undefined as Buffer | undefined];
-  for await (const next of isEmptyFolder ? [] : createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
+  for await (const next of isFolder ? [] : createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
     if (chunk) yield { transfer, offset, chunk, last: false };
     [offset, chunk] = [offset + (chunk?.length ?? 0), next];
   }
-  yield { transfer, offset, chunk: isEmptyFolder ? undefined : (chunk ?? new Uint8Array()), last: true };
+  yield { transfer, offset, chunk: isFolder ? undefined : (chunk ?? new Uint8Array()), last: true };
 }
 
 export function copyCommand(): Command {
@@ -76,7 +79,7 @@ export async function run(argv: string[]): Promise<number> {
   const failed = new Set<string>();
   for (const source of sources) {
     const own = statSync(source.path).mode & 0o777;
-    // What is not public here does not become so there.
+    // A file that is not public here is not made so there.
     const mode = flags.chunked || (own & 0o004) === 0 ? own : undefined;
     for await (const piece of piecesOf(source)) {
       const kwargs = mapping({

@@ -48,7 +48,8 @@ function receivePart(piece: Piece, transfer: string, { host: { files }, settings
   if (!makedirs && !files.status(dirname(path)))
     throw new UserError('Destination unavailable', { hint: `There is no folder ${dirname(path)}.` });
   if (chunk === undefined) {
-    makeFolders(files, path);
+    makeFolders(files, dirname(path));
+    makeFolders(files, path, { mode: piece.mode });
     return new Map([[path, true]]);
   }
   const folder = makePrivateFolder(join(settings.cachedir, 'incoming'));

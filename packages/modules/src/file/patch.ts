@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { splitWords, UserError } from '@saltern/data';
 import { makePrivateFolder } from '@saltern/disk';
 import {
@@ -16,6 +17,7 @@ import {
 } from '@saltern/engine';
 import type * as z from 'zod';
 import { complaintOf } from '../host/checked-commands.ts';
+import { keepingExtendedAttributes } from '../host/extended-attributes.ts';
 import { temporaryPath } from '../host/temporary.ts';
 import { absolutePath, isDirectory } from './paths.ts';
 import { rememberSecret } from './secrecy.ts';
@@ -92,6 +94,15 @@ async function saveRejects({ host, settings }: Context, command: Command, reject
   }
 }
 
+/** The files that exist and that the patch will change. */
+async function patchedFiles(host: ReadOnlyHost, command: Command): Promise<string[]> {
+  if (!isDirectory(host.files, command.path)) return [command.path];
+  const options = ['--dry-run', '--verbose', '--quoting-style=literal', ...FORWARD];
+  const { stdout } = await runPatch(host, host.commands.query, command, options);
+  const paths = Array.from(stdout.matchAll(/^checking file (.*)$/gm), ([, name = '']) => join(command.path, name));
+  return paths.filter((path) => host.files.linkStatus(path)?.kind === 'file');
+}
+
 async function inspect(args: z.output<typeof patchArgs>, context: InspectContext): Promise<Facts> {
   const { host } = context;
   const { files, commands } = host;
@@ -131,8 +142,10 @@ export const patch = defineState({
   },
   async apply(command, context) {
     if (command.rejectFile) return void (await saveRejects(context, command, command.rejectFile));
-    rememberSecret(context, command.path);
-    const result = await runPatch(context.host, context.host.commands.run, command, FORWARD);
+    const { host } = context;
+    const paths = await patchedFiles(host, command);
+    for (const path of paths) rememberSecret(context, path);
+    const result = await keepingExtendedAttributes(paths, () => runPatch(host, host.commands.run, command, FORWARD));
     return {
       changes: reportOf(result),
       ...(result.status !== 0 && { failed: true, comment: 'Failed to apply patch' }),

@@ -46,9 +46,19 @@ function markersOf(context: Caller, path: string): string[] {
 export const heldSecret = (context: Caller, path: string): boolean =>
   markersOf(context, path).some((marker) => context.host.files.status(marker) !== undefined);
 
+const borrowers = new WeakSet<RunningState>();
+
+/** For a state that has a secret without opening its token: from a file that holds one, or from another state. */
+export function borrowSecret({ state }: Caller): void {
+  if (state) borrowers.add(state);
+}
+
+export const handlesSecret = ({ state }: Caller): boolean =>
+  state !== undefined && (state.holdsSecret() || borrowers.has(state));
+
 /** Whether the file's diff must be `REDACTED`. Ask after the state has opened all its tokens. */
 export const hidesDiff = (context: Caller, path: string): boolean =>
-  context.state?.holdsSecret() === true || heldSecret(context, path);
+  handlesSecret(context) || heldSecret(context, path);
 
 /** Whether no diff at all may be shown. As in Salt, grains and pillar can ask for it too. */
 export async function obfuscatesDiffs(context: ReadContext): Promise<boolean> {
@@ -61,9 +71,9 @@ export function markSecret(context: Caller, path: string): void {
   if (!heldSecret(context, path)) mark(context.shared(markerFolders)[0], markerName(context, path));
 }
 
-/** Remembers the path if the state has opened a token. Call it before writing, so that a crash cannot lose it. */
+/** Remembers the path if the state handles a secret. Call it before writing, so that a crash cannot lose it. */
 export function rememberSecret(context: Caller, path: string): void {
-  if (context.state?.holdsSecret()) markSecret(context, path);
+  if (handlesSecret(context)) markSecret(context, path);
 }
 
 /** Before a file or folder is copied or moved: what held a secret does so under its new name too. */

@@ -3,6 +3,7 @@ import { UserError } from '@saltern/data';
 import type { Context, FileAttributes, FileReader, FileWriter, Step } from '@saltern/engine';
 import { move } from './copying.ts';
 import { isWithin, makeFolders } from './paths.ts';
+import { passOnSecrets } from './secrecy.ts';
 import { refuseSystemFolder } from './system-folders.ts';
 
 /** One change to the file system. With `root`, no symbolic link between it and the path is followed. */
@@ -23,7 +24,8 @@ export const parentsOf = (path: string, attributes: FileAttributes = {}): FileSt
 });
 
 /** Where `backupname` puts what is in the way at a path. What is there already may be replaced. */
-export function backupPathFor(files: FileReader, path: string, backupname: string): string {
+export function backupPathFor(files: FileReader, path: string, backupname: string | null): string {
+  if (!backupname) throw new UserError(`The backupname is empty, so ${path} was left as it is`);
   const backup = resolve(dirname(path), backupname);
   if (isWithin(backup, path) || isWithin(path, backup)) {
     throw new UserError(`The backupname '${backupname}' and ${path} are the same, or one lies in the other`);
@@ -61,8 +63,11 @@ function perform(files: FileWriter, action: FileAction, path: string): void {
   }
 }
 
-export function applyFileStep({ action }: FileStep, { host: { files } }: Context): void {
+export function applyFileStep({ action }: FileStep, context: Context): void {
   if (action === undefined) return;
+  const { files } = context.host;
+  if (action.do === 'move') passOnSecrets(context, action.from, action.path);
+  if (action.do === 'hardLink') passOnSecrets(context, action.target, action.path);
   if (action.root === undefined) perform(files, action, action.path);
   else files.beneath(action.root, action.path, (pinned) => perform(files, action, pinned));
 }

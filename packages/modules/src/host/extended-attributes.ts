@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, fchmodSync, fstatSync, openSync, unlinkSync } from 'node:fs';
+import { closeSync, constants, existsSync, fchmodSync, fstatSync, openSync, unlinkSync } from 'node:fs';
 import { UserError } from '@saltern/data';
 import { canPinFolders } from '@saltern/disk';
-import { closing } from './file-reader.ts';
+import { atName, unlessMissing } from './file-lookup.ts';
+import { closing, openEntry, openFile } from './file-reader.ts';
 import { temporaryPath } from './temporary.ts';
 
 /** Nothing is lost where there can be no attributes, and a label that the policy refuses is the policy's matter. */
@@ -51,4 +52,28 @@ export function copyExtendedAttributes(from: number, to: number, mode: number, f
   // SELinux labels a new file by its folder, which would be wrong for a file such as /etc/shadow.
   usesLabels ??= existsSync('/sys/fs/selinux/enforce');
   if (usesLabels) runOnDescriptors(['chcon', '--reference=/proc/self/fd/3', '/proc/self/fd/4'], from, to);
+}
+
+function handDown(from: number, path: string): void {
+  atName(path, (entry) => {
+    const [old, now] = [fstatSync(from), entry.status];
+    if (!now?.isFile() || now.ino === old.ino || now.uid !== old.uid) return;
+    closing(openEntry(entry, constants.O_RDONLY), (to) => {
+      copyExtendedAttributes(from, to, now.mode & 0o7777, entry.folder.pinned);
+      fchmodSync(to, now.mode & 0o7777);
+    });
+  });
+}
+
+/** For a program that renames new files over these, and so drops their ACLs and extended attributes. */
+export async function keepingExtendedAttributes<T>(paths: readonly string[], work: () => Promise<T>): Promise<T> {
+  const held = new Map<string, number>();
+  try {
+    for (const path of new Set(paths)) held.set(path, openFile(path, constants.O_RDONLY | constants.O_NOFOLLOW));
+    const result = await work();
+    for (const [path, descriptor] of held) unlessMissing(() => handDown(descriptor, path));
+    return result;
+  } finally {
+    for (const descriptor of held.values()) closeSync(descriptor);
+  }
 }

@@ -42,11 +42,15 @@ function openNameless(folder: string, content: FileContent): number | undefined 
   }
 }
 
-/** Node's `link` does not follow the link under /proc that stands for an open file. */
+/** Node's `link` does not follow the link under /proc that stands for an open file, and only GNU's programs do. */
 function giveName(descriptor: number, path: string): void {
   const cut = path.lastIndexOf('/');
   const { status, stderr, error } = closing(fs.openSync(path.slice(0, cut), O_PATH), (folder) =>
-    runOnDescriptors(['ln', '-LT', '/proc/self/fd/3', `/proc/self/fd/4${path.slice(cut)}`], descriptor, folder),
+    runOnDescriptors(
+      ['cp', '--link', '-LT', '/proc/self/fd/3', `/proc/self/fd/4${path.slice(cut)}`],
+      descriptor,
+      folder,
+    ),
   );
   if (status !== 0) throw new UserError(error?.message ?? stderr.trim());
 }

@@ -1,8 +1,7 @@
 import { repr } from '@saltern/data';
 import { arg, defineState, refused, settled } from '@saltern/engine';
 import * as z from 'zod';
-import { markSecret } from '../secrecy.ts';
-import { accumulatorsOf } from './accumulators.ts';
+import { type Accumulator, accumulatorsOf } from './accumulators.ts';
 
 export const accumulatedState = defineState({
   doc:
@@ -21,12 +20,11 @@ export const accumulatedState = defineState({
     const dependents = context.state.dependents();
     if (dependents.length === 0) return { orphan: `${sls}:${id}` };
     const accumulators = accumulatorsOf(context, filename);
-    const accumulator = accumulators.get(name) ?? { items: new Map(), consumers: new Set() };
+    const accumulator: Accumulator = accumulators.get(name) ?? { items: new Map(), consumers: new Set() };
     accumulators.set(name, accumulator);
     for (const item of text) accumulator.items.set(repr(item), item);
     for (const dependent of dependents) accumulator.consumers.add(dependent.id);
-    // The state that writes the text opens no token itself.
-    if (context.state.holdsSecret()) markSecret(context, filename);
+    accumulator.holdsSecret ||= context.state.holdsSecret();
     return {};
   },
   plan: ({ name, filename }, { orphan }) =>

@@ -1,7 +1,7 @@
 import { compileRegex, str, UserError } from '@saltern/data';
 import { arg, argsInOrder, defineFunction, defineState, type InspectContext, refused, settled } from '@saltern/engine';
 import * as z from 'zod';
-import { accumulatorsOf } from './accumulators.ts';
+import { accumulatorsOf, takeItems } from './accumulators.ts';
 import * as change from './change.ts';
 import { lineArg } from './line-arguments.ts';
 import { NO_CHANGES } from './replace.ts';
@@ -91,7 +91,9 @@ function replaceBlock(file: TextFile, args: BlockArgs): EditedLines {
 function accumulatedTexts(context: InspectContext, name: string): string[] {
   const all = [...accumulatorsOf(context, name).values()];
   const own = all.filter(({ consumers }) => consumers.has(context.state.id));
-  return (own.length > 0 ? own : all).flatMap(({ items }) => Array.from(items.values(), (item) => str(item)));
+  return (own.length > 0 ? own : all).flatMap((accumulator) =>
+    takeItems(context, accumulator).map((item) => str(item)),
+  );
 }
 
 export const blockState = defineState({

@@ -11,6 +11,7 @@ import {
 import { LARGEST_DIFFED_BYTES, unifiedDiff } from '../diff.ts';
 import { absolutePath, makeFolders } from '../paths.ts';
 import {
+  handlesSecret,
   heldSecret,
   hidesDiff,
   markSecret,
@@ -114,7 +115,7 @@ export function applyEdit(
   if (makedirs) makeFolders(context.host.files, dirname(file.path));
   rememberSecret(context, file.path);
   if (backup) keepCopy(context, file, backup);
-  const mode = attributes?.mode ?? (context.state?.holdsSecret() ? PRIVATE_MODE : undefined);
+  const mode = attributes?.mode ?? (handlesSecret(context) ? PRIVATE_MODE : undefined);
   saveTextFile(context.host.files, rewrite, { ...attributes, mode });
 }
 

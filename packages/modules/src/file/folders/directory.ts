@@ -58,7 +58,7 @@ const directoryArgs = argsInOrder(
       .describe('Change what a symbolic link leads to, at `name` or with `recurse` under it, and not the link.'),
     allow_symlink: arg.flag.default(true).describe('Accept a symbolic link to a directory at `name`.'),
     force: arg.flag.default(false).describe('Remove a file or link that is in the way.'),
-    backupname: arg.text.optional().describe('Move a file or link that is in the way to this path.'),
+    backupname: arg.text.nullable().optional().describe('Move a file or link that is in the way to this path.'),
     ...windowsArgs,
     win_perms_reset: arg.ignored(false),
   },

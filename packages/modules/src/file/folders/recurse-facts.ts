@@ -54,7 +54,7 @@ export interface Existing {
 export interface FileFacts extends Existing {
   readonly mode?: number;
   /** Present if the file must be written. */
-  readonly change?: { readonly content: Content; readonly diff: string };
+  readonly change?: { readonly content: Content; readonly diff: string; readonly isSecret: boolean };
   readonly rendered?: RenderedText;
 }
 
@@ -104,12 +104,12 @@ async function inspectFile(
   ]);
   const rendered = usesTemplate(args) ? await renderUnlessBinary(context, source, args, variables) : undefined;
   // Only the files that may have a secret are private: a page beside them has to stay readable.
-  const isSecret = rendered && (rendered.opensTokens || (hasSecretArguments && !rendered.isVerbatim));
+  const isSecret = rendered !== undefined && (rendered.opensTokens || (hasSecretArguments && !rendered.isVerbatim));
   const mode = given ?? (old?.kind === 'file' ? undefined : isSecret ? PRIVATE_MODE : defaultFileMode());
   const content = rendered ? Buffer.from(rendered.text) : source;
   const replaced = old?.kind === 'directory' ? undefined : old;
-  const diff = await contentChange(context, { path, content, showsChanges: args.show_changes }, replaced);
-  return { path, old, mode, rendered, change: diff === undefined ? undefined : { content, diff } };
+  const diff = await contentChange(context, { path, content, isSecret, showsChanges: args.show_changes }, replaced);
+  return { path, old, mode, rendered, change: diff === undefined ? undefined : { content, diff, isSecret } };
 }
 
 export async function inspectRecurse(args: RecurseArgs, context: InspectContext): Promise<RecurseFacts> {

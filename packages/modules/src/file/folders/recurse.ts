@@ -66,7 +66,14 @@ function fileSteps(args: RecurseArgs, { owner }: RecurseFacts, { path, old, mode
   return [
     ...(old?.kind === 'directory' ? [makeWay(args, path, `Specified target ${path} is a directory`)] : []),
     {
-      write: { path, content: change.content, attributes, replacesLink: true, backup: args.backup },
+      write: {
+        path,
+        content: change.content,
+        attributes,
+        replacesLink: true,
+        backup: args.backup,
+        isSecret: change.isSecret,
+      },
       changes: { [path]: { diff: change.diff, ...changesOfAttributes(kept, owner, mode) } },
       preview: kept ? undefined : { [path]: { newfile: path } },
       would,

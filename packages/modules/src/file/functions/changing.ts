@@ -171,9 +171,12 @@ const transferFunctions = {
   link: defineFunction({
     doc: 'Makes a hard link.',
     args: z.object({ src: arg.text.describe('The file.'), path: arg.text.describe('Its new name.') }),
-    run({ src, path }, { host }) {
+    run({ src, path }, context) {
+      const { host } = context;
       if (host.files.linkStatus(path)) throw new UserError(`Could not create '${path}': it exists`);
-      host.files.makeHardLink(path, mustBeAbsolute(src, host));
+      const target = mustBeAbsolute(src, host);
+      passOnSecrets(context, target, path);
+      host.files.makeHardLink(path, target);
       return true;
     },
   }),

@@ -41,24 +41,27 @@ const FIELDS = new Map<string, (found: Found, host: ReadOnlyHost) => Loose>([
   ['mtime', ({ status }) => Math.floor(status.modifiedMs / 1000)],
   ['user', ({ status }, { accounts }) => userName(accounts, status.uid)],
   ['group', ({ status }, { accounts }) => groupName(accounts, status.gid)],
-  ['md5', ({ path }, { files }) => (isFile(files, path) ? files.digest(path, 'md5') : '')],
+  ['md5', ({ path }, { files }) => (isFile(files, path) && !files.isPlanted(path) ? files.digest(path, 'md5') : '')],
 ]);
+
+/** None counts as left out, except for a search that deletes. */
+const criterion = arg.text.nullable().optional();
 
 const findArgs = z.object({
   path: arg.text.describe('The directory to search, or a shell pattern for several.'),
   actions: arg
     .list(z.enum(['print', 'delete'], 'must be print or delete'))
     .describe('`delete` removes what is found; a directory only if empty.'),
-  name: arg.text.optional().describe('A shell pattern for the name.'),
-  iname: arg.text.optional().describe('The same, in either letter case.'),
-  regex: arg.text.optional().describe('A regular expression for the start of the name.'),
-  iregex: arg.text.optional().describe('The same, in either letter case.'),
-  type: arg.text.optional().describe('Letters for the kinds: f, d, l, p, s, b, c, or a for all.'),
-  owner: arg.text.optional().describe('Users, separated by commas.'),
-  group: arg.text.optional().describe('Groups, separated by commas.'),
-  size: arg.text.optional().describe('`+10k` for at least that, `-10k` for at most that, `10k` for just that.'),
-  mtime: arg.text.optional().describe('`+1w2d` for older than that, `-3h` for newer. A bare number counts days.'),
-  grep: arg.text.optional().describe('A regular expression for a line of the file.'),
+  name: criterion.describe('A shell pattern for the name.'),
+  iname: criterion.describe('The same, in either letter case.'),
+  regex: criterion.describe('A regular expression for the start of the name.'),
+  iregex: criterion.describe('The same, in either letter case.'),
+  type: criterion.describe('Letters for the kinds: f, d, l, p, s, b, c, or a for all.'),
+  owner: criterion.describe('Users, separated by commas.'),
+  group: criterion.describe('Groups, separated by commas.'),
+  size: criterion.describe('`+10k` for at least that, `-10k` for at most that, `10k` for just that.'),
+  mtime: criterion.describe('`+1w2d` for older than that, `-3h` for newer. A bare number counts days.'),
+  grep: criterion.describe('A regular expression for a line of the file.'),
   mindepth: arg.integer.default(0).describe('The least depth; `path` itself has 0.'),
   maxdepth: arg.integer.optional().describe('The greatest depth.'),
   print: arg.text.optional().describe(`What to give of each, separated by commas: ${[...FIELDS.keys()].join(', ')}.`),
@@ -99,7 +102,7 @@ function testsFor(args: FindArgs, { files, accounts }: ReadOnlyHost): Test[] {
     const regex = compileRegex(pattern, { ignoreCase });
     return byName((name) => regex.match(name));
   };
-  const builders: [string | undefined, (text: string) => Test][] = [
+  const builders: [string | null | undefined, (text: string) => Test][] = [
     [args.name, (text) => byName(compileGlob(text))],
     [args.iname, (text) => byName((name) => matchesGlob(text.toLowerCase(), name.toLowerCase()))],
     [args.regex, (text) => byRegex(text, false)],
@@ -131,7 +134,7 @@ function testsFor(args: FindArgs, { files, accounts }: ReadOnlyHost): Test[] {
       },
     ],
   ];
-  return builders.flatMap(([text, build]) => (text === undefined ? [] : [build(text)]));
+  return builders.flatMap(([text, build]) => (text === undefined || text === null ? [] : [build(text)]));
 }
 
 /** As in Salt a link counts as what it points to, unless links are what is asked for. None is followed into a folder. */
@@ -172,6 +175,8 @@ function run(args: FindArgs, context: Context): Loose {
   });
   const tests = testsFor(args, host);
   const deletes = args.delete !== undefined || args.actions.includes('delete');
+  const empty = deletes && Object.entries(args).find(([, value]) => value === null || value === '');
+  if (empty) throw new UserError(`The argument "${empty[0]}" of file.find is empty, so nothing was deleted`);
   const roots = deletes ? expandGlob(host.files, expandHome(args.path, host)) : [];
   for (const root of roots) refuseSystemFolder(host.files, root, 'tidy');
   const rows: Value[][] = [];

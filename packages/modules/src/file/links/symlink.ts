@@ -31,9 +31,14 @@ const symlinkArgs = argsInOrder(
   disallow_copy_and_unlink inherit_user_and_group follow_symlinks`,
   {
     name: arg.text.describe('The link, by its absolute path.'),
-    target: arg.text.describe('What it points to. That need not exist.'),
+    target: arg.text
+      .refine((target) => target !== '', 'must not be empty')
+      .describe('What it points to. That need not exist.'),
     force: arg.flag.default(false).describe('Remove a file or directory that is in the way.'),
-    backupname: arg.text.optional().describe('Move what is in the way to this path, or to this name beside it.'),
+    backupname: arg.text
+      .nullable()
+      .optional()
+      .describe('Move what is in the way to this path, or to this name beside it.'),
     makedirs: makedirsArg,
     ...ownerArgs,
     mode: modeArg.optional().describe('The mode of the folders that `makedirs` creates.'),

@@ -2,7 +2,7 @@ import { UserError } from '@saltern/data';
 import { type FileReader, type FileStatus, type InspectContext, type ReadContext, recentLooks } from '@saltern/engine';
 import { isBinary, LARGEST_DIFFED_BYTES, unifiedDiff } from '../diff.ts';
 import { isWithin } from '../paths.ts';
-import { hidesDiff, markSecret, OBFUSCATED, obfuscatesDiffs, REDACTED } from '../secrecy.ts';
+import { handlesSecret, hidesDiff, markSecret, OBFUSCATED, obfuscatesDiffs, REDACTED } from '../secrecy.ts';
 import { hasChecksum } from '../sources/checksums.ts';
 import type { Source } from '../sources/source.ts';
 
@@ -67,7 +67,8 @@ export interface WantedContent {
   readonly content: Content;
   readonly showsChanges: boolean;
   readonly showsNewFile?: boolean;
-  readonly isCopyOfSecret?: boolean;
+  /** For one of several files. Else it is so whenever the state handles a secret. */
+  readonly isSecret?: boolean;
 }
 
 /** A stray pipe or device gives way to a file, but /dev/null, to which a masked unit leads, must not. */
@@ -76,7 +77,7 @@ export function checkReplaceable(files: FileReader, path: string): void {
 }
 
 async function diffOf(context: InspectContext, wanted: WantedContent): Promise<string> {
-  if (wanted.isCopyOfSecret || hidesDiff(context, wanted.path)) return REDACTED;
+  if (hidesDiff(context, wanted.path)) return REDACTED;
   if (await obfuscatesDiffs(context)) return OBFUSCATED;
   if (!wanted.showsChanges) return '<show_changes=False>';
   return describeChange(sideOf(context, wanted.path), await sideOfContent(context, wanted.content));
@@ -100,6 +101,6 @@ export async function contentChange(
   if (!(await holds(context, path, shown, content))) return diffOf(context, wanted);
   if (old.kind === 'symlink') return LINK_REPLACED;
   // The file may have had the secret before it was sealed.
-  if (wanted.isCopyOfSecret || context.state.holdsSecret()) markSecret(context, path);
+  if (wanted.isSecret ?? handlesSecret(context)) markSecret(context, path);
   return undefined;
 }

@@ -4,7 +4,6 @@ import type { RenderedText } from '@saltern/template';
 import { accumulatorVariable } from '../edit/accumulators.ts';
 import { formatMode } from '../ownership.ts';
 import { isSameFile } from '../paths.ts';
-import { heldSecret } from '../secrecy.ts';
 import { asksForSignature } from '../sources/signatures.ts';
 import { openSource, type Source } from '../sources/source.ts';
 import { layOver, renderTemplate, renderUnlessBinary, usesTemplate } from '../sources/template.ts';
@@ -20,8 +19,6 @@ export interface Wanted {
   /** For `mode: keep`. */
   readonly sourceMode?: number;
   readonly rendered?: RenderedText;
-  /** The source is a file into which a sealed value was put. */
-  readonly isCopyOfSecret?: boolean;
 }
 
 const inlineCount = ({ contents, contents_pillar, contents_grains }: ManagedArgs): number =>
@@ -46,6 +43,7 @@ async function inlineValue(args: ManagedArgs, context: InspectContext): Promise<
   const values = keys.map((key) => {
     const value = lookup(data, key, args.contents_delimiter);
     if (value === undefined) throw new UserError(`${kind} ${key} does not exist`);
+    if (value === null) throw new UserError(`${kind} ${key} has no value`);
     return value;
   });
   const value = values.length === 1 ? (values[0] as Value) : values.flat();
@@ -115,11 +113,10 @@ export async function wantedContent(args: ManagedArgs, path: string, context: In
   }
   const keepsMode = args.mode === 'keep' && source.location.kind !== 'remote';
   const sourceMode = keepsMode ? (await source.fetch()).mode : undefined;
-  const isCopyOfSecret = source.location.kind === 'local' && heldSecret(context, source.location.path);
   const variables = templated ? templateVariables(args, path, context) : undefined;
   const rendered = variables && (await renderUnlessBinary(context, source, args, variables));
   const content = rendered ? await encode(rendered.text, args) : source;
-  return { content, fromSource: true, sourceMode, rendered, isCopyOfSecret };
+  return { content, fromSource: true, sourceMode, rendered };
 }
 
 /** The arguments that the state does not know and that no template mentions. */

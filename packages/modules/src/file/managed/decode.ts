@@ -20,12 +20,12 @@ async function encodedText(
   { encoded_data, contents_pillar }: z.output<typeof decodeArgs>,
   context: InspectContext,
 ): Promise<string> {
-  if ((encoded_data === undefined) === (contents_pillar === undefined)) {
+  if (!encoded_data === !contents_pillar) {
     throw new UserError("Specify either the 'encoded_data' or 'contents_pillar' argument.");
   }
-  if (contents_pillar === undefined) return encoded_data ?? '';
+  if (!contents_pillar) return encoded_data ?? '';
   const value = lookup(await context.pillar(), contents_pillar);
-  if (value === undefined) throw new UserError('Pillar data not found.');
+  if (value === undefined || value === null) throw new UserError('Pillar data not found.');
   return context.state.unseal(str(value));
 }
 

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { keywords, scratchMinion } from '../../../../../test/support/scratch-minion.ts';
 
+const withPillar = (text: string) => ({ 'pillar/top.sls': "base: {'*': [all]}", 'pillar/all.sls': text });
+
 async function setUp(files = {}) {
   const minion = await scratchMinion({ 'out/other': '', ...files });
   const name = join(minion.root, 'out/file');
@@ -81,8 +83,8 @@ test('a backup can be listed and restored', async () => {
 });
 
 test('a file that holds a sealed value gets no backup, and no diff through a copy', async () => {
-  const { name, call, state, manage } = await setUp();
-  await manage({ contents: await call('secret.seal', 'hunter2') });
+  const { name, call, state, manage } = await setUp(withPillar("key: {{ 'hunter2' | seal }}"));
+  await manage({ contents_pillar: 'key' });
   await state('file.copy', { name: `${name}.copy`, source: name });
   expect((await manage({ name: `${name}.copy`, contents: 'plain' })).changes).toEqual({ diff: '<redacted>' });
   expect((await manage({ contents: 'plain', backup: 'minion' })).warnings).toEqual([
@@ -92,9 +94,8 @@ test('a file that holds a sealed value gets no backup, and no diff through a cop
 });
 
 test('the plaintext of a sealed pillar value is not taken for a template', async () => {
-  const { name, call, manage } = await setUp();
-  const pillar = { key: `{{ 1 + 1 }} ${await call('secret.seal', 'a{{b')}` };
-  await manage({ contents_pillar: 'key', template: 'jinja', pillar });
+  const { name, manage } = await setUp(withPillar(`key: "{{ '{{ 1 + 1 }}' }} {{ 'a{{b' | seal }}"`));
+  await manage({ contents_pillar: 'key', template: 'jinja' });
   expect(readFileSync(name, 'utf8')).toBe('2 a{{b\n');
 });
 

@@ -3,7 +3,7 @@ import { UserError } from '@saltern/data';
 import { defineState, type FileStatus, type InspectContext, type Plan, settled } from '@saltern/engine';
 import { findOwner, folderModeFor, formatMode, hasChanges, type Owner, recentAccounts } from '../ownership.ts';
 import { absolutePath, isDirectory } from '../paths.ts';
-import { PRIVATE_MODE } from '../secrecy.ts';
+import { handlesSecret, PRIVATE_MODE } from '../secrecy.ts';
 import { NO_SOURCE_FOUND } from '../sources/source.ts';
 import { usesTemplate } from '../sources/template.ts';
 import { type ManagedArgs, managedArgs } from './arguments.ts';
@@ -45,10 +45,10 @@ async function inspect(args: ManagedArgs, context: InspectContext): Promise<Fact
   const wanted = given && (old ? args.replace : args.create) ? await wantedContent(args, path, context) : undefined;
   const templates = wanted?.rendered ? [wanted.rendered] : [];
   const isNew = old?.kind !== 'file' && wanted !== undefined;
-  const isSecret = wanted?.isCopyOfSecret || context.state.holdsSecret();
+  const isSecret = handlesSecret(context);
   const usualMode = isNew && isSecret ? PRIVATE_MODE : isNew && wanted.fromSource ? defaultFileMode() : undefined;
   const shown = { showsChanges: args.show_diff ?? args.show_changes, showsNewFile: args.new_file_diff };
-  const diff = wanted && (await contentChange(context, { path, ...wanted, ...shown }, old));
+  const diff = wanted && (await contentChange(context, { path, content: wanted.content, ...shown }, old));
   return {
     path,
     old,
@@ -84,7 +84,6 @@ function writeStep(args: ManagedArgs, { path, old, owner, mode, wanted, diff }: 
       check: { commands: args.check_cmd, folder: args.tmp_dir, suffix: args.tmp_ext },
       backup: args.backup,
       keepsSource: args.keep_source,
-      isCopyOfSecret: wanted?.isCopyOfSecret,
     },
     changes: wanted ? { diff, ...changes } : { new: `file ${path} created`, ...changes },
     preview: old ? undefined : { newfile: path, diff: args.new_file_diff ? diff : undefined },

@@ -12,7 +12,7 @@ import {
 import { shellCall } from '../../host/shell.ts';
 import { type AttributeChanges, attributeChanges, type Owner, ownIds } from '../ownership.ts';
 import { makeFolders } from '../paths.ts';
-import { forgetSecret, heldSecret, markSecret } from '../secrecy.ts';
+import { forgetSecret, handlesSecret, heldSecret, markSecret } from '../secrecy.ts';
 import { forgetDownload } from '../sources/download.ts';
 import { applyFileStep, type FileStep } from '../steps.ts';
 import { backUp } from './backups.ts';
@@ -41,7 +41,8 @@ export interface Write {
   readonly keepsSource?: boolean;
   /** Some of the old contents are in the new, so a secret that the file held may still be there. */
   readonly merges?: boolean;
-  readonly isCopyOfSecret?: boolean;
+  /** As in `WantedContent`. */
+  readonly isSecret?: boolean;
 }
 
 export interface ContentStep extends FileStep {
@@ -105,7 +106,7 @@ async function applyWrite(write: Write, context: ApplyContext): Promise<Applied>
     const comment = await objection(context, write, content);
     if (comment) return { failed: true, comment };
     const warnings = keepBackup(context, write);
-    const isSecret = write.isCopyOfSecret || context.state.holdsSecret();
+    const isSecret = write.isSecret ?? handlesSecret(context);
     if (isSecret) markSecret(context, write.path);
     put(context, write, content);
     // Again, since the path leads elsewhere once a link has been replaced.

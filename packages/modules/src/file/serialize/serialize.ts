@@ -90,6 +90,7 @@ async function datasetOf({ dataset, dataset_pillar }: SerializeArgs, context: In
   if (given !== undefined) throw new UserError("Only one of 'dataset' and 'dataset_pillar' is permitted");
   const value = lookup(await context.pillar(), dataset_pillar);
   if (value === undefined) throw new UserError(`Pillar ${dataset_pillar} does not exist`);
+  if (value === null) throw new UserError(`Pillar ${dataset_pillar} has no value`);
   return unsealed(value, context);
 }
 

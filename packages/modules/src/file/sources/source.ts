@@ -3,6 +3,7 @@ import { isMapping, isTruthy, messageOf, str, UserError, type Value } from '@sal
 import { arg, type ReadContext } from '@saltern/engine';
 import type { TreeFile } from '@saltern/tree';
 import { withoutPassword } from '../../http/client.ts';
+import { borrowSecret, heldSecret } from '../secrecy.ts';
 import { type Checksum, hasChecksum, NO_SUMS_TO_VERIFY, resolveChecksum } from './checksums.ts';
 import { download, downloadPath, forgetDownload, isServed, keptFromOthers } from './download.ts';
 import { findSource, type Location, localFile, locate } from './locate.ts';
@@ -102,6 +103,7 @@ async function fileAtHand(context: ReadContext, url: string, location: Location)
   if (location.kind === 'local') {
     const file = localFile(context, location.path);
     if (file === undefined) throw new UserError(`Local file source ${location.path} does not exist`);
+    if (heldSecret(context, location.path)) borrowSecret(context);
     return file;
   }
   const file = await context.files.find(location.saltenv, location.path);

@@ -64,9 +64,17 @@ export async function renderTemplate(
   const given: Mapping = isMapping(request.defaults) ? clone(request.defaults) : new Map();
   if (isMapping(request.context)) layOver(given, clone(request.context));
   const saltenv = template.saltenv ?? context.saltenv;
+  const plain = (text: string): string => context.provenance?.marks.plain(text) ?? text;
+  let opensTokens = false;
+  // A filter opens its token on the way, so the result alone does not tell.
+  const open = async (text: string): Promise<string> => {
+    const opened = (await context.state?.unseal(text)) ?? plain(text);
+    opensTokens ||= opened !== plain(text);
+    return opened;
+  };
   try {
     const { source, path } = template;
-    const environment = { ...(await context.renderEnvironment()), open: context.state?.unseal };
+    const environment = { ...(await context.renderEnvironment()), open: context.state && open };
     const rendered =
       request.template === 'py'
         ? await renderPython({ source, path, saltenv, variables }, environment, given)
@@ -74,9 +82,8 @@ export async function renderTemplate(
             { source, path, saltenv, variables: layOver(layOver(new Map(), variables), given) },
             environment,
           );
-    const plain = context.provenance?.marks.plain(rendered.text) ?? rendered.text;
-    const text = (await environment.open?.(rendered.text)) ?? plain;
-    return { ...rendered, text, opensTokens: text !== plain, isVerbatim: text.trimEnd() === source.trimEnd() };
+    const text = await open(rendered.text);
+    return { ...rendered, text, opensTokens, isVerbatim: text.trimEnd() === source.trimEnd() };
   } catch (cause) {
     if (!(cause instanceof RenderError)) throw cause;
     // The place comes last, since scripts match the start of Salt's comment.
