@@ -91,7 +91,7 @@ test.each<[string, object]>([
 ])('obfuscate_templates in pillar hides the diff of %s', async (fun, args) => {
   const pillar = { 'pillar/top.sls': "base: {'*': [all]}", 'pillar/all.sls': 'obfuscate_templates: True' };
   const { root, state } = await scratchMinion({ ...pillar, file: 'a: old\n' });
-  const { changes, comment } = await state(fun, { name: join(root, 'file'), test: true, ...args });
-  expect(changes).toEqual({ diff: '<Obfuscated Template>' });
-  expect(comment).not.toContain('old');
+  const name = join(root, 'file');
+  expect(JSON.stringify(await state(fun, { name, test: true, ...args }))).not.toMatch(/\bold\b/);
+  expect((await state(fun, { name, ...args })).changes).toEqual({ diff: '<Obfuscated Template>' });
 });

@@ -70,6 +70,22 @@ export const openFile = (path: string, flags: number): number =>
 export const withDescriptor = <T>(path: string, flags: number, use: (descriptor: number) => T): T =>
   closing(openFile(path, flags), use);
 
+/** Most files have one name, to which no link leads, and the kernel tells so in half the calls of a lookup. */
+function openIfPlain(path: string): number | undefined {
+  let descriptor: number | undefined;
+  try {
+    descriptor = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    const opened = fs.fstatSync(descriptor);
+    // The name last: a hard link that was removed to bring the count down shows as deleted.
+    if (opened.isFile() && opened.nlink === 1 && fs.readlinkSync(`/proc/self/fd/${descriptor}`) === path)
+      return descriptor;
+  } catch {
+    // The lookup says what is wrong.
+  }
+  if (descriptor !== undefined) fs.closeSync(descriptor);
+  return undefined;
+}
+
 /** For a file that is read to its end, and so must have one. The caller closes it. */
 export function openToRead(path: string): number {
   return atTarget(path, (entry) => {
@@ -130,7 +146,7 @@ export const localReader: FileReader = {
   linkStatus: (path) => statusOf(fs.lstatSync, path),
   read: (path) => unlessMissing(() => closing(openToRead(path), (descriptor) => fs.readFileSync(descriptor))),
   readPart: (path, length, offset = 0) =>
-    withDescriptor(path, O_RDONLY, (descriptor) => {
+    closing(openIfPlain(path) ?? openFile(path, O_RDONLY), (descriptor) => {
       const buffer = Buffer.allocUnsafe(length);
       return buffer.subarray(0, fs.readSync(descriptor, buffer, 0, length, offset));
     }),
