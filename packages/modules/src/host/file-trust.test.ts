@@ -92,6 +92,7 @@ describe.runIf(process.geteuid?.() === 0)('links that a user planted', () => {
     const { home, vault, look, before } = withHome();
     fs.linkSync(join(vault, 'key'), join(home, 'hard'));
     expect(() => files.read(join(home, 'hard'))).toThrow('hard link');
+    expect(() => files.readPart(join(home, 'hard'), 1)).toThrow('hard link');
     expect(() => files.setLinkAttributes(join(home, 'hard'), { uid: KIM })).toThrow('hard link');
     expect([look(), files.read(join(vault, 'key'))?.toString()]).toEqual([before, 'private']);
   });

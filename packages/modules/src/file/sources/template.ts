@@ -82,6 +82,8 @@ export async function renderTemplate(
             { source, path, saltenv, variables: layOver(layOver(new Map(), variables), given) },
             environment,
           );
+    if (!context.state && context.provenance?.marks.holdsPendingWork(rendered.text))
+      throw new UserError('A filter was applied to a sealed value, which only the template of a state can open');
     const text = await open(rendered.text);
     return { ...rendered, text, opensTokens, isVerbatim: text.trimEnd() === source.trimEnd() };
   } catch (cause) {
