@@ -34,7 +34,7 @@ function askNameService(database: string, key: Key): string {
   if (typeof key === 'string' && /^[\d\s+-]*$|\0/.test(key)) return '';
   const options = { encoding: 'utf8', timeout: NAME_SERVICE_TIMEOUT_MS } as const;
   const { stdout, status, error } = spawnSync('getent', ['--', database, String(key)], options);
-  // Status 2 says that there is no such account. No answer at all must not pass for that.
+  // Status 2 is for no such account, but also for a directory that is down, which user/name-service.ts tells apart.
   if (status === 0 || status === 2 || errorCode(error) === 'ENOENT') return stdout ?? '';
   throw new UserError(
     `The name service did not answer for '${key}': ${error?.message ?? `getent ended with ${status}`}`,
