@@ -77,6 +77,7 @@ const loaded = (role, text) => {
 test.each([
   ['master', 'eauth_acl_module: django'],
   ['master', 'disable_runners: [salt]'],
+  ['minion', 'disable_utils: [vault]'],
   ['master', 'key_pass: sdb://vault/master'],
   ['master', 'require_minion_sign_messages: True\nsalt_gateway: True'],
   ['minion', 'sudo_user: deploy'],

@@ -3,6 +3,7 @@ import { str, UserError, type Value } from '@saltern/data';
 import { Allowance, type Rate } from './allowance.ts';
 import { treeService } from './file-service.ts';
 import type { MasterParts } from './parts.ts';
+import { withoutKeys } from './private-keys.ts';
 import { saltCredentials } from './salt-credentials.ts';
 import { takeOwnReturn } from './schedule/own-returns.ts';
 
@@ -23,6 +24,8 @@ const FOR_THE_DAEMON: readonly Value[] = [
   'beacons',
   'minion_blackout',
   'minion_blackout_whitelist',
+  'cmd_blacklist_glob',
+  'cmd_whitelist_glob',
   '_errors',
 ];
 
@@ -88,7 +91,7 @@ export function busListener(parts: MasterParts): BusListener {
       event({ tag, data: sent, jid }, { id }) {
         assertMayUse(tag, id);
         eventAllowance.spend(id, 1);
-        events.emit(tag, () => ({ id, tag, cmd: '_minion_event', data: sent, jid }));
+        events.emit(tag, () => ({ id, tag, cmd: '_minion_event', data: withoutKeys(sent as Value), jid }));
         return {};
       },
       beacon({ events: seen }, { id }) {

@@ -4,7 +4,6 @@ import { type Logger, lockMinionDaemon, type MinionConfig, minionIdFile } from '
 import { describeError, type Mapping, UserError } from '@saltern/data';
 import { makePrivateFolder, writeAtomically } from '@saltern/disk';
 import { type AssembledMinion, assembleMinion } from './assemble.ts';
-import { noteBlackout } from './blackout.ts';
 import { userGrainsApart } from './grains/apart.ts';
 import { watchGrains } from './grains/watch.ts';
 import { JobDesk } from './jobs/desk.ts';
@@ -12,6 +11,7 @@ import { MineUpdates } from './jobs/mine-updates.ts';
 import { JobQueue } from './jobs/queue.ts';
 import { DaemonLink } from './remote/daemon-link.ts';
 import { remoteOver } from './remote/remote.ts';
+import { noteRestrictions } from './restrictions.ts';
 import { Routines } from './schedule/routines.ts';
 
 export interface MinionDaemon {
@@ -94,7 +94,7 @@ export async function startMinionDaemon(
         await syncGrains(true);
         const startGrains = await startGrainsOf(minion);
         const ready = link.request('ready', { held: desk.heldJobs(), startGrains });
-        const noted = ready.then(({ fromPillar = new Map() }) => noteBlackout(settings, fromPillar));
+        const noted = ready.then(({ fromPillar = new Map() }) => noteRestrictions(settings, fromPillar));
         knowsBlackout = noted.catch(() => {});
         const [{ isNew, fromPillar }] = await Promise.all([ready, noted]);
         mine.begin(isNew);

@@ -1,7 +1,7 @@
 import { type JobOffer, type JobReturn, jobReturn, MAX_MESSAGE_BYTES } from '@saltern/bus';
 import { messageOf, pack, str, unpack, type Value } from '@saltern/data';
 import { type MinionParts, type Outcome, runCall } from '@saltern/runtime';
-import { blackoutRefusal } from '../blackout.ts';
+import { blackoutRefusal } from '../restrictions.ts';
 import { shortenedBy } from './shortening.ts';
 
 const ROOM_FOR_THE_ENVELOPE = 4096;

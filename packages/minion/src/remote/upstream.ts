@@ -9,8 +9,8 @@ import {
   topSettingsFrom,
   type Upstream,
 } from '@saltern/runtime';
-import { noteBlackout } from '../blackout.ts';
 import { Journal } from '../jobs/journal.ts';
+import { notedRestrictions, noteRestrictions } from '../restrictions.ts';
 import { notePillar } from '../schedule/from-pillar.ts';
 import { RemoteFiles } from './files.ts';
 import type { MasterLink } from './link.ts';
@@ -70,7 +70,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
       ofMastersRuns = reply.settings;
       if (isKept) {
         keptPillars.add(pillar);
-        noteBlackout(settings, pillar);
+        noteRestrictions(settings, pillar);
         notePillar(settings, pillar);
       }
       return pillar;
@@ -98,6 +98,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
       changeMine: async (change) => void (await link.request('changeMine', change)),
       readMine: async (query) => (await link.request('readMine', query)).entries,
       stateSettings: () => settingsHandedDown(config, ofMastersRuns),
+      restrictions: jid === undefined ? undefined : () => notedRestrictions(settings),
       reportProgress: jid === undefined ? () => {} : progressReporter(link, jid),
     },
   };
