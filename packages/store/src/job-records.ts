@@ -171,9 +171,9 @@ export class JobRecords {
   }
 
   /** The ids of the jobs that ended at this time or later, the last to end first. */
-  async endedSince(ms: number, most: number): Promise<string[]> {
+  async endedSince(ms: number): Promise<string[]> {
     const ended = this.db.selectFrom('jobs').select('jid').where('finished_ms', '>=', ms);
-    return (await ended.orderBy('finished_ms', 'desc').limit(most).execute()).map(({ jid }) => jid);
+    return (await ended.orderBy('finished_ms', 'desc').execute()).map(({ jid }) => jid);
   }
 
   failedHighstates(): Promise<FailedHighstateRow[]> {

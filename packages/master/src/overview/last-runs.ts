@@ -8,8 +8,6 @@ import { HIGHSTATE, type Run, StateRuns, scopeOf } from './state-runs.ts';
 const STARTED = ['running', 'silent', 'returned', 'interrupted'];
 /** A job's end is timed before it is stored, and perhaps by another master's clock. */
 const OVERLAP_MS = 5000;
-/** How far back one look goes, in rows of jobs and targets. */
-const MOST_ROWS = 250_000;
 const ROWS_AT_A_STRETCH = 500;
 
 /** The state run that stands for each minion. After the first look, only new and unsettled jobs are read. */
@@ -45,7 +43,7 @@ class LastRuns {
     yield* await this.records.unfinished();
     // A silent minion's return may come after its job has ended.
     const silent = [...this.minions.values()].flatMap((runs) => runs.silentJobs());
-    for (const jid of new Set([...silent, ...(await this.records.endedSince(lookedAtMs - OVERLAP_MS, MOST_ROWS))])) {
+    for (const jid of new Set([...silent, ...(await this.records.endedSince(lookedAtMs - OVERLAP_MS))])) {
       const row = await this.records.find(jid);
       if (row) yield row;
     }
@@ -55,7 +53,6 @@ class LastRuns {
     let [rows, pauseAt] = [0, ROWS_AT_A_STRETCH];
     for await (const row of jobs) {
       rows += 1 + (await this.read(row));
-      if (rows > MOST_ROWS) return;
       if (rows < pauseAt) continue;
       pauseAt = rows + ROWS_AT_A_STRETCH;
       // SQLite answers on this thread, so a long look would keep returns waiting.

@@ -1,9 +1,10 @@
 import { FIRST_OWN_MICROSECOND, type JobReturn, type OwnJob } from '@saltern/bus';
-import { jidAt, joinArguments, UserError, withoutSecrets } from '@saltern/data';
+import { jidAt, joinArguments, UserError } from '@saltern/data';
 import type { JobRow } from '@saltern/store';
 import { announceReturn } from '../jobs/announcements.ts';
 import { columnsOf, type Job, rowOfJob } from '../jobs/records.ts';
 import type { MasterParts } from '../parts.ts';
+import { publicCall, withoutKeys } from '../private-keys.ts';
 import { planOf } from '../rollout/plan.ts';
 
 /** A job that claims to come from later than this would stay the newest in every list. */
@@ -51,7 +52,8 @@ async function store(
 }
 
 /** Takes the return of a job that a minion started by itself, as a job of that minion alone. */
-export async function takeOwnReturn(parts: MasterParts, minion: string, own: OwnJob, result: JobReturn): Promise<void> {
+export async function takeOwnReturn(parts: MasterParts, minion: string, own: OwnJob, sent: JobReturn): Promise<void> {
+  const result = { ...sent, value: withoutKeys(sent.value) };
   const { call, schedule, metadata } = own;
   // The minion's word is no proof of a user, so none that a person could have is recorded.
   const request = {
@@ -66,6 +68,6 @@ export async function takeOwnReturn(parts: MasterParts, minion: string, own: Own
   const job = { jid: own.jid, request, plan, createdMs: startOf(own.jid) };
   const jid = own.isKept ? await store(parts, job, minion, result) : own.jid;
   if (jid === undefined) return;
-  const more = { schedule, arg: joinArguments(withoutSecrets(call)), tgt: minion, tgt_type: 'glob' };
+  const more = { schedule, arg: joinArguments(publicCall(call)), tgt: minion, tgt_type: 'glob' };
   announceReturn(parts.events, { ...job, jid }, minion, result, more);
 }
