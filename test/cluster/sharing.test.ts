@@ -75,6 +75,7 @@ test('a rollout is watched and steered from a master that does not drive it', as
   expect(await b.runner('batch.list_active')).toMatchObject({ [jid]: { status: 'paused', left: 2, active: 0 } });
   await b.runner('batch.resume', jid);
   await minions[1].offered(jid);
+  expect(await claim(sessions[1], jid)).toBe(true);
   await b.runner('batch.stop', jid);
   await finish(sessions[1], jid, 'second');
   expect((await watch.ended).stdout).toMatch(/first[\s\S]*second/);

@@ -124,7 +124,8 @@ async function loseDriver(round) {
 async function freezeMaster(round) {
   await sleep(random() * 1500);
   const master = pick(masters);
-  const isLong = options['long-outages'] && (round.number === 2 || random() < 0.2);
+  // In a cluster, minions leave a frozen master within seconds.
+  const isLong = (round.number === 2 && !database) || (options['long-outages'] && random() < 0.2);
   const lastsMs = isLong ? LONG_FREEZE_MS : 3000 + random() * (LEASE_OUTAGE_MS - 3000);
   const thaw = master.freeze();
   round.story.push(`${new Date().toISOString()} ${master.name}: alone frozen for ${Math.round(lastsMs)} ms`);
@@ -223,7 +224,7 @@ async function check(round) {
 
 for (const host of hosts) host.start();
 let number = 0;
-while (injected() < Number(options.faults)) {
+while (injected() < Number(options.faults) || !tally.faults['master alone frozen']) {
   const round = { number: ++number, cutOff: new Set(), story: [] };
   try {
     for (const client of clients) await until('all are connected', () => isAnsweredByAll(client));

@@ -175,11 +175,13 @@ describe('steering', () => {
     await eventually(() => fleet.runner('event.send', 'salt/batch/ready').then(() => events.seen.stdout));
     const jid = await fleet.roll('-b', '1');
     expect(await fleet.runner('batch.list_active')).toMatchObject({ [jid]: { total: 3, status: 'running' } });
+    await fleet.untilStarted(1);
     await fleet.runner('batch.pause', jid);
     fleet.open('a');
     const paused = await fleet.untilStatus(jid, ({ minions }) => minions.succeeded);
     expect(paused).toMatchObject({ status: 'paused', minions: { waiting: ['b', 'c'] } });
     expect((await fleet.runner('batch.resume', jid)).minions.running).toEqual(['b']);
+    await fleet.untilStarted(2);
     expect((await fleet.runner('batch.stop', jid)).status).toBe('stopping');
     fleet.open('b');
     expect(await fleet.untilOver(jid)).toMatchObject({

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { claim, puppet, scratchCluster } from '../cluster/scratch-cluster.ts';
@@ -135,6 +135,38 @@ testWithPostgres("a formula is applied through either master, and both serve a r
   release('v4');
   await b.runner('fileserver.update');
   await eventually(async () => (await a.runner('fileserver.file_list')).includes('site/v4.sls'));
+});
+
+testWithPostgres(
+  'a master that cannot fetch what another has found starts no state run with its older tree',
+  async () => {
+    const remote = scratchRepository({ master: { f: 'old' } });
+    const settings = { fileserver_backend: ['gitfs'], gitfs_remotes: [remote.url], gitfs_update_interval: 3600 };
+    const { a, b } = await scratchCluster(await scratchPostgres(), settings);
+    await puppet('web').join(b);
+    remote.push({ master: { f: 'new' } });
+    b.daemons.master.child.kill('SIGSTOP');
+    await a.runner('fileserver.update');
+    renameSync(remote.folder, `${remote.folder}.away`);
+    b.daemons.master.child.kill('SIGCONT');
+    await eventually(() => b.daemons.master.seen.stderr.includes('Cannot fetch'));
+    const submit = (fun) => b.salt('--async', 'web', fun);
+    const [refused, harmless] = [await submit('state.apply'), await submit('test.ping')];
+    renameSync(`${remote.folder}.away`, remote.folder);
+    expect([refused.stderr, harmless.status]).toEqual([expect.stringContaining('Another master has newer commits'), 0]);
+    await b.runner('fileserver.update');
+    expect((await submit('state.apply')).status).toBe(0);
+  },
+);
+
+test('the pointer to a file in Git LFS is not served as that file', async () => {
+  const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${'0'.repeat(64)}\nsize 12345\n`;
+  const remote = scratchRepository({ master: { 'd/app.tar': pointer, 'd/init.sls': '' } });
+  const fleet = await scratchFleet({ master: { fileserver_backend: ['gitfs'], gitfs_remotes: [remote.url] } });
+  const session = await sessionAs(fleet, 'web');
+  const { files, facts } = await session.request('list', { saltenv: 'base', folder: 'd' });
+  expect([files, [...facts.keys()]]).toEqual([['d/app.tar', 'd/init.sls'], ['d/init.sls']]);
+  await expect(session.request('find', { saltenv: 'base', path: 'd/app.tar' })).rejects.toThrow('kept in Git LFS');
 });
 
 testWithPostgres('a job that has begun gets its commits while PostgreSQL is away', async () => {

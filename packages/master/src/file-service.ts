@@ -3,8 +3,8 @@ import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { FileFacts, ReplyOf, RequestHandlers, Session } from '@saltern/bus';
 import { settingsToHandDown } from '@saltern/config';
-import { type Mapping, messageOf, str } from '@saltern/data';
-import { lossIn, SnapshotLostError, sha256OfLargeFile, type TreeFile } from '@saltern/tree';
+import { type Mapping, messageOf, str, UserError } from '@saltern/data';
+import { lossIn, sha256OfLargeFile, type TreeFile } from '@saltern/tree';
 import type { MasterParts } from './parts.ts';
 
 const CHUNK_BYTES = 512 * 1024;
@@ -30,9 +30,9 @@ async function chunkOf(file: TreeFile, offset: number): Promise<Uint8Array> {
   }
 }
 
-/** A file that the job lists may be one that it never asks for. */
-function unlessLost(error: unknown): undefined {
-  if (!(error instanceof SnapshotLostError)) throw error;
+/** A file that the job lists may be one that it never asks for. If it does, it is told why it cannot have it. */
+function unlessRefused(error: unknown): undefined {
+  if (!(error instanceof UserError)) throw error;
   return undefined;
 }
 
@@ -71,7 +71,7 @@ export function treeService({ config, data, trees, jobs, log }: MasterParts): Pi
       const { files, directories, symlinks } = await tree.list(saltenv, folder);
       const facts = new Map<string, FileFacts>();
       for (const path of folder === undefined ? [] : files) {
-        const file = await tree.find(saltenv, path).catch(unlessLost);
+        const file = await tree.find(saltenv, path).catch(unlessRefused);
         if (file) facts.set(path, await factsOf(file));
         if (facts.size % FILES_A_TURN === 0) await nextTurn();
       }

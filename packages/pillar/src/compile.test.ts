@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { keywords, scratchMinion } from '../../../test/support/scratch-minion.ts';
@@ -161,6 +161,18 @@ test.each<[string, object, object]>([
   };
   const minion = await scratchMinion({ ...files, 'etc/minion': `pillar_roots: ${roots}` }, { pillar_roots: undefined });
   expect(await minion.call('pillar.items', keywords(asked))).toEqual(expected);
+});
+
+test('an empty folder in the place of a root that held files is an error, and a root that was emptied is not', async () => {
+  const minion = await scratchMinion({ ...TOP, 'pillar/a.sls': 'x: 1' });
+  const [root, away] = [join(minion.root, 'pillar'), join(minion.root, 'away')];
+  expect(await minion.call('pillar.items')).toEqual({ x: 1 });
+  renameSync(root, away);
+  mkdirSync(root);
+  expect(await minion.call('pillar.items')).toEqual(refusal('is gone or not mounted'));
+  renameSync(away, root);
+  for (const name of ['top.sls', 'a.sls']) rmSync(join(root, name));
+  expect(await minion.call('pillar.items')).toEqual({});
 });
 
 test('a lookup in an environment that failed is an error, and not the default', async () => {

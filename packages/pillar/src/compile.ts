@@ -1,9 +1,10 @@
 import { absorb, clone, type Mapping, merge } from '@saltern/data';
 import { decryptPillar, refuseToDecrypt } from './decrypt.ts';
-import { nameFaults, rootFaults } from './environments.ts';
+import { nameFaults } from './environments.ts';
 import { type ExternalSource, externalPillar, externalSources } from './external/sources.ts';
 import { beginCompile, type Compile, type PillarInput } from './input.ts';
 import { withoutCredentials } from './master-options.ts';
+import { rootFaults } from './missing-roots.ts';
 import { pillarFromRoots } from './roots.ts';
 
 /** The pillar roots and these sources in the configured order. With `stopEarly`, only what would come before a further source. */

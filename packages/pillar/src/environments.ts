@@ -1,5 +1,4 @@
-import { existsSync, lstatSync } from 'node:fs';
-import { isGlob, repr } from '@saltern/data';
+import { repr } from '@saltern/data';
 import type { Compile } from './input.ts';
 
 export const ANY_ENVIRONMENT = '__env__';
@@ -24,23 +23,4 @@ export function environmentsToRead({ settings, saltenv = 'base', pillarenv }: Co
 
 export function noteSought({ sought }: Compile, name: string, isFound: boolean): void {
   sought.set(name, isFound || Boolean(sought.get(name)));
-}
-
-/** Of a root, the folders that are the same for every environment and hold no pattern. */
-function fixedPartOf(root: string): string {
-  const parts = root.split('/');
-  const varying = parts.findIndex((part) => isGlob(part) || part.includes(ANY_ENVIRONMENT));
-  return varying < 0 ? root : parts.slice(0, varying).join('/') || '.';
-}
-
-/** A root that is not there may be a disk that is not mounted. Only the default one may have never been made. */
-export function rootFaults(compile: Compile): string[] {
-  const { pillar_roots } = compile.settings;
-  const isMissing = (root: string): boolean =>
-    !existsSync(`${root}/`) && !(compile.hasDefaultRoots && !lstatSync(root, { throwIfNoEntry: false }));
-  return environmentsToRead(compile)
-    .flatMap((name) => pillar_roots.get(name) ?? pillar_roots.get(ANY_ENVIRONMENT) ?? [])
-    .map(fixedPartOf)
-    .filter(isMissing)
-    .map((root) => `The folder '${root}' in pillar_roots does not exist`);
 }

@@ -1,11 +1,10 @@
-import { type Dirent, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
-import { unlessAbsent } from '@saltern/tree';
+import { bytesOf, type Disk } from '@saltern/tree';
 
 /** A folder's regular files and folders, with symbolic links followed. */
 export interface Folder {
   readonly realPath: string;
-  readonly files: ReadonlySet<string>;
   /** The real path of each, by name. */
+  readonly files: ReadonlyMap<string, string>;
   readonly folders: ReadonlyMap<string, string>;
 }
 
@@ -13,9 +12,15 @@ export interface Folder {
 export class Folders {
   readonly #listed = new Map<string, Folder>();
 
+  constructor(private readonly disk: Disk) {}
+
   /** The folder at a path; an empty one when there is none. */
   open(path: string): Folder {
-    return this.#list(unlessAbsent(() => realpathSync.native(path)) ?? path);
+    return this.#list(this.disk.resolve(path)?.realPath ?? path);
+  }
+
+  read({ files }: Folder, name: string): Buffer {
+    return bytesOf(this.disk.file(files.get(name) as string));
   }
 
   /** The folder that a list of names leads to. Only names in a listing are followed, so `..` leads nowhere. */
@@ -45,13 +50,12 @@ export class Folders {
   #list(realPath: string): Folder {
     const known = this.#listed.get(realPath);
     if (known) return known;
-    const folder = { realPath, files: new Set<string>(), folders: new Map<string, string>() };
-    for (const entry of unlessAbsent(() => readdirSync(realPath, { withFileTypes: true })) ?? []) {
-      const path = `${realPath}/${entry.name}`;
-      const isLink = entry.isSymbolicLink();
-      const kind: Dirent | Stats | undefined = isLink ? unlessAbsent(() => statSync(path)) : entry;
-      if (kind?.isFile()) folder.files.add(entry.name);
-      else if (kind?.isDirectory()) folder.folders.set(entry.name, isLink ? realpathSync.native(path) : path);
+    const folder = { realPath, files: new Map<string, string>(), folders: new Map<string, string>() };
+    for (const [name, kind] of this.disk.children(realPath)) {
+      const path = `${realPath}/${name}`;
+      const entry = kind === 'link' ? this.disk.resolve(path) : { realPath: path, kind };
+      if (entry?.kind === 'file') folder.files.set(name, entry.realPath);
+      else if (entry?.kind === 'folder') folder.folders.set(name, entry.realPath);
     }
     this.#listed.set(realPath, folder);
     return folder;

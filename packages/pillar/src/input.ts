@@ -1,13 +1,13 @@
-import type { GitSettings, Logger, TreeSettings } from '@saltern/config';
+import type { Logger } from '@saltern/config';
 import { describeError, type Mapping, type MergeOptions, UserError } from '@saltern/data';
 import { type Provenance, type RenderEnvironment, RenderError } from '@saltern/template';
-import { type FileTree, type GitView, openPillarRoots } from '@saltern/tree';
+import { type Disk, diskOf, type FileTree, type GitView, openPillarRoots, type SourceSettings } from '@saltern/tree';
 
 /** Whose pillar is wanted, and what it is compiled with. */
 export interface PillarInput {
   readonly id: string;
   readonly grains: Mapping;
-  readonly settings: TreeSettings & GitSettings;
+  readonly settings: SourceSettings;
   readonly log: Logger;
   /** The config does not name `pillar_roots`. */
   readonly hasDefaultRoots: boolean;
@@ -27,6 +27,8 @@ export interface PillarInput {
 
 /** One compile of one minion's pillar. */
 export interface Compile extends Omit<PillarInput, 'override'> {
+  /** A job's snapshot, or else this machine's. */
+  readonly disk: Disk;
   readonly files: FileTree;
   readonly merging: MergeOptions;
   /** What becomes `_errors`. */
@@ -42,6 +44,7 @@ export function beginCompile({ override: _, ...input }: PillarInput): Compile {
     ...input,
     saltenv,
     pillarenv: input.pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv,
+    disk: diskOf(settings),
     files: openPillarRoots(settings),
     merging: { strategy: settings.pillar_source_merging_strategy, mergeLists: settings.pillar_merge_lists },
     errors: [],

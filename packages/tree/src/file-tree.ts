@@ -8,8 +8,8 @@ export interface TreeFile {
   sha256(): string;
   /** A snapshot's file is read with this: its `localPath` fails once the file there has been edited. */
   keptBytes?(): Buffer;
-  /** For a file of a snapshot that has no copy of it: where it was, and how it looked. */
-  readonly uncopied?: { readonly path: string; readonly stamp: string };
+  /** Where a snapshot's file was, and how it looked if there is no copy of it. */
+  readonly origin?: { readonly path: string; readonly stamp?: string };
 }
 
 /** Paths are relative to the environment's root, sorted, and separated by `/`. */

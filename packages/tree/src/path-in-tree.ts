@@ -17,7 +17,7 @@ export async function pathInTree(files: FileTree, saltenv: string, path: string)
   for (let start = 1; start < parts.length; start++) {
     const candidate = parts.slice(start).join('/');
     const found = await files.find(saltenv, candidate);
-    if (found && realPathOf(found.localPath) === wanted) return candidate;
+    if (found && realPathOf(found.origin?.path ?? found.localPath) === wanted) return candidate;
   }
   return path;
 }

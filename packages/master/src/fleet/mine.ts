@@ -86,13 +86,14 @@ export class Mine {
 
   /** Whether a row's `allow_tgt` takes in the reader. One minion's broken or slow one costs no other its entries. */
   private opennessTo(reader: Subject): (row: MineRow) => boolean | undefined {
-    const verdicts = new Map<string, boolean>();
+    const verdicts = new Map<string, boolean | undefined>();
     const limits = new Map<string, TimeLimit>();
     return ({ minion, name, allow }) => {
       if (allow === null) return true;
       const rule = Buffer.from(allow).toString('latin1');
       if (verdicts.has(rule)) return verdicts.get(rule);
       const [target, targetType] = unpack(allow) as [string | string[], string];
+      const hasAllTime = !limits.has(minion);
       const timeLimit = limits.get(minion) ?? new TimeLimit();
       limits.set(minion, timeLimit);
       let verdict: boolean | undefined = false;
@@ -101,7 +102,11 @@ export class Mine {
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         this.log.warn(`'${name}' of ${minion} is kept from ${reader.id} for its allow_tgt: ${describeError(error)}`);
-        if (error instanceof SlowTargetError) return undefined;
+        if (error instanceof SlowTargetError) {
+          // A whole fleet may share the rule, and it is not tried again for each.
+          if (hasAllTime) verdicts.set(rule, undefined);
+          return undefined;
+        }
       }
       if (verdict === undefined)
         throw new UserError(`allow_tgt limits '${name}' by pillar or grains, and the master lacks this minion's`);

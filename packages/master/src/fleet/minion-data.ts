@@ -5,7 +5,7 @@ import { isTruthy, type Mapping, mapping, messageOf, pack, UserError, unpack, ty
 import type { MinionDataRow, MinionRecords } from '@saltern/store';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { RenderPool } from '../render/pool.ts';
-import type { RenderQuery } from '../render/tasks.ts';
+import type { RenderQuery, TreeVersion } from '../render/tasks.ts';
 import type { KeyRing } from './key-ring.ts';
 import { Turns } from './turns.ts';
 
@@ -43,6 +43,9 @@ export class MinionData {
   /** The minions whose grains here are newer than the store's. */
   private readonly unsaved = new Set<string>();
   private readonly turns = new Turns();
+  /** How new the trees were, at most, when each pillar was last refreshed. */
+  private readonly refreshedMs = new Map<string, number>();
+  private readonly loadedMs = Date.now();
 
   private constructor(private readonly parts: MinionDataParts) {}
 
@@ -71,6 +74,7 @@ export class MinionData {
 
   forget(minion: string): void {
     this.rows.delete(minion);
+    this.refreshedMs.delete(minion);
   }
 
   /** Takes these minions' rows from the store. Gives those that this master was changing, which need another look. */
@@ -80,6 +84,7 @@ export class MinionData {
     return minions.filter((minion, index) => {
       if (this.unsaved.has(minion) || this.rows.get(minion) !== before[index]) return true;
       const row = stored.get(minion);
+      this.refreshedMs.set(minion, Date.now());
       if (row) this.rows.set(minion, row);
       else this.forget(minion);
       return false;
@@ -106,6 +111,7 @@ export class MinionData {
         old.pillarenv === row.pillarenv;
       if (isKnown && !recompile) return;
       this.assertCurrent(owner);
+      if (recompile) this.refreshedMs.set(owner.id, Date.now());
       const compiling = this.compile(row, { saltenv, pillarenv });
       if (isKnown) await this.keepPillar(owner, row, await compiling);
       else
@@ -113,13 +119,24 @@ export class MinionData {
     });
   }
 
-  pillar(owner: Owner, { mode, ...request }: RequestOf<'pillar'>): Promise<{ pillar: Mapping; isKept: boolean }> {
+  pillar(
+    owner: Owner,
+    { mode, takenMs, ...request }: RequestOf<'pillar'> & TreeVersion,
+  ): Promise<{ pillar: Mapping; isKept: boolean }> {
     return this.inTurn(owner.id, async () => {
       const row = this.rowOf(owner.id);
       const isKept = mode !== 'once' && !request.override?.size && this.isSameEnvironment(row, request);
       if (mode === 'kept' && isKept && this.has(owner.id)) return { pillar: this.pillarOf(owner.id), isKept };
+      const isLatest = isKept && this.noteRefresh(owner.id, takenMs);
       const pillar = await this.compile(row, request);
-      return { pillar: unpack(pillar) as Mapping, isKept: isKept && (await this.keepPillar(owner, row, pillar)) };
+      // What a job began with long ago must not take the place of a later refresh.
+      if (isKept)
+        await this.keepPillar(
+          owner,
+          row,
+          isLatest || isSame(pillar, row.pillar) ? pillar : await this.compileKept(row),
+        );
+      return { pillar: unpack(pillar) as Mapping, isKept: isKept && isSame(pillar, this.rowOf(owner.id).pillar) };
     });
   }
 
@@ -128,10 +145,7 @@ export class MinionData {
     return this.inTurn(minion, async () => {
       const [row, publicKey] = [this.rowOf(minion), this.parts.keys.acceptedKeyOf(minion)];
       if (publicKey === undefined || !this.has(minion)) return;
-      const pillar = await this.compile(row, {
-        saltenv: row.saltenv ?? undefined,
-        pillarenv: row.pillarenv ?? undefined,
-      });
+      const pillar = await this.compileKept(row);
       await this.keepPillar({ id: minion, publicKey, role: 'call' }, row, pillar);
       if (hasFailed(pillar))
         throw new UserError(`The pillar of ${minion} failed to compile; the master's log says why`);
@@ -193,6 +207,18 @@ export class MinionData {
     });
   }
 
+  private compileKept(row: MinionDataRow): Promise<Uint8Array> {
+    this.noteRefresh(row.minion);
+    return this.compile(row, { saltenv: row.saltenv ?? undefined, pillarenv: row.pillarenv ?? undefined });
+  }
+
+  /** False for a snapshot that may be older than the trees that the kept pillar is from. */
+  private noteRefresh(minion: string, takenMs?: number): boolean {
+    if (takenMs !== undefined && takenMs < (this.refreshedMs.get(minion) ?? this.loadedMs)) return false;
+    this.refreshedMs.set(minion, takenMs ?? Date.now());
+    return true;
+  }
+
   private assertOwner({ id, publicKey }: Owner): void {
     if (this.parts.keys.acceptedKeyOf(id) !== publicKey)
       throw new UserError("The master no longer accepts this minion's key");
@@ -243,17 +269,14 @@ export class MinionData {
     }
   }
 
-  /** False when the last good one stays. */
-  private async keepPillar(owner: Owner, old: MinionDataRow, compiled: Uint8Array): Promise<boolean> {
+  private async keepPillar(owner: Owner, old: MinionDataRow, compiled: Uint8Array): Promise<void> {
     const { records, cluster } = this.parts;
     this.assertOwner(owner);
     const pillar = Buffer.from(compiled);
-    if (isSame(pillar, old.pillar)) return true;
-    if (!replaces(pillar, old.pillar)) return false;
+    if (isSame(pillar, old.pillar) || !replaces(pillar, old.pillar)) return;
     cluster.tellOfChange?.('data', owner.id);
     await records.savePillar({ ...old, pillar }).catch(() => cluster.readAgain?.(owner.id));
     const current = this.rows.get(owner.id);
     if (current && isSame(current.grains, old.grains)) this.rows.set(owner.id, { ...current, pillar });
-    return true;
   }
 }

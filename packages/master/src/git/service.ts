@@ -21,6 +21,8 @@ export class GitService {
   private readonly timers: NodeJS.Timeout[] = [];
   /** For each mirror, the fetch that is running or last ran, and one that waits behind it. */
   private readonly fetches = new Map<Mirror, { last: Promise<unknown>; waiting?: Promise<Outcome> }>();
+  /** Another master has found a change in these, which this one could not fetch. */
+  private readonly behind = new Set<Mirror>();
   readonly revisions = new PinnedRevisions({
     read: (id) => this.read(id),
     obtain: async (revision) => {
@@ -42,10 +44,13 @@ export class GitService {
   async start(): Promise<void> {
     const mirrors = [...this.sources.mirrors.keys()];
     const follow = (mirror: Mirror): void => void this.track(this.fetch(mirror));
+    const catchUp = async (mirror: Mirror): Promise<void> => {
+      if ((await this.track(this.fetch(mirror))) === 'failed') this.behind.add(mirror);
+    };
     await this.parts.store.notices?.listen(CHANNEL, {
       onNotice: (payload) => {
         const [sender, key] = payload.split(' ');
-        if (sender !== this.self) mirrors.filter((mirror) => mirror.key === key).forEach(follow);
+        if (sender !== this.self) mirrors.filter((mirror) => mirror.key === key).forEach(catchUp);
       },
       onResumed: () => mirrors.forEach(follow),
     });
@@ -65,6 +70,13 @@ export class GitService {
     this.stopping.abort();
     for (const timer of this.timers) clearInterval(timer);
     await Promise.all(this.underWay);
+  }
+
+  /** A job with its last good tree would undo what jobs of the other masters have done. */
+  assertNotBehind(): void {
+    const urls = Array.from(this.behind, (mirror) => this.sources.mirrors.get(mirror)?.access.url).join(', ');
+    const hint = 'Its log says why. Meanwhile, run the job on another master.';
+    if (urls) throw new UserError(`Another master has newer commits of ${urls}, which this one cannot fetch`, { hint });
   }
 
   pin(): string {
@@ -99,6 +111,7 @@ export class GitService {
       turns.waiting = undefined;
       const outcome = await this.sources.update(mirror);
       if (outcome === 'changed') this.current = this.newest();
+      if (outcome !== 'failed') this.behind.delete(mirror);
       return outcome;
     });
     turns.last = turns.waiting.catch(() => {});

@@ -1,13 +1,19 @@
 import type { Mapping } from '@saltern/data';
 
-export type RenderQuery = {
-  /** The commits that the minion's job began with, as `Trees.revisionFor` gives them; else the newest. */
+/** The ids of the commits and the snapshot that the minion's job began with. Without them, the newest count. */
+export type TreeVersion = {
   readonly revision?: string;
-} & (
-  | { readonly kind: 'pillar'; readonly saltenv?: string; readonly pillarenv?: string; readonly override?: Mapping }
-  | { readonly kind: 'tops'; readonly saltenv?: string; readonly leaveFile: boolean; readonly pillar?: Mapping }
-  | { readonly kind: 'saltclass'; readonly view: 'tree' | 'explain'; readonly key?: string }
-);
+  readonly snapshot?: string;
+  /** When the snapshot was taken. */
+  readonly takenMs?: number;
+};
+
+export type RenderQuery = TreeVersion &
+  (
+    | { readonly kind: 'pillar'; readonly saltenv?: string; readonly pillarenv?: string; readonly override?: Mapping }
+    | { readonly kind: 'tops'; readonly saltenv?: string; readonly leaveFile: boolean; readonly pillar?: Mapping }
+    | { readonly kind: 'saltclass'; readonly view: 'tree' | 'explain'; readonly key?: string }
+  );
 
 export type RenderTask = {
   readonly minion: string;

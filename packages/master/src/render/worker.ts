@@ -17,6 +17,7 @@ import {
   TOP_FILE_SETTINGS,
   topsOnMaster,
 } from '@saltern/runtime';
+import { loadSnapshots } from '@saltern/tree';
 import { sealFor } from '../sealing.ts';
 import type { RenderQuery, RenderTask, WorkerMessage } from './tasks.ts';
 
@@ -41,6 +42,14 @@ async function perform(packed: Uint8Array, config: MasterConfig, log: Logger, ca
       ).value;
     },
   };
+  if (query.snapshot === undefined) return answer(query, parts, config);
+  const { withSnapshot } = await loadSnapshots();
+  return withSnapshot(query.snapshot, parts.config.settings, (settings) =>
+    answer(query, { ...parts, config: { ...parts.config, settings } }, config),
+  );
+}
+
+async function answer(query: RenderQuery, parts: PartsWithoutUpstream, config: MasterConfig): Promise<Loose> {
   if (query.kind === 'saltclass') return ownRoots(parts).saltclass(query);
   if (query.kind === 'pillar') {
     const { saltenv, pillarenv, override } = query;

@@ -69,8 +69,7 @@ export class Snapshots {
 
   /** For a further job that goes on with it. */
   async isKept(id: string): Promise<boolean> {
-    this.archive.markUsed(id);
-    return this.archive.exportManifest(id) !== undefined || (await this.parts.store.revisions.refsOf(id)) !== undefined;
+    return this.archive.markUsed(id) || (await this.parts.store.revisions.refsOf(id)) !== undefined;
   }
 
   async roots(pin: SnapshotPin): Promise<FileTree> {
@@ -81,7 +80,7 @@ export class Snapshots {
       list: (saltenv, folder) => roots.list(saltenv, folder),
       find: async (saltenv, path) => {
         const file = await roots.find(saltenv, path);
-        return file?.uncopied ? this.inPlace(file, file.uncopied, pin) : file;
+        return file?.origin?.stamp ? this.inPlace(file, file.origin, pin) : file;
       },
     };
   }
@@ -112,6 +111,7 @@ export class Snapshots {
 
   private async read(id: string): Promise<Manifest> {
     const { archive, parts } = this;
+    archive.markUsed(id);
     const own = archive.manifest(id);
     if (own) return own;
     const stored = await this.pins.patiently(() => parts.store.revisions.refsOf(id));
@@ -129,7 +129,7 @@ export class Snapshots {
   /** A file without a copy is served from the roots, for as long as it is what the job was first served. */
   private async inPlace(
     { size, mode }: TreeFile,
-    { path, stamp }: NonNullable<TreeFile['uncopied']>,
+    { path, stamp }: NonNullable<TreeFile['origin']>,
     { id, takenMs }: SnapshotPin,
   ): Promise<TreeFile> {
     const { revisions, notices } = this.parts.store;

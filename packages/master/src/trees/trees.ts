@@ -4,6 +4,7 @@ import { joinArguments, pack, UserError } from '@saltern/data';
 import type { Store } from '@saltern/store';
 import { type Backend, type FileTree, loadGit, loadSnapshots, openFileServer, openRoots, usesGit } from '@saltern/tree';
 import type { GitService } from '../git/service.ts';
+import type { TreeVersion } from '../render/tasks.ts';
 import type { Plan } from '../rollout/plan.ts';
 import { JobPins, type Pin, pinOf } from './job-pins.ts';
 import type { Snapshots } from './snapshots.ts';
@@ -57,8 +58,10 @@ export class Trees {
 
   /** The commits and files now in service, which a job keeps. It must be called before the job is stored. */
   async pin(request: JobRequest, plan: Plan): Promise<Pin> {
-    const snapshot = needsSnapshot(request, plan) ? await (await this.snapshots()).pin() : undefined;
-    return { revision: (await this.git())?.pin(), snapshot };
+    const git = await this.git();
+    if (!needsSnapshot(request, plan)) return { revision: git?.pin() };
+    git?.assertNotBehind();
+    return { snapshot: await (await this.snapshots()).pin(), revision: git?.pin() };
   }
 
   /** For a job that goes on from an earlier one. */
@@ -87,11 +90,11 @@ export class Trees {
   }
 
   /** What to render with for a minion's job: the ids of its pin, as long as that minion is at work on it. */
-  async versionFor(minion: string, jid?: string): Promise<{ revision?: string; snapshot?: string }> {
+  async versionFor(minion: string, jid?: string): Promise<TreeVersion> {
     const { revision, snapshot } = await this.pins.pinOf(minion, jid);
     if (snapshot) await (await this.snapshots()).load(snapshot.id);
     if (revision !== undefined) await (await this.git())?.revisions.withCommits(revision);
-    return { revision, snapshot: snapshot?.id };
+    return { revision, snapshot: snapshot?.id, takenMs: snapshot?.takenMs };
   }
 
   /** For a minion that does not say which job asks. */
@@ -118,6 +121,6 @@ export class Trees {
   private async gitfs(pinned?: string): Promise<FileTree> {
     const git = (await this.git()) as GitService;
     const { revision } = pinned === undefined ? git.current : await git.revisions.withCommits(pinned);
-    return git.sources.files(git.sources.completed(revision));
+    return git.sources.files(revision);
   }
 }

@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { readFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import {
   absorb,
@@ -26,12 +25,12 @@ const OPTIONS = ['root_dir', 'follow_dir_links', 'keep_newline', 'template', 're
 /** Turns the bytes of a file into its value, given its path under the host's or group's folder. */
 type Reader = (bytes: Buffer, path: string) => Promise<Value>;
 
-function rootsOf({ settings, pillarenv }: Compile, options: SourceOptions): string[] {
+function rootsOf({ settings, pillarenv, disk }: Compile, options: SourceOptions): string[] {
   const root = options.text('root_dir');
   if (!root) throw new UserError("it needs the option 'root_dir'");
   if (isAbsolute(root)) return [root];
   if (!pillarenv) throw new UserError("a relative 'root_dir' needs a pillarenv, to whose roots it is relative");
-  return foldersOf(settings.pillar_roots, pillarenv).map((folder) => join(folder, root));
+  return foldersOf(settings.pillar_roots, pillarenv, disk).map((folder) => join(folder, root));
 }
 
 function readerFor(compile: Compile, options: SourceOptions, earlier: Mapping): Reader {
@@ -55,8 +54,8 @@ async function dataOf(folders: Folders, top: Folder, read: Reader, followsLinks:
   for (const [names, folder] of folders.walk(top)) {
     if (!followsLinks && folder.realPath !== join(top.realPath, ...names)) continue;
     const values: Mapping = new Map();
-    for (const name of [...folder.files].sort(compareText)) {
-      values.set(name, await read(readFileSync(join(folder.realPath, name)), [...names, name].join('/')));
+    for (const name of [...folder.files.keys()].sort(compareText)) {
+      values.set(name, await read(folders.read(folder, name), [...names, name].join('/')));
     }
     mergeInto(data, nestUnder(names, values) as Mapping);
   }
@@ -68,7 +67,7 @@ export async function fileTreePillar(compile: Compile, written: Value, earlier: 
   const { id, grains, settings } = compile;
   const options = new SourceOptions(written, OPTIONS);
   const read = readerFor(compile, options, earlier);
-  const folders = new Folders();
+  const folders = new Folders(compile.disk);
   const subject = { id, grains, pillar: compile.errors.length > 0 ? undefined : earlier };
   const onUnknownGroup = (fault: UserError) => compile.log.warn(`ext_pillar file_tree: ${fault.message}`);
   const isMember = (group: string) =>

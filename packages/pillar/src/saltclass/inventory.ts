@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { compareText, compileGlob, decodeText, isGlob, UserError } from '@saltern/data';
+import type { Disk } from '@saltern/tree';
 import { type Folder, Folders } from '../folders.ts';
 
 /** A node's or a class's file. */
@@ -35,11 +35,12 @@ function classOf(base: readonly string[], fileName: string): readonly string[] |
 
 /** Finds the files of one class tree. An instance serves one compile. */
 export class Inventory {
-  readonly #folders = new Folders();
+  readonly #folders: Folders;
   readonly #root: Folder;
   readonly #matches = new Map<string, readonly string[]>();
 
-  constructor(path: string) {
+  constructor(path: string, disk: Disk) {
+    this.#folders = new Folders(disk);
     this.#root = this.#folders.open(path);
   }
 
@@ -84,7 +85,7 @@ export class Inventory {
   }
 
   read({ folder, fileName, path }: InventoryFile): string {
-    return decodeText(readFileSync(`${folder.realPath}/${fileName}`), path);
+    return decodeText(this.#folders.read(folder, fileName), path);
   }
 
   /** The text of a file in or below the folder of another, for `include` and `import`. */
@@ -104,7 +105,7 @@ export class Inventory {
     const tests = (takesSubtree ? pattern.slice(0, -1) : withoutInit(pattern)).map(compileGlob);
     const found: { name: string; path: string }[] = [];
     for (const [base, folder] of this.#foldersFor(pattern.slice(0, pattern.findIndex(isGlob)))) {
-      for (const fileName of folder.files) {
+      for (const fileName of folder.files.keys()) {
         const parts = classOf(base, fileName);
         if (!parts || parts.length < tests.length || !tests.every((fits, at) => fits(parts[at] as string))) continue;
         const isDeeper = parts.length > tests.length;

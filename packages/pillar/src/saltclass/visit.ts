@@ -21,7 +21,7 @@ function distinct(includes: readonly Include[], own?: string): Include[] {
 /** Renders a node's file and every class that it reaches, each once, in the configured order. */
 export async function visitNode(compile: Compile, options: SaltclassOptions, earlier: Mapping): Promise<Hierarchy> {
   const { id } = compile;
-  const inventory = new Inventory(options.path);
+  const inventory = new Inventory(options.path, compile.disk);
   if (inventory.isEmpty) throw new UserError(`${options.path} has no folder nodes or classes`);
   const visited = new Visited();
   const context: RenderContext = {

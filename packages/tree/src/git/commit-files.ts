@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import type { TreeSettings } from '@saltern/config';
 import { UserError } from '@saltern/data';
 import { sha256OfFile } from '../digest.ts';
@@ -40,6 +41,9 @@ const MOST_LINKS_IN_A_PATH = 40;
 /** A few folders that each hold the next many times over make a tree of any size. */
 const MOST_LISTED = 1_000_000;
 
+/** Git LFS commits such a text, of under 1,024 bytes, in a file's place. */
+const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n(.+\n)*oid sha256:/;
+
 const isFile = ({ kind }: GitEntry): boolean => kind === 'file' || kind === 'executable';
 const startsWith = (parts: readonly string[], start: readonly string[]): boolean =>
   start.every((part, index) => parts[index] === part);
@@ -67,6 +71,10 @@ export class CommitFiles implements Layer {
     const place = root && (await this.#descend(root, parts));
     if (!place || !isFile(place)) return undefined;
     const file = await this.objects.file(place.id);
+    if (file.size < 1024 && LFS_POINTER.test(readFileSync(file.localPath, 'latin1'))) {
+      const hint = 'Commit the file itself, or serve it from file_roots or over HTTP.';
+      throw new UserError(`'${path}' is kept in Git LFS, and the repository has only a pointer to it`, { hint });
+    }
     return { ...file, mode: place.kind === 'executable' ? 0o755 : 0o644, sha256: () => sha256OfFile(file.localPath) };
   }
 

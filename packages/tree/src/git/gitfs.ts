@@ -57,7 +57,9 @@ async function layerOf(remote: Fetched, saltenv: string, settings: TreeSettings)
 }
 
 const notFetched = ({ access }: GitfsRemote): UserError =>
-  new UserError(`The gitfs remote ${access.url} has not been fetched yet; the log says why`);
+  new UserError(
+    `The gitfs remote ${access.url} has not been fetched yet, or had not when the job began; the log says why`,
+  );
 
 /** Fails for any path that the remote might have. */
 function unknownLayer(remote: GitfsRemote, { mountpoint }: Placement): Layer {

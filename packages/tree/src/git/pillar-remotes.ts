@@ -65,7 +65,7 @@ export async function pillarFiles(
 ): Promise<Layer | undefined> {
   const { id, mirror, branch, base, allSaltenvs, fallback } = remote;
   const refs = revision.get(mirror.key);
-  if (!refs) throw new UserError(`${id} has not been fetched yet; the log says why`);
+  if (!refs) throw new UserError(`${id} has not been fetched yet, or had not when the job began; the log says why`);
   const configured = branch === ANY_ENVIRONMENT ? (allSaltenvs ?? (asked === 'base' ? base : undefined)) : branch;
   // A minion that could name a commit could read what has since been taken from it.
   const commit =

@@ -91,12 +91,7 @@ export class GitSources {
   shared(id: string): Revision {
     const file = join(this.#revisionsFolder, id);
     if (lastRead?.file !== file) lastRead = { file, revision: parseRevision(readFileSync(file, 'utf8')) };
-    return this.completed(lastRead.revision);
-  }
-
-  completed(revision: Revision): Revision {
-    const isWhole = [...this.mirrors.keys()].every(({ key }) => revision.has(key));
-    return isWhole ? revision : new Map([...this.current(), ...revision]);
+    return lastRead.revision;
   }
 
   files(revision: Revision): FileTree {

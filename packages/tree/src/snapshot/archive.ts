@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createHash, createHmac, hkdfSync, randomBytes } from 'node:crypto';
-import { readdirSync, statfsSync, statSync, utimesSync } from 'node:fs';
+import { readdirSync, statfsSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
@@ -22,13 +22,13 @@ const namesIn = (folder: string): string[] => unlessAbsent(() => readdirSync(fol
  */
 export class SnapshotArchive {
   readonly #manifests: string;
-  readonly #copies: string;
+  readonly copies: string;
   readonly #cipherKey: Buffer;
   readonly #nameKey: Buffer;
 
   constructor({ data_dir, pki_dir }: { readonly data_dir: string; readonly pki_dir: string }) {
     this.#manifests = join(snapshotsFolder({ data_dir }), 'manifests');
-    this.#copies = join(snapshotsFolder({ data_dir }), 'files');
+    this.copies = join(snapshotsFolder({ data_dir }), 'files');
     const keys = Buffer.from(hkdfSync('sha256', loadMasterKey(pki_dir).secret, '', 'saltern snapshots 1', 64));
     [this.#cipherKey, this.#nameKey] = [keys.subarray(0, 32), keys.subarray(32)];
   }
@@ -38,21 +38,21 @@ export class SnapshotArchive {
   }
 
   copyNames(): Set<string> {
-    return new Set(namesIn(this.#copies));
+    return new Set(namesIn(this.copies));
   }
 
   freeBytes(): number {
-    const { bavail, bsize } = statfsSync(makePrivateFolder(this.#copies));
+    const { bavail, bsize } = statfsSync(makePrivateFolder(this.copies));
     return bavail * bsize;
   }
 
-  /** Not synced: one that a power cut damages is noticed, and made again from the roots. */
+  /** Neither atomic nor synced, which would take most of the time: a damaged one is noticed, and made again. */
   addCopy(name: string, bytes: Buffer): void {
-    writeAtomically(join(this.#copies, name), this.#encrypted(name, bytes), { durable: false });
+    writeFileSync(join(this.copies, name), this.#encrypted(name, bytes), { mode: 0o600 });
   }
 
   copy(sha256: string): Buffer | undefined {
-    return this.#read(this.#copies, this.nameOf(sha256));
+    return this.#read(this.copies, this.nameOf(sha256));
   }
 
   /** Gives its id, which is the same for the same files. */
@@ -82,8 +82,13 @@ export class SnapshotArchive {
     }
   }
 
-  markUsed(id: string): void {
-    unlessAbsent(() => utimesSync(join(this.#manifests, id), new Date(), new Date()));
+  /** False when there is no such manifest. */
+  markUsed(id: string): boolean {
+    const mark = (): boolean => {
+      utimesSync(join(this.#manifests, id), new Date(), new Date());
+      return true;
+    };
+    return unlessAbsent(mark) ?? false;
   }
 
   /** Removes the manifests that have not been used for this long, and the copies that no other has. */
@@ -100,7 +105,7 @@ export class SnapshotArchive {
     }
     const unneeded = this.copyNames();
     for (const sha256 of needed) unneeded.delete(this.nameOf(sha256));
-    for (const name of unneeded) await rm(join(this.#copies, name), { force: true });
+    for (const name of unneeded) await rm(join(this.copies, name), { force: true });
   }
 
   #encrypted(name: string, bytes: Buffer): Buffer {

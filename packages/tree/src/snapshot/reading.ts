@@ -4,8 +4,17 @@ import { SnapshotLostError } from './lost.ts';
 import type { Manifest } from './manifest.ts';
 import { SnapshotDisk } from './snapshot-disk.ts';
 
-/** A snapshot is read by every render of its job. */
-let last: { readonly id: string; readonly archive: SnapshotArchive; readonly manifest?: Manifest } | undefined;
+/** A snapshot is read by every render of its job, and a few jobs may take turns. */
+const opened = new Map<string, { readonly archive: SnapshotArchive; readonly manifest: Manifest }>();
+const MOST_OPENED = 4;
+
+function open(id: string, archive: SnapshotArchive): { archive: SnapshotArchive; manifest: Manifest } {
+  const manifest = archive.manifest(id);
+  if (!manifest) throw new SnapshotLostError('The snapshot of the roots is gone');
+  if (opened.size >= MOST_OPENED) opened.clear();
+  opened.set(id, { archive, manifest });
+  return { archive, manifest };
+}
 
 /** For a render worker: does its work over a snapshot that the master has loaded, and fails if that missed any file. */
 export async function withSnapshot<Settings extends SourceSettings & { readonly pki_dir: string }, T>(
@@ -13,12 +22,8 @@ export async function withSnapshot<Settings extends SourceSettings & { readonly 
   settings: Settings,
   work: (settings: Settings) => Promise<T>,
 ): Promise<T> {
-  if (last?.id !== id || !last.manifest) {
-    const archive = new SnapshotArchive(settings);
-    last = { id, archive, manifest: archive.manifest(id) };
-  }
-  if (!last.manifest) throw new SnapshotLostError('The snapshot of the roots is gone');
-  const disk = new SnapshotDisk(last.manifest, last.archive);
+  const { manifest, archive } = opened.get(id) ?? open(id, new SnapshotArchive(settings));
+  const disk = new SnapshotDisk(manifest, archive);
   return work(disk.over(settings)).finally(() => {
     if (disk.lost) throw disk.lost;
   });

@@ -13,6 +13,8 @@ import { type Manifest, stampOf } from './manifest.ts';
 const SENT_IN_PIECES_BYTES = 256 * 1024;
 const decrypted = new Map<string, WeakRef<Buffer>>();
 const MOST_DECRYPTED = 1000;
+const NO_COPY = 'this master has no copy of it';
+const TOO_LARGE = 'was too large for a copy';
 
 /** The disk as a snapshot has it, for one request or render. What it did not see is absent. */
 export class SnapshotDisk implements Disk {
@@ -46,12 +48,13 @@ export class SnapshotDisk implements Disk {
   }
 
   file(path: string): TreeFile {
-    const { size, mode, sha256, stamp } = this.#lookUp(this.manifest.files, path) ?? this.#lose(path, false);
+    const { size, mode, sha256, stamp } = this.#lookUp(this.manifest.files, path) ?? this.#lose(path, NO_COPY);
     const isInPlace = (): boolean | undefined =>
       unlessAbsent(() =>
         sha256 ? sha256OfFile(path) === sha256 : stampOf(statSync(path, { bigint: true })) === stamp,
       );
-    const inPlace = (): string => (isInPlace() ? path : this.#lose(path, !sha256));
+    const inPlace = (): string =>
+      isInPlace() ? path : this.#lose(path, sha256 ? 'a function needs it at that path' : TOO_LARGE);
     return {
       size,
       mode,
@@ -60,7 +63,7 @@ export class SnapshotDisk implements Disk {
       },
       sha256: () => sha256 ?? sha256OfFile(inPlace()),
       keptBytes: sha256 === undefined ? undefined : () => this.#bytes(path, size, sha256),
-      uncopied: stamp === undefined ? undefined : { path, stamp },
+      origin: { path, stamp },
     };
   }
 
@@ -75,7 +78,7 @@ export class SnapshotDisk implements Disk {
     const read = () =>
       withRegularFile(path, (descriptor, status) => Number(status.size) === size && readFileSync(descriptor));
     const bytes = unlessAbsent(read);
-    return bytes && sha256Of(bytes) === sha256 ? bytes : this.#lose(path, false);
+    return bytes && sha256Of(bytes) === sha256 ? bytes : this.#lose(path, NO_COPY);
   }
 
   #lookUp<T>(facts: ReadonlyMap<string, T>, path: string): T | undefined {
@@ -85,8 +88,7 @@ export class SnapshotDisk implements Disk {
     return facts.get(key);
   }
 
-  #lose(path: string, isLarge: boolean): never {
-    const why = isLarge ? 'was too large for a copy' : 'this master has no copy of it';
+  #lose(path: string, why: string): never {
     this.lost = new SnapshotLostError(`${path} has changed, and ${why}`);
     throw this.lost;
   }

@@ -1,8 +1,18 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { loadMasterConfig } from '@saltern/config';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchFolder, writeFiles } from '../../../../test/support/scratch.ts';
 import { bytesOf, openPillarRoots, openRoots, readTreeText } from '../index.ts';
 import { SnapshotArchive, SnapshotDisk, SnapshotTaker } from './index.ts';
@@ -27,6 +37,11 @@ function masterOver(files, given = () => ({}), limits = undefined) {
       return { id, served, pillar: openPillarRoots(pinned), text: (path) => readTreeText(served, 'base', path) };
     },
   };
+}
+
+function symlinked(target, path) {
+  rmSync(path, { force: true });
+  symlinkSync(target, path);
 }
 
 test('files stay as they were, whatever is edited, added or removed', async () => {
@@ -110,4 +125,30 @@ test('any tree of files and links is served from a snapshot as it was from the d
     expect(await allOf(served)).toEqual(live);
   });
   await fc.assert(property, { seed: 14, numRuns: 30 });
+});
+
+test.each([
+  ['an edit that keeps the size', (root) => writeFileSync(`${root}/salt/d/a`, 'new')],
+  ['a new file', (root) => writeFileSync(`${root}/salt/d/b`, '')],
+  ['a new mode', (root) => chmodSync(`${root}/salt/d/a`, 0o700)],
+  ['a root that appears', (root) => mkdirSync(`${root}/pillar`)],
+  ['a broken link that is mended', (root) => writeFileSync(`${root}/shared/late`, '')],
+  ['a root that is a link, turned to another folder', (root) => symlinked('shared', `${root}/current`)],
+])('a tree that has been still for a while gets a new snapshot after %s', async (_change, change) => {
+  const master = masterOver({ 'salt/d/a': 'old', 'shared/x': '' }, (root) => ({
+    file_roots: { base: [`${root}/current`] },
+    symlink_targets: [`${root}/shared`],
+  }));
+  symlinked('salt', `${master.root}/current`);
+  symlinked('../shared/late', `${master.root}/salt/link`);
+  // Times on disk must differ from those of the change, and look older than a file system's tick.
+  await sleep(20);
+  const later = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 60_000);
+  onTestFinished(() => later.mockRestore());
+  await master.take();
+  const { id } = await master.take();
+  const packing = vi.spyOn(master.archive, 'addManifest');
+  expect([(await master.take()).id, packing.mock.calls.length]).toEqual([id, 0]);
+  change(master.root);
+  expect((await master.take()).id).not.toBe(id);
 });

@@ -1,7 +1,9 @@
+import { type BigIntStats, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import type { TreeSettings } from '@saltern/config';
 import { compareText, messageOf, UserError, type Value } from '@saltern/data';
-import { type Kind, localDisk, type Resolved } from '../disk.ts';
+import { versionOf } from '../digest.ts';
+import { type Kind, localDisk, type Resolved, unlessAbsent } from '../disk.ts';
+import { backendsAmong, type SourceSettings } from '../file-server.ts';
 import { namedEntries } from '../git/options.ts';
 import { ANY_ENVIRONMENT, fixedPartOf, type Roots, realFolders } from '../root-folders.ts';
 import { isServedIn } from '../tree-paths.ts';
@@ -17,12 +19,17 @@ function optionOf(written: Value | undefined, name: string): string | undefined 
   return typeof value === 'string' ? value : undefined;
 }
 
+export const statusOf = (path: string): BigIntStats | undefined => unlessAbsent(() => statSync(path, { bigint: true }));
+export const versionOrAbsent = (status?: BigIntStats): string | undefined => (status ? versionOf(status) : 'absent');
+
 /** Walks the roots and pillar files, and notes in a manifest all that their readers could ask but what files hold. */
 export class Survey {
   readonly manifest: Manifest;
+  /** Of each path, from just before it was read. While none has changed, the manifest is still true. */
+  readonly versions = new Map<string, string | undefined>();
   readonly #reached = new Map<string, Bounds>();
 
-  constructor(private readonly settings: TreeSettings) {
+  constructor(private readonly settings: SourceSettings) {
     const { file_roots: fileRoots, pillar_roots: pillarRoots } = settings;
     const [folders, files, links, resolved, faults] = [new Map(), new Map(), new Map(), new Map(), new Map()];
     this.manifest = { fileRoots, pillarRoots, folders, files, links, resolved, faults };
@@ -53,7 +60,8 @@ export class Survey {
 
   /** Those of the file roots that are not also pillar's. */
   servedFiles(): Generator<string> {
-    return this.#roots(this.settings.file_roots);
+    const { fileserver_backend, file_roots } = this.settings;
+    return this.#roots(backendsAmong(fileserver_backend).includes('roots') ? file_roots : new Map());
   }
 
   /** A path that cannot be read is noted as such. */
@@ -67,7 +75,14 @@ export class Survey {
     }
   }
 
+  look(path: string): BigIntStats | undefined {
+    const status = this.attempt(path, () => statusOf(path));
+    if (!this.versions.has(path)) this.versions.set(path, versionOrAbsent(status));
+    return status;
+  }
+
   resolve(path: string): Resolved | undefined {
+    this.look(path);
     const target = this.attempt(path, () => localDisk.resolve(path));
     if (target) this.manifest.resolved.set(resolve(path), target);
     return target;
@@ -77,6 +92,7 @@ export class Survey {
     const { folders } = this.manifest;
     const key = resolve(folder);
     if (!folders.has(key)) {
+      this.look(key);
       const found = this.attempt(folder, () => localDisk.children(folder)) ?? [];
       folders.set(key, new Map([...found].sort(([left], [right]) => compareText(left, right))));
     }

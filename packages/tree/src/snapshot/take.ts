@@ -1,12 +1,11 @@
-import { type BigIntStats, readFileSync, statSync } from 'node:fs';
+import { type BigIntStats, readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { TreeSettings } from '@saltern/config';
 import { versionOf, withRegularFile } from '../digest.ts';
-import { unlessAbsent } from '../disk.ts';
+import type { SourceSettings } from '../file-server.ts';
 import { type SnapshotArchive, sha256Of } from './archive.ts';
 import { type FileEntry, stampOf } from './manifest.ts';
-import { Survey } from './survey.ts';
+import { Survey, statusOf, versionOrAbsent } from './survey.ts';
 
 export interface CopyLimits {
   readonly fileBytes: number;
@@ -16,6 +15,7 @@ export interface CopyLimits {
 const LIMITS: CopyLimits = { fileBytes: 16 * 2 ** 20, totalBytes: 128 * 2 ** 20 };
 /** The store is on the same disk. */
 const SHARE_OF_FREE_SPACE = 0.1;
+const BLOCK_BYTES = 4096;
 const TURN_MS = 10;
 
 interface Found {
@@ -32,24 +32,47 @@ const modeOf = ({ mode }: BigIntStats): number => Number(mode) & 0o7777;
 export class SnapshotTaker {
   /** By a file's version. */
   #known = new Map<string, { readonly entry: FileEntry; readonly name: string }>();
+  #last?: { readonly id: string; readonly versions: Survey['versions'] };
   #turnEndsAt = 0;
 
   constructor(
     private readonly archive: SnapshotArchive,
-    private readonly settings: TreeSettings,
+    private readonly settings: SourceSettings,
     private readonly limits = LIMITS,
   ) {}
 
-  /** Gives the snapshot's id. Pillar's files are copied first, and then the smallest, as far as the limits go. */
+  /** Gives the snapshot's id. */
   async take(): Promise<string> {
+    const last = this.#last;
+    if (last && (await this.#isUnchanged(last.versions)) && this.archive.markUsed(last.id)) return last.id;
+    this.#last = undefined;
+    return this.#takeAnew();
+  }
+
+  async #isUnchanged(versions: Survey['versions']): Promise<boolean> {
+    try {
+      for (const [path, version] of versions) {
+        if (version === undefined || versionOrAbsent(statusOf(path)) !== version) return false;
+        if (this.#isTurnOver()) await nextTurn();
+      }
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** Pillar's files are copied first, and then the smallest, as far as the limits go. */
+  async #takeAnew(): Promise<string> {
     const { archive, limits } = this;
     const survey = new Survey(this.settings);
     const found = [
       ...(await this.#look(survey, survey.pillarFiles())),
       ...(await this.#look(survey, survey.servedFiles())),
     ];
-    const [known, names] = [this.#known, archive.copyNames()];
     let [budget, room] = [limits.totalBytes, archive.freeBytes() * SHARE_OF_FREE_SPACE];
+    // A copy that is removed must be made again.
+    survey.look(archive.copies);
+    const [known, names] = [this.#known, archive.copyNames()];
     this.#known = new Map();
 
     const copy = (path: string): FileEntry =>
@@ -61,7 +84,7 @@ export class SnapshotTaker {
         if (!names.has(name) && bytes.length <= room) {
           archive.addCopy(name, bytes);
           names.add(name);
-          room -= bytes.length;
+          room -= bytes.length + BLOCK_BYTES;
         }
         if (version) this.#known.set(version, { entry, name });
         return entry;
@@ -79,7 +102,9 @@ export class SnapshotTaker {
       if (entry) survey.manifest.files.set(path, entry);
       if (this.#isTurnOver()) await nextTurn();
     }
-    return archive.addManifest(survey.manifest);
+    const id = archive.addManifest(survey.manifest);
+    if (survey.manifest.faults.size === 0) this.#last = { id, versions: survey.versions };
+    return id;
   }
 
   /** The files that are still there, smallest first. */
@@ -87,14 +112,14 @@ export class SnapshotTaker {
     const { folders, faults } = survey.manifest;
     const found: Found[] = [];
     for (const path of paths) {
-      const status = survey.attempt(path, () => unlessAbsent(() => statSync(path, { bigint: true })));
+      const status = survey.look(path);
       if (status)
         found.push({
           path,
           size: Number(status.size),
           mode: modeOf(status),
           stamp: stampOf(status),
-          version: versionOf(status),
+          version: survey.versions.get(path),
         });
       else if (!faults.has(path)) folders.get(dirname(path))?.delete(basename(path));
       if (this.#isTurnOver()) await nextTurn();
