@@ -25,7 +25,9 @@ test('the last good pillar outlasts a failed compile for new grains and a restar
   const signIn = async (grains, pillarenv) => {
     const session = await sessionAs(fleet, 'db1', { identity, role: 'daemon' });
     await session.request('grains', { grains: mapping(grains), recompile: true, pillarenv });
-    return toPlain((await session.request('pillar', { mode: 'kept', pillarenv })).pillar);
+    const { pillar } = await session.request('pillar', { mode: 'kept', pillarenv });
+    session.close();
+    return toPlain(pillar);
   };
   await signIn({ boot: 1 });
   fleet.write({ 'pillar/db.sls': 'oops: [' });

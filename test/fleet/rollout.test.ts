@@ -298,9 +298,9 @@ describe('delivery', () => {
       status: 1,
       stdout: expect.stringContaining('typo: Minion did not'),
     });
-    expect(await fleet.ask('a', 'cmd.run', 'head -c 34000000 /dev/zero | tr "\\0" x')).toEqual({
-      a: expect.stringContaining('the limit is 32 MiB'),
-    });
+    fleet.write({ large: 'x'.repeat(34_000_000) });
+    const { a } = await fleet.ask('a', 'file.read', join(fleet.root, 'large'));
+    expect(a.slice(0, 200)).toContain('the limit is 32 MiB');
   });
 
   test('old jobs are removed, and the store can be read while the master is down', async () => {

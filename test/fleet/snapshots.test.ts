@@ -52,7 +52,9 @@ test('a rollout keeps its states and pillar through edits, a restart and a retry
   fleet.write({ ...versions('unseen'), 'fail-b': '' });
   rmSync(join(fleet.root, 'fail-a'));
   await restart();
-  await fleet.untilStatus((await fleet.runner('batch.retry', jid)).jid, isOver);
+  await fleet.untilUp('a', 'b');
+  const retried = await fleet.untilStatus((await fleet.runner('batch.retry', jid)).jid, isOver);
+  expect(retried.minions).toEqual({ succeeded: ['a'], failed: ['b'] });
   expect([fleet.read('a/got'), fleet.read('b/got')]).toEqual([all('plum-jam'), all('plum-jam')]);
 
   const last = await fleet.runner('batch.retry', jid, 'latest_files=True');
