@@ -3,6 +3,7 @@ import { finishSlot, Marks, parseSlot, SLOT_PREFIX, TOKEN_PREFIX, textsIn } from
 import type { Context } from '../context.ts';
 import { callFunction } from '../definitions/call.ts';
 import { REQUISITES } from '../high/keywords.ts';
+import { hostKeeping } from './guarded-host.ts';
 import type { Redactor } from './redactor.ts';
 
 const holdsPlaceholder = (value: Value): boolean =>
@@ -28,12 +29,13 @@ export class DeferredArguments {
   readonly values = new Map<string, Value>();
   readonly #unresolved = new Set<string>();
   readonly #marks: Marks;
-  #holdsSecret = false;
+  readonly #plaintexts = new Set<string>();
+  /** What slots and guards are called with. */
+  readonly context: Context;
 
   constructor(
-    written: ReadonlyMap<string, Value>,
-    /** What slots are called with. */
-    readonly context: Context,
+    private readonly written: ReadonlyMap<string, Value>,
+    context: Context,
     private readonly redactor: Redactor,
   ) {
     this.#marks = context.provenance?.marks ?? new Marks();
@@ -42,10 +44,13 @@ export class DeferredArguments {
       this.values.set(name, value);
       if (holdsPlaceholder(value)) this.#unresolved.add(name);
     });
+    this.context = this.isPending
+      ? context.derive({ host: hostKeeping(context.host, () => this.#secrets()) })
+      : context;
   }
 
   get holdsSecret(): boolean {
-    return this.#holdsSecret;
+    return this.#plaintexts.size > 0;
   }
 
   get isPending(): boolean {
@@ -77,8 +82,16 @@ export class DeferredArguments {
     });
   }
 
+  /** A text that the state also spells in clear, as its user's name, say, gives nothing away. */
+  #secrets(): string[] {
+    const clear = textsIn([...this.written.values()]);
+    return Array.from(this.#plaintexts, (text) => text.trim()).filter(
+      (text) => !clear.some((one) => one.includes(text)),
+    );
+  }
+
   #keep(plaintext: string): void {
-    this.#holdsSecret = true;
+    this.#plaintexts.add(plaintext);
     this.redactor.add(plaintext);
   }
 

@@ -11,6 +11,8 @@ export interface ReadOnlyHost {
   readonly files: FileReader;
   readonly commands: CommandReader;
   readonly accounts: Accounts;
+  /** In a state with sealed values: whether `commands` would refuse these arguments for holding one. */
+  readonly showsSecret?: (argv: readonly string[]) => boolean;
 }
 
 export interface Host extends ReadOnlyHost {

@@ -151,6 +151,7 @@ export class Execution {
     const provider = this.option('provider');
     if (isTruthy(provider)) context = withProvider(context, this.chunk.module, provider as Value);
     if (isTruthy(this.option('no_log'))) context = context.derive({ log: silentLog });
+    if (this.#arguments.holdsSecret) context = context.derive({ host: this.#arguments.context.host });
     const user = this.option('runas') ?? '';
     return isTruthy(user) ? context.derive({ host: hostRunningAs(context.host, str(user)) }) : context;
   }
