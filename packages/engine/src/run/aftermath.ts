@@ -1,4 +1,4 @@
-import { isTruthy, mapping, messageOf, str, type Value } from '@saltern/data';
+import { isTruthy, mapping, messageOf, str, textWithoutLogins, type Value } from '@saltern/data';
 import type { Context } from '../context.ts';
 import type { Redactor } from '../deferred/redactor.ts';
 import { isHidden, showTurn, type Turn } from './report.ts';
@@ -26,7 +26,7 @@ export async function reloadAfter({ chunk, outcome }: Turn, option: OptionReader
 }
 
 export function logTurn({ chunk, outcome, durationMs }: Turn, { log }: Context): void {
-  const state = `State '${chunk.id}' (${chunk.module}.${chunk.fun})`;
+  const state = `State '${textWithoutLogins(chunk.id)}' (${chunk.module}.${chunk.fun})`;
   if (outcome.result === false) log.error(isHidden(chunk) ? `${state} failed` : `${state} failed: ${outcome.comment}`);
   else log.info(`${state} ended with ${str(outcome.result)} after ${Math.round(durationMs)} ms`);
 }

@@ -1,5 +1,5 @@
+import { minionDaemonOf } from '@saltern/config';
 import { isTruthy, mapping, UserError } from '@saltern/data';
-import { daemonLockIn, lockHolder } from '@saltern/disk';
 import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
 import { ISO_FORMAT, parseInstant } from '@saltern/schedule';
 import * as z from 'zod';
@@ -46,7 +46,7 @@ export const timingFunctions: Record<string, FunctionDefinition> = {
       const found = await findJob(context, name);
       if (!found) return answer(false, `Job ${name} does not exist.`);
       if (!force && !isTruthy(found.item.get('enabled'))) return answer(true, `Job ${name} is disabled.`);
-      if (!lockHolder(daemonLockIn(context.settings.data_dir)))
+      if (!minionDaemonOf(context.settings))
         return answer(false, `Failed to run job ${name} on minion: its daemon is not running.`);
       await sectionOf(context).changeNote('runs', (runs) => runs.set(name, true));
       return answer(true, `Scheduling Job ${name} on minion.`);
