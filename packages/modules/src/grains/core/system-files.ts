@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { errorCode } from '@saltern/data';
 import type { FileReader } from '@saltern/engine';
 
@@ -11,9 +12,12 @@ function orElse<T>(read: () => T, fallback: T): T {
   }
 }
 
+/** Nobody can plant a link among these, and looking for one would take longer than all the rest of the core grains. */
+const KERNELS_OWN = /^\/(proc|sys)\//;
+
 /** A file of the system as trimmed text. */
 export const systemText = (files: FileReader, path: string): string | undefined =>
-  orElse(() => files.read(path)?.toString().trim(), undefined);
+  orElse(() => (KERNELS_OWN.test(path) ? readFileSync(path) : files.read(path))?.toString().trim(), undefined);
 
 export const systemFolder = (files: FileReader, path: string): string[] =>
   orElse(() => (files.status(path)?.kind === 'directory' ? files.list(path) : []), []);

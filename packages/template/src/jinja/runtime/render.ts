@@ -48,9 +48,14 @@ export class Render {
     this.globals = new Scope(new Scope(undefined, GLOBALS), standardVariables(request, environment, this.lenient));
   }
 
+  /** False for most templates of files, in which `operate` has nothing to watch for. */
+  get followsTexts(): boolean {
+    return this.masks !== undefined || this.environment.provenance?.marks.areInUse === true;
+  }
+
   /** Applies a filter, a method or an operator that may make new text of its inputs. */
   operate(name: string, inputs: readonly Item[], run: Run, isPure = false): Eventually<Item> {
-    return operate(name, inputs, run, this, isPure);
+    return this.followsTexts ? operate(name, inputs, run, this, isPure) : run(inputs);
   }
 
   /** Runs something that is written in `template`, and comes back to the current statement. */

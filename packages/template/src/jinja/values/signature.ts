@@ -74,6 +74,7 @@ export function runOnText(
   keywords: Keywords,
   frame: Frame,
 ): Eventually<Item> {
+  if (!frame.render.followsTexts) return run(operand, bind(name, parameters, args, keywords), frame);
   return frame.render.operate(name, [operand, keywords as Dict, ...args], ([self = null, named, ...rest]) =>
     run(self, bind(name, parameters, rest, named as Keywords), frame),
   );
