@@ -7,6 +7,7 @@ export * from './glob.ts';
 export * from './glob-or-regex.ts';
 export * from './jid.ts';
 export type * from './job-options.ts';
+export * from './pillar-keys.ts';
 export * from './plain.ts';
 export * from './print.ts';
 export * from './split-shell-words.ts';

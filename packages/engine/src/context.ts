@@ -42,6 +42,8 @@ export type CallOrigin = 'job' | 'template' | 'state';
 export interface ContextChanges {
   readonly saltenv?: string;
   readonly settings?: Partial<MinionSettings>;
+  /** For a state run, with `pillar`. One that runs within another keeps the outer one's. */
+  readonly provenance?: Provenance;
   /** Laid over `opts`, as `test` is for a state run. */
   readonly opts?: Mapping;
   /** The derived context compiles its own pillar this way, afresh, and again whenever a grain changes. */

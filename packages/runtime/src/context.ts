@@ -1,8 +1,8 @@
 import type { Logger, MinionSettings } from '@saltern/config';
-import { clone, isTruthy, type Mapping, str, UserError } from '@saltern/data';
+import { clone, FROM_DATA, isTruthy, type Mapping, str, UserError } from '@saltern/data';
 import type { CallOrigin, Context, Host, JobInfo, PillarRequest } from '@saltern/engine';
 import { localHost } from '@saltern/modules';
-import { importPillar, Provenance, type RenderEnvironment } from '@saltern/template';
+import type { Provenance, RenderEnvironment } from '@saltern/template';
 import { type FileTree, pathInTree, readTreeText } from '@saltern/tree';
 import { restricted } from './catalog/restrictions.ts';
 import { functionsOf } from './functions.ts';
@@ -81,9 +81,12 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
   const shared = new Map<unknown, unknown>();
   let refreshes = 0;
 
-  /** The pillar that is being compiled has its marks already. */
-  const imported = async (pillar: Promise<Mapping>, provenance?: Provenance): Promise<Mapping> =>
-    parts.provenance ? pillar : importPillar(await pillar, provenance);
+  async function imported(loading: Promise<Mapping>, provenance?: Provenance): Promise<Mapping> {
+    const pillar = await loading;
+    // The pillar that is being compiled has its marks already, and most jobs need not load the template package.
+    if (parts.provenance || !(provenance || pillar.has(FROM_DATA))) return pillar;
+    return (await import('@saltern/template')).importPillar(pillar, provenance);
+  }
 
   function pillarOf(load: () => Promise<Mapping>): Scope['pillarFor'] {
     let loaded: { grains: Mapping; refreshes: number; pillar: Promise<Mapping> } | undefined;
@@ -145,8 +148,8 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
         if (!shared.has(create)) shared.set(create, create(context));
         return shared.get(create) as T;
       },
-      derive: ({ saltenv = scope.saltenv, log = scope.log, host = scope.host, settings, opts, pillar }) => {
-        const provenance = scope.provenance ?? (pillar && new Provenance());
+      derive: ({ saltenv = scope.saltenv, log = scope.log, host = scope.host, settings, opts, pillar, ...given }) => {
+        const provenance = scope.provenance ?? given.provenance;
         if (pillar?.override) provenance?.masks.add(pillar.override, 'foreign');
         const changed = {
           provenance,

@@ -20,6 +20,7 @@ import {
   SlsLoader,
   type StateGraph,
 } from '@saltern/engine';
+import { Provenance } from '@saltern/template';
 import type { TopMatches } from '@saltern/tree';
 import { decryptedOverride } from '../pillar/override.ts';
 import { disabledStates } from './disabled.ts';
@@ -71,6 +72,7 @@ export class Session {
       saltenv,
       opts: mapping({ test, saltenv: told, pillarenv }),
       pillar: { saltenv, pillarenv, override: options.pillar },
+      provenance: new Provenance(),
     });
   }
 

@@ -1,14 +1,11 @@
-import { type Mapping, mapping, str, type Value } from '@saltern/data';
+import { FROM_DATA, type Mapping, mapping, str, type Value } from '@saltern/data';
 import { type Marks, PLACEHOLDER } from './marks.ts';
 import { foreignSigns } from './masks.ts';
 import type { Provenance } from './provenance.ts';
 import { textsIn } from './texts.ts';
 
-/**
- * Marks and masks do not leave a process, so a compiled pillar says under this key what of it is data, by position:
- * `placeholders` among its slots and tokens, and `texts` among its texts. Nearly every pillar has no such key.
- */
-const FROM_DATA = '__from_data__';
+// Marks and masks do not leave a process, so a compiled pillar carries what they said under `FROM_DATA`.
+
 /** Blanks, and the signs of addresses and versions, are in many texts and add to no document. */
 const RISKY_SIGN = /[^ :@+=-]/;
 
