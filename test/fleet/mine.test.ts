@@ -33,6 +33,15 @@ test('an entry that cannot be decided is left out and named, and never leaves an
   expect(fleet.daemons.master.seen.stderr).toMatch(/'ip' of typo is kept from web1.*'gone'/);
 });
 
+test('a slow allow_tgt is an error and no empty answer, and is tried once for all who share it', async () => {
+  const fleet = await scratchFleet();
+  for (const id of ['web1', 'web2']) await member(fleet, id, { allow: { target: 'long:(a+)+b', type: 'grain_pcre' } });
+  const read = await member(fleet, 'lb', { grains: { long: 'a'.repeat(60) } });
+  await expect(read('web*')).rejects.toThrow("'ip' of ['web1', 'web2']");
+  await fleet.daemons.master.stop('SIGTERM');
+  expect((await fleet.daemons.master.ended).stderr.match(/is kept from lb/g)).toHaveLength(1);
+});
+
 test.each([
   [{ 'lb.*': ['i.'], 'web.*': ['other'] }, ['lb1', 'web1']],
   [null, []],

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf } from '@saltern/data';
@@ -17,7 +16,8 @@ const holdsFiles = (disk: Disk, root: string): boolean => {
  * from a folder that someone has emptied.
  */
 function hasVanished({ disk, settings, log }: Compile, root: string): boolean {
-  const note = join(settings.data_dir, 'pillar-roots-1', createHash('sha256').update(resolve(root)).digest('hex'));
+  // Not a digest, since loading Node's hashes would slow every salt-call.
+  const note = join(settings.data_dir, 'pillar-roots-1', encodeURIComponent(resolve(root)).slice(-200));
   const inode = unlessAbsent(() => statSync(root, { bigint: true }))?.ino.toString();
   const isFilled = holdsFiles(localDisk, root);
   let noted: string | undefined;

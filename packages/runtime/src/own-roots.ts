@@ -2,7 +2,6 @@ import { clone, type Mapping, UserError } from '@saltern/data';
 import type { Context, PillarRequest } from '@saltern/engine';
 import { localHost } from '@saltern/modules';
 import type { PillarInput } from '@saltern/pillar';
-import { exportPillar, Provenance } from '@saltern/template';
 import { type FileTree, openFileServer, type TopMatches, warnOfBackends } from '@saltern/tree';
 import { createContext, renderEnvironmentOf } from './context.ts';
 import { isOnMaster, openGit } from './own-git.ts';
@@ -80,6 +79,7 @@ export function ownRoots(parts: PartsWithoutUpstream): Upstream {
       }),
     async pillar(request) {
       const { compilePillar } = await import('@saltern/pillar');
+      const { exportPillar, Provenance } = await import('@saltern/template');
       const provenance = new Provenance();
       const input = await pillarInputOf({ ...parts, provenance }, request);
       const ownWords = [input.grains, request.override ?? null];
