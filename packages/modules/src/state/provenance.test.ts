@@ -170,6 +170,10 @@ describe('a token', () => {
     ['salt.hashutil.base64_b64encode(pillar.password)', base64(SECRET)],
     ["[pillar.password] | map('base64_encode') | join", base64(SECRET)],
     ['pillar.password[:4]', 'p@ss'],
+    ["'%.4s' % pillar.password", 'p@ss'],
+    ["'{:.>20}'.format(pillar.password)", SECRET.padStart(20, '.')],
+    ["pillar.password | join('-')", [...SECRET].join('-')],
+    ["{'a': pillar} | traverse('a:password') | upper", SECRET.toUpperCase()],
     ['pillar.password.upper()', SECRET.toUpperCase()],
     ["pillar.password | replace('@', '%40')", SECRET.replace('@', '%40')],
     ["('A=' ~ pillar.password) | quote", `'A=p@ss "w'"'"'rd: #1'`],
@@ -188,8 +192,14 @@ describe('a token', () => {
   });
 
   test("is compared and measured as its secret in a file's template", async () => {
-    const { written } = await applied(templated("{{ '@' in pillar.password }} {{ pillar.password | length }}"));
-    expect(written).toBe(`True ${SECRET.length}`);
+    const questions = [
+      "'@' in pillar.password",
+      'pillar.password | length',
+      `${JSON.stringify(SECRET)} in [pillar.password]`,
+      "[pillar.password, 'q'] | sort | last",
+    ];
+    const { written } = await applied(templated(questions.map((each) => `{{ ${each} }}`).join(' ')));
+    expect(written).toBe(`True ${SECRET.length} True q`);
   });
 
   test.each([

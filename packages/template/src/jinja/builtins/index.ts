@@ -20,7 +20,7 @@ import { TEXT_FILTERS } from './text-filters.ts';
 type Kind = Requirement['kind'];
 
 /** Filters that choose a value, or leave the work to a method. */
-const PASSING_ON = ['default', 'd', 'attr', 'method_call'];
+const PASSING_ON = ['default', 'd', 'attr', 'traverse', 'method_call'];
 
 /** Salt's filters know only plain values. */
 const overValues = (definition: FilterDefinition): Builtin => ({

@@ -1,4 +1,4 @@
-import { tuple } from '@saltern/data';
+import { Tuple, tuple } from '@saltern/data';
 import { applyBuiltin } from '../builtins/index.ts';
 import { after, type Eventually, mapInTurn } from '../eventually.ts';
 import { fail } from '../faults.ts';
@@ -126,8 +126,11 @@ function concatenate(items: readonly Item[], autoescape: boolean): Item {
 function compared(operator: Parameters<typeof holds>[0], left: Item, right: Item, frame: Frame): Eventually<boolean> {
   const { open, provenance } = frame.render.environment;
   if (!open || !provenance?.marks.areInUse) return holds(operator, left, right);
-  const plain = (item: Item): Eventually<Item> =>
-    typeof item === 'string' && provenance.marks.holdsMark(item) ? open(item) : item;
+  const isMarked = (item: Item): item is string => typeof item === 'string' && provenance.marks.holdsMark(item);
+  const plain = (item: Item): Eventually<Item> => {
+    if (!Array.isArray(item) || !item.some(isMarked)) return isMarked(item) ? open(item) : item;
+    return after(mapInTurn(item, plain), (items) => (item instanceof Tuple ? tuple(items) : items));
+  };
   return after(mapInTurn([left, right], plain), ([a = null, b = null]) => holds(operator, a, b));
 }
 

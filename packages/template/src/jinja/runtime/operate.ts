@@ -17,6 +17,10 @@ const SERIALIZERS =
   /^(json|tojson|yaml|yaml_(dquote|squote|encode)|dict_to_sls_yaml_params|python|pprint|repr|slsutil\.serialize)$/;
 /** They put texts together, and change none. */
 const JOINERS = /^(~|\+|%|format|format_map|join|indent|string|safe)$/;
+/** A place in a format that may cut, pad or quote what is put there. */
+const RESHAPING_FIELD = /%(\([^)]*\))?([-#\d.* +]+s|[-#\d.* +]*[ra])|\{[^{}]*[:![]/;
+/** They compare the items of a list. */
+const COMPARERS = /^(sort|sorted_ignorecase|unique|min|max|union|intersect|(symmetric_)?difference)$/;
 const TRIMMERS = /^(trim|[lr]?strip)$/;
 /** They ask only what kind of value it is, or whether it is empty. */
 const QUERIES = /^(length|count|is_list|is_iter|sequence)$/;
@@ -55,8 +59,10 @@ function postponed(name: string, inputs: readonly Item[], run: Run, marks: Marks
 
 /** Whether a result holds the operand's tokens as they were, which is right only if it left their secrets alone too. */
 function keepsTokens(name: string, operand: Item, texts: readonly string[], result: Item, marks: Marks): boolean {
+  if (!isText(operand)) return JOINERS.test(name);
+  if (name === 'join') return !marks.holdsToken(operand);
+  if (/^(%|format)/.test(name)) return !RESHAPING_FIELD.test(operand);
   if (JOINERS.test(name)) return true;
-  if (!isText(operand)) return false;
   const handles = texts.flatMap((text) => marks.handlesIn(text));
   const kept = new Set(textsOf(result).flatMap((text) => marks.handlesIn(text)));
   // Text of several lines is a macro's piece of the document, not a value.
@@ -69,14 +75,16 @@ function keepsTokens(name: string, operand: Item, texts: readonly string[], resu
 function onSecrets(name: string, inputs: readonly Item[], run: Run, marks: Marks, open?: Open): Eventually<Item> {
   const operand = unmarked(inputs[0] as Item);
   const isSealed = isText(operand) && marks.holdsToken(operand);
-  if (open && isText(operand) && marks.holdsMark(operand)) return opened(inputs, marks, open).then(run);
+  const looksAtMark = (item: Item): boolean => isText(item) && marks.holdsMark(item);
+  if (open && (looksAtMark(operand) || (COMPARERS.test(name) && inputs.flat().some(looksAtMark))))
+    return opened(inputs, marks, open).then(run);
   return after(isSealed ? attempt(run, inputs) : run(inputs), (result): Eventually<Item> => {
     if (result === undefined) return postponed(name, inputs, run, marks);
     const made = unmarked(result);
     if (!isText(made) && !isSealed) return result;
     const all = textsOf([...inputs]);
     const texts = all.filter((text) => marks.holdsMark(text));
-    const isChoice = !isSealed && !SERIALIZERS.test(name) && all.includes(made as string);
+    const isChoice = !isText(operand) && !SERIALIZERS.test(name) && all.includes(made as string);
     if (texts.length === 0 || isChoice) return result;
     if (open) return opened(inputs, marks, open).then(run);
 
