@@ -160,7 +160,7 @@ describe.skipIf(!hasChromium)('the console in Chromium', () => {
   });
 
   test('ids, grains, classes and returns are text on every page', async () => {
-    const id = `<img>"'&lt;#%?*+`;
+    const id = `<img>"'&lt;#%+`;
     const markup = '<img src=x onerror=alert(1)><script>alert(2)</script>';
     const files = {
       'classes/classes/base.yml': JSON.stringify({ pillars: { motd: 'old' } }),

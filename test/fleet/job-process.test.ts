@@ -36,7 +36,8 @@ test('nothing that a job leaves in its process reaches the next', async () => {
   expect(await fleet.ask('a', 'environ.get', 'LEFT')).toEqual({ a: '' });
   expect(await isReplacedAfter('secret.seal', 'hush')).toBe(true);
   const { a: token } = await fleet.ask('a', 'secret.seal', 'hush');
-  expect(await isReplacedAfter('state.single', 'cmd.run', 'name=cat >/dev/null', `stdin=${token}`)).toBe(true);
+  fleet.write({ 'salt/open.sls': `cat >/dev/null: {cmd.run: [stdin: '${token}']}` });
+  expect(await isReplacedAfter('state.apply', 'open')).toBe(true);
   fleet.write({ 'salt/_modules/own.ts': own });
   await fleet.salt('a', 'saltutil.sync_modules');
   expect(await isReplacedAfter('own.go')).toBe(true);
