@@ -74,7 +74,7 @@ test("what a minion sends is data: it reaches no shell, template or source of th
     },
   });
   const said = `{{ salt['cmd.run']('touch ${fleet.root}/ran-grain') }}`;
-  const id = 'a;touch${IFS}ran-id;$(id)';
+  const id = 'a;touch${IFS}ran-id;`id`';
   const session = await sessionAs(fleet, id);
   await session.request('grains', { grains: mapping({ said }), recompile: false });
   const { pillar } = await session.request('pillar', {
