@@ -20,6 +20,22 @@ const lines = (...text: string[]): string => `${text.join('\n')}\n`;
 
 test.each<[string, string, string[]]>([
   [
+    'protections that a run would refuse, and a requisite that it would pass over',
+    lines(
+      'a:',
+      '  cmd.run:',
+      '    - onlyfi: test -e /a',
+      '    - runas:',
+      '    - colour: red',
+      'b:',
+      '  cmd.run:',
+      '    - runas: {{ pillar.user }}',
+      '  require:',
+      '    - cmd: a',
+    ),
+    ['error argument :3 cmd.run', 'error argument :4 cmd.run', 'warning argument :5 cmd.run', 'warning syntax :9'],
+  ],
+  [
     'states in every branch, in each way of writing them',
     lines(
       'a:',

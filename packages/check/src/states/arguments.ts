@@ -1,5 +1,14 @@
-import { isMapping, str, type Value } from '@saltern/data';
-import { ArgumentError, argumentWarnings, GUARDS, parseArguments, type StateDefinition } from '@saltern/engine';
+import { isMapping, str, UserError, type Value } from '@saltern/data';
+import {
+  ArgumentError,
+  argumentWarnings,
+  type Chunk,
+  GUARDS,
+  parseArguments,
+  refuseEmptyArguments,
+  refuseIdleProtections,
+  type StateDefinition,
+} from '@saltern/engine';
 import * as z from 'zod';
 import type { Findings } from '../findings.ts';
 import { goTogether } from '../jinja/page.ts';
@@ -26,6 +35,18 @@ function valueFault(state: StateDefinition, { name, value }: Argument): string |
   }
 }
 
+/** Why a run would fail the state for its one argument, which was meant to protect and does not. */
+function refusalOf(state: StateDefinition, chunk: Chunk, name: string, isWrittenOut: boolean): string | undefined {
+  try {
+    refuseIdleProtections(state, chunk);
+    if (isWrittenOut) refuseEmptyArguments(chunk, chunk.args, new Set([name]));
+    return undefined;
+  } catch (error) {
+    if (error instanceof UserError) return error.message.replace('was not run', 'is not run');
+    throw error;
+  }
+}
+
 /** Reports the arguments of a built-in state that a run would ignore or refuse. */
 export function checkArguments(state: StateDefinition, declared: Declared, findings: Findings): void {
   const { id, module, fun = '', entry } = declared;
@@ -36,8 +57,9 @@ export function checkArguments(state: StateDefinition, declared: Declared, findi
     const value = isUnknown(argument.value) ? null : argument.value;
     const args = new Map<string, Value>([...guards.map((guard) => [guard, null] as const), [argument.name, value]]);
     const chunk = { id, name: id, module, fun, args, position: 0, warnings: [], locate: () => undefined };
-    const warnings = argumentWarnings(state, chunk);
-    const fault = isSettled(declared, argument) ? valueFault(state, argument) : undefined;
+    const refusal = refusalOf(state, chunk, argument.name, entry.isPlain && !isUnknown(argument.value));
+    const warnings = refusal ? [] : argumentWarnings(state, chunk);
+    const fault = refusal ?? (isSettled(declared, argument) ? valueFault(state, argument) : undefined);
     if (warnings.length === 0 && fault === undefined) continue;
     const place = argument.lineAt();
     if (place.isMixed || !goTogether(place.conditions, declared.line().conditions)) continue;
@@ -48,7 +70,7 @@ export function checkArguments(state: StateDefinition, declared: Declared, findi
         subject,
         message: warning.replace('so it was ignored', 'so it is ignored'),
       });
-    if (fault) findings.add('error', { kind: 'argument', place, subject, message: `${subject}: ${fault}` });
+    if (fault) findings.add('error', { kind: 'argument', place, subject, message: refusal ?? `${subject}: ${fault}` });
   }
 }
 

@@ -103,6 +103,11 @@ export class StateFiles {
   private async checkDeclared(declared: Declared, source: SourceFile, family: string): Promise<void> {
     const { repertoire, findings } = this.tools;
     const { module, fun } = declared;
+    if (fun === undefined && (module === 'require' || module === 'watch')) {
+      const message = `"${module}" stands beside the state, so it is ignored`;
+      const hint = `Write "- ${module}:" among its arguments.`;
+      findings.add('warning', { kind: 'syntax', place: declared.line(), message, hint });
+    }
     this.requisites.wantThoseOf(declared, family, source.saltenv);
     await checkSources(declared, source, this.templates, this.tools);
     if (fun === undefined || /\s/.test(fun) || declared.line().isMixed) return;

@@ -177,6 +177,7 @@ describe('a token', () => {
     ['pillar.password.upper()', SECRET.toUpperCase()],
     ["pillar.password | replace('@', '%40')", SECRET.replace('@', '%40')],
     ["('A=' ~ pillar.password) | quote", `'A=p@ss "w'"'"'rd: #1'`],
+    ["('A\\n' ~ pillar.password) | quote", `'A\np@ss "w'"'"'rd: #1'`],
     ["{'k': pillar.password} | json", `{"k": ${JSON.stringify(SECRET)}}`],
   ];
 

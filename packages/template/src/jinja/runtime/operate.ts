@@ -65,9 +65,11 @@ function keepsTokens(name: string, operand: Item, texts: readonly string[], resu
   if (JOINERS.test(name)) return true;
   const handles = texts.flatMap((text) => marks.handlesIn(text));
   const kept = new Set(textsOf(result).flatMap((text) => marks.handlesIn(text)));
-  // Text of several lines is a macro's piece of the document, not a value.
-  const isAroundTokens =
-    !marks.holdsToken(operand) || operand.includes('\n') || (TRIMMERS.test(name) && !handles.includes(operand));
+  // Text of several lines in which something is replaced is a macro's piece of the document, not a value.
+  const isTidied = TRIMMERS.test(name)
+    ? !handles.includes(operand)
+    : name.endsWith('replace') && operand.includes('\n');
+  const isAroundTokens = !marks.holdsToken(operand) || isTidied;
   return isAroundTokens && handles.every((handle) => kept.has(handle));
 }
 
