@@ -29,6 +29,22 @@ test('a blackout holds from the first job on, for scheduled ones too, until the 
   expect(await answer('test.ping')).toMatch(REFUSED);
 });
 
+test("the pillar's command lists hold while the master is away, and other commands do not wait for it", async () => {
+  const fleet = await scratchFleet({
+    files: { ...PILLAR_TOP, 'pillar/own.sls': 'cmd_blacklist_glob: ["*forbidden"]' },
+    minions: ['a'],
+  });
+  expect((await fleet.ask('a', 'cmd.run', 'echo forbidden')).a).toContain('is not permitted');
+  await fleet.daemons.master.stop();
+  for (const name of ['forbidden', 'allowed']) {
+    const script = `job_args=["echo ran >${fleet.root}/${name}"]`;
+    await fleet.call('a', '--local', 'schedule.add', name, 'function=cmd.run', script, 'days=1');
+    await fleet.call('a', '--local', 'schedule.run_job', name);
+  }
+  await eventually(() => fleet.read('allowed') && /\(forbidden\) ended with status/.test(fleet.daemons.a.seen.stderr));
+  expect(fleet.read('forbidden')).toBe('');
+});
+
 test("the master's failhard holds on its minions, and no step makes a preview real", async () => {
   const fleet = await scratchFleet({
     master: { id: 'boss', failhard: true },
