@@ -4,11 +4,12 @@ import type { Logger } from '@saltern/config';
 import { quoteShellWord, repr, splitShellWords, UserError } from '@saltern/data';
 import { type CommandOptions, type CommandResult, type Context, holdsSecret, type ReadContext } from '@saltern/engine';
 import { isDirectory } from '../file/paths.ts';
-import { type ShellCall, shellCall } from '../host/shell.ts';
+import { isPosixShell, type ShellCall, shellCall } from '../host/shell.ts';
 import type { Command, RunArguments } from './arguments.ts';
 import { chrootCall } from './chroot.ts';
 import { variablesFor } from './environment.ts';
 import { requirePermitted } from './permission.ts';
+import { warnOfShownSecrets } from './shell-programs.ts';
 
 export type Execution = {
   readonly pid: number;
@@ -53,6 +54,7 @@ async function rendered(context: Context, text: string, args: RunArguments): Pro
 
 function callOf(context: ReadContext, command: Command, line: string, shell: string, args: Request): ShellCall {
   const isSecret = [command].flat().some((text) => holdsSecret(context, text));
+  if (args.root !== undefined || (args.python_shell && isPosixShell(shell))) warnOfShownSecrets(context, line);
   if (args.root !== undefined) return chrootCall(context.host, { ...args, root: args.root }, line, isSecret);
   if (args.python_shell) return shellCall(shell, line, isSecret);
   return { argv: typeof command === 'string' ? splitShellWords(command) : command };

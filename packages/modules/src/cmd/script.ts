@@ -73,6 +73,14 @@ export async function executeScript(context: Context, request: ScriptRequest): P
   if (content === undefined) return undefined;
   const isSecret = [request.args ?? []].flat().some((text) => holdsSecret(context, text));
   const discreet = isSecret ? withArgumentsInside(bytesOf(context, content), request) : undefined;
+  if (!discreet && context.host.showsSecret?.([request.args ?? []].flat())) {
+    throw new UserError(
+      'Every user could read a sealed value among the arguments of the script, so it was not started',
+      {
+        hint: 'Hand the value over by `env` or `stdin`. Only a shell script can take it in `args`, as a plain or quoted word.',
+      },
+    );
+  }
   const suffix = extname(request.source.replace(/[?#].*/, ''));
   return withProgramFile(context, discreet ?? content, { ...request, suffix }, (path) => {
     const args = discreet ? [] : (request.args ?? []);
