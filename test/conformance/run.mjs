@@ -62,9 +62,11 @@ function scriptFor({ steps, files }) {
 
 function execute(testCase, bin) {
   const nodeDir = dirname(process.execPath);
-  const host = spawn(join(HERE, 'throwaway-host'), ['bash', '-s'], {
+  const bootsSystemd = testCase.header.includes('Host: systemd');
+  const host = spawn(join(HERE, bootsSystemd ? 'systemd-host' : 'throwaway-host'), ['bash', '-s'], {
     timeout: Number(options.timeout) * 1000,
-    killSignal: 'SIGKILL',
+    // systemd-host must remove its cgroup.
+    killSignal: bootsSystemd ? 'SIGTERM' : 'SIGKILL',
     env: {
       PATH: `${bin}:${nodeDir}:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin`,
       VISIBLE: [bin, nodeDir].join(':'),
