@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['packages/*/src/**/*.test.ts', 'test/**/*.test.ts'],
+    include: ['packages/*/*/src/**/*.test.ts', 'test/**/*.test.ts'],
     // The default leaves a core free, which on two cores is half the machine.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     // Where this is set, each of the thousands of processes that the tests start would read all certificates first.

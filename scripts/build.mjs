@@ -61,7 +61,7 @@ async function buildCommands() {
 const buildLibrary = () =>
   build({
     ...COMMON,
-    entryPoints: ['packages/library/src/index.ts'],
+    entryPoints: ['packages/apps/library/src/index.ts'],
     outdir: join(DIST, 'lib'),
     plugins: [rawImports],
     format: 'esm',

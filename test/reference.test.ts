@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parametersOf } from '@saltern/modules';
+import { parametersOf } from '@saltern/arguments';
 import { expect, test } from 'vitest';
 import { definitionsOf, referencePages } from '../scripts/reference/pages.mjs';
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 export async function buildConsole(root, outDir) {
   const { build } = await import('vite');
   await build({
-    root: join(root, 'packages/console'),
+    root: join(root, 'packages/apps/console'),
     configFile: false,
     logLevel: 'warn',
     // The API may stand under a prefix.

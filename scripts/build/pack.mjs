@@ -68,7 +68,7 @@ export async function buildPack(root, external) {
   const bundler = await rolldown({
     cwd: root,
     input: {
-      main: 'packages/cli/src/main.ts',
+      main: 'packages/apps/cli/src/main.ts',
       ...Object.fromEntries(Object.entries(REQUIRED_LATE).map(([id, name]) => [name, id])),
     },
     platform: 'node',

@@ -1,10 +1,11 @@
 // The pages of docs/reference/, made from the schemas that check arguments and settings.
+
+import { parametersOf } from '@saltern/arguments';
 import { masterSchema, minionSchema } from '@saltern/config';
-import { repr } from '@saltern/data';
 import { loadMaster } from '@saltern/master';
-import { parametersOf } from '@saltern/modules';
 import { createBuiltInCatalog } from '@saltern/runtime';
-import { STREAMING_RUNNERS } from '../../packages/cli/src/fleet/runner.ts';
+import { repr } from '@saltern/values';
+import { STREAMING_RUNNERS } from '../../packages/apps/cli/src/fleet/runner.ts';
 
 const NOTICE =
   '<!-- biome-ignore-all format: made by `npm run reference` from the schemas in the code; do not edit -->';

@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { frame, LocalClient, localSocketPath, MasterSocket, readFrames } from '@saltern/client';
 import { loadMasterConfig, silentLog } from '@saltern/config';
 import { expect, onTestFinished, test } from 'vitest';
-import { buildServer } from '../../packages/api/src/server.ts';
-import { apiSettingsOf } from '../../packages/api/src/settings.ts';
+import { buildServer } from '../../packages/apps/api/src/server.ts';
+import { apiSettingsOf } from '../../packages/apps/api/src/settings.ts';
 import { PASSWORD, scratchApi } from '../support/api.ts';
 import { eventually } from '../support/fleet.ts';
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { get } from 'node:http';
-import { mapping } from '@saltern/data';
+import { mapping } from '@saltern/values';
 import { expect, onTestFinished, test } from 'vitest';
 import WebSocket from 'ws';
 import { scratchApi } from '../support/api.ts';

@@ -1,4 +1,5 @@
-import { mapping, parseJson, toJson } from '@saltern/data';
+import { parseJson, toJson } from '@saltern/codecs';
+import { mapping } from '@saltern/values';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scratchApi } from '../support/api.ts';

@@ -1,4 +1,4 @@
-import { mapping } from '@saltern/data';
+import { mapping } from '@saltern/values';
 import { expect, test } from 'vitest';
 import { listenTo, socketOf } from '../support/events.ts';
 import { eventually, scratchFleet } from '../support/fleet.ts';

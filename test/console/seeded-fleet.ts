@@ -1,7 +1,9 @@
+import { pack } from '@saltern/codecs';
 import { loadMasterConfig, silentLog } from '@saltern/config';
-import { jidAt, mapping, pack } from '@saltern/data';
-import { columnsOf, rowOfJob } from '../../packages/master/src/jobs/records.ts';
-import { openStore } from '../../packages/store/src/index.ts';
+import { jidAt } from '@saltern/jobs';
+import { mapping } from '@saltern/values';
+import { columnsOf, rowOfJob } from '../../packages/fleet/master/src/jobs/records.ts';
+import { openStore } from '../../packages/fleet/store/src/index.ts';
 
 const SYSTEMS = ['Debian-12', 'Ubuntu-24.04', 'Rocky Linux-9'];
 const FAILING_EVERY = 97;

@@ -1,8 +1,9 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { MAX_MESSAGE_BYTES } from '@saltern/bus';
-import { mapping, pack, toPlain } from '@saltern/data';
+import { pack } from '@saltern/codecs';
 import { identityFrom } from '@saltern/keys';
+import { mapping, toPlain } from '@saltern/values';
 import { expect, test } from 'vitest';
 import { bareSocket, connectAs, sessionAs } from '../support/bus.ts';
 import { eventually, launch, scratchFleet } from '../support/fleet.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { mapping } from '@saltern/data';
+import { mapping } from '@saltern/values';
 import { expect, test } from 'vitest';
 import { sessionAs } from '../support/bus.ts';
 import { command, eventually, scratchFleet } from '../support/fleet.ts';

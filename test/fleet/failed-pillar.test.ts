@@ -1,6 +1,6 @@
-import { mapping, toPlain } from '@saltern/data';
 import { isAlive, markOf } from '@saltern/disk';
 import { identityFrom } from '@saltern/keys';
+import { mapping, toPlain } from '@saltern/values';
 import { expect, test } from 'vitest';
 import { sessionAs } from '../support/bus.ts';
 import { eventually, scratchFleet } from '../support/fleet.ts';

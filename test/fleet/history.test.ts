@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { toPlain } from '@saltern/data';
+import { toPlain } from '@saltern/values';
 import { expect, test } from 'vitest';
 import { listenTo, socketOf } from '../support/events.ts';
 import { command, eventually, scratchFleet } from '../support/fleet.ts';

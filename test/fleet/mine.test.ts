@@ -1,4 +1,4 @@
-import { mapping, toPlain } from '@saltern/data';
+import { mapping, toPlain } from '@saltern/values';
 import { expect, test } from 'vitest';
 import { sessionAs } from '../support/bus.ts';
 import { scratchFleet } from '../support/fleet.ts';

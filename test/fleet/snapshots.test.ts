@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readdirSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { MasterSocket } from '@saltern/client';
-import { toPlain } from '@saltern/data';
+import { toPlain } from '@saltern/values';
 import { expect, onTestFinished, test } from 'vitest';
 import { claim, puppet } from '../cluster/scratch-cluster.ts';
 import { gatewayFleet, StandIn } from '../gateway/stand-in.ts';

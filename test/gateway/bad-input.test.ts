@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { toPlain } from '@saltern/data';
+import { toPlain } from '@saltern/values';
 import { expect, onTestFinished, test } from 'vitest';
 import { Dealer, Subscriber } from 'zeromq';
-import { decode, encode } from '../../packages/gateway/src/wire/msgpack.ts';
+import { decode, encode } from '../../packages/fleet/gateway/src/wire/msgpack.ts';
 import { eventually } from '../support/fleet.ts';
 import { exchange, gatewayFleet, publicHalf, readPublication, recorded, StandIn, send } from './stand-in.ts';
 

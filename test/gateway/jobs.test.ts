@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { toPlain } from '@saltern/data';
+import { toPlain } from '@saltern/values';
 import { expect, test } from 'vitest';
 import { eventually } from '../support/fleet.ts';
 import { gatewayFleet, StandIn } from './stand-in.ts';

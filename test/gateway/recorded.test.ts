@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { mapping, toPlain } from '@saltern/data';
+import { mapping, toPlain } from '@saltern/values';
 import { expect, test } from 'vitest';
 import { eventually } from '../support/fleet.ts';
 import {

@@ -7,12 +7,12 @@ import {
   verify,
 } from 'node:crypto';
 import { join } from 'node:path';
-import { mapping, toPlain } from '@saltern/data';
+import { mapping, toPlain } from '@saltern/values';
 import { expect, onTestFinished } from 'vitest';
 import { Request, Subscriber } from 'zeromq';
-import { AesKey } from '../../packages/gateway/src/wire/aes-key.ts';
-import { decode, encode } from '../../packages/gateway/src/wire/msgpack.ts';
-import { MasterPair } from '../../packages/gateway/src/wire/rsa.ts';
+import { AesKey } from '../../packages/fleet/gateway/src/wire/aes-key.ts';
+import { decode, encode } from '../../packages/fleet/gateway/src/wire/msgpack.ts';
+import { MasterPair } from '../../packages/fleet/gateway/src/wire/rsa.ts';
 import { freePorts } from '../../scripts/free-ports.mjs';
 import { eventually, scratchFleet } from '../support/fleet.ts';
 import recorded from './recorded.json';

@@ -1,6 +1,6 @@
 import { loadMasterConfig, loggerOf } from '@saltern/config';
 import { openFileServer, readTreeText } from '@saltern/tree';
-import { GitSources } from '../../packages/tree/src/git/index.ts';
+import { GitSources } from '../../packages/language/tree/src/git/index.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 /** The file server of a master with these settings, before any fetch. */

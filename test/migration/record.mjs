@@ -4,8 +4,8 @@ import { readFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { Request, Router, Subscriber } from 'zeromq';
-import { AesKey } from '../../packages/gateway/src/wire/aes-key.ts';
-import { decode, encode } from '../../packages/gateway/src/wire/msgpack.ts';
+import { AesKey } from '../../packages/fleet/gateway/src/wire/aes-key.ts';
+import { decode, encode } from '../../packages/fleet/gateway/src/wire/msgpack.ts';
 
 const MASTER = '127.0.0.2';
 const [exchanges, publications] = [[], []];

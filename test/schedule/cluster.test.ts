@@ -1,4 +1,5 @@
-import { jidAt, mapping } from '@saltern/data';
+import { jidAt } from '@saltern/jobs';
+import { mapping } from '@saltern/values';
 import { expect } from 'vitest';
 import { puppet, scratchCluster } from '../cluster/scratch-cluster.ts';
 import { eventually } from '../support/fleet.ts';

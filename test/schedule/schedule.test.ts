@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { loadMinionConfig } from '@saltern/config';
-import { mapping } from '@saltern/data';
+import { mapping } from '@saltern/values';
 import { expect, test } from 'vitest';
 import { sessionAs } from '../support/bus.ts';
 import { eventually, scratchFleet } from '../support/fleet.ts';

@@ -14,7 +14,7 @@ import { join } from 'node:path';
 import { loggerOf, silentLog } from '@saltern/config';
 import { sql } from 'kysely';
 import { describe, expect, test } from 'vitest';
-import { backUpStore, checkStore, copyStore, repairStore, storeFile } from '../../packages/store/src/tools.ts';
+import { backUpStore, checkStore, copyStore, repairStore, storeFile } from '../../packages/fleet/store/src/tools.ts';
 import { command, eventually, scratchFleet } from '../support/fleet.ts';
 import { sharedPostgres, testWithPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';

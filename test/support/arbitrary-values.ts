@@ -1,4 +1,4 @@
-import { float, integer, type Value } from '@saltern/data';
+import { float, integer, type Value } from '@saltern/values';
 import fc from 'fast-check';
 
 const AWKWARD = [

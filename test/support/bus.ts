@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { connectToMaster, fetchMasterKey } from '@saltern/bus';
-import { pack, unpack } from '@saltern/data';
+import { pack, unpack } from '@saltern/codecs';
 import { identityFrom, signWith } from '@saltern/keys';
 import { onTestFinished } from 'vitest';
 import { curveKeyPair, Dealer } from 'zeromq';
-import { proofText } from '../../packages/bus/src/handshake.ts';
-import { z85 } from '../../packages/bus/src/sockets.ts';
+import { proofText } from '../../packages/fleet/bus/src/handshake.ts';
+import { z85 } from '../../packages/fleet/bus/src/sockets.ts';
 
 /** A connection of our own client to a test's master, not yet known to be signed in. */
 export async function connectAs({ port }, id, options = {}) {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { MasterSocket } from '@saltern/client';
-import { toPlain } from '@saltern/data';
+import { toPlain } from '@saltern/values';
 import { eventually } from './fleet.ts';
 
 export const socketOf = (fleet) => new MasterSocket(join(fleet.masterDir, 'var/run/salt/master'));

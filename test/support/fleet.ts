@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
-import { Journal } from '../../packages/minion/src/jobs/journal.ts';
+import { Journal } from '../../packages/fleet/minion/src/jobs/journal.ts';
 import { freePorts } from '../../scripts/free-ports.mjs';
 import { scratchFolder, writeFiles } from './scratch.ts';
 

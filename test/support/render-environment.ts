@@ -1,7 +1,7 @@
 import { loggerOf } from '@saltern/config';
-import { mapping, UserError } from '@saltern/data';
-import { renderSettings } from '../../packages/config/src/settings/rendering.ts';
-import { schemaOf } from '../../packages/config/src/settings/setting.ts';
+import { mapping, UserError } from '@saltern/values';
+import { renderSettings } from '../../packages/base/config/src/settings/rendering.ts';
+import { schemaOf } from '../../packages/base/config/src/settings/setting.ts';
 
 /** What a template sees of a minion with no grains, pillar or functions. `templates` holds its tree, by path. */
 export function renderEnvironment({ templates = {}, settings = {}, logged = [] } = {}) {

@@ -1,8 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadMinionConfig, loggerOf } from '@saltern/config';
-import { splitArguments, toPlain } from '@saltern/data';
+import { splitArguments } from '@saltern/jobs';
 import { keywords, openMinion } from '@saltern/minion';
+import { toPlain } from '@saltern/values';
 import { scratchFolder, writeFiles } from './scratch.ts';
 
 export { keywords };

@@ -1,9 +1,9 @@
 import { silentLog } from '@saltern/config';
 import { describe, onTestFinished } from 'vitest';
-import { storeFile } from '../../packages/store/src/database.ts';
-import { openStore } from '../../packages/store/src/index.ts';
-import { connectForUpkeep } from '../../packages/store/src/postgres.ts';
-import { connectToFile } from '../../packages/store/src/sqlite/connection.ts';
+import { storeFile } from '../../packages/fleet/store/src/database.ts';
+import { openStore } from '../../packages/fleet/store/src/index.ts';
+import { connectForUpkeep } from '../../packages/fleet/store/src/postgres.ts';
+import { connectToFile } from '../../packages/fleet/store/src/sqlite/connection.ts';
 import { hasPostgres, sharedPostgres } from './postgres.ts';
 import { scratchFolder } from './scratch.ts';
 

@@ -1,0 +1,71 @@
+import type { JobUpdate, MasterSocket, RunReport, TargetUpdate } from '@saltern/client';
+import { withoutSecrets } from '@saltern/jobs';
+import { type Loose, type LooseRecord, mapping, type Value } from '@saltern/values';
+import type { Command, JobCommand, RunCommand } from './commands.ts';
+
+type OnHalted = (jid: string) => void;
+
+/**
+ * Each minion's return, in the order in which they came, and then `false` for each that was meant to run the job and
+ * has none. Every client's result is made from this, which is why a return is the same in all of them.
+ */
+async function returnsOf(
+  updates: AsyncIterable<JobUpdate>,
+  isFull: boolean,
+  onHalted: OnHalted,
+): Promise<Map<string, Value>> {
+  const returns = new Map<string, Value>();
+  const conditions = new Map<string, TargetUpdate['condition']>();
+  let jid: string | undefined;
+  for await (const update of updates) {
+    if (update.type === 'accepted') {
+      jid = update.jid;
+      for (const minion of [...update.minions, ...(update.leftOut ?? [])]) conditions.set(minion, 'not_connected');
+    }
+    if (update.type === 'status' && update.status === 'halted' && jid) onHalted(jid);
+    if (update.type !== 'target') continue;
+    const { minion, condition, value, retcode, outputter } = update;
+    conditions.set(minion, condition);
+    if (value === undefined) continue;
+    returns.set(minion, isFull ? mapping({ ret: value, out: outputter, retcode, jid }) : value);
+  }
+  for (const [minion, condition] of conditions) {
+    if (!returns.has(minion) && condition !== 'skipped') returns.set(minion, false);
+  }
+  return returns;
+}
+
+async function jobResults(
+  master: MasterSocket,
+  { client, job, isFull }: JobCommand,
+  onHalted: OnHalted,
+): Promise<Loose[]> {
+  if (client === 'local_async') {
+    const accepted = await master.ask('submit', { job, watch: false });
+    return [accepted.type === 'accepted' && accepted.jid ? { jid: accepted.jid, minions: accepted.minions } : {}];
+  }
+  const returns = await returnsOf(master.follow(job), isFull, onHalted);
+  return client === 'local_batch' ? [...returns].map((entry) => new Map([entry])) : [returns];
+}
+
+function runResult({ run, isFull }: RunCommand, { jid, tag, user, value = null, success }: RunReport): Loose {
+  if (run.isAsync) return { tag, jid };
+  if (run.kind === 'runner' && !isFull) return value;
+  const data: LooseRecord = {
+    fun: `${run.kind}.${run.fun}`,
+    jid,
+    user,
+    _stamp: new Date().toISOString().replace('Z', '000'),
+    return: value,
+    success,
+  };
+  if (run.kind === 'wheel') return { tag, data: { ...data, tag } };
+  const { args, kwargs } = withoutSecrets(run);
+  return { tag: `${tag}/ret`, data: { ...data, fun_args: kwargs.size > 0 ? [...args, kwargs] : args } };
+}
+
+/** What a command adds to the list under `return`: one entry or, from `local_batch`, one for each minion. */
+export async function resultsOf(master: MasterSocket, command: Command, onHalted: OnHalted): Promise<Loose[]> {
+  if ('job' in command) return jobResults(master, command, onHalted);
+  return [runResult(command, await master.ask('run', { ...command.run, user: '' }))];
+}

@@ -1,0 +1,37 @@
+import { posix } from 'node:path';
+import { namesOfPythonModule, OWN_CODE_EXTENSION, OWN_CODE_KINDS } from '@saltern/builtin';
+import { checkPython } from './python.ts';
+import type { SourceFile, SourceTree } from './source-tree.ts';
+import type { Tools } from './templates.ts';
+
+const RUN_FOLDERS = OWN_CODE_KINDS.map((kind) => `_${kind}`);
+const OTHER_FOLDERS =
+  '_auth _beacons _cache _clouds _engines _executors _fileserver _log_handlers _matchers _output _pillar _proxy _queues _renderers _returners _roster _runners _sdb _serializers _thorium _tokens _tops _wheel'.split(
+    ' ',
+  );
+
+const folderOf = (path: string): string => path.split('/')[0] as string;
+
+function moduleNamesOf({ path, text }: SourceFile): string[] {
+  const within = path.slice(path.indexOf('/') + 1);
+  return path.endsWith('.py') ? namesOfPythonModule(within, text) : [posix.parse(folderOf(within)).name];
+}
+
+/** Learns which modules the tree brings, and checks their Python. None of it is run. */
+export async function checkOwnCode(tree: SourceTree, { repertoire, findings }: Tools): Promise<void> {
+  const python: SourceFile[] = [];
+  for await (const source of tree.sources(
+    (path) => OWN_CODE_EXTENSION.test(path) && [...RUN_FOLDERS, ...OTHER_FOLDERS].includes(folderOf(path)),
+  )) {
+    const folder = folderOf(source.path);
+    if (OTHER_FOLDERS.includes(folder)) {
+      const message = `Saltern does not load the code in '${folder}'`;
+      findings.add('warning', { kind: 'extension', place: { file: source.file, line: 1 }, subject: folder, message });
+      continue;
+    }
+    const kind = folder === '_modules' ? 'functions' : folder === '_states' ? 'states' : undefined;
+    if (kind) for (const name of moduleNamesOf(source)) repertoire.addOwn(kind, name, source.text);
+    if (source.path.endsWith('.py')) python.push(source);
+  }
+  for (const source of python) await checkPython(source, repertoire, findings);
+}

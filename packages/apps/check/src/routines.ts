@@ -1,0 +1,61 @@
+import { type Fault, optionsWithoutEffectOnMaster, readBeacons, readSchedule } from '@saltern/schedule';
+import { isMapping, type Mapping, type Place, str, type Value } from '@saltern/values';
+import { isUnknown, knownText } from './outline.ts';
+import type { Tools } from './templates.ts';
+
+export const ROUTINE_KEYS = ['schedule', 'beacons', 'mine_functions'] as const;
+
+export interface RoutineSection {
+  readonly key: (typeof ROUTINE_KEYS)[number];
+  readonly entries: Mapping;
+  readonly isOnMaster: boolean;
+  /** Off for a pillar's, which other files may complete. */
+  readonly isWhole: boolean;
+  placeOf(name: string): Place;
+}
+
+function mineFunctionOf(name: Value, declared: Value): Value | undefined {
+  return (
+    [declared]
+      .flat()
+      .filter(isMapping)
+      .find((item) => item.has('mine_function'))
+      ?.get('mine_function') ?? name
+  );
+}
+
+/** Checks the `schedule`, `beacons` or `mine_functions` of a config or a pillar file. */
+export async function checkRoutines(section: RoutineSection, { findings, repertoire }: Tools): Promise<void> {
+  const { key, isOnMaster, isWhole, placeOf } = section;
+  const known: Mapping = new Map(
+    [...section.entries].filter(([name, declared]) => !isUnknown(name) && !isUnknown(declared)),
+  );
+  const report = ({ name, message, isWarning }: Fault): void => {
+    if (!isWhole && message.includes("needs a 'function'")) return;
+    const place = placeOf(name);
+    findings.add(isWarning ? 'warning' : 'error', {
+      kind: 'setting',
+      place,
+      subject: name,
+      message: `${key} '${name}': ${message}`,
+    });
+  };
+  if (key === 'beacons') readBeacons(known).faults.forEach(report);
+  else if (key === 'schedule') {
+    const { entries, faults } = readSchedule(known);
+    faults.forEach(report);
+    for (const job of entries) {
+      const { name, call } = job;
+      if (!isOnMaster) await repertoire.checkFunction(call.fun, placeOf(name));
+      else {
+        await repertoire.checkOnMaster('runner', call.fun, placeOf(name));
+        for (const message of optionsWithoutEffectOnMaster(job)) report({ name, message, isWarning: true });
+      }
+    }
+  } else {
+    for (const [name, declared] of known) {
+      const fun = knownText(mineFunctionOf(name, declared));
+      if (fun?.includes('.')) await repertoire.checkFunction(fun, placeOf(str(name)));
+    }
+  }
+}

@@ -1,0 +1,135 @@
+import { absoluteSlsName, CompileError, SlsLoader, type SlsTree, verifyHighData } from '@saltern/engine';
+import { isMapping, str, type Value } from '@saltern/values';
+import { asksWhatExists } from '../jinja/sketch.ts';
+import { type Entry, knownText, type Outline } from '../outline.ts';
+import { type SourceFile, slsNameOf } from '../source-tree.ts';
+import type { Templates, Tools } from '../templates.ts';
+import { checkArguments, checkNamedFunctions } from './arguments.ts';
+import { type Declared, declarationsIn } from './declarations.ts';
+import { Requisites } from './requisites.ts';
+import { checkSources } from './sources.ts';
+
+export interface StateFile {
+  readonly source: SourceFile;
+  readonly outline: Outline;
+}
+
+const SECTIONS: readonly Value[] = ['include', 'extend', 'exclude'];
+const isState = ({ key }: Entry): boolean => !SECTIONS.includes(key) && !str(key).startsWith('__');
+
+/** An entry is verified alone, so it includes nothing. */
+const NO_TREE: SlsTree = {
+  environments: async () => [],
+  names: async () => [],
+  expand: async () => [],
+  render: async () => undefined,
+};
+
+/** Checks the SLS files of the file roots: their includes, states, arguments, sources and requisites. */
+export class StateFiles {
+  private readonly requisites = new Requisites();
+
+  constructor(
+    private readonly templates: Templates,
+    private readonly tools: Tools,
+  ) {}
+
+  /** An `.sls` file that nothing names may as well hold data, such as a formula's sample pillar. */
+  async looksLikeStates({ entries, isNoMapping }: Outline): Promise<boolean> {
+    if (isNoMapping) return false;
+    const states = entries.filter(isState);
+    const declared = states.map((entry) => declarationsIn(entry));
+    const isCall = ({ fun = '' }: Declared): boolean => /^[a-z_]\w*$/i.test(fun);
+    for (const state of declared.flatMap((list) => list ?? []))
+      if (await this.tools.repertoire.has('states', `${state.module}.${state.fun}`)) return true;
+    // `packages: [vim]` has the shape of a state too.
+    const isConvincing = (state: Declared): boolean => isCall(state) && (state.isDotted || state.args.length > 0);
+    return declared.every((list, index) => (list ? list.every(isConvincing) : states[index]?.hasGap));
+  }
+
+  /** Gives the SLS files that it includes, as `saltenv:name`. */
+  async checkIncludes({ source, outline }: StateFile): Promise<string[]> {
+    const included: string[] = [];
+    for (const entry of outline.entries.filter(({ key }) => key === 'include')) {
+      for (const [index, item] of (Array.isArray(entry.value) ? entry.value : []).entries()) {
+        const [environment, written] = isMapping(item) ? ([...item][0] ?? []) : [source.saltenv, item];
+        const [saltenv, name] = [knownText(environment), knownText(written)];
+        const place = entry.lineAt(index);
+        if (saltenv === undefined || name === undefined || place.isMixed) continue;
+        const file = { sls: slsNameOf(source.path), path: source.path, value: null, placeOf: () => undefined };
+        const isSure = !(place.conditions.length > 0 && asksWhatExists(source));
+        const found = await this.templates.tree.requireSls(saltenv, absoluteSlsName(name, file) ?? name, place, isSure);
+        included.push(...found.map((sls) => `${saltenv}:${sls}`));
+      }
+    }
+    return included;
+  }
+
+  async checkStates({ source, outline }: StateFile): Promise<void> {
+    const { requisites } = this;
+    const family = slsNameOf(source.path).split('.')[0] as string;
+    if (outline.isNoMapping) {
+      const message = `SLS ${slsNameOf(source.path)} does not render to a dictionary`;
+      this.tools.findings.add('error', { kind: 'syntax', place: { file: source.file, line: 1 }, message });
+    }
+    if (outline.isOpen) requisites.declareUnseen(family);
+    for (const entry of outline.entries) {
+      if (entry.isPlain && entry.key !== 'include') await this.verify(entry, source);
+      for (const declared of isState(entry) ? (declarationsIn(entry) ?? []) : []) {
+        requisites.declare(declared, family);
+        await this.checkDeclared(declared, source, family);
+      }
+      for (const id of entry.key === 'extend' && isMapping(entry.value) ? entry.value.keys() : []) {
+        const reference = { type: 'id', target: str(id), isBare: true };
+        requisites.want({
+          ...reference,
+          argument: 'extend',
+          family,
+          saltenv: source.saltenv,
+          place: () => entry.lineAt(id),
+        });
+        for (const declared of declarationsIn(entry, [id]) ?? []) {
+          requisites.declare({ ...declared, id: '' }, family);
+          await this.checkDeclared(declared, source, family);
+        }
+      }
+    }
+  }
+
+  finish(): Promise<void> {
+    return this.requisites.report(this.templates.tree);
+  }
+
+  private async checkDeclared(declared: Declared, source: SourceFile, family: string): Promise<void> {
+    const { repertoire, findings } = this.tools;
+    const { module, fun } = declared;
+    if (fun === undefined && (module === 'require' || module === 'watch')) {
+      const message = `"${module}" stands beside the state, so it is ignored`;
+      const hint = `Write "- ${module}:" among its arguments.`;
+      findings.add('warning', { kind: 'syntax', place: declared.line(), message, hint });
+    }
+    this.requisites.wantThoseOf(declared, family, source.saltenv);
+    await checkSources(declared, source, this.templates, this.tools);
+    if (fun === undefined || /\s/.test(fun) || declared.line().isMixed) return;
+    const state = await repertoire.checkState(`${module}.${fun}`, declared.line());
+    if (state) checkArguments(state, declared, findings);
+    await checkNamedFunctions(declared, repertoire);
+  }
+
+  /** The engine's own judgement of a declaration's shape. */
+  private async verify({ key, value, lineAt }: Entry, { path, saltenv }: SourceFile): Promise<void> {
+    const loader = new SlsLoader(NO_TREE, false);
+    const placeOf = (at: readonly Value[]) => ({ file: '', line: lineAt(...at.slice(1)).line });
+    try {
+      await loader.addFile({ value: new Map([[key, value]]), sls: slsNameOf(path), saltenv, placeOf });
+      verifyHighData(loader.finish());
+    } catch (error) {
+      if (!(error instanceof CompileError)) throw error;
+      for (const fault of error.faults) {
+        const [message = '', line, hint] = fault.split(/\n+:(\d+)\n?/);
+        const place = { file: lineAt().file, line: Number(line ?? lineAt().line) };
+        this.tools.findings.add('error', { kind: 'syntax', place, message, hint });
+      }
+    }
+  }
+}

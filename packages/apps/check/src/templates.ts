@@ -1,0 +1,127 @@
+import type { RenderSettings } from '@saltern/config';
+import { type Jinja, parseJinja, parsePipe, shebangOf } from '@saltern/template';
+import { type Mapping, type Place, UserError } from '@saltern/values';
+import type { Findings } from './findings.ts';
+import { checkCalls } from './jinja/calls.ts';
+import type { Scope } from './jinja/known-values.ts';
+import { type Line, Page, UNKNOWN } from './jinja/page.ts';
+import { type Parsed, Sketcher, scopeOf } from './jinja/sketch.ts';
+import { type Outline, outlineOf } from './outline.ts';
+import { checkPython } from './python.ts';
+import type { Repertoire } from './repertoire.ts';
+import type { SourceFile, SourceTree } from './source-tree.ts';
+
+export interface Tools {
+  readonly findings: Findings;
+  readonly repertoire: Repertoire;
+  readonly settings: RenderSettings;
+}
+
+const OPAQUE: Outline = { entries: [], isOpen: true };
+
+/** Reads the templates of one tree, and checks what they call and pull in. */
+export class Templates {
+  /** The files that another template imports or includes. */
+  readonly pulledIn = new Set<string>();
+  private readonly rendered = new Set<string>();
+  private readonly parsed = new Map<string, Parsed | undefined>();
+
+  constructor(
+    readonly tree: SourceTree,
+    private readonly tools: Tools,
+  ) {}
+
+  /** What a file of data may render to, by its `#!` line or the default renderers. */
+  async outline(source: SourceFile, sls?: string): Promise<Outline> {
+    const { findings, repertoire, settings } = this.tools;
+    const shebang = shebangOf(source.text);
+    let pipe: readonly string[];
+    try {
+      pipe = parsePipe(shebang ?? settings.renderer, settings, {});
+    } catch (error) {
+      // The setting is reported once, with the config.
+      if (shebang !== undefined) findings.addError('renderer', error, { file: source.file, line: 1 });
+      return OPAQUE;
+    }
+    const pages = pipe.includes('jinja') ? await this.sketch(source, scopeOf(source.path, sls)) : [linesOf(source)];
+    if (pipe.includes('py')) await checkPython(source, repertoire, findings);
+    if (!pages || !(pipe.includes('yaml') || pipe.includes('json'))) return OPAQUE;
+    const isEncrypted = pipe.includes('gpg') && pipe.indexOf('gpg') < pipe.findIndex((name) => /yaml|json/.test(name));
+    const outlines = pages.map((lines) => outlineOf(isEncrypted ? lines.map(withUnknownPlaintext) : lines, findings));
+    if (outlines.length === 1) return outlines[0] as Outline;
+    return { entries: outlines.flatMap(({ entries }) => entries), isOpen: outlines.some(({ isOpen }) => isOpen) };
+  }
+
+  /** For a file that a state renders. The state's own variables win over `tpldir` and its kin, so none is known. */
+  async checkTemplate(source: SourceFile): Promise<void> {
+    if (!this.rendered.has(source.file)) await this.sketch(source, new Map());
+    this.rendered.add(source.file);
+  }
+
+  /** For a file that may be a template: nothing is said of it unless it parses. */
+  async checkPossibleTemplate(source: SourceFile): Promise<void> {
+    await this.parse(source, this.tree.jinjaOptions.others, false);
+  }
+
+  private async sketch(source: SourceFile, scope: Scope): Promise<Line[][] | undefined> {
+    const options = scope.has('sls') ? this.tree.jinjaOptions.sls : this.tree.jinjaOptions.others;
+    const template = await this.parse(source, options, true);
+    if (!template) return undefined;
+    const sketcher = new Sketcher((paths, from, isWanted) =>
+      this.load(source.saltenv, paths, options, isWanted ? from : undefined),
+    );
+    const { pages } = await sketcher.sketches(template, scope);
+    if (sketcher.isCutShort) {
+      const message = 'The template has more branches than are followed';
+      this.tools.findings.add('undecided', { kind: 'syntax', place: { file: source.file }, message });
+    }
+    return pages;
+  }
+
+  private async load(
+    saltenv: string,
+    paths: readonly string[],
+    options: Mapping,
+    wantedAt?: Place,
+  ): Promise<Parsed | undefined> {
+    for (const path of paths) {
+      const source = await this.tree.readImported(saltenv, path);
+      if (!source) continue;
+      this.pulledIn.add(source.file);
+      return this.parse(source, options, true);
+    }
+    const [path] = paths;
+    const message = `There is no template '${path}' in the environment '${saltenv}'`;
+    if (wantedAt) this.tree.reportMissing({ kind: 'include', place: wantedAt, subject: path, message });
+    return undefined;
+  }
+
+  private async parse(source: SourceFile, options: Mapping, isTemplate: boolean): Promise<Parsed | undefined> {
+    const key = `${source.saltenv}\0${source.path}\0${options === this.tree.jinjaOptions.sls}`;
+    if (this.parsed.has(key)) return this.parsed.get(key);
+    const { findings, repertoire } = this.tools;
+    let body: Jinja.Body | undefined;
+    try {
+      ({ body } = parseJinja(source.text, source.file, options));
+    } catch (error) {
+      const kind = error instanceof UserError && /No (filter|test) named/.test(error.message) ? 'filter' : 'syntax';
+      if (isTemplate || !(error instanceof UserError)) findings.addError(kind, error);
+    }
+    const template = body && { ...source, body };
+    this.parsed.set(key, template);
+    if (template) await checkCalls(template, repertoire, findings);
+    return template;
+  }
+}
+
+/** What a message holds takes its place before the text is parsed, and only the master's key tells what that is. */
+const withUnknownPlaintext = (line: Line): Line => ({
+  ...line,
+  text: line.text.replace(/-----(BEGIN|END) PGP MESSAGE-----/g, `$&${UNKNOWN}`),
+});
+
+function linesOf({ file, text }: SourceFile): Line[] {
+  const page = new Page();
+  page.write(text, { file, line: 1, conditions: [] }, true);
+  return page.finish();
+}

@@ -1,0 +1,161 @@
+import { KEY_SECTIONS, KEY_STATUSES, type KeyAction, type KeyEntry, type KeyStatus } from '@saltern/client';
+import { loadMasterConfig, type MasterSettings } from '@saltern/config';
+import { fingerprintOf, gatewayKeyFile, loadMasterKey, readSaltPrivateKey, saltPublicHalf } from '@saltern/keys';
+import { matchesGlob } from '@saltern/text';
+import { type Mapping, UserError, type Value } from '@saltern/values';
+import type { Command } from 'commander';
+import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
+import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
+import { createPrinter } from '../output/printer.ts';
+import { writeOut } from '../output/streams.ts';
+import { askMaster } from './ask-master.ts';
+import { readYes } from './prompt.ts';
+
+const VERBS = ['list', 'accept', 'reject', 'delete', 'finger', 'print'] as const;
+type Verb = (typeof VERBS)[number];
+
+type KeyFlags = CommonFlags &
+  OutputFlags &
+  Partial<
+    Record<Verb, string> &
+      Record<`${Verb}All` | `include${'All' | 'Accepted' | 'Rejected' | 'Denied'}` | 'yes' | 'quiet', true>
+  >;
+
+const LISTS: readonly (readonly [start: string, statuses: KeyStatus[]])[] = [
+  ['acc', ['accepted']],
+  ['pre', ['pending']],
+  ['un', ['pending']],
+  ['rej', ['rejected']],
+  ['den', ['denied']],
+  ['all', KEY_STATUSES],
+];
+const DONE = { accept: 'accepted', reject: 'rejected', delete: 'deleted' };
+
+export function keyCommand(): Command {
+  const command = createCommand(
+    'salt-key',
+    "Manages minions' keys. Each pattern is a glob, or several separated by commas.",
+  );
+  // `-l` is Salt's short flag for listing here.
+  Object.assign(command.options.find(({ long }) => long === '--log-level') ?? {}, {
+    short: undefined,
+    flags: '--log-level <level>',
+  });
+  return addOutputFlags(command)
+    .option('-l, --list <kind>', 'List the accepted, unaccepted, rejected, denied or all keys')
+    .option('-L, --list-all', 'List all keys')
+    .option('-a, --accept <pattern>', 'Accept waiting keys')
+    .option('-A, --accept-all', 'Accept all waiting keys')
+    .option('-r, --reject <pattern>', 'Reject waiting keys')
+    .option('-R, --reject-all', 'Reject all waiting keys')
+    .option('-d, --delete <pattern>', 'Delete keys, and end their sessions')
+    .option('-D, --delete-all', 'Delete all keys')
+    .option('-f, --finger <pattern>', 'Show fingerprints')
+    .option('-F, --finger-all', "Show all fingerprints, and the master's")
+    .option('-p, --print <pattern>', 'Show public keys')
+    .option('-P, --print-all', 'Show all public keys')
+    .option('--include-accepted', 'Reject accepted keys too')
+    .option('--include-rejected', 'Accept rejected keys too')
+    .option('--include-denied', 'Accept or reject denied keys too')
+    .option('--include-all', 'Accept rejected keys, or reject accepted ones, too')
+    .option('-y, --yes', 'Do not ask')
+    .option('-q, --quiet', 'Print nothing but questions');
+}
+
+function statusesFor(verb: Verb, pattern: string, flags: KeyFlags): KeyStatus[] {
+  if (verb === 'list') {
+    const kind = LISTS.find(([start]) => (pattern === '*' ? start === 'all' : pattern.toLowerCase().startsWith(start)));
+    if (!kind) throw new UserError(`'${pattern}' is not accepted, unaccepted, rejected, denied or all`);
+    return kind[1];
+  }
+  if (verb !== 'accept' && verb !== 'reject') return KEY_STATUSES;
+  const included = {
+    accepted: verb === 'reject' && (flags.includeAccepted || flags.includeAll),
+    pending: true,
+    rejected: verb === 'accept' && (flags.includeRejected || flags.includeAll),
+    denied: flags.includeDenied,
+  };
+  return KEY_STATUSES.filter((status) => included[status]);
+}
+
+/** Ids under the names of their sections, with a detail for each if there is one. */
+function sections(
+  keys: readonly KeyEntry[],
+  statuses: readonly KeyStatus[],
+  detail?: (key: KeyEntry) => string,
+): Mapping {
+  return new Map(
+    statuses.map((status): [Value, Value] => {
+      const own = keys.filter((key) => key.status === status);
+      return [
+        KEY_SECTIONS[status],
+        detail ? new Map(own.map((key) => [key.minion, detail(key)])) : own.map(({ minion }) => minion),
+      ];
+    }),
+  );
+}
+
+function masterFingerprint({ pki_dir }: MasterSettings): Mapping {
+  const own: Mapping = new Map([['master.pub', fingerprintOf(loadMasterKey(pki_dir).public)]]);
+  const forSalt = readSaltPrivateKey(gatewayKeyFile(pki_dir));
+  return forSalt ? own.set('gateway.pub', fingerprintOf(saltPublicHalf(forSalt))) : own;
+}
+
+function noMatchText(action: KeyAction, pattern: string, statuses: readonly KeyStatus[]): string {
+  const order: KeyStatus[] = action === 'delete' ? ['pending'] : ['pending', 'accepted', 'rejected', 'denied'];
+  const kinds = order
+    .filter((status) => statuses.includes(status))
+    .map((status) => (status === 'pending' ? 'unaccepted' : status));
+  const listed = kinds.length > 1 ? `${kinds.slice(0, -1).join(', ')} or ${kinds.at(-1)}` : kinds[0];
+  return `The key glob '${pattern}' does not match any ${listed} keys.\n`;
+}
+
+export async function run(argv: string[]): Promise<number> {
+  const command = keyCommand();
+  const { flags } = parseCommand<KeyFlags>(command, argv);
+  const [verb = 'list', ...others] = VERBS.filter((each) => flags[each] !== undefined || flags[`${each}All`]);
+  if (others.length > 0) command.error(`error: ${verb} and ${others.join(' and ')} cannot be done at once`);
+  const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
+  const log = openOperatorLog(config, flags);
+  const printer = createPrinter(config.settings, log);
+  const say = (text: string): unknown => flags.quiet || writeOut(text);
+
+  const pattern = flags[verb] ?? '*';
+  const statuses = statusesFor(verb, pattern, flags);
+  const isNamed = (name: string): boolean =>
+    verb === 'list' || pattern.split(',').some((glob) => name === glob || matchesGlob(glob, name));
+  const keys = (await askMaster(config, log, 'listKeys', {})).filter(
+    (key) => statuses.includes(key.status) && isNamed(key.minion),
+  );
+  const found = KEY_STATUSES.filter((status) => keys.some((key) => key.status === status));
+
+  if (verb === 'list' || verb === 'print' || verb === 'finger') {
+    const detail = {
+      list: undefined,
+      print: (key: KeyEntry) => key.publicKey,
+      finger: (key: KeyEntry) => fingerprintOf(key.publicKey),
+    }[verb];
+    const shown = sections(keys, detail ? found : statuses, detail);
+    if (verb === 'finger' && (flags.fingerAll || pattern === 'master.pub'))
+      shown.set('local', masterFingerprint(config.settings));
+    if (!flags.quiet) printer.print(shown, 'key');
+    return 0;
+  }
+  if (keys.length === 0) {
+    say(noMatchText(verb, pattern, statuses));
+    return 0;
+  }
+  if (!flags.quiet || !flags.yes) {
+    writeOut(`The following keys are going to be ${DONE[verb]}:\n`);
+    printer.print(sections(keys, found), 'key');
+  }
+  if (!flags.yes) {
+    writeOut(verb === 'delete' ? 'Proceed? [N/y] ' : 'Proceed? [n/Y] ');
+    if (!(await readYes(verb !== 'delete'))) return 0;
+  }
+  const changed = await askMaster(config, log, 'changeKeys', { action: verb, keys });
+  for (const { minion } of changed) say(`Key for minion ${printer.style.show(minion)} ${DONE[verb]}.\n`);
+  if (changed.length < keys.length)
+    throw new UserError(`${keys.length - changed.length} of the keys changed meanwhile, and were left as they are`);
+  return 0;
+}

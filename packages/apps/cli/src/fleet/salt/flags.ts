@@ -1,0 +1,99 @@
+import type { JobRequest, RolloutOptions } from '@saltern/client';
+import { parseCall } from '@saltern/jobs';
+import { parseSeconds } from '@saltern/text';
+import { type Command, InvalidArgumentError } from 'commander';
+import { addSpelling, type CommonFlags, createCommand, wholeNumber } from '../../flags/command.ts';
+import { addNoParseFlag } from '../../flags/no-parse.ts';
+import { addOutputFlags, type OutputFlags } from '../../flags/output.ts';
+import { addTargetFlags } from '../target-flags.ts';
+import { addLoginFlags, type LoginFlags } from './login.ts';
+
+/** How a job's returns are shown. */
+export interface DisplayFlags {
+  readonly static?: boolean;
+  readonly verbose?: boolean;
+  readonly showJid?: boolean;
+  readonly summary?: boolean;
+  readonly hideTimeout?: boolean;
+  readonly progress?: boolean;
+}
+
+export interface SaltFlags extends CommonFlags, OutputFlags, DisplayFlags, LoginFlags {
+  readonly timeout?: number;
+  readonly async?: true;
+  readonly previewTarget?: true;
+  readonly confirm?: true;
+  readonly doc?: true;
+  readonly metadata?: string;
+  readonly noParse?: string[];
+  readonly argsSeparator: string;
+  readonly batch?: string;
+  readonly batchWait?: number;
+  readonly batchSafeLimit?: number;
+  readonly batchSafeSize?: string;
+  readonly batchPer?: string;
+  readonly failhard?: true;
+  readonly maxFailures?: string;
+  readonly healthCheck?: string;
+  readonly healthTimeout?: number;
+  readonly soak?: number;
+  readonly queueOffline?: number;
+  readonly subset?: number;
+}
+
+export function seconds(text: string): number {
+  const amount = parseSeconds(text);
+  if (amount === undefined) throw new InvalidArgumentError('It must be seconds, or a time such as 90s, 5m, 1h or 2d.');
+  return amount;
+}
+
+export function saltCommand(): Command {
+  const command = createCommand('salt', 'Runs a function on the minions that a target matches.')
+    .argument('[target]', "A glob for the minions' ids, unless a flag says otherwise")
+    .argument('[function]', 'Such as test.ping; several may be joined by commas')
+    .argument('[arguments...]', 'Positional ones, and name=value');
+  addTargetFlags(command)
+    .option('--preview-target', 'List the minions that match, and send nothing')
+    .option('--subset <n>', 'Only this many of the connected minions, picked at random', wholeNumber)
+    .option('-t, --timeout <time>', 'How long a minion may take to accept the job; a running job has no limit', seconds)
+    .option('--async', "Print the job's id and leave it to the master")
+    .option('--queue-offline <time>', 'Keep the job this long for minions that are not connected', seconds)
+    .option('-b, --batch <size>', 'At most this many at once: 3, 25%, or steps that grow, 1,10%,50%')
+    .option('--batch-wait <time>', 'Let a slot rest this long before the next minion gets it', seconds)
+    .option('--batch-per <grain=n>', 'At most n at once of the minions that share a value of the grain')
+    .option('--batch-safe-limit <n>', 'Run in batches if this many minions or more match', wholeNumber)
+    .option('--batch-safe-size <size>', 'The size of those batches')
+    .option('--failhard', 'Start no further minion after one has failed')
+    .option('--max-failures <n>', 'Start no further minion once more than n, or n%, have failed or are not connected')
+    .option('--health-check <call>', 'A function and its arguments; a minion frees its slot only when that succeeds')
+    .option('--health-timeout <time>', 'How long a minion may take to become healthy (60s)', seconds)
+    .option('--soak <time>', 'How long it must then stay healthy', seconds)
+    .option('--confirm', 'Preview a state run with test=True, show what would change, and ask')
+    .option('--metadata <yaml>', 'Data to store with the job')
+    .option('--args-separator <text>', "What separates the functions' arguments in a job of several", ',')
+    .option('--args-stdin', 'Read further arguments from standard input, one a line')
+    .option('-d, --doc', 'Describe functions: [target] [function]')
+    .option('-s, --static', 'Print all returns as one value, at the end')
+    .option('-v, --verbose', "Print the job's id as a heading")
+    .option('--show-jid', "Print the job's id")
+    .option('--summary', 'Print counts of the minions at the end')
+    .option('--show-timeout', 'Name the minions that did not return, as is the default')
+    .option('--hide-timeout', 'Leave those out, and do not fail for them')
+    .option('-p, --progress', 'Show progress on standard error, even when that is no terminal');
+  addSpelling(command, '--batch-size <size>', 'batch');
+  addSpelling(command, '--documentation', 'doc');
+  return addNoParseFlag(addOutputFlags(addLoginFlags(command)));
+}
+
+export function rolloutOptionsOf(flags: SaltFlags): RolloutOptions & Pick<JobRequest, 'timeoutSeconds'> {
+  const { batch, batchSafeLimit, batchSafeSize, batchPer, failhard, maxFailures, subset } = flags;
+  return {
+    ...{ batch, batchSafeLimit, batchSafeSize, batchPer, failhard, maxFailures, subset },
+    timeoutSeconds: flags.timeout,
+    batchWaitSeconds: flags.batchWait,
+    healthCheck: flags.healthCheck === undefined ? undefined : parseCall(flags.healthCheck),
+    healthTimeoutSeconds: flags.healthTimeout,
+    soakSeconds: flags.soak,
+    queueOfflineSeconds: flags.queueOffline,
+  };
+}

@@ -1,0 +1,43 @@
+import { isMapping, type Mapping, str, type Value } from '@saltern/values';
+
+export interface StateResult {
+  /** The state's function and ID. */
+  readonly label: string;
+  readonly fields: Mapping;
+}
+
+/** The states of a return in the order in which they ran; `undefined` for any other kind of return. */
+export function stateResultsOf(value: Value | undefined): StateResult[] | undefined {
+  if (!isMapping(value) || ![...value].every(([key, fields]) => str(key).includes('_|-') && isMapping(fields)))
+    return undefined;
+  const results = [...value].map(([key, fields]) => {
+    const parts = str(key).split('_|-');
+    return { label: `${parts[0]}.${parts.at(-1)} ${parts[1]}`, fields: fields as Mapping };
+  });
+  return results.sort((a, b) => Number(a.fields.get('__run_num__')) - Number(b.fields.get('__run_num__')));
+}
+
+/** Minions by a text that they share, the largest group first. */
+export function groupedBy<T extends { readonly minion: string }>(
+  items: readonly T[],
+  textOf: (item: T) => string,
+): [string, string[]][] {
+  const groups = new Map<string, string[]>();
+  for (const item of items) {
+    const text = textOf(item);
+    if (!groups.get(text)?.push(item.minion)) groups.set(text, [item.minion]);
+  }
+  return [...groups].sort(([, a], [, b]) => b.length - a.length);
+}
+
+const NAMES_SHOWN = 8;
+
+export const namesOf = (minions: readonly string[]): string =>
+  minions.slice(0, NAMES_SHOWN).join(', ') +
+  (minions.length > NAMES_SHOWN ? ` and ${minions.length - NAMES_SHOWN} more` : '');
+
+/** A text with the minion's own id made general, so that minions that differ only in it fall into one group. */
+export function withoutId(text: string, minion: string): string {
+  const escaped = minion.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+  return text.replace(new RegExp(`(?<![\\p{L}\\p{N}])${escaped}(?![\\p{L}\\p{N}])`, 'gu'), '<id>');
+}

@@ -1,0 +1,67 @@
+import { openSync } from 'node:fs';
+import { type Logger, type OutputSettings, writeAll } from '@saltern/config';
+import { didYouMean, messageOf, UserError, type Value } from '@saltern/values';
+import { highstate } from './highstate/index.ts';
+import { key } from './key.ts';
+import { nested } from './nested.ts';
+import { json, newlineValuesOnly, pprint, raw, txt, yaml } from './plain.ts';
+import { profile } from './profile.ts';
+import { isTerminal } from './streams.ts';
+import { createStyle, type Outputter, type Style } from './style.ts';
+import { table } from './table.ts';
+import { tree } from './tree.ts';
+
+export const OUTPUTTERS: ReadonlyMap<string, Outputter> = new Map<string, Outputter>([
+  ['nested', nested],
+  ['grains', nested],
+  ['highstate', highstate],
+  ['json', json],
+  ['yaml', yaml],
+  ['txt', txt],
+  ['raw', raw],
+  ['pprint', pprint],
+  ['key', key],
+  ['newline_values_only', newlineValuesOnly],
+  ['table', table],
+  ['tree', tree],
+  ['profile', profile],
+  ['quiet', () => undefined],
+]);
+
+export interface Printer {
+  /** For colouring a command's own lines, and for showing a minion's text safely within them. */
+  readonly style: Style;
+  /**
+   * Prints a value, usually returns by minion id, with the user's outputter, else the suggested one, else `nested`.
+   * False means that nobody reads the output any more.
+   */
+  print(value: Value, suggested?: string): boolean;
+}
+
+function openDestination({ output_file: file, output_file_append: append }: OutputSettings): number {
+  if (file === undefined) return 1;
+  try {
+    // Returns often hold pillar, so a new file is private.
+    return openSync(file, append ? 'a' : 'w', 0o600);
+  } catch (cause) {
+    throw new UserError(`The output file cannot be written: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Make it before the work starts, so that a file that cannot be written loses no result. */
+export function createPrinter(settings: OutputSettings, log: Logger): Printer {
+  const { output } = settings;
+  if (output !== undefined && !OUTPUTTERS.has(output)) {
+    const hint = didYouMean(output, OUTPUTTERS.keys());
+    log.error(`Invalid outputter ${output} specified, fall back to nested${hint ? `. ${hint}` : ''}`);
+  }
+  const descriptor = openDestination(settings);
+  const style = createStyle(settings, isTerminal(descriptor));
+  return {
+    style,
+    print(value, suggested) {
+      const text = (OUTPUTTERS.get(output ?? suggested ?? 'nested') ?? nested)(value, style);
+      return !text || writeAll(descriptor, `${text.trimEnd()}\n`);
+    },
+  };
+}

@@ -1,0 +1,3 @@
+export * from './arg.ts';
+export * from './binding.ts';
+export * from './parameters.ts';

@@ -1,0 +1,79 @@
+import { spawnSync } from 'node:child_process';
+import { closeSync, constants, existsSync, fchmodSync, fstatSync, openSync, unlinkSync } from 'node:fs';
+import { canPinFolders } from '@saltern/disk';
+import { UserError } from '@saltern/values';
+import { atName, unlessMissing } from './file-lookup.ts';
+import { closing, openEntry, openFile } from './file-reader.ts';
+import { temporaryPath } from './temporary.ts';
+
+/** Nothing is lost where there can be no attributes, and a label that the policy refuses is the policy's matter. */
+const HARMLESS = /^$|not supported|without xattr|security\.selinux/;
+
+let usesLabels: boolean | undefined;
+let hasGnuCopy: boolean | undefined;
+
+/** Runs a program that has these open files as /proc/self/fd/3 and on, which no user can swap for a link. */
+export function runOnDescriptors([program = '', ...args]: readonly string[], ...descriptors: number[]) {
+  const env = { PATH: `${process.env.PATH}:/usr/bin:/bin`, LC_ALL: 'C' };
+  return spawnSync(program, args, { env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe', ...descriptors] });
+}
+
+export function hasGnuTools(): boolean {
+  hasGnuCopy ??= canPinFolders() && /GNU coreutils/.test(runOnDescriptors(['cp', '--version']).stdout ?? '');
+  return hasGnuCopy;
+}
+
+function copyAll(from: number, to: number): void {
+  const argv = ['cp', '--attributes-only', '--preserve=mode,xattr', '/proc/self/fd/3', '/proc/self/fd/4'];
+  const { error, signal, stderr } = runOnDescriptors(argv, from, to);
+  const fault = error?.message ?? signal ?? stderr.split('\n').find((line) => !HARMLESS.test(line));
+  if (fault) throw new UserError(`Its ACL and extended attributes could not be kept: ${fault}`);
+}
+
+/**
+ * Gives an open file the ACL, extended attributes, capabilities and SELinux label of the one that it is to replace.
+ * Node has no call for them. The file must have its contents and owner, since setting either drops capabilities, and
+ * gets `mode` afterwards.
+ */
+export function copyExtendedAttributes(from: number, to: number, mode: number, folder: string): void {
+  if (hasGnuTools()) {
+    if ((fstatSync(from).mode & 0o7077 & ~mode) === 0) copyAll(from, to);
+    else {
+      // An ACL brings the old mode with it, which would open the new contents to more users for a moment.
+      const path = temporaryPath(folder);
+      closing(openSync(path, 'wx', 0o600), (empty) => {
+        unlinkSync(path);
+        copyAll(from, empty);
+        fchmodSync(empty, mode | 0o600);
+        copyAll(empty, to);
+      });
+    }
+  }
+  // SELinux labels a new file by its folder, which would be wrong for a file such as /etc/shadow.
+  usesLabels ??= existsSync('/sys/fs/selinux/enforce');
+  if (usesLabels) runOnDescriptors(['chcon', '--reference=/proc/self/fd/3', '/proc/self/fd/4'], from, to);
+}
+
+function handDown(from: number, path: string): void {
+  atName(path, (entry) => {
+    const [old, now] = [fstatSync(from), entry.status];
+    if (!now?.isFile() || now.ino === old.ino || now.uid !== old.uid) return;
+    closing(openEntry(entry, constants.O_RDONLY), (to) => {
+      copyExtendedAttributes(from, to, now.mode & 0o7777, entry.folder.pinned);
+      fchmodSync(to, now.mode & 0o7777);
+    });
+  });
+}
+
+/** For a program that renames new files over these, and so drops their ACLs and extended attributes. */
+export async function keepingExtendedAttributes<T>(paths: readonly string[], work: () => Promise<T>): Promise<T> {
+  const held = new Map<string, number>();
+  try {
+    for (const path of new Set(paths)) held.set(path, openFile(path, constants.O_RDONLY | constants.O_NOFOLLOW));
+    const result = await work();
+    for (const [path, descriptor] of held) unlessMissing(() => handDown(descriptor, path));
+    return result;
+  } finally {
+    for (const descriptor of held.values()) closeSync(descriptor);
+  }
+}

@@ -1,0 +1,171 @@
+import { createHash } from 'node:crypto';
+import * as fs from 'node:fs';
+import { canPinFolders } from '@saltern/disk';
+import { UserError } from '@saltern/values';
+import type { FileCopy, FileKind, FileReader, FileStatus } from '../files.ts';
+import { atName, atTarget, type Entry, Lookup, unlessMissing, withLookup } from './file-lookup.ts';
+import { checkHardLink, PlantedLinkError, replacedMeanwhile } from './file-trust.ts';
+
+const { O_NOCTTY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = fs.constants;
+const KINDS = new Map<number, FileKind>([
+  [fs.constants.S_IFDIR, 'directory'],
+  [fs.constants.S_IFLNK, 'symlink'],
+  [fs.constants.S_IFIFO, 'fifo'],
+  [fs.constants.S_IFSOCK, 'socket'],
+  [fs.constants.S_IFBLK, 'block'],
+  [fs.constants.S_IFCHR, 'character'],
+]);
+const ACCESS = { read: fs.constants.R_OK, write: fs.constants.W_OK, execute: fs.constants.X_OK };
+const CHUNK_BYTES = 256 * 1024;
+const NULL_DEVICE = 0x103;
+
+let chunk: Buffer | undefined;
+
+function statusOf(stat: typeof fs.statSync, path: string): FileStatus | undefined {
+  const found = unlessMissing(() => stat(path, { throwIfNoEntry: false }));
+  if (found === undefined) return undefined;
+  return {
+    kind: KINDS.get(found.mode & fs.constants.S_IFMT) ?? 'file',
+    mode: found.mode & 0o7777,
+    uid: found.uid,
+    gid: found.gid,
+    size: found.size,
+    inode: found.ino,
+    device: found.dev,
+    links: found.nlink,
+    accessedMs: found.atimeMs,
+    modifiedMs: found.mtimeMs,
+    changedMs: found.ctimeMs,
+  };
+}
+
+/** Opens the very file that was looked up, and waits for no pipe or device. The caller closes it. */
+export function openEntry({ pinned, real, status, folder, isKernelLink }: Entry, flags: number): number {
+  if (isKernelLink) return fs.openSync(pinned, flags);
+  const descriptor = fs.openSync(pinned, flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+  try {
+    const opened = fs.fstatSync(descriptor);
+    // Another program may well have renamed a new file over the old one, so only the kind has to be the same.
+    if ((opened.mode ^ (status ?? opened).mode) & fs.constants.S_IFMT) throw replacedMeanwhile(real);
+    for (const seen of [opened, status ?? opened]) checkHardLink(real, seen, () => fs.statSync(folder.pinned));
+    return descriptor;
+  } catch (error) {
+    fs.closeSync(descriptor);
+    throw error;
+  }
+}
+
+export function closing<T>(descriptor: number, use: (descriptor: number) => T): T {
+  try {
+    return use(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** As `openSync`, but through no planted link. */
+export const openFile = (path: string, flags: number): number =>
+  (flags & O_NOFOLLOW ? atName : atTarget)(path, (entry) => openEntry(entry, flags));
+
+export const withDescriptor = <T>(path: string, flags: number, use: (descriptor: number) => T): T =>
+  closing(openFile(path, flags), use);
+
+/** Most files have one name, to which no link leads, and the kernel tells so in half the calls of a lookup. */
+function openIfPlain(path: string): number | undefined {
+  let descriptor: number | undefined;
+  try {
+    descriptor = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    const opened = fs.fstatSync(descriptor);
+    // The name last: a hard link that was removed to bring the count down shows as deleted.
+    if (opened.isFile() && opened.nlink === 1 && fs.readlinkSync(`/proc/self/fd/${descriptor}`) === path)
+      return descriptor;
+  } catch {
+    // The lookup says what is wrong.
+  }
+  if (descriptor !== undefined) fs.closeSync(descriptor);
+  return undefined;
+}
+
+/** For a file that is read to its end, and so must have one. The caller closes it. */
+export function openToRead(path: string): number {
+  return atTarget(path, (entry) => {
+    const { status, isKernelLink } = entry;
+    const isEndless = status?.isFIFO() || (status?.isCharacterDevice() && status.rdev !== NULL_DEVICE);
+    // What we were handed, as /dev/stdin, is meant to be waited for.
+    if (isEndless && !isKernelLink) throw new UserError(`${path} is not a regular file`);
+    return openEntry(entry, O_RDONLY);
+  });
+}
+
+/** Each chunk is overwritten by the next. */
+export function eachChunk({ copyOf, seenAs }: FileCopy, use: (bytes: Buffer) => void): void {
+  chunk ??= Buffer.allocUnsafe(CHUNK_BYTES);
+  const buffer = chunk;
+  closing(openToRead(copyOf), (descriptor) => {
+    const opened = seenAs && fs.fstatSync(descriptor);
+    if (opened?.ino !== seenAs?.inode || opened?.dev !== seenAs?.device) throw replacedMeanwhile(copyOf);
+    for (let size = fs.readSync(descriptor, buffer); size > 0; size = fs.readSync(descriptor, buffer)) {
+      use(buffer.subarray(0, size));
+    }
+  });
+}
+
+function realPath(path: string, links?: 'any'): string {
+  return withLookup((lookup) => lookup.resolve(path, true).real, links === 'any');
+}
+
+function isPlanted(path: string): boolean {
+  try {
+    unlessMissing(() => realPath(path));
+    return false;
+  } catch (error) {
+    if (error instanceof PlantedLinkError) return true;
+    throw error;
+  }
+}
+
+async function pin<T>(path: string, use: (pinnedPath: string) => Promise<T>): Promise<T> {
+  const lookup = new Lookup();
+  try {
+    const entry = lookup.find(path, true);
+    const { status, real, folder } = entry;
+    if (status) checkHardLink(real, status, () => fs.statSync(folder.pinned));
+    const pinned = status?.isDirectory() ? `${lookup.enter(entry).pinned}/.` : entry.pinned;
+    return await use(
+      canPinFolders() ? pinned.replace(/^\/proc\/self/, `/proc/${fs.readlinkSync('/proc/self')}`) : pinned,
+    );
+  } catch (error) {
+    throw lookup.explain(error);
+  } finally {
+    lookup.close();
+  }
+}
+
+export const localReader: FileReader = {
+  status: (path) => statusOf(fs.statSync, path),
+  linkStatus: (path) => statusOf(fs.lstatSync, path),
+  read: (path) => unlessMissing(() => closing(openToRead(path), (descriptor) => fs.readFileSync(descriptor))),
+  readPart: (path, length, offset = 0) =>
+    closing(openIfPlain(path) ?? openFile(path, O_RDONLY), (descriptor) => {
+      const buffer = Buffer.allocUnsafe(length);
+      return buffer.subarray(0, fs.readSync(descriptor, buffer, 0, length, offset));
+    }),
+  list: (path) => withLookup((lookup) => fs.readdirSync(lookup.enter(lookup.find(path, true)).pinned).sort()),
+  linkTarget: (path) => atName(path, ({ pinned }) => fs.readlinkSync(pinned)),
+  realPath,
+  isPlanted,
+  pin,
+  mayAccess(path, access) {
+    try {
+      fs.accessSync(path, ACCESS[access]);
+      return true;
+    } catch {
+      return false;
+    }
+  },
+  digest(path, algorithm) {
+    const hash = createHash(algorithm);
+    eachChunk({ copyOf: path }, (bytes) => hash.update(bytes));
+    return hash.digest('hex');
+  },
+};

@@ -1,0 +1,6 @@
+export * from './call-arguments.ts';
+export * from './function-arguments.ts';
+export * from './jid.ts';
+export * from './job-options.ts';
+export * from './rollout-arguments.ts';
+export * from './state-results.ts';

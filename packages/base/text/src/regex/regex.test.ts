@@ -1,0 +1,96 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { repr } from '../../../values/src/print.ts';
+import { tuple, type Value } from '../../../values/src/value.ts';
+import { escapeRegex } from './characters.ts';
+import { compileRegex } from './regex.ts';
+
+/** Python's `findall`: each match's text, its only group, or a tuple of its groups. */
+const findAll = (pattern: string, text: string): Value[] =>
+  compileRegex(pattern)
+    .matchAll(text)
+    .map((match) => {
+      const groups = match.groups.map((group) => group ?? '');
+      return groups.length > 1 ? tuple(groups) : (groups[0] ?? match.text);
+    });
+
+test.each([
+  ['\\w+$', 'a b\n', "['b']"],
+  ['b\\Z|\\Aa', 'ab\n', "['a']"],
+  ['(?m)^.+$', 'a\r\nb', "['a\\r', 'b']"],
+  ['(?s)a.', 'a\n', "['a\\n']"],
+  ['\\b\\w+\\b', 'Größe ٣', "['Größe', '٣']"],
+  ['(?a)\\w+', 'Größe', "['Gr', 'e']"],
+  ['[^\\W\\d]+', 'a1é_', "['a', 'é_']"],
+  ['(?x) a \\  b  # note\n [ #]', 'a b#', "['a b#']"],
+  ['(?i)é', 'É', "['É']"],
+  ['a(?i:[b-c]d)', 'aBD ABD', "['aBD']"],
+  ['(?P<q>["\'])(.*?)(?P=q)', '"a\'b"', '[(\'"\', "a\'b")]'],
+  ['(")?(\\w)\\1', 'a "b" c', "[('\"', 'b')]"],
+  ['("?)(\\w)\\1', 'a "b"', "[('', 'a'), ('\"', 'b')]"],
+  ['(a)\\1{2}(b*)\\2', 'aaa', "[('a', '')]"],
+  ['[]a-]{,2}x{', ']-x{', "[']-x{']"],
+  ['\\-\\/\\101\\x42', '-/AB', "['-/AB']"],
+  ['a++a|(?>b*)b', 'aabb', '[]'],
+  ['|a', 'a', "['', 'a', '']"],
+  ['\\B|.', '😀', "['', '😀', '']"],
+  ['[^x]', '\udc80', "['\\udc80']"],
+])('%j finds in %j', (pattern, text, expected) => {
+  expect(repr(findAll(pattern, text))).toBe(expected);
+});
+
+test('match is anchored at the start, and fullMatch at both ends', () => {
+  const regex = compileRegex('a|ab');
+  expect([regex.match('ab')?.text, regex.fullMatch('ab')?.text, regex.match('ba')]).toEqual(['a', 'ab', undefined]);
+  expect(regex.search('ba')).toEqual({ text: 'a', start: 1, end: 2, groups: [] });
+});
+
+test('an optional group that matched nothing is empty, and one that took no part is null', () => {
+  expect(compileRegex('a(.*)?(b)?').match('a')?.groups).toEqual(['', null]);
+});
+
+test.each([
+  ['(?P<k>\\w)=(\\w)', '\\g<2>0\\g<k>\\n$1\\.', 'a=b', 0, 'b0a\n$1\\.'],
+  ['(a)|b', '[\\1]', 'ab', 0, '[a][]'],
+  ['x*', '-', 'axb', 0, '-a--b-'],
+  ['a', 'b', 'aaa', 2, 'bba'],
+])('%j is replaced by %j', (pattern, template, text, count, expected) => {
+  expect(compileRegex(pattern).replace(text, template, count)).toBe(expected);
+});
+
+test('split keeps the groups', () => {
+  expect(compileRegex('(,)|;').split('a,b;c;d', 2)).toEqual(['a', ',', 'b', null, 'c;d']);
+});
+
+test.each([
+  ['*a', 'nothing to repeat at position 0'],
+  ['a**', 'multiple repeat at position 2'],
+  ['a(b', 'missing ), unterminated subpattern at position 1'],
+  ['a)', 'unbalanced parenthesis at position 1'],
+  ['[a', 'unterminated character set at position 0'],
+  ['[z-a]', 'bad character range z-a'],
+  ['\\p{L}', 'bad escape \\p'],
+  ['(a)\\2', 'invalid group reference 2'],
+  ['a(?i)', 'global flags not at the start'],
+  ['(a)?(?(1)b)', 'conditional groups are not supported'],
+  ['\\N{DASH}', 'not supported'],
+])('refuses %j', (pattern, expected) => {
+  expect(() => compileRegex(pattern)).toThrow(expected);
+});
+
+test.each(['\\2', '\\g<x>', '\\d', '\\'])('refuses the replacement %j', (template) => {
+  expect(() => compileRegex('(a)').replace('a', template)).toThrow('Invalid replacement');
+});
+
+test('a pattern that would run for ever is stopped', () => {
+  expect(() => compileRegex('(a+)+b', { timeoutMs: 20 }).match('a'.repeat(80))).toThrow('was stopped after');
+});
+
+test('escaped text matches just itself', () => {
+  fc.assert(
+    fc.property(fc.oneof(fc.string(), fc.string({ unit: 'binary' })), fc.boolean(), (text, verbose) => {
+      expect(compileRegex(escapeRegex(text), { verbose }).match(`${text}x`)?.text).toBe(text);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});

@@ -1,3 +1,0 @@
-export * from './ip.ts';
-export * from './lookup.ts';
-export * from './merge.ts';

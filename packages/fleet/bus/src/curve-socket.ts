@@ -1,0 +1,113 @@
+import type { KeyObject } from 'node:crypto';
+import type { Socket } from 'node:net';
+import { UserError } from '@saltern/values';
+import { CurveSession } from './curve.ts';
+import { CURVE_OVERHEAD_BYTES } from './sockets.ts';
+import {
+  ChunkReader,
+  COMMAND,
+  frameHeadOf,
+  greetingOf,
+  PING,
+  pongFor,
+  type Reading,
+  readFrameHead,
+  readGreeting,
+  socketTypeOf,
+} from './zmtp.ts';
+
+const [HAS_MORE, IS_COMMAND] = [1, 2];
+/** A minion that does not read must not fill the master's memory. Its own open requests can account for half. */
+const MAX_UNSENT_BYTES = 256 * 2 ** 20;
+const LINGER_MS = 3000;
+
+export interface CurveListener {
+  /** The size beyond which the next message is refused unread. */
+  maxBytes(): number;
+  onMessage(frame: Buffer): void;
+  /** The connection is closed after this. */
+  onFault(error: unknown): void;
+}
+
+function routingIdIn(properties: Buffer): Buffer {
+  for (let at = 0; at < properties.length; ) {
+    const sizeAt = at + 1 + properties.readUInt8(at);
+    const end = sizeAt + 4 + properties.readUInt32BE(sizeAt);
+    if (properties.toString('latin1', at + 1, sizeAt) === 'Identity') return properties.subarray(sizeAt + 4, end);
+    at = end;
+  }
+  throw new UserError('it has no routing id');
+}
+
+/** A minion's DEALER socket as the master sees it: messages of one frame each, encrypted by CURVE. */
+export class CurveSocket {
+  /** Set before the first message. */
+  routingId: Buffer = Buffer.alloc(0);
+  private session?: CurveSession;
+  private isClosing = false;
+
+  constructor(
+    private readonly socket: Socket,
+    masterSecret: KeyObject,
+    private readonly listener: CurveListener,
+  ) {
+    const reader = new ChunkReader(socket, this.read(masterSecret));
+    socket.on('data', (chunk) => {
+      try {
+        if (!this.isClosing) reader.feed(chunk);
+      } catch (error) {
+        listener.onFault(error);
+        this.close();
+        socket.pause();
+      }
+    });
+    socket.write(greetingOf('CURVE'));
+  }
+
+  send(frame: Buffer): void {
+    if (this.socket.writableLength > MAX_UNSENT_BYTES) this.socket.destroy();
+    else if (this.session) this.write(0, this.session.seal(0, frame));
+  }
+
+  /** ZeroMQ's own thread answers, so a busy minion does and a stopped one does not. */
+  ping(): void {
+    this.command(PING);
+  }
+
+  close(): void {
+    if (this.isClosing || this.socket.destroyed) return;
+    this.isClosing = true;
+    // A minion hangs up when it has read why. Were we first, its ZeroMQ could report that and drop the reason.
+    setTimeout(() => this.socket.destroy(), LINGER_MS).unref();
+  }
+
+  private command(body: string | undefined): void {
+    if (body && this.session && !this.socket.writableNeedDrain)
+      this.write(0, this.session.seal(IS_COMMAND, Buffer.from(body, 'latin1')));
+  }
+
+  private write(flags: number, body: Buffer): void {
+    if (this.socket.writable) this.socket.write(Buffer.concat([frameHeadOf(flags, body.length), body]));
+  }
+
+  private *frame(): Reading<Buffer> {
+    const { size } = yield* readFrameHead();
+    if (size > this.listener.maxBytes() + CURVE_OVERHEAD_BYTES) throw new UserError('it is too long');
+    return yield size;
+  }
+
+  private *read(masterSecret: KeyObject): Reading<never> {
+    yield* readGreeting('CURVE');
+    const session = new CurveSession(masterSecret, yield* this.frame());
+    this.write(COMMAND, session.welcome);
+    this.routingId = routingIdIn(session.initiate(yield* this.frame()));
+    this.write(COMMAND, session.ready(socketTypeOf('ROUTER')));
+    this.session = session;
+    for (;;) {
+      const { flags, body } = session.open(yield* this.frame());
+      if (flags & HAS_MORE) throw new UserError('it has more than one frame');
+      if (flags & IS_COMMAND) this.command(pongFor(body));
+      else this.listener.onMessage(body);
+    }
+  }
+}

@@ -1,0 +1,111 @@
+import {
+  createPublicKey,
+  diffieHellman,
+  generateKeyPairSync,
+  type KeyObject,
+  randomBytes,
+  timingSafeEqual,
+} from 'node:crypto';
+import { hsalsa, xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
+import { UserError } from '@saltern/values';
+
+// The server's half of CurveZMQ (rfc.zeromq.org/spec/26). The minion's half is libzmq's.
+
+const KEY_BYTES = 32;
+const COUNTER_BYTES = 8;
+const COOKIE_BYTES = 96;
+const HELLO_BYTES = 200;
+const HELLO_KEY_AT = 80;
+/** The client's lasting key, and its word for the passing one. A minion has none: it proves who it is by signing in. */
+const VOUCH_BYTES = 128;
+
+const wordsOf = (bytes: Uint8Array): Uint32Array => new Uint32Array(Uint8Array.from(bytes).buffer);
+const latin1 = (text: string): Buffer => Buffer.from(text, 'latin1');
+
+const SIGMA = wordsOf(latin1('expand 32-byte k'));
+const BASE_POINT = Buffer.concat([Buffer.of(9)], KEY_BYTES);
+
+function product(privateKey: KeyObject, point: Buffer): Buffer {
+  // OpenSSL reads this form several times as fast as DER.
+  const publicKey = createPublicKey({
+    key: { kty: 'OKP', crv: 'X25519', x: point.toString('base64url') },
+    format: 'jwk',
+  });
+  return diffieHellman({ privateKey, publicKey });
+}
+
+/** NaCl's `crypto_box_beforenm`. */
+function boxKey(own: KeyObject, other: Buffer): Uint8Array {
+  const key = new Uint32Array(KEY_BYTES / 4);
+  hsalsa(SIGMA, wordsOf(product(own, other)), new Uint32Array(4), key);
+  return new Uint8Array(key.buffer);
+}
+
+const boxOf = (key: Uint8Array, prefix: string, nonce: Buffer) =>
+  xsalsa20poly1305(key, Buffer.concat([latin1(prefix), nonce]));
+
+function after(name: string, command: Buffer): Buffer {
+  if (command.toString('latin1', 0, name.length) !== name) throw new UserError('it is out of turn in CURVE');
+  return command.subarray(name.length);
+}
+
+/** One connection's keys. Each method throws for a command that is forged, replayed or cut short. */
+export class CurveSession {
+  /** The answer to the HELLO. */
+  readonly welcome: Buffer;
+  private readonly key: Uint8Array;
+  /** It needs no content, since this object remembers all that the specification would keep in it. */
+  private readonly cookie = randomBytes(COOKIE_BYTES);
+  private sent = 0n;
+  private received = -1n;
+
+  constructor(masterSecret: KeyObject, hello: Buffer) {
+    after('\x05HELLO\x01\0', hello);
+    if (hello.length !== HELLO_BYTES) throw new UserError('its HELLO has the wrong size');
+    const clientKey = hello.subarray(HELLO_KEY_AT, HELLO_KEY_AT + KEY_BYTES);
+    const firstKey = boxKey(masterSecret, clientKey);
+    this.unbox(firstKey, 'CurveZMQHELLO---', hello.subarray(HELLO_KEY_AT + KEY_BYTES));
+
+    const { privateKey } = generateKeyPairSync('x25519');
+    this.key = boxKey(privateKey, clientKey);
+    const nonce = randomBytes(16);
+    const offered = Buffer.concat([product(privateKey, BASE_POINT), this.cookie]);
+    this.welcome = Buffer.concat([latin1('\x07WELCOME'), nonce, boxOf(firstKey, 'WELCOME-', nonce).encrypt(offered)]);
+  }
+
+  /** The client's properties, out of its INITIATE. */
+  initiate(command: Buffer): Buffer {
+    const rest = after('\x08INITIATE', command);
+    if (!timingSafeEqual(rest.subarray(0, COOKIE_BYTES), this.cookie)) throw new UserError('its cookie is wrong');
+    return this.unbox(this.key, 'CurveZMQINITIATE', rest.subarray(COOKIE_BYTES)).subarray(VOUCH_BYTES);
+  }
+
+  ready(properties: string): Buffer {
+    return this.box('\x05READY', 'CurveZMQREADY---', latin1(properties));
+  }
+
+  /** In `flags`, 1 says that another frame follows and 2 that this is a command. */
+  open(message: Buffer): { flags: number; body: Buffer } {
+    const plain = this.unbox(this.key, 'CurveZMQMESSAGEC', after('\x07MESSAGE', message));
+    return { flags: plain.readUInt8(), body: plain.subarray(1) };
+  }
+
+  seal(flags: number, body: Buffer): Buffer {
+    return this.box('\x07MESSAGE', 'CurveZMQMESSAGES', Buffer.concat([Buffer.of(flags), body]));
+  }
+
+  private box(name: string, prefix: string, plain: Buffer): Buffer {
+    const counter = Buffer.allocUnsafe(COUNTER_BYTES);
+    counter.writeBigUInt64BE(++this.sent);
+    return Buffer.concat([latin1(name), counter, boxOf(this.key, prefix, counter).encrypt(plain)]);
+  }
+
+  private unbox(key: Uint8Array, prefix: string, counterAndBox: Buffer): Buffer {
+    const count = counterAndBox.readBigUInt64BE();
+    if (count <= this.received) throw new UserError('it is a replay');
+    const box = boxOf(key, prefix, counterAndBox.subarray(0, COUNTER_BYTES));
+    const plain = box.decrypt(counterAndBox.subarray(COUNTER_BYTES));
+    this.received = count;
+    return Buffer.from(plain.buffer, plain.byteOffset, plain.length);
+  }
+}

@@ -1,0 +1,16 @@
+import { isMapping, type Mapping, type Value } from '@saltern/values';
+import * as z from 'zod';
+
+/** msgpack has only mappings, so a message's own fields are taken out of one. */
+export const fields = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.preprocess((input) => (isMapping(input) ? Object.fromEntries(input) : input), z.object(shape));
+
+export const value = z.custom<Value>((input) => input !== undefined);
+export const mapping = z.custom<Mapping>(isMapping);
+export const bytes = z.custom<Uint8Array>((input) => input instanceof Uint8Array);
+export const jid = z.string().regex(/^\d{20}$/);
+export const target = z.union([z.string(), z.array(z.string())]);
+
+export const name = z.string().max(1024);
+export const path = z.string().max(4096);
+export const nothing = fields({});

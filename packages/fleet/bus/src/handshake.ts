@@ -1,0 +1,84 @@
+import { pack } from '@saltern/codecs';
+import { isValidMinionId } from '@saltern/config';
+import { isPublicKey } from '@saltern/keys';
+import * as z from 'zod';
+import { bytes, fields } from './messages.ts';
+
+export interface VersionRange {
+  readonly oldest: number;
+  readonly newest: number;
+}
+
+/** The protocol versions that this release speaks. */
+export const VERSIONS: VersionRange = { oldest: 1, newest: 2 };
+/** From this version on, large messages go in pieces, and a master answers a `ping`. */
+export const WITH_PIECES = 2;
+
+export const ROUTING_ID_BYTES = 32;
+export const MAX_HANDSHAKE_BYTES = 2048;
+
+/** The one part of the protocol that no version may change, so that any two releases can tell which is behind. */
+export const versionsOffered = fields({ oldest: z.int(), newest: z.int() });
+
+export const hello = fields({
+  oldest: z.int(),
+  newest: z.int(),
+  id: z.string().refine(isValidMinionId),
+  publicKey: z.string().refine(isPublicKey),
+  /** A daemon takes jobs; `salt-call` and a job's own process only ask. */
+  role: z.enum(['daemon', 'call']),
+});
+
+export type Hello = z.output<typeof hello>;
+
+/** The word of a Salt master's key that this master's bus key is its successor. */
+const endorsement = fields({ saltKey: z.string(), signature: bytes });
+
+export type Endorsement = z.output<typeof endorsement>;
+
+export const endorsementText = (masterKey: Uint8Array): Buffer => pack(['saltern master key', masterKey]);
+
+export const challenge = fields({
+  version: z.int(),
+  nonce: bytes,
+  endorsement: endorsement.optional(),
+  /** The id belongs to a Salt minion's key, so the proof is to be signed with that too. */
+  wantsSaltProof: z.boolean().optional(),
+});
+
+export const refusal = fields({ reason: z.string(), message: z.string() });
+
+export type Refusal = z.output<typeof refusal>;
+
+/** What a minion signs. It holds for one connection to one master, and fixes the versions that were offered. */
+export function proofText(
+  said: Hello,
+  asked: z.output<typeof challenge>,
+  masterKey: Uint8Array,
+  routingId: Uint8Array,
+): Buffer {
+  const { oldest, newest, id, publicKey, role } = said;
+  return pack([
+    'saltern sign-in',
+    oldest,
+    newest,
+    asked.version,
+    masterKey,
+    routingId,
+    asked.nonce,
+    id,
+    publicKey,
+    role,
+  ]);
+}
+
+export function agreeOnVersion(minion: VersionRange, master: VersionRange): number | Refusal {
+  const version = Math.min(minion.newest, master.newest);
+  if (version >= Math.max(minion.oldest, master.oldest)) return version;
+  const speaks = ({ oldest, newest }: VersionRange) => (oldest === newest ? `${newest}` : `${oldest} to ${newest}`);
+  const behind = minion.newest < master.oldest ? 'minion' : 'master';
+  return {
+    reason: 'version',
+    message: `The minion speaks protocol ${speaks(minion)} and the master ${speaks(master)}. Upgrade the ${behind}.`,
+  };
+}

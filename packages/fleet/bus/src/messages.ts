@@ -1,0 +1,102 @@
+import { jidAt } from '@saltern/jobs';
+import * as z from 'zod';
+import { fields, jid, mapping, name, nothing, path, target, value } from './fields.ts';
+import { TREE_REQUESTS } from './tree-messages.ts';
+
+export { bytes, fields, jid, mapping, target, value } from './fields.ts';
+
+export const MAX_BEACON_EVENTS = 100;
+
+export const call = fields({ fun: name, args: z.array(value), kwargs: mapping });
+
+/** What a minion is told of a job. Of a list of minions, it learns only its own name. */
+export const jobOffer = fields({
+  jid,
+  calls: z.array(call).min(1),
+  /** Several functions in one job, whose results come back under their names. */
+  compound: z.boolean(),
+  user: z.string(),
+  target,
+  targetType: z.string(),
+});
+
+export const jobReturn = fields({
+  value,
+  retcode: z.int(),
+  outputter: name.optional(),
+  /** The job's process ended without a result, so `value` only says that. */
+  interrupted: z.boolean().optional(),
+  /** It was not run, as the minion had started it before: the master's store has been put back in time. */
+  isRepeat: z.boolean().optional(),
+});
+
+/** A master counts each millisecond's job ids up from 0, and leaves those from here on to jobs that minions start. */
+export const FIRST_OWN_MICROSECOND = 500;
+
+export const ownJidAt = (epochMs: number): string =>
+  jidAt(epochMs, FIRST_OWN_MICROSECOND + Math.floor(Math.random() * (1000 - FIRST_OWN_MICROSECOND)));
+
+/** A job that a minion has started by itself. */
+export const ownJob = fields({
+  jid: jid.refine((id) => Number(id.slice(-3)) >= FIRST_OWN_MICROSECOND),
+  call,
+  /** Its name in the schedule; absent for `startup_states` and `salt-call`. */
+  schedule: name.optional(),
+  metadata: mapping.optional(),
+  /** Off, its return is only announced. */
+  isKept: z.boolean(),
+});
+
+/**
+ * Everything that a signed-in minion can ask, with the answer that it gets. No message names its sender:
+ * handlers have that from the session.
+ */
+export const REQUESTS = {
+  /** Answered once the master has these grains and has compiled the pillar for them. */
+  grains: [
+    fields({ grains: mapping, recompile: z.boolean(), saltenv: name.optional(), pillarenv: name.optional() }),
+    nothing,
+  ],
+  /** The daemon can take jobs, and holds these: running, or finished with a return on its way. */
+  ready: [
+    fields({ held: z.array(jid), startGrains: mapping.optional() }),
+    /**
+     * `isNew`: its key was accepted since it last signed in, so the master has nothing of it in the mine.
+     * `fromPillar`: the part of its pillar that the daemon itself acts on.
+     */
+    fields({ isNew: z.boolean(), fromPillar: mapping.optional() }),
+  ],
+  /** Asks leave to start an offered job. A yes is in the master's store before it is given. */
+  claim: [fields({ jid }), fields({ granted: z.boolean() })],
+  started: [fields({ jid, pid: z.int() }), nothing],
+  /** Answered once the return is in the master's store. */
+  return: [fields({ jid, result: jobReturn }), nothing],
+  /** The same for a job of the minion's own, which the master first hears of in this way. */
+  ownReturn: [fields({ job: ownJob, result: jobReturn }), nothing],
+  progress: [fields({ jid, state: z.string().max(200), done: z.int(), total: z.int() }), nothing],
+  /** `jid` is the job that sends it. */
+  event: [fields({ tag: name, data: value, jid: jid.optional() }), nothing],
+  /** Each `tag` is what follows `salt/beacon/ID/`. */
+  beacon: [fields({ events: z.array(fields({ tag: path, data: mapping })).max(MAX_BEACON_EVENTS) }), nothing],
+  ...TREE_REQUESTS,
+  changeMine: [
+    fields({
+      remove: z.union([z.literal('all'), z.array(name)]),
+      // PostgreSQL indexes no longer names.
+      store: z.array(fields({ name: name.max(512), value, allow: fields({ target, type: name }).optional() })),
+    }),
+    nothing,
+  ],
+  readMine: [fields({ target, type: name, names: z.array(name).max(1000) }), fields({ entries: mapping })],
+} as const;
+
+export type RequestName = keyof typeof REQUESTS;
+export type RequestOf<Name extends RequestName> = z.output<(typeof REQUESTS)[Name][0]>;
+export type ReplyOf<Name extends RequestName> = z.output<(typeof REQUESTS)[Name][1]>;
+export type JobOffer = z.output<typeof jobOffer>;
+export type JobReturn = z.output<typeof jobReturn>;
+export type OwnJob = z.output<typeof ownJob>;
+export type FileFacts = NonNullable<ReplyOf<'find'>['facts']>;
+
+/** The largest message that either side takes. */
+export const MAX_MESSAGE_BYTES = 32 * 2 ** 20;

@@ -1,0 +1,65 @@
+import { toJson } from '@saltern/codecs';
+import { parseTarget } from '@saltern/targeting';
+import { compareText, describeError, type Mapping, repr, str, UserError, type Value } from '@saltern/values';
+import { type Rule, rulesOf, wholeTest } from './rules.ts';
+
+/** What the config gives one user. */
+export interface Grant {
+  /** The entries as they were written, each once, sorted. */
+  readonly perms: readonly Value[];
+  readonly rules: readonly Rule[];
+}
+
+interface Holder {
+  readonly key: string;
+  fits(user: string, groups: readonly string[]): boolean;
+  readonly entries: readonly { readonly written: Value; readonly text: string; readonly rules: readonly Rule[] }[];
+}
+
+export interface ListOptions {
+  /** How warnings call the list. */
+  readonly name: string;
+  readonly nodegroups?: Mapping;
+  /** Whether `'*'` also applies to those who have another entry. */
+  readonly starAdds: boolean;
+  warn(message: string): void;
+}
+
+function holderOf(key: string, listed: Value, { name, nodegroups, warn }: ListOptions): Holder {
+  const entries = (Array.isArray(listed) ? listed : [listed]).flatMap((written) => {
+    try {
+      const rules = rulesOf(written);
+      for (const rule of rules) {
+        if (rule.kind === 'minions' && rule.target !== undefined) parseTarget(rule.target, 'compound', { nodegroups });
+      }
+      return [{ written, text: toJson(written), rules }];
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      warn(`An entry for ${repr(key)} in ${name} is broken, and grants nothing: ${describeError(error)}`);
+      return [];
+    }
+  });
+  if (key.endsWith('%')) return { key, entries, fits: (_user, groups) => groups.includes(key.slice(0, -1)) };
+  return { key, entries, fits: wholeTest(key) };
+}
+
+/** The users of `publisher_acl`, or of one way to log in, with their rules. */
+export class AccessList {
+  private readonly holders: Holder[];
+
+  constructor(
+    written: Mapping,
+    private readonly options: ListOptions,
+  ) {
+    this.holders = [...written].map(([key, listed]) => holderOf(str(key), listed, options));
+  }
+
+  grantOf(user: string, groups: readonly string[]): Grant {
+    const fitting = this.holders.filter((holder) => holder.fits(user, groups));
+    const named = fitting.filter(({ key }) => key !== '*');
+    const held = (named.length > 0 && !this.options.starAdds ? named : fitting).flatMap(({ entries }) => entries);
+    const distinct = [...new Map(held.map((entry) => [entry.text, entry])).values()];
+    distinct.sort((a, b) => compareText(a.text, b.text));
+    return { perms: distinct.map(({ written }) => written), rules: distinct.flatMap(({ rules }) => rules) };
+  }
+}

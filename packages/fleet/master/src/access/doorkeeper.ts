@@ -1,0 +1,114 @@
+import type { Credentials, Login } from '@saltern/client';
+import { type Mapping, str } from '@saltern/values';
+import type { MasterParts } from '../parts.ts';
+import { AccessList } from './access-list.ts';
+import type { Asker } from './asker.ts';
+import { assertMayTarget } from './limits.ts';
+import { LocalUsers } from './local-users.ts';
+import { Passwords } from './passwords.ts';
+import { Rights } from './rights.ts';
+import type { Standing } from './standing.ts';
+import { type Held, Tokens } from './tokens.ts';
+import { askerOf, blacklistOf, notAllowed, type User, unknownCaller, type Visitor } from './visitor.ts';
+
+const SUDO = 'sudo_';
+
+/** A key that starts with ^ is a setting of the way to log in. */
+const usersIn = (written: Mapping): Mapping => new Map([...written].filter(([key]) => !str(key).startsWith('^')));
+
+/** The one place where credentials become a user with rights. Rights come from the config, never from a token. */
+export class Doorkeeper {
+  readonly tokens: Tokens;
+  private readonly passwords: Passwords;
+  private readonly localUsers: LocalUsers;
+  private readonly localList: AccessList;
+  private readonly lists: ReadonlyMap<string, AccessList>;
+  private readonly isBarred: (user: string, fun: string) => boolean;
+
+  constructor(private readonly parts: Pick<MasterParts, 'settings' | 'log' | 'store' | 'matcher'>) {
+    const { settings, log, store } = parts;
+    const listOf = (name: string, written: Mapping, starAdds: boolean): AccessList =>
+      new AccessList(written, { name, starAdds, nodegroups: settings.nodegroups, warn: log.warn });
+    this.passwords = new Passwords(settings, log);
+    this.tokens = new Tokens(store.tokens, this.passwords);
+    this.localUsers = new LocalUsers(settings.sock_dir);
+    this.localList = listOf('publisher_acl', settings.publisher_acl, true);
+    this.lists = new Map(
+      [...settings.external_auth].map(([eauth, written]) => [
+        eauth,
+        listOf(`external_auth: ${eauth}`, usersIn(written), settings.permissive_acl),
+      ]),
+    );
+    this.isBarred = blacklistOf(settings);
+  }
+
+  /** Throws for credentials that are wrong, and for those of a user to whom the config grants nothing. */
+  async identify(credentials: Credentials): Promise<Visitor> {
+    switch (credentials.kind) {
+      case 'none':
+        return { kind: 'nobody' };
+      case 'password': {
+        const { eauth, username, password, address = 'this machine' } = credentials;
+        const hasEntry = (groups: readonly string[]): boolean =>
+          Boolean(this.lists.get(eauth)?.grantOf(username, groups).rules.length);
+        const standing = await this.passwords.check({ eauth, username, address }, password, hasEntry);
+        return this.userOf('password', eauth, username, standing);
+      }
+      case 'token': {
+        const token = await this.tokens.find(credentials.token);
+        if (!token) throw unknownCaller();
+        return this.userOf('token', token.row.eauth, token.row.username, token.standing, token);
+      }
+      case 'local': {
+        const { username, key } = credentials;
+        const groups = this.localUsers.groupsOf(username, key);
+        return this.userOf('local', 'publisher_acl', username, groups && { groups, credential: '' });
+      }
+    }
+  }
+
+  /** `claimed` is who a command says that it acts for, which counts only from the master's own user. */
+  async askerOf(visitor: Visitor, claimed: string): Promise<Asker> {
+    if (visitor.kind === 'nobody') throw unknownCaller();
+    if (visitor.kind === 'user') {
+      const asker = askerOf(visitor.login.user, this.isBarred, visitor.rights);
+      return { ...asker, assertMayTarget: (targeting) => assertMayTarget(visitor, targeting, this.parts) };
+    }
+    const { sudo_acl, publisher_acl } = this.parts.settings;
+    const name = claimed.slice(SUDO.length);
+    if (!(sudo_acl && publisher_acl.size > 0 && claimed.startsWith(SUDO)) || name === 'root')
+      return askerOf(claimed, this.isBarred);
+    const { rules } = this.localList.grantOf(name, (await this.localUsers.accountOf(name))?.groups ?? []);
+    return askerOf(claimed, this.isBarred, new Rights(rules, this.parts.matcher));
+  }
+
+  async logIn({ login, standing, proof }: User, wantedSeconds?: number): Promise<Login & { token: string }> {
+    // A token that could make tokens would never expire.
+    if (proof !== 'password') throw unknownCaller();
+    const { token_expire, token_expire_user_override: override } = this.parts.settings;
+    const mayChoose = typeof override === 'boolean' ? override : override.get(login.eauth)?.includes(login.user);
+    const holder = { eauth: login.eauth, username: login.user };
+    const { token, row } = await this.tokens.make(
+      holder,
+      standing,
+      (mayChoose ? wantedSeconds : undefined) ?? token_expire,
+    );
+    return { ...login, token, startMs: row.start_ms, expireMs: row.expire_ms };
+  }
+
+  /** Leaves a key where only this user can read it, if `publisher_acl` has anything for them. */
+  async introduce(username: string): Promise<void> {
+    const account = this.parts.settings.publisher_acl.size > 0 && (await this.localUsers.accountOf(username));
+    if (!account || this.localList.grantOf(username, account.groups).rules.length === 0)
+      throw notAllowed(username, 'use the master without a login, having no entry in publisher_acl');
+    this.localUsers.leaveKey(username, account);
+  }
+
+  private userOf(proof: User['proof'], eauth: string, user: string, standing?: Standing, token?: Held): User {
+    const list = proof === 'local' ? this.localList : this.lists.get(eauth);
+    const grant = standing && list?.grantOf(user, standing.groups);
+    if (!standing || !grant?.rules.length) throw unknownCaller();
+    const login = { user, eauth, perms: grant.perms, startMs: token?.row.start_ms, expireMs: token?.row.expire_ms };
+    return { kind: 'user', proof, login, standing, token, rights: new Rights(grant.rules, this.parts.matcher) };
+  }
+}

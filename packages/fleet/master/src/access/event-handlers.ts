@@ -1,0 +1,56 @@
+import { once } from 'node:events';
+import { fields, mapping } from '@saltern/bus';
+import { compileGlob } from '@saltern/text';
+import { repr, str } from '@saltern/values';
+import * as z from 'zod';
+import type { Handlers } from '../local-exchange.ts';
+import { eventFilter } from './sight.ts';
+import { notAllowed, unknownCaller } from './visitor.ts';
+
+export const EVENT_HANDLERS: Handlers<'events' | 'hook'> = {
+  events: {
+    openTo: 'users',
+    schema: fields({
+      tags: z.array(z.string().max(256)).max(32).optional(),
+      withoutData: z.boolean().optional(),
+      greet: z.boolean().optional(),
+    }),
+    async handle({ tags, withoutData, greet }, { parts, doorkeeper, visitor, answer }) {
+      const user = visitor.kind === 'user' ? visitor : undefined;
+      const maySee = user && eventFilter(user.login.user, user.rights);
+      const globs = tags?.map(compileGlob);
+      const ending = new AbortController();
+      const stopListening = parts.events.listen((event) => {
+        if (globs?.some((fits) => fits(event.tag)) === false || maySee?.(event) === false) return;
+        answer.send({ tag: event.tag, data: withoutData ? new Map() : event.data });
+      });
+      const stopWatching = user?.token && doorkeeper.tokens.watch(user.token, () => ending.abort());
+      if (greet) answer.send({ tag: '', data: null });
+      answer.closed.addEventListener('abort', () => ending.abort());
+      if (!answer.closed.aborted) await once(ending.signal, 'abort');
+      stopListening();
+      stopWatching?.();
+      if (!answer.closed.aborted) throw unknownCaller();
+    },
+  },
+  hook: {
+    openTo: 'anybody',
+    schema: fields({
+      path: z
+        .string()
+        .max(1000)
+        .regex(/^\P{Cc}*$/u, 'must have no control characters'),
+      data: mapping,
+    }),
+    handle({ path, data }, { parts: { settings, events }, visitor }) {
+      const isOpen = settings.rest_cherrypy?.get('webhook_disable_auth') === true;
+      if (visitor.kind === 'nobody' && !isOpen) throw unknownCaller();
+      if (visitor.kind === 'user' && !isOpen && !visitor.rights.maySendHook(path))
+        throw notAllowed(visitor.login.user, `send the webhook ${repr(path)}, having no '@hook' for it`);
+      const given = Object.fromEntries([...data].map(([key, item]) => [str(key), item]));
+      const user = visitor.kind === 'user' ? visitor.login.user : undefined;
+      const { post, headers, body } = given;
+      events.emit(['salt/netapi/hook', path].filter(Boolean).join('/'), () => ({ post, headers, body, user }));
+    },
+  },
+};

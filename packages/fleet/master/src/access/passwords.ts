@@ -1,0 +1,147 @@
+import { AccessError, UnavailableError } from '@saltern/client';
+import type { Logger, MasterSettings } from '@saltern/config';
+import { describeError, type Mapping, repr, UserError } from '@saltern/values';
+import PQueue from 'p-queue';
+import pamScript from './pam.py?raw';
+import { fileOptionsOf, fitsStoredPassword, storedPasswordOf } from './password-file.ts';
+import { isSameSecret } from './same-secret.ts';
+import { SharedAnswers, type Standing } from './standing.ts';
+import { type Attempt, LoginThrottle } from './throttle.ts';
+import { outputOf } from './tool-output.ts';
+
+/** Nothing for a wrong password, and for a user who is gone or locked. */
+interface Way {
+  check(username: string, password: string): Promise<Standing | undefined>;
+  standingOf(username: string): Promise<Standing | undefined>;
+}
+
+const AT_ONCE = 8;
+const MAX_WAITING = 1000;
+const PAM_SHARED_MS = 2000;
+
+function byCredential(
+  credentialOf: (username: string) => Promise<string | undefined>,
+  fits: (username: string, password: string, credential: string) => boolean | Promise<boolean>,
+): Way {
+  const standingOf = async (username: string): Promise<Standing | undefined> => {
+    const credential = await credentialOf(username);
+    return credential === undefined ? undefined : { groups: [], credential };
+  };
+  return {
+    standingOf,
+    async check(username, password) {
+      const standing = await standingOf(username);
+      return standing && (await fits(username, password, standing.credential)) ? standing : undefined;
+    },
+  };
+}
+
+/** In a process of its own: PAM's modules block, sleep after a failure, and may crash. */
+function byPam(service: string): Way {
+  async function ask(username: string, password?: string): Promise<Standing | undefined> {
+    const said = await outputOf(
+      'python3',
+      ['-I', '-S', '-c', pamScript],
+      JSON.stringify({ service, username, password }),
+    );
+    return said === undefined ? undefined : JSON.parse(said);
+  }
+  const shared = new SharedAnswers(PAM_SHARED_MS, ask);
+  return {
+    standingOf: (username) => shared.get(username),
+    // A new token must not be judged by an answer from before its login.
+    check: (username, password) => ask(username, password).finally(() => shared.forget(username)),
+  };
+}
+
+function wayOf(eauth: string, written: Mapping, settings: MasterSettings): Way {
+  switch (eauth) {
+    case 'auto':
+      return byCredential(
+        async () => '',
+        () => true,
+      );
+    case 'sharedsecret': {
+      const secret = settings.sharedsecret;
+      if (!secret) throw new UserError("The setting 'sharedsecret' is missing or empty");
+      return byCredential(
+        async () => secret,
+        (_username, password) => isSameSecret(password, secret),
+      );
+    }
+    case 'file': {
+      const options = fileOptionsOf(written);
+      return byCredential(
+        (username) => storedPasswordOf(options, username),
+        (...attempt) => fitsStoredPassword(options, ...attempt),
+      );
+    }
+    case 'pam':
+      return byPam(settings['auth.pam.service']);
+    default:
+      throw new UserError('Saltern has only pam, file, sharedsecret and auto');
+  }
+}
+
+/** Checks passwords in the ways of `external_auth`, at a limited rate. */
+export class Passwords {
+  /** A queue for each, so that a slow directory behind PAM holds up no other way. */
+  private readonly ways = new Map<string, Way & { readonly queue: PQueue }>();
+  private readonly throttle: LoginThrottle;
+
+  constructor(
+    settings: MasterSettings,
+    private readonly log: Logger,
+  ) {
+    this.throttle = new LoginThrottle(settings.login_max_failures, settings.login_failure_window * 1000);
+    for (const [eauth, written] of settings.external_auth) {
+      try {
+        this.ways.set(eauth, { ...wayOf(eauth, written, settings), queue: new PQueue({ concurrency: AT_ONCE }) });
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        log.error(`Nobody can log in by ${repr(eauth)} of external_auth: ${describeError(error)}`);
+      }
+    }
+  }
+
+  /**
+   * The user's standing if the password is right. A user without an entry fails as a wrong password does, so that the
+   * master is no way to try the passwords of the machine's other accounts.
+   */
+  async check(
+    attempt: Attempt,
+    password: string,
+    hasEntry: (groups: readonly string[]) => boolean,
+  ): Promise<Standing | undefined> {
+    const way = this.ways.get(attempt.eauth);
+    this.throttle.assertOpen(attempt, performance.now());
+    // C would cut a text off at its first NUL, and so check another than was given.
+    if (!way || /\p{Cc}/u.test(attempt.username) || password.includes('\0')) return this.failed(attempt);
+    if (way.queue.size >= MAX_WAITING) throw new AccessError('throttled', 'Too many logins are waiting. Try again.');
+    return way.queue.add(async () => {
+      // Guesses that were sent together must not all get their turn.
+      this.throttle.assertOpen(attempt, performance.now());
+      const standing = await way.check(attempt.username, password).catch((error) => {
+        this.log.error(`Cannot check a password by ${attempt.eauth}: ${describeError(error)}`);
+      });
+      if (!standing) return this.failed(attempt);
+      return hasEntry(standing.groups) ? standing : this.failed(attempt, ', who has no entry in external_auth');
+    });
+  }
+
+  /** Of a user who has logged in before. */
+  async standingOf(eauth: string, username: string): Promise<Standing | undefined> {
+    try {
+      return await this.ways.get(eauth)?.standingOf(username);
+    } catch (cause) {
+      this.log.error(`Cannot look a user up by ${eauth}: ${describeError(cause)}`);
+      throw new UnavailableError('The master cannot look its users up', { cause });
+    }
+  }
+
+  private failed(attempt: Attempt, more = ''): undefined {
+    this.throttle.noteFailure(attempt, performance.now());
+    this.log.warn(`Failed login from ${attempt.address} as ${repr(attempt.username)} by ${repr(attempt.eauth)}${more}`);
+    return undefined;
+  }
+}

@@ -1,0 +1,56 @@
+import { AccessError, type Login } from '@saltern/client';
+import type { MasterSettings } from '@saltern/config';
+import { repr } from '@saltern/values';
+import { type Asker, trusted } from './asker.ts';
+import type { Rights } from './rights.ts';
+import { wholeTest } from './rules.ts';
+import type { Standing } from './standing.ts';
+import type { Held } from './tokens.ts';
+
+/** Somebody who has shown good credentials. */
+export interface User {
+  readonly kind: 'user';
+  readonly login: Login;
+  readonly standing: Standing;
+  readonly rights: Rights;
+  readonly proof: 'password' | 'token' | 'local';
+  readonly token?: Held;
+}
+
+/** Whose a request on a local socket is. */
+export type Visitor = User | { readonly kind: 'owner' } | { readonly kind: 'nobody' };
+
+// Scripts match the first sentence of each, which is Salt's.
+
+export const unknownCaller = (): AccessError => new AccessError('authentication', 'Authentication error occurred.');
+
+export const notAllowed = (user: string, what: string): AccessError =>
+  new AccessError('authorization', `Authorization error occurred. ${repr(user)} may not ${what}.`);
+
+/** `publisher_acl_blacklist`, which binds everybody, the master's own user too. */
+export function blacklistOf({
+  publisher_acl_blacklist: lists,
+}: MasterSettings): (user: string, fun: string) => boolean {
+  const [users, functions] = [lists.get('users') ?? [], lists.get('modules') ?? []].map((list) => list.map(wholeTest));
+  return (user, fun) => Boolean(users?.some((fits) => fits(user)) || functions?.some((fits) => fits(fun)));
+}
+
+/** Without `rights`, only the blacklist binds. */
+export function askerOf(user: string, isBarred: (user: string, fun: string) => boolean, rights?: Rights): Asker {
+  return {
+    ...trusted(user),
+    assertMayRun(calls, minions) {
+      for (const call of calls) {
+        if (isBarred(user, call.fun)) throw notAllowed(user, `run ${call.fun}, by publisher_acl_blacklist`);
+        // The message names no minion, since the user may have no right to know of it.
+        if (rights && !rights.mayRun(call, minions))
+          throw notAllowed(user, `run ${call.fun} like this on these minions`);
+      }
+    },
+    reachable: (minions) => rights?.reachable(minions) ?? minions,
+    assertMayCall(kind, call) {
+      if (rights && !rights.mayCall(kind, call))
+        throw notAllowed(user, `call the ${kind} function ${call.fun} like this`);
+    },
+  };
+}

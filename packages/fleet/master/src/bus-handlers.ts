@@ -1,0 +1,110 @@
+import type { BusListener, Session } from '@saltern/bus';
+import { str, UserError, type Value } from '@saltern/values';
+import { Allowance, type Rate } from './allowance.ts';
+import { treeService } from './file-service.ts';
+import type { MasterParts } from './parts.ts';
+import { withoutKeys } from './private-keys.ts';
+import { saltCredentials } from './salt-credentials.ts';
+import { takeOwnReturn } from './schedule/own-returns.ts';
+
+/** Older Salt masters announce starts and jobs under these, and listeners may still believe them. */
+const OLD_MASTER_TAGS = /^(minion_start|new_job|\d{20})$/;
+
+/** Tags under `salt/` are the master's, but for those that name the minion that sends them. */
+export function assertMayUse(tag: string, minion: string): void {
+  if (/\p{Cc}/u.test(tag)) throw new UserError("An event's tag cannot hold control characters");
+  const named = /^salt\/(?:beacon|state_result\/\d+|job\/\d+\/prog)\/([^/]+)\//.exec(tag)?.[1];
+  if (OLD_MASTER_TAGS.test(tag) || (tag.startsWith('salt/') && named !== minion))
+    throw new UserError(`Only the master may send events tagged '${tag}'`);
+}
+
+/** The keys of a pillar that a daemon acts on by itself. */
+const FOR_THE_DAEMON: readonly Value[] = [
+  'schedule',
+  'beacons',
+  'minion_blackout',
+  'minion_blackout_whitelist',
+  'cmd_blacklist_glob',
+  'cmd_whitelist_glob',
+  '_errors',
+];
+
+/** Room for a long state run with `state_events`, beside beacons at their fastest. */
+const EVENT_RATE: Rate = { atOnce: 10_000, perSecond: 500 };
+/** Room for all the returns that a daemon keeps while its master is away. */
+const OWN_RETURN_RATE: Rate = { atOnce: 2000, perSecond: 20 };
+
+/** A master that wakes from a freeze finds requests waiting before it has read which keys were deleted meanwhile. */
+function whileUpToDate(gate: MasterParts['gate'], handlers: BusListener['requests']): BusListener['requests'] {
+  const guarded = Object.entries(handlers).map(([name, handle]) => [
+    name,
+    (request: never, session: Session) => {
+      if (gate.dismissIfOutOfDate(session)) throw new UserError('The master cannot reach its store');
+      return handle(request, session);
+    },
+  ]);
+  return Object.fromEntries(guarded);
+}
+
+/** What the master does for each message of the bus. A minion's id always comes from its session. */
+export function busListener(parts: MasterParts): BusListener {
+  const { events, keys, gate, presence, data, mine, jobs, trees } = parts;
+  const done = (): Record<string, never> => ({});
+  const eventAllowance = new Allowance('events', EVENT_RATE);
+  const returnAllowance = new Allowance('returns of its own jobs', OWN_RETURN_RATE);
+  return {
+    salt: saltCredentials(parts),
+    onProved: (session) => void gate.admit(session),
+    onEnded: (session) => gate.leave(session),
+    requests: whileUpToDate(gate, {
+      ...treeService(parts),
+      grains: (request, session) => data.setGrains(session, request).then(done),
+
+      async ready({ held, startGrains: grains }, session) {
+        const { id } = session;
+        if (!presence.markReady(session)) throw new UserError("Only a minion's daemon takes jobs");
+        const tag = `salt/minion/${id}/start`;
+        events.emit(tag, () => ({ id, tag, cmd: '_minion_event', data: `Minion ${id} started`, grains }));
+        await jobs.reconcile(id, new Set(held));
+        const fromPillar = new Map([...data.pillarOf(id)].filter(([key]) => FOR_THE_DAEMON.includes(key)));
+        return { isNew: keys.takeIsNew(id), fromPillar };
+      },
+      async claim({ jid }, { id }) {
+        const granted = await jobs.claim(id, jid);
+        if (granted) await trees.noteClaim(id, jid);
+        return { granted };
+      },
+      return: ({ jid, result }, { id }) => jobs.takeReturn(id, jid, result).then(done),
+      ownReturn({ job, result }, { id }) {
+        returnAllowance.spend(id, 1);
+        return takeOwnReturn(parts, id, job, result).then(done);
+      },
+      started(request, { id }) {
+        jobs.takeStarted(id, request);
+        return {};
+      },
+      progress(progress, { id }) {
+        jobs.takeProgress(id, progress);
+        return {};
+      },
+
+      event({ tag, data: sent, jid }, { id }) {
+        assertMayUse(tag, id);
+        eventAllowance.spend(id, 1);
+        events.emit(tag, () => ({ id, tag, cmd: '_minion_event', data: withoutKeys(sent as Value), jid }));
+        return {};
+      },
+      beacon({ events: seen }, { id }) {
+        eventAllowance.spend(id, seen.length);
+        for (const { tag, data: sent } of seen) {
+          // A file's name may hold control characters, and one event must not cost the others.
+          const whole = `salt/beacon/${id}/${tag.replace(/\p{Cc}/gu, '?')}`;
+          events.emit(whole, () => ({ ...Object.fromEntries([...sent].map(([key, value]) => [str(key), value])), id }));
+        }
+        return {};
+      },
+      changeMine: (change, { id }) => mine.change(id, change).then(done),
+      readMine: async (query, { id }) => ({ entries: await mine.read(query, id) }),
+    }),
+  };
+}

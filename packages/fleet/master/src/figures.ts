@@ -1,0 +1,60 @@
+import { fields } from '@saltern/bus';
+import type { Figure } from '@saltern/client';
+import { type LooseRecord, mapping } from '@saltern/values';
+import type { Handlers } from './local-exchange.ts';
+import type { MasterParts } from './parts.ts';
+
+const figure = (name: string, help: string, value: number, labels: LooseRecord = {}): Figure => ({
+  name: `saltern_${name}`,
+  help,
+  type: name.endsWith('_total') ? 'counter' : 'gauge',
+  labels: mapping(labels),
+  value,
+});
+
+function counted<Name extends string>(names: readonly Name[], found: Iterable<string>): [Name, number][] {
+  const counts = new Map<string, number>();
+  for (const name of found) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return names.map((name) => [name, counts.get(name) ?? 0]);
+}
+
+function figuresOf({ keys, presence, jobs, pool, cluster }: MasterParts): Figure[] {
+  const keyStatuses = keys.entries().map(({ status }) => status);
+  const rollouts = jobs.drivers().map(({ rollout }) => rollout);
+  const jobStatuses = rollouts.map(({ status }) => status);
+  const conditions = rollouts.flatMap((rollout) => [...rollout.allTargets()].map(({ condition }) => condition));
+  const renders = pool.figures();
+  const cpu = process.cpuUsage();
+  return [
+    figure('minions_connected', 'Minions whose daemon is connected to any master.', presence.count()),
+    figure('masters', 'Masters of the cluster that are running.', cluster.masters().length),
+    ...counted(['accepted', 'pending', 'rejected', 'denied'], keyStatuses).map(([status, count]) =>
+      figure('keys', "Minions' keys.", count, { status }),
+    ),
+    ...counted(['running', 'paused', 'stopping'], jobStatuses).map(([status, count]) =>
+      figure('jobs_active', 'Jobs under way that this master drives.', count, { status }),
+    ),
+    ...counted(['waiting', 'parked', 'offered', 'running', 'silent'], conditions).map(([condition, count]) =>
+      figure('job_targets', 'Minions for which those jobs still wait.', count, { condition }),
+    ),
+    figure('jobs_total', 'Jobs that were started on this master.', jobs.totals.started),
+    figure('returns_total', 'Returns that this master has taken.', jobs.totals.returned),
+    figure('returns_failed_total', 'Those of them that failed.', jobs.totals.failed),
+    figure('pillar_renders_waiting', 'Renders of pillar and top files that wait for a worker.', renders.waiting),
+    figure('pillar_renders_total', 'Renders that have ended.', renders.done),
+    figure('pillar_render_seconds_total', 'The time that those took, with their wait.', renders.seconds),
+    figure('master_resident_memory_bytes', "The master's memory.", process.memoryUsage.rss()),
+    figure('master_cpu_seconds_total', "The master's processor time.", (cpu.user + cpu.system) / 1e6),
+    figure('master_uptime_seconds', 'The time since the master started.', process.uptime()),
+  ];
+}
+
+export const FIGURE_HANDLERS: Handlers<'figures'> = {
+  figures: {
+    openTo: 'users',
+    schema: fields({}),
+    handle(_asked, { parts, answer }) {
+      for (const each of figuresOf(parts)) answer.send(each);
+    },
+  },
+};

@@ -1,0 +1,283 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RequestOf, Session } from '@saltern/bus';
+import { pack, unpack } from '@saltern/codecs';
+import type { Logger, MasterSettings } from '@saltern/config';
+import type { MinionDataRow, MinionRecords } from '@saltern/store';
+import { isTruthy, type Mapping, mapping, messageOf, UserError, type Value } from '@saltern/values';
+import type { Cluster } from '../cluster/cluster.ts';
+import type { RenderPool } from '../render/pool.ts';
+import type { RenderQuery, TreeVersion } from '../render/tasks.ts';
+import type { KeyRing } from './key-ring.ts';
+import { Turns } from './turns.ts';
+
+export interface MinionDataParts {
+  readonly cluster: Cluster;
+  readonly records: MinionRecords;
+  readonly keys: KeyRing;
+  readonly pool: RenderPool;
+  readonly settings: MasterSettings;
+  readonly log: Logger;
+}
+
+/** Who asks. It is checked again when a render ends, since the key may have been deleted meanwhile. */
+type Owner = { readonly id: string; readonly publicKey: string; readonly role: 'daemon' | 'call' };
+
+const MAX_GRAINS_BYTES = 4 * 2 ** 20;
+const RETRY_MS = 500;
+const NOT_COMPILED = pack(new Map());
+const isSame = (a: Uint8Array, b: Uint8Array): boolean => Buffer.compare(a, b) === 0;
+
+/** Few pillars hold the word at all, and the others need not be unpacked. */
+const hasFailed = (pillar: Uint8Array): boolean =>
+  Buffer.from(pillar.buffer, pillar.byteOffset, pillar.length).includes('_errors') &&
+  isTruthy((unpack(pillar) as Mapping).get('_errors'));
+
+const isGood = (pillar: Uint8Array): boolean => pillar !== NOT_COMPILED && !hasFailed(pillar);
+
+/** A failed compile replaces nothing but another, so that its errors show until there is a good one. */
+const replaces = (compiled: Uint8Array, kept: Uint8Array): boolean => isGood(compiled) || !isGood(kept);
+
+/** Each minion's grains, and its last good pillar: what targets are matched against. */
+export class MinionData {
+  /** Kept packed, which takes a fifth of the memory. */
+  private readonly rows = new Map<string, MinionDataRow>();
+  /** The minions whose grains here are newer than the store's. */
+  private readonly unsaved = new Set<string>();
+  private readonly turns = new Turns();
+  /** How new the trees were, at most, when each pillar was last refreshed. */
+  private readonly refreshedMs = new Map<string, number>();
+  private readonly loadedMs = Date.now();
+
+  private constructor(private readonly parts: MinionDataParts) {}
+
+  static async load(parts: MinionDataParts): Promise<MinionData> {
+    const data = new MinionData(parts);
+    for (const row of await parts.records.data()) data.rows.set(row.minion, row);
+    return data;
+  }
+
+  grainsOf(minion: string): Mapping {
+    return unpack(this.rowOf(minion).grains) as Mapping;
+  }
+
+  pillarOf(minion: string): Mapping {
+    return unpack(this.rowOf(minion).pillar) as Mapping;
+  }
+
+  /** Nothing until a compile has succeeded. */
+  goodPillarOf(minion: string): Mapping | undefined {
+    return isGood(this.rowOf(minion).pillar) ? this.pillarOf(minion) : undefined;
+  }
+
+  has(minion: string): boolean {
+    return this.rows.has(minion);
+  }
+
+  forget(minion: string): void {
+    this.rows.delete(minion);
+    this.refreshedMs.delete(minion);
+  }
+
+  /** Takes these minions' rows from the store. Gives those that this master was changing, which need another look. */
+  async refresh(minions: readonly string[]): Promise<string[]> {
+    const before = minions.map((minion) => (this.unsaved.has(minion) ? null : this.rows.get(minion)));
+    const stored = new Map((await this.parts.records.data(minions)).map((row) => [row.minion, row]));
+    return minions.filter((minion, index) => {
+      if (this.unsaved.has(minion) || this.rows.get(minion) !== before[index]) return true;
+      const row = stored.get(minion);
+      this.refreshedMs.set(minion, Date.now());
+      if (row) this.rows.set(minion, row);
+      else this.forget(minion);
+      return false;
+    });
+  }
+
+  /** Resolves once the pillar fits the new grains, and every master can target by them. */
+  setGrains(owner: Session, { grains, recompile, ...asked }: RequestOf<'grains'>): Promise<void> {
+    // Pillar files often pick secrets by this grain, so it is the one that a minion may not choose.
+    const packed = Buffer.from(pack(new Map(grains).set('id', owner.id)));
+    if (packed.length > MAX_GRAINS_BYTES)
+      throw new UserError(`A minion's grains can take at most ${MAX_GRAINS_BYTES / 2 ** 20} MiB`);
+    return this.inTurn(owner.id, async () => {
+      const old = this.rowOf(owner.id);
+      // The kept pillar is the daemon's, whichever environments a `salt-call` beside it asks for.
+      const kept = { saltenv: old.saltenv ?? undefined, pillarenv: old.pillarenv ?? undefined };
+      const { saltenv, pillarenv } = owner.role === 'daemon' || !this.has(owner.id) ? asked : kept;
+      const row = { ...old, grains: packed, saltenv: saltenv ?? null, pillarenv: pillarenv ?? null };
+      const isKnown =
+        this.has(owner.id) &&
+        !this.unsaved.has(owner.id) &&
+        isSame(old.grains, packed) &&
+        old.saltenv === row.saltenv &&
+        old.pillarenv === row.pillarenv;
+      if (isKnown && !recompile) return;
+      this.assertCurrent(owner);
+      if (recompile) this.refreshedMs.set(owner.id, Date.now());
+      const compiling = this.compile(row, { saltenv, pillarenv });
+      if (isKnown) await this.keepPillar(owner, row, await compiling);
+      else
+        await this.keepAll(owner, this.isSameEnvironment(old, row) ? row : { ...row, pillar: NOT_COMPILED }, compiling);
+    });
+  }
+
+  pillar(
+    owner: Owner,
+    { mode, takenMs, ...request }: RequestOf<'pillar'> & TreeVersion,
+  ): Promise<{ pillar: Mapping; isKept: boolean }> {
+    return this.inTurn(owner.id, async () => {
+      const row = this.rowOf(owner.id);
+      const isKept = mode !== 'once' && !request.override?.size && this.isSameEnvironment(row, request);
+      if (mode === 'kept' && isKept && this.has(owner.id)) return { pillar: this.pillarOf(owner.id), isKept };
+      const isLatest = isKept && this.noteRefresh(owner.id, takenMs);
+      const pillar = await this.compile(row, request);
+      // What a job began with long ago must not take the place of a later refresh.
+      if (isKept)
+        await this.keepPillar(
+          owner,
+          row,
+          isLatest || isSame(pillar, row.pillar) ? pillar : await this.compileKept(row),
+        );
+      return { pillar: unpack(pillar) as Mapping, isKept: isKept && isSame(pillar, this.rowOf(owner.id).pillar) };
+    });
+  }
+
+  /** Compiles a minion's kept pillar again, whether or not it is connected. */
+  recompile(minion: string): Promise<void> {
+    return this.inTurn(minion, async () => {
+      const [row, publicKey] = [this.rowOf(minion), this.parts.keys.acceptedKeyOf(minion)];
+      if (publicKey === undefined || !this.has(minion)) return;
+      const pillar = await this.compileKept(row);
+      await this.keepPillar({ id: minion, publicKey, role: 'call' }, row, pillar);
+      if (hasFailed(pillar))
+        throw new UserError(`The pillar of ${minion} failed to compile; the master's log says why`);
+    });
+  }
+
+  /** Renders for a minion with the grains that it last sent, or with only its id. One render a minion at a time. */
+  render(minion: string, query: RenderQuery, moreGrains: Mapping = new Map()): Promise<Value> {
+    return this.inTurn(minion, async () => {
+      const own = this.rowOf(minion);
+      const row =
+        moreGrains.size === 0 ? own : { ...own, grains: pack(new Map([...this.grainsOf(minion), ...moreGrains])) };
+      return unpack(
+        await this.run(
+          row,
+          query.kind === 'tops' ? { ...query, pillar: query.pillar ?? (unpack(row.pillar) as Mapping) } : query,
+        ),
+      );
+    });
+  }
+
+  /** The minion's last request may have gone to another master. */
+  private inTurn<T>(minion: string, work: () => Promise<T>): Promise<T> {
+    return this.turns.take(minion, () => this.parts.cluster.catchUp().then(work));
+  }
+
+  private isSameEnvironment(row: MinionDataRow, asked: Partial<Pick<MinionDataRow, 'saltenv' | 'pillarenv'>>): boolean {
+    const { pillarenv_from_saltenv, pillar_source_merging_strategy, pillar_roots, ext_pillar } = this.parts.settings;
+    const followsSaltenv =
+      pillarenv_from_saltenv ||
+      pillar_source_merging_strategy === 'none' ||
+      pillar_roots.has('__env__') ||
+      ext_pillar.some((entry) => entry.has('git'));
+    const isSameSaltenv = !followsSaltenv || (asked.saltenv ?? null) === row.saltenv;
+    return isSameSaltenv && (asked.pillarenv ?? null) === row.pillarenv;
+  }
+
+  private rowOf(minion: string): MinionDataRow {
+    return (
+      this.rows.get(minion) ?? {
+        minion,
+        grains: pack({ id: minion }),
+        pillar: NOT_COMPILED,
+        saltenv: null,
+        pillarenv: null,
+      }
+    );
+  }
+
+  private run({ minion, grains }: MinionDataRow, query: RenderQuery): Promise<Uint8Array> {
+    return this.parts.pool.render({ minion, grains, publicKey: this.parts.keys.acceptedKeyOf(minion), query });
+  }
+
+  /** A compile that breaks down gives a pillar with `_errors`, on which no state run starts. */
+  private compile(row: MinionDataRow, request: Omit<RequestOf<'pillar'>, 'mode'>): Promise<Uint8Array> {
+    return this.run(row, { kind: 'pillar', ...request }).catch((error) => {
+      this.parts.log.error(`The pillar of ${row.minion} could not be compiled: ${messageOf(error)}`);
+      return pack(mapping({ _errors: [`The pillar could not be compiled: ${messageOf(error)}`] }));
+    });
+  }
+
+  private compileKept(row: MinionDataRow): Promise<Uint8Array> {
+    this.noteRefresh(row.minion);
+    return this.compile(row, { saltenv: row.saltenv ?? undefined, pillarenv: row.pillarenv ?? undefined });
+  }
+
+  /** False for a snapshot that may be older than the trees that the kept pillar is from. */
+  private noteRefresh(minion: string, takenMs?: number): boolean {
+    if (takenMs !== undefined && takenMs < (this.refreshedMs.get(minion) ?? this.loadedMs)) return false;
+    this.refreshedMs.set(minion, takenMs ?? Date.now());
+    return true;
+  }
+
+  private assertOwner({ id, publicKey }: Owner): void {
+    if (this.parts.keys.acceptedKeyOf(id) !== publicKey)
+      throw new UserError("The master no longer accepts this minion's key");
+  }
+
+  /** A master that was held up must not put old grains over those that the minion has since given another. */
+  private assertCurrent(owner: Session): void {
+    this.assertOwner(owner);
+    if (this.parts.cluster.seats?.isOutdated(owner))
+      throw new UserError('This session of the minion is no longer its latest');
+  }
+
+  private async keepAll(owner: Session, changed: MinionDataRow, compiling: Promise<Uint8Array>): Promise<void> {
+    const { id } = owner;
+    const old = this.rows.get(id);
+    // Targeting by grain need not wait for the pillar.
+    this.rows.set(id, changed);
+    this.unsaved.add(id);
+    const compiled = Buffer.from(await compiling);
+    const row = replaces(compiled, changed.pillar) ? { ...changed, pillar: compiled } : changed;
+    try {
+      if (await this.save(owner, row)) this.unsaved.delete(id);
+    } catch (error) {
+      this.unsaved.delete(id);
+      if (old && this.has(id)) this.rows.set(id, old);
+      else this.forget(id);
+      this.parts.cluster.readAgain?.(id);
+      throw error;
+    }
+  }
+
+  /** A master that is alone can do without the store. Others learn of the grains only from there, so then it waits. */
+  private async save(owner: Session, row: MinionDataRow): Promise<boolean> {
+    const { records, cluster } = this.parts;
+    for (;;) {
+      this.assertCurrent(owner);
+      this.rows.set(owner.id, row);
+      cluster.tellOfChange?.('data', owner.id);
+      try {
+        await records.saveData(row, owner.publicKey);
+        return true;
+      } catch {
+        // The writer has logged why.
+        if (!cluster.tellOfChange) return false;
+      }
+      do await sleep(RETRY_MS, undefined, { ref: false });
+      while (!(await cluster.catchUp()));
+    }
+  }
+
+  private async keepPillar(owner: Owner, old: MinionDataRow, compiled: Uint8Array): Promise<void> {
+    const { records, cluster } = this.parts;
+    this.assertOwner(owner);
+    const pillar = Buffer.from(compiled);
+    if (isSame(pillar, old.pillar) || !replaces(pillar, old.pillar)) return;
+    cluster.tellOfChange?.('data', owner.id);
+    await records.savePillar({ ...old, pillar }).catch(() => cluster.readAgain?.(owner.id));
+    const current = this.rows.get(owner.id);
+    if (current && isSame(current.grains, old.grains)) this.rows.set(owner.id, { ...current, pillar });
+  }
+}

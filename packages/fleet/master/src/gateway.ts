@@ -1,0 +1,34 @@
+import type { KeyObject } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { gatewayKeyFile, readSaltPrivateKey, saveGatewayKey } from '@saltern/keys';
+import { UserError } from '@saltern/values';
+import { busListener } from './bus-handlers.ts';
+import type { Service } from './services.ts';
+
+function gatewayKey(pkiDir: string): KeyObject {
+  const key = readSaltPrivateKey(gatewayKeyFile(pkiDir));
+  if (key) return key;
+  // Salt minions exit when their master shows another key than the one they know.
+  if (existsSync(join(pkiDir, 'master.pem'))) {
+    throw new UserError(`${pkiDir} holds the key of a Salt master, which the Salt gateway does not have yet`, {
+      hint: "Run 'saltern import-keys' first.",
+    });
+  }
+  return saveGatewayKey(pkiDir);
+}
+
+export const startGateway: Service = async (parts) => {
+  const { config, settings, log, jobs, trees } = parts;
+  if (!settings.salt_gateway) return undefined;
+  const { openGateway } = await import('@saltern/gateway');
+  const key = gatewayKey(settings.pki_dir);
+  return openGateway({
+    config,
+    log,
+    key,
+    listener: busListener(parts),
+    claimedBy: (minion) => jobs.claimedBy(minion),
+    runningJobOf: (minion) => trees.runningJobOf(minion),
+  });
+};

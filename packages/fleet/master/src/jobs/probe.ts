@@ -1,0 +1,56 @@
+import { type Call, type JobUpdate, UnavailableError } from '@saltern/client';
+import type { Logger } from '@saltern/config';
+import { describeError } from '@saltern/values';
+import { trusted } from '../access/asker.ts';
+import type { Presence } from '../fleet/presence.ts';
+import { pinOf } from '../trees/job-pins.ts';
+import type { JobDriver } from './driver.ts';
+import { type Probed, probedOf } from './health-check.ts';
+import type { Jobs } from './jobs.ts';
+import type { Job } from './records.ts';
+
+/** A job for one minion on behalf of a rollout: `job` is that, or another such job. */
+function submitFor(
+  jobs: Jobs,
+  { jid, parent, request }: Job,
+  minion: string,
+  call: Call,
+  watcher?: (update: JobUpdate) => void,
+): Promise<JobDriver | undefined> {
+  const { user } = request;
+  const job = { target: [minion], targetType: 'list', calls: [call], compound: false, user, batchSafeLimit: 0 };
+  return jobs.submit(job, trusted(user), watcher, { parent: parent ?? jid, pin: pinOf(request) });
+}
+
+/** Nobody waits for this probe any more, and one that hangs would keep its process for ever. */
+export function killProbe(jobs: Jobs, log: Logger, job: Job, minion: string): void {
+  submitFor(jobs, job, minion, { fun: 'saltutil.kill_job', args: [job.jid], kwargs: new Map() }).catch((error) =>
+    log.warn(`The health check ${job.jid} on ${minion} could not be killed: ${describeError(error)}`),
+  );
+}
+
+/** Runs a rollout's health check once on one minion, as a job of its own. */
+export function probe(
+  jobs: Jobs,
+  presence: Presence,
+  rollout: Job,
+  minion: string,
+  call: Call,
+  signal: AbortSignal,
+): Promise<Probed> {
+  return new Promise((resolve) => {
+    const fail = (isRefused = false): void => {
+      const isVoid = isRefused || presence.isUnsure() || (presence.isAwaited(minion) && !presence.isConnected(minion));
+      resolve({ passed: false, said: 'it did not answer', isVoid });
+    };
+    const started = submitFor(jobs, rollout, minion, call, (update) => {
+      if (update.type === 'target' && update.condition === 'returned') resolve(probedOf(call.fun, update));
+      else if (update.type === 'status') fail();
+    }).catch((error) => void fail(error instanceof UnavailableError));
+    void started.then((driver) => driver ?? fail());
+    signal.addEventListener('abort', async () => {
+      fail();
+      (await started)?.endProbe(minion);
+    });
+  });
+}

@@ -1,0 +1,106 @@
+import { type JobReturn, jobReturn } from '@saltern/bus';
+import type { Condition, Hold, JobAccepted, JobRequest, JobStatus, TargetUpdate } from '@saltern/client';
+import { pack, unpack } from '@saltern/codecs';
+import { joinArguments } from '@saltern/jobs';
+import type { JobRow, TargetChange, TargetFacts, TargetRow } from '@saltern/store';
+import type { Value } from '@saltern/values';
+import { publicCall } from '../private-keys.ts';
+import type { Target } from '../rollout/machine.ts';
+import { type Plan, planSchema } from '../rollout/plan.ts';
+import { jobRequestSchema } from './request.ts';
+
+export interface Job {
+  readonly jid: string;
+  /** The rollout whose health check this is. Such a job is not listed or announced. */
+  readonly parent?: string;
+  readonly request: JobRequest;
+  readonly plan: Plan;
+  readonly createdMs: number;
+}
+
+export type StoredJob = Job & { readonly status: JobStatus; readonly reason?: string };
+
+export function rowOfJob({ jid, parent, request, plan, createdMs }: Job): JobRow {
+  const stored = pack({ ...request, calls: request.calls.map(publicCall) });
+  return {
+    jid,
+    parent: parent ?? null,
+    request: stored,
+    plan: pack(plan),
+    status: 'running',
+    reason: null,
+    created_ms: createdMs,
+    finished_ms: null,
+  };
+}
+
+export function jobOfRow(row: JobRow): StoredJob {
+  return {
+    jid: row.jid,
+    parent: row.parent ?? undefined,
+    request: jobRequestSchema.parse(unpack(row.request)),
+    plan: planSchema.parse(unpack(row.plan)),
+    createdMs: row.created_ms,
+    status: row.status as JobStatus,
+    reason: row.reason ?? undefined,
+  };
+}
+
+export function columnsOf(
+  { condition, hold, failed }: Omit<Target, 'minion' | 'group'>,
+  result?: JobReturn,
+): TargetChange {
+  return { condition, hold: hold ?? null, failed: Number(failed), ...(result && { result: pack(result) }) };
+}
+
+export function targetOfRow({ minion, batch_group, condition, hold, failed }: TargetFacts): Target {
+  return {
+    minion,
+    group: batch_group,
+    condition: condition as Condition,
+    hold: (hold as Hold | null) ?? undefined,
+    failed: failed === 1,
+  };
+}
+
+const NOT_KEPT = 'The return is not in the store: job_cache is off, or it was damaged';
+
+/** Nothing for a minion that has not returned. */
+export function resultOfRow({ condition, failed, result }: TargetRow): JobReturn | undefined {
+  if (result !== null) return jobReturn.parse(unpack(result));
+  return ['returned', 'interrupted'].includes(condition) ? { value: NOT_KEPT, retcode: failed } : undefined;
+}
+
+export function updateOf({ minion, condition, hold, failed }: Target, result?: JobReturn): TargetUpdate {
+  return {
+    type: 'target',
+    minion,
+    condition,
+    hold,
+    failed,
+    value: result?.value,
+    retcode: result?.retcode,
+    outputter: result?.outputter,
+  };
+}
+
+export function acceptedOf({ jid, request, plan }: Job, minions: readonly string[]): JobAccepted {
+  const switched = plan.batched && request.batch === undefined && request.batchPer === undefined;
+  return {
+    type: 'accepted',
+    jid,
+    minions,
+    fun: request.calls.map(({ fun }) => fun).join(),
+    batched: plan.batched,
+    switched,
+  };
+}
+
+/** A job's `fun` and `arg` as Salt's events and runners show them. */
+export function shownCall(
+  { calls, compound }: JobRequest,
+  join: (call: JobRequest['calls'][number]) => Value[] = joinArguments,
+): { fun: Value; arg: Value } {
+  const [funs, args] = [calls.map(({ fun }) => fun), calls.map((call) => join(publicCall(call)))];
+  return compound ? { fun: funs, arg: args } : { fun: funs[0] ?? '', arg: args[0] ?? [] };
+}

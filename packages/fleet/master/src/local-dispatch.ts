@@ -1,0 +1,65 @@
+import type { Credentials, LocalRequestName } from '@saltern/client';
+import { silentLog } from '@saltern/config';
+import { isMapping, UserError, type Value } from '@saltern/values';
+import * as z from 'zod';
+import { Doorkeeper } from './access/doorkeeper.ts';
+import { EVENT_HANDLERS } from './access/event-handlers.ts';
+import { LOGIN_HANDLERS } from './access/login-handlers.ts';
+import { notAllowed, unknownCaller, type Visitor } from './access/visitor.ts';
+import { FIGURE_HANDLERS } from './figures.ts';
+import type { Answer, Exchange, Handlers } from './local-exchange.ts';
+import { WORK_HANDLERS } from './local-handlers.ts';
+import type { MasterParts } from './parts.ts';
+
+const HANDLERS: Handlers = { ...WORK_HANDLERS, ...LOGIN_HANDLERS, ...EVENT_HANDLERS, ...FIGURE_HANDLERS };
+
+const name = z.string().max(256);
+const address = name.optional();
+
+const credentialsSchema: z.ZodType<Credentials> = z.preprocess(
+  (input) => (isMapping(input) ? Object.fromEntries(input) : input),
+  z.discriminatedUnion('kind', [
+    z.object({ kind: z.literal('password'), eauth: name, username: name, password: z.string().max(4096), address }),
+    z.object({ kind: z.literal('token'), token: name }),
+    z.object({ kind: z.literal('local'), username: name, key: z.string().max(65_536) }),
+    z.object({ kind: z.literal('none') }),
+  ]),
+);
+
+/** Whoever can open the private socket is the master's own user, and may be believed about a caller's address. */
+export async function visitorOf(doorkeeper: Doorkeeper, shown: Value, socket: 'private' | 'shared'): Promise<Visitor> {
+  if (shown === null && socket === 'private') return { kind: 'owner' };
+  const { data: credentials } = credentialsSchema.safeParse(shown);
+  if (!credentials) throw unknownCaller();
+  return doorkeeper.identify(socket === 'private' ? credentials : { ...credentials, address: undefined });
+}
+
+/** `batchWaitSeconds` is what users write as `batch_wait` or `--batch-wait`. */
+const usersNameOf = (field: string): string =>
+  field.replace(/Seconds$/, '').replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+
+/** The one way to a handler. */
+export async function dispatch(request: Value | undefined, body: Value, exchange: Exchange<never>): Promise<void> {
+  if (typeof request !== 'string' || !Object.hasOwn(HANDLERS, request)) {
+    throw new UserError('The master does not know this request', { hint: 'Restart it if Saltern was upgraded.' });
+  }
+  const { openTo, schema, handle } = HANDLERS[request as LocalRequestName];
+  const { visitor } = exchange;
+  if (visitor.kind === 'nobody' && openTo !== 'anybody') throw unknownCaller();
+  if (visitor.kind === 'user' && openTo === 'owner')
+    throw notAllowed(visitor.login.user, "do this, which is for the master's own user");
+  const parsed = schema.safeParse(body);
+  if (!parsed.success) {
+    const faults = parsed.error.issues.map(({ path, message }) => `${usersNameOf(String(path.at(-1)))}: ${message}`);
+    throw new UserError(`The master cannot take this request. ${faults.join('; ')}`);
+  }
+  // What was just changed through another master must show. A job's submission waits for that by itself.
+  if (Object.hasOwn(WORK_HANDLERS, request) && request !== 'submit') await exchange.parts.cluster.catchUp();
+  await handle(parsed.data as never, exchange as Exchange<unknown>);
+}
+
+/** For a command that has opened the store itself, and so is the master's own user. */
+export function answerLocally(parts: MasterParts, request: string, body: Value, answer: Answer): Promise<void> {
+  const doorkeeper = new Doorkeeper({ ...parts, log: silentLog });
+  return dispatch(request, body, { parts, doorkeeper, visitor: { kind: 'owner' }, answer });
+}

@@ -1,0 +1,29 @@
+import type { LocalRequestName, LocalRequests } from '@saltern/client';
+import type { Loose } from '@saltern/values';
+import type * as z from 'zod';
+import type { Doorkeeper } from './access/doorkeeper.ts';
+import type { Visitor } from './access/visitor.ts';
+import type { MasterParts } from './parts.ts';
+
+export interface Answer<Item = Loose> {
+  send(item: Item): void;
+  drained(): Promise<void>;
+  readonly closed: AbortSignal;
+}
+
+/** One request on a local socket, once it is known whose it is. */
+export interface Exchange<Item> {
+  readonly parts: MasterParts;
+  readonly doorkeeper: Doorkeeper;
+  readonly visitor: Visitor;
+  readonly answer: Answer<Item>;
+}
+
+export type Handlers<Names extends LocalRequestName = LocalRequestName> = {
+  readonly [Name in Names]: {
+    /** Who reaches the handler at all. The master's own user always does. */
+    readonly openTo: 'owner' | 'users' | 'anybody';
+    readonly schema: z.ZodType<LocalRequests[Name][0]>;
+    handle(asked: LocalRequests[Name][0], exchange: Exchange<LocalRequests[Name][1]>): void | Promise<void>;
+  };
+};

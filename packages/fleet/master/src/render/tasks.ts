@@ -1,0 +1,28 @@
+import type { Mapping } from '@saltern/values';
+
+/** The ids of the commits and the snapshot that the minion's job began with. Without them, the newest count. */
+export type TreeVersion = {
+  readonly revision?: string;
+  readonly snapshot?: string;
+  /** When the snapshot was taken. */
+  readonly takenMs?: number;
+};
+
+export type RenderQuery = TreeVersion &
+  (
+    | { readonly kind: 'pillar'; readonly saltenv?: string; readonly pillarenv?: string; readonly override?: Mapping }
+    | { readonly kind: 'tops'; readonly saltenv?: string; readonly leaveFile: boolean; readonly pillar?: Mapping }
+    | { readonly kind: 'saltclass'; readonly view: 'tree' | 'explain'; readonly key?: string }
+  );
+
+export type RenderTask = {
+  readonly minion: string;
+  /** Packed. */
+  readonly grains: Uint8Array;
+  /** The key to seal with; absent when the minion has no accepted one. */
+  readonly publicKey?: string;
+  readonly query: RenderQuery;
+};
+
+/** From a worker: that it has started, the packed result of a task, or why there is none. */
+export type WorkerMessage = 'started' | Uint8Array | { readonly error: string };

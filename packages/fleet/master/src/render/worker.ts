@@ -1,0 +1,85 @@
+import { on } from 'node:events';
+import { currentUser, MasterSocket } from '@saltern/client';
+import { pack, unpack } from '@saltern/codecs';
+import {
+  configForRendering,
+  createDaemonLogger,
+  type Logger,
+  type MasterConfig,
+  restoreMasterConfig,
+} from '@saltern/config';
+import type { Catalog } from '@saltern/engine';
+import {
+  createCatalog,
+  ownRoots,
+  type PartsWithoutUpstream,
+  partsOnMaster,
+  TOP_FILE_SETTINGS,
+  topsOnMaster,
+} from '@saltern/runtime';
+import { loadSnapshots } from '@saltern/tree';
+import { describeError, type Loose, type Mapping, UserError } from '@saltern/values';
+import { sealFor } from '../sealing.ts';
+import type { RenderQuery, RenderTask, WorkerMessage } from './tasks.ts';
+
+async function perform(packed: Uint8Array, config: MasterConfig, log: Logger, catalog: Catalog): Promise<Loose> {
+  const {
+    minion: id,
+    grains,
+    publicKey,
+    query: asked,
+  } = Object.fromEntries(unpack(packed) as Mapping) as Omit<RenderTask, 'query'> & { query: Mapping };
+  const query = Object.fromEntries(asked) as RenderQuery;
+  const seal = async (plaintext: string): Promise<string> => sealFor(id, publicKey, plaintext);
+  const parts: PartsWithoutUpstream = {
+    ...partsOnMaster(config, log, catalog, { id, grains: unpack(grains) as Mapping, seal }),
+    revision: query.revision,
+    async runner(fun, args, kwargs) {
+      // These would wait for the very render that calls them.
+      if (/^(pillar|saltclass)\.|^cache\.clear_(pillar|all)$/.test(fun))
+        throw new UserError(`${fun} cannot be called while pillar is being compiled`);
+      return (
+        await new MasterSocket(config.settings.sock_dir).ask('runner', { fun, args, kwargs, user: currentUser() })
+      ).value;
+    },
+  };
+  if (query.snapshot === undefined) return answer(query, parts, config);
+  const { withSnapshot } = await loadSnapshots();
+  return withSnapshot(query.snapshot, parts.config.settings, (settings) =>
+    answer(query, { ...parts, config: { ...parts.config, settings } }, config),
+  );
+}
+
+async function answer(query: RenderQuery, parts: PartsWithoutUpstream, config: MasterConfig): Promise<Loose> {
+  if (query.kind === 'saltclass') return ownRoots(parts).saltclass(query);
+  if (query.kind === 'pillar') {
+    const { saltenv, pillarenv, override } = query;
+    return ownRoots(parts).pillar({ saltenv, pillarenv, override }, 'once');
+  }
+  const settings = new Map(TOP_FILE_SETTINGS.map((name) => [name, config.opts.get(name) ?? null]));
+  return { ...(await topsOnMaster(parts, query, query.pillar ?? new Map())), settings };
+}
+
+/** The process that renders for the master: first it is sent the config, then one task at a time. */
+export async function runRenderWorker(): Promise<void> {
+  const send = (message: WorkerMessage) => process.send?.(message);
+  process.on('disconnect', () => process.exit(0));
+  let setUp: [MasterConfig, Logger, Catalog] | undefined;
+  for await (const [packed] of on(process, 'message')) {
+    if (!setUp) {
+      const config = restoreMasterConfig(unpack(packed) as Mapping);
+      const log = createDaemonLogger(config.settings);
+      setUp = [config, log, createCatalog(configForRendering(config, '').settings, log)];
+      send('started');
+      continue;
+    }
+    try {
+      send(pack(await perform(packed, ...setUp)));
+    } catch (error) {
+      if (!(error instanceof UserError)) setUp[1].error(describeError(error));
+      send({
+        error: error instanceof UserError ? describeError(error) : 'The master failed to render; its log says why',
+      });
+    }
+  }
+}

@@ -1,0 +1,43 @@
+import { arg } from '@saltern/arguments';
+import { lookup, type Mapping } from '@saltern/values';
+import * as z from 'zod';
+import { callOnMaster } from '../orchestration/launch.ts';
+import { WHEEL } from '../wheel/index.ts';
+import { defineRunner, type RunnerDefinition, type Runners } from './define.ts';
+
+type Documented = Pick<RunnerDefinition, 'doc' | 'args'>;
+
+export function docsOf(all: Iterable<readonly [string, Documented]>): Mapping {
+  const text = ({ doc, args }: Documented): string =>
+    [doc, ...Object.entries(args.shape).map(([name, schema]) => `  ${name}: ${schema.description}`)].join('\n');
+  return new Map([...all].map(([name, definition]) => [name, text(definition)]));
+}
+
+const describing = (doc: string, run: RunnerDefinition['run']): RunnerDefinition =>
+  defineRunner({ doc, isQuiet: true, args: z.object({}), run });
+
+/** The runners that tell of the master itself. `runners` gives them all, these among them. */
+export const aboutRunners = (runners: () => ReadonlyMap<string, RunnerDefinition>): Runners => ({
+  'config.get': defineRunner({
+    doc: 'A setting of the master. Settings hold its secrets, so the caller must be allowed `salt.cmd config.get` too.',
+    isQuiet: true,
+    worksIdle: true,
+    args: z.object({
+      key: arg.text.describe('The setting, or a path into it such as `file_roots:base`.'),
+      default: arg.value.default('').describe('What to give if there is none.'),
+      delimiter: arg.text.default(':').describe('What separates the parts of the path.'),
+    }),
+    run({ key, default: fallback, delimiter }, { asker, config }) {
+      asker.assertMayCall('runner', { fun: 'salt.cmd', args: ['config.get', key], kwargs: new Map() });
+      const found = lookup(config.opts, key, delimiter);
+      return found === undefined ? fallback : found;
+    },
+  }),
+
+  'doc.runner': { ...describing('What each runner does.', () => docsOf(runners())), worksIdle: true },
+  'doc.wheel': { ...describing('What each wheel function does.', () => docsOf(WHEEL)), worksIdle: true },
+  'doc.execution': describing(
+    'What each execution function does, of those that the master has: the built-in ones, and its own.',
+    async (_args, context) => (await callOnMaster({ fun: 'sys.doc', args: [], kwargs: new Map() }, context)).value,
+  ),
+});

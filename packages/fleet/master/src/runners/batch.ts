@@ -1,0 +1,124 @@
+import { arg } from '@saltern/arguments';
+import type { Condition } from '@saltern/client';
+import { type LooseRecord, mapping, UserError } from '@saltern/values';
+import * as z from 'zod';
+import type { Steering } from '../jobs/questions.ts';
+import { retryJob } from '../jobs/retry.ts';
+import { requireJob } from '../jobs/watching.ts';
+import type { Target } from '../rollout/machine.ts';
+import { jidArgument } from './arguments.ts';
+import { defineRunner, type RunnerContext, type RunnerDefinition, type Runners } from './define.ts';
+import { summaryOf } from './job-listing.ts';
+
+const HEADINGS: Readonly<Record<Condition, string>> = {
+  waiting: 'waiting',
+  parked: 'waiting',
+  offered: 'running',
+  running: 'running',
+  silent: 'silent',
+  returned: 'succeeded',
+  interrupted: 'interrupted',
+  not_connected: 'not_connected',
+  skipped: 'skipped',
+};
+
+export function headingOf({ condition, hold, failed }: Pick<Target, 'condition' | 'hold' | 'failed'>): string {
+  if (hold === 'checking' || hold === 'unhealthy') return hold;
+  return condition === 'returned' && failed ? 'failed' : HEADINGS[condition];
+}
+
+async function statusOf(jid: string, { jobs, records }: RunnerContext): Promise<LooseRecord> {
+  const { job, status, reason, targets } = await jobs.view(await requireJob(records, jid));
+  const minions: Record<string, string[]> = {};
+  for (const target of targets) {
+    minions[headingOf(target)] ??= [];
+    minions[headingOf(target)]?.push(target.minion);
+  }
+  return {
+    jid,
+    ...summaryOf(job),
+    status,
+    reason,
+    sizes: job.plan.sizes,
+    total: targets.length,
+    minions,
+  };
+}
+
+/** False when the rollout had no use for it. */
+async function steer(jid: string, steering: Steering, { jobs, records }: RunnerContext): Promise<boolean> {
+  const isTaken = await jobs.steer(jid, steering);
+  if (isTaken !== undefined) return isTaken;
+  await requireJob(records, jid);
+  throw new UserError(`Job ${jid} has ended`, {
+    hint: `salt-run batch.retry ${jid} runs it again where it failed or was skipped.`,
+  });
+}
+
+const oneJob = z.object({ jid: jidArgument });
+
+function steering(doc: string, eventOf: (user: string) => Steering): RunnerDefinition {
+  return defineRunner({
+    doc,
+    args: oneJob,
+    async run({ jid }, context) {
+      await steer(jid, eventOf(context.user), context);
+      return statusOf(jid, context);
+    },
+  });
+}
+
+export const batchRunners: Runners = {
+  'batch.status': defineRunner({
+    doc: 'Where a job stands, with each of its minions under the name of its condition.',
+    worksIdle: true,
+    args: oneJob,
+    run: ({ jid }, context) => statusOf(jid, context),
+  }),
+
+  'batch.list_active': defineRunner({
+    doc: 'The rollouts under way, by their ids.',
+    args: z.object({}),
+    async run(_args, { jobs }) {
+      const rollouts = (await jobs.underWay()).filter(({ job }) => job.plan.batched);
+      return new Map(
+        rollouts.map(({ job, status, progress }) => [job.jid, mapping({ ...summaryOf(job), status, ...progress })]),
+      );
+    },
+  }),
+
+  'batch.stop': steering(
+    'Starts no further minion. Those that are running finish, and the rest are skipped.',
+    (user) => ({
+      type: 'stopped',
+      reason: `${user} stopped it`,
+    }),
+  ),
+  'batch.pause': steering('Starts no further minion until `batch.resume`.', () => ({ type: 'paused' })),
+  'batch.resume': steering('Goes on with a paused rollout.', () => ({ type: 'resumed' })),
+
+  'batch.release': defineRunner({
+    doc: 'Frees the slot of a silent or unhealthy minion, which still counts as failed.',
+    args: z.object({ jid: jidArgument, minion: arg.text.describe("The minion's id.") }),
+    async run({ jid, minion }, context) {
+      if (!(await steer(jid, { type: 'released', minion }, context)))
+        throw new UserError(`${minion} holds no slot of job ${jid} as silent or unhealthy`);
+      return statusOf(jid, context);
+    },
+  }),
+
+  'batch.retry': defineRunner({
+    doc: 'Starts a new job like one that has ended, with the same files, for only the minions that failed or were skipped. Returns its id.',
+    args: z.object({
+      jid: jidArgument,
+      include_silent: arg.flag
+        .default(false)
+        .describe('Also the silent minions, which may still be running the first job.'),
+      latest_files: arg.flag
+        .default(false)
+        .describe('With the states and pillar as they are now, and not as the job began with them.'),
+    }),
+    run: ({ jid, include_silent, latest_files }, context) =>
+      retryJob(jid, { includeSilent: include_silent, latestFiles: latest_files }, context.asker, context),
+  }),
+};

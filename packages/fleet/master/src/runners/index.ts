@@ -1,0 +1,35 @@
+import { didYouMean, UserError } from '@saltern/values';
+import { aboutRunners } from './about.ts';
+import { automationRunners } from './automation.ts';
+import { batchRunners } from './batch.ts';
+import type { RunnerDefinition } from './define.ts';
+import { fileserverRunners } from './fileserver.ts';
+import { jobRunners } from './jobs.ts';
+import { manageRunners } from './manage.ts';
+import { minionDataRunners } from './minion-data.ts';
+import { orchestrationRunners } from './orchestration.ts';
+import { overviewRunners } from './overview.ts';
+import { surveyRunners } from './survey.ts';
+import { treeRunners } from './trees.ts';
+
+export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
+  Object.entries({
+    ...batchRunners,
+    ...jobRunners,
+    ...manageRunners,
+    ...minionDataRunners,
+    ...treeRunners,
+    ...fileserverRunners,
+    ...automationRunners,
+    ...orchestrationRunners,
+    ...overviewRunners,
+    ...surveyRunners,
+    ...aboutRunners(() => RUNNERS),
+  }),
+);
+
+export function requireRunner(name: string): RunnerDefinition {
+  const runner = RUNNERS.get(name);
+  if (!runner) throw new UserError(`'${name}' is not available.`, { hint: didYouMean(name, RUNNERS.keys()) });
+  return runner;
+}

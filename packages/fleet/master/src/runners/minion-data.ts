@@ -1,0 +1,81 @@
+import { arg } from '@saltern/arguments';
+import type { Mapping, Value } from '@saltern/values';
+import * as z from 'zod';
+import { sealFor } from '../sealing.ts';
+import { targetArgument, targetArguments, targetingOf, targetType } from './arguments.ts';
+import { defineRunner, type RunnerContext, type RunnerDefinition, type Runners } from './define.ts';
+
+function byMinion(
+  doc: string,
+  read: (minion: string, context: RunnerContext) => Value | Promise<Value>,
+): RunnerDefinition {
+  return defineRunner({
+    doc,
+    worksIdle: true,
+    args: z.object(targetArguments),
+    async run(args, context) {
+      const values: Mapping = new Map();
+      for (const minion of context.matcher.resolve(targetingOf(args)).minions)
+        values.set(minion, await read(minion, context));
+      return values;
+    },
+  });
+}
+
+type Action = (minion: string, context: RunnerContext) => Promise<void>;
+
+const clearMine: Action = (minion, { mine }) => mine.change(minion, { remove: 'all', store: [] });
+const recompile: Action = (minion, { data }) => data.recompile(minion);
+
+function forEach(doc: string, ...actions: Action[]): RunnerDefinition {
+  return defineRunner({
+    doc,
+    worksIdle: true,
+    args: z.object({ tgt: targetArgument.describe('The minions.'), tgt_type: targetType }),
+    async run(args, context) {
+      const { minions } = context.matcher.resolve(targetingOf(args));
+      await Promise.all(minions.flatMap((minion) => actions.map((act) => act(minion, context))));
+      return true;
+    },
+  });
+}
+
+export const minionDataRunners: Runners = {
+  'cache.grains': byMinion('The grains that each minion last sent.', (minion, { data }) => data.grainsOf(minion)),
+  'cache.pillar': {
+    ...byMinion('The pillar that was last compiled for each minion.', (minion, { data }) => data.pillarOf(minion)),
+    isQuiet: true,
+  },
+  'cache.mine': byMinion('What each minion has in the mine.', (minion, { mine }) => mine.of(minion)),
+
+  'cache.clear_mine': forEach("Removes minions' entries from the mine.", clearMine),
+  'cache.clear_pillar': forEach("Replaces minions' kept pillar by one that is compiled now.", recompile),
+  'cache.clear_all': forEach(
+    'Both of those. Grains stay, as the master always has the current ones.',
+    clearMine,
+    recompile,
+  ),
+
+  'mine.get': defineRunner({
+    doc: 'What the targeted minions have in the mine under a name.',
+    worksIdle: true,
+    args: z.object({
+      tgt: targetArgument.describe('The minions.'),
+      fun: arg.text.describe('The name in the mine.'),
+      tgt_type: targetType,
+    }),
+    run: async ({ tgt, fun, tgt_type }, { mine }) =>
+      (await mine.read({ target: tgt, type: tgt_type, names: [fun] })).get(fun) ?? {},
+  }),
+
+  'secret.seal': defineRunner({
+    doc: 'A token that only this minion can open, when a state runs.',
+    isQuiet: true,
+    worksIdle: true,
+    args: z.object({
+      minion: arg.text.describe('An accepted minion.'),
+      value: arg.text.describe('The secret, taken as typed.'),
+    }),
+    run: ({ minion, value }, { keys }) => sealFor(minion, keys.acceptedKeyOf(minion), value),
+  }),
+};

@@ -1,0 +1,53 @@
+import { arg } from '@saltern/arguments';
+import { str } from '@saltern/values';
+import * as z from 'zod';
+import { runWholeJob } from '../orchestration/whole-job.ts';
+import { targetArgument, targetingOf, targetType } from './arguments.ts';
+import { defineRunner, type RunnerContext, type Runners } from './define.ts';
+
+const declared = {
+  args: z.object({
+    tgt: targetArgument.describe('The minions.'),
+    fun: arg.text.describe('The execution function, which the caller must be allowed to run on them.'),
+    args: z.array(arg.value).meta({ type: 'list' }).describe('Its positional arguments.'),
+    tgt_type: targetType,
+    survey_sort: z
+      .enum(['up', 'down'], 'must be up or down')
+      .default('down')
+      .meta({ type: 'text' })
+      .describe('`down` puts the largest pool first, and `up` the smallest.'),
+    kwargs: arg.mapping.describe('Its keyword arguments.'),
+  }),
+  rest: 'args',
+  keywords: 'kwargs',
+} as const;
+
+type Pool = { readonly pool: string[]; readonly result: string };
+
+async function poolsOf(given: z.output<typeof declared.args>, context: RunnerContext): Promise<Pool[]> {
+  const { jobs, asker, user, timeoutSeconds } = context;
+  const calls = [{ fun: given.fun, args: given.args, kwargs: given.kwargs }];
+  const request = { ...targetingOf(given), calls, compound: false, user, timeoutSeconds };
+  const pools = new Map<string, Pool>();
+  for (const { minion, value } of (await runWholeJob(jobs, request, asker)).minions) {
+    const result = value === undefined ? 'Minion did not return' : str(value);
+    if (!pools.has(result)) pools.set(result, { pool: [], result });
+    pools.get(result)?.pool.push(minion);
+  }
+  const sign = given.survey_sort === 'up' ? 1 : -1;
+  return [...pools.values()].sort((one, other) => sign * (one.pool.length - other.pool.length));
+}
+
+export const surveyRunners: Runners = {
+  'survey.hash': defineRunner({
+    doc: 'Calls a function on minions, and pools those whose returns read the same. Those that gave none are a pool too.',
+    ...declared,
+    run: poolsOf,
+  }),
+
+  'survey.diff': defineRunner({
+    doc: 'As `survey.hash`, and `salt-run` first prints how each later pool differs from the first.',
+    ...declared,
+    run: poolsOf,
+  }),
+};

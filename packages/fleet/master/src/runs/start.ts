@@ -1,0 +1,158 @@
+import { ArgumentError, bindArguments } from '@saltern/arguments';
+import type { Call } from '@saltern/client';
+import { jidAt } from '@saltern/jobs';
+import { describeError, type LooseRecord, type Mapping, str, toValue, UserError, type Value } from '@saltern/values';
+import type { Asker } from '../access/asker.ts';
+import type { MasterParts } from '../parts.ts';
+import { withoutKeys } from '../private-keys.ts';
+import { targetingOf } from '../runners/arguments.ts';
+import { type RunnerContext, type RunnerDefinition, RunnerResult } from '../runners/define.ts';
+import { requireRunner } from '../runners/index.ts';
+import { requireWheel } from '../wheel/index.ts';
+import { ORCHESTRATION_KEYWORD } from './causes.ts';
+import { type Announced, announcedOf, recordEnd, recordStart } from './records.ts';
+
+export interface RunRequest {
+  readonly kind: 'runner' | 'wheel';
+  readonly call: Call;
+  readonly asker: Asker;
+  readonly timeoutSeconds?: number;
+  /** Nobody waits for the result, so it is stored. */
+  readonly isAsync?: boolean;
+  /** Told the run's id before any event bears it. */
+  onAccepted?(jid: string): void;
+}
+
+export interface RunOutcome {
+  readonly value: Value;
+  readonly retcode: number;
+  readonly success: boolean;
+  readonly outputter?: string;
+  /** What the function threw. The value is then its text. */
+  readonly error?: UserError;
+}
+
+export interface Run {
+  readonly jid: string;
+  readonly tag: string;
+  /** As events name it: `runner.jobs.active`, `wheel.key.accept`. */
+  readonly fun: string;
+  /** It never rejects. */
+  readonly finished: Promise<RunOutcome>;
+}
+
+const MAX_RUNS_UNDER_WAY = 20_000;
+/** Jobs count their microseconds up from 0, so that a job and a run of one millisecond get different ids. */
+const FIRST_MICROSECOND = 500;
+
+let lastMicroseconds = 0;
+/** Counted apart, so that runs which reactions have piled up cannot keep an operator from deleting their minion's key. */
+const underWay = { awaited: 0, unawaited: 0 };
+
+export function nextJid(): string {
+  lastMicroseconds = Math.max(lastMicroseconds + 1, Date.now() * 1000 + FIRST_MICROSECOND);
+  if (lastMicroseconds % 1000 === 0) lastMicroseconds += FIRST_MICROSECOND;
+  return jidAt(Math.floor(lastMicroseconds / 1000), lastMicroseconds % 1000);
+}
+
+function bind(definition: RunnerDefinition, { fun, args, kwargs }: Call): Record<string, unknown> {
+  try {
+    return bindArguments(definition, args, kwargs);
+  } catch (error) {
+    if (!(error instanceof ArgumentError)) throw error;
+    throw new UserError(`Passed invalid arguments to ${fun}: ${error.message}`, { hint: error.hint });
+  }
+}
+
+async function perform(
+  definition: RunnerDefinition,
+  args: Record<string, unknown>,
+  context: RunnerContext,
+): Promise<RunOutcome> {
+  try {
+    const result = await definition.run(args, context);
+    const { value, more } = result instanceof RunnerResult ? result : new RunnerResult(result, {});
+    const { retcode = 0, outputter = definition.outputter } = more;
+    return { value: toValue(value), retcode, success: retcode === 0, outputter };
+  } catch (cause) {
+    if (!(cause instanceof UserError)) context.log.error(describeError(cause));
+    const error = cause instanceof UserError ? cause : new UserError('The master failed; its log says why', { cause });
+    return { value: describeError(error), retcode: 1, success: false, error };
+  }
+}
+
+async function storedJid(parts: MasterParts, announced: Announced): Promise<string> {
+  for (;;) {
+    const jid = nextJid();
+    if (await recordStart(parts, jid, announced)) return jid;
+  }
+}
+
+/** As in Salt, keywords that begin with two underscores are the caller's notes, and no arguments. */
+const ownKeywords = (kwargs: Mapping): Mapping => new Map([...kwargs].filter(([name]) => !str(name).startsWith('__')));
+
+interface Admitted {
+  readonly call: Call;
+  readonly definition: RunnerDefinition;
+  readonly args: Record<string, unknown>;
+}
+
+/** Throws as `startRun` would, and does nothing. */
+export function admitRun({ kind, call: asked, asker, isAsync }: RunRequest): Admitted {
+  const call = { ...asked, kwargs: ownKeywords(asked.kwargs) };
+  asker.assertMayCall(kind, call);
+  const definition = kind === 'wheel' ? requireWheel(call.fun) : requireRunner(call.fun);
+  if (isAsync && definition.isQuiet) throw new UserError(`${call.fun} gives its result only to a caller that waits`);
+  const args = bind(definition, call);
+  if (args.tgt !== undefined) asker.assertMayTarget(targetingOf(args as Parameters<typeof targetingOf>[0]));
+  return { call, definition, args };
+}
+
+/**
+ * The one way in which a runner or a wheel function is called. It rejects, with nothing done, for a refusal, an unknown
+ * function or arguments that do not fit.
+ */
+export async function startRun(parts: MasterParts, request: RunRequest): Promise<Run> {
+  const { kind, asker, isAsync = false, timeoutSeconds = parts.settings.timeout } = request;
+  const { call, definition, args } = admitRun(request);
+  // So that it sees the keys and grains that were just changed through another master.
+  await parts.cluster.catchUp();
+  const lane = isAsync ? 'unawaited' : 'awaited';
+  if (underWay[lane] >= MAX_RUNS_UNDER_WAY)
+    throw new UserError(`The master already has ${MAX_RUNS_UNDER_WAY} runs under way`);
+
+  const announced = announcedOf(kind, call, asker.user);
+  const isStored = isAsync || definition.isRecorded;
+  underWay[lane]++;
+  const leave = (): void => void underWay[lane]--;
+  const jid = !isStored
+    ? nextJid()
+    : await storedJid(parts, announced).catch((error) => {
+        leave();
+        throw error;
+      });
+  const tag = `salt/${kind === 'wheel' ? 'wheel' : 'run'}/${jid}`;
+  const parent = request.call.kwargs.get(ORCHESTRATION_KEYWORD);
+  const orchestrationJid = typeof parent === 'string' ? parent : undefined;
+  const facts = { ...announced, jid, tag: kind === 'wheel' ? tag : undefined, orchestration_jid: orchestrationJid };
+  request.onAccepted?.(jid);
+  const announce = (stage: string, more: LooseRecord = {}): void => {
+    try {
+      if (!definition.isQuiet) parts.events.emit(`${tag}/${stage}`, () => ({ ...facts, ...more }));
+    } catch (error) {
+      parts.log.error(`The event ${tag}/${stage} was not sent: ${describeError(error)}`);
+    }
+  };
+  announce('new');
+
+  const context = { ...parts, asker, user: asker.user, timeoutSeconds, jid, orchestrationJid };
+  const finished = perform(definition, args, context).then(async (outcome) => {
+    // Only the caller that waits gets a private key.
+    const value = definition.isQuiet ? outcome.value : withoutKeys(outcome.value);
+    if (isStored) await recordEnd(parts, jid, { ...outcome, value });
+    announce('ret', { return: value, success: outcome.success });
+    leave();
+    return outcome;
+  });
+  return { jid, tag, fun: announced.fun, finished };
+}

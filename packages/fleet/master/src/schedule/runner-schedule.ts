@@ -1,0 +1,42 @@
+import { optionsWithoutEffectOnMaster, Scheduler, type Turn } from '@saltern/schedule';
+import { describeError } from '@saltern/values';
+import { trusted } from '../access/asker.ts';
+import type { MasterParts } from '../parts.ts';
+import { startRun } from '../runs/start.ts';
+
+/** Masters start at different times, so an interval's turns are named by the span of the epoch that they fall in. */
+const slotOf = ({ job: { everyMs }, dueMs, cause }: Turn): number =>
+  everyMs && cause === 'timing' ? dueMs - (dueMs % everyMs) : dueMs;
+
+/** Calls the runners of the master's `schedule`, each turn on one master of a cluster. Gives how to stop. */
+export function followSchedule(parts: MasterParts): () => void {
+  const { settings, log, cluster } = parts;
+  const asker = trusted('Scheduler');
+  const running = new Map<string, number>();
+  const runningOf = (name: string): number => running.get(name) ?? 0;
+  let isStopped = false;
+
+  async function take(turn: Turn): Promise<void> {
+    const { name, call } = turn.job;
+    running.set(name, runningOf(name) + 1);
+    try {
+      const isOurs = turn.cause === 'start' || (await cluster.once(`schedule/${turn.cause}/${name}`, slotOf(turn)));
+      if (!isOurs || isStopped) return;
+      const { jid, finished } = await startRun(parts, { kind: 'runner', call, asker, isAsync: true });
+      const { success } = await finished;
+      if (!success) log.warn(`The scheduled job '${name}' failed; see job ${jid}`);
+    } catch (error) {
+      log.error(`The scheduled job '${name}' was not run: ${describeError(error)}`);
+    } finally {
+      running.set(name, runningOf(name) - 1);
+    }
+  }
+
+  const scheduler = new Scheduler({ log, runningOf, onTurn: (turn) => void (turn.skipped ?? take(turn)) });
+  for (const job of scheduler.follow(settings.schedule))
+    for (const message of optionsWithoutEffectOnMaster(job)) log.warn(`The scheduled job '${job.name}': ${message}`);
+  return () => {
+    isStopped = true;
+    scheduler.stop();
+  };
+}

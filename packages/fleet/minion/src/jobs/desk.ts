@@ -1,0 +1,117 @@
+import { type JobOffer, type JobReturn, UnsendableError } from '@saltern/bus';
+import { createBuiltInCatalog, hasUserModule, type MinionParts } from '@saltern/runtime';
+import { describeError } from '@saltern/values';
+import type { AssembledMinion } from '../assemble.ts';
+import type { DaemonLink } from '../remote/daemon-link.ts';
+import { execute, sendable, unsentReturn } from './execute.ts';
+import { Journal } from './journal.ts';
+import type { JobQueue } from './queue.ts';
+import { StartedJobs } from './started-jobs.ts';
+import { adopt } from './supervise.ts';
+
+/** These cost the minion next to nothing, so they need no process, and asking twice does no harm. */
+const INLINE =
+  /^(test\.(ping|echo|true|false|version|arg)|grains\.(get|item|items|ls|has_value)|pillar\.(get|item|raw)|saltutil\.(running|find_job|is_running|refresh_pillar))$/;
+
+const CLAIM_INLINE_AFTER_MS = 1000;
+
+const REPEAT: JobReturn = {
+  value: 'Minion did not return. [Interrupted]\nIt has started this job before, which the master no longer knows.',
+  retcode: 1,
+  interrupted: true,
+  isRepeat: true,
+};
+
+/** Takes the master's offers and sees each job through, to the moment when the master has stored its return. */
+export class JobDesk {
+  private readonly held = new Set<string>();
+  /** Offers that came again while their job was held. */
+  private readonly offeredAgain = new Map<string, JobOffer>();
+  private readonly journal: Journal;
+  private readonly started: StartedJobs;
+  private readonly builtIn: MinionParts;
+
+  constructor(
+    private readonly minion: AssembledMinion,
+    private readonly link: Pick<DaemonLink, 'request' | 'insist'>,
+    private readonly queue: JobQueue,
+  ) {
+    this.journal = new Journal(minion.config.settings);
+    this.started = new StartedJobs(minion.config.settings.data_dir);
+    this.builtIn = { ...minion, catalog: createBuiltInCatalog() };
+    const own = new Set(this.journal.jids(['own']));
+    for (const jid of this.journal.jids())
+      if (!own.has(jid)) void this.see(jid, () => adopt(this.journal, jid).then(sendable));
+  }
+
+  /** The jobs whose returns the master may still expect from this minion. */
+  heldJobs(): string[] {
+    return [...this.held];
+  }
+
+  take(offer: JobOffer): void {
+    const { config, log } = this.minion;
+    if (this.held.has(offer.jid)) {
+      this.offeredAgain.set(offer.jid, offer);
+      return;
+    }
+    log.info(`Job ${offer.jid} from ${offer.user}: ${offer.calls.map(({ fun }) => fun).join(', ')}`);
+    const isInline = offer.calls.every(
+      ({ fun }) => INLINE.test(fun) && !hasUserModule(config.settings, fun.split('.')[0] as string),
+    );
+    if (isInline) void this.answerInline(offer);
+    else void this.see(offer.jid, () => this.claimAndRun(offer));
+  }
+
+  private async answerInline(offer: JobOffer): Promise<void> {
+    const { jid } = offer;
+    const executing = execute(this.builtIn, offer);
+    // One that waits for the master's renders claims its job after all, or it would be taken for undelivered.
+    let isClaimed = false;
+    const claim = setTimeout(() => {
+      isClaimed = true;
+      void this.see(jid, () =>
+        this.link.insist('claim', { jid }).then(({ granted }) => (granted ? executing : undefined)),
+      );
+    }, CLAIM_INLINE_AFTER_MS);
+    const result = await executing;
+    clearTimeout(claim);
+    if (!isClaimed) await this.link.request('return', { jid, result }).catch(() => {});
+  }
+
+  private async claimAndRun(offer: JobOffer): Promise<JobReturn | undefined> {
+    const { jid } = offer;
+    if (!(await this.link.insist('claim', { jid })).granted) return undefined;
+    if (!this.started.add(jid)) return REPEAT;
+    const onStarted = (pid: number): void => void this.link.request('started', { jid, pid }).catch(() => {});
+    return this.queue.run(offer, { onStarted });
+  }
+
+  private async handIn(jid: string, result: JobReturn): Promise<void> {
+    try {
+      await this.link.insist('return', { jid, result });
+    } catch (error) {
+      if (!(error instanceof UnsendableError)) throw error;
+      this.minion.log.error(`Job ${jid}: its return cannot be sent: ${error.message}`);
+      await this.link.insist('return', { jid, result: unsentReturn(result, error.message) });
+    }
+  }
+
+  private async see(jid: string, finish: () => Promise<JobReturn | undefined>): Promise<void> {
+    this.held.add(jid);
+    let isRefused = false;
+    try {
+      const result = await finish();
+      isRefused = result === undefined;
+      if (result) await this.handIn(jid, result);
+      this.journal.forget(jid);
+    } catch (error) {
+      this.minion.log.error(`Job ${jid}: ${describeError(error)}`);
+    }
+    const again = this.offeredAgain.get(jid);
+    this.held.delete(jid);
+    this.offeredAgain.delete(jid);
+    // The master had changed its mind while its refusal was on the way.
+    if (again && isRefused) this.take(again);
+  }
+}

@@ -1,0 +1,32 @@
+import type { Logger, MinionConfig } from '@saltern/config';
+import { jidAt } from '@saltern/jobs';
+import { type Call, type Outcome, runCall } from '@saltern/runtime';
+import { assembleMinion } from './assemble.ts';
+import type { EndedCall } from './remote/call-record.ts';
+
+/** A minion without a daemon, which runs functions in this process. */
+export interface Minion {
+  newJid(): string;
+  run(call: Call, jid?: string): Promise<Outcome>;
+  /** Tells the master, if there is one, of a run under an id from `newJid`. It never rejects. */
+  record(ended: EndedCall): Promise<void>;
+  /** Ends the session with the master, and any Python process. A later `run` makes new ones. */
+  close(): Promise<void>;
+}
+
+/** With a master, `run` rejects when it cannot sign in: a call must never pass for connected when it is not. */
+export async function openMinion(config: MinionConfig, log: Logger): Promise<Minion> {
+  const remote = config.settings.file_client === 'local' ? undefined : await import('./remote/remote.ts');
+  const link = remote?.onDemandLink(config.settings);
+  const parts = assembleMinion({ config, log, isVisitor: true, remote: link && remote?.remoteOver({ config, link }) });
+  const newJid = (): string => (remote?.ownJidAt ?? jidAt)(Date.now());
+  return {
+    newJid,
+    record: async (ended) => link && remote?.recordCall(ended, link, config.settings, log),
+    async run(call, jid = newJid()) {
+      await link?.open();
+      return runCall(parts, call, jid);
+    },
+    close: async () => void (await Promise.all([link?.close(), parts.catalog.python?.rest()])),
+  };
+}

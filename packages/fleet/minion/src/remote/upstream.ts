@@ -1,0 +1,105 @@
+import { type MinionConfig, settingsHandedDown } from '@saltern/config';
+import type { MasterServices } from '@saltern/engine';
+import {
+  joinTops,
+  matchStateTop,
+  rendersOwnTop,
+  TOP_FILE_SETTINGS,
+  topSettingsFrom,
+  type Upstream,
+} from '@saltern/runtime';
+import { type Mapping, str } from '@saltern/values';
+import { Journal } from '../jobs/journal.ts';
+import { notedRestrictions, noteRestrictions } from '../restrictions.ts';
+import { notePillar } from '../schedule/from-pillar.ts';
+import { RemoteFiles } from './files.ts';
+import type { MasterLink } from './link.ts';
+
+export interface RemoteOptions {
+  readonly config: MinionConfig;
+  readonly link: MasterLink;
+  /** Resolves once the master has the current grains. */
+  syncGrains(): Promise<void>;
+  /** The job that this process runs for the daemon. Without one, every call compiles its pillar, as `salt-call` does. */
+  readonly jid?: string;
+  readonly isDaemon?: boolean;
+}
+
+const PROGRESS_EVERY_MS = 300;
+const LONGEST_STATE_NAME = 200;
+
+/** Sends the newest report, a few times a second at most and one at a time. */
+function progressReporter(link: MasterLink, jid: string): MasterServices['reportProgress'] {
+  let newest: Parameters<MasterServices['reportProgress']>[0] | undefined;
+  let isSending = false;
+  const send = (): void => {
+    isSending = newest !== undefined;
+    if (!newest) return;
+    const report = { ...newest, jid, state: newest.state.slice(0, LONGEST_STATE_NAME) };
+    newest = undefined;
+    const rest = () => setTimeout(send, PROGRESS_EVERY_MS).unref();
+    link.request('progress', report).then(rest, rest);
+  };
+  return (progress) => {
+    newest = progress;
+    if (!isSending) send();
+  };
+}
+
+/** Files, pillar and tops from a master. */
+export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: RemoteOptions): Upstream {
+  const { settings, given } = config;
+  // The master has these already, so they need not travel back with a request for the tops.
+  const keptPillars = new WeakSet<Mapping>();
+  // A job that the minion began by itself keeps no commits, which a master would need its store to find out.
+  const asker = { jid: jid !== undefined && new Journal(settings).ownJobOf(jid) === undefined ? jid : undefined };
+  let ofMastersRuns: Mapping | undefined;
+  return {
+    openFiles: () => new RemoteFiles(link, settings, asker.jid),
+    async pillar({ saltenv = settings.saltenv, pillarenv, override }, wanted) {
+      await syncGrains();
+      const mode = wanted === 'kept' && jid === undefined && !isDaemon ? 'refresh' : wanted;
+      const environment = pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv;
+      const { pillar, isKept, ...reply } = await link.request('pillar', {
+        mode,
+        saltenv,
+        pillarenv: environment,
+        override,
+        ...asker,
+      });
+      ofMastersRuns = reply.settings;
+      if (isKept) {
+        keptPillars.add(pillar);
+        noteRestrictions(settings, pillar);
+        notePillar(settings, pillar);
+      }
+      return pillar;
+    },
+    async tops(request, context) {
+      const pillar = await context.pillar();
+      const leaveFile = rendersOwnTop(config) || request.topFile !== undefined;
+      const asked = { saltenv: request.saltenv, leaveFile, pillar: keptPillars.has(pillar) ? undefined : pillar };
+      const { fromFile, fromMasterTops, settings: ofMaster } = await link.request('tops', { ...asked, ...asker });
+      const own = [...given].filter(([name]) => TOP_FILE_SETTINGS.includes(str(name)));
+      const joined = topSettingsFrom(settings, new Map([...ofMaster, ...own]));
+      return joinTops(
+        fromFile ?? (await matchStateTop(context.derive({ settings: joined }), request)),
+        fromMasterTops,
+        request,
+        joined,
+      );
+    },
+    async saltclass(query) {
+      await syncGrains();
+      return (await link.request('saltclass', { ...query, ...asker })).value;
+    },
+    master: {
+      sendEvent: async (tag, data) => void (await link.request('event', { tag, data, jid })),
+      changeMine: async (change) => void (await link.request('changeMine', change)),
+      readMine: async (query) => (await link.request('readMine', query)).entries,
+      stateSettings: () => settingsHandedDown(config, ofMastersRuns),
+      restrictions: jid === undefined ? undefined : () => notedRestrictions(settings),
+      reportProgress: jid === undefined ? () => {} : progressReporter(link, jid),
+    },
+  };
+}

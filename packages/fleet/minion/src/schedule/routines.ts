@@ -1,0 +1,137 @@
+import { type FSWatcher, readdirSync, rmSync, watch } from 'node:fs';
+import { join } from 'node:path';
+import { ConnectionError } from '@saltern/bus';
+import { describeError, type Mapping } from '@saltern/values';
+import type { AssembledMinion } from '../assemble.ts';
+import { Journal } from '../jobs/journal.ts';
+import type { JobQueue } from '../jobs/queue.ts';
+import type { DaemonLink } from '../remote/daemon-link.ts';
+import { notePillar, SECTIONS } from './from-pillar.ts';
+import type { OwnJobs } from './own-jobs.ts';
+
+export interface RoutineParts {
+  readonly minion: AssembledMinion;
+  readonly link: Pick<DaemonLink, 'request' | 'insist'>;
+  readonly queue: JobQueue;
+}
+
+/** The schedule or the beacons, at work. */
+export interface Routine {
+  /** Reads what it is to do again. */
+  refresh(): Promise<void> | void;
+  stop(): void;
+}
+
+type Section = (typeof SECTIONS)[number];
+
+/** For a machine that is out of inotify watches. */
+const POLL_MS = 10_000;
+const NOTE = /^(schedule|beacons)\.(\w+)$/;
+
+/** What a daemon does by itself. Each part is loaded only once there is something for it to do. */
+export class Routines {
+  private readonly started = new Map<Section, Promise<Routine>>();
+  private readonly watcher?: FSWatcher;
+  private poll?: NodeJS.Timeout;
+  private ownJobs?: Promise<OwnJobs>;
+  private grainsSeen?: Mapping;
+  private hasSignedIn = false;
+  private isStopped = false;
+
+  constructor(private readonly parts: RoutineParts) {
+    const { settings } = parts.minion.config;
+    for (const name of this.notes()) rmSync(join(settings.sock_dir, name), { force: true });
+    const startPolling = (): void => {
+      this.poll ??= setInterval(() => this.refreshAll(), POLL_MS).unref();
+    };
+    try {
+      this.watcher = watch(settings.sock_dir, { persistent: false }, (_event, name) => {
+        const [, section, kind] = NOTE.exec(name ?? '') ?? [];
+        if (section && kind !== 'status') this.refresh(section as Section);
+      }).on('error', startPolling);
+    } catch {
+      startPolling();
+    }
+    this.collectOwnJobs();
+    this.refreshAll();
+  }
+
+  signedIn(fromPillar: Mapping = new Map()): void {
+    const { config, grains } = this.parts.minion;
+    const isFirst = !this.hasSignedIn;
+    this.hasSignedIn = true;
+    notePillar(config.settings, fromPillar);
+    this.collectOwnJobs();
+    this.refreshAll();
+    if (isFirst)
+      grains.current().then(
+        (current) => (this.grainsSeen = current),
+        () => {},
+      );
+    if (isFirst && config.settings.startup_states)
+      this.attempt(async () => (await this.loadOwnJobs()).runStartupStates());
+  }
+
+  /** The master compiles the pillar again for new grains, with no job here that would see it. */
+  followGrains(): void {
+    const { grains, upstream } = this.parts.minion;
+    if (!this.hasSignedIn) return;
+    this.attempt(async () => {
+      const current = await grains.current().catch(() => this.grainsSeen);
+      if (current === this.grainsSeen) return;
+      this.grainsSeen = current;
+      await upstream.pillar({}, 'kept');
+    });
+  }
+
+  stop(): void {
+    this.isStopped = true;
+    this.watcher?.close();
+    clearInterval(this.poll);
+    for (const routine of this.started.values()) this.attempt(async () => (await routine).stop());
+  }
+
+  private notes(): string[] {
+    return readdirSync(this.parts.minion.config.settings.sock_dir).filter((name) => NOTE.test(name));
+  }
+
+  private refreshAll(): void {
+    for (const section of SECTIONS) this.refresh(section);
+  }
+
+  private refresh(section: Section): void {
+    const { settings } = this.parts.minion.config;
+    const isEarly = section === 'schedule' ? settings.scheduler_before_connect : settings.beacons_before_connect;
+    if (!this.hasSignedIn && !isEarly) return;
+    this.attempt(async () => {
+      if (!this.started.has(section)) {
+        if (settings[section].size === 0 && !this.notes().some((name) => name.startsWith(section))) return;
+        this.started.set(section, this.load(section));
+      }
+      const routine = await this.started.get(section);
+      if (!this.isStopped) await routine?.refresh();
+    });
+  }
+
+  private async load(section: Section): Promise<Routine> {
+    if (section === 'beacons') return new (await import('../beacons/beacons.ts')).Beacons(this.parts);
+    const { MinionSchedule } = await import('./minion-schedule.ts');
+    return new MinionSchedule(this.parts.minion, await this.loadOwnJobs());
+  }
+
+  private collectOwnJobs(): void {
+    if (new Journal(this.parts.minion.config.settings).jids(['own']).length > 0)
+      this.attempt(async () => (await this.loadOwnJobs()).collect());
+  }
+
+  private loadOwnJobs(): Promise<OwnJobs> {
+    this.ownJobs ??= import('./own-jobs.ts').then(({ OwnJobs }) => new OwnJobs(this.parts));
+    return this.ownJobs;
+  }
+
+  private attempt(work: () => Promise<unknown>): void {
+    work().catch((error) => {
+      if (!(error instanceof ConnectionError)) this.parts.minion.log.error(describeError(error));
+    });
+  }
+}

@@ -1,0 +1,64 @@
+import { errorCode } from '@saltern/values';
+import { CompiledQuery, type Kysely, sql } from 'kysely';
+import type { Tables, TargetRow } from './schema.ts';
+
+export type TargetChange = Pick<TargetRow, 'condition' | 'hold' | 'failed'> & { result?: Uint8Array };
+export type ChangedTarget = TargetChange & Pick<TargetRow, 'jid' | 'minion'>;
+
+/** Few lengths, so that few statements are prepared. */
+const ROWS_A_STATEMENT = [64, 16, 4, 1];
+const LARGE_RESULT_BYTES = 2 ** 18;
+
+/** It runs for every return, and building a query would cost more than running it, so each is built once. */
+export class TargetChanges {
+  private readonly texts = new Map<number, string>();
+
+  async write(db: Kysely<Tables>, changes: readonly ChangedTarget[]): Promise<void> {
+    // A statement may touch a row only once.
+    const last = new Map<string, ChangedTarget>();
+    for (const change of changes) {
+      const key = `${change.jid} ${change.minion}`;
+      const result = last.get(key)?.result;
+      last.set(key, result && !change.result ? { ...change, result } : change);
+    }
+    const small: ChangedTarget[] = [];
+    for (const change of last.values()) {
+      if ((change.result?.length ?? 0) < LARGE_RESULT_BYTES) small.push(change);
+      else await this.update(db, [change]);
+    }
+    let done = 0;
+    for (const count of ROWS_A_STATEMENT) {
+      for (; done + count <= small.length; done += count) await this.update(db, small.slice(done, done + count));
+    }
+  }
+
+  private async update(db: Kysely<Tables>, changes: readonly ChangedTarget[]): Promise<void> {
+    const parameters = changes.flatMap(({ jid, minion, condition, hold, failed, result = null }) => [
+      jid,
+      minion,
+      condition,
+      hold,
+      failed,
+      result,
+    ]);
+    try {
+      await db.executeQuery(CompiledQuery.raw(this.textFor(db, changes.length), parameters));
+    } catch (error) {
+      // A repair can lose a job that is under way, whose returns must not hold up all others for ever.
+      if (errorCode(error) !== 'SQLITE_CONSTRAINT_FOREIGNKEY') throw error;
+      if (changes.length > 1) for (const change of changes) await this.update(db, [change]);
+    }
+  }
+
+  /** The rows exist. An insert is the one way to change many of them that both databases read alike. */
+  private textFor(db: Kysely<Tables>, count: number): string {
+    if (!this.texts.has(count)) {
+      const rows = sql.join(Array(count).fill(sql`(${sql.join(Array(6).fill(null))}, 0, '')`));
+      const query = sql`insert into targets (jid, minion, condition, hold, failed, result, position, batch_group)
+        values ${rows} on conflict (jid, minion) do update set condition = excluded.condition, hold = excluded.hold,
+        failed = excluded.failed, result = coalesce(excluded.result, targets.result)`;
+      this.texts.set(count, query.compile(db).sql);
+    }
+    return this.texts.get(count) as string;
+  }
+}

@@ -1,0 +1,25 @@
+import type { ArgumentsSchema } from '@saltern/arguments';
+import type { Loose } from '@saltern/values';
+import type * as z from 'zod';
+import type { Context } from '../context.ts';
+
+export interface FunctionDefinition<Schema extends ArgumentsSchema = ArgumentsSchema> {
+  /** What it does and returns, for `sys.doc` and the reference. */
+  readonly doc: string;
+  /** The order of the keys is the order of positional arguments. A keyword that is not here is refused. */
+  readonly args: Schema;
+  /** The argument that collects further positional ones, as a list. Those after it can only be named. */
+  readonly rest?: string;
+  /** The argument that collects unknown keywords, as a mapping. */
+  readonly keywords?: string;
+  /** The outputter that shows its result when the user names none. */
+  readonly outputter?: string;
+  run(args: z.output<Schema>, context: Context): Loose | undefined | Promise<Loose | undefined>;
+}
+
+/** An execution function. It fails by throwing a `UserError`. */
+export function defineFunction<Schema extends ArgumentsSchema>(
+  definition: FunctionDefinition<Schema>,
+): FunctionDefinition<Schema> {
+  return definition;
+}

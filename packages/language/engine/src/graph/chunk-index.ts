@@ -1,0 +1,127 @@
+import { compileGlob, isGlob } from '@saltern/text';
+import { didYouMean } from '@saltern/values';
+import type { Chunk } from '../chunks/chunk.ts';
+import { append } from './lists.ts';
+import type { Reference } from './references.ts';
+
+/** Each suggestion looks at every state, so a run with thousands of faults gets them for the first few only. */
+const MOST_SUGGESTIONS = 50;
+const NONE: readonly Chunk[] = [];
+
+/** Chunks by a text, found exactly or by a glob. */
+class Table {
+  readonly #chunks = new Map<string, Chunk[]>();
+  #sortedKeys: string[] | undefined;
+
+  add(key: string, chunk: Chunk): void {
+    append(this.#chunks, key, chunk);
+  }
+
+  keys(): Iterable<string> {
+    return this.#chunks.keys();
+  }
+
+  exactly(key: string): readonly Chunk[] {
+    return this.#chunks.get(key) ?? [];
+  }
+
+  /** Only keys that start as the pattern does are tried, so a glob for each state does not cost states squared. */
+  matching(pattern: string): Chunk[] {
+    this.#sortedKeys ??= [...this.#chunks.keys()].sort();
+    const keys = this.#sortedKeys;
+    const prefix = pattern.slice(0, pattern.search(/[*?[]/));
+    const suffix = pattern.split(/[*?\]]/).at(-1) as string;
+    let [low, high] = [0, keys.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((keys[middle] as string) < prefix) low = middle + 1;
+      else high = middle;
+    }
+    const matches = compileGlob(pattern);
+    const found: (readonly Chunk[])[] = [];
+    for (let key = keys[low]; key?.startsWith(prefix); key = keys[++low]) {
+      if (key === pattern || (key.endsWith(suffix) && matches(key))) found.push(this.exactly(key));
+    }
+    return found.flat();
+  }
+}
+
+/** Finds the chunks that a requisite names. Equal references get the very same list, in the order of the run. */
+export class ChunkIndex {
+  readonly #byIdOrName = new Table();
+  readonly #bySls = new Table();
+  readonly #rank = new Map<Chunk, number>();
+  readonly #found = new Map<string, readonly Chunk[] | undefined>();
+  readonly #namesakes = new Map<string, readonly Chunk[]>();
+  #suggestions = 0;
+
+  constructor(
+    ordered: readonly Chunk[],
+    private readonly includes: ReadonlyMap<string, readonly string[]>,
+  ) {
+    for (const chunk of ordered) {
+      this.#rank.set(chunk, this.#rank.size);
+      this.#byIdOrName.add(chunk.id, chunk);
+      if (chunk.name !== chunk.id) this.#byIdOrName.add(chunk.name, chunk);
+      if (chunk.sls !== undefined) this.#bySls.add(chunk.sls, chunk);
+    }
+  }
+
+  /** `undefined` when nothing matches. The list is empty only for an SLS of the run that yields no state. */
+  find({ type, target }: Reference): readonly Chunk[] | undefined {
+    const key = `${type}\0${target}`;
+    if (!this.#found.has(key)) this.#found.set(key, this.#search(type, target));
+    return this.#found.get(key);
+  }
+
+  /** For `_in` and `use`, where an ID hides the states that merely have it as their name. */
+  findByIdFirst(reference: Reference): readonly Chunk[] | undefined {
+    const found = this.find(reference);
+    const byId = reference.type === 'sls' ? undefined : found?.filter(({ id }) => id === reference.target);
+    return byId?.length ? byId : found;
+  }
+
+  /** The states of the same module whose name is this one's ID. */
+  namesakesOf({ id, module }: Chunk): readonly Chunk[] {
+    const candidates = this.#byIdOrName.exactly(id);
+    if (candidates.length < 2) return NONE;
+    // All the items of a `names` ask the same.
+    const key = `${module}\0${id}`;
+    const found = this.#namesakes.get(key) ?? candidates.filter((other) => other.id !== id && other.module === module);
+    this.#namesakes.set(key, found);
+    return found;
+  }
+
+  /** Whether an SLS of the run has no states of its own. An `_in` requisite then reaches nothing, as in Salt. */
+  standsForIncludes(sls: string): boolean {
+    return this.includes.has(sls) && this.#bySls.exactly(sls).length === 0;
+  }
+
+  /** What a reference that matches nothing may have meant. */
+  suggest({ type, target }: Reference): string | undefined {
+    if (this.#suggestions++ >= MOST_SUGGESTIONS) return undefined;
+    if (type === 'sls') return didYouMean(target, this.#bySls.keys()) ?? `Is "${target}" included?`;
+    const [namesake] = this.#byIdOrName.exactly(target);
+    if (namesake && type !== 'id' && namesake.module !== type) return `Did you mean "${namesake.module}: ${target}"?`;
+    return didYouMean(target, this.#byIdOrName.keys());
+  }
+
+  #search(type: string, target: string): readonly Chunk[] | undefined {
+    const table = type === 'sls' ? this.#bySls : this.#byIdOrName;
+    const candidates = isGlob(target) ? this.#inOrder(table.matching(target)) : table.exactly(target);
+    const found = type === 'sls' || type === 'id' ? candidates : candidates.filter(({ module }) => module === type);
+    if (found.length > 0) return found;
+    return type === 'sls' && this.includes.has(target) ? this.#includedBy(target) : undefined;
+  }
+
+  /** An SLS without states of its own stands for those that it includes. */
+  #includedBy(sls: string): Chunk[] {
+    const reached = new Set([sls]);
+    for (const name of reached) for (const included of this.includes.get(name) ?? []) reached.add(included);
+    return this.#inOrder([...reached].flatMap((name) => this.#bySls.exactly(name)));
+  }
+
+  #inOrder(chunks: readonly Chunk[]): Chunk[] {
+    return [...new Set(chunks)].sort((a, b) => (this.#rank.get(a) as number) - (this.#rank.get(b) as number));
+  }
+}

@@ -1,0 +1,50 @@
+import { ArgumentError } from '@saltern/arguments';
+import { type Mapping, mapping, str, UserError, type Value } from '@saltern/values';
+import type { Chunk } from '../chunks/chunk.ts';
+import { unsealed } from '../deferred/unsealed.ts';
+import type { ApplyContext } from '../definitions/state.ts';
+import { GUARDS } from '../high/keywords.ts';
+import { converge } from './converge.ts';
+import { argumentWarnings, bindStateArguments, judgeUnused } from './state-arguments.ts';
+
+/** Calls a state function from within a running state, as Python's `__states__` does, and gives Salt's result. */
+export async function callState(
+  context: ApplyContext,
+  fullName: string,
+  positional: readonly Value[],
+  kwargs: Mapping,
+  isPreview: boolean,
+): Promise<Mapping> {
+  const state = await context.catalog.findState(fullName);
+  if (state === undefined) throw new UserError(`The state '${fullName}' is not available`);
+  if (positional.length > 1) throw new ArgumentError(`Give ${fullName} its arguments after the name as keywords`);
+  const args = new Map(positional.map((name): [string, Value] => ['name', name]));
+  for (const [key, value] of kwargs) args.set(str(key), value);
+  for (const [key, value] of args) args.set(key, await unsealed(value, context));
+
+  const [module = '', fun = ''] = fullName.split('.');
+  const { id, sls } = context.state;
+  const name = str(args.get('name') ?? id);
+  const chunk: Chunk = { id, sls, name, module, fun, args, position: 0, warnings: [], locate: () => undefined };
+  const inner: ApplyContext = {
+    ...context.derive({ opts: mapping({ test: isPreview }) }),
+    state: { ...context.state, name, module, fun },
+  };
+  const {
+    result,
+    changes,
+    comment,
+    fields = [],
+    ...outcome
+  } = await converge(state, bindStateArguments(state, chunk, args), inner, isPreview, (names) =>
+    judgeUnused(state, chunk, names),
+  );
+  const warnings = [
+    ...(outcome.warnings ?? []),
+    ...argumentWarnings(state, chunk),
+    ...GUARDS.filter((guard) => args.get(guard)).map(
+      (guard) => `"${guard}" only works in an SLS, so ${fullName} ignored it.`,
+    ),
+  ];
+  return new Map([...mapping({ name, changes, result, comment, warnings: warnings[0] && warnings }), ...fields]);
+}

@@ -1,0 +1,55 @@
+import { loggerOf } from '@saltern/config';
+import { isTruthy, mapping } from '@saltern/values';
+import type { Chunk } from '../chunks/chunk.ts';
+import type { Context, ReadContext } from '../context.ts';
+import { Redactor } from '../deferred/redactor.ts';
+import { indexDependents, requiredBy, type StateGraph } from '../graph/graph.ts';
+
+/** What the states of one run have in common. */
+export interface RunScope {
+  readonly redactor: Redactor;
+  /** It logs through the redactor. */
+  contextFor(saltenv: string | undefined, isPreview: boolean): Context;
+  requisitesOf(chunk: Chunk): readonly Chunk[];
+  dependentsOf(chunk: Chunk): readonly Chunk[];
+  /** Those that the state names in `watch`. Salt does not tell a reaction of those in `watch_any`. */
+  watchedAmong(chunk: Chunk, others: readonly Chunk[]): readonly Chunk[];
+}
+
+/** One for the job, so that a run which a state starts and the run around it keep each other's secrets. */
+const createRedactor = (): Redactor => new Redactor();
+
+/** Whether a text holds the plaintext of a sealed value that this job has opened. */
+export const holdsSecret = (context: ReadContext, text: string): boolean =>
+  context.shared(createRedactor).text(text) !== text;
+
+export function openScope(context: Context, graph: StateGraph): RunScope {
+  const redactor = context.shared(createRedactor);
+  const log = loggerOf((level, message) =>
+    context.log[level](redactor.text(context.provenance?.marks.plain(message) ?? message)),
+  );
+  const isPreviewRun = isTruthy(context.opts.get('test'));
+  const contexts = { real: new Map<string, Context>(), preview: new Map<string, Context>() };
+  let dependents: Map<Chunk, Chunk[]> | undefined;
+  return {
+    redactor,
+    contextFor(named, isPreview) {
+      const saltenv = named ?? context.saltenv;
+      const test = isPreview || isPreviewRun;
+      const known = test ? contexts.preview : contexts.real;
+      if (!known.has(saltenv)) known.set(saltenv, context.derive({ saltenv, log, opts: mapping({ test }) }));
+      return known.get(saltenv) as Context;
+    },
+    requisitesOf: (chunk) => requiredBy(graph, chunk),
+    watchedAmong(chunk, others) {
+      const requisites = graph.requisitesOf(chunk);
+      if (!requisites.some(({ kind }) => kind === 'watch_any')) return others;
+      const watched = new Set(requisites.flatMap(({ kind, targets }) => (kind === 'watch' ? targets : [])));
+      return others.filter((other) => watched.has(other));
+    },
+    dependentsOf(chunk) {
+      dependents ??= indexDependents(graph);
+      return dependents.get(chunk) ?? [];
+    },
+  };
+}

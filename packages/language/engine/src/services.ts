@@ -1,0 +1,62 @@
+import type { HandedDownSettings } from '@saltern/config';
+import type { Mapping, Value } from '@saltern/values';
+
+export interface PillarRequest {
+  readonly saltenv?: string;
+  readonly pillarenv?: string;
+  /** `pillar=` from the command line, merged over the result. */
+  readonly override?: Mapping;
+}
+
+/** The minion's own sealing key. */
+export interface Secrets {
+  seal(plaintext: string): Promise<string>;
+  /**
+   * Replaces each token in the text by its plaintext, which `onOpened` is told of, so that it can be redacted.
+   * For the engine alone. Throws a `UserError` for a token that does not open.
+   */
+  open(text: string, onOpened: (plaintext: string) => void): Promise<string>;
+}
+
+export interface SaltclassQuery {
+  readonly view: 'tree' | 'explain';
+  readonly key?: string;
+}
+
+export interface RunningJob {
+  readonly jid: string;
+  readonly pid: number;
+  /** What `saltutil.running` shows of it. */
+  readonly description: Mapping;
+  /** Signals the job's process and the commands that it is running. */
+  signal(signal: number): void;
+}
+
+export interface MineEntry {
+  readonly name: string;
+  readonly value: Value;
+  /** The minions that may read it; without this, all. */
+  readonly allow?: { readonly target: string | string[]; readonly type: string };
+}
+
+/** What only a master can do for a minion. */
+export interface MasterServices {
+  sendEvent(tag: string, data: Value): Promise<void>;
+  /** Removes this minion's entries of these names, or all, and then stores the new ones. */
+  changeMine(change: { readonly remove: string[] | 'all'; readonly store: MineEntry[] }): Promise<void>;
+  /** By name, and under each by minion, the entries of the targeted minions that this one may read. */
+  readMine(query: {
+    readonly target: string | string[];
+    readonly type: string;
+    readonly names: string[];
+  }): Promise<Mapping>;
+  /** The settings that the master has for state runs, as they came with the latest pillar. */
+  stateSettings?(): HandedDownSettings;
+  /**
+   * For a job of the daemon: the keys that restrict jobs, from the minion's latest pillar. They are kept on the minion,
+   * so they hold while the master is away.
+   */
+  restrictions?(): Mapping;
+  /** Says which state the job has reached. It is sent when it can be, and never waited for. */
+  reportProgress(progress: { readonly state: string; readonly done: number; readonly total: number }): void;
+}

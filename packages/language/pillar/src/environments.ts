@@ -1,0 +1,26 @@
+import { repr } from '@saltern/values';
+import type { Compile } from './input.ts';
+
+export const ANY_ENVIRONMENT = '__env__';
+
+/** Top files write the name into their YAML as `{{ saltenv }}`, where a minion's text must not become a target. */
+const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.+@/=-]*$/u;
+
+export function nameFaults({ saltenv, pillarenv, settings }: Compile): string[] {
+  const isConfigured = (name: string): boolean => settings.pillar_roots.has(name) || settings.file_roots.has(name);
+  return [saltenv, pillarenv]
+    .filter((name) => name && !PLAIN_NAME.test(name) && !isConfigured(name))
+    .map((name) => `The name of an environment can hold only letters, digits and _.+@/=-, unlike ${repr(name ?? '')}`);
+}
+
+/** The environments whose top files are read. `__env__` stands for just the one that is asked for. */
+export function environmentsToRead({ settings, saltenv = 'base', pillarenv }: Compile): string[] {
+  if (pillarenv) return [pillarenv];
+  if (settings.pillar_source_merging_strategy === 'none') return [saltenv];
+  const named = [...settings.pillar_roots.keys()].filter((name) => name !== ANY_ENVIRONMENT);
+  return [...new Set([...(named.includes('base') ? ['base'] : []), ...named, saltenv])];
+}
+
+export function noteSought({ sought }: Compile, name: string, isFound: boolean): void {
+  sought.set(name, isFound || Boolean(sought.get(name)));
+}

@@ -1,0 +1,49 @@
+import type { TreeSettings } from '@saltern/config';
+import { describeError, didYouMean, type Mapping, str, UserError, type Value } from '@saltern/values';
+import { type Compile, isFault } from '../input.ts';
+
+/** One entry of `ext_pillar`. */
+export interface ExternalSource {
+  readonly kind: string;
+  readonly options: Value;
+}
+
+/** Gives data that the caller may change, and leaves `earlier` as it is. */
+type Provider = (compile: Compile, options: Value, earlier: Mapping) => Promise<Mapping>;
+
+const PROVIDERS = new Map<string, () => Promise<Provider>>([
+  ['cmd_json', async () => (await import('./command.ts')).jsonCommandPillar],
+  ['cmd_yaml', async () => (await import('./command.ts')).yamlCommandPillar],
+  ['file_tree', async () => (await import('./file-tree.ts')).fileTreePillar],
+  ['git', async () => (await import('./git.ts')).gitPillar],
+  ['saltclass', async () => (await import('../saltclass/pillar.ts')).saltclassPillar],
+]);
+
+export const EXTERNAL_PILLAR_KINDS: readonly string[] = [...PROVIDERS.keys()];
+
+export function externalSources({ ext_pillar, exclude_ext_pillar }: TreeSettings): ExternalSource[] {
+  return ext_pillar
+    .flatMap((entry) => Array.from(entry, ([kind, options]) => ({ kind: str(kind), options })))
+    .filter(({ kind }) => !exclude_ext_pillar.includes(kind));
+}
+
+/** What a source gives. One that fails gives nothing but an error. */
+export async function externalPillar(
+  compile: Compile,
+  { kind, options }: ExternalSource,
+  earlier: Mapping,
+): Promise<Mapping> {
+  try {
+    const provide = await PROVIDERS.get(kind)?.();
+    if (!provide) {
+      const known = EXTERNAL_PILLAR_KINDS;
+      const hint = didYouMean(kind, known) ?? `The kinds are ${known.join(', ')}.`;
+      throw new UserError('Saltern has no such ext_pillar', { hint });
+    }
+    return await provide(compile, options, earlier);
+  } catch (error) {
+    if (!isFault(error)) throw error;
+    compile.errors.push(`Failed to load ext_pillar ${kind}: ${describeError(error)}`);
+    return new Map();
+  }
+}

@@ -1,0 +1,89 @@
+import type { Mapping, Value } from '@saltern/values';
+
+/** Gives a new copy of a pillar; of one top-level key only, if that is given. */
+export type PillarReader = (key?: string) => Mapping;
+
+/**
+ * A template's `__pillar__`. Merging everything for every file would take quadratic time, so a top-level key is merged
+ * when it is looked up, and the whole only for a template that goes through it or changes it.
+ */
+export class PillarView extends Map<Value, Value> {
+  /** Dropped once the mapping is complete. */
+  #read: PillarReader | undefined;
+  readonly #asked = new Set<string>();
+
+  constructor(read: PillarReader) {
+    super();
+    this.#read = read;
+  }
+
+  #fetch(key: Value): void {
+    if (typeof key !== 'string') this.#complete();
+    else if (this.#read && !this.#asked.has(key)) {
+      this.#asked.add(key);
+      for (const entry of this.#read(key)) super.set(...entry);
+    }
+  }
+
+  /** What was fetched before stays, since the template may have changed it. */
+  #complete(): void {
+    if (!this.#read) return;
+    const whole = new Map([...this.#read(), ...super.entries()]);
+    this.#read = undefined;
+    super.clear();
+    for (const entry of whole) super.set(...entry);
+  }
+
+  override get(key: Value): Value | undefined {
+    this.#fetch(key);
+    return super.get(key);
+  }
+
+  override has(key: Value): boolean {
+    this.#fetch(key);
+    return super.has(key);
+  }
+
+  override set(key: Value, value: Value): this {
+    this.#complete();
+    return super.set(key, value);
+  }
+
+  override delete(key: Value): boolean {
+    this.#complete();
+    return super.delete(key);
+  }
+
+  override clear(): void {
+    this.#read = undefined;
+    super.clear();
+  }
+
+  override get size(): number {
+    this.#complete();
+    return super.size;
+  }
+
+  override keys(): MapIterator<Value> {
+    this.#complete();
+    return super.keys();
+  }
+
+  override values(): MapIterator<Value> {
+    this.#complete();
+    return super.values();
+  }
+
+  override entries(): MapIterator<[Value, Value]> {
+    this.#complete();
+    return super.entries();
+  }
+
+  override [Symbol.iterator](): MapIterator<[Value, Value]> {
+    return this.entries();
+  }
+
+  override forEach(visit: (value: Value, key: Value, map: Mapping) => void): void {
+    for (const [key, value] of this) visit(value, key, this);
+  }
+}

@@ -1,0 +1,38 @@
+import type { Mapping, Value } from '@saltern/values';
+import type { RenderEnvironment } from './environment.ts';
+
+/** Stands in place of a default, for a parameter that must be given. */
+export const REQUIRED: unique symbol = Symbol('required');
+
+/**
+ * The parameters after the piped value, in Python's order, each with its default. They bind by position or by name.
+ * `'*': []` takes further positional arguments, making what follows keyword-only; `'**': null` takes other keywords.
+ */
+export type Parameters = Readonly<Record<string, Value | typeof REQUIRED>>;
+
+export type BoundArguments<P, V = Value> = {
+  readonly [Name in keyof P]: Name extends '*' ? V[] : Name extends '**' ? Map<V, V> : V;
+};
+
+export interface FilterCall {
+  readonly environment: RenderEnvironment;
+  readonly saltenv: string;
+}
+
+/** A filter or a test over plain values. Undefined never reaches it, and a `UserError` gets the template's line. */
+export interface FilterDefinition {
+  readonly parameters: Parameters;
+  /** An undefined value in its operand reaches it as None. */
+  readonly takesUndefined?: boolean;
+  run(value: Value, args: Readonly<Record<string, Value | Mapping>>, call: FilterCall): Value | Promise<Value>;
+}
+
+export type FilterTable = Readonly<Record<string, FilterDefinition>>;
+
+/** Return a promise only when there is something to wait for: it suspends the template, which is slower. */
+export function defineFilter<const P extends Parameters>(
+  parameters: P,
+  run: (value: Value, args: BoundArguments<P>, call: FilterCall) => Value | Promise<Value>,
+): FilterDefinition {
+  return { parameters, run: run as FilterDefinition['run'] };
+}

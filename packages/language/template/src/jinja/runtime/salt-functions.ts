@@ -1,0 +1,122 @@
+import { type Mapping, UserError } from '@saltern/values';
+import type { Functions } from '../../environment.ts';
+import { RenderError } from '../../render-error.ts';
+import { after, type Eventually } from '../eventually.ts';
+import { Fault } from '../faults.ts';
+import { dataOf, stringOf } from '../values/conversion.ts';
+import { type Dict, type Item, type Keywords, TemplateObject, unmarked } from '../values/item.ts';
+import { type BuiltinTable, builtinsOf, methodOf, REQUIRED } from '../values/signature.ts';
+import { missingMember, Undefined } from '../values/undefined.ts';
+import type { Frame } from './frame.ts';
+import { callForTemplate } from './function-call.ts';
+import type { Render } from './render.ts';
+import { StandIns } from './stand-ins.ts';
+
+class SaltFunction extends TemplateObject {
+  readonly type = 'function';
+
+  constructor(private readonly name: string) {
+    super();
+  }
+
+  override call(args: readonly Item[], keywords: Keywords, { render }: Frame): Eventually<Item> {
+    const call = (inputs: readonly Item[]) => this.run(inputs.slice(0, -1), inputs.at(-1) as Keywords, render);
+    return callForTemplate(this.name, [...args, keywords as Dict], call, render);
+  }
+
+  private async run(args: readonly Item[], keywords: Keywords, render: Render): Promise<Item> {
+    const standIns = new StandIns(this.name);
+    const values = args.map((item, index) => dataOf(standIns.hide(item, index)));
+    const kwargs: Mapping = new Map();
+    for (const [name, item] of keywords) kwargs.set(name, dataOf(standIns.hide(item, name)));
+    try {
+      const result = await render.budget.waitFor(() => render.environment.functions.call(this.name, values, kwargs));
+      return standIns.restore(result, [...args, ...keywords.values()]);
+    } catch (cause) {
+      if (!(cause instanceof UserError) || cause instanceof RenderError) throw cause;
+      throw new Fault('function', cause.message, { hint: cause.hint, cause });
+    }
+  }
+
+  override toString(): string {
+    return `<function ${this.name}>`;
+  }
+}
+
+/** Calling it is an error like any undefined's, with what the functions' owner suggests instead. */
+class MissingFunction extends Undefined {
+  constructor(
+    private readonly name: string,
+    private readonly absence: Undefined,
+  ) {
+    super(absence.lenient, absence.explain);
+  }
+
+  override async call(_args: readonly Item[], _keywords: Keywords, { render }: Frame): Promise<Item> {
+    const hint = await render.environment.functions.suggest?.(this.name);
+    throw new Fault('undefined', this.absence.explain().message, { hint });
+  }
+}
+
+/** `salt.pillar`, on the way to `salt.pillar.get`. */
+class SaltModule extends TemplateObject {
+  readonly type = 'salt.loader.lazy.LoadedMod';
+
+  constructor(
+    private readonly salt: SaltFunctions,
+    private readonly name: string,
+  ) {
+    super();
+  }
+
+  override attribute(name: string): Eventually<Item | undefined> {
+    return this.salt.find(`${this.name}.${name}`, this, name);
+  }
+}
+
+/** Asking whether a function exists suspends the template, so a yes is remembered. */
+const knownNames = new WeakMap<Functions, Set<string>>();
+
+/** The `salt` variable. */
+export class SaltFunctions extends TemplateObject {
+  readonly type = 'salt.utils.templates.AliasedLoader';
+
+  constructor(
+    private readonly functions: Functions,
+    private readonly lenient: boolean,
+  ) {
+    super();
+  }
+
+  has(item: Item): Eventually<boolean> {
+    const name = unmarked(item);
+    if (typeof name !== 'string') return false;
+    const known = knownNames.get(this.functions) ?? new Set();
+    if (known.has(name)) return true;
+    return this.functions.has(name).then((exists) => {
+      if (exists) knownNames.set(this.functions, known.add(name));
+      return exists;
+    });
+  }
+
+  /** `owner` and `key` are how the template spelt the name. */
+  find(name: string, owner: Item, key: string): Eventually<Item> {
+    return after(this.has(name), (exists) =>
+      exists ? new SaltFunction(name) : new MissingFunction(name, missingMember(this.lenient, owner, key)),
+    );
+  }
+
+  override attribute(name: string): Eventually<Item | undefined> {
+    return name.includes('.')
+      ? this.find(name, this, name)
+      : (methodOf(METHODS, this, name) ?? new SaltModule(this, name));
+  }
+}
+
+const METHODS: BuiltinTable<SaltFunctions> = {
+  get: builtinsOf<SaltFunctions>()({ key: REQUIRED, default: null }, (salt, args) =>
+    after(salt.has(args.key), (exists) => (exists ? new SaltFunction(stringOf(args.key)) : args.default)),
+  ),
+  // Only for `in`: listing the names would load every module.
+  keys: builtinsOf<SaltFunctions>()({}, (salt) => salt),
+};

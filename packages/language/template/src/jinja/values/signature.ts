@@ -1,0 +1,115 @@
+import { didYouMean } from '@saltern/values';
+import { type BoundArguments, type Parameters, REQUIRED } from '../../filter-definition.ts';
+import type { Eventually } from '../eventually.ts';
+import { fail } from '../faults.ts';
+import type { Frame } from '../runtime/frame.ts';
+import { type Dict, type Item, type Keywords, TemplateObject } from './item.ts';
+
+export { REQUIRED };
+
+/** A filter, a test, a method or a global function. `Self` is what it is applied to. */
+export interface Builtin<Self = Item> {
+  readonly parameters: Parameters;
+  run(self: Self, args: Readonly<Record<string, Item>>, frame: Frame): Eventually<Item>;
+}
+
+export type BuiltinTable<Self = Item> = Readonly<Record<string, Builtin<Self>>>;
+
+export const builtinsOf =
+  <Self>() =>
+  <const P extends Parameters>(
+    parameters: P,
+    run: (self: Self, args: BoundArguments<P, Item>, frame: Frame) => Eventually<Item>,
+  ): Builtin<Self> => ({
+    parameters,
+    run: run as Builtin<Self>['run'],
+  });
+
+export const builtin = builtinsOf<Item>();
+
+/** Looks only at a table's own entries, so that `constructor` is a name like any other. */
+export const entryOf = <T>(table: Readonly<Record<string, T>>, name: string): T | undefined =>
+  Object.hasOwn(table, name) ? table[name] : undefined;
+
+/** Matches arguments to parameters as Python does. */
+export function bind(
+  callee: string,
+  parameters: Parameters,
+  args: readonly Item[],
+  keywords: Keywords,
+): Record<string, Item> {
+  const bound: Record<string, Item> = {};
+  let used = 0;
+  for (const name in parameters) {
+    if (name === '*') {
+      bound[name] = args.slice(used);
+      used = args.length;
+    } else if (name === '**') bound[name] = new Map([...keywords].filter(([key]) => !Object.hasOwn(parameters, key)));
+    else if (used < args.length) {
+      if (keywords.has(name)) fail(`${callee}() got multiple values for argument '${name}'`);
+      bound[name] = args[used++] as Item;
+    } else {
+      const value = keywords.has(name) ? keywords.get(name) : parameters[name];
+      if (value === REQUIRED) fail(`${callee}() missing 1 required positional argument: '${name}'`);
+      bound[name] = value as Item;
+    }
+  }
+  if (used < args.length)
+    fail(`${callee}() takes at most ${used} argument${used === 1 ? '' : 's'} (${args.length} given)`);
+  if (keywords.size === 0 || '**' in parameters) return bound;
+  const unknown = [...keywords.keys()].find((key) => key === '*' || !Object.hasOwn(parameters, key));
+  if (unknown === undefined) return bound;
+  return fail(
+    `${callee}() got an unexpected keyword argument '${unknown}'`,
+    didYouMean(unknown, Object.keys(parameters)),
+  );
+}
+
+/** Runs a builtin that may make new text of its operand and arguments. */
+export function runOnText(
+  name: string,
+  { run, parameters }: Builtin,
+  operand: Item,
+  args: readonly Item[],
+  keywords: Keywords,
+  frame: Frame,
+): Eventually<Item> {
+  if (!frame.render.followsTexts) return run(operand, bind(name, parameters, args, keywords), frame);
+  return frame.render.operate(name, [operand, keywords as Dict, ...args], ([self = null, named, ...rest]) =>
+    run(self, bind(name, parameters, rest, named as Keywords), frame),
+  );
+}
+
+/** A method with its owner, or a global function. */
+export class BoundBuiltin<Self> extends TemplateObject {
+  readonly type = 'builtin_function_or_method';
+
+  constructor(
+    private readonly name: string,
+    private readonly definition: Builtin<Self>,
+    private readonly self: Self,
+    private readonly members: BuiltinTable<Self> = {},
+  ) {
+    super();
+  }
+
+  override attribute(name: string): Item | undefined {
+    return methodOf(this.members, this.self, name);
+  }
+
+  override call(args: readonly Item[], keywords: Keywords, frame: Frame): Eventually<Item> {
+    const { name, definition, self } = this;
+    if (typeof self === 'string' || self instanceof Uint8Array)
+      return runOnText(name, definition as Builtin<never> as Builtin, self, args, keywords, frame);
+    return definition.run(self, bind(name, definition.parameters, args, keywords), frame);
+  }
+
+  override toString(): string {
+    return `<built-in method ${this.name}>`;
+  }
+}
+
+export function methodOf<Self>(table: BuiltinTable<Self>, self: Self, name: string): Item | undefined {
+  const definition = entryOf(table, name);
+  return definition && new BoundBuiltin(name, definition, self);
+}

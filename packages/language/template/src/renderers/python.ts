@@ -1,0 +1,57 @@
+import { type Mapping, mapping, typeName, type Value } from '@saltern/values';
+import type { RenderEnvironment, RenderedText, RenderRequest } from '../environment.ts';
+import { refuseEncodedTokens } from '../provenance/encoded-tokens.ts';
+import { sourceOf } from '../provenance/provenance.ts';
+import { RenderError } from '../render-error.ts';
+import { dataStage, type Stage } from './stage.ts';
+
+const UNNAMED = '<template>';
+
+/** `context` holds the request's variables and, for a file's template, its `defaults` and `context` too. */
+async function run(
+  request: RenderRequest,
+  environment: RenderEnvironment,
+  onlyInContext: Mapping = new Map(),
+): Promise<Value> {
+  const { source, path = UNNAMED, saltenv, sls } = request;
+  if (!environment.runPython)
+    throw new RenderError("The renderer 'py' is not available here", { place: { file: path } });
+  const given = new Map([...mapping({ saltenv, sls }), ...(request.variables ?? [])]);
+  const context = new Map([...given, ...onlyInContext]);
+  const variables = new Map([...given, ...mapping({ __env__: saltenv, __sls__: sls ?? '', context })]);
+  const result = await environment.runPython({ source, path, variables });
+  if (environment.provenance) refuseEncodedTokens(result, environment.provenance.marks, path);
+  return result;
+}
+
+/** The renderer `py`: the value is what the file's `run()` returns. */
+export async function readPython(
+  source: string,
+  input: Stage,
+  request: RenderRequest,
+  environment: RenderEnvironment,
+): Promise<Stage> {
+  try {
+    return dataStage(await run({ ...request, source }, environment), () => ({ file: request.path }));
+  } catch (error) {
+    if (!(error instanceof RenderError) || error.place?.file !== request.path) throw error;
+    // The traceback has the line already, unless a renderer before this one has moved it.
+    const line = error.place?.line;
+    const written = line === undefined ? undefined : input.placeOfLine(line);
+    const isMoved = written !== undefined && (written.line !== line || written.file !== request.path);
+    throw new RenderError(error.message, { place: isMoved ? written : { file: request.path }, cause: error });
+  }
+}
+
+/** `template: py`: the text is what the file's `run()` returns. */
+export async function renderPython(
+  request: RenderRequest,
+  environment: RenderEnvironment,
+  context: Mapping,
+): Promise<RenderedText> {
+  const place = { file: request.path };
+  const text = await run({ ...request, source: sourceOf(request, environment) }, environment, context);
+  if (typeof text !== 'string')
+    throw new RenderError(`The run() of a template must return text, not ${typeName(text)}`, { place });
+  return { text, placeOfLine: () => place, mentions: (name) => request.source.includes(name), isConstant: () => false };
+}

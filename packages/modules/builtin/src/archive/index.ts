@@ -1,0 +1,3 @@
+import { extracted } from './extracted.ts';
+
+export const states = { extracted };

@@ -1,0 +1,62 @@
+import { arg, type ReadContext } from '@saltern/kit';
+import { beaconEntries, OwnSection, readBeacon, UnknownBeaconError } from '@saltern/schedule';
+import { describeError, isTruthy, type Mapping, repr, str, UserError, type Value } from '@saltern/values';
+
+export const beaconName = arg.text.describe(
+  "The beacon's name, which is also its kind unless it has a `beacon_module`.",
+);
+
+export const sectionOf = ({ settings }: ReadContext): OwnSection => new OwnSection(settings, 'beacons');
+
+/** A beacon and where it is declared. */
+export interface Found {
+  readonly options: Mapping;
+  readonly isPillars: boolean;
+}
+
+export async function findBeacon(context: ReadContext, name: string): Promise<Found | undefined> {
+  const section = sectionOf(context);
+  const own = section.current().get(name);
+  const declared = own ?? section.partOf(await context.pillar()).get(name);
+  if (declared === undefined || name === 'enabled') return undefined;
+  return { options: beaconEntries(declared), isPillars: own === undefined };
+}
+
+export const asList = (options: Mapping): Value[] => [...options].map((entry) => new Map([entry]));
+
+export const isEnabled = ({ options }: Found): boolean => isTruthy(options.get('enabled') ?? true);
+
+/** Why a beacon cannot be declared so, if it cannot. Here an option without effect is a reason, as there is someone to tell. */
+export function objectionTo(name: string, declared: Value, doing: 'adding' | 'modifying'): string | undefined {
+  try {
+    readBeacon(name, declared, (message) => {
+      throw new UserError(message);
+    });
+    return undefined;
+  } catch (error) {
+    if (error instanceof UnknownBeaconError) return error.message;
+    if (error instanceof UserError)
+      return `Beacon ${name} configuration invalid, not ${doing}.\n${describeError(error)}`;
+    throw error;
+  }
+}
+
+export const pillarsOwn = (verb: string, name: string): string =>
+  `Cannot ${verb} beacon item ${name}, it is configured in pillar.`;
+
+/** As Salt shows a change: one line an option, and all of them in one hunk. */
+export function diffOf(old: Mapping, wanted: Mapping): string {
+  const linesOf = (options: Mapping): string[] =>
+    [...options].map(([key, value]) => `${str(key)}:${repr(value)}\n`).sort();
+  const [before, after] = [linesOf(old), linesOf(wanted)];
+  const rangeOf = ({ length }: string[]): string => (length === 1 ? '1' : `${Math.min(length, 1)},${length}`);
+  const lines = [
+    ...before.map((line) => `${after.includes(line) ? ' ' : '-'}${line}`),
+    ...after.filter((line) => !before.includes(line)).map((line) => `+${line}`),
+  ];
+  return `--- \n+++ \n@@ -${rangeOf(before)} +${rangeOf(after)} @@\n${lines.join('')}`;
+}
+
+/** Null removes the beacon. */
+export const setBeacon = (context: ReadContext, name: string, declared: Value, isSaved = false): Promise<void> =>
+  sectionOf(context).change(isSaved, () => new Map([[name, declared]]));

@@ -1,0 +1,168 @@
+import { OUTPUT_LIMIT_BYTES, shortened } from '@saltern/host';
+import {
+  type Applied,
+  type ApplyContext,
+  arg,
+  argsInOrder,
+  defineState,
+  isDirectory,
+  type Plan,
+  type ReadContext,
+  type StateDefinition,
+  type Step,
+  settled,
+} from '@saltern/kit';
+import { isMapping, isTruthy, str, UserError } from '@saltern/values';
+import type * as z from 'zod';
+import { commandArg, runArgs, textOrNothing } from './arguments.ts';
+import { type Execution, execute, type Finished, withoutHiddenOutput } from './execute.ts';
+import { executeScript, MISSING_SCRIPT, type ScriptRequest } from './script.ts';
+import { readReport } from './stateful.ts';
+
+const SUCCESS = 'success_retcodes success_stdout success_stderr';
+
+const commandShape = {
+  name: arg.text.describe('The command.'),
+  ...runArgs,
+  ignore_timeout: arg.flag.default(false).describe('A command that is killed by `timeout` has not failed.'),
+  stateful: arg.value
+    .default(false)
+    .describe('The command reports its own changes. `- test_name: COMMAND` names one that does so in a preview.'),
+  root: textOrNothing.describe('A folder to run in as a chroot. `runas`, `group` and `cwd` are then those inside it.'),
+};
+
+const commandArgs = argsInOrder(
+  `name cwd root runas shell env prepend_path stateful output_loglevel hide_output timeout ignore_timeout use_vt ${SUCCESS}`,
+  commandShape,
+);
+
+const scriptShape = {
+  ...commandShape,
+  name: arg.text.describe('The script; or, beside `source`, any word followed by the arguments.'),
+  root: textOrNothing
+    .refine((root) => root === undefined, 'is not supported: use cmd.run for a command in a chroot')
+    .describe('Refused, so that a script meant for a chroot never runs outside it.'),
+  source: textOrNothing.describe('The script: a salt://, http(s):// or file:// URL, or a path.'),
+  args: commandArg.optional().describe("The script's arguments, as a command line or a list."),
+  defaults: arg.value.optional().describe('Variables for the template, as a mapping.'),
+  context: arg.value.optional().describe('Variables for the template that win over `defaults`.'),
+};
+
+const scriptArgs = argsInOrder(
+  `name source template cwd runas password shell env stateful timeout use_vt output_loglevel hide_output defaults
+  context ${SUCCESS}`,
+  scriptShape,
+);
+
+type CommandArguments = z.output<typeof commandArgs>;
+type ScriptArguments = z.output<typeof scriptArgs>;
+
+/** A state's failure is reported as its result, so it is not logged a second time. */
+const forState = <A extends CommandArguments>(args: A): A & { python_shell: boolean } => ({
+  ...args,
+  python_shell: args.python_shell ?? true,
+  ignore_retcode: true,
+});
+
+function requireFolder({ cwd, template, root }: CommandArguments, { host }: ReadContext): void {
+  if (root !== undefined) return;
+  if (cwd === undefined || (template !== undefined && cwd.includes('{')) || isDirectory(host.files, cwd)) return;
+  throw new UserError(`Desired working directory "${cwd}" is not available`);
+}
+
+const SHORTEST_OUTPUT_BYTES = 64 * 1024;
+const createRoom = (): { bytes: number } => ({ bytes: OUTPUT_LIMIT_BYTES });
+
+/** A run holds every result until it ends, so its commands share the room for their output. */
+function withinRoom(context: ReadContext, execution: Execution): Execution {
+  const room = context.shared(createRoom);
+  const [stdout = '', stderr = ''] = [execution.stdout, execution.stderr].map((text) => {
+    const kept = shortened(text, Math.max(room.bytes, SHORTEST_OUTPUT_BYTES));
+    room.bytes -= kept.length;
+    return kept;
+  });
+  return { ...execution, stdout, stderr };
+}
+
+function outcomeOf({ execution, timedOut }: Finished, args: CommandArguments, context: ReadContext): Applied {
+  const judged = timedOut && args.ignore_timeout ? { ...execution, retcode: 0 } : execution;
+  const shown = withinRoom(context, withoutHiddenOutput(judged, args));
+  if (isTruthy(args.stateful) && !timedOut) return readReport(judged.stdout, shown);
+  return { changes: shown, failed: Boolean(judged.retcode) };
+}
+
+async function runCommand(args: CommandArguments, context: ApplyContext): Promise<Applied> {
+  requireFolder(args, context);
+  return outcomeOf(await execute(context, args.name, forState(args)), args, context);
+}
+
+async function runScript(args: ScriptArguments, context: ApplyContext): Promise<Applied> {
+  requireFolder(args, context);
+  const source = args.source ?? args.name;
+  const afterName = args.source === undefined ? undefined : /^\S+ (.+)$/s.exec(args.name)?.[1];
+  const request: ScriptRequest = {
+    ...forState(args),
+    source,
+    args: args.args ?? afterName,
+    variables: new Map([['name', args.name]]),
+  };
+  const finished = await executeScript(context, request);
+  if (finished) return outcomeOf(finished, args, context);
+  const comment = `Unable to cache script ${source} from saltenv '${args.saltenv ?? context.saltenv}'`;
+  return { failed: true, comment, changes: MISSING_SCRIPT };
+}
+
+function commandState<Schema extends typeof commandArgs | typeof scriptArgs>(
+  { doc, args: schema, quote }: { readonly doc: string; readonly args: Schema; readonly quote: string },
+  perform: (args: z.output<Schema>, context: ApplyContext) => Promise<Applied>,
+): StateDefinition {
+  return defineState({
+    doc,
+    args: schema,
+    inspect: () => undefined,
+    plan(args): Plan<Step & { readonly args: z.output<Schema> }> {
+      const subject = `Command ${quote}${args.name}${quote}`;
+      const would = isTruthy(args.stateful) ? '' : `${subject} would have been executed`;
+      return { steps: [{ args }], would, did: `${subject} run` };
+    },
+    async rehearse({ args }, context) {
+      const name = [args.stateful].flat().find(isMapping)?.get('test_name') ?? null;
+      return name === null ? undefined : perform({ ...args, name: str(name) }, context);
+    },
+    apply: ({ args }, context) => perform(args, context),
+  });
+}
+
+const run = commandState(
+  {
+    doc: 'Runs a command through a shell, unless a guard or a requisite says otherwise.',
+    args: commandArgs,
+    quote: '"',
+  },
+  runCommand,
+);
+
+const script = commandState(
+  { doc: 'Fetches a script, renders it if asked to, and runs it.', args: scriptArgs, quote: "'" },
+  runScript,
+);
+
+const WAIT = `name cwd root runas shell env stateful output_loglevel hide_output use_vt ${SUCCESS}`;
+const WAIT_SCRIPT = `name source template cwd runas shell env stateful use_vt output_loglevel hide_output ${SUCCESS}`;
+
+const waiting = (doc: string, onWatch: StateDefinition, order: string): StateDefinition =>
+  defineState({
+    doc,
+    args: argsInOrder(order, onWatch.args.shape),
+    onWatch,
+    inspect: () => undefined,
+    plan: () => settled(''),
+  });
+
+export const states: Record<string, StateDefinition> = {
+  run: { ...run, onWatch: run },
+  script: { ...script, onWatch: script },
+  wait: waiting('Runs a command only when a watched state has changed.', run, WAIT),
+  watch: waiting('Another name for `cmd.wait`.', run, WAIT),
+  wait_script: waiting('Runs a script only when a watched state has changed.', script, WAIT_SCRIPT),
+};

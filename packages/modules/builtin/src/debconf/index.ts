@@ -1,0 +1,147 @@
+import {
+  arg,
+  argsInOrder,
+  type Context,
+  defineFunction,
+  defineState,
+  type Plan,
+  type ReadContext,
+  type Step,
+  settled,
+} from '@saltern/kit';
+import { decodeText, isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
+import * as z from 'zod';
+import { fetchArgs, type SourceRequest } from '../file/sources/source.ts';
+import { readSource, type TemplateRequest, templateArgs } from '../file/sources/template.ts';
+import { type Answer, allAnswers, parseAnswers, storeAnswers, storedValues } from './database.ts';
+
+type AnswerStep = Step & { readonly answers: readonly Answer[] };
+
+const packageName = arg.text.describe('The package that owns the questions.');
+const path = arg.text.describe('The file of answers: a salt:// URL or a path.');
+const saltenv = arg.text.optional().describe('The environment of a salt:// URL.');
+
+const textOf = (value: Value): string => (typeof value === 'boolean' ? String(value) : str(value ?? ''));
+
+function answersOf(owner: string, data: Mapping): Answer[] {
+  return Array.from(data, ([question, answer]) => {
+    const [type, value] = isMapping(answer) ? [answer.get('type'), answer.get('value')] : [];
+    if (type === undefined || value === undefined)
+      throw new UserError(`The answer to '${str(question)}' needs a type and a value`);
+    return { owner, question: str(question), type: str(type), value: textOf(value) };
+  });
+}
+
+async function readAnswers(context: ReadContext, request: SourceRequest & TemplateRequest): Promise<Answer[]> {
+  const name = str(request.source);
+  return parseAnswers(decodeText(await readSource(context, request, name), name));
+}
+
+/** A line of the type `seen` sets a flag and no value, so it goes along only with an answer that differs. */
+async function pendingOf({ host }: ReadContext, answers: readonly Answer[]): Promise<Answer[]> {
+  const values = answers.filter(({ type }) => type !== 'seen');
+  const stored = await storedValues(host.commands, values);
+  return values.filter(({ question, value }) => stored.get(question)?.trim() !== value.trim());
+}
+
+function changesOf(answers: readonly Answer[], prefix: string): Mapping {
+  return new Map(
+    answers.map(({ question, type, value }) => [
+      question,
+      prefix + (type === 'password' ? '(password hidden)' : value),
+    ]),
+  );
+}
+
+async function byOwner({ host }: Context, fetchEmpty: boolean): Promise<Map<Value, Value[]>> {
+  const owners = new Map<Value, Value[]>();
+  for (const { owner, question, type, value } of await allAnswers(host.commands)) {
+    if (fetchEmpty || value !== '') owners.set(owner, [...(owners.get(owner) ?? []), [question, type, value]]);
+  }
+  return owners;
+}
+
+async function store({ host }: Context, answers: readonly Answer[]): Promise<true> {
+  await storeAnswers(host.commands, answers);
+  return true;
+}
+
+export const functions = {
+  get_selections: defineFunction({
+    doc: 'Returns every answer as `[question, type, value]`, by package.',
+    args: z.object({ fetchempty: arg.flag.default(true).describe('Include the questions that have no value.') }),
+    run: ({ fetchempty }, context) => byOwner(context, fetchempty),
+  }),
+  show: defineFunction({
+    doc: "Returns a package's answers as `[question, type, value]`, or None.",
+    args: z.object({ name: packageName }),
+    run: async ({ name }, context) => (await byOwner(context, true)).get(name),
+  }),
+  set: defineFunction({
+    doc: 'Answers one question.',
+    args: z.object({
+      package: packageName,
+      question: arg.text.describe('The name of the question.'),
+      type: arg.text.describe('Its type, such as `string`, `boolean` or `select`.'),
+      value: arg.value.describe('The answer.'),
+      extra: arg.list(arg.value).describe('Further words of the answer.'),
+    }),
+    rest: 'extra',
+    run: ({ package: owner, question, type, value, extra }, context) =>
+      store(context, [{ owner, question, type, value: [value, ...extra].map(textOf).join(' ') }]),
+  }),
+  set_file: defineFunction({
+    doc: 'Stores the answers of a file.',
+    args: z.object({ path, saltenv }),
+    run: async (args, context) => store(context, await readAnswers(context, { ...args, source: args.path })),
+  }),
+  set_template: defineFunction({
+    doc: 'Renders a file of answers, and stores them.',
+    args: z.object({
+      path,
+      template: templateArgs.template,
+      context: templateArgs.context,
+      defaults: templateArgs.defaults,
+      saltenv,
+    }),
+    run: async (args, context) => store(context, await readAnswers(context, { ...args, source: args.path })),
+  }),
+};
+
+export const states = {
+  set: defineState({
+    doc: "Ensures that a package's questions have these answers.",
+    args: z.object({ name: packageName, data: arg.mapping.describe('For each question, its `type` and `value`.') }),
+    inspect: ({ name, data }, context) => pendingOf(context, answersOf(name, data)),
+    plan(_args, answers): Plan<AnswerStep> {
+      if (answers.length === 0) return settled('All specified answers are already set');
+      return {
+        steps: [{ answers, changes: changesOf(answers, ''), preview: changesOf(answers, 'New value: ') }],
+        would: '',
+        did: '',
+      };
+    },
+    apply: ({ answers }, { host }) => storeAnswers(host.commands, answers),
+  }),
+  set_file: defineState({
+    doc: 'Ensures that the answers of a file, in the format of debconf-set-selections, are stored.',
+    args: argsInOrder('name source template context defaults', {
+      name: arg.text.describe('Any name for the state.'),
+      source: path,
+      ...templateArgs,
+      ...fetchArgs,
+    }),
+    async inspect(args, context) {
+      const answers = await readAnswers(context, args);
+      return { answers, pending: await pendingOf(context, answers) };
+    },
+    plan(_args, { answers, pending }): Plan<AnswerStep> {
+      const did = 'Debconf selections were set.';
+      // As in Salt, no changes are reported.
+      return pending.length === 0
+        ? settled(did)
+        : { steps: [{ answers }], would: 'Debconf selections would have been set.', did };
+    },
+    apply: ({ answers }, { host }) => storeAnswers(host.commands, answers),
+  }),
+};

@@ -1,0 +1,88 @@
+import { parseJson, parseYaml } from '@saltern/codecs';
+import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { trusted } from '@saltern/template';
+import { readTreeText } from '@saltern/tree';
+import { clone, lookup, type Mapping, mergeInto, UserError, type Value } from '@saltern/values';
+import * as z from 'zod';
+
+const inPlace = arg.flag.default(true).describe('Change `dest` itself, and not a copy of it.');
+const convertNone = arg.flag.default(true).describe('Take None for an empty mapping.');
+
+interface Handling {
+  readonly in_place: boolean;
+  readonly convert_none: boolean;
+}
+
+function asMapping(value: Value, { convert_none }: Handling): Mapping {
+  if (value === null && convert_none) return new Map();
+  if (value instanceof Map) return value;
+  throw new UserError('Cannot update using non-dict types in dictupdate.update()');
+}
+
+function destinationOf(dest: Value, handling: Handling): Mapping {
+  if (dest === null && handling.in_place) throw new UserError("Can't perform in-place merge into NoneType");
+  return asMapping(handling.in_place ? dest : clone(dest), handling);
+}
+
+async function defaultsOf(formula: string, context: Context): Promise<Value | undefined> {
+  for (const [name, parse] of [
+    ['defaults.yaml', parseYaml],
+    ['defaults.json', parseJson],
+  ] as const) {
+    const file = `${formula}/${name}`;
+    const text = await readTreeText(context.files, context.saltenv, file);
+    if (text !== undefined) return parse(trusted(text, context), { file });
+  }
+  return undefined;
+}
+
+export const functions: Record<string, FunctionDefinition> = {
+  get: defineFunction({
+    doc: "A value of a formula's `defaults.yaml` or `defaults.json`.",
+    args: z.object({
+      key: arg.text.describe("The formula's folder, then the path in its file: `nginx:server:port`."),
+      default: arg.value.default('').describe('What to return when there is no such file or value.'),
+    }),
+    async run(args, context) {
+      const [formula = '', ...path] = args.key.split(':');
+      const data = await defaultsOf(formula, context);
+      const found = data === undefined || path.length === 0 ? data : lookup(data, path.join(':'));
+      return found === undefined ? args.default : found;
+    },
+  }),
+  merge: defineFunction({
+    doc: 'Merges one mapping into another at every depth, and returns the result.',
+    args: z.object({
+      dest: arg.value.describe('The mapping to merge into.'),
+      src: arg.value.describe('The mapping that wins.'),
+      merge_lists: arg.flag.default(false).describe('Join lists, where the later would replace the earlier.'),
+      in_place: inPlace,
+      convert_none: convertNone,
+    }),
+    run: (args) =>
+      mergeInto(destinationOf(args.dest, args), asMapping(args.src, args), { mergeLists: args.merge_lists }),
+  }),
+  deepcopy: defineFunction({
+    doc: 'A copy that shares no list or mapping with the original.',
+    args: z.object({ source: arg.value.describe('What to copy.') }),
+    run: ({ source }) => clone(source),
+  }),
+  update: defineFunction({
+    doc: 'Merges each value of a mapping over the same defaults, and returns the mapping.',
+    args: z.object({
+      dest: arg.value.describe('A mapping of mappings, such as settings by host.'),
+      defaults: arg.value.describe('What each of them gets unless it says otherwise.'),
+      merge_lists: arg.flag.default(true).describe("Join lists, with the defaults' items first."),
+      in_place: inPlace,
+      convert_none: convertNone,
+    }),
+    run(args) {
+      const members = destinationOf(args.dest, args);
+      const defaults = asMapping(args.defaults, args);
+      for (const [name, own] of members) {
+        members.set(name, mergeInto(clone(defaults), asMapping(own, args), { mergeLists: args.merge_lists }));
+      }
+      return members;
+    },
+  }),
+};

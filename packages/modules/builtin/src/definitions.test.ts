@@ -1,0 +1,45 @@
+import { parseArguments } from '@saltern/kit';
+import { float } from '@saltern/values';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { builtInModules } from './index.ts';
+
+const value = fc.constantFrom(
+  'text',
+  '0644',
+  'yes',
+  'keep',
+  '',
+  0,
+  644,
+  float(1),
+  true,
+  [],
+  ['a'],
+  new Map([['a', 1]]),
+);
+
+function attempt(parse: () => unknown): unknown {
+  try {
+    return parse();
+  } catch {
+    return 'refused';
+  }
+}
+
+test("every function's and state's arguments are read as its whole schema reads them", async () => {
+  const parts = await Promise.all(builtInModules.flatMap((family) => Object.values(family).map((load) => load())));
+  const schemas = parts
+    .flatMap(({ functions, states }) => Object.values({ ...functions, ...states }))
+    .map(({ args }) => args);
+  expect(schemas.length).toBeGreaterThan(500);
+  for (const schema of schemas) {
+    const names = Object.keys(schema.shape);
+    const required = names.filter((name) => !schema.shape[name].safeParse(undefined).success);
+    const given = fc.dictionary(fc.constantFrom('name', ...names), value, { maxKeys: 3, noNullPrototype: true });
+    for (const some of fc.sample(given, { seed: 1, numRuns: 20 })) {
+      const input = { ...Object.fromEntries(required.map((name) => [name, 'text'])), ...some };
+      expect(attempt(() => parseArguments(schema, input))).toEqual(attempt(() => schema.parse(input)));
+    }
+  }
+});

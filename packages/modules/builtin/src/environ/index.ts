@@ -1,0 +1,100 @@
+import { arg, defineFunction, defineState, settled } from '@saltern/kit';
+import { isCollection, isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
+import * as z from 'zod';
+
+/** Variables with their new values; null removes one. */
+type Assignments = Map<string, string | null>;
+
+const read = (name: string): string | undefined => (Object.hasOwn(process.env, name) ? process.env[name] : undefined);
+
+const everything = (): Map<string, string> => new Map(Object.entries(process.env) as [string, string][]);
+
+function assignmentsOf(wanted: Mapping, falseUnsets: boolean, cleared: Iterable<string> = []): Assignments {
+  const assignments: Assignments = new Map(Array.from(cleared, (name) => [name, null]));
+  for (const [key, value] of wanted) {
+    const name = str(key);
+    if (!/^[^=\0]+$/.test(name)) throw new UserError(`'${name}' cannot be the name of an environment variable`);
+    if (value === null || isCollection(value) || str(value).includes('\0')) {
+      throw new UserError(`The value of the environment variable ${name} must be text or False`);
+    }
+    if (value === false) assignments.set(name, falseUnsets ? null : '');
+    else assignments.set(name, str(value));
+  }
+  return assignments;
+}
+
+function assign(assignments: Assignments): Mapping {
+  for (const [name, value] of assignments) {
+    if (value === null) delete process.env[name];
+    else process.env[name] = value;
+  }
+  return assignments;
+}
+
+const key = arg.text.describe('The name of the variable.');
+const fallback = arg.value.default('').describe('What stands for a variable that is not set.');
+const false_unsets = arg.flag.default(false).describe('False removes a variable, where it would empty it.');
+const clear_all = arg.flag.default(false).describe('Remove every variable that is not named.');
+const update_minion = arg.ignored(false);
+const permanent = arg.ignored(false);
+
+export const functions = {
+  get: defineFunction({
+    doc: 'Returns an environment variable of the job.',
+    args: z.object({ key, default: fallback }),
+    run: (args) => read(args.key) ?? args.default,
+  }),
+  item: defineFunction({
+    doc: 'Returns some environment variables, as a mapping.',
+    args: z.object({ keys: arg.list(arg.text).describe('The names of the variables.'), default: fallback }),
+    run: (args) => new Map<Value, Value>(args.keys.map((name) => [name, read(name) ?? args.default])),
+  }),
+  items: defineFunction({ doc: 'Returns all environment variables.', args: z.object({}), run: everything }),
+  has_value: defineFunction({
+    doc: 'Returns whether a variable is set, and to `value` if that is given.',
+    args: z.object({ key, value: arg.text.optional().describe('The value that it must have.') }),
+    run: (args) => (args.value === undefined ? read(args.key) !== undefined : read(args.key) === args.value),
+  }),
+  setval: defineFunction({
+    doc: 'Sets a variable for the rest of the job, and returns its value.',
+    args: z.object({ key, val: arg.value.describe('The value, or False.'), false_unsets, permanent }),
+    run: (args) => assign(assignmentsOf(new Map([[args.key, args.val]]), args.false_unsets)).get(args.key),
+  }),
+  setenv: defineFunction({
+    doc: 'Sets variables for the rest of the job, and returns their values.',
+    args: z.object({
+      environ: arg.mapping.describe('The variables with their values.'),
+      false_unsets,
+      clear_all,
+      update_minion,
+      permanent,
+    }),
+    run: (args) => assign(assignmentsOf(args.environ, args.false_unsets, args.clear_all ? everything().keys() : [])),
+  }),
+};
+
+export const states = {
+  setenv: defineState({
+    doc: 'Sets environment variables for the later states of the run.',
+    args: z.object({
+      name: key,
+      value: arg.value.describe('The value, or a mapping of several variables to their values.'),
+      false_unsets,
+      clear_all,
+      update_minion,
+      permanent,
+    }),
+    inspect: everything,
+    plan({ name, value, ...args }, current) {
+      const wanted: Mapping = isMapping(value) ? value : new Map([[name, value]]);
+      const all = assignmentsOf(wanted, args.false_unsets, args.clear_all ? current.keys() : []);
+      const changes: Assignments = new Map([...all].filter(([variable, to]) => (current.get(variable) ?? null) !== to));
+      if (changes.size === 0) {
+        const did = 'Environ values were already set with the correct values';
+        return { ...settled(did), would: 'Environ values are already set with the correct values' };
+      }
+      return { steps: [{ changes }], would: 'Environ values will be changed', did: 'Environ values were set' };
+    },
+    apply: ({ changes }: { changes: Assignments }) => void assign(changes),
+  }),
+};

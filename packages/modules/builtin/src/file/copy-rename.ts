@@ -1,0 +1,167 @@
+import { basename, dirname, join } from 'node:path';
+import {
+  type ApplyContext,
+  absolutePath,
+  arg,
+  type CopyOptions,
+  defineState,
+  expandHome,
+  type FileAttributes,
+  type FileStatus,
+  type InspectContext,
+  isDirectory,
+  isWithin,
+  makeFolders,
+  move,
+  type Plan,
+  refused,
+  refuseToAdopt,
+  replaceByCopy,
+  type Step,
+  settled,
+  withoutEndSlash,
+} from '@saltern/kit';
+import * as z from 'zod';
+import {
+  attributeChanges,
+  findOwner,
+  folderModeFor,
+  makedirsArg,
+  modeArg,
+  type Owner,
+  ownerArgs,
+  ownIds,
+} from './ownership.ts';
+import { passOnSecrets } from './secrecy.ts';
+import { refuseSystemFolder } from './system-folders.ts';
+
+const transferArgs = {
+  name: arg.text.describe('Where it goes, by its absolute path.'),
+  source: arg.text.describe('A file or directory on the minion.'),
+  force: arg.flag.default(false).describe('Replace what is at `name`.'),
+  makedirs: makedirsArg,
+};
+
+interface Transfer {
+  readonly from: string;
+  readonly to: string;
+  readonly source?: FileStatus;
+  readonly old?: FileStatus;
+  readonly hasParent: boolean;
+  /** Replacing the one would destroy the other. */
+  readonly overlaps: boolean;
+}
+
+function inspectTransfer(from: string, to: string, force: boolean, { host: { files } }: InspectContext): Transfer {
+  if (force) refuseSystemFolder(files, to, 'remove');
+  const [realFrom, realTo] = [files.realPath(from, 'any'), join(files.realPath(dirname(to)), basename(to))];
+  const overlaps = isWithin(realTo, realFrom) || isWithin(realFrom, realTo);
+  const hasParent = isDirectory(files, dirname(to));
+  return { from, to, source: files.linkStatus(from), old: files.linkStatus(to), hasParent, overlaps };
+}
+
+function reasonToStop({ from, to, old, overlaps }: Transfer, force: boolean): Plan | undefined {
+  if (old && !force) return settled(`The target file "${to}" exists and will not be overwritten`);
+  return overlaps ? refused(`"${from}" and "${to}" are the same, or one lies in the other`) : undefined;
+}
+
+const lackOfParent = ({ to, hasParent }: Transfer, makedirs: boolean): string | undefined =>
+  hasParent || makedirs ? undefined : `The target directory ${dirname(to)} is not present`;
+
+interface TransferStep extends Step {
+  readonly transfer: Transfer;
+  readonly parents?: FileAttributes;
+  readonly options?: CopyOptions;
+}
+
+function prepare({ transfer: { from, to }, parents }: TransferStep, context: ApplyContext): void {
+  makeFolders(context.host.files, dirname(to), parents);
+  passOnSecrets(context, from, to);
+}
+
+export const rename = defineState({
+  doc: 'Moves a file or directory of the minion, if it is still there.',
+  args: z.object(transferArgs),
+  inspect({ name, source, force }, context) {
+    const from = withoutEndSlash(expandHome(source, context.host));
+    refuseSystemFolder(context.host.files, from, 'remove');
+    if (context.host.files.linkStatus(from)?.kind === 'symlink') refuseToAdopt(context.host.files, from);
+    return inspectTransfer(from, withoutEndSlash(absolutePath(name, context.host)), force, context);
+  },
+  plan({ force, makedirs }, transfer): Plan<TransferStep> {
+    const { from, to, source } = transfer;
+    if (source === undefined) return settled(`Source file "${from}" has already been moved out of place`);
+    return (
+      reasonToStop(transfer, force) ?? {
+        steps: [{ transfer, changes: { [to]: from }, preview: {} }],
+        would: `File "${from}" is set to be moved to "${to}"`,
+        did: `Moved "${from}" to "${to}"`,
+        unmet: lackOfParent(transfer, makedirs),
+      }
+    );
+  },
+  apply(step, context) {
+    prepare(step, context);
+    move(context.host.files, step.transfer.from, step.transfer.to);
+  },
+});
+
+const copyArgs = z.object({
+  ...transferArgs,
+  preserve: arg.flag.default(false).describe("Keep the source's owner and mode, in place of those given here."),
+  ...ownerArgs,
+  mode: modeArg.optional().describe("The mode of the copy; else the source's."),
+  dir_mode: modeArg.optional().describe('The mode of the folders that `makedirs` creates; else derived from `mode`.'),
+  subdir: arg.flag.default(false).describe('Copy a file into the directory `name`.'),
+});
+
+type CopyArgs = z.output<typeof copyArgs>;
+
+interface CopyFacts extends Transfer {
+  readonly owner: Owner;
+  readonly identical: boolean;
+}
+
+function inspectCopy(args: CopyArgs, context: InspectContext): CopyFacts {
+  const { files, accounts } = context.host;
+  const [from, name] = [expandHome(args.source, context.host), absolutePath(args.name, context.host)];
+  const source = files.status(from);
+  const to = args.subdir && source?.kind === 'file' ? join(name, basename(from)) : withoutEndSlash(name);
+  const transfer = { ...inspectTransfer(from, to, args.force, context), source };
+  const comparable = args.force && source?.kind === 'file' && transfer.old?.kind === 'file';
+  const identical = comparable && files.digest(from, 'sha256') === files.digest(to, 'sha256');
+  return { ...transfer, owner: args.preserve ? {} : findOwner(accounts, args), identical };
+}
+
+function planCopy(args: CopyArgs, facts: CopyFacts): Plan<TransferStep> {
+  const { from, to, source, owner, identical } = facts;
+  if (source === undefined) return refused(`Source file "${from}" is not present`);
+  const mode = args.preserve ? undefined : args.mode;
+  const step: TransferStep = {
+    transfer: facts,
+    parents: { uid: owner.uid, gid: owner.gid, mode: args.dir_mode ?? folderModeFor(mode) },
+    options: { keepsOwner: args.preserve, owner, mode },
+    changes: { [to]: from, ...attributeChanges({ ...ownIds(), mode: source.mode }, owner, mode) },
+    preview: {},
+  };
+  return (
+    reasonToStop(facts, args.force) ?? {
+      steps: [step],
+      would: `File "${from}" is set to be copied to "${to}"`,
+      did: `Copied "${from}" to "${args.subdir ? args.name : to}"${identical ? ' - files are identical but force flag is set' : ''}`,
+      unmet: owner.missing ?? lackOfParent(facts, args.makedirs),
+    }
+  );
+}
+
+export const copy = defineState({
+  doc: 'Copies a file or directory of the minion, unless something is there already. With `force` it does so every time.',
+  args: copyArgs,
+  inspect: inspectCopy,
+  plan: planCopy,
+  apply(step, context) {
+    prepare(step, context);
+    const { files } = context.host;
+    replaceByCopy(files, files.realPath(step.transfer.from), step.transfer.to, step.options ?? {});
+  },
+});

@@ -1,0 +1,148 @@
+import { dirname } from 'node:path';
+import {
+  arg,
+  argsInOrder,
+  defineFunction,
+  defineState,
+  type EditedLines,
+  type InspectContext,
+  isDirectory,
+  linesOfText,
+  type Plan,
+  settled,
+  type TextFile,
+  textOf,
+  withLines,
+} from '@saltern/kit';
+import { diffLines, unifiedDiff } from '@saltern/text';
+import { UserError } from '@saltern/values';
+import * as z from 'zod';
+import { makedirsArg } from '../ownership.ts';
+import { applyEdit, type EditStep, inspectTarget, openTarget, pathArg, shownDiff, type Target } from './change.ts';
+import { readTextSources, textSourceArgs } from './text-sources.ts';
+
+const ORDER = 'name text makedirs source source_hash template sources source_hashes defaults context';
+
+const additionArgs = argsInOrder(ORDER, {
+  name: pathArg,
+  text: arg.list(arg.text).optional().describe('The text, or a list of texts of which each is looked for by itself.'),
+  makedirs: makedirsArg,
+  ...textSourceArgs,
+  ignore_whitespace: arg.flag.default(true).describe('Text that differs only in its blanks counts as present.'),
+});
+
+type AdditionArgs = z.output<typeof additionArgs>;
+
+interface Addition extends Target {
+  readonly texts: readonly string[];
+  readonly hasFolder: boolean;
+}
+
+async function inspect(args: AdditionArgs, context: InspectContext): Promise<Addition> {
+  const texts = (await readTextSources(args, context)) ?? args.text;
+  if (texts === undefined) throw new UserError("One of 'text', 'source' and 'sources' is required");
+  const target = await inspectTarget(context, args.name);
+  return { ...target, texts, hasFolder: isDirectory(context.host.files, dirname(target.file.path)) };
+}
+
+/** Whether the line is these words, with any blanks or none around them. */
+function consistsOf(line: string | undefined, words: readonly string[]): boolean {
+  let rest = line?.trimStart();
+  for (const word of words) rest = rest?.startsWith(word) ? rest.slice(word.length).trimStart() : undefined;
+  return rest === '';
+}
+
+const isFilled = (line: string): boolean => line.trim() !== '';
+
+/** The lines of those texts that the file does not hold. */
+function missingLines(file: TextFile, texts: readonly string[], ignoreWhitespace: boolean): string[] {
+  const lines = file.lines.map(textOf);
+  const [filled, whole] = [lines.filter(isFilled), `${lines.join('\n')}\n`];
+  const isPresent = (text: readonly string[]): boolean => {
+    if (!ignoreWhitespace) return whole.includes(text.join('\n'));
+    const wanted = text.filter(isFilled).map((line) => line.trim().split(/\s+/));
+    const startsAt = (start: number): boolean => wanted.every((words, at) => consistsOf(filled[start + at], words));
+    return wanted.length === 0 || filled.some((_, start) => startsAt(start));
+  };
+  return texts.map(linesOfText).flatMap((text) => (isPresent(text) ? [] : text));
+}
+
+interface Added {
+  readonly verb: string;
+  readonly lines: EditedLines;
+  readonly makeDiff: (body: string) => string;
+}
+
+function planAddition({ makedirs }: AdditionArgs, facts: Addition, { verb, lines, makeDiff }: Added): Plan<EditStep> {
+  const { file, hasFolder } = facts;
+  const [count, isNew] = [lines.length - file.lines.length, file.bytes === undefined];
+  if (count === 0 && !isNew) return settled(`File ${file.path} is in correct state`);
+  const rewrite = withLines(file, lines);
+  const changes = { diff: shownDiff(facts, () => makeDiff(rewrite.body)) };
+  return {
+    steps: [{ rewrite, makedirs, changes, preview: isNew ? { new: file.path } : changes }],
+    would: `File ${file.path} is set to be ${isNew ? 'created' : 'updated'}`,
+    did: `${verb} ${count} lines`,
+    unmet: hasFolder || makedirs ? undefined : `Directory not present to touch file ${file.path}`,
+  };
+}
+
+export const appendState = defineState({
+  doc: 'Adds text to the end of a file unless the file holds it somewhere. A missing file is created.',
+  args: additionArgs,
+  inspect,
+  plan(args, facts) {
+    const { file, texts } = facts;
+    const lines = [...file.lines, ...missingLines(file, texts, args.ignore_whitespace)];
+    // Salt's diff for this state alone has an empty line after each header.
+    const makeDiff = (): string => diffLines(file.lines.map(textOf), lines.map(textOf)).join('\n');
+    return planAddition(args, facts, { verb: 'Appended', lines, makeDiff });
+  },
+  apply: applyEdit,
+});
+
+function missingHeader(file: TextFile, texts: readonly string[]): string[] {
+  const header = texts.flatMap(linesOfText);
+  return header.every((line, index) => file.lines[index]?.text === line) ? [] : header;
+}
+
+export const prependState = defineState({
+  doc: 'Adds text to the start of a file unless the file holds it somewhere. A missing file is created.',
+  args: argsInOrder(`${ORDER} header`, {
+    ...additionArgs.shape,
+    header: arg.flag.default(false).describe('The text counts as present only if the file starts with exactly it.'),
+  }),
+  inspect,
+  plan(args, facts) {
+    const { file, texts } = facts;
+    const added = args.header ? missingHeader(file, texts) : missingLines(file, texts, args.ignore_whitespace);
+    const makeDiff = (body: string): string => unifiedDiff(file.body, body);
+    return planAddition(args, facts, { verb: 'Prepended', lines: [...added, ...file.lines], makeDiff });
+  },
+  apply: applyEdit,
+});
+
+const lineListArgs = z.object({ path: pathArg, args: arg.list(arg.text).describe('The lines to add.') });
+const exactLines = (texts: readonly string[]): string[] => texts.flatMap((text) => linesOfText(`${text}\n`));
+
+export const appendFunction = defineFunction({
+  doc: 'Adds lines to the end of a file, whether or not it holds them.',
+  args: lineListArgs,
+  rest: 'args',
+  run({ path, args }, context) {
+    const { file } = openTarget(context, path);
+    applyEdit({ rewrite: withLines(file, [...file.lines, ...exactLines(args)]) }, context);
+    return `Wrote ${args.length} lines to "${file.path}"`;
+  },
+});
+
+export const prependFunction = defineFunction({
+  doc: 'Adds lines to the start of a file, whether or not it holds them.',
+  args: lineListArgs,
+  rest: 'args',
+  run({ path, args }, context) {
+    const { file } = openTarget(context, path);
+    applyEdit({ rewrite: withLines(file, [...exactLines(args), ...file.lines]) }, context);
+    return `Prepended ${args.length} lines to "${file.path}"`;
+  },
+});

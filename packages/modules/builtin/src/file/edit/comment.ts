@@ -1,0 +1,134 @@
+import {
+  arg,
+  type Context,
+  defineFunction,
+  defineState,
+  indentOf,
+  joinLines,
+  lineArg,
+  type Plan,
+  refused,
+  settled,
+  type TextFile,
+  withoutLeading,
+} from '@saltern/kit';
+import { compileRegex, type PyRegex } from '@saltern/text';
+import * as z from 'zod';
+import * as change from './change.ts';
+
+const toggleArgs = {
+  regex: arg.text.describe('A Python regular expression for the start of a line, without the comment character.'),
+  char: lineArg
+    .refine((char) => char.trim() !== '', 'must not be empty')
+    .default('#')
+    .describe('What starts a comment.'),
+  backup: change.backupArg,
+};
+
+type ToggleArgs = z.output<z.ZodObject<typeof toggleArgs>>;
+
+const mapLines = (file: TextFile, edit: (text: string) => string): string =>
+  joinLines(
+    file,
+    file.lines.map((line) => ({ ...line, text: edit(line.text) })),
+  );
+
+const isComment = (text: string, char: string): boolean => text.trimStart().startsWith(char.trim());
+
+function commentLines(file: TextFile, pattern: PyRegex, char: string): string {
+  return mapLines(file, (text) => (!isComment(text, char) && pattern.match(text) ? char + text : text));
+}
+
+/** An indented comment is often an example, so it counts only when `indented` is set. */
+function uncommentLines(file: TextFile, pattern: PyRegex, char: string, indented = false): string {
+  return mapLines(file, (text) => {
+    const indent = indented ? indentOf(text) : '';
+    if (!text.startsWith(char, indent.length)) return text;
+    const rest = text.slice(indent.length + char.length);
+    return pattern.match(rest.trimStart()) || pattern.match(rest) ? indent + withoutLeading(rest, char) : text;
+  });
+}
+
+function planToggle(target: change.Target, body: string, backup: string, did: string): Plan<change.EditStep> {
+  const { path } = target.file;
+  const steps = change.editSteps(target, body, { backup }).map((step) => ({ ...step, preview: { [path]: 'updated' } }));
+  return { steps, would: `File ${path} is set to be updated`, did };
+}
+
+export const commentState = defineState({
+  doc: 'Comments out the lines that start with a pattern.',
+  args: z.object({
+    name: change.pathArg,
+    ...toggleArgs,
+    ignore_missing: arg.flag.default(false).describe('It is no failure if no line matches, commented or not.'),
+  }),
+  inspect: ({ name }, context) => change.inspectTarget(context, name),
+  plan({ regex, char, backup, ignore_missing }, target) {
+    const { file } = target;
+    if (file.bytes === undefined) return refused(change.notFound(target));
+    const pattern = compileRegex(regex);
+    const body = commentLines(file, pattern, char);
+    if (body !== file.body) return planToggle(target, body, backup, 'Commented lines successfully');
+    const holdsCommented = (text: string): boolean =>
+      isComment(text, char) && pattern.match(withoutLeading(text.trimStart(), char)) !== undefined;
+    if (file.lines.some(({ text }) => holdsCommented(text))) return settled('Pattern already commented');
+    const unanchored = regex.replace(/^(\(\?[a-zA-Z]+\))?\^/, '$1').replace(/(?<!\\)\$$/, '');
+    const anywhere = compileRegex(unanchored);
+    const within = file.lines.filter(({ text }) => anywhere.search(text));
+    if (within.some(({ text }) => !isComment(text, char))) {
+      return { ...settled('No line starts with the pattern'), warnings: [`'${regex}' matches only within a line`] };
+    }
+    if (within.length > 0) return settled('Pattern already commented');
+    return ignore_missing
+      ? settled('Pattern not found and ignore_missing set to True')
+      : refused(`${unanchored}: Pattern not found`);
+  },
+  apply: change.applyEdit,
+});
+
+export const uncommentState = defineState({
+  doc: 'Takes the comment character off the lines that then start with a pattern.',
+  args: z.object({ name: change.pathArg, ...toggleArgs }),
+  inspect: ({ name }, context) => change.inspectTarget(context, name),
+  plan({ regex, char, backup }, target) {
+    const { file } = target;
+    if (file.bytes === undefined) return refused(change.notFound(target));
+    const pattern = compileRegex(regex);
+    const isActive = (text: string): boolean => !isComment(text, char) && pattern.match(text.trimStart()) !== undefined;
+    const hasActive = file.lines.some(({ text }) => isActive(text));
+    const atMargin = uncommentLines(file, pattern, char);
+    const body = atMargin !== file.body || hasActive ? atMargin : uncommentLines(file, pattern, char, true);
+    if (body !== file.body) return planToggle(target, body, backup, 'Uncommented lines successfully');
+    return hasActive ? settled('Pattern already uncommented') : refused(`${regex}: Pattern not found`);
+  },
+  apply: change.applyEdit,
+});
+
+function toggle(context: Context, args: ToggleArgs & { readonly path: string }, comments: boolean): string | boolean {
+  const target = change.openExistingTarget(context, args.path);
+  const body = (comments ? commentLines : uncommentLines)(target.file, compileRegex(args.regex), args.char);
+  return change.runEdit(context, target, body, args) || false;
+}
+
+const functionArgs = z.object({ path: change.pathArg, ...toggleArgs });
+
+export const commentFunction = defineFunction({
+  doc: 'Comments out the lines that start with a pattern, and returns the diff, or False if there are none.',
+  args: functionArgs,
+  run: (args, context) => toggle(context, args, true),
+});
+
+export const uncommentFunction = defineFunction({
+  doc: 'Uncomments the lines that start with a pattern, and returns the diff, or False if there are none.',
+  args: functionArgs,
+  run: (args, context) => toggle(context, args, false),
+});
+
+export const commentLineFunction = defineFunction({
+  doc: '`file.comment` or `file.uncomment`, as `cmnt` says.',
+  args: functionArgs.omit({ backup: true }).extend({
+    cmnt: arg.flag.default(true).describe('Comment the lines out; False uncomments them.'),
+    backup: change.backupArg,
+  }),
+  run: (args, context) => toggle(context, args, args.cmnt),
+});

@@ -1,0 +1,81 @@
+import { dirname } from 'node:path';
+import { arg, defineFunction, defineState, isDirectory, joinLines, type Plan, refused, settled } from '@saltern/kit';
+import { isTruthy } from '@saltern/values';
+import * as z from 'zod';
+import { attributeChanges, findOwner, hasChanges, modeArg, ownerArgs } from '../ownership.ts';
+import * as change from './change.ts';
+import { editLine } from './line-modes.ts';
+import { NO_CHANGES } from './replace.ts';
+
+const lineArgs = {
+  content: arg.text.optional().describe('The line.'),
+  match: arg.text.optional().describe('A fragment or regular expression for the line to replace or delete.'),
+  mode: arg.text.optional().describe('`ensure`, `insert`, `replace` or `delete`.'),
+  location: z.enum(['start', 'end'], 'must be start or end').optional().describe('Where `insert` puts the line.'),
+  before: arg.text.optional().describe('A fragment or regular expression for the one line that is to follow.'),
+  after: arg.text.optional().describe('A fragment or regular expression for the one line that is to precede.'),
+  show_changes: change.showChangesArg,
+  backup: arg.value.default(false).describe('Keep a copy of the file, with the time as its suffix.'),
+  quiet: arg.flag.default(false).describe('A missing file is no failure.'),
+  indent: arg.flag.default(true).describe('Indent the line as its neighbour is.'),
+};
+
+const timeSuffix = (): string => `.${new Date().toISOString().slice(0, 19).replace(/[T:]/g, '-')}`;
+
+export const lineState = defineState({
+  doc: 'Adds, replaces or deletes one line of a file.',
+  args: z.object({
+    name: change.pathArg,
+    ...lineArgs,
+    create: arg.flag.default(false).describe('Create the file if it is missing.'),
+    ...ownerArgs,
+    file_mode: modeArg.optional().describe("The file's permissions."),
+  }),
+  async inspect(args, context) {
+    const { files, accounts } = context.host;
+    const target = await change.inspectTarget(context, args.name);
+    const { path } = target.file;
+    const [status, hasFolder] = [files.status(path), isDirectory(files, dirname(path))];
+    return {
+      target,
+      status,
+      hasFolder,
+      owner: findOwner(accounts, args),
+      backup: isTruthy(args.backup) ? timeSuffix() : '',
+    };
+  },
+  plan(args, { target, status, hasFolder, owner, backup }): Plan<change.EditStep> {
+    const { file } = target;
+    if (!status && !args.create) return args.quiet ? settled(NO_CHANGES) : refused(change.notFound(target));
+    const body = joinLines(file, editLine(file.lines, args));
+    const [edit] = change.editSteps(target, body, { show_changes: args.show_changes, backup });
+    const repaired = status ? attributeChanges(status, owner, args.file_mode) : {};
+    if (status && !edit && !hasChanges(repaired)) return settled(NO_CHANGES);
+    const attributes = { uid: owner.uid, gid: owner.gid, mode: args.file_mode };
+    const changes = { ...(edit?.changes ?? (status ? {} : { diff: 'New file' })), ...repaired };
+    return {
+      steps: [{ rewrite: { file, body }, backup: edit?.backup, attributes, changes }],
+      would: 'Changes would be made',
+      did: 'Changes were made',
+      unmet: hasFolder ? owner.missing : 'Parent directory not present',
+    };
+  },
+  apply(step, context) {
+    const { path, bytes } = step.rewrite.file;
+    // First, so that a file that is to be private is so before the line is in it.
+    if (bytes !== undefined) context.host.files.setAttributes(path, step.attributes ?? {});
+    change.applyEdit(step, context);
+  },
+});
+
+export const lineFunction = defineFunction({
+  doc: 'Adds, replaces or deletes one line of a file, and returns the diff, or False if nothing changed.',
+  args: z.object({ path: change.pathArg, ...lineArgs }),
+  run(args, context) {
+    const target = (args.quiet ? change.openTarget : change.openExistingTarget)(context, args.path);
+    const { file } = target;
+    if (file.bytes === undefined) return false;
+    const options = { show_changes: args.show_changes, backup: isTruthy(args.backup) ? timeSuffix() : '' };
+    return change.runEdit(context, target, joinLines(file, editLine(file.lines, args)), options) || false;
+  },
+});

@@ -1,0 +1,80 @@
+import type { TextFile } from '@saltern/kit';
+import { arg, defineFunction, defineState, refused, settled } from '@saltern/kit';
+import { UserError } from '@saltern/values';
+import * as z from 'zod';
+import * as change from './change.ts';
+import { bufsizeArg, compileFilePattern, flagsArg, textToMatch } from './patterns.ts';
+
+const replaceArgs = {
+  pattern: arg.text.describe('A Python regular expression.'),
+  repl: arg.text.describe('The replacement, in which `\\1` and `\\g<name>` stand for groups.'),
+  count: arg.integer.default(0).describe('How many matches to replace; 0 is all.'),
+  flags: flagsArg,
+  bufsize: bufsizeArg,
+  append_if_not_found: arg.flag.default(false).describe('Where nothing matches, add a line at the end.'),
+  prepend_if_not_found: arg.flag.default(false).describe('Where nothing matches, add a line at the start.'),
+  not_found_content: arg.text.optional().describe('The line to add, if it is not `repl`.'),
+  backup: change.backupArg,
+  show_changes: change.showChangesArg,
+  ignore_if_missing: arg.flag.default(false).describe('A missing file is no failure.'),
+  backslash_literal: arg.flag.default(false).describe('Backslashes in `repl` are plain text.'),
+};
+
+type ReplaceArgs = z.output<z.ZodObject<typeof replaceArgs>>;
+
+const holdsLines = (text: string, content: string): boolean =>
+  `\n${text.replaceAll('\r\n', '\n')}\n`.includes(`\n${content.replace(/\r?\n$/, '')}\n`);
+
+/** The body of the file after the replacement. */
+function replaceIn(file: TextFile, args: ReplaceArgs): string {
+  const { pattern, repl, append_if_not_found: appends, prepend_if_not_found: prepends } = args;
+  if (appends && prepends) throw new UserError('Only one of append and prepend_if_not_found is permitted');
+  const regex = compileFilePattern(pattern, args.flags);
+  const { text, newline, toBody } = textToMatch(file, pattern, args.backslash_literal ? '' : repl);
+  if (regex.search(text)) return toBody(regex.replace(text, args.backslash_literal ? () => repl : repl, args.count));
+  const content = args.not_found_content ?? repl;
+  if (!(appends || prepends) || holdsLines(text, content)) return file.body;
+  if (prepends) return toBody(content + newline + text);
+  return toBody((text === '' || text.endsWith('\n') ? text : text + newline) + content + newline);
+}
+
+export const NO_CHANGES = 'No changes needed to be made';
+
+export const replaceState = defineState({
+  doc: 'Replaces what a regular expression matches in a file.',
+  args: z.object({ name: change.pathArg, ...replaceArgs }),
+  inspect: ({ name }, context) => change.inspectTarget(context, name),
+  plan(args, target) {
+    if (target.file.bytes === undefined) {
+      return args.ignore_if_missing ? settled(NO_CHANGES) : refused(change.notFound(target));
+    }
+    const steps = change.editSteps(target, replaceIn(target.file, args), args);
+    return steps.length === 0
+      ? settled(NO_CHANGES)
+      : { steps, would: 'Changes would have been made', did: 'Changes were made' };
+  },
+  apply: change.applyEdit,
+});
+
+const { show_changes, ignore_if_missing, backslash_literal, ...leadingArgs } = replaceArgs;
+
+export const replaceFunction = defineFunction({
+  doc: 'Replaces what a regular expression matches in a file, and returns the diff.',
+  args: z.object({
+    path: change.pathArg,
+    ...leadingArgs,
+    dry_run: change.dryRunArg,
+    search_only: arg.flag.default(false).describe('Only return whether the pattern matches.'),
+    show_changes,
+    ignore_if_missing,
+    preserve_inode: arg.flag.optional().describe('Write into the file itself. By default, if it has other names.'),
+    backslash_literal,
+  }),
+  run(args, context) {
+    const target = (args.ignore_if_missing ? change.openTarget : change.openExistingTarget)(context, args.path);
+    const { file } = target;
+    if (file.bytes === undefined) return false;
+    if (!args.search_only) return change.runEdit(context, target, replaceIn(file, args), args);
+    return compileFilePattern(args.pattern, args.flags).search(textToMatch(file, args.pattern).text) !== undefined;
+  },
+});

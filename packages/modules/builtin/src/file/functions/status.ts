@@ -1,0 +1,182 @@
+import { statfsSync } from 'node:fs';
+import {
+  arg,
+  defineFunction,
+  type FileKind,
+  type FileStatus,
+  isDirectory,
+  isFile,
+  type ReadOnlyHost,
+  walk,
+} from '@saltern/kit';
+import { float, type Loose, type LooseRecord, UserError } from '@saltern/values';
+import * as z from 'zod';
+import { expandGlob } from '../glob.ts';
+import { listFlags } from '../managed/flags.ts';
+import { findOwner, formatMode, groupName, userName } from '../ownership.ts';
+import { ALGORITHMS } from '../sources/checksums.ts';
+import { mustBeAbsolute, mustExist, pathFunction } from './path-function.ts';
+
+/** Each kind with Salt's word for it, and its bits in `st_mode`. */
+const KINDS: Record<FileKind, readonly [string, number]> = {
+  file: ['file', 0o100000],
+  directory: ['dir', 0o040000],
+  symlink: ['link', 0o120000],
+  fifo: ['pipe', 0o010000],
+  socket: ['socket', 0o140000],
+  block: ['block', 0o060000],
+  character: ['char', 0o020000],
+};
+
+const following = { follow_symlinks: arg.flag.default(true).describe('Look at what a symbolic link points to.') };
+
+export const algorithmArg = z.enum(ALGORITHMS, `must be one of ${ALGORITHMS.join(', ')}`);
+
+export const fullMode = ({ kind, mode }: FileStatus): number => KINDS[kind][1] | mode;
+
+const property = (doc: string, pick: (status: FileStatus, host: ReadOnlyHost) => Loose) =>
+  pathFunction(doc, following, (path, { host }, args) => pick(mustExist(host, path, args.follow_symlinks), host));
+
+const isKind = (kind: FileKind, noun: string) =>
+  defineFunction({
+    doc: `Whether a path is ${noun}.`,
+    args: z.object({ name: arg.text.describe('The path on the minion.') }),
+    run: ({ name }, { host }) => host.files.status(name)?.kind === kind,
+  });
+
+function describe(host: ReadOnlyHost, path: string, status: FileStatus): LooseRecord {
+  return {
+    inode: status.inode,
+    uid: status.uid,
+    gid: status.gid,
+    group: groupName(host.accounts, status.gid),
+    user: userName(host.accounts, status.uid),
+    atime: float(status.accessedMs / 1000),
+    mtime: float(status.modifiedMs / 1000),
+    ctime: float(status.changedMs / 1000),
+    size: status.size,
+    mode: formatMode(status.mode),
+    type: KINDS[status.kind][0],
+    target: host.files.realPath(path, 'any'),
+  };
+}
+
+const accountFunctions = {
+  user_to_uid: defineFunction({
+    doc: "A user's number, or an empty string if there is no such user.",
+    args: z.object({ user: arg.text.describe("The user's name.") }),
+    run: ({ user }, { host }) => findOwner(host.accounts, { user }).uid ?? '',
+  }),
+  group_to_gid: defineFunction({
+    doc: "A group's number, or an empty string if there is no such group.",
+    args: z.object({ group: arg.text.describe("The group's name.") }),
+    run: ({ group }, { host }) => findOwner(host.accounts, { group }).gid ?? '',
+  }),
+  uid_to_user: defineFunction({
+    doc: "A user's name, or the number itself if no user has it.",
+    args: z.object({ uid: arg.integer.describe("The user's number.") }),
+    run: ({ uid }, { host }) => userName(host.accounts, uid),
+  }),
+  gid_to_group: defineFunction({
+    doc: "A group's name, or the number itself if no group has it.",
+    args: z.object({ gid: arg.integer.describe("The group's number.") }),
+    run: ({ gid }, { host }) => groupName(host.accounts, gid),
+  }),
+};
+
+export const functions = {
+  ...accountFunctions,
+  file_exists: pathFunction('Whether a path leads to a regular file.', {}, (path, { host }) =>
+    isFile(host.files, path),
+  ),
+  directory_exists: pathFunction('Whether a path leads to a directory.', {}, (path, { host }) =>
+    isDirectory(host.files, path),
+  ),
+  path_exists_glob: pathFunction(
+    'Whether a shell pattern matches any path.',
+    {},
+    (path, { host }) => expandGlob(host.files, path).length > 0,
+  ),
+  is_link: pathFunction(
+    'Whether a path is a symbolic link.',
+    {},
+    (path, { host }) => host.files.linkStatus(path)?.kind === 'symlink',
+  ),
+  is_hardlink: pathFunction(
+    'Whether a file has more than one name.',
+    {},
+    (path, { host }) => (host.files.linkStatus(path)?.links ?? 0) > 1,
+  ),
+  is_fifo: isKind('fifo', 'a named pipe'),
+  is_blkdev: isKind('block', 'a block device'),
+  is_chrdev: isKind('character', 'a character device'),
+  get_mode: property("A path's permissions, such as `0644`.", ({ mode }) => formatMode(mode)),
+  get_uid: property("The number of a path's owner.", ({ uid }) => uid),
+  get_gid: property("The number of a path's group.", ({ gid }) => gid),
+  get_user: property("The name of a path's owner.", ({ uid }, { accounts }) => userName(accounts, uid)),
+  get_group: property("The name of a path's group.", ({ gid }, { accounts }) => groupName(accounts, gid)),
+  stats: pathFunction(
+    "A path's type, owner, mode, size and times.",
+    { hash_type: algorithmArg.optional().describe('Also give this digest of it, as `sum`.'), ...following },
+    (path, { host }, { hash_type, follow_symlinks }) => {
+      const status = mustExist(host, path, follow_symlinks);
+      const sum = hash_type && (isFile(host.files, path) ? host.files.digest(path, hash_type) : 'File not found');
+      return { ...describe(host, path, status), sum };
+    },
+  ),
+  lstat: pathFunction('The fields of `lstat` for a path, or none if it does not exist.', {}, (path, { host }) => {
+    const status = host.files.linkStatus(mustBeAbsolute(path, host));
+    if (status === undefined) return {};
+    return {
+      st_atime: float(status.accessedMs / 1000),
+      st_ctime: float(status.changedMs / 1000),
+      st_gid: status.gid,
+      st_mode: fullMode(status),
+      st_mtime: float(status.modifiedMs / 1000),
+      st_nlink: status.links,
+      st_size: status.size,
+      st_uid: status.uid,
+    };
+  }),
+  statvfs: pathFunction('The blocks and inodes of the file system that a path lies on.', {}, (path, { host }) => {
+    const { bavail, bfree, blocks, bsize, ffree, files } = statfsSync(mustBeAbsolute(path, host));
+    const inodes = { f_favail: ffree, f_ffree: ffree, f_files: files };
+    return { f_bavail: bavail, f_bfree: bfree, f_blocks: blocks, f_bsize: bsize, ...inodes, f_frsize: bsize };
+  }),
+  access: pathFunction(
+    'Whether the minion may use a path.',
+    {
+      mode: z.enum(['f', 'r', 'w', 'x'], 'must be f, r, w or x').describe('It exists, or may be read, written or run.'),
+    },
+    (path, { host }, { mode }) => {
+      const ways = { r: 'read', w: 'write', x: 'execute' } as const;
+      const found = host.files.status(mustBeAbsolute(path, host)) !== undefined;
+      return found && (mode === 'f' || host.files.mayAccess(path, ways[mode]));
+    },
+  ),
+  readlink: pathFunction(
+    'What a symbolic link points to.',
+    { canonicalize: arg.flag.default(false).describe('Follow every link, and give the absolute path.') },
+    (path, { host }, { canonicalize }) => {
+      const isLink = host.files.linkStatus(mustBeAbsolute(path, host))?.kind === 'symlink';
+      if (!isLink) throw new UserError('A valid link was not specified.');
+      return canonicalize ? host.files.realPath(path, 'any') : host.files.linkTarget(path);
+    },
+  ),
+  readdir: pathFunction('The names in a directory, after `.` and `..`.', {}, (path, { host }) => {
+    if (!isDirectory(host.files, mustBeAbsolute(path, host)))
+      throw new UserError('A valid directory was not specified.');
+    return ['.', '..', ...host.files.list(path)];
+  }),
+  diskusage: pathFunction('The bytes of a file, or of all files under a directory.', {}, (path, { host }) => {
+    const status = host.files.status(path);
+    if (status?.kind !== 'directory') return status?.size ?? 0;
+    const files = walk(host.files, path).filter((entry) => entry.status.kind === 'file');
+    const sizes = new Map(files.map(({ status }) => [`${status.device} ${status.inode}`, status.size]));
+    return [...sizes.values()].reduce((sum, size) => sum + size, 0);
+  }),
+  lsattr: pathFunction('The flags that `lsattr` shows, under the path.', {}, async (path, { host }) => {
+    mustExist(host, path);
+    return { [path]: [...(await listFlags(host, path))] };
+  }),
+};

@@ -1,0 +1,31 @@
+import { arg, type Host, queryOrFail, type ReadOnlyHost, runOrFail } from '@saltern/kit';
+import * as z from 'zod';
+
+/** Flags that the file system sets, and that `chattr` cannot take away. */
+const AUTOMATIC = /[-eEhINVXZ]/g;
+
+export const flagsArg = arg.text
+  .pipe(z.string().regex(/^[aAcCdDeFijmPsStTux]*$/, 'must be letters that chattr knows'))
+  .meta({ type: 'text' });
+
+export const normalFlags = (flags: string): string => [...new Set(flags.replace(AUTOMATIC, ''))].sort().join('');
+
+/** The letters that `lsattr` shows for a path. */
+export async function listFlags({ files, commands }: ReadOnlyHost, path: string): Promise<string> {
+  const output = await files.pin(path, (pinned) => queryOrFail(commands, ['lsattr', '-d', pinned]));
+  return (output.split(' ')[0] as string).replaceAll('-', '');
+}
+
+export async function setFlags(
+  { files, commands }: Host,
+  path: string,
+  from: string,
+  to: string,
+  options: readonly string[] = [],
+): Promise<void> {
+  const without = (flags: string, others: string): string =>
+    [...flags].filter((flag) => !others.includes(flag)).join('');
+  const changes = [`-${without(from, to)}`, `+${without(to, from)}`].filter((change) => change.length > 1);
+  if (changes.length > 0)
+    await files.pin(path, (pinned) => runOrFail(commands, ['chattr', ...options, ...changes, pinned]));
+}

@@ -1,0 +1,155 @@
+import { dirname } from 'node:path';
+import {
+  absolutePath,
+  defineState,
+  type FileStatus,
+  type InspectContext,
+  isDirectory,
+  type Plan,
+  settled,
+} from '@saltern/kit';
+import { UserError } from '@saltern/values';
+import { findOwner, folderModeFor, formatMode, hasChanges, type Owner, recentAccounts } from '../ownership.ts';
+import { handlesSecret, PRIVATE_MODE } from '../secrecy.ts';
+import { NO_SOURCE_FOUND } from '../sources/source.ts';
+import { usesTemplate } from '../sources/template.ts';
+import { type ManagedArgs, managedArgs } from './arguments.ts';
+import { contentChange, sideOf, sideOfContent } from './compare.ts';
+import { hasContents, unusedArguments, type Wanted, wantedContent } from './contents.ts';
+import { listFlags, normalFlags } from './flags.ts';
+import { differsInSubstance, ignoresChanges } from './ignored-changes.ts';
+import { type Label, labelChange, labelOf } from './selinux.ts';
+import { applyContentStep, type ContentStep, changesOfAttributes, defaultFileMode } from './write.ts';
+
+interface Facts {
+  readonly path: string;
+  readonly old?: FileStatus;
+  readonly owner: Owner;
+  readonly mode?: number;
+  readonly hasParent: boolean;
+  readonly flags: string;
+  /** Absent where the contents are not managed. */
+  readonly wanted?: Wanted;
+  readonly diff?: string;
+  /** The contents differ only in what the state says to ignore. */
+  readonly isSlight: boolean;
+  readonly label?: Label;
+  readonly unused: readonly string[];
+}
+
+export const setToChange = (path: string): string =>
+  `The file ${path} is set to be changed\nNote: No changes made, actual changes may\nbe different due to other states.`;
+
+async function inspect(args: ManagedArgs, context: InspectContext): Promise<Facts> {
+  const { files } = context.host;
+  const path = absolutePath(args.name, context.host);
+  const given = hasContents(args);
+  const templated = usesTemplate(args);
+  const old = args.follow_symlinks ? files.status(path) : files.linkStatus(path);
+  if (old?.kind === 'directory' || path.endsWith('/')) throw new UserError(`Specified target ${path} is a directory`);
+
+  if (!old && !given && args.create && Array.isArray(args.source)) throw new UserError(NO_SOURCE_FOUND);
+  const wanted = given && (old ? args.replace : args.create) ? await wantedContent(args, path, context) : undefined;
+  const templates = wanted?.rendered ? [wanted.rendered] : [];
+  const isNew = old?.kind !== 'file' && wanted !== undefined;
+  const isSecret = handlesSecret(context);
+  const usualMode = isNew && isSecret ? PRIVATE_MODE : isNew && wanted.fromSource ? defaultFileMode() : undefined;
+  const shown = { showsChanges: args.show_diff ?? args.show_changes, showsNewFile: args.new_file_diff };
+  const diff = wanted && (await contentChange(context, { path, content: wanted.content, ...shown }, old));
+  return {
+    path,
+    old,
+    owner: findOwner(recentAccounts(context), args),
+    mode: (args.mode === 'keep' ? wanted?.sourceMode : args.mode) ?? usualMode,
+    hasParent: old !== undefined || isDirectory(files, dirname(path)),
+    flags: args.attrs !== undefined && old ? normalFlags(await listFlags(context.host, path)) : '',
+    label: args.selinux && old ? await labelOf(context.host, path) : undefined,
+    wanted,
+    diff,
+    isSlight:
+      wanted !== undefined &&
+      diff !== undefined &&
+      !isNew &&
+      ignoresChanges(args) &&
+      !differsInSubstance(sideOf(context, path), await sideOfContent(context, wanted.content), args),
+    // Of a template that was not rendered we cannot tell what it mentions.
+    unused: templated && given && !wanted?.rendered ? [] : unusedArguments(args.variables, templates),
+  };
+}
+
+function writeStep(args: ManagedArgs, { path, old, owner, mode, wanted, diff }: Facts): ContentStep {
+  const { uid, gid } = owner;
+  const folderMode = args.dir_mode ?? (args.mode === undefined ? undefined : folderModeFor(mode));
+  const changes = changesOfAttributes(old, owner, mode);
+  return {
+    write: {
+      path,
+      content: wanted?.content ?? Buffer.alloc(0),
+      attributes: { uid, gid, mode },
+      parents: args.makedirs ? { uid, gid, mode: folderMode } : undefined,
+      replacesLink: !args.follow_symlinks,
+      check: { commands: args.check_cmd, folder: args.tmp_dir, suffix: args.tmp_ext },
+      backup: args.backup,
+      keepsSource: args.keep_source,
+    },
+    changes: wanted ? { diff, ...changes } : { new: `file ${path} created`, ...changes },
+    preview: old ? undefined : { newfile: path, diff: args.new_file_diff ? diff : undefined },
+  };
+}
+
+function attributeSteps({ follow_symlinks }: ManagedArgs, { path, old, owner, mode }: Facts): ContentStep[] {
+  const changes = changesOfAttributes(old, owner, old?.kind === 'symlink' ? undefined : mode);
+  const attributes = { uid: owner.uid, gid: owner.gid, mode };
+  const action = { do: follow_symlinks ? 'attributes' : 'linkAttributes', path, attributes } as const;
+  return hasChanges(changes) ? [{ action, changes }] : [];
+}
+
+function labelSteps({ selinux }: ManagedArgs, { path, label }: Facts): ContentStep[] {
+  if (selinux === undefined) return [];
+  const changes = label ? labelChange(label, selinux) : {};
+  return changes ? [{ label: { path, wanted: selinux }, changes }] : [];
+}
+
+function withFlags({ attrs }: ManagedArgs, { path, old, flags }: Facts, steps: ContentStep[]): ContentStep[] {
+  if (attrs === undefined) return steps;
+  const to = normalFlags(attrs);
+  const kept = steps.map((step) => ({ ...step, flags: { path, from: flags, to: flags } }));
+  if (to === flags) return kept;
+  const changes = { attrs: { old: flags, new: to } };
+  return [...kept, { flags: { path, from: flags, to }, changes, preview: old ? { attrs: to } : {} }];
+}
+
+function comments({ path, old, mode, wanted }: Facts, changing: boolean): Pick<Plan, 'would' | 'did'> {
+  if (old && !wanted) {
+    const modes = `${formatMode(mode ?? 0)} from its current state of ${formatMode(old.mode)}`;
+    return {
+      would: `File ${path} ${(mode ?? old.mode) === old.mode ? 'not updated' : `will be updated with permissions ${modes}`}`,
+      did: changing ? '' : `File ${path} exists with proper permissions. No changes made.`,
+    };
+  }
+  if (changing) return { would: setToChange(path), did: wanted ? `File ${path} updated` : 'Empty file' };
+  return { would: `The file ${path} is in the correct state`, did: `File ${path} is in the correct state` };
+}
+
+function plan(args: ManagedArgs, facts: Facts): Plan<ContentStep> {
+  const { path, old, owner, diff, unused } = facts;
+  if (!old && !args.create) return { ...settled(`File ${path} is not present and is not set for creation`), unused };
+  const changes = !old || diff !== undefined ? [writeStep(args, facts)] : attributeSteps(args, facts);
+  const steps = withFlags(args, facts, [...changes, ...labelSteps(args, facts)]);
+  const isQuiet = facts.isSlight && steps.every(({ changes = {} }) => Object.keys(changes).join() === 'diff');
+  const unmet = owner.missing ?? (facts.hasParent || args.makedirs ? undefined : 'Parent directory not present');
+  const { would, did } = comments(facts, steps.length > 0);
+  return { steps, would, did, unmet, unused, fields: isQuiet ? { skip_req: true } : undefined };
+}
+
+export const managed = defineState({
+  doc:
+    'Ensures that a file exists with the given contents, owner and mode. The contents come from a source, the state ' +
+    'itself, pillar or grains, and may be a template. The file is replaced whole or not at all.',
+  args: managedArgs,
+  keywords: 'variables',
+  reportsUnused: true,
+  inspect,
+  plan,
+  apply: applyContentStep,
+});

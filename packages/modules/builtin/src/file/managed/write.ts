@@ -1,0 +1,132 @@
+import { tmpdir } from 'node:os';
+import { dirname } from 'node:path';
+import { shellCall } from '@saltern/host';
+import {
+  type Applied,
+  type ApplyContext,
+  type FileAttributes,
+  type FileContent,
+  type FileStatus,
+  holdsSecret,
+  makeFolders,
+} from '@saltern/kit';
+import { messageOf, UserError } from '@saltern/values';
+import { type AttributeChanges, attributeChanges, type Owner, ownIds } from '../ownership.ts';
+import { forgetSecret, handlesSecret, heldSecret, markSecret } from '../secrecy.ts';
+import { forgetDownload } from '../sources/download.ts';
+import { applyFileStep, type FileStep } from '../steps.ts';
+import { backUp } from './backups.ts';
+import type { Content } from './compare.ts';
+import { setFlags } from './flags.ts';
+import { type Label, setLabel } from './selinux.ts';
+
+export interface Check {
+  readonly commands: readonly string[];
+  readonly folder?: string;
+  readonly suffix?: string;
+}
+
+export interface Write {
+  readonly path: string;
+  readonly content: Content;
+  readonly attributes: FileAttributes;
+  /** Missing parents are made, with these. */
+  readonly parents?: FileAttributes;
+  /** A symbolic link at the path is replaced, not followed. */
+  readonly replacesLink?: boolean;
+  /** No symbolic link between this folder and the path is followed. */
+  readonly root?: string;
+  readonly check?: Check;
+  readonly backup?: string;
+  readonly keepsSource?: boolean;
+  /** Some of the old contents are in the new, so a secret that the file held may still be there. */
+  readonly merges?: boolean;
+  /** As in `WantedContent`. */
+  readonly isSecret?: boolean;
+}
+
+export interface ContentStep extends FileStep {
+  readonly write?: Write;
+  readonly label?: { readonly path: string; readonly wanted: Label };
+  readonly flags?: { readonly path: string; readonly from: string; readonly to: string };
+}
+
+export const defaultFileMode = (): number => 0o666 & ~process.umask();
+
+/** For a new file, Salt reports how its owner and mode differ from those of a private file of its own. */
+export function changesOfAttributes(old: FileStatus | undefined, owner: Owner, mode?: number): AttributeChanges {
+  return attributeChanges(old ?? { ...ownIds(), mode: 0o600 }, owner, mode);
+}
+
+/** What the first command to fail said of a private copy of the new contents. */
+async function objection(context: ApplyContext, { check, attributes }: Write, content: FileContent): Promise<string> {
+  if (check === undefined || check.commands.length === 0) return '';
+  const { files, commands } = context.host;
+  const candidate = files.writeTemporary(check.folder || tmpdir(), content, { uid: attributes.uid }, check.suffix);
+  try {
+    for (const command of check.commands) {
+      const { argv, privateInput } = shellCall('/bin/sh', `${command.trim()} "$1"`, holdsSecret(context, command));
+      const { status, stdout, stderr } = await commands.run([...argv, 'sh', candidate], { privateInput });
+      if (status !== 0)
+        return ['check_cmd execution failed', stdout.trimEnd(), stderr.trimEnd()].filter(Boolean).join('\n');
+    }
+    return '';
+  } finally {
+    files.remove(candidate);
+  }
+}
+
+/** Returns a warning if it leaves the backup out. */
+function keepBackup(context: ApplyContext, { path, backup }: Write): string[] {
+  const where = backup || context.settings.backup_mode;
+  if (['', 'False'].includes(where) || context.host.files.status(path)?.kind !== 'file') return [];
+  if (where !== 'minion' && where !== 'both') return [`No backup was kept: backup must be minion, not ${where}`];
+  if (heldSecret(context, path)) return [`No backup of ${path} was kept, since it held a sealed value`];
+  backUp(context, path);
+  return [];
+}
+
+function put({ host: { files } }: ApplyContext, write: Write, content: FileContent): void {
+  const { path, root, attributes, parents } = write;
+  try {
+    if (parents) makeFolders(files, dirname(path), parents);
+    if (root !== undefined) files.beneath(root, path, (pinned) => files.replace(pinned, content, attributes));
+    else if (write.replacesLink) files.replace(path, content, attributes);
+    else if ((files.status(path)?.kind ?? 'file') === 'file') files.write(path, content, attributes);
+    else files.replace(files.realPath(path), content, attributes);
+  } catch (cause) {
+    throw new UserError(`Failed to commit change to ${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+async function applyWrite(write: Write, context: ApplyContext): Promise<Applied> {
+  const wanted = write.content;
+  const content = Buffer.isBuffer(wanted) ? wanted : { copyOf: (await wanted.fetch()).localPath };
+  try {
+    const comment = await objection(context, write, content);
+    if (comment) return { failed: true, comment };
+    const warnings = keepBackup(context, write);
+    const isSecret = write.isSecret ?? handlesSecret(context);
+    if (isSecret) markSecret(context, write.path);
+    put(context, write, content);
+    // Again, since the path leads elsewhere once a link has been replaced.
+    if (isSecret) markSecret(context, write.path);
+    else if (!write.merges) forgetSecret(context, write.path);
+    return { warnings };
+  } finally {
+    if (write.keepsSource === false && !Buffer.isBuffer(wanted)) forgetDownload(context, wanted.url);
+  }
+}
+
+export async function applyContentStep(step: ContentStep, context: ApplyContext): Promise<Applied | undefined> {
+  const { path = '', from = '', to = '' } = step.flags ?? {};
+  // An immutable file cannot be changed, and a rewritten one has no flags, so they come off first and go on last.
+  await setFlags(context.host, path, from, '');
+  try {
+    applyFileStep(step, context);
+    if (step.label) return await setLabel(context.host, step.label.path, step.label.wanted);
+    return step.write && (await applyWrite(step.write, context));
+  } finally {
+    if (to && context.host.files.status(path)) await setFlags(context.host, path, '', to);
+  }
+}

@@ -1,0 +1,154 @@
+import { join } from 'node:path';
+import { makePrivateFolder } from '@saltern/disk';
+import { keepingExtendedAttributes, temporaryPath } from '@saltern/host';
+import {
+  absolutePath,
+  arg,
+  argsInOrder,
+  type CommandReader,
+  type CommandResult,
+  type Context,
+  complaintOf,
+  defineState,
+  type InspectContext,
+  isDirectory,
+  type Plan,
+  type ReadOnlyHost,
+  refused,
+  type Step,
+  settled,
+} from '@saltern/kit';
+import { splitWords, UserError } from '@saltern/values';
+import type * as z from 'zod';
+import { rememberSecret } from './secrecy.ts';
+import { fetchArgs } from './sources/source.ts';
+import { readSource, templateArgs } from './sources/template.ts';
+
+/** These would make the trial run write, or say nothing of the real one. */
+const OWN_OPTIONS = /^(-[a-zA-Z]*[NRrodi]|--(forward|reverse|reject-file|output|directory|input|dry-run))/;
+
+const FORWARD = ['--forward', '--batch'];
+
+const patchArgs = argsInOrder(
+  `name source source_hash source_hash_name skip_verify template context defaults options reject_file strip`,
+  {
+    name: arg.text.describe('The file or directory to patch, by its absolute path.'),
+    source: arg.value.describe('The patch, as for `file.managed`.'),
+    ...fetchArgs,
+    ...templateArgs,
+    strip: arg.integer.optional().describe('How many leading parts to cut from the names in the patch.'),
+    options: arg.text.default('').describe('More options for `patch`.'),
+    reject_file: arg.text.optional().describe('Where the parts that do not apply are saved, by its absolute path.'),
+  },
+);
+
+interface Command {
+  readonly path: string;
+  readonly argv: readonly string[];
+  readonly stdin: Buffer;
+  readonly rejectFile?: string;
+}
+
+interface Facts {
+  readonly command: Command;
+  readonly trial: CommandResult;
+  readonly isApplied: boolean;
+}
+
+const reportOf = ({ status, stdout, stderr }: CommandResult) => ({
+  retcode: status,
+  stdout: stdout.trimEnd(),
+  stderr: stderr.trimEnd(),
+});
+
+/** Runs patch on the file or in the directory, by a name that no user can turn elsewhere. */
+function runPatch(
+  host: ReadOnlyHost,
+  run: CommandReader['query'],
+  command: Command,
+  options: readonly string[],
+): Promise<CommandResult> {
+  const { path, argv, stdin } = command;
+  return host.files.pin(path, async (pinned) => {
+    const result = await run([...argv, ...options, isDirectory(host.files, path) ? `--directory=${pinned}` : pinned], {
+      stdin,
+    });
+    const named = (text: string): string => text.replaceAll(pinned, () => path);
+    return { ...result, stdout: named(result.stdout), stderr: named(result.stderr) };
+  });
+}
+
+/** A dry run writes no rejects, so this one sends what it patches elsewhere. */
+async function saveRejects({ host, settings }: Context, command: Command, rejectFile: string): Promise<void> {
+  const folder = temporaryPath(makePrivateFolder(settings.cachedir));
+  host.files.makeDirectory(folder, { mode: 0o700 });
+  try {
+    await runPatch(host, host.commands.run, command, [
+      ...FORWARD,
+      `--output=${folder}/patched`,
+      `--reject-file=${folder}/rejects`,
+    ]);
+    host.files.write(rejectFile, host.files.read(`${folder}/rejects`) ?? '', { mode: 0o600 });
+  } finally {
+    host.files.remove(folder);
+  }
+}
+
+/** The files that exist and that the patch will change. */
+async function patchedFiles(host: ReadOnlyHost, command: Command): Promise<string[]> {
+  if (!isDirectory(host.files, command.path)) return [command.path];
+  const options = ['--dry-run', '--verbose', '--quoting-style=literal', ...FORWARD];
+  const { stdout } = await runPatch(host, host.commands.query, command, options);
+  const paths = Array.from(stdout.matchAll(/^checking file (.*)$/gm), ([, name = '']) => join(command.path, name));
+  return paths.filter((path) => host.files.linkStatus(path)?.kind === 'file');
+}
+
+async function inspect(args: z.output<typeof patchArgs>, context: InspectContext): Promise<Facts> {
+  const { host } = context;
+  const { files, commands } = host;
+  const path = files.realPath(absolutePath(args.name, context.host));
+  const kind = files.status(path)?.kind;
+  if (kind === undefined) throw new UserError(`${args.name} does not exist`);
+  if (kind !== 'file' && kind !== 'directory') throw new UserError(`${args.name} is not a regular file`);
+  const options = splitWords(args.options);
+  const forbidden = options.filter((option) => OWN_OPTIONS.test(option));
+  if (forbidden.length > 0) throw new UserError(`The following CLI options are not allowed: ${forbidden.join(', ')}`);
+  const argv = [
+    ...['patch', '--no-backup-if-mismatch', '--reject-file=-', ...options],
+    ...(args.strip === undefined ? [] : [`-p${args.strip}`]),
+  ];
+  const rejectFile = args.reject_file && absolutePath(args.reject_file, host);
+  const command = { path, argv, stdin: await readSource(context, args, path), rejectFile };
+  const attempt = (...way: string[]) => runPatch(host, commands.query, command, ['--dry-run', ...way]);
+  const trial = await attempt(...FORWARD);
+  return { command, trial, isApplied: trial.status !== 0 && (await attempt('--reverse', '--force')).status === 0 };
+}
+
+export const patch = defineState({
+  doc: 'Ensures that a patch has been applied to a file or directory. One that does not apply cleanly changes nothing.',
+  args: patchArgs,
+  inspect,
+  plan(_args, { command, trial, isApplied }): Plan<Step & Command> {
+    if (isApplied) return settled('Patch was already applied');
+    if (trial.status !== 0) {
+      const refusal = refused(`Patch would not apply cleanly, no changes made.\n${complaintOf(trial)}`);
+      return { ...refusal, steps: command.rejectFile ? [command] : [] };
+    }
+    return {
+      steps: [{ ...command, rejectFile: undefined, preview: reportOf(trial) }],
+      would: 'The patch would be applied',
+      did: 'Patch successfully applied',
+    };
+  },
+  async apply(command, context) {
+    if (command.rejectFile) return void (await saveRejects(context, command, command.rejectFile));
+    const { host } = context;
+    const paths = await patchedFiles(host, command);
+    for (const path of paths) rememberSecret(context, path);
+    const result = await keepingExtendedAttributes(paths, () => runPatch(host, host.commands.run, command, FORWARD));
+    return {
+      changes: reportOf(result),
+      ...(result.status !== 0 && { failed: true, comment: 'Failed to apply patch' }),
+    };
+  },
+});

@@ -1,0 +1,96 @@
+import { dirname } from 'node:path';
+import {
+  absolutePath,
+  arg,
+  defineState,
+  expandHome,
+  type FileWriter,
+  isDirectory,
+  makeFolders,
+  type Plan,
+  type ReadOnlyHost,
+  refused,
+  settled,
+  withoutEndSlash,
+} from '@saltern/kit';
+import * as z from 'zod';
+import { makedirsArg } from './ownership.ts';
+import { applyFileStep, type FileStep } from './steps.ts';
+import { refuseSystemFolder } from './system-folders.ts';
+
+/** A path as `remove` may take it: never a folder of the system, and never through a link at its end. */
+export function removablePath(name: string, host: ReadOnlyHost): string {
+  const path = withoutEndSlash(absolutePath(name, host));
+  refuseSystemFolder(host.files, path, 'remove');
+  return path;
+}
+
+export const absent = defineState({
+  doc: 'Ensures that nothing is at a path. A directory goes with all in it; of a symbolic link, only the link goes.',
+  args: z.object({ name: arg.text.describe('The absolute path.') }),
+  inspect({ name }, { host }) {
+    const path = removablePath(name, host);
+    return { path, shown: expandHome(name, host), kind: host.files.linkStatus(path)?.kind };
+  },
+  plan(_args, { path, shown, kind }): Plan<FileStep> {
+    if (kind === undefined) return settled(`File ${shown} is not present`);
+    const noun = kind === 'directory' ? 'Directory' : 'File';
+    const steps: FileStep[] = [{ action: { do: 'remove', path }, changes: { removed: shown } }];
+    return { steps, would: `${noun} ${shown} is set for removal`, did: `Removed ${noun.toLowerCase()} ${shown}` };
+  },
+  apply: applyFileStep,
+});
+
+const assertion = (doc: string, judge: (path: string, found: boolean) => Plan) =>
+  defineState({
+    doc,
+    args: z.object({ name: arg.text.describe('The path.') }),
+    inspect({ name }, { host }) {
+      const path = expandHome(name, host);
+      return { path, found: host.files.status(path) !== undefined };
+    },
+    plan: (_args, { path, found }) => judge(path, found),
+  });
+
+export const exists = assertion('Fails unless something is at a path. It changes nothing.', (path, found) =>
+  found ? settled(`Path ${path} exists`) : refused(`Specified path ${path} does not exist`),
+);
+
+export const missing = assertion('Fails if something is at a path. It changes nothing.', (path, found) =>
+  found ? refused(`Specified path ${path} exists`) : settled(`Path ${path} is missing`),
+);
+
+export const timeArgs = {
+  atime: arg.number.optional().describe('The time of last access, in seconds since 1970; else now.'),
+  mtime: arg.number.optional().describe('The time of last change, likewise.'),
+};
+
+export type Times = z.output<z.ZodObject<typeof timeArgs>>;
+
+export function touchFile(files: FileWriter, path: string, { atime, mtime }: Times): void {
+  if (files.status(path) === undefined) files.write(path, '');
+  const inMs = (seconds: number | undefined): number => (seconds === undefined ? Date.now() : seconds * 1000);
+  files.setTimes(path, inMs(atime), inMs(mtime));
+}
+
+export const touch = defineState({
+  doc: 'Creates an empty file, or sets the times of one that exists. As in Salt, every run reports a change.',
+  args: z.object({ name: arg.text.describe('The absolute path.'), ...timeArgs, makedirs: makedirsArg }),
+  inspect({ name }, { host }) {
+    const path = absolutePath(name, host);
+    return { path, kind: host.files.status(path)?.kind, hasParent: isDirectory(host.files, dirname(path)) };
+  },
+  plan({ atime, mtime, makedirs }, { path, kind, hasParent }) {
+    const steps = [{ path, atime, mtime, changes: kind ? { touched: path } : { new: path } }];
+    if (kind) {
+      const noun = kind === 'directory' ? 'directory' : 'file';
+      return { steps, would: `Times set to be updated on file ${path}`, did: `Updated times on ${noun} ${path}` };
+    }
+    const unmet = hasParent || makedirs ? undefined : `Directory not present to touch file ${path}`;
+    return { steps, would: `File ${path} is set to be created`, did: `Created empty file ${path}`, unmet };
+  },
+  apply(step, { host }) {
+    makeFolders(host.files, dirname(step.path));
+    touchFile(host.files, step.path, step);
+  },
+});

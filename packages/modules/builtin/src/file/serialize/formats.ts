@@ -1,0 +1,104 @@
+import { pack, parseJson, parseYaml, toJson, toYaml, unpack } from '@saltern/codecs';
+import { arg, bindArguments } from '@saltern/kit';
+import { type Mapping, prettyPrint, str, UserError, type Value } from '@saltern/values';
+import * as z from 'zod';
+import { parseConfigParser, toConfigParser } from './config-parser.ts';
+
+export interface Format {
+  write(value: Value, options: Mapping): string | Buffer;
+  /** Absent for a format that cannot be merged into. */
+  read?(file: { readonly path: string; readonly bytes: Buffer; text(): string }): Value;
+}
+
+/** Checks `serializer_opts`, so that one which we do not act on is refused by name. */
+function optionsOf<Shape extends z.ZodRawShape>(shape: Shape, given: Mapping): z.output<z.ZodObject<Shape>> {
+  return bindArguments({ args: z.object(shape) }, [], given) as z.output<z.ZodObject<Shape>>;
+}
+
+const withoutOptions =
+  (write: (value: Value) => string | Buffer): Format['write'] =>
+  (value, options) => {
+    optionsOf({}, options);
+    return write(value);
+  };
+
+const yaml: Format = {
+  write(value, given) {
+    const options = optionsOf(
+      {
+        default_flow_style: arg.flag.nullable().default(false),
+        default_style: z.enum(['"', "'", '|']).optional(),
+        sort_keys: arg.flag.optional(),
+        indent: arg.integer.optional(),
+        width: arg.number.optional(),
+        allow_unicode: arg.flag.optional(),
+        explicit_start: arg.flag.optional(),
+        explicit_end: arg.flag.optional(),
+      },
+      given,
+    );
+    const text = toYaml(value, {
+      flow: options.default_flow_style ?? 'leaves',
+      style: options.default_style,
+      sortKeys: options.sort_keys,
+      indent: options.indent,
+      width: options.width,
+      allowUnicode: options.allow_unicode,
+      explicitStart: options.explicit_start,
+      explicitEnd: options.explicit_end,
+    });
+    // Salt drops the mark that ends a document, even one that was asked for.
+    return text.replace(/\n\.\.\.\n$/, '\n');
+  },
+  read: (file) => parseYaml(file.text(), { file: file.path, duplicateKeys: 'last', octal: true }),
+};
+
+const json: Format = {
+  write(value, given) {
+    const { indent, sort_keys, ensure_ascii, separators } = optionsOf(
+      {
+        indent: z.union([arg.integer, z.string()]).nullable().default(2),
+        sort_keys: arg.flag.default(true),
+        ensure_ascii: arg.flag.default(false),
+        separators: z.tuple([z.string(), z.string()]).default([',', ': ']),
+      },
+      given,
+    );
+    return toJson(value, { indent: indent ?? undefined, sortKeys: sort_keys, ensureAscii: ensure_ascii, separators });
+  },
+  read: (file) => (file.text().trim() === '' ? null : parseJson(file.text(), { file: file.path })),
+};
+
+const LOADERS = new Map<string, () => Format | Promise<Format>>([
+  ['yaml', () => yaml],
+  ['json', () => json],
+  [
+    'python',
+    () => ({
+      write: (value, given) => prettyPrint(value, optionsOf({ indent: arg.integer.optional() }, given).indent),
+    }),
+  ],
+  ['msgpack', () => ({ write: withoutOptions(pack), read: ({ bytes }) => unpack(bytes) })],
+  [
+    'configparser',
+    () => ({
+      write: withoutOptions((value) => `${toConfigParser(value)}\n`),
+      read: (file) => parseConfigParser(file.text(), file.path),
+    }),
+  ],
+  [
+    'toml',
+    async () => {
+      const { parseToml, toToml } = await import('./toml.ts');
+      return { write: withoutOptions(toToml), read: (file) => parseToml(file.text(), file.path) };
+    },
+  ],
+]);
+
+export async function formatNamed(name: Value): Promise<Format> {
+  const load = LOADERS.get(str(name).toLowerCase());
+  if (load) return load();
+  throw new UserError(
+    `The ${str(name)} serializer could not be found. It either does not exist or its prerequisites are not installed.`,
+  );
+}

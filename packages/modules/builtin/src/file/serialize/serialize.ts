@@ -1,0 +1,168 @@
+import { dirname } from 'node:path';
+import {
+  absolutePath,
+  arg,
+  argsInOrder,
+  defineState,
+  type FileStatus,
+  type InspectContext,
+  isDirectory,
+  type Plan,
+  settled,
+  unsealed,
+} from '@saltern/kit';
+import {
+  decodeText,
+  describeError,
+  equals,
+  isMapping,
+  keyIn,
+  lookup,
+  type Mapping,
+  mapping,
+  merge,
+  UserError,
+  type Value,
+} from '@saltern/values';
+import type * as z from 'zod';
+import { checkArgs, writingArgs } from '../managed/arguments.ts';
+import { contentChange } from '../managed/compare.ts';
+import { encode, encodingArgs } from '../managed/encoding.ts';
+import { applyContentStep, type ContentStep, changesOfAttributes } from '../managed/write.ts';
+import { findOwner, folderModeFor, hasChanges, makedirsArg, modeArg, type Owner, ownerArgs } from '../ownership.ts';
+import { hidesDiff, OBFUSCATED, PRIVATE_MODE, REDACTED } from '../secrecy.ts';
+import { type Format, formatNamed } from './formats.ts';
+
+const ABSENT = '<_null_>';
+
+const serializeArgs = argsInOrder(
+  `name dataset dataset_pillar user group mode backup makedirs show_changes create merge_if_exists encoding
+  encoding_errors serializer serializer_opts deserializer_opts check_cmd tmp_dir tmp_ext`,
+  {
+    name: arg.text.describe('The file, by its absolute path.'),
+    dataset: arg.value.optional().describe('The data.'),
+    dataset_pillar: arg.text.optional().describe('The pillar key whose value is the data.'),
+    serializer: arg.text
+      .optional()
+      .describe('`yaml` (the default), `json`, `toml`, `configparser`, `python` or `msgpack`.'),
+    formatter: arg.text.optional().describe('An older name for `serializer`.'),
+    serializer_opts: arg.list(arg.mapping).default([]).describe('Options for it, such as `indent` and `sort_keys`.'),
+    deserializer_opts: arg.ignored([]),
+    merge_if_exists: arg.flag.default(false).describe('Merge the data into what the file holds.'),
+    ...ownerArgs,
+    mode: modeArg.optional().describe('The permissions in octal.'),
+    makedirs: makedirsArg,
+    create: arg.flag.default(true).describe('With False, a file that does not exist is left so.'),
+    ...encodingArgs,
+    ...writingArgs,
+    ...checkArgs,
+  },
+);
+
+type SerializeArgs = z.output<typeof serializeArgs>;
+
+interface Facts {
+  readonly path: string;
+  readonly old?: FileStatus;
+  readonly owner: Owner;
+  readonly hasParent: boolean;
+  readonly merged: boolean;
+  readonly change?: { readonly content: Buffer; readonly diff: Value; readonly mode?: number };
+}
+
+/** The values that differ, each as `{old, new}` under its keys. */
+function differences(before: Mapping, after: Mapping): Mapping {
+  const found: Mapping = new Map();
+  for (const [key, wanted] of after) {
+    const old = before.get(keyIn(before, key));
+    if (old !== undefined && equals(old, wanted)) continue;
+    const nested = isMapping(old) && isMapping(wanted);
+    found.set(key, nested ? differences(old, wanted) : mapping({ old: old === undefined ? ABSENT : old, new: wanted }));
+  }
+  return found;
+}
+
+async function datasetOf({ dataset, dataset_pillar }: SerializeArgs, context: InspectContext): Promise<Value> {
+  const given = dataset ?? undefined;
+  if (dataset_pillar === undefined) {
+    if (given === undefined) throw new UserError("Neither 'dataset' nor 'dataset_pillar' was defined");
+    return given;
+  }
+  if (given !== undefined) throw new UserError("Only one of 'dataset' and 'dataset_pillar' is permitted");
+  const value = lookup(await context.pillar(), dataset_pillar);
+  if (value === undefined) throw new UserError(`Pillar ${dataset_pillar} does not exist`);
+  if (value === null) throw new UserError(`Pillar ${dataset_pillar} has no value`);
+  return unsealed(value, context);
+}
+
+function existingData(format: Format, path: string, context: InspectContext): Value {
+  if (format.read === undefined) throw new UserError('merge_if_exists is not supported for this serializer');
+  const bytes = context.host.files.read(path) ?? Buffer.alloc(0);
+  try {
+    return format.read({ path, bytes, text: () => decodeText(bytes, path) });
+  } catch (cause) {
+    if (!(cause instanceof UserError)) throw cause;
+    const reason = hidesDiff(context, path) ? `${path} is malformed` : describeError(cause);
+    throw new UserError(`Failed to deserialize existing data: ${reason}`);
+  }
+}
+
+async function inspect(args: SerializeArgs, context: InspectContext): Promise<Facts> {
+  const { files, accounts } = context.host;
+  const path = absolutePath(args.name, context.host);
+  const old = files.status(path);
+  if (old?.kind === 'directory') throw new UserError(`Specified target ${path} is a directory`);
+  const merged = args.merge_if_exists && old?.kind === 'file';
+  const facts = { path, old, merged, owner: findOwner(accounts, args), hasParent: isDirectory(files, dirname(path)) };
+  if (old === undefined && !args.create) return facts;
+  if (args.serializer && args.formatter) throw new UserError('Only one of serializer and formatter are allowed');
+
+  const dataset = await datasetOf(args, context);
+  const format = await formatNamed(args.serializer ?? args.formatter ?? 'yaml');
+  const existing = merged ? existingData(format, path, context) : null;
+  const data = isMapping(existing) && isMapping(dataset) ? merge(existing, dataset, { strategy: 'recurse' }) : dataset;
+  if (existing !== null && equals(existing, data)) return facts;
+  const written = format.write(data, new Map(args.serializer_opts.flatMap((options) => [...options])));
+  const content = typeof written === 'string' ? await encode(written.replace(/(?<!\n)$/, '\n'), args) : written;
+  const diff = await contentChange(context, { path, content, showsChanges: args.show_changes }, old);
+  if (diff === undefined) return facts;
+  const byKey = isMapping(existing) && isMapping(data) && args.show_changes && diff !== REDACTED && diff !== OBFUSCATED;
+  const mode = args.mode ?? (old?.kind !== 'file' && context.state.holdsSecret() ? PRIVATE_MODE : undefined);
+  return { ...facts, change: { content, mode, diff: byKey ? differences(existing, data) : diff } };
+}
+
+function plan(args: SerializeArgs, { path, old, owner, hasParent, merged, change }: Facts): Plan<ContentStep> {
+  if (!old && !args.create) return settled(`File ${path} is not present and is not set for creation`);
+  const attributes = { uid: owner.uid, gid: owner.gid, mode: change?.mode ?? args.mode };
+  const changes = changesOfAttributes(old, owner, args.mode);
+  if (change === undefined && !hasChanges(changes)) {
+    const would = `The file ${path} is in the correct state`;
+    return { steps: [], would, did: merged ? would : `File ${path} is in the correct state` };
+  }
+  const write = change && {
+    path,
+    content: change.content,
+    attributes,
+    parents: args.makedirs ? { ...attributes, mode: folderModeFor(args.mode) } : undefined,
+    check: { commands: args.check_cmd, folder: args.tmp_dir, suffix: args.tmp_ext },
+    backup: args.backup,
+    merges: merged,
+  };
+  const step: ContentStep = change
+    ? { write, changes: { diff: change.diff, ...changes }, preview: old ? undefined : { newfile: path } }
+    : { action: { do: 'attributes', path, attributes }, changes };
+  return {
+    steps: [step],
+    would: `Dataset will be serialized and stored into ${path}`,
+    did: `File ${path} updated`,
+    unmet: owner.missing ?? (hasParent || args.makedirs ? undefined : 'Parent directory not present'),
+  };
+}
+
+export const serialize = defineState({
+  doc: 'Ensures that a file holds some data as YAML, JSON, TOML or another format, alone or merged into what it has.',
+  args: serializeArgs,
+  inspect,
+  plan,
+  apply: applyContentStep,
+});

@@ -1,0 +1,191 @@
+import { randomUUID } from 'node:crypto';
+import { resolve } from 'node:path';
+import {
+  arg,
+  argsInOrder,
+  type Context,
+  defineState,
+  type ReadContext,
+  type ReadOnlyHost,
+  type RunningState,
+  refused,
+  type Step,
+  settled,
+} from '@saltern/kit';
+import { compileRegex } from '@saltern/text';
+import { equals, repr, UserError } from '@saltern/values';
+import * as z from 'zod';
+import { applyEdit, openTarget } from '../file/edit/change.ts';
+import { missingForGit } from './cloning.ts';
+import { folderArg, Git, operandArg, userArgs } from './command.ts';
+
+export const scopeArgs = {
+  ...userArgs,
+  global: arg.flag.default(false).describe("Use the user's own config, not a repository's."),
+};
+const repoArg = folderArg.optional().describe('The repository, unless `global` is set.');
+
+export const valueArgs = {
+  value: arg.text.optional().describe('The value.'),
+  multivar: z
+    .preprocess((input) => (typeof input === 'string' ? input.split(',') : input), arg.list(arg.text))
+    .optional()
+    .meta({ type: 'list' })
+    .describe('Several values, in order, in place of `value`.'),
+};
+
+export type Scope = Readonly<{ repo?: string; user?: string; global: boolean }>;
+
+function scopeOption({ repo, global }: Scope): string {
+  if (!global && repo === undefined)
+    throw new UserError('Non-global config options require the repository to be given');
+  return global ? '--global' : '--local';
+}
+
+const gitIn = <H extends ReadOnlyHost>(host: H, scope: Scope): Git<H> =>
+  new Git(host, scope, scope.global ? '/' : scope.repo);
+
+export async function readConfig(host: ReadOnlyHost, scope: Scope): Promise<Map<string, string[]>> {
+  const { status, stdout, stderr } = await gitIn(host, scope).query(
+    'config',
+    scopeOption(scope),
+    '--null',
+    '--get-regexp',
+    '',
+  );
+  // Status 1 only says that there is no key.
+  if (status !== 0 && status !== 1) throw new UserError(`Command 'git config' failed: ${stderr.trim()}`);
+  const config = new Map<string, string[]>();
+  for (const [key = '', ...lines] of stdout
+    .split('\0')
+    .slice(0, -1)
+    .map((entry) => entry.split('\n'))) {
+    config.set(key, [...(config.get(key) ?? []), lines.join('\n')]);
+  }
+  return config;
+}
+
+/** git lists sections and names in lower case, and subsections as they are. */
+export const canonicalKey = (key: string): string => key.replace(/^[^.]*|[^.]*$/g, (part) => part.toLowerCase());
+
+export function wantedValues({ value, multivar }: z.output<z.ZodObject<typeof valueArgs>>): string[] {
+  if (value !== undefined && multivar) throw new UserError("Only one of 'value' and 'multivar' is permitted");
+  if (value === undefined && !multivar?.length) throw new UserError("One of 'value' and 'multivar' is required");
+  return multivar ?? [value as string];
+}
+
+interface ConfigStep extends Step {
+  readonly scope: Scope;
+  readonly commands: readonly string[][];
+}
+
+export async function changeConfig({ scope, commands }: ConfigStep, { host }: Context): Promise<void> {
+  for (const command of commands) await gitIn(host, scope).run(['config', scopeOption(scope), ...command]);
+}
+
+export interface ValuesStep extends Step {
+  readonly scope: Scope;
+  readonly key: string;
+  readonly values: readonly string[];
+  /** The key's other values stay. */
+  readonly adds?: boolean;
+}
+
+const MAY_BE_SECRET = /:\/\/[^/\s]*@|\.(extraheader|\w*(pass|password|token|secret)) /i;
+
+/** git takes a value only as an argument, so a secret is set as a marker, which is then replaced in the file. */
+export async function setValues(
+  { scope, key, values, adds }: ValuesStep,
+  context: Context & { readonly state?: RunningState },
+): Promise<void> {
+  const isSecret = context.state?.holdsSecret() || values.some((value) => MAY_BE_SECRET.test(`${key} ${value}`));
+  const marker = `saltern-${randomUUID()}-`;
+  const words = isSecret ? values.map((_, at) => marker + at) : values;
+  const commands = words.map((word, at) => [at === 0 && !adds ? '--replace-all' : '--add', '--', key, word]);
+  await changeConfig({ scope, commands }, context);
+  if (!isSecret) return;
+  const git = gitIn(context.host, scope);
+  const path = scope.global
+    ? (await git.read(['config', '--global', '--null', '--show-origin', '--get', '--', key, marker])).replace(
+        /^file:|\0.*/gs,
+        '',
+      )
+    : resolve(git.cwd, await git.read(['rev-parse', '--git-path', 'config']));
+  const { file } = openTarget(context, path);
+  const quoted = (value = ''): string => `"${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+  const body = file.body.replace(new RegExp(`${marker}(\\d+)`, 'g'), (_, at) => quoted(values[Number(at)]));
+  applyEdit({ rewrite: { file, body } }, context);
+}
+
+async function inspect(
+  scope: Scope,
+  { host }: ReadContext,
+): Promise<{ config: Map<string, string[]>; unmet?: string }> {
+  const isMissing = scopeOption(scope) === '--local' && host.files.status(scope.repo as string) === undefined;
+  const unmet = missingForGit(host, scope) ?? (isMissing ? `Repository ${scope.repo} does not exist` : undefined);
+  return { config: unmet ? new Map() : await readConfig(host, scope), unmet };
+}
+
+export const configSet = defineState({
+  doc: "Sets a key in a repository's or a user's git config.",
+  args: argsInOrder('name value multivar repo user password output_encoding', {
+    name: operandArg.describe('The key.'),
+    ...valueArgs,
+    repo: repoArg,
+    ...scopeArgs,
+  }),
+  inspect,
+  plan(args, { config, unmet }) {
+    const [values, old] = [wantedValues(args), config.get(canonicalKey(args.name)) ?? null];
+    const [subject, shown] = [
+      `${args.global ? 'Global key ' : ''}'${args.name}'`,
+      args.multivar ? repr(values) : `'${args.value}'`,
+    ];
+    if (equals(old, values)) return settled(`${subject} is already set to ${shown}`);
+    const [preview, done] = [{ old, new: values }, `${old ? 'set to' : 'added as'} ${shown}`];
+    const steps = [{ scope: args, key: args.name, values, changes: { [args.name]: preview }, preview }];
+    return { steps, would: `${subject} would be ${done}`, did: `${subject} was ${done}`, unmet };
+  },
+  apply: setValues,
+});
+
+export const unsetArgs = {
+  value_regex: arg.text.optional().describe('Only values that this matches.'),
+  all: arg.flag.default(false).describe('Allow several keys or values to match.'),
+};
+
+export const configUnset = defineState({
+  doc: "Removes keys from a repository's or a user's git config.",
+  args: argsInOrder('name value_regex repo user password output_encoding', {
+    name: arg.text.describe('The key, or a regular expression for whole keys.'),
+    ...unsetArgs,
+    repo: repoArg,
+    ...scopeArgs,
+  }),
+  inspect,
+  plan(args, { config, unmet }) {
+    const [keyPattern, valuePattern] = [compileRegex(args.name), compileRegex(args.value_regex ?? '')];
+    const matches = [...config]
+      .filter(([key]) => key === canonicalKey(args.name) || keyPattern.fullMatch(key))
+      .map(([key, values]) => ({ key, doomed: values.filter((value) => valuePattern.search(value)) }))
+      .filter(({ doomed }) => doomed.length > 0);
+    if (matches.length === 0) return { ...settled('No matching keys are set'), unmet };
+    const crowded = matches.find(({ doomed }) => doomed.length > 1);
+    if (crowded && !args.all)
+      return refused(`Multiple values are matched by key '${crowded.key}', set 'all' to True to unset them all`);
+    const exactly = (value: string): string => `^${value.replace(/[\\^$.*+?()[{|]/g, '\\$&')}$`;
+    const commands = matches.flatMap(({ key, doomed }) =>
+      doomed.length === config.get(key)?.length
+        ? [['--unset-all', '--', key]]
+        : [...new Set(doomed)].map((value) => ['--unset-all', '--', key, exactly(value)]),
+    );
+    const changes = Object.fromEntries(matches.map(({ key, doomed }) => [key, doomed]));
+    const count = `${matches.length} key(s)`;
+    return {
+      steps: [{ scope: args, commands, changes }],
+      would: `${count} would have value(s) unset`,
+      did: `${count} had value(s) unset`,
+    };
+  },
+  apply: changeConfig,
+});

@@ -1,0 +1,198 @@
+import { basename, join } from 'node:path';
+import {
+  arg,
+  argsInOrder,
+  type Context,
+  defineFunction,
+  type FunctionDefinition,
+  type Host,
+  linesOf,
+  type Module,
+} from '@saltern/kit';
+import * as z from 'zod';
+import { type Access, accessArgs, Git, operandArg } from './command.ts';
+import {
+  canonicalKey,
+  changeConfig,
+  readConfig,
+  scopeArgs,
+  setValues,
+  unsetArgs,
+  valueArgs,
+  wantedValues,
+} from './config.ts';
+import { cwd, endArgs, optionArgs, queries, remoteArgs } from './queries.ts';
+import { initArgs, initOptions } from './states.ts';
+
+type Place = Access & { readonly cwd: string; readonly remote?: string };
+
+const given = (...words: (string | false | undefined)[]): string[] => words.filter((word) => typeof word === 'string');
+const optional = (doc: string) => operandArg.optional().describe(doc);
+const force = arg.flag.default(false).describe('Pass `--force`.');
+const { identity } = accessArgs;
+const AS_USER = 'opts git_opts user password';
+const REMOTELY = `${AS_USER} identity ignore_retcode saltenv output_encoding`;
+const key = operandArg.describe('The key.');
+
+async function open({ host }: Context, place: Place): Promise<Git<Host>> {
+  const git = new Git(host, place, place.cwd);
+  const url = place.https_user && (await git.ask('config', '--get', `remote.${place.remote ?? 'origin'}.url`));
+  return new Git(host, place, place.cwd, url);
+}
+
+/** A function that runs one git command and returns what it printed. */
+function command<Schema extends z.ZodObject>(
+  name: string,
+  args: Schema,
+  words: (args: z.output<Schema>) => string[],
+): FunctionDefinition {
+  return defineFunction({
+    doc: `Runs \`git ${name}\`, and returns its output.`,
+    args,
+    async run(parsed, context) {
+      const { stdout, stderr } = await (await open(context, parsed as unknown as Place)).run([name, ...words(parsed)]);
+      return (stdout || stderr).trimEnd();
+    },
+  });
+}
+
+function parseFetched(output: string): Record<string, string[] | Record<string, { old: string; new: string }>> {
+  const [created, updated] = [new Map<string, string[]>(), {} as Record<string, { old: string; new: string }>];
+  for (const line of linesOf(output)) {
+    const [, kind, name = ''] = /\[new (branch|tag)\]\s+(\S+)/.exec(line) ?? [];
+    const [, old, next = '', branch = ''] = /([0-9a-f]+)\.\.\.?([0-9a-f]+)\s+(\S+)\s+->/.exec(line) ?? [];
+    const heading = kind === 'tag' ? 'new tags' : 'new branches';
+    if (kind) created.set(heading, [...(created.get(heading) ?? []), name]);
+    if (old) updated[branch] = { old, new: next };
+  }
+  return { ...Object.fromEntries(created), ...(Object.keys(updated).length > 0 && { 'updated branches': updated }) };
+}
+
+export const functions: Module['functions'] = {
+  ...queries,
+  add: command(
+    'add',
+    z.object({ cwd, filename: arg.text.describe('The path.'), ...optionArgs, ...endArgs }),
+    (args) => ['--verbose', ...args.opts, '--', args.filename],
+  ),
+  commit: command(
+    'commit',
+    argsInOrder(`cwd message ${AS_USER} filename`, {
+      cwd,
+      message: arg.text.describe('The message.'),
+      filename: arg.text.optional().describe('Commit only this path.'),
+      ...optionArgs,
+      ...endArgs,
+    }),
+    (args) => given('-m', args.message, ...args.opts, '--', args.filename),
+  ),
+  checkout: command(
+    'checkout',
+    z.object({ cwd, rev: optional('The revision.'), force, ...optionArgs, ...endArgs }),
+    (args) => given(args.force && '--force', ...args.opts, args.rev),
+  ),
+  merge: command(
+    'merge',
+    argsInOrder(`cwd rev ${AS_USER} identity`, {
+      cwd,
+      rev: optional('The revision.'),
+      identity,
+      ...optionArgs,
+      ...endArgs,
+    }),
+    (args) => given(...args.opts, args.rev),
+  ),
+  reset: command(
+    'reset',
+    argsInOrder(`cwd ${AS_USER} identity`, { cwd, identity, ...optionArgs, ...endArgs }),
+    (args) => args.opts,
+  ),
+  pull: command('pull', argsInOrder(`cwd ${REMOTELY}`, { cwd, ...optionArgs, ...remoteArgs }), (args) => args.opts),
+  push: command(
+    'push',
+    argsInOrder(`cwd remote ref ${REMOTELY}`, {
+      cwd,
+      remote: optional('The remote.'),
+      ref: optional('What to push.'),
+      ...optionArgs,
+      ...remoteArgs,
+    }),
+    (args) => given(...args.opts, args.remote, args.ref),
+  ),
+  init: defineFunction({
+    doc: 'Creates an empty repository, and returns what git says of it.',
+    args: argsInOrder(`cwd bare template separate_git_dir shared ${AS_USER} ignore_retcode`, {
+      cwd,
+      bare: arg.flag.default(false).describe('Make a bare repository.'),
+      ...initArgs,
+      ...optionArgs,
+      ...endArgs,
+    }),
+    async run(args, { host }) {
+      const git = new Git(host, args);
+      return (await git.run(['init', ...initOptions(args), ...args.opts, '--', git.pathOf(args.cwd)])).stdout.trimEnd();
+    },
+  }),
+  clone: defineFunction({
+    doc: 'Clones a repository.',
+    args: argsInOrder(`cwd url name ${AS_USER} identity https_user https_pass ignore_retcode saltenv`, {
+      cwd: cwd.describe('The folder of the clone or, with `name`, the one above it.'),
+      url: operandArg.describe('The address of the repository.'),
+      name: arg.text.optional().describe("The name of the clone's folder."),
+      ...optionArgs,
+      ...remoteArgs,
+    }),
+    async run(args, { host }) {
+      const git = new Git(host, args, '/', args.url);
+      await git.run(['clone', ...args.opts, '--', args.url, git.pathOf(join(args.cwd, basename(args.name ?? '')))]);
+      return true;
+    },
+  }),
+  fetch: defineFunction({
+    doc: 'Fetches from a remote, and returns the new branches and tags and the updated branches.',
+    args: argsInOrder(`cwd remote force refspecs ${REMOTELY}`, {
+      cwd,
+      remote: optional('The remote.'),
+      force,
+      refspecs: arg.list(operandArg).default([]).describe('What to fetch.'),
+      ...optionArgs,
+      ...remoteArgs,
+    }),
+    async run(args, context) {
+      const words = given('fetch', args.force && '--force', ...args.opts, args.remote, ...args.refspecs);
+      return parseFetched((await (await open(context, args)).run(words)).stderr);
+    },
+  }),
+  config_set: defineFunction({
+    doc: 'Sets a config key, and returns its values.',
+    args: z.object({
+      key,
+      ...valueArgs,
+      cwd: cwd.optional(),
+      ...endArgs,
+      global: scopeArgs.global,
+      add: arg.flag.default(false).describe('Keep the values that it has.'),
+    }),
+    async run(args, context) {
+      const scope = { ...args, repo: args.cwd };
+      await setValues({ scope, key: args.key, values: wantedValues(args), adds: args.add }, context);
+      return (await readConfig(context.host, scope)).get(canonicalKey(args.key));
+    },
+  }),
+  config_unset: defineFunction({
+    doc: 'Removes a config key, and fails if it is not set.',
+    args: z.object({
+      key,
+      value_regex: unsetArgs.value_regex,
+      cwd: cwd.optional(),
+      ...endArgs,
+      global: scopeArgs.global,
+      all: unsetArgs.all,
+    }),
+    async run(args, context) {
+      const commands = [given(args.all ? '--unset-all' : '--unset', '--', args.key, args.value_regex)];
+      await changeConfig({ scope: { ...args, repo: args.cwd }, commands }, context);
+      return true;
+    },
+  }),
+};

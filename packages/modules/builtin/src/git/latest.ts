@@ -1,0 +1,105 @@
+import { type Applied, type Context, defineState, type Plan, type ReadContext, type Step, settled } from '@saltern/kit';
+import { UserError } from '@saltern/values';
+import { type Action, checkoutActions, fetchActions, sentences } from './actions.ts';
+import { type LatestArgs, latestArgs } from './arguments.ts';
+import { changesOf, clone, cloneChanges, gitFor, missingForGit, perform, planClone, waitingFor } from './cloning.ts';
+import * as repository from './repository.ts';
+
+interface Facts {
+  readonly kind: repository.TargetKind;
+  readonly refs: repository.Refs;
+  readonly revision: repository.Revision;
+  readonly local?: repository.Checkout;
+}
+
+interface LatestStep extends Step {
+  readonly args: LatestArgs;
+  readonly facts: Facts;
+  readonly fetches: readonly Action[];
+}
+
+async function inspect(args: LatestArgs, { host }: ReadContext): Promise<Facts | string> {
+  const isBare = args.bare || args.mirror;
+  if (isBare && args.rev !== 'HEAD')
+    throw new UserError("'rev' is not compatible with the 'mirror' and 'bare' arguments");
+  const missing = missingForGit(host, args);
+  if (missing) return missing;
+  const git = gitFor(host, args);
+  const refs = await repository.remoteRefs(git, args.name);
+  const revision = repository.findRevision(refs, args.rev, args.remote);
+  if (revision === undefined) throw new UserError(`No revision matching '${args.rev}' exists in the remote repository`);
+  if (args.depth && revision.kind === 'commit') {
+    throw new UserError(
+      "When 'depth' is used, 'rev' must be set to the name of a branch or tag on the remote repository",
+    );
+  }
+  const kind = repository.targetKind(git, args.target);
+  const isThere = kind === (isBare ? 'bare' : 'repository');
+  return {
+    kind,
+    refs,
+    revision,
+    local: isThere ? await repository.inspectCheckout(git.in(args.target), args, revision) : undefined,
+  };
+}
+
+const upToDate = ({ target }: LatestArgs): string => `Repository ${target} is up-to-date`;
+
+function plan(args: LatestArgs, facts: Facts | string): Plan<LatestStep> {
+  if (typeof facts === 'string') return waitingFor(facts);
+  const { kind, refs, revision, local } = facts;
+  if (local === undefined) return planClone<LatestStep>(args, kind, { args, facts, fetches: [] });
+  const fetches = fetchActions(args, refs, revision, local);
+  const moves = checkoutActions(args, revision, local, false);
+  const actions = [...fetches, ...moves];
+  if (actions.length === 0) {
+    const advice = ", but with uncommitted changes. Set 'force_reset' to True to purge uncommitted changes.";
+    return settled(upToDate(args) + (local.isDirty ? advice : ''));
+  }
+  const wanted = local.commit ?? revision.commit;
+  const preview =
+    moves.length > 0 && wanted !== local.head
+      ? { revision: { old: local.head ?? null, new: wanted } }
+      : changesOf(actions);
+  return { steps: [{ args, facts, fetches, preview }], would: sentences(actions.map(({ would }) => would)), did: '' };
+}
+
+function cloneOptions({ mirror, bare, remote, depth, rev }: LatestArgs): string[] {
+  const layout = mirror ? ['--mirror'] : bare ? ['--bare'] : [];
+  const shallow = depth ? [`--depth=${depth}`, ...(rev === 'HEAD' ? [] : [`--branch=${rev}`])] : [];
+  return [...layout, ...(remote === 'origin' ? [] : [`--origin=${remote}`]), ...shallow];
+}
+
+async function apply({ args, facts, fetches }: LatestStep, { host }: Context): Promise<Applied> {
+  const { kind, revision, local: before } = facts;
+  const git = gitFor(host, args).in(args.target);
+  const layout = args.mirror ? ' as mirror' : args.bare ? ' as bare repository' : '';
+  const cloned = before ? undefined : (await clone(git.in('/'), args, cloneOptions(args))) + layout;
+  await perform(git, fetches);
+  // Only now that the commit is here can it be told whether the branch can move forward to it.
+  const local = await repository.inspectCheckout(git, args, revision);
+  if (revision.commit !== undefined && local.commit === undefined) {
+    throw new UserError(`Revision '${args.rev}' does not exist in clone`);
+  }
+  const moves = checkoutActions(args, revision, local, before === undefined);
+  await perform(git, moves);
+  const [actions, head] = [[...fetches, ...moves], await repository.commitOf(git, 'HEAD')];
+  const moved = head === before?.head ? undefined : { old: before?.head ?? null, new: head };
+  const done = sentences([cloned, ...actions.map(({ did }) => did)]);
+  return {
+    changes: { ...(before ? {} : cloneChanges(args, kind)), ...changesOf(actions), revision: moved },
+    comment: moved || cloned ? done : `${upToDate(args)}\n\nChanges made: ${done}`,
+  };
+}
+
+export const latest = defineState({
+  doc: 'Clones a repository and keeps it at a branch, tag or commit. Local work is lost only to a `force_` argument.',
+  args: latestArgs,
+  inspect({ rev, ...args }, context) {
+    // None is what a missing value renders to, and must not deploy whatever the remote has at its HEAD.
+    if (rev === null) throw new UserError("'None' is not a valid value for the 'rev' argument");
+    return inspect({ ...args, rev }, context);
+  },
+  plan: (args, facts) => plan(args as LatestArgs, facts),
+  apply,
+});

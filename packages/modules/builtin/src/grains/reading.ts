@@ -1,0 +1,134 @@
+import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { matchesGlob } from '@saltern/text';
+import {
+  clone,
+  compareText,
+  isMapping,
+  isTruthy,
+  lookup,
+  type Mapping,
+  mergeInto,
+  str,
+  UserError,
+  type Value,
+} from '@saltern/values';
+import * as z from 'zod';
+
+export const grainPath = arg.text.describe('The grain, or a path into it such as `site:rack`.');
+export const pathDelimiter = arg.text.default(':').describe('What separates the parts of the path.');
+
+const withoutLastQuarter = (serial: string): string =>
+  serial.slice(0, Math.floor(serial.length * 0.75)).padEnd(serial.length, 'X');
+
+const SANITIZERS = new Map<Value, (text: string) => string>([
+  ['serialnumber', withoutLastQuarter],
+  ['domain', () => 'DOMAINNAME'],
+  ['fqdn', () => 'MINION.DOMAINNAME'],
+  ...['id', 'host', 'localhost', 'nodename'].map((name) => [name, () => 'MINION'] as const),
+]);
+
+const sanitize = arg.flag.default(false).describe('Hide the names and the serial number of the machine.');
+
+const sanitized = (grains: Mapping): Mapping =>
+  new Map(Array.from(grains, ([name, value]) => [name, SANITIZERS.get(name)?.(str(value)) ?? value]));
+
+/** A copy, since a template may change what it gets. */
+function copyAt(grains: Mapping, path: string, delimiter: string, fallback: Value): Value {
+  const found = lookup(grains, path, delimiter);
+  return found === undefined ? fallback : clone(found);
+}
+
+const get = defineFunction({
+  doc: 'The value of a grain, or a default where there is none.',
+  args: z.object({
+    key: arg.value.describe('The grain, or a path into it such as `site:rack`.'),
+    default: arg.value.default('').describe('What to return when there is no such grain.'),
+    delimiter: pathDelimiter,
+    ordered: arg.flag.default(true).describe('Either value gives the same: mappings always keep their order.'),
+  }),
+  run: async (args, context) => copyAt(await context.grains(), str(args.key), args.delimiter, args.default),
+});
+
+/** The entry of the first key that, as a glob, fits the value, or the earliest item of a list that any key fits. */
+function entryFor(table: Mapping, value: Value): Value {
+  for (const item of Array.isArray(value) ? value : [value]) {
+    const entry = [...table].find(([pattern]) => matchesGlob(str(pattern), str(item)))?.[1] ?? null;
+    if (entry !== null) return entry;
+  }
+  return null;
+}
+
+function overBase(base: Value, entry: Value): Value {
+  if (entry === null) return base;
+  if (!isMapping(base)) return entry;
+  if (!isMapping(entry)) throw new UserError('filter_by default and look-up values must both be dictionaries.');
+  return mergeInto(clone(base), entry);
+}
+
+const filterBy = defineFunction({
+  doc: 'Picks the entry of a table that fits a grain, as `map.jinja` files do for each family of systems.',
+  args: z.object({
+    lookup_dict: arg.mapping.describe('Entries by the value of the grain. A key may be a glob.'),
+    grain: arg.text.default('os_family').describe('The grain, or a path into it. Of a list, the first item that fits.'),
+    merge: arg.value.default(null).describe('A mapping to merge over the entry, usually from pillar.'),
+    default: arg.value.default('default').describe('The key of the entry to take when none fits.'),
+    base: arg.value.default(null).describe('The key of an entry to merge the picked one over.'),
+  }),
+  async run({ lookup_dict: table, grain, merge, default: fallback, base }, context) {
+    const value = lookup(await context.grains(), grain);
+    let entry = (value === undefined ? null : entryFor(table, value)) ?? table.get(fallback) ?? null;
+    if (isTruthy(base) && table.has(base)) entry = overBase(table.get(base) as Value, entry);
+    if (!isTruthy(merge)) return entry;
+    if (!isMapping(merge)) throw new UserError('filter_by merge argument must be a dictionary.');
+    if (entry === null) return merge;
+    if (!isMapping(entry)) throw new UserError('filter_by can merge only into an entry that is a dictionary.');
+    // In place, as in Salt: a formula may read the table afterwards and find the merge there.
+    return mergeInto(entry, clone(merge));
+  },
+});
+
+export const functions: Record<string, FunctionDefinition> = {
+  get,
+  fetch: get,
+  filter_by: filterBy,
+  items: defineFunction({
+    doc: 'All grains.',
+    args: z.object({ sanitize }),
+    async run(args, context) {
+      const grains = clone(await context.grains());
+      return args.sanitize ? sanitized(grains) : grains;
+    },
+  }),
+  item: defineFunction({
+    doc: 'Some grains, by the names asked for.',
+    args: z.object({
+      args: arg.list(arg.text).describe('The grains, or paths into them.'),
+      default: arg.value.default('').describe('The value of a grain that does not exist.'),
+      delimiter: pathDelimiter,
+      sanitize,
+    }),
+    rest: 'args',
+    async run(args, context) {
+      const grains = await context.grains();
+      const found: Mapping = new Map(
+        args.args.map((path) => [path, copyAt(grains, path, args.delimiter, args.default)]),
+      );
+      return args.sanitize ? sanitized(found) : found;
+    },
+  }),
+  ls: defineFunction({
+    doc: 'The sorted names of all grains.',
+    args: z.object({}),
+    run: async (_args, context) => [...(await context.grains()).keys()].map(str).sort(compareText),
+  }),
+  has_value: defineFunction({
+    doc: 'Whether a grain exists, whatever its value.',
+    args: z.object({ key: grainPath }),
+    run: async ({ key }, context) => lookup(await context.grains(), key) !== undefined,
+  }),
+  equals: defineFunction({
+    doc: 'Whether a grain has this value, when both are read as text.',
+    args: z.object({ key: grainPath, value: arg.value.describe('The value to compare with.') }),
+    run: async ({ key, value }, context) => str(copyAt(await context.grains(), key, ':', '')) === str(value),
+  }),
+};

@@ -1,0 +1,44 @@
+import { arg, type ReadOnlyHost } from '@saltern/kit';
+import * as z from 'zod';
+import { passwordField } from '../user/account-files.ts';
+import { accountName, localArg } from '../user/names.ts';
+import { type AccountCommand, option, toggle } from '../user/tools.ts';
+
+export const groupArgs = z.object({ name: accountName.describe("The group's name.") });
+
+export const nonUniqueArg = arg.flag.default(false).describe('Allow a gid that another group has.');
+
+export const newGroupArgs = groupArgs.extend({
+  gid: arg.integer.optional().describe('The group id. A new group gets the next free one by default.'),
+  system: arg.flag.default(false).describe('Give a new group a gid from the range for system groups.'),
+  non_unique: nonUniqueArg,
+  local: localArg,
+});
+
+export type GroupInfo = Readonly<{ name: string; passwd: string; gid: number; members: readonly string[] }>;
+
+export function groupInfo({ accounts, files }: ReadOnlyHost, name: string): GroupInfo | undefined {
+  const group = accounts.group(name);
+  return group && { name, passwd: passwordField(files, 'group', name), gid: group.gid, members: [...group.members] };
+}
+
+const tool = (program: string, options: readonly string[], group: string): AccountCommand => ({
+  argv: [program, ...options, '--', group],
+});
+
+export function addGroup({ name, gid, system, non_unique }: z.output<typeof newGroupArgs>): AccountCommand {
+  const options = [...option('-g', gid), ...toggle('-o', non_unique && gid !== undefined), ...toggle('-r', system)];
+  return tool('groupadd', options, name);
+}
+
+export const deleteGroup = (group: string): AccountCommand => tool('groupdel', [], group);
+
+export const setGid = (group: string, gid: number, nonUnique: boolean): AccountCommand =>
+  tool('groupmod', ['-g', String(gid), ...toggle('-o', nonUnique)], group);
+
+export const setMembers = (group: string, users: readonly string[]): AccountCommand =>
+  tool('gpasswd', ['-M', users.join(',')], group);
+
+export const addMember = (group: string, user: string): AccountCommand => tool('gpasswd', ['-a', user], group);
+
+export const removeMember = (group: string, user: string): AccountCommand => tool('gpasswd', ['-d', user], group);

@@ -1,0 +1,49 @@
+import { arg, defineFunction } from '@saltern/kit';
+import type { LooseRecord } from '@saltern/values';
+import * as z from 'zod';
+import { requestArgs, waitingArgs } from './arguments.ts';
+import { type Answer, keepTrying, query } from './query.ts';
+
+const url = arg.text.describe('An http or https URL.');
+
+const reportArgs = {
+  status: arg.flag.default(false).describe('Also give the status.'),
+  text: arg.flag.default(false).describe('Also give the body as `text`.'),
+  test: arg.flag.default(false).describe('Send nothing, unless to `test_url`.'),
+  test_url: arg.text.optional().describe('The URL to use with `test`.'),
+};
+
+export function report(answer: Answer, wanted: { readonly status: boolean; readonly text: boolean }): LooseRecord {
+  const { status, body: text, bytes: body = text, headers, dict, error } = answer;
+  const showsStatus = wanted.status || (error !== undefined && status !== 0);
+  return { body, status: showsStatus ? status : undefined, headers, dict, text: wanted.text ? body : undefined, error };
+}
+
+async function send(
+  url: string,
+  args: z.output<z.ZodObject<typeof reportArgs>>,
+  ask: (url: string) => Promise<Answer>,
+): Promise<LooseRecord> {
+  if (!args.test) return report(await ask(url), args);
+  return args.test_url === undefined ? {} : { ...report(await ask(args.test_url), args), test: true };
+}
+
+export const functions = {
+  query: defineFunction({
+    doc: 'Sends an HTTP request and gives the `body`, or an `error`. Redirects are followed, and TLS is verified.',
+    args: z.object({ url, ...requestArgs, ...reportArgs }),
+    run: (args, context) => send(args.url, args, (chosen) => query(chosen, args, context)),
+  }),
+  wait_for_successful_query: defineFunction({
+    doc: 'As `http.query`, but tries again until there is no error or the time is up.',
+    args: z.object({ url, ...waitingArgs, ...requestArgs, ...reportArgs }),
+    run: (args, context) =>
+      send(args.url, args, (chosen) =>
+        keepTrying(
+          args,
+          () => query(chosen, args, context),
+          ({ error }) => error === undefined,
+        ),
+      ),
+  }),
+};

@@ -1,0 +1,103 @@
+import { type Applied, arg, argsInOrder, type Context, defineState, type Plan, refused, type Step } from '@saltern/kit';
+import { compileRegex } from '@saltern/text';
+import * as z from 'zod';
+import { requestArgs, waitingArgs } from './arguments.ts';
+import { withoutPassword } from './client.ts';
+import { report } from './functions.ts';
+import { type Answer, keepTrying, query } from './query.ts';
+
+const queryArgs = z.object({
+  name: arg.text.describe('An http or https URL.'),
+  match: arg.text.optional().describe('What the body must contain.'),
+  match_type: z
+    .enum(['string', 'pcre'], 'must be string or pcre')
+    .default('string')
+    .describe('`pcre` for a regular expression.'),
+  status: arg.list(arg.text).optional().describe('The status that the response must have, or a list of them.'),
+  status_type: z
+    .enum(['string', 'pcre', 'list'], 'must be string, pcre or list')
+    .default('string')
+    .describe('`pcre` for a regular expression.'),
+  wait_for: arg.number.default(0).describe('The seconds to keep trying.'),
+  ...requestArgs,
+  test_url: arg.ignored(),
+  request_interval: waitingArgs.request_interval,
+});
+
+type QueryArgs = z.output<typeof queryArgs>;
+
+interface QueryStep extends Step {
+  readonly args: QueryArgs;
+}
+
+interface Finding {
+  readonly found: boolean;
+  readonly comment: string;
+}
+
+const finding = (what: string, found: boolean): Finding => ({
+  found,
+  comment: `${what} was ${found ? '' : 'not '}found.`,
+});
+
+const contains = (pattern: string, text: string): boolean => compileRegex(pattern).search(text) !== undefined;
+
+function findMatch(match: string, type: QueryArgs['match_type'], { body }: Answer): Finding {
+  if (type === 'pcre') return finding(`Match pattern "${match}"`, body !== undefined && contains(match, body));
+  return finding(`Match text "${match}"`, body?.includes(match) ?? false);
+}
+
+function findStatus(statuses: readonly string[], type: QueryArgs['status_type'], answer: Answer): Finding {
+  const [first = '', status] = [statuses[0], String(answer.status)];
+  if (type === 'pcre') return finding(`Status pattern "${first}"`, contains(first, status));
+  if (statuses.includes(status)) return finding(`Status ${status}`, true);
+  if (statuses.length === 1 && type !== 'list') return finding(`Status ${first}`, false);
+  return { found: false, comment: `Statuses [${statuses.join(', ')}] were not found.` };
+}
+
+async function attempt(args: QueryArgs, context: Context): Promise<Applied> {
+  const answer = await query(args.name, args, context);
+  const findings = [
+    ...(args.match === undefined ? [] : [findMatch(args.match, args.match_type, answer)]),
+    ...(args.status === undefined ? [] : [findStatus(args.status, args.status_type, answer)]),
+  ];
+  return {
+    failed: findings.some(({ found }) => !found),
+    comment: findings.map(({ comment }) => comment).join(' '),
+    fields: { data: report(answer, { status: true, text: true }) },
+  };
+}
+
+const queryState = (doc: string, args: typeof queryArgs) =>
+  defineState({
+    doc,
+    args,
+    inspect: () => undefined,
+    plan(given): Plan<QueryStep> {
+      if (given.match === undefined && given.status === undefined) {
+        return refused(' Either match text (match) or a status code (status) is required.');
+      }
+      return {
+        steps: [{ args: given }],
+        would: `A request would be sent to ${withoutPassword(given.name)} (TEST MODE)`,
+        did: '',
+      };
+    },
+    apply: (step, context) =>
+      keepTrying(
+        step.args,
+        () => attempt(step.args, context),
+        ({ failed }) => !failed,
+      ),
+  });
+
+export const states = {
+  query: queryState(
+    'Sends an HTTP request, and fails unless its body and status are as given. A preview sends nothing.',
+    queryArgs,
+  ),
+  wait_for_successful_query: queryState(
+    'As `http.query`, but tries again until the response is as given or the time is up.',
+    argsInOrder('name wait_for', { ...queryArgs.shape, wait_for: waitingArgs.wait_for }),
+  ),
+};

@@ -1,0 +1,8 @@
+export type * from './salt/conductor.ts';
+export * from './saltutil/sync-folder.ts';
+
+/** Many calls need no grains. */
+export const loadCoreGrains = () => import('./grains/core/index.ts');
+
+/** For a reactor's files, which write a job as an orchestration does. */
+export const loadJobArguments = () => import('./salt/job-arguments.ts');

@@ -1,0 +1,109 @@
+import { dirname } from 'node:path';
+import {
+  arg,
+  argsInOrder,
+  defineState,
+  type InspectContext,
+  isDirectory,
+  type Module,
+  type Plan,
+  withLines,
+} from '@saltern/kit';
+import { isMapping, type Mapping, type Value } from '@saltern/values';
+import { pathArg, type Target } from '../file/edit/change.ts';
+import { REDACTED } from '../file/secrecy.ts';
+import { IniDocument } from './document.ts';
+import {
+  addSections,
+  noSpacesArg,
+  optionsArg,
+  type Report,
+  removeOptions,
+  removeSections,
+  separatorArg,
+  setOptions,
+} from './edits.ts';
+import { encodingArg, type IniStep, openIni, saveIni } from './files.ts';
+
+const fileArgs = { name: pathArg, separator: separatorArg, encoding: encodingArg };
+const ORDER = 'name sections separator';
+const sectionsArgs = argsInOrder(ORDER, {
+  ...fileArgs,
+  sections: arg.list(arg.text).default([]).describe('The names of the sections.'),
+});
+
+type FileArgs = Readonly<{ name: string; separator: string; encoding?: string; no_spaces?: boolean }>;
+type IniFacts = Target & { readonly hasFolder: boolean };
+
+async function inspect({ name, encoding }: FileArgs, context: InspectContext): Promise<IniFacts> {
+  const target = await openIni(context, name, encoding);
+  return { ...target, hasFolder: isDirectory(context.host.files, dirname(target.file.path)) };
+}
+
+/** An old value may be an earlier secret, which the engine does not know. */
+function redacted(changes: Mapping): Mapping {
+  const hide = (value: Value): Value => (isMapping(value) ? redacted(value) : value === null ? null : REDACTED);
+  return new Map(Array.from(changes, ([key, value]) => [key, hide(value)]));
+}
+
+function planEdit(facts: IniFacts, args: FileArgs, edit: (document: IniDocument) => Report): Plan<IniStep> {
+  const { file, isSecret, hasFolder } = facts;
+  const document = new IniDocument(file, args.separator, args.no_spaces);
+  const { changes, notes } = edit(document);
+  const would = notes.map((note) => `${note}\n`).join('') || 'No changes detected.';
+  if (changes.size === 0) return { steps: [], would, did: 'No anomaly detected' };
+  return {
+    steps: [
+      {
+        rewrite: withLines(file, document.lines()),
+        encoding: args.encoding,
+        changes: isSecret ? redacted(changes) : changes,
+        preview: {},
+      },
+    ],
+    would,
+    did: 'Changes take effect',
+    unmet: hasFolder ? undefined : `Unable to write file '${file.path}': its folder does not exist`,
+  };
+}
+
+export const states: Module['states'] = {
+  options_present: defineState({
+    doc: 'Sets options in an INI file, which is created if it is missing.',
+    args: argsInOrder(`${ORDER} strict`, {
+      ...fileArgs,
+      sections: optionsArg,
+      no_spaces: noSpacesArg,
+      strict: arg.flag
+        .default(false)
+        .describe('Remove the other options of these sections, and those before the first section.'),
+    }),
+    inspect,
+    plan: (args, facts) => planEdit(facts, args, (document) => setOptions(document, args.sections, args.strict)),
+    apply: saveIni,
+  }),
+  options_absent: defineState({
+    doc: 'Removes options from an INI file.',
+    args: argsInOrder(ORDER, {
+      ...fileArgs,
+      sections: optionsArg.describe('The list of options to remove from each section.'),
+    }),
+    inspect,
+    plan: (args, facts) => planEdit(facts, args, (document) => removeOptions(document, args.sections)),
+    apply: saveIni,
+  }),
+  sections_present: defineState({
+    doc: 'Adds empty sections to an INI file that lacks them.',
+    args: sectionsArgs,
+    inspect,
+    plan: (args, facts) => planEdit(facts, args, (document) => addSections(document, args.sections)),
+    apply: saveIni,
+  }),
+  sections_absent: defineState({
+    doc: 'Removes sections, with their options, from an INI file.',
+    args: sectionsArgs,
+    inspect,
+    plan: (args, facts) => planEdit(facts, args, (document) => removeSections(document, args.sections)),
+    apply: saveIni,
+  }),
+};

@@ -1,0 +1,249 @@
+import {
+  arg,
+  type Context,
+  defineState,
+  type Module,
+  type Plan,
+  type ReadContext,
+  refused,
+  type StateDefinition,
+  type Step,
+  settled,
+  wordArg,
+} from '@saltern/kit';
+import { isTruthy, type Mapping, str, UserError, type Value } from '@saltern/values';
+import * as z from 'zod';
+import * as firewall from './firewall.ts';
+import { ruleWords, showWords } from './rule.ts';
+
+const tableArgs = z.object({
+  name: arg.text.describe('Only a label.'),
+  table: firewall.tableArg,
+  family: firewall.familyArg,
+  save: firewall.saveArg,
+});
+const chainArgs = tableArgs.extend({ name: firewall.chainArg });
+const ruleArgs = tableArgs.extend({
+  chain: firewall.chainArg.optional(),
+  position: z
+    .preprocess((given) => (given === 'last' ? -1 : given), arg.integer)
+    .meta({ type: 'integer' })
+    .optional()
+    .describe('For `insert`, the place in the chain, from 1; -1 or `last` is the end.'),
+  rules: arg.list(arg.mapping).optional().describe('Several rules, each a mapping of these arguments.'),
+  options: arg.mapping.describe(
+    "The rule, by the names of iptables' long options. A value that starts with `!` is negated.",
+  ),
+});
+
+type TableArgs = z.output<typeof tableArgs>;
+/** Without words, it only saves the rules. */
+type FirewallStep = Step & Readonly<{ place: TableArgs; words?: readonly string[]; deletesCopies?: boolean }>;
+
+const stepFor = (place: TableArgs, words: readonly string[]): FirewallStep => ({
+  place,
+  words,
+  changes: { locale: place.name },
+  preview: {},
+});
+
+const fileOf = ({ save }: TableArgs): string | undefined => (typeof save === 'string' ? save : undefined);
+
+async function apply({ place, words, deletesCopies }: FirewallStep, context: Context): Promise<void> {
+  const [, chain = '', ...rule] = words ?? [];
+  if (words) {
+    do await firewall.change(context, place, words, `Failed to change iptables for ${place.name}`);
+    while (deletesCopies && (await firewall.hasRule(context.host, place, chain, rule)));
+  }
+  if (isTruthy(place.save)) await firewall.saveRules(context, place, fileOf(place));
+}
+
+interface FirewallState<Schema extends z.ZodObject, Seen> {
+  readonly doc: string;
+  readonly args: Schema;
+  readonly keywords?: string;
+  /** `save` is seen to even without a change, since a rule that is in force but not saved is gone after a boot. */
+  readonly keepsSaved?: boolean;
+  look(args: z.output<Schema>, context: ReadContext): Promise<Seen>;
+  /** `unmet` if an earlier state has yet to install the firewall. */
+  plan(args: z.output<Schema>, facts: { seen?: Seen; unmet?: string }): Plan<FirewallStep>;
+}
+
+function firewallState<Schema extends z.ZodObject, Seen>({
+  look,
+  plan,
+  keepsSaved,
+  ...declared
+}: FirewallState<Schema, Seen>) {
+  return defineState({
+    ...declared,
+    async inspect(args, context): Promise<{ seen?: Seen; unmet?: string; isUnsaved?: boolean }> {
+      const place = args as TableArgs;
+      const program = firewall.programOf(place);
+      if (!context.host.commands.which(program)) return { unmet: `The program '${program}' is not installed` };
+      const isUnsaved =
+        keepsSaved && isTruthy(place.save) && !(await firewall.isSaved(context.host, place, fileOf(place)));
+      return { seen: await look(args, context), isUnsaved };
+    },
+    plan(args, facts): Plan<FirewallStep> {
+      const planned = plan(args, facts);
+      return facts.isUnsaved && planned.steps.length === 0
+        ? { ...planned, steps: [{ place: args as TableArgs }] }
+        : planned;
+    },
+    // As in Salt, saving alone is no change.
+    rehearse: async ({ words }: FirewallStep) => (words ? undefined : {}),
+    apply,
+  });
+}
+
+type Verb = '-A' | '-I' | '-D';
+type RuleArgs = z.output<typeof ruleArgs>;
+type Rule = Readonly<{ args: RuleArgs; words: string[]; shown: string; isDone: boolean }>;
+
+function eachRule(args: RuleArgs): RuleArgs[] {
+  const { rules, options, ...shared } = args;
+  const own = (rule: Mapping): [string, Value][] => Array.from(rule, ([key, value]) => [str(key), value]);
+  const isShared = ([key]: [string, Value]): boolean => key in tableArgs.shape || key === 'chain' || key === 'position';
+  return (rules ?? [new Map()]).map((rule) => {
+    const merged = { ...shared, ...Object.fromEntries(own(rule).filter(isShared)) };
+    const parsed = ruleArgs.safeParse({
+      ...merged,
+      options: new Map([...options, ...own(rule).filter((pair) => !isShared(pair))]),
+    });
+    if (!parsed.success)
+      throw new UserError(`'${String(parsed.error.issues[0]?.path[0])}' ${parsed.error.issues[0]?.message}`);
+    return parsed.data;
+  });
+}
+
+async function inspectRule(verb: Verb, args: RuleArgs, { host }: ReadContext): Promise<Rule> {
+  const { chain, position } = args;
+  if (chain === undefined) throw new UserError('Error: Chain needs to be specified');
+  if (verb === '-I' && position === undefined)
+    throw new UserError('Error: Position needs to be specified or use append (-A)');
+  const rule = ruleWords(args.options);
+  if (verb === '-D' && rule.length === 0) {
+    throw new UserError(
+      'Error: The rule needs to be specified, since a position alone would delete another with each run',
+    );
+  }
+  const isFromEnd = verb === '-I' && Number(position) < 0;
+  const count = isFromEnd ? firewall.rulesIn(await firewall.listChain(host, args, chain)).length : 0;
+  const at = verb === '-I' ? String(isFromEnd ? Math.max(1, count + Number(position) + 2) : position) : '';
+  const isThere = await firewall.hasRule(host, args, chain, rule);
+  const shown = firewall.showCommand(host, args, [verb, chain, at, showWords(rule)]);
+  return { args, words: [verb, chain, ...(at ? [at] : []), ...rule], shown, isDone: isThere === (verb !== '-D') };
+}
+
+function describeRule(verb: Verb, { args: { name, family, save }, shown, isDone }: Rule): [would: string, did: string] {
+  const tail = verb === '-A' ? `(${shown}) for ${family}` : `for ${family} (${shown})`;
+  const subject = `iptables rule for ${name}`;
+  if (isDone)
+    return Array(2).fill(`${subject} already ${verb === '-D' ? 'absent' : 'set'} ${tail}`) as [string, string];
+  if (verb === '-D') return [`${subject} needs to be deleted ${tail}`, `Delete ${subject} ${shown}`];
+  return [
+    `${subject} needs to be set ${tail}`,
+    `Set ${isTruthy(save) ? 'and saved ' : ''}${subject} to: ${shown} for ${family}`,
+  ];
+}
+
+function ruleState(verb: Verb, doc: string): StateDefinition {
+  return firewallState({
+    doc,
+    args: ruleArgs,
+    keywords: 'options',
+    keepsSaved: verb !== '-D',
+    look: (args, context) => Promise.all(eachRule(args).map((rule) => inspectRule(verb, rule, context))),
+    plan(_, { seen = [], unmet }): Plan<FirewallStep> {
+      const comments = seen.map((rule) => describeRule(verb, rule));
+      const due = new Map(seen.filter(({ isDone }) => !isDone).map((rule) => [rule.shown, rule]));
+      return {
+        steps: [...due.values()].map(({ args, words }) => ({ ...stepFor(args, words), deletesCopies: verb === '-D' })),
+        would: unmet ?? comments.map(([would]) => would).join('\n'),
+        did: comments.map(([, did]) => did).join('\n'),
+        unmet,
+      };
+    },
+  });
+}
+
+const inspectChain = (args: TableArgs, { host }: ReadContext) => firewall.listChain(host, args, args.name);
+const inspectNamedChain = (args: TableArgs & { chain?: string | null }, { host }: ReadContext) =>
+  firewall.listChain(host, args, args.chain ?? undefined);
+
+export const states: Module['states'] = {
+  append: ruleState('-A', 'Adds a rule at the end of a chain, unless the chain has it.'),
+  insert: ruleState('-I', 'Adds a rule at a place in a chain, unless the chain has it anywhere.'),
+  delete: ruleState('-D', 'Deletes a rule, as often as the chain has it.'),
+  chain_present: firewallState({
+    doc: 'Creates a chain.',
+    args: chainArgs,
+    look: inspectChain,
+    plan(args, { seen, unmet }) {
+      const { name, table, family } = args;
+      if (seen) return settled(`iptables ${name} chain is already exist in ${table} table for ${family}`);
+      const subject = `iptables ${name} chain in ${table} table`;
+      return {
+        steps: [stepFor(args, ['-N', name])],
+        would: `${subject} needs to be set for ${family}`,
+        did: `${subject} create success for ${family}`,
+        unmet,
+      };
+    },
+  }),
+  chain_absent: firewallState({
+    doc: 'Empties and deletes a chain.',
+    args: chainArgs,
+    look: async (args, context) => (await inspectChain(args, context)) && firewall.listChain(context.host, args),
+    plan(args, { seen, unmet }) {
+      const { name, table, family } = args;
+      if (!seen)
+        return { ...settled(`iptables ${name} chain is already absent in ${table} table for ${family}`), unmet };
+      const [subject, steps] = [
+        `iptables ${name} chain in ${table} table`,
+        [stepFor(args, ['-F', name]), stepFor(args, ['-X', name])],
+      ];
+      // A chain that is going to stay must keep its rules.
+      const reason = firewall.whyKept(seen, name);
+      return {
+        steps,
+        unmet: reason && `Failed to delete ${subject} for ${family}: ${reason}`,
+        would: `${subject} needs to be removed ${family}`,
+        did: `${subject} delete success for ${family}`,
+      };
+    },
+  }),
+  set_policy: firewallState({
+    doc: 'Sets the policy of a built-in chain.',
+    args: tableArgs.extend({ chain: firewall.chainArg, policy: wordArg.describe('ACCEPT or DROP.') }),
+    look: inspectNamedChain,
+    plan(args, { seen, unmet }) {
+      const { chain, table, family, policy } = args;
+      const subject = `iptables default policy for chain ${chain} on table ${table} for ${family}`;
+      if (firewall.policyIn(seen) === policy) return settled(`${subject} already set to ${policy}`);
+      const did = `Set ${isTruthy(args.save) ? 'and saved ' : ''}default policy for ${chain} to ${policy} family ${family}`;
+      return {
+        steps: [stepFor(args, ['-P', chain, policy])],
+        would: `${subject} needs to be set to ${policy}`,
+        did,
+        unmet,
+      };
+    },
+  }),
+  flush: firewallState({
+    doc: 'Deletes all rules of a chain, or of a table.',
+    args: tableArgs.extend({ chain: firewall.chainArg.nullish() }),
+    look: inspectNamedChain,
+    plan(args, { seen, unmet }) {
+      if (args.chain === null) return refused("'chain' is empty: leave it out to flush the whole table");
+      const place = `iptables rules in ${args.table} table ${args.chain ?? ''} chain ${args.family} family`;
+      if (firewall.rulesIn(seen).length === 0) return { ...settled(`No ${place}`), unmet };
+      return {
+        steps: [stepFor(args, args.chain ? ['-F', args.chain] : ['-F'])],
+        would: `${place} needs to be flushed`,
+        did: `Flush ${place}`,
+      };
+    },
+  }),
+};

@@ -1,0 +1,21 @@
+import { fingerprintOf, KEY_BYTES, loadIdentity, pinnedMasterKeyFile, readKeyFile } from '@saltern/keys';
+import { arg, defineFunction } from '@saltern/kit';
+import * as z from 'zod';
+
+const args = z.object({ hash_type: arg.unsupported('fingerprints are SHA-256', 'sha256') });
+
+export const functions = {
+  finger: defineFunction({
+    doc: "The fingerprint of the minion's key, to compare with that of `salt-key -f`.",
+    args,
+    run: (_args, { settings }) => fingerprintOf(loadIdentity(settings.pki_dir).publicKey),
+  }),
+  finger_master: defineFunction({
+    doc: 'The fingerprint of the master key that the minion trusts; empty before its first contact.',
+    args,
+    run(_args, { settings }) {
+      const key = readKeyFile(pinnedMasterKeyFile(settings.pki_dir), KEY_BYTES);
+      return key ? fingerprintOf(key) : '';
+    },
+  }),
+};

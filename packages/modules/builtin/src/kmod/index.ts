@@ -1,0 +1,129 @@
+import { arg, argsInOrder, type Context, defineFunction, defineState, type Module, wordArg } from '@saltern/kit';
+import * as z from 'zod';
+import * as kernel from './modules.ts';
+
+const mod = wordArg.describe('The kernel module.');
+const persist = arg.flag.default(false).describe('Also change the list of modules that are loaded at boot.');
+const comment = arg.flag.default(true).describe('Comment the module out of that list, rather than delete its line.');
+const stateArgs = z.object({
+  name: arg.text.describe('The kernel module, unless `mods` is given.'),
+  persist,
+  mods: arg.list(wordArg).optional().describe('Several modules.'),
+});
+
+const namesOf = ({ name, mods }: z.output<typeof stateArgs>): string[] => mods ?? [name];
+
+const noun = (names: readonly string[]): string => `module${names.length > 1 ? 's' : ''} ${names.join(', ')}`;
+const being = (names: readonly string[], what: string): string[] =>
+  names.length === 0 ? [] : [`Kernel ${noun(names)} ${names.length > 1 ? 'are' : 'is'} ${what}`];
+const done = (verb: string, names: readonly string[]): string[] =>
+  names.length === 0 ? [] : [`${verb} kernel ${noun(names)}`];
+
+export const states: Module['states'] = {
+  present: defineState({
+    doc: 'Loads kernel modules. One that is built into the kernel counts as loaded.',
+    args: stateArgs,
+    async inspect(args, context) {
+      const [loaded, atBoot] = [
+        await kernel.loadedNames(context.host),
+        kernel.bootNames(await kernel.readBootList(context)),
+      ];
+      const facts = { present: [] as string[], wanted: [] as string[], unavailable: [] as string[] };
+      for (const name of namesOf(args)) {
+        const own = kernel.canonicalName(name);
+        const found = loaded.includes(own) ? undefined : await kernel.availabilityOf(context.host, name);
+        const isLoaded = !found || (found.parts.length > 0 && found.parts.every((part) => loaded.includes(part)));
+        const isPresent = found?.isBuiltIn || (isLoaded && (!args.persist || atBoot.includes(own)));
+        facts[isPresent ? 'present' : found?.isAvailable === false ? 'unavailable' : 'wanted'].push(name);
+      }
+      return facts;
+    },
+    plan(args, { present, wanted, unavailable }) {
+      const steps = wanted.map((name) => ({ name, persist: args.persist, changes: { [name]: 'loaded' }, preview: {} }));
+      const did = [
+        ...being(present, 'already present'),
+        ...being(unavailable, 'unavailable'),
+        ...done('Loaded', wanted),
+      ].join('\n');
+      const would = [
+        ...being(present, 'already present'),
+        ...being([...wanted, ...unavailable], 'set to be loaded'),
+      ].join('\n');
+      // A package may yet bring the module.
+      return {
+        steps,
+        would,
+        did,
+        fails: unavailable.length > 0,
+        unmet: unavailable.length > 0 && steps.length === 0 ? did : undefined,
+      };
+    },
+    apply: (step, context) => kernel.load(context, step.name, step.persist),
+  }),
+  absent: defineState({
+    doc: 'Unloads kernel modules.',
+    args: argsInOrder('name persist comment', { ...stateArgs.shape, comment }),
+    inspect: async (args, context) => [
+      ...(await kernel.loadedNames(context.host)),
+      ...(args.persist ? kernel.bootNames(await kernel.readBootList(context)) : []),
+    ],
+    plan(args, held) {
+      const doomed = namesOf(args).filter((name) => held.includes(kernel.canonicalName(name)));
+      const steps = doomed.map((name) => ({ name, args, changes: { [name]: 'removed' }, preview: {} }));
+      const gone = being(
+        namesOf(args).filter((name) => !doomed.includes(name)),
+        'already removed',
+      );
+      return {
+        steps,
+        would: [...gone, ...being(doomed, 'set to be removed')].join('\n'),
+        did: [...gone, ...done('Removed', doomed)].join('\n'),
+      };
+    },
+    apply: ({ name, args }, context) => kernel.unload(context, name, args),
+  }),
+};
+
+/** The modules that `change` loads or unloads. */
+async function differenceBy({ host }: Context, change: () => Promise<void>): Promise<string[]> {
+  const before = await kernel.loadedNames(host);
+  await change();
+  const after = await kernel.loadedNames(host);
+  return [...after.filter((name) => !before.includes(name)), ...before.filter((name) => !after.includes(name))];
+}
+
+export const functions: Module['functions'] = {
+  lsmod: defineFunction({
+    doc: 'The loaded modules, with their sizes and users.',
+    args: z.object({}),
+    run: (_, { host }) => kernel.loadedModules(host),
+  }),
+  mod_list: defineFunction({
+    doc: 'The sorted names of the loaded modules.',
+    args: z.object({
+      only_persist: arg.flag.default(false).describe('Those that are listed for loading at boot instead.'),
+    }),
+    run: async ({ only_persist }, context) =>
+      only_persist ? kernel.bootNames(await kernel.readBootList(context)).sort() : kernel.loadedNames(context.host),
+  }),
+  is_loaded: defineFunction({
+    doc: 'Whether a module is loaded.',
+    args: z.object({ mod }),
+    run: async (args, { host }) => (await kernel.loadedNames(host)).includes(kernel.canonicalName(args.mod)),
+  }),
+  check_available: defineFunction({
+    doc: 'Whether the running kernel has a module.',
+    args: z.object({ mod }),
+    run: async (args, { host }) => (await kernel.availabilityOf(host, args.mod)).isAvailable,
+  }),
+  load: defineFunction({
+    doc: 'Loads a module, and returns the names of all that were loaded for it.',
+    args: z.object({ mod, persist }),
+    run: (args, context) => differenceBy(context, () => kernel.load(context, args.mod, args.persist)),
+  }),
+  remove: defineFunction({
+    doc: 'Unloads a module, and returns the names of all that went with it.',
+    args: z.object({ mod, persist, comment }),
+    run: (args, context) => differenceBy(context, () => kernel.unload(context, args.mod, args)),
+  }),
+};

@@ -1,0 +1,23 @@
+import type { Logger } from '@saltern/config';
+import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { str } from '@saltern/values';
+import * as z from 'zod';
+
+const logAt = (level: keyof Logger, levelName: string): FunctionDefinition =>
+  defineFunction({
+    doc: `Logs a message at the level ${levelName}, and returns True.`,
+    args: z.object({ message: arg.value.describe('What to log.') }),
+    run({ message }, { log }) {
+      log[level](str(message));
+      return true;
+    },
+  });
+
+export const functions: Record<string, FunctionDefinition> = {
+  debug: logAt('debug', 'debug'),
+  info: logAt('info', 'info'),
+  warning: logAt('warn', 'warning'),
+  error: logAt('error', 'error'),
+  exception: logAt('error', 'error'),
+  critical: logAt('fatal', 'critical'),
+};

@@ -1,0 +1,139 @@
+import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { parseTarget, type Target } from '@saltern/targeting';
+import { clone, describeError, isTruthy, mergeInto, repr, str, UserError, type Value } from '@saltern/values';
+import * as z from 'zod';
+import { pathDelimiter } from '../grains/reading.ts';
+
+const tgt = arg.value.describe('The target expression.');
+const minionId = arg.text.optional().describe("Match this id in place of the minion's own.");
+const targetType = arg.text.default('compound').describe('The type of the targets, such as `glob` or `grain`.');
+
+const merging = {
+  merge: arg.value.default(null).describe('A mapping to merge over the entry that matches.'),
+  merge_lists: arg.flag.default(false).describe('That merge joins lists.'),
+};
+
+interface Question {
+  readonly minion_id?: string;
+  readonly delimiter?: string;
+}
+
+/** As in Salt, a broken target is logged and matches nothing. One that cannot be decided is an error. */
+async function isMatched(
+  context: Context,
+  expression: Value,
+  type: string,
+  { minion_id, delimiter }: Question,
+): Promise<boolean> {
+  const { id, nodegroups } = context.settings;
+  let target: Target;
+  try {
+    target = parseTarget(Array.isArray(expression) ? expression.map(str) : str(expression), type, {
+      nodegroups,
+      delimiter,
+    });
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    context.log.error(describeError(error));
+    return false;
+  }
+  const [grains, pillar] = [await context.grains(), await context.pillar()];
+  const verdict = target.matches({
+    id: minion_id ?? id,
+    grains,
+    pillar: isTruthy(pillar.get('_errors')) ? undefined : pillar,
+  });
+  if (verdict === undefined) throw new UserError(`${repr(expression)} asks about pillar, which failed to compile`);
+  return verdict;
+}
+
+function merged(entry: Value, { merge, merge_lists }: { readonly merge: Value; readonly merge_lists: boolean }): Value {
+  if (!isTruthy(merge)) return entry;
+  if (!(merge instanceof Map)) throw new UserError('filter_by merge argument must be a dictionary.');
+  if (entry === null) return merge;
+  if (!(entry instanceof Map)) throw new UserError('filter_by can merge only into an entry that is a dictionary.');
+  return mergeInto(entry, clone(merge), { mergeLists: merge_lists });
+}
+
+const matcher = (type: string, what: string, options: z.ZodRawShape = {}): FunctionDefinition =>
+  defineFunction({
+    doc: `Whether ${what}.`,
+    args: z.object({ tgt, ...options }),
+    run: ({ tgt: target, ...question }, context) => isMatched(context, target, type, question),
+  });
+
+const byId = { minion_id: minionId };
+const byPath = { delimiter: pathDelimiter };
+
+const filterBy = defineFunction({
+  doc: 'The entry of the first target in a table that matches the minion.',
+  args: z.object({
+    lookup: arg.mapping.describe('Entries by target.'),
+    tgt_type: targetType,
+    minion_id: minionId,
+    ...merging,
+    default: arg.value.default('default').describe('The key of the entry to take when none matches.'),
+  }),
+  async run(args, context) {
+    const { lookup } = args;
+    for (const [target, entry] of lookup) {
+      if (await isMatched(context, target, args.tgt_type, args)) return merged(entry, args);
+    }
+    return lookup.get(args.default);
+  },
+});
+
+const searchBy = defineFunction({
+  doc: 'The keys of a table whose lists hold a target that matches the minion, once for each; None if there are none.',
+  args: z.object({
+    lookup: arg.mapping.describe('Lists of targets by name.'),
+    tgt_type: targetType,
+    minion_id: minionId,
+  }),
+  async run(args, context) {
+    const names: Value[] = [];
+    for (const [name, targets] of args.lookup) {
+      for (const target of [targets ?? []].flat()) {
+        if (await isMatched(context, target, args.tgt_type, args)) names.push(name);
+      }
+    }
+    return names.length > 0 ? names : null;
+  },
+});
+
+const ifElse = defineFunction({
+  doc: 'The value after the first condition that holds, or else the last argument.',
+  args: z.object({
+    args: arg.list(arg.value).describe('Pairs of a target, or True or False, and a value; then the default.'),
+    tgt_type: targetType,
+    minion_id: minionId,
+    ...merging,
+  }),
+  rest: 'args',
+  async run({ args, ...question }, context) {
+    if (args.length % 2 === 0) throw new UserError('The ifelse function must have an odd number of arguments!');
+    for (let at = 0; at + 1 < args.length; at += 2) {
+      const condition = args[at] as Value;
+      const holds =
+        typeof condition === 'boolean' ? condition : await isMatched(context, condition, question.tgt_type, question);
+      if (holds) return merged(args[at + 1] as Value, question);
+    }
+    return args.at(-1);
+  },
+});
+
+export const functions: Record<string, FunctionDefinition> = {
+  glob: matcher('glob', "a shell pattern fits the minion's id", byId),
+  pcre: matcher('pcre', "a regular expression fits the start of the minion's id", byId),
+  list: matcher('list', "the minion's id is in a list", byId),
+  compound: matcher('compound', 'a compound target matches the minion', byId),
+  grain: matcher('grain', 'a grain fits `path:pattern`', byPath),
+  grain_pcre: matcher('grain_pcre', 'a grain fits `path:regular expression`', byPath),
+  pillar: matcher('pillar', 'a pillar value fits `path:pattern`', byPath),
+  pillar_pcre: matcher('pillar_pcre', 'a pillar value fits `path:regular expression`', byPath),
+  ipcidr: matcher('ipcidr', 'the minion has this address, or one in this network'),
+  saltclass: matcher('saltclass', "a shell pattern fits the name of one of the minion's classes"),
+  filter_by: filterBy,
+  search_by: searchBy,
+  ifelse: ifElse,
+};

@@ -1,0 +1,105 @@
+import { isAbsolute } from 'node:path';
+import { arg, lineArg, type Rewrite, type TextFile, withLines, withoutEndSlash } from '@saltern/kit';
+import * as z from 'zod';
+
+const FIELDS = ['device', 'name', 'fstype', 'opts', 'dump', 'pass_num'] as const;
+/** Any other source, such as `tmpfs` or a server's share, may be mounted in any number of places. */
+const DISK = /^(\/[^/]|(PART)?(UUID|LABEL)=)/;
+/** These may be too, whatever their source. */
+const SHARED_DEVICES = /^(none|tmpfs|btrfs|fuse\..*)$/;
+
+export type FstabField = (typeof FIELDS)[number];
+export type FstabEntry = Readonly<Record<FstabField, string>>;
+
+export const fieldArg = lineArg
+  .refine((text) => /^[^#-]/.test(text), "must not be empty or start with '-' or '#'")
+  .meta({ type: 'text' });
+
+export const mountPointArg = lineArg
+  .refine((name) => isAbsolute(name) || name === 'none' || name === 'swap', 'must be an absolute path')
+  .transform(withoutEndSlash)
+  .meta({ type: 'text' })
+  .describe('The mount point; for swap, `none` or `swap`.');
+
+export const optionsArg = arg
+  .list(fieldArg)
+  .default(['defaults'])
+  .transform((options) => options.join(','))
+  .meta({ type: 'list' })
+  .describe('The mount options, as a list or with commas between them.');
+
+export const configArg = arg.text.default('/etc/fstab').describe('The fstab file.');
+
+export const matchOnArg = z
+  .preprocess(
+    (input) => (input === 'auto' ? undefined : input),
+    arg.list(z.enum(FIELDS, `must be auto or among ${FIELDS.join(', ')}`)).optional(),
+  )
+  .optional()
+  .meta({ type: 'list' })
+  .describe('The fields by which the entry is found again. By default the mount point, or the device of a disk.');
+
+const numberArg = (doc: string) => arg.integer.default(0).transform(String).meta({ type: 'integer' }).describe(doc);
+
+export const dumpArg = numberArg("fstab's fifth field.");
+export const passNumberArg = numberArg("fstab's sixth field, the order of checks.");
+
+/** In fstab and in the kernel's tables, a blank within a field is an octal escape. */
+export const unescapeField = (field: string): string =>
+  field.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));
+
+const escapeField = (field: string): string =>
+  unescapeField(field).replace(/[ \t\n]/g, (blank) => `\\${blank.charCodeAt(0).toString(8).padStart(3, '0')}`);
+
+export function parseEntry(text: string): FstabEntry | undefined {
+  const [device, name, fstype, opts = 'defaults', dump = '0', pass_num = '0'] = text
+    .trim()
+    .split(/\s+/)
+    .map(unescapeField);
+  if (!device || device.startsWith('#') || !name || !fstype) return undefined;
+  return { device, name: withoutEndSlash(name), fstype, opts, dump, pass_num };
+}
+
+export function formatEntry(entry: FstabEntry): string {
+  const [device, name, fstype, opts, dump, pass] = FIELDS.map((field) => escapeField(entry[field]));
+  return `${device}\t\t${name}\t${fstype}\t${opts}\t${dump} ${pass}`;
+}
+
+function isSameMount(old: FstabEntry, entry: FstabEntry, matchOn?: readonly FstabField[]): boolean {
+  if (matchOn) return matchOn.every((field) => old[field] === entry[field]);
+  if (entry.fstype !== 'swap' && old.name === entry.name) return true;
+  const isShared = SHARED_DEVICES.test(entry.fstype) || /\br?bind\b/.test(`${entry.opts},${old.opts}`);
+  return old.device === entry.device && (entry.fstype === 'swap' || (DISK.test(entry.device) && !isShared));
+}
+
+export interface FstabEdit {
+  readonly outcome: 'present' | 'new' | 'change';
+  readonly rewrite: Rewrite;
+  /** The entry that is changed. */
+  readonly old?: FstabEntry;
+}
+
+export function setEntry(file: TextFile, given: FstabEntry, matchOn?: readonly FstabField[]): FstabEdit {
+  const entry = { ...given, device: unescapeField(given.device), name: withoutEndSlash(unescapeField(given.name)) };
+  const matches = file.lines.flatMap((line) => {
+    const old = parseEntry(line.text);
+    return old && isSameMount(old, entry, matchOn) ? [{ line, old }] : [];
+  });
+  const canonical = (one: FstabEntry): string => formatEntry({ ...one, opts: one.opts.split(',').sort().join() });
+  if (matches.some(({ old }) => canonical(old) === canonical(entry)))
+    return { outcome: 'present', rewrite: { file, body: file.body } };
+  const { line: replaced, old } = matches.find((match) => match.old.name === entry.name) ?? matches[0] ?? {};
+  const lines = replaced
+    ? file.lines.map((line) => (line === replaced ? formatEntry(entry) : line))
+    : [...file.lines, formatEntry(entry)];
+  return { outcome: replaced ? 'change' : 'new', rewrite: withLines(file, lines), old };
+}
+
+export function withoutEntry(file: TextFile, name: string, device?: string): Rewrite {
+  const isDoomed = (entry?: FstabEntry): boolean =>
+    entry?.name === withoutEndSlash(unescapeField(name)) && (!device || entry.device === unescapeField(device));
+  return withLines(
+    file,
+    file.lines.filter(({ text }) => !isDoomed(parseEntry(text))),
+  );
+}

@@ -1,0 +1,121 @@
+import { arg, type Context, changesFile, defineFunction, type Module, readTextFile, runOrFail } from '@saltern/kit';
+import type { Loose } from '@saltern/values';
+import * as z from 'zod';
+import { applyMountStep, type MountStep } from './actions.ts';
+import { activeMounts, activeSwaps, mountAt, mountDetails, realDevice } from './active.ts';
+import * as fstab from './fstab.ts';
+import { type Mount, optionsForFstab } from './passwords.ts';
+
+const { mountPointArg: name, configArg: config, optionsArg: opts } = fstab;
+const device = fstab.fieldArg.describe('What is mounted.');
+const user = arg.text.optional().describe('The user that runs the command.');
+const util = arg.unsupported('only mount and umount are used', 'mount');
+const mountArgs = z.object({
+  name,
+  device,
+  mkmnt: arg.flag.default(false).describe('Create the mount point.'),
+  fstype: arg.text.default('').describe('The type of the file system, which `mount` guesses by default.'),
+  opts,
+  user,
+});
+
+const perform = (context: Context, step: MountStep): Promise<true> => applyMountStep(step, context).then(() => true);
+
+const mountWith = (context: Context, args: Mount & { mkmnt: boolean; user?: string }): Promise<true> =>
+  perform(context, { folder: args.mkmnt ? args.name : undefined, mount: args, user: args.user });
+
+export const functions: Module['functions'] = {
+  active: defineFunction({
+    doc: 'The device, type and options of each mount point.',
+    args: z.object({
+      extended: arg.flag.default(false).describe('Add ids, the root, and the options of the file system itself.'),
+    }),
+    run: ({ extended }, { host }) => Object.fromEntries<Loose>((extended ? mountDetails : activeMounts)(host.files)),
+  }),
+  is_mounted: defineFunction({
+    doc: 'Whether something is mounted at a path.',
+    args: z.object({ name }),
+    run: (args, { host }) => mountAt(host.files, args.name) !== undefined,
+  }),
+  swaps: defineFunction({
+    doc: 'The swap areas that are on.',
+    args: z.object({}),
+    run: (_, { host }) => Object.fromEntries(activeSwaps(host.files)),
+  }),
+  fstab: defineFunction({
+    doc: 'The entries of fstab, by mount point.',
+    args: z.object({ config }),
+    run(args, { host }) {
+      const entries = readTextFile(host.files, args.config).lines.flatMap(({ text }) => fstab.parseEntry(text) ?? []);
+      return Object.fromEntries(
+        entries.map(({ name: point, pass_num, ...rest }) => [
+          point,
+          { ...rest, opts: rest.opts.split(','), pass: pass_num },
+        ]),
+      );
+    },
+  }),
+  mount: defineFunction({
+    doc: 'Mounts a file system.',
+    args: mountArgs.extend({
+      device: device.optional().describe('What is mounted; by default what fstab lists there.'),
+      util,
+    }),
+    run: (args, context) => mountWith(context, args),
+  }),
+  remount: defineFunction({
+    doc: 'Mounts a file system again with these options, or for the first time.',
+    args: mountArgs,
+    run: (args, context) =>
+      mountAt(context.host.files, args.name)
+        ? perform(context, { remount: args, user: args.user })
+        : mountWith(context, args),
+  }),
+  umount: defineFunction({
+    doc: 'Unmounts a file system.',
+    args: z.object({
+      name,
+      device: device.optional().describe('Unmount this device, wherever it was mounted last.'),
+      user,
+      util,
+      lazy: arg.flag.default(false).describe('Detach it now, and let go of it once nothing uses it.'),
+    }),
+    async run(args, { host: { files, commands } }) {
+      if (!mountAt(files, args.name)) return `${args.name} does not have anything mounted`;
+      const target = args.device === undefined ? files.realPath(args.name) : realDevice(files, args.device);
+      await runOrFail(commands, ['umount', ...(args.lazy ? ['-l'] : []), '--', target], { user: args.user });
+      return true;
+    },
+  }),
+  set_fstab: defineFunction({
+    doc: 'Sets an entry in fstab. Returns `new`, `change` or `present`.',
+    args: z.object({
+      name: fstab.fieldArg.describe('The mount point.'),
+      device,
+      fstype: fstab.fieldArg.describe('The type of the file system.'),
+      opts,
+      dump: fstab.dumpArg,
+      pass_num: fstab.passNumberArg,
+      config,
+      test: arg.flag.default(false).describe('Only tell what would be done.'),
+      match_on: fstab.matchOnArg,
+      not_change: arg.flag.default(false).describe('Leave an entry that exists as it is.'),
+    }),
+    async run(args, context) {
+      const { opts: listed, file: privateFile } = optionsForFstab(context, args);
+      const file = readTextFile(context.host.files, args.config);
+      const { outcome, rewrite } = fstab.setEntry(file, { ...args, opts: listed }, args.match_on);
+      if (outcome === 'change' && args.not_change) return 'present';
+      if (!args.test) await perform(context, { privateFile, rewrite });
+      return outcome;
+    },
+  }),
+  rm_fstab: defineFunction({
+    doc: 'Removes an entry from fstab.',
+    args: z.object({ name: fstab.fieldArg.describe('The mount point.'), device, config }),
+    run(args, context) {
+      const rewrite = fstab.withoutEntry(readTextFile(context.host.files, args.config), args.name, args.device);
+      return !changesFile(rewrite) || perform(context, { rewrite });
+    },
+  }),
+};

@@ -1,0 +1,75 @@
+import { hostname } from 'node:os';
+import { defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { mapping } from '@saltern/values';
+import * as z from 'zod';
+import { systemText, wordsByLine } from '../grains/core/system-files.ts';
+import { readInterfaces } from './interfaces.ts';
+import { findFqdn, namesOfAddresses } from './names.ts';
+import { isDefaultRoute, type Route, readRoutes } from './routes.ts';
+import { readSockets } from './sockets.ts';
+
+const noArguments = z.object({});
+
+const routesThat = (doc: string, isWanted: (route: Route) => boolean): FunctionDefinition =>
+  defineFunction({
+    doc,
+    args: z.object({
+      family: z.enum(['inet', 'inet6'], 'must be inet or inet6').optional().describe('Only this family.'),
+    }),
+    run: ({ family }, { host }) =>
+      readRoutes(host.files).filter((route) => isWanted(route) && route.addr_family === (family ?? route.addr_family)),
+  });
+
+export const functions: Record<string, FunctionDefinition> = {
+  get_hostname: defineFunction({ doc: "The machine's host name.", args: noArguments, run: () => hostname() }),
+  get_fqdn: defineFunction({
+    doc: "The machine's host name with its domain.",
+    args: noArguments,
+    run: (_args, { host }) => findFqdn(host.files),
+  }),
+  fqdns: defineFunction({
+    doc: "The full names of the machine's addresses, under `fqdns`.",
+    args: noArguments,
+    async run(_args, { host }) {
+      const addresses = (await readInterfaces(host)).flatMap((one) => one.addresses.map(({ address }) => address));
+      return { fqdns: await namesOfAddresses(host.files, addresses) };
+    },
+  }),
+  routes: routesThat('The routes of the main table.', () => true),
+  default_route: routesThat('The default routes.', isDefaultRoute),
+  arp: defineFunction({
+    doc: 'The IPv4 addresses of the neighbours, by their hardware addresses.',
+    args: noArguments,
+    run(_args, { host }) {
+      const [, ...rows] = wordsByLine(systemText(host.files, '/proc/net/arp'));
+      return new Map(rows.filter(([, , flags]) => flags !== '0x0').map(([ip = '', , , hwaddr = '']) => [hwaddr, ip]));
+    },
+  }),
+  netstat: defineFunction({
+    doc: 'The TCP and UDP sockets.',
+    args: noArguments,
+    run: (_args, { host }) =>
+      readSockets(host.files).map(({ proto, local, remote, state, queued, uid, inode }) => ({
+        proto,
+        'recv-q': String(queued[1]),
+        'send-q': String(queued[0]),
+        'local-address': local.join(':'),
+        'remote-address': `${remote[0]}:${remote[1] || '*'}`,
+        state,
+        user: uid,
+        inode,
+      })),
+  }),
+  active_tcp: defineFunction({
+    doc: 'The established TCP connections, numbered from 0.',
+    args: noArguments,
+    run(_args, { host }) {
+      const connections = readSockets(host.files)
+        .filter(({ state }) => state === 'ESTABLISHED')
+        .map(({ local, remote }) =>
+          mapping({ local_addr: local[0], local_port: local[1], remote_addr: remote[0], remote_port: remote[1] }),
+        );
+      return new Map(connections.entries());
+    },
+  }),
+};

@@ -1,0 +1,72 @@
+import { lookup } from 'node:dns/promises';
+import { connect } from 'node:net';
+import { arg, defineFunction, type FunctionDefinition, operand, queryOrFail } from '@saltern/kit';
+import { errorCode } from '@saltern/values';
+import * as z from 'zod';
+import { requireAddress } from './arithmetic.ts';
+
+const hostArgument = arg.text.describe('The name or address of the host.');
+
+function accepts(host: string, port: number, timeoutMs: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = connect({ host, port, timeout: timeoutMs });
+    const end = (accepted: boolean) => () => {
+      socket.destroy();
+      resolve(accepted);
+    };
+    socket.on('connect', end(true)).on('timeout', end(false)).on('error', end(false));
+  });
+}
+
+const connectFunction = defineFunction({
+  doc: 'Tries a TCP connection, and returns `result` and `comment`.',
+  args: z.object({
+    host: hostArgument,
+    port: arg.integer.pipe(z.number().min(1, 'must be a port').max(65_535, 'must be a port')).describe('The port.'),
+    timeout: arg.number.default(5).describe('The most seconds to wait.'),
+    proto: z.enum(['tcp'], 'must be tcp').default('tcp').describe('The protocol.'),
+    family: z.enum(['ipv4', 'ipv6'], 'must be ipv4 or ipv6').optional().describe('Only addresses of this family.'),
+  }),
+  async run({ host, port, timeout, family }) {
+    const found = await lookup(host, { family: Number(family?.at(-1) ?? 0) }).catch((error) => {
+      if (errorCode(error) === undefined) throw error;
+    });
+    if (!found) return { result: false, comment: `Unable to resolve host ${host} on tcp port ${port}` };
+    const result = await accepts(found.address, port, timeout * 1000);
+    const verdict = result ? 'Successfully connected' : 'Unable to connect';
+    return { result, comment: `${verdict} to ${host} (${found.address}) on tcp port ${port}` };
+  },
+});
+
+export const functions: Record<string, FunctionDefinition> = {
+  connect: connectFunction,
+  ping: defineFunction({
+    doc: 'Sends four ICMP pings, and returns what `ping` printed.',
+    args: z.object({
+      host: hostArgument,
+      timeout: arg.integer.optional().describe('The most seconds to wait for an answer.'),
+      return_boolean: arg.flag.default(false).describe('Return only whether the host answered.'),
+    }),
+    async run({ host, timeout, return_boolean }, context) {
+      const wait = timeout ? ['-W', String(timeout)] : [];
+      const { status, stdout, stderr } = await context.host.commands.query(['ping', ...wait, '-c', '4', operand(host)]);
+      return return_boolean ? status === 0 : (stdout + stderr).trimEnd();
+    },
+  }),
+  dig: defineFunction({
+    doc: 'What `dig` prints for a name.',
+    args: z.object({ host: hostArgument }),
+    run: async ({ host }, context) =>
+      (await queryOrFail(context.host.commands, ['dig', '-q', operand(host)])).trimEnd(),
+  }),
+  get_route: defineFunction({
+    doc: 'The gateway, interface and source address by which the machine reaches an address.',
+    args: z.object({ ip: arg.text.describe('The address.') }),
+    async run({ ip }, { host }) {
+      requireAddress(ip);
+      const words = (await queryOrFail(host.commands, ['ip', 'route', 'get', ip])).split(/\s+/);
+      const after = (word: string): string | null => (words.includes(word) && words[words.indexOf(word) + 1]) || null;
+      return { destination: ip, gateway: after('via'), interface: after('dev'), source: after('src') };
+    },
+  }),
+};

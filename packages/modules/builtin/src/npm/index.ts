@@ -1,0 +1,152 @@
+import {
+  arg,
+  argsInOrder,
+  defineFunction,
+  defineState,
+  isDirectory,
+  type Plan,
+  type ReadContext,
+  type Step,
+  settled,
+} from '@saltern/kit';
+import { type Mapping, str } from '@saltern/values';
+import * as z from 'zod';
+import {
+  installPackages,
+  isBootstrapped,
+  listPackages,
+  type Place,
+  pkgsArg,
+  placeArgs,
+  registryArg,
+  uninstallPackage,
+} from './tool.ts';
+
+const pkg = arg.text.describe('A package, as `name` or `name@version`.');
+const { dir, user, env } = placeArgs;
+const silent = arg.ignored(true, false);
+
+/** What keeps npm from being asked, and may be put right by an earlier state. */
+function obstacle({ host }: ReadContext, place: Place): string | undefined {
+  if (!host.commands.which('npm')) return 'npm is not installed';
+  return place.dir === undefined || isDirectory(host.files, place.dir)
+    ? undefined
+    : `The directory ${place.dir} does not exist`;
+}
+
+/** `name@version` of what is installed for a spec. npm judges a range; a tag or a URL is content with the name. */
+async function satisfierOf(
+  context: ReadContext,
+  place: Place,
+  installed: Mapping,
+  spec: string,
+): Promise<string | undefined> {
+  const [, name = spec, wanted = ''] = /^(@?[^@]+)@(.*)$/.exec(spec) ?? [];
+  const entry = installed.get(name) as Mapping | undefined;
+  const version = entry && str(entry.get('version') ?? '');
+  const isRange = /^(v?\d|[~^<>=])/.test(wanted) && wanted !== version;
+  if (version === undefined || (isRange && !(await listPackages(context, place, [spec])).has(name))) return undefined;
+  return `${name}@${version}`;
+}
+
+export const functions = {
+  install: defineFunction({
+    doc: "Installs packages, or with none the project's own dependencies, and returns npm's report as text.",
+    args: z.object({
+      pkg: pkg.optional().describe('One package.'),
+      pkgs: pkgsArg,
+      dir,
+      runas: user,
+      registry: registryArg,
+      env,
+      dry_run: arg.flag.default(false).describe('Only report what would be installed.'),
+      silent,
+    }),
+    run: (args, context) =>
+      installPackages(context, { ...args, user: args.runas }, args.pkgs ?? (args.pkg ? [args.pkg] : [])),
+  }),
+  uninstall: defineFunction({
+    doc: 'Removes a package.',
+    args: z.object({ pkg, dir, runas: user, env }),
+    run: (args, context) => uninstallPackage(context, { ...args, user: args.runas }, args.pkg).then(() => true),
+  }),
+  list: defineFunction({
+    doc: 'Returns the top-level packages that are installed, each with its `version`.',
+    args: z.object({
+      pkg: pkg.optional().describe('Only this package.'),
+      dir,
+      runas: user,
+      env,
+      depth: arg.integer.default(0).describe('How many levels of dependencies to give too.'),
+    }),
+    run: (args, context) =>
+      listPackages(context, { ...args, user: args.runas }, args.pkg ? [args.pkg] : [], args.depth),
+  }),
+};
+
+export const states = {
+  installed: defineState({
+    doc: 'Ensures that npm packages are installed, globally or in a project.',
+    args: argsInOrder('name pkgs dir user force_reinstall registry env', {
+      name: pkg,
+      pkgs: pkgsArg,
+      ...placeArgs,
+      registry: registryArg,
+      force_reinstall: arg.flag.default(false).describe('Install them on every run.'),
+    }),
+    async inspect(args, context) {
+      const unmet = obstacle(context, args);
+      const installed: Mapping = unmet || args.force_reinstall ? new Map() : await listPackages(context, args);
+      const satisfiers = new Map<string, string | undefined>();
+      for (const spec of args.pkgs ?? [args.name])
+        satisfiers.set(spec, await satisfierOf(context, args, installed, spec));
+      return { unmet, satisfiers };
+    },
+    plan(args, { unmet, satisfiers }): Plan<Step & { readonly args: typeof args; readonly missing: string[] }> {
+      const specs = [...satisfiers.keys()];
+      const missing = specs.filter((spec) => satisfiers.get(spec) === undefined);
+      if (missing.length === 0)
+        return settled(`Package(s) '${specs.join(', ')}' satisfied by ${[...satisfiers.values()].join(', ')}`);
+      return {
+        steps: [{ args, missing, changes: { old: [], new: missing } }],
+        would: `NPM package(s) '${missing.join(', ')}' are set to be installed`,
+        did: `Package(s) '${missing.join(', ')}' successfully installed`,
+        unmet,
+      };
+    },
+    apply: async ({ args, missing }, context) => void (await installPackages(context, args, missing)),
+  }),
+  removed: defineState({
+    doc: 'Ensures that an npm package is not installed.',
+    args: z.object({ name: arg.text.describe('The name of the package.'), ...placeArgs }),
+    inspect: async (args, context) =>
+      obstacle(context, args) === undefined && (await listPackages(context, args)).has(args.name),
+    plan(args, isInstalled): Plan<Step & { readonly args: typeof args }> {
+      const subject = `Package '${args.name}'`;
+      if (!isInstalled) return settled(`${subject} is not installed`);
+      const steps = [{ args, changes: { [args.name]: 'Removed' }, preview: {} }];
+      return { steps, would: `${subject} is set to be removed`, did: `${subject} was successfully removed` };
+    },
+    apply: ({ args }, context) => uninstallPackage(context, args, args.name),
+  }),
+  bootstrap: defineState({
+    doc: "Ensures that the dependencies in a project's package.json are installed.",
+    args: z.object({ name: arg.text.describe("The project's folder."), user, silent, env }),
+    async inspect(args, context) {
+      const place = { ...args, dir: args.name };
+      const unmet = obstacle(context, place);
+      return { place, unmet, isDone: unmet === undefined && (await isBootstrapped(context, place)) };
+    },
+    plan({ name }, { place, unmet, isDone }): Plan<Step & { readonly place: Place }> {
+      if (isDone) return settled('Directory is already bootstrapped');
+      const steps = [{ place, changes: { [name]: 'Bootstrapped' } }];
+      return {
+        steps,
+        would: `${name} is set to be bootstrapped`,
+        did: 'Directory was successfully bootstrapped',
+        unmet,
+      };
+    },
+    apply: async ({ place }, context) => void (await installPackages(context, place, [])),
+  }),
+};

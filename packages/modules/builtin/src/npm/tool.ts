@@ -1,0 +1,97 @@
+import { resolve } from 'node:path';
+import { parseJson } from '@saltern/codecs';
+import {
+  arg,
+  type CommandOptions,
+  type Context,
+  complaintOf,
+  operand,
+  type ReadContext,
+  runOrFail,
+} from '@saltern/kit';
+import { isMapping, type Mapping, UserError } from '@saltern/values';
+import type * as z from 'zod';
+import { textOrNothing, variablesArg } from '../cmd/arguments.ts';
+import { pathForProgram } from '../cmd/planted-links.ts';
+import { gitLoginVariables, loginIn, withoutLogin } from '../git/logins.ts';
+import { withGivenLocale } from '../pkg/locale.ts';
+
+export const placeArgs = {
+  dir: textOrNothing.describe("The project's folder. Without it, packages are global."),
+  user: textOrNothing.describe('The user to run npm as.'),
+  env: variablesArg.optional().describe('Environment variables for npm.'),
+};
+
+export const registryArg = textOrNothing.describe('The URL of the registry to install from.');
+export const pkgsArg = arg.list(arg.text).optional().describe('Several packages, each as `name` or `name@version`.');
+
+export type Place = z.output<z.ZodObject<typeof placeArgs>>;
+
+/** With `--prefix`, since npm would otherwise climb to any parent folder that looks like a project. */
+function npmCommand({ dir, user, env }: Place, words: readonly string[]): [string[], CommandOptions] {
+  const quiet = { npm_config_update_notifier: 'false', npm_config_fund: 'false', npm_config_audit: 'false' };
+  return [
+    ['npm', ...words, dir === undefined ? '--global' : `--prefix=${resolve(dir)}`],
+    { user, cwd: dir ?? '/', env: { ...quiet, ...withGivenLocale(env) } },
+  ];
+}
+
+/** The top-level packages that are installed and, with `specs`, that npm itself finds to match one of them. */
+export async function listPackages(
+  { host }: ReadContext,
+  place: Place,
+  specs: readonly string[] = [],
+  depth = 0,
+): Promise<Mapping> {
+  const result = await host.commands.query(
+    ...npmCommand(place, ['ls', '--json', `--depth=${depth}`, ...specs.map(operand)]),
+  );
+  // Its status is 1 both when nothing matches and when the tree has problems, and it lists what there is all the same.
+  const listing = result.stdout.trim().startsWith('{') ? parseJson(result.stdout) : null;
+  if (!isMapping(listing)) throw new UserError(`npm ls failed: ${complaintOf(result)}`);
+  const dependencies = listing.get('dependencies');
+  return new Map(
+    [...(isMapping(dependencies) ? dependencies : [])].filter(([, entry]) => isMapping(entry) && entry.has('version')),
+  );
+}
+
+/** The logins of packages that are URLs, for git and for npm's own downloads. */
+function loginVariables(specs: readonly string[]): Record<string, string> {
+  const loginsOf = (fromGit: boolean) =>
+    specs.flatMap((spec) => (/git\+https?:|\.git(#|$)/.test(spec) === fromGit && loginIn(spec)) || []);
+  const own = loginsOf(false).map(({ url, user, password = '' }) => [
+    `npm_config_${url.replace(/^\w+:|[^/]*(\?.*)?$/g, '')}:_auth`,
+    Buffer.from(`${user}:${password}`).toString('base64'),
+  ]);
+  return { ...gitLoginVariables(loginsOf(true)), ...Object.fromEntries(own) };
+}
+
+function refusePlantedFolder(host: Context['host'], { dir, user }: Place): void {
+  if (dir !== undefined) pathForProgram(host, user, resolve(dir, 'node_modules'));
+}
+
+export function installPackages(
+  { host }: Context,
+  place: Place & { registry?: string; dry_run?: boolean },
+  specs: readonly string[],
+): Promise<string> {
+  refusePlantedFolder(host, place);
+  // In the environment, since the address may hold a password.
+  const env = {
+    ...place.env,
+    ...(place.registry && { npm_config_registry: place.registry }),
+    ...loginVariables(specs),
+  };
+  const words = ['install', '--json', ...(place.dry_run ? ['--dry-run'] : []), ...specs.map(withoutLogin).map(operand)];
+  return runOrFail(host.commands, ...npmCommand({ ...place, env }, words));
+}
+
+export async function uninstallPackage({ host }: Context, place: Place, name: string): Promise<void> {
+  refusePlantedFolder(host, place);
+  await runOrFail(host.commands, ...npmCommand(place, ['uninstall', operand(name)]));
+}
+
+/** Whether the project's package.json is satisfied by what is installed. */
+export async function isBootstrapped({ host }: ReadContext, place: Place): Promise<boolean> {
+  return (await host.commands.query(...npmCommand(place, ['ls', '--all']))).status === 0;
+}

@@ -1,0 +1,151 @@
+import {
+  type Applied,
+  arg,
+  argsInOrder,
+  type Context,
+  complaintOf,
+  defineState,
+  type Plan,
+  type ReadContext,
+  type Step,
+  settled,
+} from '@saltern/kit';
+import { textWithoutLogins } from '@saltern/text';
+import type * as z from 'zod';
+import { installedArgs, type Place, uninstallArgs } from './arguments.ts';
+import { canonicalName, isSatisfiedBy, parseRequirement } from './requirement.ts';
+import { type Distribution, findPip, listInstalled, mayCheckOut, noPip, runPip } from './tool.ts';
+
+type Arguments = z.output<typeof installedArgs>;
+type Installed = ReadonlyMap<string, Distribution>;
+type InstallStep = Step & { readonly args: Arguments; readonly before: Installed; readonly notes: readonly string[] };
+
+/** `undefined` when there is no pip, which an earlier state may bring. */
+const inspect = async (place: Place, context: ReadContext): Promise<Installed | undefined> =>
+  findPip(context, place) && listInstalled(context, place);
+
+const listed = ({ pkgs, requirements, editable, name }: Arguments): string[] =>
+  pkgs ?? (requirements || editable ? [] : [name]);
+
+function isInstalled(text: string, installed: Installed): boolean {
+  const requirement = parseRequirement(text);
+  const found = installed.get(requirement.name ?? '');
+  return found !== undefined && isSatisfiedBy(requirement, found.version);
+}
+
+const alreadyThere = (upgrade?: boolean): string =>
+  `All specified packages are already installed${upgrade ? ' and up-to-date' : ''}`;
+
+function planInstall(args: Arguments, installed: Installed | undefined): Plan<InstallStep> {
+  const { requirements = [], editable = [] } = args;
+  const before = installed ?? new Map();
+  const all = listed(args);
+  if (all.length + requirements.length + editable.length === 0) return settled('No packages to install provided');
+  const pkgs =
+    args.upgrade || args.force_reinstall || args.ignore_installed
+      ? all
+      : all.filter((one) => !isInstalled(one, before));
+  const notes = all.filter((one) => !pkgs.includes(one)).map((one) => `Python package ${one} was already installed`);
+  if (pkgs.length + requirements.length + editable.length === 0) return settled([...notes, alreadyThere()].join('\n'));
+  const would = [
+    ...requirements.map((file) => `Requirements file '${file}' will be processed.`),
+    ...editable.map(
+      (url) => `Package will be installed in editable mode (i.e. setuptools "develop mode") from ${url}.`,
+    ),
+    ...(pkgs.length === 0
+      ? []
+      : args.pkgs
+        ? ['Python package(s) set to be installed:', ...pkgs]
+        : [`Python package ${pkgs[0]} is set to be installed`]),
+  ];
+  return {
+    steps: [{ args: { ...args, pkgs }, before, notes }],
+    would: would.join('\n'),
+    did: '',
+    unmet: installed ? undefined : noPip(args),
+  };
+}
+
+async function install({ args, before, notes }: InstallStep, context: Context): Promise<Applied> {
+  const { pkgs = [], requirements = [], editable = [] } = args;
+  const result = await runPip(context, args, ['install']);
+  if (result.status !== 0) {
+    return {
+      failed: true,
+      comment: textWithoutLogins(
+        `Failed to install packages: ${[...pkgs, ...requirements, ...editable].join(', ')}. Error: ${complaintOf(result)}`,
+      ),
+    };
+  }
+  const asked = pkgs.map((one) => parseRequirement(one).name);
+  const isForced = args.force_reinstall || args.ignore_installed;
+  const after = [...(await listInstalled(context, args))];
+  const fresh = after.filter(
+    ([key, { version }]) => before.get(key)?.version !== version || (isForced && asked.includes(key)),
+  );
+  if (requirements.length + editable.length > 0) {
+    const comment = [
+      ...requirements.map((file) => `Successfully processed requirements file ${file}.`),
+      ...editable.map((url) => `Package successfully installed from VCS checkout ${url}.`),
+    ];
+    return {
+      comment: comment.join(' '),
+      changes: fresh.length > 0 ? { [requirements.length > 0 ? 'requirements' : 'editable']: true } : {},
+    };
+  }
+  if (fresh.length === 0) return { comment: [...notes, alreadyThere(args.upgrade)].join('\n') };
+  // Dependencies are named only when none of the packages that were asked for is among the changes.
+  const own = fresh.filter(([key]) => asked.includes(key));
+  const spelling = (key: string): string | undefined =>
+    pkgs
+      .map((one) => /^[\w.-]*/.exec(one)?.[0] ?? '')
+      .find((name) => canonicalName(name) === key)
+      ?.replaceAll('_', '-');
+  const changes = (own.length > 0 ? own : fresh).map(([key, one]) => [
+    `${spelling(key) ?? one.name}==${one.version}`,
+    'Installed',
+  ]);
+  return {
+    comment: [...notes, 'All packages were successfully installed'].join('\n'),
+    changes: Object.fromEntries(changes),
+  };
+}
+
+/** For `upgrade` and for requirements files, only pip can say whether there is anything to do. */
+async function rehearse({ args }: InstallStep, context: Context): Promise<Applied | undefined> {
+  if ((!args.upgrade && !args.requirements) || args.editable || args.target) return undefined;
+  if (await mayCheckOut(context, args)) return undefined;
+  const { status, stdout } = await runPip(context, { ...args, log: undefined }, ['install', '--dry-run']);
+  return status === 0 && !/^Would install /m.test(stdout) ? { comment: alreadyThere(args.upgrade) } : undefined;
+}
+
+export const states = {
+  installed: defineState({
+    doc: 'Ensures that Python packages are installed.',
+    args: installedArgs,
+    inspect,
+    plan: planInstall,
+    rehearse,
+    apply: install,
+  }),
+  removed: defineState({
+    doc: 'Ensures that a Python package is not installed.',
+    args: argsInOrder('name requirements bin_env log proxy timeout user cwd use_vt', {
+      name: arg.text.describe('The name of the package.'),
+      ...uninstallArgs,
+      pkgs: arg.unsupported('give the packages as `names`'),
+    }),
+    inspect,
+    plan(args, installed): Plan<Step & { readonly args: typeof args }> {
+      if (!installed || !isInstalled(args.name, installed)) return settled('Package is not installed.');
+      const steps = [{ args, changes: { [args.name]: 'Removed' }, preview: {} }];
+      return { steps, would: `Package ${args.name} is set to be removed`, did: 'Package was successfully removed.' };
+    },
+    async apply({ args }, context) {
+      const result = await runPip(context, { ...args, pkgs: [args.name] }, ['uninstall', '--yes']);
+      // pip ends with 0 when it leaves alone a package that lies outside its environment.
+      const stayed = result.status !== 0 || isInstalled(args.name, await listInstalled(context, args));
+      return stayed ? { failed: true, comment: `Could not remove package: ${complaintOf(result)}` } : {};
+    },
+  }),
+};

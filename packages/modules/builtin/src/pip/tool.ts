@@ -1,0 +1,131 @@
+import { tmpdir } from 'node:os';
+import { dirname, posix } from 'node:path';
+import { parseJson } from '@saltern/codecs';
+import type { CommandOptions, CommandResult, Context, FileContent, ReadContext, RunningState } from '@saltern/kit';
+import { isDirectory, queryOrFail } from '@saltern/kit';
+import { isMapping, str, UserError, type Value } from '@saltern/values';
+import { pathForProgram } from '../cmd/planted-links.ts';
+import { withGivenLocale } from '../pkg/locale.ts';
+import type { InstallRequest, Place } from './arguments.ts';
+import { canonicalName } from './requirement.ts';
+import { inputFor } from './words.ts';
+
+/** `undefined` when there is none. */
+export function findPip({ host }: ReadContext, { pip_bin, bin_env = pip_bin }: Place): string[] | undefined {
+  const inFolder = bin_env !== undefined && isDirectory(host.files, bin_env);
+  const programs = inFolder ? [`${bin_env}/bin/python`, `${bin_env}/bin/pip`] : bin_env ? [bin_env] : ['pip3', 'pip'];
+  const program = programs.map((name) => host.commands.which(name)).find(Boolean);
+  return program === undefined ? undefined : [program, ...(/\/(python|pypy)[^/]*$/.test(program) ? ['-m', 'pip'] : [])];
+}
+
+export const noPip = ({ pip_bin, bin_env = pip_bin }: Place): string =>
+  bin_env ? `Could not find a pip binary in ${bin_env}` : 'pip is not installed';
+
+function pipCommand(context: ReadContext, place: Place, words: readonly string[]): [string[], CommandOptions] {
+  const pip = findPip(context, place);
+  if (pip === undefined) throw new UserError(noPip(place));
+  const env = {
+    LC_ALL: 'C.UTF-8',
+    PIP_DISABLE_PIP_VERSION_CHECK: '1',
+    PIP_NO_INPUT: '1',
+    ...withGivenLocale(place.env_vars),
+  };
+  // `python -m` imports from the folder that it runs in, which must not be wherever salt-call was typed.
+  return [[...pip, ...words], { user: place.user, cwd: place.cwd ?? '/', env }];
+}
+
+export const askPip = (context: ReadContext, place: Place, words: readonly string[]): Promise<string> =>
+  queryOrFail(context.host.commands, ...pipCommand(context, place, words));
+
+export interface Distribution {
+  readonly name: string;
+  readonly version: string;
+}
+
+function distributionsOf(items: Value | undefined, field: string): Map<string, Distribution> {
+  const found = (Array.isArray(items) ? items : [])
+    .filter(isMapping)
+    .map((item) => ({ name: str(item.get('name') ?? ''), version: str(item.get(field) ?? '') }));
+  return new Map(found.map((one) => [canonicalName(one.name), one]));
+}
+
+/** By canonical name. */
+export async function listInstalled(
+  context: ReadContext,
+  place: Place & { target?: string[] },
+): Promise<Map<string, Distribution>> {
+  const paths = (place.target ?? []).map((path) => `--path=${path}`);
+  return distributionsOf(parseJson(await askPip(context, place, ['list', '--format=json', ...paths])), 'version');
+}
+
+export async function listUpgrades(context: ReadContext, place: Place): Promise<Map<string, Distribution>> {
+  return distributionsOf(
+    parseJson(await askPip(context, place, ['list', '--format=json', '--outdated'])),
+    'latest_version',
+  );
+}
+
+/** A file of the tree, after those that it includes, so that a minion's cache has them side by side. */
+async function cacheRequirements(context: ReadContext, url: string, seen = new Set<string>()): Promise<string> {
+  const { findSource } = await import('../file/sources/locate.ts');
+  const file = await findSource(context, url);
+  if (file === undefined) throw new UserError(`pip requirements file '${url}' not found`);
+  seen.add(url);
+  const text = context.host.files.read(file.localPath)?.toString() ?? '';
+  for (const [, path] of text.matchAll(/^\s*(?:-[rc]|--requirement|--constraint)[\s=]*([\w.][^\s:]*)\s*$/gm)) {
+    const included = `salt://${posix.join(dirname(url.slice('salt://'.length)), path as string)}`;
+    if (!seen.has(included)) await cacheRequirements(context, included, seen);
+  }
+  return file.localPath;
+}
+
+/** Even a dry run checks out the editable projects that a requirements file, or one that it includes, names. */
+export async function mayCheckOut(
+  context: ReadContext,
+  { requirements = [], cwd = '/' }: InstallRequest,
+): Promise<boolean> {
+  for (const url of requirements) {
+    const path = url.startsWith('salt://') ? await cacheRequirements(context, url) : posix.resolve(cwd, url);
+    const text = context.host.files.read(path)?.toString();
+    if (text === undefined || /^\s*(-[er]|--editable|--requirement)/m.test(text)) return true;
+  }
+  return false;
+}
+
+function refusePlantedPaths({ host }: ReadContext, request: InstallRequest): void {
+  const { user, cwd = '/', pip_bin, bin_env = pip_bin, target, log, source, cache_dir, download_cache } = request;
+  // The programs of a virtual environment are rightly links to the system's.
+  const environment = bin_env !== undefined && isDirectory(host.files, bin_env) ? bin_env : [];
+  for (const path of [cwd, environment, target, log, source, cache_dir, download_cache].flatMap((one) => one ?? []))
+    pathForProgram(host, user, posix.resolve(cwd, path));
+}
+
+/** Runs `pip install` or `pip uninstall`. Another user cannot read the minion's cache, and gets a copy. */
+export async function runPip(
+  context: Context & { readonly state?: RunningState },
+  request: InstallRequest,
+  command: readonly string[],
+): Promise<CommandResult> {
+  const { files, accounts, commands } = context.host;
+  refusePlantedPaths(context, request);
+  const copies: string[] = [];
+  const privateCopy = (content: FileContent): string => {
+    const uid = request.user === undefined ? undefined : accounts.user(request.user)?.uid;
+    copies.push(files.writeTemporary(tmpdir(), content, { mode: 0o400, uid }));
+    return copies.at(-1) as string;
+  };
+  try {
+    const requirements: string[] = [];
+    for (const url of request.requirements ?? []) {
+      const path = url.startsWith('salt://') ? await cacheRequirements(context, url) : url;
+      requirements.push(path !== url && request.user !== undefined ? privateCopy({ copyOf: path }) : path);
+    }
+    const holdsSecret = context.state?.holdsSecret() ?? false;
+    const { words, variables, lines } = inputFor({ ...request, requirements }, context.settings, holdsSecret);
+    const file = lines.length > 0 ? [`--requirement=${privateCopy(lines.join('\n'))}`] : [];
+    const place = { ...request, env_vars: { ...request.env_vars, ...variables } };
+    return await commands.run(...pipCommand(context, place, [...command, ...file, ...words]));
+  } finally {
+    for (const copy of copies) files.remove(copy);
+  }
+}

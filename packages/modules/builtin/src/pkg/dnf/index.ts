@@ -1,0 +1,159 @@
+import type { CommandResult, CommandRunner, ReadContext } from '@saltern/kit';
+import { linesOf, operand, queryOrFail } from '@saltern/kit';
+import { UserError } from '@saltern/values';
+import { withGivenLocale } from '../locale.ts';
+import { inOwnScope, outwaitLock } from '../locks.ts';
+import type { Installable, InstallOptions, PackageManager, Versions } from '../manager.ts';
+import { pathsIn, stampOf } from '../stamps.ts';
+import { rpmOrder } from '../version-order.ts';
+import { installFlags, listingFlags, repoFlags } from './flags.ts';
+import {
+  alteredFiles,
+  describePackage,
+  LIST_FORMAT,
+  normalize,
+  parseVersions,
+  queryRpm,
+  splitArchitecture,
+} from './rpm.ts';
+
+/** The files of each of rpm's database formats that a transaction writes and a query does not. */
+const DATABASE_FILES = ['rpmdb.sqlite', 'rpmdb.sqlite-wal', 'Packages', 'Packages.db'];
+const DNF = ['dnf', '--assumeyes', '--quiet', '--setopt=exit_on_lock=True'];
+const DNF5_LOCKS = '/etc/dnf/versionlock.toml';
+const LOCKED_STATUS = 200;
+const UPGRADES_STATUS = 100;
+
+const isLockedOut = ({ status, stderr }: CommandResult): boolean =>
+  status === LOCKED_STATUS || /Failed to obtain (the|rpm) transaction lock|already locked by/.test(stderr);
+
+function wordFor({ name, version, file }: Installable): string {
+  const { bare, suffix } = splitArchitecture(operand(name));
+  return file ?? (version === undefined ? name : `${bare}-${version}${suffix}`);
+}
+
+/** The newest version of each package in dnf's columns, in which a long name pushes the rest to the next line. */
+export function parseListing(output: string): Map<string, string> {
+  const rows = Array.from(output.matchAll(/^(\S+)\.(\w+)\s+(?:(\d+):)?(\S+)-(\S+)\s/gm), ([, ...fields]) =>
+    fields.join(' '),
+  );
+  return new Map(Array.from(parseVersions(rows.join('\n')), ([name, all]) => [name, all.at(-1) as string]));
+}
+
+/** dnf 4 lists `name-0:1.2-3.*`, and dnf 5 `Package name: name` above `evr = 1.2-3`. With `!`, a version is only barred. */
+export function parseLocks(output: string): Map<string, string> {
+  const found = output.matchAll(/^(?:Package name: (\S+)\n\w+ [^!\s]+ (.*)|([^\s!]\S*)-\d+:\S+)$/gm);
+  return new Map(
+    Array.from(found, ([line, named, version = '', locked = '']) =>
+      named ? [named, `${named}-${version.includes(':') ? '' : '0:'}${version}.*`] : [locked, line],
+    ),
+  );
+}
+
+/** dnf 5 lists the upgrades of packages that are locked to one version, and then leaves them out. */
+export function withoutPinned(upgrades: Map<string, string>, locks: string): Map<string, string> {
+  const pins = new Map(
+    Array.from(locks.matchAll(/^Package name: (\S+)\nevr = (?:0:)?(\S+)$/gm), ([, name, evr]) => [name, evr]),
+  );
+  return new Map([...upgrades].filter(([name, version]) => (pins.get(name) ?? version) === version));
+}
+
+export function openDnf(context: ReadContext): PackageManager {
+  const { files, commands: reader } = context.host;
+  const ask = (...words: string[]): Promise<string> =>
+    outwaitLock(context, isLockedOut, () => reader.query([...DNF, ...words]));
+  const repoquery = async (...words: string[]): Promise<Versions> =>
+    parseVersions(await ask('repoquery', '--queryformat', LIST_FORMAT, ...words));
+  let databaseFolder: Promise<string> | undefined;
+
+  /** Unlike `repoquery`, dnf's listings go by the priorities of the repositories, as its transactions do. */
+  async function listed(...words: string[]): Promise<Map<string, string>> {
+    const list = async (): Promise<CommandResult> => {
+      const result = await reader.query([...DNF, ...words]);
+      const isAnswer = result.status === UPGRADES_STATUS || /No matching packages to list/i.test(result.stderr);
+      return isAnswer ? { ...result, status: 0 } : result;
+    };
+    return parseListing(await outwaitLock(context, isLockedOut, list));
+  }
+
+  async function change(commands: CommandRunner, words: string[], options: InstallOptions = {}): Promise<void> {
+    const env = withGivenLocale(options.env);
+    await outwaitLock(context, isLockedOut, () => commands.run(inOwnScope(context, [...DNF, ...words]), { env }));
+  }
+
+  /** `undefined` without the plugin, in which case nothing can be held. */
+  async function locks(): Promise<Map<string, string> | undefined> {
+    try {
+      return parseLocks(await ask('versionlock', 'list'));
+    } catch (error) {
+      if (error instanceof UserError && /No such command|Unknown argument/.test(error.message)) return undefined;
+      throw error;
+    }
+  }
+
+  return {
+    kind: 'dnf',
+    order: rpmOrder,
+    fileSuffix: '.rpm',
+    normalize: async (name) => normalize(operand(name)),
+    async databaseStamp() {
+      databaseFolder ??= queryOrFail(reader, ['rpm', '--eval', '%{_dbpath}']);
+      const folder = (await databaseFolder).trim();
+      return stampOf(
+        files,
+        DATABASE_FILES.map((name) => `${folder}/${name}`),
+      );
+    },
+    sourcesStamp: () => stampOf(files, pathsIn(files, '/etc/yum.repos.d')),
+    readInventory: async () => ({
+      installed: parseVersions(await queryOrFail(reader, ['rpm', '--query', '--all', '--queryformat', LIST_FORMAT])),
+      unfinished: new Map(),
+      remnants: new Map(),
+      toPurge: new Map(),
+    }),
+    readHolds: async () => (await locks()) ?? new Map(),
+    providersOf: async (name) => [...(await queryRpm(reader, ['--whatprovides', operand(name)])).keys()],
+    async refresh(choice) {
+      await ask('makecache', '--refresh', ...repoFlags(choice));
+      return new Map();
+    },
+    candidates: (names, choice) => listed('list', '--available', ...repoFlags(choice), ...names.map(operand)),
+    available: (patterns, choice) => repoquery('--available', ...repoFlags(choice), ...patterns.map(operand)),
+    async upgrades(options) {
+      const upgrades = await listed('check-update', ...listingFlags(options));
+      const mayHoldLocks = upgrades.size > 0 && reader.which('dnf5') && files.status(DNF5_LOCKS);
+      return mayHoldLocks ? withoutPinned(upgrades, await ask('versionlock', 'list')) : upgrades;
+    },
+    unneeded: async () => [...(await repoquery('--unneeded')).keys()],
+    async versionOfFile(path) {
+      const output = await queryOrFail(reader, ['rpm', '--query', '--package', '--queryformat', LIST_FORMAT, path]);
+      return [...parseVersions(output).values()].flat().join();
+    },
+    ownerOf: async (path) => [...(await queryRpm(reader, ['--file', operand(path)])).keys()][0],
+    filesOf: async (name) =>
+      linesOf(await queryOrFail(reader, ['rpm', '--query', '--list', operand(name)])).filter((line) =>
+        line.startsWith('/'),
+      ),
+    alteredFiles: (name, options) => alteredFiles(reader, name, options),
+    describe: (name) => describePackage(reader, name),
+    install: (commands, packages, options) =>
+      change(
+        commands,
+        [options.reinstall ? 'reinstall' : 'install', ...installFlags(options), ...packages.map(wordFor)],
+        options,
+      ),
+    upgrade: (commands, names, options) =>
+      change(
+        commands,
+        [options.minimal ? 'upgrade-minimal' : 'upgrade', ...installFlags(options), ...names.map(operand)],
+        options,
+      ),
+    remove: (commands, packages, options) => change(commands, ['remove', ...packages.map(wordFor)], options),
+    async setHold(commands, names, held) {
+      if ((await locks()) === undefined) {
+        throw new UserError("Holding packages needs dnf's versionlock plugin, which is not installed");
+      }
+      await change(commands, ['versionlock', held ? 'add' : 'delete', ...names.map(operand)]);
+    },
+  };
+}

@@ -1,0 +1,68 @@
+import { machine } from 'node:os';
+import type { CommandReader } from '@saltern/kit';
+import { complaintOf, linesOf, operand, queryOrFail } from '@saltern/kit';
+import { type LooseRecord, UserError } from '@saltern/values';
+import type { VerifyOptions } from '../manager.ts';
+import { rpmOrder } from '../version-order.ts';
+
+/** Both rpm and `dnf repoquery` read this format. */
+export const LIST_FORMAT = '%{name} %{arch} %{epoch} %{version} %{release}\n';
+
+const ARCHITECTURE = /\.(noarch|x86_64(?:_v\d)?|i[3-6]86|aarch64|armv\w+|ppc(?:64(?:le)?)?|s390x?|riscv64)$/;
+
+export function splitArchitecture(name: string): { readonly bare: string; readonly suffix: string } {
+  const suffix = ARCHITECTURE.exec(name)?.[0] ?? '';
+  return { bare: name.slice(0, name.length - suffix.length), suffix };
+}
+
+export function normalize(name: string): string {
+  const { bare, suffix } = splitArchitecture(name);
+  return suffix === '.noarch' || suffix.startsWith(`.${machine()}`) ? bare : name;
+}
+
+/** Versions by name, oldest first, with an epoch only where it is not 0. Keys and source packages are left out. */
+export function parseVersions(output: string): Map<string, string[]> {
+  const versions = new Map<string, string[]>();
+  for (const line of linesOf(output)) {
+    const [name, architecture, epoch = '', upstream, release, more] = line.split(' ');
+    if (release === undefined || more !== undefined || name === 'gpg-pubkey' || architecture === 'src') continue;
+    const key = normalize(`${name}.${architecture}`);
+    const version = `${/^[1-9]/.test(epoch) ? `${epoch}:` : ''}${upstream}-${release}`;
+    versions.set(key, [...new Set([...(versions.get(key) ?? []), version])].sort(rpmOrder.compare));
+  }
+  return versions;
+}
+
+/** rpm ends with 1 when it finds nothing, and says so on standard output. */
+export async function queryRpm(commands: CommandReader, words: readonly string[]): Promise<Map<string, string[]>> {
+  const { status, stdout } = await commands.query(['rpm', '--query', '--queryformat', LIST_FORMAT, ...words]);
+  return parseVersions(status === 0 ? stdout : '');
+}
+
+const FILE_TYPES: Readonly<Record<string, string>> = { c: 'config', d: 'doc', g: 'ghost', l: 'license', r: 'readme' };
+
+export async function alteredFiles(commands: CommandReader, name: string, options: VerifyOptions): Promise<string[]> {
+  const flags = (options.verify_options ?? []).map((option) => `--${option}`);
+  const result = await commands.query(['rpm', '--verify', ...flags, operand(name)]);
+  if (result.status !== 0 && result.stdout === '')
+    throw new UserError(`Failed to verify ${name}: ${complaintOf(result)}`);
+  const found = [...result.stdout.matchAll(/^(?:missing|[\w.?]{9}) +(?:(\w) )?(\/.*)$/gm)];
+  return found.flatMap(([, type = '', path = '']) =>
+    options.ignore_types?.includes(FILE_TYPES[type] ?? '') ? [] : path,
+  );
+}
+
+const DESCRIBED = 'name version release arch group license vendor packager url summary description'.split(' ');
+
+export async function describePackage(commands: CommandReader, name: string): Promise<LooseRecord[]> {
+  const format = `${DESCRIBED.map((tag) => `%{${tag}}\x1f`).join('')}\x1e`;
+  const output = await queryOrFail(commands, ['rpm', '--query', '--queryformat', format, operand(name)]);
+  const records = output
+    .split('\x1e')
+    .filter(Boolean)
+    .map((record) => {
+      const values = record.split('\x1f');
+      return Object.fromEntries(DESCRIBED.map((tag, at) => [tag, values[at] === '(none)' ? undefined : values[at]]));
+    });
+  return records.sort((a, b) => rpmOrder.compare(`${a.version}-${a.release}`, `${b.version}-${b.release}`));
+}

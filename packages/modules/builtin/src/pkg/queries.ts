@@ -1,0 +1,229 @@
+import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { compileRegex, isGlob, matchesGlob } from '@saltern/text';
+import { compareText, type Loose, toValue, UserError, type Value } from '@saltern/values';
+import * as z from 'zod';
+import { cacheValidTime, commaList, repoArgs } from './arguments.ts';
+import { packagesOf } from './session.ts';
+import { newerVersions, versionText } from './transactions.ts';
+import { withoutEpoch } from './version-order.ts';
+
+const names = arg.list(arg.text).describe('The names of packages.');
+const name = arg.text.describe('The name of a package.');
+const refresh = arg.flag.default(true).describe('Refresh the package lists first.');
+const versions_as_list = arg.flag.default(false).describe('Give lists of versions, not versions joined by commas.');
+
+const keyed = (entries: readonly (readonly [string, Loose])[]): Map<Value, Value> =>
+  new Map(entries.map(([key, value]) => [key, toValue(value)]));
+
+/** The answer alone for one name, and a mapping for several. */
+function oneOrMany(entries: readonly (readonly [string, Loose])[]): Loose {
+  return entries.length > 1 ? keyed(entries) : (entries[0]?.[1] ?? '');
+}
+
+async function filesByPackage(
+  context: Context,
+  asked: readonly string[],
+): Promise<{ errors: string[]; found: [string, string[]][] }> {
+  const session = await packagesOf(context);
+  const { installed } = await session.inventory();
+  const found: [string, string[]][] = [];
+  for (const one of asked.length > 0 ? asked : installed.keys()) {
+    if (installed.has(one)) found.push([one, await session.manager.filesOf(one)]);
+  }
+  return { errors: asked.filter((one) => !installed.has(one)).map((one) => `package ${one} is not installed`), found };
+}
+
+const latest_version = defineFunction({
+  doc: 'Returns the version that a package would be installed at or upgraded to, or empty text if it is current.',
+  args: z.object({
+    names,
+    refresh,
+    cache_valid_time: cacheValidTime,
+    ...repoArgs,
+    show_installed: arg.flag.default(false).describe('Give the installed version of a package that is current.'),
+  }),
+  rest: 'names',
+  async run(args, context) {
+    const newer = args.names.length > 0 ? await newerVersions(context, args.names, args) : undefined;
+    return oneOrMany(args.names.map((one) => [one, newer?.get(one) ?? '']));
+  },
+});
+
+export const functions: Record<string, FunctionDefinition> = {
+  latest_version,
+  available_version: latest_version,
+  version: defineFunction({
+    doc: 'Returns the installed version of a package, or empty text; a mapping for several names or a pattern.',
+    args: z.object({ names, versions_as_list }),
+    rest: 'names',
+    async run(args, context) {
+      const { installed } = await (await packagesOf(context)).inventory();
+      const matched = args.names.flatMap((one) =>
+        isGlob(one) ? [...installed.keys()].filter((known) => matchesGlob(one, known)) : one,
+      );
+      const entries = matched.map(
+        (one) => [one, args.versions_as_list ? [...(installed.get(one) ?? [])] : versionText(installed, one)] as const,
+      );
+      return args.names.some(isGlob) ? keyed(entries) : oneOrMany(entries);
+    },
+  }),
+  list_pkgs: defineFunction({
+    doc: 'Returns every installed package with its version.',
+    args: z.object({
+      versions_as_list,
+      removed: arg.flag.default(false).describe('List instead those of which only configuration files are left.'),
+      purge_desired: arg.flag.default(false).describe('apt: list only those that are selected to be purged.'),
+      use_context: arg.ignored(true, false),
+      attr: arg.unsupported('pkg.info_installed gives the attributes'),
+    }),
+    async run(args, context) {
+      const { installed, remnants, toPurge } = await (await packagesOf(context)).inventory();
+      const chosen = args.removed ? remnants : args.purge_desired ? toPurge : installed;
+      const listed = [...chosen].sort(([a], [b]) => compareText(a, b));
+      return keyed(listed.map(([one, versions]) => [one, args.versions_as_list ? [...versions] : versions.join(',')]));
+    },
+  }),
+  upgrade_available: defineFunction({
+    doc: 'Returns whether a newer version of a package is on offer.',
+    args: z.object({ name, refresh, ...repoArgs }),
+    run: async (args, context) => (await newerVersions(context, [args.name], args)).size > 0,
+  }),
+  list_upgrades: defineFunction({
+    doc: 'Returns the packages that can be upgraded, with their new versions.',
+    args: z.object({
+      refresh,
+      dist_upgrade: arg.flag.default(true).describe('apt: also those that need packages to be added or removed.'),
+      cache_valid_time: cacheValidTime,
+      ...repoArgs,
+    }),
+    async run(args, context) {
+      const session = await packagesOf(context);
+      await session.refresh(args);
+      return keyed([...(await session.manager.upgrades(args))]);
+    },
+  }),
+  list_repo_pkgs: defineFunction({
+    doc: 'Returns the versions that the repositories offer, newest first, of all packages or of those that match.',
+    args: z.object({
+      names: names.describe('Names or patterns.'),
+      ...repoArgs,
+      byrepo: arg.unsupported('ask with `fromrepo` for each repository', false),
+      cacheonly: arg.ignored(false),
+    }),
+    rest: 'names',
+    async run(args, context) {
+      const { manager } = await packagesOf(context);
+      const choice = Object.entries(args).find(([key, value]) => key in repoArgs && [value].flat().some(Boolean));
+      if (choice && manager.kind === 'apt') throw new UserError(`'${choice[0]}' is for dnf; apt lists every release`);
+      const offers = await manager.available(args.names.length > 0 ? args.names : ['*'], args);
+      return keyed(Array.from(offers, ([one, versions]) => [one, versions.toSorted(manager.order.compare).reverse()]));
+    },
+  }),
+  list_holds: defineFunction({
+    doc: 'Returns the packages that are held.',
+    args: z.object({
+      pattern: arg.text.default('.*').describe('A regular expression for the names.'),
+      full: arg.flag.default(true).describe('dnf: with their versions, as `name-0:1.2-3.*`.'),
+    }),
+    async run({ pattern, full }, context) {
+      const holds = await (await packagesOf(context)).manager.readHolds();
+      const regex = compileRegex(pattern);
+      return [...holds].flatMap(([one, lock]) => (regex.fullMatch(one) ? [full ? lock : one] : []));
+    },
+  }),
+  get_selections: defineFunction({
+    doc: 'Returns the names of packages under `install`, `hold` and `deinstall`.',
+    args: z.object({
+      pattern: arg.text.default('*').describe('Only the names that match.'),
+      state: arg.text.optional().describe('Only this one of the three lists.'),
+    }),
+    async run({ pattern, state }, context) {
+      const session = await packagesOf(context);
+      const [{ installed, unfinished, remnants }, holds] = [
+        await session.inventory(),
+        await session.manager.readHolds(),
+      ];
+      const free = (all: Iterable<string>): string[] => [...all].filter((one) => !holds.has(one));
+      const lists = Object.entries({
+        install: free([...installed.keys(), ...unfinished.keys()]),
+        hold: [...holds.keys()],
+        deinstall: free(remnants.keys()),
+      });
+      const matching = lists.map(
+        ([key, all]) => [key, all.filter((one) => matchesGlob(pattern, one)).sort(compareText)] as const,
+      );
+      return keyed(matching.filter(([key, all]) => all.length > 0 && (state ?? key) === key));
+    },
+  }),
+  version_cmp: defineFunction({
+    doc: "Returns -1, 0 or 1 as the first version is older than, equal to or newer than the second, in the manager's order.",
+    args: z.object({
+      pkg1: arg.text.describe('A version.'),
+      pkg2: arg.text.describe('Another version.'),
+      ignore_epoch: arg.flag.default(false).describe('Leave the epochs out.'),
+    }),
+    async run({ pkg1, pkg2, ignore_epoch }, context) {
+      const { compare } = (await packagesOf(context)).manager.order;
+      return ignore_epoch ? compare(withoutEpoch(pkg1), withoutEpoch(pkg2)) : compare(pkg1, pkg2);
+    },
+  }),
+  normalize_name: defineFunction({
+    doc: "Returns a package's name without its architecture, unless that is foreign.",
+    args: z.object({ name }),
+    run: async (args, context) => (await packagesOf(context)).manager.normalize(args.name),
+  }),
+  owner: defineFunction({
+    doc: 'Returns the package that a file belongs to, or empty text; a mapping for several files.',
+    args: z.object({ paths: arg.list(arg.text).describe('The paths of files.') }),
+    rest: 'paths',
+    async run({ paths }, context) {
+      const { manager } = await packagesOf(context);
+      const owners: [string, string][] = [];
+      for (const path of paths) owners.push([path, (await manager.ownerOf(path)) ?? '']);
+      return oneOrMany(owners);
+    },
+  }),
+  file_list: defineFunction({
+    doc: 'Returns the `files` of these packages, or of all, and `errors`.',
+    args: z.object({ names }),
+    rest: 'names',
+    async run(args, context) {
+      const { errors, found } = await filesByPackage(context, args.names);
+      return { errors, files: [...new Set(found.flatMap(([, files]) => files))].sort(compareText) };
+    },
+  }),
+  file_dict: defineFunction({
+    doc: 'Returns the files of these packages, or of all, by package under `packages`, and `errors`.',
+    args: z.object({ names }),
+    rest: 'names',
+    async run(args, context) {
+      const { errors, found } = await filesByPackage(context, args.names);
+      return { errors, packages: keyed(found) };
+    },
+  }),
+  info_installed: defineFunction({
+    doc: 'Returns the version, architecture, packager and description of these installed packages, or of all.',
+    args: z.object({
+      names,
+      failhard: arg.flag.default(true).describe('A package that is not installed is an error.'),
+      attr: commaList.describe('Only these fields.'),
+      all_versions: arg.flag.default(false).describe('Give a list for each package, with every installed version.'),
+      errors: arg.ignored(),
+    }),
+    rest: 'names',
+    async run(args, context) {
+      const session = await packagesOf(context);
+      const { installed } = await session.inventory();
+      const described: [string, Loose][] = [];
+      for (const one of args.names.length > 0 ? args.names : installed.keys()) {
+        if (!installed.has(one) && args.failhard) throw new UserError(`Package ${one} is not installed`);
+        if (!installed.has(one)) continue;
+        const versions = (await session.manager.describe(one)).map((fields) =>
+          Object.fromEntries(Object.entries(fields).filter(([key]) => !args.attr?.length || args.attr.includes(key))),
+        );
+        described.push([one, args.all_versions ? versions : (versions.at(-1) ?? {})]);
+      }
+      return keyed(described);
+    },
+  }),
+};

@@ -1,0 +1,83 @@
+import { defineState, type ReadContext, type StateDefinition, type Step, settled } from '@saltern/kit';
+import { matchesGlob } from '@saltern/text';
+import { compareText, UserError } from '@saltern/values';
+import * as z from 'zod';
+import { envArg, packageArgs } from './arguments.ts';
+import type { Installable, RemoveOptions } from './manager.ts';
+import { packagesOf } from './session.ts';
+import { removalChanges, removePackages } from './transactions.ts';
+import { type SpecOptions, satisfies } from './version-spec.ts';
+import { namesOf, type Wanted, wantedPackages } from './wanted.ts';
+
+const isPattern = (name: string): boolean => name.includes('*');
+
+function namesMatching(name: string, known: Iterable<string>): string[] {
+  if (!isPattern(name)) return [name];
+  // What is left of `{{ prefix }}*` or `{{ prefix }}-*` when the prefix renders empty.
+  if (!/[a-z0-9]/i.test(name))
+    throw new UserError(`The pattern '${name}' names no package, and would remove nearly all`);
+  return [...known].filter((one) => matchesGlob(name, one));
+}
+
+/** Those of the packages that are there to remove, each at a version that its spec names. */
+export async function removable(
+  context: ReadContext,
+  wanted: readonly Wanted[],
+  options: SpecOptions & { readonly purge: boolean },
+): Promise<Installable[]> {
+  const session = await packagesOf(context);
+  const { installed, unfinished, remnants } = await session.inventory();
+  const present = new Map([...(options.purge ? remnants : []), ...unfinished, ...installed]);
+  const named = wanted.flatMap(({ name, spec }) =>
+    namesMatching(name, present.keys()).map((one) => ({ name: one, spec })),
+  );
+  return named.flatMap(({ name, spec }): Installable[] => {
+    const versions = present.get(name) ?? [];
+    if (spec === undefined) return versions.length > 0 ? [{ name }] : [];
+    return versions
+      .filter((version) => satisfies(version, spec, session.manager.order, options))
+      .map((version) => ({ name, version }));
+  });
+}
+
+const listOf = (names: readonly string[]): string => [...new Set(names)].sort(compareText).join(', ');
+
+function removalState(doc: string, purge: boolean): StateDefinition {
+  const done = purge ? 'purged' : 'removed';
+  return defineState({
+    doc,
+    args: z.object({ ...packageArgs, env: envArg }),
+    async inspect(args, context) {
+      const wanted = await wantedPackages((await packagesOf(context)).manager, args);
+      return { wanted, targets: await removable(context, wanted, { ...args, purge }) };
+    },
+    plan({ env }, { wanted, targets }) {
+      if (targets.length === 0) {
+        const qualifier = wanted.some(({ spec }) => spec) ? ' (matching specified versions)' : '';
+        if (purge) return settled('None of the targeted packages are installed or partially installed');
+        return settled(`All specified packages${qualifier} are already absent`);
+      }
+      const names = namesOf(targets);
+      const absent = namesOf(wanted).filter((name) => !names.some((one) => matchesGlob(name, one)));
+      const some = `The following packages were not installed: ${listOf(absent)} The following packages were ${done}: ${listOf(names)}.`;
+      const preview = Object.fromEntries(names.map((name) => [name, { new: done, old: '' }]));
+      return {
+        steps: [{ targets, options: { purge, env }, preview }],
+        would: `The following packages will be ${done}: ${listOf(names)}.`,
+        did: absent.length > 0 ? some : `All targeted packages were ${done}.`,
+      };
+    },
+    async apply({ targets, options }: Step & { targets: Installable[]; options: RemoveOptions }, context) {
+      const transaction = await removePackages(context, targets, options);
+      const asked = targets.map(({ name, version }) => ({ name, spec: version }));
+      const left = namesOf(await removable(context, asked, { purge }));
+      const stayed = `The following packages failed to ${purge ? 'purge' : 'remove'}: ${listOf(left)}.`;
+      const comment = transaction.fault ?? (left.length > 0 ? stayed : undefined);
+      const changes = removalChanges((await packagesOf(context)).manager, transaction, purge);
+      return { changes, comment, failed: comment !== undefined };
+    },
+  });
+}
+
+export const removed = removalState('Ensures that packages are not installed.', false);
+export const purged = removalState('Ensures that packages are gone, with their configuration files.', true);

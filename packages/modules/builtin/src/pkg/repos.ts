@@ -1,0 +1,103 @@
+import { basename, resolve } from 'node:path';
+import { arg, argsInOrder, type Context, defineFunction, type FunctionDefinition, runOrFail } from '@saltern/kit';
+import { UserError } from '@saltern/values';
+import * as z from 'zod';
+import { textOrNothing } from '../cmd/arguments.ts';
+import type { KeyRequest } from '../pkgrepo/apt-keys.ts';
+import { applyEdit, planPresent, refreshIfAsked, reposOf, warningsOf } from '../pkgrepo/edits.ts';
+import { aptRepoArgs, folderArgs, repoArgs } from '../pkgrepo/provider.ts';
+import { saltenvArg } from './arguments.ts';
+import { packagesOf } from './session.ts';
+
+const { name: repo, ...settings } = repoArgs.shape;
+
+async function importIntoRpm(context: Context, request: KeyRequest, root = '/'): Promise<void> {
+  if (request.keyserver) throw new UserError("'keyserver' is for apt; rpm takes a key from `path` or `text`");
+  const [{ readKeys }, { keyringContent }] = [
+    await import('../pkgrepo/apt-keys.ts'),
+    await import('../pkgrepo/keyring.ts'),
+  ];
+  const stdin = keyringContent(await readKeys(context, request), '.asc');
+  await runOrFail(context.host.commands, ['rpm', `--root=${root}`, '--import', '-'], { stdin });
+}
+
+/** These belong to the module `pkg`. */
+export const functions: Record<string, FunctionDefinition> = {
+  list_repos: defineFunction({
+    doc: 'Returns the repositories: on apt a list for each URL, on dnf the options of each id.',
+    args: z.object(folderArgs),
+    run: async (args, context) => (await reposOf(context, args)).list(),
+  }),
+  get_repo: defineFunction({
+    doc: 'Returns one repository, or an empty mapping.',
+    args: z.object({ repo, ...folderArgs }),
+    run: async (args, context) => (await reposOf(context, args)).describe(args.repo) ?? {},
+  }),
+  mod_repo: defineFunction({
+    doc: 'Adds or changes a repository as `pkgrepo.managed` does, and returns it.',
+    args: argsInOrder('repo saltenv aptkey', { repo, saltenv: saltenvArg, ...settings }),
+    keywords: 'options',
+    async run(args, caller) {
+      // On Red Hat, Salt has `basedir` in this position.
+      if (args.saltenv?.startsWith('/')) throw new UserError(`Give the folder as basedir=${args.saltenv}`);
+      const context = caller.derive({ saltenv: args.saltenv });
+      const isDnf = (await packagesOf(context)).manager.kind === 'dnf';
+      // To change one option of a repository that is switched off does not switch it on.
+      const isOff =
+        isDnf && /^(0|false|no|off)$/i.test(String((await reposOf(context, args)).describe(args.repo)?.enabled));
+      const request = {
+        ...args,
+        name: args.repo,
+        enabled: args.enabled ?? (isOff ? args.disabled === false : undefined),
+      };
+      const edit = await planPresent(context, request);
+      for (const warning of warningsOf(edit)) context.log.warn(warning);
+      await applyEdit(context, edit);
+      await refreshIfAsked(context, request);
+      return { [args.repo]: (await reposOf(context, args)).describe(args.repo) ?? {} };
+    },
+  }),
+  del_repo: defineFunction({
+    doc: 'Removes a repository, and says from which files.',
+    args: z.object({ repo, ...folderArgs }),
+    async run(args, context) {
+      const edit = (await reposOf(context, args)).planAbsent({ name: args.repo });
+      if (edit.rewrites.length === 0) throw new UserError(`Repo ${args.repo} doesn't exist`);
+      await applyEdit(context, edit);
+      return edit.rewrites.map(({ file }) => `Repo '${args.repo}' has been removed from ${file.path}.`).join('\n');
+    },
+  }),
+  add_repo_key: defineFunction({
+    doc: 'Adds a signing key. It is trusted for every repository, unless on apt it goes into a keyring of its own.',
+    args: z.object({
+      path: aptRepoArgs.key_url,
+      text: aptRepoArgs.key_text,
+      keyserver: aptRepoArgs.keyserver,
+      keyid: aptRepoArgs.keyid,
+      saltenv: saltenvArg,
+      aptkey: arg.flag.default(true).describe('apt: False puts the key into `keydir`, by the name of its file.'),
+      keydir: textOrNothing.describe('apt: the folder of `keyfile`, if not /etc/apt/keyrings.'),
+      keyfile: textOrNothing.describe('apt: the name of a keyring for `signed-by`.'),
+      root: textOrNothing.describe('dnf: the root of another system, whose rpm database gets the key.'),
+    }),
+    async run({ path, text, keyserver, keyid, saltenv, aptkey, keydir, keyfile, root }, caller) {
+      const context = caller.derive({ saltenv });
+      const { asksForKey, installKey, trustedKeyring } = await import('../pkgrepo/apt-keys.ts');
+      const request = { key_url: path, key_text: text, keyserver, keyid };
+      if (!asksForKey(request)) throw new UserError('One of path, text, or keyserver with keyid is required');
+      const isConfined = !aptkey || keydir !== undefined || keyfile !== undefined;
+      if ((await packagesOf(context)).manager.kind === 'dnf') {
+        if (isConfined) throw new UserError('rpm has no keyring for one repository: give that its `gpgkey`');
+        await importIntoRpm(context, request, root);
+        return true;
+      }
+      if (root !== undefined) throw new UserError("'root' is for dnf");
+      const name = keyfile ?? (path && basename(path.replace(/\?.*/, '')));
+      if (isConfined && !name)
+        throw new UserError('You must define the name of the key file to save the key. See keyfile argument');
+      const keyring = isConfined && name ? resolve(keydir ?? '/etc/apt/keyrings', name) : trustedKeyring(request);
+      await installKey(context, request, keyring, isConfined);
+      return true;
+    },
+  }),
+};

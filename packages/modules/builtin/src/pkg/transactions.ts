@@ -1,0 +1,222 @@
+import { makePrivateFolder } from '@saltern/disk';
+import type { Context, ReadContext } from '@saltern/kit';
+import { urlWithoutLogin } from '@saltern/text';
+import { compareText, type LooseRecord, UserError } from '@saltern/values';
+import type { Installable, InstallOptions, PackageManager, RemoveOptions, RepoChoice, Versions } from './manager.ts';
+import { packagesOf, type RefreshRule } from './session.ts';
+import { exactVersion, type SpecOptions, satisfies } from './version-spec.ts';
+import { labelOf, namesOf, type Wanted } from './wanted.ts';
+
+export type VersionChanges = Map<string, { readonly old: string; readonly new: string }>;
+
+/** What a transaction changed, which it may have done even though it failed. */
+export interface Transaction {
+  readonly changes: VersionChanges;
+  /** Changes to the packages of which only configuration files are left. */
+  readonly purged: VersionChanges;
+  readonly fault?: string;
+}
+
+export interface InstallRequest extends InstallOptions, RefreshRule, SpecOptions {
+  readonly update_holds?: boolean;
+  readonly debconf?: string;
+  readonly verify_ssl?: boolean;
+}
+
+export const versionText = (versions: Versions, name: string): string => versions.get(name)?.join(',') ?? '';
+
+export const asRecord = (changes: VersionChanges): LooseRecord => Object.fromEntries(changes);
+
+function differences(before: Versions, after: Versions): VersionChanges {
+  const names = [...new Set([...before.keys(), ...after.keys()])].sort(compareText);
+  const all = names.map((name) => [name, { old: versionText(before, name), new: versionText(after, name) }] as const);
+  return new Map(all.filter(([, change]) => change.old !== change.new));
+}
+
+/** The manager's output is never parsed for what happened: the database is read before and after. */
+async function transact(
+  context: Context,
+  doing: string,
+  work: (manager: PackageManager) => Promise<void>,
+): Promise<Transaction> {
+  const session = await packagesOf(context);
+  const before = await session.inventory();
+  let fault: string | undefined;
+  try {
+    await work(session.manager);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const details = error.message.replaceAll('\n', '\n      ');
+    fault = `Problem encountered ${doing}. Additional info follows:\n\nerrors:\n    - ${details}`;
+  }
+  const after = await session.inventory();
+  const cleared = [...before.unfinished].filter(([name]) => !after.unfinished.has(name) && !after.installed.has(name));
+  return {
+    changes: differences(new Map([...before.installed, ...cleared]), after.installed),
+    purged: differences(before.remnants, after.remnants),
+    fault,
+  };
+}
+
+export async function fetchFile(
+  context: ReadContext,
+  url: string,
+  { verify_ssl }: InstallRequest = {},
+): Promise<string> {
+  const { findSource } = await import('../file/sources/locate.ts');
+  const file = await findSource(context, url, { verify_ssl });
+  if (file === undefined) throw new UserError(`Unable to cache ${urlWithoutLogin(url)}`);
+  return file.localPath;
+}
+
+/**
+ * For each spec, the version that the manager's pins and priorities choose if that fits, and else the newest that does.
+ * An exact one that is not on offer is the manager's to refuse.
+ */
+async function resolve(
+  manager: PackageManager,
+  wanted: readonly Wanted[],
+  request: RepoChoice & SpecOptions,
+): Promise<Installable[]> {
+  const pinned = wanted.filter(({ spec }) => spec !== undefined && spec !== 'latest');
+  const offers: Versions = pinned.length > 0 ? await manager.available(namesOf(pinned), request) : new Map();
+  const open = namesOf(pinned).filter((name) => (offers.get(name)?.length ?? 0) > 1);
+  const candidates = open.length > 0 ? await manager.candidates(open, request) : new Map<string, string>();
+  return wanted.map(({ name, spec }) => {
+    if (spec === undefined || spec === 'latest') return { name };
+    const offered = (offers.get(name) ?? []).toSorted(manager.order.compare).reverse();
+    const preferred = [...offered.filter((version) => version === candidates.get(name)), ...offered];
+    const fitting = (options: SpecOptions) =>
+      preferred.find((version) => satisfies(version, spec, manager.order, options));
+    const version = fitting({ ignore_epoch: request.ignore_epoch }) ?? fitting(request) ?? exactVersion(spec);
+    if (version !== undefined) return { name, version };
+    const label = labelOf({ name, spec });
+    throw new UserError(`No version matching '${label}' could be found (available: ${offered.join(', ') || 'none'})`);
+  });
+}
+
+/** The managers know a package file by its suffix, which a download may lack. */
+async function installFiles(
+  context: Context,
+  manager: PackageManager,
+  wanted: readonly Wanted[],
+  options: InstallRequest,
+): Promise<void> {
+  const { files, commands } = context.host;
+  const copies: string[] = [];
+  try {
+    const packages: Installable[] = [];
+    for (const { name, source = '' } of wanted) {
+      let file = await fetchFile(context, source, options);
+      if (!file.endsWith(manager.fileSuffix)) {
+        file = files.writeTemporary(
+          makePrivateFolder(context.settings.cachedir),
+          { copyOf: file },
+          {},
+          manager.fileSuffix,
+        );
+        copies.push(file);
+      }
+      packages.push({ name, file });
+    }
+    await manager.install(commands, packages, options);
+  } finally {
+    for (const copy of copies) files.remove(copy);
+  }
+}
+
+async function withHoldsLifted(
+  context: Context,
+  manager: PackageManager,
+  names: string[],
+  work: () => Promise<void>,
+): Promise<void> {
+  const holds = names.length > 0 ? await manager.readHolds() : new Map();
+  const lifted = names.filter((name) => holds.has(name));
+  if (lifted.length === 0) return work();
+  await manager.setHold(context.host.commands, lifted, false);
+  try {
+    await work();
+  } finally {
+    await manager.setHold(context.host.commands, lifted, true);
+  }
+}
+
+export function installPackages(
+  context: Context,
+  all: readonly Wanted[],
+  request: InstallRequest,
+): Promise<Transaction> {
+  return transact(context, 'installing package(s)', async (manager) => {
+    const session = await packagesOf(context);
+    const { installed } = await session.inventory();
+    const wanted = request.only_upgrade ? all.filter(({ name }) => installed.has(name)) : all;
+    if (wanted.length === 0) return;
+    if (request.debconf && manager.kind === 'apt')
+      await context.functions.call('debconf.set_file', [request.debconf], new Map());
+    const fromFiles = wanted.some(({ source }) => source !== undefined);
+    if (!fromFiles || request.refresh) await session.refresh(request);
+    const liftable = (request.update_holds ?? manager.kind === 'apt') ? namesOf(wanted) : [];
+    await withHoldsLifted(context, manager, liftable, async () => {
+      if (fromFiles) await installFiles(context, manager, wanted, request);
+      else await manager.install(context.host.commands, await resolve(manager, wanted, request), request);
+    });
+  });
+}
+
+/** A package that was installed again at its own version is a change too, though the database does not show one. */
+export async function withReinstalled(
+  context: ReadContext,
+  changes: VersionChanges,
+  names: readonly string[],
+): Promise<VersionChanges> {
+  const { installed } = await (await packagesOf(context)).inventory();
+  const same = names
+    .filter((name) => installed.has(name))
+    .map((name) => [name, { old: versionText(installed, name), new: versionText(installed, name) }] as const);
+  return new Map([...same, ...changes]);
+}
+
+export const removePackages = (
+  context: Context,
+  packages: readonly Installable[],
+  options: RemoveOptions,
+): Promise<Transaction> =>
+  transact(context, 'removing package(s)', async (manager) => {
+    if (packages.length > 0) await manager.remove(context.host.commands, packages, options);
+  });
+
+export const upgradePackages = (
+  context: Context,
+  names: readonly string[],
+  options: InstallOptions,
+): Promise<Transaction> =>
+  transact(context, 'upgrading packages', (manager) => manager.upgrade(context.host.commands, names, options));
+
+/** apt tells a purge's two kinds of change apart; to dnf, a purge is a removal. */
+export function removalChanges(
+  { kind }: PackageManager,
+  { changes, purged }: Transaction,
+  purge: boolean,
+): LooseRecord {
+  if (!purge || kind !== 'apt') return asRecord(changes);
+  return changes.size + purged.size > 0 ? { installed: asRecord(changes), removed: asRecord(purged) } : {};
+}
+
+/** For each package, the version that it would be installed at or upgraded to. Those that are current are left out. */
+export async function newerVersions(
+  context: ReadContext,
+  names: readonly string[],
+  rule: RefreshRule & { readonly show_installed?: boolean },
+): Promise<Map<string, string>> {
+  const session = await packagesOf(context);
+  await session.refresh(rule);
+  const { manager } = session;
+  const { installed } = await session.inventory();
+  const candidates = [...(await manager.candidates(names, rule))];
+  const isNewer = (name: string, version: string): boolean =>
+    (installed.get(name) ?? []).every((current) => manager.order.compare(version, current) > 0);
+  const newer = candidates.filter(([name, version]) => isNewer(name, version));
+  const current = rule.show_installed ? [...installed].map(([name, all]) => [name, all.at(-1) as string] as const) : [];
+  return new Map([...current, ...newer].filter(([name]) => names.includes(name)));
+}

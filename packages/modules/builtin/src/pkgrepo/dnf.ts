@@ -1,0 +1,130 @@
+import type { ReadContext } from '@saltern/kit';
+import { changesFile, linesOfText, parseTextFile, readTextFile, type TextFile, withLines } from '@saltern/kit';
+import { type LooseRecord, str, UserError, type Value } from '@saltern/values';
+import { IniDocument } from '../ini/document.ts';
+import { pathsIn } from '../pkg/stamps.ts';
+import { aptRepoArgs, isEnabled, type RepoEdit, type RepoProvider, type RepoRequest } from './provider.ts';
+
+const FOLDER = '/etc/yum.repos.d';
+const ADDRESSES = ['baseurl', 'mirrorlist', 'metalink'];
+
+const documentOf = (file: TextFile): IniDocument => new IniDocument(file, '=');
+
+function optionText(value: Value): string {
+  if (typeof value === 'boolean') return value ? '1' : '0';
+  return Array.isArray(value) ? value.map(optionText).join(' ') : str(value);
+}
+
+/** dnf.conf(5) has several words for each boolean, and lets a list run over lines. */
+const canonical = (text: string): string =>
+  text
+    .trim()
+    .replace(/\s+/g, ' ')
+    .replace(/^(true|yes|on)$/i, '1')
+    .replace(/^(false|no|off)$/i, '0');
+
+/** With `undefined` for an option that must go: an address of another kind would still be used. */
+function wantedOptions(request: RepoRequest, current: ReadonlyMap<string, string>): Map<string, string | undefined> {
+  const given = new Map(
+    [...request.options].flatMap(([key, value]) => (value === null ? [] : [[str(key), optionText(value)] as const])),
+  );
+  const moves = ADDRESSES.some((key) => given.has(key));
+  if (!moves && !ADDRESSES.some((key) => current.has(key))) {
+    throw new UserError(
+      'The repo does not exist and needs to be created, but none of the following was given: baseurl, mirrorlist, metalink',
+    );
+  }
+  const wanted = new Map<string, string | undefined>([
+    ['name', request.humanname ?? current.get('name') ?? request.name],
+    ...given,
+  ]);
+  for (const key of ADDRESSES) if (moves && !given.has(key)) wanted.set(key, undefined);
+  if (!isEnabled(request) || current.has('enabled') || current.size === 0)
+    wanted.set('enabled', optionText(isEnabled(request)));
+  return wanted;
+}
+
+/** Sets the options that differ, and tells which did. */
+function update(document: IniDocument, request: RepoRequest): LooseRecord {
+  const current = document.options(request.name);
+  const changes: [string, LooseRecord][] = [];
+  for (const [key, value] of wantedOptions(request, current)) {
+    const old = current.get(key);
+    if (old === undefined || value === undefined ? old === value : canonical(old) === canonical(value)) continue;
+    if (value === undefined) document.remove(request.name, key);
+    else document.set(request.name, key, value);
+    changes.push([
+      key,
+      key.includes('password') ? { old: '(hidden)', new: '(hidden)' } : { old: old ?? null, new: value ?? null },
+    ]);
+  }
+  return Object.fromEntries(changes);
+}
+
+function planNew(file: TextFile, request: RepoRequest): RepoEdit {
+  const document = documentOf(parseTextFile(file.path, undefined));
+  update(document, request);
+  const kept = request.clean_file ? [] : file.lines;
+  const comments = (request.comments ?? []).flatMap(linesOfText).map((comment) => `# ${comment}`);
+  const rewrite = withLines(file, [...kept, ...(kept.length > 0 ? [''] : []), ...comments, ...document.lines()]);
+  return changesFile(rewrite) ? { rewrites: [rewrite], changes: { repo: request.name } } : { rewrites: [] };
+}
+
+export function openDnfRepos({ host: { files } }: ReadContext, basedir: readonly string[]): RepoProvider {
+  const folders = basedir.length > 0 ? basedir : [FOLDER];
+
+  function repoFiles(also?: string): { file: TextFile; document: IniDocument }[] {
+    const paths = new Set([
+      ...(also ? [also] : []),
+      ...folders.flatMap((folder) => pathsIn(files, folder)).filter((path) => path.endsWith('.repo')),
+    ]);
+    return [...paths].map((path) => readTextFile(files, path)).map((file) => ({ file, document: documentOf(file) }));
+  }
+
+  const all = (): [string, LooseRecord][] =>
+    repoFiles().flatMap(({ file, document }) =>
+      document
+        .sectionNames()
+        .map((name): [string, LooseRecord] => [
+          name,
+          { ...Object.fromEntries(document.options(name)), file: file.path },
+        ]),
+    );
+
+  function planEdit(request: RepoRequest): RepoEdit {
+    const found = repoFiles(request.file).find(({ document }) => document.has(request.name));
+    if (found === undefined || request.clean_file)
+      return planNew(
+        readTextFile(
+          files,
+          request.file ?? `${folders.find((folder) => files.status(folder)) ?? folders[0]}/${request.name}.repo`,
+        ),
+        request,
+      );
+    const changes = update(found.document, request);
+    return Object.keys(changes).length > 0
+      ? { rewrites: [withLines(found.file, found.document.lines())], changes }
+      : { rewrites: [] };
+  }
+
+  return {
+    folder: FOLDER,
+    list: () => Object.fromEntries(all()),
+    describe: (name) => all().find(([id]) => id === name)?.[1],
+    async planPresent(request) {
+      if (!/^\w[\w.:-]*$/.test(request.name)) throw new UserError(`'${request.name}' cannot be the id of a repository`);
+      const ignored = Object.entries(request).flatMap(([key, value]) =>
+        key in aptRepoArgs && value !== undefined ? key : [],
+      );
+      return { ...planEdit(request), ignored };
+    },
+    planAbsent({ name }) {
+      const holders = repoFiles().filter(({ document }) => document.has(name));
+      for (const { document } of holders) document.removeSection(name);
+      const rewrites = holders.map(({ file, document }) =>
+        withLines(file, document.sectionNames().length > 0 ? document.lines() : []),
+      );
+      return { rewrites, changes: rewrites.length > 0 ? { repo: name } : undefined };
+    },
+  };
+}

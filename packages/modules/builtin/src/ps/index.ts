@@ -1,0 +1,132 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { arg, defineFunction, type FunctionDefinition, type ReadOnlyHost } from '@saltern/kit';
+import { compileRegex } from '@saltern/text';
+import { errorCode, float, type Loose, type LooseRecord, UserError } from '@saltern/values';
+import * as z from 'zod';
+import { bootTime } from '../status/counters.ts';
+import { commandOf, type RunningProcess, readPids, readProcess, readProcesses } from './processes.ts';
+
+// To the kernel, 0 and negative ids stand for whole groups of processes.
+const pid = arg.integer.pipe(z.number().min(1, 'must be the id of a process')).describe('The id of the process.');
+const signal = arg.integer
+  .pipe(z.number().min(0, 'must be a signal').max(64, 'must be a signal'))
+  .default(15)
+  .describe('The number of the signal.');
+const search = {
+  pattern: arg.text.pipe(z.string().min(1, 'must not be empty')).describe('Text that the name of the process holds.'),
+  user: arg.text.optional().describe("Only this user's processes."),
+};
+const full = arg.flag.default(false).describe('Search the whole command line.');
+
+interface Search {
+  readonly pattern: string;
+  readonly user?: string;
+  readonly full: boolean;
+  readonly pattern_is_regex?: boolean;
+}
+
+/** Never this process, whose own command line may hold the pattern. */
+function matching(host: ReadOnlyHost, args: Search): number[] {
+  const regex = args.pattern_is_regex ? compileRegex(args.pattern) : undefined;
+  const fits = (text: string): boolean => (regex ? Boolean(regex.search(text)) : text.includes(args.pattern));
+  return readProcesses(host)
+    .filter((each) => each.pid !== process.pid && each.username === (args.user ?? each.username))
+    .filter((each) => fits(args.full ? commandOf(each) : each.name))
+    .map((each) => each.pid);
+}
+
+function wasSignalled(id: number, number: number): boolean {
+  try {
+    return process.kill(id, number);
+  } catch (error) {
+    if (errorCode(error) === 'ESRCH') return false;
+    throw error;
+  }
+}
+
+const cpuSeconds = (each: RunningProcess): number => each.userSeconds + each.systemSeconds;
+
+const attributesOf = (each: RunningProcess, bootedAt: number): LooseRecord => ({
+  pid: each.pid,
+  ppid: each.ppid,
+  name: each.name,
+  cmdline: each.cmdline,
+  username: each.username,
+  status: each.status,
+  num_threads: each.threads,
+  create_time: float(bootedAt + each.startedAfter),
+  cpu_times: { user: float(each.userSeconds), system: float(each.systemSeconds) },
+  memory_info: { rss: each.residentBytes, vms: each.virtualBytes },
+});
+
+function topEntry(each: RunningProcess, bootedAt: number): Loose {
+  const { cmdline, username, status, create_time, cpu_times, memory_info } = attributesOf(each, bootedAt);
+  return { cmd: cmdline, user: username, status, pid: each.pid, create_time, cpu: cpu_times, mem: memory_info };
+}
+
+export const functions: Record<string, FunctionDefinition> = {
+  get_pid_list: defineFunction({
+    doc: 'The ids of all processes.',
+    args: z.object({}),
+    run: (_args, { host }) => readPids(host.files),
+  }),
+  proc_info: defineFunction({
+    doc: "A process's parent, name, command line, user, state, times and memory. Its environment is never returned.",
+    args: z.object({ pid, attrs: arg.list(arg.text).optional().describe('Only these attributes.') }),
+    run(args, { host }) {
+      const found = readProcess(host, args.pid);
+      if (!found) throw new UserError(`There is no process with the id ${args.pid}`);
+      const all = attributesOf(found, bootTime(host.files));
+      const unknown = args.attrs?.find((name) => !Object.hasOwn(all, name));
+      const hint = `There are: ${Object.keys(all).join(', ')}.`;
+      if (unknown !== undefined) throw new UserError(`'${unknown}' is no attribute of a process`, { hint });
+      return args.attrs ? Object.fromEntries(args.attrs.map((name) => [name, all[name]])) : all;
+    },
+  }),
+  pgrep: defineFunction({
+    doc: 'The ids of the processes that match, or None.',
+    args: z.object({
+      ...search,
+      full,
+      pattern_is_regex: arg.flag.default(false).describe('The pattern is a regular expression.'),
+    }),
+    run(args, { host }) {
+      const ids = matching(host, args);
+      return ids.length > 0 ? ids : null;
+    },
+  }),
+  pkill: defineFunction({
+    doc: 'Signals the processes that match, and returns their ids under `killed`, or None.',
+    args: z.object({ ...search, signal, full }),
+    run(args, { host }) {
+      const killed = matching(host, args).filter((id) => wasSignalled(id, args.signal));
+      return killed.length > 0 ? { killed } : null;
+    },
+  }),
+  kill_pid: defineFunction({
+    doc: 'Signals a process, and returns whether there was one.',
+    args: z.object({ pid, signal }),
+    run: (args) => wasSignalled(args.pid, args.signal),
+  }),
+  status: defineFunction({
+    doc: 'The `pid` and `name` of each process in a state.',
+    args: z.object({ status: arg.text.describe('Such as `running`, `sleeping` or `zombie`.') }),
+    run: ({ status }, { host }) =>
+      readProcesses(host).flatMap((each) => (each.status === status ? { pid: each.pid, name: each.name } : [])),
+  }),
+  top: defineFunction({
+    doc: 'The processes that use the most processor time.',
+    args: z.object({
+      num_processes: arg.integer.default(5).describe('How many.'),
+      interval: arg.number.default(3).describe('Seconds to measure for.'),
+    }),
+    async run({ num_processes, interval }, { host }) {
+      const before = new Map(readProcesses(host).map((each) => [each.pid, cpuSeconds(each)]));
+      await sleep(interval * 1000);
+      const used = (each: RunningProcess): number => cpuSeconds(each) - (before.get(each.pid) ?? 0);
+      const busiest = readProcesses(host).sort((left, right) => used(right) - used(left));
+      const bootedAt = bootTime(host.files);
+      return busiest.slice(0, num_processes).map((each) => topEntry(each, bootedAt));
+    },
+  }),
+};

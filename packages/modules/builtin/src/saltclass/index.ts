@@ -1,0 +1,19 @@
+import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import * as z from 'zod';
+
+export const functions: Record<string, FunctionDefinition> = {
+  tree: defineFunction({
+    doc: "Which of the minion's classes includes which. A class that was shown before is a bare name.",
+    args: z.object({}),
+    outputter: 'tree',
+    run: (_args, context) => context.saltclass({ view: 'tree' }),
+  }),
+  explain: defineFunction({
+    doc: "Each of the minion's saltclass values, with the files that it comes from and those that it overrides.",
+    args: z.object({
+      key: arg.text.optional().describe('Only the values at or under this path, such as `nginx:tls`.'),
+    }),
+    outputter: 'tree',
+    run: ({ key }, context) => context.saltclass({ view: 'explain', key }),
+  }),
+};

@@ -1,0 +1,43 @@
+import type { CommandRunner } from '@saltern/kit';
+
+export type Action = 'start' | 'stop' | 'restart' | 'reload' | 'force-reload';
+
+/** A static service has no say in whether it starts at boot: other units pull it in. */
+export type BootSetting = 'enabled' | 'disabled' | 'static';
+
+export interface Run {
+  /** It changes when the service dies and the manager starts it again. */
+  readonly id: string;
+  /** The service itself says when it has started, so a start that succeeded has got that far. */
+  readonly reportsReady: boolean;
+}
+
+export interface Masking {
+  isMasked(name: string, runtime: boolean): boolean;
+  setMasked(commands: CommandRunner, name: string, masked: boolean, runtime: boolean): Promise<void>;
+}
+
+/** An init system. What changes the machine takes the runner, so a state cannot call it while it inspects. */
+export interface ServiceManager {
+  /** systemd is installed but has not booted this machine, as in a chroot or an image that is being built. */
+  readonly offline: boolean;
+  readonly masking?: Masking;
+  isAvailable(name: string): Promise<boolean>;
+  isRunning(name: string): Promise<boolean>;
+  /** On its way up, as is a unit that keeps failing and being restarted: it neither runs nor is dead. */
+  isStarting?(name: string): Promise<boolean>;
+  /** All that run, instances of templates included, where one question can tell. */
+  listRunning?(): Promise<string[]>;
+  /** Whether it is a unit that runs once, and did so without a fault. */
+  endedWell?(name: string): Promise<boolean>;
+  /** Of a service whose process runs, where the manager keeps track of that. */
+  currentRun?(name: string): Promise<Run | undefined>;
+  /** Whether its definition has changed since the manager read it. */
+  isOutdated?(name: string): Promise<boolean>;
+  bootSetting(name: string): Promise<BootSetting>;
+  /** Every service, with `masked` for those that are. */
+  list(): Promise<ReadonlyMap<string, BootSetting | 'masked'>>;
+  /** Whether it worked. systemd, which can say why not, throws a `UserError` instead. */
+  control(commands: CommandRunner, action: Action, name: string, noBlock?: boolean): Promise<boolean>;
+  setEnabled(commands: CommandRunner, name: string, enabled: boolean): Promise<void>;
+}

@@ -1,0 +1,223 @@
+import {
+  arg,
+  defineState,
+  type InspectContext,
+  type Plan,
+  type StateDefinition,
+  type Step,
+  settled,
+} from '@saltern/kit';
+import * as z from 'zod';
+import { isRunning, maskingOf, servicesOf } from './choose.ts';
+import type { Action, BootSetting } from './manager.ts';
+import { serviceName } from './names.ts';
+import {
+  applyStep,
+  type BootArguments,
+  bootArgs,
+  type ServiceArguments,
+  type ServiceStep,
+  serviceArgs,
+} from './steps.ts';
+
+interface Facts {
+  readonly available: boolean;
+  readonly running: boolean;
+  readonly boot?: BootSetting;
+  readonly isOutdated?: boolean;
+  readonly isTriggered?: boolean;
+}
+
+const OFFLINE = settled('Running in OFFLINE mode. Nothing to do');
+
+const unavailable = (name: string): string => `The named service ${name} is not available`;
+const bootWord = (enable: boolean): string => (enable ? 'enabled' : 'disabled');
+const bootDiffers = (enable: boolean, boot?: BootSetting): boolean => boot !== 'static' && boot !== bootWord(enable);
+const delayed = (comment: string, { init_delay }: ServiceArguments): string =>
+  init_delay ? `${comment}\nDelayed return for ${init_delay} seconds` : comment;
+
+/** `undefined` when there is no init system to ask. */
+async function inspect({ name, sig, enable }: ServiceArguments, context: InspectContext): Promise<Facts | undefined> {
+  const services = servicesOf(context);
+  if (services.offline) return undefined;
+  if (!(await services.isAvailable(name))) return { available: false, running: false };
+  const [running, boot, isOutdated] = await Promise.all([
+    isRunning(context, name, sig),
+    enable === undefined ? undefined : services.bootSetting(name),
+    services.isOutdated?.(name),
+  ]);
+  return { available: true, running, boot, isOutdated, isTriggered: context.state.isTriggered };
+}
+
+/** What is still starting has to be stopped too. */
+async function inspectForStop(args: ServiceArguments, context: InspectContext): Promise<Facts | undefined> {
+  const facts = await inspect(args, context);
+  if (!facts?.available || facts.running) return facts;
+  return { ...facts, running: (await servicesOf(context).isStarting?.(args.name)) ?? false };
+}
+
+/** An earlier state may bring the service, so a preview stays open even where its absence is no failure. */
+function planAbsent(args: BootArguments, done: string, isNeeded: boolean): Plan<ServiceStep> {
+  const would = `Service ${args.name} not present; if created in this state run, it would have been ${done}`;
+  const did = unavailable(args.name);
+  return { steps: [{ reloadsUnits: false }], would, did, unmet: isNeeded ? did : undefined };
+}
+
+function planBoot(args: BootArguments, enable: boolean): Plan<ServiceStep> {
+  const { name } = args;
+  return {
+    steps: [{ args, enable, condition: '', changes: { [name]: true }, preview: {} }],
+    would: `Service ${name} set to be ${bootWord(enable)}`,
+    did: `Service ${name} has been ${bootWord(enable)}, and is in the desired state`,
+  };
+}
+
+/** For a service that has to be started or stopped. */
+function planSwitch(args: ServiceArguments, { boot }: Facts, start: boolean): Plan<ServiceStep> {
+  const { name, enable } = args;
+  const condition = (running: boolean): string => (running ? 'running' : 'dead');
+  const toggles = enable !== undefined && bootDiffers(enable, boot);
+  const withBoot = (running: boolean): string | undefined =>
+    enable === undefined
+      ? undefined
+      : `Service ${name} ${toggles ? 'has been' : 'is already'} ${bootWord(enable)}, and is ${condition(running)}`;
+  const toggle = (running: boolean): ServiceStep[] =>
+    toggles
+      ? [
+          {
+            args,
+            enable,
+            condition: `, but the service is ${condition(running)}`,
+            changes: { [name]: true },
+            preview: {},
+          },
+        ]
+      : [];
+  const [evenOnFailure] = toggle(!start);
+  const comment = withBoot(!start) ?? `Service ${name} failed to ${start ? 'start' : 'die'}`;
+  const failure = { comment, changes: evenOnFailure?.changes };
+  const steps: ServiceStep[] = [
+    { args, action: start ? 'start' : 'stop', failure, evenOnFailure, changes: { [name]: start }, preview: {} },
+    ...toggle(start),
+  ];
+  const did = withBoot(start) ?? (start ? `Started service ${name}` : `Service ${name} was killed`);
+  return { steps, would: `Service ${name} is set to ${start ? 'start' : 'be killed'}`, did: delayed(did, args) };
+}
+
+function planCondition(args: ServiceArguments, facts: Facts | undefined, running: boolean): Plan<ServiceStep> {
+  const { name, enable } = args;
+  if (facts === undefined) return OFFLINE;
+  if (!facts.available) return planAbsent(args, running ? 'started' : 'stopped', running);
+  if (facts.running !== running) return planSwitch(args, facts, running);
+  if (enable === undefined || !bootDiffers(enable, facts.boot)) {
+    const steps = facts.isOutdated ? [{ reloadsUnits: true }] : [];
+    return { ...settled(`The service ${name} is already ${running ? 'running' : 'dead'}`), steps };
+  }
+  const boot = planBoot(args, enable);
+  if (!running || !facts.isTriggered) return boot;
+  // The change of the boot setting would keep the engine from calling the reaction, and no later run would make up for it.
+  const { steps, did } = planAction(args, reactionOf(args, true));
+  const reacting = steps.map((step) => ({ ...step, evenOnFailure: boot.steps[0] }));
+  return { steps: [...reacting, ...boot.steps], would: boot.would, did: `${boot.did}\n${did}` };
+}
+
+/** As in Salt, reading the unit files again is no change, and so none in a preview. */
+const rehearse = async (step: ServiceStep) => ('reloadsUnits' in step && step.reloadsUnits ? {} : undefined);
+
+const WORDS: Record<Action, readonly [verb: string, done: string]> = {
+  start: ['start', 'started'],
+  stop: ['stop', 'stopped'],
+  restart: ['restart', 'restarted'],
+  reload: ['reload', 'reloaded'],
+  'force-reload': ['forcefully reload', 'forcefully reloaded'],
+};
+
+function reactionOf({ reload, force, full_restart }: ServiceArguments, running: boolean): Action {
+  if (!running) return 'start';
+  if (!reload || full_restart) return 'restart';
+  return force ? 'force-reload' : 'reload';
+}
+
+function planAction(args: ServiceArguments, action: Action): Plan<ServiceStep> {
+  const [verb, done] = WORDS[action];
+  const failure = { comment: `Failed to ${verb} the service`, changes: { [args.name]: false } };
+  const steps = [{ args, action, failure, changes: { [args.name]: true }, preview: {} }];
+  return { steps, would: `Service is set to be ${done}`, did: `Service ${done}` };
+}
+
+const reaction = (choose: (args: ServiceArguments, running: boolean) => Action | undefined): StateDefinition =>
+  defineState({
+    doc: 'Reacts to a change of a watched state.',
+    args: serviceArgs,
+    inspect: ({ name, sig }, context) => isRunning(context, name, sig),
+    plan(args, running): Plan<ServiceStep> {
+      const action = choose(args, running);
+      return action === undefined ? settled('Service is already stopped') : planAction(args, action);
+    },
+    apply: applyStep,
+  });
+
+const bootState = (doc: string, enable: boolean): StateDefinition =>
+  defineState({
+    doc,
+    args: bootArgs,
+    async inspect({ name, root }, context) {
+      const services = servicesOf(context, root);
+      return (await services.isAvailable(name)) ? services.bootSetting(name) : undefined;
+    },
+    plan(args, boot): Plan<ServiceStep> {
+      const { name } = args;
+      if (boot === undefined) return enable ? planAbsent(args, 'enabled', true) : settled(unavailable(name));
+      if (bootDiffers(enable, boot)) return planBoot(args, enable);
+      return settled(`Service ${name} is already ${bootWord(enable)}, and is in the desired state`);
+    },
+    apply: applyStep,
+  });
+
+type MaskStep = Step & { readonly name: string; readonly runtime: boolean };
+
+const maskState = (doc: string, masked: boolean): StateDefinition =>
+  defineState({
+    doc,
+    args: z.object({
+      name: serviceName,
+      runtime: arg.flag.default(false).describe('The mask that lasts until the next boot.'),
+    }),
+    inspect: ({ name, runtime }, context) => maskingOf(context).isMasked(name, runtime),
+    plan({ name, runtime }, isMasked): Plan<MaskStep> {
+      const done = `${runtime ? 'runtime ' : ''}${masked ? 'masked' : 'unmasked'}`;
+      if (isMasked === masked) return settled(`Service ${name} ${masked ? 'is' : 'was'} already ${done}`);
+      const changes = { [runtime ? 'runtime masked' : 'masked']: { old: isMasked, new: masked } };
+      return {
+        steps: [{ name, runtime, changes }],
+        would: `Service ${name} would be ${done}`,
+        did: `Service ${name} was ${done}`,
+      };
+    },
+    apply: ({ name, runtime }, context) => maskingOf(context).setMasked(context.host.commands, name, masked, runtime),
+  });
+
+export const states: Record<string, StateDefinition> = {
+  running: defineState({
+    doc: 'Ensures that a service runs. When a watched state changes, it is restarted or reloaded.',
+    args: serviceArgs,
+    onWatch: reaction(reactionOf),
+    inspect,
+    plan: (args, facts) => planCondition(args, facts, true),
+    rehearse,
+    apply: applyStep,
+  }),
+  dead: defineState({
+    doc: 'Ensures that a service does not run.',
+    args: serviceArgs,
+    onWatch: reaction((_args, running) => (running ? 'stop' : undefined)),
+    inspect: inspectForStop,
+    plan: (args, facts) => planCondition(args, facts, false),
+    rehearse,
+    apply: applyStep,
+  }),
+  enabled: bootState('Ensures that a service starts at boot, and neither starts nor stops it now.', true),
+  disabled: bootState('Ensures that a service does not start at boot, and neither starts nor stops it now.', false),
+  masked: maskState('Ensures that a systemd unit is masked, so that nothing can start it.', true),
+  unmasked: maskState('Ensures that a systemd unit is not masked.', false),
+};

@@ -1,0 +1,89 @@
+import { join } from 'node:path';
+import { arg, type Context, defineFunction, type Module } from '@saltern/kit';
+import { UserError } from '@saltern/values';
+import * as z from 'zod';
+import { type KeyFile, saveKeyFile } from './key-file.ts';
+import * as known from './known-hosts.ts';
+
+const { user, config, port, key, fingerprint, enc, hash_known_hosts, timeout, fingerprint_hash_type } =
+  known.hostKeyArgs.shape;
+const hostname = known.hostnameArg;
+
+function requireFile({ host }: Context, place: { readonly user?: string; readonly config?: string }): KeyFile {
+  const keyFile = known.openKnownHosts(host, place);
+  if (keyFile === undefined) throw new UserError(`User ${place.user} does not exist, or has no home`);
+  return keyFile;
+}
+
+const orNone = <T>(items: T[]): T[] | null => (items.length > 0 ? items : null);
+
+export const functions: Module['functions'] = {
+  get_known_host_entries: defineFunction({
+    doc: "A host's entries in a known_hosts file, or None.",
+    args: z.object({ user, hostname, config, port, fingerprint_hash_type }),
+    run: (args, context) =>
+      orNone(known.knownKeys(requireFile(context, args).file.lines, args, args.fingerprint_hash_type)),
+  }),
+  recv_known_host_entries: defineFunction({
+    doc: 'The keys that a host offers, or None.',
+    args: z.object({ hostname, enc, port, hash_known_hosts: arg.ignored(true, false), timeout, fingerprint_hash_type }),
+    run: async (args, { host }) => orNone(await known.scanHost(host.commands, args)),
+  }),
+  check_known_host: defineFunction({
+    doc: 'What `ssh.set_known_host` would do: `add`, `update` or `exists`.',
+    args: z.object({ user, hostname, key, fingerprint, config, port, fingerprint_hash_type }),
+    run(args, context) {
+      const entries = known.knownKeys(requireFile(context, args).file.lines, args);
+      if (entries.length === 0) return 'add';
+      return entries.some((entry) => known.isWanted(entry, args)) ? 'exists' : 'update';
+    },
+  }),
+  set_known_host: defineFunction({
+    doc: "Adds a host's key to a known_hosts file: the one that is given, or else those that the host offers.",
+    args: z.object({
+      user,
+      hostname,
+      fingerprint,
+      key,
+      port,
+      enc,
+      config,
+      hash_known_hosts,
+      timeout,
+      fingerprint_hash_type,
+    }),
+    async run(args, context) {
+      const keyFile = requireFile(context, args);
+      const old = known.knownKeys(keyFile.file.lines, args, args.fingerprint_hash_type);
+      if (old.some((entry) => known.isWanted(entry, args))) return { status: 'exists', keys: old };
+      return { status: 'updated', old: orNone(old), new: await known.learnHost(context.host, keyFile, args) };
+    },
+  }),
+  rm_known_host: defineFunction({
+    doc: "Removes a host's keys from a known_hosts file.",
+    args: z.object({ user, hostname, config, port }),
+    async run(args, context) {
+      const keyFile = requireFile(context, args);
+      const { path, bytes, lines } = keyFile.file;
+      if (bytes === undefined) return { status: 'error', error: `Known hosts file ${path} does not exist` };
+      await saveKeyFile(context.host, keyFile, known.withoutHost(lines, args));
+      return { status: 'removed', comment: `${path} updated.` };
+    },
+  }),
+  host_keys: defineFunction({
+    doc: "This machine's host keys, by names such as `rsa` and `rsa.pub`.",
+    args: z.object({
+      keydir: arg.text.default('/etc/ssh').describe('The folder that holds them.'),
+      private: arg.flag.default(true).describe('Include the private keys.'),
+      certs: arg.flag.default(true).describe('Include certificates.'),
+    }),
+    run(args, { host: { files } }) {
+      const keys = files.list(args.keydir).flatMap((name) => {
+        const [, type, cert = '', pub = ''] = /^ssh_host_(.+)_key(-cert)?(\.pub)?$/.exec(name) ?? [];
+        if (type === undefined || (!pub && !args.private) || (cert && !args.certs)) return [];
+        return [[type + cert + pub, files.read(join(args.keydir, name))?.toString().trim()]];
+      });
+      return Object.fromEntries(keys);
+    },
+  }),
+};

@@ -1,0 +1,203 @@
+import {
+  buildGraph,
+  type Chunk,
+  CompileError,
+  type HighData,
+  runStates,
+  type SlsFile,
+  SlsLoader,
+  type StateGraph,
+} from '@saltern/engine';
+import type { Context } from '@saltern/kit';
+import { Provenance } from '@saltern/template';
+import type { TopMatches } from '@saltern/tree';
+import {
+  describeError,
+  isTruthy,
+  type Loose,
+  type Mapping,
+  mapping,
+  str,
+  toValue,
+  UserError,
+  type Value,
+} from '@saltern/values';
+import { decryptedOverride } from '../pillar/override.ts';
+import { disabledStates } from './disabled.ts';
+import type { StateOptions } from './options.ts';
+import { pauseGate } from './pauses.ts';
+import { listSlowest, type Timing } from './profile.ts';
+import { exclusively, RunInProgress } from './run-lock.ts';
+import { slsTreeOf } from './sls-tree.ts';
+import { globalConditions, isFrozen, ORDER_KEYS } from './standing-orders.ts';
+
+/** Salt's exit statuses. */
+export const STATUS = { compileError: 1, stateFailure: 2, pillarFailure: 5 } as const;
+
+class PillarError extends CompileError {}
+
+const errorsIn = (data: Mapping): string[] =>
+  isTruthy(data.get('_errors')) ? [data.get('_errors') ?? []].flat().map(str) : [];
+
+function exclusionsOf(exclude: Value | undefined): Value[] {
+  return typeof exclude === 'string' ? exclude.split(',').map((name) => name.trim()) : [exclude ?? []].flat();
+}
+
+/** One call of a `state.*` function, with its own pillar and options. */
+export class Session {
+  /** The environment that the call or the settings name, if any does. */
+  readonly saltenv: string | undefined;
+  #context: Context;
+  /** Whether the call's pillar is the minion's usual one, as far as standing orders go. */
+  readonly #hasUsualPillar: boolean;
+  readonly #renders: Timing[] = [];
+
+  constructor(
+    private readonly caller: Context,
+    private readonly options: StateOptions,
+  ) {
+    const { settings, opts } = caller;
+    const saltenv = options.saltenv ?? settings.saltenv;
+    if (settings.lock_saltenv && saltenv !== settings.saltenv)
+      throw new UserError('lock_saltenv is enabled, saltenv cannot be changed');
+    const pillarenv =
+      options.pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv;
+    this.saltenv = saltenv;
+    const usualPillarenv = (settings.pillarenv_from_saltenv ? settings.saltenv : undefined) ?? settings.pillarenv;
+    this.#hasUsualPillar = pillarenv === usualPillarenv && !ORDER_KEYS.some((key) => options.pillar?.has(key));
+    const test = options.test ?? isTruthy(opts.get('test') ?? settings.test);
+    // As in Salt, templates are told `base` when files are named, and no environment in a highstate.
+    const told = saltenv ?? (options.mods?.length ? 'base' : undefined);
+    this.#context = caller.derive({
+      saltenv,
+      opts: mapping({ test, saltenv: told, pillarenv }),
+      pillar: { saltenv, pillarenv, override: options.pillar },
+      provenance: new Provenance(),
+    });
+  }
+
+  get context(): Context {
+    return this.#context;
+  }
+
+  /** Before anything is rendered: refuses grains or a pillar with errors, and takes on what they and the master lay down. */
+  async prepare(): Promise<void> {
+    const { context, options } = this;
+    // A daemon keeps its grains for long, and the cause may have passed.
+    if (!options.force && errorsIn(await context.grains()).length > 0) await context.refresh();
+    const grains = await context.grains();
+    if (!options.force && errorsIn(grains).length > 0)
+      throw new CompileError(['Custom grains failed to load with the following messages:', ...errorsIn(grains)]);
+    const errors = errorsIn(await context.pillar());
+    if (errors.length > 0) throw new PillarError(['Pillar failed to render with the following messages:', ...errors]);
+    const mustPreview = options.test === undefined && isFrozen(grains, await this.#usualPillar());
+    const settings = context.master?.stateSettings?.();
+    this.#context = context.derive({ settings, opts: mapping({ ...settings, test: mustPreview || undefined }) });
+  }
+
+  /** Syncs the tree's own modules: each kind that is named, or `all`. */
+  async sync(kinds: readonly string[]): Promise<void> {
+    if (kinds.length > 0) await (await import('../saltutil/sync.ts')).syncForRun(kinds, this.saltenv, this.context);
+  }
+
+  async tops(topFile?: string): Promise<TopMatches> {
+    await this.prepare();
+    try {
+      return await this.context.tops({ saltenv: this.saltenv, topFile });
+    } catch (error) {
+      throw error instanceof UserError ? new CompileError([describeError(error)]) : error;
+    }
+  }
+
+  /** The high data of some SLS files of one environment, or of what the top files name. */
+  async load(names: TopMatches | readonly string[]): Promise<HighData> {
+    await this.prepare();
+    const loader = this.#loader(this.context.settings.state_auto_order);
+    const byEnvironment = names instanceof Map ? names : new Map([[this.context.saltenv, names]]);
+    for (const [saltenv, patterns] of byEnvironment) await loader.addNamed(saltenv, patterns);
+    return this.#finish(loader);
+  }
+
+  /** The high data of a document that is no file of the tree. Without `isNumbered`, its states are sorted by name. */
+  async loadFile(file: SlsFile, isNumbered: boolean): Promise<HighData> {
+    await this.prepare();
+    const loader = this.#loader(isNumbered && this.context.settings.state_auto_order);
+    await loader.addFile(file);
+    return this.#finish(loader);
+  }
+
+  /** `pick` narrows the run to some states and their requisites. */
+  async run(high: HighData, pick?: (graph: StateGraph) => readonly Chunk[]): Promise<Mapping> {
+    const { context, options } = this;
+    const graph = buildGraph(high, context.settings.disabled_requisites);
+    const { results, hasFailures, timings } = await runStates(graph, context, {
+      test: isTruthy(context.opts.get('test')),
+      failhard: options.failhard ?? context.settings.failhard,
+      mock: options.mock,
+      events: options.state_events ?? context.settings.state_events,
+      disabled: await disabledStates(context),
+      meetsConditions: await globalConditions(context, await this.#usualPillar()),
+      only: pick?.(graph),
+      mayProceed: pauseGate(context),
+    });
+    if (hasFailures) this.fail(STATUS.stateFailure);
+    this.reportProfile(timings);
+    return results;
+  }
+
+  /** Without the marks that tell the tree's slots and tokens from those in data. */
+  asWritten(value: Value): Value {
+    return this.context.provenance?.marks.plain(value) ?? value;
+  }
+
+  fail(status: number): void {
+    this.caller.setExitStatus(status);
+  }
+
+  reportProfile(timings?: () => readonly Timing[]): void {
+    if (!isTruthy(this.context.opts.get('profile'))) return;
+    if (this.#renders.length > 0) this.context.log.warn(listSlowest('renders', this.#renders.splice(0)));
+    const states = timings?.() ?? [];
+    if (states.length > 0) this.context.log.warn(listSlowest('states', states));
+  }
+
+  /** As in Salt, neither `pillar=` nor `pillarenv=` lifts what the minion's pillar lays down. */
+  #usualPillar(): Promise<Mapping> {
+    return (this.#hasUsualPillar ? this.context : this.caller).pillar();
+  }
+
+  #loader(numbersStates: boolean): SlsLoader {
+    const tree = slsTreeOf(this.context, (label, durationMs) => this.#renders.push({ label, durationMs }));
+    return new SlsLoader(tree, numbersStates);
+  }
+
+  #finish(loader: SlsLoader): HighData {
+    const high = loader.finish();
+    high.exclusions.push(...exclusionsOf(this.options.exclude));
+    return high;
+  }
+}
+
+type Work = (session: Session) => Promise<Loose>;
+
+/** Does some work with states. What keeps them from running comes back as a list of messages, as in Salt. */
+export async function looking(options: StateOptions, caller: Context, work: Work): Promise<Loose> {
+  const pillar = await decryptedOverride(options.pillar, options.pillar_enc, caller);
+  const session = new Session(caller, { ...options, pillar });
+  try {
+    return session.asWritten(toValue(await work(session)));
+  } catch (error) {
+    if (!(error instanceof CompileError || error instanceof RunInProgress)) throw error;
+    session.fail(error instanceof PillarError ? STATUS.pillarFailure : STATUS.compileError);
+    return session.asWritten(error instanceof CompileError ? [...error.faults] : [error.message]);
+  } finally {
+    session.reportProfile();
+  }
+}
+
+/** As `looking`, while no other job runs states. */
+export function running(options: StateOptions, caller: Context, work: Work): Promise<Loose> {
+  if (options.concurrent) return looking(options, caller, work);
+  const waits = options.queue ?? caller.settings.state_queue;
+  return looking(options, caller, (session) => exclusively(caller, waits, () => work(session)));
+}

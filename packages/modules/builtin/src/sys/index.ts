@@ -1,0 +1,123 @@
+import {
+  arg,
+  type Catalog,
+  type Declared,
+  defineFunction,
+  type FunctionDefinition,
+  type Parameter,
+  parametersOf,
+  signatureOf,
+} from '@saltern/kit';
+import { isGlob, matchesGlob } from '@saltern/text';
+import { compareText, type Loose, mapping, repr, type Value } from '@saltern/values';
+import * as z from 'zod';
+
+type Kind = 'functions' | 'states';
+type Documented = Declared & {
+  readonly doc: string;
+  /** A Python function's own docstring and signature. */
+  readonly asWritten?: { readonly doc: Value; readonly argspec: Value };
+};
+
+const INDENT = '    ';
+const NAMING = 'Modules, full names such as `file.managed`, or globs of full names. Without any, all.';
+
+function fits(pattern: string, fullName: string): boolean {
+  if (isGlob(pattern)) return matchesGlob(pattern, fullName);
+  return fullName === pattern || fullName.startsWith(pattern.endsWith('.') ? pattern : `${pattern}.`);
+}
+
+/** Only the modules that a pattern can mean are loaded. */
+async function definitions(catalog: Catalog, kind: Kind, patterns: readonly string[]): Promise<[string, Documented][]> {
+  const wanted = patterns.length > 0 ? patterns : ['*'];
+  const mayHold = (module: string): boolean =>
+    wanted.some((pattern) => {
+      const [head = ''] = pattern.split('.');
+      return isGlob(head) || head === module;
+    });
+  const found: [string, Documented][] = [];
+  for (const module of (await catalog.moduleNames()).filter(mayHold)) {
+    for (const [name, definition] of Object.entries<Documented>((await catalog.module(module))?.[kind] ?? {})) {
+      if (wanted.some((pattern) => fits(pattern, `${module}.${name}`))) found.push([`${module}.${name}`, definition]);
+    }
+  }
+  return found.sort(([left], [right]) => compareText(left, right));
+}
+
+function parameterText({ name, type, required, default: fallback, description, collects }: Parameter): string {
+  const need = required ? ', required' : fallback === undefined ? '' : `, default ${repr(fallback)}`;
+  return `${collects ?? ''}${name} (${type}${need})\n${INDENT}${description}`;
+}
+
+function docText(definition: Documented): Value {
+  if (definition.asWritten) return definition.asWritten.doc;
+  const paragraphs = [definition.doc ?? '', ...parametersOf(definition).map(parameterText)];
+  return `\n${paragraphs.join('\n\n').replace(/^(?=.)/gm, INDENT)}\n`;
+}
+
+function argspecOf(definition: Documented): Loose {
+  if (definition.asWritten) return definition.asWritten.argspec;
+  const parameters = signatureOf(definition);
+  const named = parameters.filter(({ collects }) => collects === undefined);
+  // As in Python, the defaults belong to the last arguments.
+  const optional = named.slice(named.findLastIndex(({ required }) => required) + 1);
+  return {
+    args: named.length > 0 ? named.map(({ name }) => name) : null,
+    defaults: optional.length > 0 ? optional.map((parameter) => parameter.default ?? null) : null,
+    varargs: definition.rest === undefined ? null : true,
+    kwargs: definition.keywords === undefined ? null : true,
+  };
+}
+
+function listing(kind: Kind, doc: string, answer: (found: [string, Documented][]) => Loose): FunctionDefinition {
+  return defineFunction({
+    doc,
+    args: z.object({ args: arg.list(arg.text).describe(NAMING) }),
+    rest: 'args',
+    run: async ({ args }, { catalog }) => answer(await definitions(catalog, kind, args)),
+  });
+}
+
+const docs = (kind: Kind): FunctionDefinition =>
+  listing(
+    kind,
+    `The documentation of ${kind}, by name.`,
+    (found) => new Map(found.map(([name, one]) => [name, docText(one)])),
+  );
+
+const names = (kind: Kind): FunctionDefinition =>
+  listing(kind, `The sorted names of ${kind}.`, (found) => found.map(([name]) => name));
+
+const modules = (kind: Kind): FunctionDefinition =>
+  listing(kind, `The sorted names of the modules that have ${kind}.`, (found) => [
+    ...new Set(found.map(([name]) => name.slice(0, name.indexOf('.')))),
+  ]);
+
+const argspecs = (kind: Kind): FunctionDefinition =>
+  defineFunction({
+    doc: `The arguments and defaults of ${kind}, by name.`,
+    args: z.object({ module: arg.text.default('').describe('A module, a full name or a glob. Without it, all.') }),
+    async run({ module }, { catalog }) {
+      const found = await definitions(catalog, kind, module === '' ? [] : [module]);
+      return mapping(Object.fromEntries(found.map(([name, one]) => [name, argspecOf(one)])));
+    },
+  });
+
+export const functions: Record<string, FunctionDefinition> = {
+  doc: docs('functions'),
+  state_doc: docs('states'),
+  list_functions: names('functions'),
+  list_state_functions: names('states'),
+  list_modules: modules('functions'),
+  list_state_modules: modules('states'),
+  argspec: argspecs('functions'),
+  state_argspec: argspecs('states'),
+  reload_modules: defineFunction({
+    doc: "Loads the modules of one's own afresh.",
+    args: z.object({}),
+    run(_args, { catalog }) {
+      catalog.reload();
+      return true;
+    },
+  }),
+};

@@ -1,0 +1,172 @@
+import {
+  type Applied,
+  arg,
+  type Context,
+  defineFunction,
+  defineState,
+  type FileReader,
+  isDirectory,
+  linesOf,
+  type Module,
+  type Plan,
+  queryOrFail,
+  type ReadContext,
+  type Rewrite,
+  readTextFile,
+  type Step,
+  saveSystemFile,
+  settled,
+  type TextFile,
+  withLines,
+} from '@saltern/kit';
+import { messageOf, str, UserError, type Value } from '@saltern/values';
+import * as z from 'zod';
+
+const name = arg.text
+  .refine((key) => /^\w[\w@:+-]*([./][\w@:+-]+)*$/.test(key), 'must be the name of a key, such as vm.swappiness')
+  .meta({ type: 'text' })
+  .describe('The key, such as vm.swappiness.');
+const value = arg.value
+  .refine(
+    (given) => given !== null && typeof given !== 'boolean' && !/[\r\n\0]/.test(str(given)),
+    'must be a number or one line of text',
+  )
+  .meta({ type: 'any' })
+  .describe('The value, as the kernel prints it.');
+const config = arg.text
+  .optional()
+  .describe('The file that keeps the value over a restart. See `sysctl.default_config`.');
+
+/** In a dotted key, a slash stands for a dot that is part of a name, as in `net.ipv4.conf.eth0/10.forwarding`. */
+function pathOf(key: string): string {
+  const isDotted = /^[^/]*\./.test(key);
+  return `/proc/sys/${isDotted ? key.replace(/[./]/g, (mark) => (mark === '.' ? '/' : '.')) : key}`;
+}
+
+const canonical = (text: string | undefined): string | undefined => text?.trim().replace(/\s+/g, ' ');
+
+const runningValue = (files: FileReader, key: string): string | undefined =>
+  files.mayAccess(pathOf(key), 'read') && !isDirectory(files, pathOf(key))
+    ? files.read(pathOf(key))?.toString().trim()
+    : undefined;
+
+const defaultConfig = (files: FileReader): string =>
+  isDirectory(files, '/run/systemd/system') ? '/etc/sysctl.d/99-salt.conf' : '/etc/sysctl.conf';
+
+function parseSetting(line: string): [string, string] | undefined {
+  const [, key, setting] = /^\s*-?([^\s#;=]+)\s*=(.*)$/.exec(line) ?? [];
+  return key === undefined ? undefined : [key, (setting as string).trim()];
+}
+
+function assign({ host: { files } }: Context, key: string, wanted: string): void {
+  if (files.status(pathOf(key))?.kind !== 'file') throw new UserError(`sysctl ${key} does not exist`);
+  files.write(pathOf(key), `${wanted}\n`);
+}
+
+type Setting = Readonly<{ name: string; value: Value; config?: string }>;
+type Facts = Readonly<{ file: TextFile; running?: string }>;
+type SysctlStep = Step & Readonly<{ key: string; wanted: string; assigns: boolean; rewrite: Rewrite }>;
+
+function inspect(setting: Setting, { host: { files } }: ReadContext): Facts {
+  return {
+    file: readTextFile(files, setting.config ?? defaultConfig(files)),
+    running: runningValue(files, setting.name),
+  };
+}
+
+function planSetting({ name: key, value: given }: Setting, { file, running }: Facts): Plan<SysctlStep> {
+  const wanted = str(given);
+  const storedIn = (text: string): string | undefined => {
+    const [own, stored] = parseSetting(text) ?? [];
+    return own !== undefined && pathOf(own) === pathOf(key) ? stored : undefined;
+  };
+  const isWrong = (text: string): boolean => canonical(storedIn(text) ?? wanted) !== canonical(wanted);
+  const [isStored, assigns] = [
+    file.lines.some(({ text }) => storedIn(text) !== undefined),
+    canonical(running) !== canonical(wanted),
+  ];
+  const line = `${key} = ${wanted}`;
+  const rewrite = withLines(
+    file,
+    isStored ? file.lines.map((old) => (isWrong(old.text) ? line : old)) : [...file.lines, line],
+  );
+  if (!assigns && rewrite.body === file.body) return settled(`Sysctl value ${line} is already set`);
+  const option = `Sysctl option ${key} ${isStored ? 'would be' : 'set to be'} changed to ${wanted}`;
+  return {
+    steps: [{ key, wanted, assigns, rewrite, changes: { [key]: given }, preview: {} }],
+    would:
+      assigns || isStored
+        ? option
+        : `Sysctl value is currently set on the running system but not in a config file. ${option} in config file.`,
+    did: `Updated sysctl value ${line}`,
+  };
+}
+
+/** The kernel comes first, so that a value that it refuses is not stored. */
+function apply(step: SysctlStep, context: Context): Applied {
+  try {
+    if (step.assigns) assign(context, step.key, step.wanted);
+  } catch (cause) {
+    throw new UserError(`Failed to set ${step.key} to ${step.wanted}: ${messageOf(cause)}`, { cause });
+  }
+  saveSystemFile(step, context);
+  return {};
+}
+
+export const states: Module['states'] = {
+  present: defineState({
+    doc: 'Sets a kernel parameter, now and in a config file.',
+    args: z.object({ name, value, config }),
+    inspect,
+    plan: planSetting,
+    apply,
+  }),
+};
+
+export const functions: Module['functions'] = {
+  get: defineFunction({
+    doc: 'The value of a kernel parameter.',
+    args: z.object({ name }),
+    run(args, { host }) {
+      const running = runningValue(host.files, args.name);
+      if (running === undefined) throw new UserError(`sysctl ${args.name} does not exist`);
+      return running;
+    },
+  }),
+  show: defineFunction({
+    doc: 'All kernel parameters.',
+    args: z.object({ config_file: arg.text.optional().describe('List those in this file instead.') }),
+    async run({ config_file }, { host }) {
+      const text = config_file
+        ? readTextFile(host.files, config_file).body
+        : await queryOrFail(host.commands, ['sysctl', '-a']);
+      return new Map(
+        linesOf(text)
+          .map((line) => parseSetting(line.trimEnd()))
+          .filter((pair) => pair !== undefined),
+      );
+    },
+  }),
+  assign: defineFunction({
+    doc: 'Sets a kernel parameter until the next restart.',
+    args: z.object({ name, value }),
+    run(args, context) {
+      assign(context, args.name, str(args.value));
+      return { [args.name]: str(args.value) };
+    },
+  }),
+  persist: defineFunction({
+    doc: 'Sets a kernel parameter, now and in a config file. Returns `Updated` or `Already set`.',
+    args: z.object({ name, value, config }),
+    run(args, context) {
+      const [step] = planSetting(args, inspect(args, context)).steps;
+      if (step) apply(step, context);
+      return step ? 'Updated' : 'Already set';
+    },
+  }),
+  default_config: defineFunction({
+    doc: 'Where values are kept: /etc/sysctl.d/99-salt.conf under systemd, and else /etc/sysctl.conf.',
+    args: z.object({}),
+    run: (_, { host }) => defaultConfig(host.files),
+  }),
+};

@@ -1,0 +1,17 @@
+import { SALT_VERSION } from '@saltern/config';
+import { defineFunction, type FunctionDefinition } from '@saltern/kit';
+import type { Value } from '@saltern/values';
+import * as z from 'zod';
+
+const constant = (doc: string, value: Value): FunctionDefinition =>
+  defineFunction({ doc, args: z.object({}), run: () => value });
+
+export const functions: Record<string, FunctionDefinition> = {
+  ping: constant('Returns True, to show that the minion answers. It is no ICMP ping.', true),
+  true: constant('Returns True.', true),
+  false: constant('Returns False.', false),
+  version: constant(
+    "The release of Salt that Saltern follows. The grain `salternversion` has Saltern's own.",
+    SALT_VERSION,
+  ),
+};

@@ -1,0 +1,25 @@
+import type { FileReader, ReadOnlyHost } from '@saltern/kit';
+import { linesOf, queryOrFail } from '@saltern/kit';
+import { requireNameService } from './name-service.ts';
+
+const isEntry = (line: string): boolean => /^[^#+\s:-][^:]*:/.test(line);
+
+/** The fields of each entry of /etc/passwd, /etc/group or /etc/shadow: the accounts that the tools can change. */
+export function localEntries(files: FileReader, database: 'passwd' | 'group' | 'shadow'): string[][] {
+  const lines = linesOf(files.read(`/etc/${database}`)?.toString() ?? '');
+  return lines.filter(isEntry).map((line) => line.split(':'));
+}
+
+/** The password field of /etc/passwd or /etc/group, which is `x` wherever there is a shadow file. */
+export function passwordField(files: FileReader, database: 'passwd' | 'group', name: string): string {
+  return localEntries(files, database).find(([own]) => own === name)?.[1] ?? '*';
+}
+
+/** Every name that the name service will list, those of a directory included. */
+export async function listedNames(host: ReadOnlyHost, database: 'passwd' | 'group'): Promise<string[]> {
+  const { commands, accounts, files } = host;
+  if (accounts.filesOnly) return localEntries(files, database).map(([name = '']) => name);
+  await requireNameService(host, database);
+  const lines = linesOf(await queryOrFail(commands, ['getent', database]));
+  return [...new Set(lines.map((line) => line.slice(0, line.indexOf(':'))))];
+}

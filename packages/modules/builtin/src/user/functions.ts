@@ -1,0 +1,152 @@
+import {
+  arg,
+  argsInOrder,
+  type Context,
+  defineFunction,
+  type FunctionDefinition,
+  type Module,
+  rootArg as root,
+} from '@saltern/kit';
+import { UserError } from '@saltern/values';
+import * as z from 'zod';
+import { forceArg } from './absent.ts';
+import { listedNames } from './account-files.ts';
+import {
+  addUser,
+  deleteUser,
+  gecosPartArg,
+  modifyUser,
+  newUserArgs,
+  refusePlantedHome,
+  refuseSystemHome,
+  userNameArg,
+} from './arguments.ts';
+import { formatGecos, GECOS_FIELDS, type Gecos, type UserInfo, userInfo } from './info.ts';
+import { accountName, accountNames, fieldArg, localArg, sortedNames } from './names.ts';
+import { takingRoot } from './other-root.ts';
+import { succeeds, toggle } from './tools.ts';
+
+const userArgs = z.object({ name: userNameArg });
+/** A look-up takes any text, since templates ask about names that may not be there. */
+const lookupArgs = z.object({ name: arg.text.describe("The user's name.") });
+
+async function existingUser({ host }: Context, name: string): Promise<UserInfo> {
+  const user = await userInfo(host, name);
+  if (user === undefined) throw new UserError(`User '${name}' does not exist`);
+  return user;
+}
+
+async function modify(context: Context, name: string, options: (user: UserInfo) => string[]): Promise<boolean> {
+  return succeeds(context, modifyUser(name, options(await existingUser(context, name))));
+}
+
+function gecosSetter(field: keyof Gecos): FunctionDefinition {
+  return defineFunction({
+    doc: `Sets \`${field}\` in the user's comment field.`,
+    args: z.object({ name: userNameArg, [field]: (field === 'other' ? fieldArg : gecosPartArg).describe('The text.') }),
+    run: (args, context) =>
+      modify(context, String(args.name), (user) => ['-c', formatGecos({ [field]: args[field] }, user)]),
+  });
+}
+
+export const functions: Module['functions'] = takingRoot({
+  info: defineFunction({
+    doc: "The user's ids, groups, home, shell and comment field; an empty mapping for an unknown user.",
+    args: lookupArgs,
+    run: async ({ name }, { host }) => (await userInfo(host, name)) ?? {},
+  }),
+  getent: defineFunction({
+    doc: 'The `user.info` of every user.',
+    args: z.object({ refresh: arg.flag.default(false).describe('Makes no difference: the answer is always fresh.') }),
+    async run(_, { host }) {
+      const users: UserInfo[] = [];
+      for (const name of await listedNames(host, 'passwd')) {
+        const user = await userInfo(host, name);
+        if (user) users.push(user);
+      }
+      return users;
+    },
+  }),
+  list_users: defineFunction({
+    doc: 'The sorted names of all users.',
+    args: z.object({}),
+    run: async (_, { host }) => sortedNames(await listedNames(host, 'passwd')),
+  }),
+  list_groups: defineFunction({
+    doc: "The sorted names of the user's groups.",
+    args: lookupArgs,
+    run: async ({ name }, { host }) => (await userInfo(host, name))?.groups ?? [],
+  }),
+  primary_group: defineFunction({
+    doc: "The name of the user's primary group.",
+    args: lookupArgs,
+    run: async ({ name }, context) => context.host.accounts.group((await existingUser(context, name)).gid)?.name,
+  }),
+  add: defineFunction({
+    doc: 'Creates a user, and returns whether that worked.',
+    args: argsInOrder(
+      `name uid gid groups home shell unique system ${GECOS_FIELDS.join(' ')} createhome loginclass nologinit root`,
+      { ...newUserArgs.shape, root },
+    ),
+    run(args, context) {
+      refusePlantedHome(context.host, args.home);
+      return succeeds(context, addUser(args));
+    },
+  }),
+  delete: defineFunction({
+    doc: 'Removes a user, and returns whether that worked.',
+    args: userArgs.extend({
+      remove: arg.flag.default(false).describe('Remove the home folder too.'),
+      force: forceArg,
+      root,
+      local: localArg,
+    }),
+    run({ name, remove, force }, context) {
+      if (remove) refusePlantedHome(context.host, context.host.accounts.user(name)?.home);
+      if (remove && force) refuseSystemHome(context.host, name);
+      return succeeds(context, deleteUser(name, remove, force));
+    },
+  }),
+  rename: defineFunction({
+    doc: 'Gives a user another name.',
+    args: userArgs.extend({ new_name: accountName.describe('The new name.') }),
+    run: ({ name, new_name }, context) => modify(context, name, () => ['-l', new_name]),
+  }),
+  chuid: defineFunction({
+    doc: "Sets the user's id.",
+    args: userArgs.extend({ uid: arg.integer.describe('The new id.') }),
+    run: ({ name, uid }, context) => modify(context, name, () => ['-u', String(uid)]),
+  }),
+  chgid: defineFunction({
+    doc: "Sets the user's primary group.",
+    args: userArgs.extend({ gid: accountName.describe('The group, by name or number.') }),
+    run: ({ name, gid }, context) => modify(context, name, () => ['-g', gid]),
+  }),
+  chshell: defineFunction({
+    doc: "Sets the user's login shell.",
+    args: userArgs.extend({ shell: fieldArg.describe('The path of the shell.') }),
+    run: ({ name, shell }, context) => modify(context, name, () => ['-s', shell]),
+  }),
+  chhome: defineFunction({
+    doc: "Sets the user's home folder.",
+    args: userArgs.extend({
+      home: fieldArg.describe('The new folder.'),
+      persist: arg.flag.default(false).describe('Move the old folder there.'),
+    }),
+    run({ name, home, persist }, context) {
+      for (const path of persist ? [home, context.host.accounts.user(name)?.home] : [])
+        refusePlantedHome(context.host, path);
+      return modify(context, name, () => ['-d', home, ...toggle('-m', persist)]);
+    },
+  }),
+  chgroups: defineFunction({
+    doc: "Sets the user's groups besides the primary one.",
+    args: userArgs.extend({
+      groups: accountNames.describe('The groups.'),
+      append: arg.flag.default(false).describe('Keep the groups that the user has.'),
+    }),
+    run: ({ name, groups, append }, context) =>
+      modify(context, name, () => ['-G', groups.join(','), ...toggle('-a', append)]),
+  }),
+  ...Object.fromEntries(GECOS_FIELDS.map((field) => [`ch${field}`, gecosSetter(field)])),
+});

@@ -1,0 +1,37 @@
+import { openAccounts } from '@saltern/host';
+import type { FunctionDefinition, Host } from '@saltern/kit';
+import { isFile, rootArg } from '@saltern/kit';
+import { UserError } from '@saltern/values';
+
+/** As much of another system as the functions for accounts use: its files to read, and shadow-utils' `--root`. */
+function hostAt({ files, commands }: Host, root: string): Host {
+  if (!isFile(files, `${root}/etc/passwd`)) throw new UserError(`The root '${root}' has no /etc/passwd`);
+  return {
+    accounts: openAccounts(`${root}/etc/passwd`, `${root}/etc/group`, false),
+    files: {
+      ...files,
+      read: (path) => files.read(root + path),
+      status: (path) => files.status(root + path),
+      isPlanted: (path) => files.isPlanted(root + path),
+      realPath: (path) => files.realPath(root + path).slice(files.realPath(root).length) || '/',
+    },
+    commands: {
+      ...commands,
+      run: ([tool = '', ...words], options) => commands.run([tool, '--root', root, ...words], options),
+    },
+  };
+}
+
+/** Gives functions the argument `root`: as their last, unless they hold a place for it. */
+export function takingRoot(functions: Record<string, FunctionDefinition>): Record<string, FunctionDefinition> {
+  const withRoot = (definition: FunctionDefinition): FunctionDefinition => ({
+    ...definition,
+    args: definition.args.extend({ root: rootArg }),
+    run: (args, context) =>
+      definition.run(
+        args,
+        typeof args.root === 'string' ? { ...context, host: hostAt(context.host, args.root) } : context,
+      ),
+  });
+  return Object.fromEntries(Object.entries(functions).map(([name, definition]) => [name, withRoot(definition)]));
+}

@@ -1,0 +1,3 @@
+export * from './line-arguments.ts';
+export * from './other-root.ts';
+export * from './system-file.ts';

@@ -1,0 +1,16 @@
+// What `import ... from 'saltern'` gives a module of one's own.
+import type { LooseRecord, Mapping } from '@saltern/values';
+
+export { arg } from '@saltern/arguments';
+export type { ApplyContext, Context, InspectContext, Plan, Step } from '@saltern/engine';
+export { defineFunction, defineState, refused, settled } from '@saltern/engine';
+export type { Loose, Mapping, Plain, Value } from '@saltern/values';
+export { equals, float, lookup, mapping, toPlain, toValue, UserError } from '@saltern/values';
+export * as z from './schema-builders.ts';
+
+type Grains = LooseRecord | Mapping | undefined;
+
+/** Gets a copy of the core grains, and gives grains to lay over them. */
+export type GrainsProvider = (core: Mapping) => Grains | Promise<Grains>;
+
+export const defineGrains = (provider: GrainsProvider): GrainsProvider => provider;

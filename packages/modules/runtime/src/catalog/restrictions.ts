@@ -1,0 +1,93 @@
+import { existsSync } from 'node:fs';
+import { builtInModules } from '@saltern/builtin';
+import type { MinionSettings } from '@saltern/config';
+import type { Catalog } from '@saltern/engine';
+import { str } from '@saltern/values';
+import { splitName } from './members.ts';
+
+type Kind = 'functions' | 'states';
+
+/** Salt's settings name a module by its file, which for these is not the name that it is called by. */
+const SALT_FILES = new Map([
+  ['cmd', ['cmdmod']],
+  ['debconf', ['debconfmod']],
+  ['group', ['groupadd']],
+  ['ini', ['ini_manage']],
+  ['locale', ['localemod']],
+  ['log', ['logmod']],
+  ['pip', ['pip_state']],
+  ['random', ['mod_random']],
+  ['salt', ['saltmod']],
+  ['shadow', ['linux_shadow']],
+  ['sys', ['sysmod']],
+  ['sysctl', ['linux_sysctl']],
+  ['user', ['useradd']],
+]);
+
+/** Configs also list the providers of other systems, to spare Salt from trying them. */
+function saltFilesOf(module: string): readonly string[] {
+  if (module === 'pkg') return [existsSync('/etc/debian_version') ? 'aptpkg' : 'yumpkg'];
+  if (module !== 'service') return SALT_FILES.get(module) ?? [];
+  return existsSync('/run/systemd/system') ? ['systemd_service', 'systemd'] : ['debian_service', 'rh_service'];
+}
+
+/** The module whose functions Salt's states of this name work with, where it is not their own; none for `undefined`. */
+const FOUNDATIONS = new Map([
+  ['alias', 'aliases'],
+  ['beacon', 'beacons'],
+  ['host', 'hosts'],
+  ['module', undefined],
+  ['pkgrepo', 'pkg'],
+  ['salt', 'saltutil'],
+  ['ssh_auth', 'ssh'],
+  ['ssh_known_hosts', 'ssh'],
+  ['test', undefined],
+]);
+
+/** These read `providers` themselves. */
+const WITH_PROVIDERS = ['pkg', 'service'];
+
+const isListed = (module: string, list: readonly string[]): boolean =>
+  list.length > 0 && [module, ...saltFilesOf(module)].some((name) => list.includes(name));
+
+function objectionToFunctions(settings: MinionSettings, module: string): string | undefined {
+  const { disable_modules, whitelist_modules, providers } = settings;
+  if (isListed(module, disable_modules)) return `The setting 'disable_modules' forbids the module '${module}'.`;
+  if (whitelist_modules.length > 0 && !isListed(module, whitelist_modules))
+    return `The setting 'whitelist_modules' does not list the module '${module}'.`;
+  const provider = WITH_PROVIDERS.includes(module) ? null : (providers.get(module) ?? null);
+  if (provider === null || isListed(module, [str(provider)])) return undefined;
+  return `The setting 'providers' gives the module '${module}' to '${str(provider)}', which is not supported.`;
+}
+
+/** Our states work on the machine directly, so they are judged here. A user's are stopped at the functions that they call. */
+function objectionToStates(settings: MinionSettings, module: string): string | undefined {
+  if (isListed(module, settings.disable_states)) return `The setting 'disable_states' forbids the module '${module}'.`;
+  if (!builtInModules.some((family) => Object.hasOwn(family, module))) return undefined;
+  const foundation = FOUNDATIONS.has(module) ? FOUNDATIONS.get(module) : module;
+  return foundation && objectionToFunctions(settings, foundation);
+}
+
+/** The catalog without what the settings forbid. */
+export function restricted(whole: Catalog, settings: MinionSettings): Catalog {
+  const { disable_modules, whitelist_modules, disable_states, providers } = settings;
+  if (disable_modules.length + whitelist_modules.length + disable_states.length + providers.size === 0) return whole;
+  const objection = (kind: Kind, module: string): string | undefined =>
+    (kind === 'functions' ? objectionToFunctions : objectionToStates)(settings, module);
+  const allows = (kind: Kind, fullName: string): boolean => objection(kind, splitName(fullName)[0]) === undefined;
+  return {
+    ...whole,
+    findFunction: async (name) => (allows('functions', name) ? whole.findFunction(name) : undefined),
+    findState: async (name) => (allows('states', name) ? whole.findState(name) : undefined),
+    async module(name) {
+      const kinds = (['functions', 'states'] as const).filter((kind) => objection(kind, name) === undefined);
+      const module = kinds.length > 0 ? await whole.module(name) : undefined;
+      return module && Object.fromEntries(kinds.map((kind) => [kind, module[kind]]));
+    },
+    isBroken: (fullName, kind) => allows(kind, fullName) && whole.isBroken?.(fullName, kind) === true,
+    whyMissing(fullName, kind) {
+      const reason = objection(kind, splitName(fullName)[0]);
+      return reason ? `'${fullName}' is not available. ${reason}` : whole.whyMissing?.(fullName, kind);
+    },
+  };
+}

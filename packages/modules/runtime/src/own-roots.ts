@@ -1,0 +1,99 @@
+import type { Context, PillarRequest } from '@saltern/engine';
+import { localHost } from '@saltern/host';
+import type { PillarInput } from '@saltern/pillar';
+import { type FileTree, openFileServer, type TopMatches, warnOfBackends } from '@saltern/tree';
+import { clone, type Mapping, UserError } from '@saltern/values';
+import { createContext, renderEnvironmentOf } from './context.ts';
+import { isOnMaster, openGit } from './own-git.ts';
+import type { MinionParts, TopsRequest, Upstream } from './parts.ts';
+import { joinTops, matchStateTop } from './tops.ts';
+
+export type PartsWithoutUpstream = Omit<MinionParts, 'upstream'> & {
+  /** On a master, the id of the commits that the minion's job began with. */
+  readonly revision?: string;
+};
+
+const refuseInPillar = (what: string) => (): never => {
+  throw new UserError(`${what} while pillar is being compiled`);
+};
+
+/** A context whose files and pillar are fixed: functions in a pillar file see the pillar so far, and its roots. */
+export function contextOver(parts: PartsWithoutUpstream, grains: Mapping, pillar: Mapping, files: FileTree): Context {
+  const fixed: MinionParts = {
+    ...parts,
+    grains: {
+      current: async () => grains,
+      change: refuseInPillar('Grains cannot be changed'),
+      refresh: async () => {},
+    },
+    upstream: {
+      openFiles: () => files,
+      pillar: async () => pillar,
+      tops: refuseInPillar('The state top file cannot be read'),
+      saltclass: refuseInPillar('saltclass cannot be asked'),
+    },
+  };
+  return createContext(fixed, { job: { jid: '', fun: 'pillar.items', args: [] } }, 'template');
+}
+
+export async function pillarInputOf(parts: PartsWithoutUpstream, request: PillarRequest = {}): Promise<PillarInput> {
+  const { settings } = parts.config;
+  const grains = clone(await parts.grains.current());
+  return {
+    ...request,
+    id: settings.id,
+    grains,
+    settings,
+    log: parts.log,
+    hasDefaultRoots: (parts.config.given.get('pillar_roots') ?? null) === null,
+    isOnMaster: isOnMaster(parts),
+    provenance: parts.provenance,
+    openGit: () => openGit(parts, 'pillar'),
+    runCommand: (argv) => localHost.commands.run(argv),
+    environmentFor(pillar, files) {
+      const context = contextOver(parts, grains, pillar, files);
+      return renderEnvironmentOf(context, grains, pillar, () => context);
+    },
+  };
+}
+
+export async function masterTopsOf(
+  parts: PartsWithoutUpstream,
+  request: TopsRequest,
+  pillar: Mapping,
+): Promise<TopMatches> {
+  if (parts.config.settings.master_tops.size === 0) return new Map();
+  const { masterTops } = await import('@saltern/pillar');
+  return masterTops(await pillarInputOf(parts, { saltenv: request.saltenv }), pillar);
+}
+
+/** The file and pillar roots of this machine's own config: a masterless minion's, or a master's. */
+export function ownRoots(parts: PartsWithoutUpstream): Upstream {
+  const { settings } = parts.config;
+  if (!isOnMaster(parts)) warnOfBackends(settings, parts.log);
+  return {
+    openFiles: () =>
+      openFileServer(settings, async () => {
+        const { sources, revision } = await openGit(parts, 'gitfs');
+        return sources.files(revision);
+      }),
+    async pillar(request) {
+      const { compilePillar } = await import('@saltern/pillar');
+      const { exportPillar, Provenance } = await import('@saltern/template');
+      const provenance = new Provenance();
+      const input = await pillarInputOf({ ...parts, provenance }, request);
+      const ownWords = [input.grains, request.override ?? null];
+      provenance.masks.add(ownWords, 'foreign');
+      return exportPillar(await compilePillar(input), provenance, ownWords);
+    },
+    async tops(request, context) {
+      const fromFile = await matchStateTop(context, request);
+      return joinTops(fromFile, await masterTopsOf(parts, request, await context.pillar()), request, settings);
+    },
+    async saltclass({ view, key }) {
+      const { saltclassExplain, saltclassTree } = await import('@saltern/pillar');
+      const input = await pillarInputOf(parts);
+      return view === 'tree' ? saltclassTree(input) : saltclassExplain(input, key);
+    },
+  };
+}

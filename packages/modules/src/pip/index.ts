@@ -1,2 +1,0 @@
-export { functions } from './functions.ts';
-export { states } from './states.ts';

@@ -1,4 +1,0 @@
-import { UserError } from '@saltern/data';
-
-/** A file that could not be rendered. The message is whole, in Salt's words, and `place` is where the user wrote it. */
-export class RenderError extends UserError {}
