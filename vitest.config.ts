@@ -1,7 +1,9 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { moduleIndex } from './scripts/build/module-index.mjs';
 
 export default defineConfig({
+  plugins: [moduleIndex],
   test: {
     include: ['packages/*/*/src/**/*.test.ts', 'test/**/*.test.ts'],
     // The default leaves a core free, which on two cores is half the machine.

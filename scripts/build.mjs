@@ -4,10 +4,10 @@ import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { build } from 'esbuild';
+import { build } from 'rolldown';
 import { buildConsole } from './build/console.mjs';
 import { buildPack } from './build/pack.mjs';
-import { rawImports } from './build/raw-imports.mjs';
+import { NATIVE, plugins } from './build/plugins.mjs';
 import { buildTypes } from './build/types.mjs';
 
 const ROOT = resolve(import.meta.dirname, '..');
@@ -23,29 +23,20 @@ const COMMANDS = [
   'salt-cp',
   'salt-api',
 ];
-const NATIVE = ['zeromq', 'libsql', 'msgpackr-extract', 'pg-native'];
 const WARM_UP_TIMEOUT_MS = 120_000;
 
-const COMMON = {
-  absWorkingDir: ROOT,
-  bundle: true,
-  platform: 'node',
-  target: 'node20',
-  external: NATIVE,
-  logLevel: 'warning',
-};
+const COMMON = { cwd: ROOT, platform: 'node', external: NATIVE, plugins };
 
 async function buildCommands() {
-  const { text, places } = await buildPack(ROOT, NATIVE);
+  const { text, places } = await buildPack(ROOT);
   const hash = createHash('sha256').update(text).digest('hex').slice(0, 12);
   mkdirSync(join(DIST, 'app'), { recursive: true });
   writeFileSync(join(DIST, `app/code-${hash}.pack`), text);
   await build({
     ...COMMON,
-    entryPoints: ['scripts/build/start/index.mjs'],
-    outfile: join(DIST, 'app/start.cjs'),
-    format: 'cjs',
-    define: { BUILD: JSON.stringify({ hash, places: JSON.stringify(places) }) },
+    input: 'scripts/build/start/index.mjs',
+    transform: { target: 'node20', define: { BUILD: JSON.stringify({ hash, places: JSON.stringify(places) }) } },
+    output: { file: join(DIST, 'app/start.cjs'), format: 'cjs', comments: false },
   });
 
   const start = readFileSync(join(DIST, 'app/start.cjs'), 'utf8');
@@ -61,15 +52,9 @@ async function buildCommands() {
 const buildLibrary = () =>
   build({
     ...COMMON,
-    entryPoints: ['packages/apps/library/src/index.ts'],
-    outdir: join(DIST, 'lib'),
-    plugins: [rawImports],
-    format: 'esm',
-    splitting: true,
-    // For the CommonJS libraries in the bundle.
-    banner: {
-      js: "import { createRequire as requireAt } from 'node:module'; const require = requireAt(import.meta.url);",
-    },
+    input: 'packages/apps/library/src/index.ts',
+    transform: { target: 'node20' },
+    output: { dir: join(DIST, 'lib'), format: 'esm' },
   });
 
 /** Without its cache a command is slower and no less right, so a failure here fails no install. */

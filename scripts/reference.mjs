@@ -2,8 +2,8 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { build } from 'esbuild';
-import { rawImports } from './build/raw-imports.mjs';
+import { build } from 'rolldown';
+import { NATIVE, plugins } from './build/plugins.mjs';
 
 const ROOT = resolve(import.meta.dirname, '..');
 const REFERENCE = join(ROOT, 'docs/reference');
@@ -11,13 +11,11 @@ const BUNDLE = join(ROOT, 'node_modules/.cache/reference.cjs');
 
 // Node 20 does not run TypeScript.
 await build({
-  entryPoints: [join(ROOT, 'scripts/reference/pages.mjs')],
-  outfile: BUNDLE,
-  bundle: true,
+  input: join(ROOT, 'scripts/reference/pages.mjs'),
   platform: 'node',
-  external: ['zeromq', 'libsql', 'msgpackr-extract', 'pg-native'],
-  plugins: [rawImports],
-  logLevel: 'warning',
+  external: NATIVE,
+  plugins,
+  output: { file: BUNDLE, format: 'cjs', codeSplitting: false },
 });
 const { default: generator } = await import(pathToFileURL(BUNDLE));
 const pages = await generator.referencePages();

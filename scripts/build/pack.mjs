@@ -1,19 +1,10 @@
 // Bundles the commands into chunks, split where the source says `import()`, and joins those into one file.
-import { readFileSync } from 'node:fs';
 import { rolldown } from 'rolldown';
 import { parseSync, Visitor } from 'rolldown/utils';
+import { NATIVE, plugins } from './plugins.mjs';
 
 /** Libraries that the source loads with `require` on first use. Each gets a chunk, so that the others need not read it. */
 const REQUIRED_LATE = { pino: 'pino', 'msgpackr/index-no-eval': 'msgpackr' };
-
-/** `./file?raw` is the file's text, as in Vite, which runs the tests. */
-const rawImports = {
-  name: 'raw-imports',
-  load: {
-    filter: { id: /\?raw$/ },
-    handler: (id) => ({ code: readFileSync(id.replace(/\?raw$/, ''), 'utf8'), moduleType: 'text' }),
-  },
-};
 
 const requiredLate = {
   name: 'required-late',
@@ -64,7 +55,7 @@ function refuseCycles(chunks) {
 }
 
 /** The text of all chunks, and the offset and length of each by the id that others require it by. */
-export async function buildPack(root, external) {
+export async function buildPack(root) {
   const bundler = await rolldown({
     cwd: root,
     input: {
@@ -73,8 +64,8 @@ export async function buildPack(root, external) {
     },
     platform: 'node',
     transform: { target: 'node20' },
-    external,
-    plugins: [rawImports, requiredLate],
+    external: NATIVE,
+    plugins: [...plugins, requiredLate],
   });
   const { output } = await bundler.generate({
     format: 'cjs',

@@ -1,6 +1,6 @@
-import type { FunctionDefinition } from '@saltern/engine';
 import { didYouMean, type Mapping, str, UserError, type Value } from '@saltern/values';
 import { type ArgumentsSchema, isHarmless, placeholderOf } from './arg.ts';
+import type { Declared } from './parameters.ts';
 import { parseQuickly } from './quick-parse.ts';
 
 /** The arguments of a call do not fit the function or state. */
@@ -47,7 +47,7 @@ export function ignoredWarning({ shape }: ArgumentsSchema, name: string, value: 
 
 /** Gives positional and keyword arguments their names, as Python would, and checks them. */
 export function bindArguments(
-  { args: schema, rest, keywords }: Pick<FunctionDefinition, 'args' | 'rest' | 'keywords'>,
+  { args: schema, rest, keywords }: Declared,
   args: readonly Value[],
   kwargs: Mapping,
   log?: { warn(message: string): void },

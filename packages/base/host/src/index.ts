@@ -1,4 +1,5 @@
 export * from './accounts.ts';
+export * from './actions.ts';
 export * from './checked-commands.ts';
 export * from './commands.ts';
 export * from './copying.ts';
@@ -17,4 +18,5 @@ export * from './local/shell.ts';
 export * from './local/shortened.ts';
 export * from './local/temporary.ts';
 export * from './paths.ts';
+export * from './secret.ts';
 export * from './text-file.ts';

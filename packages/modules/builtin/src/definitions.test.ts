@@ -28,9 +28,9 @@ function attempt(parse: () => unknown): unknown {
 }
 
 test("every function's and state's arguments are read as its whole schema reads them", async () => {
-  const parts = await Promise.all(builtInModules.flatMap((family) => Object.values(family).map((load) => load())));
+  const parts = await Promise.all(builtInModules.names.map(builtInModules.module));
   const schemas = parts
-    .flatMap(({ functions, states }) => Object.values({ ...functions, ...states }))
+    .flatMap(({ functions, states }) => [...Object.values(functions ?? {}), ...Object.values(states ?? {})])
     .map(({ args }) => args);
   expect(schemas.length).toBeGreaterThan(500);
   for (const schema of schemas) {

@@ -1,3 +1,4 @@
+export { builtInModules } from './modules.ts';
 export type * from './salt/conductor.ts';
 export * from './saltutil/sync-folder.ts';
 

@@ -1,11 +1,10 @@
-import { loadDiff } from '@saltern/builtin';
+import { LARGEST_DIFFED_BYTES, unifiedDiff } from '@saltern/text';
 import { type Mapping, repr, str, type Value } from '@saltern/values';
 
 const section = (title: string, body: string): string => `${title} :\n${'-'.repeat(title.length + 1)}\n${body}\n`;
 
 /** What `survey.diff` prints before its pools. The minions chose these texts, so the master does not compare them. */
-export async function surveyReport(pools: readonly Mapping[]): Promise<string> {
-  const { unifiedDiff, LARGEST_DIFFED_BYTES } = await loadDiff();
+export function surveyReport(pools: readonly Mapping[]): string {
   const read = pools.map((each) => ({ minions: each.get('pool') as Value[], text: str(each.get('result') ?? '') }));
   const [first] = read;
   return read

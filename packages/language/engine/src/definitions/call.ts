@@ -1,7 +1,7 @@
 import { bindArguments } from '@saltern/arguments';
 import { didYouMean, type Mapping, toValue, UserError, type Value } from '@saltern/values';
 import type { Context } from '../context.ts';
-import { changing } from '../recent-looks.ts';
+import { changing } from '../facts.ts';
 import type { FunctionDefinition } from './function.ts';
 import type { Catalog } from './module.ts';
 

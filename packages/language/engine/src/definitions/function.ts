@@ -6,6 +6,8 @@ import type { Context } from '../context.ts';
 export interface FunctionDefinition<Schema extends ArgumentsSchema = ArgumentsSchema> {
   /** What it does and returns, for `sys.doc` and the reference. */
   readonly doc: string;
+  /** Command lines that call it, from `salt`. A test checks the arguments of each. */
+  readonly examples?: readonly string[];
   /** The order of the keys is the order of positional arguments. A keyword that is not here is refused. */
   readonly args: Schema;
   /** The argument that collects further positional ones, as a list. Those after it can only be named. */

@@ -10,9 +10,6 @@ export interface Module {
   readonly states?: Readonly<Record<string, StateDefinition>>;
 }
 
-/** Modules by name, each loaded when it is first used, so that a ping pays for `test` alone. */
-export type ModuleLoaders = Readonly<Record<string, () => Promise<Module>>>;
-
 /** Every module that a job can use: ours, and the user's own laid over them. */
 export interface Catalog {
   moduleNames(): Promise<readonly string[]>;

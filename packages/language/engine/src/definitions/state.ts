@@ -1,4 +1,5 @@
 import type { ArgumentsSchema } from '@saltern/arguments';
+import type { Action } from '@saltern/host';
 import type { LooseRecord, Mapping } from '@saltern/values';
 import type * as z from 'zod';
 import type { Context, ReadContext } from '../context.ts';
@@ -8,6 +9,8 @@ export type Changes = LooseRecord | Mapping;
 
 /** One thing to do, as data. The changes of a state's steps are merged, key by key at any depth. */
 export interface Step {
+  /** Done by the engine. A step without one goes to the state's `apply`, if there is one. */
+  readonly action?: Action;
   readonly changes?: Changes;
   /** What `test=True` reports, where Salt previews other changes than it later reports. */
   readonly preview?: Changes;
@@ -92,6 +95,8 @@ export interface StateDefinition<
 > {
   /** What it ensures, for `sys.state_doc` and the reference. */
   readonly doc: string;
+  /** SLS texts that use it. A test compiles each. */
+  readonly examples?: readonly string[];
   /** Any other argument gets a warning. Declaring a global one, such as `check_cmd`, takes it over from the engine. */
   readonly args: Schema;
   /** The argument that collects unknown ones, as a mapping. The state must then use each or warn of it. */
@@ -105,6 +110,8 @@ export interface StateDefinition<
   plan(args: z.output<Schema>, facts: Facts): Plan<S>;
   // biome-ignore lint/suspicious/noConfusingVoidType: most steps have nothing to tell
   apply?(step: S, context: ApplyContext): Applied | void | Promise<Applied | void>;
+  /** Once all steps are done, for a state that reports what it then finds. */
+  conclude?(args: z.output<Schema>, context: InspectContext, facts: Facts): Applied | Promise<Applied>;
   /** In a preview, for a step that has a harmless way to learn what it would do. `undefined` leaves it to the plan. */
   rehearse?(step: S, context: ApplyContext): Promise<Applied | undefined>;
 }

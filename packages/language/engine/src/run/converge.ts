@@ -1,6 +1,7 @@
+import { performAction } from '@saltern/host';
 import { clone, isMapping, type Mapping, mapping } from '@saltern/values';
-import type { ApplyContext, Changes, StateDefinition } from '../definitions/state.ts';
-import { changing, recentLooks } from '../recent-looks.ts';
+import type { Applied, ApplyContext, Changes, StateDefinition, Step } from '../definitions/state.ts';
+import { changing, forgetFacts } from '../facts.ts';
 import { commentOn, type StateResult } from './result.ts';
 
 function layOver(target: Mapping, changes: Mapping): void {
@@ -14,6 +15,12 @@ function layOver(target: Mapping, changes: Mapping): void {
 /** Copies as it merges, so that nothing a state later does to its own data can change what it reported. */
 function gather(target: Mapping, changes: Changes | undefined): void {
   if (changes !== undefined) layOver(target, isMapping(changes) ? changes : mapping(changes));
+}
+
+async function applyStep(state: StateDefinition, step: Step, context: ApplyContext): Promise<Applied> {
+  if (step.action === undefined) return (await state.apply?.(step, context)) ?? {};
+  await performAction(context.host, step.action);
+  return {};
 }
 
 /** Inspects, plans and, unless this is a preview, applies. A throw fails the state and keeps the changes made. */
@@ -36,7 +43,8 @@ export async function converge(
     fields,
   });
   try {
-    const plan = state.plan(args, await state.inspect(args, context));
+    const facts = await state.inspect(args, context);
+    const plan = state.plan(args, facts);
     if (plan.unused?.length) warnings.push(...judgeUnused(plan.unused));
     if (plan.warnings) warnings.push(...plan.warnings);
     gather(fields, plan.fields);
@@ -59,7 +67,7 @@ export async function converge(
     if (plan.unmet !== undefined) return ended(false, plan.unmet);
     let comment = plan.did;
     for (const step of plan.steps) {
-      const applied = (await changing(context, () => state.apply?.(step, context))) ?? {};
+      const applied = await changing(context, () => applyStep(state, step, context));
       // A step that failed did not make the changes that it was planned to make.
       gather(changes, applied.changes ?? (applied.failed ? undefined : step.changes));
       gather(fields, applied.fields);
@@ -68,9 +76,13 @@ export async function converge(
       if (applied.result !== undefined) return ended(applied.result, comment);
       if (applied.failed) return ended(false, comment);
     }
-    return ended(!plan.fails, comment);
+    if (state.conclude === undefined || plan.steps.length === 0) return ended(!plan.fails, comment);
+    const found = await state.conclude(args, context, facts);
+    gather(changes, found.changes);
+    warnings.push(...(found.warnings ?? []));
+    return ended(!plan.fails && !found.failed, found.comment ?? comment);
   } catch (error) {
-    recentLooks(context).forget();
+    forgetFacts(context);
     return ended(false, commentOn(error));
   }
 }

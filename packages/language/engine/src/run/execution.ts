@@ -5,8 +5,8 @@ import type { Context } from '../context.ts';
 import { DeferredArguments } from '../deferred/arguments.ts';
 import { functionNamed } from '../definitions/call.ts';
 import type { ApplyContext, RunningState, StateDefinition } from '../definitions/state.ts';
+import { forgetFacts } from '../facts.ts';
 import { GUARD_COMMAND_ARGUMENTS, GUARDS } from '../high/keywords.ts';
-import { recentLooks } from '../recent-looks.ts';
 import { converge } from './converge.ts';
 import { checkSuccess, reasonToSkip } from './guards.ts';
 import { refuseEmptyArguments } from './protections.ts';
@@ -82,7 +82,7 @@ export class Execution {
     if (occasion.isPreview) return previewRetries(first, policy);
     return retry(first, policy, () => {
       this.#arguments = this.#freshArguments();
-      recentLooks(this.#arguments.context).forget();
+      forgetFacts(this.#arguments.context);
       return this.#attempt(state, occasion, true);
     });
   }

@@ -11,7 +11,7 @@ import {
 } from '@saltern/kit';
 import * as z from 'zod';
 import { attributeChanges, findOwner, hasChanges, modeArg, ownerArgs } from './ownership.ts';
-import { applyFileStep, type FileStep } from './steps.ts';
+import type { FileStep } from './steps.ts';
 
 const NODES: Record<'b' | 'c' | 'p', readonly [FileKind, string]> = {
   b: ['block', 'Block device'],
@@ -20,8 +20,8 @@ const NODES: Record<'b' | 'c' | 'p', readonly [FileKind, string]> = {
 };
 
 interface NodeStep extends FileStep {
-  /** The operands of `mknod` after the path. */
-  readonly make?: readonly string[];
+  /** A node to make, with the operands of `mknod` after its path. */
+  readonly node?: { readonly path: string; readonly operands: readonly string[] };
 }
 
 export const mknod = defineState({
@@ -45,8 +45,11 @@ export const mknod = defineState({
     const [kind, noun] = NODES[ntype];
     const action = { do: 'linkAttributes', path, attributes: { uid: owner.uid, gid: owner.gid, mode } } as const;
     if (old === undefined) {
-      const make = [ntype, ...(ntype === 'p' ? [] : [major, minor].map(String))];
-      const steps = [{ make, action, changes: { new: `${noun} ${path} created.` }, preview: {} }];
+      const operands = [ntype, ...(ntype === 'p' ? [] : [major, minor].map(String))];
+      const steps = [
+        { node: { path, operands } },
+        { action, changes: { new: `${noun} ${path} created.` }, preview: {} },
+      ];
       return { steps, would: `${noun} ${path} is set to be created`, did: '', unmet: owner.missing };
     }
     if (old.kind !== kind)
@@ -63,12 +66,9 @@ export const mknod = defineState({
       unmet: owner.missing,
     };
   },
-  async apply(step, context) {
-    const { make, action } = step;
-    const { files, commands } = context.host;
+  async apply({ node }, { host: { files, commands } }) {
+    if (node === undefined) return;
     // With `-m` it would set the mode by name, after the node could have been swapped for a link.
-    if (make && action)
-      await files.pin(action.path, (pinned) => runOrFail(commands, ['mknod', '--', pinned, ...make], { umask: 0o177 }));
-    applyFileStep(step, context);
+    await files.pin(node.path, (at) => runOrFail(commands, ['mknod', '--', at, ...node.operands], { umask: 0o177 }));
   },
 });

@@ -1,10 +1,10 @@
 import {
   type Accounts,
   arg,
+  defineFact,
   type FileAttributes,
   type FileStatus,
   type InspectContext,
-  recentLooks,
 } from '@saltern/kit';
 import { isArithmetic, str } from '@saltern/values';
 import * as z from 'zod';
@@ -67,15 +67,14 @@ export interface Owner {
   readonly missing?: string;
 }
 
+const userAccount = defineFact({ read: ({ host }, key: string | number) => host.accounts.user(key) });
+const groupAccount = defineFact({ read: ({ host }, key: string | number) => host.accounts.group(key) });
+
 /** For a state that inspects: most files of a run have one of a few owners, and each look at an account touches the disk. */
-export function recentAccounts(context: InspectContext): Accounts {
-  const { accounts } = context.host;
-  const looks = recentLooks(context);
-  return {
-    user: (key) => looks.recall(`user ${typeof key} ${key}`, () => accounts.user(key)),
-    group: (key) => looks.recall(`group ${typeof key} ${key}`, () => accounts.group(key)),
-  };
-}
+export const recentAccounts = (context: InspectContext): Accounts => ({
+  user: (key) => userAccount(context, key),
+  group: (key) => groupAccount(context, key),
+});
 
 const asNumber = (text: string): number | undefined => (/^\d+$/.test(text) ? Number(text) : undefined);
 

@@ -15,7 +15,7 @@ import {
 } from '@saltern/kit';
 import * as z from 'zod';
 import { makedirsArg } from './ownership.ts';
-import { applyFileStep, type FileStep } from './steps.ts';
+import type { FileStep } from './steps.ts';
 import { refuseSystemFolder } from './system-folders.ts';
 
 /** A path as `remove` may take it: never a folder of the system, and never through a link at its end. */
@@ -38,7 +38,6 @@ export const absent = defineState({
     const steps: FileStep[] = [{ action: { do: 'remove', path }, changes: { removed: shown } }];
     return { steps, would: `${noun} ${shown} is set for removal`, did: `Removed ${noun.toLowerCase()} ${shown}` };
   },
-  apply: applyFileStep,
 });
 
 const assertion = (doc: string, judge: (path: string, found: boolean) => Plan) =>

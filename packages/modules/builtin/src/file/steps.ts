@@ -1,21 +1,13 @@
 import { dirname, resolve } from 'node:path';
-import type { Context, FileAttributes, FileReader, FileWriter, Step } from '@saltern/kit';
-import { isWithin, makeFolders, move } from '@saltern/kit';
+import type { Context, FileAction, FileAttributes, FileReader, Step } from '@saltern/kit';
+import { isWithin } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { passOnSecrets } from './secrecy.ts';
 import { refuseSystemFolder } from './system-folders.ts';
 
-/** One change to the file system. With `root`, no symbolic link between it and the path is followed. */
-export type FileAction = { readonly path: string; readonly root?: string } & (
-  | { readonly do: 'remove' | 'removeEmpty' }
-  | { readonly do: 'folders' | 'attributes' | 'linkAttributes'; readonly attributes: FileAttributes }
-  | { readonly do: 'symlink' | 'hardLink'; readonly target: string; readonly attributes?: FileAttributes }
-  | { readonly do: 'move'; readonly from: string; readonly mayCopy?: boolean }
-);
-
-/** A step without an action only reports. */
 export interface FileStep extends Step {
   readonly action?: FileAction;
+  readonly newName?: { readonly from: string; readonly to: string };
 }
 
 export const parentsOf = (path: string, attributes: FileAttributes = {}): FileStep => ({
@@ -33,40 +25,11 @@ export function backupPathFor(files: FileReader, path: string, backupname: strin
   return backup;
 }
 
-function perform(files: FileWriter, action: FileAction, path: string): void {
-  switch (action.do) {
-    case 'remove':
-      files.remove(path);
-      break;
-    case 'removeEmpty':
-      files.removeDirectory(path);
-      break;
-    case 'folders':
-      makeFolders(files, path, action.attributes);
-      break;
-    case 'attributes':
-      files.setAttributes(path, action.attributes);
-      break;
-    case 'linkAttributes':
-      files.setLinkAttributes(path, action.attributes);
-      break;
-    case 'symlink':
-      files.makeSymlink(path, action.target);
-      files.setLinkAttributes(path, action.attributes ?? {});
-      break;
-    case 'hardLink':
-      files.makeHardLink(path, action.target);
-      break;
-    case 'move':
-      move(files, action.from, path, action.mayCopy);
-  }
-}
+/** For the step that gives a file another name: that it holds a secret is noted under the new name first. */
+export const renaming = (from: string, step: FileStep & { readonly action: FileAction }): FileStep[] => [
+  { newName: { from, to: step.action.path } },
+  step,
+];
 
-export function applyFileStep({ action }: FileStep, context: Context): void {
-  if (action === undefined) return;
-  const { files } = context.host;
-  if (action.do === 'move') passOnSecrets(context, action.from, action.path);
-  if (action.do === 'hardLink') passOnSecrets(context, action.target, action.path);
-  if (action.root === undefined) perform(files, action, action.path);
-  else files.beneath(action.root, action.path, (pinned) => perform(files, action, pinned));
-}
+export const noteNewName = ({ newName }: FileStep, context: Context): void =>
+  newName && passOnSecrets(context, newName.from, newName.to);

@@ -13,7 +13,7 @@ import {
   type Value,
 } from '@saltern/values';
 import * as z from 'zod';
-import { pathDelimiter, readingFunctions } from '../grains/reading.ts';
+import { pathDelimiter, functions as readingFunctions } from '../grains/reading.ts';
 import { decryptedOverride } from './override.ts';
 
 const key = arg.value.describe('The key, or a path such as `db:hosts:0`.');

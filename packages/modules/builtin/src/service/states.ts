@@ -97,7 +97,7 @@ function planSwitch(args: ServiceArguments, { boot }: Facts, start: boolean): Pl
   const comment = withBoot(!start) ?? `Service ${name} failed to ${start ? 'start' : 'die'}`;
   const failure = { comment, changes: evenOnFailure?.changes };
   const steps: ServiceStep[] = [
-    { args, action: start ? 'start' : 'stop', failure, evenOnFailure, changes: { [name]: start }, preview: {} },
+    { args, control: start ? 'start' : 'stop', failure, evenOnFailure, changes: { [name]: start }, preview: {} },
     ...toggle(start),
   ];
   const did = withBoot(start) ?? (start ? `Started service ${name}` : `Service ${name} was killed`);
@@ -141,7 +141,7 @@ function reactionOf({ reload, force, full_restart }: ServiceArguments, running: 
 function planAction(args: ServiceArguments, action: Action): Plan<ServiceStep> {
   const [verb, done] = WORDS[action];
   const failure = { comment: `Failed to ${verb} the service`, changes: { [args.name]: false } };
-  const steps = [{ args, action, failure, changes: { [args.name]: true }, preview: {} }];
+  const steps = [{ args, control: action, failure, changes: { [args.name]: true }, preview: {} }];
   return { steps, would: `Service is set to be ${done}`, did: `Service ${done}` };
 }
 

@@ -50,7 +50,7 @@ export async function unmaskIfAsked(
 
 interface ControlStep {
   readonly args: ServiceArguments;
-  readonly action: Action;
+  readonly control: Action;
   readonly failure: Applied;
   readonly evenOnFailure?: ServiceStep;
 }
@@ -82,7 +82,10 @@ async function tookEffect(context: Context, action: Action, args: ServiceArgumen
   return action !== 'stop' && (run === undefined || ((await services.currentRun?.(name)) ?? run).id === run.id);
 }
 
-async function control({ action, args, failure, evenOnFailure }: ControlStep, context: Context): Promise<Applied> {
+async function control(
+  { control: action, args, failure, evenOnFailure }: ControlStep,
+  context: Context,
+): Promise<Applied> {
   if (action !== 'stop') await unmaskIfAsked(context, args);
   const worked = await servicesOf(context).control(context.host.commands, action, args.name, args.no_block);
   if (worked && (await tookEffect(context, action, args))) return {};
@@ -90,7 +93,7 @@ async function control({ action, args, failure, evenOnFailure }: ControlStep, co
 }
 
 export async function applyStep(step: ServiceStep, context: Context): Promise<Applied> {
-  if ('action' in step) return control(step, context);
+  if ('control' in step) return control(step, context);
   if ('reloadsUnits' in step) {
     if (step.reloadsUnits) await reloadUnits(context.host.commands);
     return {};

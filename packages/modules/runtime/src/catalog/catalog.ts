@@ -15,17 +15,6 @@ const SHAPES = {
 
 type Kind = keyof typeof SHAPES;
 
-/** Loads what one family brings to a module. */
-type Part = () => Promise<Module>;
-
-function loadedOnce(load: Part): Part {
-  let part: Promise<Module> | undefined;
-  return () => {
-    part ??= load();
-    return part;
-  };
-}
-
 function isDefinition(exported: unknown, method: string): boolean {
   const { args, [method]: action } = Object(exported);
   return typeof action === 'function' && typeof args?.safeParse === 'function' && typeof args.shape === 'object';
@@ -53,18 +42,7 @@ export interface MinionCatalog extends Catalog {
 type CodeOf = (kind: OwnCodeKind) => OwnCode;
 
 function catalogOver(codeOf: CodeOf, reload: () => void, log: Logger): Catalog {
-  const builtIn = new Map<string, readonly Part[]>();
   const defined = new WeakMap<OwnCode, Map<string, object>>();
-
-  /** The one that wins comes first. None for a name that is no module of ours. */
-  function partsOf(name: string): readonly Part[] {
-    const known = builtIn.get(name);
-    if (known) return known;
-    const loaders = builtInModules.flatMap((family) => (Object.hasOwn(family, name) && family[name]) || []);
-    const parts = loaders.toReversed().map(loadedOnce);
-    if (parts.length > 0) builtIn.set(name, parts);
-    return parts;
-  }
 
   function usersOf<Definition>(kind: Kind, name: string): Record<string, Definition> | undefined {
     const code = codeOf(kind);
@@ -75,21 +53,17 @@ function catalogOver(codeOf: CodeOf, reload: () => void, log: Logger): Catalog {
     return byName.get(name) as Record<string, Definition>;
   }
 
-  /** Loads no more parts than it takes to find the member. The user's wins. */
+  /** The user's wins. */
   async function find<Definition>(
     kind: Kind,
     fullName: string,
-    membersOf: (part: Module) => Readonly<Record<string, Definition>> | undefined,
+    members: keyof Module,
   ): Promise<Definition | undefined> {
     const [name, member] = splitName(fullName);
     const users = usersOf<Definition>(kind, name);
     if (users && Object.hasOwn(users, member)) return users[member];
     if (users && name !== MENDING_MODULE && codeOf(kind).faultOf(name) !== undefined) return undefined;
-    for (const load of partsOf(name)) {
-      const members = membersOf(await load()) ?? {};
-      if (Object.hasOwn(members, member)) return members[member];
-    }
-    return undefined;
+    return builtInModules.member(members, name, member) as Promise<Definition | undefined>;
   }
 
   const whyMissing = (fullName: string, kind: keyof typeof FOLDERS): string | undefined =>
@@ -101,19 +75,15 @@ function catalogOver(codeOf: CodeOf, reload: () => void, log: Logger): Catalog {
     async module(name) {
       const functions = usersOf<FunctionDefinition>('modules', name);
       const states = usersOf<StateDefinition>('states', name);
-      const ours = await Promise.all(
-        partsOf(name)
-          .toReversed()
-          .map((load) => load()),
-      );
-      return ours.length > 0 || functions || states ? joined([...ours, { functions, states }]) : undefined;
+      const ours = await builtInModules.module(name);
+      return ours || functions || states ? joined([ours ?? {}, { functions, states }]) : undefined;
     },
     async moduleNames() {
-      const names = [...builtInModules.flatMap(Object.keys), ...codeOf('modules').names, ...codeOf('states').names];
+      const names = [...builtInModules.names, ...codeOf('modules').names, ...codeOf('states').names];
       return [...new Set(names)].sort(compareText);
     },
-    findFunction: (fullName) => find('modules', fullName, (part) => part.functions),
-    findState: (fullName) => find('states', fullName, (part) => part.states),
+    findFunction: (fullName) => find('modules', fullName, 'functions'),
+    findState: (fullName) => find('states', fullName, 'states'),
     reload,
   };
 }

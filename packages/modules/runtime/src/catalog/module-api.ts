@@ -2,8 +2,20 @@
 import type { LooseRecord, Mapping } from '@saltern/values';
 
 export { arg } from '@saltern/arguments';
-export type { ApplyContext, Context, InspectContext, Plan, Step } from '@saltern/engine';
-export { defineFunction, defineState, refused, settled } from '@saltern/engine';
+export type { ApplyContext, Context, Fact, InspectContext, Plan, Step } from '@saltern/engine';
+export {
+  defineFact,
+  defineFunction,
+  defineResource,
+  defineState,
+  perform,
+  planned,
+  readTextFile,
+  refused,
+  secret,
+  settled,
+  step,
+} from '@saltern/kit';
 export type { Loose, Mapping, Plain, Value } from '@saltern/values';
 export { equals, float, lookup, mapping, toPlain, toValue, UserError } from '@saltern/values';
 export * as z from './schema-builders.ts';

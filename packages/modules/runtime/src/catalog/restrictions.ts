@@ -63,7 +63,7 @@ function objectionToFunctions(settings: MinionSettings, module: string): string 
 /** Our states work on the machine directly, so they are judged here. A user's are stopped at the functions that they call. */
 function objectionToStates(settings: MinionSettings, module: string): string | undefined {
   if (isListed(module, settings.disable_states)) return `The setting 'disable_states' forbids the module '${module}'.`;
-  if (!builtInModules.some((family) => Object.hasOwn(family, module))) return undefined;
+  if (!builtInModules.names.includes(module)) return undefined;
   const foundation = FOUNDATIONS.has(module) ? FOUNDATIONS.get(module) : module;
   return foundation && objectionToFunctions(settings, foundation);
 }

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { isOpenToOthers } from '@saltern/host';
+import type { FileAction } from '@saltern/kit';
 import {
   absolutePath,
   arg,
@@ -30,7 +31,7 @@ import {
   recentAccounts,
   windowsArgs,
 } from '../ownership.ts';
-import { applyFileStep, backupPathFor, type FileAction, type FileStep } from '../steps.ts';
+import { backupPathFor, type FileStep, noteNewName, renaming } from '../steps.ts';
 import { refuseSystemFolder } from '../system-folders.ts';
 import { patternsArg } from './patterns.ts';
 import { findStrays, NO_STRAYS, removalSteps, type Strays } from './strays.ts';
@@ -174,7 +175,7 @@ function makeWay({ force }: DirectoryArgs, { path, linkStatus, backup }: Facts):
   if (linkStatus === undefined) return [];
   if (backup) {
     if (backup.exists && !force) return `File exists where the backup target ${backup.path} should go`;
-    return [{ action: { do: 'move', from: path, path: backup.path } }];
+    return renaming(path, { action: { do: 'move', from: path, path: backup.path } });
   }
   const noun = linkStatus.kind === 'symlink' ? 'Symlink' : 'File';
   if (!force) return `Specified location ${path} exists and is a ${noun.toLowerCase()}`;
@@ -266,5 +267,5 @@ export const directory = defineState({
   args: directoryArgs,
   inspect,
   plan,
-  apply: applyFileStep,
+  apply: noteNewName,
 });

@@ -17,7 +17,7 @@ import {
 import { compileRegex } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
-import { applyFileStep, type FileStep } from '../steps.ts';
+import type { FileStep } from '../steps.ts';
 import { refuseSystemFolder } from '../system-folders.ts';
 
 const DAY_MS = 86_400_000;
@@ -115,7 +115,6 @@ export const tidied = defineState({
       did: `Removed ${removed.length} files or directories from directory ${root}`,
     };
   },
-  apply: applyFileStep,
 });
 
 export interface Pruning {
@@ -177,5 +176,4 @@ export const pruned = defineState({
       did: recurse ? `Recursively removed empty directories under ${root}` : `Removed directory ${root}`,
     };
   },
-  apply: applyFileStep,
 });

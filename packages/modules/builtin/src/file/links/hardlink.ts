@@ -3,7 +3,7 @@ import { absolutePath, arg, defineState, expandHome, isDirectory, type Plan, ref
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { findOwner, makedirsArg, modeArg } from '../ownership.ts';
-import { applyFileStep, type FileStep, parentsOf } from '../steps.ts';
+import { type FileStep, noteNewName, parentsOf, renaming } from '../steps.ts';
 
 export const hardlink = defineState({
   doc: 'Ensures that a path is another name of the target file.',
@@ -35,10 +35,11 @@ export const hardlink = defineState({
       const would = `File or directory exists where the hard link ${path} should be. Did you mean to use force?`;
       return { ...refused(`File exists where the hard link ${path} should be`), would };
     }
-    const link: FileStep = { action: { do: 'hardLink', path, target }, changes: { new: path } };
+    const action = { do: 'hardLink', path, target } as const;
+    const link = renaming(target, { action, changes: { new: path }, preview: isLink ? { change: path } : undefined });
     const noParent = hasParent || makedirs ? undefined : `Directory ${dirname(path)} for hard link is not present`;
     return {
-      steps: [parentsOf(path, { ...owner, mode: dir_mode }), isLink ? { ...link, preview: { change: path } } : link],
+      steps: [parentsOf(path, { ...owner, mode: dir_mode }), ...link],
       would: isLink
         ? `Link ${path} target is set to be changed to ${target}`
         : `Hard link ${path} to ${target} is set for creation`,
@@ -46,5 +47,5 @@ export const hardlink = defineState({
       unmet: wanted ? (owner.missing ?? noParent) : `Target ${target} for hard link does not exist`,
     };
   },
-  apply: applyFileStep,
+  apply: noteNewName,
 });

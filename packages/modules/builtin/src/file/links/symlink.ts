@@ -26,7 +26,7 @@ import {
   userName,
   windowsArgs,
 } from '../ownership.ts';
-import { applyFileStep, backupPathFor, type FileStep, parentsOf } from '../steps.ts';
+import { backupPathFor, type FileStep, noteNewName, parentsOf, renaming } from '../steps.ts';
 import { refuseSystemFolder } from '../system-folders.ts';
 
 const symlinkArgs = argsInOrder(
@@ -132,7 +132,7 @@ function planReplacement(args: SymlinkArgs, { path, old, backup }: Facts, creati
     }
     const action = { do: 'move', from: path, path: backup.path, mayCopy: !args.disallow_copy_and_unlink } as const;
     const would = `The file or directory ${path} is set to be moved to ${backup.path} ${purpose}`;
-    return { ...creation, steps: [{ action }, ...steps], would };
+    return { ...creation, steps: [...renaming(path, { action }), ...steps], would };
   }
   if (args.force || (args.atomic && !isFolder)) {
     const removal: FileStep[] = isFolder ? [{ action: { do: 'remove', path } }] : [];
@@ -176,5 +176,5 @@ export const symlink = defineState({
   args: symlinkArgs,
   inspect,
   plan,
-  apply: applyFileStep,
+  apply: noteNewName,
 });

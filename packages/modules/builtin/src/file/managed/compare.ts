@@ -1,10 +1,10 @@
 import {
+  defineFact,
   type FileReader,
   type FileStatus,
   type InspectContext,
   isWithin,
   type ReadContext,
-  recentLooks,
 } from '@saltern/kit';
 import { isBinary, LARGEST_DIFFED_BYTES, unifiedDiff } from '@saltern/text';
 import { UserError } from '@saltern/values';
@@ -24,6 +24,10 @@ const COMPARED_BYTES = 16 * 1024;
 const hasBytes = (files: FileReader, path: string, bytes: Buffer): boolean =>
   (bytes.length > COMPARED_BYTES ? files.read(path) : files.readPart(path, bytes.length + 1))?.equals(bytes) === true;
 
+const bytesOfSource = defineFact({
+  read: ({ host }, file: { localPath: string; size: number }) => host.files.readPart(file.localPath, file.size + 1),
+});
+
 /** Downloads the source only when its checksum does not already tell. */
 async function holds(context: ReadContext, path: string, old: FileStatus, content: Content): Promise<boolean> {
   const { files } = context.host;
@@ -34,11 +38,7 @@ async function holds(context: ReadContext, path: string, old: FileStatus, conten
   if (old.size !== file.size) return false;
   // A size of 0 may be no true one, as in /proc.
   if (file.size === 0 || file.size > COMPARED_BYTES) return files.digest(path, 'sha256') === file.sha256();
-  return hasBytes(
-    files,
-    path,
-    recentLooks(context).recall(file, () => files.readPart(file.localPath, file.size + 1)),
-  );
+  return hasBytes(files, path, bytesOfSource(context, file));
 }
 
 export interface Side {

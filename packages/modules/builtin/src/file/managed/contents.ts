@@ -1,4 +1,4 @@
-import { type InspectContext, isSameFile, recentLooks, unsealed } from '@saltern/kit';
+import { defineFact, type InspectContext, isSameFile, unsealed } from '@saltern/kit';
 import type { RenderedText } from '@saltern/template';
 import { isMapping, isTruthy, lookup, type Mapping, str, UserError, type Value } from '@saltern/values';
 import { accumulatorVariable } from '../edit/accumulators.ts';
@@ -94,13 +94,15 @@ async function inlineContent(args: ManagedArgs, path: string, context: InspectCo
 }
 
 /** A file of the tree that is not to be verified is often the source of many states in a row. */
+const sourceInTree = defineFact({
+  read: (context, saltenvAndUrl: string) => openSource(context, { source: saltenvAndUrl.split('\0')[1] ?? '' }, ''),
+});
+
 function sourceOf(args: ManagedArgs, path: string, context: InspectContext): Promise<Source> {
   const { source = null } = args;
   if (typeof source !== 'string' || !source.startsWith('salt://') || args.source_hash || asksForSignature(args))
     return openSource(context, { ...args, source }, path);
-  return recentLooks(context).recall(`source ${context.saltenv} ${source}`, () =>
-    openSource(context, { source }, path),
-  );
+  return sourceInTree(context, `${context.saltenv}\0${source}`);
 }
 
 export async function wantedContent(args: ManagedArgs, path: string, context: InspectContext): Promise<Wanted> {

@@ -113,7 +113,7 @@ function labelSteps({ selinux }: ManagedArgs, { path, label }: Facts): ContentSt
 function withFlags({ attrs }: ManagedArgs, { path, old, flags }: Facts, steps: ContentStep[]): ContentStep[] {
   if (attrs === undefined) return steps;
   const to = normalFlags(attrs);
-  const kept = steps.map((step) => ({ ...step, flags: { path, from: flags, to: flags } }));
+  const kept = steps.map(({ action, ...step }) => ({ ...step, flags: { path, from: flags, to: flags, action } }));
   if (to === flags) return kept;
   const changes = { attrs: { old: flags, new: to } };
   return [...kept, { flags: { path, from: flags, to }, changes, preview: old ? { attrs: to } : {} }];

@@ -4,17 +4,19 @@ import { shellCall } from '@saltern/host';
 import {
   type Applied,
   type ApplyContext,
+  type FileAction,
   type FileAttributes,
   type FileContent,
   type FileStatus,
   holdsSecret,
   makeFolders,
+  performAction,
 } from '@saltern/kit';
 import { messageOf, UserError } from '@saltern/values';
 import { type AttributeChanges, attributeChanges, type Owner, ownIds } from '../ownership.ts';
 import { forgetSecret, handlesSecret, heldSecret, markSecret } from '../secrecy.ts';
 import { forgetDownload } from '../sources/download.ts';
-import { applyFileStep, type FileStep } from '../steps.ts';
+import type { FileStep } from '../steps.ts';
 import { backUp } from './backups.ts';
 import type { Content } from './compare.ts';
 import { setFlags } from './flags.ts';
@@ -48,7 +50,8 @@ export interface Write {
 export interface ContentStep extends FileStep {
   readonly write?: Write;
   readonly label?: { readonly path: string; readonly wanted: Label };
-  readonly flags?: { readonly path: string; readonly from: string; readonly to: string };
+  /** The flags before and after, and what is done while they are off. */
+  readonly flags?: { readonly path: string; readonly from: string; readonly to: string; readonly action?: FileAction };
 }
 
 export const defaultFileMode = (): number => 0o666 & ~process.umask();
@@ -123,7 +126,7 @@ export async function applyContentStep(step: ContentStep, context: ApplyContext)
   // An immutable file cannot be changed, and a rewritten one has no flags, so they come off first and go on last.
   await setFlags(context.host, path, from, '');
   try {
-    applyFileStep(step, context);
+    if (step.flags?.action) await performAction(context.host, step.flags.action);
     if (step.label) return await setLabel(context.host, step.label.path, step.label.wanted);
     return step.write && (await applyWrite(step.write, context));
   } finally {

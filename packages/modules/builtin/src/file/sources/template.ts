@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { arg, type ReadContext, type RunningState, recentLooks } from '@saltern/kit';
+import { arg, defineFact, type ReadContext, type RunningState } from '@saltern/kit';
 import { RenderError, type RenderedText, renderJinja, renderPython } from '@saltern/template';
 import { isBinary, LARGEST_DIFFED_BYTES } from '@saltern/text';
 import {
@@ -101,6 +101,18 @@ function isNoTemplate(bytes: Buffer): boolean {
   return (!isWideText && isBinary(bytes)) || !/\{\0*[{%#]/.test(bytes.toString('latin1'));
 }
 
+const templateIn = defineFact({
+  async read({ host: { files } }, source: Source) {
+    const { location, url } = source;
+    const { localPath, size } = await source.fetch();
+    if (size > LARGEST_DIFFED_BYTES && isBinary(files.readPart(localPath, 4096))) return undefined;
+    checkTextSize(size, withoutPassword(url));
+    const bytes = files.read(localPath) ?? Buffer.alloc(0);
+    if (isNoTemplate(bytes)) return undefined;
+    return { source: decodeText(bytes, withoutPassword(url)), ...(location.kind === 'tree' && location) };
+  },
+});
+
 /** `undefined` for a source that is to be copied as it is, such as an image. */
 export async function renderUnlessBinary(
   context: Caller,
@@ -108,17 +120,10 @@ export async function renderUnlessBinary(
   request: TemplateRequest,
   variables: Mapping = new Map(),
 ): Promise<Rendered | undefined> {
-  const { location, url } = source;
-  const { files } = context.host;
-  const { localPath, size } = await source.fetch();
-  const template = recentLooks(context).recall(source, () => {
-    if (size > LARGEST_DIFFED_BYTES && isBinary(files.readPart(localPath, 4096))) return undefined;
-    checkTextSize(size, withoutPassword(url));
-    const bytes = files.read(localPath) ?? Buffer.alloc(0);
-    if (isNoTemplate(bytes)) return undefined;
-    return { source: decodeText(bytes, withoutPassword(url)), ...(location.kind === 'tree' && location) };
-  });
-  return template && renderTemplate(context, template, request, layOver(new Map().set('source', url), variables));
+  const template = await templateIn(context, source);
+  return (
+    template && renderTemplate(context, template, request, layOver(new Map().set('source', source.url), variables))
+  );
 }
 
 export async function renderSource(...args: Parameters<typeof renderUnlessBinary>): Promise<Rendered> {

@@ -1,0 +1,115 @@
+import { tmpdir } from 'node:os';
+import { dirname } from 'node:path';
+import { messageOf, UserError } from '@saltern/values';
+import { type CheckedOptions, runOrFail } from './checked-commands.ts';
+import { move } from './copying.ts';
+import type { FileAttributes, FileWriter } from './files.ts';
+import type { Host } from './host.ts';
+import { makeFolders } from './paths.ts';
+import { type PrivateFile, Secret } from './secret.ts';
+import { type Rewrite, saveTextFile } from './text-file.ts';
+
+export interface RunOptions extends Omit<CheckedOptions, 'stdin'> {
+  readonly stdin?: string | Secret;
+}
+
+export interface RunAction extends RunOptions {
+  readonly do: 'run';
+  readonly argv: readonly (string | PrivateFile)[];
+}
+
+/** One change to the file system. With `root`, no symbolic link between it and the path is followed. */
+export type FileAction = { readonly path: string; readonly root?: string } & (
+  | { readonly do: 'write'; readonly contents: string | Uint8Array | Secret; readonly attributes?: FileAttributes }
+  | { readonly do: 'remove' | 'removeEmpty' }
+  | { readonly do: 'folders' | 'attributes' | 'linkAttributes'; readonly attributes: FileAttributes }
+  | { readonly do: 'symlink' | 'hardLink'; readonly target: string; readonly attributes?: FileAttributes }
+  | { readonly do: 'move'; readonly from: string; readonly mayCopy?: boolean }
+);
+
+/** Saves an edited file of the system. If it is new, it and its folder can be read by all, whatever the umask. */
+export interface EditAction {
+  readonly do: 'edit';
+  readonly rewrite: Rewrite;
+}
+
+/** One change to a machine, as data. */
+export type Action = (RunAction | FileAction | EditAction) & {
+  /** Done if this fails, to take back an earlier change that is of no use without it. */
+  readonly onFailure?: Action;
+};
+
+const revealed = <T>(value: T | Secret): T | string => (value instanceof Secret ? value.reveal() : value);
+
+async function run({ files, commands, accounts }: Host, { argv, stdin, ...options }: RunAction): Promise<string> {
+  const privatePaths: string[] = [];
+  const wordOf = (word: string | PrivateFile): string => {
+    if (typeof word === 'string') return word;
+    const uid = options.user === undefined ? undefined : accounts.user(options.user)?.uid;
+    const path = files.writeTemporary(tmpdir(), word.contents.reveal(), { mode: 0o600, uid });
+    privatePaths.push(path);
+    return (word.prefix ?? '') + path;
+  };
+  try {
+    return await runOrFail(commands, argv.map(wordOf), { ...options, stdin: revealed(stdin) });
+  } catch (error) {
+    // Tools quote the line of their input that they could not read.
+    const secrets = [stdin, ...argv.map((word) => typeof word === 'object' && word.contents)];
+    const lines = secrets.flatMap((one) => (one instanceof Secret ? (one.reveal().match(/\S.*/g) ?? []) : []));
+    const message = lines.reduce((text, line) => text.replaceAll(line, '<secret>'), messageOf(error));
+    throw message === messageOf(error) ? error : new UserError(message);
+  } finally {
+    for (const path of privatePaths) files.remove(path);
+  }
+}
+
+function changeFile(files: FileWriter, action: FileAction, path: string): void {
+  switch (action.do) {
+    case 'write': {
+      const { contents, attributes } = action;
+      files.write(path, revealed(contents), contents instanceof Secret ? { mode: 0o600, ...attributes } : attributes);
+      break;
+    }
+    case 'remove':
+      files.remove(path);
+      break;
+    case 'removeEmpty':
+      files.removeDirectory(path);
+      break;
+    case 'folders':
+      makeFolders(files, path, action.attributes);
+      break;
+    case 'attributes':
+      files.setAttributes(path, action.attributes);
+      break;
+    case 'linkAttributes':
+      files.setLinkAttributes(path, action.attributes);
+      break;
+    case 'symlink':
+      files.makeSymlink(path, action.target);
+      files.setLinkAttributes(path, action.attributes ?? {});
+      break;
+    case 'hardLink':
+      files.makeHardLink(path, action.target);
+      break;
+    case 'move':
+      move(files, action.from, path, action.mayCopy);
+  }
+}
+
+/** Gives what a command printed, or else nothing. A command that fails is a `UserError` with its own words. */
+export async function performAction(host: Host, action: Action): Promise<string> {
+  const { files } = host;
+  try {
+    if (action.do === 'run') return await run(host, action);
+    if (action.do === 'edit') {
+      makeFolders(files, dirname(action.rewrite.file.path), { mode: 0o755 });
+      saveTextFile(files, action.rewrite, { mode: 0o644 });
+    } else if (action.root === undefined) changeFile(files, action, action.path);
+    else files.beneath(action.root, action.path, (pinned) => changeFile(files, action, pinned));
+    return '';
+  } catch (error) {
+    if (action.onFailure) await performAction(host, action.onFailure);
+    throw error;
+  }
+}

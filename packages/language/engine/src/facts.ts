@@ -1,0 +1,90 @@
+import { queryOrFail } from '@saltern/host';
+import type { ReadContext } from './context.ts';
+
+/** A fact may hold a file's contents, and states that share one mostly stand together. */
+const MOST_KEYS_A_FACT = 64;
+
+/** Something that states want to know of the machine. Call it to get its value, which is shared and must not be changed. */
+export type Fact<T, Key = void> = (context: ReadContext, key: Key) => T;
+
+export interface FactDefinition<T, Key> {
+  read(context: ReadContext, key: Key): T;
+  /**
+   * For a fact that is costly to read: a cheap text that changes whenever the fact does, such as the size and time of a
+   * database. The fact is then kept across steps too.
+   */
+  stamp?(context: ReadContext, key: Key): string;
+}
+
+export interface CommandFactDefinition<T, Key> {
+  /** It must change nothing. */
+  command(key: Key): readonly string[];
+  /** Exit statuses besides 0 that are an answer, not a failure. */
+  readonly allow?: readonly number[];
+  parse(output: string, key: Key): T;
+  stamp?: FactDefinition<unknown, Key>['stamp'];
+}
+
+interface Known {
+  readonly value: unknown;
+  /** A state with `runas` sees the machine through a host of its own. */
+  readonly host: ReadContext['host'];
+  readonly stamp?: string;
+}
+
+/** One job's facts. Those without a stamp go with whatever may change something: a step, a function, a failed state, a wait. */
+class FactCache {
+  readonly fleeting = new Map<object, Map<unknown, Known>>();
+  readonly stamped = new Map<object, Map<unknown, Known>>();
+  /** Other states run meanwhile: beside a `parallel` one, or called by Python's. */
+  changesUnderWay = 0;
+}
+
+const createCache = (): FactCache => new FactCache();
+
+function lookUp<T, Key>(fact: FactDefinition<T, Key>, context: ReadContext, key: Key): T {
+  const cache = context.shared(createCache);
+  const stamp = fact.stamp?.(context, key);
+  // Only a state that inspects is sure to change nothing between two reads.
+  if (stamp === undefined && (cache.changesUnderWay > 0 || !('state' in context))) return fact.read(context, key);
+  const shelf = stamp === undefined ? cache.fleeting : cache.stamped;
+  const byKey = shelf.get(fact) ?? new Map<unknown, Known>();
+  const known = byKey.get(key);
+  if (known && known.stamp === stamp && known.host === context.host) return known.value as T;
+  const value = fact.read(context, key);
+  if (byKey.size >= MOST_KEYS_A_FACT) byKey.clear();
+  shelf.set(fact, byKey.set(key, { value, stamp, host: context.host }));
+  if (value instanceof Promise) value.catch(() => byKey.delete(key));
+  return value;
+}
+
+/** Declares a fact, by the command that prints it or by code that reads it. Keys are compared as a `Map`'s are. */
+export function defineFact<T, Key = void>(definition: CommandFactDefinition<T, Key>): Fact<Promise<T>, Key>;
+export function defineFact<T, Key = void>(definition: FactDefinition<T, Key>): Fact<T, Key>;
+export function defineFact<Key>(
+  definition: FactDefinition<unknown, Key> | CommandFactDefinition<unknown, Key>,
+): Fact<unknown, Key> {
+  if ('read' in definition) return (context, key) => lookUp(definition, context, key);
+  const { command, allow, parse, stamp } = definition;
+  return defineFact({
+    read: async ({ host }, key: Key) => parse(await queryOrFail(host.commands, command(key), { allow }), key),
+    stamp,
+  });
+}
+
+export function forgetFacts(context: ReadContext): void {
+  const { fleeting } = context.shared(createCache);
+  if (fleeting.size > 0) fleeting.clear();
+}
+
+/** Awaits work that may change the machine, or during which others may. */
+export async function changing<T>(context: ReadContext, work: () => T | Promise<T>): Promise<T> {
+  const cache = context.shared(createCache);
+  forgetFacts(context);
+  cache.changesUnderWay++;
+  try {
+    return await work();
+  } finally {
+    cache.changesUnderWay--;
+  }
+}
