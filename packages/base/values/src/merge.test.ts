@@ -1,6 +1,7 @@
+import { parseYaml } from '@saltern/codecs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { clone, equals, lookup, type Mapping, type MergeOptions, merge, mergeInto, parseYaml, repr } from './index.ts';
+import { clone, equals, lookup, type Mapping, type MergeOptions, merge, mergeInto, repr } from './index.ts';
 
 const yaml = (text: string): Mapping => parseYaml(text) as Mapping;
 
