@@ -1,5 +1,6 @@
 import { messageOf } from '@saltern/values';
 import type Pino from 'pino';
+import { openLogFile } from './log-file.ts';
 import { writeAll } from './write-all.ts';
 
 const PINO_LEVELS = {
@@ -18,10 +19,19 @@ const PINO_LEVELS = {
 export type LogLevel = keyof typeof PINO_LEVELS;
 export const LOG_LEVELS = Object.keys(PINO_LEVELS) as LogLevel[];
 
-/** Messages are plain text with no fields beside them, so that one filter can redact everything that is logged. */
-export type Logger = Readonly<
-  Record<'trace' | 'debug' | 'info' | 'warn' | 'error' | 'fatal', (message: string) => void>
->;
+const SEVERITIES = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** What a line is about. No field holds a secret, so a filter of the message redacts everything that is logged. */
+export interface LogFields {
+  readonly jid?: string;
+  readonly minion?: string;
+}
+
+export interface Logger extends Readonly<Record<Severity, (message: string) => void>> {
+  /** A logger whose JSON lines have these fields as well. Text lines show only the message. */
+  readonly child: (fields: LogFields) => Logger;
+}
 
 export interface LogOptions {
   readonly level: LogLevel;
@@ -29,9 +39,11 @@ export interface LogOptions {
   readonly file?: { readonly path: string; readonly level: LogLevel };
 }
 
-/** A logger that hands each line to a function, with its level. */
-export function loggerOf(write: (level: keyof Logger, message: string) => void): Logger {
-  const at = (level: keyof Logger) => (message: string) => write(level, message);
+type Sink = (severity: Severity, message: string, fields: LogFields) => void;
+
+/** A logger that hands each line to a function. To pass lines on to another logger, use `filteredLog`. */
+export function loggerOf(write: Sink, fields: LogFields = {}): Logger {
+  const at = (severity: Severity) => (message: string) => write(severity, message, fields);
   return {
     trace: at('trace'),
     debug: at('debug'),
@@ -39,68 +51,71 @@ export function loggerOf(write: (level: keyof Logger, message: string) => void):
     warn: at('warn'),
     error: at('error'),
     fatal: at('fatal'),
+    child: (more) => loggerOf(write, { ...fields, ...more }),
   };
 }
 
 export const silentLog: Logger = loggerOf(() => {});
 
-const SALT_LABELS: Record<string, string> = { warn: 'WARNING', fatal: 'CRITICAL' };
+/** A logger that, like its children, puts each message through a filter such as a redactor. */
+export const filteredLog = (log: Logger, filter: (message: string) => string): Logger =>
+  loggerOf((severity, message, fields) => log.child(fields)[severity](filter(message)));
 
-function readable({ level, time, msg }: { level: string; time?: string; msg: string }): string {
+const SALT_LABELS: Partial<Record<Severity, string>> = { warn: 'WARNING', fatal: 'CRITICAL' };
+
+function readable(severity: Severity, message: string): string {
   // What a minion or a file name put in a message must not drive the reader's terminal.
-  const text = msg.replace(/(?![\n\t])\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1));
-  return `${time ? `${time} ` : ''}[${(SALT_LABELS[level] ?? level.toUpperCase()).padEnd(8)}] ${text}\n`;
+  const text = message.replace(/(?![\n\t])\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1));
+  return `[${(SALT_LABELS[severity] ?? severity.toUpperCase()).padEnd(8)}] ${text}\n`;
 }
 
-const SEVERITIES = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'];
-
-/** Text on standard error needs nothing of pino, whose loading would be a quarter of a short command's time. */
-const terminalText = loggerOf((level, msg) => {
-  try {
-    writeAll(2, readable({ level, msg }));
-  } catch {
-    // A full disk costs log lines, never the daemon.
-  }
-});
-
-function openPino(destination: number | string, format: LogOptions['format']): Logger {
+function jsonLines(write: (line: string) => void): Sink {
+  // Loading pino would be a quarter of a short command's time.
   const pino: typeof Pino = require('pino');
-  const output = pino.destination({ dest: destination, sync: true, mkdir: true, mode: 0o600, maxLength: 2 ** 24 });
-  // A full disk or a closed pipe costs log lines, never the daemon.
-  output.on('error', () => {});
-  const write = (line: string) => output.write(format === 'json' ? line : readable(JSON.parse(line)));
   const formatters = { level: (label: string) => ({ level: label }) };
   const logger = pino({ level: 'trace', formatters, timestamp: pino.stdTimeFunctions.isoTime }, { write });
-  return loggerOf((severity, message) => logger[severity]('%s', message));
+  return (severity, message, fields) => logger[severity](fields, '%s', message);
 }
 
-function sink(
-  destination: number | string,
-  level: LogLevel,
-  format: LogOptions['format'],
-  fallback = silentLog,
-): Logger {
-  const least = SEVERITIES.indexOf(PINO_LEVELS[level]);
-  let opened: Logger | null | undefined;
-  return loggerOf((severity, message) => {
-    if (SEVERITIES.indexOf(severity) < least || opened === null) return;
+function openTerminal(format: LogOptions['format']): Sink {
+  const write = (line: string) => void writeAll(2, line);
+  return format === 'json' ? jsonLines(write) : (severity, message) => write(readable(severity, message));
+}
+
+function openFile(path: string, format: LogOptions['format'], terminal: Sink): Sink {
+  try {
+    const write = openLogFile(path);
+    if (format === 'json') return jsonLines(write);
+    return (severity, message) => write(`${new Date().toISOString()} ${readable(severity, message)}`);
+  } catch (error) {
+    terminal('error', `Cannot open the log ${path}: ${messageOf(error)}`, {});
+    return () => {};
+  }
+}
+
+/** Passes on the lines of a level and above, and opens their sink for the first of them. */
+function fromLevel(level: LogLevel, open: () => Sink): Sink {
+  const least = PINO_LEVELS[level];
+  const wanted = least === 'silent' ? [] : SEVERITIES.slice(SEVERITIES.indexOf(least));
+  let sink: Sink | undefined;
+  return (severity, message, fields) => {
+    if (!wanted.includes(severity)) return;
+    sink ??= open();
     try {
-      opened ??= destination === 2 && format === 'text' ? terminalText : openPino(destination, format);
-    } catch (error) {
-      opened = null;
-      fallback.error(`Cannot open the log ${destination}: ${messageOf(error)}`);
+      sink(severity, message, fields);
+    } catch {
+      // A full disk costs log lines, never the daemon.
     }
-    opened?.[severity](message);
-  });
+  };
 }
 
 /** Logs to standard error and, for a daemon, to its file. */
 export function createLogger({ level, format, file }: LogOptions): Logger {
-  const terminal = sink(2, level, format);
-  if (!file) return terminal;
-  const sinks = [terminal, sink(file.path, file.level, format, terminal)];
-  return loggerOf((severity, message) => {
-    for (const each of sinks) each[severity](message);
+  const terminal = fromLevel(level, () => openTerminal(format));
+  const inFile = file && fromLevel(file.level, () => openFile(file.path, format, terminal));
+  return loggerOf((...line) => {
+    terminal(...line);
+    inFile?.(...line);
   });
 }
 
