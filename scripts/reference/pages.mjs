@@ -14,6 +14,7 @@ const KINDS = { functions: 'Functions', states: 'States', runners: 'Runners', wh
 const page = (title, ...parts) => `${[NOTICE, `# ${title}`, ...parts].join('\n\n')}\n`;
 const byName = ([left], [right]) => (left < right ? -1 : 1);
 const cell = (text) => text.replaceAll('|', '\\|').replace(/\s*\n\s*/g, ' ');
+const fenced = (language, text) => `\`\`\`${language}\n${text.trim()}\n\`\`\``;
 
 function defaultOf({ required, default: value }) {
   if (required) return 'required';
@@ -34,7 +35,9 @@ function modulePage(kind, module, definitions) {
     firstNames.set(definition, name);
     const parameters = parametersOf(definition);
     const watching = definition.onWatch ? [`When a watched state changes: ${definition.onWatch.doc}`] : [];
-    return [heading, definition.doc, ...watching, ...(parameters.length > 0 ? [table('Argument', parameters)] : [])];
+    const examples = (definition.examples ?? []).map((text) => fenced(kind === 'states' ? 'yaml' : 'sh', text));
+    const tables = parameters.length > 0 ? [table('Argument', parameters)] : [];
+    return [heading, definition.doc, ...watching, ...examples, ...tables];
   });
   return page(`${KINDS[kind]}: ${module}`, ...sections);
 }

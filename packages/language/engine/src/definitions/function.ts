@@ -1,6 +1,6 @@
 import type { ArgumentsSchema } from '@saltern/arguments';
 import type { Loose } from '@saltern/values';
-import type * as z from 'zod';
+import * as z from 'zod';
 import type { Context } from '../context.ts';
 
 export interface FunctionDefinition<Schema extends ArgumentsSchema = ArgumentsSchema> {
@@ -19,9 +19,11 @@ export interface FunctionDefinition<Schema extends ArgumentsSchema = ArgumentsSc
   run(args: z.output<Schema>, context: Context): Loose | undefined | Promise<Loose | undefined>;
 }
 
-/** An execution function. It fails by throwing a `UserError`. */
-export function defineFunction<Schema extends ArgumentsSchema>(
-  definition: FunctionDefinition<Schema>,
+const NO_ARGUMENTS = z.object({});
+
+/** An execution function. It fails by throwing a `UserError`. One that takes no arguments needs no `args`. */
+export function defineFunction<Schema extends ArgumentsSchema = typeof NO_ARGUMENTS>(
+  definition: Omit<FunctionDefinition<Schema>, 'args'> & { readonly args?: Schema },
 ): FunctionDefinition<Schema> {
-  return definition;
+  return (definition.args ? definition : { ...definition, args: NO_ARGUMENTS }) as FunctionDefinition<Schema>;
 }

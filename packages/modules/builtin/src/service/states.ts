@@ -200,6 +200,7 @@ const maskState = (doc: string, masked: boolean): StateDefinition =>
 export const states: Record<string, StateDefinition> = {
   running: defineState({
     doc: 'Ensures that a service runs. When a watched state changes, it is restarted or reloaded.',
+    examples: ['nginx:\n  service.running:\n    - enable: True\n    - reload: True'],
     args: serviceArgs,
     onWatch: reaction(reactionOf),
     inspect,

@@ -15,12 +15,15 @@ import * as z from 'zod';
 type Kind = 'functions' | 'states';
 type Documented = Declared & {
   readonly doc: string;
+  readonly examples?: readonly string[];
   /** A Python function's own docstring and signature. */
   readonly asWritten?: { readonly doc: Value; readonly argspec: Value };
 };
 
 const INDENT = '    ';
 const NAMING = 'Modules, full names such as `file.managed`, or globs of full names. Without any, all.';
+
+const indented = (text: string): string => text.replace(/^(?=.)/gm, INDENT);
 
 function fits(pattern: string, fullName: string): boolean {
   if (isGlob(pattern)) return matchesGlob(pattern, fullName);
@@ -51,8 +54,9 @@ function parameterText({ name, type, required, default: fallback, description, c
 
 function docText(definition: Documented): Value {
   if (definition.asWritten) return definition.asWritten.doc;
-  const paragraphs = [definition.doc ?? '', ...parametersOf(definition).map(parameterText)];
-  return `\n${paragraphs.join('\n\n').replace(/^(?=.)/gm, INDENT)}\n`;
+  const examples = (definition.examples ?? []).map((example) => `Example:\n${indented(example.trim())}`);
+  const paragraphs = [definition.doc ?? '', ...parametersOf(definition).map(parameterText), ...examples];
+  return `\n${indented(paragraphs.join('\n\n'))}\n`;
 }
 
 function argspecOf(definition: Documented): Loose {
@@ -103,9 +107,9 @@ const argspecs = (kind: Kind): FunctionDefinition =>
     },
   });
 
-export const functions: Record<string, FunctionDefinition> = {
-  doc: docs('functions'),
-  state_doc: docs('states'),
+export const functions = {
+  doc: { ...docs('functions'), examples: ['salt web1 sys.doc pkg.install'] },
+  state_doc: { ...docs('states'), examples: ['salt-call sys.state_doc file.managed'] },
   list_functions: names('functions'),
   list_state_functions: names('states'),
   list_modules: modules('functions'),
@@ -114,7 +118,6 @@ export const functions: Record<string, FunctionDefinition> = {
   state_argspec: argspecs('states'),
   reload_modules: defineFunction({
     doc: "Loads the modules of one's own afresh.",
-    args: z.object({}),
     run(_args, { catalog }) {
       catalog.reload();
       return true;
