@@ -51,7 +51,8 @@ async function functionCalledBy(line) {
 }
 
 test.each(await examplesOf('states'))('an example of the state %s compiles', async (_name, text, state) => {
-  expect(await statesUsedBy(text)).toContain(state);
+  // A matcher would print the state by calling its `inspect`.
+  expect((await statesUsedBy(text)).includes(state), 'It must use its own state').toBe(true);
 });
 
 test.each(await examplesOf('functions'))('an example of the function %s calls it', async (_name, line, definition) => {
