@@ -4,7 +4,7 @@ import type { Functions, Provenance, RenderEnvironment } from '@saltern/template
 import type { FileTree, TopMatches } from '@saltern/tree';
 import type { Mapping, Value } from '@saltern/values';
 import type { Catalog } from './definitions/module.ts';
-import type { MasterServices, PillarRequest, RunningJob, SaltclassQuery, Secrets } from './services.ts';
+import type { MasterServices, PillarRequest, RunningJob, SaltclassQuery, Secrets, SyncRequest } from './services.ts';
 
 export interface JobInfo {
   readonly jid: string;
@@ -65,7 +65,7 @@ export interface Context extends ReadContext {
   readonly master?: MasterServices;
   /** Calls one of the master's runners. Only a template that the master renders has this. */
   readonly runner?: Functions['call'];
-  /** Gives the job this exit status. It has no effect when a template or a state is the caller. */
+  /** Gives the call this exit status, which is the job's if the job made the call. */
   setExitStatus(status: number): void;
   /**
    * Changes the grains under their lock. `decide` gets the current grains and returns the top-level grains to
@@ -74,6 +74,10 @@ export interface Context extends ReadContext {
   changeGrains(decide: (grains: Mapping) => ReadonlyMap<Value, Value | undefined>): Promise<void>;
   /** Compiles the pillar again and, unless told `pillar`, first looks at the machine and the grains file again. */
   refresh(only?: 'pillar'): Promise<void>;
+  /** Fetches the tree's own code from the file roots, and gives by kind the modules that are new or changed. */
+  syncCode(request: SyncRequest): Promise<Record<string, string[]>>;
+  /** By kind, the files that have been synced. */
+  syncedCode(): Record<string, string[]>;
   /** The minion's class tree, or where its values come from. */
   saltclass(query: SaltclassQuery): Promise<Value>;
   /** The jobs that the daemon has started and that still run, this one among them. */

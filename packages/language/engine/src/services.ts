@@ -18,6 +18,18 @@ export interface Secrets {
   open(text: string, onOpened: (plaintext: string) => void): Promise<string>;
 }
 
+export interface SyncRequest {
+  /** Such as `modules` and `grains`, or `all`. */
+  readonly kinds: readonly string[];
+  /** A later one's file replaces an earlier one's. Without any, `base` and those that the top file gives. */
+  readonly saltenvs?: readonly string[];
+  /** Whether to collect the grains again. Without it, only if their code changed. */
+  readonly refresh?: boolean;
+  /** In place of `extmod_whitelist` and `extmod_blacklist`. */
+  readonly whitelist?: Value;
+  readonly blacklist?: Value;
+}
+
 export interface SaltclassQuery {
   readonly view: 'tree' | 'explain';
   readonly key?: string;

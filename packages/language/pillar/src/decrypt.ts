@@ -1,6 +1,6 @@
 import { toJson } from '@saltern/codecs';
 import { type RenderEnvironment, renderData } from '@saltern/template';
-import { describeError, lookupParts, type Mapping, repr, str, UserError, type Value } from '@saltern/values';
+import { clone, describeError, lookupParts, type Mapping, repr, str, UserError, type Value } from '@saltern/values';
 import { type Compile, isFault } from './input.ts';
 
 const CIPHER_MARK = '-----BEGIN PGP MESSAGE-----';
@@ -29,6 +29,21 @@ export function decryptValue(
 ): Promise<Value> {
   if (allowed.includes(renderer)) return decrypted(value, renderer, environment);
   throw new UserError(`'${renderer}' is not a valid decryption renderer. Valid choices are: ${allowed.join(', ')}`);
+}
+
+/** A copy of `pillar=`, decrypted with this machine's own keys by the renderer that `pillar_enc` names. */
+export async function decryptOverride(
+  override: Mapping,
+  renderer: string,
+  allowed: readonly string[],
+  environment: RenderEnvironment,
+): Promise<Mapping> {
+  try {
+    return (await decryptValue(clone(override), renderer, allowed, environment)) as Mapping;
+  } catch (cause) {
+    if (!(cause instanceof UserError)) throw cause;
+    throw new UserError(`Failed to decrypt pillar override: ${cause.message}`, { cause });
+  }
 }
 
 /** Each entry of `decrypt_pillar` is a path, or a mapping of paths to their renderers. */

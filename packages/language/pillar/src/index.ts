@@ -1,5 +1,5 @@
 export { compilePillar } from './compile.ts';
-export { decryptValue } from './decrypt.ts';
+export { decryptOverride, decryptValue } from './decrypt.ts';
 export { EXTERNAL_PILLAR_KINDS, externalSources } from './external/sources.ts';
 export type { PillarInput } from './input.ts';
 export { saltclassExplain, saltclassTree } from './inspect.ts';

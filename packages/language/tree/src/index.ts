@@ -20,3 +20,4 @@ export const loadSnapshots = (): Promise<typeof import('./snapshot/index.ts')> =
 
 /** With every matcher, which only a highstate needs. */
 export const loadStateTops = () => import('./top/state-tops.ts');
+export * from './backends.ts';

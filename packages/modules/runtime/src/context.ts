@@ -1,12 +1,12 @@
 import type { Logger, MinionSettings } from '@saltern/config';
-import type { CallOrigin, Context, JobInfo, PillarRequest } from '@saltern/engine';
+import { type Context, functionsOf, type JobInfo, type PillarRequest } from '@saltern/engine';
 import type { Host } from '@saltern/host';
 import { localHost } from '@saltern/host';
 import type { Provenance, RenderEnvironment } from '@saltern/template';
 import { type FileTree, pathInTree, readTreeText } from '@saltern/tree';
 import { clone, FROM_DATA, isTruthy, type Mapping, str, UserError } from '@saltern/values';
 import { restricted } from './catalog/restrictions.ts';
-import { functionsOf } from './functions.ts';
+import { listSyncedCode } from './catalog/sync/synced-code.ts';
 import type { MinionParts } from './parts.ts';
 import { unmarkedMaster } from './unmarked.ts';
 
@@ -20,11 +20,6 @@ interface Scope {
   readonly provenance?: Provenance;
   /** The pillar that belongs to these grains, which are the minion's current ones. */
   pillarFor(grains: Mapping): Promise<Mapping>;
-}
-
-export interface JobOptions {
-  readonly job: JobInfo;
-  readonly onExitStatus?: (status: number) => void;
 }
 
 function compiled(pillar: Mapping): Mapping {
@@ -48,18 +43,13 @@ function grainsOfJob(): (current: Mapping) => Mapping {
 }
 
 /** Also for a pillar compile, which has its grains and pillar at hand and must not wait for them. */
-export function renderEnvironmentOf(
-  context: Context,
-  grains: Mapping,
-  pillar: Mapping,
-  caller: () => Context,
-): RenderEnvironment {
+export function renderEnvironmentOf(context: Context, grains: Mapping, pillar: Mapping): RenderEnvironment {
   const { opts, settings, log, files, secrets, catalog } = context;
   const runPython = catalog.runPython?.bind(catalog, context);
   const readTemplate = async (path: string, saltenv: string) =>
     readTreeText(files, saltenv, await pathInTree(files, saltenv, path));
   return {
-    functions: functionsOf(caller),
+    functions: functionsOf(() => context, 'template'),
     grains,
     pillar,
     opts,
@@ -72,8 +62,8 @@ export function renderEnvironmentOf(
   };
 }
 
-/** The context of one call, as the given origin makes it. Grains and pillar are loaded when they are first needed. */
-export function createContext(parts: MinionParts, { job, onExitStatus }: JobOptions, rootOrigin: CallOrigin): Context {
+/** The context of one job. Grains and pillar are loaded when they are first needed. */
+export function createContext(parts: MinionParts, job: JobInfo): Context {
   const { config, upstream } = parts;
   const files: FileTree = upstream.openFiles();
   const ownCopyOf = grainsOfJob();
@@ -113,14 +103,14 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
     );
   }
 
-  function contextIn(scope: Scope, origin: CallOrigin): Context {
-    const siblings: Partial<Record<CallOrigin, Context>> = {};
-    const as = (caller: CallOrigin) => (): Context => (siblings[caller] ??= contextIn(scope, caller));
+  function contextIn(scope: Scope): Context {
     const { pillarFor, ...shown } = scope;
     const context: Context = {
       ...shown,
       pillar: async () => pillarFor(await parts.grains.current()),
-      origin,
+      // `callFunction` gives each call its own of these two.
+      origin: 'template',
+      setExitStatus() {},
       job,
       files,
       grains,
@@ -136,14 +126,15 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
         await grains();
       },
       saltclass: upstream.saltclass,
-      functions: functionsOf(as('state')),
-      setExitStatus: (status) => (origin === 'job' ? onExitStatus?.(status) : undefined),
+      functions: functionsOf(() => context, 'state'),
+      syncCode: async (request) => (await import('./catalog/sync/sync.ts')).syncCode(request, context),
+      syncedCode: () => listSyncedCode(scope.settings),
       compilePillar: (request) => imported(upstream.pillar(request, 'once'), scope.provenance),
       tops: (request) => upstream.tops(request, context),
       async renderEnvironment() {
         const current = await parts.grains.current();
         scope.provenance?.masks.add(current, 'local');
-        return renderEnvironmentOf(context, ownCopyOf(current), await pillarFor(current), as('template'));
+        return renderEnvironmentOf(context, ownCopyOf(current), await pillarFor(current));
       },
       shared<T>(create: (context: Context) => T): T {
         if (!shared.has(create)) shared.set(create, create(context));
@@ -158,26 +149,22 @@ export function createContext(parts: MinionParts, { job, onExitStatus }: JobOpti
           opts: opts ? new Map([...scope.opts, ...opts]) : scope.opts,
           pillarFor: pillar ? afresh(pillar, provenance) : pillarFor,
         };
-        return contextIn({ saltenv, log, host, ...changed }, origin);
+        return contextIn({ saltenv, log, host, ...changed });
       },
     };
-    siblings[origin] = context;
     return context;
   }
 
   const saltenv = config.settings.saltenv ?? 'base';
   const pillarFor = pillarOf(() => imported(upstream.pillar({}, 'kept')));
-  const root: Context = contextIn(
-    {
-      saltenv,
-      settings: config.settings,
-      opts: clone(config.opts),
-      log: parts.log,
-      host: localHost,
-      provenance: parts.provenance,
-      pillarFor,
-    },
-    rootOrigin,
-  );
+  const root: Context = contextIn({
+    saltenv,
+    settings: config.settings,
+    opts: clone(config.opts),
+    log: parts.log,
+    host: localHost,
+    provenance: parts.provenance,
+    pillarFor,
+  });
   return root;
 }

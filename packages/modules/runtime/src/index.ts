@@ -1,6 +1,6 @@
 export * from './catalog/index.ts';
 export * from './on-master.ts';
-export { contextOver, ownRoots, type PartsWithoutUpstream } from './own-roots.ts';
+export { contextOver, ownRoots } from './own-roots.ts';
 export type * from './parts.ts';
 export * from './run-call.ts';
 export * from './tops.ts';

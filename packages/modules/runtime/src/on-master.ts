@@ -2,8 +2,8 @@ import { configForRendering, type Logger, type MasterConfig } from '@saltern/con
 import { bytesOf, type FileTree, type TopMatches } from '@saltern/tree';
 import { decodeText, type Mapping, UserError } from '@saltern/values';
 import { createBuiltInCatalog, type MinionCatalog } from './catalog/index.ts';
-import { contextOver, masterTopsOf, ownRoots, type PartsWithoutUpstream } from './own-roots.ts';
-import type { TopsRequest } from './parts.ts';
+import { contextOver, masterTopsOf, ownRoots } from './own-roots.ts';
+import type { PartsWithoutUpstream, TopsRequest } from './parts.ts';
 import { matchStateTop } from './tops.ts';
 
 /** The minion that a master renders for. */

@@ -1,6 +1,6 @@
 import type { MinionConfig } from '@saltern/config';
 import { type GitSources, type GitView, loadGit, type Mirror } from '@saltern/tree';
-import type { PartsWithoutUpstream } from './own-roots.ts';
+import type { PartsWithoutUpstream } from './parts.ts';
 
 interface Masterless {
   readonly sources: GitSources;

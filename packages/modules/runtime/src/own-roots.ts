@@ -5,13 +5,8 @@ import { type FileTree, openFileServer, type TopMatches, warnOfBackends } from '
 import { clone, type Mapping, UserError } from '@saltern/values';
 import { createContext, renderEnvironmentOf } from './context.ts';
 import { isOnMaster, openGit } from './own-git.ts';
-import type { MinionParts, TopsRequest, Upstream } from './parts.ts';
+import type { MinionParts, PartsWithoutUpstream, TopsRequest, Upstream } from './parts.ts';
 import { joinTops, matchStateTop } from './tops.ts';
-
-export type PartsWithoutUpstream = Omit<MinionParts, 'upstream'> & {
-  /** On a master, the id of the commits that the minion's job began with. */
-  readonly revision?: string;
-};
 
 const refuseInPillar = (what: string) => (): never => {
   throw new UserError(`${what} while pillar is being compiled`);
@@ -33,7 +28,7 @@ export function contextOver(parts: PartsWithoutUpstream, grains: Mapping, pillar
       saltclass: refuseInPillar('saltclass cannot be asked'),
     },
   };
-  return createContext(fixed, { job: { jid: '', fun: 'pillar.items', args: [] } }, 'template');
+  return createContext(fixed, { jid: '', fun: 'pillar.items', args: [] });
 }
 
 export async function pillarInputOf(parts: PartsWithoutUpstream, request: PillarRequest = {}): Promise<PillarInput> {
@@ -52,7 +47,7 @@ export async function pillarInputOf(parts: PartsWithoutUpstream, request: Pillar
     runCommand: (argv) => localHost.commands.run(argv),
     environmentFor(pillar, files) {
       const context = contextOver(parts, grains, pillar, files);
-      return renderEnvironmentOf(context, grains, pillar, () => context);
+      return renderEnvironmentOf(context, grains, pillar);
     },
   };
 }

@@ -43,3 +43,8 @@ export interface MinionParts {
   readonly provenance?: Context['provenance'];
   runningJobs(): RunningJob[];
 }
+
+export type PartsWithoutUpstream = Omit<MinionParts, 'upstream'> & {
+  /** On a master, the id of the commits that the minion's job began with. */
+  readonly revision?: string;
+};

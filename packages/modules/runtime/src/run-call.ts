@@ -1,7 +1,7 @@
-import { ArgumentError, bindArguments } from '@saltern/arguments';
-import { DeclinedModuleError, functionNamed, UnknownFunctionError } from '@saltern/engine';
+import { ArgumentError } from '@saltern/arguments';
+import { callFunction, DeclinedModuleError, UnknownFunctionError } from '@saltern/engine';
 import type { PythonError } from '@saltern/python';
-import { describeError, isMapping, isTruthy, type Mapping, toValue, type Value } from '@saltern/values';
+import { describeError, isMapping, isTruthy, type Mapping, type Value } from '@saltern/values';
 import { createContext } from './context.ts';
 import type { MinionParts } from './parts.ts';
 
@@ -47,16 +47,11 @@ function faultOf(error: unknown, fun: string): Outcome {
 
 /** Runs one function as a job does. It never throws: whatever goes wrong is the outcome. */
 export async function runCall(parts: MinionParts, { fun, args, kwargs }: Call, jid: string): Promise<Outcome> {
-  let retcode = 0;
-  const onExitStatus = (status: number): void => {
-    retcode = status;
-  };
   try {
-    const context = createContext(parts, { job: { jid, fun, args }, onExitStatus }, 'job');
-    const definition = await functionNamed(context.catalog, fun);
-    const value = toValue(await definition.run(bindArguments(definition, args, kwargs, context.log), context));
-    if (retcode === 0 && ownsUpToFailing(value)) retcode = 1;
-    return { value, retcode, success: retcode === 0, outputter: definition.outputter };
+    const context = createContext(parts, { jid, fun, args });
+    const { value, status, outputter } = await callFunction(context, fun, args, kwargs, 'job');
+    const retcode = status === 0 && ownsUpToFailing(value) ? 1 : status;
+    return { value, retcode, success: retcode === 0, outputter };
   } catch (error) {
     return faultOf(error, fun);
   }

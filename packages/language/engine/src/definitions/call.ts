@@ -1,14 +1,16 @@
 import { bindArguments } from '@saltern/arguments';
+import type { Functions } from '@saltern/template';
 import { didYouMean, type Mapping, toValue, UserError, type Value } from '@saltern/values';
-import type { Context } from '../context.ts';
+import type { CallOrigin, Context } from '../context.ts';
 import { changing } from '../facts.ts';
 import type { FunctionDefinition } from './function.ts';
 import type { Catalog } from './module.ts';
 
 export interface CallResult {
   readonly value: Value;
-  /** The exit status that the function would have given a job: that of the command, for `cmd.run`. */
+  /** The exit status that the function set: that of the command, for `cmd.run`. */
   readonly status: number;
+  readonly outputter?: string;
 }
 
 export class UnknownFunctionError extends UserError {}
@@ -39,24 +41,46 @@ export async function functionNamed(catalog: Catalog, name: string): Promise<Fun
   throw new UnknownFunctionError(`'${name}' is not available`, { hint: await suggestName(catalog, name, 'functions') });
 }
 
-/** Calls an execution function for a state. Unlike `context.functions`, it also tells the exit status. */
+/** The context as one call sees it, and so too whatever the function derives from it. */
+function ofCall(context: Context, origin: CallOrigin, setExitStatus: Context['setExitStatus']): Context {
+  const derive: Context['derive'] = (changes) => ofCall(context.derive(changes), origin, setExitStatus);
+  return { ...context, origin, setExitStatus, derive };
+}
+
+/**
+ * The one way in which an execution function is called: by a job, a template, a state, a slot or Python. A function
+ * that the settings forbid is not in the context's catalog.
+ */
 export async function callFunction(
   context: Context,
   name: string,
   args: readonly Value[],
   kwargs: Mapping,
+  origin: CallOrigin = 'state',
 ): Promise<CallResult> {
   const definition = await functionNamed(context.catalog, name);
   let status = 0;
-  const setExitStatus = (given: number): void => {
+  const own = ofCall(context, origin, (given) => {
     status = given;
+  });
+  const run = () => definition.run(bindArguments(definition, args, kwargs, context.log), own);
+  // A job's function begins with no facts, and the states that it runs must be able to keep theirs.
+  const value = toValue(await (origin === 'job' ? run() : changing(context, run)));
+  return { value, status, outputter: definition.outputter };
+}
+
+/** The functions of a context's catalog, for a caller that wants their values alone. */
+export function functionsOf(caller: () => Context, origin: CallOrigin): Functions {
+  return {
+    async has(name) {
+      const { catalog } = caller();
+      // A no would send a template to its default values. After a yes, the call tells what is wrong.
+      return (await catalog.findFunction(name)) !== undefined || catalog.isBroken?.(name, 'functions') === true;
+    },
+    async suggest(name) {
+      const { catalog } = caller();
+      return catalog.whyMissing?.(name, 'functions') ?? suggestName(catalog, name, 'functions');
+    },
+    call: async (name, args, kwargs) => (await callFunction(caller(), name, args, kwargs, origin)).value,
   };
-  const value = await changing(context, () =>
-    definition.run(bindArguments(definition, args, kwargs, context.log), {
-      ...context,
-      origin: 'state',
-      setExitStatus,
-    }),
-  );
-  return { value: toValue(value), status };
 }

@@ -1,4 +1,4 @@
-import { loggerOf } from '@saltern/config';
+import { filteredLog } from '@saltern/config';
 import { isTruthy, mapping } from '@saltern/values';
 import type { Chunk } from '../chunks/chunk.ts';
 import type { Context, ReadContext } from '../context.ts';
@@ -25,9 +25,7 @@ export const holdsSecret = (context: ReadContext, text: string): boolean =>
 
 export function openScope(context: Context, graph: StateGraph): RunScope {
   const redactor = context.shared(createRedactor);
-  const log = loggerOf((level, message) =>
-    context.log[level](redactor.text(context.provenance?.marks.plain(message) ?? message)),
-  );
+  const log = filteredLog(context.log, (message) => redactor.text(context.provenance?.marks.plain(message) ?? message));
   const isPreviewRun = isTruthy(context.opts.get('test'));
   const contexts = { real: new Map<string, Context>(), preview: new Map<string, Context>() };
   let dependents: Map<Chunk, Chunk[]> | undefined;

@@ -1,4 +1,3 @@
-import type { RenderEnvironment, RenderRequest } from '../environment.ts';
 import { Marks } from './marks.ts';
 import { Masks } from './masks.ts';
 
@@ -8,9 +7,14 @@ export class Provenance {
   readonly masks = new Masks();
 }
 
-/** Text that the tree spelled, with its slots and tokens marked so. */
-export const trusted = (text: string, { provenance }: { readonly provenance?: Provenance }): string =>
-  provenance?.marks.trust(text) ?? text;
+interface Tracked {
+  readonly provenance?: Provenance;
+}
 
-export const sourceOf = ({ source, path }: RenderRequest, environment: RenderEnvironment): string =>
-  path === undefined ? source : trusted(source, environment);
+/** Text that the tree spelled, with its slots and tokens marked so. */
+export const trusted = (text: string, { provenance }: Tracked): string => provenance?.marks.trust(text) ?? text;
+
+export const sourceOf = (
+  { source, path }: { readonly source: string; readonly path?: string },
+  environment: Tracked,
+): string => (path === undefined ? source : trusted(source, environment));

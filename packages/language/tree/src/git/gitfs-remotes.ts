@@ -1,6 +1,6 @@
 import { compileGlob, compileRegex, urlWithoutLogin } from '@saltern/text';
 import { UserError, type Value } from '@saltern/values';
-import type { SourceSettings } from '../file-server.ts';
+import type { SourceSettings } from '../backends.ts';
 import { ACCESS_OPTIONS, type Access, accessOf } from './access.ts';
 import type { Placement } from './commit-files.ts';
 import { type Mirror, mirrorOf } from './mirror.ts';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makePrivateFolder, readIfPresent, withLock, writeAtomically } from '@saltern/disk';
-import type { SourceSettings } from '../file-server.ts';
+import type { SourceSettings } from '../backends.ts';
 import type { Access } from './access.ts';
 import { GitObjects } from './objects.ts';
 import { credentialsFor, runGit } from './run-git.ts';

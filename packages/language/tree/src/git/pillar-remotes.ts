@@ -1,7 +1,7 @@
 import type { TreeSettings } from '@saltern/config';
 import { urlWithoutLogin } from '@saltern/text';
 import { UserError, type Value } from '@saltern/values';
-import type { SourceSettings } from '../file-server.ts';
+import type { SourceSettings } from '../backends.ts';
 import type { Layer } from '../overlay.ts';
 import { ANY_ENVIRONMENT } from '../root-folders.ts';
 import { ACCESS_OPTIONS, accessOf } from './access.ts';

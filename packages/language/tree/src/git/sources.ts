@@ -5,7 +5,7 @@ import type { Logger } from '@saltern/config';
 import { makePrivateFolder, writeAtomically } from '@saltern/disk';
 import { messageOf, UserError, type Value } from '@saltern/values';
 import PQueue from 'p-queue';
-import { backendsAmong, type SourceSettings } from '../file-server.ts';
+import { backendsAmong, type SourceSettings } from '../backends.ts';
 import type { FileTree } from '../file-tree.ts';
 import { missingRefs, openGitfs } from './gitfs.ts';
 import { type GitfsRemote, gitfsRemotes, type Remote } from './gitfs-remotes.ts';

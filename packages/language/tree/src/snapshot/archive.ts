@@ -6,8 +6,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { makePrivateFolder, readIfPresent, removeIfPresent, writeAtomically } from '@saltern/disk';
 import { loadMasterKey } from '@saltern/keys';
 import { messageOf, UserError } from '@saltern/values';
+import { snapshotsFolder } from '../backends.ts';
 import { unlessAbsent } from '../disk.ts';
-import { snapshotsFolder } from '../file-server.ts';
 import { type Manifest, packManifest, unpackManifest } from './manifest.ts';
 
 const CIPHER = 'aes-256-gcm';

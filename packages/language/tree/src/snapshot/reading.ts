@@ -1,4 +1,4 @@
-import type { SourceSettings } from '../file-server.ts';
+import type { SourceSettings } from '../backends.ts';
 import { SnapshotArchive } from './archive.ts';
 import { SnapshotLostError } from './lost.ts';
 import type { Manifest } from './manifest.ts';

@@ -1,9 +1,9 @@
 import { type BigIntStats, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { compareText, messageOf, UserError, type Value } from '@saltern/values';
+import { backendsAmong, type SourceSettings } from '../backends.ts';
 import { versionOf } from '../digest.ts';
 import { type Kind, localDisk, type Resolved, unlessAbsent } from '../disk.ts';
-import { backendsAmong, type SourceSettings } from '../file-server.ts';
 import { namedEntries } from '../git/options.ts';
 import { ANY_ENVIRONMENT, fixedPartOf, type Roots, realFolders } from '../root-folders.ts';
 import { isServedIn } from '../tree-paths.ts';

@@ -1,8 +1,8 @@
 import { type BigIntStats, readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { SourceSettings } from '../backends.ts';
 import { versionOf, withRegularFile } from '../digest.ts';
-import type { SourceSettings } from '../file-server.ts';
 import { type SnapshotArchive, sha256Of } from './archive.ts';
 import { type FileEntry, stampOf } from './manifest.ts';
 import { Survey, statusOf, versionOrAbsent } from './survey.ts';

@@ -1,7 +1,5 @@
 import type { Module } from '@saltern/kit';
-import { eventStep } from './event-step.ts';
-import { functionStep, stateStep } from './job-steps.ts';
-import { parallelRunnersStep, runnerStep, wheelStep } from './master-steps.ts';
+import { eventStep, functionStep, parallelRunnersStep, runnerStep, stateStep, wheelStep } from '@saltern/orchestration';
 
 export const states: Module['states'] = {
   function: functionStep,

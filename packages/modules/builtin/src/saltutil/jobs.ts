@@ -30,7 +30,6 @@ const signalOne = (number: number, doc: string): FunctionDefinition =>
 const signalAll = (number: number, doc: string): FunctionDefinition =>
   defineFunction({
     doc,
-    args: z.object({}),
     run: (_args, context) => otherJobs(context).map((job) => signal(job, number)),
   });
 
@@ -39,7 +38,6 @@ export const functions: Record<string, FunctionDefinition> = {
   wheel,
   running: defineFunction({
     doc: 'The jobs that are running on the minion.',
-    args: z.object({}),
     run: (_args, context) => otherJobs(context).map(({ description }) => description),
   }),
   is_running: defineFunction({

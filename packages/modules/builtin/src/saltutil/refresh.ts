@@ -25,7 +25,6 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   refresh_beacons: defineFunction({
     doc: "Compiles the minion's pillar again, so that the daemon follows the beacons that it has now.",
-    args: z.object({}),
     run: (_args, context) => context.refresh('pillar').then(() => true),
   }),
   refresh_modules: defineFunction({
@@ -38,7 +37,6 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   clear_cache: defineFunction({
     doc: 'Removes the files that the minion has fetched from the master.',
-    args: z.object({}),
     run(_args, { host, settings }) {
       for (const folder of ['saltern-files', 'files']) host.files.remove(join(settings.cachedir, folder));
       return true;

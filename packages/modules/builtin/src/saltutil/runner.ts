@@ -1,7 +1,6 @@
 import { arg, defineFunction } from '@saltern/kit';
 import { mapping, str, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { conductorOf } from '../salt/conductor.ts';
 
 const kwargs = arg.mapping.describe('Any other keyword is one of its keyword arguments.');
 
@@ -34,7 +33,8 @@ export const wheel = defineFunction({
   rest: 'args',
   keywords: 'kwargs',
   async run({ name: fun, ...given }, context) {
-    const { value, success, jid } = await conductorOf(context).call('wheel', { fun, ...given });
+    const { masterOf } = await import('@saltern/orchestration');
+    const { value, success, jid } = await masterOf(context).call('wheel', { fun, ...given });
     if (!success) throw new UserError(str(value));
     const fun_args = given.kwargs.size > 0 ? [...given.args, given.kwargs] : given.args;
     return mapping({ fun: `wheel.${fun}`, fun_args, jid, return: value, success });

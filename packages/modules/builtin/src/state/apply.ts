@@ -1,61 +1,20 @@
-import { CompileError, type StateGraph } from '@saltern/engine';
 import { arg, argsInOrder, type Context, defineFunction } from '@saltern/kit';
+import {
+  exclude,
+  mods,
+  nameList,
+  queue,
+  runFiles,
+  runId,
+  runOptions,
+  runTops,
+  syncMods,
+  type TreeRun,
+  test,
+} from '@saltern/session';
 import { parseSaltUrl } from '@saltern/tree';
-import { didYouMean, type Loose, repr, UserError } from '@saltern/values';
+import { type Loose, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { disabledStates } from './disabled.ts';
-import { exclude, mods, nameList, queue, runOptions, type StateOptions, syncMods, test } from './options.ts';
-import { running, type Session, STATUS } from './session.ts';
-
-interface TreeRun extends StateOptions {
-  readonly sync_mods?: readonly string[];
-  readonly whitelist?: readonly string[];
-}
-
-const NO_STATES = {
-  'no_|-states_|-states_|-None': {
-    result: false,
-    comment: 'No Top file or master_tops data matches found. Please see master log for details.',
-    name: 'No States',
-    changes: {},
-    __run_num__: 0,
-  },
-};
-
-async function refuseDisabled({ context }: Session, names: readonly string[]): Promise<void> {
-  const disabled = await disabledStates(context);
-  const faults = names
-    .filter((name) => disabled.includes(name))
-    .map((name) => `The state file "${name}" is currently disabled, to re-enable, run state.enable ${name}.`);
-  if (faults.length > 0) throw new CompileError(faults);
-}
-
-function runFiles(options: TreeRun, names: readonly string[], context: Context): Promise<Loose> {
-  return running(options, context, async (session) => {
-    await refuseDisabled(session, names);
-    await session.sync(options.sync_mods ?? []);
-    return session.run(await session.load(names));
-  });
-}
-
-function runTops(options: TreeRun, context: Context, topFile?: string): Promise<Loose> {
-  return running(options, context, async (session) => {
-    if (topFile === undefined && (await disabledStates(context)).includes('highstate')) {
-      context.log.warn('The highstate is disabled. To re-enable it, run state.enable highstate');
-      return { name: 'highstate', result: 'False', comment: 'Disabled' };
-    }
-    // Before the top files are read, since synced grains may decide what they match.
-    await session.sync(context.settings.autoload_dynamic_modules ? ['all'] : (options.sync_mods ?? []));
-    const tops = await session.tops(topFile);
-    if (tops.size === 0) {
-      session.fail(STATUS.stateFailure);
-      return NO_STATES;
-    }
-    const isWanted = (name: string): boolean => options.whitelist?.includes(name) ?? true;
-    const wanted = new Map(Array.from(tops, ([saltenv, names]) => [saltenv, names.filter(isWanted)]));
-    return session.run(await session.load(wanted));
-  });
-}
 
 const whitelist = nameList.optional().describe('Of the SLS files that the top files name, run only these.');
 
@@ -144,19 +103,7 @@ const slsId = defineFunction({
     ...runOptions,
   }),
   outputter: 'highstate',
-  run: (options, context) =>
-    running(options, context, async (session) => {
-      const pick = ({ states }: StateGraph) => {
-        const chunks = states.map(({ chunk }) => chunk);
-        const picked = chunks.filter(({ id }) => id === options.id_);
-        if (picked.length > 0) return picked;
-        const words = `No matches for ID '${options.id_}' found in SLS ${repr(options.mods.join(','))}`;
-        const hint = didYouMean(options.id_, new Set(chunks.map(({ id }) => id)));
-        throw new CompileError([`${words} within saltenv '${session.context.saltenv}'${hint ? `\n${hint}` : ''}`]);
-      };
-      await refuseDisabled(session, options.mods);
-      return session.run(await session.load(options.mods), pick);
-    }),
+  run: (options, context) => runId(options, options.id_, options.mods, context),
 });
 
 export const functions = { apply, highstate, sls, sls_id: slsId, test: preview, top };

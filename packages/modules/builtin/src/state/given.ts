@@ -1,50 +1,12 @@
-import { CompileError, renderFault } from '@saltern/engine';
-import { arg, type Context, defineFunction } from '@saltern/kit';
-import { decodeText, type Loose, type Mapping, mapping, str, UserError, type Value } from '@saltern/values';
+import { arg, defineFunction } from '@saltern/kit';
+import { queue, runChunk, runData, runOptions, runTemplate, STATUS, test } from '@saltern/session';
+import { decodeText, mapping } from '@saltern/values';
 import * as z from 'zod';
-import { queue, runOptions, type StateOptions, test } from './options.ts';
-import { running, STATUS } from './session.ts';
-import { renderSls, slsEnvironments } from './sls-tree.ts';
-
-function runData(value: Mapping, options: StateOptions, context: Context): Promise<Loose> {
-  return running(options, context, async (session) =>
-    session.run(await session.loadFile({ value, placeOf: () => undefined }, false)),
-  );
-}
-
-function runChunk(low: Mapping, options: StateOptions, context: Context): Promise<Loose> {
-  const [module, fun, name] = ['state', 'fun', 'name'].map((key) => low.get(key) ?? null) as [Value, Value, Value];
-  const args = [...low].filter(([key]) => !str(key).startsWith('__')).map((entry) => new Map([entry]));
-  const body = mapping({
-    [str(module)]: [...args, str(fun)],
-    __sls__: low.get('__sls__'),
-    __env__: low.get('__env__'),
-  });
-  return runData(new Map([[str(low.get('__id__') ?? name), body]]), options, context);
-}
-
-function runTemplate(
-  source: string,
-  path: string | undefined,
-  options: StateOptions,
-  context: Context,
-): Promise<Loose> {
-  return running(options, context, async (session) => {
-    const { saltenv } = session.context;
-    const sls = path ?? '<template-str>';
-    await session.prepare();
-    const environment = await slsEnvironments(session.context)();
-    const file = await renderSls(environment, { source, path, saltenv, sls }).catch((error) => {
-      throw error instanceof UserError ? new CompileError([renderFault(saltenv, sls, error)]) : error;
-    });
-    return session.run(await session.loadFile(file, true));
-  });
-}
 
 /** `force` and the like are arguments of many states. */
 const { force: _force, cache: _cache, cache_name: _cacheName, terse: _terse, ...optionsOfSingle } = runOptions;
 
-export const single = defineFunction({
+const single = defineFunction({
   doc: 'Runs one state function, with the arguments given.',
   args: z.object({
     fun: arg.text.describe('The state function, such as `pkg.installed`.'),
@@ -65,7 +27,7 @@ export const single = defineFunction({
   },
 });
 
-export const low = defineFunction({
+const low = defineFunction({
   doc: 'Runs one chunk, as `state.show_low_sls` prints them.',
   args: z.object({
     data: arg.mapping.describe('The chunk: `state`, `fun`, `name` and the other arguments.'),
@@ -82,14 +44,14 @@ export const low = defineFunction({
   },
 });
 
-export const high = defineFunction({
+const high = defineFunction({
   doc: 'Runs high data, as `state.show_sls` prints it. States without an `order` are sorted by module and name.',
   args: z.object({ data: arg.mapping.describe('The declarations, by ID.'), test, queue, ...runOptions }),
   outputter: 'highstate',
   run: ({ data, ...options }, context) => runData(data, options, context),
 });
 
-export const template = defineFunction({
+const template = defineFunction({
   doc: 'Renders and runs an SLS file that lies on the minion.',
   args: z.object({ tem: arg.text.describe("The file's path. `.sls` may be left off."), queue, test, ...runOptions }),
   outputter: 'highstate',
@@ -102,7 +64,7 @@ export const template = defineFunction({
   },
 });
 
-export const templateStr = defineFunction({
+const templateStr = defineFunction({
   doc: 'Renders and runs the text of an SLS file.',
   args: z.object({
     tem: z.union([arg.text, arg.mapping]).meta({ type: 'text' }).describe('The text.'),
@@ -115,3 +77,5 @@ export const templateStr = defineFunction({
   run: ({ tem, ...options }, context) =>
     typeof tem === 'string' ? runTemplate(tem, undefined, options, context) : runData(tem, options, context),
 });
+
+export const functions = { high, low, single, template, template_str: templateStr };

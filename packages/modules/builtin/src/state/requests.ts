@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { callFunction } from '@saltern/engine';
 import { arg, type Context, defineFunction } from '@saltern/kit';
+import { changeRecord, readRecord } from '@saltern/session';
 import { isMapping, type Mapping, mapping, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { changeRecord, readRecord } from './shared-record.ts';
 
 const pathOf = ({ settings }: Context): string => join(settings.cachedir, 'state-requests.v1');
 
@@ -16,7 +16,7 @@ async function applyAsJob(context: Context, mods: Value, options: Mapping): Prom
   return value;
 }
 
-export const request = defineFunction({
+const request = defineFunction({
   doc: "Previews a `state.apply`, and keeps it for the minion's own administrator to check and run.",
   args: z.object({
     mods: arg.value.default(null).describe('The SLS files. Without any, the highstate.'),
@@ -27,43 +27,47 @@ export const request = defineFunction({
   outputter: 'highstate',
   async run({ mods, name, kwargs }, context) {
     const preview = await applyAsJob(context, mods, new Map([...kwargs, ['test', true]]));
-    await changeRecord(pathOf(context), (record) => record.set(name, mapping({ test_run: preview, mods, kwargs })));
+    await changeRecord(context.host.files, pathOf(context), (record) =>
+      record.set(name, mapping({ test_run: preview, mods, kwargs })),
+    );
     return preview;
   },
 });
 
-export const checkRequest = defineFunction({
+const checkRequest = defineFunction({
   doc: 'Returns the kept requests by name, or one of them, each with its preview.',
   args: z.object({ name: name.optional() }),
   run({ name }, context) {
-    const record = readRecord(pathOf(context));
+    const record = readRecord(context.host.files, pathOf(context));
     return name === undefined ? record : (record.get(name) ?? {});
   },
 });
 
-export const clearRequest = defineFunction({
+const clearRequest = defineFunction({
   doc: 'Forgets one request, or all. Returns False if there is none of that name.',
   args: z.object({ name: name.optional() }),
   run: ({ name }, context) =>
-    changeRecord(pathOf(context), (record) => {
+    changeRecord(context.host.files, pathOf(context), (record) => {
       if (name !== undefined) return record.delete(name);
       record.clear();
       return true;
     }),
 });
 
-export const runRequest = defineFunction({
+const runRequest = defineFunction({
   doc: 'Runs a kept request, and forgets it.',
   args: z.object({ name: name.default('default'), kwargs }),
   keywords: 'kwargs',
   outputter: 'highstate',
   async run({ name, kwargs }, context) {
-    const kept = readRecord(pathOf(context)).get(name);
+    const kept = readRecord(context.host.files, pathOf(context)).get(name);
     if (!isMapping(kept)) return {};
     const options = new Map([...(kept.get('kwargs') as Mapping)].filter(([key]) => key !== 'test'));
     const results = await applyAsJob(context, kept.get('mods') ?? null, new Map([...options, ...kwargs]));
     // A list means that nothing ran, so the request stays.
-    if (isMapping(results)) await changeRecord(pathOf(context), (record) => record.delete(name));
+    if (isMapping(results)) await changeRecord(context.host.files, pathOf(context), (record) => record.delete(name));
     return results;
   },
 });
+
+export const functions = { check_request: checkRequest, clear_request: clearRequest, request, run_request: runRequest };

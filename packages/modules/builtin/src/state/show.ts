@@ -11,13 +11,11 @@ import {
   verifyHighData,
 } from '@saltern/engine';
 import { arg, defineFunction } from '@saltern/kit';
+import { exclude, inSession, mods, nameList, otherRun, type Session, test, treeOptions } from '@saltern/session';
 import { compileGlob } from '@saltern/text';
 import { listSls } from '@saltern/tree';
 import { type Loose, type Mapping, mapping } from '@saltern/values';
 import * as z from 'zod';
-import { exclude, mods, nameList, test, treeOptions } from './options.ts';
-import { otherRun } from './run-lock.ts';
-import { looking, type Session } from './session.ts';
 
 const queue = arg.flag.optional().describe('Accepted for scripts written for Salt: looking never has to wait.');
 const ofTops = z.object({ queue, test, ...treeOptions });
@@ -41,55 +39,55 @@ function loadIfSound(session: Session, names: readonly string[]): Promise<HighDa
     });
 }
 
-export const showSls = defineFunction({
+const showSls = defineFunction({
   doc: 'Returns the high data of SLS files: their declarations after rendering, by ID.',
   args: ofFiles,
   run: (options, context) =>
-    looking(options, context, async (session) => showHighData(verified(await session.load(options.mods)))),
+    inSession(options, context, async (session) => showHighData(verified(await session.load(options.mods)))),
 });
 
-export const showLowSls = defineFunction({
+const showLowSls = defineFunction({
   doc: 'Returns the chunks of SLS files, sorted by `order`. As in Salt, `extend`, `exclude` and `_in` are not applied.',
   args: ofFiles,
   run: (options, context) =>
-    looking(options, context, async (session) =>
+    inSession(options, context, async (session) =>
       orderChunks(compileChunks(verified(await session.load(options.mods)))).map(showChunk),
     ),
 });
 
-export const showHighstate = defineFunction({
+const showHighstate = defineFunction({
   doc: 'Returns the high data of the SLS files that the top files name.',
   args: ofTops,
-  run: (options, context) => looking(options, context, async (session) => showHighData(await loadTops(session))),
+  run: (options, context) => inSession(options, context, async (session) => showHighData(await loadTops(session))),
 });
 
-export const showLowstate = defineFunction({
+const showLowstate = defineFunction({
   doc: 'Returns the chunks of the highstate, with `extend`, `exclude`, `use` and the `_in` requisites applied.',
   args: ofTops,
   run: (options, context) =>
-    looking(options, context, async (session) => showGraph(buildGraph(await loadTops(session)))),
+    inSession(options, context, async (session) => showGraph(buildGraph(await loadTops(session)))),
 });
 
-export const showStates = defineFunction({
+const showStates = defineFunction({
   doc: 'Lists the SLS files whose states a highstate would run, in their order.',
   args: ofTops,
   run: (options, context) =>
-    looking(options, context, async (session) => [
+    inSession(options, context, async (session) => [
       ...new Set(buildGraph(await loadTops(session)).states.map(({ chunk }) => chunk.sls ?? null)),
     ]),
 });
 
-export const showTop = defineFunction({
+const showTop = defineFunction({
   doc: 'Returns the SLS names that the top files and master_tops give this minion, by environment.',
   args: ofTops,
-  run: (options, context) => looking(options, context, (session) => session.tops()),
+  run: (options, context) => inSession(options, context, (session) => session.tops()),
 });
 
-export const showStateUsage = defineFunction({
+const showStateUsage = defineFunction({
   doc: 'Tells, for each environment, which SLS files the top files give this minion and which they do not.',
   args: ofTops,
   run: (options, context) =>
-    looking(options, context, async (session) => {
+    inSession(options, context, async (session) => {
       const tops = await session.tops();
       const usage: Mapping = new Map();
       for (const saltenv of await context.files.environments()) {
@@ -104,24 +102,24 @@ export const showStateUsage = defineFunction({
     }),
 });
 
-export const slsExists = defineFunction({
+const slsExists = defineFunction({
   doc: 'Tells whether all the named SLS files exist and compile.',
   args: ofFiles,
   run: (options, context) =>
-    looking(options, context, async (session) => (await loadIfSound(session, options.mods)) !== undefined),
+    inSession(options, context, async (session) => (await loadIfSound(session, options.mods)) !== undefined),
 });
 
-export const idExists = defineFunction({
+const idExists = defineFunction({
   doc: 'Tells whether the named SLS files declare all of these IDs.',
   args: z.object({ ids: nameList.describe('The IDs, as a list or separated by commas.'), ...ofFiles.shape }),
   run: (options, context) =>
-    looking(options, context, async (session) => {
+    inSession(options, context, async (session) => {
       const high = await loadIfSound(session, options.mods);
       return high !== undefined && options.ids.every((id) => high.declarations.has(id));
     }),
 });
 
-export const graph = defineFunction({
+const graph = defineFunction({
   doc: 'Draws the states and their requisites, as text for Graphviz or Mermaid. An arrow starts at the earlier state.',
   args: z.object({
     mods: mods.optional().describe('The SLS files, by name or glob. Without any, those that the top files name.'),
@@ -132,16 +130,30 @@ export const graph = defineFunction({
   }),
   outputter: 'newline_values_only',
   run: (options, context) =>
-    looking(options, context, async (session) => {
+    inSession(options, context, async (session) => {
       const high = await (options.mods?.length ? session.load(options.mods) : loadTops(session));
       return drawGraph(buildGraph(high), options.format);
     }),
 });
 
-export const runningNow = defineFunction({
+const runningNow = defineFunction({
   doc: 'Lists the state run that is under way on this minion, if any is.',
   args: z.object({
     concurrent: arg.flag.default(false).describe('Answer for a concurrent run, which nothing blocks.'),
   }),
   run: ({ concurrent }, context): Loose => [(concurrent ? undefined : otherRun(context)) ?? []].flat(),
 });
+
+export const functions = {
+  graph,
+  id_exists: idExists,
+  running: runningNow,
+  show_highstate: showHighstate,
+  show_low_sls: showLowSls,
+  show_lowstate: showLowstate,
+  show_sls: showSls,
+  show_state_usage: showStateUsage,
+  show_states: showStates,
+  show_top: showTop,
+  sls_exists: slsExists,
+};

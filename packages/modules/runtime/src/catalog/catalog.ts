@@ -1,4 +1,4 @@
-import { builtInModules, type OwnCodeKind } from '@saltern/builtin';
+import { builtInModules } from '@saltern/builtin';
 import { type Logger, type MinionSettings, silentLog } from '@saltern/config';
 import type { Catalog, Context, FunctionDefinition, Module, StateDefinition } from '@saltern/engine';
 import { compareText } from '@saltern/values';
@@ -6,6 +6,7 @@ import { FOLDERS, joined, MENDING_MODULE, splitName } from './members.ts';
 import { followOwnCode, NO_OWN_CODE, type OwnCode } from './own-code.ts';
 import { OwnPython } from './own-python.ts';
 import { restoreProcessState } from './process-state.ts';
+import type { OwnCodeKind } from './sync/synced-code.ts';
 import { withPython } from './with-python.ts';
 
 const SHAPES = {

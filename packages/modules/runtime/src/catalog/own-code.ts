@@ -2,18 +2,18 @@ import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { posix } from 'node:path';
 import { compileFunction } from 'node:vm';
+import type { Logger, MinionSettings } from '@saltern/config';
+import { messageOf, UserError } from '@saltern/values';
+import * as moduleApi from './module-api.ts';
+import { markOwnCodeRun } from './own-code-mark.ts';
+import { noteProcessState } from './process-state.ts';
 import {
   OWN_CODE_EXTENSION,
   type OwnCodeKind,
   readSyncedCode,
   type SyncedFile,
   syncedCodePath,
-} from '@saltern/builtin';
-import type { Logger, MinionSettings } from '@saltern/config';
-import { messageOf, UserError } from '@saltern/values';
-import * as moduleApi from './module-api.ts';
-import { markOwnCodeRun } from './own-code-mark.ts';
-import { noteProcessState } from './process-state.ts';
+} from './sync/synced-code.ts';
 
 export type Exports = Readonly<Record<string, unknown>>;
 

@@ -1,4 +1,3 @@
-import { ANY_NAME, OWN_CODE_KINDS, type OwnCodeKind } from '@saltern/builtin';
 import type { MinionSettings } from '@saltern/config';
 import type { Context, Module } from '@saltern/engine';
 import type { GrainsRequest, Interpreter, Library } from '@saltern/python';
@@ -6,6 +5,8 @@ import type { PythonScript } from '@saltern/template';
 import type { Mapping, Value } from '@saltern/values';
 import type { OwnCode } from './own-code.ts';
 import { markOwnCodeRun } from './own-code-mark.ts';
+import { ANY_NAME } from './sync/python-names.ts';
+import { OWN_CODE_KINDS, type OwnCodeKind } from './sync/synced-code.ts';
 
 const loadPackage = () => import('@saltern/python');
 

@@ -5,13 +5,13 @@ import { createCatalog } from './catalog.ts';
 import type { GrainsProvider } from './module-api.ts';
 import { describeOwnFault, followOwnCode } from './own-code.ts';
 
-const PATIENCE_SECONDS = 10;
+const TIMEOUT_SECONDS = 10;
 
 async function grainsFrom(provider: GrainsProvider, core: Mapping): Promise<Mapping> {
   let timer: NodeJS.Timeout | undefined;
   const tooLate = new Promise<never>((_resolve, reject) => {
-    const fault = new UserError(`It gave no grains within ${PATIENCE_SECONDS} seconds`);
-    timer = setTimeout(reject, PATIENCE_SECONDS * 1000, fault);
+    const fault = new UserError(`It gave no grains within ${TIMEOUT_SECONDS} seconds`);
+    timer = setTimeout(reject, TIMEOUT_SECONDS * 1000, fault);
   });
   try {
     // The round trip refuses here what could not be sent to a master later.
@@ -52,7 +52,7 @@ export async function collectUserGrains(
     if (fault !== undefined) onFault(fault);
   }
   if (python && code.python.length > 0) {
-    const request = { known: new Map([...core, ...grains]), opts, log, limitSeconds: PATIENCE_SECONDS, onFault };
+    const request = { known: new Map([...core, ...grains]), opts, log, limitSeconds: TIMEOUT_SECONDS, onFault };
     for (const [key, value] of await python.grains(request)) grains.set(key, value);
   }
   return faults.length > 0 ? grains.set('_errors', faults) : grains;

@@ -10,7 +10,7 @@ import {
 import { arg } from '@saltern/kit';
 import type { Mapping, Value } from '@saltern/values';
 import * as z from 'zod';
-import type { FleetJob } from './conductor.ts';
+import type { FleetJob } from './master.ts';
 
 /** Whom a job goes to and how it is spread over them, under the names of the `salt` command's flags. */
 export const jobArguments = {

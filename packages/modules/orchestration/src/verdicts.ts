@@ -1,6 +1,6 @@
 import type { Applied } from '@saltern/kit';
 import { isMapping, isTruthy, type Mapping, type Value } from '@saltern/values';
-import type { JobOutcome, MinionOutcome } from './conductor.ts';
+import type { JobOutcome, MinionOutcome } from './master.ts';
 
 // What the returns of a job make of the step that sent it.
 

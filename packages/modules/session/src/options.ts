@@ -1,4 +1,4 @@
-import { arg } from '@saltern/kit';
+import { arg } from '@saltern/arguments';
 import type * as z from 'zod';
 
 /** SLS names or IDs, as a list or separated by commas. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { keywords, scratchMinion } from '../../../../../test/support/scratch-minion.ts';
+import { keywords, scratchMinion } from '../../../../test/support/scratch-minion.ts';
 
 const comments = (results: unknown): string[] => Object.values(results as object).map(({ comment }) => comment);
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { keywords, scratchMinion } from '../../../../../test/support/scratch-minion.ts';
+import { keywords, scratchMinion } from '../../../../test/support/scratch-minion.ts';
 
 type Results = Record<string, { __id__: string; comment: string; result: boolean; changes: object }>;
 

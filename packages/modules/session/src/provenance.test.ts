@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { keywords, scratchMinion } from '../../../../../test/support/scratch-minion.ts';
+import { keywords, scratchMinion } from '../../../../test/support/scratch-minion.ts';
 
 const SLOT = '__slot__:salt:test.echo(ran)';
 const SECRET = `p@ss "w'rd: #1`;

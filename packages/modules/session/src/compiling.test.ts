@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { keywords, scratchMinion } from '../../../../../test/support/scratch-minion.ts';
+import { keywords, scratchMinion } from '../../../../test/support/scratch-minion.ts';
 
 type Results = Record<string, { __id__: string; comment: string; result: boolean; warnings?: string[] }>;
 

@@ -1,10 +1,10 @@
 import type { Call } from '@saltern/jobs';
 import { type Applied, type ApplyContext, arg, argsInOrder, defineState, refused } from '@saltern/kit';
+import { nameList } from '@saltern/session';
 import { isTruthy, mapping, splitWords, str, type Value } from '@saltern/values';
 import type * as z from 'zod';
-import { nameList } from '../state/options.ts';
-import { conductorOf } from './conductor.ts';
 import { argumentsOf, jobArguments, jobOf } from './job-arguments.ts';
+import { masterOf } from './master.ts';
 import { hasChanges, hasPendingStates, verdictOnFunction, verdictOnStates } from './verdicts.ts';
 
 const returners = { ret: arg.ignored(''), ret_config: arg.ignored(), ret_kwargs: arg.ignored() };
@@ -60,7 +60,7 @@ function stateCallOf({ highstate, top, sls, ...given }: StateArguments, test: bo
 }
 
 async function runStates(args: StateArguments, test: boolean | undefined, context: ApplyContext): Promise<Applied> {
-  const job = await conductorOf(context).runJob(jobOf(args, stateCallOf(args, test)));
+  const job = await masterOf(context).runJob(jobOf(args, stateCallOf(args, test)));
   const verdict = verdictOnStates(job, args);
   // A minion also previews when its own config, grains or pillar say so.
   const isPending = !verdict.failed && (test ? hasChanges(job) : hasPendingStates(job));
@@ -116,9 +116,7 @@ export const functionStep = defineState({
   },
   async apply({ args }, context) {
     const { name: fun, fail_function: judge } = args;
-    const job = await conductorOf(context).runJob(
-      jobOf(args, { fun, ...argumentsOf(fun, listOf(args.arg), args.kwarg) }),
-    );
+    const job = await masterOf(context).runJob(jobOf(args, { fun, ...argumentsOf(fun, listOf(args.arg), args.kwarg) }));
     const rejected = new Set<string>();
     for (const { minion, value } of job.minions) {
       if (judge === undefined || value === undefined) continue;

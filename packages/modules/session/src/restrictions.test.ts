@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { keywords, scratchMinion } from '../../../../../test/support/scratch-minion.ts';
+import { keywords, scratchMinion } from '../../../../test/support/scratch-minion.ts';
 
 const TOUCH = 'ROOT/made: file.touch';
 const pillarOf = (text: string) => ({ 'pillar/top.sls': "base: {'*': [own]}", 'pillar/own.sls': text });

@@ -1,4 +1,4 @@
-import type { ReadContext, StateIdentity } from '@saltern/kit';
+import type { ReadContext, StateIdentity } from '@saltern/engine';
 import { isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
 
 // What a minion's grains and pillar lay down for every one of its state runs.

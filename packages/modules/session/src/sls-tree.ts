@@ -1,5 +1,4 @@
-import type { SlsFile, SlsTree } from '@saltern/engine';
-import type { ReadContext } from '@saltern/kit';
+import type { ReadContext, SlsFile, SlsTree } from '@saltern/engine';
 import { type RenderEnvironment, type RenderRequest, renderData } from '@saltern/template';
 import { expandSls, findSls, listSls } from '@saltern/tree';
 import { clone, type Mapping } from '@saltern/values';

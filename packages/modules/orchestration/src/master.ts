@@ -32,7 +32,7 @@ export interface CallOutcome {
 }
 
 /** What a master does for an orchestration, beyond what it does for a minion. */
-export interface Conductor extends MasterServices {
+export interface OrchestrationMaster extends MasterServices {
   runJob(job: FleetJob): Promise<JobOutcome>;
   /** Throws a `UserError` when the function is unknown, or the arguments do not fit it. */
   call(kind: 'runner' | 'wheel', call: Call, options?: { readonly isAsync?: boolean }): Promise<CallOutcome>;
@@ -40,9 +40,9 @@ export interface Conductor extends MasterServices {
   events(tag: string): AsyncIterable<{ readonly tag: string; readonly data: Value }>;
 }
 
-const conducts = (master: MasterServices): master is Conductor => 'runJob' in master;
+const orchestrates = (master: MasterServices): master is OrchestrationMaster => 'runJob' in master;
 
-export function conductorOf({ master }: Context): Conductor {
-  if (master && conducts(master)) return master;
+export function masterOf({ master }: Context): OrchestrationMaster {
+  if (master && orchestrates(master)) return master;
   throw new UserError('This works only in an orchestration', { hint: 'Run it with salt-run state.orchestrate.' });
 }

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import type { Plain } from '@saltern/values';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { keywords, scratchMinion } from '../../../../../test/support/scratch-minion.ts';
+import { keywords, scratchMinion } from '../../../../test/support/scratch-minion.ts';
 
 const OWN_STATE = `
 import { arg, defineState, settled, z } from 'saltern';

@@ -1,6 +1,6 @@
 import { mapping } from '@saltern/values';
 import { expect, test } from 'vitest';
-import type { MinionOutcome } from './conductor.ts';
+import type { MinionOutcome } from './master.ts';
 import { type Tolerance, verdictOnFunction, verdictOnStates } from './verdicts.ts';
 
 const returned = { condition: 'returned', failed: false };

@@ -2,13 +2,13 @@ import {
   buildGraph,
   type Chunk,
   CompileError,
+  type Context,
   type HighData,
   runStates,
   type SlsFile,
   SlsLoader,
   type StateGraph,
 } from '@saltern/engine';
-import type { Context } from '@saltern/kit';
 import { Provenance } from '@saltern/template';
 import type { TopMatches } from '@saltern/tree';
 import {
@@ -22,7 +22,6 @@ import {
   UserError,
   type Value,
 } from '@saltern/values';
-import { decryptedOverride } from '../pillar/override.ts';
 import { disabledStates } from './disabled.ts';
 import type { StateOptions } from './options.ts';
 import { pauseGate } from './pauses.ts';
@@ -43,7 +42,7 @@ function exclusionsOf(exclude: Value | undefined): Value[] {
   return typeof exclude === 'string' ? exclude.split(',').map((name) => name.trim()) : [exclude ?? []].flat();
 }
 
-/** One call of a `state.*` function, with its own pillar and options. */
+/** Compiles and runs states, with a pillar and options of its own. */
 export class Session {
   /** The environment that the call or the settings name, if any does. */
   readonly saltenv: string | undefined;
@@ -97,7 +96,8 @@ export class Session {
 
   /** Syncs the tree's own modules: each kind that is named, or `all`. */
   async sync(kinds: readonly string[]): Promise<void> {
-    if (kinds.length > 0) await (await import('../saltutil/sync.ts')).syncForRun(kinds, this.saltenv, this.context);
+    if (kinds.length > 0)
+      await this.context.syncCode({ kinds, saltenvs: this.saltenv === undefined ? undefined : [this.saltenv] });
   }
 
   async tops(topFile?: string): Promise<TopMatches> {
@@ -180,10 +180,20 @@ export class Session {
 
 type Work = (session: Session) => Promise<Loose>;
 
+async function pillarOverride({ pillar, pillar_enc }: StateOptions, caller: Context): Promise<Mapping | undefined> {
+  if (!pillar || !pillar_enc) return pillar;
+  const { decryptOverride } = await import('@saltern/pillar');
+  return decryptOverride(
+    pillar,
+    pillar_enc,
+    caller.settings.decrypt_pillar_renderers,
+    await caller.renderEnvironment(),
+  );
+}
+
 /** Does some work with states. What keeps them from running comes back as a list of messages, as in Salt. */
-export async function looking(options: StateOptions, caller: Context, work: Work): Promise<Loose> {
-  const pillar = await decryptedOverride(options.pillar, options.pillar_enc, caller);
-  const session = new Session(caller, { ...options, pillar });
+export async function inSession(options: StateOptions, caller: Context, work: Work): Promise<Loose> {
+  const session = new Session(caller, { ...options, pillar: await pillarOverride(options, caller) });
   try {
     return session.asWritten(toValue(await work(session)));
   } catch (error) {
@@ -195,9 +205,9 @@ export async function looking(options: StateOptions, caller: Context, work: Work
   }
 }
 
-/** As `looking`, while no other job runs states. */
-export function running(options: StateOptions, caller: Context, work: Work): Promise<Loose> {
-  if (options.concurrent) return looking(options, caller, work);
+/** As `inSession`, while no other job runs states. */
+export function inLockedSession(options: StateOptions, caller: Context, work: Work): Promise<Loose> {
+  if (options.concurrent) return inSession(options, caller, work);
   const waits = options.queue ?? caller.settings.state_queue;
-  return looking(options, caller, (session) => exclusively(caller, waits, () => work(session)));
+  return inSession(options, caller, (session) => exclusively(caller, waits, () => work(session)));
 }

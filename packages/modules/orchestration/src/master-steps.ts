@@ -2,7 +2,7 @@ import type { Call } from '@saltern/jobs';
 import { arg, defineState, type StateDefinition } from '@saltern/kit';
 import { describeError, isMapping, type Mapping, mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { type CallOutcome, conductorOf } from './conductor.ts';
+import { type CallOutcome, masterOf } from './master.ts';
 
 /** Salt's runners say by an entry `Error` that they found nothing to work on. */
 const succeeded = ({ success, value }: CallOutcome): boolean => success && !(isMapping(value) && value.has('Error'));
@@ -29,7 +29,7 @@ function callStep(kind: 'runner' | 'wheel', noun: string): StateDefinition {
       };
     },
     async apply({ call, isAsync }, context) {
-      const outcome = await conductorOf(context).call(kind, call, { isAsync });
+      const outcome = await masterOf(context).call(kind, call, { isAsync });
       const fields = { __jid__: outcome.jid };
       const subject = `${noun} function '${call.fun}'`;
       if (isAsync) return { fields, changes: { jid: outcome.jid }, comment: `${subject} started.` };
@@ -76,9 +76,9 @@ export const parallelRunnersStep = defineState({
     return { steps: [{ calls, changes: {} }], would, did: 'All runner functions executed successfully.' };
   },
   async apply({ calls }, context) {
-    const conductor = conductorOf(context);
+    const master = masterOf(context);
     const outcomes = await Promise.all(
-      calls.map(async ([label, call]) => ({ label, ...(await conductor.call('runner', call).catch(failureOf)) })),
+      calls.map(async ([label, call]) => ({ label, ...(await master.call('runner', call).catch(failureOf)) })),
     );
     const shown = outcomes.map(({ label, ...each }): [Value, Value] => [
       label,

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { type LockHolder, lockHolder, tryLock, withLock } from '@saltern/disk';
-import type { ReadContext } from '@saltern/kit';
+import type { ReadContext } from '@saltern/engine';
 import { UserError } from '@saltern/values';
 
 /** Another state run has the minion. */

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { makePrivateFolder, writeAtomically } from '@saltern/disk';
-import type { Context } from '@saltern/kit';
+import type { Context } from '@saltern/engine';
 import { matchesGlob } from '@saltern/text';
 import type { TreeFile } from '@saltern/tree';
 import { decodeText, messageOf, type Value } from '@saltern/values';
@@ -13,10 +13,9 @@ import {
   type SyncedCode,
   type SyncedFile,
   syncedCodePath,
-} from './sync-folder.ts';
+} from './synced-code.ts';
 
-export interface SyncRequest {
-  /** A later one's file replaces an earlier one's. */
+interface Selection {
   readonly saltenvs: readonly string[];
   readonly whitelist?: readonly Value[];
   readonly blacklist?: readonly Value[];
@@ -30,7 +29,7 @@ const moduleNameOf = (path: string): string => path.replace(OWN_CODE_EXTENSION, 
 const isCode = (kind: OwnCodeKind, path: string): boolean =>
   kind === 'utils' ? path.endsWith('.py') : OWN_CODE_EXTENSION.test(path) && !/\.(d|test)\.\w+$/.test(path);
 
-function isWanted(path: string, { whitelist, blacklist }: SyncRequest): boolean {
+function isWanted(path: string, { whitelist, blacklist }: Selection): boolean {
   const fits = (pattern: Value): boolean => matchesGlob(String(pattern), moduleNameOf(path));
   return (whitelist?.some(fits) ?? true) && !blacklist?.some(fits);
 }
@@ -50,28 +49,31 @@ async function compile(file: TreeFile, path: string): Promise<SyncedFile> {
   }
 }
 
-async function findCode(kind: OwnCodeKind, request: SyncRequest, { files }: Context): Promise<Map<string, TreeFile>> {
+async function findCode(kind: OwnCodeKind, selection: Selection, { files }: Context): Promise<Map<string, TreeFile>> {
   const found = new Map<string, TreeFile>();
-  for (const saltenv of request.saltenvs) {
+  for (const saltenv of selection.saltenvs) {
     for (const fullPath of (await files.list(saltenv, `_${kind}`)).files) {
       const path = fullPath.slice(`_${kind}/`.length);
-      const file = isCode(kind, path) && isWanted(path, request) ? await files.find(saltenv, fullPath) : undefined;
+      const file = isCode(kind, path) && isWanted(path, selection) ? await files.find(saltenv, fullPath) : undefined;
       if (file) found.set(path, file);
     }
   }
   return found;
 }
 
-/** Makes this minion's copy of one kind of code what the file roots hold now. */
-export async function syncCode(
+/**
+ * Makes this minion's copy of one kind of code what the file roots hold now. It goes round the `Host`, since a preview
+ * needs the code too and an undo must leave it.
+ */
+export async function copyCode(
   kind: OwnCodeKind,
-  request: SyncRequest,
+  selection: Selection,
   context: Context,
 ): Promise<{ updated: string[]; compiled: string[]; changed: boolean }> {
   const before = new Map(Object.entries(readSyncedCode(context.settings, kind)));
   const after = new Map<string, SyncedFile>();
   const [updated, compiled]: [string[], string[]] = [[], []];
-  for (const [path, file] of await findCode(kind, request, context)) {
+  for (const [path, file] of await findCode(kind, selection, context)) {
     const known = before.get(path);
     const synced = known?.sha256 === file.sha256() ? known : await compile(file, path);
     if (synced !== known) updated.push(`${kind}.${moduleNameOf(path)}`);

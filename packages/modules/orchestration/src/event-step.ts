@@ -3,7 +3,7 @@ import { timeArgument } from '@saltern/jobs';
 import { arg, defineState } from '@saltern/kit';
 import { floatText, isMapping, str, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { conductorOf } from './conductor.ts';
+import { masterOf } from './master.ts';
 
 /** Node's timers take no more than 24 days. */
 const LONGEST_SECONDS = 14 * 86_400;
@@ -38,7 +38,7 @@ export const eventStep = defineState({
     const seen: string[] = [];
     const over = new AbortController();
     async function listen(): Promise<void> {
-      for await (const { data } of conductorOf(context).events(name)) {
+      for await (const { data } of masterOf(context).events(name)) {
         if (over.signal.aborted) return;
         for (const id of idsIn(data, event_id)) if (awaited.delete(id)) seen.push(id);
         if (awaited.size === 0) return;

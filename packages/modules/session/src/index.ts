@@ -1,0 +1,8 @@
+export * from './disabled.ts';
+export * from './options.ts';
+export { changePauses, EVERY_STATE, readPauses } from './pauses.ts';
+export * from './run-given.ts';
+export { otherRun } from './run-lock.ts';
+export * from './run-tree.ts';
+export * from './session.ts';
+export * from './shared-record.ts';
