@@ -1,5 +1,7 @@
 import { queryOrFail } from '@saltern/host';
 import type { ReadContext } from './context.ts';
+import type { StateIdentity } from './definitions/state.ts';
+import { type BulkFactDefinition, BulkReader } from './facts-in-bulk.ts';
 
 /** A fact may hold a file's contents, and states that share one mostly stand together. */
 const MOST_KEYS_A_FACT = 64;
@@ -14,6 +16,8 @@ export interface FactDefinition<T, Key> {
    * database. The fact is then kept across steps too.
    */
   stamp?(context: ReadContext, key: Key): string;
+  /** For keys that are objects: a text that is equal for those that mean the same. */
+  identify?(key: Key): string;
 }
 
 export interface CommandFactDefinition<T, Key> {
@@ -36,34 +40,50 @@ interface Known {
 class FactCache {
   readonly fleeting = new Map<object, Map<unknown, Known>>();
   readonly stamped = new Map<object, Map<unknown, Known>>();
+  readonly bulkReaders = new Map<object, Pick<BulkReader<unknown, unknown>, 'forget'>>();
+  states: readonly StateIdentity[] = [];
   /** Other states run meanwhile: beside a `parallel` one, or called by Python's. */
   changesUnderWay = 0;
 }
 
 const createCache = (): FactCache => new FactCache();
 
+/** Only a state that inspects is sure to change nothing between two reads. */
+const isAtRest = (cache: FactCache, context: ReadContext): boolean => cache.changesUnderWay === 0 && 'state' in context;
+
 function lookUp<T, Key>(fact: FactDefinition<T, Key>, context: ReadContext, key: Key): T {
   const cache = context.shared(createCache);
   const stamp = fact.stamp?.(context, key);
-  // Only a state that inspects is sure to change nothing between two reads.
-  if (stamp === undefined && (cache.changesUnderWay > 0 || !('state' in context))) return fact.read(context, key);
+  if (stamp === undefined && !isAtRest(cache, context)) return fact.read(context, key);
   const shelf = stamp === undefined ? cache.fleeting : cache.stamped;
   const byKey = shelf.get(fact) ?? new Map<unknown, Known>();
-  const known = byKey.get(key);
+  const id = fact.identify?.(key) ?? key;
+  const known = byKey.get(id);
   if (known && known.stamp === stamp && known.host === context.host) return known.value as T;
   const value = fact.read(context, key);
   if (byKey.size >= MOST_KEYS_A_FACT) byKey.clear();
-  shelf.set(fact, byKey.set(key, { value, stamp, host: context.host }));
-  if (value instanceof Promise) value.catch(() => byKey.delete(key));
+  shelf.set(fact, byKey.set(id, { value, stamp, host: context.host }));
+  if (value instanceof Promise) value.catch(() => byKey.delete(id));
   return value;
 }
 
+function lookUpInBulk<T, Key>(fact: BulkFactDefinition<T, Key>, context: ReadContext, key: Key): Promise<T> {
+  const cache = context.shared(createCache);
+  if (!isAtRest(cache, context)) return fact.read(context, key);
+  const reader = (cache.bulkReaders.get(fact) as BulkReader<T, Key> | undefined) ?? new BulkReader(fact, cache.states);
+  cache.bulkReaders.set(fact, reader);
+  return reader.get(context, key);
+}
+
 /** Declares a fact, by the command that prints it or by code that reads it. Keys are compared as a `Map`'s are. */
-export function defineFact<T, Key = void>(definition: CommandFactDefinition<T, Key>): Fact<Promise<T>, Key>;
+export function defineFact<T, Key = void>(
+  definition: CommandFactDefinition<T, Key> | BulkFactDefinition<T, Key>,
+): Fact<Promise<T>, Key>;
 export function defineFact<T, Key = void>(definition: FactDefinition<T, Key>): Fact<T, Key>;
 export function defineFact<Key>(
-  definition: FactDefinition<unknown, Key> | CommandFactDefinition<unknown, Key>,
+  definition: FactDefinition<unknown, Key> | CommandFactDefinition<unknown, Key> | BulkFactDefinition<unknown, Key>,
 ): Fact<unknown, Key> {
+  if ('readMany' in definition) return (context, key) => lookUpInBulk(definition, context, key);
   if ('read' in definition) return (context, key) => lookUp(definition, context, key);
   const { command, allow, parse, stamp } = definition;
   return defineFact({
@@ -72,9 +92,17 @@ export function defineFact<Key>(
   });
 }
 
+/** Tells the facts that are read in bulk which states are about to run, in their order. */
+export function expectStates(context: ReadContext, states: readonly StateIdentity[]): void {
+  const cache = context.shared(createCache);
+  cache.states = states;
+  cache.bulkReaders.clear();
+}
+
 export function forgetFacts(context: ReadContext): void {
-  const { fleeting } = context.shared(createCache);
+  const { fleeting, bulkReaders } = context.shared(createCache);
   if (fleeting.size > 0) fleeting.clear();
+  for (const reader of bulkReaders.values()) reader.forget();
 }
 
 /** Awaits work that may change the machine, or during which others may. */
