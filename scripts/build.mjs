@@ -1,13 +1,16 @@
 // Builds dist/: the commands' code and its caches in app/, a launcher for each command in bin/, and the
-// library in lib/. With --types, also the library's declarations in types/. With --quick, only the commands.
+// library in lib/, the console, and the licence notices of what they bundle. With --types, also the library's
+// declarations in types/. With --quick, only the commands.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'rolldown';
+import { BUNDLING } from './build/bundling.mjs';
 import { buildConsole } from './build/console.mjs';
+import { nodeCheck } from './build/node-check.mjs';
+import { collectNotices } from './build/notices.mjs';
 import { buildPack } from './build/pack.mjs';
-import { NATIVE, plugins } from './build/plugins.mjs';
 import { buildTypes } from './build/types.mjs';
 
 const ROOT = resolve(import.meta.dirname, '..');
@@ -25,37 +28,55 @@ const COMMANDS = [
 ];
 const WARM_UP_TIMEOUT_MS = 120_000;
 
-const COMMON = { cwd: ROOT, platform: 'node', external: NATIVE, plugins };
+const notices = collectNotices(ROOT);
+const COMMON = { ...BUNDLING, plugins: [...BUNDLING.plugins, notices.plugin] };
 
 async function buildCommands() {
-  const { text, places } = await buildPack(ROOT);
+  const { text, places } = await buildPack(ROOT, notices.plugin);
   const hash = createHash('sha256').update(text).digest('hex').slice(0, 12);
   mkdirSync(join(DIST, 'app'), { recursive: true });
   writeFileSync(join(DIST, `app/code-${hash}.pack`), text);
   await build({
     ...COMMON,
     input: 'scripts/build/start/index.mjs',
-    transform: { target: 'node20', define: { BUILD: JSON.stringify({ hash, places: JSON.stringify(places) }) } },
+    // An old Node must be able to parse the launcher, to get as far as saying that it is too old.
+    transform: { target: 'es2018', define: { BUILD: JSON.stringify({ hash, places: JSON.stringify(places) }) } },
     output: { file: join(DIST, 'app/start.cjs'), format: 'cjs', comments: false },
   });
 
   const start = readFileSync(join(DIST, 'app/start.cjs'), 'utf8');
   mkdirSync(join(DIST, 'bin'));
   writeFileSync(join(DIST, 'bin/package.json'), '{ "type": "commonjs" }\n');
+  const check = nodeCheck('console.error(complaint);\n  process.exit(1);');
   for (const command of COMMANDS) {
     // Each has a copy, since Node takes a millisecond to find and load another file.
-    const launcher = `#!/usr/bin/env node\n${start}module.exports.start('${command}');\n`;
+    const launcher = `#!/usr/bin/env node\n'use strict';\n${check}${start}module.exports.start('${command}');\n`;
     writeFileSync(join(DIST, 'bin', command), launcher, { mode: 0o755 });
   }
 }
 
-const buildLibrary = () =>
-  build({
+/** Its code is CommonJS, which unlike a module is not parsed before the check of Node's version has run. */
+async function buildLibrary() {
+  const dir = join(DIST, 'lib');
+  const { output } = await build({
     ...COMMON,
     input: 'packages/apps/library/src/index.ts',
-    transform: { target: 'node20' },
-    output: { dir: join(DIST, 'lib'), format: 'esm' },
+    output: {
+      dir,
+      format: 'cjs',
+      strict: true,
+      entryFileNames: 'library.cjs',
+      chunkFileNames: '[name]-[hash].cjs',
+      dynamicImportInCjs: false,
+      sourcemap: true,
+      sourcemapExcludeSources: true,
+    },
   });
+  const names = output.find(({ isEntry }) => isEntry).exports.join(', ');
+  const imports = "import './node-check.cjs';\nimport library from './library.cjs';\n";
+  writeFileSync(join(dir, 'node-check.cjs'), nodeCheck('throw new Error(complaint);'));
+  writeFileSync(join(dir, 'index.js'), `${imports}export const { ${names} } = library;\n`);
+}
 
 /** Without its cache a command is slower and no less right, so a failure here fails no install. */
 function warmUp() {
@@ -67,7 +88,8 @@ function warmUp() {
 rmSync(DIST, { recursive: true, force: true });
 await buildCommands();
 if (!process.argv.includes('--quick')) {
-  await Promise.all([buildLibrary(), buildConsole(ROOT, join(DIST, 'console'))]);
+  await Promise.all([buildLibrary(), buildConsole(ROOT, join(DIST, 'console'), notices.plugin)]);
   warmUp();
 }
+writeFileSync(join(DIST, 'THIRD-PARTY-NOTICES.txt'), notices.text());
 if (process.argv.includes('--types')) buildTypes(ROOT);

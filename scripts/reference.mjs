@@ -3,7 +3,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'rolldown';
-import { NATIVE, plugins } from './build/plugins.mjs';
+import { BUNDLING } from './build/bundling.mjs';
 
 const ROOT = resolve(import.meta.dirname, '..');
 const REFERENCE = join(ROOT, 'docs/reference');
@@ -11,10 +11,8 @@ const BUNDLE = join(ROOT, 'node_modules/.cache/reference.cjs');
 
 // Node 20 does not run TypeScript.
 await build({
+  ...BUNDLING,
   input: join(ROOT, 'scripts/reference/pages.mjs'),
-  platform: 'node',
-  external: NATIVE,
-  plugins,
   output: { file: BUNDLE, format: 'cjs', codeSplitting: false },
 });
 const { default: generator } = await import(pathToFileURL(BUNDLE));

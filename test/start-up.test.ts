@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { cpSync, readdirSync, statSync, truncateSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
@@ -50,4 +50,46 @@ test('a run that removes its own installation, as an upgrade does, can still loa
     { removed: join(root, 'app') },
     { 'hashutil.base64_b64encode': 'YQ==' },
   ]);
+});
+
+test('a stack trace names source files and their lines', async () => {
+  const { call } = installation({
+    'salt/_modules/trace.ts': `import { defineFunction, z } from 'saltern';
+      export const here = defineFunction({ doc: 'The stack.', args: z.object({}), run: () => new Error('x').stack });`,
+  });
+  await call('saltutil.sync_modules');
+  const stack = await call('trace.here');
+  expect(stack).not.toContain('saltern:');
+  const [, file, line] = /[( ](packages\/\S+\.ts):(\d+)/.exec(stack);
+  expect(readFileSync(join(DIST, '..', file), 'utf8').split('\n')[line - 1]).toMatch(/\brun\(/);
+});
+
+test('nothing that is built holds the path of the folder it was built in', () => {
+  const files = readdirSync(DIST, { recursive: true }).filter((name) => statSync(join(DIST, name)).isFile());
+  const inFolder = ['dist', 'packages', 'node_modules'].map((name) => join(DIST, '..', name, '/'));
+  // A source map's relative path may end in the folder's whole name, as under /src.
+  const holds = (text) => inFolder.some((path) => text.replaceAll(`.${path}`, '').includes(path));
+  expect(files.filter((name) => holds(readFileSync(join(DIST, name), 'latin1')))).toEqual([]);
+});
+
+test("the notices have the licences of the commands' libraries and the console's, and of no mere tool", () => {
+  const notices = readFileSync(join(DIST, 'THIRD-PARTY-NOTICES.txt'), 'utf8');
+  for (const name of ['fastify', 'zod', 'preact'])
+    expect(notices).toContain(readFileSync(join(DIST, '../node_modules', name, 'LICENSE'), 'utf8').trim());
+  expect(notices).not.toMatch(/^vitest /m);
+});
+
+test.each(['bin/salt-call', 'lib/index.js'])('%s names the Node that it needs to an older one', async (file) => {
+  const on = (version) => {
+    const pretend = `data:text/javascript,Object.defineProperty(process.versions, 'node', { value: '${version}' })`;
+    return promisify(execFile)(process.execPath, ['--import', pretend, join(DIST, file), '--version']);
+  };
+  for (const old of ['18.20.5', '20.9.0']) await expect(on(old)).rejects.toThrow('Saltern needs Node 20.19 or later');
+  for (const fit of ['20.19.0', '24.0.0']) expect((await on(fit)).stderr).toBe('');
+});
+
+test('the files that package.json points to are built', () => {
+  const { bin, exports } = JSON.parse(readFileSync(join(DIST, '../package.json'), 'utf8'));
+  const paths = [...Object.values(bin), ...Object.values(exports['.'])];
+  expect(paths.filter((path) => !existsSync(join(DIST, '..', path)))).toEqual([]);
 });

@@ -2,7 +2,8 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join, resolve } from 'node:path';
-import { build } from 'esbuild';
+import { build } from 'rolldown';
+import { BUNDLING } from '../build/bundling.mjs';
 
 export const ROOT = resolve(import.meta.dirname, '../..');
 const MINIONS_A_PROCESS = 2000;
@@ -11,14 +12,9 @@ const MINIONS_A_PROCESS = 2000;
 export async function startSwarm(options, scratch) {
   const bundle = join(scratch, 'members.cjs');
   await build({
-    entryPoints: [join(import.meta.dirname, 'swarm-members.mjs')],
-    outfile: bundle,
-    bundle: true,
-    platform: 'node',
-    external: ['zeromq', 'msgpackr-extract'],
-    loader: { '.py': 'text' },
-    supported: { 'dynamic-import': false },
-    logLevel: 'warning',
+    ...BUNDLING,
+    input: join(import.meta.dirname, 'swarm-members.mjs'),
+    output: { file: bundle, format: 'cjs', codeSplitting: false, dynamicImportInCjs: false },
   });
 
   const processes = Number(options.processes ?? Math.max(2, Math.ceil(options.minions / MINIONS_A_PROCESS)));

@@ -1,11 +1,12 @@
 // Builds the web console: one page, one script and one style sheet, none of them inline.
 import { join } from 'node:path';
 
-export async function buildConsole(root, outDir) {
+export async function buildConsole(root, outDir, notices) {
   const { build } = await import('vite');
   await build({
     root: join(root, 'packages/apps/console'),
     configFile: false,
+    plugins: [notices],
     logLevel: 'warn',
     // The API may stand under a prefix.
     base: './',

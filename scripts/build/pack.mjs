@@ -1,7 +1,8 @@
 // Bundles the commands into chunks, split where the source says `import()`, and joins those into one file.
+import { relative, resolve } from 'node:path';
 import { rolldown } from 'rolldown';
 import { parseSync, Visitor } from 'rolldown/utils';
-import { NATIVE, plugins } from './plugins.mjs';
+import { BUNDLING } from './bundling.mjs';
 
 /** Libraries that the source loads with `require` on first use. Each gets a chunk, so that the others need not read it. */
 const REQUIRED_LATE = { pino: 'pino', 'msgpackr/index-no-eval': 'msgpackr' };
@@ -15,7 +16,7 @@ const requiredLate = {
   },
 };
 
-/** Text of one byte a character is quicker to read and takes half the memory. */
+/** One byte a character is quicker to read and takes half the memory. The bundler leaves a few others. */
 const asAscii = (code) =>
   code.replace(/[^\0-\x7f]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
@@ -54,18 +55,18 @@ function refuseCycles(chunks) {
   }
 }
 
-/** The text of all chunks, and the offset and length of each by the id that others require it by. */
-export async function buildPack(root) {
+/**
+ * The text of all chunks, each followed by its source map. `places` has the offset of each and those two lengths, by the
+ * id that others require it by.
+ */
+export async function buildPack(root, notices) {
   const bundler = await rolldown({
-    cwd: root,
+    ...BUNDLING,
     input: {
       main: 'packages/apps/cli/src/main.ts',
       ...Object.fromEntries(Object.entries(REQUIRED_LATE).map(([id, name]) => [name, id])),
     },
-    platform: 'node',
-    transform: { target: 'node20' },
-    external: NATIVE,
-    plugins: [...plugins, requiredLate],
+    plugins: [...BUNDLING.plugins, requiredLate, notices],
   });
   const { output } = await bundler.generate({
     format: 'cjs',
@@ -75,20 +76,26 @@ export async function buildPack(root) {
     dynamicImportInCjs: false,
     topLevelVar: true,
     comments: false,
-    // Names and lines stay, for stack traces.
+    charset: 'ascii',
+    sourcemap: 'hidden',
+    sourcemapExcludeSources: true,
+    sourcemapPathTransform: (source, map) => relative(root, resolve(map, '..', source)),
+    // Names stay for stack traces, and lines stay short since Node prints the one that threw.
     minify: {
       compress: { keepNames: { function: true, class: true } },
       mangle: false,
       codegen: { removeWhitespace: false },
     },
   });
-  refuseCycles(output);
+  const chunks = output.filter(({ type }) => type === 'chunk');
+  refuseCycles(chunks);
   const places = {};
   let text = '';
-  for (const { fileName, code } of output) {
+  for (const { fileName, code, map } of chunks) {
     const wrapped = `(function (module, exports, require, __filename, __dirname) {${asAscii(withPlainExports(code))}\n})\n`;
-    places[`./${fileName}`] = [text.length, wrapped.length];
-    text += wrapped;
+    const sourceMap = asAscii(`${JSON.stringify({ sources: map?.sources ?? [], mappings: map?.mappings ?? '' })}\n`);
+    places[`./${fileName}`] = [text.length, wrapped.length, sourceMap.length];
+    text += wrapped + sourceMap;
   }
   return { text, places };
 }

@@ -6,7 +6,7 @@ mkdir -p /srv/salt/d/empty
 echo hello >/srv/salt/d/text
 printf '\xff\x00\xfe' >/srv/salt/d/bytes
 ln -s text /srv/salt/d/link
-(cd "$PROJECT" && npx esbuild test/migration/record.mjs --bundle --platform=node --external:zeromq --outfile=/tmp/record.cjs)
+(cd "$PROJECT" && npx rolldown test/migration/record.mjs --platform node --format cjs --external zeromq --file /tmp/record.cjs)
 NODE_PATH=$PROJECT/node_modules node /tmp/record.cjs >&3 &
 recorder=$!
 export PATH=$SALT:$PATH

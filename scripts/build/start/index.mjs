@@ -2,8 +2,9 @@
 import { openChunks } from './chunks.mjs';
 import { mayMakeCache, openCache, saveCache } from './code-cache.mjs';
 import { deferringCostly, tuneV8 } from './node-tuning.mjs';
+import { nameSourcesInTraces } from './stack-traces.mjs';
 
-/** The build defines it: the pack's hash, and as JSON the offset and length of each chunk in the pack. */
+/** The build defines it: the pack's hash, and as JSON the place of each chunk in the pack. */
 const { hash, places } = BUILD;
 
 const APP = `${__dirname.slice(0, __dirname.lastIndexOf('/'))}/app`;
@@ -34,7 +35,7 @@ export async function start(command, { warmUp = false } = {}) {
   // V8 would take the cache of any other code of the same length, so its name has the hash.
   const cachePath = `${APP}/${kind}-${hash}-${process.version}-${process.arch}.cache`;
   const cache = openCache(cachePath);
-  const { load, scripts } = openChunks({
+  const { load, scripts, readSourceMap } = openChunks({
     folder: APP,
     pack: `code-${hash}.pack`,
     places: JSON.parse(places),
@@ -42,6 +43,7 @@ export async function start(command, { warmUp = false } = {}) {
     // The API needs most of Node's modules at once, and its libraries get the real ones.
     requireOutside: kind === 'api' ? requireOutside : deferringCostly(requireOutside),
   });
+  nameSourcesInTraces(readSourceMap, requireOutside);
   if (warmUp || (!cache && !asksForHelp(words) && mayMakeCache(APP))) {
     process.on('exit', (status) => status === 0 && saveCache(cachePath, scripts));
   }
