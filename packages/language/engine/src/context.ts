@@ -67,6 +67,8 @@ export interface Context extends ReadContext {
   readonly runner?: Functions['call'];
   /** Gives the call this exit status, which is the job's if the job made the call. */
   setExitStatus(status: number): void;
+  /** Says whether the call's run of states was only a preview. */
+  setPreview(isPreview: boolean): void;
   /**
    * Changes the grains under their lock. `decide` gets the current grains and returns the top-level grains to
    * store, with `undefined` for one to delete. Once this resolves, the disk, the master and the pillar have them.

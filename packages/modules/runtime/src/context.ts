@@ -108,9 +108,10 @@ export function createContext(parts: MinionParts, job: JobInfo): Context {
     const context: Context = {
       ...shown,
       pillar: async () => pillarFor(await parts.grains.current()),
-      // `callFunction` gives each call its own of these two.
+      // `callFunction` gives each call its own of these three.
       origin: 'template',
       setExitStatus() {},
+      setPreview() {},
       job,
       files,
       grains,

@@ -17,6 +17,8 @@ export interface Outcome {
   readonly retcode: number;
   readonly success: boolean;
   readonly outputter?: string;
+  /** Only for a function that runs states: whether it only previewed them. */
+  readonly isPreview?: boolean;
   readonly fault?: 'unavailable' | 'arguments' | 'error';
   /** For a Python exception, what a job returns in place of the message. */
   readonly jobReturn?: string;
@@ -49,9 +51,9 @@ function faultOf(error: unknown, fun: string): Outcome {
 export async function runCall(parts: MinionParts, { fun, args, kwargs }: Call, jid: string): Promise<Outcome> {
   try {
     const context = createContext(parts, { jid, fun, args });
-    const { value, status, outputter } = await callFunction(context, fun, args, kwargs, 'job');
+    const { value, status, ...told } = await callFunction(context, fun, args, kwargs, 'job');
     const retcode = status === 0 && ownsUpToFailing(value) ? 1 : status;
-    return { value, retcode, success: retcode === 0, outputter };
+    return { value, retcode, success: retcode === 0, ...told };
   } catch (error) {
     return faultOf(error, fun);
   }

@@ -33,8 +33,8 @@ test.each([
     },
     { pillar_roots: undefined },
   );
-  const { retcode } = await run('state.apply', 'web', keywords({ sync_mods: 'all', ...minion.given }));
-  expect([retcode, existsSync(join(root, 'made'))]).toEqual([0, isMade]);
+  const { retcode, isPreview } = await run('state.apply', 'web', keywords({ sync_mods: 'all', ...minion.given }));
+  expect([retcode, existsSync(join(root, 'made')), isPreview]).toEqual([0, isMade, !isMade]);
 });
 
 const OWN_TOUCH = `import { defineFunction, z } from 'saltern';

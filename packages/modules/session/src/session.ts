@@ -79,6 +79,11 @@ export class Session {
     return this.#context;
   }
 
+  /** Final only after `prepare`, since grains and pillar may ask for a preview. */
+  get isPreview(): boolean {
+    return isTruthy(this.context.opts.get('test'));
+  }
+
   /** Before anything is rendered: refuses grains or a pillar with errors, and takes on what they and the master lay down. */
   async prepare(): Promise<void> {
     const { context, options } = this;
@@ -131,7 +136,7 @@ export class Session {
     const { context, options } = this;
     const graph = buildGraph(high, context.settings.disabled_requisites);
     const { results, hasFailures, timings } = await runStates(graph, context, {
-      test: isTruthy(context.opts.get('test')),
+      test: this.isPreview,
       failhard: options.failhard ?? context.settings.failhard,
       mock: options.mock,
       events: options.state_events ?? context.settings.state_events,
@@ -207,7 +212,10 @@ export async function inSession(options: StateOptions, caller: Context, work: Wo
 
 /** As `inSession`, while no other job runs states. */
 export function inLockedSession(options: StateOptions, caller: Context, work: Work): Promise<Loose> {
-  if (options.concurrent) return inSession(options, caller, work);
   const waits = options.queue ?? caller.settings.state_queue;
-  return inSession(options, caller, (session) => exclusively(caller, waits, () => work(session)));
+  return inSession(options, caller, (session) =>
+    (options.concurrent ? work(session) : exclusively(caller, waits, () => work(session))).finally(() =>
+      caller.setPreview(session.isPreview),
+    ),
+  );
 }

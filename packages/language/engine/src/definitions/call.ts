@@ -10,6 +10,8 @@ export interface CallResult {
   readonly value: Value;
   /** The exit status that the function set: that of the command, for `cmd.run`. */
   readonly status: number;
+  /** For a function that runs states: whether it only previewed them, whatever made it so. */
+  readonly isPreview?: boolean;
   readonly outputter?: string;
 }
 
@@ -42,9 +44,8 @@ export async function functionNamed(catalog: Catalog, name: string): Promise<Fun
 }
 
 /** The context as one call sees it, and so too whatever the function derives from it. */
-function ofCall(context: Context, origin: CallOrigin, setExitStatus: Context['setExitStatus']): Context {
-  const derive: Context['derive'] = (changes) => ofCall(context.derive(changes), origin, setExitStatus);
-  return { ...context, origin, setExitStatus, derive };
+function ofCall(context: Context, own: Pick<Context, 'origin' | 'setExitStatus' | 'setPreview'>): Context {
+  return { ...context, ...own, derive: (changes) => ofCall(context.derive(changes), own) };
 }
 
 /**
@@ -59,14 +60,20 @@ export async function callFunction(
   origin: CallOrigin = 'state',
 ): Promise<CallResult> {
   const definition = await functionNamed(context.catalog, name);
-  let status = 0;
-  const own = ofCall(context, origin, (given) => {
-    status = given;
+  const told: { status: number; isPreview?: boolean } = { status: 0 };
+  const own = ofCall(context, {
+    origin,
+    setExitStatus(status) {
+      told.status = status;
+    },
+    setPreview(isPreview) {
+      told.isPreview = isPreview;
+    },
   });
   const run = () => definition.run(bindArguments(definition, args, kwargs, context.log), own);
   // A job's function begins with no facts, and the states that it runs must be able to keep theirs.
   const value = toValue(await (origin === 'job' ? run() : changing(context, run)));
-  return { value, status, outputter: definition.outputter };
+  return { value, ...told, outputter: definition.outputter };
 }
 
 /** The functions of a context's catalog, for a caller that wants their values alone. */
