@@ -2,8 +2,11 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { repr } from '../../../values/src/print.ts';
 import { tuple, type Value } from '../../../values/src/value.ts';
-import { escapeRegex } from './characters.ts';
+import { escapeRegex, UNICODE } from './characters.ts';
+import { backtrackingMatcher, translatedMatcher } from './matcher.ts';
+import { parsePattern } from './parse.ts';
 import { compileRegex } from './regex.ts';
+import { isTranslatable } from './translate.ts';
 
 /** Python's `findall`: each match's text, its only group, or a tuple of its groups. */
 const findAll = (pattern: string, text: string): Value[] =>
@@ -47,6 +50,50 @@ test('match is anchored at the start, and fullMatch at both ends', () => {
 
 test('an optional group that matched nothing is empty, and one that took no part is null', () => {
   expect(compileRegex('a(.*)?(b)?').match('a')?.groups).toEqual(['', null]);
+});
+
+test.each([
+  ['(?:(a)|b)+', 'ab', 'ab', ['a']],
+  ['((a)|(b))*?c', 'abc', 'abc', ['b', 'a', 'b']],
+  ['(?:(\\w)(=\\d)?,){2}', 'a=1,b,', 'a=1,b,', ['b', '=1']],
+  ['(?:(a)|b)+\\1', 'aba', 'aba', ['a']],
+  ['(?i)(?:(é)|b)+\\1', 'ébÉ', 'ébÉ', ['é']],
+  ['(?:(a)|b)+(?<=(ab))', 'aba', 'ab', ['a', 'ab']],
+  ['(a*)*', 'aa', 'aa', ['']],
+  ['(a*)+b', 'b', 'b', ['']],
+  ['(?:|a)*', 'a', '', []],
+  ['(a|){0,1}', 'b', '', ['']],
+])('within a repeat, %j on %j keeps earlier groups and counts an empty round', (pattern, text, matched, groups) => {
+  expect(compileRegex(pattern).search(text)).toMatchObject({ text: matched, groups });
+});
+
+test('such a repeat may have more rounds than the stack has frames', () => {
+  expect(compileRegex('(?:(a)|b)+').fullMatch(`a${'b'.repeat(100_000)}`)?.groups).toEqual(['a']);
+});
+
+test('both ways of matching agree wherever a pattern can be translated', () => {
+  const { piece } = fc.letrec((tie) => ({
+    piece: fc.oneof(
+      { maxDepth: 4 },
+      fc.constantFrom('a', 'b', '.', '^', '$', '', '(?<=a)'),
+      fc
+        .tuple(
+          fc.constantFrom('(X)', 'XY', '(?:X|Y)', '(?:X)*', '(X)+?', '(X)?', '(?:X){1,2}', '(?=X)', '(?!X)', '(?>X)'),
+          tie('piece'),
+          tie('piece'),
+        )
+        .map(([shape, x, y]) => shape.replace('X', () => x).replace('Y', () => y)),
+    ),
+  }));
+  const texts = fc.string({ unit: fc.constantFrom('a', 'b', '😀'), maxLength: 6 });
+  fc.assert(
+    fc.property(piece, texts, fc.constantFrom('anywhere', 'start', 'whole'), (source, text, form) => {
+      const pattern = parsePattern(source, {}, UNICODE);
+      fc.pre(isTranslatable(pattern));
+      expect(backtrackingMatcher(pattern, form)(text, 0)).toEqual(translatedMatcher(pattern, form)(text, 0));
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
 });
 
 test.each([

@@ -1,54 +1,43 @@
 import { repr, UserError } from '@saltern/values';
 import { UNICODE, UNICODE_WITHIN_ASCII } from './characters.ts';
 import { withDeadline } from './deadline.ts';
+import { backtrackingMatcher, type Form, type Matcher, type PyMatch, translatedMatcher } from './matcher.ts';
+import { type Pattern, parsePattern, type RegexFlags } from './parse.ts';
 import { parseReplacement } from './replacement.ts';
-import { type RegexFlags, type Translation, translate } from './translate.ts';
+import { isTranslatable } from './translate.ts';
+
+export type { PyMatch };
 
 export interface RegexOptions extends RegexFlags {
   /** How long one search or replacement may take. */
   readonly timeoutMs?: number;
 }
 
-export interface PyMatch {
-  /** All that matched. `start` and `end` are offsets for `slice`. */
-  readonly text: string;
-  readonly start: number;
-  readonly end: number;
-  /** Python's `groups()`: group 1 comes first, and a group that took no part is null. */
-  readonly groups: readonly (string | null)[];
-}
-
 const DEFAULT_TIMEOUT_MS = 10_000;
 /** Work that cannot take more steps than this needs no deadline. */
 const HARMLESS_STEPS = 1e9;
 
-const FORMS = {
-  anywhere: (source: string) => source,
-  start: (source: string) => source,
-  whole: (source: string) => `(?:${source})$`,
-  // JavaScript lets an optional group match only if it consumes something.
-  nonEmpty: (source: string) => `(?:${source})?`,
-};
-
 /** A regular expression with the syntax and the results of Python's `re`. */
 export class PyRegex {
-  private readonly translation: Translation;
-  private readonly compiled = new Map<string, RegExp>();
+  private readonly parsed: Pattern;
+  private readonly isTranslatable: boolean;
+  private readonly matchers = new Map<string, Matcher>();
 
   constructor(
     readonly pattern: string,
     private readonly options: RegexOptions,
   ) {
-    this.translation = translate(pattern, options, UNICODE_WITHIN_ASCII);
+    this.parsed = parsePattern(pattern, options, UNICODE_WITHIN_ASCII);
+    this.isTranslatable = isTranslatable(this.parsed);
   }
 
   get groupCount(): number {
-    return this.translation.groupCount;
+    return this.parsed.groupCount;
   }
 
   /** The number of each named group. */
   get groupNames(): ReadonlyMap<string, number> {
-    return this.translation.groupNames;
+    return this.parsed.groupNames;
   }
 
   /** A match at the start of the text. */
@@ -68,11 +57,11 @@ export class PyRegex {
   matchAll(text: string, limit = 0): PyMatch[] {
     return this.guarded(text, ['anywhere', 'nonEmpty'], ([anywhere, nonEmpty]) => {
       const matches: PyMatch[] = [];
-      let match = limit < 0 ? undefined : this.run(anywhere, text, 0);
+      let match = limit < 0 ? undefined : anywhere(text, 0);
       while (match && matches.push(match) !== limit) {
         const { end } = match;
-        const longer = match.text === '' ? this.run(nonEmpty, text, end) : undefined;
-        match = longer?.text ? longer : this.run(anywhere, text, match.text === '' ? after(text, end) : end);
+        const longer = match.text === '' ? nonEmpty(text, end) : undefined;
+        match = longer?.text ? longer : anywhere(text, match.text === '' ? after(text, end) : end);
       }
       return matches;
     });
@@ -80,7 +69,7 @@ export class PyRegex {
 
   /** The function that fills in a template such as `\1` or `\g<name>` from a match. */
   expander(template: string): (match: PyMatch) => string {
-    const parts = parseReplacement(template, this.translation);
+    const parts = parseReplacement(template, this.parsed);
     return ({ text, groups }) =>
       parts.map((part) => (typeof part === 'string' ? part : part === 0 ? text : (groups[part - 1] ?? ''))).join('');
   }
@@ -107,40 +96,26 @@ export class PyRegex {
     return [...pieces, text.slice(from)];
   }
 
-  private first(form: keyof typeof FORMS, text: string): PyMatch | undefined {
-    return this.guarded(text, [form], ([regExp]) => this.run(regExp, text, 0));
+  private first(form: Form, text: string): PyMatch | undefined {
+    return this.guarded(text, [form], ([matcher]) => matcher(text, 0));
   }
 
-  private regExp(form: keyof typeof FORMS, isAscii: boolean): RegExp {
+  private matcher(form: Form, isAscii: boolean): Matcher {
     const key = isAscii ? form : `${form} unicode`;
-    let regExp = this.compiled.get(key);
-    if (!regExp) {
-      const { source, ignoreCase } = isAscii ? this.translation : translate(this.pattern, this.options, UNICODE);
-      regExp = new RegExp(FORMS[form](source), `u${form === 'anywhere' ? 'g' : 'y'}${ignoreCase ? 'i' : ''}`);
-      this.compiled.set(key, regExp);
+    let matcher = this.matchers.get(key);
+    if (!matcher) {
+      const parsed = isAscii ? this.parsed : parsePattern(this.pattern, this.options, UNICODE);
+      matcher = (this.isTranslatable ? translatedMatcher : backtrackingMatcher)(parsed, form);
+      this.matchers.set(key, matcher);
     }
-    return regExp;
-  }
-
-  private run(regExp: RegExp, text: string, from: number): PyMatch | undefined {
-    regExp.lastIndex = from;
-    let found = regExp.exec(text);
-    // V8 also tries lookarounds between the two halves of a character.
-    while (found && after(text, found.index - 1) > found.index) {
-      regExp.lastIndex = found.index + 1;
-      found = regExp.exec(text);
-    }
-    if (!found) return undefined;
-    const groups: (string | null)[] = [];
-    for (let number = 1; number <= this.groupCount; number++) groups.push(found.groups?.[`g${number}`] ?? null);
-    return { text: found[0], start: found.index, end: found.index + found[0].length, groups };
+    return matcher;
   }
 
   /** The forms are compiled first, so that a deadline can interrupt nothing but matching. */
-  private guarded<T, const Forms extends readonly (keyof typeof FORMS)[]>(
+  private guarded<T, const Forms extends readonly Form[]>(
     text: string,
     forms: Forms,
-    match: (regExps: { [At in keyof Forms]: RegExp }) => T,
+    match: (matchers: { [At in keyof Forms]: Matcher }) => T,
   ): T {
     const { timeoutMs = DEFAULT_TIMEOUT_MS } = this.options;
     const failure = (what: string, cause?: unknown): UserError =>
@@ -150,9 +125,9 @@ export class PyRegex {
       });
     try {
       const isAscii = isAsciiText(text);
-      const regExps = forms.map((form) => this.regExp(form, isAscii)) as { [At in keyof Forms]: RegExp };
-      const work = (): T => match(regExps);
-      if ((text.length + 2) ** this.translation.degree <= HARMLESS_STEPS) return work();
+      const matchers = forms.map((form) => this.matcher(form, isAscii)) as { [At in keyof Forms]: Matcher };
+      const work = (): T => match(matchers);
+      if (this.isTranslatable && (text.length + 2) ** this.parsed.degree <= HARMLESS_STEPS) return work();
       return withDeadline(timeoutMs, work, () => failure(`was stopped after ${timeoutMs / 1000} seconds`));
     } catch (error) {
       throw error instanceof RangeError || error instanceof SyntaxError

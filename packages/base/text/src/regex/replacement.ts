@@ -1,6 +1,6 @@
 import { repr, UserError } from '@saltern/values';
 import { CONTROL_ESCAPES } from './characters.ts';
-import type { Translation } from './translate.ts';
+import type { Pattern } from './parse.ts';
 
 /** Literal text, and the numbers of the groups that go between. */
 export type Replacement = readonly (string | number)[];
@@ -8,7 +8,7 @@ export type Replacement = readonly (string | number)[];
 const PART = /[^\\]+|\\(?:g<([^>]*)>|(0[0-7]{0,2}|[0-3][0-7]{2})|(\d\d?)|(.?))/gs;
 
 /** Reads a replacement as `re.sub` does: `\1`, `\g<name>` and escapes such as `\n`. A `$` is plain text. */
-export function parseReplacement(template: string, { groupCount, groupNames }: Translation): Replacement {
+export function parseReplacement(template: string, { groupCount, groupNames }: Pattern): Replacement {
   return Array.from(template.matchAll(PART), ({ 0: part, 1: name, 2: octal, 3: digits, 4: escaped, index }) => {
     const fault = (problem: string): UserError =>
       new UserError(`Invalid replacement ${repr(template)}: ${problem} at position ${index}`);
