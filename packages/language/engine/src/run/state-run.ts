@@ -4,7 +4,7 @@ import type { Chunk } from '../chunks/chunk.ts';
 import type { Context } from '../context.ts';
 import { suggestName } from '../definitions/call.ts';
 import type { StateDefinition, StateIdentity } from '../definitions/state.ts';
-import { changing } from '../facts.ts';
+import { changing, expectStates } from '../facts.ts';
 import type { StateGraph } from '../graph/graph.ts';
 import { located } from '../high/faults.ts';
 import { announce, asksForReload, logTurn, type OptionReader, reloadAfter } from './aftermath.ts';
@@ -204,5 +204,9 @@ function notAvailable({ module, fun, sls, locate }: Chunk, hint: string | undefi
 
 /** Runs the states of a graph. What goes wrong in a state is that state's result, never a throw. */
 export function runStates(graph: StateGraph, context: Context, options: RunOptions): Promise<RunOutcome> {
+  expectStates(
+    context,
+    graph.states.map(({ chunk }) => chunk),
+  );
   return new StateRun(graph, context, options).run();
 }
