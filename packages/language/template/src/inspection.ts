@@ -1,8 +1,9 @@
 import type { Mapping } from '@saltern/values';
+import { compile } from './jinja/compile.ts';
 import { toRenderError } from './jinja/report.ts';
-import { Template } from './jinja/runtime/template.ts';
 import { DEFAULT_OPTIONS, withOverrides } from './jinja/syntax/options.ts';
 import type { Program } from './jinja/syntax/tree.ts';
+import { Template } from './jinja/template.ts';
 
 export { checkRequirement } from './jinja/builtins/index.ts';
 export { fileVariables } from './jinja/runtime/variables.ts';
@@ -14,7 +15,7 @@ export { parsePipe, shebangOf } from './renderers/pipe.ts';
 export function parseJinja(source: string, path: string, options: Mapping): Program {
   const template = new Template(source, path);
   try {
-    return template.compile(withOverrides(DEFAULT_OPTIONS, options, 'jinja_env'));
+    return compile(template, withOverrides(DEFAULT_OPTIONS, options, 'jinja_env'));
   } catch (error) {
     throw toRenderError(error, template, undefined);
   }

@@ -1,5 +1,5 @@
-import type { Origin as DataOrigin, Masks } from '../../provenance/masks.ts';
-import { checkTextLength } from '../limits.ts';
+import type { Origin as DataOrigin, Masks } from '../provenance/masks.ts';
+import { checkTextLength } from './limits.ts';
 import type { Template } from './template.ts';
 
 export interface Origin {

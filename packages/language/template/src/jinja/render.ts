@@ -1,14 +1,16 @@
 import type { RenderEnvironment, RenderedText, RenderRequest } from '../environment.ts';
 import type { Masks } from '../provenance/masks.ts';
 import { sourceOf } from '../provenance/provenance.ts';
+import { compile } from './compile.ts';
 import { fail } from './faults.ts';
 import { grouped, LIMITS } from './limits.ts';
+import { Output } from './output.ts';
 import { toRenderError } from './report.ts';
+import { execute } from './runtime/execute.ts';
 import { runFile } from './runtime/imports.ts';
-import { Output } from './runtime/output.ts';
 import { Render } from './runtime/render.ts';
-import { type Compiled, Template } from './runtime/template.ts';
 import { DEFAULT_OPTIONS, jinjaSettings, withOverrides } from './syntax/options.ts';
+import { type Compiled, Template } from './template.ts';
 
 /** A template can start its own render again through a function, out of sight of the limit on nested calls. */
 const underWay = new WeakMap<Compiled, { count: number }>();
@@ -21,7 +23,7 @@ async function run(render: Render, template: Template, program: Compiled): Promi
   underWay.set(program, renders);
   renders.count++;
   try {
-    return (await runFile(render, { template, program }, render.globals, new Output(render.masks))).output;
+    return (await runFile(render, { template, program }, render.globals, new Output(render.masks), execute)).output;
   } finally {
     renders.count--;
   }
@@ -45,7 +47,7 @@ async function renderText(
   try {
     const setting = request.sls ? 'jinja_sls_env' : 'jinja_env';
     const options = withOverrides(DEFAULT_OPTIONS, jinjaSettings(environment.settings, setting), setting);
-    const program = template.compile(options);
+    const program = compile(template, options);
     const render = new Render(request, environment, template, options, masks);
     started = render;
     const output = await run(render, template, program);

@@ -2,7 +2,7 @@ import { LINE_MARK, UserError } from '@saltern/values';
 import { RenderError } from '../render-error.ts';
 import { Fault, OPENING } from './faults.ts';
 import type { Render } from './runtime/render.ts';
-import type { Template } from './runtime/template.ts';
+import type { Template } from './template.ts';
 
 const CONTEXT_LINES = 5;
 const LONGEST_LINE = 500;

@@ -1,30 +1,29 @@
 import { after, type Eventually, mapInTurn } from '../eventually.ts';
 import { Fault, fail } from '../faults.ts';
 import { checkItemCount } from '../limits.ts';
-import type { Frame } from '../runtime/frame.ts';
 import { calculate } from '../values/arithmetic.ts';
 import { Group, pairsOf, Stream } from '../values/collections.ts';
 import { same, sortedBy } from '../values/comparison.ts';
 import { escaped, indexOf, isIterable, itemsOf, joinText, sizeOf, textOf } from '../values/conversion.ts';
-import { type Item, Markup, truth, typeOf, unmarked } from '../values/item.ts';
+import { type CallSite, type Item, Markup, truth, typeOf, unmarked } from '../values/item.ts';
 import { type BuiltinTable, builtin, REQUIRED } from '../values/signature.ts';
 import { reverseText } from '../values/text.ts';
 import { defined, Undefined, undefinedBecause } from '../values/undefined.ts';
 import { attributeGetter } from './selection-filters.ts';
 
-function folded(item: Item, caseSensitive: Item, frame: Frame): Item {
+function folded(item: Item, caseSensitive: Item, frame: CallSite): Item {
   frame.render.budget.check();
   const key = unmarked(item);
   return typeof key === 'string' && !truth(caseSensitive) ? key.toLowerCase() : key;
 }
 
-const attributesOf = (sequence: Item, attribute: Item, frame: Frame): Eventually<readonly Item[]> =>
+const attributesOf = (sequence: Item, attribute: Item, frame: CallSite): Eventually<readonly Item[]> =>
   attribute === null ? itemsOf(sequence) : mapInTurn(itemsOf(sequence), attributeGetter(attribute, frame));
 
-const orNothing = (item: Item | undefined, which: string, frame: Frame): Item =>
+const orNothing = (item: Item | undefined, which: string, frame: CallSite): Item =>
   item === undefined ? undefinedBecause(frame.lenient, `No ${which} item, sequence was empty.`) : item;
 
-function groups(items: readonly Item[], keys: readonly Item[], caseSensitive: Item, frame: Frame): Item[] {
+function groups(items: readonly Item[], keys: readonly Item[], caseSensitive: Item, frame: CallSite): Item[] {
   const comparable = keys.map((key) => folded(key, caseSensitive, frame));
   const result: Group[] = [];
   let previous: Item | undefined;

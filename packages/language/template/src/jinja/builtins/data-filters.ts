@@ -4,21 +4,20 @@ import { readDocument } from '../../provenance/document.ts';
 import { BoundedCache } from '../bounded-cache.ts';
 import { after } from '../eventually.ts';
 import { Fault } from '../faults.ts';
-import type { Frame } from '../runtime/frame.ts';
-import { Module } from '../runtime/imports.ts';
-import type { Output } from '../runtime/output.ts';
+import type { Output } from '../output.ts';
 import type { DataFormat } from '../syntax/tree.ts';
-import { invoke, ownAttributeOf } from '../values/access.ts';
+import { ownAttributeOf } from '../values/access.ts';
 import { dataOf, reprOf, stringOf, textOf } from '../values/conversion.ts';
-import { type Keywords, TemplateObject, truth } from '../values/item.ts';
-import { type Builtin, type BuiltinTable, builtin, REQUIRED } from '../values/signature.ts';
+import { type CallSite, type Keywords, TemplateObject, truth } from '../values/item.ts';
+import { Module } from '../values/module.ts';
+import { type Builtin, type BuiltinTable, builtin, invoke, REQUIRED } from '../values/signature.ts';
 import { Undefined } from '../values/undefined.ts';
 
 /** Every SLS of a formula imports the same few YAML files. */
 const parsedYaml = new BoundedCache<Value>(2_000_000);
 
 /** With the `output` that the text came from, an error points at the line that the user wrote. */
-export function loadData(format: DataFormat, text: string, { render }: Frame, output?: Output): Value {
+export function loadData(format: DataFormat, text: string, { render }: CallSite, output?: Output): Value {
   if (format === 'text') return text;
   try {
     const parse =

@@ -1,11 +1,11 @@
 import { OrderedMapping, tuple } from '@saltern/values';
 import { fail } from '../faults.ts';
 import { checkItemCount } from '../limits.ts';
-import { Namespace } from '../runtime/assign.ts';
 import { Range } from '../values/collections.ts';
 import { DICT_METHODS, update } from '../values/container-methods.ts';
 import { indexOf, textOf } from '../values/conversion.ts';
 import { type Dict, type Item, TemplateObject, truth } from '../values/item.ts';
+import { Namespace } from '../values/namespace.ts';
 import { BoundBuiltin, type Builtin, type BuiltinTable, builtinsOf, methodOf, REQUIRED } from '../values/signature.ts';
 import { loremIpsum } from './lorem-ipsum.ts';
 
@@ -74,8 +74,8 @@ const FUNCTIONS: BuiltinTable<null> = {
     return args[Math.min(at + 1, args.length - 1)] as Item;
   }),
   raise: global({ msg: REQUIRED }, (_, { msg }) => fail(textOf(msg))),
-  show_full_context: global({}, (_, __, { lineage }) => {
-    const visible = [...lineage.variables.snapshot()];
+  show_full_context: global({}, (_, __, frame) => {
+    const visible = [...frame.topVariables()];
     return new Map(visible.filter(([, item]) => !(item instanceof TemplateObject)));
   }),
 };

@@ -4,10 +4,9 @@ import { saltFilters, saltTests } from '../../salt-filters/index.ts';
 import { after, type Eventually } from '../eventually.ts';
 import { Fault } from '../faults.ts';
 import { checkTextLength } from '../limits.ts';
-import type { Frame } from '../runtime/frame.ts';
 import type { Requirement } from '../syntax/tree.ts';
 import { dataOf, dataOrNone } from '../values/conversion.ts';
-import type { Item, Keywords } from '../values/item.ts';
+import type { CallSite, Item, Keywords } from '../values/item.ts';
 import { type Builtin, bind, entryOf, runOnText } from '../values/signature.ts';
 import { COLLECTION_FILTERS } from './collection-filters.ts';
 import { DATA_FILTERS } from './data-filters.ts';
@@ -73,7 +72,7 @@ function withinLimits(result: Item): Item {
 }
 
 /** Tests and loaders make no text, but in a file's template they too must see a secret in place of its token. */
-function makesText(kind: Kind, name: string, operand: Item, args: readonly Item[], { render }: Frame): boolean {
+function makesText(kind: Kind, name: string, operand: Item, args: readonly Item[], { render }: CallSite): boolean {
   if (kind === 'test') return render.environment.open !== undefined && args.length > 0;
   if (name.startsWith('load_')) return render.environment.open !== undefined && typeof operand === 'string';
   const picksItem = typeof operand !== 'string' && (name === 'first' || name === 'last');
@@ -86,7 +85,7 @@ export function applyBuiltin(
   operand: Item,
   args: readonly Item[],
   keywords: Keywords,
-  frame: Frame,
+  frame: CallSite,
 ): Eventually<Item> {
   const builtin = findBuiltin(kind, name) ?? unknown(kind, name);
   frame.render.budget.check();

@@ -1,18 +1,16 @@
 import { after, type Eventually, filterInTurn, mapInTurn } from '../eventually.ts';
 import { Fault } from '../faults.ts';
-import type { Frame } from '../runtime/frame.ts';
 import { itemOf } from '../values/access.ts';
 import { Stream } from '../values/collections.ts';
 import { itemsOf, stringOf } from '../values/conversion.ts';
-import { type Item, type Keywords, truth } from '../values/item.ts';
+import { type CallSite, type Item, type Keywords, truth } from '../values/item.ts';
 import { type Builtin, type BuiltinTable, bind, builtin, REQUIRED } from '../values/signature.ts';
 import { Undefined } from '../values/undefined.ts';
-import { applyBuiltin } from './index.ts';
 
 /** Follows an `attribute` argument such as `'home.disk'` or `'ports.0'`. Without one, an item stands for itself. */
 export function attributeGetter(
   attribute: Item,
-  frame: Frame,
+  frame: CallSite,
   fallback: Item = null,
 ): (item: Item) => Eventually<Item> {
   if (attribute === null) return (item) => item;
@@ -42,7 +40,7 @@ const selector = (keep: boolean, byAttribute: boolean): Builtin =>
     const get = attributeGetter(byAttribute ? needed(args[0], 'Missing parameter for attribute name') : null, frame);
     const [test, ...rest] = args.slice(byAttribute ? 1 : 0);
     const verdict = (item: Item): Eventually<Item> =>
-      test === undefined ? item : applyBuiltin('test', stringOf(test), item, rest, keywords as Keywords, frame);
+      test === undefined ? item : frame.applyBuiltin('test', stringOf(test), item, rest, keywords as Keywords);
     const kept = filterInTurn(members(sequence), (item) =>
       after(after(get(item), verdict), (result) => truth(result) === keep),
     );
@@ -52,14 +50,14 @@ const selector = (keep: boolean, byAttribute: boolean): Builtin =>
 function converter(
   [filter, ...rest]: readonly Item[],
   keywords: Keywords,
-  frame: Frame,
+  frame: CallSite,
 ): (item: Item) => Eventually<Item> {
   if (filter === undefined && keywords.has('attribute')) {
     const args = bind('map', { attribute: REQUIRED, default: null }, [], keywords);
     return attributeGetter(args.attribute as Item, frame, args.default);
   }
   const name = stringOf(needed(filter, 'map requires a filter argument'));
-  return (item) => applyBuiltin('filter', name, item, rest, keywords, frame);
+  return (item) => frame.applyBuiltin('filter', name, item, rest, keywords);
 }
 
 export const SELECTION_FILTERS: BuiltinTable = {

@@ -8,7 +8,6 @@ import { type Item, Markup, TemplateObject, unmarked } from '../values/item.ts';
 import { type Builtin, type BuiltinTable, builtin, REQUIRED } from '../values/signature.ts';
 import { isLower, isUpper } from '../values/text.ts';
 import { Undefined } from '../values/undefined.ts';
-import { findBuiltin } from './index.ts';
 
 const is = (check: (item: Item) => boolean): Builtin => builtin({}, check);
 
@@ -46,8 +45,8 @@ export const TESTS: BuiltinTable = {
   upper: is((item) => isUpper(textOf(item))),
   odd: is((item) => same(calculate('%', item, 2), 1)),
   even: is((item) => same(calculate('%', item, 2), 0)),
-  filter: is((item) => typeof item === 'string' && findBuiltin('filter', item) !== undefined),
-  test: is((item) => typeof item === 'string' && findBuiltin('test', item) !== undefined),
+  filter: builtin({}, (item, _, frame) => typeof item === 'string' && frame.hasBuiltin('filter', item)),
+  test: builtin({}, (item, _, frame) => typeof item === 'string' && frame.hasBuiltin('test', item)),
   divisibleby: builtin({ num: REQUIRED }, (item, { num }) => same(calculate('%', item, num), 0)),
   sameas: builtin({ other: REQUIRED }, (item, { other }) => item === other),
   in: builtin({ seq: REQUIRED }, (item, { seq }) => holds('in', item, seq)),

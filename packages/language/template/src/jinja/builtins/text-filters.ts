@@ -65,7 +65,7 @@ export const TEXT_FILTERS: BuiltinTable = {
   wordwrap: builtin(
     { width: 79, break_long_words: true, wrapstring: null, break_on_hyphens: true },
     (item, args, frame) => {
-      const separator = stringOf(args.wrapstring ?? frame.file.program.options.newline_sequence);
+      const separator = stringOf(args.wrapstring ?? frame.newline);
       const wrap = (line: string): string[] =>
         wrapLine(line, indexOf(args.width), truth(args.break_long_words), truth(args.break_on_hyphens));
       return joinText(

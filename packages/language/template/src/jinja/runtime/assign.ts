@@ -1,29 +1,9 @@
 import { Fault, fail } from '../faults.ts';
 import type { Target } from '../syntax/tree.ts';
-import { isIterable, itemsOf, reprOf } from '../values/conversion.ts';
-import { type Dict, type Item, TemplateObject, typeOf } from '../values/item.ts';
+import { isIterable, itemsOf } from '../values/conversion.ts';
+import { type Item, typeOf } from '../values/item.ts';
+import { Namespace } from '../values/namespace.ts';
 import type { Frame } from './frame.ts';
-
-/** The one object whose attributes `set` can change, which lets a value out of a loop. */
-export class Namespace extends TemplateObject {
-  readonly type = 'jinja2.utils.Namespace';
-
-  constructor(readonly attributes: Dict) {
-    super();
-  }
-
-  override attribute(name: string): Item | undefined {
-    return this.attributes.get(name);
-  }
-
-  override contents(): Item {
-    return this.attributes;
-  }
-
-  override toString(): string {
-    return `<Namespace ${reprOf(this.attributes)}>`;
-  }
-}
 
 export function assign(target: Target, item: Item, frame: Frame): undefined {
   if (target.kind === 'name') {

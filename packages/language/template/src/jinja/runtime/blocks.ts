@@ -1,12 +1,14 @@
 import { after, type Eventually } from '../eventually.ts';
 import { Fault } from '../faults.ts';
+import { Output } from '../output.ts';
 import type { Block } from '../syntax/tree.ts';
+import type { Loaded } from '../template.ts';
 import { type Item, type Keywords, TemplateObject } from '../values/item.ts';
+import type { Lineage } from '../values/module.ts';
+import { Scope } from '../values/scope.ts';
 import { bind } from '../values/signature.ts';
 import { undefinedBecause } from '../values/undefined.ts';
-import { capturedText, execute, nothing } from './execute.ts';
-import { Frame, type Lineage, type Loaded, Scope } from './frame.ts';
-import { Output } from './output.ts';
+import { capturedText, Frame, nothing } from './frame.ts';
 
 /** One definition of a block, as `super` and `self.name` give it. Level 0 is the most derived. */
 class BlockReference extends TemplateObject {
@@ -32,12 +34,12 @@ class BlockReference extends TemplateObject {
   }
 
   writeTo(output: Output): Eventually<undefined> {
-    const { render, lineage } = this.frame;
+    const { render, lineage, execute } = this.frame;
     const definition = lineage.blocks.get(this.name)?.[this.level] as Loaded & { block: Block };
     const scope = new Scope(this.visible, new Map([['super', this.overridden()]]));
-    const frame = new Frame(render, definition, lineage, scope, output);
+    const frame = new Frame(render, definition, lineage, scope, output, execute);
     return after(
-      render.within(definition.template, () => execute(definition.block.body, frame)),
+      render.within(definition.template, () => frame.run(definition.block.body)),
       nothing,
     );
   }

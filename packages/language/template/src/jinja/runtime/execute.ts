@@ -1,31 +1,21 @@
 import { applyBuiltin } from '../builtins/index.ts';
 import { after, type Eventually, firstResult } from '../eventually.ts';
+import { Output } from '../output.ts';
 import type { Application, Body, Statement } from '../syntax/tree.ts';
-import { invoke } from '../values/access.ts';
 import { escaped, textOf } from '../values/conversion.ts';
 import { type Item, Markup, truth } from '../values/item.ts';
+import { Module } from '../values/module.ts';
+import { invoke } from '../values/signature.ts';
 import { assign } from './assign.ts';
 import { runBlock } from './blocks.ts';
 import { evaluate, evaluateAll, withArguments } from './evaluate.ts';
-import type { Frame } from './frame.ts';
-import { Module, runExtends, runFrom, runImport, runInclude } from './imports.ts';
+import { capturedText, type Frame, type Jump, nothing } from './frame.ts';
+import { runExtends, runFrom, runImport, runInclude } from './imports.ts';
 import { runLoop } from './loop.ts';
 import { Macro } from './macro.ts';
-import { Output } from './output.ts';
-
-/** How a body ended, if not by reaching its end. */
-export type Jump = 'break' | 'continue' | undefined;
-
-export const nothing = (): undefined => undefined;
 
 export function execute(body: Body, frame: Frame): Eventually<Jump> {
   return firstResult(body, (statement) => run(statement, frame));
-}
-
-/** What a macro, a block or a recursive loop wrote, as the value of its call. */
-export function capturedText({ render, output, autoescape }: Frame): Item {
-  render.captured = output;
-  return autoescape ? new Markup(output.asValue()) : output.asValue();
 }
 
 /** Once a template has extended another, what it writes outside blocks and macros is dropped. */

@@ -4,9 +4,8 @@ import { TOKEN } from '../../provenance/marks.ts';
 import { mapTexts, textsIn } from '../../provenance/texts.ts';
 import type { Eventually } from '../eventually.ts';
 import { fail } from '../faults.ts';
-import type { Item } from '../values/item.ts';
+import type { Item, RenderState } from '../values/item.ts';
 import { leavesOf, mapLeaves, textsOf } from '../values/leaves.ts';
-import type { Render } from './render.ts';
 
 /** They give the tree's, the pillar's or their arguments' texts as they are. */
 const CARRIERS =
@@ -23,7 +22,7 @@ const readsTree = (name: string, [path]: readonly Item[]): boolean =>
   name === 'cp.get_file_str' && typeof path === 'string' && path.startsWith('salt://');
 
 /** Any other function gets slots and tokens as they were written. Those that it gives back are trusted as before. */
-async function callUnmarked(name: string, inputs: readonly Item[], call: Call, render: Render): Promise<Item> {
+async function callUnmarked(name: string, inputs: readonly Item[], call: Call, render: RenderState): Promise<Item> {
   const marks = render.environment.provenance?.marks;
   const given = marks?.areInUse ? textsOf([...inputs]) : [];
   const marked = given.filter((text) => marks?.holdsMark(text));
@@ -48,7 +47,12 @@ async function callUnmarked(name: string, inputs: readonly Item[], call: Call, r
 }
 
 /** Calls an execution function for a template, and notes whose word its result is. */
-export function callForTemplate(name: string, inputs: readonly Item[], call: Call, render: Render): Eventually<Item> {
+export function callForTemplate(
+  name: string,
+  inputs: readonly Item[],
+  call: Call,
+  render: RenderState,
+): Eventually<Item> {
   const { provenance } = render.environment;
   if (!provenance || CARRIERS.test(name)) return call(inputs);
   if (PURE.test(name)) return render.operate(name, inputs, call, true);

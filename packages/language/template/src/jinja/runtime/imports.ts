@@ -2,58 +2,37 @@ import { didYouMean } from '@saltern/values';
 import { loadData } from '../builtins/data-filters.ts';
 import { after, type Eventually, firstResult } from '../eventually.ts';
 import { Fault, fail } from '../faults.ts';
+import { Output } from '../output.ts';
 import type { Expression, Statement, TemplateUse } from '../syntax/tree.ts';
+import type { Loaded } from '../template.ts';
 import { stringOf, textOf } from '../values/conversion.ts';
-import { type Item, TemplateObject } from '../values/item.ts';
+import type { Item } from '../values/item.ts';
+import { Lineage, Module } from '../values/module.ts';
+import { Scope } from '../values/scope.ts';
 import { Undefined } from '../values/undefined.ts';
 import { assign } from './assign.ts';
 import { addBlocks, TemplateReference } from './blocks.ts';
 import { evaluate } from './evaluate.ts';
-import { execute, nothing } from './execute.ts';
-import { Frame, Lineage, type Loaded, Scope } from './frame.ts';
-import { Output } from './output.ts';
+import { type Execute, Frame, nothing } from './frame.ts';
 import { isRelative, type Render } from './render.ts';
 import { fileVariables } from './variables.ts';
 
 type Of<Kind extends Statement['kind']> = Statement & { readonly kind: Kind };
 
-/** An imported template: what it set at its top level, and the text that it wrote. */
-export class Module extends TemplateObject {
-  readonly type = 'jinja2.environment.TemplateModule';
-
-  constructor(
-    readonly path: string | undefined,
-    readonly lineage: Lineage,
-  ) {
-    super();
-  }
-
-  override attribute(name: string): Item | undefined {
-    const { imported, variables } = this.lineage;
-    return name.startsWith('_') || imported.has(name) ? undefined : variables.names.get(name);
-  }
-
-  override toData(): Item {
-    return this.text();
-  }
-
-  override text(): string {
-    return this.lineage.output.asValue();
-  }
-
-  override contents(): Item {
-    return this.text();
-  }
-}
-
 /** Runs a template, and then each one that it extends. */
-export function runFile(render: Render, file: Loaded, visible: Scope, output: Output): Eventually<Lineage> {
+export function runFile(
+  render: Render,
+  file: Loaded,
+  visible: Scope,
+  output: Output,
+  execute: Execute,
+): Eventually<Lineage> {
   const own = new Scope(visible);
   const lineage = new Lineage(new Scope(own), output);
   const runLevel = (current: Loaded): Eventually<Lineage> => {
-    const frame = new Frame(render, current, lineage, lineage.variables, output);
+    const frame = new Frame(render, current, lineage, lineage.variables, output, execute);
     own.names.set('self', new TemplateReference(frame));
-    return after(execute(current.program.body, frame), () => {
+    return after(frame.run(current.program.body), () => {
       const { parent } = lineage;
       lineage.parent = undefined;
       return parent ? render.within(parent.template, () => runLevel(parent)) : lineage;
@@ -93,7 +72,7 @@ function importModule(node: TemplateUse, frame: Frame): Eventually<Module> {
     if (known) return known;
     const visible = node.withContext ? new Scope(undefined, frame.scope.snapshot()) : withoutContext(frame, name);
     return after(
-      render.within(file.template, () => runFile(render, file, visible, new Output(render.masks))),
+      render.within(file.template, () => runFile(render, file, visible, new Output(render.masks), frame.execute)),
       (lineage) => {
         const module = new Module(file.template.path, lineage);
         if (!node.withContext) render.modules.set(file, module);
@@ -150,7 +129,7 @@ export function runInclude(node: Of<'include'>, frame: Frame): Eventually<undefi
         }
         const visible = node.withContext ? frame.scope : withoutContext(frame, file.template.path as string);
         return after(
-          render.within(file.template, () => runFile(render, file, visible, frame.output)),
+          render.within(file.template, () => runFile(render, file, visible, frame.output, frame.execute)),
           nothing,
         );
       },

@@ -1,5 +1,6 @@
 import { after, type Eventually, filterInTurn, firstResult } from '../eventually.ts';
 import { fail } from '../faults.ts';
+import { Output } from '../output.ts';
 import type { ForLoop } from '../syntax/tree.ts';
 import { same } from '../values/comparison.ts';
 import { itemsOf } from '../values/conversion.ts';
@@ -8,9 +9,7 @@ import { type BuiltinTable, bind, builtinsOf, methodOf, REQUIRED } from '../valu
 import { undefinedBecause } from '../values/undefined.ts';
 import { assign } from './assign.ts';
 import { evaluate } from './evaluate.ts';
-import { capturedText, execute, type Jump } from './execute.ts';
-import type { Frame } from './frame.ts';
-import { Output } from './output.ts';
+import { capturedText, type Frame, type Jump } from './frame.ts';
 
 /** The `loop` variable. */
 class Loop extends TemplateObject {
@@ -121,9 +120,9 @@ function iterate(node: ForLoop, frame: Frame, iterable: Item, depth: number): Ev
       const inner = turn(node, frame, item);
       loop.position = position;
       inner.scope.names.set('loop', loop);
-      return after(execute(node.body, inner), endTurn);
+      return after(inner.run(node.body), endTurn);
     });
-    return after(stopped, () => (completed ? undefined : execute(node.otherwise, frame.inner())));
+    return after(stopped, () => (completed ? undefined : frame.inner().run(node.otherwise)));
   });
 }
 

@@ -1,13 +1,12 @@
 import { didYouMean, tuple } from '@saltern/values';
 import { after, type Eventually, firstResult } from '../eventually.ts';
 import { fail } from '../faults.ts';
+import { Output } from '../output.ts';
 import type { MacroShape } from '../syntax/tree.ts';
-import { type Item, type Keywords, Markup, TemplateObject } from '../values/item.ts';
+import { type CallSite, type Item, type Keywords, Markup, TemplateObject } from '../values/item.ts';
 import { undefinedBecause } from '../values/undefined.ts';
 import { evaluate } from './evaluate.ts';
-import { execute } from './execute.ts';
 import type { Frame } from './frame.ts';
-import { Output } from './output.ts';
 
 /** A macro, or the body of a `call` block. It sees the variables around its definition, as they are when it runs. */
 export class Macro extends TemplateObject {
@@ -29,7 +28,7 @@ export class Macro extends TemplateObject {
     return name === 'caller' ? takes.caller : undefined;
   }
 
-  override call(args: readonly Item[], keywords: Keywords, caller: Frame): Eventually<Item> {
+  override call(args: readonly Item[], keywords: Keywords, caller: CallSite): Eventually<Item> {
     const frame = this.home.inner(new Output(caller.render.masks));
     const { render, output } = frame;
     const omitted = this.bind(args, keywords, frame);
@@ -38,7 +37,7 @@ export class Macro extends TemplateObject {
       const defaulted = firstResult(omitted, ({ name, fallback }) =>
         fallback ? after(evaluate(fallback, frame), (item) => void frame.scope.names.set(name, item)) : undefined,
       );
-      return after(defaulted, () => execute(this.shape.body, frame));
+      return after(defaulted, () => frame.run(this.shape.body));
     });
     return after(done, () => {
       render.captured = output;

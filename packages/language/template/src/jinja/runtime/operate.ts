@@ -5,12 +5,8 @@ import { SLOT_PREFIX } from '../../provenance/slot.ts';
 import { after, type Eventually } from '../eventually.ts';
 import { fail } from '../faults.ts';
 import { textOf } from '../values/conversion.ts';
-import { type Item, unmarked } from '../values/item.ts';
+import { type Item, type RenderState, type Run, unmarked } from '../values/item.ts';
 import { leavesOf, mapLeaves, textsOf } from '../values/leaves.ts';
-import type { Render } from './render.ts';
-
-/** A filter, method, operator or function, applied to its operand and then its arguments. */
-export type Run = (inputs: readonly Item[]) => Eventually<Item>;
 
 /** They write their operand in a syntax that a parser reads back. */
 const SERIALIZERS =
@@ -152,7 +148,7 @@ export function operate(
   name: string,
   inputs: readonly Item[],
   run: Run,
-  { masks, environment: { provenance, open } }: Render,
+  { masks, environment: { provenance, open } }: RenderState,
   isPure: boolean,
 ): Eventually<Item> {
   const marks = provenance?.marks;

@@ -3,23 +3,24 @@ import type { RenderEnvironment, RenderRequest } from '../../environment.ts';
 import type { Masks } from '../../provenance/masks.ts';
 import { trusted } from '../../provenance/provenance.ts';
 import { GLOBALS } from '../builtins/globals.ts';
+import { compile } from '../compile.ts';
 import { after, type Eventually, firstResult } from '../eventually.ts';
 import { fail } from '../faults.ts';
 import { Budget, grouped, LIMITS } from '../limits.ts';
+import type { Origin, Output } from '../output.ts';
 import type { JinjaOptions } from '../syntax/options.ts';
 import type { Program } from '../syntax/tree.ts';
-import type { Item } from '../values/item.ts';
-import { type Loaded, Scope } from './frame.ts';
-import type { Module } from './imports.ts';
-import { operate, type Run } from './operate.ts';
-import type { Origin, Output } from './output.ts';
-import { Template } from './template.ts';
+import { type Loaded, Template } from '../template.ts';
+import type { Item, RenderState, Run } from '../values/item.ts';
+import type { Module } from '../values/module.ts';
+import { Scope } from '../values/scope.ts';
+import { operate } from './operate.ts';
 import { standardVariables } from './variables.ts';
 
 const VARYING_GLOBALS = ['lipsum', 'show_full_context'];
 
 /** The state of one render, which the files that it pulls in share. */
-export class Render {
+export class Render implements RenderState {
   readonly budget = new Budget();
   readonly lenient: boolean;
   /** What every file sees, even one imported without context. */
@@ -29,7 +30,6 @@ export class Render {
   line = 1;
   /** The includes, imports and calls that led there, the outermost first. */
   readonly callers: Origin[] = [];
-  /** What the last macro or block wrote, for the statement that prints it. */
   captured: Output | undefined;
   /** Templates imported without context, which run once. */
   readonly modules = new Map<Loaded, Module>();
@@ -40,7 +40,6 @@ export class Render {
     readonly environment: RenderEnvironment,
     main: Template,
     private readonly options: JinjaOptions,
-    /** Only for text that will be read as data. */
     readonly masks: Masks | undefined,
   ) {
     this.template = main;
@@ -48,12 +47,10 @@ export class Render {
     this.globals = new Scope(new Scope(undefined, GLOBALS), standardVariables(request, environment, this.lenient));
   }
 
-  /** False for most templates of files, in which `operate` has nothing to watch for. */
   get followsTexts(): boolean {
     return this.masks !== undefined || this.environment.provenance?.marks.areInUse === true;
   }
 
-  /** Applies a filter, a method or an operator that may make new text of its inputs. */
   operate(name: string, inputs: readonly Item[], run: Run, isPure = false): Eventually<Item> {
     return this.followsTexts ? operate(name, inputs, run, this, isPure) : run(inputs);
   }
@@ -78,7 +75,6 @@ export class Render {
     });
   }
 
-  /** Puts the error that is about to be thrown at another place than the running statement. */
   blame({ template, line }: Origin): void {
     this.callers.push({ template: this.template, line: this.line });
     this.template = template;
@@ -104,7 +100,7 @@ export class Render {
         const template = source === undefined ? undefined : new Template(trusted(source, this.environment), path);
         const file = template && {
           template,
-          program: await this.within(template, () => template.compile(this.options)),
+          program: await this.within(template, () => compile(template, this.options)),
         };
         this.files.set(path, file);
         return file;

@@ -4,12 +4,18 @@ import { RenderError } from '../../render-error.ts';
 import { after, type Eventually } from '../eventually.ts';
 import { Fault } from '../faults.ts';
 import { dataOf, stringOf } from '../values/conversion.ts';
-import { type Dict, type Item, type Keywords, TemplateObject, unmarked } from '../values/item.ts';
+import {
+  type CallSite,
+  type Dict,
+  type Item,
+  type Keywords,
+  type RenderState,
+  TemplateObject,
+  unmarked,
+} from '../values/item.ts';
 import { type BuiltinTable, builtinsOf, methodOf, REQUIRED } from '../values/signature.ts';
 import { missingMember, Undefined } from '../values/undefined.ts';
-import type { Frame } from './frame.ts';
 import { callForTemplate } from './function-call.ts';
-import type { Render } from './render.ts';
 import { StandIns } from './stand-ins.ts';
 
 class SaltFunction extends TemplateObject {
@@ -19,12 +25,12 @@ class SaltFunction extends TemplateObject {
     super();
   }
 
-  override call(args: readonly Item[], keywords: Keywords, { render }: Frame): Eventually<Item> {
+  override call(args: readonly Item[], keywords: Keywords, { render }: CallSite): Eventually<Item> {
     const call = (inputs: readonly Item[]) => this.run(inputs.slice(0, -1), inputs.at(-1) as Keywords, render);
     return callForTemplate(this.name, [...args, keywords as Dict], call, render);
   }
 
-  private async run(args: readonly Item[], keywords: Keywords, render: Render): Promise<Item> {
+  private async run(args: readonly Item[], keywords: Keywords, render: RenderState): Promise<Item> {
     const standIns = new StandIns(this.name);
     const values = args.map((item, index) => dataOf(standIns.hide(item, index)));
     const kwargs: Mapping = new Map();
@@ -52,7 +58,7 @@ class MissingFunction extends Undefined {
     super(absence.lenient, absence.explain);
   }
 
-  override async call(_args: readonly Item[], _keywords: Keywords, { render }: Frame): Promise<Item> {
+  override async call(_args: readonly Item[], _keywords: Keywords, { render }: CallSite): Promise<Item> {
     const hint = await render.environment.functions.suggest?.(this.name);
     throw new Fault('undefined', this.absence.explain().message, { hint });
   }

@@ -1,7 +1,6 @@
 import { didYouMean } from '@saltern/values';
 import { ExpressionParser, isConstantName } from './expression-parser.ts';
 import type { Token } from './lexer.ts';
-import { TAGS } from './tags.ts';
 import { TokenStream } from './token-stream.ts';
 import type { Block, Body, Program, Statement, Target } from './tree.ts';
 
@@ -10,6 +9,8 @@ interface Surroundings {
   readonly inLoop: boolean;
   readonly topLevel: boolean;
 }
+
+export type TagParser = (parser: Parser, line: number) => Statement;
 
 const listed = (tags: readonly string[]): string => tags.map((tag) => `'${tag}'`).join(' or ');
 
@@ -22,7 +23,10 @@ export class Parser {
   private readonly openTags: string[] = [];
   private readonly awaitedTags: (readonly string[])[] = [];
 
-  constructor(tokens: readonly Token[]) {
+  constructor(
+    tokens: readonly Token[],
+    private readonly tags: ReadonlyMap<string, TagParser>,
+  ) {
     this.tokens = new TokenStream(tokens);
     this.expressions = new ExpressionParser(this.tokens);
   }
@@ -113,7 +117,7 @@ export class Parser {
   private tag(): Statement {
     const { type, text, line } = this.tokens.current;
     if (type !== 'name') this.tokens.fail('tag name expected');
-    const parse = TAGS.get(text) ?? this.misplaced(text);
+    const parse = this.tags.get(text) ?? this.misplaced(text);
     this.tokens.next();
     this.openTags.push(text);
     const statement = parse(this, line);
@@ -133,7 +137,7 @@ export class Parser {
     } else if (awaited.length > 0) sentences.push(`Jinja was looking for the following tags: ${listed(awaited)}.`);
     if (this.openTags.length > 0)
       sentences.push(`The innermost block that needs to be closed is '${this.openTags.at(-1)}'.`);
-    const hint = tag === undefined || closesOuter ? undefined : didYouMean(tag, [...awaited, ...TAGS.keys()]);
+    const hint = tag === undefined || closesOuter ? undefined : didYouMean(tag, [...awaited, ...this.tags.keys()]);
     return this.tokens.fail(sentences.join(' '), undefined, hint);
   }
 }

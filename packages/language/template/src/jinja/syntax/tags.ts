@@ -1,7 +1,5 @@
-import type { Parser } from './parser.ts';
-import type { Application, Block, Branch, DataFormat, Expression, MacroShape, Statement, Target } from './tree.ts';
-
-type TagParser = (parser: Parser, line: number) => Statement;
+import type { Parser, TagParser } from './parser.ts';
+import type { Application, Block, Branch, DataFormat, Expression, MacroShape, Target } from './tree.ts';
 
 const parseIf: TagParser = (parser, line) => {
   const { tokens, expressions } = parser;

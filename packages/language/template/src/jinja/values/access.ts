@@ -1,11 +1,10 @@
 import { isArithmetic, Tuple, tuple } from '@saltern/values';
 import { after, type Eventually } from '../eventually.ts';
 import { fail } from '../faults.ts';
-import type { Frame } from '../runtime/frame.ts';
 import { Group, keyFor, Range } from './collections.ts';
 import { DICT_METHODS, LIST_METHODS, TUPLE_METHODS } from './container-methods.ts';
 import { isContainer, isIndex } from './conversion.ts';
-import { characters, type Item, type Keywords, TemplateObject, typeOf, unmarked } from './item.ts';
+import { characters, type Item, TemplateObject, typeOf, unmarked } from './item.ts';
 import { numberMember } from './number-members.ts';
 import { methodOf } from './signature.ts';
 import { BYTES_METHODS, STRING_METHODS } from './string-methods.ts';
@@ -90,11 +89,4 @@ export function sliceOf(original: Item, bounds: readonly Item[]): Item {
   if (typeof owner === 'string') return items.join('');
   if (owner instanceof Uint8Array) return Buffer.from(items as number[]);
   return owner instanceof Tuple ? tuple(items) : items;
-}
-
-export function invoke(callee: Item, args: readonly Item[], keywords: Keywords, frame: Frame): Eventually<Item> {
-  frame.render.budget.check();
-  return callee instanceof TemplateObject && callee.call
-    ? callee.call(args, keywords, frame)
-    : fail(`'${typeOf(callee)}' object is not callable`);
 }

@@ -2,12 +2,11 @@ import { OrderedMapping, tuple } from '@saltern/values';
 import { after, mapInTurn } from '../eventually.ts';
 import { fail } from '../faults.ts';
 import { checkItemCount } from '../limits.ts';
-import { invoke } from './access.ts';
 import { DictView, keyFor } from './collections.ts';
 import { same, sortedBy } from './comparison.ts';
 import { indexOf, isContainer, itemsOf, reprOf } from './conversion.ts';
 import { type Dict, type Item, NO_KEYWORDS, truth } from './item.ts';
-import { type BuiltinTable, builtinsOf, REQUIRED } from './signature.ts';
+import { type BuiltinTable, builtinsOf, invoke, REQUIRED } from './signature.ts';
 import { defined } from './undefined.ts';
 
 /** Nothing may hold itself: pillar and grains outlive the render, and what reads them expects a tree. */

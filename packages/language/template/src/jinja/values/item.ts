@@ -1,7 +1,11 @@
 import { isTruthy, repr, typeName, type Value, type WholeFloat } from '@saltern/values';
+import type { RenderEnvironment, RenderRequest } from '../../environment.ts';
+import type { Masks } from '../../provenance/masks.ts';
 import type { Eventually } from '../eventually.ts';
 import { fail } from '../faults.ts';
-import type { Frame } from '../runtime/frame.ts';
+import type { Budget } from '../limits.ts';
+import type { Origin, Output } from '../output.ts';
+import type { Requirement } from '../syntax/tree.ts';
 
 /** What an expression can be: a `Value`, or one of the objects that exist only inside templates. */
 export type Item = null | boolean | number | bigint | WholeFloat | string | Uint8Array | Item[] | Dict | TemplateObject;
@@ -9,6 +13,45 @@ export type Dict = Map<Item, Item>;
 export type Keywords = ReadonlyMap<string, Item>;
 
 export const NO_KEYWORDS: Keywords = new Map();
+
+/** A filter, method, operator or function, applied to its operand and then its arguments. */
+export type Run = (inputs: readonly Item[]) => Eventually<Item>;
+
+/** What a call may use of the render that makes it. */
+export interface RenderState {
+  readonly request: RenderRequest;
+  readonly environment: RenderEnvironment;
+  readonly budget: Budget;
+  /** Only for text that will be read as data. */
+  readonly masks: Masks | undefined;
+  /** What the last macro or block wrote, for the statement that prints it. */
+  readonly captured: Output | undefined;
+  /** False for most templates of files, in which `operate` has nothing to watch for. */
+  readonly followsTexts: boolean;
+  /** Applies a filter, a method or an operator that may make new text of its inputs. */
+  operate(name: string, inputs: readonly Item[], run: Run, isPure?: boolean): Eventually<Item>;
+  /** Puts the error that is about to be thrown at another place than the running statement. */
+  blame(origin: Origin): void;
+}
+
+/** The place in a template from which an object or a builtin is called, and through which it can call others. */
+export interface CallSite {
+  readonly render: RenderState;
+  readonly lenient: boolean;
+  readonly autoescape: boolean;
+  readonly newline: string;
+  /** What the template sees at its top level, as it is now. */
+  topVariables(): Map<string, Item>;
+  itemOf(owner: Item, key: Item): Eventually<Item>;
+  hasBuiltin(kind: Requirement['kind'], name: string): boolean;
+  applyBuiltin(
+    kind: Requirement['kind'],
+    name: string,
+    operand: Item,
+    args: readonly Item[],
+    keywords: Keywords,
+  ): Eventually<Item>;
+}
 
 /** A template sees only what these methods hand out, and never a JavaScript property. */
 export abstract class TemplateObject {
@@ -18,7 +61,7 @@ export abstract class TemplateObject {
     return undefined;
   }
 
-  call?(args: readonly Item[], keywords: Keywords, frame: Frame): Eventually<Item>;
+  call?(args: readonly Item[], keywords: Keywords, frame: CallSite): Eventually<Item>;
   iterate?(): readonly Item[];
   size?(): number;
   /** What printing it would show, for the limits on size and depth. */

@@ -2,15 +2,14 @@ import { didYouMean } from '@saltern/values';
 import { type BoundArguments, type Parameters, REQUIRED } from '../../filter-definition.ts';
 import type { Eventually } from '../eventually.ts';
 import { fail } from '../faults.ts';
-import type { Frame } from '../runtime/frame.ts';
-import { type Dict, type Item, type Keywords, TemplateObject } from './item.ts';
+import { type CallSite, type Dict, type Item, type Keywords, TemplateObject, typeOf } from './item.ts';
 
 export { REQUIRED };
 
 /** A filter, a test, a method or a global function. `Self` is what it is applied to. */
 export interface Builtin<Self = Item> {
   readonly parameters: Parameters;
-  run(self: Self, args: Readonly<Record<string, Item>>, frame: Frame): Eventually<Item>;
+  run(self: Self, args: Readonly<Record<string, Item>>, frame: CallSite): Eventually<Item>;
 }
 
 export type BuiltinTable<Self = Item> = Readonly<Record<string, Builtin<Self>>>;
@@ -19,7 +18,7 @@ export const builtinsOf =
   <Self>() =>
   <const P extends Parameters>(
     parameters: P,
-    run: (self: Self, args: BoundArguments<P, Item>, frame: Frame) => Eventually<Item>,
+    run: (self: Self, args: BoundArguments<P, Item>, frame: CallSite) => Eventually<Item>,
   ): Builtin<Self> => ({
     parameters,
     run: run as Builtin<Self>['run'],
@@ -72,7 +71,7 @@ export function runOnText(
   operand: Item,
   args: readonly Item[],
   keywords: Keywords,
-  frame: Frame,
+  frame: CallSite,
 ): Eventually<Item> {
   if (!frame.render.followsTexts) return run(operand, bind(name, parameters, args, keywords), frame);
   return frame.render.operate(name, [operand, keywords as Dict, ...args], ([self = null, named, ...rest]) =>
@@ -97,7 +96,7 @@ export class BoundBuiltin<Self> extends TemplateObject {
     return methodOf(this.members, this.self, name);
   }
 
-  override call(args: readonly Item[], keywords: Keywords, frame: Frame): Eventually<Item> {
+  override call(args: readonly Item[], keywords: Keywords, frame: CallSite): Eventually<Item> {
     const { name, definition, self } = this;
     if (typeof self === 'string' || self instanceof Uint8Array)
       return runOnText(name, definition as Builtin<never> as Builtin, self, args, keywords, frame);
@@ -112,4 +111,11 @@ export class BoundBuiltin<Self> extends TemplateObject {
 export function methodOf<Self>(table: BuiltinTable<Self>, self: Self, name: string): Item | undefined {
   const definition = entryOf(table, name);
   return definition && new BoundBuiltin(name, definition, self);
+}
+
+export function invoke(callee: Item, args: readonly Item[], keywords: Keywords, frame: CallSite): Eventually<Item> {
+  frame.render.budget.check();
+  return callee instanceof TemplateObject && callee.call
+    ? callee.call(args, keywords, frame)
+    : fail(`'${typeOf(callee)}' object is not callable`);
 }

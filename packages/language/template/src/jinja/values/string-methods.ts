@@ -1,11 +1,9 @@
 import { Tuple, tuple } from '@saltern/values';
 import { fail } from '../faults.ts';
 import { checkTextLength } from '../limits.ts';
-import type { Frame } from '../runtime/frame.ts';
-import { itemOf } from './access.ts';
 import { braceFormat } from './brace-format.ts';
 import { indexOf, itemsOf, joinText, repeatText, stringOf } from './conversion.ts';
-import { characters, type Dict, type Item, substring, truth, typeOf, unmarked } from './item.ts';
+import { type CallSite, characters, type Dict, type Item, substring, truth, typeOf, unmarked } from './item.ts';
 import { characterOf } from './percent-format.ts';
 import { type Builtin, type BuiltinTable, builtinsOf, REQUIRED } from './signature.ts';
 import {
@@ -72,9 +70,9 @@ const title = (text: string): string => text.replace(casedRuns(), capitalize);
 
 /** `salt` and its modules would answer later, which a format field cannot wait for. */
 const fieldMember =
-  (frame: Frame) =>
+  (frame: CallSite) =>
   (owner: Item, key: Item): Item => {
-    const member = itemOf(owner, key, frame.lenient);
+    const member = frame.itemOf(owner, key);
     return member instanceof Promise ? fail('a format field cannot look into salt') : member;
   };
 
