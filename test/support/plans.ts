@@ -54,13 +54,17 @@ function lineOf(action) {
 /**
  * What a state plans on a made-up machine. A key of `machine` is a file's path, or a command line with its output or
  * `{ status, stdout }`; `grains` and `pillar` are those. A step reads `$ COMMAND`, or `PATH: NEW CONTENTS`.
+ * Steps that are chosen later are chosen on the machine as it was.
  */
 export async function planOf(state, given, machine = {}) {
   const args = parseArguments(state.args, Object.fromEntries(mapping(given)));
   if (state.keywords) args[state.keywords] ??= new Map();
-  const plan = state.plan(args, await state.inspect(args, await contextOf(machine, args.name)));
-  const changes = plan.steps.flatMap((step) => (step.changes ? [toPlain(toValue(step.changes))] : []));
-  return { ...plan, changes, steps: plan.steps.flatMap(({ action }) => (action ? [lineOf(action)] : [])) };
+  const context = await contextOf(machine, args.name);
+  const plan = state.plan(args, await state.inspect(args, context));
+  const all = [];
+  for (const step of plan.steps) all.push(step, ...((await step.later?.(context)) ?? []).filter(Boolean));
+  const changes = all.flatMap((step) => (step.changes ? [toPlain(toValue(step.changes))] : []));
+  return { ...plan, changes, steps: all.flatMap(({ action }) => (action ? [lineOf(action)] : [])) };
 }
 
 /** A test for each row: the rule, the arguments, the machine, the steps and, if wanted, other fields of the plan. */

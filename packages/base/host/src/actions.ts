@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { messageOf, UserError } from '@saltern/values';
-import { type CheckedOptions, runOrFail } from './checked-commands.ts';
+import { type CheckedOptions, complaintOf } from './checked-commands.ts';
 import { move } from './copying.ts';
 import type { FileAttributes, FileWriter } from './files.ts';
 import type { Host } from './host.ts';
@@ -9,8 +9,10 @@ import { makeFolders } from './paths.ts';
 import { type PrivateFile, Secret } from './secret.ts';
 import { type Rewrite, saveTextFile } from './text-file.ts';
 
-export interface RunOptions extends Omit<CheckedOptions, 'stdin'> {
-  readonly stdin?: string | Secret;
+export interface RunOptions extends Omit<CheckedOptions, 'stdin' | 'privateInput' | 'env'> {
+  readonly stdin?: string | Uint8Array | Secret;
+  readonly privateInput?: string | Secret;
+  readonly env?: Readonly<Record<string, string | Secret | undefined>>;
 }
 
 export interface RunAction extends RunOptions {
@@ -31,17 +33,52 @@ export type FileAction = { readonly path: string; readonly root?: string } & (
 export interface EditAction {
   readonly do: 'edit';
   readonly rewrite: Rewrite;
+  /** In place of that, for a new file. */
+  readonly whenNew?: FileAttributes;
 }
 
 /** One change to a machine, as data. */
 export type Action = (RunAction | FileAction | EditAction) & {
+  /** What could not be done. The cause follows, after a colon unless this ends its line. */
+  readonly failure?: string;
   /** Done if this fails, to take back an earlier change that is of no use without it. */
   readonly onFailure?: Action;
 };
 
 const revealed = <T>(value: T | Secret): T | string => (value instanceof Secret ? value.reveal() : value);
 
-async function run({ files, commands, accounts }: Host, { argv, stdin, ...options }: RunAction): Promise<string> {
+const withCause = (failure: string, cause: string): string => failure + (failure.endsWith('\n') ? '' : ': ') + cause;
+
+/** A command that ran, and ended with a status that is not allowed. */
+export class CommandFailure extends UserError {
+  constructor(
+    failure: string,
+    readonly complaint: string,
+  ) {
+    super(withCause(failure, complaint));
+  }
+}
+
+/** The words of a command that failed. Any other error is thrown on. */
+export function complaintIn(error: unknown): string {
+  if (error instanceof CommandFailure) return error.complaint;
+  throw error;
+}
+
+/** Tools quote the line of their input that they could not read. */
+function withoutSecrets(text: string, { argv, stdin, privateInput, env = {} }: RunAction): string {
+  const given = [
+    stdin,
+    privateInput,
+    ...Object.values(env),
+    ...argv.map((word) => typeof word === 'object' && word.contents),
+  ];
+  const lines = given.flatMap((one) => (one instanceof Secret ? (one.reveal().match(/\S.*/g) ?? []) : []));
+  return lines.reduce((rest, line) => rest.replaceAll(line, '<secret>'), text);
+}
+
+async function run({ files, commands, accounts }: Host, action: RunAction): Promise<string> {
+  const { argv, stdin, privateInput, env, failure, allow, ...options } = action;
   const privatePaths: string[] = [];
   const wordOf = (word: string | PrivateFile): string => {
     if (typeof word === 'string') return word;
@@ -51,13 +88,14 @@ async function run({ files, commands, accounts }: Host, { argv, stdin, ...option
     return (word.prefix ?? '') + path;
   };
   try {
-    return await runOrFail(commands, argv.map(wordOf), { ...options, stdin: revealed(stdin) });
-  } catch (error) {
-    // Tools quote the line of their input that they could not read.
-    const secrets = [stdin, ...argv.map((word) => typeof word === 'object' && word.contents)];
-    const lines = secrets.flatMap((one) => (one instanceof Secret ? (one.reveal().match(/\S.*/g) ?? []) : []));
-    const message = lines.reduce((text, line) => text.replaceAll(line, '<secret>'), messageOf(error));
-    throw message === messageOf(error) ? error : new UserError(message);
+    const result = await commands.run(argv.map(wordOf), {
+      ...options,
+      stdin: revealed(stdin),
+      privateInput: revealed(privateInput),
+      env: env && Object.fromEntries(Object.entries(env).map(([name, value]) => [name, revealed(value)])),
+    });
+    if (result.status === 0 || allow?.includes(result.status)) return result.stdout;
+    throw new CommandFailure(failure ?? `${argv[0]} failed`, withoutSecrets(complaintOf(result), action));
   } finally {
     for (const path of privatePaths) files.remove(path);
   }
@@ -97,19 +135,21 @@ function changeFile(files: FileWriter, action: FileAction, path: string): void {
   }
 }
 
-/** Gives what a command printed, or else nothing. A command that fails is a `UserError` with its own words. */
+/** Gives what a command printed, or else nothing. A command that fails is a `CommandFailure`. */
 export async function performAction(host: Host, action: Action): Promise<string> {
   const { files } = host;
   try {
     if (action.do === 'run') return await run(host, action);
     if (action.do === 'edit') {
       makeFolders(files, dirname(action.rewrite.file.path), { mode: 0o755 });
-      saveTextFile(files, action.rewrite, { mode: 0o644 });
+      saveTextFile(files, action.rewrite, action.whenNew ?? { mode: 0o644 });
     } else if (action.root === undefined) changeFile(files, action, action.path);
     else files.beneath(action.root, action.path, (pinned) => changeFile(files, action, pinned));
     return '';
   } catch (error) {
-    if (action.onFailure) await performAction(host, action.onFailure);
-    throw error;
+    // If a command cannot take it back either, the first failure is still the one to tell.
+    if (action.onFailure) await performAction(host, action.onFailure).catch(complaintIn);
+    if (action.do === 'run' || action.failure === undefined) throw error;
+    throw new UserError(withCause(action.failure, messageOf(error)), { cause: error });
   }
 }

@@ -1,5 +1,6 @@
 import { arg, argsInOrder } from '@saltern/arguments';
 import {
+  type Applied,
   defineState,
   type InspectContext,
   type Plan,
@@ -8,6 +9,7 @@ import {
   type StateDefinition,
   type Step,
   settled,
+  type Transcript,
 } from '@saltern/engine';
 import { equals, type Loose, type LooseRecord, repr, toValue } from '@saltern/values';
 import * as z from 'zod';
@@ -53,28 +55,34 @@ export interface ResourceDefinition<
   /** Attributes whose values are never reported. */
   readonly confidential?: readonly Names<Attributes>[];
   /** What the resource is kept in, such as a file. `read` gets it in place of the context, and the steps get it too. */
-  from?(identity: Values<Identity>, context: InspectContext): Source | Promise<Source>;
+  from?(args: Values<Identity> & Partial<Values<Attributes>>, context: InspectContext): Source | Promise<Source>;
   read(identity: Values<Identity>, source: Source): Found | undefined | Promise<Found | undefined>;
-  /** For attributes that can be right without being equal. */
-  readonly matches?: {
-    readonly [Name in Names<Attributes>]?: (wanted: Values<Identity & Attributes & Options>, found: Found) => boolean;
-  };
+  /** For attributes that can be right without being equal: a test for each, or one for all. */
+  readonly matches?:
+    | Test<Values<Identity & Attributes & Options>, Found, Source>
+    | { readonly [Name in Names<Attributes>]?: Test<Values<Identity & Attributes & Options>, Found, Source> };
   create(wanted: Values<Identity & Attributes & Options>, source: Given<Source>): Steps;
   /** The steps for each attribute that differs, or for all at once. Without it, `create` is used again. */
   readonly update?:
     | Update<Values<Identity & Attributes & Options>, Found, Names<Attributes>, Source>
     | { readonly [Name in Names<Attributes>]?: Update<Values<Identity & Attributes & Options>, Found, Name, Source> };
+  /** No steps say that what was found is not what is meant. */
   remove(unwanted: Values<Identity & Removal>, found: Found, source: Given<Source>): Steps;
   /** Salt's own comments and changes, for a state that Salt has. `updated` falls back on `created`. */
   readonly wording?: {
-    kept?(wanted: Values<Identity & Attributes & Options>, found: Found): string;
+    kept?(wanted: Values<Identity & Attributes & Options>, found: Found): string | Wording;
     created?(wanted: Values<Identity & Attributes & Options>, source: Given<Source>): Wording;
     updated?(
       wanted: Values<Identity & Attributes & Options>,
       difference: Difference<Found, Names<Attributes>>,
     ): Wording;
     removed?(unwanted: Values<Identity & Removal>, found: Found): Wording;
-    missing?(unwanted: Values<Identity & Removal>): string;
+    missing?(unwanted: Values<Identity & Removal>, source: Given<Source>): string | Wording;
+  };
+  /** As a state's `conclude`, for comments and changes that only the outcome can tell. */
+  readonly conclude?: {
+    readonly present?: Conclusion<Values<Identity & Attributes & Options>, Found>;
+    readonly absent?: Conclusion<Values<Identity & Removal>, Found>;
   };
 }
 
@@ -89,11 +97,23 @@ type Update<Wanted, Found, Name, Source> = (
   source: Given<Source>,
 ) => Steps;
 
+type Conclusion<Given, Found> = (
+  args: Given,
+  context: InspectContext,
+  before: Found | undefined,
+  said: Transcript,
+) => Applied | Promise<Applied>;
+
+type Test<Wanted, Found, Source> = (wanted: Wanted, found: Found, source: Given<Source>) => boolean;
+
 type Args = Record<string, unknown>;
 type AnyResource = ResourceDefinition<Shape, Shape, Shape, Shape, unknown, Args>;
 type Seen = { readonly found?: Args; readonly source: unknown };
 
 const subjectOf = ({ noun }: AnyResource, { name }: Args): string => `${noun} ${name}`;
+
+const unchanged = (words: string | Wording): Plan =>
+  typeof words === 'string' ? settled(words) : { ...words, steps: [] };
 
 function shown({ confidential }: AnyResource, values: Args, names: readonly string[]): LooseRecord {
   const given = names.filter((name) => values[name] !== undefined);
@@ -110,10 +130,14 @@ const everyAttribute = (resource: AnyResource, values: Args): LooseRecord => ({
 function planUpdate(resource: AnyResource, wanted: Args, found: Args, source: unknown): Plan<Step> {
   const { attributes = {}, matches, fixed, update, wording } = resource;
   const subject = subjectOf(resource, wanted);
+  const isAllRight = typeof matches === 'function' && matches(wanted, found, source);
   const isRight = (name: string): boolean =>
-    matches?.[name]?.(wanted, found) ?? equals(toValue(wanted[name] as Loose), toValue(found[name] as Loose));
+    typeof matches === 'function'
+      ? isAllRight
+      : (matches?.[name]?.(wanted, found, source) ??
+        equals(toValue(wanted[name] as Loose), toValue(found[name] as Loose)));
   const differing = Object.keys(attributes).filter((name) => wanted[name] !== undefined && !isRight(name));
-  if (differing.length === 0) return settled(wording?.kept?.(wanted, found) ?? `${subject} is already present`);
+  if (differing.length === 0) return unchanged(wording?.kept?.(wanted, found) ?? `${subject} is already present`);
   const stuck = differing.find((name) => fixed?.includes(name));
   if (stuck !== undefined) {
     const now = repr(toValue(shown(resource, found, [stuck])[stuck]));
@@ -150,9 +174,11 @@ function planPresent(resource: AnyResource, wanted: Args, { found, source }: See
 
 function planAbsent(resource: AnyResource, unwanted: Args, { found, source }: Seen): Plan<Step> {
   const subject = subjectOf(resource, unwanted);
-  if (found === undefined) return settled(resource.wording?.missing?.(unwanted) ?? `${subject} is already absent`);
+  const steps = found === undefined ? [] : stepsIn(resource.remove(unwanted, found, source));
+  if (found === undefined || steps.length === 0)
+    return unchanged(resource.wording?.missing?.(unwanted, source) ?? `${subject} is already absent`);
   return planned(
-    resource.remove(unwanted, found, source),
+    steps,
     resource.wording?.removed?.(unwanted, found) ?? {
       would: `${subject} is set to be removed`,
       did: `${subject} has been removed`,
@@ -173,7 +199,7 @@ export function defineResource<
   definition: ResourceDefinition<Identity, Attributes, Options, Removal, Source, Found>,
 ): { present: StateDefinition; absent: StateDefinition } {
   const resource = definition as unknown as AnyResource;
-  const { attributes, options, removalOptions, docs, order, examples = [] } = resource;
+  const { attributes, options, removalOptions, docs, order, conclude, examples = [] } = resource;
   const noun = resource.noun.replace(/^[A-Z](?![A-Z])/, (first) => first.toLowerCase());
   const identity = resource.identity ?? { name: arg.text.describe(`The name of the ${noun}.`) };
 
@@ -183,7 +209,7 @@ export function defineResource<
   }
 
   const argsOf = (first: string | undefined, shape: Shape) => (first ? argsInOrder(first, shape) : z.object(shape));
-  const isRemoval = (example: string): boolean => /\.\w*absent\b/.test(example);
+  const isRemoval = (example: string): boolean => /\.\w*(absent|removed?)\b/.test(example);
   return {
     present: defineState({
       doc: docs?.present ?? `Ensures that the ${noun} exists, with the attributes that are given.`,
@@ -191,6 +217,7 @@ export function defineResource<
       args: argsOf(order?.present, { ...identity, ...attributes, ...options }),
       inspect,
       plan: (wanted, seen) => planPresent(resource, wanted, seen),
+      conclude: (args, context, { found }, said) => conclude?.present?.(args, context, found, said) ?? {},
     }),
     absent: defineState({
       doc: docs?.absent ?? `Ensures that the ${noun} does not exist.`,
@@ -198,6 +225,7 @@ export function defineResource<
       args: argsOf(order?.absent, { ...identity, ...removalOptions }),
       inspect,
       plan: (unwanted, seen) => planAbsent(resource, unwanted, seen),
+      conclude: (args, context, { found }, said) => conclude?.absent?.(args, context, found, said) ?? {},
     }),
   };
 }

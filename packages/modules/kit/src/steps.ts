@@ -1,5 +1,6 @@
-import type { Changes, Context, Plan, Step } from '@saltern/engine';
+import { type Changes, type Context, eachStep, type Plan, type Step, type Steps } from '@saltern/engine';
 import {
+  complaintIn,
   type EditedLines,
   type FileAttributes,
   type PrivateFile,
@@ -9,6 +10,7 @@ import {
   type TextFile,
   withLines,
 } from '@saltern/host';
+import { UserError } from '@saltern/values';
 
 /** Steps that the engine applies by itself, so that a state made of them needs no `apply`. */
 export const step = {
@@ -21,15 +23,25 @@ export const step = {
     action: { do: 'write', path, contents, attributes },
   }),
   /** Gives a file from `readTextFile` these lines. It fails if something else has changed the file since. */
-  edit: (file: TextFile, lines: EditedLines): Step => ({ action: { do: 'edit', rewrite: withLines(file, lines) } }),
+  edit: (file: TextFile, lines: EditedLines, whenNew?: FileAttributes): Step => ({
+    action: { do: 'edit', rewrite: withLines(file, lines), whenNew },
+  }),
   /** A folder and its missing parents. */
   folder: (path: string, attributes: FileAttributes = {}): Step => ({ action: { do: 'folders', path, attributes } }),
   symlink: (path: string, target: string): Step => ({ action: { do: 'symlink', path, target } }),
   remove: (path: string): Step => ({ action: { do: 'remove', path } }),
+  /** Looks at what the earlier steps have done. A text fails the state, which then goes no further. */
+  verify: (verify: Step['verify']): Step => ({ verify }),
+  /** For what cannot be known while planning. A preview does not see these steps, so plan all that can be planned. */
+  later: (later: Step['later']): Step => ({ later }),
 };
 
-/** A step, or nothing where a condition before `&&` does not hold. */
-export type Steps = readonly (Step | false | undefined)[];
+/** The step, with the words that go before the cause if it fails, or with a step that then takes back an earlier one. */
+export function ifFails({ action, ...rest }: Step, { say, takeBack }: { say?: string; takeBack?: Step }): Step {
+  return { ...rest, action: action && { ...action, failure: say ?? action.failure, onFailure: takeBack?.action } };
+}
+
+export type { Steps };
 
 export const stepsIn = (steps: Steps): Step[] => steps.filter((one): one is Step => Boolean(one));
 
@@ -46,8 +58,20 @@ export function planned(steps: Steps, { changes, preview, ...comments }: Wording
 }
 
 /** For a function, which shares its steps with a state. Gives what the commands printed. */
-export async function perform({ host }: Context, steps: Steps): Promise<string> {
+export async function perform(context: Context, steps: Steps): Promise<string> {
   let output = '';
-  for (const { action } of stepsIn(steps)) if (action) output += await performAction(host, action);
+  for await (const { action } of eachStep(steps, context))
+    if (action) output += await performAction(context.host, action);
   return output;
+}
+
+/** As `perform`, but gives the words of a command that fails, and otherwise nothing. */
+export const attempt = (context: Context, steps: Steps): Promise<string | undefined> =>
+  perform(context, steps).then(() => undefined, complaintIn);
+
+/** A plan for a function. Gives whether there was anything to do. */
+export async function carryOut(context: Context, { steps, unmet }: Plan<Step>): Promise<boolean> {
+  if (unmet !== undefined) throw new UserError(unmet);
+  await perform(context, steps);
+  return steps.length > 0;
 }

@@ -1,6 +1,6 @@
 import type { ArgumentsSchema } from '@saltern/arguments';
 import type { Action } from '@saltern/host';
-import type { LooseRecord, Mapping } from '@saltern/values';
+import { type LooseRecord, type Mapping, UserError } from '@saltern/values';
 import type * as z from 'zod';
 import type { Context, ReadContext } from '../context.ts';
 import type { FunctionDefinition } from './function.ts';
@@ -14,6 +14,37 @@ export interface Step {
   readonly changes?: Changes;
   /** What `test=True` reports, where Salt previews other changes than it later reports. */
   readonly preview?: Changes;
+  /** In place of the plan's `did`. */
+  readonly finalComment?: string;
+  /** Housekeeping, which is no change and leaves a preview as it is. */
+  readonly isQuiet?: boolean;
+  /** Leaves it to `conclude` to judge a command that fails: at once, or after the other steps. */
+  readonly ifCommandFails?: 'conclude' | 'continue';
+  /** Looks at what the earlier steps have done. A text fails the state with that comment. */
+  readonly verify?: (context: ReadContext) => Promise<string | false | undefined> | string | false | undefined;
+  /** Steps that can only be chosen once the earlier ones are done. A preview does not ask for them. */
+  readonly later?: (context: ReadContext) => Steps | Promise<Steps>;
+}
+
+/** A step, or nothing where a condition before `&&` does not hold. */
+export type Steps = readonly (Step | false | undefined)[];
+
+/** The steps to do, each found only when the one before it is done. */
+export async function* eachStep(steps: Steps, context: ReadContext): AsyncGenerator<Step> {
+  for (const step of steps) {
+    if (!step) continue;
+    const shortfall = await step.verify?.(context);
+    if (shortfall) throw new UserError(shortfall);
+    if (step.later) yield* eachStep(await step.later(context), context);
+    yield step;
+  }
+}
+
+/** What the commands among a state's steps said. */
+export interface Transcript {
+  output: string;
+  /** Of those that failed and have `ifCommandFails`. */
+  readonly complaints: string[];
 }
 
 export interface Plan<S extends Step = never> {
@@ -111,7 +142,12 @@ export interface StateDefinition<
   // biome-ignore lint/suspicious/noConfusingVoidType: most steps have nothing to tell
   apply?(step: S, context: ApplyContext): Applied | void | Promise<Applied | void>;
   /** Once all steps are done, for a state that reports what it then finds. */
-  conclude?(args: z.output<Schema>, context: InspectContext, facts: Facts): Applied | Promise<Applied>;
+  conclude?(
+    args: z.output<Schema>,
+    context: InspectContext,
+    facts: Facts,
+    said: Transcript,
+  ): Applied | Promise<Applied>;
   /** In a preview, for a step that has a harmless way to learn what it would do. `undefined` leaves it to the plan. */
   rehearse?(step: S, context: ApplyContext): Promise<Applied | undefined>;
 }

@@ -1,6 +1,14 @@
-import { performAction } from '@saltern/host';
+import { complaintIn, performAction } from '@saltern/host';
 import { clone, isMapping, type Mapping, mapping } from '@saltern/values';
-import type { Applied, ApplyContext, Changes, StateDefinition, Step } from '../definitions/state.ts';
+import {
+  type Applied,
+  type ApplyContext,
+  type Changes,
+  eachStep,
+  type StateDefinition,
+  type Step,
+  type Transcript,
+} from '../definitions/state.ts';
 import { changing, forgetFacts } from '../facts.ts';
 import { commentOn, type StateResult } from './result.ts';
 
@@ -17,10 +25,22 @@ function gather(target: Mapping, changes: Changes | undefined): void {
   if (changes !== undefined) layOver(target, isMapping(changes) ? changes : mapping(changes));
 }
 
-async function applyStep(state: StateDefinition, step: Step, context: ApplyContext): Promise<Applied> {
+/** `undefined` for a command that failed, and is left to `conclude`. */
+async function applyStep(
+  state: StateDefinition,
+  step: Step,
+  context: ApplyContext,
+  said: Transcript,
+): Promise<Applied | undefined> {
   if (step.action === undefined) return (await state.apply?.(step, context)) ?? {};
-  await performAction(context.host, step.action);
-  return {};
+  try {
+    said.output += await performAction(context.host, step.action);
+    return {};
+  } catch (error) {
+    if (step.ifCommandFails === undefined) throw error;
+    said.complaints.push(complaintIn(error));
+    return undefined;
+  }
 }
 
 /** Inspects, plans and, unless this is a preview, applies. A throw fails the state and keeps the changes made. */
@@ -51,7 +71,7 @@ export async function converge(
     gather(changes, plan.changes);
     if (isPreview) {
       let [comment, isPending] = [plan.would, plan.unmet !== undefined];
-      for (const step of plan.steps) {
+      for (const step of plan.steps.filter(({ isQuiet }) => !isQuiet)) {
         const rehearsed =
           plan.unmet === undefined ? await changing(context, () => state.rehearse?.(step, context)) : undefined;
         gather(changes, rehearsed ? rehearsed.changes : (step.preview ?? step.changes));
@@ -65,19 +85,23 @@ export async function converge(
       return ended(isPending ? null : !plan.fails, comment);
     }
     if (plan.unmet !== undefined) return ended(false, plan.unmet);
+    if (plan.steps.length === 0) return ended(!plan.fails, plan.did);
     let comment = plan.did;
-    for (const step of plan.steps) {
-      const applied = await changing(context, () => applyStep(state, step, context));
+    const said: Transcript = { output: '', complaints: [] };
+    for await (const step of eachStep(plan.steps, context)) {
+      const applied = await changing(context, () => applyStep(state, step, context, said));
+      if (applied === undefined && step.ifCommandFails === 'conclude') break;
+      if (applied === undefined) continue;
       // A step that failed did not make the changes that it was planned to make.
       gather(changes, applied.changes ?? (applied.failed ? undefined : step.changes));
       gather(fields, applied.fields);
       warnings.push(...(applied.warnings ?? []));
-      comment = applied.comment ?? comment;
+      comment = applied.comment ?? step.finalComment ?? comment;
       if (applied.result !== undefined) return ended(applied.result, comment);
       if (applied.failed) return ended(false, comment);
     }
-    if (state.conclude === undefined || plan.steps.length === 0) return ended(!plan.fails, comment);
-    const found = await state.conclude(args, context, facts);
+    if (state.conclude === undefined) return ended(!plan.fails, comment);
+    const found = await state.conclude(args, context, facts, said);
     gather(changes, found.changes);
     warnings.push(...(found.warnings ?? []));
     return ended(!plan.fails && !found.failed, found.comment ?? comment);
