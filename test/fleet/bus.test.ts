@@ -115,7 +115,7 @@ test('releases that share a protocol version work together, and others say which
   await expect(sessionAs(fleet, 'future', { versions: { oldest: 8, newest: 9 } })).rejects.toThrow(
     'Upgrade the master',
   );
-  await expect(sessionAs(fleet, 'past', { versions: { oldest: 0, newest: 0 } })).rejects.toThrow('Upgrade the minion');
+  await expect(sessionAs(fleet, 'past', { versions: { oldest: 1, newest: 1 } })).rejects.toThrow('Upgrade the minion');
 });
 
 test('a minion whose key is pending, rejected or deleted gets nothing', async () => {

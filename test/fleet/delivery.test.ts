@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mapping } from '@saltern/values';
 import { expect, test } from 'vitest';
-import { sessionAs } from '../support/bus.ts';
 import { command, eventually, scratchFleet } from '../support/fleet.ts';
 import { writeFiles } from '../support/scratch.ts';
 import { slowLink } from '../support/slow-link.ts';
@@ -57,14 +56,6 @@ test('a pillar and a return that take longer than a heartbeat arrive over a slow
   await fleet.untilUp('web');
   const { web } = await fleet.ask('web', 'config.get', 'big');
   expect(web === text, web.slice(0, 200)).toBe(true);
-});
-
-test('a large message goes whole between releases that know no pieces', async () => {
-  const fleet = await scratchFleet();
-  const session = await sessionAs(fleet, 'old', { versions: { oldest: 1, newest: 1 } });
-  const override = mapping({ big: 'x'.repeat(2 ** 21) });
-  const { pillar } = await session.request('pillar', { mode: 'once', override });
-  expect(pillar.get('big')).toHaveLength(2 ** 21);
 });
 
 const IMPATIENT = { request_channel_timeout: 0.2, auth_timeout: 30 };

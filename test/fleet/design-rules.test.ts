@@ -28,7 +28,7 @@ test('the versions that a minion offered are part of what it signs', async () =>
   const fleet = await scratchFleet();
   const [identity, peer] = [identityFrom(), await bareSocket(fleet)];
   const hello = { oldest: 1, newest: 2, id: 'web1', publicKey: identity.publicKey, role: 'call' };
-  const [, challenge] = await peer.exchange(['hello', { ...hello, newest: 1 }]);
+  const [, challenge] = await peer.exchange(['hello', { ...hello, oldest: 2 }]);
   const proof = signWith(
     identity,
     proofText(hello, Object.fromEntries(challenge), peer.masterKey, Buffer.from(peer.routingId)),

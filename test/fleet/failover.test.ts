@@ -15,10 +15,10 @@ const GATED = `wait:
 async function twoMasters() {
   const filesOf = (name) => ({ 'salt/gated.sls': GATED, 'salt/whose': name });
   const a = await scratchFleet({ files: filesOf('a') });
-  const pki = 'master/etc/salt/pki';
+  const key = 'master/etc/salt/pki/master/saltern-master.key';
   const b = await scratchFleet({ files: filesOf('b') });
   await b.daemons.master.stop();
-  cpSync(join(a.root, pki), join(b.root, pki), { recursive: true });
+  cpSync(join(a.root, key), join(b.root, key));
   await b.startMaster();
   const names = [a, b].map(({ port }) => `127.0.0.1:${port}`);
   const settings = { master: names, master_type: 'failover', acceptance_wait_time: 600 };

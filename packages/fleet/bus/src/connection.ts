@@ -14,7 +14,6 @@ import {
   refusal,
   VERSIONS,
   type VersionRange,
-  WITH_PIECES,
 } from './handshake.ts';
 import {
   type JobOffer,
@@ -77,8 +76,10 @@ export class Connection {
   private readonly deadline: NodeJS.Timeout;
   private requests = 0;
   private isChallenged = false;
-  /** Absent with a master whose release knows none. */
-  private pieces?: Pieces;
+  private readonly pieces = new Pieces(MINION_PIECE_BYTES, {
+    send: (frame) => this.send(frame),
+    onWhole: (frame) => this.handle(unpack(frame) as Value[]),
+  });
   private token?: Value;
   private ending?: ConnectionError;
   private onWelcome = (): void => {};
@@ -111,8 +112,8 @@ export class Connection {
     const { requestTimeoutMs = 0 } = signIn;
     this.open = new OpenRequests({
       timeoutMs: requestTimeoutMs,
-      send: (frame) => (this.pieces ? this.pieces.send(frame) : this.send(frame)),
-      ping: () => this.pieces?.send(pack(['ping'])) ?? false,
+      send: (frame) => this.pieces.send(frame),
+      ping: () => this.pieces.send(pack(['ping'])),
       onSilence: lose(`The master at ${address}:${port} has answered nothing for ${requestTimeoutMs / 1000} seconds`),
     });
     this.socket.connect(endpointOf(address, port));
@@ -149,7 +150,7 @@ export class Connection {
   private receive([frame]: Buffer[]): void {
     try {
       const message = unpack(frame as Buffer) as Value[];
-      const isPiece = this.pieces?.take(message);
+      const isPiece = this.isChallenged && this.pieces.take(message);
       this.open.hear({ isPiece });
       if (!isPiece) this.handle(message);
     } catch (cause) {
@@ -183,12 +184,6 @@ export class Connection {
     const { identity, masterKey, checkMaster, signAsSaltMinion } = this.signIn;
     checkMaster?.(asked.endorsement);
     this.isChallenged = true;
-    if (asked.version >= WITH_PIECES) {
-      this.pieces = new Pieces(MINION_PIECE_BYTES, {
-        send: (frame) => this.send(frame),
-        onWhole: (frame) => this.handle(unpack(frame) as Value[]),
-      });
-    }
     const text = proofText(this.hello, asked, masterKey, Buffer.from(this.routingId));
     const saltSignature = asked.wantsSaltProof ? signAsSaltMinion?.(text) : undefined;
     this.send(pack(['proof', signWith(identity, text), saltSignature ?? null]));

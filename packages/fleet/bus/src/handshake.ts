@@ -10,9 +10,7 @@ export interface VersionRange {
 }
 
 /** The protocol versions that this release speaks. */
-export const VERSIONS: VersionRange = { oldest: 1, newest: 2 };
-/** From this version on, large messages go in pieces, and a master answers a `ping`. */
-export const WITH_PIECES = 2;
+export const VERSIONS: VersionRange = { oldest: 2, newest: 2 };
 
 export const ROUTING_ID_BYTES = 32;
 export const MAX_HANDSHAKE_BYTES = 2048;

@@ -1,4 +1,4 @@
-import { jidAt } from '@saltern/jobs';
+import { isOwnJid } from '@saltern/jobs';
 import * as z from 'zod';
 import { fields, jid, mapping, name, nothing, path, target, value } from './fields.ts';
 import { TREE_REQUESTS } from './tree-messages.ts';
@@ -28,17 +28,13 @@ export const jobReturn = fields({
   interrupted: z.boolean().optional(),
   /** It was not run, as the minion had started it before: the master's store has been put back in time. */
   isRepeat: z.boolean().optional(),
+  /** Of a state run: whether it only previewed, which the minion's config, grains or pillar can decide. */
+  isPreview: z.boolean().optional(),
 });
-
-/** A master counts each millisecond's job ids up from 0, and leaves those from here on to jobs that minions start. */
-export const FIRST_OWN_MICROSECOND = 500;
-
-export const ownJidAt = (epochMs: number): string =>
-  jidAt(epochMs, FIRST_OWN_MICROSECOND + Math.floor(Math.random() * (1000 - FIRST_OWN_MICROSECOND)));
 
 /** A job that a minion has started by itself. */
 export const ownJob = fields({
-  jid: jid.refine((id) => Number(id.slice(-3)) >= FIRST_OWN_MICROSECOND),
+  jid: jid.refine(isOwnJid),
   call,
   /** Its name in the schedule; absent for `startup_states` and `salt-call`. */
   schedule: name.optional(),

@@ -3,7 +3,7 @@ import { OpenRequests } from './open-requests.ts';
 
 const TIMEOUT_MS = 1000;
 
-function session({ answersPings = true, knowsPings = true } = {}) {
+function session({ answersPings = true } = {}) {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const seen = { sent: 0, isLeft: false, failed: [] as number[] };
@@ -11,8 +11,7 @@ function session({ answersPings = true, knowsPings = true } = {}) {
     timeoutMs: TIMEOUT_MS,
     send: () => seen.sent++,
     ping() {
-      if (answersPings && knowsPings) setTimeout(() => open.hear(), 1);
-      return knowsPings;
+      if (answersPings) setTimeout(() => open.hear(), 1);
     },
     onSilence: () => {
       seen.isLeft = true;
@@ -23,11 +22,8 @@ function session({ answersPings = true, knowsPings = true } = {}) {
   return { open, seen, ask };
 }
 
-test.each([
-  ['answers pings', {}],
-  ['knows no pings', { knowsPings: false }],
-])('with a master that %s, a request fails after ten timeouts, and a return never', async (_name, master) => {
-  const { open, seen, ask } = session(master);
+test('with a master that answers pings, a request fails after ten timeouts, and a return never', async () => {
+  const { open, seen, ask } = session();
   ask(1, 'pillar');
   ask(2, 'return');
   await vi.advanceTimersByTimeAsync(10 * TIMEOUT_MS);

@@ -21,8 +21,8 @@ export interface RequestLink {
   /** 0 for no limit. */
   readonly timeoutMs: number;
   send(frame: Buffer): void;
-  /** Asks for a sign of life. False when the master's release gives none. */
-  ping(): boolean;
+  /** Asks for a sign of life. */
+  ping(): void;
   /** Nothing has come for `timeoutMs`. ZeroMQ's threads keep up the heartbeat of a master that hangs. */
   onSilence(): void;
 }
@@ -33,7 +33,6 @@ export class OpenRequests {
   private readonly unsent = new Map<number, Buffer>();
   private clock?: NodeJS.Timeout;
   private silentTicks = 0;
-  private isPinged = false;
   private isFlowing = false;
 
   constructor(private readonly link: RequestLink) {}
@@ -61,7 +60,6 @@ export class OpenRequests {
   /** Something has come from the master. While a large message flows, no request grows older. */
   hear({ isPiece = false } = {}): void {
     this.silentTicks = 0;
-    this.isPinged = false;
     this.isFlowing ||= isPiece;
   }
 
@@ -78,8 +76,8 @@ export class OpenRequests {
     if (this.open.size === 0) {
       clearInterval(this.clock);
       this.clock = undefined;
-    } else if (++this.silentTicks === TICKS_A_TIMEOUT / 2) this.isPinged = this.link.ping();
-    else if (this.silentTicks > TICKS_A_TIMEOUT && this.isPinged) this.link.onSilence();
+    } else if (++this.silentTicks === TICKS_A_TIMEOUT / 2) this.link.ping();
+    else if (this.silentTicks > TICKS_A_TIMEOUT) this.link.onSilence();
   }
 
   private age(): void {

@@ -14,7 +14,6 @@ import {
   type Refusal,
   VERSIONS,
   versionsOffered,
-  WITH_PIECES,
 } from './handshake.ts';
 import {
   type JobOffer,
@@ -101,8 +100,7 @@ type Stage =
 export class Peer {
   private stage: Stage = { name: 'new' };
   private openRequests = 0;
-  private version = 0;
-  /** From the welcome on, unless the minion's release knows none. */
+  /** From the welcome on. */
   private pieces?: Pieces;
   private readonly awaitingWord = new Set<(isHeard: boolean) => void>();
   private readonly deadline: NodeJS.Timeout;
@@ -163,7 +161,6 @@ export class Peer {
       this.end(version);
       return;
     }
-    this.version = version;
     const asked = { version, nonce: randomBytes(32) };
     const said = hello.parse(body);
     this.stage = { name: 'challenged', said, asked };
@@ -203,7 +200,6 @@ export class Peer {
         this.stage.token = randomBytes(16);
         this.link.onWelcome();
         this.send(['welcome', this.stage.token]);
-        if (this.version < WITH_PIECES) return;
         this.pieces = new Pieces(MASTER_PIECE_BYTES, {
           send: (frame) => this.link.socket.send(frame),
           onWhole: (frame) => this.handle(messageIn(frame)),
@@ -258,7 +254,7 @@ export class Peer {
     else if (!this.pieces.send(frame)) this.end({ reason: 'busy', message: 'This minion is too far behind' });
   }
 
-  /** A message in pieces is the one thing that every release answers by itself. */
+  /** A message in pieces is the one thing that a minion answers unasked, with its receipt. */
   private answersWithin(timeoutMs: number): Promise<boolean> {
     if (!this.pieces?.sendAsPieces(pack(['pong']))) return Promise.resolve(false);
     return new Promise((resolve) => {

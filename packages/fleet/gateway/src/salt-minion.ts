@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Session } from '@saltern/bus';
-import { isMapping, type LooseRecord, type Mapping, UserError } from '@saltern/values';
-import type { Daemon } from './daemon.ts';
+import { isMapping, type LooseRecord, type Mapping, UserError, type Value } from '@saltern/values';
 import { type Ask, askingAs, type GatewayParts } from './parts.ts';
 import { AesKey } from './wire/aes-key.ts';
 import { decode, encode } from './wire/msgpack.ts';
@@ -9,6 +8,13 @@ import { decode, encode } from './wire/msgpack.ts';
 /** Each message under a key is remembered, so a key serves only so many. */
 export const MESSAGES_A_KEY = 4096;
 const KEY_LIFE_MS = 24 * 3600 * 1000;
+
+/** What is asked of a minion's daemon from outside its session. */
+interface ConnectedDaemon {
+  onAnswer(jid: string, answer: Value): void;
+  forget(jid: string): void;
+  end(): void;
+}
 
 /**
  * An accepted Salt minion. Where Salt's master gives one AES key to all, each has its own here, which only its RSA key
@@ -19,7 +25,7 @@ export class SaltMinion {
   readonly publicKey: string;
   readonly ask: Ask;
   /** Its connection to the publish port, while there is one. */
-  daemon?: Daemon;
+  daemon?: ConnectedDaemon;
   /** Of the large messages that it is sending now. */
   readonly incoming = { bytes: 0 };
   /** When it was last given a job, or signed in as `salt-call` does. */

@@ -1,5 +1,5 @@
 import type { Logger, MinionConfig } from '@saltern/config';
-import { jidAt } from '@saltern/jobs';
+import { nextJid } from '@saltern/jobs';
 import { type Call, type Outcome, runCall } from '@saltern/runtime';
 import { assembleMinion } from './assemble.ts';
 import type { EndedCall } from './remote/call-record.ts';
@@ -19,7 +19,7 @@ export async function openMinion(config: MinionConfig, log: Logger): Promise<Min
   const remote = config.settings.file_client === 'local' ? undefined : await import('./remote/remote.ts');
   const link = remote?.onDemandLink(config.settings);
   const parts = assembleMinion({ config, log, isVisitor: true, remote: link && remote?.remoteOver({ config, link }) });
-  const newJid = (): string => (remote?.ownJidAt ?? jidAt)(Date.now());
+  const newJid = (): string => nextJid('own');
   return {
     newJid,
     record: async (ended) => link && remote?.recordCall(ended, link, config.settings, log),

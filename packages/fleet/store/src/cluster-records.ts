@@ -1,31 +1,8 @@
 import { type Kysely, type RawBuilder, sql } from 'kysely';
 import type { Cipher } from './cipher.ts';
 import { sessionNameOf } from './leases.ts';
-import type { Tables } from './schema.ts';
+import type { MailRow, MasterRow, Tables } from './schema.ts';
 import type { Writer } from './writer.ts';
-
-export interface MasterRow {
-  /** New each time that a master joins. The lease stands for as long as its row does. */
-  lease: string;
-  name: string;
-  /** By the database's clock. From then on, another master may delete the row. */
-  expires_ms: number;
-}
-
-/** What one master had to say to another in one transaction. */
-export interface MailRow {
-  recipient: string;
-  sender: string;
-  /** It rises with each row of a sender. */
-  number: number;
-  body: Uint8Array;
-}
-
-export interface ClusterTables {
-  masters: MasterRow;
-  mail: MailRow;
-  cluster_counters: { name: string; value: number };
-}
 
 export type Member = Pick<MasterRow, 'lease' | 'name'> & { isOverdue: boolean };
 

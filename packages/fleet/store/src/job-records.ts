@@ -12,7 +12,7 @@ export type TargetFacts = Omit<TargetRow, 'jid' | 'result'>;
 export type TargetCount = Pick<TargetRow, 'condition' | 'hold' | 'failed'> & { count: number };
 
 const JOB_COLUMNS = ['jid', 'parent', 'request', 'plan', 'status', 'reason', 'created_ms', 'finished_ms'] as const;
-const FACT_COLUMNS = ['minion', 'position', 'batch_group', 'condition', 'hold', 'failed'] as const;
+const FACT_COLUMNS = ['minion', 'position', 'batch_group', 'condition', 'hold', 'failed', 'previewed'] as const;
 const ROWS_A_PAGE = 100;
 /** Returns wait behind a delete, and PostgreSQL's answer is awaited only for seconds. */
 const ROWS_A_DELETE = 2000;
@@ -189,7 +189,7 @@ export class JobRecords {
       const jids = old.map(({ jid }) => jid);
       const some = db.selectFrom('targets').select(['jid', 'minion']).where('jid', 'in', jids).limit(ROWS_A_DELETE);
       const { rows } = await sql<ExpiredTarget>`delete from targets where (jid, minion) in ${some}
-        returning jid, minion, condition, hold, failed`.execute(db);
+        returning jid, minion, condition, hold, failed, previewed`.execute(db);
       if (rows.length < ROWS_A_DELETE) await db.deleteFrom('jobs').where('jid', 'in', jids).execute();
       for (const { jid } of isHighstate ? this.decryptedJobs(old).filter(isHighstate) : []) {
         const own = rows.filter((row) => row.jid === jid);

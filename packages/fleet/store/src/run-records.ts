@@ -1,24 +1,9 @@
 import type { Kysely } from 'kysely';
 import type { Cipher } from './cipher.ts';
-import type { Tables } from './schema.ts';
+import type { RunRow, Tables } from './schema.ts';
 import type { Writer } from './writer.ts';
 
-/** A call of a runner or a wheel function. Columns of bytes hold msgpack. */
-export interface RunRow {
-  jid: string;
-  /** The master process that it runs in. */
-  master: string;
-  request: Uint8Array;
-  /** Null while it runs, and for ever if it was interrupted. */
-  result: Uint8Array | null;
-  finished_ms: number | null;
-}
-
 export type RunHeading = Omit<RunRow, 'result'>;
-
-export interface RunTables {
-  runs: RunRow;
-}
 
 const HEADING = ['jid', 'master', 'request', 'finished_ms'] as const;
 const ROWS_A_PAGE = 100;

@@ -1,7 +1,3 @@
-import type { ClusterTables } from './cluster-records.ts';
-import type { RunTables } from './run-records.ts';
-import type { TokenTables } from './token-records.ts';
-
 export type KeyStatus = 'accepted' | 'pending' | 'rejected' | 'denied';
 
 export interface KeyRow {
@@ -48,13 +44,56 @@ export interface TargetRow {
   condition: string;
   hold: string | null;
   failed: number;
+  /** 1 for the return of a state run that only previewed. */
+  previewed?: number | null;
   result: Uint8Array | null;
 }
 
 /** A minion's last highstate, where that failed and its job has expired. */
 export type FailedHighstateRow = Pick<TargetRow, 'minion' | 'jid' | 'condition' | 'hold'>;
 
-export interface Tables extends ClusterTables, RunTables, TokenTables {
+export interface MasterRow {
+  /** New each time that a master joins. The lease stands for as long as its row does. */
+  lease: string;
+  name: string;
+  /** By the database's clock. From then on, another master may delete the row. */
+  expires_ms: number;
+}
+
+/** What one master had to say to another in one transaction. */
+export interface MailRow {
+  recipient: string;
+  sender: string;
+  /** It rises with each row of a sender. */
+  number: number;
+  body: Uint8Array;
+}
+
+/** A call of a runner or a wheel function. Columns of bytes hold msgpack. */
+export interface RunRow {
+  jid: string;
+  /** The master process that it runs in. */
+  master: string;
+  request: Uint8Array;
+  /** Null while it runs, and for ever if it was interrupted. */
+  result: Uint8Array | null;
+  finished_ms: number | null;
+}
+
+export interface TokenRow {
+  /** The token's SHA-256, in hexadecimal. The token itself is nowhere. */
+  hash: string;
+  eauth: string;
+  username: string;
+  /** The user's groups when they logged in, one a line. */
+  user_groups: string;
+  /** Changes with the password that the user logged in with. */
+  credential_digest?: string | null;
+  start_ms: number;
+  expire_ms: number;
+}
+
+export interface Tables {
   keys: KeyRow;
   minion_data: MinionDataRow;
   mine: MineRow;
@@ -62,4 +101,9 @@ export interface Tables extends ClusterTables, RunTables, TokenTables {
   jobs: JobRow & { owner: string | null };
   targets: TargetRow;
   failed_highstates: FailedHighstateRow;
+  runs: RunRow;
+  tokens: TokenRow;
+  masters: MasterRow;
+  mail: MailRow;
+  cluster_counters: { name: string; value: number };
 }

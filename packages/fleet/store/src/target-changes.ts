@@ -2,7 +2,7 @@ import { errorCode } from '@saltern/values';
 import { CompiledQuery, type Kysely, sql } from 'kysely';
 import type { Tables, TargetRow } from './schema.ts';
 
-export type TargetChange = Pick<TargetRow, 'condition' | 'hold' | 'failed'> & { result?: Uint8Array };
+export type TargetChange = Pick<TargetRow, 'condition' | 'hold' | 'failed' | 'previewed'> & { result?: Uint8Array };
 export type ChangedTarget = TargetChange & Pick<TargetRow, 'jid' | 'minion'>;
 
 /** Few lengths, so that few statements are prepared. */
@@ -18,8 +18,8 @@ export class TargetChanges {
     const last = new Map<string, ChangedTarget>();
     for (const change of changes) {
       const key = `${change.jid} ${change.minion}`;
-      const result = last.get(key)?.result;
-      last.set(key, result && !change.result ? { ...change, result } : change);
+      const { result, previewed } = last.get(key) ?? {};
+      last.set(key, { ...change, result: change.result ?? result, previewed: change.previewed ?? previewed });
     }
     const small: ChangedTarget[] = [];
     for (const change of last.values()) {
@@ -33,12 +33,13 @@ export class TargetChanges {
   }
 
   private async update(db: Kysely<Tables>, changes: readonly ChangedTarget[]): Promise<void> {
-    const parameters = changes.flatMap(({ jid, minion, condition, hold, failed, result = null }) => [
+    const parameters = changes.flatMap(({ jid, minion, condition, hold, failed, previewed = null, result = null }) => [
       jid,
       minion,
       condition,
       hold,
       failed,
+      previewed,
       result,
     ]);
     try {
@@ -53,10 +54,11 @@ export class TargetChanges {
   /** The rows exist. An insert is the one way to change many of them that both databases read alike. */
   private textFor(db: Kysely<Tables>, count: number): string {
     if (!this.texts.has(count)) {
-      const rows = sql.join(Array(count).fill(sql`(${sql.join(Array(6).fill(null))}, 0, '')`));
-      const query = sql`insert into targets (jid, minion, condition, hold, failed, result, position, batch_group)
+      const rows = sql.join(Array(count).fill(sql`(${sql.join(Array(7).fill(null))}, 0, '')`));
+      const query = sql`insert into targets (jid, minion, condition, hold, failed, previewed, result, position, batch_group)
         values ${rows} on conflict (jid, minion) do update set condition = excluded.condition, hold = excluded.hold,
-        failed = excluded.failed, result = coalesce(excluded.result, targets.result)`;
+        failed = excluded.failed, previewed = coalesce(excluded.previewed, targets.previewed),
+        result = coalesce(excluded.result, targets.result)`;
       this.texts.set(count, query.compile(db).sql);
     }
     return this.texts.get(count) as string;

@@ -1,21 +1,6 @@
 import type { Kysely } from 'kysely';
-import type { Tables } from './schema.ts';
+import type { Tables, TokenRow } from './schema.ts';
 import type { Writer } from './writer.ts';
-
-export interface TokenRow {
-  /** The token's SHA-256, in hexadecimal. The token itself is nowhere. */
-  hash: string;
-  eauth: string;
-  username: string;
-  /** The user's groups when they logged in, one a line. */
-  user_groups: string;
-  /** Changes with the password that the user logged in with. */
-  credential_digest?: string | null;
-  start_ms: number;
-  expire_ms: number;
-}
-
-export type TokenTables = { tokens: TokenRow };
 
 /** The logins that hold, on any master that shares the store. */
 export class TokenRecords {

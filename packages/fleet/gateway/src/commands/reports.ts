@@ -1,13 +1,5 @@
-import {
-  FIRST_OWN_MICROSECOND,
-  fields,
-  type JobReturn,
-  jid,
-  MAX_BEACON_EVENTS,
-  type OwnJob,
-  value,
-} from '@saltern/bus';
-import { jidAt, splitArguments } from '@saltern/jobs';
+import { fields, type JobReturn, jid, MAX_BEACON_EVENTS, type OwnJob, value } from '@saltern/bus';
+import { nextJid, splitArguments } from '@saltern/jobs';
 import { isMapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { optionalText } from '../fields.ts';
@@ -46,7 +38,7 @@ function resultOf(load: Returned): JobReturn {
 
 function scheduledJobOf({ schedule, fun = '', fun_args, metadata }: Returned): OwnJob {
   return {
-    jid: jidAt(Date.now(), FIRST_OWN_MICROSECOND),
+    jid: nextJid('own'),
     call: { fun: str(fun), ...splitArguments(Array.isArray(fun_args) ? fun_args : []) },
     schedule,
     metadata: isMapping(metadata) ? metadata : undefined,

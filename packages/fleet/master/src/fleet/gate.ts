@@ -27,7 +27,7 @@ const WAIT_FOR_ACCEPTED_MS = 10_000;
 const ACTS = { accepted: 'accept', pending: 'pend', rejected: 'reject', denied: 'denied' };
 export const REPLACED = { reason: 'replaced', message: 'Another daemon has signed in with the id and key of this one' };
 const DUPLICATE = {
-  // Minions of every release know to wait long after this reason.
+  // Minions know to wait long after this reason.
   reason: REPLACED.reason,
   message: 'A running minion has the id and key of this one. If this host is a clone, change its id and delete its key',
 };

@@ -1,6 +1,6 @@
 import type { JobReturn, RequestOf } from '@saltern/bus';
 import { isOver, type JobRequest, type JobUpdate, UnavailableError } from '@saltern/client';
-import { jidAt } from '@saltern/jobs';
+import { nextJid } from '@saltern/jobs';
 import type { JobRow } from '@saltern/store';
 import { describeError, UserError, type Value } from '@saltern/values';
 import type { Asker } from '../access/asker.ts';
@@ -63,7 +63,6 @@ export class Jobs {
   private readonly active = new Map<string, JobDriver>();
   private readonly driverParts: DriverParts;
   private readonly stopping = new AbortController();
-  private lastMicroseconds = 0;
 
   constructor(private readonly parts: JobsParts) {
     this.driverParts = {
@@ -323,9 +322,7 @@ export class Jobs {
       ...columnsOf(target),
     }));
     for (;;) {
-      const createdMs = Date.now();
-      this.lastMicroseconds = Math.max(this.lastMicroseconds + 1, createdMs * 1000);
-      const jid = jidAt(Math.floor(this.lastMicroseconds / 1000), this.lastMicroseconds % 1000);
+      const [jid, createdMs] = [nextJid('job'), Date.now()];
       if (await this.parts.records.create(rowOfJob({ ...job, jid, createdMs }), rows, lease))
         return { ...job, jid, createdMs };
       const { cluster } = this.parts;

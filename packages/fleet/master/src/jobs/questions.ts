@@ -74,12 +74,12 @@ function act(driver: JobDriver, question: Question): Value {
       driver.handle(question);
       return rollout.target(question.minion)?.condition === 'running';
     case 'returned': {
-      const { minion, retcode, outputter, interrupted } = question;
+      const { minion, retcode, outputter, interrupted, isPreview } = question;
       const value = driver.carriesKey ? withoutKeys(question.value) : question.value;
       if (question.isRepeat && rollout.target(minion)?.condition === 'running')
         driver.handle({ type: 'stopped', reason: `${minion} has had it before, so the store was restored` });
       const event = { type: 'returned', minion, failed: retcode !== 0, interrupted: interrupted ?? false } as const;
-      driver.handle(event, { value, retcode, outputter, interrupted });
+      driver.handle(event, { value, retcode, outputter, interrupted, isPreview });
       return true;
     }
     case 'released': {

@@ -1,7 +1,7 @@
 import { type JobReturn, jobReturn } from '@saltern/bus';
 import type { Condition, Hold, JobAccepted, JobRequest, JobStatus, TargetUpdate } from '@saltern/client';
 import { pack, unpack } from '@saltern/codecs';
-import { joinArguments } from '@saltern/jobs';
+import { hasChanges, isStateRun, joinArguments, readResults } from '@saltern/jobs';
 import type { JobRow, TargetChange, TargetFacts, TargetRow } from '@saltern/store';
 import type { Value } from '@saltern/values';
 import { publicCall } from '../private-keys.ts';
@@ -46,11 +46,23 @@ export function jobOfRow(row: JobRow): StoredJob {
   };
 }
 
+/** A Salt minion or one of release 0.1 does not say, but its states show it: some would change, and none has. */
+function wasPreview({ isPreview, value }: JobReturn): boolean {
+  if (isPreview !== undefined || !isStateRun(value)) return isPreview === true;
+  const states = readResults(value);
+  return states.some(({ result }) => result === null) && !states.some((state) => state.result && hasChanges(state));
+}
+
 export function columnsOf(
   { condition, hold, failed }: Omit<Target, 'minion' | 'group'>,
   result?: JobReturn,
 ): TargetChange {
-  return { condition, hold: hold ?? null, failed: Number(failed), ...(result && { result: pack(result) }) };
+  return {
+    condition,
+    hold: hold ?? null,
+    failed: Number(failed),
+    ...(result && { result: pack(result), previewed: Number(wasPreview(result)) }),
+  };
 }
 
 export function targetOfRow({ minion, batch_group, condition, hold, failed }: TargetFacts): Target {

@@ -1,7 +1,8 @@
 import { jidAt } from '@saltern/jobs';
+import { mapping } from '@saltern/values';
 import { expect, test, vi } from 'vitest';
 import { storePlace, target } from '../../../../../test/support/store.ts';
-import { jobOfRow, rowOfJob } from '../jobs/records.ts';
+import { columnsOf, jobOfRow, rowOfJob } from '../jobs/records.ts';
 import { lastRunsIn } from './last-runs.ts';
 import { HIGHSTATE, scopeOf } from './state-runs.ts';
 
@@ -90,4 +91,17 @@ test('a failed highstate outlasts its job', async () => {
   expect(await standings(100)).toEqual({ a: 'failed', c: 'failed' });
   await add(0, 'state.apply', { a: SUCCEEDED });
   expect(await standings(100)).toEqual({ a: 'succeeded', c: 'failed' });
+});
+
+test("a highstate that a minion's own data made a preview ends no failure, also once its job has expired", async () => {
+  const { jobs, add, standings } = await history();
+  const returned = (result, isPreview) =>
+    columnsOf(SUCCEEDED, { value: mapping({ 'pkg_|-a_|-a_|-installed': mapping({ result }) }), retcode: 0, isPreview });
+  await add(500, 'state.apply', { said: FAILED, shown: FAILED, applied: FAILED });
+  const jid = await add(400, 'state.apply', { said: {}, shown: returned(null), applied: returned(null, false) });
+  await jobs.saveTarget(jid, 'said', returned(true, true));
+  await jobs.saveTarget(jid, 'said', SUCCEEDED);
+  expect(await standings()).toEqual({ said: 'failed', shown: 'failed', applied: 'succeeded' });
+  while (await jobs.removeSome(Date.now(), () => true));
+  expect((await jobs.failedHighstates()).map(({ minion }) => minion).sort()).toEqual(['said', 'shown']);
 });

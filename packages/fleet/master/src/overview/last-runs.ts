@@ -67,7 +67,8 @@ class LastRuns {
     if (scope === undefined) return 0;
     const targets = await this.records.targetsOf(jid);
     for (const target of targets) {
-      const run = STARTED.includes(target.condition) ? { jid, standing: standingOf(target), finishedMs } : undefined;
+      const hasApplied = STARTED.includes(target.condition) && !target.previewed;
+      const run = hasApplied ? { jid, standing: standingOf(target), finishedMs } : undefined;
       this.runsOf(target.minion).note(scope, jid, run);
     }
     return targets.length;

@@ -47,7 +47,7 @@ export class StateRuns {
   /** Newest first, down to the first that is settled. */
   private readonly byScope = new Map<string, Run[]>();
 
-  /** Without a `run`, the minion has not started that job. */
+  /** Without a `run`, the minion has not started that job, or has only previewed it. */
   note(scope: string, jid: string, run?: Run): void {
     const others = (this.byScope.get(scope) ?? []).filter((other) => other.jid !== jid);
     const runs = [...others, ...(run ? [run] : [])].sort(newestFirst);

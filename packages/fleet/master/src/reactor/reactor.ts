@@ -1,11 +1,11 @@
 import type { BusEvent } from '@saltern/client';
 import { pack } from '@saltern/codecs';
+import { nextJid } from '@saltern/jobs';
 import { compileGlob } from '@saltern/text';
 import { describeError } from '@saltern/values';
 import PQueue from 'p-queue';
 import type { MasterParts } from '../parts.ts';
 import { RenderPool } from '../render/pool.ts';
-import { nextJid } from '../runs/start.ts';
 import { act, type RenderedReaction, unpackReactions } from './act.ts';
 import { Backlog } from './backlog.ts';
 import { EchoWatch } from './echo-watch.ts';
@@ -86,7 +86,7 @@ export class Reactor {
     for (let next = this.backlog.next(); next && !this.isStopped; next = this.backlog.next()) {
       const { data, entries, origin } = next;
       try {
-        await this.react({ tag: origin.tag, data, entries, jid: nextJid() }, origin);
+        await this.react({ tag: origin.tag, data, entries, jid: nextJid('run') }, origin);
       } catch (error) {
         this.parts.log.error(`Reactor ${entries.join(', ')}, for the event ${origin.tag}: ${describeError(error)}`);
       }

@@ -1,6 +1,6 @@
 import { ArgumentError, bindArguments } from '@saltern/arguments';
 import type { Call } from '@saltern/client';
-import { jidAt } from '@saltern/jobs';
+import { nextJid } from '@saltern/jobs';
 import { describeError, type LooseRecord, type Mapping, str, toValue, UserError, type Value } from '@saltern/values';
 import type { Asker } from '../access/asker.ts';
 import type { MasterParts } from '../parts.ts';
@@ -42,18 +42,9 @@ export interface Run {
 }
 
 const MAX_RUNS_UNDER_WAY = 20_000;
-/** Jobs count their microseconds up from 0, so that a job and a run of one millisecond get different ids. */
-const FIRST_MICROSECOND = 500;
 
-let lastMicroseconds = 0;
 /** Counted apart, so that runs which reactions have piled up cannot keep an operator from deleting their minion's key. */
 const underWay = { awaited: 0, unawaited: 0 };
-
-export function nextJid(): string {
-  lastMicroseconds = Math.max(lastMicroseconds + 1, Date.now() * 1000 + FIRST_MICROSECOND);
-  if (lastMicroseconds % 1000 === 0) lastMicroseconds += FIRST_MICROSECOND;
-  return jidAt(Math.floor(lastMicroseconds / 1000), lastMicroseconds % 1000);
-}
 
 function bind(definition: RunnerDefinition, { fun, args, kwargs }: Call): Record<string, unknown> {
   try {
@@ -83,7 +74,7 @@ async function perform(
 
 async function storedJid(parts: MasterParts, announced: Announced): Promise<string> {
   for (;;) {
-    const jid = nextJid();
+    const jid = nextJid('run');
     if (await recordStart(parts, jid, announced)) return jid;
   }
 }
@@ -126,7 +117,7 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
   underWay[lane]++;
   const leave = (): void => void underWay[lane]--;
   const jid = !isStored
-    ? nextJid()
+    ? nextJid('run')
     : await storedJid(parts, announced).catch((error) => {
         leave();
         throw error;

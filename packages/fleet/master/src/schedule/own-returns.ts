@@ -1,5 +1,5 @@
-import { FIRST_OWN_MICROSECOND, type JobReturn, type OwnJob } from '@saltern/bus';
-import { jidAt, joinArguments } from '@saltern/jobs';
+import type { JobReturn, OwnJob } from '@saltern/bus';
+import { joinArguments, ownJidCandidate } from '@saltern/jobs';
 import type { JobRow } from '@saltern/store';
 import { UserError } from '@saltern/values';
 import { announceReturn } from '../jobs/announcements.ts';
@@ -10,10 +10,7 @@ import { planOf } from '../rollout/plan.ts';
 
 /** A job that claims to come from later than this would stay the newest in every list. */
 const MOST_CLOCK_LEAD_MS = 5 * 60_000;
-const OWN_IDS_A_MS = 1000 - FIRST_OWN_MICROSECOND;
 const MOST_IDS_TRIED = 200;
-/** Shares no factor with the ids of a millisecond, and takes a fleet whose jobs start together far apart. */
-const STRIDE = 10_007;
 
 function startOf(jid: string): number {
   const claimedMs = Date.parse(jid.replace(/^(.{4})(..)(..)(..)(..)(..)(...).*/, '$1-$2-$3T$4:$5:$6.$7Z'));
@@ -40,10 +37,8 @@ async function store(
     position: 0,
     ...columnsOf({ condition, failed: result.retcode !== 0 }, result),
   };
-  const first = Number(job.jid.slice(-3)) - FIRST_OWN_MICROSECOND;
   for (let tried = 0; tried < MOST_IDS_TRIED; tried++) {
-    const step = first + tried * STRIDE;
-    const jid = jidAt(job.createdMs + Math.floor(step / OWN_IDS_A_MS), FIRST_OWN_MICROSECOND + (step % OWN_IDS_A_MS));
+    const jid = ownJidCandidate(job.jid, job.createdMs, tried);
     const row = { ...rowOfJob({ ...job, jid }), status: 'complete', finished_ms: Date.now() };
     if (await records.create(row, [target])) return jid;
     const taken = await records.find(jid);

@@ -1,4 +1,4 @@
-import { jidAt } from '@saltern/jobs';
+import { nextJid } from '@saltern/jobs';
 import { createBuiltInCatalog, runCall } from '@saltern/runtime';
 import { type Beacon, faultLogger, OwnSection, readBeacons } from '@saltern/schedule';
 import { describeError, equals, mapping, str, UserError } from '@saltern/values';
@@ -31,7 +31,7 @@ export class Beacons implements Routine {
     );
     this.logFaults = faultLogger(minion.log, 'beacon');
     this.ask = async (fun, ...args) => {
-      const { value, fault } = await runCall(builtIn, { fun, args, kwargs: new Map() }, jidAt(Date.now()));
+      const { value, fault } = await runCall(builtIn, { fun, args, kwargs: new Map() }, nextJid('run'));
       if (fault) throw new UserError(str(value));
       return value;
     };

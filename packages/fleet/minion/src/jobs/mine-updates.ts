@@ -1,4 +1,4 @@
-import { jidAt } from '@saltern/jobs';
+import { nextJid } from '@saltern/jobs';
 import { describeError, str, UserError } from '@saltern/values';
 import type { AssembledMinion } from '../assemble.ts';
 import { Journal } from './journal.ts';
@@ -35,8 +35,7 @@ export class MineUpdates {
     this.isUpdating = true;
     const { config, log, grains, upstream } = this.minion;
     const journal = new Journal(config.settings);
-    // A master counts a millisecond's ids up from 0, so this is none of its.
-    const jid = jidAt(Date.now(), 999);
+    const jid = nextJid('own');
     try {
       this.isSent = true;
       // Most minions have no mine, and should not start a process to learn that.

@@ -6,7 +6,6 @@ import { Failover } from './failover.ts';
 import { OnDemandLink } from './link.ts';
 import { type RemoteOptions, remoteUpstream } from './upstream.ts';
 
-export { ownJidAt } from '@saltern/bus';
 export { recordCall } from './call-record.ts';
 
 export function onDemandLink(settings: MinionSettings): OnDemandLink {

@@ -1,6 +1,6 @@
-import { type JobReturn, type OwnJob, ownJidAt, ownJob, UnsendableError } from '@saltern/bus';
+import { type JobReturn, type OwnJob, ownJob, UnsendableError } from '@saltern/bus';
 import { pack } from '@saltern/codecs';
-import { withoutSecrets } from '@saltern/jobs';
+import { nextJid, withoutSecrets } from '@saltern/jobs';
 import { describeError } from '@saltern/values';
 import { sendable, unsentReturn } from '../jobs/execute.ts';
 import { Journal } from '../jobs/journal.ts';
@@ -20,7 +20,6 @@ export class OwnJobs {
   /** Only ids: the returns wait in the outbox. */
   private readonly unsent: string[] = [];
   private sending?: string;
-  private lastStartMs = 0;
 
   constructor(private readonly parts: RoutineParts) {
     this.journal = new Journal(parts.minion.config.settings);
@@ -45,9 +44,7 @@ export class OwnJobs {
   start(wanted: Omit<OwnJob, 'jid'>, isReported: boolean): void {
     const { minion, queue } = this.parts;
     const { call, schedule } = wanted;
-    // The master tells one minion's jobs apart by their milliseconds.
-    this.lastStartMs = Math.max(Date.now(), this.lastStartMs + 1);
-    const jid = ownJidAt(this.lastStartMs);
+    const jid = nextJid('own');
     const job = { ...wanted, jid, call: isReported ? withoutSecrets(call) : UNREPORTED };
     const target = minion.config.settings.id;
     minion.log.info(

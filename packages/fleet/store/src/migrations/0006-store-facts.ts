@@ -6,6 +6,7 @@ const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => c
 export async function up(db: Kysely<unknown>): Promise<void> {
   await db.schema.alterTable('cluster_secrets').renameTo('store_facts').execute();
   await db.schema.alterTable('tokens').addColumn('credential_digest', 'text').execute();
+  await db.schema.alterTable('targets').addColumn('previewed', 'integer').execute();
   await db.schema
     .createTable('failed_highstates')
     .addColumn('minion', 'text', (column) => column.primaryKey())
