@@ -1,3 +1,4 @@
+import type { Codec } from '@saltern/channel';
 import { float, integer, isFloat, isMapping, Tuple, toNumber, tuple, type Value } from '@saltern/values';
 
 // Values as JSON that keeps their kinds: an object is a tag with its content. child/values.py is the other side.
@@ -33,6 +34,7 @@ function untagged(item: Tagged): Value {
   return entries;
 }
 
-export const encode = (value: Value): string => `${JSON.stringify(tagged(value))}\n`;
-
-export const decode = (line: string): Value => untagged(JSON.parse(line));
+export const TAGGED_JSON: Codec = {
+  encode: (message) => Buffer.from(JSON.stringify(tagged(message as Value[]))),
+  decode: (bytes) => untagged(JSON.parse(bytes.toString())) as Value[],
+};

@@ -2,7 +2,7 @@ import type { FunctionDefinition } from '@saltern/engine';
 import { isInteger, type Mapping, mapping, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { callerIn, type InPython } from './callers.ts';
-import type { PythonFunction } from './library.ts';
+import type { PythonFunction } from './python-function.ts';
 
 /** A function of `_modules/`, as the catalog holds it. */
 export function functionDefinition({ path, name, signature, call }: PythonFunction): FunctionDefinition & InPython {

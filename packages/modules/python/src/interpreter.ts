@@ -11,7 +11,7 @@ import {
   UserError,
   type Value,
 } from '@saltern/values';
-import { PythonProcess } from './child-process.ts';
+import { type PythonMessage, PythonProcess } from './child-process.ts';
 import { PythonError } from './python-error.ts';
 
 export type PythonSettings = Pick<MinionSettings, 'python_executable' | 'python_timeout'>;
@@ -109,12 +109,12 @@ export class Interpreter {
   ): Promise<Returned> {
     const seconds = caller.limitSeconds ?? this.settings.python_timeout;
     const whose = caller.limitSeconds === undefined ? ", the limit of 'python_timeout'" : '';
-    const complaint = `was stopped after ${seconds} seconds${whose}`;
+    const reason = `was stopped after ${seconds} seconds${whose}`;
     let leftMs = seconds * 1000 || Infinity;
-    let message: Value[] = ['call', caller.jid, process.umask(), operation, mapping(details)];
+    let message: PythonMessage = ['call', caller.jid, process.umask(), operation, mapping(details)];
     for (;;) {
       const began = performance.now();
-      const [kind, first = null, ...others] = await child.exchange(message, caller.log, { leftMs, complaint });
+      const [kind, first = null, ...others] = await child.exchange(message, caller.log, { ms: leftMs, reason });
       leftMs -= performance.now() - began;
       if (kind === 'result') return { value: first, retcode: others[0] ?? null };
       if (kind === 'fault') throw new PythonError(first as Mapping);
@@ -126,7 +126,7 @@ export class Interpreter {
   }
 }
 
-async function answerTo(caller: Caller, question: string, details: Value[]): Promise<Value[]> {
+async function answerTo(caller: Caller, question: string, details: Value[]): Promise<PythonMessage> {
   try {
     return ['answer', toValue(await caller.answer(question, details))];
   } catch (error) {

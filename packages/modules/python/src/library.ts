@@ -4,15 +4,9 @@ import { callerIn } from './callers.ts';
 import { functionDefinition } from './function-definition.ts';
 import type { Caller, Interpreter, PythonFiles, Returned } from './interpreter.ts';
 import { PythonError } from './python-error.ts';
+import type { PythonFunction } from './python-function.ts';
 import { Signature } from './signature.ts';
 import { stateDefinition } from './state-definition.ts';
-
-export interface PythonFunction {
-  readonly path: string;
-  readonly name: string;
-  readonly signature: Signature;
-  call(operation: 'call' | 'state', details: LooseRecord, caller: Caller): Promise<Returned>;
-}
 
 /** What came of loading a file. */
 export interface LoadedFile {

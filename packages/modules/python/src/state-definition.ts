@@ -11,8 +11,8 @@ import {
 import { isMapping, isTruthy, type Mapping, mapping, repr, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { callerIn, type InPython } from './callers.ts';
-import type { PythonFunction } from './library.ts';
 import { PythonError } from './python-error.ts';
+import type { PythonFunction } from './python-function.ts';
 
 interface PythonStep extends Step {
   readonly named: Mapping;

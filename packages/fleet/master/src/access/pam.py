@@ -1,13 +1,11 @@
-"""Asks PAM about one login or, without a password, about the account alone. Reads JSON {service, username, password}.
+"""Asks PAM about one login or, without a password, about the account alone.
 
-Prints JSON {groups, credential} and exits with 0; exits with 1 for a refusal and with 2 for a fault.
+`send` and `receive` come from the channel's prelude.
 """
 import ctypes as c
 import grp
-import json
 import os
 import pwd
-import sys
 
 PROMPT_ECHO_OFF = 1
 DISALLOW_NULL_AUTHTOK = 1
@@ -81,24 +79,15 @@ def groups_of(username):
             pass
 
 
-def main():
-    asked = json.loads(sys.stdin.buffer.read().decode())
-    # A module of PAM may print, and that must not pass for a group.
-    answer = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    username, password = asked["username"].encode(), asked.get("password")
-    credential = hash_of(username)
-    if not is_admitted(asked["service"].encode(), username, None if password is None else password.encode()):
-        return 1
-    if is_locked(credential):
-        return 1
-    with answer:
-        json.dump({"groups": list(groups_of(asked["username"])), "credential": credential}, answer)
-    return 0
+def check(service, username, password):
+    credential = hash_of(username.encode())
+    if not is_admitted(service.encode(), username.encode(), None if password is None else password.encode()):
+        return None
+    return None if is_locked(credential) else {"groups": list(groups_of(username)), "credential": credential}
 
 
 try:
-    sys.exit(main())
+    send("reply", check(*receive()[1:]))
 except Exception as error:
-    print(type(error).__name__, error if isinstance(error, OSError) else "", file=sys.stderr)
-    sys.exit(2)
+    # The text of any other error might show the password.
+    send("fault", "PAM failed: {} {}".format(type(error).__name__, error if isinstance(error, OSError) else ""))

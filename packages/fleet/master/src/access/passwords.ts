@@ -2,12 +2,11 @@ import { AccessError, UnavailableError } from '@saltern/client';
 import type { Logger, MasterSettings } from '@saltern/config';
 import { describeError, type Mapping, repr, UserError } from '@saltern/values';
 import PQueue from 'p-queue';
-import pamScript from './pam.py?raw';
+import { askPam } from './pam.ts';
 import { fileOptionsOf, fitsStoredPassword, storedPasswordOf } from './password-file.ts';
 import { isSameSecret } from './same-secret.ts';
 import { SharedAnswers, type Standing } from './standing.ts';
 import { type Attempt, LoginThrottle } from './throttle.ts';
-import { outputOf } from './tool-output.ts';
 
 /** Nothing for a wrong password, and for a user who is gone or locked. */
 interface Way {
@@ -36,21 +35,12 @@ function byCredential(
   };
 }
 
-/** In a process of its own: PAM's modules block, sleep after a failure, and may crash. */
 function byPam(service: string): Way {
-  async function ask(username: string, password?: string): Promise<Standing | undefined> {
-    const said = await outputOf(
-      'python3',
-      ['-I', '-S', '-c', pamScript],
-      JSON.stringify({ service, username, password }),
-    );
-    return said === undefined ? undefined : JSON.parse(said);
-  }
-  const shared = new SharedAnswers(PAM_SHARED_MS, ask);
+  const shared = new SharedAnswers(PAM_SHARED_MS, (username) => askPam(service, username));
   return {
     standingOf: (username) => shared.get(username),
     // A new token must not be judged by an answer from before its login.
-    check: (username, password) => ask(username, password).finally(() => shared.forget(username)),
+    check: (username, password) => askPam(service, username, password).finally(() => shared.forget(username)),
   };
 }
 

@@ -1,16 +1,11 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { fields, value } from '@saltern/bus';
+import { Child, ChildEndedError } from '@saltern/channel';
 import type { Call } from '@saltern/client';
-import { pack, unpack } from '@saltern/codecs';
 import type { MasterSettings } from '@saltern/config';
-import { messageOf, str, UserError, type Value } from '@saltern/values';
+import { str, UserError, type Value } from '@saltern/values';
 import PQueue from 'p-queue';
-import * as z from 'zod';
 import type { RunnerContext } from '../runners/define.ts';
 import { masterIdOf } from '../runs/master-id.ts';
-
-const answerSchema = fields({ value, retcode: z.number(), fault: z.string().optional() });
+import type { OrchestrationCalls } from './process.ts';
 
 interface Answer {
   /** The master's id. */
@@ -31,34 +26,21 @@ function lanesOf(settings: MasterSettings): Lanes {
   return lanes;
 }
 
-function answerOf(child: ChildProcess): Promise<Uint8Array> {
-  return new Promise((resolve, reject) => {
-    const fail = (cause: string): void => reject(new UserError(`The orchestration's process ${cause}`));
-    child.once('message', resolve);
-    child.on('error', (error) => fail(`could not run: ${messageOf(error)}`));
-    // Only the closed channel says that no answer is still on its way.
-    Promise.all([once(child, 'exit'), once(child, 'disconnect')]).then(
-      ([[status, signal]]) => fail(`ended with ${signal ?? `status ${status}`}. It may have run in part`),
-      () => {},
-    );
-  });
-}
-
 async function launch(call: Call, { settings, config, ownCommand, user, jid }: RunnerContext): Promise<Answer> {
   const id = await masterIdOf(settings);
-  const order = pack({ given: config.given, id, user, jid, call });
-  const [program = '', ...args] = ownCommand('orchestration-process');
-  // In a session of its own, so that Ctrl-C reaches only the master. It ends when its channel to the master closes.
-  const child = spawn(program, args, {
-    stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
-    serialization: 'advanced',
-    detached: true,
-  });
-  const answered = answerOf(child);
-  child.send?.(order);
-  const { fault, ...answer } = answerSchema.parse(unpack(await answered));
-  if (fault !== undefined) throw new UserError(str(answer.value));
-  return { id, ...answer };
+  const child = new Child<OrchestrationCalls>(ownCommand('orchestration-process'));
+  try {
+    const { value, retcode, fault } = await child.call('orchestrate', [{ given: config.given, id, user, jid, call }]);
+    if (fault !== undefined) throw new UserError(str(value));
+    return { id, value, retcode };
+  } catch (error) {
+    if (!(error instanceof ChildEndedError)) throw error;
+    throw new UserError(
+      `The orchestration's process ${error.message}${error.cause ? '' : '. It may have run in part'}`,
+    );
+  } finally {
+    child.close();
+  }
 }
 
 /**

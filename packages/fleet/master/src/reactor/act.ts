@@ -1,25 +1,11 @@
-import { call, fields } from '@saltern/bus';
 import type { JobUpdate } from '@saltern/client';
-import { unpack } from '@saltern/codecs';
-import { type Mapping, str, UserError, type Value } from '@saltern/values';
-import * as z from 'zod';
+import { str, UserError } from '@saltern/values';
 import { trusted } from '../access/asker.ts';
 import { jobRequestSchema } from '../jobs/request.ts';
 import type { MasterParts } from '../parts.ts';
 import { startRun } from '../runs/start.ts';
+import type { RenderedReaction } from './reactions.ts';
 import { REACTOR_USER } from './task.ts';
-
-const label = { file: z.string(), id: z.string(), name: z.string() };
-const renderedReaction = z.union([
-  fields({ ...label, kind: z.literal('local'), job: z.custom<Mapping>() }),
-  fields({ ...label, kind: z.enum(['runner', 'wheel']), call }),
-]);
-const renderedReactions = z.array(renderedReaction);
-
-/** A reaction as the render worker sends it. */
-export type RenderedReaction = z.output<typeof renderedReaction>;
-
-export const unpackReactions = (packed: Uint8Array): RenderedReaction[] => renderedReactions.parse(unpack(packed));
 
 interface Follower {
   /** Told the id of the job or run before any event bears it. */
@@ -32,7 +18,7 @@ export async function act(parts: MasterParts, reaction: RenderedReaction, follow
   const { onAccepted, report } = follower;
   const asker = trusted(REACTOR_USER);
   if (reaction.kind === 'local') {
-    const written = new Map<Value, Value>(reaction.job).set('compound', false).set('user', REACTOR_USER);
+    const written = { ...reaction.job, compound: false, user: REACTOR_USER };
     const request = jobRequestSchema.safeParse(written);
     if (!request.success)
       throw new UserError(request.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '));

@@ -26,6 +26,8 @@ export type Reaction = {
   readonly name: string;
 } & ({ readonly kind: 'local'; readonly job: FleetJob } | { readonly kind: 'runner' | 'wheel'; readonly call: Call });
 
+export type RenderedReaction = Reaction & { readonly file: string };
+
 export interface Reading {
   readonly reactions: Reaction[];
   /** For the log. A faulty declaration does not keep the others of its file from running. */

@@ -6,10 +6,11 @@ import { describeError } from '@saltern/values';
 import PQueue from 'p-queue';
 import type { MasterParts } from '../parts.ts';
 import { RenderPool } from '../render/pool.ts';
-import { act, type RenderedReaction, unpackReactions } from './act.ts';
+import { act } from './act.ts';
 import { Backlog } from './backlog.ts';
 import { EchoWatch } from './echo-watch.ts';
 import { descend, type Lineage, newLineage } from './lineage.ts';
+import type { RenderedReaction } from './reactions.ts';
 import type { ReactorTask } from './task.ts';
 import { entryOf, namesItsCause, Tracer } from './tracer.ts';
 
@@ -36,7 +37,7 @@ const REPORT_DROPS_EVERY_MS = 10_000;
 /** Takes events in their order, has their files rendered in a process of its own, and starts what those ask for. */
 export class Reactor {
   private readonly rules: { fits(tag: string): boolean; files: readonly string[] }[];
-  private readonly pool: RenderPool<ReactorTask>;
+  private readonly pool: RenderPool<ReactorTask, RenderedReaction[]>;
   private readonly backlog: Backlog<Waiting>;
   private readonly starting = new PQueue({ concurrency: STARTING_AT_ONCE });
   private readonly tracer = new Tracer();
@@ -125,8 +126,7 @@ export class Reactor {
     if (lineage === 'loop') this.reportLoop(files, origin, from);
     if (typeof lineage === 'string') return [];
     this.tracer.remember(task.jid, lineage);
-    const packed = await this.pool.render(task).finally(() => this.tracer.forget(task.jid));
-    return unpackReactions(packed);
+    return this.pool.render(task).finally(() => this.tracer.forget(task.jid));
   }
 
   private admit(reactions: readonly RenderedReaction[], from: Lineage, origin: Origin): void {

@@ -1,20 +1,20 @@
-import { on } from 'node:events';
 import { loadJobArguments } from '@saltern/builtin';
-import { pack, unpack } from '@saltern/codecs';
+import { serveParent } from '@saltern/channel';
+import { unpack } from '@saltern/codecs';
 import { createDaemonLogger, restoreMasterConfig } from '@saltern/config';
 import { contextOver, type MinionParts } from '@saltern/runtime';
 import { Provenance } from '@saltern/template';
-import { clone, describeError, type Mapping } from '@saltern/values';
+import { clone, describeError } from '@saltern/values';
 import { masterAsMinion } from '../orchestration/master-minion.ts';
-import type { WorkerMessage } from '../render/tasks.ts';
+import type { WorkerCalls } from '../render/tasks.ts';
 import { masterIdOf } from '../runs/master-id.ts';
 import { filesNamed } from './files.ts';
-import { type Reaction, readReactions } from './reactions.ts';
+import { type RenderedReaction, readReactions } from './reactions.ts';
 import { renderReactorFile } from './render.ts';
 import { REACTOR_USER, type ReactorTask } from './task.ts';
 
 /** A file that fails is logged, and costs only its own reactions. */
-async function reactionsTo(task: ReactorTask, parts: MinionParts): Promise<(Reaction & { file: string })[]> {
+async function reactionsTo(task: ReactorTask, parts: MinionParts): Promise<RenderedReaction[]> {
   const { log } = parts;
   const event = { tag: task.tag, data: unpack(task.data) };
   parts.catalog.startAfresh?.();
@@ -26,7 +26,7 @@ async function reactionsTo(task: ReactorTask, parts: MinionParts): Promise<(Reac
     tree,
   );
   const [environment, writing] = [await context.renderEnvironment(), await loadJobArguments()];
-  const found: (Reaction & { file: string })[] = [];
+  const found: RenderedReaction[] = [];
   const about = (file: string): string => `Reactor ${file}, for the event ${event.tag}:`;
   const report = (file: string) => (error: unknown) => void log.error(`${about(file)} ${describeError(error)}`);
   for (const entry of task.entries) {
@@ -42,26 +42,19 @@ async function reactionsTo(task: ReactorTask, parts: MinionParts): Promise<(Reac
   return found;
 }
 
-/** A worker of a `RenderPool`: first it is sent the config, then one event at a time. */
-export async function renderReactions(): Promise<void> {
-  const send = (message: WorkerMessage) => process.send?.(message);
+/** The worker of the reactor's `RenderPool`. */
+export function renderReactions(): Promise<never> {
   const signature = { user: REACTOR_USER, jid: '' };
-  let parts: MinionParts | undefined;
-  for await (const [packed] of on(process, 'message')) {
-    const message = unpack(packed) as Mapping;
-    if (!parts) {
-      const config = restoreMasterConfig(message);
+  let parts: MinionParts;
+  return serveParent<WorkerCalls<ReactorTask, RenderedReaction[]>>({
+    async start(given) {
+      const config = restoreMasterConfig(given);
       const [log, id] = [createDaemonLogger(config.settings), await masterIdOf(config.settings)];
       parts = await masterAsMinion(config, log, id, signature);
-      send('started');
-      continue;
-    }
-    try {
-      const task = Object.fromEntries(message) as ReactorTask;
+    },
+    render(task) {
       signature.jid = task.jid;
-      send(pack(await reactionsTo(task, parts)));
-    } catch (error) {
-      send({ error: describeError(error) });
-    }
-  }
+      return reactionsTo(task, parts);
+    },
+  });
 }

@@ -1,23 +1,20 @@
-import { type ChildProcess, spawn } from 'node:child_process';
 import { cpus } from 'node:os';
-import { pack } from '@saltern/codecs';
+import { Child, ChildEndedError } from '@saltern/channel';
 import type { MasterConfig } from '@saltern/config';
-import { type Loose, messageOf, UserError } from '@saltern/values';
-import { killProcessTree } from './process-tree.ts';
-import type { RenderTask, WorkerMessage } from './tasks.ts';
+import { messageOf, UserError } from '@saltern/values';
+import type { RenderTask, WorkerCalls } from './tasks.ts';
 
-interface Pending {
-  readonly packed: Uint8Array;
+interface Pending<Task, Result> {
+  readonly task: Task;
   readonly since: number;
-  resolve(result: Uint8Array): void;
-  reject(error: Error): void;
+  resolve(result: Result): void;
+  reject(error: unknown): void;
 }
 
-interface Worker {
-  readonly process: ChildProcess;
-  isStarted: boolean;
-  task?: Pending;
-  timer?: NodeJS.Timeout;
+interface Worker<Task, Result> {
+  readonly child: Child<WorkerCalls<Task, Result>>;
+  state: 'starting' | 'idle' | 'busy';
+  retirement?: NodeJS.Timeout;
 }
 
 const MAX_WAITING_TASKS = 100_000;
@@ -29,15 +26,18 @@ const SPARE_IDLE_MS = 3000;
 const LAST_IDLE_MS = 600_000;
 const LEAVING_MS = 2000;
 
+const faultOf = (error: unknown): UserError =>
+  new UserError(`the process that renders on the master ${messageOf(error)}`);
+
 const idleCpuMs = (): number => cpus().reduce((sum, { times }) => sum + times.idle, 0);
 
 /**
  * Renders in child processes, so that neither sign-ins nor returns wait for a template, and one that runs wild can be
  * killed. There are as many as the load calls for, up to `worker_threads`.
  */
-export class RenderPool<Task extends Loose = RenderTask> {
-  private readonly workers = new Set<Worker>();
-  private readonly waiting: Pending[] = [];
+export class RenderPool<Task = RenderTask, Result = Uint8Array> {
+  private readonly workers = new Set<Worker<Task, Result>>();
+  private readonly waiting: Pending<Task, Result>[] = [];
   private growth?: NodeJS.Timeout;
   private isClosed = false;
   private lastRetiredAt = Number.NEGATIVE_INFINITY;
@@ -51,11 +51,10 @@ export class RenderPool<Task extends Loose = RenderTask> {
     private readonly command: readonly string[],
   ) {}
 
-  /** The packed result. */
-  render(task: Task): Promise<Uint8Array> {
+  render(task: Task): Promise<Result> {
     return new Promise((resolve, reject) => {
       if (this.waiting.length >= MAX_WAITING_TASKS) throw new UserError('The master has too many renders waiting');
-      this.waiting.push({ packed: pack(task), since: performance.now(), resolve, reject });
+      this.waiting.push({ task, since: performance.now(), resolve, reject });
       this.dispatch();
     });
   }
@@ -75,15 +74,15 @@ export class RenderPool<Task extends Loose = RenderTask> {
   private dispatch(): void {
     if (this.isClosed) return;
     for (const worker of this.workers) {
-      if (worker.isStarted && !worker.task && this.waiting.length > 0)
-        this.assign(worker, this.waiting.shift() as Pending);
+      if (worker.state === 'idle' && this.waiting.length > 0)
+        void this.assign(worker, this.waiting.shift() as Pending<Task, Result>);
     }
     const [oldest] = this.waiting;
-    const isStarting = [...this.workers].some(({ isStarted }) => !isStarted);
+    const isStarting = [...this.workers].some(({ state }) => state === 'starting');
     if (!oldest || isStarting || this.growth || this.workers.size >= this.config.settings.worker_threads) return;
     if (this.workers.size === 0) {
       this.isInDemand = performance.now() - this.lastRetiredAt < LAST_IDLE_MS;
-      this.tryToStart();
+      void this.start();
     } else {
       const before = { done: this.done, idleMs: idleCpuMs() };
       this.growth = setTimeout(() => {
@@ -91,65 +90,62 @@ export class RenderPool<Task extends Loose = RenderTask> {
         const waitedMs = performance.now() - (this.waiting[0]?.since ?? Infinity);
         // With no processor to spare, another worker helps only if those that there are are stuck.
         const wouldHelp = this.done === before.done || idleCpuMs() - before.idleMs > GROW_AFTER_MS / 4;
-        if (waitedMs >= GROW_AFTER_MS && wouldHelp) this.tryToStart();
+        if (waitedMs >= GROW_AFTER_MS && wouldHelp) void this.start();
         else this.dispatch();
       }, GROW_AFTER_MS);
     }
   }
 
-  private tryToStart(): void {
+  private async start(): Promise<void> {
+    let worker: Worker<Task, Result>;
     try {
-      this.start();
+      worker = { child: new Child(this.command), state: 'starting' };
     } catch (error) {
       if (this.workers.size > 0) return;
-      const fault = new UserError(`the process that renders on the master could not run: ${messageOf(error)}`);
-      for (const task of this.waiting.splice(0)) task.reject(fault);
+      for (const { reject } of this.waiting.splice(0)) reject(faultOf(`could not run: ${messageOf(error)}`));
+      return;
     }
-  }
-
-  private start(): void {
-    const [program = '', ...args] = this.command;
-    // In a session of its own, so that Ctrl-C reaches only the master, which then ends it.
-    const child = spawn(program, args, {
-      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
-      serialization: 'advanced',
-      detached: true,
-    });
-    const worker: Worker = { process: child, isStarted: false };
     this.workers.add(worker);
-    child.on('message', (message: WorkerMessage) => this.receive(worker, message));
-    child.on('error', (error) => this.lose(worker, `could not run: ${error.message}`));
-    child.on('exit', (status, signal) => this.lose(worker, `ended with ${signal ?? `status ${status}`}`));
-    child.send?.(pack(this.config.given));
-  }
-
-  private assign(worker: Worker, task: Pending): void {
-    clearTimeout(worker.timer);
-    worker.task = task;
-    worker.timer = setTimeout(
-      () => this.lose(worker, `took more than ${TASK_TIMEOUT_MS / 1000} seconds`),
-      TASK_TIMEOUT_MS,
-    );
-    worker.process.send(task.packed);
-  }
-
-  private receive(worker: Worker, message: WorkerMessage): void {
-    if (!this.workers.has(worker)) return;
-    if (message === 'started') worker.isStarted = true;
-    else if (message instanceof Uint8Array) worker.task?.resolve(message);
-    else worker.task?.reject(new UserError(message.error));
-    if (worker.task) {
-      this.done++;
-      this.spentMs += performance.now() - worker.task.since;
+    void worker.child.ended.then(() => worker.state === 'idle' && this.dismiss(worker));
+    try {
+      await worker.child.call('start', [this.config.given], { ms: TASK_TIMEOUT_MS });
+      this.release(worker);
+    } catch (error) {
+      // A worker that cannot even start costs a task too, or the pool would try for ever.
+      if (!this.isClosed)
+        this.waiting
+          .shift()
+          ?.reject(faultOf(error instanceof ChildEndedError ? error : `could not start: ${messageOf(error)}`));
+      this.dismiss(worker);
+      this.dispatch();
     }
-    worker.task = undefined;
-    this.retireWhenIdle(worker, SPARE_IDLE_MS);
+  }
+
+  private async assign(
+    worker: Worker<Task, Result>,
+    { task, since, resolve, reject }: Pending<Task, Result>,
+  ): Promise<void> {
+    clearTimeout(worker.retirement);
+    worker.state = 'busy';
+    try {
+      resolve(await worker.child.call('render', [task], { ms: TASK_TIMEOUT_MS }));
+    } catch (error) {
+      if (!this.isClosed) reject(error instanceof ChildEndedError ? faultOf(error) : error);
+    }
+    this.done++;
+    this.spentMs += performance.now() - since;
+    this.release(worker);
+  }
+
+  private release(worker: Worker<Task, Result>): void {
+    worker.state = 'idle';
+    if (worker.child.isAlive) this.retireWhenIdle(worker, SPARE_IDLE_MS);
+    else this.dismiss(worker);
     this.dispatch();
   }
 
-  private retireWhenIdle(worker: Worker, afterMs: number): void {
-    clearTimeout(worker.timer);
-    worker.timer = setTimeout(() => {
+  private retireWhenIdle(worker: Worker<Task, Result>, afterMs: number): void {
+    worker.retirement = setTimeout(() => {
       const isLast = this.workers.size === 1;
       if (isLast && this.isInDemand && afterMs !== LAST_IDLE_MS) return this.retireWhenIdle(worker, LAST_IDLE_MS);
       if (isLast) this.lastRetiredAt = performance.now();
@@ -157,27 +153,10 @@ export class RenderPool<Task extends Loose = RenderTask> {
     }, afterMs);
   }
 
-  private lose(worker: Worker, cause: string): void {
-    if (!this.workers.has(worker)) return;
-    this.dismiss(worker);
-    // A worker that cannot even start costs a task too, or the pool would try for ever.
-    const task = worker.isStarted ? worker.task : this.waiting.shift();
-    task?.reject(new UserError(`the process that renders on the master ${cause}`));
-    this.dispatch();
-  }
-
-  private dismiss(worker: Worker): void {
-    this.workers.delete(worker);
-    clearTimeout(worker.timer);
-    const kill = (): void => {
-      const { pid, exitCode, signalCode } = worker.process;
-      // The id of one that has ended may already be another's.
-      if (pid !== undefined && exitCode === null && signalCode === null) killProcessTree(pid);
-    };
-    if (worker.isStarted && !worker.task && worker.process.connected) {
-      // One that ends by itself can leave its code cache.
-      worker.process.disconnect();
-      setTimeout(kill, LEAVING_MS).unref();
-    } else kill();
+  private dismiss(worker: Worker<Task, Result>): void {
+    if (!this.workers.delete(worker)) return;
+    clearTimeout(worker.retirement);
+    if (worker.state === 'idle') worker.child.close(LEAVING_MS);
+    else void worker.child.kill();
   }
 }

@@ -24,5 +24,8 @@ export type RenderTask = {
   readonly query: RenderQuery;
 };
 
-/** From a worker: that it has started, the packed result of a task, or why there is none. */
-export type WorkerMessage = 'started' | Uint8Array | { readonly error: string };
+export interface WorkerCalls<Task, Result> {
+  /** With the master's config as it was given. */
+  start(given: Mapping): Promise<void> | void;
+  render(task: Task): Promise<Result>;
+}

@@ -1,4 +1,4 @@
-import { on } from 'node:events';
+import { serveParent } from '@saltern/channel';
 import { currentUser, MasterSocket } from '@saltern/client';
 import { pack, unpack } from '@saltern/codecs';
 import {
@@ -20,16 +20,10 @@ import {
 import { loadSnapshots } from '@saltern/tree';
 import { describeError, type Loose, type Mapping, UserError } from '@saltern/values';
 import { sealFor } from '../sealing.ts';
-import type { RenderQuery, RenderTask, WorkerMessage } from './tasks.ts';
+import type { RenderQuery, RenderTask, WorkerCalls } from './tasks.ts';
 
-async function perform(packed: Uint8Array, config: MasterConfig, log: Logger, catalog: Catalog): Promise<Loose> {
-  const {
-    minion: id,
-    grains,
-    publicKey,
-    query: asked,
-  } = Object.fromEntries(unpack(packed) as Mapping) as Omit<RenderTask, 'query'> & { query: Mapping };
-  const query = Object.fromEntries(asked) as RenderQuery;
+async function perform(task: RenderTask, config: MasterConfig, log: Logger, catalog: Catalog): Promise<Loose> {
+  const { minion: id, grains, publicKey, query } = task;
   const seal = async (plaintext: string): Promise<string> => sealFor(id, publicKey, plaintext);
   const parts: PartsWithoutUpstream = {
     ...partsOnMaster(config, log, catalog, { id, grains: unpack(grains) as Mapping, seal }),
@@ -60,26 +54,25 @@ async function answer(query: RenderQuery, parts: PartsWithoutUpstream, config: M
   return { ...(await topsOnMaster(parts, query, query.pillar ?? new Map())), settings };
 }
 
-/** The process that renders for the master: first it is sent the config, then one task at a time. */
-export async function runRenderWorker(): Promise<void> {
-  const send = (message: WorkerMessage) => process.send?.(message);
-  process.on('disconnect', () => process.exit(0));
-  let setUp: [MasterConfig, Logger, Catalog] | undefined;
-  for await (const [packed] of on(process, 'message')) {
-    if (!setUp) {
-      const config = restoreMasterConfig(unpack(packed) as Mapping);
+/** The process that renders for the master. Its results stay packed, as the master keeps them. */
+export function runRenderWorker(): Promise<never> {
+  let setUp: [MasterConfig, Logger, Catalog];
+  return serveParent<WorkerCalls<RenderTask, Uint8Array>>({
+    start(given) {
+      const config = restoreMasterConfig(given);
       const log = createDaemonLogger(config.settings);
       setUp = [config, log, createCatalog(configForRendering(config, '').settings, log)];
-      send('started');
-      continue;
-    }
-    try {
-      send(pack(await perform(packed, ...setUp)));
-    } catch (error) {
-      if (!(error instanceof UserError)) setUp[1].error(describeError(error));
-      send({
-        error: error instanceof UserError ? describeError(error) : 'The master failed to render; its log says why',
-      });
-    }
-  }
+    },
+    async render(task) {
+      const [config, shared, catalog] = setUp;
+      const log = shared.child({ minion: task.minion });
+      try {
+        return pack(await perform(task, config, log, catalog));
+      } catch (error) {
+        if (error instanceof UserError) throw error;
+        log.error(describeError(error));
+        throw new UserError('The master failed to render; its log says why');
+      }
+    },
+  });
 }

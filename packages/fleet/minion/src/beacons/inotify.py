@@ -1,6 +1,5 @@
-"""Lends the kernel's inotify to inotify.ts, in lines of JSON. It ends when its standard input does."""
+"""Lends the kernel's inotify to inotify.ts. `send`, `receive` and `CHANNEL` come from the channel's prelude."""
 import ctypes
-import json
 import os
 import select
 import struct
@@ -20,10 +19,6 @@ if queue < 0:
 # The kernel has one descriptor for a folder, however many ask for it.
 watchers = {}
 descriptors = {}
-
-
-def send(*message):
-    sys.stdout.write(json.dumps(message) + "\n")
 
 
 def add(watch, path, mask, only_name):
@@ -60,17 +55,10 @@ def pass_on(events):
                 send("event", watch, mask, name)
 
 
-unfinished = b""
 while True:
-    readable = select.select([0, queue], [], [])[0]
+    readable = select.select([CHANNEL, queue], [], [])[0]
     if queue in readable:
         pass_on(os.read(queue, 65536))
-    if 0 in readable:
-        received = os.read(0, 65536)
-        if not received:
-            break
-        *lines, unfinished = (unfinished + received).split(b"\n")
-        for line in lines:
-            command, *arguments = json.loads(line.decode("utf-8"))
-            {"add": add, "remove": remove}[command](*arguments)
-    sys.stdout.flush()
+    if CHANNEL in readable:
+        command, *arguments = receive()
+        {"add": add, "remove": remove}[command](*arguments)

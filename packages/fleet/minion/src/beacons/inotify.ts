@@ -1,7 +1,6 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { getSystemErrorName } from 'node:util';
+import { type Child, startPythonHelper } from '@saltern/channel';
 import { describeError, errorCode } from '@saltern/values';
 import script from './inotify.py?raw';
 
@@ -16,7 +15,17 @@ export interface FolderWatch {
   onEvent(mask: number, name: string): void;
 }
 
-type Message = [kind: 'ready' | 'refused' | 'event' | 'overflow', watch: number, maskOrErrno: number, name: string];
+interface Calls {
+  add(watch: number, path: string, mask: number, name: string | null): void;
+  remove(watch: number): void;
+}
+
+interface Notices {
+  ready(watch: number): void;
+  refused(watch: number, errno: number): void;
+  event(watch: number, mask: number, name: string): void;
+  overflow(): void;
+}
 
 const { ENOENT, ENOTDIR, ENOSPC } = constants.errno;
 
@@ -28,48 +37,33 @@ export class Inotify {
   /** False once it has ended or lost events, after which only a new one knows the folders as they are. */
   isSound = true;
   private readonly faults = new Set<string>();
-  private readonly child: ChildProcessWithoutNullStreams;
+  private readonly child: Child<Calls, Notices>;
   private readonly watches = new Map<number, FolderWatch>();
   private lastId = 0;
 
   constructor(python: string) {
-    const child = spawn(python, ['-I', '-S', '-c', script]);
-    this.child = child;
-    let lastWords = '';
-    for (const pipe of [child.stdin, child.stdout, child.stderr] as Socket[]) pipe.on('error', () => {}).unref();
-    child.unref();
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      lastWords = text.trim().split('\n').at(-1) ?? '';
+    this.child = startPythonHelper<Calls, Notices>(python, script, {
+      ready: (id) => this.tell(id, (watch) => watch.onReady?.()),
+      event: (id, mask, name) => this.tell(id, (watch) => watch.onEvent(mask, name)),
+      refused: (id, errno) => this.tell(id, () => this.noteRefusal(errno)),
+      overflow: () => this.fail('Files changed faster than the kernel could tell, and some changes were lost'),
     });
-    let unfinished = '';
-    child.stdout.setEncoding('utf8').on('data', (text: string) => {
-      const lines = (unfinished + text).split('\n');
-      unfinished = lines.pop() ?? '';
-      for (const line of lines) {
-        try {
-          this.receive(JSON.parse(line));
-        } catch (error) {
-          this.faults.add(describeError(error));
-        }
-      }
-    });
-    child.on('error', (error) => {
+    void this.child.ended.then(({ cause, message }) =>
       this.fail(
-        `It needs Python 3, and '${python}' cannot be run (${errorCode(error)}). Install it, or set python_executable.`,
-      );
-    });
-    child.on('close', (status, signal) => {
-      this.fail(`The Python that watches files has ended: ${lastWords || (signal ?? `status ${status}`)}`);
-    });
+        cause
+          ? `It needs Python 3, and '${python}' cannot be run (${errorCode(cause)}). Install it, or set python_executable.`
+          : `The Python that watches files has ended: ${this.child.lastErrorLine() || `it ${message}`}`,
+      ),
+    );
   }
 
   /** Gives the way to stop. A folder that does not exist is no error, and has no events. */
   watch(watch: FolderWatch): () => void {
     const id = ++this.lastId;
     this.watches.set(id, watch);
-    this.send('add', id, watch.path, watch.mask, watch.name ?? null);
+    this.child.notify('add', [id, watch.path, watch.mask, watch.name ?? null]);
     return () => {
-      if (this.watches.delete(id)) this.send('remove', id);
+      if (this.watches.delete(id)) this.child.notify('remove', [id]);
     };
   }
 
@@ -81,7 +75,7 @@ export class Inotify {
 
   close(): void {
     this.watches.clear();
-    this.child.kill('SIGKILL');
+    void this.child.kill();
   }
 
   private fail(fault: string): void {
@@ -89,18 +83,18 @@ export class Inotify {
     this.isSound = false;
   }
 
-  private send(...message: unknown[]): void {
-    this.child.stdin.write(`${JSON.stringify(message)}\n`);
+  private tell(id: number, act: (watch: FolderWatch) => void): void {
+    const watch = this.watches.get(id);
+    try {
+      if (watch) act(watch);
+    } catch (error) {
+      this.faults.add(describeError(error));
+    }
   }
 
-  private receive([kind, id, number, name]: Message): void {
-    const watch = this.watches.get(id);
-    if (kind === 'overflow') this.fail('Files changed faster than the kernel could tell, and some changes were lost');
-    else if (kind === 'event') watch?.onEvent(number, name);
-    else if (kind === 'ready') watch?.onReady?.();
-    else if (watch && number !== ENOENT && number !== ENOTDIR) {
-      const cause = number === ENOSPC ? 'raise the sysctl fs.inotify.max_user_watches' : getSystemErrorName(-number);
-      this.faults.add(`Not every folder can be watched: ${cause}`);
-    }
+  private noteRefusal(errno: number): void {
+    if (errno === ENOENT || errno === ENOTDIR) return;
+    const cause = errno === ENOSPC ? 'raise the sysctl fs.inotify.max_user_watches' : getSystemErrorName(-errno);
+    this.faults.add(`Not every folder can be watched: ${cause}`);
   }
 }

@@ -1,6 +1,7 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isCalledMalformed, type JobReturn, jobOffer } from '@saltern/bus';
+import { isCalledMalformed, type JobOffer, type JobReturn, jobOffer } from '@saltern/bus';
+import { hasParentChannel, serveParent } from '@saltern/channel';
 import { unpack } from '@saltern/codecs';
 import { createDaemonLogger, type Logger, type MinionConfig, restoreMinionConfig } from '@saltern/config';
 import { watchProcessGroups } from '@saltern/host';
@@ -14,8 +15,7 @@ import { onDemandLink, remoteOver } from '../remote/remote.ts';
 import { surviveStrayErrors } from '../stray-errors.ts';
 import { execute, unsentReturn } from './execute.ts';
 import { Journal } from './journal.ts';
-
-type SentJob = [given: Mapping, offer: Mapping, baseGrains: Mapping | null];
+import type { JobCalls } from './worker.ts';
 
 const RETRY_MS = 2000;
 const MAX_JOBS = 100;
@@ -40,13 +40,16 @@ async function handIn(jid: string, result: JobReturn, journal: Journal, link: Ma
 }
 
 /** False when the job has opened a sealed value, whose plaintext must not stay in memory. */
-async function runJob([, offered, base]: SentJob, config: MinionConfig, log: Logger): Promise<boolean> {
-  const offer = jobOffer.parse(offered);
+async function runJob(
+  offer: JobOffer,
+  baseGrains: BaseGrains | undefined,
+  config: MinionConfig,
+  log: Logger,
+): Promise<boolean> {
   const link = onDemandLink(config.settings);
   const journal = new Journal(config.settings);
   const stopWatching = watchProcessGroups((groups) => journal.recordCommands(offer.jid, groups));
 
-  const baseGrains = base ? (Object.fromEntries(base) as BaseGrains) : undefined;
   const parts = assembleMinion({ config, log, baseGrains, remote: remoteOver({ config, link, jid: offer.jid }) });
   let hasSecrets = holdsSecrets(offer);
   const open: typeof parts.secrets.open = (...token) => {
@@ -64,34 +67,37 @@ async function runJob([, offered, base]: SentJob, config: MinionConfig, log: Log
 const surroundings = (): string =>
   JSON.stringify([process.env, process.umask(), lstatSync('/etc/localtime', { throwIfNoEntry: false })?.ctimeMs]);
 
-/** `undefined` when the daemon has no more, or is gone. */
-function nextJob(): Promise<Uint8Array | undefined> {
-  return new Promise((resolve) => {
-    const take = (job?: unknown): void => {
-      process.off('message', take).off('disconnect', take);
-      resolve(job instanceof Uint8Array ? job : undefined);
-    };
-    process.on('message', take).on('disconnect', take);
-    if (process.connected) process.send?.('spare', (error: Error | null) => error && take());
-    else take();
-  });
+function jobCalls(): JobCalls {
+  let setUp: { config: MinionConfig; log: Logger; atFirst: string } | undefined;
+  let count = 0;
+  return {
+    async run(given, offer, baseGrains) {
+      if (!setUp) {
+        const config = restoreMinionConfig(given);
+        setUp = { config, log: createDaemonLogger(config.settings), atFirst: surroundings() };
+        surviveStrayErrors(setUp.log);
+      }
+      const { config, log, atFirst } = setUp;
+      const isClean = await runJob(
+        offer,
+        baseGrains ?? undefined,
+        config,
+        log.child({ jid: offer.jid, minion: config.settings.id }),
+      );
+      const isWorn = ++count >= MAX_JOBS || process.memoryUsage.rss() > MAX_SPARE_BYTES;
+      return isClean && !isWorn && !hasRunOwnCode() && surroundings() === atFirst;
+    },
+  };
 }
 
 /**
  * The process of a job. It does nothing until the daemon, having recorded it, has sent the whole job. It takes another
  * only while it is as good as new.
  */
-export async function runJobProcess(): Promise<void> {
-  let job = unpack(readFileSync(0)) as SentJob;
-  const config = restoreMinionConfig(job[0]);
-  const log = createDaemonLogger(config.settings);
-  const atFirst = surroundings();
-  surviveStrayErrors(log);
-  for (let count = 1; await runJob(job, config, log); count++) {
-    const isWorn = count >= MAX_JOBS || process.memoryUsage.rss() > MAX_SPARE_BYTES;
-    if (isWorn || hasRunOwnCode() || surroundings() !== atFirst) return;
-    const next = await nextJob();
-    if (!next) return;
-    job = unpack(next) as SentJob;
-  }
+export async function runJobProcess(): Promise<never> {
+  if (hasParentChannel()) return serveParent(jobCalls(), { outlivesParent: true });
+  // A daemon of release 0.1 sends the job that restarts it after an upgrade in this way, and waits for the exit.
+  const [given, offer, base] = unpack(readFileSync(0)) as [Mapping, Mapping, Mapping | null];
+  await jobCalls().run(given, jobOffer.parse(offer), base && (Object.fromEntries(base) as BaseGrains));
+  process.exit(0);
 }

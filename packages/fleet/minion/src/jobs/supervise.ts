@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobOffer, JobReturn } from '@saltern/bus';
-import { pack } from '@saltern/codecs';
 import type { MinionConfig } from '@saltern/config';
 import { joinArguments, withoutSecrets } from '@saltern/jobs';
 import { type Mapping, mapping, messageOf } from '@saltern/values';
@@ -65,10 +64,10 @@ export async function runInProcess(
     try {
       journal.recordStart(offer.jid, worker.pid, describeJob(offer, worker.pid, schedule));
     } catch (error) {
-      worker.kill();
+      worker.dismiss();
       throw error;
     }
-    const ended = worker.run(pack([config.given, offer, baseGrains ? { ...baseGrains } : null]));
+    const ended = worker.run(offer, baseGrains);
     onStarted?.(worker.pid);
     return returnAfter(journal, offer.jid, await ended);
   } catch (error) {

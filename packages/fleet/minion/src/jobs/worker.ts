@@ -1,6 +1,14 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import type { JobOffer } from '@saltern/bus';
+import { Child, ChildEndedError } from '@saltern/channel';
 import type { MinionConfig } from '@saltern/config';
+import { type Mapping, messageOf } from '@saltern/values';
+import type { BaseGrains } from '../grains/keeper.ts';
+
+/** After an upgrade, a running daemon starts the next release's process. So arguments may only be added, as optional. */
+export interface JobCalls {
+  /** Resolves once the return is in the outbox, to whether the process is fit for another job. */
+  run(given: Mapping, offer: JobOffer, baseGrains: BaseGrains | null): Promise<boolean>;
+}
 
 /** At most one for each minion, of those that wait for a job. */
 const spares = new WeakMap<MinionConfig, JobWorker>();
@@ -10,65 +18,47 @@ const spares = new WeakMap<MinionConfig, JobWorker>();
  * says that it is fit for more waits a while for the next job. It ends when its channel closes, as at the daemon's end.
  */
 export class JobWorker {
-  private onEnded?: (how: string) => void;
   private lingering?: NodeJS.Timeout;
-  private hasRun = false;
 
   private constructor(
-    private readonly child: ChildProcess,
+    private readonly child: Child<JobCalls>,
     readonly pid: number,
     private readonly config: MinionConfig,
   ) {
-    // A job that cannot be sent is one whose process has ended, which `exit` tells.
-    child.on('error', () => {}).stdin?.on('error', () => {});
-    child.on('message', (message) => message === 'spare' && this.linger());
-    child.on('exit', (status, signal) => {
-      this.withdraw();
-      this.onEnded?.(signal ? `was ended by ${signal}` : `exited with status ${status}`);
-    });
-    child.unref();
-    child.channel?.unref();
+    void child.ended.then(() => this.withdraw());
   }
 
-  static async for(config: MinionConfig, [program = '', ...args]: readonly string[]): Promise<JobWorker> {
+  static async for(config: MinionConfig, command: readonly string[]): Promise<JobWorker> {
     const spare = spares.get(config);
     spare?.withdraw();
-    if (spare?.child.connected) return spare;
-    const child = spawn(program, args, {
-      detached: true,
-      stdio: ['pipe', 'ignore', 'inherit', 'ipc'],
-      serialization: 'advanced',
-    });
-    if (child.pid === undefined) throw (await once(child, 'error'))[0];
-    return new JobWorker(child, child.pid, config);
+    if (spare?.child.isAlive) return spare;
+    const child = new Child<JobCalls>(command);
+    if (child.process.pid === undefined) throw (await child.ended).cause;
+    return new JobWorker(child, child.process.pid, config);
   }
 
-  /** Resolves, with how it came about, once the job has ended. */
-  run(job: Uint8Array): Promise<string> {
-    if (this.hasRun) this.child.send(job);
-    else this.child.stdin?.end(job);
-    this.hasRun = true;
-    return new Promise((resolve) => {
-      this.onEnded = resolve;
-    });
-  }
-
-  kill(): void {
-    this.child.kill('SIGKILL');
-  }
-
-  private linger(): void {
-    this.onEnded?.('left no return');
-    if (spares.has(this.config)) this.dismiss();
-    else {
-      spares.set(this.config, this);
-      this.lingering = setTimeout(() => this.dismiss(), this.config.settings.job_process_linger * 1000).unref();
+  /** Resolves once the job has ended, to what its process did if it turns out to have left no return. */
+  async run(offer: JobOffer, baseGrains?: BaseGrains): Promise<string> {
+    try {
+      const isFit = await this.child.call('run', [this.config.given, offer, baseGrains ?? null]);
+      if (isFit && !spares.has(this.config)) this.linger();
+      else this.dismiss();
+      return 'left no return';
+    } catch (error) {
+      this.dismiss();
+      return error instanceof ChildEndedError ? error.message : `failed: ${messageOf(error)}`;
     }
   }
 
-  private dismiss(): void {
+  /** It is never killed, since what earlier jobs have started in the background would go with it. */
+  dismiss(): void {
     this.withdraw();
-    if (this.child.connected) this.child.disconnect();
+    this.child.close();
+  }
+
+  private linger(): void {
+    spares.set(this.config, this);
+    this.lingering = setTimeout(() => this.dismiss(), this.config.settings.job_process_linger * 1000).unref();
   }
 
   private withdraw(): void {

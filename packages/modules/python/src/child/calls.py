@@ -57,7 +57,7 @@ class Conversation:
             os._exit(0)
         output.flush()
         with call.asking:
-            channel.send(*message)
+            channel.send("reply", list(message))
 
     def await_answer(self):
         """The parent may call back into Python any number of times before it answers."""
@@ -86,7 +86,7 @@ def forget_data():
 def ask(question, *arguments):
     output.flush()
     with current().asking:
-        channel.send("ask", question, *arguments)
+        channel.send("reply", ["ask", question, *arguments])
         try:
             kind, content = conversation.await_answer()
         except BaseException:

@@ -38,16 +38,17 @@ def tie_to_parent():
 def send(*message):
     if is_fork():
         raise RuntimeError("Saltern cannot be called from a forked process")
-    line = encode(list(message))
-    if len(line) > LARGEST_MESSAGE_MIB * 2**20:
+    body = encode(list(message))
+    if len(body) > LARGEST_MESSAGE_MIB * 2**20:
         raise ValueError("A value from Python can have at most {} MiB".format(LARGEST_MESSAGE_MIB))
     with _writing:
-        _writer.write(line)
+        _writer.write(len(body).to_bytes(4, "big") + body)
         _writer.flush()
 
 
 def receive():
-    line = _reader.readline()
-    if not line:
+    size = int.from_bytes(_reader.read(4), "big")
+    body = _reader.read(size)
+    if not body or len(body) < size:
         os._exit(0)
-    return decode(line)
+    return decode(body)

@@ -39,8 +39,8 @@ def _tagged(value):
 
 
 def encode(value):
-    return json.dumps(_tagged(value), separators=(",", ":")).encode() + b"\n"
+    return json.dumps(_tagged(value), separators=(",", ":")).encode()
 
 
-def decode(line):
-    return json.loads(line.decode(), object_hook=_read_tagged)
+def decode(body):
+    return json.loads(body.decode(), object_hook=_read_tagged)

@@ -1,6 +1,3 @@
 import { loadGrainsProcess } from '@saltern/minion';
 
-export async function run(): Promise<number> {
-  await (await loadGrainsProcess()).runGrainsProcess();
-  process.exit(0);
-}
+export const run = async (): Promise<number> => (await loadGrainsProcess()).runGrainsProcess();

@@ -1,6 +1,4 @@
 import { loadOrchestration } from '@saltern/master';
 
-export async function run([role]: string[]): Promise<number> {
-  await (await loadOrchestration()).runOrchestrationProcess(role);
-  return 0;
-}
+export const run = async ([role]: string[]): Promise<number> =>
+  (await loadOrchestration()).runOrchestrationProcess(role);

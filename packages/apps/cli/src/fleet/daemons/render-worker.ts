@@ -1,6 +1,3 @@
 import { loadRenderWorker } from '@saltern/master';
 
-export async function run(): Promise<number> {
-  await (await loadRenderWorker()).runRenderWorker();
-  return 0;
-}
+export const run = async (): Promise<number> => (await loadRenderWorker()).runRenderWorker();
