@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { namesOfPythonModule, OWN_CODE_EXTENSION, OWN_CODE_KINDS } from '@saltern/builtin';
+import { namesOfPythonModule, OWN_CODE_EXTENSION, OWN_CODE_KINDS } from '@saltern/runtime';
 import { checkPython } from './python.ts';
 import type { SourceFile, SourceTree } from './source-tree.ts';
 import type { Tools } from './templates.ts';

@@ -1,8 +1,7 @@
 import { ArgumentError, bindArguments } from '@saltern/arguments';
-import { ANY_NAME } from '@saltern/builtin';
 import { type FunctionDefinition, type StateDefinition, suggestName } from '@saltern/engine';
 import { loadMaster } from '@saltern/master';
-import { createBuiltInCatalog } from '@saltern/runtime';
+import { ANY_NAME, createBuiltInCatalog } from '@saltern/runtime';
 import { didYouMean, type Place, type Value } from '@saltern/values';
 import * as z from 'zod';
 import type { Findings } from './findings.ts';

@@ -9,6 +9,7 @@ import { killProcessTree } from './process-tree.ts';
 export type Messages<Table> = { readonly [Name in keyof Table]: (...args: never[]) => unknown };
 
 export interface ChildOptions<Notices> {
+  /** For a child that is no process of Saltern's own, and so does not call `serveParent`. */
   readonly codec?: Codec;
   /** What the child may say at any time. */
   readonly notices?: Notices;

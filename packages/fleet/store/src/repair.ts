@@ -1,5 +1,5 @@
 import { existsSync, renameSync } from 'node:fs';
-import type { Logger } from '@saltern/config';
+import { type Logger, silentLog } from '@saltern/config';
 import { makePrivateFolder } from '@saltern/disk';
 import { UserError } from '@saltern/values';
 import { type Kysely, sql } from 'kysely';
@@ -45,7 +45,7 @@ async function repairRows(trx: Kysely<unknown>, name: string, place: StorePlace,
   if ((await formatOf(trx, name)) < FIRST_ENCRYPTED_FORMAT) return [];
   if (newKeys) for (const fact of ['store key id', 'master public key'] as const) await writeFact(trx, fact, undefined);
   const cipher = await useKeys(trx, place, log);
-  await encryptOldRows(trx, cipher, { ...log, warn() {} });
+  await encryptOldRows(trx, cipher, silentLog);
   const losses = await findDamagedRows(trx, cipher, (table, row) => dropDamaged(trx, table, row));
   if (losses.some(isOfHistory)) await stopUnfinishedJobs(trx, 'the store was damaged', log);
   return losses;

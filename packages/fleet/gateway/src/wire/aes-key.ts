@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, createHmac, type Decipher, randomBytes, timingSafeEqual } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import { type Loose, UserError } from '@saltern/values';
 import { encode } from './msgpack.ts';
 
@@ -15,7 +15,7 @@ export const TELLING_BYTES = 2 * BLOCK_BYTES;
 export class AesKey {
   private readonly cipherKey: Buffer;
   private readonly macKey: Buffer;
-  private blocks?: Decipher;
+  private blocks?: ReturnType<typeof createDecipheriv>;
 
   /** `text` is the form in which it is handed to a minion. */
   constructor(readonly text = randomBytes(CIPHER_KEY_BYTES + MAC_BYTES).toString('base64')) {

@@ -1,5 +1,5 @@
-import type { JobOutcome, MinionOutcome } from '@saltern/builtin';
 import type { JobUpdate } from '@saltern/client';
+import type { JobOutcome, MinionOutcome } from '@saltern/orchestration';
 import { compareText } from '@saltern/values';
 
 /** Gathers a job's updates into how it ended. An update may come twice. */

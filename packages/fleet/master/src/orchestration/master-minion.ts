@@ -1,11 +1,12 @@
-import { type Conductor, loadCoreGrains } from '@saltern/builtin';
+import { loadCoreGrains } from '@saltern/builtin';
 import { MasterSocket } from '@saltern/client';
 import { configForRendering, type Logger, type MasterConfig } from '@saltern/config';
 import { localHost } from '@saltern/host';
 import { identityFrom, seal as sealWith } from '@saltern/keys';
+import type { OrchestrationMaster } from '@saltern/orchestration';
 import { createCatalog, type MinionParts, ownRoots, partsOnMaster } from '@saltern/runtime';
 import { UserError } from '@saltern/values';
-import { conductorOver, runnerValue, type Signature } from './conductor.ts';
+import { masterOver, runnerValue, type Signature } from './over-socket.ts';
 
 /** The master as a minion of its own trees, which is what an orchestration and a reactor's files run as. */
 export async function masterAsMinion(
@@ -14,7 +15,7 @@ export async function masterAsMinion(
   id: string,
   signature: Signature,
 ): Promise<MinionParts> {
-  const conductor: Conductor = conductorOver(new MasterSocket(config.settings.sock_dir), signature);
+  const master: OrchestrationMaster = masterOver(new MasterSocket(config.settings.sock_dir), signature);
   const seal = async (): Promise<never> => {
     throw new UserError('The master has no key to seal with', { hint: 'The runner secret.seal seals for a minion.' });
   };
@@ -33,9 +34,9 @@ export async function masterAsMinion(
   ]);
   const parts = {
     ...partsOnMaster(config, log, catalog, { id, grains: ownGrains, seal: sealForNobody }),
-    runner: (fun, args, kwargs) => runnerValue(conductor, { fun, args, kwargs }),
+    runner: (fun, args, kwargs) => runnerValue(master, { fun, args, kwargs }),
   } satisfies Omit<MinionParts, 'upstream'>;
   // The grains were collected a moment ago, so there is nothing to refresh.
   const grains = { ...parts.grains, refresh: async () => {} };
-  return { ...parts, grains, secrets: { seal, open }, upstream: { ...ownRoots(parts), master: conductor } };
+  return { ...parts, grains, secrets: { seal, open }, upstream: { ...ownRoots(parts), master } };
 }

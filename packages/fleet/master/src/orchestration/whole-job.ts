@@ -1,5 +1,5 @@
-import type { JobOutcome } from '@saltern/builtin';
 import type { JobRequest } from '@saltern/client';
+import type { JobOutcome } from '@saltern/orchestration';
 import type { Asker } from '../access/asker.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import { relayTo } from '../jobs/watching.ts';

@@ -1,4 +1,3 @@
-import { loadJobArguments } from '@saltern/builtin';
 import { parseYaml } from '@saltern/codecs';
 import { type Loose, toPlain, toValue } from '@saltern/values';
 import { expect, test } from 'vitest';
@@ -6,7 +5,7 @@ import { readReactions } from './reactions.ts';
 
 async function read(yaml: string) {
   const rendered = { value: parseYaml(yaml), placeOf: () => ({ file: 'r.sls', line: 2 }) };
-  const { reactions, ...said } = readReactions(rendered, 'r.sls', await loadJobArguments());
+  const { reactions, ...said } = readReactions(rendered, 'r.sls');
   return { reactions: toPlain(toValue(reactions as Loose)), ...said };
 }
 

@@ -1,6 +1,6 @@
 import { parseArguments } from '@saltern/arguments';
-import type { FleetJob, loadJobArguments } from '@saltern/builtin';
 import type { Call } from '@saltern/client';
+import { argumentsOf, type FleetJob, jobArguments, jobOf } from '@saltern/orchestration';
 import type { RenderedData } from '@saltern/template';
 import {
   describeError,
@@ -16,8 +16,6 @@ import {
 } from '@saltern/values';
 import * as z from 'zod';
 import { refuseSteering } from './steering.ts';
-
-type JobWriting = Awaited<ReturnType<typeof loadJobArguments>>;
 
 /** What one declaration of a reactor file asks for. */
 export type Reaction = {
@@ -46,7 +44,7 @@ function take(given: Mapping, name: string): Value | undefined {
 }
 
 /** `args` is the new style, whose mappings are keywords. `arg` and `kwarg` are the old one. */
-function callOf(fun: string, given: Mapping, { argumentsOf }: JobWriting): Call {
+function callOf(fun: string, given: Mapping): Call {
   const [newStyle, oldStyle] = [[take(given, 'args') ?? []].flat(), [take(given, 'arg') ?? []].flat()];
   const kwarg = take(given, 'kwarg') ?? new Map();
   if (!isMapping(kwarg)) throw new UserError("'kwarg' must be a mapping");
@@ -54,32 +52,26 @@ function callOf(fun: string, given: Mapping, { argumentsOf }: JobWriting): Call 
   return { fun, ...argumentsOf(fun, [...oldStyle, ...newStyle.filter((each) => !isMapping(each))], keywords) };
 }
 
-function reactionOf(
-  id: string,
-  name: string,
-  given: Mapping,
-  writing: JobWriting,
-  warn: (text: string) => void,
-): Reaction {
+function reactionOf(id: string, name: string, given: Mapping, warn: (text: string) => void): Reaction {
   const [, kind, fun] = NAME.exec(name) ?? [];
   if (fun === undefined) {
     const hint = 'Write local, runner, wheel or caller before the function, as in local.state.apply.';
     throw new UserError(`'${name}' is no reaction`, { hint });
   }
-  const call = callOf(fun, given, writing);
+  const call = callOf(fun, given);
   for (const key of [...given.keys()].map(str).filter((each) => REQUISITE.test(each))) {
     given.delete(key);
     warn(`Reactions do not wait for each other, so "${key}" was ignored. An orchestration can order them.`);
   }
   if (kind === 'local' || kind === 'cmd') {
-    const known = Object.keys(writing.jobArguments);
+    const known = Object.keys(jobArguments);
     const entries = [...given].map(([key, value]) => [str(key), value] as const);
     for (const [key] of entries.filter(([each]) => !known.includes(each)))
       warn(
         `${name} has no argument "${key}", so it was ignored. ${didYouMean(key, known) ?? "The function's own go under args."}`,
       );
-    const options = parseArguments(z.object(writing.jobArguments), Object.fromEntries(entries));
-    return { id, name, kind: 'local', job: writing.jobOf(options as Parameters<JobWriting['jobOf']>[0], call) };
+    const options = parseArguments(z.object(jobArguments), Object.fromEntries(entries));
+    return { id, name, kind: 'local', job: jobOf(options as Parameters<typeof jobOf>[0], call) };
   }
   const kwargs = new Map([...given, ...call.kwargs]);
   if (kind === 'caller')
@@ -101,7 +93,7 @@ const itemAt = (masked: Value | undefined, key: Value, position: number): Value 
   isMapping(masked) ? (masked.get(key) ?? [...masked.values()][position] ?? null) : null;
 
 /** The reactions of a rendered file, in the order written unless they have an `order`. */
-export function readReactions({ value, masked, placeOf }: RenderedData, file: string, writing: JobWriting): Reading {
+export function readReactions({ value, masked, placeOf }: RenderedData, file: string): Reading {
   const [faults, warnings]: [string[], string[]] = [[], []];
   const located = (message: string, path: Value[]): string => {
     const place: Place = placeOf(path) ?? { file };
@@ -119,7 +111,7 @@ export function readReactions({ value, masked, placeOf }: RenderedData, file: st
         const order = take(given, 'order') ?? 0;
         if (!isNumeric(order)) throw new UserError("'order' must be a number");
         const warn = (text: string): void => void warnings.push(located(text, [id, key]));
-        ordered.push({ order: toNumber(order), reaction: reactionOf(str(id), name, given, writing, warn) });
+        ordered.push({ order: toNumber(order), reaction: reactionOf(str(id), name, given, warn) });
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         faults.push(located(`Reaction '${str(id)}': ${describeError(error)}`, [id, key]));

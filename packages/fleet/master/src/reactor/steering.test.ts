@@ -1,4 +1,3 @@
-import { loadJobArguments } from '@saltern/builtin';
 import { Provenance } from '@saltern/template';
 import { type Loose, toPlain, toValue } from '@saltern/values';
 import fc from 'fast-check';
@@ -13,7 +12,7 @@ async function react(body: string, x: Loose) {
   const environment = { ...renderEnvironment(), provenance: new Provenance() };
   try {
     const rendered = await renderReactorFile(file, { tag: 't', data: toValue({ x }) }, environment);
-    const { reactions, faults } = readReactions(rendered, 'r.sls', await loadJobArguments());
+    const { reactions, faults } = readReactions(rendered, 'r.sls');
     return faults[0] ?? toPlain(toValue(reactions as Loose));
   } catch (error) {
     return error.message;

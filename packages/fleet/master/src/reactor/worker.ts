@@ -1,4 +1,3 @@
-import { loadJobArguments } from '@saltern/builtin';
 import { serveParent } from '@saltern/channel';
 import { unpack } from '@saltern/codecs';
 import { createDaemonLogger, restoreMasterConfig } from '@saltern/config';
@@ -25,7 +24,7 @@ async function reactionsTo(task: ReactorTask, parts: MinionParts): Promise<Rende
     new Map(),
     tree,
   );
-  const [environment, writing] = [await context.renderEnvironment(), await loadJobArguments()];
+  const environment = await context.renderEnvironment();
   const found: RenderedReaction[] = [];
   const about = (file: string): string => `Reactor ${file}, for the event ${event.tag}:`;
   const report = (file: string) => (error: unknown) => void log.error(`${about(file)} ${describeError(error)}`);
@@ -33,7 +32,7 @@ async function reactionsTo(task: ReactorTask, parts: MinionParts): Promise<Rende
     for (const file of (await filesNamed(entry, tree).catch(report(entry))) ?? []) {
       const rendered = await renderReactorFile(file, event, environment).catch(report(file.label));
       if (!rendered) continue;
-      const { reactions, faults, warnings } = readReactions(rendered, file.path, writing);
+      const { reactions, faults, warnings } = readReactions(rendered, file.path);
       for (const fault of faults) log.error(`${about(file.label)} ${fault}`);
       for (const warning of warnings) log.warn(`${about(file.label)} ${warning}`);
       found.push(...reactions.map((reaction) => ({ ...reaction, file: file.label })));

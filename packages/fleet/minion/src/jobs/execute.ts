@@ -19,6 +19,7 @@ export const returnOf = (outcome: Outcome, fun: string): JobReturn => ({
   value: returnedValue(outcome, fun),
   retcode: outcome.retcode,
   outputter: outcome.outputter,
+  isPreview: outcome.isPreview,
 });
 
 /** A return that the master refuses must still tell it that the job has run. */

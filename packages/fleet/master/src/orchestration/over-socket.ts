@@ -1,5 +1,5 @@
-import type { Conductor } from '@saltern/builtin';
 import { type Call, MasterDownError, type MasterSocket } from '@saltern/client';
+import type { OrchestrationMaster } from '@saltern/orchestration';
 import { isMapping, type Mapping, mapping, UserError, type Value } from '@saltern/values';
 import { ORCHESTRATION_ENTRY, ORCHESTRATION_KEYWORD } from '../runs/causes.ts';
 import { JobTally } from './job-outcome.ts';
@@ -17,17 +17,16 @@ function endWithMaster(error: unknown): never {
   throw error;
 }
 
-export async function runnerValue(conductor: Conductor, call: Call): Promise<Value> {
-  const { value, success } = await conductor.call('runner', call);
+export async function runnerValue(master: OrchestrationMaster, call: Call): Promise<Value> {
+  const { value, success } = await master.call('runner', call);
   if (!success && typeof value === 'string') throw new UserError(value);
   return value;
 }
 
-export function conductorOver(socket: MasterSocket, signature: Signature): Conductor {
+export function masterOver(socket: MasterSocket, signature: Signature): OrchestrationMaster {
   const { user } = signature;
-  const ask = (fun: string, ...args: Value[]): Promise<Value> =>
-    runnerValue(conductor, { fun, args, kwargs: new Map() });
-  const conductor: Conductor = {
+  const ask = (fun: string, ...args: Value[]): Promise<Value> => runnerValue(master, { fun, args, kwargs: new Map() });
+  const master: OrchestrationMaster = {
     async runJob(job) {
       const metadata = mapping({ [ORCHESTRATION_ENTRY]: signature.jid });
       const tally = new JobTally();
@@ -64,5 +63,5 @@ export function conductorOver(socket: MasterSocket, signature: Signature): Condu
     changeMine: () => Promise.reject(new UserError('The master has no entries in the mine')),
     reportProgress() {},
   };
-  return conductor;
+  return master;
 }
