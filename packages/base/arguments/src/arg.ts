@@ -23,42 +23,37 @@ function asFlag(input: unknown): unknown {
   return typeof input === 'string' || isNumeric(input) ? (FLAG_WORDS.get(str(input).toLowerCase()) ?? input) : input;
 }
 
-type Test = (input: unknown) => boolean;
-
-/** By `def`, which a copy made by `describe` shares and one with more checks does not. */
-const unchanged = new Map<unknown, Test>();
-
-/** A test for input that the schema would give back as it is, if the schema is one of the plain kinds. */
-export const unchangedBy = (schema: z.core.$ZodType): Test | undefined => unchanged.get(schema._zod.def);
-
-/** The first schema of each of zod's classes costs half a millisecond, and a ping needs none of these. */
-function madeOnUse<Schema extends z.ZodType>(type: string, make: () => Schema, isUnchanged?: Test): () => Schema {
+/** The first schema of each of zod's classes costs half a millisecond, and a command needs few of these. */
+function madeOnUse<Schema extends z.ZodType>(type: string, make: () => Schema): () => Schema {
   let schema: Schema | undefined;
-  return () => {
-    if (schema) return schema;
-    schema = make().meta({ type });
-    if (isUnchanged) unchanged.set(schema.def, isUnchanged);
-    return schema;
-  };
+  return () => (schema ??= make().meta({ type }));
 }
 
 const asText = (input: unknown): unknown => (isArithmetic(input) ? str(input) : input);
-const isGiven: Test = (input) => input !== undefined;
 
-const text = madeOnUse(
-  'text',
-  () => z.preprocess(asText, z.string('must be text')),
-  (input) => typeof input === 'string',
+const text = madeOnUse('text', () => z.preprocess(asText, z.string('must be text')));
+const flag = madeOnUse('boolean', () => z.preprocess(asFlag, z.boolean('must be True or False')));
+const strictText = madeOnUse('text', () =>
+  z
+    .custom<Value>((input) => typeof input === 'string' || isNumeric(input), 'must be text')
+    .transform((input) => str(input)),
 );
-const flag = madeOnUse(
-  'boolean',
-  () => z.preprocess(asFlag, z.boolean('must be True or False')),
-  (input) => typeof input === 'boolean',
+const strictFlag = madeOnUse('boolean', () =>
+  z.custom<boolean>((input) => typeof input === 'boolean', 'must be True or False'),
 );
 const integer = madeOnUse('integer', () => z.preprocess(asNumber, z.int('must be a whole number')));
 const number = madeOnUse('number', () => z.preprocess(asNumber, z.number('must be a number')));
-const value = madeOnUse('any', () => z.custom<Value>(isGiven), isGiven);
-const mapping = madeOnUse('mapping', () => z.custom<Mapping>(isMapping, 'must be a mapping'), isMapping);
+const count = madeOnUse('integer', () => integer().refine((given) => given >= 0, 'must not be negative'));
+const oneOrMore = madeOnUse('integer', () => integer().refine((given) => given >= 1, 'must be at least 1'));
+const isPort = (given: number): boolean => Number.isInteger(given) && given >= 1 && given <= 65_535;
+const port = madeOnUse('integer', () =>
+  z.preprocess(asNumber, z.number('must be a port number').refine(isPort, 'must be a port number')),
+);
+const seconds = madeOnUse('number', () =>
+  z.preprocess(asNumber, z.number('must be a number of seconds')).refine((given) => given >= 0, 'must not be negative'),
+);
+const value = madeOnUse('any', () => z.custom<Value>((input) => input !== undefined));
+const mapping = madeOnUse('mapping', () => z.custom<Mapping>(isMapping, 'must be a mapping'));
 
 /** An argument of Salt's that only holds its position. */
 export interface Placeholder {
@@ -66,9 +61,10 @@ export interface Placeholder {
   readonly harmless: readonly Value[];
 }
 
+/** By `def`, which a copy made by `describe` shares. */
 const placeholders = new WeakMap<object, Placeholder>();
 
-export const placeholderOf = (schema: z.core.$ZodType): Placeholder | undefined => placeholders.get(schema._zod.def);
+export const placeholderOf = (schema: z.ZodType): Placeholder | undefined => placeholders.get(schema.def);
 
 export const isHarmless = (input: Value, { harmless }: Placeholder): boolean =>
   input === null || harmless.some((one) => equals(one, typeof one === 'boolean' ? (asFlag(input) as Value) : input));
@@ -80,7 +76,7 @@ function placeholder(schema: z.ZodType<Value>, harmless: readonly Value[]) {
 }
 
 /**
- * Schemas for arguments as YAML delivers them, where `user: 1000` is a number and `force: 'true'` is text.
+ * Schemas for arguments and settings as YAML delivers them, where `user: 1000` is a number and `force: 'true'` is text.
  * The `type` of each is the word that `sys.doc` and the reference print.
  */
 export const arg = {
@@ -90,12 +86,42 @@ export const arg = {
   get flag() {
     return flag();
   },
+  /** Refuses the boolean that YAML makes of an unquoted `no`, where a name or a password `False` would go unnoticed. */
+  get strictText() {
+    return strictText();
+  },
+  /** Only a real boolean, for a value that others read as it was written: to a template, `'False'` is true. */
+  get strictFlag() {
+    return strictFlag();
+  },
   get integer() {
     return integer();
   },
   get number() {
     return number();
   },
+  /** A whole number from 0. */
+  get count() {
+    return count();
+  },
+  get oneOrMore() {
+    return oneOrMore();
+  },
+  get port() {
+    return port();
+  },
+  get seconds() {
+    return seconds();
+  },
+  /** One of these words, in any letter case. */
+  oneOf: <const Word extends string>(...words: Word[]) =>
+    z
+      .custom<Value>(
+        (input) => typeof input === 'string' && words.includes(input.toLowerCase() as Word),
+        `must be one of ${words.join(', ')}`,
+      )
+      .transform((input) => str(input).toLowerCase() as Word)
+      .meta({ type: words.join(' or ') }),
   /** Any value, null included, passed on as it is. */
   get value() {
     return value();

@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { arg } from './arg.ts';
-import { bindArguments, parseArguments } from './binding.ts';
+import { bindArguments } from './binding.ts';
+import { parseArguments } from './parse.ts';
 
 const args = z.object({
   name: arg.text,

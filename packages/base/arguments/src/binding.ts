@@ -1,42 +1,7 @@
-import { didYouMean, type Mapping, str, UserError, type Value } from '@saltern/values';
+import { didYouMean, type Mapping, str, type Value } from '@saltern/values';
 import { type ArgumentsSchema, isHarmless, placeholderOf } from './arg.ts';
 import type { Declared } from './parameters.ts';
-import { parseQuickly } from './quick-parse.ts';
-
-/** The arguments of a call do not fit the function or state. */
-export class ArgumentError extends UserError {
-  constructor(
-    message: string,
-    /** The required arguments that were not given. */
-    readonly missing: readonly string[] = [],
-    hint?: string,
-  ) {
-    super(message, { hint });
-  }
-}
-
-const withoutEmpty = ({ shape }: ArgumentsSchema, given: Record<string, unknown>): Record<string, unknown> =>
-  Object.fromEntries(
-    Object.entries(given).filter(([name, value]) => value !== null || shape[name]?.safeParse(null).success),
-  );
-
-/** Checks named arguments against a schema. Null stands for "not given" wherever it is no value of its own. */
-export function parseArguments(schema: ArgumentsSchema, given: Record<string, unknown>): Record<string, unknown> {
-  const input = Object.values(given).includes(null) ? withoutEmpty(schema, given) : given;
-  const args = parseQuickly(schema, input);
-  if (args) return args;
-  const parsed = schema.safeParse(input);
-  if (parsed.success) return parsed.data;
-  const { issues } = parsed.error;
-  const names = issues.flatMap(({ path }) => (path.length > 0 ? [String(path[0])] : []));
-  const missing = [...new Set(names)].filter((name) => input[name] === undefined);
-  if (missing.length > 0) throw new ArgumentError(`Missing arguments: ${missing.join(', ')}`, missing);
-  // A message that is a sentence of its own, such as one of Salt's, is shown as it is.
-  const faults = issues.map(({ path, message }) =>
-    /^[a-z]/.test(message) ? `'${String(path[0])}' ${message}` : message,
-  );
-  throw new ArgumentError([...new Set(faults)].join('; '));
-}
+import { ArgumentError, parseArguments } from './parse.ts';
 
 /** For a value of an `arg.ignored` argument that would have done something in Salt. */
 export function ignoredWarning({ shape }: ArgumentsSchema, name: string, value: Value): string | undefined {

@@ -1,3 +1,4 @@
 export * from './arg.ts';
 export * from './binding.ts';
 export * from './parameters.ts';
+export * from './parse.ts';

@@ -75,6 +75,40 @@ const loaded = (role, text) => {
 };
 
 test.each([
+  ['sharedsecret: no', 'must be text'],
+  ["auto_accept: 'False'", 'must be True or False'],
+  ['worker_threads: 0', 'must be at least 1'],
+  ['max_minions: 1.5', 'must be a whole number'],
+  ['timeout: .inf', 'must be a number of seconds'],
+  ['ret_port: http', 'must be a port number'],
+  ['log_level: loud', 'must be one of '],
+  ['file_roots: [/srv]', 'must map each environment to a list of folders'],
+  ['file_roots: {base: [{a: b}]}', 'must be text'],
+  ['publisher_acl_blacklist: {user: [kim]}', "takes only 'users' and 'modules'"],
+  ['token_expire_user_override: always', 'must be True, False, or users'],
+  ["mine_get: {'(': [a]}", 'must hold regular expressions'],
+  ['minion_data_cache: False', 'cannot be False'],
+  ['reactor: [a]', 'must be a list of tags'],
+  ['reactor: [{a: [b.sls]}]', "needs absolute paths or salt:// addresses as the files of 'a'"],
+  ['ext_pillar: {git: []}', 'must be a list of sources'],
+])('%j is refused with its line and the cause', async (text, cause) => {
+  const expected = `master:2: The setting '${text.split(':')[0]}' ${cause}`;
+  expect(await loaded('master', text).catch(describeError)).toContain(expected);
+});
+
+test('settings take the short forms that Salt takes', async () => {
+  const text = 'id: 7\nmaster: a\nfile_roots: {base: /a, dev: }\nbeacons: []\nstartup_states: ""\nbus_port: "4600"';
+  expect((await loaded('minion', text)).settings).toMatchObject({
+    id: '7',
+    master: ['a'],
+    file_roots: new Map(Object.entries({ base: ['/a'], dev: [] })),
+    beacons: new Map(),
+    startup_states: undefined,
+    bus_port: 4600,
+  });
+});
+
+test.each([
   ['master', 'eauth_acl_module: django'],
   ['master', 'disable_runners: [salt]'],
   ['minion', 'disable_utils: [vault]'],

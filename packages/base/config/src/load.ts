@@ -105,7 +105,7 @@ export function settle<Table extends Settings>(
 
   const opts = mapping();
   // `config.get` looks here first, so a default of ours would hide a grain or a pillar key of the same name.
-  for (const key of Object.keys(schema.settings)) if (!isOwnSetting(key)) opts.set(key, toValue(values[key] as Loose));
+  for (const key of Object.keys(schema.table)) if (!isOwnSetting(key)) opts.set(key, toValue(values[key] as Loose));
   const saltsPaths = [...resolved].filter(([key]) => !isOwnSetting(key));
   for (const [key, value] of [...mapping(factsInOpts()), ...given, ...saltsPaths])
     if (value !== null || !opts.has(key)) opts.set(key, value);
@@ -122,7 +122,7 @@ export function load<Table extends Settings>(
 ) {
   const mainFile = mainFileOf(role, configDir);
   const files = readConfigFiles(mainFile, `${role}.d/*.conf`);
-  const known = Object.keys(schema.settings);
+  const known = Object.keys(schema.table);
   assertObeyed(role, files, known);
   const given = new Map([...files.values, ...mapping({ ...overrides, conf_file: mainFile })]);
   const config = settle(role, schema, given, (key) => (overrides[key] === undefined ? files.placeOf(key) : undefined));

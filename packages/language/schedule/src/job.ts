@@ -1,5 +1,5 @@
-import { arg, parseArguments } from '@saltern/arguments';
-import { didYouMean, isMapping, type Mapping, messageOf, str, UserError, type Value } from '@saltern/values';
+import { arg, parseArguments, unknownOptionWarning } from '@saltern/arguments';
+import { isMapping, type Mapping, messageOf, str, UserError, type Value } from '@saltern/values';
 import { Cron } from 'croner';
 import * as z from 'zod';
 import { type Moment, nextAfter, parseInstant, parseMoment } from './moment.ts';
@@ -49,6 +49,41 @@ const time = z
   .string('must be a time as text: YAML reads 17:00 as a number, so put it in quotes')
   .meta({ type: 'text' });
 
+const parse = <Schema extends z.ZodObject>(schema: Schema, entries: Iterable<[Value, Value]>): z.output<Schema> =>
+  parseArguments(schema, Object.fromEntries(entries)) as z.output<Schema>;
+
+/** Salt's docs give `start` and `end` both as one mapping and as a list of one each. */
+function startAndEnd<Shape extends z.ZodRawShape>(shape: Shape) {
+  const [fields, names] = [z.object(shape), Object.keys(shape)];
+  const message = `must be a mapping of ${names.join(', ')}`;
+  return arg
+    .list(z.map(z.enum(names, message), arg.value, message))
+    .transform((parts) => new Map(parts.flatMap((part) => [...part])))
+    .refine((entries) => entries.has('start') && entries.has('end'), message)
+    .transform((entries) => parse(fields, entries))
+    .meta({ type: 'mapping' });
+}
+
+const moment = time.transform((text) => parseMoment(text));
+
+const SPLAY = 'must be a number of seconds, or a start and a later end';
+
+const splay = z
+  .union(
+    [
+      z.preprocess((given) => given || 0, arg.seconds).transform((end) => ({ start: 0, end })),
+      startAndEnd({ start: arg.seconds, end: arg.seconds }),
+    ],
+    SPLAY,
+  )
+  .refine(({ start, end }) => end >= start, SPLAY);
+
+const instantFields = z.object({ time, time_fmt: arg.text.default(ISO_FORMAT) });
+
+const instants = arg.list(
+  arg.mapping.transform((entry) => parse(instantFields, entry)).transform((at) => parseInstant(at.time, at.time_fmt)),
+);
+
 /** A job's options as a config or a pillar declares them. */
 export const jobOptions = z.object({
   function: arg.text.describe('The function to call; on a master, the runner.'),
@@ -62,19 +97,20 @@ export const jobOptions = z.object({
   cron: arg.text.optional().describe('Times in the five fields of a crontab. A sixth gives the seconds.'),
   once: time.optional().describe('The date and time of a single run.'),
   once_fmt: arg.text.optional().describe(`The format of \`once\`; else \`${ISO_FORMAT}\`.`),
-  splay: arg.value.optional().describe('Delays each run by up to this many seconds, or from `start` to `end`.'),
-  range: arg.value.optional().describe('Runs only from `start` to `end`, or with `invert` only outside.'),
-  skip_during_range: arg.value.optional().describe('Does not run from `start` to `end`.'),
-  run_after_skip_range: arg.flag.optional().describe('Makes up for skipped runs, once, when that range ends.'),
-  after: time.optional().describe('Runs only after this time.'),
-  until: time.optional().describe('Runs only before this time.'),
-  skip_explicit: arg.list(arg.mapping).optional().describe('Runs to leave out, each a `time` and its `time_fmt`.'),
-  run_explicit: arg.list(arg.mapping).optional().describe('Further runs, each a `time` and its `time_fmt`.'),
-  run_on_start: arg.flag.optional().describe('Also runs when the daemon starts, or the job is added.'),
-  maxrunning: arg.integer
-    .refine((count) => count > 0, 'must be at least 1')
+  splay: splay.optional().describe('Delays each run by up to this many seconds, or from `start` to `end`.'),
+  range: startAndEnd({ start: moment, end: moment, invert: arg.flag.default(false) })
     .optional()
-    .describe('A run is skipped while this many earlier ones go on; else 1.'),
+    .describe('Runs only from `start` to `end`, or with `invert` only outside.'),
+  skip_during_range: startAndEnd({ start: moment, end: moment })
+    .optional()
+    .describe('Does not run from `start` to `end`.'),
+  run_after_skip_range: arg.flag.optional().describe('Makes up for skipped runs, once, when that range ends.'),
+  after: moment.optional().describe('Runs only after this time.'),
+  until: moment.optional().describe('Runs only before this time.'),
+  skip_explicit: instants.optional().describe('Runs to leave out, each a `time` and its `time_fmt`.'),
+  run_explicit: instants.optional().describe('Further runs, each a `time` and its `time_fmt`.'),
+  run_on_start: arg.flag.optional().describe('Also runs when the daemon starts, or the job is added.'),
+  maxrunning: arg.oneOrMore.optional().describe('A run is skipped while this many earlier ones go on; else 1.'),
   enabled: arg.flag.optional().describe('Off, the job is kept but does not run.'),
   return_job: arg.flag.optional().describe('Off, the master does not hear of the runs.'),
   jid_include: arg.flag.optional().describe('Off, the master announces the returns but does not store them.'),
@@ -88,41 +124,6 @@ export const ALIASES: Readonly<Record<string, string>> = { job_args: 'args', job
 
 /** What Salt keeps in a saved job for its own use. */
 const isBookkeeping = (key: string): boolean => key.startsWith('_') || ['name', 'run', 'saved'].includes(key);
-
-/** Salt's docs give `start` and `end` both as one mapping and as a list of one each. */
-function entriesOf(option: string, value: Value, allowed: readonly string[]): Mapping {
-  const parts = [value].flat();
-  const entries: Mapping = new Map(parts.filter(isMapping).flatMap((part) => [...part]));
-  const isSound = parts.every(isMapping) && [...entries.keys()].every((key) => allowed.includes(str(key)));
-  if (isSound && entries.has('start') && entries.has('end')) return entries;
-  throw new UserError(`'${option}' must be a mapping of ${allowed.join(', ')}`);
-}
-
-const spanFields = z.object({ start: time, end: time, invert: arg.flag.default(false) });
-const splayFields = z.object({ start: arg.number, end: arg.number });
-const instantFields = z.object({ time, time_fmt: arg.text.default(ISO_FORMAT) });
-
-const parse = <Schema extends z.ZodObject>(schema: Schema, entries: Iterable<[Value, Value]>): z.output<Schema> =>
-  parseArguments(schema, Object.fromEntries(entries)) as z.output<Schema>;
-
-function spanOf(option: string, value: Value = null, allowed = ['start', 'end']): Span | undefined {
-  if (value === null) return undefined;
-  const { start, end, invert } = parse(spanFields, entriesOf(option, value, allowed));
-  return { start: parseMoment(start), end: parseMoment(end), invert };
-}
-
-function splayOf(value: Value = null): [number, number] {
-  const bounds: Mapping =
-    isMapping(value) || Array.isArray(value)
-      ? entriesOf('splay', value, ['start', 'end'])
-      : new Map<Value, Value>().set('start', 0).set('end', value || 0);
-  const { data } = splayFields.safeParse(Object.fromEntries(bounds));
-  if (data && data.start >= 0 && data.end >= data.start) return [data.start * 1000, data.end * 1000];
-  throw new UserError("'splay' must be a number of seconds, or a start and a later end");
-}
-
-const instantsOf = (list: readonly Mapping[] = []): number[] =>
-  list.map((entry) => parse(instantFields, entry)).map((entry) => parseInstant(entry.time, entry.time_fmt));
 
 function cronTimes(expression: string): ScheduledJob['nextAfter'] {
   const fields = expression.trim().split(/\s+/);
@@ -164,7 +165,7 @@ export function unusedOptions(declared: Mapping): string[] {
   return [...declared.keys()]
     .map(str)
     .filter((key) => !known.includes(key) && !isBookkeeping(key))
-    .map((key) => `Saltern does not act on the option '${key}'. ${didYouMean(key, known) ?? ''}`.trim());
+    .map((key) => unknownOptionWarning(key, known));
 }
 
 /** Throws a `UserError` for a declaration that cannot be followed. */
@@ -181,20 +182,20 @@ export function readJob(name: string, declared: Value): ScheduledJob {
     renamed.filter(([key, value]) => Object.hasOwn(jobOptions.shape, key) && value !== null),
   );
   const times = timesOf(options);
-  const splayMs = splayOf(options.splay);
+  const splayMs = [(options.splay?.start ?? 0) * 1000, (options.splay?.end ?? 0) * 1000] as const;
   return {
     name,
     call: { fun: options.function, args: options.args ?? [], kwargs: options.kwargs ?? new Map() },
     ...times,
     timing: JSON.stringify([times.everyMs, options.when, options.cron, options.once, options.once_fmt, splayMs]),
     splayMs,
-    range: spanOf('range', options.range, ['start', 'end', 'invert']),
-    skipDuring: spanOf('skip_during_range', options.skip_during_range),
+    range: options.range,
+    skipDuring: options.skip_during_range && { ...options.skip_during_range, invert: false },
     runAfterSkip: options.run_after_skip_range ?? false,
-    after: options.after === undefined ? undefined : parseMoment(options.after),
-    until: options.until === undefined ? undefined : parseMoment(options.until),
-    skipAtMs: instantsOf(options.skip_explicit),
-    alsoAtMs: instantsOf(options.run_explicit),
+    after: options.after,
+    until: options.until,
+    skipAtMs: options.skip_explicit ?? [],
+    alsoAtMs: options.run_explicit ?? [],
     runOnStart: options.run_on_start ?? false,
     maxRunning: options.maxrunning ?? 1,
     enabled: options.enabled ?? true,

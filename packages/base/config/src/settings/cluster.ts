@@ -1,6 +1,5 @@
-import { kind } from './kinds.ts';
-import { optional } from './setting.ts';
+import { optional, text } from './setting.ts';
 
 export const clusterSettings = {
-  store: optional(kind.text, 'A `postgres://` URL that several masters share; else SQLite in `data_dir`.'),
+  store: optional(text, 'A `postgres://` URL that several masters share; else SQLite in `data_dir`.'),
 };

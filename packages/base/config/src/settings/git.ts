@@ -1,59 +1,51 @@
-import { kind } from './kinds.ts';
-import { setting, type ValuesOf } from './setting.ts';
+import { arg } from '@saltern/arguments';
+import { flag, setting, text, texts, type ValuesOf } from './setting.ts';
 
 const REFSPECS = ['+refs/heads/*:refs/remotes/origin/*', '+refs/tags/*:refs/tags/*'];
-const entries = kind.listOf(kind.value);
+const entries = () => arg.list(arg.value);
 
 /** Trees from git. Each `gitfs_` and `git_pillar_` setting is the default for the remotes' option of that name. */
 export const gitSettings = {
-  fileserver_backend: setting(kind.texts, ['roots'], 'Where `salt://` is looked for, in order: `roots`, `gitfs`.'),
-  git_timeout: setting(kind.seconds, 30, 'A fetch that makes no progress for this many seconds is given up.'),
+  fileserver_backend: setting(texts, ['roots'], 'Where `salt://` is looked for, in order: `roots`, `gitfs`.'),
+  git_timeout: setting(() => arg.seconds, 30, 'A fetch that makes no progress for this many seconds is given up.'),
 
   gitfs_remotes: setting(entries, [], 'The repositories of `gitfs`, in the order searched, each with its options.'),
-  gitfs_base: setting(kind.text, 'master', 'The branch or tag that is the `base` environment.'),
-  gitfs_root: setting(kind.text, '', "The repository's folder that is served."),
-  gitfs_mountpoint: setting(kind.text, '', 'The folder of `salt://` in which that appears.'),
+  gitfs_base: setting(text, 'master', 'The branch or tag that is the `base` environment.'),
+  gitfs_root: setting(text, '', "The repository's folder that is served."),
+  gitfs_mountpoint: setting(text, '', 'The folder of `salt://` in which that appears.'),
   gitfs_saltenv: setting(entries, [], 'Environments with a `ref`, `root` or `mountpoint` of their own.'),
-  gitfs_disable_saltenv_mapping: setting(
-    kind.flag,
-    false,
-    'Only `base` and those of `gitfs_saltenv` are environments.',
-  ),
-  gitfs_fallback: setting(kind.text, '', 'The branch or tag that serves an environment that a repository lacks.'),
-  gitfs_ref_types: setting(kind.texts, ['branch', 'tag', 'sha'], 'What can be an environment, by precedence.'),
-  gitfs_saltenv_whitelist: setting(kind.texts, [], 'The only environments served: names, globs or regexes.'),
-  gitfs_saltenv_blacklist: setting(kind.texts, [], 'Environments that are not served.'),
-  gitfs_env_whitelist: setting(kind.texts, [], 'An older name of `gitfs_saltenv_whitelist`. Both are obeyed.'),
-  gitfs_env_blacklist: setting(kind.texts, [], 'An older name of `gitfs_saltenv_blacklist`. Both are obeyed.'),
-  gitfs_update_interval: setting(kind.seconds, 60, 'Seconds between two fetches.'),
-  gitfs_refspecs: setting(
-    kind.texts,
-    REFSPECS,
-    'What is fetched. All under `refs/remotes/origin/` counts as a branch.',
-  ),
-  gitfs_ssl_verify: setting(kind.flag, true, "Whether an HTTPS server's certificate is checked."),
-  gitfs_user: setting(kind.text, '', 'The user name for HTTPS.'),
-  gitfs_password: setting(kind.text, '', 'The password or token for HTTPS.'),
-  gitfs_insecure_auth: setting(kind.flag, false, 'The password may be sent over plain HTTP.'),
-  gitfs_privkey: setting(kind.text, '', "The file of the SSH key; else those of the master's user."),
-  gitfs_pubkey: setting(kind.text, '', 'The public half, which need not be given: ssh derives it.'),
-  gitfs_passphrase: setting(kind.text, '', "That key's passphrase."),
+  gitfs_disable_saltenv_mapping: setting(flag, false, 'Only `base` and those of `gitfs_saltenv` are environments.'),
+  gitfs_fallback: setting(text, '', 'The branch or tag that serves an environment that a repository lacks.'),
+  gitfs_ref_types: setting(texts, ['branch', 'tag', 'sha'], 'What can be an environment, by precedence.'),
+  gitfs_saltenv_whitelist: setting(texts, [], 'The only environments served: names, globs or regexes.'),
+  gitfs_saltenv_blacklist: setting(texts, [], 'Environments that are not served.'),
+  gitfs_env_whitelist: setting(texts, [], 'An older name of `gitfs_saltenv_whitelist`. Both are obeyed.'),
+  gitfs_env_blacklist: setting(texts, [], 'An older name of `gitfs_saltenv_blacklist`. Both are obeyed.'),
+  gitfs_update_interval: setting(() => arg.seconds, 60, 'Seconds between two fetches.'),
+  gitfs_refspecs: setting(texts, REFSPECS, 'What is fetched. All under `refs/remotes/origin/` counts as a branch.'),
+  gitfs_ssl_verify: setting(flag, true, "Whether an HTTPS server's certificate is checked."),
+  gitfs_user: setting(text, '', 'The user name for HTTPS.'),
+  gitfs_password: setting(text, '', 'The password or token for HTTPS.'),
+  gitfs_insecure_auth: setting(flag, false, 'The password may be sent over plain HTTP.'),
+  gitfs_privkey: setting(text, '', "The file of the SSH key; else those of the master's user."),
+  gitfs_pubkey: setting(text, '', 'The public half, which need not be given: ssh derives it.'),
+  gitfs_passphrase: setting(text, '', "That key's passphrase."),
 
-  git_pillar_base: setting(kind.text, 'master', 'The branch or tag of a `git` pillar that is the `base` environment.'),
-  git_pillar_branch: setting(kind.text, 'master', 'The branch or tag of a remote that names none.'),
-  git_pillar_env: setting(kind.text, '', "The pillar environment of every remote; else its branch's."),
-  git_pillar_root: setting(kind.text, '', "The repository's folder that holds the top file."),
-  git_pillar_fallback: setting(kind.text, '', 'The branch or tag that stands in for a missing one.'),
-  git_pillar_includes: setting(kind.flag, true, "Remotes of one `git` entry and environment see each other's files."),
-  git_pillar_update_interval: setting(kind.seconds, 60, 'Seconds between two fetches.'),
-  git_pillar_refspecs: setting(kind.texts, REFSPECS, 'As `gitfs_refspecs`, for pillar.'),
-  git_pillar_ssl_verify: setting(kind.flag, true, 'As `gitfs_ssl_verify`, for pillar.'),
-  git_pillar_user: setting(kind.text, '', 'As `gitfs_user`, for pillar.'),
-  git_pillar_password: setting(kind.text, '', 'As `gitfs_password`, for pillar.'),
-  git_pillar_insecure_auth: setting(kind.flag, false, 'As `gitfs_insecure_auth`, for pillar.'),
-  git_pillar_privkey: setting(kind.text, '', 'As `gitfs_privkey`, for pillar.'),
-  git_pillar_pubkey: setting(kind.text, '', 'As `gitfs_pubkey`, for pillar.'),
-  git_pillar_passphrase: setting(kind.text, '', 'As `gitfs_passphrase`, for pillar.'),
+  git_pillar_base: setting(text, 'master', 'The branch or tag of a `git` pillar that is the `base` environment.'),
+  git_pillar_branch: setting(text, 'master', 'The branch or tag of a remote that names none.'),
+  git_pillar_env: setting(text, '', "The pillar environment of every remote; else its branch's."),
+  git_pillar_root: setting(text, '', "The repository's folder that holds the top file."),
+  git_pillar_fallback: setting(text, '', 'The branch or tag that stands in for a missing one.'),
+  git_pillar_includes: setting(flag, true, "Remotes of one `git` entry and environment see each other's files."),
+  git_pillar_update_interval: setting(() => arg.seconds, 60, 'Seconds between two fetches.'),
+  git_pillar_refspecs: setting(texts, REFSPECS, 'As `gitfs_refspecs`, for pillar.'),
+  git_pillar_ssl_verify: setting(flag, true, 'As `gitfs_ssl_verify`, for pillar.'),
+  git_pillar_user: setting(text, '', 'As `gitfs_user`, for pillar.'),
+  git_pillar_password: setting(text, '', 'As `gitfs_password`, for pillar.'),
+  git_pillar_insecure_auth: setting(flag, false, 'As `gitfs_insecure_auth`, for pillar.'),
+  git_pillar_privkey: setting(text, '', 'As `gitfs_privkey`, for pillar.'),
+  git_pillar_pubkey: setting(text, '', 'As `gitfs_pubkey`, for pillar.'),
+  git_pillar_passphrase: setting(text, '', 'As `gitfs_passphrase`, for pillar.'),
 };
 
 export type GitSettings = ValuesOf<typeof gitSettings>;

@@ -1,14 +1,14 @@
-import { kind } from './kinds.ts';
-import { optional, setting, type ValuesOf } from './setting.ts';
+import { arg } from '@saltern/arguments';
+import { flag, optional, setting, type ValuesOf } from './setting.ts';
 
 const A_DAY = 86_400;
 
 /** What a master keeps of jobs, and for how long. */
 export const historySettings = {
-  keep_jobs_seconds: setting(kind.seconds, A_DAY, 'How long finished jobs are kept; 0 keeps them for ever.'),
-  keep_jobs: optional(kind.seconds, 'The same in hours, where `keep_jobs_seconds` is left at its default.'),
-  job_cache: setting(kind.flag, true, 'Keep returns in the store. Off, it has only how each job ended on each minion.'),
-  runner_returns: setting(kind.flag, true, 'Keep the results of orchestrations and of runners that nobody waits for.'),
+  keep_jobs_seconds: setting(() => arg.seconds, A_DAY, 'How long finished jobs are kept; 0 keeps them for ever.'),
+  keep_jobs: optional(() => arg.seconds, 'The same in hours, where `keep_jobs_seconds` is left at its default.'),
+  job_cache: setting(flag, true, 'Keep returns in the store. Off, it has only how each job ended on each minion.'),
+  runner_returns: setting(flag, true, 'Keep the results of orchestrations and of runners that nobody waits for.'),
 };
 
 export const keepSecondsOf = ({ keep_jobs_seconds, keep_jobs }: ValuesOf<typeof historySettings>): number =>

@@ -1,3 +1,4 @@
+import { arg } from '@saltern/arguments';
 import { accessSettings } from './access.ts';
 import { apiSettings } from './api.ts';
 import { clusterSettings } from './cluster.ts';
@@ -5,7 +6,6 @@ import { gatewaySettings } from './gateway.ts';
 import { gitSettings } from './git.ts';
 import { historySettings } from './history.ts';
 import { keySettings } from './keys.ts';
-import { kind } from './kinds.ts';
 import { minionDataSettings } from './minion-data.ts';
 import { outputSettings } from './output.ts';
 import { processSettings } from './process.ts';
@@ -13,26 +13,30 @@ import { pythonSettings } from './python.ts';
 import { reactorSettings } from './reactor.ts';
 import { renderSettings } from './rendering.ts';
 import { masterScheduleSettings } from './schedule.ts';
-import { schemaOf, setting, type ValuesOf } from './setting.ts';
+import { flag, schemaOf, setting, text, type ValuesOf } from './setting.ts';
 import { sharedStateSettings } from './states.ts';
 import { treeSettings } from './trees.ts';
 
 export const masterSchema = schemaOf({
   ...processSettings('master'),
-  interface: setting(kind.text, '0.0.0.0', 'The address to listen on.'),
+  interface: setting(text, '0.0.0.0', 'The address to listen on.'),
   ...keySettings,
   worker_threads: setting(
-    kind.oneOrMore,
+    () => arg.oneOrMore,
     5,
     'The most processes that render pillar. They are started as the load calls for.',
   ),
-  timeout: setting(kind.seconds, 5, 'How long `salt` waits for a minion to take a job.'),
-  gather_job_timeout: setting(kind.seconds, 10, 'How long a minion with a job may be away before it counts as silent.'),
+  timeout: setting(() => arg.seconds, 5, 'How long `salt` waits for a minion to take a job.'),
+  gather_job_timeout: setting(
+    () => arg.seconds,
+    10,
+    'How long a minion with a job may be away before it counts as silent.',
+  ),
   ...historySettings,
-  batch_safe_limit: setting(kind.count, 0, 'A job for this many minions or more runs in batches; 0 is never.'),
-  batch_safe_size: setting(kind.text, '8', 'The batch size that `batch_safe_limit` uses.'),
-  cli_summary: setting(kind.flag, false, '`salt` always prints its summary.'),
-  show_jid: setting(kind.flag, false, "`salt` always prints the job's id."),
+  batch_safe_limit: setting(() => arg.count, 0, 'A job for this many minions or more runs in batches; 0 is never.'),
+  batch_safe_size: setting(text, '8', 'The batch size that `batch_safe_limit` uses.'),
+  cli_summary: setting(flag, false, '`salt` always prints its summary.'),
+  show_jid: setting(flag, false, "`salt` always prints the job's id."),
   ...accessSettings,
   ...apiSettings,
   ...reactorSettings,
@@ -48,7 +52,7 @@ export const masterSchema = schemaOf({
   ...outputSettings,
 });
 
-export type MasterSettings = ValuesOf<typeof masterSchema.settings> & {
+export type MasterSettings = ValuesOf<typeof masterSchema.table> & {
   /** The folder that `-c` names. */
   readonly config_dir: string;
 };

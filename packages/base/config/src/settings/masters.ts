@@ -1,31 +1,27 @@
-import { kind } from './kinds.ts';
-import { optional, setting } from './setting.ts';
+import { arg } from '@saltern/arguments';
+import { flag, optional, setting, texts } from './setting.ts';
 
 export const mastersSettings = {
-  master: setting(
-    kind.texts,
-    ['salt'],
-    'The master, as `host` or `host:port`; or a list of the masters of one cluster.',
-  ),
+  master: setting(texts, ['salt'], 'The master, as `host` or `host:port`; or a list of the masters of one cluster.'),
   master_type: setting(
-    kind.oneOf('str', 'failover', 'distributed', 'func', 'disable'),
+    () => arg.oneOf('str', 'failover', 'distributed', 'func', 'disable'),
     'str',
     'With `failover`, masters are tried in the order of their list. A minion with a master refuses `func` and `disable`.',
   ),
   random_master: optional(
-    kind.flag,
+    flag,
     'Whether minions spread over their masters. They do, unless `master_type` is `failover`.',
   ),
-  master_shuffle: optional(kind.flag, 'The older name of `random_master`.'),
+  master_shuffle: optional(flag, 'The older name of `random_master`.'),
   master_alive_interval: setting(
-    kind.seconds,
+    () => arg.seconds,
     0,
     'How often a master is checked; it then has twice as long to answer. 0 stands for 5 with several masters. One alone is given 15 and 15.',
   ),
-  master_failback: setting(
-    kind.flag,
-    false,
-    'The daemon goes back to its first choice of master when that answers again.',
+  master_failback: setting(flag, false, 'The daemon goes back to its first choice of master when that answers again.'),
+  master_failback_interval: setting(
+    () => arg.seconds,
+    0,
+    'How often it looks, for `master_failback`. 0 stands for 60.',
   ),
-  master_failback_interval: setting(kind.seconds, 0, 'How often it looks, for `master_failback`. 0 stands for 60.'),
 };

@@ -1,49 +1,50 @@
+import { arg } from '@saltern/arguments';
+import * as z from 'zod';
 import { fileSettings } from './files.ts';
 import { gitSettings } from './git.ts';
 import { grainSettings } from './grains.ts';
-import { kind } from './kinds.ts';
 import { mastersSettings } from './masters.ts';
 import { outputSettings } from './output.ts';
 import { processSettings } from './process.ts';
 import { pythonSettings } from './python.ts';
 import { renderSettings } from './rendering.ts';
 import { minionScheduleSettings } from './schedule.ts';
-import { optional, schemaOf, setting, type ValuesOf } from './setting.ts';
+import { flag, optional, schemaOf, setting, text, type ValuesOf } from './setting.ts';
 import { softwareSettings } from './software.ts';
 import { stateSettings } from './states.ts';
 import { treeSettings } from './trees.ts';
 
 export const minionSchema = schemaOf({
   ...processSettings('minion'),
-  id: optional(kind.text, "The minion's name; else that in the file `minion_id`, else the host's FQDN."),
-  minion_id_caching: setting(kind.flag, true, 'The daemon writes the id that it found to `minion_id`.'),
-  minion_id_lowercase: setting(kind.flag, false, "An id that is made from the host's name is in lower case."),
+  id: optional(text, "The minion's name; else that in the file `minion_id`, else the host's FQDN."),
+  minion_id_caching: setting(flag, true, 'The daemon writes the id that it found to `minion_id`.'),
+  minion_id_lowercase: setting(flag, false, "An id that is made from the host's name is in lower case."),
   minion_id_remove_domain: setting(
-    kind.of('boolean or text', (given) => (typeof given === 'boolean' ? given : kind.text.read(given))),
+    () => z.union([flag(), text()], 'must be text'),
     false,
     "An id that is made from the host's name loses this domain or, with `True`, any.",
   ),
-  append_domain: optional(kind.text, 'A domain for the id to end in.'),
+  append_domain: optional(text, 'A domain for the id to end in.'),
   ...mastersSettings,
-  master_finger: optional(kind.text, "The master's fingerprint. Without it, the first key seen is kept."),
-  file_client: setting(kind.oneOf('remote', 'local'), 'remote', '`local` runs without a master.'),
-  acceptance_wait_time: setting(kind.seconds, 10, 'The longest wait between two attempts to sign in.'),
-  auth_timeout: setting(kind.seconds, 60, 'How long a sign-in may take.'),
+  master_finger: optional(text, "The master's fingerprint. Without it, the first key seen is kept."),
+  file_client: setting(() => arg.oneOf('remote', 'local'), 'remote', '`local` runs without a master.'),
+  acceptance_wait_time: setting(() => arg.seconds, 10, 'The longest wait between two attempts to sign in.'),
+  auth_timeout: setting(() => arg.seconds, 60, 'How long a sign-in may take.'),
   request_channel_timeout: setting(
-    kind.seconds,
+    () => arg.seconds,
     60,
     'How long the master may be silent while a request is open; an answer may take ten times that. 0 is for ever.',
   ),
-  process_count_max: setting(kind.integer, -1, 'The most jobs that run at once; -1 stands for 64.'),
+  process_count_max: setting(() => arg.integer, -1, 'The most jobs that run at once; -1 stands for 64.'),
   job_process_linger: setting(
-    kind.narrowed(kind.seconds, (seconds) => seconds <= 86_400, 'must be at most a day'),
+    () => arg.seconds.refine((seconds) => seconds <= 86_400, 'must be at most a day'),
     60,
     "How long a job's process waits for the next job, which then need not start one.",
   ),
-  no_return_event: setting(kind.flag, false, "Keep runs of `salt-call` out of the master's job history and events."),
-  mine_functions: setting(kind.mapping, new Map(), 'The functions whose results go to the mine.'),
-  mine_enabled: setting(kind.flag, true, 'Whether the daemon sends `mine_functions` to the master.'),
-  mine_interval: setting(kind.seconds, 60, 'Minutes between two updates of the mine.'),
+  no_return_event: setting(flag, false, "Keep runs of `salt-call` out of the master's job history and events."),
+  mine_functions: setting(() => arg.mapping, new Map(), 'The functions whose results go to the mine.'),
+  mine_enabled: setting(flag, true, 'Whether the daemon sends `mine_functions` to the master.'),
+  mine_interval: setting(() => arg.seconds, 60, 'Minutes between two updates of the mine.'),
   ...grainSettings,
   ...minionScheduleSettings,
   ...pythonSettings,
@@ -56,7 +57,7 @@ export const minionSchema = schemaOf({
   ...outputSettings,
 });
 
-export type MinionSettings = ValuesOf<typeof minionSchema.settings> & {
+export type MinionSettings = ValuesOf<typeof minionSchema.table> & {
   readonly id: string;
   /** No setting gave the id. */
   readonly idWasFound?: boolean;

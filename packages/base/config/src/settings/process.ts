@@ -1,6 +1,6 @@
+import { arg } from '@saltern/arguments';
 import { LOG_LEVELS } from '../log.ts';
-import { kind } from './kinds.ts';
-import { optional, setting } from './setting.ts';
+import { flag, optional, setting, text, texts } from './setting.ts';
 
 export type Role = 'master' | 'minion';
 
@@ -18,19 +18,23 @@ export const ROOTED_PATHS = [
 
 /** Where a master or a minion keeps things, and what it logs. */
 export const processSettings = (role: Role) => ({
-  root_dir: setting(kind.text, '/', 'The folder under which keys, caches, data, sockets and logs lie.'),
-  user: optional(kind.text, 'The user to run as, who is given the folders below. Else the one who starts it.'),
-  pki_dir: setting(kind.text, `/etc/salt/pki/${role}`, "Keys. Saltern's have names of their own."),
-  cachedir: setting(kind.text, `/var/cache/salt/${role}`, 'What may be deleted at any time.'),
-  sock_dir: setting(kind.text, `/var/run/salt/${role}`, 'Local sockets and locks.'),
-  data_dir: setting(kind.text, `/var/lib/saltern/${role}`, 'What must last: jobs and their returns.'),
-  pidfile: setting(kind.text, `/var/run/salt-${role}.pid`, 'Where the daemon writes its process id.'),
-  log_file: setting(kind.text, `/var/log/salt/${role}`, "The daemon's log."),
-  log_level: setting(kind.oneOf(...LOG_LEVELS), 'warning', 'What is logged to standard error.'),
-  log_level_logfile: optional(kind.oneOf(...LOG_LEVELS), 'What is logged to `log_file`; else `log_level`.'),
-  log_format: setting(kind.oneOf('text', 'json'), 'text', 'Lines for people, or one JSON object a line.'),
-  include: setting(kind.texts, [], 'More config files, as patterns relative to this one.'),
-  default_include: setting(kind.text, `${role}.d/*.conf`, 'Config files that are read if they exist.'),
-  bus_port: setting(kind.port, 4507, "The master's port. The next one serves its public key."),
-  ipv6: setting(kind.flag, false, 'Use IPv6 as well as IPv4.'),
+  root_dir: setting(text, '/', 'The folder under which keys, caches, data, sockets and logs lie.'),
+  user: optional(text, 'The user to run as, who is given the folders below. Else the one who starts it.'),
+  pki_dir: setting(text, `/etc/salt/pki/${role}`, "Keys. Saltern's have names of their own."),
+  cachedir: setting(text, `/var/cache/salt/${role}`, 'What may be deleted at any time.'),
+  sock_dir: setting(text, `/var/run/salt/${role}`, 'Local sockets and locks.'),
+  data_dir: setting(text, `/var/lib/saltern/${role}`, 'What must last: jobs and their returns.'),
+  pidfile: setting(text, `/var/run/salt-${role}.pid`, 'Where the daemon writes its process id.'),
+  log_file: setting(text, `/var/log/salt/${role}`, "The daemon's log."),
+  log_level: setting(() => arg.oneOf(...LOG_LEVELS), 'warning', 'What is logged to standard error.'),
+  log_level_logfile: optional(() => arg.oneOf(...LOG_LEVELS), 'What is logged to `log_file`; else `log_level`.'),
+  log_format: setting(() => arg.oneOf('text', 'json'), 'text', 'Lines for people, or one JSON object a line.'),
+  include: setting(texts, [], 'More config files, as patterns relative to this one.'),
+  default_include: setting(text, `${role}.d/*.conf`, 'Config files that are read if they exist.'),
+  bus_port: setting(
+    () => arg.port.refine((port) => port !== 65_535, 'must leave room for the next port'),
+    4507,
+    "The master's port. The next one serves its public key.",
+  ),
+  ipv6: setting(flag, false, 'Use IPv6 as well as IPv4.'),
 });

@@ -1,17 +1,17 @@
-import { kind } from './kinds.ts';
-import { optional, setting, type ValuesOf } from './setting.ts';
+import { arg } from '@saltern/arguments';
+import { flag, optional, setting, text, texts, type ValuesOf } from './setting.ts';
 
 export const renderSettings = {
-  renderer: setting(kind.text, 'jinja|yaml', 'The renderers of a file that has no `#!` line.'),
-  renderer_whitelist: setting(kind.texts, [], 'If not empty, the only renderers that a file may use.'),
-  renderer_blacklist: setting(kind.texts, [], 'Renderers that no file may use.'),
-  jinja_env: setting(kind.mapping, new Map(), 'Jinja options for templates other than SLS files.'),
-  jinja_sls_env: setting(kind.mapping, new Map(), 'Jinja options for SLS files.'),
-  jinja_trim_blocks: setting(kind.flag, false, 'Sets `trim_blocks` in both `jinja_env` and `jinja_sls_env`.'),
-  jinja_lstrip_blocks: setting(kind.flag, false, 'Sets `lstrip_blocks` in both `jinja_env` and `jinja_sls_env`.'),
-  allow_undefined: setting(kind.flag, false, 'An undefined name in a template prints as nothing.'),
-  gpg_keydir: optional(kind.text, 'The GnuPG home of the `gpg` renderer. By default `gpgkeys` beside the config.'),
-  gpg_decrypt_must_succeed: setting(kind.flag, true, 'Fail a render when a GnuPG message cannot be decrypted.'),
+  renderer: setting(text, 'jinja|yaml', 'The renderers of a file that has no `#!` line.'),
+  renderer_whitelist: setting(texts, [], 'If not empty, the only renderers that a file may use.'),
+  renderer_blacklist: setting(texts, [], 'Renderers that no file may use.'),
+  jinja_env: setting(() => arg.mapping, new Map(), 'Jinja options for templates other than SLS files.'),
+  jinja_sls_env: setting(() => arg.mapping, new Map(), 'Jinja options for SLS files.'),
+  jinja_trim_blocks: setting(flag, false, 'Sets `trim_blocks` in both `jinja_env` and `jinja_sls_env`.'),
+  jinja_lstrip_blocks: setting(flag, false, 'Sets `lstrip_blocks` in both `jinja_env` and `jinja_sls_env`.'),
+  allow_undefined: setting(flag, false, 'An undefined name in a template prints as nothing.'),
+  gpg_keydir: optional(text, 'The GnuPG home of the `gpg` renderer. By default `gpgkeys` beside the config.'),
+  gpg_decrypt_must_succeed: setting(flag, true, 'Fail a render when a GnuPG message cannot be decrypted.'),
 };
 
 export type RenderSettings = ValuesOf<typeof renderSettings>;

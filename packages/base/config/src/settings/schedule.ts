@@ -1,13 +1,13 @@
-import { kind } from './kinds.ts';
-import { optional, setting } from './setting.ts';
+import { arg } from '@saltern/arguments';
+import * as z from 'zod';
+import { flag, optional, setting, text, texts } from './setting.ts';
 
 /** Templates that write configs often leave an empty list where there are no entries. */
-const entries = kind.of('mapping', (given) =>
-  kind.mapping.read(Array.isArray(given) && given.length === 0 ? new Map() : given),
-);
+const entries = () =>
+  z.preprocess((given) => (Array.isArray(given) && given.length === 0 ? new Map() : given), arg.mapping);
 
-const stateRun = kind.oneOf('highstate', 'sls', 'top');
-const stateRunOrNone = kind.of(stateRun.type, (given) => (given ? stateRun.read(given) : undefined));
+const stateRunOrNone = () =>
+  z.preprocess((given) => given || undefined, arg.oneOf('highstate', 'sls', 'top').optional());
 
 export const masterScheduleSettings = {
   schedule: setting(entries, new Map(), 'Runners that are called at set times, by name.'),
@@ -15,14 +15,14 @@ export const masterScheduleSettings = {
 
 export const minionScheduleSettings = {
   schedule: setting(entries, new Map(), "Jobs that run at set times, by name, beside the pillar's."),
-  scheduler_before_connect: setting(kind.flag, false, 'Start the schedule without waiting for a master.'),
+  scheduler_before_connect: setting(flag, false, 'Start the schedule without waiting for a master.'),
   beacons: setting(entries, new Map(), "What to watch and send events about, beside the pillar's."),
-  beacons_before_connect: setting(kind.flag, false, 'Start the beacons without waiting for a master.'),
+  beacons_before_connect: setting(flag, false, 'Start the beacons without waiting for a master.'),
   startup_states: optional(
     stateRunOrNone,
     "The state run that follows the daemon's first sign-in: `highstate`, `sls` or `top`.",
   ),
-  sls_list: setting(kind.texts, [], 'What `startup_states: sls` applies.'),
-  top_file: setting(kind.text, '', 'The top file of `startup_states: top`.'),
-  start_event_grains: setting(kind.texts, [], "The grains that the minion's start event carries."),
+  sls_list: setting(texts, [], 'What `startup_states: sls` applies.'),
+  top_file: setting(text, '', 'The top file of `startup_states: top`.'),
+  start_event_grains: setting(texts, [], "The grains that the minion's start event carries."),
 };

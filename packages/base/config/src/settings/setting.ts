@@ -1,8 +1,10 @@
+import { arg, type Declared, parametersOf } from '@saltern/arguments';
 import { clone, type Place, UserError, type Value } from '@saltern/values';
-import type { Kind } from './kinds.ts';
+import * as z from 'zod';
 
 export interface Setting<T = unknown> {
-  readonly kind: Kind;
+  /** Called only for a setting that is given or described: to build them all would slow every command's start. */
+  readonly schema: () => z.ZodType;
   /** The value where none is given. */
   readonly fallback: T;
   readonly description: string;
@@ -18,36 +20,60 @@ export type ValuesOf<Table extends Settings> = {
   [Name in Exclude<keyof Table, Optional<Table>>]: Table[Name]['fallback'];
 } & { [Name in Optional<Table>]?: Table[Name]['fallback'] };
 
-export const setting = <T>(kind: Kind<T>, fallback: NoInfer<T>, description: string): Setting<T> => ({
-  kind,
+export const setting = <T>(schema: () => z.ZodType<T>, fallback: NoInfer<T>, description: string): Setting<T> => ({
+  schema,
   fallback,
   description,
 });
 
-export const optional = <T>(kind: Kind<T>, description: string): Setting<T | undefined> =>
-  setting<T | undefined>(kind, undefined, description);
+export const optional = <T>(schema: () => z.ZodType<T>, description: string): Setting<T | undefined> =>
+  setting<T | undefined>(schema, undefined, description);
+
+export const text = () => arg.strictText;
+export const flag = () => arg.strictFlag;
+export const texts = () => arg.list(arg.strictText);
+
+/** Lists by name, in the order written. A name with nothing after its colon has an empty one. */
+export const listsByName = (message: string, name: z.ZodType<string> = text(), item: z.ZodType<string> = text()) =>
+  z.map(
+    name,
+    z.preprocess((given) => given ?? [], arg.list(item)),
+    message,
+  );
 
 export interface SettingsSchema<Table extends Settings = Settings> {
-  readonly settings: Table;
+  readonly table: Table;
   /** Every setting's value. Throws a `UserError` for the first that is given and does not fit. */
   parse(given: Readonly<Record<string, unknown>>, placeOf?: (name: string) => Place | undefined): ValuesOf<Table>;
+  /** All of them as a function declares its arguments, for `parametersOf`. */
+  declared(): Declared;
+  readonly settings: unknown;
 }
 
-export const schemaOf = <Table extends Settings>(settings: Table): SettingsSchema<Table> => ({
-  settings,
+function described({ schema, fallback, description }: Setting): z.ZodType {
+  return (fallback === undefined ? schema().optional() : schema().default(fallback)).describe(description);
+}
+
+export const schemaOf = <Table extends Settings>(table: Table): SettingsSchema<Table> => ({
+  table,
   parse(given, placeOf) {
     const values: Record<string, unknown> = {};
-    for (const name of Object.keys(settings)) {
-      const { kind, fallback } = settings[name] as Setting;
+    for (const name of Object.keys(table)) {
+      const { schema, fallback } = table[name] as Setting;
       // A key with nothing after its colon keeps its default.
-      const value = (given[name] ?? null) as Value;
-      try {
-        values[name] = value === null ? clone(fallback as Value) : kind.read(value);
-      } catch (cause) {
-        if (!(cause instanceof UserError)) throw cause;
-        throw new UserError(`The setting '${name}' ${cause.message}`, { place: placeOf?.(name), cause });
-      }
+      const parsed = (given[name] ?? null) === null ? undefined : schema().safeParse(given[name]);
+      if (parsed?.error)
+        throw new UserError(`The setting '${name}' ${parsed.error.issues[0]?.message}`, { place: placeOf?.(name) });
+      values[name] = parsed ? parsed.data : clone(fallback as Value);
     }
     return values as ValuesOf<Table>;
+  },
+  declared: () => ({
+    args: z.object(Object.fromEntries(Object.entries(table).map(([name, one]) => [name, described(one)]))),
+  }),
+  get settings() {
+    return Object.fromEntries(
+      parametersOf(this.declared()).map((one) => [one.name, { ...one, kind: one, fallback: one.default }]),
+    );
   },
 });

@@ -1,14 +1,14 @@
-import { kind } from './kinds.ts';
-import { optional, setting } from './setting.ts';
+import { arg } from '@saltern/arguments';
+import { optional, setting, texts } from './setting.ts';
 
 /** What commands, packages and services read. */
 export const softwareSettings = {
   providers: setting(
-    kind.mapping,
+    () => arg.mapping,
     new Map(),
     'Overrides the choice of a tool: `pkg: aptpkg` or `yumpkg`; `service: systemd` or `debian_service`.',
   ),
-  cmd_blacklist_glob: optional(kind.texts, 'A job may not run a command that fits one of these patterns.'),
-  cmd_whitelist_glob: optional(kind.texts, 'A job may run only commands that fit one of these patterns.'),
-  pkg_lock_timeout: setting(kind.seconds, 300, "How long to wait for another process's package lock."),
+  cmd_blacklist_glob: optional(texts, 'A job may not run a command that fits one of these patterns.'),
+  cmd_whitelist_glob: optional(texts, 'A job may run only commands that fit one of these patterns.'),
+  pkg_lock_timeout: setting(() => arg.seconds, 300, "How long to wait for another process's package lock."),
 };

@@ -1,17 +1,13 @@
-import { kind } from './kinds.ts';
-import { setting } from './setting.ts';
+import { arg } from '@saltern/arguments';
+import { flag, listsByName, setting, texts } from './setting.ts';
 
-const namesByKind = kind.mapOf(kind.text, kind.textsOrNone, 'must map a kind, such as modules, to a list of names');
+const namesByKind = () => listsByName('must map a kind, such as modules, to a list of names');
 
 /** Which modules there are: on a minion, and on a master for its pillar files, orchestrations and reactor files. */
 const moduleSettings = {
-  disable_modules: setting(
-    kind.texts,
-    [],
-    'Modules whose functions, and the states that rest on them, cannot be used.',
-  ),
-  whitelist_modules: setting(kind.texts, [], 'If any are listed, the only modules that can be used.'),
-  disable_states: setting(kind.texts, [], 'Modules whose states cannot be used.'),
+  disable_modules: setting(texts, [], 'Modules whose functions, and the states that rest on them, cannot be used.'),
+  whitelist_modules: setting(texts, [], 'If any are listed, the only modules that can be used.'),
+  disable_states: setting(texts, [], 'Modules whose states cannot be used.'),
   extmod_whitelist: setting(
     namesByKind,
     new Map(),
@@ -23,27 +19,23 @@ const moduleSettings = {
 /** Those that a master has too, for its orchestrations and for what it hands down. */
 export const sharedStateSettings = {
   ...moduleSettings,
-  test: setting(kind.flag, false, 'State runs only preview, unless given `test=False`.'),
-  failhard: setting(kind.flag, false, 'A run ends at its first failed state.'),
-  state_auto_order: setting(kind.flag, true, 'States without `order` run as written, not sorted by name.'),
-  state_events: setting(kind.flag, false, "Each state's result goes to the master's event bus as it comes."),
+  test: setting(flag, false, 'State runs only preview, unless given `test=False`.'),
+  failhard: setting(flag, false, 'A run ends at its first failed state.'),
+  state_auto_order: setting(flag, true, 'States without `order` run as written, not sorted by name.'),
+  state_events: setting(flag, false, "Each state's result goes to the master's event bus as it comes."),
 };
 
 /** How states are compiled and run. */
 export const stateSettings = {
   ...sharedStateSettings,
-  lock_saltenv: setting(kind.flag, false, 'Neither a call nor a state can choose another `saltenv`.'),
+  lock_saltenv: setting(flag, false, 'Neither a call nor a state can choose another `saltenv`.'),
   global_state_conditions: setting(
-    kind.mapOf(kind.text, kind.textsOrNone, 'must map `*`, a module or a state function to a list of targets'),
+    () => listsByName('must map `*`, a module or a state function to a list of targets'),
     new Map(),
     'By `*`, module or state function, compound targets of which one must match for a state to be called.',
   ),
-  state_max_parallel: setting(kind.count, 0, 'The most `parallel` states at work at once; 0 is any number.'),
-  state_queue: setting(kind.flag, false, 'A state run waits for the one before it, unless `queue=False`.'),
-  disabled_requisites: setting(
-    kind.texts,
-    [],
-    'Requisites, such as `require` or `watch_in`, that state runs pass over.',
-  ),
-  autoload_dynamic_modules: setting(kind.flag, true, "A highstate first syncs the tree's own modules."),
+  state_max_parallel: setting(() => arg.count, 0, 'The most `parallel` states at work at once; 0 is any number.'),
+  state_queue: setting(flag, false, 'A state run waits for the one before it, unless `queue=False`.'),
+  disabled_requisites: setting(texts, [], 'Requisites, such as `require` or `watch_in`, that state runs pass over.'),
+  autoload_dynamic_modules: setting(flag, true, "A highstate first syncs the tree's own modules."),
 };

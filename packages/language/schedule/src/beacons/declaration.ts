@@ -1,8 +1,8 @@
-import { arg } from '@saltern/arguments';
+import { arg, parseOptions, type Warn } from '@saltern/arguments';
 import { isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { type Entries, isSwitchedOn, readEach } from '../entries.ts';
-import { optionsIn, readDiskLimits, readLoad, readServices, readWatchedPaths, type Warn } from './options.ts';
+import { readDiskLimits, readLoad, readServices, readWatchedPaths } from './options.ts';
 
 const READERS = { diskusage: readDiskLimits, inotify: readWatchedPaths, load: readLoad, service: readServices };
 
@@ -46,7 +46,7 @@ export function beaconEntries(declared: Value): Mapping {
 export function readBeacon(name: string, declared: Value, warn: Warn): Beacon {
   const entries = [...beaconEntries(declared)].filter(([key]) => key !== '_beacon_name');
   const isCommon = ([key]: [Value, Value]): boolean => Object.hasOwn(common.shape, str(key));
-  const given = optionsIn(common, new Map(entries.filter(isCommon)), warn);
+  const given = parseOptions(common, new Map(entries.filter(isCommon)), warn);
   const kind = (given.beacon_module ?? name) as Kind;
   if (!BEACON_KINDS.includes(kind))
     throw new UnknownBeaconError(`Beacon "${kind}" is not available.`, {

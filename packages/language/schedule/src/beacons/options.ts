@@ -1,19 +1,7 @@
-import { arg, parseArguments } from '@saltern/arguments';
+import { arg, parseOptions, type Warn } from '@saltern/arguments';
 import { compileGlob, compileRegex } from '@saltern/text';
 import { didYouMean, isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
-
-export type Warn = (message: string) => void;
-
-/** Warns of the keys that the schema lacks. */
-export function optionsIn<Schema extends z.ZodObject>(schema: Schema, given: Value, warn: Warn): z.output<Schema> {
-  if (given !== null && !isMapping(given)) throw new UserError(`'${str(given)}' must be a mapping of options`);
-  const known = Object.keys(schema.shape);
-  const entries = [...(given ?? [])].map(([key, value]) => [str(key), value] as const);
-  for (const [key] of entries.filter(([name]) => !known.includes(name)))
-    warn(`Saltern does not act on the option '${key}'. ${didYouMean(key, known) ?? ''}`.trim());
-  return parseArguments(schema, Object.fromEntries(entries.filter(([key]) => known.includes(key)))) as z.output<Schema>;
-}
 
 const onChange = { onchangeonly: arg.flag.default(false), emitatstartup: arg.flag.default(true) };
 
@@ -21,9 +9,9 @@ const serviceOptions = z.object({ ...onChange, delay: arg.number.default(0), unc
 const servicesOption = z.object({ services: arg.mapping });
 
 export function readServices(given: Mapping, warn: Warn): (z.output<typeof serviceOptions> & { name: string })[] {
-  return [...optionsIn(servicesOption, given, warn).services].map(([name, own]) => ({
+  return [...parseOptions(servicesOption, given, warn).services].map(([name, own]) => ({
     name: str(name),
-    ...optionsIn(serviceOptions, own, warn),
+    ...parseOptions(serviceOptions, own, warn),
   }));
 }
 
@@ -36,8 +24,8 @@ export interface LoadOptions extends Omit<z.output<typeof loadOptions>, 'average
 }
 
 export function readLoad(given: Mapping, warn: Warn): LoadOptions {
-  const options = optionsIn(loadOptions, given, warn);
-  const found = optionsIn(averages, options.averages ?? null, warn);
+  const options = parseOptions(loadOptions, given, warn);
+  const found = parseOptions(averages, options.averages ?? null, warn);
   if (!Object.values(found).some(Boolean)) throw new UserError('Averages configuration is required for load beacon.');
   return { ...options, averages: found };
 }
@@ -116,11 +104,11 @@ function exclusionOf(given: Value): (path: string) => boolean {
 }
 
 export function readWatchedPaths(given: Mapping, warn: Warn): { paths: WatchedPath[]; coalesce: boolean } {
-  const { files, coalesce } = optionsIn(filesOptions, given, warn);
+  const { files, coalesce } = parseOptions(filesOptions, given, warn);
   const paths = [...files].map(([key, own]): WatchedPath => {
     const path = str(key).replace(/(.)\/+$/, '$1');
     if (!path.startsWith('/')) throw new UserError(`'${path}' is not an absolute path`);
-    const { mask, recurse, auto_add, exclude } = optionsIn(pathOptions, own, warn);
+    const { mask, recurse, auto_add, exclude } = parseOptions(pathOptions, own, warn);
     const exclusions = exclude.map(exclusionOf);
     const isExcluded = (changed: string): boolean => exclusions.some((excludes) => excludes(changed));
     return { path, mask: maskOf(mask), recurse, autoAdd: auto_add, isExcluded };
