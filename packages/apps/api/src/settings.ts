@@ -11,7 +11,7 @@ const subPath = urlPath.refine((path) => path !== '', 'must not be /');
 const addresses = arg.list(arg.text);
 
 const schema = z.object({
-  port: arg.integer.pipe(arg.port),
+  port: arg.integer.refine((port) => arg.port.safeParse(port).success, 'must be a port number'),
   host: arg.text.default('0.0.0.0'),
   ssl_crt: arg.text.optional(),
   ssl_key: arg.text.optional(),
