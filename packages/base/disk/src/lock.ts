@@ -1,6 +1,6 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import { makePrivateFolder, readIfPresent, removeIfPresent } from './atomic.ts';
 import { isAlive, markOf, pidOf } from './process-mark.ts';
 
@@ -16,7 +16,7 @@ export type LockAttempt = { readonly release: () => void } | { readonly holder: 
 export const daemonLockIn = (dataDir: string): string => join(dataDir, 'daemon.lock');
 
 const TRIES_AGAINST_A_TIE = 5;
-const pause = (): Promise<void> => sleep(5 + Math.random() * 20);
+const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, 5 + Math.random() * 20));
 
 function liveClaims(folder: string): string[] {
   return readdirSync(folder).filter((claim) => {

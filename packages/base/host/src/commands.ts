@@ -1,3 +1,12 @@
+export const OUTPUT_LIMIT_BYTES = 32 * 1024 * 1024;
+
+export const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
+
+/** A daemon or a cron job may have been started with a PATH that lacks the system's own folders. */
+export function withSystemFolders(path: string | undefined): string {
+  return [...new Set(`${path ?? ''}:${SYSTEM_PATH}`.split(':'))].filter(Boolean).join(':');
+}
+
 export interface CommandOptions {
   readonly cwd?: string;
   /** Laid over the minion's environment; `undefined` removes a variable. */

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { errorCode, UserError } from '@saltern/values';
 import type { FileAttributes, FileStatus, FileWriter } from './files.ts';
-import { temporaryPath } from './local/temporary.ts';
+
 import { isWithin, refuseToAdopt, walk } from './paths.ts';
 
 export interface CopyOptions {
@@ -58,7 +58,7 @@ function takePlace(files: FileWriter, from: string, to: string): void {
   } catch (error) {
     if (!IN_THE_WAY.includes(errorCode(error) ?? '')) throw error;
   }
-  const aside = temporaryPath(files.realPath(dirname(to)));
+  const aside = files.temporaryPath(files.realPath(dirname(to)));
   try {
     files.rename(to, aside);
   } catch (error) {
@@ -81,7 +81,7 @@ export function replaceByCopy(files: FileWriter, from: string, to: string, optio
     copyTree(files, from, to, options);
     return;
   }
-  const temporary = temporaryPath(files.realPath(dirname(to)));
+  const temporary = files.temporaryPath(files.realPath(dirname(to)));
   try {
     copyTree(files, from, temporary, options);
     takePlace(files, temporary, to);

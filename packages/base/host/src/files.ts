@@ -32,6 +32,23 @@ export interface FileCopy {
 
 export type FileContent = string | Uint8Array | FileCopy;
 
+/** It stays the same file, whatever becomes of its name. */
+export interface OpenFile {
+  readonly size: number;
+  readAt(offset: number, length: number): Buffer;
+  close(): void;
+}
+
+/** The size and the use of a file system, by the names of statfs(2). */
+export type FileSystemSpace = Readonly<Record<'bsize' | 'blocks' | 'bfree' | 'bavail' | 'files' | 'ffree', number>>;
+
+export interface StreamOptions {
+  /** No symbolic link between this folder and the path is followed. */
+  readonly root: string;
+  readonly attributes: FileAttributes;
+  readonly modified?: Date;
+}
+
 /**
  * Synchronous, since a job has its process to itself and a thread pool would cost more than the calls do.
  *
@@ -48,6 +65,16 @@ export interface FileReader {
   read(path: string): Buffer | undefined;
   /** The first bytes of a file, or those from an offset on. */
   readPart(path: string, length: number, offset?: number): Buffer;
+  /** For a path under /proc or /sys that our own code spelled. Nobody can plant a link there, so none is looked for. */
+  readKernelFile(path: string): Buffer;
+  /** The file is opened when its first chunk is asked for. */
+  stream(path: string): AsyncIterable<Uint8Array>;
+  /** To read here and there. The caller closes it. */
+  open(path: string): OpenFile;
+  /** By one of the system's programs, such as `xz`, for the compressions that Node cannot read itself. */
+  decompress(program: string, chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array>;
+  /** Of the file system that holds the path. */
+  space(path: string): FileSystemSpace;
   /** The sorted names in a directory. */
   list(path: string): string[];
   linkTarget(path: string): string;
@@ -72,6 +99,18 @@ export interface FileWriter extends FileReader {
   replace(path: string, content: FileContent, attributes?: FileAttributes): void;
   /** Writes into a file that exists, so that its other names show the change. A failure is undone, but not a kill. */
   overwrite(path: string, content: FileContent): void;
+  /**
+   * As `replace`, from parts of which a number is the length of a hole. Nothing of the old file is kept and, as with
+   * tar, nothing is synced: a disk would take minutes over a large tree.
+   */
+  replaceFromStream(path: string, parts: AsyncIterable<Uint8Array | number>, options: StreamOptions): Promise<void>;
+  /** Writes into a file that exists, in place. */
+  writePart(path: string, bytes: Uint8Array, offset: number | 'end'): void;
+  truncate(path: string, length: number): void;
+  /** For a program that renames new files over these, and so drops their ACLs and extended attributes. */
+  keepingExtendedAttributes<T>(paths: readonly string[], work: () => Promise<T>): Promise<T>;
+  /** A name in the folder that nobody can guess. What has it is removed at once if this process is killed. */
+  temporaryPath(folder: string): string;
   /** Writes a private file of a new name into a folder, and returns its path. The caller removes it. */
   writeTemporary(folder: string, content: FileContent, attributes?: FileAttributes, suffix?: string): string;
   /** Makes one directory, whose parent exists. */

@@ -1,14 +1,13 @@
-import { homedir } from 'node:os';
 import { dirname, isAbsolute, normalize } from 'node:path';
 import { errorCode, UserError } from '@saltern/values';
 import type { FileAttributes, FileReader, FileStatus, FileWriter } from './files.ts';
 import type { ReadOnlyHost } from './host.ts';
 
 /** Replaces a leading `~` or `~user` by the home folder. */
-export function expandHome(path: string, { accounts }: ReadOnlyHost): string {
+export function expandHome(path: string, host: ReadOnlyHost): string {
   if (!path.startsWith('~')) return path;
   return path.replace(/^~([^/]*)/, (written, user: string) =>
-    user === '' ? homedir() : (accounts.user(user)?.home ?? written),
+    user === '' ? host.process.home() : (host.accounts.user(user)?.home ?? written),
   );
 }
 
@@ -36,6 +35,11 @@ export const isFile = (files: FileReader, path: string): boolean => files.status
 
 export const isSameFile = (files: FileReader, one: string, other: string): boolean =>
   files.realPath(one, 'any') === files.realPath(other, 'any');
+
+export const isTrusted = (uid: number, ownUid?: number): boolean => uid === 0 || uid === ownUid;
+
+export const isOpenToOthers = ({ uid, mode }: Pick<FileStatus, 'uid' | 'mode'>, ownUid?: number): boolean =>
+  !isTrusted(uid, ownUid) || (mode & 0o022) !== 0;
 
 /** A planted link would be followed once it, or its folder, is root's alone. */
 export function refuseToAdopt(files: FileReader, link: string): void {

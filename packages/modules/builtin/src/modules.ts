@@ -1,4 +1,5 @@
 /// <reference path="./module-index.d.ts" />
+
 import index from 'virtual:built-in-modules';
 import type { Module } from '@saltern/kit';
 

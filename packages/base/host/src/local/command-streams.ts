@@ -4,10 +4,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { UserError } from '@saltern/values';
+import { OUTPUT_LIMIT_BYTES } from '../commands.ts';
+import { withGap } from '../shortened.ts';
 import { requireProgram } from './programs.ts';
-import { withGap } from './shortened.ts';
 
-export const OUTPUT_LIMIT_BYTES = 32 * 1024 * 1024;
 const HALF_OF_LIMIT = OUTPUT_LIMIT_BYTES / 2;
 const PIPES_MADE_AT_ONCE = 16;
 

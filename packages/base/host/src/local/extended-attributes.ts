@@ -1,26 +1,34 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, constants, existsSync, fchmodSync, fstatSync, openSync, unlinkSync } from 'node:fs';
+import { closeSync, constants, existsSync, fchmodSync, fstatSync, openSync, statSync, unlinkSync } from 'node:fs';
 import { canPinFolders } from '@saltern/disk';
 import { UserError } from '@saltern/values';
 import { atName, unlessMissing } from './file-lookup.ts';
 import { closing, openEntry, openFile } from './file-reader.ts';
+import { findProgram } from './programs.ts';
 import { temporaryPath } from './temporary.ts';
 
 /** Nothing is lost where there can be no attributes, and a label that the policy refuses is the policy's matter. */
 const HARMLESS = /^$|not supported|without xattr|security\.selinux/;
 
-let usesLabels: boolean | undefined;
-let hasGnuCopy: boolean | undefined;
+const toolPath = (): string => `${process.env.PATH}:/usr/bin:/bin`;
+
+/** Whether `cp` is GNU's, and which file that was learned of. */
+let copier = { stamp: '', isGnu: false };
 
 /** Runs a program that has these open files as /proc/self/fd/3 and on, which no user can swap for a link. */
 export function runOnDescriptors([program = '', ...args]: readonly string[], ...descriptors: number[]) {
-  const env = { PATH: `${process.env.PATH}:/usr/bin:/bin`, LC_ALL: 'C' };
+  const env = { PATH: toolPath(), LC_ALL: 'C' };
   return spawnSync(program, args, { env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe', ...descriptors] });
 }
 
 export function hasGnuTools(): boolean {
-  hasGnuCopy ??= canPinFolders() && /GNU coreutils/.test(runOnDescriptors(['cp', '--version']).stdout ?? '');
-  return hasGnuCopy;
+  const program = canPinFolders() ? findProgram('cp', toolPath()) : undefined;
+  if (program === undefined) return false;
+  const { ino, ctimeMs } = statSync(program);
+  const stamp = `${program} ${ino} ${ctimeMs}`;
+  if (stamp !== copier.stamp)
+    copier = { stamp, isGnu: /GNU coreutils/.test(runOnDescriptors([program, '--version']).stdout ?? '') };
+  return copier.isGnu;
 }
 
 function copyAll(from: number, to: number): void {
@@ -50,8 +58,8 @@ export function copyExtendedAttributes(from: number, to: number, mode: number, f
     }
   }
   // SELinux labels a new file by its folder, which would be wrong for a file such as /etc/shadow.
-  usesLabels ??= existsSync('/sys/fs/selinux/enforce');
-  if (usesLabels) runOnDescriptors(['chcon', '--reference=/proc/self/fd/3', '/proc/self/fd/4'], from, to);
+  if (existsSync('/sys/fs/selinux/enforce'))
+    runOnDescriptors(['chcon', '--reference=/proc/self/fd/3', '/proc/self/fd/4'], from, to);
 }
 
 function handDown(from: number, path: string): void {
@@ -65,7 +73,6 @@ function handDown(from: number, path: string): void {
   });
 }
 
-/** For a program that renames new files over these, and so drops their ACLs and extended attributes. */
 export async function keepingExtendedAttributes<T>(paths: readonly string[], work: () => Promise<T>): Promise<T> {
   const held = new Map<string, number>();
   try {

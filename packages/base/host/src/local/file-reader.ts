@@ -110,6 +110,11 @@ export function eachChunk({ copyOf, seenAs }: FileCopy, use: (bytes: Buffer) => 
   });
 }
 
+function readAt(descriptor: number, offset: number, length: number): Buffer {
+  const buffer = Buffer.allocUnsafe(length);
+  return buffer.subarray(0, fs.readSync(descriptor, buffer, 0, length, offset));
+}
+
 function realPath(path: string, links?: 'any'): string {
   return withLookup((lookup) => lookup.resolve(path, true).real, links === 'any');
 }
@@ -146,10 +151,23 @@ export const localReader: FileReader = {
   linkStatus: (path) => statusOf(fs.lstatSync, path),
   read: (path) => unlessMissing(() => closing(openToRead(path), (descriptor) => fs.readFileSync(descriptor))),
   readPart: (path, length, offset = 0) =>
-    closing(openIfPlain(path) ?? openFile(path, O_RDONLY), (descriptor) => {
-      const buffer = Buffer.allocUnsafe(length);
-      return buffer.subarray(0, fs.readSync(descriptor, buffer, 0, length, offset));
-    }),
+    closing(openIfPlain(path) ?? openFile(path, O_RDONLY), (descriptor) => readAt(descriptor, offset, length)),
+  readKernelFile: (path) => fs.readFileSync(path),
+  async *stream(path) {
+    yield* fs.createReadStream(path, { fd: openToRead(path) });
+  },
+  open(path) {
+    const descriptor = openToRead(path);
+    return {
+      size: fs.fstatSync(descriptor).size,
+      readAt: (offset, length) => readAt(descriptor, offset, length),
+      close: () => fs.closeSync(descriptor),
+    };
+  },
+  async *decompress(program, chunks) {
+    yield* (await import('./decompress.ts')).decompressWith(program, chunks);
+  },
+  space: (path) => fs.statfsSync(path),
   list: (path) => withLookup((lookup) => fs.readdirSync(lookup.enter(lookup.find(path, true)).pinned).sort()),
   linkTarget: (path) => atName(path, ({ pinned }) => fs.readlinkSync(pinned)),
   realPath,

@@ -1,15 +1,15 @@
 import { lstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { UserError } from '@saltern/values';
+import * as paths from '../paths.ts';
 
 /** Longer than a tick of the clock that stamps files. */
 const STAMP_TICK_MS = 20;
 
 export class PlantedLinkError extends UserError {}
 
-export const isTrusted = (uid: number): boolean => uid === 0 || uid === process.geteuid?.();
+const isTrusted = (uid: number): boolean => paths.isTrusted(uid, process.geteuid?.());
 
-export const isOpenToOthers = ({ uid, mode }: { readonly uid: number; readonly mode: number }): boolean =>
-  !isTrusted(uid) || (mode & 0o022) !== 0;
+const isOpenToOthers = (status: Stats): boolean => paths.isOpenToOthers(status, process.geteuid?.());
 
 /** The target of the very link that was looked at. Its folder's owner could swap it between the look and the read. */
 export function targetOf(pinned: string, link: Stats, folder: Stats): string {

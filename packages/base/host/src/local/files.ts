@@ -1,12 +1,15 @@
 import * as fs from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { canPinFolders, removeTree } from '@saltern/disk';
 import { UserError } from '@saltern/values';
-import type { FileAttributes, FileWriter } from '../files.ts';
+import type { FileAttributes, FileWriter, StreamOptions } from '../files.ts';
+import { keepingExtendedAttributes } from './extended-attributes.ts';
 import { changesOwner, moveIntoPlace, overwrite, replaceEntry, writeEntry, writeNew } from './file-contents.ts';
 import { atName, atTarget, type Entry, O_PATH, unlessMissing, withLookup } from './file-lookup.ts';
-import { closing, localReader, openEntry } from './file-reader.ts';
+import { closing, localReader, openEntry, withDescriptor } from './file-reader.ts';
 import { temporaryPath } from './temporary.ts';
+
+const { O_APPEND, O_WRONLY } = fs.constants;
 
 function setAttributesOf(entry: Entry, attributes: FileAttributes): void {
   const { mode, uid = -1, gid = -1 } = attributes;
@@ -44,11 +47,49 @@ function makeHardLink(path: string, target: string): void {
   });
 }
 
+async function replaceFromStream(path: string, parts: AsyncIterable<Uint8Array | number>, options: StreamOptions) {
+  const { root, attributes, modified } = options;
+  const temporary = temporaryPath(dirname(path));
+  const descriptor = beneath(root, temporary, (pinned) => fs.openSync(pinned, 'wx', 0o600));
+  try {
+    let size = 0;
+    for await (const part of parts) {
+      if (typeof part === 'number') fs.ftruncateSync(descriptor, size + part);
+      else writeAll(descriptor, part, size);
+      size += typeof part === 'number' ? part : part.length;
+    }
+    const { uid = -1, gid = -1, mode = 0o600 } = attributes;
+    if (uid >= 0 || gid >= 0) fs.fchownSync(descriptor, uid, gid);
+    fs.fchmodSync(descriptor, mode);
+    if (modified) fs.futimesSync(descriptor, new Date(), modified);
+    beneath(root, path, (pinned) => localFiles.rename(join(dirname(pinned), basename(temporary)), pinned));
+  } catch (error) {
+    localFiles.remove(temporary);
+    throw error;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+function writeAll(descriptor: number, bytes: Uint8Array, offset: number): void {
+  for (let at = 0; at < bytes.length; ) at += fs.writeSync(descriptor, bytes, at, bytes.length - at, offset + at);
+}
+
+function writePart(path: string, bytes: Uint8Array, offset: number | 'end'): void {
+  if (offset === 'end') withDescriptor(path, O_WRONLY | O_APPEND, (descriptor) => fs.writeFileSync(descriptor, bytes));
+  else withDescriptor(path, O_WRONLY, (descriptor) => writeAll(descriptor, bytes, offset));
+}
+
 export const localFiles: FileWriter = {
   ...localReader,
   write: (path, content, attributes = {}) => atTarget(path, (entry) => writeEntry(entry, content, attributes)),
   replace: (path, content, attributes = {}) => atName(path, (entry) => replaceEntry(entry, content, attributes)),
   overwrite: (path, content) => atTarget(path, (entry) => overwrite(entry, content, {})),
+  replaceFromStream,
+  writePart,
+  truncate: (path, length) => withDescriptor(path, O_WRONLY, (descriptor) => fs.ftruncateSync(descriptor, length)),
+  keepingExtendedAttributes,
+  temporaryPath,
   writeTemporary: (folder, content, attributes = {}, suffix = '') =>
     atName(`${folder}/.`, (entry) =>
       join(folder, basename(writeNew(entry.folder.pinned, content, attributes, suffix))),

@@ -2,11 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { UserError } from '@saltern/values';
 import type { UserAccount } from '../accounts.ts';
-import type { CommandOptions } from '../commands.ts';
+import { type CommandOptions, withSystemFolders } from '../commands.ts';
 import { localAccounts } from './accounts.ts';
 import { localReader } from './file-reader.ts';
 import { pamEnvironment } from './pam-environment.ts';
-import { requireProgram, withSystemFolders } from './programs.ts';
+import { requireProgram } from './programs.ts';
 
 /** A command as the operating system is asked for it. */
 export interface Invocation {

@@ -1,13 +1,7 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { UserError } from '@saltern/values';
-
-export const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
-
-/** A daemon or a cron job may have been started with a PATH that lacks the system's own folders. */
-export function withSystemFolders(path: string | undefined): string {
-  return [...new Set(`${path ?? ''}:${SYSTEM_PATH}`.split(':'))].filter(Boolean).join(':');
-}
+import { withSystemFolders } from '../commands.ts';
 
 function isExecutable(path: string): boolean {
   try {

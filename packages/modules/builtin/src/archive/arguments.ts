@@ -1,8 +1,5 @@
-import { arg, argsInOrder } from '@saltern/kit';
+import { arg, argsInOrder, fetchArgs, ownerArgs, signatureArgs } from '@saltern/kit';
 import * as z from 'zod';
-import { ownerArgs } from '../file/ownership.ts';
-import { signatureArgs } from '../file/sources/signatures.ts';
-import { fetchArgs } from '../file/sources/source.ts';
 
 const USUAL_TRIM = 100;
 

@@ -3,24 +3,25 @@ import {
   type Applied,
   type ApplyContext,
   defineState,
+  downloadPath,
   expandHome,
+  findOwner,
+  forgetDownload,
+  hasChecksum,
   type InspectContext,
   isDirectory,
   isWithin,
   makeFolders,
+  openSource,
   type Plan,
   refused,
+  removablePath,
   type Step,
   settled,
   withoutEndSlash,
+  withoutPassword,
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { findOwner } from '../file/ownership.ts';
-import { removablePath } from '../file/presence.ts';
-import { hasChecksum } from '../file/sources/checksums.ts';
-import { downloadPath, forgetDownload } from '../file/sources/download.ts';
-import { openSource } from '../file/sources/source.ts';
-import { withoutPassword } from '../http/client.ts';
 import { type ExtractedArgs, extractedArgs } from './arguments.ts';
 import { parseOptions } from './options.ts';
 import { formatOf } from './reading.ts';

@@ -1,9 +1,7 @@
 import { dirname } from 'node:path';
-import { arg, argsInOrder, type Context, defineFunction } from '@saltern/kit';
+import { arg, argsInOrder, type Context, defineFunction, fetchArgs, forgetDownload, openSource } from '@saltern/kit';
 import { compareText, splitWords } from '@saltern/values';
 import * as z from 'zod';
-import { forgetDownload } from '../file/sources/download.ts';
-import { fetchArgs, openSource } from '../file/sources/source.ts';
 import { sharedArgs } from './arguments.ts';
 import type { Member } from './member.ts';
 import { asOperand, cwd, expandSources, outputOf, runas, sources, template, templated } from './operands.ts';

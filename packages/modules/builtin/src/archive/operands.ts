@@ -1,10 +1,18 @@
 import { resolve } from 'node:path';
-import { arg, type Context, complaintOf, defineFunction, type FunctionDefinition, linesOf } from '@saltern/kit';
+import {
+  arg,
+  type Context,
+  complaintOf,
+  defineFunction,
+  expandGlob,
+  type FunctionDefinition,
+  linesOf,
+  pathForProgram,
+  renderTemplate,
+  usesTemplate,
+} from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import type * as z from 'zod';
-import { pathForProgram } from '../cmd/planted-links.ts';
-import { expandGlob } from '../file/glob.ts';
-import { renderTemplate, usesTemplate } from '../file/sources/template.ts';
 
 export const commaList = arg
   .list(arg.text)

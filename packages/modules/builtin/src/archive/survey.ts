@@ -1,11 +1,15 @@
 import { createHash } from 'node:crypto';
-import { dirname, join } from 'node:path';
-import { makePrivateFolder, readIfPresent, writeAtomically } from '@saltern/disk';
-import type { FileReader, InspectContext } from '@saltern/kit';
-import { walk } from '@saltern/kit';
+import { join } from 'node:path';
+import {
+  attributeChanges,
+  type FileReader,
+  hasChanges,
+  type InspectContext,
+  type Owner,
+  type Source,
+  walk,
+} from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { attributeChanges, hasChanges, type Owner } from '../file/ownership.ts';
-import type { Source } from '../file/sources/source.ts';
 import type { ExtractedArgs } from './arguments.ts';
 import type { Archive, ArchiveFormat } from './member.ts';
 import { collect, type PlacedMember, partsOf, selectedMembers } from './reading.ts';
@@ -41,16 +45,14 @@ function recordPath({ settings, state }: InspectContext, { folder }: Job): strin
 
 /** The digest of the archive that this state extracted last. */
 export const lastDigest = (context: InspectContext, job: Job): string | undefined =>
-  readIfPresent(recordPath(context, job))?.toString();
+  context.host.storage.read(recordPath(context, job))?.toString();
 
 export const digestOf = async ({ source }: Job): Promise<string> =>
   source.checksum?.digest ?? (await source.fetch()).sha256();
 
 export async function recordDigest(context: InspectContext, job: Job): Promise<void> {
   if (!job.args.source_hash_update && !job.args.skip_files_list_verify) return;
-  const path = recordPath(context, job);
-  makePrivateFolder(dirname(path));
-  writeAtomically(path, await digestOf(job), { durable: false });
+  context.host.storage.write(recordPath(context, job), await digestOf(job), { durable: false });
 }
 
 function checkTopLevel(members: readonly PlacedMember[], { folder, shown, options }: Job): void {

@@ -1,11 +1,8 @@
-import { createReadStream } from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { openToRead } from '@saltern/host';
 import type { ReadOnlyHost } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { extract, type Header } from 'tar-stream';
-import { decompressWith } from './decompress.ts';
 import type { Member } from './member.ts';
 import { type SparseMap, withHoles, withoutSparseHeaders } from './sparse.ts';
 
@@ -38,8 +35,8 @@ function decompressed(path: string, host: ReadOnlyHost): AsyncIterable<Uint8Arra
   const start = host.files.readPart(path, 6).toString('hex');
   if (start === '') throw new UserError('it is empty');
   const program = [...DECOMPRESSORS].find(([magic]) => start.startsWith(magic))?.[1];
-  const bytes = createReadStream(path, { fd: openToRead(path) });
-  if (program) return decompressWith(program, bytes, host);
+  const bytes = host.files.stream(path);
+  if (program) return host.files.decompress(program, bytes);
   return start.startsWith('1f8b') ? pipeline(bytes, createGunzip(), () => {}) : bytes;
 }
 

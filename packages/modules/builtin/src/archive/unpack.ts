@@ -1,10 +1,6 @@
-import { closeSync, fchmodSync, fchownSync, ftruncateSync, futimesSync, openSync, writeSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { temporaryPath } from '@saltern/host';
-import type { FileAttributes, Host } from '@saltern/kit';
-import { isWithin, makeFolders, runOrFail } from '@saltern/kit';
+import { defaultFileMode, type FileAttributes, type Host, isWithin, makeFolders, runOrFail } from '@saltern/kit';
 import { messageOf, UserError } from '@saltern/values';
-import { defaultFileMode } from '../file/managed/write.ts';
 import type { Archive } from './member.ts';
 import { type PlacedMember, type Selection, selectedMembers } from './reading.ts';
 
@@ -20,15 +16,6 @@ export interface UnpackOptions extends Selection {
   readonly keeps?: 'all' | 'newer';
   /** Folders that are there already keep their owner and mode. */
   readonly keepsFolders?: boolean;
-}
-
-async function fill(descriptor: number, member: PlacedMember): Promise<void> {
-  let size = 0;
-  for await (const part of member.content()) {
-    if (typeof part === 'number') ftruncateSync(descriptor, size + part);
-    else for (let at = 0; at < part.length; ) at += writeSync(descriptor, part, at, part.length - at, size + at);
-    size += typeof part === 'number' ? part : part.length;
-  }
 }
 
 /** Writes members under one folder, which has no link in its own path. */
@@ -48,10 +35,10 @@ class Unpacker {
 
   attributesOf({ mode, owner, kind }: PlacedMember): FileAttributes {
     const { modes, numericOwner, keepsOwner = true } = this.options;
-    const fallback = kind === 'directory' ? undefined : defaultFileMode();
-    const masked = mode !== undefined && modes === 'masked' ? mode & 0o777 & ~process.umask() : mode;
+    const fallback = kind === 'directory' ? undefined : defaultFileMode(this.host);
+    const masked = mode !== undefined && modes === 'masked' ? mode & 0o777 & ~this.host.process.umask() : mode;
     const attributes = { mode: modes === 'ignored' ? fallback : (masked ?? fallback) };
-    if (owner === undefined || !keepsOwner || process.geteuid?.() !== 0) return attributes;
+    if (owner === undefined || !keepsOwner || this.host.process.uid !== 0) return attributes;
     if (numericOwner) return { ...attributes, uid: owner.uid, gid: owner.gid };
     const { user, group } = this.host.accounts;
     return { ...attributes, uid: user(owner.user)?.uid ?? owner.uid, gid: group(owner.group)?.gid ?? owner.gid };
@@ -67,24 +54,10 @@ class Unpacker {
     });
   }
 
-  /** Not synced, as with tar: a disk would take minutes over a large tree. */
-  async writeFile(path: string, member: PlacedMember): Promise<void> {
-    const { files } = this.host;
-    const temporary = temporaryPath(dirname(path));
-    const descriptor = files.beneath(this.root, temporary, (pinned) => openSync(pinned, 'wx', 0o600));
-    try {
-      await fill(descriptor, member);
-      const { uid, gid = -1, mode = 0o600 } = this.attributesOf(member);
-      if (uid !== undefined) fchownSync(descriptor, uid, gid);
-      fchmodSync(descriptor, mode);
-      if (!this.options.touches) futimesSync(descriptor, new Date(), member.modified);
-      files.beneath(this.root, path, (pinned) => files.rename(join(dirname(pinned), basename(temporary)), pinned));
-    } catch (error) {
-      files.remove(temporary);
-      throw error;
-    } finally {
-      closeSync(descriptor);
-    }
+  writeFile(path: string, member: PlacedMember): Promise<void> {
+    const modified = this.options.touches ? undefined : member.modified;
+    const options = { root: this.root, attributes: this.attributesOf(member), modified };
+    return this.host.files.replaceFromStream(path, member.content(), options);
   }
 
   async makeNode(path: string, { node = [] }: PlacedMember): Promise<void> {

@@ -1,6 +1,5 @@
-import { closeSync, fstatSync, readSync } from 'node:fs';
 import { Readable } from 'node:stream';
-import { openToRead } from '@saltern/host';
+import type { OpenFile } from '@saltern/kit';
 import yauzl, { type ZipFile } from 'yauzl';
 
 const CHUNK_BYTES = 64 * 1024;
@@ -8,16 +7,10 @@ const END_MARK = Buffer.from('PK\x05\x06', 'latin1');
 const ZIP64_MARK = 0x07064b50;
 const [END_BYTES, ZIP64_LOCATOR_BYTES, LONGEST_COMMENT_BYTES] = [22, 20, 0xffff];
 
-function readAt(descriptor: number, start: number, length: number): Buffer {
-  const bytes = Buffer.allocUnsafe(length);
-  return bytes.subarray(0, readSync(descriptor, bytes, 0, length, start));
-}
-
 /** Where the zip file lies in a file that has a launcher before it or padding after it (APPNOTE, 4.3.16). */
-function extentOf(descriptor: number): { start: number; end: number } {
-  const { size } = fstatSync(descriptor);
+function extentOf({ size, readAt }: OpenFile): { start: number; end: number } {
   const from = Math.max(0, size - ZIP64_LOCATOR_BYTES - END_BYTES - LONGEST_COMMENT_BYTES);
-  const tail = readAt(descriptor, from, size - from);
+  const tail = readAt(from, size - from);
   const at = tail.length < END_BYTES ? -1 : tail.lastIndexOf(END_MARK, tail.length - END_BYTES);
   if (at < 0) return { start: 0, end: size };
   const isZip64 = at >= ZIP64_LOCATOR_BYTES && tail.readUInt32LE(at - ZIP64_LOCATOR_BYTES) === ZIP64_MARK;
@@ -27,30 +20,28 @@ function extentOf(descriptor: number): { start: number; end: number } {
 
 class PartOfFile extends yauzl.RandomAccessReader {
   constructor(
-    private readonly descriptor: number,
+    private readonly file: OpenFile,
     private readonly start: number,
   ) {
     super();
   }
 
   override _readStreamForRange(from: number, to: number): Readable {
-    const { descriptor, start } = this;
+    const { file, start } = this;
     function* chunks(): Generator<Buffer> {
-      for (let at = from; at < to; at += CHUNK_BYTES)
-        yield readAt(descriptor, start + at, Math.min(CHUNK_BYTES, to - at));
+      for (let at = from; at < to; at += CHUNK_BYTES) yield file.readAt(start + at, Math.min(CHUNK_BYTES, to - at));
     }
     return Readable.from(chunks(), { objectMode: false });
   }
 
   override close(done: (error: Error | null) => void): void {
-    closeSync(this.descriptor);
+    this.file.close();
     done(null);
   }
 }
 
-export function openZip(path: string): Promise<ZipFile> {
-  const descriptor = openToRead(path);
-  const { start, end } = extentOf(descriptor);
+export function openZip(file: OpenFile): Promise<ZipFile> {
+  const { start, end } = extentOf(file);
   const options = { autoClose: false, decodeStrings: false };
-  return yauzl.fromRandomAccessReaderPromise(new PartOfFile(descriptor, start), end - start, options);
+  return yauzl.fromRandomAccessReaderPromise(new PartOfFile(file, start), end - start, options);
 }

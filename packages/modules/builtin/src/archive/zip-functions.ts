@@ -1,25 +1,14 @@
-import { constants, createReadStream, createWriteStream } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { openFile, openToRead } from '@saltern/host';
-import { arg, walk } from '@saltern/kit';
+import { arg, defaultFileMode, fullMode, isOtherUser, walk } from '@saltern/kit';
 import { splitShellWords } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
-import { isOtherUser } from '../cmd/planted-links.ts';
-import { fullMode } from '../file/functions/status.ts';
-import { defaultFileMode } from '../file/managed/write.ts';
 import { sharedArgs } from './arguments.ts';
 import { asOperand, commaList, cwd, expandSources, outputOf, runas, sources, template, templated } from './operands.ts';
 import { parseOptions } from './options.ts';
 import { collect, membersOf, partsOf, selectedMembers } from './reading.ts';
 import { unpack } from './unpack.ts';
-
-/** Opens the file only when its turn comes. */
-async function* contentOf(path: string): AsyncGenerator<Buffer> {
-  yield* createReadStream(path, { fd: openToRead(path) });
-}
 
 export const unzip = templated({
   doc: 'Extracts a zip file into a directory, and nowhere else, and gives the names extracted.',
@@ -78,8 +67,9 @@ export const zip = templated({
       const under = files.status(path)?.kind === 'directory' ? walk(files, path) : [];
       return [source, ...under.map(({ relativePath }) => `${source}/${relativePath}`)];
     });
-    const temporary = files.writeTemporary(dirname(target), '');
-    const output = createWriteStream(temporary, { fd: openFile(temporary, constants.O_WRONLY | constants.O_NOFOLLOW) });
+    const root = files.realPath(dirname(target));
+    // It is read only once the new file is open, which may fail first.
+    const output = (packer.outputStream as Readable).on('error', () => {});
     const fail = (error: Error) => output.destroy(error);
     packer.on('error', fail);
     const names = paths.flatMap((source) => {
@@ -93,7 +83,7 @@ export const zip = templated({
       if (name === '' || path === target || (status?.kind !== 'file' && status?.kind !== 'directory')) return [];
       const described = { mode: fullMode(status), mtime: new Date(status.modifiedMs) };
       if (status.kind === 'file')
-        packer.addReadStream(Readable.from(contentOf(path)).on('error', fail), name, {
+        packer.addReadStream(Readable.from(files.stream(path)).on('error', fail), name, {
           ...described,
           size: status.size,
         });
@@ -101,13 +91,8 @@ export const zip = templated({
       return [status.kind === 'file' ? name : `${name}/`];
     });
     packer.end();
-    try {
-      await pipeline(packer.outputStream, output);
-      files.setAttributes(temporary, { mode: files.status(target)?.mode ?? defaultFileMode() });
-      files.rename(temporary, target);
-    } finally {
-      files.remove(temporary);
-    }
+    const attributes = { mode: files.status(target)?.mode ?? defaultFileMode(context.host) };
+    await files.replaceFromStream(join(root, basename(target)), output, { root, attributes });
     return names;
   },
 });

@@ -1,12 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import { constants } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { crc32, createInflateRaw } from 'node:zlib';
 import type { ReadOnlyHost } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
-import { decompressWith } from './decompress.ts';
 import type { Member } from './member.ts';
 import { openZip } from './zip-file.ts';
 import { decrypt } from './zip-password.ts';
@@ -21,6 +19,7 @@ const DECOMPRESSORS = new Map([
 ]);
 const LZMA_HAS_END_MARK = 0x2;
 const MADE_ON_UNIX = 3;
+const [KIND_BITS, SYMLINK] = [0o170000, 0o120000];
 const SIZES_FOLLOW_DATA = 0x8;
 const NAME_IS_UTF8 = 0x800;
 const LONGEST_LINK_BYTES = 4096;
@@ -48,7 +47,7 @@ async function* contentOf(zip: ZipFile, entry: Entry, host: ReadOnlyHost, passwo
     chunks = decrypt(chunks, password, check);
   }
   if (method === DEFLATED) chunks = pipeline(chunks, createInflateRaw(), () => {});
-  if (program) chunks = decompressWith(program, method === LZMA ? asLzmaFile(chunks, entry) : chunks, host);
+  if (program) chunks = host.files.decompress(program, method === LZMA ? asLzmaFile(chunks, entry) : chunks);
   let [size, checksum] = [0, 0];
   for await (const chunk of chunks) {
     if (chunk.length === 0) continue;
@@ -65,13 +64,12 @@ function nameOf({ generalPurposeBitFlag: flags, fileNameRaw, extraFields }: Entr
 }
 
 export async function* zipMembers(path: string, host: ReadOnlyHost, password?: string): AsyncGenerator<Member> {
-  const zip = await openZip(path);
+  const zip = await openZip(host.files.open(path));
   try {
     for await (const entry of zip.eachEntry()) {
       const name = nameOf(entry);
       const unixMode = entry.versionMadeBy >>> 8 === MADE_ON_UNIX ? entry.externalFileAttributes >>> 16 : 0;
-      const isLink =
-        (unixMode & constants.S_IFMT) === constants.S_IFLNK && entry.uncompressedSize <= LONGEST_LINK_BYTES;
+      const isLink = (unixMode & KIND_BITS) === SYMLINK && entry.uncompressedSize <= LONGEST_LINK_BYTES;
       const content = (): AsyncIterable<Uint8Array> => contentOf(zip, entry, host, password);
       const isReadable = password !== undefined || !entry.isEncrypted();
       yield {

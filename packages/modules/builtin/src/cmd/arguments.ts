@@ -1,31 +1,5 @@
-import { arg } from '@saltern/kit';
-import { isMapping, isTruthy, str, type Value } from '@saltern/values';
+import { arg, textOrNothing, umaskArg, variablesArg } from '@saltern/kit';
 import * as z from 'zod';
-
-function variablesOf(input: Value, context: z.RefinementCtx): Record<string, string> {
-  const groups = Array.isArray(input) ? input : [input].filter(isTruthy);
-  if (!groups.every(isMapping)) {
-    context.addIssue("Invalidly-formatted 'env' parameter. See documentation.");
-    return z.NEVER;
-  }
-  return Object.fromEntries(
-    groups.flatMap((group) => [...group].map(([name, value]) => [str(name), str(value ?? '')])),
-  );
-}
-
-/** Environment variables, as a mapping or a list of mappings. */
-export const variablesArg = arg.value.transform(variablesOf).meta({ type: 'mapping' });
-
-/** Trees write `runas: ''` or `cwd: {{ folder }}` with nothing in it, and mean the default. */
-export const textOrNothing = z
-  .preprocess((input) => (input === '' || input === false ? undefined : input), arg.text.optional())
-  .meta({ type: 'text' })
-  .optional();
-
-const umaskArg = arg.text
-  .refine((text) => /^(0o)?0*[0-7]{1,3}$/.test(text), 'must be an octal number such as 022')
-  .transform((text) => Number.parseInt(text.replace('o', ''), 8))
-  .meta({ type: 'text' });
 
 /** How a command is run, in the order in which `cmd.run` takes them by position. */
 export const runArgs = {
@@ -70,3 +44,5 @@ export type RunArguments = z.output<z.ZodObject<typeof runArgs>>;
 export type Command = string | readonly string[];
 
 export const commandArg = z.union([arg.text, z.array(arg.text)], 'must be text or a list').meta({ type: 'text' });
+
+export { textOrNothing, variablesArg };

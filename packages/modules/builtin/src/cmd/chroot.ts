@@ -1,7 +1,5 @@
 import { isAbsolute } from 'node:path';
-import { type ShellCall, shellCall } from '@saltern/host';
-import type { ReadOnlyHost } from '@saltern/kit';
-import { isDirectory, isFile } from '@saltern/kit';
+import { isDirectory, isFile, type ReadOnlyHost, type ShellCall, shellCall } from '@saltern/kit';
 import { quoteShellWord } from '@saltern/text';
 import { UserError } from '@saltern/values';
 
@@ -19,11 +17,16 @@ done
 exec chroot "$@"`;
 
 /** Runs a command line with the shell, the accounts and the folders of a chroot. */
-export function chrootCall({ files }: ReadOnlyHost, chroot: Chroot, line: string, isSecret: boolean): ShellCall {
+export function chrootCall(
+  { files, commands }: ReadOnlyHost,
+  chroot: Chroot,
+  line: string,
+  isSecret: boolean,
+): ShellCall {
   const { root, runas, group, cwd } = chroot;
   if (!isAbsolute(root) || !isDirectory(files, root)) throw new UserError(`The root '${root}' is not a folder`);
   const shell = isFile(files, `${root}/bin/bash`) ? '/bin/bash' : '/bin/sh';
-  const inner = shellCall(shell, cwd ? `cd ${quoteShellWord(cwd)} || exit; ${line}` : line, isSecret);
+  const inner = shellCall(commands, shell, cwd ? `cd ${quoteShellWord(cwd)} || exit; ${line}` : line, isSecret);
   const account = runas || group ? [`--userspec=${runas ?? ''}${group ? `:${group}` : ''}`] : [];
   const outer = ['unshare', '--mount', '--', '/bin/sh', '-c', MOUNT_AND_RUN, root];
   return { ...inner, argv: [...outer, ...account, '--', root, ...inner.argv] };

@@ -1,5 +1,4 @@
-import { withSystemFolders } from '@saltern/host';
-import type { CommandOptions, CommandReader } from '@saltern/kit';
+import { type CommandOptions, type CommandReader, type ReadOnlyHost, withSystemFolders } from '@saltern/kit';
 import type { RunArguments } from './arguments.ts';
 
 type Variables = Record<string, string | undefined>;
@@ -25,15 +24,19 @@ async function loginVariables(commands: CommandReader, user: string, shell: stri
 }
 
 /** The variables to lay over those that the command runner gives. */
-export async function variablesFor(commands: CommandReader, args: RunArguments, shell: string): Promise<Variables> {
+export async function variablesFor(
+  { commands, process: { env } }: ReadOnlyHost,
+  args: RunArguments,
+  shell: string,
+): Promise<Variables> {
   const login = args.runas === undefined || args.clean_env ? {} : await loginVariables(commands, args.runas, shell);
   const inherits = args.runas === undefined && !args.clean_env;
   const variables: Variables = {
-    LC_ALL: inherits ? process.env.LC_ALL : undefined,
+    LC_ALL: inherits ? env.LC_ALL : undefined,
     ...login,
     ...(args.reset_system_locale && C_LOCALE),
     ...args.env,
   };
   if (args.prepend_path === undefined) return variables;
-  return { ...variables, PATH: `${args.prepend_path}:${variables.PATH ?? withSystemFolders(process.env.PATH)}` };
+  return { ...variables, PATH: `${args.prepend_path}:${variables.PATH ?? withSystemFolders(env.PATH)}` };
 }

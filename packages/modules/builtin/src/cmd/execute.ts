@@ -1,14 +1,15 @@
-import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import type { Logger } from '@saltern/config';
-import { isPosixShell, type ShellCall, shellCall } from '@saltern/host';
 import {
   type CommandOptions,
   type CommandResult,
   type Context,
   holdsSecret,
   isDirectory,
+  isPosixShell,
   type ReadContext,
+  type ShellCall,
+  shellCall,
 } from '@saltern/kit';
 import { quoteShellWord, splitShellWords } from '@saltern/text';
 import { repr, UserError } from '@saltern/values';
@@ -53,24 +54,21 @@ export const forTemplate = (context: Context, { pillarenv, pillar }: RunArgument
 
 async function rendered(context: Context, text: string, args: RunArguments): Promise<string> {
   if (args.template === undefined) return text;
-  const { renderTemplate, usesTemplate } = await import('../file/sources/template.ts');
-  if (!usesTemplate(args)) return text;
-  const template = { source: text, saltenv: args.saltenv };
-  return (await renderTemplate(forTemplate(context, args), template, { template: args.template })).text;
+  return (await import('./templates.ts')).renderText(forTemplate(context, args), text, args);
 }
 
 function callOf(context: ReadContext, command: Command, line: string, shell: string, args: Request): ShellCall {
   const isSecret = [command].flat().some((text) => holdsSecret(context, text));
   if (args.root !== undefined || (args.python_shell && isPosixShell(shell))) warnOfShownSecrets(context, line);
   if (args.root !== undefined) return chrootCall(context.host, { ...args, root: args.root }, line, isSecret);
-  if (args.python_shell) return shellCall(shell, line, isSecret);
+  if (args.python_shell) return shellCall(context.host.commands, shell, line, isSecret);
   return { argv: typeof command === 'string' ? splitShellWords(command) : command };
 }
 
 async function folderFor(context: Context, args: RunArguments): Promise<string> {
   const { files, accounts } = context.host;
   if (args.cwd === undefined) {
-    const home = args.runas === undefined ? homedir() : accounts.user(args.runas)?.home;
+    const home = args.runas === undefined ? context.host.process.home() : accounts.user(args.runas)?.home;
     return home !== undefined && isDirectory(files, home) ? home : '/';
   }
   const cwd = await rendered(context, args.cwd, args);
@@ -110,7 +108,7 @@ function logExecution(log: Logger, line: string, { retcode, stdout, stderr }: Ex
 /** Runs a user's command. */
 export async function execute(context: Context, given: Command, args: Request): Promise<Finished> {
   const { commands } = context.host;
-  const shell = args.shell ?? (process.env.SHELL || '/bin/sh');
+  const shell = args.shell ?? (context.host.process.env.SHELL || '/bin/sh');
   if (commands.which(shell) === undefined) throw new UserError(`The shell ${shell} is not available`);
   const command = typeof given === 'string' ? await rendered(context, given, args) : given;
   await requirePermitted(context, [command].flat().join(' '));
@@ -120,7 +118,7 @@ export async function execute(context: Context, given: Command, args: Request): 
   const outside = args.root === undefined ? args : { ...args, runas: undefined, group: undefined, cwd: '/' };
   const options: CommandOptions = {
     cwd: await folderFor(context, outside),
-    env: await variablesFor(commands, outside, shell),
+    env: await variablesFor(context.host, outside, shell),
     cleanEnv: args.clean_env,
     stdin: args.stdin_raw_newlines ? args.stdin : args.stdin?.replaceAll('\\n', '\n'),
     privateInput,

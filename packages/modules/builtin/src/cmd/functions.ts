@@ -1,4 +1,3 @@
-import { OUTPUT_LIMIT_BYTES, shortened } from '@saltern/host';
 import {
   type ApplyContext,
   arg,
@@ -7,6 +6,8 @@ import {
   defineFunction,
   type FunctionDefinition,
   linesOf,
+  OUTPUT_LIMIT_BYTES,
+  shortened,
 } from '@saltern/kit';
 import { type Loose, UserError } from '@saltern/values';
 import * as z from 'zod';

@@ -15,11 +15,24 @@ async function pillarIfAny(context: Context): Promise<Map<Value, Value>> {
   }
 }
 
+/** A command may be what mends a broken grains file, unless that file may itself limit commands. */
+async function grainsIfReadable(context: Context): Promise<Map<Value, Value>> {
+  try {
+    return await context.grains();
+  } catch (error) {
+    const file = error instanceof UserError ? error.place?.file : undefined;
+    // Without null bytes, so that the names show in UTF-16 too.
+    const text = file && context.host.files.read(file)?.toString('latin1').replaceAll('\0', '');
+    if (!text || /cmd_(black|white)list_glob/.test(text)) throw error;
+    return context.settings.grains;
+  }
+}
+
 /** Applies `cmd_blacklist_glob` and `cmd_whitelist_glob`. As in Salt, they do not bind the commands of the tree. */
 export async function requirePermitted(context: Context, line: string): Promise<void> {
   if (context.origin !== 'job' && !WRITTEN_BY_CALLER.test(context.job.fun)) return;
   const pillar = context.master?.restrictions?.() ?? (await pillarIfAny(context));
-  const stores = [context.opts, await context.grains(), pillar, pillar.get('master')];
+  const stores = [context.opts, await grainsIfReadable(context), pillar, pillar.get('master')];
   const fits = (setting: string): boolean | undefined => {
     const patterns = stores.map((store) => (store instanceof Map ? store.get(setting) : null)).find(isTruthy);
     return patterns === undefined ? undefined : [patterns].flat().some((pattern) => matchesGlob(str(pattern), line));

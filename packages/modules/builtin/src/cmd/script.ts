@@ -1,33 +1,17 @@
-import { tmpdir } from 'node:os';
 import { extname } from 'node:path';
-import { makePrivateFolder } from '@saltern/disk';
-import { isPosixShell } from '@saltern/host';
-import { type Context, type FileContent, holdsSecret, type ReadContext } from '@saltern/kit';
+import { type Context, type FileContent, holdsSecret, isPosixShell, type ReadContext } from '@saltern/kit';
 import { quoteShellWord, splitShellWords } from '@saltern/text';
-import { type Mapping, UserError } from '@saltern/values';
-import type { TemplateRequest } from '../file/sources/template.ts';
+import { UserError } from '@saltern/values';
 import type { Command } from './arguments.ts';
 import { execute, type Finished, forTemplate, type Request } from './execute.ts';
+import type { ScriptSource } from './templates.ts';
 
-export interface ScriptRequest extends Request, Omit<TemplateRequest, 'template'> {
-  readonly source: string;
+export interface ScriptRequest extends Request, Omit<ScriptSource, 'template' | 'saltenv'> {
   readonly args?: Command;
-  /** For the template, under `defaults` and `context`. */
-  readonly variables?: Mapping;
 }
 
 /** What Salt gives for a script that it cannot find. */
 export const MISSING_SCRIPT = { pid: 0, retcode: 1, stdout: '', stderr: '', cache_error: true };
-
-async function fetchScript(context: ReadContext, request: ScriptRequest): Promise<FileContent | undefined> {
-  const { findSource, locate } = await import('../file/sources/locate.ts');
-  const { renderSource, usesTemplate } = await import('../file/sources/template.ts');
-  const { source: url, saltenv } = request;
-  const file = await findSource(context, url, { saltenv });
-  if (file === undefined || !usesTemplate(request)) return file && { copyOf: file.localPath };
-  const source = { url, location: locate(context, url, saltenv), fetch: async () => file };
-  return (await renderSource(context, source, request, request.variables)).text;
-}
 
 /** Gives `work` a file that only the user who is to run it can read, and removes it afterwards. */
 export async function withProgramFile<T>(
@@ -39,8 +23,10 @@ export async function withProgramFile<T>(
   const owner = runas === undefined ? undefined : host.accounts.user(runas);
   if (runas !== undefined && owner === undefined) throw new UserError(`User '${runas}' is not available`);
   // Our own user's script never lies in `cwd`, whose owner could swap it for another.
-  const isOwn = owner === undefined || owner.uid === process.geteuid?.();
-  const folder = isOwn ? makePrivateFolder(`${settings.cachedir}/scripts`) : (cwd ?? tmpdir());
+  const isOwn = owner === undefined || owner.uid === host.process.uid;
+  const folder = isOwn
+    ? host.storage.makeFolder(`${settings.cachedir}/scripts`)
+    : (cwd ?? host.process.temporaryFolder());
   const path = host.files.writeTemporary(folder, content, { mode: 0o500, uid: owner?.uid }, suffix);
   try {
     return await work(path);
@@ -70,6 +56,7 @@ function bytesOf({ host }: ReadContext, content: FileContent): Buffer {
 
 /** `undefined` when there is no such script. */
 export async function executeScript(context: Context, request: ScriptRequest): Promise<Finished | undefined> {
+  const { fetchScript } = await import('./templates.ts');
   const content = await fetchScript(forTemplate(context, request), request);
   if (content === undefined) return undefined;
   const isSecret = [request.args ?? []].flat().some((text) => holdsSecret(context, text));

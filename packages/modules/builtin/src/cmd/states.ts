@@ -1,4 +1,3 @@
-import { OUTPUT_LIMIT_BYTES, shortened } from '@saltern/host';
 import {
   type Applied,
   type ApplyContext,
@@ -6,15 +5,18 @@ import {
   argsInOrder,
   defineState,
   isDirectory,
+  OUTPUT_LIMIT_BYTES,
   type Plan,
   type ReadContext,
   type StateDefinition,
   type Step,
   settled,
+  shortened,
+  textOrNothing,
 } from '@saltern/kit';
 import { isMapping, isTruthy, str, UserError } from '@saltern/values';
 import type * as z from 'zod';
-import { commandArg, runArgs, textOrNothing } from './arguments.ts';
+import { commandArg, runArgs } from './arguments.ts';
 import { type Execution, execute, type Finished, withoutHiddenOutput } from './execute.ts';
 import { executeScript, MISSING_SCRIPT, type ScriptRequest } from './script.ts';
 import { readReport } from './stateful.ts';

@@ -1,8 +1,7 @@
-import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, type Context, defineFunction, type FunctionDefinition, pathDelimiter } from '@saltern/kit';
 import { compileGlob } from '@saltern/text';
 import { absorb, clone, lookup, lookupParts, type Mapping, str, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { pathDelimiter } from '../grains/reading.ts';
 
 const omissions = {
   omit_opts: arg.flag.default(false).describe("Pass over the minion's config."),

@@ -1,16 +1,33 @@
-import { constants } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { arg, type Context, defineFunction, type FileContent, isDirectory, makeFolders } from '@saltern/kit';
+import {
+  arg,
+  type CacheRequest,
+  type Context,
+  cacheSource,
+  chooseFrom,
+  defineFunction,
+  downloadPath,
+  type FileContent,
+  fetchArgs,
+  findSource,
+  formatMode,
+  fullMode,
+  heldSecret,
+  isDirectory,
+  listFolder,
+  locate,
+  makedirsArg,
+  makeFolders,
+  markSecret,
+  PRIVATE_MODE,
+  patternsArg,
+  renderTemplate,
+  renderUnlessBinary,
+  type TreeChoice,
+  usesTemplate,
+} from '@saltern/kit';
 import { decodeText, type Mapping } from '@saltern/values';
 import * as z from 'zod';
-import { patternsArg } from '../file/folders/patterns.ts';
-import { chooseFrom, listFolder, type TreeChoice } from '../file/folders/source-tree.ts';
-import { formatMode, makedirsArg } from '../file/ownership.ts';
-import { heldSecret, markSecret, PRIVATE_MODE } from '../file/secrecy.ts';
-import { downloadPath } from '../file/sources/download.ts';
-import { findSource, locate } from '../file/sources/locate.ts';
-import { type CacheRequest, cacheSource, fetchArgs } from '../file/sources/source.ts';
-import { renderTemplate, renderUnlessBinary, usesTemplate } from '../file/sources/template.ts';
 import { saltenvArg as saltenv } from './listing.ts';
 
 const path = arg.text.describe('A salt://, http(s):// or file:// URL, or an absolute path.');
@@ -198,7 +215,7 @@ const cachingFunctions = {
     args: z.object({ path, saltenv, octal: arg.flag.default(true).describe('As octal text; else as `st_mode`.') }),
     async run(args, context) {
       const file = await findSource(context, args.path, args);
-      return file && (args.octal ? formatMode(file.mode) : constants.S_IFREG | file.mode);
+      return file && (args.octal ? formatMode(file.mode) : fullMode({ kind: 'file', mode: file.mode }));
     },
   }),
 };

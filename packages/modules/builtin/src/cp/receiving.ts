@@ -1,8 +1,5 @@
-import { appendFileSync, constants, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { makePrivateFolder } from '@saltern/disk';
-import { withDescriptor } from '@saltern/host';
 import { arg, type Context, defineFunction, makeFolders, walk } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -36,12 +33,16 @@ function receiveAlone({ dest, chunk, append, compressed, mode }: Piece, { host: 
   const sent = Buffer.from(Buffer.from(chunk).toString(), 'base64');
   const bytes = compressed ? gunzipSync(sent, { maxOutputLength: LARGEST_PIECE_BYTES }) : sent;
   if (!append || !files.status(dest)) files.write(dest, bytes, { mode: mode && mode & 0o7777 });
-  else withDescriptor(dest, constants.O_WRONLY | constants.O_APPEND, (descriptor) => writeFileSync(descriptor, bytes));
+  else files.writePart(dest, bytes, 'end');
   return true;
 }
 
 /** The pieces are gathered in the cache, and the last one replaces the destination in one step. */
-function receivePart(piece: Piece, transfer: string, { host: { files }, settings }: Context): Map<string, true> {
+function receivePart(
+  piece: Piece,
+  transfer: string,
+  { host: { files, storage }, settings }: Context,
+): Map<string, true> {
   const { dest, name, chunk, offset, makedirs } = piece;
   const path = dest.endsWith('/') || files.status(dest)?.kind === 'directory' ? join(dest, name) : dest;
   if (!makedirs && !files.status(dirname(path)))
@@ -51,21 +52,21 @@ function receivePart(piece: Piece, transfer: string, { host: { files }, settings
     makeFolders(files, path, { mode: piece.mode });
     return new Map([[path, true]]);
   }
-  const folder = makePrivateFolder(join(settings.cachedir, 'incoming'));
+  const folder = storage.makeFolder(join(settings.cachedir, 'incoming'));
   for (const old of walk(files, folder))
-    if (Date.now() - old.status.modifiedMs > ABANDONED_AFTER_MS) files.remove(old.path);
+    if (Date.now() - old.status.modifiedMs > ABANDONED_AFTER_MS) storage.remove(old.path);
   const gathered = join(folder, transfer);
   if ((files.status(gathered)?.size ?? 0) !== offset) throw new UserError(`An earlier piece of ${path} is missing`);
   let waits = false;
   try {
-    appendFileSync(gathered, chunk, { mode: 0o600 });
+    storage.append(gathered, chunk);
     waits = !piece.last;
     if (waits) return new Map();
     makeFolders(files, dirname(path));
     files.write(path, { copyOf: gathered }, { mode: makedirs || !files.status(path) ? piece.mode : undefined });
     return new Map([[path, true]]);
   } finally {
-    if (!waits) files.remove(gathered);
+    if (!waits) storage.remove(gathered);
   }
 }
 

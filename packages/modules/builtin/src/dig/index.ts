@@ -1,5 +1,4 @@
-import { lookup, Resolver } from 'node:dns/promises';
-import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, type Context, type DnsResolver, defineFunction, type FunctionDefinition } from '@saltern/kit';
 import { parseIp, parseNetwork } from '@saltern/text';
 import { errorCode, messageOf } from '@saltern/values';
 import * as z from 'zod';
@@ -29,13 +28,12 @@ export async function recordsOrNone<T>({ log }: Context, ask: () => Promise<T[]>
 export function query<T>(
   context: Context,
   server: string | undefined,
-  ask: (resolver: Resolver) => Promise<T[]>,
+  ask: (resolver: DnsResolver) => Promise<T[]>,
 ): Promise<T[]> {
   return recordsOrNone(context, async () => {
-    const resolver = new Resolver({ timeout: TIMEOUT_MS, tries: 2 });
-    if (server)
-      resolver.setServers([server.includes(':') || parseIp(server) ? server : (await lookup(server)).address]);
-    return ask(resolver);
+    const { network } = context.host;
+    const [address] = !server || server.includes(':') || parseIp(server) ? [server] : await network.lookUp(server);
+    return ask(await network.resolver({ timeoutMs: TIMEOUT_MS, tries: 2, server: address }));
   });
 }
 
@@ -44,7 +42,7 @@ const absolute = (name: string): string => `${name}.`;
 const addressesOf = (context: Context, name: string, server?: string): Promise<string[]> =>
   query(context, server, (resolver) => resolver.resolve4(name));
 
-const records = (doc: string, ask: (resolver: Resolver, name: string) => Promise<string[]>): FunctionDefinition =>
+const records = (doc: string, ask: (resolver: DnsResolver, name: string) => Promise<string[]>): FunctionDefinition =>
   defineFunction({
     doc,
     args: z.object({ host, nameserver }),

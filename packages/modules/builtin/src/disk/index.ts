@@ -7,10 +7,10 @@ import {
   linesOf,
   operand,
   queryOrFail,
+  readMounts,
 } from '@saltern/kit';
 import { type Mapping, mapping, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { readMounts } from './space.ts';
 
 const NOTHING_FOUND = 2;
 /** Both the device and the mount point may hold spaces, so the figures between them anchor the line. */

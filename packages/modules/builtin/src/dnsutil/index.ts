@@ -1,4 +1,3 @@
-import { lookup } from 'node:dns/promises';
 import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
 import { parseNetwork } from '@saltern/text';
 import { str, type Value } from '@saltern/values';
@@ -11,8 +10,7 @@ const addresses = (family: 4 | 6, fromServer: FunctionDefinition): FunctionDefin
     args: z.object({ host, nameserver }),
     async run(args, context) {
       if (args.nameserver) return fromServer.run(args, context);
-      const found = await recordsOrNone(context, () => lookup(args.host, { family, all: true }));
-      return [...new Set(found.map(({ address }) => address))];
+      return [...new Set(await recordsOrNone(context, () => context.host.network.lookUp(args.host, family)))];
     },
   });
 

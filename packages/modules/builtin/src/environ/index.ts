@@ -1,13 +1,11 @@
-import { arg, defineFunction, defineState, settled } from '@saltern/kit';
+import { arg, type Context, defineFunction, defineState, type ReadContext, settled } from '@saltern/kit';
 import { isCollection, isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 
 /** Variables with their new values; null removes one. */
 type Assignments = Map<string, string | null>;
 
-const read = (name: string): string | undefined => (Object.hasOwn(process.env, name) ? process.env[name] : undefined);
-
-const everything = (): Map<string, string> => new Map(Object.entries(process.env) as [string, string][]);
+const variablesOf = ({ host }: ReadContext) => new Map(Object.entries(host.process.env) as [string, string][]);
 
 function assignmentsOf(wanted: Mapping, falseUnsets: boolean, cleared: Iterable<string> = []): Assignments {
   const assignments: Assignments = new Map(Array.from(cleared, (name) => [name, null]));
@@ -23,11 +21,8 @@ function assignmentsOf(wanted: Mapping, falseUnsets: boolean, cleared: Iterable<
   return assignments;
 }
 
-function assign(assignments: Assignments): Mapping {
-  for (const [name, value] of assignments) {
-    if (value === null) delete process.env[name];
-    else process.env[name] = value;
-  }
+function assign({ host }: Context, assignments: Assignments): Mapping {
+  for (const [name, value] of assignments) host.process.setVariable(name, value);
   return assignments;
 }
 
@@ -42,23 +37,30 @@ export const functions = {
   get: defineFunction({
     doc: 'Returns an environment variable of the job.',
     args: z.object({ key, default: fallback }),
-    run: (args) => read(args.key) ?? args.default,
+    run: (args, context) => variablesOf(context).get(args.key) ?? args.default,
   }),
   item: defineFunction({
     doc: 'Returns some environment variables, as a mapping.',
     args: z.object({ keys: arg.list(arg.text).describe('The names of the variables.'), default: fallback }),
-    run: (args) => new Map<Value, Value>(args.keys.map((name) => [name, read(name) ?? args.default])),
+    run: (args, context) =>
+      new Map<Value, Value>(args.keys.map((name) => [name, variablesOf(context).get(name) ?? args.default])),
   }),
-  items: defineFunction({ doc: 'Returns all environment variables.', args: z.object({}), run: everything }),
+  items: defineFunction({
+    doc: 'Returns all environment variables.',
+    args: z.object({}),
+    run: (_args, context) => variablesOf(context),
+  }),
   has_value: defineFunction({
     doc: 'Returns whether a variable is set, and to `value` if that is given.',
     args: z.object({ key, value: arg.text.optional().describe('The value that it must have.') }),
-    run: (args) => (args.value === undefined ? read(args.key) !== undefined : read(args.key) === args.value),
+    run: ({ key, value }, context) =>
+      value === undefined ? variablesOf(context).has(key) : variablesOf(context).get(key) === value,
   }),
   setval: defineFunction({
     doc: 'Sets a variable for the rest of the job, and returns its value.',
     args: z.object({ key, val: arg.value.describe('The value, or False.'), false_unsets, permanent }),
-    run: (args) => assign(assignmentsOf(new Map([[args.key, args.val]]), args.false_unsets)).get(args.key),
+    run: (args, context) =>
+      assign(context, assignmentsOf(new Map([[args.key, args.val]]), args.false_unsets)).get(args.key),
   }),
   setenv: defineFunction({
     doc: 'Sets variables for the rest of the job, and returns their values.',
@@ -69,7 +71,11 @@ export const functions = {
       update_minion,
       permanent,
     }),
-    run: (args) => assign(assignmentsOf(args.environ, args.false_unsets, args.clear_all ? everything().keys() : [])),
+    run: (args, context) =>
+      assign(
+        context,
+        assignmentsOf(args.environ, args.false_unsets, args.clear_all ? variablesOf(context).keys() : []),
+      ),
   }),
 };
 
@@ -84,7 +90,7 @@ export const states = {
       update_minion,
       permanent,
     }),
-    inspect: everything,
+    inspect: (_args, context) => variablesOf(context),
     plan({ name, value, ...args }, current) {
       const wanted: Mapping = isMapping(value) ? value : new Map([[name, value]]);
       const all = assignmentsOf(wanted, args.false_unsets, args.clear_all ? current.keys() : []);
@@ -95,6 +101,6 @@ export const states = {
       }
       return { steps: [{ changes }], would: 'Environ values will be changed', did: 'Environ values were set' };
     },
-    apply: ({ changes }: { changes: Assignments }) => void assign(changes),
+    apply: ({ changes }: { changes: Assignments }, context) => void assign(context, changes),
   }),
 };

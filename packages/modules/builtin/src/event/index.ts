@@ -1,7 +1,6 @@
-import { arg, argsInOrder, type Context, defineFunction, defineState, settled } from '@saltern/kit';
-import { isMapping, isTruthy, type Mapping, UserError, type Value } from '@saltern/values';
+import { arg, argsInOrder, type Context, defineFunction, defineState, masterOf, settled } from '@saltern/kit';
+import { isMapping, isTruthy, type Mapping, mapping, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { masterOf } from './master.ts';
 
 const extra = (what: string) =>
   arg.value.default(false).describe(`True adds all ${what}, and a list those that it names.`);
@@ -23,8 +22,7 @@ const part = (whole: Mapping, wanted: Value): Mapping =>
 
 async function send(tag: string, given: Content, context: Context): Promise<true> {
   const data = new Map(given.preload);
-  if (isTruthy(given.with_env))
-    data.set('environ', part(new Map(Object.entries(process.env as Record<string, string>)), given.with_env));
+  if (isTruthy(given.with_env)) data.set('environ', part(mapping(context.host.process.env), given.with_env));
   if (isTruthy(given.with_grains)) data.set('grains', part(await context.grains(), given.with_grains));
   if (isTruthy(given.with_pillar)) data.set('pillar', part(await context.pillar(), given.with_pillar));
   if (given.with_env_opts) data.set('saltenv', context.saltenv).set('pillarenv', context.settings.pillarenv ?? null);

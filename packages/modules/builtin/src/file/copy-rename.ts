@@ -3,18 +3,28 @@ import {
   type ApplyContext,
   absolutePath,
   arg,
+  asIfNew,
+  attributeChanges,
   type CopyOptions,
   defineState,
   expandHome,
   type FileAttributes,
   type FileStatus,
+  findOwner,
+  folderModeFor,
   type InspectContext,
   isDirectory,
   isWithin,
+  makedirsArg,
   makeFolders,
+  modeArg,
   move,
+  type Owner,
+  ownerArgs,
   type Plan,
+  passOnSecrets,
   refused,
+  refuseSystemFolder,
   refuseToAdopt,
   replaceByCopy,
   type Step,
@@ -22,18 +32,6 @@ import {
   withoutEndSlash,
 } from '@saltern/kit';
 import * as z from 'zod';
-import {
-  attributeChanges,
-  findOwner,
-  folderModeFor,
-  makedirsArg,
-  modeArg,
-  type Owner,
-  ownerArgs,
-  ownIds,
-} from './ownership.ts';
-import { passOnSecrets } from './secrecy.ts';
-import { refuseSystemFolder } from './system-folders.ts';
 
 const transferArgs = {
   name: arg.text.describe('Where it goes, by its absolute path.'),
@@ -120,6 +118,7 @@ type CopyArgs = z.output<typeof copyArgs>;
 interface CopyFacts extends Transfer {
   readonly owner: Owner;
   readonly identical: boolean;
+  readonly fresh: Required<FileAttributes>;
 }
 
 function inspectCopy(args: CopyArgs, context: InspectContext): CopyFacts {
@@ -130,7 +129,12 @@ function inspectCopy(args: CopyArgs, context: InspectContext): CopyFacts {
   const transfer = { ...inspectTransfer(from, to, args.force, context), source };
   const comparable = args.force && source?.kind === 'file' && transfer.old?.kind === 'file';
   const identical = comparable && files.digest(from, 'sha256') === files.digest(to, 'sha256');
-  return { ...transfer, owner: args.preserve ? {} : findOwner(accounts, args), identical };
+  return {
+    ...transfer,
+    owner: args.preserve ? {} : findOwner(accounts, args),
+    identical,
+    fresh: asIfNew(context.host),
+  };
 }
 
 function planCopy(args: CopyArgs, facts: CopyFacts): Plan<TransferStep> {
@@ -141,7 +145,7 @@ function planCopy(args: CopyArgs, facts: CopyFacts): Plan<TransferStep> {
     transfer: facts,
     parents: { uid: owner.uid, gid: owner.gid, mode: args.dir_mode ?? folderModeFor(mode) },
     options: { keepsOwner: args.preserve, owner, mode },
-    changes: { [to]: from, ...attributeChanges({ ...ownIds(), mode: source.mode }, owner, mode) },
+    changes: { [to]: from, ...attributeChanges({ ...facts.fresh, mode: source.mode }, owner, mode) },
     preview: {},
   };
   return (

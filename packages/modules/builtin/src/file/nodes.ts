@@ -1,8 +1,13 @@
 import {
   absolutePath,
   arg,
+  attributeChanges,
   defineState,
   type FileKind,
+  findOwner,
+  hasChanges,
+  modeArg,
+  ownerArgs,
   type Plan,
   queryOrFail,
   refused,
@@ -10,7 +15,6 @@ import {
   settled,
 } from '@saltern/kit';
 import * as z from 'zod';
-import { attributeChanges, findOwner, hasChanges, modeArg, ownerArgs } from './ownership.ts';
 import type { FileStep } from './steps.ts';
 
 const NODES: Record<'b' | 'c' | 'p', readonly [FileKind, string]> = {

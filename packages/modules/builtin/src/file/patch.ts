@@ -1,6 +1,4 @@
 import { join } from 'node:path';
-import { makePrivateFolder } from '@saltern/disk';
-import { keepingExtendedAttributes, temporaryPath } from '@saltern/host';
 import {
   absolutePath,
   arg,
@@ -10,19 +8,20 @@ import {
   type Context,
   complaintOf,
   defineState,
+  fetchArgs,
   type InspectContext,
   isDirectory,
   type Plan,
   type ReadOnlyHost,
+  readSource,
   refused,
+  rememberSecret,
   type Step,
   settled,
+  templateArgs,
 } from '@saltern/kit';
 import { splitWords, UserError } from '@saltern/values';
 import type * as z from 'zod';
-import { rememberSecret } from './secrecy.ts';
-import { fetchArgs } from './sources/source.ts';
-import { readSource, templateArgs } from './sources/template.ts';
 
 /** These would make the trial run write, or say nothing of the real one. */
 const OWN_OPTIONS = /^(-[a-zA-Z]*[NRrodi]|--(forward|reverse|reject-file|output|directory|input|dry-run))/;
@@ -80,7 +79,7 @@ function runPatch(
 
 /** A dry run writes no rejects, so this one sends what it patches elsewhere. */
 async function saveRejects({ host, settings }: Context, command: Command, rejectFile: string): Promise<void> {
-  const folder = temporaryPath(makePrivateFolder(settings.cachedir));
+  const folder = host.files.temporaryPath(host.storage.makeFolder(settings.cachedir));
   host.files.makeDirectory(folder, { mode: 0o700 });
   try {
     await runPatch(host, host.commands.run, command, [
@@ -145,7 +144,9 @@ export const patch = defineState({
     const { host } = context;
     const paths = await patchedFiles(host, command);
     for (const path of paths) rememberSecret(context, path);
-    const result = await keepingExtendedAttributes(paths, () => runPatch(host, host.commands.run, command, FORWARD));
+    const result = await host.files.keepingExtendedAttributes(paths, () =>
+      runPatch(host, host.commands.run, command, FORWARD),
+    );
     return {
       changes: reportOf(result),
       ...(result.status !== 0 && { failed: true, comment: 'Failed to apply patch' }),

@@ -6,24 +6,15 @@ import {
   expandHome,
   type FileWriter,
   isDirectory,
+  makedirsArg,
   makeFolders,
   type Plan,
-  type ReadOnlyHost,
   refused,
+  removablePath,
   settled,
-  withoutEndSlash,
 } from '@saltern/kit';
 import * as z from 'zod';
-import { makedirsArg } from './ownership.ts';
 import type { FileStep } from './steps.ts';
-import { refuseSystemFolder } from './system-folders.ts';
-
-/** A path as `remove` may take it: never a folder of the system, and never through a link at its end. */
-export function removablePath(name: string, host: ReadOnlyHost): string {
-  const path = withoutEndSlash(absolutePath(name, host));
-  refuseSystemFolder(host.files, path, 'remove');
-  return path;
-}
 
 export const absent = defineState({
   doc: 'Ensures that nothing is at a path. A directory goes with all in it; of a symbolic link, only the link goes.',

@@ -1,3 +1,4 @@
+import { cached, not_cached } from './cached.ts';
 import { copy, rename } from './copy-rename.ts';
 import { recurse } from './folders/recurse.ts';
 import { pruned, tidied } from './folders/tidy.ts';
@@ -7,7 +8,6 @@ import { mknod } from './nodes.ts';
 import { patch } from './patch.ts';
 import { absent, exists, missing, touch } from './presence.ts';
 import { serialize } from './serialize/serialize.ts';
-import { cached, not_cached } from './sources/cached.ts';
 
 export const states = {
   absent,

@@ -1,9 +1,15 @@
 import { dirname, resolve } from 'node:path';
-import type { Context, FileAction, FileAttributes, FileReader, Step } from '@saltern/kit';
-import { isWithin } from '@saltern/kit';
+import {
+  type Context,
+  type FileAction,
+  type FileAttributes,
+  type FileReader,
+  isWithin,
+  passOnSecrets,
+  refuseSystemFolder,
+  type Step,
+} from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { passOnSecrets } from './secrecy.ts';
-import { refuseSystemFolder } from './system-folders.ts';
 
 export interface FileStep extends Step {
   readonly action?: FileAction;

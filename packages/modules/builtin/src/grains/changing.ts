@@ -1,8 +1,8 @@
-import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, type Context, defineFunction, type FunctionDefinition, pathDelimiter } from '@saltern/kit';
 import { equals, type Loose, lookupParts, type Mapping, str, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { commit, type Edit, holds, partsOf, setting, storedBy, storing } from './edits.ts';
-import { grainPath, pathDelimiter } from './reading.ts';
+import { grainPath } from './reading.ts';
 
 const destructive = arg.flag.default(false).describe('A value of None removes the grain, in place of being stored.');
 const force = arg.flag.default(false).describe('Also replace or remove a list or a mapping.');

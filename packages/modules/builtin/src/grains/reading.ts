@@ -1,4 +1,4 @@
-import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, defineFunction, type FunctionDefinition, pathDelimiter } from '@saltern/kit';
 import { matchesGlob } from '@saltern/text';
 import {
   clone,
@@ -15,7 +15,6 @@ import {
 import * as z from 'zod';
 
 export const grainPath = arg.text.describe('The grain, or a path into it such as `site:rack`.');
-export const pathDelimiter = arg.text.default(':').describe('What separates the parts of the path.');
 
 const withoutLastQuarter = (serial: string): string =>
   serial.slice(0, Math.floor(serial.length * 0.75)).padEnd(serial.length, 'X');
@@ -132,3 +131,5 @@ export const functions: Record<string, FunctionDefinition> = {
     run: async ({ key, value }, context) => str(copyAt(await context.grains(), key, ':', '')) === str(value),
   }),
 };
+
+export { pathDelimiter };

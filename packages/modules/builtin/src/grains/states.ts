@@ -5,6 +5,7 @@ import {
   defineState,
   type InspectContext,
   type Plan,
+  pathDelimiter,
   refused,
   type StateDefinition,
   type Step,
@@ -13,7 +14,7 @@ import {
 import { equals, isTruthy, lookupParts, type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { commit, type Edit, holds, partsOf, setting, storedBy, storing } from './edits.ts';
-import { grainPath, pathDelimiter } from './reading.ts';
+import { grainPath } from './reading.ts';
 
 /** The edit is decided again under the lock, in case another process has changed the grain since the plan. */
 interface GrainStep extends Step {

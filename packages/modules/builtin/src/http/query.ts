@@ -1,10 +1,8 @@
-import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseJson, parseYaml } from '@saltern/codecs';
-import type { Context } from '@saltern/kit';
+import { type Context, type HttpResponse, sendRequest } from '@saltern/kit';
 import { type Mapping, messageOf, str, UserError, type Value } from '@saltern/values';
 import type { RequestArgs, WaitingArgs } from './arguments.ts';
-import { sendRequest } from './client.ts';
 import { requestFor } from './request.ts';
 
 const LARGEST_BODY_BYTES = 100 * 1024 * 1024;
@@ -19,8 +17,8 @@ export interface Answer {
   readonly dict?: Value;
 }
 
-async function bytesOf(response: IncomingMessage): Promise<Buffer> {
-  const chunks: Buffer[] = [];
+async function bytesOf(response: HttpResponse): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of response) {
     size += chunk.length;
@@ -36,7 +34,7 @@ function decoded(body: string, type: RequestArgs['decode_type'], contentType = '
   return format === 'yaml' ? parseYaml(body) : undefined;
 }
 
-function headersOf({ headers }: IncomingMessage): Mapping {
+function headersOf({ headers }: HttpResponse): Mapping {
   const titled = (name: string): string => name.replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
   return new Map(Object.entries(headers).map(([name, value]) => [titled(name), [value ?? ''].flat().join(',')]));
 }

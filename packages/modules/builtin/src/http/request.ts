@@ -1,9 +1,6 @@
-import type { Context } from '@saltern/kit';
-import { linesOf } from '@saltern/kit';
+import { basicLogin, type Context, type HttpRequest, linesOf } from '@saltern/kit';
 import { isMapping, type Mapping, mapping, str, UserError, type Value } from '@saltern/values';
 import type { RequestArgs } from './arguments.ts';
-import type { HttpRequest } from './client.ts';
-import { basicLogin } from './proxy.ts';
 
 const FORM = 'application/x-www-form-urlencoded';
 

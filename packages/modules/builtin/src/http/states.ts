@@ -1,8 +1,17 @@
-import { type Applied, arg, argsInOrder, type Context, defineState, type Plan, refused, type Step } from '@saltern/kit';
+import {
+  type Applied,
+  arg,
+  argsInOrder,
+  type Context,
+  defineState,
+  type Plan,
+  refused,
+  type Step,
+  withoutPassword,
+} from '@saltern/kit';
 import { compileRegex } from '@saltern/text';
 import * as z from 'zod';
 import { requestArgs, waitingArgs } from './arguments.ts';
-import { withoutPassword } from './client.ts';
 import { report } from './functions.ts';
 import { type Answer, keepTrying, query } from './query.ts';
 

@@ -1,8 +1,7 @@
-import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, type Context, defineFunction, type FunctionDefinition, pathDelimiter } from '@saltern/kit';
 import { parseTarget, type Target } from '@saltern/targeting';
 import { clone, describeError, isTruthy, mergeInto, repr, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { pathDelimiter } from '../grains/reading.ts';
 
 const tgt = arg.value.describe('The target expression.');
 const minionId = arg.text.optional().describe("Match this id in place of the minion's own.");

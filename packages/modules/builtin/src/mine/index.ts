@@ -1,7 +1,6 @@
-import { arg, type Context, defineFunction, type MineEntry } from '@saltern/kit';
+import { arg, type Context, defineFunction, type MineEntry, masterOf } from '@saltern/kit';
 import { isMapping, isTruthy, type Mapping, messageOf, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { masterOf } from '../event/master.ts';
 
 const target = z.union([arg.text, z.array(arg.text)], 'must be a target').meta({ type: 'target' });
 const name = arg.text.describe('The name in the mine.');

@@ -1,16 +1,18 @@
-import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/kit';
-import { firstAddress, formatIp, formatNetwork, type IpNetwork, kindTest, netmaskOf, networkSize } from '@saltern/text';
-import { compareText, integer, type Loose, type LooseRecord, mapping } from '@saltern/values';
-
-import * as z from 'zod';
-import { cidrArgument, isWithin, requireAddress, requireNetwork } from './arithmetic.ts';
 import {
   addressesOf,
+  arg,
+  type Context,
+  defineFunction,
+  type FunctionDefinition,
   type InterfaceAddress,
   type NetworkInterface,
   readInterfaces,
   sortedAddresses,
-} from './interfaces.ts';
+} from '@saltern/kit';
+import { firstAddress, formatIp, formatNetwork, type IpNetwork, kindTest, netmaskOf, networkSize } from '@saltern/text';
+import { compareText, integer, type Loose, type LooseRecord, mapping } from '@saltern/values';
+import * as z from 'zod';
+import { cidrArgument, isWithin, requireAddress, requireNetwork } from './arithmetic.ts';
 
 const selection = {
   interface: arg.list(arg.text).optional().describe('Only these interfaces, as a list or with commas between them.'),

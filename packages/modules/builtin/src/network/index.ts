@@ -1,11 +1,17 @@
-import { hostname } from 'node:os';
-import { defineFunction, type FunctionDefinition } from '@saltern/kit';
+import {
+  defineFunction,
+  type FunctionDefinition,
+  findFqdn,
+  isDefaultRoute,
+  namesOfAddresses,
+  type Route,
+  readInterfaces,
+  readRoutes,
+  systemText,
+  wordsByLine,
+} from '@saltern/kit';
 import { mapping } from '@saltern/values';
 import * as z from 'zod';
-import { systemText, wordsByLine } from '../grains/core/system-files.ts';
-import { readInterfaces } from './interfaces.ts';
-import { findFqdn, namesOfAddresses } from './names.ts';
-import { isDefaultRoute, type Route, readRoutes } from './routes.ts';
 import { readSockets } from './sockets.ts';
 
 const noArguments = z.object({});
@@ -21,18 +27,22 @@ const routesThat = (doc: string, isWanted: (route: Route) => boolean): FunctionD
   });
 
 export const functions: Record<string, FunctionDefinition> = {
-  get_hostname: defineFunction({ doc: "The machine's host name.", args: noArguments, run: () => hostname() }),
+  get_hostname: defineFunction({
+    doc: "The machine's host name.",
+    args: noArguments,
+    run: (_args, { host }) => host.network.hostName(),
+  }),
   get_fqdn: defineFunction({
     doc: "The machine's host name with its domain.",
     args: noArguments,
-    run: (_args, { host }) => findFqdn(host.files),
+    run: (_args, { host }) => findFqdn(host),
   }),
   fqdns: defineFunction({
     doc: "The full names of the machine's addresses, under `fqdns`.",
     args: noArguments,
     async run(_args, { host }) {
       const addresses = (await readInterfaces(host)).flatMap((one) => one.addresses.map(({ address }) => address));
-      return { fqdns: await namesOfAddresses(host.files, addresses) };
+      return { fqdns: await namesOfAddresses(host, addresses) };
     },
   }),
   routes: routesThat('The routes of the main table.', () => true),

@@ -1,22 +1,9 @@
-import { lookup } from 'node:dns/promises';
-import { connect } from 'node:net';
 import { arg, defineFunction, type FunctionDefinition, operand, queryOrFail } from '@saltern/kit';
 import { errorCode } from '@saltern/values';
 import * as z from 'zod';
 import { requireAddress } from './arithmetic.ts';
 
 const hostArgument = arg.text.describe('The name or address of the host.');
-
-function accepts(host: string, port: number, timeoutMs: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const socket = connect({ host, port, timeout: timeoutMs });
-    const end = (accepted: boolean) => () => {
-      socket.destroy();
-      resolve(accepted);
-    };
-    socket.on('connect', end(true)).on('timeout', end(false)).on('error', end(false));
-  });
-}
 
 const connectFunction = defineFunction({
   doc: 'Tries a TCP connection, and returns `result` and `comment`.',
@@ -27,14 +14,15 @@ const connectFunction = defineFunction({
     proto: z.enum(['tcp'], 'must be tcp').default('tcp').describe('The protocol.'),
     family: z.enum(['ipv4', 'ipv6'], 'must be ipv4 or ipv6').optional().describe('Only addresses of this family.'),
   }),
-  async run({ host, port, timeout, family }) {
-    const found = await lookup(host, { family: Number(family?.at(-1) ?? 0) }).catch((error) => {
+  async run({ host, port, timeout, family }, { host: { network } }) {
+    const [found] = await network.lookUp(host, Number(family?.at(-1) ?? 0)).catch((error) => {
       if (errorCode(error) === undefined) throw error;
+      return [];
     });
     if (!found) return { result: false, comment: `Unable to resolve host ${host} on tcp port ${port}` };
-    const result = await accepts(found.address, port, timeout * 1000);
+    const result = await network.accepts(found, port, timeout * 1000);
     const verdict = result ? 'Successfully connected' : 'Unable to connect';
-    return { result, comment: `${verdict} to ${host} (${found.address}) on tcp port ${port}` };
+    return { result, comment: `${verdict} to ${host} (${found}) on tcp port ${port}` };
   },
 });
 

@@ -1,6 +1,4 @@
-import type { FileReader } from '@saltern/kit';
-import { systemText, wordsByLine } from '../grains/core/system-files.ts';
-import { addressFromProc } from './routes.ts';
+import { addressFromProc, type FileReader, systemText, wordsByLine } from '@saltern/kit';
 
 const TCP_STATES =
   ' ESTABLISHED SYN_SENT SYN_RECV FIN_WAIT1 FIN_WAIT2 TIME_WAIT CLOSE CLOSE_WAIT LAST_ACK LISTEN CLOSING'.split(' ');

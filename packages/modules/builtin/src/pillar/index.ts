@@ -1,4 +1,11 @@
-import { arg, type Context, defineFunction, type FunctionDefinition, type PillarRequest } from '@saltern/kit';
+import {
+  arg,
+  type Context,
+  defineFunction,
+  type FunctionDefinition,
+  type PillarRequest,
+  pathDelimiter,
+} from '@saltern/kit';
 import { openPillarRoots } from '@saltern/tree';
 import {
   clone,
@@ -13,7 +20,7 @@ import {
   type Value,
 } from '@saltern/values';
 import * as z from 'zod';
-import { pathDelimiter, functions as readingFunctions } from '../grains/reading.ts';
+import { functions as readingFunctions } from '../grains/reading.ts';
 import { decryptedOverride } from './override.ts';
 
 const key = arg.value.describe('The key, or a path such as `db:hosts:0`.');

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { arg, defineFunction, type FunctionDefinition, type ReadOnlyHost } from '@saltern/kit';
 import { compileRegex } from '@saltern/text';
-import { errorCode, float, type Loose, type LooseRecord, UserError } from '@saltern/values';
+import { float, type Loose, type LooseRecord, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { bootTime } from '../status/counters.ts';
 import { commandOf, type RunningProcess, readPids, readProcess, readProcesses } from './processes.ts';
@@ -30,18 +30,9 @@ function matching(host: ReadOnlyHost, args: Search): number[] {
   const regex = args.pattern_is_regex ? compileRegex(args.pattern) : undefined;
   const fits = (text: string): boolean => (regex ? Boolean(regex.search(text)) : text.includes(args.pattern));
   return readProcesses(host)
-    .filter((each) => each.pid !== process.pid && each.username === (args.user ?? each.username))
+    .filter((each) => each.pid !== host.process.pid && each.username === (args.user ?? each.username))
     .filter((each) => fits(args.full ? commandOf(each) : each.name))
     .map((each) => each.pid);
-}
-
-function wasSignalled(id: number, number: number): boolean {
-  try {
-    return process.kill(id, number);
-  } catch (error) {
-    if (errorCode(error) === 'ESRCH') return false;
-    throw error;
-  }
 }
 
 const cpuSeconds = (each: RunningProcess): number => each.userSeconds + each.systemSeconds;
@@ -99,14 +90,14 @@ export const functions: Record<string, FunctionDefinition> = {
     doc: 'Signals the processes that match, and returns their ids under `killed`, or None.',
     args: z.object({ ...search, signal, full }),
     run(args, { host }) {
-      const killed = matching(host, args).filter((id) => wasSignalled(id, args.signal));
+      const killed = matching(host, args).filter((id) => host.process.signal(id, args.signal));
       return killed.length > 0 ? { killed } : null;
     },
   }),
   kill_pid: defineFunction({
     doc: 'Signals a process, and returns whether there was one.',
     args: z.object({ pid, signal }),
-    run: (args) => wasSignalled(args.pid, args.signal),
+    run: (args, { host }) => host.process.signal(args.pid, args.signal),
   }),
   status: defineFunction({
     doc: 'The `pid` and `name` of each process in a state.',

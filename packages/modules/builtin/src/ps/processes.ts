@@ -1,5 +1,4 @@
-import type { FileReader, ReadOnlyHost } from '@saltern/kit';
-import { colonFields, systemFolder, systemText } from '../grains/core/system-files.ts';
+import { colonFields, type FileReader, type ReadOnlyHost, systemFolder, systemText } from '@saltern/kit';
 
 /** The unit of times in /proc, the same on every Linux that Node runs on. */
 export const TICKS_PER_SECOND = 100;

@@ -1,10 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { arg, defineFunction, type FileReader, type FunctionDefinition } from '@saltern/kit';
+import {
+  arg,
+  defineFunction,
+  type FileReader,
+  type FunctionDefinition,
+  readMounts,
+  spaceAt,
+  systemHas,
+} from '@saltern/kit';
 import { formatTime } from '@saltern/text';
 import { float, type Loose, type LooseRecord, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { readMounts, spaceAt } from '../disk/space.ts';
-import { systemHas } from '../grains/core/system-files.ts';
 import {
   bootTime,
   type Counters,
@@ -68,22 +74,22 @@ function totals(counters: Map<string, Counters>, name: string | undefined): (cou
   return (counter) => sum(chosen.map(([, figures]) => figures[counter] ?? 0));
 }
 
-function diskUsage(path: string): LooseRecord {
-  const { total, used, available } = spaceAt(path);
+function diskUsage(files: FileReader, path: string): LooseRecord {
+  const { total, used, available } = spaceAt(files, path);
   return { total, used, free: available, percent: percentOf(used, used + available) };
 }
 
 const plain = (doc: string, read: (files: FileReader) => Loose): FunctionDefinition =>
   defineFunction({ doc, args: z.object({}), run: (_args, { host }) => read(host.files) });
 
-const partitions = (doc: string, more: (path: string) => LooseRecord): FunctionDefinition =>
+const partitions = (doc: string, more: (files: FileReader, path: string) => LooseRecord): FunctionDefinition =>
   defineFunction({
     doc,
     args: z.object({ all: arg.flag.default(false).describe('Also those that lie on no device.') }),
     run: ({ all }, { host }) =>
       readMounts(host.files)
         .filter(({ device, mountpoint }) => (all || device.startsWith('/')) && systemHas(host.files, mountpoint))
-        .map((mount) => ({ ...mount, ...more(mount.mountpoint) })),
+        .map((mount) => ({ ...mount, ...more(host.files, mount.mountpoint) })),
   });
 
 export const functions: Record<string, FunctionDefinition> = {
@@ -120,7 +126,7 @@ export const functions: Record<string, FunctionDefinition> = {
   disk_usage: defineFunction({
     doc: 'The space of the file system that holds a path, in bytes.',
     args: z.object({ path: arg.text.describe('The path.') }),
-    run: ({ path }) => diskUsage(path),
+    run: ({ path }, { host }) => diskUsage(host.files, path),
   }),
   disk_partitions: partitions('The mounted file systems.', () => ({})),
   disk_partition_usage: partitions('The mounted file systems with their space, in bytes.', diskUsage),

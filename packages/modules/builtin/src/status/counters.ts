@@ -1,5 +1,4 @@
-import type { FileReader } from '@saltern/kit';
-import { colonFields, systemText, wordsByLine } from '../grains/core/system-files.ts';
+import { colonFields, type FileReader, systemText, wordsByLine } from '@saltern/kit';
 
 export type Counters = Record<string, number>;
 

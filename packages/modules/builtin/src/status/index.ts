@@ -1,9 +1,19 @@
-import { arg, defineFunction, type FunctionDefinition, linesOf, type ReadOnlyHost } from '@saltern/kit';
+import {
+  arg,
+  colonFields,
+  defineFunction,
+  type FunctionDefinition,
+  linesOf,
+  type ReadOnlyHost,
+  readMounts,
+  spaceAt,
+  systemHas,
+  systemText,
+  wordsByLine,
+} from '@saltern/kit';
 import { compileRegex, formatTime, matchesGlob } from '@saltern/text';
 import { float, type Loose, mapping, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { readMounts, spaceAt } from '../disk/space.ts';
-import { colonFields, systemHas, systemText, wordsByLine } from '../grains/core/system-files.ts';
 import { commandOf, readProcesses } from '../ps/processes.ts';
 import { CPU_TIMES, diskCounters, figuresByName, interfaceCounters, memoryFields, named } from './counters.ts';
 
@@ -99,7 +109,7 @@ const diskusage = defineFunction({
     const types = args.length === 0 ? ['*'] : args.filter((word) => !word.startsWith('/'));
     const mounts = readMounts(host.files).filter(({ fstype }) => types.some((type) => matchesGlob(type, fstype)));
     const reachable = mounts.map(({ mountpoint }) => mountpoint).filter((path) => systemHas(host.files, path));
-    const spaces = [...paths, ...reachable].map((path) => ({ path, ...spaceAt(path) }));
+    const spaces = [...paths, ...reachable].map((path) => ({ path, ...spaceAt(host.files, path) }));
     const shown = spaces.filter(({ total }) => args.length > 0 || total > 0);
     return new Map(shown.map(({ path, available, total }) => [path, mapping({ available, total })]));
   },
@@ -127,7 +137,9 @@ export const functions: Record<string, FunctionDefinition> = {
     args: z.object({ sig: arg.text.describe('A regular expression.') }),
     run({ sig }, { host }) {
       const pattern = compileRegex(sig);
-      const found = readProcesses(host).filter((each) => each.pid !== process.pid && pattern.search(commandOf(each)));
+      const found = readProcesses(host).filter(
+        (each) => each.pid !== host.process.pid && pattern.search(commandOf(each)),
+      );
       return found.map(({ pid }) => pid).join('\n');
     },
   }),

@@ -1,6 +1,5 @@
-import type { ReadContext } from '@saltern/kit';
+import { borrowSecret, type ReadContext } from '@saltern/kit';
 import type { Mapping, Value } from '@saltern/values';
-import { borrowSecret } from '../secrecy.ts';
 
 export interface Accumulator {
   /** Each by its printed form, so that none is there twice. */

@@ -1,15 +1,23 @@
 import { dirname } from 'node:path';
 import {
+  applyEdit,
   arg,
   argsInOrder,
   defineFunction,
   defineState,
   type EditedLines,
+  type EditStep,
   type InspectContext,
+  inspectTarget,
   isDirectory,
   linesOfText,
+  makedirsArg,
+  openTarget,
   type Plan,
+  pathArg,
   settled,
+  shownDiff,
+  type Target,
   type TextFile,
   textOf,
   withLines,
@@ -17,8 +25,6 @@ import {
 import { diffLines, unifiedDiff } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
-import { makedirsArg } from '../ownership.ts';
-import { applyEdit, type EditStep, inspectTarget, openTarget, pathArg, shownDiff, type Target } from './change.ts';
 import { readTextSources, textSourceArgs } from './text-sources.ts';
 
 const ORDER = 'name text makedirs source source_hash template sources source_hashes defaults context';

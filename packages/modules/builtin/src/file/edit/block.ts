@@ -1,22 +1,31 @@
 import {
+  applyEdit,
   arg,
   argsInOrder,
+  backupArg,
   defineFunction,
   defineState,
+  dryRunArg,
   type EditedLines,
+  editSteps,
   type InspectContext,
+  inspectTarget,
   joinLines,
   type Line,
   lineArg,
+  notFound,
+  openExistingTarget,
+  pathArg,
   refused,
+  runEdit,
   settled,
+  showChangesArg,
   type TextFile,
 } from '@saltern/kit';
 import { compileRegex } from '@saltern/text';
 import { str, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { accumulatorsOf, takeItems } from './accumulators.ts';
-import * as change from './change.ts';
 import { NO_CHANGES } from './replace.ts';
 import { readTextSources, textSourceArgs } from './text-sources.ts';
 
@@ -28,11 +37,11 @@ const leadingArgs = {
   content: arg.text.default('').describe('What the block holds.'),
   append_if_not_found: arg.flag.default(false).describe('Add a missing block at the end.'),
   prepend_if_not_found: arg.flag.default(false).describe('Add a missing block at the start.'),
-  backup: change.backupArg,
+  backup: backupArg,
 };
 
 const trailingArgs = {
-  show_changes: change.showChangesArg,
+  show_changes: showChangesArg,
   append_newline: arg.flag.optional().describe('Add a newline to the content. By default, if it ends in none.'),
   insert_before_match: arg.text.optional().describe('Add a missing block before the first line that this matches.'),
   insert_after_match: arg.text.optional().describe('Add a missing block after the first line that this matches.'),
@@ -112,29 +121,29 @@ export const blockState = defineState({
   doc: 'Keeps the text between two markers in a file. The texts of `file.accumulated` and of sources follow `content`.',
   args: argsInOrder(
     `name marker_start marker_end source source_hash template sources source_hashes defaults context content`,
-    { name: change.pathArg, ...leadingArgs, ...trailingArgs, ...textSourceArgs },
+    { name: pathArg, ...leadingArgs, ...trailingArgs, ...textSourceArgs },
   ),
   async inspect(args, context) {
     const sources = (await readTextSources(args, context)) ?? [];
     const gathered = [...(args.content === '' ? [] : [args.content]), ...accumulatedTexts(context, args.name)];
-    return { content: gathered.join('\n') + sources.join(''), target: await change.inspectTarget(context, args.name) };
+    return { content: gathered.join('\n') + sources.join(''), target: await inspectTarget(context, args.name) };
   },
   plan(args, { content, target }) {
     const { file } = target;
-    if (file.bytes === undefined) return refused(change.notFound(target));
-    const steps = change.editSteps(target, joinLines(file, replaceBlock(file, { ...args, content })), args);
+    if (file.bytes === undefined) return refused(notFound(target));
+    const steps = editSteps(target, joinLines(file, replaceBlock(file, { ...args, content })), args);
     return steps.length === 0
       ? settled(NO_CHANGES)
       : { steps, would: 'Changes would be made', did: 'Changes were made' };
   },
-  apply: change.applyEdit,
+  apply: applyEdit,
 });
 
 export const blockFunction = defineFunction({
   doc: 'Replaces the text between two markers in a file, and returns the diff.',
-  args: z.object({ path: change.pathArg, ...leadingArgs, dry_run: change.dryRunArg, ...trailingArgs }),
+  args: z.object({ path: pathArg, ...leadingArgs, dry_run: dryRunArg, ...trailingArgs }),
   run(args, context) {
-    const target = change.openExistingTarget(context, args.path);
-    return change.runEdit(context, target, joinLines(target.file, replaceBlock(target.file, args)), args);
+    const target = openExistingTarget(context, args.path);
+    return runEdit(context, target, joinLines(target.file, replaceBlock(target.file, args)), args);
   },
 });

@@ -1,20 +1,29 @@
 import {
+  applyEdit,
   arg,
+  backupArg,
   type Context,
   defineFunction,
   defineState,
+  type EditStep,
+  editSteps,
   indentOf,
+  inspectTarget,
   joinLines,
   lineArg,
+  notFound,
+  openExistingTarget,
   type Plan,
+  pathArg,
   refused,
+  runEdit,
   settled,
+  type Target,
   type TextFile,
   withoutLeading,
 } from '@saltern/kit';
 import { compileRegex, type PyRegex } from '@saltern/text';
 import * as z from 'zod';
-import * as change from './change.ts';
 
 const toggleArgs = {
   regex: arg.text.describe('A Python regular expression for the start of a line, without the comment character.'),
@@ -22,7 +31,7 @@ const toggleArgs = {
     .refine((char) => char.trim() !== '', 'must not be empty')
     .default('#')
     .describe('What starts a comment.'),
-  backup: change.backupArg,
+  backup: backupArg,
 };
 
 type ToggleArgs = z.output<z.ZodObject<typeof toggleArgs>>;
@@ -49,23 +58,23 @@ function uncommentLines(file: TextFile, pattern: PyRegex, char: string, indented
   });
 }
 
-function planToggle(target: change.Target, body: string, backup: string, did: string): Plan<change.EditStep> {
+function planToggle(target: Target, body: string, backup: string, did: string): Plan<EditStep> {
   const { path } = target.file;
-  const steps = change.editSteps(target, body, { backup }).map((step) => ({ ...step, preview: { [path]: 'updated' } }));
+  const steps = editSteps(target, body, { backup }).map((step) => ({ ...step, preview: { [path]: 'updated' } }));
   return { steps, would: `File ${path} is set to be updated`, did };
 }
 
 export const commentState = defineState({
   doc: 'Comments out the lines that start with a pattern.',
   args: z.object({
-    name: change.pathArg,
+    name: pathArg,
     ...toggleArgs,
     ignore_missing: arg.flag.default(false).describe('It is no failure if no line matches, commented or not.'),
   }),
-  inspect: ({ name }, context) => change.inspectTarget(context, name),
+  inspect: ({ name }, context) => inspectTarget(context, name),
   plan({ regex, char, backup, ignore_missing }, target) {
     const { file } = target;
-    if (file.bytes === undefined) return refused(change.notFound(target));
+    if (file.bytes === undefined) return refused(notFound(target));
     const pattern = compileRegex(regex);
     const body = commentLines(file, pattern, char);
     if (body !== file.body) return planToggle(target, body, backup, 'Commented lines successfully');
@@ -83,16 +92,16 @@ export const commentState = defineState({
       ? settled('Pattern not found and ignore_missing set to True')
       : refused(`${unanchored}: Pattern not found`);
   },
-  apply: change.applyEdit,
+  apply: applyEdit,
 });
 
 export const uncommentState = defineState({
   doc: 'Takes the comment character off the lines that then start with a pattern.',
-  args: z.object({ name: change.pathArg, ...toggleArgs }),
-  inspect: ({ name }, context) => change.inspectTarget(context, name),
+  args: z.object({ name: pathArg, ...toggleArgs }),
+  inspect: ({ name }, context) => inspectTarget(context, name),
   plan({ regex, char, backup }, target) {
     const { file } = target;
-    if (file.bytes === undefined) return refused(change.notFound(target));
+    if (file.bytes === undefined) return refused(notFound(target));
     const pattern = compileRegex(regex);
     const isActive = (text: string): boolean => !isComment(text, char) && pattern.match(text.trimStart()) !== undefined;
     const hasActive = file.lines.some(({ text }) => isActive(text));
@@ -101,16 +110,16 @@ export const uncommentState = defineState({
     if (body !== file.body) return planToggle(target, body, backup, 'Uncommented lines successfully');
     return hasActive ? settled('Pattern already uncommented') : refused(`${regex}: Pattern not found`);
   },
-  apply: change.applyEdit,
+  apply: applyEdit,
 });
 
 function toggle(context: Context, args: ToggleArgs & { readonly path: string }, comments: boolean): string | boolean {
-  const target = change.openExistingTarget(context, args.path);
+  const target = openExistingTarget(context, args.path);
   const body = (comments ? commentLines : uncommentLines)(target.file, compileRegex(args.regex), args.char);
-  return change.runEdit(context, target, body, args) || false;
+  return runEdit(context, target, body, args) || false;
 }
 
-const functionArgs = z.object({ path: change.pathArg, ...toggleArgs });
+const functionArgs = z.object({ path: pathArg, ...toggleArgs });
 
 export const commentFunction = defineFunction({
   doc: 'Comments out the lines that start with a pattern, and returns the diff, or False if there are none.',
@@ -128,7 +137,7 @@ export const commentLineFunction = defineFunction({
   doc: '`file.comment` or `file.uncomment`, as `cmnt` says.',
   args: functionArgs.omit({ backup: true }).extend({
     cmnt: arg.flag.default(true).describe('Comment the lines out; False uncomments them.'),
-    backup: change.backupArg,
+    backup: backupArg,
   }),
   run: (args, context) => toggle(context, args, args.cmnt),
 });

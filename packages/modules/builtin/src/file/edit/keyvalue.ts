@@ -1,17 +1,21 @@
 import {
+  applyEdit,
   arg,
   defineState,
+  inspectTarget,
   type Line,
   lineArg,
+  pathArg,
   refused,
   settled,
+  showChangesArg,
+  shownDiff,
   type TextFile,
   withLines,
   withoutLeading,
 } from '@saltern/kit';
 import { str, typeName, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { applyEdit, inspectTarget, pathArg, showChangesArg, shownDiff } from './change.ts';
 
 const keyValueArgs = z.object({
   name: pathArg,

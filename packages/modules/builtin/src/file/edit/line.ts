@@ -1,9 +1,31 @@
 import { dirname } from 'node:path';
-import { arg, defineFunction, defineState, isDirectory, joinLines, type Plan, refused, settled } from '@saltern/kit';
+import {
+  applyEdit,
+  arg,
+  attributeChanges,
+  defineFunction,
+  defineState,
+  type EditStep,
+  editSteps,
+  findOwner,
+  hasChanges,
+  inspectTarget,
+  isDirectory,
+  joinLines,
+  modeArg,
+  notFound,
+  openExistingTarget,
+  openTarget,
+  ownerArgs,
+  type Plan,
+  pathArg,
+  refused,
+  runEdit,
+  settled,
+  showChangesArg,
+} from '@saltern/kit';
 import { isTruthy } from '@saltern/values';
 import * as z from 'zod';
-import { attributeChanges, findOwner, hasChanges, modeArg, ownerArgs } from '../ownership.ts';
-import * as change from './change.ts';
 import { editLine } from './line-modes.ts';
 import { NO_CHANGES } from './replace.ts';
 
@@ -14,7 +36,7 @@ const lineArgs = {
   location: z.enum(['start', 'end'], 'must be start or end').optional().describe('Where `insert` puts the line.'),
   before: arg.text.optional().describe('A fragment or regular expression for the one line that is to follow.'),
   after: arg.text.optional().describe('A fragment or regular expression for the one line that is to precede.'),
-  show_changes: change.showChangesArg,
+  show_changes: showChangesArg,
   backup: arg.value.default(false).describe('Keep a copy of the file, with the time as its suffix.'),
   quiet: arg.flag.default(false).describe('A missing file is no failure.'),
   indent: arg.flag.default(true).describe('Indent the line as its neighbour is.'),
@@ -25,7 +47,7 @@ const timeSuffix = (): string => `.${new Date().toISOString().slice(0, 19).repla
 export const lineState = defineState({
   doc: 'Adds, replaces or deletes one line of a file.',
   args: z.object({
-    name: change.pathArg,
+    name: pathArg,
     ...lineArgs,
     create: arg.flag.default(false).describe('Create the file if it is missing.'),
     ...ownerArgs,
@@ -33,7 +55,7 @@ export const lineState = defineState({
   }),
   async inspect(args, context) {
     const { files, accounts } = context.host;
-    const target = await change.inspectTarget(context, args.name);
+    const target = await inspectTarget(context, args.name);
     const { path } = target.file;
     const [status, hasFolder] = [files.status(path), isDirectory(files, dirname(path))];
     return {
@@ -44,11 +66,11 @@ export const lineState = defineState({
       backup: isTruthy(args.backup) ? timeSuffix() : '',
     };
   },
-  plan(args, { target, status, hasFolder, owner, backup }): Plan<change.EditStep> {
+  plan(args, { target, status, hasFolder, owner, backup }): Plan<EditStep> {
     const { file } = target;
-    if (!status && !args.create) return args.quiet ? settled(NO_CHANGES) : refused(change.notFound(target));
+    if (!status && !args.create) return args.quiet ? settled(NO_CHANGES) : refused(notFound(target));
     const body = joinLines(file, editLine(file.lines, args));
-    const [edit] = change.editSteps(target, body, { show_changes: args.show_changes, backup });
+    const [edit] = editSteps(target, body, { show_changes: args.show_changes, backup });
     const repaired = status ? attributeChanges(status, owner, args.file_mode) : {};
     if (status && !edit && !hasChanges(repaired)) return settled(NO_CHANGES);
     const attributes = { uid: owner.uid, gid: owner.gid, mode: args.file_mode };
@@ -64,18 +86,18 @@ export const lineState = defineState({
     const { path, bytes } = step.rewrite.file;
     // First, so that a file that is to be private is so before the line is in it.
     if (bytes !== undefined) context.host.files.setAttributes(path, step.attributes ?? {});
-    change.applyEdit(step, context);
+    applyEdit(step, context);
   },
 });
 
 export const lineFunction = defineFunction({
   doc: 'Adds, replaces or deletes one line of a file, and returns the diff, or False if nothing changed.',
-  args: z.object({ path: change.pathArg, ...lineArgs }),
+  args: z.object({ path: pathArg, ...lineArgs }),
   run(args, context) {
-    const target = (args.quiet ? change.openTarget : change.openExistingTarget)(context, args.path);
+    const target = (args.quiet ? openTarget : openExistingTarget)(context, args.path);
     const { file } = target;
     if (file.bytes === undefined) return false;
     const options = { show_changes: args.show_changes, backup: isTruthy(args.backup) ? timeSuffix() : '' };
-    return change.runEdit(context, target, joinLines(file, editLine(file.lines, args)), options) || false;
+    return runEdit(context, target, joinLines(file, editLine(file.lines, args)), options) || false;
   },
 });

@@ -1,5 +1,4 @@
-import type { TextFile } from '@saltern/kit';
-import { arg } from '@saltern/kit';
+import { arg, type TextFile } from '@saltern/kit';
 import { compileRegex, type PyRegex } from '@saltern/text';
 import { str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';

@@ -1,8 +1,24 @@
-import type { TextFile } from '@saltern/kit';
-import { arg, defineFunction, defineState, refused, settled } from '@saltern/kit';
+import {
+  applyEdit,
+  arg,
+  backupArg,
+  defineFunction,
+  defineState,
+  dryRunArg,
+  editSteps,
+  inspectTarget,
+  notFound,
+  openExistingTarget,
+  openTarget,
+  pathArg,
+  refused,
+  runEdit,
+  settled,
+  showChangesArg,
+  type TextFile,
+} from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
-import * as change from './change.ts';
 import { bufsizeArg, compileFilePattern, flagsArg, textToMatch } from './patterns.ts';
 
 const replaceArgs = {
@@ -14,8 +30,8 @@ const replaceArgs = {
   append_if_not_found: arg.flag.default(false).describe('Where nothing matches, add a line at the end.'),
   prepend_if_not_found: arg.flag.default(false).describe('Where nothing matches, add a line at the start.'),
   not_found_content: arg.text.optional().describe('The line to add, if it is not `repl`.'),
-  backup: change.backupArg,
-  show_changes: change.showChangesArg,
+  backup: backupArg,
+  show_changes: showChangesArg,
   ignore_if_missing: arg.flag.default(false).describe('A missing file is no failure.'),
   backslash_literal: arg.flag.default(false).describe('Backslashes in `repl` are plain text.'),
 };
@@ -42,18 +58,18 @@ export const NO_CHANGES = 'No changes needed to be made';
 
 export const replaceState = defineState({
   doc: 'Replaces what a regular expression matches in a file.',
-  args: z.object({ name: change.pathArg, ...replaceArgs }),
-  inspect: ({ name }, context) => change.inspectTarget(context, name),
+  args: z.object({ name: pathArg, ...replaceArgs }),
+  inspect: ({ name }, context) => inspectTarget(context, name),
   plan(args, target) {
     if (target.file.bytes === undefined) {
-      return args.ignore_if_missing ? settled(NO_CHANGES) : refused(change.notFound(target));
+      return args.ignore_if_missing ? settled(NO_CHANGES) : refused(notFound(target));
     }
-    const steps = change.editSteps(target, replaceIn(target.file, args), args);
+    const steps = editSteps(target, replaceIn(target.file, args), args);
     return steps.length === 0
       ? settled(NO_CHANGES)
       : { steps, would: 'Changes would have been made', did: 'Changes were made' };
   },
-  apply: change.applyEdit,
+  apply: applyEdit,
 });
 
 const { show_changes, ignore_if_missing, backslash_literal, ...leadingArgs } = replaceArgs;
@@ -61,9 +77,9 @@ const { show_changes, ignore_if_missing, backslash_literal, ...leadingArgs } = r
 export const replaceFunction = defineFunction({
   doc: 'Replaces what a regular expression matches in a file, and returns the diff.',
   args: z.object({
-    path: change.pathArg,
+    path: pathArg,
     ...leadingArgs,
-    dry_run: change.dryRunArg,
+    dry_run: dryRunArg,
     search_only: arg.flag.default(false).describe('Only return whether the pattern matches.'),
     show_changes,
     ignore_if_missing,
@@ -71,10 +87,10 @@ export const replaceFunction = defineFunction({
     backslash_literal,
   }),
   run(args, context) {
-    const target = (args.ignore_if_missing ? change.openTarget : change.openExistingTarget)(context, args.path);
+    const target = (args.ignore_if_missing ? openTarget : openExistingTarget)(context, args.path);
     const { file } = target;
     if (file.bytes === undefined) return false;
-    if (!args.search_only) return change.runEdit(context, target, replaceIn(file, args), args);
+    if (!args.search_only) return runEdit(context, target, replaceIn(file, args), args);
     return compileFilePattern(args.pattern, args.flags).search(textToMatch(file, args.pattern).text) !== undefined;
   },
 });

@@ -1,7 +1,6 @@
-import { arg, defineFunction, withoutLeading } from '@saltern/kit';
+import { arg, defineFunction, openExistingTarget, openTarget, withoutLeading } from '@saltern/kit';
 import { compileRegex } from '@saltern/text';
 import * as z from 'zod';
-import { openExistingTarget, openTarget } from './change.ts';
 import { bufsizeArg, compileFilePattern, flagsArg, MULTILINE, textToMatch } from './patterns.ts';
 
 const path = arg.text.describe('The file to search.');

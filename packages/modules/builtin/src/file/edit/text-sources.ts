@@ -1,7 +1,6 @@
-import { arg, type InspectContext, parseTextFile } from '@saltern/kit';
+import { arg, type InspectContext, parseTextFile, readSource, templateArgs } from '@saltern/kit';
 import { UserError, type Value } from '@saltern/values';
 import type * as z from 'zod';
-import { readSource, templateArgs } from '../sources/template.ts';
 
 export const textSourceArgs = {
   source: arg.value.optional().describe('A file that holds the text, or a list of which the first found is used.'),

@@ -1,39 +1,38 @@
 import { dirname } from 'node:path';
-import { isOpenToOthers } from '@saltern/host';
-import type { FileAction } from '@saltern/kit';
 import {
   absolutePath,
   arg,
   argsInOrder,
+  attributeChanges,
   canonical,
   defineState,
+  type FileAction,
   type FileReader,
   type FileStatus,
-  type InspectContext,
-  isDirectory,
-  type Plan,
-  refused,
-  refuseToAdopt,
-  settled,
-  type TreeEntry,
-  walk,
-} from '@saltern/kit';
-import { UserError } from '@saltern/values';
-import type * as z from 'zod';
-import {
-  attributeChanges,
   findOwner,
   hasChanges,
+  type InspectContext,
+  isDirectory,
+  isOpenToOthers,
   makedirsArg,
   modeArg,
   type Owner,
   ownerArgs,
+  type Plan,
+  patternsArg,
+  type ReadOnlyHost,
   recentAccounts,
+  refused,
+  refuseSystemFolder,
+  refuseToAdopt,
+  settled,
+  type TreeEntry,
+  walk,
   windowsArgs,
-} from '../ownership.ts';
+} from '@saltern/kit';
+import { UserError } from '@saltern/values';
+import type * as z from 'zod';
 import { backupPathFor, type FileStep, noteNewName, renaming } from '../steps.ts';
-import { refuseSystemFolder } from '../system-folders.ts';
-import { patternsArg } from './patterns.ts';
 import { findStrays, NO_STRAYS, removalSteps, type Strays } from './strays.ts';
 
 const RECURSE_WORDS = ['user', 'group', 'mode', 'ignore_files', 'ignore_dirs', 'silent'];
@@ -116,10 +115,16 @@ function followed(files: FileReader, entry: TreeEntry): Reached {
 }
 
 /** For a state that takes a folder from another user, or closes it to them. */
-function checkTakeover(args: DirectoryArgs, files: FileReader, { path, status, owner, entries }: Facts): void {
+function checkTakeover(
+  args: DirectoryArgs,
+  { files, process: { uid } }: ReadOnlyHost,
+  { path, status, owner, entries }: Facts,
+): void {
   const mode = args.dir_mode ?? args.mode;
   const closes =
-    status && isOpenToOthers(status) && !isOpenToOthers({ uid: owner.uid ?? status.uid, mode: mode ?? status.mode });
+    status &&
+    isOpenToOthers(status, uid) &&
+    !isOpenToOthers({ uid: owner.uid ?? status.uid, mode: mode ?? status.mode }, uid);
   const adopted = owner.uid === 0 && recursion(args).has('user') ? entries : [];
   for (const entry of [
     ...adopted,
@@ -158,7 +163,7 @@ function inspect(args: DirectoryArgs, context: InspectContext): Facts {
       .map((entry) => (args.follow_symlinks ? followed(files, entry) : entry)),
     strays,
   };
-  checkTakeover(args, files, facts);
+  checkTakeover(args, context.host, facts);
   return facts;
 }
 

@@ -1,19 +1,37 @@
 import { dirname, join, normalize } from 'node:path';
-import { absolutePath, arg, argsInOrder, type FileStatus, type InspectContext, withoutEndSlash } from '@saltern/kit';
+import {
+  absolutePath,
+  arg,
+  argsInOrder,
+  asIfNew,
+  chooseFromAll,
+  defaultFileMode,
+  type FileAttributes,
+  type FileStatus,
+  findOwner,
+  type InspectContext,
+  listFolder,
+  modeArg,
+  modeOrKeepArg,
+  type Owner,
+  ownerArgs,
+  PRIVATE_MODE,
+  patternsArg,
+  refuseSystemFolder,
+  renderUnlessBinary,
+  type Source,
+  type SourceFolder,
+  templateArgs,
+  usesTemplate,
+  windowsArgs,
+  withoutEndSlash,
+} from '@saltern/kit';
 import type { RenderedText } from '@saltern/template';
 import { type Mapping, UserError } from '@saltern/values';
 import type * as z from 'zod';
 import { writingArgs } from '../managed/arguments.ts';
 import { type Content, contentChange } from '../managed/compare.ts';
 import { unusedArguments } from '../managed/contents.ts';
-import { defaultFileMode } from '../managed/write.ts';
-import { findOwner, modeArg, modeOrKeepArg, type Owner, ownerArgs, windowsArgs } from '../ownership.ts';
-import { PRIVATE_MODE } from '../secrecy.ts';
-import type { Source } from '../sources/source.ts';
-import { renderUnlessBinary, templateArgs, usesTemplate } from '../sources/template.ts';
-import { refuseSystemFolder } from '../system-folders.ts';
-import { patternsArg } from './patterns.ts';
-import { chooseFromAll, listFolder, type SourceFolder } from './source-tree.ts';
 import { claim, findStrays, NO_STRAYS, type Strays } from './strays.ts';
 
 export const recurseArgs = argsInOrder(
@@ -65,6 +83,7 @@ export interface LinkFacts extends Existing {
 export interface RecurseFacts {
   readonly root: Existing;
   readonly owner: Owner;
+  readonly fresh: Required<FileAttributes>;
   readonly folders: readonly Existing[];
   readonly files: readonly FileFacts[];
   readonly links: readonly LinkFacts[];
@@ -104,7 +123,7 @@ async function inspectFile(
   const rendered = usesTemplate(args) ? await renderUnlessBinary(context, source, args, variables) : undefined;
   // Only the files that may have a secret are private: a page beside them has to stay readable.
   const isSecret = rendered !== undefined && (rendered.opensTokens || (hasSecretArguments && !rendered.isVerbatim));
-  const mode = given ?? (old?.kind === 'file' ? undefined : isSecret ? PRIVATE_MODE : defaultFileMode());
+  const mode = given ?? (old?.kind === 'file' ? undefined : isSecret ? PRIVATE_MODE : defaultFileMode(context.host));
   const content = rendered ? Buffer.from(rendered.text) : source;
   const replaced = old?.kind === 'directory' ? undefined : old;
   const diff = await contentChange(context, { path, content, isSecret, showsChanges: args.show_changes }, replaced);
@@ -150,6 +169,7 @@ export async function inspectRecurse(args: RecurseArgs, context: InspectContext)
   return {
     root,
     owner: findOwner(accounts, args),
+    fresh: asIfNew(context.host),
     folders,
     files,
     links,

@@ -1,9 +1,8 @@
 import { dirname } from 'node:path';
-import { defineState, type Plan, settled } from '@saltern/kit';
+import { attributeChanges, defineState, hasChanges, type Plan, settled } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { setToChange } from '../managed/managed.ts';
-import { applyContentStep, type ContentStep, changesOfAttributes } from '../managed/write.ts';
-import { attributeChanges, hasChanges } from '../ownership.ts';
+import { applyContentStep, type ContentStep } from '../managed/write.ts';
 import { listChanges } from './directory.ts';
 import {
   type Existing,
@@ -54,11 +53,15 @@ function folderSteps(args: RecurseArgs, { owner, root, files }: RecurseFacts, { 
   ];
 }
 
-function fileSteps(args: RecurseArgs, { owner }: RecurseFacts, { path, old, mode, change }: FileFacts): RecurseStep[] {
+function fileSteps(
+  args: RecurseArgs,
+  { owner, fresh }: RecurseFacts,
+  { path, old, mode, change }: FileFacts,
+): RecurseStep[] {
   const attributes = { uid: owner.uid, gid: owner.gid, mode };
   const would = section(path, setToChange(path));
   if (change === undefined) {
-    const changes = changesOfAttributes(old, owner, old?.kind === 'symlink' ? undefined : mode);
+    const changes = attributeChanges(old ?? fresh, owner, old?.kind === 'symlink' ? undefined : mode);
     const action = { do: 'linkAttributes', path, attributes } as const;
     return hasChanges(changes) ? [{ action, changes: { [path]: changes }, would }] : [];
   }
@@ -74,7 +77,7 @@ function fileSteps(args: RecurseArgs, { owner }: RecurseFacts, { path, old, mode
         backup: args.backup,
         isSecret: change.isSecret,
       },
-      changes: { [path]: { diff: change.diff, ...changesOfAttributes(kept, owner, mode) } },
+      changes: { [path]: { diff: change.diff, ...attributeChanges(kept ?? fresh, owner, mode) } },
       preview: kept ? undefined : { [path]: { newfile: path } },
       would,
     },

@@ -1,8 +1,14 @@
 import { dirname, isAbsolute, normalize } from 'node:path';
-import type { InspectContext, StateIdentity } from '@saltern/kit';
-import { expandHome, type TreeEntry, walk, withoutEndSlash } from '@saltern/kit';
+import {
+  expandHome,
+  type InspectContext,
+  matchesAny,
+  type StateIdentity,
+  type TreeEntry,
+  walk,
+  withoutEndSlash,
+} from '@saltern/kit';
 import type { FileStep } from '../steps.ts';
-import { matchesAny } from './patterns.ts';
 
 export interface Strays {
   /** All that `clean` removes. */

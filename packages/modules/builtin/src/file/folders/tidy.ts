@@ -9,6 +9,7 @@ import {
   isDirectory,
   type Plan,
   refused,
+  refuseSystemFolder,
   settled,
   type TreeEntry,
   walk,
@@ -18,7 +19,6 @@ import { compileRegex } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import type { FileStep } from '../steps.ts';
-import { refuseSystemFolder } from '../system-folders.ts';
 
 const DAY_MS = 86_400_000;
 const TIMES = { atime: 'accessedMs', mtime: 'modifiedMs', ctime: 'changedMs' } as const;

@@ -1,7 +1,5 @@
-import { arg, type Context, copyTree, isFile } from '@saltern/kit';
+import { arg, type Backup, backUp, backupsOf, type Context, copyTree, heldSecret, isFile } from '@saltern/kit';
 import { mapping, UserError } from '@saltern/values';
-import { type Backup, backUp, backupsOf } from '../managed/backups.ts';
-import { heldSecret } from '../secrecy.ts';
 import { pathFunction } from './path-function.ts';
 
 const idArg = { backup_id: arg.integer.describe('Its number in `file.list_backups`.') };

@@ -6,10 +6,17 @@ import {
   defineFunction,
   expandHome,
   type FileAttributes,
+  findOwner,
+  formatMode,
   isDirectory,
   isWithin,
   makeFolders,
+  modeArg,
   move,
+  ownerArgs,
+  passOnSecrets,
+  refuseSystemFolder,
+  removablePath,
   replaceByCopy,
   withoutEndSlash,
 } from '@saltern/kit';
@@ -17,10 +24,7 @@ import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { pruningArgs, surveyPruning } from '../folders/tidy.ts';
 import { flagsArg, setFlags } from '../managed/flags.ts';
-import { findOwner, formatMode, modeArg, ownerArgs } from '../ownership.ts';
-import { removablePath, timeArgs, touchFile } from '../presence.ts';
-import { passOnSecrets } from '../secrecy.ts';
-import { refuseSystemFolder } from '../system-folders.ts';
+import { timeArgs, touchFile } from '../presence.ts';
 import { mustBeAbsolute, mustExist, pathFunction } from './path-function.ts';
 
 const folderArgs = { ...ownerArgs, mode: modeArg.optional().describe('The mode of the folders that are made.') };
@@ -128,7 +132,7 @@ const transferFunctions = {
       const replaces = isDirectory(host.files, from) && (remove_existing || !host.files.status(to));
       if (replaces) refuseSystemFolder(host.files, to, 'remove');
       passOnSecrets(context, from, to);
-      (replaces ? replaceByCopy : copyTree)(host.files, from, to, { keepsOwner: process.geteuid?.() === 0 });
+      (replaces ? replaceByCopy : copyTree)(host.files, from, to, { keepsOwner: host.process.uid === 0 });
       return true;
     },
   }),

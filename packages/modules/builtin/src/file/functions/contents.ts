@@ -1,18 +1,32 @@
-import { constants, ftruncateSync, writeSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { withDescriptor } from '@saltern/host';
-import { arg, defineFunction, isFile, type ReadOnlyHost } from '@saltern/kit';
+import {
+  arg,
+  asksForSignature,
+  cacheSource,
+  chooseSource,
+  defineFunction,
+  expandGlob,
+  fetchArgs,
+  hasChecksum,
+  heldSecret,
+  isFile,
+  listedNames,
+  OBFUSCATED,
+  obfuscatesDiffs,
+  parseChecksum,
+  REDACTED,
+  type ReadOnlyHost,
+  renderTemplate,
+  resolveChecksum,
+  signatureArgs,
+  templateArgs,
+  usesTemplate,
+  withoutPassword,
+} from '@saltern/kit';
 import { decodeText, str, tuple, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { withoutPassword } from '../../http/client.ts';
-import { expandGlob } from '../glob.ts';
 import { describeChange, sideOf } from '../managed/compare.ts';
 import { differsInSubstance, ignoresChanges, ignoringArgs } from '../managed/ignored-changes.ts';
-import { heldSecret, OBFUSCATED, obfuscatesDiffs, REDACTED } from '../secrecy.ts';
-import { hasChecksum, parseChecksum, resolveChecksum } from '../sources/checksums.ts';
-import { asksForSignature, signatureArgs } from '../sources/signatures.ts';
-import { cacheSource, chooseSource, fetchArgs, listedNames } from '../sources/source.ts';
-import { renderTemplate, templateArgs, usesTemplate } from '../sources/template.ts';
 import { pathFunction } from './path-function.ts';
 import { algorithmArg } from './status.ts';
 
@@ -148,7 +162,7 @@ export const functions = {
           '-e',
           pattern,
           '--',
-          ...(matched.length > 0 ? matched : [resolve(path)]),
+          ...(matched.length > 0 ? matched : [resolve(host.process.cwd(), path)]),
         ];
         const { pid, status, stdout, stderr } = await host.commands.query(argv);
         return { pid, retcode: status, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
@@ -164,14 +178,16 @@ export const functions = {
   seek_write: pathFunction(
     'Writes text into the middle of a file, in place, and gives the number of bytes written.',
     { data: arg.text.describe('The text.'), offset: count.describe('Where it starts.') },
-    (path, { host }, { data, offset }) =>
-      withDescriptor(mustBeFile(host, path), constants.O_WRONLY, (descriptor) => writeSync(descriptor, data, offset)),
+    (path, { host }, { data, offset }) => {
+      host.files.writePart(mustBeFile(host, path), Buffer.from(data), offset);
+      return Buffer.byteLength(data);
+    },
   ),
   truncate: pathFunction(
     'Cuts a file off, in place.',
     { length: count.describe('The bytes to keep.') },
     (path, { host }, { length }) => {
-      withDescriptor(mustBeFile(host, path), constants.O_WRONLY, (descriptor) => ftruncateSync(descriptor, length));
+      host.files.truncate(mustBeFile(host, path), length);
       return null;
     },
   ),

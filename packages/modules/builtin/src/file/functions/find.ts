@@ -1,23 +1,25 @@
 import { basename } from 'node:path';
-import type { Accounts } from '@saltern/kit';
 import {
+  type Accounts,
   arg,
   type Context,
   defineFunction,
+  expandGlob,
   expandHome,
   type FileKind,
+  findOwner,
+  groupName,
   isFile,
   type ReadOnlyHost,
+  refuseSystemFolder,
   type TreeEntry,
+  userName,
   walk,
 } from '@saltern/kit';
 import { compileGlob, compileRegex, matchesGlob } from '@saltern/text';
 import { compare, type Loose, toValue, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { parseSize } from '../folders/tidy.ts';
-import { expandGlob } from '../glob.ts';
-import { findOwner, groupName, userName } from '../ownership.ts';
-import { refuseSystemFolder } from '../system-folders.ts';
 
 type Found = Omit<TreeEntry, 'relativePath'>;
 type Test = (found: Found) => boolean;

@@ -1,38 +1,31 @@
-import { statfsSync } from 'node:fs';
 import {
+  ALGORITHMS,
   arg,
   defineFunction,
+  expandGlob,
   type FileKind,
   type FileStatus,
+  findOwner,
+  formatMode,
+  fullMode,
+  groupName,
   isDirectory,
   isFile,
   type ReadOnlyHost,
+  userName,
   walk,
 } from '@saltern/kit';
 import { float, type Loose, type LooseRecord, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { expandGlob } from '../glob.ts';
 import { listFlags } from '../managed/flags.ts';
-import { findOwner, formatMode, groupName, userName } from '../ownership.ts';
-import { ALGORITHMS } from '../sources/checksums.ts';
 import { mustBeAbsolute, mustExist, pathFunction } from './path-function.ts';
 
-/** Each kind with Salt's word for it, and its bits in `st_mode`. */
-const KINDS: Record<FileKind, readonly [string, number]> = {
-  file: ['file', 0o100000],
-  directory: ['dir', 0o040000],
-  symlink: ['link', 0o120000],
-  fifo: ['pipe', 0o010000],
-  socket: ['socket', 0o140000],
-  block: ['block', 0o060000],
-  character: ['char', 0o020000],
-};
+/** Salt's words, where they are not ours. */
+const KINDS: Partial<Record<FileKind, string>> = { directory: 'dir', symlink: 'link', fifo: 'pipe', character: 'char' };
 
 const following = { follow_symlinks: arg.flag.default(true).describe('Look at what a symbolic link points to.') };
 
 export const algorithmArg = z.enum(ALGORITHMS, `must be one of ${ALGORITHMS.join(', ')}`);
-
-export const fullMode = ({ kind, mode }: FileStatus): number => KINDS[kind][1] | mode;
 
 const property = (doc: string, pick: (status: FileStatus, host: ReadOnlyHost) => Loose) =>
   pathFunction(doc, following, (path, { host }, args) => pick(mustExist(host, path, args.follow_symlinks), host));
@@ -56,7 +49,7 @@ function describe(host: ReadOnlyHost, path: string, status: FileStatus): LooseRe
     ctime: float(status.changedMs / 1000),
     size: status.size,
     mode: formatMode(status.mode),
-    type: KINDS[status.kind][0],
+    type: KINDS[status.kind] ?? status.kind,
     target: host.files.realPath(path, 'any'),
   };
 }
@@ -139,7 +132,7 @@ export const functions = {
     };
   }),
   statvfs: pathFunction('The blocks and inodes of the file system that a path lies on.', {}, (path, { host }) => {
-    const { bavail, bfree, blocks, bsize, ffree, files } = statfsSync(mustBeAbsolute(path, host));
+    const { bavail, bfree, blocks, bsize, ffree, files } = host.files.space(mustBeAbsolute(path, host));
     const inodes = { f_favail: ffree, f_ffree: ffree, f_files: files };
     return { f_bavail: bavail, f_bfree: bfree, f_blocks: blocks, f_bsize: bsize, ...inodes, f_frsize: bsize };
   }),

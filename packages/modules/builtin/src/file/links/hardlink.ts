@@ -1,8 +1,19 @@
 import { dirname, isAbsolute } from 'node:path';
-import { absolutePath, arg, defineState, expandHome, isDirectory, type Plan, refused, settled } from '@saltern/kit';
+import {
+  absolutePath,
+  arg,
+  defineState,
+  expandHome,
+  findOwner,
+  isDirectory,
+  makedirsArg,
+  modeArg,
+  type Plan,
+  refused,
+  settled,
+} from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
-import { findOwner, makedirsArg, modeArg } from '../ownership.ts';
 import { type FileStep, noteNewName, parentsOf, renaming } from '../steps.ts';
 
 export const hardlink = defineState({

@@ -6,28 +6,25 @@ import {
   canonical,
   defineState,
   type FileStatus,
-  type InspectContext,
-  isDirectory,
-  type Plan,
-  refused,
-  settled,
-  withoutEndSlash,
-} from '@saltern/kit';
-import type * as z from 'zod';
-import {
   findOwner,
   groupName,
+  type InspectContext,
+  isDirectory,
   makedirsArg,
   modeArg,
   type Owner,
   ownerArgs,
-  ownIds,
+  type Plan,
   recentAccounts,
+  refused,
+  refuseSystemFolder,
+  settled,
   userName,
   windowsArgs,
-} from '../ownership.ts';
+  withoutEndSlash,
+} from '@saltern/kit';
+import type * as z from 'zod';
 import { backupPathFor, type FileStep, noteNewName, parentsOf, renaming } from '../steps.ts';
-import { refuseSystemFolder } from '../system-folders.ts';
 
 const symlinkArgs = argsInOrder(
   `name target force backupname makedirs user group mode win_owner win_perms win_deny_perms win_inheritance atomic
@@ -77,8 +74,8 @@ function inspect(args: SymlinkArgs, context: InspectContext): Facts {
   const old = files.linkStatus(path);
   const given = findOwner(accounts, args);
   const inherited = args.inherit_user_and_group && old?.kind === 'symlink' ? old : undefined;
-  const uid = given.uid ?? inherited?.uid ?? ownIds().uid;
-  const gid = given.gid ?? inherited?.gid ?? accounts.user(uid)?.gid ?? ownIds().gid;
+  const uid = given.uid ?? inherited?.uid ?? context.host.process.uid;
+  const gid = given.gid ?? inherited?.gid ?? accounts.user(uid)?.gid ?? context.host.process.gid;
   const noUser = given.user !== undefined && given.uid === undefined && `User ${given.user} does not exist`;
   const noGroup = given.group !== undefined && given.gid === undefined && `Group ${given.group} does not exist`;
   const wanted = `${given.user ?? userName(accounts, uid)}:${given.group ?? groupName(accounts, gid)}`;

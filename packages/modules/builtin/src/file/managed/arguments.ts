@@ -1,10 +1,17 @@
-import { arg, argsInOrder } from '@saltern/kit';
+import {
+  arg,
+  argsInOrder,
+  encodingArgs,
+  fetchArgs,
+  makedirsArg,
+  modeArg,
+  modeOrKeepArg,
+  ownerArgs,
+  signatureArgs,
+  templateArgs,
+  windowsArgs,
+} from '@saltern/kit';
 import type * as z from 'zod';
-import { makedirsArg, modeArg, modeOrKeepArg, ownerArgs, windowsArgs } from '../ownership.ts';
-import { signatureArgs } from '../sources/signatures.ts';
-import { fetchArgs } from '../sources/source.ts';
-import { templateArgs } from '../sources/template.ts';
-import { encodingArgs } from './encoding.ts';
 import { flagsArg } from './flags.ts';
 import { ignoringArgs } from './ignored-changes.ts';
 import { labelArg } from './selinux.ts';

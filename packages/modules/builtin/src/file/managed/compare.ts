@@ -2,15 +2,20 @@ import {
   defineFact,
   type FileReader,
   type FileStatus,
+  handlesSecret,
+  hasChecksum,
+  hidesDiff,
   type InspectContext,
   isWithin,
+  markSecret,
+  OBFUSCATED,
+  obfuscatesDiffs,
+  REDACTED,
   type ReadContext,
+  type Source,
 } from '@saltern/kit';
 import { isBinary, LARGEST_DIFFED_BYTES, unifiedDiff } from '@saltern/text';
 import { UserError } from '@saltern/values';
-import { handlesSecret, hidesDiff, markSecret, OBFUSCATED, obfuscatesDiffs, REDACTED } from '../secrecy.ts';
-import { hasChecksum } from '../sources/checksums.ts';
-import type { Source } from '../sources/source.ts';
 
 /** Bytes in memory, or a source that is copied as it is and never held whole. */
 export type Content = Buffer | Source;

@@ -1,14 +1,23 @@
-import { defineFact, type InspectContext, isSameFile, unsealed } from '@saltern/kit';
+import {
+  asksForSignature,
+  defineFact,
+  encode,
+  formatMode,
+  type InspectContext,
+  isSameFile,
+  layOver,
+  openSource,
+  renderTemplate,
+  renderUnlessBinary,
+  type Source,
+  unsealed,
+  usesTemplate,
+} from '@saltern/kit';
 import type { RenderedText } from '@saltern/template';
 import { isMapping, isTruthy, lookup, type Mapping, str, UserError, type Value } from '@saltern/values';
 import { accumulatorVariable } from '../edit/accumulators.ts';
-import { formatMode } from '../ownership.ts';
-import { asksForSignature } from '../sources/signatures.ts';
-import { openSource, type Source } from '../sources/source.ts';
-import { layOver, renderTemplate, renderUnlessBinary, usesTemplate } from '../sources/template.ts';
 import type { ManagedArgs } from './arguments.ts';
 import type { Content } from './compare.ts';
-import { encode } from './encoding.ts';
 
 const INLINE = "'contents', 'contents_pillar', or 'contents_grains'";
 

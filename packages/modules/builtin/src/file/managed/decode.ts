@@ -1,9 +1,19 @@
 import { createHash } from 'node:crypto';
-import { absolutePath, arg, defineState, type InspectContext, isFile, type Plan, settled } from '@saltern/kit';
+import {
+  absolutePath,
+  arg,
+  defineState,
+  hidesDiff,
+  type InspectContext,
+  isFile,
+  type Plan,
+  PRIVATE_MODE,
+  REDACTED,
+  settled,
+} from '@saltern/kit';
 import { lookup, str, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { algorithmArg } from '../functions/status.ts';
-import { hidesDiff, PRIVATE_MODE, REDACTED } from '../secrecy.ts';
 import { checkReplaceable } from './compare.ts';
 import { applyContentStep, type ContentStep } from './write.ts';
 

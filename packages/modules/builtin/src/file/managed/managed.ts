@@ -1,29 +1,41 @@
 import { dirname } from 'node:path';
 import {
   absolutePath,
+  asIfNew,
+  attributeChanges,
+  defaultFileMode,
   defineState,
+  type FileAttributes,
   type FileStatus,
+  findOwner,
+  folderModeFor,
+  formatMode,
+  handlesSecret,
+  hasChanges,
   type InspectContext,
   isDirectory,
+  NO_SOURCE_FOUND,
+  type Owner,
   type Plan,
+  PRIVATE_MODE,
+  recentAccounts,
   settled,
+  usesTemplate,
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { findOwner, folderModeFor, formatMode, hasChanges, type Owner, recentAccounts } from '../ownership.ts';
-import { handlesSecret, PRIVATE_MODE } from '../secrecy.ts';
-import { NO_SOURCE_FOUND } from '../sources/source.ts';
-import { usesTemplate } from '../sources/template.ts';
 import { type ManagedArgs, managedArgs } from './arguments.ts';
 import { contentChange, sideOf, sideOfContent } from './compare.ts';
 import { hasContents, unusedArguments, type Wanted, wantedContent } from './contents.ts';
 import { listFlags, normalFlags } from './flags.ts';
 import { differsInSubstance, ignoresChanges } from './ignored-changes.ts';
 import { type Label, labelChange, labelOf } from './selinux.ts';
-import { applyContentStep, type ContentStep, changesOfAttributes, defaultFileMode } from './write.ts';
+import { applyContentStep, type ContentStep } from './write.ts';
 
 interface Facts {
   readonly path: string;
   readonly old?: FileStatus;
+  /** What changes of owner and mode are reported against. */
+  readonly before: Required<FileAttributes>;
   readonly owner: Owner;
   readonly mode?: number;
   readonly hasParent: boolean;
@@ -53,12 +65,14 @@ async function inspect(args: ManagedArgs, context: InspectContext): Promise<Fact
   const templates = wanted?.rendered ? [wanted.rendered] : [];
   const isNew = old?.kind !== 'file' && wanted !== undefined;
   const isSecret = handlesSecret(context);
-  const usualMode = isNew && isSecret ? PRIVATE_MODE : isNew && wanted.fromSource ? defaultFileMode() : undefined;
+  const usualMode =
+    isNew && isSecret ? PRIVATE_MODE : isNew && wanted.fromSource ? defaultFileMode(context.host) : undefined;
   const shown = { showsChanges: args.show_diff ?? args.show_changes, showsNewFile: args.new_file_diff };
   const diff = wanted && (await contentChange(context, { path, content: wanted.content, ...shown }, old));
   return {
     path,
     old,
+    before: old ?? asIfNew(context.host),
     owner: findOwner(recentAccounts(context), args),
     mode: (args.mode === 'keep' ? wanted?.sourceMode : args.mode) ?? usualMode,
     hasParent: old !== undefined || isDirectory(files, dirname(path)),
@@ -77,10 +91,10 @@ async function inspect(args: ManagedArgs, context: InspectContext): Promise<Fact
   };
 }
 
-function writeStep(args: ManagedArgs, { path, old, owner, mode, wanted, diff }: Facts): ContentStep {
+function writeStep(args: ManagedArgs, { path, old, before, owner, mode, wanted, diff }: Facts): ContentStep {
   const { uid, gid } = owner;
   const folderMode = args.dir_mode ?? (args.mode === undefined ? undefined : folderModeFor(mode));
-  const changes = changesOfAttributes(old, owner, mode);
+  const changes = attributeChanges(before, owner, mode);
   return {
     write: {
       path,
@@ -97,8 +111,8 @@ function writeStep(args: ManagedArgs, { path, old, owner, mode, wanted, diff }: 
   };
 }
 
-function attributeSteps({ follow_symlinks }: ManagedArgs, { path, old, owner, mode }: Facts): ContentStep[] {
-  const changes = changesOfAttributes(old, owner, old?.kind === 'symlink' ? undefined : mode);
+function attributeSteps({ follow_symlinks }: ManagedArgs, { path, old, before, owner, mode }: Facts): ContentStep[] {
+  const changes = attributeChanges(before, owner, old?.kind === 'symlink' ? undefined : mode);
   const attributes = { uid: owner.uid, gid: owner.gid, mode };
   const action = { do: follow_symlinks ? 'attributes' : 'linkAttributes', path, attributes } as const;
   return hasChanges(changes) ? [{ action, changes }] : [];

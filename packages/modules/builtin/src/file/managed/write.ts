@@ -1,24 +1,9 @@
-import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
-import { shellCall } from '@saltern/host';
-import {
-  type Applied,
-  type ApplyContext,
-  type FileAction,
-  type FileAttributes,
-  type FileContent,
-  type FileStatus,
-  holdsSecret,
-  makeFolders,
-  performAction,
-} from '@saltern/kit';
+import { type Applied, type ApplyContext, backUp, type FileAction, type FileAttributes, type FileContent, forgetDownload, forgetSecret, handlesSecret, heldSecret, holdsSecret, makeFolders, markSecret, performAction, shellCall, type FileStatus, type Owner, attributeChanges } from '@saltern/kit';
 import { messageOf, UserError } from '@saltern/values';
-import { type AttributeChanges, attributeChanges, type Owner, ownIds } from '../ownership.ts';
-import { forgetSecret, handlesSecret, heldSecret, markSecret } from '../secrecy.ts';
-import { forgetDownload } from '../sources/download.ts';
 import type { FileStep } from '../steps.ts';
-import { backUp } from './backups.ts';
 import type { Content } from './compare.ts';
+import { ownIds } from '../ownership.ts';
 import { setFlags } from './flags.ts';
 import { type Label, setLabel } from './selinux.ts';
 
@@ -54,21 +39,24 @@ export interface ContentStep extends FileStep {
   readonly flags?: { readonly path: string; readonly from: string; readonly to: string; readonly action?: FileAction };
 }
 
-export const defaultFileMode = (): number => 0o666 & ~process.umask();
-
-/** For a new file, Salt reports how its owner and mode differ from those of a private file of its own. */
-export function changesOfAttributes(old: FileStatus | undefined, owner: Owner, mode?: number): AttributeChanges {
-  return attributeChanges(old ?? { ...ownIds(), mode: 0o600 }, owner, mode);
-}
-
 /** What the first command to fail said of a private copy of the new contents. */
 async function objection(context: ApplyContext, { check, attributes }: Write, content: FileContent): Promise<string> {
   if (check === undefined || check.commands.length === 0) return '';
   const { files, commands } = context.host;
-  const candidate = files.writeTemporary(check.folder || tmpdir(), content, { uid: attributes.uid }, check.suffix);
+  const candidate = files.writeTemporary(
+    check.folder || context.host.process.temporaryFolder(),
+    content,
+    { uid: attributes.uid },
+    check.suffix,
+  );
   try {
     for (const command of check.commands) {
-      const { argv, privateInput } = shellCall('/bin/sh', `${command.trim()} "$1"`, holdsSecret(context, command));
+      const { argv, privateInput } = shellCall(
+        commands,
+        '/bin/sh',
+        `${command.trim()} "$1"`,
+        holdsSecret(context, command),
+      );
       const { status, stdout, stderr } = await commands.run([...argv, 'sh', candidate], { privateInput });
       if (status !== 0)
         return ['check_cmd execution failed', stdout.trimEnd(), stderr.trimEnd()].filter(Boolean).join('\n');
@@ -133,3 +121,7 @@ export async function applyContentStep(step: ContentStep, context: ApplyContext)
     if (to && context.host.files.status(path)) await setFlags(context.host, path, '', to);
   }
 }
+
+/** This goes once file.serialize uses `asIfNew`. */
+export const changesOfAttributes = (old: FileStatus | undefined, owner: Owner, mode?: number) =>
+  attributeChanges(old ?? { ...ownIds(), mode: 0o600 }, owner, mode);

@@ -1,7 +1,0 @@
-import type { Context, MasterServices } from '@saltern/kit';
-import { UserError } from '@saltern/values';
-
-export function masterOf({ master }: Context, purpose: string): MasterServices {
-  if (master) return master;
-  throw new UserError(`${purpose} needs a master, and this runs without one`);
-}
