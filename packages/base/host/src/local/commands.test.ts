@@ -3,13 +3,13 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { isAlive, markOf } from '@saltern/disk';
-import { buildSync } from 'esbuild';
+import { build } from 'rolldown';
 import { afterAll, expect, test, vi } from 'vitest';
 import { operand, runOrFail } from '../checked-commands.ts';
-import { OUTPUT_LIMIT_BYTES } from './command-streams.ts';
+import { OUTPUT_LIMIT_BYTES } from '../commands.ts';
+import { shellCall } from '../shell.ts';
 import { localCommands as commands } from './commands.ts';
 import { runningProcessGroups, watchProcessGroups } from './process-groups.ts';
-import { shellCall } from './shell.ts';
 
 const folder = mkdtempSync(`${tmpdir()}/saltern-commands-`);
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -63,7 +63,7 @@ test.each([
 
 test.each(['/bin/sh', '/bin/bash'])('a secret line for %s is no argument, and keeps its input', async (shell) => {
   const line = `cat; ls /proc/$$/fd/3 2>/dev/null; grep -c 'plum[-]jam' /proc/$$/cmdline; echo plum-jam; exit 4`;
-  const { argv, privateInput } = shellCall(shell, line, true);
+  const { argv, privateInput } = shellCall(commands, shell, line, true);
   const result = await commands.run(argv, { privateInput, stdin: 'in\n' });
   expect(result).toMatchObject({ status: 4, stdout: 'in\n0\nplum-jam\n' });
 });
@@ -116,8 +116,13 @@ test.each(['SIGTERM', 'SIGINT'] as const)(
   async (signal) => {
     const [job, pidFile] = [`${folder}/job.cjs`, `${folder}/${signal}`];
     const script = `trap "" TERM INT; sleep 600 & echo $! >${pidFile}; wait`;
-    const contents = `import { localCommands } from './commands.ts'; localCommands.run(['sh', '-c', '${script}']);`;
-    buildSync({ stdin: { contents, resolveDir: import.meta.dirname }, bundle: true, platform: 'node', outfile: job });
+    const contents = `import { localCommands } from '${import.meta.dirname}/commands.ts'; localCommands.run(['sh', '-c', '${script}']);`;
+    writeFileSync(`${folder}/job.mjs`, contents);
+    await build({
+      input: `${folder}/job.mjs`,
+      platform: 'node',
+      output: { file: job, format: 'cjs', codeSplitting: false },
+    });
     const child = spawn(process.execPath, [job]);
     await vi.waitFor(() => expect(readFileSync(pidFile, 'utf8')).toMatch(/\n/), 20_000);
     child.kill(signal);

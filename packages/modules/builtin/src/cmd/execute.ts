@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import type { Logger } from '@saltern/config';
+import type { Logger, Severity } from '@saltern/config';
 import {
   type CommandOptions,
   type CommandResult,
@@ -40,7 +40,7 @@ export interface Request extends RunArguments {
   readonly root?: string;
 }
 
-const LOG_METHODS = new Map<string, keyof Logger>([
+const LOG_METHODS = new Map<string, Severity>([
   ['info', 'info'],
   ['warning', 'warn'],
   ['error', 'error'],

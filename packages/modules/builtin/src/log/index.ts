@@ -1,9 +1,9 @@
-import type { Logger } from '@saltern/config';
+import type { Severity } from '@saltern/config';
 import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
 import { str } from '@saltern/values';
 import * as z from 'zod';
 
-const logAt = (level: keyof Logger, levelName: string): FunctionDefinition =>
+const logAt = (level: Severity, levelName: string): FunctionDefinition =>
   defineFunction({
     doc: `Logs a message at the level ${levelName}, and returns True.`,
     args: z.object({ message: arg.value.describe('What to log.') }),

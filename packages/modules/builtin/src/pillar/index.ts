@@ -21,7 +21,6 @@ import {
 } from '@saltern/values';
 import * as z from 'zod';
 import { functions as readingFunctions } from '../grains/reading.ts';
-import { decryptedOverride } from './override.ts';
 
 const key = arg.value.describe('The key, or a path such as `db:hosts:0`.');
 
@@ -70,7 +69,15 @@ async function select(
   context: Context,
 ): Promise<Mapping> {
   if (args.length > 0 && !pillar) return pick(await pillarOf(context, { pillarenv, saltenv }), args);
-  const override = await decryptedOverride(pillar, pillar_enc, context);
+  const override =
+    pillar && pillar_enc
+      ? await (await import('@saltern/pillar')).decryptOverride(
+          pillar,
+          pillar_enc,
+          context.settings.decrypt_pillar_renderers,
+          await context.renderEnvironment(),
+        )
+      : pillar;
   const fresh = await context.compilePillar({ pillarenv, saltenv, override });
   return args.length > 0 ? pick(fresh, args) : fresh;
 }

@@ -1,9 +1,28 @@
 import { dirname } from 'node:path';
-import { type Applied, type ApplyContext, backUp, type FileAction, type FileAttributes, type FileContent, forgetDownload, forgetSecret, handlesSecret, heldSecret, holdsSecret, makeFolders, markSecret, performAction, shellCall, type FileStatus, type Owner, attributeChanges } from '@saltern/kit';
+import {
+  type Applied,
+  type ApplyContext,
+  attributeChanges,
+  backUp,
+  type FileAction,
+  type FileAttributes,
+  type FileContent,
+  type FileStatus,
+  forgetDownload,
+  forgetSecret,
+  handlesSecret,
+  heldSecret,
+  holdsSecret,
+  makeFolders,
+  markSecret,
+  type Owner,
+  performAction,
+  shellCall,
+} from '@saltern/kit';
 import { messageOf, UserError } from '@saltern/values';
+import { ownIds } from '../ownership.ts';
 import type { FileStep } from '../steps.ts';
 import type { Content } from './compare.ts';
-import { ownIds } from '../ownership.ts';
 import { setFlags } from './flags.ts';
 import { type Label, setLabel } from './selinux.ts';
 
