@@ -2,7 +2,7 @@ import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { messageOf, UserError } from '@saltern/values';
 import { type CheckedOptions, complaintOf } from './checked-commands.ts';
-import { move } from './copying.ts';
+import { type CopyOptions, move, replaceByCopy } from './copying.ts';
 import type { FileAttributes, FileWriter } from './files.ts';
 import type { Host } from './host.ts';
 import { makeFolders } from './paths.ts';
@@ -27,6 +27,8 @@ export type FileAction = { readonly path: string; readonly root?: string } & (
   | { readonly do: 'folders' | 'attributes' | 'linkAttributes'; readonly attributes: FileAttributes }
   | { readonly do: 'symlink' | 'hardLink'; readonly target: string; readonly attributes?: FileAttributes }
   | { readonly do: 'move'; readonly from: string; readonly mayCopy?: boolean }
+  | { readonly do: 'copy'; readonly from: string; readonly options?: CopyOptions }
+  | { readonly do: 'touch'; readonly accessedMs?: number; readonly modifiedMs?: number }
 );
 
 /** Saves an edited file of the system. If it is new, it and its folder can be read by all, whatever the umask. */
@@ -129,6 +131,13 @@ function changeFile(files: FileWriter, action: FileAction, path: string): void {
       break;
     case 'hardLink':
       files.makeHardLink(path, action.target);
+      break;
+    case 'copy':
+      replaceByCopy(files, files.realPath(action.from), path, action.options ?? {});
+      break;
+    case 'touch':
+      if (!files.status(path)) files.write(path, '');
+      files.setTimes(path, action.accessedMs ?? Date.now(), action.modifiedMs ?? Date.now());
       break;
     case 'move':
       move(files, action.from, path, action.mayCopy);

@@ -1,31 +1,27 @@
-import { defineState, type Module, settled } from '@saltern/kit';
-import * as z from 'zod';
-import { aliasArg, hasTarget, readAliases, saveAliases, targetArg, targetsOf, withTarget } from '../aliases/table.ts';
+import { defineResource } from '@saltern/kit';
+import { aliasArg, hasTarget, readAliases, setTarget, targetArg, targetsOf } from '../aliases/table.ts';
 
-export const states: Module['states'] = {
-  present: defineState({
-    doc: 'Sets a mail alias in /etc/aliases, and runs `newaliases` if there is one.',
-    args: z.object({ name: aliasArg, target: targetArg }),
-    inspect: (_, context) => readAliases(context),
-    plan({ name, target }, file) {
-      if (hasTarget(file, name, target)) return settled(`Alias ${name} already present`);
-      return {
-        steps: [{ rewrite: withTarget(file, name, target), changes: { alias: name }, preview: {} }],
-        would: `Alias ${name} -> ${target} is set to be added`,
-        did: `Set email alias ${name} -> ${target}`,
-      };
-    },
-    apply: saveAliases,
-  }),
-  absent: defineState({
-    doc: 'Removes a mail alias from /etc/aliases, and runs `newaliases` if there is one.',
-    args: z.object({ name: aliasArg }),
-    inspect: (_, context) => readAliases(context),
-    plan({ name }, file) {
-      if (!targetsOf(file).has(name)) return settled(`Alias ${name} already absent`);
-      const steps = [{ rewrite: withTarget(file, name), changes: { alias: name }, preview: {} }];
-      return { steps, would: `Alias ${name} is set to be removed`, did: `Removed alias ${name}` };
-    },
-    apply: saveAliases,
-  }),
-};
+const change = (name: string, would: string, did: string) => ({ would, did, changes: { alias: name }, preview: {} });
+
+export const states = defineResource({
+  noun: 'Alias',
+  docs: {
+    present: 'Sets a mail alias in /etc/aliases, and runs `newaliases` if there is one.',
+    absent: 'Removes a mail alias from /etc/aliases, and runs `newaliases` if there is one.',
+  },
+  examples: ['root:\n  alias.present:\n    - target: ops@example.com', 'news:\n  alias.absent: []'],
+  identity: { name: aliasArg },
+  attributes: { target: targetArg },
+  from: (_, context) => readAliases(context),
+  read: ({ name }, file) => (targetsOf(file).has(name) ? { target: targetsOf(file).get(name) } : undefined),
+  matches: ({ name, target }, _, file) => hasTarget(file, name, target),
+  create: ({ name, target }, file) => setTarget(file, name, target),
+  remove: ({ name }, _, file) => setTarget(file, name),
+  wording: {
+    kept: ({ name }) => `Alias ${name} already present`,
+    created: ({ name, target }) =>
+      change(name, `Alias ${name} -> ${target} is set to be added`, `Set email alias ${name} -> ${target}`),
+    removed: ({ name }) => change(name, `Alias ${name} is set to be removed`, `Removed alias ${name}`),
+    missing: ({ name }) => `Alias ${name} already absent`,
+  },
+});

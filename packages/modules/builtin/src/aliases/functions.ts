@@ -1,20 +1,16 @@
-import { type Context, changesFile, defineFunction, type Module } from '@saltern/kit';
+import { type Context, defineFunction, perform } from '@saltern/kit';
 import * as z from 'zod';
-import { aliasArg, hasTarget, readAliases, saveAliases, targetArg, targetsOf, withTarget } from './table.ts';
+import { aliasArg, hasTarget, readAliases, setTarget, targetArg, targetsOf } from './table.ts';
 
 const aliasArgs = z.object({ alias: aliasArg });
 const pairArgs = aliasArgs.extend({ target: targetArg });
 
-async function setTarget(context: Context, alias: string, target?: string): Promise<true> {
-  const rewrite = withTarget(readAliases(context), alias, target);
-  if (changesFile(rewrite)) await saveAliases({ rewrite }, context);
-  return true;
-}
+const change = (context: Context, alias: string, target?: string): Promise<true> =>
+  perform(context, setTarget(readAliases(context), alias, target)).then(() => true);
 
-export const functions: Module['functions'] = {
+export const functions = {
   list_aliases: defineFunction({
     doc: 'The target of each mail alias.',
-    args: z.object({}),
     run: (_, context) => targetsOf(readAliases(context)),
   }),
   get_target: defineFunction({
@@ -29,12 +25,13 @@ export const functions: Module['functions'] = {
   }),
   set_target: defineFunction({
     doc: 'Sets an alias.',
+    examples: ["salt '*' aliases.set_target root ops@example.com"],
     args: pairArgs,
-    run: ({ alias, target }, context) => setTarget(context, alias, target),
+    run: ({ alias, target }, context) => change(context, alias, target),
   }),
   rm_alias: defineFunction({
     doc: 'Removes an alias.',
     args: aliasArgs,
-    run: ({ alias }, context) => setTarget(context, alias),
+    run: ({ alias }, context) => change(context, alias),
   }),
 };

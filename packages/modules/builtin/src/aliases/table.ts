@@ -1,19 +1,17 @@
 import {
   arg,
-  type Context,
-  complaintOf,
+  changesFile,
+  ifFails,
   type Line,
   lineArg,
   type ReadContext,
-  type Rewrite,
-  type RewriteStep,
   readConfiguredFile,
-  saveSystemFile,
+  type Steps,
+  step,
   type TextFile,
   withLines,
   wordArg,
 } from '@saltern/kit';
-import { UserError } from '@saltern/values';
 
 export const aliasArg = wordArg
   .refine((name) => !name.includes(':'), "must not hold ':'")
@@ -34,8 +32,13 @@ interface Alias {
   readonly lines: Line[];
 }
 
-export const readAliases = (context: ReadContext): TextFile =>
-  readConfiguredFile(context, 'aliases.file', '/etc/aliases');
+/** Mail servers read a database, which `newaliases` makes from the file. */
+type AliasFile = TextFile & { readonly hasDatabase: boolean };
+
+export const readAliases = (context: ReadContext): AliasFile => ({
+  ...readConfiguredFile(context, 'aliases.file', '/etc/aliases'),
+  hasDatabase: context.host.commands.which('newaliases') !== undefined,
+});
 
 function parseAliases({ lines }: TextFile): Alias[] {
   const aliases: Alias[] = [];
@@ -66,23 +69,15 @@ export function hasTarget(file: TextFile, name: string, target: string): boolean
 }
 
 /** Without a target, the alias is removed. */
-export function withTarget(file: TextFile, name: string, target?: string): Rewrite {
+export function setTarget(file: AliasFile, name: string, target?: string): Steps {
   const old = parseAliases(file).flatMap((alias) => (alias.name === name ? alias.lines : []));
   const written = target === undefined ? [] : [`${name}: ${target}`];
   const lines = file.lines.flatMap<Line | string>((line) =>
     line === old[0] ? written : old.includes(line) ? [] : [line],
   );
-  return withLines(file, old.length > 0 ? lines : [...lines, ...written]);
-}
-
-/** Mail servers read a database, which `newaliases` makes from the file. */
-export async function saveAliases(step: RewriteStep, context: Context): Promise<void> {
-  saveSystemFile(step, context);
-  const { commands } = context.host;
-  const result = commands.which('newaliases') ? await commands.run(['newaliases']) : undefined;
-  if (!result?.status) return;
+  const edited = old.length > 0 ? lines : [...lines, ...written];
+  if (!changesFile(withLines(file, edited))) return [];
   // With the file as it was, the next run tries again, and does not take the alias for one that works.
-  const { file } = step.rewrite;
-  context.host.files.write(file.path, file.bytes ?? '');
-  throw new UserError(`newaliases failed: ${complaintOf(result)}`);
+  const takeBack = step.write(file.path, file.bytes ?? '');
+  return [step.edit(file, edited), file.hasDatabase && ifFails(step.run(['newaliases']), { takeBack })];
 }

@@ -1,9 +1,18 @@
-import type { CommandReader, CommandRunner } from '@saltern/kit';
-import { operand, runOrFail } from '@saltern/kit';
+import { arg, type CommandReader, defineFact, operand, type Step, step } from '@saltern/kit';
 import { UserError } from '@saltern/values';
+import * as z from 'zod';
+
+export const nameArgs = z.object({ name: arg.text.describe('The name of the group, such as `editor`.') });
+export const choiceArgs = nameArgs.extend({ path: arg.text.describe('The program that stands for the name.') });
+export const installArgs = z.object({
+  ...nameArgs.shape,
+  link: arg.text.describe('The symbolic link through which it is called, such as /usr/bin/editor.'),
+  path: choiceArgs.shape.path,
+  priority: arg.integer.describe('In automatic mode, the program with the highest one is chosen.'),
+});
 
 /** Such as a program's manual page. */
-export interface Follower {
+interface Follower {
   readonly name: string;
   /** Only Debian's tool prints it. */
   readonly link?: string;
@@ -21,7 +30,7 @@ export interface AlternativeGroup {
   readonly followers: ReadonlyMap<string, readonly Follower[]>;
 }
 
-function toolOf(commands: CommandReader): string {
+export function toolOf(commands: CommandReader): string {
   const tool = ['update-alternatives', 'alternatives'].find((name) => commands.which(name));
   if (tool === undefined) throw new UserError("Neither 'update-alternatives' nor 'alternatives' is installed");
   return tool;
@@ -52,20 +61,22 @@ export function parseGroup(display: string): AlternativeGroup {
   };
 }
 
-export async function readGroup(commands: CommandReader, name: string): Promise<AlternativeGroup | undefined> {
-  const display = await displayGroup(commands, name);
-  return display === undefined ? undefined : parseGroup(display);
-}
+/** A group, if there is one, and the tool that changes it. */
+export const groupNamed = defineFact({
+  async read({ host }, name: string) {
+    const display = await displayGroup(host.commands, name);
+    return { tool: toolOf(host.commands), group: display === undefined ? undefined : parseGroup(display) };
+  },
+});
 
-/** Gives what the tool printed. */
-export async function changeGroup(
-  commands: CommandRunner,
-  verb: string,
-  operands: string[],
-  priority?: number,
+export const change = (tool: string, verb: string, ...operands: string[]): Step =>
+  step.run([tool, `--${verb}`, ...operands.map(operand)]);
+
+export function register(
+  tool: string,
+  { link, name, path, priority }: z.output<typeof installArgs>,
   followers: readonly Follower[] = [],
-): Promise<string> {
-  const words = [...operands.map(operand), ...(priority === undefined ? [] : [String(priority)])];
-  words.push(...followers.flatMap(({ link, name, path }) => (link ? ['--slave', link, name, path] : [])));
-  return (await runOrFail(commands, [toolOf(commands), `--${verb}`, ...words])).trimEnd();
+): Step {
+  const slaves = followers.flatMap((one) => (one.link ? ['--slave', one.link, one.name, one.path] : []));
+  return step.run([tool, '--install', ...[link, name, path].map(operand), String(priority), ...slaves]);
 }

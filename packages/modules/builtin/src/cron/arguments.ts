@@ -8,6 +8,9 @@ const FIELDS = { minute: [0, 59], hour: [0, 23], daymonth: [1, 28], month: [1, 1
 
 export const FIELD_NAMES = Object.keys(FIELDS) as (keyof typeof FIELDS)[];
 
+export const fieldsOf = (schedule: readonly string[]) =>
+  Object.fromEntries(FIELD_NAMES.map((field, at) => [field, schedule[at]]));
+
 const fieldArg = (what: string) =>
   wordArg
     .default('*')

@@ -1,7 +1,19 @@
-import type { Host, ReadOnlyHost } from '@saltern/kit';
-import { bytesOf, complaintOf, parseTextFile, type Rewrite, type TextFile } from '@saltern/kit';
+import {
+  bytesOf,
+  complaintOf,
+  defineFact,
+  joinLines,
+  parseTextFile,
+  type ReadContext,
+  type ReadOnlyHost,
+  type Step,
+  step,
+  type TextFile,
+} from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { ownIds } from '../file/ownership.ts';
+import { findUser } from '../user/name-service.ts';
+import { type CronTable, parseTable, type TableEdit, tableLines } from './table.ts';
 
 /** Only root may pass `-u`, in some versions even for oneself. */
 const crontabOf = ({ accounts }: ReadOnlyHost, user: string): string[] =>
@@ -10,14 +22,14 @@ const crontabOf = ({ accounts }: ReadOnlyHost, user: string): string[] =>
     : ['crontab', '-u', user];
 
 /** Why a user's crontab cannot be read yet. An earlier state may bring the program or the user. */
-export function obstacle(host: ReadOnlyHost, user: string): string | undefined {
+function obstacle(host: ReadOnlyHost, user: string): string | undefined {
   if (host.commands.which('crontab') === undefined) return "The program 'crontab' is not installed";
   return host.accounts.user(user) ? undefined : `User '${user}' is not available`;
 }
 
-export const emptyCrontab = (user: string): TextFile => parseTextFile(`The crontab of ${user}`, undefined);
+const emptyCrontab = (user: string): TextFile => parseTextFile(`The crontab of ${user}`, undefined);
 
-export async function readCrontab(host: ReadOnlyHost, user: string): Promise<TextFile> {
+async function readCrontab(host: ReadOnlyHost, user: string): Promise<TextFile> {
   const result = await host.commands.query([...crontabOf(host, user), '-l'], { encoding: 'latin1' });
   if (result.status === 0 && !result.truncated) {
     return parseTextFile(emptyCrontab(user).path, Buffer.from(result.stdout, 'latin1'));
@@ -27,8 +39,33 @@ export async function readCrontab(host: ReadOnlyHost, user: string): Promise<Tex
   throw new UserError(`Cannot read the crontab of ${user}: ${complaintOf(result)}`);
 }
 
-/** Gives what `crontab` said if it refused the table, which then stays as it was. */
-export async function writeCrontab(host: Host, user: string, rewrite: Rewrite): Promise<string | undefined> {
-  const result = await host.commands.run([...crontabOf(host, user), '-'], { stdin: bytesOf(rewrite) });
-  return result.status === 0 ? undefined : complaintOf(result);
+export interface Crontab {
+  readonly argv: readonly string[];
+  readonly file: TextFile;
+  readonly table: CronTable;
+  readonly unmet?: string;
 }
+
+const crontabIn = (host: ReadOnlyHost, user: string, file: TextFile): Crontab => ({
+  argv: crontabOf(host, user),
+  file,
+  table: parseTable(file.lines),
+});
+
+export const crontab = defineFact({
+  read: async ({ host }, user: string) => crontabIn(host, user, await readCrontab(host, user)),
+});
+
+/** For a state, which takes a crontab that cannot be read yet for an empty one. */
+export async function inspectCrontab({ user }: { readonly user: string }, context: ReadContext): Promise<Crontab> {
+  await findUser(context.host, user);
+  const unmet = obstacle(context.host, user);
+  return unmet ? { ...crontabIn(context.host, user, emptyCrontab(user)), unmet } : crontab(context, user);
+}
+
+/** `crontab` checks the table, and keeps the old one if it refuses it. */
+export const install = ({ argv, file }: Crontab, body: string, failure?: string): Step =>
+  step.run([...argv, '-'], { stdin: bytesOf({ file, body }), failure });
+
+export const editSteps = (tab: Crontab, { table, outcome }: TableEdit, failure?: string): Step[] =>
+  outcome === 'present' || outcome === 'absent' ? [] : [install(tab, joinLines(tab.file, tableLines(table)), failure)];

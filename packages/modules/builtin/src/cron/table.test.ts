@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { joinLines, parseTextFile } from '../../../../base/host/src/text-file.ts';
 import { scheduleOf } from './arguments.ts';
-import { type CronTable, parseTable, removeJob, setJob, setVariable, tableLines } from './table.ts';
+import { type CronTable, parseTable, removeJob, setJob, tableLines } from './table.ts';
 
 const MARKER = '# Lines below here are managed by Salt, do not edit\n';
 const file = (text: string) => parseTextFile('crontab', Buffer.from(text));
@@ -25,12 +25,6 @@ test('a job that is set is found as it was set, and goes without a trace', () =>
     expect(print(removeJob(table, wanted.command, wanted.identifier).table)).toBe(before);
   });
   fc.assert(property, { seed: 1 });
-});
-
-test('a variable goes before the jobs', () => {
-  expect(print(setVariable(read(`${MARKER}@daily x`), { name: 'A', value: '1' }).table)).toBe(
-    `${MARKER}A=1\n@daily x\n`,
-  );
 });
 
 test('a random field is drawn once', () => {

@@ -101,7 +101,7 @@ export function findJob({ entries }: CronTable, command: string, identifier: str
   return named ?? entries.find(({ job }) => job?.command === command && !job.identifier);
 }
 
-const findVariable = ({ entries }: CronTable, name: string): Entry | undefined =>
+export const findVariable = ({ entries }: CronTable, name: string): Entry | undefined =>
   entries.findLast(({ variable }) => variable?.name === name);
 
 export interface TableEdit {

@@ -1,8 +1,8 @@
-import { arg, type ReadOnlyHost } from '@saltern/kit';
+import { arg, type ReadOnlyHost, type Step, step } from '@saltern/kit';
 import * as z from 'zod';
 import { passwordField } from '../user/account-files.ts';
 import { accountName, localArg } from '../user/names.ts';
-import { type AccountCommand, option, toggle } from '../user/tools.ts';
+import { option, toggle } from '../user/tools.ts';
 
 export const groupArgs = z.object({ name: accountName.describe("The group's name.") });
 
@@ -22,23 +22,25 @@ export function groupInfo({ accounts, files }: ReadOnlyHost, name: string): Grou
   return group && { name, passwd: passwordField(files, 'group', name), gid: group.gid, members: [...group.members] };
 }
 
-const tool = (program: string, options: readonly string[], group: string): AccountCommand => ({
-  argv: [program, ...options, '--', group],
+/** One member who does not exist must not keep the others out, or in. */
+const tool = (program: string, options: readonly string[], group: string): Step => ({
+  ...step.run([program, ...options, '--', group]),
+  ifCommandFails: 'continue',
 });
 
-export function addGroup({ name, gid, system, non_unique }: z.output<typeof newGroupArgs>): AccountCommand {
+export function addGroup({ name, gid, system, non_unique }: z.output<typeof newGroupArgs>): Step {
   const options = [...option('-g', gid), ...toggle('-o', non_unique && gid !== undefined), ...toggle('-r', system)];
   return tool('groupadd', options, name);
 }
 
-export const deleteGroup = (group: string): AccountCommand => tool('groupdel', [], group);
+export const deleteGroup = (group: string): Step => tool('groupdel', [], group);
 
-export const setGid = (group: string, gid: number, nonUnique: boolean): AccountCommand =>
+export const setGid = (group: string, gid: number, nonUnique: boolean): Step =>
   tool('groupmod', ['-g', String(gid), ...toggle('-o', nonUnique)], group);
 
-export const setMembers = (group: string, users: readonly string[]): AccountCommand =>
+export const setMembers = (group: string, users: readonly string[]): Step =>
   tool('gpasswd', ['-M', users.join(',')], group);
 
-export const addMember = (group: string, user: string): AccountCommand => tool('gpasswd', ['-a', user], group);
+export const addMember = (group: string, user: string): Step => tool('gpasswd', ['-a', user], group);
 
-export const removeMember = (group: string, user: string): AccountCommand => tool('gpasswd', ['-d', user], group);
+export const removeMember = (group: string, user: string): Step => tool('gpasswd', ['-d', user], group);

@@ -4,14 +4,14 @@ import {
   defineState,
   type EditedLines,
   lineArg,
-  type Module,
   type Plan,
-  type RewriteStep,
+  planned,
+  type ReadContext,
   refused,
-  saveSystemFile,
+  type Step,
   settled,
+  step,
   type TextFile,
-  withLines,
   wordArg,
 } from '@saltern/kit';
 import * as z from 'zod';
@@ -27,7 +27,9 @@ const presentArgs = pairArgs.extend({
   clean: arg.flag.default(false).describe('Take the name off every other address.'),
 });
 
-export function planPresent(args: z.output<typeof presentArgs>, file: TextFile): Plan<RewriteStep> {
+const inspect = (_: unknown, context: ReadContext): TextFile => table.readHosts(context);
+
+function planPresent(args: z.output<typeof presentArgs>, file: TextFile): Plan<Step> {
   const [{ name, clean }, comment, addresses] = [args, args.comment.trim(), [...new Set(args.ip)]];
   const invalid = addresses.filter((ip) => !isIP(ip));
   if (invalid.length > 0) return refused(invalid.map((ip) => `Invalid IP Address for ${name} (${ip})`).join('\n'));
@@ -61,7 +63,7 @@ export function planPresent(args: z.output<typeof presentArgs>, file: TextFile):
     ...toRemove.map((ip) => [`Host ${name} (${ip}) would be removed`, `Removed host ${name} (${ip})`]),
   ];
   return {
-    steps: lines === file.lines ? [] : [{ rewrite: withLines(file, lines), changes }],
+    steps: lines === file.lines ? [] : [{ ...step.edit(file, lines), changes }],
     would: notes.map(([would]) => would).join('\n'),
     did: notes.map(([, did]) => did).join('\n'),
     warnings: clean
@@ -70,18 +72,19 @@ export function planPresent(args: z.output<typeof presentArgs>, file: TextFile):
   };
 }
 
-export const states: Module['states'] = {
+export const states = {
   present: defineState({
     doc: 'Gives a host name these addresses in /etc/hosts.',
+    examples: ['db1:\n  host.present:\n    - ip: 192.0.2.10'],
     args: presentArgs,
-    inspect: (_, context) => table.readHosts(context),
+    inspect,
     plan: planPresent,
-    apply: saveSystemFile,
   }),
   absent: defineState({
     doc: 'Takes a host name off these addresses in /etc/hosts.',
+    examples: ['db1:\n  host.absent:\n    - ip: 192.0.2.10'],
     args: pairArgs,
-    inspect: (_, context) => table.readHosts(context),
+    inspect,
     plan({ name, ip: addresses }, file) {
       const held = addresses.filter((ip) => table.aliasesOf(file.lines, ip).includes(name));
       const lines = held.reduce<EditedLines>((kept, ip) => table.withoutAlias(kept, ip, name), file.lines);
@@ -90,31 +93,30 @@ export const states: Module['states'] = {
           .map((ip) => (held.includes(ip) ? removal(`${name} (${ip})`) : `Host ${name} (${ip}) already absent`))
           .join('\n');
       return {
-        steps: held.length > 0 ? [{ rewrite: withLines(file, lines), changes: { host: name }, preview: {} }] : [],
+        steps: held.length > 0 ? [{ ...step.edit(file, lines), changes: { host: name }, preview: {} }] : [],
         would: describe((host) => `Host ${host} needs to be removed`),
         did: describe((host) => `Removed host ${host}`),
       };
     },
-    apply: saveSystemFile,
   }),
   only: defineState({
     doc: 'Gives an address exactly these names in /etc/hosts.',
+    examples: ['127.0.1.1:\n  host.only:\n    - hostnames: [web1.example.com, web1]'],
     args: z.object({
       name: arg.text.describe('The address.'),
       hostnames: table.hostnamesArg.describe('Its names, in order. With none, the address is removed.'),
     }),
-    inspect: (_, context) => table.readHosts(context),
+    inspect,
     plan({ name, hostnames }, file) {
       if (!isIP(name)) return refused(`Invalid IP Address (${name})`);
       const [old, wanted] = [table.aliasesOf(file.lines, name).join(' '), hostnames.join(' ')];
       if (old === wanted) return settled(`IP address ${name} already set to "${wanted}"`);
-      const rewrite = withLines(file, table.withOnlyAliases(file.lines, name, hostnames));
-      return {
-        steps: [{ rewrite, changes: { [name]: { old, new: wanted } }, preview: {} }],
+      return planned([step.edit(file, table.withOnlyAliases(file.lines, name, hostnames))], {
         would: `Would change ${name} from "${old}" to "${wanted}"`,
         did: `successfully changed ${name} from "${old}" to "${wanted}"`,
-      };
+        changes: { [name]: { old, new: wanted } },
+        preview: {},
+      });
     },
-    apply: saveSystemFile,
   }),
 };

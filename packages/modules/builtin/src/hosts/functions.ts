@@ -1,15 +1,5 @@
 import { isIP } from 'node:net';
-import {
-  arg,
-  type Context,
-  defineFunction,
-  type EditedLines,
-  lineArg,
-  type Module,
-  saveSystemFile,
-  withLines,
-  wordArg,
-} from '@saltern/kit';
+import { arg, type Context, defineFunction, type EditedLines, lineArg, perform, step, wordArg } from '@saltern/kit';
 import * as z from 'zod';
 import * as table from './table.ts';
 
@@ -23,20 +13,20 @@ const entriesOf = (context: Context): table.HostEntry[] => [
   ...table.entriesByAddress(table.readHosts(context).lines).values(),
 ];
 
-function edit(context: Context, change: (lines: EditedLines) => EditedLines): true {
+async function edit(context: Context, change: (lines: EditedLines) => EditedLines): Promise<true> {
   const file = table.readHosts(context);
-  saveSystemFile({ rewrite: withLines(file, change(file.lines)) }, context);
+  await perform(context, [step.edit(file, change(file.lines))]);
   return true;
 }
 
-export const functions: Module['functions'] = {
+export const functions = {
   list_hosts: defineFunction({
     doc: 'The names, and any comment, of each address in /etc/hosts.',
-    args: z.object({}),
     run: (_, context) => Object.fromEntries(entriesOf(context).map(({ ip: address, ...rest }) => [address, rest])),
   }),
   get_ip: defineFunction({
     doc: 'The first address of a name, or an empty text.',
+    examples: ["salt '*' hosts.get_ip db1"],
     args: z.object({ host: arg.text.describe('The name of the host.') }),
     run: ({ host }, context) => entriesOf(context).find(({ aliases }) => aliases.includes(host))?.ip ?? '',
   }),
@@ -55,6 +45,7 @@ export const functions: Module['functions'] = {
   }),
   add_host: defineFunction({
     doc: 'Adds a name to an address.',
+    examples: ["salt '*' hosts.add_host 192.0.2.10 db1"],
     args: z.object({ ip, alias }),
     run: (args, context) => edit(context, (lines) => table.withAlias(lines, args.ip, args.alias)),
   }),

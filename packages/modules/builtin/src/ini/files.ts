@@ -1,5 +1,4 @@
-import type { Context, ReadContext } from '@saltern/kit';
-import { absolutePath, LARGEST_EDITED_BYTES, parseTextFile } from '@saltern/kit';
+import { absolutePath, type Context, LARGEST_EDITED_BYTES, parseTextFile, type ReadContext } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { textOrNothing } from '../cmd/arguments.ts';
 import { applyEdit, type EditStep, openTarget, type Target } from '../file/edit/change.ts';

@@ -1,14 +1,5 @@
 import { dirname } from 'node:path';
-import {
-  arg,
-  argsInOrder,
-  defineState,
-  type InspectContext,
-  isDirectory,
-  type Module,
-  type Plan,
-  withLines,
-} from '@saltern/kit';
+import { arg, argsInOrder, defineState, type InspectContext, isDirectory, type Plan, withLines } from '@saltern/kit';
 import { isMapping, type Mapping, type Value } from '@saltern/values';
 import { pathArg, type Target } from '../file/edit/change.ts';
 import { REDACTED } from '../file/secrecy.ts';
@@ -52,24 +43,16 @@ function planEdit(facts: IniFacts, args: FileArgs, edit: (document: IniDocument)
   const { changes, notes } = edit(document);
   const would = notes.map((note) => `${note}\n`).join('') || 'No changes detected.';
   if (changes.size === 0) return { steps: [], would, did: 'No anomaly detected' };
-  return {
-    steps: [
-      {
-        rewrite: withLines(file, document.lines()),
-        encoding: args.encoding,
-        changes: isSecret ? redacted(changes) : changes,
-        preview: {},
-      },
-    ],
-    would,
-    did: 'Changes take effect',
-    unmet: hasFolder ? undefined : `Unable to write file '${file.path}': its folder does not exist`,
-  };
+  const rewrite = withLines(file, document.lines());
+  const steps = [{ rewrite, encoding: args.encoding, changes: isSecret ? redacted(changes) : changes, preview: {} }];
+  const unmet = hasFolder ? undefined : `Unable to write file '${file.path}': its folder does not exist`;
+  return { steps, would, did: 'Changes take effect', unmet };
 }
 
-export const states: Module['states'] = {
+export const states = {
   options_present: defineState({
     doc: 'Sets options in an INI file, which is created if it is missing.',
+    examples: ['/etc/app.ini:\n  ini.options_present:\n    - sections: {server: {port: 8080}}'],
     args: argsInOrder(`${ORDER} strict`, {
       ...fileArgs,
       sections: optionsArg,
@@ -84,6 +67,7 @@ export const states: Module['states'] = {
   }),
   options_absent: defineState({
     doc: 'Removes options from an INI file.',
+    examples: ['/etc/app.ini:\n  ini.options_absent:\n    - sections: {server: [debug]}'],
     args: argsInOrder(ORDER, {
       ...fileArgs,
       sections: optionsArg.describe('The list of options to remove from each section.'),
@@ -94,6 +78,7 @@ export const states: Module['states'] = {
   }),
   sections_present: defineState({
     doc: 'Adds empty sections to an INI file that lacks them.',
+    examples: ['/etc/app.ini:\n  ini.sections_present:\n    - sections: [server]'],
     args: sectionsArgs,
     inspect,
     plan: (args, facts) => planEdit(facts, args, (document) => addSections(document, args.sections)),
@@ -101,6 +86,7 @@ export const states: Module['states'] = {
   }),
   sections_absent: defineState({
     doc: 'Removes sections, with their options, from an INI file.',
+    examples: ['/etc/app.ini:\n  ini.sections_absent:\n    - sections: [legacy]'],
     args: sectionsArgs,
     inspect,
     plan: (args, facts) => planEdit(facts, args, (document) => removeSections(document, args.sections)),

@@ -1,15 +1,5 @@
 import { dirname } from 'node:path';
-import {
-  arg,
-  type Context,
-  complaintOf,
-  isFile,
-  makeFolders,
-  queryOrFail,
-  type ReadOnlyHost,
-  runOrFail,
-  wordArg,
-} from '@saltern/kit';
+import { arg, complaintOf, isFile, queryOrFail, type ReadOnlyHost, type Step, step, wordArg } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 
@@ -23,7 +13,7 @@ export type Table = Readonly<{ table: string; family: 'ipv4' | 'ipv6' }>;
 export const programOf = ({ family }: Pick<Table, 'family'>): string => (family === 'ipv6' ? 'ip6tables' : 'iptables');
 
 /** `--wait` queues behind another program that holds the lock, where iptables would otherwise fail. */
-export const commandFor = (place: Table, words: readonly string[]): string[] => [
+const commandFor = (place: Table, words: readonly string[]): string[] => [
   programOf(place),
   '--wait',
   '-t',
@@ -70,16 +60,10 @@ export function whyKept(table: readonly string[], chain: string): string | undef
   return user && `the rule '${user}' leads to it`;
 }
 
-export async function change(
-  { host }: Context,
-  place: Table,
-  words: readonly string[],
-  failure?: string,
-): Promise<string> {
-  return (await runOrFail(host.commands, commandFor(place, words), { failure })).trim();
-}
+export const change = (place: Table, words: readonly string[], failure?: string): Step =>
+  step.run(commandFor(place, words), { failure });
 
-function savedPath({ files }: ReadOnlyHost, place: Pick<Table, 'family'>, filename?: string): string {
+export function savedPath({ files }: ReadOnlyHost, place: Pick<Table, 'family'>, filename?: string): string {
   if (filename !== undefined) return filename;
   const isDebian = isFile(files, '/etc/debian_version');
   return isDebian ? `/etc/iptables/rules.${place.family.slice(2)}` : `/etc/sysconfig/${programOf(place)}`;
@@ -94,9 +78,9 @@ export async function isSaved(host: ReadOnlyHost, place: Pick<Table, 'family'>, 
   return bare(host.files.read(savedPath(host, place, filename))?.toString()) === bare(await allRules(host, place));
 }
 
-export async function saveRules({ host }: Context, place: Pick<Table, 'family'>, filename?: string): Promise<string> {
-  const [path, rules] = [savedPath(host, place, filename), await allRules(host, place)];
-  makeFolders(host.files, dirname(path));
-  host.files.write(path, rules, isFile(host.files, path) ? {} : { mode: 0o600 });
-  return `Wrote 1 lines to "${path}"`;
-}
+/** Saves the rules that are then in force. */
+export const saveRules = (place: Pick<Table, 'family'>, filename?: string): Step =>
+  step.later(async ({ host }) => {
+    const [path, rules] = [savedPath(host, place, filename), await allRules(host, place)];
+    return [step.folder(dirname(path)), step.write(path, rules, isFile(host.files, path) ? {} : { mode: 0o600 })];
+  });

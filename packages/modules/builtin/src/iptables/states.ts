@@ -1,14 +1,14 @@
 import {
   arg,
-  type Context,
   defineState,
-  type Module,
   type Plan,
   type ReadContext,
   refused,
   type StateDefinition,
   type Step,
   settled,
+  step,
+  stepsIn,
   wordArg,
 } from '@saltern/kit';
 import { isTruthy, type Mapping, str, UserError, type Value } from '@saltern/values';
@@ -37,44 +37,33 @@ const ruleArgs = tableArgs.extend({
 });
 
 type TableArgs = z.output<typeof tableArgs>;
-/** Without words, it only saves the rules. */
-type FirewallStep = Step & Readonly<{ place: TableArgs; words?: readonly string[]; deletesCopies?: boolean }>;
-
-const stepFor = (place: TableArgs, words: readonly string[]): FirewallStep => ({
-  place,
-  words,
-  changes: { locale: place.name },
-  preview: {},
-});
 
 const fileOf = ({ save }: TableArgs): string | undefined => (typeof save === 'string' ? save : undefined);
 
-async function apply({ place, words, deletesCopies }: FirewallStep, context: Context): Promise<void> {
-  const [, chain = '', ...rule] = words ?? [];
-  if (words) {
-    do await firewall.change(context, place, words, `Failed to change iptables for ${place.name}`);
-    while (deletesCopies && (await firewall.hasRule(context.host, place, chain, rule)));
-  }
-  if (isTruthy(place.save)) await firewall.saveRules(context, place, fileOf(place));
+function stepsFor(place: TableArgs, words: readonly string[]): Step[] {
+  const [verb, chain = '', ...rule] = words;
+  const change = firewall.change(place, words, `Failed to change iptables for ${place.name}`);
+  const copies: Step = step.later(async ({ host }) =>
+    (await firewall.hasRule(host, place, chain, rule)) ? [change, copies] : [],
+  );
+  const saving = isTruthy(place.save) && firewall.saveRules(place, fileOf(place));
+  return stepsIn([change, verb === '-D' && copies, saving, { changes: { locale: place.name }, preview: {} }]);
 }
 
 interface FirewallState<Schema extends z.ZodObject, Seen> {
   readonly doc: string;
+  readonly examples: readonly string[];
   readonly args: Schema;
   readonly keywords?: string;
   /** `save` is seen to even without a change, since a rule that is in force but not saved is gone after a boot. */
   readonly keepsSaved?: boolean;
   look(args: z.output<Schema>, context: ReadContext): Promise<Seen>;
   /** `unmet` if an earlier state has yet to install the firewall. */
-  plan(args: z.output<Schema>, facts: { seen?: Seen; unmet?: string }): Plan<FirewallStep>;
+  plan(args: z.output<Schema>, facts: { seen?: Seen; unmet?: string }): Plan<Step>;
 }
 
-function firewallState<Schema extends z.ZodObject, Seen>({
-  look,
-  plan,
-  keepsSaved,
-  ...declared
-}: FirewallState<Schema, Seen>) {
+function firewallState<Schema extends z.ZodObject, Seen>(state: FirewallState<Schema, Seen>) {
+  const { look, plan, keepsSaved, ...declared } = state;
   return defineState({
     ...declared,
     async inspect(args, context): Promise<{ seen?: Seen; unmet?: string; isUnsaved?: boolean }> {
@@ -85,15 +74,15 @@ function firewallState<Schema extends z.ZodObject, Seen>({
         keepsSaved && isTruthy(place.save) && !(await firewall.isSaved(context.host, place, fileOf(place)));
       return { seen: await look(args, context), isUnsaved };
     },
-    plan(args, facts): Plan<FirewallStep> {
+    plan(args, facts): Plan<Step> {
       const planned = plan(args, facts);
-      return facts.isUnsaved && planned.steps.length === 0
-        ? { ...planned, steps: [{ place: args as TableArgs }] }
-        : planned;
+      if (!facts.isUnsaved || planned.steps.length > 0) return planned;
+      // As in Salt, saving alone is no change.
+      return {
+        ...planned,
+        steps: [{ ...firewall.saveRules(args as TableArgs, fileOf(args as TableArgs)), isQuiet: true }],
+      };
     },
-    // As in Salt, saving alone is no change.
-    rehearse: async ({ words }: FirewallStep) => (words ? undefined : {}),
-    apply,
   });
 }
 
@@ -148,18 +137,19 @@ function describeRule(verb: Verb, { args: { name, family, save }, shown, isDone 
   ];
 }
 
-function ruleState(verb: Verb, doc: string): StateDefinition {
+function ruleState(verb: Verb, doc: string, example: string): StateDefinition {
   return firewallState({
     doc,
+    examples: [example],
     args: ruleArgs,
     keywords: 'options',
     keepsSaved: verb !== '-D',
     look: (args, context) => Promise.all(eachRule(args).map((rule) => inspectRule(verb, rule, context))),
-    plan(_, { seen = [], unmet }): Plan<FirewallStep> {
+    plan(_, { seen = [], unmet }): Plan<Step> {
       const comments = seen.map((rule) => describeRule(verb, rule));
       const due = new Map(seen.filter(({ isDone }) => !isDone).map((rule) => [rule.shown, rule]));
       return {
-        steps: [...due.values()].map(({ args, words }) => ({ ...stepFor(args, words), deletesCopies: verb === '-D' })),
+        steps: [...due.values()].flatMap(({ args, words }) => stepsFor(args, words)),
         would: unmet ?? comments.map(([would]) => would).join('\n'),
         did: comments.map(([, did]) => did).join('\n'),
         unmet,
@@ -172,12 +162,25 @@ const inspectChain = (args: TableArgs, { host }: ReadContext) => firewall.listCh
 const inspectNamedChain = (args: TableArgs & { chain?: string | null }, { host }: ReadContext) =>
   firewall.listChain(host, args, args.chain ?? undefined);
 
-export const states: Module['states'] = {
-  append: ruleState('-A', 'Adds a rule at the end of a chain, unless the chain has it.'),
-  insert: ruleState('-I', 'Adds a rule at a place in a chain, unless the chain has it anywhere.'),
-  delete: ruleState('-D', 'Deletes a rule, as often as the chain has it.'),
+export const states = {
+  append: ruleState(
+    '-A',
+    'Adds a rule at the end of a chain, unless the chain has it.',
+    'allow-ssh:\n  iptables.append:\n    - chain: INPUT\n    - protocol: tcp\n    - dport: 22\n    - jump: ACCEPT',
+  ),
+  insert: ruleState(
+    '-I',
+    'Adds a rule at a place in a chain, unless the chain has it anywhere.',
+    'loopback:\n  iptables.insert:\n    - chain: INPUT\n    - position: 1\n    - i: lo\n    - jump: ACCEPT',
+  ),
+  delete: ruleState(
+    '-D',
+    'Deletes a rule, as often as the chain has it.',
+    'no-ftp:\n  iptables.delete:\n    - chain: INPUT\n    - protocol: tcp\n    - dport: 21\n    - jump: ACCEPT',
+  ),
   chain_present: firewallState({
     doc: 'Creates a chain.',
+    examples: ['WEB:\n  iptables.chain_present: []'],
     args: chainArgs,
     look: inspectChain,
     plan(args, { seen, unmet }) {
@@ -185,7 +188,7 @@ export const states: Module['states'] = {
       if (seen) return settled(`iptables ${name} chain is already exist in ${table} table for ${family}`);
       const subject = `iptables ${name} chain in ${table} table`;
       return {
-        steps: [stepFor(args, ['-N', name])],
+        steps: stepsFor(args, ['-N', name]),
         would: `${subject} needs to be set for ${family}`,
         did: `${subject} create success for ${family}`,
         unmet,
@@ -194,20 +197,18 @@ export const states: Module['states'] = {
   }),
   chain_absent: firewallState({
     doc: 'Empties and deletes a chain.',
+    examples: ['WEB:\n  iptables.chain_absent: []'],
     args: chainArgs,
     look: async (args, context) => (await inspectChain(args, context)) && firewall.listChain(context.host, args),
     plan(args, { seen, unmet }) {
       const { name, table, family } = args;
       if (!seen)
         return { ...settled(`iptables ${name} chain is already absent in ${table} table for ${family}`), unmet };
-      const [subject, steps] = [
-        `iptables ${name} chain in ${table} table`,
-        [stepFor(args, ['-F', name]), stepFor(args, ['-X', name])],
-      ];
+      const subject = `iptables ${name} chain in ${table} table`;
       // A chain that is going to stay must keep its rules.
       const reason = firewall.whyKept(seen, name);
       return {
-        steps,
+        steps: [...stepsFor(args, ['-F', name]), ...stepsFor(args, ['-X', name])],
         unmet: reason && `Failed to delete ${subject} for ${family}: ${reason}`,
         would: `${subject} needs to be removed ${family}`,
         did: `${subject} delete success for ${family}`,
@@ -216,6 +217,7 @@ export const states: Module['states'] = {
   }),
   set_policy: firewallState({
     doc: 'Sets the policy of a built-in chain.',
+    examples: ['no-forwarding:\n  iptables.set_policy:\n    - chain: FORWARD\n    - policy: DROP'],
     args: tableArgs.extend({ chain: firewall.chainArg, policy: wordArg.describe('ACCEPT or DROP.') }),
     look: inspectNamedChain,
     plan(args, { seen, unmet }) {
@@ -224,7 +226,7 @@ export const states: Module['states'] = {
       if (firewall.policyIn(seen) === policy) return settled(`${subject} already set to ${policy}`);
       const did = `Set ${isTruthy(args.save) ? 'and saved ' : ''}default policy for ${chain} to ${policy} family ${family}`;
       return {
-        steps: [stepFor(args, ['-P', chain, policy])],
+        steps: stepsFor(args, ['-P', chain, policy]),
         would: `${subject} needs to be set to ${policy}`,
         did,
         unmet,
@@ -233,6 +235,7 @@ export const states: Module['states'] = {
   }),
   flush: firewallState({
     doc: 'Deletes all rules of a chain, or of a table.',
+    examples: ['empty-web:\n  iptables.flush:\n    - chain: WEB'],
     args: tableArgs.extend({ chain: firewall.chainArg.nullish() }),
     look: inspectNamedChain,
     plan(args, { seen, unmet }) {
@@ -240,7 +243,7 @@ export const states: Module['states'] = {
       const place = `iptables rules in ${args.table} table ${args.chain ?? ''} chain ${args.family} family`;
       if (firewall.rulesIn(seen).length === 0) return { ...settled(`No ${place}`), unmet };
       return {
-        steps: [stepFor(args, args.chain ? ['-F', args.chain] : ['-F'])],
+        steps: stepsFor(args, args.chain ? ['-F', args.chain] : ['-F']),
         would: `${place} needs to be flushed`,
         did: `Flush ${place}`,
       };

@@ -1,4 +1,14 @@
-import { arg, argsInOrder, type Context, defineFunction, defineState, type Module, wordArg } from '@saltern/kit';
+import {
+  arg,
+  argsInOrder,
+  type Context,
+  defineFunction,
+  defineState,
+  perform,
+  type Steps,
+  stepsIn,
+  wordArg,
+} from '@saltern/kit';
 import * as z from 'zod';
 import * as kernel from './modules.ts';
 
@@ -19,15 +29,14 @@ const being = (names: readonly string[], what: string): string[] =>
 const done = (verb: string, names: readonly string[]): string[] =>
   names.length === 0 ? [] : [`${verb} kernel ${noun(names)}`];
 
-export const states: Module['states'] = {
+export const states = {
   present: defineState({
     doc: 'Loads kernel modules. One that is built into the kernel counts as loaded.',
+    examples: ['br_netfilter:\n  kmod.present:\n    - persist: true'],
     args: stateArgs,
     async inspect(args, context) {
-      const [loaded, atBoot] = [
-        await kernel.loadedNames(context.host),
-        kernel.bootNames(await kernel.readBootList(context)),
-      ];
+      const loaded = await kernel.loadedNames(context);
+      const atBoot = kernel.bootNames(await kernel.readBootList(context));
       const facts = { present: [] as string[], wanted: [] as string[], unavailable: [] as string[] };
       for (const name of namesOf(args)) {
         const own = kernel.canonicalName(name);
@@ -39,37 +48,31 @@ export const states: Module['states'] = {
       return facts;
     },
     plan(args, { present, wanted, unavailable }) {
-      const steps = wanted.map((name) => ({ name, persist: args.persist, changes: { [name]: 'loaded' }, preview: {} }));
-      const did = [
-        ...being(present, 'already present'),
-        ...being(unavailable, 'unavailable'),
-        ...done('Loaded', wanted),
-      ].join('\n');
-      const would = [
-        ...being(present, 'already present'),
-        ...being([...wanted, ...unavailable], 'set to be loaded'),
-      ].join('\n');
+      const steps = stepsIn(
+        wanted.flatMap((name) => [...kernel.load(name, args.persist), { changes: { [name]: 'loaded' }, preview: {} }]),
+      );
+      const [kept, fails] = [being(present, 'already present'), unavailable.length > 0];
+      const did = [...kept, ...being(unavailable, 'unavailable'), ...done('Loaded', wanted)].join('\n');
+      const would = [...kept, ...being([...wanted, ...unavailable], 'set to be loaded')].join('\n');
       // A package may yet bring the module.
-      return {
-        steps,
-        would,
-        did,
-        fails: unavailable.length > 0,
-        unmet: unavailable.length > 0 && steps.length === 0 ? did : undefined,
-      };
+      return { steps, would, did, fails, unmet: fails && steps.length === 0 ? did : undefined };
     },
-    apply: (step, context) => kernel.load(context, step.name, step.persist),
   }),
   absent: defineState({
     doc: 'Unloads kernel modules.',
+    examples: ['pcspkr:\n  kmod.absent:\n    - persist: true'],
     args: argsInOrder('name persist comment', { ...stateArgs.shape, comment }),
     inspect: async (args, context) => [
-      ...(await kernel.loadedNames(context.host)),
+      ...(await kernel.loadedNames(context)),
       ...(args.persist ? kernel.bootNames(await kernel.readBootList(context)) : []),
     ],
     plan(args, held) {
       const doomed = namesOf(args).filter((name) => held.includes(kernel.canonicalName(name)));
-      const steps = doomed.map((name) => ({ name, args, changes: { [name]: 'removed' }, preview: {} }));
+      const steps = doomed.map((name) => ({
+        ...kernel.unload(name, args),
+        changes: { [name]: 'removed' },
+        preview: {},
+      }));
       const gone = being(
         namesOf(args).filter((name) => !doomed.includes(name)),
         'already removed',
@@ -80,23 +83,21 @@ export const states: Module['states'] = {
         did: [...gone, ...done('Removed', doomed)].join('\n'),
       };
     },
-    apply: ({ name, args }, context) => kernel.unload(context, name, args),
   }),
 };
 
-/** The modules that `change` loads or unloads. */
-async function differenceBy({ host }: Context, change: () => Promise<void>): Promise<string[]> {
-  const before = await kernel.loadedNames(host);
-  await change();
-  const after = await kernel.loadedNames(host);
+/** The modules that the steps load or unload. */
+async function differenceBy(context: Context, steps: Steps): Promise<string[]> {
+  const before = await kernel.loadedNames(context);
+  await perform(context, steps);
+  const after = await kernel.loadedNames(context);
   return [...after.filter((name) => !before.includes(name)), ...before.filter((name) => !after.includes(name))];
 }
 
-export const functions: Module['functions'] = {
+export const functions = {
   lsmod: defineFunction({
     doc: 'The loaded modules, with their sizes and users.',
-    args: z.object({}),
-    run: (_, { host }) => kernel.loadedModules(host),
+    run: (_, context) => kernel.loadedModules(context),
   }),
   mod_list: defineFunction({
     doc: 'The sorted names of the loaded modules.',
@@ -104,12 +105,12 @@ export const functions: Module['functions'] = {
       only_persist: arg.flag.default(false).describe('Those that are listed for loading at boot instead.'),
     }),
     run: async ({ only_persist }, context) =>
-      only_persist ? kernel.bootNames(await kernel.readBootList(context)).sort() : kernel.loadedNames(context.host),
+      only_persist ? kernel.bootNames(await kernel.readBootList(context)).sort() : kernel.loadedNames(context),
   }),
   is_loaded: defineFunction({
     doc: 'Whether a module is loaded.',
     args: z.object({ mod }),
-    run: async (args, { host }) => (await kernel.loadedNames(host)).includes(kernel.canonicalName(args.mod)),
+    run: (args, context) => kernel.isLoaded(context, args.mod),
   }),
   check_available: defineFunction({
     doc: 'Whether the running kernel has a module.',
@@ -118,12 +119,13 @@ export const functions: Module['functions'] = {
   }),
   load: defineFunction({
     doc: 'Loads a module, and returns the names of all that were loaded for it.',
+    examples: ["salt '*' kmod.load br_netfilter persist=True"],
     args: z.object({ mod, persist }),
-    run: (args, context) => differenceBy(context, () => kernel.load(context, args.mod, args.persist)),
+    run: (args, context) => differenceBy(context, kernel.load(args.mod, args.persist)),
   }),
   remove: defineFunction({
     doc: 'Unloads a module, and returns the names of all that went with it.',
     args: z.object({ mod, persist, comment }),
-    run: (args, context) => differenceBy(context, () => kernel.unload(context, args.mod, args)),
+    run: (args, context) => differenceBy(context, [kernel.unload(args.mod, args)]),
   }),
 };

@@ -1,24 +1,34 @@
-import type { Context, ReadContext, ReadOnlyHost } from '@saltern/kit';
-import { linesOf, queryOrFail, readTextFile, runOrFail, saveSystemFile, type TextFile, withLines } from '@saltern/kit';
-import { UserError } from '@saltern/values';
+import {
+  defineFact,
+  linesOf,
+  type ReadContext,
+  type ReadOnlyHost,
+  readTextFile,
+  type Step,
+  type Steps,
+  step,
+  type TextFile,
+} from '@saltern/kit';
 
 /** To modprobe, `-` and `_` in a name are the same. */
 export const canonicalName = (name: string): string => name.replaceAll('-', '_');
 
-export async function loadedModules({ commands }: ReadOnlyHost) {
-  const rows = linesOf(await queryOrFail(commands, ['lsmod']))
-    .slice(1)
-    .map((line) => line.split(/\s+/));
-  return rows.map(([module = '', size = '', depcount = '', deps]) => ({
-    module,
-    size,
-    depcount,
-    deps: deps?.split(',') ?? [],
-  }));
-}
+export const loadedModules = defineFact({
+  command: () => ['lsmod'],
+  parse: (output) =>
+    linesOf(output)
+      .slice(1)
+      .map((line) => {
+        const [module = '', size = '', depcount = '', deps] = line.split(/\s+/);
+        return { module, size, depcount, deps: deps?.split(',') ?? [] };
+      }),
+});
 
-export const loadedNames = async (host: ReadOnlyHost): Promise<string[]> =>
-  (await loadedModules(host)).map(({ module }) => module).sort();
+export const loadedNames = async (context: ReadContext): Promise<string[]> =>
+  (await loadedModules(context)).map(({ module }) => module).sort();
+
+export const isLoaded = async (context: ReadContext, name: string): Promise<boolean> =>
+  (await loadedNames(context)).includes(canonicalName(name));
 
 export interface Availability {
   readonly isAvailable: boolean;
@@ -52,35 +62,39 @@ const nameIn = (line: string): string => canonicalName(/^\s*([^\s#;]*)/.exec(lin
 
 export const bootNames = ({ lines }: TextFile): string[] => lines.flatMap(({ text }) => nameIn(text) || []);
 
-export async function load(context: Context, name: string, persist: boolean): Promise<void> {
-  const { host } = context;
-  const failure = `Failed to load kernel module ${name}`;
-  await runOrFail(host.commands, ['modprobe', '--', name], { failure });
-  // `install NAME /bin/true` is the usual way to forbid a module, and modprobe then reports success.
-  if (!(await loadedNames(host)).includes(canonicalName(name)) && (await availabilityOf(host, name)).isReplaced) {
-    throw new UserError(`${failure}: an \`install\` rule in modprobe.d ran in its place`);
-  }
+async function listForBoot(context: ReadContext, name: string): Promise<Steps> {
   const file = await readBootList(context);
-  if (!persist || bootNames(file).includes(canonicalName(name))) return;
+  if (bootNames(file).includes(canonicalName(name))) return [];
   const at = file.lines.findIndex(({ text }) => canonicalName(text.replace(/^#\s*/, '')) === canonicalName(name));
-  const lines = at < 0 ? [...file.lines, name] : file.lines.map((line, index) => (index === at ? name : line));
-  saveSystemFile({ rewrite: withLines(file, lines) }, context);
+  return [
+    step.edit(file, at < 0 ? [...file.lines, name] : file.lines.map((line, index) => (index === at ? name : line))),
+  ];
 }
 
-export async function unload(
-  context: Context,
-  name: string,
-  { persist, comment }: { persist: boolean; comment: boolean },
-): Promise<void> {
-  if ((await loadedNames(context.host)).includes(canonicalName(name))) {
-    await runOrFail(context.host.commands, ['modprobe', '-r', '--', name], {
-      failure: `Failed to remove kernel module ${name}`,
-    });
-  }
-  const file = await readBootList(context);
-  if (!persist || file.bytes === undefined) return;
-  const lines = file.lines.flatMap((line) =>
-    nameIn(line.text) !== canonicalName(name) ? [line] : comment ? [{ ...line, text: `#${line.text}` }] : [],
-  );
-  saveSystemFile({ rewrite: withLines(file, lines) }, context);
+export function load(name: string, persist: boolean): Steps {
+  const failure = `Failed to load kernel module ${name}`;
+  // `install NAME /bin/true` is the usual way to forbid a module, and modprobe then reports success.
+  const isForbidden = async (context: ReadContext): Promise<boolean> =>
+    !(await isLoaded(context, name)) && (await availabilityOf(context.host, name)).isReplaced;
+  return [
+    step.run(['modprobe', '--', name], { failure }),
+    step.verify(
+      async (context) =>
+        (await isForbidden(context)) && `${failure}: an \`install\` rule in modprobe.d ran in its place`,
+    ),
+    persist && step.later((context) => listForBoot(context, name)),
+  ];
 }
+
+/** Chosen late, since the module may have gone along with an earlier one. */
+export const unload = (name: string, { persist, comment }: { persist: boolean; comment: boolean }): Step =>
+  step.later(async (context) => {
+    const [file, failure] = [await readBootList(context), `Failed to remove kernel module ${name}`];
+    const lines = file.lines.flatMap((line) =>
+      nameIn(line.text) !== canonicalName(name) ? [line] : comment ? [{ ...line, text: `#${line.text}` }] : [],
+    );
+    return [
+      (await isLoaded(context, name)) && step.run(['modprobe', '-r', '--', name], { failure }),
+      persist && file.bytes && step.edit(file, lines),
+    ];
+  });

@@ -1,20 +1,19 @@
 import {
   arg,
-  type Context,
+  defineFact,
   defineFunction,
   defineState,
   type FileReader,
   isFile,
   linesOf,
-  type Module,
-  queryOrFail,
-  type ReadOnlyHost,
+  perform,
+  type ReadContext,
   readTextFile,
-  runOrFail,
-  saveSystemFile,
+  type Step,
+  type Steps,
   settled,
+  step,
   type TextFile,
-  withLines,
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -34,15 +33,13 @@ function canonicalLocale(name: string): string {
   return language ? `${language}.${charset.toLowerCase().replace(/[^a-z0-9]/g, '')}${modifier}` : name;
 }
 
-const available = async ({ commands }: ReadOnlyHost): Promise<string[]> =>
-  linesOf(await queryOrFail(commands, ['locale', '-a']));
+const available = defineFact({ command: () => ['locale', '-a'], parse: linesOf });
 
-const isAvailable = async (host: ReadOnlyHost, name: string): Promise<boolean> =>
-  (await available(host)).map(canonicalLocale).includes(canonicalLocale(name));
+const isAvailable = async (context: ReadContext, name: string): Promise<boolean> =>
+  (await available(context)).map(canonicalLocale).includes(canonicalLocale(name));
 
 /** Debian's `locale-gen` drops every locale that /etc/locale.gen does not list, so it is listed there first. */
-async function generateListed(name: string, context: Context): Promise<void> {
-  const { files, commands } = context.host;
+function generateListed(name: string, files: FileReader): Steps {
   // The line `en_IN UTF-8` makes both `en_IN` and `en_IN.UTF-8`.
   const isWanted = (line: string): boolean =>
     [line, line.trim().replace(/^(\w+)(@\w+)? (\S+)$/, '$1.$3$2')].map(canonicalLocale).includes(canonicalLocale(name));
@@ -53,27 +50,23 @@ async function generateListed(name: string, context: Context): Promise<void> {
   const file = readTextFile(files, GENERATED);
   const at = file.lines.findLastIndex(({ text }) => isWanted(text.replace(/^# ?(?=\S)/, '')));
   const lines = at < 0 ? [...file.lines, entry] : file.lines.map((line, index) => (index === at ? entry : line));
-  saveSystemFile({ rewrite: withLines(file, lines) }, context);
-  await runOrFail(commands, ['locale-gen', '--keep-existing']);
+  return [step.edit(file, lines), step.run(['locale-gen', '--keep-existing'])];
 }
 
-async function generate(name: string, context: Context): Promise<void> {
-  const { host } = context;
+function generate(name: string, { host: { files, commands } }: ReadContext): Steps {
   const [, language, charset, modifier = ''] = LOCALE.exec(name) ?? [];
   const failure = `Failed to generate locale ${name}`;
-  if (!isFile(host.files, `${SOURCES}/${language}${modifier}`)) {
+  if (!isFile(files, `${SOURCES}/${language}${modifier}`)) {
     throw new UserError(`${failure}: it is not found in ${SOURCES}`, {
       hint: "Is the system's package of locales installed?",
     });
   }
-  if (isFile(host.files, GENERATED) && host.commands.which('locale-gen')) await generateListed(name, context);
-  else {
-    const charmap = charset ? ['-f', charset.toUpperCase().replace('UTF8', 'UTF-8')] : [];
-    // Status 1 means that there were warnings, and that the locale was written.
-    const argv = ['localedef', '--force', '-i', language + modifier, ...charmap, name.replace(/ .*/, '')];
-    await runOrFail(host.commands, argv, { failure, allow: [1] });
-  }
-  if (!(await isAvailable(host, name))) throw new UserError(failure);
+  const verified = step.verify(async (context) => !(await isAvailable(context, name)) && failure);
+  if (isFile(files, GENERATED) && commands.which('locale-gen')) return [...generateListed(name, files), verified];
+  const charmap = charset ? ['-f', charset.toUpperCase().replace('UTF8', 'UTF-8')] : [];
+  const argv = ['localedef', '--force', '-i', language + modifier, ...charmap, name.replace(/ .*/, '')];
+  // Status 1 means that there were warnings, and that the locale was written.
+  return [step.run(argv, { failure, allow: [1] }), verified];
 }
 
 function settingsFile(files: FileReader): TextFile {
@@ -83,36 +76,38 @@ function settingsFile(files: FileReader): TextFile {
 const languageIn = ({ lines }: TextFile): string =>
   lines.flatMap(({ text }) => LANG_LINE.exec(text)?.[1] ?? []).at(-1) ?? '';
 
-function setLanguage(name: string, context: Context): void {
-  const [file, setting] = [settingsFile(context.host.files), `LANG=${name.replace(/ .*/, '')}`];
+function setLanguage(file: TextFile, name: string): Step {
+  const setting = `LANG=${name.replace(/ .*/, '')}`;
   const lines = file.lines.map((line) => (LANG_LINE.test(line.text) ? setting : line));
-  saveSystemFile({ rewrite: withLines(file, lines.includes(setting) ? lines : [...lines, setting]) }, context);
+  return step.edit(file, lines.includes(setting) ? lines : [...lines, setting]);
 }
 
-export const states: Module['states'] = {
+export const states = {
   present: defineState({
     doc: 'Generates a locale.',
+    examples: ['en_GB.UTF-8:\n  locale.present: []'],
     args: z.object({ name: localeArg }),
-    inspect: ({ name }, { host }) => isAvailable(host, name),
+    inspect: ({ name }, context) => isAvailable(context, name),
     plan({ name }, isPresent) {
       if (isPresent) return settled(`Locale ${name} is already present`);
-      const steps = [{ name, changes: { locale: name }, preview: {} }];
+      // A preview must not fail for want of sources that an earlier state installs.
+      const steps = [{ ...step.later((context) => generate(name, context)), changes: { locale: name }, preview: {} }];
       return { steps, would: `Locale ${name} needs to be generated`, did: `Generated locale ${name}` };
     },
-    apply: ({ name }, context) => generate(name, context),
   }),
   system: defineState({
     doc: "Sets the machine's LANG, in /etc/default/locale or /etc/locale.conf.",
+    examples: ['en_GB.UTF-8:\n  locale.system: []'],
     args: z.object({ name: localeArg }),
-    inspect: (_, { host }) => languageIn(settingsFile(host.files)),
-    plan({ name }, current) {
-      if (canonicalLocale(current) === canonicalLocale(name)) return settled(`System locale ${name} already set`);
-      const steps = [{ name, changes: { locale: name }, preview: {} }];
+    inspect: (_, { host }) => settingsFile(host.files),
+    plan({ name }, file) {
+      if (canonicalLocale(languageIn(file)) === canonicalLocale(name))
+        return settled(`System locale ${name} already set`);
+      const steps = [{ ...setLanguage(file, name), changes: { locale: name }, preview: {} }];
       return { steps, would: `System locale ${name} needs to be set`, did: `Set system locale ${name}` };
     },
-    async apply({ name }, context) {
-      setLanguage(name, context);
-      const isUsable = !context.host.commands.which('locale') || (await isAvailable(context.host, name));
+    async conclude({ name }, context) {
+      const isUsable = !context.host.commands.which('locale') || (await isAvailable(context, name));
       return isUsable ? {} : { warnings: [`The locale ${name} is not generated yet: see locale.present.`] };
     },
   }),
@@ -120,33 +115,29 @@ export const states: Module['states'] = {
 
 const localeArgs = z.object({ locale: localeArg });
 
-export const functions: Module['functions'] = {
+export const functions = {
   list_avail: defineFunction({
     doc: 'The locales that are generated.',
-    args: z.object({}),
-    run: (_, { host }) => available(host),
+    run: (_, context) => available(context),
   }),
   avail: defineFunction({
     doc: 'Whether a locale is generated.',
     args: localeArgs,
-    run: ({ locale }, { host }) => isAvailable(host, locale),
+    run: ({ locale }, context) => isAvailable(context, locale),
   }),
   get_locale: defineFunction({
     doc: "The machine's LANG.",
-    args: z.object({}),
     run: (_, { host }) => languageIn(settingsFile(host.files)),
   }),
   gen_locale: defineFunction({
     doc: 'Generates a locale.',
     args: localeArgs.extend({ verbose: arg.ignored(false) }),
-    run: ({ locale }, context) => generate(locale, context).then(() => true),
+    run: ({ locale }, context) => perform(context, generate(locale, context)).then(() => true),
   }),
   set_locale: defineFunction({
     doc: "Sets the machine's LANG.",
     args: localeArgs,
-    run({ locale }, context) {
-      setLanguage(locale, context);
-      return true;
-    },
+    run: ({ locale }, context) =>
+      perform(context, [setLanguage(settingsFile(context.host.files), locale)]).then(() => true),
   }),
 };

@@ -1,9 +1,7 @@
 import { basename, isAbsolute } from 'node:path';
-import type { FileReader, ReadOnlyHost } from '@saltern/kit';
-import { isDirectory, linesOf, withoutEndSlash } from '@saltern/kit';
+import { type FileReader, isDirectory, linesOf, type ReadOnlyHost, withoutEndSlash } from '@saltern/kit';
 import type { LooseRecord } from '@saltern/values';
-import { type FstabEntry, unescapeField } from './fstab.ts';
-import { splitOptions } from './options.ts';
+import { type FstabEntry, splitOptions, unescapeField } from './fstab.ts';
 
 export type ActiveMount = Readonly<{ device: string; fstype: string; opts: readonly string[] }>;
 

@@ -1,10 +1,9 @@
 import {
   arg,
   argsInOrder,
-  changesFile,
   defineState,
   linesOf,
-  type Plan,
+  planned,
   queryOrFail,
   type ReadOnlyHost,
   readTextFile,
@@ -12,10 +11,10 @@ import {
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
-import { applyMountStep as apply, type MountStep } from './actions.ts';
 import { mountAt } from './active.ts';
 import * as fstab from './fstab.ts';
 import { optionsForFstab } from './passwords.ts';
+import { mount } from './steps.ts';
 
 const { configArg: config, matchOnArg: match_on } = fstab;
 
@@ -43,8 +42,9 @@ async function listedDevice(
   return tag === 'DEVICE' ? found : `${tag}=${found}`;
 }
 
-export const fstabPresent = defineState({
+const fstab_present = defineState({
   doc: 'Keeps an entry in fstab, and mounts it when the entry changes.',
+  examples: ['/dev/sdb1:\n  mount.fstab_present:\n    - fs_file: /srv\n    - fs_vfstype: ext4'],
   args: argsInOrder('name fs_file fs_vfstype fs_mntops fs_freq fs_passno mount_by config', {
     ...entryArgs.shape,
     fs_vfstype: fstab.fieldArg.describe('The type of the file system.'),
@@ -58,49 +58,43 @@ export const fstabPresent = defineState({
   }),
   async inspect(args, context) {
     const { host } = context;
-    const mount = { device: await listedDevice(host, args), name: args.fs_file, fstype: args.fs_vfstype };
-    const { opts, file: privateFile } = optionsForFstab(context, { ...mount, opts: args.fs_mntops });
-    const entry = { ...mount, opts, dump: args.fs_freq, pass_num: args.fs_passno };
-    return {
-      entry,
-      privateFile,
-      file: readTextFile(host.files, args.config),
-      active: mountAt(host.files, args.fs_file),
-    };
+    const wanted = { device: await listedDevice(host, args), name: args.fs_file, fstype: args.fs_vfstype };
+    const { opts, hiding } = optionsForFstab(context, { ...wanted, opts: args.fs_mntops });
+    const entry = { ...wanted, opts, dump: args.fs_freq, pass_num: args.fs_passno };
+    return { entry, hiding, file: readTextFile(host.files, args.config), active: mountAt(host.files, args.fs_file) };
   },
-  plan(args, { entry, privateFile, file, active }): Plan<MountStep> {
-    const { outcome, rewrite } = fstab.setEntry(file, entry, args.match_on);
+  plan(args, { entry, hiding, file, active }) {
+    const { outcome, edit } = fstab.setEntry(file, entry, args.match_on);
     const say = (words: string): string => `${args.fs_file} entry ${words} in ${args.config}.`;
-    if (outcome === 'present' ? !privateFile : outcome === 'change' && args.not_change) {
+    if (outcome === 'present' ? hiding.length === 0 : outcome === 'change' && args.not_change) {
       return { steps: [], would: say('is already'), did: say('was already') };
     }
-    const mounts = args.mount && !active && entry.fstype !== 'swap';
-    const steps = [
-      { privateFile, mount: mounts ? entry : undefined, rewrite, changes: { persist: outcome }, preview: {} },
-    ];
-    return outcome === 'new'
-      ? { steps, would: say('will be written'), did: say('added') }
-      : { steps, would: say('will be updated'), did: say('updated') };
+    const [would, did] =
+      outcome === 'new' ? [say('will be written'), say('added')] : [say('will be updated'), say('updated')];
+    const mounting = args.mount && !active && entry.fstype !== 'swap' && mount(entry);
+    return planned([...hiding, mounting, edit], { would, did, changes: { persist: outcome }, preview: {} });
   },
-  apply,
 });
 
-export const fstabAbsent = defineState({
+const fstab_absent = defineState({
   doc: 'Removes an entry from fstab.',
+  examples: ['/dev/sdb1:\n  mount.fstab_absent:\n    - fs_file: /srv'],
   args: entryArgs,
   inspect: async (args, { host }) => ({
     device: await listedDevice(host, args),
     file: readTextFile(host.files, args.config),
   }),
-  plan(args, { device, file }): Plan<MountStep> {
-    const rewrite = fstab.withoutEntry(file, args.fs_file, device);
+  plan(args, { device, file }) {
+    const edit = fstab.removeEntry(file, args.fs_file, device);
     const say = (words: string): string => `${args.fs_file} entry ${words} ${args.config}.`;
-    if (!changesFile(rewrite)) return settled(say('is already missing in'));
-    return {
-      steps: [{ rewrite, changes: { persist: 'removed' }, preview: {} }],
+    if (!edit) return settled(say('is already missing in'));
+    return planned([edit], {
       would: say('will be removed from'),
       did: say('removed from'),
-    };
+      changes: { persist: 'removed' },
+      preview: {},
+    });
   },
-  apply,
 });
+
+export const states = { fstab_present, fstab_absent };

@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import { arg, lineArg, type Rewrite, type TextFile, withLines, withoutEndSlash } from '@saltern/kit';
+import { arg, lineArg, type Step, step, type TextFile, withoutEndSlash } from '@saltern/kit';
 import * as z from 'zod';
 
 const FIELDS = ['device', 'name', 'fstype', 'opts', 'dump', 'pass_num'] as const;
@@ -41,8 +41,13 @@ export const matchOnArg = z
 
 const numberArg = (doc: string) => arg.integer.default(0).transform(String).meta({ type: 'integer' }).describe(doc);
 
+export const userArg = arg.text.optional().describe('The user that runs the command.');
+export const persistArg = arg.flag.default(true).describe('Keep an entry in fstab too.');
 export const dumpArg = numberArg("fstab's fifth field.");
 export const passNumberArg = numberArg("fstab's sixth field, the order of checks.");
+
+/** A comma is part of a value within quotes, and in a password of CIFS, where it is doubled. */
+export const splitOptions = (options: string): string[] => options.match(/(?:"[^"]*"|,,|[^,])+/g) ?? [];
 
 /** In fstab and in the kernel's tables, a blank within a field is an octal escape. */
 export const unescapeField = (field: string): string =>
@@ -51,7 +56,7 @@ export const unescapeField = (field: string): string =>
 const escapeField = (field: string): string =>
   unescapeField(field).replace(/[ \t\n]/g, (blank) => `\\${blank.charCodeAt(0).toString(8).padStart(3, '0')}`);
 
-export function parseEntry(text: string): FstabEntry | undefined {
+function parseEntry(text: string): FstabEntry | undefined {
   const [device, name, fstype, opts = 'defaults', dump = '0', pass_num = '0'] = text
     .trim()
     .split(/\s+/)
@@ -59,6 +64,8 @@ export function parseEntry(text: string): FstabEntry | undefined {
   if (!device || device.startsWith('#') || !name || !fstype) return undefined;
   return { device, name: withoutEndSlash(name), fstype, opts, dump, pass_num };
 }
+
+export const entriesIn = ({ lines }: TextFile): FstabEntry[] => lines.flatMap(({ text }) => parseEntry(text) ?? []);
 
 export function formatEntry(entry: FstabEntry): string {
   const [device, name, fstype, opts, dump, pass] = FIELDS.map((field) => escapeField(entry[field]));
@@ -74,7 +81,7 @@ function isSameMount(old: FstabEntry, entry: FstabEntry, matchOn?: readonly Fsta
 
 export interface FstabEdit {
   readonly outcome: 'present' | 'new' | 'change';
-  readonly rewrite: Rewrite;
+  readonly edit?: Step;
   /** The entry that is changed. */
   readonly old?: FstabEntry;
 }
@@ -86,20 +93,18 @@ export function setEntry(file: TextFile, given: FstabEntry, matchOn?: readonly F
     return old && isSameMount(old, entry, matchOn) ? [{ line, old }] : [];
   });
   const canonical = (one: FstabEntry): string => formatEntry({ ...one, opts: one.opts.split(',').sort().join() });
-  if (matches.some(({ old }) => canonical(old) === canonical(entry)))
-    return { outcome: 'present', rewrite: { file, body: file.body } };
+  if (matches.some(({ old }) => canonical(old) === canonical(entry))) return { outcome: 'present' };
   const { line: replaced, old } = matches.find((match) => match.old.name === entry.name) ?? matches[0] ?? {};
   const lines = replaced
     ? file.lines.map((line) => (line === replaced ? formatEntry(entry) : line))
     : [...file.lines, formatEntry(entry)];
-  return { outcome: replaced ? 'change' : 'new', rewrite: withLines(file, lines), old };
+  return { outcome: replaced ? 'change' : 'new', edit: step.edit(file, lines), old };
 }
 
-export function withoutEntry(file: TextFile, name: string, device?: string): Rewrite {
+/** Nothing where there is no such entry. */
+export function removeEntry(file: TextFile, name: string, device?: string): Step | undefined {
   const isDoomed = (entry?: FstabEntry): boolean =>
     entry?.name === withoutEndSlash(unescapeField(name)) && (!device || entry.device === unescapeField(device));
-  return withLines(
-    file,
-    file.lines.filter(({ text }) => !isDoomed(parseEntry(text))),
-  );
+  const lines = file.lines.filter(({ text }) => !isDoomed(parseEntry(text)));
+  return lines.length < file.lines.length ? step.edit(file, lines) : undefined;
 }

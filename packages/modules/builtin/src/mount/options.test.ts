@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { remountOptions, splitOptions, staleOptions } from './options.ts';
+import { splitOptions } from './fstab.ts';
+import { remountOptions, staleOptions } from './options.ts';
 
 const mountOf = (fstype: string, opts: string) => ({ device: 'x', fstype, opts: splitOptions(opts) });
 

@@ -25,9 +25,6 @@ const NEGOTIATES = /^(nfs|cifs|smb|ceph|fuse|9p)/;
 const UNITS: Record<string, number> = { k: 2 ** 10, m: 2 ** 20, g: 2 ** 30, t: 2 ** 40 };
 const PAGE_BYTES = 4096;
 
-/** A comma is part of a value within quotes, and in a password of CIFS, where it is doubled. */
-export const splitOptions = (options: string): string[] => options.match(/(?:"[^"]*"|,,|[^,])+/g) ?? [];
-
 export const keyOf = (option: string): string => option.split('=')[0] as string;
 
 const switchOf = (option: string): string | undefined =>

@@ -1,7 +1,7 @@
-import { type CommandOptions, holdsSecret, type ReadContext, type ReadOnlyHost } from '@saltern/kit';
+import { dirname } from 'node:path';
+import { holdsSecret, type ReadContext, type ReadOnlyHost, type Step, secret, step } from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { formatEntry } from './fstab.ts';
-import { splitOptions } from './options.ts';
+import { formatEntry, splitOptions, unescapeField } from './fstab.ts';
 
 const PASSWORD = /^(pass|password2?|passwd|passphrase_passwd|secret)=|^user(name)?=.*%/s;
 const CIFS_PASSWORD = /^pass(word)?=/;
@@ -15,10 +15,6 @@ export interface Mount {
   readonly name: string;
   readonly fstype: string;
   readonly opts: string;
-}
-
-export interface MountCall extends Pick<CommandOptions, 'env' | 'privateInput'> {
-  readonly argv: readonly string[];
 }
 
 export const isPassword = (option: string): boolean => PASSWORD.test(option);
@@ -36,51 +32,48 @@ function takePassword(mount: Mount): { readonly password?: string; readonly othe
   return { password, others: options.filter((option) => !isTaken(option)) };
 }
 
-function plainCall({ device, name, fstype, opts }: Mount): MountCall {
+function plainWords({ device, name, fstype, opts }: Mount): string[] {
   const type = fstype ? ['-t', fstype] : [];
-  return { argv: ['mount', '-o', opts || 'defaults', ...type, '--', ...(device ? [device] : []), name] };
+  return ['mount', '-o', opts || 'defaults', ...type, '--', ...(device ? [device] : []), name];
 }
 
 /** A run of mount(8) that has no password among its arguments, nor among those of the helper that it starts. */
-export function mountCall({ commands }: ReadOnlyHost, mount: Mount): MountCall {
+export function runMount({ commands }: ReadOnlyHost, given: Mount, user?: string): Step {
+  const mount = { ...given, device: given.device && unescapeField(given.device) };
   const options = splitOptions(mount.opts);
-  if (!options.some(isPassword)) return plainCall(mount);
+  if (!options.some(isPassword)) return step.run(plainWords(mount), { user });
   const type = typeOf(mount);
   if (mount.device && type && !commands.which(`mount.${type.split('.')[0]}`)) {
     const entry = { ...mount, device: mount.device, fstype: type, dump: '0', pass_num: '0' };
     const remounts = options.includes('remount') ? ['-o', 'remount'] : [];
-    return {
-      argv: ['mount', '--fstab', '/dev/fd/3', ...remounts, '--target', mount.name],
-      privateInput: `${formatEntry(entry)}\n`,
-    };
+    const argv = ['mount', '--fstab', '/dev/fd/3', ...remounts, '--target', mount.name];
+    return step.run(argv, { user, privateInput: secret(`${formatEntry(entry)}\n`) });
   }
   const { password, others } = takePassword(mount);
   if (password === undefined || others.some(isPassword)) {
     throw new UserError(`Every user could read the password for ${mount.name} among the arguments of mount`, HINT);
   }
-  if (type !== 'ceph') return { ...plainCall({ ...mount, opts: others.join() }), env: { PASSWD: password } };
-  return { ...plainCall({ ...mount, opts: [...others, 'secretfile=/dev/fd/3'].join() }), privateInput: password };
+  if (type !== 'ceph')
+    return step.run(plainWords({ ...mount, opts: others.join() }), { user, env: { PASSWD: secret(password) } });
+  const opts = [...others, 'secretfile=/dev/fd/3'].join();
+  return step.run(plainWords({ ...mount, opts }), { user, privateInput: secret(password) });
 }
 
-export interface PrivateFile {
-  readonly path: string;
-  readonly text: string;
-}
+/** No steps if the file has this text. */
+export const keepPrivately = ({ files }: ReadOnlyHost, path: string, text: string): Step[] =>
+  files.read(path)?.toString() === text
+    ? []
+    : [step.folder(dirname(path), { mode: 0o700 }), step.write(path, secret(text))];
 
-export const unlessWritten = ({ files }: ReadOnlyHost, file: PrivateFile): PrivateFile | undefined =>
-  files.read(file.path)?.toString() === file.text ? undefined : file;
-
-/** Every user reads fstab, so a sealed password goes into a file that the options name. `file` is yet to be written. */
-export function optionsForFstab(
-  context: ReadContext,
-  mount: Mount,
-): { readonly opts: string; readonly file?: PrivateFile } {
-  if (!splitOptions(mount.opts).some(isPassword) || !holdsSecret(context, mount.opts)) return { opts: mount.opts };
+/** Every user reads fstab, so a sealed password goes into a file that the options name, and that `hiding` writes. */
+export function optionsForFstab(context: ReadContext, mount: Mount): { opts: string; hiding: Step[]; path?: string } {
+  if (!splitOptions(mount.opts).some(isPassword) || !holdsSecret(context, mount.opts))
+    return { opts: mount.opts, hiding: [] };
   const { password, others } = takePassword(mount);
   if (password === undefined || others.some((option) => isPassword(option) || /^cred(entials)?=/.test(option))) {
     throw new UserError(`Every user could read the sealed password for ${mount.name} in fstab`, HINT);
   }
   const path = `${PASSWORDS_FOLDER}/${encodeURIComponent(mount.name)}`;
   const [key, text] = typeOf(mount) === 'ceph' ? ['secretfile', password] : ['credentials', `password=${password}\n`];
-  return { opts: [...others, `${key}=${path}`].join(), file: unlessWritten(context.host, { path, text }) };
+  return { opts: [...others, `${key}=${path}`].join(), hiding: keepPrivately(context.host, path, text), path };
 }

@@ -1,18 +1,15 @@
-import { arg, changesFile, defineState, type Module, readTextFile, refused } from '@saltern/kit';
+import { arg, defineState, readTextFile, refused, step } from '@saltern/kit';
 import * as z from 'zod';
-import { applyMountStep as apply } from './actions.ts';
 import { activeSwaps, mountAt, realDevice } from './active.ts';
 import * as fstab from './fstab.ts';
-import { fstabAbsent, fstabPresent } from './fstab-states.ts';
-import { mounted } from './mounted.ts';
 import { fstabPart, joinParts, type Part } from './parts.ts';
+import { unmount } from './steps.ts';
 
-const { configArg: config, mountPointArg: name } = fstab;
-const user = arg.text.optional().describe('The user that runs the command.');
-const persist = arg.flag.default(true).describe('Keep an entry in fstab too.');
+const { configArg: config, mountPointArg: name, userArg: user, persistArg: persist } = fstab;
 
 const unmounted = defineState({
   doc: 'Unmounts a file system.',
+  examples: ['/mnt/old:\n  mount.unmounted:\n    - persist: true'],
   args: z.object({
     name,
     device: fstab.fieldArg.nullish().describe('Only an fstab entry with this device is removed.'),
@@ -27,11 +24,7 @@ const unmounted = defineState({
   plan(args, { file, active }) {
     if (args.device === null && !args.name.startsWith('/'))
       return refused("'device' is empty: leave it out to remove all swap");
-    const rewrite = fstab.withoutEntry(file, args.name, args.device ?? undefined);
-    const steps = [
-      { unmount: args.name, user: args.user, changes: { umount: true } },
-      { expected: { name: args.name } },
-    ];
+    const [edit, steps] = [fstab.removeEntry(file, args.name, args.device ?? undefined), unmount(args.name, args.user)];
     const unmounting: Part = active
       ? {
           steps,
@@ -42,39 +35,32 @@ const unmounted = defineState({
     const would = active
       ? undefined
       : `Mount point ${args.name} is unmounted but needs to be purged from ${args.config} to be made persistent`;
-    const unlisting: Part = changesFile(rewrite)
-      ? { steps: [{ rewrite, changes: { persist: 'purged' } }], would, did: 'Removed target from fstab' }
+    const unlisting: Part = edit
+      ? { steps: [{ ...edit, changes: { persist: 'purged' } }], would, did: 'Removed target from fstab' }
       : { steps: [], did: 'fstab entry not found' };
     return joinParts(unmounting, ...(args.persist ? [unlisting] : []));
   },
-  apply,
 });
 
 const swap = defineState({
   doc: 'Turns a swap device or file on.',
+  examples: ['/swapfile:\n  mount.swap: []'],
   args: z.object({ name: fstab.fieldArg.describe('The device or file.'), persist, config }),
   inspect(args, { host: { files } }) {
     const [file, device] = [readTextFile(files, args.config), realDevice(files, args.name)];
-    const entries = file.lines.flatMap(({ text }) => fstab.parseEntry(text) ?? []);
+    const entries = fstab.entriesIn(file);
     const isListed = entries.some((entry) => entry.fstype === 'swap' && realDevice(files, entry.device) === device);
     return { file, isListed, isOn: activeSwaps(files).has(device) };
   },
   plan(args, { file, isListed, isOn }) {
     const [subject, device] = [`Swap ${args.name}`, args.name];
-    const steps = [{ swapOn: device, changes: { swap: true } }];
+    const steps = [{ ...step.run(['swapon', '--', device]), changes: { swap: true } }];
     const turning: Part = isOn
       ? { steps: [], did: `${subject} already active` }
       : { steps, would: `${subject} is set to be activated`, did: `${subject} activated` };
     const entry = { device, name: 'none', fstype: 'swap', opts: 'defaults', dump: '0', pass_num: '0' };
     return joinParts(turning, ...(args.persist && !isListed ? [fstabPart(device, fstab.setEntry(file, entry))] : []));
   },
-  apply,
 });
 
-export const states: Module['states'] = {
-  mounted,
-  unmounted,
-  swap,
-  fstab_present: fstabPresent,
-  fstab_absent: fstabAbsent,
-};
+export const states = { unmounted, swap };

@@ -1,6 +1,6 @@
-import type { FileReader } from '@saltern/kit';
+import { type FileReader, type Step, secret } from '@saltern/kit';
 import { localEntries } from '../user/account-files.ts';
-import type { AccountCommand } from '../user/tools.ts';
+import { tool } from '../user/tools.ts';
 
 /** A line of /etc/shadow. Dates are days since 1970, and -1 is an empty field. */
 export type ShadowEntry = Readonly<{ name: string; passwd: string } & Record<AgeField, number>>;
@@ -36,18 +36,13 @@ export const withoutLock = (hash: string): string => hash.replace(/^!+/, '');
 /** Whether the field holds a password, and not only the marks that `useradd` leaves in its place. */
 export const hasPassword = (hash: string): boolean => !['', '*'].includes(withoutLock(hash));
 
-export const setHash = (user: string, hash: string): AccountCommand => ({
-  argv: ['chpasswd', '-e'],
-  stdin: `${user}:${hash}\n`,
-});
+export const setHash = (user: string, hash: string): Step => tool(['chpasswd', '-e'], secret(`${user}:${hash}\n`));
 
-export const deletePassword = (user: string): AccountCommand => ({ argv: ['passwd', '-d', '--', user] });
+export const deletePassword = (user: string): Step => tool(['passwd', '-d', '--', user]);
 
-export const setLock = (user: string, locked: boolean): AccountCommand => ({
-  argv: ['passwd', locked ? '-l' : '-u', '--', user],
-});
+export const setLock = (user: string, locked: boolean): Step => tool(['passwd', locked ? '-l' : '-u', '--', user]);
 
-export function setAges(user: string, ages: Partial<Record<Age, number | string>>): AccountCommand[] {
+export function setAges(user: string, ages: Partial<Record<Age, number | string>>): Step[] {
   const options = AGE_NAMES.flatMap((age) => (ages[age] === undefined ? [] : [AGES[age].option, String(ages[age])]));
-  return options.length === 0 ? [] : [{ argv: ['chage', ...options, '--', user] }];
+  return options.length === 0 ? [] : [tool(['chage', ...options, '--', user])];
 }

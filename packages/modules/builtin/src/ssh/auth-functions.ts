@@ -1,5 +1,4 @@
-import type { EditedLines } from '@saltern/kit';
-import { arg, type Context, defineFunction, type Module } from '@saltern/kit';
+import { arg, type Context, defineFunction, type EditedLines, perform } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { listedNames } from '../user/account-files.ts';
@@ -40,26 +39,27 @@ async function sourceKeys(context: Context, { source, saltenv }: z.output<typeof
   return keys;
 }
 
-async function setKeys({ host }: Context, place: Place, keys: readonly PublicKey[]): Promise<string> {
-  const keyFile = openUserKeyFile(host, place.user, place.config);
+async function setKeys(context: Context, place: Place, keys: readonly PublicKey[]): Promise<string> {
+  const keyFile = openUserKeyFile(context.host, place.user, place.config);
   if (keyFile === undefined) return 'fail';
   const statuses = keys.map((wanted) => statusOf(keyFile.file.lines, wanted));
   if (statuses.every((status) => status === 'exists')) return 'no change';
-  await saveKeyFile(host, keyFile, withKeys(keyFile.file.lines, keys));
+  await perform(context, saveKeyFile(keyFile, withKeys(keyFile.file.lines, keys)));
   return statuses.includes('update') ? 'replace' : 'new';
 }
 
-async function removeKeys({ host }: Context, place: Place, keys: readonly Pick<PublicKey, 'key'>[]): Promise<string> {
-  const keyFile = openUserKeyFile(host, place.user, place.config);
+async function removeKeys(context: Context, place: Place, keys: readonly Pick<PublicKey, 'key'>[]): Promise<string> {
+  const keyFile = openUserKeyFile(context.host, place.user, place.config);
   const kept = withoutKeys(keyFile?.file.lines ?? [], keys);
   if (keyFile === undefined || kept.length === keyFile.file.lines.length) return 'Key not present';
-  await saveKeyFile(host, keyFile, kept);
+  await perform(context, saveKeyFile(keyFile, kept));
   return 'Key removed';
 }
 
-export const functions: Module['functions'] = {
+export const functions = {
   auth_keys: defineFunction({
     doc: 'The authorized keys of a user. For several users, or by default all that have any, they come by user.',
+    examples: ["salt '*' ssh.auth_keys kim"],
     args: z.object({
       user: arg.list(arg.text).optional().describe('The users.'),
       config,

@@ -1,12 +1,11 @@
 import { join } from 'node:path';
-import { arg, type Context, defineFunction, type Module } from '@saltern/kit';
+import { arg, argsInOrder, type Context, defineFunction, perform } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { type KeyFile, saveKeyFile } from './key-file.ts';
 import * as known from './known-hosts.ts';
 
-const { user, config, port, key, fingerprint, enc, hash_known_hosts, timeout, fingerprint_hash_type } =
-  known.hostKeyArgs.shape;
+const { user, config, port, key, fingerprint, enc, timeout, fingerprint_hash_type } = known.hostKeyArgs.shape;
 const hostname = known.hostnameArg;
 
 function requireFile({ host }: Context, place: { readonly user?: string; readonly config?: string }): KeyFile {
@@ -17,7 +16,7 @@ function requireFile({ host }: Context, place: { readonly user?: string; readonl
 
 const orNone = <T>(items: T[]): T[] | null => (items.length > 0 ? items : null);
 
-export const functions: Module['functions'] = {
+export const functions = {
   get_known_host_entries: defineFunction({
     doc: "A host's entries in a known_hosts file, or None.",
     args: z.object({ user, hostname, config, port, fingerprint_hash_type }),
@@ -40,23 +39,14 @@ export const functions: Module['functions'] = {
   }),
   set_known_host: defineFunction({
     doc: "Adds a host's key to a known_hosts file: the one that is given, or else those that the host offers.",
-    args: z.object({
-      user,
-      hostname,
-      fingerprint,
-      key,
-      port,
-      enc,
-      config,
-      hash_known_hosts,
-      timeout,
-      fingerprint_hash_type,
-    }),
+    args: argsInOrder('user hostname fingerprint key port enc config', { ...known.hostKeyArgs.shape, hostname }),
     async run(args, context) {
       const keyFile = requireFile(context, args);
       const old = known.knownKeys(keyFile.file.lines, args, args.fingerprint_hash_type);
       if (old.some((entry) => known.isWanted(entry, args))) return { status: 'exists', keys: old };
-      return { status: 'updated', old: orNone(old), new: await known.learnHost(context.host, keyFile, args) };
+      const keys = await known.keysToLearn(context.host.commands, args);
+      await perform(context, known.learn(keyFile, args, keys));
+      return { status: 'updated', old: orNone(old), new: keys };
     },
   }),
   rm_known_host: defineFunction({
@@ -66,7 +56,7 @@ export const functions: Module['functions'] = {
       const keyFile = requireFile(context, args);
       const { path, bytes, lines } = keyFile.file;
       if (bytes === undefined) return { status: 'error', error: `Known hosts file ${path} does not exist` };
-      await saveKeyFile(context.host, keyFile, known.withoutHost(lines, args));
+      await perform(context, saveKeyFile(keyFile, known.withoutHost(lines, args)));
       return { status: 'removed', comment: `${path} updated.` };
     },
   }),

@@ -1,15 +1,26 @@
 import { dirname, relative, resolve } from 'node:path';
-import type { FileAttributes, FileReader, Host, ReadOnlyHost } from '@saltern/kit';
-import * as text from '@saltern/kit';
-import { isDirectory, runOrFail } from '@saltern/kit';
+import {
+  type EditedLines,
+  type FileAttributes,
+  type FileReader,
+  type Host,
+  isDirectory,
+  type ReadOnlyHost,
+  readTextFile,
+  type Steps,
+  step,
+  type TextFile,
+} from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { ownIds } from '../file/ownership.ts';
 
 /** An authorized_keys or known_hosts file, which root often edits in a folder that its user controls. */
 export interface KeyFile {
-  readonly file: text.TextFile;
+  readonly file: TextFile;
   readonly newFolder: FileAttributes;
   readonly newFile: FileAttributes;
+  /** Under SELinux, sshd cannot read a file that only has the label of the folder that it was made in. */
+  readonly toLabel?: readonly string[];
 }
 
 /** The folders that lead to a path, from the root down. */
@@ -29,9 +40,14 @@ function refuseWayOut(files: FileReader, path: string): void {
   }
 }
 
-export function openSystemKeyFile({ files }: ReadOnlyHost, path: string): KeyFile {
+export function openSystemKeyFile({ files, commands }: ReadOnlyHost, path: string): KeyFile {
   refuseWayOut(files, path);
-  return { file: text.readTextFile(files, path), newFolder: {}, newFile: { mode: 0o644 } };
+  const file = readTextFile(files, path);
+  const needsLabel = file.bytes === undefined && commands.which('restorecon');
+  const toLabel = needsLabel
+    ? [...foldersAbove(path).filter((folder) => !isDirectory(files, folder)), path]
+    : undefined;
+  return { file, newFolder: {}, newFile: { mode: 0o644 }, toLabel };
 }
 
 /** `config` is relative to the home, and may hold sshd's `%u`, `%h` and `%%`. `undefined` without the user or home. */
@@ -51,12 +67,8 @@ export function openUserKeyFile(host: ReadOnlyHost, name: string, config: string
   return { ...openSystemKeyFile(host, path), newFolder, newFile: { ...owner, mode: 0o600 } };
 }
 
-export async function saveKeyFile({ files, commands }: Host, keyFile: KeyFile, lines: text.EditedLines): Promise<void> {
-  const { file, newFolder, newFile } = keyFile;
-  const folders = foldersAbove(file.path).filter((folder) => !isDirectory(files, folder));
-  for (const folder of folders) files.makeDirectory(folder, newFolder);
-  text.saveTextFile(files, text.withLines(file, lines), newFile);
-  // Under SELinux, sshd cannot read a file that only has the label of the folder that it was made in.
-  if (file.bytes === undefined && commands.which('restorecon'))
-    await runOrFail(commands, ['restorecon', ...folders, file.path]);
-}
+export const saveKeyFile = ({ file, newFolder, newFile, toLabel }: KeyFile, lines: EditedLines): Steps => [
+  step.folder(dirname(file.path), newFolder),
+  step.edit(file, lines, newFile),
+  toLabel && step.run(['restorecon', ...toLabel]),
+];

@@ -4,10 +4,10 @@ import {
   arg,
   type CommandReader,
   type EditedLines,
-  type Host,
   lineArg,
   linesOf,
   type ReadOnlyHost,
+  type Steps,
   textOf,
   wordArg,
 } from '@saltern/kit';
@@ -115,23 +115,17 @@ export async function scanHost(
   commands: CommandReader,
   { hostname, port = 22, enc, timeout, fingerprint_hash_type }: Omit<HostKeyRequest, 'hash_known_hosts'>,
 ): Promise<HostKey[]> {
-  const types = enc ? ['-t', keyType(enc)] : [];
+  const options = ['-T', String(timeout), '-p', String(port), ...(enc ? ['-t', keyType(enc)] : [])];
   // Its exit status tells nothing in older versions; a host that is not reached just gives no lines.
-  const { stdout } = await commands.query([
-    'ssh-keyscan',
-    '-T',
-    String(timeout),
-    '-p',
-    String(port),
-    ...types,
-    '--',
-    hostname,
-  ]);
+  const { stdout } = await commands.query(['ssh-keyscan', ...options, '--', hostname]);
   const entries = linesOf(stdout).flatMap((line) => parseHostKey(line) ?? []);
   return entries.map((entry) => ({ ...entry, fingerprint: fingerprintOf(entry.key, fingerprint_hash_type) }));
 }
 
-async function offeredKeys(commands: CommandReader, request: HostKeyRequest): Promise<HostKey[]> {
+/** The given key, or those that the host offers. */
+export async function keysToLearn(commands: CommandReader, request: HostKeyRequest): Promise<HostKey[]> {
+  const given = givenKey(request);
+  if (given) return [given];
   const offered = await scanHost(commands, request);
   if (offered.length === 0) throw new UserError('Unable to receive remote host keys');
   // One key with the right fingerprint does not vouch for the others.
@@ -140,17 +134,10 @@ async function offeredKeys(commands: CommandReader, request: HostKeyRequest): Pr
   throw new UserError('Remote host public keys found but none of their fingerprints match the one you have provided');
 }
 
-/** Writes the given key, or those that the host offers, in place of its keys of the same types. */
-export async function learnHost(host: Host, keyFile: KeyFile, request: HostKeyRequest): Promise<HostKey[]> {
-  const given = givenKey(request);
-  const keys = given ? [given] : await offeredKeys(host.commands, request);
-  const name = nameInFile(request);
+/** Writes keys in place of the host's keys of the same types. */
+export function learn(keyFile: KeyFile, request: HostKeyRequest, keys: readonly HostKey[]): Steps {
+  const [name, types] = [nameInFile(request), keys.map(({ enc }) => enc)];
   const written = (): string => (request.hash_known_hosts ? hashName(name, randomBytes(20)) : name);
-  const kept = withoutHost(
-    keyFile.file.lines,
-    request,
-    keys.map(({ enc }) => enc),
-  );
-  await saveKeyFile(host, keyFile, [...kept, ...keys.map(({ enc, key }) => `${written()} ${enc} ${key}`)]);
-  return keys;
+  const kept = withoutHost(keyFile.file.lines, request, types);
+  return saveKeyFile(keyFile, [...kept, ...keys.map(({ enc, key }) => `${written()} ${enc} ${key}`)]);
 }

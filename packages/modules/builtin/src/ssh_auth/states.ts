@@ -1,14 +1,14 @@
-import type { EditedLines } from '@saltern/kit';
 import {
   arg,
   argsInOrder,
-  type Context,
+  type Changes,
   defineState,
-  type Module,
+  type EditedLines,
   type Plan,
   type ReadContext,
   type Step,
   settled,
+  stepsIn,
 } from '@saltern/kit';
 import type * as z from 'zod';
 import {
@@ -47,11 +47,6 @@ interface AuthFacts {
   readonly keys?: readonly PublicKey[];
 }
 
-interface KeyStep extends Step {
-  readonly keyFile?: KeyFile;
-  readonly lines: EditedLines;
-}
-
 async function inspect(
   args: AuthArgs,
   context: ReadContext,
@@ -65,9 +60,8 @@ async function inspect(
   return { keyFile, lines: keyFile?.file.lines ?? [], keys };
 }
 
-async function apply({ keyFile, lines }: KeyStep, { host }: Context): Promise<void> {
-  if (keyFile) await saveKeyFile(host, keyFile, lines);
-}
+const save = (keyFile: KeyFile | undefined, lines: EditedLines, changes: Changes): Step[] =>
+  stepsIn([...(keyFile ? saveKeyFile(keyFile, lines) : []), { changes, preview: {} }]);
 
 function withoutSource(source: string, verb: string): Plan {
   const comment = `Failed to ${verb} the ssh key. Source file ${source} is missing`;
@@ -77,7 +71,7 @@ function withoutSource(source: string, verb: string): Plan {
 const alreadyPresent = (key: string, user: string): string =>
   `The authorized host key ${key} is already present for user ${user}`;
 
-function planPresent({ name, user, source }: AuthArgs, { keyFile, lines, keys }: AuthFacts): Plan<KeyStep> {
+function planPresent({ name, user, source }: AuthArgs, { keyFile, lines, keys }: AuthFacts): Plan<Step> {
   if (keys === undefined) return withoutSource(source, 'add');
   const label = source ? name : (keys[0] as PublicKey).key;
   const pending = keys
@@ -90,7 +84,7 @@ function planPresent({ name, user, source }: AuthArgs, { keyFile, lines, keys }:
   const isUpdate = pending.some(({ status }) => status === 'update');
   const verb = isUpdate ? 'updated' : 'added';
   return {
-    steps: [{ keyFile, lines: withKeys(lines, keys), changes: { [label]: isUpdate ? 'Updated' : 'New' }, preview: {} }],
+    steps: save(keyFile, withKeys(lines, keys), { [label]: isUpdate ? 'Updated' : 'New' }),
     would: source
       ? pending.map(({ status, key }) => `Set to ${status}: ${key}\n`).join('')
       : `Key ${label} for user ${user} is set to be ${verb}`,
@@ -99,7 +93,7 @@ function planPresent({ name, user, source }: AuthArgs, { keyFile, lines, keys }:
   };
 }
 
-function planAbsent({ name, user, source }: AuthArgs, { keyFile, lines, keys }: AuthFacts): Plan<KeyStep> {
+function planAbsent({ name, user, source }: AuthArgs, { keyFile, lines, keys }: AuthFacts): Plan<Step> {
   if (keys === undefined) return withoutSource(source, 'remove');
   const held = keys.filter((key) => statusOf(lines, key) !== 'add');
   if (held.length === 0) {
@@ -108,7 +102,7 @@ function planAbsent({ name, user, source }: AuthArgs, { keyFile, lines, keys }: 
   }
   const label = source ? name : (held[0] as PublicKey).key;
   return {
-    steps: [{ keyFile, lines: withoutKeys(lines, held), changes: { [label]: 'Removed' }, preview: {} }],
+    steps: save(keyFile, withoutKeys(lines, held), { [label]: 'Removed' }),
     would: source
       ? held.map(({ key }) => `Set to remove: ${key}\n`).join('')
       : `Key ${label} for user ${user} is set for removal`,
@@ -116,7 +110,7 @@ function planAbsent({ name, user, source }: AuthArgs, { keyFile, lines, keys }: 
   };
 }
 
-function planManaged({ user, source }: AuthArgs, { keyFile, lines, keys }: AuthFacts): Plan<KeyStep> {
+function planManaged({ user, source }: AuthArgs, { keyFile, lines, keys }: AuthFacts): Plan<Step> {
   if (keys === undefined) return withoutSource(source, 'add');
   const strangers = keysIn(lines).filter((held) => !keys.some(({ key }) => key === held.key));
   const changes: Record<string, string> = Object.fromEntries(strangers.map(({ key }) => [key, 'Key removed']));
@@ -128,28 +122,31 @@ function planManaged({ user, source }: AuthArgs, { keyFile, lines, keys }: AuthF
     const verb = status === 'add' ? 'added' : 'updated';
     would.push(status === 'exists' ? alreadyPresent(key, user) : `Key ${key} for user ${user} is set to be ${verb}`);
   }
-  const step = { keyFile, lines: withKeys(withoutKeys(lines, strangers), keys), changes, preview: {} };
-  const steps = Object.keys(changes).length > 0 ? [step] : [];
+  const steps =
+    Object.keys(changes).length > 0 ? save(keyFile, withKeys(withoutKeys(lines, strangers), keys), changes) : [];
   return { steps, would: would.join('\n'), did: did.join('\n'), unmet: keyFile ? undefined : NO_HOME };
 }
 
-export const states: Module['states'] = {
+export const states = {
   present: defineState({
     doc: "Adds a key to a user's authorized_keys, or corrects its type, options and comment.",
+    examples: ['kim-keys:\n  ssh_auth.present:\n    - user: kim\n    - source: salt://keys/kim.pub'],
     args: authArgs,
     inspect: (args, context) => inspect(args, context, keyToAuthorize),
     plan: planPresent,
-    apply,
   }),
   absent: defineState({
     doc: "Removes a key from a user's authorized_keys.",
+    examples: ['old-keys:\n  ssh_auth.absent:\n    - user: kim\n    - source: salt://keys/old.pub'],
     args: authArgs,
     inspect: (args, context) => inspect(args, context, keyFromText),
     plan: planAbsent,
-    apply,
   }),
   manage: defineState({
     doc: "Makes these keys the only ones in a user's authorized_keys.",
+    examples: [
+      'root-keys:\n  ssh_auth.manage:\n    - user: root\n    - ssh_keys: []\n    - source: salt://keys/admins.pub',
+    ],
     args: argsInOrder(`name ssh_keys ${ORDER}`, {
       ...authArgs.shape,
       name: arg.text.describe('Only a label.'),
@@ -157,6 +154,5 @@ export const states: Module['states'] = {
     }),
     inspect: (args, context) => inspect(args, context, keyToAuthorize, args.ssh_keys),
     plan: planManaged,
-    apply,
   }),
 };

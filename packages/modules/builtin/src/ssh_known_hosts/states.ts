@@ -1,4 +1,4 @@
-import { argsInOrder, defineState, type Module, settled } from '@saltern/kit';
+import { argsInOrder, defineState, planned, settled, step } from '@saltern/kit';
 import * as z from 'zod';
 import { saveKeyFile } from '../ssh/key-file.ts';
 import * as known from '../ssh/known-hosts.ts';
@@ -6,6 +6,9 @@ import { findUser } from '../user/name-service.ts';
 
 const present = defineState({
   doc: "Adds a host's key to a known_hosts file: the one that is given, or else those that the host offers.",
+  examples: [
+    'git.example.com:\n  ssh_known_hosts.present:\n    - user: deploy\n    - fingerprint: SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU',
+  ],
   args: argsInOrder('name user fingerprint key port enc config', {
     ...known.hostKeyArgs.shape,
     name: known.hostnameArg,
@@ -20,23 +23,26 @@ const present = defineState({
       return { steps: [], would: `Host ${name} is already in ${config}`, did: `${name} already exists in ${config}` };
     }
     const saved = `${name}'s key saved to ${config}`;
+    // A preview does not ask the host.
+    const learning = step.later(async ({ host }) => {
+      const keys = await known.keysToLearn(host.commands, request);
+      const finalComment = given ? undefined : `${saved} (fingerprint: ${keys[0]?.fingerprint})`;
+      const changes = { old: old.length > 0 ? old : null, new: keys };
+      return keyFile ? [...known.learn(keyFile, request, keys), { changes, finalComment }] : [];
+    });
     return {
-      steps: [{ keyFile, request, old, saved, preview: {} }],
+      steps: [learning],
       would: `Key for ${name} is set to be ${old.length > 0 ? 'updated in' : 'added to'} ${config}`,
       did: `${saved} (key: ${given?.key})`,
       warnings: given && args.fingerprint ? ["'fingerprint' is not used when 'key' is given"] : [],
       unmet: keyFile ? undefined : `User ${user} does not exist, or has no home`,
     };
   },
-  async apply({ keyFile, request, old, saved }, { host }) {
-    const learned = keyFile ? await known.learnHost(host, keyFile, request) : [];
-    const comment = request.key ? undefined : `${saved} (fingerprint: ${learned[0]?.fingerprint})`;
-    return { changes: { old: old.length > 0 ? old : null, new: learned }, comment };
-  },
 });
 
 const absent = defineState({
   doc: "Removes a host's keys from a known_hosts file.",
+  examples: ['git.example.com:\n  ssh_known_hosts.absent:\n    - user: deploy'],
   args: z.object({ name: known.hostnameArg, ...known.placeArgs }),
   async inspect(args, { host }) {
     if (args.user) await findUser(host, args.user);
@@ -46,14 +52,13 @@ const absent = defineState({
     const address = { hostname: args.name, port: args.port };
     const old = known.knownKeys(keyFile?.file.lines ?? [], address);
     if (keyFile === undefined || old.length === 0) return settled('Host is already absent');
-    const lines = known.withoutHost(keyFile.file.lines, address);
-    return {
-      steps: [{ keyFile, lines, changes: { old, new: null }, preview: {} }],
+    return planned(saveKeyFile(keyFile, known.withoutHost(keyFile.file.lines, address)), {
       would: `Key for ${args.name} is set to be removed from ${known.configOf(args)}`,
       did: `${keyFile.file.path} updated.`,
-    };
+      changes: { old, new: null },
+      preview: {},
+    });
   },
-  apply: ({ keyFile, lines }, { host }) => saveKeyFile(host, keyFile, lines),
 });
 
-export const states: Module['states'] = { present, absent };
+export const states = { present, absent };

@@ -1,25 +1,24 @@
 import {
-  type Applied,
   arg,
-  type Context,
+  carryOut,
   defineFunction,
   defineState,
   type FileReader,
+  ifFails,
   isDirectory,
+  isFile,
   linesOf,
-  type Module,
   type Plan,
+  perform,
+  planned,
   queryOrFail,
   type ReadContext,
-  type Rewrite,
   readTextFile,
   type Step,
-  saveSystemFile,
   settled,
-  type TextFile,
-  withLines,
+  step,
 } from '@saltern/kit';
-import { messageOf, str, UserError, type Value } from '@saltern/values';
+import { str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 
 const name = arg.text
@@ -58,74 +57,60 @@ function parseSetting(line: string): [string, string] | undefined {
   return key === undefined ? undefined : [key, (setting as string).trim()];
 }
 
-function assign({ host: { files } }: Context, key: string, wanted: string): void {
-  if (files.status(pathOf(key))?.kind !== 'file') throw new UserError(`sysctl ${key} does not exist`);
-  files.write(pathOf(key), `${wanted}\n`);
-}
+const missing = (files: FileReader, key: string): string | undefined =>
+  isFile(files, pathOf(key)) ? undefined : `sysctl ${key} does not exist`;
+
+const assign = (key: string, wanted: string): Step => step.write(pathOf(key), `${wanted}\n`);
 
 type Setting = Readonly<{ name: string; value: Value; config?: string }>;
-type Facts = Readonly<{ file: TextFile; running?: string }>;
-type SysctlStep = Step & Readonly<{ key: string; wanted: string; assigns: boolean; rewrite: Rewrite }>;
 
-function inspect(setting: Setting, { host: { files } }: ReadContext): Facts {
-  return {
-    file: readTextFile(files, setting.config ?? defaultConfig(files)),
-    running: runningValue(files, setting.name),
-  };
-}
+const inspect = (setting: Setting, { host: { files } }: ReadContext) => ({
+  file: readTextFile(files, setting.config ?? defaultConfig(files)),
+  running: runningValue(files, setting.name),
+  lack: missing(files, setting.name),
+});
 
-function planSetting({ name: key, value: given }: Setting, { file, running }: Facts): Plan<SysctlStep> {
+function planSetting(
+  { name: key, value: given }: Setting,
+  { file, running, lack }: ReturnType<typeof inspect>,
+): Plan<Step> {
   const wanted = str(given);
   const storedIn = (text: string): string | undefined => {
     const [own, stored] = parseSetting(text) ?? [];
     return own !== undefined && pathOf(own) === pathOf(key) ? stored : undefined;
   };
   const isWrong = (text: string): boolean => canonical(storedIn(text) ?? wanted) !== canonical(wanted);
-  const [isStored, assigns] = [
-    file.lines.some(({ text }) => storedIn(text) !== undefined),
-    canonical(running) !== canonical(wanted),
-  ];
-  const line = `${key} = ${wanted}`;
-  const rewrite = withLines(
-    file,
-    isStored ? file.lines.map((old) => (isWrong(old.text) ? line : old)) : [...file.lines, line],
-  );
-  if (!assigns && rewrite.body === file.body) return settled(`Sysctl value ${line} is already set`);
+  const isStored = file.lines.some(({ text }) => storedIn(text) !== undefined);
+  const isRunning = canonical(running) === canonical(wanted);
+  const [line, say] = [`${key} = ${wanted}`, `Failed to set ${key} to ${wanted}`];
+  const lines = isStored ? file.lines.map((old) => (isWrong(old.text) ? line : old)) : [...file.lines, line];
+  if (isRunning && !lines.includes(line)) return settled(`Sysctl value ${line} is already set`);
   const option = `Sysctl option ${key} ${isStored ? 'would be' : 'set to be'} changed to ${wanted}`;
-  return {
-    steps: [{ key, wanted, assigns, rewrite, changes: { [key]: given }, preview: {} }],
-    would:
-      assigns || isStored
-        ? option
-        : `Sysctl value is currently set on the running system but not in a config file. ${option} in config file.`,
+  const unstored = `Sysctl value is currently set on the running system but not in a config file. ${option} in config file.`;
+  // The kernel comes first, so that a value that it refuses is not stored.
+  return planned([!isRunning && ifFails(assign(key, wanted), { say }), step.edit(file, lines)], {
+    would: isRunning && !isStored ? unstored : option,
     did: `Updated sysctl value ${line}`,
-  };
+    unmet: lack && `${say}: ${lack}`,
+    changes: { [key]: given },
+    preview: {},
+  });
 }
 
-/** The kernel comes first, so that a value that it refuses is not stored. */
-function apply(step: SysctlStep, context: Context): Applied {
-  try {
-    if (step.assigns) assign(context, step.key, step.wanted);
-  } catch (cause) {
-    throw new UserError(`Failed to set ${step.key} to ${step.wanted}: ${messageOf(cause)}`, { cause });
-  }
-  saveSystemFile(step, context);
-  return {};
-}
-
-export const states: Module['states'] = {
+export const states = {
   present: defineState({
     doc: 'Sets a kernel parameter, now and in a config file.',
+    examples: ['vm.swappiness:\n  sysctl.present:\n    - value: 10'],
     args: z.object({ name, value, config }),
     inspect,
     plan: planSetting,
-    apply,
   }),
 };
 
-export const functions: Module['functions'] = {
+export const functions = {
   get: defineFunction({
     doc: 'The value of a kernel parameter.',
+    examples: ["salt '*' sysctl.get vm.swappiness"],
     args: z.object({ name }),
     run(args, { host }) {
       const running = runningValue(host.files, args.name);
@@ -150,23 +135,21 @@ export const functions: Module['functions'] = {
   assign: defineFunction({
     doc: 'Sets a kernel parameter until the next restart.',
     args: z.object({ name, value }),
-    run(args, context) {
-      assign(context, args.name, str(args.value));
+    async run(args, context) {
+      const lack = missing(context.host.files, args.name);
+      if (lack) throw new UserError(lack);
+      await perform(context, [assign(args.name, str(args.value))]);
       return { [args.name]: str(args.value) };
     },
   }),
   persist: defineFunction({
     doc: 'Sets a kernel parameter, now and in a config file. Returns `Updated` or `Already set`.',
     args: z.object({ name, value, config }),
-    run(args, context) {
-      const [step] = planSetting(args, inspect(args, context)).steps;
-      if (step) apply(step, context);
-      return step ? 'Updated' : 'Already set';
-    },
+    run: async (args, context) =>
+      (await carryOut(context, planSetting(args, inspect(args, context)))) ? 'Updated' : 'Already set',
   }),
   default_config: defineFunction({
     doc: 'Where values are kept: /etc/sysctl.d/99-salt.conf under systemd, and else /etc/sysctl.conf.',
-    args: z.object({}),
     run: (_, { host }) => defaultConfig(host.files),
   }),
 };

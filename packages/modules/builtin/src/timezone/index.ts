@@ -5,22 +5,21 @@ import {
   defineState,
   type FileReader,
   isFile,
-  type Module,
+  perform,
   queryOrFail,
   readTextFile,
   type Step,
-  saveSystemFile,
-  withLines,
+  type Steps,
+  settled,
+  step,
+  stepsIn,
+  type TextFile,
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 
-const [ZONES, LOCALTIME, NAME_FILE, ADJTIME] = [
-  '/usr/share/zoneinfo',
-  '/etc/localtime',
-  '/etc/timezone',
-  '/etc/adjtime',
-];
+const ZONES = '/usr/share/zoneinfo';
+const [LOCALTIME, NAME_FILE, ADJTIME] = ['/etc/localtime', '/etc/timezone', '/etc/adjtime'];
 /** What hwclock takes a missing /etc/adjtime for. */
 const NO_DRIFT = ['0.0 0 0.0', '0'];
 
@@ -45,96 +44,67 @@ function isZone(files: FileReader, zone: string): boolean {
   return isInForce === true && (recordedZone(files) ?? zone) === zone;
 }
 
-const clockOf = (files: FileReader): Clock =>
-  readTextFile(files, ADJTIME).lines[2]?.text.trim() === 'LOCAL' ? 'localtime' : 'UTC';
+const clockIn = (adjtime: TextFile): Clock => (adjtime.lines[2]?.text.trim() === 'LOCAL' ? 'localtime' : 'UTC');
 
 const missingZone = (files: FileReader, zone: string): string | undefined =>
   isFile(files, `${ZONES}/${zone}`) ? undefined : `Zone does not exist: ${ZONES}/${zone}`;
 
 /** These are the files that `timedatectl` changes too, and systemd watches the link. */
-function setZone(zone: string, context: Context): void {
-  const { files } = context.host;
-  files.makeSymlink(LOCALTIME, `${ZONES}/${zone}`);
-  if (isFile(files, NAME_FILE)) saveSystemFile({ rewrite: withLines(readTextFile(files, NAME_FILE), [zone]) }, context);
-}
+const setZone = (zone: string, nameFile: TextFile): Steps => [
+  step.symlink(LOCALTIME, `${ZONES}/${zone}`),
+  nameFile.bytes && step.edit(nameFile, [zone]),
+];
 
-function setClock(clock: Clock, context: Context): void {
-  const file = readTextFile(context.host.files, ADJTIME);
-  const drift = NO_DRIFT.map((line, at) => file.lines[at] ?? line);
-  saveSystemFile({ rewrite: withLines(file, [...drift, clock === 'UTC' ? clock : 'LOCAL']) }, context);
-}
+const setClock = (clock: Clock, adjtime: TextFile): Step =>
+  step.edit(adjtime, [...NO_DRIFT.map((line, at) => adjtime.lines[at] ?? line), clock === 'UTC' ? clock : 'LOCAL']);
 
-interface TimeStep extends Step {
-  readonly zone?: string;
-  readonly clock?: Clock;
-}
-
-export const states: Module['states'] = {
+export const states = {
   system: defineState({
     doc: "Sets the machine's time zone, and whether its hardware clock is taken to run in UTC.",
+    examples: ['Europe/Lisbon:\n  timezone.system: []'],
     args: z.object({ name: zoneArg, utc: arg.flag.default(true).describe('The hardware clock runs in UTC.') }),
     inspect: ({ name }, { host: { files } }) => ({
-      isSet: isZone(files, name),
-      clock: clockOf(files),
+      setsZone: !isZone(files, name),
+      nameFile: readTextFile(files, NAME_FILE),
+      adjtime: readTextFile(files, ADJTIME),
       unmet: missingZone(files, name),
     }),
-    plan({ name, utc }, { isSet, clock, unmet }) {
-      const [wanted, shown]: [Clock, string] = utc ? ['UTC', 'True'] : ['localtime', 'False'];
-      if (isSet && clock === wanted) {
-        const comment = `Timezone ${name} already set, UTC already set to ${name}`;
-        return { steps: [], would: comment, did: comment };
-      }
-      const parts = [
-        {
-          step: { zone: name, changes: { timezone: name } },
-          would: `Timezone ${name} needs to be set`,
-          did: `Set timezone ${name}`,
-        },
-        {
-          step: { clock: wanted, changes: { utc } },
-          would: `UTC needs to be set to ${shown}`,
-          did: `Set UTC to ${shown}`,
-        },
-      ].filter((_, at) => (at === 0 ? !isSet : clock !== wanted));
-      const steps = parts.map(({ step }): TimeStep => ({ ...step, preview: {} }));
+    plan({ name, utc }, { setsZone, nameFile, adjtime, unmet }) {
+      const [clock, shown]: [Clock, string] = utc ? ['UTC', 'True'] : ['localtime', 'False'];
+      const setsClock = clockIn(adjtime) !== clock;
+      if (!setsZone && !setsClock) return settled(`Timezone ${name} already set, UTC already set to ${name}`);
+      const say = (ofZone: string, ofClock: string): string =>
+        [setsZone && ofZone, setsClock && ofClock].filter(Boolean).join(', ');
+      const zoneSteps = setsZone ? [...setZone(name, nameFile), { changes: { timezone: name }, preview: {} }] : [];
       return {
-        steps,
-        would: parts.map(({ would }) => would).join(', '),
-        did: parts.map(({ did }) => did).join(', '),
+        steps: stepsIn([...zoneSteps, setsClock && { ...setClock(clock, adjtime), changes: { utc }, preview: {} }]),
+        would: say(`Timezone ${name} needs to be set`, `UTC needs to be set to ${shown}`),
+        did: say(`Set timezone ${name}`, `Set UTC to ${shown}`),
         unmet,
       };
-    },
-    apply({ zone, clock }: TimeStep, context) {
-      if (zone) setZone(zone, context);
-      if (clock) setClock(clock, context);
     },
   }),
 };
 
 const askDate = async ({ host }: Context, format: string): Promise<string> =>
   (await queryOrFail(host.commands, ['date', format])).trim();
-const args = z.object({});
 
-export const functions: Module['functions'] = {
+export const functions = {
   get_zone: defineFunction({
     doc: "The name of the machine's time zone.",
-    args,
     run: (_, { host: { files } }) => linkedZone(files) ?? recordedZone(files) ?? 'UTC',
   }),
   get_zonecode: defineFunction({
     doc: 'The abbreviation of the time zone, such as WET.',
-    args,
     run: (_, context) => askDate(context, '+%Z'),
   }),
   get_offset: defineFunction({
     doc: 'The offset from UTC, such as +0100.',
-    args,
     run: (_, context) => askDate(context, '+%z'),
   }),
   get_hwclock: defineFunction({
     doc: 'What the hardware clock runs in: UTC or localtime.',
-    args,
-    run: (_, { host }) => clockOf(host.files),
+    run: (_, { host }) => clockIn(readTextFile(host.files, ADJTIME)),
   }),
   zone_compare: defineFunction({
     doc: "Whether this is the machine's time zone.",
@@ -143,20 +113,18 @@ export const functions: Module['functions'] = {
   }),
   set_zone: defineFunction({
     doc: "Sets the machine's time zone.",
+    examples: ["salt '*' timezone.set_zone Europe/Lisbon"],
     args: z.object({ timezone: zoneArg }),
     run({ timezone }, context) {
       const missing = missingZone(context.host.files, timezone);
       if (missing) throw new UserError(missing);
-      setZone(timezone, context);
-      return true;
+      return perform(context, setZone(timezone, readTextFile(context.host.files, NAME_FILE))).then(() => true);
     },
   }),
   set_hwclock: defineFunction({
     doc: 'Records in /etc/adjtime what the hardware clock runs in.',
     args: z.object({ clock: z.enum(['UTC', 'localtime'], 'must be UTC or localtime').describe('UTC or localtime.') }),
-    run({ clock }, context) {
-      setClock(clock, context);
-      return true;
-    },
+    run: ({ clock }, context) =>
+      perform(context, [setClock(clock, readTextFile(context.host.files, ADJTIME))]).then(() => true),
   }),
 };

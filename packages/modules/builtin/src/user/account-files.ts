@@ -1,5 +1,4 @@
-import type { FileReader, ReadOnlyHost } from '@saltern/kit';
-import { linesOf, queryOrFail } from '@saltern/kit';
+import { type FileReader, linesOf, queryOrFail, type ReadOnlyHost } from '@saltern/kit';
 import { requireNameService } from './name-service.ts';
 
 const isEntry = (line: string): boolean => /^[^#+\s:-][^:]*:/.test(line);

@@ -1,9 +1,9 @@
-import { arg, type ReadOnlyHost } from '@saltern/kit';
+import { arg, type ReadOnlyHost, type Step } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { formatGecos } from './info.ts';
 import { accountName, fieldArg, localArg, namesIfGiven } from './names.ts';
-import { type AccountCommand, option, toggle } from './tools.ts';
+import { option, toggle, tool } from './tools.ts';
 
 export const gecosPartArg = fieldArg
   .refine((text) => !text.includes(','), "must not hold ',', which separates the parts of the comment field")
@@ -33,33 +33,29 @@ export const newUserArgs = z.object({
   local: localArg,
 });
 
-export function addUser(user: z.output<typeof newUserArgs>): AccountCommand {
+export function addUser(user: z.output<typeof newUserArgs>): Step {
   const ownGroup = user.usergroup === undefined ? [] : [user.usergroup ? '-U' : '-N'];
-  return {
-    argv: [
-      'useradd',
-      ...option('-u', user.uid),
-      ...toggle('-o', !user.unique && user.uid !== undefined),
-      ...(user.gid === undefined ? ownGroup : ['-g', user.gid]),
-      ...option('-G', user.groups?.join(',') || undefined),
-      ...option('-d', user.home || undefined),
-      ...option('-s', user.shell || undefined),
-      ...option('-c', formatGecos(user) || undefined),
-      user.createhome ? '-m' : '-M',
-      ...toggle('-l', user.nologinit),
-      ...toggle('-r', user.system),
-      '--',
-      user.name,
-    ],
-  };
+  return tool([
+    'useradd',
+    ...option('-u', user.uid),
+    ...toggle('-o', !user.unique && user.uid !== undefined),
+    ...(user.gid === undefined ? ownGroup : ['-g', user.gid]),
+    ...option('-G', user.groups?.join(',') || undefined),
+    ...option('-d', user.home || undefined),
+    ...option('-s', user.shell || undefined),
+    ...option('-c', formatGecos(user) || undefined),
+    user.createhome ? '-m' : '-M',
+    ...toggle('-l', user.nologinit),
+    ...toggle('-r', user.system),
+    '--',
+    user.name,
+  ]);
 }
 
-export const modifyUser = (name: string, options: readonly string[]): AccountCommand => ({
-  argv: ['usermod', ...options, '--', name],
-});
+export const modifyUser = (name: string, options: readonly string[]): Step => tool(['usermod', ...options, '--', name]);
 
 /** A system account's home is often `/` or /usr/sbin, which `userdel -r -f` removes whoever owns it. */
-export function refuseSystemHome({ accounts, files }: ReadOnlyHost, name: string): void {
+function refuseSystemHome({ accounts, files }: ReadOnlyHost, name: string): void {
   const user = accounts.user(name);
   const owner = user && files.status(user.home)?.uid;
   if (user === undefined || owner === undefined || owner === user.uid) return;
@@ -75,6 +71,12 @@ export function refusePlantedHome({ files }: ReadOnlyHost, home: string | undefi
   }
 }
 
-export const deleteUser = (name: string, removeFiles: boolean, force: boolean): AccountCommand => ({
-  argv: ['userdel', ...toggle('-r', removeFiles), ...toggle('-f', force), '--', name],
-});
+export const forceArg = arg.flag.default(false).describe('Remove the user even while logged in.');
+
+export function refuseToPurge(host: ReadOnlyHost, name: string, force: boolean): void {
+  refusePlantedHome(host, host.accounts.user(name)?.home);
+  if (force) refuseSystemHome(host, name);
+}
+
+export const deleteUser = (name: string, removeFiles: boolean, force: boolean): Step =>
+  tool(['userdel', ...toggle('-r', removeFiles), ...toggle('-f', force), '--', name]);

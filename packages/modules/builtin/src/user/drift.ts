@@ -1,10 +1,10 @@
-import { arg, argsInOrder } from '@saltern/kit';
+import { arg, argsInOrder, type Step } from '@saltern/kit';
 import type * as z from 'zod';
 import * as shadow from '../shadow/entry.ts';
 import { modifyUser, newUserArgs } from './arguments.ts';
 import { formatGecos, GECOS_FIELDS, type UserInfo } from './info.ts';
 import { accountNames, sortedNames } from './names.ts';
-import { type AccountCommand, option, toggle } from './tools.ts';
+import { option, toggle } from './tools.ts';
 
 export const HIDDEN_HASH = 'XXX-REDACTED-XXX';
 
@@ -129,12 +129,12 @@ export function driftOf(args: PresentArgs, facts: UserFacts, user: UserInfo): Dr
 }
 
 /** The ages come last, since setting a password also sets the day of its last change. */
-export function passwordCommands(args: PresentArgs, hash: string | undefined): AccountCommand[] {
+export function passwordSteps(args: PresentArgs, hash: string | undefined): Step[] {
   const setting = hash === '' ? shadow.deletePassword(args.name) : shadow.setHash(args.name, hash ?? '');
   return [...(hash === undefined ? [] : [setting]), ...shadow.setAges(args.name, args)];
 }
 
-export function repairCommands(args: PresentArgs, facts: UserFacts, drift: Drift): AccountCommand[] {
+export function repairSteps(args: PresentArgs, facts: UserFacts, drift: Drift): Step[] {
   const options = [
     ...option('-u', drift.uid),
     ...toggle('-o', drift.uid !== undefined && !args.unique),
@@ -149,6 +149,6 @@ export function repairCommands(args: PresentArgs, facts: UserFacts, drift: Drift
   return [
     ...(options.length > 0 ? [modifyUser(args.name, options)] : []),
     ...(drift.password_lock === undefined ? [] : [shadow.setLock(args.name, drift.password_lock)]),
-    ...(setsHash || shadow.AGE_NAMES.some((age) => age in drift) ? passwordCommands(args, hash) : []),
+    ...(setsHash || shadow.AGE_NAMES.some((age) => age in drift) ? passwordSteps(args, hash) : []),
   ];
 }

@@ -1,24 +1,16 @@
-import {
-  arg,
-  argsInOrder,
-  type Context,
-  defineFunction,
-  type FunctionDefinition,
-  type Module,
-  rootArg as root,
-} from '@saltern/kit';
+import { arg, argsInOrder, type Context, defineFunction, type FunctionDefinition, rootArg as root } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
-import { forceArg } from './absent.ts';
 import { listedNames } from './account-files.ts';
 import {
   addUser,
   deleteUser,
+  forceArg,
   gecosPartArg,
   modifyUser,
   newUserArgs,
   refusePlantedHome,
-  refuseSystemHome,
+  refuseToPurge,
   userNameArg,
 } from './arguments.ts';
 import { formatGecos, GECOS_FIELDS, type Gecos, type UserInfo, userInfo } from './info.ts';
@@ -49,9 +41,10 @@ function gecosSetter(field: keyof Gecos): FunctionDefinition {
   });
 }
 
-export const functions: Module['functions'] = takingRoot({
+export const functions = takingRoot({
   info: defineFunction({
     doc: "The user's ids, groups, home, shell and comment field; an empty mapping for an unknown user.",
+    examples: ["salt '*' user.info kim"],
     args: lookupArgs,
     run: async ({ name }, { host }) => (await userInfo(host, name)) ?? {},
   }),
@@ -69,7 +62,6 @@ export const functions: Module['functions'] = takingRoot({
   }),
   list_users: defineFunction({
     doc: 'The sorted names of all users.',
-    args: z.object({}),
     run: async (_, { host }) => sortedNames(await listedNames(host, 'passwd')),
   }),
   list_groups: defineFunction({
@@ -84,6 +76,7 @@ export const functions: Module['functions'] = takingRoot({
   }),
   add: defineFunction({
     doc: 'Creates a user, and returns whether that worked.',
+    examples: ["salt '*' user.add kim shell=/bin/bash groups=adm"],
     args: argsInOrder(
       `name uid gid groups home shell unique system ${GECOS_FIELDS.join(' ')} createhome loginclass nologinit root`,
       { ...newUserArgs.shape, root },
@@ -102,8 +95,7 @@ export const functions: Module['functions'] = takingRoot({
       local: localArg,
     }),
     run({ name, remove, force }, context) {
-      if (remove) refusePlantedHome(context.host, context.host.accounts.user(name)?.home);
-      if (remove && force) refuseSystemHome(context.host, name);
+      if (remove) refuseToPurge(context.host, name, force);
       return succeeds(context, deleteUser(name, remove, force));
     },
   }),

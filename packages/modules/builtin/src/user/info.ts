@@ -1,5 +1,4 @@
-import type { ReadOnlyHost, UserAccount } from '@saltern/kit';
-import { queryOrFail } from '@saltern/kit';
+import { queryOrFail, type ReadOnlyHost, type UserAccount } from '@saltern/kit';
 import { localEntries, passwordField } from './account-files.ts';
 import { findUser } from './name-service.ts';
 import { sortedNames } from './names.ts';

@@ -1,5 +1,4 @@
-import type { GroupAccount, ReadOnlyHost, UserAccount } from '@saltern/kit';
-import { isDirectory, isFile } from '@saltern/kit';
+import { type GroupAccount, isDirectory, isFile, type ReadOnlyHost, type UserAccount } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 
 type Database = 'passwd' | 'group';

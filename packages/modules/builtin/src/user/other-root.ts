@@ -1,12 +1,13 @@
 import { openAccounts } from '@saltern/host';
-import type { FunctionDefinition, Host } from '@saltern/kit';
-import { isFile, rootArg } from '@saltern/kit';
+import { type FunctionDefinition, type Host, isFile, rootArg } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 
 /** As much of another system as the functions for accounts use: its files to read, and shadow-utils' `--root`. */
-function hostAt({ files, commands }: Host, root: string): Host {
+function hostAt(host: Host, root: string): Host {
+  const { files, commands } = host;
   if (!isFile(files, `${root}/etc/passwd`)) throw new UserError(`The root '${root}' has no /etc/passwd`);
   return {
+    ...host,
     accounts: openAccounts(`${root}/etc/passwd`, `${root}/etc/group`, false),
     files: {
       ...files,

@@ -1,13 +1,14 @@
 import { dirname } from 'node:path';
 import {
   type Applied,
-  type Context,
   defineState,
-  makeFolders,
   type Plan,
+  type ReadContext,
   type ReadOnlyHost,
   refused,
+  type Step,
   settled,
+  step,
 } from '@saltern/kit';
 import { equals, type LooseRecord, str, toValue, UserError } from '@saltern/values';
 import { AGE_NAMES, shadowEntry } from '../shadow/entry.ts';
@@ -19,26 +20,17 @@ import {
   HIDDEN_HASH,
   listedGroups,
   type PresentArgs,
-  passwordCommands,
+  passwordSteps,
   presentArgs,
-  repairCommands,
+  repairSteps,
   type UserFacts,
   wantedHash,
 } from './drift.ts';
 import { localGroupsOf, type UserInfo, userInfo } from './info.ts';
-import { type AccountCommand, failure, firstComplaint } from './tools.ts';
+import { failure } from './tools.ts';
 
 /** Debian's home for accounts that are to have none. */
 const NO_HOME = '/nonexistent';
-
-interface UserStep {
-  readonly name: string;
-  readonly commands: readonly AccountCommand[];
-  /** What a new user's changes list besides `user.info`. */
-  readonly created?: LooseRecord;
-  readonly missingHome?: string;
-  readonly changes?: undefined;
-}
 
 function primaryGroup({ gid, usergroup, groups, name }: PresentArgs, { accounts }: ReadOnlyHost): UserFacts['primary'] {
   if (gid !== undefined) return { name: gid, gid: /^\d+$/.test(gid) ? Number(gid) : accounts.group(gid)?.gid };
@@ -58,7 +50,7 @@ async function hashOf(
   return password;
 }
 
-async function inspect(args: PresentArgs, host: ReadOnlyHost): Promise<UserFacts> {
+async function inspect(args: PresentArgs, { host }: ReadContext): Promise<UserFacts> {
   const user = await userInfo(host, args.name);
   const shadow = user && host.files.mayAccess('/etc/shadow', 'read') ? shadowEntry(host.files, args.name) : undefined;
   const exists = (group: string): boolean => host.accounts.group(group) !== undefined;
@@ -81,23 +73,17 @@ async function inspect(args: PresentArgs, host: ReadOnlyHost): Promise<UserFacts
   };
 }
 
-function planCreation(args: PresentArgs, facts: UserFacts): Plan<UserStep> {
+function planCreation(args: PresentArgs, facts: UserFacts): Plan<Step> {
   const { name } = args;
   const hash = wantedHash(args, facts, '!');
   const listed = listedGroups(args, facts);
   // As in Salt, a list of nothing but the primary group does not put the user among that group's members.
   const groups = listed.join() === facts.primaryName ? [] : listed;
-  const commands = [
+  const steps = [
     addUser({ ...args, gid: facts.primary?.name, groups }),
-    ...passwordCommands(args, hash === '!' ? undefined : hash),
+    ...passwordSteps(args, hash === '!' ? undefined : hash),
   ];
-  const password = args.empty_password ? '' : facts.hash && HIDDEN_HASH;
-  const created = { password, ...Object.fromEntries(AGE_NAMES.map((age) => [age, args[age]])) };
-  return {
-    steps: [{ name, commands, created }],
-    would: `User ${name} set to be added`,
-    did: `New user ${name} created`,
-  };
+  return { steps, would: `User ${name} set to be added`, did: `New user ${name} created` };
 }
 
 function forbiddenChanges(args: PresentArgs, user: UserInfo, drift: Drift): string[] {
@@ -110,7 +96,7 @@ function forbiddenChanges(args: PresentArgs, user: UserInfo, drift: Drift): stri
     );
 }
 
-function planRepair(args: PresentArgs, facts: UserFacts, user: UserInfo): Plan<UserStep> {
+function planRepair(args: PresentArgs, facts: UserFacts, user: UserInfo): Plan<Step> {
   const { name } = args;
   const drift = driftOf(args, facts, user);
   const lines = Object.entries(drift).map(([key, value]) => `${key}: ${str(value)}\n`);
@@ -122,52 +108,56 @@ function planRepair(args: PresentArgs, facts: UserFacts, user: UserInfo): Plan<U
       `Encountered error checking for needed changes. Additional info follows:\n\n${forbidden.join('\n')}`,
     );
   }
-  const commands = repairCommands(args, facts, drift);
+  const [steps, home] = [repairSteps(args, facts, drift), facts.missingHome];
+  const owner = { uid: args.uid ?? user.uid, gid: facts.primary?.gid ?? user.gid };
   return {
-    steps: [{ name, commands, missingHome: facts.missingHome }],
+    steps: home ? [...steps, step.folder(dirname(home)), step.folder(home, owner)] : steps,
     would: `The following user attributes are set to be changed:\n${lines.join('')}`,
     // As in Salt, making a missing home folder is no change of the account.
-    did: commands.length > 0 ? `Updated user ${name}` : upToDate,
+    did: steps.length > 0 ? `Updated user ${name}` : upToDate,
   };
 }
 
-export function planUser(args: PresentArgs, facts: UserFacts): Plan<UserStep> {
+function planUser(args: PresentArgs, facts: UserFacts): Plan<Step> {
   const plan = facts.user ? planRepair(args, facts, facts.user) : planCreation(args, facts);
   if (facts.missingGroups.length === 0) return plan;
   return { ...plan, unmet: `The following group(s) are not present: ${facts.missingGroups.join(',')}` };
 }
 
-async function create({ name, commands, created }: UserStep, context: Context): Promise<Applied> {
-  const complaint = await firstComplaint(context, commands);
-  const user = await userInfo(context.host, name);
-  if (complaint === undefined) return { changes: { ...user, ...created } };
+async function concludeCreation(
+  args: PresentArgs,
+  host: ReadOnlyHost,
+  { hash }: UserFacts,
+  complaint?: string,
+): Promise<Applied> {
+  const [{ name }, user] = [args, await userInfo(host, args.name)];
   const comment = user ? `User ${name} created but failed to set its password` : `Failed to create new user ${name}`;
-  return failure(comment, complaint, user);
+  if (complaint) return failure(comment, complaint, user);
+  const password = args.empty_password ? '' : hash && HIDDEN_HASH;
+  return { changes: { ...user, password, ...Object.fromEntries(AGE_NAMES.map((age) => [age, args[age]])) } };
 }
 
-async function repair({ name, commands, missingHome }: UserStep, context: Context): Promise<Applied> {
-  const { host } = context;
-  const look = async (): Promise<LooseRecord> => ({
-    ...(await userInfo(host, name)),
-    ...shadowEntry(host.files, name),
-  });
-  const before = await look();
-  const complaint = await firstComplaint(context, commands);
-  const changed = Object.entries(await look()).filter(([key, now]) => !equals(toValue(now), toValue(before[key])));
+async function concludeRepair(
+  { name }: PresentArgs,
+  host: ReadOnlyHost,
+  facts: UserFacts,
+  complaint?: string,
+): Promise<Applied> {
+  const before: LooseRecord = { ...facts.user, ...facts.shadow };
+  const after = { ...(await userInfo(host, name)), ...shadowEntry(host.files, name) };
+  const changed = Object.entries(after).filter(([key, now]) => !equals(toValue(now), toValue(before[key])));
   const changes = Object.fromEntries(changed.map(([key, now]) => [key, key === 'passwd' ? HIDDEN_HASH : now]));
-  if (complaint !== undefined) return failure(`Failed to update user ${name}: ${complaint}`, complaint, changes);
-  const user = host.accounts.user(name);
-  if (missingHome !== undefined && user !== undefined) {
-    makeFolders(host.files, dirname(missingHome));
-    makeFolders(host.files, missingHome, { uid: user.uid, gid: user.gid });
-  }
-  return { changes };
+  return complaint ? failure(`Failed to update user ${name}: ${complaint}`, complaint, changes) : { changes };
 }
 
-export const present = defineState({
+const present = defineState({
   doc: 'Creates a user, and keeps the ids, groups, home, shell, comment field and password that are given.',
+  examples: ['kim:\n  user.present:\n    - shell: /bin/bash\n    - groups: [adm]'],
   args: presentArgs,
-  inspect: (args, { host }) => inspect(args, host),
+  inspect,
   plan: planUser,
-  apply: (step, context) => (step.created ? create(step, context) : repair(step, context)),
+  conclude: (args, { host }, facts, { complaints }) =>
+    (facts.user ? concludeRepair : concludeCreation)(args, host, facts, complaints[0]),
 });
+
+export const states = { present };

@@ -1,40 +1,39 @@
-import { arg, type Context, defineFunction, type Module, textOf, withLines, wordArg } from '@saltern/kit';
+import { arg, attempt, type Context, defineFunction, textOf, wordArg } from '@saltern/kit';
 import { type LooseRecord, UserError } from '@saltern/values';
 import * as z from 'zod';
 import * as cron from './arguments.ts';
-import { readCrontab, writeCrontab } from './crontab.ts';
+import { crontab, editSteps } from './crontab.ts';
 import * as tables from './table.ts';
 
 const { userArg: user, commandArg: cmd, labelArgs } = cron;
 const { identifier } = labelArgs;
 
-const tableOf = async ({ host }: Context, owner: string): Promise<tables.CronTable> =>
-  tables.parseTable((await readCrontab(host, owner)).lines);
-
 async function change(
-  { host }: Context,
+  context: Context,
   owner: string,
   edit: (table: tables.CronTable) => tables.TableEdit,
 ): Promise<string> {
-  const file = await readCrontab(host, owner);
-  const { table, outcome } = edit(tables.parseTable(file.lines));
-  if (outcome === 'present' || outcome === 'absent') return outcome;
-  const complaint = await writeCrontab(host, owner, withLines(file, tables.tableLines(table)));
+  const tab = await crontab(context, owner);
+  const edited = edit(tab.table);
+  const complaint = await attempt(context, editSteps(tab, edited));
   if (complaint !== undefined) throw new UserError(complaint);
-  return outcome;
+  return edited.outcome;
 }
 
 function describeJob(job: tables.Job): LooseRecord {
-  const fields = Object.fromEntries(cron.FIELD_NAMES.map((field, at) => [field, job.schedule[at]]));
   const labels = { identifier: job.identifier ?? null, cmd: job.command, comment: job.comment ?? null };
-  return { ...(tables.isSpecial(job) ? { spec: job.schedule[0] } : fields), ...labels, commented: job.commented };
+  return {
+    ...(tables.isSpecial(job) ? { spec: job.schedule[0] } : cron.fieldsOf(job.schedule)),
+    ...labels,
+    commented: job.commented,
+  };
 }
 
 const listTab = defineFunction({
   doc: "A user's crontab: the lines above the managed part, and that part's jobs, special jobs and variables.",
   args: z.object({ user }),
   async run(args, context) {
-    const { own, entries } = await tableOf(context, args.user);
+    const { own, entries } = (await crontab(context, args.user)).table;
     const jobs = entries.flatMap(({ job }) => job ?? []);
     return {
       pre: own.map((line) => textOf(line).toWellFormed()),
@@ -67,7 +66,7 @@ const removeJob = defineFunction({
   },
 });
 
-export const functions: Module['functions'] = {
+export const functions = {
   list_tab: listTab,
   ls: listTab,
   rm_job: removeJob,
@@ -82,14 +81,15 @@ export const functions: Module['functions'] = {
   }),
   raw_cron: defineFunction({
     doc: "The text of a user's crontab.",
+    examples: ["salt '*' cron.raw_cron root"],
     args: z.object({ user }),
-    run: async (args, { host }) => (await readCrontab(host, args.user)).body.toWellFormed(),
+    run: async (args, context) => (await crontab(context, args.user)).file.body.toWellFormed(),
   }),
   get_entry: defineFunction({
     doc: 'The job with this identifier or command, or False.',
     args: z.object({ user, identifier, cmd: arg.text.optional().describe('The command.') }),
     async run(args, context) {
-      const jobs = (await tableOf(context, args.user)).entries.flatMap(({ job }) => job ?? []);
+      const jobs = (await crontab(context, args.user)).table.entries.flatMap(({ job }) => job ?? []);
       const found = jobs.find((job) =>
         args.identifier ? job.identifier === args.identifier : job.command === args.cmd,
       );
@@ -98,6 +98,7 @@ export const functions: Module['functions'] = {
   }),
   set_job: defineFunction({
     doc: 'Sets a job. Returns `new`, `updated` or `present`.',
+    examples: ["salt '*' cron.set_job root minute=0 hour=3 cmd=/usr/local/bin/backup"],
     args: z.object({ user, ...cron.scheduleArgs, cmd, ...labelArgs }),
     run: (args, context) =>
       change(context, args.user, (table) => {

@@ -1,14 +1,13 @@
-import { arg, type Context, changesFile, defineFunction, type Module, readTextFile, runOrFail } from '@saltern/kit';
+import { arg, type Context, defineFunction, perform, readTextFile, type Steps, step } from '@saltern/kit';
 import type { Loose } from '@saltern/values';
 import * as z from 'zod';
-import { applyMountStep, type MountStep } from './actions.ts';
 import { activeMounts, activeSwaps, mountAt, mountDetails, realDevice } from './active.ts';
 import * as fstab from './fstab.ts';
-import { type Mount, optionsForFstab } from './passwords.ts';
+import { optionsForFstab } from './passwords.ts';
+import { mount, remount } from './steps.ts';
 
-const { mountPointArg: name, configArg: config, optionsArg: opts } = fstab;
+const { mountPointArg: name, configArg: config, optionsArg: opts, userArg: user } = fstab;
 const device = fstab.fieldArg.describe('What is mounted.');
-const user = arg.text.optional().describe('The user that runs the command.');
 const util = arg.unsupported('only mount and umount are used', 'mount');
 const mountArgs = z.object({
   name,
@@ -19,14 +18,12 @@ const mountArgs = z.object({
   user,
 });
 
-const perform = (context: Context, step: MountStep): Promise<true> => applyMountStep(step, context).then(() => true);
+const succeed = (context: Context, ...steps: Steps): Promise<true> => perform(context, steps).then(() => true);
 
-const mountWith = (context: Context, args: Mount & { mkmnt: boolean; user?: string }): Promise<true> =>
-  perform(context, { folder: args.mkmnt ? args.name : undefined, mount: args, user: args.user });
-
-export const functions: Module['functions'] = {
+export const functions = {
   active: defineFunction({
     doc: 'The device, type and options of each mount point.',
+    examples: ["salt '*' mount.active"],
     args: z.object({
       extended: arg.flag.default(false).describe('Add ids, the root, and the options of the file system itself.'),
     }),
@@ -39,14 +36,13 @@ export const functions: Module['functions'] = {
   }),
   swaps: defineFunction({
     doc: 'The swap areas that are on.',
-    args: z.object({}),
     run: (_, { host }) => Object.fromEntries(activeSwaps(host.files)),
   }),
   fstab: defineFunction({
     doc: 'The entries of fstab, by mount point.',
     args: z.object({ config }),
     run(args, { host }) {
-      const entries = readTextFile(host.files, args.config).lines.flatMap(({ text }) => fstab.parseEntry(text) ?? []);
+      const entries = fstab.entriesIn(readTextFile(host.files, args.config));
       return Object.fromEntries(
         entries.map(({ name: point, pass_num, ...rest }) => [
           point,
@@ -57,19 +53,21 @@ export const functions: Module['functions'] = {
   }),
   mount: defineFunction({
     doc: 'Mounts a file system.',
+    examples: ["salt '*' mount.mount /srv /dev/sdb1 mkmnt=True"],
     args: mountArgs.extend({
       device: device.optional().describe('What is mounted; by default what fstab lists there.'),
       util,
     }),
-    run: (args, context) => mountWith(context, args),
+    run: (args, context) => succeed(context, mount(args, { makesFolder: args.mkmnt })),
   }),
   remount: defineFunction({
     doc: 'Mounts a file system again with these options, or for the first time.',
     args: mountArgs,
     run: (args, context) =>
-      mountAt(context.host.files, args.name)
-        ? perform(context, { remount: args, user: args.user })
-        : mountWith(context, args),
+      succeed(
+        context,
+        mountAt(context.host.files, args.name) ? remount(args) : mount(args, { makesFolder: args.mkmnt }),
+      ),
   }),
   umount: defineFunction({
     doc: 'Unmounts a file system.',
@@ -80,11 +78,11 @@ export const functions: Module['functions'] = {
       util,
       lazy: arg.flag.default(false).describe('Detach it now, and let go of it once nothing uses it.'),
     }),
-    async run(args, { host: { files, commands } }) {
+    run(args, context) {
+      const { files } = context.host;
       if (!mountAt(files, args.name)) return `${args.name} does not have anything mounted`;
       const target = args.device === undefined ? files.realPath(args.name) : realDevice(files, args.device);
-      await runOrFail(commands, ['umount', ...(args.lazy ? ['-l'] : []), '--', target], { user: args.user });
-      return true;
+      return succeed(context, step.run(['umount', ...(args.lazy ? ['-l'] : []), '--', target], { user: args.user }));
     },
   }),
   set_fstab: defineFunction({
@@ -102,20 +100,18 @@ export const functions: Module['functions'] = {
       not_change: arg.flag.default(false).describe('Leave an entry that exists as it is.'),
     }),
     async run(args, context) {
-      const { opts: listed, file: privateFile } = optionsForFstab(context, args);
+      const { opts: listed, hiding } = optionsForFstab(context, args);
       const file = readTextFile(context.host.files, args.config);
-      const { outcome, rewrite } = fstab.setEntry(file, { ...args, opts: listed }, args.match_on);
+      const { outcome, edit } = fstab.setEntry(file, { ...args, opts: listed }, args.match_on);
       if (outcome === 'change' && args.not_change) return 'present';
-      if (!args.test) await perform(context, { privateFile, rewrite });
+      if (!args.test) await perform(context, [...hiding, edit]);
       return outcome;
     },
   }),
   rm_fstab: defineFunction({
     doc: 'Removes an entry from fstab.',
     args: z.object({ name: fstab.fieldArg.describe('The mount point.'), device, config }),
-    run(args, context) {
-      const rewrite = fstab.withoutEntry(readTextFile(context.host.files, args.config), args.name, args.device);
-      return !changesFile(rewrite) || perform(context, { rewrite });
-    },
+    run: (args, context) =>
+      succeed(context, fstab.removeEntry(readTextFile(context.host.files, args.config), args.name, args.device)),
   }),
 };

@@ -1,4 +1,4 @@
-import { arg, defineFunction, type FunctionDefinition, type Module, wordArg } from '@saltern/kit';
+import { arg, defineFunction, type FunctionDefinition, perform, wordArg } from '@saltern/kit';
 import { splitShellWords } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -19,11 +19,12 @@ function changer<Schema extends z.ZodObject>(
   return defineFunction({
     doc,
     args,
-    run: (parsed, context) => firewall.change(context, parsed as firewall.Table, words(parsed)).then(() => true),
+    run: (parsed, context) =>
+      perform(context, [firewall.change(parsed as firewall.Table, words(parsed))]).then(() => true),
   });
 }
 
-export const functions: Module['functions'] = {
+export const functions = {
   append: changer('Adds a rule at the end of a chain.', ruleArgs, (args) => ['-A', args.chain, ...args.rule]),
   insert: changer('Adds a rule at a place in a chain.', z.object({ table, chain, position, rule, family }), (args) => [
     '-I',
@@ -55,6 +56,7 @@ export const functions: Module['functions'] = {
   }),
   check: defineFunction({
     doc: 'Whether a chain has a rule.',
+    examples: ["salt '*' iptables.check filter INPUT rule='-p tcp --dport 22 -j ACCEPT'"],
     args: ruleArgs,
     run: (args, { host }) => firewall.hasRule(host, args, args.chain, args.rule),
   }),
@@ -87,6 +89,9 @@ export const functions: Module['functions'] = {
   save: defineFunction({
     doc: 'Saves all rules to a file.',
     args: z.object({ filename: arg.text.optional().describe("The file; by default the system's usual one."), family }),
-    run: (args, context) => firewall.saveRules(context, args, args.filename),
+    async run(args, context) {
+      await perform(context, [firewall.saveRules(args, args.filename)]);
+      return `Wrote 1 lines to "${firewall.savedPath(context.host, args, args.filename)}"`;
+    },
   }),
 };

@@ -1,4 +1,4 @@
-import { arg, type Context, changesFile, defineFunction, type Module, withLines } from '@saltern/kit';
+import { arg, type Context, changesFile, defineFunction, withLines } from '@saltern/kit';
 import type { Value } from '@saltern/values';
 import * as z from 'zod';
 import { IniDocument } from './document.ts';
@@ -26,7 +26,7 @@ async function withDocument<T>(
   return result;
 }
 
-export const functions: Module['functions'] = {
+export const functions = {
   get_ini: defineFunction({
     doc: 'The options of every section.',
     args: z.object({ file_name, ...formatArgs }),
@@ -44,6 +44,7 @@ export const functions: Module['functions'] = {
   }),
   get_option: defineFunction({
     doc: 'The value of an option, or None.',
+    examples: ["salt '*' ini.get_option /etc/app.ini server port"],
     args: optionArgs,
     run: (args, context) =>
       withDocument(context, args, (ini) => ini.options(args.section || undefined).get(args.option)),

@@ -1,10 +1,10 @@
-import { arg, defineFunction, type FunctionDefinition, type Module } from '@saltern/kit';
+import { arg, defineFunction, type FunctionDefinition, type Step } from '@saltern/kit';
 import * as z from 'zod';
 import { localEntries } from '../user/account-files.ts';
 import { userNameArg } from '../user/arguments.ts';
 import { fieldArg, sortedNames } from '../user/names.ts';
 import { takingRoot } from '../user/other-root.ts';
-import { type AccountCommand, succeeds } from '../user/tools.ts';
+import { succeeds } from '../user/tools.ts';
 import { AGE_NAMES, AGES, type Age, deletePassword, setAges, setHash, setLock, shadowEntry } from './entry.ts';
 import { hashPassword } from './hashing.ts';
 
@@ -20,7 +20,7 @@ function ageSetter(age: Age): FunctionDefinition {
   });
 }
 
-function action(doc: string, command: (user: string) => AccountCommand): FunctionDefinition {
+function action(doc: string, command: (user: string) => Step): FunctionDefinition {
   return defineFunction({ doc, args: userArgs, run: ({ name }, context) => succeeds(context, command(name)) });
 }
 
@@ -28,12 +28,12 @@ const ofAccounts = takingRoot({
   ...Object.fromEntries(AGE_NAMES.map((age) => [`set_${age}`, ageSetter(age)])),
   info: defineFunction({
     doc: "The user's password hash and its ages. Every field is empty for an unknown user.",
+    examples: ["salt '*' shadow.info kim"],
     args: userArgs,
     run: ({ name }, { host }) => shadowEntry(host.files, name) ?? NO_ENTRY,
   }),
   list_users: defineFunction({
     doc: 'The sorted names in /etc/shadow.',
-    args: z.object({}),
     run: (_, { host }) => sortedNames(localEntries(host.files, 'shadow').map(([name = '']) => name)),
   }),
   set_password: defineFunction({
@@ -49,11 +49,10 @@ const ofAccounts = takingRoot({
   unlock_password: action("Unlocks the user's password.", (user) => setLock(user, false)),
 });
 
-export const functions: Module['functions'] = {
+export const functions = {
   ...ofAccounts,
   default_hash: defineFunction({
     doc: 'The hash of an account that has no password.',
-    args: z.object({}),
     run: () => '!',
   }),
   gen_password: defineFunction({

@@ -1,4 +1,4 @@
-import { arg, argsInOrder, defineFunction, type Module, rootArg as root } from '@saltern/kit';
+import { arg, argsInOrder, defineFunction, rootArg as root } from '@saltern/kit';
 import * as z from 'zod';
 import { listedNames } from '../user/account-files.ts';
 import { userNameArg } from '../user/arguments.ts';
@@ -6,16 +6,14 @@ import { findGroup } from '../user/name-service.ts';
 import { accountNames, localArg } from '../user/names.ts';
 import { takingRoot } from '../user/other-root.ts';
 import { succeeds } from '../user/tools.ts';
-import { absent, present } from './states.ts';
 import * as tools from './tools.ts';
 
 const memberArgs = tools.groupArgs.extend({ username: userNameArg });
 
-export const states: Module['states'] = { present, absent };
-
-export const functions: Module['functions'] = takingRoot({
+export const functions = takingRoot({
   info: defineFunction({
     doc: "The group's gid and members; an empty mapping for an unknown group.",
+    examples: ["salt '*' group.info adm"],
     args: z.object({ name: arg.text.describe("The group's name.") }),
     run: async ({ name }, { host }) => ((await findGroup(host, name)) && tools.groupInfo(host, name)) ?? {},
   }),
@@ -41,6 +39,7 @@ export const functions: Module['functions'] = takingRoot({
   }),
   adduser: defineFunction({
     doc: 'Makes a user a member of the group.',
+    examples: ["salt '*' group.adduser adm kim"],
     args: memberArgs,
     run: ({ name, username }, context) => succeeds(context, tools.addMember(name, username)),
   }),
