@@ -1,4 +1,15 @@
-import { type Applied, arg, argsInOrder, type Context, defineResource, defineState, isFile, type Plan, parseTextFile, REDACTED, type Step, settled, withLines } from '@saltern/kit';
+import {
+  arg,
+  argsInOrder,
+  defineResource,
+  defineState,
+  isFile,
+  type Plan,
+  parseTextFile,
+  REDACTED,
+  type Step,
+  settled,
+} from '@saltern/kit';
 import { unifiedDiff } from '@saltern/text';
 import * as z from 'zod';
 import { backUp } from '../file/managed/backups.ts';
@@ -14,18 +25,21 @@ const user = cron.userArg.default('root');
 
 type Named = Readonly<{ name: string; user: string }>;
 
-const notCommitted = (subject: string, owner: string): string => `${subject} for user ${owner} failed to commit with error \n`;
+const notCommitted = (subject: string, owner: string): string =>
+  `${subject} for user ${owner} failed to commit with error \n`;
 
 const commit = (kind: string, { name, user }: Named, tab: Crontab, edit: tables.TableEdit): Step[] =>
   editSteps(tab, edit, notCommitted(`${kind} ${name}`, user));
 
 function wordingFor(kind: string) {
-  const changed = (verb: string, where?: string) => ({ name, user }: Named) => ({
-    would: `${kind} ${name} is set to be ${verb}`,
-    did: `${kind} ${name} ${verb}${where ? ` ${where} ${user}'s crontab` : ''}`,
-    changes: { [user]: name },
-    preview: {},
-  });
+  const changed =
+    (verb: string, where?: string) =>
+    ({ name, user }: Named) => ({
+      would: `${kind} ${name} is set to be ${verb}`,
+      did: `${kind} ${name} ${verb}${where ? ` ${where} ${user}'s crontab` : ''}`,
+      changes: { [user]: name },
+      preview: {},
+    });
   return {
     kept: ({ name }: Named) => `${kind} ${name} already present`,
     created: (args: Named, { unmet }: Crontab) => ({ ...changed('added', 'to')(args), unmet }),
@@ -39,7 +53,10 @@ const { identifier, ...labels } = cron.labelArgs;
 const jobIdentity = { name: cron.commandArg, user, identifier };
 const jobAttributes = { ...cron.scheduleArgs, ...labels, special: cron.specialArg.optional() };
 
-function withJob(args: z.output<z.ZodObject<typeof jobIdentity & typeof jobAttributes>>, { table, draws }: Crontab & { draws: number[] }): tables.TableEdit {
+function withJob(
+  args: z.output<z.ZodObject<typeof jobIdentity & typeof jobAttributes>>,
+  { table, draws }: Crontab & { draws: number[] },
+): tables.TableEdit {
   const { name: command, identifier = command, special, comment, commented } = args;
   const current = tables.findJob(table, command, identifier)?.job?.schedule;
   const schedule = special ? [special] : cron.scheduleOf(args, current, draws);
@@ -49,22 +66,35 @@ function withJob(args: z.output<z.ZodObject<typeof jobIdentity & typeof jobAttri
 const { present, absent } = defineResource({
   noun: 'Cron job',
   docs: {
-    present: "Keeps a job in a user's crontab, below the line that marks the managed part. Its identifier is the command by default.",
+    present:
+      "Keeps a job in a user's crontab, below the line that marks the managed part. Its identifier is the command by default.",
     absent: "Removes a job from the managed part of a user's crontab.",
   },
-  examples: ['/usr/local/bin/backup:\n  cron.present:\n    - minute: random\n    - hour: 3', '/usr/local/bin/backup:\n  cron.absent: []'],
+  examples: [
+    '/usr/local/bin/backup:\n  cron.present:\n    - minute: random\n    - hour: 3',
+    '/usr/local/bin/backup:\n  cron.absent: []',
+  ],
   identity: jobIdentity,
   attributes: jobAttributes,
-  removalOptions: { special: cron.specialArg.optional().describe('Only if the job runs at this time, such as `@reboot`.') },
+  removalOptions: {
+    special: cron.specialArg.optional().describe('Only if the job runs at this time, such as `@reboot`.'),
+  },
   order: { present: `name user ${cron.FIELD_NAMES.join(' ')} comment commented identifier` },
   from: async (args, context) => ({ ...(await inspectCrontab(args, context)), draws: cron.drawForSchedule() }),
   read({ name, identifier = name }, { table }) {
     const { command, schedule, ...rest } = tables.findJob(table, name, identifier)?.job ?? {};
-    return schedule && { name: command, ...rest, ...(schedule.length === 1 ? { special: schedule[0] } : cron.fieldsOf(schedule)) };
+    return (
+      schedule && {
+        name: command,
+        ...rest,
+        ...(schedule.length === 1 ? { special: schedule[0] } : cron.fieldsOf(schedule)),
+      }
+    );
   },
   matches: (args, _, tab) => withJob(args, tab).outcome === 'present',
   create: (args, tab) => commit('Cron', args, tab, withJob(args, tab)),
-  remove: (args, _, tab) => commit('Cron', args, tab, tables.removeJob(tab.table, args.name, args.identifier ?? args.name, [args.special])),
+  remove: (args, _, tab) =>
+    commit('Cron', args, tab, tables.removeJob(tab.table, args.name, args.identifier ?? args.name, [args.special])),
   wording: wordingFor('Cron'),
 });
 
@@ -88,7 +118,7 @@ const { present: env_present, absent: env_absent } = defineResource({
 
 const file = defineState({
   doc: "Makes a file the whole of a user's crontab.",
-examples: ["salt://cron/deploy.crontab:\n  cron.file:\n    - user: deploy"],
+  examples: ['salt://cron/deploy.crontab:\n  cron.file:\n    - user: deploy'],
   args: argsInOrder('name source_hash source_hash_name user template context replace defaults backup', {
     backup: z
       .enum(['', 'minion', 'both'], 'must be minion')
@@ -104,18 +134,27 @@ examples: ["salt://cron/deploy.crontab:\n  cron.file:\n    - user: deploy"],
     const { body } = parseTextFile(args.name, await readSource(context, { ...args, source: args.name }, args.name));
     // A CR would become part of each command.
     const wanted = body.replaceAll('\r\n', '\n').replace(/(?<=[^\n])$/, '\n');
-    const stored = args.backup && SPOOLS.map((folder) => `${folder}/${args.user}`).find((path) => isFile(context.host.files, path));
+    const stored =
+      args.backup && SPOOLS.map((folder) => `${folder}/${args.user}`).find((path) => isFile(context.host.files, path));
     return { ...(await inspectCrontab(args, context)), wanted, stored, isSecret: context.state.holdsSecret() };
   },
   plan({ user: owner, replace }, tab): Plan<Step & { stored?: string }> {
-const { file: current, wanted, stored, unmet, isSecret } = tab;
+    const { file: current, wanted, stored, unmet, isSecret } = tab;
     const subject = `Crontab for user ${owner}`;
     if (current.body === wanted || (!replace && current.body !== ''))
       return settled(`${subject} is in the correct state`);
     // Salt shows a missing table as one empty line.
     const diff = isSecret ? REDACTED : unifiedDiff(current.body || '\n', wanted).toWellFormed();
-    const steps = [...(stored && !isSecret ? [{ stored }] : []), { ...install(tab, wanted, notCommitted('Crontab', owner)), changes: { diff }, preview: {} }];
-    return { steps, would: `The following values are set to be changed:\ndiff: ${diff}\n`, did: `${subject} was updated`, unmet };
+    const steps = [
+      ...(stored && !isSecret ? [{ stored }] : []),
+      { ...install(tab, wanted, notCommitted('Crontab', owner)), changes: { diff }, preview: {} },
+    ];
+    return {
+      steps,
+      would: `The following values are set to be changed:\ndiff: ${diff}\n`,
+      did: `${subject} was updated`,
+      unmet,
+    };
   },
   apply: ({ stored }, context) => backUp(context, stored as string),
 });

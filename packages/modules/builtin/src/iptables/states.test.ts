@@ -12,16 +12,24 @@ const MACHINE = {
 const rule = (jump, more) => ({ name: 'x', chain: 'INPUT', options: { jump }, ...more });
 const SAVING = ['folders /etc', '/etc/rules: RULES'];
 
-describe('append', () => testPlans(states.append, [
-['adds a rule and saves', rule('DROP', { save: '/etc/rules' }), MACHINE, [`$ ${IPTABLES} -A INPUT --jump DROP`, ...SAVING]],
-['leaves one that is there', rule('WEB'), MACHINE, []],
-['but saves it', rule('WEB', { save: '/etc/rules' }), MACHINE, SAVING, { changes: [] }],
-]));
+describe('append', () =>
+  testPlans(states.append, [
+    [
+      'adds a rule and saves',
+      rule('DROP', { save: '/etc/rules' }),
+      MACHINE,
+      [`$ ${IPTABLES} -A INPUT --jump DROP`, ...SAVING],
+    ],
+    ['leaves one that is there', rule('WEB'), MACHINE, []],
+    ['but saves it', rule('WEB', { save: '/etc/rules' }), MACHINE, SAVING, { changes: [] }],
+  ]));
 
-describe('insert', () => testPlans(states.insert, [
-['counts from the end', rule('DROP', { position: -1 }), MACHINE, [`$ ${IPTABLES} -I INPUT 2 --jump DROP`]],
-]));
+describe('insert', () =>
+  testPlans(states.insert, [
+    ['counts from the end', rule('DROP', { position: -1 }), MACHINE, [`$ ${IPTABLES} -I INPUT 2 --jump DROP`]],
+  ]));
 
-describe('set_policy', () => testPlans(states.set_policy, [
-['sets another policy', { name: 'x', chain: 'INPUT', policy: 'DROP' }, MACHINE, [`$ ${IPTABLES} -P INPUT DROP`]],
-]));
+describe('set_policy', () =>
+  testPlans(states.set_policy, [
+    ['sets another policy', { name: 'x', chain: 'INPUT', policy: 'DROP' }, MACHINE, [`$ ${IPTABLES} -P INPUT DROP`]],
+  ]));

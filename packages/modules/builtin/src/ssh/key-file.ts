@@ -3,7 +3,6 @@ import {
   type EditedLines,
   type FileAttributes,
   type FileReader,
-  type Host,
   isDirectory,
   type ReadOnlyHost,
   readTextFile,
