@@ -14,4 +14,5 @@ export function urlWithoutLogin(url: string, mark = ''): string {
 }
 
 /** For text that is only read, where losing too much does no harm: each URL loses all up to its last `@`. */
-export const textWithoutLogins = (text: string): string => text.replace(/(\w:\/\/)\S*@/g, '$1');
+export const textWithoutLogins = (text: string): string =>
+  text.includes('@') ? text.replace(/(\w:\/\/)\S*@/g, '$1') : text;

@@ -4,12 +4,12 @@ import type { Compile } from './input.ts';
 export const ANY_ENVIRONMENT = '__env__';
 
 /** Top files write the name into their YAML as `{{ saltenv }}`, where a minion's text must not become a target. */
-const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.+@/=-]*$/u;
+const isPlainName = (name: string): boolean => /^[\p{L}\p{N}_][\p{L}\p{N}_.+@/=-]*$/u.test(name);
 
 export function nameFaults({ saltenv, pillarenv, settings }: Compile): string[] {
   const isConfigured = (name: string): boolean => settings.pillar_roots.has(name) || settings.file_roots.has(name);
   return [saltenv, pillarenv]
-    .filter((name) => name && !PLAIN_NAME.test(name) && !isConfigured(name))
+    .filter((name) => name && !isConfigured(name) && !isPlainName(name))
     .map((name) => `The name of an environment can hold only letters, digits and _.+@/=-, unlike ${repr(name ?? '')}`);
 }
 

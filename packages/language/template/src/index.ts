@@ -4,7 +4,7 @@ export { BoundedCache } from './jinja/bounded-cache.ts';
 export { wrapLine } from './jinja/builtins/word-wrap.ts';
 export { renderDocument, renderJinja } from './jinja/render.ts';
 export { readDocument } from './provenance/document.ts';
-export { Marks, TOKEN_PREFIX } from './provenance/marks.ts';
+export { Marks, mayHoldPlaceholder } from './provenance/marks.ts';
 export { FOREIGN_KEY, foreignSigns, unmask } from './provenance/masks.ts';
 export { exportPillar, importPillar } from './provenance/pillar.ts';
 export { Provenance, trusted } from './provenance/provenance.ts';

@@ -17,6 +17,13 @@ function idsIn(data: Value, key: string): string[] {
 
 export const eventStep = defineState({
   doc: 'In an orchestration, waits until an event has come for each of some ids. Earlier events do not count.',
+  examples: [
+    `wait-for-reboots:
+  salt.wait_for_event:
+    - name: salt/minion/*/start
+    - id_list: [web1, web2]
+    - timeout: 600`,
+  ],
   args: z.object({
     name: arg.text.describe("A glob for the events' tags."),
     id_list: arg.list(arg.text).describe('The ids to wait for.'),

@@ -69,6 +69,13 @@ async function runStates(args: StateArguments, test: boolean | undefined, contex
 
 export const stateStep = defineState({
   doc: 'In an orchestration, runs states on minions. Under `test=True` they preview them.',
+  examples: [
+    `deploy-web:
+  salt.state:
+    - tgt: 'web*'
+    - sls: [nginx, app]
+    - batch: 25%`,
+  ],
   args: stateArguments,
   inspect: () => undefined,
   plan: (args) =>
@@ -102,6 +109,14 @@ const listOf = (given: Value | undefined): Value[] =>
 
 export const functionStep = defineState({
   doc: 'In an orchestration, calls a function on minions. A minion fails by its exit status, or by returning False.',
+  examples: [
+    `restart-workers:
+  salt.function:
+    - name: service.restart
+    - tgt: 'role:worker'
+    - tgt_type: grain
+    - arg: [worker]`,
+  ],
   args: functionArguments,
   inspect: async ({ fail_function: judge }, { state }) =>
     judge === undefined || (await state.findFunction(judge)) !== undefined,

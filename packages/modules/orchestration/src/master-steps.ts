@@ -7,9 +7,10 @@ import { type CallOutcome, masterOf } from './master.ts';
 /** Salt's runners say by an entry `Error` that they found nothing to work on. */
 const succeeded = ({ success, value }: CallOutcome): boolean => success && !(isMapping(value) && value.has('Error'));
 
-function callStep(kind: 'runner' | 'wheel', noun: string): StateDefinition {
+function callStep(kind: 'runner' | 'wheel', noun: string, example: string): StateDefinition {
   return defineState({
     doc: `In an orchestration, calls a ${kind} function on the master.`,
+    examples: [example],
     args: z.object({
       name: arg.text.describe('The function.'),
       arg: arg.list(arg.value).default([]).describe('Its positional arguments.'),
@@ -44,8 +45,12 @@ function callStep(kind: 'runner' | 'wheel', noun: string): StateDefinition {
   });
 }
 
-export const runnerStep = callStep('runner', 'Runner');
-export const wheelStep = callStep('wheel', 'Wheel');
+export const runnerStep = callStep('runner', 'Runner', 'fileserver.update:\n  salt.runner: []');
+export const wheelStep = callStep(
+  'wheel',
+  'Wheel',
+  'forget-web9:\n  salt.wheel:\n    - name: key.delete\n    - match: web9',
+);
 
 /** An entry of `runners`, which is written as a mapping or as a list of mappings. */
 function runnerCallOf(label: string, written: Value): Call {
@@ -65,6 +70,13 @@ function failureOf(error: unknown): CallOutcome {
 
 export const parallelRunnersStep = defineState({
   doc: 'In an orchestration, calls several runners at once, and waits for them all.',
+  examples: [
+    `survey:
+  salt.parallel_runners:
+    - runners:
+        connected: {name: manage.up}
+        busy: {name: jobs.active}`,
+  ],
   args: z.object({
     name: arg.text.describe('Any name for the step.'),
     runners: arg.mapping.describe('Under a label each, the `name` of a runner, with its `arg` and `kwarg`.'),

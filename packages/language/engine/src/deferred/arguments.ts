@@ -1,13 +1,10 @@
-import { finishSlot, Marks, parseSlot, SLOT_PREFIX, TOKEN_PREFIX, textsIn } from '@saltern/template';
+import { finishSlot, Marks, mayHoldPlaceholder, parseSlot, SLOT_PREFIX, textsIn } from '@saltern/template';
 import { emptyLike, isMapping, type Mapping, messageOf, UserError, type Value } from '@saltern/values';
 import type { Context } from '../context.ts';
 import { callFunction } from '../definitions/call.ts';
 import { REQUISITES } from '../high/keywords.ts';
 import { hostKeeping } from './guarded-host.ts';
 import type { Redactor } from './redactor.ts';
-
-const holdsPlaceholder = (value: Value): boolean =>
-  textsIn(value).some((text) => text.includes('__slot__') || text.includes(TOKEN_PREFIX));
 
 /** One string after another, in the order written, since a slot may depend on what the one before it did. Keys stay as written. */
 async function mapStrings(value: Value, marks: Marks, change: (text: string) => Promise<Value>): Promise<Value> {
@@ -42,7 +39,7 @@ export class DeferredArguments {
     written.forEach((value, name) => {
       if (REQUISITES.has(name) || name === 'order') return;
       this.values.set(name, value);
-      if (holdsPlaceholder(value)) this.#unresolved.add(name);
+      if (mayHoldPlaceholder(value)) this.#unresolved.add(name);
     });
     this.context = this.isPending
       ? context.derive({ host: hostKeeping(context.host, () => this.#secrets()) })

@@ -1,7 +1,7 @@
 import { parseYaml } from '@saltern/codecs';
 import type { Value } from '@saltern/values';
 import { SLOT_PREFIX } from './slot.ts';
-import { mapTexts, textsIn } from './texts.ts';
+import { mapTexts, someText } from './texts.ts';
 
 export const TOKEN_PREFIX = 'sealed:v1:';
 /** A token with the letters that follow it, since only its opener knows where it ends. */
@@ -10,6 +10,10 @@ export const HANDLE = /sealed:v1:\d{32}/g;
 const QUOTED_HANDLE = new RegExp(`(['"]?)(${HANDLE.source})\\1`, 'g');
 /** A slot's or a token's start, marked or not. */
 export const PLACEHOLDER = new RegExp(`__slot__(?:\\d{32})?:|${TOKEN.source}`, 'g');
+
+/** Most values have none, and this tells so without copying them. */
+export const mayHoldPlaceholder = (value: Value): boolean =>
+  someText(value, (text) => text.includes('__slot__') || text.includes(TOKEN_PREFIX));
 
 export type Open = (text: string) => Promise<string>;
 
@@ -59,6 +63,7 @@ export class Marks {
 
   /** Marks the slots and tokens of text that is the tree's or the pillar's own, or those of them that `picks` does. */
   trust<T extends Value>(value: T, picks: (placeholder: string) => boolean = () => true): T {
+    if (!mayHoldPlaceholder(value)) return value;
     const mark = (found: string): string => (picks(found) && !this.isMarked(found) ? this.#mark(found) : found);
     return mapTexts(value, (text) => text.replace(PLACEHOLDER, mark));
   }
@@ -88,7 +93,7 @@ export class Marks {
   }
 
   holdsMark(value: Value): boolean {
-    return this.areInUse && textsIn(value).some((text) => this.holdsSlot(text) || this.holdsToken(text));
+    return this.areInUse && someText(value, (text) => this.holdsSlot(text) || this.holdsToken(text));
   }
 
   /** Those of the tokens that were spelled. */

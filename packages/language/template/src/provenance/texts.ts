@@ -27,3 +27,12 @@ export function textsIn(value: Value, found: string[] = []): string[] {
   else if (value instanceof Map) for (const [key, item] of value) textsIn(item, textsIn(key, found));
   return found;
 }
+
+/** Whether any text in a value, or any key, passes the test. */
+export function someText(value: Value, test: (text: string) => boolean): boolean {
+  if (typeof value === 'string') return test(value);
+  if (Array.isArray(value)) return value.some((item) => someText(item, test));
+  if (!(value instanceof Map)) return false;
+  for (const [key, item] of value) if (someText(key, test) || someText(item, test)) return true;
+  return false;
+}

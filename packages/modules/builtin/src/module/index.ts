@@ -94,6 +94,13 @@ async function applyCalls(calls: readonly Call[], context: ApplyContext): Promis
 
 const calling = defineState({
   doc: 'Calls execution functions, on every run. It fails when one of them fails or returns False.',
+  examples: [
+    `publish-addresses:
+  module.run:
+    - mine.send:
+      - network.ip_addrs
+      - interface: eth0`,
+  ],
   args,
   keywords: 'kwargs',
   async inspect({ name, kwargs }, context) {
@@ -110,6 +117,17 @@ const calling = defineState({
 
 const wait = defineState({
   doc: 'As `module.run`, but only when a watched state changed.',
+  examples: [
+    `/etc/facts.conf:
+  file.managed:
+    - contents: 'rack: 4'
+
+read-facts-again:
+  module.wait:
+    - saltutil.refresh_grains: []
+    - watch:
+      - file: /etc/facts.conf`,
+  ],
   args,
   keywords: 'kwargs',
   onWatch: calling,

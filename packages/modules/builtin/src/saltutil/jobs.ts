@@ -38,10 +38,12 @@ export const functions: Record<string, FunctionDefinition> = {
   wheel,
   running: defineFunction({
     doc: 'The jobs that are running on the minion.',
+    examples: ["salt '*' saltutil.running"],
     run: (_args, context) => otherJobs(context).map(({ description }) => description),
   }),
   is_running: defineFunction({
     doc: 'The running jobs of a function.',
+    examples: ["salt '*' saltutil.is_running 'state.*'"],
     args: z.object({ fun: arg.text.describe("A pattern for the function's name.") }),
     run: ({ fun }, context) =>
       otherJobs(context).flatMap(({ description }) =>
@@ -50,6 +52,7 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   find_job: defineFunction({
     doc: 'A running job, or an empty mapping.',
+    examples: ["salt '*' saltutil.find_job 20260115093000123456"],
     args: z.object({ jid }),
     run: (args, context) => otherJobs(context).find((job) => job.jid === args.jid)?.description ?? {},
   }),

@@ -4,6 +4,7 @@ import * as z from 'zod';
 
 const refreshPillar = defineFunction({
   doc: "Compiles the minion's pillar again. It returns only when that is done, so there is no need to wait.",
+  examples: ["salt '*' saltutil.refresh_pillar"],
   args: z.object({
     wait: arg.flag.optional().describe('It always waits.'),
     timeout: arg.number.optional().describe('With `wait` in Salt; here a compile has its own limit.'),
@@ -17,6 +18,7 @@ export const functions: Record<string, FunctionDefinition> = {
   pillar_refresh: refreshPillar,
   refresh_grains: defineFunction({
     doc: "Looks at the machine and the config's grains again, and compiles the pillar for what it finds.",
+    examples: ["salt '*' saltutil.refresh_grains"],
     args: z.object({
       refresh_pillar: arg.flag.optional().describe('The pillar always follows the grains.'),
       clean_pillar_cache: arg.flag.optional().describe('No cache is ever used for it.'),

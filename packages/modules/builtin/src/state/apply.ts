@@ -38,6 +38,7 @@ function runEither(options: TreeRun, context: Context): Promise<Loose> {
 
 export const apply = defineFunction({
   doc: 'Runs the named SLS files or, without any, the highstate. Returns the result of each state, or a list of errors.',
+  examples: ["salt '*' state.apply", "salt 'web*' state.apply nginx,users test=True"],
   args: z.object(applyArguments),
   outputter: 'highstate',
   run: runEither,
@@ -45,6 +46,7 @@ export const apply = defineFunction({
 
 export const preview = defineFunction({
   doc: 'Tells what `state.apply` would change, and changes nothing.',
+  examples: ["salt 'web*' state.test nginx"],
   args: z.object({
     ...applyArguments,
     mods: z
@@ -61,6 +63,7 @@ export const preview = defineFunction({
 
 export const highstate = defineFunction({
   doc: 'Runs the SLS files that the top files and master_tops give this minion.',
+  examples: ["salt '*' state.highstate queue=True"],
   args: argsInOrder('test queue state_events', z.object(applyArguments).omit({ mods: true }).shape),
   outputter: 'highstate',
   run: (options, context) => runTops(options, context),
@@ -68,6 +71,7 @@ export const highstate = defineFunction({
 
 export const sls = defineFunction({
   doc: 'Runs the named SLS files, with those that they include.',
+  examples: ["salt 'web*' state.sls deploy pillar='{release: v42}'"],
   args: argsInOrder('mods test exclude queue sync_mods state_events', {
     mods,
     test,
@@ -82,6 +86,7 @@ export const sls = defineFunction({
 
 export const top = defineFunction({
   doc: 'Runs a highstate from another top file.',
+  examples: ["salt '*' state.top maintenance.sls"],
   args: z.object({
     topfn: arg.text.describe("The top file's path in the tree."),
     test,
@@ -95,6 +100,7 @@ export const top = defineFunction({
 
 const slsId = defineFunction({
   doc: 'Runs the states of one ID from the named SLS files, with their requisites.',
+  examples: ["salt 'web*' state.sls_id nginx-config nginx"],
   args: argsInOrder('id_ mods test queue state_events', {
     id_: arg.text.describe('The ID to run.'),
     mods,

@@ -11,6 +11,7 @@ const where = {
 
 const pause = defineFunction({
   doc: 'Makes a state run wait before a state, until `state.resume`.',
+  examples: ['salt db1 state.pause 20260115093000123456 migrate duration=600'],
   args: z.object({ ...where, duration: arg.number.optional().describe('Go on by itself after this many seconds.') }),
   run: ({ jid, state_id, duration }, context) =>
     changePauses(context, jid, (orders) => orders.set(state_id, mapping({ duration }))),
@@ -18,6 +19,7 @@ const pause = defineFunction({
 
 const resume = defineFunction({
   doc: 'Lifts one pause of a state run or, without an ID, all of them.',
+  examples: ['salt db1 state.resume 20260115093000123456'],
   args: z.object(where),
   run: ({ jid, state_id }, context) =>
     changePauses(context, jid, (orders) => (state_id === EVERY_STATE ? orders.clear() : orders.delete(state_id))),
@@ -25,6 +27,7 @@ const resume = defineFunction({
 
 const softKill = defineFunction({
   doc: 'Ends a state run before a state. The state that is at work finishes, and the job returns what it has done.',
+  examples: ['salt db1 state.soft_kill 20260115093000123456 migrate'],
   args: z.object(where),
   run: ({ jid, state_id }, context) =>
     changePauses(context, jid, (orders) => orders.set(state_id, mapping({ kill: true }))),
@@ -43,12 +46,14 @@ const args = z.object({
 
 const disable = defineFunction({
   doc: 'Keeps SLS files, state functions or the highstate from running on this minion until `state.enable`.',
+  examples: ['salt db1 state.disable highstate'],
   args,
   run: ({ states }, context) => switchStates(context, states, 'disabled'),
 });
 
 const enable = defineFunction({
   doc: 'Lets what `state.disable` switched off run again.',
+  examples: ['salt db1 state.enable highstate'],
   args,
   run: ({ states }, context) => switchStates(context, states, 'enabled'),
 });

@@ -8,6 +8,7 @@ const { force: _force, cache: _cache, cache_name: _cacheName, terse: _terse, ...
 
 const single = defineFunction({
   doc: 'Runs one state function, with the arguments given.',
+  examples: ["salt 'web*' state.single pkg.installed nginx"],
   args: z.object({
     fun: arg.text.describe('The state function, such as `pkg.installed`.'),
     name: arg.text.describe("The state's name."),
@@ -53,6 +54,7 @@ const high = defineFunction({
 
 const template = defineFunction({
   doc: 'Renders and runs an SLS file that lies on the minion.',
+  examples: ['salt-call state.template /root/repair.sls test=True'],
   args: z.object({ tem: arg.text.describe("The file's path. `.sls` may be left off."), queue, test, ...runOptions }),
   outputter: 'highstate',
   run({ tem, ...options }, context) {

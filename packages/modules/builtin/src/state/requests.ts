@@ -18,6 +18,7 @@ async function applyAsJob(context: Context, mods: Value, options: Mapping): Prom
 
 const request = defineFunction({
   doc: "Previews a `state.apply`, and keeps it for the minion's own administrator to check and run.",
+  examples: ['salt db1 state.request postgres'],
   args: z.object({
     mods: arg.value.default(null).describe('The SLS files. Without any, the highstate.'),
     name: name.default('default'),
@@ -56,6 +57,7 @@ const clearRequest = defineFunction({
 
 const runRequest = defineFunction({
   doc: 'Runs a kept request, and forgets it.',
+  examples: ['salt-call state.run_request'],
   args: z.object({ name: name.default('default'), kwargs }),
   keywords: 'kwargs',
   outputter: 'highstate',

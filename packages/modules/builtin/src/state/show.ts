@@ -41,6 +41,7 @@ function loadIfSound(session: Session, names: readonly string[]): Promise<HighDa
 
 const showSls = defineFunction({
   doc: 'Returns the high data of SLS files: their declarations after rendering, by ID.',
+  examples: ['salt web1 state.show_sls nginx'],
   args: ofFiles,
   run: (options, context) =>
     inSession(options, context, async (session) => showHighData(verified(await session.load(options.mods)))),
@@ -57,6 +58,7 @@ const showLowSls = defineFunction({
 
 const showHighstate = defineFunction({
   doc: 'Returns the high data of the SLS files that the top files name.',
+  examples: ['salt web1 state.show_highstate'],
   args: ofTops,
   run: (options, context) => inSession(options, context, async (session) => showHighData(await loadTops(session))),
 });
@@ -70,6 +72,7 @@ const showLowstate = defineFunction({
 
 const showStates = defineFunction({
   doc: 'Lists the SLS files whose states a highstate would run, in their order.',
+  examples: ['salt web1 state.show_states'],
   args: ofTops,
   run: (options, context) =>
     inSession(options, context, async (session) => [
@@ -79,6 +82,7 @@ const showStates = defineFunction({
 
 const showTop = defineFunction({
   doc: 'Returns the SLS names that the top files and master_tops give this minion, by environment.',
+  examples: ["salt '*' state.show_top"],
   args: ofTops,
   run: (options, context) => inSession(options, context, (session) => session.tops()),
 });
@@ -121,6 +125,7 @@ const idExists = defineFunction({
 
 const graph = defineFunction({
   doc: 'Draws the states and their requisites, as text for Graphviz or Mermaid. An arrow starts at the earlier state.',
+  examples: ['salt-call state.graph nginx format=mermaid'],
   args: z.object({
     mods: mods.optional().describe('The SLS files, by name or glob. Without any, those that the top files name.'),
     format: z.enum(['dot', 'mermaid'], 'must be dot or mermaid').default('dot').describe('`dot` or `mermaid`.'),
@@ -138,6 +143,7 @@ const graph = defineFunction({
 
 const runningNow = defineFunction({
   doc: 'Lists the state run that is under way on this minion, if any is.',
+  examples: ["salt '*' state.running"],
   args: z.object({
     concurrent: arg.flag.default(false).describe('Answer for a concurrent run, which nothing blocks.'),
   }),

@@ -26,8 +26,9 @@ const isOption = (name: string): name is keyof JinjaOptions => Object.hasOwn(DEF
 
 /** The options that one of the two settings gives, with those that have an older setting of their own. */
 export function jinjaSettings(settings: RenderSettings, name: 'jinja_env' | 'jinja_sls_env'): Mapping {
-  const older = (['trim_blocks', 'lstrip_blocks'] as const).filter((option) => settings[`jinja_${option}`]);
-  return older.reduce((options, option) => new Map(options).set(option, true), settings[name]);
+  let options = settings[name];
+  if (settings.jinja_trim_blocks) options = new Map(options).set('trim_blocks', true);
+  return settings.jinja_lstrip_blocks ? new Map(options).set('lstrip_blocks', true) : options;
 }
 
 /** `origin` names where the user wrote the overrides. */

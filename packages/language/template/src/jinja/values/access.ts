@@ -4,7 +4,7 @@ import { fail } from '../faults.ts';
 import { Group, keyFor, Range } from './collections.ts';
 import { DICT_METHODS, LIST_METHODS, TUPLE_METHODS } from './container-methods.ts';
 import { isContainer, isIndex } from './conversion.ts';
-import { characters, type Item, TemplateObject, typeOf, unmarked } from './item.ts';
+import { characters, type Item, typeOf, unmarked } from './item.ts';
 import { numberMember } from './number-members.ts';
 import { methodOf } from './signature.ts';
 import { BYTES_METHODS, STRING_METHODS } from './string-methods.ts';
