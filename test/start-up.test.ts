@@ -93,3 +93,14 @@ test('the files that package.json points to are built', () => {
   const paths = [...Object.values(bin), ...Object.values(exports['.'])];
   expect(paths.filter((path) => !existsSync(join(DIST, '..', path)))).toEqual([]);
 });
+
+test("V8 knows the flags that tune it, and Node's own modules load under the defaults that their caches need", async () => {
+  const program = `import { cachedDataVersionTag as tag } from 'node:v8';
+    import { createRequire } from 'node:module';
+    import { tuneV8 } from ${JSON.stringify(join(DIST, '../scripts/build/start/node-tuning.mjs'))};
+    const usual = tag();
+    const load = tuneV8((id) => (id === 'node:crypto' ? tag() : createRequire('/')(id)));
+    console.log(load('node:crypto') === usual, tag() !== usual);`;
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program]);
+  expect({ stdout, stderr }).toEqual({ stdout: `true ${/^v2[04]\./.test(process.version)}\n`, stderr: '' });
+});

@@ -29,22 +29,27 @@ export function deferringCostly(load) {
   };
 }
 
-/**
- * For what runs on a minion under Node 20, each with V8's default. It works in short bursts, in which optimized code, a
- * larger young generation or a tidying of the heap cost more than they save.
- */
-const PATIENT_FLAGS = [
-  ['--interrupt-budget', 500_000, 132 * 1024],
+const HEAP_FLAGS = [
   ['--gc-memory-reducer-start-delay-ms', 120_000, 8000],
   ['--semi-space-growth-factor', 1, 2],
 ];
 
+/**
+ * For what runs on a minion, by Node's major version, each with V8's default. It works in short bursts, in which
+ * optimized code, a larger young generation or a tidying of the heap cost more than they save.
+ */
+const PATIENT_FLAGS = {
+  20: [['--interrupt-budget', 500_000, 66 * 1024], ...HEAP_FLAGS],
+  24: [['--invocation-count-for-maglev', 4000, 400], ['--invocation-count-for-turbofan', 30_000, 3000], ...HEAP_FLAGS],
+};
+
 /** V8 takes a cache only under the flags that made it, so this gives a `require` that loads Node's own under the default ones. */
 export function tuneV8(load) {
-  if (!process.version.startsWith('v20.')) return load;
+  const flags = PATIENT_FLAGS[Number.parseInt(process.versions.node, 10)];
+  if (!flags) return load;
   load('node:perf_hooks');
   const { setFlagsFromString } = load('node:v8');
-  const [patient, usual] = [1, 2].map((at) => PATIENT_FLAGS.map((flag) => `${flag[0]}=${flag[at]}`).join(' '));
+  const [patient, usual] = [1, 2].map((at) => flags.map((flag) => `${flag[0]}=${flag[at]}`).join(' '));
   setFlagsFromString(patient);
   return (id) => {
     if (!COSTLY.test(id)) return load(id);

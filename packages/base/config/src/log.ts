@@ -39,10 +39,10 @@ export interface LogOptions {
   readonly file?: { readonly path: string; readonly level: LogLevel };
 }
 
-type Sink = (severity: Severity, message: string, fields: LogFields) => void;
+type Sink = (severity: Severity, message: string, fields?: LogFields) => void;
 
 /** A logger that hands each line to a function. To pass lines on to another logger, use `filteredLog`. */
-export function loggerOf(write: Sink, fields: LogFields = {}): Logger {
+export function loggerOf(write: Sink, fields?: LogFields): Logger {
   const at = (severity: Severity) => (message: string) => write(severity, message, fields);
   return {
     trace: at('trace'),
@@ -59,7 +59,7 @@ export const silentLog: Logger = loggerOf(() => {});
 
 /** A logger that, like its children, puts each message through a filter such as a redactor. */
 export const filteredLog = (log: Logger, filter: (message: string) => string): Logger =>
-  loggerOf((severity, message, fields) => log.child(fields)[severity](filter(message)));
+  loggerOf((severity, message, fields) => (fields ? log.child(fields) : log)[severity](filter(message)));
 
 const SALT_LABELS: Partial<Record<Severity, string>> = { warn: 'WARNING', fatal: 'CRITICAL' };
 
@@ -74,7 +74,7 @@ function jsonLines(write: (line: string) => void): Sink {
   const pino: typeof Pino = require('pino');
   const formatters = { level: (label: string) => ({ level: label }) };
   const logger = pino({ level: 'trace', formatters, timestamp: pino.stdTimeFunctions.isoTime }, { write });
-  return (severity, message, fields) => logger[severity](fields, '%s', message);
+  return (severity, message, fields = {}) => logger[severity](fields, '%s', message);
 }
 
 function openTerminal(format: LogOptions['format']): Sink {
@@ -88,7 +88,7 @@ function openFile(path: string, format: LogOptions['format'], terminal: Sink): S
     if (format === 'json') return jsonLines(write);
     return (severity, message) => write(`${new Date().toISOString()} ${readable(severity, message)}`);
   } catch (error) {
-    terminal('error', `Cannot open the log ${path}: ${messageOf(error)}`, {});
+    terminal('error', `Cannot open the log ${path}: ${messageOf(error)}`);
     return () => {};
   }
 }
@@ -113,9 +113,9 @@ function fromLevel(level: LogLevel, open: () => Sink): Sink {
 export function createLogger({ level, format, file }: LogOptions): Logger {
   const terminal = fromLevel(level, () => openTerminal(format));
   const inFile = file && fromLevel(file.level, () => openFile(file.path, format, terminal));
-  return loggerOf((...line) => {
-    terminal(...line);
-    inFile?.(...line);
+  return loggerOf((severity, message, fields) => {
+    terminal(severity, message, fields);
+    inFile?.(severity, message, fields);
   });
 }
 
