@@ -1,40 +1,17 @@
+import type { ArgumentsSchema } from '@saltern/arguments';
 import type { Logger, MinionSettings } from '@saltern/config';
-import type { Host, ReadOnlyHost } from '@saltern/host';
-import type { Functions, Provenance, RenderEnvironment } from '@saltern/template';
-import type { FileTree, TopMatches } from '@saltern/tree';
-import type { Mapping, Value } from '@saltern/values';
-import type { Catalog } from './definitions/module.ts';
+import type { Host } from '@saltern/host';
+import type { Functions, Provenance, PythonScript } from '@saltern/template';
+import type { TopMatches } from '@saltern/tree';
+import type { Loose, Mapping, Value } from '@saltern/values';
+import type * as z from 'zod';
+import type { Applied, Plan, Step, Transcript } from './definitions/plan.ts';
+import type { ReadContext, StateIdentity } from './read-context.ts';
 import type { MasterServices, PillarRequest, RunningJob, SaltclassQuery, Secrets, SyncRequest } from './services.ts';
 
-export interface JobInfo {
-  readonly jid: string;
-  readonly fun: string;
-  readonly args: readonly Value[];
-}
+export type * from './read-context.ts';
 
-/** What a state may use while it inspects: nothing here changes the machine. */
-export interface ReadContext {
-  readonly host: ReadOnlyHost;
-  readonly settings: MinionSettings;
-  /** The settings as templates and `config.get` see them, with the user's own keys. */
-  readonly opts: Mapping;
-  readonly log: Logger;
-  readonly job: JobInfo;
-  /** The files behind `salt://`. */
-  readonly files: FileTree;
-  /** The environment of the state that is running, or else the job's. */
-  readonly saltenv: string;
-  /** The grains as they are now. Change them only through `changeGrains`. */
-  grains(): Promise<Mapping>;
-  /** The pillar that belongs to the current grains. */
-  pillar(): Promise<Mapping>;
-  /** Which texts the tree and the pillar spelled. Only a state run and a pillar compile have it. */
-  readonly provenance?: Provenance;
-  /** What to pass to the renderers for a template of this minion. */
-  renderEnvironment(): Promise<RenderEnvironment>;
-  /** One result of `create` for the whole job, such as the package list. The function itself is the key. */
-  shared<T>(create: (context: ReadContext) => T): T;
-}
+// Contexts and definitions refer to each other: a definition is given a context, whose catalog holds the definitions.
 
 /** Who called a function. `cmd.run` uses a shell only when a person or a job did. */
 export type CallOrigin = 'job' | 'template' | 'state';
@@ -89,4 +66,101 @@ export interface Context extends ReadContext {
   /** The SLS files that the top files and master_tops give this minion. Throws a `UserError` for a broken top file. */
   tops(request: { readonly saltenv?: string; readonly topFile?: string }): Promise<TopMatches>;
   derive(changes: ContextChanges): Context;
+}
+
+export interface FunctionDefinition<Schema extends ArgumentsSchema = ArgumentsSchema> {
+  /** What it does and returns, for `sys.doc` and the reference. */
+  readonly doc: string;
+  /** Command lines that call it, from `salt`. A test checks the arguments of each. */
+  readonly examples?: readonly string[];
+  /** The order of the keys is the order of positional arguments. A keyword that is not here is refused. */
+  readonly args: Schema;
+  /** The argument that collects further positional ones, as a list. Those after it can only be named. */
+  readonly rest?: string;
+  /** The argument that collects unknown keywords, as a mapping. */
+  readonly keywords?: string;
+  /** The outputter that shows its result when the user names none. */
+  readonly outputter?: string;
+  run(args: z.output<Schema>, context: Context): Loose | undefined | Promise<Loose | undefined>;
+}
+
+/** The state that is running, as the engine knows it. */
+export interface RunningState extends StateIdentity {
+  /** The states of `watch`, not `watch_any`, whose changes set off `onWatch`. */
+  readonly triggers: readonly StateIdentity[];
+  /** Whether any watched state changed. `onWatch` does not run if the state reports changes of its own. */
+  readonly isTriggered: boolean;
+  /** The states that name this one in a `require_in` or `watch_in`, or that it requires or watches. */
+  requisites(): readonly StateIdentity[];
+  /** The states that require or watch this one, in either direction of writing it. */
+  dependents(): readonly StateIdentity[];
+  /** Opens the sealed tokens in text that the state got from pillar or a template. */
+  unseal(text: string): Promise<string>;
+  /** Whether a token has been opened for this state, in its arguments or through `unseal`. */
+  holdsSecret(): boolean;
+  /** An execution function's definition, for a state that plans to call it. */
+  findFunction(fullName: string): Promise<FunctionDefinition | undefined>;
+}
+
+export interface InspectContext extends ReadContext {
+  readonly state: RunningState;
+}
+
+export interface ApplyContext extends Context {
+  readonly state: RunningState;
+}
+
+export interface StateDefinition<
+  Schema extends ArgumentsSchema = ArgumentsSchema,
+  Facts = unknown,
+  S extends Step = Step,
+> {
+  /** What it ensures, for `sys.state_doc` and the reference. */
+  readonly doc: string;
+  /** SLS texts that use it. A test compiles each. */
+  readonly examples?: readonly string[];
+  /** Any other argument gets a warning. Declaring a global one, such as `check_cmd`, takes it over from the engine. */
+  readonly args: Schema;
+  /** The argument that collects unknown ones, as a mapping. The state must then use each or warn of it. */
+  readonly keywords?: string;
+  /** Its plan lists under `unused` those that it has collected in vain. */
+  readonly reportsUnused?: boolean;
+  /** Runs, with the same arguments, when a watched state changed and this one did not, and for `listen`. */
+  readonly onWatch?: StateDefinition;
+  inspect(args: z.output<Schema>, context: InspectContext): Facts | Promise<Facts>;
+  /** Pure: it decides from the arguments and the facts alone. */
+  plan(args: z.output<Schema>, facts: Facts): Plan<S>;
+  // biome-ignore lint/suspicious/noConfusingVoidType: most steps have nothing to tell
+  apply?(step: S, context: ApplyContext): Applied | void | Promise<Applied | void>;
+  /** Once all steps are done, for a state that reports what it then finds. */
+  conclude?(
+    args: z.output<Schema>,
+    context: InspectContext,
+    facts: Facts,
+    said: Transcript,
+  ): Applied | Promise<Applied>;
+  /** In a preview, for a step that has a harmless way to learn what it would do. `undefined` leaves it to the plan. */
+  rehearse?(step: S, context: ApplyContext): Promise<Applied | undefined>;
+}
+
+/** A subject's functions and states, by the part of their names after the dot. */
+export interface Module {
+  readonly functions?: Readonly<Record<string, FunctionDefinition>>;
+  readonly states?: Readonly<Record<string, StateDefinition>>;
+}
+
+/** Every module that a job can use: ours, and the user's own laid over them. */
+export interface Catalog {
+  moduleNames(): Promise<readonly string[]>;
+  module(name: string): Promise<Module | undefined>;
+  findFunction(fullName: string): Promise<FunctionDefinition | undefined>;
+  findState(fullName: string): Promise<StateDefinition | undefined>;
+  /** After a search in vain: why the module is not there, if the user has a file for it or a setting forbids it. */
+  whyMissing?(fullName: string, kind: 'functions' | 'states'): string | undefined;
+  /** After a search in vain: whether the user's file for the module failed to load, so that what it has is not known. */
+  isBroken?(fullName: string, kind: 'functions' | 'states'): boolean;
+  /** Runs a `#!py` file, which can import the user's modules. */
+  runPython?(context: Context, script: PythonScript): Promise<Value>;
+  /** Forgets the user's modules, so that freshly synced ones are loaded. */
+  reload(): void;
 }

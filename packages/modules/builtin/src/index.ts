@@ -1,4 +1,4 @@
 export { builtInModules } from './modules.ts';
 
 /** Many calls need no grains. */
-export const loadCoreGrains = () => import('./grains/core/index.ts');
+export const loadCoreGrains = () => import('@saltern/grains');

@@ -13,7 +13,7 @@ const MOST_JOBS = 100;
 const pathOf = ({ settings }: ReadContext): string => join(settings.sock_dir, 'state-pauses.v1');
 
 /** By job id, then by state ID: `{}`, `{duration}` or `{kill}`. */
-export const readPauses = (context: ReadContext): Mapping => readRecord(context.host.files, pathOf(context));
+export const readPauses = (context: ReadContext): Mapping => readRecord(context.host.storage, pathOf(context));
 
 function ordersIn(record: Mapping, jid: string): Mapping {
   const orders = record.get(jid);
@@ -21,7 +21,7 @@ function ordersIn(record: Mapping, jid: string): Mapping {
 }
 
 export function changePauses(context: Context, jid: string, change: (orders: Mapping) => unknown): Promise<undefined> {
-  return changeRecord(context.host.files, pathOf(context), (record): undefined => {
+  return changeRecord(context.host.storage, pathOf(context), (record): undefined => {
     const orders = ordersIn(record, jid);
     change(orders);
     if (orders.size > 0) record.set(jid, orders);
@@ -52,7 +52,7 @@ export function pauseGate(context: Context): (id: string) => boolean | Promise<b
   let calmUntil = 0;
   return (id) => {
     if (performance.now() < calmUntil) return true;
-    if (context.host.files.status(path) && ordersIn(readPauses(context), context.job.jid).size > 0)
+    if (context.host.storage.has(path) && ordersIn(readPauses(context), context.job.jid).size > 0)
       return waitOutPause(context, id);
     calmUntil = performance.now() + CALM_MS;
     return true;

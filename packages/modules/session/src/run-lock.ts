@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { type LockHolder, lockHolder, tryLock, withLock } from '@saltern/disk';
 import type { ReadContext } from '@saltern/engine';
+import type { LockHolder } from '@saltern/host';
 import { UserError } from '@saltern/values';
 
 /** Another state run has the minion. */
@@ -22,7 +22,7 @@ function describeHolder({ pid, note }: LockHolder): string {
 
 /** Salt's sentence about the state run of another job, if there is one. */
 export function otherRun(context: ReadContext): string | undefined {
-  const holder = context.shared(jobsClaim).isHeld ? undefined : lockHolder(lockFolder(context));
+  const holder = context.shared(jobsClaim).isHeld ? undefined : context.host.storage.lockHolder(lockFolder(context));
   return holder && describeHolder(holder);
 }
 
@@ -39,8 +39,9 @@ export async function exclusively<T>(context: ReadContext, waits: boolean, work:
     }
   };
   const note = `${context.job.fun} ${context.job.jid}`;
-  if (waits) return withLock(lockFolder(context), holding, note);
-  const attempt = await tryLock(lockFolder(context), note);
+  const { storage } = context.host;
+  if (waits) return storage.withLock(lockFolder(context), holding, note);
+  const attempt = await storage.tryLock(lockFolder(context), note);
   if ('holder' in attempt) throw new RunInProgress(describeHolder(attempt.holder));
   return holding().finally(attempt.release);
 }

@@ -1,5 +1,5 @@
 import { type Mapping, mapping, type Numeric, type Value } from '@saltern/values';
-import type { StateIdentity } from '../definitions/state.ts';
+import type { StateIdentity } from '../context.ts';
 import type { Locate } from '../high/high-data.ts';
 
 /** One call of a state function: Salt's "low chunk". */

@@ -1,5 +1,5 @@
 import { isMapping, type Mapping, type Value } from '@saltern/values';
-import type { InspectContext } from '../definitions/state.ts';
+import type { InspectContext } from '../context.ts';
 
 /** A copy of some data with its sealed tokens opened. */
 export async function unsealed(value: Value, context: Pick<InspectContext, 'state' | 'provenance'>): Promise<Value> {

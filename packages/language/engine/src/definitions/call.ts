@@ -1,10 +1,8 @@
 import { bindArguments } from '@saltern/arguments';
 import type { Functions } from '@saltern/template';
 import { didYouMean, type Mapping, toValue, UserError, type Value } from '@saltern/values';
-import type { CallOrigin, Context } from '../context.ts';
+import type { CallOrigin, Catalog, Context, FunctionDefinition } from '../context.ts';
 import { changing } from '../facts.ts';
-import type { FunctionDefinition } from './function.ts';
-import type { Catalog } from './module.ts';
 
 export interface CallResult {
   readonly value: Value;

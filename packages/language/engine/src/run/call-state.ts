@@ -1,8 +1,8 @@
 import { ArgumentError } from '@saltern/arguments';
 import { type Mapping, mapping, str, UserError, type Value } from '@saltern/values';
 import type { Chunk } from '../chunks/chunk.ts';
+import type { ApplyContext } from '../context.ts';
 import { unsealed } from '../deferred/unsealed.ts';
-import type { ApplyContext } from '../definitions/state.ts';
 import { GUARDS } from '../high/keywords.ts';
 import { converge } from './converge.ts';
 import { argumentWarnings, bindStateArguments, judgeUnused } from './state-arguments.ts';

@@ -1,10 +1,9 @@
 import { silentLog } from '@saltern/config';
 import { isTruthy, type Mapping, mapping, str, UserError, type Value } from '@saltern/values';
 import type { Chunk } from '../chunks/chunk.ts';
-import type { Context } from '../context.ts';
+import type { ApplyContext, Context, RunningState, StateDefinition } from '../context.ts';
 import { DeferredArguments } from '../deferred/arguments.ts';
 import { functionNamed } from '../definitions/call.ts';
-import type { ApplyContext, RunningState, StateDefinition } from '../definitions/state.ts';
 import { forgetFacts } from '../facts.ts';
 import { GUARD_COMMAND_ARGUMENTS, GUARDS } from '../high/keywords.ts';
 import { converge } from './converge.ts';

@@ -11,7 +11,7 @@ import {
   type Value,
 } from '@saltern/values';
 import type { Chunk } from '../chunks/chunk.ts';
-import type { StateDefinition } from '../definitions/state.ts';
+import type { StateDefinition } from '../context.ts';
 import { located } from '../high/faults.ts';
 import { GLOBAL_ARGUMENTS, GUARD_COMMAND_ARGUMENTS, GUARDS, IGNORED_ARGUMENTS, REQUISITES } from '../high/keywords.ts';
 import { refuseMisspeltGuard, refuseUnusedProtection } from './protections.ts';

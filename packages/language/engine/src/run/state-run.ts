@@ -1,9 +1,8 @@
 import { matchesGlob } from '@saltern/text';
 import { isTruthy, type Mapping } from '@saltern/values';
 import type { Chunk } from '../chunks/chunk.ts';
-import type { Context } from '../context.ts';
+import type { Context, StateDefinition, StateIdentity } from '../context.ts';
 import { suggestName } from '../definitions/call.ts';
-import type { StateDefinition, StateIdentity } from '../definitions/state.ts';
 import { changing, expectStates } from '../facts.ts';
 import type { StateGraph } from '../graph/graph.ts';
 import { located } from '../high/faults.ts';

@@ -40,7 +40,7 @@ export const functions: Record<string, FunctionDefinition> = {
   clear_cache: defineFunction({
     doc: 'Removes the files that the minion has fetched from the master.',
     run(_args, { host, settings }) {
-      for (const folder of ['saltern-files', 'files']) host.files.remove(join(settings.cachedir, folder));
+      for (const folder of ['saltern-files', 'files']) host.storage.remove(join(settings.cachedir, folder));
       return true;
     },
   }),

@@ -65,9 +65,14 @@ const listDisabled = defineFunction({
 
 const clearCache = defineFunction({
   doc: 'Removes the compiled states that Salt left in the cache, and lists them. Saltern compiles every run afresh.',
-  run(_args, { host: { files }, settings: { cachedir } }) {
-    const names = files.status(cachedir) ? files.list(cachedir).filter((name) => name.endsWith('.cache.p')) : [];
-    for (const name of names) files.remove(join(cachedir, name));
+  run(_args, { host: { storage }, settings: { cachedir } }) {
+    const names = storage.has(cachedir)
+      ? storage
+          .list(cachedir)
+          .filter((name) => name.endsWith('.cache.p'))
+          .sort()
+      : [];
+    for (const name of names) storage.remove(join(cachedir, name));
     return names;
   },
 });

@@ -28,7 +28,7 @@ const request = defineFunction({
   outputter: 'highstate',
   async run({ mods, name, kwargs }, context) {
     const preview = await applyAsJob(context, mods, new Map([...kwargs, ['test', true]]));
-    await changeRecord(context.host.files, pathOf(context), (record) =>
+    await changeRecord(context.host.storage, pathOf(context), (record) =>
       record.set(name, mapping({ test_run: preview, mods, kwargs })),
     );
     return preview;
@@ -39,7 +39,7 @@ const checkRequest = defineFunction({
   doc: 'Returns the kept requests by name, or one of them, each with its preview.',
   args: z.object({ name: name.optional() }),
   run({ name }, context) {
-    const record = readRecord(context.host.files, pathOf(context));
+    const record = readRecord(context.host.storage, pathOf(context));
     return name === undefined ? record : (record.get(name) ?? {});
   },
 });
@@ -48,7 +48,7 @@ const clearRequest = defineFunction({
   doc: 'Forgets one request, or all. Returns False if there is none of that name.',
   args: z.object({ name: name.optional() }),
   run: ({ name }, context) =>
-    changeRecord(context.host.files, pathOf(context), (record) => {
+    changeRecord(context.host.storage, pathOf(context), (record) => {
       if (name !== undefined) return record.delete(name);
       record.clear();
       return true;
@@ -62,12 +62,12 @@ const runRequest = defineFunction({
   keywords: 'kwargs',
   outputter: 'highstate',
   async run({ name, kwargs }, context) {
-    const kept = readRecord(context.host.files, pathOf(context)).get(name);
+    const kept = readRecord(context.host.storage, pathOf(context)).get(name);
     if (!isMapping(kept)) return {};
     const options = new Map([...(kept.get('kwargs') as Mapping)].filter(([key]) => key !== 'test'));
     const results = await applyAsJob(context, kept.get('mods') ?? null, new Map([...options, ...kwargs]));
     // A list means that nothing ran, so the request stays.
-    if (isMapping(results)) await changeRecord(context.host.files, pathOf(context), (record) => record.delete(name));
+    if (isMapping(results)) await changeRecord(context.host.storage, pathOf(context), (record) => record.delete(name));
     return results;
   },
 });

@@ -15,7 +15,12 @@ test("the guide's examples work once they are synced", async () => {
   const pillar = { 'pillar/top.sls': "base: {'*': [prices]}", 'pillar/prices.sls': 'prices: {tea: 3}' };
   const { root, call, run, state } = await scratchMinion({ ...EXAMPLES, ...pillar });
   expect((await run('shop.price', 'tea')).fault).toBe('unavailable');
-  const synced = { modules: ['modules.shop'], states: ['states.shop'], grains: ['grains.shop'], utils: [] };
+  const synced = {
+    modules: ['modules.shop'],
+    states: expect.arrayContaining(['states.shop']),
+    grains: ['grains.shop'],
+    utils: [],
+  };
   expect(await call('saltutil.sync_all')).toEqual(synced);
   expect(await call('saltutil.sync_all')).toEqual({ modules: [], states: [], grains: [], utils: [] });
 

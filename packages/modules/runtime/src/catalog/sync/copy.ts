@@ -1,6 +1,4 @@
-import { readFileSync, rmSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { makePrivateFolder, writeAtomically } from '@saltern/disk';
+import { readFileSync } from 'node:fs';
 import type { Context } from '@saltern/engine';
 import { matchesGlob } from '@saltern/text';
 import type { TreeFile } from '@saltern/tree';
@@ -61,10 +59,7 @@ async function findCode(kind: OwnCodeKind, selection: Selection, { files }: Cont
   return found;
 }
 
-/**
- * Makes this minion's copy of one kind of code what the file roots hold now. It goes round the `Host`, since a preview
- * needs the code too and an undo must leave it.
- */
+/** Makes this minion's copy of one kind of code what the file roots hold now. */
 export async function copyCode(
   kind: OwnCodeKind,
   selection: Selection,
@@ -83,10 +78,8 @@ export async function copyCode(
   }
   const changed = updated.length > 0 || after.size !== before.size;
   const path = syncedCodePath(context.settings, kind);
-  if (changed && after.size === 0) rmSync(path, { force: true });
-  else if (changed) {
-    makePrivateFolder(dirname(path));
-    writeAtomically(path, JSON.stringify({ version: 1, files: Object.fromEntries(after) } satisfies SyncedCode));
-  }
+  const stored: SyncedCode = { version: 1, files: Object.fromEntries(after) };
+  if (changed && after.size === 0) context.host.storage.remove(path);
+  else if (changed) context.host.storage.write(path, JSON.stringify(stored));
   return { updated, compiled, changed };
 }
