@@ -40,7 +40,7 @@ const HEAP_FLAGS = [
  */
 const PATIENT_FLAGS = {
   20: [['--interrupt-budget', 500_000, 66 * 1024], ...HEAP_FLAGS],
-  24: [['--invocation-count-for-maglev', 4000, 400], ['--invocation-count-for-turbofan', 30_000, 3000], ...HEAP_FLAGS],
+  24: [['--invocation-count-for-maglev', 4000, 400], ...HEAP_FLAGS],
 };
 
 /** V8 takes a cache only under the flags that made it, so this gives a `require` that loads Node's own under the default ones. */
