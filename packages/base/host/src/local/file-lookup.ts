@@ -67,6 +67,13 @@ export class Lookup {
     return entry;
   }
 
+  /** As `find(path, false).pinned`, for a caller that has no use for a look at what is there. */
+  pinnedName(path: string): string {
+    const cut = path.lastIndexOf('/');
+    const folder = isAbsolute(path) && !path.endsWith('/') ? this.#withoutLinks(path.slice(0, cut)) : undefined;
+    return folder ? folder.pinned + path.slice(cut) : this.find(path, false).pinned;
+  }
+
   /** Fails unless the entry is a folder itself. */
   enter({ pinned, real, isKernelLink }: Entry): Folder {
     if (canPinFolders()) return this.#hold(pinned, real, isKernelLink ? 0 : O_NOFOLLOW);

@@ -169,7 +169,7 @@ export const localReader: FileReader = {
   },
   space: (path) => fs.statfsSync(path),
   list: (path) => withLookup((lookup) => fs.readdirSync(lookup.enter(lookup.find(path, true)).pinned).sort()),
-  linkTarget: (path) => atName(path, ({ pinned }) => fs.readlinkSync(pinned)),
+  linkTarget: (path) => withLookup((lookup) => fs.readlinkSync(lookup.pinnedName(path))),
   realPath,
   isPlanted,
   pin,

@@ -176,12 +176,15 @@ async function apply({ job, survey: known }: ExtractStep, context: ApplyContext)
   }
 }
 
-export const extracted = defineState({
+const extracted = defineState({
   doc:
     'Ensures that all the files of a tar or zip archive are in a directory, and extracts it if any is missing. ' +
     'Nothing is written outside that directory.',
+  examples: ['/opt:\n  archive.extracted:\n    - source: salt://app/app-2.1.tar.gz\n    - user: app'],
   args: extractedArgs,
   inspect,
   plan,
   apply,
 });
+
+export const states = { extracted };

@@ -49,6 +49,7 @@ const compressor = (program: string, key: string, doc: string) =>
 
 const list = defineFunction({
   doc: 'The sorted names in a tar or zip file. Those of directories end in a slash.',
+  examples: ["salt '*' archive.list salt://app/app-2.1.tar.gz"],
   args: argsInOrder('name archive_format options strip_components clean verbose', {
     ...readingArgs.shape,
     options: arg.ignored(''),

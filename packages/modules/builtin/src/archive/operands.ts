@@ -8,7 +8,7 @@ import {
   type FunctionDefinition,
   linesOf,
   pathForProgram,
-  renderTemplate,
+  renderText,
   usesTemplate,
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
@@ -35,8 +35,7 @@ export function templated<Schema extends z.ZodObject>(
     async run(given, context) {
       const args: Record<string, unknown> = { ...given };
       const request = { template: args.template as string | undefined };
-      const render = async (source: string): Promise<string> =>
-        (await renderTemplate(context, { source }, request)).text;
+      const render = (text: string): Promise<string> => renderText(context, text, request);
       for (const name of usesTemplate(request) ? TEMPLATED : []) {
         const value = args[name] as string | string[] | undefined;
         if (value) args[name] = Array.isArray(value) ? await Promise.all(value.map(render)) : await render(value);

@@ -54,7 +54,7 @@ export const forTemplate = (context: Context, { pillarenv, pillar }: RunArgument
 
 async function rendered(context: Context, text: string, args: RunArguments): Promise<string> {
   if (args.template === undefined) return text;
-  return (await import('./templates.ts')).renderText(forTemplate(context, args), text, args);
+  return (await import('./templates.ts')).renderCommand(forTemplate(context, args), text, args);
 }
 
 function callOf(context: ReadContext, command: Command, line: string, shell: string, args: Request): ShellCall {

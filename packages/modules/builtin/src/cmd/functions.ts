@@ -4,7 +4,6 @@ import {
   argsInOrder,
   type Context,
   defineFunction,
-  type FunctionDefinition,
   linesOf,
   OUTPUT_LIMIT_BYTES,
   shortened,
@@ -134,11 +133,14 @@ function codeFunction(doc: string, answer: Answer) {
 const inShell = commandFunction('As `cmd.run`, but through a shell also for a template.', ORDER.shell, output, merging);
 const programArgs = z.object({ cmd: arg.text.describe('The name of a program.') });
 
-export const functions: Record<string, FunctionDefinition> = {
-  run: commandFunction('Runs a command and returns its output and errors as one text.', ORDER.run, output, merging),
+export const functions = {
+  run: {
+    ...commandFunction('Runs a command and returns its output and errors as one text.', ORDER.run, output, merging),
+    examples: ["salt '*' cmd.run 'df -h | tail -n +2'", "salt '*' cmd.run whoami runas=app"],
+  },
   shell: {
     ...inShell,
-    run: (args: Parameters<typeof inShell.run>[0], context) =>
+    run: (args: Parameters<typeof inShell.run>[0], context: Context) =>
       inShell.run({ ...args, python_shell: args.python_shell ?? true }, context),
   },
   run_stdout: commandFunction('Runs a command and returns its standard output.', ORDER.run_stdout, output),
@@ -187,7 +189,6 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   shells: defineFunction({
     doc: 'Returns the shells that /etc/shells lists.',
-    args: z.object({}),
     run: (_args, { host }) =>
       linesOf(host.files.read('/etc/shells')?.toString() ?? '')
         .map((line) => line.trim())

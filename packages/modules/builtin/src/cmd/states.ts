@@ -152,19 +152,30 @@ const script = commandState(
 const WAIT = `name cwd root runas shell env stateful output_loglevel hide_output use_vt ${SUCCESS}`;
 const WAIT_SCRIPT = `name source template cwd runas shell env stateful use_vt output_loglevel hide_output ${SUCCESS}`;
 
-const waiting = (doc: string, onWatch: StateDefinition, order: string): StateDefinition =>
+const waiting = (doc: string, fun: string, command: string, onWatch: StateDefinition, order: string) =>
   defineState({
     doc,
+    examples: [`${command}:\n  cmd.${fun}:\n    - watch: [file: /etc/aliases]\n/etc/aliases: file.managed`],
     args: argsInOrder(order, onWatch.args.shape),
     onWatch,
     inspect: () => undefined,
     plan: () => settled(''),
   });
 
-export const states: Record<string, StateDefinition> = {
-  run: { ...run, onWatch: run },
-  script: { ...script, onWatch: script },
-  wait: waiting('Runs a command only when a watched state has changed.', run, WAIT),
-  watch: waiting('Another name for `cmd.wait`.', run, WAIT),
-  wait_script: waiting('Runs a script only when a watched state has changed.', script, WAIT_SCRIPT),
+export const states = {
+  run: {
+    ...run,
+    onWatch: run,
+    examples: ['make install:\n  cmd.run:\n    - cwd: /opt/app\n    - creates: /usr/local/bin/app'],
+  },
+  script: { ...script, onWatch: script, examples: ['salt://app/setup.sh:\n  cmd.script:\n    - runas: app'] },
+  wait: waiting('Runs a command only when a watched state has changed.', 'wait', 'newaliases', run, WAIT),
+  watch: waiting('Another name for `cmd.wait`.', 'watch', 'newaliases', run, WAIT),
+  wait_script: waiting(
+    'Runs a script only when a watched state has changed.',
+    'wait_script',
+    'salt://mail/reload.sh',
+    script,
+    WAIT_SCRIPT,
+  ),
 };

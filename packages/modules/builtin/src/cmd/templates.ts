@@ -6,7 +6,7 @@ import {
   locate,
   type ReadContext,
   renderSource,
-  renderTemplate,
+  renderText,
   type TemplateRequest,
   usesTemplate,
 } from '@saltern/kit';
@@ -19,13 +19,11 @@ export interface ScriptSource extends TemplateRequest {
   readonly variables?: Mapping;
 }
 
-export async function renderText(
+export const renderCommand = (
   context: ReadContext,
-  source: string,
-  { template, saltenv }: Pick<ScriptSource, 'template' | 'saltenv'>,
-): Promise<string> {
-  return usesTemplate({ template }) ? (await renderTemplate(context, { source, saltenv }, { template })).text : source;
-}
+  text: string,
+  { template, saltenv }: Omit<ScriptSource, 'source'>,
+) => renderText(context, text, { template, saltenv });
 
 export async function fetchScript(context: ReadContext, request: ScriptSource): Promise<FileContent | undefined> {
   const { source: url, saltenv } = request;

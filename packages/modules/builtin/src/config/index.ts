@@ -1,4 +1,4 @@
-import { arg, type Context, defineFunction, type FunctionDefinition, pathDelimiter } from '@saltern/kit';
+import { arg, type Context, defineFunction, pathDelimiter } from '@saltern/kit';
 import { compileGlob } from '@saltern/text';
 import { absorb, clone, lookup, lookupParts, type Mapping, str, type Value } from '@saltern/values';
 import * as z from 'zod';
@@ -50,6 +50,7 @@ const entriesWhere = (stores: readonly Mapping[], fits: (key: string) => boolean
 
 const get = defineFunction({
   doc: "The value at a path in the minion's config, or else in the grains, the pillar or the master's config.",
+  examples: ["salt '*' config.get nginx:port 80"],
   args: z.object({
     key: arg.value.describe('The key, or a path such as `nginx:port`.'),
     default: arg.value.default('').describe('What to return when none of them has it.'),
@@ -108,7 +109,7 @@ function widen(stronger: Value, weaker: Value): Value {
   return Array.isArray(stronger) && Array.isArray(weaker) ? [...stronger, ...weaker] : stronger;
 }
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   get,
   option,
   merge: defineFunction({
@@ -130,7 +131,6 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   items: defineFunction({
     doc: "The minion's whole config, with defaults.",
-    args: z.object({}),
     run: (_args, context) => context.opts,
   }),
   dot_vals: defineFunction({

@@ -21,7 +21,7 @@ import {
   markSecret,
   PRIVATE_MODE,
   patternsArg,
-  renderTemplate,
+  renderText,
   renderUnlessBinary,
   type TreeChoice,
   usesTemplate,
@@ -65,8 +65,7 @@ async function withRenderedPaths<
   const { pillarenv, pillar: override } = args;
   const own =
     pillarenv === undefined && override === undefined ? context : context.derive({ pillar: { pillarenv, override } });
-  const render = async (source: string): Promise<string> =>
-    (await renderTemplate(own, { source }, { template: args.template })).text;
+  const render = (text: string): Promise<string> => renderText(own, text, { template: args.template });
   return { ...args, path: await render(args.path), dest: await render(args.dest) };
 }
 
@@ -90,6 +89,7 @@ const textOf = ({ host }: Context, file: string, url: string): string =>
 const copyingFunctions = {
   get_file: defineFunction({
     doc: 'Copies a source to the minion. It gives the path written, or an empty string if there is no such source.',
+    examples: ["salt '*' cp.get_file salt://app/app.conf /etc/app.conf"],
     args: z.object({ path, dest, saltenv, makedirs: makedirsArg, template, gzip, ...pillarArgs }),
     async run(given, context) {
       const args = await withRenderedPaths(given, context);

@@ -27,7 +27,6 @@ async function list({ saltenv, prefix }: ListArgs, context: Context): Promise<Tr
 export const functions = {
   envs: defineFunction({
     doc: 'The environments of the file roots.',
-    args: z.object({}),
     run: (_args, { files }) => files.environments(),
   }),
   list_master: defineFunction({

@@ -1,5 +1,5 @@
 import { parseJson, parseYaml } from '@saltern/codecs';
-import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, type Context, defineFunction } from '@saltern/kit';
 import { trusted } from '@saltern/template';
 import { readTreeText } from '@saltern/tree';
 import { clone, lookup, type Mapping, mergeInto, UserError, type Value } from '@saltern/values';
@@ -36,7 +36,7 @@ async function defaultsOf(formula: string, context: Context): Promise<Value | un
   return undefined;
 }
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   get: defineFunction({
     doc: "A value of a formula's `defaults.yaml` or `defaults.json`.",
     args: z.object({

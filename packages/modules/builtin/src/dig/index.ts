@@ -1,4 +1,4 @@
-import { arg, type Context, type DnsResolver, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, type Context, type DnsResolver, defineFunction } from '@saltern/kit';
 import { parseIp, parseNetwork } from '@saltern/text';
 import { errorCode, messageOf } from '@saltern/values';
 import * as z from 'zod';
@@ -42,7 +42,7 @@ const absolute = (name: string): string => `${name}.`;
 const addressesOf = (context: Context, name: string, server?: string): Promise<string[]> =>
   query(context, server, (resolver) => resolver.resolve4(name));
 
-const records = (doc: string, ask: (resolver: DnsResolver, name: string) => Promise<string[]>): FunctionDefinition =>
+const records = (doc: string, ask: (resolver: DnsResolver, name: string) => Promise<string[]>) =>
   defineFunction({
     doc,
     args: z.object({ host, nameserver }),
@@ -119,4 +119,4 @@ export const functions = {
     args: z.object({ addr: arg.text.describe('The text.') }),
     run: ({ addr }) => parseNetwork(addr) !== undefined,
   }),
-} satisfies Record<string, FunctionDefinition>;
+};

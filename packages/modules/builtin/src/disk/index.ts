@@ -3,7 +3,6 @@ import {
   type Context,
   complaintOf,
   defineFunction,
-  type FunctionDefinition,
   linesOf,
   operand,
   queryOrFail,
@@ -46,9 +45,10 @@ async function blkid(argv: readonly string[], { host }: Context): Promise<Map<st
   );
 }
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   usage: defineFunction({
     doc: 'The space of each mounted file system in KiB, as text, by mount point.',
+    examples: ["salt '*' disk.usage"],
     args: z.object({ args: dfFlags }),
     run: ({ args }, context) => usageBy(args, context),
   }),

@@ -4,7 +4,7 @@ import { str, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { functions as dig, host, nameserver, recordsOrNone } from '../dig/index.ts';
 
-const addresses = (family: 4 | 6, fromServer: FunctionDefinition): FunctionDefinition =>
+const addresses = (family: 4 | 6, fromServer: FunctionDefinition) =>
   defineFunction({
     doc: `A name's IPv${family} addresses. Without a name server the machine resolves it, by \`/etc/hosts\` too.`,
     args: z.object({ host, nameserver }),
@@ -38,7 +38,7 @@ const serial = defineFunction({
   },
 });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   A: addresses(4, dig.A),
   AAAA: addresses(6, dig.AAAA),
   NS: dig.NS,

@@ -47,7 +47,6 @@ export const functions = {
   }),
   items: defineFunction({
     doc: 'Returns all environment variables.',
-    args: z.object({}),
     run: (_args, context) => variablesOf(context),
   }),
   has_value: defineFunction({
@@ -82,6 +81,7 @@ export const functions = {
 export const states = {
   setenv: defineState({
     doc: 'Sets environment variables for the later states of the run.',
+    examples: ['LANG:\n  environ.setenv:\n    - value: C.UTF-8'],
     args: z.object({
       name: key,
       value: arg.value.describe('The value, or a mapping of several variables to their values.'),

@@ -37,6 +37,7 @@ const anyData = arg.value.describe('What the event carries.');
 export const functions = {
   send: defineFunction({
     doc: "Sends an event to the master's bus.",
+    examples: ["salt '*' event.send app/deployed version=2.1"],
     args: z.object({ tag, ...content.shape }),
     keywords: 'kwargs',
     run: (args, context) => send(args.tag, args, context),
@@ -76,6 +77,7 @@ const stateShape = {
 
 const sendState = defineState({
   doc: "Sends an event to the master's bus.",
+  examples: ["app/deployed:\n  event.send:\n    - data: {version: '2.1'}"],
   args: argsInOrder('name data preload with_env with_grains with_pillar show_changed', stateShape),
   keywords: 'kwargs',
   inspect: () => undefined,
@@ -94,6 +96,7 @@ export const states = {
   fire_master: sendAlways,
   wait: defineState({
     doc: 'Sends an event only when a watched state has changed.',
+    examples: ['app/changed:\n  event.wait:\n    - watch: [file: /etc/app.conf]\n/etc/app.conf: file.managed'],
     args: argsInOrder('name sfun data', { ...stateShape, sfun: arg.ignored() }),
     keywords: 'kwargs',
     onWatch: sendState,

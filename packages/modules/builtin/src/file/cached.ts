@@ -28,8 +28,9 @@ interface FetchStep extends Step {
   readonly source: Source;
 }
 
-export const cached = defineState({
+const cached = defineState({
   doc: "Ensures that a source is in the minion's cache, verified, where `cp.is_cached` finds it.",
+  examples: ['https://example.com/app.tar.gz:\n  file.cached:\n    - source_hash: https://example.com/SUMS'],
   args: argsInOrder(
     `name source_hash source_hash_name skip_verify use_etag source_hash_sig signed_by_any signed_by_all keyring gnupghome
  sig_backend`,
@@ -55,8 +56,9 @@ export const cached = defineState({
   },
 });
 
-export const not_cached = defineState({
+const not_cached = defineState({
   doc: "Ensures that the download of a URL is not in the minion's cache.",
+  examples: ['https://example.com/app.tar.gz:\n  file.not_cached'],
   args: z.object({ name }),
   inspect(args, context) {
     const path = downloadPath(context, args.name);
@@ -72,3 +74,5 @@ export const not_cached = defineState({
   },
   apply: ({ url }, context) => forgetDownload(context, url),
 });
+
+export const states = { cached, not_cached };

@@ -1,11 +1,9 @@
 import { basename, dirname, join } from 'node:path';
 import {
-  type ApplyContext,
   absolutePath,
   arg,
   asIfNew,
   attributeChanges,
-  type CopyOptions,
   defineState,
   expandHome,
   type FileAttributes,
@@ -16,22 +14,18 @@ import {
   isDirectory,
   isWithin,
   makedirsArg,
-  makeFolders,
   modeArg,
-  move,
   type Owner,
   ownerArgs,
   type Plan,
-  passOnSecrets,
   refused,
   refuseSystemFolder,
   refuseToAdopt,
-  replaceByCopy,
-  type Step,
   settled,
   withoutEndSlash,
 } from '@saltern/kit';
 import * as z from 'zod';
+import { type FileStep, noteNewName, parentsOf, renaming } from './steps.ts';
 
 const transferArgs = {
   name: arg.text.describe('Where it goes, by its absolute path.'),
@@ -66,19 +60,9 @@ function reasonToStop({ from, to, old, overlaps }: Transfer, force: boolean): Pl
 const lackOfParent = ({ to, hasParent }: Transfer, makedirs: boolean): string | undefined =>
   hasParent || makedirs ? undefined : `The target directory ${dirname(to)} is not present`;
 
-interface TransferStep extends Step {
-  readonly transfer: Transfer;
-  readonly parents?: FileAttributes;
-  readonly options?: CopyOptions;
-}
-
-function prepare({ transfer: { from, to }, parents }: TransferStep, context: ApplyContext): void {
-  makeFolders(context.host.files, dirname(to), parents);
-  passOnSecrets(context, from, to);
-}
-
-export const rename = defineState({
+const rename = defineState({
   doc: 'Moves a file or directory of the minion, if it is still there.',
+  examples: ['/srv/shop:\n  file.rename:\n    - source: /var/www/shop'],
   args: z.object(transferArgs),
   inspect({ name, source, force }, context) {
     const from = withoutEndSlash(expandHome(source, context.host));
@@ -86,22 +70,22 @@ export const rename = defineState({
     if (context.host.files.linkStatus(from)?.kind === 'symlink') refuseToAdopt(context.host.files, from);
     return inspectTransfer(from, withoutEndSlash(absolutePath(name, context.host)), force, context);
   },
-  plan({ force, makedirs }, transfer): Plan<TransferStep> {
+  plan({ force, makedirs }, transfer): Plan<FileStep> {
     const { from, to, source } = transfer;
     if (source === undefined) return settled(`Source file "${from}" has already been moved out of place`);
     return (
       reasonToStop(transfer, force) ?? {
-        steps: [{ transfer, changes: { [to]: from }, preview: {} }],
+        steps: [
+          parentsOf(to),
+          ...renaming(from, { action: { do: 'move', from, path: to }, changes: { [to]: from }, preview: {} }),
+        ],
         would: `File "${from}" is set to be moved to "${to}"`,
         did: `Moved "${from}" to "${to}"`,
         unmet: lackOfParent(transfer, makedirs),
       }
     );
   },
-  apply(step, context) {
-    prepare(step, context);
-    move(context.host.files, step.transfer.from, step.transfer.to);
-  },
+  apply: noteNewName,
 });
 
 const copyArgs = z.object({
@@ -137,20 +121,19 @@ function inspectCopy(args: CopyArgs, context: InspectContext): CopyFacts {
   };
 }
 
-function planCopy(args: CopyArgs, facts: CopyFacts): Plan<TransferStep> {
+function planCopy(args: CopyArgs, facts: CopyFacts): Plan<FileStep> {
   const { from, to, source, owner, identical } = facts;
   if (source === undefined) return refused(`Source file "${from}" is not present`);
   const mode = args.preserve ? undefined : args.mode;
-  const step: TransferStep = {
-    transfer: facts,
-    parents: { uid: owner.uid, gid: owner.gid, mode: args.dir_mode ?? folderModeFor(mode) },
-    options: { keepsOwner: args.preserve, owner, mode },
+  const parents = parentsOf(to, { uid: owner.uid, gid: owner.gid, mode: args.dir_mode ?? folderModeFor(mode) });
+  const copying = renaming(from, {
+    action: { do: 'copy', from, path: to, options: { keepsOwner: args.preserve, owner, mode } },
     changes: { [to]: from, ...attributeChanges({ ...facts.fresh, mode: source.mode }, owner, mode) },
     preview: {},
-  };
+  });
   return (
     reasonToStop(facts, args.force) ?? {
-      steps: [step],
+      steps: [parents, ...copying],
       would: `File "${from}" is set to be copied to "${to}"`,
       did: `Copied "${from}" to "${args.subdir ? args.name : to}"${identical ? ' - files are identical but force flag is set' : ''}`,
       unmet: owner.missing ?? lackOfParent(facts, args.makedirs),
@@ -158,14 +141,13 @@ function planCopy(args: CopyArgs, facts: CopyFacts): Plan<TransferStep> {
   );
 }
 
-export const copy = defineState({
+const copy = defineState({
   doc: 'Copies a file or directory of the minion, unless something is there already. With `force` it does so every time.',
+  examples: ['/etc/app.conf:\n  file.copy:\n    - source: /usr/share/app/default.conf'],
   args: copyArgs,
   inspect: inspectCopy,
   plan: planCopy,
-  apply(step, context) {
-    prepare(step, context);
-    const { files } = context.host;
-    replaceByCopy(files, files.realPath(step.transfer.from), step.transfer.to, step.options ?? {});
-  },
+  apply: noteNewName,
 });
+
+export const states = { copy, rename };

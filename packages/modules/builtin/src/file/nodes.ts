@@ -28,8 +28,9 @@ interface NodeStep extends FileStep {
   readonly node?: { readonly path: string; readonly operands: readonly string[] };
 }
 
-export const mknod = defineState({
+const mknod = defineState({
   doc: 'Ensures that a named pipe or a device file exists with the given owner and mode. It replaces nothing.',
+  examples: ['/run/app.fifo:\n  file.mknod:\n    - ntype: p'],
   args: z.object({
     name: arg.text.describe('The absolute path.'),
     ntype: z.enum(['b', 'c', 'p'], 'must be b, c or p').describe('A block device, a character device or a pipe.'),
@@ -76,3 +77,5 @@ export const mknod = defineState({
     await files.pin(node.path, (at) => runOrFail(commands, ['mknod', '--', at, ...node.operands], { umask: 0o177 }));
   },
 });
+
+export const states = { mknod };

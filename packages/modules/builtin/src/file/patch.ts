@@ -123,8 +123,9 @@ async function inspect(args: z.output<typeof patchArgs>, context: InspectContext
   return { command, trial, isApplied: trial.status !== 0 && (await attempt('--reverse', '--force')).status === 0 };
 }
 
-export const patch = defineState({
+const patch = defineState({
   doc: 'Ensures that a patch has been applied to a file or directory. One that does not apply cleanly changes nothing.',
+  examples: ['/opt/app:\n  file.patch:\n    - source: salt://app/fix.patch\n    - strip: 1'],
   args: patchArgs,
   inspect,
   plan(_args, { command, trial, isApplied }): Plan<Step & Command> {
@@ -153,3 +154,5 @@ export const patch = defineState({
     };
   },
 });
+
+export const states = { patch };

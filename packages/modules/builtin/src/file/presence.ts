@@ -4,20 +4,19 @@ import {
   arg,
   defineState,
   expandHome,
-  type FileWriter,
   isDirectory,
   makedirsArg,
-  makeFolders,
   type Plan,
   refused,
   removablePath,
   settled,
 } from '@saltern/kit';
 import * as z from 'zod';
-import type { FileStep } from './steps.ts';
+import { type FileStep, parentsOf } from './steps.ts';
 
-export const absent = defineState({
+const absent = defineState({
   doc: 'Ensures that nothing is at a path. A directory goes with all in it; of a symbolic link, only the link goes.',
+  examples: ['/etc/nginx/sites-enabled/default:\n  file.absent'],
   args: z.object({ name: arg.text.describe('The absolute path.') }),
   inspect({ name }, { host }) {
     const path = removablePath(name, host);
@@ -31,9 +30,10 @@ export const absent = defineState({
   },
 });
 
-const assertion = (doc: string, judge: (path: string, found: boolean) => Plan) =>
+const assertion = (doc: string, example: string, judge: (path: string, found: boolean) => Plan) =>
   defineState({
     doc,
+    examples: [example],
     args: z.object({ name: arg.text.describe('The path.') }),
     inspect({ name }, { host }) {
       const path = expandHome(name, host);
@@ -42,12 +42,16 @@ const assertion = (doc: string, judge: (path: string, found: boolean) => Plan) =
     plan: (_args, { path, found }) => judge(path, found),
   });
 
-export const exists = assertion('Fails unless something is at a path. It changes nothing.', (path, found) =>
-  found ? settled(`Path ${path} exists`) : refused(`Specified path ${path} does not exist`),
+const exists = assertion(
+  'Fails unless something is at a path. It changes nothing.',
+  '/srv/data/.mounted:\n  file.exists',
+  (path, found) => (found ? settled(`Path ${path} exists`) : refused(`Specified path ${path} does not exist`)),
 );
 
-export const missing = assertion('Fails if something is at a path. It changes nothing.', (path, found) =>
-  found ? refused(`Specified path ${path} exists`) : settled(`Path ${path} is missing`),
+const missing = assertion(
+  'Fails if something is at a path. It changes nothing.',
+  '/etc/nologin:\n  file.missing',
+  (path, found) => (found ? refused(`Specified path ${path} exists`) : settled(`Path ${path} is missing`)),
 );
 
 export const timeArgs = {
@@ -55,23 +59,20 @@ export const timeArgs = {
   mtime: arg.number.optional().describe('The time of last change, likewise.'),
 };
 
-export type Times = z.output<z.ZodObject<typeof timeArgs>>;
-
-export function touchFile(files: FileWriter, path: string, { atime, mtime }: Times): void {
-  if (files.status(path) === undefined) files.write(path, '');
-  const inMs = (seconds: number | undefined): number => (seconds === undefined ? Date.now() : seconds * 1000);
-  files.setTimes(path, inMs(atime), inMs(mtime));
+export function touching(path: string, { atime, mtime }: z.output<z.ZodObject<typeof timeArgs>>): FileStep {
+  return { action: { do: 'touch', path, accessedMs: atime && atime * 1000, modifiedMs: mtime && mtime * 1000 } };
 }
 
-export const touch = defineState({
+const touch = defineState({
   doc: 'Creates an empty file, or sets the times of one that exists. As in Salt, every run reports a change.',
+  examples: ['/var/lib/app/reload:\n  file.touch'],
   args: z.object({ name: arg.text.describe('The absolute path.'), ...timeArgs, makedirs: makedirsArg }),
   inspect({ name }, { host }) {
     const path = absolutePath(name, host);
     return { path, kind: host.files.status(path)?.kind, hasParent: isDirectory(host.files, dirname(path)) };
   },
-  plan({ atime, mtime, makedirs }, { path, kind, hasParent }) {
-    const steps = [{ path, atime, mtime, changes: kind ? { touched: path } : { new: path } }];
+  plan({ makedirs, ...times }, { path, kind, hasParent }) {
+    const steps = [parentsOf(path), { ...touching(path, times), changes: kind ? { touched: path } : { new: path } }];
     if (kind) {
       const noun = kind === 'directory' ? 'directory' : 'file';
       return { steps, would: `Times set to be updated on file ${path}`, did: `Updated times on ${noun} ${path}` };
@@ -79,8 +80,6 @@ export const touch = defineState({
     const unmet = hasParent || makedirs ? undefined : `Directory not present to touch file ${path}`;
     return { steps, would: `File ${path} is set to be created`, did: `Created empty file ${path}`, unmet };
   },
-  apply(step, { host }) {
-    makeFolders(host.files, dirname(step.path));
-    touchFile(host.files, step.path, step);
-  },
 });
+
+export const states = { absent, exists, missing, touch };

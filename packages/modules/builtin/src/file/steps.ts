@@ -20,15 +20,17 @@ export const parentsOf = (path: string, attributes: FileAttributes = {}): FileSt
   action: { do: 'folders', path: dirname(path), attributes },
 });
 
+export type BackupPlace = { readonly path: string; readonly exists: boolean };
+
 /** Where `backupname` puts what is in the way at a path. What is there already may be replaced. */
-export function backupPathFor(files: FileReader, path: string, backupname: string | null): string {
+export function backupPlace(files: FileReader, path: string, backupname: string | null): BackupPlace {
   if (!backupname) throw new UserError(`The backupname is empty, so ${path} was left as it is`);
   const backup = resolve(dirname(path), backupname);
   if (isWithin(backup, path) || isWithin(path, backup)) {
     throw new UserError(`The backupname '${backupname}' and ${path} are the same, or one lies in the other`);
   }
   refuseSystemFolder(files, backup, 'remove');
-  return backup;
+  return { path: backup, exists: files.linkStatus(backup) !== undefined };
 }
 
 /** For the step that gives a file another name: that it holds a secret is noted under the new name first. */

@@ -1,4 +1,4 @@
-import { arg, type Context, defineFunction, type FunctionDefinition, pathDelimiter } from '@saltern/kit';
+import { arg, type Context, defineFunction, pathDelimiter } from '@saltern/kit';
 import { equals, type Loose, lookupParts, type Mapping, str, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { commit, type Edit, holds, partsOf, setting, storedBy, storing } from './edits.ts';
@@ -33,6 +33,7 @@ const notAList = (key: string): Edit => ({ kind: 'refused', comment: `The key ${
 
 const append = defineFunction({
   doc: 'Adds to a list grain, which it makes if there is none. Returns the grain, or text that says why it is unchanged.',
+  examples: ["salt '*' grains.append roles web"],
   args: z.object({
     key: grainPath,
     val: arg.value.describe('The item, or a list of items.'),
@@ -64,11 +65,12 @@ const remove = defineFunction({
     }),
 });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   append,
   remove,
   setval: defineFunction({
     doc: 'Stores a top-level grain in the grains file, whatever it held before.',
+    examples: ["salt '*' grains.setval rack 12"],
     args: z.object({
       key: arg.text.describe('The name of the grain. A colon is part of it.'),
       val: arg.value.describe('Its value.'),

@@ -1,4 +1,4 @@
-import { arg, defineFunction, type FunctionDefinition, pathDelimiter } from '@saltern/kit';
+import { arg, defineFunction, pathDelimiter } from '@saltern/kit';
 import { matchesGlob } from '@saltern/text';
 import {
   clone,
@@ -39,6 +39,7 @@ function copyAt(grains: Mapping, path: string, delimiter: string, fallback: Valu
 
 const get = defineFunction({
   doc: 'The value of a grain, or a default where there is none.',
+  examples: ["salt '*' grains.get os_family"],
   args: z.object({
     key: arg.value.describe('The grain, or a path into it such as `site:rack`.'),
     default: arg.value.default('').describe('What to return when there is no such grain.'),
@@ -86,7 +87,7 @@ const filterBy = defineFunction({
   },
 });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   get,
   fetch: get,
   filter_by: filterBy,
@@ -100,6 +101,7 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   item: defineFunction({
     doc: 'Some grains, by the names asked for.',
+    examples: ["salt '*' grains.item os osrelease"],
     args: z.object({
       args: arg.list(arg.text).describe('The grains, or paths into them.'),
       default: arg.value.default('').describe('The value of a grain that does not exist.'),
@@ -117,7 +119,6 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   ls: defineFunction({
     doc: 'The sorted names of all grains.',
-    args: z.object({}),
     run: async (_args, context) => [...(await context.grains()).keys()].map(str).sort(compareText),
   }),
   has_value: defineFunction({

@@ -7,7 +7,6 @@ import {
   type Plan,
   pathDelimiter,
   refused,
-  type StateDefinition,
   type Step,
   settled,
 } from '@saltern/kit';
@@ -66,6 +65,7 @@ const items = arg.value.describe('The item, or a list of items.');
 
 const present = defineState({
   doc: 'A grain has this value.',
+  examples: ['rack:\n  grains.present:\n    - value: 12'],
   args: argsInOrder('name value delimiter force', {
     ...location,
     value: arg.value.describe('Its value.'),
@@ -88,6 +88,7 @@ const present = defineState({
 
 const absent = defineState({
   doc: 'A grain is None, or does not exist.',
+  examples: ['rack:\n  grains.absent:\n    - destructive: True'],
   args: argsInOrder('name destructive delimiter force', {
     ...location,
     destructive: arg.flag.default(false).describe('Remove the grain, in place of setting it to None.'),
@@ -114,6 +115,7 @@ const absent = defineState({
 
 const append = defineState({
   doc: 'A list grain that exists has this item.',
+  examples: ['roles:\n  grains.append:\n    - value: web'],
   args: argsInOrder('name value convert delimiter', {
     ...location,
     value: items,
@@ -140,6 +142,7 @@ const append = defineState({
 
 const listPresent = defineState({
   doc: 'A list grain has these items. It is made if there is none.',
+  examples: ['roles:\n  grains.list_present:\n    - value: [web, cache]'],
   args: argsInOrder('name value', { ...location, value: items }),
   inspect,
   plan({ value }, { grains, parts, path, existing = null }) {
@@ -160,6 +163,7 @@ const listPresent = defineState({
 
 const listAbsent = defineState({
   doc: 'A list grain lacks these items.',
+  examples: ['roles:\n  grains.list_absent:\n    - value: cache'],
   args: argsInOrder('name value', { ...location, value: items }),
   inspect,
   plan({ value }, { grains, parts, path, existing }) {
@@ -188,12 +192,13 @@ const listAbsent = defineState({
 
 const exists = defineState({
   doc: 'Fails unless a grain exists. It changes nothing.',
+  examples: ['rack:\n  grains.exists'],
   args: z.object(location),
   inspect,
   plan: (_args, { existing }) => (existing === undefined ? refused('Grain does not exist') : settled('Grain exists')),
 });
 
-export const states: Record<string, StateDefinition> = {
+export const states = {
   present,
   absent,
   append,

@@ -44,7 +44,7 @@ function requireFile(path: string, { host }: ReadContext): string {
   return path;
 }
 
-const ofText = (doc: string, convert: (data: string | Uint8Array) => Value): FunctionDefinition =>
+const ofText = (doc: string, convert: (data: string | Uint8Array) => Value) =>
   defineFunction({ doc, args: z.object({ instr }), run: (args) => convert(args.instr) });
 
 const digestBy = (algorithm: string): FunctionDefinition =>
@@ -54,7 +54,7 @@ const decode = ofText('Decodes base64 to text, or to bytes if it is no UTF-8.', 
   asTextIfPossible(decoded(data)),
 );
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   digest: defineFunction({
     doc: 'The digest of a text, in hex.',
     args: z.object({ instr, checksum }),

@@ -31,6 +31,7 @@ async function send(
 export const functions = {
   query: defineFunction({
     doc: 'Sends an HTTP request and gives the `body`, or an `error`. Redirects are followed, and TLS is verified.',
+    examples: ["salt '*' http.query http://localhost/health status=True"],
     args: z.object({ url, ...requestArgs, ...reportArgs }),
     run: (args, context) => send(args.url, args, (chosen) => query(chosen, args, context)),
   }),

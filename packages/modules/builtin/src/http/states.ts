@@ -77,9 +77,10 @@ async function attempt(args: QueryArgs, context: Context): Promise<Applied> {
   };
 }
 
-const queryState = (doc: string, args: typeof queryArgs) =>
+const queryState = (doc: string, example: string, args: typeof queryArgs) =>
   defineState({
     doc,
+    examples: [example],
     args,
     inspect: () => undefined,
     plan(given): Plan<QueryStep> {
@@ -103,10 +104,12 @@ const queryState = (doc: string, args: typeof queryArgs) =>
 export const states = {
   query: queryState(
     'Sends an HTTP request, and fails unless its body and status are as given. A preview sends nothing.',
+    'http://localhost/health:\n  http.query:\n    - status: 200',
     queryArgs,
   ),
   wait_for_successful_query: queryState(
     'As `http.query`, but tries again until the response is as given or the time is up.',
+    'http://localhost/health:\n  http.wait_for_successful_query:\n    - status: 200\n    - wait_for: 60',
     argsInOrder('name wait_for', { ...queryArgs.shape, wait_for: waitingArgs.wait_for }),
   ),
 };

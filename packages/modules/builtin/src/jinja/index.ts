@@ -1,4 +1,4 @@
-import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, type Context, defineFunction } from '@saltern/kit';
 import { renderDocument } from '@saltern/template';
 import { mapping, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
@@ -14,14 +14,14 @@ async function boundBy(statement: string, file: string, context: Context): Promi
   return caught[0] ?? null;
 }
 
-const importer = (tag: string, format: string): FunctionDefinition =>
+const importer = (tag: string, format: string) =>
   defineFunction({
     doc: `What \`${tag}\` makes of a file: its text rendered with Jinja, and read as ${format}.`,
     args: z.object({ path }),
     run: (args, context) => boundBy(`${tag} path as found`, args.path, context),
   });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   import_yaml: importer('import_yaml', 'YAML'),
   import_json: importer('import_json', 'JSON'),
   load_map: defineFunction({

@@ -1,9 +1,9 @@
 import type { Severity } from '@saltern/config';
-import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, defineFunction } from '@saltern/kit';
 import { str } from '@saltern/values';
 import * as z from 'zod';
 
-const logAt = (level: Severity, levelName: string): FunctionDefinition =>
+const logAt = (level: Severity, levelName: string) =>
   defineFunction({
     doc: `Logs a message at the level ${levelName}, and returns True.`,
     args: z.object({ message: arg.value.describe('What to log.') }),
@@ -13,7 +13,7 @@ const logAt = (level: Severity, levelName: string): FunctionDefinition =>
     },
   });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   debug: logAt('debug', 'debug'),
   info: logAt('info', 'info'),
   warning: logAt('warn', 'warning'),

@@ -1,4 +1,4 @@
-import { arg, type Context, defineFunction, type FunctionDefinition, pathDelimiter } from '@saltern/kit';
+import { arg, type Context, defineFunction, pathDelimiter } from '@saltern/kit';
 import { parseTarget, type Target } from '@saltern/targeting';
 import { clone, describeError, isTruthy, mergeInto, repr, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
@@ -54,7 +54,7 @@ function merged(entry: Value, { merge, merge_lists }: { readonly merge: Value; r
   return mergeInto(entry, clone(merge), { mergeLists: merge_lists });
 }
 
-const matcher = (type: string, what: string, options: z.ZodRawShape = {}): FunctionDefinition =>
+const matcher = (type: string, what: string, options: z.ZodRawShape = {}) =>
   defineFunction({
     doc: `Whether ${what}.`,
     args: z.object({ tgt, ...options }),
@@ -121,7 +121,7 @@ const ifElse = defineFunction({
   },
 });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   glob: matcher('glob', "a shell pattern fits the minion's id", byId),
   pcre: matcher('pcre', "a regular expression fits the start of the minion's id", byId),
   list: matcher('list', "the minion's id is in a list", byId),

@@ -95,6 +95,7 @@ export const functions = {
 
   get: defineFunction({
     doc: 'What the targeted minions have in the mine, by minion; for several names, by name first. Empty without a master.',
+    examples: ["salt '*' mine.get 'web*' network.ip_addrs"],
     args: z.object({
       tgt: target.describe('The minions. Pillar is matched exactly, never by pattern.'),
       fun: target.describe('A name in the mine; or several, as a list or separated by commas.'),
@@ -122,13 +123,11 @@ export const functions = {
 
   flush: defineFunction({
     doc: "Removes all of the minion's entries.",
-    args: z.object({}),
     run: (_args, context) => change(context, 'all'),
   }),
 
   valid: defineFunction({
     doc: 'The configured mine functions.',
-    args: z.object({}),
     run: (_args, context) => configured(context).then((found) => (found.size > 0 ? found : null)),
   }),
 };

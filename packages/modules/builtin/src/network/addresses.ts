@@ -3,7 +3,6 @@ import {
   arg,
   type Context,
   defineFunction,
-  type FunctionDefinition,
   type InterfaceAddress,
   type NetworkInterface,
   readInterfaces,
@@ -54,7 +53,7 @@ function describeInterface({ up, hwaddr, addresses }: NetworkInterface): LooseRe
   };
 }
 
-const ofInterface = (doc: string, answer: (found: NetworkInterface) => Loose): FunctionDefinition =>
+const ofInterface = (doc: string, answer: (found: NetworkInterface) => Loose) =>
   defineFunction({
     doc: `${doc} For an unknown interface, text that lists the known ones.`,
     args: z.object({ iface: arg.text.describe('The interface.') }),
@@ -74,6 +73,7 @@ async function addressList(version: 4 | 6, args: Selection & { cidr?: string }, 
 
 const ipAddrs = defineFunction({
   doc: "The machine's IPv4 addresses.",
+  examples: ["salt '*' network.ip_addrs cidr=10.0.0.0/8"],
   args: z.object({
     ...selection,
     cidr: withinCidr,
@@ -101,7 +101,7 @@ async function networksOf(version: 4 | 6, args: Selection, context: Context): Pr
   );
 }
 
-const subnets = (version: 4 | 6): FunctionDefinition =>
+const subnets = (version: 4 | 6) =>
   defineFunction({
     doc: `The IPv${version} networks that the machine is on.`,
     args: z.object({ interfaces: selection.interface }),
@@ -116,7 +116,7 @@ const networkDetails = (network: IpNetwork): LooseRecord => ({
   prefixlen: network.prefix,
 });
 
-const ipNetworks = (version: 4 | 6): FunctionDefinition =>
+const ipNetworks = (version: 4 | 6) =>
   defineFunction({
     doc: `The IPv${version} networks that the machine is on.`,
     args: z.object({ ...selection, verbose: arg.flag.default(false).describe('With the mask and size of each.') }),
@@ -129,10 +129,9 @@ const ipNetworks = (version: 4 | 6): FunctionDefinition =>
 
 const hwAddr = ofInterface('The hardware address of an interface.', ({ hwaddr }) => hwaddr);
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   interfaces: defineFunction({
     doc: 'Each interface with its state, its hardware address and its IP addresses.',
-    args: z.object({}),
     run: async (_args, { host }) =>
       new Map((await readInterfaces(host)).map((one) => [one.name, mapping(describeInterface(one))])),
   }),

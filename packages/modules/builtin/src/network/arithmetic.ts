@@ -1,4 +1,4 @@
-import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, defineFunction } from '@saltern/kit';
 import {
   firstAddress,
   formatIp,
@@ -40,11 +40,11 @@ function hexOf(text: string): string {
   return address.value.toString(16).padStart(prefix / 4, '0');
 }
 
-const ofAddress = (doc: string, answer: (address: string) => string | boolean): FunctionDefinition =>
+const ofAddress = (doc: string, answer: (address: string) => string | boolean) =>
   defineFunction({ doc, args: z.object({ ip_addr: addressArgument }), run: ({ ip_addr }) => answer(ip_addr) });
 
 /** These ask nothing of the machine. */
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   ip_in_subnet: defineFunction({
     doc: 'Whether an address lies in a network.',
     args: z.object({ ip_addr: addressArgument, cidr: cidrArgument }),

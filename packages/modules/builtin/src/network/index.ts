@@ -1,6 +1,5 @@
 import {
   defineFunction,
-  type FunctionDefinition,
   findFqdn,
   isDefaultRoute,
   namesOfAddresses,
@@ -14,9 +13,7 @@ import { mapping } from '@saltern/values';
 import * as z from 'zod';
 import { readSockets } from './sockets.ts';
 
-const noArguments = z.object({});
-
-const routesThat = (doc: string, isWanted: (route: Route) => boolean): FunctionDefinition =>
+const routesThat = (doc: string, isWanted: (route: Route) => boolean) =>
   defineFunction({
     doc,
     args: z.object({
@@ -26,20 +23,17 @@ const routesThat = (doc: string, isWanted: (route: Route) => boolean): FunctionD
       readRoutes(host.files).filter((route) => isWanted(route) && route.addr_family === (family ?? route.addr_family)),
   });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   get_hostname: defineFunction({
     doc: "The machine's host name.",
-    args: noArguments,
     run: (_args, { host }) => host.network.hostName(),
   }),
   get_fqdn: defineFunction({
     doc: "The machine's host name with its domain.",
-    args: noArguments,
     run: (_args, { host }) => findFqdn(host),
   }),
   fqdns: defineFunction({
     doc: "The full names of the machine's addresses, under `fqdns`.",
-    args: noArguments,
     async run(_args, { host }) {
       const addresses = (await readInterfaces(host)).flatMap((one) => one.addresses.map(({ address }) => address));
       return { fqdns: await namesOfAddresses(host, addresses) };
@@ -49,7 +43,6 @@ export const functions: Record<string, FunctionDefinition> = {
   default_route: routesThat('The default routes.', isDefaultRoute),
   arp: defineFunction({
     doc: 'The IPv4 addresses of the neighbours, by their hardware addresses.',
-    args: noArguments,
     run(_args, { host }) {
       const [, ...rows] = wordsByLine(systemText(host.files, '/proc/net/arp'));
       return new Map(rows.filter(([, , flags]) => flags !== '0x0').map(([ip = '', , , hwaddr = '']) => [hwaddr, ip]));
@@ -57,7 +50,6 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   netstat: defineFunction({
     doc: 'The TCP and UDP sockets.',
-    args: noArguments,
     run: (_args, { host }) =>
       readSockets(host.files).map(({ proto, local, remote, state, queued, uid, inode }) => ({
         proto,
@@ -72,7 +64,6 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   active_tcp: defineFunction({
     doc: 'The established TCP connections, numbered from 0.',
-    args: noArguments,
     run(_args, { host }) {
       const connections = readSockets(host.files)
         .filter(({ state }) => state === 'ESTABLISHED')

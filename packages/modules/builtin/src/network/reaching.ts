@@ -1,4 +1,4 @@
-import { arg, defineFunction, type FunctionDefinition, operand, queryOrFail } from '@saltern/kit';
+import { arg, defineFunction, operand, queryOrFail } from '@saltern/kit';
 import { errorCode } from '@saltern/values';
 import * as z from 'zod';
 import { requireAddress } from './arithmetic.ts';
@@ -7,6 +7,7 @@ const hostArgument = arg.text.describe('The name or address of the host.');
 
 const connectFunction = defineFunction({
   doc: 'Tries a TCP connection, and returns `result` and `comment`.',
+  examples: ["salt '*' network.connect db1 5432"],
   args: z.object({
     host: hostArgument,
     port: arg.integer.pipe(z.number().min(1, 'must be a port').max(65_535, 'must be a port')).describe('The port.'),
@@ -26,7 +27,7 @@ const connectFunction = defineFunction({
   },
 });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   connect: connectFunction,
   ping: defineFunction({
     doc: 'Sends four ICMP pings, and returns what `ping` printed.',

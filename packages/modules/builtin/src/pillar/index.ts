@@ -94,6 +94,7 @@ function obfuscated(value: Value): Value {
 
 const get = defineFunction({
   doc: 'The value at a path in the pillar, or a default where there is none.',
+  examples: ["salt '*' pillar.get db:port 5432"],
   args: z.object({
     key,
     default: arg.value.optional().describe('What to return when there is no such key; else empty text.'),
@@ -117,6 +118,7 @@ const get = defineFunction({
 
 const items = defineFunction({
   doc: 'The whole pillar, compiled now. The pillar in use stays as it is.',
+  examples: ["salt '*' pillar.items"],
   args: selection,
   rest: 'args',
   run: select,
@@ -125,7 +127,7 @@ const items = defineFunction({
 const grainFilter = readingFunctions.filter_by as FunctionDefinition;
 const { lookup_dict: _table, grain: _grain, ...filterOptions } = grainFilter.args.shape;
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   get,
   fetch: get,
   items,

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { arg, defineFunction, type FunctionDefinition, type ReadOnlyHost } from '@saltern/kit';
+import { arg, defineFunction, type ReadOnlyHost } from '@saltern/kit';
 import { compileRegex } from '@saltern/text';
 import { float, type Loose, type LooseRecord, UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -55,10 +55,9 @@ function topEntry(each: RunningProcess, bootedAt: number): Loose {
   return { cmd: cmdline, user: username, status, pid: each.pid, create_time, cpu: cpu_times, mem: memory_info };
 }
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   get_pid_list: defineFunction({
     doc: 'The ids of all processes.',
-    args: z.object({}),
     run: (_args, { host }) => readPids(host.files),
   }),
   proc_info: defineFunction({
@@ -76,6 +75,7 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   pgrep: defineFunction({
     doc: 'The ids of the processes that match, or None.',
+    examples: ["salt '*' ps.pgrep nginx"],
     args: z.object({
       ...search,
       full,

@@ -1,13 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  arg,
-  defineFunction,
-  type FileReader,
-  type FunctionDefinition,
-  readMounts,
-  spaceAt,
-  systemHas,
-} from '@saltern/kit';
+import { arg, defineFunction, type FileReader, readMounts, spaceAt, systemHas } from '@saltern/kit';
 import { formatTime } from '@saltern/text';
 import { float, type Loose, type LooseRecord, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
@@ -79,10 +71,10 @@ function diskUsage(files: FileReader, path: string): LooseRecord {
   return { total, used, free: available, percent: percentOf(used, used + available) };
 }
 
-const plain = (doc: string, read: (files: FileReader) => Loose): FunctionDefinition =>
-  defineFunction({ doc, args: z.object({}), run: (_args, { host }) => read(host.files) });
+const plain = (doc: string, read: (files: FileReader) => Loose) =>
+  defineFunction({ doc, run: (_args, { host }) => read(host.files) });
 
-const partitions = (doc: string, more: (files: FileReader, path: string) => LooseRecord): FunctionDefinition =>
+const partitions = (doc: string, more: (files: FileReader, path: string) => LooseRecord) =>
   defineFunction({
     doc,
     args: z.object({ all: arg.flag.default(false).describe('Also those that lie on no device.') }),
@@ -92,7 +84,7 @@ const partitions = (doc: string, more: (files: FileReader, path: string) => Loos
         .map((mount) => ({ ...mount, ...more(host.files, mount.mountpoint) })),
   });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   virtual_memory: plain('The use of memory, in bytes.', virtualMemory),
   swap_memory: plain('The use of swap space, in bytes.', swapMemory),
   total_physical_memory: plain('The size of memory, in bytes.', (files) => memoryIn(files)('MemTotal')),

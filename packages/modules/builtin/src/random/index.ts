@@ -1,5 +1,5 @@
 import { randomBytes, randomInt } from 'node:crypto';
-import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, defineFunction } from '@saltern/kit';
 import { isInteger, SeededRandom, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { base64Of, hexDigest, textOrBytes } from '../hashutil/index.ts';
@@ -53,7 +53,7 @@ const getStr = defineFunction({
   },
 });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   get_str: getStr,
   hash: defineFunction({
     doc: 'The digest of a text, in hex.',

@@ -1,10 +1,9 @@
-import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, defineFunction } from '@saltern/kit';
 import * as z from 'zod';
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   tree: defineFunction({
     doc: "Which of the minion's classes includes which. A class that was shown before is a bare name.",
-    args: z.object({}),
     outputter: 'tree',
     run: (_args, context) => context.saltclass({ view: 'tree' }),
   }),

@@ -1,11 +1,11 @@
-import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, defineFunction } from '@saltern/kit';
 import { isTruthy } from '@saltern/values';
 import * as z from 'zod';
 import { banner } from './banner.ts';
 import { renderer } from './renderer.ts';
 import { deserialize, serialize } from './serializing.ts';
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   banner,
   renderer,
   serialize,

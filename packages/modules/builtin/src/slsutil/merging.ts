@@ -1,4 +1,4 @@
-import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, type Context, defineFunction } from '@saltern/kit';
 import { absorb, clone, isMapping, type Mapping, MERGE_STRATEGIES, type MergeOptions } from '@saltern/values';
 import * as z from 'zod';
 
@@ -23,7 +23,7 @@ function optionsOf({ strategy: name, renderer, merge_lists }: z.output<typeof ma
   };
 }
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   merge: defineFunction({
     doc: 'A new mapping in which the second is merged over the first.',
     args: z.object({

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, defineFunction } from '@saltern/kit';
 import type { FileTree } from '@saltern/tree';
 import { repr, UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -15,7 +15,7 @@ const isFolder: PathTest = async (files, environment, path) =>
 
 const exists: PathTest = async (...question) => (await isFile(...question)) || isFolder(...question);
 
-const existence = (what: string, test: PathTest): FunctionDefinition =>
+const existence = (what: string, test: PathTest) =>
   defineFunction({
     doc: `Whether the state tree has ${what} at a path.`,
     args: z.object({ path: arg.text.describe('The path, without `salt://`.'), saltenv }),
@@ -44,7 +44,7 @@ const findup = defineFunction({
   },
 });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   file_exists: existence('a file', isFile),
   dir_exists: existence('a folder', isFolder),
   path_exists: existence('a file or a folder', exists),

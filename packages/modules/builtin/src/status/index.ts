@@ -2,7 +2,6 @@ import {
   arg,
   colonFields,
   defineFunction,
-  type FunctionDefinition,
   linesOf,
   type ReadOnlyHost,
   readMounts,
@@ -93,8 +92,7 @@ const READINGS: Record<string, readonly [doc: string, read: Reading]> = {
   ],
 };
 
-const reading = (doc: string, read: Reading): FunctionDefinition =>
-  defineFunction({ doc, args: z.object({}), run: (_args, { host }) => read(host) });
+const reading = (doc: string, read: Reading) => defineFunction({ doc, run: (_args, { host }) => read(host) });
 
 const diskusage = defineFunction({
   doc: 'The `total` and `available` bytes of file systems.',
@@ -115,7 +113,7 @@ const diskusage = defineFunction({
   },
 });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   ...Object.fromEntries(Object.entries(READINGS).map(([name, [doc, read]]) => [name, reading(doc, read)])),
   all_status: reading(`The results of ${Object.keys(READINGS).join(', ')}, by name.`, async (host) =>
     Object.fromEntries(
@@ -129,7 +127,6 @@ export const functions: Record<string, FunctionDefinition> = {
   ),
   nproc: defineFunction({
     doc: 'How many processors the machine has.',
-    args: z.object({}),
     run: async (_args, context) => (await context.grains()).get('num_cpus'),
   }),
   pid: defineFunction({

@@ -1,12 +1,10 @@
 import { SALT_VERSION } from '@saltern/config';
-import { defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { defineFunction } from '@saltern/kit';
 import type { Value } from '@saltern/values';
-import * as z from 'zod';
 
-const constant = (doc: string, value: Value): FunctionDefinition =>
-  defineFunction({ doc, args: z.object({}), run: () => value });
+const constant = (doc: string, value: Value) => defineFunction({ doc, run: () => value });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   ping: constant('Returns True, to show that the minion answers. It is no ICMP ping.', true),
   true: constant('Returns True.', true),
   false: constant('Returns False.', false),

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { reportOfVersions, type Versions, versionsWith } from '@saltern/config';
-import { arg, defineFunction, type FunctionDefinition, type ReadContext } from '@saltern/kit';
+import { arg, defineFunction, type ReadContext } from '@saltern/kit';
 import {
   float,
   integer,
@@ -17,10 +17,8 @@ import {
 import * as z from 'zod';
 import { provider } from './provider.ts';
 
-const noArguments = z.object({});
-
 /** A function that returns its positional and its keyword arguments, each lot seen through `view`. */
-const mirror = (doc: string, view: (lot: Value[] | Mapping) => Value): FunctionDefinition =>
+const mirror = (doc: string, view: (lot: Value[] | Mapping) => Value) =>
   defineFunction({
     doc,
     args: z.object({
@@ -50,7 +48,6 @@ async function versions(context: ReadContext): Promise<Versions> {
 
 const versionsReport = defineFunction({
   doc: 'The versions of Saltern, of what it runs on and of the system, as text.',
-  args: noArguments,
   run: async (_args, context) => reportOfVersions(await versions(context)),
 });
 
@@ -66,10 +63,9 @@ const randomHash = defineFunction({
       .digest('hex'),
 });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   versions_information: defineFunction({
     doc: 'The versions of Saltern, of what it runs on and of the system.',
-    args: noArguments,
     run: (_args, context) => versions(context),
   }),
   versions_report: versionsReport,
@@ -146,10 +142,9 @@ export const functions: Record<string, FunctionDefinition> = {
     }),
     run: ({ func, args }, context) => context.functions.call(func, args, new Map()),
   }),
-  get_opts: defineFunction({ doc: "The minion's settings.", args: noArguments, run: (_args, { opts }) => opts }),
+  get_opts: defineFunction({ doc: "The minion's settings.", run: (_args, { opts }) => opts }),
   opts_pkg: defineFunction({
     doc: "The minion's settings, with its grains under `grains`.",
-    args: noArguments,
     run: async (_args, context) => new Map([...context.opts, ['grains', await context.grains()]]),
   }),
   fib: defineFunction({

@@ -1,4 +1,4 @@
-import { arg, defineState, type Module, type Plan, refused, type Step, settled } from '@saltern/kit';
+import { arg, defineState, type Plan, refused, type Step, settled } from '@saltern/kit';
 import { isInteger, isMapping, lookup, str, type Value } from '@saltern/values';
 import * as z from 'zod';
 
@@ -27,9 +27,10 @@ const onWatch = defineState({
   }),
 });
 
-function fixedState(doc: string, plan: (comment: string | undefined) => Plan<Step>) {
+function fixedState(fun: string, doc: string, plan: (comment: string | undefined) => Plan<Step>) {
   return defineState({
     doc,
+    examples: [`trial:\n  test.${fun}:\n    - comment: Only a test`],
     args: z.object({ name, comment }),
     onWatch,
     inspect: () => undefined,
@@ -46,6 +47,7 @@ const toss = (choice: boolean | string): boolean => (typeof choice === 'boolean'
 
 const configurable = defineState({
   doc: 'Gives the result, changes, comment and warnings that it is told to.',
+  examples: ['trial:\n  test.configurable_test_state:\n    - changes: True\n    - result: False'],
   args: z.object({
     name,
     changes: flagOrRandom.describe('Whether it reports changes; or `Random`.'),
@@ -80,6 +82,7 @@ const keys = (what: string) => arg.list(arg.text).default([]).describe(`Pillar k
 
 const checkPillar = defineState({
   doc: 'Fails unless the pillar has the given keys, with values of the given types.',
+  examples: ['settings:\n  test.check_pillar:\n    - string: [db:host]\n    - integer: [db:port]'],
   args: z.object({
     name,
     present: keys('exist'),
@@ -107,21 +110,22 @@ const checkPillar = defineState({
   },
 });
 
-export const states: Module['states'] = {
+export const states = {
   check_pillar: checkPillar,
   configurable_test_state: configurable,
-  fail_with_changes: fixedState('Fails, and reports a pretended change.', (own) => ({
+  fail_with_changes: fixedState('fail_with_changes', 'Fails, and reports a pretended change.', (own) => ({
     steps: [PRETENCE],
     would: "If we weren't testing, this would be failed with changes",
     did: own ?? 'Failure!',
     fails: true,
   })),
-  fail_without_changes: fixedState('Fails, and reports no change.', (own) => ({
+  fail_without_changes: fixedState('fail_without_changes', 'Fails, and reports no change.', (own) => ({
     ...refused(own ?? 'Failure!'),
     would: "If we weren't testing, this would be a failure!",
   })),
   nop: defineState({
     doc: 'Does nothing and succeeds, whatever its arguments. It can stand as a model for `use`.',
+    examples: ['ready:\n  test.nop'],
     args: z.object({ name, kwargs }),
     keywords: 'kwargs',
     onWatch,
@@ -130,15 +134,18 @@ export const states: Module['states'] = {
   }),
   show_notification: defineState({
     doc: 'Shows a text as its comment.',
+    examples: ['note:\n  test.show_notification:\n    - text: Reboot to finish'],
     args: z.object({ name, text: lines.describe('The text to show, or a list of lines.') }),
     onWatch,
     inspect: () => undefined,
     plan: ({ text }) => settled(text),
   }),
-  succeed_with_changes: fixedState('Succeeds, and reports a pretended change.', (own) => ({
+  succeed_with_changes: fixedState('succeed_with_changes', 'Succeeds, and reports a pretended change.', (own) => ({
     steps: [PRETENCE],
     would: "If we weren't testing, this would be successful with changes",
     did: own ?? 'Success!',
   })),
-  succeed_without_changes: fixedState('Succeeds, and reports no change.', (own) => settled(own ?? 'Success!')),
+  succeed_without_changes: fixedState('succeed_without_changes', 'Succeeds, and reports no change.', (own) =>
+    settled(own ?? 'Success!'),
+  ),
 };

@@ -147,3 +147,14 @@ export async function readSource(
   if (rendered) return Buffer.from(rendered.text);
   return context.host.files.read((await source.fetch()).localPath) ?? Buffer.alloc(0);
 }
+
+/** A text, such as a path, as it is or rendered if a template is asked for. */
+export async function renderText(
+  context: ReadContext,
+  source: string,
+  request: TemplateRequest & { readonly saltenv?: string },
+): Promise<string> {
+  return usesTemplate(request)
+    ? (await renderTemplate(context, { source, saltenv: request.saltenv }, request)).text
+    : source;
+}

@@ -3,10 +3,13 @@ import { repr } from '@saltern/values';
 import * as z from 'zod';
 import { type Accumulator, accumulatorsOf } from './accumulators.ts';
 
-export const accumulatedState = defineState({
+const accumulatedState = defineState({
   doc:
     "Gathers text for a file's `file.blockreplace`, or for the `accumulator` variable of its template. " +
     'It must come before that state, by `require_in` or `watch_in`.',
+  examples: [
+    'motd-web:\n  file.accumulated:\n    - filename: /etc/motd\n    - text: Serves the shop\n    - require_in: [file: /etc/motd]\n/etc/motd:\n  file.blockreplace',
+  ],
   args: z.object({
     name: arg.text.describe('The name of the accumulator, which several states may share.'),
     filename: arg.text.describe('The `name` of the state that uses the text.'),
@@ -32,3 +35,5 @@ export const accumulatedState = defineState({
       ? settled(`Accumulator ${name} for file ${filename} was charged by text`)
       : refused(`Orphaned accumulator ${name} in ${orphan}`),
 });
+
+export const states = { accumulated: accumulatedState };

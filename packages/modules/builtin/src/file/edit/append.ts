@@ -93,8 +93,9 @@ function planAddition({ makedirs }: AdditionArgs, facts: Addition, { verb, lines
   };
 }
 
-export const appendState = defineState({
+const appendState = defineState({
   doc: 'Adds text to the end of a file unless the file holds it somewhere. A missing file is created.',
+  examples: ['/etc/motd:\n  file.append:\n    - text: Managed by Saltern'],
   args: additionArgs,
   inspect,
   plan(args, facts) {
@@ -112,8 +113,9 @@ function missingHeader(file: TextFile, texts: readonly string[]): string[] {
   return header.every((line, index) => file.lines[index]?.text === line) ? [] : header;
 }
 
-export const prependState = defineState({
+const prependState = defineState({
   doc: 'Adds text to the start of a file unless the file holds it somewhere. A missing file is created.',
+  examples: ["/etc/app.conf:\n  file.prepend:\n    - text: '# Do not edit'\n    - header: True"],
   args: argsInOrder(`${ORDER} header`, {
     ...additionArgs.shape,
     header: arg.flag.default(false).describe('The text counts as present only if the file starts with exactly it.'),
@@ -131,7 +133,7 @@ export const prependState = defineState({
 const lineListArgs = z.object({ path: pathArg, args: arg.list(arg.text).describe('The lines to add.') });
 const exactLines = (texts: readonly string[]): string[] => texts.flatMap((text) => linesOfText(`${text}\n`));
 
-export const appendFunction = defineFunction({
+const appendFunction = defineFunction({
   doc: 'Adds lines to the end of a file, whether or not it holds them.',
   args: lineListArgs,
   rest: 'args',
@@ -142,7 +144,7 @@ export const appendFunction = defineFunction({
   },
 });
 
-export const prependFunction = defineFunction({
+const prependFunction = defineFunction({
   doc: 'Adds lines to the start of a file, whether or not it holds them.',
   args: lineListArgs,
   rest: 'args',
@@ -152,3 +154,6 @@ export const prependFunction = defineFunction({
     return `Prepended ${args.length} lines to "${file.path}"`;
   },
 });
+
+export const states = { append: appendState, prepend: prependState };
+export const functions = { append: appendFunction, prepend: prependFunction };

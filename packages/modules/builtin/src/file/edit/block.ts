@@ -117,8 +117,9 @@ function accumulatedTexts(context: InspectContext, name: string): string[] {
   );
 }
 
-export const blockState = defineState({
+const blockState = defineState({
   doc: 'Keeps the text between two markers in a file. The texts of `file.accumulated` and of sources follow `content`.',
+  examples: ['/etc/hosts:\n  file.blockreplace:\n    - content: 10.0.0.5 db\n    - append_if_not_found: True'],
   args: argsInOrder(
     `name marker_start marker_end source source_hash template sources source_hashes defaults context content`,
     { name: pathArg, ...leadingArgs, ...trailingArgs, ...textSourceArgs },
@@ -139,7 +140,7 @@ export const blockState = defineState({
   apply: applyEdit,
 });
 
-export const blockFunction = defineFunction({
+const blockFunction = defineFunction({
   doc: 'Replaces the text between two markers in a file, and returns the diff.',
   args: z.object({ path: pathArg, ...leadingArgs, dry_run: dryRunArg, ...trailingArgs }),
   run(args, context) {
@@ -147,3 +148,6 @@ export const blockFunction = defineFunction({
     return runEdit(context, target, joinLines(target.file, replaceBlock(target.file, args)), args);
   },
 });
+
+export const states = { blockreplace: blockState };
+export const functions = { blockreplace: blockFunction };

@@ -64,8 +64,9 @@ function planToggle(target: Target, body: string, backup: string, did: string): 
   return { steps, would: `File ${path} is set to be updated`, did };
 }
 
-export const commentState = defineState({
+const commentState = defineState({
   doc: 'Comments out the lines that start with a pattern.',
+  examples: ['/etc/fstab:\n  file.comment:\n    - regex: ^/swapfile'],
   args: z.object({
     name: pathArg,
     ...toggleArgs,
@@ -95,8 +96,9 @@ export const commentState = defineState({
   apply: applyEdit,
 });
 
-export const uncommentState = defineState({
+const uncommentState = defineState({
   doc: 'Takes the comment character off the lines that then start with a pattern.',
+  examples: ['/etc/locale.gen:\n  file.uncomment:\n    - regex: en_GB.UTF-8'],
   args: z.object({ name: pathArg, ...toggleArgs }),
   inspect: ({ name }, context) => inspectTarget(context, name),
   plan({ regex, char, backup }, target) {
@@ -121,19 +123,19 @@ function toggle(context: Context, args: ToggleArgs & { readonly path: string }, 
 
 const functionArgs = z.object({ path: pathArg, ...toggleArgs });
 
-export const commentFunction = defineFunction({
+const commentFunction = defineFunction({
   doc: 'Comments out the lines that start with a pattern, and returns the diff, or False if there are none.',
   args: functionArgs,
   run: (args, context) => toggle(context, args, true),
 });
 
-export const uncommentFunction = defineFunction({
+const uncommentFunction = defineFunction({
   doc: 'Uncomments the lines that start with a pattern, and returns the diff, or False if there are none.',
   args: functionArgs,
   run: (args, context) => toggle(context, args, false),
 });
 
-export const commentLineFunction = defineFunction({
+const commentLineFunction = defineFunction({
   doc: '`file.comment` or `file.uncomment`, as `cmnt` says.',
   args: functionArgs.omit({ backup: true }).extend({
     cmnt: arg.flag.default(true).describe('Comment the lines out; False uncomments them.'),
@@ -141,3 +143,6 @@ export const commentLineFunction = defineFunction({
   }),
   run: (args, context) => toggle(context, args, args.cmnt),
 });
+
+export const states = { comment: commentState, uncomment: uncommentState };
+export const functions = { comment: commentFunction, uncomment: uncommentFunction, comment_line: commentLineFunction };

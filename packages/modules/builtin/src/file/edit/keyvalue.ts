@@ -103,8 +103,9 @@ function setKeyValues(file: TextFile, args: KeyValueArgs): KeyValueEdit {
     : { lines: [...missing, ...edit.lines], diff: ['  <SOF>\n', ...added, ...edit.diff], changed };
 }
 
-export const keyValueState = defineState({
+const keyValueState = defineState({
   doc: 'Sets keys in a file of lines that each hold a key, a separator and a value.',
+  examples: ['/etc/default/app:\n  file.keyvalue:\n    - key: PORT\n    - value: 8080'],
   args: keyValueArgs,
   inspect: ({ name }, context) => inspectTarget(context, name),
   plan(args, target) {
@@ -125,3 +126,5 @@ export const keyValueState = defineState({
   },
   apply: applyEdit,
 });
+
+export const states = { keyvalue: keyValueState };

@@ -44,8 +44,9 @@ const lineArgs = {
 
 const timeSuffix = (): string => `.${new Date().toISOString().slice(0, 19).replace(/[T:]/g, '-')}`;
 
-export const lineState = defineState({
+const lineState = defineState({
   doc: 'Adds, replaces or deletes one line of a file.',
+  examples: ['/etc/app.conf:\n  file.line:\n    - mode: replace\n    - match: ^port\n    - content: port 80'],
   args: z.object({
     name: pathArg,
     ...lineArgs,
@@ -90,7 +91,7 @@ export const lineState = defineState({
   },
 });
 
-export const lineFunction = defineFunction({
+const lineFunction = defineFunction({
   doc: 'Adds, replaces or deletes one line of a file, and returns the diff, or False if nothing changed.',
   args: z.object({ path: pathArg, ...lineArgs }),
   run(args, context) {
@@ -101,3 +102,6 @@ export const lineFunction = defineFunction({
     return runEdit(context, target, joinLines(file, editLine(file.lines, args)), options) || false;
   },
 });
+
+export const states = { line: lineState };
+export const functions = { line: lineFunction };

@@ -56,8 +56,9 @@ function replaceIn(file: TextFile, args: ReplaceArgs): string {
 
 export const NO_CHANGES = 'No changes needed to be made';
 
-export const replaceState = defineState({
+const replaceState = defineState({
   doc: 'Replaces what a regular expression matches in a file.',
+  examples: ['/etc/app.conf:\n  file.replace:\n    - pattern: ^port .*\n    - repl: port 80'],
   args: z.object({ name: pathArg, ...replaceArgs }),
   inspect: ({ name }, context) => inspectTarget(context, name),
   plan(args, target) {
@@ -74,8 +75,9 @@ export const replaceState = defineState({
 
 const { show_changes, ignore_if_missing, backslash_literal, ...leadingArgs } = replaceArgs;
 
-export const replaceFunction = defineFunction({
+const replaceFunction = defineFunction({
   doc: 'Replaces what a regular expression matches in a file, and returns the diff.',
+  examples: ["salt '*' file.replace /etc/app.conf '^port .*' 'port 80'"],
   args: z.object({
     path: pathArg,
     ...leadingArgs,
@@ -94,3 +96,6 @@ export const replaceFunction = defineFunction({
     return compileFilePattern(args.pattern, args.flags).search(textToMatch(file, args.pattern).text) !== undefined;
   },
 });
+
+export const states = { replace: replaceState };
+export const functions = { replace: replaceFunction };

@@ -5,7 +5,7 @@ import { bufsizeArg, compileFilePattern, flagsArg, MULTILINE, textToMatch } from
 
 const path = arg.text.describe('The file to search.');
 
-export const search = defineFunction({
+const search = defineFunction({
   doc: 'Whether a regular expression matches somewhere in a file.',
   args: z.object({
     path,
@@ -22,7 +22,7 @@ export const search = defineFunction({
   },
 });
 
-export const contains = defineFunction({
+const contains = defineFunction({
   doc: 'Whether a file exists and holds a text.',
   args: z.object({ path, text: arg.text.describe('The text, without the blanks at its ends.') }),
   run({ path: name, text }, context) {
@@ -31,7 +31,7 @@ export const contains = defineFunction({
   },
 });
 
-export const containsRegex = defineFunction({
+const containsRegex = defineFunction({
   doc: 'Whether a file exists and has a line in which a regular expression matches.',
   args: z.object({
     path,
@@ -44,3 +44,5 @@ export const containsRegex = defineFunction({
     return lines.some(({ text, end }) => compiled.search(withoutLeading(text, lchar) + end.slice(-1)));
   },
 });
+
+export const functions = { search, contains, contains_regex: containsRegex };

@@ -32,7 +32,7 @@ import {
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import type * as z from 'zod';
-import { backupPathFor, type FileStep, noteNewName, renaming } from '../steps.ts';
+import { type BackupPlace, backupPlace, type FileStep, noteNewName, renaming } from '../steps.ts';
 import { findStrays, NO_STRAYS, removalSteps, type Strays } from './strays.ts';
 
 const RECURSE_WORDS = ['user', 'group', 'mode', 'ignore_files', 'ignore_dirs', 'silent'];
@@ -82,7 +82,7 @@ interface Facts {
   readonly status?: FileStatus;
   /** What is at the path itself, which may be a link or something in the way. */
   readonly linkStatus?: FileStatus;
-  readonly backup?: { readonly path: string; readonly exists: boolean };
+  readonly backup?: BackupPlace;
   readonly entries: readonly Reached[];
   readonly strays: Strays;
 }
@@ -117,14 +117,13 @@ function followed(files: FileReader, entry: TreeEntry): Reached {
 /** For a state that takes a folder from another user, or closes it to them. */
 function checkTakeover(
   args: DirectoryArgs,
-  { files, process: { uid } }: ReadOnlyHost,
+  { files, process: own }: ReadOnlyHost,
   { path, status, owner, entries }: Facts,
 ): void {
   const mode = args.dir_mode ?? args.mode;
-  const closes =
-    status &&
-    isOpenToOthers(status, uid) &&
-    !isOpenToOthers({ uid: owner.uid ?? status.uid, mode: mode ?? status.mode }, uid);
+  const wanted = status && { uid: owner.uid ?? status.uid, mode: mode ?? status.mode };
+  const differs = wanted && (wanted.uid !== status.uid || wanted.mode !== status.mode);
+  const closes = differs && isOpenToOthers(status, own.uid) && !isOpenToOthers(wanted, own.uid);
   const adopted = owner.uid === 0 && recursion(args).has('user') ? entries : [];
   for (const entry of [
     ...adopted,
@@ -150,14 +149,14 @@ function inspect(args: DirectoryArgs, context: InspectContext): Facts {
   const entries = status && recursion(args).size > 0 ? walk(files, path, isShallow) : [];
   const isInTheWay = linkStatus !== undefined && status === undefined;
   if (isInTheWay) refuseSystemFolder(files, path, 'remove');
-  const backup = isInTheWay && args.backupname !== undefined ? backupPathFor(files, path, args.backupname) : undefined;
+
   const facts = {
     path,
     owner: findOwner(recentAccounts(context), args),
     hasParent: linkStatus !== undefined || isDirectory(files, dirname(path)),
     status,
     linkStatus,
-    backup: backup === undefined ? undefined : { path: backup, exists: files.linkStatus(backup) !== undefined },
+    backup: isInTheWay && args.backupname !== undefined ? backupPlace(files, path, args.backupname) : undefined,
     entries: entries
       .filter((entry) => isShallow(entry) && !doomed.has(entry.path))
       .map((entry) => (args.follow_symlinks ? followed(files, entry) : entry)),
@@ -265,12 +264,15 @@ function plan(args: DirectoryArgs, facts: Facts): Plan<ListedStep> {
   return { steps, would: listChanges(steps), did, unmet: owner.missing };
 }
 
-export const directory = defineState({
+const directory = defineState({
   doc:
     'Ensures that a directory exists with the given owner and mode, which may hold for all under it, and can remove ' +
     'what no state manages. It enters no folder through a symbolic link.',
+  examples: ["/srv/www:\n  file.directory:\n    - user: www-data\n    - mode: '0755'"],
   args: directoryArgs,
   inspect,
   plan,
   apply: noteNewName,
 });
+
+export const states = { directory };

@@ -139,8 +139,9 @@ function plan(args: RecurseArgs, facts: RecurseFacts): Plan<RecurseStep> {
   return { steps, would, did: `Recursively updated ${root.path}`, unmet: owner.missing, unused };
 }
 
-export const recurse = defineState({
+const recurse = defineState({
   doc: 'Ensures that a directory holds the files of a salt:// folder, which may all be templates.',
+  examples: ['/srv/www:\n  file.recurse:\n    - source: salt://web/site\n    - clean: True'],
   args: recurseArgs,
   keywords: 'variables',
   reportsUnused: true,
@@ -148,3 +149,5 @@ export const recurse = defineState({
   plan,
   apply: applyContentStep,
 });
+
+export const states = { recurse };

@@ -82,8 +82,9 @@ function walkThroughLinks(files: FileReader, root: string, seen = new Set<string
   );
 }
 
-export const tidied = defineState({
+const tidied = defineState({
   doc: 'Removes the files under a directory that match a name and are old or large enough.',
+  examples: ['/var/log/app:\n  file.tidied:\n    - age: 30\n    - time_comparison: mtime'],
   args: tidiedArgs,
   inspect(args, { host }) {
     const root = withoutEndSlash(absolutePath(args.name, host));
@@ -146,8 +147,9 @@ export const pruningArgs = {
   older_than: arg.number.optional().describe('Remove only directories that have not changed for this many days.'),
 };
 
-export const pruned = defineState({
+const pruned = defineState({
   doc: 'Removes a directory if it is empty. One that holds something is a failure, unless `recurse` is set.',
+  examples: ['/srv/uploads:\n  file.pruned:\n    - recurse: True'],
   args: z.object({
     name: arg.text.describe('The directory, by its absolute path.'),
     recurse: pruningArgs.recurse,
@@ -177,3 +179,5 @@ export const pruned = defineState({
     };
   },
 });
+
+export const states = { pruned, tidied };

@@ -15,6 +15,7 @@ import {
   move,
   ownerArgs,
   passOnSecrets,
+  perform,
   refuseSystemFolder,
   removablePath,
   replaceByCopy,
@@ -24,7 +25,7 @@ import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { pruningArgs, surveyPruning } from '../folders/tidy.ts';
 import { flagsArg, setFlags } from '../managed/flags.ts';
-import { timeArgs, touchFile } from '../presence.ts';
+import { timeArgs, touching } from '../presence.ts';
 import { mustBeAbsolute, mustExist, pathFunction } from './path-function.ts';
 
 const folderArgs = { ...ownerArgs, mode: modeArg.optional().describe('The mode of the folders that are made.') };
@@ -236,10 +237,7 @@ export const functions = {
   touch: defineFunction({
     doc: 'Creates an empty file, or sets the times of one that exists.',
     args: z.object({ name: arg.text.describe('The path on the minion.'), ...timeArgs }),
-    run(args, { host }) {
-      touchFile(host.files, expandHome(args.name, host), args);
-      return true;
-    },
+    run: (args, context) => perform(context, [touching(expandHome(args.name, context.host), args)]).then(() => true),
   }),
   set_mode: pathFunction(
     "Sets a path's permissions, and returns them.",

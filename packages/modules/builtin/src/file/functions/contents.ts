@@ -16,11 +16,10 @@ import {
   parseChecksum,
   REDACTED,
   type ReadOnlyHost,
-  renderTemplate,
+  renderText,
   resolveChecksum,
   signatureArgs,
   templateArgs,
-  usesTemplate,
   withoutPassword,
 } from '@saltern/kit';
 import { decodeText, str, tuple, UserError } from '@saltern/values';
@@ -115,10 +114,7 @@ const sourceFunctions = {
       defaults: templateArgs.defaults,
       saltenv,
     }),
-    async run(args, context) {
-      const template = { source: args.contents, saltenv: args.saltenv };
-      return usesTemplate(args) ? (await renderTemplate(context, template, args)).text : args.contents;
-    },
+    run: (args, context) => renderText(context, args.contents, args),
   }),
 };
 

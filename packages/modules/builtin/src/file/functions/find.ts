@@ -195,8 +195,9 @@ function run(args: FindArgs, context: Context): Loose {
   return fields.length === 1 ? rows.flat() : rows;
 }
 
-export const find = defineFunction({
+const find = defineFunction({
   doc: 'The sorted paths under a directory that pass all the given tests.',
+  examples: ["salt '*' file.find /var/log type=f size=+100M"],
   args: findArgs,
   rest: 'actions',
   run,

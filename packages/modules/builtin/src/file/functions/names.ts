@@ -30,5 +30,5 @@ export const functions = {
     rest: 'parts',
     run: ({ parts }) => joinPaths(parts),
   }),
-  pardir: defineFunction({ doc: 'The name of the parent folder, `..`.', args: z.object({}), run: () => '..' }),
+  pardir: defineFunction({ doc: 'The name of the parent folder, `..`.', run: () => '..' }),
 };

@@ -16,8 +16,9 @@ import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { type FileStep, noteNewName, parentsOf, renaming } from '../steps.ts';
 
-export const hardlink = defineState({
+const hardlink = defineState({
   doc: 'Ensures that a path is another name of the target file.',
+  examples: ['/usr/local/bin/app-ctl:\n  file.hardlink:\n    - target: /usr/local/bin/app'],
   args: z.object({
     name: arg.text.describe('The link, by its absolute path.'),
     target: arg.text.describe('The file, by its absolute path.'),
@@ -60,3 +61,5 @@ export const hardlink = defineState({
   },
   apply: noteNewName,
 });
+
+export const states = { hardlink };

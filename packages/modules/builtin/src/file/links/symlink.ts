@@ -24,7 +24,7 @@ import {
   withoutEndSlash,
 } from '@saltern/kit';
 import type * as z from 'zod';
-import { backupPathFor, type FileStep, noteNewName, parentsOf, renaming } from '../steps.ts';
+import { type BackupPlace, backupPlace, type FileStep, noteNewName, parentsOf, renaming } from '../steps.ts';
 
 const symlinkArgs = argsInOrder(
   `name target force backupname makedirs user group mode win_owner win_perms win_deny_perms win_inheritance atomic
@@ -59,7 +59,7 @@ interface Facts {
   readonly old?: FileStatus;
   readonly oldTarget?: string;
   readonly hasParent: boolean;
-  readonly backup?: { readonly path: string; readonly exists: boolean };
+  readonly backup?: BackupPlace;
   readonly owner: Owner;
   /** Each as `user:group`. */
   readonly ownership: { readonly old: string; readonly wanted: string };
@@ -86,13 +86,13 @@ function inspect(args: SymlinkArgs, context: InspectContext): Facts {
   const mayBeMeant = !args.name.endsWith('/') && !(isInTheWay && args.force && args.backupname === undefined);
   if (!mayBeMeant && path !== '/' && !(oldTarget && isSameTarget(oldTarget, args.target)))
     refuseSystemFolder(files, path, 'remove');
-  const backup = isInTheWay && args.backupname !== undefined ? backupPathFor(files, path, args.backupname) : undefined;
+
   return {
     path,
     old,
     oldTarget,
     hasParent: old !== undefined || isDirectory(files, dirname(path)),
-    backup: backup === undefined ? undefined : { path: backup, exists: files.linkStatus(backup) !== undefined },
+    backup: isInTheWay && args.backupname !== undefined ? backupPlace(files, path, args.backupname) : undefined,
     owner: { uid, gid, missing: [noUser, noGroup].filter(Boolean).join('. ') || undefined },
     ownership: {
       old: old && !isAsWanted ? `${userName(accounts, old.uid)}:${groupName(accounts, old.gid)}` : wanted,
@@ -168,10 +168,13 @@ function plan(args: SymlinkArgs, facts: Facts): Plan<FileStep> {
   return { ...creation, would: `${would}\n${unmet}`, unmet };
 }
 
-export const symlink = defineState({
+const symlink = defineState({
   doc: 'Ensures that a symbolic link exists and points to the target. One that points elsewhere is changed in one step.',
+  examples: ['/opt/app/current:\n  file.symlink:\n    - target: /opt/app/2.1'],
   args: symlinkArgs,
   inspect,
   plan,
   apply: noteNewName,
 });
+
+export const states = { symlink };

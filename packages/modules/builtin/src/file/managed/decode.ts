@@ -38,8 +38,9 @@ async function encodedText(
   return context.state.unseal(str(value));
 }
 
-export const decode = defineState({
+const decode = defineState({
   doc: 'Ensures that a file holds the bytes that some base64 text stands for.',
+  examples: ['/etc/app.keytab:\n  file.decode:\n    - contents_pillar: app:keytab'],
   args: decodeArgs,
   async inspect(args, context) {
     const path = absolutePath(args.name, context.host);
@@ -65,3 +66,5 @@ export const decode = defineState({
   },
   apply: applyContentStep,
 });
+
+export const states = { decode };

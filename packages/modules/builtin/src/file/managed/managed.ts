@@ -156,10 +156,11 @@ function plan(args: ManagedArgs, facts: Facts): Plan<ContentStep> {
   return { steps, would, did, unmet, unused, fields: isQuiet ? { skip_req: true } : undefined };
 }
 
-export const managed = defineState({
+const managed = defineState({
   doc:
     'Ensures that a file exists with the given contents, owner and mode. The contents come from a source, the state ' +
     'itself, pillar or grains, and may be a template. The file is replaced whole or not at all.',
+  examples: ['/etc/app.conf:\n  file.managed:\n    - source: salt://app/app.conf\n    - template: jinja'],
   args: managedArgs,
   keywords: 'variables',
   reportsUnused: true,
@@ -167,3 +168,5 @@ export const managed = defineState({
   plan,
   apply: applyContentStep,
 });
+
+export const states = { managed };

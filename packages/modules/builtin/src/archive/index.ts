@@ -1,3 +1,0 @@
-import { extracted } from './extracted.ts';
-
-export const states = { extracted };
