@@ -61,3 +61,4 @@ export * from './steps.ts';
 export * from './system/mounts.ts';
 export * from './system/system-files.ts';
 export * from './system-file.ts';
+export * from './filter-by.ts';

@@ -1,4 +1,4 @@
-import * as fs from 'node:fs';
+import { type Stats, constants, fchmodSync, fchownSync, fstatSync, fsyncSync, ftruncateSync, openSync, readFileSync, renameSync, writeFileSync, writeSync } from 'node:fs';
 import { removeIfPresent } from '@saltern/disk';
 import { errorCode, UserError } from '@saltern/values';
 import type { FileAttributes, FileContent } from '../files.ts';
@@ -7,7 +7,7 @@ import { type Entry, O_PATH } from './file-lookup.ts';
 import { closing, eachChunk, localReader, openEntry, openToRead } from './file-reader.ts';
 import { temporaryPath } from './temporary.ts';
 
-const { O_DIRECTORY, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY } = fs.constants;
+const { O_DIRECTORY, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY } = constants;
 /** Linux's flag for a file without a name, which goes when its descriptor does. */
 const O_TMPFILE = 0o20000000 | O_DIRECTORY;
 /** From this size on, a write takes longer than the program that gives such a file its name. */
@@ -18,25 +18,25 @@ const isInMemory = (content: FileContent): content is string | Uint8Array =>
   typeof content === 'string' || content instanceof Uint8Array;
 
 function pour(content: FileContent, descriptor: number): void {
-  if (isInMemory(content)) fs.writeFileSync(descriptor, content);
-  else eachChunk(content, (bytes) => fs.writeFileSync(descriptor, bytes));
+  if (isInMemory(content)) writeFileSync(descriptor, content);
+  else eachChunk(content, (bytes) => writeFileSync(descriptor, bytes));
 }
 
 /** Any chown drops capabilities and the setuid bit, even one that changes nothing. */
-export const changesOwner = (now: fs.Stats, { uid, gid }: FileAttributes): boolean =>
+export const changesOwner = (now: Stats, { uid, gid }: FileAttributes): boolean =>
   (uid ?? now.uid) !== now.uid || (gid ?? now.gid) !== now.gid;
 
 function give(descriptor: number, attributes: FileAttributes): void {
   const { mode, uid = -1, gid = -1 } = attributes;
-  if (changesOwner(fs.fstatSync(descriptor), attributes)) fs.fchownSync(descriptor, uid, gid);
-  if (mode !== undefined) fs.fchmodSync(descriptor, mode);
+  if (changesOwner(fstatSync(descriptor), attributes)) fchownSync(descriptor, uid, gid);
+  if (mode !== undefined) fchmodSync(descriptor, mode);
 }
 
 /** Not even a power cut leaves such a file behind. Some file systems have none. */
 function openNameless(folder: string, content: FileContent): number | undefined {
   const size = isInMemory(content) ? content.length : (localReader.status(content.copyOf)?.size ?? 0);
   try {
-    return size >= LARGE_BYTES && hasGnuTools() ? fs.openSync(folder, O_TMPFILE | O_WRONLY, 0o600) : undefined;
+    return size >= LARGE_BYTES && hasGnuTools() ? openSync(folder, O_TMPFILE | O_WRONLY, 0o600) : undefined;
   } catch {
     return undefined;
   }
@@ -45,7 +45,7 @@ function openNameless(folder: string, content: FileContent): number | undefined 
 /** Node's `link` does not follow the link under /proc that stands for an open file, and only GNU's programs do. */
 function giveName(descriptor: number, path: string): void {
   const cut = path.lastIndexOf('/');
-  const { status, stderr, error } = closing(fs.openSync(path.slice(0, cut), O_PATH), (folder) =>
+  const { status, stderr, error } = closing(openSync(path.slice(0, cut), O_PATH), (folder) =>
     runOnDescriptors(
       ['cp', '--link', '-LT', '/proc/self/fd/3', `/proc/self/fd/4${path.slice(cut)}`],
       descriptor,
@@ -66,14 +66,14 @@ export function writeNew(folder: string, content: FileContent, attributes: FileA
   const path = temporaryPath(folder, suffix);
   const nameless = openNameless(folder, content);
   try {
-    closing(nameless ?? fs.openSync(path, 'wx', 0o600), (descriptor) => {
+    closing(nameless ?? openSync(path, 'wx', 0o600), (descriptor) => {
       const { mode = 0o600, ...owner } = attributes;
       pour(content, descriptor);
       give(descriptor, owner);
       const model = openModel(content, old);
       if (model !== undefined) closing(model, (from) => copyExtendedAttributes(from, descriptor, mode, folder));
-      fs.fchmodSync(descriptor, mode);
-      fs.fsyncSync(descriptor);
+      fchmodSync(descriptor, mode);
+      fsyncSync(descriptor);
       if (nameless !== undefined) giveName(descriptor, path);
     });
     return path;
@@ -85,7 +85,7 @@ export function writeNew(folder: string, content: FileContent, attributes: FileA
 
 export function moveIntoPlace(temporary: string, path: string): void {
   try {
-    fs.renameSync(temporary, path);
+    renameSync(temporary, path);
   } catch (error) {
     removeIfPresent(temporary);
     throw error;
@@ -93,24 +93,24 @@ export function moveIntoPlace(temporary: string, path: string): void {
 }
 
 function writeAt(descriptor: number, bytes: Uint8Array, start: number, end: number): void {
-  for (let at = start; at < end; ) at += fs.writeSync(descriptor, bytes, at, end - at, at);
+  for (let at = start; at < end; ) at += writeSync(descriptor, bytes, at, end - at, at);
 }
 
 /** Writes into the file itself. The part that needs new room goes first, and a failure is undone. */
 export function overwrite(entry: Entry, content: FileContent, attributes: FileAttributes): void {
   const bytes = isInMemory(content)
     ? Buffer.from(content)
-    : closing(openToRead(content.copyOf), (source) => fs.readFileSync(source));
+    : closing(openToRead(content.copyOf), (source) => readFileSync(source));
   closing(openEntry(entry, O_RDWR), (descriptor) => {
-    const [before, old] = [fs.fstatSync(descriptor), fs.readFileSync(descriptor)];
+    const [before, old] = [fstatSync(descriptor), readFileSync(descriptor)];
     try {
       give(descriptor, attributes);
       writeAt(descriptor, bytes, old.length, bytes.length);
       writeAt(descriptor, bytes, 0, Math.min(old.length, bytes.length));
-      fs.ftruncateSync(descriptor, bytes.length);
-      fs.fsyncSync(descriptor);
+      ftruncateSync(descriptor, bytes.length);
+      fsyncSync(descriptor);
     } catch (error) {
-      fs.ftruncateSync(descriptor, old.length);
+      ftruncateSync(descriptor, old.length);
       writeAt(descriptor, old, 0, old.length);
       give(descriptor, before);
       throw error;
@@ -119,7 +119,7 @@ export function overwrite(entry: Entry, content: FileContent, attributes: FileAt
 }
 
 /** As with chown, a file loses its setuid and setgid bits when it changes hands. */
-const keptMode = (old: fs.Stats, attributes: FileAttributes): number =>
+const keptMode = (old: Stats, attributes: FileAttributes): number =>
   old.mode & (changesOwner(old, attributes) ? 0o1777 : 0o7777);
 
 /** Puts a regular file in the entry's place. */

@@ -1,4 +1,4 @@
-import * as fs from 'node:fs';
+import { type Stats, closeSync, constants, lstatSync, openSync, readlinkSync, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { canPinFolders } from '@saltern/disk';
 import { errorCode } from '@saltern/values';
@@ -7,7 +7,7 @@ import { checkSymlink, targetOf } from './file-trust.ts';
 /** Linux's flag for a descriptor that only names a file, and so needs no permission and wakes no device. */
 export const O_PATH = 0o10000000;
 
-const { O_DIRECTORY, O_NOFOLLOW } = fs.constants;
+const { O_DIRECTORY, O_NOFOLLOW } = constants;
 const PINNED_FOLDER = /^\/proc\/self\/fd\/\d+$/;
 const MOST_LINKS = 40;
 const FAULTS = {
@@ -26,7 +26,7 @@ export interface Folder {
 export interface Entry extends Folder {
   readonly folder: Folder;
   /** `undefined` when nothing has the name. */
-  readonly status?: fs.Stats;
+  readonly status?: Stats;
   /** The name is a link of /proc, which is left to the kernel to follow. */
   readonly isKernelLink?: boolean;
   /** A folder on the way is missing. The entry then has only its `real` name. */
@@ -43,7 +43,7 @@ const systemError = (code: keyof typeof FAULTS, path: string): Error =>
   Object.assign(new Error(`${code}: ${FAULTS[code]}, open '${path}'`), { code, syscall: 'open', path });
 
 const ownerOf = ({ status, fault, lastOwner, folder }: Entry): number | undefined =>
-  fault ? lastOwner : (status ?? fs.statSync(folder.pinned)).uid;
+  fault ? lastOwner : (status ?? statSync(folder.pinned)).uid;
 
 /** Resolves paths as the kernel does, but holds each folder open, and asks of each symbolic link whose it is. */
 export class Lookup {
@@ -77,7 +77,7 @@ export class Lookup {
   /** Fails unless the entry is a folder itself. */
   enter({ pinned, real, isKernelLink }: Entry): Folder {
     if (canPinFolders()) return this.#hold(pinned, real, isKernelLink ? 0 : O_NOFOLLOW);
-    if (!fs.lstatSync(pinned).isDirectory()) throw systemError('ENOTDIR', real);
+    if (!lstatSync(pinned).isDirectory()) throw systemError('ENOTDIR', real);
     return { pinned, real };
   }
 
@@ -85,7 +85,7 @@ export class Lookup {
   look(folder: Folder, name: string): Entry {
     const pinned = child(folder.pinned, name);
     const real = name === '.' || name === '..' ? join(folder.real, name) : child(folder.real, name);
-    return { folder, pinned, real, status: fs.lstatSync(pinned, { throwIfNoEntry: false }) };
+    return { folder, pinned, real, status: lstatSync(pinned, { throwIfNoEntry: false }) };
   }
 
   /** Gives the error the names that the user knows. */
@@ -96,11 +96,11 @@ export class Lookup {
   }
 
   close(): void {
-    for (const descriptor of this.#held.keys()) fs.closeSync(descriptor);
+    for (const descriptor of this.#held.keys()) closeSync(descriptor);
   }
 
   #hold(path: string, real: string, flags: number): Folder {
-    const descriptor = fs.openSync(path, O_PATH | O_DIRECTORY | flags);
+    const descriptor = openSync(path, O_PATH | O_DIRECTORY | flags);
     this.#held.set(descriptor, real);
     return { pinned: `/proc/self/fd/${descriptor}`, real };
   }
@@ -109,9 +109,9 @@ export class Lookup {
   #withoutLinks(path: string): Folder | undefined {
     if (path === '' || !canPinFolders()) return undefined;
     try {
-      if (PINNED_FOLDER.test(path)) return { pinned: path, real: fs.readlinkSync(path) };
+      if (PINNED_FOLDER.test(path)) return { pinned: path, real: readlinkSync(path) };
       const folder = this.#hold(path, path, 0);
-      return fs.readlinkSync(folder.pinned) === path ? folder : undefined;
+      return readlinkSync(folder.pinned) === path ? folder : undefined;
     } catch {
       return undefined;
     }
@@ -133,9 +133,9 @@ export class Lookup {
     }
   }
 
-  #follow(link: Entry, status: fs.Stats): Entry {
+  #follow(link: Entry, status: Stats): Entry {
     if (++this.#links > MOST_LINKS) throw systemError('ELOOP', link.real);
-    const folder = fs.statSync(link.folder.pinned);
+    const folder = statSync(link.folder.pinned);
     const target = isInProc(status)
       ? throughKernel(link)
       : this.#walk(link.folder, targetOf(link.pinned, status, folder), true);
@@ -150,13 +150,13 @@ function deadEnd(entry: Entry, rest: readonly string[]): Entry {
   return { folder: entry.folder, pinned: '', real: join(entry.real, ...rest), fault, lastOwner };
 }
 
-const isInProc = (link: fs.Stats): boolean => canPinFolders() && link.dev === fs.lstatSync('/proc/self').dev;
+const isInProc = (link: Stats): boolean => canPinFolders() && link.dev === lstatSync('/proc/self').dev;
 
 /** The text of a link such as /proc/1/root or /proc/self/fd/0 does not say where it leads. */
 function throughKernel(link: Entry): Entry {
-  const text = fs.readlinkSync(link.pinned);
+  const text = readlinkSync(link.pinned);
   const real = isAbsolute(text) ? text : join(link.folder.real, text);
-  return { ...link, real, status: fs.statSync(link.pinned), isKernelLink: true };
+  return { ...link, real, status: statSync(link.pinned), isKernelLink: true };
 }
 
 export function withLookup<T>(use: (lookup: Lookup) => T, followsAnyLink = false): T {

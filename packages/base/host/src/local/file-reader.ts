@@ -1,31 +1,31 @@
 import { createHash } from 'node:crypto';
-import * as fs from 'node:fs';
+import { accessSync, closeSync, constants, createReadStream, fstatSync, lstatSync, openSync, readFileSync, readSync, readdirSync, readlinkSync, statSync, statfsSync } from 'node:fs';
 import { canPinFolders } from '@saltern/disk';
 import { UserError } from '@saltern/values';
 import type { FileCopy, FileKind, FileReader, FileStatus } from '../files.ts';
 import { atName, atTarget, type Entry, Lookup, unlessMissing, withLookup } from './file-lookup.ts';
 import { checkHardLink, PlantedLinkError, replacedMeanwhile } from './file-trust.ts';
 
-const { O_NOCTTY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = fs.constants;
+const { O_NOCTTY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = constants;
 const KINDS = new Map<number, FileKind>([
-  [fs.constants.S_IFDIR, 'directory'],
-  [fs.constants.S_IFLNK, 'symlink'],
-  [fs.constants.S_IFIFO, 'fifo'],
-  [fs.constants.S_IFSOCK, 'socket'],
-  [fs.constants.S_IFBLK, 'block'],
-  [fs.constants.S_IFCHR, 'character'],
+  [constants.S_IFDIR, 'directory'],
+  [constants.S_IFLNK, 'symlink'],
+  [constants.S_IFIFO, 'fifo'],
+  [constants.S_IFSOCK, 'socket'],
+  [constants.S_IFBLK, 'block'],
+  [constants.S_IFCHR, 'character'],
 ]);
-const ACCESS = { read: fs.constants.R_OK, write: fs.constants.W_OK, execute: fs.constants.X_OK };
+const ACCESS = { read: constants.R_OK, write: constants.W_OK, execute: constants.X_OK };
 const CHUNK_BYTES = 256 * 1024;
 const NULL_DEVICE = 0x103;
 
 let chunk: Buffer | undefined;
 
-function statusOf(stat: typeof fs.statSync, path: string): FileStatus | undefined {
+function statusOf(stat: typeof statSync, path: string): FileStatus | undefined {
   const found = unlessMissing(() => stat(path, { throwIfNoEntry: false }));
   if (found === undefined) return undefined;
   return {
-    kind: KINDS.get(found.mode & fs.constants.S_IFMT) ?? 'file',
+    kind: KINDS.get(found.mode & constants.S_IFMT) ?? 'file',
     mode: found.mode & 0o7777,
     uid: found.uid,
     gid: found.gid,
@@ -41,16 +41,16 @@ function statusOf(stat: typeof fs.statSync, path: string): FileStatus | undefine
 
 /** Opens the very file that was looked up, and waits for no pipe or device. The caller closes it. */
 export function openEntry({ pinned, real, status, folder, isKernelLink }: Entry, flags: number): number {
-  if (isKernelLink) return fs.openSync(pinned, flags);
-  const descriptor = fs.openSync(pinned, flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+  if (isKernelLink) return openSync(pinned, flags);
+  const descriptor = openSync(pinned, flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
   try {
-    const opened = fs.fstatSync(descriptor);
+    const opened = fstatSync(descriptor);
     // Another program may well have renamed a new file over the old one, so only the kind has to be the same.
-    if ((opened.mode ^ (status ?? opened).mode) & fs.constants.S_IFMT) throw replacedMeanwhile(real);
-    for (const seen of [opened, status ?? opened]) checkHardLink(real, seen, () => fs.statSync(folder.pinned));
+    if ((opened.mode ^ (status ?? opened).mode) & constants.S_IFMT) throw replacedMeanwhile(real);
+    for (const seen of [opened, status ?? opened]) checkHardLink(real, seen, () => statSync(folder.pinned));
     return descriptor;
   } catch (error) {
-    fs.closeSync(descriptor);
+    closeSync(descriptor);
     throw error;
   }
 }
@@ -59,7 +59,7 @@ export function closing<T>(descriptor: number, use: (descriptor: number) => T): 
   try {
     return use(descriptor);
   } finally {
-    fs.closeSync(descriptor);
+    closeSync(descriptor);
   }
 }
 
@@ -74,15 +74,15 @@ export const withDescriptor = <T>(path: string, flags: number, use: (descriptor:
 function openIfPlain(path: string): number | undefined {
   let descriptor: number | undefined;
   try {
-    descriptor = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-    const opened = fs.fstatSync(descriptor);
+    descriptor = openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    const opened = fstatSync(descriptor);
     // The name last: a hard link that was removed to bring the count down shows as deleted.
-    if (opened.isFile() && opened.nlink === 1 && fs.readlinkSync(`/proc/self/fd/${descriptor}`) === path)
+    if (opened.isFile() && opened.nlink === 1 && readlinkSync(`/proc/self/fd/${descriptor}`) === path)
       return descriptor;
   } catch {
     // The lookup says what is wrong.
   }
-  if (descriptor !== undefined) fs.closeSync(descriptor);
+  if (descriptor !== undefined) closeSync(descriptor);
   return undefined;
 }
 
@@ -102,9 +102,9 @@ export function eachChunk({ copyOf, seenAs }: FileCopy, use: (bytes: Buffer) => 
   chunk ??= Buffer.allocUnsafe(CHUNK_BYTES);
   const buffer = chunk;
   closing(openToRead(copyOf), (descriptor) => {
-    const opened = seenAs && fs.fstatSync(descriptor);
+    const opened = seenAs && fstatSync(descriptor);
     if (opened?.ino !== seenAs?.inode || opened?.dev !== seenAs?.device) throw replacedMeanwhile(copyOf);
-    for (let size = fs.readSync(descriptor, buffer); size > 0; size = fs.readSync(descriptor, buffer)) {
+    for (let size = readSync(descriptor, buffer); size > 0; size = readSync(descriptor, buffer)) {
       use(buffer.subarray(0, size));
     }
   });
@@ -112,7 +112,7 @@ export function eachChunk({ copyOf, seenAs }: FileCopy, use: (bytes: Buffer) => 
 
 function readAt(descriptor: number, offset: number, length: number): Buffer {
   const buffer = Buffer.allocUnsafe(length);
-  return buffer.subarray(0, fs.readSync(descriptor, buffer, 0, length, offset));
+  return buffer.subarray(0, readSync(descriptor, buffer, 0, length, offset));
 }
 
 function realPath(path: string, links?: 'any'): string {
@@ -134,10 +134,10 @@ async function pin<T>(path: string, use: (pinnedPath: string) => Promise<T>): Pr
   try {
     const entry = lookup.find(path, true);
     const { status, real, folder } = entry;
-    if (status) checkHardLink(real, status, () => fs.statSync(folder.pinned));
+    if (status) checkHardLink(real, status, () => statSync(folder.pinned));
     const pinned = status?.isDirectory() ? `${lookup.enter(entry).pinned}/.` : entry.pinned;
     return await use(
-      canPinFolders() ? pinned.replace(/^\/proc\/self/, `/proc/${fs.readlinkSync('/proc/self')}`) : pinned,
+      canPinFolders() ? pinned.replace(/^\/proc\/self/, `/proc/${readlinkSync('/proc/self')}`) : pinned,
     );
   } catch (error) {
     throw lookup.explain(error);
@@ -147,35 +147,35 @@ async function pin<T>(path: string, use: (pinnedPath: string) => Promise<T>): Pr
 }
 
 export const localReader: FileReader = {
-  status: (path) => statusOf(fs.statSync, path),
-  linkStatus: (path) => statusOf(fs.lstatSync, path),
-  read: (path) => unlessMissing(() => closing(openToRead(path), (descriptor) => fs.readFileSync(descriptor))),
+  status: (path) => statusOf(statSync, path),
+  linkStatus: (path) => statusOf(lstatSync, path),
+  read: (path) => unlessMissing(() => closing(openToRead(path), (descriptor) => readFileSync(descriptor))),
   readPart: (path, length, offset = 0) =>
     closing(openIfPlain(path) ?? openFile(path, O_RDONLY), (descriptor) => readAt(descriptor, offset, length)),
-  readKernelFile: (path) => fs.readFileSync(path),
+  readKernelFile: (path) => readFileSync(path),
   async *stream(path) {
-    yield* fs.createReadStream(path, { fd: openToRead(path) });
+    yield* createReadStream(path, { fd: openToRead(path) });
   },
   open(path) {
     const descriptor = openToRead(path);
     return {
-      size: fs.fstatSync(descriptor).size,
+      size: fstatSync(descriptor).size,
       readAt: (offset, length) => readAt(descriptor, offset, length),
-      close: () => fs.closeSync(descriptor),
+      close: () => closeSync(descriptor),
     };
   },
   async *decompress(program, chunks) {
     yield* (await import('./decompress.ts')).decompressWith(program, chunks);
   },
-  space: (path) => fs.statfsSync(path),
-  list: (path) => withLookup((lookup) => fs.readdirSync(lookup.enter(lookup.find(path, true)).pinned).sort()),
-  linkTarget: (path) => withLookup((lookup) => fs.readlinkSync(lookup.pinnedName(path))),
+  space: (path) => statfsSync(path),
+  list: (path) => withLookup((lookup) => readdirSync(lookup.enter(lookup.find(path, true)).pinned).sort()),
+  linkTarget: (path) => withLookup((lookup) => readlinkSync(lookup.pinnedName(path))),
   realPath,
   isPlanted,
   pin,
   mayAccess(path, access) {
     try {
-      fs.accessSync(path, ACCESS[access]);
+      accessSync(path, ACCESS[access]);
       return true;
     } catch {
       return false;

@@ -1,4 +1,4 @@
-import * as fs from 'node:fs';
+import { type Stats, chmodSync, chownSync, closeSync, constants, fchmodSync, fchownSync, fstatSync, ftruncateSync, futimesSync, lchownSync, linkSync, lstatSync, lutimesSync, mkdirSync, openSync, renameSync, rmdirSync, symlinkSync, writeFileSync, writeSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { canPinFolders, removeTree } from '@saltern/disk';
 import { UserError } from '@saltern/values';
@@ -9,18 +9,18 @@ import { atName, atTarget, type Entry, O_PATH, unlessMissing, withLookup } from 
 import { closing, localReader, openEntry, withDescriptor } from './file-reader.ts';
 import { temporaryPath } from './temporary.ts';
 
-const { O_APPEND, O_WRONLY } = fs.constants;
+const { O_APPEND, O_WRONLY } = constants;
 
 function setAttributesOf(entry: Entry, attributes: FileAttributes): void {
   const { mode, uid = -1, gid = -1 } = attributes;
-  const set = (path: string, now: fs.Stats, chown: typeof fs.chownSync): void => {
+  const set = (path: string, now: Stats, chown: typeof chownSync): void => {
     if (changesOwner(now, attributes)) chown(path, uid, gid);
-    if (mode !== undefined && !now.isSymbolicLink()) fs.chmodSync(path, mode);
+    if (mode !== undefined && !now.isSymbolicLink()) chmodSync(path, mode);
   };
   // Linux has no lchmod, but the name of a descriptor leads to what is open and no further, even if that is a link.
   if (canPinFolders())
-    closing(openEntry(entry, O_PATH), (at) => set(`/proc/self/fd/${at}`, fs.fstatSync(at), fs.chownSync));
-  else set(entry.pinned, fs.lstatSync(entry.pinned), fs.lchownSync);
+    closing(openEntry(entry, O_PATH), (at) => set(`/proc/self/fd/${at}`, fstatSync(at), chownSync));
+  else set(entry.pinned, lstatSync(entry.pinned), lchownSync);
 }
 
 function beneath<T>(root: string, path: string, change: (pinnedPath: string) => T): T {
@@ -43,40 +43,40 @@ function makeHardLink(path: string, target: string): void {
     const [entry, wanted] = [lookup.find(path, false), lookup.find(target, false)];
     // Renaming one name of a file over another does nothing, and would leave the temporary name behind.
     if (entry.status && entry.status.ino === wanted.status?.ino && entry.status.dev === wanted.status.dev) return;
-    link(fs.linkSync, entry, wanted.pinned);
+    link(linkSync, entry, wanted.pinned);
   });
 }
 
 async function replaceFromStream(path: string, parts: AsyncIterable<Uint8Array | number>, options: StreamOptions) {
   const { root, attributes, modified } = options;
   const temporary = temporaryPath(dirname(path));
-  const descriptor = beneath(root, temporary, (pinned) => fs.openSync(pinned, 'wx', 0o600));
+  const descriptor = beneath(root, temporary, (pinned) => openSync(pinned, 'wx', 0o600));
   try {
     let size = 0;
     for await (const part of parts) {
-      if (typeof part === 'number') fs.ftruncateSync(descriptor, size + part);
+      if (typeof part === 'number') ftruncateSync(descriptor, size + part);
       else writeAll(descriptor, part, size);
       size += typeof part === 'number' ? part : part.length;
     }
     const { uid = -1, gid = -1, mode = 0o600 } = attributes;
-    if (uid >= 0 || gid >= 0) fs.fchownSync(descriptor, uid, gid);
-    fs.fchmodSync(descriptor, mode);
-    if (modified) fs.futimesSync(descriptor, new Date(), modified);
+    if (uid >= 0 || gid >= 0) fchownSync(descriptor, uid, gid);
+    fchmodSync(descriptor, mode);
+    if (modified) futimesSync(descriptor, new Date(), modified);
     beneath(root, path, (pinned) => localFiles.rename(join(dirname(pinned), basename(temporary)), pinned));
   } catch (error) {
     localFiles.remove(temporary);
     throw error;
   } finally {
-    fs.closeSync(descriptor);
+    closeSync(descriptor);
   }
 }
 
 function writeAll(descriptor: number, bytes: Uint8Array, offset: number): void {
-  for (let at = 0; at < bytes.length; ) at += fs.writeSync(descriptor, bytes, at, bytes.length - at, offset + at);
+  for (let at = 0; at < bytes.length; ) at += writeSync(descriptor, bytes, at, bytes.length - at, offset + at);
 }
 
 function writePart(path: string, bytes: Uint8Array, offset: number | 'end'): void {
-  if (offset === 'end') withDescriptor(path, O_WRONLY | O_APPEND, (descriptor) => fs.writeFileSync(descriptor, bytes));
+  if (offset === 'end') withDescriptor(path, O_WRONLY | O_APPEND, (descriptor) => writeFileSync(descriptor, bytes));
   else withDescriptor(path, O_WRONLY, (descriptor) => writeAll(descriptor, bytes, offset));
 }
 
@@ -87,7 +87,7 @@ export const localFiles: FileWriter = {
   overwrite: (path, content) => atTarget(path, (entry) => overwrite(entry, content, {})),
   replaceFromStream,
   writePart,
-  truncate: (path, length) => withDescriptor(path, O_WRONLY, (descriptor) => fs.ftruncateSync(descriptor, length)),
+  truncate: (path, length) => withDescriptor(path, O_WRONLY, (descriptor) => ftruncateSync(descriptor, length)),
   keepingExtendedAttributes,
   temporaryPath,
   writeTemporary: (folder, content, attributes = {}, suffix = '') =>
@@ -96,22 +96,22 @@ export const localFiles: FileWriter = {
     ),
   makeDirectory(path, attributes = {}) {
     atName(path, (entry) => {
-      fs.mkdirSync(entry.pinned, attributes.mode === undefined ? 0o777 : 0o700);
+      mkdirSync(entry.pinned, attributes.mode === undefined ? 0o777 : 0o700);
       setAttributesOf(entry, attributes);
     });
   },
-  makeSymlink: (path, target) => atName(path, (entry) => link(fs.symlinkSync, entry, target)),
+  makeSymlink: (path, target) => atName(path, (entry) => link(symlinkSync, entry, target)),
   makeHardLink,
   remove: (path) =>
     withLookup((lookup) => {
       const entry = unlessMissing(() => lookup.find(path, false));
       if (entry?.status) removeTree(entry.pinned);
     }),
-  removeDirectory: (path) => atName(path, ({ pinned }) => fs.rmdirSync(pinned)),
-  rename: (from, to) => atName(from, (old) => atName(to, ({ pinned }) => fs.renameSync(old.pinned, pinned))),
+  removeDirectory: (path) => atName(path, ({ pinned }) => rmdirSync(pinned)),
+  rename: (from, to) => atName(from, (old) => atName(to, ({ pinned }) => renameSync(old.pinned, pinned))),
   setAttributes: (path, attributes) => atTarget(path, (entry) => setAttributesOf(entry, attributes)),
   setLinkAttributes: (path, attributes) => atName(path, (entry) => setAttributesOf(entry, attributes)),
   beneath,
   setTimes: (path, accessedMs, modifiedMs) =>
-    atTarget(path, ({ pinned }) => fs.lutimesSync(pinned, accessedMs / 1000, modifiedMs / 1000)),
+    atTarget(path, ({ pinned }) => lutimesSync(pinned, accessedMs / 1000, modifiedMs / 1000)),
 };

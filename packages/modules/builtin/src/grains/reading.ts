@@ -1,17 +1,5 @@
-import { arg, defineFunction, pathDelimiter } from '@saltern/kit';
-import { matchesGlob } from '@saltern/text';
-import {
-  clone,
-  compareText,
-  isMapping,
-  isTruthy,
-  lookup,
-  type Mapping,
-  mergeInto,
-  str,
-  UserError,
-  type Value,
-} from '@saltern/values';
+import { arg, defineFunction, pathDelimiter, filterArgs, filterBy } from '@saltern/kit';
+import { clone, compareText, lookup, type Mapping, str, type Value } from '@saltern/values';
 import * as z from 'zod';
 
 export const grainPath = arg.text.describe('The grain, or a path into it such as `site:rack`.');
@@ -49,48 +37,23 @@ const get = defineFunction({
   run: async (args, context) => copyAt(await context.grains(), str(args.key), args.delimiter, args.default),
 });
 
-/** The entry of the first key that, as a glob, fits the value, or the earliest item of a list that any key fits. */
-function entryFor(table: Mapping, value: Value): Value {
-  for (const item of Array.isArray(value) ? value : [value]) {
-    const entry = [...table].find(([pattern]) => matchesGlob(str(pattern), str(item)))?.[1] ?? null;
-    if (entry !== null) return entry;
-  }
-  return null;
-}
 
-function overBase(base: Value, entry: Value): Value {
-  if (entry === null) return base;
-  if (!isMapping(base)) return entry;
-  if (!isMapping(entry)) throw new UserError('filter_by default and look-up values must both be dictionaries.');
-  return mergeInto(clone(base), entry);
-}
 
-const filterBy = defineFunction({
+const filter_by = defineFunction({
   doc: 'Picks the entry of a table that fits a grain, as `map.jinja` files do for each family of systems.',
   args: z.object({
     lookup_dict: arg.mapping.describe('Entries by the value of the grain. A key may be a glob.'),
     grain: arg.text.default('os_family').describe('The grain, or a path into it. Of a list, the first item that fits.'),
-    merge: arg.value.default(null).describe('A mapping to merge over the entry, usually from pillar.'),
-    default: arg.value.default('default').describe('The key of the entry to take when none fits.'),
-    base: arg.value.default(null).describe('The key of an entry to merge the picked one over.'),
+...filterArgs,
+    
   }),
-  async run({ lookup_dict: table, grain, merge, default: fallback, base }, context) {
-    const value = lookup(await context.grains(), grain);
-    let entry = (value === undefined ? null : entryFor(table, value)) ?? table.get(fallback) ?? null;
-    if (isTruthy(base) && table.has(base)) entry = overBase(table.get(base) as Value, entry);
-    if (!isTruthy(merge)) return entry;
-    if (!isMapping(merge)) throw new UserError('filter_by merge argument must be a dictionary.');
-    if (entry === null) return merge;
-    if (!isMapping(entry)) throw new UserError('filter_by can merge only into an entry that is a dictionary.');
-    // In place, as in Salt: a formula may read the table afterwards and find the merge there.
-    return mergeInto(entry, clone(merge));
-  },
+  run: async (args, context) => filterBy(args, lookup(await context.grains(), args.grain)),
 });
 
 export const functions = {
   get,
   fetch: get,
-  filter_by: filterBy,
+  filter_by,
   items: defineFunction({
     doc: 'All grains.',
     args: z.object({ sanitize }),
@@ -133,4 +96,4 @@ export const functions = {
   }),
 };
 
-export { pathDelimiter };
+

@@ -1,6 +1,6 @@
-import { arg, type Context, defineFunction, pathDelimiter } from '@saltern/kit';
+import { arg, type Context, defineFunction, pathDelimiter, mergedOver } from '@saltern/kit';
 import { parseTarget, type Target } from '@saltern/targeting';
-import { clone, describeError, isTruthy, mergeInto, repr, str, UserError, type Value } from '@saltern/values';
+import { describeError, isTruthy, repr, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 
 const tgt = arg.value.describe('The target expression.');
@@ -46,13 +46,7 @@ async function isMatched(
   return verdict;
 }
 
-function merged(entry: Value, { merge, merge_lists }: { readonly merge: Value; readonly merge_lists: boolean }): Value {
-  if (!isTruthy(merge)) return entry;
-  if (!(merge instanceof Map)) throw new UserError('filter_by merge argument must be a dictionary.');
-  if (entry === null) return merge;
-  if (!(entry instanceof Map)) throw new UserError('filter_by can merge only into an entry that is a dictionary.');
-  return mergeInto(entry, clone(merge), { mergeLists: merge_lists });
-}
+
 
 const matcher = (type: string, what: string, options: z.ZodRawShape = {}) =>
   defineFunction({
@@ -76,7 +70,7 @@ const filterBy = defineFunction({
   async run(args, context) {
     const { lookup } = args;
     for (const [target, entry] of lookup) {
-      if (await isMatched(context, target, args.tgt_type, args)) return merged(entry, args);
+      if (await isMatched(context, target, args.tgt_type, args)) return mergedOver(entry, args.merge, args.merge_lists);
     }
     return lookup.get(args.default);
   },
@@ -115,7 +109,7 @@ const ifElse = defineFunction({
       const condition = args[at] as Value;
       const holds =
         typeof condition === 'boolean' ? condition : await isMatched(context, condition, question.tgt_type, question);
-      if (holds) return merged(args[at + 1] as Value, question);
+      if (holds) return mergedOver(args[at + 1] as Value, question.merge, question.merge_lists);
     }
     return args.at(-1);
   },

@@ -1,26 +1,8 @@
-import {
-  arg,
-  type Context,
-  defineFunction,
-  type FunctionDefinition,
-  type PillarRequest,
-  pathDelimiter,
-} from '@saltern/kit';
+import { arg, type Context, defineFunction, type PillarRequest, pathDelimiter, filterArgs, filterBy } from '@saltern/kit';
 import { openPillarRoots } from '@saltern/tree';
-import {
-  clone,
-  isTruthy,
-  joinLists,
-  lookup,
-  type Mapping,
-  mergeInto,
-  str,
-  typeName,
-  UserError,
-  type Value,
-} from '@saltern/values';
+import { clone, isTruthy, joinLists, lookup, type Mapping, mergeInto, str, typeName, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { functions as readingFunctions } from '../grains/reading.ts';
+
 
 const key = arg.value.describe('The key, or a path such as `db:hosts:0`.');
 
@@ -124,8 +106,7 @@ const items = defineFunction({
   run: select,
 });
 
-const grainFilter = readingFunctions.filter_by as FunctionDefinition;
-const { lookup_dict: _table, grain: _grain, ...filterOptions } = grainFilter.args.shape;
+
 
 export const functions = {
   get,
@@ -197,9 +178,8 @@ export const functions = {
     args: z.object({
       lookup_dict: arg.mapping.describe('Entries by the pillar value. A key may be a glob.'),
       pillar: arg.text.describe('The path of the value. Of a list, the first item that fits.'),
-      ...filterOptions,
+      ...filterArgs,
     }),
-    run: ({ pillar, ...rest }, context) =>
-      grainFilter.run({ ...rest, grain: pillar }, { ...context, grains: context.pillar }),
+    run: async (args, context) => filterBy(args, lookup(await context.pillar(), args.pillar)),
   }),
 };
