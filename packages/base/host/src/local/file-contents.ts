@@ -1,4 +1,17 @@
-import { type Stats, constants, fchmodSync, fchownSync, fstatSync, fsyncSync, ftruncateSync, openSync, readFileSync, renameSync, writeFileSync, writeSync } from 'node:fs';
+import {
+  constants,
+  fchmodSync,
+  fchownSync,
+  fstatSync,
+  fsyncSync,
+  ftruncateSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  type Stats,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { removeIfPresent } from '@saltern/disk';
 import { errorCode, UserError } from '@saltern/values';
 import type { FileAttributes, FileContent } from '../files.ts';

@@ -1,4 +1,4 @@
-import { type Stats, closeSync, constants, lstatSync, openSync, readlinkSync, statSync } from 'node:fs';
+import { closeSync, constants, lstatSync, openSync, readlinkSync, type Stats, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { canPinFolders } from '@saltern/disk';
 import { errorCode } from '@saltern/values';

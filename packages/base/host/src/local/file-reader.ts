@@ -1,5 +1,19 @@
 import { createHash } from 'node:crypto';
-import { accessSync, closeSync, constants, createReadStream, fstatSync, lstatSync, openSync, readFileSync, readSync, readdirSync, readlinkSync, statSync, statfsSync } from 'node:fs';
+import {
+  accessSync,
+  closeSync,
+  constants,
+  createReadStream,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  statfsSync,
+  statSync,
+} from 'node:fs';
 import { canPinFolders } from '@saltern/disk';
 import { UserError } from '@saltern/values';
 import type { FileCopy, FileKind, FileReader, FileStatus } from '../files.ts';
@@ -136,9 +150,7 @@ async function pin<T>(path: string, use: (pinnedPath: string) => Promise<T>): Pr
     const { status, real, folder } = entry;
     if (status) checkHardLink(real, status, () => statSync(folder.pinned));
     const pinned = status?.isDirectory() ? `${lookup.enter(entry).pinned}/.` : entry.pinned;
-    return await use(
-      canPinFolders() ? pinned.replace(/^\/proc\/self/, `/proc/${readlinkSync('/proc/self')}`) : pinned,
-    );
+    return await use(canPinFolders() ? pinned.replace(/^\/proc\/self/, `/proc/${readlinkSync('/proc/self')}`) : pinned);
   } catch (error) {
     throw lookup.explain(error);
   } finally {

@@ -1,4 +1,26 @@
-import { type Stats, chmodSync, chownSync, closeSync, constants, fchmodSync, fchownSync, fstatSync, ftruncateSync, futimesSync, lchownSync, linkSync, lstatSync, lutimesSync, mkdirSync, openSync, renameSync, rmdirSync, symlinkSync, writeFileSync, writeSync } from 'node:fs';
+import {
+  chmodSync,
+  chownSync,
+  closeSync,
+  constants,
+  fchmodSync,
+  fchownSync,
+  fstatSync,
+  ftruncateSync,
+  futimesSync,
+  lchownSync,
+  linkSync,
+  lstatSync,
+  lutimesSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmdirSync,
+  type Stats,
+  symlinkSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { canPinFolders, removeTree } from '@saltern/disk';
 import { UserError } from '@saltern/values';
@@ -18,8 +40,7 @@ function setAttributesOf(entry: Entry, attributes: FileAttributes): void {
     if (mode !== undefined && !now.isSymbolicLink()) chmodSync(path, mode);
   };
   // Linux has no lchmod, but the name of a descriptor leads to what is open and no further, even if that is a link.
-  if (canPinFolders())
-    closing(openEntry(entry, O_PATH), (at) => set(`/proc/self/fd/${at}`, fstatSync(at), chownSync));
+  if (canPinFolders()) closing(openEntry(entry, O_PATH), (at) => set(`/proc/self/fd/${at}`, fstatSync(at), chownSync));
   else set(entry.pinned, lstatSync(entry.pinned), lchownSync);
 }
 

@@ -17,7 +17,9 @@ test.each([
   const root = scratchFolder();
   await put(`${root}/a/b/file`);
   expect(storage.read(`${root}/a/b/file`)?.toString()).toBe('new');
-  expect(['a', 'a/b', 'a/b/file'].map((path) => statSync(`${root}/${path}`).mode & 0o777)).toEqual([0o700, 0o700, 0o600]);
+  expect(['a', 'a/b', 'a/b/file'].map((path) => statSync(`${root}/${path}`).mode & 0o777)).toEqual([
+    0o700, 0o700, 0o600,
+  ]);
 });
 
 test('a stream that breaks leaves the old file, and nothing beside it', async () => {

@@ -1,4 +1,4 @@
-import { arg, defineFunction, pathDelimiter, filterArgs, filterBy } from '@saltern/kit';
+import { arg, defineFunction, filterArgs, filterBy, pathDelimiter } from '@saltern/kit';
 import { clone, compareText, lookup, type Mapping, str, type Value } from '@saltern/values';
 import * as z from 'zod';
 
@@ -37,15 +37,12 @@ const get = defineFunction({
   run: async (args, context) => copyAt(await context.grains(), str(args.key), args.delimiter, args.default),
 });
 
-
-
 const filter_by = defineFunction({
   doc: 'Picks the entry of a table that fits a grain, as `map.jinja` files do for each family of systems.',
   args: z.object({
     lookup_dict: arg.mapping.describe('Entries by the value of the grain. A key may be a glob.'),
     grain: arg.text.default('os_family').describe('The grain, or a path into it. Of a list, the first item that fits.'),
-...filterArgs,
-    
+    ...filterArgs,
   }),
   run: async (args, context) => filterBy(args, lookup(await context.grains(), args.grain)),
 });
@@ -95,5 +92,3 @@ export const functions = {
     run: async ({ key, value }, context) => str(copyAt(await context.grains(), key, ':', '')) === str(value),
   }),
 };
-
-

@@ -1,4 +1,4 @@
-import { arg, type Context, defineFunction, pathDelimiter, mergedOver } from '@saltern/kit';
+import { arg, type Context, defineFunction, mergedOver, pathDelimiter } from '@saltern/kit';
 import { parseTarget, type Target } from '@saltern/targeting';
 import { describeError, isTruthy, repr, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
@@ -45,8 +45,6 @@ async function isMatched(
   if (verdict === undefined) throw new UserError(`${repr(expression)} asks about pillar, which failed to compile`);
   return verdict;
 }
-
-
 
 const matcher = (type: string, what: string, options: z.ZodRawShape = {}) =>
   defineFunction({

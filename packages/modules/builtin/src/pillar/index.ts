@@ -1,8 +1,26 @@
-import { arg, type Context, defineFunction, type PillarRequest, pathDelimiter, filterArgs, filterBy } from '@saltern/kit';
+import {
+  arg,
+  type Context,
+  defineFunction,
+  filterArgs,
+  filterBy,
+  type PillarRequest,
+  pathDelimiter,
+} from '@saltern/kit';
 import { openPillarRoots } from '@saltern/tree';
-import { clone, isTruthy, joinLists, lookup, type Mapping, mergeInto, str, typeName, UserError, type Value } from '@saltern/values';
+import {
+  clone,
+  isTruthy,
+  joinLists,
+  lookup,
+  type Mapping,
+  mergeInto,
+  str,
+  typeName,
+  UserError,
+  type Value,
+} from '@saltern/values';
 import * as z from 'zod';
-
 
 const key = arg.value.describe('The key, or a path such as `db:hosts:0`.');
 
@@ -105,8 +123,6 @@ const items = defineFunction({
   rest: 'args',
   run: select,
 });
-
-
 
 export const functions = {
   get,
