@@ -51,6 +51,8 @@ function lineOf(action) {
   return `$ ${words.join(' ')}${action.stdin === undefined ? '' : ` < ${shown(action.stdin)}`}`;
 }
 
+const linesFor = ({ action, rewrite }) => (action || rewrite ? [lineOf(action ?? { do: 'edit', rewrite })] : []);
+
 /**
  * What a state plans on a made-up machine. A key of `machine` is a file's path, or a command line with its output or
  * `{ status, stdout }`; `grains` and `pillar` are those. A step reads `$ COMMAND`, or `PATH: NEW CONTENTS`.
@@ -64,7 +66,7 @@ export async function planOf(state, given, machine = {}) {
   const all = [];
   for (const step of plan.steps) all.push(step, ...((await step.later?.(context)) ?? []).filter(Boolean));
   const changes = all.flatMap((step) => (step.changes ? [toPlain(toValue(step.changes))] : []));
-  return { ...plan, changes, steps: all.flatMap(({ action }) => (action ? [lineOf(action)] : [])) };
+  return { ...plan, changes, steps: all.flatMap(linesFor) };
 }
 
 /** A test for each row: the rule, the arguments, the machine, the steps and, if wanted, other fields of the plan. */

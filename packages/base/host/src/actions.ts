@@ -1,4 +1,3 @@
-import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { messageOf, UserError } from '@saltern/values';
 import { type CheckedOptions, complaintOf } from './checked-commands.ts';
@@ -79,13 +78,13 @@ function withoutSecrets(text: string, { argv, stdin, privateInput, env = {} }: R
   return lines.reduce((rest, line) => rest.replaceAll(line, '<secret>'), text);
 }
 
-async function run({ files, commands, accounts }: Host, action: RunAction): Promise<string> {
+async function run({ files, commands, accounts, process }: Host, action: RunAction): Promise<string> {
   const { argv, stdin, privateInput, env, failure, allow, ...options } = action;
   const privatePaths: string[] = [];
   const wordOf = (word: string | PrivateFile): string => {
     if (typeof word === 'string') return word;
     const uid = options.user === undefined ? undefined : accounts.user(options.user)?.uid;
-    const path = files.writeTemporary(tmpdir(), word.contents.reveal(), { mode: 0o600, uid });
+    const path = files.writeTemporary(process.temporaryFolder(), word.contents.reveal(), { mode: 0o600, uid });
     privatePaths.push(path);
     return (word.prefix ?? '') + path;
   };

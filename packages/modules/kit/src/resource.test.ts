@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { planOf, testPlans } from '../../../../test/support/plans.ts';
 import { scratchMinion } from '../../../../test/support/scratch-minion.ts';
@@ -105,4 +107,38 @@ test('a secret goes by a private file that is removed, and is kept out of the fa
   expect({ result, changes }).toEqual({ result: false, changes: {} });
   expect(comment).toMatch(/^sh failed: \S+ 600\n<secret>$/);
   expect(await call('file.file_exists', comment.split(' ')[2])).toBe(false);
+});
+
+test("the guide's resource sets, corrects and removes a real setting", async () => {
+  const guide = readFileSync(join(import.meta.dirname, '../../../../docs/own-modules.md'), 'utf8');
+  const code = /_states\/gitconfig.ts\n(.*?)```/s.exec(guide)[1];
+  const { root, call, state } = await scratchMinion({ 'salt/_states/gitconfig.ts': code });
+  await call('saltutil.sync_states');
+  const setting = { name: 'pull.ff', file: `${root}/gitconfig` };
+  const set = async (value) => (await state('gitconfig.present', { ...setting, value })).changes;
+  expect(await set('only')).toEqual({ old: null, new: { name: 'pull.ff', value: 'only' } });
+  expect(await set('only')).toEqual({});
+  expect(await set('no')).toEqual({ old: { value: 'only' }, new: { value: 'no' } });
+  expect((await state('gitconfig.absent', setting)).comment).toBe('Setting pull.ff has been removed');
+  expect((await state('gitconfig.absent', setting)).changes).toEqual({});
+});
+
+test('a step that verifies stops those after it, and one that is chosen later sees the earlier ones', async () => {
+  const code = `import { defineResource, step } from 'saltern';
+export const { present } = defineResource({
+  noun: 'Copy',
+  read: () => undefined,
+  create: ({ name }) => [
+    step.write(name, 'first'),
+    step.later(({ host }) => [step.write(name, host.files.read(name) + ' second')]),
+    step.verify(({ host }) => 'It holds: ' + host.files.read(name)),
+    step.remove(name),
+  ],
+});`;
+  const { root, call, state } = await scratchMinion({ 'salt/_states/copy.ts': code });
+  await call('saltutil.sync_states');
+  const name = `${root}/copy`;
+  expect((await state('copy.present', { name, test: true })).result).toBe(null);
+  expect(await state('copy.present', { name })).toMatchObject({ result: false, comment: 'It holds: first second' });
+  expect(await call('file.read', name)).toBe('first second');
 });

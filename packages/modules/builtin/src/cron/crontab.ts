@@ -11,13 +11,12 @@ import {
   type TextFile,
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { ownIds } from '../file/ownership.ts';
 import { findUser } from '../user/name-service.ts';
 import { type CronTable, parseTable, type TableEdit, tableLines } from './table.ts';
 
 /** Only root may pass `-u`, in some versions even for oneself. */
-const crontabOf = ({ accounts }: ReadOnlyHost, user: string): string[] =>
-  accounts.user(user)?.uid === ownIds().uid && accounts.user(ownIds().uid)?.name === user
+const crontabOf = ({ accounts, process }: ReadOnlyHost, user: string): string[] =>
+  accounts.user(user)?.uid === process.uid && accounts.user(process.uid)?.name === user
     ? ['crontab']
     : ['crontab', '-u', user];
 

@@ -1,20 +1,21 @@
 import {
   arg,
   argsInOrder,
+  backUp,
   defineResource,
   defineState,
+  fetchArgs,
   isFile,
   type Plan,
   parseTextFile,
   REDACTED,
+  readSource,
   type Step,
   settled,
+  templateArgs,
 } from '@saltern/kit';
 import { unifiedDiff } from '@saltern/text';
 import * as z from 'zod';
-import { backUp } from '../file/managed/backups.ts';
-import { fetchArgs } from '../file/sources/source.ts';
-import { readSource, templateArgs } from '../file/sources/template.ts';
 import * as cron from './arguments.ts';
 import { type Crontab, editSteps, inspectCrontab, install } from './crontab.ts';
 import * as tables from './table.ts';

@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import {
   arg,
   type EditedLines,
@@ -7,7 +8,6 @@ import {
   textOf,
   wordArg,
 } from '@saltern/kit';
-import * as z from 'zod';
 
 export interface HostEntry {
   readonly ip: string;

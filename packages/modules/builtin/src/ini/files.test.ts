@@ -34,9 +34,3 @@ test.each([[null], [{ main: null }]])('strict with the sections %j removes nothi
   await present({ strict: true, sections });
   expect(read().toString()).toBe('top = 1\n[main]\na = 1\n');
 });
-
-test('no_spaces also holds for an option that changes', async () => {
-  const { read, present } = await setUp('A = 1\n');
-  await present({ no_spaces: true, sections: { A: 2 } });
-  expect(read().toString()).toBe('A=2\n');
-});

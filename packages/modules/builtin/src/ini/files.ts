@@ -1,9 +1,18 @@
-import { absolutePath, type Context, LARGEST_EDITED_BYTES, parseTextFile, type ReadContext } from '@saltern/kit';
+import {
+  absolutePath,
+  applyEdit,
+  type Context,
+  type EditStep,
+  encode,
+  hidesDiff,
+  LARGEST_EDITED_BYTES,
+  openTarget,
+  parseTextFile,
+  type ReadContext,
+  type Target,
+  textOrNothing,
+} from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { textOrNothing } from '../cmd/arguments.ts';
-import { applyEdit, type EditStep, openTarget, type Target } from '../file/edit/change.ts';
-import { encode } from '../file/managed/encoding.ts';
-import { hidesDiff } from '../file/secrecy.ts';
 
 export const encodingArg = textOrNothing.describe('The encoding of the file, such as `utf-16`, if not UTF-8.');
 

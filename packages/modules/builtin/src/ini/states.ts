@@ -1,8 +1,17 @@
 import { dirname } from 'node:path';
-import { arg, argsInOrder, defineState, type InspectContext, isDirectory, type Plan, withLines } from '@saltern/kit';
+import {
+  arg,
+  argsInOrder,
+  defineState,
+  type InspectContext,
+  isDirectory,
+  type Plan,
+  pathArg,
+  REDACTED,
+  type Target,
+  withLines,
+} from '@saltern/kit';
 import { isMapping, type Mapping, type Value } from '@saltern/values';
-import { pathArg, type Target } from '../file/edit/change.ts';
-import { REDACTED } from '../file/secrecy.ts';
 import { IniDocument } from './document.ts';
 import {
   addSections,

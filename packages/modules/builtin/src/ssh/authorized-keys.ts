@@ -1,6 +1,5 @@
-import { arg, type EditedLines, parseTextFile, type ReadContext, textOf } from '@saltern/kit';
+import { arg, type EditedLines, findSource, parseTextFile, type ReadContext, textOf } from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { findSource } from '../file/sources/locate.ts';
 import { checkedKey, formatPublicKey, INVALID_KEY, keyType, type PublicKey, parsePublicKey } from './public-key.ts';
 
 export const keyArgs = {

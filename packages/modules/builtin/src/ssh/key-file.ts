@@ -2,7 +2,6 @@ import { dirname, relative, resolve } from 'node:path';
 import {
   type EditedLines,
   type FileAttributes,
-  type FileReader,
   isDirectory,
   type ReadOnlyHost,
   readTextFile,
@@ -11,7 +10,6 @@ import {
   type TextFile,
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { ownIds } from '../file/ownership.ts';
 
 /** An authorized_keys or known_hosts file, which root often edits in a folder that its user controls. */
 export interface KeyFile {
@@ -27,20 +25,21 @@ const foldersAbove = (path: string): string[] =>
   dirname(path) === path ? [] : [...foldersAbove(dirname(path)), dirname(path)];
 
 /** The Host follows root's own links, but in a folder of theirs users can move one to where it does harm. */
-function refuseWayOut(files: FileReader, path: string): void {
+function refuseWayOut({ files, process }: ReadOnlyHost, path: string): void {
   const open = foldersAbove(path).find((folder) => {
     const status = files.status(folder);
     return status !== undefined && (status.uid !== 0 || (status.mode & 0o022) !== 0);
   });
-  if (open === undefined || ownIds().uid !== 0) return;
+  if (open === undefined || process.uid !== 0) return;
   const real = files.realPath(path);
   if (dirname(real) !== dirname(resolve(files.realPath(open), relative(open, path)))) {
     throw new UserError(`Refusing to follow a symbolic link from ${path} to ${real}`);
   }
 }
 
-export function openSystemKeyFile({ files, commands }: ReadOnlyHost, path: string): KeyFile {
-  refuseWayOut(files, path);
+export function openSystemKeyFile(host: ReadOnlyHost, path: string): KeyFile {
+  const { files, commands } = host;
+  refuseWayOut(host, path);
   const file = readTextFile(files, path);
   const needsLabel = file.bytes === undefined && commands.which('restorecon');
   const toLabel = needsLabel

@@ -39,7 +39,7 @@ async function answers(host: ReadOnlyHost, database: Database, source: string): 
 /** Fails while a directory is down, whose accounts would seem not to exist. */
 export async function requireNameService(host: ReadOnlyHost, database: Database): Promise<void> {
   // Only root may read how a directory is set up, or act on the answer.
-  if (host.accounts.filesOnly || process.geteuid?.() !== 0) return;
+  if (host.accounts.filesOnly || host.process.uid !== 0) return;
   for (const source of directoriesOf(host, database)) {
     if (!(await isSetUp(host, source)) || (await answers(host, database, source))) continue;
     throw new UserError(`Cannot tell which accounts exist: the name service '${source}' does not answer`, {

@@ -1,5 +1,4 @@
-import { openAccounts } from '@saltern/host';
-import { type FunctionDefinition, type Host, isFile, rootArg } from '@saltern/kit';
+import { accountsIn, type FunctionDefinition, type Host, isFile, rootArg } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 
 /** As much of another system as the functions for accounts use: its files to read, and shadow-utils' `--root`. */
@@ -8,7 +7,7 @@ function hostAt(host: Host, root: string): Host {
   if (!isFile(files, `${root}/etc/passwd`)) throw new UserError(`The root '${root}' has no /etc/passwd`);
   return {
     ...host,
-    accounts: openAccounts(`${root}/etc/passwd`, `${root}/etc/group`, false),
+    accounts: accountsIn(files, { passwd: `${root}/etc/passwd`, group: `${root}/etc/group` }),
     files: {
       ...files,
       read: (path) => files.read(root + path),

@@ -2,7 +2,7 @@
 import type { LooseRecord, Mapping } from '@saltern/values';
 
 export { arg } from '@saltern/arguments';
-export type { ApplyContext, Context, Fact, InspectContext, Plan, Step } from '@saltern/engine';
+export type { ApplyContext, Context, Fact, InspectContext, Plan, ReadContext, Step } from '@saltern/engine';
 export {
   defineFact,
   defineFunction,
