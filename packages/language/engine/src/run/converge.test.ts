@@ -1,7 +1,9 @@
 import { mapping, toPlain, UserError } from '@saltern/values';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { type Applied, type ApplyContext, defineState, type Plan, type Step } from '../definitions/state.ts';
+import type { ApplyContext } from '../context.ts';
+import { defineState } from '../definitions/define.ts';
+import type { Applied, Plan, Step } from '../definitions/plan.ts';
 import { converge } from './converge.ts';
 
 interface Scripted extends Step {

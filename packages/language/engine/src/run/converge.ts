@@ -1,14 +1,7 @@
 import { complaintIn, performAction } from '@saltern/host';
 import { clone, isMapping, type Mapping, mapping } from '@saltern/values';
-import {
-  type Applied,
-  type ApplyContext,
-  type Changes,
-  eachStep,
-  type StateDefinition,
-  type Step,
-  type Transcript,
-} from '../definitions/state.ts';
+import type { ApplyContext, StateDefinition } from '../context.ts';
+import { type Applied, type Changes, eachStep, type Step, type Transcript } from '../definitions/plan.ts';
 import { changing, forgetFacts } from '../facts.ts';
 import { commentOn, type StateResult } from './result.ts';
 

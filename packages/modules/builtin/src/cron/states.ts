@@ -1,13 +1,13 @@
 import {
   arg,
   argsInOrder,
-  backUp,
+  backupSteps,
   defineResource,
   defineState,
   fetchArgs,
   isFile,
-  type Plan,
   parseTextFile,
+  planned,
   REDACTED,
   readSource,
   type Step,
@@ -135,29 +135,31 @@ const file = defineState({
     const { body } = parseTextFile(args.name, await readSource(context, { ...args, source: args.name }, args.name));
     // A CR would become part of each command.
     const wanted = body.replaceAll('\r\n', '\n').replace(/(?<=[^\n])$/, '\n');
-    const stored =
-      args.backup && SPOOLS.map((folder) => `${folder}/${args.user}`).find((path) => isFile(context.host.files, path));
-    return { ...(await inspectCrontab(args, context)), wanted, stored, isSecret: context.state.holdsSecret() };
+    const isSecret = context.state.holdsSecret();
+    const spooled = args.backup && !isSecret ? SPOOLS.map((folder) => `${folder}/${args.user}`) : [];
+    const stored = spooled.find((path) => isFile(context.host.files, path));
+    return {
+      tab: await inspectCrontab(args, context),
+      wanted,
+      isSecret,
+      backup: stored ? backupSteps(context, stored) : [],
+    };
   },
-  plan({ user: owner, replace }, tab): Plan<Step & { stored?: string }> {
-    const { file: current, wanted, stored, unmet, isSecret } = tab;
+  plan({ user: owner, replace }, { tab, wanted, isSecret, backup }) {
+    const current = tab.file;
     const subject = `Crontab for user ${owner}`;
     if (current.body === wanted || (!replace && current.body !== ''))
       return settled(`${subject} is in the correct state`);
     // Salt shows a missing table as one empty line.
     const diff = isSecret ? REDACTED : unifiedDiff(current.body || '\n', wanted).toWellFormed();
-    const steps = [
-      ...(stored && !isSecret ? [{ stored }] : []),
-      { ...install(tab, wanted, notCommitted('Crontab', owner)), changes: { diff }, preview: {} },
-    ];
-    return {
-      steps,
+    return planned([...backup, install(tab, wanted, notCommitted('Crontab', owner))], {
       would: `The following values are set to be changed:\ndiff: ${diff}\n`,
       did: `${subject} was updated`,
-      unmet,
-    };
+      unmet: tab.unmet,
+      changes: { diff },
+      preview: {},
+    });
   },
-  apply: ({ stored }, context) => backUp(context, stored as string),
 });
 
 export const states = { present, absent, file, env_present, env_absent };

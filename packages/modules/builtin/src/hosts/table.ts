@@ -1,4 +1,3 @@
-import * as z from 'zod';
 import {
   arg,
   type EditedLines,
@@ -8,6 +7,7 @@ import {
   textOf,
   wordArg,
 } from '@saltern/kit';
+import * as z from 'zod';
 
 export interface HostEntry {
   readonly ip: string;

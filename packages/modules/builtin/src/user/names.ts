@@ -1,5 +1,5 @@
-import * as z from 'zod';
 import { arg } from '@saltern/kit';
+import * as z from 'zod';
 
 /** The name of a user or group. Colons and commas separate the fields and members of the account files. */
 export const accountName = arg.text
