@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { parseYaml, toYaml } from '@saltern/codecs';
-import type { MinionSettings } from '@saltern/config';
+import { editYaml, parseYaml } from '@saltern/codecs';
+import { type Logger, type MinionSettings, silentLog } from '@saltern/config';
 import { makePrivateFolder, packStored, readIfPresent, unpackStored, withLock, writeAtomically } from '@saltern/disk';
 import { decodeText, isMapping, type Mapping, UserError, type Value } from '@saltern/values';
 
@@ -23,6 +23,7 @@ export class OwnSection {
   constructor(
     private readonly settings: MinionSettings,
     readonly name: SectionName,
+    private readonly log: Logger = silentLog,
   ) {
     this.savedFile = join(settings.config_dir, dirname(settings.default_include), SAVED_FILES[name]);
   }
@@ -48,9 +49,9 @@ export class OwnSection {
 
   /** `decide` gets the current entries, under the lock. */
   change(persist: boolean, decide: (current: Mapping) => Edits): Promise<void> {
-    return this.changeNote('changes', (changes) => {
+    return this.changeNote('changes', async (changes) => {
       const edits = decide(this.current());
-      if (persist && edits.size > 0) this.save(edits);
+      if (persist && edits.size > 0) await this.save(edits);
       for (const [name, entry] of edits) {
         // The config that a running daemon has read may still hold a removed entry.
         if (persist && entry !== null) changes.delete(name);
@@ -85,10 +86,10 @@ export class OwnSection {
     writeAtomically(this.noteFile(kind), packStored(note), { durable: false });
   }
 
-  changeNote(kind: string, change: (note: Mapping) => void): Promise<void> {
-    return withLock(join(this.settings.sock_dir, `${this.name}-lock`), () => {
+  changeNote(kind: string, change: (note: Mapping) => unknown): Promise<void> {
+    return withLock(join(this.settings.sock_dir, `${this.name}-lock`), async () => {
       const note = this.readNote(kind);
-      change(note);
+      await change(note);
       this.writeNote(kind, note);
     });
   }
@@ -97,18 +98,24 @@ export class OwnSection {
     return join(this.settings.sock_dir, `${this.name}.${kind}`);
   }
 
-  private savedDocument(): Mapping {
+  private savedBytes(): Uint8Array {
+    return readIfPresent(this.savedFile) ?? new Uint8Array();
+  }
+
+  private savedDocument(bytes = this.savedBytes()): Mapping {
     const file = this.savedFile;
-    const text = decodeText(readIfPresent(file) ?? new Uint8Array(), file);
-    const document = parseYaml(text, { file, duplicateKeys: 'last' }) ?? new Map();
+    const document = parseYaml(decodeText(bytes, file), { file, duplicateKeys: 'last' }) ?? new Map();
     if (isMapping(document)) return document;
     throw new UserError('A config file must be a mapping of settings', { place: { file, line: 1 } });
   }
 
-  private save(edits: Edits): void {
-    const document = this.savedDocument();
+  private async save(edits: Edits): Promise<void> {
+    const bytes = this.savedBytes();
+    const document = this.savedDocument(bytes);
     const entries = [...new Map([...this.partOf(document), ...edits])].filter(([, entry]) => entry !== null);
+    document.set(this.name, new Map(entries));
+    const text = await editYaml({ path: this.savedFile, bytes }, document, this.log);
     mkdirSync(dirname(this.savedFile), { recursive: true });
-    writeAtomically(this.savedFile, toYaml(document.set(this.name, new Map(entries))));
+    writeAtomically(this.savedFile, text);
   }
 }

@@ -1,22 +1,20 @@
 import { chmodSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { mapping } from '@saltern/values';
 import { expect, test } from 'vitest';
-import { scratchMinion } from '../../../../../test/support/scratch-minion.ts';
-import { grainsFileText } from './file.ts';
+import { keywords, scratchMinion } from '../../../../../test/support/scratch-minion.ts';
+
+const BY_HAND = '\ufeff# By hand\r\nzone: "a"  # why\r\nroles:\r\n  # first\r\n  - web\r\n  - mail # soon gone\r\n';
 
 test.each([
-  ['is sorted, as Salt writes it', 'b: [1]\n', { b: [1], a: 2 }, 'a: 2\nb:\n- 1\n'],
-  [
-    'keeps its comments, order and layout',
-    '# Set by hand\nz: [1]  # why\n\n# Roles\nroles:\n  # first\n  - web\nold: 1\n# The end\n',
-    { z: [1], roles: ['web', 'db'], new: 1 },
-    '# Set by hand\nz: [1]  # why\n\n# Roles\nroles:\n- web\n- db\n# The end\nnew: 1\n',
-  ],
-  ['keeps CRLF beside comments', '# note\r\na: 1\r\n', { a: 2 }, '# note\r\na: 2\r\n'],
-  ['is written anew when its parts depend on each other', 'a: &x 1 # one\nb: *x\n', { a: 2, b: 1 }, 'a: 2\nb: 1\n'],
-])('the grains file %s', (_rule, before, grains, after) => {
-  expect(grainsFileText(before, mapping(grains))).toBe(after);
+  [['grains.setval', 'zone', 'b'], '"a"', '"b"'],
+  [['grains.append', 'roles', 'db'], 'gone\r\n', 'gone\r\n  - db\r\n'],
+  [['grains.remove', 'roles', 'mail'], '  - mail # soon gone\r\n', ''],
+  [['grains.delkey', 'zone'], 'zone: "a"  # why\r\n', ''],
+  [['state.single', 'grains.present', keywords({ name: 'rack', value: 7 })], 'gone\r\n', 'gone\r\nrack: 7\r\n'],
+])('%j keeps the rest of the file as it is', async (call, old, changed) => {
+  const minion = await scratchMinion({ 'etc/grains': BY_HAND });
+  await minion.call(...call);
+  expect(readFileSync(join(minion.root, 'etc/grains'), 'utf8')).toBe(BY_HAND.replace(old, changed));
 });
 
 test('an edit by hand is seen by the next call, and a change keeps it and the mode', async () => {

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pack } from '@saltern/codecs';
-import type { MinionSettings } from '@saltern/config';
+import { type Logger, type MinionSettings, silentLog } from '@saltern/config';
 import { makePrivateFolder, packStored, readIfPresent, unpackStored, withLock, writeAtomically } from '@saltern/disk';
 import type { GrainsSource } from '@saltern/runtime';
 import { compileGlobOrRegex } from '@saltern/text';
@@ -20,6 +20,7 @@ export interface BaseGrains {
 
 export interface GrainsKeeperOptions {
   readonly settings: MinionSettings;
+  readonly log?: Logger;
   collect(isRefresh: boolean): Promise<Omit<BaseGrains, 'stamp'>>;
   /** What the daemon has collected, for the process of one of its jobs. */
   readonly base?: BaseGrains;
@@ -96,7 +97,7 @@ export class GrainsKeeper implements GrainsSource {
         const configured = base.configured.get(name);
         if (configured !== undefined) overrides.set(name, configured);
       }
-      writeGrainsFile(this.file, fileBytes, fromFile);
+      await writeGrainsFile(this.file, fileBytes, fromFile, this.options.log ?? silentLog);
       if (!equals(overrides, before.overrides)) {
         makePrivateFolder(this.options.settings.data_dir);
         writeAtomically(this.overridesFile, packStored(overrides));

@@ -6,7 +6,7 @@ export const beaconName = arg.text.describe(
   "The beacon's name, which is also its kind unless it has a `beacon_module`.",
 );
 
-export const sectionOf = ({ settings }: ReadContext): OwnSection => new OwnSection(settings, 'beacons');
+export const sectionOf = ({ settings, log }: ReadContext): OwnSection => new OwnSection(settings, 'beacons', log);
 
 /** A beacon and where it is declared. */
 export interface Found {

@@ -41,7 +41,7 @@ export const done = (comment: Loose, changes: Loose = {}): Answer => ({ comment,
 export const failed = (comment: string): Answer => ({ comment, result: false, changes: {} });
 export const noSuchJob = (name: string): Answer => failed(`Job ${name} does not exist.`);
 
-export const sectionOf = ({ settings }: ReadContext): OwnSection => new OwnSection(settings, 'schedule');
+export const sectionOf = ({ settings, log }: ReadContext): OwnSection => new OwnSection(settings, 'schedule', log);
 
 const DEFAULTS = mapping({ maxrunning: 1, enabled: true, jid_include: true });
 

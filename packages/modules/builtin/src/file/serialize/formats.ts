@@ -1,13 +1,21 @@
-import { pack, parseJson, parseYaml, toJson, toYaml, unpack } from '@saltern/codecs';
-import { arg, bindArguments } from '@saltern/kit';
+import { editYaml, pack, parseJson, parseYaml, toJson, toYaml, unpack, type YamlOptions } from '@saltern/codecs';
+import { arg, bindArguments, type ReadContext } from '@saltern/kit';
 import { type Mapping, prettyPrint, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { parseConfigParser, toConfigParser } from './config-parser.ts';
 
+export interface OldFile {
+  readonly path: string;
+  readonly bytes: Buffer;
+  text(): string;
+}
+
 export interface Format {
   write(value: Value, options: Mapping): string | Buffer;
   /** Absent for a format that cannot be merged into. */
-  read?(file: { readonly path: string; readonly bytes: Buffer; text(): string }): Value;
+  read?(file: OldFile): Value;
+  /** In place of `write`, for a merge that keeps the file's comments and layout. */
+  edit?(file: OldFile, value: Value, options: Mapping, log: ReadContext['log']): Promise<string>;
 }
 
 /** Checks `serializer_opts`, so that one which we do not act on is refused by name. */
@@ -22,34 +30,35 @@ const withoutOptions =
     return write(value);
   };
 
+function yamlOptionsOf(given: Mapping): YamlOptions {
+  const options = optionsOf(
+    {
+      default_flow_style: arg.flag.nullable().default(false),
+      default_style: z.enum(['"', "'", '|']).optional(),
+      sort_keys: arg.flag.optional(),
+      indent: arg.integer.optional(),
+      width: arg.number.optional(),
+      allow_unicode: arg.flag.optional(),
+      explicit_start: arg.flag.optional(),
+      // Salt drops the mark that ends a document, even one that was asked for.
+      explicit_end: arg.flag.optional(),
+    },
+    given,
+  );
+  return {
+    flow: options.default_flow_style ?? 'leaves',
+    style: options.default_style,
+    sortKeys: options.sort_keys,
+    indent: options.indent,
+    width: options.width,
+    allowUnicode: options.allow_unicode,
+    explicitStart: options.explicit_start,
+  };
+}
+
 const yaml: Format = {
-  write(value, given) {
-    const options = optionsOf(
-      {
-        default_flow_style: arg.flag.nullable().default(false),
-        default_style: z.enum(['"', "'", '|']).optional(),
-        sort_keys: arg.flag.optional(),
-        indent: arg.integer.optional(),
-        width: arg.number.optional(),
-        allow_unicode: arg.flag.optional(),
-        explicit_start: arg.flag.optional(),
-        explicit_end: arg.flag.optional(),
-      },
-      given,
-    );
-    const text = toYaml(value, {
-      flow: options.default_flow_style ?? 'leaves',
-      style: options.default_style,
-      sortKeys: options.sort_keys,
-      indent: options.indent,
-      width: options.width,
-      allowUnicode: options.allow_unicode,
-      explicitStart: options.explicit_start,
-      explicitEnd: options.explicit_end,
-    });
-    // Salt drops the mark that ends a document, even one that was asked for.
-    return text.replace(/\n\.\.\.\n$/, '\n');
-  },
+  write: (value, given) => toYaml(value, yamlOptionsOf(given)),
+  edit: (file, value, given, log) => editYaml({ ...file, octal: true }, value, log, yamlOptionsOf(given)),
   read: (file) => parseYaml(file.text(), { file: file.path, duplicateKeys: 'last', octal: true }),
 };
 

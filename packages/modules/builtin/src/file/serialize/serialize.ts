@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import { dirname } from 'node:path';
 import {
   absolutePath,
@@ -31,7 +32,7 @@ import { encode, encodingArgs } from '../managed/encoding.ts';
 import { applyContentStep, type ContentStep, changesOfAttributes } from '../managed/write.ts';
 import { findOwner, folderModeFor, hasChanges, makedirsArg, modeArg, type Owner, ownerArgs } from '../ownership.ts';
 import { hidesDiff, OBFUSCATED, PRIVATE_MODE, REDACTED } from '../secrecy.ts';
-import { type Format, formatNamed } from './formats.ts';
+import { type Format, formatNamed, type OldFile } from './formats.ts';
 
 const ABSENT = '<_null_>';
 
@@ -48,7 +49,9 @@ const serializeArgs = argsInOrder(
     formatter: arg.text.optional().describe('An older name for `serializer`.'),
     serializer_opts: arg.list(arg.mapping).default([]).describe('Options for it, such as `indent` and `sort_keys`.'),
     deserializer_opts: arg.ignored([]),
-    merge_if_exists: arg.flag.default(false).describe('Merge the data into what the file holds.'),
+    merge_if_exists: arg.flag
+      .default(false)
+      .describe('Merge the data into what the file holds. YAML keeps its comments and layout.'),
     ...ownerArgs,
     mode: modeArg.optional().describe('The permissions in octal.'),
     makedirs: makedirsArg,
@@ -95,16 +98,34 @@ async function datasetOf({ dataset, dataset_pillar }: SerializeArgs, context: In
   return unsealed(value, context);
 }
 
-function existingData(format: Format, path: string, context: InspectContext): Value {
+function oldFileAt(path: string, { host }: InspectContext): OldFile {
+  const bytes = host.files.read(path) ?? Buffer.alloc(0);
+  return { path, bytes, text: () => decodeText(bytes, path) };
+}
+
+function existingData(format: Format, file: OldFile, context: InspectContext): Value {
   if (format.read === undefined) throw new UserError('merge_if_exists is not supported for this serializer');
-  const bytes = context.host.files.read(path) ?? Buffer.alloc(0);
   try {
-    return format.read({ path, bytes, text: () => decodeText(bytes, path) });
+    return format.read(file);
   } catch (cause) {
     if (!(cause instanceof UserError)) throw cause;
-    const reason = hidesDiff(context, path) ? `${path} is malformed` : describeError(cause);
+    const reason = hidesDiff(context, file.path) ? `${file.path} is malformed` : describeError(cause);
     throw new UserError(`Failed to deserialize existing data: ${reason}`);
   }
+}
+
+async function contentOf(data: Value, format: Format, args: SerializeArgs, { log }: InspectContext, old?: OldFile) {
+  const options = new Map(args.serializer_opts.flatMap((some) => [...some]));
+  if (old && format.edit) {
+    // The file was read as UTF-8, so only its ASCII is sure to mean the same in another encoding.
+    if (!args.encoding || /^utf-?8/i.test(args.encoding) || isAscii(old.bytes)) {
+      const text = await format.edit(old, data, options, log);
+      return encode(args.encoding ? text.replace(/^\ufeff/, '') : text, args);
+    }
+    log.warn(`${old.path} is written afresh in ${args.encoding}, and its comments and layout are lost.`);
+  }
+  const written = format.write(data, options);
+  return typeof written === 'string' ? encode(written.replace(/(?<!\n)$/, '\n'), args) : written;
 }
 
 async function inspect(args: SerializeArgs, context: InspectContext): Promise<Facts> {
@@ -119,11 +140,11 @@ async function inspect(args: SerializeArgs, context: InspectContext): Promise<Fa
 
   const dataset = await datasetOf(args, context);
   const format = await formatNamed(args.serializer ?? args.formatter ?? 'yaml');
-  const existing = merged ? existingData(format, path, context) : null;
+  const oldFile = merged ? oldFileAt(path, context) : undefined;
+  const existing = oldFile ? existingData(format, oldFile, context) : null;
   const data = isMapping(existing) && isMapping(dataset) ? merge(existing, dataset, { strategy: 'recurse' }) : dataset;
   if (existing !== null && equals(existing, data)) return facts;
-  const written = format.write(data, new Map(args.serializer_opts.flatMap((options) => [...options])));
-  const content = typeof written === 'string' ? await encode(written.replace(/(?<!\n)$/, '\n'), args) : written;
+  const content = await contentOf(data, format, args, context, oldFile);
   const diff = await contentChange(context, { path, content, showsChanges: args.show_changes }, old);
   if (diff === undefined) return facts;
   const byKey = isMapping(existing) && isMapping(data) && args.show_changes && diff !== REDACTED && diff !== OBFUSCATED;
