@@ -12,14 +12,14 @@ async function edit(text, wanted, octal = false) {
 }
 
 test.each([
-  ['a file that nobody has edited stays sorted', 'b:\n- 1\n', { b: [1], a: 2 }, 'a: 2\nb:\n- 1\n'],
+  ["a file without comments takes Salt's form", '\ufeffb: [1]\r\n', { b: [1], a: 2 }, '\ufeffa: 2\r\nb:\r\n- 1\r\n'],
   ['a value keeps its quotes and comment', 'b:   "x"  # why\na: 1\n', { a: 1, b: 'y' }, 'b:   "y"  # why\na: 1\n'],
   ['a BOM and CRLF stay', '\ufeff# c\r\na: 1', { a: 1, b: [2] }, '\ufeff# c\r\na: 1\r\nb:\r\n- 2\r\n'],
   [
     'YAML 1.1 is read as ever',
-    'a: yes\non: 0644\n',
+    'a: yes #\non: 0644\n',
     parseYaml('{a: true, true: 644, b: 1}'),
-    'a: yes\non: 0644\nb: 1\n',
+    'a: yes #\non: 0644\nb: 1\n',
   ],
   ['text that looks typed is quoted', 'a: x #\nb: x\n', { a: 'yes', b: '0644' }, "a: 'yes' #\nb: '0644'\n"],
   ['1, 1.0 and True differ', 'a: 1 #\nb: 1\n', { a: true, b: float(1) }, 'a: true #\nb: 1.0\n'],
@@ -27,9 +27,9 @@ test.each([
   ['a block of text stays one', 'a: | # c\n  x\n\nb: 1\n', { a: 'y\nz\n', b: 1 }, 'a: | # c\n  y\n  z\n\nb: 1\n'],
   [
     'new parts are indented alike',
-    'a:\n    - 1\n',
+    'a: #\n    - 1\n',
     { a: [1], b: { c: [2] } },
-    'a:\n    - 1\nb:\n    c:\n        - 2\n',
+    'a: #\n    - 1\nb:\n    c:\n        - 2\n',
   ],
   ['items keep their comments', '- a # 1\n- b # 2\n- c # 3\n', ['b', 'c', 'd'], '- b # 2\n- c # 3\n- d\n'],
   ['also equal ones', '- a # 1\n- a # 2\n', ['b', 'a'], '- b # 1\n- a # 2\n'],
@@ -39,8 +39,8 @@ test.each([
   ['a file of comments is added to', '---\n# 1\n', { a: 1 }, '---\n# 1\na: 1\n'],
   ['brackets stay', 'a: [x, "y", z] # c\n', { a: ['y', 'p,q'] }, 'a: ["y", \'p,q\'] # c\n'],
   ['also over lines', 'a: [\n  x, # 1\n  z # 2\n]\n', { a: ['z', 'w'] }, 'a: [\n  z, # 2\n  w\n]\n'],
-  ['a closing bracket stays indented', 'a: [x,\n  y]\n', { a: ['x'] }, 'a: [x\n  ]\n'],
-  ['the last of two keys counts', 'a: 1\nb: 1\na: 2\nb: 2\n', { a: 3 }, 'a: 1\na: 3\n'],
+  ['a closing bracket stays indented', 'a: [x,\n  y] #\n', { a: ['x'] }, 'a: [x\n  ] #\n'],
+  ['the last of two keys counts', 'a: 1\nb: 1\na: 2 #\nb: 2\n', { a: 3 }, 'a: 3 #\n'],
   ['an alias keeps its value', 'a: &x 1 # c\nb: *x\n', { a: 2, b: 1 }, 'a: &x 2 # c\nb: 1\n'],
   [
     'a merged key is overridden',
@@ -59,7 +59,7 @@ test.each([
 });
 
 test('0644 is octal for a reader that takes it so', async () => {
-  expect((await edit('a: 0644\nb: 0644\n', { a: 420, b: 644 }, true)).text).toBe('a: 0644\nb: 644\n');
+  expect((await edit('a: 0644 #\nb: 0644\n', { a: 420, b: 644 }, true)).text).toBe('a: 0644 #\nb: 644\n');
 });
 
 test.each([

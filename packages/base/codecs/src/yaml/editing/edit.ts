@@ -17,7 +17,7 @@ const MOST_ROUNDS = 4;
 
 async function editInPlace(old: string, wanted: Value, read: (text: string) => Value, options: YamlOptions) {
   const { editedText } = await import('./editor.ts');
-  let text = /(^|\n)$/.test(old) ? old : old + (/\r?\n/.exec(old)?.[0] ?? '\n');
+  let text = old;
   try {
     for (let round = 0; round <= MOST_ROUNDS; round++) {
       const meaning = read(text);
@@ -31,8 +31,8 @@ async function editInPlace(old: string, wanted: Value, read: (text: string) => V
 }
 
 /**
- * The text of a file that people also edit, changed to mean `wanted` with all else as it was. Where our reader does not
- * confirm that meaning, the text is written afresh, with a warning. The file must be valid YAML.
+ * The text of a file that people also edit, changed to mean `wanted`. If it has comments, all else stays as it was.
+ * Where our reader does not confirm the meaning, the text is written afresh, with a warning. The file must be valid YAML.
  */
 export async function editYaml(
   { path, bytes, octal }: YamlFile,
@@ -43,9 +43,10 @@ export async function editYaml(
   const read = (text: string): Value => parseYaml(text, { file: path, duplicateKeys: 'last', octal });
   const old = decodeText(bytes, path);
   const mark = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? '\ufeff' : '';
-  // A file that nobody has edited stays as Salt would write it.
-  if (old === '' || old === toYaml(read(old), options)) return mark + toYaml(wanted, options);
-  const edited = await editInPlace(old, wanted, read, options);
+  const lineEnd = /\r?\n/.exec(old)?.[0] ?? '\n';
+  // Without comments a file takes Salt's form, sorted and a line an entry, which scripts that read it rely on.
+  if (!/(^|\s)#/.test(old)) return mark + toYaml(wanted, options).replaceAll('\n', lineEnd);
+  const edited = await editInPlace(old.endsWith('\n') ? old : old + lineEnd, wanted, read, options);
   if (edited !== undefined) return mark + edited;
   log.warn(`${path} cannot be edited in place. It is written afresh, and its comments and layout are lost.`);
   return toYaml(wanted, options);

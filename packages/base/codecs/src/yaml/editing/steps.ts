@@ -43,7 +43,7 @@ export function listSteps(before: readonly Value[], after: readonly Value[]): St
   return steps;
 }
 
-/** `keys` are those written, with `undefined` for `<<`. Of two equal ones the last counts. */
+/** `keys` are those written, with `undefined` for `<<`. Of two equal ones, which Salt refuses, the last stays. */
 export function mappingSteps(keys: readonly (Value | undefined)[], before: Mapping, after: Mapping): Step[] {
   const places = new Map(keys.flatMap((key, at) => (key === undefined ? [] : [[key, at] as const])));
   const at = (mapping: Mapping, key: Value) => mapping.get(keyIn(mapping, key));
@@ -53,7 +53,7 @@ export function mappingSteps(keys: readonly (Value | undefined)[], before: Mappi
     if (key === undefined) return { do: unmerges ? 'remove' : 'leave' };
     const [from = null, to] = [at(before, key), at(after, key)];
     if (to === undefined) return { do: 'remove' };
-    return places.get(key) === place ? { do: 'change', from, to } : { do: 'leave' };
+    return places.get(key) === place ? { do: 'change', from, to } : { do: 'remove' };
   });
   const added = [...after].filter(
     ([key, value]) => at(places, key) === undefined && (unmerges || !isSame(at(before, key), value)),

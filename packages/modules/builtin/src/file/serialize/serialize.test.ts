@@ -5,7 +5,7 @@ import { scratchMinion } from '../../../../../../test/support/scratch-minion.ts'
 
 test.each([
   ['json', '\ufeff{"main": {"kept": 1.0}}\r\n', '{\n  "main": {\n    "added": "x",\n    "kept": 1.0\n  }\n}\n'],
-  ['yaml', 'main: {kept: 1.0}', 'main: {kept: 1.0, added: x}\n'],
+  ['yaml', 'main: {kept: 1.0}', 'main:\n  added: x\n  kept: 1.0\n'],
   ['yaml', '\ufeffmain: # c\r\n    mode: 0644\r\n', '\ufeffmain: # c\r\n    mode: 0644\r\n    added: x\r\n'],
   ['toml', '[main]\nkept = 1.0\nwhole = 2\n', '[main]\nkept = 1.0\nwhole = 2\nadded = "x"\n'],
   ['configparser', '[main]\r\nKept: a\r\n  b\r\n', '[main]\nkept = a\n\tb\nadded = x\n\n\n'],

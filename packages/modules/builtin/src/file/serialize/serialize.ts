@@ -4,11 +4,26 @@ import {
   absolutePath,
   arg,
   argsInOrder,
+  asIfNew,
+  attributeChanges,
   defineState,
+  encode,
+  encodingArgs,
   type FileStatus,
+  findOwner,
+  folderModeFor,
+  hasChanges,
+  hidesDiff,
   type InspectContext,
   isDirectory,
+  makedirsArg,
+  modeArg,
+  OBFUSCATED,
+  type Owner,
+  ownerArgs,
   type Plan,
+  PRIVATE_MODE,
+  REDACTED,
   settled,
   unsealed,
 } from '@saltern/kit';
@@ -28,10 +43,7 @@ import {
 import type * as z from 'zod';
 import { checkArgs, writingArgs } from '../managed/arguments.ts';
 import { contentChange } from '../managed/compare.ts';
-import { encode, encodingArgs } from '../managed/encoding.ts';
-import { applyContentStep, type ContentStep, changesOfAttributes } from '../managed/write.ts';
-import { findOwner, folderModeFor, hasChanges, makedirsArg, modeArg, type Owner, ownerArgs } from '../ownership.ts';
-import { hidesDiff, OBFUSCATED, PRIVATE_MODE, REDACTED } from '../secrecy.ts';
+import { applyContentStep, type ContentStep } from '../managed/write.ts';
 import { type Format, formatNamed, type OldFile } from './formats.ts';
 
 const ABSENT = '<_null_>';
@@ -51,7 +63,7 @@ const serializeArgs = argsInOrder(
     deserializer_opts: arg.ignored([]),
     merge_if_exists: arg.flag
       .default(false)
-      .describe('Merge the data into what the file holds. YAML keeps its comments and layout.'),
+      .describe('Merge the data into what the file holds. YAML with comments keeps them, and its layout.'),
     ...ownerArgs,
     mode: modeArg.optional().describe('The permissions in octal.'),
     makedirs: makedirsArg,
@@ -67,6 +79,7 @@ type SerializeArgs = z.output<typeof serializeArgs>;
 interface Facts {
   readonly path: string;
   readonly old?: FileStatus;
+  readonly before: ReturnType<typeof asIfNew>;
   readonly owner: Owner;
   readonly hasParent: boolean;
   readonly merged: boolean;
@@ -122,7 +135,7 @@ async function contentOf(data: Value, format: Format, args: SerializeArgs, { log
       const text = await format.edit(old, data, options, log);
       return encode(args.encoding ? text.replace(/^\ufeff/, '') : text, args);
     }
-    log.warn(`${old.path} is written afresh in ${args.encoding}, and its comments and layout are lost.`);
+    log.warn(`${old.path} is written afresh in ${args.encoding}, and any comments in it are lost.`);
   }
   const written = format.write(data, options);
   return typeof written === 'string' ? encode(written.replace(/(?<!\n)$/, '\n'), args) : written;
@@ -134,7 +147,14 @@ async function inspect(args: SerializeArgs, context: InspectContext): Promise<Fa
   const old = files.status(path);
   if (old?.kind === 'directory') throw new UserError(`Specified target ${path} is a directory`);
   const merged = args.merge_if_exists && old?.kind === 'file';
-  const facts = { path, old, merged, owner: findOwner(accounts, args), hasParent: isDirectory(files, dirname(path)) };
+  const facts = {
+    path,
+    old,
+    before: old ?? asIfNew(context.host),
+    merged,
+    owner: findOwner(accounts, args),
+    hasParent: isDirectory(files, dirname(path)),
+  };
   if (old === undefined && !args.create) return facts;
   if (args.serializer && args.formatter) throw new UserError('Only one of serializer and formatter are allowed');
 
@@ -152,10 +172,10 @@ async function inspect(args: SerializeArgs, context: InspectContext): Promise<Fa
   return { ...facts, change: { content, mode, diff: byKey ? differences(existing, data) : diff } };
 }
 
-function plan(args: SerializeArgs, { path, old, owner, hasParent, merged, change }: Facts): Plan<ContentStep> {
+function plan(args: SerializeArgs, { path, old, before, owner, hasParent, merged, change }: Facts): Plan<ContentStep> {
   if (!old && !args.create) return settled(`File ${path} is not present and is not set for creation`);
   const attributes = { uid: owner.uid, gid: owner.gid, mode: change?.mode ?? args.mode };
-  const changes = changesOfAttributes(old, owner, args.mode);
+  const changes = attributeChanges(before, owner, args.mode);
   if (change === undefined && !hasChanges(changes)) {
     const would = `The file ${path} is in the correct state`;
     return { steps: [], would, did: merged ? would : `File ${path} is in the correct state` };
@@ -183,7 +203,16 @@ function plan(args: SerializeArgs, { path, old, owner, hasParent, merged, change
 export const serialize = defineState({
   doc: 'Ensures that a file holds some data as YAML, JSON, TOML or another format, alone or merged into what it has.',
   args: serializeArgs,
+  examples: [
+    `/etc/docker/daemon.json:
+  file.serialize:
+    - serializer: json
+    - merge_if_exists: True
+    - dataset: {log-driver: journald}`,
+  ],
   inspect,
   plan,
   apply: applyContentStep,
 });
+
+export const states = { serialize };
