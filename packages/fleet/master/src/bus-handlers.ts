@@ -2,10 +2,25 @@ import type { BusListener, Session } from '@saltern/bus';
 import { str, UserError, type Value } from '@saltern/values';
 import { Allowance, type Rate } from './allowance.ts';
 import { treeService } from './file-service.ts';
-import type { MasterParts } from './parts.ts';
+import type { Parts } from './parts.ts';
 import { withoutKeys } from './private-keys.ts';
 import { saltCredentials } from './salt-credentials.ts';
 import { takeOwnReturn } from './schedule/own-returns.ts';
+
+export type BusParts = Parts<
+  | 'config'
+  | 'data'
+  | 'events'
+  | 'gate'
+  | 'jobs'
+  | 'keys'
+  | 'log'
+  | 'mine'
+  | 'presence'
+  | 'records'
+  | 'settings'
+  | 'trees'
+>;
 
 /** Older Salt masters announce starts and jobs under these, and listeners may still believe them. */
 const OLD_MASTER_TAGS = /^(minion_start|new_job|\d{20})$/;
@@ -35,7 +50,7 @@ const EVENT_RATE: Rate = { atOnce: 10_000, perSecond: 500 };
 const OWN_RETURN_RATE: Rate = { atOnce: 2000, perSecond: 20 };
 
 /** A master that wakes from a freeze finds requests waiting before it has read which keys were deleted meanwhile. */
-function whileUpToDate(gate: MasterParts['gate'], handlers: BusListener['requests']): BusListener['requests'] {
+function whileUpToDate(gate: BusParts['gate'], handlers: BusListener['requests']): BusListener['requests'] {
   const guarded = Object.entries(handlers).map(([name, handle]) => [
     name,
     (request: never, session: Session) => {
@@ -47,7 +62,7 @@ function whileUpToDate(gate: MasterParts['gate'], handlers: BusListener['request
 }
 
 /** What the master does for each message of the bus. A minion's id always comes from its session. */
-export function busListener(parts: MasterParts): BusListener {
+export function busListener(parts: BusParts): BusListener {
   const { events, keys, gate, presence, data, mine, jobs, trees } = parts;
   const done = (): Record<string, never> => ({});
   const eventAllowance = new Allowance('events', EVENT_RATE);

@@ -2,7 +2,7 @@ import { fields } from '@saltern/bus';
 import type { Figure } from '@saltern/client';
 import { type LooseRecord, mapping } from '@saltern/values';
 import type { Handlers } from './local-exchange.ts';
-import type { MasterParts } from './parts.ts';
+import type { Parts } from './parts.ts';
 
 const figure = (name: string, help: string, value: number, labels: LooseRecord = {}): Figure => ({
   name: `saltern_${name}`,
@@ -18,7 +18,13 @@ function counted<Name extends string>(names: readonly Name[], found: Iterable<st
   return names.map((name) => [name, counts.get(name) ?? 0]);
 }
 
-function figuresOf({ keys, presence, jobs, pool, cluster }: MasterParts): Figure[] {
+function figuresOf({
+  keys,
+  presence,
+  jobs,
+  pool,
+  cluster,
+}: Parts<'cluster' | 'jobs' | 'keys' | 'pool' | 'presence'>): Figure[] {
   const keyStatuses = keys.entries().map(({ status }) => status);
   const rollouts = jobs.drivers().map(({ rollout }) => rollout);
   const jobStatuses = rollouts.map(({ status }) => status);

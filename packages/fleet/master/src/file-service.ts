@@ -5,7 +5,7 @@ import type { FileFacts, ReplyOf, RequestHandlers, Session } from '@saltern/bus'
 import { settingsToHandDown } from '@saltern/config';
 import { lossIn, sha256OfLargeFile, type TreeFile } from '@saltern/tree';
 import { type Mapping, messageOf, str, UserError } from '@saltern/values';
-import type { MasterParts } from './parts.ts';
+import type { Parts } from './parts.ts';
 
 const CHUNK_BYTES = 512 * 1024;
 /** A larger file is hashed beside the event loop, where it would hold up sign-ins and returns. */
@@ -39,7 +39,13 @@ function unlessRefused(error: unknown): undefined {
 type TreeRequest = 'environments' | 'list' | 'find' | 'read' | 'pillar' | 'tops' | 'saltclass';
 
 /** Files, pillar and tops, each as the asking job began with them. Every path goes through the confined tree. */
-export function treeService({ config, data, trees, jobs, log }: MasterParts): Pick<RequestHandlers, TreeRequest> {
+export function treeService({
+  config,
+  data,
+  trees,
+  jobs,
+  log,
+}: Parts<'config' | 'data' | 'jobs' | 'log' | 'trees'>): Pick<RequestHandlers, TreeRequest> {
   const pinned = async <Request extends { jid?: string }>({ jid, ...request }: Request, minion: string) => ({
     ...request,
     ...(await trees.versionFor(minion, jid)),

@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { gatewayKeyFile, readSaltPrivateKey, saveGatewayKey } from '@saltern/keys';
 import { UserError } from '@saltern/values';
-import { busListener } from './bus-handlers.ts';
-import type { Service } from './services.ts';
+import { type BusParts, busListener } from './bus-handlers.ts';
+import type { Service } from './parts.ts';
 
 function gatewayKey(pkiDir: string): KeyObject {
   const key = readSaltPrivateKey(gatewayKeyFile(pkiDir));
@@ -18,7 +18,7 @@ function gatewayKey(pkiDir: string): KeyObject {
   return saveGatewayKey(pkiDir);
 }
 
-export const startGateway: Service = async (parts) => {
+export const startGateway: Service<BusParts> = async (parts) => {
   const { config, settings, log, jobs, trees } = parts;
   if (!settings.salt_gateway) return undefined;
   const { openGateway } = await import('@saltern/gateway');

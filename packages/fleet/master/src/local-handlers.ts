@@ -10,7 +10,8 @@ import { jobRequestSchema, targetingFields } from './jobs/request.ts';
 import { select } from './jobs/selection.ts';
 import { relayTo, requireJob, watchJob } from './jobs/watching.ts';
 import type { Exchange, Handlers } from './local-exchange.ts';
-import { admitRun, type Run, startRun } from './runs/start.ts';
+import type { Run } from './runs/run.ts';
+import { admitRun } from './runs/start.ts';
 
 const keyFields = {
   minion: z.string(),
@@ -29,7 +30,7 @@ async function start(
   { parts, doorkeeper, visitor }: Exchange<never>,
 ): Promise<Run & { user: string }> {
   const asker = await doorkeeper.askerOf(visitor, user);
-  const run = await startRun(parts, { kind, call: { fun, args, kwargs }, asker, isAsync, timeoutSeconds });
+  const run = await parts.startRun({ kind, call: { fun, args, kwargs }, asker, isAsync, timeoutSeconds });
   return { ...run, user: asker.user };
 }
 

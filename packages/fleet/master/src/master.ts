@@ -7,7 +7,8 @@ import { loadMasterKey } from '@saltern/keys';
 import { openStore, type Store, StoreAwayError } from '@saltern/store';
 import { describeError, UserError } from '@saltern/values';
 import { busListener } from './bus-handlers.ts';
-import { alone, type Cluster } from './cluster/cluster.ts';
+import type { Cluster } from './cluster/cluster.ts';
+import { openCluster } from './cluster/open.ts';
 import { EventBus } from './events.ts';
 import { Gate } from './fleet/gate.ts';
 import { KeyRing } from './fleet/key-ring.ts';
@@ -21,6 +22,7 @@ import { expireJobs } from './jobs/retention.ts';
 import { listenLocally } from './local-server.ts';
 import type { MasterParts } from './parts.ts';
 import { RenderPool } from './render/pool.ts';
+import { startRun } from './runs/start.ts';
 import { SERVICES } from './services.ts';
 import { Trees } from './trees/trees.ts';
 
@@ -65,7 +67,7 @@ async function assemble(
   { ownCommand }: MasterOptions,
 ): Promise<MasterParts> {
   const { settings } = config;
-  const trees = new Trees({ settings, log, store });
+  const trees = new Trees({ settings, log, store, cluster });
   const [events, presence] = [new EventBus(), new Presence(cluster.seats)];
   const keys = await KeyRing.load(store.minions, settings, cluster, log);
   const data = await MinionData.load({ records: store.minions, keys, pool, settings, log, cluster });
@@ -77,7 +79,7 @@ async function assemble(
     onDaemonLeft: (minion) => jobs.minionLeft(minion),
     onDisowned: (minion) => data.forget(minion),
   });
-  return {
+  const parts: MasterParts = {
     ...common,
     config,
     ownCommand,
@@ -86,7 +88,9 @@ async function assemble(
     jobs,
     gate,
     mine: new Mine(store.minions, matcher, cluster, config, log),
+    startRun: (request) => startRun(parts, request),
   };
+  return parts;
 }
 
 async function open(
@@ -107,13 +111,11 @@ async function open(
     const store = await openStore(settings, log);
     const pool = new RenderPool(config, options.ownCommand('render-worker'));
     cleanUps.push(store.close, () => pool.close());
-    const name = nameOf(settings);
-    const joined =
-      store.notices &&
-      (await (await import('./cluster/join.ts')).joinCluster({ store, log, name, isDaemon: note === DAEMON }));
-    if (joined) cleanUps.push(joined.leave);
-    const parts = await assemble(config, log, store, pool, joined?.cluster ?? alone(store.cluster, name), options);
-    await joined?.start(parts);
+    const joined = await openCluster({ store, log, name: nameOf(settings), isDaemon: note === DAEMON });
+    cleanUps.push(joined.leave);
+    const parts = await assemble(config, log, store, pool, joined.cluster, options);
+    cleanUps.push(() => parts.jobs.abandon());
+    await joined.start(parts);
     await serve(parts, cleanUps);
   } catch (error) {
     await stop();
@@ -126,8 +128,7 @@ export function startMaster(config: MasterConfig, log: Logger, options: MasterOp
   const { interface: address, bus_port: port, ipv6, pki_dir } = config.settings;
   return open(config, log, options, DAEMON, async (parts, cleanUps) => {
     const key = loadMasterKey(pki_dir);
-    cleanUps.push(() => parts.jobs.abandon(), expireJobs(parts));
-    if (!parts.cluster.owners) await parts.jobs.recover();
+    cleanUps.push(expireJobs(parts));
     // Before the ports open, so that whoever sees them open can use the commands.
     cleanUps.push((await listenLocally(parts)).close);
     for (const start of SERVICES) cleanUps.push((await start(parts)) ?? (() => {}));

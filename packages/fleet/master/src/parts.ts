@@ -10,9 +10,10 @@ import type { MinionData } from './fleet/minion-data.ts';
 import type { Presence } from './fleet/presence.ts';
 import type { Jobs } from './jobs/jobs.ts';
 import type { RenderPool } from './render/pool.ts';
+import type { Run, RunRequest } from './runs/run.ts';
 import type { Trees } from './trees/trees.ts';
 
-/** A running master, as the handlers of its two sockets and its runners see it. */
+/** A running master. Only what routes requests has all of it: whatever does the work names its `Parts`. */
 export interface MasterParts {
   readonly settings: MasterSettings;
   readonly config: MasterConfig;
@@ -32,4 +33,10 @@ export interface MasterParts {
   readonly matcher: Matcher;
   readonly mine: Mine;
   readonly jobs: Jobs;
+  startRun(request: RunRequest): Promise<Run>;
 }
+
+export type Parts<Name extends keyof MasterParts> = Pick<MasterParts, Name>;
+
+/** Starts one of the daemon's optional parts if the config asks for it, and gives how to stop it. */
+export type Service<Needs> = (parts: Needs) => Promise<(() => unknown) | undefined>;

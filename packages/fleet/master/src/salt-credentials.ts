@@ -9,10 +9,15 @@ import {
   signWithSaltKey,
 } from '@saltern/keys';
 import { messageOf } from '@saltern/values';
-import type { MasterParts } from './parts.ts';
+import type { Parts } from './parts.ts';
 
 /** What lets a host move from Salt's minion to ours by the keys that it and the master had under Salt. */
-export function saltCredentials({ settings, keys, gate, log }: MasterParts): SaltCredentials {
+export function saltCredentials({
+  settings,
+  keys,
+  gate,
+  log,
+}: Parts<'gate' | 'keys' | 'log' | 'settings'>): SaltCredentials {
   const file = gatewayKeyFile(settings.pki_dir);
   let known: { readonly changedMs?: number; readonly endorsement?: Endorsement } = {};
 

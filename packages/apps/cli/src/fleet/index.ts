@@ -17,7 +17,11 @@ export const fleetCommands: CommandTable = {
     summary: 'Print the completion script for bash, zsh or fish',
     load: () => import('./setup/completion.ts'),
   },
-  complete: { summary: '', load: () => import('./setup/candidates.ts') },
+  complete: {
+    summary: '',
+    load: () =>
+      import('./setup/candidates.ts').then(({ complete }) => ({ run: (argv) => complete(argv, fleetCommands) })),
+  },
   'orchestration-process': { summary: '', load: () => import('./daemons/orchestration-process.ts') },
   'render-worker': { summary: '', load: () => import('./daemons/render-worker.ts') },
 };

@@ -1,6 +1,6 @@
 import type { Credentials, Login } from '@saltern/client';
 import { type Mapping, str } from '@saltern/values';
-import type { MasterParts } from '../parts.ts';
+import type { Parts } from '../parts.ts';
 import { AccessList } from './access-list.ts';
 import type { Asker } from './asker.ts';
 import { assertMayTarget } from './limits.ts';
@@ -25,7 +25,7 @@ export class Doorkeeper {
   private readonly lists: ReadonlyMap<string, AccessList>;
   private readonly isBarred: (user: string, fun: string) => boolean;
 
-  constructor(private readonly parts: Pick<MasterParts, 'settings' | 'log' | 'store' | 'matcher'>) {
+  constructor(private readonly parts: Parts<'settings' | 'log' | 'store' | 'matcher'>) {
     const { settings, log, store } = parts;
     const listOf = (name: string, written: Mapping, starAdds: boolean): AccessList =>
       new AccessList(written, { name, starAdds, nodegroups: settings.nodegroups, warn: log.warn });

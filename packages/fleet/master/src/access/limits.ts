@@ -1,7 +1,7 @@
 import { AccessError, type JobRequest, type Targeting } from '@saltern/client';
 import { parseTarget, TimeLimit } from '@saltern/targeting';
 import { repr, UserError } from '@saltern/values';
-import type { MasterParts } from '../parts.ts';
+import type { Parts } from '../parts.ts';
 import { notAllowed, type User } from './visitor.ts';
 
 // What one user may cost the master, and learn from it, before their rights on each minion are looked at.
@@ -11,12 +11,14 @@ const MAX_JOBS_A_USER = 5000;
 const MAX_CALLS_A_JOB = 100;
 const LONGEST_HARMLESS_GLOB = 256;
 
-type Parts = Pick<MasterParts, 'settings' | 'matcher'>;
-
 const isHarmless = ({ target, targetType }: Targeting): boolean =>
   targetType === 'list' || (targetType === 'glob' && target.length <= LONGEST_HARMLESS_GLOB);
 
-export function assertMayTarget({ login, rights }: User, targeting: Targeting, { settings, matcher }: Parts): void {
+export function assertMayTarget(
+  { login, rights }: User,
+  targeting: Targeting,
+  { settings, matcher }: Parts<'matcher' | 'settings'>,
+): void {
   if (isHarmless(targeting) || rights.controls()) return;
   const { target, targetType, delimiter } = targeting;
   // Whether a pattern matches shows in the answer, even in a refusal, and so spells out a secret letter by letter.
@@ -29,7 +31,7 @@ export function assertMayTarget({ login, rights }: User, targeting: Targeting, {
   matcher.resolve({ ...targeting, timeLimit });
 }
 
-export function assertWithinLimits(user: User, job: JobRequest, parts: Parts & Pick<MasterParts, 'jobs'>): void {
+export function assertWithinLimits(user: User, job: JobRequest, parts: Parts<'jobs' | 'matcher' | 'settings'>): void {
   if (job.calls.length > MAX_CALLS_A_JOB) throw new UserError(`A job can have at most ${MAX_CALLS_A_JOB} functions`);
   const own = parts.jobs.drivers().filter((driver) => driver.job.request.user === user.login.user);
   if (own.length >= MAX_JOBS_A_USER)

@@ -1,11 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import type { JobOffer, Session } from '@saltern/bus';
-import type { JobUpdate } from '@saltern/client';
-import type { ClusterRecords } from '@saltern/store';
+import type { JobUpdate, SnapshotPin } from '@saltern/client';
+import type { NoticeListener } from '@saltern/store';
 import type { Value } from '@saltern/values';
 import type { Feed, JobNews, Question } from '../jobs/questions.ts';
 
-// All that the rest of the master knows of a cluster. The other files of this folder are loaded only for one.
+// All that the rest of the master knows of other masters. `alone.ts` and `join.ts` implement it, and `open.ts` chooses.
 
 export interface Cluster {
   /** New for each start of a master's process. */
@@ -18,13 +17,37 @@ export interface Cluster {
   /** Takes in all that other masters have stored until now. False, within seconds, when the store is away. */
   catchUp(): Promise<boolean>;
   /** Has the others read a minion's rows again. Called beside a write, it is committed with that. */
-  readonly tellOfChange?: (what: 'keys' | 'data', minion: string) => void;
+  tellOfChange(what: 'keys' | 'data', minion: string): void;
   /** For rows that this master may no longer have right. */
-  readonly readAgain?: (minion: string) => void;
+  readAgain(minion: string): void;
+  /** After a failed write of what the others can learn only from the store: true once it is to be tried again. */
+  shouldWriteAgain(): Promise<boolean>;
   /** It has not heard the others for so long that it may not know of a deleted key, and so must serve no minion. */
-  readonly isOutOfDate?: () => boolean;
-  readonly seats?: Seats;
-  readonly owners?: Owners;
+  isOutOfDate(): boolean;
+  /** Wakes the masters that listen, this one too. A notice may be lost. */
+  notify(channel: string, payload: string): Promise<void>;
+  listen(channel: string, listener: NoticeListener): Promise<void>;
+  readonly seats: Seats;
+  readonly owners: Owners;
+  readonly snapshots: SnapshotSharing;
+}
+
+/** A file that is too large for a snapshot to hold a copy of, as it lies in this master's roots now. */
+export interface LargeFile {
+  readonly digest?: string;
+  /** It is the very file that the snapshot saw. */
+  readonly hasStamp: boolean;
+  /** It has not changed since the snapshot was taken. */
+  readonly isOlder: boolean;
+}
+
+/** How a job gets the same files from every master. */
+export interface SnapshotSharing {
+  /** It must be called before a job with this snapshot is stored. */
+  share(pin: SnapshotPin, manifest: () => Buffer | undefined): void;
+  onShared(listener: (id: string) => void): Promise<void>;
+  /** The digest that the file must have for a job, if any master has it as it was. `read` gives the stored one. */
+  agreeOnDigest(key: string, file: LargeFile, read: () => Promise<string | undefined>): Promise<string | undefined>;
 }
 
 /** Which master has each minion's daemon. */
@@ -45,27 +68,18 @@ export interface Seats {
   /** The others have not been heard lately, so a minion's silence means nothing. */
   isUnsure(): boolean;
   offer(minion: string, offer: JobOffer): void;
-  /** The store has this job as started, and the minion may have lost it. Its master looks, and reports it if so. */
+  /** The store has this job as started, and the minion has signed in without it. */
+  reportMissing(minion: string, jid: string): void;
+  /** The minion may have signed in without this job while nobody drove it. Its master looks, and reports it if so. */
   doubt(minion: string, jid: string): void;
 }
 
 /** Which master drives each job. */
 export interface Owners {
-  /** What this master writes its jobs under. */
-  lease(): string;
+  /** What this master writes its jobs under. One that is alone needs none. */
+  lease(): string | undefined;
   /** The answer of the job's owner, whoever that is or comes to be; undefined if the job has ended. */
   ask(jid: string, question: Question, patienceMs?: number): Promise<Value | undefined>;
   tell(jid: string, news: JobNews): void;
   follow(jid: string, listener: (update: JobUpdate) => void): Promise<Feed | undefined>;
-}
-
-export function alone(records: ClusterRecords, name: string): Cluster {
-  const self = randomUUID();
-  return {
-    self,
-    isAlive: (other) => other === self,
-    masters: () => [name],
-    once: (what, slot) => records.once(what, slot),
-    catchUp: async () => true,
-  };
 }

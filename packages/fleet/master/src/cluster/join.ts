@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Logger } from '@saltern/config';
-import type { Store } from '@saltern/store';
+import type { Notices } from '@saltern/store';
 import { describeError, UserError } from '@saltern/values';
-import type { MasterParts } from '../parts.ts';
+import { alone } from './alone.ts';
 import type { Cluster } from './cluster.ts';
+import type { ClusterParts, Joined, JoinOptions } from './joined.ts';
 import { Mailbox } from './mailbox.ts';
 import { Membership } from './membership.ts';
 import { JobOwners } from './owners.ts';
@@ -11,33 +11,33 @@ import { inRounds } from './rounds.ts';
 import { SharedSeats } from './seats.ts';
 import { shareEvents } from './shared-events.ts';
 import { SharedRows } from './shared-rows.ts';
+import { shareSnapshots } from './shared-snapshots.ts';
 import { adoptOrphans } from './takeover.ts';
-
-export interface JoinOptions {
-  readonly store: Store;
-  readonly log: Logger;
-  readonly name: string;
-  /** A command that works while its daemon is down takes no lease. It only tells the others what it changes. */
-  readonly isDaemon: boolean;
-}
-
-export interface Joined {
-  readonly cluster: Cluster;
-  /** The parts must have been loaded after the join, so that no change falls between the tables and the mail. */
-  start(parts: MasterParts): Promise<void>;
-  leave(): Promise<void>;
-}
 
 const [BEAT_MS, SLOW_BEAT_MS] = [1000, 15_000];
 /** Before the others, who have expelled this master by then, stop expecting its minions. */
 const OUT_OF_DATE_AFTER_MS = 15_000;
 const LEAVE_WITHIN_MS = 3000;
+const WRITE_AGAIN_MS = 500;
 
-export async function joinCluster({ store, log, name, isDaemon }: JoinOptions): Promise<Joined> {
+/** Masters that share a PostgreSQL. */
+export async function joinCluster(options: JoinOptions, notices: Notices): Promise<Joined> {
+  const { store, log, name, isDaemon } = options;
   const records = store.cluster;
   const membership = new Membership(records, name, log);
   const mailbox = new Mailbox(records, membership, log);
+  const waking: Pick<Cluster, 'notify' | 'listen'> = {
+    notify: (channel, payload) => notices.send(channel, payload).catch(() => {}),
+    listen: (channel, listener) => notices.listen(channel, listener),
+  };
   const common = {
+    ...waking,
+    snapshots: shareSnapshots(store, waking),
+    async shouldWriteAgain() {
+      do await sleep(WRITE_AGAIN_MS, undefined, { ref: false });
+      while (isDaemon && !(await mailbox.catchUp()));
+      return true;
+    },
     self: membership.self,
     isAlive: (self) => membership.isAlive(self),
     masters: () => membership.names(),
@@ -46,7 +46,8 @@ export async function joinCluster({ store, log, name, isDaemon }: JoinOptions): 
   } satisfies Partial<Cluster>;
   if (!isDaemon) {
     await membership.look();
-    return { cluster: { ...common, catchUp: async () => true }, async start() {}, async leave() {} };
+    const idle = alone(options);
+    return { ...idle, cluster: { ...idle.cluster, ...common } };
   }
 
   const rows = new SharedRows();
@@ -69,7 +70,7 @@ export async function joinCluster({ store, log, name, isDaemon }: JoinOptions): 
   const renew = inRounds(quietly(() => membership.renew()));
   const read = quietly(mailbox.read);
 
-  async function start(parts: MasterParts): Promise<void> {
+  async function start(parts: ClusterParts): Promise<void> {
     rows.start(parts, mailbox);
     membership.on('expelled', () => parts.jobs.giveUpAll());
     seats.start(parts);
@@ -88,7 +89,7 @@ export async function joinCluster({ store, log, name, isDaemon }: JoinOptions): 
       introduce();
     });
     const onNotice = (recipient: string): unknown => recipient === membership.lease && read();
-    await store.notices?.listen(records.channel, { onNotice, onResumed: read });
+    await notices.listen(records.channel, { onNotice, onResumed: read });
     mailbox.post('hello', {});
     await mailbox.read();
     await takeOver();

@@ -1,10 +1,11 @@
 import type { JobUpdate } from '@saltern/client';
 import { UserError, type Value } from '@saltern/values';
+import { answerOf } from '../jobs/answers.ts';
 import type { JobDriver } from '../jobs/driver.ts';
 import { withPatience } from '../jobs/patience.ts';
-import { answerOf, type Feed, type JobNews, type Question } from '../jobs/questions.ts';
-import type { MasterParts } from '../parts.ts';
+import type { Feed, JobNews, Question } from '../jobs/questions.ts';
 import type { Owners } from './cluster.ts';
+import type { ClusterParts } from './joined.ts';
 import { type Letters, toMapping, toRecord } from './letters.ts';
 import type { Mailbox } from './mailbox.ts';
 import type { Membership } from './membership.ts';
@@ -32,7 +33,7 @@ export class JobOwners implements Owners {
   private readonly followers = new Map<string, Set<Follower>>();
   private readonly watchedBy = new WeakMap<JobDriver, Set<string>>();
   private asked = 0;
-  private parts!: MasterParts;
+  private parts!: ClusterParts;
 
   constructor(
     private readonly membership: Membership,
@@ -40,7 +41,7 @@ export class JobOwners implements Owners {
     private readonly seats: SharedSeats,
   ) {}
 
-  start(parts: MasterParts): void {
+  start(parts: ClusterParts): void {
     const { mailbox, membership } = this;
     this.parts = parts;
     mailbox.on('offer', (letter, owner) => this.remember(this.seats.deliver(letter), owner));

@@ -3,8 +3,8 @@ import { type JobOffer, jobOffer, type Session } from '@saltern/bus';
 import type { ClusterRecords } from '@saltern/store';
 import { REPLACED, TWIN_ANSWER_MS } from '../fleet/gate.ts';
 import { LOST_BY_THE_MINION } from '../jobs/jobs.ts';
-import type { MasterParts } from '../parts.ts';
 import type { Seats } from './cluster.ts';
+import type { ClusterParts } from './joined.ts';
 import { type Letters, toMapping } from './letters.ts';
 import type { Mailbox } from './mailbox.ts';
 import type { Membership } from './membership.ts';
@@ -38,7 +38,7 @@ export class SharedSeats implements Seats {
   private readonly offers = new Map<JobOffer, Map<string, Letters['offer']['minions']>>();
   private readonly probes = new EventEmitter().setMaxListeners(0);
   private readonly drawRanks: () => Promise<{ next: number }>;
-  private parts!: MasterParts;
+  private parts!: ClusterParts;
 
   constructor(
     records: ClusterRecords,
@@ -48,7 +48,7 @@ export class SharedSeats implements Seats {
     this.drawRanks = inRounds(async (count) => ({ next: (await records.draw('sessions', count)) - count + 1 }));
   }
 
-  start(parts: MasterParts): void {
+  start(parts: ClusterParts): void {
     const { mailbox, membership } = this;
     this.parts = parts;
     mailbox.on('coming', ({ minion, rank }, master) => this.coming.set(minion, { master, rank }));
@@ -151,6 +151,11 @@ export class SharedSeats implements Seats {
     for (const [minion, rank] of minions)
       if (this.seatOf(minion)?.rank === rank) this.parts.presence.offer(minion, offer);
     return offer.jid;
+  }
+
+  /** Its latest session may be another, so it is no more than a doubt. */
+  reportMissing(minion: string, jid: string): void {
+    this.doubt(minion, jid);
   }
 
   doubt(minion: string, jid: string): void {

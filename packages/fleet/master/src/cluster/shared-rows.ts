@@ -1,4 +1,4 @@
-import type { MasterParts } from '../parts.ts';
+import type { ClusterParts } from './joined.ts';
 import type { Mailbox } from './mailbox.ts';
 
 /** Keeps this master's copy of the keys and minion data as the store has them. Letters name only the minion. */
@@ -6,7 +6,7 @@ export class SharedRows {
   private readonly stale = { keys: new Set<string>(), data: new Set<string>() };
   private isAllStale = false;
 
-  start(parts: MasterParts, mailbox: Mailbox): void {
+  start(parts: ClusterParts, mailbox: Mailbox): void {
     mailbox.on('keys', ({ minion }) => this.readAgain(minion));
     mailbox.on('data', ({ minion }) => this.stale.data.add(minion));
     mailbox.onMissed = () => this.readAllAgain();
@@ -22,7 +22,7 @@ export class SharedRows {
     this.isAllStale = true;
   }
 
-  private async refresh({ store, keys, gate, data }: MasterParts): Promise<void> {
+  private async refresh({ store, keys, gate, data }: ClusterParts): Promise<void> {
     if (this.isAllStale) {
       for (const { minion } of [...(await store.minions.keys()), ...keys.entries()]) this.readAgain(minion);
       this.isAllStale = false;

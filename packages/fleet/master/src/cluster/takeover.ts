@@ -1,11 +1,15 @@
 import { describeError, UserError } from '@saltern/values';
-import type { MasterParts } from '../parts.ts';
+import type { ClusterParts } from './joined.ts';
 import type { Membership } from './membership.ts';
 import { pause } from './rounds.ts';
 
 const JOBS_AT_ONCE = 100;
 
-async function adopt(jid: string, { records, jobs, cluster, log }: MasterParts, membership: Membership): Promise<void> {
+async function adopt(
+  jid: string,
+  { records, jobs, cluster, log }: ClusterParts,
+  membership: Membership,
+): Promise<void> {
   const { lease } = membership;
   const row = await records.adopt(jid, lease);
   // The job is this master's for as long as the lease is, so it must be taken up whatever that takes.
@@ -21,7 +25,7 @@ async function adopt(jid: string, { records, jobs, cluster, log }: MasterParts, 
 }
 
 /** Takes up the jobs whose master has gone. Where several masters try, the store gives each job to one. */
-export async function adoptOrphans(parts: MasterParts, membership: Membership): Promise<void> {
+export async function adoptOrphans(parts: ClusterParts, membership: Membership): Promise<void> {
   const orphans = membership.isJoined ? await parts.records.orphans() : [];
   while (orphans.length > 0)
     await Promise.all(orphans.splice(0, JOBS_AT_ONCE).map((jid) => adopt(jid, parts, membership)));

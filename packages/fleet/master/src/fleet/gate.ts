@@ -58,7 +58,7 @@ export class Gate {
       const mayStay = ['accepted', 'pending'].includes(keys.statusOf(id, publicKey) ?? '');
       if (session.role === 'daemon' && mayStay && own.has(session)) {
         if (await this.hasLiveTwin(session)) return this.refuseClone(session);
-        if (own.has(session)) await cluster.seats?.register(session);
+        if (own.has(session)) await cluster.seats.register(session);
       }
     } catch (error) {
       session.end({ reason: 'busy', message: messageOf(error) });
@@ -80,14 +80,14 @@ export class Gate {
 
   /** True if the session was ended, so that it tries a master that knows whether its key still holds. */
   dismissIfOutOfDate(session: Session): boolean {
-    if (!this.parts.cluster.isOutOfDate?.()) return false;
+    if (!this.parts.cluster.isOutOfDate()) return false;
     if (this.parts.presence.daemon(session.id) === session) this.parts.presence.expectBack([session.id]);
     session.end(OUT_OF_DATE);
     return true;
   }
 
   dismissAllIfOutOfDate(): void {
-    if (!this.parts.cluster.isOutOfDate?.()) return;
+    if (!this.parts.cluster.isOutOfDate()) return;
     for (const own of this.sessions.values()) for (const session of own.keys()) this.dismissIfOutOfDate(session);
   }
 
@@ -95,7 +95,7 @@ export class Gate {
     const own = this.sessions.get(session.id);
     own?.delete(session);
     if (own?.size === 0) this.sessions.delete(session.id);
-    this.parts.cluster.seats?.leave(session);
+    this.parts.cluster.seats.leave(session);
     if (this.parts.presence.leave(session)) this.parts.onDaemonLeft(session.id);
   }
 
@@ -157,9 +157,7 @@ export class Gate {
   /** An earlier session is most often a connection whose end the master has not noticed yet, so it is asked. */
   private async hasLiveTwin({ id }: Session): Promise<boolean> {
     const { presence, cluster } = this.parts;
-    return (
-      (await (presence.daemon(id)?.answersWithin?.(TWIN_ANSWER_MS) ?? cluster.seats?.answersElsewhere(id))) === true
-    );
+    return presence.daemon(id)?.answersWithin?.(TWIN_ANSWER_MS) ?? cluster.seats.answersElsewhere(id);
   }
 
   private refuseClone(session: Session): void {

@@ -168,10 +168,10 @@ export class KeyRing {
 
   private async save(minion: string, keys: Keys): Promise<void> {
     const { records, cluster } = this;
-    cluster.tellOfChange?.('keys', minion);
+    cluster.tellOfChange('keys', minion);
     const isSaved = await records.saveKeys(minion, rowsOf(keys), rowsOf(this.keys.get(minion) ?? {})).catch((error) => {
       // A commit may have lost only its answer.
-      cluster.readAgain?.(minion);
+      cluster.readAgain(minion);
       throw error;
     });
     if (!isSaved) throw new Overtaken();

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { RequestOf, Session } from '@saltern/bus';
 import { pack, unpack } from '@saltern/codecs';
 import type { Logger, MasterSettings } from '@saltern/config';
@@ -23,7 +22,6 @@ export interface MinionDataParts {
 type Owner = { readonly id: string; readonly publicKey: string; readonly role: 'daemon' | 'call' };
 
 const MAX_GRAINS_BYTES = 4 * 2 ** 20;
-const RETRY_MS = 500;
 const NOT_COMPILED = pack(new Map());
 const isSame = (a: Uint8Array, b: Uint8Array): boolean => Buffer.compare(a, b) === 0;
 
@@ -228,7 +226,7 @@ export class MinionData {
   /** A master that was held up must not put old grains over those that the minion has since given another. */
   private assertCurrent(owner: Session): void {
     this.assertOwner(owner);
-    if (this.parts.cluster.seats?.isOutdated(owner))
+    if (this.parts.cluster.seats.isOutdated(owner))
       throw new UserError('This session of the minion is no longer its latest');
   }
 
@@ -246,7 +244,7 @@ export class MinionData {
       this.unsaved.delete(id);
       if (old && this.has(id)) this.rows.set(id, old);
       else this.forget(id);
-      this.parts.cluster.readAgain?.(id);
+      this.parts.cluster.readAgain(id);
       throw error;
     }
   }
@@ -257,16 +255,14 @@ export class MinionData {
     for (;;) {
       this.assertCurrent(owner);
       this.rows.set(owner.id, row);
-      cluster.tellOfChange?.('data', owner.id);
+      cluster.tellOfChange('data', owner.id);
       try {
         await records.saveData(row, owner.publicKey);
         return true;
       } catch {
         // The writer has logged why.
-        if (!cluster.tellOfChange) return false;
+        if (!(await cluster.shouldWriteAgain())) return false;
       }
-      do await sleep(RETRY_MS, undefined, { ref: false });
-      while (!(await cluster.catchUp()));
     }
   }
 
@@ -275,8 +271,8 @@ export class MinionData {
     this.assertOwner(owner);
     const pillar = Buffer.from(compiled);
     if (isSame(pillar, old.pillar) || !replaces(pillar, old.pillar)) return;
-    cluster.tellOfChange?.('data', owner.id);
-    await records.savePillar({ ...old, pillar }).catch(() => cluster.readAgain?.(owner.id));
+    cluster.tellOfChange('data', owner.id);
+    await records.savePillar({ ...old, pillar }).catch(() => cluster.readAgain(owner.id));
     const current = this.rows.get(owner.id);
     if (current && isSame(current.grains, old.grains)) this.rows.set(owner.id, { ...current, pillar });
   }

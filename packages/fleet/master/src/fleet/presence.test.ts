@@ -1,10 +1,11 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { alone } from '../cluster/alone.ts';
 import { Presence } from './presence.ts';
 
 function started() {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
-  const presence = new Presence();
+  const presence = new Presence(alone({}).cluster.seats);
   const signIn = (id) => {
     const session = { id };
     presence.arrive(session);

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { GitSources, loadGit, Mirror, Outcome, Revision } from '@saltern/tree';
 import { describeError, UserError } from '@saltern/values';
 import type { JobPins } from '../trees/job-pins.ts';
-import type { TreesParts } from '../trees/trees.ts';
+import type { TreesParts } from '../trees/parts.ts';
 import { type Named, PinnedRevisions } from './pinned-revisions.ts';
 
 const CHANNEL = 'saltern_git';
@@ -47,7 +47,7 @@ export class GitService {
     const catchUp = async (mirror: Mirror): Promise<void> => {
       if ((await this.track(this.fetch(mirror))) === 'failed') this.behind.add(mirror);
     };
-    await this.parts.store.notices?.listen(CHANNEL, {
+    await this.parts.cluster.listen(CHANNEL, {
       onNotice: (payload) => {
         const [sender, key] = payload.split(' ');
         if (sender !== this.self) mirrors.filter((mirror) => mirror.key === key).forEach(catchUp);
@@ -92,8 +92,7 @@ export class GitService {
   async update(mirror: Mirror): Promise<Outcome> {
     const outcome = await this.fetch(mirror);
     // Without the notice they fetch at their own interval.
-    if (outcome === 'changed')
-      await this.parts.store.notices?.send(CHANNEL, `${this.self} ${mirror.key}`).catch(() => {});
+    if (outcome === 'changed') await this.parts.cluster.notify(CHANNEL, `${this.self} ${mirror.key}`);
     return outcome;
   }
 

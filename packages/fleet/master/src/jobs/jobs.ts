@@ -2,7 +2,7 @@ import type { JobReturn, RequestOf } from '@saltern/bus';
 import { isOver, type JobRequest, type JobUpdate, UnavailableError } from '@saltern/client';
 import { nextJid } from '@saltern/jobs';
 import type { JobRow } from '@saltern/store';
-import { describeError, UserError, type Value } from '@saltern/values';
+import { describeError, UserError } from '@saltern/values';
 import type { Asker } from '../access/asker.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { isStoredInPart, withoutKeys } from '../private-keys.ts';
@@ -11,34 +11,17 @@ import type { Plan } from '../rollout/plan.ts';
 import type { Pin } from '../trees/job-pins.ts';
 import type { Trees } from '../trees/trees.ts';
 import { announceBatch, announceJob, announceReturn } from './announcements.ts';
+import { unpackView } from './answers.ts';
 import { type DriverParts, JobDriver } from './driver.ts';
-import { withPatience } from './patience.ts';
+import type { JobOrigin } from './origin.ts';
 import { killProbe, probe } from './probe.ts';
-import {
-  answerOf,
-  type Feed,
-  type JobNews,
-  type JobView,
-  type Question,
-  type Steering,
-  unpackView,
-} from './questions.ts';
+import type { Feed, JobNews, JobView, Steering } from './questions.ts';
 import { acceptedOf, columnsOf, type Job, jobOfRow, rowOfJob, type StoredJob, targetOfRow } from './records.ts';
 import { type SelectionParts, select } from './selection.ts';
 import { requireJob, watchJob } from './watching.ts';
 
 export type JobsParts = Omit<DriverParts, 'probe' | 'killProbe' | 'onOver'> &
   SelectionParts & { readonly trees: Trees; readonly cluster: Cluster };
-
-/** What only the master itself can say of a new job. */
-export interface JobOrigin {
-  readonly parent?: string;
-  readonly retryOf?: string;
-  /** That of the job which this one goes on from. */
-  readonly pin?: Pin;
-  /** The last word, once nothing else refuses the job. */
-  beforeStoring?(): Promise<void>;
-}
 
 const MAX_ACTIVE_JOBS = 10_000;
 /** How long a job's driver may take to say how it stands, before the store's word is taken. */
@@ -82,24 +65,18 @@ export class Jobs {
     return [...this.active.values()];
   }
 
-  /** For a master that is alone: takes up the jobs that it left unfinished. */
-  async recover(): Promise<void> {
-    for (const row of await this.parts.records.unfinished()) await this.takeUp(row);
-  }
-
   /** Goes on with a job from what the store has of it. */
   async takeUp(row: JobRow, lease?: string): Promise<void> {
     const { records, cluster } = this.parts;
     const job = jobOfRow(row);
     const targets = (await records.targetsOf(job.jid)).map(targetOfRow);
-    if (lease !== cluster.owners?.lease()) return;
+    if (lease !== cluster.owners.lease()) return;
     const rollout = new Rollout(job.plan, targets, job.status, job.reason);
     const driver = new JobDriver(job, rollout, this.driverParts, true, lease);
     this.active.set(job.jid, driver);
     if (job.parent || isStoredInPart(job.request)) driver.handle({ type: 'stopped', reason: 'the master restarted' });
     if (!isOver(rollout.status)) driver.begin();
-    // A minion may have signed in without the job while nobody drove it.
-    for (const { minion, condition } of targets) if (STARTED.includes(condition)) cluster.seats?.doubt(minion, job.jid);
+    for (const { minion, condition } of targets) if (STARTED.includes(condition)) cluster.seats.doubt(minion, job.jid);
   }
 
   /**
@@ -127,7 +104,7 @@ export class Jobs {
     const { revision, snapshot } = pin ?? (await this.pinFor(wanted, plan));
     const request = { ...wanted, revision, snapshot };
     await beforeStoring?.();
-    const lease = cluster.owners?.lease();
+    const lease = cluster.owners.lease();
     const job = await this.store({ request, plan, parent }, targets, lease);
     const driver = new JobDriver(job, new Rollout(plan, targets), this.driverParts, false, lease);
     this.active.set(job.jid, driver);
@@ -142,13 +119,13 @@ export class Jobs {
     if (watcher) driver.watch(watcher);
     announceJob(this.parts.events, job, minions, [...missing, ...undecided]);
     announceBatch(this.parts.events, job, 'new', driver.rollout);
-    if (lease === cluster.owners?.lease()) driver.begin();
+    if (lease === cluster.owners.lease()) driver.begin();
     else this.giveUp(driver);
     return driver;
   }
 
   async claim(minion: string, jid: string): Promise<boolean> {
-    const granted = await this.ask(jid, { type: 'claimed', minion });
+    const granted = await this.parts.cluster.owners.ask(jid, { type: 'claimed', minion });
     if (granted !== undefined) return granted === true;
     const neverRan = columnsOf({ condition: 'not_connected', failed: true });
     await this.parts.records.amendTarget(jid, minion, ['silent'], neverRan);
@@ -159,7 +136,7 @@ export class Jobs {
   async takeReturn(minion: string, jid: string, result: JobReturn): Promise<void> {
     this.totals.returned++;
     if (result.retcode !== 0) this.totals.failed++;
-    if (await this.ask(jid, { type: 'returned', minion, ...result })) return;
+    if (await this.parts.cluster.owners.ask(jid, { type: 'returned', minion, ...result })) return;
     const { records, events } = this.parts;
     const condition = result.interrupted ? 'interrupted' : 'returned';
     const shown = { ...result, value: withoutKeys(result.value) };
@@ -178,12 +155,14 @@ export class Jobs {
 
   /** Undefined when the job has ended, and false for a minion that has no slot to release. */
   async steer(jid: string, steering: Steering): Promise<boolean | undefined> {
-    return (await this.ask(jid, steering, STEERING_PATIENCE_MS)) as boolean | undefined;
+    return (await this.parts.cluster.owners.ask(jid, steering, STEERING_PATIENCE_MS)) as boolean | undefined;
   }
 
   async view(job: StoredJob): Promise<JobView> {
     const { records } = this.parts;
-    const answer = !isOver(job.status) && (await this.ask(job.jid, { type: 'view' }, VIEW_PATIENCE_MS).catch(() => {}));
+    const answer =
+      !isOver(job.status) &&
+      (await this.parts.cluster.owners.ask(job.jid, { type: 'view' }, VIEW_PATIENCE_MS).catch(() => {}));
     if (answer) return unpackView(job, answer);
     const { status, reason } = await requireJob(records, job.jid);
     return { job, status, reason, targets: (await records.targetsOf(job.jid)).map(targetOfRow), pids: new Map() };
@@ -209,18 +188,18 @@ export class Jobs {
     driver?.watch(listener);
     await this.active.get(jid)?.stored();
     if (driver) return { lost: driver.lost, stop: () => driver.unwatch(listener) };
-    return this.parts.cluster.owners?.follow(jid, listener);
+    return this.parts.cluster.owners.follow(jid, listener);
   }
 
   /** Squares the masters' view with the jobs that a daemon has when it signs in here. */
   async reconcile(minion: string, held: ReadonlySet<string>): Promise<void> {
     const { records, presence, cluster } = this.parts;
     const session = presence.daemon(minion);
-    if (session && cluster.seats?.take(session, held) === false) return;
+    if (session && !cluster.seats.take(session, held)) return;
     this.minionCame(minion, held);
     for (const jid of await records.silentIn(minion)) {
       if (held.has(jid)) await this.killIfProbe(minion, jid);
-      else this.miss(minion, jid);
+      else cluster.seats.reportMissing(minion, jid);
     }
   }
 
@@ -231,7 +210,7 @@ export class Jobs {
       if (condition === 'parked') driver.handle({ type: 'connected', minion });
       else if (!STARTED.includes(condition)) continue;
       else if (held.has(driver.job.jid)) driver.minionHolds(minion);
-      else this.miss(minion, driver.job.jid);
+      else this.parts.cluster.seats.reportMissing(minion, driver.job.jid);
     }
   }
 
@@ -277,24 +256,10 @@ export class Jobs {
     watchJob(driver.job.jid, this, records, sink, true).catch((error) => log.error(describeError(error)));
   }
 
-  private async ask(jid: string, question: Question, patienceMs?: number): Promise<Value | undefined> {
-    const { owners } = this.parts.cluster;
-    if (owners) return owners.ask(jid, question, patienceMs);
-    const answer = this.askOwn(jid, question);
-    return patienceMs === undefined ? answer : withPatience(answer, patienceMs, 'The master cannot write to its store');
-  }
-
-  private async askOwn(jid: string, question: Question): Promise<Value | undefined> {
-    const driver = this.liveDriver(jid);
-    if (driver) return answerOf(driver, question);
-    await this.active.get(jid)?.stored();
-    return undefined;
-  }
-
   private tell(jid: string, news: JobNews): void {
     const driver = this.active.get(jid);
     if (driver) driver.take(news);
-    else this.parts.cluster.owners?.tell(jid, news);
+    else this.parts.cluster.owners.tell(jid, news);
   }
 
   /** A health check that fell silent was written off, and its rollout has gone on without it. */
@@ -302,12 +267,6 @@ export class Jobs {
     // A damaged row must not keep its minion from signing in.
     const row = await this.parts.records.find(jid).catch(() => undefined);
     if (row?.parent) this.driverParts.killProbe(jobOfRow(row), minion);
-  }
-
-  private miss(minion: string, jid: string): void {
-    const { seats } = this.parts.cluster;
-    if (seats) seats.doubt(minion, jid);
-    else void this.takeReturn(minion, jid, LOST_BY_THE_MINION);
   }
 
   private async store(
@@ -326,7 +285,7 @@ export class Jobs {
       if (await this.parts.records.create(rowOfJob({ ...job, jid, createdMs }), rows, lease))
         return { ...job, jid, createdMs };
       const { cluster } = this.parts;
-      if (!(await cluster.catchUp()) || lease !== cluster.owners?.lease()) throw new UnavailableError(STORE_IS_AWAY);
+      if (!(await cluster.catchUp()) || lease !== cluster.owners.lease()) throw new UnavailableError(STORE_IS_AWAY);
     }
   }
 }

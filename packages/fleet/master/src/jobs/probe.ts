@@ -1,17 +1,26 @@
-import { type Call, type JobUpdate, UnavailableError } from '@saltern/client';
+import { type Call, type JobRequest, type JobUpdate, UnavailableError } from '@saltern/client';
 import type { Logger } from '@saltern/config';
 import { describeError } from '@saltern/values';
-import { trusted } from '../access/asker.ts';
+import { type Asker, trusted } from '../access/asker.ts';
 import type { Presence } from '../fleet/presence.ts';
 import { pinOf } from '../trees/job-pins.ts';
 import type { JobDriver } from './driver.ts';
 import { type Probed, probedOf } from './health-check.ts';
-import type { Jobs } from './jobs.ts';
+import type { JobOrigin } from './origin.ts';
 import type { Job } from './records.ts';
+
+interface Submitter {
+  submit(
+    job: JobRequest,
+    asker: Asker,
+    watcher?: (update: JobUpdate) => void,
+    origin?: JobOrigin,
+  ): Promise<JobDriver | undefined>;
+}
 
 /** A job for one minion on behalf of a rollout: `job` is that, or another such job. */
 function submitFor(
-  jobs: Jobs,
+  jobs: Submitter,
   { jid, parent, request }: Job,
   minion: string,
   call: Call,
@@ -23,7 +32,7 @@ function submitFor(
 }
 
 /** Nobody waits for this probe any more, and one that hangs would keep its process for ever. */
-export function killProbe(jobs: Jobs, log: Logger, job: Job, minion: string): void {
+export function killProbe(jobs: Submitter, log: Logger, job: Job, minion: string): void {
   submitFor(jobs, job, minion, { fun: 'saltutil.kill_job', args: [job.jid], kwargs: new Map() }).catch((error) =>
     log.warn(`The health check ${job.jid} on ${minion} could not be killed: ${describeError(error)}`),
   );
@@ -31,7 +40,7 @@ export function killProbe(jobs: Jobs, log: Logger, job: Job, minion: string): vo
 
 /** Runs a rollout's health check once on one minion, as a job of its own. */
 export function probe(
-  jobs: Jobs,
+  jobs: Submitter,
   presence: Presence,
   rollout: Job,
   minion: string,

@@ -1,7 +1,7 @@
 import { keepSecondsOf } from '@saltern/config';
 import type { JobRow } from '@saltern/store';
 import { HIGHSTATE, scopeOf } from '../overview/state-runs.ts';
-import type { MasterParts } from '../parts.ts';
+import type { Parts } from '../parts.ts';
 import { jobOfRow } from './records.ts';
 import { withReserve } from './reserve.ts';
 
@@ -11,11 +11,11 @@ const LONGEST_PAUSE_MS = 600_000;
 const isHighstate = (row: JobRow): boolean => row.parent === null && scopeOf(jobOfRow(row).request) === HIGHSTATE;
 
 /** Removes jobs some time after they have ended, a few at a time so that returns need not wait. Returns how to stop. */
-export function expireJobs({ store: { jobs, runs, notices }, settings }: MasterParts): () => void {
+export function expireJobs({ store: { jobs, runs }, settings }: Parts<'settings' | 'store'>): () => void {
   const keepMs = keepSecondsOf(settings) * 1000;
   if (keepMs === 0) return () => {};
   const both = { removeSome: async (ms: number) => (await jobs.removeSome(ms, isHighstate)) || runs.removeSome(ms) };
-  const records = notices ? both : withReserve(both, settings.data_dir);
+  const records = settings.store === undefined ? withReserve(both, settings.data_dir) : both;
   let isStopped = false;
   async function sweep(): Promise<void> {
     while (!isStopped && (await records.removeSome(Date.now() - keepMs).catch(() => false)));

@@ -2,7 +2,7 @@ import { isOver } from '@saltern/client';
 import type { JobRecords, TargetFacts } from '@saltern/store';
 import { UserError } from '@saltern/values';
 import type { Asker } from '../access/asker.ts';
-import type { MasterParts } from '../parts.ts';
+import type { Parts } from '../parts.ts';
 import { isStoredInPart } from '../private-keys.ts';
 import { jobOfRow, type StoredJob } from './records.ts';
 import { requireJob } from './watching.ts';
@@ -29,7 +29,7 @@ export async function retryJob(
   jid: string,
   { includeSilent, latestFiles }: RetryOptions,
   asker: Asker,
-  { jobs, records, cluster, trees }: Pick<MasterParts, 'jobs' | 'records' | 'cluster' | 'trees'>,
+  { jobs, records, cluster, trees }: Parts<'jobs' | 'records' | 'cluster' | 'trees'>,
 ): Promise<{ jid: string; minions: string[] }> {
   const named = await requireJob(records, jid);
   const retryOf = named.request.retryOf ?? jid;

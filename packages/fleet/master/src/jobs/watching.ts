@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isOver, type JobUpdate } from '@saltern/client';
 import type { JobRecords } from '@saltern/store';
 import { UserError } from '@saltern/values';
-import type { Jobs } from './jobs.ts';
+import type { Owners } from '../cluster/cluster.ts';
 import { acceptedOf, jobOfRow, resultOfRow, type StoredJob, targetOfRow, updateOf } from './records.ts';
 
 const RETRY_MS = 1000;
@@ -42,7 +42,7 @@ export function relayTo(sink: Omit<UpdateSink, 'drained'>): {
 /** False when the job passed to another master before its end. */
 async function watchOnce(
   jid: string,
-  jobs: Jobs,
+  jobs: Pick<Owners, 'follow'>,
   records: JobRecords,
   sink: UpdateSink,
   { watcher, ended }: ReturnType<typeof relayTo>,
@@ -73,7 +73,7 @@ async function watchOnce(
  */
 export async function watchJob(
   jid: string,
-  jobs: Jobs,
+  jobs: Pick<Owners, 'follow'>,
   records: JobRecords,
   sink: UpdateSink,
   isUnderWay = false,

@@ -7,6 +7,8 @@ import type { RunnerContext } from '../runners/define.ts';
 import { masterIdOf } from '../runs/master-id.ts';
 import type { OrchestrationCalls } from './process.ts';
 
+type Context = RunnerContext<'config' | 'ownCommand' | 'settings'>;
+
 interface Answer {
   /** The master's id. */
   readonly id: string;
@@ -26,7 +28,7 @@ function lanesOf(settings: MasterSettings): Lanes {
   return lanes;
 }
 
-async function launch(call: Call, { settings, config, ownCommand, user, jid }: RunnerContext): Promise<Answer> {
+async function launch(call: Call, { settings, config, ownCommand, user, jid }: Context): Promise<Answer> {
   const id = await masterIdOf(settings);
   const child = new Child<OrchestrationCalls>(ownCommand('orchestration-process'));
   try {
@@ -48,7 +50,7 @@ async function launch(call: Call, { settings, config, ownCommand, user, jid }: R
  * orchestration, never waits behind one. Nor does a call that an orchestration makes: since its parent holds a slot
  * meanwhile, waiting could last for ever, so past its limit it fails.
  */
-export async function callOnMaster(call: Call, context: RunnerContext, { isUrgent = false } = {}): Promise<Answer> {
+export async function callOnMaster(call: Call, context: Context, { isUrgent = false } = {}): Promise<Answer> {
   const { ordinary, nested, urgent } = lanesOf(context.settings);
   const start = (): Promise<Answer> => launch(call, context);
   if (isUrgent) return urgent.add(start);

@@ -3,7 +3,7 @@ import { keepSecondsOf } from '@saltern/config';
 import { fingerprintOf } from '@saltern/keys';
 import type { FleetAnswer, KeyStatus, KeysAnswer, LastRun, MinionAnswer, MinionRow, Standing } from '@saltern/overview';
 import { lookup, UserError } from '@saltern/values';
-import type { MasterParts } from '../parts.ts';
+import type { Parts } from '../parts.ts';
 import { returnRowsOf } from './jobs.ts';
 import { lastRunsIn } from './last-runs.ts';
 import { Allowance, clipped, textOf } from './leaves.ts';
@@ -11,7 +11,10 @@ import { FAILED } from './state-runs.ts';
 
 const LONGEST_CELL = 200;
 
-export async function fleetOf(targeting: Targeting, parts: MasterParts): Promise<FleetAnswer> {
+export async function fleetOf(
+  targeting: Targeting,
+  parts: Parts<'matcher' | 'presence' | 'records' | 'settings'>,
+): Promise<FleetAnswer> {
   const { matcher, presence, records, settings } = parts;
   const { minions } = matcher.resolve(targeting);
   const runs = await lastRunsIn(records, keepSecondsOf(settings));
@@ -24,7 +27,10 @@ export async function fleetOf(targeting: Targeting, parts: MasterParts): Promise
   };
 }
 
-async function lastRunsOf(minions: readonly string[], parts: MasterParts): Promise<Map<string, LastRun>> {
+async function lastRunsOf(
+  minions: readonly string[],
+  parts: Parts<'records' | 'settings'>,
+): Promise<Map<string, LastRun>> {
   const all = await lastRunsIn(parts.records, keepSecondsOf(parts.settings));
   const runs = minions.flatMap((minion) => [all.get(minion) ?? []].flat().map((run) => ({ minion, ...run })));
   const found = new Map<string, LastRun>();
@@ -39,7 +45,7 @@ async function lastRunsOf(minions: readonly string[], parts: MasterParts): Promi
 export async function minionRowsOf(
   minions: readonly string[],
   paths: readonly string[],
-  parts: MasterParts,
+  parts: Parts<'data' | 'records' | 'settings'>,
 ): Promise<MinionRow[]> {
   const runs = await lastRunsOf(minions, parts);
   return minions.map((id) => {
@@ -51,7 +57,10 @@ export async function minionRowsOf(
   });
 }
 
-export async function minionOf(id: string, parts: MasterParts): Promise<MinionAnswer> {
+export async function minionOf(
+  id: string,
+  parts: Parts<'data' | 'keys' | 'presence' | 'records' | 'settings'>,
+): Promise<MinionAnswer> {
   const publicKey = parts.keys.acceptedKeyOf(id);
   if (publicKey === undefined) throw new UserError(`No accepted minion has the id ${id}`);
   return {
@@ -63,7 +72,7 @@ export async function minionOf(id: string, parts: MasterParts): Promise<MinionAn
   };
 }
 
-export function keysOf(wanted: KeyStatus, { keys }: MasterParts): KeysAnswer {
+export function keysOf(wanted: KeyStatus, { keys }: Parts<'keys'>): KeysAnswer {
   const entries = keys.entries();
   const counts = { pending: 0, denied: 0, rejected: 0, accepted: 0 };
   for (const { status } of entries) counts[status]++;

@@ -5,7 +5,7 @@ import type { JobRow as StoredRow, TargetFacts } from '@saltern/store';
 import { matchesGlob } from '@saltern/text';
 import { str, UserError } from '@saltern/values';
 import { jobOfRow, resultOfRow } from '../jobs/records.ts';
-import type { MasterParts } from '../parts.ts';
+import type { Parts } from '../parts.ts';
 import type { Target } from '../rollout/machine.ts';
 import { headingOf } from '../runners/batch.ts';
 import { clipped } from './leaves.ts';
@@ -66,14 +66,14 @@ function optionsOf(request: JobRequest): string[] {
   return request.failhard ? [...given, '--failhard'] : given;
 }
 
-async function countsOf(jid: string, { records }: MasterParts): Promise<{ counts: Counts; hasFailures: boolean }> {
+async function countsOf(jid: string, { records }: Parts<'records'>): Promise<{ counts: Counts; hasFailures: boolean }> {
   const groups = await records.countsOf(jid);
   const counts: Partial<Record<Standing, number>> = {};
   for (const group of groups) counts[standingOf(group)] = (counts[standingOf(group)] ?? 0) + group.count;
   return { counts, hasFailures: groups.some(({ failed }) => failed === 1) };
 }
 
-export async function jobsOf(filter: JobFilter, parts: MasterParts): Promise<JobsAnswer> {
+export async function jobsOf(filter: JobFilter, parts: Parts<'records'>): Promise<JobsAnswer> {
   const jobs: JobRow[] = [];
   let [read, older] = [0, ''];
   for await (const row of parts.records.all(filter.before)) {
@@ -88,13 +88,13 @@ export async function jobsOf(filter: JobFilter, parts: MasterParts): Promise<Job
   return { jobs };
 }
 
-export async function activeRolloutsOf(parts: MasterParts): Promise<JobRow[]> {
+export async function activeRolloutsOf(parts: Parts<'records'>): Promise<JobRow[]> {
   const headings = (await parts.records.unfinished()).map(headingOfJob).filter(({ batched }) => batched);
   const rows = headings.map(async (heading) => ({ ...heading, counts: (await countsOf(heading.jid, parts)).counts }));
   return (await Promise.all(rows)).reverse();
 }
 
-export async function jobOf(jid: string, withNames: boolean, { records }: MasterParts): Promise<JobAnswer> {
+export async function jobOf(jid: string, withNames: boolean, { records }: Parts<'records'>): Promise<JobAnswer> {
   const row = await records.find(jid);
   if (!row) throw new UserError(`There is no job ${jid} in the store`);
   const targets = await records.targetsOf(jid);
@@ -110,7 +110,7 @@ export async function jobOf(jid: string, withNames: boolean, { records }: Master
 export async function returnRowsOf(
   jid: string,
   minions: readonly string[],
-  { records }: MasterParts,
+  { records }: Parts<'records'>,
 ): Promise<ReturnRow[]> {
   const rows: ReturnRow[] = [];
   // One at a time, since each return may hold 32 MiB.

@@ -2,8 +2,7 @@ import type { JobUpdate } from '@saltern/client';
 import { str, UserError } from '@saltern/values';
 import { trusted } from '../access/asker.ts';
 import { jobRequestSchema } from '../jobs/request.ts';
-import type { MasterParts } from '../parts.ts';
-import { startRun } from '../runs/start.ts';
+import type { Parts } from '../parts.ts';
 import type { RenderedReaction } from './reactions.ts';
 import { REACTOR_USER } from './task.ts';
 
@@ -14,7 +13,11 @@ interface Follower {
 }
 
 /** Starts a reaction's job or run, and waits only until that is stored. */
-export async function act(parts: MasterParts, reaction: RenderedReaction, follower: Follower): Promise<void> {
+export async function act(
+  parts: Parts<'jobs' | 'log' | 'startRun'>,
+  reaction: RenderedReaction,
+  follower: Follower,
+): Promise<void> {
   const { onAccepted, report } = follower;
   const asker = trusted(REACTOR_USER);
   if (reaction.kind === 'local') {
@@ -27,7 +30,7 @@ export async function act(parts: MasterParts, reaction: RenderedReaction, follow
     if (!job) parts.log.warn(`Reactor ${reaction.file}: the target of '${reaction.id}' matches no minion`);
     return;
   }
-  const run = await startRun(parts, { kind: reaction.kind, call: reaction.call, asker, isAsync: true, onAccepted });
+  const run = await parts.startRun({ kind: reaction.kind, call: reaction.call, asker, isAsync: true, onAccepted });
   void run.finished.then(({ success, error, value }) => {
     if (!success) report(`failed as ${run.jid}${error ? `: ${str(value)}` : ''}`);
   });

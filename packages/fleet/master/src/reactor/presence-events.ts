@@ -1,9 +1,15 @@
-import type { Service } from '../services.ts';
+import type { Parts, Service } from '../parts.ts';
 
 const LOOK_EVERY_MS = 1000;
 
 /** `salt/presence/change` within a second of minions coming or going, and `salt/presence/present` at intervals. */
-export const startPresenceEvents: Service = async ({ settings, keys, presence, events, cluster }) => {
+export const startPresenceEvents: Service<Parts<'cluster' | 'events' | 'keys' | 'presence' | 'settings'>> = async ({
+  settings,
+  keys,
+  presence,
+  events,
+  cluster,
+}) => {
   if (!settings.presence_events) return undefined;
   const intervalMs = settings.loop_interval * 1000;
   let known = new Set<string>();

@@ -4,7 +4,7 @@ import { nextJid } from '@saltern/jobs';
 import { compileGlob } from '@saltern/text';
 import { describeError } from '@saltern/values';
 import PQueue from 'p-queue';
-import type { MasterParts } from '../parts.ts';
+import type { Parts } from '../parts.ts';
 import { RenderPool } from '../render/pool.ts';
 import { act } from './act.ts';
 import { Backlog } from './backlog.ts';
@@ -13,6 +13,10 @@ import { descend, type Lineage, newLineage } from './lineage.ts';
 import type { RenderedReaction } from './reactions.ts';
 import type { ReactorTask } from './task.ts';
 import { entryOf, namesItsCause, Tracer } from './tracer.ts';
+
+export type ReactorParts = Parts<
+  'config' | 'events' | 'jobs' | 'keys' | 'log' | 'ownCommand' | 'settings' | 'startRun'
+>;
 
 /** Where an event came from. */
 interface Origin {
@@ -49,7 +53,7 @@ export class Reactor {
   /** While the event that reports a loop is sent: a reaction to that must not begin the loop anew. */
   private reporting?: Lineage;
 
-  constructor(private readonly parts: MasterParts) {
+  constructor(private readonly parts: ReactorParts) {
     const { settings, config } = parts;
     this.rules = settings.reactor.map(({ tag, files }) => ({ fits: compileGlob(tag), files }));
     this.pool = new RenderPool(config, [...parts.ownCommand('orchestration-process'), 'reactions']);

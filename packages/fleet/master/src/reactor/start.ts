@@ -1,7 +1,8 @@
 import { describeError } from '@saltern/values';
-import type { Service } from '../services.ts';
+import type { Service } from '../parts.ts';
+import type { ReactorParts } from './reactor.ts';
 
-export const startReactor: Service = async (parts) => {
+export const startReactor: Service<ReactorParts> = async (parts) => {
   if (parts.settings.reactor.length === 0) return undefined;
   const reactor = new (await import('./reactor.ts')).Reactor(parts);
   // Its own events alone, so that a cluster reacts to each once.

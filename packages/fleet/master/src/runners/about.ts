@@ -1,9 +1,14 @@
 import { arg } from '@saltern/arguments';
-import { lookup, type Mapping } from '@saltern/values';
+import { lookup, type Mapping, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { callOnMaster } from '../orchestration/launch.ts';
 import { WHEEL } from '../wheel/index.ts';
-import { defineRunner, type RunnerDefinition, type Runners } from './define.ts';
+import { type RunnerContext, type RunnerDefinition, type Runners, runnersNeeding } from './define.ts';
+
+const NEEDS = ['config', 'ownCommand', 'settings'] as const;
+const defineRunner = runnersNeeding(...NEEDS);
+
+type Context = RunnerContext<(typeof NEEDS)[number]>;
 
 type Documented = Pick<RunnerDefinition, 'doc' | 'args'>;
 
@@ -13,7 +18,7 @@ export function docsOf(all: Iterable<readonly [string, Documented]>): Mapping {
   return new Map([...all].map(([name, definition]) => [name, text(definition)]));
 }
 
-const describing = (doc: string, run: RunnerDefinition['run']): RunnerDefinition =>
+const describing = (doc: string, run: (args: unknown, context: Context) => Value | Promise<Value>): RunnerDefinition =>
   defineRunner({ doc, isQuiet: true, args: z.object({}), run });
 
 /** The runners that tell of the master itself. `runners` gives them all, these among them. */

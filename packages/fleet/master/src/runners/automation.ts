@@ -4,7 +4,9 @@ import { str, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { withoutKeys } from '../private-keys.ts';
 import { sendAs } from '../runs/causes.ts';
-import { defineRunner, type Runners } from './define.ts';
+import { type Runners, runnersNeeding } from './define.ts';
+
+const defineRunner = runnersNeeding('events', 'settings');
 
 const LONGEST_SLEEP_SECONDS = 86_400;
 

@@ -7,8 +7,10 @@ import { retryJob } from '../jobs/retry.ts';
 import { requireJob } from '../jobs/watching.ts';
 import type { Target } from '../rollout/machine.ts';
 import { jidArgument } from './arguments.ts';
-import { defineRunner, type RunnerContext, type RunnerDefinition, type Runners } from './define.ts';
+import { type RunnerContext, type RunnerDefinition, type Runners, runnersNeeding } from './define.ts';
 import { summaryOf } from './job-listing.ts';
+
+const defineRunner = runnersNeeding('cluster', 'jobs', 'records', 'trees');
 
 const HEADINGS: Readonly<Record<Condition, string>> = {
   waiting: 'waiting',
@@ -27,7 +29,7 @@ export function headingOf({ condition, hold, failed }: Pick<Target, 'condition' 
   return condition === 'returned' && failed ? 'failed' : HEADINGS[condition];
 }
 
-async function statusOf(jid: string, { jobs, records }: RunnerContext): Promise<LooseRecord> {
+async function statusOf(jid: string, { jobs, records }: RunnerContext<'jobs' | 'records'>): Promise<LooseRecord> {
   const { job, status, reason, targets } = await jobs.view(await requireJob(records, jid));
   const minions: Record<string, string[]> = {};
   for (const target of targets) {
@@ -46,7 +48,11 @@ async function statusOf(jid: string, { jobs, records }: RunnerContext): Promise<
 }
 
 /** False when the rollout had no use for it. */
-async function steer(jid: string, steering: Steering, { jobs, records }: RunnerContext): Promise<boolean> {
+async function steer(
+  jid: string,
+  steering: Steering,
+  { jobs, records }: RunnerContext<'jobs' | 'records'>,
+): Promise<boolean> {
   const isTaken = await jobs.steer(jid, steering);
   if (isTaken !== undefined) return isTaken;
   await requireJob(records, jid);

@@ -3,9 +3,9 @@ import type { FunctionDefinition } from '@saltern/engine';
 import type { Loose } from '@saltern/values';
 import type * as z from 'zod';
 import type { Asker } from '../access/asker.ts';
-import type { MasterParts } from '../parts.ts';
+import type { MasterParts, Parts } from '../parts.ts';
 
-export interface RunnerContext extends MasterParts {
+interface RunFacts {
   readonly asker: Asker;
   readonly user: string;
   readonly timeoutSeconds: number;
@@ -14,6 +14,9 @@ export interface RunnerContext extends MasterParts {
   /** The id of the orchestration whose step this is. */
   readonly orchestrationJid?: string;
 }
+
+/** A run, and those parts of the master that its runner has named. */
+export type RunnerContext<Need extends keyof MasterParts = never> = RunFacts & Parts<Need>;
 
 /** A value with more to say than itself. */
 export class RunnerResult {
@@ -24,19 +27,29 @@ export class RunnerResult {
 }
 
 /** A function that `salt-run` calls on the master. It declares its arguments as an execution function does. */
-export interface RunnerDefinition<Schema extends ArgumentsSchema = ArgumentsSchema>
-  extends Omit<FunctionDefinition<Schema>, 'run'> {
+export interface RunnerDefinition<
+  Schema extends ArgumentsSchema = ArgumentsSchema,
+  Need extends keyof MasterParts = keyof MasterParts,
+> extends Omit<FunctionDefinition<Schema>, 'run'> {
+  /** The parts of the master that it is handed. */
+  readonly needs: readonly Need[];
   /** It reads or changes only what is on disk, and so works while the daemon is down. */
   readonly worksIdle?: boolean;
   /** It is neither announced nor stored: pages poll it, or its arguments or its return are secret. */
   readonly isQuiet?: boolean;
   /** It is stored even when its caller waits for it. */
   readonly isRecorded?: boolean;
-  run(args: z.output<Schema>, context: RunnerContext): Loose | RunnerResult | Promise<Loose | RunnerResult>;
+  run(args: z.output<Schema>, context: RunnerContext<Need>): Loose | RunnerResult | Promise<Loose | RunnerResult>;
 }
 
 export type Runners = Readonly<Record<string, RunnerDefinition>>;
 
-export const defineRunner = <Schema extends ArgumentsSchema>(
-  definition: RunnerDefinition<Schema>,
-): RunnerDefinition<Schema> => definition;
+/** How a subject defines its runners, which are handed these parts of the master and no others. */
+export const runnersNeeding =
+  <Need extends keyof MasterParts>(...needs: Need[]) =>
+  <Schema extends ArgumentsSchema>(
+    definition: Omit<RunnerDefinition<Schema, Need>, 'needs'>,
+  ): RunnerDefinition<Schema, Need> => ({
+    ...definition,
+    needs,
+  });

@@ -2,7 +2,12 @@ import { arg } from '@saltern/arguments';
 import { type Backend, backendsAmong, type FileTree } from '@saltern/tree';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
-import { defineRunner, type RunnerContext, RunnerResult, type Runners } from './define.ts';
+import { type RunnerContext, RunnerResult, type Runners, runnersNeeding } from './define.ts';
+
+const NEEDS = ['settings', 'trees'] as const;
+const defineRunner = runnersNeeding(...NEEDS);
+
+type Context = RunnerContext<(typeof NEEDS)[number]>;
 
 const names = z
   .union([arg.text, z.array(arg.text)])
@@ -10,7 +15,7 @@ const names = z
 const saltenv = arg.text.default('base').describe('The environment.');
 const backend = names.optional().describe('Only these backends, or all but those with a `-` in front.');
 
-function chosenBackends(given: readonly string[] | undefined, { settings }: RunnerContext): Backend[] {
+function chosenBackends(given: readonly string[] | undefined, { settings }: RunnerContext<'settings'>): Backend[] {
   const configured = backendsAmong(settings.fileserver_backend);
   const words = (given ?? []).map((word) => word.trim());
   const wanted = words.filter((word) => !word.startsWith('-'));
@@ -20,7 +25,7 @@ function chosenBackends(given: readonly string[] | undefined, { settings }: Runn
   );
 }
 
-const filesOf = (given: readonly string[] | undefined, context: RunnerContext): FileTree =>
+const filesOf = (given: readonly string[] | undefined, context: Context): FileTree =>
   context.trees.files(chosenBackends(given, context));
 
 const listing = (doc: string, part: 'files' | 'directories' | 'symlinks') =>

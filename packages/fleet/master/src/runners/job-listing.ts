@@ -4,7 +4,7 @@ import { matchesGlob } from '@saltern/text';
 import { equals, isMapping, type LooseRecord, type Mapping, mapping, type Value } from '@saltern/values';
 import type * as z from 'zod';
 import { type Job, jobOfRow, resultOfRow, shownCall } from '../jobs/records.ts';
-import type { MasterParts } from '../parts.ts';
+import type { Parts } from '../parts.ts';
 import { resultOfRun, runOfRow, type StoredRun } from '../runs/records.ts';
 
 // Jobs and stored runs, which Salt lists together.
@@ -70,7 +70,7 @@ const listedRun = (run: StoredRun): Listed => ({
   summary: () => summaryOfRun(run),
 });
 
-async function* newestFirst({ records, store }: MasterParts): AsyncGenerator<Listed> {
+async function* newestFirst({ records, store }: Parts<'records' | 'store'>): AsyncGenerator<Listed> {
   const runs = store.runs.all();
   let run = await runs.next();
   for await (const job of records.all()) {
@@ -82,7 +82,7 @@ async function* newestFirst({ records, store }: MasterParts): AsyncGenerator<Lis
 
 export async function* matchingJobs(
   wanted: z.output<z.ZodObject<typeof filters>>,
-  parts: MasterParts,
+  parts: Parts<'cluster' | 'records' | 'store'>,
 ): AsyncGenerator<Listed> {
   for await (const listed of newestFirst(parts)) {
     const { funs, targets, metadata } = listed;
@@ -96,7 +96,7 @@ export async function* matchingJobs(
 /** A stored run as if the master were its one minion. As in Salt, its return is the data of its `ret` event. */
 export async function findRun(
   jid: string,
-  parts: MasterParts,
+  parts: Parts<'cluster' | 'records' | 'store'>,
 ): Promise<{ run: StoredRun; returned?: { return: Mapping; retcode: number; success: boolean } } | undefined> {
   const row = await parts.store.runs.find(jid);
   if (!row) return undefined;
@@ -107,7 +107,7 @@ export async function findRun(
   return { run, returned: { return: mapping({ ...run, id: undefined, return: value, success }), retcode, success } };
 }
 
-async function detailsOfJob(job: Job, { records }: MasterParts): Promise<LooseRecord> {
+async function detailsOfJob(job: Job, { records }: Parts<'records'>): Promise<LooseRecord> {
   const minions: string[] = [];
   const results: Mapping = new Map();
   for await (const row of records.resultsOf(job.jid)) {
@@ -127,7 +127,7 @@ async function detailsOfJob(job: Job, { records }: MasterParts): Promise<LooseRe
   return { jid: job.jid, ...summaryOf(job), Minions: minions, Result: results };
 }
 
-export async function detailsOf(jid: string, parts: MasterParts): Promise<LooseRecord> {
+export async function detailsOf(jid: string, parts: Parts<'cluster' | 'records' | 'store'>): Promise<LooseRecord> {
   const row = await parts.records.find(jid);
   if (row) return detailsOfJob(jobOfRow(row), parts);
   const found = await findRun(jid, parts);

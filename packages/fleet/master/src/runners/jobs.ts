@@ -5,8 +5,13 @@ import * as z from 'zod';
 import { resultOfRow } from '../jobs/records.ts';
 import { isUnderWay, runOfRow } from '../runs/records.ts';
 import { jidArgument } from './arguments.ts';
-import { defineRunner, type RunnerContext, RunnerResult, type Runners } from './define.ts';
+import { type RunnerContext, RunnerResult, type Runners, runnersNeeding } from './define.ts';
 import { detailsOf, filters, findRun, matchingJobs, summaryOf, summaryOfRun } from './job-listing.ts';
+
+const NEEDS = ['cluster', 'jobs', 'records', 'store'] as const;
+const defineRunner = runnersNeeding(...NEEDS);
+
+type Context = RunnerContext<(typeof NEEDS)[number]>;
 
 /** Dates are read as UTC, in which job ids are. */
 const moment = arg.text.transform((text, context) => {
@@ -25,7 +30,7 @@ const display_progress = arg.ignored(false);
 
 const oneJob = z.object({ jid: jidArgument, ext_source });
 
-const detailsById = async (jid: string, context: RunnerContext): Promise<LooseRecord> => ({
+const detailsById = async (jid: string, context: Context): Promise<LooseRecord> => ({
   [jid]: { ...(await detailsOf(jid, context)), jid: undefined },
 });
 

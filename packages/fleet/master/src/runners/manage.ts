@@ -4,7 +4,9 @@ import { compileGlob } from '@saltern/text';
 import { mapping, str, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { targetArguments, targetingOf } from './arguments.ts';
-import { defineRunner, type RunnerContext, type RunnerDefinition, type Runners } from './define.ts';
+import { type RunnerContext, type RunnerDefinition, type Runners, runnersNeeding } from './define.ts';
+
+const defineRunner = runnersNeeding('cluster', 'data', 'gate', 'keys', 'matcher', 'presence');
 
 const presenceArguments = z.object({
   ...targetArguments,
@@ -19,7 +21,7 @@ type Status = { up: string[]; down: string[] };
 /** The master knows who is connected, so nothing is sent. It waits only for minions that it expects back. */
 async function statusOf(
   args: z.output<typeof presenceArguments>,
-  { matcher, presence, timeoutSeconds }: RunnerContext,
+  { matcher, presence, timeoutSeconds }: RunnerContext<'matcher' | 'presence'>,
 ): Promise<Status> {
   const { minions } = matcher.resolve(targetingOf(args));
   await presence.settle(minions, (args.timeout ?? timeoutSeconds) * 1000);

@@ -3,12 +3,14 @@ import type { Mapping, Value } from '@saltern/values';
 import * as z from 'zod';
 import { sealFor } from '../sealing.ts';
 import { targetArgument, targetArguments, targetingOf, targetType } from './arguments.ts';
-import { defineRunner, type RunnerContext, type RunnerDefinition, type Runners } from './define.ts';
+import { type RunnerContext, type RunnerDefinition, type Runners, runnersNeeding } from './define.ts';
 
-function byMinion(
-  doc: string,
-  read: (minion: string, context: RunnerContext) => Value | Promise<Value>,
-): RunnerDefinition {
+const NEEDS = ['data', 'keys', 'matcher', 'mine'] as const;
+const defineRunner = runnersNeeding(...NEEDS);
+
+type Context = RunnerContext<(typeof NEEDS)[number]>;
+
+function byMinion(doc: string, read: (minion: string, context: Context) => Value | Promise<Value>): RunnerDefinition {
   return defineRunner({
     doc,
     worksIdle: true,
@@ -22,7 +24,7 @@ function byMinion(
   });
 }
 
-type Action = (minion: string, context: RunnerContext) => Promise<void>;
+type Action = (minion: string, context: Context) => Promise<void>;
 
 const clearMine: Action = (minion, { mine }) => mine.change(minion, { remove: 'all', store: [] });
 const recompile: Action = (minion, { data }) => data.recompile(minion);

@@ -8,7 +8,12 @@ import { callOnMaster } from '../orchestration/launch.ts';
 import { runWholeJob } from '../orchestration/whole-job.ts';
 import { ORCHESTRATION_ENTRY } from '../runs/causes.ts';
 import { jidArgument, targetArgument, targetingOf, targetType } from './arguments.ts';
-import { defineRunner, type RunnerContext, type RunnerDefinition, RunnerResult, type Runners } from './define.ts';
+import { type RunnerContext, type RunnerDefinition, RunnerResult, type Runners, runnersNeeding } from './define.ts';
+
+const NEEDS = ['config', 'jobs', 'ownCommand', 'settings'] as const;
+const defineRunner = runnersNeeding(...NEEDS);
+
+type Context = RunnerContext<(typeof NEEDS)[number]>;
 
 const mods = arg.list(arg.text).describe('The SLS files, by name or glob, as a list or separated by commas.');
 const saltenv = arg.text.default('base').describe('The environment whose files are used.');
@@ -25,13 +30,13 @@ const callOf = (fun: string, kwargs: LooseRecord, more: Mapping = new Map()): Ca
 });
 
 /** The results of states under the master's id, and whether all went well. */
-async function runStates(call: Call, context: RunnerContext): Promise<{ data: Mapping; retcode: number }> {
+async function runStates(call: Call, context: Context): Promise<{ data: Mapping; retcode: number }> {
   const kwargs = new Map(call.kwargs).set('concurrent', true);
   const { id, value, retcode } = await callOnMaster({ ...call, kwargs }, context);
   return { data: new Map([[id, value]]), retcode: Math.min(retcode, 1) };
 }
 
-async function runBareStates(call: Call, context: RunnerContext): Promise<RunnerResult> {
+async function runBareStates(call: Call, context: Context): Promise<RunnerResult> {
   const { data, retcode } = await runStates(call, context);
   return new RunnerResult(data, { retcode });
 }
@@ -120,7 +125,7 @@ const anyFunction = arg.text.describe('The execution function.');
 async function callOnMinions(
   call: Call,
   targeting: Targeting,
-  { jobs, settings, user, jid }: RunnerContext,
+  { jobs, settings, user, jid }: RunnerContext<'jobs' | 'settings'>,
   timeoutSeconds?: number,
 ): Promise<Mapping> {
   const metadata = mapping({ [ORCHESTRATION_ENTRY]: jid });

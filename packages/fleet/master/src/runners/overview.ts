@@ -3,7 +3,9 @@ import type { Totals } from '@saltern/overview';
 import * as z from 'zod';
 import { resultOfRow } from '../jobs/records.ts';
 import { jidArgument, targetArguments, targetingOf } from './arguments.ts';
-import { defineRunner, type Runners } from './define.ts';
+import { type Runners, runnersNeeding } from './define.ts';
+
+const defineRunner = runnersNeeding('data', 'keys', 'matcher', 'presence', 'records', 'settings');
 
 const MOST_ROWS = 200;
 const MOST_COLUMNS = 20;

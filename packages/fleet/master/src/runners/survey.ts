@@ -3,7 +3,12 @@ import { str } from '@saltern/values';
 import * as z from 'zod';
 import { runWholeJob } from '../orchestration/whole-job.ts';
 import { targetArgument, targetingOf, targetType } from './arguments.ts';
-import { defineRunner, type RunnerContext, type Runners } from './define.ts';
+import { type RunnerContext, type Runners, runnersNeeding } from './define.ts';
+
+const NEEDS = ['jobs'] as const;
+const defineRunner = runnersNeeding(...NEEDS);
+
+type Context = RunnerContext<(typeof NEEDS)[number]>;
 
 const declared = {
   args: z.object({
@@ -24,7 +29,7 @@ const declared = {
 
 type Pool = { readonly pool: string[]; readonly result: string };
 
-async function poolsOf(given: z.output<typeof declared.args>, context: RunnerContext): Promise<Pool[]> {
+async function poolsOf(given: z.output<typeof declared.args>, context: Context): Promise<Pool[]> {
   const { jobs, asker, user, timeoutSeconds } = context;
   const calls = [{ fun: given.fun, args: given.args, kwargs: given.kwargs }];
   const request = { ...targetingOf(given), calls, compound: false, user, timeoutSeconds };

@@ -1,6 +1,8 @@
 import { arg } from '@saltern/arguments';
 import * as z from 'zod';
-import { defineRunner, type Runners } from './define.ts';
+import { type Runners, runnersNeeding } from './define.ts';
+
+const defineRunner = runnersNeeding('data');
 
 const minion = arg.text.describe(
   'The minion. The grains that it last sent are used, or only its id if there are none.',

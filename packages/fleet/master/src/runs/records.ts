@@ -4,7 +4,7 @@ import { pack, unpack } from '@saltern/codecs';
 import type { RunHeading, RunRow } from '@saltern/store';
 import { messageOf, type Value } from '@saltern/values';
 import * as z from 'zod';
-import type { MasterParts } from '../parts.ts';
+import type { Parts } from '../parts.ts';
 import { publicCall } from '../private-keys.ts';
 import { masterIdOf } from './master-id.ts';
 
@@ -38,7 +38,7 @@ export function announcedOf(kind: string, call: Call, user: string): Announced {
 
 /** False when the id is taken. */
 export async function recordStart(
-  { store, cluster, settings }: MasterParts,
+  { store, cluster, settings }: Parts<'cluster' | 'settings' | 'store'>,
   jid: string,
   run: Announced,
 ): Promise<boolean> {
@@ -46,7 +46,7 @@ export async function recordStart(
 }
 
 export async function recordEnd(
-  { store, settings }: MasterParts,
+  { store, settings }: Parts<'settings' | 'store'>,
   jid: string,
   { value, retcode }: RunResult,
 ): Promise<void> {
@@ -62,11 +62,11 @@ export async function recordEnd(
 
 export const runOfRow = ({ jid, request }: RunHeading): StoredRun => ({ jid, ...requestSchema.parse(unpack(request)) });
 
-export const isUnderWay = (row: RunHeading, { cluster }: MasterParts): boolean =>
+export const isUnderWay = (row: RunHeading, { cluster }: Parts<'cluster'>): boolean =>
   row.finished_ms === null && cluster.isAlive(row.master);
 
 /** `undefined` while it runs. */
-export function resultOfRun(row: RunRow, parts: MasterParts): RunResult | undefined {
+export function resultOfRun(row: RunRow, parts: Parts<'cluster'>): RunResult | undefined {
   if (row.result !== null) return resultSchema.parse(unpack(row.result));
   return isUnderWay(row, parts) ? undefined : INTERRUPTED;
 }

@@ -1,8 +1,8 @@
 import { ArgumentError, bindArguments } from '@saltern/arguments';
 import type { Call } from '@saltern/client';
+import type { Logger } from '@saltern/config';
 import { nextJid } from '@saltern/jobs';
-import { describeError, type LooseRecord, type Mapping, str, toValue, UserError, type Value } from '@saltern/values';
-import type { Asker } from '../access/asker.ts';
+import { describeError, type LooseRecord, type Mapping, str, toValue, UserError } from '@saltern/values';
 import type { MasterParts } from '../parts.ts';
 import { withoutKeys } from '../private-keys.ts';
 import { targetingOf } from '../runners/arguments.ts';
@@ -11,35 +11,7 @@ import { requireRunner } from '../runners/index.ts';
 import { requireWheel } from '../wheel/index.ts';
 import { ORCHESTRATION_KEYWORD } from './causes.ts';
 import { type Announced, announcedOf, recordEnd, recordStart } from './records.ts';
-
-export interface RunRequest {
-  readonly kind: 'runner' | 'wheel';
-  readonly call: Call;
-  readonly asker: Asker;
-  readonly timeoutSeconds?: number;
-  /** Nobody waits for the result, so it is stored. */
-  readonly isAsync?: boolean;
-  /** Told the run's id before any event bears it. */
-  onAccepted?(jid: string): void;
-}
-
-export interface RunOutcome {
-  readonly value: Value;
-  readonly retcode: number;
-  readonly success: boolean;
-  readonly outputter?: string;
-  /** What the function threw. The value is then its text. */
-  readonly error?: UserError;
-}
-
-export interface Run {
-  readonly jid: string;
-  readonly tag: string;
-  /** As events name it: `runner.jobs.active`, `wheel.key.accept`. */
-  readonly fun: string;
-  /** It never rejects. */
-  readonly finished: Promise<RunOutcome>;
-}
+import type { Run, RunOutcome, RunRequest } from './run.ts';
 
 const MAX_RUNS_UNDER_WAY = 20_000;
 
@@ -58,7 +30,8 @@ function bind(definition: RunnerDefinition, { fun, args, kwargs }: Call): Record
 async function perform(
   definition: RunnerDefinition,
   args: Record<string, unknown>,
-  context: RunnerContext,
+  context: RunnerContext<keyof MasterParts>,
+  log: Logger,
 ): Promise<RunOutcome> {
   try {
     const result = await definition.run(args, context);
@@ -66,7 +39,7 @@ async function perform(
     const { retcode = 0, outputter = definition.outputter } = more;
     return { value: toValue(value), retcode, success: retcode === 0, outputter };
   } catch (cause) {
-    if (!(cause instanceof UserError)) context.log.error(describeError(cause));
+    if (!(cause instanceof UserError)) log.error(describeError(cause));
     const error = cause instanceof UserError ? cause : new UserError('The master failed; its log says why', { cause });
     return { value: describeError(error), retcode: 1, success: false, error };
   }
@@ -126,18 +99,20 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
   const parent = request.call.kwargs.get(ORCHESTRATION_KEYWORD);
   const orchestrationJid = typeof parent === 'string' ? parent : undefined;
   const facts = { ...announced, jid, tag: kind === 'wheel' ? tag : undefined, orchestration_jid: orchestrationJid };
+  const log = parts.log.child({ jid });
   request.onAccepted?.(jid);
   const announce = (stage: string, more: LooseRecord = {}): void => {
     try {
       if (!definition.isQuiet) parts.events.emit(`${tag}/${stage}`, () => ({ ...facts, ...more }));
     } catch (error) {
-      parts.log.error(`The event ${tag}/${stage} was not sent: ${describeError(error)}`);
+      log.error(`The event ${tag}/${stage} was not sent: ${describeError(error)}`);
     }
   };
   announce('new');
 
-  const context = { ...parts, asker, user: asker.user, timeoutSeconds, jid, orchestrationJid };
-  const finished = perform(definition, args, context).then(async (outcome) => {
+  const needed = Object.fromEntries(definition.needs.map((name) => [name, parts[name]])) as unknown as MasterParts;
+  const context = { ...needed, asker, user: asker.user, timeoutSeconds, jid, orchestrationJid };
+  const finished = perform(definition, args, context, log).then(async (outcome) => {
     // Only the caller that waits gets a private key.
     const value = definition.isQuiet ? outcome.value : withoutKeys(outcome.value);
     if (isStored) await recordEnd(parts, jid, { ...outcome, value });

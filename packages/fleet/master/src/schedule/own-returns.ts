@@ -4,7 +4,7 @@ import type { JobRow } from '@saltern/store';
 import { UserError } from '@saltern/values';
 import { announceReturn } from '../jobs/announcements.ts';
 import { columnsOf, type Job, rowOfJob } from '../jobs/records.ts';
-import type { MasterParts } from '../parts.ts';
+import type { Parts } from '../parts.ts';
 import { publicCall, withoutKeys } from '../private-keys.ts';
 import { planOf } from '../rollout/plan.ts';
 
@@ -25,7 +25,7 @@ const isSameJob = (a: JobRow, b: JobRow): boolean =>
  * next of a fixed sequence, along which a return that is sent again finds itself. Gives nothing for such a repeat.
  */
 async function store(
-  { records }: MasterParts,
+  { records }: Parts<'records'>,
   job: Job,
   minion: string,
   result: JobReturn,
@@ -48,7 +48,12 @@ async function store(
 }
 
 /** Takes the return of a job that a minion started by itself, as a job of that minion alone. */
-export async function takeOwnReturn(parts: MasterParts, minion: string, own: OwnJob, sent: JobReturn): Promise<void> {
+export async function takeOwnReturn(
+  parts: Parts<'events' | 'records' | 'settings'>,
+  minion: string,
+  own: OwnJob,
+  sent: JobReturn,
+): Promise<void> {
   const result = { ...sent, value: withoutKeys(sent.value) };
   const { call, schedule, metadata } = own;
   // The minion's word is no proof of a user, so none that a person could have is recorded.

@@ -1,15 +1,16 @@
 import { optionsWithoutEffectOnMaster, Scheduler, type Turn } from '@saltern/schedule';
 import { describeError } from '@saltern/values';
 import { trusted } from '../access/asker.ts';
-import type { MasterParts } from '../parts.ts';
-import { startRun } from '../runs/start.ts';
+import type { Parts } from '../parts.ts';
+
+export type ScheduleParts = Parts<'cluster' | 'log' | 'settings' | 'startRun'>;
 
 /** Masters start at different times, so an interval's turns are named by the span of the epoch that they fall in. */
 const slotOf = ({ job: { everyMs }, dueMs, cause }: Turn): number =>
   everyMs && cause === 'timing' ? dueMs - (dueMs % everyMs) : dueMs;
 
 /** Calls the runners of the master's `schedule`, each turn on one master of a cluster. Gives how to stop. */
-export function followSchedule(parts: MasterParts): () => void {
+export function followSchedule(parts: ScheduleParts): () => void {
   const { settings, log, cluster } = parts;
   const asker = trusted('Scheduler');
   const running = new Map<string, number>();
@@ -22,7 +23,7 @@ export function followSchedule(parts: MasterParts): () => void {
     try {
       const isOurs = turn.cause === 'start' || (await cluster.once(`schedule/${turn.cause}/${name}`, slotOf(turn)));
       if (!isOurs || isStopped) return;
-      const { jid, finished } = await startRun(parts, { kind: 'runner', call, asker, isAsync: true });
+      const { jid, finished } = await parts.startRun({ kind: 'runner', call, asker, isAsync: true });
       const { success } = await finished;
       if (!success) log.warn(`The scheduled job '${name}' failed; see job ${jid}`);
     } catch (error) {

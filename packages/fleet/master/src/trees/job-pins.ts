@@ -21,9 +21,6 @@ interface JobFacts {
   readonly isStateRun: boolean;
 }
 
-/** On which a master names a new snapshot to the others. */
-export const SNAPSHOT_CHANNEL = 'saltern_snapshots';
-
 const RECHECK_AFTER_MS = 60_000;
 const MOST_REMEMBERED = 50_000;
 const WAIT_FOR_THE_STORE_MS = 600_000;

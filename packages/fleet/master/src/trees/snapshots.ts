@@ -14,11 +14,10 @@ import {
   unlessAbsent,
 } from '@saltern/tree';
 import { describeError, UserError } from '@saltern/values';
-import { type JobPins, SNAPSHOT_CHANNEL } from './job-pins.ts';
+import type { JobPins } from './job-pins.ts';
+import type { TreesParts } from './parts.ts';
 import { keepRecent } from './recent.ts';
-import type { TreesParts } from './trees.ts';
 
-const SHARE_AGAIN_AFTER_MS = 3_600_000;
 const MOST_LOADED = 8;
 const MOST_DIGESTS = 10_000;
 
@@ -34,7 +33,6 @@ export class Snapshots {
   private readonly firstDigests = new Map<string, Promise<string | undefined>>();
   private last: Promise<unknown> = Promise.resolve();
   private waiting?: Promise<SnapshotPin>;
-  private shared?: { readonly id: string; readonly atMs: number };
 
   constructor(
     private readonly parts: TreesParts,
@@ -48,15 +46,7 @@ export class Snapshots {
   /** It must be called before the job is stored. */
   async pin(): Promise<SnapshotPin> {
     const pin = await this.take();
-    const { revisions, notices } = this.parts.store;
-    const { id, takenMs } = pin;
-    if (notices && (this.shared?.id !== id || takenMs - this.shared.atMs > SHARE_AGAIN_AFTER_MS)) {
-      this.shared = { id, atMs: takenMs };
-      const refs = this.archive.exportManifest(id)?.toString('base64') ?? '';
-      // Without the notice, the others make their copies when a minion first asks.
-      const tell = (): Promise<void> => notices.send(SNAPSHOT_CHANNEL, id).catch(() => {});
-      void revisions.save({ id, refs, pinned_ms: takenMs }).then(tell);
-    }
+    this.parts.cluster.snapshots.share(pin, () => this.archive.exportManifest(pin.id));
     return pin;
   }
 
@@ -132,22 +122,18 @@ export class Snapshots {
     { path, stamp }: NonNullable<TreeFile['origin']>,
     { id, takenMs }: SnapshotPin,
   ): Promise<TreeFile> {
-    const { revisions, notices } = this.parts.store;
+    const { store, cluster } = this.parts;
     const look = () => unlessAbsent(() => statSync(path, { bigint: true }));
-    const isUntouched = (): boolean => {
-      const status = look();
-      if (!status) return false;
-      // Another master's file has another stamp.
-      return this.code.stampOf(status) === stamp || (notices !== undefined && status.ctimeMs < takenMs);
-    };
     const key = createHash('sha256').update([id, takenMs, path].join()).digest('hex');
     const digest = look()?.size === BigInt(size) ? await sha256OfLargeFile(path) : undefined;
-    const settle = async (): Promise<string | undefined> => {
-      const own = isUntouched() ? digest : undefined;
-      if (!notices) return own;
-      // The first master to store its digest decides.
-      if (own) await revisions.save({ id: key, refs: own, pinned_ms: Date.now() });
-      return this.pins.patiently(() => revisions.refsOf(key));
+    const settle = (): Promise<string | undefined> => {
+      const now = look();
+      const file = {
+        digest,
+        hasStamp: !!now && this.code.stampOf(now) === stamp,
+        isOlder: !!now && now.ctimeMs < takenMs,
+      };
+      return cluster.snapshots.agreeOnDigest(key, file, () => this.pins.patiently(() => store.revisions.refsOf(key)));
     };
     const first =
       (await this.firstDigests.get(key)?.catch(() => {})) ??

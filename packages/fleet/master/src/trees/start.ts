@@ -1,16 +1,19 @@
 import { existsSync } from 'node:fs';
 import { snapshotsFolder, warnOfBackends } from '@saltern/tree';
 import { describeError, UserError } from '@saltern/values';
-import type { MasterParts } from '../parts.ts';
-import type { Service } from '../services.ts';
-import { SNAPSHOT_CHANNEL } from './job-pins.ts';
+import type { Parts, Service } from '../parts.ts';
 
 const DAY_MS = 86_400_000;
 const [SHORTEST_KEPT_MS, LONGEST_KEPT_MS] = [5000, 7 * DAY_MS];
 const LONGEST_PAUSE_MS = 600_000;
 
 /** What a job began with is kept for a retry as long as the job is, up to a week. Returns how to stop. */
-function expirePins({ settings, store, trees, log }: MasterParts): () => Promise<void> {
+function expirePins({
+  settings,
+  store,
+  trees,
+  log,
+}: Parts<'log' | 'settings' | 'store' | 'trees'>): () => Promise<void> {
   const keptMs = Math.min(Math.max((settings.keep_jobs_seconds || Infinity) * 1000, SHORTEST_KEPT_MS), LONGEST_KEPT_MS);
   const pauseMs = Math.min(keptMs / 4, LONGEST_PAUSE_MS);
   async function sweep(): Promise<void> {
@@ -38,8 +41,8 @@ function expirePins({ settings, store, trees, log }: MasterParts): () => Promise
   };
 }
 
-export const startTrees: Service = async (parts) => {
-  const { settings, log, trees, store } = parts;
+export const startTrees: Service<Parts<'cluster' | 'log' | 'settings' | 'store' | 'trees'>> = async (parts) => {
+  const { settings, log, trees, cluster } = parts;
   warnOfBackends(settings, log);
   // The sooner this master copies another's snapshot from its own roots, the likelier they are still the same.
   const onNotice = (id: string): void =>
@@ -47,7 +50,7 @@ export const startTrees: Service = async (parts) => {
       .snapshots()
       .then((snapshots) => snapshots.load(id))
       .catch(() => {});
-  await store.notices?.listen(SNAPSHOT_CHANNEL, { onNotice, onResumed() {} });
+  await cluster.snapshots.onShared(onNotice);
   const git = await trees.git();
   await git?.start();
   const stopExpiring = expirePins(parts);

@@ -1,21 +1,14 @@
 import type { JobRequest, SnapshotPin } from '@saltern/client';
 import { pack } from '@saltern/codecs';
-import type { Logger, MasterSettings } from '@saltern/config';
 import { joinArguments } from '@saltern/jobs';
-import type { Store } from '@saltern/store';
 import { type Backend, type FileTree, loadGit, loadSnapshots, openFileServer, openRoots, usesGit } from '@saltern/tree';
 import { UserError } from '@saltern/values';
 import type { GitService } from '../git/service.ts';
 import type { TreeVersion } from '../render/tasks.ts';
 import type { Plan } from '../rollout/plan.ts';
 import { JobPins, type Pin, pinOf } from './job-pins.ts';
+import type { TreesParts } from './parts.ts';
 import type { Snapshots } from './snapshots.ts';
-
-export interface TreesParts {
-  readonly settings: MasterSettings;
-  readonly log: Logger;
-  readonly store: Store;
-}
 
 const READS_TREES = /^(state\.|cp\.|slsutil\.|saltutil\.sync_|cmd\.script)/;
 

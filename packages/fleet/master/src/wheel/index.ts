@@ -1,9 +1,11 @@
 import { didYouMean, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { defineRunner, type RunnerDefinition } from '../runners/define.ts';
+import { type RunnerDefinition, runnersNeeding } from '../runners/define.ts';
 import { keyChanges } from './key-changes.ts';
 import { keyMaking } from './key-making.ts';
 import { keyViews } from './key-views.ts';
+
+const defineRunner = runnersNeeding('keys', 'presence');
 
 const connected = defineRunner({
   doc: 'The minions that are connected.',

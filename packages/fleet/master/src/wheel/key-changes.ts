@@ -3,8 +3,13 @@ import { KEY_SECTIONS, KEY_STATUSES, type KeyAction, type KeyEntry, type KeyStat
 import { fingerprintOf } from '@saltern/keys';
 import { type Mapping, str, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { defineRunner, type RunnerContext, type Runners } from '../runners/define.ts';
+import { type RunnerContext, type Runners, runnersNeeding } from '../runners/define.ts';
 import { keysMatching, patterns, sectionsOf } from './key-sections.ts';
+
+const NEEDS = ['gate', 'keys'] as const;
+const defineRunner = runnersNeeding(...NEEDS);
+
+type Context = RunnerContext<(typeof NEEDS)[number]>;
 
 type Included = Partial<Record<`include_${KeyStatus}`, boolean>>;
 
@@ -41,7 +46,7 @@ async function change(
   action: KeyAction,
   found: readonly KeyEntry[],
   included: Included,
-  { gate, keys }: RunnerContext,
+  { gate, keys }: RunnerContext<'gate' | 'keys'>,
 ): Promise<Mapping> {
   const wanted = found.filter(
     ({ status }) => action === 'delete' || status === 'pending' || included[`include_${status}`],
@@ -55,12 +60,12 @@ async function change(
 
 const matching =
   (action: KeyAction) =>
-  ({ match, ...included }: { match: string[] } & Included, context: RunnerContext): Promise<Mapping> =>
+  ({ match, ...included }: { match: string[] } & Included, context: Context): Promise<Mapping> =>
     change(action, keysMatching(context.keys.entries(), match), included, context);
 
 const named =
   (action: KeyAction) =>
-  (args: { match: Mapping; fingerprints?: Mapping } & Included, context: RunnerContext): Promise<Mapping> =>
+  (args: { match: Mapping; fingerprints?: Mapping } & Included, context: Context): Promise<Mapping> =>
     change(action, keysNamed(context.keys.entries(), args.match, args.fingerprints), args, context);
 
 export const keyChanges: Runners = {

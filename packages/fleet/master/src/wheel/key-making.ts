@@ -3,7 +3,9 @@ import { isValidMinionId } from '@saltern/config';
 import { newIdentityFile } from '@saltern/keys';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
-import { defineRunner, type Runners } from '../runners/define.ts';
+import { type Runners, runnersNeeding } from '../runners/define.ts';
+
+const defineRunner = runnersNeeding('gate', 'keys');
 
 const id = arg.text.refine(isValidMinionId, "is not valid as a minion's id").meta({ type: 'text' });
 const keysize = arg.ignored(2048);

@@ -3,8 +3,13 @@ import { KEY_STATUSES, type KeyStatus } from '@saltern/client';
 import { fingerprintOf, loadMasterKey } from '@saltern/keys';
 import { type Mapping, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { defineRunner, type RunnerContext, type Runners } from '../runners/define.ts';
+import { type RunnerContext, type Runners, runnersNeeding } from '../runners/define.ts';
 import { keysMatching, nameTest, patterns, sectionsOf } from './key-sections.ts';
+
+const NEEDS = ['keys', 'settings'] as const;
+const defineRunner = runnersNeeding(...NEEDS);
+
+type Context = RunnerContext<(typeof NEEDS)[number]>;
 
 const MASTER_KEY = 'master.pub';
 
@@ -22,12 +27,11 @@ const hashType = z
   .meta({ type: 'text' })
   .describe('Only `sha256`.');
 
-const listAll = ({ keys }: RunnerContext): Mapping =>
+const listAll = ({ keys }: RunnerContext<'keys'>): Mapping =>
   sectionsOf(keys.entries(), { always: KEY_STATUSES }).set('local', [MASTER_KEY]);
 
-const masterKey = ({ settings }: RunnerContext): Buffer => loadMasterKey(settings.pki_dir).public;
-const masterFingerprint = (context: RunnerContext): Mapping =>
-  new Map([[MASTER_KEY, fingerprintOf(masterKey(context))]]);
+const masterKey = ({ settings }: RunnerContext<'settings'>): Buffer => loadMasterKey(settings.pki_dir).public;
+const masterFingerprint = (context: Context): Mapping => new Map([[MASTER_KEY, fingerprintOf(masterKey(context))]]);
 
 const print = defineRunner({
   doc: 'The public keys whose ids fit, by section.',

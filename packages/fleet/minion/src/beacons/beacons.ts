@@ -2,7 +2,7 @@ import { nextJid } from '@saltern/jobs';
 import { createBuiltInCatalog, runCall } from '@saltern/runtime';
 import { type Beacon, faultLogger, OwnSection, readBeacons } from '@saltern/schedule';
 import { describeError, equals, mapping, str, UserError } from '@saltern/values';
-import type { Routine, RoutineParts } from '../schedule/routines.ts';
+import type { Routine, RoutineParts } from '../schedule/routine.ts';
 import { fileSensor } from './file-sensor.ts';
 import { diskSensor, loadSensor, serviceSensor } from './readings.ts';
 import { BeaconSender } from './sender.ts';

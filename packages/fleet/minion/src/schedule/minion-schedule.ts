@@ -2,7 +2,7 @@ import { type JobStatus, OwnSection, type ScheduledJob, Scheduler, type Turn } f
 import { describeError, mapping, str } from '@saltern/values';
 import type { AssembledMinion } from '../assemble.ts';
 import type { OwnJobs } from './own-jobs.ts';
-import type { Routine } from './routines.ts';
+import type { Routine } from './routine.ts';
 
 /** Follows the schedule of the config, the pillar and the `schedule` functions. */
 export class MinionSchedule implements Routine {

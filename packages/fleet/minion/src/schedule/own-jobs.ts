@@ -5,7 +5,7 @@ import { describeError } from '@saltern/values';
 import { sendable, unsentReturn } from '../jobs/execute.ts';
 import { Journal } from '../jobs/journal.ts';
 import { adopt } from '../jobs/supervise.ts';
-import type { RoutineParts } from './routines.ts';
+import type { RoutineParts } from './routine.ts';
 
 /** Past this, while the master is away, the oldest return makes room for the newest. */
 const MAX_UNSENT = 1000;

@@ -2,25 +2,10 @@ import { type FSWatcher, readdirSync, rmSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { ConnectionError } from '@saltern/bus';
 import { describeError, type Mapping } from '@saltern/values';
-import type { AssembledMinion } from '../assemble.ts';
 import { Journal } from '../jobs/journal.ts';
-import type { JobQueue } from '../jobs/queue.ts';
-import type { DaemonLink } from '../remote/daemon-link.ts';
 import { notePillar, SECTIONS } from './from-pillar.ts';
 import type { OwnJobs } from './own-jobs.ts';
-
-export interface RoutineParts {
-  readonly minion: AssembledMinion;
-  readonly link: Pick<DaemonLink, 'request' | 'insist'>;
-  readonly queue: JobQueue;
-}
-
-/** The schedule or the beacons, at work. */
-export interface Routine {
-  /** Reads what it is to do again. */
-  refresh(): Promise<void> | void;
-  stop(): void;
-}
+import type { Routine, RoutineParts } from './routine.ts';
 
 type Section = (typeof SECTIONS)[number];
 

@@ -5,10 +5,10 @@ import { loadMaster } from '@saltern/master';
 import { createBuiltInCatalog } from '@saltern/runtime';
 import type { Command, Option } from 'commander';
 import { callCommand } from '../../call/flags.ts';
+import type { CommandTable } from '../../command-table.ts';
 import { OUTPUTTERS } from '../../output/printer.ts';
 import { writeOut } from '../../output/streams.ts';
 import { copyCommand } from '../copy.ts';
-import { fleetCommands } from '../index.ts';
 import { keyCommand } from '../key.ts';
 import { runnerCommand, STREAMING_RUNNERS } from '../runner.ts';
 import { saltCommand } from '../salt/flags.ts';
@@ -47,11 +47,15 @@ const FLAG_VALUES = new Map<string | undefined, Source>([
   ...['--delete', '--finger', '--print'].map((flag) => [flag, minionsWith()] as const),
 ]);
 
-async function candidates([program = '', ...words]: string[], typed: string): Promise<readonly string[]> {
+async function candidates(
+  [program = '', ...words]: string[],
+  typed: string,
+  commands: CommandTable,
+): Promise<readonly string[]> {
   if (program === 'saltern') {
     return words.length > 0
-      ? candidates(words, typed)
-      : ['call', ...Object.keys(fleetCommands).filter((name) => fleetCommands[name]?.summary)];
+      ? candidates(words, typed, commands)
+      : ['call', ...Object.keys(commands).filter((name) => commands[name]?.summary)];
   }
   const command = COMMANDS.get(program.replace(/^salt-/, ''));
   if (!command) return [];
@@ -74,9 +78,11 @@ async function candidates([program = '', ...words]: string[], typed: string): Pr
 }
 
 /** Gets the words of a command line up to the cursor, and prints what the last may become. */
-export async function run([program = '', ...words]: string[]): Promise<number> {
+export async function complete([program = '', ...words]: string[], commands: CommandTable): Promise<number> {
   const typed = words.pop() ?? '';
-  const found = (await candidates([basename(program), ...words], typed)).filter((word) => word.startsWith(typed));
+  const found = (await candidates([basename(program), ...words], typed, commands)).filter((word) =>
+    word.startsWith(typed),
+  );
   writeOut(
     found
       .sort()

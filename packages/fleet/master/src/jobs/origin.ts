@@ -1,0 +1,11 @@
+import type { Pin } from '../trees/job-pins.ts';
+
+/** What only the master itself can say of a new job. */
+export interface JobOrigin {
+  readonly parent?: string;
+  readonly retryOf?: string;
+  /** That of the job which this one goes on from. */
+  readonly pin?: Pin;
+  /** The last word, once nothing else refuses the job. */
+  beforeStoring?(): Promise<void>;
+}

@@ -1,0 +1,32 @@
+import type { Call } from '@saltern/client';
+import type { UserError, Value } from '@saltern/values';
+import type { Asker } from '../access/asker.ts';
+
+export interface RunRequest {
+  readonly kind: 'runner' | 'wheel';
+  readonly call: Call;
+  readonly asker: Asker;
+  readonly timeoutSeconds?: number;
+  /** Nobody waits for the result, so it is stored. */
+  readonly isAsync?: boolean;
+  /** Told the run's id before any event bears it. */
+  onAccepted?(jid: string): void;
+}
+
+export interface RunOutcome {
+  readonly value: Value;
+  readonly retcode: number;
+  readonly success: boolean;
+  readonly outputter?: string;
+  /** What the function threw. The value is then its text. */
+  readonly error?: UserError;
+}
+
+export interface Run {
+  readonly jid: string;
+  readonly tag: string;
+  /** As events name it: `runner.jobs.active`, `wheel.key.accept`. */
+  readonly fun: string;
+  /** It never rejects. */
+  readonly finished: Promise<RunOutcome>;
+}

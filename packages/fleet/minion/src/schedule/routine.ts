@@ -1,0 +1,16 @@
+import type { AssembledMinion } from '../assemble.ts';
+import type { JobQueue } from '../jobs/queue.ts';
+import type { DaemonLink } from '../remote/daemon-link.ts';
+
+export interface RoutineParts {
+  readonly minion: AssembledMinion;
+  readonly link: Pick<DaemonLink, 'request' | 'insist'>;
+  readonly queue: JobQueue;
+}
+
+/** The schedule or the beacons, at work. */
+export interface Routine {
+  /** Reads what it is to do again. */
+  refresh(): Promise<void> | void;
+  stop(): void;
+}
