@@ -111,3 +111,9 @@ test('a grains file that an edit breaks is reported, and the master keeps the la
   await fleet.salt('web1', 'cmd.run', `echo 'rack: b' >${fleet.root}/web1/grains`);
   await eventually(async () => (await fleet.salt('-G', 'rack:b', 'test.ping')).status === 0);
 });
+
+test('no command runs while a grains file that may limit commands is broken', async () => {
+  const fleet = await scratchFleet({ minions: ['web1'] });
+  fleet.write({ 'web1/grains': 'cmd_whitelist_glob: [uptime\n' });
+  expect(await fleet.ask('web1', 'cmd.run', 'echo ran')).toEqual({ web1: expect.stringMatching(/grains:\d/) });
+});

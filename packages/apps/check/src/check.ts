@@ -7,11 +7,11 @@ import { isMapping, type LooseRecord, type Mapping, str, UserError } from '@salt
 import { checkTreeSettings, type ReadConfig, readConfig, rolesIn } from './configs.ts';
 import { checkFileRoots } from './file-roots.ts';
 import { type Finding, Findings } from './findings.ts';
+import { KnownModules } from './known-modules.ts';
 import { checkOwnCode } from './own-code.ts';
+import { checkPeriodicSection, PERIODIC_KEYS } from './periodic-sections.ts';
 import { checkPillar } from './pillar-files.ts';
 import { checkReactions } from './reactor-files.ts';
-import { Repertoire } from './repertoire.ts';
-import { checkRoutines, ROUTINE_KEYS } from './routines.ts';
 import { readSource, SourceTree } from './source-tree.ts';
 import { Templates, type Tools } from './templates.ts';
 
@@ -51,7 +51,7 @@ async function checkReactor(
       subject: file,
       message: `There is no reactor file ${file}`,
     } as const;
-    if (source) await checkReactions(await templates.outline(source), tools.repertoire);
+    if (source) await checkReactions(await templates.outline(source), tools.knownModules);
     else if (url) templates.tree.reportMissing(missing);
     else tools.findings.add('error', missing);
   }
@@ -75,7 +75,7 @@ function saltclassFolders({ config: { settings } }: ReadConfig): string[] {
 async function checkTrees(owner: ReadConfig, all: readonly ReadConfig[], findings: Findings): Promise<void> {
   const { settings } = owner.config;
   const hasGitfs = backendsAmong(settings.fileserver_backend).includes('gitfs') && settings.gitfs_remotes.length > 0;
-  const tools = { findings, settings, repertoire: new Repertoire(findings, hasGitfs) };
+  const tools = { findings, settings, knownModules: new KnownModules(findings, hasGitfs) };
   const jinjaOptions = { sls: jinjaSettings(settings, 'jinja_sls_env'), others: jinjaSettings(settings, 'jinja_env') };
   const templatesOf = (files: FileTree, isPartial = false): Templates =>
     new Templates(new SourceTree(files, findings, isPartial, jinjaOptions), tools);
@@ -104,9 +104,9 @@ async function checkTrees(owner: ReadConfig, all: readonly ReadConfig[], finding
   }
   await checkReactor(owner, states, tools);
   for (const { role, config, placeOf } of all) {
-    for (const key of ROUTINE_KEYS.filter((name) => name in config.settings)) {
+    for (const key of PERIODIC_KEYS.filter((name) => name in config.settings)) {
       const entries = config.opts.get(key) as Mapping;
-      await checkRoutines(
+      await checkPeriodicSection(
         { key, entries, isOnMaster: role === 'master', isWhole: true, placeOf: (name) => placeOf(key, name) },
         tools,
       );

@@ -28,7 +28,7 @@ export async function checkFileRoots(templates: Templates, options: FileRootsOpt
     }
     const [sls, outline] = [slsNameOf(source.path), await templates.outline(source, slsNameOf(source.path))];
     const key = `${source.saltenv}:${sls}`;
-    if (holdsReactions(outline)) await checkReactions(outline, tools.repertoire);
+    if (holdsReactions(outline)) await checkReactions(outline, tools.knownModules);
     // `a.sls` wins over `a/init.sls`, which `a.init` still reaches.
     else files.set(files.has(key) ? `${key}.init` : key, { source, outline });
   }

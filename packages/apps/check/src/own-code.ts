@@ -18,7 +18,7 @@ function moduleNamesOf({ path, text }: SourceFile): string[] {
 }
 
 /** Learns which modules the tree brings, and checks their Python. None of it is run. */
-export async function checkOwnCode(tree: SourceTree, { repertoire, findings }: Tools): Promise<void> {
+export async function checkOwnCode(tree: SourceTree, { knownModules, findings }: Tools): Promise<void> {
   const python: SourceFile[] = [];
   for await (const source of tree.sources(
     (path) => OWN_CODE_EXTENSION.test(path) && [...RUN_FOLDERS, ...OTHER_FOLDERS].includes(folderOf(path)),
@@ -30,8 +30,8 @@ export async function checkOwnCode(tree: SourceTree, { repertoire, findings }: T
       continue;
     }
     const kind = folder === '_modules' ? 'functions' : folder === '_states' ? 'states' : undefined;
-    if (kind) for (const name of moduleNamesOf(source)) repertoire.addOwn(kind, name, source.text);
+    if (kind) for (const name of moduleNamesOf(source)) knownModules.addOwn(kind, name, source.text);
     if (source.path.endsWith('.py')) python.push(source);
   }
-  for (const source of python) await checkPython(source, repertoire, findings);
+  for (const source of python) await checkPython(source, knownModules, findings);
 }

@@ -3,7 +3,7 @@ import { isMapping, type Mapping, str, type Value } from '@saltern/values';
 import type { Line } from './jinja/page.ts';
 import { asksWhatExists } from './jinja/sketch.ts';
 import { type Entry, knownText } from './outline.ts';
-import { checkRoutines, ROUTINE_KEYS } from './routines.ts';
+import { checkPeriodicSection, PERIODIC_KEYS } from './periodic-sections.ts';
 import { type SourceFile, slsNameOf } from './source-tree.ts';
 import type { Templates, Tools } from './templates.ts';
 import { checkTopFile, type Grant } from './top-files.ts';
@@ -39,9 +39,9 @@ async function checkPillarFile(source: SourceFile, templates: Templates, tools: 
   const { entries } = await templates.outline(source, slsNameOf(source.path));
   const includes: string[] = [];
   for (const entry of entries) {
-    const key = ROUTINE_KEYS.find((name) => name === entry.key);
+    const key = PERIODIC_KEYS.find((name) => name === entry.key);
     if (key && isMapping(entry.value) && entry.isPlain)
-      await checkRoutines(
+      await checkPeriodicSection(
         { key, entries: entry.value, isOnMaster: false, isWhole: false, placeOf: entry.lineAt },
         tools,
       );

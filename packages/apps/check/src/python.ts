@@ -1,6 +1,6 @@
 import { STAND_IN } from '@saltern/python';
 import type { Findings } from './findings.ts';
-import type { Repertoire } from './repertoire.ts';
+import type { KnownModules } from './known-modules.ts';
 import type { SourceFile } from './source-tree.ts';
 
 const STRINGS_AND_COMMENTS = /#.*|("""|''')(?:\\[\s\S]|[^\\])*?\1|(["'])(?:\\[\s\S]|[^\\\n])*?\2/g;
@@ -30,7 +30,7 @@ function isTried(code: string, offset: number): boolean {
 /** Reports what a Python file takes from Salt that it will not find here. The file is only read as text. */
 export async function checkPython(
   { file, text }: SourceFile,
-  repertoire: Repertoire,
+  knownModules: KnownModules,
   findings: Findings,
 ): Promise<void> {
   const code = text.replace(STRINGS_AND_COMMENTS, blanked).replace(/\\\n/g, '  ');
@@ -60,7 +60,7 @@ export async function checkPython(
   for (const { 1: kind, 2: name = '', index } of text.matchAll(CALL)) {
     const isProbed = new RegExp(`["']${name}["']\\s+(not\\s+)?in\\s`).test(text);
     if (code[index] !== '_' || isProbed) continue;
-    if (kind === 'salt') await repertoire.checkFunction(name, placeOf(index));
-    else await repertoire.checkState(name, placeOf(index));
+    if (kind === 'salt') await knownModules.checkFunction(name, placeOf(index));
+    else await knownModules.checkState(name, placeOf(index));
   }
 }

@@ -1,6 +1,6 @@
 import { isMapping, str } from '@saltern/values';
+import type { KnownModules } from './known-modules.ts';
 import type { Outline } from './outline.ts';
-import type { Repertoire } from './repertoire.ts';
 
 const REACTION = /^(local|cmd|caller|runner|wheel)\.(\w+\.\w+)$/;
 
@@ -16,9 +16,9 @@ function reactionsIn({ entries }: Outline) {
 export const holdsReactions = (outline: Outline): boolean => reactionsIn(outline).length > 0;
 
 /** Checks the functions, runners and wheel functions that a reactor file calls. */
-export async function checkReactions(outline: Outline, repertoire: Repertoire): Promise<void> {
+export async function checkReactions(outline: Outline, knownModules: KnownModules): Promise<void> {
   for (const { kind, name, place } of reactionsIn(outline)) {
-    if (kind === 'runner' || kind === 'wheel') await repertoire.checkOnMaster(kind, name, place);
-    else await repertoire.checkFunction(name, place);
+    if (kind === 'runner' || kind === 'wheel') await knownModules.checkOnMaster(kind, name, place);
+    else await knownModules.checkFunction(name, place);
   }
 }

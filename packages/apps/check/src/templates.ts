@@ -6,14 +6,14 @@ import { checkCalls } from './jinja/calls.ts';
 import type { Scope } from './jinja/known-values.ts';
 import { type Line, Page, UNKNOWN } from './jinja/page.ts';
 import { type Parsed, Sketcher, scopeOf } from './jinja/sketch.ts';
+import type { KnownModules } from './known-modules.ts';
 import { type Outline, outlineOf } from './outline.ts';
 import { checkPython } from './python.ts';
-import type { Repertoire } from './repertoire.ts';
 import type { SourceFile, SourceTree } from './source-tree.ts';
 
 export interface Tools {
   readonly findings: Findings;
-  readonly repertoire: Repertoire;
+  readonly knownModules: KnownModules;
   readonly settings: RenderSettings;
 }
 
@@ -33,7 +33,7 @@ export class Templates {
 
   /** What a file of data may render to, by its `#!` line or the default renderers. */
   async outline(source: SourceFile, sls?: string): Promise<Outline> {
-    const { findings, repertoire, settings } = this.tools;
+    const { findings, knownModules, settings } = this.tools;
     const shebang = shebangOf(source.text);
     let pipe: readonly string[];
     try {
@@ -44,7 +44,7 @@ export class Templates {
       return OPAQUE;
     }
     const pages = pipe.includes('jinja') ? await this.sketch(source, scopeOf(source.path, sls)) : [linesOf(source)];
-    if (pipe.includes('py')) await checkPython(source, repertoire, findings);
+    if (pipe.includes('py')) await checkPython(source, knownModules, findings);
     if (!pages || !(pipe.includes('yaml') || pipe.includes('json'))) return OPAQUE;
     const isEncrypted = pipe.includes('gpg') && pipe.indexOf('gpg') < pipe.findIndex((name) => /yaml|json/.test(name));
     const outlines = pages.map((lines) => outlineOf(isEncrypted ? lines.map(withUnknownPlaintext) : lines, findings));
@@ -99,7 +99,7 @@ export class Templates {
   private async parse(source: SourceFile, options: Mapping, isTemplate: boolean): Promise<Parsed | undefined> {
     const key = `${source.saltenv}\0${source.path}\0${options === this.tree.jinjaOptions.sls}`;
     if (this.parsed.has(key)) return this.parsed.get(key);
-    const { findings, repertoire } = this.tools;
+    const { findings, knownModules } = this.tools;
     let body: Jinja.Body | undefined;
     try {
       ({ body } = parseJinja(source.text, source.file, options));
@@ -109,7 +109,7 @@ export class Templates {
     }
     const template = body && { ...source, body };
     this.parsed.set(key, template);
-    if (template) await checkCalls(template, repertoire, findings);
+    if (template) await checkCalls(template, knownModules, findings);
     return template;
   }
 }

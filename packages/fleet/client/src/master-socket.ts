@@ -145,8 +145,8 @@ export class MasterSocket {
           const isRepeat = update.type === 'accepted' && jid !== undefined;
           if (update.type === 'accepted') jid = update.jid;
           if (update.type === 'target' && update.retcode !== undefined) {
-            const { value, retcode, outputter, ...standing } = update;
-            yield returned.has(update.minion) ? standing : update;
+            const { value, retcode, outputter, ...withoutReturn } = update;
+            yield returned.has(update.minion) ? withoutReturn : update;
             returned.add(update.minion);
           } else if (!isRepeat) yield update;
           if (update.type === 'status' && isOver(update.status)) return;

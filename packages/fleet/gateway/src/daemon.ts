@@ -105,7 +105,7 @@ export class Daemon {
   private async getReady(): Promise<void> {
     const { id } = this.minion;
     if (this.grains) {
-      await this.ask('grains', this.grains).catch((error) => this.parts.complaints.dropped(id, error));
+      await this.ask('grains', this.grains).catch((error) => this.parts.faultLog.dropped(id, error));
       this.grains = undefined;
     }
     // One that the minion no longer runs may still have its return on the way.
@@ -152,7 +152,7 @@ export class Daemon {
   private attempt(work: Promise<unknown>): void {
     work.catch((error) => {
       if (this.hasEnded) return;
-      this.parts.complaints.say(this.minion.id, `Ended the session of ${this.minion.id}`, error);
+      this.parts.faultLog.say(this.minion.id, `Ended the session of ${this.minion.id}`, error);
       this.end();
     });
   }

@@ -1,7 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import { type BusListener, REQUESTS, type ReplyOf, type RequestName, type RequestOf, type Session } from '@saltern/bus';
 import type { Logger, MasterConfig } from '@saltern/config';
-import type { Complaints } from './complaints.ts';
+import type { PeerFaultLog } from './peer-fault-log.ts';
 import type { MasterPair } from './wire/rsa.ts';
 
 export interface GatewayOptions {
@@ -18,7 +18,7 @@ export interface GatewayOptions {
 
 export interface GatewayParts extends GatewayOptions {
   readonly pair: MasterPair;
-  readonly complaints: Complaints;
+  readonly faultLog: PeerFaultLog;
 }
 
 /** Makes one of the bus's requests on a Salt minion's behalf. */

@@ -1,13 +1,13 @@
 import { isMapping, type Value } from '@saltern/values';
+import type { AdmittedMinions } from './admitted-minions.ts';
 import { Daemon } from './daemon.ts';
 import { Pace } from './pace.ts';
 import type { GatewayParts } from './parts.ts';
 import { question } from './questions.ts';
-import type { Roster } from './roster.ts';
 import type { SaltMinion } from './salt-minion.ts';
 import { AesKey } from './wire/aes-key.ts';
 import { encode } from './wire/msgpack.ts';
-import type { Visitor } from './wire/port.ts';
+import type { Client } from './wire/port.ts';
 import { ZmtpConnection } from './wire/zmtp.ts';
 
 const FIRST_GUESSES = 16;
@@ -19,7 +19,7 @@ const TIME_TO_ANSWER_MS = 2000;
 const TIME_TO_START_MS = 30_000;
 
 /** A connection whose minion is not known yet. */
-interface Stranger extends Visitor {
+interface Stranger extends Client {
   readonly connection: ZmtpConnection;
   /** The keys under which it has been asked. */
   readonly tried: Set<AesKey>;
@@ -42,16 +42,16 @@ export class PublishPort {
 
   constructor(
     private readonly parts: GatewayParts,
-    private readonly roster: Roster,
+    private readonly admitted: AdmittedMinions,
   ) {}
 
-  receive(visitor: Visitor): void {
-    const { socket, address } = visitor;
+  receive(client: Client): void {
+    const { socket, address } = client;
     const connection = new ZmtpConnection(socket, 'PUB', {
-      onReady: () => this.meet({ ...visitor, connection, tried: new Set(), asked: new Map() }),
+      onReady: () => this.meet({ ...client, connection, tried: new Set(), asked: new Map() }),
       // Only subscriptions come this way, and they decide nothing.
       onMessage() {},
-      onFault: (error) => this.parts.complaints.dropped(address, error),
+      onFault: (error) => this.parts.faultLog.dropped(address, error),
     });
   }
 
@@ -78,7 +78,7 @@ export class PublishPort {
   private meet(stranger: Stranger): void {
     const { address, socket } = stranger;
     this.strangers.set(address, (this.strangers.get(address) ?? new Set()).add(stranger));
-    const likely = this.roster.at(address).filter(({ daemon }) => !daemon);
+    const likely = this.admitted.at(address).filter(({ daemon }) => !daemon);
     for (const minion of likely.slice(-FIRST_GUESSES)) this.guess(stranger, minion);
     const isStarting = likely.some(
       (each) => performance.now() - (this.startedAt.get(each) ?? -Infinity) < TIME_TO_ANSWER_MS,
@@ -116,7 +116,7 @@ export class PublishPort {
         this.askedAt.set(job.jid, stranger);
         stranger.connection.send(await minion.publication(job));
       })
-      .catch((error) => this.parts.complaints.dropped(stranger.address, error));
+      .catch((error) => this.parts.faultLog.dropped(stranger.address, error));
   }
 
   /** A minion that has only reconnected, as after a restart of the master, signs in when it cannot open a publication. */
@@ -126,7 +126,7 @@ export class PublishPort {
     this.prompt ??= this.parts.pair.sign(load).then((sig) => encode({ enc: 'aes', load, sig }));
     this.prompt.then(
       (prompt) => stranger.connection.send([Buffer.from('broadcast'), prompt]),
-      (error) => this.parts.complaints.dropped(stranger.address, error),
+      (error) => this.parts.faultLog.dropped(stranger.address, error),
     );
   }
 }

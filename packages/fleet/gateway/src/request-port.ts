@@ -1,15 +1,15 @@
 import { fields, MAX_MESSAGE_BYTES, value } from '@saltern/bus';
 import { type Loose, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
+import type { AdmittedMinions } from './admitted-minions.ts';
 import type { Commands } from './commands/define.ts';
 import { binary, nonce, optionalText } from './fields.ts';
 import { Pace } from './pace.ts';
 import type { GatewayParts } from './parts.ts';
-import type { Roster } from './roster.ts';
 import type { SaltMinion } from './salt-minion.ts';
 import { type AesKey, TELLING_BYTES } from './wire/aes-key.ts';
 import { decode, encode } from './wire/msgpack.ts';
-import type { Visitor } from './wire/port.ts';
+import type { Client } from './wire/port.ts';
 import { ZmtpConnection } from './wire/zmtp.ts';
 
 const MAX_ENVELOPE_VALUES = 200;
@@ -32,19 +32,13 @@ const envelope = fields({
 const heading = fields({ cmd: z.string().max(100), id: optionalText, nonce });
 
 export interface RequestPortParts extends GatewayParts {
-  readonly roster: Roster;
+  readonly admitted: AdmittedMinions;
   readonly commands: Commands;
   signIn(load: Value, address: string): Promise<Loose>;
 }
 
 /** Serves `ret_port`. A minion makes a new connection for nearly every request, so each message stands alone. */
-export function requestPort({
-  roster,
-  commands,
-  complaints,
-  signIn,
-  log,
-}: RequestPortParts): (visitor: Visitor) => void {
+export function requestPort({ admitted, commands, faultLog, signIn, log }: RequestPortParts): (client: Client) => void {
   const searches = new Pace(SEARCHES_A_SECOND, LONGEST_WAIT_MS);
   const unproved = { bytes: 0 };
   const senderAmong = (minions: SaltMinion[], sealed: Buffer): SaltMinion | undefined =>
@@ -56,34 +50,34 @@ export function requestPort({
     log.trace(`Salt request '${cmd}' from ${minion.id}`);
     const command = Object.hasOwn(commands, cmd) ? commands[cmd] : undefined;
     if (command) return command(load, { minion, key, nonce });
-    complaints.say(minion.id, `${minion.id} asked for '${cmd}', which the Salt gateway does not serve`);
+    faultLog.say(minion.id, `${minion.id} asked for '${cmd}', which the Salt gateway does not serve`);
     return key.seal(false, nonce);
   }
 
   /** Nothing, for no answer at all. */
-  async function answer(message: Buffer, { address, trust }: Visitor): Promise<Loose | undefined> {
+  async function answer(message: Buffer, { address, trust }: Client): Promise<Loose | undefined> {
     let source = address;
     try {
       const { enc, load } = envelope.parse(decode(message, MAX_ENVELOPE_VALUES));
       if (enc === 'clear') return await signIn(load, address);
       const sealed = binary.parse(load);
-      let minion = senderAmong(roster.at(address), sealed);
-      if (!minion && (await searches.turn(address))) minion = senderAmong(roster.all(), sealed);
+      let minion = senderAmong(admitted.at(address), sealed);
+      if (!minion && (await searches.turn(address))) minion = senderAmong(admitted.all(), sealed);
       if (!minion) throw new UserError('it is under no current key of an accepted minion');
       const { key } = minion;
       const opened = minion.open(sealed);
       if (opened === undefined) {
-        complaints.dropped(address, new UserError(`it repeats a message of ${minion.id}`));
+        faultLog.dropped(address, new UserError(`it repeats a message of ${minion.id}`));
         return undefined;
       }
       source = minion.id;
       trust(minion.id);
-      roster.noteAddress(minion, address, 'proved');
+      admitted.noteAddress(minion, address, 'proved');
       const reply = await perform(minion, opened, key);
       // Its key may have been deleted meanwhile.
-      return roster.has(minion) ? reply : UNREADABLE;
+      return admitted.has(minion) ? reply : UNREADABLE;
     } catch (error) {
-      complaints.dropped(source, error);
+      faultLog.dropped(source, error);
       return UNREADABLE;
     }
   }
@@ -91,9 +85,9 @@ export function requestPort({
   function admit(size: number, head: Buffer, address: string): (() => void) | undefined {
     const found = LARGE_LOAD.exec(head.toString('latin1'));
     const start = found ? found.index + found[0].length : head.length;
-    const minion = senderAmong(roster.at(address), head.subarray(start, start + TELLING_BYTES));
+    const minion = senderAmong(admitted.at(address), head.subarray(start, start + TELLING_BYTES));
     // A beginning can be forged, so only an address that a whole request has come from draws on the minion's own room.
-    const incoming = minion && roster.hasProvedAt(minion, address) ? minion.incoming : unproved;
+    const incoming = minion && admitted.hasProvedAt(minion, address) ? minion.incoming : unproved;
     if (minion && size <= MAX_MESSAGE_BYTES && incoming.bytes + size <= MAX_INCOMING_BYTES) {
       incoming.bytes += size;
       return () => {
@@ -103,20 +97,20 @@ export function requestPort({
     const limit = minion
       ? `${MAX_MESSAGE_BYTES / 2 ** 20} MiB, and twice that at once`
       : '64 KiB without a current key';
-    complaints.dropped(address, new UserError(`it has ${size} bytes, and the limit is ${limit}`));
+    faultLog.dropped(address, new UserError(`it has ${size} bytes, and the limit is ${limit}`));
     return undefined;
   }
 
-  return (visitor) => {
+  return (client) => {
     let open = 0;
-    const connection = new ZmtpConnection(visitor.socket, 'ROUTER', {
-      admit: (size, head) => admit(size, head, visitor.address),
-      onFault: (error) => complaints.dropped(visitor.address, error),
+    const connection = new ZmtpConnection(client.socket, 'ROUTER', {
+      admit: (size, head) => admit(size, head, client.address),
+      onFault: (error) => faultLog.dropped(client.address, error),
       onMessage(frames) {
-        if (visitor.socket.writableNeedDrain) throw new UserError('its sender does not read its answers');
+        if (client.socket.writableNeedDrain) throw new UserError('its sender does not read its answers');
         if (++open > MAX_OPEN_REQUESTS) throw new UserError(`${MAX_OPEN_REQUESTS} others are unanswered`);
         const message = frames.pop() as Buffer;
-        void Promise.resolve(message.length > 0 ? answer(message, visitor) : UNREADABLE).then((reply) => {
+        void Promise.resolve(message.length > 0 ? answer(message, client) : UNREADABLE).then((reply) => {
           open--;
           if (reply !== undefined) connection.send([...frames, encode(reply)]);
         });

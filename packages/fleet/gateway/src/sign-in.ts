@@ -3,10 +3,10 @@ import { isValidMinionId } from '@saltern/config';
 import { parseSaltKey } from '@saltern/keys';
 import { type Loose, type LooseRecord, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
+import type { AdmittedMinions } from './admitted-minions.ts';
 import { binary, nonce } from './fields.ts';
 import { Pace } from './pace.ts';
 import type { GatewayParts } from './parts.ts';
-import type { Roster } from './roster.ts';
 import type { SaltMinion } from './salt-minion.ts';
 import { encode } from './wire/msgpack.ts';
 import { encryptFor } from './wire/rsa.ts';
@@ -33,7 +33,7 @@ const request = fields({
  */
 export function signIns(
   { pair, config }: GatewayParts,
-  roster: Roster,
+  admitted: AdmittedMinions,
   onSignIn: (minion: SaltMinion, address: string) => void,
 ): (load: Value, address: string) => Promise<Loose> {
   const pace = new Pace(SIGN_INS_A_SECOND, LONGEST_WAIT_MS);
@@ -60,9 +60,9 @@ export function signIns(
       throw new UserError(`more than ${SIGN_INS_A_SECOND} sign-ins a second come from there`);
     const publicKey = parseSaltKey(pub);
     if (!publicKey) throw new UserError(`the key of '${id}' is not RSA of 2048 to 8192 bits`);
-    const outcome = await roster.admit(id, publicKey);
+    const outcome = await admitted.admit(id, publicKey);
     if (typeof outcome !== 'string') {
-      roster.noteAddress(outcome, address, 'claimed');
+      admitted.noteAddress(outcome, address, 'claimed');
       outcome.workBeganAt = performance.now();
       onSignIn(outcome, address);
     }

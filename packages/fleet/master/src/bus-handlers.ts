@@ -1,9 +1,9 @@
 import type { BusListener, Session } from '@saltern/bus';
 import { str, UserError, type Value } from '@saltern/values';
-import { Allowance, type Rate } from './allowance.ts';
 import { treeService } from './file-service.ts';
 import type { Parts } from './parts.ts';
 import { withoutKeys } from './private-keys.ts';
+import { type Rate, RateLimit } from './rate-limit.ts';
 import { saltCredentials } from './salt-credentials.ts';
 import { takeOwnReturn } from './schedule/own-returns.ts';
 
@@ -65,8 +65,8 @@ function whileUpToDate(gate: BusParts['gate'], handlers: BusListener['requests']
 export function busListener(parts: BusParts): BusListener {
   const { events, keys, gate, presence, data, mine, jobs, trees } = parts;
   const done = (): Record<string, never> => ({});
-  const eventAllowance = new Allowance('events', EVENT_RATE);
-  const returnAllowance = new Allowance('returns of its own jobs', OWN_RETURN_RATE);
+  const eventLimit = new RateLimit('events', EVENT_RATE);
+  const returnLimit = new RateLimit('returns of its own jobs', OWN_RETURN_RATE);
   return {
     salt: saltCredentials(parts),
     onProved: (session) => void gate.admit(session),
@@ -91,7 +91,7 @@ export function busListener(parts: BusParts): BusListener {
       },
       return: ({ jid, result }, { id }) => jobs.takeReturn(id, jid, result).then(done),
       ownReturn({ job, result }, { id }) {
-        returnAllowance.spend(id, 1);
+        returnLimit.spend(id, 1);
         return takeOwnReturn(parts, id, job, result).then(done);
       },
       started(request, { id }) {
@@ -105,12 +105,12 @@ export function busListener(parts: BusParts): BusListener {
 
       event({ tag, data: sent, jid }, { id }) {
         assertMayUse(tag, id);
-        eventAllowance.spend(id, 1);
+        eventLimit.spend(id, 1);
         events.emit(tag, () => ({ id, tag, cmd: '_minion_event', data: withoutKeys(sent as Value), jid }));
         return {};
       },
       beacon({ events: seen }, { id }) {
-        eventAllowance.spend(id, seen.length);
+        eventLimit.spend(id, seen.length);
         for (const { tag, data: sent } of seen) {
           // A file's name may hold control characters, and one event must not cost the others.
           const whole = `salt/beacon/${id}/${tag.replace(/\p{Cc}/gu, '?')}`;

@@ -55,7 +55,7 @@ export function treeService({
   async function haltForLoss(text: string, minion: string, jid?: string): Promise<void> {
     const reason = lossIn(text);
     if (reason === undefined || jid === undefined || !(await trees.pins.pinOf(minion, jid)).snapshot) return;
-    log.warn(`Job ${jid} is halted: ${reason}`);
+    log.child({ jid, minion }).warn(`Job ${jid} is halted: ${reason}`);
     await jobs.steer(jid, { type: 'stopped', reason }).catch(() => {});
   }
 

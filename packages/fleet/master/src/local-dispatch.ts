@@ -2,10 +2,10 @@ import type { Credentials, LocalRequestName } from '@saltern/client';
 import { silentLog } from '@saltern/config';
 import { isMapping, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { Doorkeeper } from './access/doorkeeper.ts';
+import { Authenticator } from './access/authenticator.ts';
 import { EVENT_HANDLERS } from './access/event-handlers.ts';
 import { LOGIN_HANDLERS } from './access/login-handlers.ts';
-import { notAllowed, unknownCaller, type Visitor } from './access/visitor.ts';
+import { notAllowed, type Principal, unknownCaller } from './access/principal.ts';
 import { FIGURE_HANDLERS } from './figures.ts';
 import type { Answer, Exchange, Handlers } from './local-exchange.ts';
 import { WORK_HANDLERS } from './local-handlers.ts';
@@ -27,11 +27,15 @@ const credentialsSchema: z.ZodType<Credentials> = z.preprocess(
 );
 
 /** Whoever can open the private socket is the master's own user, and may be believed about a caller's address. */
-export async function visitorOf(doorkeeper: Doorkeeper, shown: Value, socket: 'private' | 'shared'): Promise<Visitor> {
+export async function principalOf(
+  authenticator: Authenticator,
+  shown: Value,
+  socket: 'private' | 'shared',
+): Promise<Principal> {
   if (shown === null && socket === 'private') return { kind: 'owner' };
   const { data: credentials } = credentialsSchema.safeParse(shown);
   if (!credentials) throw unknownCaller();
-  return doorkeeper.identify(socket === 'private' ? credentials : { ...credentials, address: undefined });
+  return authenticator.identify(socket === 'private' ? credentials : { ...credentials, address: undefined });
 }
 
 /** `batchWaitSeconds` is what users write as `batch_wait` or `--batch-wait`. */
@@ -44,10 +48,10 @@ export async function dispatch(request: Value | undefined, body: Value, exchange
     throw new UserError('The master does not know this request', { hint: 'Restart it if Saltern was upgraded.' });
   }
   const { openTo, schema, handle } = HANDLERS[request as LocalRequestName];
-  const { visitor } = exchange;
-  if (visitor.kind === 'nobody' && openTo !== 'anybody') throw unknownCaller();
-  if (visitor.kind === 'user' && openTo === 'owner')
-    throw notAllowed(visitor.login.user, "do this, which is for the master's own user");
+  const { principal } = exchange;
+  if (principal.kind === 'nobody' && openTo !== 'anybody') throw unknownCaller();
+  if (principal.kind === 'user' && openTo === 'owner')
+    throw notAllowed(principal.login.user, "do this, which is for the master's own user");
   const parsed = schema.safeParse(body);
   if (!parsed.success) {
     const faults = parsed.error.issues.map(({ path, message }) => `${usersNameOf(String(path.at(-1)))}: ${message}`);
@@ -60,6 +64,6 @@ export async function dispatch(request: Value | undefined, body: Value, exchange
 
 /** For a command that has opened the store itself, and so is the master's own user. */
 export function answerLocally(parts: MasterParts, request: string, body: Value, answer: Answer): Promise<void> {
-  const doorkeeper = new Doorkeeper({ ...parts, log: silentLog });
-  return dispatch(request, body, { parts, doorkeeper, visitor: { kind: 'owner' }, answer });
+  const authenticator = new Authenticator({ ...parts, log: silentLog });
+  return dispatch(request, body, { parts, authenticator, principal: { kind: 'owner' }, answer });
 }

@@ -1,8 +1,8 @@
 import type { LocalRequestName, LocalRequests } from '@saltern/client';
 import type { Loose } from '@saltern/values';
 import type * as z from 'zod';
-import type { Doorkeeper } from './access/doorkeeper.ts';
-import type { Visitor } from './access/visitor.ts';
+import type { Authenticator } from './access/authenticator.ts';
+import type { Principal } from './access/principal.ts';
 import type { MasterParts } from './parts.ts';
 
 export interface Answer<Item = Loose> {
@@ -14,8 +14,8 @@ export interface Answer<Item = Loose> {
 /** One request on a local socket, once it is known whose it is. */
 export interface Exchange<Item> {
   readonly parts: MasterParts;
-  readonly doorkeeper: Doorkeeper;
-  readonly visitor: Visitor;
+  readonly authenticator: Authenticator;
+  readonly principal: Principal;
   readonly answer: Answer<Item>;
 }
 

@@ -4,8 +4,8 @@ import type { Call, RunKind } from '@saltern/client';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { assertMayTarget, assertWithinLimits } from './access/limits.ts';
-import { seesAllJobs } from './access/sight.ts';
-import { notAllowed } from './access/visitor.ts';
+import { notAllowed } from './access/principal.ts';
+import { seesAllJobs } from './access/visibility.ts';
 import { jobRequestSchema, targetingFields } from './jobs/request.ts';
 import { select } from './jobs/selection.ts';
 import { relayTo, requireJob, watchJob } from './jobs/watching.ts';
@@ -27,11 +27,11 @@ type AskedRun = Call & { user: string; kind?: RunKind; isAsync?: boolean; timeou
 
 async function start(
   { fun, args, kwargs, user, kind = 'runner', isAsync, timeoutSeconds }: AskedRun,
-  { parts, doorkeeper, visitor }: Exchange<never>,
+  { parts, authenticator, principal }: Exchange<never>,
 ): Promise<Run & { user: string }> {
-  const asker = await doorkeeper.askerOf(visitor, user);
-  const run = await parts.startRun({ kind, call: { fun, args, kwargs }, asker, isAsync, timeoutSeconds });
-  return { ...run, user: asker.user };
+  const requester = await authenticator.requesterOf(principal, user);
+  const run = await parts.startRun({ kind, call: { fun, args, kwargs }, requester, isAsync, timeoutSeconds });
+  return { ...run, user: requester.user };
 }
 
 /** The requests about jobs, runs and keys. */
@@ -41,10 +41,10 @@ export const WORK_HANDLERS: Handlers<
   submit: {
     openTo: 'users',
     schema: fields({ job: jobRequestSchema, watch: z.boolean() }),
-    async handle({ job, watch }, { parts, doorkeeper, visitor, answer }) {
-      if (visitor.kind === 'user') assertWithinLimits(visitor, job, parts);
+    async handle({ job, watch }, { parts, authenticator, principal, answer }) {
+      if (principal.kind === 'user') assertWithinLimits(principal, job, parts);
       const { watcher, ended } = relayTo(answer);
-      const driver = await parts.jobs.submit(job, await doorkeeper.askerOf(visitor, job.user), watcher);
+      const driver = await parts.jobs.submit(job, await authenticator.requesterOf(principal, job.user), watcher);
       if (driver && watch) await ended;
       driver?.unwatch(watcher);
     },
@@ -52,12 +52,12 @@ export const WORK_HANDLERS: Handlers<
   watch: {
     openTo: 'users',
     schema: fields({ jid }),
-    async handle(asked, { parts: { jobs, records }, visitor, answer }) {
-      if (visitor.kind === 'user' && !seesAllJobs(visitor.rights)) {
+    async handle(asked, { parts: { jobs, records }, principal, answer }) {
+      if (principal.kind === 'user' && !seesAllJobs(principal.rights)) {
         const { user, calls } = (await requireJob(records, asked.jid)).request;
         const minions = (await records.targetsOf(asked.jid)).map(({ minion }) => minion);
-        if (user !== visitor.login.user || !calls.every(({ fun }) => visitor.rights.mayName(fun, minions)))
-          throw notAllowed(visitor.login.user, `follow job ${asked.jid}`);
+        if (user !== principal.login.user || !calls.every(({ fun }) => principal.rights.mayName(fun, minions)))
+          throw notAllowed(principal.login.user, `follow job ${asked.jid}`);
       }
       await watchJob(asked.jid, jobs, records, answer);
     },
@@ -65,10 +65,10 @@ export const WORK_HANDLERS: Handlers<
   match: {
     openTo: 'users',
     schema: fields(targetingFields),
-    handle(targeting, { parts, visitor, answer }) {
-      if (visitor.kind === 'user') assertMayTarget(visitor, targeting, parts);
+    handle(targeting, { parts, principal, answer }) {
+      if (principal.kind === 'user') assertMayTarget(principal, targeting, parts);
       const { minions, leftOut } = parts.matcher.resolve(targeting);
-      const shown = (names: string[]) => (visitor.kind === 'user' ? visitor.rights.reachable(names) : names);
+      const shown = (names: string[]) => (principal.kind === 'user' ? principal.rights.reachable(names) : names);
       answer.send({ minions: shown(minions), leftOut: shown(leftOut) });
     },
   },
@@ -78,15 +78,15 @@ export const WORK_HANDLERS: Handlers<
       jobs: z.array(jobRequestSchema),
       runs: z.array(fields({ ...callFields, kind: runKind, isAsync: z.boolean() })),
     }),
-    async handle({ jobs, runs }, { parts, doorkeeper, visitor }) {
-      const asker = await doorkeeper.askerOf(visitor, '');
+    async handle({ jobs, runs }, { parts, authenticator, principal }) {
+      const requester = await authenticator.requesterOf(principal, '');
       for (const job of jobs) {
         await letOthersRun();
-        if (visitor.kind === 'user') assertWithinLimits(visitor, job, parts);
+        if (principal.kind === 'user') assertWithinLimits(principal, job, parts);
         const { matched } = select(job, parts);
-        asker.assertMayRun([...job.calls, ...(job.healthCheck ? [job.healthCheck] : [])], matched);
+        requester.assertMayRun([...job.calls, ...(job.healthCheck ? [job.healthCheck] : [])], matched);
       }
-      for (const { kind, isAsync, ...call } of runs) admitRun({ kind, isAsync, call, asker });
+      for (const { kind, isAsync, ...call } of runs) admitRun({ kind, isAsync, call, requester });
     },
   },
   runner: {

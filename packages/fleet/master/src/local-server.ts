@@ -5,8 +5,8 @@ import { basename, dirname } from 'node:path';
 import { AccessError, AUTO_WARNING, frame, localSocketPath, readFrames, UnavailableError } from '@saltern/client';
 import { makePrivateFolder } from '@saltern/disk';
 import { describeError, type Loose, UserError, type Value } from '@saltern/values';
-import { Doorkeeper } from './access/doorkeeper.ts';
-import { dispatch, visitorOf } from './local-dispatch.ts';
+import { Authenticator } from './access/authenticator.ts';
+import { dispatch, principalOf } from './local-dispatch.ts';
 import type { Answer } from './local-exchange.ts';
 import type { MasterParts } from './parts.ts';
 
@@ -53,14 +53,14 @@ async function requestOn(socket: Socket, which: Which): Promise<Value[]> {
   }
 }
 
-function errorFrame(error: unknown, visitorIsOwner: boolean): Buffer {
+function errorFrame(error: unknown, isOwner: boolean): Buffer {
   if (error instanceof UnavailableError) return frame(['error', describeError(error), 'unavailable']);
   if (error instanceof UserError)
     return frame(['error', describeError(error), error instanceof AccessError ? error.refusal : null]);
-  return frame(['error', visitorIsOwner ? describeError(error) : 'The master failed; its log says why', 'fault']);
+  return frame(['error', isOwner ? describeError(error) : 'The master failed; its log says why', 'fault']);
 }
 
-async function listenOn(which: Which, parts: MasterParts, doorkeeper: Doorkeeper): Promise<() => void> {
+async function listenOn(which: Which, parts: MasterParts, authenticator: Authenticator): Promise<() => void> {
   const [sockets, unread] = [new Set<Socket>(), new Set<Socket>()];
 
   async function serve(socket: Socket): Promise<void> {
@@ -69,9 +69,9 @@ async function listenOn(which: Which, parts: MasterParts, doorkeeper: Doorkeeper
     try {
       unread.add(socket);
       const [name, body = null, shown = null] = await requestOn(socket, which).finally(() => unread.delete(socket));
-      const visitor = await visitorOf(doorkeeper, shown, which);
-      isOwner = visitor.kind === 'owner';
-      await dispatch(name, body, { parts, doorkeeper, visitor, answer });
+      const principal = await principalOf(authenticator, shown, which);
+      isOwner = principal.kind === 'owner';
+      await dispatch(name, body, { parts, authenticator, principal, answer });
       socket.write(frame(['end']));
     } catch (error) {
       if (socket.destroyed) return;
@@ -116,14 +116,14 @@ function openWayTo(sockDir: string): void {
  */
 export async function listenLocally(parts: MasterParts): Promise<{ close(): void }> {
   const { sock_dir, external_auth, publisher_acl } = parts.settings;
-  const doorkeeper = new Doorkeeper(parts);
+  const authenticator = new Authenticator(parts);
   if (external_auth.has('auto')) parts.log.error(AUTO_WARNING);
   makePrivateFolder(sock_dir);
   for (const which of ['private', 'shared'] as const) rmSync(localSocketPath(sock_dir, which), { force: true });
-  const closers = [await listenOn('private', parts, doorkeeper)];
+  const closers = [await listenOn('private', parts, authenticator)];
   if (external_auth.size > 0 || publisher_acl.size > 0) {
     openWayTo(sock_dir);
-    closers.push(await listenOn('shared', parts, doorkeeper));
+    closers.push(await listenOn('shared', parts, authenticator));
   }
   return {
     close() {

@@ -17,8 +17,8 @@ import { Mine } from './fleet/mine.ts';
 import { MinionData } from './fleet/minion-data.ts';
 import { Presence } from './fleet/presence.ts';
 import { Jobs } from './jobs/jobs.ts';
-import { freeReserveIfFull } from './jobs/reserve.ts';
 import { expireJobs } from './jobs/retention.ts';
+import { freeSpareSpaceIfFull } from './jobs/spare-space.ts';
 import { listenLocally } from './local-server.ts';
 import type { MasterParts } from './parts.ts';
 import { RenderPool } from './render/pool.ts';
@@ -68,7 +68,7 @@ async function assemble(
 ): Promise<MasterParts> {
   const { settings } = config;
   const trees = new Trees({ settings, log, store, cluster });
-  const [events, presence] = [new EventBus(), new Presence(cluster.seats)];
+  const [events, presence] = [new EventBus(), new Presence(cluster.sessions)];
   const keys = await KeyRing.load(store.minions, settings, cluster, log);
   const data = await MinionData.load({ records: store.minions, keys, pool, settings, log, cluster });
   const matcher = new Matcher(keys, data, settings, log);
@@ -106,7 +106,7 @@ async function open(
   };
   try {
     const { settings } = config;
-    await freeReserveIfFull(settings.data_dir);
+    await freeSpareSpaceIfFull(settings.data_dir);
     cleanUps.push(await lockStore(settings.data_dir, note));
     const store = await openStore(settings, log);
     const pool = new RenderPool(config, options.ownCommand('render-worker'));
@@ -138,7 +138,7 @@ export function startMaster(config: MasterConfig, log: Logger, options: MasterOp
 }
 
 /** Waits for a PostgreSQL that is away, holding nothing meanwhile. Gives nothing if it is told to stop first. */
-export async function startMasterPatiently(
+export async function startMasterOnceStoreIsUp(
   config: MasterConfig,
   log: Logger,
   options: MasterOptions,

@@ -45,7 +45,7 @@ export function saltCredentials({
     },
     async upgrade(minion, saltKey, publicKey) {
       if (await gate.replaceKey(minion, saltKey, publicKey))
-        log.warn(`${minion} has moved from Salt to Saltern, and its Salt key is no longer accepted`);
+        log.child({ minion }).warn(`${minion} has moved from Salt to Saltern, and its Salt key is no longer accepted`);
     },
   };
 }

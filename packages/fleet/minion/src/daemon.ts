@@ -4,15 +4,15 @@ import { type Logger, lockMinionDaemon, type MinionConfig, minionIdFile } from '
 import { makePrivateFolder, writeAtomically } from '@saltern/disk';
 import { describeError, type Mapping, UserError } from '@saltern/values';
 import { type AssembledMinion, assembleMinion } from './assemble.ts';
-import { userGrainsApart } from './grains/apart.ts';
+import { userGrainsFromProcess } from './grains/process.ts';
 import { watchGrains } from './grains/watch.ts';
-import { JobDesk } from './jobs/desk.ts';
+import { JobDispatcher } from './jobs/dispatcher.ts';
 import { MineUpdates } from './jobs/mine-updates.ts';
 import { JobQueue } from './jobs/queue.ts';
 import { DaemonLink } from './remote/daemon-link.ts';
 import { remoteOver } from './remote/remote.ts';
 import { noteRestrictions } from './restrictions.ts';
-import { Routines } from './schedule/routines.ts';
+import { BackgroundTasks } from './schedule/background-tasks.ts';
 
 export interface MinionDaemon {
   /** Resolves after `stop`. Rejects when the minion's config keeps it from ever signing in. */
@@ -47,10 +47,11 @@ async function startGrainsOf({ config, grains }: AssembledMinion): Promise<Mappi
 
 export async function startMinionDaemon(
   config: MinionConfig,
-  log: Logger,
+  daemonLog: Logger,
   { jobCommand, grainsCommand }: DaemonOptions,
 ): Promise<MinionDaemon> {
   const { settings } = config;
+  const log = daemonLog.child({ minion: settings.id });
   if (settings.file_client === 'local') {
     throw new UserError("The daemon needs a master, but 'file_client' is local", {
       hint: 'A masterless minion runs through salt-call.',
@@ -58,7 +59,7 @@ export async function startMinionDaemon(
   }
   makePrivateFolder(settings.sock_dir);
   const link = new DaemonLink(settings, log);
-  const userGrains = (core: Mapping): Promise<Mapping> => userGrainsApart(config, log, core, grainsCommand);
+  const userGrains = (core: Mapping): Promise<Mapping> => userGrainsFromProcess(config, log, core, grainsCommand);
   const minion = assembleMinion({ config, log, userGrains, remote: remoteOver({ config, link, isDaemon: true }) });
 
   const lock = await lockMinionDaemon(settings, (error) =>
@@ -67,8 +68,8 @@ export async function startMinionDaemon(
   if ('holder' in lock) throw new UserError(`A minion with this root_dir is already running as PID ${lock.holder.pid}`);
   rememberId(config, log);
   const queue = new JobQueue(minion, jobCommand);
-  const desk = new JobDesk(minion, link, queue);
-  const routines = new Routines({ minion, link, queue });
+  const dispatcher = new JobDispatcher(minion, link, queue);
+  const background = new BackgroundTasks({ minion, link, queue });
   const mine = new MineUpdates(minion, jobCommand);
 
   let lastFault: string | undefined;
@@ -84,27 +85,27 @@ export async function startMinionDaemon(
     }
   }
 
-  const stopWatching = watchGrains(settings, () => void syncGrains(false).then(() => routines.followGrains()));
+  const stopWatching = watchGrains(settings, () => void syncGrains(false).then(() => background.followGrains()));
   /** The master offers the jobs that have waited before it answers `ready`. */
   let knowsBlackout = Promise.resolve();
   const stopped = link
     .keepConnected({
-      onJob: (offer) => void knowsBlackout.then(() => desk.take(offer)),
+      onJob: (offer) => void knowsBlackout.then(() => dispatcher.take(offer)),
       async prepare() {
         await syncGrains(true);
         const startGrains = await startGrainsOf(minion);
-        const ready = link.request('ready', { held: desk.heldJobs(), startGrains });
+        const ready = link.request('ready', { held: dispatcher.heldJobs(), startGrains });
         const noted = ready.then(({ fromPillar = new Map() }) => noteRestrictions(settings, fromPillar));
         knowsBlackout = noted.catch(() => {});
         const [{ isNew, fromPillar }] = await Promise.all([ready, noted]);
         mine.begin(isNew);
-        routines.signedIn(fromPillar);
+        background.signedIn(fromPillar);
       },
     })
     .finally(() => {
       stopWatching();
       mine.stop();
-      routines.stop();
+      background.stop();
       queue.stop();
       lock.release();
     });

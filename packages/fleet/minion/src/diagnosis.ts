@@ -14,7 +14,7 @@ export interface Finding {
   readonly text: string;
 }
 
-const PATIENCE_SECONDS = 10;
+const SIGN_IN_TIMEOUT_SECONDS = 10;
 const SALT_PORTS = [4505, 4506];
 
 /** A session with the first master that gives one, after a finding for each master. One that fails stops nothing. */
@@ -53,7 +53,7 @@ async function* take(steps: Record<string, () => string | Promise<string>>): Asy
 /** The steps that a daemon takes to join, up to the first that fails. Like a daemon, it leaves its key with the master. */
 export async function* diagnose(config: MinionConfig, log: Logger): AsyncGenerator<Finding> {
   const { settings } = config;
-  const openFailover = (): Failover => new Failover({ ...settings, auth_timeout: PATIENCE_SECONDS });
+  const openFailover = (): Failover => new Failover({ ...settings, auth_timeout: SIGN_IN_TIMEOUT_SECONDS });
   const isFit = yield* take({
     config() {
       if (settings.file_client === 'local')

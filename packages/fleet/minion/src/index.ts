@@ -7,4 +7,4 @@ export * from './open-minion.ts';
 export const loadDaemon = () => import('./daemon.ts');
 export const loadJobProcess = () => import('./jobs/job-process.ts');
 export const loadDiagnosis = () => import('./diagnosis.ts');
-export const loadGrainsProcess = () => import('./grains/apart.ts');
+export const loadGrainsProcess = () => import('./grains/process.ts');

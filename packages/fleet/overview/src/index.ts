@@ -2,7 +2,7 @@
 // round its integers and reorder its keys.
 
 /** Where a job stands with one minion, under the names of `batch.status`. */
-export type Standing =
+export type TargetStatus =
   | 'failed'
   | 'unhealthy'
   | 'interrupted'
@@ -32,7 +32,7 @@ export type FleetAnswer = {
 /** How many of a run's states there are, how many failed, and how many changed something or would. */
 export type Tally = { readonly total: number; readonly failed: number; readonly changed: number };
 
-export type LastRun = { readonly jid: string; readonly standing: Standing; readonly tally?: Tally };
+export type LastRun = { readonly jid: string; readonly standing: TargetStatus; readonly tally?: Tally };
 
 export type MinionRow = {
   readonly id: string;
@@ -66,7 +66,7 @@ export type JobHeading = {
   readonly batched: boolean;
 };
 
-export type Counts = Readonly<Partial<Record<Standing, number>>>;
+export type Counts = Readonly<Partial<Record<TargetStatus, number>>>;
 export type JobRow = JobHeading & { readonly counts: Counts };
 
 /** `older` is what to give as `before` for more. */
@@ -77,7 +77,7 @@ export type JobAnswer = JobHeading & {
   readonly options: readonly string[];
   /** In the order in which they start, as `standings` are. */
   readonly minions?: readonly string[];
-  readonly standings: readonly Standing[];
+  readonly standings: readonly TargetStatus[];
   /** The places of the silent and unhealthy minions that still keep a slot. */
   readonly holding: readonly number[];
 };

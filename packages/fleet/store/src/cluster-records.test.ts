@@ -122,9 +122,9 @@ describe.skipIf(!hasPostgres)('between masters', () => {
     expect(await two.jobs.targetsOf('1')).toEqual([target('a')]);
   });
 
-  test("a transaction's letters are one row for each other master, which stays until it is discarded", async () => {
+  test("a transaction's messages are one row for each other master, which stays until it is discarded", async () => {
     const { one, two, url } = await twoMasters();
-    const send = one.cluster.outbox('one', (letters) => [{ number: letters.at(-1), body: bytes(...letters) }]);
+    const send = one.cluster.outbox('one', (messages) => [{ number: messages.at(-1), body: bytes(...messages) }]);
     await Promise.all([1, 2, 3].map(send));
     await send(4);
     const read = async (marks) => (await two.cluster.mail('two', marks)).rows.map(({ body }) => [...body]);

@@ -90,19 +90,19 @@ export class ClusterRecords {
   }
 
   /**
-   * Gives the means to send letters. Each is committed with what else is written at that moment, and `bundle` turns
+   * Gives the means to send messages. Each is committed with what else is written at that moment, and `bundle` turns
    * all of a transaction into one recipient's rows. It must do so alike when it is asked again.
    */
-  outbox<Letter>(
+  outbox<Message>(
     sender: string,
-    bundle: (letters: readonly Letter[], recipient: string) => Pick<MailRow, 'number' | 'body'>[],
-  ): (letter: Letter) => Promise<void> {
-    return this.writer.grouped('insist', async (db, letters: readonly Letter[]) => {
+    bundle: (messages: readonly Message[], recipient: string) => Pick<MailRow, 'number' | 'body'>[],
+  ): (message: Message) => Promise<void> {
+    return this.writer.grouped('insist', async (db, messages: readonly Message[]) => {
       await sql`select set_config('application_name', ${sessionNameOf(sender)}, true),
         pg_advisory_xact_lock_shared(${JOIN_LOCK})`.execute(db);
       const { rows } = await sql<{ lease: string }>`select lease from masters where lease <> ${sender}`.execute(db);
       for (const { lease } of rows) {
-        for (const row of bundle(letters, lease)) {
+        for (const row of bundle(messages, lease)) {
           const { number, body } = this.cipher.encrypt('mail', { ...row, recipient: lease, sender });
           await sql`with sent as (insert into mail values (${lease}, ${sender}, ${number}, ${body}) on conflict do nothing)
             select pg_notify(${CHANNEL}, ${lease})`.execute(db);

@@ -1,7 +1,7 @@
 import { checkRequirement, type Jinja } from '@saltern/template';
 import { UserError } from '@saltern/values';
 import type { Findings } from '../findings.ts';
-import type { Repertoire } from '../repertoire.ts';
+import type { KnownModules } from '../known-modules.ts';
 import { type Node, namesSetIn, pathOf, visitNodes } from './nodes.ts';
 
 const PROBES = ['defined', 'undefined', 'callable', 'default', 'd'];
@@ -33,7 +33,7 @@ export interface TemplateSource {
 /** Checks the functions, filters and tests that a template names, in all of its branches. */
 export async function checkCalls(
   { file, text, body }: TemplateSource,
-  repertoire: Repertoire,
+  knownModules: KnownModules,
   findings: Findings,
 ): Promise<void> {
   const lines = text.split('\n');
@@ -79,13 +79,13 @@ export async function checkCalls(
 
   const spared = new Set<string>();
   for (const [name, line] of probed) {
-    if (await repertoire.has('functions', name)) continue;
+    if (await knownModules.has('functions', name)) continue;
     spared.add(name);
     const message = `Saltern has no function '${name}', so the template does without it`;
     findings.add('warning', { kind: 'function', place: placeOf(name, line), subject: name, message });
   }
   for (const { name, line, args } of uses.filter((use) => !spared.has(use.name))) {
     const given = args && { positional: args.positional.length, keywords: args.keywords.map(([keyword]) => keyword) };
-    await repertoire.checkFunction(name, placeOf(name, line), given);
+    await knownModules.checkFunction(name, placeOf(name, line), given);
   }
 }

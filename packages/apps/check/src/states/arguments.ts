@@ -11,8 +11,8 @@ import { isMapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import type { Findings } from '../findings.ts';
 import { goTogether } from '../jinja/page.ts';
+import type { KnownModules } from '../known-modules.ts';
 import { isUnknown, knownText } from '../outline.ts';
-import type { Repertoire } from '../repertoire.ts';
 import { type Argument, argumentOf, type Declared } from './declarations.ts';
 
 const SLOT = /__slot__:salt:\s*([\w.]+)\s*\(/g;
@@ -74,7 +74,7 @@ export function checkArguments(state: StateDefinition, declared: Declared, findi
 }
 
 /** Checks the functions that a state's arguments name: those of `module.run`, of guards and of slots. */
-export async function checkNamedFunctions(declared: Declared, repertoire: Repertoire): Promise<void> {
+export async function checkNamedFunctions(declared: Declared, knownModules: KnownModules): Promise<void> {
   const { module, fun, args, id } = declared;
   const name = argumentOf(declared, 'name');
   const own = name ? str(name.value) : id;
@@ -82,11 +82,11 @@ export async function checkNamedFunctions(declared: Declared, repertoire: Repert
   const isNamed = name !== undefined || (!argumentOf(declared, 'names') && !declared.entry.hasGap);
   if (module === 'module') {
     const dotted = args.filter((argument) => argument.name.includes('.') || isUnknown(argument.name));
-    for (const argument of dotted) await repertoire.checkFunction(argument.name, argument.lineAt());
-    if (dotted.length === 0 && isNamed && /^\w+\.\w+$/.test(own)) await repertoire.checkFunction(own, ownLine());
+    for (const argument of dotted) await knownModules.checkFunction(argument.name, argument.lineAt());
+    if (dotted.length === 0 && isNamed && /^\w+\.\w+$/.test(own)) await knownModules.checkFunction(own, ownLine());
   } else if (module === 'salt' && isNamed && /^\w+\.\w+$/.test(own)) {
-    if (fun === 'function') await repertoire.checkFunction(own, ownLine());
-    else if (fun === 'runner' || fun === 'wheel') await repertoire.checkOnMaster(fun, own, ownLine());
+    if (fun === 'function') await knownModules.checkFunction(own, ownLine());
+    else if (fun === 'runner' || fun === 'wheel') await knownModules.checkOnMaster(fun, own, ownLine());
   }
   for (const argument of args) {
     const isGuard = argument.name === 'onlyif' || argument.name === 'unless';
@@ -97,6 +97,6 @@ export async function checkNamedFunctions(declared: Declared, repertoire: Repert
       ...Array.from(str(argument.value).matchAll(SLOT), ([, slot]) => slot),
     ];
     for (const text of named.flatMap((value) => knownText(value) ?? []))
-      await repertoire.checkFunction(text, argument.lineAt());
+      await knownModules.checkFunction(text, argument.lineAt());
   }
 }

@@ -44,7 +44,7 @@ export async function checkSources(
     if (!named) return true;
     const environment = named.saltenv ?? (saltenv as string);
     const source = isRendered ? await tree.read(environment, named.path) : undefined;
-    if (source && engine === 'py') await checkPython(source, tools.repertoire, tools.findings);
+    if (source && engine === 'py') await checkPython(source, tools.knownModules, tools.findings);
     else if (source) await templates.checkTemplate(source);
     return tree.has(environment, named.path);
   }

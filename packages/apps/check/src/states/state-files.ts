@@ -41,7 +41,7 @@ export class StateFiles {
     const declared = states.map((entry) => declarationsIn(entry));
     const isCall = ({ fun = '' }: Declared): boolean => /^[a-z_]\w*$/i.test(fun);
     for (const state of declared.flatMap((list) => list ?? []))
-      if (await this.tools.repertoire.has('states', `${state.module}.${state.fun}`)) return true;
+      if (await this.tools.knownModules.has('states', `${state.module}.${state.fun}`)) return true;
     // `packages: [vim]` has the shape of a state too.
     const isConvincing = (state: Declared): boolean => isCall(state) && (state.isDotted || state.args.length > 0);
     return declared.every((list, index) => (list ? list.every(isConvincing) : states[index]?.hasGap));
@@ -101,7 +101,7 @@ export class StateFiles {
   }
 
   private async checkDeclared(declared: Declared, source: SourceFile, family: string): Promise<void> {
-    const { repertoire, findings } = this.tools;
+    const { knownModules, findings } = this.tools;
     const { module, fun } = declared;
     if (fun === undefined && (module === 'require' || module === 'watch')) {
       const message = `"${module}" stands beside the state, so it is ignored`;
@@ -111,9 +111,9 @@ export class StateFiles {
     this.requisites.wantThoseOf(declared, family, source.saltenv);
     await checkSources(declared, source, this.templates, this.tools);
     if (fun === undefined || /\s/.test(fun) || declared.line().isMixed) return;
-    const state = await repertoire.checkState(`${module}.${fun}`, declared.line());
+    const state = await knownModules.checkState(`${module}.${fun}`, declared.line());
     if (state) checkArguments(state, declared, findings);
-    await checkNamedFunctions(declared, repertoire);
+    await checkNamedFunctions(declared, knownModules);
   }
 
   /** The engine's own judgement of a declaration's shape. */

@@ -15,7 +15,7 @@ function keyLines(keys: Value, { show }: Style): string[] {
   return [keys].flat().map(str).sort(compareText).map(show);
 }
 
-/** Minions' ids, or their fingerprints by id, under the standing of their keys. */
+/** Minions' ids, or their fingerprints by id, under the status of their keys. */
 export const key: Outputter = (value, style) => {
   if (!(value instanceof Map) || ![...value.keys()].every((name) => SECTIONS.has(name))) return nested(value, style);
   return [...SECTIONS]

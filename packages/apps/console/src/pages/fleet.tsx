@@ -6,7 +6,7 @@ import { type Column, LongTable } from '../parts/long-table.tsx';
 import { Ago, Placeholder, Status } from '../parts/marks.tsx';
 import { Empty, Loaded, Problem } from '../parts/notices.tsx';
 import { PageHeading } from '../parts/page-heading.tsx';
-import { counted, presenceOf, STANDINGS, startOfJid, tallyText } from '../parts/wording.ts';
+import { counted, presenceOf, startOfJid, TARGET_STATUSES, tallyText } from '../parts/wording.ts';
 import { addressOf, addressWith, choiceOf, go } from '../state/route.ts';
 import { useDetails } from '../state/use-details.ts';
 import { type Draft, useDraft } from '../state/use-draft.ts';
@@ -58,7 +58,7 @@ function TargetForm(asked: Asked): JSX.Element {
 function RunLink({ id, run, tabIndex }: { id: string; run: LastRun; tabIndex: number }): JSX.Element {
   return (
     <a class="run" href={addressOf('jobs', run.jid, { minion: id })} tabIndex={tabIndex}>
-      <Status of={STANDINGS[run.standing]} /> <span class="faint">{run.tally && tallyText(run.tally)}</span>
+      <Status of={TARGET_STATUSES[run.standing]} /> <span class="faint">{run.tally && tallyText(run.tally)}</span>
     </a>
   );
 }

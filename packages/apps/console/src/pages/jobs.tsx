@@ -6,7 +6,7 @@ import { type Column, LongTable } from '../parts/long-table.tsx';
 import { Ago, Meter, StatusOfJob } from '../parts/marks.tsx';
 import { Empty, Loaded } from '../parts/notices.tsx';
 import { PageHeading } from '../parts/page-heading.tsx';
-import { durationText, FAILURES_FIRST, numeral, STANDINGS } from '../parts/wording.ts';
+import { durationText, FAILURES_FIRST, numeral, TARGET_STATUSES } from '../parts/wording.ts';
 import { addressOf, addressWith, choiceOf, go } from '../state/route.ts';
 import { useDraft } from '../state/use-draft.ts';
 import { type Query, useQuery, useRunner } from '../state/use-query.ts';
@@ -16,7 +16,7 @@ const REFRESH = { on: /^salt\/(job|batch)\//, everyMs: 5000 };
 
 const countsText = (counts: Counts): string =>
   FAILURES_FIRST.filter((standing) => counts[standing])
-    .map((standing) => `${numeral(counts[standing] ?? 0)} ${STANDINGS[standing][0].toLowerCase()}`)
+    .map((standing) => `${numeral(counts[standing] ?? 0)} ${TARGET_STATUSES[standing][0].toLowerCase()}`)
     .join(', ');
 
 const COLUMNS: readonly Column<JobRow>[] = [

@@ -1,6 +1,6 @@
 import type { Counts, JobStatus } from '@saltern/overview';
 import type { JSX } from 'preact';
-import { agoText, FAILURES_FIRST, JOB_STATUSES, STANDINGS, type Wording } from './wording.ts';
+import { agoText, FAILURES_FIRST, JOB_STATUSES, TARGET_STATUSES, type Wording } from './wording.ts';
 
 /** A word with its colour and a mark, so that colour alone never has to tell. */
 export function Status({ of: [label, tone] }: { of: Wording }): JSX.Element {
@@ -27,7 +27,7 @@ export function Meter({ counts }: { counts: Counts }): JSX.Element {
   return (
     <span class="meter" aria-hidden="true">
       {FAILURES_FIRST.filter((standing) => counts[standing]).map((standing) => (
-        <span key={standing} class={STANDINGS[standing][1]} style={{ flexGrow: counts[standing] }} />
+        <span key={standing} class={TARGET_STATUSES[standing][1]} style={{ flexGrow: counts[standing] }} />
       ))}
     </span>
   );

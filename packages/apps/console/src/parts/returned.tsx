@@ -1,16 +1,16 @@
-import type { Leaf, ReturnAnswer, Standing, StateRow } from '@saltern/overview';
+import type { Leaf, ReturnAnswer, StateRow, TargetStatus } from '@saltern/overview';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { runner } from '../api/calls.ts';
 import { useQuery } from '../state/use-query.ts';
 import { Status } from './marks.tsx';
 import { Empty, Loaded } from './notices.tsx';
-import { counted, durationText, OUTCOMES, STANDINGS, tallyText } from './wording.ts';
+import { counted, durationText, OUTCOMES, TARGET_STATUSES, tallyText } from './wording.ts';
 
 /** Beyond these, a diff is plain text: an element for each line would stall the page. */
 const MOST_COLOURED_LINES = 3000;
 
-const WHY_NO_RETURN: Readonly<Partial<Record<Standing, string>>> = {
+const WHY_NO_RETURN: Readonly<Partial<Record<TargetStatus, string>>> = {
   waiting: 'Its turn has not come yet.',
   running: 'Its return will show here when it comes.',
   silent: 'It started the job and has not been heard of since. It may still be working.',
@@ -105,7 +105,7 @@ function States({ states }: { states: readonly StateRow[] }): JSX.Element {
   );
 }
 
-function Answer({ answer, standing }: { answer: ReturnAnswer; standing: Standing }): JSX.Element {
+function Answer({ answer, standing }: { answer: ReturnAnswer; standing: TargetStatus }): JSX.Element {
   const { states, leaves, tally, retcode } = answer;
   if (!states && !leaves) return <Empty title="No return">{WHY_NO_RETURN[standing]}</Empty>;
   return (
@@ -122,7 +122,7 @@ function Answer({ answer, standing }: { answer: ReturnAnswer; standing: Standing
 interface Props {
   readonly jid: string;
   readonly minion: string;
-  readonly standing: Standing;
+  readonly standing: TargetStatus;
   readonly heading: JSX.Element;
 }
 
@@ -133,7 +133,7 @@ export function Returned({ jid, minion, standing, heading }: Props): JSX.Element
     <section class="card panel" aria-label={`Return of ${minion}`}>
       <header>
         <h2>{heading}</h2>
-        <Status of={STANDINGS[standing]} />
+        <Status of={TARGET_STATUSES[standing]} />
       </header>
       <Loaded query={query}>{(answer) => <Answer answer={answer} standing={standing} />}</Loaded>
     </section>

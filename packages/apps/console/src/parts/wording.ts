@@ -1,11 +1,11 @@
-import type { JobStatus, Standing, StateOutcome, Tally } from '@saltern/overview';
+import type { JobStatus, StateOutcome, Tally, TargetStatus } from '@saltern/overview';
 
 /** How a thing is going, which decides its colour and its mark. */
 export type Tone = 'good' | 'bad' | 'doubt' | 'busy' | 'change' | 'idle' | 'void';
 export type Wording = readonly [label: string, tone: Tone];
 
 /** In the order in which they are listed: failures first. */
-export const STANDINGS: Readonly<Record<Standing, Wording>> = {
+export const TARGET_STATUSES: Readonly<Record<TargetStatus, Wording>> = {
   failed: ['Failed', 'bad'],
   unhealthy: ['Unhealthy', 'bad'],
   interrupted: ['Interrupted', 'bad'],
@@ -18,7 +18,7 @@ export const STANDINGS: Readonly<Record<Standing, Wording>> = {
   skipped: ['Skipped', 'void'],
 };
 
-export const FAILURES_FIRST = Object.keys(STANDINGS) as Standing[];
+export const FAILURES_FIRST = Object.keys(TARGET_STATUSES) as TargetStatus[];
 
 export const JOB_STATUSES: Readonly<Record<JobStatus, Wording>> = {
   running: ['Running', 'busy'],

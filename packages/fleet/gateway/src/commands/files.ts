@@ -44,7 +44,7 @@ export function fileCommands(parts: GatewayParts): Commands {
       return (await minion.ask('find', { saltenv, path })).facts;
     } catch (error) {
       if (!(error instanceof LinkOutsideError)) throw error;
-      parts.complaints.say(minion.id, `Refused salt://${path} to ${minion.id}`, error);
+      parts.faultLog.say(minion.id, `Refused salt://${path} to ${minion.id}`, error);
       return undefined;
     }
   }

@@ -59,7 +59,7 @@ async function announce(minion: SaltMinion, tag: string, data: Value): Promise<v
 
 /** Returns and events. `onAnswer` takes the returns of the gateway's own questions. */
 export const reportCommands = (
-  { complaints }: GatewayParts,
+  { faultLog }: GatewayParts,
   onAnswer: (minion: SaltMinion, jid: string, answer: Value) => void,
 ): Commands => ({
   _return: defineCommand(returned, async (load, minion) => {
@@ -86,7 +86,7 @@ export const reportCommands = (
       for (const { tag = '', data = null } of load.events ?? [load]) {
         await announce(minion, tag, data).catch((error) => {
           if (!(error instanceof UserError)) throw error;
-          complaints.dropped(minion.id, error);
+          faultLog.dropped(minion.id, error);
         });
       }
       return null;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { messageOf, UserError } from '@saltern/values';
-import type { Complaints } from '../complaints.ts';
+import type { PeerFaultLog } from '../peer-fault-log.ts';
 
 const MAX_STRANGERS_AN_ADDRESS = 1024;
 const MAX_STRANGERS = 4096;
@@ -9,7 +9,7 @@ const MAX_CONNECTIONS_A_MINION = 256;
 const STRANGER_MS = 120_000;
 const KEEP_ALIVE_MS = 30_000;
 
-export interface Visitor {
+export interface Client {
   readonly socket: Socket;
   readonly address: string;
   /** It has shown a minion's key, and so is no longer timed, and counts as that minion's. */
@@ -39,8 +39,8 @@ class Groups {
 export async function openPort(
   host: string,
   port: number,
-  complaints: Complaints,
-  onVisitor: (visitor: Visitor) => void,
+  faultLog: PeerFaultLog,
+  onClient: (client: Client) => void,
 ): Promise<() => Promise<void>> {
   const sockets = new Set<Socket>();
   const strangers = new Groups(MAX_STRANGERS);
@@ -50,7 +50,7 @@ export async function openPort(
   function receive(socket: Socket): void {
     const address = socket.remoteAddress ?? '';
     const onFull = (): void =>
-      complaints.say(address, `Closed the oldest Salt connection to make room for one from ${address}`);
+      faultLog.say(address, `Closed the oldest Salt connection to make room for one from ${address}`);
     const deadline = setTimeout(() => socket.destroy(), STRANGER_MS);
     let memberships = [byAddress.join(address, socket, onFull), strangers.join('all', socket, onFull)];
     const leaveAll = (): void => {
@@ -66,7 +66,7 @@ export async function openPort(
       leaveAll();
       sockets.delete(socket);
     });
-    onVisitor({ socket, address, trust });
+    onClient({ socket, address, trust });
   }
 
   const server = createServer({ noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS }, receive);
@@ -78,7 +78,7 @@ export async function openPort(
       cause,
     });
   }
-  server.on('error', (error) => complaints.say(host, `The Salt gateway cannot take a connection: ${error.message}`));
+  server.on('error', (error) => faultLog.say(host, `The Salt gateway cannot take a connection: ${error.message}`));
   return async () => {
     const closing = [once(server.close(), 'close'), ...[...sockets].map((socket) => once(socket, 'close'))];
     for (const socket of sockets) socket.destroy();

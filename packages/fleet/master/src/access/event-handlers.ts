@@ -4,8 +4,8 @@ import { compileGlob } from '@saltern/text';
 import { repr, str } from '@saltern/values';
 import * as z from 'zod';
 import type { Handlers } from '../local-exchange.ts';
-import { eventFilter } from './sight.ts';
-import { notAllowed, unknownCaller } from './visitor.ts';
+import { notAllowed, unknownCaller } from './principal.ts';
+import { eventFilter } from './visibility.ts';
 
 export const EVENT_HANDLERS: Handlers<'events' | 'hook'> = {
   events: {
@@ -15,8 +15,8 @@ export const EVENT_HANDLERS: Handlers<'events' | 'hook'> = {
       withoutData: z.boolean().optional(),
       greet: z.boolean().optional(),
     }),
-    async handle({ tags, withoutData, greet }, { parts, doorkeeper, visitor, answer }) {
-      const user = visitor.kind === 'user' ? visitor : undefined;
+    async handle({ tags, withoutData, greet }, { parts, authenticator, principal, answer }) {
+      const user = principal.kind === 'user' ? principal : undefined;
       const maySee = user && eventFilter(user.login.user, user.rights);
       const globs = tags?.map(compileGlob);
       const ending = new AbortController();
@@ -24,7 +24,7 @@ export const EVENT_HANDLERS: Handlers<'events' | 'hook'> = {
         if (globs?.some((fits) => fits(event.tag)) === false || maySee?.(event) === false) return;
         answer.send({ tag: event.tag, data: withoutData ? new Map() : event.data });
       });
-      const stopWatching = user?.token && doorkeeper.tokens.watch(user.token, () => ending.abort());
+      const stopWatching = user?.token && authenticator.tokens.watch(user.token, () => ending.abort());
       if (greet) answer.send({ tag: '', data: null });
       answer.closed.addEventListener('abort', () => ending.abort());
       if (!answer.closed.aborted) await once(ending.signal, 'abort');
@@ -42,13 +42,13 @@ export const EVENT_HANDLERS: Handlers<'events' | 'hook'> = {
         .regex(/^\P{Cc}*$/u, 'must have no control characters'),
       data: mapping,
     }),
-    handle({ path, data }, { parts: { settings, events }, visitor }) {
+    handle({ path, data }, { parts: { settings, events }, principal }) {
       const isOpen = settings.rest_cherrypy?.get('webhook_disable_auth') === true;
-      if (visitor.kind === 'nobody' && !isOpen) throw unknownCaller();
-      if (visitor.kind === 'user' && !isOpen && !visitor.rights.maySendHook(path))
-        throw notAllowed(visitor.login.user, `send the webhook ${repr(path)}, having no '@hook' for it`);
+      if (principal.kind === 'nobody' && !isOpen) throw unknownCaller();
+      if (principal.kind === 'user' && !isOpen && !principal.rights.maySendHook(path))
+        throw notAllowed(principal.login.user, `send the webhook ${repr(path)}, having no '@hook' for it`);
       const given = Object.fromEntries([...data].map(([key, item]) => [str(key), item]));
-      const user = visitor.kind === 'user' ? visitor.login.user : undefined;
+      const user = principal.kind === 'user' ? principal.login.user : undefined;
       const { post, headers, body } = given;
       events.emit(['salt/netapi/hook', path].filter(Boolean).join('/'), () => ({ post, headers, body, user }));
     },

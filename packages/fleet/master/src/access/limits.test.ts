@@ -2,7 +2,7 @@ import type { JobRequest } from '@saltern/client';
 import { expect, test } from 'vitest';
 import type { MasterParts } from '../parts.ts';
 import { assertWithinLimits } from './limits.ts';
-import type { User } from './visitor.ts';
+import type { User } from './principal.ts';
 
 test('a user with 5,000 jobs under way can start no other, and others still can', () => {
   const job: JobRequest = { target: '*', targetType: 'glob', calls: [], compound: false, user: 'kim' };

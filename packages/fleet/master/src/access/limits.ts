@@ -2,7 +2,7 @@ import { AccessError, type JobRequest, type Targeting } from '@saltern/client';
 import { parseTarget, TimeLimit } from '@saltern/targeting';
 import { repr, UserError } from '@saltern/values';
 import type { Parts } from '../parts.ts';
-import { notAllowed, type User } from './visitor.ts';
+import { notAllowed, type User } from './principal.ts';
 
 // What one user may cost the master, and learn from it, before their rights on each minion are looked at.
 

@@ -2,13 +2,13 @@ import { fields } from '@saltern/bus';
 import { UnavailableError } from '@saltern/client';
 import * as z from 'zod';
 import type { Handlers } from '../local-exchange.ts';
-import { type User, unknownCaller, type Visitor } from './visitor.ts';
+import { type Principal, type User, unknownCaller } from './principal.ts';
 
 const LONGEST_TOKEN_SECONDS = 100 * 365 * 86_400;
 
-function userOf(visitor: Visitor): User {
-  if (visitor.kind !== 'user') throw unknownCaller();
-  return visitor;
+function userOf(principal: Principal): User {
+  if (principal.kind !== 'user') throw unknownCaller();
+  return principal;
 }
 
 export const LOGIN_HANDLERS: Handlers<'login' | 'whoami' | 'logout' | 'introduce' | 'ping'> = {
@@ -17,26 +17,26 @@ export const LOGIN_HANDLERS: Handlers<'login' | 'whoami' | 'logout' | 'introduce
     schema: fields({
       expireSeconds: z.number().positive().max(LONGEST_TOKEN_SECONDS, 'must be at most 100 years').optional(),
     }),
-    handle: async ({ expireSeconds }, { doorkeeper, visitor, answer }) =>
-      answer.send(await doorkeeper.logIn(userOf(visitor), expireSeconds)),
+    handle: async ({ expireSeconds }, { authenticator, principal, answer }) =>
+      answer.send(await authenticator.logIn(userOf(principal), expireSeconds)),
   },
   whoami: {
     openTo: 'users',
     schema: fields({}),
-    handle: (_asked, { visitor, answer }) => answer.send(userOf(visitor).login),
+    handle: (_asked, { principal, answer }) => answer.send(userOf(principal).login),
   },
   logout: {
     openTo: 'users',
     schema: fields({}),
-    async handle(_asked, { doorkeeper, visitor }) {
-      const { token } = userOf(visitor);
-      if (token) await doorkeeper.tokens.remove(token);
+    async handle(_asked, { authenticator, principal }) {
+      const { token } = userOf(principal);
+      if (token) await authenticator.tokens.remove(token);
     },
   },
   introduce: {
     openTo: 'anybody',
     schema: fields({ username: z.string().max(256) }),
-    handle: ({ username }, { doorkeeper }) => doorkeeper.introduce(username),
+    handle: ({ username }, { authenticator }) => authenticator.introduce(username),
   },
   ping: {
     openTo: 'anybody',

@@ -1,16 +1,16 @@
 import { ChildEndedError, startPythonHelper } from '@saltern/channel';
 import { errorCode, UserError } from '@saltern/values';
+import type { AccountState } from './account-state.ts';
 import script from './pam.py?raw';
-import type { Standing } from './standing.ts';
 
 interface Calls {
-  check(service: string, username: string, password: string | null): Standing | null;
+  check(service: string, username: string, password: string | null): AccountState | null;
 }
 
 const TIMEOUT_MS = 30_000;
 
 /** In a process of its own: PAM's modules block, sleep after a failure, and may crash. Nothing for a refusal. */
-export async function askPam(service: string, username: string, password?: string): Promise<Standing | undefined> {
+export async function askPam(service: string, username: string, password?: string): Promise<AccountState | undefined> {
   const child = startPythonHelper<Calls>('python3', script);
   try {
     return (await child.call('check', [service, username, password ?? null], { ms: TIMEOUT_MS })) ?? undefined;

@@ -2,16 +2,16 @@ import { AccessError, UnavailableError } from '@saltern/client';
 import type { Logger, MasterSettings } from '@saltern/config';
 import { describeError, type Mapping, repr, UserError } from '@saltern/values';
 import PQueue from 'p-queue';
+import { type AccountState, SharedAnswers } from './account-state.ts';
 import { askPam } from './pam.ts';
 import { fileOptionsOf, fitsStoredPassword, storedPasswordOf } from './password-file.ts';
 import { isSameSecret } from './same-secret.ts';
-import { SharedAnswers, type Standing } from './standing.ts';
 import { type Attempt, LoginThrottle } from './throttle.ts';
 
 /** Nothing for a wrong password, and for a user who is gone or locked. */
-interface Way {
-  check(username: string, password: string): Promise<Standing | undefined>;
-  standingOf(username: string): Promise<Standing | undefined>;
+interface Backend {
+  check(username: string, password: string): Promise<AccountState | undefined>;
+  accountStateOf(username: string): Promise<AccountState | undefined>;
 }
 
 const AT_ONCE = 8;
@@ -21,30 +21,30 @@ const PAM_SHARED_MS = 2000;
 function byCredential(
   credentialOf: (username: string) => Promise<string | undefined>,
   fits: (username: string, password: string, credential: string) => boolean | Promise<boolean>,
-): Way {
-  const standingOf = async (username: string): Promise<Standing | undefined> => {
+): Backend {
+  const accountStateOf = async (username: string): Promise<AccountState | undefined> => {
     const credential = await credentialOf(username);
     return credential === undefined ? undefined : { groups: [], credential };
   };
   return {
-    standingOf,
+    accountStateOf,
     async check(username, password) {
-      const standing = await standingOf(username);
-      return standing && (await fits(username, password, standing.credential)) ? standing : undefined;
+      const accountState = await accountStateOf(username);
+      return accountState && (await fits(username, password, accountState.credential)) ? accountState : undefined;
     },
   };
 }
 
-function byPam(service: string): Way {
+function byPam(service: string): Backend {
   const shared = new SharedAnswers(PAM_SHARED_MS, (username) => askPam(service, username));
   return {
-    standingOf: (username) => shared.get(username),
+    accountStateOf: (username) => shared.get(username),
     // A new token must not be judged by an answer from before its login.
     check: (username, password) => askPam(service, username, password).finally(() => shared.forget(username)),
   };
 }
 
-function wayOf(eauth: string, written: Mapping, settings: MasterSettings): Way {
+function backendOf(eauth: string, written: Mapping, settings: MasterSettings): Backend {
   switch (eauth) {
     case 'auto':
       return byCredential(
@@ -73,10 +73,10 @@ function wayOf(eauth: string, written: Mapping, settings: MasterSettings): Way {
   }
 }
 
-/** Checks passwords in the ways of `external_auth`, at a limited rate. */
+/** Checks passwords by the backends of `external_auth`, at a limited rate. */
 export class Passwords {
-  /** A queue for each, so that a slow directory behind PAM holds up no other way. */
-  private readonly ways = new Map<string, Way & { readonly queue: PQueue }>();
+  /** A queue for each, so that a slow directory behind PAM holds up no other. */
+  private readonly backends = new Map<string, Backend & { readonly queue: PQueue }>();
   private readonly throttle: LoginThrottle;
 
   constructor(
@@ -86,7 +86,10 @@ export class Passwords {
     this.throttle = new LoginThrottle(settings.login_max_failures, settings.login_failure_window * 1000);
     for (const [eauth, written] of settings.external_auth) {
       try {
-        this.ways.set(eauth, { ...wayOf(eauth, written, settings), queue: new PQueue({ concurrency: AT_ONCE }) });
+        this.backends.set(eauth, {
+          ...backendOf(eauth, written, settings),
+          queue: new PQueue({ concurrency: AT_ONCE }),
+        });
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         log.error(`Nobody can log in by ${repr(eauth)} of external_auth: ${describeError(error)}`);
@@ -95,34 +98,35 @@ export class Passwords {
   }
 
   /**
-   * The user's standing if the password is right. A user without an entry fails as a wrong password does, so that the
+   * The account's state if the password is right. A user without an entry fails as a wrong password does, so that the
    * master is no way to try the passwords of the machine's other accounts.
    */
   async check(
     attempt: Attempt,
     password: string,
     hasEntry: (groups: readonly string[]) => boolean,
-  ): Promise<Standing | undefined> {
-    const way = this.ways.get(attempt.eauth);
+  ): Promise<AccountState | undefined> {
+    const backend = this.backends.get(attempt.eauth);
     this.throttle.assertOpen(attempt, performance.now());
     // C would cut a text off at its first NUL, and so check another than was given.
-    if (!way || /\p{Cc}/u.test(attempt.username) || password.includes('\0')) return this.failed(attempt);
-    if (way.queue.size >= MAX_WAITING) throw new AccessError('throttled', 'Too many logins are waiting. Try again.');
-    return way.queue.add(async () => {
+    if (!backend || /\p{Cc}/u.test(attempt.username) || password.includes('\0')) return this.failed(attempt);
+    if (backend.queue.size >= MAX_WAITING)
+      throw new AccessError('throttled', 'Too many logins are waiting. Try again.');
+    return backend.queue.add(async () => {
       // Guesses that were sent together must not all get their turn.
       this.throttle.assertOpen(attempt, performance.now());
-      const standing = await way.check(attempt.username, password).catch((error) => {
+      const accountState = await backend.check(attempt.username, password).catch((error) => {
         this.log.error(`Cannot check a password by ${attempt.eauth}: ${describeError(error)}`);
       });
-      if (!standing) return this.failed(attempt);
-      return hasEntry(standing.groups) ? standing : this.failed(attempt, ', who has no entry in external_auth');
+      if (!accountState) return this.failed(attempt);
+      return hasEntry(accountState.groups) ? accountState : this.failed(attempt, ', who has no entry in external_auth');
     });
   }
 
   /** Of a user who has logged in before. */
-  async standingOf(eauth: string, username: string): Promise<Standing | undefined> {
+  async accountStateOf(eauth: string, username: string): Promise<AccountState | undefined> {
     try {
-      return await this.ways.get(eauth)?.standingOf(username);
+      return await this.backends.get(eauth)?.accountStateOf(username);
     } catch (cause) {
       this.log.error(`Cannot look a user up by ${eauth}: ${describeError(cause)}`);
       throw new UnavailableError('The master cannot look its users up', { cause });

@@ -7,7 +7,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { AccessList } from './access-list.ts';
 import { Rights, type TargetMatcher } from './rights.ts';
-import { eventFilter } from './sight.ts';
+import { eventFilter } from './visibility.ts';
 
 const FLEET = ['db1', 'web1', 'web2'];
 

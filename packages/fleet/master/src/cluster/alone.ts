@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Value } from '@saltern/values';
 import { answerOf } from '../jobs/answers.ts';
 import { type Jobs, LOST_BY_THE_MINION } from '../jobs/jobs.ts';
-import { withPatience } from '../jobs/patience.ts';
 import type { Question } from '../jobs/questions.ts';
+import { withTimeout } from '../jobs/timeout.ts';
 import type { Cluster } from './cluster.ts';
 import type { Joined, JoinOptions } from './joined.ts';
 
@@ -29,7 +29,7 @@ export function alone({ store, name, isDaemon }: JoinOptions): Joined {
     isOutOfDate: () => false,
     async notify() {},
     async listen() {},
-    seats: {
+    sessions: {
       async register() {},
       take: () => true,
       leave() {},
@@ -44,11 +44,11 @@ export function alone({ store, name, isDaemon }: JoinOptions): Joined {
     },
     owners: {
       lease: () => undefined,
-      ask(jid, question, patienceMs) {
+      ask(jid, question, timeoutMs) {
         const answer = askDriver(jid, question);
-        return patienceMs === undefined
+        return timeoutMs === undefined
           ? answer
-          : withPatience(answer, patienceMs, 'The master cannot write to its store');
+          : withTimeout(answer, timeoutMs, 'The master cannot write to its store');
       },
       tell() {},
       follow: async () => undefined,

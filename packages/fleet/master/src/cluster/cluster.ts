@@ -27,7 +27,7 @@ export interface Cluster {
   /** Wakes the masters that listen, this one too. A notice may be lost. */
   notify(channel: string, payload: string): Promise<void>;
   listen(channel: string, listener: NoticeListener): Promise<void>;
-  readonly seats: Seats;
+  readonly sessions: ClusterSessions;
   readonly owners: Owners;
   readonly snapshots: SnapshotSharing;
 }
@@ -51,7 +51,7 @@ export interface SnapshotSharing {
 }
 
 /** Which master has each minion's daemon. */
-export interface Seats {
+export interface ClusterSessions {
   /** Gives a daemon's session its rank among all of that minion. It must not be welcomed before. */
   register(session: Session): Promise<void>;
   /** The daemon is ready, and holds these jobs. False, and its session is ended, if it has a later one. */
@@ -79,7 +79,7 @@ export interface Owners {
   /** What this master writes its jobs under. One that is alone needs none. */
   lease(): string | undefined;
   /** The answer of the job's owner, whoever that is or comes to be; undefined if the job has ended. */
-  ask(jid: string, question: Question, patienceMs?: number): Promise<Value | undefined>;
+  ask(jid: string, question: Question, timeoutMs?: number): Promise<Value | undefined>;
   tell(jid: string, news: JobNews): void;
   follow(jid: string, listener: (update: JobUpdate) => void): Promise<Feed | undefined>;
 }

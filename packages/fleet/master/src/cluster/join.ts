@@ -3,14 +3,14 @@ import type { Notices } from '@saltern/store';
 import { describeError, UserError } from '@saltern/values';
 import { alone } from './alone.ts';
 import type { Cluster } from './cluster.ts';
+import { coalesced } from './coalesce.ts';
 import type { ClusterParts, Joined, JoinOptions } from './joined.ts';
 import { Mailbox } from './mailbox.ts';
 import { Membership } from './membership.ts';
 import { JobOwners } from './owners.ts';
-import { inRounds } from './rounds.ts';
-import { SharedSeats } from './seats.ts';
 import { shareEvents } from './shared-events.ts';
 import { SharedRows } from './shared-rows.ts';
+import { SharedSessions } from './shared-sessions.ts';
 import { shareSnapshots } from './shared-snapshots.ts';
 import { adoptOrphans } from './takeover.ts';
 
@@ -51,8 +51,8 @@ export async function joinCluster(options: JoinOptions, notices: Notices): Promi
   }
 
   const rows = new SharedRows();
-  const seats = new SharedSeats(records, membership, mailbox);
-  const owners = new JobOwners(membership, mailbox, seats);
+  const sessions = new SharedSessions(records, membership, mailbox);
+  const owners = new JobOwners(membership, mailbox, sessions);
   const stopping = new AbortController();
   const { signal } = stopping;
 
@@ -67,21 +67,21 @@ export async function joinCluster(options: JoinOptions, notices: Notices): Promi
   async function everyBeat(work: () => Promise<void>, beatMs = BEAT_MS): Promise<void> {
     while (await sleep(beatMs, true, { signal }).catch(() => false)) await work();
   }
-  const renew = inRounds(quietly(() => membership.renew()));
+  const renew = coalesced(quietly(() => membership.renew()));
   const read = quietly(mailbox.read);
 
   async function start(parts: ClusterParts): Promise<void> {
     rows.start(parts, mailbox);
     membership.on('expelled', () => parts.jobs.giveUpAll());
-    seats.start(parts);
+    sessions.start(parts);
     owners.start(parts);
     const announceAudience = shareEvents(parts.events, membership, mailbox);
     const introduce = (to?: string): void => {
-      seats.announceAll(to);
+      sessions.announceAll(to);
       announceAudience(to);
     };
-    const takeOver = inRounds(quietly(() => adoptOrphans(parts, membership)));
-    mailbox.on('hello', (_letter, newcomer) => introduce(newcomer));
+    const takeOver = coalesced(quietly(() => adoptOrphans(parts, membership)));
+    mailbox.on('hello', (_message, newcomer) => introduce(newcomer));
     membership.on('gone', takeOver).on('expelled', renew);
     membership.on('joined', () => {
       rows.readAllAgain();
@@ -100,7 +100,7 @@ export async function joinCluster(options: JoinOptions, notices: Notices): Promi
     void everyBeat(quietly(async () => (await membership.expelOverdue()) && read()));
     void everyBeat(quietly(() => mailbox.discardRead()));
     void everyBeat(
-      quietly(() => seats.lookForLostJobs()),
+      quietly(() => sessions.lookForLostJobs()),
       SLOW_BEAT_MS,
     );
     void everyBeat(async () => parts.gate.dismissAllIfOutOfDate());
@@ -117,7 +117,7 @@ export async function joinCluster(options: JoinOptions, notices: Notices): Promi
       catchUp: () => mailbox.catchUp(),
       readAgain: (minion) => rows.readAgain(minion),
       isOutOfDate: () => mailbox.behindMs() > OUT_OF_DATE_AFTER_MS,
-      seats,
+      sessions,
       owners,
     },
     start,

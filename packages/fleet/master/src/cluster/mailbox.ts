@@ -2,9 +2,9 @@ import { pack, unpack } from '@saltern/codecs';
 import type { Logger } from '@saltern/config';
 import type { ClusterRecords, MailRow } from '@saltern/store';
 import { describeError, type Loose, type Mapping, UserError } from '@saltern/values';
-import { type Kind, LASTING, type Letters, toRecord } from './letters.ts';
+import { coalesced } from './coalesce.ts';
 import type { Membership } from './membership.ts';
-import { inRounds } from './rounds.ts';
+import { type Kind, LASTING, type Messages, toRecord } from './messages.ts';
 
 interface Outgoing {
   /** For all others when absent. */
@@ -16,35 +16,35 @@ interface Outgoing {
 const ROW_BYTES = 2 ** 20;
 const MAX_UNSENT_BYTES = 64 * 2 ** 20;
 /** How long the database may leave a read unanswered before it counts as away; and then, how long it gets to be back. */
-const [PATIENCE_MS, PATIENCE_WHILE_AWAY_MS] = [4000, 250];
+const [READ_TIMEOUT_MS, READ_TIMEOUT_WHILE_AWAY_MS] = [4000, 250];
 
-/** A row has the number of its last letter. */
-function bundle(letters: readonly Outgoing[], recipient: string): Pick<MailRow, 'number' | 'body'>[] {
-  const own = letters.filter(({ to = recipient }) => to === recipient);
+/** A row has the number of its last message. */
+function bundle(messages: readonly Outgoing[], recipient: string): Pick<MailRow, 'number' | 'body'>[] {
+  const own = messages.filter(({ to = recipient }) => to === recipient);
   const rows: Pick<MailRow, 'number' | 'body'>[] = [];
   let [start, size] = [0, 0];
   for (const [index, { number, bytes }] of own.entries()) {
     size += bytes.length;
     if (size < ROW_BYTES && index < own.length - 1) continue;
-    rows.push({ number, body: pack(own.slice(start, index + 1).map((letter) => letter.bytes)) });
+    rows.push({ number, body: pack(own.slice(start, index + 1).map((message) => message.bytes)) });
     [start, size] = [index + 1, 0];
   }
   return rows;
 }
 
 /**
- * Letters between masters, through a table. All that a master has to say to another by the time of a transaction is
+ * Messages between masters, through a table. All that a master has to say to another by the time of a transaction is
  * one row and one notice. A notice only wakes the reader, so nothing is lost with it.
  */
 export class Mailbox {
-  /** What letters only took note of is done here, once for many. A read is not complete before. */
+  /** What messages only took note of is done here, once for many. A read is not complete before. */
   afterReading = async (): Promise<void> => {};
-  /** A letter could not be acted on, and may have told of anything. */
+  /** A message could not be acted on, and may have told of anything. */
   onMissed = (): void => {};
   /** Reads all that has come. */
-  readonly read = inRounds(() => this.readAll());
-  private readonly handlers = new Map<string, (letter: never, sender: string) => void>();
-  private outbox?: { readonly lease: string; send(letter: Outgoing): Promise<void> };
+  readonly read = coalesced(() => this.readAll());
+  private readonly handlers = new Map<string, (message: never, sender: string) => void>();
+  private outbox?: { readonly lease: string; send(message: Outgoing): Promise<void> };
   private sent = 0;
   private unsentBytes = 0;
   private inbox = { lease: '', marks: new Map<string, number>(), hasRead: false };
@@ -60,14 +60,14 @@ export class Mailbox {
     private readonly log: Logger,
   ) {}
 
-  on<K extends Kind>(kind: K, handler: (letter: Letters[K], sender: string) => void): void {
+  on<K extends Kind>(kind: K, handler: (message: Messages[K], sender: string) => void): void {
     this.handlers.set(kind, handler);
   }
 
-  post<K extends Kind>(kind: K, letter: Letters[K], to?: string): void {
+  post<K extends Kind>(kind: K, message: Messages[K], to?: string): void {
     const { lease } = this.membership;
     if (this.outbox?.lease !== lease) this.outbox = { lease, send: this.records.outbox(lease, bundle) };
-    const bytes = pack([kind, letter as Loose]);
+    const bytes = pack([kind, message as Loose]);
     const sending = this.outbox.send({ to, number: ++this.sent, bytes });
     this.unsentBytes += bytes.length;
     void sending.then(() => {
@@ -75,13 +75,13 @@ export class Mailbox {
     });
   }
 
-  /** For a letter that nobody waits for. It is dropped while too many wait for the store, or if it nests too deeply. */
-  postIfAble<K extends Kind>(kind: K, letter: Letters[K], to: string): void {
+  /** For a message that nobody waits for. It is dropped while too many wait for the store, or if it nests too deeply. */
+  postIfAble<K extends Kind>(kind: K, message: Messages[K], to: string): void {
     try {
       // An offer is bounded by its job, and dropping it would write its minions off.
       if (kind !== 'offer' && this.unsentBytes > MAX_UNSENT_BYTES)
         throw new UserError('too much is waiting for the store');
-      this.post(kind, letter, to);
+      this.post(kind, message, to);
       this.isDropping = false;
     } catch (error) {
       if (!this.isDropping)
@@ -120,7 +120,10 @@ export class Mailbox {
         if (progress === this.progress) end(false);
         progress = this.progress;
       };
-      const timer = setInterval(() => setImmediate(judge), this.isAway ? PATIENCE_WHILE_AWAY_MS : PATIENCE_MS).unref();
+      const timer = setInterval(
+        () => setImmediate(judge),
+        this.isAway ? READ_TIMEOUT_WHILE_AWAY_MS : READ_TIMEOUT_MS,
+      ).unref();
       const end = (isRead: boolean): void => {
         clearInterval(timer);
         this.isAway = !isRead;
@@ -130,7 +133,7 @@ export class Mailbox {
     });
   }
 
-  /** False unless the master had one lease throughout, as it misses letters between two. */
+  /** False unless the master had one lease throughout, as it misses messages between two. */
   private async readAll(): Promise<boolean> {
     const { records, membership } = this;
     const { lease, isJoined } = membership;

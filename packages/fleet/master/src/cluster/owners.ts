@@ -2,15 +2,15 @@ import type { JobUpdate } from '@saltern/client';
 import { UserError, type Value } from '@saltern/values';
 import { answerOf } from '../jobs/answers.ts';
 import type { JobDriver } from '../jobs/driver.ts';
-import { withPatience } from '../jobs/patience.ts';
 import type { Feed, JobNews, Question } from '../jobs/questions.ts';
+import { withTimeout } from '../jobs/timeout.ts';
 import type { Owners } from './cluster.ts';
+import { pause } from './coalesce.ts';
 import type { ClusterParts } from './joined.ts';
-import { type Letters, toMapping, toRecord } from './letters.ts';
 import type { Mailbox } from './mailbox.ts';
 import type { Membership } from './membership.ts';
-import { pause } from './rounds.ts';
-import type { SharedSeats } from './seats.ts';
+import { type Messages, toMapping, toRecord } from './messages.ts';
+import type { SharedSessions } from './shared-sessions.ts';
 
 /** `watch` is answered with the owner's lease, and all updates follow. */
 type Asked = Question | { readonly type: 'watch' };
@@ -38,14 +38,14 @@ export class JobOwners implements Owners {
   constructor(
     private readonly membership: Membership,
     private readonly mailbox: Mailbox,
-    private readonly seats: SharedSeats,
+    private readonly sessions: SharedSessions,
   ) {}
 
   start(parts: ClusterParts): void {
     const { mailbox, membership } = this;
     this.parts = parts;
-    mailbox.on('offer', (letter, owner) => this.remember(this.seats.deliver(letter), owner));
-    mailbox.on('ask', (letter, asker) => void this.serve(letter, asker));
+    mailbox.on('offer', (message, owner) => this.remember(this.sessions.deliver(message), owner));
+    mailbox.on('ask', (message, requester) => void this.serve(message, requester));
     mailbox.on('answer', ({ id, answer }) => this.settle(id, answer));
     mailbox.on('news', ({ jid, news }) => parts.jobs.driver(jid)?.take(toRecord(news)));
     mailbox.on('update', ({ jid, update }) => {
@@ -59,12 +59,12 @@ export class JobOwners implements Owners {
     return this.membership.lease;
   }
 
-  ask(jid: string, question: Asked, patienceMs?: number): Promise<Value | undefined> {
+  ask(jid: string, question: Asked, timeoutMs?: number): Promise<Value | undefined> {
     if (question.type === 'claimed') return this.claim(jid, question);
     if (question.type === 'returned') return this.handIn(jid, question);
-    if (patienceMs === undefined) return this.route(jid, question, SEARCH_MS);
-    const complaint = `The master that drives job ${jid} does not answer`;
-    return withPatience(this.route(jid, question, patienceMs), patienceMs, complaint);
+    if (timeoutMs === undefined) return this.route(jid, question, SEARCH_MS);
+    const message = `The master that drives job ${jid} does not answer`;
+    return withTimeout(this.route(jid, question, timeoutMs), timeoutMs, message);
   }
 
   tell(jid: string, news: JobNews): void {
@@ -95,26 +95,26 @@ export class JobOwners implements Owners {
 
   /** A claim that was held up beyond its session says nothing of the minion now, and must change nothing. */
   private async claim(jid: string, question: Question & { type: 'claimed' }): Promise<Value | undefined> {
-    const seat = this.seats.seatOf(question.minion);
-    if (!seat) return false;
-    seat.held?.add(jid);
-    const isGranted = await this.route(jid, question, SEARCH_MS, seat.rank);
+    const entry = this.sessions.ownSessionOf(question.minion);
+    if (!entry) return false;
+    entry.held?.add(jid);
+    const isGranted = await this.route(jid, question, SEARCH_MS, entry.rank);
     if (isGranted) return true;
-    seat.held?.delete(jid);
+    entry.held?.delete(jid);
     if (isGranted === false) return false;
     // The job has ended, and the caller will take the claim for proof that the minion never ran it.
     if (!(await this.mailbox.catchUp())) throw new UserError('The master cannot reach its store');
-    return seat === this.seats.seatOf(question.minion) ? undefined : false;
+    return entry === this.sessions.ownSessionOf(question.minion) ? undefined : false;
   }
 
   private async handIn(jid: string, question: Question & { type: 'returned' }): Promise<Value | undefined> {
     const answer = await this.route(jid, question, SEARCH_MS);
-    this.seats.seatOf(question.minion)?.held?.delete(jid);
+    this.sessions.ownSessionOf(question.minion)?.held?.delete(jid);
     return answer;
   }
 
-  private async route(jid: string, question: Asked, patienceMs: number, rank?: number): Promise<Value | undefined> {
-    const giveUpAt = performance.now() + patienceMs;
+  private async route(jid: string, question: Asked, timeoutMs: number, rank?: number): Promise<Value | undefined> {
+    const giveUpAt = performance.now() + timeoutMs;
     for (;;) {
       let answer: Value | undefined;
       if (this.parts.jobs.driver(jid)) answer = await this.answer(jid, question, rank);
@@ -151,9 +151,9 @@ export class JobOwners implements Owners {
     this.known.set(jid, owner);
   }
 
-  private askOther(owner: string, letter: Omit<Letters['ask'], 'id'>): Promise<Value | undefined> {
+  private askOther(owner: string, message: Omit<Messages['ask'], 'id'>): Promise<Value | undefined> {
     const id = ++this.asked;
-    this.mailbox.post('ask', { id, ...letter }, owner);
+    this.mailbox.post('ask', { id, ...message }, owner);
     return new Promise((resolve) => this.waiting.set(id, { owner, resolve }));
   }
 
@@ -162,21 +162,21 @@ export class JobOwners implements Owners {
     this.waiting.delete(id);
   }
 
-  private async serve({ id, jid, question, rank }: Letters['ask'], asker: string): Promise<void> {
-    this.mailbox.post('answer', { id, answer: await this.answer(jid, toRecord(question), rank, asker) }, asker);
+  private async serve({ id, jid, question, rank }: Messages['ask'], requester: string): Promise<void> {
+    this.mailbox.post('answer', { id, answer: await this.answer(jid, toRecord(question), rank, requester) }, requester);
   }
 
-  private async answer(jid: string, question: Asked, rank = 0, asker?: string): Promise<Value | undefined> {
+  private async answer(jid: string, question: Asked, rank = 0, requester?: string): Promise<Value | undefined> {
     const { jobs } = this.parts;
     const driver = jobs.liveDriver(jid);
     if (!driver) return void (await jobs.driver(jid)?.stored());
     // The minion has since asked on a later session, or has lost the job. Either way nobody waits for this answer.
-    if (question.type === 'claimed' && !this.seats.isLatest(question.minion, rank)) return false;
+    if (question.type === 'claimed' && !this.sessions.isLatest(question.minion, rank)) return false;
     if (question.type !== 'watch') return answerOf(driver, question);
-    const askers = this.watchedBy.get(driver) ?? new Set();
-    if (asker && !askers.has(asker)) {
-      this.watchedBy.set(driver, askers.add(asker));
-      driver.watch((update) => this.mailbox.post('update', { jid, update: toMapping(update) }, asker));
+    const requesters = this.watchedBy.get(driver) ?? new Set();
+    if (requester && !requesters.has(requester)) {
+      this.watchedBy.set(driver, requesters.add(requester));
+      driver.watch((update) => this.mailbox.post('update', { jid, update: toMapping(update) }, requester));
     }
     return (await driver.confirmed()) ? driver.lease : undefined;
   }

@@ -12,7 +12,7 @@ export function shareEvents(events: EventBus, membership: Membership, mailbox: M
     for (const master of audience) mailbox.postIfAble('event', event, master);
   }
 
-  function seat(master: string, isListening: boolean): void {
+  function noteListening(master: string, isListening: boolean): void {
     audience[isListening ? 'add' : 'delete'](master);
     stopSending?.();
     stopSending = audience.size > 0 ? events.listenToOwn(send) : undefined;
@@ -20,8 +20,8 @@ export function shareEvents(events: EventBus, membership: Membership, mailbox: M
 
   const announce = (to?: string): void => mailbox.post('listening', { isListening: events.hasAudience() }, to);
   events.onAudience = () => announce();
-  mailbox.on('listening', ({ isListening }, master) => seat(master, isListening));
+  mailbox.on('listening', ({ isListening }, master) => noteListening(master, isListening));
   mailbox.on('event', (event) => events.deliver(event));
-  membership.on('gone', (master) => seat(master, false));
+  membership.on('gone', (master) => noteListening(master, false));
   return announce;
 }

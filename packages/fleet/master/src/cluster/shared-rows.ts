@@ -1,7 +1,7 @@
 import type { ClusterParts } from './joined.ts';
 import type { Mailbox } from './mailbox.ts';
 
-/** Keeps this master's copy of the keys and minion data as the store has them. Letters name only the minion. */
+/** Keeps this master's copy of the keys and minion data as the store has them. Messages name only the minion. */
 export class SharedRows {
   private readonly stale = { keys: new Set<string>(), data: new Set<string>() };
   private isAllStale = false;
@@ -17,7 +17,7 @@ export class SharedRows {
     this.stale.keys.add(minion);
   }
 
-  /** For a master that has missed letters. */
+  /** For a master that has missed messages. */
   readAllAgain(): void {
     this.isAllStale = true;
   }

@@ -1,16 +1,13 @@
 import { describeError, UserError } from '@saltern/values';
+import { pause } from './coalesce.ts';
 import type { ClusterParts } from './joined.ts';
 import type { Membership } from './membership.ts';
-import { pause } from './rounds.ts';
 
 const JOBS_AT_ONCE = 100;
 
-async function adopt(
-  jid: string,
-  { records, jobs, cluster, log }: ClusterParts,
-  membership: Membership,
-): Promise<void> {
-  const { lease } = membership;
+async function adopt(jid: string, parts: ClusterParts, membership: Membership): Promise<void> {
+  const { records, jobs, cluster } = parts;
+  const [{ lease }, log] = [membership, parts.log.child({ jid })];
   const row = await records.adopt(jid, lease);
   // The job is this master's for as long as the lease is, so it must be taken up whatever that takes.
   for (; row && lease === membership.lease; await pause()) {

@@ -58,7 +58,7 @@ export class Gate {
       const mayStay = ['accepted', 'pending'].includes(keys.statusOf(id, publicKey) ?? '');
       if (session.role === 'daemon' && mayStay && own.has(session)) {
         if (await this.hasLiveTwin(session)) return this.refuseClone(session);
-        if (own.has(session)) await cluster.seats.register(session);
+        if (own.has(session)) await cluster.sessions.register(session);
       }
     } catch (error) {
       session.end({ reason: 'busy', message: messageOf(error) });
@@ -66,7 +66,8 @@ export class Gate {
     }
     if (own.has(session)) own.set(session, 'known');
     const status = keys.statusOf(id, publicKey);
-    if (status === 'denied') log.warn(`Denied a sign-in as ${id}: that id belongs to another key`);
+    if (status === 'denied')
+      log.child({ minion: id }).warn(`Denied a sign-in as ${id}: that id belongs to another key`);
     if (status && (session.role === 'daemon' || status !== 'accepted')) {
       events.emit('salt/auth', () => ({
         id,
@@ -95,7 +96,7 @@ export class Gate {
     const own = this.sessions.get(session.id);
     own?.delete(session);
     if (own?.size === 0) this.sessions.delete(session.id);
-    this.parts.cluster.seats.leave(session);
+    this.parts.cluster.sessions.leave(session);
     if (this.parts.presence.leave(session)) this.parts.onDaemonLeft(session.id);
   }
 
@@ -157,12 +158,14 @@ export class Gate {
   /** An earlier session is most often a connection whose end the master has not noticed yet, so it is asked. */
   private async hasLiveTwin({ id }: Session): Promise<boolean> {
     const { presence, cluster } = this.parts;
-    return presence.daemon(id)?.answersWithin?.(TWIN_ANSWER_MS) ?? cluster.seats.answersElsewhere(id);
+    return presence.daemon(id)?.answersWithin?.(TWIN_ANSWER_MS) ?? cluster.sessions.answersElsewhere(id);
   }
 
   private refuseClone(session: Session): void {
     const { id, publicKey, address } = session;
-    this.parts.log.warn(`Refused a second ${id} from ${address}: a running minion has the same id and key`);
+    this.parts.log
+      .child({ minion: id })
+      .warn(`Refused a second ${id} from ${address}: a running minion has the same id and key`);
     this.parts.events.emit('salt/auth', () => ({ id, act: 'duplicate', result: false, pub: publicKey, address }));
     session.end(DUPLICATE);
   }
@@ -195,12 +198,12 @@ export class Gate {
       session.end({ reason: 'busy', message: 'The master has as many minions as its max_minions allows' });
     } else {
       own.set(session, 'welcomed');
-      if (session.role === 'daemon') this.seat(session);
+      if (session.role === 'daemon') this.makeDaemon(session);
       session.welcome();
     }
   }
 
-  private seat(session: Session): void {
+  private makeDaemon(session: Session): void {
     const { presence } = this.parts;
     presence.daemon(session.id)?.end(REPLACED);
     presence.arrive(session);

@@ -4,7 +4,7 @@ import type { KeyRow, MinionRecords } from '@saltern/store';
 import { compareText, UserError } from '@saltern/values';
 import type { Cluster } from '../cluster/cluster.ts';
 import { Admission } from './admission.ts';
-import { Turns } from './turns.ts';
+import { KeyedQueue } from './keyed-queue.ts';
 
 /** A minion has at most one key of its own, and beside it another key that claimed its id. */
 interface Keys {
@@ -39,7 +39,7 @@ function changed({ own, denied }: Keys, action: KeyAction, key: KeyEntry): Keys 
 /** Which key each minion's id belongs to. A change counts only once it is in the store. */
 export class KeyRing {
   private readonly keys = new Map<string, Keys>();
-  private readonly turns = new Turns();
+  private readonly queue = new KeyedQueue();
   private readonly newlyAccepted = new Set<string>();
   private pending = 0;
   private rejectedByList = 0;
@@ -65,7 +65,7 @@ export class KeyRing {
     return minions.filter((minion, index) => {
       if (this.keys.get(minion) !== before[index]) return true;
       this.set(minion, stored.get(minion) ?? {});
-      return this.turns.isTaken(minion);
+      return this.queue.isTaken(minion);
     });
   }
 
@@ -154,7 +154,7 @@ export class KeyRing {
   }
 
   private inTurn<T>(minion: string, work: (keys: Keys) => Promise<T>): Promise<T> {
-    return this.turns.take(minion, async () => {
+    return this.queue.take(minion, async () => {
       for (;;) {
         try {
           return await work(this.keys.get(minion) ?? {});

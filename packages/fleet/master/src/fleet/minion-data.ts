@@ -7,7 +7,7 @@ import type { Cluster } from '../cluster/cluster.ts';
 import type { RenderPool } from '../render/pool.ts';
 import type { RenderQuery, TreeVersion } from '../render/tasks.ts';
 import type { KeyRing } from './key-ring.ts';
-import { Turns } from './turns.ts';
+import { KeyedQueue } from './keyed-queue.ts';
 
 export interface MinionDataParts {
   readonly cluster: Cluster;
@@ -41,7 +41,7 @@ export class MinionData {
   private readonly rows = new Map<string, MinionDataRow>();
   /** The minions whose grains here are newer than the store's. */
   private readonly unsaved = new Set<string>();
-  private readonly turns = new Turns();
+  private readonly queue = new KeyedQueue();
   /** How new the trees were, at most, when each pillar was last refreshed. */
   private readonly refreshedMs = new Map<string, number>();
   private readonly loadedMs = Date.now();
@@ -168,7 +168,7 @@ export class MinionData {
 
   /** The minion's last request may have gone to another master. */
   private inTurn<T>(minion: string, work: () => Promise<T>): Promise<T> {
-    return this.turns.take(minion, () => this.parts.cluster.catchUp().then(work));
+    return this.queue.take(minion, () => this.parts.cluster.catchUp().then(work));
   }
 
   private isSameEnvironment(row: MinionDataRow, asked: Partial<Pick<MinionDataRow, 'saltenv' | 'pillarenv'>>): boolean {
@@ -201,7 +201,9 @@ export class MinionData {
   /** A compile that breaks down gives a pillar with `_errors`, on which no state run starts. */
   private compile(row: MinionDataRow, request: Omit<RequestOf<'pillar'>, 'mode'>): Promise<Uint8Array> {
     return this.run(row, { kind: 'pillar', ...request }).catch((error) => {
-      this.parts.log.error(`The pillar of ${row.minion} could not be compiled: ${messageOf(error)}`);
+      this.parts.log
+        .child({ minion: row.minion })
+        .error(`The pillar of ${row.minion} could not be compiled: ${messageOf(error)}`);
       return pack(mapping({ _errors: [`The pillar could not be compiled: ${messageOf(error)}`] }));
     });
   }
@@ -226,7 +228,7 @@ export class MinionData {
   /** A master that was held up must not put old grains over those that the minion has since given another. */
   private assertCurrent(owner: Session): void {
     this.assertOwner(owner);
-    if (this.parts.cluster.seats.isOutdated(owner))
+    if (this.parts.cluster.sessions.isOutdated(owner))
       throw new UserError('This session of the minion is no longer its latest');
   }
 

@@ -5,7 +5,7 @@ import { Presence } from './presence.ts';
 function started() {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
-  const presence = new Presence(alone({}).cluster.seats);
+  const presence = new Presence(alone({}).cluster.sessions);
   const signIn = (id) => {
     const session = { id };
     presence.arrive(session);

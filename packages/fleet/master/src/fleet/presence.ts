@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobOffer, Session } from '@saltern/bus';
-import type { Seats } from '../cluster/cluster.ts';
+import type { ClusterSessions } from '../cluster/cluster.ts';
 import { ListeningClock } from './presence-clock.ts';
 
 /** After a master's start, stall or death, how long minions get to come back; and how long after the last one did. */
@@ -24,7 +24,7 @@ export class Presence {
   private graceEndsAt = FIRST_GRACE_MS;
   private caughtUpAt = 0;
 
-  constructor(private readonly seats: Pick<Seats, 'elsewhere' | 'offer' | 'isUnsure' | 'isComing'>) {}
+  constructor(private readonly sessions: Pick<ClusterSessions, 'elsewhere' | 'offer' | 'isUnsure' | 'isComing'>) {}
 
   listenedMs(): number {
     return this.clock.now();
@@ -38,12 +38,12 @@ export class Presence {
 
   /** To any master. */
   isConnected(minion: string): boolean {
-    return this.readyDaemon(minion) !== undefined || this.seats.elsewhere.has(minion);
+    return this.readyDaemon(minion) !== undefined || this.sessions.elsewhere.has(minion);
   }
 
   /** Of the minions that are connected to any master. */
   count(): number {
-    let count = this.seats.elsewhere.size;
+    let count = this.sessions.elsewhere.size;
     for (const { isReady } of this.daemons.values()) count += Number(isReady);
     return count;
   }
@@ -52,17 +52,17 @@ export class Presence {
   offer(minion: string, offer: JobOffer): void {
     const session = this.readyDaemon(minion);
     if (session) session.offer(Array.isArray(offer.target) ? { ...offer, target: [minion] } : offer);
-    else this.seats.offer(minion, offer);
+    else this.sessions.offer(minion, offer);
   }
 
   /** A minion's silence means nothing just now. */
   isUnsure(): boolean {
-    return this.clock.now() < this.caughtUpAt || this.seats.isUnsure();
+    return this.clock.now() < this.caughtUpAt || this.sessions.isUnsure();
   }
 
   /** It is ready or signing in, on any master. */
   hasDaemon(minion: string): boolean {
-    return this.daemons.has(minion) || this.isConnected(minion) || this.seats.isComing(minion);
+    return this.daemons.has(minion) || this.isConnected(minion) || this.sessions.isComing(minion);
   }
 
   /** Also of one that is still signing in. */
@@ -134,7 +134,7 @@ export class Presence {
     const now = this.clock.now();
     this.caughtUpAt = now + CATCHING_UP_MS;
     if (now < this.graceEndsAt) this.graceEndsAt = now + FIRST_GRACE_MS;
-    this.expectBack([...this.daemons.keys(), ...this.seats.elsewhere.keys()]);
+    this.expectBack([...this.daemons.keys(), ...this.sessions.elsewhere.keys()]);
   }
 
   private prolongGrace(step: 'arrived' | 'ready', minion: string): void {

@@ -59,8 +59,8 @@ export class GitService {
     }
     this.every(HOUR_MS, () => this.tidy());
     const first = mirrors.map((mirror) => {
-      const patience = sleep(mirror.refs() ? WAIT_AT_START_MS : WAIT_AT_FIRST_START_MS, null, { ref: false });
-      return Promise.race([this.track(this.update(mirror)), patience]);
+      const timeout = sleep(mirror.refs() ? WAIT_AT_START_MS : WAIT_AT_FIRST_START_MS, null, { ref: false });
+      return Promise.race([this.track(this.update(mirror)), timeout]);
     });
     await Promise.all(first);
     void this.track(this.tidy());
@@ -119,7 +119,7 @@ export class GitService {
 
   private async read(id: string): Promise<Named> {
     const stored = (): Promise<string | undefined> => this.parts.store.revisions.refsOf(id);
-    const text = id === this.current.id ? this.current.text : await this.pins.patiently(stored);
+    const text = id === this.current.id ? this.current.text : await this.pins.retrying(stored);
     if (text === undefined) throw new UserError('The store no longer says which commits this job began with');
     this.sources.share(id, text);
     return { id, text, revision: this.git.parseRevision(text) };

@@ -247,7 +247,9 @@ export class JobDriver {
       );
       void checked.then(({ passed, said }) => {
         if (!passed && !this.stopping.signal.aborted) {
-          this.parts.log.warn(`${minion} did not pass the health check of job ${this.job.jid}: ${said}`);
+          this.parts.log
+            .child({ jid: this.job.jid, minion })
+            .warn(`${minion} did not pass the health check of job ${this.job.jid}: ${said}`);
           this.tell({ type: 'unhealthy', minion, said });
         }
         this.handle({ type: 'checked', minion, healthy: passed });

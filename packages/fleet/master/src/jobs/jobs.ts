@@ -3,7 +3,7 @@ import { isOver, type JobRequest, type JobUpdate, UnavailableError } from '@salt
 import { nextJid } from '@saltern/jobs';
 import type { JobRow } from '@saltern/store';
 import { describeError, UserError } from '@saltern/values';
-import type { Asker } from '../access/asker.ts';
+import type { Requester } from '../access/requester.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { isStoredInPart, withoutKeys } from '../private-keys.ts';
 import { Rollout, type Target } from '../rollout/machine.ts';
@@ -25,9 +25,9 @@ export type JobsParts = Omit<DriverParts, 'probe' | 'killProbe' | 'onOver'> &
 
 const MAX_ACTIVE_JOBS = 10_000;
 /** How long a job's driver may take to say how it stands, before the store's word is taken. */
-const VIEW_PATIENCE_MS = 2000;
+const VIEW_TIMEOUT_MS = 2000;
 /** Longer than a takeover. */
-const STEERING_PATIENCE_MS = 20_000;
+const STEERING_TIMEOUT_MS = 20_000;
 
 const STARTED: readonly unknown[] = ['running', 'silent'];
 const STORE_IS_AWAY = 'The master cannot reach its store, PostgreSQL, and takes no new job until it can';
@@ -76,7 +76,8 @@ export class Jobs {
     this.active.set(job.jid, driver);
     if (job.parent || isStoredInPart(job.request)) driver.handle({ type: 'stopped', reason: 'the master restarted' });
     if (!isOver(rollout.status)) driver.begin();
-    for (const { minion, condition } of targets) if (STARTED.includes(condition)) cluster.seats.doubt(minion, job.jid);
+    for (const { minion, condition } of targets)
+      if (STARTED.includes(condition)) cluster.sessions.doubt(minion, job.jid);
   }
 
   /**
@@ -85,7 +86,7 @@ export class Jobs {
    */
   async submit(
     asked: JobRequest,
-    asker: Asker,
+    requester: Requester,
     watcher?: (update: JobUpdate) => void,
     { parent, retryOf, pin, beforeStoring }: JobOrigin = {},
   ): Promise<JobDriver | undefined> {
@@ -93,10 +94,10 @@ export class Jobs {
     if (!(await cluster.catchUp())) throw new UnavailableError(STORE_IS_AWAY, { hint: 'Jobs that are running go on.' });
     if (this.active.size >= MAX_ACTIVE_JOBS)
       throw new UnavailableError(`The master already has ${MAX_ACTIVE_JOBS} jobs under way`);
-    const wanted = { ...asked, user: asker.user, retryOf };
+    const wanted = { ...asked, user: requester.user, retryOf };
     const { plan, targets, matched, minions, missing, leftOut: undecided } = select(wanted, this.parts);
-    asker.assertMayRun([...wanted.calls, ...(wanted.healthCheck ? [wanted.healthCheck] : [])], matched);
-    const leftOut = undecided.length > 0 ? (asker.reachable?.(undecided) ?? undecided) : undefined;
+    requester.assertMayRun([...wanted.calls, ...(wanted.healthCheck ? [wanted.healthCheck] : [])], matched);
+    const leftOut = undecided.length > 0 ? (requester.reachable?.(undecided) ?? undecided) : undefined;
     if (minions.length === 0) {
       watcher?.({ type: 'accepted', minions, leftOut, fun: '', batched: false, switched: false });
       return undefined;
@@ -155,14 +156,14 @@ export class Jobs {
 
   /** Undefined when the job has ended, and false for a minion that has no slot to release. */
   async steer(jid: string, steering: Steering): Promise<boolean | undefined> {
-    return (await this.parts.cluster.owners.ask(jid, steering, STEERING_PATIENCE_MS)) as boolean | undefined;
+    return (await this.parts.cluster.owners.ask(jid, steering, STEERING_TIMEOUT_MS)) as boolean | undefined;
   }
 
   async view(job: StoredJob): Promise<JobView> {
     const { records } = this.parts;
     const answer =
       !isOver(job.status) &&
-      (await this.parts.cluster.owners.ask(job.jid, { type: 'view' }, VIEW_PATIENCE_MS).catch(() => {}));
+      (await this.parts.cluster.owners.ask(job.jid, { type: 'view' }, VIEW_TIMEOUT_MS).catch(() => {}));
     if (answer) return unpackView(job, answer);
     const { status, reason } = await requireJob(records, job.jid);
     return { job, status, reason, targets: (await records.targetsOf(job.jid)).map(targetOfRow), pids: new Map() };
@@ -195,11 +196,11 @@ export class Jobs {
   async reconcile(minion: string, held: ReadonlySet<string>): Promise<void> {
     const { records, presence, cluster } = this.parts;
     const session = presence.daemon(minion);
-    if (session && !cluster.seats.take(session, held)) return;
+    if (session && !cluster.sessions.take(session, held)) return;
     this.minionCame(minion, held);
     for (const jid of await records.silentIn(minion)) {
       if (held.has(jid)) await this.killIfProbe(minion, jid);
-      else cluster.seats.reportMissing(minion, jid);
+      else cluster.sessions.reportMissing(minion, jid);
     }
   }
 
@@ -210,7 +211,7 @@ export class Jobs {
       if (condition === 'parked') driver.handle({ type: 'connected', minion });
       else if (!STARTED.includes(condition)) continue;
       else if (held.has(driver.job.jid)) driver.minionHolds(minion);
-      else this.parts.cluster.seats.reportMissing(minion, driver.job.jid);
+      else this.parts.cluster.sessions.reportMissing(minion, driver.job.jid);
     }
   }
 
@@ -253,7 +254,9 @@ export class Jobs {
       drained: async () => {},
       closed: this.stopping.signal,
     };
-    watchJob(driver.job.jid, this, records, sink, true).catch((error) => log.error(describeError(error)));
+    watchJob(driver.job.jid, this, records, sink, true).catch((error) =>
+      log.child({ jid: driver.job.jid }).error(describeError(error)),
+    );
   }
 
   private tell(jid: string, news: JobNews): void {

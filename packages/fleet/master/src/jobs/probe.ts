@@ -1,7 +1,7 @@
 import { type Call, type JobRequest, type JobUpdate, UnavailableError } from '@saltern/client';
 import type { Logger } from '@saltern/config';
 import { describeError } from '@saltern/values';
-import { type Asker, trusted } from '../access/asker.ts';
+import { type Requester, trusted } from '../access/requester.ts';
 import type { Presence } from '../fleet/presence.ts';
 import { pinOf } from '../trees/job-pins.ts';
 import type { JobDriver } from './driver.ts';
@@ -12,7 +12,7 @@ import type { Job } from './records.ts';
 interface Submitter {
   submit(
     job: JobRequest,
-    asker: Asker,
+    requester: Requester,
     watcher?: (update: JobUpdate) => void,
     origin?: JobOrigin,
   ): Promise<JobDriver | undefined>;
@@ -34,7 +34,9 @@ function submitFor(
 /** Nobody waits for this probe any more, and one that hangs would keep its process for ever. */
 export function killProbe(jobs: Submitter, log: Logger, job: Job, minion: string): void {
   submitFor(jobs, job, minion, { fun: 'saltutil.kill_job', args: [job.jid], kwargs: new Map() }).catch((error) =>
-    log.warn(`The health check ${job.jid} on ${minion} could not be killed: ${describeError(error)}`),
+    log
+      .child({ jid: job.jid, minion })
+      .warn(`The health check ${job.jid} on ${minion} could not be killed: ${describeError(error)}`),
   );
 }
 

@@ -3,7 +3,7 @@ import type { JobRow } from '@saltern/store';
 import { HIGHSTATE, scopeOf } from '../overview/state-runs.ts';
 import type { Parts } from '../parts.ts';
 import { jobOfRow } from './records.ts';
-import { withReserve } from './reserve.ts';
+import { withSpareSpace } from './spare-space.ts';
 
 const SHORTEST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 600_000;
@@ -15,7 +15,7 @@ export function expireJobs({ store: { jobs, runs }, settings }: Parts<'settings'
   const keepMs = keepSecondsOf(settings) * 1000;
   if (keepMs === 0) return () => {};
   const both = { removeSome: async (ms: number) => (await jobs.removeSome(ms, isHighstate)) || runs.removeSome(ms) };
-  const records = settings.store === undefined ? withReserve(both, settings.data_dir) : both;
+  const records = settings.store === undefined ? withSpareSpace(both, settings.data_dir) : both;
   let isStopped = false;
   async function sweep(): Promise<void> {
     while (!isStopped && (await records.removeSome(Date.now() - keepMs).catch(() => false)));

@@ -1,7 +1,7 @@
 import { isOver } from '@saltern/client';
 import type { JobRecords, TargetFacts } from '@saltern/store';
 import { UserError } from '@saltern/values';
-import type { Asker } from '../access/asker.ts';
+import type { Requester } from '../access/requester.ts';
 import type { Parts } from '../parts.ts';
 import { isStoredInPart } from '../private-keys.ts';
 import { jobOfRow, type StoredJob } from './records.ts';
@@ -28,7 +28,7 @@ async function attemptsOf(first: string, records: JobRecords): Promise<StoredJob
 export async function retryJob(
   jid: string,
   { includeSilent, latestFiles }: RetryOptions,
-  asker: Asker,
+  requester: Requester,
   { jobs, records, cluster, trees }: Parts<'jobs' | 'records' | 'cluster' | 'trees'>,
 ): Promise<{ jid: string; minions: string[] }> {
   const named = await requireJob(records, jid);
@@ -64,7 +64,8 @@ export async function retryJob(
     if (!(await cluster.once(`retry ${retryOf}`, createdMs)))
       throw new UserError(`Job ${jid} is being retried already`);
   }
-  const driver = minions.length > 0 && (await jobs.submit(again, asker, undefined, { retryOf, pin, beforeStoring }));
+  const driver =
+    minions.length > 0 && (await jobs.submit(again, requester, undefined, { retryOf, pin, beforeStoring }));
   if (!driver) throw new UserError(`No minion of job ${jid} is left to try again`);
   return { jid: driver.job.jid, minions };
 }

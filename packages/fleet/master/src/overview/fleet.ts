@@ -1,12 +1,20 @@
 import type { Targeting } from '@saltern/client';
 import { keepSecondsOf } from '@saltern/config';
 import { fingerprintOf } from '@saltern/keys';
-import type { FleetAnswer, KeyStatus, KeysAnswer, LastRun, MinionAnswer, MinionRow, Standing } from '@saltern/overview';
+import type {
+  FleetAnswer,
+  KeyStatus,
+  KeysAnswer,
+  LastRun,
+  MinionAnswer,
+  MinionRow,
+  TargetStatus,
+} from '@saltern/overview';
 import { lookup, UserError } from '@saltern/values';
 import type { Parts } from '../parts.ts';
 import { returnRowsOf } from './jobs.ts';
 import { lastRunsIn } from './last-runs.ts';
-import { Allowance, clipped, textOf } from './leaves.ts';
+import { clipped, TextBudget, textOf } from './leaves.ts';
 import { FAILED } from './state-runs.ts';
 
 const LONGEST_CELL = 200;
@@ -37,7 +45,7 @@ async function lastRunsOf(
   for (const jid of new Set(runs.map((run) => run.jid))) {
     const standings = new Map(runs.filter((run) => run.jid === jid).map((run) => [run.minion, run.standing]));
     for (const { id, tally } of await returnRowsOf(jid, [...standings.keys()], parts))
-      found.set(id, { jid, standing: standings.get(id) as Standing, tally });
+      found.set(id, { jid, standing: standings.get(id) as TargetStatus, tally });
   }
   return found;
 }
@@ -67,7 +75,7 @@ export async function minionOf(
     id,
     connected: parts.presence.isConnected(id),
     fingerprint: fingerprintOf(publicKey),
-    grains: new Allowance().leaves(parts.data.grainsOf(id)),
+    grains: new TextBudget().leaves(parts.data.grainsOf(id)),
     run: (await lastRunsOf([id], parts)).get(id),
   };
 }

@@ -1,6 +1,6 @@
 import type { JobRequest } from '@saltern/client';
 import { type CallArguments, withoutSecrets } from '@saltern/jobs';
-import type { Counts, JobAnswer, JobHeading, JobRow, JobsAnswer, ReturnRow, Standing } from '@saltern/overview';
+import type { Counts, JobAnswer, JobHeading, JobRow, JobsAnswer, ReturnRow, TargetStatus } from '@saltern/overview';
 import type { JobRow as StoredRow, TargetFacts } from '@saltern/store';
 import { matchesGlob } from '@saltern/text';
 import { str, UserError } from '@saltern/values';
@@ -22,8 +22,12 @@ const LONGEST_TEXT = 500;
 /** One call reads no more, however few of them fit. */
 const MOST_JOBS_READ = 2000;
 
-export const standingOf = ({ condition, hold, failed }: Pick<TargetFacts, 'condition' | 'hold' | 'failed'>): Standing =>
-  headingOf({ condition, hold: hold ?? undefined, failed: failed === 1 } as Target) as Standing;
+export const targetStatusOf = ({
+  condition,
+  hold,
+  failed,
+}: Pick<TargetFacts, 'condition' | 'hold' | 'failed'>): TargetStatus =>
+  headingOf({ condition, hold: hold ?? undefined, failed: failed === 1 } as Target) as TargetStatus;
 
 const wordsOf = ({ args, kwargs }: CallArguments): string[] => [
   ...args.map(str),
@@ -68,8 +72,8 @@ function optionsOf(request: JobRequest): string[] {
 
 async function countsOf(jid: string, { records }: Parts<'records'>): Promise<{ counts: Counts; hasFailures: boolean }> {
   const groups = await records.countsOf(jid);
-  const counts: Partial<Record<Standing, number>> = {};
-  for (const group of groups) counts[standingOf(group)] = (counts[standingOf(group)] ?? 0) + group.count;
+  const counts: Partial<Record<TargetStatus, number>> = {};
+  for (const group of groups) counts[targetStatusOf(group)] = (counts[targetStatusOf(group)] ?? 0) + group.count;
   return { counts, hasFailures: groups.some(({ failed }) => failed === 1) };
 }
 
@@ -102,7 +106,7 @@ export async function jobOf(jid: string, withNames: boolean, { records }: Parts<
     ...headingOfJob(row),
     options: optionsOf(jobOfRow(row).request),
     minions: withNames ? targets.map(({ minion }) => minion) : undefined,
-    standings: targets.map(standingOf),
+    standings: targets.map(targetStatusOf),
     holding: targets.flatMap(({ hold }, place) => (hold === 'silent' || hold === 'unhealthy' ? place : [])),
   };
 }

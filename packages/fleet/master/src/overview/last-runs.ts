@@ -1,8 +1,8 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import type { JobRecords, JobRow } from '@saltern/store';
-import { Turns } from '../fleet/turns.ts';
+import { KeyedQueue } from '../fleet/keyed-queue.ts';
 import { jobOfRow } from '../jobs/records.ts';
-import { standingOf } from './jobs.ts';
+import { targetStatusOf } from './jobs.ts';
 import { HIGHSTATE, type Run, StateRuns, scopeOf } from './state-runs.ts';
 
 const STARTED = ['running', 'silent', 'returned', 'interrupted'];
@@ -13,20 +13,20 @@ const ROWS_AT_A_STRETCH = 500;
 /** The state run that stands for each minion. After the first look, only new and unsettled jobs are read. */
 class LastRuns {
   private readonly minions = new Map<string, StateRuns>();
-  private readonly turns = new Turns();
+  private readonly queue = new KeyedQueue();
   private lookedAtMs?: number;
 
   constructor(private readonly records: JobRecords) {}
 
   current(keepSeconds: number): Promise<ReadonlyMap<string, Run>> {
-    return this.turns.take('', async () => {
+    return this.queue.take('', async () => {
       const now = Date.now();
       await this.readAll(this.lookedAtMs === undefined ? this.records.all() : this.changedSince(this.lookedAtMs));
       this.lookedAtMs = now;
       for (const { minion, jid, ...ending } of await this.records.failedHighstates())
         this.runsOf(minion).note(HIGHSTATE, jid, {
           jid,
-          standing: standingOf({ ...ending, failed: 1 }),
+          standing: targetStatusOf({ ...ending, failed: 1 }),
           finishedMs: 0,
         });
       const shown = new Map<string, Run>();
@@ -68,7 +68,7 @@ class LastRuns {
     const targets = await this.records.targetsOf(jid);
     for (const target of targets) {
       const hasApplied = STARTED.includes(target.condition) && !target.previewed;
-      const run = hasApplied ? { jid, standing: standingOf(target), finishedMs } : undefined;
+      const run = hasApplied ? { jid, standing: targetStatusOf(target), finishedMs } : undefined;
       this.runsOf(target.minion).note(scope, jid, run);
     }
     return targets.length;

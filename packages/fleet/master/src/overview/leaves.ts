@@ -3,7 +3,7 @@ import { isMapping, str, type Value } from '@saltern/values';
 
 const LONGEST_PATH = 300;
 const LONGEST_ITEM_IN_A_LINE = 40;
-/** What a leaf costs beyond its text, so that a million empty ones use up an allowance too. */
+/** What a leaf costs beyond its text, so that a million empty ones use up a budget too. */
 const LEAF_COST = 50;
 const THE_REST: Leaf = ['…', 'The rest is too long to show here.'];
 
@@ -27,7 +27,7 @@ export function* leavesOf(value: Value, path = ''): Generator<Leaf> {
 }
 
 /** How much of minions' text one answer may carry. */
-export class Allowance {
+export class TextBudget {
   constructor(private left = 1_000_000) {}
 
   text(text: string): string {

@@ -2,7 +2,7 @@ import type { JobReturn } from '@saltern/bus';
 import { durationOf, hasChanges, isStateRun, readResults, type StateResult } from '@saltern/jobs';
 import type { ReturnAnswer, ReturnRow, StateOutcome, StateRow, Tally } from '@saltern/overview';
 import { isMapping, str, type Value } from '@saltern/values';
-import { Allowance, clipped, leavesOf, textOf } from './leaves.ts';
+import { clipped, leavesOf, TextBudget, textOf } from './leaves.ts';
 
 const WORST_FIRST: readonly StateOutcome[] = ['failed', 'would_change', 'changed', 'unchanged'];
 const MOST_STATES = 5000;
@@ -48,7 +48,7 @@ export function returnRowOf(id: string, result: JobReturn | undefined): ReturnRo
   return { id, tally: tallyOf(states), line: failure ? line(`${failure.id}: ${causeOf(failure)}`) : '' };
 }
 
-function stateRowOf(state: StateResult, allowance: Allowance): StateRow {
+function stateRowOf(state: StateResult, budget: TextBudget): StateRow {
   const duration = durationOf(state);
   return {
     id: line(state.id),
@@ -56,8 +56,8 @@ function stateRowOf(state: StateResult, allowance: Allowance): StateRow {
     fun: line(state.fun),
     sls: line(state.sls),
     outcome: outcomeOf(state),
-    comment: allowance.text([state.comment, ...state.warnings].map(textOf).join('\n').trim()),
-    changes: hasChanges(state) ? allowance.leaves(state.changes) : [],
+    comment: budget.text([state.comment, ...state.warnings].map(textOf).join('\n').trim()),
+    changes: hasChanges(state) ? budget.leaves(state.changes) : [],
     duration_ms: Number.isFinite(duration) ? duration : 0,
   };
 }
@@ -65,13 +65,13 @@ function stateRowOf(state: StateResult, allowance: Allowance): StateRow {
 export function returnOf(result: JobReturn | undefined): ReturnAnswer {
   if (!result) return {};
   const { retcode, value } = result;
-  const allowance = new Allowance();
+  const budget = new TextBudget();
   const states = statesOf(result);
-  if (!states) return { retcode, leaves: allowance.leaves(value) };
+  if (!states) return { retcode, leaves: budget.leaves(value) };
   const ordered = WORST_FIRST.flatMap((outcome) => states.filter((state) => outcomeOf(state) === outcome));
   return {
     retcode,
     tally: tallyOf(states),
-    states: ordered.slice(0, MOST_STATES).map((state) => stateRowOf(state, allowance)),
+    states: ordered.slice(0, MOST_STATES).map((state) => stateRowOf(state, budget)),
   };
 }

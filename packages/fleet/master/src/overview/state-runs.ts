@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { JobRequest } from '@saltern/client';
 import { pack } from '@saltern/codecs';
-import type { Standing } from '@saltern/overview';
+import type { TargetStatus } from '@saltern/overview';
 import { isTruthy } from '@saltern/values';
 
-export type Run = { readonly jid: string; readonly standing: Standing; readonly finishedMs: number | null };
+export type Run = { readonly jid: string; readonly standing: TargetStatus; readonly finishedMs: number | null };
 
 export const HIGHSTATE = 'highstate';
-export const FAILED: readonly (Standing | undefined)[] = ['failed', 'unhealthy', 'interrupted', 'silent'];
+export const FAILED: readonly (TargetStatus | undefined)[] = ['failed', 'unhealthy', 'interrupted', 'silent'];
 /** A silent minion may yet return, or turn out never to have started. */
 const isSettled = ({ standing }: Run): boolean =>
   standing === 'succeeded' || (standing !== 'silent' && FAILED.includes(standing));

@@ -8,12 +8,12 @@ export class EchoWatch {
   private readonly streaks = new Map<string, Streak>();
   private readonly held = new Map<string, { timer: NodeJS.Timeout; act(): void }>();
 
-  constructor(private readonly patience: number) {}
+  constructor(private readonly threshold: number) {}
 
   /** Calls `act`, now or after a hold, unless this is a loop: then it returns false. */
   pass(key: string, act: () => void): boolean {
     this.release(key);
-    const [streak, verdict] = heard(this.streaks.get(key), performance.now(), this.patience);
+    const [streak, verdict] = heard(this.streaks.get(key), performance.now(), this.threshold);
     this.streaks.delete(key);
     if (!streak || verdict === 'loop') return false;
     if (this.streaks.size >= MAX_STREAKS) this.streaks.delete(this.streaks.keys().next().value as string);

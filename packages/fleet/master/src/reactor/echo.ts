@@ -8,7 +8,7 @@ export interface Streak {
   readonly actedMs: number;
   readonly length: number;
   /** The length at which it is suspected. It doubles whenever a suspicion proves wrong. */
-  readonly patience: number;
+  readonly threshold: number;
   /** How many holds in a row have met with silence. */
   readonly silences: number;
   /** How long the last event took to follow a reaction. */
@@ -24,14 +24,14 @@ const SLACK_MS = 1000;
 const SILENCES_OF_A_LOOP = 3;
 
 /** Decides on the reaction to a new event. One that is being held is to be started first. */
-export function heard(streak: Streak | undefined, nowMs: number, patience: number): [Streak | undefined, Verdict] {
-  const afresh = { actedMs: nowMs, length: 1, patience, silences: 0, paceMs: 0, isHolding: false };
+export function heard(streak: Streak | undefined, nowMs: number, threshold: number): [Streak | undefined, Verdict] {
+  const afresh = { actedMs: nowMs, length: 1, threshold, silences: 0, paceMs: 0, isHolding: false };
   if (!streak) return [afresh, 'act'];
   const paceMs = nowMs - streak.actedMs;
   const isLate = streak.silences > 0 && paceMs > 2 * streak.paceMs + SLACK_MS;
-  if (streak.isHolding || isLate) return [{ ...afresh, patience: 2 * streak.patience }, 'act'];
+  if (streak.isHolding || isLate) return [{ ...afresh, threshold: 2 * streak.threshold }, 'act'];
   if (paceMs > LONGEST_PACE_MS) return [afresh, 'act'];
-  if (streak.length <= streak.patience) return [{ ...streak, actedMs: nowMs, length: streak.length + 1 }, 'act'];
+  if (streak.length <= streak.threshold) return [{ ...streak, actedMs: nowMs, length: streak.length + 1 }, 'act'];
   if (streak.silences >= SILENCES_OF_A_LOOP) return [undefined, 'loop'];
   return [{ ...streak, paceMs, isHolding: true }, { holdMs: Math.max(SHORTEST_HOLD_MS, 3 * paceMs) }];
 }

@@ -32,8 +32,8 @@ export const aboutRunners = (runners: () => ReadonlyMap<string, RunnerDefinition
       default: arg.value.default('').describe('What to give if there is none.'),
       delimiter: arg.text.default(':').describe('What separates the parts of the path.'),
     }),
-    run({ key, default: fallback, delimiter }, { asker, config }) {
-      asker.assertMayCall('runner', { fun: 'salt.cmd', args: ['config.get', key], kwargs: new Map() });
+    run({ key, default: fallback, delimiter }, { requester, config }) {
+      requester.assertMayCall('runner', { fun: 'salt.cmd', args: ['config.get', key], kwargs: new Map() });
       const found = lookup(config.opts, key, delimiter);
       return found === undefined ? fallback : found;
     },

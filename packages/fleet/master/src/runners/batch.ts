@@ -125,6 +125,6 @@ export const batchRunners: Runners = {
         .describe('With the states and pillar as they are now, and not as the job began with them.'),
     }),
     run: ({ jid, include_silent, latest_files }, context) =>
-      retryJob(jid, { includeSilent: include_silent, latestFiles: latest_files }, context.asker, context),
+      retryJob(jid, { includeSilent: include_silent, latestFiles: latest_files }, context.requester, context),
   }),
 };

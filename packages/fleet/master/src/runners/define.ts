@@ -2,11 +2,11 @@ import type { ArgumentsSchema } from '@saltern/arguments';
 import type { FunctionDefinition } from '@saltern/engine';
 import type { Loose } from '@saltern/values';
 import type * as z from 'zod';
-import type { Asker } from '../access/asker.ts';
+import type { Requester } from '../access/requester.ts';
 import type { MasterParts, Parts } from '../parts.ts';
 
 interface RunFacts {
-  readonly asker: Asker;
+  readonly requester: Requester;
   readonly user: string;
   readonly timeoutSeconds: number;
   /** The id of this run. */

@@ -3,7 +3,7 @@ import type { Call, Targeting } from '@saltern/client';
 import { splitArguments } from '@saltern/jobs';
 import { type LooseRecord, type Mapping, mapping, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { askerOf, blacklistOf } from '../access/visitor.ts';
+import { blacklistOf, requesterOf } from '../access/principal.ts';
 import { callOnMaster } from '../orchestration/launch.ts';
 import { runWholeJob } from '../orchestration/whole-job.ts';
 import { ORCHESTRATION_ENTRY } from '../runs/causes.ts';
@@ -130,7 +130,7 @@ async function callOnMinions(
 ): Promise<Mapping> {
   const metadata = mapping({ [ORCHESTRATION_ENTRY]: jid });
   const request = { ...targeting, calls: [call], compound: false, user, timeoutSeconds, metadata };
-  const { minions } = await runWholeJob(jobs, request, askerOf(user, blacklistOf(settings)));
+  const { minions } = await runWholeJob(jobs, request, requesterOf(user, blacklistOf(settings)));
   return new Map(minions.map(({ minion, value = false }): [Value, Value] => [minion, value]));
 }
 

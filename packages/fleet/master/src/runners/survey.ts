@@ -30,11 +30,11 @@ const declared = {
 type Pool = { readonly pool: string[]; readonly result: string };
 
 async function poolsOf(given: z.output<typeof declared.args>, context: Context): Promise<Pool[]> {
-  const { jobs, asker, user, timeoutSeconds } = context;
+  const { jobs, requester, user, timeoutSeconds } = context;
   const calls = [{ fun: given.fun, args: given.args, kwargs: given.kwargs }];
   const request = { ...targetingOf(given), calls, compound: false, user, timeoutSeconds };
   const pools = new Map<string, Pool>();
-  for (const { minion, value } of (await runWholeJob(jobs, request, asker)).minions) {
+  for (const { minion, value } of (await runWholeJob(jobs, request, requester)).minions) {
     const result = value === undefined ? 'Minion did not return' : str(value);
     if (!pools.has(result)) pools.set(result, { pool: [], result });
     pools.get(result)?.pool.push(minion);

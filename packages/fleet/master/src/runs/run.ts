@@ -1,11 +1,11 @@
 import type { Call } from '@saltern/client';
 import type { UserError, Value } from '@saltern/values';
-import type { Asker } from '../access/asker.ts';
+import type { Requester } from '../access/requester.ts';
 
 export interface RunRequest {
   readonly kind: 'runner' | 'wheel';
   readonly call: Call;
-  readonly asker: Asker;
+  readonly requester: Requester;
   readonly timeoutSeconds?: number;
   /** Nobody waits for the result, so it is stored. */
   readonly isAsync?: boolean;

@@ -62,13 +62,13 @@ interface Admitted {
 }
 
 /** Throws as `startRun` would, and does nothing. */
-export function admitRun({ kind, call: asked, asker, isAsync }: RunRequest): Admitted {
+export function admitRun({ kind, call: asked, requester, isAsync }: RunRequest): Admitted {
   const call = { ...asked, kwargs: ownKeywords(asked.kwargs) };
-  asker.assertMayCall(kind, call);
+  requester.assertMayCall(kind, call);
   const definition = kind === 'wheel' ? requireWheel(call.fun) : requireRunner(call.fun);
   if (isAsync && definition.isQuiet) throw new UserError(`${call.fun} gives its result only to a caller that waits`);
   const args = bind(definition, call);
-  if (args.tgt !== undefined) asker.assertMayTarget(targetingOf(args as Parameters<typeof targetingOf>[0]));
+  if (args.tgt !== undefined) requester.assertMayTarget(targetingOf(args as Parameters<typeof targetingOf>[0]));
   return { call, definition, args };
 }
 
@@ -77,7 +77,7 @@ export function admitRun({ kind, call: asked, asker, isAsync }: RunRequest): Adm
  * function or arguments that do not fit.
  */
 export async function startRun(parts: MasterParts, request: RunRequest): Promise<Run> {
-  const { kind, asker, isAsync = false, timeoutSeconds = parts.settings.timeout } = request;
+  const { kind, requester, isAsync = false, timeoutSeconds = parts.settings.timeout } = request;
   const { call, definition, args } = admitRun(request);
   // So that it sees the keys and grains that were just changed through another master.
   await parts.cluster.catchUp();
@@ -85,7 +85,7 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
   if (underWay[lane] >= MAX_RUNS_UNDER_WAY)
     throw new UserError(`The master already has ${MAX_RUNS_UNDER_WAY} runs under way`);
 
-  const announced = announcedOf(kind, call, asker.user);
+  const announced = announcedOf(kind, call, requester.user);
   const isStored = isAsync || definition.isRecorded;
   underWay[lane]++;
   const leave = (): void => void underWay[lane]--;
@@ -111,7 +111,7 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
   announce('new');
 
   const needed = Object.fromEntries(definition.needs.map((name) => [name, parts[name]])) as unknown as MasterParts;
-  const context = { ...needed, asker, user: asker.user, timeoutSeconds, jid, orchestrationJid };
+  const context = { ...needed, requester, user: requester.user, timeoutSeconds, jid, orchestrationJid };
   const finished = perform(definition, args, context, log).then(async (outcome) => {
     // Only the caller that waits gets a private key.
     const value = definition.isQuiet ? outcome.value : withoutKeys(outcome.value);

@@ -1,6 +1,6 @@
 import { optionsWithoutEffectOnMaster, Scheduler, type Turn } from '@saltern/schedule';
 import { describeError } from '@saltern/values';
-import { trusted } from '../access/asker.ts';
+import { trusted } from '../access/requester.ts';
 import type { Parts } from '../parts.ts';
 
 export type ScheduleParts = Parts<'cluster' | 'log' | 'settings' | 'startRun'>;
@@ -12,7 +12,7 @@ const slotOf = ({ job: { everyMs }, dueMs, cause }: Turn): number =>
 /** Calls the runners of the master's `schedule`, each turn on one master of a cluster. Gives how to stop. */
 export function followSchedule(parts: ScheduleParts): () => void {
   const { settings, log, cluster } = parts;
-  const asker = trusted('Scheduler');
+  const requester = trusted('Scheduler');
   const running = new Map<string, number>();
   const runningOf = (name: string): number => running.get(name) ?? 0;
   let isStopped = false;
@@ -23,9 +23,9 @@ export function followSchedule(parts: ScheduleParts): () => void {
     try {
       const isOurs = turn.cause === 'start' || (await cluster.once(`schedule/${turn.cause}/${name}`, slotOf(turn)));
       if (!isOurs || isStopped) return;
-      const { jid, finished } = await parts.startRun({ kind: 'runner', call, asker, isAsync: true });
+      const { jid, finished } = await parts.startRun({ kind: 'runner', call, requester, isAsync: true });
       const { success } = await finished;
-      if (!success) log.warn(`The scheduled job '${name}' failed; see job ${jid}`);
+      if (!success) log.child({ jid }).warn(`The scheduled job '${name}' failed; see job ${jid}`);
     } catch (error) {
       log.error(`The scheduled job '${name}' was not run: ${describeError(error)}`);
     } finally {

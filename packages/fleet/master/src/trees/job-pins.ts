@@ -53,7 +53,7 @@ export class JobPins {
 
   /** The minion's claim has been granted. */
   async noteClaim(minion: string, jid: string): Promise<Pin> {
-    const { pin = {}, isStateRun } = (await this.patiently(() => this.factsOf(jid))) ?? {};
+    const { pin = {}, isStateRun } = (await this.retrying(() => this.factsOf(jid))) ?? {};
     if (isStateRun) keepRecent(this.likeliestJobs, MOST_REMEMBERED, minion, jid);
     return this.note(`${jid} ${minion}`, Promise.resolve(pin));
   }
@@ -66,7 +66,7 @@ export class JobPins {
     if (known && performance.now() - known.atMs < RECHECK_AFTER_MS) return known.pin;
     const look = async (): Promise<Pin> =>
       ((await this.store.revisions.isAtWork(minion, jid)) && (await this.factsOf(jid))?.pin) || {};
-    return this.note(key, known ? this.readOrKeep(look, known.pin) : this.patiently(look));
+    return this.note(key, known ? this.readOrKeep(look, known.pin) : this.retrying(look));
   }
 
   /** The state run that the minion has been at for longest, or else its newest job with a snapshot. */
@@ -81,7 +81,7 @@ export class JobPins {
       }
       return keepRecent(likeliestJobs, MOST_REMEMBERED, minion, found);
     };
-    return likeliestJobs.has(minion) ? this.readOrKeep(look, likeliestJobs.get(minion)) : this.patiently(look);
+    return likeliestJobs.has(minion) ? this.readOrKeep(look, likeliestJobs.get(minion)) : this.retrying(look);
   }
 
   /** Of all unfinished jobs. */
@@ -90,7 +90,7 @@ export class JobPins {
   }
 
   /** A job that is under way waits for the store, since newer commits would be wrong and failing would be needless. */
-  async patiently<T>(read: () => Promise<T>): Promise<T> {
+  async retrying<T>(read: () => Promise<T>): Promise<T> {
     for (const giveUpAt = performance.now() + WAIT_FOR_THE_STORE_MS; ; await sleep(RETRY_MS, null, { ref: false })) {
       try {
         return await read();
@@ -109,7 +109,7 @@ export class JobPins {
       const end = (): void => {
         this.outage = undefined;
       };
-      this.outage ??= this.patiently(read).then(end, end);
+      this.outage ??= this.retrying(read).then(end, end);
       return last;
     }
   }

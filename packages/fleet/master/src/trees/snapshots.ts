@@ -104,7 +104,7 @@ export class Snapshots {
     archive.markUsed(id);
     const own = archive.manifest(id);
     if (own) return own;
-    const stored = await this.pins.patiently(() => parts.store.revisions.refsOf(id));
+    const stored = await this.pins.retrying(() => parts.store.revisions.refsOf(id));
     if (stored !== undefined) archive.importManifest(id, Buffer.from(stored, 'base64'));
     const manifest = archive.manifest(id);
     if (!manifest) throw new SnapshotLostError('The snapshot of the roots is gone');
@@ -133,7 +133,7 @@ export class Snapshots {
         hasStamp: !!now && this.code.stampOf(now) === stamp,
         isOlder: !!now && now.ctimeMs < takenMs,
       };
-      return cluster.snapshots.agreeOnDigest(key, file, () => this.pins.patiently(() => store.revisions.refsOf(key)));
+      return cluster.snapshots.agreeOnDigest(key, file, () => this.pins.retrying(() => store.revisions.refsOf(key)));
     };
     const first =
       (await this.firstDigests.get(key)?.catch(() => {})) ??

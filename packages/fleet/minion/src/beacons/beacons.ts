@@ -2,7 +2,7 @@ import { nextJid } from '@saltern/jobs';
 import { createBuiltInCatalog, runCall } from '@saltern/runtime';
 import { type Beacon, faultLogger, OwnSection, readBeacons } from '@saltern/schedule';
 import { describeError, equals, mapping, str, UserError } from '@saltern/values';
-import type { Routine, RoutineParts } from '../schedule/routine.ts';
+import type { BackgroundTask, TaskParts } from '../schedule/background-task.ts';
 import { fileSensor } from './file-sensor.ts';
 import { diskSensor, loadSensor, serviceSensor } from './readings.ts';
 import { BeaconSender } from './sender.ts';
@@ -13,14 +13,14 @@ const SAME_COMPLAINT_EVERY_MS = 10 * 60_000;
 const LONGEST_TAG = 4096;
 
 /** Follows the beacons of the config, the pillar and the `beacons` functions. */
-export class Beacons implements Routine {
+export class Beacons implements BackgroundTask {
   private readonly section: OwnSection;
   private readonly sender: BeaconSender;
   private readonly logFaults: ReturnType<typeof faultLogger>;
   private readonly ask: Ask;
   private readonly active = new Map<string, { readonly beacon: Beacon; stop(): void }>();
 
-  constructor(private readonly parts: RoutineParts) {
+  constructor(private readonly parts: TaskParts) {
     const { minion, link } = parts;
     const builtIn = { ...minion, catalog: createBuiltInCatalog() };
     this.section = new OwnSection(minion.config.settings, 'beacons');

@@ -18,7 +18,7 @@ import { type LooseRecord, toValue } from '@saltern/values';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchFolder } from '../../../../../test/support/scratch.ts';
 import { type FileSensorParts, fileSensor } from './file-sensor.ts';
-import type { Sighting } from './sensor.ts';
+import type { SensorEvent } from './sensor.ts';
 import { StateRuns } from './state-runs.ts';
 
 type Change = (at: (name: string) => string) => unknown;
@@ -41,7 +41,7 @@ async function watching(path: string, options: LooseRecord = {}) {
     const [seen, first]: [string[], number] = [[], marks];
     await vi.waitFor(
       () => {
-        for (const { data } of sensor.look(0) as Sighting[])
+        for (const { data } of sensor.look(0) as SensorEvent[])
           seen.push(`${data.change} ${data.path}`.replace(`${root}/`, ''));
         if (seen.some((line) => Number(line.split(' marks/')[1]) >= first)) return;
         writeFileSync(join(root, 'marks', String(marks++)), '');

@@ -1,7 +1,7 @@
 import type { BeaconOptions } from '@saltern/schedule';
 import { Inotify } from './inotify.ts';
 import { type PathChange, PathWatch } from './path-watch.ts';
-import type { Sensor, Sighting } from './sensor.ts';
+import type { Sensor, SensorEvent } from './sensor.ts';
 import type { StateRuns } from './state-runs.ts';
 
 const MAX_CHANGES_AN_INTERVAL = 1000;
@@ -17,20 +17,20 @@ export interface FileSensorParts {
 /** Gathers the changes to files between two intervals. */
 export function fileSensor({ paths, coalesce }: BeaconOptions<'inotify'>, parts: FileSensorParts): Sensor {
   const { python, stateRuns, complain } = parts;
-  const sightings: Sighting[] = [];
+  const events: SensorEvent[] = [];
   const seen = new Set<string>();
 
   function onChange({ change, path, at, isFolder }: PathChange): void {
     const name = `IN_${change.toUpperCase()}${isFolder && !change.endsWith('_self') ? '|IN_ISDIR' : ''}`;
     const shown = path.toWellFormed();
-    const last = sightings.at(-1)?.data;
+    const last = events.at(-1)?.data;
     if (coalesce ? seen.has(`${name} ${shown}`) : last?.change === name && last.path === shown) return;
-    if (sightings.length >= MAX_CHANGES_AN_INTERVAL) {
+    if (events.length >= MAX_CHANGES_AN_INTERVAL) {
       complain(`More than ${MAX_CHANGES_AN_INTERVAL} files changed in one interval, and the rest were not told`);
       return;
     }
     seen.add(`${name} ${shown}`);
-    sightings.push({ tag: at.toWellFormed(), data: { path: shown, change: name } });
+    events.push({ tag: at.toWellFormed(), data: { path: shown, change: name } });
   }
 
   function start() {
@@ -55,7 +55,7 @@ export function fileSensor({ paths, coalesce }: BeaconOptions<'inotify'>, parts:
         running = start();
       }
       seen.clear();
-      return sightings.splice(0);
+      return events.splice(0);
     },
     close: () => running.inotify.close(),
   };

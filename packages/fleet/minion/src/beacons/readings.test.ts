@@ -3,7 +3,7 @@ import { type LooseRecord, toValue } from '@saltern/values';
 import { expect, test } from 'vitest';
 import { changeFilter, loadSensor } from './readings.ts';
 import { type BeaconEvent, BeaconSender } from './sender.ts';
-import type { Sighting } from './sensor.ts';
+import type { SensorEvent } from './sensor.ts';
 
 test.each([
   ['the first and each change', { emitatstartup: true }, 'aabba', 'a.b.a'],
@@ -23,7 +23,7 @@ test.each<[LooseRecord, number[]]>([
   const { options } = readBeacon('load', toValue([{ averages: { '1m': [0.5, 2] }, ...more }]), expect.fail);
   const loads = [1, 3, 4, 1, 0];
   const sensor = loadSensor(options as BeaconOptions<'load'>, () => [loads.shift() as number, 99, 99]);
-  expect(counts.map(() => (sensor.look(0) as Sighting[]).length)).toEqual(counts);
+  expect(counts.map(() => (sensor.look(0) as SensorEvent[]).length)).toEqual(counts);
 });
 
 test('events that cannot be sent give way to newer ones', () => {

@@ -3,7 +3,7 @@ import { statfs } from 'node:fs/promises';
 import { loadavg } from 'node:os';
 import type { BeaconOptions } from '@saltern/schedule';
 import { float, type Mapping, str } from '@saltern/values';
-import type { Ask, Sensor, Sighting } from './sensor.ts';
+import type { Ask, Sensor, SensorEvent } from './sensor.ts';
 
 interface ChangeRule {
   readonly onchangeonly: boolean;
@@ -28,7 +28,7 @@ export function serviceSensor(services: BeaconOptions<'service'>, ask: Ask): Sen
   const watched = services.map((service) => ({ ...service, hasChanged: changeFilter(service) }));
   return {
     async look(nowMs) {
-      const sightings: Sighting[] = [];
+      const events: SensorEvent[] = [];
       const statuses: boolean[] = [];
       // All are asked first, so that a failure cannot lose a change that was already noted.
       for (const { name } of watched) statuses.push((await ask('service.status', name)) === true);
@@ -36,9 +36,9 @@ export function serviceSensor(services: BeaconOptions<'service'>, ask: Ask): Sen
         const running = statuses[index];
         if (onchangeonly && !hasChanged(String(running), nowMs)) continue;
         const uncleanshutdown = running || pidFile === undefined ? undefined : existsSync(pidFile);
-        sightings.push({ tag: name, data: { [name]: { running, uncleanshutdown }, service_name: name } });
+        events.push({ tag: name, data: { [name]: { running, uncleanshutdown }, service_name: name } });
       }
-      return sightings;
+      return events;
     },
   };
 }
@@ -64,7 +64,7 @@ export function diskSensor(limits: BeaconOptions<'diskusage'>, ask: Ask): Sensor
   return {
     async look() {
       const mounts = (await ask('ps.disk_partitions', true)) as Mapping[];
-      const sightings: Sighting[] = [];
+      const events: SensorEvent[] = [];
       for (const mount of new Set(mounts.map((entry) => str(entry.get('mountpoint') ?? '')))) {
         const own = limits.filter(({ matches }) => matches(mount));
         // Not in this thread: a network file system that hangs must not take the daemon with it.
@@ -72,10 +72,9 @@ export function diskSensor(limits: BeaconOptions<'diskusage'>, ask: Ask): Sensor
         if (!space) continue;
         const used = space.blocks - space.bfree;
         const percent = used === 0 ? 0 : Math.round((used / (used + space.bavail)) * 1000) / 10;
-        if (own.some((limit) => percent >= limit.percent))
-          sightings.push({ data: { diskusage: float(percent), mount } });
+        if (own.some((limit) => percent >= limit.percent)) events.push({ data: { diskusage: float(percent), mount } });
       }
-      return sightings;
+      return events;
     },
   };
 }

@@ -1,6 +1,6 @@
 import type { LooseRecord, Value } from '@saltern/values';
 
-export interface Sighting {
+export interface SensorEvent {
   /** What follows the beacon's name in the event's tag. */
   readonly tag?: string;
   readonly data: LooseRecord;
@@ -9,7 +9,7 @@ export interface Sighting {
 /** What watches for one beacon. */
 export interface Sensor {
   /** What is to be told at this interval. */
-  look(nowMs: number): Sighting[] | Promise<Sighting[]>;
+  look(nowMs: number): SensorEvent[] | Promise<SensorEvent[]>;
   close?(): void;
 }
 

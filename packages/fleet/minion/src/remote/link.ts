@@ -20,10 +20,10 @@ export const backoffMs = (failures: number, longestMs: number): number =>
 export class OnDemandLink implements MasterLink {
   private connection?: Promise<Connection>;
 
-  /** `patienceMs` is how long a request waits for a master that is away, such as one that restarts. */
+  /** `waitMs` is how long a request waits for a master that is away, such as one that restarts. */
   constructor(
     private readonly signIn: () => Promise<Connection>,
-    private readonly patienceMs: number,
+    private readonly waitMs: number,
   ) {}
 
   open(): Promise<Connection> {
@@ -44,7 +44,7 @@ export class OnDemandLink implements MasterLink {
       try {
         return await (await this.open()).request(name, body);
       } catch (error) {
-        giveUpAt ??= performance.now() + this.patienceMs;
+        giveUpAt ??= performance.now() + this.waitMs;
         if (!mayPass(error) || performance.now() >= giveUpAt) throw error;
         await sleep(backoffMs(failures, 2000));
       }

@@ -1,11 +1,11 @@
 import { type JobStatus, OwnSection, type ScheduledJob, Scheduler, type Turn } from '@saltern/schedule';
 import { describeError, mapping, str } from '@saltern/values';
 import type { AssembledMinion } from '../assemble.ts';
+import type { BackgroundTask } from './background-task.ts';
 import type { OwnJobs } from './own-jobs.ts';
-import type { Routine } from './routine.ts';
 
 /** Follows the schedule of the config, the pillar and the `schedule` functions. */
-export class MinionSchedule implements Routine {
+export class MinionSchedule implements BackgroundTask {
   private readonly section: OwnSection;
   private readonly scheduler: Scheduler;
   private statuses = new Map<string, JobStatus>();

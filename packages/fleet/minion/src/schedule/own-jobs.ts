@@ -1,11 +1,12 @@
 import { type JobReturn, type OwnJob, ownJob, UnsendableError } from '@saltern/bus';
 import { pack } from '@saltern/codecs';
+import type { Logger } from '@saltern/config';
 import { nextJid, withoutSecrets } from '@saltern/jobs';
 import { describeError } from '@saltern/values';
 import { sendable, unsentReturn } from '../jobs/execute.ts';
 import { Journal } from '../jobs/journal.ts';
 import { adopt } from '../jobs/supervise.ts';
-import type { RoutineParts } from './routine.ts';
+import type { TaskParts } from './background-task.ts';
 
 /** Past this, while the master is away, the oldest return makes room for the newest. */
 const MAX_UNSENT = 1000;
@@ -21,7 +22,7 @@ export class OwnJobs {
   private readonly unsent: string[] = [];
   private sending?: string;
 
-  constructor(private readonly parts: RoutineParts) {
+  constructor(private readonly parts: TaskParts) {
     this.journal = new Journal(parts.minion.config.settings);
     for (const jid of this.journal.jids(['own'])) {
       const job = this.recorded(jid);
@@ -47,14 +48,14 @@ export class OwnJobs {
     const jid = nextJid('own');
     const job = { ...wanted, jid, call: isReported ? withoutSecrets(call) : UNREPORTED };
     const target = minion.config.settings.id;
-    minion.log.info(
+    this.logOf(jid).info(
       `Job ${jid} from ${schedule === undefined ? 'startup_states' : `schedule ${schedule}`}: ${call.fun}`,
     );
     try {
       this.journal.recordOwn(job);
     } catch (error) {
       // It may be the job that makes room on the disk.
-      minion.log.error(`The master will not hear of job ${jid}: ${describeError(error)}`);
+      this.logOf(jid).error(`The master will not hear of job ${jid}: ${describeError(error)}`);
     }
     const offer = { jid, calls: [call], compound: false, user: `minion:${target}`, target, targetType: 'glob' };
     void this.see(job, () => queue.run(offer, { schedule }));
@@ -67,7 +68,7 @@ export class OwnJobs {
   }
 
   private async see(job: OwnJob, finish: () => Promise<JobReturn>): Promise<void> {
-    const { log } = this.parts.minion;
+    const log = this.logOf(job.jid);
     this.running.add(job);
     try {
       const result = await finish();
@@ -87,9 +88,7 @@ export class OwnJobs {
   private send(jid: string): void {
     if (this.unsent.push(jid) > MAX_UNSENT) {
       const oldest = this.unsent.shift() as string;
-      this.parts.minion.log.warn(
-        `Dropped the return of job ${oldest}, as ${MAX_UNSENT} newer ones wait for the master`,
-      );
+      this.logOf(oldest).warn(`Dropped the return of job ${oldest}, as ${MAX_UNSENT} newer ones wait for the master`);
       this.forget(oldest);
     }
     if (this.sending === undefined) void this.sendAll();
@@ -102,7 +101,7 @@ export class OwnJobs {
       try {
         if (job && job.call.fun !== UNREPORTED.fun) await this.handIn(job, await adopt(this.journal, jid));
       } catch (error) {
-        this.parts.minion.log.error(`Job ${jid}: ${describeError(error)}`);
+        this.logOf(jid).error(`Job ${jid}: ${describeError(error)}`);
       }
       this.forget(jid);
     }
@@ -110,23 +109,27 @@ export class OwnJobs {
   }
 
   private async handIn(job: OwnJob, result: JobReturn): Promise<void> {
-    const { link, minion } = this.parts;
+    const { link } = this.parts;
     try {
       await link.insist('ownReturn', { job, result: sendable(result, pack(job).length) });
     } catch (error) {
       if (!(error instanceof UnsendableError)) throw error;
-      minion.log.error(`Job ${job.jid}: its return cannot be sent: ${error.message}`);
+      this.logOf(job.jid).error(`Job ${job.jid}: its return cannot be sent: ${error.message}`);
       // The fault may as well lie in the job's arguments or metadata.
       const bare = { ...job, call: { ...UNREPORTED, fun: job.call.fun }, metadata: undefined };
       await link.insist('ownReturn', { job: bare, result: unsentReturn(result, error.message) });
     }
   }
 
+  private logOf(jid: string): Logger {
+    return this.parts.minion.log.child({ jid });
+  }
+
   private recorded(jid: string): OwnJob | undefined {
     try {
       return ownJob.safeParse(this.journal.ownJobOf(jid)).data;
     } catch (error) {
-      this.parts.minion.log.error(describeError(error));
+      this.logOf(jid).error(describeError(error));
       return undefined;
     }
   }
@@ -135,7 +138,7 @@ export class OwnJobs {
     try {
       this.journal.forget(jid);
     } catch (error) {
-      this.parts.minion.log.error(`Job ${jid}: ${describeError(error)}`);
+      this.logOf(jid).error(`Job ${jid}: ${describeError(error)}`);
     }
   }
 }

@@ -14,11 +14,11 @@ export async function run(argv: string[]): Promise<number> {
   const signal = stopSignal();
   const stopping = new AbortController();
   void signal.then(() => stopping.abort());
-  const { startMaster, startMasterPatiently } = await loadMaster();
+  const { startMaster, startMasterOnceStoreIsUp } = await loadMaster();
   // Under `-d`, a terminal or a boot script waits to hear how the start went.
   const master = process.send
     ? await startMaster(config, log, { ownCommand })
-    : await startMasterPatiently(config, log, { ownCommand }, stopping.signal);
+    : await startMasterOnceStoreIsUp(config, log, { ownCommand }, stopping.signal);
   if (master) announceStart(config.settings.pidfile, log);
   log.info(`Stopping on ${await signal}`);
   await master?.stop();

@@ -1,18 +1,18 @@
-import type { Standing } from '@saltern/overview';
+import type { TargetStatus } from '@saltern/overview';
 import type { JSX } from 'preact';
 import { useMemo, useRef } from 'preact/hooks';
-import { STANDINGS } from '../../parts/wording.ts';
+import { TARGET_STATUSES } from '../../parts/wording.ts';
 
 /** Each size of cell with the most minions that it serves, so that all are in sight at once. */
 const SIZES = Object.entries({ named: 40, large: 500, small: 2000 });
 
 interface Props {
   readonly minions: readonly string[];
-  readonly standings: readonly Standing[];
+  readonly standings: readonly TargetStatus[];
   /** A place in `minions`. */
   readonly current: number;
   /** Minions in any other condition fade. */
-  readonly only?: Standing;
+  readonly only?: TargetStatus;
   onChoose(place: number): void;
 }
 
@@ -24,7 +24,7 @@ export function MinionGrid({ minions, standings, current, only, onChoose }: Prop
   // Preact skips an element that it is given again, so a refresh costs only the cells that changed.
   const made = useMemo<{ look: string; cell: JSX.Element }[]>(() => [], [minions]);
   const cells = standings.map((standing, place) => {
-    const [label, tone] = STANDINGS[standing];
+    const [label, tone] = TARGET_STATUSES[standing];
     const classes = `${tone}${only && only !== standing ? ' faded' : ''}`;
     const look = `${standing} ${classes} ${place === current}`;
     if (made[place]?.look === look) return made[place].cell;

@@ -1,4 +1,4 @@
-import type { Counts, JobAnswer, ReturnRow, Standing } from '@saltern/overview';
+import type { Counts, JobAnswer, ReturnRow, TargetStatus } from '@saltern/overview';
 import type { JSX } from 'preact';
 import { useMemo, useRef } from 'preact/hooks';
 import { runner } from '../../api/calls.ts';
@@ -9,7 +9,7 @@ import { Ago, Meter, Status, StatusOfJob } from '../../parts/marks.tsx';
 import { Empty, Loaded, Problem } from '../../parts/notices.tsx';
 import { type Fact, Facts, PageHeading } from '../../parts/page-heading.tsx';
 import { Returned } from '../../parts/returned.tsx';
-import { durationText, FAILURES_FIRST, isOver, STANDINGS, tallyText } from '../../parts/wording.ts';
+import { durationText, FAILURES_FIRST, isOver, TARGET_STATUSES, tallyText } from '../../parts/wording.ts';
 import { addressOf, addressWith, amend, choiceOf } from '../../state/route.ts';
 import { useDetails } from '../../state/use-details.ts';
 import { type Query, useQuery } from '../../state/use-query.ts';
@@ -36,8 +36,8 @@ function useJob(jid: string): Query<Job> {
 }
 
 /** The places of a job's minions by their condition, failures first. */
-function groupsOf(standings: readonly Standing[]): Map<Standing, number[]> {
-  const groups = new Map(FAILURES_FIRST.map((standing): [Standing, number[]] => [standing, []]));
+function groupsOf(standings: readonly TargetStatus[]): Map<TargetStatus, number[]> {
+  const groups = new Map(FAILURES_FIRST.map((standing): [TargetStatus, number[]] => [standing, []]));
   for (const [place, standing] of standings.entries()) groups.get(standing)?.push(place);
   return new Map([...groups].filter(([, places]) => places.length > 0));
 }
@@ -60,7 +60,7 @@ function Returns({ job, places, current }: { job: Job; places: readonly number[]
   const placeOf = useMemo(() => new Map(minions.map((id, place) => [id, place])), [minions]);
   const details = useDetails<ReturnRow>('overview.returns', { jid }, (id) => standings[placeOf.get(id) ?? -1]);
   const idAt = (place: number): string => minions[place] as string;
-  const standingAt = (place: number): Standing => standings[place] as Standing;
+  const standingAt = (place: number): TargetStatus => standings[place] as TargetStatus;
   const columns: Column<number>[] = [
     {
       title: 'Minion',
@@ -77,7 +77,7 @@ function Returns({ job, places, current }: { job: Job; places: readonly number[]
         </a>
       ),
     },
-    { title: 'Result', width: '9rem', cell: (place) => <Status of={STANDINGS[standingAt(place)]} /> },
+    { title: 'Result', width: '9rem', cell: (place) => <Status of={TARGET_STATUSES[standingAt(place)]} /> },
     {
       title: 'Summary',
       cell(place) {
@@ -126,7 +126,7 @@ function JobView({ job, query, reload }: { job: Job; query: URLSearchParams; rel
   const named = minions.indexOf(query.get('minion') ?? '');
   const current = named >= 0 ? named : (places[0] ?? 0);
   const conditions = FAILURES_FIRST.filter((standing) => groups.has(standing) || standing === only).map((value) => {
-    const [label, tone] = STANDINGS[value];
+    const [label, tone] = TARGET_STATUSES[value];
     return { value, label, tone, count: counts[value] ?? 0 };
   });
   return (

@@ -6,7 +6,7 @@ import { Empty, Loaded } from '../../parts/notices.tsx';
 import { type Fact, Facts, PageHeading } from '../../parts/page-heading.tsx';
 import { Returned } from '../../parts/returned.tsx';
 import { TextFilter, textFilterOf } from '../../parts/text-filter.tsx';
-import { presenceOf, STANDINGS, startOfJid } from '../../parts/wording.ts';
+import { presenceOf, startOfJid, TARGET_STATUSES } from '../../parts/wording.ts';
 import { addressOf, choiceOf } from '../../state/route.ts';
 import { useRunner } from '../../state/use-query.ts';
 import { Classes } from './classes.tsx';
@@ -17,7 +17,7 @@ function factsOf({ grains, run, fingerprint }: MinionAnswer): Fact[] {
   return [
     ['System', grain('osfinger') ?? grain('os')],
     ['Saltern', grain('salternversion')],
-    ['Last state run', run && <Status of={STANDINGS[run.standing]} />],
+    ['Last state run', run && <Status of={TARGET_STATUSES[run.standing]} />],
     ['Key', <code key="key">{fingerprint}</code>],
   ];
 }

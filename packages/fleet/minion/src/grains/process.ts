@@ -18,7 +18,7 @@ const CALLS = {
 };
 
 /** The grains of `_grains/`, from a process of their own: no fault in them may cost the daemon, the way to mend it. */
-export async function userGrainsApart(
+export async function userGrainsFromProcess(
   config: MinionConfig,
   log: Logger,
   core: Mapping,

@@ -23,7 +23,7 @@ const REPEAT: JobReturn = {
 };
 
 /** Takes the master's offers and sees each job through, to the moment when the master has stored its return. */
-export class JobDesk {
+export class JobDispatcher {
   private readonly held = new Set<string>();
   /** Offers that came again while their job was held. */
   private readonly offeredAgain = new Map<string, JobOffer>();
@@ -55,7 +55,9 @@ export class JobDesk {
       this.offeredAgain.set(offer.jid, offer);
       return;
     }
-    log.info(`Job ${offer.jid} from ${offer.user}: ${offer.calls.map(({ fun }) => fun).join(', ')}`);
+    log
+      .child({ jid: offer.jid })
+      .info(`Job ${offer.jid} from ${offer.user}: ${offer.calls.map(({ fun }) => fun).join(', ')}`);
     const isInline = offer.calls.every(
       ({ fun }) => INLINE.test(fun) && !hasUserModule(config.settings, fun.split('.')[0] as string),
     );
@@ -65,7 +67,7 @@ export class JobDesk {
 
   private async answerInline(offer: JobOffer): Promise<void> {
     const { jid } = offer;
-    const executing = execute(this.builtIn, offer);
+    const executing = execute({ ...this.builtIn, log: this.minion.log.child({ jid }) }, offer);
     // One that waits for the master's renders claims its job after all, or it would be taken for undelivered.
     let isClaimed = false;
     const claim = setTimeout(() => {
@@ -92,7 +94,7 @@ export class JobDesk {
       await this.link.insist('return', { jid, result });
     } catch (error) {
       if (!(error instanceof UnsendableError)) throw error;
-      this.minion.log.error(`Job ${jid}: its return cannot be sent: ${error.message}`);
+      this.minion.log.child({ jid }).error(`Job ${jid}: its return cannot be sent: ${error.message}`);
       await this.link.insist('return', { jid, result: unsentReturn(result, error.message) });
     }
   }
@@ -106,7 +108,7 @@ export class JobDesk {
       if (result) await this.handIn(jid, result);
       this.journal.forget(jid);
     } catch (error) {
-      this.minion.log.error(`Job ${jid}: ${describeError(error)}`);
+      this.minion.log.child({ jid }).error(`Job ${jid}: ${describeError(error)}`);
     }
     const again = this.offeredAgain.get(jid);
     this.held.delete(jid);

@@ -15,7 +15,7 @@ export interface GivenArguments {
 type Kind = 'functions' | 'states';
 
 /** What can be called: the built-in catalog, and the user's own modules as far as their text tells. */
-export class Repertoire {
+export class KnownModules {
   private readonly catalog = createBuiltInCatalog();
   /** The words in the source of each of the user's modules. */
   private readonly own = { functions: new Map<string, Set<string>>(), states: new Map<string, Set<string>>() };

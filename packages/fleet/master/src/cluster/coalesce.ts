@@ -6,7 +6,7 @@ const RETRY_MS = 200;
 export const pause = (): Promise<undefined> => sleep(RETRY_MS, undefined, { ref: false });
 
 /** Runs `work` for many callers at once: one round at a time, and for each caller one that begins after its call. */
-export function inRounds<T>(work: (callers: number) => Promise<T>): () => Promise<T> {
+export function coalesced<T>(work: (callers: number) => Promise<T>): () => Promise<T> {
   let running: Promise<unknown> = Promise.resolve();
   let next: { callers: number; done: Promise<T> } | undefined;
   return () => {

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { ConnectionError } from '@saltern/bus';
 import { describeError, type Mapping } from '@saltern/values';
 import { Journal } from '../jobs/journal.ts';
+import type { BackgroundTask, TaskParts } from './background-task.ts';
 import { notePillar, SECTIONS } from './from-pillar.ts';
 import type { OwnJobs } from './own-jobs.ts';
-import type { Routine, RoutineParts } from './routine.ts';
 
 type Section = (typeof SECTIONS)[number];
 
@@ -14,8 +14,8 @@ const POLL_MS = 10_000;
 const NOTE = /^(schedule|beacons)\.(\w+)$/;
 
 /** What a daemon does by itself. Each part is loaded only once there is something for it to do. */
-export class Routines {
-  private readonly started = new Map<Section, Promise<Routine>>();
+export class BackgroundTasks {
+  private readonly started = new Map<Section, Promise<BackgroundTask>>();
   private readonly watcher?: FSWatcher;
   private poll?: NodeJS.Timeout;
   private ownJobs?: Promise<OwnJobs>;
@@ -23,7 +23,7 @@ export class Routines {
   private hasSignedIn = false;
   private isStopped = false;
 
-  constructor(private readonly parts: RoutineParts) {
+  constructor(private readonly parts: TaskParts) {
     const { settings } = parts.minion.config;
     for (const name of this.notes()) rmSync(join(settings.sock_dir, name), { force: true });
     const startPolling = (): void => {
@@ -73,7 +73,7 @@ export class Routines {
     this.isStopped = true;
     this.watcher?.close();
     clearInterval(this.poll);
-    for (const routine of this.started.values()) this.attempt(async () => (await routine).stop());
+    for (const task of this.started.values()) this.attempt(async () => (await task).stop());
   }
 
   private notes(): string[] {
@@ -93,12 +93,12 @@ export class Routines {
         if (settings[section].size === 0 && !this.notes().some((name) => name.startsWith(section))) return;
         this.started.set(section, this.load(section));
       }
-      const routine = await this.started.get(section);
-      if (!this.isStopped) await routine?.refresh();
+      const task = await this.started.get(section);
+      if (!this.isStopped) await task?.refresh();
     });
   }
 
-  private async load(section: Section): Promise<Routine> {
+  private async load(section: Section): Promise<BackgroundTask> {
     if (section === 'beacons') return new (await import('../beacons/beacons.ts')).Beacons(this.parts);
     const { MinionSchedule } = await import('./minion-schedule.ts');
     return new MinionSchedule(this.parts.minion, await this.loadOwnJobs());

@@ -3,10 +3,10 @@ import { isMapping, type Mapping, type Place, str, type Value } from '@saltern/v
 import { isUnknown, knownText } from './outline.ts';
 import type { Tools } from './templates.ts';
 
-export const ROUTINE_KEYS = ['schedule', 'beacons', 'mine_functions'] as const;
+export const PERIODIC_KEYS = ['schedule', 'beacons', 'mine_functions'] as const;
 
-export interface RoutineSection {
-  readonly key: (typeof ROUTINE_KEYS)[number];
+export interface PeriodicSection {
+  readonly key: (typeof PERIODIC_KEYS)[number];
   readonly entries: Mapping;
   readonly isOnMaster: boolean;
   /** Off for a pillar's, which other files may complete. */
@@ -25,7 +25,7 @@ function mineFunctionOf(name: Value, declared: Value): Value | undefined {
 }
 
 /** Checks the `schedule`, `beacons` or `mine_functions` of a config or a pillar file. */
-export async function checkRoutines(section: RoutineSection, { findings, repertoire }: Tools): Promise<void> {
+export async function checkPeriodicSection(section: PeriodicSection, { findings, knownModules }: Tools): Promise<void> {
   const { key, isOnMaster, isWhole, placeOf } = section;
   const known: Mapping = new Map(
     [...section.entries].filter(([name, declared]) => !isUnknown(name) && !isUnknown(declared)),
@@ -46,16 +46,16 @@ export async function checkRoutines(section: RoutineSection, { findings, reperto
     faults.forEach(report);
     for (const job of entries) {
       const { name, call } = job;
-      if (!isOnMaster) await repertoire.checkFunction(call.fun, placeOf(name));
+      if (!isOnMaster) await knownModules.checkFunction(call.fun, placeOf(name));
       else {
-        await repertoire.checkOnMaster('runner', call.fun, placeOf(name));
+        await knownModules.checkOnMaster('runner', call.fun, placeOf(name));
         for (const message of optionsWithoutEffectOnMaster(job)) report({ name, message, isWarning: true });
       }
     }
   } else {
     for (const [name, declared] of known) {
       const fun = knownText(mineFunctionOf(name, declared));
-      if (fun?.includes('.')) await repertoire.checkFunction(fun, placeOf(str(name)));
+      if (fun?.includes('.')) await knownModules.checkFunction(fun, placeOf(str(name)));
     }
   }
 }

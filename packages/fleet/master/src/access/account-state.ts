@@ -2,19 +2,19 @@ import { createHmac } from 'node:crypto';
 import { hostname } from 'node:os';
 
 /** What a way to log in knows of a user now, without their password. */
-export interface Standing {
+export interface AccountState {
   readonly groups: readonly string[];
   /** What it keeps of the password, such as its hash. Empty where that is out of reach, as in a directory. */
   readonly credential: string;
 }
 
 /** Stored with a token. Without the token, which is stored nowhere, it is no help in guessing the password. */
-export const digestOf = (token: string, { credential }: Standing): string =>
+export const digestOf = (token: string, { credential }: AccountState): string =>
   `${createHmac('sha256', token).update(credential).digest('hex')} ${hostname()}`;
 
 /** Each master of a cluster may have its own hash of the same password, so only the one that made a digest compares it. */
-export const isSamePassword = (digest: string | null | undefined, token: string, standing: Standing): boolean =>
-  !digest?.endsWith(` ${hostname()}`) || digest === digestOf(token, standing);
+export const isSamePassword = (digest: string | null | undefined, token: string, accountState: AccountState): boolean =>
+  !digest?.endsWith(` ${hostname()}`) || digest === digestOf(token, accountState);
 
 /** A program takes too long to be asked for each request. Those of one user within this time share its answer. */
 export class SharedAnswers<T> {

@@ -13,7 +13,7 @@ function causeOf(error: unknown): string {
 }
 
 /** The log of what peers do wrong, which no peer can flood or forge lines in. */
-export class Complaints {
+export class PeerFaultLog {
   private readonly counts = new Map<string, number>();
   private written = 0;
   private withheld = 0;

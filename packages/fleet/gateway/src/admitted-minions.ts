@@ -8,12 +8,12 @@ const ADDRESSES_A_MINION = 8;
 export type Denial = 'wait' | 'refused';
 
 /** Addresses, the latest last. Those that only a sign-in names are kept apart, since anyone can send one of those. */
-type Whereabouts = Readonly<Record<'proved' | 'claimed', Set<string>>>;
+type Addresses = Readonly<Record<'proved' | 'claimed', Set<string>>>;
 
 /** The Salt minions that the master's gate has let in, and the addresses that they have come from. */
-export class Roster {
+export class AdmittedMinions {
   private readonly minions = new Map<string, SaltMinion>();
-  private readonly whereabouts = new Map<SaltMinion, Whereabouts>();
+  private readonly addresses = new Map<SaltMinion, Addresses>();
   private readonly byAddress = new Map<string, Set<SaltMinion>>();
   private readonly sessions = new Set<Session>();
 
@@ -41,7 +41,7 @@ export class Roster {
             if (first) return leave(first);
             minion = new SaltMinion(this.parts, session);
             this.minions.set(id, minion);
-            this.whereabouts.set(minion, { proved: new Set(), claimed: new Set() });
+            this.addresses.set(minion, { proved: new Set(), claimed: new Set() });
             resolve(minion);
           },
           keepWaiting: () => leave('wait'),
@@ -55,11 +55,11 @@ export class Roster {
   }
 
   has(minion: SaltMinion): boolean {
-    return this.whereabouts.has(minion);
+    return this.addresses.has(minion);
   }
 
   hasProvedAt(minion: SaltMinion, address: string): boolean {
-    return this.whereabouts.get(minion)?.proved.has(address) === true;
+    return this.addresses.get(minion)?.proved.has(address) === true;
   }
 
   /** The one last heard of comes last. */
@@ -71,8 +71,8 @@ export class Roster {
     return [...this.minions.values()];
   }
 
-  noteAddress(minion: SaltMinion, address: string, how: keyof Whereabouts): void {
-    const known = this.whereabouts.get(minion);
+  noteAddress(minion: SaltMinion, address: string, how: keyof Addresses): void {
+    const known = this.addresses.get(minion);
     if (!known) return;
     known[how].delete(address);
     known[how].add(address);
@@ -90,9 +90,9 @@ export class Roster {
   }
 
   private remove(minion: SaltMinion): void {
-    const { proved = [], claimed = [] } = this.whereabouts.get(minion) ?? {};
+    const { proved = [], claimed = [] } = this.addresses.get(minion) ?? {};
     for (const address of [...proved, ...claimed]) this.unlist(minion, address);
-    this.whereabouts.delete(minion);
+    this.addresses.delete(minion);
     if (this.minions.get(minion.id) === minion) this.minions.delete(minion.id);
     minion.daemon?.end();
   }

@@ -1,5 +1,5 @@
 /** Runs the work for one minion one piece after another, and that for different minions side by side. */
-export class Turns {
+export class KeyedQueue {
   private readonly last = new Map<string, Promise<unknown>>();
 
   isTaken(minion: string): boolean {

@@ -1,24 +1,24 @@
 import { AccessError, type Login } from '@saltern/client';
 import type { MasterSettings } from '@saltern/config';
 import { repr } from '@saltern/values';
-import { type Asker, trusted } from './asker.ts';
+import type { AccountState } from './account-state.ts';
+import { type Requester, trusted } from './requester.ts';
 import type { Rights } from './rights.ts';
 import { wholeTest } from './rules.ts';
-import type { Standing } from './standing.ts';
-import type { Held } from './tokens.ts';
+import type { ValidToken } from './tokens.ts';
 
 /** Somebody who has shown good credentials. */
 export interface User {
   readonly kind: 'user';
   readonly login: Login;
-  readonly standing: Standing;
+  readonly accountState: AccountState;
   readonly rights: Rights;
   readonly proof: 'password' | 'token' | 'local';
-  readonly token?: Held;
+  readonly token?: ValidToken;
 }
 
 /** Whose a request on a local socket is. */
-export type Visitor = User | { readonly kind: 'owner' } | { readonly kind: 'nobody' };
+export type Principal = User | { readonly kind: 'owner' } | { readonly kind: 'nobody' };
 
 // Scripts match the first sentence of each, which is Salt's.
 
@@ -36,7 +36,11 @@ export function blacklistOf({
 }
 
 /** Without `rights`, only the blacklist binds. */
-export function askerOf(user: string, isBarred: (user: string, fun: string) => boolean, rights?: Rights): Asker {
+export function requesterOf(
+  user: string,
+  isBarred: (user: string, fun: string) => boolean,
+  rights?: Rights,
+): Requester {
   return {
     ...trusted(user),
     assertMayRun(calls, minions) {

@@ -6,7 +6,7 @@ export interface Rate {
 }
 
 /** Limits how much of one thing each minion sends unasked, over all of its sessions. */
-export class Allowance {
+export class RateLimit {
   /** When each minion has its whole allowance again. The one that spent last comes last. */
   private readonly wholeAtMs = new Map<string, number>();
 

@@ -2,14 +2,14 @@ import type { Credentials, Login } from '@saltern/client';
 import { type Mapping, str } from '@saltern/values';
 import type { Parts } from '../parts.ts';
 import { AccessList } from './access-list.ts';
-import type { Asker } from './asker.ts';
+import type { AccountState } from './account-state.ts';
 import { assertMayTarget } from './limits.ts';
 import { LocalUsers } from './local-users.ts';
 import { Passwords } from './passwords.ts';
+import { blacklistOf, notAllowed, type Principal, requesterOf, type User, unknownCaller } from './principal.ts';
+import type { Requester } from './requester.ts';
 import { Rights } from './rights.ts';
-import type { Standing } from './standing.ts';
-import { type Held, Tokens } from './tokens.ts';
-import { askerOf, blacklistOf, notAllowed, type User, unknownCaller, type Visitor } from './visitor.ts';
+import { Tokens, type ValidToken } from './tokens.ts';
 
 const SUDO = 'sudo_';
 
@@ -17,7 +17,7 @@ const SUDO = 'sudo_';
 const usersIn = (written: Mapping): Mapping => new Map([...written].filter(([key]) => !str(key).startsWith('^')));
 
 /** The one place where credentials become a user with rights. Rights come from the config, never from a token. */
-export class Doorkeeper {
+export class Authenticator {
   readonly tokens: Tokens;
   private readonly passwords: Passwords;
   private readonly localUsers: LocalUsers;
@@ -43,7 +43,7 @@ export class Doorkeeper {
   }
 
   /** Throws for credentials that are wrong, and for those of a user to whom the config grants nothing. */
-  async identify(credentials: Credentials): Promise<Visitor> {
+  async identify(credentials: Credentials): Promise<Principal> {
     switch (credentials.kind) {
       case 'none':
         return { kind: 'nobody' };
@@ -51,13 +51,13 @@ export class Doorkeeper {
         const { eauth, username, password, address = 'this machine' } = credentials;
         const hasEntry = (groups: readonly string[]): boolean =>
           Boolean(this.lists.get(eauth)?.grantOf(username, groups).rules.length);
-        const standing = await this.passwords.check({ eauth, username, address }, password, hasEntry);
-        return this.userOf('password', eauth, username, standing);
+        const accountState = await this.passwords.check({ eauth, username, address }, password, hasEntry);
+        return this.userOf('password', eauth, username, accountState);
       }
       case 'token': {
         const token = await this.tokens.find(credentials.token);
         if (!token) throw unknownCaller();
-        return this.userOf('token', token.row.eauth, token.row.username, token.standing, token);
+        return this.userOf('token', token.row.eauth, token.row.username, token.accountState, token);
       }
       case 'local': {
         const { username, key } = credentials;
@@ -68,21 +68,21 @@ export class Doorkeeper {
   }
 
   /** `claimed` is who a command says that it acts for, which counts only from the master's own user. */
-  async askerOf(visitor: Visitor, claimed: string): Promise<Asker> {
-    if (visitor.kind === 'nobody') throw unknownCaller();
-    if (visitor.kind === 'user') {
-      const asker = askerOf(visitor.login.user, this.isBarred, visitor.rights);
-      return { ...asker, assertMayTarget: (targeting) => assertMayTarget(visitor, targeting, this.parts) };
+  async requesterOf(principal: Principal, claimed: string): Promise<Requester> {
+    if (principal.kind === 'nobody') throw unknownCaller();
+    if (principal.kind === 'user') {
+      const requester = requesterOf(principal.login.user, this.isBarred, principal.rights);
+      return { ...requester, assertMayTarget: (targeting) => assertMayTarget(principal, targeting, this.parts) };
     }
     const { sudo_acl, publisher_acl } = this.parts.settings;
     const name = claimed.slice(SUDO.length);
     if (!(sudo_acl && publisher_acl.size > 0 && claimed.startsWith(SUDO)) || name === 'root')
-      return askerOf(claimed, this.isBarred);
+      return requesterOf(claimed, this.isBarred);
     const { rules } = this.localList.grantOf(name, (await this.localUsers.accountOf(name))?.groups ?? []);
-    return askerOf(claimed, this.isBarred, new Rights(rules, this.parts.matcher));
+    return requesterOf(claimed, this.isBarred, new Rights(rules, this.parts.matcher));
   }
 
-  async logIn({ login, standing, proof }: User, wantedSeconds?: number): Promise<Login & { token: string }> {
+  async logIn({ login, accountState, proof }: User, wantedSeconds?: number): Promise<Login & { token: string }> {
     // A token that could make tokens would never expire.
     if (proof !== 'password') throw unknownCaller();
     const { token_expire, token_expire_user_override: override } = this.parts.settings;
@@ -90,7 +90,7 @@ export class Doorkeeper {
     const holder = { eauth: login.eauth, username: login.user };
     const { token, row } = await this.tokens.make(
       holder,
-      standing,
+      accountState,
       (mayChoose ? wantedSeconds : undefined) ?? token_expire,
     );
     return { ...login, token, startMs: row.start_ms, expireMs: row.expire_ms };
@@ -104,11 +104,17 @@ export class Doorkeeper {
     this.localUsers.leaveKey(username, account);
   }
 
-  private userOf(proof: User['proof'], eauth: string, user: string, standing?: Standing, token?: Held): User {
+  private userOf(
+    proof: User['proof'],
+    eauth: string,
+    user: string,
+    accountState?: AccountState,
+    token?: ValidToken,
+  ): User {
     const list = proof === 'local' ? this.localList : this.lists.get(eauth);
-    const grant = standing && list?.grantOf(user, standing.groups);
-    if (!standing || !grant?.rules.length) throw unknownCaller();
+    const grant = accountState && list?.grantOf(user, accountState.groups);
+    if (!accountState || !grant?.rules.length) throw unknownCaller();
     const login = { user, eauth, perms: grant.perms, startMs: token?.row.start_ms, expireMs: token?.row.expire_ms };
-    return { kind: 'user', proof, login, standing, token, rights: new Rights(grant.rules, this.parts.matcher) };
+    return { kind: 'user', proof, login, accountState, token, rights: new Rights(grant.rules, this.parts.matcher) };
   }
 }

@@ -1,7 +1,7 @@
 import type { Call, Targeting } from '@saltern/client';
 
 /** Who asks for a job or a run. Each method throws unless they may. */
-export interface Asker {
+export interface Requester {
   readonly user: string;
   assertMayRun(calls: readonly Call[], minions: readonly string[]): void;
   assertMayCall(kind: 'runner' | 'wheel', call: Call): void;
@@ -12,4 +12,9 @@ export interface Asker {
 }
 
 /** The master's own user, and what its config has it do: reactions, schedules and health checks. */
-export const trusted = (user: string): Asker => ({ user, assertMayRun() {}, assertMayCall() {}, assertMayTarget() {} });
+export const trusted = (user: string): Requester => ({
+  user,
+  assertMayRun() {},
+  assertMayCall() {},
+  assertMayTarget() {},
+});

@@ -4,7 +4,7 @@ import { expect, test, vi } from 'vitest';
 import { scratchFolder } from '../../../../../test/support/scratch.ts';
 import { assembleMinion } from '../assemble.ts';
 import type { DaemonLink } from '../remote/daemon-link.ts';
-import { JobDesk } from './desk.ts';
+import { JobDispatcher } from './dispatcher.ts';
 import { sendable } from './execute.ts';
 import { JobQueue } from './queue.ts';
 
@@ -14,15 +14,15 @@ test('an offer that crosses the refusal of an earlier claim is claimed again', a
   const minion = assembleMinion({ config, log: silentLog });
   const claims: ((reply: { granted: boolean }) => void)[] = [];
   const ask = (() => new Promise((resolve) => claims.push(resolve))) as DaemonLink['insist'];
-  const desk = new JobDesk(minion, { insist: ask, request: ask }, new JobQueue(minion, []));
+  const dispatcher = new JobDispatcher(minion, { insist: ask, request: ask }, new JobQueue(minion, []));
   const calls = [{ fun: 'cmd.run', args: [], kwargs: new Map() }];
   const offer = { jid: '20260105120000000000', calls, compound: false, user: 'root', target: '*', targetType: 'glob' };
-  desk.take(offer);
-  desk.take(offer);
+  dispatcher.take(offer);
+  dispatcher.take(offer);
   claims[0]?.({ granted: false });
   await vi.waitFor(() => expect(claims).toHaveLength(2));
   claims[1]?.({ granted: false });
-  await vi.waitFor(() => expect(desk.heldJobs()).toEqual([]));
+  await vi.waitFor(() => expect(dispatcher.heldJobs()).toEqual([]));
   expect(claims).toHaveLength(2);
 });
 

@@ -1,10 +1,10 @@
 import type { Mapping, Value } from '@saltern/values';
 
 /**
- * What masters say to each other, by kind. A sender's letters arrive once and in order; those of different senders in
+ * What masters say to each other, by kind. A sender's messages arrive once and in order; those of different senders in
  * any. `rank` orders the sessions of one minion across all masters. A kind that a master does not know is passed over.
  */
-export interface Letters {
+export interface Messages {
   /** The sender has joined, and needs to hear what only the others' memory holds. */
   hello: Record<never, never>;
   keys: { minion: string };
@@ -30,7 +30,7 @@ export interface Letters {
   event: { tag: string; data: Value };
 }
 
-export type Kind = keyof Letters;
+export type Kind = keyof Messages;
 
 /** These hold whatever has become of their sender. The rest end with its lease. */
 export const LASTING: readonly Kind[] = ['keys', 'data', 'event'];
