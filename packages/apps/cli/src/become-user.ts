@@ -4,7 +4,7 @@ import { userInfo } from 'node:os';
 import { dirname } from 'node:path';
 import type { MasterSettings, MinionSettings } from '@saltern/config';
 import { messageOf, repr, UserError } from '@saltern/values';
-import { salternPath } from './fleet/own-command.ts';
+import { salternPath } from './own-command.ts';
 
 type Settings = MasterSettings | MinionSettings;
 

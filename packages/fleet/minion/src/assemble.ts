@@ -1,4 +1,3 @@
-import { loadCoreGrains } from '@saltern/builtin';
 import { type Logger, loadMinionConfig, type MinionConfig } from '@saltern/config';
 import { localHost } from '@saltern/host';
 import type { Identity } from '@saltern/keys';
@@ -47,7 +46,7 @@ export function assembleMinion({ config, log, remote, baseGrains, userGrains, is
     onUnpublished: (error) =>
       log.warn(`The grains are saved, and the master gets them at the next sign-in: ${messageOf(error)}`),
     async collect(isRefresh) {
-      const core = await (await loadCoreGrains()).collectCoreGrains(localHost, settings);
+      const core = await (await import('@saltern/grains')).collectCoreGrains(localHost, settings);
       const machine = new Map([
         ...core,
         ...(await (userGrains?.(core) ?? collectUserGrains(config, log, core, catalog))),

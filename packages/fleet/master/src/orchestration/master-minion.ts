@@ -1,4 +1,3 @@
-import { loadCoreGrains } from '@saltern/builtin';
 import { MasterSocket } from '@saltern/client';
 import { configForRendering, type Logger, type MasterConfig } from '@saltern/config';
 import { localHost } from '@saltern/host';
@@ -29,7 +28,7 @@ export async function masterAsMinion(
   const { settings } = configForRendering(config, id);
   const catalog = createCatalog(settings, log);
   const ownGrains = new Map([
-    ...(await (await loadCoreGrains()).collectCoreGrains(localHost, settings)),
+    ...(await (await import('@saltern/grains')).collectCoreGrains(localHost, settings)),
     ...settings.grains,
   ]);
   const parts = {

@@ -1,3 +1,1 @@
-import { loadGrainsProcess } from '@saltern/minion';
-
-export const run = async (): Promise<number> => (await loadGrainsProcess()).runGrainsProcess();
+export { run } from '../../daemons/grains-process.ts';

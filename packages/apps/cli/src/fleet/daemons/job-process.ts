@@ -1,3 +1,1 @@
-import { loadJobProcess } from '@saltern/minion';
-
-export const run = async (): Promise<number> => (await loadJobProcess()).runJobProcess();
+export { run } from '../../daemons/job-process.ts';

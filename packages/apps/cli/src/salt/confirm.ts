@@ -1,10 +1,10 @@
 import type { JobAccepted, JobRequest, MasterSocket } from '@saltern/client';
 import { type OutputSettings, writeAll } from '@saltern/config';
 import { isMapping, isTruthy, str, UserError } from '@saltern/values';
-import { nested } from '../../output/nested.ts';
-import { isTerminal, writeError } from '../../output/streams.ts';
-import { createStyle, type Style } from '../../output/style.ts';
-import { readYes } from '../prompt.ts';
+import { nested } from '../output/nested.ts';
+import { readYes } from '../output/prompt.ts';
+import { isTerminal, writeError } from '../output/streams.ts';
+import { createStyle, type Style } from '../output/style.ts';
 import { reportNoMatch } from './follow.ts';
 import { hasReturn, JobView, type MinionView } from './job-view.ts';
 import { Progress } from './progress.ts';

@@ -2,10 +2,10 @@ import type { JobRequest, RolloutOptions } from '@saltern/client';
 import { parseCall } from '@saltern/jobs';
 import { parseSeconds } from '@saltern/text';
 import { type Command, InvalidArgumentError } from 'commander';
-import { addSpelling, type CommonFlags, createCommand, wholeNumber } from '../../flags/command.ts';
-import { addNoParseFlag } from '../../flags/no-parse.ts';
-import { addOutputFlags, type OutputFlags } from '../../flags/output.ts';
-import { addTargetFlags } from '../target-flags.ts';
+import { addSpelling, type CommonFlags, createCommand, wholeNumber } from '../flags/command.ts';
+import { addNoParseFlag } from '../flags/no-parse.ts';
+import { addOutputFlags, type OutputFlags } from '../flags/output.ts';
+import { addTargetFlags } from '../flags/target.ts';
 import { addLoginFlags, type LoginFlags } from './login.ts';
 
 /** How a job's returns are shown. */

@@ -4,12 +4,12 @@ import { fingerprintOf, gatewayKeyFile, loadMasterKey, readSaltPrivateKey, saltP
 import { matchesGlob } from '@saltern/text';
 import { type Mapping, UserError, type Value } from '@saltern/values';
 import type { Command } from 'commander';
+import { askMaster } from '../ask-master.ts';
 import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
 import { createPrinter } from '../output/printer.ts';
+import { readYes } from '../output/prompt.ts';
 import { writeOut } from '../output/streams.ts';
-import { askMaster } from './ask-master.ts';
-import { readYes } from './prompt.ts';
 
 const VERBS = ['list', 'accept', 'reject', 'delete', 'finger', 'print'] as const;
 type Verb = (typeof VERBS)[number];

@@ -1,7 +1,7 @@
 import { loadMasterConfig } from '@saltern/config';
 import { loadMaster } from '@saltern/master';
-import { becomeUser } from '../../become-user.ts';
-import { openLog } from '../../flags/command.ts';
+import { becomeUser } from '../become-user.ts';
+import { openLog } from '../flags/command.ts';
 import { ownCommand } from '../own-command.ts';
 import { announceStart, readDaemonFlags, startDetached, stopSignal } from './life-cycle.ts';
 

@@ -1,8 +1,8 @@
 import { loadMinionConfig } from '@saltern/config';
 import { loadDiagnosis } from '@saltern/minion';
-import { configSource, createCommand, openLog, parseCommand } from '../../flags/command.ts';
-import { createPrinter } from '../../output/printer.ts';
-import { writeOut } from '../../output/streams.ts';
+import { configSource, createCommand, openLog, parseCommand } from '../flags/command.ts';
+import { createPrinter } from '../output/printer.ts';
+import { writeOut } from '../output/streams.ts';
 
 export async function run(argv: string[]): Promise<number> {
   const command = createCommand(

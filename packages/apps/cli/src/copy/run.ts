@@ -7,12 +7,12 @@ import { type LooseRecord, type Mapping, mapping, UserError, type Value } from '
 import type { Command } from 'commander';
 import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
+import { addTargetFlags, targetingOf } from '../flags/target.ts';
 import { createPrinter } from '../output/printer.ts';
-import { seconds } from './salt/flags.ts';
-import { reportNoMatch } from './salt/follow.ts';
-import { JobView } from './salt/job-view.ts';
-import { loginOf } from './salt/login.ts';
-import { addTargetFlags, targetingOf } from './target-flags.ts';
+import { seconds } from '../salt/flags.ts';
+import { reportNoMatch } from '../salt/follow.ts';
+import { JobView } from '../salt/job-view.ts';
+import { loginOf } from '../salt/login.ts';
 
 type CopyFlags = CommonFlags & OutputFlags & { readonly chunked?: true; readonly timeout?: number };
 

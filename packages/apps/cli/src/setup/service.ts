@@ -3,8 +3,8 @@ import { dirname, join, resolve } from 'node:path';
 import { writeAtomically } from '@saltern/disk';
 import { UserError } from '@saltern/values';
 import { Argument } from 'commander';
-import { type CommonFlags, createCommand, parseCommand } from '../../flags/command.ts';
-import { writeError, writeOut } from '../../output/streams.ts';
+import { type CommonFlags, createCommand, parseCommand } from '../flags/command.ts';
+import { writeError, writeOut } from '../output/streams.ts';
 import { ownCommand } from '../own-command.ts';
 
 type ServiceFlags = CommonFlags & { readonly root: string; readonly saltName?: true };

@@ -1,6 +1,6 @@
 import { type OutputSettings, writeAll } from '@saltern/config';
-import { disarm } from '../../output/streams.ts';
-import { createStyle, type Style } from '../../output/style.ts';
+import { disarm } from '../output/streams.ts';
+import { createStyle, type Style } from '../output/style.ts';
 import { isBusy, type JobView, type MinionView, nowMs } from './job-view.ts';
 
 /** A job that is over sooner needs no progress. */

@@ -7,8 +7,8 @@ import {
   noReturnText,
 } from '@saltern/client';
 import { compareText, repr, type Value } from '@saltern/values';
-import type { Printer } from '../../output/printer.ts';
-import { isTerminal, writeError, writeOut } from '../../output/streams.ts';
+import type { Printer } from '../output/printer.ts';
+import { isTerminal, writeError, writeOut } from '../output/streams.ts';
 import type { DisplayFlags } from './flags.ts';
 import { hasReturn, isMissing, JobView, type MinionView } from './job-view.ts';
 import { Progress } from './progress.ts';

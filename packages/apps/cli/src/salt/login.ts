@@ -6,8 +6,8 @@ import type { MasterSettings } from '@saltern/config';
 import { readIfPresent, writeAtomically } from '@saltern/disk';
 import { UserError } from '@saltern/values';
 import type { Command } from 'commander';
-import { addSpelling } from '../../flags/command.ts';
-import { writeError } from '../../output/streams.ts';
+import { addSpelling } from '../flags/command.ts';
+import { writeError } from '../output/streams.ts';
 
 export interface LoginFlags {
   readonly auth?: string;

@@ -11,9 +11,9 @@ import {
 } from '@saltern/keys';
 import { matchesGlob } from '@saltern/text';
 import { UserError } from '@saltern/values';
+import { askMaster } from '../ask-master.ts';
 import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
 import { writeError, writeOut } from '../output/streams.ts';
-import { askMaster } from './ask-master.ts';
 import { readSaltPki, type SaltKey } from './salt-pki.ts';
 
 type ImportFlags = CommonFlags & { from?: string; restore?: string; replaceMasterKey?: true };

@@ -2,8 +2,8 @@ import { dirname, join } from 'node:path';
 import { startApi } from '@saltern/api';
 import { loadMasterConfig } from '@saltern/config';
 import { describeError } from '@saltern/values';
-import { becomeUser } from '../../become-user.ts';
-import { openLog } from '../../flags/command.ts';
+import { becomeUser } from '../become-user.ts';
+import { openLog } from '../flags/command.ts';
 import { salternPath } from '../own-command.ts';
 import { announceStart, readDaemonFlags, startDetached, stopSignal } from './life-cycle.ts';
 

@@ -10,7 +10,7 @@ import { pack, unpack } from '@saltern/codecs';
 import type { Logger, MasterConfig } from '@saltern/config';
 import { loadMaster } from '@saltern/master';
 import type { Loose } from '@saltern/values';
-import { becomeUser } from '../become-user.ts';
+import { becomeUser } from './become-user.ts';
 import { ownCommand } from './own-command.ts';
 
 const RETRY_MS = 200;

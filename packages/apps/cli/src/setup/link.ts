@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { UserError } from '@saltern/values';
-import { type CommonFlags, createCommand, parseCommand } from '../../flags/command.ts';
-import { writeOut } from '../../output/streams.ts';
+import { type CommonFlags, createCommand, parseCommand } from '../flags/command.ts';
+import { writeOut } from '../output/streams.ts';
 import { salternPath } from '../own-command.ts';
 
 export async function run(argv: string[]): Promise<number> {

@@ -1,6 +1,6 @@
 import { Argument } from 'commander';
-import { createCommand, parseCommand } from '../../flags/command.ts';
-import { writeOut } from '../../output/streams.ts';
+import { createCommand, parseCommand } from '../flags/command.ts';
+import { writeOut } from '../output/streams.ts';
 
 const COMMANDS = 'saltern salt salt-call salt-cp salt-key salt-run';
 

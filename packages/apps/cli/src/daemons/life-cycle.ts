@@ -5,8 +5,8 @@ import { dirname } from 'node:path';
 import type { ConfigSource, Logger } from '@saltern/config';
 import { readIfPresent, writeAtomically } from '@saltern/disk';
 import { messageOf } from '@saltern/values';
-import { addSpelling, type CommonFlags, configSource, createCommand, parseCommand } from '../../flags/command.ts';
-import { writeError } from '../../output/streams.ts';
+import { addSpelling, type CommonFlags, configSource, createCommand, parseCommand } from '../flags/command.ts';
+import { writeError } from '../output/streams.ts';
 
 interface DaemonFlags extends CommonFlags {
   readonly daemon?: true;

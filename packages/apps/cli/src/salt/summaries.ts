@@ -1,5 +1,5 @@
 import { isMapping, str } from '@saltern/values';
-import type { Style } from '../../output/style.ts';
+import type { Style } from '../output/style.ts';
 import { hasReturn, isMissing, type JobView, type MinionView } from './job-view.ts';
 import { groupedBy, namesOf, type StateResult, stateResultsOf, withoutId } from './state-results.ts';
 

@@ -4,13 +4,13 @@ import { loadMasterConfig } from '@saltern/config';
 import { loadMaster } from '@saltern/master';
 import { createBuiltInCatalog } from '@saltern/runtime';
 import type { Command, Option } from 'commander';
-import { callCommand } from '../../call/flags.ts';
-import type { CommandTable } from '../../command-table.ts';
-import { OUTPUTTERS } from '../../output/printer.ts';
-import { writeOut } from '../../output/streams.ts';
-import { copyCommand } from '../copy.ts';
-import { keyCommand } from '../key.ts';
-import { runnerCommand, STREAMING_RUNNERS } from '../runner.ts';
+import { callCommand } from '../call/flags.ts';
+import type { CommandTable } from '../command-table.ts';
+import { copyCommand } from '../copy/run.ts';
+import { keyCommand } from '../key/run.ts';
+import { OUTPUTTERS } from '../output/printer.ts';
+import { writeOut } from '../output/streams.ts';
+import { runnerCommand, STREAMING_RUNNERS } from '../runner/run.ts';
 import { saltCommand } from '../salt/flags.ts';
 
 type Source = (typed: string, configDir: string | undefined) => Promise<readonly string[]>;
@@ -55,7 +55,7 @@ async function candidates(
   if (program === 'saltern') {
     return words.length > 0
       ? candidates(words, typed, commands)
-      : ['call', ...Object.keys(commands).filter((name) => commands[name]?.summary)];
+      : Object.keys(commands).filter((name) => commands[name]?.summary);
   }
   const command = COMMANDS.get(program.replace(/^salt-/, ''));
   if (!command) return [];
