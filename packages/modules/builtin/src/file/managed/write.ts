@@ -2,12 +2,10 @@ import { dirname } from 'node:path';
 import {
   type Applied,
   type ApplyContext,
-  attributeChanges,
   backUp,
   type FileAction,
   type FileAttributes,
   type FileContent,
-  type FileStatus,
   forgetDownload,
   forgetSecret,
   handlesSecret,
@@ -15,12 +13,10 @@ import {
   holdsSecret,
   makeFolders,
   markSecret,
-  type Owner,
   performAction,
   shellCall,
 } from '@saltern/kit';
 import { messageOf, UserError } from '@saltern/values';
-import { ownIds } from '../ownership.ts';
 import type { FileStep } from '../steps.ts';
 import type { Content } from './compare.ts';
 import { setFlags } from './flags.ts';
@@ -140,7 +136,3 @@ export async function applyContentStep(step: ContentStep, context: ApplyContext)
     if (to && context.host.files.status(path)) await setFlags(context.host, path, '', to);
   }
 }
-
-/** This goes once file.serialize uses `asIfNew`. */
-export const changesOfAttributes = (old: FileStatus | undefined, owner: Owner, mode?: number) =>
-  attributeChanges(old ?? { ...ownIds(), mode: 0o600 }, owner, mode);

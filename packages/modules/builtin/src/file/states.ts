@@ -1,3 +1,0 @@
-import { serialize } from './serialize/serialize.ts';
-
-export const states = { serialize };

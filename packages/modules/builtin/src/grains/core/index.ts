@@ -1,2 +1,0 @@
-// Moved. This goes once nothing imports it.
-export * from '@saltern/grains';
