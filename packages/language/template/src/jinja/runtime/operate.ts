@@ -111,6 +111,16 @@ function onSecrets(name: string, inputs: readonly Item[], run: Run, marks: Marks
 const worstOf = (origins: readonly (Origin | undefined)[]): Origin | undefined =>
   origins.includes('foreign') ? 'foreign' : origins.find(Boolean);
 
+/** Most inputs are a few numbers and texts of the tree's own, with no keywords, which need no search for data. */
+function arePlainlyOwn(inputs: readonly Item[], masks: Masks): boolean {
+  for (const item of inputs) {
+    if (typeof item === 'string') {
+      if (masks.originOf(item)) return false;
+    } else if (typeof item === 'object' && item !== null && !(item instanceof Map && item.size === 0)) return false;
+  }
+  return true;
+}
+
 /** Notes which of a result is data. The masked form of a text is what the same work makes of masked inputs. */
 function follow(name: string, inputs: readonly Item[], result: Item, masks: Masks, again?: Run): Eventually<unknown> {
   const [operand, made] = [unmarked(inputs[0] as Item), unmarked(result)];
@@ -152,10 +162,11 @@ export function operate(
   isPure: boolean,
 ): Eventually<Item> {
   const marks = provenance?.marks;
-  const onlyJoins = (name === '~' || name === '+') && inputs.every(isText);
-  const work: Run = marks?.areInUse && !onlyJoins ? (given) => onSecrets(name, given, run, marks, open) : run;
+  const needsSecrets = marks?.areInUse && !((name === '~' || name === '+') && inputs.every(isText));
+  const work: Run = needsSecrets ? (given) => onSecrets(name, given, run, marks, open) : run;
   const result = work(inputs);
-  if (!masks) return result;
-  const again = isPure || !(result instanceof Promise) ? work : undefined;
+  const isDone = !(result instanceof Promise);
+  if (!masks || (isDone && arePlainlyOwn(inputs, masks))) return result;
+  const again = isPure || isDone ? work : undefined;
   return after(result, (made) => after(follow(name, inputs, made, masks, again), () => made));
 }

@@ -74,8 +74,8 @@ export function runOnText(
   frame: CallSite,
 ): Eventually<Item> {
   if (!frame.render.followsTexts) return run(operand, bind(name, parameters, args, keywords), frame);
-  return frame.render.operate(name, [operand, keywords as Dict, ...args], ([self = null, named, ...rest]) =>
-    run(self, bind(name, parameters, rest, named as Keywords), frame),
+  return frame.render.operate(name, [operand, keywords as Dict, ...args], (inputs) =>
+    run(inputs[0] as Item, bind(name, parameters, inputs.slice(2), inputs[1] as Keywords), frame),
   );
 }
 
