@@ -42,10 +42,8 @@ function modulePage(kind, module, definitions) {
   return page(`${KINDS[kind]}: ${module}`, ...sections);
 }
 
-function settingsPage(role, { settings }) {
-  const parameters = Object.entries(settings)
-    .sort(byName)
-    .map(([name, { kind, fallback, description }]) => ({ name, type: kind.type, default: fallback, description }));
+function settingsPage(role, schema) {
+  const parameters = parametersOf(schema.declared()).sort((left, right) => byName([left.name], [right.name]));
   const where = `They are read from \`/etc/salt/${role}\` and \`/etc/salt/${role}.d/*.conf\`. Any other setting of Salt's gets a warning.`;
   return page(`Settings of a ${role}`, where, table('Setting', parameters));
 }

@@ -1,5 +1,4 @@
-import type { CommandReader, CommandRunner } from '@saltern/kit';
-import { linesOf, queryOrFail, runOrFail } from '@saltern/kit';
+import { type CommandReader, linesOf, queryOrFail, type Step, secret, step } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 
 export interface Answer {
@@ -29,13 +28,15 @@ function lineOf({ owner, question, type, value }: Answer): string {
 }
 
 /** On standard input, since an answer may be a password. */
-export async function storeAnswers(commands: CommandRunner, answers: readonly Answer[]): Promise<void> {
+export function storing(answers: readonly Answer[]): Step[] {
   const stdin = answers.map(lineOf).join('');
-  const { status, stderr } = await commands.run(['debconf-set-selections', '--checkonly'], { stdin });
-  // It only warns of a line that it cannot use, and then skips it.
-  if (status !== 0 || /unknown type|parse error/i.test(stderr))
-    throw new UserError(`debconf refuses the answers: ${stderr.trim()}`);
-  await runOrFail(commands, ['debconf-set-selections'], { stdin });
+  const check = step.verify(async ({ host }) => {
+    const { status, stderr } = await host.commands.query(['debconf-set-selections', '--checkonly'], { stdin });
+    // It only warns of a line that it cannot use, and then skips it.
+    const objects = status !== 0 || /unknown type|parse error/i.test(stderr);
+    return objects && `debconf refuses the answers: ${stderr.trim()}`;
+  });
+  return [check, step.run(['debconf-set-selections'], { stdin: secret(stdin) })];
 }
 
 /** The values of those of the questions that debconf knows, passwords included. It needs no debconf-utils. */
@@ -50,9 +51,7 @@ export async function storedValues(commands: CommandReader, answers: readonly An
 
 export async function allAnswers(commands: CommandReader): Promise<Answer[]> {
   if (!commands.which('debconf-get-selections')) throw new UserError('Listing answers needs the package debconf-utils');
-  const lines = linesOf(await queryOrFail(commands, ['debconf-get-selections'])).filter(
-    (line) => !line.startsWith('#'),
-  );
+  const lines = linesOf((await queryOrFail(commands, ['debconf-get-selections'])).replace(/^#.*/gm, ''));
   return lines.map((line) => {
     const [owner = '', question = '', type = '', ...value] = line.split('\t');
     return { owner, question, type, value: value.join('\t') };

@@ -4,21 +4,20 @@ import {
   type Context,
   defineFunction,
   defineState,
-  type Plan,
+  perform,
+  planned,
   type ReadContext,
-  type Step,
   settled,
 } from '@saltern/kit';
 import { decodeText, isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { fetchArgs, type SourceRequest } from '../file/sources/source.ts';
 import { readSource, type TemplateRequest, templateArgs } from '../file/sources/template.ts';
-import { type Answer, allAnswers, parseAnswers, storeAnswers, storedValues } from './database.ts';
-
-type AnswerStep = Step & { readonly answers: readonly Answer[] };
+import { type Answer, allAnswers, parseAnswers, storedValues, storing } from './database.ts';
 
 const packageName = arg.text.describe('The package that owns the questions.');
 const path = arg.text.describe('The file of answers: a salt:// URL or a path.');
+const { template, defaults } = templateArgs;
 const saltenv = arg.text.optional().describe('The environment of a salt:// URL.');
 
 const textOf = (value: Value): string => (typeof value === 'boolean' ? String(value) : str(value ?? ''));
@@ -44,14 +43,8 @@ async function pendingOf({ host }: ReadContext, answers: readonly Answer[]): Pro
   return values.filter(({ question, value }) => stored.get(question)?.trim() !== value.trim());
 }
 
-function changesOf(answers: readonly Answer[], prefix: string): Mapping {
-  return new Map(
-    answers.map(({ question, type, value }) => [
-      question,
-      prefix + (type === 'password' ? '(password hidden)' : value),
-    ]),
-  );
-}
+const changesOf = (answers: readonly Answer[], prefix: string): Mapping =>
+  new Map(answers.map((one) => [one.question, prefix + (one.type === 'password' ? '(password hidden)' : one.value)]));
 
 async function byOwner({ host }: Context, fetchEmpty: boolean): Promise<Map<Value, Value[]>> {
   const owners = new Map<Value, Value[]>();
@@ -61,10 +54,8 @@ async function byOwner({ host }: Context, fetchEmpty: boolean): Promise<Map<Valu
   return owners;
 }
 
-async function store({ host }: Context, answers: readonly Answer[]): Promise<true> {
-  await storeAnswers(host.commands, answers);
-  return true;
-}
+const store = (context: Context, answers: readonly Answer[]): Promise<true> =>
+  perform(context, storing(answers)).then(() => true);
 
 export const functions = {
   get_selections: defineFunction({
@@ -97,13 +88,7 @@ export const functions = {
   }),
   set_template: defineFunction({
     doc: 'Renders a file of answers, and stores them.',
-    args: z.object({
-      path,
-      template: templateArgs.template,
-      context: templateArgs.context,
-      defaults: templateArgs.defaults,
-      saltenv,
-    }),
+    args: z.object({ path, template, context: templateArgs.context, defaults, saltenv }),
     run: async (args, context) => store(context, await readAnswers(context, { ...args, source: args.path })),
   }),
 };
@@ -111,20 +96,18 @@ export const functions = {
 export const states = {
   set: defineState({
     doc: "Ensures that a package's questions have these answers.",
+    examples: ['tzdata:\n  debconf.set:\n    - data:\n        tzdata/Areas: {type: select, value: Europe}'],
     args: z.object({ name: packageName, data: arg.mapping.describe('For each question, its `type` and `value`.') }),
     inspect: ({ name, data }, context) => pendingOf(context, answersOf(name, data)),
-    plan(_args, answers): Plan<AnswerStep> {
+    plan(_args, answers) {
       if (answers.length === 0) return settled('All specified answers are already set');
-      return {
-        steps: [{ answers, changes: changesOf(answers, ''), preview: changesOf(answers, 'New value: ') }],
-        would: '',
-        did: '',
-      };
+      const [changes, preview] = [changesOf(answers, ''), changesOf(answers, 'New value: ')];
+      return planned(storing(answers), { changes, preview, would: '', did: '' });
     },
-    apply: ({ answers }, { host }) => storeAnswers(host.commands, answers),
   }),
   set_file: defineState({
     doc: 'Ensures that the answers of a file, in the format of debconf-set-selections, are stored.',
+    examples: ['postfix answers:\n  debconf.set_file:\n    - source: salt://postfix/answers'],
     args: argsInOrder('name source template context defaults', {
       name: arg.text.describe('Any name for the state.'),
       source: path,
@@ -133,15 +116,12 @@ export const states = {
     }),
     async inspect(args, context) {
       const answers = await readAnswers(context, args);
-      return { answers, pending: await pendingOf(context, answers) };
+      return (await pendingOf(context, answers)).length > 0 && answers;
     },
-    plan(_args, { answers, pending }): Plan<AnswerStep> {
-      const did = 'Debconf selections were set.';
+    plan(_args, answers) {
+      const [would, did] = ['Debconf selections would have been set.', 'Debconf selections were set.'];
       // As in Salt, no changes are reported.
-      return pending.length === 0
-        ? settled(did)
-        : { steps: [{ answers }], would: 'Debconf selections would have been set.', did };
+      return answers ? { steps: storing(answers), would, did } : settled(did);
     },
-    apply: ({ answers }, { host }) => storeAnswers(host.commands, answers),
   }),
 };

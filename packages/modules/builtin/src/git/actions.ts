@@ -76,12 +76,8 @@ export function fetchActions(args: LatestArgs, refs: Refs, revision: Revision, l
     namesUnder(all, 'refs/tags/').filter((tag) => matchesGlob(args.refspec_tag, tag));
   const gone = args.sync_tags ? followed(local.refs).filter((tag) => !refs.has(`refs/tags/${tag}`)) : [];
   if (gone.length > 0) {
-    const commands = [['tag', '-d', '--', ...gone]];
-    actions.push({
-      commands,
-      ...passive('Each tag that the remote lacks', 'deleted'),
-      changes: { deleted_tags: gone },
-    });
+    const words = passive('Each tag that the remote lacks', 'deleted');
+    actions.push({ commands: [['tag', '-d', '--', ...gone]], ...words, changes: { deleted_tags: gone } });
   }
   // A shallow clone stays small only if no other branch or tag comes along.
   const takesTags = args.fetch_tags && !depth;
@@ -153,13 +149,8 @@ function moveActions(
     return local.isDirty && args.force_reset === true ? [{ commands, would, did, changes }] : [];
   }
   if (isFresh || from === undefined) {
-    return [
-      {
-        commands,
-        would: `Repository would be updated to ${short(commit)}`,
-        did: `Repository was reset to ${revision.label}`,
-      },
-    ];
+    const would = `Repository would be updated to ${short(commit)}`;
+    return [{ commands, would, did: `Repository was reset to ${revision.label}` }];
   }
   const span = `from ${short(from)} to ${short(commit)}`;
   if (local.isDirty || local.isFastForward === false) {

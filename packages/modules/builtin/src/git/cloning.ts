@@ -3,7 +3,7 @@ import type { LooseRecord } from '@saltern/values';
 import { withoutPassword } from '../http/client.ts';
 import type { Action } from './actions.ts';
 import { type Access, Git } from './command.ts';
-import { emptyFolder, type TargetKind, targetKind } from './repository.ts';
+import { contentsOf, type TargetKind, targetKind } from './repository.ts';
 
 export type CloneRequest = Access & Readonly<{ name: string; target: string; force_clone?: boolean }>;
 
@@ -46,12 +46,13 @@ export function planClone<S extends Step>(request: CloneRequest, kind: TargetKin
 /** Gives the sentence that reports the clone. */
 export async function clone(git: Git<Host>, request: CloneRequest, options: readonly string[]): Promise<string> {
   const { name, target, force_clone } = request;
-  if (force_clone && targetKind(git, target) === 'occupied') emptyFolder(git.host.files, target);
+  if (force_clone && targetKind(git, target) === 'occupied')
+    for (const path of contentsOf(git.host.files, target)) git.host.files.remove(path);
   await git.run(['clone', ...options, '--', name, git.pathOf(target)], 'Clone failed: ');
   return `${withoutPassword(name)} cloned to ${target}`;
 }
 
-export async function perform(git: Git<Host>, actions: readonly Action[]): Promise<void> {
+export async function runActions(git: Git<Host>, actions: readonly Action[]): Promise<void> {
   for (const { commands, failure } of actions) for (const command of commands) await git.run(command, failure);
 }
 

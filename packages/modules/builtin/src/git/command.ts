@@ -7,6 +7,8 @@ import {
   type Host,
   lineArg,
   type ReadOnlyHost,
+  type Step,
+  step,
 } from '@saltern/kit';
 import { quoteShellWord } from '@saltern/text';
 import { UserError } from '@saltern/values';
@@ -42,6 +44,10 @@ export interface Access {
   readonly git_opts?: readonly string[];
   readonly output_encoding?: string;
 }
+
+/** The words of a command, without those whose condition does not hold. */
+export const given = (...words: (string | false | undefined)[]): string[] =>
+  words.filter((word) => typeof word === 'string');
 
 const TAKES_ADDRESSES = ['clone', 'ls-remote', 'remote', 'fetch', 'pull', 'push'];
 
@@ -99,7 +105,13 @@ export class Git<H extends ReadOnlyHost = ReadOnlyHost> {
     return checked(args, await this.host.commands.run(...this.invocation(args)), failure);
   }
 
-  private invocation(args: readonly string[]): [string[], CommandOptions] {
+  /** For a command that talks to no server, and so cannot quote a login when it fails. */
+  step(args: readonly string[]): Step {
+    const [argv, options] = this.invocation(args);
+    return step.run(argv, { ...options, failure: `Command 'git ${args[0]}' failed` });
+  }
+
+  private invocation(args: readonly string[]): [string[], Omit<CommandOptions, 'stdin'>] {
     const { user, identity = [], git_opts = [], output_encoding: encoding } = this.access;
     const missing = identity.find((path) => this.host.files.status(path) === undefined);
     if (missing) throw new UserError(`Identity file ${missing} does not exist`);
@@ -121,11 +133,8 @@ export class Git<H extends ReadOnlyHost = ReadOnlyHost> {
   }
 }
 
-function checked(
-  args: readonly string[],
-  result: CommandResult,
-  failure = `Command 'git ${args[0]}' failed: `,
-): CommandResult {
+function checked([verb]: readonly string[], result: CommandResult, failure?: string): CommandResult {
   if (result.status === 0) return result;
-  throw new UserError(failure + complaintOf(result).replace(/(\w+:\/\/)[^/\s]*@/g, '$1<redacted>@'));
+  const complaint = complaintOf(result).replace(/(\w+:\/\/)[^/\s]*@/g, '$1<redacted>@');
+  throw new UserError((failure ?? `Command 'git ${verb}' failed: `) + complaint);
 }

@@ -5,12 +5,14 @@ import {
   argsInOrder,
   type Context,
   defineState,
+  planned,
   type ReadContext,
   type ReadOnlyHost,
   type RunningState,
   refused,
   type Step,
   settled,
+  step,
 } from '@saltern/kit';
 import { compileRegex } from '@saltern/text';
 import { equals, repr, UserError } from '@saltern/values';
@@ -46,20 +48,13 @@ const gitIn = <H extends ReadOnlyHost>(host: H, scope: Scope): Git<H> =>
   new Git(host, scope, scope.global ? '/' : scope.repo);
 
 export async function readConfig(host: ReadOnlyHost, scope: Scope): Promise<Map<string, string[]>> {
-  const { status, stdout, stderr } = await gitIn(host, scope).query(
-    'config',
-    scopeOption(scope),
-    '--null',
-    '--get-regexp',
-    '',
-  );
+  const words = ['config', scopeOption(scope), '--null', '--get-regexp', ''];
+  const { status, stdout, stderr } = await gitIn(host, scope).query(...words);
   // Status 1 only says that there is no key.
   if (status !== 0 && status !== 1) throw new UserError(`Command 'git config' failed: ${stderr.trim()}`);
   const config = new Map<string, string[]>();
-  for (const [key = '', ...lines] of stdout
-    .split('\0')
-    .slice(0, -1)
-    .map((entry) => entry.split('\n'))) {
+  for (const entry of stdout.split('\0').slice(0, -1)) {
+    const [key = '', ...lines] = entry.split('\n');
     config.set(key, [...(config.get(key) ?? []), lines.join('\n')]);
   }
   return config;
@@ -74,22 +69,11 @@ export function wantedValues({ value, multivar }: z.output<z.ZodObject<typeof va
   return multivar ?? [value as string];
 }
 
-interface ConfigStep extends Step {
-  readonly scope: Scope;
-  readonly commands: readonly string[][];
-}
+export const changing = (scope: Scope, commands: readonly string[][]): Step =>
+  step.later(({ host }) => commands.map((words) => gitIn(host, scope).step(['config', scopeOption(scope), ...words])));
 
-export async function changeConfig({ scope, commands }: ConfigStep, { host }: Context): Promise<void> {
-  for (const command of commands) await gitIn(host, scope).run(['config', scopeOption(scope), ...command]);
-}
-
-export interface ValuesStep extends Step {
-  readonly scope: Scope;
-  readonly key: string;
-  readonly values: readonly string[];
-  /** The key's other values stay. */
-  readonly adds?: boolean;
-}
+/** With `adds`, the key's other values stay. */
+type ValuesStep = Step & Readonly<{ scope: Scope; key: string; values: readonly string[]; adds?: boolean }>;
 
 const MAY_BE_SECRET = /:\/\/[^/\s]*@|\.(extraheader|\w*(pass|password|token|secret)) /i;
 
@@ -99,17 +83,16 @@ export async function setValues(
   context: Context & { readonly state?: RunningState },
 ): Promise<void> {
   const isSecret = context.state?.holdsSecret() || values.some((value) => MAY_BE_SECRET.test(`${key} ${value}`));
-  const marker = `saltern-${randomUUID()}-`;
+  const [git, marker] = [gitIn(context.host, scope), `saltern-${randomUUID()}-`];
   const words = isSecret ? values.map((_, at) => marker + at) : values;
-  const commands = words.map((word, at) => [at === 0 && !adds ? '--replace-all' : '--add', '--', key, word]);
-  await changeConfig({ scope, commands }, context);
+  for (const [at, word] of words.entries()) {
+    const verb = at === 0 && !adds ? '--replace-all' : '--add';
+    await git.run(['config', scopeOption(scope), verb, '--', key, word]);
+  }
   if (!isSecret) return;
-  const git = gitIn(context.host, scope);
+  const origin = ['config', '--global', '--null', '--show-origin', '--get', '--', key, marker];
   const path = scope.global
-    ? (await git.read(['config', '--global', '--null', '--show-origin', '--get', '--', key, marker])).replace(
-        /^file:|\0.*/gs,
-        '',
-      )
+    ? (await git.read(origin)).replace(/^file:|\0.*/gs, '')
     : resolve(git.cwd, await git.read(['rev-parse', '--git-path', 'config']));
   const { file } = openTarget(context, path);
   const quoted = (value = ''): string => `"${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
@@ -117,17 +100,15 @@ export async function setValues(
   applyEdit({ rewrite: { file, body } }, context);
 }
 
-async function inspect(
-  scope: Scope,
-  { host }: ReadContext,
-): Promise<{ config: Map<string, string[]>; unmet?: string }> {
+async function inspect(scope: Scope, { host }: ReadContext) {
   const isMissing = scopeOption(scope) === '--local' && host.files.status(scope.repo as string) === undefined;
   const unmet = missingForGit(host, scope) ?? (isMissing ? `Repository ${scope.repo} does not exist` : undefined);
-  return { config: unmet ? new Map() : await readConfig(host, scope), unmet };
+  return { config: unmet ? new Map<string, string[]>() : await readConfig(host, scope), unmet };
 }
 
-export const configSet = defineState({
+const configSet = defineState({
   doc: "Sets a key in a repository's or a user's git config.",
+  examples: ['user.email:\n  git.config_set:\n    - value: shop@example.com\n    - repo: /srv/shop'],
   args: argsInOrder('name value multivar repo user password output_encoding', {
     name: operandArg.describe('The key.'),
     ...valueArgs,
@@ -154,8 +135,9 @@ export const unsetArgs = {
   all: arg.flag.default(false).describe('Allow several keys or values to match.'),
 };
 
-export const configUnset = defineState({
+const configUnset = defineState({
   doc: "Removes keys from a repository's or a user's git config.",
+  examples: ['http.proxy:\n  git.config_unset:\n    - global: True\n    - user: shop'],
   args: argsInOrder('name value_regex repo user password output_encoding', {
     name: arg.text.describe('The key, or a regular expression for whole keys.'),
     ...unsetArgs,
@@ -181,11 +163,9 @@ export const configUnset = defineState({
     );
     const changes = Object.fromEntries(matches.map(({ key, doomed }) => [key, doomed]));
     const count = `${matches.length} key(s)`;
-    return {
-      steps: [{ scope: args, commands, changes }],
-      would: `${count} would have value(s) unset`,
-      did: `${count} had value(s) unset`,
-    };
+    const words = { would: `${count} would have value(s) unset`, did: `${count} had value(s) unset` };
+    return planned([changing(args, commands)], { ...words, changes });
   },
-  apply: changeConfig,
 });
+
+export const states = { config_set: configSet, config_unset: configUnset };

@@ -2,7 +2,7 @@ import { type Applied, type Context, defineState, type Plan, type ReadContext, t
 import { UserError } from '@saltern/values';
 import { type Action, checkoutActions, fetchActions, sentences } from './actions.ts';
 import { type LatestArgs, latestArgs } from './arguments.ts';
-import { changesOf, clone, cloneChanges, gitFor, missingForGit, perform, planClone, waitingFor } from './cloning.ts';
+import { changesOf, clone, cloneChanges, gitFor, missingForGit, planClone, runActions, waitingFor } from './cloning.ts';
 import * as repository from './repository.ts';
 
 interface Facts {
@@ -35,12 +35,8 @@ async function inspect(args: LatestArgs, { host }: ReadContext): Promise<Facts |
   }
   const kind = repository.targetKind(git, args.target);
   const isThere = kind === (isBare ? 'bare' : 'repository');
-  return {
-    kind,
-    refs,
-    revision,
-    local: isThere ? await repository.inspectCheckout(git.in(args.target), args, revision) : undefined,
-  };
+  const local = isThere ? await repository.inspectCheckout(git.in(args.target), args, revision) : undefined;
+  return { kind, refs, revision, local };
 }
 
 const upToDate = ({ target }: LatestArgs): string => `Repository ${target} is up-to-date`;
@@ -75,14 +71,14 @@ async function apply({ args, facts, fetches }: LatestStep, { host }: Context): P
   const git = gitFor(host, args).in(args.target);
   const layout = args.mirror ? ' as mirror' : args.bare ? ' as bare repository' : '';
   const cloned = before ? undefined : (await clone(git.in('/'), args, cloneOptions(args))) + layout;
-  await perform(git, fetches);
+  await runActions(git, fetches);
   // Only now that the commit is here can it be told whether the branch can move forward to it.
   const local = await repository.inspectCheckout(git, args, revision);
   if (revision.commit !== undefined && local.commit === undefined) {
     throw new UserError(`Revision '${args.rev}' does not exist in clone`);
   }
   const moves = checkoutActions(args, revision, local, before === undefined);
-  await perform(git, moves);
+  await runActions(git, moves);
   const [actions, head] = [[...fetches, ...moves], await repository.commitOf(git, 'HEAD')];
   const moved = head === before?.head ? undefined : { old: before?.head ?? null, new: head };
   const done = sentences([cloned, ...actions.map(({ did }) => did)]);
@@ -92,8 +88,9 @@ async function apply({ args, facts, fetches }: LatestStep, { host }: Context): P
   };
 }
 
-export const latest = defineState({
+const latest = defineState({
   doc: 'Clones a repository and keeps it at a branch, tag or commit. Local work is lost only to a `force_` argument.',
+  examples: ['https://git.example.com/shop.git:\n  git.latest:\n    - target: /srv/shop\n    - rev: main'],
   args: latestArgs,
   inspect({ rev, ...args }, context) {
     // None is what a missing value renders to, and must not deploy whatever the remote has at its HEAD.
@@ -103,3 +100,5 @@ export const latest = defineState({
   plan: (args, facts) => plan(args as LatestArgs, facts),
   apply,
 });
+
+export const states = { latest };

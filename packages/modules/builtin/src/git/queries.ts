@@ -1,9 +1,9 @@
-import { arg, argsInOrder, type Context, defineFunction, linesOf, type Module } from '@saltern/kit';
+import { arg, argsInOrder, type Context, defineFunction, linesOf } from '@saltern/kit';
 import { splitShellWords } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { withoutPassword } from '../http/client.ts';
-import { type Access, accessArgs, folderArg, Git, operandArg, userArgs } from './command.ts';
+import { type Access, accessArgs, folderArg, Git, given, operandArg, userArgs } from './command.ts';
 import { canonicalKey, readConfig, scopeArgs } from './config.ts';
 import { remoteRefs } from './repository.ts';
 
@@ -53,7 +53,7 @@ async function remotesOf(
 const refNames = async (context: Context, args: Access & { cwd: string }, prefix: string): Promise<string[]> =>
   linesOf(await read(context, args, 'for-each-ref', '--format=%(refname:short)', prefix));
 
-export const queries: Module['functions'] = {
+export const functions = {
   version: defineFunction({
     doc: "git's version.",
     args: z.object({ versioninfo: arg.flag.default(false).describe('As a list of numbers.') }),
@@ -69,13 +69,14 @@ export const queries: Module['functions'] = {
   }),
   revision: defineFunction({
     doc: 'The id of a revision.',
+    examples: ['salt web1 git.revision /srv/shop short=True'],
     args: z.object({ cwd, rev, short: arg.flag.default(false).describe('Abbreviate it.'), ...endArgs }),
-    run: (args, context) => read(context, args, 'rev-parse', ...(args.short ? ['--short'] : []), args.rev),
+    run: (args, context) => read(context, args, 'rev-parse', ...given(args.short && '--short', args.rev)),
   }),
   rev_parse: defineFunction({
     doc: 'The output of `git rev-parse`.',
     args: z.object({ cwd, rev: operandArg.optional().describe('The revision.'), ...optionArgs, ...endArgs }),
-    run: (args, context) => read(context, args, 'rev-parse', ...args.opts, ...(args.rev ? [args.rev] : [])),
+    run: (args, context) => read(context, args, 'rev-parse', ...args.opts, ...given(args.rev)),
   }),
   describe: defineFunction({
     doc: 'The nearest tag of a revision, as `git describe --always` gives it.',
@@ -137,13 +138,10 @@ export const queries: Module['functions'] = {
         filter: operandArg.optional().describe('Only the refs that match this pattern.'),
       },
     ),
-    run: (args, { host }) =>
-      remoteRefs(
-        new Git(host, args, '/', args.url),
-        args.url,
-        [...(args.heads ? ['--heads'] : []), ...(args.tags ? ['--tags'] : [])],
-        args.filter ? [args.filter] : [],
-      ),
+    run(args, { host }) {
+      const options = given(args.heads && '--heads', args.tags && '--tags');
+      return remoteRefs(new Git(host, args, '/', args.url), args.url, options, given(args.filter));
+    },
   }),
   config_get: defineFunction({
     doc: 'The value of a config key, or None.',

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import type { FileWriter } from '@saltern/kit';
-import { linesOf } from '@saltern/kit';
+import { type FileReader, linesOf } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import type { Git } from './command.ts';
 
@@ -35,10 +34,8 @@ export function findRevision(refs: Refs, rev: string, remote: string): Revision 
     commit,
     label: `${name} (${short(commit)})`,
   });
-  const [branch, tag] = [
-    refs.get(`refs/heads/${rev}`),
-    refs.get(`refs/tags/${rev}^{}`) ?? refs.get(`refs/tags/${rev}`),
-  ];
+  const branch = refs.get(`refs/heads/${rev}`);
+  const tag = refs.get(`refs/tags/${rev}^{}`) ?? refs.get(`refs/tags/${rev}`);
   if (rev === 'HEAD') return named('head', 'remote HEAD', refs.get('HEAD'));
   if (branch) return named('branch', `${remote}/${rev}`, branch);
   if (tag) return named('tag', rev, tag);
@@ -56,10 +53,10 @@ export function targetKind({ host: { files } }: Git, path: string): TargetKind {
   return names.length === 0 ? 'empty' : 'occupied';
 }
 
-/** The folder stays, since the user that git runs as may not be able to make it again. */
-export function emptyFolder(files: FileWriter, path: string): void {
+/** What is removed to empty a folder. That stays, since the user that git runs as may not be able to make it again. */
+export function contentsOf(files: FileReader, path: string): string[] {
   if (files.realPath(path) === '/') throw new UserError('Refusing to empty the root folder');
-  for (const name of files.list(path)) files.remove(join(path, name));
+  return files.list(path).map((name) => join(path, name));
 }
 
 export interface Checkout {

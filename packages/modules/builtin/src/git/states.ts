@@ -1,31 +1,16 @@
-import { arg, argsInOrder, defineState, type Module, type Plan, refused, type Step, settled } from '@saltern/kit';
+import { arg, argsInOrder, defineState, type Plan, planned, refused, type Step, settled, step } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import type * as z from 'zod';
 import { withoutPassword } from '../http/client.ts';
 import { type Action, fetchAction, MISSING_SUBMODULES, remoteActions, SUBMODULES, sentences } from './actions.ts';
 import { checkoutArgs, cloneArgs } from './arguments.ts';
-import {
-  type CloneRequest,
-  clone,
-  cloneChanges,
-  gitFor,
-  missingForGit,
-  perform,
-  planClone,
-  waitingFor,
-} from './cloning.ts';
-import { folderArg, Git, operandArg, userArgs } from './command.ts';
-import { configSet, configUnset } from './config.ts';
-import { latest } from './latest.ts';
+import { clone, cloneChanges, gitFor, missingForGit, planClone, runActions, waitingFor } from './cloning.ts';
+import { folderArg, Git, given, operandArg, userArgs } from './command.ts';
 import * as repository from './repository.ts';
-
-interface ClonedStep extends Step {
-  readonly args: CloneRequest & { readonly branch?: string };
-  readonly clones: boolean;
-}
 
 const cloned = defineState({
   doc: 'Clones a repository once, and never fetches it again.',
+  examples: ['https://git.example.com/shop.git:\n  git.cloned:\n    - target: /srv/shop'],
   args: argsInOrder('name target branch user password identity https_user https_pass', {
     ...cloneArgs,
     branch: operandArg.optional().describe('The branch to have checked out.'),
@@ -36,7 +21,7 @@ const cloned = defineState({
     const branch = !unmet && kind === 'repository' && args.branch ? await repository.currentBranch(git) : undefined;
     return { unmet, kind, branch };
   },
-  plan(args, { unmet, kind, branch }): Plan<ClonedStep> {
+  plan(args, { unmet, kind, branch }): Plan<Step & { readonly args: typeof args; readonly clones: boolean }> {
     const [url, { target }] = [withoutPassword(args.name), args];
     if (unmet) return waitingFor(unmet);
     if (kind !== 'repository') {
@@ -75,6 +60,7 @@ interface DetachedStep extends Step {
 
 const detached = defineState({
   doc: 'Clones a repository, and keeps a revision checked out with a detached HEAD.',
+  examples: ['https://git.example.com/shop.git:\n  git.detached:\n    - target: /srv/shop\n    - rev: v1.2.0'],
   args: detachedArgs,
   async inspect(args, { host }) {
     const unmet = missingForGit(host, args);
@@ -106,18 +92,15 @@ const detached = defineState({
         ? [{ commands: [['reset', '--hard']], did: `Repository was reset to HEAD before checking out revision` }]
         : []),
     ];
-    return {
-      steps: [{ args, commit, local, actions }],
-      would: `Commit ID ${commit} would be checked out at ${target}`,
-      did: '',
-    };
+    const would = `Commit ID ${commit} would be checked out at ${target}`;
+    return { steps: [{ args, commit, local, actions }], would, did: '' };
   },
   async apply({ args, commit, local, actions }, { host }) {
     const git = gitFor(host, args).in(args.target);
     const made = local ? undefined : await clone(git.in('/'), args, [`--origin=${args.remote}`]);
-    const commands = [['checkout', '--detach', ...(args.force_checkout ? ['--force'] : []), commit, '--']];
+    const commands = [given('checkout', '--detach', args.force_checkout && '--force', commit, '--')];
     const all = [...actions, { commands, did: `Commit ID ${commit} was checked out at ${args.target}` }];
-    await perform(git, args.submodules ? [...all, SUBMODULES] : all);
+    await runActions(git, args.submodules ? [...all, SUBMODULES] : all);
     const head = await repository.commitOf(git, 'HEAD');
     const inPlace = local?.lacksSubmodules ? MISSING_SUBMODULES.changes : {};
     const changes = head === local?.head ? inPlace : { HEAD: { old: local?.head ?? null, new: head } };
@@ -133,19 +116,14 @@ export const initArgs = {
 };
 
 export function initOptions(args: z.output<z.ZodObject<typeof initArgs>> & { readonly bare: boolean }): string[] {
-  const valued = {
-    template: args.template,
-    'separate-git-dir': args.separate_git_dir,
-    shared: args.shared?.toLowerCase(),
-  };
-  return [
-    ...(args.bare ? ['--bare'] : []),
-    ...Object.entries(valued).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : [])),
-  ];
+  const { bare, template, separate_git_dir, shared } = args;
+  const valued = { template, 'separate-git-dir': separate_git_dir, shared: shared?.toLowerCase() };
+  return given(bare && '--bare', ...Object.entries(valued).map(([name, value]) => !!value && `--${name}=${value}`));
 }
 
 const present = defineState({
   doc: 'Creates an empty repository.',
+  examples: ['/srv/git/shop.git:\n  git.present:\n    - user: git'],
   args: argsInOrder('name force bare', {
     name: folderArg.describe('The folder.'),
     force: arg.flag.default(false).describe('Empty a folder that holds files but no repository.'),
@@ -164,24 +142,18 @@ const present = defineState({
         `Target '${name}' exists, is non-empty, and is not a git repository. Set 'force' to True to empty it.`,
       );
     }
-    const what = `${bare ? 'bare ' : ''}repository`;
-    const steps = [
-      { args, empties: kind === 'occupied', changes: { new: name, 'forced init': kind === 'occupied' || undefined } },
-    ];
-    return { steps, would: `New ${what} would be created`, did: `Initialized ${what} in ${name}`, unmet };
-  },
-  async apply({ args, empties }, { host }) {
-    if (empties) repository.emptyFolder(host.files, args.name);
-    const git = new Git(host, args);
-    await git.run(['init', ...initOptions(args), '--', git.pathOf(args.name)]);
+    const [what, empties] = [`${bare ? 'bare ' : ''}repository`, kind === 'occupied'];
+    const emptying = step.later(({ host }) => repository.contentsOf(host.files, name).map(step.remove));
+    const init = step.later(({ host }) => {
+      const git = new Git(host, args);
+      return [git.step(['init', ...initOptions(args), '--', git.pathOf(name)])];
+    });
+    const words = { would: `New ${what} would be created`, did: `Initialized ${what} in ${name}`, unmet };
+    return planned([empties && emptying, init], {
+      ...words,
+      changes: { new: name, 'forced init': empties || undefined },
+    });
   },
 });
 
-export const states: Module['states'] = {
-  latest,
-  cloned,
-  detached,
-  present,
-  config_set: configSet,
-  config_unset: configUnset,
-};
+export const states = { cloned, detached, present };

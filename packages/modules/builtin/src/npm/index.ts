@@ -4,25 +4,19 @@ import {
   defineFunction,
   defineState,
   isDirectory,
-  type Plan,
+  perform,
+  planned,
   type ReadContext,
-  type Step,
   settled,
 } from '@saltern/kit';
 import { type Mapping, str } from '@saltern/values';
 import * as z from 'zod';
-import {
-  installPackages,
-  isBootstrapped,
-  listPackages,
-  type Place,
-  pkgsArg,
-  placeArgs,
-  registryArg,
-  uninstallPackage,
-} from './tool.ts';
+import { textOrNothing } from '../cmd/arguments.ts';
+import { installing, isBootstrapped, listPackages, type Place, placeArgs, uninstalling } from './tool.ts';
 
 const pkg = arg.text.describe('A package, as `name` or `name@version`.');
+const pkgs = arg.list(arg.text).optional().describe('Several packages, each as `name` or `name@version`.');
+const registry = textOrNothing.describe('The URL of the registry to install from.');
 const { dir, user, env } = placeArgs;
 const silent = arg.ignored(true, false);
 
@@ -52,23 +46,24 @@ async function satisfierOf(
 export const functions = {
   install: defineFunction({
     doc: "Installs packages, or with none the project's own dependencies, and returns npm's report as text.",
+    examples: ['salt web1 npm.install pm2@5'],
     args: z.object({
       pkg: pkg.optional().describe('One package.'),
-      pkgs: pkgsArg,
+      pkgs,
       dir,
       runas: user,
-      registry: registryArg,
+      registry,
       env,
       dry_run: arg.flag.default(false).describe('Only report what would be installed.'),
       silent,
     }),
     run: (args, context) =>
-      installPackages(context, { ...args, user: args.runas }, args.pkgs ?? (args.pkg ? [args.pkg] : [])),
+      perform(context, installing({ ...args, user: args.runas }, args.pkgs ?? (args.pkg ? [args.pkg] : []))),
   }),
   uninstall: defineFunction({
     doc: 'Removes a package.',
     args: z.object({ pkg, dir, runas: user, env }),
-    run: (args, context) => uninstallPackage(context, { ...args, user: args.runas }, args.pkg).then(() => true),
+    run: (args, context) => perform(context, uninstalling({ ...args, user: args.runas }, args.pkg)).then(() => true),
   }),
   list: defineFunction({
     doc: 'Returns the top-level packages that are installed, each with its `version`.',
@@ -87,11 +82,12 @@ export const functions = {
 export const states = {
   installed: defineState({
     doc: 'Ensures that npm packages are installed, globally or in a project.',
+    examples: ['pm2@5: npm.installed'],
     args: argsInOrder('name pkgs dir user force_reinstall registry env', {
       name: pkg,
-      pkgs: pkgsArg,
+      pkgs,
       ...placeArgs,
-      registry: registryArg,
+      registry,
       force_reinstall: arg.flag.default(false).describe('Install them on every run.'),
     }),
     async inspect(args, context) {
@@ -102,51 +98,45 @@ export const states = {
         satisfiers.set(spec, await satisfierOf(context, args, installed, spec));
       return { unmet, satisfiers };
     },
-    plan(args, { unmet, satisfiers }): Plan<Step & { readonly args: typeof args; readonly missing: string[] }> {
+    plan(args, { unmet, satisfiers }) {
       const specs = [...satisfiers.keys()];
       const missing = specs.filter((spec) => satisfiers.get(spec) === undefined);
       if (missing.length === 0)
         return settled(`Package(s) '${specs.join(', ')}' satisfied by ${[...satisfiers.values()].join(', ')}`);
-      return {
-        steps: [{ args, missing, changes: { old: [], new: missing } }],
+      return planned(installing(args, missing), {
+        changes: { old: [], new: missing },
         would: `NPM package(s) '${missing.join(', ')}' are set to be installed`,
         did: `Package(s) '${missing.join(', ')}' successfully installed`,
         unmet,
-      };
+      });
     },
-    apply: async ({ args, missing }, context) => void (await installPackages(context, args, missing)),
   }),
   removed: defineState({
     doc: 'Ensures that an npm package is not installed.',
+    examples: ['left-pad:\n  npm.removed:\n    - dir: /srv/shop'],
     args: z.object({ name: arg.text.describe('The name of the package.'), ...placeArgs }),
     inspect: async (args, context) =>
       obstacle(context, args) === undefined && (await listPackages(context, args)).has(args.name),
-    plan(args, isInstalled): Plan<Step & { readonly args: typeof args }> {
+    plan(args, isInstalled) {
       const subject = `Package '${args.name}'`;
       if (!isInstalled) return settled(`${subject} is not installed`);
-      const steps = [{ args, changes: { [args.name]: 'Removed' }, preview: {} }];
-      return { steps, would: `${subject} is set to be removed`, did: `${subject} was successfully removed` };
+      const words = { would: `${subject} is set to be removed`, did: `${subject} was successfully removed` };
+      return planned(uninstalling(args, args.name), { ...words, changes: { [args.name]: 'Removed' }, preview: {} });
     },
-    apply: ({ args }, context) => uninstallPackage(context, args, args.name),
   }),
   bootstrap: defineState({
     doc: "Ensures that the dependencies in a project's package.json are installed.",
+    examples: ['/srv/shop:\n  npm.bootstrap:\n    - user: shop'],
     args: z.object({ name: arg.text.describe("The project's folder."), user, silent, env }),
     async inspect(args, context) {
       const place = { ...args, dir: args.name };
       const unmet = obstacle(context, place);
       return { place, unmet, isDone: unmet === undefined && (await isBootstrapped(context, place)) };
     },
-    plan({ name }, { place, unmet, isDone }): Plan<Step & { readonly place: Place }> {
+    plan({ name }, { place, unmet, isDone }) {
       if (isDone) return settled('Directory is already bootstrapped');
-      const steps = [{ place, changes: { [name]: 'Bootstrapped' } }];
-      return {
-        steps,
-        would: `${name} is set to be bootstrapped`,
-        did: 'Directory was successfully bootstrapped',
-        unmet,
-      };
+      const words = { would: `${name} is set to be bootstrapped`, did: 'Directory was successfully bootstrapped' };
+      return planned(installing(place, []), { ...words, changes: { [name]: 'Bootstrapped' }, unmet });
     },
-    apply: async ({ place }, context) => void (await installPackages(context, place, [])),
   }),
 };

@@ -1,14 +1,6 @@
 import { resolve } from 'node:path';
 import { parseJson } from '@saltern/codecs';
-import {
-  arg,
-  type CommandOptions,
-  type Context,
-  complaintOf,
-  operand,
-  type ReadContext,
-  runOrFail,
-} from '@saltern/kit';
+import { type CommandOptions, complaintOf, defineFact, operand, type ReadContext, type Step, step } from '@saltern/kit';
 import { isMapping, type Mapping, UserError } from '@saltern/values';
 import type * as z from 'zod';
 import { textOrNothing, variablesArg } from '../cmd/arguments.ts';
@@ -22,13 +14,12 @@ export const placeArgs = {
   env: variablesArg.optional().describe('Environment variables for npm.'),
 };
 
-export const registryArg = textOrNothing.describe('The URL of the registry to install from.');
-export const pkgsArg = arg.list(arg.text).optional().describe('Several packages, each as `name` or `name@version`.');
-
 export type Place = z.output<z.ZodObject<typeof placeArgs>>;
 
+type Command = [string[], Omit<CommandOptions, 'stdin'>];
+
 /** With `--prefix`, since npm would otherwise climb to any parent folder that looks like a project. */
-function npmCommand({ dir, user, env }: Place, words: readonly string[]): [string[], CommandOptions] {
+function npmCommand({ dir, user, env }: Place, words: readonly string[]): Command {
   const quiet = { npm_config_update_notifier: 'false', npm_config_fund: 'false', npm_config_audit: 'false' };
   return [
     ['npm', ...words, dir === undefined ? '--global' : `--prefix=${resolve(dir)}`],
@@ -36,16 +27,19 @@ function npmCommand({ dir, user, env }: Place, words: readonly string[]): [strin
   ];
 }
 
+const answer = defineFact({
+  read: ({ host }, command: Command) => host.commands.query(...command),
+  identify: JSON.stringify,
+});
+
 /** The top-level packages that are installed and, with `specs`, that npm itself finds to match one of them. */
 export async function listPackages(
-  { host }: ReadContext,
+  context: ReadContext,
   place: Place,
   specs: readonly string[] = [],
   depth = 0,
 ): Promise<Mapping> {
-  const result = await host.commands.query(
-    ...npmCommand(place, ['ls', '--json', `--depth=${depth}`, ...specs.map(operand)]),
-  );
+  const result = await answer(context, npmCommand(place, ['ls', '--json', `--depth=${depth}`, ...specs.map(operand)]));
   // Its status is 1 both when nothing matches and when the tree has problems, and it lists what there is all the same.
   const listing = result.stdout.trim().startsWith('{') ? parseJson(result.stdout) : null;
   if (!isMapping(listing)) throw new UserError(`npm ls failed: ${complaintOf(result)}`);
@@ -66,32 +60,21 @@ function loginVariables(specs: readonly string[]): Record<string, string> {
   return { ...gitLoginVariables(loginsOf(true)), ...Object.fromEntries(own) };
 }
 
-function refusePlantedFolder(host: Context['host'], { dir, user }: Place): void {
-  if (dir !== undefined) pathForProgram(host, user, resolve(dir, 'node_modules'));
-}
+/** npm would follow a link that a user planted. */
+const changing = (place: Place, words: readonly string[]): Step[] => [
+  step.verify(({ host }) => void (place.dir && pathForProgram(host, place.user, resolve(place.dir, 'node_modules')))),
+  step.run(...npmCommand(place, words)),
+];
 
-export function installPackages(
-  { host }: Context,
-  place: Place & { registry?: string; dry_run?: boolean },
-  specs: readonly string[],
-): Promise<string> {
-  refusePlantedFolder(host, place);
+export function installing(place: Place & { registry?: string; dry_run?: boolean }, specs: readonly string[]): Step[] {
   // In the environment, since the address may hold a password.
-  const env = {
-    ...place.env,
-    ...(place.registry && { npm_config_registry: place.registry }),
-    ...loginVariables(specs),
-  };
+  const registry = place.registry && { npm_config_registry: place.registry };
   const words = ['install', '--json', ...(place.dry_run ? ['--dry-run'] : []), ...specs.map(withoutLogin).map(operand)];
-  return runOrFail(host.commands, ...npmCommand({ ...place, env }, words));
+  return changing({ ...place, env: { ...place.env, ...registry, ...loginVariables(specs) } }, words);
 }
 
-export async function uninstallPackage({ host }: Context, place: Place, name: string): Promise<void> {
-  refusePlantedFolder(host, place);
-  await runOrFail(host.commands, ...npmCommand(place, ['uninstall', operand(name)]));
-}
+export const uninstalling = (place: Place, name: string): Step[] => changing(place, ['uninstall', operand(name)]);
 
 /** Whether the project's package.json is satisfied by what is installed. */
-export async function isBootstrapped({ host }: ReadContext, place: Place): Promise<boolean> {
-  return (await host.commands.query(...npmCommand(place, ['ls', '--all']))).status === 0;
-}
+export const isBootstrapped = async (context: ReadContext, place: Place): Promise<boolean> =>
+  (await answer(context, npmCommand(place, ['ls', '--all']))).status === 0;

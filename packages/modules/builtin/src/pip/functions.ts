@@ -1,40 +1,29 @@
-import {
-  arg,
-  argsInOrder,
-  type CommandResult,
-  type Context,
-  defineFunction,
-  type FunctionDefinition,
-  linesOf,
-} from '@saltern/kit';
+import { arg, argsInOrder, type Context, defineFunction, linesOf } from '@saltern/kit';
 import type { LooseRecord } from '@saltern/values';
 import * as z from 'zod';
-import { installFunctionArgs, placeArgs, saltenv, uninstallArgs } from './arguments.ts';
+import { type InstallRequest, installFunctionArgs, placeArgs, saltenv, uninstallArgs } from './arguments.ts';
 import { canonicalName } from './requirement.ts';
 import { askPip, type Distribution, listInstalled, listUpgrades, runPip } from './tool.ts';
 
 const pkgname = arg.text.describe('The name of a package.');
 
-/** On the command line, `pkgs` may be `a,b`; a comma before an operator belongs to a range, and one in brackets to the extras. */
-const spread = <A extends { pkgs?: string[] }>(args: A): A => ({
-  ...args,
-  pkgs: args.pkgs?.flatMap((one) => one.split(/,\s*(?=[A-Za-z])(?![^[]*\])/)),
-});
-
-function report(context: Context, { pid, status, stdout, stderr }: CommandResult): LooseRecord {
-  if (status !== 0) context.setExitStatus(status);
-  return { pid, retcode: status, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
+async function change(context: Context, args: InstallRequest & { saltenv?: string }, ...command: string[]) {
+  // `pkgs` may be `a,b`; a comma before an operator belongs to a range, and one in brackets to the extras.
+  const pkgs = args.pkgs?.flatMap((one) => one.split(/,\s*(?=[A-Za-z])(?![^[]*\])/));
+  const result = await runPip(context.derive({ saltenv: args.saltenv }), { ...args, pkgs }, command);
+  if (result.status !== 0) context.setExitStatus(result.status);
+  return { pid: result.pid, retcode: result.status, stdout: result.stdout.trimEnd(), stderr: result.stderr.trimEnd() };
 }
 
 const versionsOf = (all: Iterable<Distribution>): LooseRecord =>
   Object.fromEntries(Array.from(all, ({ name, version }) => [name, version]));
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   install: defineFunction({
     doc: "Runs `pip install`, and returns pip's `retcode`, `stdout` and `stderr`.",
+    examples: ['salt web1 pip.install django bin_env=/srv/shop/venv'],
     args: installFunctionArgs,
-    run: async (args, context) =>
-      report(context, await runPip(context.derive({ saltenv: args.saltenv }), spread(args), ['install'])),
+    run: (args, context) => change(context, args, 'install'),
   }),
   uninstall: defineFunction({
     doc: "Runs `pip uninstall`, and returns pip's `retcode`, `stdout` and `stderr`.",
@@ -42,8 +31,7 @@ export const functions: Record<string, FunctionDefinition> = {
       ...uninstallArgs,
       saltenv,
     }),
-    run: async (args, context) =>
-      report(context, await runPip(context.derive({ saltenv: args.saltenv }), spread(args), ['uninstall', '--yes'])),
+    run: (args, context) => change(context, args, 'uninstall', '--yes'),
   }),
   list: defineFunction({
     doc: 'Returns the installed packages with their versions.',

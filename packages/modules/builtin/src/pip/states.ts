@@ -14,20 +14,23 @@ import { textWithoutLogins } from '@saltern/text';
 import type * as z from 'zod';
 import { installedArgs, type Place, uninstallArgs } from './arguments.ts';
 import { canonicalName, isSatisfiedBy, parseRequirement } from './requirement.ts';
-import { type Distribution, findPip, listInstalled, mayCheckOut, noPip, runPip } from './tool.ts';
+import { type Distributions, findPip, listInstalled, mayCheckOut, noPip, runPip } from './tool.ts';
 
 type Arguments = z.output<typeof installedArgs>;
-type Installed = ReadonlyMap<string, Distribution>;
-type InstallStep = Step & { readonly args: Arguments; readonly before: Installed; readonly notes: readonly string[] };
+type InstallStep = Step & {
+  readonly args: Arguments;
+  readonly before: Distributions;
+  readonly notes: readonly string[];
+};
 
 /** `undefined` when there is no pip, which an earlier state may bring. */
-const inspect = async (place: Place, context: ReadContext): Promise<Installed | undefined> =>
+const inspect = async (place: Place, context: ReadContext): Promise<Distributions | undefined> =>
   findPip(context, place) && listInstalled(context, place);
 
 const listed = ({ pkgs, requirements, editable, name }: Arguments): string[] =>
   pkgs ?? (requirements || editable ? [] : [name]);
 
-function isInstalled(text: string, installed: Installed): boolean {
+function isInstalled(text: string, installed: Distributions): boolean {
   const requirement = parseRequirement(text);
   const found = installed.get(requirement.name ?? '');
   return found !== undefined && isSatisfiedBy(requirement, found.version);
@@ -36,7 +39,7 @@ function isInstalled(text: string, installed: Installed): boolean {
 const alreadyThere = (upgrade?: boolean): string =>
   `All specified packages are already installed${upgrade ? ' and up-to-date' : ''}`;
 
-function planInstall(args: Arguments, installed: Installed | undefined): Plan<InstallStep> {
+function planInstall(args: Arguments, installed: Distributions | undefined): Plan<InstallStep> {
   const { requirements = [], editable = [] } = args;
   const before = installed ?? new Map();
   const all = listed(args);
@@ -70,12 +73,9 @@ async function install({ args, before, notes }: InstallStep, context: Context): 
   const { pkgs = [], requirements = [], editable = [] } = args;
   const result = await runPip(context, args, ['install']);
   if (result.status !== 0) {
-    return {
-      failed: true,
-      comment: textWithoutLogins(
-        `Failed to install packages: ${[...pkgs, ...requirements, ...editable].join(', ')}. Error: ${complaintOf(result)}`,
-      ),
-    };
+    const items = [...pkgs, ...requirements, ...editable].join(', ');
+    const comment = textWithoutLogins(`Failed to install packages: ${items}. Error: ${complaintOf(result)}`);
+    return { failed: true, comment };
   }
   const asked = pkgs.map((one) => parseRequirement(one).name);
   const isForced = args.force_reinstall || args.ignore_installed;
@@ -101,14 +101,9 @@ async function install({ args, before, notes }: InstallStep, context: Context): 
       .map((one) => /^[\w.-]*/.exec(one)?.[0] ?? '')
       .find((name) => canonicalName(name) === key)
       ?.replaceAll('_', '-');
-  const changes = (own.length > 0 ? own : fresh).map(([key, one]) => [
-    `${spelling(key) ?? one.name}==${one.version}`,
-    'Installed',
-  ]);
-  return {
-    comment: [...notes, 'All packages were successfully installed'].join('\n'),
-    changes: Object.fromEntries(changes),
-  };
+  const labels = (own.length > 0 ? own : fresh).map(([key, one]) => `${spelling(key) ?? one.name}==${one.version}`);
+  const changes = Object.fromEntries(labels.map((label) => [label, 'Installed']));
+  return { comment: [...notes, 'All packages were successfully installed'].join('\n'), changes };
 }
 
 /** For `upgrade` and for requirements files, only pip can say whether there is anything to do. */
@@ -122,6 +117,7 @@ async function rehearse({ args }: InstallStep, context: Context): Promise<Applie
 export const states = {
   installed: defineState({
     doc: 'Ensures that Python packages are installed.',
+    examples: ['django >= 4:\n  pip.installed:\n    - bin_env: /srv/shop/venv'],
     args: installedArgs,
     inspect,
     plan: planInstall,
@@ -130,13 +126,14 @@ export const states = {
   }),
   removed: defineState({
     doc: 'Ensures that a Python package is not installed.',
+    examples: ['nose:\n  pip.removed:\n    - bin_env: /srv/shop/venv'],
     args: argsInOrder('name requirements bin_env log proxy timeout user cwd use_vt', {
       name: arg.text.describe('The name of the package.'),
       ...uninstallArgs,
       pkgs: arg.unsupported('give the packages as `names`'),
     }),
     inspect,
-    plan(args, installed): Plan<Step & { readonly args: typeof args }> {
+    plan(args, installed) {
       if (!installed || !isInstalled(args.name, installed)) return settled('Package is not installed.');
       const steps = [{ args, changes: { [args.name]: 'Removed' }, preview: {} }];
       return { steps, would: `Package ${args.name} is set to be removed`, did: 'Package was successfully removed.' };

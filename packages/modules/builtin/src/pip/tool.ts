@@ -1,9 +1,18 @@
 import { tmpdir } from 'node:os';
 import { dirname, posix } from 'node:path';
 import { parseJson } from '@saltern/codecs';
-import type { CommandOptions, CommandResult, Context, FileContent, ReadContext, RunningState } from '@saltern/kit';
-import { isDirectory, queryOrFail } from '@saltern/kit';
-import { isMapping, str, UserError, type Value } from '@saltern/values';
+import {
+  type CommandOptions,
+  type CommandResult,
+  type Context,
+  defineFact,
+  type FileContent,
+  isDirectory,
+  queryOrFail,
+  type ReadContext,
+  type RunningState,
+} from '@saltern/kit';
+import { isMapping, str, UserError } from '@saltern/values';
 import { pathForProgram } from '../cmd/planted-links.ts';
 import { withGivenLocale } from '../pkg/locale.ts';
 import type { InstallRequest, Place } from './arguments.ts';
@@ -34,36 +43,35 @@ function pipCommand(context: ReadContext, place: Place, words: readonly string[]
   return [[...pip, ...words], { user: place.user, cwd: place.cwd ?? '/', env }];
 }
 
+const answer = defineFact({
+  read: ({ host }, command: [string[], CommandOptions]) => queryOrFail(host.commands, ...command),
+  identify: JSON.stringify,
+});
+
 export const askPip = (context: ReadContext, place: Place, words: readonly string[]): Promise<string> =>
-  queryOrFail(context.host.commands, ...pipCommand(context, place, words));
+  answer(context, pipCommand(context, place, words));
 
 export interface Distribution {
   readonly name: string;
   readonly version: string;
 }
 
-function distributionsOf(items: Value | undefined, field: string): Map<string, Distribution> {
+/** By canonical name. */
+export type Distributions = ReadonlyMap<string, Distribution>;
+
+async function list(context: ReadContext, place: Place, options: string[], field: string): Promise<Distributions> {
+  const items = parseJson(await askPip(context, place, ['list', '--format=json', ...options]));
   const found = (Array.isArray(items) ? items : [])
     .filter(isMapping)
     .map((item) => ({ name: str(item.get('name') ?? ''), version: str(item.get(field) ?? '') }));
   return new Map(found.map((one) => [canonicalName(one.name), one]));
 }
 
-/** By canonical name. */
-export async function listInstalled(
-  context: ReadContext,
-  place: Place & { target?: string[] },
-): Promise<Map<string, Distribution>> {
-  const paths = (place.target ?? []).map((path) => `--path=${path}`);
-  return distributionsOf(parseJson(await askPip(context, place, ['list', '--format=json', ...paths])), 'version');
-}
+export const listInstalled = (context: ReadContext, place: Place & { target?: string[] }): Promise<Distributions> =>
+  list(context, place, place.target?.map((path) => `--path=${path}`) ?? [], 'version');
 
-export async function listUpgrades(context: ReadContext, place: Place): Promise<Map<string, Distribution>> {
-  return distributionsOf(
-    parseJson(await askPip(context, place, ['list', '--format=json', '--outdated'])),
-    'latest_version',
-  );
-}
+export const listUpgrades = (context: ReadContext, place: Place): Promise<Distributions> =>
+  list(context, place, ['--outdated'], 'latest_version');
 
 /** A file of the tree, after those that it includes, so that a minion's cache has them side by side. */
 async function cacheRequirements(context: ReadContext, url: string, seen = new Set<string>()): Promise<string> {

@@ -9,7 +9,7 @@ import {
 } from '@saltern/kit';
 import type * as z from 'zod';
 import { packageArgs } from './arguments.ts';
-import { packagesOf } from './session.ts';
+import { packagesOf } from './choose.ts';
 import { satisfies } from './version-spec.ts';
 import { labelOf, namesOf, wantedPackages } from './wanted.ts';
 
@@ -41,45 +41,34 @@ export async function reviewHolds(
   names: readonly string[],
   held: boolean,
 ): Promise<HoldReport[]> {
-  const holds = await (await packagesOf(context)).manager.readHolds();
+  const holds = await (await packagesOf(context)).readHolds();
   return names.map((name) => holdReport(name, held, holds.has(name)));
 }
 
 export async function applyHolds(context: Context, reports: readonly HoldReport[], held: boolean): Promise<void> {
   const names = namesOf(reports.filter(changesHold));
-  if (names.length > 0) await (await packagesOf(context)).manager.setHold(context.host.commands, names, held);
+  if (names.length > 0) await (await packagesOf(context)).setHold(context.host.commands, names, held);
 }
 
-interface HoldStep {
-  readonly held: boolean;
-  readonly reports: readonly HoldReport[];
-  readonly changes: Record<string, HoldReport>;
-}
-
-function holdStep(names: readonly string[], held: boolean): HoldStep[] {
+function holdStep(names: readonly string[], held: boolean) {
   const reports = names.map((name) => holdReport(name, held, !held));
-  return names.length > 0
-    ? [{ held, reports, changes: Object.fromEntries(reports.map((report) => [report.name, report])) }]
-    : [];
+  return { held, reports, changes: Object.fromEntries(reports.map((report) => [report.name, report])) };
 }
 
 function holdState(doc: string, held: boolean, others: Record<string, z.ZodType<boolean>>): StateDefinition {
   return defineState({
     doc,
+    examples: [`nginx: pkg.${held ? 'held' : 'unheld'}`],
     args: argsInOrder(`name version pkgs ${Object.keys(others).join(' ')}`, { ...packageArgs, ...others }),
     async inspect(args, context) {
-      const session = await packagesOf(context);
-      const { manager } = session;
+      const manager = await packagesOf(context);
       const wanted = await wantedPackages(manager, args);
-      const { installed } = await session.inventory();
+      const { installed } = await manager.inventory();
       const astray = wanted.filter(
         ({ name, spec }) => spec && !installed.get(name)?.some((one) => satisfies(one, spec, manager.order, args)),
       );
-      return {
-        names: namesOf(wanted.filter((one) => !astray.includes(one))),
-        astray,
-        holds: await manager.readHolds(),
-      };
+      const names = namesOf(wanted.filter((one) => !astray.includes(one)));
+      return { names, astray, holds: await manager.readHolds() };
     },
     plan(args, { names, astray, holds }) {
       if (held && astray.length > 0) {
@@ -90,8 +79,8 @@ function holdState(doc: string, held: boolean, others: Record<string, z.ZodType<
       const sweeps = Object.entries<unknown>(args).some(([key, value]) => key in others && value === true);
       const toHold = held ? names.filter((name) => !holds.has(name)) : [];
       const toRelease = [...holds.keys()].filter((name) => (names.includes(name) ? !held : sweeps));
-      const steps = [...holdStep(toHold, true), ...holdStep(toRelease, false)];
-      if (steps.length === 0) return settled('No changes made');
+      if (toHold.length + toRelease.length === 0) return settled('No changes made');
+      const steps = [holdStep(toHold, true), holdStep(toRelease, false)];
       const would = [
         ...toHold.map((name) => `The following package would be held: ${name}`),
         ...toRelease.map((name) => `The following package would be unheld: ${name}`),
@@ -102,14 +91,15 @@ function holdState(doc: string, held: boolean, others: Record<string, z.ZodType<
       ];
       return { steps, would: would.join('\n'), did: did.join('\n') };
     },
-    apply: (step: HoldStep, context) => applyHolds(context, step.reports, step.held),
+    apply: (step, context) => applyHolds(context, step.reports, step.held),
   });
 }
 
-export const held = holdState('Ensures that packages are held at their versions.', true, {
-  replace: arg.flag.default(false).describe('Release every package that is not named.'),
-});
-
-export const unheld = holdState('Ensures that packages are not held.', false, {
-  all: arg.flag.default(false).describe('Release every package.'),
-});
+export const states = {
+  held: holdState('Ensures that packages are held at their versions.', true, {
+    replace: arg.flag.default(false).describe('Release every package that is not named.'),
+  }),
+  unheld: holdState('Ensures that packages are not held.', false, {
+    all: arg.flag.default(false).describe('Release every package.'),
+  }),
+};

@@ -12,8 +12,8 @@ import {
 import type { LooseRecord } from '@saltern/values';
 import type * as z from 'zod';
 import { installArgs, packageArgs, sourcesArg } from './arguments.ts';
+import { packagesOf } from './choose.ts';
 import { applyHolds, changesHold, type HoldReport, reviewHolds } from './holds.ts';
-import { packagesOf } from './session.ts';
 import { asRecord, fetchFile, installPackages, newerVersions, withReinstalled } from './transactions.ts';
 import { alteredPackages, verifyArg } from './verify.ts';
 import { satisfies } from './version-spec.ts';
@@ -53,31 +53,27 @@ type InstallStep = Step & { readonly args: Arguments; readonly facts: Facts };
 /** Salt names packages only while their list is shorter than this, and counts them otherwise. */
 const LONGEST_SUMMARY = 20;
 
-async function isPresent(context: ReadContext, { name, spec, source }: Wanted, options: Arguments): Promise<boolean> {
-  const session = await packagesOf(context);
-  const { manager } = session;
-  const versions = (await session.inventory()).installed.get(name);
-  if (versions === undefined) return options.resolve_capabilities && (await manager.providersOf(name)).length > 0;
-  const version = source === undefined ? spec : await manager.versionOfFile(await fetchFile(context, source, options));
-  return version === undefined || versions.some((actual) => satisfies(actual, version, manager.order, options));
-}
-
 async function missingOf(context: ReadContext, wanted: readonly Wanted[], options: Arguments): Promise<Wanted[]> {
-  const { installed } = await (await packagesOf(context)).inventory();
-  const missing: Wanted[] = [];
-  for (const one of wanted) {
-    if (options.only_upgrade && !installed.has(one.name)) continue;
-    if (!(await isPresent(context, one, options))) missing.push(one);
+  const manager = await packagesOf(context);
+  const { installed } = await manager.inventory();
+  async function isSettled({ name, spec, source }: Wanted): Promise<boolean> {
+    const versions = installed.get(name);
+    if (versions === undefined)
+      return options.only_upgrade || (options.resolve_capabilities && (await manager.providersOf(name)).length > 0);
+    const exact = source === undefined ? spec : await manager.versionOfFile(await fetchFile(context, source, options));
+    return exact === undefined || versions.some((actual) => satisfies(actual, exact, manager.order, options));
   }
+  const missing: Wanted[] = [];
+  for (const one of wanted) if (!(await isSettled(one))) missing.push(one);
   return missing;
 }
 
 async function inspect(options: Arguments, context: ReadContext): Promise<Facts> {
-  const session = await packagesOf(context);
-  const asked = await wantedPackages(session.manager, options);
+  const manager = await packagesOf(context);
+  const asked = await wantedPackages(manager, options);
   const floating = namesOf(asked.filter(({ spec }) => spec === 'latest'));
   const newer = floating.length > 0 ? await newerVersions(context, floating, options) : new Map<string, string>();
-  const { installed } = await session.inventory();
+  const { installed } = await manager.inventory();
   const wanted = asked.map((one) =>
     one.spec === 'latest' ? { ...one, spec: newer.get(one.name) ?? installed.get(one.name)?.at(-1) } : one,
   );
@@ -95,6 +91,9 @@ async function inspect(options: Arguments, context: ReadContext): Promise<Facts>
   };
 }
 
+const holdChanges = (holds: readonly HoldReport[]): LooseRecord =>
+  Object.fromEntries(holds.filter(changesHold).map((report) => [report.name, report.changes]));
+
 function planHoldsAlone(options: Arguments, facts: Facts): Plan<InstallStep> {
   const { wanted, holds } = facts;
   const done = `All specified packages are already installed${wanted.some(({ spec }) => spec) ? ' and are at the desired version' : ''}`;
@@ -102,12 +101,8 @@ function planHoldsAlone(options: Arguments, facts: Facts): Plan<InstallStep> {
   const pending = holds.filter(changesHold);
   if (pending.length === 0) return settled(did);
   const intentions = pending.map(({ name }) => `Package ${name} is set ${options.hold ? 'to' : 'not to'} be held.`);
-  const changes = Object.fromEntries(pending.map((report) => [report.name, report.changes]));
-  return {
-    steps: [{ args: options, facts, changes, preview: {} }],
-    would: [`${done}.`, ...intentions].join('\n'),
-    did,
-  };
+  const steps = [{ args: options, facts, changes: holdChanges(holds), preview: {} }];
+  return { steps, would: [`${done}.`, ...intentions].join('\n'), did };
 }
 
 function plan(options: Arguments, facts: Facts): Plan<InstallStep> {
@@ -140,7 +135,7 @@ function summarize(packages: readonly Wanted[], what: string, stop: string): str
 }
 
 async function reportFailure(context: Context, failed: readonly Wanted[], changes: LooseRecord): Promise<Applied> {
-  const { manager } = await packagesOf(context);
+  const manager = await packagesOf(context);
   const warnings: string[] = [];
   for (const { name } of failed) {
     const [provider] = (await manager.providersOf(name)).filter((found) => found !== name);
@@ -175,10 +170,6 @@ async function apply({ args: options, facts }: InstallStep, context: Context): P
     const words = `Reinstall was not successful for package ${unmended[0]}. The following files could not be remediated:`;
     return { failed: true, changes: versions, comment: [words, ...unmended[1]].join('\n') };
   }
-  const changes = {
-    ...Object.fromEntries(holds.filter(changesHold).map((report) => [report.name, report.changes])),
-    ...versions,
-  };
   await applyHolds(context, holds, options.hold === true);
   const comment = [
     ...summarize(missing, 'installed/updated', '.'),
@@ -192,13 +183,16 @@ async function apply({ args: options, facts }: InstallStep, context: Context): P
       ].join('\n'),
     ),
   ];
-  return { changes, comment: comment.join('\n') };
+  return { changes: { ...holdChanges(holds), ...versions }, comment: comment.join('\n') };
 }
 
-export const installed = defineState({
-  doc: 'Ensures that packages are installed, at the versions that are named.',
-  args,
-  inspect,
-  plan,
-  apply,
-});
+export const states = {
+  installed: defineState({
+    doc: 'Ensures that packages are installed, at the versions that are named.',
+    examples: ['web packages:\n  pkg.installed:\n    - pkgs:\n      - curl\n      - nginx: 1.22.*'],
+    args,
+    inspect,
+    plan,
+    apply,
+  }),
+};

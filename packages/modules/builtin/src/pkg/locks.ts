@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CommandResult, ReadContext } from '@saltern/kit';
-import { complaintOf } from '@saltern/kit';
+import { type CommandResult, complaintOf, type ReadContext } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 
 const RETRY_MS = 500;

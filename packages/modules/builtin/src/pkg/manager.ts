@@ -79,11 +79,9 @@ export interface PackageManager {
   readonly fileSuffix: string;
   /** Without the architecture, where that is the machine's own. */
   normalize(name: string): Promise<string>;
-  /** Differs whenever the package database does. It costs a few system calls. */
-  databaseStamp(): Promise<string>;
   /** Differs whenever the list of repositories does. */
   sourcesStamp(): string;
-  readInventory(): Promise<Inventory>;
+  inventory(): Promise<Inventory>;
   /** By the package's name, each as the manager lists it. */
   readHolds(): Promise<ReadonlyMap<string, string>>;
   /** The installed packages that provide a virtual one. */

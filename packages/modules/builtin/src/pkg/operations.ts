@@ -14,13 +14,13 @@ import {
   sourcesArg,
   upgradeArgs,
 } from './arguments.ts';
+import { packagesOf } from './choose.ts';
 import { applyHolds, reviewHolds } from './holds.ts';
+import { refreshLists } from './refresh.ts';
 import { removable } from './removed.ts';
-import { packagesOf } from './session.ts';
 import {
   asRecord,
   installPackages,
-  removalChanges,
   removePackages,
   type Transaction,
   upgradePackages,
@@ -35,7 +35,7 @@ function spread<A extends { name?: string; pkgs?: unknown; sources?: unknown }>(
   return args.name?.includes(',') && !args.pkgs && !args.sources ? { ...args, pkgs: args.name.split(',') } : args;
 }
 
-function succeeded(transaction: Transaction): Transaction {
+function succeeded<T extends Transaction>(transaction: T): T {
   if (transaction.fault === undefined) return transaction;
   const changed = [...transaction.changes.keys()].join(', ');
   throw new UserError(changed ? `${transaction.fault}\nchanged: ${changed}` : transaction.fault);
@@ -44,15 +44,12 @@ function succeeded(transaction: Transaction): Transaction {
 const removalFunction = (doc: string, purge: boolean): FunctionDefinition =>
   defineFunction({
     doc,
+    examples: [`salt '*' pkg.${purge ? 'purge' : 'remove'} telnetd,rsh-server`],
     args: argsInOrder('name pkgs version', { ...packageArgs, name, env: envArg }),
     async run(args, context) {
-      const { manager } = await packagesOf(context);
+      const manager = await packagesOf(context);
       const targets = await removable(context, await wantedPackages(manager, spread(args)), { ...args, purge });
-      return removalChanges(
-        manager,
-        succeeded(await removePackages(context, targets, { purge, env: args.env })),
-        purge,
-      );
+      return succeeded(await removePackages(context, targets, { purge, env: args.env })).reported;
     },
   });
 
@@ -61,10 +58,10 @@ const holdFunction = (doc: string, held: boolean): FunctionDefinition =>
     doc,
     args: z.object({ name, pkgs: packageArgs.pkgs, sources: sourcesArg, normalize: normalizeArg }),
     async run(args, context) {
-      const session = await packagesOf(context);
-      const names = namesOf(await wantedPackages(session.manager, spread(args)));
+      const manager = await packagesOf(context);
+      const names = namesOf(await wantedPackages(manager, spread(args)));
       if (names.length === 0) throw new UserError('One of name, pkgs, or sources must be specified.');
-      const [{ installed }, holds] = [await session.inventory(), await session.manager.readHolds()];
+      const [{ installed }, holds] = [await manager.inventory(), await manager.readHolds()];
       const reports = (await reviewHolds(context, names, held)).map((report) =>
         installed.has(report.name) || holds.has(report.name)
           ? report
@@ -75,9 +72,10 @@ const holdFunction = (doc: string, held: boolean): FunctionDefinition =>
     },
   });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   install: defineFunction({
     doc: 'Installs or upgrades packages, and returns the old and new version of each that changed.',
+    examples: ["salt 'web*' pkg.install nginx refresh=True"],
     args: argsInOrder('name refresh fromrepo skip_verify debconf pkgs sources reinstall downloadonly ignore_epoch', {
       ...packageArgs,
       name,
@@ -89,8 +87,8 @@ export const functions: Record<string, FunctionDefinition> = {
       downloadonly,
     }),
     async run(args, context) {
-      const session = await packagesOf(context);
-      const wanted = await wantedPackages(session.manager, spread(args));
+      const manager = await packagesOf(context);
+      const wanted = await wantedPackages(manager, spread(args));
       const { changes } = succeeded(await installPackages(context.derive({ saltenv: args.saltenv }), wanted, args));
       const again = args.reinstall && !args.downloadonly ? namesOf(wanted) : [];
       return asRecord(await withReinstalled(context, changes, again));
@@ -100,6 +98,7 @@ export const functions: Record<string, FunctionDefinition> = {
   purge: removalFunction('Removes packages with their configuration files, and returns what changed.', true),
   upgrade: defineFunction({
     doc: 'Upgrades all packages, or those named, and returns the old and new version of each that changed.',
+    examples: ["salt '*' pkg.upgrade dist_upgrade=True"],
     args: argsInOrder('refresh dist_upgrade name', {
       ...upgradeArgs,
       name,
@@ -107,12 +106,12 @@ export const functions: Record<string, FunctionDefinition> = {
     }),
     keywords: 'options',
     async run(args, context) {
-      const session = await packagesOf(context);
-      for (const warning of reviewOptions(session.manager.kind, args.options)) context.log.warn(warning);
-      const wanted = await wantedPackages(session.manager, spread(args));
+      const manager = await packagesOf(context);
+      for (const warning of reviewOptions(manager.kind, args.options)) context.log.warn(warning);
+      const wanted = await wantedPackages(manager, spread(args));
       if (wanted.some(({ spec }) => spec)) throw new UserError('pkg.upgrade takes no version: use pkg.install');
       if (args.pkgs?.length === 0) return {};
-      await session.refresh(args);
+      await refreshLists(context, args);
       return asRecord(succeeded(await upgradePackages(context, namesOf(wanted), args)).changes);
     },
   }),
@@ -123,7 +122,7 @@ export const functions: Record<string, FunctionDefinition> = {
       purge: arg.flag.default(false).describe('Remove their configuration files too.'),
     }),
     async run({ list_only, purge }, context): Promise<Loose> {
-      const names = (await (await packagesOf(context)).manager.unneeded()).sort();
+      const names = (await (await packagesOf(context)).unneeded()).sort();
       if (list_only) return names;
       const packages = names.map((one) => ({ name: one }));
       return asRecord(succeeded(await removePackages(context, packages, { purge })).changes);
@@ -138,9 +137,9 @@ export const functions: Record<string, FunctionDefinition> = {
       check_update: arg.ignored(true, false),
     }),
     async run(args, context) {
-      const session = await packagesOf(context);
-      const indexes = await session.refresh({ ...args, refresh: true });
-      return session.manager.kind === 'apt' ? indexes : true;
+      const manager = await packagesOf(context);
+      const indexes = await refreshLists(context, { ...args, refresh: true });
+      return manager.kind === 'apt' ? indexes : true;
     },
   }),
   hold: holdFunction('Holds installed packages at their versions, and reports on each.', true),

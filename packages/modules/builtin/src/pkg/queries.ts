@@ -1,9 +1,10 @@
-import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
 import { compileRegex, isGlob, matchesGlob } from '@saltern/text';
-import { compareText, type Loose, toValue, UserError, type Value } from '@saltern/values';
+import { compareText, type Loose, type LooseRecord, toValue, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { cacheValidTime, commaList, repoArgs } from './arguments.ts';
-import { packagesOf } from './session.ts';
+import { inventoryOf, packagesOf } from './choose.ts';
+import { refreshLists } from './refresh.ts';
 import { newerVersions, versionText } from './transactions.ts';
 import { withoutEpoch } from './version-order.ts';
 
@@ -20,18 +21,20 @@ function oneOrMany(entries: readonly (readonly [string, Loose])[]): Loose {
   return entries.length > 1 ? keyed(entries) : (entries[0]?.[1] ?? '');
 }
 
-async function filesByPackage(
-  context: Context,
-  asked: readonly string[],
-): Promise<{ errors: string[]; found: [string, string[]][] }> {
-  const session = await packagesOf(context);
-  const { installed } = await session.inventory();
-  const found: [string, string[]][] = [];
-  for (const one of asked.length > 0 ? asked : installed.keys()) {
-    if (installed.has(one)) found.push([one, await session.manager.filesOf(one)]);
-  }
-  return { errors: asked.filter((one) => !installed.has(one)).map((one) => `package ${one} is not installed`), found };
-}
+const fileListing = (doc: string, arrange: (found: [string, string[]][]) => LooseRecord): FunctionDefinition =>
+  defineFunction({
+    doc,
+    args: z.object({ names }),
+    rest: 'names',
+    async run({ names: asked }, context) {
+      const [manager, { installed }] = [await packagesOf(context), await inventoryOf(context)];
+      const found: [string, string[]][] = [];
+      for (const one of asked.length > 0 ? asked : installed.keys())
+        if (installed.has(one)) found.push([one, await manager.filesOf(one)]);
+      const errors = asked.filter((one) => !installed.has(one)).map((one) => `package ${one} is not installed`);
+      return { errors, ...arrange(found) };
+    },
+  });
 
 const latest_version = defineFunction({
   doc: 'Returns the version that a package would be installed at or upgraded to, or empty text if it is current.',
@@ -49,15 +52,16 @@ const latest_version = defineFunction({
   },
 });
 
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   latest_version,
   available_version: latest_version,
   version: defineFunction({
     doc: 'Returns the installed version of a package, or empty text; a mapping for several names or a pattern.',
+    examples: ["salt '*' pkg.version openssl"],
     args: z.object({ names, versions_as_list }),
     rest: 'names',
     async run(args, context) {
-      const { installed } = await (await packagesOf(context)).inventory();
+      const { installed } = await inventoryOf(context);
       const matched = args.names.flatMap((one) =>
         isGlob(one) ? [...installed.keys()].filter((known) => matchesGlob(one, known)) : one,
       );
@@ -77,7 +81,7 @@ export const functions: Record<string, FunctionDefinition> = {
       attr: arg.unsupported('pkg.info_installed gives the attributes'),
     }),
     async run(args, context) {
-      const { installed, remnants, toPurge } = await (await packagesOf(context)).inventory();
+      const { installed, remnants, toPurge } = await inventoryOf(context);
       const chosen = args.removed ? remnants : args.purge_desired ? toPurge : installed;
       const listed = [...chosen].sort(([a], [b]) => compareText(a, b));
       return keyed(listed.map(([one, versions]) => [one, args.versions_as_list ? [...versions] : versions.join(',')]));
@@ -90,6 +94,7 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   list_upgrades: defineFunction({
     doc: 'Returns the packages that can be upgraded, with their new versions.',
+    examples: ["salt '*' pkg.list_upgrades"],
     args: z.object({
       refresh,
       dist_upgrade: arg.flag.default(true).describe('apt: also those that need packages to be added or removed.'),
@@ -97,9 +102,9 @@ export const functions: Record<string, FunctionDefinition> = {
       ...repoArgs,
     }),
     async run(args, context) {
-      const session = await packagesOf(context);
-      await session.refresh(args);
-      return keyed([...(await session.manager.upgrades(args))]);
+      const manager = await packagesOf(context);
+      await refreshLists(context, args);
+      return keyed([...(await manager.upgrades(args))]);
     },
   }),
   list_repo_pkgs: defineFunction({
@@ -112,7 +117,7 @@ export const functions: Record<string, FunctionDefinition> = {
     }),
     rest: 'names',
     async run(args, context) {
-      const { manager } = await packagesOf(context);
+      const manager = await packagesOf(context);
       const choice = Object.entries(args).find(([key, value]) => key in repoArgs && [value].flat().some(Boolean));
       if (choice && manager.kind === 'apt') throw new UserError(`'${choice[0]}' is for dnf; apt lists every release`);
       const offers = await manager.available(args.names.length > 0 ? args.names : ['*'], args);
@@ -126,7 +131,7 @@ export const functions: Record<string, FunctionDefinition> = {
       full: arg.flag.default(true).describe('dnf: with their versions, as `name-0:1.2-3.*`.'),
     }),
     async run({ pattern, full }, context) {
-      const holds = await (await packagesOf(context)).manager.readHolds();
+      const holds = await (await packagesOf(context)).readHolds();
       const regex = compileRegex(pattern);
       return [...holds].flatMap(([one, lock]) => (regex.fullMatch(one) ? [full ? lock : one] : []));
     },
@@ -138,11 +143,8 @@ export const functions: Record<string, FunctionDefinition> = {
       state: arg.text.optional().describe('Only this one of the three lists.'),
     }),
     async run({ pattern, state }, context) {
-      const session = await packagesOf(context);
-      const [{ installed, unfinished, remnants }, holds] = [
-        await session.inventory(),
-        await session.manager.readHolds(),
-      ];
+      const manager = await packagesOf(context);
+      const [{ installed, unfinished, remnants }, holds] = [await manager.inventory(), await manager.readHolds()];
       const free = (all: Iterable<string>): string[] => [...all].filter((one) => !holds.has(one));
       const lists = Object.entries({
         install: free([...installed.keys(), ...unfinished.keys()]),
@@ -163,44 +165,33 @@ export const functions: Record<string, FunctionDefinition> = {
       ignore_epoch: arg.flag.default(false).describe('Leave the epochs out.'),
     }),
     async run({ pkg1, pkg2, ignore_epoch }, context) {
-      const { compare } = (await packagesOf(context)).manager.order;
+      const { compare } = (await packagesOf(context)).order;
       return ignore_epoch ? compare(withoutEpoch(pkg1), withoutEpoch(pkg2)) : compare(pkg1, pkg2);
     },
   }),
   normalize_name: defineFunction({
     doc: "Returns a package's name without its architecture, unless that is foreign.",
     args: z.object({ name }),
-    run: async (args, context) => (await packagesOf(context)).manager.normalize(args.name),
+    run: async (args, context) => (await packagesOf(context)).normalize(args.name),
   }),
   owner: defineFunction({
     doc: 'Returns the package that a file belongs to, or empty text; a mapping for several files.',
     args: z.object({ paths: arg.list(arg.text).describe('The paths of files.') }),
     rest: 'paths',
     async run({ paths }, context) {
-      const { manager } = await packagesOf(context);
+      const manager = await packagesOf(context);
       const owners: [string, string][] = [];
       for (const path of paths) owners.push([path, (await manager.ownerOf(path)) ?? '']);
       return oneOrMany(owners);
     },
   }),
-  file_list: defineFunction({
-    doc: 'Returns the `files` of these packages, or of all, and `errors`.',
-    args: z.object({ names }),
-    rest: 'names',
-    async run(args, context) {
-      const { errors, found } = await filesByPackage(context, args.names);
-      return { errors, files: [...new Set(found.flatMap(([, files]) => files))].sort(compareText) };
-    },
-  }),
-  file_dict: defineFunction({
-    doc: 'Returns the files of these packages, or of all, by package under `packages`, and `errors`.',
-    args: z.object({ names }),
-    rest: 'names',
-    async run(args, context) {
-      const { errors, found } = await filesByPackage(context, args.names);
-      return { errors, packages: keyed(found) };
-    },
-  }),
+  file_list: fileListing('Returns the `files` of these packages, or of all, and `errors`.', (found) => ({
+    files: [...new Set(found.flatMap(([, files]) => files))].sort(compareText),
+  })),
+  file_dict: fileListing(
+    'Returns the files of these packages, or of all, by package under `packages`, and `errors`.',
+    (found) => ({ packages: keyed(found) }),
+  ),
   info_installed: defineFunction({
     doc: 'Returns the version, architecture, packager and description of these installed packages, or of all.',
     args: z.object({
@@ -212,13 +203,13 @@ export const functions: Record<string, FunctionDefinition> = {
     }),
     rest: 'names',
     async run(args, context) {
-      const session = await packagesOf(context);
-      const { installed } = await session.inventory();
+      const manager = await packagesOf(context);
+      const { installed } = await manager.inventory();
       const described: [string, Loose][] = [];
       for (const one of args.names.length > 0 ? args.names : installed.keys()) {
         if (!installed.has(one) && args.failhard) throw new UserError(`Package ${one} is not installed`);
         if (!installed.has(one)) continue;
-        const versions = (await session.manager.describe(one)).map((fields) =>
+        const versions = (await manager.describe(one)).map((fields) =>
           Object.fromEntries(Object.entries(fields).filter(([key]) => !args.attr?.length || args.attr.includes(key))),
         );
         described.push([one, args.all_versions ? versions : (versions.at(-1) ?? {})]);

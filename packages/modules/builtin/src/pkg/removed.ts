@@ -1,11 +1,11 @@
-import { defineState, type ReadContext, type StateDefinition, type Step, settled } from '@saltern/kit';
+import { defineState, type ReadContext, type StateDefinition, settled } from '@saltern/kit';
 import { matchesGlob } from '@saltern/text';
 import { compareText, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { envArg, packageArgs } from './arguments.ts';
-import type { Installable, RemoveOptions } from './manager.ts';
-import { packagesOf } from './session.ts';
-import { removalChanges, removePackages } from './transactions.ts';
+import { packagesOf } from './choose.ts';
+import type { Installable } from './manager.ts';
+import { removePackages } from './transactions.ts';
 import { type SpecOptions, satisfies } from './version-spec.ts';
 import { namesOf, type Wanted, wantedPackages } from './wanted.ts';
 
@@ -25,8 +25,8 @@ export async function removable(
   wanted: readonly Wanted[],
   options: SpecOptions & { readonly purge: boolean },
 ): Promise<Installable[]> {
-  const session = await packagesOf(context);
-  const { installed, unfinished, remnants } = await session.inventory();
+  const manager = await packagesOf(context);
+  const { installed, unfinished, remnants } = await manager.inventory();
   const present = new Map([...(options.purge ? remnants : []), ...unfinished, ...installed]);
   const named = wanted.flatMap(({ name, spec }) =>
     namesMatching(name, present.keys()).map((one) => ({ name: one, spec })),
@@ -35,7 +35,7 @@ export async function removable(
     const versions = present.get(name) ?? [];
     if (spec === undefined) return versions.length > 0 ? [{ name }] : [];
     return versions
-      .filter((version) => satisfies(version, spec, session.manager.order, options))
+      .filter((version) => satisfies(version, spec, manager.order, options))
       .map((version) => ({ name, version }));
   });
 }
@@ -46,9 +46,10 @@ function removalState(doc: string, purge: boolean): StateDefinition {
   const done = purge ? 'purged' : 'removed';
   return defineState({
     doc,
+    examples: [`old servers:\n  pkg.${done}:\n    - pkgs: [telnetd, rsh-server]`],
     args: z.object({ ...packageArgs, env: envArg }),
     async inspect(args, context) {
-      const wanted = await wantedPackages((await packagesOf(context)).manager, args);
+      const wanted = await wantedPackages(await packagesOf(context), args);
       return { wanted, targets: await removable(context, wanted, { ...args, purge }) };
     },
     plan({ env }, { wanted, targets }) {
@@ -67,17 +68,18 @@ function removalState(doc: string, purge: boolean): StateDefinition {
         did: absent.length > 0 ? some : `All targeted packages were ${done}.`,
       };
     },
-    async apply({ targets, options }: Step & { targets: Installable[]; options: RemoveOptions }, context) {
+    async apply({ targets, options }, context) {
       const transaction = await removePackages(context, targets, options);
       const asked = targets.map(({ name, version }) => ({ name, spec: version }));
       const left = namesOf(await removable(context, asked, { purge }));
       const stayed = `The following packages failed to ${purge ? 'purge' : 'remove'}: ${listOf(left)}.`;
       const comment = transaction.fault ?? (left.length > 0 ? stayed : undefined);
-      const changes = removalChanges((await packagesOf(context)).manager, transaction, purge);
-      return { changes, comment, failed: comment !== undefined };
+      return { changes: transaction.reported, comment, failed: comment !== undefined };
     },
   });
 }
 
-export const removed = removalState('Ensures that packages are not installed.', false);
-export const purged = removalState('Ensures that packages are gone, with their configuration files.', true);
+export const states = {
+  removed: removalState('Ensures that packages are not installed.', false),
+  purged: removalState('Ensures that packages are gone, with their configuration files.', true),
+};

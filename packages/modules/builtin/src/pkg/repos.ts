@@ -1,28 +1,18 @@
 import { basename, resolve } from 'node:path';
-import { arg, argsInOrder, type Context, defineFunction, type FunctionDefinition, runOrFail } from '@saltern/kit';
+import { arg, argsInOrder, defineFunction, perform, runOrFail } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { textOrNothing } from '../cmd/arguments.ts';
-import type { KeyRequest } from '../pkgrepo/apt-keys.ts';
-import { applyEdit, planPresent, refreshIfAsked, reposOf, warningsOf } from '../pkgrepo/edits.ts';
+import { asksForKey, installKey, readKeys, trustedKeyring } from '../pkgrepo/apt-keys.ts';
+import { planPresent, refreshAfterEdit, reposOf, stepsOf, warningsOf } from '../pkgrepo/edits.ts';
+import { keyringContent } from '../pkgrepo/keyring.ts';
 import { aptRepoArgs, folderArgs, repoArgs } from '../pkgrepo/provider.ts';
 import { saltenvArg } from './arguments.ts';
-import { packagesOf } from './session.ts';
+import { packagesOf } from './choose.ts';
 
 const { name: repo, ...settings } = repoArgs.shape;
 
-async function importIntoRpm(context: Context, request: KeyRequest, root = '/'): Promise<void> {
-  if (request.keyserver) throw new UserError("'keyserver' is for apt; rpm takes a key from `path` or `text`");
-  const [{ readKeys }, { keyringContent }] = [
-    await import('../pkgrepo/apt-keys.ts'),
-    await import('../pkgrepo/keyring.ts'),
-  ];
-  const stdin = keyringContent(await readKeys(context, request), '.asc');
-  await runOrFail(context.host.commands, ['rpm', `--root=${root}`, '--import', '-'], { stdin });
-}
-
-/** These belong to the module `pkg`. */
-export const functions: Record<string, FunctionDefinition> = {
+export const functions = {
   list_repos: defineFunction({
     doc: 'Returns the repositories: on apt a list for each URL, on dnf the options of each id.',
     args: z.object(folderArgs),
@@ -41,19 +31,17 @@ export const functions: Record<string, FunctionDefinition> = {
       // On Red Hat, Salt has `basedir` in this position.
       if (args.saltenv?.startsWith('/')) throw new UserError(`Give the folder as basedir=${args.saltenv}`);
       const context = caller.derive({ saltenv: args.saltenv });
-      const isDnf = (await packagesOf(context)).manager.kind === 'dnf';
+      const isDnf = (await packagesOf(context)).kind === 'dnf';
       // To change one option of a repository that is switched off does not switch it on.
       const isOff =
         isDnf && /^(0|false|no|off)$/i.test(String((await reposOf(context, args)).describe(args.repo)?.enabled));
-      const request = {
-        ...args,
-        name: args.repo,
-        enabled: args.enabled ?? (isOff ? args.disabled === false : undefined),
-      };
+      const enabled = args.enabled ?? (isOff ? args.disabled === false : undefined);
+      const request = { ...args, name: args.repo, enabled };
       const edit = await planPresent(context, request);
       for (const warning of warningsOf(edit)) context.log.warn(warning);
-      await applyEdit(context, edit);
-      await refreshIfAsked(context, request);
+      if (edit.key) await installKey(context, edit.key);
+      await perform(context, stepsOf(edit));
+      await refreshAfterEdit(context, request);
       return { [args.repo]: (await reposOf(context, args)).describe(args.repo) ?? {} };
     },
   }),
@@ -63,7 +51,7 @@ export const functions: Record<string, FunctionDefinition> = {
     async run(args, context) {
       const edit = (await reposOf(context, args)).planAbsent({ name: args.repo });
       if (edit.rewrites.length === 0) throw new UserError(`Repo ${args.repo} doesn't exist`);
-      await applyEdit(context, edit);
+      await perform(context, stepsOf(edit));
       return edit.rewrites.map(({ file }) => `Repo '${args.repo}' has been removed from ${file.path}.`).join('\n');
     },
   }),
@@ -82,13 +70,14 @@ export const functions: Record<string, FunctionDefinition> = {
     }),
     async run({ path, text, keyserver, keyid, saltenv, aptkey, keydir, keyfile, root }, caller) {
       const context = caller.derive({ saltenv });
-      const { asksForKey, installKey, trustedKeyring } = await import('../pkgrepo/apt-keys.ts');
       const request = { key_url: path, key_text: text, keyserver, keyid };
       if (!asksForKey(request)) throw new UserError('One of path, text, or keyserver with keyid is required');
       const isConfined = !aptkey || keydir !== undefined || keyfile !== undefined;
-      if ((await packagesOf(context)).manager.kind === 'dnf') {
+      if ((await packagesOf(context)).kind === 'dnf') {
         if (isConfined) throw new UserError('rpm has no keyring for one repository: give that its `gpgkey`');
-        await importIntoRpm(context, request, root);
+        if (keyserver) throw new UserError("'keyserver' is for apt; rpm takes a key from `path` or `text`");
+        const stdin = keyringContent(await readKeys(context, request), '.asc');
+        await runOrFail(context.host.commands, ['rpm', `--root=${root ?? '/'}`, '--import', '-'], { stdin });
         return true;
       }
       if (root !== undefined) throw new UserError("'root' is for dnf");
@@ -96,7 +85,7 @@ export const functions: Record<string, FunctionDefinition> = {
       if (isConfined && !name)
         throw new UserError('You must define the name of the key file to save the key. See keyfile argument');
       const keyring = isConfined && name ? resolve(keydir ?? '/etc/apt/keyrings', name) : trustedKeyring(request);
-      await installKey(context, request, keyring, isConfined);
+      await installKey(context, { request, keyring, isShared: isConfined });
       return true;
     },
   }),

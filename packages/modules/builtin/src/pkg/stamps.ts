@@ -1,5 +1,4 @@
-import type { FileReader } from '@saltern/kit';
-import { isDirectory } from '@saltern/kit';
+import { type FileReader, isDirectory } from '@saltern/kit';
 
 /** The files directly in a folder, which need not exist. */
 export const pathsIn = (files: FileReader, folder: string): string[] =>

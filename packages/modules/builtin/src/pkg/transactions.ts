@@ -2,8 +2,9 @@ import { makePrivateFolder } from '@saltern/disk';
 import type { Context, ReadContext } from '@saltern/kit';
 import { urlWithoutLogin } from '@saltern/text';
 import { compareText, type LooseRecord, UserError } from '@saltern/values';
+import { inventoryOf, packagesOf } from './choose.ts';
 import type { Installable, InstallOptions, PackageManager, RemoveOptions, RepoChoice, Versions } from './manager.ts';
-import { packagesOf, type RefreshRule } from './session.ts';
+import { type RefreshRule, refreshLists } from './refresh.ts';
 import { exactVersion, type SpecOptions, satisfies } from './version-spec.ts';
 import { labelOf, namesOf, type Wanted } from './wanted.ts';
 
@@ -39,17 +40,17 @@ async function transact(
   doing: string,
   work: (manager: PackageManager) => Promise<void>,
 ): Promise<Transaction> {
-  const session = await packagesOf(context);
-  const before = await session.inventory();
+  const manager = await packagesOf(context);
+  const before = await manager.inventory();
   let fault: string | undefined;
   try {
-    await work(session.manager);
+    await work(manager);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const details = error.message.replaceAll('\n', '\n      ');
     fault = `Problem encountered ${doing}. Additional info follows:\n\nerrors:\n    - ${details}`;
   }
-  const after = await session.inventory();
+  const after = await manager.inventory();
   const cleared = [...before.unfinished].filter(([name]) => !after.unfinished.has(name) && !after.installed.has(name));
   return {
     changes: differences(new Map([...before.installed, ...cleared]), after.installed),
@@ -109,12 +110,8 @@ async function installFiles(
     for (const { name, source = '' } of wanted) {
       let file = await fetchFile(context, source, options);
       if (!file.endsWith(manager.fileSuffix)) {
-        file = files.writeTemporary(
-          makePrivateFolder(context.settings.cachedir),
-          { copyOf: file },
-          {},
-          manager.fileSuffix,
-        );
+        const folder = makePrivateFolder(context.settings.cachedir);
+        file = files.writeTemporary(folder, { copyOf: file }, {}, manager.fileSuffix);
         copies.push(file);
       }
       packages.push({ name, file });
@@ -125,42 +122,30 @@ async function installFiles(
   }
 }
 
-async function withHoldsLifted(
-  context: Context,
-  manager: PackageManager,
-  names: string[],
-  work: () => Promise<void>,
-): Promise<void> {
-  const holds = names.length > 0 ? await manager.readHolds() : new Map();
-  const lifted = names.filter((name) => holds.has(name));
-  if (lifted.length === 0) return work();
-  await manager.setHold(context.host.commands, lifted, false);
-  try {
-    await work();
-  } finally {
-    await manager.setHold(context.host.commands, lifted, true);
-  }
-}
-
 export function installPackages(
   context: Context,
   all: readonly Wanted[],
   request: InstallRequest,
 ): Promise<Transaction> {
   return transact(context, 'installing package(s)', async (manager) => {
-    const session = await packagesOf(context);
-    const { installed } = await session.inventory();
+    const { installed } = await manager.inventory();
     const wanted = request.only_upgrade ? all.filter(({ name }) => installed.has(name)) : all;
     if (wanted.length === 0) return;
     if (request.debconf && manager.kind === 'apt')
       await context.functions.call('debconf.set_file', [request.debconf], new Map());
     const fromFiles = wanted.some(({ source }) => source !== undefined);
-    if (!fromFiles || request.refresh) await session.refresh(request);
+    if (!fromFiles || request.refresh) await refreshLists(context, request);
     const liftable = (request.update_holds ?? manager.kind === 'apt') ? namesOf(wanted) : [];
-    await withHoldsLifted(context, manager, liftable, async () => {
+    const holds = liftable.length > 0 ? await manager.readHolds() : new Map();
+    const lifted = liftable.filter((name) => holds.has(name));
+    const { commands } = context.host;
+    if (lifted.length > 0) await manager.setHold(commands, lifted, false);
+    try {
       if (fromFiles) await installFiles(context, manager, wanted, request);
-      else await manager.install(context.host.commands, await resolve(manager, wanted, request), request);
-    });
+      else await manager.install(commands, await resolve(manager, wanted, request), request);
+    } finally {
+      if (lifted.length > 0) await manager.setHold(commands, lifted, true);
+    }
   });
 }
 
@@ -170,21 +155,27 @@ export async function withReinstalled(
   changes: VersionChanges,
   names: readonly string[],
 ): Promise<VersionChanges> {
-  const { installed } = await (await packagesOf(context)).inventory();
+  const { installed } = await inventoryOf(context);
   const same = names
     .filter((name) => installed.has(name))
     .map((name) => [name, { old: versionText(installed, name), new: versionText(installed, name) }] as const);
   return new Map([...same, ...changes]);
 }
 
-export const removePackages = (
+/** apt reports a purge's two kinds of change apart; to dnf, a purge is a removal. */
+export async function removePackages(
   context: Context,
   packages: readonly Installable[],
   options: RemoveOptions,
-): Promise<Transaction> =>
-  transact(context, 'removing package(s)', async (manager) => {
+): Promise<Transaction & { readonly reported: LooseRecord }> {
+  const transaction = await transact(context, 'removing package(s)', async (manager) => {
     if (packages.length > 0) await manager.remove(context.host.commands, packages, options);
   });
+  const { changes, purged } = transaction;
+  const isApart = options.purge && changes.size + purged.size > 0 && (await packagesOf(context)).kind === 'apt';
+  const installed = asRecord(changes);
+  return { ...transaction, reported: isApart ? { installed, removed: asRecord(purged) } : installed };
+}
 
 export const upgradePackages = (
   context: Context,
@@ -193,26 +184,15 @@ export const upgradePackages = (
 ): Promise<Transaction> =>
   transact(context, 'upgrading packages', (manager) => manager.upgrade(context.host.commands, names, options));
 
-/** apt tells a purge's two kinds of change apart; to dnf, a purge is a removal. */
-export function removalChanges(
-  { kind }: PackageManager,
-  { changes, purged }: Transaction,
-  purge: boolean,
-): LooseRecord {
-  if (!purge || kind !== 'apt') return asRecord(changes);
-  return changes.size + purged.size > 0 ? { installed: asRecord(changes), removed: asRecord(purged) } : {};
-}
-
 /** For each package, the version that it would be installed at or upgraded to. Those that are current are left out. */
 export async function newerVersions(
   context: ReadContext,
   names: readonly string[],
   rule: RefreshRule & { readonly show_installed?: boolean },
 ): Promise<Map<string, string>> {
-  const session = await packagesOf(context);
-  await session.refresh(rule);
-  const { manager } = session;
-  const { installed } = await session.inventory();
+  const manager = await packagesOf(context);
+  await refreshLists(context, rule);
+  const { installed } = await manager.inventory();
   const candidates = [...(await manager.candidates(names, rule))];
   const isNewer = (name: string, version: string): boolean =>
     (installed.get(name) ?? []).every((current) => manager.order.compare(version, current) > 0);

@@ -2,8 +2,8 @@ import { arg, parseArguments, type ReadContext } from '@saltern/kit';
 import { isMapping, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { commaList } from './arguments.ts';
+import { packagesOf } from './choose.ts';
 import type { VerifyOptions } from './manager.ts';
-import { packagesOf } from './session.ts';
 
 const verifyOptions = z.strictObject({ ignore_types: commaList, verify_options: commaList });
 
@@ -24,7 +24,7 @@ export async function alteredPackages(
 ): Promise<Map<string, string[]>> {
   const altered = new Map<string, string[]>();
   if (verify === false) return altered;
-  const { manager } = await packagesOf(context);
+  const manager = await packagesOf(context);
   for (const name of names) {
     const paths = await manager.alteredFiles(name, verify === true ? {} : optionsOf(verify));
     if (paths.length > 0) altered.set(name, paths);

@@ -1,9 +1,7 @@
-import { createHash } from 'node:crypto';
-import { mkdtempSync } from 'node:fs';
+import { createHash, randomBytes } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
-import type { Context, ReadContext } from '@saltern/kit';
-import { makeFolders, runOrFail } from '@saltern/kit';
+import { type Context, perform, type ReadContext, runOrFail, step } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { fetchFile } from '../pkg/transactions.ts';
 import { hasId, keyringContent, keysIn, type PublicKey, requireKeys, withKeys } from './keyring.ts';
@@ -59,7 +57,8 @@ export const readKeys = async (context: ReadContext, request: KeyRequest): Promi
 
 /** gpg checks that the server's answer is the key that was asked for. */
 async function receiveKey({ host: { commands, files } }: Context, request: KeyRequest): Promise<Buffer> {
-  const [ids, home] = [keyIdsOf(request), mkdtempSync(`${tmpdir()}/saltern-gpg-`)];
+  const [ids, home] = [keyIdsOf(request), `${tmpdir()}/saltern-gpg-${randomBytes(6).toString('hex')}`];
+  files.makeDirectory(home, { mode: 0o700 });
   const gpg = ['gpg', '--batch', '--homedir', home];
   try {
     const options = { failure: 'Error: key retrieval failed', timeoutMs: KEY_SERVER_TIMEOUT_MS };
@@ -94,20 +93,17 @@ export async function reviewKey(
 /** In a keyring that is not shared, the key takes the place of all others, so that a retired one is trusted no more. */
 export async function installKey(
   context: Context,
-  request: KeyRequest,
-  keyring: string,
-  isShared: boolean,
+  { request, keyring, isShared }: { request: KeyRequest; keyring: string; isShared: boolean },
 ): Promise<void> {
-  const { files } = context.host;
   const added =
     (request.key_url ?? request.key_text)
       ? await readKeys(context, request)
       : requireKeys(await receiveKey(context, request));
-  const current = isShared ? files.read(keyring) : undefined;
+  const current = isShared ? context.host.files.read(keyring) : undefined;
   const kept = keysIn(current);
   if (current?.length && kept.length === 0) {
     throw new UserError(`The key cannot be added to ${keyring}, which holds something other than OpenPGP public keys`);
   }
-  makeFolders(files, dirname(keyring), { mode: 0o755 });
-  files.write(keyring, keyringContent(withKeys(kept, added), keyring), { mode: 0o644 });
+  const write = step.write(keyring, keyringContent(withKeys(kept, added), keyring), { mode: 0o644 });
+  await perform(context, [step.folder(dirname(keyring), { mode: 0o755 }), write]);
 }

@@ -1,24 +1,23 @@
 import { isAbsolute } from 'node:path';
-import type { Context, ReadContext } from '@saltern/kit';
 import {
   afterEdit,
   changesFile,
   isFile,
+  type ReadContext,
   type Rewrite,
   readTextFile,
-  runOrFail,
+  step,
   type TextFile,
   withLines,
 } from '@saltern/kit';
 import { equals, type LooseRecord, mapping, str, toValue, UserError } from '@saltern/values';
 import { pathsIn } from '../pkg/stamps.ts';
-import { asksForKey, installKey, reviewKey, trustedKeyring } from './apt-keys.ts';
-import { isEnabled, type RepoEdit, type RepoProvider, type RepoRequest } from './provider.ts';
+import { asksForKey, reviewKey, trustedKeyring } from './apt-keys.ts';
+import { APT_FOLDER, isEnabled, type RepoEdit, type RepoProvider, type RepoRequest } from './provider.ts';
 import { type PlacedSource, sourcesIn, withNewSource } from './source-files.ts';
 import { type AptSource, formatSourceLine, isSameArchive, parseSourceLine } from './source-line.ts';
 
 const MAIN_LIST = '/etc/apt/sources.list';
-const FOLDER = '/etc/apt/sources.list.d';
 
 function parseName(name: string): AptSource {
   const source = /[\r\n]/.test(name.trim()) ? undefined : parseSourceLine(name.trim());
@@ -57,18 +56,8 @@ const overlaps = (source: AptSource, wanted: AptSource): boolean =>
 function recordOf(source: AptSource, file: string, line: string): LooseRecord {
   const { type, uri, dist, comps, options, disabled } = source;
   const architectures = options.get('arch')?.split(',') ?? [];
-  return {
-    file,
-    line,
-    type,
-    uri,
-    dist,
-    comps,
-    architectures,
-    disabled,
-    enabled: !disabled,
-    signedby: options.get('signed-by') ?? '',
-  };
+  const signedby = options.get('signed-by') ?? '';
+  return { file, line, type, uri, dist, comps, architectures, disabled, enabled: !disabled, signedby };
 }
 
 const describePlaced = (source: PlacedSource): LooseRecord => recordOf(source, source.file.path, source.line);
@@ -113,7 +102,7 @@ export function openAptRepos(context: ReadContext): RepoProvider {
   const { files } = context.host;
 
   function sourceFiles(first?: string): TextFile[] {
-    const inFolder = pathsIn(files, FOLDER).filter((path) => /\.(list|sources)$/.test(path) && isFile(files, path));
+    const inFolder = pathsIn(files, APT_FOLDER).filter((path) => /\.(list|sources)$/.test(path) && isFile(files, path));
     return [...new Set([first ?? MAIN_LIST, MAIN_LIST, ...inFolder])].map((path) => readTextFile(files, path));
   }
 
@@ -127,24 +116,18 @@ export function openAptRepos(context: ReadContext): RepoProvider {
       const rewrite = withLines(file, withNewSource(file, request.clean_file ? [] : file.lines, wanted));
       return changesFile(rewrite) ? { rewrites: [rewrite], changes: { repo: request.name } } : { rewrites: [] };
     }
-    return planUpdate(
-      old,
-      wanted,
-      matching.filter((source) => source !== old),
-      old.file.path === request.file,
-    );
+    const others = matching.filter((source) => source !== old);
+    return planUpdate(old, wanted, others, old.file.path === request.file);
   }
 
   function planPpa(request: RepoRequest, ppa: string): RepoEdit {
     if (!isEnabled(request)) throw new UserError('A PPA cannot be disabled: remove it with pkgrepo.absent');
     if (allSources().some((source) => !source.disabled && isOfPpa(source, ppa))) return { rewrites: [] };
-    const prepare = async ({ host }: Context) =>
-      void (await runOrFail(host.commands, ['add-apt-repository', '--yes', `ppa:${ppa}`]));
-    return { rewrites: [], changes: { repo: `ppa:${ppa}` }, prepare };
+    const first = step.run(['add-apt-repository', '--yes', `ppa:${ppa}`]);
+    return { rewrites: [], changes: { repo: `ppa:${ppa}` }, first };
   }
 
   return {
-    folder: FOLDER,
     list() {
       const byUri = new Map<string, LooseRecord[]>();
       for (const source of allSources())
@@ -173,11 +156,7 @@ export function openAptRepos(context: ReadContext): RepoProvider {
       );
       const kept = others.filter(({ file }) => !request.clean_file || file.path !== request.file);
       const isShared = kept.some(({ options }) => options.get('signed-by')?.split(',').includes(keyring));
-      return {
-        ...edit,
-        changes: edit.changes ?? { key: keyring },
-        prepare: (applying) => installKey(applying, request, keyring, isShared),
-      };
+      return { ...edit, changes: edit.changes ?? { key: keyring }, key: { request, keyring, isShared } };
     },
     planAbsent(request) {
       const ppa = ppaOf(request);
@@ -195,11 +174,7 @@ export function openAptRepos(context: ReadContext): RepoProvider {
       const keyring = request.keyid?.length ? trustedKeyring(request) : undefined;
       if (keyring === undefined || !isFile(files, keyring))
         return { rewrites, changes: repo === undefined ? undefined : { repo } };
-      return {
-        rewrites,
-        changes: { repo, keyid: request.keyid?.join(',') },
-        prepare: async ({ host }) => host.files.remove(keyring),
-      };
+      return { rewrites, changes: { repo, keyid: request.keyid?.join(',') }, first: step.remove(keyring) };
     },
   };
 }

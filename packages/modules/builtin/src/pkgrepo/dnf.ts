@@ -1,11 +1,17 @@
-import type { ReadContext } from '@saltern/kit';
-import { changesFile, linesOfText, parseTextFile, readTextFile, type TextFile, withLines } from '@saltern/kit';
+import {
+  changesFile,
+  linesOfText,
+  parseTextFile,
+  type ReadContext,
+  readTextFile,
+  type TextFile,
+  withLines,
+} from '@saltern/kit';
 import { type LooseRecord, str, UserError, type Value } from '@saltern/values';
 import { IniDocument } from '../ini/document.ts';
 import { pathsIn } from '../pkg/stamps.ts';
-import { aptRepoArgs, isEnabled, type RepoEdit, type RepoProvider, type RepoRequest } from './provider.ts';
+import { aptRepoArgs, DNF_FOLDER, isEnabled, type RepoEdit, type RepoProvider, type RepoRequest } from './provider.ts';
 
-const FOLDER = '/etc/yum.repos.d';
 const ADDRESSES = ['baseurl', 'mirrorlist', 'metalink'];
 
 const documentOf = (file: TextFile): IniDocument => new IniDocument(file, '=');
@@ -53,10 +59,8 @@ function update(document: IniDocument, request: RepoRequest): LooseRecord {
     if (old === undefined || value === undefined ? old === value : canonical(old) === canonical(value)) continue;
     if (value === undefined) document.remove(request.name, key);
     else document.set(request.name, key, value);
-    changes.push([
-      key,
-      key.includes('password') ? { old: '(hidden)', new: '(hidden)' } : { old: old ?? null, new: value ?? null },
-    ]);
+    const isSecret = key.includes('password');
+    changes.push([key, isSecret ? { old: '(hidden)', new: '(hidden)' } : { old: old ?? null, new: value ?? null }]);
   }
   return Object.fromEntries(changes);
 }
@@ -71,7 +75,7 @@ function planNew(file: TextFile, request: RepoRequest): RepoEdit {
 }
 
 export function openDnfRepos({ host: { files } }: ReadContext, basedir: readonly string[]): RepoProvider {
-  const folders = basedir.length > 0 ? basedir : [FOLDER];
+  const folders = basedir.length > 0 ? basedir : [DNF_FOLDER];
 
   function repoFiles(also?: string): { file: TextFile; document: IniDocument }[] {
     const paths = new Set([
@@ -81,26 +85,16 @@ export function openDnfRepos({ host: { files } }: ReadContext, basedir: readonly
     return [...paths].map((path) => readTextFile(files, path)).map((file) => ({ file, document: documentOf(file) }));
   }
 
-  const all = (): [string, LooseRecord][] =>
-    repoFiles().flatMap(({ file, document }) =>
-      document
-        .sectionNames()
-        .map((name): [string, LooseRecord] => [
-          name,
-          { ...Object.fromEntries(document.options(name)), file: file.path },
-        ]),
+  const all = (): (readonly [string, LooseRecord])[] =>
+    repoFiles().flatMap(({ file: { path }, document }) =>
+      document.sectionNames().map((id) => [id, { ...Object.fromEntries(document.options(id)), file: path }] as const),
     );
 
   function planEdit(request: RepoRequest): RepoEdit {
     const found = repoFiles(request.file).find(({ document }) => document.has(request.name));
+    const folder = folders.find((one) => files.status(one)) ?? folders[0];
     if (found === undefined || request.clean_file)
-      return planNew(
-        readTextFile(
-          files,
-          request.file ?? `${folders.find((folder) => files.status(folder)) ?? folders[0]}/${request.name}.repo`,
-        ),
-        request,
-      );
+      return planNew(readTextFile(files, request.file ?? `${folder}/${request.name}.repo`), request);
     const changes = update(found.document, request);
     return Object.keys(changes).length > 0
       ? { rewrites: [withLines(found.file, found.document.lines())], changes }
@@ -108,7 +102,6 @@ export function openDnfRepos({ host: { files } }: ReadContext, basedir: readonly
   }
 
   return {
-    folder: FOLDER,
     list: () => Object.fromEntries(all()),
     describe: (name) => all().find(([id]) => id === name)?.[1],
     async planPresent(request) {

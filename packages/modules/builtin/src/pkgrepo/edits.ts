@@ -1,15 +1,15 @@
 import { dirname, isAbsolute } from 'node:path';
-import type { Context, ReadContext } from '@saltern/kit';
-import { makeFolders, saveTextFile } from '@saltern/kit';
+import { bytesOf, type Context, type ReadContext, type Rewrite, type Step, step, stepsIn } from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { packagesOf } from '../pkg/session.ts';
-import type { RepoEdit, RepoProvider, RepoRequest } from './provider.ts';
+import { packagesOf } from '../pkg/choose.ts';
+import { lastRefresh, refreshLists } from '../pkg/refresh.ts';
+import { APT_FOLDER, DNF_FOLDER, type RepoEdit, type RepoProvider, type RepoRequest } from './provider.ts';
 
 export async function reposOf(
   context: ReadContext,
   { basedir = [] }: Pick<RepoRequest, 'basedir'>,
 ): Promise<RepoProvider> {
-  const { kind } = (await packagesOf(context)).manager;
+  const { kind } = await packagesOf(context);
   if (kind === 'dnf') return (await import('./dnf.ts')).openDnfRepos(context, basedir);
   if (basedir.length > 0) throw new UserError("'basedir' is for dnf; on apt, give `file`");
   return (await import('./apt.ts')).openAptRepos(context);
@@ -29,21 +29,21 @@ export const warningsOf = ({ ignored = [], warnings = [] }: RepoEdit): string[] 
   ...ignored.map((name) => `The argument '${name}' means nothing to this machine's package manager, and was ignored.`),
 ];
 
-export async function applyEdit(context: Context, edit: RepoEdit): Promise<void> {
-  const { files } = context.host;
-  const { folder } = await reposOf(context, {});
-  await edit.prepare?.(context);
-  for (const rewrite of edit.rewrites) {
-    const parent = dirname(rewrite.file.path);
-    if (parent === folder) makeFolders(files, folder, { mode: 0o755 });
-    if (parent === folder && rewrite.body.trim() === '') files.remove(rewrite.file.path);
-    else saveTextFile(files, rewrite, { mode: 0o644 });
-  }
-  (await packagesOf(context)).forgetRefresh();
+/** Only the manager's own folder is made where it is missing, and loses a file in which nothing is left. */
+function saving(rewrite: Rewrite): Step {
+  const { path, bytes } = rewrite.file;
+  const isInOwnFolder = [APT_FOLDER, DNF_FOLDER].includes(dirname(path));
+  if (isInOwnFolder && rewrite.body.trim() === '') return step.remove(path);
+  if (!isInOwnFolder && bytes === undefined) return step.write(path, bytesOf(rewrite), { mode: 0o644 });
+  return { action: { do: 'edit', rewrite } };
 }
 
-/** dnf fetches a new repository's index by itself. */
-export async function refreshIfAsked(context: Context, request: RepoRequest): Promise<void> {
-  const session = await packagesOf(context);
-  if ((request.refresh_db ?? request.refresh) && session.manager.kind === 'apt') await session.refresh({});
+/** All of an edit but its key. */
+export const stepsOf = ({ first, rewrites }: RepoEdit): Step[] => stepsIn([first, ...rewrites.map(saving)]);
+
+/** A key, or a file outside the usual folders, outdates the lists too. dnf fetches a new index by itself. */
+export async function refreshAfterEdit(context: Context, request: RepoRequest): Promise<void> {
+  context.shared(lastRefresh).sources = undefined;
+  if ((request.refresh_db ?? request.refresh) && (await packagesOf(context)).kind === 'apt')
+    await refreshLists(context, {});
 }

@@ -1,5 +1,4 @@
-import type { Rewrite } from '@saltern/kit';
-import { arg, argsInOrder, type Changes, type Context } from '@saltern/kit';
+import { arg, argsInOrder, type Changes, type Rewrite, type Step } from '@saltern/kit';
 import type { LooseRecord } from '@saltern/values';
 import type * as z from 'zod';
 import { textOrNothing } from '../cmd/arguments.ts';
@@ -51,20 +50,22 @@ export type RepoRequest = z.output<typeof repoArgs>;
 
 export const isEnabled = ({ enabled, disabled }: RepoRequest): boolean => enabled ?? !disabled;
 
+export const APT_FOLDER = '/etc/apt/sources.list.d';
+export const DNF_FOLDER = '/etc/yum.repos.d';
+
 /** What it takes to bring a repository about, or to be rid of it. With no changes, nothing. */
 export interface RepoEdit {
   readonly changes?: Changes;
   readonly rewrites: readonly Rewrite[];
-  /** What is no edit of a text file, such as fetching a key. It is done first. */
-  readonly prepare?: (context: Context) => Promise<void>;
+  /** These two come before the rewrites. */
+  readonly key?: { readonly request: RepoRequest; readonly keyring: string; readonly isShared: boolean };
+  readonly first?: Step;
   /** The arguments that were given, and that mean nothing to this package manager. */
   readonly ignored?: readonly string[];
   readonly warnings?: readonly string[];
 }
 
 export interface RepoProvider {
-  /** Files in this folder are deleted once nothing is left in them. */
-  readonly folder: string;
   list(): LooseRecord;
   describe(name: string): LooseRecord | undefined;
   planPresent(request: RepoRequest): Promise<RepoEdit>;

@@ -1,20 +1,19 @@
-import type { ReadContext } from '@saltern/kit';
-import { queryOrFail } from '@saltern/kit';
+import { queryOrFail, type ReadContext } from '@saltern/kit';
 import { str, UserError } from '@saltern/values';
 import { openInitScripts } from './init-scripts.ts';
-import type { Masking, ServiceManager } from './manager.ts';
+import type { ServiceManager } from './manager.ts';
 import { openSystemd } from './systemd.ts';
 
 /** With no systemd to talk to, only init scripts can be run, but systemctl still manages unit files. */
 function openOffline(context: ReadContext): ServiceManager {
-  const [scripts, units] = [openInitScripts(context), openSystemd(context.host, true)];
+  const [scripts, units] = [openInitScripts(context), openSystemd(context, true)];
   return { ...units, isRunning: scripts.isRunning, listRunning: undefined, control: scripts.control };
 }
 
 /** Decided for each call, since a run may install systemd. */
 export function servicesOf(context: ReadContext, root?: string): ServiceManager {
   const { host, settings } = context;
-  if (root !== undefined) return openSystemd(host, true, root);
+  if (root !== undefined) return openSystemd(context, true, root);
   const chosen = str(settings.providers.get('service') ?? '');
   if (['debian_service', 'rh_service', 'service'].includes(chosen)) return openInitScripts(context);
   if (!['systemd', 'systemd_service', ''].includes(chosen)) {
@@ -22,14 +21,8 @@ export function servicesOf(context: ReadContext, root?: string): ServiceManager 
       hint: 'Use systemd or debian_service.',
     });
   }
-  if (host.files.status('/run/systemd/system')) return openSystemd(host);
+  if (host.files.status('/run/systemd/system')) return openSystemd(context);
   return chosen !== '' || host.commands.which('systemctl') ? openOffline(context) : openInitScripts(context);
-}
-
-export function maskingOf(context: ReadContext, root?: string): Masking {
-  const { masking } = servicesOf(context, root);
-  if (masking === undefined) throw new UserError('Service masking not available on this minion');
-  return masking;
 }
 
 /** `sig` stands in for the `status` that some init scripts lack. */

@@ -1,5 +1,4 @@
-import type { ReadContext } from '@saltern/kit';
-import { complaintOf, isDirectory, runOrFail } from '@saltern/kit';
+import { complaintOf, isDirectory, perform, type ReadContext, step } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import type { BootSetting, ServiceManager } from './manager.ts';
 
@@ -30,24 +29,22 @@ export function openInitScripts({ host: { files, commands: reader }, log }: Read
     bootSetting: async (name) => settingIn(linked('S'), name),
     async list() {
       const started = linked('S');
-      return new Map(
-        namesIn(SCRIPTS)
-          .filter(isScript)
-          .map((name) => [name, settingIn(started, name)]),
-      );
+      const scripts = namesIn(SCRIPTS).filter(isScript);
+      return new Map(scripts.map((name) => [name, settingIn(started, name)]));
     },
-    async control(commands, action, name) {
+    async control({ host }, action, name) {
       if (!isScript(name)) return false;
-      const result = await commands.run(argvFor(name, action), { cwd: '/' });
+      const result = await host.commands.run(argvFor(name, action), { cwd: '/' });
       if (result.status !== 0) log.error(`${SCRIPTS}/${name} ${action} failed: ${complaintOf(result)}`);
       return result.status === 0;
     },
-    async setEnabled(commands, name, enabled) {
+    async setEnabled(context, name, enabled) {
+      const run = (...argv: string[]) => perform(context, [step.run(argv)]);
       if (reader.which('update-rc.d')) {
         // `enable` only renames links that exist, which a script that was just copied in does not have.
-        if (enabled && !linked('K').has(name)) await runOrFail(commands, ['update-rc.d', name, 'defaults']);
-        await runOrFail(commands, ['update-rc.d', name, enabled ? 'enable' : 'disable']);
-      } else if (reader.which('chkconfig')) await runOrFail(commands, ['chkconfig', name, enabled ? 'on' : 'off']);
+        if (enabled && !linked('K').has(name)) await run('update-rc.d', name, 'defaults');
+        await run('update-rc.d', name, enabled ? 'enable' : 'disable');
+      } else if (reader.which('chkconfig')) await run('chkconfig', name, enabled ? 'on' : 'off');
       else throw new UserError('Neither update-rc.d nor chkconfig is installed');
     },
   };

@@ -1,4 +1,4 @@
-import type { CommandRunner } from '@saltern/kit';
+import type { Context } from '@saltern/kit';
 
 export type Action = 'start' | 'stop' | 'restart' | 'reload' | 'force-reload';
 
@@ -12,16 +12,12 @@ export interface Run {
   readonly reportsReady: boolean;
 }
 
-export interface Masking {
-  isMasked(name: string, runtime: boolean): boolean;
-  setMasked(commands: CommandRunner, name: string, masked: boolean, runtime: boolean): Promise<void>;
-}
-
-/** An init system. What changes the machine takes the runner, so a state cannot call it while it inspects. */
+/** An init system. What changes the machine takes a full context, so a state cannot call it while it inspects. */
 export interface ServiceManager {
   /** systemd is installed but has not booted this machine, as in a chroot or an image that is being built. */
   readonly offline: boolean;
-  readonly masking?: Masking;
+  /** Whether it can mask a service. */
+  readonly masking?: boolean;
   isAvailable(name: string): Promise<boolean>;
   isRunning(name: string): Promise<boolean>;
   /** On its way up, as is a unit that keeps failing and being restarted: it neither runs nor is dead. */
@@ -38,6 +34,6 @@ export interface ServiceManager {
   /** Every service, with `masked` for those that are. */
   list(): Promise<ReadonlyMap<string, BootSetting | 'masked'>>;
   /** Whether it worked. systemd, which can say why not, throws a `UserError` instead. */
-  control(commands: CommandRunner, action: Action, name: string, noBlock?: boolean): Promise<boolean>;
-  setEnabled(commands: CommandRunner, name: string, enabled: boolean): Promise<void>;
+  control(context: Context, action: Action, name: string, noBlock?: boolean): Promise<boolean>;
+  setEnabled(context: Context, name: string, enabled: boolean): Promise<void>;
 }

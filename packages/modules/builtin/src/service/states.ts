@@ -1,24 +1,9 @@
-import {
-  arg,
-  defineState,
-  type InspectContext,
-  type Plan,
-  type StateDefinition,
-  type Step,
-  settled,
-} from '@saltern/kit';
-import * as z from 'zod';
-import { isRunning, maskingOf, servicesOf } from './choose.ts';
+import { defineState, type InspectContext, type Plan, type StateDefinition, settled } from '@saltern/kit';
+import { type BootArguments, bootArgs, type ServiceArguments, serviceArgs } from './arguments.ts';
+import { isRunning, servicesOf } from './choose.ts';
 import type { Action, BootSetting } from './manager.ts';
-import { serviceName } from './names.ts';
-import {
-  applyStep,
-  type BootArguments,
-  bootArgs,
-  type ServiceArguments,
-  type ServiceStep,
-  serviceArgs,
-} from './steps.ts';
+import { applyStep, type ServiceStep } from './steps.ts';
+import { RELOAD_UNITS } from './systemd.ts';
 
 interface Facts {
   readonly available: boolean;
@@ -60,7 +45,7 @@ async function inspectForStop(args: ServiceArguments, context: InspectContext): 
 function planAbsent(args: BootArguments, done: string, isNeeded: boolean): Plan<ServiceStep> {
   const would = `Service ${args.name} not present; if created in this state run, it would have been ${done}`;
   const did = unavailable(args.name);
-  return { steps: [{ reloadsUnits: false }], would, did, unmet: isNeeded ? did : undefined };
+  return { steps: [{}], would, did, unmet: isNeeded ? did : undefined };
 }
 
 function planBoot(args: BootArguments, enable: boolean): Plan<ServiceStep> {
@@ -81,18 +66,9 @@ function planSwitch(args: ServiceArguments, { boot }: Facts, start: boolean): Pl
     enable === undefined
       ? undefined
       : `Service ${name} ${toggles ? 'has been' : 'is already'} ${bootWord(enable)}, and is ${condition(running)}`;
+  const changes = { [name]: true };
   const toggle = (running: boolean): ServiceStep[] =>
-    toggles
-      ? [
-          {
-            args,
-            enable,
-            condition: `, but the service is ${condition(running)}`,
-            changes: { [name]: true },
-            preview: {},
-          },
-        ]
-      : [];
+    toggles ? [{ args, enable, condition: `, but the service is ${condition(running)}`, changes, preview: {} }] : [];
   const [evenOnFailure] = toggle(!start);
   const comment = withBoot(!start) ?? `Service ${name} failed to ${start ? 'start' : 'die'}`;
   const failure = { comment, changes: evenOnFailure?.changes };
@@ -110,7 +86,8 @@ function planCondition(args: ServiceArguments, facts: Facts | undefined, running
   if (!facts.available) return planAbsent(args, running ? 'started' : 'stopped', running);
   if (facts.running !== running) return planSwitch(args, facts, running);
   if (enable === undefined || !bootDiffers(enable, facts.boot)) {
-    const steps = facts.isOutdated ? [{ reloadsUnits: true }] : [];
+    // As in Salt, reading the unit files again is no change.
+    const steps = facts.isOutdated ? [{ ...RELOAD_UNITS, isQuiet: true }] : [];
     return { ...settled(`The service ${name} is already ${running ? 'running' : 'dead'}`), steps };
   }
   const boot = planBoot(args, enable);
@@ -120,9 +97,6 @@ function planCondition(args: ServiceArguments, facts: Facts | undefined, running
   const reacting = steps.map((step) => ({ ...step, evenOnFailure: boot.steps[0] }));
   return { steps: [...reacting, ...boot.steps], would: boot.would, did: `${boot.did}\n${did}` };
 }
-
-/** As in Salt, reading the unit files again is no change, and so none in a preview. */
-const rehearse = async (step: ServiceStep) => ('reloadsUnits' in step && step.reloadsUnits ? {} : undefined);
 
 const WORDS: Record<Action, readonly [verb: string, done: string]> = {
   start: ['start', 'started'],
@@ -160,6 +134,7 @@ const reaction = (choose: (args: ServiceArguments, running: boolean) => Action |
 const bootState = (doc: string, enable: boolean): StateDefinition =>
   defineState({
     doc,
+    examples: [`cron: service.${bootWord(enable)}`],
     args: bootArgs,
     async inspect({ name, root }, context) {
       const services = servicesOf(context, root);
@@ -174,30 +149,7 @@ const bootState = (doc: string, enable: boolean): StateDefinition =>
     apply: applyStep,
   });
 
-type MaskStep = Step & { readonly name: string; readonly runtime: boolean };
-
-const maskState = (doc: string, masked: boolean): StateDefinition =>
-  defineState({
-    doc,
-    args: z.object({
-      name: serviceName,
-      runtime: arg.flag.default(false).describe('The mask that lasts until the next boot.'),
-    }),
-    inspect: ({ name, runtime }, context) => maskingOf(context).isMasked(name, runtime),
-    plan({ name, runtime }, isMasked): Plan<MaskStep> {
-      const done = `${runtime ? 'runtime ' : ''}${masked ? 'masked' : 'unmasked'}`;
-      if (isMasked === masked) return settled(`Service ${name} ${masked ? 'is' : 'was'} already ${done}`);
-      const changes = { [runtime ? 'runtime masked' : 'masked']: { old: isMasked, new: masked } };
-      return {
-        steps: [{ name, runtime, changes }],
-        would: `Service ${name} would be ${done}`,
-        did: `Service ${name} was ${done}`,
-      };
-    },
-    apply: ({ name, runtime }, context) => maskingOf(context).setMasked(context.host.commands, name, masked, runtime),
-  });
-
-export const states: Record<string, StateDefinition> = {
+export const states = {
   running: defineState({
     doc: 'Ensures that a service runs. When a watched state changes, it is restarted or reloaded.',
     examples: ['nginx:\n  service.running:\n    - enable: True\n    - reload: True'],
@@ -205,20 +157,17 @@ export const states: Record<string, StateDefinition> = {
     onWatch: reaction(reactionOf),
     inspect,
     plan: (args, facts) => planCondition(args, facts, true),
-    rehearse,
     apply: applyStep,
   }),
   dead: defineState({
     doc: 'Ensures that a service does not run.',
+    examples: ['rpcbind:\n  service.dead:\n    - enable: False'],
     args: serviceArgs,
     onWatch: reaction((_args, running) => (running ? 'stop' : undefined)),
     inspect: inspectForStop,
     plan: (args, facts) => planCondition(args, facts, false),
-    rehearse,
     apply: applyStep,
   }),
   enabled: bootState('Ensures that a service starts at boot, and neither starts nor stops it now.', true),
   disabled: bootState('Ensures that a service does not start at boot, and neither starts nor stops it now.', false),
-  masked: maskState('Ensures that a systemd unit is masked, so that nothing can start it.', true),
-  unmasked: maskState('Ensures that a systemd unit is not masked.', false),
 };

@@ -1,52 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Applied, arg, type Context, rootArg, type Step } from '@saltern/kit';
+import type { Applied, Context, Step } from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import * as z from 'zod';
-import { textOrNothing } from '../cmd/arguments.ts';
-import { isRunning, maskingOf, servicesOf } from './choose.ts';
+import type { BootArguments, ServiceArguments } from './arguments.ts';
+import { isRunning, servicesOf } from './choose.ts';
 import type { Action } from './manager.ts';
-import { serviceName } from './names.ts';
-import { reloadUnits } from './systemd.ts';
-
-export const controlArgs = {
-  no_block: arg.flag.default(false).describe('systemd: do not wait for the job to finish.'),
-  unmask: arg.flag.default(false).describe('systemd: remove a lasting mask first.'),
-  unmask_runtime: arg.flag.default(false).describe('systemd: remove a mask under /run first.'),
-};
+import { unmaskIfAsked } from './masks.ts';
 
 /** A process that cannot read its configuration is mostly dead by then. */
 const TRIAL_SECONDS = 1;
-
-export const serviceArgs = z.object({
-  name: serviceName,
-  enable: arg.flag.optional().describe('Whether it starts at boot. Left as it is unless given.'),
-  sig: textOrNothing.describe('Init scripts: it counts as running if the command line of a process matches this.'),
-  init_delay: arg.number
-    .optional()
-    .describe('Seconds to wait after starting, restarting or stopping it, before it is asked whether it runs.'),
-  ...controlArgs,
-  reload: arg.flag.default(false).describe('When a watched state changes, reload it instead of restarting it.'),
-  force: arg.flag.default(false).describe('With `reload`: use `force-reload`.'),
-  full_restart: arg.flag.default(false).describe('When a watched state changes, restart it even with `reload`.'),
-  root: arg.unsupported('only service.enabled and service.disabled work on another root', ''),
-});
-
-export const bootArgs = serviceArgs
-  .pick({ name: true, no_block: true, unmask: true, unmask_runtime: true })
-  .extend({ root: rootArg });
-
-export type BootArguments = z.output<typeof bootArgs>;
-export type ServiceArguments = Omit<z.output<typeof serviceArgs>, 'root'>;
-
-export async function unmaskIfAsked(
-  context: Context,
-  { name, unmask, unmask_runtime, root }: BootArguments,
-): Promise<void> {
-  for (const runtime of [false, true]) {
-    if (!(runtime ? unmask_runtime : unmask) || !servicesOf(context, root).masking?.isMasked(name, runtime)) continue;
-    await maskingOf(context, root).setMasked(context.host.commands, name, false, runtime);
-  }
-}
 
 interface ControlStep {
   readonly args: ServiceArguments;
@@ -62,14 +23,9 @@ interface BootStep {
   readonly condition: string;
 }
 
-/** Has systemd read its unit files again, or else does nothing. */
-interface IdleStep {
-  readonly reloadsUnits: boolean;
-}
+export type ServiceStep = Step | (Step & (ControlStep | BootStep));
 
-export type ServiceStep = Step & (ControlStep | BootStep | IdleStep);
-
-/** A daemon may die just after its start or reload has succeeded. A one-shot unit, though, is meant to end. */
+/** A daemon may die just after its start or reload, so this is part of the step, in which no fact is cached. */
 async function tookEffect(context: Context, action: Action, args: ServiceArguments): Promise<boolean> {
   const { name, sig, no_block, init_delay } = args;
   const services = servicesOf(context);
@@ -78,30 +34,26 @@ async function tookEffect(context: Context, action: Action, args: ServiceArgumen
   const seconds = init_delay ?? (isOnTrial ? TRIAL_SECONDS : 0);
   if (seconds > 0) await sleep(seconds * 1000);
   if (no_block) return true;
+  // A one-shot unit is meant to end.
   if (!(await isRunning(context, name, sig))) return action === 'stop' || (await services.endedWell?.(name)) === true;
   return action !== 'stop' && (run === undefined || ((await services.currentRun?.(name)) ?? run).id === run.id);
 }
 
-async function control(
-  { control: action, args, failure, evenOnFailure }: ControlStep,
-  context: Context,
-): Promise<Applied> {
+async function control(step: ControlStep, context: Context): Promise<Applied> {
+  const { control: action, args, failure, evenOnFailure } = step;
   if (action !== 'stop') await unmaskIfAsked(context, args);
-  const worked = await servicesOf(context).control(context.host.commands, action, args.name, args.no_block);
+  const worked = await servicesOf(context).control(context, action, args.name, args.no_block);
   if (worked && (await tookEffect(context, action, args))) return {};
   return { ...failure, ...(evenOnFailure && (await applyStep(evenOnFailure, context))), failed: true };
 }
 
 export async function applyStep(step: ServiceStep, context: Context): Promise<Applied> {
   if ('control' in step) return control(step, context);
-  if ('reloadsUnits' in step) {
-    if (step.reloadsUnits) await reloadUnits(context.host.commands);
-    return {};
-  }
+  if (!('enable' in step)) return {};
   const { args } = step;
   try {
     if (step.enable) await unmaskIfAsked(context, args);
-    await servicesOf(context, args.root).setEnabled(context.host.commands, args.name, step.enable);
+    await servicesOf(context, args.root).setEnabled(context, args.name, step.enable);
     return {};
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

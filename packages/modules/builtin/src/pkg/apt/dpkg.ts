@@ -1,7 +1,7 @@
-import type { CommandReader } from '@saltern/kit';
-import { linesOf, operand, queryOrFail } from '@saltern/kit';
+import { type CommandReader, defineFact, linesOf, operand, queryOrFail } from '@saltern/kit';
 import type { LooseRecord } from '@saltern/values';
-import type { Inventory, Versions } from '../manager.ts';
+import type { Versions } from '../manager.ts';
+import { pathsIn, stampOf } from '../stamps.ts';
 
 export interface DpkgEntry {
   /** With its architecture, where that is foreign. */
@@ -17,31 +17,37 @@ const LIST_FORMAT = '${Package}\t${Architecture}\t${Version}\t${Status}\t${Provi
 /** Triggers that are still to run do not make a package any less installed. */
 export const isInstalled = ({ status }: DpkgEntry): boolean => status === 'installed' || status.startsWith('triggers-');
 
-export async function listPackages(commands: CommandReader, ownArchitecture: string): Promise<DpkgEntry[]> {
-  const output = await queryOrFail(commands, ['dpkg-query', '--show', `--showformat=${LIST_FORMAT}`]);
-  return linesOf(output).map((line) => {
-    const [name = '', architecture = '', version = '', state = '', provides = ''] = line.split('\t');
-    const [selection = '', , status = ''] = state.split(' ');
-    return {
-      name: ['all', '', ownArchitecture].includes(architecture) ? name : `${name}:${architecture}`,
-      version,
-      selection,
-      status,
-      provides: provides.split(', ').map((provided) => provided.replace(/ .*/, '')),
-    };
-  });
+export const ownArchitecture = defineFact({
+  command: () => ['dpkg', '--print-architecture'],
+  parse: (output) => output.trim(),
+  stamp: () => '',
+});
+
+function entryOf(line: string, native: string): DpkgEntry {
+  const [name = '', architecture = '', version = '', state = '', provided = ''] = line.split('\t');
+  const [selection = '', , status = ''] = state.split(' ');
+  const suffix = ['all', '', native].includes(architecture) ? '' : `:${architecture}`;
+  const provides = provided.split(', ').map((one) => one.replace(/ .*/, ''));
+  return { name: name + suffix, version, selection, status, provides };
 }
 
-export function inventoryOf(entries: readonly DpkgEntry[]): Inventory {
-  const those = (fits: (entry: DpkgEntry) => boolean): Versions =>
-    new Map(entries.filter(fits).map(({ name, version }) => [name, [version]]));
-  return {
-    installed: those(isInstalled),
-    unfinished: those(({ status }) => status === 'unpacked' || status.startsWith('half-')),
-    remnants: those(({ status }) => status === 'config-files'),
-    toPurge: those((entry) => isInstalled(entry) && entry.selection === 'purge'),
-  };
-}
+export const database = defineFact({
+  stamp: ({ host: { files } }) => stampOf(files, ['/var/lib/dpkg/status', ...pathsIn(files, '/var/lib/dpkg/updates')]),
+  async read(context) {
+    const native = await ownArchitecture(context);
+    const output = await queryOrFail(context.host.commands, ['dpkg-query', '--show', `--showformat=${LIST_FORMAT}`]);
+    const entries = linesOf(output).map((line) => entryOf(line, native));
+    const those = (fits: (entry: DpkgEntry) => boolean): Versions =>
+      new Map(entries.filter(fits).map(({ name, version }) => [name, [version]]));
+    return {
+      entries,
+      installed: those(isInstalled),
+      unfinished: those(({ status }) => status === 'unpacked' || status.startsWith('half-')),
+      remnants: those(({ status }) => status === 'config-files'),
+      toPurge: those((entry) => isInstalled(entry) && entry.selection === 'purge'),
+    };
+  },
+});
 
 export async function ownerOf(commands: CommandReader, path: string): Promise<string | undefined> {
   const pattern = operand(path).replace(/[*?[\\]/g, '\\$&');
@@ -68,13 +74,8 @@ const DESCRIBED = {
 
 export async function describePackage(commands: CommandReader, name: string): Promise<LooseRecord> {
   const format = Object.values(DESCRIBED).map((field) => `\${${field}}\x1f`);
-  const output = await queryOrFail(commands, [
-    'dpkg-query',
-    '--show',
-    `--showformat=${format.join('')}`,
-    operand(name),
-  ]);
-  const values = output.split('\x1f');
+  const argv = ['dpkg-query', '--show', `--showformat=${format.join('')}`, operand(name)];
+  const values = (await queryOrFail(commands, argv)).split('\x1f');
   const fields = Object.fromEntries(Object.keys(DESCRIBED).map((key, index) => [key, values[index] || undefined]));
   return { ...fields, description: `${fields.description ?? ''}\n` };
 }

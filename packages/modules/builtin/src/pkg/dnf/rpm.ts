@@ -1,8 +1,8 @@
 import { machine } from 'node:os';
-import type { CommandReader } from '@saltern/kit';
-import { complaintOf, linesOf, operand, queryOrFail } from '@saltern/kit';
+import { type CommandReader, complaintOf, defineFact, linesOf, operand, queryOrFail } from '@saltern/kit';
 import { type LooseRecord, UserError } from '@saltern/values';
-import type { VerifyOptions } from '../manager.ts';
+import type { Inventory, VerifyOptions } from '../manager.ts';
+import { stampOf } from '../stamps.ts';
 import { rpmOrder } from '../version-order.ts';
 
 /** Both rpm and `dnf repoquery` read this format. */
@@ -33,8 +33,24 @@ export function parseVersions(output: string): Map<string, string[]> {
   return versions;
 }
 
+export const databaseFolder = defineFact({
+  command: () => ['rpm', '--eval', '%{_dbpath}'],
+  parse: (output) => output.trim(),
+  stamp: () => '',
+});
+
+/** The files of each of rpm's database formats that a transaction writes and a query does not. */
+const databaseFiles = (folder: string): string[] =>
+  ['rpmdb.sqlite', 'rpmdb.sqlite-wal', 'Packages', 'Packages.db'].map((name) => `${folder}/${name}`);
+
+export const database = defineFact<Inventory, string>({
+  command: () => ['rpm', '--query', '--all', '--queryformat', LIST_FORMAT],
+  parse: (all) => ({ installed: parseVersions(all), unfinished: new Map(), remnants: new Map(), toPurge: new Map() }),
+  stamp: ({ host }, folder) => stampOf(host.files, databaseFiles(folder)),
+});
+
 /** rpm ends with 1 when it finds nothing, and says so on standard output. */
-export async function queryRpm(commands: CommandReader, words: readonly string[]): Promise<Map<string, string[]>> {
+export async function query(commands: CommandReader, words: readonly string[]): Promise<Map<string, string[]>> {
   const { status, stdout } = await commands.query(['rpm', '--query', '--queryformat', LIST_FORMAT, ...words]);
   return parseVersions(status === 0 ? stdout : '');
 }

@@ -1,5 +1,4 @@
-import type { CommandResult, CommandRunner, ReadContext } from '@saltern/kit';
-import { linesOf, operand, queryOrFail } from '@saltern/kit';
+import { type CommandResult, type CommandRunner, linesOf, operand, queryOrFail, type ReadContext } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { withGivenLocale } from '../locale.ts';
 import { inOwnScope, outwaitLock } from '../locks.ts';
@@ -7,18 +6,8 @@ import type { Installable, InstallOptions, PackageManager, Versions } from '../m
 import { pathsIn, stampOf } from '../stamps.ts';
 import { rpmOrder } from '../version-order.ts';
 import { installFlags, listingFlags, repoFlags } from './flags.ts';
-import {
-  alteredFiles,
-  describePackage,
-  LIST_FORMAT,
-  normalize,
-  parseVersions,
-  queryRpm,
-  splitArchitecture,
-} from './rpm.ts';
+import * as rpm from './rpm.ts';
 
-/** The files of each of rpm's database formats that a transaction writes and a query does not. */
-const DATABASE_FILES = ['rpmdb.sqlite', 'rpmdb.sqlite-wal', 'Packages', 'Packages.db'];
 const DNF = ['dnf', '--assumeyes', '--quiet', '--setopt=exit_on_lock=True'];
 const DNF5_LOCKS = '/etc/dnf/versionlock.toml';
 const LOCKED_STATUS = 200;
@@ -28,7 +17,7 @@ const isLockedOut = ({ status, stderr }: CommandResult): boolean =>
   status === LOCKED_STATUS || /Failed to obtain (the|rpm) transaction lock|already locked by/.test(stderr);
 
 function wordFor({ name, version, file }: Installable): string {
-  const { bare, suffix } = splitArchitecture(operand(name));
+  const { bare, suffix } = rpm.splitArchitecture(operand(name));
   return file ?? (version === undefined ? name : `${bare}-${version}${suffix}`);
 }
 
@@ -37,7 +26,7 @@ export function parseListing(output: string): Map<string, string> {
   const rows = Array.from(output.matchAll(/^(\S+)\.(\w+)\s+(?:(\d+):)?(\S+)-(\S+)\s/gm), ([, ...fields]) =>
     fields.join(' '),
   );
-  return new Map(Array.from(parseVersions(rows.join('\n')), ([name, all]) => [name, all.at(-1) as string]));
+  return new Map(Array.from(rpm.parseVersions(rows.join('\n')), ([name, all]) => [name, all.at(-1) as string]));
 }
 
 /** dnf 4 lists `name-0:1.2-3.*`, and dnf 5 `Package name: name` above `evr = 1.2-3`. With `!`, a version is only barred. */
@@ -63,8 +52,7 @@ export function openDnf(context: ReadContext): PackageManager {
   const ask = (...words: string[]): Promise<string> =>
     outwaitLock(context, isLockedOut, () => reader.query([...DNF, ...words]));
   const repoquery = async (...words: string[]): Promise<Versions> =>
-    parseVersions(await ask('repoquery', '--queryformat', LIST_FORMAT, ...words));
-  let databaseFolder: Promise<string> | undefined;
+    rpm.parseVersions(await ask('repoquery', '--queryformat', rpm.LIST_FORMAT, ...words));
 
   /** Unlike `repoquery`, dnf's listings go by the priorities of the repositories, as its transactions do. */
   async function listed(...words: string[]): Promise<Map<string, string>> {
@@ -76,10 +64,13 @@ export function openDnf(context: ReadContext): PackageManager {
     return parseListing(await outwaitLock(context, isLockedOut, list));
   }
 
-  async function change(commands: CommandRunner, words: string[], options: InstallOptions = {}): Promise<void> {
+  async function run(commands: CommandRunner, words: string[], options: InstallOptions = {}): Promise<void> {
     const env = withGivenLocale(options.env);
     await outwaitLock(context, isLockedOut, () => commands.run(inOwnScope(context, [...DNF, ...words]), { env }));
   }
+
+  const change = (commands: CommandRunner, verb: string, words: string[], options: InstallOptions): Promise<void> =>
+    run(commands, [verb, ...installFlags(options), ...words], options);
 
   /** `undefined` without the plugin, in which case nothing can be held. */
   async function locks(): Promise<Map<string, string> | undefined> {
@@ -95,24 +86,11 @@ export function openDnf(context: ReadContext): PackageManager {
     kind: 'dnf',
     order: rpmOrder,
     fileSuffix: '.rpm',
-    normalize: async (name) => normalize(operand(name)),
-    async databaseStamp() {
-      databaseFolder ??= queryOrFail(reader, ['rpm', '--eval', '%{_dbpath}']);
-      const folder = (await databaseFolder).trim();
-      return stampOf(
-        files,
-        DATABASE_FILES.map((name) => `${folder}/${name}`),
-      );
-    },
+    normalize: async (name) => rpm.normalize(operand(name)),
     sourcesStamp: () => stampOf(files, pathsIn(files, '/etc/yum.repos.d')),
-    readInventory: async () => ({
-      installed: parseVersions(await queryOrFail(reader, ['rpm', '--query', '--all', '--queryformat', LIST_FORMAT])),
-      unfinished: new Map(),
-      remnants: new Map(),
-      toPurge: new Map(),
-    }),
+    inventory: async () => rpm.database(context, await rpm.databaseFolder(context)),
     readHolds: async () => (await locks()) ?? new Map(),
-    providersOf: async (name) => [...(await queryRpm(reader, ['--whatprovides', operand(name)])).keys()],
+    providersOf: async (name) => [...(await rpm.query(reader, ['--whatprovides', operand(name)])).keys()],
     async refresh(choice) {
       await ask('makecache', '--refresh', ...repoFlags(choice));
       return new Map();
@@ -126,34 +104,26 @@ export function openDnf(context: ReadContext): PackageManager {
     },
     unneeded: async () => [...(await repoquery('--unneeded')).keys()],
     async versionOfFile(path) {
-      const output = await queryOrFail(reader, ['rpm', '--query', '--package', '--queryformat', LIST_FORMAT, path]);
-      return [...parseVersions(output).values()].flat().join();
+      const output = await queryOrFail(reader, ['rpm', '--query', '--package', '--queryformat', rpm.LIST_FORMAT, path]);
+      return [...rpm.parseVersions(output).values()].flat().join();
     },
-    ownerOf: async (path) => [...(await queryRpm(reader, ['--file', operand(path)])).keys()][0],
+    ownerOf: async (path) => [...(await rpm.query(reader, ['--file', operand(path)])).keys()][0],
     filesOf: async (name) =>
       linesOf(await queryOrFail(reader, ['rpm', '--query', '--list', operand(name)])).filter((line) =>
         line.startsWith('/'),
       ),
-    alteredFiles: (name, options) => alteredFiles(reader, name, options),
-    describe: (name) => describePackage(reader, name),
+    alteredFiles: (name, options) => rpm.alteredFiles(reader, name, options),
+    describe: (name) => rpm.describePackage(reader, name),
     install: (commands, packages, options) =>
-      change(
-        commands,
-        [options.reinstall ? 'reinstall' : 'install', ...installFlags(options), ...packages.map(wordFor)],
-        options,
-      ),
+      change(commands, options.reinstall ? 'reinstall' : 'install', packages.map(wordFor), options),
     upgrade: (commands, names, options) =>
-      change(
-        commands,
-        [options.minimal ? 'upgrade-minimal' : 'upgrade', ...installFlags(options), ...names.map(operand)],
-        options,
-      ),
-    remove: (commands, packages, options) => change(commands, ['remove', ...packages.map(wordFor)], options),
+      change(commands, options.minimal ? 'upgrade-minimal' : 'upgrade', names.map(operand), options),
+    remove: (commands, packages, options) => run(commands, ['remove', ...packages.map(wordFor)], options),
     async setHold(commands, names, held) {
       if ((await locks()) === undefined) {
         throw new UserError("Holding packages needs dnf's versionlock plugin, which is not installed");
       }
-      await change(commands, ['versionlock', held ? 'add' : 'delete', ...names.map(operand)]);
+      await run(commands, ['versionlock', held ? 'add' : 'delete', ...names.map(operand)]);
     },
   };
 }

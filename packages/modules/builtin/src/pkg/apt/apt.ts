@@ -1,5 +1,4 @@
-import type { CommandResult, CommandRunner, ReadContext } from '@saltern/kit';
-import { linesOf, operand, queryOrFail } from '@saltern/kit';
+import { type CommandResult, type CommandRunner, linesOf, operand, queryOrFail, type ReadContext } from '@saltern/kit';
 import { isGlob, matchesGlob } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import { withGivenLocale } from '../locale.ts';
@@ -7,7 +6,7 @@ import { inOwnScope, outwaitLock } from '../locks.ts';
 import type { Installable, InstallOptions, PackageManager } from '../manager.ts';
 import { pathsIn, stampOf } from '../stamps.ts';
 import { debianOrder } from '../version-order.ts';
-import { type DpkgEntry, describePackage, filesOf, inventoryOf, isInstalled, listPackages, ownerOf } from './dpkg.ts';
+import { type DpkgEntry, database, describePackage, filesOf, isInstalled, ownArchitecture, ownerOf } from './dpkg.ts';
 import {
   parseCandidates,
   parseInstalls,
@@ -26,6 +25,8 @@ const UNATTENDED = {
 
 /** Without this, apt takes a name that it does not know, such as `php8.1`, for a regular expression. */
 const NO_REGEX = ['-o', 'APT::Cmd::Pattern-Only=true'];
+
+const SOURCE_FOLDERS = ['/etc/apt/sources.list.d', '/etc/apt/trusted.gpg.d'];
 
 const isLockedOut = ({ stdout, stderr }: CommandResult): boolean =>
   /Could not get lock|locked by another process/.test(stderr || stdout);
@@ -68,21 +69,7 @@ function installFlags(options: InstallOptions): string[] {
 export function openApt(context: ReadContext): PackageManager {
   const { files, commands: reader } = context.host;
   const ask = (...argv: string[]): Promise<string> => queryOrFail(reader, argv);
-  const stamp = (): string => stampOf(files, ['/var/lib/dpkg/status', ...pathsIn(files, '/var/lib/dpkg/updates')]);
-  let architecture: Promise<string> | undefined;
-  let listed: { readonly stamp: string; readonly entries: Promise<DpkgEntry[]> } | undefined;
-
-  function ownArchitecture(): Promise<string> {
-    architecture ??= ask('dpkg', '--print-architecture').then((output) => output.trim());
-    return architecture;
-  }
-
-  function entries(): Promise<DpkgEntry[]> {
-    const now = stamp();
-    if (listed?.stamp !== now)
-      listed = { stamp: now, entries: ownArchitecture().then((own) => listPackages(reader, own)) };
-    return listed.entries;
-  }
+  const entries = async (): Promise<readonly DpkgEntry[]> => (await database(context)).entries;
 
   async function change(commands: CommandRunner, argv: string[], options: InstallOptions = {}): Promise<void> {
     const conffiles = options.force_conf_new ? { UCF_FORCE_CONFFOLD: undefined, UCF_FORCE_CONFFNEW: '1' } : {};
@@ -101,11 +88,11 @@ export function openApt(context: ReadContext): PackageManager {
     fileSuffix: '.deb',
     async normalize(name) {
       const [bare = '', suffix] = packageName(name).split(':');
-      return suffix === undefined || ['all', 'any', await ownArchitecture()].includes(suffix) ? bare : name;
+      return suffix === undefined || ['all', 'any', await ownArchitecture(context)].includes(suffix) ? bare : name;
     },
-    databaseStamp: async () => stamp(),
-    sourcesStamp: () => stampOf(files, ['/etc/apt/sources.list', ...pathsIn(files, '/etc/apt/sources.list.d')]),
-    readInventory: async () => inventoryOf(await entries()),
+    sourcesStamp: () =>
+      stampOf(files, ['/etc/apt/sources.list', ...SOURCE_FOLDERS.flatMap((one) => pathsIn(files, one))]),
+    inventory: () => database(context),
     readHolds: async () =>
       new Map((await entries()).filter(({ selection }) => selection === 'hold').map(({ name }) => [name, name])),
     providersOf: async (virtual) =>

@@ -7,26 +7,17 @@ import {
   type FunctionDefinition,
   type Host,
   linesOf,
-  type Module,
+  perform,
 } from '@saltern/kit';
+import type { LooseRecord } from '@saltern/values';
 import * as z from 'zod';
-import { type Access, accessArgs, Git, operandArg } from './command.ts';
-import {
-  canonicalKey,
-  changeConfig,
-  readConfig,
-  scopeArgs,
-  setValues,
-  unsetArgs,
-  valueArgs,
-  wantedValues,
-} from './config.ts';
-import { cwd, endArgs, optionArgs, queries, remoteArgs } from './queries.ts';
+import { type Access, accessArgs, Git, given, operandArg } from './command.ts';
+import * as config from './config.ts';
+import { cwd, endArgs, optionArgs, remoteArgs } from './queries.ts';
 import { initArgs, initOptions } from './states.ts';
 
 type Place = Access & { readonly cwd: string; readonly remote?: string };
 
-const given = (...words: (string | false | undefined)[]): string[] => words.filter((word) => typeof word === 'string');
 const optional = (doc: string) => operandArg.optional().describe(doc);
 const force = arg.flag.default(false).describe('Pass `--force`.');
 const { identity } = accessArgs;
@@ -56,8 +47,8 @@ function command<Schema extends z.ZodObject>(
   });
 }
 
-function parseFetched(output: string): Record<string, string[] | Record<string, { old: string; new: string }>> {
-  const [created, updated] = [new Map<string, string[]>(), {} as Record<string, { old: string; new: string }>];
+function parseFetched(output: string): LooseRecord {
+  const [created, updated] = [new Map<string, string[]>(), {} as Record<string, LooseRecord>];
   for (const line of linesOf(output)) {
     const [, kind, name = ''] = /\[new (branch|tag)\]\s+(\S+)/.exec(line) ?? [];
     const [, old, next = '', branch = ''] = /([0-9a-f]+)\.\.\.?([0-9a-f]+)\s+(\S+)\s+->/.exec(line) ?? [];
@@ -68,8 +59,7 @@ function parseFetched(output: string): Record<string, string[] | Record<string, 
   return { ...Object.fromEntries(created), ...(Object.keys(updated).length > 0 && { 'updated branches': updated }) };
 }
 
-export const functions: Module['functions'] = {
-  ...queries,
+export const functions = {
   add: command(
     'add',
     z.object({ cwd, filename: arg.text.describe('The path.'), ...optionArgs, ...endArgs }),
@@ -135,6 +125,7 @@ export const functions: Module['functions'] = {
   }),
   clone: defineFunction({
     doc: 'Clones a repository.',
+    examples: ['salt web1 git.clone /srv/shop https://git.example.com/shop.git user=shop'],
     args: argsInOrder(`cwd url name ${AS_USER} identity https_user https_pass ignore_retcode saltenv`, {
       cwd: cwd.describe('The folder of the clone or, with `name`, the one above it.'),
       url: operandArg.describe('The address of the repository.'),
@@ -167,31 +158,31 @@ export const functions: Module['functions'] = {
     doc: 'Sets a config key, and returns its values.',
     args: z.object({
       key,
-      ...valueArgs,
+      ...config.valueArgs,
       cwd: cwd.optional(),
       ...endArgs,
-      global: scopeArgs.global,
+      global: config.scopeArgs.global,
       add: arg.flag.default(false).describe('Keep the values that it has.'),
     }),
     async run(args, context) {
       const scope = { ...args, repo: args.cwd };
-      await setValues({ scope, key: args.key, values: wantedValues(args), adds: args.add }, context);
-      return (await readConfig(context.host, scope)).get(canonicalKey(args.key));
+      await config.setValues({ scope, key: args.key, values: config.wantedValues(args), adds: args.add }, context);
+      return (await config.readConfig(context.host, scope)).get(config.canonicalKey(args.key));
     },
   }),
   config_unset: defineFunction({
     doc: 'Removes a config key, and fails if it is not set.',
     args: z.object({
       key,
-      value_regex: unsetArgs.value_regex,
+      value_regex: config.unsetArgs.value_regex,
       cwd: cwd.optional(),
       ...endArgs,
-      global: scopeArgs.global,
-      all: unsetArgs.all,
+      global: config.scopeArgs.global,
+      all: config.unsetArgs.all,
     }),
     async run(args, context) {
-      const commands = [given(args.all ? '--unset-all' : '--unset', '--', args.key, args.value_regex)];
-      await changeConfig({ scope: { ...args, repo: args.cwd }, commands }, context);
+      const words = given(args.all ? '--unset-all' : '--unset', '--', args.key, args.value_regex);
+      await perform(context, [config.changing({ ...args, repo: args.cwd }, [words])]);
       return true;
     },
   }),

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseListing, parseLocks, withoutPinned } from './index.ts';
+import { parseListing, parseLocks, withoutPinned } from './dnf.ts';
 
 test.each([
   ['dnf 4', 'acme-web-2:1.0-1.*\n!acme-db-0:2.0-1.*\n'],

@@ -1,0 +1,42 @@
+import { defineState, type Plan, planned, type Step, settled } from '@saltern/kit';
+import { installKey } from './apt-keys.ts';
+import { planPresent, refreshAfterEdit, reposOf, stepsOf, warningsOf } from './edits.ts';
+import { type RepoEdit, type RepoRequest, repoArgs } from './provider.ts';
+
+const CAVEAT =
+  'This may cause pkg states to behave differently than stated if this action is repeated without test=True, ' +
+  'due to the differences in the configured repositories.';
+
+export const states = {
+  managed: defineState({
+    doc: 'Ensures that a package repository is configured, with its signing key.',
+    examples: [
+      `deb [signed-by=/etc/apt/keyrings/shop.gpg] https://apt.example.com stable main:
+  pkgrepo.managed:
+    - file: /etc/apt/sources.list.d/shop.list
+    - key_url: salt://shop/key.asc`,
+    ],
+    args: repoArgs,
+    keywords: 'options',
+    inspect: (args, context) => planPresent(context, args),
+    plan(args, edit): Plan<Step & { readonly key?: RepoEdit['key']; readonly edited?: RepoRequest }> {
+      const [subject, warnings] = [`repo '${args.name}'`, warningsOf(edit)];
+      if (edit.changes === undefined) return { ...settled(`Package ${subject} already configured`), warnings };
+      const steps = [{ key: edit.key }, ...stepsOf(edit), { changes: edit.changes }, { edited: args }];
+      const would = `Package ${subject} would be configured. ${CAVEAT}`;
+      return { steps, warnings, would, did: `Configured package ${subject}` };
+    },
+    apply: ({ key, edited }, context) => (key ? installKey(context, key) : edited && refreshAfterEdit(context, edited)),
+  }),
+  absent: defineState({
+    doc: 'Ensures that a package repository is not configured. With `keyid`, the key that was fetched for it goes too.',
+    examples: ['deb https://apt.example.com stable main: pkgrepo.absent'],
+    args: repoArgs.pick({ name: true, ppa: true, keyid: true, copr: true, basedir: true, strict_config: true }),
+    inspect: async (args, context) => (await reposOf(context, args)).planAbsent(args),
+    plan({ name }, edit) {
+      if (edit.changes === undefined) return settled(`Package repo ${name} is absent`);
+      const would = `Package repo '${name}' will be removed. ${CAVEAT}`;
+      return planned(stepsOf(edit), { changes: edit.changes, preview: {}, would, did: `Removed repo ${name}` });
+    },
+  }),
+};

@@ -1,0 +1,85 @@
+import {
+  arg,
+  type Context,
+  defineFunction,
+  defineState,
+  perform,
+  planned,
+  type ReadContext,
+  rootArg,
+  type Step,
+  settled,
+  step,
+} from '@saltern/kit';
+import { UserError } from '@saltern/values';
+import * as z from 'zod';
+import { type BootArguments, serviceName } from './arguments.ts';
+import { servicesOf } from './choose.ts';
+import { systemctlFor, unitOf } from './units.ts';
+
+const maskArgs = z.object({
+  name: serviceName,
+  runtime: arg.flag.default(false).describe('The mask that lasts until the next boot.'),
+  root: rootArg,
+});
+
+type Mask = z.output<typeof maskArgs>;
+
+function requireMasks(context: ReadContext, root?: string): void {
+  if (!servicesOf(context, root).masking) throw new UserError('Service masking not available on this minion');
+}
+
+function isMasked({ name, runtime, root }: Mask, context: ReadContext): boolean {
+  requireMasks(context, root);
+  const [{ files }, path] = [context.host, `${root ?? ''}/${runtime ? 'run' : 'etc'}/systemd/system/${unitOf(name)}`];
+  return files.linkStatus(path)?.kind === 'symlink' && files.linkTarget(path) === '/dev/null';
+}
+
+function setMask(verb: 'mask' | 'unmask', { name, runtime, root }: Mask): Step {
+  const argv = [...systemctlFor(root), verb, ...(runtime ? ['--runtime'] : []), unitOf(name)];
+  return step.run(argv, { failure: `Failed to ${verb} service '${name}'` });
+}
+
+export async function unmaskIfAsked(context: Context, args: BootArguments): Promise<void> {
+  for (const mask of [args.unmask && { ...args, runtime: false }, args.unmask_runtime && { ...args, runtime: true }])
+    if (mask && servicesOf(context, args.root).masking && isMasked(mask, context))
+      await perform(context, [setMask('unmask', mask)]);
+}
+
+const maskFunction = (doc: string, verb: 'mask' | 'unmask') =>
+  defineFunction({
+    doc,
+    args: maskArgs,
+    run(args, context) {
+      requireMasks(context, args.root);
+      return perform(context, [setMask(verb, args)]).then(() => true);
+    },
+  });
+
+const maskState = (doc: string, verb: 'mask' | 'unmask') =>
+  defineState({
+    doc,
+    examples: [`rpcbind: service.${verb}ed`],
+    args: maskArgs.omit({ root: true }),
+    inspect: isMasked,
+    plan({ name, runtime }, old) {
+      const done = `${runtime ? 'runtime ' : ''}${verb}ed`;
+      if (old === (verb === 'mask')) return settled(`Service ${name} ${old ? 'is' : 'was'} already ${done}`);
+      return planned([setMask(verb, { name, runtime })], {
+        changes: { [runtime ? 'runtime masked' : 'masked']: { old, new: !old } },
+        would: `Service ${name} would be ${done}`,
+        did: `Service ${name} was ${done}`,
+      });
+    },
+  });
+
+export const functions = {
+  mask: maskFunction('Masks a systemd unit.', 'mask'),
+  unmask: maskFunction('Unmasks a systemd unit.', 'unmask'),
+  masked: defineFunction({ doc: 'Returns whether a systemd unit is masked.', args: maskArgs, run: isMasked }),
+};
+
+export const states = {
+  masked: maskState('Ensures that a systemd unit is masked, so that nothing can start it.', 'mask'),
+  unmasked: maskState('Ensures that a systemd unit is not masked.', 'unmask'),
+};
