@@ -1,6 +1,5 @@
 import { UserError } from '@saltern/values';
-import type { ReadContext } from './context.ts';
-import type { StateIdentity } from './definitions/state.ts';
+import type { ReadContext, StateIdentity } from './read-context.ts';
 
 /** They have to fit on one command line. */
 const MOST_KEYS_AHEAD = 500;

@@ -1,7 +1,6 @@
 import { queryOrFail } from '@saltern/host';
-import type { ReadContext } from './context.ts';
-import type { StateIdentity } from './definitions/state.ts';
 import { type BulkFactDefinition, BulkReader } from './facts-in-bulk.ts';
+import type { ReadContext, StateIdentity } from './read-context.ts';
 
 /** A fact may hold a file's contents, and states that share one mostly stand together. */
 const MOST_KEYS_A_FACT = 64;

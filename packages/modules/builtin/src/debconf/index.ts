@@ -4,15 +4,18 @@ import {
   type Context,
   defineFunction,
   defineState,
+  fetchArgs,
   perform,
   planned,
   type ReadContext,
+  readSource,
+  type SourceRequest,
   settled,
+  type TemplateRequest,
+  templateArgs,
 } from '@saltern/kit';
 import { decodeText, isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { fetchArgs, type SourceRequest } from '../file/sources/source.ts';
-import { readSource, type TemplateRequest, templateArgs } from '../file/sources/template.ts';
 import { type Answer, allAnswers, parseAnswers, storedValues, storing } from './database.ts';
 
 const packageName = arg.text.describe('The package that owns the questions.');

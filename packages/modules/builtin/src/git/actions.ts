@@ -1,6 +1,6 @@
+import { withoutPassword } from '@saltern/kit';
 import { matchesGlob } from '@saltern/text';
 import { type LooseRecord, UserError } from '@saltern/values';
-import { withoutPassword } from '../http/client.ts';
 import type { LatestArgs } from './arguments.ts';
 import { withoutLogin } from './logins.ts';
 import { type Checkout, type Refs, type Revision, short } from './repository.ts';

@@ -1,6 +1,5 @@
-import { type Host, type Plan, type ReadOnlyHost, refused, type Step, settled } from '@saltern/kit';
+import { type Host, type Plan, type ReadOnlyHost, refused, type Step, settled, withoutPassword } from '@saltern/kit';
 import type { LooseRecord } from '@saltern/values';
-import { withoutPassword } from '../http/client.ts';
 import type { Action } from './actions.ts';
 import { type Access, Git } from './command.ts';
 import { contentsOf, type TargetKind, targetKind } from './repository.ts';

@@ -6,14 +6,14 @@ import {
   complaintOf,
   type Host,
   lineArg,
+  pathForProgram,
   type ReadOnlyHost,
   type Step,
   step,
+  textOrNothing,
 } from '@saltern/kit';
 import { quoteShellWord } from '@saltern/text';
 import { UserError } from '@saltern/values';
-import { runArgs } from '../cmd/arguments.ts';
-import { pathForProgram } from '../cmd/planted-links.ts';
 import { gitLoginVariables, type Login, loginIn, withoutLogin } from './logins.ts';
 
 /** A revision, branch, remote or address, on its way to git's command line. */
@@ -26,7 +26,7 @@ export const folderArg = arg.text.refine(isAbsolute, 'must be an absolute path')
 export const userArgs = {
   user: arg.text.optional().describe('The user that git runs as.'),
   password: arg.ignored(),
-  output_encoding: runArgs.output_encoding,
+  output_encoding: textOrNothing.describe('The encoding of the output, such as `cp850`, if not UTF-8.'),
 };
 
 export const accessArgs = {

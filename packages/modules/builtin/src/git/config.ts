@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import {
+  applyEdit,
   arg,
   argsInOrder,
   type Context,
   defineState,
+  openTarget,
   planned,
   type ReadContext,
   type ReadOnlyHost,
@@ -17,7 +19,6 @@ import {
 import { compileRegex } from '@saltern/text';
 import { equals, repr, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { applyEdit, openTarget } from '../file/edit/change.ts';
 import { missingForGit } from './cloning.ts';
 import { folderArg, Git, operandArg, userArgs } from './command.ts';
 

@@ -1,8 +1,7 @@
-import { arg, argsInOrder, type Context, defineFunction, linesOf } from '@saltern/kit';
+import { arg, argsInOrder, type Context, defineFunction, linesOf, withoutPassword } from '@saltern/kit';
 import { splitShellWords } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
-import { withoutPassword } from '../http/client.ts';
 import { type Access, accessArgs, folderArg, Git, given, operandArg, userArgs } from './command.ts';
 import { canonicalKey, readConfig, scopeArgs } from './config.ts';
 import { remoteRefs } from './repository.ts';

@@ -1,7 +1,17 @@
-import { arg, argsInOrder, defineState, type Plan, planned, refused, type Step, settled, step } from '@saltern/kit';
+import {
+  arg,
+  argsInOrder,
+  defineState,
+  type Plan,
+  planned,
+  refused,
+  type Step,
+  settled,
+  step,
+  withoutPassword,
+} from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import type * as z from 'zod';
-import { withoutPassword } from '../http/client.ts';
 import { type Action, fetchAction, MISSING_SUBMODULES, remoteActions, SUBMODULES, sentences } from './actions.ts';
 import { checkoutArgs, cloneArgs } from './arguments.ts';
 import { clone, cloneChanges, gitFor, missingForGit, planClone, runActions, waitingFor } from './cloning.ts';

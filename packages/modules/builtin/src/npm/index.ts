@@ -8,11 +8,11 @@ import {
   planned,
   type ReadContext,
   settled,
+  textOrNothing,
 } from '@saltern/kit';
 import { type Mapping, str } from '@saltern/values';
 import * as z from 'zod';
-import { textOrNothing } from '../cmd/arguments.ts';
-import { installing, isBootstrapped, listPackages, type Place, placeArgs, uninstalling } from './tool.ts';
+import { installing, isBootstrapped, listPackages, type Place, placeArgs, placeOf, uninstalling } from './tool.ts';
 
 const pkg = arg.text.describe('A package, as `name` or `name@version`.');
 const pkgs = arg.list(arg.text).optional().describe('Several packages, each as `name` or `name@version`.');
@@ -58,12 +58,12 @@ export const functions = {
       silent,
     }),
     run: (args, context) =>
-      perform(context, installing({ ...args, user: args.runas }, args.pkgs ?? (args.pkg ? [args.pkg] : []))),
+      perform(context, installing(placeOf(context, args), args.pkgs ?? (args.pkg ? [args.pkg] : []), args)),
   }),
   uninstall: defineFunction({
     doc: 'Removes a package.',
     args: z.object({ pkg, dir, runas: user, env }),
-    run: (args, context) => perform(context, uninstalling({ ...args, user: args.runas }, args.pkg)).then(() => true),
+    run: (args, context) => perform(context, uninstalling(placeOf(context, args), args.pkg)).then(() => true),
   }),
   list: defineFunction({
     doc: 'Returns the top-level packages that are installed, each with its `version`.',
@@ -74,8 +74,7 @@ export const functions = {
       env,
       depth: arg.integer.default(0).describe('How many levels of dependencies to give too.'),
     }),
-    run: (args, context) =>
-      listPackages(context, { ...args, user: args.runas }, args.pkg ? [args.pkg] : [], args.depth),
+    run: (args, context) => listPackages(context, placeOf(context, args), args.pkg ? [args.pkg] : [], args.depth),
   }),
 };
 
@@ -91,19 +90,19 @@ export const states = {
       force_reinstall: arg.flag.default(false).describe('Install them on every run.'),
     }),
     async inspect(args, context) {
-      const unmet = obstacle(context, args);
-      const installed: Mapping = unmet || args.force_reinstall ? new Map() : await listPackages(context, args);
+      const [place, unmet] = [placeOf(context, args), obstacle(context, args)];
+      const installed: Mapping = unmet || args.force_reinstall ? new Map() : await listPackages(context, place);
       const satisfiers = new Map<string, string | undefined>();
       for (const spec of args.pkgs ?? [args.name])
-        satisfiers.set(spec, await satisfierOf(context, args, installed, spec));
-      return { unmet, satisfiers };
+        satisfiers.set(spec, await satisfierOf(context, place, installed, spec));
+      return { place, unmet, satisfiers };
     },
-    plan(args, { unmet, satisfiers }) {
+    plan(args, { place, unmet, satisfiers }) {
       const specs = [...satisfiers.keys()];
       const missing = specs.filter((spec) => satisfiers.get(spec) === undefined);
       if (missing.length === 0)
         return settled(`Package(s) '${specs.join(', ')}' satisfied by ${[...satisfiers.values()].join(', ')}`);
-      return planned(installing(args, missing), {
+      return planned(installing(place, missing, args), {
         changes: { old: [], new: missing },
         would: `NPM package(s) '${missing.join(', ')}' are set to be installed`,
         did: `Package(s) '${missing.join(', ')}' successfully installed`,
@@ -115,13 +114,15 @@ export const states = {
     doc: 'Ensures that an npm package is not installed.',
     examples: ['left-pad:\n  npm.removed:\n    - dir: /srv/shop'],
     args: z.object({ name: arg.text.describe('The name of the package.'), ...placeArgs }),
-    inspect: async (args, context) =>
-      obstacle(context, args) === undefined && (await listPackages(context, args)).has(args.name),
-    plan(args, isInstalled) {
+    async inspect(args, context) {
+      const place = placeOf(context, args);
+      return { place, isInstalled: !obstacle(context, place) && (await listPackages(context, place)).has(args.name) };
+    },
+    plan(args, { place, isInstalled }) {
       const subject = `Package '${args.name}'`;
       if (!isInstalled) return settled(`${subject} is not installed`);
       const words = { would: `${subject} is set to be removed`, did: `${subject} was successfully removed` };
-      return planned(uninstalling(args, args.name), { ...words, changes: { [args.name]: 'Removed' }, preview: {} });
+      return planned(uninstalling(place, args.name), { ...words, changes: { [args.name]: 'Removed' }, preview: {} });
     },
   }),
   bootstrap: defineState({
@@ -129,7 +130,7 @@ export const states = {
     examples: ['/srv/shop:\n  npm.bootstrap:\n    - user: shop'],
     args: z.object({ name: arg.text.describe("The project's folder."), user, silent, env }),
     async inspect(args, context) {
-      const place = { ...args, dir: args.name };
+      const place = placeOf(context, { ...args, dir: args.name });
       const unmet = obstacle(context, place);
       return { place, unmet, isDone: unmet === undefined && (await isBootstrapped(context, place)) };
     },

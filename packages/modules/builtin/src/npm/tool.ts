@@ -1,10 +1,18 @@
 import { resolve } from 'node:path';
 import { parseJson } from '@saltern/codecs';
-import { type CommandOptions, complaintOf, defineFact, operand, type ReadContext, type Step, step } from '@saltern/kit';
+import {
+  type CommandOptions,
+  complaintOf,
+  defineFact,
+  operand,
+  pathForProgram,
+  type ReadContext,
+  type Step,
+  step,
+  textOrNothing,
+  variablesArg,
+} from '@saltern/kit';
 import { isMapping, type Mapping, UserError } from '@saltern/values';
-import type * as z from 'zod';
-import { textOrNothing, variablesArg } from '../cmd/arguments.ts';
-import { pathForProgram } from '../cmd/planted-links.ts';
 import { gitLoginVariables, loginIn, withoutLogin } from '../git/logins.ts';
 import { withGivenLocale } from '../pkg/locale.ts';
 
@@ -14,7 +22,12 @@ export const placeArgs = {
   env: variablesArg.optional().describe('Environment variables for npm.'),
 };
 
-export type Place = z.output<z.ZodObject<typeof placeArgs>>;
+export type Place = Readonly<{ dir?: string; user?: string; env?: CommandOptions['env'] }>;
+
+/** The functions call the user `runas`. */
+export function placeOf(context: ReadContext, { dir, user, runas, env }: Place & { runas?: string }): Place {
+  return { dir, user: user ?? runas, env: withGivenLocale(context, env) };
+}
 
 type Command = [string[], Omit<CommandOptions, 'stdin'>];
 
@@ -23,7 +36,7 @@ function npmCommand({ dir, user, env }: Place, words: readonly string[]): Comman
   const quiet = { npm_config_update_notifier: 'false', npm_config_fund: 'false', npm_config_audit: 'false' };
   return [
     ['npm', ...words, dir === undefined ? '--global' : `--prefix=${resolve(dir)}`],
-    { user, cwd: dir ?? '/', env: { ...quiet, ...withGivenLocale(env) } },
+    { user, cwd: dir ?? '/', env: { ...quiet, ...env } },
   ];
 }
 
@@ -66,10 +79,10 @@ const changing = (place: Place, words: readonly string[]): Step[] => [
   step.run(...npmCommand(place, words)),
 ];
 
-export function installing(place: Place & { registry?: string; dry_run?: boolean }, specs: readonly string[]): Step[] {
+export function installing(place: Place, specs: string[], how: { registry?: string; dry_run?: boolean } = {}): Step[] {
   // In the environment, since the address may hold a password.
-  const registry = place.registry && { npm_config_registry: place.registry };
-  const words = ['install', '--json', ...(place.dry_run ? ['--dry-run'] : []), ...specs.map(withoutLogin).map(operand)];
+  const registry = how.registry && { npm_config_registry: how.registry };
+  const words = ['install', '--json', ...(how.dry_run ? ['--dry-run'] : []), ...specs.map(withoutLogin).map(operand)];
   return changing({ ...place, env: { ...place.env, ...registry, ...loginVariables(specs) } }, words);
 }
 

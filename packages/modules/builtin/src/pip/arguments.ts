@@ -1,6 +1,5 @@
-import { arg, argsInOrder } from '@saltern/kit';
+import { arg, argsInOrder, textOrNothing, variablesArg } from '@saltern/kit';
 import type * as z from 'zod';
-import { textOrNothing, variablesArg } from '../cmd/arguments.ts';
 
 /** Which pip, run how. */
 export const placeArgs = {

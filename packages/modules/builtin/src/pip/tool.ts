@@ -1,4 +1,3 @@
-import { tmpdir } from 'node:os';
 import { dirname, posix } from 'node:path';
 import { parseJson } from '@saltern/codecs';
 import {
@@ -7,13 +6,14 @@ import {
   type Context,
   defineFact,
   type FileContent,
+  findSource,
   isDirectory,
+  pathForProgram,
   queryOrFail,
   type ReadContext,
   type RunningState,
 } from '@saltern/kit';
 import { isMapping, str, UserError } from '@saltern/values';
-import { pathForProgram } from '../cmd/planted-links.ts';
 import { withGivenLocale } from '../pkg/locale.ts';
 import type { InstallRequest, Place } from './arguments.ts';
 import { canonicalName } from './requirement.ts';
@@ -37,7 +37,7 @@ function pipCommand(context: ReadContext, place: Place, words: readonly string[]
     LC_ALL: 'C.UTF-8',
     PIP_DISABLE_PIP_VERSION_CHECK: '1',
     PIP_NO_INPUT: '1',
-    ...withGivenLocale(place.env_vars),
+    ...withGivenLocale(context, place.env_vars),
   };
   // `python -m` imports from the folder that it runs in, which must not be wherever salt-call was typed.
   return [[...pip, ...words], { user: place.user, cwd: place.cwd ?? '/', env }];
@@ -75,7 +75,6 @@ export const listUpgrades = (context: ReadContext, place: Place): Promise<Distri
 
 /** A file of the tree, after those that it includes, so that a minion's cache has them side by side. */
 async function cacheRequirements(context: ReadContext, url: string, seen = new Set<string>()): Promise<string> {
-  const { findSource } = await import('../file/sources/locate.ts');
   const file = await findSource(context, url);
   if (file === undefined) throw new UserError(`pip requirements file '${url}' not found`);
   seen.add(url);
@@ -119,7 +118,7 @@ export async function runPip(
   const copies: string[] = [];
   const privateCopy = (content: FileContent): string => {
     const uid = request.user === undefined ? undefined : accounts.user(request.user)?.uid;
-    copies.push(files.writeTemporary(tmpdir(), content, { mode: 0o400, uid }));
+    copies.push(files.writeTemporary(context.host.process.temporaryFolder(), content, { mode: 0o400, uid }));
     return copies.at(-1) as string;
   };
   try {

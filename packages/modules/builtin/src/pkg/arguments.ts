@@ -1,6 +1,5 @@
-import { arg } from '@saltern/kit';
+import { arg, textOrNothing, variablesArg } from '@saltern/kit';
 import { isTruthy, str, UserError, type Value } from '@saltern/values';
-import { textOrNothing, variablesArg } from '../cmd/arguments.ts';
 
 /** A list, or text with commas in it. Nothing in it is the same as leaving it out. */
 export const commaList = arg

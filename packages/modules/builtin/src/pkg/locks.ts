@@ -25,7 +25,7 @@ export async function outwaitLock(
 
 /** Takes a command out of the minion's systemd unit, so that an upgrade which restarts the minion is not cut off. */
 export function inOwnScope({ host }: ReadContext, argv: readonly string[]): readonly string[] {
-  const isService = process.env.INVOCATION_ID !== undefined && process.geteuid?.() === 0;
+  const isService = host.process.env.INVOCATION_ID !== undefined && host.process.uid === 0;
   const canLeave = isService && host.files.status('/run/systemd/system') && host.commands.which('systemd-run');
   return canLeave ? ['systemd-run', '--scope', '--quiet', '--', ...argv] : argv;
 }

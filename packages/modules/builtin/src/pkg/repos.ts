@@ -1,8 +1,7 @@
 import { basename, resolve } from 'node:path';
-import { arg, argsInOrder, defineFunction, perform, runOrFail } from '@saltern/kit';
+import { arg, argsInOrder, defineFunction, perform, runOrFail, textOrNothing } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
-import { textOrNothing } from '../cmd/arguments.ts';
 import { asksForKey, installKey, readKeys, trustedKeyring } from '../pkgrepo/apt-keys.ts';
 import { planPresent, refreshAfterEdit, reposOf, stepsOf, warningsOf } from '../pkgrepo/edits.ts';
 import { keyringContent } from '../pkgrepo/keyring.ts';

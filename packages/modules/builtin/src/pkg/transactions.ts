@@ -1,5 +1,4 @@
-import { makePrivateFolder } from '@saltern/disk';
-import type { Context, ReadContext } from '@saltern/kit';
+import { type Context, findSource, type ReadContext } from '@saltern/kit';
 import { urlWithoutLogin } from '@saltern/text';
 import { compareText, type LooseRecord, UserError } from '@saltern/values';
 import { inventoryOf, packagesOf } from './choose.ts';
@@ -64,7 +63,6 @@ export async function fetchFile(
   url: string,
   { verify_ssl }: InstallRequest = {},
 ): Promise<string> {
-  const { findSource } = await import('../file/sources/locate.ts');
   const file = await findSource(context, url, { verify_ssl });
   if (file === undefined) throw new UserError(`Unable to cache ${urlWithoutLogin(url)}`);
   return file.localPath;
@@ -110,7 +108,7 @@ async function installFiles(
     for (const { name, source = '' } of wanted) {
       let file = await fetchFile(context, source, options);
       if (!file.endsWith(manager.fileSuffix)) {
-        const folder = makePrivateFolder(context.settings.cachedir);
+        const folder = context.host.storage.makeFolder(context.settings.cachedir);
         file = files.writeTemporary(folder, { copyOf: file }, {}, manager.fileSuffix);
         copies.push(file);
       }

@@ -1,5 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
-import { tmpdir } from 'node:os';
+import { createHash } from 'node:crypto';
 import { dirname } from 'node:path';
 import { type Context, perform, type ReadContext, runOrFail, step } from '@saltern/kit';
 import { UserError } from '@saltern/values';
@@ -56,8 +55,9 @@ export const readKeys = async (context: ReadContext, request: KeyRequest): Promi
   chosenKeys(await readKeyFile(context, request), request);
 
 /** gpg checks that the server's answer is the key that was asked for. */
-async function receiveKey({ host: { commands, files } }: Context, request: KeyRequest): Promise<Buffer> {
-  const [ids, home] = [keyIdsOf(request), `${tmpdir()}/saltern-gpg-${randomBytes(6).toString('hex')}`];
+async function receiveKey({ host }: Context, request: KeyRequest): Promise<Buffer> {
+  const { commands, files } = host;
+  const [ids, home] = [keyIdsOf(request), files.temporaryPath(host.process.temporaryFolder())];
   files.makeDirectory(home, { mode: 0o700 });
   const gpg = ['gpg', '--batch', '--homedir', home];
   try {

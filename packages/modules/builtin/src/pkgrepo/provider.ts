@@ -1,7 +1,6 @@
-import { arg, argsInOrder, type Changes, type Rewrite, type Step } from '@saltern/kit';
+import { arg, argsInOrder, type Changes, type Rewrite, type Step, textOrNothing } from '@saltern/kit';
 import type { LooseRecord } from '@saltern/values';
 import type * as z from 'zod';
-import { textOrNothing } from '../cmd/arguments.ts';
 
 /** A list, or words joined by commas. */
 const words = arg

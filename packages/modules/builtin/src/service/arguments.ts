@@ -1,6 +1,5 @@
-import { arg, rootArg } from '@saltern/kit';
+import { arg, rootArg, textOrNothing } from '@saltern/kit';
 import * as z from 'zod';
-import { textOrNothing } from '../cmd/arguments.ts';
 
 /** It becomes part of a path under /etc/init.d, and an operand of systemctl, which would expand a pattern. */
 export const serviceName = arg.text

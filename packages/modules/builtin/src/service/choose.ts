@@ -30,5 +30,5 @@ export async function isRunning(context: ReadContext, name: string, sig?: string
   const { host } = context;
   if (sig === undefined || host.files.status('/run/systemd/system')) return servicesOf(context).isRunning(name);
   const pids = await queryOrFail(host.commands, ['pgrep', '--full', '--', sig], { allow: [1] });
-  return pids.split('\n').some((pid) => pid !== '' && Number(pid) !== process.pid);
+  return pids.split('\n').some((pid) => pid !== '' && Number(pid) !== host.process.pid);
 }

@@ -73,7 +73,7 @@ export function openApt(context: ReadContext): PackageManager {
 
   async function change(commands: CommandRunner, argv: string[], options: InstallOptions = {}): Promise<void> {
     const conffiles = options.force_conf_new ? { UCF_FORCE_CONFFOLD: undefined, UCF_FORCE_CONFFNEW: '1' } : {};
-    const env = { ...withGivenLocale(options.env), ...UNATTENDED, ...conffiles };
+    const env = { ...withGivenLocale(context, options.env), ...UNATTENDED, ...conffiles };
     await outwaitLock(context, isLockedOut, () => commands.run(inOwnScope(context, argv), { env }));
   }
 

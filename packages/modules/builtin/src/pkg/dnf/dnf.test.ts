@@ -26,7 +26,7 @@ test('a listing is read with its headings, epochs, wrapped lines and obsoleted p
     '    acme-old.noarch  0.9-1          @System',
     '',
   ];
-  expect(Object.fromEntries(parseListing(listing.join('\n')))).toEqual({
+  expect(Object.fromEntries(parseListing(listing.join('\n'), 'x86_64'))).toEqual({
     'acme-web': '2:1.0-1.el9',
     'python3.11-a-name-that-fills-the-column': '3.1-2',
     'acme-new': '1.0-1',

@@ -22,11 +22,12 @@ function wordFor({ name, version, file }: Installable): string {
 }
 
 /** The newest version of each package in dnf's columns, in which a long name pushes the rest to the next line. */
-export function parseListing(output: string): Map<string, string> {
+export function parseListing(output: string, machine: string): Map<string, string> {
   const rows = Array.from(output.matchAll(/^(\S+)\.(\w+)\s+(?:(\d+):)?(\S+)-(\S+)\s/gm), ([, ...fields]) =>
     fields.join(' '),
   );
-  return new Map(Array.from(rpm.parseVersions(rows.join('\n')), ([name, all]) => [name, all.at(-1) as string]));
+  const versions = rpm.parseVersions(rows.join('\n'), machine);
+  return new Map(Array.from(versions, ([name, all]) => [name, all.at(-1) as string]));
 }
 
 /** dnf 4 lists `name-0:1.2-3.*`, and dnf 5 `Package name: name` above `evr = 1.2-3`. With `!`, a version is only barred. */
@@ -49,10 +50,11 @@ export function withoutPinned(upgrades: Map<string, string>, locks: string): Map
 
 export function openDnf(context: ReadContext): PackageManager {
   const { files, commands: reader } = context.host;
+  const { machine } = context.host.kernel();
   const ask = (...words: string[]): Promise<string> =>
     outwaitLock(context, isLockedOut, () => reader.query([...DNF, ...words]));
   const repoquery = async (...words: string[]): Promise<Versions> =>
-    rpm.parseVersions(await ask('repoquery', '--queryformat', rpm.LIST_FORMAT, ...words));
+    rpm.parseVersions(await ask('repoquery', '--queryformat', rpm.LIST_FORMAT, ...words), machine);
 
   /** Unlike `repoquery`, dnf's listings go by the priorities of the repositories, as its transactions do. */
   async function listed(...words: string[]): Promise<Map<string, string>> {
@@ -61,11 +63,11 @@ export function openDnf(context: ReadContext): PackageManager {
       const isAnswer = result.status === UPGRADES_STATUS || /No matching packages to list/i.test(result.stderr);
       return isAnswer ? { ...result, status: 0 } : result;
     };
-    return parseListing(await outwaitLock(context, isLockedOut, list));
+    return parseListing(await outwaitLock(context, isLockedOut, list), machine);
   }
 
   async function run(commands: CommandRunner, words: string[], options: InstallOptions = {}): Promise<void> {
-    const env = withGivenLocale(options.env);
+    const env = withGivenLocale(context, options.env);
     await outwaitLock(context, isLockedOut, () => commands.run(inOwnScope(context, [...DNF, ...words]), { env }));
   }
 
@@ -86,11 +88,11 @@ export function openDnf(context: ReadContext): PackageManager {
     kind: 'dnf',
     order: rpmOrder,
     fileSuffix: '.rpm',
-    normalize: async (name) => rpm.normalize(operand(name)),
+    normalize: async (name) => rpm.normalize(operand(name), machine),
     sourcesStamp: () => stampOf(files, pathsIn(files, '/etc/yum.repos.d')),
     inventory: async () => rpm.database(context, await rpm.databaseFolder(context)),
     readHolds: async () => (await locks()) ?? new Map(),
-    providersOf: async (name) => [...(await rpm.query(reader, ['--whatprovides', operand(name)])).keys()],
+    providersOf: async (name) => rpm.query(context.host, ['--whatprovides', operand(name)]),
     async refresh(choice) {
       await ask('makecache', '--refresh', ...repoFlags(choice));
       return new Map();
@@ -105,9 +107,9 @@ export function openDnf(context: ReadContext): PackageManager {
     unneeded: async () => [...(await repoquery('--unneeded')).keys()],
     async versionOfFile(path) {
       const output = await queryOrFail(reader, ['rpm', '--query', '--package', '--queryformat', rpm.LIST_FORMAT, path]);
-      return [...rpm.parseVersions(output).values()].flat().join();
+      return [...rpm.parseVersions(output, machine).values()].flat().join();
     },
-    ownerOf: async (path) => [...(await rpm.query(reader, ['--file', operand(path)])).keys()][0],
+    ownerOf: async (path) => (await rpm.query(context.host, ['--file', operand(path)]))[0],
     filesOf: async (name) =>
       linesOf(await queryOrFail(reader, ['rpm', '--query', '--list', operand(name)])).filter((line) =>
         line.startsWith('/'),

@@ -1,5 +1,12 @@
-import { machine } from 'node:os';
-import { type CommandReader, complaintOf, defineFact, linesOf, operand, queryOrFail } from '@saltern/kit';
+import {
+  type CommandReader,
+  complaintOf,
+  defineFact,
+  linesOf,
+  operand,
+  queryOrFail,
+  type ReadOnlyHost,
+} from '@saltern/kit';
 import { type LooseRecord, UserError } from '@saltern/values';
 import type { Inventory, VerifyOptions } from '../manager.ts';
 import { stampOf } from '../stamps.ts';
@@ -15,18 +22,18 @@ export function splitArchitecture(name: string): { readonly bare: string; readon
   return { bare: name.slice(0, name.length - suffix.length), suffix };
 }
 
-export function normalize(name: string): string {
+export function normalize(name: string, machine: string): string {
   const { bare, suffix } = splitArchitecture(name);
-  return suffix === '.noarch' || suffix.startsWith(`.${machine()}`) ? bare : name;
+  return suffix === '.noarch' || suffix.startsWith(`.${machine}`) ? bare : name;
 }
 
 /** Versions by name, oldest first, with an epoch only where it is not 0. Keys and source packages are left out. */
-export function parseVersions(output: string): Map<string, string[]> {
+export function parseVersions(output: string, machine: string): Map<string, string[]> {
   const versions = new Map<string, string[]>();
   for (const line of linesOf(output)) {
     const [name, architecture, epoch = '', upstream, release, more] = line.split(' ');
     if (release === undefined || more !== undefined || name === 'gpg-pubkey' || architecture === 'src') continue;
-    const key = normalize(`${name}.${architecture}`);
+    const key = normalize(`${name}.${architecture}`, machine);
     const version = `${/^[1-9]/.test(epoch) ? `${epoch}:` : ''}${upstream}-${release}`;
     versions.set(key, [...new Set([...(versions.get(key) ?? []), version])].sort(rpmOrder.compare));
   }
@@ -43,16 +50,19 @@ export const databaseFolder = defineFact({
 const databaseFiles = (folder: string): string[] =>
   ['rpmdb.sqlite', 'rpmdb.sqlite-wal', 'Packages', 'Packages.db'].map((name) => `${folder}/${name}`);
 
-export const database = defineFact<Inventory, string>({
-  command: () => ['rpm', '--query', '--all', '--queryformat', LIST_FORMAT],
-  parse: (all) => ({ installed: parseVersions(all), unfinished: new Map(), remnants: new Map(), toPurge: new Map() }),
-  stamp: ({ host }, folder) => stampOf(host.files, databaseFiles(folder)),
+export const database = defineFact({
+  stamp: ({ host }, folder: string) => stampOf(host.files, databaseFiles(folder)),
+  async read({ host }): Promise<Inventory> {
+    const output = await queryOrFail(host.commands, ['rpm', '--query', '--all', '--queryformat', LIST_FORMAT]);
+    const installed = parseVersions(output, host.kernel().machine);
+    return { installed, unfinished: new Map(), remnants: new Map(), toPurge: new Map() };
+  },
 });
 
 /** rpm ends with 1 when it finds nothing, and says so on standard output. */
-export async function query(commands: CommandReader, words: readonly string[]): Promise<Map<string, string[]>> {
-  const { status, stdout } = await commands.query(['rpm', '--query', '--queryformat', LIST_FORMAT, ...words]);
-  return parseVersions(status === 0 ? stdout : '');
+export async function query(host: ReadOnlyHost, words: readonly string[]): Promise<string[]> {
+  const { status, stdout } = await host.commands.query(['rpm', '--query', '--queryformat', LIST_FORMAT, ...words]);
+  return status === 0 ? [...parseVersions(stdout, host.kernel().machine).keys()] : [];
 }
 
 const FILE_TYPES: Readonly<Record<string, string>> = { c: 'config', d: 'doc', g: 'ghost', l: 'license', r: 'readme' };
