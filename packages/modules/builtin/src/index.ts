@@ -1,4 +1,1 @@
 export { builtInModules } from './modules.ts';
-
-/** Many calls need no grains. */
-export const loadCoreGrains = () => import('@saltern/grains');
