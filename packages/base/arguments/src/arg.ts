@@ -33,10 +33,15 @@ const asText = (input: unknown): unknown => (isArithmetic(input) ? str(input) : 
 
 const text = madeOnUse('text', () => z.preprocess(asText, z.string('must be text')));
 const flag = madeOnUse('boolean', () => z.preprocess(asFlag, z.boolean('must be True or False')));
+// What nearly every config holds is checked by one class of zod's, `custom`, so that no command builds another for it.
+const isStrictText = (input: unknown): boolean => typeof input === 'string' || isNumeric(input);
 const strictText = madeOnUse('text', () =>
+  z.custom<string>(isStrictText, 'must be text').overwrite((input) => str(input)),
+);
+const strictTexts = madeOnUse('list', () =>
   z
-    .custom<Value>((input) => typeof input === 'string' || isNumeric(input), 'must be text')
-    .transform((input) => str(input)),
+    .custom<string[]>((input) => [input].flat().every(isStrictText), 'must be text')
+    .overwrite((input) => [input].flat().map((item) => str(item))),
 );
 const strictFlag = madeOnUse('boolean', () =>
   z.custom<boolean>((input) => typeof input === 'boolean', 'must be True or False'),
@@ -90,6 +95,10 @@ export const arg = {
   get strictText() {
     return strictText();
   },
+  /** A list of such, for which one may stand. */
+  get strictTexts() {
+    return strictTexts();
+  },
   /** Only a real boolean, for a value that others read as it was written: to a template, `'False'` is true. */
   get strictFlag() {
     return strictFlag();
@@ -116,11 +125,11 @@ export const arg = {
   /** One of these words, in any letter case. */
   oneOf: <const Word extends string>(...words: Word[]) =>
     z
-      .custom<Value>(
+      .custom<Word>(
         (input) => typeof input === 'string' && words.includes(input.toLowerCase() as Word),
         `must be one of ${words.join(', ')}`,
       )
-      .transform((input) => str(input).toLowerCase() as Word)
+      .overwrite((input) => input.toLowerCase() as Word)
       .meta({ type: words.join(' or ') }),
   /** Any value, null included, passed on as it is. */
   get value() {

@@ -31,7 +31,7 @@ export const optional = <T>(schema: () => z.ZodType<T>, description: string): Se
 
 export const text = () => arg.strictText;
 export const flag = () => arg.strictFlag;
-export const texts = () => arg.list(arg.strictText);
+export const texts = () => arg.strictTexts;
 
 /** Lists by name, in the order written. A name with nothing after its colon has an empty one. */
 export const listsByName = (message: string, name: z.ZodType<string> = text(), item: z.ZodType<string> = text()) =>

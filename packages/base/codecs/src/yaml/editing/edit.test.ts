@@ -64,6 +64,7 @@ test('0644 is octal for a reader that takes it so', async () => {
 
 test.each([
   ['an anchor that is in use is removed', 'a: &x 1 # c\nb: *x\n', { b: 1 }],
+  ['lines end in CR alone', '# c\ra: 1\r', { a: 2 }],
   ['only our reader accepts it', 'a: [1,\n2] # c\nb: "x\ny"\n', { a: [1], b: 'z' }],
 ])('a file is written afresh, with a warning, where %s', async (_rule, before, wanted) => {
   expect(await edit(before, wanted)).toEqual({ text: toYaml(wanted), warnings: [expect.stringContaining('comments')] });

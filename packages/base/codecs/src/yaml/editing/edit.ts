@@ -16,6 +16,8 @@ export interface YamlFile {
 const MOST_ROUNDS = 4;
 
 async function editInPlace(old: string, wanted: Value, read: (text: string) => Value, options: YamlOptions) {
+  // Our reader takes these for line ends, and the library does not.
+  if (/\r(?!\n)|\x85/.test(old)) return undefined;
   const { editedText } = await import('./editor.ts');
   let text = old;
   try {
