@@ -27,6 +27,7 @@ export interface GrainsKeeperOptions {
   /** Gives the master these grains. Absent without a master. */
   readonly publish?: (grains: Mapping) => Promise<void>;
   /** Its own look at the machine and the config may be newer than the daemon's. */
+  readonly isBesideDaemon?: boolean;
   readonly isVisitor?: boolean;
   readonly onUnpublished?: (error: unknown) => void;
 }
@@ -128,7 +129,8 @@ export class GrainsKeeper implements GrainsSource {
   }
 
   private async send(): Promise<void> {
-    if (this.options.publish && this.options.isVisitor && !this.published) await this.shareWhatWasSeen();
+    const { publish, isVisitor, isBesideDaemon = isVisitor } = this.options;
+    if (publish && isBesideDaemon && !this.published) await this.shareWhatWasSeen();
     const grains = await this.current();
     if (grains === this.published) return;
     await this.options.publish?.(grains);
