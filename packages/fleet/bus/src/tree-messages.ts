@@ -4,13 +4,13 @@ import { bytes, fields, jid, mapping, name, path, value } from './fields.ts';
 const topMatches = z.map(z.string(), z.array(z.string()));
 const fileFacts = { size: z.int(), mode: z.int(), sha256: z.string().regex(/^[0-9a-f]{64}$/) };
 /** The job that asks, which is served the commits that it began with. */
-const asker = { jid: jid.optional() };
+const askingJob = { jid: jid.optional() };
 
 /** What a minion asks of the master's trees: its pillar, its tops and files. */
 export const TREE_REQUESTS = {
   pillar: [
     fields({
-      ...asker,
+      ...askingJob,
       mode: z.enum(['kept', 'refresh', 'once']),
       saltenv: name.optional(),
       pillarenv: name.optional(),
@@ -20,13 +20,13 @@ export const TREE_REQUESTS = {
     fields({ pillar: mapping, isKept: z.boolean(), settings: mapping.optional() }),
   ],
   tops: [
-    fields({ ...asker, saltenv: name.optional(), leaveFile: z.boolean(), pillar: mapping.optional() }),
+    fields({ ...askingJob, saltenv: name.optional(), leaveFile: z.boolean(), pillar: mapping.optional() }),
     fields({ fromFile: topMatches.optional(), fromMasterTops: topMatches, settings: mapping }),
   ],
-  saltclass: [fields({ ...asker, view: z.enum(['tree', 'explain']), key: path.optional() }), fields({ value })],
-  environments: [fields(asker), fields({ names: z.array(z.string()) })],
+  saltclass: [fields({ ...askingJob, view: z.enum(['tree', 'explain']), key: path.optional() }), fields({ value })],
+  environments: [fields(askingJob), fields({ names: z.array(z.string()) })],
   list: [
-    fields({ ...asker, saltenv: name, folder: path.optional() }),
+    fields({ ...askingJob, saltenv: name, folder: path.optional() }),
     fields({
       files: z.array(z.string()),
       directories: z.array(z.string()),
@@ -35,6 +35,6 @@ export const TREE_REQUESTS = {
       facts: z.map(z.string(), fields(fileFacts)),
     }),
   ],
-  find: [fields({ ...asker, saltenv: name, path }), fields({ facts: fields(fileFacts).optional() })],
-  read: [fields({ ...asker, saltenv: name, path, offset: z.int().min(0) }), fields({ chunk: bytes })],
+  find: [fields({ ...askingJob, saltenv: name, path }), fields({ facts: fields(fileFacts).optional() })],
+  read: [fields({ ...askingJob, saltenv: name, path, offset: z.int().min(0) }), fields({ chunk: bytes })],
 } as const;

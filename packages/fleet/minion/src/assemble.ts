@@ -40,6 +40,7 @@ export function assembleMinion({ config, log, remote, baseGrains, userGrains, is
   const catalog = createCatalog(settings, log);
   const grains = new GrainsKeeper({
     settings,
+    log,
     base: baseGrains,
     isVisitor,
     publish: remote?.publishGrains,

@@ -52,10 +52,10 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
   // The master has these already, so they need not travel back with a request for the tops.
   const keptPillars = new WeakSet<Mapping>();
   // A job that the minion began by itself keeps no commits, which a master would need its store to find out.
-  const asker = { jid: jid !== undefined && new Journal(settings).ownJobOf(jid) === undefined ? jid : undefined };
+  const askingJob = { jid: jid !== undefined && new Journal(settings).ownJobOf(jid) === undefined ? jid : undefined };
   let ofMastersRuns: Mapping | undefined;
   return {
-    openFiles: () => new RemoteFiles(link, settings, asker.jid),
+    openFiles: () => new RemoteFiles(link, settings, askingJob.jid),
     async pillar({ saltenv = settings.saltenv, pillarenv, override }, wanted) {
       await syncGrains();
       const mode = wanted === 'kept' && jid === undefined && !isDaemon ? 'refresh' : wanted;
@@ -65,7 +65,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
         saltenv,
         pillarenv: environment,
         override,
-        ...asker,
+        ...askingJob,
       });
       ofMastersRuns = reply.settings;
       if (isKept) {
@@ -79,7 +79,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
       const pillar = await context.pillar();
       const leaveFile = rendersOwnTop(config) || request.topFile !== undefined;
       const asked = { saltenv: request.saltenv, leaveFile, pillar: keptPillars.has(pillar) ? undefined : pillar };
-      const { fromFile, fromMasterTops, settings: ofMaster } = await link.request('tops', { ...asked, ...asker });
+      const { fromFile, fromMasterTops, settings: ofMaster } = await link.request('tops', { ...asked, ...askingJob });
       const own = [...given].filter(([name]) => TOP_FILE_SETTINGS.includes(str(name)));
       const joined = topSettingsFrom(settings, new Map([...ofMaster, ...own]));
       return joinTops(
@@ -91,7 +91,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
     },
     async saltclass(query) {
       await syncGrains();
-      return (await link.request('saltclass', { ...query, ...asker })).value;
+      return (await link.request('saltclass', { ...query, ...askingJob })).value;
     },
     master: {
       sendEvent: async (tag, data) => void (await link.request('event', { tag, data, jid })),
