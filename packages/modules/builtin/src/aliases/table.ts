@@ -15,7 +15,6 @@ import {
 
 export const aliasArg = wordArg
   .refine((name) => !name.includes(':'), "must not hold ':'")
-  .meta({ type: 'text' })
   .describe('The local name that mail is sent to.');
 
 export const targetArg = arg

@@ -34,7 +34,6 @@ export const commandArg = arg.text
 
 export const specialArg = wordArg
   .refine((word) => word.startsWith('@'), 'must be a word such as @daily')
-  .meta({ type: 'text' })
   .describe('`@reboot`, `@daily` or the like, in place of the five fields.');
 
 export const labelArgs = {
@@ -50,7 +49,6 @@ export const labelArgs = {
 
 export const variableNameArg = wordArg
   .refine((name) => !name.includes('='), "must not hold '='")
-  .meta({ type: 'text' })
   .describe('The name of the variable.');
 
 export const variableValueArg = lineArg.default('').describe('Its value.');

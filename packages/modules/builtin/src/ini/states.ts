@@ -13,19 +13,10 @@ import {
 } from '@saltern/kit';
 import { isMapping, type Mapping, type Value } from '@saltern/values';
 import { IniDocument } from './document.ts';
-import {
-  addSections,
-  noSpacesArg,
-  optionsArg,
-  type Report,
-  removeOptions,
-  removeSections,
-  separatorArg,
-  setOptions,
-} from './edits.ts';
+import * as edits from './edits.ts';
 import { encodingArg, type IniStep, openIni, saveIni } from './files.ts';
 
-const fileArgs = { name: pathArg, separator: separatorArg, encoding: encodingArg };
+const fileArgs = { name: pathArg, separator: edits.separatorArg, encoding: encodingArg };
 const ORDER = 'name sections separator';
 const sectionsArgs = argsInOrder(ORDER, {
   ...fileArgs,
@@ -46,7 +37,7 @@ function redacted(changes: Mapping): Mapping {
   return new Map(Array.from(changes, ([key, value]) => [key, hide(value)]));
 }
 
-function planEdit(facts: IniFacts, args: FileArgs, edit: (document: IniDocument) => Report): Plan<IniStep> {
+function planEdit(facts: IniFacts, args: FileArgs, edit: (document: IniDocument) => edits.Report): Plan<IniStep> {
   const { file, isSecret, hasFolder } = facts;
   const document = new IniDocument(file, args.separator, args.no_spaces);
   const { changes, notes } = edit(document);
@@ -64,14 +55,14 @@ export const states = {
     examples: ['/etc/app.ini:\n  ini.options_present:\n    - sections: {server: {port: 8080}}'],
     args: argsInOrder(`${ORDER} strict`, {
       ...fileArgs,
-      sections: optionsArg,
-      no_spaces: noSpacesArg,
+      sections: edits.optionsArg,
+      no_spaces: edits.noSpacesArg,
       strict: arg.flag
         .default(false)
         .describe('Remove the other options of these sections, and those before the first section.'),
     }),
     inspect,
-    plan: (args, facts) => planEdit(facts, args, (document) => setOptions(document, args.sections, args.strict)),
+    plan: (args, facts) => planEdit(facts, args, (document) => edits.setOptions(document, args.sections, args.strict)),
     apply: saveIni,
   }),
   options_absent: defineState({
@@ -79,10 +70,10 @@ export const states = {
     examples: ['/etc/app.ini:\n  ini.options_absent:\n    - sections: {server: [debug]}'],
     args: argsInOrder(ORDER, {
       ...fileArgs,
-      sections: optionsArg.describe('The list of options to remove from each section.'),
+      sections: edits.optionsArg.describe('The list of options to remove from each section.'),
     }),
     inspect,
-    plan: (args, facts) => planEdit(facts, args, (document) => removeOptions(document, args.sections)),
+    plan: (args, facts) => planEdit(facts, args, (document) => edits.removeOptions(document, args.sections)),
     apply: saveIni,
   }),
   sections_present: defineState({
@@ -90,7 +81,7 @@ export const states = {
     examples: ['/etc/app.ini:\n  ini.sections_present:\n    - sections: [server]'],
     args: sectionsArgs,
     inspect,
-    plan: (args, facts) => planEdit(facts, args, (document) => addSections(document, args.sections)),
+    plan: (args, facts) => planEdit(facts, args, (document) => edits.addSections(document, args.sections)),
     apply: saveIni,
   }),
   sections_absent: defineState({
@@ -98,7 +89,7 @@ export const states = {
     examples: ['/etc/app.ini:\n  ini.sections_absent:\n    - sections: [legacy]'],
     args: sectionsArgs,
     inspect,
-    plan: (args, facts) => planEdit(facts, args, (document) => removeSections(document, args.sections)),
+    plan: (args, facts) => planEdit(facts, args, (document) => edits.removeSections(document, args.sections)),
     apply: saveIni,
   }),
 };

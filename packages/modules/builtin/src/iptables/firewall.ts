@@ -8,9 +8,10 @@ export const chainArg = wordArg.describe('The chain.');
 export const familyArg = z.enum(['ipv4', 'ipv6'], 'must be ipv4 or ipv6').default('ipv4').describe('ipv4 or ipv6.');
 export const saveArg = arg.value.default(false).describe('Keep all rules saved: in the usual file, or at this path.');
 
-export type Table = Readonly<{ table: string; family: 'ipv4' | 'ipv6' }>;
+type Family = Readonly<{ family: 'ipv4' | 'ipv6' }>;
+export type Table = Family & { readonly table: string };
 
-export const programOf = ({ family }: Pick<Table, 'family'>): string => (family === 'ipv6' ? 'ip6tables' : 'iptables');
+export const programOf = ({ family }: Family): string => (family === 'ipv6' ? 'ip6tables' : 'iptables');
 
 /** `--wait` queues behind another program that holds the lock, where iptables would otherwise fail. */
 const commandFor = (place: Table, words: readonly string[]): string[] => [
@@ -37,12 +38,9 @@ async function ask({ commands }: ReadOnlyHost, place: Table, words: readonly str
   throw new UserError(`${programOf(place)} failed: ${complaintOf(result)}`);
 }
 
-export const hasRule = async (
-  host: ReadOnlyHost,
-  place: Table,
-  chain: string,
-  rule: readonly string[],
-): Promise<boolean> => (await ask(host, place, ['-C', chain, ...rule])) !== undefined;
+export async function hasRule(host: ReadOnlyHost, place: Table, chain: string, rule: readonly string[]) {
+  return (await ask(host, place, ['-C', chain, ...rule])) !== undefined;
+}
 
 /** As `iptables -S` lists a chain, or the whole table; `undefined` if there is no such chain. */
 export const listChain = async (host: ReadOnlyHost, place: Table, chain?: string): Promise<string[] | undefined> =>
@@ -63,23 +61,23 @@ export function whyKept(table: readonly string[], chain: string): string | undef
 export const change = (place: Table, words: readonly string[], failure?: string): Step =>
   step.run(commandFor(place, words), { failure });
 
-export function savedPath({ files }: ReadOnlyHost, place: Pick<Table, 'family'>, filename?: string): string {
+export function savedPath({ files }: ReadOnlyHost, place: Family, filename?: string): string {
   if (filename !== undefined) return filename;
   const isDebian = isFile(files, '/etc/debian_version');
   return isDebian ? `/etc/iptables/rules.${place.family.slice(2)}` : `/etc/sysconfig/${programOf(place)}`;
 }
 
-const allRules = ({ commands }: ReadOnlyHost, place: Pick<Table, 'family'>): Promise<string> =>
+const allRules = ({ commands }: ReadOnlyHost, place: Family): Promise<string> =>
   queryOrFail(commands, [`${programOf(place)}-save`]);
 
 /** Whether the file has the rules that are in force, but for its comments and counters. */
-export async function isSaved(host: ReadOnlyHost, place: Pick<Table, 'family'>, filename?: string): Promise<boolean> {
+export async function isSaved(host: ReadOnlyHost, place: Family, filename?: string): Promise<boolean> {
   const bare = (text = ''): string => text.replace(/^#.*\n| \[\d+:\d+\]$/gm, '');
   return bare(host.files.read(savedPath(host, place, filename))?.toString()) === bare(await allRules(host, place));
 }
 
 /** Saves the rules that are then in force. */
-export const saveRules = (place: Pick<Table, 'family'>, filename?: string): Step =>
+export const saveRules = (place: Family, filename?: string): Step =>
   step.later(async ({ host }) => {
     const [path, rules] = [savedPath(host, place, filename), await allRules(host, place)];
     return [step.folder(dirname(path)), step.write(path, rules, isFile(host.files, path) ? {} : { mode: 0o600 })];

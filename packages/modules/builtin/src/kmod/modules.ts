@@ -30,24 +30,17 @@ export const loadedNames = async (context: ReadContext): Promise<string[]> =>
 export const isLoaded = async (context: ReadContext, name: string): Promise<boolean> =>
   (await loadedNames(context)).includes(canonicalName(name));
 
-export interface Availability {
-  readonly isAvailable: boolean;
-  /** It is part of the kernel, so `lsmod` never lists it. */
-  readonly isBuiltIn: boolean;
-  /** The modules that it takes, which for an alias have other names. Empty where a command stands in for one. */
-  readonly parts: readonly string[];
-  /** An `install` rule in modprobe.d has a command run in its place. */
-  readonly isReplaced: boolean;
-}
-
-export async function availabilityOf({ commands }: ReadOnlyHost, name: string): Promise<Availability> {
+export async function availabilityOf({ commands }: ReadOnlyHost, name: string) {
   const { status, stdout } = await commands.query(['modprobe', '--show-depends', '--', name]);
   const lines = status === 0 ? linesOf(stdout) : [];
+  // An `install` rule in modprobe.d has a command run in its place.
   const isReplaced = lines.some((line) => line.startsWith('install '));
   const files = lines.flatMap((line) => /^insmod \S*\/([^\s/]+)\.ko\b/.exec(line)?.[1] ?? []);
   return {
     isAvailable: status === 0,
+    // It is part of the kernel, so `lsmod` never lists it.
     isBuiltIn: lines.length > 0 && lines.every((line) => line.startsWith('builtin ')),
+    // The modules that it takes, which for an alias have other names.
     parts: isReplaced ? [] : files.map(canonicalName),
     isReplaced,
   };

@@ -24,7 +24,6 @@ const LANG_LINE = /^\s*(?:export\s+)?LANG=["']?([^"'\s]*)/;
 
 const localeArg = arg.text
   .refine((name) => LOCALE.test(name), 'must be the name of a locale, such as en_US.UTF-8')
-  .meta({ type: 'text' })
   .describe('The locale, such as en_US.UTF-8.');
 
 /** glibc takes `UTF-8` and `utf8` for one character set. */

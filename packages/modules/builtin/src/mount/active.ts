@@ -1,5 +1,5 @@
 import { basename, isAbsolute } from 'node:path';
-import { type FileReader, isDirectory, linesOf, type ReadOnlyHost, withoutEndSlash } from '@saltern/kit';
+import { type FileReader, isDirectory, linesOf, type ReadOnlyHost, readMounts, withoutEndSlash } from '@saltern/kit';
 import type { LooseRecord } from '@saltern/values';
 import { type FstabEntry, splitOptions, unescapeField } from './fstab.ts';
 
@@ -10,17 +10,10 @@ const REWRITES_SOURCE = /^(fuse|ceph$)/;
 const BTRFS = '/sys/fs/btrfs';
 
 /** By mount point. Of mounts that lie over each other, the top one. */
-export function activeMounts(files: FileReader): Map<string, ActiveMount> {
-  const rows = linesOf(files.read('/proc/self/mounts')?.toString() ?? '').map((line) =>
-    line.split(' ').map(unescapeField),
+export const activeMounts = (files: FileReader): Map<string, ActiveMount> =>
+  new Map(
+    readMounts(files).map(({ mountpoint, opts, ...rest }) => [mountpoint, { ...rest, opts: splitOptions(opts) }]),
   );
-  return new Map(
-    rows.map(([device = '', name = '', fstype = '', opts = '']) => [
-      name,
-      { device, fstype, opts: splitOptions(opts) },
-    ]),
-  );
-}
 
 export const mountAt = (files: FileReader, name: string): ActiveMount | undefined =>
   isAbsolute(name) ? activeMounts(files).get(files.realPath(name)) : undefined;

@@ -11,9 +11,7 @@ const SHARED_DEVICES = /^(none|tmpfs|btrfs|fuse\..*)$/;
 export type FstabField = (typeof FIELDS)[number];
 export type FstabEntry = Readonly<Record<FstabField, string>>;
 
-export const fieldArg = lineArg
-  .refine((text) => /^[^#-]/.test(text), "must not be empty or start with '-' or '#'")
-  .meta({ type: 'text' });
+export const fieldArg = lineArg.refine((text) => /^[^#-]/.test(text), "must not be empty or start with '-' or '#'");
 
 export const mountPointArg = lineArg
   .refine((name) => isAbsolute(name) || name === 'none' || name === 'swap', 'must be an absolute path')

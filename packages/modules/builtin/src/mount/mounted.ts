@@ -51,22 +51,9 @@ const mountedArgs = z.object({
 
 type MountedArgs = z.output<typeof mountedArgs>;
 
-interface Facts {
-  /** The arguments, with a sealed password moved from `opts` into a file. */
-  readonly args: MountedArgs;
-  /** What writes the password's file and the note of the options, if they have to be written. */
-  readonly credentials: readonly Step[];
-  readonly note: readonly Step[];
-  readonly listing: fstab.FstabEdit;
-  /** The options that were asked for last time, where that is known. */
-  readonly before?: string;
-  readonly active?: ActiveMount;
-  readonly isSameDevice: boolean;
-  readonly exists: boolean;
-  readonly isTriggered: boolean;
-}
+type Facts = ReturnType<typeof inspect>;
 
-function inspect(given: MountedArgs, context: InspectContext): Facts {
+function inspect(given: MountedArgs, context: InspectContext) {
   const { host, settings } = context;
   const {
     opts,
@@ -89,6 +76,7 @@ function inspect(given: MountedArgs, context: InspectContext): Facts {
     credentials: hiding.length > 0 ? [...hiding, { changes: { credentials } }] : [],
     note: args.persist || !args.mount ? [] : keepPrivately(host, path, text),
     listing,
+    // The options that were asked for last time, where that is known.
     before: args.persist ? listing.old?.opts : host.files.read(path)?.toString(),
     active,
     isSameDevice: active !== undefined && (isNamed(active.device) || isMountedFrom(host, args, active)),

@@ -18,7 +18,6 @@ import { checkedKey, fingerprintOf, hasFingerprint, hashTypeArg, keyType } from 
 
 export const hostnameArg = wordArg
   .refine((name) => !/^[@|]|,/.test(name), 'must be the name or address of one host')
-  .meta({ type: 'text' })
   .describe('The name or address of the host.');
 
 export const placeArgs = {

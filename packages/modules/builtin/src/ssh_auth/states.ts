@@ -39,20 +39,15 @@ const authArgs = argsInOrder(`name ${ORDER}`, {
 
 type AuthArgs = z.output<typeof authArgs>;
 
-interface AuthFacts {
-  /** Missing while the user or the home is. */
-  readonly keyFile?: KeyFile;
-  readonly lines: EditedLines;
-  /** Missing while the source is. */
-  readonly keys?: readonly PublicKey[];
-}
+type AuthFacts = Awaited<ReturnType<typeof inspect>>;
 
+/** `keyFile` is missing while the user or the home is, and `keys` while the source is. */
 async function inspect(
   args: AuthArgs,
   context: ReadContext,
   readKey: typeof keyFromText,
   texts = args.source ? [] : [args.name],
-): Promise<AuthFacts> {
+) {
   await findUser(context.host, args.user);
   const keyFile = openUserKeyFile(context.host, args.user, args.config);
   const sourced = args.source ? await keysFromSource(context, args.source, { options: args.options }) : [];

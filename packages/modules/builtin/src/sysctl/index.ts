@@ -23,14 +23,12 @@ import * as z from 'zod';
 
 const name = arg.text
   .refine((key) => /^\w[\w@:+-]*([./][\w@:+-]+)*$/.test(key), 'must be the name of a key, such as vm.swappiness')
-  .meta({ type: 'text' })
   .describe('The key, such as vm.swappiness.');
 const value = arg.value
   .refine(
     (given) => given !== null && typeof given !== 'boolean' && !/[\r\n\0]/.test(str(given)),
     'must be a number or one line of text',
   )
-  .meta({ type: 'any' })
   .describe('The value, as the kernel prints it.');
 const config = arg.text
   .optional()

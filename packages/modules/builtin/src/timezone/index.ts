@@ -25,7 +25,6 @@ const NO_DRIFT = ['0.0 0 0.0', '0'];
 
 const zoneArg = arg.text
   .refine((zone) => /^\w[\w+-]*(\/\w[\w+-]*)*$/.test(zone), 'must be the name of a time zone, such as Europe/Lisbon')
-  .meta({ type: 'text' })
   .describe('The time zone, such as Europe/Lisbon.');
 
 type Clock = 'UTC' | 'localtime';

@@ -5,9 +5,10 @@ import { formatGecos } from './info.ts';
 import { accountName, fieldArg, localArg, namesIfGiven } from './names.ts';
 import { option, toggle, tool } from './tools.ts';
 
-export const gecosPartArg = fieldArg
-  .refine((text) => !text.includes(','), "must not hold ',', which separates the parts of the comment field")
-  .meta({ type: 'text' });
+export const gecosPartArg = fieldArg.refine(
+  (text) => !text.includes(','),
+  "must not hold ',', which separates the parts of the comment field",
+);
 
 export const userNameArg = accountName.describe("The user's name.");
 

@@ -32,6 +32,14 @@ async function modify(context: Context, name: string, options: (user: UserInfo) 
   return succeeds(context, modifyUser(name, options(await existingUser(context, name))));
 }
 
+function setter(doc: string, key: string, value: z.ZodType, option: string): FunctionDefinition {
+  return defineFunction({
+    doc,
+    args: userArgs.extend({ [key]: value }),
+    run: (args, context) => modify(context, String(args.name), () => [option, String(args[key])]),
+  });
+}
+
 function gecosSetter(field: keyof Gecos): FunctionDefinition {
   return defineFunction({
     doc: `Sets \`${field}\` in the user's comment field.`,
@@ -99,26 +107,10 @@ export const functions = takingRoot({
       return succeeds(context, deleteUser(name, remove, force));
     },
   }),
-  rename: defineFunction({
-    doc: 'Gives a user another name.',
-    args: userArgs.extend({ new_name: accountName.describe('The new name.') }),
-    run: ({ name, new_name }, context) => modify(context, name, () => ['-l', new_name]),
-  }),
-  chuid: defineFunction({
-    doc: "Sets the user's id.",
-    args: userArgs.extend({ uid: arg.integer.describe('The new id.') }),
-    run: ({ name, uid }, context) => modify(context, name, () => ['-u', String(uid)]),
-  }),
-  chgid: defineFunction({
-    doc: "Sets the user's primary group.",
-    args: userArgs.extend({ gid: accountName.describe('The group, by name or number.') }),
-    run: ({ name, gid }, context) => modify(context, name, () => ['-g', gid]),
-  }),
-  chshell: defineFunction({
-    doc: "Sets the user's login shell.",
-    args: userArgs.extend({ shell: fieldArg.describe('The path of the shell.') }),
-    run: ({ name, shell }, context) => modify(context, name, () => ['-s', shell]),
-  }),
+  rename: setter('Gives a user another name.', 'new_name', accountName.describe('The new name.'), '-l'),
+  chuid: setter("Sets the user's id.", 'uid', arg.integer.describe('The new id.'), '-u'),
+  chgid: setter("Sets the user's primary group.", 'gid', accountName.describe('The group, by name or number.'), '-g'),
+  chshell: setter("Sets the user's login shell.", 'shell', fieldArg.describe('The path of the shell.'), '-s'),
   chhome: defineFunction({
     doc: "Sets the user's home folder.",
     args: userArgs.extend({

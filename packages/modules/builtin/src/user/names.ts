@@ -2,12 +2,10 @@ import { arg } from '@saltern/kit';
 import * as z from 'zod';
 
 /** The name of a user or group. Colons and commas separate the fields and members of the account files. */
-export const accountName = arg.text
-  .refine(
-    (name) => /^[^-+\s:,/\0][^:,/\n\r\0]*$/.test(name),
-    "must be an account's name, which does not start with '-' and holds no ':', ',', '/' or line break",
-  )
-  .meta({ type: 'text' });
+export const accountName = arg.text.refine(
+  (name) => /^[^-+\s:,/\0][^:,/\n\r\0]*$/.test(name),
+  "must be an account's name, which does not start with '-' and holds no ':', ',', '/' or line break",
+);
 
 /** A list of names, or one text with commas between them. */
 export const accountNames = z
@@ -27,9 +25,7 @@ export const namesIfGiven = z
   .optional();
 
 /** One field of a line in /etc/passwd or /etc/shadow. */
-export const fieldArg = arg.text
-  .refine((text) => !/[:\n\r\0]/.test(text), "must not hold ':' or a line break")
-  .meta({ type: 'text' });
+export const fieldArg = arg.text.refine((text) => !/[:\n\r\0]/.test(text), "must not hold ':' or a line break");
 
 export const sortedNames = (names: Iterable<string>): string[] => [...new Set(names)].sort();
 
