@@ -31,18 +31,25 @@ export interface Assembly {
   /** In place of running `_grains/` in this process. */
   readonly userGrains?: (core: Mapping) => Promise<Mapping>;
   /** It looks at the machine for itself while a daemon may be running, as `salt-call` does. */
-  readonly isVisitor?: boolean;
+  readonly isBesideDaemon?: boolean;
 }
 
 /** The same parts serve a masterless minion and a connected one; only the upstream differs. */
-export function assembleMinion({ config, log, remote, baseGrains, userGrains, isVisitor }: Assembly): AssembledMinion {
+export function assembleMinion({
+  config,
+  log,
+  remote,
+  baseGrains,
+  userGrains,
+  isBesideDaemon,
+}: Assembly): AssembledMinion {
   const { settings } = config;
   const catalog = createCatalog(settings, log);
   const grains = new GrainsKeeper({
     settings,
     log,
     base: baseGrains,
-    isVisitor,
+    isBesideDaemon,
     publish: remote?.publishGrains,
     onUnpublished: (error) =>
       log.warn(`The grains are saved, and the master gets them at the next sign-in: ${messageOf(error)}`),

@@ -18,7 +18,12 @@ export interface Minion {
 export async function openMinion(config: MinionConfig, log: Logger): Promise<Minion> {
   const remote = config.settings.file_client === 'local' ? undefined : await import('./remote/remote.ts');
   const link = remote?.onDemandLink(config.settings);
-  const parts = assembleMinion({ config, log, isVisitor: true, remote: link && remote?.remoteOver({ config, link }) });
+  const parts = assembleMinion({
+    config,
+    log,
+    isBesideDaemon: true,
+    remote: link && remote?.remoteOver({ config, link }),
+  });
   const newJid = (): string => nextJid('own');
   return {
     newJid,
