@@ -1,4 +1,4 @@
-import { arg, type Declared, parametersOf } from '@saltern/arguments';
+import { arg, type Declared } from '@saltern/arguments';
 import { clone, type Place, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 
@@ -47,7 +47,6 @@ export interface SettingsSchema<Table extends Settings = Settings> {
   parse(given: Readonly<Record<string, unknown>>, placeOf?: (name: string) => Place | undefined): ValuesOf<Table>;
   /** All of them as a function declares its arguments, for `parametersOf`. */
   declared(): Declared;
-  readonly settings: unknown;
 }
 
 function described({ schema, fallback, description }: Setting): z.ZodType {
@@ -71,9 +70,4 @@ export const schemaOf = <Table extends Settings>(table: Table): SettingsSchema<T
   declared: () => ({
     args: z.object(Object.fromEntries(Object.entries(table).map(([name, one]) => [name, described(one)]))),
   }),
-  get settings() {
-    return Object.fromEntries(
-      parametersOf(this.declared()).map((one) => [one.name, { ...one, kind: one, fallback: one.default }]),
-    );
-  },
 });
