@@ -5,7 +5,7 @@ import { masterSchema, minionSchema } from '@saltern/config';
 import { loadMaster } from '@saltern/master';
 import { createBuiltInCatalog } from '@saltern/runtime';
 import { repr } from '@saltern/values';
-import { STREAMING_RUNNERS } from '../../packages/apps/cli/src/fleet/runner.ts';
+import { STREAMING_RUNNERS } from '../../packages/apps/cli/src/runner/run.ts';
 
 const NOTICE =
   '<!-- biome-ignore-all format: made by `npm run reference` from the schemas in the code; do not edit -->';

@@ -14,6 +14,7 @@ import {
 } from '@saltern/kit';
 import { quoteShellWord } from '@saltern/text';
 import { UserError } from '@saltern/values';
+import type * as z from 'zod';
 import { gitLoginVariables, type Login, loginIn, withoutLogin } from './logins.ts';
 
 /** A revision, branch, remote or address, on its way to git's command line. */
@@ -36,14 +37,7 @@ export const accessArgs = {
   https_pass: lineArg.optional().describe('Its password.'),
 };
 
-export interface Access {
-  readonly user?: string;
-  readonly identity?: readonly string[];
-  readonly https_user?: string;
-  readonly https_pass?: string;
-  readonly git_opts?: readonly string[];
-  readonly output_encoding?: string;
-}
+export type Access = Partial<z.output<z.ZodObject<typeof accessArgs>>> & { readonly git_opts?: readonly string[] };
 
 /** The words of a command, without those whose condition does not hold. */
 export const given = (...words: (string | false | undefined)[]): string[] =>

@@ -1,5 +1,7 @@
 import type { CommandRunner } from '@saltern/kit';
-import type { LooseRecord, Mapping } from '@saltern/values';
+import type { LooseRecord } from '@saltern/values';
+import type * as z from 'zod';
+import type { repoArgs, upgradeArgs } from './arguments.ts';
 
 /** Versions by package name. Only rpm can hold several versions of one package, oldest first. */
 export type Versions = ReadonlyMap<string, readonly string[]>;
@@ -14,33 +16,14 @@ export interface Inventory {
   readonly toPurge: Versions;
 }
 
-/** Which repositories, and which of their packages, count. */
-export interface RepoChoice {
-  readonly fromrepo?: string;
-  readonly repo?: string;
-  readonly enablerepo?: readonly string[];
-  readonly disablerepo?: readonly string[];
-  readonly exclude?: readonly string[];
-  readonly disableexcludes?: string;
-  readonly setopt?: readonly string[];
-}
+type Given<Shape extends z.core.$ZodShape> = Readonly<Partial<z.output<z.ZodObject<Shape>>>>;
 
-export interface InstallOptions extends RepoChoice {
-  readonly skip_verify?: boolean;
-  readonly install_recommends?: boolean;
+/** Which repositories, and which of their packages, count. */
+export type RepoChoice = Given<typeof repoArgs>;
+
+export interface InstallOptions extends Given<Omit<typeof upgradeArgs, 'pkgs'>> {
   readonly only_upgrade?: boolean;
-  readonly force_conf_new?: boolean;
-  readonly force_yes?: boolean;
-  readonly allow_downgrades?: boolean;
-  readonly downloadonly?: boolean;
-  readonly download_only?: boolean;
-  readonly dist_upgrade?: boolean;
-  readonly minimal?: boolean;
-  readonly obsoletes?: boolean;
   readonly reinstall?: boolean;
-  readonly env?: Readonly<Record<string, string>>;
-  /** dnf's own, by their long names. */
-  readonly options?: Mapping;
 }
 
 export interface RemoveOptions extends Pick<InstallOptions, 'env'> {
