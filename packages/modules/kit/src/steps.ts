@@ -10,7 +10,6 @@ import {
   type TextFile,
   withLines,
 } from '@saltern/host';
-import { UserError } from '@saltern/values';
 
 /** Steps that the engine applies by itself, so that a state made of them needs no `apply`. */
 export const step = {
@@ -68,10 +67,3 @@ export async function perform(context: Context, steps: Steps): Promise<string> {
 /** As `perform`, but gives the words of a command that fails, and otherwise nothing. */
 export const attempt = (context: Context, steps: Steps): Promise<string | undefined> =>
   perform(context, steps).then(() => undefined, complaintIn);
-
-/** A plan for a function. Gives whether there was anything to do. */
-export async function carryOut(context: Context, { steps, unmet }: Plan<Step>): Promise<boolean> {
-  if (unmet !== undefined) throw new UserError(unmet);
-  await perform(context, steps);
-  return steps.length > 0;
-}

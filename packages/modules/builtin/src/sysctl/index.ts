@@ -1,6 +1,5 @@
 import {
   arg,
-  carryOut,
   defineFunction,
   defineState,
   type FileReader,
@@ -143,8 +142,12 @@ export const functions = {
   persist: defineFunction({
     doc: 'Sets a kernel parameter, now and in a config file. Returns `Updated` or `Already set`.',
     args: z.object({ name, value, config }),
-    run: async (args, context) =>
-      (await carryOut(context, planSetting(args, inspect(args, context)))) ? 'Updated' : 'Already set',
+    async run(args, context) {
+      const { steps, unmet } = planSetting(args, inspect(args, context));
+      if (unmet) throw new UserError(unmet);
+      await perform(context, steps);
+      return steps.length > 0 ? 'Updated' : 'Already set';
+    },
   }),
   default_config: defineFunction({
     doc: 'Where values are kept: /etc/sysctl.d/99-salt.conf under systemd, and else /etc/sysctl.conf.',
