@@ -2,18 +2,9 @@
 import './tune-zod.ts';
 import { SALT_VERSION, SALTERN_VERSION } from '@saltern/config';
 import { didYouMean, UserError } from '@saltern/values';
-import type { CommandTable } from './command-table.ts';
-import { fleetCommands } from './fleet/index.ts';
+import { COMMANDS } from './commands.ts';
 import { writeError, writeOut } from './output/streams.ts';
 import { runToEnd } from './run-to-end.ts';
-
-const COMMANDS: CommandTable = {
-  call: { summary: 'Run a function on this machine, with or without a master', load: () => import('./call/run.ts') },
-  minion: { summary: 'Start the minion daemon', load: () => import('./fleet/daemons/minion.ts') },
-  'grains-process': { summary: '', load: () => import('./fleet/daemons/grains-process.ts') },
-  'job-process': { summary: '', load: () => import('./fleet/daemons/job-process.ts') },
-  ...fleetCommands,
-};
 
 function usage(): string {
   // An entry without a summary is one that Saltern starts for itself.

@@ -1,1 +1,0 @@
-export { run } from '../../daemons/grains-process.ts';

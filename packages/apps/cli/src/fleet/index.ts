@@ -1,1 +1,0 @@
-export { COMMANDS as fleetCommands } from '../commands.ts';

@@ -1,1 +1,0 @@
-export { STREAMING_RUNNERS } from '../runner/run.ts';
