@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pack } from '@saltern/codecs';
-import { type Logger, type MinionSettings, silentLog } from '@saltern/config';
+import type { Logger, MinionSettings } from '@saltern/config';
 import { makePrivateFolder, packStored, readIfPresent, unpackStored, withLock, writeAtomically } from '@saltern/disk';
 import type { GrainsSource } from '@saltern/runtime';
 import { compileGlobOrRegex } from '@saltern/text';
@@ -20,7 +20,7 @@ export interface BaseGrains {
 
 export interface GrainsKeeperOptions {
   readonly settings: MinionSettings;
-  readonly log?: Logger;
+  readonly log: Logger;
   collect(isRefresh: boolean): Promise<Omit<BaseGrains, 'stamp'>>;
   /** What the daemon has collected, for the process of one of its jobs. */
   readonly base?: BaseGrains;
@@ -28,7 +28,6 @@ export interface GrainsKeeperOptions {
   readonly publish?: (grains: Mapping) => Promise<void>;
   /** Its own look at the machine and the config may be newer than the daemon's. */
   readonly isBesideDaemon?: boolean;
-  readonly isVisitor?: boolean;
   readonly onUnpublished?: (error: unknown) => void;
 }
 
@@ -98,7 +97,7 @@ export class GrainsKeeper implements GrainsSource {
         const configured = base.configured.get(name);
         if (configured !== undefined) overrides.set(name, configured);
       }
-      await writeGrainsFile(this.file, fileBytes, fromFile, this.options.log ?? silentLog);
+      await writeGrainsFile(this.file, fileBytes, fromFile, this.options.log);
       if (!equals(overrides, before.overrides)) {
         makePrivateFolder(this.options.settings.data_dir);
         writeAtomically(this.overridesFile, packStored(overrides));
@@ -129,7 +128,7 @@ export class GrainsKeeper implements GrainsSource {
   }
 
   private async send(): Promise<void> {
-    const { publish, isVisitor, isBesideDaemon = isVisitor } = this.options;
+    const { publish, isBesideDaemon } = this.options;
     if (publish && isBesideDaemon && !this.published) await this.shareWhatWasSeen();
     const grains = await this.current();
     if (grains === this.published) return;
