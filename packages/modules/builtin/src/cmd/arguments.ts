@@ -44,5 +44,3 @@ export type RunArguments = z.output<z.ZodObject<typeof runArgs>>;
 export type Command = string | readonly string[];
 
 export const commandArg = z.union([arg.text, z.array(arg.text)], 'must be text or a list').meta({ type: 'text' });
-
-export { textOrNothing, variablesArg };
