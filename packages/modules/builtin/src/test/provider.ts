@@ -13,7 +13,10 @@ const SALT_FILES = new Map([
 
 async function providerOf(module: string, context: Context): Promise<string> {
   const family = (await context.grains()).get('os_family');
-  if (module === 'pkg') return (await import('../pkg/session.ts')).packageProviderOf(context);
+  if (module === 'pkg') {
+    const { packagesOf } = await import('../pkg/choose.ts');
+    return (await packagesOf(context)).kind === 'apt' ? 'aptpkg' : 'yumpkg';
+  }
   if (module === 'service') {
     // Imported here, since `test.ping` must not pay for it.
     const { servicesOf } = await import('../service/choose.ts');
