@@ -19,6 +19,7 @@ export const BUNDLING = {
   platform: 'node',
   transform: { target: 'node20' },
   external: NATIVE,
+  checks: { bundlerTimings: false },
   plugins: [rawImports, moduleIndex],
   // What is not bundled will not be there once Saltern is installed.
   onLog: (level, log, usual) => usual(log.code === 'UNRESOLVED_IMPORT' ? 'error' : level, log),

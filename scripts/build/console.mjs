@@ -15,6 +15,7 @@ export async function buildConsole(root, outDir, notices) {
       emptyOutDir: true,
       assetsInlineLimit: 0,
       modulePreload: false,
+      rolldownOptions: { checks: { bundlerTimings: false } },
       // The first with all that the style sheets use, such as `light-dark()`.
       target: ['chrome123', 'firefox128', 'safari17.5'],
     },
