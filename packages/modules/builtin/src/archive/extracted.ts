@@ -70,15 +70,8 @@ async function inspect(args: ExtractedArgs, context: InspectContext): Promise<Fa
     ...parseOptions(args.options, format),
     ...(format === 'zip' && !args.extract_perms && { modes: 'ignored' as const }),
   };
-  const job: Job = {
-    args,
-    folder,
-    source,
-    shown: withoutPassword(source.url),
-    format,
-    options,
-    owner: findOwner(accounts, args),
-  };
+  const owner = findOwner(accounts, args);
+  const job: Job = { args, folder, source, shown: withoutPassword(source.url), format, options, owner };
 
   const isRemote = source.location.kind === 'remote';
   const maySkip = args.skip_files_list_verify && !args.overwrite && (source.checksum !== undefined || !isRemote);

@@ -36,15 +36,10 @@ const compressor = (program: string, key: string, doc: string) =>
       runas,
       options: arg.text.default('').describe(`Options for ${program}.`),
     }),
-    run: (args, context) =>
-      outputOf(
-        context,
-        [program, ...splitWords(args.options ?? ''), asOperand(args[key] as string)],
-        [args[key] as string],
-        {
-          runas: args.runas,
-        },
-      ),
+    run(args, context) {
+      const path = args[key] as string;
+      return outputOf(context, [program, ...splitWords(args.options ?? ''), asOperand(path)], [path], args);
+    },
   });
 
 const list = defineFunction({
@@ -65,17 +60,10 @@ const list = defineFunction({
       members.filter(({ kind }) => kinds.includes(kind)).map(({ name }) => name);
     if (!args.verbose) return members.map(({ name }) => name);
     const [files, links] = [namesOf('file', 'hardLink', 'node'), namesOf('symlink')];
-    const isTop = (name: string): boolean => !name.includes('/');
+    const atTop = (names: string[]): string[] => names.filter((name) => !name.includes('/'));
     const top_level_dirs = [...new Set(members.flatMap(({ name }) => /^[^/]*\//.exec(name) ?? []))];
     const dirs = [...new Set([...top_level_dirs, ...namesOf('directory')])].sort(compareText);
-    return {
-      dirs,
-      files,
-      links,
-      top_level_dirs,
-      top_level_files: files.filter(isTop),
-      top_level_links: links.filter(isTop),
-    };
+    return { dirs, files, links, top_level_dirs, top_level_files: atTop(files), top_level_links: atTop(links) };
   },
 });
 
@@ -107,12 +95,8 @@ export const functions = {
       const creates = /^-?[a-zA-Z]*[cru]|^--(create|append|update)/.test(first);
       const names = creates ? expandSources(context, args.sources, args.cwd) : args.sources;
       const into = args.dest === undefined ? [] : [`--directory=${args.dest}`];
-      return outputOf(
-        context,
-        ['tar', first, ...more, asOperand(args.tarfile), ...into, '--', ...names],
-        [args.tarfile, args.dest ?? '.', ...(creates ? names.map(dirname) : [])],
-        args,
-      );
+      const paths = [args.tarfile, args.dest ?? '.', ...(creates ? names.map(dirname) : [])];
+      return outputOf(context, ['tar', first, ...more, asOperand(args.tarfile), ...into, '--', ...names], paths, args);
     },
   }),
   gzip: compressor('gzip', 'sourcefile', 'Compresses a file in its place with gzip.'),

@@ -13,15 +13,7 @@ const NO_EFFECT =
   overwrite overwrite-dir unlink-first keep-directory-symlink same-owner same-permissions preserve-permissions preserve-order
   sparse ignore-zeros delay-directory-restore recursion no-xattrs no-acls no-selinux force-local totals checkpoint
   show-transformed-names wildcards-match-slash`.split(/\s+/);
-const NO_EFFECT_WITH_VALUE = [
-  'use-compress-program',
-  'warning',
-  'owner',
-  'group',
-  'mode',
-  'checkpoint-action',
-  'blocking-factor',
-];
+const NO_EFFECT_WITH_VALUE = /^(use-compress-program|warning|owner|group|mode|checkpoint-action|blocking-factor)$/;
 
 const VERSION_CONTROL =
   `CVS .cvsignore RCS SCCS .svn .git .gitignore .gitattributes .gitmodules .arch-ids {arch} =RELEASE-ID
@@ -29,8 +21,10 @@ const VERSION_CONTROL =
     .split(/\s+/)
     .map((text) => ({ text, isGlob: false, isAnchored: false }));
 
+const passedOver = (names: Iterable<string>): Flags => Object.fromEntries(Array.from(names, (name) => [name, {}]));
+
 const TAR_FLAGS: Flags = {
-  ...Object.fromEntries(NO_EFFECT.map((name) => [name, {}])),
+  ...passedOver(NO_EFFECT),
   'no-same-owner': { keepsOwner: false },
   'numeric-owner': { numericOwner: true },
   'no-same-permissions': { modes: 'masked' },
@@ -41,19 +35,12 @@ const TAR_FLAGS: Flags = {
   'no-overwrite-dir': { keepsFolders: true },
 };
 const TAR_LETTERS: Flags = {
-  ...Object.fromEntries([...'xzZjJafvpsSUi'].map((letter) => [letter, {}])),
+  ...passedOver('xzZjJafvpsSUi'),
   o: { keepsOwner: false },
   m: { touches: true },
   k: { keeps: 'all' },
 };
-const ZIP_LETTERS: Flags = {
-  o: {},
-  q: {},
-  b: {},
-  j: { flattens: true },
-  n: { keeps: 'all' },
-  u: { keeps: 'newer' },
-};
+const ZIP_LETTERS: Flags = { ...passedOver('oqb'), j: { flattens: true }, n: { keeps: 'all' }, u: { keeps: 'newer' } };
 
 function flagOf(table: Flags, name: string, word: string, format: ArchiveFormat): UnpackOptions {
   if (Object.hasOwn(table, name)) return table[name] as UnpackOptions;
@@ -74,7 +61,7 @@ function parseTarOptions(words: string[]): UnpackOptions {
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     const [, name, attached] = /^--([\w-]+)(?:=(.*))?$/s.exec(word) ?? [];
     const value = (): string => attached ?? words.shift() ?? '';
-    if (word === '-I' || NO_EFFECT_WITH_VALUE.includes(name ?? '')) value();
+    if (word === '-I' || NO_EFFECT_WITH_VALUE.test(name ?? '')) value();
     else if (name === undefined) {
       if (word.startsWith('-') || /^[xzjJafvp]+$/.test(word))
         Object.assign(options, lettersOf(TAR_LETTERS, word, 'tar'));

@@ -60,12 +60,8 @@ function placeOf(name: string, strip: number): string | undefined {
   if (name.startsWith('/') || parts.includes('..')) {
     throw new UserError(`The archive would write outside its folder: ${name}`);
   }
-  return parts.length > strip
-    ? parts
-        .slice(strip)
-        .filter((part) => part !== '.')
-        .join('/')
-    : undefined;
+  const kept = parts.slice(strip).filter((part) => part !== '.');
+  return parts.length > strip ? kept.join('/') : undefined;
 }
 
 function matcherOf({ text, isGlob, isAnchored }: MemberPattern): (name: string) => boolean {

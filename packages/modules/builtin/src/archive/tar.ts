@@ -40,10 +40,7 @@ function decompressed(path: string, host: ReadOnlyHost): AsyncIterable<Uint8Arra
   return start.startsWith('1f8b') ? pipeline(bytes, createGunzip(), () => {}) : bytes;
 }
 
-function paxMapOf(
-  { name }: Header,
-  pax: Readonly<Record<string, string>>,
-): Parameters<typeof withHoles>[1] | undefined {
+function paxMapOf({ name }: Header, pax: Readonly<Record<string, string>>) {
   if (!Object.keys(pax).some((key) => key.startsWith('GNU.sparse'))) return undefined;
   if (pax['GNU.sparse.major'] === '1') return { size: Number(pax['GNU.sparse.realsize']) };
   const numbers = pax['GNU.sparse.map']?.split(',').map(Number);

@@ -1,6 +1,6 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { Readable } from 'node:stream';
-import { arg, defaultFileMode, fullMode, isOtherUser, walk } from '@saltern/kit';
+import { arg, defaultFileMode, fullMode, isDirectory, isOtherUser, walk } from '@saltern/kit';
 import { splitShellWords } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -55,16 +55,16 @@ export const zip = templated({
   async run(args, context) {
     const { files } = context.host;
     const { default: yazl } = await import('yazl');
-    const [packer, target] = [new yazl.ZipFile(), resolve(args.cwd ?? '.', args.zip_file)];
+    const base = resolve(args.cwd ?? '.');
+    const [packer, target] = [new yazl.ZipFile(), resolve(base, args.zip_file)];
     const named = expandSources(context, args.sources, args.cwd);
     if (isOtherUser(context.host, args.runas)) {
-      const place = { ...args, cwd: resolve(args.cwd ?? '.') };
-      await outputOf(context, ['zip', '-qr', target, ...named.map(asOperand)], [], place);
+      await outputOf(context, ['zip', '-qr', target, ...named.map(asOperand)], [], { ...args, cwd: base });
       return (await collect(membersOf({ path: target, format: 'zip' }, context.host))).map(({ name }) => name);
     }
     const paths = named.flatMap((source) => {
-      const path = resolve(args.cwd ?? '.', source);
-      const under = files.status(path)?.kind === 'directory' ? walk(files, path) : [];
+      const path = resolve(base, source);
+      const under = isDirectory(files, path) ? walk(files, path) : [];
       return [source, ...under.map(({ relativePath }) => `${source}/${relativePath}`)];
     });
     const root = files.realPath(dirname(target));
@@ -73,22 +73,19 @@ export const zip = templated({
     const fail = (error: Error) => output.destroy(error);
     packer.on('error', fail);
     const names = paths.flatMap((source) => {
-      const path = resolve(args.cwd ?? '.', source);
-      const [status, name] = [
-        files.status(path),
-        partsOf(source)
-          .filter((part) => !/^\.\.?$/.test(part))
-          .join('/'),
-      ];
+      const path = resolve(base, source);
+      const status = files.status(path);
+      const parts = partsOf(source).filter((part) => !/^\.\.?$/.test(part));
+      const name = parts.join('/');
       if (name === '' || path === target || (status?.kind !== 'file' && status?.kind !== 'directory')) return [];
       const described = { mode: fullMode(status), mtime: new Date(status.modifiedMs) };
-      if (status.kind === 'file')
-        packer.addReadStream(Readable.from(files.stream(path)).on('error', fail), name, {
-          ...described,
-          size: status.size,
-        });
-      else packer.addEmptyDirectory(name, described);
-      return [status.kind === 'file' ? name : `${name}/`];
+      if (status.kind === 'directory') {
+        packer.addEmptyDirectory(name, described);
+        return [`${name}/`];
+      }
+      const content = Readable.from(files.stream(path)).on('error', fail);
+      packer.addReadStream(content, name, { ...described, size: status.size });
+      return [name];
     });
     packer.end();
     const attributes = { mode: files.status(target)?.mode ?? defaultFileMode(context.host) };

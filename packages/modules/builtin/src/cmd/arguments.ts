@@ -38,6 +38,9 @@ export const runArgs = {
   pillar: arg.mapping.optional().describe('Laid over the pillar that `template` sees.'),
 };
 
+/** The end of Salt's order of arguments, in functions and states alike. */
+export const SUCCESS = 'success_retcodes success_stdout success_stderr';
+
 export type RunArguments = z.output<z.ZodObject<typeof runArgs>>;
 
 /** A command line, or a program and its arguments as a list. */

@@ -2,13 +2,7 @@ import { isAbsolute } from 'node:path';
 import { isDirectory, isFile, type ReadOnlyHost, type ShellCall, shellCall } from '@saltern/kit';
 import { quoteShellWord } from '@saltern/text';
 import { UserError } from '@saltern/values';
-
-interface Chroot {
-  readonly root: string;
-  readonly runas?: string;
-  readonly group?: string;
-  readonly cwd?: string;
-}
+import type { RunArguments } from './arguments.ts';
 
 /** In a mount namespace of its own, so the mounts end with the command, however that ends. */
 const MOUNT_AND_RUN = `for folder in dev proc sys; do
@@ -19,11 +13,10 @@ exec chroot "$@"`;
 /** Runs a command line with the shell, the accounts and the folders of a chroot. */
 export function chrootCall(
   { files, commands }: ReadOnlyHost,
-  chroot: Chroot,
+  { root, runas, group, cwd }: RunArguments & { readonly root: string },
   line: string,
   isSecret: boolean,
 ): ShellCall {
-  const { root, runas, group, cwd } = chroot;
   if (!isAbsolute(root) || !isDirectory(files, root)) throw new UserError(`The root '${root}' is not a folder`);
   const shell = isFile(files, `${root}/bin/bash`) ? '/bin/bash' : '/bin/sh';
   const inner = shellCall(commands, shell, cwd ? `cd ${quoteShellWord(cwd)} || exit; ${line}` : line, isSecret);

@@ -85,12 +85,7 @@ function report(result: CommandResult, shown: string, args: RunArguments): Execu
     args.success_stdout?.some((text) => result.stdout.includes(text)) ||
     args.success_stderr?.some((text) => result.stderr.includes(text));
   const tidy = (text: string): string => (args.rstrip ? text.trimEnd() : text);
-  return {
-    pid,
-    retcode: succeeded ? 0 : result.status,
-    stdout: tidy(result.stdout),
-    stderr: tidy(result.stderr),
-  };
+  return { pid, retcode: succeeded ? 0 : result.status, stdout: tidy(result.stdout), stderr: tidy(result.stderr) };
 }
 
 /** Only the program is named, as the rest of a command line may hold a password. */

@@ -10,7 +10,7 @@ import {
 } from '@saltern/kit';
 import { type Loose, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { commandArg, type RunArguments, runArgs } from './arguments.ts';
+import { commandArg, type RunArguments, runArgs, SUCCESS } from './arguments.ts';
 import { type Execution, execute, type Finished, withoutHiddenOutput } from './execute.ts';
 import { executeScript, MISSING_SCRIPT, withProgramFile } from './script.ts';
 
@@ -21,6 +21,8 @@ const usesShell = (args: RunArguments, context: Context): boolean => args.python
 type Answer = (execution: Execution) => Loose;
 
 const output: Answer = ({ stdout }) => stdout;
+const errors: Answer = ({ stderr }) => stderr;
+const processId: Answer = ({ pid }) => ({ pid });
 const status: Answer = ({ retcode }) => retcode;
 const everything: Answer = (execution) => execution;
 
@@ -32,10 +34,8 @@ const isOnlyShown = (context: Context & Partial<ApplyContext>): boolean =>
 const RETURN_BYTES = 31 * 2 ** 20;
 
 function fitForReturn(execution: Execution): Execution {
-  const stderr = shortened(
-    execution.stderr,
-    RETURN_BYTES - Math.min(Buffer.byteLength(execution.stdout), RETURN_BYTES / 2),
-  );
+  const keptForStdout = Math.min(Buffer.byteLength(execution.stdout), RETURN_BYTES / 2);
+  const stderr = shortened(execution.stderr, RETURN_BYTES - keptForStdout);
   return { ...execution, stderr, stdout: shortened(execution.stdout, RETURN_BYTES - Buffer.byteLength(stderr)) };
 }
 
@@ -64,7 +64,6 @@ const scriptArgs = {
 const WHO = 'cwd stdin runas group shell';
 const LOGGING = 'output_encoding output_loglevel log_callback';
 const ENDING = 'timeout reset_system_locale ignore_retcode saltenv use_vt';
-const SUCCESS = 'success_retcodes success_stdout success_stderr';
 const AFTER_SHELL = `env clean_env template rstrip umask ${LOGGING} hide_output ${ENDING}`;
 const RUN = `cmd ${WHO} python_shell ${AFTER_SHELL}`;
 
@@ -144,25 +143,16 @@ export const functions = {
       inShell.run({ ...args, python_shell: args.python_shell ?? true }, context),
   },
   run_stdout: commandFunction('Runs a command and returns its standard output.', ORDER.run_stdout, output),
-  run_stderr: commandFunction(
-    'Runs a command and returns its standard error.',
-    ORDER.run_stdout,
-    ({ stderr }) => stderr,
-  ),
+  run_stderr: commandFunction('Runs a command and returns its standard error.', ORDER.run_stdout, errors),
   run_all: commandFunction(
     'Runs a command and returns its `pid`, `retcode`, `stdout` and `stderr`.',
     ORDER.run_all,
     everything,
   ),
   retcode: commandFunction('Runs a command and returns its exit status.', ORDER.retcode, status, merging),
-  run_bg: commandFunction(
-    'Starts a command that outlives the job, and returns its `pid`.',
-    ORDER.run_bg,
-    ({ pid }) => ({ pid }),
-    {
-      bg: arg.flag.default(true).describe('With False, wait for the command.'),
-    },
-  ),
+  run_bg: commandFunction('Starts a command that outlives the job, and returns its `pid`.', ORDER.run_bg, processId, {
+    bg: arg.flag.default(true).describe('With False, wait for the command.'),
+  }),
   script: scriptFunction('Fetches and runs a script, and returns what `cmd.run_all` does.', ORDER.script, everything),
   script_retcode: scriptFunction(
     'Fetches, renders and runs a script, and returns its exit status.',

@@ -16,12 +16,10 @@ import {
 } from '@saltern/kit';
 import { isMapping, isTruthy, str, UserError } from '@saltern/values';
 import type * as z from 'zod';
-import { commandArg, runArgs } from './arguments.ts';
+import { commandArg, runArgs, SUCCESS } from './arguments.ts';
 import { type Execution, execute, type Finished, withoutHiddenOutput } from './execute.ts';
-import { executeScript, MISSING_SCRIPT, type ScriptRequest } from './script.ts';
+import { executeScript, MISSING_SCRIPT } from './script.ts';
 import { readReport } from './stateful.ts';
-
-const SUCCESS = 'success_retcodes success_stdout success_stderr';
 
 const commandShape = {
   name: arg.text.describe('The command.'),
@@ -57,7 +55,6 @@ const scriptArgs = argsInOrder(
 );
 
 type CommandArguments = z.output<typeof commandArgs>;
-type ScriptArguments = z.output<typeof scriptArgs>;
 
 /** A state's failure is reported as its result, so it is not logged a second time. */
 const forState = <A extends CommandArguments>(args: A): A & { python_shell: boolean } => ({
@@ -98,17 +95,12 @@ async function runCommand(args: CommandArguments, context: ApplyContext): Promis
   return outcomeOf(await execute(context, args.name, forState(args)), args, context);
 }
 
-async function runScript(args: ScriptArguments, context: ApplyContext): Promise<Applied> {
+async function runScript(args: z.output<typeof scriptArgs>, context: ApplyContext): Promise<Applied> {
   requireFolder(args, context);
   const source = args.source ?? args.name;
   const afterName = args.source === undefined ? undefined : /^\S+ (.+)$/s.exec(args.name)?.[1];
-  const request: ScriptRequest = {
-    ...forState(args),
-    source,
-    args: args.args ?? afterName,
-    variables: new Map([['name', args.name]]),
-  };
-  const finished = await executeScript(context, request);
+  const variables = new Map([['name', args.name]]);
+  const finished = await executeScript(context, { ...forState(args), source, args: args.args ?? afterName, variables });
   if (finished) return outcomeOf(finished, args, context);
   const comment = `Unable to cache script ${source} from saltenv '${args.saltenv ?? context.saltenv}'`;
   return { failed: true, comment, changes: MISSING_SCRIPT };

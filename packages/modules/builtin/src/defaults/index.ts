@@ -5,13 +5,12 @@ import { readTreeText } from '@saltern/tree';
 import { clone, lookup, type Mapping, mergeInto, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 
-const inPlace = arg.flag.default(true).describe('Change `dest` itself, and not a copy of it.');
-const convertNone = arg.flag.default(true).describe('Take None for an empty mapping.');
+const handlingArgs = {
+  in_place: arg.flag.default(true).describe('Change `dest` itself, and not a copy of it.'),
+  convert_none: arg.flag.default(true).describe('Take None for an empty mapping.'),
+};
 
-interface Handling {
-  readonly in_place: boolean;
-  readonly convert_none: boolean;
-}
+type Handling = z.output<z.ZodObject<typeof handlingArgs>>;
 
 function asMapping(value: Value, { convert_none }: Handling): Mapping {
   if (value === null && convert_none) return new Map();
@@ -25,11 +24,8 @@ function destinationOf(dest: Value, handling: Handling): Mapping {
 }
 
 async function defaultsOf(formula: string, context: Context): Promise<Value | undefined> {
-  for (const [name, parse] of [
-    ['defaults.yaml', parseYaml],
-    ['defaults.json', parseJson],
-  ] as const) {
-    const file = `${formula}/${name}`;
+  for (const [suffix, parse] of Object.entries({ yaml: parseYaml, json: parseJson })) {
+    const file = `${formula}/defaults.${suffix}`;
     const text = await readTreeText(context.files, context.saltenv, file);
     if (text !== undefined) return parse(trusted(text, context), { file });
   }
@@ -56,8 +52,7 @@ export const functions = {
       dest: arg.value.describe('The mapping to merge into.'),
       src: arg.value.describe('The mapping that wins.'),
       merge_lists: arg.flag.default(false).describe('Join lists, where the later would replace the earlier.'),
-      in_place: inPlace,
-      convert_none: convertNone,
+      ...handlingArgs,
     }),
     run: (args) =>
       mergeInto(destinationOf(args.dest, args), asMapping(args.src, args), { mergeLists: args.merge_lists }),
@@ -73,8 +68,7 @@ export const functions = {
       dest: arg.value.describe('A mapping of mappings, such as settings by host.'),
       defaults: arg.value.describe('What each of them gets unless it says otherwise.'),
       merge_lists: arg.flag.default(true).describe("Join lists, with the defaults' items first."),
-      in_place: inPlace,
-      convert_none: convertNone,
+      ...handlingArgs,
     }),
     run(args) {
       const members = destinationOf(args.dest, args);

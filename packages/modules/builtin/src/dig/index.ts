@@ -25,11 +25,7 @@ export async function recordsOrNone<T>({ log }: Context, ask: () => Promise<T[]>
   }
 }
 
-export function query<T>(
-  context: Context,
-  server: string | undefined,
-  ask: (resolver: DnsResolver) => Promise<T[]>,
-): Promise<T[]> {
+function query<T>(context: Context, server: string | undefined, ask: (resolver: DnsResolver) => Promise<T[]>) {
   return recordsOrNone(context, async () => {
     const { network } = context.host;
     const [address] = !server || server.includes(':') || parseIp(server) ? [server] : await network.lookUp(server);

@@ -29,9 +29,13 @@ function assign({ host }: Context, assignments: Assignments): Mapping {
 const key = arg.text.describe('The name of the variable.');
 const fallback = arg.value.default('').describe('What stands for a variable that is not set.');
 const false_unsets = arg.flag.default(false).describe('False removes a variable, where it would empty it.');
-const clear_all = arg.flag.default(false).describe('Remove every variable that is not named.');
-const update_minion = arg.ignored(false);
 const permanent = arg.ignored(false);
+const settingArgs = {
+  false_unsets,
+  clear_all: arg.flag.default(false).describe('Remove every variable that is not named.'),
+  update_minion: arg.ignored(false),
+  permanent,
+};
 
 export const functions = {
   get: defineFunction({
@@ -63,18 +67,9 @@ export const functions = {
   }),
   setenv: defineFunction({
     doc: 'Sets variables for the rest of the job, and returns their values.',
-    args: z.object({
-      environ: arg.mapping.describe('The variables with their values.'),
-      false_unsets,
-      clear_all,
-      update_minion,
-      permanent,
-    }),
-    run: (args, context) =>
-      assign(
-        context,
-        assignmentsOf(args.environ, args.false_unsets, args.clear_all ? variablesOf(context).keys() : []),
-      ),
+    args: z.object({ environ: arg.mapping.describe('The variables with their values.'), ...settingArgs }),
+    run: ({ environ, false_unsets, clear_all }, context) =>
+      assign(context, assignmentsOf(environ, false_unsets, clear_all ? variablesOf(context).keys() : [])),
   }),
 };
 
@@ -85,10 +80,7 @@ export const states = {
     args: z.object({
       name: key,
       value: arg.value.describe('The value, or a mapping of several variables to their values.'),
-      false_unsets,
-      clear_all,
-      update_minion,
-      permanent,
+      ...settingArgs,
     }),
     inspect: (_args, context) => variablesOf(context),
     plan({ name, value, ...args }, current) {

@@ -24,10 +24,6 @@ const name = arg.text.describe('The URL of the file.');
 const cachedHash = (context: ReadContext, url: string): string | null =>
   localFile(context, downloadPath(context, url))?.sha256() ?? null;
 
-interface FetchStep extends Step {
-  readonly source: Source;
-}
-
 const cached = defineState({
   doc: "Ensures that a source is in the minion's cache, verified, where `cp.is_cached` finds it.",
   examples: ['https://example.com/app.tar.gz:\n  file.cached:\n    - source_hash: https://example.com/SUMS'],
@@ -45,7 +41,7 @@ const cached = defineState({
     if (current && args.signature) await source.fetch();
     return { source, path, current };
   },
-  plan(_args, { source, path, current }): Plan<FetchStep> {
+  plan(_args, { source, path, current }): Plan<Step & { readonly source: Source }> {
     if (current) return settled(`File is ${source.location.kind === 'remote' ? 'already ' : ''}cached to ${path}`);
     return { steps: [{ source }], would: `File will be cached to ${path}`, did: `File is cached to ${path}` };
   },

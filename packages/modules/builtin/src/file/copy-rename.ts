@@ -6,8 +6,6 @@ import {
   attributeChanges,
   defineState,
   expandHome,
-  type FileAttributes,
-  type FileStatus,
   findOwner,
   folderModeFor,
   type InspectContext,
@@ -34,31 +32,26 @@ const transferArgs = {
   makedirs: makedirsArg,
 };
 
-interface Transfer {
-  readonly from: string;
-  readonly to: string;
-  readonly source?: FileStatus;
-  readonly old?: FileStatus;
-  readonly hasParent: boolean;
-  /** Replacing the one would destroy the other. */
-  readonly overlaps: boolean;
-}
-
-function inspectTransfer(from: string, to: string, force: boolean, { host: { files } }: InspectContext): Transfer {
+function inspectTransfer(from: string, to: string, force: boolean, { host: { files } }: InspectContext) {
   if (force) refuseSystemFolder(files, to, 'remove');
   const [realFrom, realTo] = [files.realPath(from, 'any'), join(files.realPath(dirname(to)), basename(to))];
+  // Replacing the one would destroy the other.
   const overlaps = isWithin(realTo, realFrom) || isWithin(realFrom, realTo);
   const hasParent = isDirectory(files, dirname(to));
   return { from, to, source: files.linkStatus(from), old: files.linkStatus(to), hasParent, overlaps };
 }
 
-function reasonToStop({ from, to, old, overlaps }: Transfer, force: boolean): Plan | undefined {
+/** The plan, unless what is at either end stops it. */
+function unlessStopped(
+  { force, makedirs }: z.output<z.ZodObject<typeof transferArgs>>,
+  { from, to, old, overlaps, hasParent }: ReturnType<typeof inspectTransfer>,
+  plan: Plan<FileStep>,
+): Plan<FileStep> {
   if (old && !force) return settled(`The target file "${to}" exists and will not be overwritten`);
-  return overlaps ? refused(`"${from}" and "${to}" are the same, or one lies in the other`) : undefined;
+  if (overlaps) return refused(`"${from}" and "${to}" are the same, or one lies in the other`);
+  const noParent = hasParent || makedirs ? undefined : `The target directory ${dirname(to)} is not present`;
+  return { ...plan, unmet: plan.unmet ?? noParent };
 }
-
-const lackOfParent = ({ to, hasParent }: Transfer, makedirs: boolean): string | undefined =>
-  hasParent || makedirs ? undefined : `The target directory ${dirname(to)} is not present`;
 
 const rename = defineState({
   doc: 'Moves a file or directory of the minion, if it is still there.',
@@ -70,83 +63,58 @@ const rename = defineState({
     if (context.host.files.linkStatus(from)?.kind === 'symlink') refuseToAdopt(context.host.files, from);
     return inspectTransfer(from, withoutEndSlash(absolutePath(name, context.host)), force, context);
   },
-  plan({ force, makedirs }, transfer): Plan<FileStep> {
+  plan(args, transfer): Plan<FileStep> {
     const { from, to, source } = transfer;
     if (source === undefined) return settled(`Source file "${from}" has already been moved out of place`);
-    return (
-      reasonToStop(transfer, force) ?? {
-        steps: [
-          parentsOf(to),
-          ...renaming(from, { action: { do: 'move', from, path: to }, changes: { [to]: from }, preview: {} }),
-        ],
-        would: `File "${from}" is set to be moved to "${to}"`,
-        did: `Moved "${from}" to "${to}"`,
-        unmet: lackOfParent(transfer, makedirs),
-      }
-    );
+    const moving = renaming(from, { action: { do: 'move', from, path: to }, changes: { [to]: from }, preview: {} });
+    return unlessStopped(args, transfer, {
+      steps: [parentsOf(to), ...moving],
+      would: `File "${from}" is set to be moved to "${to}"`,
+      did: `Moved "${from}" to "${to}"`,
+    });
   },
   apply: noteNewName,
 });
 
-const copyArgs = z.object({
-  ...transferArgs,
-  preserve: arg.flag.default(false).describe("Keep the source's owner and mode, in place of those given here."),
-  ...ownerArgs,
-  mode: modeArg.optional().describe("The mode of the copy; else the source's."),
-  dir_mode: modeArg.optional().describe('The mode of the folders that `makedirs` creates; else derived from `mode`.'),
-  subdir: arg.flag.default(false).describe('Copy a file into the directory `name`.'),
-});
-
-type CopyArgs = z.output<typeof copyArgs>;
-
-interface CopyFacts extends Transfer {
-  readonly owner: Owner;
-  readonly identical: boolean;
-  readonly fresh: Required<FileAttributes>;
-}
-
-function inspectCopy(args: CopyArgs, context: InspectContext): CopyFacts {
-  const { files, accounts } = context.host;
-  const [from, name] = [expandHome(args.source, context.host), absolutePath(args.name, context.host)];
-  const source = files.status(from);
-  const to = args.subdir && source?.kind === 'file' ? join(name, basename(from)) : withoutEndSlash(name);
-  const transfer = { ...inspectTransfer(from, to, args.force, context), source };
-  const comparable = args.force && source?.kind === 'file' && transfer.old?.kind === 'file';
-  const identical = comparable && files.digest(from, 'sha256') === files.digest(to, 'sha256');
-  return {
-    ...transfer,
-    owner: args.preserve ? {} : findOwner(accounts, args),
-    identical,
-    fresh: asIfNew(context.host),
-  };
-}
-
-function planCopy(args: CopyArgs, facts: CopyFacts): Plan<FileStep> {
-  const { from, to, source, owner, identical } = facts;
-  if (source === undefined) return refused(`Source file "${from}" is not present`);
-  const mode = args.preserve ? undefined : args.mode;
-  const parents = parentsOf(to, { uid: owner.uid, gid: owner.gid, mode: args.dir_mode ?? folderModeFor(mode) });
-  const copying = renaming(from, {
-    action: { do: 'copy', from, path: to, options: { keepsOwner: args.preserve, owner, mode } },
-    changes: { [to]: from, ...attributeChanges({ ...facts.fresh, mode: source.mode }, owner, mode) },
-    preview: {},
-  });
-  return (
-    reasonToStop(facts, args.force) ?? {
-      steps: [parents, ...copying],
-      would: `File "${from}" is set to be copied to "${to}"`,
-      did: `Copied "${from}" to "${args.subdir ? args.name : to}"${identical ? ' - files are identical but force flag is set' : ''}`,
-      unmet: owner.missing ?? lackOfParent(facts, args.makedirs),
-    }
-  );
-}
-
 const copy = defineState({
   doc: 'Copies a file or directory of the minion, unless something is there already. With `force` it does so every time.',
   examples: ['/etc/app.conf:\n  file.copy:\n    - source: /usr/share/app/default.conf'],
-  args: copyArgs,
-  inspect: inspectCopy,
-  plan: planCopy,
+  args: z.object({
+    ...transferArgs,
+    preserve: arg.flag.default(false).describe("Keep the source's owner and mode, in place of those given here."),
+    ...ownerArgs,
+    mode: modeArg.optional().describe("The mode of the copy; else the source's."),
+    dir_mode: modeArg.optional().describe('The mode of the folders that `makedirs` creates; else derived from `mode`.'),
+    subdir: arg.flag.default(false).describe('Copy a file into the directory `name`.'),
+  }),
+  inspect(args, context) {
+    const { files, accounts } = context.host;
+    const [from, name] = [expandHome(args.source, context.host), absolutePath(args.name, context.host)];
+    const source = files.status(from);
+    const to = args.subdir && source?.kind === 'file' ? join(name, basename(from)) : withoutEndSlash(name);
+    const transfer = inspectTransfer(from, to, args.force, context);
+    const comparable = args.force && source?.kind === 'file' && transfer.old?.kind === 'file';
+    const identical = comparable && files.digest(from, 'sha256') === files.digest(to, 'sha256');
+    const owner: Owner = args.preserve ? {} : findOwner(accounts, args);
+    return { ...transfer, source, owner, identical, fresh: asIfNew(context.host) };
+  },
+  plan(args, facts): Plan<FileStep> {
+    const { from, to, source, owner, identical } = facts;
+    if (source === undefined) return refused(`Source file "${from}" is not present`);
+    const mode = args.preserve ? undefined : args.mode;
+    const parents = parentsOf(to, { uid: owner.uid, gid: owner.gid, mode: args.dir_mode ?? folderModeFor(mode) });
+    const copying = renaming(from, {
+      action: { do: 'copy', from, path: to, options: { keepsOwner: args.preserve, owner, mode } },
+      changes: { [to]: from, ...attributeChanges({ ...facts.fresh, mode: source.mode }, owner, mode) },
+      preview: {},
+    });
+    return unlessStopped(args, facts, {
+      steps: [parents, ...copying],
+      would: `File "${from}" is set to be copied to "${to}"`,
+      did: `Copied "${from}" to "${args.subdir ? args.name : to}"${identical ? ' - files are identical but force flag is set' : ''}`,
+      unmet: owner.missing,
+    });
+  },
   apply: noteNewName,
 });
 

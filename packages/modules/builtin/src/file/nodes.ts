@@ -49,13 +49,11 @@ const mknod = defineState({
   plan({ ntype, major, minor, mode }, { path, old, numbers, owner }): Plan<NodeStep> {
     const [kind, noun] = NODES[ntype];
     const action = { do: 'linkAttributes', path, attributes: { uid: owner.uid, gid: owner.gid, mode } } as const;
+    const setTo = (verb: string) => ({ would: `${noun} ${path} is set to be ${verb}`, did: '', unmet: owner.missing });
     if (old === undefined) {
-      const operands = [ntype, ...(ntype === 'p' ? [] : [major, minor].map(String))];
-      const steps = [
-        { node: { path, operands } },
-        { action, changes: { new: `${noun} ${path} created.` }, preview: {} },
-      ];
-      return { steps, would: `${noun} ${path} is set to be created`, did: '', unmet: owner.missing };
+      const node = { path, operands: [ntype, ...(ntype === 'p' ? [] : [major, minor].map(String))] };
+      const changes = { new: `${noun} ${path} created.` };
+      return { steps: [{ node }, { action, changes, preview: {} }], ...setTo('created') };
     }
     if (old.kind !== kind)
       return refused(`File ${path} exists and is not a ${noun.toLowerCase()}. Refusing to continue`);
@@ -64,12 +62,7 @@ const mknod = defineState({
     }
     const changes = attributeChanges(old, owner, mode);
     if (!hasChanges(changes)) return settled(`${noun} ${path} is in the correct state`);
-    return {
-      steps: [{ action, changes }],
-      would: `${noun} ${path} is set to be changed`,
-      did: '',
-      unmet: owner.missing,
-    };
+    return { steps: [{ action, changes }], ...setTo('changed') };
   },
   async apply({ node }, { host: { files, commands } }) {
     if (node === undefined) return;

@@ -48,12 +48,6 @@ interface Command {
   readonly rejectFile?: string;
 }
 
-interface Facts {
-  readonly command: Command;
-  readonly trial: CommandResult;
-  readonly isApplied: boolean;
-}
-
 const reportOf = ({ status, stdout, stderr }: CommandResult) => ({
   retcode: status,
   stdout: stdout.trimEnd(),
@@ -61,17 +55,10 @@ const reportOf = ({ status, stdout, stderr }: CommandResult) => ({
 });
 
 /** Runs patch on the file or in the directory, by a name that no user can turn elsewhere. */
-function runPatch(
-  host: ReadOnlyHost,
-  run: CommandReader['query'],
-  command: Command,
-  options: readonly string[],
-): Promise<CommandResult> {
-  const { path, argv, stdin } = command;
+function runPatch(host: ReadOnlyHost, run: CommandReader['query'], { path, argv, stdin }: Command, options: string[]) {
   return host.files.pin(path, async (pinned) => {
-    const result = await run([...argv, ...options, isDirectory(host.files, path) ? `--directory=${pinned}` : pinned], {
-      stdin,
-    });
+    const subject = isDirectory(host.files, path) ? `--directory=${pinned}` : pinned;
+    const result = await run([...argv, ...options, subject], { stdin });
     const named = (text: string): string => text.replaceAll(pinned, () => path);
     return { ...result, stdout: named(result.stdout), stderr: named(result.stderr) };
   });
@@ -82,11 +69,8 @@ async function saveRejects({ host, settings }: Context, command: Command, reject
   const folder = host.files.temporaryPath(host.storage.makeFolder(settings.cachedir));
   host.files.makeDirectory(folder, { mode: 0o700 });
   try {
-    await runPatch(host, host.commands.run, command, [
-      ...FORWARD,
-      `--output=${folder}/patched`,
-      `--reject-file=${folder}/rejects`,
-    ]);
+    const outputs = [`--output=${folder}/patched`, `--reject-file=${folder}/rejects`];
+    await runPatch(host, host.commands.run, command, [...FORWARD, ...outputs]);
     host.files.write(rejectFile, host.files.read(`${folder}/rejects`) ?? '', { mode: 0o600 });
   } finally {
     host.files.remove(folder);
@@ -102,7 +86,7 @@ async function patchedFiles(host: ReadOnlyHost, command: Command): Promise<strin
   return paths.filter((path) => host.files.linkStatus(path)?.kind === 'file');
 }
 
-async function inspect(args: z.output<typeof patchArgs>, context: InspectContext): Promise<Facts> {
+async function inspect(args: z.output<typeof patchArgs>, context: InspectContext) {
   const { host } = context;
   const { files, commands } = host;
   const path = files.realPath(absolutePath(args.name, context.host));
@@ -112,10 +96,8 @@ async function inspect(args: z.output<typeof patchArgs>, context: InspectContext
   const options = splitWords(args.options);
   const forbidden = options.filter((option) => OWN_OPTIONS.test(option));
   if (forbidden.length > 0) throw new UserError(`The following CLI options are not allowed: ${forbidden.join(', ')}`);
-  const argv = [
-    ...['patch', '--no-backup-if-mismatch', '--reject-file=-', ...options],
-    ...(args.strip === undefined ? [] : [`-p${args.strip}`]),
-  ];
+  const strip = args.strip === undefined ? [] : [`-p${args.strip}`];
+  const argv = ['patch', '--no-backup-if-mismatch', '--reject-file=-', ...options, ...strip];
   const rejectFile = args.reject_file && absolutePath(args.reject_file, host);
   const command = { path, argv, stdin: await readSource(context, args, path), rejectFile };
   const attempt = (...way: string[]) => runPatch(host, commands.query, command, ['--dry-run', ...way]);
@@ -148,10 +130,8 @@ const patch = defineState({
     const result = await host.files.keepingExtendedAttributes(paths, () =>
       runPatch(host, host.commands.run, command, FORWARD),
     );
-    return {
-      changes: reportOf(result),
-      ...(result.status !== 0 && { failed: true, comment: 'Failed to apply patch' }),
-    };
+    const changes = reportOf(result);
+    return result.status === 0 ? { changes } : { changes, failed: true, comment: 'Failed to apply patch' };
   },
 });
 

@@ -20,7 +20,7 @@ export const parentsOf = (path: string, attributes: FileAttributes = {}): FileSt
   action: { do: 'folders', path: dirname(path), attributes },
 });
 
-export type BackupPlace = { readonly path: string; readonly exists: boolean };
+type BackupPlace = { readonly path: string; readonly exists: boolean };
 
 /** Where `backupname` puts what is in the way at a path. What is there already may be replaced. */
 export function backupPlace(files: FileReader, path: string, backupname: string | null): BackupPlace {

@@ -32,12 +32,13 @@ function decoded(base64: string | Uint8Array): Buffer {
   return Buffer.from(digits, 'base64');
 }
 
-const asTextIfPossible = (bytes: Buffer): Value => (isUtf8(bytes) ? bytes.toString() : bytes);
-
 function isSame(left: string, right: string): boolean {
   const [ours, theirs] = [Buffer.from(left), Buffer.from(right)];
   return ours.length === theirs.length && timingSafeEqual(ours, theirs);
 }
+
+const hmacOf = (algorithm: string, { string, shared_secret }: z.output<z.ZodObject<typeof signed>>): Buffer =>
+  createHmac(algorithm, shared_secret).update(string).digest();
 
 function requireFile(path: string, { host }: ReadContext): string {
   if (host.files.status(path)?.kind !== 'file') throw new UserError(`File path '${path}' not found.`);
@@ -50,9 +51,10 @@ const ofText = (doc: string, convert: (data: string | Uint8Array) => Value) =>
 const digestBy = (algorithm: string): FunctionDefinition =>
   ofText(`The ${algorithm.toUpperCase()} digest of a text, in hex.`, (data) => hexDigest(algorithm, data));
 
-const decode = ofText('Decodes base64 to text, or to bytes if it is no UTF-8.', (data) =>
-  asTextIfPossible(decoded(data)),
-);
+const decode = ofText('Decodes base64 to text, or to bytes if it is no UTF-8.', (data) => {
+  const bytes = decoded(data);
+  return isUtf8(bytes) ? bytes.toString() : bytes;
+});
 
 export const functions = {
   digest: defineFunction({
@@ -88,13 +90,12 @@ export const functions = {
   hmac_compute: defineFunction({
     doc: 'The HMAC-SHA256 of a message, in hex.',
     args: z.object(signed),
-    run: (args) => createHmac('sha256', args.shared_secret).update(args.string).digest('hex'),
+    run: (args) => hmacOf('sha256', args).toString('hex'),
   }),
   hmac_signature: defineFunction({
     doc: 'Whether a signature is the HMAC-SHA256 of a message.',
     args: z.object({ ...signed, challenge_hmac: arg.text.describe('The signature, in base64.') }),
-    run: (args) =>
-      isSame(createHmac('sha256', args.shared_secret).update(args.string).digest('base64'), args.challenge_hmac),
+    run: (args) => isSame(hmacOf('sha256', args).toString('base64'), args.challenge_hmac),
   }),
   github_signature: defineFunction({
     doc: "Whether a signature in the form of GitHub's webhooks fits a message.",
@@ -102,11 +103,9 @@ export const functions = {
       ...signed,
       challenge_hmac: arg.text.describe('`sha1=` or `sha256=`, then the signature in hex.'),
     }),
-    run({ string, shared_secret, challenge_hmac }) {
-      const [, algorithm, signature = ''] = /^(sha1|sha256|sha512)=(.*)$/s.exec(challenge_hmac) ?? [];
-      return (
-        algorithm !== undefined && isSame(createHmac(algorithm, shared_secret).update(string).digest('hex'), signature)
-      );
+    run(args) {
+      const [, algorithm, signature = ''] = /^(sha1|sha256|sha512)=(.*)$/s.exec(args.challenge_hmac) ?? [];
+      return algorithm !== undefined && isSame(hmacOf(algorithm, args).toString('hex'), signature);
     },
   }),
 };

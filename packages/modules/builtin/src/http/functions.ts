@@ -1,8 +1,8 @@
-import { arg, defineFunction } from '@saltern/kit';
+import { arg, type Context, defineFunction } from '@saltern/kit';
 import type { LooseRecord } from '@saltern/values';
 import * as z from 'zod';
 import { requestArgs, waitingArgs } from './arguments.ts';
-import { type Answer, keepTrying, query } from './query.ts';
+import { type Answer, queryUntil } from './query.ts';
 
 const url = arg.text.describe('An http or https URL.');
 
@@ -19,32 +19,25 @@ export function report(answer: Answer, wanted: { readonly status: boolean; reado
   return { body, status: showsStatus ? status : undefined, headers, dict, text: wanted.text ? body : undefined, error };
 }
 
-async function send(
-  url: string,
-  args: z.output<z.ZodObject<typeof reportArgs>>,
-  ask: (url: string) => Promise<Answer>,
-): Promise<LooseRecord> {
-  if (!args.test) return report(await ask(url), args);
-  return args.test_url === undefined ? {} : { ...report(await ask(args.test_url), args), test: true };
+const queryArgs = z.object({ url, ...requestArgs, ...reportArgs });
+
+async function send(args: z.output<typeof queryArgs>, context: Context): Promise<LooseRecord> {
+  const chosen = args.test ? args.test_url : args.url;
+  if (chosen === undefined) return {};
+  const answer = await queryUntil(chosen, args, context, ({ error }) => error === undefined);
+  return { ...report(answer, args), test: args.test || undefined };
 }
 
 export const functions = {
   query: defineFunction({
     doc: 'Sends an HTTP request and gives the `body`, or an `error`. Redirects are followed, and TLS is verified.',
     examples: ["salt '*' http.query http://localhost/health status=True"],
-    args: z.object({ url, ...requestArgs, ...reportArgs }),
-    run: (args, context) => send(args.url, args, (chosen) => query(chosen, args, context)),
+    args: queryArgs,
+    run: send,
   }),
   wait_for_successful_query: defineFunction({
     doc: 'As `http.query`, but tries again until there is no error or the time is up.',
     args: z.object({ url, ...waitingArgs, ...requestArgs, ...reportArgs }),
-    run: (args, context) =>
-      send(args.url, args, (chosen) =>
-        keepTrying(
-          args,
-          () => query(chosen, args, context),
-          ({ error }) => error === undefined,
-        ),
-      ),
+    run: send,
   }),
 };

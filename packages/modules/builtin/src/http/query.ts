@@ -40,7 +40,7 @@ function headersOf({ headers }: HttpResponse): Mapping {
 }
 
 /** As in Salt, a request that fails is an answer with an `error`. */
-export async function query(url: string, args: RequestArgs, context: Context): Promise<Answer> {
+async function query(url: string, args: RequestArgs, context: Context): Promise<Answer> {
   const request = await requestFor(url, args, context);
   let status = 0;
   try {
@@ -51,33 +51,31 @@ export async function query(url: string, args: RequestArgs, context: Context): P
     if (status >= 300 && args.raise_error) return { status, error: `HTTP ${status}: ${response.statusMessage}` };
     const dict = args.decode ? decoded(body, args.decode_type, response.headers['content-type']) : undefined;
     const { files } = context.host;
-    const lines = Array.from(headersOf(response), ([name, value]) => `${str(name)}: ${str(value)}\n`);
+    const headers = headersOf(response);
+    const lines = Array.from(headers, ([name, value]) => `${str(name)}: ${str(value)}\n`);
     if (args.text_out) files.write(args.text_out, bytes);
     if (args.headers_out) files.write(args.headers_out, lines.join(''));
     if (args.decode_out && dict !== undefined) files.write(args.decode_out, bytes);
-    return {
-      status,
-      body,
-      bytes: args.decode_body ? undefined : bytes,
-      headers: args.headers ? headersOf(response) : undefined,
-      dict,
-    };
+    const raw = args.decode_body ? undefined : bytes;
+    return { status, body, bytes: raw, headers: args.headers ? headers : undefined, dict };
   } catch (error) {
     return { status, error: messageOf(error) };
   }
 }
 
-/** Tries until a result is good or the time is up, and gives the last result. */
-export async function keepTrying<T>(
-  { wait_for, request_interval }: WaitingArgs,
-  attempt: () => Promise<T>,
-  isGood: (result: T) => boolean,
-): Promise<T> {
+/** Asks until an answer is good or the time is up, and gives the last one. Without `wait_for` it asks once. */
+export async function queryUntil(
+  url: string,
+  args: RequestArgs & Partial<WaitingArgs>,
+  context: Context,
+  isGood: (answer: Answer) => boolean,
+): Promise<Answer> {
+  const { wait_for = 0, request_interval = 0 } = args;
   const deadlineMs = performance.now() + wait_for * 1000;
   for (;;) {
-    const result = await attempt();
+    const answer = await query(url, args, context);
     const leftMs = deadlineMs - performance.now();
-    if (isGood(result) || leftMs <= 0) return result;
+    if (leftMs <= 0 || isGood(answer)) return answer;
     await sleep(Math.min(leftMs, request_interval * 1000));
   }
 }

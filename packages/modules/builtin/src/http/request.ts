@@ -11,20 +11,12 @@ function asForm(fields: Mapping): string {
   return new URLSearchParams(pairs).toString();
 }
 
-async function contentOf(
-  context: Context,
-  path: string,
-  renderer: string | false,
-  variables?: Mapping,
-): Promise<Value> {
+async function contentOf(context: Context, path: string, renderer: string | false, variables?: Mapping) {
   const bytes = context.host.files.read(path);
   if (bytes === undefined) throw new UserError(`The file ${path} does not exist`);
   if (renderer === false) return bytes;
-  return context.functions.call(
-    'slsutil.renderer',
-    [path],
-    mapping({ default_renderer: renderer, context: variables ?? null }),
-  );
+  const options = mapping({ default_renderer: renderer, context: variables ?? null });
+  return context.functions.call('slsutil.renderer', [path], options);
 }
 
 async function bodyOf(args: RequestArgs, context: Context): Promise<{ body?: HttpRequest['body']; type?: string }> {

@@ -2,7 +2,6 @@ import {
   type Applied,
   arg,
   argsInOrder,
-  type Context,
   defineState,
   type Plan,
   refused,
@@ -13,7 +12,7 @@ import { compileRegex } from '@saltern/text';
 import * as z from 'zod';
 import { requestArgs, waitingArgs } from './arguments.ts';
 import { report } from './functions.ts';
-import { type Answer, keepTrying, query } from './query.ts';
+import { type Answer, queryUntil } from './query.ts';
 
 const queryArgs = z.object({
   name: arg.text.describe('An http or https URL.'),
@@ -35,28 +34,16 @@ const queryArgs = z.object({
 
 type QueryArgs = z.output<typeof queryArgs>;
 
-interface QueryStep extends Step {
-  readonly args: QueryArgs;
-}
-
-interface Finding {
-  readonly found: boolean;
-  readonly comment: string;
-}
-
-const finding = (what: string, found: boolean): Finding => ({
-  found,
-  comment: `${what} was ${found ? '' : 'not '}found.`,
-});
+const finding = (what: string, found: boolean) => ({ found, comment: `${what} was ${found ? '' : 'not '}found.` });
 
 const contains = (pattern: string, text: string): boolean => compileRegex(pattern).search(text) !== undefined;
 
-function findMatch(match: string, type: QueryArgs['match_type'], { body }: Answer): Finding {
+function findMatch(match: string, type: QueryArgs['match_type'], { body }: Answer) {
   if (type === 'pcre') return finding(`Match pattern "${match}"`, body !== undefined && contains(match, body));
   return finding(`Match text "${match}"`, body?.includes(match) ?? false);
 }
 
-function findStatus(statuses: readonly string[], type: QueryArgs['status_type'], answer: Answer): Finding {
+function findStatus(statuses: readonly string[], type: QueryArgs['status_type'], answer: Answer) {
   const [first = '', status] = [statuses[0], String(answer.status)];
   if (type === 'pcre') return finding(`Status pattern "${first}"`, contains(first, status));
   if (statuses.includes(status)) return finding(`Status ${status}`, true);
@@ -64,8 +51,7 @@ function findStatus(statuses: readonly string[], type: QueryArgs['status_type'],
   return { found: false, comment: `Statuses [${statuses.join(', ')}] were not found.` };
 }
 
-async function attempt(args: QueryArgs, context: Context): Promise<Applied> {
-  const answer = await query(args.name, args, context);
+function judge(args: QueryArgs, answer: Answer): Applied {
   const findings = [
     ...(args.match === undefined ? [] : [findMatch(args.match, args.match_type, answer)]),
     ...(args.status === undefined ? [] : [findStatus(args.status, args.status_type, answer)]),
@@ -83,22 +69,15 @@ const queryState = (doc: string, example: string, args: typeof queryArgs) =>
     examples: [example],
     args,
     inspect: () => undefined,
-    plan(given): Plan<QueryStep> {
+    plan(given): Plan<Step & { readonly given: QueryArgs }> {
       if (given.match === undefined && given.status === undefined) {
         return refused(' Either match text (match) or a status code (status) is required.');
       }
-      return {
-        steps: [{ args: given }],
-        would: `A request would be sent to ${withoutPassword(given.name)} (TEST MODE)`,
-        did: '',
-      };
+      const would = `A request would be sent to ${withoutPassword(given.name)} (TEST MODE)`;
+      return { steps: [{ given }], would, did: '' };
     },
-    apply: (step, context) =>
-      keepTrying(
-        step.args,
-        () => attempt(step.args, context),
-        ({ failed }) => !failed,
-      ),
+    apply: async ({ given }, context) =>
+      judge(given, await queryUntil(given.name, given, context, (answer) => !judge(given, answer).failed)),
   });
 
 export const states = {

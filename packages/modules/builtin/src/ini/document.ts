@@ -130,11 +130,9 @@ export class IniDocument {
       previous.value += `\n${text}`;
       previous.lines.push(line);
     } else if (at <= 0) items.push(other(line));
-    else
-      items.push({
-        key: bare.slice(0, at).trim(),
-        value: bare.slice(at + this.separator.length).trim(),
-        lines: [line],
-      });
+    else {
+      const value = bare.slice(at + this.separator.length).trim();
+      items.push({ key: bare.slice(0, at).trim(), value, lines: [line] });
+    }
   }
 }

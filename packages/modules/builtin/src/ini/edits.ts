@@ -1,5 +1,5 @@
 import { arg, lineArg } from '@saltern/kit';
-import { isCollection, isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
+import { isCollection, isMapping, type Mapping, mapping, str, UserError, type Value } from '@saltern/values';
 import type { IniDocument } from './document.ts';
 
 export const separatorArg = lineArg
@@ -23,12 +23,6 @@ const newReport = (): Report => ({ changes: new Map(), notes: [] });
 
 const within = (section: string | undefined): string => (section === undefined ? '' : ` in section ${section}`);
 
-const difference = (before: Value, after: Value): Mapping =>
-  new Map([
-    ['before', before],
-    ['after', after],
-  ]);
-
 function record({ changes }: Report, section: string | undefined, key: string, change: Value): void {
   if (section !== undefined && !changes.has(section)) changes.set(section, new Map());
   (section === undefined ? changes : (changes.get(section) as Mapping)).set(key, change);
@@ -49,7 +43,7 @@ function setSection(
   for (const [key, before] of strict ? current : []) {
     if (wanted.has(key)) continue;
     document.remove(section, key);
-    record(report, section, key, difference(before, null));
+    record(report, section, key, mapping({ before, after: null }));
     report.notes.push(`Deleted key ${key}${within(section)}.`);
   }
   for (const [key, value] of wanted) {
@@ -57,9 +51,9 @@ function setSection(
     report.notes.push(`${before === value ? 'Unchanged' : 'Changed'} key ${key}${within(section)}.`);
     if (before === value) continue;
     document.set(section, key, value);
-    record(report, section, key, difference(before, value));
+    record(report, section, key, mapping({ before, after: value }));
   }
-  if (isNew) report.changes.set(section, difference(null, wanted));
+  if (isNew) report.changes.set(section, mapping({ before: null, after: wanted }));
 }
 
 export function setOptions(document: IniDocument, sections: Mapping, strict = false): Report {

@@ -4,8 +4,12 @@ import { describeError, isTruthy, repr, str, UserError, type Value } from '@salt
 import * as z from 'zod';
 
 const tgt = arg.value.describe('The target expression.');
-const minionId = arg.text.optional().describe("Match this id in place of the minion's own.");
-const targetType = arg.text.default('compound').describe('The type of the targets, such as `glob` or `grain`.');
+const byId = { minion_id: arg.text.optional().describe("Match this id in place of the minion's own.") };
+const byPath = { delimiter: pathDelimiter };
+const asking = {
+  tgt_type: arg.text.default('compound').describe('The type of the targets, such as `glob` or `grain`.'),
+  ...byId,
+};
 
 const merging = {
   merge: arg.value.default(null).describe('A mapping to merge over the entry that matches.'),
@@ -18,19 +22,12 @@ interface Question {
 }
 
 /** As in Salt, a broken target is logged and matches nothing. One that cannot be decided is an error. */
-async function isMatched(
-  context: Context,
-  expression: Value,
-  type: string,
-  { minion_id, delimiter }: Question,
-): Promise<boolean> {
+async function isMatched(context: Context, expression: Value, type: string, question: Question): Promise<boolean> {
   const { id, nodegroups } = context.settings;
   let target: Target;
   try {
-    target = parseTarget(Array.isArray(expression) ? expression.map(str) : str(expression), type, {
-      nodegroups,
-      delimiter,
-    });
+    const text = Array.isArray(expression) ? expression.map(str) : str(expression);
+    target = parseTarget(text, type, { nodegroups, delimiter: question.delimiter });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     context.log.error(describeError(error));
@@ -38,7 +35,7 @@ async function isMatched(
   }
   const [grains, pillar] = [await context.grains(), await context.pillar()];
   const verdict = target.matches({
-    id: minion_id ?? id,
+    id: question.minion_id ?? id,
     grains,
     pillar: isTruthy(pillar.get('_errors')) ? undefined : pillar,
   });
@@ -53,15 +50,11 @@ const matcher = (type: string, what: string, options: z.ZodRawShape = {}) =>
     run: ({ tgt: target, ...question }, context) => isMatched(context, target, type, question),
   });
 
-const byId = { minion_id: minionId };
-const byPath = { delimiter: pathDelimiter };
-
 const filterBy = defineFunction({
   doc: 'The entry of the first target in a table that matches the minion.',
   args: z.object({
     lookup: arg.mapping.describe('Entries by target.'),
-    tgt_type: targetType,
-    minion_id: minionId,
+    ...asking,
     ...merging,
     default: arg.value.default('default').describe('The key of the entry to take when none matches.'),
   }),
@@ -76,11 +69,7 @@ const filterBy = defineFunction({
 
 const searchBy = defineFunction({
   doc: 'The keys of a table whose lists hold a target that matches the minion, once for each; None if there are none.',
-  args: z.object({
-    lookup: arg.mapping.describe('Lists of targets by name.'),
-    tgt_type: targetType,
-    minion_id: minionId,
-  }),
+  args: z.object({ lookup: arg.mapping.describe('Lists of targets by name.'), ...asking }),
   async run(args, context) {
     const names: Value[] = [];
     for (const [name, targets] of args.lookup) {
@@ -96,8 +85,7 @@ const ifElse = defineFunction({
   doc: 'The value after the first condition that holds, or else the last argument.',
   args: z.object({
     args: arg.list(arg.value).describe('Pairs of a target, or True or False, and a value; then the default.'),
-    tgt_type: targetType,
-    minion_id: minionId,
+    ...asking,
     ...merging,
   }),
   rest: 'args',

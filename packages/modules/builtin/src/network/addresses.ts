@@ -8,10 +8,10 @@ import {
   readInterfaces,
   sortedAddresses,
 } from '@saltern/kit';
-import { firstAddress, formatIp, formatNetwork, type IpNetwork, kindTest, netmaskOf, networkSize } from '@saltern/text';
+import { firstAddress, formatIp, formatNetwork, type IpNetwork, netmaskOf, networkSize } from '@saltern/text';
 import { compareText, integer, type Loose, type LooseRecord, mapping } from '@saltern/values';
 import * as z from 'zod';
-import { cidrArgument, isWithin, requireAddress, requireNetwork } from './arithmetic.ts';
+import { cidrArgument, isOfKind, isWithin, requireNetwork } from './arithmetic.ts';
 
 const selection = {
   interface: arg.list(arg.text).optional().describe('Only these interfaces, as a list or with commas between them.'),
@@ -22,8 +22,6 @@ const withinCidr = cidrArgument.optional().describe('Only addresses in this netw
 type Selection = z.output<z.ZodObject<typeof selection>>;
 
 const networkOf = ({ address, prefix }: InterfaceAddress): IpNetwork => requireNetwork(`${address}/${prefix}`);
-
-const isOfKind = (kind: string, address: string): boolean => kindTest(kind)(requireAddress(address));
 
 async function selected(version: 4 | 6, args: Selection, { host }: Context): Promise<InterfaceAddress[]> {
   const names = args.interface?.flatMap((name) => name.split(','));
@@ -40,17 +38,13 @@ function described(entry: InterfaceAddress): LooseRecord {
 }
 
 function describeInterface({ up, hwaddr, addresses }: NetworkInterface): LooseRecord {
-  const group = (entries: LooseRecord[]): LooseRecord[] | undefined => (entries.length > 0 ? entries : undefined);
-  const primary = (version: 4 | 6) => addresses.filter((entry) => entry.version === version && !entry.secondary);
-  return {
-    up,
-    hwaddr,
-    inet: group(primary(4).map(described)),
-    secondary: group(
-      addresses.filter(({ secondary }) => secondary).map((entry) => ({ type: 'inet', ...described(entry) })),
-    ),
-    inet6: group(primary(6).map(described)),
-  };
+  const group = (isMember: (entry: InterfaceAddress) => boolean | undefined, more?: LooseRecord) =>
+    addresses.some(isMember)
+      ? addresses.filter(isMember).map((entry) => ({ ...more, ...described(entry) }))
+      : undefined;
+  const primary = (version: 4 | 6) => group((entry) => entry.version === version && !entry.secondary);
+  const secondary = group((entry) => entry.secondary, { type: 'inet' });
+  return { up, hwaddr, inet: primary(4), secondary, inet6: primary(6) };
 }
 
 const ofInterface = (doc: string, answer: (found: NetworkInterface) => Loose) =>
@@ -96,9 +90,8 @@ const ipAddrs6 = defineFunction({
 
 async function networksOf(version: 4 | 6, args: Selection, context: Context): Promise<[string, IpNetwork][]> {
   const networks = (await selected(version, args, context)).map(networkOf);
-  return [...new Map(networks.map((network) => [formatNetwork(network), network]))].sort(([a], [b]) =>
-    compareText(a, b),
-  );
+  const byName = new Map(networks.map((network) => [formatNetwork(network), network]));
+  return [...byName].sort(([a], [b]) => compareText(a, b));
 }
 
 const subnets = (version: 4 | 6) =>

@@ -13,7 +13,6 @@ import {
   parseNetwork,
 } from '@saltern/text';
 import { UserError } from '@saltern/values';
-
 import * as z from 'zod';
 
 export const cidrArgument = arg.text.describe('The network, as in `10.0.0.0/8`.');
@@ -34,6 +33,8 @@ export function requireAddress(text: string): IpNetwork {
 
 export const isWithin = (network: IpNetwork, address: string): boolean =>
   networkContains(network, requireAddress(address).address);
+
+export const isOfKind = (kind: string, address: string): boolean => kindTest(kind)(requireAddress(address));
 
 function hexOf(text: string): string {
   const { address, prefix } = requireAddress(text);
@@ -67,10 +68,8 @@ export const functions = {
     }),
     run: ({ ip_addr, netmask }) => formatNetwork(requireNetwork(netmask ? `${ip_addr}/${netmask}` : ip_addr)),
   }),
-  is_private: ofAddress('Whether an address is not for the open internet.', (text) =>
-    kindTest('private')(requireAddress(text)),
-  ),
-  is_loopback: ofAddress('Whether an address is a loopback one.', (text) => kindTest('loopback')(requireAddress(text))),
+  is_private: ofAddress('Whether an address is not for the open internet.', (text) => isOfKind('private', text)),
+  is_loopback: ofAddress('Whether an address is a loopback one.', (text) => isOfKind('loopback', text)),
   reverse_ip: ofAddress('The name under which DNS has the PTR record of an address.', (text) =>
     hexOf(text).length === 8
       ? `${text.split('.').reverse().join('.')}.in-addr.arpa`

@@ -9,9 +9,7 @@ import {
   systemText,
   wordsByLine,
 } from '@saltern/kit';
-import { mapping } from '@saltern/values';
 import * as z from 'zod';
-import { readSockets } from './sockets.ts';
 
 const routesThat = (doc: string, isWanted: (route: Route) => boolean) =>
   defineFunction({
@@ -46,31 +44,6 @@ export const functions = {
     run(_args, { host }) {
       const [, ...rows] = wordsByLine(systemText(host.files, '/proc/net/arp'));
       return new Map(rows.filter(([, , flags]) => flags !== '0x0').map(([ip = '', , , hwaddr = '']) => [hwaddr, ip]));
-    },
-  }),
-  netstat: defineFunction({
-    doc: 'The TCP and UDP sockets.',
-    run: (_args, { host }) =>
-      readSockets(host.files).map(({ proto, local, remote, state, queued, uid, inode }) => ({
-        proto,
-        'recv-q': String(queued[1]),
-        'send-q': String(queued[0]),
-        'local-address': local.join(':'),
-        'remote-address': `${remote[0]}:${remote[1] || '*'}`,
-        state,
-        user: uid,
-        inode,
-      })),
-  }),
-  active_tcp: defineFunction({
-    doc: 'The established TCP connections, numbered from 0.',
-    run(_args, { host }) {
-      const connections = readSockets(host.files)
-        .filter(({ state }) => state === 'ESTABLISHED')
-        .map(({ local, remote }) =>
-          mapping({ local_addr: local[0], local_port: local[1], remote_addr: remote[0], remote_port: remote[1] }),
-        );
-      return new Map(connections.entries());
     },
   }),
 };

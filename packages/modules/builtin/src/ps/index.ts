@@ -17,16 +17,14 @@ const search = {
   user: arg.text.optional().describe("Only this user's processes."),
 };
 const full = arg.flag.default(false).describe('Search the whole command line.');
-
-interface Search {
-  readonly pattern: string;
-  readonly user?: string;
-  readonly full: boolean;
-  readonly pattern_is_regex?: boolean;
-}
+const pgrepArgs = z.object({
+  ...search,
+  full,
+  pattern_is_regex: arg.flag.default(false).describe('The pattern is a regular expression.'),
+});
 
 /** Never this process, whose own command line may hold the pattern. */
-function matching(host: ReadOnlyHost, args: Search): number[] {
+function matching(host: ReadOnlyHost, args: z.output<typeof pgrepArgs>): number[] {
   const regex = args.pattern_is_regex ? compileRegex(args.pattern) : undefined;
   const fits = (text: string): boolean => (regex ? Boolean(regex.search(text)) : text.includes(args.pattern));
   return readProcesses(host)
@@ -76,11 +74,7 @@ export const functions = {
   pgrep: defineFunction({
     doc: 'The ids of the processes that match, or None.',
     examples: ["salt '*' ps.pgrep nginx"],
-    args: z.object({
-      ...search,
-      full,
-      pattern_is_regex: arg.flag.default(false).describe('The pattern is a regular expression.'),
-    }),
+    args: pgrepArgs,
     run(args, { host }) {
       const ids = matching(host, args);
       return ids.length > 0 ? ids : null;
@@ -90,7 +84,8 @@ export const functions = {
     doc: 'Signals the processes that match, and returns their ids under `killed`, or None.',
     args: z.object({ ...search, signal, full }),
     run(args, { host }) {
-      const killed = matching(host, args).filter((id) => host.process.signal(id, args.signal));
+      const found = matching(host, { ...args, pattern_is_regex: false });
+      const killed = found.filter((id) => host.process.signal(id, args.signal));
       return killed.length > 0 ? { killed } : null;
     },
   }),

@@ -28,12 +28,8 @@ function memoryIn(files: FileReader): (field: string) => number {
 
 function virtualMemory(files: FileReader): LooseRecord {
   const bytes = memoryIn(files);
-  const [total, available, free, buffers] = ['MemTotal', 'MemAvailable', 'MemFree', 'Buffers'].map(bytes) as [
-    number,
-    number,
-    number,
-    number,
-  ];
+  const [total, available] = [bytes('MemTotal'), bytes('MemAvailable')];
+  const [free, buffers] = [bytes('MemFree'), bytes('Buffers')];
   const cached = bytes('Cached') + bytes('SReclaimable');
   const [active, inactive, shared, slab] = ['Active', 'Inactive', 'Shmem', 'Slab'].map(bytes);
   const [percent, used] = [percentOf(total - available, total), total - free - buffers - cached];
@@ -127,14 +123,16 @@ export const functions = {
     args: z.object({ interface: arg.text.optional().describe('Only this one.') }),
     run(args, { host }) {
       const total = totals(interfaceCounters(host.files), args.interface);
-      const traffic = {
-        bytes_sent: 'tx_bytes',
-        bytes_recv: 'rx_bytes',
-        packets_sent: 'tx_packets',
-        packets_recv: 'rx_packets',
+      return {
+        bytes_sent: total('tx_bytes'),
+        bytes_recv: total('rx_bytes'),
+        packets_sent: total('tx_packets'),
+        packets_recv: total('rx_packets'),
+        errin: total('rx_errs'),
+        errout: total('tx_errs'),
+        dropin: total('rx_drop'),
+        dropout: total('tx_drop'),
       };
-      const faults = { errin: 'rx_errs', errout: 'tx_errs', dropin: 'rx_drop', dropout: 'tx_drop' };
-      return new Map(Object.entries({ ...traffic, ...faults }).map(([name, counter]) => [name, total(counter)]));
     },
   }),
   disk_io_counters: defineFunction({

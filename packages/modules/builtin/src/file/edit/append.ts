@@ -17,7 +17,6 @@ import {
   pathArg,
   settled,
   shownDiff,
-  type Target,
   type TextFile,
   textOf,
   withLines,
@@ -39,12 +38,7 @@ const additionArgs = argsInOrder(ORDER, {
 
 type AdditionArgs = z.output<typeof additionArgs>;
 
-interface Addition extends Target {
-  readonly texts: readonly string[];
-  readonly hasFolder: boolean;
-}
-
-async function inspect(args: AdditionArgs, context: InspectContext): Promise<Addition> {
+async function inspect(args: AdditionArgs, context: InspectContext) {
   const texts = (await readTextSources(args, context)) ?? args.text;
   if (texts === undefined) throw new UserError("One of 'text', 'source' and 'sources' is required");
   const target = await inspectTarget(context, args.name);
@@ -73,13 +67,11 @@ function missingLines(file: TextFile, texts: readonly string[], ignoreWhitespace
   return texts.map(linesOfText).flatMap((text) => (isPresent(text) ? [] : text));
 }
 
-interface Added {
-  readonly verb: string;
-  readonly lines: EditedLines;
-  readonly makeDiff: (body: string) => string;
-}
-
-function planAddition({ makedirs }: AdditionArgs, facts: Addition, { verb, lines, makeDiff }: Added): Plan<EditStep> {
+function planAddition(
+  { makedirs }: AdditionArgs,
+  facts: Awaited<ReturnType<typeof inspect>>,
+  { verb, lines, makeDiff }: { verb: string; lines: EditedLines; makeDiff: (body: string) => string },
+): Plan<EditStep> {
   const { file, hasFolder } = facts;
   const [count, isNew] = [lines.length - file.lines.length, file.bytes === undefined];
   if (count === 0 && !isNew) return settled(`File ${file.path} is in correct state`);
@@ -130,30 +122,19 @@ const prependState = defineState({
   apply: applyEdit,
 });
 
-const lineListArgs = z.object({ path: pathArg, args: arg.list(arg.text).describe('The lines to add.') });
-const exactLines = (texts: readonly string[]): string[] => texts.flatMap((text) => linesOfText(`${text}\n`));
-
-const appendFunction = defineFunction({
-  doc: 'Adds lines to the end of a file, whether or not it holds them.',
-  args: lineListArgs,
-  rest: 'args',
-  run({ path, args }, context) {
-    const { file } = openTarget(context, path);
-    applyEdit({ rewrite: withLines(file, [...file.lines, ...exactLines(args)]) }, context);
-    return `Wrote ${args.length} lines to "${file.path}"`;
-  },
-});
-
-const prependFunction = defineFunction({
-  doc: 'Adds lines to the start of a file, whether or not it holds them.',
-  args: lineListArgs,
-  rest: 'args',
-  run({ path, args }, context) {
-    const { file } = openTarget(context, path);
-    applyEdit({ rewrite: withLines(file, [...exactLines(args), ...file.lines]) }, context);
-    return `Prepended ${args.length} lines to "${file.path}"`;
-  },
-});
+const addingTo = (end: 'end' | 'start', verb: string) =>
+  defineFunction({
+    doc: `Adds lines to the ${end} of a file, whether or not it holds them.`,
+    args: z.object({ path: pathArg, args: arg.list(arg.text).describe('The lines to add.') }),
+    rest: 'args',
+    run({ path, args }, context) {
+      const { file } = openTarget(context, path);
+      const added = args.flatMap((text) => linesOfText(`${text}\n`));
+      const lines = end === 'end' ? [...file.lines, ...added] : [...added, ...file.lines];
+      applyEdit({ rewrite: withLines(file, lines) }, context);
+      return `${verb} ${args.length} lines to "${file.path}"`;
+    },
+  });
 
 export const states = { append: appendState, prepend: prependState };
-export const functions = { append: appendFunction, prepend: prependFunction };
+export const functions = { append: addingTo('end', 'Wrote'), prepend: addingTo('start', 'Prepended') };

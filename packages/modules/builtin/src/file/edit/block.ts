@@ -66,13 +66,8 @@ function newPlace({ lines }: TextFile, args: BlockArgs): number {
 }
 
 function checkBlock(args: BlockArgs): void {
-  const places = [
-    args.append_if_not_found,
-    args.prepend_if_not_found,
-    args.insert_before_match,
-    args.insert_after_match,
-  ];
-  if (places.filter(Boolean).length > 1) {
+  const { append_if_not_found, prepend_if_not_found, insert_before_match, insert_after_match } = args;
+  if ([append_if_not_found, prepend_if_not_found, insert_before_match, insert_after_match].filter(Boolean).length > 1) {
     throw fault(
       'Only one of append_if_not_found, prepend_if_not_found, insert_before_match, and insert_after_match is permitted',
     );
@@ -112,9 +107,7 @@ function replaceBlock(file: TextFile, args: BlockArgs): EditedLines {
 function accumulatedTexts(context: InspectContext, name: string): string[] {
   const all = [...accumulatorsOf(context, name).values()];
   const own = all.filter(({ consumers }) => consumers.has(context.state.id));
-  return (own.length > 0 ? own : all).flatMap((accumulator) =>
-    takeItems(context, accumulator).map((item) => str(item)),
-  );
+  return (own.length > 0 ? own : all).flatMap((accumulator) => takeItems(context, accumulator).map(str));
 }
 
 const blockState = defineState({
@@ -133,9 +126,8 @@ const blockState = defineState({
     const { file } = target;
     if (file.bytes === undefined) return refused(notFound(target));
     const steps = editSteps(target, joinLines(file, replaceBlock(file, { ...args, content })), args);
-    return steps.length === 0
-      ? settled(NO_CHANGES)
-      : { steps, would: 'Changes would be made', did: 'Changes were made' };
+    if (steps.length === 0) return settled(NO_CHANGES);
+    return { steps, would: 'Changes would be made', did: 'Changes were made' };
   },
   apply: applyEdit,
 });

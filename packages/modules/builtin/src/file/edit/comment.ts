@@ -34,13 +34,10 @@ const toggleArgs = {
   backup: backupArg,
 };
 
-type ToggleArgs = z.output<z.ZodObject<typeof toggleArgs>>;
-
-const mapLines = (file: TextFile, edit: (text: string) => string): string =>
-  joinLines(
-    file,
-    file.lines.map((line) => ({ ...line, text: edit(line.text) })),
-  );
+function mapLines(file: TextFile, edit: (text: string) => string): string {
+  const lines = file.lines.map((line) => ({ ...line, text: edit(line.text) }));
+  return joinLines(file, lines);
+}
 
 const isComment = (text: string, char: string): boolean => text.trimStart().startsWith(char.trim());
 
@@ -115,34 +112,32 @@ const uncommentState = defineState({
   apply: applyEdit,
 });
 
-function toggle(context: Context, args: ToggleArgs & { readonly path: string }, comments: boolean): string | boolean {
+const functionArgs = z.object({ path: pathArg, ...toggleArgs });
+
+function toggle(context: Context, args: z.output<typeof functionArgs>, comments: boolean): string | boolean {
   const target = openExistingTarget(context, args.path);
   const body = (comments ? commentLines : uncommentLines)(target.file, compileRegex(args.regex), args.char);
   return runEdit(context, target, body, args) || false;
 }
 
-const functionArgs = z.object({ path: pathArg, ...toggleArgs });
-
-const commentFunction = defineFunction({
-  doc: 'Comments out the lines that start with a pattern, and returns the diff, or False if there are none.',
-  args: functionArgs,
-  run: (args, context) => toggle(context, args, true),
-});
-
-const uncommentFunction = defineFunction({
-  doc: 'Uncomments the lines that start with a pattern, and returns the diff, or False if there are none.',
-  args: functionArgs,
-  run: (args, context) => toggle(context, args, false),
-});
-
-const commentLineFunction = defineFunction({
-  doc: '`file.comment` or `file.uncomment`, as `cmnt` says.',
-  args: functionArgs.omit({ backup: true }).extend({
-    cmnt: arg.flag.default(true).describe('Comment the lines out; False uncomments them.'),
-    backup: backupArg,
-  }),
-  run: (args, context) => toggle(context, args, args.cmnt),
-});
+const toggling = (verb: string, comments: boolean) =>
+  defineFunction({
+    doc: `${verb} the lines that start with a pattern, and returns the diff, or False if there are none.`,
+    args: functionArgs,
+    run: (args, context) => toggle(context, args, comments),
+  });
 
 export const states = { comment: commentState, uncomment: uncommentState };
-export const functions = { comment: commentFunction, uncomment: uncommentFunction, comment_line: commentLineFunction };
+
+export const functions = {
+  comment: toggling('Comments out', true),
+  uncomment: toggling('Uncomments', false),
+  comment_line: defineFunction({
+    doc: '`file.comment` or `file.uncomment`, as `cmnt` says.',
+    args: functionArgs.omit({ backup: true }).extend({
+      cmnt: arg.flag.default(true).describe('Comment the lines out; False uncomments them.'),
+      backup: backupArg,
+    }),
+    run: (args, context) => toggle(context, args, args.cmnt),
+  }),
+};

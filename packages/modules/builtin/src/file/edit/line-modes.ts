@@ -1,16 +1,22 @@
-import { type EditedLines, indentOf, type Line, linesOfText } from '@saltern/kit';
+import { arg, type EditedLines, indentOf, type Line, linesOfText, showChangesArg } from '@saltern/kit';
 import { compileRegex, type PyRegex } from '@saltern/text';
 import { UserError, unlessUserError } from '@saltern/values';
+import * as z from 'zod';
 
-export interface LineEdit {
-  readonly mode?: string;
-  readonly content?: string;
-  readonly match?: string;
-  readonly location?: 'start' | 'end';
-  readonly before?: string;
-  readonly after?: string;
-  readonly indent: boolean;
-}
+export const lineArgs = {
+  content: arg.text.optional().describe('The line.'),
+  match: arg.text.optional().describe('A fragment or regular expression for the line to replace or delete.'),
+  mode: arg.text.optional().describe('`ensure`, `insert`, `replace` or `delete`.'),
+  location: z.enum(['start', 'end'], 'must be start or end').optional().describe('Where `insert` puts the line.'),
+  before: arg.text.optional().describe('A fragment or regular expression for the one line that is to follow.'),
+  after: arg.text.optional().describe('A fragment or regular expression for the one line that is to precede.'),
+  show_changes: showChangesArg,
+  backup: arg.value.default(false).describe('Keep a copy of the file, with the time as its suffix.'),
+  quiet: arg.flag.default(false).describe('A missing file is no failure.'),
+  indent: arg.flag.default(true).describe('Indent the line as its neighbour is.'),
+};
+
+type LineEdit = z.output<z.ZodObject<typeof lineArgs>>;
 
 /** An expression such as `foo(` is none, and is still good as a fragment. */
 const asRegex = (expression: string): PyRegex | undefined => unlessUserError(() => compileRegex(expression));

@@ -22,27 +22,14 @@ import {
   refused,
   runEdit,
   settled,
-  showChangesArg,
 } from '@saltern/kit';
-import { isTruthy } from '@saltern/values';
+import { isTruthy, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { editLine } from './line-modes.ts';
+import { editLine, lineArgs } from './line-modes.ts';
 import { NO_CHANGES } from './replace.ts';
 
-const lineArgs = {
-  content: arg.text.optional().describe('The line.'),
-  match: arg.text.optional().describe('A fragment or regular expression for the line to replace or delete.'),
-  mode: arg.text.optional().describe('`ensure`, `insert`, `replace` or `delete`.'),
-  location: z.enum(['start', 'end'], 'must be start or end').optional().describe('Where `insert` puts the line.'),
-  before: arg.text.optional().describe('A fragment or regular expression for the one line that is to follow.'),
-  after: arg.text.optional().describe('A fragment or regular expression for the one line that is to precede.'),
-  show_changes: showChangesArg,
-  backup: arg.value.default(false).describe('Keep a copy of the file, with the time as its suffix.'),
-  quiet: arg.flag.default(false).describe('A missing file is no failure.'),
-  indent: arg.flag.default(true).describe('Indent the line as its neighbour is.'),
-};
-
-const timeSuffix = (): string => `.${new Date().toISOString().slice(0, 19).replace(/[T:]/g, '-')}`;
+const backupSuffix = (backup: Value): string =>
+  isTruthy(backup) ? `.${new Date().toISOString().slice(0, 19).replace(/[T:]/g, '-')}` : '';
 
 const lineState = defineState({
   doc: 'Adds, replaces or deletes one line of a file.',
@@ -59,13 +46,7 @@ const lineState = defineState({
     const target = await inspectTarget(context, args.name);
     const { path } = target.file;
     const [status, hasFolder] = [files.status(path), isDirectory(files, dirname(path))];
-    return {
-      target,
-      status,
-      hasFolder,
-      owner: findOwner(accounts, args),
-      backup: isTruthy(args.backup) ? timeSuffix() : '',
-    };
+    return { target, status, hasFolder, owner: findOwner(accounts, args), backup: backupSuffix(args.backup) };
   },
   plan(args, { target, status, hasFolder, owner, backup }): Plan<EditStep> {
     const { file } = target;
@@ -98,7 +79,7 @@ const lineFunction = defineFunction({
     const target = (args.quiet ? openTarget : openExistingTarget)(context, args.path);
     const { file } = target;
     if (file.bytes === undefined) return false;
-    const options = { show_changes: args.show_changes, backup: isTruthy(args.backup) ? timeSuffix() : '' };
+    const options = { show_changes: args.show_changes, backup: backupSuffix(args.backup) };
     return runEdit(context, target, joinLines(file, editLine(file.lines, args)), options) || false;
   },
 });

@@ -62,13 +62,11 @@ const replaceState = defineState({
   args: z.object({ name: pathArg, ...replaceArgs }),
   inspect: ({ name }, context) => inspectTarget(context, name),
   plan(args, target) {
-    if (target.file.bytes === undefined) {
-      return args.ignore_if_missing ? settled(NO_CHANGES) : refused(notFound(target));
-    }
-    const steps = editSteps(target, replaceIn(target.file, args), args);
-    return steps.length === 0
-      ? settled(NO_CHANGES)
-      : { steps, would: 'Changes would have been made', did: 'Changes were made' };
+    const { file } = target;
+    if (file.bytes === undefined) return args.ignore_if_missing ? settled(NO_CHANGES) : refused(notFound(target));
+    const steps = editSteps(target, replaceIn(file, args), args);
+    if (steps.length === 0) return settled(NO_CHANGES);
+    return { steps, would: 'Changes would have been made', did: 'Changes were made' };
   },
   apply: applyEdit,
 });

@@ -8,7 +8,6 @@ import {
   defineState,
   type FileAction,
   type FileReader,
-  type FileStatus,
   findOwner,
   hasChanges,
   type InspectContext,
@@ -32,8 +31,8 @@ import {
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import type * as z from 'zod';
-import { type BackupPlace, backupPlace, type FileStep, noteNewName, renaming } from '../steps.ts';
-import { findStrays, NO_STRAYS, removalSteps, type Strays } from './strays.ts';
+import { backupPlace, type FileStep, noteNewName, renaming } from '../steps.ts';
+import { findStrays, NO_STRAYS, removalSteps } from './strays.ts';
 
 const RECURSE_WORDS = ['user', 'group', 'mode', 'ignore_files', 'ignore_dirs', 'silent'];
 const CLEANED = { removed: 'Removed due to clean' };
@@ -74,18 +73,7 @@ type DirectoryArgs = z.output<typeof directoryArgs>;
 /** With `isFollowed`, the status is of what the link at the path leads to. */
 type Reached = TreeEntry & { readonly isFollowed?: boolean };
 
-interface Facts {
-  readonly path: string;
-  readonly owner: Owner;
-  readonly hasParent: boolean;
-  /** The directory, if it is there. */
-  readonly status?: FileStatus;
-  /** What is at the path itself, which may be a link or something in the way. */
-  readonly linkStatus?: FileStatus;
-  readonly backup?: BackupPlace;
-  readonly entries: readonly Reached[];
-  readonly strays: Strays;
-}
+type Facts = ReturnType<typeof inspect>;
 
 /** A step with the changes that it makes to one path, which is how Salt lists them. */
 export interface ListedStep extends FileStep {
@@ -94,11 +82,6 @@ export interface ListedStep extends FileStep {
 
 /** Salt reads `recurse: False` as no list at all. */
 const recursion = ({ recurse }: DirectoryArgs): Set<string> => new Set(recurse.filter((word) => word !== 'False'));
-
-function checkArguments(args: DirectoryArgs): void {
-  if (args.recurse.length > 0) checkRecursion(recursion(args));
-  if (args.clean && args.max_depth !== undefined) throw new UserError('Cannot specify both max_depth and clean');
-}
 
 function checkRecursion(words: ReadonlySet<string>): void {
   if ([...words].some((word) => !RECURSE_WORDS.includes(word))) {
@@ -115,29 +98,23 @@ function followed(files: FileReader, entry: TreeEntry): Reached {
 }
 
 /** For a state that takes a folder from another user, or closes it to them. */
-function checkTakeover(
-  args: DirectoryArgs,
-  { files, process: own }: ReadOnlyHost,
-  { path, status, owner, entries }: Facts,
-): void {
+function checkTakeover(args: DirectoryArgs, { files, process: own }: ReadOnlyHost, facts: Facts): void {
+  const { path, status, owner, entries } = facts;
   const mode = args.dir_mode ?? args.mode;
   const wanted = status && { uid: owner.uid ?? status.uid, mode: mode ?? status.mode };
   const differs = wanted && (wanted.uid !== status.uid || wanted.mode !== status.mode);
   const closes = differs && isOpenToOthers(status, own.uid) && !isOpenToOthers(wanted, own.uid);
   const adopted = owner.uid === 0 && recursion(args).has('user') ? entries : [];
-  for (const entry of [
-    ...adopted,
-    ...(closes && !args.children_only && !args.clean ? walk(files, path, () => false) : []),
-  ]) {
-    if (entry.status.kind === 'symlink') refuseToAdopt(files, entry.path);
-  }
+  const enclosed = closes && !args.children_only && !args.clean ? walk(files, path, () => false) : [];
+  for (const entry of [...adopted, ...enclosed]) if (entry.status.kind === 'symlink') refuseToAdopt(files, entry.path);
 }
 
-function inspect(args: DirectoryArgs, context: InspectContext): Facts {
+function inspect(args: DirectoryArgs, context: InspectContext) {
   const { files } = context.host;
   const name = absolutePath(args.name, context.host);
   const path = canonical(name);
-  checkArguments(args);
+  if (args.recurse.length > 0) checkRecursion(recursion(args));
+  if (args.clean && args.max_depth !== undefined) throw new UserError('Cannot specify both max_depth and clean');
   if (args.clean || recursion(args).size > 0) refuseSystemFolder(files, name, args.clean ? 'clean' : 'change');
   const linkStatus = files.linkStatus(path);
   const found = linkStatus?.kind === 'symlink' && args.allow_symlink ? files.status(path) : linkStatus;
@@ -154,12 +131,14 @@ function inspect(args: DirectoryArgs, context: InspectContext): Facts {
     path,
     owner: findOwner(recentAccounts(context), args),
     hasParent: linkStatus !== undefined || isDirectory(files, dirname(path)),
+    /** The directory, if it is there. */
     status,
+    /** What is at the path itself, which may be a link or something in the way. */
     linkStatus,
     backup: isInTheWay && args.backupname !== undefined ? backupPlace(files, path, args.backupname) : undefined,
     entries: entries
       .filter((entry) => isShallow(entry) && !doomed.has(entry.path))
-      .map((entry) => (args.follow_symlinks ? followed(files, entry) : entry)),
+      .map((entry): Reached => (args.follow_symlinks ? followed(files, entry) : entry)),
     strays,
   };
   checkTakeover(args, context.host, facts);
@@ -209,18 +188,15 @@ function ownSteps(args: DirectoryArgs, { path, owner, status, linkStatus }: Fact
   const changes = attributeChanges({ ...owned, mode: status.mode }, owner, mode);
   if (!hasChanges(changes)) return [];
   const ids = { uid: owner.uid, gid: owner.gid };
-  const isOfLink = owned.kind === 'symlink';
-  return [
-    ...(isOfLink && changes.mode ? [{ action: { do: 'attributes', path, attributes: { mode } } } as const] : []),
-    {
-      action: isOfLink
-        ? { do: 'linkAttributes', path, attributes: ids }
-        : { do: 'attributes', path, attributes: { ...ids, mode } },
-      changes: recursion(args).has('silent') ? changes : { [path]: changes, ...changes },
-      preview: { [path]: changes },
-      listed: [path, changes],
-    },
-  ];
+  const report: ListedStep = {
+    changes: recursion(args).has('silent') ? changes : { [path]: changes, ...changes },
+    preview: { [path]: changes },
+    listed: [path, changes],
+  };
+  if (owned.kind !== 'symlink')
+    return [{ action: { do: 'attributes', path, attributes: { ...ids, mode } }, ...report }];
+  const ofFolder: ListedStep[] = changes.mode ? [{ action: { do: 'attributes', path, attributes: { mode } } }] : [];
+  return [...ofFolder, { action: { do: 'linkAttributes', path, attributes: ids }, ...report }];
 }
 
 function recursiveSteps(args: DirectoryArgs, { path: root, owner, entries }: Facts): ListedStep[] {

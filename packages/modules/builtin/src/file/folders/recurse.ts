@@ -47,17 +47,12 @@ function folderSteps(args: RecurseArgs, { owner, root, files }: RecurseFacts, { 
     const isPreviewed = files.length === 0 || files.some((file) => dirname(file.path) === path);
     return [isPreviewed ? { action, preview, would } : { action }];
   }
-  return [
-    ...(old ? [makeWay(args, path, `Specified location ${path} exists and is a file`)] : []),
-    { action, changes: preview, would },
-  ];
+  const clearing = old ? [makeWay(args, path, `Specified location ${path} exists and is a file`)] : [];
+  return [...clearing, { action, changes: preview, would }];
 }
 
-function fileSteps(
-  args: RecurseArgs,
-  { owner, fresh }: RecurseFacts,
-  { path, old, mode, change }: FileFacts,
-): RecurseStep[] {
+function fileSteps(args: RecurseArgs, { owner, fresh }: RecurseFacts, file: FileFacts): RecurseStep[] {
+  const { path, old, mode, change } = file;
   const attributes = { uid: owner.uid, gid: owner.gid, mode };
   const would = section(path, setToChange(path));
   if (change === undefined) {
@@ -65,18 +60,12 @@ function fileSteps(
     const action = { do: 'linkAttributes', path, attributes } as const;
     return hasChanges(changes) ? [{ action, changes: { [path]: changes }, would }] : [];
   }
+  const { content, isSecret } = change;
   const kept = old?.kind === 'file' ? old : undefined;
   return [
     ...(old?.kind === 'directory' ? [makeWay(args, path, `Specified target ${path} is a directory`)] : []),
     {
-      write: {
-        path,
-        content: change.content,
-        attributes,
-        replacesLink: true,
-        backup: args.backup,
-        isSecret: change.isSecret,
-      },
+      write: { path, content, attributes, replacesLink: true, backup: args.backup, isSecret },
       changes: { [path]: { diff: change.diff, ...attributeChanges(kept ?? fresh, owner, mode) } },
       preview: kept ? undefined : { [path]: { newfile: path } },
       would,
@@ -84,11 +73,8 @@ function fileSteps(
   ];
 }
 
-function linkSteps(
-  args: RecurseArgs,
-  { owner }: RecurseFacts,
-  { path, old, target, oldTarget }: LinkFacts,
-): RecurseStep[] {
+function linkSteps(args: RecurseArgs, { owner }: RecurseFacts, link: LinkFacts): RecurseStep[] {
+  const { path, old, target, oldTarget } = link;
   if (old && oldTarget === target && !hasChanges(attributeChanges(old, owner))) return [];
   const blocked = old !== undefined && old.kind !== 'symlink';
   if (blocked && !args.force_symlinks) {

@@ -101,15 +101,10 @@ const tidied = defineState({
   plan({ followlinks }, { root, due }): Plan<FileStep> {
     if (due.length === 0) return settled(`Nothing to remove from directory ${root}`);
     const removed = due.map(({ path }) => path);
-    const removals = due.map(
-      ({ path, status }): FileStep => ({
-        action: {
-          do: status.kind === 'directory' ? 'removeEmpty' : 'remove',
-          path,
-          root: followlinks ? undefined : root,
-        },
-      }),
-    );
+    const removals = due.map(({ path, status }): FileStep => {
+      const removal = status.kind === 'directory' ? 'removeEmpty' : 'remove';
+      return { action: { do: removal, path, root: followlinks ? undefined : root } };
+    });
     return {
       steps: [...removals, { changes: { removed } }],
       would: `${root} is set for tidy`,
@@ -118,7 +113,7 @@ const tidied = defineState({
   },
 });
 
-export interface Pruning {
+interface Pruning {
   /** The directories that hold nothing, or nothing but such directories. Each comes before its parent. */
   readonly empty: string[];
   /** Those that are old enough but hold something, each with Salt's words for it. */

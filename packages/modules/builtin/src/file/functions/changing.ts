@@ -40,23 +40,19 @@ function attributesOf({ host }: Context, args: z.output<z.ZodObject<typeof folde
 }
 
 /** Salt returns what is wrong, and does not fail. */
-function changeOwner(
-  path: string,
-  { host }: Context,
-  names: { user?: string; group?: string },
-  follows: boolean,
-): string | null {
-  const owner = findOwner(host.accounts, names);
-  const faults = [
-    owner.user !== undefined && owner.uid === undefined ? 'User does not exist\n' : '',
-    owner.group !== undefined && owner.gid === undefined ? 'Group does not exist\n' : '',
-    host.files.linkStatus(path) ? '' : 'File not found',
-  ].join('');
-  if (faults) return faults;
-  if (follows && host.files.status(path)) host.files.setAttributes(path, owner);
-  else host.files.setLinkAttributes(path, owner);
-  return null;
-}
+const ownerChanger = (doc: string, shape: Record<string, typeof user>, follows: boolean) =>
+  pathFunction(doc, shape, (path, { host }, names) => {
+    const owner = findOwner(host.accounts, names);
+    const faults = [
+      owner.user !== undefined && owner.uid === undefined ? 'User does not exist\n' : '',
+      owner.group !== undefined && owner.gid === undefined ? 'Group does not exist\n' : '',
+      host.files.linkStatus(path) ? '' : 'File not found',
+    ].join('');
+    if (faults) return faults;
+    if (follows && host.files.status(path)) host.files.setAttributes(path, owner);
+    else host.files.setLinkAttributes(path, owner);
+    return null;
+  });
 
 const folderMaker = (key: string, doc: string, mode = folderArgs.mode as z.ZodType<number | undefined>) =>
   defineFunction({
@@ -175,11 +171,8 @@ const transferFunctions = {
       const link = mustBeAbsolute(path, host);
       const kind = host.files.linkStatus(link)?.kind;
       if (kind === 'symlink' && host.files.linkTarget(link) === src) return true;
-      if (kind && !force && !atomic) {
-        throw new UserError(
-          kind === 'symlink' ? `Found existing symlink: ${link}` : `Existing path is not a symlink: ${link}`,
-        );
-      }
+      const obstacle = kind === 'symlink' ? 'Found existing symlink' : 'Existing path is not a symlink';
+      if (kind && !force && !atomic) throw new UserError(`${obstacle}: ${link}`);
       host.files.makeSymlink(link, src);
       return true;
     },
@@ -248,15 +241,7 @@ export const functions = {
       return formatMode(mode);
     },
   ),
-  chown: pathFunction(
-    'Sets the owner and group. It returns nothing, or what is wrong.',
-    { user, group },
-    (path, context, names) => changeOwner(path, context, names, true),
-  ),
-  lchown: pathFunction('As `file.chown`, for a symbolic link itself.', { user, group }, (path, context, names) =>
-    changeOwner(path, context, names, false),
-  ),
-  chgrp: pathFunction('Sets the group. It returns nothing, or what is wrong.', { group }, (path, context, names) =>
-    changeOwner(path, context, names, true),
-  ),
+  chown: ownerChanger('Sets the owner and group. It returns nothing, or what is wrong.', { user, group }, true),
+  lchown: ownerChanger('As `file.chown`, for a symbolic link itself.', { user, group }, false),
+  chgrp: ownerChanger('Sets the group. It returns nothing, or what is wrong.', { group }, true),
 };

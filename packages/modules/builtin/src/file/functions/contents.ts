@@ -61,10 +61,8 @@ const sourceFunctions = {
         if (file === undefined) throw new UserError(`Failed to cache one or more files: ${withoutPassword(path)}`);
         return file;
       };
-      const [before, after] = [
-        await find(args.file1, args.source_hash_file1),
-        await find(args.file2, args.source_hash_file2),
-      ];
+      const before = await find(args.file1, args.source_hash_file1);
+      const after = await find(args.file2, args.source_hash_file2);
       if (files.digest(before, 'sha256') === files.digest(after, 'sha256'))
         return ignoresChanges(args) ? tuple([false, '']) : '';
       if (heldSecret(context, before) || heldSecret(context, after)) return REDACTED;
@@ -128,44 +126,33 @@ export const functions = {
       return binary ? bytes : decodeText(bytes, path).replace(/\r\n?/g, '\n');
     },
   ),
-  write: {
-    ...pathFunction(
-      'Replaces the contents of a file by some lines.',
-      { args: arg.list(arg.value).describe('The lines.') },
-      (path, { host }, { args }) => {
-        host.files.write(path, args.map((line) => `${str(line)}\n`).join(''));
-        return `Wrote ${args.length} lines to "${path}"`;
-      },
-    ),
-    rest: 'args',
-  },
-  grep: {
-    ...pathFunction(
-      'Runs grep on a file, or on those that a shell pattern matches, and gives `stdout`, `stderr` and `retcode`.',
-      {
-        pattern: arg.text.describe('What to look for.'),
-        opts: arg.list(arg.text).describe('Options for grep, such as `-i`, one in each argument.'),
-      },
-      async (path, { host }, { pattern, opts }) => {
-        const matched = expandGlob(host.files, path);
-        const options = opts.flatMap((option) => option.trim().split(/\s+/));
-        // This fails on a planted link, which grep would follow.
-        for (const file of matched) host.files.realPath(file);
-        const argv = [
-          'grep',
-          '--devices=skip',
-          ...options,
-          '-e',
-          pattern,
-          '--',
-          ...(matched.length > 0 ? matched : [resolve(host.process.cwd(), path)]),
-        ];
-        const { pid, status, stdout, stderr } = await host.commands.query(argv);
-        return { pid, retcode: status, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
-      },
-    ),
-    rest: 'opts',
-  },
+  write: pathFunction(
+    'Replaces the contents of a file by some lines.',
+    { args: arg.list(arg.value).describe('The lines.') },
+    (path, { host }, { args }) => {
+      host.files.write(path, args.map((line) => `${str(line)}\n`).join(''));
+      return `Wrote ${args.length} lines to "${path}"`;
+    },
+    'args',
+  ),
+  grep: pathFunction(
+    'Runs grep on a file, or on those that a shell pattern matches, and gives `stdout`, `stderr` and `retcode`.',
+    {
+      pattern: arg.text.describe('What to look for.'),
+      opts: arg.list(arg.text).describe('Options for grep, such as `-i`, one in each argument.'),
+    },
+    async (path, { host }, { pattern, opts }) => {
+      const matched = expandGlob(host.files, path);
+      const options = opts.flatMap((option) => option.trim().split(/\s+/));
+      // This fails on a planted link, which grep would follow.
+      for (const file of matched) host.files.realPath(file);
+      const paths = matched.length > 0 ? matched : [resolve(host.process.cwd(), path)];
+      const argv = ['grep', '--devices=skip', ...options, '-e', pattern, '--', ...paths];
+      const { pid, status, stdout, stderr } = await host.commands.query(argv);
+      return { pid, retcode: status, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
+    },
+    'opts',
+  ),
   seek_read: pathFunction(
     'Some bytes from the middle of a file.',
     { size: count.describe('How many at most.'), offset: count.describe('Where they start.') },

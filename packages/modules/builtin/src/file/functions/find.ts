@@ -7,6 +7,7 @@ import {
   expandGlob,
   expandHome,
   type FileKind,
+  type FileReader,
   findOwner,
   groupName,
   isFile,
@@ -96,55 +97,44 @@ function ageTest(text: string): Test {
   return ({ status }) => (text.startsWith('-') ? status.modifiedMs >= thenMs : status.modifiedMs <= thenMs);
 }
 
+function nameTest(matches: (name: string) => unknown): Test {
+  return ({ path }) => Boolean(matches(basename(path)));
+}
+
+function regexTest(pattern: string, ignoreCase: boolean): Test {
+  const regex = compileRegex(pattern, { ignoreCase });
+  return nameTest((name) => regex.match(name));
+}
+
+function accountTest(names: string, accounts: Accounts, kind: 'user' | 'group', id: 'uid' | 'gid'): Test {
+  return ({ status }) => words(names).some((name) => findOwner(accounts, { [kind]: name })[id] === status[id]);
+}
+
+function contentTest(pattern: string, files: FileReader): Test {
+  const regex = compileRegex(pattern, { multiline: true });
+  return ({ path }) =>
+    isFile(files, path) && !files.isPlanted(path) && regex.search(files.read(path)?.toString() ?? '') !== undefined;
+}
+
 function testsFor(args: FindArgs, { files, accounts }: ReadOnlyHost): Test[] {
-  const byName =
-    (matches: (name: string) => unknown): Test =>
-    ({ path }) =>
-      Boolean(matches(basename(path)));
-  const byRegex = (pattern: string, ignoreCase: boolean): Test => {
-    const regex = compileRegex(pattern, { ignoreCase });
-    return byName((name) => regex.match(name));
-  };
   const builders: [string | null | undefined, (text: string) => Test][] = [
-    [args.name, (text) => byName(compileGlob(text))],
-    [args.iname, (text) => byName((name) => matchesGlob(text.toLowerCase(), name.toLowerCase()))],
-    [args.regex, (text) => byRegex(text, false)],
-    [args.iregex, (text) => byRegex(text, true)],
+    [args.name, (text) => nameTest(compileGlob(text))],
+    [args.iname, (text) => nameTest((name) => matchesGlob(text.toLowerCase(), name.toLowerCase()))],
+    [args.regex, (text) => regexTest(text, false)],
+    [args.iregex, (text) => regexTest(text, true)],
     [args.type, kindTest],
     [args.delete, kindTest],
-    [
-      args.owner,
-      (text) =>
-        ({ status }) =>
-          words(text).some((user) => findOwner(accounts, { user }).uid === status.uid),
-    ],
-    [
-      args.group,
-      (text) =>
-        ({ status }) =>
-          words(text).some((group) => findOwner(accounts, { group }).gid === status.gid),
-    ],
+    [args.owner, (text) => accountTest(text, accounts, 'user', 'uid')],
+    [args.group, (text) => accountTest(text, accounts, 'group', 'gid')],
     [args.size, sizeTest],
     [args.mtime, ageTest],
-    [
-      args.grep,
-      (text) => {
-        const regex = compileRegex(text, { multiline: true });
-        return ({ path }) =>
-          isFile(files, path) &&
-          !files.isPlanted(path) &&
-          regex.search(files.read(path)?.toString() ?? '') !== undefined;
-      },
-    ],
+    [args.grep, (text) => contentTest(text, files)],
   ];
   return builders.flatMap(([text, build]) => (text === undefined || text === null ? [] : [build(text)]));
 }
 
 /** As in Salt a link counts as what it points to, unless links are what is asked for. None is followed into a folder. */
-function candidates(
-  { path, mindepth, maxdepth = Number.POSITIVE_INFINITY, type }: FindArgs,
-  host: ReadOnlyHost,
-): Found[] {
+function candidates({ path, mindepth, maxdepth = Infinity, type }: FindArgs, host: ReadOnlyHost): Found[] {
   const { files } = host;
   const found = expandGlob(files, expandHome(path, host)).flatMap((root): Found[] => {
     const status = files.status(root) ?? files.linkStatus(root);
@@ -183,9 +173,8 @@ function run(args: FindArgs, context: Context): Loose {
   const roots = deletes ? expandGlob(host.files, expandHome(args.path, host)) : [];
   for (const root of roots) refuseSystemFolder(host.files, root, 'tidy');
   const rows: Value[][] = [];
-  for (const entry of candidates(args, host)
-    .filter((found) => tests.every((test) => test(found)))
-    .reverse()) {
+  const found = candidates(args, host).filter((entry) => tests.every((test) => test(entry)));
+  for (const entry of found.reverse()) {
     const isFolder = deletes && host.files.linkStatus(entry.path)?.kind === 'directory';
     if (isFolder && host.files.list(entry.path).length > 0) continue;
     rows.push(toValue(fields.map((field) => field(entry, host))) as Value[]);

@@ -16,11 +16,13 @@ export function pathFunction<Shape extends z.ZodRawShape>(
   doc: string,
   shape: Shape,
   run: (path: string, context: Context, args: z.output<z.ZodObject<Shape>>) => Loose | Promise<Loose>,
+  rest?: keyof Shape & string,
 ): FunctionDefinition {
   const args: z.ZodObject = z.object({ path: arg.text.describe('The path on the minion.'), ...shape });
   return defineFunction({
     doc,
     args,
+    rest,
     run: (given, context) =>
       run(expandHome(given.path as string, context.host), context, given as z.output<z.ZodObject<Shape>>),
   });

@@ -4,6 +4,7 @@ import {
   defineFunction,
   expandGlob,
   type FileKind,
+  type FileReader,
   type FileStatus,
   findOwner,
   formatMode,
@@ -15,7 +16,7 @@ import {
   userName,
   walk,
 } from '@saltern/kit';
-import { float, type Loose, type LooseRecord, UserError } from '@saltern/values';
+import { float, type Loose, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { listFlags } from '../managed/flags.ts';
 import { mustBeAbsolute, mustExist, pathFunction } from './path-function.ts';
@@ -37,69 +38,33 @@ const isKind = (kind: FileKind, noun: string) =>
     run: ({ name }, { host }) => host.files.status(name)?.kind === kind,
   });
 
-function describe(host: ReadOnlyHost, path: string, status: FileStatus): LooseRecord {
-  return {
-    inode: status.inode,
-    uid: status.uid,
-    gid: status.gid,
-    group: groupName(host.accounts, status.gid),
-    user: userName(host.accounts, status.uid),
-    atime: float(status.accessedMs / 1000),
-    mtime: float(status.modifiedMs / 1000),
-    ctime: float(status.changedMs / 1000),
-    size: status.size,
-    mode: formatMode(status.mode),
-    type: KINDS[status.kind] ?? status.kind,
-    target: host.files.realPath(path, 'any'),
-  };
-}
+const pathTest = (what: string, test: (files: FileReader, path: string) => boolean) =>
+  pathFunction(`Whether ${what}.`, {}, (path, { host }) => test(host.files, path));
 
-const accountFunctions = {
-  user_to_uid: defineFunction({
-    doc: "A user's number, or an empty string if there is no such user.",
-    args: z.object({ user: arg.text.describe("The user's name.") }),
-    run: ({ user }, { host }) => findOwner(host.accounts, { user }).uid ?? '',
-  }),
-  group_to_gid: defineFunction({
-    doc: "A group's number, or an empty string if there is no such group.",
-    args: z.object({ group: arg.text.describe("The group's name.") }),
-    run: ({ group }, { host }) => findOwner(host.accounts, { group }).gid ?? '',
-  }),
-  uid_to_user: defineFunction({
-    doc: "A user's name, or the number itself if no user has it.",
-    args: z.object({ uid: arg.integer.describe("The user's number.") }),
-    run: ({ uid }, { host }) => userName(host.accounts, uid),
-  }),
-  gid_to_group: defineFunction({
-    doc: "A group's name, or the number itself if no group has it.",
-    args: z.object({ gid: arg.integer.describe("The group's number.") }),
-    run: ({ gid }, { host }) => groupName(host.accounts, gid),
-  }),
-};
+const numberOf = (kind: 'user' | 'group', id: 'uid' | 'gid') =>
+  defineFunction({
+    doc: `A ${kind}'s number, or an empty string if there is no such ${kind}.`,
+    args: z.object({ [kind]: arg.text.describe(`The ${kind}'s name.`) }),
+    run: (names, { host }) => findOwner(host.accounts, names)[id] ?? '',
+  });
+
+const nameOf = (kind: 'user' | 'group', id: 'uid' | 'gid', lookUp: typeof userName) =>
+  defineFunction({
+    doc: `A ${kind}'s name, or the number itself if no ${kind} has it.`,
+    args: z.object({ [id]: arg.integer.describe(`The ${kind}'s number.`) }),
+    run: (ids, { host }) => lookUp(host.accounts, ids[id] as number),
+  });
 
 export const functions = {
-  ...accountFunctions,
-  file_exists: pathFunction('Whether a path leads to a regular file.', {}, (path, { host }) =>
-    isFile(host.files, path),
-  ),
-  directory_exists: pathFunction('Whether a path leads to a directory.', {}, (path, { host }) =>
-    isDirectory(host.files, path),
-  ),
-  path_exists_glob: pathFunction(
-    'Whether a shell pattern matches any path.',
-    {},
-    (path, { host }) => expandGlob(host.files, path).length > 0,
-  ),
-  is_link: pathFunction(
-    'Whether a path is a symbolic link.',
-    {},
-    (path, { host }) => host.files.linkStatus(path)?.kind === 'symlink',
-  ),
-  is_hardlink: pathFunction(
-    'Whether a file has more than one name.',
-    {},
-    (path, { host }) => (host.files.linkStatus(path)?.links ?? 0) > 1,
-  ),
+  user_to_uid: numberOf('user', 'uid'),
+  group_to_gid: numberOf('group', 'gid'),
+  uid_to_user: nameOf('user', 'uid', userName),
+  gid_to_group: nameOf('group', 'gid', groupName),
+  file_exists: pathTest('a path leads to a regular file', isFile),
+  directory_exists: pathTest('a path leads to a directory', isDirectory),
+  path_exists_glob: pathTest('a shell pattern matches any path', (files, path) => expandGlob(files, path).length > 0),
+  is_link: pathTest('a path is a symbolic link', (files, path) => files.linkStatus(path)?.kind === 'symlink'),
+  is_hardlink: pathTest('a file has more than one name', (files, path) => (files.linkStatus(path)?.links ?? 0) > 1),
   is_fifo: isKind('fifo', 'a named pipe'),
   is_blkdev: isKind('block', 'a block device'),
   is_chrdev: isKind('character', 'a character device'),
@@ -114,7 +79,21 @@ export const functions = {
     (path, { host }, { hash_type, follow_symlinks }) => {
       const status = mustExist(host, path, follow_symlinks);
       const sum = hash_type && (isFile(host.files, path) ? host.files.digest(path, hash_type) : 'File not found');
-      return { ...describe(host, path, status), sum };
+      return {
+        inode: status.inode,
+        uid: status.uid,
+        gid: status.gid,
+        group: groupName(host.accounts, status.gid),
+        user: userName(host.accounts, status.uid),
+        atime: float(status.accessedMs / 1000),
+        mtime: float(status.modifiedMs / 1000),
+        ctime: float(status.changedMs / 1000),
+        size: status.size,
+        mode: formatMode(status.mode),
+        type: KINDS[status.kind] ?? status.kind,
+        target: host.files.realPath(path, 'any'),
+        sum,
+      };
     },
   ),
   lstat: pathFunction('The fields of `lstat` for a path, or none if it does not exist.', {}, (path, { host }) => {

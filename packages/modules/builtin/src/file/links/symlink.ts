@@ -5,14 +5,12 @@ import {
   argsInOrder,
   canonical,
   defineState,
-  type FileStatus,
   findOwner,
   groupName,
   type InspectContext,
   isDirectory,
   makedirsArg,
   modeArg,
-  type Owner,
   ownerArgs,
   type Plan,
   recentAccounts,
@@ -24,7 +22,7 @@ import {
   withoutEndSlash,
 } from '@saltern/kit';
 import type * as z from 'zod';
-import { type BackupPlace, backupPlace, type FileStep, noteNewName, parentsOf, renaming } from '../steps.ts';
+import { backupPlace, type FileStep, noteNewName, parentsOf, renaming } from '../steps.ts';
 
 const symlinkArgs = argsInOrder(
   `name target force backupname makedirs user group mode win_owner win_perms win_deny_perms win_inheritance atomic
@@ -54,20 +52,11 @@ const symlinkArgs = argsInOrder(
 
 type SymlinkArgs = z.output<typeof symlinkArgs>;
 
-interface Facts {
-  readonly path: string;
-  readonly old?: FileStatus;
-  readonly oldTarget?: string;
-  readonly hasParent: boolean;
-  readonly backup?: BackupPlace;
-  readonly owner: Owner;
-  /** Each as `user:group`. */
-  readonly ownership: { readonly old: string; readonly wanted: string };
-}
+type Facts = ReturnType<typeof inspect>;
 
 const isSameTarget = (one: string, other: string): boolean => one === other || canonical(one) === canonical(other);
 
-function inspect(args: SymlinkArgs, context: InspectContext): Facts {
+function inspect(args: SymlinkArgs, context: InspectContext) {
   const { files } = context.host;
   const accounts = recentAccounts(context);
   const path = withoutEndSlash(absolutePath(args.name, context.host));
@@ -94,6 +83,7 @@ function inspect(args: SymlinkArgs, context: InspectContext): Facts {
     hasParent: old !== undefined || isDirectory(files, dirname(path)),
     backup: isInTheWay && args.backupname !== undefined ? backupPlace(files, path, args.backupname) : undefined,
     owner: { uid, gid, missing: [noUser, noGroup].filter(Boolean).join('. ') || undefined },
+    /** Each as `user:group`. */
     ownership: {
       old: old && !isAsWanted ? `${userName(accounts, old.uid)}:${groupName(accounts, old.gid)}` : wanted,
       wanted,
@@ -122,22 +112,16 @@ function planReplacement(args: SymlinkArgs, { path, old, backup }: Facts, creati
   const purpose = `to make way for a new symlink targeting ${args.target}`;
   const steps = creation.steps.map((step) => ({ ...step, preview: {} }));
   if (backup) {
-    if (backup.exists && !args.force) {
-      return refused(
-        `Symlink & backup dest exists and Force not set. ${path} -> ${args.target} - backup: ${backup.path}`,
-      );
-    }
+    const paths = `${path} -> ${args.target} - backup: ${backup.path}`;
+    if (backup.exists && !args.force) return refused(`Symlink & backup dest exists and Force not set. ${paths}`);
     const action = { do: 'move', from: path, path: backup.path, mayCopy: !args.disallow_copy_and_unlink } as const;
     const would = `The file or directory ${path} is set to be moved to ${backup.path} ${purpose}`;
     return { ...creation, steps: [...renaming(path, { action }), ...steps], would };
   }
   if (args.force || (args.atomic && !isFolder)) {
     const removal: FileStep[] = isFolder ? [{ action: { do: 'remove', path } }] : [];
-    return {
-      ...creation,
-      steps: [...removal, ...steps],
-      would: `The file or directory ${path} is set for removal ${purpose}`,
-    };
+    const would = `The file or directory ${path} is set for removal ${purpose}`;
+    return { ...creation, steps: [...removal, ...steps], would };
   }
   return {
     ...refused(`${isFolder ? 'Directory' : 'File'} exists where the symlink ${path} should be`),

@@ -25,10 +25,8 @@ const decodeArgs = z.object({
   checksum: algorithmArg.default('md5').describe('The digest by which the change is reported.'),
 });
 
-async function encodedText(
-  { encoded_data, contents_pillar }: z.output<typeof decodeArgs>,
-  context: InspectContext,
-): Promise<string> {
+async function encodedText(args: z.output<typeof decodeArgs>, context: InspectContext): Promise<string> {
+  const { encoded_data, contents_pillar } = args;
   if (!encoded_data === !contents_pillar) {
     throw new UserError("Specify either the 'encoded_data' or 'contents_pillar' argument.");
   }
@@ -50,13 +48,8 @@ const decode = defineState({
     const old = isFile(context.host.files, path) ? context.host.files.digest(path, args.checksum) : null;
     if (old === null && context.host.files.status(path)) checkReplaceable(context.host.files, path);
     const digests = { old, new: createHash(args.checksum).update(content).digest('hex') };
-    return {
-      path,
-      content,
-      digests,
-      hidden: hidesDiff(context, path),
-      mode: old === null && context.state.holdsSecret() ? PRIVATE_MODE : undefined,
-    };
+    const mode = old === null && context.state.holdsSecret() ? PRIVATE_MODE : undefined;
+    return { path, content, digests, hidden: hidesDiff(context, path), mode };
   },
   plan(_args, { path, content, digests, hidden, mode }): Plan<ContentStep> {
     if (digests.old === digests.new) return settled('File is in the correct state.');

@@ -5,8 +5,6 @@ import {
   attributeChanges,
   defaultFileMode,
   defineState,
-  type FileAttributes,
-  type FileStatus,
   findOwner,
   folderModeFor,
   formatMode,
@@ -15,7 +13,6 @@ import {
   type InspectContext,
   isDirectory,
   NO_SOURCE_FOUND,
-  type Owner,
   type Plan,
   PRIVATE_MODE,
   recentAccounts,
@@ -25,34 +22,18 @@ import {
 import { UserError } from '@saltern/values';
 import { type ManagedArgs, managedArgs } from './arguments.ts';
 import { contentChange, sideOf, sideOfContent } from './compare.ts';
-import { hasContents, unusedArguments, type Wanted, wantedContent } from './contents.ts';
+import { hasContents, unusedArguments, wantedContent } from './contents.ts';
 import { listFlags, normalFlags } from './flags.ts';
 import { differsInSubstance, ignoresChanges } from './ignored-changes.ts';
-import { type Label, labelChange, labelOf } from './selinux.ts';
+import { labelChange, labelOf } from './selinux.ts';
 import { applyContentStep, type ContentStep } from './write.ts';
 
-interface Facts {
-  readonly path: string;
-  readonly old?: FileStatus;
-  /** What changes of owner and mode are reported against. */
-  readonly before: Required<FileAttributes>;
-  readonly owner: Owner;
-  readonly mode?: number;
-  readonly hasParent: boolean;
-  readonly flags: string;
-  /** Absent where the contents are not managed. */
-  readonly wanted?: Wanted;
-  readonly diff?: string;
-  /** The contents differ only in what the state says to ignore. */
-  readonly isSlight: boolean;
-  readonly label?: Label;
-  readonly unused: readonly string[];
-}
+type Facts = Awaited<ReturnType<typeof inspect>>;
 
 export const setToChange = (path: string): string =>
   `The file ${path} is set to be changed\nNote: No changes made, actual changes may\nbe different due to other states.`;
 
-async function inspect(args: ManagedArgs, context: InspectContext): Promise<Facts> {
+async function inspect(args: ManagedArgs, context: InspectContext) {
   const { files } = context.host;
   const path = absolutePath(args.name, context.host);
   const given = hasContents(args);
@@ -72,14 +53,17 @@ async function inspect(args: ManagedArgs, context: InspectContext): Promise<Fact
   return {
     path,
     old,
+    /** What changes of owner and mode are reported against. */
     before: old ?? asIfNew(context.host),
     owner: findOwner(recentAccounts(context), args),
     mode: (args.mode === 'keep' ? wanted?.sourceMode : args.mode) ?? usualMode,
     hasParent: old !== undefined || isDirectory(files, dirname(path)),
     flags: args.attrs !== undefined && old ? normalFlags(await listFlags(context.host, path)) : '',
     label: args.selinux && old ? await labelOf(context.host, path) : undefined,
+    /** Absent where the contents are not managed. */
     wanted,
     diff,
+    /** The contents differ only in what the state says to ignore. */
     isSlight:
       wanted !== undefined &&
       diff !== undefined &&

@@ -22,13 +22,7 @@ import type { Content } from './compare.ts';
 import { setFlags } from './flags.ts';
 import { type Label, setLabel } from './selinux.ts';
 
-export interface Check {
-  readonly commands: readonly string[];
-  readonly folder?: string;
-  readonly suffix?: string;
-}
-
-export interface Write {
+interface Write {
   readonly path: string;
   readonly content: Content;
   readonly attributes: FileAttributes;
@@ -38,7 +32,7 @@ export interface Write {
   readonly replacesLink?: boolean;
   /** No symbolic link between this folder and the path is followed. */
   readonly root?: string;
-  readonly check?: Check;
+  readonly check?: { readonly commands: readonly string[]; readonly folder?: string; readonly suffix?: string };
   readonly backup?: string;
   readonly keepsSource?: boolean;
   /** Some of the old contents are in the new, so a secret that the file held may still be there. */
@@ -58,20 +52,12 @@ export interface ContentStep extends FileStep {
 async function objection(context: ApplyContext, { check, attributes }: Write, content: FileContent): Promise<string> {
   if (check === undefined || check.commands.length === 0) return '';
   const { files, commands } = context.host;
-  const candidate = files.writeTemporary(
-    check.folder || context.host.process.temporaryFolder(),
-    content,
-    { uid: attributes.uid },
-    check.suffix,
-  );
+  const folder = check.folder || context.host.process.temporaryFolder();
+  const candidate = files.writeTemporary(folder, content, { uid: attributes.uid }, check.suffix);
   try {
     for (const command of check.commands) {
-      const { argv, privateInput } = shellCall(
-        commands,
-        '/bin/sh',
-        `${command.trim()} "$1"`,
-        holdsSecret(context, command),
-      );
+      const line = `${command.trim()} "$1"`;
+      const { argv, privateInput } = shellCall(commands, '/bin/sh', line, holdsSecret(context, command));
       const { status, stdout, stderr } = await commands.run([...argv, 'sh', candidate], { privateInput });
       if (status !== 0)
         return ['check_cmd execution failed', stdout.trimEnd(), stderr.trimEnd()].filter(Boolean).join('\n');

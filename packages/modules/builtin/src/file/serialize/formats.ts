@@ -78,35 +78,27 @@ const json: Format = {
   read: (file) => (file.text().trim() === '' ? null : parseJson(file.text(), { file: file.path })),
 };
 
-const LOADERS = new Map<string, () => Format | Promise<Format>>([
-  ['yaml', () => yaml],
-  ['json', () => json],
-  [
-    'python',
-    () => ({
-      write: (value, given) => prettyPrint(value, optionsOf({ indent: arg.integer.optional() }, given).indent),
-    }),
-  ],
-  ['msgpack', () => ({ write: withoutOptions(pack), read: ({ bytes }) => unpack(bytes) })],
-  [
-    'configparser',
-    () => ({
-      write: withoutOptions((value) => `${toConfigParser(value)}\n`),
-      read: (file) => parseConfigParser(file.text(), file.path),
-    }),
-  ],
-  [
-    'toml',
-    async () => {
-      const { parseToml, toToml } = await import('./toml.ts');
-      return { write: withoutOptions(toToml), read: (file) => parseToml(file.text(), file.path) };
-    },
-  ],
-]);
+const python: Format = {
+  write: (value, given) => prettyPrint(value, optionsOf({ indent: arg.integer.optional() }, given).indent),
+};
+
+const msgpack: Format = { write: withoutOptions(pack), read: ({ bytes }) => unpack(bytes) };
+
+const configparser: Format = {
+  write: withoutOptions((value) => `${toConfigParser(value)}\n`),
+  read: (file) => parseConfigParser(file.text(), file.path),
+};
+
+const FORMATS = new Map(Object.entries({ yaml, json, python, msgpack, configparser }));
 
 export async function formatNamed(name: Value): Promise<Format> {
-  const load = LOADERS.get(str(name).toLowerCase());
-  if (load) return load();
+  const key = str(name).toLowerCase();
+  if (key === 'toml') {
+    const { parseToml, toToml } = await import('./toml.ts');
+    return { write: withoutOptions(toToml), read: (file) => parseToml(file.text(), file.path) };
+  }
+  const format = FORMATS.get(key);
+  if (format) return format;
   throw new UserError(
     `The ${str(name)} serializer could not be found. It either does not exist or its prerequisites are not installed.`,
   );

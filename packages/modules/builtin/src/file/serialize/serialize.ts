@@ -9,7 +9,6 @@ import {
   defineState,
   encode,
   encodingArgs,
-  type FileStatus,
   findOwner,
   folderModeFor,
   hasChanges,
@@ -19,7 +18,6 @@ import {
   makedirsArg,
   modeArg,
   OBFUSCATED,
-  type Owner,
   ownerArgs,
   type Plan,
   PRIVATE_MODE,
@@ -76,15 +74,7 @@ const serializeArgs = argsInOrder(
 
 type SerializeArgs = z.output<typeof serializeArgs>;
 
-interface Facts {
-  readonly path: string;
-  readonly old?: FileStatus;
-  readonly before: ReturnType<typeof asIfNew>;
-  readonly owner: Owner;
-  readonly hasParent: boolean;
-  readonly merged: boolean;
-  readonly change?: { readonly content: Buffer; readonly diff: Value; readonly mode?: number };
-}
+type Facts = Awaited<ReturnType<typeof inspect>>;
 
 /** The values that differ, each as `{old, new}` under its keys. */
 function differences(before: Mapping, after: Mapping): Mapping {
@@ -141,20 +131,14 @@ async function contentOf(data: Value, format: Format, args: SerializeArgs, { log
   return typeof written === 'string' ? encode(written.replace(/(?<!\n)$/, '\n'), args) : written;
 }
 
-async function inspect(args: SerializeArgs, context: InspectContext): Promise<Facts> {
+async function inspect(args: SerializeArgs, context: InspectContext) {
   const { files, accounts } = context.host;
   const path = absolutePath(args.name, context.host);
   const old = files.status(path);
   if (old?.kind === 'directory') throw new UserError(`Specified target ${path} is a directory`);
   const merged = args.merge_if_exists && old?.kind === 'file';
-  const facts = {
-    path,
-    old,
-    before: old ?? asIfNew(context.host),
-    merged,
-    owner: findOwner(accounts, args),
-    hasParent: isDirectory(files, dirname(path)),
-  };
+  const [owner, hasParent] = [findOwner(accounts, args), isDirectory(files, dirname(path))];
+  const facts = { path, old, before: old ?? asIfNew(context.host), merged, owner, hasParent, change: undefined };
   if (old === undefined && !args.create) return facts;
   if (args.serializer && args.formatter) throw new UserError('Only one of serializer and formatter are allowed');
 
@@ -200,7 +184,7 @@ function plan(args: SerializeArgs, { path, old, before, owner, hasParent, merged
   };
 }
 
-export const serialize = defineState({
+const serialize = defineState({
   doc: 'Ensures that a file holds some data as YAML, JSON, TOML or another format, alone or merged into what it has.',
   args: serializeArgs,
   examples: [
