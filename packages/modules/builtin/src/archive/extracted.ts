@@ -31,15 +31,9 @@ import { unpack } from './unpack.ts';
 const PRESENT = 'All files in archive are already present';
 const NEW_OWNER = { 'updated ownership': true };
 
-type Facts =
-  | { readonly skipped: string }
-  /** Without a survey, the archive has still to be downloaded, which a preview does not do. */
-  | { readonly job: Job; readonly survey?: Survey; readonly needsOwner?: boolean };
-
-interface ExtractStep extends Step {
-  readonly job: Job;
-  readonly survey?: Survey;
-}
+/** Without a survey, the archive has still to be downloaded, which a preview does not do. */
+type Extraction = { readonly job: Job; readonly survey?: Survey };
+type Facts = { readonly skipped: string } | (Extraction & { readonly needsOwner?: boolean });
 
 const ownedPaths = ({ args }: Job, { tops }: Survey): readonly string[] =>
   args.enforce_ownership_on === undefined ? tops : [withoutEndSlash(normalize(args.enforce_ownership_on))];
@@ -66,10 +60,8 @@ async function inspect(args: ExtractedArgs, context: InspectContext): Promise<Fa
   if (args.if_missing && files.status(args.if_missing)) return { skipped: `Path ${args.if_missing} exists` };
   const source = await openSource(context, args, folder);
   const format = formatOf(source.url, args.archive_format);
-  const options = {
-    ...parseOptions(args.options, format),
-    ...(format === 'zip' && !args.extract_perms && { modes: 'ignored' as const }),
-  };
+  const ignoresModes = format === 'zip' && !args.extract_perms;
+  const options = { ...parseOptions(args.options, format), ...(ignoresModes && { modes: 'ignored' as const }) };
   const owner = findOwner(accounts, args);
   const job: Job = { args, folder, source, shown: withoutPassword(source.url), format, options, owner };
 
@@ -105,7 +97,7 @@ function preview({ args, folder, shown, source }: Job, found: Survey | undefined
   return `Archive ${shown} would be extracted to ${join(folder, '/')}${cleaning}${found.reason}`;
 }
 
-function plan(_args: ExtractedArgs, facts: Facts): Plan<ExtractStep> {
+function plan(_args: ExtractedArgs, facts: Facts): Plan<Step & Extraction> {
   if ('skipped' in facts) return settled(facts.skipped);
   const { job, survey: found, needsOwner } = facts;
   const clash = found && clashOf(job, found);
@@ -155,7 +147,7 @@ async function extract(job: Job, found: Survey, context: ApplyContext): Promise<
   };
 }
 
-async function apply({ job, survey: known }: ExtractStep, context: ApplyContext): Promise<Applied> {
+async function apply({ job, survey: known }: Step & Extraction, context: ApplyContext): Promise<Applied> {
   try {
     const found = known ?? (await survey(job, context));
     const clash = clashOf(job, found);

@@ -1,4 +1,4 @@
-import { type CommandOptions, type CommandReader, type ReadOnlyHost, withSystemFolders } from '@saltern/kit';
+import { type CommandOptions, type ReadOnlyHost, withSystemFolders } from '@saltern/kit';
 import type { RunArguments } from './arguments.ts';
 
 type Variables = Record<string, string | undefined>;
@@ -11,7 +11,7 @@ const C_LOCALE = Object.fromEntries(
 const LOGIN_TIMEOUT_MS = 60_000;
 
 /** What the user's profile sets, on which commands such as `rbenv` and `nvm` depend. */
-async function loginVariables(commands: CommandReader, user: string, shell: string): Promise<Variables> {
+async function loginVariables({ commands }: ReadOnlyHost, user: string, shell: string): Promise<Variables> {
   const options: CommandOptions = { user, env: { LC_ALL: undefined }, timeoutMs: LOGIN_TIMEOUT_MS };
   // The first null byte ends whatever the profile prints.
   const { stdout } = await commands.query([shell, '-l', '-c', 'printf "\\0"; /usr/bin/env -0'], options);
@@ -24,12 +24,9 @@ async function loginVariables(commands: CommandReader, user: string, shell: stri
 }
 
 /** The variables to lay over those that the command runner gives. */
-export async function variablesFor(
-  { commands, process: { env } }: ReadOnlyHost,
-  args: RunArguments,
-  shell: string,
-): Promise<Variables> {
-  const login = args.runas === undefined || args.clean_env ? {} : await loginVariables(commands, args.runas, shell);
+export async function variablesFor(host: ReadOnlyHost, args: RunArguments, shell: string): Promise<Variables> {
+  const { env } = host.process;
+  const login = args.runas === undefined || args.clean_env ? {} : await loginVariables(host, args.runas, shell);
   const inherits = args.runas === undefined && !args.clean_env;
   const variables: Variables = {
     LC_ALL: inherits ? env.LC_ALL : undefined,

@@ -6,7 +6,7 @@ import type { Command } from './arguments.ts';
 import { execute, type Finished, forTemplate, type Request } from './execute.ts';
 import type { ScriptSource } from './templates.ts';
 
-export interface ScriptRequest extends Request, Omit<ScriptSource, 'template' | 'saltenv'> {
+interface ScriptRequest extends Request, Omit<ScriptSource, 'template' | 'saltenv'> {
   readonly args?: Command;
 }
 

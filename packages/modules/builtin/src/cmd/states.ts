@@ -36,22 +36,20 @@ const commandArgs = argsInOrder(
   commandShape,
 );
 
-const scriptShape = {
-  ...commandShape,
-  name: arg.text.describe('The script; or, beside `source`, any word followed by the arguments.'),
-  root: textOrNothing
-    .refine((root) => root === undefined, 'is not supported: use cmd.run for a command in a chroot')
-    .describe('Refused, so that a script meant for a chroot never runs outside it.'),
-  source: textOrNothing.describe('The script: a salt://, http(s):// or file:// URL, or a path.'),
-  args: commandArg.optional().describe("The script's arguments, as a command line or a list."),
-  defaults: arg.value.optional().describe('Variables for the template, as a mapping.'),
-  context: arg.value.optional().describe('Variables for the template that win over `defaults`.'),
-};
-
 const scriptArgs = argsInOrder(
   `name source template cwd runas password shell env stateful timeout use_vt output_loglevel hide_output defaults
   context ${SUCCESS}`,
-  scriptShape,
+  {
+    ...commandShape,
+    name: arg.text.describe('The script; or, beside `source`, any word followed by the arguments.'),
+    root: textOrNothing
+      .refine((root) => root === undefined, 'is not supported: use cmd.run for a command in a chroot')
+      .describe('Refused, so that a script meant for a chroot never runs outside it.'),
+    source: textOrNothing.describe('The script: a salt://, http(s):// or file:// URL, or a path.'),
+    args: commandArg.optional().describe("The script's arguments, as a command line or a list."),
+    defaults: arg.value.optional().describe('Variables for the template, as a mapping.'),
+    context: arg.value.optional().describe('Variables for the template that win over `defaults`.'),
+  },
 );
 
 type CommandArguments = z.output<typeof commandArgs>;

@@ -19,11 +19,8 @@ export interface ScriptSource extends TemplateRequest {
   readonly variables?: Mapping;
 }
 
-export const renderCommand = (
-  context: ReadContext,
-  text: string,
-  { template, saltenv }: Omit<ScriptSource, 'source'>,
-) => renderText(context, text, { template, saltenv });
+export const renderCommand = (context: ReadContext, text: string, request: Omit<ScriptSource, 'source'>) =>
+  renderText(context, text, { template: request.template, saltenv: request.saltenv });
 
 export async function fetchScript(context: ReadContext, request: ScriptSource): Promise<FileContent | undefined> {
   const { source: url, saltenv } = request;

@@ -14,6 +14,7 @@ import * as z from 'zod';
 const NOTHING_FOUND = 2;
 /** Both the device and the mount point may hold spaces, so the figures between them anchor the line. */
 const DF_LINE = /^(.*?)\s+([\d-]+)\s+([\d-]+)\s+([\d-]+)\s+(\d+%|-)\s+(\/.*)$/;
+const SPACE_COLUMNS = ['filesystem', '1K-blocks', 'used', 'available', 'capacity'];
 
 const dfFlags = arg.text
   .pipe(z.string().regex(/^[al]*$/, 'may hold only the letters a and l'))
@@ -32,9 +33,6 @@ async function df(flags: string, columns: readonly string[], { host }: Context):
   return rows;
 }
 
-const usageBy = (flags: string, context: Context): Promise<Map<string, Mapping>> =>
-  df(flags, ['filesystem', '1K-blocks', 'used', 'available', 'capacity'], context);
-
 async function blkid(argv: readonly string[], { host }: Context): Promise<Map<string, Mapping>> {
   const listing = await queryOrFail(host.commands, ['blkid', ...argv], { allow: [NOTHING_FOUND] });
   return new Map(
@@ -50,7 +48,7 @@ export const functions = {
     doc: 'The space of each mounted file system in KiB, as text, by mount point.',
     examples: ["salt '*' disk.usage"],
     args: z.object({ args: dfFlags }),
-    run: ({ args }, context) => usageBy(args, context),
+    run: ({ args }, context) => df(args, SPACE_COLUMNS, context),
   }),
   inodeusage: defineFunction({
     doc: 'The inodes of each mounted file system, as text, by mount point.',
@@ -61,9 +59,8 @@ export const functions = {
     doc: 'How full each file system is, as in `42%`.',
     args: z.object({ args: arg.text.optional().describe('Return just the figure of this mount point.') }),
     async run({ args }, context) {
-      const shares = new Map(
-        Array.from(await usageBy('', context), ([path, row]) => [path, row.get('capacity') ?? '']),
-      );
+      const usage = await df('', SPACE_COLUMNS, context);
+      const shares = new Map(Array.from(usage, ([path, row]) => [path, row.get('capacity') ?? '']));
       return args === undefined ? shares : (shares.get(args) ?? {});
     },
   }),

@@ -38,13 +38,17 @@ function described(entry: InterfaceAddress): LooseRecord {
 }
 
 function describeInterface({ up, hwaddr, addresses }: NetworkInterface): LooseRecord {
-  const group = (isMember: (entry: InterfaceAddress) => boolean | undefined, more?: LooseRecord) =>
-    addresses.some(isMember)
-      ? addresses.filter(isMember).map((entry) => ({ ...more, ...described(entry) }))
-      : undefined;
-  const primary = (version: 4 | 6) => group((entry) => entry.version === version && !entry.secondary);
-  const secondary = group((entry) => entry.secondary, { type: 'inet' });
-  return { up, hwaddr, inet: primary(4), secondary, inet6: primary(6) };
+  const group = (entries: LooseRecord[]): LooseRecord[] | undefined => (entries.length > 0 ? entries : undefined);
+  const primary = (version: 4 | 6) => addresses.filter((entry) => entry.version === version && !entry.secondary);
+  return {
+    up,
+    hwaddr,
+    inet: group(primary(4).map(described)),
+    secondary: group(
+      addresses.filter(({ secondary }) => secondary).map((entry) => ({ type: 'inet', ...described(entry) })),
+    ),
+    inet6: group(primary(6).map(described)),
+  };
 }
 
 const ofInterface = (doc: string, answer: (found: NetworkInterface) => Loose) =>

@@ -5,30 +5,28 @@ import { requireAddress } from './arithmetic.ts';
 
 const hostArgument = arg.text.describe('The name or address of the host.');
 
-const connectFunction = defineFunction({
-  doc: 'Tries a TCP connection, and returns `result` and `comment`.',
-  examples: ["salt '*' network.connect db1 5432"],
-  args: z.object({
-    host: hostArgument,
-    port: arg.integer.pipe(z.number().min(1, 'must be a port').max(65_535, 'must be a port')).describe('The port.'),
-    timeout: arg.number.default(5).describe('The most seconds to wait.'),
-    proto: z.enum(['tcp'], 'must be tcp').default('tcp').describe('The protocol.'),
-    family: z.enum(['ipv4', 'ipv6'], 'must be ipv4 or ipv6').optional().describe('Only addresses of this family.'),
-  }),
-  async run({ host, port, timeout, family }, { host: { network } }) {
-    const [found] = await network.lookUp(host, Number(family?.at(-1) ?? 0)).catch((error) => {
-      if (errorCode(error) === undefined) throw error;
-      return [];
-    });
-    if (!found) return { result: false, comment: `Unable to resolve host ${host} on tcp port ${port}` };
-    const result = await network.accepts(found, port, timeout * 1000);
-    const verdict = result ? 'Successfully connected' : 'Unable to connect';
-    return { result, comment: `${verdict} to ${host} (${found}) on tcp port ${port}` };
-  },
-});
-
 export const functions = {
-  connect: connectFunction,
+  connect: defineFunction({
+    doc: 'Tries a TCP connection, and returns `result` and `comment`.',
+    examples: ["salt '*' network.connect db1 5432"],
+    args: z.object({
+      host: hostArgument,
+      port: arg.integer.pipe(z.number().min(1, 'must be a port').max(65_535, 'must be a port')).describe('The port.'),
+      timeout: arg.number.default(5).describe('The most seconds to wait.'),
+      proto: z.enum(['tcp'], 'must be tcp').default('tcp').describe('The protocol.'),
+      family: z.enum(['ipv4', 'ipv6'], 'must be ipv4 or ipv6').optional().describe('Only addresses of this family.'),
+    }),
+    async run({ host, port, timeout, family }, { host: { network } }) {
+      const [found] = await network.lookUp(host, Number(family?.at(-1) ?? 0)).catch((error) => {
+        if (errorCode(error) === undefined) throw error;
+        return [];
+      });
+      if (!found) return { result: false, comment: `Unable to resolve host ${host} on tcp port ${port}` };
+      const result = await network.accepts(found, port, timeout * 1000);
+      const verdict = result ? 'Successfully connected' : 'Unable to connect';
+      return { result, comment: `${verdict} to ${host} (${found}) on tcp port ${port}` };
+    },
+  }),
   ping: defineFunction({
     doc: 'Sends four ICMP pings, and returns what `ping` printed.',
     args: z.object({

@@ -23,18 +23,13 @@ export const bootTime = (files: FileReader): number => figuresByName(files, '/pr
 
 export const memoryFields = (files: FileReader): Map<string, string> => colonFields(systemText(files, '/proc/meminfo'));
 
-export const diskCounters = (files: FileReader): Map<string, Counters> =>
-  new Map(
-    wordsByLine(systemText(files, '/proc/diskstats')).map(([major, minor, device = '', ...figures]) => [
-      device,
-      { major: Number(major), minor: Number(minor), ...named(DISK_COUNTERS, figures) },
-    ]),
-  );
+export function diskCounters(files: FileReader): Map<string, Counters> {
+  const rows = wordsByLine(systemText(files, '/proc/diskstats'));
+  // The third word of a row is the device's name.
+  return new Map(rows.map((row) => [row[2] ?? '', named(['major', 'minor', ...DISK_COUNTERS], row.toSpliced(2, 1))]));
+}
 
-export const interfaceCounters = (files: FileReader): Map<string, Counters> =>
-  new Map(
-    Array.from(colonFields(systemText(files, '/proc/net/dev')), ([name, figures]) => [
-      name,
-      named(INTERFACE_COUNTERS, namesIn(figures)),
-    ]),
-  );
+export function interfaceCounters(files: FileReader): Map<string, Counters> {
+  const rows = colonFields(systemText(files, '/proc/net/dev'));
+  return new Map(Array.from(rows, ([name, figures]) => [name, named(INTERFACE_COUNTERS, namesIn(figures))]));
+}

@@ -115,11 +115,10 @@ const diskusage = defineFunction({
 
 export const functions = {
   ...Object.fromEntries(Object.entries(READINGS).map(([name, [doc, read]]) => [name, reading(doc, read)])),
-  all_status: reading(`The results of ${Object.keys(READINGS).join(', ')}, by name.`, async (host) =>
-    Object.fromEntries(
-      await Promise.all(Object.entries(READINGS).map(async ([name, [, read]]) => [name, await read(host)])),
-    ),
-  ),
+  all_status: reading(`The results of ${Object.keys(READINGS).join(', ')}, by name.`, async (host) => {
+    const results = Object.entries(READINGS).map(async ([name, [, read]]) => [name, await read(host)]);
+    return Object.fromEntries(await Promise.all(results));
+  }),
   diskusage,
   version: reading("The kernel's own description of itself.", ({ files }) => systemText(files, '/proc/version') ?? ''),
   procs: reading('The `user` and `cmd` of each process, by its id as text.', (host) =>
@@ -134,10 +133,8 @@ export const functions = {
     args: z.object({ sig: arg.text.describe('A regular expression.') }),
     run({ sig }, { host }) {
       const pattern = compileRegex(sig);
-      const found = readProcesses(host).filter(
-        (each) => each.pid !== host.process.pid && pattern.search(commandOf(each)),
-      );
-      return found.map(({ pid }) => pid).join('\n');
+      const others = readProcesses(host).filter((each) => each.pid !== host.process.pid);
+      return others.flatMap((each) => (pattern.search(commandOf(each)) ? each.pid : [])).join('\n');
     },
   }),
   time: defineFunction({

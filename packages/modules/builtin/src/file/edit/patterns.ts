@@ -44,7 +44,7 @@ export function compileFilePattern(pattern: string, flags: readonly Value[] = [M
   });
 }
 
-export interface MatchedText {
+interface MatchedText {
   readonly text: string;
   /** What ends a new line of `text`. */
   readonly newline: string;

@@ -76,7 +76,7 @@ type Reached = TreeEntry & { readonly isFollowed?: boolean };
 type Facts = ReturnType<typeof inspect>;
 
 /** A step with the changes that it makes to one path, which is how Salt lists them. */
-export interface ListedStep extends FileStep {
+interface ListedStep extends FileStep {
   readonly listed?: readonly [path: string, changes: Readonly<Record<string, string | number | undefined>>];
 }
 
@@ -106,7 +106,9 @@ function checkTakeover(args: DirectoryArgs, { files, process: own }: ReadOnlyHos
   const closes = differs && isOpenToOthers(status, own.uid) && !isOpenToOthers(wanted, own.uid);
   const adopted = owner.uid === 0 && recursion(args).has('user') ? entries : [];
   const enclosed = closes && !args.children_only && !args.clean ? walk(files, path, () => false) : [];
-  for (const entry of [...adopted, ...enclosed]) if (entry.status.kind === 'symlink') refuseToAdopt(files, entry.path);
+  for (const entry of [...adopted, ...enclosed]) {
+    if (entry.status.kind === 'symlink') refuseToAdopt(files, entry.path);
+  }
 }
 
 function inspect(args: DirectoryArgs, context: InspectContext) {
@@ -217,10 +219,8 @@ function recursiveSteps(args: DirectoryArgs, { path: root, owner, entries }: Fac
     const action: FileAction = isFollowed
       ? { do: 'attributes', path, attributes }
       : { do: 'linkAttributes', path, root, attributes };
-    const reported = words.has('silent')
-      ? { recursion: 'Changes silenced', ...changes }
-      : { [path]: changes, ...changes };
-    return [{ action, changes: reported, preview: { [path]: changes }, listed: [path, changes] }];
+    const origin = words.has('silent') ? { recursion: 'Changes silenced' } : { [path]: changes };
+    return [{ action, changes: { ...origin, ...changes }, preview: { [path]: changes }, listed: [path, changes] }];
   });
 }
 

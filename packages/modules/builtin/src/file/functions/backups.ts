@@ -14,11 +14,10 @@ const list_backups = pathFunction(
   'The copies of a file that `backup: minion` has kept, numbered from the newest.',
   { limit: arg.integer.optional().describe('The most to list.') },
   (path, context, { limit }) => {
-    const described = backupsOf(context, path)
-      .slice(0, limit)
-      .map(({ path: location, time }) =>
-        mapping({ 'Backup Time': time, Location: location, Size: context.host.files.status(location)?.size }),
-      );
+    const backups = backupsOf(context, path).slice(0, limit);
+    const described = backups.map(({ path: location, time }) =>
+      mapping({ 'Backup Time': time, Location: location, Size: context.host.files.status(location)?.size }),
+    );
     return new Map(described.entries());
   },
 );

@@ -64,7 +64,15 @@ const folderMaker = (key: string, doc: string, mode = folderArgs.mode as z.ZodTy
     },
   });
 
-const folderFunctions = {
+function rename(context: Context, src: string, dst: string): true {
+  const { host } = context;
+  const [from, to] = [removablePath(mustBeAbsolute(src, host), host), expandHome(dst, host)];
+  passOnSecrets(context, from, to);
+  host.files.rename(from, to);
+  return true;
+}
+
+export const functions = {
   mkdir: folderMaker('dir_path', 'Makes a directory and its missing parents.'),
   makedirs_perms: folderMaker(
     'name',
@@ -99,17 +107,6 @@ const folderFunctions = {
       return verbose ? { deleted, errors, result } : result;
     },
   ),
-};
-
-function rename(context: Context, src: string, dst: string): true {
-  const { host } = context;
-  const [from, to] = [removablePath(mustBeAbsolute(src, host), host), expandHome(dst, host)];
-  passOnSecrets(context, from, to);
-  host.files.rename(from, to);
-  return true;
-}
-
-const transferFunctions = {
   copy: defineFunction({
     doc: 'Copies a file or directory with its owner and mode.',
     args: z.object({
@@ -189,34 +186,27 @@ const transferFunctions = {
       return true;
     },
   }),
-};
-
-const chattr = defineFunction({
-  doc: 'Adds or removes flags of files with `chattr`.',
-  args: z.object({
-    files: arg.list(arg.text).describe('The paths on the minion.'),
-    operator: z.enum(['add', 'remove'], 'must be add or remove').describe('`add` or `remove`.'),
-    attributes: flagsArg.describe('The letters of the flags, such as `i`.'),
-    flags: z
-      .string()
-      .regex(/^[RVf]+$/, 'must be letters of R, V and f')
-      .optional()
-      .describe('Options: `R` for all under a folder.'),
-    version: arg.integer.optional().describe("The files' generation number."),
+  chattr: defineFunction({
+    doc: 'Adds or removes flags of files with `chattr`.',
+    args: z.object({
+      files: arg.list(arg.text).describe('The paths on the minion.'),
+      operator: z.enum(['add', 'remove'], 'must be add or remove').describe('`add` or `remove`.'),
+      attributes: flagsArg.describe('The letters of the flags, such as `i`.'),
+      flags: z
+        .string()
+        .regex(/^[RVf]+$/, 'must be letters of R, V and f')
+        .optional()
+        .describe('Options: `R` for all under a folder.'),
+      version: arg.integer.optional().describe("The files' generation number."),
+    }),
+    rest: 'files',
+    async run({ files, operator, attributes, flags, version }, { host }) {
+      const [from, to] = operator === 'add' ? ['', attributes] : [attributes, ''];
+      const options = [...(flags ? [`-${flags}`] : []), ...(version === undefined ? [] : ['-v', String(version)])];
+      for (const path of files) await setFlags(host, path, from, to, options);
+      return true;
+    },
   }),
-  rest: 'files',
-  async run({ files, operator, attributes, flags, version }, { host }) {
-    const [from, to] = operator === 'add' ? ['', attributes] : [attributes, ''];
-    const options = [...(flags ? [`-${flags}`] : []), ...(version === undefined ? [] : ['-v', String(version)])];
-    for (const path of files) await setFlags(host, path, from, to, options);
-    return true;
-  },
-});
-
-export const functions = {
-  chattr,
-  ...folderFunctions,
-  ...transferFunctions,
   remove: pathFunction(
     'Removes a file, a link or a whole directory, and tells whether one was there.',
     {},

@@ -40,7 +40,7 @@ function mustBeFile({ files }: ReadOnlyHost, path: string): string {
 
 const { signature: _, ...sumsSignatureArgs } = signatureArgs;
 
-const sourceFunctions = {
+export const functions = {
   get_diff: defineFunction({
     doc: 'The unified diff of two files, each given by a path or a URL.',
     args: z.object({
@@ -114,10 +114,6 @@ const sourceFunctions = {
     }),
     run: (args, context) => renderText(context, args.contents, args),
   }),
-};
-
-export const functions = {
-  ...sourceFunctions,
   read: pathFunction(
     'The text of a file.',
     { binary: arg.flag.default(false).describe('Give its bytes.') },

@@ -10,11 +10,9 @@ const ofText = (doc: string, run: (path: string) => string) =>
   });
 
 /** As Python's `os.path.join`: nothing is tidied, and an absolute part starts afresh. */
-function joinPaths(parts: readonly string[]): string {
-  return parts.reduce((joined, part) => {
-    if (isAbsolute(part)) return part;
-    return joined === '' || joined.endsWith('/') ? joined + part : `${joined}/${part}`;
-  }, '');
+function withPart(joined: string, part: string): string {
+  if (isAbsolute(part)) return part;
+  return joined === '' || joined.endsWith('/') ? joined + part : `${joined}/${part}`;
 }
 
 /** These work on the text alone, as Python's `os.path` does: the last part of `/a/b/` is empty. */
@@ -28,7 +26,7 @@ export const functions = {
     doc: 'Joins the parts of a path with slashes. An absolute part drops those before it.',
     args: z.object({ parts: arg.list(arg.text).describe('The parts.') }),
     rest: 'parts',
-    run: ({ parts }) => joinPaths(parts),
+    run: ({ parts }) => parts.reduce(withPart, ''),
   }),
   pardir: defineFunction({ doc: 'The name of the parent folder, `..`.', run: () => '..' }),
 };

@@ -11,7 +11,7 @@ import {
 import { type Loose, UserError } from '@saltern/values';
 import * as z from 'zod';
 
-/** A function whose first argument is `path`, in which `~` stands for a home folder. */
+/** A function whose first argument is `path`, in which `~` stands for a home folder. `rest` is as for any function. */
 export function pathFunction<Shape extends z.ZodRawShape>(
   doc: string,
   shape: Shape,

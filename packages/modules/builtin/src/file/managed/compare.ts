@@ -73,7 +73,7 @@ export async function sideOfContent(context: ReadContext, content: Content): Pro
   return sideOf(context, (await content.fetch()).localPath);
 }
 
-export interface WantedContent {
+interface WantedContent {
   readonly path: string;
   readonly content: Content;
   readonly showsChanges: boolean;
