@@ -1,4 +1,14 @@
-import { type Changes, type Context, eachStep, type Plan, type Step, type Steps } from '@saltern/engine';
+import type { ArgumentsSchema } from '@saltern/arguments';
+import {
+  type Changes,
+  type Context,
+  defineFunction,
+  eachStep,
+  type FunctionDefinition,
+  type Plan,
+  type Step,
+  type Steps,
+} from '@saltern/engine';
 import {
   complaintIn,
   type EditedLines,
@@ -10,6 +20,7 @@ import {
   type TextFile,
   withLines,
 } from '@saltern/host';
+import type * as z from 'zod';
 
 /** Steps that the engine applies by itself, so that a state made of them needs no `apply`. */
 export const step = {
@@ -62,6 +73,22 @@ export async function perform(context: Context, steps: Steps): Promise<string> {
   for await (const { action } of eachStep(steps, context))
     if (action) output += await performAction(context.host, action);
   return output;
+}
+
+interface StepFunction<Schema extends ArgumentsSchema> extends Omit<FunctionDefinition<Schema>, 'args' | 'run'> {
+  readonly args?: Schema;
+  steps(args: z.output<Schema>, context: Context): Steps | Promise<Steps>;
+}
+
+/** A function that only does steps, and returns True. */
+export function defineStepFunction<Schema extends ArgumentsSchema>({
+  steps,
+  ...declared
+}: StepFunction<Schema>): FunctionDefinition<Schema> {
+  return defineFunction<Schema>({
+    ...declared,
+    run: async (args, context) => perform(context, await steps(args, context)).then(() => true),
+  });
 }
 
 /** As `perform`, but gives the words of a command that fails, and otherwise nothing. */

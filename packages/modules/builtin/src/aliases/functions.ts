@@ -1,12 +1,9 @@
-import { type Context, defineFunction, perform } from '@saltern/kit';
+import { defineFunction, defineStepFunction } from '@saltern/kit';
 import * as z from 'zod';
 import { aliasArg, hasTarget, readAliases, setTarget, targetArg, targetsOf } from './table.ts';
 
 const aliasArgs = z.object({ alias: aliasArg });
 const pairArgs = aliasArgs.extend({ target: targetArg });
-
-const change = (context: Context, alias: string, target?: string): Promise<true> =>
-  perform(context, setTarget(readAliases(context), alias, target)).then(() => true);
 
 export const functions = {
   list_aliases: defineFunction({
@@ -23,15 +20,15 @@ export const functions = {
     args: pairArgs,
     run: ({ alias, target }, context) => hasTarget(readAliases(context), alias, target),
   }),
-  set_target: defineFunction({
+  set_target: defineStepFunction({
     doc: 'Sets an alias.',
     examples: ["salt '*' aliases.set_target root ops@example.com"],
     args: pairArgs,
-    run: ({ alias, target }, context) => change(context, alias, target),
+    steps: ({ alias, target }, context) => setTarget(readAliases(context), alias, target),
   }),
-  rm_alias: defineFunction({
+  rm_alias: defineStepFunction({
     doc: 'Removes an alias.',
     args: aliasArgs,
-    run: ({ alias }, context) => change(context, alias),
+    steps: ({ alias }, context) => setTarget(readAliases(context), alias),
   }),
 };

@@ -1,10 +1,17 @@
 import { type Context, defineFunction, perform, type Step } from '@saltern/kit';
+import type * as z from 'zod';
 import { change, choiceArgs, displayGroup, groupNamed, installArgs, nameArgs, register, toolOf } from './groups.ts';
 
 const inspect = async ({ name }: { name: string }, context: Context) => (await groupNamed(context, name)).group;
 
-const said = async (context: Context, stepBy: (tool: string) => Step): Promise<string> =>
-  (await perform(context, [stepBy(toolOf(context.host.commands))])).trimEnd();
+type StepBy<Schema> = (tool: string, args: z.output<Schema>) => Step;
+
+const changing = <Schema extends z.ZodObject>(does: string, args: Schema, stepBy: StepBy<Schema>) =>
+  defineFunction({
+    doc: `${does}, and returns what the tool said.`,
+    args,
+    run: async (given, context) => (await perform(context, [stepBy(toolOf(context.host.commands), given)])).trimEnd(),
+  });
 
 export const functions = {
   display: defineFunction({
@@ -38,24 +45,10 @@ export const functions = {
     args: choiceArgs,
     run: async (args, context) => (await inspect(args, context))?.current === args.path,
   }),
-  install: defineFunction({
-    doc: 'Registers a program, and returns what the tool said.',
-    args: installArgs,
-    run: (args, context) => said(context, (tool) => register(tool, args)),
-  }),
-  remove: defineFunction({
-    doc: 'Takes a program out of a group, and returns what the tool said.',
-    args: choiceArgs,
-    run: (args, context) => said(context, (tool) => change(tool, 'remove', args.name, args.path)),
-  }),
-  set: defineFunction({
-    doc: 'Chooses a program, and returns what the tool said.',
-    args: choiceArgs,
-    run: (args, context) => said(context, (tool) => change(tool, 'set', args.name, args.path)),
-  }),
-  auto: defineFunction({
-    doc: 'Lets the priorities choose, and returns what the tool said.',
-    args: nameArgs,
-    run: (args, context) => said(context, (tool) => change(tool, 'auto', args.name)),
-  }),
+  install: changing('Registers a program', installArgs, register),
+  remove: changing('Takes a program out of a group', choiceArgs, (tool, { name, path }) =>
+    change(tool, 'remove', name, path),
+  ),
+  set: changing('Chooses a program', choiceArgs, (tool, { name, path }) => change(tool, 'set', name, path)),
+  auto: changing('Lets the priorities choose', nameArgs, (tool, { name }) => change(tool, 'auto', name)),
 };

@@ -20,7 +20,7 @@ interface Follower {
 }
 
 /** A name, and the programs that may stand for it. */
-export interface AlternativeGroup {
+interface AlternativeGroup {
   readonly auto: boolean;
   readonly current?: string;
   /** Only Debian's tool prints it. */

@@ -8,11 +8,7 @@ import * as tables from './table.ts';
 const { userArg: user, commandArg: cmd, labelArgs } = cron;
 const { identifier } = labelArgs;
 
-async function change(
-  context: Context,
-  owner: string,
-  edit: (table: tables.CronTable) => tables.TableEdit,
-): Promise<string> {
+async function change(context: Context, owner: string, edit: (table: tables.CronTable) => tables.TableEdit) {
   const tab = await crontab(context, owner);
   const edited = edit(tab.table);
   const complaint = await attempt(context, editSteps(tab, edited));
@@ -21,12 +17,9 @@ async function change(
 }
 
 function describeJob(job: tables.Job): LooseRecord {
-  const labels = { identifier: job.identifier ?? null, cmd: job.command, comment: job.comment ?? null };
-  return {
-    ...(tables.isSpecial(job) ? { spec: job.schedule[0] } : cron.fieldsOf(job.schedule)),
-    ...labels,
-    commented: job.commented,
-  };
+  const { identifier = null, command, comment = null, commented } = job;
+  const when = tables.isSpecial(job) ? { spec: job.schedule[0] } : cron.fieldsOf(job.schedule);
+  return { ...when, identifier, cmd: command, comment, commented };
 }
 
 const listTab = defineFunction({
@@ -60,9 +53,7 @@ const removeJob = defineFunction({
   }),
   run(args, context) {
     const schedule = cron.FIELD_NAMES.map((field) => args[field]);
-    return change(context, args.user, (table) =>
-      tables.removeJob(table, args.cmd, args.identifier ?? args.cmd, schedule),
-    );
+    return change(context, args.user, (table) => tables.removeJob(table, args.cmd, args.identifier, schedule));
   },
 });
 
@@ -75,9 +66,7 @@ export const functions = {
     doc: 'Removes a job that runs at `@reboot`, `@daily` or the like. Returns `removed` or `absent`.',
     args: z.object({ user, cmd, special: onlyWith('special'), identifier }),
     run: (args, context) =>
-      change(context, args.user, (table) =>
-        tables.removeJob(table, args.cmd, args.identifier ?? args.cmd, [args.special]),
-      ),
+      change(context, args.user, (table) => tables.removeJob(table, args.cmd, args.identifier, [args.special])),
   }),
   raw_cron: defineFunction({
     doc: "The text of a user's crontab.",

@@ -84,18 +84,13 @@ const { present, absent } = defineResource({
   from: async (args, context) => ({ ...(await inspectCrontab(args, context)), draws: cron.drawForSchedule() }),
   read({ name, identifier = name }, { table }) {
     const { command, schedule, ...rest } = tables.findJob(table, name, identifier)?.job ?? {};
-    return (
-      schedule && {
-        name: command,
-        ...rest,
-        ...(schedule.length === 1 ? { special: schedule[0] } : cron.fieldsOf(schedule)),
-      }
-    );
+    if (schedule === undefined) return undefined;
+    return { name: command, ...rest, ...(schedule.length === 1 ? { special: schedule[0] } : cron.fieldsOf(schedule)) };
   },
   matches: (args, _, tab) => withJob(args, tab).outcome === 'present',
   create: (args, tab) => commit('Cron', args, tab, withJob(args, tab)),
   remove: (args, _, tab) =>
-    commit('Cron', args, tab, tables.removeJob(tab.table, args.name, args.identifier ?? args.name, [args.special])),
+    commit('Cron', args, tab, tables.removeJob(tab.table, args.name, args.identifier, [args.special])),
   wording: wordingFor('Cron'),
 });
 
@@ -138,12 +133,8 @@ const file = defineState({
     const isSecret = context.state.holdsSecret();
     const spooled = args.backup && !isSecret ? SPOOLS.map((folder) => `${folder}/${args.user}`) : [];
     const stored = spooled.find((path) => isFile(context.host.files, path));
-    return {
-      tab: await inspectCrontab(args, context),
-      wanted,
-      isSecret,
-      backup: stored ? backupSteps(context, stored) : [],
-    };
+    const tab = await inspectCrontab(args, context);
+    return { tab, wanted, isSecret, backup: stored ? backupSteps(context, stored) : [] };
   },
   plan({ user: owner, replace }, { tab, wanted, isSecret, backup }) {
     const current = tab.file;

@@ -17,7 +17,7 @@ export interface Job {
   readonly commented: boolean;
 }
 
-export interface Variable {
+interface Variable {
   readonly name: string;
   readonly value: string;
 }
@@ -118,12 +118,8 @@ function setEntry(table: CronTable, entry: Entry, old: Entry | undefined, isSame
 export function setJob(table: CronTable, job: Job): TableEdit {
   const old = findJob(table, job.command, job.identifier);
   const entry = jobEntry({ ...job, comment: job.comment?.trimEnd() ?? old?.job?.comment });
-  return setEntry(
-    table,
-    entry,
-    old,
-    old?.job !== undefined && jobEntry(old.job).lines.join('\n') === entry.lines.join('\n'),
-  );
+  const isSame = old?.job !== undefined && jobEntry(old.job).lines.join('\n') === entry.lines.join('\n');
+  return setEntry(table, entry, old, isSame);
 }
 
 export function setVariable(table: CronTable, variable: Variable): TableEdit {
@@ -131,12 +127,8 @@ export function setVariable(table: CronTable, variable: Variable): TableEdit {
   // Debian's crontab refuses a bare `NAME=`.
   const written = (value: string): string => (['', "''"].includes(value.trim()) ? '""' : value);
   const entry = { variable, lines: [`${variable.name}=${written(variable.value)}`] };
-  return setEntry(
-    table,
-    entry,
-    old,
-    old?.variable !== undefined && written(old.variable.value) === written(variable.value).trim(),
-  );
+  const isSame = old?.variable !== undefined && written(old.variable.value) === written(variable.value).trim();
+  return setEntry(table, entry, old, isSame);
 }
 
 function removeEntries(table: CronTable, isDoomed: (entry: Entry) => boolean): TableEdit {
@@ -144,13 +136,10 @@ function removeEntries(table: CronTable, isDoomed: (entry: Entry) => boolean): T
   return { table: { ...table, entries }, outcome: entries.length < table.entries.length ? 'removed' : 'absent' };
 }
 
-/** A job is removed only if it has the fields of `schedule` that are given. */
-export function removeJob(
-  table: CronTable,
-  command: string,
-  identifier: string | undefined,
-  schedule: readonly (string | undefined)[] = [],
-): TableEdit {
+type Fields = readonly (string | undefined)[];
+
+/** The identifier is the command by default. A job is removed only if it has the fields of `schedule` that are given. */
+export function removeJob(table: CronTable, command: string, identifier = command, schedule: Fields = []): TableEdit {
   const fits = (held: string | undefined, field: string | undefined): boolean =>
     field === undefined || field.toLowerCase() === held?.toLowerCase() || (field === 'random' && held !== '*');
   const entries = table.entries.filter(({ job }) => schedule.every((field, at) => fits(job?.schedule[at], field)));

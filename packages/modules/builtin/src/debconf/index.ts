@@ -4,8 +4,8 @@ import {
   type Context,
   defineFunction,
   defineState,
+  defineStepFunction,
   fetchArgs,
-  perform,
   planned,
   type ReadContext,
   readSource,
@@ -57,9 +57,6 @@ async function byOwner({ host }: Context, fetchEmpty: boolean): Promise<Map<Valu
   return owners;
 }
 
-const store = (context: Context, answers: readonly Answer[]): Promise<true> =>
-  perform(context, storing(answers)).then(() => true);
-
 export const functions = {
   get_selections: defineFunction({
     doc: 'Returns every answer as `[question, type, value]`, by package.',
@@ -71,7 +68,7 @@ export const functions = {
     args: z.object({ name: packageName }),
     run: async ({ name }, context) => (await byOwner(context, true)).get(name),
   }),
-  set: defineFunction({
+  set: defineStepFunction({
     doc: 'Answers one question.',
     args: z.object({
       package: packageName,
@@ -81,18 +78,18 @@ export const functions = {
       extra: arg.list(arg.value).describe('Further words of the answer.'),
     }),
     rest: 'extra',
-    run: ({ package: owner, question, type, value, extra }, context) =>
-      store(context, [{ owner, question, type, value: [value, ...extra].map(textOf).join(' ') }]),
+    steps: ({ package: owner, question, type, value, extra }) =>
+      storing([{ owner, question, type, value: [value, ...extra].map(textOf).join(' ') }]),
   }),
-  set_file: defineFunction({
+  set_file: defineStepFunction({
     doc: 'Stores the answers of a file.',
     args: z.object({ path, saltenv }),
-    run: async (args, context) => store(context, await readAnswers(context, { ...args, source: args.path })),
+    steps: async (args, context) => storing(await readAnswers(context, { ...args, source: args.path })),
   }),
-  set_template: defineFunction({
+  set_template: defineStepFunction({
     doc: 'Renders a file of answers, and stores them.',
     args: z.object({ path, template, context: templateArgs.context, defaults, saltenv }),
-    run: async (args, context) => store(context, await readAnswers(context, { ...args, source: args.path })),
+    steps: async (args, context) => storing(await readAnswers(context, { ...args, source: args.path })),
   }),
 };
 

@@ -28,7 +28,9 @@ const FETCH_FAILED =
   "Fetch failed. Set 'force_fetch' to True to force the fetch if the failure was due to not being able to " +
   'fast-forward. Output of the fetch command follows:\n\n';
 
-export function remoteActions({ name, remote }: Pick<LatestArgs, 'name' | 'remote'>, { url }: Checkout): Action[] {
+type Remote = Pick<LatestArgs, 'name' | 'remote'>;
+
+export function remoteActions({ name, remote }: Remote, { url }: Checkout): Action[] {
   if (url === withoutLogin(name)) return [];
   const commands = [['remote', url === undefined ? 'add' : 'set-url', '--', remote, name]];
   const change = url === undefined ? 'set to' : `changed from ${withoutPassword(url)} to`;
@@ -36,11 +38,7 @@ export function remoteActions({ name, remote }: Pick<LatestArgs, 'name' | 'remot
   return [{ commands, would: `${subject} would be ${done}`, did: `${subject} ${done}` }];
 }
 
-export function fetchAction(
-  { name, remote }: Pick<LatestArgs, 'name' | 'remote'>,
-  options: string[],
-  refspecs: string[],
-): Action {
+export function fetchAction({ name, remote }: Remote, options: string[], refspecs: string[]): Action {
   return {
     commands: [['fetch', ...options, '--', remote, ...refspecs]],
     would: `Remote '${remote}' would be fetched`,
@@ -163,12 +161,7 @@ function moveActions(
   ];
 }
 
-function trackingActions(
-  { remote, rev }: LatestArgs,
-  branch: string,
-  revision: Revision,
-  upstream: string | undefined,
-): Action[] {
+function trackingActions({ remote, rev }: LatestArgs, branch: string, revision: Revision, upstream?: string): Action[] {
   const wanted = revision.kind === 'branch' ? `${remote}/${rev}` : undefined;
   if (revision.kind === 'head' || wanted === upstream) return [];
   if (wanted === undefined)

@@ -4,7 +4,7 @@ import type { Action } from './actions.ts';
 import { type Access, Git } from './command.ts';
 import { contentsOf, type TargetKind, targetKind } from './repository.ts';
 
-export type CloneRequest = Access & Readonly<{ name: string; target: string; force_clone?: boolean }>;
+type CloneRequest = Access & Readonly<{ name: string; target: string; force_clone?: boolean }>;
 
 export const gitFor = <H extends ReadOnlyHost>(host: H, request: CloneRequest): Git<H> =>
   new Git(host, request, '/', request.name);

@@ -119,10 +119,8 @@ const configSet = defineState({
   inspect,
   plan(args, { config, unmet }) {
     const [values, old] = [wantedValues(args), config.get(canonicalKey(args.name)) ?? null];
-    const [subject, shown] = [
-      `${args.global ? 'Global key ' : ''}'${args.name}'`,
-      args.multivar ? repr(values) : `'${args.value}'`,
-    ];
+    const subject = `${args.global ? 'Global key ' : ''}'${args.name}'`;
+    const shown = args.multivar ? repr(values) : `'${args.value}'`;
     if (equals(old, values)) return settled(`${subject} is already set to ${shown}`);
     const [preview, done] = [{ old, new: values }, `${old ? 'set to' : 'added as'} ${shown}`];
     const steps = [{ scope: args, key: args.name, values, changes: { [args.name]: preview }, preview }];

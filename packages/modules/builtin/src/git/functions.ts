@@ -1,29 +1,30 @@
 import { basename, join } from 'node:path';
-import {
-  arg,
-  argsInOrder,
-  type Context,
-  defineFunction,
-  type FunctionDefinition,
-  type Host,
-  linesOf,
-  perform,
-} from '@saltern/kit';
+import { arg, argsInOrder, type Context, defineFunction, defineStepFunction, type Host, linesOf } from '@saltern/kit';
 import type { LooseRecord } from '@saltern/values';
 import * as z from 'zod';
 import { type Access, accessArgs, Git, given, operandArg } from './command.ts';
 import * as config from './config.ts';
-import { cwd, endArgs, optionArgs, remoteArgs } from './queries.ts';
+import { configPlaceArgs, cwd, endArgs, optionArgs, remoteArgs } from './queries.ts';
 import { initArgs, initOptions } from './states.ts';
 
 type Place = Access & { readonly cwd: string; readonly remote?: string };
 
 const optional = (doc: string) => operandArg.optional().describe(doc);
-const force = arg.flag.default(false).describe('Pass `--force`.');
-const { identity } = accessArgs;
-const AS_USER = 'opts git_opts user password';
-const REMOTELY = `${AS_USER} identity ignore_retcode saltenv output_encoding`;
 const key = operandArg.describe('The key.');
+const rev = optional('The revision.');
+const remote = optional('The remote.');
+const force = arg.flag.default(false).describe('Pass `--force`.');
+const { user, password, identity } = accessArgs;
+const { value_regex, all } = config.unsetArgs;
+
+const AS_USER = 'opts git_opts user password';
+/** Salt puts some arguments between these and the rest of `endArgs`. */
+const asUser = { ...optionArgs, user, password };
+const localArgs = { ...optionArgs, ...endArgs };
+const fetchingArgs = argsInOrder(`${AS_USER} identity ignore_retcode saltenv output_encoding`, {
+  ...optionArgs,
+  ...remoteArgs,
+}).shape;
 
 async function open({ host }: Context, place: Place): Promise<Git<Host>> {
   const git = new Git(host, place, place.cwd);
@@ -32,11 +33,7 @@ async function open({ host }: Context, place: Place): Promise<Git<Host>> {
 }
 
 /** A function that runs one git command and returns what it printed. */
-function command<Schema extends z.ZodObject>(
-  name: string,
-  args: Schema,
-  words: (args: z.output<Schema>) => string[],
-): FunctionDefinition {
+function command<Schema extends z.ZodObject>(name: string, args: Schema, words: (args: z.output<Schema>) => string[]) {
   return defineFunction({
     doc: `Runs \`git ${name}\`, and returns its output.`,
     args,
@@ -60,54 +57,30 @@ function parseFetched(output: string): LooseRecord {
 }
 
 export const functions = {
-  add: command(
-    'add',
-    z.object({ cwd, filename: arg.text.describe('The path.'), ...optionArgs, ...endArgs }),
-    (args) => ['--verbose', ...args.opts, '--', args.filename],
+  add: command('add', z.object({ cwd, filename: arg.text.describe('The path.'), ...localArgs }), (args) =>
+    given('--verbose', ...args.opts, '--', args.filename),
   ),
   commit: command(
     'commit',
-    argsInOrder(`cwd message ${AS_USER} filename`, {
+    z.object({
       cwd,
       message: arg.text.describe('The message.'),
+      ...asUser,
       filename: arg.text.optional().describe('Commit only this path.'),
-      ...optionArgs,
       ...endArgs,
     }),
     (args) => given('-m', args.message, ...args.opts, '--', args.filename),
   ),
-  checkout: command(
-    'checkout',
-    z.object({ cwd, rev: optional('The revision.'), force, ...optionArgs, ...endArgs }),
-    (args) => given(args.force && '--force', ...args.opts, args.rev),
+  checkout: command('checkout', z.object({ cwd, rev, force, ...localArgs }), (args) =>
+    given(args.force && '--force', ...args.opts, args.rev),
   ),
-  merge: command(
-    'merge',
-    argsInOrder(`cwd rev ${AS_USER} identity`, {
-      cwd,
-      rev: optional('The revision.'),
-      identity,
-      ...optionArgs,
-      ...endArgs,
-    }),
-    (args) => given(...args.opts, args.rev),
+  merge: command('merge', z.object({ cwd, rev, ...asUser, identity, ...endArgs }), (args) =>
+    given(...args.opts, args.rev),
   ),
-  reset: command(
-    'reset',
-    argsInOrder(`cwd ${AS_USER} identity`, { cwd, identity, ...optionArgs, ...endArgs }),
-    (args) => args.opts,
-  ),
-  pull: command('pull', argsInOrder(`cwd ${REMOTELY}`, { cwd, ...optionArgs, ...remoteArgs }), (args) => args.opts),
-  push: command(
-    'push',
-    argsInOrder(`cwd remote ref ${REMOTELY}`, {
-      cwd,
-      remote: optional('The remote.'),
-      ref: optional('What to push.'),
-      ...optionArgs,
-      ...remoteArgs,
-    }),
-    (args) => given(...args.opts, args.remote, args.ref),
+  reset: command('reset', z.object({ cwd, ...asUser, identity, ...endArgs }), (args) => args.opts),
+  pull: command('pull', z.object({ cwd, ...fetchingArgs }), (args) => args.opts),
+  push: command('push', z.object({ cwd, remote, ref: optional('What to push.'), ...fetchingArgs }), (args) =>
+    given(...args.opts, args.remote, args.ref),
   ),
   init: defineFunction({
     doc: 'Creates an empty repository, and returns what git says of it.',
@@ -115,8 +88,7 @@ export const functions = {
       cwd,
       bare: arg.flag.default(false).describe('Make a bare repository.'),
       ...initArgs,
-      ...optionArgs,
-      ...endArgs,
+      ...localArgs,
     }),
     async run(args, { host }) {
       const git = new Git(host, args);
@@ -141,13 +113,12 @@ export const functions = {
   }),
   fetch: defineFunction({
     doc: 'Fetches from a remote, and returns the new branches and tags and the updated branches.',
-    args: argsInOrder(`cwd remote force refspecs ${REMOTELY}`, {
+    args: z.object({
       cwd,
-      remote: optional('The remote.'),
+      remote,
       force,
       refspecs: arg.list(operandArg).default([]).describe('What to fetch.'),
-      ...optionArgs,
-      ...remoteArgs,
+      ...fetchingArgs,
     }),
     async run(args, context) {
       const words = given('fetch', args.force && '--force', ...args.opts, args.remote, ...args.refspecs);
@@ -159,9 +130,7 @@ export const functions = {
     args: z.object({
       key,
       ...config.valueArgs,
-      cwd: cwd.optional(),
-      ...endArgs,
-      global: config.scopeArgs.global,
+      ...configPlaceArgs,
       add: arg.flag.default(false).describe('Keep the values that it has.'),
     }),
     async run(args, context) {
@@ -170,20 +139,12 @@ export const functions = {
       return (await config.readConfig(context.host, scope)).get(config.canonicalKey(args.key));
     },
   }),
-  config_unset: defineFunction({
+  config_unset: defineStepFunction({
     doc: 'Removes a config key, and fails if it is not set.',
-    args: z.object({
-      key,
-      value_regex: config.unsetArgs.value_regex,
-      cwd: cwd.optional(),
-      ...endArgs,
-      global: config.scopeArgs.global,
-      all: config.unsetArgs.all,
-    }),
-    async run(args, context) {
+    args: z.object({ key, value_regex, ...configPlaceArgs, all }),
+    steps(args) {
       const words = given(args.all ? '--unset-all' : '--unset', '--', args.key, args.value_regex);
-      await perform(context, [config.changing({ ...args, repo: args.cwd }, [words])]);
-      return true;
+      return [config.changing({ ...args, repo: args.cwd }, [words])];
     },
   }),
 };

@@ -5,12 +5,7 @@ import { type LatestArgs, latestArgs } from './arguments.ts';
 import { changesOf, clone, cloneChanges, gitFor, missingForGit, planClone, runActions, waitingFor } from './cloning.ts';
 import * as repository from './repository.ts';
 
-interface Facts {
-  readonly kind: repository.TargetKind;
-  readonly refs: repository.Refs;
-  readonly revision: repository.Revision;
-  readonly local?: repository.Checkout;
-}
+type Facts = Exclude<Awaited<ReturnType<typeof inspect>>, string>;
 
 interface LatestStep extends Step {
   readonly args: LatestArgs;
@@ -18,7 +13,8 @@ interface LatestStep extends Step {
   readonly fetches: readonly Action[];
 }
 
-async function inspect(args: LatestArgs, { host }: ReadContext): Promise<Facts | string> {
+/** A text says what is missing for git to run. */
+async function inspect(args: LatestArgs, { host }: ReadContext) {
   const isBare = args.bare || args.mirror;
   if (isBare && args.rev !== 'HEAD')
     throw new UserError("'rev' is not compatible with the 'mirror' and 'bare' arguments");

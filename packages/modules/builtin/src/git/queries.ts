@@ -18,16 +18,13 @@ export const optionArgs = {
   git_opts: wordsArg.describe('The same for git itself, such as `-c name=value`.'),
 };
 
+const { user, password, output_encoding } = userArgs;
 const ignore_retcode = arg.ignored(false, true);
 
 /** What every function ends with. Some have arguments of their own before `ignore_retcode`. */
-export const endArgs = {
-  user: userArgs.user,
-  password: userArgs.password,
-  ignore_retcode,
-  output_encoding: userArgs.output_encoding,
-};
+export const endArgs = { user, password, ignore_retcode, output_encoding };
 export const remoteArgs = { ...accessArgs, ignore_retcode, saltenv: arg.ignored('base') };
+export const configPlaceArgs = { cwd: cwd.optional(), ...endArgs, global: scopeArgs.global };
 
 const redact_auth = arg.flag.default(true).describe('Leave out the passwords.');
 const rev = operandArg.default('HEAD').describe('The revision.');
@@ -36,10 +33,7 @@ const STATUS_NAMES: Record<string, string> = { M: 'modified', A: 'new', D: 'dele
 const read = ({ host }: Context, args: Access & { readonly cwd?: string }, ...command: string[]): Promise<string> =>
   new Git(host, args, args.cwd).read(command);
 
-async function remotesOf(
-  context: Context,
-  args: Access & { cwd: string; redact_auth: boolean },
-): Promise<Map<string, Map<string, string>>> {
+async function remotesOf(args: Access & { cwd: string; redact_auth: boolean }, context: Context) {
   const remotes = new Map<string, Map<string, string>>();
   for (const line of linesOf(await read(context, args, 'remote', '--verbose'))) {
     const [, name = '', url = '', use = ''] = /^(\S+)\t(.*) \((fetch|push)\)/.exec(line) ?? [];
@@ -108,7 +102,7 @@ export const functions = {
   remotes: defineFunction({
     doc: 'The addresses of each remote.',
     args: argsInOrder('cwd user password redact_auth', { cwd, redact_auth, ...endArgs }),
-    run: (args, context) => remotesOf(context, args),
+    run: remotesOf,
   }),
   remote_get: defineFunction({
     doc: 'The addresses of one remote.',
@@ -119,7 +113,7 @@ export const functions = {
       ...endArgs,
     }),
     async run(args, context) {
-      const found = (await remotesOf(context, args)).get(args.remote);
+      const found = (await remotesOf(args, context)).get(args.remote);
       if (found === undefined)
         throw new UserError(`Remote '${args.remote}' not present in git checkout located at ${args.cwd}`);
       return found;
@@ -146,9 +140,7 @@ export const functions = {
     doc: 'The value of a config key, or None.',
     args: z.object({
       key: arg.text.describe('The key.'),
-      cwd: cwd.optional(),
-      ...endArgs,
-      global: scopeArgs.global,
+      ...configPlaceArgs,
       all: arg.flag.default(false).describe('The list of all its values, rather than the last.'),
     }),
     async run(args, { host }) {

@@ -95,12 +95,11 @@ const detached = defineState({
     if (local.head === commit && !resets && !local.lacksSubmodules)
       return settled(`Commit ID ${commit} is already checked out at ${target}`);
     const refspecs = [`+refs/heads/*:refs/remotes/${args.remote}/*`, '+refs/tags/*:refs/tags/*'];
-    const actions = [
+    const reset = { commands: [['reset', '--hard']], did: 'Repository was reset to HEAD before checking out revision' };
+    const actions: Action[] = [
       ...remoteActions(args, local),
       ...(local.commit === undefined && args.fetch_remote ? [fetchAction(args, [], refspecs)] : []),
-      ...(resets
-        ? [{ commands: [['reset', '--hard']], did: `Repository was reset to HEAD before checking out revision` }]
-        : []),
+      ...(resets ? [reset] : []),
     ];
     const would = `Commit ID ${commit} would be checked out at ${target}`;
     return { steps: [{ args, commit, local, actions }], would, did: '' };
@@ -159,10 +158,8 @@ const present = defineState({
       return [git.step(['init', ...initOptions(args), '--', git.pathOf(name)])];
     });
     const words = { would: `New ${what} would be created`, did: `Initialized ${what} in ${name}`, unmet };
-    return planned([empties && emptying, init], {
-      ...words,
-      changes: { new: name, 'forced init': empties || undefined },
-    });
+    const changes = { new: name, 'forced init': empties || undefined };
+    return planned([empties && emptying, init], { ...words, changes });
   },
 });
 

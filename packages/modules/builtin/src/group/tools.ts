@@ -15,7 +15,7 @@ export const newGroupArgs = groupArgs.extend({
   local: localArg,
 });
 
-export type GroupInfo = Readonly<{ name: string; passwd: string; gid: number; members: readonly string[] }>;
+type GroupInfo = Readonly<{ name: string; passwd: string; gid: number; members: readonly string[] }>;
 
 export function groupInfo({ accounts, files }: ReadOnlyHost, name: string): GroupInfo | undefined {
   const group = accounts.group(name);

@@ -14,13 +14,9 @@ export type Table = Family & { readonly table: string };
 export const programOf = ({ family }: Family): string => (family === 'ipv6' ? 'ip6tables' : 'iptables');
 
 /** `--wait` queues behind another program that holds the lock, where iptables would otherwise fail. */
-const commandFor = (place: Table, words: readonly string[]): string[] => [
-  programOf(place),
-  '--wait',
-  '-t',
-  place.table,
-  ...words,
-];
+function commandFor(place: Table, words: readonly string[]): string[] {
+  return [programOf(place), '--wait', '-t', place.table, ...words];
+}
 
 /** As Salt's comments show a command. */
 export function showCommand({ commands }: ReadOnlyHost, place: Table, words: readonly string[]): string {

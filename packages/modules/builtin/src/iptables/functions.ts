@@ -1,4 +1,4 @@
-import { arg, defineFunction, type FunctionDefinition, perform, wordArg } from '@saltern/kit';
+import { arg, defineFunction, defineStepFunction, perform, wordArg } from '@saltern/kit';
 import { splitShellWords } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -10,23 +10,15 @@ const rule = arg.text.transform(splitShellWords).meta({ type: 'text' }).describe
 const position = arg.integer.describe('The place in the chain, from 1.');
 const chainArgs = z.object({ table, chain, family });
 const ruleArgs = z.object({ table, chain, rule, family });
+const insertArgs = z.object({ table, chain, position, rule, family });
 
-function changer<Schema extends z.ZodObject>(
-  doc: string,
-  args: Schema,
-  words: (args: z.output<Schema>) => string[],
-): FunctionDefinition {
-  return defineFunction({
-    doc,
-    args,
-    run: (parsed, context) =>
-      perform(context, [firewall.change(parsed as firewall.Table, words(parsed))]).then(() => true),
-  });
+function changer<Schema extends z.ZodObject>(doc: string, args: Schema, words: (args: z.output<Schema>) => string[]) {
+  return defineStepFunction({ doc, args, steps: (given) => [firewall.change(given as firewall.Table, words(given))] });
 }
 
 export const functions = {
   append: changer('Adds a rule at the end of a chain.', ruleArgs, (args) => ['-A', args.chain, ...args.rule]),
-  insert: changer('Adds a rule at a place in a chain.', z.object({ table, chain, position, rule, family }), (args) => [
+  insert: changer('Adds a rule at a place in a chain.', insertArgs, (args) => [
     '-I',
     args.chain,
     String(args.position),

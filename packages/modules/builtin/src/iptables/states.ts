@@ -50,11 +50,8 @@ function stepsFor(place: TableArgs, words: readonly string[]): Step[] {
   return stepsIn([change, verb === '-D' && copies, saving, { changes: { locale: place.name }, preview: {} }]);
 }
 
-interface FirewallState<Schema extends z.ZodObject, Seen> {
-  readonly doc: string;
-  readonly examples: readonly string[];
-  readonly args: Schema;
-  readonly keywords?: string;
+interface FirewallState<Schema extends z.ZodObject, Seen>
+  extends Pick<StateDefinition<Schema>, 'doc' | 'examples' | 'args' | 'keywords'> {
   /** `save` is seen to even without a change, since a rule that is in force but not saved is gone after a boot. */
   readonly keepsSaved?: boolean;
   look(args: z.output<Schema>, context: ReadContext): Promise<Seen>;
@@ -78,17 +75,15 @@ function firewallState<Schema extends z.ZodObject, Seen>(state: FirewallState<Sc
       const planned = plan(args, facts);
       if (!facts.isUnsaved || planned.steps.length > 0) return planned;
       // As in Salt, saving alone is no change.
-      return {
-        ...planned,
-        steps: [{ ...firewall.saveRules(args as TableArgs, fileOf(args as TableArgs)), isQuiet: true }],
-      };
+      const place = args as TableArgs;
+      return { ...planned, steps: [{ ...firewall.saveRules(place, fileOf(place)), isQuiet: true }] };
     },
   });
 }
 
 type Verb = '-A' | '-I' | '-D';
 type RuleArgs = z.output<typeof ruleArgs>;
-type Rule = Readonly<{ args: RuleArgs; words: string[]; shown: string; isDone: boolean }>;
+type Rule = Awaited<ReturnType<typeof inspectRule>>;
 
 function eachRule(args: RuleArgs): RuleArgs[] {
   const { rules, options, ...shared } = args;
@@ -106,7 +101,7 @@ function eachRule(args: RuleArgs): RuleArgs[] {
   });
 }
 
-async function inspectRule(verb: Verb, args: RuleArgs, { host }: ReadContext): Promise<Rule> {
+async function inspectRule(verb: Verb, args: RuleArgs, { host }: ReadContext) {
   const { chain, position } = args;
   if (chain === undefined) throw new UserError('Error: Chain needs to be specified');
   if (verb === '-I' && position === undefined)
@@ -125,16 +120,13 @@ async function inspectRule(verb: Verb, args: RuleArgs, { host }: ReadContext): P
   return { args, words: [verb, chain, ...(at ? [at] : []), ...rule], shown, isDone: isThere === (verb !== '-D') };
 }
 
-function describeRule(verb: Verb, { args: { name, family, save }, shown, isDone }: Rule): [would: string, did: string] {
+function describeRule(verb: Verb, { args: { name, family, save }, shown, isDone }: Rule): Pick<Plan, 'would' | 'did'> {
   const tail = verb === '-A' ? `(${shown}) for ${family}` : `for ${family} (${shown})`;
   const subject = `iptables rule for ${name}`;
-  if (isDone)
-    return Array(2).fill(`${subject} already ${verb === '-D' ? 'absent' : 'set'} ${tail}`) as [string, string];
-  if (verb === '-D') return [`${subject} needs to be deleted ${tail}`, `Delete ${subject} ${shown}`];
-  return [
-    `${subject} needs to be set ${tail}`,
-    `Set ${isTruthy(save) ? 'and saved ' : ''}${subject} to: ${shown} for ${family}`,
-  ];
+  if (isDone) return settled(`${subject} already ${verb === '-D' ? 'absent' : 'set'} ${tail}`);
+  if (verb === '-D') return { would: `${subject} needs to be deleted ${tail}`, did: `Delete ${subject} ${shown}` };
+  const did = `Set ${isTruthy(save) ? 'and saved ' : ''}${subject} to: ${shown} for ${family}`;
+  return { would: `${subject} needs to be set ${tail}`, did };
 }
 
 function ruleState(verb: Verb, doc: string, example: string): StateDefinition {
@@ -150,8 +142,8 @@ function ruleState(verb: Verb, doc: string, example: string): StateDefinition {
       const due = new Map(seen.filter(({ isDone }) => !isDone).map((rule) => [rule.shown, rule]));
       return {
         steps: [...due.values()].flatMap(({ args, words }) => stepsFor(args, words)),
-        would: unmet ?? comments.map(([would]) => would).join('\n'),
-        did: comments.map(([, did]) => did).join('\n'),
+        would: unmet ?? comments.map(({ would }) => would).join('\n'),
+        did: comments.map(({ did }) => did).join('\n'),
         unmet,
       };
     },
@@ -187,12 +179,8 @@ export const states = {
       const { name, table, family } = args;
       if (seen) return settled(`iptables ${name} chain is already exist in ${table} table for ${family}`);
       const subject = `iptables ${name} chain in ${table} table`;
-      return {
-        steps: stepsFor(args, ['-N', name]),
-        would: `${subject} needs to be set for ${family}`,
-        did: `${subject} create success for ${family}`,
-        unmet,
-      };
+      const [would, did] = [`${subject} needs to be set for ${family}`, `${subject} create success for ${family}`];
+      return { steps: stepsFor(args, ['-N', name]), would, did, unmet };
     },
   }),
   chain_absent: firewallState({
@@ -242,11 +230,8 @@ export const states = {
       if (args.chain === null) return refused("'chain' is empty: leave it out to flush the whole table");
       const place = `iptables rules in ${args.table} table ${args.chain ?? ''} chain ${args.family} family`;
       if (firewall.rulesIn(seen).length === 0) return { ...settled(`No ${place}`), unmet };
-      return {
-        steps: stepsFor(args, args.chain ? ['-F', args.chain] : ['-F']),
-        would: `${place} needs to be flushed`,
-        did: `Flush ${place}`,
-      };
+      const steps = stepsFor(args, args.chain ? ['-F', args.chain] : ['-F']);
+      return { steps, would: `${place} needs to be flushed`, did: `Flush ${place}` };
     },
   }),
 };

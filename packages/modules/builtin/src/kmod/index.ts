@@ -67,18 +67,12 @@ export const states = {
       ...(args.persist ? kernel.bootNames(await kernel.readBootList(context)) : []),
     ],
     plan(args, held) {
-      const doomed = namesOf(args).filter((name) => held.includes(kernel.canonicalName(name)));
-      const steps = doomed.map((name) => ({
-        ...kernel.unload(name, args),
-        changes: { [name]: 'removed' },
-        preview: {},
-      }));
-      const gone = being(
-        namesOf(args).filter((name) => !doomed.includes(name)),
-        'already removed',
-      );
+      const names = namesOf(args);
+      const doomed = names.filter((name) => held.includes(kernel.canonicalName(name)));
+      const missing = names.filter((name) => !doomed.includes(name));
+      const gone = being(missing, 'already removed');
       return {
-        steps,
+        steps: doomed.map((name) => ({ ...kernel.unload(name, args), changes: { [name]: 'removed' }, preview: {} })),
         would: [...gone, ...being(doomed, 'set to be removed')].join('\n'),
         did: [...gone, ...done('Removed', doomed)].join('\n'),
       };

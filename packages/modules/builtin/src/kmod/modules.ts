@@ -59,24 +59,19 @@ async function listForBoot(context: ReadContext, name: string): Promise<Steps> {
   const file = await readBootList(context);
   if (bootNames(file).includes(canonicalName(name))) return [];
   const at = file.lines.findIndex(({ text }) => canonicalName(text.replace(/^#\s*/, '')) === canonicalName(name));
-  return [
-    step.edit(file, at < 0 ? [...file.lines, name] : file.lines.map((line, index) => (index === at ? name : line))),
-  ];
+  const lines = at < 0 ? [...file.lines, name] : file.lines.map((line, index) => (index === at ? name : line));
+  return [step.edit(file, lines)];
 }
 
 export function load(name: string, persist: boolean): Steps {
   const failure = `Failed to load kernel module ${name}`;
   // `install NAME /bin/true` is the usual way to forbid a module, and modprobe then reports success.
-  const isForbidden = async (context: ReadContext): Promise<boolean> =>
-    !(await isLoaded(context, name)) && (await availabilityOf(context.host, name)).isReplaced;
-  return [
-    step.run(['modprobe', '--', name], { failure }),
-    step.verify(
-      async (context) =>
-        (await isForbidden(context)) && `${failure}: an \`install\` rule in modprobe.d ran in its place`,
-    ),
-    persist && step.later((context) => listForBoot(context, name)),
-  ];
+  const verified = step.verify(async (context) => {
+    const isForbidden = !(await isLoaded(context, name)) && (await availabilityOf(context.host, name)).isReplaced;
+    return isForbidden && `${failure}: an \`install\` rule in modprobe.d ran in its place`;
+  });
+  const listing = persist && step.later((context) => listForBoot(context, name));
+  return [step.run(['modprobe', '--', name], { failure }), verified, listing];
 }
 
 /** Chosen late, since the module may have gone along with an earlier one. */

@@ -3,10 +3,10 @@ import {
   defineFact,
   defineFunction,
   defineState,
+  defineStepFunction,
   type FileReader,
   isFile,
   linesOf,
-  perform,
   type ReadContext,
   readTextFile,
   type Step,
@@ -115,10 +115,7 @@ export const states = {
 const localeArgs = z.object({ locale: localeArg });
 
 export const functions = {
-  list_avail: defineFunction({
-    doc: 'The locales that are generated.',
-    run: (_, context) => available(context),
-  }),
+  list_avail: defineFunction({ doc: 'The locales that are generated.', run: (_, context) => available(context) }),
   avail: defineFunction({
     doc: 'Whether a locale is generated.',
     args: localeArgs,
@@ -128,15 +125,14 @@ export const functions = {
     doc: "The machine's LANG.",
     run: (_, { host }) => languageIn(settingsFile(host.files)),
   }),
-  gen_locale: defineFunction({
+  gen_locale: defineStepFunction({
     doc: 'Generates a locale.',
     args: localeArgs.extend({ verbose: arg.ignored(false) }),
-    run: ({ locale }, context) => perform(context, generate(locale, context)).then(() => true),
+    steps: ({ locale }, context) => generate(locale, context),
   }),
-  set_locale: defineFunction({
+  set_locale: defineStepFunction({
     doc: "Sets the machine's LANG.",
     args: localeArgs,
-    run: ({ locale }, context) =>
-      perform(context, [setLanguage(settingsFile(context.host.files), locale)]).then(() => true),
+    steps: ({ locale }, { host }) => [setLanguage(settingsFile(host.files), locale)],
   }),
 };

@@ -56,12 +56,9 @@ export function isMountedFrom(
     return source === undefined || (source.inode === target?.inode && source.device === target.device);
   }
   const [wanted, found] = [realDevice(files, device), realDevice(files, mount.device)];
-  const backingFile = files
-    .read(`/sys/block/${basename(found)}/loop/backing_file`)
-    ?.toString()
-    .trim();
+  const backingFile = files.read(`/sys/block/${basename(found)}/loop/backing_file`)?.toString();
   const isUnknown = (path: string): boolean => path.startsWith('/dev/') && files.status(path) === undefined;
-  if ([found, backingFile].includes(wanted) || isUnknown(wanted) || isUnknown(found)) return true;
+  if ([found, backingFile?.trim()].includes(wanted) || isUnknown(wanted) || isUnknown(found)) return true;
   return REWRITES_SOURCE.test(mount.fstype) || (mount.fstype === 'btrfs' && shareBtrfs(files, [wanted, found]));
 }
 

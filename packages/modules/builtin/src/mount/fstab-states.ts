@@ -28,10 +28,7 @@ const entryArgs = z.object({
   config,
 });
 
-async function listedDevice(
-  { commands }: ReadOnlyHost,
-  { name, mount_by }: z.output<typeof entryArgs>,
-): Promise<string> {
+async function listedDevice({ commands }: ReadOnlyHost, { name, mount_by }: z.output<typeof entryArgs>) {
   const tag = mount_by?.toUpperCase();
   if (tag === undefined || name.startsWith(tag === 'DEVICE' ? '/' : `${tag}=`)) return name;
   const output = tag === 'DEVICE' ? ['-o', 'device'] : ['-o', 'value', '-s', tag];
@@ -88,12 +85,8 @@ const fstab_absent = defineState({
     const edit = fstab.removeEntry(file, args.fs_file, device);
     const say = (words: string): string => `${args.fs_file} entry ${words} ${args.config}.`;
     if (!edit) return settled(say('is already missing in'));
-    return planned([edit], {
-      would: say('will be removed from'),
-      did: say('removed from'),
-      changes: { persist: 'removed' },
-      preview: {},
-    });
+    const words = { would: say('will be removed from'), did: say('removed from') };
+    return planned([edit], { ...words, changes: { persist: 'removed' }, preview: {} });
   },
 });
 

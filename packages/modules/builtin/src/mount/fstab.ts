@@ -1,5 +1,6 @@
 import { isAbsolute } from 'node:path';
 import { arg, lineArg, type Step, step, type TextFile, withoutEndSlash } from '@saltern/kit';
+import { splitWords } from '@saltern/values';
 import * as z from 'zod';
 
 const FIELDS = ['device', 'name', 'fstype', 'opts', 'dump', 'pass_num'] as const;
@@ -8,7 +9,7 @@ const DISK = /^(\/[^/]|(PART)?(UUID|LABEL)=)/;
 /** These may be too, whatever their source. */
 const SHARED_DEVICES = /^(none|tmpfs|btrfs|fuse\..*)$/;
 
-export type FstabField = (typeof FIELDS)[number];
+type FstabField = (typeof FIELDS)[number];
 export type FstabEntry = Readonly<Record<FstabField, string>>;
 
 export const fieldArg = lineArg.refine((text) => /^[^#-]/.test(text), "must not be empty or start with '-' or '#'");
@@ -55,10 +56,8 @@ const escapeField = (field: string): string =>
   unescapeField(field).replace(/[ \t\n]/g, (blank) => `\\${blank.charCodeAt(0).toString(8).padStart(3, '0')}`);
 
 function parseEntry(text: string): FstabEntry | undefined {
-  const [device, name, fstype, opts = 'defaults', dump = '0', pass_num = '0'] = text
-    .trim()
-    .split(/\s+/)
-    .map(unescapeField);
+  const fields = splitWords(text).map(unescapeField);
+  const [device, name, fstype, opts = 'defaults', dump = '0', pass_num = '0'] = fields;
   if (!device || device.startsWith('#') || !name || !fstype) return undefined;
   return { device, name: withoutEndSlash(name), fstype, opts, dump, pass_num };
 }

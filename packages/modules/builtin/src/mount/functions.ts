@@ -1,4 +1,4 @@
-import { arg, type Context, defineFunction, perform, readTextFile, type Steps, step } from '@saltern/kit';
+import { arg, defineFunction, defineStepFunction, perform, readTextFile, step } from '@saltern/kit';
 import type { Loose } from '@saltern/values';
 import * as z from 'zod';
 import { activeMounts, activeSwaps, mountAt, mountDetails, realDevice } from './active.ts';
@@ -17,8 +17,6 @@ const mountArgs = z.object({
   opts,
   user,
 });
-
-const succeed = (context: Context, ...steps: Steps): Promise<true> => perform(context, steps).then(() => true);
 
 export const functions = {
   active: defineFunction({
@@ -43,31 +41,26 @@ export const functions = {
     args: z.object({ config }),
     run(args, { host }) {
       const entries = fstab.entriesIn(readTextFile(host.files, args.config));
-      return Object.fromEntries(
-        entries.map(({ name: point, pass_num, ...rest }) => [
-          point,
-          { ...rest, opts: rest.opts.split(','), pass: pass_num },
-        ]),
-      );
+      const described = ({ name: point, pass_num, ...rest }: fstab.FstabEntry) =>
+        [point, { ...rest, opts: rest.opts.split(','), pass: pass_num }] as const;
+      return Object.fromEntries(entries.map(described));
     },
   }),
-  mount: defineFunction({
+  mount: defineStepFunction({
     doc: 'Mounts a file system.',
     examples: ["salt '*' mount.mount /srv /dev/sdb1 mkmnt=True"],
     args: mountArgs.extend({
       device: device.optional().describe('What is mounted; by default what fstab lists there.'),
       util,
     }),
-    run: (args, context) => succeed(context, mount(args, { makesFolder: args.mkmnt })),
+    steps: (args) => [mount(args, { makesFolder: args.mkmnt })],
   }),
-  remount: defineFunction({
+  remount: defineStepFunction({
     doc: 'Mounts a file system again with these options, or for the first time.',
     args: mountArgs,
-    run: (args, context) =>
-      succeed(
-        context,
-        mountAt(context.host.files, args.name) ? remount(args) : mount(args, { makesFolder: args.mkmnt }),
-      ),
+    steps: (args, { host }) => [
+      mountAt(host.files, args.name) ? remount(args) : mount(args, { makesFolder: args.mkmnt }),
+    ],
   }),
   umount: defineFunction({
     doc: 'Unmounts a file system.',
@@ -82,7 +75,8 @@ export const functions = {
       const { files } = context.host;
       if (!mountAt(files, args.name)) return `${args.name} does not have anything mounted`;
       const target = args.device === undefined ? files.realPath(args.name) : realDevice(files, args.device);
-      return succeed(context, step.run(['umount', ...(args.lazy ? ['-l'] : []), '--', target], { user: args.user }));
+      const umount = step.run(['umount', ...(args.lazy ? ['-l'] : []), '--', target], { user: args.user });
+      return perform(context, [umount]).then(() => true);
     },
   }),
   set_fstab: defineFunction({
@@ -108,10 +102,9 @@ export const functions = {
       return outcome;
     },
   }),
-  rm_fstab: defineFunction({
+  rm_fstab: defineStepFunction({
     doc: 'Removes an entry from fstab.',
     args: z.object({ name: fstab.fieldArg.describe('The mount point.'), device, config }),
-    run: (args, context) =>
-      succeed(context, fstab.removeEntry(readTextFile(context.host.files, args.config), args.name, args.device)),
+    steps: (args, { host }) => [fstab.removeEntry(readTextFile(host.files, args.config), args.name, args.device)],
   }),
 };

@@ -55,12 +55,8 @@ type Facts = ReturnType<typeof inspect>;
 
 function inspect(given: MountedArgs, context: InspectContext) {
   const { host, settings } = context;
-  const {
-    opts,
-    hiding,
-    path: credentials,
-  } = given.persist ? optionsForFstab(context, given) : { ...given, hiding: [], path: undefined };
-  const args = { ...given, opts };
+  const listed = given.persist ? optionsForFstab(context, given) : undefined;
+  const args = { ...given, opts: listed?.opts ?? given.opts };
   const listing = fstab.setEntry(readTextFile(host.files, args.config), args, args.match_on);
   // Without an entry in fstab, only a note can tell an option that was taken out from one of the machine's own.
   const path = `${settings.cachedir}/mounts/${encodeURIComponent(args.name)}`;
@@ -73,7 +69,7 @@ function inspect(given: MountedArgs, context: InspectContext) {
     args.device_name_regex.some((pattern) => compileRegex(pattern).match(device));
   return {
     args,
-    credentials: hiding.length > 0 ? [...hiding, { changes: { credentials } }] : [],
+    credentials: listed?.hiding.length ? [...listed.hiding, { changes: { credentials: listed.path } }] : [],
     note: args.persist || !args.mount ? [] : keepPrivately(host, path, text),
     listing,
     // The options that were asked for last time, where that is known.
@@ -88,10 +84,8 @@ function inspect(given: MountedArgs, context: InspectContext) {
 /** The options that count, as the kernel would list them. */
 function compared(options: string, args: MountedArgs): string[] {
   const invisible = [...args.extra_mount_invisible_options, ...args.hidden_opts].flatMap(fstab.splitOptions);
-  const keys = [
-    ...args.extra_mount_invisible_keys,
-    ...[args.extra_mount_ignore_fs_keys?.get(args.fstype) ?? []].flat(),
-  ];
+  const ofType = args.extra_mount_ignore_fs_keys?.get(args.fstype) ?? [];
+  const keys = [args.extra_mount_invisible_keys, ofType].flat();
   return fstab
     .splitOptions(options)
     .filter((option) => !invisible.includes(option) && !keys.includes(keyOf(option)) && !isPassword(option))

@@ -25,12 +25,9 @@ const unmounted = defineState({
     if (args.device === null && !args.name.startsWith('/'))
       return refused("'device' is empty: leave it out to remove all swap");
     const [edit, steps] = [fstab.removeEntry(file, args.name, args.device ?? undefined), unmount(args.name, args.user)];
+    const stillMounted = `Mount point ${args.name} is mounted but should not be`;
     const unmounting: Part = active
-      ? {
-          steps,
-          would: `Mount point ${args.name} is mounted but should not be`,
-          did: 'Target was successfully unmounted',
-        }
+      ? { steps, would: stillMounted, did: 'Target was successfully unmounted' }
       : { steps: [], did: 'Target was already unmounted' };
     const would = active
       ? undefined

@@ -3,6 +3,7 @@ import {
   argsInOrder,
   defineFunction,
   defineState,
+  defineStepFunction,
   isDirectory,
   perform,
   planned,
@@ -23,18 +24,12 @@ const silent = arg.ignored(true, false);
 /** What keeps npm from being asked, and may be put right by an earlier state. */
 function obstacle({ host }: ReadContext, place: Place): string | undefined {
   if (!host.commands.which('npm')) return 'npm is not installed';
-  return place.dir === undefined || isDirectory(host.files, place.dir)
-    ? undefined
-    : `The directory ${place.dir} does not exist`;
+  const isMissing = place.dir !== undefined && !isDirectory(host.files, place.dir);
+  return isMissing ? `The directory ${place.dir} does not exist` : undefined;
 }
 
 /** `name@version` of what is installed for a spec. npm judges a range; a tag or a URL is content with the name. */
-async function satisfierOf(
-  context: ReadContext,
-  place: Place,
-  installed: Mapping,
-  spec: string,
-): Promise<string | undefined> {
+async function satisfierOf(context: ReadContext, place: Place, installed: Mapping, spec: string) {
   const [, name = spec, wanted = ''] = /^(@?[^@]+)@(.*)$/.exec(spec) ?? [];
   const entry = installed.get(name) as Mapping | undefined;
   const version = entry && str(entry.get('version') ?? '');
@@ -60,10 +55,10 @@ export const functions = {
     run: (args, context) =>
       perform(context, installing(placeOf(context, args), args.pkgs ?? (args.pkg ? [args.pkg] : []), args)),
   }),
-  uninstall: defineFunction({
+  uninstall: defineStepFunction({
     doc: 'Removes a package.',
     args: z.object({ pkg, dir, runas: user, env }),
-    run: (args, context) => perform(context, uninstalling(placeOf(context, args), args.pkg)).then(() => true),
+    steps: (args, context) => uninstalling(placeOf(context, args), args.pkg),
   }),
   list: defineFunction({
     doc: 'Returns the top-level packages that are installed, each with its `version`.',

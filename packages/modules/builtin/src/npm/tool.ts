@@ -57,9 +57,8 @@ export async function listPackages(
   const listing = result.stdout.trim().startsWith('{') ? parseJson(result.stdout) : null;
   if (!isMapping(listing)) throw new UserError(`npm ls failed: ${complaintOf(result)}`);
   const dependencies = listing.get('dependencies');
-  return new Map(
-    [...(isMapping(dependencies) ? dependencies : [])].filter(([, entry]) => isMapping(entry) && entry.has('version')),
-  );
+  const listed = isMapping(dependencies) ? [...dependencies] : [];
+  return new Map(listed.filter(([, entry]) => isMapping(entry) && entry.has('version')));
 }
 
 /** The logins of packages that are URLs, for git and for npm's own downloads. */

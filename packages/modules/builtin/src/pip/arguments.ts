@@ -49,11 +49,10 @@ export const VALUED = {
   install_options: 'install-option',
 } as const;
 
-const declare = <Name extends string, Schema>(table: Record<Name, string>, schema: (option: string) => Schema) =>
-  Object.fromEntries(Object.entries<string>(table).map(([name, option]) => [name, schema(option)])) as Record<
-    Name,
-    Schema
-  >;
+function declare<Name extends string, Schema>(table: Record<Name, string>, schema: (option: string) => Schema) {
+  const entries = Object.entries<string>(table).map(([name, option]) => [name, schema(option)]);
+  return Object.fromEntries(entries) as Record<Name, Schema>;
+}
 
 const gone = () => arg.unsupported('pip has no such option', false, '', []);
 

@@ -21,33 +21,21 @@ export function parseRequirement(text: string): Requirement {
 const VERSION =
   /^v?(?:(\d+)!)?(\d+(?:\.\d+)*)(?:[-_.]?(alpha|beta|preview|pre|rc|a|b|c)[-_.]?(\d*))?(?:-(\d+)|[-_.]?(?:post|rev|r)[-_.]?(\d*))?(?:[-_.]?dev[-_.]?(\d*))?(?:\+.*)?$/i;
 
-interface Version {
-  /** The epoch, then the numbers of the release. */
-  readonly release: readonly number[];
-  /** The kind and number of a pre-release, then the post-release and the development release. */
-  readonly suffixes: readonly number[];
-}
+/** The kinds of pre-release by their first letter. Any other is a release candidate. */
+const PHASES: Readonly<Record<string, number>> = { a: 0, b: 1 };
 
-function parseVersion(text: string): Version | undefined {
+/** `release` is the epoch and then its numbers; `suffixes` the pre-release's kind and number, then `post` and `dev`. */
+function parseVersion(text: string) {
   const [, epoch = '0', release, phase, pre, dashed, named, dev] = VERSION.exec(text) ?? [];
   if (release === undefined) return undefined;
   const post = dashed ?? named;
   const final = dev !== undefined && post === undefined ? -1 : 3;
-  const kind =
-    phase === undefined
-      ? final
-      : 'ab'.includes(phase.charAt(0).toLowerCase())
-        ? 'ab'.indexOf(phase.charAt(0).toLowerCase())
-        : 2;
+  const kind = phase === undefined ? final : (PHASES[phase.charAt(0).toLowerCase()] ?? 2);
   const suffixes = [kind, Number(pre ?? 0), Number(post ?? -1), Number(dev ?? Number.MAX_SAFE_INTEGER)];
   return { release: [epoch, ...release.split('.')].map(Number), suffixes };
 }
 
-function compareNumbers(
-  left: readonly number[],
-  right: readonly number[],
-  length = Math.max(left.length, right.length),
-): number {
+function compareNumbers(left: number[], right: number[], length = Math.max(left.length, right.length)): number {
   for (let at = 0; at < length; at++)
     if ((left[at] ?? 0) !== (right[at] ?? 0)) return (left[at] ?? 0) - (right[at] ?? 0);
   return 0;

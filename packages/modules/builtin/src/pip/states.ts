@@ -17,11 +17,7 @@ import { canonicalName, isSatisfiedBy, parseRequirement } from './requirement.ts
 import { type Distributions, findPip, listInstalled, mayCheckOut, noPip, runPip } from './tool.ts';
 
 type Arguments = z.output<typeof installedArgs>;
-type InstallStep = Step & {
-  readonly args: Arguments;
-  readonly before: Distributions;
-  readonly notes: readonly string[];
-};
+type InstallStep = Step & Readonly<{ args: Arguments; before: Distributions; notes: readonly string[] }>;
 
 /** `undefined` when there is no pip, which an earlier state may bring. */
 const inspect = async (place: Place, context: ReadContext): Promise<Distributions | undefined> =>
@@ -44,29 +40,22 @@ function planInstall(args: Arguments, installed: Distributions | undefined): Pla
   const before = installed ?? new Map();
   const all = listed(args);
   if (all.length + requirements.length + editable.length === 0) return settled('No packages to install provided');
-  const pkgs =
-    args.upgrade || args.force_reinstall || args.ignore_installed
-      ? all
-      : all.filter((one) => !isInstalled(one, before));
+  const asksPip = args.upgrade || args.force_reinstall || args.ignore_installed;
+  const pkgs = asksPip ? all : all.filter((one) => !isInstalled(one, before));
   const notes = all.filter((one) => !pkgs.includes(one)).map((one) => `Python package ${one} was already installed`);
   if (pkgs.length + requirements.length + editable.length === 0) return settled([...notes, alreadyThere()].join('\n'));
+  const pending = args.pkgs
+    ? ['Python package(s) set to be installed:', ...pkgs]
+    : [`Python package ${pkgs[0]} is set to be installed`];
   const would = [
     ...requirements.map((file) => `Requirements file '${file}' will be processed.`),
     ...editable.map(
       (url) => `Package will be installed in editable mode (i.e. setuptools "develop mode") from ${url}.`,
     ),
-    ...(pkgs.length === 0
-      ? []
-      : args.pkgs
-        ? ['Python package(s) set to be installed:', ...pkgs]
-        : [`Python package ${pkgs[0]} is set to be installed`]),
+    ...(pkgs.length > 0 ? pending : []),
   ];
-  return {
-    steps: [{ args: { ...args, pkgs }, before, notes }],
-    would: would.join('\n'),
-    did: '',
-    unmet: installed ? undefined : noPip(args),
-  };
+  const steps = [{ args: { ...args, pkgs }, before, notes }];
+  return { steps, would: would.join('\n'), did: '', unmet: installed ? undefined : noPip(args) };
 }
 
 async function install({ args, before, notes }: InstallStep, context: Context): Promise<Applied> {
@@ -88,10 +77,8 @@ async function install({ args, before, notes }: InstallStep, context: Context): 
       ...requirements.map((file) => `Successfully processed requirements file ${file}.`),
       ...editable.map((url) => `Package successfully installed from VCS checkout ${url}.`),
     ];
-    return {
-      comment: comment.join(' '),
-      changes: fresh.length > 0 ? { [requirements.length > 0 ? 'requirements' : 'editable']: true } : {},
-    };
+    const kind = requirements.length > 0 ? 'requirements' : 'editable';
+    return { comment: comment.join(' '), changes: fresh.length > 0 ? { [kind]: true } : {} };
   }
   if (fresh.length === 0) return { comment: [...notes, alreadyThere(args.upgrade)].join('\n') };
   // Dependencies are named only when none of the packages that were asked for is among the changes.

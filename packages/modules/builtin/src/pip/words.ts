@@ -6,7 +6,7 @@ import { gitLoginVariables, loginIn, withoutLogin } from '../git/logins.ts';
 import { FLAGS, type InstallRequest, VALUED } from './arguments.ts';
 
 /** What pip is told, by the three ways to tell it. Other users can read only the first. */
-export interface PipInput {
+interface PipInput {
   readonly words: readonly string[];
   readonly variables: Readonly<Record<string, string>>;
   /** For a private requirements file. */

@@ -1,12 +1,4 @@
-import {
-  arg,
-  argsInOrder,
-  type Context,
-  defineState,
-  type ReadContext,
-  type StateDefinition,
-  settled,
-} from '@saltern/kit';
+import { arg, argsInOrder, type Context, defineState, type ReadContext, settled } from '@saltern/kit';
 import type * as z from 'zod';
 import { packageArgs } from './arguments.ts';
 import { packagesOf } from './choose.ts';
@@ -55,7 +47,7 @@ function holdStep(names: readonly string[], held: boolean) {
   return { held, reports, changes: Object.fromEntries(reports.map((report) => [report.name, report])) };
 }
 
-function holdState(doc: string, held: boolean, others: Record<string, z.ZodType<boolean>>): StateDefinition {
+function holdState(doc: string, held: boolean, others: Record<string, z.ZodType<boolean>>) {
   return defineState({
     doc,
     examples: [`nginx: pkg.${held ? 'held' : 'unheld'}`],

@@ -35,19 +35,7 @@ const args = argsInOrder(ORDER, {
 });
 
 type Arguments = z.output<typeof args>;
-
-interface Facts {
-  readonly wanted: readonly Wanted[];
-  readonly missing: readonly Wanted[];
-  /** Those that are installed, and are to be installed again. */
-  readonly again: readonly Wanted[];
-  readonly altered: ReadonlyMap<string, readonly string[]>;
-  readonly holds: readonly HoldReport[];
-  /** Those of which the repositories have no latest version. */
-  readonly unknown: readonly string[];
-  readonly refreshed: boolean;
-}
-
+type Facts = Awaited<ReturnType<typeof inspect>>;
 type InstallStep = Step & { readonly args: Arguments; readonly facts: Facts };
 
 /** Salt names packages only while their list is shorter than this, and counts them otherwise. */
@@ -68,7 +56,7 @@ async function missingOf(context: ReadContext, wanted: readonly Wanted[], option
   return missing;
 }
 
-async function inspect(options: Arguments, context: ReadContext): Promise<Facts> {
+async function inspect(options: Arguments, context: ReadContext) {
   const manager = await packagesOf(context);
   const asked = await wantedPackages(manager, options);
   const floating = namesOf(asked.filter(({ spec }) => spec === 'latest'));
@@ -83,9 +71,11 @@ async function inspect(options: Arguments, context: ReadContext): Promise<Facts>
   return {
     wanted,
     missing,
+    // Those that are installed, and are to be installed again.
     again: kept.filter(({ name }) => options.reinstall || altered.has(name)),
     altered,
     holds: options.hold === undefined ? [] : await reviewHolds(context, namesOf(wanted), options.hold),
+    // Those of which the repositories have no latest version.
     unknown: floating.filter((name) => !newer.has(name) && !installed.has(name)),
     refreshed: floating.length > 0,
   };
@@ -109,11 +99,10 @@ function plan(options: Arguments, facts: Facts): Plan<InstallStep> {
   const { wanted, missing, again, altered, unknown } = facts;
   if (wanted.length === 0) return settled('No packages to install provided');
   if (missing.length + again.length === 0) return planHoldsAlone(options, facts);
+  const reinstalls = options.reinstall && again.length > 0;
   const would = [
     missing.length > 0 && `The following packages would be installed/updated: ${namesOf(missing).join(', ')}`,
-    options.reinstall &&
-      again.length > 0 &&
-      `The following packages would be reinstalled: ${namesOf(again).join(', ')}`,
+    reinstalls && `The following packages would be reinstalled: ${namesOf(again).join(', ')}`,
     ...Array.from(altered, ([name, paths]) =>
       [`Package '${name}' would be reinstalled because the following files have been altered:`, ...paths].join('\n'),
     ),
@@ -176,12 +165,10 @@ async function apply({ args: options, facts }: InstallStep, context: Context): P
     ...holds.filter(changesHold).map((report) => report.comment),
     ...summarize(kept, 'already installed', ''),
     ...holds.filter((report) => !changesHold(report)).map((report) => report.comment),
-    ...again.map(({ name }) =>
-      [
-        `Package ${name} was reinstalled.${altered.has(name) ? ' The following files were remediated:' : ''}`,
-        ...(altered.get(name) ?? []),
-      ].join('\n'),
-    ),
+    ...again.flatMap(({ name }) => [
+      `Package ${name} was reinstalled.${altered.has(name) ? ' The following files were remediated:' : ''}`,
+      ...(altered.get(name) ?? []),
+    ]),
   ];
   return { changes: { ...holdChanges(holds), ...versions }, comment: comment.join('\n') };
 }

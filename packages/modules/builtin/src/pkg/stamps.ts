@@ -6,10 +6,9 @@ export const pathsIn = (files: FileReader, folder: string): string[] =>
 
 /** Text that differs whenever one of the files does. An empty file counts as none. */
 export function stampOf(files: FileReader, paths: readonly string[]): string {
-  return paths
-    .map((path) => {
-      const status = files.status(path);
-      return status?.size ? `${path} ${status.inode} ${status.size} ${status.modifiedMs}\n` : '';
-    })
-    .join('');
+  const stampOfFile = (path: string): string => {
+    const status = files.status(path);
+    return status?.size ? `${path} ${status.inode} ${status.size} ${status.modifiedMs}\n` : '';
+  };
+  return paths.map(stampOfFile).join('');
 }

@@ -2,12 +2,12 @@ import { type Context, findSource, type ReadContext } from '@saltern/kit';
 import { urlWithoutLogin } from '@saltern/text';
 import { compareText, type LooseRecord, UserError } from '@saltern/values';
 import { inventoryOf, packagesOf } from './choose.ts';
-import type { Installable, InstallOptions, PackageManager, RemoveOptions, RepoChoice, Versions } from './manager.ts';
+import type { Installable, InstallOptions, PackageManager, RemoveOptions, Versions } from './manager.ts';
 import { type RefreshRule, refreshLists } from './refresh.ts';
 import { exactVersion, type SpecOptions, satisfies } from './version-spec.ts';
 import { labelOf, namesOf, type Wanted } from './wanted.ts';
 
-export type VersionChanges = Map<string, { readonly old: string; readonly new: string }>;
+type VersionChanges = Map<string, { readonly old: string; readonly new: string }>;
 
 /** What a transaction changed, which it may have done even though it failed. */
 export interface Transaction {
@@ -58,12 +58,8 @@ async function transact(
   };
 }
 
-export async function fetchFile(
-  context: ReadContext,
-  url: string,
-  { verify_ssl }: InstallRequest = {},
-): Promise<string> {
-  const file = await findSource(context, url, { verify_ssl });
+export async function fetchFile(context: ReadContext, url: string, request: InstallRequest = {}): Promise<string> {
+  const file = await findSource(context, url, { verify_ssl: request.verify_ssl });
   if (file === undefined) throw new UserError(`Unable to cache ${urlWithoutLogin(url)}`);
   return file.localPath;
 }
@@ -72,16 +68,12 @@ export async function fetchFile(
  * For each spec, the version that the manager's pins and priorities choose if that fits, and else the newest that does.
  * An exact one that is not on offer is the manager's to refuse.
  */
-async function resolve(
-  manager: PackageManager,
-  wanted: readonly Wanted[],
-  request: RepoChoice & SpecOptions,
-): Promise<Installable[]> {
+async function resolve(manager: PackageManager, wanted: readonly Wanted[], request: InstallRequest) {
   const pinned = wanted.filter(({ spec }) => spec !== undefined && spec !== 'latest');
   const offers: Versions = pinned.length > 0 ? await manager.available(namesOf(pinned), request) : new Map();
   const open = namesOf(pinned).filter((name) => (offers.get(name)?.length ?? 0) > 1);
   const candidates = open.length > 0 ? await manager.candidates(open, request) : new Map<string, string>();
-  return wanted.map(({ name, spec }) => {
+  return wanted.map(({ name, spec }): Installable => {
     if (spec === undefined || spec === 'latest') return { name };
     const offered = (offers.get(name) ?? []).toSorted(manager.order.compare).reverse();
     const preferred = [...offered.filter((version) => version === candidates.get(name)), ...offered];

@@ -1,14 +1,8 @@
 import type { VersionOrder } from './manager.ts';
 
-interface Parts {
-  readonly epoch: string;
-  readonly upstream: string;
-  readonly release: string;
-}
-
 export const withoutEpoch = (version: string): string => version.replace(/^\d+:/, '');
 
-function split(version: string): Parts {
+function split(version: string) {
   const rest = withoutEpoch(version);
   const dash = rest.includes('-') ? rest.lastIndexOf('-') : rest.length;
   return { epoch: /^(\d+):/.exec(version)?.[1] ?? '', upstream: rest.slice(0, dash), release: rest.slice(dash + 1) };

@@ -6,7 +6,7 @@ import { fetchFile } from '../pkg/transactions.ts';
 import { hasId, keyringContent, keysIn, type PublicKey, requireKeys, withKeys } from './keyring.ts';
 import type { RepoRequest } from './provider.ts';
 
-export type KeyRequest = Pick<RepoRequest, 'key_url' | 'key_text' | 'keyid' | 'keyserver' | 'allow_insecure_key'>;
+type KeyRequest = Pick<RepoRequest, 'key_url' | 'key_text' | 'keyid' | 'keyserver' | 'allow_insecure_key'>;
 
 const KEY_SERVER_TIMEOUT_MS = 120_000;
 
@@ -35,10 +35,7 @@ export function asksForKey({ key_url, key_text, keyid, keyserver, allow_insecure
   return Boolean(key_url ?? key_text ?? keyserver);
 }
 
-const readKeyFile = async (
-  context: ReadContext,
-  { key_url, key_text = '' }: KeyRequest,
-): Promise<Buffer | undefined> =>
+const readKeyFile = async (context: ReadContext, { key_url, key_text = '' }: KeyRequest) =>
   key_url ? context.host.files.read(await fetchFile(context, key_url)) : Buffer.from(key_text);
 
 /** A `keyid` beside `key_url` or `key_text` says which of their keys are meant. */
@@ -95,10 +92,8 @@ export async function installKey(
   context: Context,
   { request, keyring, isShared }: { request: KeyRequest; keyring: string; isShared: boolean },
 ): Promise<void> {
-  const added =
-    (request.key_url ?? request.key_text)
-      ? await readKeys(context, request)
-      : requireKeys(await receiveKey(context, request));
+  const isGiven = request.key_url ?? request.key_text;
+  const added = isGiven ? await readKeys(context, request) : requireKeys(await receiveKey(context, request));
   const current = isShared ? context.host.files.read(keyring) : undefined;
   const kept = keysIn(current);
   if (current?.length && kept.length === 0) {

@@ -40,10 +40,8 @@ function wantedOptions(request: RepoRequest, current: ReadonlyMap<string, string
       'The repo does not exist and needs to be created, but none of the following was given: baseurl, mirrorlist, metalink',
     );
   }
-  const wanted = new Map<string, string | undefined>([
-    ['name', request.humanname ?? current.get('name') ?? request.name],
-    ...given,
-  ]);
+  const name = request.humanname ?? current.get('name') ?? request.name;
+  const wanted = new Map<string, string | undefined>([['name', name], ...given]);
   for (const key of ADDRESSES) if (moves && !given.has(key)) wanted.set(key, undefined);
   if (!isEnabled(request) || current.has('enabled') || current.size === 0)
     wanted.set('enabled', optionText(isEnabled(request)));
@@ -78,10 +76,8 @@ export function openDnfRepos({ host: { files } }: ReadContext, basedir: readonly
   const folders = basedir.length > 0 ? basedir : [DNF_FOLDER];
 
   function repoFiles(also?: string): { file: TextFile; document: IniDocument }[] {
-    const paths = new Set([
-      ...(also ? [also] : []),
-      ...folders.flatMap((folder) => pathsIn(files, folder)).filter((path) => path.endsWith('.repo')),
-    ]);
+    const inFolders = folders.flatMap((folder) => pathsIn(files, folder)).filter((path) => path.endsWith('.repo'));
+    const paths = new Set(also ? [also, ...inFolders] : inFolders);
     return [...paths].map((path) => readTextFile(files, path)).map((file) => ({ file, document: documentOf(file) }));
   }
 

@@ -1,4 +1,5 @@
 import { splitWords } from '@saltern/values';
+
 /** One repository of apt's, in whichever form its file has it. */
 export interface AptSource {
   readonly type: string;

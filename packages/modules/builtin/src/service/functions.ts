@@ -1,12 +1,4 @@
-import {
-  arg,
-  argsInOrder,
-  type Context,
-  defineFunction,
-  type FunctionDefinition,
-  perform,
-  rootArg as root,
-} from '@saltern/kit';
+import { arg, argsInOrder, type Context, defineFunction, defineStepFunction, rootArg as root } from '@saltern/kit';
 import { isGlob, matchesGlob } from '@saltern/text';
 import { compareText, type Value } from '@saltern/values';
 import * as z from 'zod';
@@ -17,14 +9,14 @@ import { unmaskIfAsked } from './masks.ts';
 import { RELOAD_UNITS } from './systemd.ts';
 import { allProperties, unitOf } from './units.ts';
 
-const existence = (doc: string, exists: boolean): FunctionDefinition =>
+const existence = (doc: string, exists: boolean) =>
   defineFunction({
     doc,
     args: z.object({ name }),
     run: async (args, context) => (await servicesOf(context).isAvailable(args.name)) === exists,
   });
 
-const bootQuestion = (doc: string, isDisabled: boolean): FunctionDefinition =>
+const bootQuestion = (doc: string, isDisabled: boolean) =>
   defineFunction({
     doc,
     args: z.object({ name, root }),
@@ -54,10 +46,10 @@ function parsed([key, text]: [string, string]): [string, Value] {
   return [key, fields ? new Map(Array.from(fields, ([, field = '', value = '']) => [field, value])) : text];
 }
 
-const listing = (doc: string, setting?: string): FunctionDefinition =>
+const listing = (doc: string, setting?: string) =>
   defineFunction({ doc, args: z.object({ root }), run: (args, context) => namesWith(context, setting, args.root) });
 
-const controlling = (doc: string, action: Action): FunctionDefinition =>
+const controlling = (doc: string, action: Action) =>
   defineFunction({
     doc: `${doc} Returns whether that worked.`,
     examples: [`salt 'web*' service.${action.replace('-', '_')} nginx`],
@@ -68,7 +60,7 @@ const controlling = (doc: string, action: Action): FunctionDefinition =>
     },
   });
 
-const enabling = (doc: string, enabled: boolean): FunctionDefinition =>
+const enabling = (doc: string, enabled: boolean) =>
   defineFunction({
     doc,
     args: enabled ? bootArgs : argsInOrder('name no_block root', bootArgs.shape),
@@ -119,10 +111,7 @@ export const functions = {
     args: z.object({ name, root: arg.unsupported('only the running systemd can show a unit') }),
     run: async (args, { host }) => new Map(Array.from(await allProperties(host.commands, unitOf(args.name)), parsed)),
   }),
-  systemctl_reload: defineFunction({
-    doc: 'Has systemd read its unit files again.',
-    run: (_args, context) => perform(context, [RELOAD_UNITS]).then(() => true),
-  }),
+  systemctl_reload: defineStepFunction({ doc: 'Has systemd read its unit files again.', steps: () => [RELOAD_UNITS] }),
   offline: defineFunction({
     doc: 'Returns whether systemd is installed but has not booted this machine.',
     run: (_args, context) => servicesOf(context).offline,

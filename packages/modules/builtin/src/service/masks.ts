@@ -3,6 +3,7 @@ import {
   type Context,
   defineFunction,
   defineState,
+  defineStepFunction,
   perform,
   planned,
   type ReadContext,
@@ -47,12 +48,12 @@ export async function unmaskIfAsked(context: Context, args: BootArguments): Prom
 }
 
 const maskFunction = (doc: string, verb: 'mask' | 'unmask') =>
-  defineFunction({
+  defineStepFunction({
     doc,
     args: maskArgs,
-    run(args, context) {
+    steps(args, context) {
       requireMasks(context, args.root);
-      return perform(context, [setMask(verb, args)]).then(() => true);
+      return [setMask(verb, args)];
     },
   });
 

@@ -5,13 +5,7 @@ import type { Action, BootSetting } from './manager.ts';
 import { applyStep, type ServiceStep } from './steps.ts';
 import { RELOAD_UNITS } from './systemd.ts';
 
-interface Facts {
-  readonly available: boolean;
-  readonly running: boolean;
-  readonly boot?: BootSetting;
-  readonly isOutdated?: boolean;
-  readonly isTriggered?: boolean;
-}
+type Facts = Awaited<ReturnType<typeof inspect>>;
 
 const OFFLINE = settled('Running in OFFLINE mode. Nothing to do');
 
@@ -22,23 +16,18 @@ const delayed = (comment: string, { init_delay }: ServiceArguments): string =>
   init_delay ? `${comment}\nDelayed return for ${init_delay} seconds` : comment;
 
 /** `undefined` when there is no init system to ask. */
-async function inspect({ name, sig, enable }: ServiceArguments, context: InspectContext): Promise<Facts | undefined> {
+async function inspect({ name, sig, enable }: ServiceArguments, context: InspectContext, isToRun: boolean) {
   const services = servicesOf(context);
   if (services.offline) return undefined;
-  if (!(await services.isAvailable(name))) return { available: false, running: false };
-  const [running, boot, isOutdated] = await Promise.all([
+  if (!(await services.isAvailable(name))) return { available: false };
+  const [runs, boot, isOutdated] = await Promise.all([
     isRunning(context, name, sig),
     enable === undefined ? undefined : services.bootSetting(name),
     services.isOutdated?.(name),
   ]);
+  // What is still starting has to be stopped too.
+  const running = runs || (!isToRun && (await services.isStarting?.(name)) === true);
   return { available: true, running, boot, isOutdated, isTriggered: context.state.isTriggered };
-}
-
-/** What is still starting has to be stopped too. */
-async function inspectForStop(args: ServiceArguments, context: InspectContext): Promise<Facts | undefined> {
-  const facts = await inspect(args, context);
-  if (!facts?.available || facts.running) return facts;
-  return { ...facts, running: (await servicesOf(context).isStarting?.(args.name)) ?? false };
 }
 
 /** An earlier state may bring the service, so a preview stays open even where its absence is no failure. */
@@ -58,7 +47,7 @@ function planBoot(args: BootArguments, enable: boolean): Plan<ServiceStep> {
 }
 
 /** For a service that has to be started or stopped. */
-function planSwitch(args: ServiceArguments, { boot }: Facts, start: boolean): Plan<ServiceStep> {
+function planSwitch(args: ServiceArguments, boot: BootSetting | undefined, start: boolean): Plan<ServiceStep> {
   const { name, enable } = args;
   const condition = (running: boolean): string => (running ? 'running' : 'dead');
   const toggles = enable !== undefined && bootDiffers(enable, boot);
@@ -80,11 +69,11 @@ function planSwitch(args: ServiceArguments, { boot }: Facts, start: boolean): Pl
   return { steps, would: `Service ${name} is set to ${start ? 'start' : 'be killed'}`, did: delayed(did, args) };
 }
 
-function planCondition(args: ServiceArguments, facts: Facts | undefined, running: boolean): Plan<ServiceStep> {
+function planCondition(args: ServiceArguments, facts: Facts, running: boolean): Plan<ServiceStep> {
   const { name, enable } = args;
   if (facts === undefined) return OFFLINE;
   if (!facts.available) return planAbsent(args, running ? 'started' : 'stopped', running);
-  if (facts.running !== running) return planSwitch(args, facts, running);
+  if (facts.running !== running) return planSwitch(args, facts.boot, running);
   if (enable === undefined || !bootDiffers(enable, facts.boot)) {
     // As in Salt, reading the unit files again is no change.
     const steps = facts.isOutdated ? [{ ...RELOAD_UNITS, isQuiet: true }] : [];
@@ -155,7 +144,7 @@ export const states = {
     examples: ['nginx:\n  service.running:\n    - enable: True\n    - reload: True'],
     args: serviceArgs,
     onWatch: reaction(reactionOf),
-    inspect,
+    inspect: (args, context) => inspect(args, context, true),
     plan: (args, facts) => planCondition(args, facts, true),
     apply: applyStep,
   }),
@@ -164,7 +153,7 @@ export const states = {
     examples: ['rpcbind:\n  service.dead:\n    - enable: False'],
     args: serviceArgs,
     onWatch: reaction((_args, running) => (running ? 'stop' : undefined)),
-    inspect: inspectForStop,
+    inspect: (args, context) => inspect(args, context, false),
     plan: (args, facts) => planCondition(args, facts, false),
     apply: applyStep,
   }),

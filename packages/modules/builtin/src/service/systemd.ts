@@ -15,9 +15,7 @@ function bootSettingOf(state: string): BootSetting {
 
 /** The units that one of the keys of an [Install] section names, in the output of `systemctl cat`. */
 const installedWith = (unitText: string, keys: string): string[] =>
-  Array.from(unitText.matchAll(new RegExp(`^\\s*(?:${keys})\\s*=(.*)$`, 'gm')), ([, units = '']) =>
-    splitWords(units),
-  ).flat();
+  [...unitText.matchAll(new RegExp(`^\\s*(?:${keys})\\s*=(.*)$`, 'gm'))].flatMap(([, units = '']) => splitWords(units));
 
 export const RELOAD_UNITS = step.run(['systemctl', 'daemon-reload'], {
   failure: 'Problem performing systemctl daemon-reload',
@@ -74,13 +72,11 @@ export function openSystemd(context: ReadContext, offline = false, root?: string
       const { unit, state } = await resolve(name);
       return state === 'indirect' ? indirectSetting(unit) : bootSettingOf(state);
     },
-    list: async () =>
-      new Map(
-        (await table(reader, [...program, 'list-unit-files'])).map(([unit = '', state = '']) => [
-          nameOf(unit),
-          state.startsWith('masked') ? 'masked' : bootSettingOf(state),
-        ]),
-      ),
+    async list() {
+      const settingOf = (state: string) => (state.startsWith('masked') ? 'masked' : bootSettingOf(state));
+      const rows = await table(reader, [...program, 'list-unit-files']);
+      return new Map(rows.map(([unit = '', state = '']) => [nameOf(unit), settingOf(state)]));
+    },
     async control(applying, action, name, noBlock) {
       // An earlier state may just have written the unit file, which systemd does not notice by itself.
       const unit = await shown(name);

@@ -1,4 +1,4 @@
-import { type CommandReader, defineFact, linesOf, queryOrFail, type StateIdentity } from '@saltern/kit';
+import { type CommandReader, defineFact, linesOf, queryOrFail, type StateIdentity, wordsByLine } from '@saltern/kit';
 
 const UNIT_TYPE = /\.(service|socket|device|mount|automount|swap|target|path|timer|slice|scope)$/;
 const NEEDED = 'Id,Names,LoadState,ActiveState,NeedDaemonReload,Type,Result,InvocationID,MainPID';
@@ -29,10 +29,8 @@ export const unitProperties = defineFact({
   },
 });
 
-export async function table(commands: CommandReader, argv: readonly string[]): Promise<string[][]> {
-  const output = await queryOrFail(commands, [...argv, '--no-legend', '--no-pager', '--full']);
-  return linesOf(output).map((line) => line.trim().split(/\s+/));
-}
+export const table = async (commands: CommandReader, argv: readonly string[]): Promise<string[][]> =>
+  wordsByLine(await queryOrFail(commands, [...argv, '--no-legend', '--no-pager', '--full']));
 
 /** Empty when there is no such file, for which older versions print nothing and newer ones `not-found`. */
 export const readFileState = async (commands: CommandReader, unit: string, root?: string): Promise<string> =>

@@ -1,4 +1,4 @@
-import { arg, defineFunction, type FunctionDefinition, type Step } from '@saltern/kit';
+import { arg, defineFunction, type Step } from '@saltern/kit';
 import * as z from 'zod';
 import { localEntries } from '../user/account-files.ts';
 import { userNameArg } from '../user/arguments.ts';
@@ -12,17 +12,15 @@ const NO_ENTRY = { name: '', passwd: '', lstchg: '', min: '', max: '', warn: '',
 
 const userArgs = z.object({ name: userNameArg });
 
-function ageSetter(age: Age): FunctionDefinition {
-  return defineFunction({
+const ageSetter = (age: Age) =>
+  defineFunction({
     doc: `Sets \`${AGES[age].field}\` in the user's shadow entry, and returns whether that worked.`,
     args: z.object({ name: userNameArg, [age]: fieldArg.describe(AGES[age].doc) }),
     run: (args, context) => succeeds(context, ...setAges(String(args.name), { [age]: args[age] })),
   });
-}
 
-function action(doc: string, command: (user: string) => Step): FunctionDefinition {
-  return defineFunction({ doc, args: userArgs, run: ({ name }, context) => succeeds(context, command(name)) });
-}
+const action = (doc: string, command: (user: string) => Step) =>
+  defineFunction({ doc, args: userArgs, run: ({ name }, context) => succeeds(context, command(name)) });
 
 const ofAccounts = takingRoot({
   ...Object.fromEntries(AGE_NAMES.map((age) => [`set_${age}`, ageSetter(age)])),
@@ -51,10 +49,7 @@ const ofAccounts = takingRoot({
 
 export const functions = {
   ...ofAccounts,
-  default_hash: defineFunction({
-    doc: 'The hash of an account that has no password.',
-    run: () => '!',
-  }),
+  default_hash: defineFunction({ doc: 'The hash of an account that has no password.', run: () => '!' }),
   gen_password: defineFunction({
     doc: 'Hashes a password for /etc/shadow.',
     args: z.object({

@@ -6,7 +6,7 @@ import { withoutLock } from './entry.ts';
 const SCHEMES = { sha256: '$5$', sha512: '$6$' } as const;
 const SHA_CRYPT_SETTING = /^\$[56]\$(rounds=\d{4,7}\$)?[./0-9A-Za-z]{1,16}(?=\$|$)/;
 
-export type HashAlgorithm = keyof typeof SCHEMES;
+type HashAlgorithm = keyof typeof SCHEMES;
 
 async function crypt(password: string, setting: string): Promise<string> {
   const { encrypt } = await import('unixcrypt');

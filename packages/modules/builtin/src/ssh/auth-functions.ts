@@ -71,12 +71,9 @@ export const functions = {
           return [text, { ...rest, fingerprint: fingerprintOf(text, args.fingerprint_hash_type) }] as const;
         });
       if (args.user?.length === 1) return Object.fromEntries(describe(args.user[0] as string));
-      const all = (args.user ?? (await listedNames(context.host, 'passwd'))).map(
-        (name) => [name, describe(name)] as const,
-      );
-      return Object.fromEntries(
-        all.flatMap(([name, keys]) => (keys.length > 0 ? [[name, Object.fromEntries(keys)]] : [])),
-      );
+      const users = args.user ?? (await listedNames(context.host, 'passwd'));
+      const holders = users.map((name) => [name, describe(name)] as const).filter(([, keys]) => keys.length > 0);
+      return Object.fromEntries(holders.map(([name, keys]) => [name, Object.fromEntries(keys)]));
     },
   }),
   check_key: defineFunction({

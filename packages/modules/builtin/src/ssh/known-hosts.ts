@@ -36,17 +36,15 @@ export const hostKeyArgs = z.object({
   fingerprint_hash_type: hashTypeArg,
 });
 
-export type HostKeyRequest = z.output<typeof hostKeyArgs> & { readonly hostname: string };
+type HostKeyRequest = z.output<typeof hostKeyArgs> & { readonly hostname: string };
 type HostAddress = Pick<HostKeyRequest, 'hostname' | 'port'>;
-export type HostKey = Readonly<{ hostname: string; enc: string; key: string; fingerprint?: string; port?: number }>;
+type Place = Pick<HostKeyRequest, 'user' | 'config'>;
+type HostKey = Readonly<{ hostname: string; enc: string; key: string; fingerprint?: string; port?: number }>;
 
-export const configOf = ({ user, config }: Pick<HostKeyRequest, 'user' | 'config'>): string =>
+export const configOf = ({ user, config }: Place): string =>
   config ?? (user ? '.ssh/known_hosts' : '/etc/ssh/ssh_known_hosts');
 
-export function openKnownHosts(
-  host: ReadOnlyHost,
-  place: Pick<HostKeyRequest, 'user' | 'config'>,
-): KeyFile | undefined {
+export function openKnownHosts(host: ReadOnlyHost, place: Place): KeyFile | undefined {
   const config = configOf(place);
   if (place.user) return openUserKeyFile(host, place.user, config);
   if (!isAbsolute(config)) throw new UserError('If not specifying a "user", specify an absolute "config".');
@@ -85,10 +83,8 @@ export function withoutHost(lines: EditedLines, address: HostAddress, types?: re
   return lines.flatMap((line) => {
     const entry = parseHostKey(textOf(line));
     if (entry === undefined || (types && !types.includes(entry.enc))) return [line];
-    const others = entry.hostname
-      .split(',')
-      .filter((written) => !standsFor(written, name))
-      .join(',');
+    const names = entry.hostname.split(',');
+    const others = names.filter((written) => !standsFor(written, name)).join(',');
     if (others === entry.hostname) return [line];
     return others === '' ? [] : [textOf(line).replace(entry.hostname, () => others)];
   });

@@ -60,6 +60,7 @@ const missing = (files: FileReader, key: string): string | undefined =>
 const assign = (key: string, wanted: string): Step => step.write(pathOf(key), `${wanted}\n`);
 
 type Setting = Readonly<{ name: string; value: Value; config?: string }>;
+type Facts = ReturnType<typeof inspect>;
 
 const inspect = (setting: Setting, { host: { files } }: ReadContext) => ({
   file: readTextFile(files, setting.config ?? defaultConfig(files)),
@@ -67,10 +68,7 @@ const inspect = (setting: Setting, { host: { files } }: ReadContext) => ({
   lack: missing(files, setting.name),
 });
 
-function planSetting(
-  { name: key, value: given }: Setting,
-  { file, running, lack }: ReturnType<typeof inspect>,
-): Plan<Step> {
+function planSetting({ name: key, value: given }: Setting, { file, running, lack }: Facts): Plan<Step> {
   const wanted = str(given);
   const storedIn = (text: string): string | undefined => {
     const [own, stored] = parseSetting(text) ?? [];
@@ -122,11 +120,8 @@ export const functions = {
       const text = config_file
         ? readTextFile(host.files, config_file).body
         : await queryOrFail(host.commands, ['sysctl', '-a']);
-      return new Map(
-        linesOf(text)
-          .map((line) => parseSetting(line.trimEnd()))
-          .filter((pair) => pair !== undefined),
-      );
+      const settings = linesOf(text).map((line) => parseSetting(line.trimEnd()));
+      return new Map(settings.filter((pair) => pair !== undefined));
     },
   }),
   assign: defineFunction({

@@ -1,11 +1,10 @@
 import {
   arg,
-  type Context,
   defineFunction,
   defineState,
+  defineStepFunction,
   type FileReader,
   isFile,
-  perform,
   queryOrFail,
   readTextFile,
   type Step,
@@ -85,22 +84,16 @@ export const states = {
   }),
 };
 
-const askDate = async ({ host }: Context, format: string): Promise<string> =>
-  (await queryOrFail(host.commands, ['date', format])).trim();
+const fromDate = (doc: string, format: string) =>
+  defineFunction({ doc, run: async (_, { host }) => (await queryOrFail(host.commands, ['date', format])).trim() });
 
 export const functions = {
   get_zone: defineFunction({
     doc: "The name of the machine's time zone.",
     run: (_, { host: { files } }) => linkedZone(files) ?? recordedZone(files) ?? 'UTC',
   }),
-  get_zonecode: defineFunction({
-    doc: 'The abbreviation of the time zone, such as WET.',
-    run: (_, context) => askDate(context, '+%Z'),
-  }),
-  get_offset: defineFunction({
-    doc: 'The offset from UTC, such as +0100.',
-    run: (_, context) => askDate(context, '+%z'),
-  }),
+  get_zonecode: fromDate('The abbreviation of the time zone, such as WET.', '+%Z'),
+  get_offset: fromDate('The offset from UTC, such as +0100.', '+%z'),
   get_hwclock: defineFunction({
     doc: 'What the hardware clock runs in: UTC or localtime.',
     run: (_, { host }) => clockIn(readTextFile(host.files, ADJTIME)),
@@ -110,20 +103,19 @@ export const functions = {
     args: z.object({ timezone: zoneArg }),
     run: ({ timezone }, { host }) => isZone(host.files, timezone),
   }),
-  set_zone: defineFunction({
+  set_zone: defineStepFunction({
     doc: "Sets the machine's time zone.",
     examples: ["salt '*' timezone.set_zone Europe/Lisbon"],
     args: z.object({ timezone: zoneArg }),
-    run({ timezone }, context) {
-      const missing = missingZone(context.host.files, timezone);
+    steps({ timezone }, { host: { files } }) {
+      const missing = missingZone(files, timezone);
       if (missing) throw new UserError(missing);
-      return perform(context, setZone(timezone, readTextFile(context.host.files, NAME_FILE))).then(() => true);
+      return setZone(timezone, readTextFile(files, NAME_FILE));
     },
   }),
-  set_hwclock: defineFunction({
+  set_hwclock: defineStepFunction({
     doc: 'Records in /etc/adjtime what the hardware clock runs in.',
     args: z.object({ clock: z.enum(['UTC', 'localtime'], 'must be UTC or localtime').describe('UTC or localtime.') }),
-    run: ({ clock }, context) =>
-      perform(context, [setClock(clock, readTextFile(context.host.files, ADJTIME))]).then(() => true),
+    steps: ({ clock }, { host }) => [setClock(clock, readTextFile(host.files, ADJTIME))],
   }),
 };

@@ -20,11 +20,8 @@ const absent = defineState({
   },
   plan({ name, purge, force }, { user }) {
     if (user === undefined) return settled(`User ${name} is not present`);
-    return {
-      steps: [deleteUser(name, purge, force)],
-      would: `User ${name} set for removal`,
-      did: `Removed user ${name}`,
-    };
+    const steps = [deleteUser(name, purge, force)];
+    return { steps, would: `User ${name} set for removal`, did: `Removed user ${name}` };
   },
   conclude({ name, purge }, { host: { accounts, files } }, { user, hasGroup }, { complaints: [complaint] }) {
     if (complaint && accounts.user(name)) return failure(`Failed to remove user ${name}`, complaint);

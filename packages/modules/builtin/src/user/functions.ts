@@ -1,4 +1,4 @@
-import { arg, argsInOrder, type Context, defineFunction, type FunctionDefinition, rootArg as root } from '@saltern/kit';
+import { arg, argsInOrder, type Context, defineFunction, rootArg as root } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { listedNames } from './account-files.ts';
@@ -32,22 +32,20 @@ async function modify(context: Context, name: string, options: (user: UserInfo) 
   return succeeds(context, modifyUser(name, options(await existingUser(context, name))));
 }
 
-function setter(doc: string, key: string, value: z.ZodType, option: string): FunctionDefinition {
-  return defineFunction({
+const setter = (doc: string, key: string, value: z.ZodType, option: string) =>
+  defineFunction({
     doc,
     args: userArgs.extend({ [key]: value }),
     run: (args, context) => modify(context, String(args.name), () => [option, String(args[key])]),
   });
-}
 
-function gecosSetter(field: keyof Gecos): FunctionDefinition {
-  return defineFunction({
+const gecosSetter = (field: keyof Gecos) =>
+  defineFunction({
     doc: `Sets \`${field}\` in the user's comment field.`,
     args: z.object({ name: userNameArg, [field]: (field === 'other' ? fieldArg : gecosPartArg).describe('The text.') }),
     run: (args, context) =>
       modify(context, String(args.name), (user) => ['-c', formatGecos({ [field]: args[field] }, user)]),
   });
-}
 
 export const functions = takingRoot({
   info: defineFunction({

@@ -7,15 +7,7 @@ export const GECOS_FIELDS = ['fullname', 'roomnumber', 'workphone', 'homephone',
 
 export type Gecos = Record<(typeof GECOS_FIELDS)[number], string>;
 
-export type UserInfo = Gecos & {
-  readonly name: string;
-  readonly passwd: string;
-  readonly uid: number;
-  readonly gid: number;
-  readonly groups: readonly string[];
-  readonly home: string;
-  readonly shell: string;
-};
+export type UserInfo = Gecos & Omit<UserAccount, 'gecos'> & Readonly<{ passwd: string; groups: readonly string[] }>;
 
 function parseGecos(gecos: string): Gecos {
   const [fullname = '', roomnumber = '', workphone = '', homephone = '', ...other] = gecos.split(',');
@@ -42,10 +34,8 @@ async function groupsOf({ commands, accounts, files }: ReadOnlyHost, user: UserA
     : (await queryOrFail(commands, ['id', '-G', '--', user.name])).trim().split(/\s+/).map(Number);
   // Where users share a uid, `id` also lists the primary group of the first of them.
   const gids = [user.gid, ...listed.filter((gid) => gid !== accounts.user(user.uid)?.gid)];
-  return sortedNames([
-    ...gids.flatMap((gid) => accounts.group(gid)?.name ?? []),
-    ...localGroupsOf({ files }, user.name),
-  ]);
+  const names = gids.flatMap((gid) => accounts.group(gid)?.name ?? []);
+  return sortedNames([...names, ...localGroupsOf({ files }, user.name)]);
 }
 
 export async function userInfo(host: ReadOnlyHost, name: string): Promise<UserInfo | undefined> {

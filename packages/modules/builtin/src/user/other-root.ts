@@ -27,11 +27,10 @@ export function takingRoot(functions: Record<string, FunctionDefinition>): Recor
   const withRoot = (definition: FunctionDefinition): FunctionDefinition => ({
     ...definition,
     args: definition.args.extend({ root: rootArg }),
-    run: (args, context) =>
-      definition.run(
-        args,
-        typeof args.root === 'string' ? { ...context, host: hostAt(context.host, args.root) } : context,
-      ),
+    run(args, context) {
+      const host = typeof args.root === 'string' && hostAt(context.host, args.root);
+      return definition.run(args, host ? { ...context, host } : context);
+    },
   });
   return Object.fromEntries(Object.entries(functions).map(([name, definition]) => [name, withRoot(definition)]));
 }

@@ -1,6 +1,5 @@
 import { dirname } from 'node:path';
 import {
-  type Applied,
   defineState,
   type Plan,
   type ReadContext,
@@ -39,11 +38,7 @@ function primaryGroup({ gid, usergroup, groups, name }: PresentArgs, { accounts 
   return joinsOwnGroup ? accounts.group(name) : undefined;
 }
 
-async function hashOf(
-  { password, hash_password }: PresentArgs,
-  host: ReadOnlyHost,
-  current?: string,
-): Promise<string | undefined> {
+async function hashOf({ password, hash_password }: PresentArgs, host: ReadOnlyHost, current?: string) {
   if (!password) return undefined;
   if (hash_password) return hashKeeping(host.commands, password, current);
   if (/[:\n\r\0]/.test(password)) throw new UserError("'password' is no password hash: it holds ':' or a line break");
@@ -124,30 +119,10 @@ function planUser(args: PresentArgs, facts: UserFacts): Plan<Step> {
   return { ...plan, unmet: `The following group(s) are not present: ${facts.missingGroups.join(',')}` };
 }
 
-async function concludeCreation(
-  args: PresentArgs,
-  host: ReadOnlyHost,
-  { hash }: UserFacts,
-  complaint?: string,
-): Promise<Applied> {
-  const [{ name }, user] = [args, await userInfo(host, args.name)];
-  const comment = user ? `User ${name} created but failed to set its password` : `Failed to create new user ${name}`;
-  if (complaint) return failure(comment, complaint, user);
-  const password = args.empty_password ? '' : hash && HIDDEN_HASH;
-  return { changes: { ...user, password, ...Object.fromEntries(AGE_NAMES.map((age) => [age, args[age]])) } };
-}
-
-async function concludeRepair(
-  { name }: PresentArgs,
-  host: ReadOnlyHost,
-  facts: UserFacts,
-  complaint?: string,
-): Promise<Applied> {
+function changesSince(facts: UserFacts, after: LooseRecord): LooseRecord {
   const before: LooseRecord = { ...facts.user, ...facts.shadow };
-  const after = { ...(await userInfo(host, name)), ...shadowEntry(host.files, name) };
   const changed = Object.entries(after).filter(([key, now]) => !equals(toValue(now), toValue(before[key])));
-  const changes = Object.fromEntries(changed.map(([key, now]) => [key, key === 'passwd' ? HIDDEN_HASH : now]));
-  return complaint ? failure(`Failed to update user ${name}: ${complaint}`, complaint, changes) : { changes };
+  return Object.fromEntries(changed.map(([key, now]) => [key, key === 'passwd' ? HIDDEN_HASH : now]));
 }
 
 const present = defineState({
@@ -156,8 +131,18 @@ const present = defineState({
   args: presentArgs,
   inspect,
   plan: planUser,
-  conclude: (args, { host }, facts, { complaints }) =>
-    (facts.user ? concludeRepair : concludeCreation)(args, host, facts, complaints[0]),
+  async conclude(args, { host }, facts, { complaints: [complaint] }) {
+    const { name } = args;
+    const user = await userInfo(host, name);
+    if (facts.user) {
+      const changes = changesSince(facts, { ...user, ...shadowEntry(host.files, name) });
+      return complaint ? failure(`Failed to update user ${name}: ${complaint}`, complaint, changes) : { changes };
+    }
+    const comment = user ? `User ${name} created but failed to set its password` : `Failed to create new user ${name}`;
+    if (complaint) return failure(comment, complaint, user);
+    const password = args.empty_password ? '' : facts.hash && HIDDEN_HASH;
+    return { changes: { ...user, password, ...Object.fromEntries(AGE_NAMES.map((age) => [age, args[age]])) } };
+  },
 });
 
 export const states = { present };

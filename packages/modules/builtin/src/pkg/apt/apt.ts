@@ -6,7 +6,7 @@ import { inOwnScope, outwaitLock } from '../locks.ts';
 import type { Installable, InstallOptions, PackageManager } from '../manager.ts';
 import { pathsIn, stampOf } from '../stamps.ts';
 import { debianOrder } from '../version-order.ts';
-import { type DpkgEntry, database, describePackage, filesOf, isInstalled, ownArchitecture, ownerOf } from './dpkg.ts';
+import { database, describePackage, filesOf, isInstalled, ownArchitecture, ownerOf } from './dpkg.ts';
 import {
   parseCandidates,
   parseInstalls,
@@ -69,7 +69,7 @@ function installFlags(options: InstallOptions): string[] {
 export function openApt(context: ReadContext): PackageManager {
   const { files, commands: reader } = context.host;
   const ask = (...argv: string[]): Promise<string> => queryOrFail(reader, argv);
-  const entries = async (): Promise<readonly DpkgEntry[]> => (await database(context)).entries;
+  const entries = async () => (await database(context)).entries;
 
   async function change(commands: CommandRunner, argv: string[], options: InstallOptions = {}): Promise<void> {
     const conffiles = options.force_conf_new ? { UCF_FORCE_CONFFOLD: undefined, UCF_FORCE_CONFFNEW: '1' } : {};
@@ -134,12 +134,8 @@ export function openApt(context: ReadContext): PackageManager {
     alteredFiles: () => Promise.reject(new UserError("pkg.verify not implemented: 'pkg_verify' is for dnf")),
     describe: async (name) => [await describePackage(reader, name)],
     install(commands, packages, options) {
-      const isPinned = packages.some(({ version, file }) => version ?? file);
-      return aptGet(commands, options, [
-        ...(isPinned ? ['--allow-downgrades'] : []),
-        'install',
-        ...packages.map(wordFor),
-      ]);
+      const pinning = packages.some(({ version, file }) => version ?? file) ? ['--allow-downgrades'] : [];
+      return aptGet(commands, options, [...pinning, 'install', ...packages.map(wordFor)]);
     },
     upgrade: (commands, names, options) =>
       names.length > 0

@@ -3,16 +3,9 @@ import type { LooseRecord } from '@saltern/values';
 import type { Versions } from '../manager.ts';
 import { pathsIn, stampOf } from '../stamps.ts';
 
-export interface DpkgEntry {
-  /** With its architecture, where that is foreign. */
-  readonly name: string;
-  readonly version: string;
-  readonly selection: string;
-  readonly status: string;
-  readonly provides: readonly string[];
-}
-
 const LIST_FORMAT = '${Package}\t${Architecture}\t${Version}\t${Status}\t${Provides}\n';
+
+type DpkgEntry = ReturnType<typeof entryOf>;
 
 /** Triggers that are still to run do not make a package any less installed. */
 export const isInstalled = ({ status }: DpkgEntry): boolean => status === 'installed' || status.startsWith('triggers-');
@@ -23,7 +16,8 @@ export const ownArchitecture = defineFact({
   stamp: () => '',
 });
 
-function entryOf(line: string, native: string): DpkgEntry {
+/** A name has its architecture, where that is foreign. */
+function entryOf(line: string, native: string) {
   const [name = '', architecture = '', version = '', state = '', provided = ''] = line.split('\t');
   const [selection = '', , status = ''] = state.split(' ');
   const suffix = ['all', '', native].includes(architecture) ? '' : `:${architecture}`;

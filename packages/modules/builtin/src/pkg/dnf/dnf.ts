@@ -23,10 +23,8 @@ function wordFor({ name, version, file }: Installable): string {
 
 /** The newest version of each package in dnf's columns, in which a long name pushes the rest to the next line. */
 export function parseListing(output: string, machine: string): Map<string, string> {
-  const rows = Array.from(output.matchAll(/^(\S+)\.(\w+)\s+(?:(\d+):)?(\S+)-(\S+)\s/gm), ([, ...fields]) =>
-    fields.join(' '),
-  );
-  const versions = rpm.parseVersions(rows.join('\n'), machine);
+  const rows = output.matchAll(/^(\S+)\.(\w+)\s+(?:(\d+):)?(\S+)-(\S+)\s/gm);
+  const versions = rpm.parseVersions(Array.from(rows, (row) => row.slice(1).join(' ')).join('\n'), machine);
   return new Map(Array.from(versions, ([name, all]) => [name, all.at(-1) as string]));
 }
 

@@ -83,12 +83,9 @@ const DESCRIBED = 'name version release arch group license vendor packager url s
 export async function describePackage(commands: CommandReader, name: string): Promise<LooseRecord[]> {
   const format = `${DESCRIBED.map((tag) => `%{${tag}}\x1f`).join('')}\x1e`;
   const output = await queryOrFail(commands, ['rpm', '--query', '--queryformat', format, operand(name)]);
-  const records = output
-    .split('\x1e')
-    .filter(Boolean)
-    .map((record) => {
-      const values = record.split('\x1f');
-      return Object.fromEntries(DESCRIBED.map((tag, at) => [tag, values[at] === '(none)' ? undefined : values[at]]));
-    });
+  const fieldsOf = (values: string[]) =>
+    Object.fromEntries(DESCRIBED.map((tag, at) => [tag, values[at] === '(none)' ? undefined : values[at]]));
+  const texts = output.split('\x1e').filter(Boolean);
+  const records = texts.map((text) => fieldsOf(text.split('\x1f')));
   return records.sort((a, b) => rpmOrder.compare(`${a.version}-${a.release}`, `${b.version}-${b.release}`));
 }
