@@ -23,16 +23,33 @@ function asFlag(input: unknown): unknown {
   return typeof input === 'string' || isNumeric(input) ? (FLAG_WORDS.get(str(input).toLowerCase()) ?? input) : input;
 }
 
+type Test = (input: unknown) => boolean;
+
+/** By `def`, which a copy made by `describe` shares and one with more checks does not. */
+const readyInputs = new WeakMap<object, Test>();
+
+/** For one of the plain kinds: a test for input that is already what the schema would make of it. */
+export const readyInputOf = (schema: z.ZodType): Test | undefined => readyInputs.get(schema.def);
+
 /** The first schema of each of zod's classes costs half a millisecond, and a command needs few of these. */
-function madeOnUse<Schema extends z.ZodType>(type: string, make: () => Schema): () => Schema {
+function madeOnUse<Schema extends z.ZodType>(type: string, make: () => Schema, isReady?: Test): () => Schema {
   let schema: Schema | undefined;
-  return () => (schema ??= make().meta({ type }));
+  return () => {
+    if (schema) return schema;
+    schema = make().meta({ type });
+    if (isReady) readyInputs.set(schema.def, isReady);
+    return schema;
+  };
 }
+
+const isString: Test = (input) => typeof input === 'string';
+const isBoolean: Test = (input) => typeof input === 'boolean';
+const isGiven: Test = (input) => input !== undefined;
 
 const asText = (input: unknown): unknown => (isArithmetic(input) ? str(input) : input);
 
-const text = madeOnUse('text', () => z.preprocess(asText, z.string('must be text')));
-const flag = madeOnUse('boolean', () => z.preprocess(asFlag, z.boolean('must be True or False')));
+const text = madeOnUse('text', () => z.preprocess(asText, z.string('must be text')), isString);
+const flag = madeOnUse('boolean', () => z.preprocess(asFlag, z.boolean('must be True or False')), isBoolean);
 // What nearly every config holds is checked by one class of zod's, `custom`, so that no command builds another for it.
 const isStrictText = (input: unknown): boolean => typeof input === 'string' || isNumeric(input);
 const strictText = madeOnUse('text', () =>
@@ -43,9 +60,7 @@ const strictTexts = madeOnUse('list', () =>
     .custom<string[]>((input) => [input].flat().every(isStrictText), 'must be text')
     .overwrite((input) => [input].flat().map((item) => str(item))),
 );
-const strictFlag = madeOnUse('boolean', () =>
-  z.custom<boolean>((input) => typeof input === 'boolean', 'must be True or False'),
-);
+const strictFlag = madeOnUse('boolean', () => z.custom<boolean>(isBoolean, 'must be True or False'));
 const integer = madeOnUse('integer', () => z.preprocess(asNumber, z.int('must be a whole number')));
 const number = madeOnUse('number', () => z.preprocess(asNumber, z.number('must be a number')));
 const count = madeOnUse('integer', () => integer().refine((given) => given >= 0, 'must not be negative'));
@@ -57,8 +72,8 @@ const port = madeOnUse('integer', () =>
 const seconds = madeOnUse('number', () =>
   z.preprocess(asNumber, z.number('must be a number of seconds')).refine((given) => given >= 0, 'must not be negative'),
 );
-const value = madeOnUse('any', () => z.custom<Value>((input) => input !== undefined));
-const mapping = madeOnUse('mapping', () => z.custom<Mapping>(isMapping, 'must be a mapping'));
+const value = madeOnUse('any', () => z.custom<Value>(isGiven), isGiven);
+const mapping = madeOnUse('mapping', () => z.custom<Mapping>(isMapping, 'must be a mapping'), isMapping);
 
 /** An argument of Salt's that only holds its position. */
 export interface Placeholder {

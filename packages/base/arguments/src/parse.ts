@@ -1,6 +1,6 @@
 import { didYouMean, isMapping, str, UserError, type Value } from '@saltern/values';
 import type * as z from 'zod';
-import type { ArgumentsSchema } from './arg.ts';
+import { type ArgumentsSchema, readyInputOf } from './arg.ts';
 
 /** The arguments of a call do not fit the function or state. */
 export class ArgumentError extends UserError {
@@ -16,36 +16,48 @@ export class ArgumentError extends UserError {
 
 type Named = Record<string, unknown>;
 
-/** What a schema makes of the arguments that are left out. */
-interface Omitted {
+/** What is worked out once for a schema. */
+interface Prepared {
+  /** Of the arguments that are left out. */
   readonly defaults: Readonly<Named>;
   /** Those that are required, or whose default is a list or a mapping, which no two calls may share. */
   readonly others: readonly string[];
+  /** By argument, a test for the values that need no parsing. */
+  readonly isReady: ReadonlyMap<string, ((input: unknown) => boolean) | undefined>;
 }
 
-const omittedBySchema = new WeakMap<ArgumentsSchema, Omitted>();
+const preparedBySchema = new WeakMap<ArgumentsSchema, Prepared>();
 
-function omittedOf(schema: ArgumentsSchema): Omitted {
+const unwrapped = (field: z.ZodType): z.ZodType =>
+  (field.type === 'optional' || field.type === 'default') && !field.def.checks?.length
+    ? (field as z.ZodOptional<z.ZodType>).unwrap()
+    : field;
+
+function prepare(schema: ArgumentsSchema): Prepared {
+  const isReady = new Map<string, ReturnType<typeof readyInputOf>>();
   const defaults: [string, unknown][] = [];
   const others: string[] = [];
   for (const [name, field] of Object.entries(schema.shape)) {
+    isReady.set(name, readyInputOf(unwrapped(field)));
     const { success, data } = field.safeParse(undefined);
     if (!success || (typeof data === 'object' && data !== null)) others.push(name);
     else if (data !== undefined) defaults.push([name, data]);
   }
-  const omitted = { defaults: Object.fromEntries(defaults), others };
-  omittedBySchema.set(schema, omitted);
-  return omitted;
+  const prepared = { defaults: Object.fromEntries(defaults), others, isReady };
+  preparedBySchema.set(schema, prepared);
+  return prepared;
 }
 
 /** Costs as much as the arguments given, and not the forty that a state may declare. `undefined` for any fault. */
 function parseEach(schema: ArgumentsSchema, input: Named): Named | undefined {
   const { shape, def } = schema;
   if (def.checks?.length || def.catchall) return undefined;
-  const { defaults, others } = omittedBySchema.get(schema) ?? omittedOf(schema);
+  const { defaults, others, isReady } = preparedBySchema.get(schema) ?? prepare(schema);
   const args: Named = Object.assign({}, defaults);
   const take = (name: string): boolean => {
-    const parsed = Object.hasOwn(shape, name) && shape[name].safeParse(input[name]);
+    args[name] = input[name];
+    if (isReady.get(name)?.(input[name])) return true;
+    const parsed = isReady.has(name) && shape[name].safeParse(input[name]);
     args[name] = parsed.data;
     return parsed.success;
   };
