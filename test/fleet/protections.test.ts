@@ -27,6 +27,8 @@ test('a blackout holds from the first job on, for scheduled ones too, until the 
   expect(await answer('test.ping')).toBe(true);
   fleet.write({ 'a/grains': 'minion_blackout: True' });
   expect(await answer('test.ping')).toMatch(REFUSED);
+  fleet.write({ 'a/grains': 'minion_blackout: True\nroles: [web' });
+  expect(await answer('cmd.run', 'echo ran')).toMatch(REFUSED);
 });
 
 test("the pillar's command lists hold while the master is away, and other commands do not wait for it", async () => {

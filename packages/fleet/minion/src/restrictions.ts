@@ -47,11 +47,20 @@ export function noteRestrictions(place: Place, pillar: Mapping): void {
 const blacksOut = (data: Mapping, fun: string): boolean =>
   isTruthy(data.get('minion_blackout')) && ![data.get('minion_blackout_whitelist') ?? []].flat().map(str).includes(fun);
 
+/** A job must be able to mend a broken grains file, unless that file may ask for a blackout. */
+function besideBrokenFile({ config_dir, grains }: MinionParts['config']['settings']): Mapping {
+  // Without null bytes, so that the name shows in UTF-16 too.
+  const text = readIfPresent(join(config_dir, 'grains'))?.toString('latin1').replaceAll('\0', '');
+  return text?.includes('minion_blackout') ? mapping({ minion_blackout: true }) : grains;
+}
+
 /** What a job of the daemon gets in place of its function's outcome, while pillar or grains have `minion_blackout`. */
 export async function blackoutRefusal({ config, grains }: MinionParts, fun: string): Promise<Outcome | undefined> {
   if (fun === WAY_OUT) return undefined;
-  // A job must be able to mend a broken grains file.
-  const sources = [notedRestrictions(config.settings), await grains.current().catch(() => config.settings.grains)];
+  const sources = [
+    notedRestrictions(config.settings),
+    await grains.current().catch(() => besideBrokenFile(config.settings)),
+  ];
   if (!sources.some((data) => blacksOut(data, fun))) return undefined;
   return { value: `ERROR executing '${fun}': ${REFUSAL}`, retcode: 1, success: false };
 }
