@@ -55,6 +55,7 @@ export const jobLowstate = z.looseObject({
   delimiter: arg.text.optional().describe('What separates the keys in a target by grain or pillar.'),
   fun: textOrList.describe('A function. For a list of them, `arg` is a list of their lists.'),
   ...common,
+  ret: textOrList.nullish().describe('The returners that each minion hands its result to.'),
   metadata: arg.value.optional().describe('Stored with the job, and shown in its events.'),
   timeout,
   batch_presence_ping_timeout: seconds('Added to the next, it is the default of `timeout`.'),

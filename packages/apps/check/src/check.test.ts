@@ -256,6 +256,21 @@ test('knows the modules of the tree, and what their Python lacks', async () => {
   ]);
 });
 
+test("accepts Nunjucks and the tree's own extensions, and finds a fault of syntax", async () => {
+  const files = {
+    'salt/a.sls': '#!nunjucks|yaml\n{% if 1 === 1 %}a: test.nop{% endif %}',
+    'salt/b.sls': '#!nunjucks|yaml\n\n{% if %}',
+    'salt/c.sls': '/c:\n  file.managed: [source: salt://c.njk, template: nunjucks]',
+    'salt/c.njk': '{{ r/a/.test("a") }}',
+    'salt/d.sls': '#!lines\n: [',
+    ...Object.fromEntries(
+      ['renderers/lines', 'pillar/racks', 'tops/racks', 'runners/stock'].map((name) => [`salt/_${name}.ts`, '']),
+    ),
+  };
+  const master = 'ext_pillar: [racks: a]\nmaster_tops: {racks: {}}\nschedule: {a: {function: stock.count, hours: 1}}';
+  expect(await found(files, master)).toEqual(['error syntax salt/b.sls:3']);
+});
+
 test('calls nothing missing that may be in git, and leaves data files alone', async () => {
   const files = {
     'salt/top.sls': "base: {'*': [from_git]}",

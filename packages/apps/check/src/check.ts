@@ -91,8 +91,8 @@ async function checkTrees(owner: ReadConfig, all: readonly ReadConfig[], finding
   );
   const isPillar = (file: string): boolean => pillarFolders.some((folder) => file.startsWith(folder));
 
-  await checkTreeSettings(owner, findings);
   await checkOwnCode(states.tree, tools);
+  await checkTreeSettings(owner, tools);
   await checkFileRoots(states, { topPath, nodegroups, isPillar }, tools);
   await states.tree.reportLinksOut(settings.file_roots);
   await pillar.tree.reportLinksOut(settings.pillar_roots);

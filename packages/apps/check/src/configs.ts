@@ -8,11 +8,13 @@ import {
   type MinionConfig,
   readConfigFiles,
 } from '@saltern/config';
-import { EXTERNAL_PILLAR_KINDS, externalSources, MASTER_TOPS_KINDS } from '@saltern/pillar';
-import { parsePipe } from '@saltern/template';
+import { externalPillars, externalSources, topsSources } from '@saltern/pillar';
+import type { Registry } from '@saltern/registry';
+import { parsePipe, renderersOf } from '@saltern/template';
 import { loadGit, warnOfBackends } from '@saltern/tree';
-import { didYouMean, type LooseRecord, type Place, str } from '@saltern/values';
+import { type LooseRecord, type Place, str } from '@saltern/values';
 import type { Findings } from './findings.ts';
+import type { Tools } from './templates.ts';
 
 export type Role = 'master' | 'minion';
 
@@ -55,11 +57,15 @@ export async function readConfig(
 }
 
 /** The settings that say where states and pillar come from. No remote is asked and no command run. */
-export async function checkTreeSettings({ config, placeOf }: ReadConfig, findings: Findings): Promise<void> {
+export async function checkTreeSettings(
+  { config, placeOf }: ReadConfig,
+  { findings, knownModules }: Tools,
+): Promise<void> {
   const { settings, given } = config;
-  const refuseUnknown = (setting: string, kinds: readonly string[], known: readonly string[]): void => {
-    for (const subject of kinds.filter((kind) => !known.includes(kind))) {
-      const hint = didYouMean(subject, known) ?? `There are: ${known.join(', ')}.`;
+  const sources = { own: knownModules.tree, settings };
+  const refuseUnknown = (setting: string, kinds: readonly string[], known: Registry<unknown>): void => {
+    for (const subject of kinds.filter((kind) => known.find(kind) === undefined)) {
+      const hint = known.hintFor(subject);
       findings.add('error', {
         kind: 'setting',
         place: placeOf(setting, subject),
@@ -72,9 +78,9 @@ export async function checkTreeSettings({ config, placeOf }: ReadConfig, finding
   refuseUnknown(
     'ext_pillar',
     externalSources(settings).map(({ kind }) => kind),
-    EXTERNAL_PILLAR_KINDS,
+    externalPillars(sources),
   );
-  refuseUnknown('master_tops', [...settings.master_tops.keys()].map(str), MASTER_TOPS_KINDS);
+  refuseUnknown('master_tops', [...settings.master_tops.keys()].map(str), topsSources(sources));
 
   const log = loggerOf((_level, message) =>
     findings.add('warning', { kind: 'setting', place: placeOf('fileserver_backend'), message }),
@@ -86,7 +92,7 @@ export async function checkTreeSettings({ config, placeOf }: ReadConfig, finding
     findings.addError('setting', error, placeOf(given.has('gitfs_remotes') ? 'gitfs_remotes' : 'ext_pillar'));
   }
   try {
-    parsePipe(settings.renderer, settings, {});
+    parsePipe(settings.renderer, renderersOf(sources), settings, {});
   } catch (error) {
     findings.addError('renderer', error, placeOf('renderer'));
   }

@@ -1,6 +1,7 @@
 import { ArgumentError, bindArguments } from '@saltern/arguments';
 import { type FunctionDefinition, type StateDefinition, suggestName } from '@saltern/engine';
 import { loadMaster } from '@saltern/master';
+import { type KindName, type Source, splitName, tableSource } from '@saltern/registry';
 import { ANY_NAME, createBuiltInCatalog } from '@saltern/runtime';
 import { didYouMean, type Place, type Value } from '@saltern/values';
 import * as z from 'zod';
@@ -20,6 +21,8 @@ export class KnownModules {
   /** The words in the source of each of the user's modules. */
   private readonly own = { functions: new Map<string, Set<string>>(), states: new Map<string, Set<string>>() };
 
+  private readonly files = new Map<KindName, string[]>();
+
   /** `isPartial`: more modules may be in git. */
   constructor(
     private readonly findings: Findings,
@@ -29,6 +32,14 @@ export class KnownModules {
   addOwn(kind: Kind, module: string, source: string): void {
     this.own[kind].set(module, new Set([...(this.own[kind].get(module) ?? []), ...(source.match(/\w+/g) ?? [])]));
   }
+
+  addFile(kind: KindName, name: string): void {
+    this.files.set(kind, [...(this.files.get(kind) ?? []), name]);
+  }
+
+  /** The tree's files of a kind, none of which is loaded: each has a stand-in, by default one that cannot be called. */
+  readonly tree = <Definition>(kind: KindName, standIn = (_name: string) => ({}) as Definition): Source<Definition> =>
+    tableSource(new Map(this.files.get(kind)?.map((name) => [name, standIn(name)])));
 
   /** Reports a function that there is not, or arguments that it would refuse whatever their values. */
   async checkFunction(name: string, place: Place, given?: GivenArguments): Promise<void> {
@@ -50,6 +61,7 @@ export class KnownModules {
     const { RUNNERS, WHEEL } = await loadMaster();
     const names = [...(kind === 'runner' ? RUNNERS : WHEEL).keys()];
     if (name.includes(UNKNOWN) || names.includes(name)) return;
+    if (kind === 'runner' && this.files.get('runners')?.includes(splitName(name)[0])) return;
     const message = `Saltern has no ${kind === 'runner' ? 'runner' : 'wheel function'} '${name}'`;
     this.findings.add('error', { kind: 'function', place, subject: name, message, hint: didYouMean(name, names) });
   }

@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
-import { namesOfPythonModule, OWN_CODE_EXTENSION, OWN_CODE_KINDS } from '@saltern/runtime';
+import { KINDS, namesOfFiles, OWN_CODE_EXTENSION, SYNCED_KINDS } from '@saltern/registry';
+import { namesOfPythonModule } from '@saltern/runtime';
 import { checkPython } from './python.ts';
 import type { SourceFile, SourceTree } from './source-tree.ts';
 import type { Tools } from './templates.ts';
 
-const RUN_FOLDERS = OWN_CODE_KINDS.map((kind) => `_${kind}`);
+const RUN_FOLDERS = SYNCED_KINDS.map((kind) => `_${kind}`);
 const OTHER_FOLDERS =
-  '_auth _beacons _cache _clouds _engines _executors _fileserver _log_handlers _matchers _output _pillar _proxy _queues _renderers _returners _roster _runners _sdb _serializers _thorium _tokens _tops _wheel'.split(
+  '_auth _cache _clouds _engines _executors _fileserver _log_handlers _matchers _proxy _queues _roster _sdb _serializers _thorium _tokens _wheel'.split(
     ' ',
   );
 
@@ -24,11 +25,13 @@ export async function checkOwnCode(tree: SourceTree, { knownModules, findings }:
     (path) => OWN_CODE_EXTENSION.test(path) && [...RUN_FOLDERS, ...OTHER_FOLDERS].includes(folderOf(path)),
   )) {
     const folder = folderOf(source.path);
-    if (OTHER_FOLDERS.includes(folder)) {
-      const message = `Saltern does not load the code in '${folder}'`;
+    const synced = SYNCED_KINDS.find((kind) => `_${kind}` === folder);
+    if (!synced || (source.path.endsWith('.py') && !KINDS[synced].takesPython)) {
+      const message = `Saltern does not load the ${synced ? 'Python' : 'code'} in '${folder}'`;
       findings.add('warning', { kind: 'extension', place: { file: source.file, line: 1 }, subject: folder, message });
       continue;
     }
+    for (const name of namesOfFiles([source.path.slice(folder.length + 1)])) knownModules.addFile(synced, name);
     const kind = folder === '_modules' ? 'functions' : folder === '_states' ? 'states' : undefined;
     if (kind) for (const name of moduleNamesOf(source)) knownModules.addOwn(kind, name, source.text);
     if (source.path.endsWith('.py')) python.push(source);

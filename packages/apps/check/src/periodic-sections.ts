@@ -1,4 +1,11 @@
-import { type Fault, optionsWithoutEffectOnMaster, readBeacons, readSchedule } from '@saltern/schedule';
+import {
+  beaconsWith,
+  type Fault,
+  optionsWithoutEffectOnMaster,
+  ownBeacon,
+  readBeacons,
+  readSchedule,
+} from '@saltern/schedule';
 import { isMapping, type Mapping, type Place, str, type Value } from '@saltern/values';
 import { isUnknown, knownText } from './outline.ts';
 import type { Tools } from './templates.ts';
@@ -40,7 +47,8 @@ export async function checkPeriodicSection(section: PeriodicSection, { findings,
       message: `${key} '${name}': ${message}`,
     });
   };
-  if (key === 'beacons') readBeacons(known).faults.forEach(report);
+  if (key === 'beacons')
+    readBeacons(known, beaconsWith(knownModules.tree('beacons', ownBeacon))).faults.forEach(report);
   else if (key === 'schedule') {
     const { entries, faults } = readSchedule(known);
     faults.forEach(report);

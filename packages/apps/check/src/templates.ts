@@ -1,5 +1,5 @@
 import type { RenderSettings } from '@saltern/config';
-import { type Jinja, parseJinja, parsePipe, shebangOf } from '@saltern/template';
+import { type Jinja, loadNunjucks, parseJinja, parsePipe, renderersOf, shebangOf } from '@saltern/template';
 import { type Mapping, type Place, UserError } from '@saltern/values';
 import type { Findings } from './findings.ts';
 import { checkCalls } from './jinja/calls.ts';
@@ -37,12 +37,15 @@ export class Templates {
     const shebang = shebangOf(source.text);
     let pipe: readonly string[];
     try {
-      pipe = parsePipe(shebang ?? settings.renderer, settings, {});
+      pipe = parsePipe(shebang ?? settings.renderer, renderersOf({ own: knownModules.tree, settings }), settings, {});
     } catch (error) {
       // The setting is reported once, with the config.
       if (shebang !== undefined) findings.addError('renderer', error, { file: source.file, line: 1 });
       return OPAQUE;
     }
+    if (pipe[0] === 'nunjucks') await this.checkNunjucks(source);
+    // What these make of a text cannot be told without running them.
+    if (pipe.some((name) => name === 'nunjucks' || knownModules.tree('renderers').find(name))) return OPAQUE;
     const pages = pipe.includes('jinja') ? await this.sketch(source, scopeOf(source.path, sls)) : [linesOf(source)];
     if (pipe.includes('py')) await checkPython(source, knownModules, findings);
     if (!pages || !(pipe.includes('yaml') || pipe.includes('json'))) return OPAQUE;
@@ -50,6 +53,16 @@ export class Templates {
     const outlines = pages.map((lines) => outlineOf(isEncrypted ? lines.map(withUnknownPlaintext) : lines, findings));
     if (outlines.length === 1) return outlines[0] as Outline;
     return { entries: outlines.flatMap(({ entries }) => entries), isOpen: outlines.some(({ isOpen }) => isOpen) };
+  }
+
+  /** Its syntax alone. */
+  async checkNunjucks({ text, file }: SourceFile): Promise<void> {
+    const { compileNunjucks } = await loadNunjucks();
+    try {
+      compileNunjucks(text, file);
+    } catch (error) {
+      this.tools.findings.addError('syntax', error);
+    }
   }
 
   /** For a file that a state renders. The state's own variables win over `tpldir` and its kin, so none is known. */

@@ -29,8 +29,9 @@ export async function askMaster<Name extends LocalRequestName>(
   } catch (error) {
     // A master that went away in the middle may have done it already, and only a running one checks credentials.
     if (!(error instanceof MasterDownError) || error.wasReached || login.credentials) throw error;
-    const { answerLocally, requireRunner, StoreInUseError, withIdleMaster } = await loadMaster();
-    if ('fun' in body && !requireRunner(body.fun).worksIdle) throw error;
+    const { answerLocally, runnersOf, StoreInUseError, withIdleMaster } = await loadMaster();
+    if ('fun' in body && !runnersOf(config.settings).require(body.fun, `'${body.fun}' is not available.`).worksIdle)
+      throw error;
     becomeUser(config.settings);
     const items: Loose[] = [];
     const answer = {

@@ -110,7 +110,7 @@ test('settings take the short forms that Salt takes', async () => {
 
 test.each([
   ['master', 'eauth_acl_module: django'],
-  ['master', 'disable_runners: [salt]'],
+  ['master', 'disable_wheels: [key]'],
   ['minion', 'disable_utils: [vault]'],
   ['master', 'key_pass: sdb://vault/master'],
   ['master', 'require_minion_sign_messages: True\nsalt_gateway: True'],
@@ -127,7 +127,7 @@ test.each([
 
 test.each([
   ['master', 'require_minion_sign_messages: True'],
-  ['master', 'disable_runners: []'],
+  ['master', 'disable_wheels: []'],
   ['master', 'sudo_user: deploy'],
   ['minion', 'sudo_user: root'],
   ['minion', 'verify_master_pubkey_sign: True\nmaster_finger: ab'],

@@ -16,7 +16,7 @@ const each = (names: string, refusal: Refusal): Record<string, Refusal> =>
   Object.fromEntries(names.split(' ').map((name) => [name, refusal]));
 
 const onBoth = (): Record<string, Refusal> => ({
-  ...each('disable_pillars disable_renders disable_matchers disable_utils disable_serializers disable_outputs', {
+  ...each('disable_matchers disable_utils disable_serializers', {
     effect: 'keeps code from running',
   }),
   ...each('module_dirs states_dirs grains_dirs render_dirs utils_dirs', {
@@ -34,12 +34,9 @@ const onBoth = (): Record<string, Refusal> => ({
 
 const onMaster = (): Record<string, Refusal> => ({
   ...each('cmd_blacklist_glob cmd_whitelist_glob', { effect: 'limits what may run' }),
-  ...each(
-    'disable_grains disable_runners disable_wheels disable_auths disable_tops disable_fileservers disable_netapis',
-    {
-      effect: 'keeps code from running',
-    },
-  ),
+  ...each('disable_grains disable_wheels disable_auths disable_fileservers disable_netapis', {
+    effect: 'keeps code from running',
+  }),
   ...each('require_minion_sign_messages drop_messages_signature_fail', {
     effect: 'checks a signature on what minions send',
     instead: 'The gateway gives each Salt minion a key of its own, and so needs none.',
@@ -56,7 +53,6 @@ const onMaster = (): Record<string, Refusal> => ({
 });
 
 const onMinion = (): Record<string, Refusal> => ({
-  disable_beacons: { effect: 'keeps beacons from running', instead: "Give those beacons 'enabled: False'." },
   ...each('verify_master_pubkey_sign always_verify_signature', {
     effect: "checks the master's key at the first contact",
     instead: "Set 'master_finger' to what salt-key -F prints.",

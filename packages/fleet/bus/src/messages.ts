@@ -9,6 +9,9 @@ export const MAX_BEACON_EVENTS = 100;
 
 export const call = fields({ fun: name, args: z.array(value), kwargs: mapping });
 
+/** Those that the minion hands a job's result to. */
+export const returners = z.array(name).max(32).optional();
+
 /** What a minion is told of a job. Of a list of minions, it learns only its own name. */
 export const jobOffer = fields({
   jid,
@@ -18,6 +21,7 @@ export const jobOffer = fields({
   user: z.string(),
   target,
   targetType: z.string(),
+  returners,
 });
 
 export const jobReturn = fields({

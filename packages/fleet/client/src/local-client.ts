@@ -12,6 +12,7 @@ export interface JobOptions extends Omit<RolloutOptions, 'healthCheck' | 'batch'
   readonly delimiter?: string;
   readonly kwargs?: LooseRecord;
   readonly metadata?: Loose;
+  readonly returners?: readonly string[];
   readonly timeoutSeconds?: number;
   readonly batch?: string | number;
   readonly maxFailures?: string | number;

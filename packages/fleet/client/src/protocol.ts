@@ -23,6 +23,8 @@ export type JobRequest = Targeting &
     /** A job of the same user's, such as a preview, whose files this one is to see. */
     readonly sameFilesAs?: string;
     readonly metadata?: Value;
+    /** Those that each minion hands its result to. */
+    readonly returners?: readonly string[];
     /** How long a minion may take to accept the job. */
     readonly timeoutSeconds?: number;
   };

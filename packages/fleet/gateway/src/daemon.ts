@@ -28,9 +28,9 @@ function objectionTo({ fun, ...given }: JobOffer['calls'][number]): string | und
   return isSealed || fun === 'secret.seal' ? CANNOT_OPEN : undefined;
 }
 
-function loadOf({ jid, calls, compound, user }: JobOffer): LooseRecord {
+function loadOf({ jid, calls, compound, user, returners = [] }: JobOffer): LooseRecord {
   const [funs, args] = [calls.map(({ fun }) => fun), calls.map(joinArguments)];
-  return { jid, user, fun: compound ? funs : funs[0], arg: compound ? args : args[0] };
+  return { jid, user, fun: compound ? funs : funs[0], arg: compound ? args : args[0], ret: returners.join() };
 }
 
 /**

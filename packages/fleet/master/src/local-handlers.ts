@@ -86,7 +86,7 @@ export const WORK_HANDLERS: Handlers<
         const { matched } = select(job, parts);
         requester.assertMayRun([...job.calls, ...(job.healthCheck ? [job.healthCheck] : [])], matched);
       }
-      for (const { kind, isAsync, ...call } of runs) admitRun({ kind, isAsync, call, requester });
+      for (const { kind, isAsync, ...call } of runs) admitRun({ kind, isAsync, call, requester }, parts);
     },
   },
   runner: {

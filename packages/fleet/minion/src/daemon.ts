@@ -69,7 +69,7 @@ export async function startMinionDaemon(
   rememberId(config, log);
   const queue = new JobQueue(minion, jobCommand);
   const dispatcher = new JobDispatcher(minion, link, queue);
-  const background = new BackgroundTasks({ minion, link, queue });
+  const background = new BackgroundTasks({ minion, link, queue, grainsCommand });
   const mine = new MineUpdates(minion, jobCommand);
 
   let lastFault: string | undefined;

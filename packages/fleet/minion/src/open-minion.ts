@@ -1,5 +1,5 @@
 import type { Logger, MinionConfig } from '@saltern/config';
-import { nextJid } from '@saltern/jobs';
+import { nextJid, returnerNames } from '@saltern/jobs';
 import { type Call, type Outcome, runCall } from '@saltern/runtime';
 import { assembleMinion } from './assemble.ts';
 import type { EndedCall } from './remote/call-record.ts';
@@ -8,6 +8,8 @@ import type { EndedCall } from './remote/call-record.ts';
 export interface Minion {
   newJid(): string;
   run(call: Call, jid?: string): Promise<Outcome>;
+  /** Hands an outcome to the returners of the setting `return`. It never rejects. */
+  sendToReturners(ended: EndedCall): Promise<void>;
   /** Tells the master, if there is one, of a run under an id from `newJid`. It never rejects. */
   record(ended: EndedCall): Promise<void>;
   /** Ends the session with the master, and any Python process. A later `run` makes new ones. */
@@ -28,6 +30,12 @@ export async function openMinion(config: MinionConfig, log: Logger): Promise<Min
   return {
     newJid,
     record: async (ended) => link && remote?.recordCall(ended, link, config.settings, log),
+    async sendToReturners({ jid, call, outcome }) {
+      const returners = returnerNames(config.settings.return);
+      if (!returners) return;
+      const job = { jid, calls: [{ ...call, args: [...call.args] }], compound: false, returners };
+      await (await import('./jobs/returners.ts')).sendToReturners(parts, job, outcome);
+    },
     async run(call, jid = newJid()) {
       await link?.open();
       return runCall(parts, call, jid);

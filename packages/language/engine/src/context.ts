@@ -1,6 +1,7 @@
 import type { ArgumentsSchema } from '@saltern/arguments';
 import type { Logger, MinionSettings } from '@saltern/config';
 import type { Host } from '@saltern/host';
+import type { KindName, Source } from '@saltern/registry';
 import type { Functions, Provenance, PythonScript } from '@saltern/template';
 import type { TopMatches } from '@saltern/tree';
 import type { Loose, Mapping, Value } from '@saltern/values';
@@ -81,6 +82,11 @@ export interface FunctionDefinition<Schema extends ArgumentsSchema = ArgumentsSc
   readonly keywords?: string;
   /** The outputter that shows its result when the user names none. */
   readonly outputter?: string;
+  // The index of the built-in modules records these two, so each is written as `true`. A user's are not heeded.
+  /** It costs next to nothing, and running it twice does no harm, so the minion's daemon answers it without a process. */
+  readonly inDaemon?: true;
+  /** It can empty the minion's queue of jobs, and so never waits in it. */
+  readonly isUrgent?: true;
   run(args: z.output<Schema>, context: Context): Loose | undefined | Promise<Loose | undefined>;
 }
 
@@ -161,6 +167,10 @@ export interface Catalog {
   isBroken?(fullName: string, kind: 'functions' | 'states'): boolean;
   /** Runs a `#!py` file, which can import the user's modules. */
   runPython?(context: Context, script: PythonScript): Promise<Value>;
+  /** The tree's own extensions of a further kind. A daemon's catalog has none. */
+  own?<Definition>(kind: KindName): Source<Definition>;
+  /** To be called before JavaScript of the tree runs that is no synced file. Absent where none may run. */
+  beforeOwnCode?(): void;
   /** Forgets the user's modules, so that freshly synced ones are loaded. */
   reload(): void;
 }

@@ -1,7 +1,8 @@
 export { compilePillar } from './compile.ts';
 export { decryptOverride, decryptValue } from './decrypt.ts';
-export { EXTERNAL_PILLAR_KINDS, externalSources } from './external/sources.ts';
+export { externalPillars, externalSources } from './external/sources.ts';
 export type { PillarInput } from './input.ts';
 export { saltclassExplain, saltclassTree } from './inspect.ts';
-export { MASTER_TOPS_KINDS, masterTops } from './master-tops.ts';
+export { masterTops, topsSources } from './master-tops.ts';
+export type { ExternalPillarDefinition, TopsDefinition } from './own-source.ts';
 export { absoluteName as absolutePillarName } from './sls.ts';

@@ -20,6 +20,8 @@ export interface PillarInput {
   readonly provenance?: Provenance;
   /** What templates see, given the pillar so far and the pillar roots. */
   environmentFor(pillar: Mapping, files: FileTree): RenderEnvironment;
+  /** The tree's own external pillars and tops. */
+  readonly own?: RenderEnvironment['own'];
   /** The copies of the `git` sources, at the commits to use. */
   openGit(): Promise<GitView>;
   runCommand(argv: readonly string[]): Promise<{ status: number; stdout: string; stderr: string; truncated: boolean }>;

@@ -72,8 +72,8 @@ export function faultLogger(log: Logger, kind: string): (faults: readonly Fault[
   };
 }
 
-/** A runner's result is always stored and announced, and takes no metadata. */
-export function optionsWithoutEffectOnMaster({ returnJob, isKept, metadata }: ScheduledJob): string[] {
-  const given = { return_job: !returnJob, jid_include: !isKept, metadata: metadata !== undefined };
+/** A runner's result is always stored and announced, and takes no metadata and no returner. */
+export function optionsWithoutEffectOnMaster({ returnJob, isKept, metadata, returners }: ScheduledJob): string[] {
+  const given = { return_job: !returnJob, jid_include: !isKept, metadata: metadata !== undefined, returner: returners };
   return Object.entries(given).flatMap(([option, isGiven]) => (isGiven ? `'${option}' has no effect on a master` : []));
 }

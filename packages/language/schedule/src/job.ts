@@ -1,4 +1,5 @@
 import { arg, parseArguments, unknownOptionWarning } from '@saltern/arguments';
+import { returnerNames } from '@saltern/jobs';
 import { isMapping, type Mapping, messageOf, str, UserError, type Value } from '@saltern/values';
 import { Cron } from 'croner';
 import * as z from 'zod';
@@ -33,6 +34,7 @@ export interface ScheduledJob {
   readonly returnJob: boolean;
   readonly isKept: boolean;
   readonly metadata?: Mapping;
+  readonly returners?: string[];
 }
 
 export const ISO_FORMAT = '%Y-%m-%dT%H:%M:%S';
@@ -114,6 +116,7 @@ export const jobOptions = z.object({
   enabled: arg.flag.optional().describe('Off, the job is kept but does not run.'),
   return_job: arg.flag.optional().describe('Off, the master does not hear of the runs.'),
   jid_include: arg.flag.optional().describe('Off, the master announces the returns but does not store them.'),
+  returner: arg.list(arg.text).optional().describe('The returners that get the result of each run.'),
   metadata: arg.mapping.optional().describe('Stored with each run, to find it by.'),
 });
 
@@ -202,5 +205,6 @@ export function readJob(name: string, declared: Value): ScheduledJob {
     returnJob: options.return_job ?? true,
     isKept: options.jid_include ?? true,
     metadata: options.metadata,
+    returners: returnerNames(options.returner),
   };
 }

@@ -1,4 +1,5 @@
 import type { Logger, RenderSettings } from '@saltern/config';
+import type { KindName, Source } from '@saltern/registry';
 import type { Mapping, Place, Value } from '@saltern/values';
 import type { Provenance } from './provenance/provenance.ts';
 
@@ -38,6 +39,10 @@ export interface RenderEnvironment {
   readonly open?: (text: string) => Promise<string>;
   /** Throws a `RenderError` with the traceback. */
   readonly runPython?: (script: PythonScript) => Promise<Value>;
+  /** The tree's own extensions of a kind. */
+  readonly own?: <Definition>(kind: KindName) => Source<Definition>;
+  /** To be called before a template runs that is no sandbox. Absent where none may. */
+  readonly beforeOwnCode?: () => void;
 }
 
 export interface RenderRequest {

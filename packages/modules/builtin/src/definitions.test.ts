@@ -43,3 +43,13 @@ test("every function's and state's arguments are read as its whole schema reads 
     }
   }
 });
+
+test.each(['inDaemon', 'isUrgent'])('the index knows which functions are %s', async (flag) => {
+  const found = [];
+  for (const module of builtInModules.names) {
+    const { functions = {} } = await builtInModules.module(module);
+    for (const [name, definition] of Object.entries(functions)) if (definition[flag]) found.push(`${module}.${name}`);
+  }
+  expect(found).toContain(flag === 'inDaemon' ? 'test.ping' : 'saltutil.kill_job');
+  expect(builtInModules.flagged[flag].toSorted()).toEqual(found.sort());
+});

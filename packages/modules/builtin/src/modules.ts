@@ -1,6 +1,6 @@
 /// <reference path="./module-index.d.ts" />
 
-import index from 'virtual:built-in-modules';
+import index, { flagged } from 'virtual:built-in-modules';
 import type { Module } from '@saltern/kit';
 
 type Kind = keyof Module;
@@ -19,6 +19,7 @@ async function membersOf<K extends Kind>(module: string, kind: K): Promise<Modul
 /** The modules that come with Saltern. A file is loaded when one of its members is first used. */
 export const builtInModules = {
   names: Object.keys(index),
+  flagged,
 
   async member<K extends Kind>(kind: K, module: string, name: string): Promise<Member<K> | undefined> {
     const known = found[kind].get(`${module}.${name}`);

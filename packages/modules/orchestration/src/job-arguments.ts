@@ -3,6 +3,7 @@ import {
   type CallArguments,
   parseCall,
   parseFunctionArguments,
+  returnerNames,
   rolloutArguments,
   rolloutOptionsFrom,
   splitArguments,
@@ -21,6 +22,7 @@ export const jobArguments = {
   tgt_type: arg.text.optional().describe('How the target is read: `glob`, `list`, `grain`, `compound` and so on.'),
   expr_form: arg.text.optional().describe('The old name of `tgt_type`.'),
   delimiter: arg.text.optional().describe('What separates the keys of a grain or pillar target.'),
+  ret: arg.list(arg.text).optional().describe('The returners that each minion hands its result to.'),
   ...rolloutArguments(),
   ssh: arg.unsupported('Saltern reaches minions only over its bus', false),
 };
@@ -44,6 +46,7 @@ export function jobOf(given: JobArguments, call: Call): FleetJob {
     targetType: given.tgt_type ?? given.expr_form ?? 'glob',
     delimiter: given.delimiter,
     calls: [call],
+    returners: returnerNames(given.ret),
     ...rolloutOptionsFrom(given, given.health_check === undefined ? undefined : parseCall(given.health_check)),
   };
 }

@@ -7,7 +7,7 @@ import { argumentsOf, jobArguments, jobOf } from './job-arguments.ts';
 import { masterOf } from './master.ts';
 import { hasChanges, hasPendingStates, verdictOnFunction, verdictOnStates } from './verdicts.ts';
 
-const returners = { ret: arg.ignored(''), ret_config: arg.ignored(), ret_kwargs: arg.ignored() };
+const returners = { ret_config: arg.ignored(), ret_kwargs: arg.ignored() };
 
 const tolerance = {
   expect_minions: arg.flag.default(true).describe('A minion that does not return fails the step. False leaves it out.'),

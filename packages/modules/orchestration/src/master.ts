@@ -4,7 +4,11 @@ import { UserError, type Value } from '@saltern/values';
 
 /** A job for minions, as the master takes it. */
 export type FleetJob = Targeting &
-  RolloutOptions & { readonly calls: readonly Call[]; readonly timeoutSeconds?: number };
+  RolloutOptions & {
+    readonly calls: readonly Call[];
+    readonly timeoutSeconds?: number;
+    readonly returners?: readonly string[];
+  };
 
 /** How a job ended for one minion. */
 export interface MinionOutcome {

@@ -2,11 +2,11 @@ import type { Logger, MinionSettings } from '@saltern/config';
 import { type Context, functionsOf, type JobInfo, type PillarRequest } from '@saltern/engine';
 import type { Host } from '@saltern/host';
 import { localHost } from '@saltern/host';
+import { listSyncedCode } from '@saltern/registry';
 import type { Provenance, RenderEnvironment } from '@saltern/template';
 import { type FileTree, pathInTree, readTreeText } from '@saltern/tree';
 import { clone, FROM_DATA, isTruthy, type Mapping, str, UserError } from '@saltern/values';
 import { restricted } from './catalog/restrictions.ts';
-import { listSyncedCode } from './catalog/sync/synced-code.ts';
 import type { MinionParts } from './parts.ts';
 import { unmarkedMaster } from './unmarked.ts';
 
@@ -59,6 +59,8 @@ export function renderEnvironmentOf(context: Context, grains: Mapping, pillar: M
     seal: secrets.seal,
     provenance: context.provenance,
     runPython,
+    own: catalog.own,
+    beforeOwnCode: catalog.beforeOwnCode,
   };
 }
 

@@ -1,4 +1,5 @@
 export * from './catalog/index.ts';
+export { createContext } from './context.ts';
 export * from './on-master.ts';
 export { contextOver, ownRoots } from './own-roots.ts';
 export type * from './parts.ts';

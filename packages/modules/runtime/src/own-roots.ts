@@ -43,6 +43,7 @@ export async function pillarInputOf(parts: PartsWithoutUpstream, request: Pillar
     hasDefaultRoots: (parts.config.given.get('pillar_roots') ?? null) === null,
     isOnMaster: isOnMaster(parts),
     provenance: parts.provenance,
+    own: parts.catalog.own,
     openGit: () => openGit(parts, 'pillar'),
     runCommand: (argv) => localHost.commands.run(argv),
     environmentFor(pillar, files) {

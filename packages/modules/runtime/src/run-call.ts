@@ -1,6 +1,13 @@
 import { ArgumentError } from '@saltern/arguments';
-import { callFunction, DeclinedModuleError, UnknownFunctionError } from '@saltern/engine';
+import {
+  callDefinition,
+  callFunction,
+  DeclinedModuleError,
+  type FunctionDefinition,
+  UnknownFunctionError,
+} from '@saltern/engine';
 import type { PythonError } from '@saltern/python';
+import { type KindName, Registry } from '@saltern/registry';
 import { describeError, isMapping, isTruthy, type Mapping, type Value } from '@saltern/values';
 import { createContext } from './context.ts';
 import type { MinionParts } from './parts.ts';
@@ -54,6 +61,22 @@ export async function runCall(parts: MinionParts, { fun, args, kwargs }: Call, j
     const { value, status, ...told } = await callFunction(context, fun, args, kwargs, 'job');
     const retcode = status === 0 && ownsUpToFailing(value) ? 1 : status;
     return { value, retcode, success: retcode === 0, ...told };
+  } catch (error) {
+    return faultOf(error, fun);
+  }
+}
+
+/** A kind of which none comes with Saltern, or none that this process could run. */
+export const ownRegistry = <Definition>({ catalog, config }: MinionParts, kind: KindName): Registry<Definition> =>
+  new Registry(kind, { tree: catalog.own?.<Definition>(kind) }, config.settings);
+
+/** The same for a runner of the tree's, given the master as a minion. What it returns never decides its status. */
+export async function runOwnRunner(parts: MinionParts, { fun, args, kwargs }: Call, jid: string): Promise<Outcome> {
+  try {
+    const runner = ownRegistry<FunctionDefinition>(parts, 'runners').require(fun, `'${fun}' is not available.`);
+    const context = createContext(parts, { jid, fun, args });
+    const { value, status, outputter } = await callDefinition(context, runner, args, kwargs, 'job');
+    return { value, retcode: status, success: status === 0, outputter };
   } catch (error) {
     return faultOf(error, fun);
   }

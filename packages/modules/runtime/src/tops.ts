@@ -1,5 +1,6 @@
 import { type MinionConfig, minionSchema, type TreeSettings } from '@saltern/config';
 import type { Context } from '@saltern/engine';
+import { syncedCodeStamp } from '@saltern/registry';
 import type { RenderEnvironment } from '@saltern/template';
 import { loadStateTops, type TopMatches } from '@saltern/tree';
 import { type Mapping, str } from '@saltern/values';
@@ -47,14 +48,15 @@ export const TOP_FILE_SETTINGS: readonly string[] = [
 
 /** Further settings of a minion that bear on what its top file gives. */
 const RENDERING_SETTINGS =
-  /^(renderer|jinja_|allow_undefined|pillar_(raise_on_missing|merge_lists)|(disable|whitelist)_modules)/;
+  /^(renderer|disable_renders|jinja_|allow_undefined|pillar_(raise_on_missing|merge_lists)|(disable|whitelist)_modules)/;
 /** The modules of the functions that a master lets a top file call. */
 const TOP_FILE_MODULES = ['cp', 'grains', 'match', 'pillar', 'slsutil'];
 
 /** Whether this minion's settings or modules could make something else of a top file than the master's would. */
 export const rendersOwnTop = ({ given, settings }: MinionConfig): boolean =>
   [...given.keys()].map(str).some((name) => TOP_FILE_SETTINGS.includes(name) || RENDERING_SETTINGS.test(name)) ||
-  TOP_FILE_MODULES.some((name) => hasUserModule(settings, name));
+  hasUserModule(settings, ...TOP_FILE_MODULES) ||
+  syncedCodeStamp(settings, 'renderers') !== undefined;
 
 export function topSettingsFrom(settings: TreeSettings, values: Mapping): TreeSettings {
   const parsed: Record<string, unknown> = minionSchema.parse(

@@ -15,6 +15,7 @@ export interface CallFlags extends CommonFlags, OutputFlags {
   readonly timeout?: number;
   readonly retcodePassthrough?: true;
   readonly metadata?: true;
+  readonly return?: string;
   readonly returnEvent: boolean;
   readonly grains?: true;
   readonly doc?: true;
@@ -38,6 +39,7 @@ export function callCommand(): Command {
     .option('-t, --timeout <seconds>', 'How long signing in to the master may take', wholeNumber)
     .option('--retcode-passthrough', "Exit with the function's own status, not just 0 or 1")
     .option('--metadata', "Print the job's id, function, arguments and status with its return")
+    .option('--return <returners>', 'Hand the result to these too, separated by commas')
     .option('--no-return-event', "Keep this run out of the master's job history and events")
     .option('-g, --grains', 'Print the grains')
     .option('-d, --doc', 'Print the documentation of a function, a module or everything')
@@ -61,6 +63,7 @@ export const callOverrides = (flags: CallFlags): LooseRecord => ({
   cachedir: flags.cachedir && resolve(flags.cachedir),
   auth_timeout: flags.timeout,
   no_return_event: flags.returnEvent ? undefined : true,
+  return: flags.return,
   __cli: 'salt-call',
   profile: flags.profile,
 });

@@ -41,16 +41,18 @@ export async function run(argv: string[]): Promise<number> {
   if ((flags.fileRoot || flags.pillarRoot) && config.settings.file_client !== 'local') {
     log.warn("Without --local, the master's trees are used and not --file-root or --pillar-root");
   }
-  const printer = createPrinter(config.settings, log);
+  const printer = await createPrinter(config.settings, log);
   if (config.settings.user !== undefined) (await import('../become-user.ts')).becomeUser(config.settings);
   const minion = await openMinion(config, log);
   let recorded: Promise<void> | undefined;
+  let ended: Parameters<typeof minion.record>[0] | undefined;
   try {
     const jid = minion.newJid();
     const outcome = await minion.run(call, jid);
     // A call with a slip in its name or arguments did nothing, and nothing says which of those is secret.
     const hasRun = outcome.fault !== 'unavailable' && outcome.fault !== 'arguments';
-    if (hasRun && !config.settings.no_return_event) recorded = minion.record({ jid, call, outcome });
+    if (hasRun) ended = { jid, call, outcome };
+    if (ended && !config.settings.no_return_event) recorded = minion.record(ended);
     if (outcome.fault) {
       writeError(`${str(outcome.value)}\n`);
       return outcome.fault === 'unavailable' ? UNKNOWN_FUNCTION : 1;
@@ -61,6 +63,7 @@ export async function run(argv: string[]): Promise<number> {
     return flags.retcodePassthrough ? exitStatusOf(outcome.retcode) : Number(outcome.retcode !== 0);
   } finally {
     await recorded;
+    if (ended) await minion.sendToReturners(ended);
     await minion.close();
   }
 }

@@ -69,7 +69,7 @@ export async function run(argv: string[]): Promise<number> {
   const dest = paths.pop() as string;
   if (paths.length === 0) command.error('error: name a file and a destination');
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
-  const printer = createPrinter(config.settings, openOperatorLog(config, flags));
+  const printer = await createPrinter(config.settings, openOperatorLog(config, flags));
   const socket = new MasterSocket(config.settings.sock_dir, await loginOf({}, config.settings));
   const sources = paths.flatMap((path) => sourcesOf(path, flags.chunked === true));
   const intoFolder = sources.length > 1 || paths.some((path) => statSync(path).isDirectory());

@@ -117,7 +117,7 @@ export async function run(argv: string[]): Promise<number> {
   if (others.length > 0) command.error(`error: ${verb} and ${others.join(' and ')} cannot be done at once`);
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
   const log = openOperatorLog(config, flags);
-  const printer = createPrinter(config.settings, log);
+  const printer = await createPrinter(config.settings, log);
   const say = (text: string): unknown => flags.quiet || writeOut(text);
 
   const pattern = flags[verb] ?? '*';

@@ -1,6 +1,7 @@
 import { openSync } from 'node:fs';
-import { type Logger, type OutputSettings, writeAll } from '@saltern/config';
-import { didYouMean, messageOf, UserError, type Value } from '@saltern/values';
+import { type Logger, type MinionSettings, type OutputSettings, writeAll } from '@saltern/config';
+import { Registry, tableSource } from '@saltern/registry';
+import { describeError, messageOf, UserError, type Value } from '@saltern/values';
 import { highstate } from './highstate/index.ts';
 import { key } from './key.ts';
 import { nested } from './nested.ts';
@@ -48,19 +49,40 @@ function openDestination({ output_file: file, output_file_append: append }: Outp
   }
 }
 
-/** Make it before the work starts, so that a file that cannot be written loses no result. */
-export function createPrinter(settings: OutputSettings, log: Logger): Printer {
-  const { output } = settings;
-  if (output !== undefined && !OUTPUTTERS.has(output)) {
-    const hint = didYouMean(output, OUTPUTTERS.keys());
-    log.error(`Invalid outputter ${output} specified, fall back to nested${hint ? `. ${hint}` : ''}`);
+type Settings = OutputSettings & Pick<MinionSettings, 'cachedir' | 'config_dir'>;
+
+/** The one that the user has named. Only this can be the tree's: a minion's suggestion never runs code here. */
+async function namedOutputter(
+  name: string,
+  ours: Registry<Outputter>,
+  settings: Settings,
+  log: Logger,
+): Promise<Outputter> {
+  const fallBack = (hint?: string): Outputter => {
+    log.error(`Invalid outputter ${name} specified, fall back to nested${hint ? `. ${hint}` : ''}`);
+    return nested;
+  };
+  try {
+    const found = ours.find(name);
+    if (found) return found;
+    const tree = await (await import('./own.ts')).ownOutputters(settings, log);
+    const all = new Registry('output', { tree, ours: tableSource(OUTPUTTERS) }, settings);
+    return all.find(name) ?? fallBack(all.hintFor(name));
+  } catch (error) {
+    return fallBack(error instanceof UserError ? describeError(error) : messageOf(error));
   }
+}
+
+/** Make it before the work starts, so that a file that cannot be written loses no result. */
+export async function createPrinter(settings: Settings, log: Logger): Promise<Printer> {
+  const ours = new Registry('output', { ours: tableSource(OUTPUTTERS) }, settings);
+  const named = settings.output === undefined ? undefined : await namedOutputter(settings.output, ours, settings, log);
   const descriptor = openDestination(settings);
   const style = createStyle(settings, isTerminal(descriptor));
   return {
     style,
     print(value, suggested) {
-      const text = (OUTPUTTERS.get(output ?? suggested ?? 'nested') ?? nested)(value, style);
+      const text = (named ?? ours.find(suggested ?? 'nested') ?? nested)(value, style);
       return !text || writeAll(descriptor, `${text.trimEnd()}\n`);
     },
   };

@@ -4,6 +4,7 @@ import { toJson } from '@saltern/codecs';
 import { loadMasterConfig } from '@saltern/config';
 import { parseFunctionArguments } from '@saltern/jobs';
 import { loadMaster } from '@saltern/master';
+import { objectionTo } from '@saltern/registry';
 import { compileGlobOrRegex } from '@saltern/text';
 import { isMapping, UserError } from '@saltern/values';
 import type { Command } from 'commander';
@@ -85,7 +86,7 @@ export async function run(argv: string[]): Promise<number> {
   const { flags, operands } = parseCommand<RunnerFlags>(runnerCommand(), argv);
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
   const log = openOperatorLog(config, flags);
-  const printer = createPrinter(config.settings, log);
+  const printer = await createPrinter(config.settings, log);
   const [fun, ...words] = operands;
   if (fun === undefined || flags.doc) return printDocs(fun ?? '', printer);
 
@@ -93,6 +94,8 @@ export async function run(argv: string[]): Promise<number> {
   const { sock_dir, output = 'highstate' } = config.settings;
   const login = await loginOf(flags, config.settings);
   const socket = new MasterSocket(sock_dir, login);
+  const objection = objectionTo('runners', fun, config.settings);
+  if (objection) throw new UserError(`'${fun}' is not available.`, { hint: objection });
   if (flags.async && Object.hasOwn(STREAMING_RUNNERS, fun))
     throw new UserError(`${fun} only prints, so it takes no --async`);
   if (fun === 'state.event') return printEvents(sock_dir, login, call);

@@ -25,6 +25,7 @@ export interface SaltFlags extends CommonFlags, OutputFlags, DisplayFlags, Login
   readonly confirm?: true;
   readonly doc?: true;
   readonly metadata?: string;
+  readonly return?: string;
   readonly noParse?: string[];
   readonly argsSeparator: string;
   readonly batch?: string;
@@ -69,6 +70,7 @@ export function saltCommand(): Command {
     .option('--health-timeout <time>', 'How long a minion may take to become healthy (60s)', seconds)
     .option('--soak <time>', 'How long it must then stay healthy', seconds)
     .option('--confirm', 'Preview a state run with test=True, show what would change, and ask')
+    .option('--return <returners>', 'Have each minion hand its result to these too, separated by commas')
     .option('--metadata <yaml>', 'Data to store with the job')
     .option('--args-separator <text>', "What separates the functions' arguments in a job of several", ',')
     .option('--args-stdin', 'Read further arguments from standard input, one a line')

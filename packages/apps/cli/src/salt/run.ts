@@ -1,6 +1,6 @@
 import { currentUser, type JobRequest, MasterSocket } from '@saltern/client';
 import { loadMasterConfig } from '@saltern/config';
-import { parseArgumentValue } from '@saltern/jobs';
+import { parseArgumentValue, returnerNames } from '@saltern/jobs';
 import { UserError } from '@saltern/values';
 import { withPipedWords } from '../flags/args-stdin.ts';
 import { configSource, openOperatorLog, parseCommand } from '../flags/command.ts';
@@ -41,7 +41,7 @@ export async function run(argv: string[]): Promise<number> {
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
   const { settings } = config;
   const log = openOperatorLog(config, flags);
-  const printer = createPrinter(settings, log);
+  const printer = await createPrinter(settings, log);
   if (
     [flags.batch, flags.batchPer, flags.batchSafeLimit].every((given) => given === undefined) &&
     !settings.batch_safe_limit
@@ -69,6 +69,7 @@ export async function run(argv: string[]): Promise<number> {
     ...rolloutOptionsOf(flags),
     ...(flags.doc && { subset: 1 }),
     user: currentUser(),
+    returners: returnerNames(flags.return),
     metadata: flags.metadata === undefined ? undefined : parseArgumentValue(flags.metadata),
   };
   try {

@@ -12,7 +12,7 @@ export async function run(argv: string[]): Promise<number> {
   const { flags } = parseCommand(command, argv);
   const config = await loadMinionConfig(configSource(flags));
   const log = openLog(config, flags.logFile);
-  const { paint, show } = createPrinter(config.settings, log).style;
+  const { paint, show } = (await createPrinter(config.settings, log)).style;
   let status = 0;
   for await (const { step, passed, text } of (await loadDiagnosis()).diagnose(config, log)) {
     writeOut(`${passed ? paint('green', 'ok  ') : paint('lightRed', 'FAIL')}  ${step.padEnd(8)} ${show(text)}\n`);

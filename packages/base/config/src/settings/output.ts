@@ -1,12 +1,13 @@
 import { arg } from '@saltern/arguments';
 import * as z from 'zod';
-import { flag, optional, setting, text, type ValuesOf } from './setting.ts';
+import { flag, optional, setting, text, texts, type ValuesOf } from './setting.ts';
 
 const STATE_OUTPUTS = ['full', 'terse', 'mixed', 'changes', 'filter'].flatMap((mode) => [mode, `${mode}_id`]);
 
 /** How commands print results. */
 export const outputSettings = {
   output: optional(text, 'The outputter to use when `--out` names none.'),
+  disable_outputs: setting(texts, [], 'Outputters that cannot be used.'),
   output_indent: optional(
     () => z.union([arg.integer, z.literal('pretty')], 'must be a whole number'),
     'The indentation of `json`, `yaml` and `pprint`; a negative one gives the compact form.',

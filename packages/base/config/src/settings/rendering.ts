@@ -4,6 +4,7 @@ import { flag, optional, setting, text, texts, type ValuesOf } from './setting.t
 export const renderSettings = {
   renderer: setting(text, 'jinja|yaml', 'The renderers of a file that has no `#!` line.'),
   renderer_whitelist: setting(texts, [], 'If not empty, the only renderers that a file may use.'),
+  disable_renders: setting(texts, [], 'As `renderer_blacklist`.'),
   renderer_blacklist: setting(texts, [], 'Renderers that no file may use.'),
   jinja_env: setting(() => arg.mapping, new Map(), 'Jinja options for templates other than SLS files.'),
   jinja_sls_env: setting(() => arg.mapping, new Map(), 'Jinja options for SLS files.'),

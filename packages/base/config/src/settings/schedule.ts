@@ -22,6 +22,7 @@ export const minionScheduleSettings = {
     stateRunOrNone,
     "The state run that follows the daemon's first sign-in: `highstate`, `sls` or `top`.",
   ),
+  return: setting(texts, [], 'Returners that get the result of every job, as a list or with commas.'),
   sls_list: setting(texts, [], 'What `startup_states: sls` applies.'),
   top_file: setting(text, '', 'The top file of `startup_states: top`.'),
   start_event_grains: setting(texts, [], "The grains that the minion's start event carries."),

@@ -8,6 +8,9 @@ const moduleSettings = {
   disable_modules: setting(texts, [], 'Modules whose functions, and the states that rest on them, cannot be used.'),
   whitelist_modules: setting(texts, [], 'If any are listed, the only modules that can be used.'),
   disable_states: setting(texts, [], 'Modules whose states cannot be used.'),
+  disable_returners: setting(texts, [], 'Returners that cannot be used.'),
+  disable_beacons: setting(texts, [], 'Kinds of beacon that cannot be used.'),
+  disable_runners: setting(texts, [], 'On a master, the modules whose runners cannot be used.'),
   extmod_whitelist: setting(
     namesByKind,
     new Map(),

@@ -30,6 +30,7 @@ const topSettings = {
   default_top: setting(text, 'base', 'Under `same`, whose top file serves an environment without one.'),
   nodegroups: setting(() => arg.mapping, new Map(), 'Named target expressions.'),
   master_tops: setting(() => arg.mapping, new Map(), 'Sources of states beside the top file: `saltclass`.'),
+  disable_tops: setting(texts, [], 'Kinds of `master_tops` that cannot be used.'),
   master_tops_first: setting(flag, false, "The states of `master_tops` come before the top file's."),
 };
 
@@ -53,6 +54,7 @@ const pillarSettings = {
     'Further sources of pillar: `saltclass`, `git`, `file_tree`, `cmd_json` and `cmd_yaml`.',
   ),
   ext_pillar_first: setting(flag, false, 'Pillar files see what `ext_pillar` gave, and win over it.'),
+  disable_pillars: setting(texts, [], 'Kinds of `ext_pillar` that cannot be used. Naming one fails the pillar.'),
   exclude_ext_pillar: setting(texts, [], 'Kinds of `ext_pillar` to pass over.'),
   decrypt_pillar: setting(() => arg.list(arg.value), [], 'Paths in pillar whose values are decrypted.'),
   decrypt_pillar_delimiter: setting(text, ':', 'What separates the keys of those paths.'),

@@ -1,4 +1,4 @@
-import { call, fields, jid, target, value } from '@saltern/bus';
+import { call, fields, jid, returners, target, value } from '@saltern/bus';
 import type { JobRequest } from '@saltern/client';
 import { isNumeric, toNumber } from '@saltern/values';
 import * as z from 'zod';
@@ -26,6 +26,7 @@ export const jobRequestSchema: z.ZodType<JobRequest> = fields({
   sameFilesAs: jid.optional(),
   retryOf: jid.optional(),
   metadata: value.optional(),
+  returners,
   timeoutSeconds: seconds,
   batch: z.string().optional(),
   batchWaitSeconds: seconds,

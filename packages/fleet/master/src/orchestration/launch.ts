@@ -1,11 +1,10 @@
 import { Child, ChildEndedError } from '@saltern/channel';
-import type { Call } from '@saltern/client';
 import type { MasterSettings } from '@saltern/config';
 import { str, UserError, type Value } from '@saltern/values';
 import PQueue from 'p-queue';
 import type { RunnerContext } from '../runners/define.ts';
 import { masterIdOf } from '../runs/master-id.ts';
-import type { OrchestrationCalls } from './process.ts';
+import type { MasterCall, OrchestrationCalls } from './process.ts';
 
 type Context = RunnerContext<'config' | 'ownCommand' | 'settings'>;
 
@@ -14,6 +13,7 @@ interface Answer {
   readonly id: string;
   readonly value: Value;
   readonly retcode: number;
+  readonly outputter?: string;
 }
 
 /** Each holds up to `max_orchestrations` processes. */
@@ -28,13 +28,15 @@ function lanesOf(settings: MasterSettings): Lanes {
   return lanes;
 }
 
-async function launch(call: Call, { settings, config, ownCommand, user, jid }: Context): Promise<Answer> {
+async function launch(call: MasterCall, { settings, config, ownCommand, user, jid }: Context): Promise<Answer> {
   const id = await masterIdOf(settings);
   const child = new Child<OrchestrationCalls>(ownCommand('orchestration-process'));
   try {
-    const { value, retcode, fault } = await child.call('orchestrate', [{ given: config.given, id, user, jid, call }]);
+    const { value, retcode, outputter, fault } = await child.call('orchestrate', [
+      { given: config.given, id, user, jid, call },
+    ]);
     if (fault !== undefined) throw new UserError(str(value));
-    return { id, value, retcode };
+    return { id, value, retcode, outputter };
   } catch (error) {
     if (!(error instanceof ChildEndedError)) throw error;
     throw new UserError(
@@ -50,7 +52,7 @@ async function launch(call: Call, { settings, config, ownCommand, user, jid }: C
  * orchestration, never waits behind one. Nor does a call that an orchestration makes: since its parent holds a slot
  * meanwhile, waiting could last for ever, so past its limit it fails.
  */
-export async function callOnMaster(call: Call, context: Context, { isUrgent = false } = {}): Promise<Answer> {
+export async function callOnMaster(call: MasterCall, context: Context, { isUrgent = false } = {}): Promise<Answer> {
   const { ordinary, nested, urgent } = lanesOf(context.settings);
   const start = (): Promise<Answer> => launch(call, context);
   if (isUrgent) return urgent.add(start);

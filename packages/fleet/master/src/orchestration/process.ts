@@ -2,9 +2,12 @@ import { serveParent } from '@saltern/channel';
 import type { Call } from '@saltern/client';
 import { createDaemonLogger, filteredLog, restoreMasterConfig } from '@saltern/config';
 import { textWithoutKeys } from '@saltern/keys';
-import { runCall } from '@saltern/runtime';
+import { runCall, runOwnRunner } from '@saltern/runtime';
 import { describeError, type Mapping } from '@saltern/values';
 import { masterAsMinion } from './master-minion.ts';
+
+/** Of an execution function or, with `isRunner`, of a runner of the tree's. */
+export type MasterCall = Call & { readonly isRunner?: boolean };
 
 interface Order {
   readonly given: Mapping;
@@ -12,7 +15,7 @@ interface Order {
   readonly id: string;
   readonly user: string;
   readonly jid: string;
-  readonly call: Call;
+  readonly call: MasterCall;
 }
 
 const CALLS = {
@@ -22,8 +25,13 @@ const CALLS = {
     // A step's name or its failure may show a key that an earlier step has made.
     const log = filteredLog(createDaemonLogger(config.settings), textWithoutKeys).child({ jid });
     process.on('unhandledRejection', (error) => log.error(`Orchestration ${jid}: ${describeError(error)}`));
-    const { value, retcode, fault } = await runCall(await masterAsMinion(config, log, id, { user, jid }), call, jid);
-    return { value, retcode, fault };
+    const run = call.isRunner ? runOwnRunner : runCall;
+    const { value, retcode, outputter, fault } = await run(
+      await masterAsMinion(config, log, id, { user, jid }),
+      call,
+      jid,
+    );
+    return { value, retcode, outputter, fault };
   },
 };
 

@@ -1,4 +1,5 @@
-import { didYouMean, UserError } from '@saltern/values';
+import type { MasterSettings } from '@saltern/config';
+import { Registry, syncedElsewhere, tableSource } from '@saltern/registry';
 import { aboutRunners } from './about.ts';
 import { automationRunners } from './automation.ts';
 import { batchRunners } from './batch.ts';
@@ -9,6 +10,7 @@ import { manageRunners } from './manage.ts';
 import { minionDataRunners } from './minion-data.ts';
 import { orchestrationRunners } from './orchestration.ts';
 import { overviewRunners } from './overview.ts';
+import { ownRunner } from './own.ts';
 import { surveyRunners } from './survey.ts';
 import { treeRunners } from './trees.ts';
 
@@ -28,8 +30,9 @@ export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
   }),
 );
 
-export function requireRunner(name: string): RunnerDefinition {
-  const runner = RUNNERS.get(name);
-  if (!runner) throw new UserError(`'${name}' is not available.`, { hint: didYouMean(name, RUNNERS.keys()) });
-  return runner;
-}
+export const runnersOf = (settings: MasterSettings): Registry<RunnerDefinition> =>
+  new Registry(
+    'runners',
+    { ours: tableSource(RUNNERS), tree: syncedElsewhere(settings, 'runners', ownRunner) },
+    settings,
+  );

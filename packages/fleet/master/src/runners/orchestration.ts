@@ -1,6 +1,7 @@
 import { arg } from '@saltern/arguments';
-import type { Call, Targeting } from '@saltern/client';
-import { splitArguments } from '@saltern/jobs';
+import type { Call, JobRequest, Targeting } from '@saltern/client';
+import { returnerNames, splitArguments } from '@saltern/jobs';
+import { SYNCED_KINDS } from '@saltern/registry';
 import { type LooseRecord, type Mapping, mapping, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { blacklistOf, requesterOf } from '../access/principal.ts';
@@ -110,7 +111,7 @@ const steering = (fun: string, doc: string, args: z.ZodObject = step): RunnerDef
 
 const syncing = (kind: string, what: string): RunnerDefinition =>
   defineRunner({
-    doc: `Fetches ${what} from the file roots for the master's own use: in pillar files, orchestrations and reactor files.`,
+    doc: `Fetches ${what} from the file roots for the master's own use.`,
     args: z.object({
       saltenv: arg.list(arg.text).default(['base']).describe('The environments to take the files from.'),
       extmod_whitelist: arg.value.optional().describe('Only these modules.'),
@@ -124,7 +125,7 @@ const anyFunction = arg.text.describe('The execution function.');
 /** Gives each minion's return, and False for one that never came. */
 async function callOnMinions(
   call: Call,
-  targeting: Targeting,
+  targeting: Targeting & Pick<JobRequest, 'returners'>,
   { jobs, settings, user, jid }: RunnerContext<'jobs' | 'settings'>,
   timeoutSeconds?: number,
 ): Promise<Mapping> {
@@ -153,9 +154,8 @@ export const orchestrationRunners: Runners = {
   'state.resume': steering('state.resume', 'Lets an orchestration that was paused go on.'),
   'state.soft_kill': steering('state.soft_kill', 'Ends an orchestration before a step.'),
 
-  'saltutil.sync_all': syncing('all', 'all modules of your own'),
-  'saltutil.sync_modules': syncing('modules', '`_modules/`'),
-  'saltutil.sync_states': syncing('states', '`_states/`'),
+  'saltutil.sync_all': syncing('all', 'all code of your own'),
+  ...Object.fromEntries(SYNCED_KINDS.map((kind) => [`saltutil.sync_${kind}`, syncing(kind, `\`_${kind}/\``)])),
 
   'salt.cmd': defineRunner({
     doc: "Calls an execution function on the master's own machine.",
@@ -181,14 +181,19 @@ export const orchestrationRunners: Runners = {
       arg: arg.list(arg.value).default([]).describe('Its positional arguments.'),
       timeout: arg.number.optional().describe('How long a minion may take to accept the job.'),
       tgt_type: targetType,
-      ret: arg.ignored(''),
+      ret: arg.list(arg.text).optional().describe('The returners that each minion hands its result to.'),
       jid: arg.ignored(''),
       kwarg: arg.mapping.default(new Map()).describe('Its keyword arguments.'),
     }),
     run(given, context) {
       const { args, kwargs } = splitArguments(given.arg);
       const call = { fun: given.fun, args, kwargs: new Map([...kwargs, ...given.kwarg]) };
-      return callOnMinions(call, targetingOf(given), context, given.timeout);
+      return callOnMinions(
+        call,
+        { ...targetingOf(given), returners: returnerNames(given.ret) },
+        context,
+        given.timeout,
+      );
     },
   }),
 

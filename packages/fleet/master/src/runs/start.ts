@@ -3,12 +3,12 @@ import type { Call } from '@saltern/client';
 import type { Logger } from '@saltern/config';
 import { nextJid } from '@saltern/jobs';
 import { describeError, type LooseRecord, type Mapping, str, toValue, UserError } from '@saltern/values';
-import type { MasterParts } from '../parts.ts';
+import type { MasterParts, Parts } from '../parts.ts';
 import { withoutKeys } from '../private-keys.ts';
 import { targetingOf } from '../runners/arguments.ts';
 import { type RunnerContext, type RunnerDefinition, RunnerResult } from '../runners/define.ts';
-import { requireRunner } from '../runners/index.ts';
-import { requireWheel } from '../wheel/index.ts';
+import { runnersOf } from '../runners/index.ts';
+import { wheel } from '../wheel/index.ts';
 import { ORCHESTRATION_KEYWORD } from './causes.ts';
 import { type Announced, announcedOf, recordEnd, recordStart } from './records.ts';
 import type { Run, RunOutcome, RunRequest } from './run.ts';
@@ -62,10 +62,16 @@ interface Admitted {
 }
 
 /** Throws as `startRun` would, and does nothing. */
-export function admitRun({ kind, call: asked, requester, isAsync }: RunRequest): Admitted {
+export function admitRun(
+  { kind, call: asked, requester, isAsync }: RunRequest,
+  { settings }: Parts<'settings'>,
+): Admitted {
   const call = { ...asked, kwargs: ownKeywords(asked.kwargs) };
   requester.assertMayCall(kind, call);
-  const definition = kind === 'wheel' ? requireWheel(call.fun) : requireRunner(call.fun);
+  const definition = (kind === 'wheel' ? wheel : runnersOf(settings)).require(
+    call.fun,
+    `'${call.fun}' is not available.`,
+  );
   if (isAsync && definition.isQuiet) throw new UserError(`${call.fun} gives its result only to a caller that waits`);
   const args = bind(definition, call);
   if (args.tgt !== undefined) requester.assertMayTarget(targetingOf(args as Parameters<typeof targetingOf>[0]));
@@ -78,7 +84,7 @@ export function admitRun({ kind, call: asked, requester, isAsync }: RunRequest):
  */
 export async function startRun(parts: MasterParts, request: RunRequest): Promise<Run> {
   const { kind, requester, isAsync = false, timeoutSeconds = parts.settings.timeout } = request;
-  const { call, definition, args } = admitRun(request);
+  const { call, definition, args } = admitRun(request, parts);
   // So that it sees the keys and grains that were just changed through another master.
   await parts.cluster.catchUp();
   const lane = isAsync ? 'unawaited' : 'awaited';

@@ -1,4 +1,4 @@
-import { didYouMean, UserError } from '@saltern/values';
+import { Registry, tableSource } from '@saltern/registry';
 import * as z from 'zod';
 import { type RunnerDefinition, runnersNeeding } from '../runners/define.ts';
 import { keyChanges } from './key-changes.ts';
@@ -18,8 +18,4 @@ export const WHEEL: ReadonlyMap<string, RunnerDefinition> = new Map(
   Object.entries({ ...keyViews, ...keyChanges, ...keyMaking, 'minions.connected': connected }),
 );
 
-export function requireWheel(name: string): RunnerDefinition {
-  const definition = WHEEL.get(name);
-  if (!definition) throw new UserError(`'${name}' is not available.`, { hint: didYouMean(name, WHEEL.keys()) });
-  return definition;
-}
+export const wheel = new Registry('wheel', { ours: tableSource(WHEEL) });

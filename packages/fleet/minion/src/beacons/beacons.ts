@@ -1,15 +1,18 @@
 import { nextJid } from '@saltern/jobs';
+import { syncedCodeStamp } from '@saltern/registry';
 import { createBuiltInCatalog, runCall } from '@saltern/runtime';
-import { type Beacon, faultLogger, OwnSection, readBeacons } from '@saltern/schedule';
+import { type Beacon, beaconsOf, faultLogger, OwnSection, readBeacons } from '@saltern/schedule';
 import { describeError, equals, mapping, str, UserError } from '@saltern/values';
 import type { BackgroundTask, TaskParts } from '../schedule/background-task.ts';
 import { fileSensor } from './file-sensor.ts';
+import { ownSensor } from './own-sensor.ts';
 import { diskSensor, loadSensor, serviceSensor } from './readings.ts';
 import { BeaconSender } from './sender.ts';
 import type { Ask, Sensor } from './sensor.ts';
 import { StateRuns } from './state-runs.ts';
 
 const SAME_COMPLAINT_EVERY_MS = 10 * 60_000;
+const LOOK_FOR_SYNCS_MS = 2000;
 const LONGEST_TAG = 4096;
 
 /** Follows the beacons of the config, the pillar and the `beacons` functions. */
@@ -19,6 +22,8 @@ export class Beacons implements BackgroundTask {
   private readonly logFaults: ReturnType<typeof faultLogger>;
   private readonly ask: Ask;
   private readonly active = new Map<string, { readonly beacon: Beacon; stop(): void }>();
+  private codeStamp?: string;
+  private lookingForSyncs?: NodeJS.Timeout;
 
   constructor(private readonly parts: TaskParts) {
     const { minion, link } = parts;
@@ -39,11 +44,19 @@ export class Beacons implements BackgroundTask {
 
   /** A beacon whose declaration is as it was goes on undisturbed. */
   refresh(): void {
-    const { entries, faults } = readBeacons(this.section.over(this.section.readNote('pillar')));
+    const { settings } = this.parts.minion.config;
+    const stampBefore = this.codeStamp;
+    this.codeStamp = syncedCodeStamp(settings, 'beacons');
+    const { entries, faults } = readBeacons(this.section.over(this.section.readNote('pillar')), beaconsOf(settings));
+    clearInterval(this.lookingForSyncs);
+    if (entries.length + faults.length > 0)
+      this.lookingForSyncs = setInterval(() => this.followSync(), LOOK_FOR_SYNCS_MS).unref();
     this.logFaults(faults);
     const wanted = new Map(entries.filter(({ enabled }) => enabled).map((beacon) => [beacon.name, beacon]));
     for (const [name, { beacon, stop }] of this.active) {
-      if (wanted.has(name) && equals(wanted.get(name)?.declared ?? null, beacon.declared)) continue;
+      const now = wanted.get(name);
+      const hasSameCode = now?.kind === beacon.kind && (beacon.kind !== 'own' || this.codeStamp === stampBefore);
+      if (hasSameCode && equals(now.declared, beacon.declared)) continue;
       stop();
       this.active.delete(name);
     }
@@ -54,6 +67,17 @@ export class Beacons implements BackgroundTask {
   stop(): void {
     for (const { stop } of this.active.values()) stop();
     this.sender.stop();
+    clearInterval(this.lookingForSyncs);
+  }
+
+  private followSync(): void {
+    const { config, log } = this.parts.minion;
+    try {
+      if (syncedCodeStamp(config.settings, 'beacons') !== this.codeStamp) this.refresh();
+    } catch (error) {
+      clearInterval(this.lookingForSyncs);
+      log.error(`Cannot follow the beacons of _beacons/: ${describeError(error)}`);
+    }
   }
 
   private start(beacon: Beacon): () => void {
@@ -98,6 +122,7 @@ export class Beacons implements BackgroundTask {
   }
 
   private sensorOf(beacon: Beacon, complain: (message: string) => void, stateRuns?: StateRuns): Sensor {
+    if (beacon.kind === 'own') return ownSensor(beacon.module, beacon.options, this.parts);
     if (beacon.kind === 'service') return serviceSensor(beacon.options, this.ask);
     if (beacon.kind === 'load') return loadSensor(beacon.options);
     if (beacon.kind === 'diskusage') return diskSensor(beacon.options, this.ask);

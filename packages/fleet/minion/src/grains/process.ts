@@ -4,6 +4,7 @@ import { pack, unpack } from '@saltern/codecs';
 import { createDaemonLogger, type Logger, type MinionConfig, restoreMinionConfig } from '@saltern/config';
 import { collectUserGrains, hasUserGrains } from '@saltern/runtime';
 import { type Mapping, messageOf } from '@saltern/values';
+import type { look } from '../beacons/own-beacon.ts';
 import { surviveStrayErrors } from '../stray-errors.ts';
 
 const TIMEOUT_MS = 60_000;
@@ -15,7 +16,11 @@ const CALLS = {
     surviveStrayErrors(log);
     return collectUserGrains(config, log, core);
   },
+  look: async (...given: Parameters<typeof look>) => (await import('../beacons/own-beacon.ts')).look(...given),
 };
+
+/** What the daemon has the tree's code do for it. */
+export type OwnCodeCalls = typeof CALLS;
 
 /** The grains of `_grains/`, from a process of their own: no fault in them may cost the daemon, the way to mend it. */
 export async function userGrainsFromProcess(

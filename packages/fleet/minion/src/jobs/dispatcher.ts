@@ -1,5 +1,7 @@
 import { type JobOffer, type JobReturn, UnsendableError } from '@saltern/bus';
-import { createBuiltInCatalog, hasUserModule, type MinionParts } from '@saltern/runtime';
+import { returnerNames } from '@saltern/jobs';
+import { Registry, syncedElsewhere } from '@saltern/registry';
+import { builtInHasFlag, createBuiltInCatalog, hasUserModule, type MinionParts } from '@saltern/runtime';
 import { describeError } from '@saltern/values';
 import type { AssembledMinion } from '../assemble.ts';
 import type { DaemonLink } from '../remote/daemon-link.ts';
@@ -8,10 +10,6 @@ import { Journal } from './journal.ts';
 import type { JobQueue } from './queue.ts';
 import { StartedJobs } from './started-jobs.ts';
 import { adopt } from './supervise.ts';
-
-/** These cost the minion next to nothing, so they need no process, and asking twice does no harm. */
-const INLINE =
-  /^(test\.(ping|echo|true|false|version|arg)|grains\.(get|item|items|ls|has_value)|pillar\.(get|item|raw)|saltutil\.(running|find_job|is_running|refresh_pillar))$/;
 
 const CLAIM_INLINE_AFTER_MS = 1000;
 
@@ -58,16 +56,24 @@ export class JobDispatcher {
     log
       .child({ jid: offer.jid })
       .info(`Job ${offer.jid} from ${offer.user}: ${offer.calls.map(({ fun }) => fun).join(', ')}`);
-    const isInline = offer.calls.every(
-      ({ fun }) => INLINE.test(fun) && !hasUserModule(config.settings, fun.split('.')[0] as string),
-    );
-    if (isInline) void this.answerInline(offer);
-    else void this.see(offer.jid, () => this.claimAndRun(offer));
+    const job = { ...offer, returners: returnerNames(offer.returners, config.settings.return) };
+    if (this.isInline(job)) void this.answerInline(job);
+    else void this.see(job.jid, () => this.claimAndRun(job));
+  }
+
+  /** Whether it needs no process, which any of the tree's code does. */
+  private isInline({ calls, returners }: JobOffer): boolean {
+    const { settings } = this.minion.config;
+    if (!calls.every(({ fun }) => builtInHasFlag(fun, 'inDaemon'))) return false;
+    if (hasUserModule(settings, ...calls.map(({ fun }) => fun.split('.')[0] as string))) return false;
+    const own = new Registry('returners', { tree: syncedElsewhere(settings, 'returners', () => true) }, settings);
+    return !returners?.some((name) => own.find(name));
   }
 
   private async answerInline(offer: JobOffer): Promise<void> {
     const { jid } = offer;
-    const executing = execute({ ...this.builtIn, log: this.minion.log.child({ jid }) }, offer);
+    const parts = { ...this.builtIn, log: this.minion.log.child({ jid }) };
+    const executing = execute(parts, offer);
     // One that waits for the master's renders claims its job after all, or it would be taken for undelivered.
     let isClaimed = false;
     const claim = setTimeout(() => {
@@ -79,6 +85,7 @@ export class JobDispatcher {
     const result = await executing;
     clearTimeout(claim);
     if (!isClaimed) await this.link.request('return', { jid, result }).catch(() => {});
+    if (offer.returners) await (await import('./returners.ts')).sendToReturners(parts, offer, result);
   }
 
   private async claimAndRun(offer: JobOffer): Promise<JobReturn | undefined> {

@@ -58,6 +58,7 @@ async function runJob(
   };
   const result = await execute({ ...parts, secrets: { ...parts.secrets, open } }, offer);
   await handIn(offer.jid, result, journal, link, log);
+  if (offer.returners) await (await import('./returners.ts')).sendToReturners(parts, offer, result);
   await link.close();
   stopWatching();
   return !hasSecrets;

@@ -1,12 +1,10 @@
 import type { JobOffer, JobReturn } from '@saltern/bus';
+import { builtInHasFlag } from '@saltern/runtime';
 import PQueue from 'p-queue';
 import type { AssembledMinion } from '../assemble.ts';
 import { failedReturn } from './execute.ts';
 import { Journal } from './journal.ts';
 import { describeJob, type JobLaunch, runInProcess } from './supervise.ts';
-
-/** A full queue must not hold up the job that would empty it. */
-const URGENT = /^saltutil\.(kill_job|term_job|signal_job|kill_all_jobs|term_all_jobs)$/;
 
 const DEFAULT_CONCURRENCY = 64;
 const MAX_QUEUED = 1000;
@@ -44,7 +42,7 @@ export class JobQueue {
         command,
         baseGrains: await grains.base().catch(() => undefined),
       });
-    if (offer.calls.every(({ fun }) => URGENT.test(fun))) return start();
+    if (offer.calls.every(({ fun }) => builtInHasFlag(fun, 'isUrgent'))) return start();
     if (queue.size >= MAX_QUEUED)
       return failedReturn(`The job was not run, as ${MAX_QUEUED} others wait on this minion`);
     const mustWait = queue.pending >= queue.concurrency && this.showAsWaiting(offer, launch.schedule);

@@ -23,7 +23,7 @@ const POLL_MS = 200;
 
 /** A job as `saltutil.running` shows it. */
 export function describeJob(
-  { jid, calls, compound, user, target, targetType }: JobOffer,
+  { jid, calls, compound, user, target, targetType, returners = [] }: JobOffer,
   pid: number | null,
   schedule?: string,
 ): Mapping {
@@ -37,7 +37,7 @@ export function describeJob(
     tgt: target,
     tgt_type: targetType,
     user,
-    ret: '',
+    ret: returners.join(),
     ...(schedule !== undefined && { schedule }),
   });
 }

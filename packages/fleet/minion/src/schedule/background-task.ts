@@ -6,6 +6,8 @@ export interface TaskParts {
   readonly minion: AssembledMinion;
   readonly link: Pick<DaemonLink, 'request' | 'insist'>;
   readonly queue: JobQueue;
+  /** Starts a process for the tree's grains or beacons. */
+  readonly grainsCommand: readonly string[];
 }
 
 /** The schedule or the beacons, at work. */

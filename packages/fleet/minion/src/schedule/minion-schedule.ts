@@ -53,8 +53,8 @@ export class MinionSchedule implements BackgroundTask {
     this.publishSoon();
   }
 
-  private start({ name: schedule, call, metadata, isKept, returnJob }: ScheduledJob): void {
-    this.jobs.start({ call, schedule, metadata, isKept }, returnJob);
+  private start({ name: schedule, call, metadata, isKept, returnJob, returners }: ScheduledJob): void {
+    this.jobs.start({ call, schedule, metadata, isKept }, returnJob, returners);
   }
 
   /** For `schedule.job_status`. Many jobs that are due together cost one write. */

@@ -1,7 +1,7 @@
 import { type JobReturn, type OwnJob, ownJob, UnsendableError } from '@saltern/bus';
 import { pack } from '@saltern/codecs';
 import type { Logger } from '@saltern/config';
-import { nextJid, withoutSecrets } from '@saltern/jobs';
+import { nextJid, returnerNames, withoutSecrets } from '@saltern/jobs';
 import { describeError } from '@saltern/values';
 import { sendable, unsentReturn } from '../jobs/execute.ts';
 import { Journal } from '../jobs/journal.ts';
@@ -42,7 +42,7 @@ export class OwnJobs {
     return [...this.running].filter((job) => job.schedule === schedule).length;
   }
 
-  start(wanted: Omit<OwnJob, 'jid'>, isReported: boolean): void {
+  start(wanted: Omit<OwnJob, 'jid'>, isReported: boolean, returners?: string[]): void {
     const { minion, queue } = this.parts;
     const { call, schedule } = wanted;
     const jid = nextJid('own');
@@ -57,14 +57,26 @@ export class OwnJobs {
       // It may be the job that makes room on the disk.
       this.logOf(jid).error(`The master will not hear of job ${jid}: ${describeError(error)}`);
     }
-    const offer = { jid, calls: [call], compound: false, user: `minion:${target}`, target, targetType: 'glob' };
+    const offer = {
+      jid,
+      calls: [call],
+      compound: false,
+      user: `minion:${target}`,
+      target,
+      targetType: 'glob',
+      returners,
+    };
     void this.see(job, () => queue.run(offer, { schedule }));
   }
 
   runStartupStates(): void {
-    const { startup_states, sls_list, top_file } = this.parts.minion.config.settings;
+    const { startup_states, sls_list, top_file, return: returners } = this.parts.minion.config.settings;
     const args = startup_states === 'highstate' ? [] : [startup_states === 'sls' ? sls_list : top_file];
-    this.start({ call: { fun: `state.${startup_states}`, args, kwargs: new Map() }, isKept: true }, true);
+    this.start(
+      { call: { fun: `state.${startup_states}`, args, kwargs: new Map() }, isKept: true },
+      true,
+      returnerNames(returners),
+    );
   }
 
   private async see(job: OwnJob, finish: () => Promise<JobReturn>): Promise<void> {

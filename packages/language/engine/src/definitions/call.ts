@@ -57,7 +57,17 @@ export async function callFunction(
   kwargs: Mapping,
   origin: CallOrigin = 'state',
 ): Promise<CallResult> {
-  const definition = await functionNamed(context.catalog, name);
+  return callDefinition(context, await functionNamed(context.catalog, name), args, kwargs, origin);
+}
+
+/** The rest of that way, which a user's runner takes too. */
+export async function callDefinition(
+  context: Context,
+  definition: FunctionDefinition,
+  args: readonly Value[],
+  kwargs: Mapping,
+  origin: CallOrigin,
+): Promise<CallResult> {
   const told: { status: number; isPreview?: boolean } = { status: 0 };
   const own = ofCall(context, {
     origin,

@@ -1,6 +1,8 @@
 import type { TreeSettings } from '@saltern/config';
-import { describeError, didYouMean, type Mapping, str, UserError, type Value } from '@saltern/values';
-import { type Compile, isFault } from '../input.ts';
+import { adapted, Registry, tableSource } from '@saltern/registry';
+import { describeError, type Mapping, str, type Value } from '@saltern/values';
+import { type Compile, isFault, type PillarInput } from '../input.ts';
+import type { ExternalPillarDefinition } from '../own-source.ts';
 
 /** One entry of `ext_pillar`. */
 export interface ExternalSource {
@@ -11,15 +13,26 @@ export interface ExternalSource {
 /** Gives data that the caller may change, and leaves `earlier` as it is. */
 type Provider = (compile: Compile, options: Value, earlier: Mapping) => Promise<Mapping>;
 
-const PROVIDERS = new Map<string, () => Promise<Provider>>([
-  ['cmd_json', async () => (await import('./command.ts')).jsonCommandPillar],
-  ['cmd_yaml', async () => (await import('./command.ts')).yamlCommandPillar],
-  ['file_tree', async () => (await import('./file-tree.ts')).fileTreePillar],
-  ['git', async () => (await import('./git.ts')).gitPillar],
-  ['saltclass', async () => (await import('../saltclass/pillar.ts')).saltclassPillar],
-]);
+const OURS = tableSource(
+  new Map<string, () => Promise<Provider>>([
+    ['cmd_json', async () => (await import('./command.ts')).jsonCommandPillar],
+    ['cmd_yaml', async () => (await import('./command.ts')).yamlCommandPillar],
+    ['file_tree', async () => (await import('./file-tree.ts')).fileTreePillar],
+    ['git', async () => (await import('./git.ts')).gitPillar],
+    ['saltclass', async () => (await import('../saltclass/pillar.ts')).saltclassPillar],
+  ]),
+);
 
-export const EXTERNAL_PILLAR_KINDS: readonly string[] = [...PROVIDERS.keys()];
+export function externalPillars({
+  own,
+  settings,
+}: Pick<PillarInput, 'own' | 'settings'>): Registry<() => Promise<Provider>> {
+  const tree = adapted(own?.<ExternalPillarDefinition>('pillar'), (definition, name) => async (): Promise<Provider> => {
+    const { askOwnSource } = await import('../own-source.ts');
+    return (...given) => askOwnSource(`_pillar/${name}`, definition.compile, ...given);
+  });
+  return new Registry('pillar', { tree, ours: OURS }, settings);
+}
 
 export function externalSources({ ext_pillar, exclude_ext_pillar }: TreeSettings): ExternalSource[] {
   return ext_pillar
@@ -34,12 +47,7 @@ export async function externalPillar(
   earlier: Mapping,
 ): Promise<Mapping> {
   try {
-    const provide = await PROVIDERS.get(kind)?.();
-    if (!provide) {
-      const known = EXTERNAL_PILLAR_KINDS;
-      const hint = didYouMean(kind, known) ?? `The kinds are ${known.join(', ')}.`;
-      throw new UserError('Saltern has no such ext_pillar', { hint });
-    }
+    const provide = await externalPillars(compile).require(kind, 'Saltern has no such ext_pillar')();
     return await provide(compile, options, earlier);
   } catch (error) {
     if (!isFault(error)) throw error;

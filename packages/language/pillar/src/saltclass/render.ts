@@ -1,5 +1,13 @@
 import { parseYaml, YamlError } from '@saltern/codecs';
-import { BoundedCache, type RenderEnvironment, readDocument, renderDocument, trusted } from '@saltern/template';
+import {
+  BoundedCache,
+  type RenderEnvironment,
+  readDocument,
+  renderData,
+  renderDocument,
+  shebangOf,
+  trusted,
+} from '@saltern/template';
 import { errorCode, type Place, UserError, type Value } from '@saltern/values';
 import { isFault } from '../input.ts';
 import type { Inventory, InventoryFile } from './inventory.ts';
@@ -29,29 +37,38 @@ function constantsUnder(jinjaOptions: object): Constants {
 function describe(error: Error, path: string, placeOfLine: (line: number) => Place | undefined): string {
   if (!(error instanceof UserError)) return `${path}: the file cannot be read (${errorCode(error)})`;
   const [cause] = error.message.split('\n');
-  if (!(error instanceof YamlError)) return `${path}: ${cause}`;
+  if (!(error instanceof YamlError)) {
+    const line = error.place?.line;
+    return `${path}: ${cause}${line === undefined || /\bline \d/.test(cause ?? '') ? '' : `; line ${line}`}`;
+  }
   const { file, line } = placeOfLine(error.place.line) ?? error.place;
   const where = `line ${line}${file && file !== path ? ` of ${file}` : ''}`;
   return `${path}: ${cause}; ${where}${error.hint ? `. ${error.hint}` : ''}`;
 }
 
-/** Renders one file as Jinja and then YAML. */
+const variablesOf = ({ id, environment, pillarSoFar }: RenderContext): Map<Value, Value> =>
+  new Map<Value, Value>([
+    ['minion_id', id],
+    ['__grains__', environment.grains],
+    ['__opts__', environment.opts],
+    ['__pillar__', new PillarView(pillarSoFar)],
+  ]);
+
+/** Renders one file as Jinja and then YAML, as Salt does whatever its `#!` line says, unless its pipe has Nunjucks. */
 export async function renderSections(file: InventoryFile, context: RenderContext): Promise<Sections> {
-  const { id, inventory, environment } = context;
+  const { inventory, environment } = context;
   const readTemplate = async (path: string): Promise<string | undefined> => inventory.readBeside(file, path);
   let placeOfLine = (_line: number): Place | undefined => undefined;
   try {
     const source = trusted(inventory.read(file), environment);
+    if (/\bnunjucks\b/.test(shebangOf(source) ?? environment.settings.renderer)) {
+      const request = { source, saltenv: 'base', variables: variablesOf(context) };
+      return sectionsOf((await renderData(request, { ...environment, readTemplate })).value);
+    }
     if (!HAS_JINJA.test(source)) return parseSections(source);
     const constant = constantsUnder(environment.settings.jinja_env).obtain(source, () => ({}));
     if (constant.sections) return constant.sections;
-    const variables = new Map<Value, Value>([
-      ['minion_id', id],
-      ['__grains__', environment.grains],
-      ['__opts__', environment.opts],
-      ['__pillar__', new PillarView(context.pillarSoFar)],
-    ]);
-    const request = { source, saltenv: 'base', variables, lenient: true };
+    const request = { source, saltenv: 'base', variables: variablesOf(context), lenient: true };
     const rendered = await renderDocument(request, { ...environment, readTemplate });
     placeOfLine = (line) => rendered.placeOfLine(line);
     const { text, masked = text } = rendered;

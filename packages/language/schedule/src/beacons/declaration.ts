@@ -1,4 +1,5 @@
 import { arg, parseOptions, type Warn } from '@saltern/arguments';
+import { Registry, type Source, syncedElsewhere, tableSource } from '@saltern/registry';
 import { isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { type Entries, isSwitchedOn, readEach } from '../entries.ts';
@@ -8,7 +9,29 @@ const READERS = { diskusage: readDiskLimits, inotify: readWatchedPaths, load: re
 
 type Kind = keyof typeof READERS;
 
-export const BEACON_KINDS = Object.keys(READERS) as Kind[];
+/** Gives what a beacon has beside the options of every kind. */
+export type BeaconReader = (options: Mapping, warn: Warn) => Watching;
+
+const OURS = tableSource(
+  new Map(
+    Object.entries(READERS).map(([kind, read]): [string, BeaconReader] => [
+      kind,
+      (options, warn) => ({ kind, options: read(options, warn) }) as Watching,
+    ]),
+  ),
+);
+
+/** Only its own code knows the options of a user's beacon. */
+export const ownBeacon =
+  (module: string): BeaconReader =>
+  (options) => ({ kind: 'own', module, options });
+
+export const beaconsWith = (tree?: Source<BeaconReader>, settings?: object): Registry<BeaconReader> =>
+  new Registry('beacons', { tree, ours: OURS }, settings);
+
+/** The kinds of beacon that a minion has. None of the tree's code is run to tell. */
+export const beaconsOf = (settings: { readonly cachedir: string }): Registry<BeaconReader> =>
+  beaconsWith(syncedElsewhere(settings, 'beacons', ownBeacon), settings);
 
 export type BeaconOptions<Which extends Kind> = ReturnType<(typeof READERS)[Which]>;
 
@@ -19,7 +42,11 @@ export type Beacon = {
   readonly enabled: boolean;
   readonly runsOnce: boolean;
   readonly isQuietDuringStateRuns: boolean;
-} & { [Which in Kind]: { readonly kind: Which; readonly options: BeaconOptions<Which> } }[Kind];
+} & Watching;
+
+type Watching =
+  | { [Which in Kind]: { readonly kind: Which; readonly options: BeaconOptions<Which> } }[Kind]
+  | { readonly kind: 'own'; readonly module: string; readonly options: Mapping };
 
 export class UnknownBeaconError extends UserError {}
 
@@ -43,32 +70,29 @@ export function beaconEntries(declared: Value): Mapping {
 }
 
 /** Throws a `UserError` for a declaration that cannot be followed. */
-export function readBeacon(name: string, declared: Value, warn: Warn): Beacon {
+export function readBeacon(name: string, declared: Value, warn: Warn, kinds = beaconsWith()): Beacon {
   const entries = [...beaconEntries(declared)].filter(([key]) => key !== '_beacon_name');
   const isCommon = ([key]: [Value, Value]): boolean => Object.hasOwn(common.shape, str(key));
   const given = parseOptions(common, new Map(entries.filter(isCommon)), warn);
-  const kind = (given.beacon_module ?? name) as Kind;
-  if (!BEACON_KINDS.includes(kind))
-    throw new UnknownBeaconError(`Beacon "${kind}" is not available.`, {
-      hint: `There are ${BEACON_KINDS.join(', ')}.`,
-    });
+  const kind = given.beacon_module ?? name;
+  const read = kinds.find(kind);
+  if (!read) throw new UnknownBeaconError(`Beacon "${kind}" is not available.`, { hint: kinds.hintFor(kind) });
   return {
     name,
     declared,
-    kind,
-    options: READERS[kind](new Map(entries.filter((entry) => !isCommon(entry))), warn),
+    ...read(new Map(entries.filter((entry) => !isCommon(entry))), warn),
     intervalMs: Math.max(given.interval, 1) * 1000,
     enabled: given.enabled,
     runsOnce: given.run_once,
     isQuietDuringStateRuns: given.disable_during_state_run,
-  } as Beacon;
+  };
 }
 
-export function readBeacons(section: Mapping): Entries<Beacon> {
+export function readBeacons(section: Mapping, kinds: Registry<BeaconReader>): Entries<Beacon> {
   return readEach(
     [...section].filter(([name]) => name !== 'enabled'),
     (name, declared, warn) => {
-      const beacon = readBeacon(name, declared, warn);
+      const beacon = readBeacon(name, declared, warn, kinds);
       return { ...beacon, enabled: beacon.enabled && isSwitchedOn(section) };
     },
   );

@@ -15,7 +15,7 @@ export const MASK = { foreign: /[\ue000-\ue0ff]|\\ue0[\da-f]{2}/gi, local: /[\ue
 export const FOREIGN_KEY = '\ue0ff';
 
 /** Blanks at the start are indentation, and stay. */
-function mask(text: string, origin: Origin): string {
+export function mask(text: string, origin: Origin): string {
   const start = text.search(/[^ ]|$/);
   const masked = (sign: string): string => String.fromCharCode(FIRST_MASK[origin] + Math.min(sign.charCodeAt(0), 0xa0));
   return text.slice(0, start) + text.slice(start).replace(SIGN, masked);

@@ -1,5 +1,5 @@
 import { type Place, shownLine, type Value } from '@saltern/values';
-import type { RenderEnvironment, RenderedData } from '../environment.ts';
+import type { RenderEnvironment, RenderedData, RenderRequest } from '../environment.ts';
 import { InjectionError, type ReadDocument, readDocument } from '../provenance/document.ts';
 import { RenderError } from '../render-error.ts';
 
@@ -8,6 +8,8 @@ export interface Stage extends RenderedData {
   /** While the value is text: where the user wrote one of its lines. */
   placeOfLine(line: number): Place | undefined;
 }
+
+export type Renderer = (input: Stage, request: RenderRequest, environment: RenderEnvironment) => Stage | Promise<Stage>;
 
 export function textStage(text: string, placeOfLine: Stage['placeOfLine'], masked?: string): Stage {
   return { value: text, masked, placeOfLine, placeOf: () => placeOfLine(1) };

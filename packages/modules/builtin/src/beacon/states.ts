@@ -9,7 +9,7 @@ import {
   type Step,
   settled,
 } from '@saltern/kit';
-import { beaconEntries } from '@saltern/schedule';
+import { beaconEntries, beaconsOf } from '@saltern/schedule';
 import { equals, type Mapping, type Value } from '@saltern/values';
 import * as z from 'zod';
 import {
@@ -81,11 +81,11 @@ export const states: Record<string, StateDefinition> = {
       options: arg.mapping.describe("Any other argument is one of the beacon's options."),
     }),
     keywords: 'options',
-    inspect,
-    plan({ name, enable, ...args }, { found, saved }) {
+    inspect: async (args, context) => ({ ...(await inspect(args, context)), kinds: beaconsOf(context.settings) }),
+    plan({ name, enable, ...args }, { found, saved, kinds }) {
       const options = enable === undefined ? args.options : new Map(args.options).set('enabled', enable);
       const step = { name, declared: asList(options), save: args.save };
-      const objection = objectionTo(name, step.declared, found ? 'modifying' : 'adding');
+      const objection = objectionTo(kinds, name, step.declared, found ? 'modifying' : 'adding');
       if (objection) return refused(objection);
       if (!found) return planOf(step, `Beacon: ${name} would be added.`, `Adding ${name} to beacons`);
       if (equals(options, found.options)) {

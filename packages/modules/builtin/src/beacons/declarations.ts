@@ -1,5 +1,6 @@
 import { arg, type ReadContext } from '@saltern/kit';
-import { beaconEntries, OwnSection, readBeacon, UnknownBeaconError } from '@saltern/schedule';
+import type { Registry } from '@saltern/registry';
+import { type BeaconReader, beaconEntries, OwnSection, readBeacon, UnknownBeaconError } from '@saltern/schedule';
 import { describeError, isTruthy, type Mapping, repr, str, UserError, type Value } from '@saltern/values';
 
 export const beaconName = arg.text.describe(
@@ -27,11 +28,17 @@ export const asList = (options: Mapping): Value[] => [...options].map((entry) =>
 export const isEnabled = ({ options }: Found): boolean => isTruthy(options.get('enabled') ?? true);
 
 /** Why a beacon cannot be declared so, if it cannot. Here an option without effect is a reason, as there is someone to tell. */
-export function objectionTo(name: string, declared: Value, doing: 'adding' | 'modifying'): string | undefined {
+export function objectionTo(
+  kinds: Registry<BeaconReader>,
+  name: string,
+  declared: Value,
+  doing: 'adding' | 'modifying',
+): string | undefined {
   try {
-    readBeacon(name, declared, (message) => {
+    const refuse = (message: string): never => {
       throw new UserError(message);
-    });
+    };
+    readBeacon(name, declared, refuse, kinds);
     return undefined;
   } catch (error) {
     if (error instanceof UnknownBeaconError) return error.message;

@@ -1,6 +1,6 @@
 import { toYaml } from '@saltern/codecs';
 import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
-import { BEACON_KINDS, beaconEntries } from '@saltern/schedule';
+import { beaconEntries, beaconsOf } from '@saltern/schedule';
 import { equals } from '@saltern/values';
 import * as z from 'zod';
 import { type Answer, test } from '../schedule/items.ts';
@@ -72,7 +72,10 @@ export const functions: Record<string, FunctionDefinition> = {
   list_available: defineFunction({
     doc: 'The kinds of beacon that there are.',
     args: z.object({ return_yaml, ...common }),
-    run: (args) => (args.return_yaml ? toYaml({ beacons: BEACON_KINDS }) : BEACON_KINDS),
+    run(args, { settings }) {
+      const beacons = beaconsOf(settings).names();
+      return args.return_yaml ? toYaml({ beacons }) : beacons;
+    },
   }),
 
   add: defineFunction({
@@ -80,7 +83,7 @@ export const functions: Record<string, FunctionDefinition> = {
     args: declaration,
     async run({ name, beacon_data, ...args }, context) {
       if (await findBeacon(context, name)) return done(`Beacon ${name} is already configured.`);
-      const objection = objectionTo(name, beacon_data, 'adding');
+      const objection = objectionTo(beaconsOf(context.settings), name, beacon_data, 'adding');
       if (objection) return failed(objection);
       if (args.test) return done(`Beacon: ${name} would be added.`);
       await setBeacon(context, name, beacon_data);
@@ -94,7 +97,9 @@ export const functions: Record<string, FunctionDefinition> = {
     async run({ name, beacon_data, ...args }, context) {
       const found = await findBeacon(context, name);
       if (!found) return done(`Beacon ${name} is not configured.`);
-      const objection = found.isPillars ? pillarsOwn('modify', name) : objectionTo(name, beacon_data, 'modifying');
+      const objection = found.isPillars
+        ? pillarsOwn('modify', name)
+        : objectionTo(beaconsOf(context.settings), name, beacon_data, 'modifying');
       if (objection) return failed(objection);
       const wanted = beaconEntries(beacon_data);
       if (equals(wanted, found.options)) return done(`Job ${name} in correct state`);

@@ -28,6 +28,7 @@ function copyAt(grains: Mapping, path: string, delimiter: string, fallback: Valu
 const get = defineFunction({
   doc: 'The value of a grain, or a default where there is none.',
   examples: ["salt '*' grains.get os_family"],
+  inDaemon: true,
   args: z.object({
     key: arg.value.describe('The grain, or a path into it such as `site:rack`.'),
     default: arg.value.default('').describe('What to return when there is no such grain.'),
@@ -53,6 +54,7 @@ export const functions = {
   filter_by,
   items: defineFunction({
     doc: 'All grains.',
+    inDaemon: true,
     args: z.object({ sanitize }),
     async run(args, context) {
       const grains = clone(await context.grains());
@@ -62,6 +64,7 @@ export const functions = {
   item: defineFunction({
     doc: 'Some grains, by the names asked for.',
     examples: ["salt '*' grains.item os osrelease"],
+    inDaemon: true,
     args: z.object({
       args: arg.list(arg.text).describe('The grains, or paths into them.'),
       default: arg.value.default('').describe('The value of a grain that does not exist.'),
@@ -79,10 +82,12 @@ export const functions = {
   }),
   ls: defineFunction({
     doc: 'The sorted names of all grains.',
+    inDaemon: true,
     run: async (_args, context) => [...(await context.grains()).keys()].map(str).sort(compareText),
   }),
   has_value: defineFunction({
     doc: 'Whether a grain exists, whatever its value.',
+    inDaemon: true,
     args: z.object({ key: grainPath }),
     run: async ({ key }, context) => lookup(await context.grains(), key) !== undefined,
   }),

@@ -95,6 +95,7 @@ function obfuscated(value: Value): Value {
 const get = defineFunction({
   doc: 'The value at a path in the pillar, or a default where there is none.',
   examples: ["salt '*' pillar.get db:port 5432"],
+  inDaemon: true,
   args: z.object({
     key,
     default: arg.value.optional().describe('What to return when there is no such key; else empty text.'),
@@ -131,6 +132,7 @@ export const functions = {
   data: items,
   item: defineFunction({
     doc: 'Some values of the pillar in use, by the paths asked for.',
+    inDaemon: true,
     args: z.object({
       args: arg.list(arg.value).describe('Keys, or paths such as `db:port`.'),
       default: arg.value.default('').describe('The value of a key that does not exist.'),
@@ -165,6 +167,7 @@ export const functions = {
   }),
   raw: defineFunction({
     doc: 'The pillar in use, without compiling it again.',
+    inDaemon: true,
     args: z.object({
       key: arg.value.default(null).describe('One top-level key. A missing one gives an empty mapping.'),
       unmask,

@@ -19,6 +19,7 @@ function signal(job: RunningJob | undefined, number: number): string {
 const signalOne = (number: number, doc: string): FunctionDefinition =>
   defineFunction({
     doc,
+    isUrgent: true,
     args: z.object({ jid }),
     run: (args, context) =>
       signal(
@@ -30,6 +31,7 @@ const signalOne = (number: number, doc: string): FunctionDefinition =>
 const signalAll = (number: number, doc: string): FunctionDefinition =>
   defineFunction({
     doc,
+    isUrgent: true,
     run: (_args, context) => otherJobs(context).map((job) => signal(job, number)),
   });
 
@@ -39,11 +41,13 @@ export const functions: Record<string, FunctionDefinition> = {
   running: defineFunction({
     doc: 'The jobs that are running on the minion.',
     examples: ["salt '*' saltutil.running"],
+    inDaemon: true,
     run: (_args, context) => otherJobs(context).map(({ description }) => description),
   }),
   is_running: defineFunction({
     doc: 'The running jobs of a function.',
     examples: ["salt '*' saltutil.is_running 'state.*'"],
+    inDaemon: true,
     args: z.object({ fun: arg.text.describe("A pattern for the function's name.") }),
     run: ({ fun }, context) =>
       otherJobs(context).flatMap(({ description }) =>
@@ -53,11 +57,13 @@ export const functions: Record<string, FunctionDefinition> = {
   find_job: defineFunction({
     doc: 'A running job, or an empty mapping.',
     examples: ["salt '*' saltutil.find_job 20260115093000123456"],
+    inDaemon: true,
     args: z.object({ jid }),
     run: (args, context) => otherJobs(context).find((job) => job.jid === args.jid)?.description ?? {},
   }),
   signal_job: defineFunction({
     doc: "Sends a signal to a job's process.",
+    isUrgent: true,
     args: z.object({ jid, sig: arg.integer.describe("The signal's number.") }),
     run: (args, context) =>
       signal(

@@ -5,6 +5,7 @@ import * as z from 'zod';
 const refreshPillar = defineFunction({
   doc: "Compiles the minion's pillar again. It returns only when that is done, so there is no need to wait.",
   examples: ["salt '*' saltutil.refresh_pillar"],
+  inDaemon: true,
   args: z.object({
     wait: arg.flag.optional().describe('It always waits.'),
     timeout: arg.number.optional().describe('With `wait` in Salt; here a compile has its own limit.'),

@@ -1,4 +1,5 @@
 import { arg, type Context, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { SYNCED_KINDS } from '@saltern/registry';
 import * as z from 'zod';
 
 const listHelp = 'as a list, as text with commas, or as a mapping of such by kind';
@@ -15,7 +16,7 @@ const syncArguments = z.object({
   extmod_blacklist: arg.value.optional().describe(`In place of the setting: not these modules, ${listHelp}.`),
 });
 
-const withGrains = syncArguments.extend({ clean_pillar_cache: arg.ignored(false, true) });
+const withPillarCache = syncArguments.extend({ clean_pillar_cache: arg.ignored(false, true) });
 
 type SyncArguments = z.output<typeof syncArguments>;
 
@@ -32,19 +33,16 @@ const syncOne = (kind: string): FunctionDefinition =>
   defineFunction({
     doc: `Fetches \`_${kind}/\` from the file roots, and returns the names of the files that are new or changed.`,
     examples: [`salt '*' saltutil.sync_${kind}`],
-    args: kind === 'grains' ? withGrains : syncArguments,
+    args: kind === 'grains' || kind === 'pillar' ? withPillarCache : syncArguments,
     run: async (args, context) => (await sync(kind, args, context))[kind],
   });
 
 export const functions: Record<string, FunctionDefinition> = {
-  sync_modules: syncOne('modules'),
-  sync_states: syncOne('states'),
-  sync_grains: syncOne('grains'),
-  sync_utils: syncOne('utils'),
+  ...Object.fromEntries(SYNCED_KINDS.map((kind) => [`sync_${kind}`, syncOne(kind)])),
   sync_all: defineFunction({
-    doc: 'Fetches `_modules/`, `_states/`, `_grains/` and `_utils/` from the file roots, and returns by kind what is new or changed.',
+    doc: 'Fetches `_modules/`, `_states/` and all other code that this machine can use from the file roots, and returns by kind what is new or changed.',
     examples: ["salt '*' saltutil.sync_all", "salt 'web*' saltutil.sync_all saltenv=base,dev"],
-    args: withGrains,
+    args: withPillarCache,
     run: (args, context) => sync('all', args, context),
   }),
   list_extmods: defineFunction({

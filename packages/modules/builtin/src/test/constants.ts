@@ -2,7 +2,7 @@ import { SALT_VERSION } from '@saltern/config';
 import { defineFunction } from '@saltern/kit';
 import type { Value } from '@saltern/values';
 
-const constant = (doc: string, value: Value) => defineFunction({ doc, run: () => value });
+const constant = (doc: string, value: Value) => defineFunction({ doc, inDaemon: true, run: () => value });
 
 export const functions = {
   ping: constant('Returns True, to show that the minion answers. It is no ICMP ping.', true),

@@ -21,6 +21,7 @@ import { provider } from './provider.ts';
 const mirror = (doc: string, view: (lot: Value[] | Mapping) => Value) =>
   defineFunction({
     doc,
+    inDaemon: true,
     args: z.object({
       args: arg.list(arg.value).describe('Any positional arguments.'),
       kwargs: arg.mapping.describe('Any keyword arguments.'),
@@ -72,6 +73,7 @@ export const functions = {
   versions: versionsReport,
   echo: defineFunction({
     doc: 'Returns its argument.',
+    inDaemon: true,
     args: z.object({ text: arg.value.describe('What to return.') }),
     run: ({ text }) => text,
   }),

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { arg } from '@saltern/arguments';
 import { defineFact, type ReadContext, type RunningState } from '@saltern/engine';
-import { RenderError, type RenderedText, renderJinja, renderPython } from '@saltern/template';
+import { loadNunjucks, RenderError, type RenderedText, renderJinja, renderPython } from '@saltern/template';
 import { isBinary, LARGEST_DIFFED_BYTES } from '@saltern/text';
 import {
   checkTextSize,
@@ -19,7 +19,9 @@ import { openSource, type Source, type SourceRequest } from './source.ts';
 export const templateArgs = {
   template: arg.text
     .optional()
-    .describe('`jinja` renders the text as a template; `py` runs it as Python, for what its `run()` returns.'),
+    .describe(
+      '`jinja` or `nunjucks` renders the text as a template; `py` runs it as Python, for what its `run()` returns.',
+    ),
   defaults: arg.value.optional().describe('Variables for the template, as a mapping.'),
   context: arg.value.optional().describe('Variables for the template that win over `defaults`.'),
 };
@@ -44,7 +46,7 @@ export function usesTemplate({ template, defaults, context }: TemplateRequest): 
   if (isTruthy(context) && !isMapping(context)) throw new UserError('Context must be formed as a dict');
   if (isTruthy(defaults) && !isMapping(defaults)) throw new UserError('Defaults must be formed as a dict');
   if (template === undefined || ['', 'False', 'None'].includes(template)) return false;
-  if (template !== 'jinja' && template !== 'py')
+  if (!['jinja', 'nunjucks', 'py'].includes(template))
     throw new UserError(`Specified template format ${template} is not supported`);
   return true;
 }
@@ -76,10 +78,11 @@ export async function renderTemplate(
   try {
     const { source, path } = template;
     const environment = { ...(await context.renderEnvironment()), open: context.state && open };
+    const render = request.template === 'nunjucks' ? (await loadNunjucks()).renderNunjucks : renderJinja;
     const rendered =
       request.template === 'py'
         ? await renderPython({ source, path, saltenv, variables }, environment, given)
-        : await renderJinja(
+        : await render(
             { source, path, saltenv, variables: layOver(layOver(new Map(), variables), given) },
             environment,
           );

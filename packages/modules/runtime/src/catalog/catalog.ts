@@ -1,35 +1,14 @@
 import { builtInModules } from '@saltern/builtin';
 import { type Logger, type MinionSettings, silentLog } from '@saltern/config';
 import type { Catalog, Context, FunctionDefinition, Module, StateDefinition } from '@saltern/engine';
+import { type KindName, Registry, type Source, splitName } from '@saltern/registry';
 import { compareText } from '@saltern/values';
-import { FOLDERS, joined, MENDING_MODULE, splitName } from './members.ts';
+import { FOLDERS, joined } from './members.ts';
 import { followOwnCode, NO_OWN_CODE, type OwnCode } from './own-code.ts';
 import { OwnPython } from './own-python.ts';
-import { restoreProcessState } from './process-state.ts';
-import type { OwnCodeKind } from './sync/synced-code.ts';
+import { beforeOwnCode, restoreProcessState } from './process-state.ts';
+import { type TreeSource, treeSource } from './tree-source.ts';
 import { withPython } from './with-python.ts';
-
-const SHAPES = {
-  modules: { method: 'run', maker: 'defineFunction' },
-  states: { method: 'plan', maker: 'defineState' },
-} as const;
-
-type Kind = keyof typeof SHAPES;
-
-function isDefinition(exported: unknown, method: string): boolean {
-  const { args, [method]: action } = Object(exported);
-  return typeof action === 'function' && typeof args?.safeParse === 'function' && typeof args.shape === 'object';
-}
-
-function ownDefinitions(code: OwnCode, kind: Kind, name: string, log: Logger): object {
-  const exports = code.load(name);
-  if (exports === undefined) return {};
-  const { method, maker } = SHAPES[kind];
-  const found = Object.entries(exports).filter(([, exported]) => isDefinition(exported, method));
-  if (found.length === 0)
-    log.warn(`${code.labelOf(name)} exports nothing made by ${maker} with \`args: z.object(...)\``);
-  return Object.fromEntries(found);
-}
 
 export interface MinionCatalog extends Catalog {
   readonly python?: OwnPython;
@@ -39,65 +18,62 @@ export interface MinionCatalog extends Catalog {
   forJob?(context: () => Context): Catalog;
 }
 
-/** Gives the user's code of one kind as it is now. */
-type CodeOf = (kind: OwnCodeKind) => OwnCode;
+/** Gives the user's definitions of one kind as they are now. */
+type TreeOf = <Definition>(kind: KindName) => TreeSource<Definition>;
 
-function catalogOver(codeOf: CodeOf, reload: () => void, log: Logger): Catalog {
-  const defined = new WeakMap<OwnCode, Map<string, object>>();
+/** Ours may have to load a file to answer. */
+type Answer<Definition> = Definition | Promise<Definition | undefined>;
 
-  function usersOf<Definition>(kind: Kind, name: string): Record<string, Definition> | undefined {
-    const code = codeOf(kind);
-    if (!code.names.includes(name)) return undefined;
-    const byName = defined.get(code) ?? new Map<string, object>();
-    defined.set(code, byName);
-    if (!byName.has(name)) byName.set(name, ownDefinitions(code, kind, name, log));
-    return byName.get(name) as Record<string, Definition>;
+function catalogOver(treeOf: TreeOf, reload: () => void): Catalog {
+  function registryOf<Definition>(members: keyof Module): Registry<Answer<Definition>> {
+    const ours: Source<Answer<Definition>> = {
+      names: () => builtInModules.names,
+      find: (name) => builtInModules.member(members, ...splitName(name)) as Promise<Definition | undefined>,
+    };
+    return new Registry(FOLDERS[members], { tree: treeOf(FOLDERS[members]), ours });
   }
-
-  /** The user's wins. */
-  async function find<Definition>(
-    kind: Kind,
-    fullName: string,
-    members: keyof Module,
-  ): Promise<Definition | undefined> {
-    const [name, member] = splitName(fullName);
-    const users = usersOf<Definition>(kind, name);
-    if (users && Object.hasOwn(users, member)) return users[member];
-    if (users && name !== MENDING_MODULE && codeOf(kind).faultOf(name) !== undefined) return undefined;
-    return builtInModules.member(members, name, member) as Promise<Definition | undefined>;
-  }
-
-  const whyMissing = (fullName: string, kind: keyof typeof FOLDERS): string | undefined =>
-    codeOf(FOLDERS[kind]).faultOf(splitName(fullName)[0]);
+  const whyMissing = (fullName: string, members: keyof Module) => registryOf(members).whyMissing(fullName);
 
   return {
     whyMissing,
-    isBroken: (fullName, kind) => whyMissing(fullName, kind) !== undefined,
+    isBroken: (fullName, members) => whyMissing(fullName, members) !== undefined,
     async module(name) {
-      const functions = usersOf<FunctionDefinition>('modules', name);
-      const states = usersOf<StateDefinition>('states', name);
+      const functions = treeOf<FunctionDefinition>('modules').membersOf(name);
+      const states = treeOf<StateDefinition>('states').membersOf(name);
       const ours = await builtInModules.module(name);
       return ours || functions || states ? joined([ours ?? {}, { functions, states }]) : undefined;
     },
-    async moduleNames() {
-      const names = [...builtInModules.names, ...codeOf('modules').names, ...codeOf('states').names];
-      return [...new Set(names)].sort(compareText);
-    },
-    findFunction: (fullName) => find('modules', fullName, 'functions'),
-    findState: (fullName) => find('states', fullName, 'states'),
+    moduleNames: async () =>
+      [...new Set([...registryOf('functions').names(), ...registryOf('states').names()])].sort(compareText),
+    findFunction: async (fullName) => registryOf<FunctionDefinition>('functions').find(fullName),
+    findState: async (fullName) => registryOf<StateDefinition>('states').find(fullName),
     reload,
   };
 }
 
 /** Our modules with the user's own laid over them, function by function. Nothing is loaded before it is named. */
 export function createCatalog(settings: MinionSettings, log: Logger): MinionCatalog {
-  const followers = new Map<OwnCodeKind, () => OwnCode>();
-  const codeOf: CodeOf = (kind) => {
+  const followers = new Map<KindName, () => OwnCode>();
+  const codeOf = (kind: KindName): OwnCode => {
     const follow = followers.get(kind) ?? followOwnCode(settings, kind, log);
     followers.set(kind, follow);
     return follow();
   };
-  const catalog = catalogOver(codeOf, () => followers.clear(), log);
+  const sources = new Map<KindName, { code: OwnCode; source: TreeSource<unknown> }>();
+  const treeOf: TreeOf = <Definition>(kind: KindName) => {
+    const code = codeOf(kind);
+    if (sources.get(kind)?.code !== code) sources.set(kind, { code, source: treeSource(kind, code, log) });
+    return sources.get(kind)?.source as TreeSource<Definition>;
+  };
+  const catalog: Catalog = {
+    ...catalogOver(treeOf, () => {
+      followers.clear();
+      sources.clear();
+    }),
+    // As they were when first asked for, so that a run's many files cost one `stat`. A sync reloads them.
+    own: <Definition>(kind: KindName) => (sources.get(kind)?.source ?? treeOf(kind)) as Source<Definition>,
+    beforeOwnCode,
+  };
   const python = new OwnPython(settings, codeOf);
   const startAfresh = (): void => {
     catalog.reload();
@@ -109,17 +85,20 @@ export function createCatalog(settings: MinionSettings, log: Logger): MinionCata
 /** For a daemon, which must never run a user's code. */
 export const createBuiltInCatalog = (): Catalog =>
   catalogOver(
-    () => NO_OWN_CODE,
+    (kind) => treeSource(kind, NO_OWN_CODE, silentLog),
     () => {},
-    silentLog,
   );
 
 const daemonsModules = new WeakMap<MinionSettings, () => OwnCode>();
 
-/** Whether `_modules/` has a file for this module. The file is not run. */
-export function hasUserModule(settings: MinionSettings, name: string): boolean {
+/** Whether `_modules/` has a file for one of these modules. No file is run. */
+export function hasUserModule(settings: MinionSettings, ...wanted: string[]): boolean {
   const follow = daemonsModules.get(settings) ?? followOwnCode(settings, 'modules', silentLog);
   daemonsModules.set(settings, follow);
   const { names, python } = follow();
-  return names.includes(name) || python.some((file) => file.names.includes(name));
+  return wanted.some((name) => names.includes(name) || python.some((file) => file.names.includes(name)));
 }
+
+/** Whether one of our functions has this flag. Nothing is loaded to tell. */
+export const builtInHasFlag = (fullName: string, flag: 'inDaemon' | 'isUrgent'): boolean =>
+  builtInModules.flagged[flag].includes(fullName);

@@ -11,8 +11,3 @@ export function joined(parts: readonly Module[]): Module {
   const functions = Object.assign(Object.create(null), ...parts.map((part) => part.functions));
   return { functions, states: Object.assign(Object.create(null), ...parts.map((part) => part.states)) };
 }
-
-export function splitName(fullName: string): [module: string, member: string] {
-  const dot = fullName.indexOf('.');
-  return dot < 0 ? ['', ''] : [fullName.slice(0, dot), fullName.slice(dot + 1)];
-}

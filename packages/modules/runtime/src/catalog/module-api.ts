@@ -18,6 +18,7 @@ export {
 } from '@saltern/kit';
 export type { Loose, Mapping, Plain, Value } from '@saltern/values';
 export { equals, float, lookup, mapping, toPlain, toValue, UserError } from '@saltern/values';
+export * from './extensions.ts';
 export * as z from './schema-builders.ts';
 
 type Grains = LooseRecord | Mapping | undefined;

@@ -21,8 +21,8 @@ test("the guide's examples work once they are synced", async () => {
     grains: ['grains.shop'],
     utils: [],
   };
-  expect(await call('saltutil.sync_all')).toEqual(synced);
-  expect(await call('saltutil.sync_all')).toEqual({ modules: [], states: [], grains: [], utils: [] });
+  expect(await call('saltutil.sync_all')).toMatchObject(synced);
+  expect(Object.values(await call('saltutil.sync_all')).flat()).toEqual([]);
 
   expect(await call('shop.price', 'tea', keywords({ count: '2' }))).toEqual({ item: 'tea', total: 6 });
   expect((await run('shop.price', 'gin')).value).toBe('There is no price for gin');

@@ -1,19 +1,19 @@
-import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { posix } from 'node:path';
 import { compileFunction } from 'node:vm';
 import type { Logger, MinionSettings } from '@saltern/config';
-import { messageOf, UserError } from '@saltern/values';
-import * as moduleApi from './module-api.ts';
-import { markOwnCodeRun } from './own-code-mark.ts';
-import { noteProcessState } from './process-state.ts';
 import {
+  type KindName,
+  namesOfFiles,
   OWN_CODE_EXTENSION,
-  type OwnCodeKind,
+  objectionTo,
   readSyncedCode,
   type SyncedFile,
-  syncedCodePath,
-} from './sync/synced-code.ts';
+  syncedCodeStamp,
+} from '@saltern/registry';
+import { messageOf, UserError } from '@saltern/values';
+import * as moduleApi from './module-api.ts';
+import { beforeOwnCode } from './process-state.ts';
 
 export type Exports = Readonly<Record<string, unknown>>;
 
@@ -27,7 +27,6 @@ export interface PythonFile {
 
 /** The user's files of one kind, as one sync left them. Each runs when it is first asked for. */
 export interface OwnCode {
-  /** The files at the top of the folder, without their extensions. A name that starts with `_` is only for imports. */
   readonly names: readonly string[];
   /** These run in another process, and are not among `names`. */
   readonly python: readonly PythonFile[];
@@ -42,7 +41,7 @@ export interface OwnCode {
 /** The error with the innermost line of the user's code. Compiling keeps lines where they were. */
 export function describeOwnFault(error: unknown, label: string): string {
   const stack = error instanceof Error ? (error.stack ?? '') : '';
-  const [place = label] = /\b_(?:modules|states|grains)\/[^\s:()]+:\d+/.exec(stack) ?? [];
+  const [place = label] = /(?<=[ (])_[a-z]+\/[^\s:()]+:\d+/.exec(stack) ?? [];
   return `${place}: ${messageOf(error)}`;
 }
 
@@ -57,12 +56,13 @@ export const NO_OWN_CODE: OwnCode = {
   labelOf: (name) => name,
 };
 
-function openOwnCode(settings: MinionSettings, kind: OwnCodeKind, log: Logger): OwnCode {
+export type OwnCodeSettings = Pick<MinionSettings, 'cachedir' | 'config_dir'>;
+
+function openOwnCode(settings: OwnCodeSettings, kind: KindName, log: Logger): OwnCode {
   const files = new Map<string, Exclude<SyncedFile, { python: string }>>();
   const python: PythonFile[] = [];
-  const disabled = kind === 'utils' ? [] : settings[`disable_${kind}`];
   for (const [path, file] of Object.entries(readSyncedCode(settings, kind))) {
-    if (disabled.includes(path.split(/[/.]/)[0] as string)) continue;
+    if (objectionTo(kind, path, settings) !== undefined) continue;
     if ('python' in file) python.push({ path: `_${kind}/${path}`, source: file.python, names: file.names });
     else files.set(path, file);
   }
@@ -86,8 +86,7 @@ function openOwnCode(settings: MinionSettings, kind: OwnCodeKind, log: Logger): 
     if ('fault' in file) throw new UserError(file.fault);
     const module = { exports: {} };
     evaluated.set(path, module);
-    markOwnCodeRun();
-    noteProcessState();
+    beforeOwnCode();
     try {
       const body = compileFunction(file.code, ['exports', 'require', 'module'], { filename: `_${kind}/${path}` });
       body(module.exports, (specifier: string) => importFrom(path, specifier), module);
@@ -98,7 +97,7 @@ function openOwnCode(settings: MinionSettings, kind: OwnCodeKind, log: Logger): 
     return module.exports;
   }
 
-  const names = [...paths.keys()].filter((name) => /^[^_./][^./]*$/.test(name));
+  const names = [...new Set(namesOfFiles(files.keys()))];
   const labelOf = (name: string): string => `_${kind}/${paths.get(name)}`;
   return {
     names,
@@ -120,12 +119,11 @@ function openOwnCode(settings: MinionSettings, kind: OwnCodeKind, log: Logger): 
 }
 
 /** Gives the code of the latest sync, whichever process made it, at the cost of one `stat`. */
-export function followOwnCode(settings: MinionSettings, kind: OwnCodeKind, log: Logger): () => OwnCode {
-  const path = syncedCodePath(settings, kind);
+export function followOwnCode(settings: OwnCodeSettings, kind: KindName, log: Logger): () => OwnCode {
   let latest: { stamp: string; code: OwnCode } | undefined;
   return () => {
-    const status = statSync(path, { throwIfNoEntry: false });
-    const stamp = `${status?.ino} ${status?.mtimeMs} ${status?.size}`;
+    const stamp = syncedCodeStamp(settings, kind);
+    if (stamp === undefined) return NO_OWN_CODE;
     if (latest?.stamp !== stamp) latest = { stamp, code: openOwnCode(settings, kind, log) };
     return latest.code;
   };

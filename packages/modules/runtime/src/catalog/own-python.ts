@@ -1,12 +1,12 @@
 import type { MinionSettings } from '@saltern/config';
 import type { Context, Module } from '@saltern/engine';
 import type { GrainsRequest, Interpreter, Library } from '@saltern/python';
+import { type KindName, PYTHON_KINDS } from '@saltern/registry';
 import type { PythonScript } from '@saltern/template';
 import type { Mapping, Value } from '@saltern/values';
 import type { OwnCode } from './own-code.ts';
 import { markOwnCodeRun } from './own-code-mark.ts';
 import { ANY_NAME } from './sync/python-names.ts';
-import { OWN_CODE_KINDS, type OwnCodeKind } from './sync/synced-code.ts';
 
 const loadPackage = () => import('@saltern/python');
 
@@ -23,7 +23,7 @@ export class OwnPython {
 
   constructor(
     private readonly settings: MinionSettings,
-    readonly codeOf: (kind: OwnCodeKind) => OwnCode,
+    readonly codeOf: (kind: KindName) => OwnCode,
   ) {}
 
   /** What the files of one kind bring to a module, the one that is named for it first. */
@@ -76,7 +76,7 @@ export class OwnPython {
     const { Interpreter, Library } = await loadPackage();
     markOwnCodeRun();
     this.interpreter ??= new Interpreter(this.settings);
-    const codes = OWN_CODE_KINDS.map(this.codeOf);
+    const codes = PYTHON_KINDS.map(this.codeOf);
     if (!this.latest?.codes.every((code, index) => code === codes[index])) {
       const files = new Map(codes.flatMap(({ python }) => python.map(({ path, source }) => [path, source] as const)));
       this.latest = { codes, library: new Library(this.interpreter, files) };

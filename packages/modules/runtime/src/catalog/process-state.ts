@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { markOwnCodeRun } from './own-code-mark.ts';
 
 // Beside its own variables, a user's JavaScript can leave values in these places.
 
@@ -7,7 +8,8 @@ let before: { globals: Set<string>; packages: Set<string>; env: NodeJS.ProcessEn
 const loadedPackages = () => createRequire('/').cache;
 
 /** Before a user's JavaScript runs. */
-export function noteProcessState(): void {
+export function beforeOwnCode(): void {
+  markOwnCodeRun();
   before ??= {
     globals: new Set(Object.getOwnPropertyNames(globalThis)),
     packages: new Set(Object.keys(loadedPackages())),

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { builtInModules } from '@saltern/builtin';
 import type { MinionSettings } from '@saltern/config';
 import type { Catalog } from '@saltern/engine';
+import { splitName } from '@saltern/registry';
 import { str } from '@saltern/values';
-import { splitName } from './members.ts';
 
 type Kind = 'functions' | 'states';
 

@@ -1,6 +1,7 @@
 import { type Catalog, type Context, changing, type Module } from '@saltern/engine';
+import { splitName } from '@saltern/registry';
 import { compareText } from '@saltern/values';
-import { FOLDERS, joined, MENDING_MODULE, splitName } from './members.ts';
+import { FOLDERS, joined, MENDING_MODULE } from './members.ts';
 import type { OwnPython, Search } from './own-python.ts';
 
 type Kind = keyof typeof FOLDERS;
@@ -32,6 +33,7 @@ export function withPython(others: Catalog, python: OwnPython, context: () => Co
   }
 
   return {
+    ...others,
     findFunction: (fullName) => find('functions', fullName, others.findFunction),
     findState: (fullName) => find('states', fullName, others.findState),
     async module(name) {
@@ -51,6 +53,5 @@ export function withPython(others: Catalog, python: OwnPython, context: () => Co
     isBroken: (fullName, kind) =>
       others.isBroken?.(fullName, kind) || python.isBroken(codeOf(kind), splitName(fullName)[0]),
     runPython: (caller, script) => changing(caller, () => python.run(script, caller)),
-    reload: others.reload,
   };
 }

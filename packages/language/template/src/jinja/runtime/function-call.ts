@@ -16,13 +16,16 @@ const PURE =
 /** They give what other machines say. */
 const FOREIGN = /^((mine|publish)\.\w+|saltutil\.(runner|cmd|cmd_iter))$/;
 
+/** What a call needs of the render that makes it. */
+type Caller = Pick<RenderState, 'environment' | 'masks' | 'operate'>;
+
 type Call = (inputs: readonly Item[]) => Promise<Item>;
 
 const readsTree = (name: string, [path]: readonly Item[]): boolean =>
   name === 'cp.get_file_str' && typeof path === 'string' && path.startsWith('salt://');
 
 /** Any other function gets slots and tokens as they were written. Those that it gives back are trusted as before. */
-async function callUnmarked(name: string, inputs: readonly Item[], call: Call, render: RenderState): Promise<Item> {
+async function callUnmarked(name: string, inputs: readonly Item[], call: Call, render: Caller): Promise<Item> {
   const marks = render.environment.provenance?.marks;
   const given = marks?.areInUse ? textsOf([...inputs]) : [];
   const marked = given.filter((text) => marks?.holdsMark(text));
@@ -47,12 +50,7 @@ async function callUnmarked(name: string, inputs: readonly Item[], call: Call, r
 }
 
 /** Calls an execution function for a template, and notes whose word its result is. */
-export function callForTemplate(
-  name: string,
-  inputs: readonly Item[],
-  call: Call,
-  render: RenderState,
-): Eventually<Item> {
+export function callForTemplate(name: string, inputs: readonly Item[], call: Call, render: Caller): Eventually<Item> {
   const { provenance } = render.environment;
   if (!provenance || CARRIERS.test(name)) return call(inputs);
   if (PURE.test(name)) return render.operate(name, inputs, call, true);

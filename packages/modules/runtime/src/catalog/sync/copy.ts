@@ -1,17 +1,18 @@
 import { readFileSync } from 'node:fs';
 import type { Context } from '@saltern/engine';
-import { matchesGlob } from '@saltern/text';
-import type { TreeFile } from '@saltern/tree';
-import { decodeText, messageOf, type Value } from '@saltern/values';
-import { namesOfPythonModule } from './python-names.ts';
 import {
+  KINDS,
+  type KindName,
   OWN_CODE_EXTENSION,
-  type OwnCodeKind,
   readSyncedCode,
   type SyncedCode,
   type SyncedFile,
   syncedCodePath,
-} from './synced-code.ts';
+} from '@saltern/registry';
+import { matchesGlob } from '@saltern/text';
+import type { TreeFile } from '@saltern/tree';
+import { decodeText, messageOf, type Value } from '@saltern/values';
+import { namesOfPythonModule } from './python-names.ts';
 
 interface Selection {
   readonly saltenvs: readonly string[];
@@ -24,8 +25,10 @@ const LARGEST_FILE_BYTES = 4 * 2 ** 20;
 const moduleNameOf = (path: string): string => path.replace(OWN_CODE_EXTENSION, '').replaceAll('/', '.');
 
 /** `_utils/` is Python's alone: other files import their helpers by relative paths. */
-const isCode = (kind: OwnCodeKind, path: string): boolean =>
-  kind === 'utils' ? path.endsWith('.py') : OWN_CODE_EXTENSION.test(path) && !/\.(d|test)\.\w+$/.test(path);
+function isCode(kind: KindName, path: string): boolean {
+  if (path.endsWith('.py')) return KINDS[kind].takesPython === true;
+  return kind !== 'utils' && OWN_CODE_EXTENSION.test(path) && !/\.(d|test)\.\w+$/.test(path);
+}
 
 function isWanted(path: string, { whitelist, blacklist }: Selection): boolean {
   const fits = (pattern: Value): boolean => matchesGlob(String(pattern), moduleNameOf(path));
@@ -47,7 +50,7 @@ async function compile(file: TreeFile, path: string): Promise<SyncedFile> {
   }
 }
 
-async function findCode(kind: OwnCodeKind, selection: Selection, { files }: Context): Promise<Map<string, TreeFile>> {
+async function findCode(kind: KindName, selection: Selection, { files }: Context): Promise<Map<string, TreeFile>> {
   const found = new Map<string, TreeFile>();
   for (const saltenv of selection.saltenvs) {
     for (const fullPath of (await files.list(saltenv, `_${kind}`)).files) {
@@ -61,11 +64,12 @@ async function findCode(kind: OwnCodeKind, selection: Selection, { files }: Cont
 
 /** Makes this minion's copy of one kind of code what the file roots hold now. */
 export async function copyCode(
-  kind: OwnCodeKind,
+  kind: KindName,
   selection: Selection,
   context: Context,
+  isStored: boolean,
 ): Promise<{ updated: string[]; compiled: string[]; changed: boolean }> {
-  const before = new Map(Object.entries(readSyncedCode(context.settings, kind)));
+  const before = new Map(isStored ? Object.entries(readSyncedCode(context.settings, kind)) : []);
   const after = new Map<string, SyncedFile>();
   const [updated, compiled]: [string[], string[]] = [[], []];
   for (const [path, file] of await findCode(kind, selection, context)) {

@@ -1,11 +1,11 @@
 import type { Context, SyncRequest } from '@saltern/engine';
+import { KINDS, type KindName, SYNCED_KINDS, storedKinds } from '@saltern/registry';
 import { isMapping, str, UserError, type Value } from '@saltern/values';
 import { copyCode } from './copy.ts';
-import { OWN_CODE_KINDS, type OwnCodeKind } from './synced-code.ts';
 
 const splitAtCommas = (names: readonly Value[]): string[] => names.flatMap((name) => str(name).split(','));
 
-function namesFor(kind: OwnCodeKind, list: Value | undefined): string[] | undefined {
+function namesFor(kind: KindName, list: Value | undefined): string[] | undefined {
   const names = isMapping(list) ? list.get(kind) : list;
   return names === undefined || names === null ? undefined : splitAtCommas([names].flat());
 }
@@ -32,30 +32,36 @@ async function namedEnvironments(names: readonly string[], { files }: Context): 
   return names;
 }
 
-function kindsNamed(names: readonly string[]): OwnCodeKind[] {
-  const unknown = names.find((name) => name !== 'all' && !OWN_CODE_KINDS.some((kind) => kind === name));
+/** `all` is those that this machine can use. Only on a master does a context have runners. */
+function kindsNamed(names: readonly string[], { settings, runner }: Context): KindName[] {
+  const unknown = names.find((name) => name !== 'all' && !SYNCED_KINDS.some((kind) => kind === name));
   if (unknown !== undefined) throw new UserError(`'saltutil.sync_${unknown}' is not available`);
-  return OWN_CODE_KINDS.filter((kind) => names.includes(kind) || names.includes('all'));
+  const isHere = { all: true, compiler: settings.file_client === 'local', master: runner !== undefined };
+  return SYNCED_KINDS.filter(
+    (kind) => names.includes(kind) || (names.includes('all') && isHere[KINDS[kind].syncedBy ?? 'all']),
+  );
 }
 
 export async function syncCode(request: SyncRequest, context: Context): Promise<Record<string, string[]>> {
-  const kinds = kindsNamed(request.kinds);
+  const kinds = kindsNamed(request.kinds, context);
   const { settings } = context;
   const saltenvs = await (request.saltenvs
     ? namedEnvironments(splitAtCommas(request.saltenvs), context)
     : defaultEnvironments(context));
+  const stored = storedKinds(settings);
   const outcomes = await Promise.all(
     kinds.map((kind) => {
       const whitelist = namesFor(kind, request.whitelist ?? settings.extmod_whitelist);
       const blacklist = namesFor(kind, request.blacklist ?? settings.extmod_blacklist);
-      return copyCode(kind, { saltenvs, whitelist, blacklist }, context);
+      return copyCode(kind, { saltenvs, whitelist, blacklist }, context, stored.includes(kind));
     }),
   );
   if (outcomes.some(({ changed }) => changed)) context.catalog.reload();
   // Loading the new files now reports a broken one to whoever synced it. Python's wait for their first use,
   // since their `__virtual__` may need the new grains, or what a state is yet to install.
   for (const [index, { compiled }] of outcomes.entries()) {
-    if (kinds[index] !== 'grains') for (const name of compiled) await context.catalog.module(name);
+    if (kinds[index] === 'modules' || kinds[index] === 'states')
+      for (const name of compiled) await context.catalog.module(name);
   }
   const changed = kinds.filter((_, index) => outcomes[index]?.changed);
   const hasNewCode = changed.includes('grains') || changed.includes('utils');

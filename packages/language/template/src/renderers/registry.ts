@@ -1,0 +1,78 @@
+import { adapted, Registry, tableSource } from '@saltern/registry';
+import { describeError, typeName, UserError } from '@saltern/values';
+import type { RenderEnvironment, RenderedText, RenderRequest } from '../environment.ts';
+import { renderDocument } from '../jinja/render.ts';
+import { callOwnCode, type RendererDefinition } from '../own-code.ts';
+import { RenderError } from '../render-error.ts';
+import { readJson } from './json.ts';
+import { shebangOf } from './pipe.ts';
+import { readPython } from './python.ts';
+import { dataStage, type Renderer, type Stage, textStage } from './stage.ts';
+import { readYaml } from './yaml.ts';
+
+type TextRenderer = (text: string, ...rest: Parameters<Renderer>) => ReturnType<Renderer>;
+
+function ofText(name: string, render: TextRenderer): [string, Renderer] {
+  const renderer: Renderer = (input, request, environment) => {
+    if (typeof input.value === 'string') return render(input.value, input, request, environment);
+    const problem = `The renderer '${name}' reads text, but the one before it made a ${typeName(input.value)}`;
+    throw new RenderError(`${problem}\nCheck the order of the pipe.`, { place: { file: request.path, line: 1 } });
+  };
+  return [name, renderer];
+}
+
+const templating =
+  (render: (request: RenderRequest, environment: RenderEnvironment) => Promise<RenderedText>): TextRenderer =>
+  async (source, input, request, environment) => {
+    const rendered = await render({ ...request, source }, environment);
+    const placeOfLine: Stage['placeOfLine'] = (line) => {
+      const place = rendered.placeOfLine(line);
+      const isOwnLine = place?.line !== undefined && place.file === request.path;
+      return isOwnLine ? input.placeOfLine(place.line as number) : (place ?? { file: request.path });
+    };
+    return textStage(rendered.text, placeOfLine, rendered.masked);
+  };
+
+function withoutShebang(input: Stage): Stage {
+  if (typeof input.value !== 'string' || shebangOf(input.value) === undefined) return input;
+  return textStage(input.value.replace(/^[^\n]*\n?/, ''), (line) => input.placeOfLine(line + 1));
+}
+
+export const loadNunjucks = () => import('../nunjucks/render.ts');
+
+const OURS = tableSource(
+  new Map<string, Renderer>([
+    ofText('jinja', templating(renderDocument)),
+    ofText(
+      'nunjucks',
+      templating(async (...given) => (await loadNunjucks()).renderNunjucksDocument(...given)),
+    ),
+    ofText('yaml', (text, input, _request, environment) => readYaml(text, input, environment)),
+    ofText('json', (text, input, _request, environment) => readJson(text, input, environment)),
+    ofText('text', (_text, input) => withoutShebang(input)),
+    ofText('py', readPython),
+    ['gpg', async (input, _request, environment) => (await import('./gpg.ts')).decrypt(input, environment)],
+  ]),
+);
+
+const ownRenderer =
+  (definition: RendererDefinition, name: string): Renderer =>
+  async (input, { path, saltenv, sls, variables = new Map() }, environment) => {
+    const place = { file: path };
+    try {
+      const value = await callOwnCode(`_renderers/${name}`, environment, (tools) =>
+        definition.render(withoutShebang(input).value, { ...tools, path, saltenv, sls, variables }),
+      );
+      return dataStage(value, () => place);
+    } catch (cause) {
+      if (!(cause instanceof UserError)) throw cause;
+      throw new RenderError(`The renderer '${name}' failed: ${describeError(cause)}`, { place, cause });
+    }
+  };
+
+export const renderersOf = ({ own, settings }: Pick<RenderEnvironment, 'own' | 'settings'>): Registry<Renderer> =>
+  new Registry(
+    'renderers',
+    { tree: adapted(own?.<RendererDefinition>('renderers'), ownRenderer), ours: OURS },
+    settings,
+  );
