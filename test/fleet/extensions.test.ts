@@ -86,6 +86,22 @@ test('a minion hands results to returners, and follows a beacon once it is synce
   expect((await fleet.ask('web1', 'beacons.list_available', 'return_yaml=False')).web1).toContain('spool');
 });
 
+test("an orchestration's `ret` adds to the minion's `return`, and `disable_returners` holds", async () => {
+  const noting = (name) =>
+    `exports.default = { send: ({ fun }) => require('node:fs').appendFileSync('ROOT/notes', '${name} ' + fun + '\\n') };`;
+  const fleet = await scratchFleet({
+    files: {
+      ...Object.fromEntries(['always', 'asked', 'banned'].map((name) => [`salt/_returners/${name}.js`, noting(name)])),
+      'salt/orch.sls': "test.true:\n  salt.function: [tgt: web1, ret: 'asked,banned']",
+    },
+  });
+  fleet.startMinion('web1', { return: 'always', disable_returners: ['banned'] });
+  await fleet.untilUp('web1');
+  await fleet.ask('web1', 'saltutil.sync_returners');
+  await fleet.runner('state.orchestrate', 'orch');
+  expect(fleet.lines('notes')).toEqual(['always saltutil.sync_returners', 'asked test.true', 'always test.true']);
+});
+
 test('without a master, a minion has its own pillars and tops', async () => {
   const { call } = await scratchMinion(TREE, RACKS);
   expect(await call('saltutil.sync_all')).not.toHaveProperty('runners');
