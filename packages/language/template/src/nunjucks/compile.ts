@@ -40,6 +40,8 @@ class WatchingCompiler extends nunjucks.compiler.Compiler {
   readonly names = new Set<string>();
   readonly literals = new Set<string>();
   private readonly lenient = new Set<unknown>();
+  /** Those whose member, item or method is asked for. */
+  private readonly lookedInto = new Set<unknown>();
 
   constructor(private readonly path?: string) {
     super(path);
@@ -53,6 +55,13 @@ class WatchingCompiler extends nunjucks.compiler.Compiler {
       super.compile(node, frame);
       this._emit(after);
     };
+    if (this.lookedInto.delete(node)) {
+      this._emit('env.refusingTokens(');
+      this.compile(node, frame);
+      this._emit(`, 'a method or an index', ${place})`);
+      return;
+    }
+    if (typename === 'LookupVal') this.lookedInto.add(node.target);
     this.lenient.add(lenientOperandOf(node));
     if (typename === 'Symbol') this.names.add(String(node.value));
     if (typename === 'Literal') this.literals.add(String(node.value));

@@ -39,6 +39,9 @@ const asYaml: Serialize = (value) =>
 /** They change only the blanks of a text, so what a macro has written stays the template's own through them. */
 const LAYOUT_FILTERS = ['indent', 'trim'];
 
+/** They pass a sealed value on whole, or only tidy the text around it. */
+const TOKEN_FILTERS = ['json', 'dump', 'yaml', 'default', 'd', 'safe', 'string', 'indent'];
+
 /** One run through a template, from fresh copies of its variables. The compiled code calls the public methods. */
 export class Pass extends nunjucks.Environment {
   readonly pieces: Piece[] = [];
@@ -77,6 +80,26 @@ export class Pass extends nunjucks.Environment {
         ? this.templateOf(file)
         : { render: (_context: unknown, _frame: unknown, done: typeof use) => done(null, '') },
     );
+  }
+
+  override getFilter(name: string): (...args: unknown[]) => unknown {
+    const filter = super.getFilter(name);
+    if (TOKEN_FILTERS.includes(name)) return filter;
+    const refuse = (item: unknown): unknown => this.refusingTokens(item, `the filter ${name}`);
+    return function (this: unknown, item, ...args) {
+      if (name === 'sort' && Array.isArray(item)) item.forEach(refuse);
+      // What a macro has written may be trimmed, but not the sealed value itself.
+      if (name !== 'trim' || !/\s/.test(String(item))) refuse(item);
+      return filter.call(this, item, ...args);
+    };
+  }
+
+  /** The library would work on a sealed value's token, and not on its secret. */
+  refusingTokens(item: unknown, work: string, file = this.place.file, line = this.place.line): unknown {
+    const isText = typeof item === 'string' || item instanceof nunjucks.runtime.SafeString;
+    if (!isText || !this.options.provenance?.marks.holdsToken(String(item))) return item;
+    this.place = { file, line };
+    throw new UserError(`${work} cannot work on a sealed value, as it can in Jinja`);
   }
 
   reach(file: string | undefined, line: number): void {

@@ -118,6 +118,27 @@ slot:
 });
 
 test.each([
+  ['pillar.key | upper', 'the filter upper'],
+  ['pillar.key | trim', 'the filter trim'],
+  ["('db:' ~ pillar.key) | urlencode", 'the filter urlencode'],
+  ['pillar.key.slice(0, 4)', 'a method or an index'],
+  ['pillar.key.length', 'a method or an index'],
+])('%s fails on a sealed value, and writes nothing', async (expression, work) => {
+  const { root, state, call } = await scratchMinion({
+    'pillar/top.sls': "base: {'*': [a]}",
+    'pillar/a.sls': "key: {{ 'hunter2' | seal }}",
+    'salt/out.njk': `\n{{ ${expression} }}`,
+  });
+  const { comment } = await state('file.managed', {
+    name: `${root}/out`,
+    source: 'salt://out.njk',
+    template: 'nunjucks',
+  });
+  expect(comment).toContain(`${work} cannot work on a sealed value, as it can in Jinja; line 2`);
+  expect(await call('file.file_exists', `${root}/out`)).toBe(false);
+});
+
+test.each([
   ['{% include "../outside" %}', {}, "there is no template '../outside'"],
   ['{% include "ROOT/outside" %}', {}, 'there is no template'],
   ['a: test.nop', { renderer_blacklist: ['nunjucks'] }, "disallowed by the setting 'renderer_blacklist'"],
