@@ -68,14 +68,14 @@ test('pieces are held to the limits of a message', async () => {
     ['receipt for no piece', [pack(['taken'])]],
   ];
   for (const [index, [cause, frames]] of bad.entries()) {
-    const peer = await bareSocket(fleet, 2);
+    const peer = await bareSocket(fleet);
     await peer.signIn(`bad${index}`);
     for (const frame of frames) await peer.socket.send(frame);
     let answer = await peer.next();
     while (answer[0] === 'taken') answer = await peer.next();
     expect([answer[0], answer[1].get('message')]).toEqual(['refused', expect.stringContaining(cause)]);
   }
-  const stranger = await bareSocket(fleet, 2);
+  const stranger = await bareSocket(fleet);
   expect(reasonOf(await stranger.exchange(['piece', Buffer.alloc(1), false]))).toEqual(['refused', 'malformed']);
 });
 

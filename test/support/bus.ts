@@ -4,7 +4,7 @@ import { pack, unpack } from '@saltern/codecs';
 import { identityFrom, signWith } from '@saltern/keys';
 import { onTestFinished } from 'vitest';
 import { curveKeyPair, Dealer } from 'zeromq';
-import { proofText } from '../../packages/fleet/bus/src/handshake.ts';
+import { proofText, VERSIONS } from '../../packages/fleet/bus/src/handshake.ts';
 import { z85 } from '../../packages/fleet/bus/src/sockets.ts';
 
 /** A connection of our own client to a test's master, not yet known to be signed in. */
@@ -32,7 +32,7 @@ export async function sessionAs(fleet, id, options) {
 }
 
 /** A bare socket to a test's master, for messages that our client would never send. */
-export async function bareSocket({ port }, newest = 1) {
+export async function bareSocket({ port }) {
   const masterKey = await fetchMasterKey('127.0.0.1', port + 1);
   const routingId = randomBytes(16).toString('hex');
   const { publicKey: curvePublicKey, secretKey: curveSecretKey } = curveKeyPair();
@@ -52,7 +52,7 @@ export async function bareSocket({ port }, newest = 1) {
 
   /** Goes through the handshake, and gives the master's last word with the proof that it answered. */
   async function signIn(id, identity = identityFrom(), replayedProof = undefined) {
-    const hello = { oldest: 1, newest, id, publicKey: identity.publicKey, role: 'call' };
+    const hello = { ...VERSIONS, id, publicKey: identity.publicKey, role: 'call' };
     const [, challenge] = await exchange(['hello', hello]);
     const proof =
       replayedProof ??

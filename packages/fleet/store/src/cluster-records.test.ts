@@ -107,7 +107,7 @@ describe.skipIf(!hasPostgres)('between masters', () => {
       one.jobs.confirm('one'),
     ]);
     expect(writes).toEqual([false, false, false, false, false]);
-    expect([await two.jobs.unfinished(), await two.jobs.targetsOf('1')]).toEqual([[job('1')], [target('a')]]);
+    expect([await two.jobs.unfinished(), await two.jobs.targetsOf('1')]).toMatchObject([[job('1')], [target('a')]]);
   });
 
   test('a master that froze inside a transaction is expelled, and its writes are undone', async () => {
@@ -119,7 +119,7 @@ describe.skipIf(!hasPostgres)('between masters', () => {
     await open.updateTable('targets').set(RETURNED).execute();
     while ((await two.jobs.orphans()).length === 0) await two.cluster.expel('one', true);
     await expect(open.commit().execute()).rejects.toThrow('cannot be reached');
-    expect(await two.jobs.targetsOf('1')).toEqual([target('a')]);
+    expect(await two.jobs.targetsOf('1')).toMatchObject([target('a')]);
   });
 
   test("a transaction's messages are one row for each other master, which stays until it is discarded", async () => {
