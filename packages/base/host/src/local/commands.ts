@@ -8,7 +8,7 @@ import { errorCode, messageOf, UserError } from '@saltern/values';
 import { type CommandOptions, type CommandResult, type CommandRunner, OUTPUT_LIMIT_BYTES } from '../commands.ts';
 import { Capture, type Decoder, decoderFor, openInput, openPipe } from './command-streams.ts';
 import { type Invocation, prepareInvocation } from './invocation.ts';
-import { adoptProcessGroup, signalProcessGroup } from './process-groups.ts';
+import { adoptProcessGroup, endingWithUs, signalProcessGroup } from './process-groups.ts';
 import { findProgram } from './programs.ts';
 
 /** How long output may still arrive from what a command left behind. */
@@ -98,9 +98,9 @@ async function runOnSockets(argv: readonly string[], options: CommandOptions): P
 
 export const localCommands: CommandRunner = {
   which: (program) => findProgram(program),
-  run,
+  run: (argv, options) => endingWithUs(() => run(argv, options)),
   async query(argv, options = {}) {
-    const result = await (options.mergeOutput ? run : runOnSockets)(argv, options);
+    const result = await endingWithUs(() => (options.mergeOutput ? run : runOnSockets)(argv, options));
     if (result.truncated) throw new UserError(`'${argv[0]}' printed more than ${OUTPUT_LIMIT_BYTES / 2 ** 20} MiB`);
     return result;
   },

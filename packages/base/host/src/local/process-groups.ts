@@ -47,19 +47,30 @@ function announce(): void {
   for (const listener of listeners) listener(runningProcessGroups());
 }
 
-/** Ties a group's life to this process's, until the returned function is called. */
-export function adoptProcessGroup(group: number): () => void {
-  if (running.size === 0) {
+let commandsUnderWay = 0;
+
+/** For starting a command and waiting for it. The handlers come first, or a signal right after its start would leave it running. */
+export async function endingWithUs<T>(work: () => Promise<T>): Promise<T> {
+  if (commandsUnderWay++ === 0) {
     for (const signal of ENDING_SIGNALS) process.prependListener(signal, onSignal);
     process.on('exit', endAll);
   }
+  try {
+    return await work();
+  } finally {
+    if (--commandsUnderWay === 0) {
+      for (const signal of ENDING_SIGNALS) process.off(signal, onSignal);
+      process.off('exit', endAll);
+    }
+  }
+}
+
+/** Within `endingWithUs`: ties a group's life to this process's, until the returned function is called. */
+export function adoptProcessGroup(group: number): () => void {
   running.add(group);
   announce();
   return () => {
     running.delete(group);
     announce();
-    if (running.size > 0) return;
-    for (const signal of ENDING_SIGNALS) process.off(signal, onSignal);
-    process.off('exit', endAll);
   };
 }
