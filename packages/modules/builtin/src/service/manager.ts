@@ -7,7 +7,8 @@ export type BootSetting = 'enabled' | 'disabled' | 'static';
 
 export interface Run {
   /** It changes when the service dies and the manager starts it again. */
-  readonly id: string;
+  /** Absent while it has no process, and is about to get another. */
+  readonly id?: string;
   /** The service itself says when it has started, so a start that succeeded has got that far. */
   readonly reportsReady: boolean;
 }

@@ -36,7 +36,9 @@ async function tookEffect(context: Context, action: Action, args: ServiceArgumen
   if (no_block) return true;
   // A one-shot unit is meant to end.
   if (!(await isRunning(context, name, sig))) return action === 'stop' || (await services.endedWell?.(name)) === true;
-  return action !== 'stop' && (run === undefined || ((await services.currentRun?.(name)) ?? run).id === run.id);
+  if (action === 'stop') return false;
+  const now = await services.currentRun?.(name);
+  return now === undefined || (now.id !== undefined && now.id === run?.id);
 }
 
 async function control(step: ControlStep, context: Context): Promise<Applied> {

@@ -65,7 +65,8 @@ export function openSystemd(context: ReadContext, offline = false, root?: string
     async currentRun(name) {
       const unit = await shown(name);
       const id = unit.get('InvocationID');
-      if (!id || !Number(unit.get('MainPID'))) return undefined;
+      const isBetweenRuns = /^(de)?activating$/.test(unit.get('ActiveState') ?? '');
+      if (!id || !Number(unit.get('MainPID'))) return isBetweenRuns ? { reportsReady: false } : undefined;
       return { id, reportsReady: /^(notify|dbus)/.test(unit.get('Type') ?? '') };
     },
     async bootSetting(name) {
