@@ -1,3 +1,4 @@
+// A folder holds the tables of one subject.
 // Each line of a table is a name and Salt's arguments for it, so that a call which was written for Salt means the same:
 //
 //   NAME FIRST SECOND * | OTHER OTHER    by position; `*` takes any more; after `|`, those that can only be named
@@ -5,15 +6,16 @@
 //
 // They are those of Salt 3006 and 3008 together. Where the two differ in order, it is that of 3006, and for `pkg` that
 // of apt. A file state's `require` and `saltenv` are left out, since they are the engine's.
-import { readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { definitionsOf } from '../../scripts/reference/pages.mjs';
 
 function tableOf(kind) {
-  const lines = readFileSync(join(import.meta.dirname, `${kind}.txt`), 'utf8')
-    .trim()
-    .split(/\r?\n/);
+  const lines = readdirSync(import.meta.dirname)
+    .map((subject) => join(import.meta.dirname, subject, `${kind}.txt`))
+    .filter(existsSync)
+    .flatMap((path) => readFileSync(path, 'utf8').trim().split(/\r?\n/));
   return new Map(
     lines.map((line) => {
       const [[name, ...positional], named = []] = line.split(' | ').map((part) => part.split(' '));

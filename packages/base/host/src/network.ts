@@ -1,7 +1,10 @@
 import type { Resolver } from 'node:dns/promises';
+import type { Duplex } from 'node:stream';
 
 export interface HttpExchange {
   readonly url: URL;
+  /** A Unix socket to reach the server by, in place of the URL's host. */
+  readonly socketPath?: string;
   readonly method?: string;
   /** By their names in lower case. */
   readonly headers: Readonly<Record<string, string>>;
@@ -38,6 +41,8 @@ export interface LocalAddress {
   readonly label: string;
 }
 
+export type Endpoint = { readonly path: string } | { readonly host: string; readonly port: number };
+
 export interface NetworkReader {
   hostName(): string;
   /** With its domain, if the system's resolver knows one. */
@@ -50,6 +55,8 @@ export interface NetworkReader {
   resolver(options: { timeoutMs: number; tries: number; server?: string }): Promise<DnsResolver>;
   /** Whether a TCP connection is accepted. */
   accepts(address: string, port: number, timeoutMs: number): Promise<boolean>;
+  /** A stream to a server, which the caller destroys. A state that inspects may only ask through it. */
+  connect(endpoint: Endpoint, timeoutMs: number): Promise<Duplex>;
   /** One GET request, whose redirect is not followed. */
   get(request: Omit<HttpExchange, 'method' | 'body'>): Promise<HttpResponse>;
 }

@@ -43,6 +43,7 @@ export type {
   DnsResolver,
   EditAction,
   EditedLines,
+  Endpoint,
   FileAction,
   FileAttributes,
   FileContent,

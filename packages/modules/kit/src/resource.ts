@@ -54,6 +54,8 @@ export interface ResourceDefinition<
   readonly fixed?: readonly Names<Attributes>[];
   /** Attributes whose values are never reported. */
   readonly confidential?: readonly Names<Attributes>[];
+  /** It holds data that its attributes do not describe, as a database does, so `create` cannot bring it back. */
+  readonly holdsData?: boolean;
   /** What the resource is kept in, such as a file. `read` gets it in place of the context, and the steps get it too. */
   from?(args: Values<Identity> & Partial<Values<Attributes>>, context: InspectContext): Source | Promise<Source>;
   read(identity: Values<Identity>, source: Source): Found | undefined | Promise<Found | undefined>;
@@ -68,6 +70,8 @@ export interface ResourceDefinition<
     | { readonly [Name in Names<Attributes>]?: Update<Values<Identity & Attributes & Options>, Found, Name, Source> };
   /** No steps say that what was found is not what is meant. */
   remove(unwanted: Values<Identity & Removal>, found: Found, source: Given<Source>): Steps;
+  /** Does the steps that are the module's own data, such as a statement or a request. */
+  apply?: StateDefinition['apply'];
   /** Salt's own comments and changes, for a state that Salt has. `updated` falls back on `created`. */
   readonly wording?: {
     kept?(wanted: Values<Identity & Attributes & Options>, found: Found): string | Wording;
@@ -199,7 +203,7 @@ export function defineResource<
   definition: ResourceDefinition<Identity, Attributes, Options, Removal, Source, Found>,
 ): { present: StateDefinition; absent: StateDefinition } {
   const resource = definition as unknown as AnyResource;
-  const { attributes, options, removalOptions, docs, order, conclude, examples = [] } = resource;
+  const { attributes, options, removalOptions, docs, order, apply, conclude, examples = [] } = resource;
   const noun = resource.noun.replace(/^[A-Z](?![A-Z])/, (first) => first.toLowerCase());
   const identity = resource.identity ?? { name: arg.text.describe(`The name of the ${noun}.`) };
 
@@ -217,6 +221,7 @@ export function defineResource<
       args: argsOf(order?.present, { ...identity, ...attributes, ...options }),
       inspect,
       plan: (wanted, seen) => planPresent(resource, wanted, seen),
+      apply,
       conclude: (args, context, { found }, said) => conclude?.present?.(args, context, found, said) ?? {},
     }),
     absent: defineState({
@@ -225,6 +230,7 @@ export function defineResource<
       args: argsOf(order?.absent, { ...identity, ...removalOptions }),
       inspect,
       plan: (unwanted, seen) => planAbsent(resource, unwanted, seen),
+      apply,
       conclude: (args, context, { found }, said) => conclude?.absent?.(args, context, found, said) ?? {},
     }),
   };

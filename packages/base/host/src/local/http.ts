@@ -27,6 +27,7 @@ export async function exchange(request: HttpExchange): Promise<IncomingMessage> 
   const proxied = await proxyOptions(request);
   const outgoing = transport.request(url, {
     method: request.method,
+    socketPath: request.socketPath,
     agent: false,
     ...proxied,
     headers: { ...request.headers, ...proxied.headers },

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { hostname, networkInterfaces } from 'node:os';
 import { fullHostName } from '@saltern/config';
 import type { Network } from '../network.ts';
@@ -36,6 +37,15 @@ export const localNetwork: Network = {
       };
       socket.on('connect', end(true)).on('timeout', end(false)).on('error', end(false));
     });
+  },
+  async connect(endpoint, timeoutMs) {
+    const socket = (await import('node:net')).connect(endpoint);
+    const timer = setTimeout(
+      () => socket.destroy(new Error(`Connecting timed out after ${timeoutMs / 1000} s`)),
+      timeoutMs,
+    );
+    await once(socket, 'connect').finally(() => clearTimeout(timer));
+    return socket;
   },
   get: (request) => send({ ...request, method: 'GET', body: undefined }),
   send,
