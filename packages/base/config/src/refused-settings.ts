@@ -16,7 +16,7 @@ const each = (names: string, refusal: Refusal): Record<string, Refusal> =>
   Object.fromEntries(names.split(' ').map((name) => [name, refusal]));
 
 const onBoth = (): Record<string, Refusal> => ({
-  ...each('disable_matchers disable_utils disable_serializers', {
+  ...each('disable_matchers disable_utils', {
     effect: 'keeps code from running',
   }),
   ...each('module_dirs states_dirs grains_dirs render_dirs utils_dirs', {

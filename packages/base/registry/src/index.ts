@@ -1,3 +1,4 @@
+export type * from './definitions.ts';
 export * from './kinds.ts';
 export * from './registry.ts';
 export * from './synced-code.ts';

@@ -53,6 +53,24 @@ const DECLARED = {
     definition: { maker: 'defineBeacon', method: 'look' },
     syncedBy: 'all',
   },
+  engines: {
+    noun: 'engine',
+    disabledBy: 'disable_engines',
+    definition: { maker: 'defineEngine', method: 'start' },
+    syncedBy: 'all',
+  },
+  sdb: {
+    noun: 'sdb driver',
+    disabledBy: 'disable_sdbs',
+    definition: { maker: 'defineSdbDriver', method: 'get' },
+    syncedBy: 'all',
+  },
+  serializers: {
+    noun: 'serializer',
+    disabledBy: 'disable_serializers',
+    definition: { maker: 'defineSerializer', method: 'serialize' },
+    syncedBy: 'all',
+  },
   // So that `--out=json` loads none of the tree's code, and is JSON whatever the tree holds.
   output: {
     noun: 'outputter',

@@ -2,6 +2,7 @@
 import type { ArgumentsSchema } from '@saltern/arguments';
 import { type Context, defineFunction, type FunctionDefinition } from '@saltern/engine';
 import type { ExternalPillarDefinition, TopsDefinition } from '@saltern/pillar';
+import type { SdbDriverDefinition, SerializerDefinition } from '@saltern/registry';
 import type { RendererDefinition } from '@saltern/template';
 import type { Loose, LooseRecord, Mapping, Plain, Value } from '@saltern/values';
 import type * as z from 'zod';
@@ -38,6 +39,11 @@ export interface BeaconDefinition {
   ): readonly BeaconEvent[] | undefined | Promise<readonly BeaconEvent[] | undefined>;
 }
 
+export interface EngineDefinition {
+  /** Runs until its process is stopped. */
+  start(options: Mapping, context: Context): unknown;
+}
+
 export interface OutputterDefinition {
   print(value: Value): string | undefined;
 }
@@ -56,3 +62,7 @@ export const defineRenderer = (definition: RendererDefinition): RendererDefiniti
 export const defineReturner = (definition: ReturnerDefinition): ReturnerDefinition => definition;
 export const defineBeacon = (definition: BeaconDefinition): BeaconDefinition => definition;
 export const defineOutputter = (definition: OutputterDefinition): OutputterDefinition => definition;
+export const defineEngine = (definition: EngineDefinition): EngineDefinition => definition;
+export const defineSdbDriver = (definition: SdbDriverDefinition<Context>): SdbDriverDefinition<Context> => definition;
+export const defineSerializer = (definition: SerializerDefinition<Context>): SerializerDefinition<Context> =>
+  definition;

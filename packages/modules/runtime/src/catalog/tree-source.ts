@@ -10,20 +10,23 @@ export interface TreeSource<Definition> extends Source<Definition> {
   membersOf(file: string): Record<string, Definition> | undefined;
 }
 
-/** Whatever the method throws is the user's fault, and is told with their file and line. */
+/** Whatever a method throws is the user's fault, and is told with their file and line. */
 function blamingUser(definition: Exports, method: string, label: string): Exports {
   const blame = (cause: unknown): never => {
     throw cause instanceof UserError ? cause : new UserError(describeOwnFault(cause, label), { cause });
   };
-  const call = (...args: unknown[]): unknown => {
-    try {
-      const result = Reflect.apply(definition[method] as () => unknown, definition, args);
-      return result instanceof Promise ? result.catch(blame) : result;
-    } catch (error) {
-      return blame(error);
-    }
-  };
-  return { [method]: call };
+  const calling =
+    (name: string) =>
+    (...args: unknown[]): unknown => {
+      try {
+        const result = Reflect.apply(definition[name] as () => unknown, definition, args);
+        return result instanceof Promise ? result.catch(blame) : result;
+      } catch (error) {
+        return blame(error);
+      }
+    };
+  const methods = [method, ...Object.keys(definition).filter((name) => typeof definition[name] === 'function')];
+  return Object.fromEntries(methods.map((name) => [name, calling(name)]));
 }
 
 export function treeSource<Definition>(kind: KindName, code: OwnCode, log: Logger): TreeSource<Definition> {
