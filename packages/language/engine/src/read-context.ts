@@ -17,6 +17,8 @@ export interface JobInfo {
   readonly jid: string;
   readonly fun: string;
   readonly args: readonly Value[];
+  /** The minion that asked for it through `peer` or `peer_run`. Only the master sets it. */
+  readonly peer?: string;
 }
 
 /** What a state may use while it inspects: nothing here changes the machine. */
