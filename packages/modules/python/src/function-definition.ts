@@ -19,9 +19,12 @@ export function functionDefinition({ path, name, signature, call }: PythonFuncti
         if (signature.names(key) && value !== undefined) named.set(key, value as Value);
       }
       if (keywords !== undefined && context.origin === 'job') {
-        const { fun, jid } = context.job;
+        const { fun, jid, peer } = context.job;
         for (const [key, value] of mapping({ __pub_fun: fun, __pub_jid: jid, __pub_pid: process.pid }))
           named.set(key, value);
+        // Code that signs or hands out secrets trusts it, so no caller may give it.
+        if (peer === undefined) named.delete('__pub_id');
+        else named.set('__pub_id', peer);
       }
       const spread = signature.spread(named, rest === undefined ? [] : (given[rest] as Value[]));
       const { value, retcode } = await call('call', spread, callerIn(context));

@@ -16,6 +16,8 @@ export interface Call {
   readonly fun: string;
   readonly args: readonly Value[];
   readonly kwargs: Mapping;
+  /** The minion that asked for it through `peer` or `peer_run`. */
+  readonly peer?: string;
 }
 
 export interface Outcome {
@@ -55,9 +57,9 @@ function faultOf(error: unknown, fun: string): Outcome {
 }
 
 /** Runs one function as a job does. It never throws: whatever goes wrong is the outcome. */
-export async function runCall(parts: MinionParts, { fun, args, kwargs }: Call, jid: string): Promise<Outcome> {
+export async function runCall(parts: MinionParts, { fun, args, kwargs, peer }: Call, jid: string): Promise<Outcome> {
   try {
-    const context = createContext(parts, { jid, fun, args });
+    const context = createContext(parts, { jid, fun, args, peer });
     const { value, status, ...told } = await callFunction(context, fun, args, kwargs, 'job');
     const retcode = status === 0 && ownsUpToFailing(value) ? 1 : status;
     return { value, retcode, success: retcode === 0, ...told };
@@ -71,10 +73,14 @@ export const ownRegistry = <Definition>({ catalog, config }: MinionParts, kind: 
   new Registry(kind, { tree: catalog.own?.<Definition>(kind) }, config.settings);
 
 /** The same for a runner of the tree's, given the master as a minion. What it returns never decides its status. */
-export async function runOwnRunner(parts: MinionParts, { fun, args, kwargs }: Call, jid: string): Promise<Outcome> {
+export async function runOwnRunner(
+  parts: MinionParts,
+  { fun, args, kwargs, peer }: Call,
+  jid: string,
+): Promise<Outcome> {
   try {
     const runner = ownRegistry<FunctionDefinition>(parts, 'runners').require(fun, `'${fun}' is not available.`);
-    const context = createContext(parts, { jid, fun, args });
+    const context = createContext(parts, { jid, fun, args, peer });
     const { value, status, outputter } = await callDefinition(context, runner, args, kwargs, 'job');
     return { value, retcode: status, success: status === 0, outputter };
   } catch (error) {
