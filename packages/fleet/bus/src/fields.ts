@@ -14,3 +14,8 @@ export const target = z.union([z.string(), z.array(z.string())]);
 export const name = z.string().max(1024);
 export const path = z.string().max(4096);
 export const nothing = fields({});
+
+export const call = fields({ fun: name, args: z.array(value), kwargs: mapping });
+
+/** Those that the minion hands a job's result to. */
+export const returners = z.array(name).max(32).optional();

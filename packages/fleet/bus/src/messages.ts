@@ -1,16 +1,12 @@
 import { isOwnJid } from '@saltern/jobs';
 import * as z from 'zod';
-import { fields, jid, mapping, name, nothing, path, target, value } from './fields.ts';
+import { call, fields, jid, mapping, name, nothing, path, returners, target, value } from './fields.ts';
+import { PEER_REQUESTS } from './peer-messages.ts';
 import { TREE_REQUESTS } from './tree-messages.ts';
 
-export { bytes, fields, jid, mapping, target, value } from './fields.ts';
+export { bytes, call, fields, jid, mapping, returners, target, value } from './fields.ts';
 
 export const MAX_BEACON_EVENTS = 100;
-
-export const call = fields({ fun: name, args: z.array(value), kwargs: mapping });
-
-/** Those that the minion hands a job's result to. */
-export const returners = z.array(name).max(32).optional();
 
 /** What a minion is told of a job. Of a list of minions, it learns only its own name. */
 export const jobOffer = fields({
@@ -22,6 +18,8 @@ export const jobOffer = fields({
   target,
   targetType: z.string(),
   returners,
+  /** The minion that asked for it. */
+  peer: z.string().optional(),
 });
 
 export const jobReturn = fields({
@@ -79,6 +77,7 @@ export const REQUESTS = {
   /** Each `tag` is what follows `salt/beacon/ID/`. */
   beacon: [fields({ events: z.array(fields({ tag: path, data: mapping })).max(MAX_BEACON_EVENTS) }), nothing],
   ...TREE_REQUESTS,
+  ...PEER_REQUESTS,
   changeMine: [
     fields({
       remove: z.union([z.literal('all'), z.array(name)]),

@@ -7,8 +7,11 @@ const TICKS_A_TIMEOUT = 4;
 const LONGEST_TICK_MS = 2 ** 31 - 1;
 /** A master that is alive may have a whole fleet's renders waiting, and asking again would only add to them. */
 const TIMEOUTS_FOR_AN_ANSWER = 10;
-/** Answered once they are stored, however long the store is away. Giving one up would only mean sending it again. */
-const UNLIMITED: readonly RequestName[] = ['claim', 'return', 'ownReturn'];
+/**
+ * The first three are answered once they are stored, however long the store is away: giving one up would only mean
+ * sending it again. The others bring their own time limit.
+ */
+const UNLIMITED: readonly RequestName[] = ['claim', 'return', 'ownReturn', 'publish', 'runner'];
 
 interface Open {
   readonly name: RequestName;

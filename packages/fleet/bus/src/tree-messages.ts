@@ -15,6 +15,7 @@ export const TREE_REQUESTS = {
       saltenv: name.optional(),
       pillarenv: name.optional(),
       override: mapping.optional(),
+      mayBeCached: z.boolean().optional(),
     }),
     /** `settings` are those of the master's that hold for state runs, each of which begins with this request. */
     fields({ pillar: mapping, isKept: z.boolean(), settings: mapping.optional() }),

@@ -14,6 +14,8 @@ export type JobRequest = Targeting &
     /** Several functions in one job, whose results come back under their names. */
     readonly compound: boolean;
     readonly user: string;
+    /** The minion that asked for it. The master sets it. */
+    readonly peer?: string;
     /** The commits that its files and pillar come from. The master sets it. */
     readonly revision?: Value;
     /** The same for the roots and pillar files on disk. */

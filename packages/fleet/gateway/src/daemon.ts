@@ -28,9 +28,11 @@ function objectionTo({ fun, ...given }: JobOffer['calls'][number]): string | und
   return isSealed || fun === 'secret.seal' ? CANNOT_OPEN : undefined;
 }
 
-function loadOf({ jid, calls, compound, user, returners = [] }: JobOffer): LooseRecord {
+function loadOf({ jid, calls, compound, user, peer, returners = [] }: JobOffer): LooseRecord {
   const [funs, args] = [calls.map(({ fun }) => fun), calls.map(joinArguments)];
-  return { jid, user, fun: compound ? funs : funs[0], arg: compound ? args : args[0], ret: returners.join() };
+  const [fun, arg] = compound ? [funs, args] : [funs[0], args[0]];
+  // Salt gives `id` to the function as `__pub_id`.
+  return { jid, user, fun, arg, ret: returners.join(), ...(peer !== undefined && { id: peer }) };
 }
 
 /**

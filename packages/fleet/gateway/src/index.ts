@@ -2,6 +2,7 @@ import type { Value } from '@saltern/values';
 import { AdmittedMinions } from './admitted-minions.ts';
 import { fileCommands } from './commands/files.ts';
 import { mineCommands } from './commands/mine.ts';
+import { peerCommands } from './commands/peers.ts';
 import { pillarCommands } from './commands/pillar.ts';
 import { reportCommands } from './commands/reports.ts';
 import type { GatewayOptions } from './parts.ts';
@@ -29,6 +30,7 @@ export async function openGateway(options: GatewayOptions): Promise<() => Promis
     ...fileCommands(parts),
     ...pillarCommands(parts),
     ...mineCommands,
+    ...peerCommands,
     ...reportCommands(parts, onAnswer),
   };
   const signIn = signIns(parts, admitted, (minion, from) => publishing.onSignIn(minion, from));

@@ -1,6 +1,8 @@
 import type { BusListener, Session } from '@saltern/bus';
 import { str, UserError, type Value } from '@saltern/values';
 import { treeService } from './file-service.ts';
+import { PeerCalls } from './fleet/peer-calls.ts';
+import { takePush } from './fleet/pushed-files.ts';
 import type { Parts } from './parts.ts';
 import { withoutKeys } from './private-keys.ts';
 import { type Rate, RateLimit } from './rate-limit.ts';
@@ -15,10 +17,12 @@ export type BusParts = Parts<
   | 'jobs'
   | 'keys'
   | 'log'
+  | 'matcher'
   | 'mine'
   | 'presence'
   | 'records'
   | 'settings'
+  | 'startRun'
   | 'trees'
 >;
 
@@ -67,6 +71,7 @@ export function busListener(parts: BusParts): BusListener {
   const done = (): Record<string, never> => ({});
   const eventLimit = new RateLimit('events', EVENT_RATE);
   const returnLimit = new RateLimit('returns of its own jobs', OWN_RETURN_RATE);
+  const peers = new PeerCalls(parts);
   return {
     salt: saltCredentials(parts),
     onProved: (session) => void gate.admit(session),
@@ -120,6 +125,9 @@ export function busListener(parts: BusParts): BusListener {
       },
       changeMine: (change, { id }) => mine.change(id, change).then(done),
       readMine: async (query, { id }) => ({ entries: await mine.read(query, id) }),
+      publish: (request, { id }) => peers.publish(id, request),
+      runner: (request, { id }) => peers.runner(id, request),
+      push: (piece, { id }) => takePush(parts.settings, id, piece).then(done),
     }),
   };
 }

@@ -6,6 +6,8 @@ export interface PillarRequest {
   readonly pillarenv?: string;
   /** `pillar=` from the command line, merged over the result. */
   readonly override?: Mapping;
+  /** The master must not answer from its `pillar_cache`. */
+  readonly isRefresh?: boolean;
 }
 
 /** The minion's own sealing key. */
@@ -51,6 +53,18 @@ export interface MineEntry {
   readonly allow?: { readonly target: string | string[]; readonly type: string };
 }
 
+interface PeerCall {
+  readonly call: { readonly fun: string; readonly args: readonly Value[]; readonly kwargs: Mapping };
+  readonly timeoutSeconds: number;
+}
+
+interface PeerReturn {
+  readonly minion: string;
+  readonly value: Value;
+  readonly retcode: number;
+  readonly outputter?: string;
+}
+
 /** What only a master can do for a minion. */
 export interface MasterServices {
   sendEvent(tag: string, data: Value): Promise<void>;
@@ -62,6 +76,14 @@ export interface MasterServices {
     readonly type: string;
     readonly names: string[];
   }): Promise<Mapping>;
+  /** Runs a function on other minions, once at most. With a `refusal`, `peer` did not allow it, and nothing ran. */
+  publish(
+    job: PeerCall & { readonly target: string | string[]; readonly targetType: string; readonly returners?: string[] },
+  ): Promise<{ readonly jid?: string; readonly refusal?: string; readonly returns: readonly PeerReturn[] }>;
+  /** The same for a runner, and `peer_run`. */
+  runner(run: PeerCall): Promise<{ readonly refusal?: string; readonly value: Value; readonly success: boolean }>;
+  /** Sends a file to this minion's folder on the master, under a relative path. */
+  push(path: string, chunks: AsyncIterable<Uint8Array>): Promise<void>;
   /** The settings that the master has for state runs, as they came with the latest pillar. */
   stateSettings?(): HandedDownSettings;
   /**

@@ -8,6 +8,7 @@ import { historySettings } from './history.ts';
 import { keySettings } from './keys.ts';
 import { minionDataSettings } from './minion-data.ts';
 import { outputSettings } from './output.ts';
+import { peerSettings } from './peers.ts';
 import { processSettings } from './process.ts';
 import { pythonSettings } from './python.ts';
 import { reactorSettings } from './reactor.ts';
@@ -38,6 +39,7 @@ export const masterSchema = schemaOf({
   cli_summary: setting(flag, false, '`salt` always prints its summary.'),
   show_jid: setting(flag, false, "`salt` always prints the job's id."),
   ...accessSettings,
+  ...peerSettings,
   ...apiSettings,
   ...reactorSettings,
   ...masterScheduleSettings,

@@ -14,6 +14,7 @@ const pillarRequest = fields({
   saltenv: optionalText,
   pillarenv: optionalText,
   pillar_override: mapping.nullish(),
+  clean_cache: value.optional(),
   ext: value.optional(),
 });
 
@@ -43,7 +44,7 @@ function withError(pillar: Mapping, message: string): Mapping {
 }
 
 async function pillarFor(minion: SaltMinion, load: Value): Promise<Mapping> {
-  const { grains, saltenv, pillarenv, pillar_override: override, ext } = pillarRequest.parse(load);
+  const { grains, saltenv, pillarenv, pillar_override: override, ext, clean_cache } = pillarRequest.parse(load);
   if (isTruthy(ext)) return withError(new Map(), 'This master does not let a minion choose an ext_pillar');
   try {
     await minion.ask('grains', { grains, recompile: false, saltenv, pillarenv });
@@ -52,6 +53,7 @@ async function pillarFor(minion: SaltMinion, load: Value): Promise<Mapping> {
       saltenv,
       pillarenv,
       override: override ?? undefined,
+      mayBeCached: clean_cache !== true,
     });
     const place = placeOfToken(pillar);
     return place === undefined ? pillar : withError(pillar, `Pillar '${place}' is sealed. ${CANNOT_OPEN}`);

@@ -3,6 +3,8 @@ import type { Call, Targeting } from '@saltern/client';
 /** Who asks for a job or a run. Each method throws unless they may. */
 export interface Requester {
   readonly user: string;
+  /** When a minion asks, its id, from its session. */
+  readonly peer?: string;
   assertMayRun(calls: readonly Call[], minions: readonly string[]): void;
   assertMayCall(kind: 'runner' | 'wheel', call: Call): void;
   /** For a runner's target, which tells something of the minions that it matches. */

@@ -57,7 +57,7 @@ export class JobDriver {
     /** In a cluster, what every write is fenced by. */
     readonly lease?: string,
   ) {
-    const { calls, compound, user, target, targetType, returners } = job.request;
+    const { calls, compound, user, peer, target, targetType, returners } = job.request;
     this.carriesKey = calls.some(carriesKey);
     // A list would tell each minion of all the others, and grow with the square of the fleet. Each gets its own name.
     this.offer = {
@@ -65,6 +65,7 @@ export class JobDriver {
       calls,
       compound,
       user,
+      peer,
       target: typeof target === 'string' ? target : [],
       targetType,
       returners,

@@ -94,7 +94,7 @@ export class Jobs {
     if (!(await cluster.catchUp())) throw new UnavailableError(STORE_IS_AWAY, { hint: 'Jobs that are running go on.' });
     if (this.active.size >= MAX_ACTIVE_JOBS)
       throw new UnavailableError(`The master already has ${MAX_ACTIVE_JOBS} jobs under way`);
-    const wanted = { ...asked, user: requester.user, retryOf };
+    const wanted = { ...asked, user: requester.user, peer: requester.peer, retryOf };
     const { plan, targets, matched, minions, missing, leftOut: undecided } = select(wanted, this.parts);
     requester.assertMayRun([...wanted.calls, ...(wanted.healthCheck ? [wanted.healthCheck] : [])], matched);
     const leftOut = undecided.length > 0 ? (requester.reachable?.(undecided) ?? undecided) : undefined;

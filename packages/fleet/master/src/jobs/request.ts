@@ -21,6 +21,7 @@ export const jobRequestSchema: z.ZodType<JobRequest> = fields({
   calls: z.array(call).min(1),
   compound: z.boolean(),
   user: z.string(),
+  peer: z.string().optional(),
   revision: value.optional(),
   snapshot: fields({ id: z.string(), takenMs: z.number() }).optional(),
   sameFilesAs: jid.optional(),

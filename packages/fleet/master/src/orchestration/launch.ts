@@ -28,12 +28,12 @@ function lanesOf(settings: MasterSettings): Lanes {
   return lanes;
 }
 
-async function launch(call: MasterCall, { settings, config, ownCommand, user, jid }: Context): Promise<Answer> {
+async function launch(call: MasterCall, { settings, config, ownCommand, user, peer, jid }: Context): Promise<Answer> {
   const id = await masterIdOf(settings);
   const child = new Child<OrchestrationCalls>(ownCommand('orchestration-process'));
   try {
     const { value, retcode, outputter, fault } = await child.call('orchestrate', [
-      { given: config.given, id, user, jid, call },
+      { given: config.given, id, user, jid, call: { ...call, peer } },
     ]);
     if (fault !== undefined) throw new UserError(str(value));
     return { id, value, retcode, outputter };

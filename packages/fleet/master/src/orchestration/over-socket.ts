@@ -61,6 +61,9 @@ export function masterOver(socket: MasterSocket, signature: Signature): Orchestr
     },
 
     changeMine: () => Promise.reject(new UserError('The master has no entries in the mine')),
+    publish: () => Promise.reject(new UserError('The master is no peer', { hint: 'Use salt.function.' })),
+    runner: async ({ call }) => master.call('runner', call),
+    push: () => Promise.reject(new UserError('The master cannot push a file to itself')),
     reportProgress() {},
   };
   return master;

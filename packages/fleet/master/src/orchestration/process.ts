@@ -7,7 +7,7 @@ import { describeError, type Mapping } from '@saltern/values';
 import { masterAsMinion } from './master-minion.ts';
 
 /** Of an execution function or, with `isRunner`, of a runner of the tree's. */
-export type MasterCall = Call & { readonly isRunner?: boolean };
+export type MasterCall = Call & { readonly isRunner?: boolean; readonly peer?: string };
 
 interface Order {
   readonly given: Mapping;

@@ -8,6 +8,8 @@ import type { MasterParts, Parts } from '../parts.ts';
 interface RunFacts {
   readonly requester: Requester;
   readonly user: string;
+  /** The minion that calls it through `peer_run`. */
+  readonly peer?: string;
   readonly timeoutSeconds: number;
   /** The id of this run. */
   readonly jid: string;

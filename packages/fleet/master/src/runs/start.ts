@@ -117,7 +117,8 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
   announce('new');
 
   const needed = Object.fromEntries(definition.needs.map((name) => [name, parts[name]])) as unknown as MasterParts;
-  const context = { ...needed, requester, user: requester.user, timeoutSeconds, jid, orchestrationJid };
+  const { user, peer } = requester;
+  const context = { ...needed, requester, user, peer, timeoutSeconds, jid, orchestrationJid };
   const finished = perform(definition, args, context, log).then(async (outcome) => {
     // Only the caller that waits gets a private key.
     const value = definition.isQuiet ? outcome.value : withoutKeys(outcome.value);

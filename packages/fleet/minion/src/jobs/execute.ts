@@ -46,10 +46,10 @@ export function sendable(result: JobReturn, otherBytes = 0, mayShorten = true): 
 }
 
 /** Runs a job's functions one after the other. Each sees the grains and pillar that the ones before it left. */
-export async function execute(parts: MinionParts, { jid, calls, compound }: JobOffer): Promise<JobReturn> {
+export async function execute(parts: MinionParts, { jid, calls, compound, peer }: JobOffer): Promise<JobReturn> {
   const values = new Map<Value, Value>();
   let retcode = 0;
-  for (const call of calls) {
+  for (const call of calls.map((one) => ({ ...one, peer }))) {
     const outcome = (await blackoutRefusal(parts, call.fun)) ?? (await runCall(parts, call, jid));
     if (!compound) return sendable(returnOf(outcome, call.fun));
     values.set(call.fun, returnedValue(outcome, call.fun));

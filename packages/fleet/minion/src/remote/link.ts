@@ -7,6 +7,8 @@ export interface MasterLink {
 }
 
 const PASSING_REASONS = ['unreachable', 'unresolved', 'busy', 'timeout'];
+/** The master may have acted on one whose answer was lost, so it is never sent twice. */
+const SENT_ONCE: readonly RequestName[] = ['publish', 'runner'];
 const FIRST_WAIT_MS = 100;
 
 export const mayPass = (error: unknown): boolean =>
@@ -41,9 +43,12 @@ export class OnDemandLink implements MasterLink {
   async request<Name extends RequestName>(name: Name, body: RequestOf<Name>): Promise<ReplyOf<Name>> {
     let giveUpAt: number | undefined;
     for (let failures = 0; ; failures++) {
+      let connection: Connection | undefined;
       try {
-        return await (await this.open()).request(name, body);
+        connection = await this.open();
+        return await connection.request(name, body);
       } catch (error) {
+        if (connection && SENT_ONCE.includes(name)) throw error;
         giveUpAt ??= performance.now() + this.waitMs;
         if (!mayPass(error) || performance.now() >= giveUpAt) throw error;
         await sleep(backoffMs(failures, 2000));

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { type MinionConfig, settingsHandedDown } from '@saltern/config';
 import type { MasterServices } from '@saltern/engine';
 import {
@@ -46,6 +47,26 @@ function progressReporter(link: MasterLink, jid: string): MasterServices['report
   };
 }
 
+const onTheWire = <Asked extends Parameters<MasterServices['runner']>[0]>({
+  call,
+  timeoutSeconds,
+  ...rest
+}: Asked) => ({
+  ...rest,
+  call: { ...call, args: [...call.args] },
+  timeoutMs: Math.ceil(timeoutSeconds * 1000),
+});
+
+async function push(link: MasterLink, path: string, chunks: AsyncIterable<Uint8Array>): Promise<void> {
+  const transfer = randomBytes(16).toString('hex');
+  let offset = 0;
+  for await (const chunk of chunks) {
+    await link.request('push', { path, transfer, offset, chunk, isLast: false });
+    offset += chunk.length;
+  }
+  await link.request('push', { path, transfer, offset, chunk: Buffer.alloc(0), isLast: true });
+}
+
 /** Files, pillar and tops from a master. */
 export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: RemoteOptions): Upstream {
   const { settings, given } = config;
@@ -56,7 +77,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
   let ofMastersRuns: Mapping | undefined;
   return {
     openFiles: () => new RemoteFiles(link, settings, askingJob.jid),
-    async pillar({ saltenv = settings.saltenv, pillarenv, override }, wanted) {
+    async pillar({ saltenv = settings.saltenv, pillarenv, override, isRefresh }, wanted) {
       await syncGrains();
       const mode = wanted === 'kept' && jid === undefined && !isDaemon ? 'refresh' : wanted;
       const environment = pillarenv ?? (settings.pillarenv_from_saltenv ? saltenv : undefined) ?? settings.pillarenv;
@@ -65,6 +86,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
         saltenv,
         pillarenv: environment,
         override,
+        mayBeCached: !isRefresh,
         ...askingJob,
       });
       ofMastersRuns = reply.settings;
@@ -97,6 +119,9 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
       sendEvent: async (tag, data) => void (await link.request('event', { tag, data, jid })),
       changeMine: async (change) => void (await link.request('changeMine', change)),
       readMine: async (query) => (await link.request('readMine', query)).entries,
+      publish: (job) => link.request('publish', onTheWire(job)),
+      runner: (run) => link.request('runner', onTheWire(run)),
+      push: (path, chunks) => push(link, path, chunks),
       stateSettings: () => settingsHandedDown(config, ofMastersRuns),
       restrictions: jid === undefined ? undefined : () => notedRestrictions(settings),
       reportProgress: jid === undefined ? () => {} : progressReporter(link, jid),
