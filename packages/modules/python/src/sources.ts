@@ -14,7 +14,7 @@ import path from './salt/utils/path.py?raw';
 import platform from './salt/utils/platform.py?raw';
 
 /** Each comes after those that it imports. */
-const CHILD = { values, channel, output, importer, calls, dunders, loader, serve };
+const CHILD = { values, channel, output, calls, importer, dunders, loader, serve };
 
 const STAND_IN_SOURCES = {
   'salt.exceptions': exceptions,

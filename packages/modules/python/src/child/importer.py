@@ -4,6 +4,9 @@ import contextlib
 import importlib.machinery
 import linecache
 import sys
+import types
+
+import _saltern_calls as calls
 
 
 def compile_file(source, path):
@@ -32,7 +35,23 @@ class _TextImporter:
         exec(compile_file(self.sources.get(path, ""), path), vars(module))
 
 
-class StandIn(_TextImporter):
+class _SaltModule(types.ModuleType):
+    def __getattr__(self, member):
+        name = self.__name__ + "." + member
+        if not member.startswith("__"):
+            # Under Salt most modules are loaded already, so files use them without an import.
+            if self.__loader__.describe(name):
+                return importlib.import_module(name)
+            if "_other_member" in vars(self):
+                return self._other_member(self.__name__, member)
+        raise AttributeError(lacks(name))
+
+
+def lacks(name):
+    return "Saltern has no '{}'. With 'borrow_from' it comes from an installed Salt".format(name)
+
+
+class _SentStandIn(_TextImporter):
     """Comes before every other importer, so a real Salt on the host is never half mixed in."""
 
     def find_spec(self, name, path=None, target=None):
@@ -57,6 +76,49 @@ class StandIn(_TextImporter):
 
         module.__getattr__ = missing
         super().exec_module(module)
+
+
+class StandIn:
+    """Comes before every other importer, so a real Salt on the host is never half mixed in."""
+
+    def __new__(cls, globals_for=None):
+        return super().__new__(cls) if globals_for else _SentStandIn()
+
+    def __init__(self, globals_for):
+        self.globals_for = globals_for
+        self._described = {}
+
+    def describe(self, name):
+        """A module's text and whether it is a package. The parent sends only those that are imported."""
+        if name not in self._described:
+            self._described[name] = calls.ask("library", "module", name)
+        return self._described[name]
+
+    def find_spec(self, name, path=None, target=None):
+        if name.partition(".")[0] != "salt":
+            return None
+        if not self.describe(name):
+            raise ImportError(lacks(name), name=name)
+        origin = "salt/" + name[len("salt.") :].replace(".", "/") + ".py"
+        return importlib.machinery.ModuleSpec(name, self, origin=origin, is_package=self.describe(name)[1])
+
+    def create_module(self, spec):
+        return _SaltModule(spec.name)
+
+    def exec_module(self, module):
+        path = module.__file__ = module.__spec__.origin
+        exec(compile_file(self.describe(module.__name__)[0], path), vars(module))
+
+
+_renderers = {}
+
+
+def run_renderer(shared, renderer, path, source, variables):
+    """Runs a file of ../renderers. It is no part of `salt`, so that it works beside a borrowed one."""
+    if renderer not in _renderers:
+        _renderers[renderer] = own = {"__name__": "_saltern_" + renderer}
+        exec(compile_file(calls.ask("library", "renderer", renderer), "_saltern/{}.py".format(renderer)), own)
+    return _renderers[renderer]["render"](path, source, dict(shared, **variables))
 
 
 class OwnFiles(_TextImporter):

@@ -82,7 +82,9 @@ class SaltConfigurationError(SaltException):
 
 
 class SaltRenderError(SaltException):
-    pass
+    def __init__(self, message="", line_num=None, buf="", marker="", trace=None):
+        self.error, self.line_num, self.buffer = message, line_num, buf
+        super().__init__("{}; line {}".format(message, line_num) if line_num and buf else message)
 
 
 class TemplateError(SaltException):
@@ -95,3 +97,93 @@ class TimedProcTimeoutError(SaltException):
 
 class TimeoutError(SaltException):
     pass
+
+
+class EauthAuthenticationError(SaltException):
+    pass
+
+
+class FileserverConfigError(SaltException):
+    pass
+
+
+class InvalidKeyError(SaltException):
+    pass
+
+
+class PublishError(SaltException):
+    pass
+
+
+class SaltCacheError(SaltException):
+    pass
+
+
+class SaltClientTimeout(SaltException):
+    pass
+
+
+class SaltCloudException(SaltException):
+    pass
+
+
+class SaltDaemonNotRunning(SaltException):
+    pass
+
+
+class SaltDeserializationError(SaltException):
+    pass
+
+
+class SaltMasterError(SaltException):
+    pass
+
+
+class SaltNoMinionsFound(SaltException):
+    pass
+
+
+class SaltReqTimeoutError(SaltException):
+    pass
+
+
+class SaltRunnerError(SaltException):
+    pass
+
+
+class SaltWheelError(SaltException):
+    pass
+
+
+class TokenAuthenticationError(SaltException):
+    pass
+
+
+class SaltCloudConfigError(SaltCloudException):
+    pass
+
+
+class SaltCloudExecutionFailure(SaltCloudException):
+    pass
+
+
+class SaltCloudExecutionTimeout(SaltCloudException):
+    pass
+
+
+class SaltCloudNotFound(SaltCloudException):
+    pass
+
+
+class SaltCloudSystemExit(SaltCloudException):
+    pass
+
+
+class SaltSystemExit(SystemExit):
+    def __init__(self, code=0, msg=None):
+        super().__init__(msg or code)
+        self.code, self.message = code, msg
+
+
+def get_error_message(error):
+    return error.args[0] if error.args else ""

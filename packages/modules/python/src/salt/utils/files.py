@@ -69,6 +69,14 @@ def rename(src, dst):
     os.replace(src, dst)
 
 
+def copyfile(source, dest):
+    """Whole or not at all. A file that is replaced keeps its owner and permissions."""
+    from salt.utils.atomicfile import atomic_open
+
+    with open(source, "rb") as original, atomic_open(dest, "wb") as copy:
+        shutil.copyfileobj(original, copy)
+
+
 def is_empty(filename):
     return os.path.exists(filename) and os.path.getsize(filename) == 0
 

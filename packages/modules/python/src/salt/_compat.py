@@ -1,0 +1,3 @@
+import ipaddress as _ipaddress
+
+ipaddress = _ipaddress

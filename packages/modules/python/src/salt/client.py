@@ -1,0 +1,41 @@
+"""Calls on this minion and, from the master's own code, on others."""
+
+import types
+
+import _saltern_dunders as dunders
+from salt._bridge import refuse_other_minion, shared
+from salt.runner import RunnerClient
+
+
+class Caller:
+    def __init__(self, c_path=None, mopts=None):
+        refuse_other_minion(mopts or {})
+        self.opts = dunders.data("opts")
+        self.sminion = types.SimpleNamespace(functions=shared("__salt__"), opts=self.opts)
+
+    def cmd(self, fun, *args, **kwargs):
+        return self.sminion.functions[fun](*args, **kwargs)
+
+    function = cmd
+
+
+class LocalClient:
+    def __init__(self, c_path=None, mopts=None):
+        pass
+
+    def cmd(self, tgt, fun, arg=(), timeout=None, tgt_type="glob", ret="", kwarg=None):
+        options = {"arg": list(arg), "timeout": timeout, "tgt_type": tgt_type, "ret": ret, "kwarg": kwarg}
+        given = {name: value for name, value in options.items() if value}
+        return RunnerClient(None).cmd("salt.execute", [tgt, fun], kwarg=given)
+
+    def destroy(self):
+        pass
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *fault):
+        pass
+
+
+get_local_client = LocalClient

@@ -1,0 +1,24 @@
+import _saltern_dunders as dunders
+
+
+def get_returner_options(virtualname=None, ret=None, attrs=None, profile_attr=None, profile_attrs=None, **kwargs):
+    """Each of `attrs` from the setting `NAME.attr`, or from `NAME: {attr: ...}`, and then from a profile."""
+    functions, ret = kwargs.get("__salt__") or {}, ret or {}
+    opts = kwargs.get("__opts__") or dunders.data("opts")
+
+    def setting(key):
+        return functions["config.option"](key, None) if "config.option" in functions else opts.get(key)
+
+    def under(prefix, attr):
+        flat, nested = setting(prefix + "." + attr), setting(prefix)
+        return nested.get(attr) if flat is None and isinstance(nested, dict) else flat
+
+    prefixes = ([str(ret["ret_config"]) + "." + virtualname] if ret.get("ret_config") else []) + [virtualname]
+    options = {}
+    for option, attr in (attrs or {}).items():
+        values = [under(prefix, attr) for prefix in prefixes] + [(kwargs.get("defaults") or {}).get(option)]
+        options[option] = next((value for value in values if value is not None), None)
+    profile = options.get(profile_attr) and setting(options[profile_attr])
+    if profile:
+        options.update((option, profile.get(virtualname + "." + attr)) for option, attr in profile_attrs.items())
+    return dict(options, **ret.get("ret_kwargs", {}))

@@ -1,0 +1,11 @@
+"""The default folders. Those in use are in `__opts__`."""
+
+ROOT_DIR = "/"
+CONFIG_DIR = "/etc/salt"
+CACHE_DIR = "/var/cache/salt"
+SOCK_DIR = "/var/run/salt"
+LOGS_DIR = "/var/log/salt"
+PIDFILE_DIR = "/var/run"
+SRV_ROOT_DIR = "/srv"
+BASE_FILE_ROOTS_DIR = "/srv/salt"
+BASE_PILLAR_ROOTS_DIR = "/srv/pillar"

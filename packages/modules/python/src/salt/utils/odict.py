@@ -1,0 +1,4 @@
+import collections
+
+OrderedDict = collections.OrderedDict
+DefaultOrderedDict = collections.defaultdict
