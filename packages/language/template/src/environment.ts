@@ -12,13 +12,20 @@ export interface Functions {
   suggest?(name: string): Promise<string | undefined>;
 }
 
-/** A Python file whose `run()` gives the result. */
+export type PythonRenderer = 'py' | 'pyobjects' | 'pydsl' | 'mako';
+
+/** A file for one of the renderers that run in Python. For `py`, its `run()` gives the result. */
 export interface PythonScript {
+  readonly renderer: PythonRenderer;
   readonly source: string;
   /** As its tracebacks name it. */
   readonly path: string;
   /** Its globals, beside `__salt__` and its kin. */
   readonly variables: Mapping;
+  /** The text of a file that it imports, by its path in the tree. */
+  read(path: string): Promise<string | undefined>;
+  /** Told what each function that it calls has given. */
+  onReturn(name: string, value: Value): void;
 }
 
 /** What a template can see of the minion that it is rendered for. */

@@ -14,4 +14,4 @@ export { textsIn } from './provenance/texts.ts';
 export { RenderError } from './render-error.ts';
 export { renderData } from './renderers/index.ts';
 export { renderPython } from './renderers/python.ts';
-export { loadNunjucks, renderersOf } from './renderers/registry.ts';
+export { loadMako, loadNunjucks, renderersOf } from './renderers/registry.ts';

@@ -77,6 +77,14 @@ export class Masks {
     return this.#known.get(text)?.origin;
   }
 
+  /** The foreign texts that have a sign, longest first. */
+  foreignTexts(): string[] {
+    return [...this.#known.keys()]
+      .filter((text): text is string => typeof text === 'string' && this.originOf(text) === 'foreign')
+      .filter((text) => this.maskedOf(text) !== text)
+      .sort((one, other) => other.length - one.length);
+  }
+
   isAllData(text: string): boolean {
     const known = this.#known.get(text);
     return known !== undefined && known.masked === undefined;

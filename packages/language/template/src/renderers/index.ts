@@ -1,6 +1,6 @@
 import type { RenderEnvironment, RenderedData, RenderRequest } from '../environment.ts';
 import { sourceOf } from '../provenance/provenance.ts';
-import { parsePipe, shebangOf } from './pipe.ts';
+import { parseSteps, shebangOf } from './pipe.ts';
 import { renderersOf } from './registry.ts';
 import { sourceStage } from './stage.ts';
 
@@ -15,8 +15,8 @@ export async function renderData(
   let stage = sourceStage(source, request.path);
   const pipe = shebang ?? request.defaultPipe ?? environment.settings.renderer;
   const renderers = renderersOf(environment);
-  for (const name of parsePipe(pipe, renderers, environment.settings, place)) {
-    stage = await renderers.require(name)(stage, request, environment);
+  for (const { name, options } of parseSteps(pipe, renderers, environment.settings, place)) {
+    stage = await renderers.require(name)(stage, request, environment, options);
   }
   return { value: stage.value, masked: stage.masked, placeOf: stage.placeOf };
 }

@@ -13,8 +13,8 @@ import { readYaml } from './yaml.ts';
 type TextRenderer = (text: string, ...rest: Parameters<Renderer>) => ReturnType<Renderer>;
 
 function ofText(name: string, render: TextRenderer): [string, Renderer] {
-  const renderer: Renderer = (input, request, environment) => {
-    if (typeof input.value === 'string') return render(input.value, input, request, environment);
+  const renderer: Renderer = (input, request, ...rest) => {
+    if (typeof input.value === 'string') return render(input.value, input, request, ...rest);
     const problem = `The renderer '${name}' reads text, but the one before it made a ${typeName(input.value)}`;
     throw new RenderError(`${problem}\nCheck the order of the pipe.`, { place: { file: request.path, line: 1 } });
   };
@@ -40,6 +40,11 @@ function withoutShebang(input: Stage): Stage {
 
 export const loadNunjucks = () => import('../nunjucks/render.ts');
 
+export const loadMako = () => import('./mako.ts');
+
+const stateconf: Renderer = async (input, request, environment, options) =>
+  (await import('./stateconf.ts')).renderStateconf(input, request, environment, options, renderersOf(environment));
+
 const OURS = tableSource(
   new Map<string, Renderer>([
     ofText('jinja', templating(renderDocument)),
@@ -50,7 +55,14 @@ const OURS = tableSource(
     ofText('yaml', (text, input, _request, environment) => readYaml(text, input, environment)),
     ofText('json', (text, input, _request, environment) => readJson(text, input, environment)),
     ofText('text', (_text, input) => withoutShebang(input)),
-    ofText('py', readPython),
+    ...(['py', 'pyobjects', 'pydsl'] as const).map((name) =>
+      ofText(name, (text, input, request, environment) => readPython(name, text, input, request, environment)),
+    ),
+    ofText(
+      'mako',
+      templating(async (...given) => (await loadMako()).renderMakoDocument(...given)),
+    ),
+    ['stateconf', Object.assign(stateconf, { takesOptions: true })],
     ['gpg', async (input, _request, environment) => (await import('./gpg.ts')).decrypt(input, environment)],
   ]),
 );

@@ -33,8 +33,8 @@ test.each([
 });
 
 test.each([
-  ['#!pydsl\nstate("a")', "The renderer 'pydsl' is not supported"],
-  ['#!yaml_mako\n', "The renderer 'mako' is not supported"],
+  ['#!genshi\n', "The renderer 'genshi' is not supported"],
+  ['#!yaml_wempy\n', "The renderer 'wempy' is not supported"],
   ['#!jinja|ymal\n', 'The renderer \'ymal\' is not available\nDid you mean "yaml"?'],
   ['#!jinja -s|yaml\n', 'takes no options'],
   ['#!yaml|jinja\na: 1', "The renderer 'jinja' reads text, but the one before it made a dict"],

@@ -9,7 +9,15 @@ export interface Stage extends RenderedData {
   placeOfLine(line: number): Place | undefined;
 }
 
-export type Renderer = (input: Stage, request: RenderRequest, environment: RenderEnvironment) => Stage | Promise<Stage>;
+export interface Renderer {
+  (
+    input: Stage,
+    request: RenderRequest,
+    environment: RenderEnvironment,
+    options: readonly string[],
+  ): Stage | Promise<Stage>;
+  readonly takesOptions?: boolean;
+}
 
 export function textStage(text: string, placeOfLine: Stage['placeOfLine'], masked?: string): Stage {
   return { value: text, masked, placeOfLine, placeOf: () => placeOfLine(1) };

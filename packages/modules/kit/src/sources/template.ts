@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { arg } from '@saltern/arguments';
 import { defineFact, type ReadContext, type RunningState } from '@saltern/engine';
-import { loadNunjucks, RenderError, type RenderedText, renderJinja, renderPython } from '@saltern/template';
+import { loadMako, loadNunjucks, RenderError, type RenderedText, renderJinja, renderPython } from '@saltern/template';
 import { isBinary, LARGEST_DIFFED_BYTES } from '@saltern/text';
 import {
   checkTextSize,
@@ -20,7 +20,7 @@ export const templateArgs = {
   template: arg.text
     .optional()
     .describe(
-      '`jinja` or `nunjucks` renders the text as a template; `py` runs it as Python, for what its `run()` returns.',
+      '`jinja`, `nunjucks` or `mako` renders the text as a template; `py` runs it as Python, for what its `run()` returns.',
     ),
   defaults: arg.value.optional().describe('Variables for the template, as a mapping.'),
   context: arg.value.optional().describe('Variables for the template that win over `defaults`.'),
@@ -46,7 +46,7 @@ export function usesTemplate({ template, defaults, context }: TemplateRequest): 
   if (isTruthy(context) && !isMapping(context)) throw new UserError('Context must be formed as a dict');
   if (isTruthy(defaults) && !isMapping(defaults)) throw new UserError('Defaults must be formed as a dict');
   if (template === undefined || ['', 'False', 'None'].includes(template)) return false;
-  if (!['jinja', 'nunjucks', 'py'].includes(template))
+  if (!['jinja', 'nunjucks', 'mako', 'py'].includes(template))
     throw new UserError(`Specified template format ${template} is not supported`);
   return true;
 }
@@ -55,6 +55,11 @@ export function usesTemplate({ template, defaults, context }: TemplateRequest): 
 export function layOver(target: Mapping, variables: Mapping): Mapping {
   variables.forEach((value, name) => void target.set(name, value));
   return target;
+}
+
+async function engineOf(template: string | undefined): Promise<typeof renderJinja> {
+  if (template === 'nunjucks') return (await loadNunjucks()).renderNunjucks;
+  return template === 'mako' ? (await loadMako()).renderMako : renderJinja;
 }
 
 /** `variables` lie under `defaults` and `context`. For a state, the sealed tokens in the result are opened. */
@@ -78,7 +83,7 @@ export async function renderTemplate(
   try {
     const { source, path } = template;
     const environment = { ...(await context.renderEnvironment()), open: context.state && open };
-    const render = request.template === 'nunjucks' ? (await loadNunjucks()).renderNunjucks : renderJinja;
+    const render = await engineOf(request.template);
     const rendered =
       request.template === 'py'
         ? await renderPython({ source, path, saltenv, variables }, environment, given)

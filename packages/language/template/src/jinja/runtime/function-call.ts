@@ -14,7 +14,7 @@ const CARRIERS =
 const PURE =
   /^(hashutil\.(?!digest_file|\w+file$)\w+|slsutil\.(de)?serialize|shadow\.gen_password|random\.(shadow_)?hash)$/;
 /** They give what other machines say. */
-const FOREIGN = /^((mine|publish)\.\w+|saltutil\.(runner|cmd|cmd_iter))$/;
+export const FOREIGN = /^((mine|publish)\.\w+|saltutil\.(runner|cmd|cmd_iter))$/;
 
 /** What a call needs of the render that makes it. */
 type Caller = Pick<RenderState, 'environment' | 'masks' | 'operate'>;
