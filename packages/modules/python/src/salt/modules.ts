@@ -1,3 +1,4 @@
+import salt from './__init__.py?raw';
 import saltBridge from './_bridge.py?raw';
 import saltCompat from './_compat.py?raw';
 import anyModule from './any-module.py?raw';
@@ -39,7 +40,6 @@ import path from './utils/path.py?raw';
 import pkg from './utils/pkg/__init__.py?raw';
 import pkgRpm from './utils/pkg/rpm.py?raw';
 import platform from './utils/platform.py?raw';
-import state from './utils/state.py?raw';
 import stringutils from './utils/stringutils.py?raw';
 import systemd from './utils/systemd.py?raw';
 import templates from './utils/templates.py?raw';
@@ -51,6 +51,7 @@ import yaml from './utils/yaml.py?raw';
 import saltVersion from './version.py?raw';
 
 const SOURCES: Readonly<Record<string, string>> = {
+  salt,
   'salt._bridge': saltBridge,
   'salt._compat': saltCompat,
   'salt.client': saltClient,
@@ -91,7 +92,6 @@ const SOURCES: Readonly<Record<string, string>> = {
   'salt.utils.pkg': pkg,
   'salt.utils.pkg.rpm': pkgRpm,
   'salt.utils.platform': platform,
-  'salt.utils.state': state,
   'salt.utils.stringutils': stringutils,
   'salt.utils.systemd': systemd,
   'salt.utils.templates': templates,

@@ -14,8 +14,9 @@ def deserialize(stream_or_string):
 
 
 def serialize(obj, **options):
+    arranged = salt.utils.yaml._arranged(obj, options.get("sort_keys", True), kept=())
     try:
-        text = salt.utils.yaml.safe_dump(obj, **dict({"allow_unicode": False}, **options))
+        text = salt.utils.yaml.safe_dump(arranged, **{"allow_unicode": False, **options, "sort_keys": False})
     except salt.utils.yaml.YAMLError as error:
         raise SerializationError(error) from error
     return re.sub(r"\n(\.\.\.\n)?\Z", "", text)

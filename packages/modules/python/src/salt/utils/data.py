@@ -118,7 +118,7 @@ def repack_dictlist(data, strict=False, recurse=False, key_cb=None, val_cb=None)
         data = salt.utils.yaml.safe_load(data)
     if not isinstance(data, list):
         return {}
-    entries = [{item: None} if isinstance(item, (str, int, float)) and not strict else item for item in data]
+    entries = [{item: None} if isinstance(item, (str, int, float)) else item for item in data]
     if not is_dictlist(entries):
         return {}
     packed = {}

@@ -29,6 +29,6 @@ def parse_resolv(src="/etc/resolv.conf"):
             elif keyword in found:
                 found[keyword] = words[0] if keyword == "domain" else words
     servers = list(dict.fromkeys(servers))
-    by_version = {"ip{}_nameservers".format(n): [one for one in servers if one.version == n] for n in (4, 6)}
+    by_version = {"ip{}_nameservers".format(n): [str(one) for one in servers if one.version == n] for n in (4, 6)}
     found["sortlist"] = [network.with_netmask for network in found["sortlist"]]
-    return dict({"nameservers": servers}, **by_version, **found)
+    return dict({"nameservers": list(map(str, servers))}, **by_version, **found)

@@ -17,8 +17,8 @@ class LooseVersion:
         self.version = [int(part) if part.isdecimal() else part for part in parts]
 
     def _key(self):
-        # Where Salt's raises a TypeError, letters come after digits.
-        return tuple((isinstance(part, str), part) for part in self.version)
+        # Against a number, signs such as `-` come first, and letters last.
+        return tuple((1 if isinstance(part, int) else 0 if part < "0" else 2, part) for part in self.version)
 
     def __eq__(self, other):
         return isinstance(other, (str, LooseVersion)) and self._key() == type(self)(str(other))._key()

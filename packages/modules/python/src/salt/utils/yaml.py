@@ -30,18 +30,18 @@ def safe_load(stream):
 load = safe_load
 
 
-def _arranged(value, sort_keys):
+def _arranged(value, sort_keys, kept=collections.OrderedDict):
     if isinstance(value, (list, tuple)):
-        return [_arranged(item, sort_keys) for item in value]
+        return [_arranged(item, sort_keys, kept) for item in value]
     if not isinstance(value, abc.Mapping):
         return value
     keys = list(value)
-    if sort_keys and not isinstance(value, collections.OrderedDict):
+    if sort_keys and not isinstance(value, kept):
         try:
             keys = sorted(keys)
         except TypeError:
             pass
-    return {key: _arranged(value[key], sort_keys) for key in keys}
+    return {key: _arranged(value[key], sort_keys, kept) for key in keys}
 
 
 def safe_dump(

@@ -8,7 +8,7 @@ def _is_address(kind, longest, addr):
     address, has_length, length = str(addr).partition("/")
     try:
         kind(address)
-        return not has_length or 0 <= int(length) <= longest
+        return not has_length or 1 <= int(length) <= longest
     except ValueError:
         return False
 
@@ -32,4 +32,4 @@ def netmask(mask):
 
 
 def mac(addr):
-    return re.fullmatch(r"(?i)[\da-f]{2}([-:])[\da-f]{2}(\1[\da-f]{2}){4}|[\da-f]{12}", addr) is not None
+    return re.fullmatch(r"(?i)[\da-f]{2}([-:])[\da-f]{2}(\1[\da-f]{2}){4}", addr) is not None

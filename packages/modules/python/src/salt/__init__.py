@@ -1,0 +1,3 @@
+import builtins
+
+builtins.__salt_system_encoding__ = "utf-8"

@@ -1,2 +1,0 @@
-def gen_tag(low):
-    return "_|-".join(str(low[key]) for key in ("state", "__id__", "name", "fun"))
