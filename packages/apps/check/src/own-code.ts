@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { KINDS, namesOfFiles, OWN_CODE_EXTENSION, SYNCED_KINDS } from '@saltern/registry';
+import { namesOfFiles, OWN_CODE_EXTENSION, SYNCED_KINDS } from '@saltern/registry';
 import { namesOfPythonModule } from '@saltern/runtime';
 import { checkPython } from './python.ts';
 import type { SourceFile, SourceTree } from './source-tree.ts';
@@ -7,7 +7,7 @@ import type { Tools } from './templates.ts';
 
 const RUN_FOLDERS = SYNCED_KINDS.map((kind) => `_${kind}`);
 const OTHER_FOLDERS =
-  '_auth _cache _clouds _engines _executors _fileserver _log_handlers _matchers _proxy _queues _roster _sdb _serializers _thorium _tokens _wheel'.split(
+  '_auth _cache _clouds _executors _fileserver _log_handlers _matchers _proxy _queues _roster _thorium _tokens _wheel'.split(
     ' ',
   );
 
@@ -26,8 +26,8 @@ export async function checkOwnCode(tree: SourceTree, { knownModules, findings }:
   )) {
     const folder = folderOf(source.path);
     const synced = SYNCED_KINDS.find((kind) => `_${kind}` === folder);
-    if (!synced || (source.path.endsWith('.py') && !KINDS[synced].takesPython)) {
-      const message = `Saltern does not load the ${synced ? 'Python' : 'code'} in '${folder}'`;
+    if (!synced) {
+      const message = `Saltern does not load the code in '${folder}'`;
       findings.add('warning', { kind: 'extension', place: { file: source.file, line: 1 }, subject: folder, message });
       continue;
     }

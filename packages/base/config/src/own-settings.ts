@@ -15,7 +15,7 @@ const OWN_SETTINGS = new Map<Value, (value: Value) => boolean>([
   ...[
     ...['bus_port', 'data_dir', 'git_timeout', 'job_process_linger', 'login_failure_window', 'login_max_failures'],
     ...['max_orchestrations', 'max_pending_keys', 'pkg_lock_timeout', 'python_executable', 'python_timeout'],
-    ...['reactor_max_repeats', 'salt_gateway'],
+    ...['reactor_max_repeats', 'salt_gateway', 'borrow_from'],
   ].map((name) => [name, isScalar] as const),
 ]);
 

@@ -19,10 +19,6 @@ const onBoth = (): Record<string, Refusal> => ({
   ...each('disable_matchers disable_utils', {
     effect: 'keeps code from running',
   }),
-  ...each('module_dirs states_dirs grains_dirs render_dirs utils_dirs', {
-    effect: 'loads code that can replace its own',
-    instead: 'Move the files to _modules, _states, _grains or _utils in the file roots.',
-  }),
   environment: { effect: 'chooses the environment', instead: "Call it 'saltenv'." },
   fips_mode: { effect: 'allows only the algorithms of FIPS 140' },
   ssl: { effect: "checks the other side's certificate", instead: "The bus checks keys; see 'master_finger'." },

@@ -1,4 +1,8 @@
+export * from './borrowed.ts';
 export type * from './definitions.ts';
 export * from './kinds.ts';
+export * from './local-code.ts';
+export * from './python-names.ts';
 export * from './registry.ts';
+export * from './source.ts';
 export * from './synced-code.ts';

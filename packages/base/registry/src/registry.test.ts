@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Registry, tableSource } from './registry.ts';
+import { Registry, tableSource } from './index.ts';
 
 const sources = {
   tree: {

@@ -1,31 +1,7 @@
 import { didYouMean, UserError } from '@saltern/values';
+import { borrowingHint } from './borrowed.ts';
 import { KINDS, type KindName, objectionTo } from './kinds.ts';
-
-/** One place that definitions of a kind come from. It loads nothing before it is asked for a name. */
-export interface Source<Definition> {
-  /** Those that it knows without loading anything. */
-  names(): Iterable<string>;
-  find(name: string): Definition | undefined;
-  /** After a search in vain: why its file for the name did not load. No later source stands in for such a file. */
-  faultOf?(name: string): string | undefined;
-}
-
-export const tableSource = <Definition>(table: ReadonlyMap<string, Definition>): Source<Definition> => ({
-  names: () => table.keys(),
-  find: (name) => table.get(name),
-});
-
-/** The same names, with each definition in the shape that ours have. */
-export function adapted<Own, Definition>(
-  source: Source<Own> | undefined,
-  adapt: (definition: Own, name: string) => Definition,
-): Source<Definition> | undefined {
-  const find = (name: string): Definition | undefined => {
-    const found = source?.find(name);
-    return found === undefined ? undefined : adapt(found, name);
-  };
-  return source && { ...source, find };
-}
+import type { Source } from './source.ts';
 
 export interface Sources<Definition> {
   /** Absent where the tree's code must not run. */
@@ -42,7 +18,9 @@ export class Registry<Definition> {
     { tree, ours }: Sources<Definition>,
     private readonly settings: object = {},
   ) {
-    this.sources = (KINDS[kind].keepsOurs ? [ours, tree] : [tree, ours]).filter((source) => source !== undefined);
+    this.sources = [...(KINDS[kind].keepsOurs ? [ours, tree] : [tree, ours]), tree?.borrowed].filter(
+      (source) => source !== undefined,
+    );
   }
 
   names(): string[] {
@@ -70,8 +48,13 @@ export class Registry<Definition> {
     const names = this.names();
     const { hasMembers, syncedBy } = KINDS[this.kind];
     const known = names.length > 0 ? `There are: ${names.join(', ')}. ` : '';
-    const own = syncedBy ? `One of your own is TypeScript or JavaScript in _${this.kind}/, once that is synced.` : '';
-    return this.whyMissing(name) ?? didYouMean(name, names) ?? (hasMembers ? undefined : known + own);
+    const own = syncedBy ? `One of your own is a file in _${this.kind}/, once that is synced.` : '';
+    return (
+      this.whyMissing(name) ??
+      borrowingHint(this.kind, name) ??
+      didYouMean(name, names) ??
+      (hasMembers ? undefined : known + own)
+    );
   }
 
   /** `message` is for the kinds whose scripts know other words. */

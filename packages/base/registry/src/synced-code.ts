@@ -1,8 +1,11 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent } from '@saltern/disk';
-import { KINDS, type KindName, SYNCED_KINDS, splitName } from './kinds.ts';
-import type { Source } from './registry.ts';
+import { borrowedSource } from './borrowed.ts';
+import { KINDS, type KindName, objectionTo, SYNCED_KINDS, splitName } from './kinds.ts';
+import { type CodeSettings, localFolders, type PythonText, readLocalCode, stampOf } from './local-code.ts';
+import { ANY_NAME } from './python-names.ts';
+import type { Source } from './source.ts';
 
 interface Cache {
   readonly cachedir: string;
@@ -11,11 +14,9 @@ interface Cache {
 export const OWN_CODE_EXTENSION = /\.([cm]?[jt]s|py)$/;
 
 /** A user's file as a sync leaves it: compiled to CommonJS, or Python's text, or else with the reason why it is neither. */
-export type SyncedFile = { readonly sha256: string } & (
-  | { readonly code: string }
-  | { readonly python: string; readonly names: readonly string[] }
-  | { readonly fault: string }
-);
+export type SyncedFile = { readonly sha256: string } & OwnFile;
+
+export type OwnFile = { readonly code: string } | PythonText;
 
 /** One kind's files by their paths within its folder. */
 export interface SyncedCode {
@@ -39,10 +40,20 @@ export function readSyncedCode(settings: Cache, kind: KindName): SyncedCode['fil
   }
 }
 
-/** Differs after each sync that changed the kind's files, whichever process made it. Nothing while there are none. */
-export function syncedCodeStamp(settings: Cache, kind: KindName): string | undefined {
-  const status = statSync(syncedCodePath(settings, kind), { throwIfNoEntry: false });
-  return status && `${status.ino} ${status.mtimeMs} ${status.size}`;
+/** The synced files of a kind together with those of `extension_modules` and `module_dirs`, less what is forbidden. */
+export function readOwnCode(settings: CodeSettings, kind: KindName): [path: string, file: OwnFile][] {
+  const { under, over } = localFolders(settings, kind);
+  const files = { ...readLocalCode(under), ...readSyncedCode(settings, kind), ...readLocalCode(over) };
+  return Object.entries(files).filter(([path]) => objectionTo(kind, path, settings) === undefined);
+}
+
+/**
+ * Differs after each sync that changed the kind's files, whichever process made it, and when a local folder has gained
+ * or lost one. Nothing while there are none.
+ */
+export function syncedCodeStamp(settings: CodeSettings, kind: KindName): string | undefined {
+  const { under, over } = localFolders(settings, kind);
+  return stampOf([syncedCodePath(settings, kind), ...under, ...over]) || undefined;
 }
 
 /** The kinds of which some file has been synced. */
@@ -61,13 +72,17 @@ export const namesOfFiles = (paths: Iterable<string>): string[] =>
 
 /** The tree's code as a daemon sees it, which runs none: for each name that has a file, a stand-in that has it run elsewhere. */
 export function syncedElsewhere<Definition>(
-  settings: Cache,
+  settings: CodeSettings,
   kind: KindName,
   standIn: (name: string) => Definition,
 ): Source<Definition> {
-  const files = (): string[] => namesOfFiles(Object.keys(readSyncedCode(settings, kind)));
+  const files = (): string[] =>
+    readOwnCode(settings, kind)
+      .flatMap(([path, file]) => ('names' in file ? file.names : namesOfFiles([path])))
+      .filter((name) => name !== ANY_NAME);
   return {
     names: files,
     find: (name) => (files().includes(KINDS[kind].hasMembers ? splitName(name)[0] : name) ? standIn(name) : undefined),
+    borrowed: borrowedSource(settings, kind, standIn),
   };
 }

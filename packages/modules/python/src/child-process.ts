@@ -1,8 +1,8 @@
 import { Child, ChildEndedError, type Timeout } from '@saltern/channel';
 import { type Logger, type Severity, silentLog } from '@saltern/config';
 import { errorCode, messageOf, str, UserError, type Value } from '@saltern/values';
+import { BOOT_COMMAND, bootInput } from './boot.ts';
 import { TAGGED_JSON } from './codec.ts';
-import { BOOT_COMMAND, bootInput } from './sources.ts';
 
 /** Time for Python to write its stack. */
 const LAST_WORDS_MS = 500;
@@ -20,11 +20,14 @@ export class PythonProcess {
   private log: Logger = silentLog;
   private killing?: NodeJS.Timeout;
 
-  constructor(private readonly executable: string) {
+  constructor(
+    private readonly executable: string,
+    private readonly hasSalt: boolean,
+  ) {
     // The closing of the lifeline kills its process group: see child/channel.py.
     this.child = new Child([executable, '-B', '-X', 'utf8', '-c', BOOT_COMMAND], {
       codec: TAGGED_JSON,
-      input: bootInput(),
+      input: bootInput(hasSalt),
       keepsErrors: true,
       hasLifeline: true,
       notices: { log: (severity, text) => this.log[severity](str(text)) },
@@ -72,7 +75,8 @@ export class PythonProcess {
     const { child, executable } = this;
     if (cause) {
       const why = errorCode(cause) === 'ENOENT' ? 'it is not installed' : messageOf(cause);
-      return new UserError(`Python files need '${executable}', but ${why}. 'python_executable' can name another`);
+      const setting = this.hasSalt ? 'borrow_from' : 'python_executable';
+      return new UserError(`Python files need '${executable}', but ${why}. '${setting}' can name another`);
     }
     const [, file, line] = USERS_FRAME.exec(child.errorOutput) ?? [];
     if (file) return new UserError(`${file}:${line}: Python ${message}`);

@@ -1,16 +1,14 @@
 import { pack, unpack } from '@saltern/codecs';
-import type { Logger } from '@saltern/config';
-import { isMapping, type Mapping, messageOf, UserError } from '@saltern/values';
-import type { Caller } from './interpreter.ts';
+import type { Context } from '@saltern/engine';
+import { isMapping, type Mapping, messageOf } from '@saltern/values';
+import { callerIn, seeing } from './callers.ts';
 import type { Library } from './library.ts';
 import { PythonError } from './python-error.ts';
 
 export interface GrainsRequest {
   readonly paths: readonly string[];
-  /** The grains found so far. */
-  readonly known: Mapping;
-  readonly opts: Mapping;
-  readonly log: Logger;
+  /** Its grains are those found so far. */
+  readonly context: Context;
   readonly limitSeconds: number;
   /** Told of each file or function that failed, once that is in the log. */
   onFault(message: string): void;
@@ -18,19 +16,11 @@ export interface GrainsRequest {
 
 /** What the functions of `_grains/` files give, each seeing the grains before it. */
 export async function collectGrains(library: Library, request: GrainsRequest): Promise<Mapping> {
-  const { paths, known, opts, log, limitSeconds, onFault } = request;
+  const { paths, context, limitSeconds, onFault } = request;
+  const known = await context.grains();
   const found: Mapping = new Map();
   const soFar = (): Mapping => new Map([...known, ...found]);
-  const caller: Caller = {
-    log,
-    limitSeconds,
-    jid: 'grains',
-    async answer(question) {
-      if (question === 'opts') return opts;
-      if (question === 'grains') return soFar();
-      throw new UserError('Grains come before pillar and functions, so they have no __pillar__ or __salt__');
-    },
-  };
+  const caller = { ...seeing(callerIn(context), { grains: soFar }), limitSeconds, jid: 'grains' };
   for (const path of paths) {
     const { functions, hasFailed, reason } = await library.load(path, caller, true);
     if (hasFailed) onFault(`Failed to load ${path}: ${reason}`);
@@ -44,7 +34,7 @@ export async function collectGrains(library: Library, request: GrainsRequest): P
         if (isMapping(value)) for (const [key, item] of unpack(pack(value)) as Mapping) found.set(key, item);
       } catch (error) {
         const fault = `Failed to load grains from ${name}() of ${path}: ${error instanceof PythonError ? error.located : messageOf(error)}`;
-        log.error(fault);
+        context.log.error(fault);
         onFault(fault);
       }
     }

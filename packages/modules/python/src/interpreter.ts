@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { ArgumentError } from '@saltern/arguments';
 import type { Logger, MinionSettings } from '@saltern/config';
+import { pythonAt } from '@saltern/registry';
 import {
   describeError,
   type Loose,
@@ -13,8 +14,9 @@ import {
 } from '@saltern/values';
 import { type PythonMessage, PythonProcess } from './child-process.ts';
 import { PythonError } from './python-error.ts';
+import { answerLibrary } from './salt/answers.ts';
 
-export type PythonSettings = Pick<MinionSettings, 'python_executable' | 'python_timeout'>;
+export type PythonSettings = Pick<MinionSettings, 'python_executable' | 'python_timeout' | 'borrow_from'>;
 
 /** The user's Python files by path, such as `_modules/shop.py`. A new map means that they are loaded afresh. */
 export type PythonFiles = Map<string, string>;
@@ -93,7 +95,8 @@ export class Interpreter {
   }
 
   private start(): PythonProcess {
-    const child = new PythonProcess(this.settings.python_executable);
+    const { python_executable: own, borrow_from: lender } = this.settings;
+    const child = new PythonProcess(lender === undefined ? own : pythonAt(lender), lender !== undefined);
     this.children.set(child, undefined);
     void child.ended.then(() => this.children.delete(child));
     return child;
@@ -128,7 +131,10 @@ export class Interpreter {
 
 async function answerTo(caller: Caller, question: string, details: Value[]): Promise<PythonMessage> {
   try {
-    return ['answer', toValue(await caller.answer(question, details))];
+    return [
+      'answer',
+      toValue(question === 'library' ? answerLibrary(details) : await caller.answer(question, details)),
+    ];
   } catch (error) {
     return [
       'refusal',

@@ -6,5 +6,9 @@ export interface PythonFunction {
   readonly path: string;
   readonly name: string;
   readonly signature: Signature;
-  call(operation: 'call' | 'state', details: LooseRecord, caller: Caller): Promise<Returned>;
+  call(
+    operation: 'call' | 'state' | 'ext_pillar' | 'renderer',
+    details: LooseRecord,
+    caller: Caller,
+  ): Promise<Returned>;
 }

@@ -2,10 +2,12 @@ import type { Logger, MinionSettings } from '@saltern/config';
 import { type Context, functionsOf, type JobInfo, type PillarRequest } from '@saltern/engine';
 import type { Host } from '@saltern/host';
 import { localHost } from '@saltern/host';
+import type { CatalogWithOurs } from '@saltern/python';
 import { listSyncedCode } from '@saltern/registry';
 import type { Provenance, RenderEnvironment } from '@saltern/template';
 import { type FileTree, pathInTree, readTreeText } from '@saltern/tree';
 import { clone, FROM_DATA, isTruthy, type Mapping, str, UserError } from '@saltern/values';
+import { createBuiltInCatalog } from './catalog/index.ts';
 import { restricted } from './catalog/restrictions.ts';
 import type { MinionParts } from './parts.ts';
 import { unmarkedMaster } from './unmarked.ts';
@@ -70,7 +72,10 @@ export function createContext(parts: MinionParts, job: JobInfo): Context {
   const files: FileTree = upstream.openFiles();
   const ownCopyOf = grainsOfJob();
   const grains = async (): Promise<Mapping> => ownCopyOf(await parts.grains.current());
-  const catalog = restricted(parts.catalog.forJob?.(() => root) ?? parts.catalog, config.settings);
+  const catalog: CatalogWithOurs = {
+    ...restricted(parts.catalog.forJob?.(() => root) ?? parts.catalog, config.settings),
+    ours: () => restricted(createBuiltInCatalog(), config.settings),
+  };
   const shared = new Map<unknown, unknown>();
   let refreshes = 0;
 
@@ -92,7 +97,7 @@ export function createContext(parts: MinionParts, job: JobInfo): Context {
 
   async function refresh(only?: 'pillar'): Promise<void> {
     if (only === undefined) await parts.grains.refresh();
-    const pillar = await upstream.pillar({}, 'refresh');
+    const pillar = await upstream.pillar({ isRefresh: true }, 'refresh');
     refreshes++;
     if (only === 'pillar') compiled(pillar);
   }

@@ -5,3 +5,4 @@ export { contextOver, ownRoots } from './own-roots.ts';
 export type * from './parts.ts';
 export * from './run-call.ts';
 export * from './tops.ts';
+export { collectUserGrains, hasUserGrains } from './user-grains.ts';

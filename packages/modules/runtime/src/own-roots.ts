@@ -5,6 +5,7 @@ import { type FileTree, openFileServer, type TopMatches, warnOfBackends } from '
 import { clone, type Mapping, UserError } from '@saltern/values';
 import { createContext, renderEnvironmentOf } from './context.ts';
 import { isOnMaster, openGit } from './own-git.ts';
+import { localRunner } from './own-runners.ts';
 import type { MinionParts, PartsWithoutUpstream, TopsRequest, Upstream } from './parts.ts';
 import { joinTops, matchStateTop } from './tops.ts';
 
@@ -34,6 +35,7 @@ export function contextOver(parts: PartsWithoutUpstream, grains: Mapping, pillar
 export async function pillarInputOf(parts: PartsWithoutUpstream, request: PillarRequest = {}): Promise<PillarInput> {
   const { settings } = parts.config;
   const grains = clone(await parts.grains.current());
+  const runner = parts.runner ?? localRunner(parts, ownRoots);
   return {
     ...request,
     id: settings.id,
@@ -47,7 +49,7 @@ export async function pillarInputOf(parts: PartsWithoutUpstream, request: Pillar
     openGit: () => openGit(parts, 'pillar'),
     runCommand: (argv) => localHost.commands.run(argv),
     environmentFor(pillar, files) {
-      const context = contextOver(parts, grains, pillar, files);
+      const context = contextOver({ ...parts, runner }, grains, pillar, files);
       return renderEnvironmentOf(context, grains, pillar);
     },
   };

@@ -10,6 +10,7 @@ import type { PythonError } from '@saltern/python';
 import { type KindName, Registry } from '@saltern/registry';
 import { describeError, isMapping, isTruthy, type Mapping, type Value } from '@saltern/values';
 import { createContext } from './context.ts';
+import { contextOfRunner } from './own-runners.ts';
 import type { MinionParts } from './parts.ts';
 
 export interface Call {
@@ -80,7 +81,7 @@ export async function runOwnRunner(
 ): Promise<Outcome> {
   try {
     const runner = ownRegistry<FunctionDefinition>(parts, 'runners').require(fun, `'${fun}' is not available.`);
-    const context = createContext(parts, { jid, fun, args, peer });
+    const context = contextOfRunner(parts, { jid, fun, args, peer });
     const { value, status, outputter } = await callDefinition(context, runner, args, kwargs, 'job');
     return { value, retcode: status, success: status === 0, outputter };
   } catch (error) {

@@ -1,9 +1,9 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Logger, MinionSettings } from '@saltern/config';
+import type { Logger } from '@saltern/config';
 import { adapted, type Source, syncedCodePath, syncedCodeStamp } from '@saltern/registry';
-import type { OutputterDefinition } from '@saltern/runtime';
-import { clone, describeError, UserError } from '@saltern/values';
+import type { OutputterDefinition, OwnCodeSettings } from '@saltern/runtime';
+import { clone, describeError, type Mapping, UserError, type Value } from '@saltern/values';
 import { nested } from './nested.ts';
 import type { Outputter } from './style.ts';
 
@@ -14,20 +14,27 @@ function refuseOthersCode(path: string): void {
     throw new UserError(`${path} belongs to another user, so its outputters run only in that user's commands`);
 }
 
-/** The outputters that this machine has synced. One that fails loses no result: `nested` prints it. */
+/** Python answers later, so these do too. */
+export type LateOutputter = (...given: Parameters<Outputter>) => Promise<string | undefined>;
+
+const isScalar = (value: unknown): value is Value => ['string', 'number', 'boolean'].includes(typeof value);
+
+/** The outputters that this machine has synced or can borrow. One that fails loses no result: `nested` prints it. */
 export async function ownOutputters(
-  settings: Pick<MinionSettings, 'cachedir' | 'config_dir'>,
+  settings: OwnCodeSettings,
   log: Logger,
-): Promise<Source<Outputter> | undefined> {
-  if (syncedCodeStamp(settings, 'output') === undefined) return undefined;
-  refuseOthersCode(syncedCodePath(settings, 'output'));
-  const { ownSource } = await import('@saltern/runtime');
+): Promise<Source<LateOutputter> | undefined> {
+  if (syncedCodeStamp(settings, 'output') === undefined && settings.borrow_from === undefined) return undefined;
+  const synced = syncedCodePath(settings, 'output');
+  if (existsSync(synced)) refuseOthersCode(synced);
+  const { createCatalog } = await import('@saltern/runtime');
+  const opts: Mapping = new Map(Object.entries(settings).filter(([, value]) => isScalar(value)) as [string, Value][]);
   return adapted(
-    ownSource<OutputterDefinition>(settings, 'output', log),
-    (definition, name): Outputter =>
-      (value, style) => {
+    createCatalog(settings, log).own?.<OutputterDefinition>('output'),
+    (definition, name): LateOutputter =>
+      async (value, style) => {
         try {
-          const text = definition.print(clone(value));
+          const text = await definition.print(clone(value), { opts, log });
           if (text !== undefined && typeof text !== 'string') throw new UserError('It must return text');
           return text && style.show(text);
         } catch (error) {

@@ -1,10 +1,12 @@
 import { openSync } from 'node:fs';
-import { type Logger, type MinionSettings, type OutputSettings, writeAll } from '@saltern/config';
+import { type Logger, type OutputSettings, writeAll } from '@saltern/config';
 import { Registry, tableSource } from '@saltern/registry';
+import type { OwnCodeSettings } from '@saltern/runtime';
 import { describeError, messageOf, UserError, type Value } from '@saltern/values';
 import { highstate } from './highstate/index.ts';
 import { key } from './key.ts';
 import { nested } from './nested.ts';
+import type { LateOutputter } from './own.ts';
 import { json, newlineValuesOnly, pprint, raw, txt, yaml } from './plain.ts';
 import { profile } from './profile.ts';
 import { isTerminal } from './streams.ts';
@@ -49,7 +51,7 @@ function openDestination({ output_file: file, output_file_append: append }: Outp
   }
 }
 
-type Settings = OutputSettings & Pick<MinionSettings, 'cachedir' | 'config_dir'>;
+type Settings = OutputSettings & OwnCodeSettings;
 
 /** The one that the user has named. Only this can be the tree's: a minion's suggestion never runs code here. */
 async function namedOutputter(
@@ -57,7 +59,7 @@ async function namedOutputter(
   ours: Registry<Outputter>,
   settings: Settings,
   log: Logger,
-): Promise<Outputter> {
+): Promise<Outputter | LateOutputter> {
   const fallBack = (hint?: string): Outputter => {
     log.error(`Invalid outputter ${name} specified, fall back to nested${hint ? `. ${hint}` : ''}`);
     return nested;
@@ -66,7 +68,7 @@ async function namedOutputter(
     const found = ours.find(name);
     if (found) return found;
     const tree = await (await import('./own.ts')).ownOutputters(settings, log);
-    const all = new Registry('output', { tree, ours: tableSource(OUTPUTTERS) }, settings);
+    const all = new Registry<Outputter | LateOutputter>('output', { tree, ours: tableSource(OUTPUTTERS) }, settings);
     return all.find(name) ?? fallBack(all.hintFor(name));
   } catch (error) {
     return fallBack(error instanceof UserError ? describeError(error) : messageOf(error));
@@ -79,11 +81,19 @@ export async function createPrinter(settings: Settings, log: Logger): Promise<Pr
   const named = settings.output === undefined ? undefined : await namedOutputter(settings.output, ours, settings, log);
   const descriptor = openDestination(settings);
   const style = createStyle(settings, isTerminal(descriptor));
+  const write = (text: string | undefined): boolean => !text || writeAll(descriptor, `${text.trimEnd()}\n`);
+  let printed = Promise.resolve();
+  let isRead = true;
   return {
     style,
     print(value, suggested) {
-      const text = (named ?? ours.find(suggested ?? 'nested') ?? nested)(value, style);
-      return !text || writeAll(descriptor, `${text.trimEnd()}\n`);
+      if (!named || [...OUTPUTTERS.values()].some((one) => one === named))
+        return write(((named as Outputter) ?? ours.find(suggested ?? 'nested') ?? nested)(value, style));
+      // One at a time and in order. The command's process lasts until the last is done.
+      printed = printed.then(async () => {
+        isRead &&= write(await named(value, style));
+      });
+      return isRead;
     },
   };
 }

@@ -14,6 +14,7 @@ export const ROOTED_PATHS = [
   'pidfile',
   'autosign_file',
   'autoreject_file',
+  'extension_modules',
 ] as const;
 
 /** Where a master or a minion keeps things, and what it logs. */

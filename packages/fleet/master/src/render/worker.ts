@@ -19,6 +19,7 @@ import {
 } from '@saltern/runtime';
 import { loadSnapshots } from '@saltern/tree';
 import { describeError, type Loose, type Mapping, UserError } from '@saltern/values';
+import { masterIdOf } from '../runs/master-id.ts';
 import { sealFor } from '../sealing.ts';
 import type { RenderQuery, RenderTask, WorkerCalls } from './tasks.ts';
 
@@ -61,7 +62,11 @@ export function runRenderWorker(): Promise<never> {
     start(given) {
       const config = restoreMasterConfig(given);
       const log = createDaemonLogger(config.settings);
-      setUp = [config, log, createCatalog(configForRendering(config, '').settings, log)];
+      setUp = [
+        config,
+        log,
+        createCatalog(configForRendering(config, '').settings, log, () => masterIdOf(config.settings)),
+      ];
     },
     async render(task) {
       const [config, shared, catalog] = setUp;

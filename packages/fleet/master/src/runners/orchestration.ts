@@ -112,12 +112,14 @@ const steering = (fun: string, doc: string, args: z.ZodObject = step): RunnerDef
 const syncing = (kind: string, what: string): RunnerDefinition =>
   defineRunner({
     doc: `Fetches ${what} from the file roots for the master's own use.`,
+    worksIdle: true,
     args: z.object({
       saltenv: arg.list(arg.text).default(['base']).describe('The environments to take the files from.'),
       extmod_whitelist: arg.value.optional().describe('Only these modules.'),
       extmod_blacklist: arg.value.optional().describe('Not these modules.'),
     }),
-    run: async (args, context) => (await callOnMaster(callOf(`saltutil.sync_${kind}`, args), context)).value,
+    run: async (args, context) =>
+      (await callOnMaster(callOf(`saltutil.sync_${kind}`, { ...args, refresh: false }), context)).value,
   });
 
 const anyFunction = arg.text.describe('The execution function.');

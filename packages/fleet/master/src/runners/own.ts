@@ -12,6 +12,7 @@ const anyArguments = z.object({ __args: z.array(arg.value), __kwargs: arg.mappin
 export const ownRunner = (fun: string): RunnerDefinition =>
   defineRunner({
     doc: 'A runner of `_runners/`.',
+    worksIdle: true,
     args: anyArguments,
     rest: '__args',
     keywords: '__kwargs',

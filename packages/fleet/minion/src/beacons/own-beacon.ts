@@ -12,8 +12,9 @@ function openBeacon(given: Mapping, module: string) {
   const config = restoreMinionConfig(given);
   const log = createDaemonLogger(config.settings);
   surviveStrayErrors(log);
-  const definition = ownRegistry<BeaconDefinition>(assembleMinion({ config, log }), 'beacons').require(module);
-  return { config, log, definition };
+  const parts = assembleMinion({ config, log });
+  const definition = ownRegistry<BeaconDefinition>(parts, 'beacons').require(module);
+  return { config, log, definition, catalog: parts.catalog, isValid: false };
 }
 
 let opened: ReturnType<typeof openBeacon> | undefined;
@@ -26,7 +27,7 @@ export async function look(
   options: Mapping,
 ): Promise<SensorEvent[]> {
   opened ??= openBeacon(given, module);
-  const { config, log, definition } = opened;
+  const { config, log, definition, catalog } = opened;
   const link = onDemandLink(config.settings);
   try {
     const parts = assembleMinion({
@@ -35,7 +36,11 @@ export async function look(
       baseGrains: baseGrains ?? undefined,
       remote: remoteOver({ config, link }),
     });
-    const context = createContext(parts, { jid: nextJid('own'), fun: `beacons.${module}`, args: [] });
+    // With a catalog of its own, each look would start another Python.
+    const context = createContext({ ...parts, catalog }, { jid: nextJid('own'), fun: `beacons.${module}`, args: [] });
+    const objection = opened.isValid ? undefined : await definition.validate?.(options, context);
+    if (objection !== undefined) throw new UserError(`Its configuration is invalid: ${objection}`);
+    opened.isValid = true;
     const events = (await definition.look(options, context)) ?? [];
     if (!Array.isArray(events) || !events.every((event) => isMapping(toValue(event?.data))))
       throw new UserError('It must return a list of events, each with an object as its `data`');

@@ -1,4 +1,5 @@
 import { bindArguments } from '@saltern/arguments';
+import { borrowingHint } from '@saltern/registry';
 import type { Functions } from '@saltern/template';
 import { didYouMean, type Mapping, toValue, UserError, type Value } from '@saltern/values';
 import type { CallOrigin, Catalog, Context, FunctionDefinition } from '../context.ts';
@@ -24,6 +25,8 @@ export async function suggestName(
   fullName: string,
   kind: 'functions' | 'states',
 ): Promise<string | undefined> {
+  const borrowable = borrowingHint(kind === 'states' ? kind : 'modules', fullName);
+  if (borrowable) return borrowable;
   const [moduleName = '', own = ''] = fullName.split('.');
   const module = await catalog.module(moduleName);
   if (module) return didYouMean(own, Object.keys(module[kind] ?? {}))?.replace('"', `"${moduleName}.`);
@@ -84,9 +87,14 @@ export async function callDefinition(
   return { value, ...told, outputter: definition.outputter };
 }
 
+const callers = new WeakMap<Functions, () => Context>();
+
+/** The context behind a template's functions. Python needs it to hand objects from one of its modules to another. */
+export const contextBehind = (functions: Functions): Context | undefined => callers.get(functions)?.();
+
 /** The functions of a context's catalog, for a caller that wants their values alone. */
 export function functionsOf(caller: () => Context, origin: CallOrigin): Functions {
-  return {
+  const functions: Functions = {
     async has(name) {
       const { catalog } = caller();
       // A no would send a template to its default values. After a yes, the call tells what is wrong.
@@ -98,4 +106,6 @@ export function functionsOf(caller: () => Context, origin: CallOrigin): Function
     },
     call: async (name, args, kwargs) => (await callFunction(caller(), name, args, kwargs, origin)).value,
   };
+  if (origin === 'template') callers.set(functions, caller);
+  return functions;
 }

@@ -15,20 +15,29 @@ export async function callState(
   kwargs: Mapping,
   isPreview: boolean,
 ): Promise<Mapping> {
-  const state = await context.catalog.findState(fullName);
+  const [module = '', called = ''] = fullName.split('.');
+  const isReaction = called === 'mod_watch';
+  const fun = isReaction ? str(kwargs.get('sfun') ?? '') : called;
+  if (fun === '') throw new ArgumentError(`${fullName} needs 'sfun', the state function that it reacts for`);
+  const found = await context.catalog.findState(`${module}.${fun}`);
+  const state = isReaction ? found?.onWatch : found;
   if (state === undefined) throw new UserError(`The state '${fullName}' is not available`);
-  if (positional.length > 1) throw new ArgumentError(`Give ${fullName} its arguments after the name as keywords`);
-  const args = new Map(positional.map((name): [string, Value] => ['name', name]));
-  for (const [key, value] of kwargs) args.set(str(key), value);
+  const names = Object.keys(state.args.shape).filter((name) => name !== state.keywords);
+  const most = isReaction ? 1 : names.length;
+  if (positional.length > most) throw new ArgumentError(`${fullName} takes at most ${most} positional arguments`);
+  const args = new Map(positional.map((value, index) => [names[index] as string, value]));
+  for (const [key, value] of kwargs) {
+    if (args.has(str(key))) throw new ArgumentError(`${fullName} got two values for the argument '${str(key)}'`);
+    if (!isReaction || key !== 'sfun') args.set(str(key), value);
+  }
   for (const [key, value] of args) args.set(key, await unsealed(value, context));
 
-  const [module = '', fun = ''] = fullName.split('.');
   const { id, sls } = context.state;
   const name = str(args.get('name') ?? id);
   const chunk: Chunk = { id, sls, name, module, fun, args, position: 0, warnings: [], locate: () => undefined };
   const inner: ApplyContext = {
     ...context.derive({ opts: mapping({ test: isPreview }) }),
-    state: { ...context.state, name, module, fun },
+    state: { ...context.state, name, module, fun, isTriggered: isReaction || context.state.isTriggered },
   };
   const {
     result,

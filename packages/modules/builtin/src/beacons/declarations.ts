@@ -1,6 +1,13 @@
-import { arg, type ReadContext } from '@saltern/kit';
-import type { Registry } from '@saltern/registry';
-import { type BeaconReader, beaconEntries, OwnSection, readBeacon, UnknownBeaconError } from '@saltern/schedule';
+import { arg, type Context, type ReadContext } from '@saltern/kit';
+import { Registry } from '@saltern/registry';
+import {
+  type BeaconReader,
+  beaconEntries,
+  beaconsOf,
+  OwnSection,
+  readBeacon,
+  UnknownBeaconError,
+} from '@saltern/schedule';
 import { describeError, isTruthy, type Mapping, repr, str, UserError, type Value } from '@saltern/values';
 
 export const beaconName = arg.text.describe(
@@ -46,6 +53,26 @@ export function objectionTo(
       return `Beacon ${name} configuration invalid, not ${doing}.\n${describeError(error)}`;
     throw error;
   }
+}
+
+/** The same, for which a beacon of the tree's is asked too. */
+export async function objectionFrom(
+  context: Context,
+  name: string,
+  declared: Value,
+  doing: 'adding' | 'modifying',
+): Promise<string | undefined> {
+  const kinds = beaconsOf(context.settings);
+  const objection = objectionTo(kinds, name, declared, doing);
+  const beacon = objection === undefined ? readBeacon(name, declared, () => {}, kinds) : undefined;
+  if (beacon?.kind !== 'own') return objection;
+  const own = new Registry('beacons', { tree: context.catalog.own?.<Validating>('beacons') }, context.settings);
+  const reason = await own.find(beacon.module)?.validate?.(beacon.options, context);
+  return reason === undefined ? undefined : `Beacon ${name} configuration invalid, not ${doing}.\n${reason}`;
+}
+
+interface Validating {
+  validate?(options: Mapping, context: Context): string | undefined | Promise<string | undefined>;
 }
 
 export const pillarsOwn = (verb: string, name: string): string =>

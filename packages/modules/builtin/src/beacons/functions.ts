@@ -9,7 +9,7 @@ import {
   beaconName,
   diffOf,
   findBeacon,
-  objectionTo,
+  objectionFrom,
   pillarsOwn,
   sectionOf,
   setBeacon,
@@ -83,7 +83,7 @@ export const functions: Record<string, FunctionDefinition> = {
     args: declaration,
     async run({ name, beacon_data, ...args }, context) {
       if (await findBeacon(context, name)) return done(`Beacon ${name} is already configured.`);
-      const objection = objectionTo(beaconsOf(context.settings), name, beacon_data, 'adding');
+      const objection = await objectionFrom(context, name, beacon_data, 'adding');
       if (objection) return failed(objection);
       if (args.test) return done(`Beacon: ${name} would be added.`);
       await setBeacon(context, name, beacon_data);
@@ -99,7 +99,7 @@ export const functions: Record<string, FunctionDefinition> = {
       if (!found) return done(`Beacon ${name} is not configured.`);
       const objection = found.isPillars
         ? pillarsOwn('modify', name)
-        : objectionTo(beaconsOf(context.settings), name, beacon_data, 'modifying');
+        : await objectionFrom(context, name, beacon_data, 'modifying');
       if (objection) return failed(objection);
       const wanted = beaconEntries(beacon_data);
       if (equals(wanted, found.options)) return done(`Job ${name} in correct state`);

@@ -1,10 +1,12 @@
 """`__salt__`, `__grains__` and their kin. Each stands for that of the innermost call."""
 
 import copy
+import functools
 import importlib
 import re
 from collections import abc
 
+import _saltern_borrowed as borrowed
 import _saltern_calls as calls
 
 _MAY_CHANGE_DATA = re.compile(r"grains\.(set|del|append|remove)|saltutil\.|state\.")
@@ -15,6 +17,9 @@ def data(name):
     known = calls.current().data
     if name not in known:
         known[name] = calls.ask(name)
+        if name == "opts" and borrowed.is_on:
+            lazy = {key: Data(functools.partial(data, key)) for key in ("grains", "pillar")}
+            known[name] = dict(borrowed.with_defaults(known[name]), **lazy)
     return known[name]
 
 
@@ -100,12 +105,15 @@ def _call_state(name, args, kwargs):
     return calls.ask("states", name, args, kwargs, bool(data("opts").get("test")))
 
 
+def _without_notes(kwargs):
+    """`__pub_jid` and the like are often passed on unread."""
+    return {key: value for key, value in kwargs.items() if not key.startswith("__")}
+
+
 def _of_parent(kind, name):
     def function(*args, **kwargs):
-        # `__pub_jid` and the like are often passed on unread.
-        kwargs = {key: value for key, value in kwargs.items() if not key.startswith("__")}
         try:
-            return (_call_state if kind == "states" else _call_function)(name, args, kwargs)
+            return (_call_state if kind == "states" else _call_function)(name, args, _without_notes(kwargs))
         finally:
             if kind == "states" or _MAY_CHANGE_DATA.match(name):
                 calls.forget_data()
@@ -126,16 +134,39 @@ def of_catalog(kind, lister, own_function):
     return Functions(find, _of_parent("functions", lister))
 
 
-def of_utils(own_utils):
-    """`__utils__`: the user's own, and then the stand-in's."""
+def of_runners():
+    """Only the master knows which there are, so any name is found, and one that it lacks fails when it is called."""
 
     def find(name):
-        if name in own_utils():
-            return own_utils()[name]
+        def runner(*args, **kwargs):
+            return calls.ask("runners", name, args, _without_notes(kwargs))
+
+        return runner if "." in name else None
+
+    return Functions(find, lambda: calls.ask("runners", "doc.runner", [], {}))
+
+
+class RunEvents:
+    """`__jid_event__`."""
+
+    def fire_event(self, data, tag):
+        calls.ask("runners", "event.send", ["salt/run/{}/{}".format(calls.current().job.jid, tag), data], {})
+
+
+def of_library(package, own_functions, dunders):
+    """`__utils__` and `__serializers__`: the user's own, and then those of `salt`."""
+
+    def find(name):
         module, _, member = name.partition(".")
+        own = own_functions(module)
+        if name in own:
+            return own[name]
         try:
-            return getattr(importlib.import_module("salt.utils." + module), member)
+            found = importlib.import_module(package + "." + module)
+            if borrowed.is_on:
+                vars(found).update(dunders)
+            return getattr(found, member)
         except (ImportError, AttributeError) as error:
             raise KeyError(str(error)) from None
 
-    return Functions(find, own_utils)
+    return Functions(find, own_functions)

@@ -5,11 +5,13 @@ import sys
 import types
 from collections import abc
 
+import _saltern_borrowed as borrowed
 import _saltern_calls as calls
 import _saltern_channel as channel
 import _saltern_dunders as dunders
+import _saltern_extensions as extensions
 import _saltern_output as output
-from _saltern_importer import StandIn, compile_file
+from _saltern_importer import StandIn, compile_file, run_renderer
 from _saltern_loader import Declined, Loader, StillLoading
 
 _loader = Loader()
@@ -43,6 +45,10 @@ def call(path, name, args, kwargs):
     return _loader.function(path, name)(*args, **kwargs)
 
 
+def _through(convention):
+    return lambda path, name, args, kwargs: convention(_loader.function(path, name), args, kwargs)
+
+
 def state(path, name, args, kwargs, low):
     before = _loader.enter_state({"__low__": low, "__env__": low["__env__"], "__sls__": low["__sls__"]})
     try:
@@ -70,10 +76,12 @@ def render(path, source, variables):
 def serve(sources):
     channel.tie_to_parent()
     output.capture()
-    stand_in = StandIn()
-    stand_in.sources = {path: source for path, source in sources.items() if path.startswith("salt/")}
-    sys.meta_path.insert(0, stand_in)
+    borrowed.is_on = sources["hasSalt"]
+    stand_in = StandIn(_loader.globals_for)
+    sys.meta_path.insert(0, borrowed.Clients(stand_in) if borrowed.is_on else stand_in)
     sys.meta_path.append(_loader.files)
     operations = {"files": _loader.replace_files, "describe": describe, "call": call, "state": state, "render": render}
+    operations.update(ext_pillar=_through(extensions.ext_pillar), renderer=_through(extensions.renderer))
+    operations["script"] = lambda **details: run_renderer(_loader.globals_for(""), **details)
     calls.conversation = calls.Conversation(operations)
     calls.conversation.await_answer()

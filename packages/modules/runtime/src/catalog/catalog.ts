@@ -4,10 +4,12 @@ import type { Catalog, Context, FunctionDefinition, Module, StateDefinition } fr
 import { type KindName, Registry, type Source, splitName } from '@saltern/registry';
 import { compareText } from '@saltern/values';
 import { FOLDERS, joined } from './members.ts';
-import { followOwnCode, NO_OWN_CODE, type OwnCode } from './own-code.ts';
+import { followOwnCode, NO_OWN_CODE, type OwnCode, type OwnCodeSettings } from './own-code.ts';
 import { OwnPython } from './own-python.ts';
 import { beforeOwnCode, restoreProcessState } from './process-state.ts';
+import { withPythonFiles } from './python-source.ts';
 import { type TreeSource, treeSource } from './tree-source.ts';
+import { withBorrowed } from './with-borrowed.ts';
 import { withPython } from './with-python.ts';
 
 export interface MinionCatalog extends Catalog {
@@ -52,7 +54,7 @@ function catalogOver(treeOf: TreeOf, reload: () => void): Catalog {
 }
 
 /** Our modules with the user's own laid over them, function by function. Nothing is loaded before it is named. */
-export function createCatalog(settings: MinionSettings, log: Logger): MinionCatalog {
+export function createCatalog(settings: OwnCodeSettings, log: Logger, masterId?: () => Promise<string>): MinionCatalog {
   const followers = new Map<KindName, () => OwnCode>();
   const codeOf = (kind: KindName): OwnCode => {
     const follow = followers.get(kind) ?? followOwnCode(settings, kind, log);
@@ -65,21 +67,30 @@ export function createCatalog(settings: MinionSettings, log: Logger): MinionCata
     if (sources.get(kind)?.code !== code) sources.set(kind, { code, source: treeSource(kind, code, log) });
     return sources.get(kind)?.source as TreeSource<Definition>;
   };
+  const python = new OwnPython(settings, codeOf, masterId);
+  // As they were when first asked for, so that a run's many files cost one `stat`. A sync reloads them.
+  const extensions = new Map<KindName, Source<unknown>>();
   const catalog: Catalog = {
     ...catalogOver(treeOf, () => {
-      followers.clear();
-      sources.clear();
+      for (const kept of [followers, sources, extensions]) kept.clear();
+      python.reload();
     }),
-    // As they were when first asked for, so that a run's many files cost one `stat`. A sync reloads them.
-    own: <Definition>(kind: KindName) => (sources.get(kind)?.source ?? treeOf(kind)) as Source<Definition>,
+    own<Definition>(kind: KindName) {
+      if (!extensions.has(kind)) extensions.set(kind, withPythonFiles(treeOf(kind), kind, python, settings));
+      return extensions.get(kind) as Source<Definition>;
+    },
     beforeOwnCode,
   };
-  const python = new OwnPython(settings, codeOf);
   const startAfresh = (): void => {
     catalog.reload();
     restoreProcessState();
   };
-  return { ...catalog, python, startAfresh, forJob: (context) => withPython(catalog, python, context) };
+  return {
+    ...catalog,
+    python,
+    startAfresh,
+    forJob: (context) => withBorrowed(withPython(catalog, python, context), python, settings, context),
+  };
 }
 
 /** For a daemon, which must never run a user's code. */

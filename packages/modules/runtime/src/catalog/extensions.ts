@@ -24,6 +24,8 @@ export interface JobResult {
 
 export interface ReturnerDefinition {
   send(result: JobResult, context: Context): unknown;
+  /** For the master's `event_return`. */
+  sendEvents?(events: readonly { readonly tag: string; readonly data: Plain }[], context: Context): unknown;
 }
 
 export interface BeaconEvent {
@@ -33,6 +35,8 @@ export interface BeaconEvent {
 }
 
 export interface BeaconDefinition {
+  /** What is wrong with the options, if anything. */
+  validate?(options: Mapping, context: Context): string | undefined | Promise<string | undefined>;
   look(
     options: Mapping,
     context: Context,
@@ -45,7 +49,7 @@ export interface EngineDefinition {
 }
 
 export interface OutputterDefinition {
-  print(value: Value): string | undefined;
+  print(value: Value, command: Pick<Context, 'opts' | 'log'>): string | undefined | Promise<string | undefined>;
 }
 
 type RunnerDeclaration<Schema extends ArgumentsSchema> = Partial<Omit<FunctionDefinition<Schema>, 'run'>> & {

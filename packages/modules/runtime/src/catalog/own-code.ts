@@ -3,12 +3,12 @@ import { posix } from 'node:path';
 import { compileFunction } from 'node:vm';
 import type { Logger, MinionSettings } from '@saltern/config';
 import {
+  type CodeSettings,
   type KindName,
   namesOfFiles,
   OWN_CODE_EXTENSION,
-  objectionTo,
-  readSyncedCode,
-  type SyncedFile,
+  type OwnFile,
+  readOwnCode,
   syncedCodeStamp,
 } from '@saltern/registry';
 import { messageOf, UserError } from '@saltern/values';
@@ -56,13 +56,13 @@ export const NO_OWN_CODE: OwnCode = {
   labelOf: (name) => name,
 };
 
-export type OwnCodeSettings = Pick<MinionSettings, 'cachedir' | 'config_dir'>;
+export type OwnCodeSettings = CodeSettings &
+  Pick<MinionSettings, 'config_dir' | 'python_executable' | 'python_timeout'>;
 
 function openOwnCode(settings: OwnCodeSettings, kind: KindName, log: Logger): OwnCode {
-  const files = new Map<string, Exclude<SyncedFile, { python: string }>>();
+  const files = new Map<string, Exclude<OwnFile, { python: string }>>();
   const python: PythonFile[] = [];
-  for (const [path, file] of Object.entries(readSyncedCode(settings, kind))) {
-    if (objectionTo(kind, path, settings) !== undefined) continue;
+  for (const [path, file] of readOwnCode(settings, kind)) {
     if ('python' in file) python.push({ path: `_${kind}/${path}`, source: file.python, names: file.names });
     else files.set(path, file);
   }

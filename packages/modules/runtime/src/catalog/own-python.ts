@@ -1,20 +1,25 @@
-import type { MinionSettings } from '@saltern/config';
 import type { Context, Module } from '@saltern/engine';
-import type { GrainsRequest, Interpreter, Library } from '@saltern/python';
-import { type KindName, PYTHON_KINDS } from '@saltern/registry';
+import type { Extension, GrainsRequest, Interpreter, Library, LoadedFile } from '@saltern/python';
+import { ANY_NAME, type KindName, SYNCED_KINDS } from '@saltern/registry';
 import type { PythonScript } from '@saltern/template';
 import type { Mapping, Value } from '@saltern/values';
-import type { OwnCode } from './own-code.ts';
+import type { OwnCode, OwnCodeSettings } from './own-code.ts';
 import { markOwnCodeRun } from './own-code-mark.ts';
-import { ANY_NAME } from './sync/python-names.ts';
 
 const loadPackage = () => import('@saltern/python');
 
 /** `thorough` is for a member that nobody else has: files that declined, or whose name is computed, are asked too. */
 export type Search = 'quick' | 'thorough';
 
-const pathsOf = ({ python }: OwnCode, names: readonly string[]): string[] =>
-  python.filter((file) => file.names.some((name) => names.includes(name))).map(({ path }) => path);
+/** The files that may answer to one of the names, those that are named for the first before the others. */
+export function pathsOf({ python }: OwnCode, names: readonly string[]): string[] {
+  const isNamedForIt = (path: string): number => Number(path.split(/[/.]/)[1] === names[0]);
+  const paths = python.filter((file) => file.names.some((name) => names.includes(name))).map(({ path }) => path);
+  return paths.sort((one, other) => isNamedForIt(other) - isNamedForIt(one));
+}
+
+/** As the library knows a file of the borrowed Salt: its kind's folder, and then its absolute path. */
+export const borrowedPath = (kind: KindName, file: string): string => `_${kind}/${file}`;
 
 /** The way to the user's Python. Neither its package nor a process is there before a Python file is needed. */
 export class OwnPython {
@@ -22,39 +27,59 @@ export class OwnPython {
   private latest?: { readonly codes: readonly OwnCode[]; readonly library: Library };
 
   constructor(
-    private readonly settings: MinionSettings,
+    private readonly settings: OwnCodeSettings,
     readonly codeOf: (kind: KindName) => OwnCode,
+    /** Only on a master. */
+    private readonly masterId?: () => Promise<string>,
   ) {}
 
   /** What the files of one kind bring to a module, the one that is named for it first. */
-  async parts(code: OwnCode, name: string, context: () => Context, search: Search): Promise<Module[]> {
-    const isNamedForIt = (path: string): number => Number(path.split(/[/.]/)[1] === name);
-    const paths = pathsOf(code, search === 'quick' ? [name] : [name, ANY_NAME]);
+  parts(code: OwnCode, name: string, context: () => Context, search: Search): Promise<Module[]> {
+    return this.partsIn(pathsOf(code, search === 'quick' ? [name] : [name, ANY_NAME]), name, context, search);
+  }
+
+  async partsIn(paths: readonly string[], name: string, context: () => Context, search: Search): Promise<Module[]> {
     const parts: Module[] = [];
-    for (const path of paths.sort((one, other) => isNamedForIt(other) - isNamedForIt(one))) {
+    for (const path of paths) {
       const part = await (await this.library()).module(path, name, context(), search === 'thorough');
       if (part) parts.push(part);
     }
     return parts;
   }
 
+  /** What came of loading a file, if that has been tried. */
+  known(path: string): LoadedFile | undefined {
+    return this.latest?.library.known(path);
+  }
+
+  /** Calls a method of the definition that Python files stand for. */
+  async use(extension: Omit<Extension, 'masterId'>, method: string, args: unknown[]): Promise<unknown> {
+    const { useExtension } = await loadPackage();
+    return useExtension(await this.library(), { ...extension, masterId: this.masterId }, method, args);
+  }
+
+  /** All files are loaded afresh, the borrowed ones too. */
+  reload(): void {
+    this.latest = undefined;
+  }
+
   /** Every name that files of this kind may answer to. */
   async names(code: OwnCode, context: () => Context): Promise<string[]> {
     await this.parts(code, ANY_NAME, context, 'quick');
     return code.python.flatMap(
-      ({ path, names }) => this.latest?.library.known(path)?.names ?? names.filter((name) => name !== ANY_NAME),
+      ({ path, names }) => this.known(path)?.names ?? names.filter((name) => name !== ANY_NAME),
     );
   }
 
   /** In Salt's words, which are the same for a file that fails to load. */
   whyMissing(code: OwnCode, name: string): string | undefined {
-    const reasons = pathsOf(code, [name]).map((path) => this.latest?.library.known(path)?.reason);
+    const reasons = pathsOf(code, [name]).map((path) => this.known(path)?.reason);
     if (reasons.length === 0 || reasons.includes(undefined)) return undefined;
     return `'${name}' __virtual__ returned False${reasons[0] ? `: ${reasons[0]}` : ''}`;
   }
 
   isBroken(code: OwnCode, name: string): boolean {
-    return pathsOf(code, [name]).some((path) => this.latest?.library.known(path)?.hasFailed);
+    return pathsOf(code, [name]).some((path) => this.known(path)?.hasFailed);
   }
 
   async grains(request: Omit<GrainsRequest, 'paths'>): Promise<Mapping> {
@@ -76,7 +101,7 @@ export class OwnPython {
     const { Interpreter, Library } = await loadPackage();
     markOwnCodeRun();
     this.interpreter ??= new Interpreter(this.settings);
-    const codes = PYTHON_KINDS.map(this.codeOf);
+    const codes = SYNCED_KINDS.map(this.codeOf);
     if (!this.latest?.codes.every((code, index) => code === codes[index])) {
       const files = new Map(codes.flatMap(({ python }) => python.map(({ path, source }) => [path, source] as const)));
       this.latest = { codes, library: new Library(this.interpreter, files) };

@@ -2,7 +2,7 @@ import type { Logger } from '@saltern/config';
 import { KINDS, type KindName, type Source, splitName } from '@saltern/registry';
 import { UserError } from '@saltern/values';
 import { MENDING_MODULE } from './members.ts';
-import { describeOwnFault, type Exports, followOwnCode, type OwnCode, type OwnCodeSettings } from './own-code.ts';
+import { describeOwnFault, type Exports, type OwnCode } from './own-code.ts';
 
 /** The definitions among the files of one sync. */
 export interface TreeSource<Definition> extends Source<Definition> {
@@ -76,7 +76,3 @@ export function treeSource<Definition>(kind: KindName, code: OwnCode, log: Logge
     },
   };
 }
-
-/** For a command that has no catalog. */
-export const ownSource = <Definition>(settings: OwnCodeSettings, kind: KindName, log: Logger): Source<Definition> =>
-  treeSource(kind, followOwnCode(settings, kind, log)(), log);

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import type { Context } from '@saltern/engine';
 import {
-  KINDS,
   type KindName,
+  LARGEST_CODE_BYTES,
+  namesOfPythonModule,
   OWN_CODE_EXTENSION,
   readSyncedCode,
   type SyncedCode,
@@ -12,7 +13,6 @@ import {
 import { matchesGlob } from '@saltern/text';
 import type { TreeFile } from '@saltern/tree';
 import { decodeText, messageOf, type Value } from '@saltern/values';
-import { namesOfPythonModule } from './python-names.ts';
 
 interface Selection {
   readonly saltenvs: readonly string[];
@@ -20,13 +20,11 @@ interface Selection {
   readonly blacklist?: readonly Value[];
 }
 
-const LARGEST_FILE_BYTES = 4 * 2 ** 20;
-
 const moduleNameOf = (path: string): string => path.replace(OWN_CODE_EXTENSION, '').replaceAll('/', '.');
 
 /** `_utils/` is Python's alone: other files import their helpers by relative paths. */
 function isCode(kind: KindName, path: string): boolean {
-  if (path.endsWith('.py')) return KINDS[kind].takesPython === true;
+  if (path.endsWith('.py')) return true;
   return kind !== 'utils' && OWN_CODE_EXTENSION.test(path) && !/\.(d|test)\.\w+$/.test(path);
 }
 
@@ -38,7 +36,7 @@ function isWanted(path: string, { whitelist, blacklist }: Selection): boolean {
 /** Compiled here, once, so that no later call pays for the compiler. Line numbers stay as they are. */
 async function compile(file: TreeFile, path: string): Promise<SyncedFile> {
   const sha256 = file.sha256();
-  if (file.size > LARGEST_FILE_BYTES) return { sha256, fault: 'The file is larger than 4 MiB' };
+  if (file.size > LARGEST_CODE_BYTES) return { sha256, fault: 'The file is larger than 4 MiB' };
   try {
     const source = decodeText(readFileSync(file.localPath), path);
     if (path.endsWith('.py')) return { sha256, python: source, names: namesOfPythonModule(path, source) };

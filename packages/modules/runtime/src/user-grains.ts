@@ -1,9 +1,11 @@
 import { pack, unpack } from '@saltern/codecs';
 import type { Logger, MinionConfig, MinionSettings } from '@saltern/config';
+import type { Context } from '@saltern/engine';
 import { clone, isMapping, type Mapping, UserError } from '@saltern/values';
-import { createCatalog } from './catalog.ts';
-import type { GrainsProvider } from './module-api.ts';
-import { describeOwnFault, followOwnCode } from './own-code.ts';
+import { createBuiltInCatalog, createCatalog } from './catalog/index.ts';
+import type { GrainsProvider } from './catalog/module-api.ts';
+import { describeOwnFault, followOwnCode } from './catalog/own-code.ts';
+import { contextOver } from './own-roots.ts';
 
 const TIMEOUT_SECONDS = 10;
 
@@ -23,17 +25,33 @@ async function grainsFrom(provider: GrainsProvider, core: Mapping): Promise<Mapp
   }
 }
 
+/** Grains come before the pillar, the tree and its modules, so only our own functions are at hand. */
+function contextOfGrains(config: MinionConfig, log: Logger, known: Mapping): Context {
+  const refuse = (): never => {
+    throw new UserError('This cannot be done while grains are collected');
+  };
+  const parts = {
+    config,
+    log,
+    catalog: createBuiltInCatalog(),
+    grains: { current: refuse, change: refuse, refresh: refuse },
+    secrets: { seal: refuse, open: refuse },
+    runningJobs: () => [],
+  };
+  return contextOver(parts, known, new Map(), { environments: refuse, list: refuse, find: refuse });
+}
+
 /**
  * What the functions exported from `_grains/` give, in the order of their files, Python's last. What fails is logged,
  * and listed in the grain `_errors`, on which no state run starts.
  */
 export async function collectUserGrains(
-  { settings, opts }: MinionConfig,
+  config: MinionConfig,
   log: Logger,
   core: Mapping,
-  { python } = createCatalog(settings, log),
+  { python } = createCatalog(config.settings, log),
 ): Promise<Mapping> {
-  const code = followOwnCode(settings, 'grains', log)();
+  const code = followOwnCode(config.settings, 'grains', log)();
   const grains: Mapping = new Map();
   const faults: string[] = [];
   const onFault = (message: string): void => void faults.push(message);
@@ -52,7 +70,8 @@ export async function collectUserGrains(
     if (fault !== undefined) onFault(fault);
   }
   if (python && code.python.length > 0) {
-    const request = { known: new Map([...core, ...grains]), opts, log, limitSeconds: TIMEOUT_SECONDS, onFault };
+    const context = contextOfGrains(config, log, new Map([...core, ...grains]));
+    const request = { context, limitSeconds: TIMEOUT_SECONDS, onFault };
     for (const [key, value] of await python.grains(request)) grains.set(key, value);
   }
   return faults.length > 0 ? grains.set('_errors', faults) : grains;
