@@ -108,7 +108,10 @@ test("an accepted minion cannot speak for another, read what is another's, or le
   expect(toPlain(await rogue.ask('_pillar', { grains: { id: 'web1' } }))).toEqual({ secret: 'of rogue' });
   expect(toPlain(await rogue.ask('_pillar', { ext: { cmd_json: 'true' } }))).toEqual({ _errors: [expect.any(String)] });
   expect(await rogue.ask('_mine_get test.ping')).toEqual(new Map());
-  for (const cmd of ['minion_pub', 'minion_runner', '_file_recv', '_syndic_return', 'constructor'])
+  for (const cmd of ['minion_pub', 'minion_runner'])
+    expect(await rogue.ask('_file_envs', { cmd, fun: 'test.arg', arg: [], tgt: '*' })).toEqual(new Map());
+  expect(await rogue.ask('_file_envs', { cmd: '_file_recv', path: ['a'], loc: 0, size: 1, data: 'x' })).toBe(false);
+  for (const cmd of ['revoke_auth', '_syndic_return', 'constructor'])
     expect(await rogue.ask('_file_envs', { cmd })).toBe(false);
 
   symlinkSync(join(fleet.root, 'private'), join(fleet.root, 'salt/link'));

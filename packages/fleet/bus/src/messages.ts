@@ -20,6 +20,8 @@ export const jobOffer = fields({
   returners,
   /** The minion that asked for it. */
   peer: z.string().optional(),
+  /** Only in a rollout, which waits this long for a minion that the job reboots. */
+  rebootSeconds: z.int().optional(),
 });
 
 export const jobReturn = fields({
@@ -67,6 +69,8 @@ export const REQUESTS = {
   /** Asks leave to start an offered job. A yes is in the master's store before it is given. */
   claim: [fields({ jid }), fields({ granted: z.boolean() })],
   started: [fields({ jid, pid: z.int() }), nothing],
+  /** The job is about to reboot the minion. Answered once that is in the master's store. */
+  rebooting: [fields({ jid }), nothing],
   /** Answered once the return is in the master's store. */
   return: [fields({ jid, result: jobReturn }), nothing],
   /** The same for a job of the minion's own, which the master first hears of in this way. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { bytes, call, fields, jid, name, nothing, path, returners, value } from './fields.ts';
+import { bytes, call, fields, jid, mapping, name, nothing, path, returners, value } from './fields.ts';
 
 const LONGEST_PEER_WAIT_SECONDS = 3600;
 
@@ -11,7 +11,7 @@ const timeoutMs = z
 /** Why the master ran nothing. */
 const refusal = z.string().optional();
 
-/** What a minion may ask only if the master's config lets it. */
+/** What a minion may ask beyond its own jobs and trees, for the most part only if the master's config lets it. */
 export const PEER_REQUESTS = {
   /** Answered when every minion has returned, or the time is up. */
   publish: [
@@ -29,6 +29,9 @@ export const PEER_REQUESTS = {
     }),
   ],
   runner: [fields({ call, timeoutMs }), fields({ refusal, value, success: z.boolean() })],
+  /** If the key is deleted, the session's end is the answer. */
+  revokeKey: [nothing, fields({ isRevoked: z.boolean() })],
+  runnerDocs: [nothing, fields({ docs: mapping })],
   /** One piece of a file. `transfer` is the same for all of them, and the file appears with the last. */
   push: [
     fields({

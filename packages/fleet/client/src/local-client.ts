@@ -78,7 +78,8 @@ async function* resultsOf<T>(updates: AsyncIterable<JobUpdate>): AsyncGenerator<
       success: condition === 'returned' && !failed,
     };
     open.set(minion, result);
-    if (hold === 'job' || hold === 'checking' || ['silent', 'parked', 'waiting'].includes(condition)) continue;
+    if (hold === 'job' || hold === 'checking' || ['running', 'silent', 'parked', 'waiting'].includes(condition))
+      continue;
     open.delete(minion);
     given.add(minion);
     yield result;

@@ -39,7 +39,7 @@ export type Condition =
   'waiting' | 'parked' | 'offered' | 'running' | 'silent' | 'returned' | 'interrupted' | 'not_connected' | 'skipped';
 
 /** Why a minion takes up one of a rollout's slots. */
-export type Hold = 'job' | 'checking' | 'resting' | 'silent' | 'unhealthy';
+export type Hold = 'job' | 'rebooting' | 'checking' | 'resting' | 'silent' | 'unhealthy';
 
 export type JobStatus = 'running' | 'paused' | 'stopping' | 'complete' | 'halted';
 

@@ -6,6 +6,8 @@ import { takePush } from './fleet/pushed-files.ts';
 import type { Parts } from './parts.ts';
 import { withoutKeys } from './private-keys.ts';
 import { type Rate, RateLimit } from './rate-limit.ts';
+import { docsOf } from './runners/about.ts';
+import { RUNNERS } from './runners/index.ts';
 import { saltCredentials } from './salt-credentials.ts';
 import { takeOwnReturn } from './schedule/own-returns.ts';
 
@@ -94,6 +96,7 @@ export function busListener(parts: BusParts): BusListener {
         if (granted) await trees.noteClaim(id, jid);
         return { granted };
       },
+      rebooting: ({ jid }, { id }) => jobs.expectReboot(id, jid).then(done),
       return: ({ jid, result }, { id }) => jobs.takeReturn(id, jid, result).then(done),
       ownReturn({ job, result }, { id }) {
         returnLimit.spend(id, 1);
@@ -127,6 +130,12 @@ export function busListener(parts: BusParts): BusListener {
       readMine: async (query, { id }) => ({ entries: await mine.read(query, id) }),
       publish: (request, { id }) => peers.publish(id, request),
       runner: (request, { id }) => peers.runner(id, request),
+      async revokeKey(_request, { id, publicKey }) {
+        if (!parts.settings.allow_minion_key_revoke) return { isRevoked: false };
+        const deleted = await gate.changeKeys('delete', [{ minion: id, publicKey, status: 'accepted' }]);
+        return { isRevoked: deleted.length > 0 };
+      },
+      runnerDocs: () => ({ docs: docsOf(RUNNERS) }),
       push: (piece, { id }) => takePush(parts.settings, id, piece).then(done),
     }),
   };

@@ -84,6 +84,15 @@ export interface MasterServices {
   runner(run: PeerCall): Promise<{ readonly refusal?: string; readonly value: Value; readonly success: boolean }>;
   /** Sends a file to this minion's folder on the master, under a relative path. */
   push(path: string, chunks: AsyncIterable<Uint8Array>): Promise<void>;
+  /** Deletes this minion's key, and so ends its sessions. False if the master does not allow that. */
+  revokeKey(): Promise<boolean>;
+  /** Of the built-in runners, by name. */
+  runnerDocs(): Promise<Mapping>;
+  /**
+   * Only in a rollout, which then waits for the minion's next boot. Gives the means to take that back, for a reboot
+   * that could not be begun.
+   */
+  announceReboot?(delaySeconds: number): Promise<() => void>;
   /** The settings that the master has for state runs, as they came with the latest pillar. */
   stateSettings?(): HandedDownSettings;
   /**

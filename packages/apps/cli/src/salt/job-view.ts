@@ -14,7 +14,7 @@ export type MinionView = Omit<TargetUpdate, 'type'> & {
 export const hasReturn = ({ retcode }: MinionView): boolean => retcode !== undefined;
 export const isMissing = ({ condition }: MinionView): boolean =>
   condition === 'not_connected' || condition === 'silent';
-export const isBusy = ({ hold }: MinionView): boolean => hold === 'job' || hold === 'checking';
+export const isBusy = ({ hold }: MinionView): boolean => hold === 'job' || hold === 'rebooting' || hold === 'checking';
 
 /** What a command knows of a job, from the updates so far. An update that comes twice changes nothing. */
 export class JobView {

@@ -18,6 +18,7 @@ export const clock = (milliseconds: number): string => {
 };
 
 function doing({ hold, condition, progress }: MinionView): string {
+  if (hold === 'rebooting') return hold;
   if (hold === 'checking') return 'health check';
   if (hold === 'silent' || hold === 'unhealthy') return `${hold}, and keeps its slot`;
   return condition === 'offered' ? 'starting' : (progress ?? 'running');

@@ -2,6 +2,7 @@ import { arg } from '@saltern/arguments';
 import { accessSettings } from './access.ts';
 import { apiSettings } from './api.ts';
 import { clusterSettings } from './cluster.ts';
+import { eventReturnSettings } from './event-return.ts';
 import { gatewaySettings } from './gateway.ts';
 import { gitSettings } from './git.ts';
 import { historySettings } from './history.ts';
@@ -33,6 +34,7 @@ export const masterSchema = schemaOf({
     10,
     'How long a minion with a job may be away before it counts as silent.',
   ),
+  reboot_timeout: setting(() => arg.oneOrMore, 900, 'How many seconds a rollout waits for a minion that reboots.'),
   ...historySettings,
   batch_safe_limit: setting(() => arg.count, 0, 'A job for this many minions or more runs in batches; 0 is never.'),
   batch_safe_size: setting(text, '8', 'The batch size that `batch_safe_limit` uses.'),
@@ -42,6 +44,7 @@ export const masterSchema = schemaOf({
   ...peerSettings,
   ...apiSettings,
   ...reactorSettings,
+  ...eventReturnSettings,
   ...masterScheduleSettings,
   ...clusterSettings,
   ...gatewaySettings,

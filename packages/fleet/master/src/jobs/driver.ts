@@ -69,6 +69,7 @@ export class JobDriver {
       target: typeof target === 'string' ? target : [],
       targetType,
       returners,
+      rebootSeconds: job.plan.batched || job.plan.health ? parts.settings.reboot_timeout : undefined,
     } as JobOffer;
   }
 
@@ -209,7 +210,7 @@ export class JobDriver {
     if (this.stopping.signal.aborted) return;
     const { presence, settings, probe } = this.parts;
     const { plan } = this.job;
-    const awayMs = settings.gather_job_timeout * 1000;
+    const awayMs = (hold === 'rebooting' ? settings.reboot_timeout : settings.gather_job_timeout) * 1000;
     const since = presence.listenedMs();
     clearTimeout(this.timers.get(minion));
     this.timers.delete(minion);

@@ -146,6 +146,10 @@ export class Jobs {
     if (row) announceReturn(events, jobOfRow(row), minion, shown);
   }
 
+  async expectReboot(minion: string, jid: string): Promise<void> {
+    await this.parts.cluster.owners.ask(jid, { type: 'rebooting', minion });
+  }
+
   takeStarted(minion: string, { jid, pid }: RequestOf<'started'>): void {
     this.tell(jid, { type: 'started', minion, pid });
   }

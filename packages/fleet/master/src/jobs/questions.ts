@@ -13,6 +13,7 @@ export type Steering =
 export type Question =
   | Steering
   | { readonly type: 'claimed'; readonly minion: string }
+  | { readonly type: 'rebooting'; readonly minion: string }
   | ({ readonly type: 'returned'; readonly minion: string } & JobReturn)
   | { readonly type: 'view' };
 

@@ -64,6 +64,8 @@ export function masterOver(socket: MasterSocket, signature: Signature): Orchestr
     publish: () => Promise.reject(new UserError('The master is no peer', { hint: 'Use salt.function.' })),
     runner: async ({ call }) => master.call('runner', call),
     push: () => Promise.reject(new UserError('The master cannot push a file to itself')),
+    revokeKey: () => Promise.reject(new UserError('The master cannot revoke its own key')),
+    runnerDocs: async () => (await ask('doc.runner')) as Mapping,
     reportProgress() {},
   };
   return master;

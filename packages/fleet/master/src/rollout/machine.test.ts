@@ -17,6 +17,18 @@ test.each([
   ['a repeated return frees no other', {}, [ok('a'), ok('a')], 'running: returned offered waiting'],
   ['a return out of turn is ignored', {}, [ok('c')], 'running: offered waiting waiting'],
   ['a failure alone stops nothing', {}, [bad('a'), bad('b'), bad('c')], 'complete: returned returned returned'],
+  [
+    'a minion that reboots keeps its slot',
+    {},
+    [on('claimed', 'a'), on('rebooting', 'a')],
+    'running: running waiting waiting',
+  ],
+  [
+    'a late word of a reboot takes no slot',
+    {},
+    [ok('a'), on('rebooting', 'a'), ok('b')],
+    'running: returned returned offered',
+  ],
   ['failhard skips the rest', { failhard: true }, [bad('a')], 'halted: returned skipped skipped'],
   [
     'failhard lets the running finish',

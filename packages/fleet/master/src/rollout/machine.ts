@@ -12,7 +12,7 @@ export interface Target {
 }
 
 export type TargetEvent =
-  | { readonly type: 'claimed' | 'connected' | 'expired' | 'overdue' | 'found' | 'rested' | 'released' }
+  | { readonly type: 'claimed' | 'rebooting' | 'connected' | 'expired' | 'overdue' | 'found' | 'rested' | 'released' }
   | { readonly type: 'unreachable'; readonly isExpected: boolean }
   | { readonly type: 'returned'; readonly failed: boolean; readonly interrupted: boolean }
   | { readonly type: 'checked'; readonly healthy: boolean };
@@ -105,6 +105,8 @@ export class Rollout {
       case 'claimed':
         // A minion claims before it starts, so one that was written off and claims only now never ran the job.
         return condition === 'offered' ? { condition: 'running' } : condition === 'silent' && NOT_DELIVERED;
+      case 'rebooting':
+        return condition === 'running' && { hold: 'rebooting' };
       case 'unreachable':
         return condition === 'offered' && (event.isExpected ? { condition: 'parked', hold: undefined } : NOT_DELIVERED);
       case 'connected':
@@ -158,7 +160,7 @@ export class Rollout {
     if (isStarted) counts.started += by;
     if (failed) counts.failed += by;
     if (failed && isStarted) counts.failedStarted += by;
-    if (hold === 'job' || hold === 'checking') counts.busy += by;
+    if (hold === 'job' || hold === 'rebooting' || hold === 'checking') counts.busy += by;
     if (hold === 'resting') counts.resting += by;
     if (hold === undefined) return;
     counts.slots += by;

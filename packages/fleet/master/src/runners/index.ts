@@ -4,6 +4,7 @@ import { aboutRunners } from './about.ts';
 import { automationRunners } from './automation.ts';
 import { batchRunners } from './batch.ts';
 import type { RunnerDefinition } from './define.ts';
+import { errorRunners } from './error.ts';
 import { fileserverRunners } from './fileserver.ts';
 import { jobRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
@@ -26,6 +27,7 @@ export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
     ...orchestrationRunners,
     ...overviewRunners,
     ...surveyRunners,
+    ...errorRunners,
     ...aboutRunners(() => RUNNERS),
   }),
 );

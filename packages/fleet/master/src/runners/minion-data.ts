@@ -1,6 +1,9 @@
 import { arg } from '@saltern/arguments';
+import { TimeLimit } from '@saltern/targeting';
 import type { Mapping, Value } from '@saltern/values';
 import * as z from 'zod';
+import { blacklistOf, requesterOf } from '../access/principal.ts';
+import { runWholeJob } from '../orchestration/whole-job.ts';
 import { sealFor } from '../sealing.ts';
 import { targetArgument, targetArguments, targetingOf, targetType } from './arguments.ts';
 import { type RunnerContext, type RunnerDefinition, type Runners, runnersNeeding } from './define.ts';
@@ -57,6 +60,47 @@ export const minionDataRunners: Runners = {
     clearMine,
     recompile,
   ),
+
+  'cache.clear_mine_func': defineRunner({
+    doc: 'Removes the entry of one name from the mine.',
+    worksIdle: true,
+    args: z.object({
+      tgt: targetArgument.describe('The minions.'),
+      tgt_type: targetType,
+      clear_mine_func_flag: arg.text.describe('The name in the mine.'),
+    }),
+    async run(args, { matcher, mine }) {
+      for (const minion of matcher.resolve(targetingOf(args)).minions)
+        await mine.change(minion, { remove: [args.clear_mine_func_flag], store: [] });
+      return true;
+    },
+  }),
+
+  'cache.clear_grains': runnersNeeding(
+    'jobs',
+    'settings',
+  )({
+    doc: "Replaces minions' kept grains by those that they collect now. False if one of them has not answered.",
+    args: z.object({ tgt: targetArgument.describe('The minions.'), tgt_type: targetType }),
+    async run(args, { jobs, settings, user }) {
+      const calls = [{ fun: 'saltutil.refresh_grains', args: [], kwargs: new Map() }];
+      const request = { ...targetingOf(args), calls, compound: false, user };
+      const { minions } = await runWholeJob(jobs, request, requesterOf(user, blacklistOf(settings)));
+      return minions.every(({ failed }) => !failed);
+    },
+  }),
+
+  'match.compound_matches': defineRunner({
+    doc: "Under `res`, the minion's id if a compound target takes it in, and else false. Pillar is matched by whole values.",
+    worksIdle: true,
+    args: z.object({ expr: arg.text.describe('The target.'), minion_id: arg.text.describe('An accepted minion.') }),
+    run({ expr, minion_id: minion }, { keys, matcher }) {
+      const targeting = { target: expr, targetType: 'compound', exactPillar: true, timeLimit: new TimeLimit() };
+      return {
+        res: keys.acceptedKeyOf(minion) !== undefined && matcher.includes(targeting, minion) === true && minion,
+      };
+    },
+  }),
 
   'mine.get': defineRunner({
     doc: 'What the targeted minions have in the mine under a name.',

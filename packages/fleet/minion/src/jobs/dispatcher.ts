@@ -8,6 +8,7 @@ import type { DaemonLink } from '../remote/daemon-link.ts';
 import { execute, sendable, unsentReturn } from './execute.ts';
 import { Journal } from './journal.ts';
 import type { JobQueue } from './queue.ts';
+import { afterReboot } from './reboot.ts';
 import { StartedJobs } from './started-jobs.ts';
 import { adopt } from './supervise.ts';
 
@@ -38,7 +39,7 @@ export class JobDispatcher {
     this.started = new StartedJobs(minion.config.settings.data_dir);
     this.builtIn = { ...minion, catalog: createBuiltInCatalog() };
     const own = new Set(this.journal.jids(['own']));
-    for (const jid of this.journal.jids())
+    for (const jid of this.journal.jids(['job', 'return', 'reboot']))
       if (!own.has(jid)) void this.see(jid, () => adopt(this.journal, jid).then(sendable));
   }
 
@@ -112,7 +113,7 @@ export class JobDispatcher {
     try {
       const result = await finish();
       isRefused = result === undefined;
-      if (result) await this.handIn(jid, result);
+      if (result) await this.handIn(jid, await afterReboot(this.journal, jid, result));
       this.journal.forget(jid);
     } catch (error) {
       this.minion.log.child({ jid }).error(`Job ${jid}: ${describeError(error)}`);

@@ -15,6 +15,7 @@ import { onDemandLink, remoteOver } from '../remote/remote.ts';
 import { surviveStrayErrors } from '../stray-errors.ts';
 import { execute, unsentReturn } from './execute.ts';
 import { Journal } from './journal.ts';
+import { rebootAnnouncer } from './reboot.ts';
 import type { JobCalls } from './worker.ts';
 
 const RETRY_MS = 2000;
@@ -50,7 +51,8 @@ async function runJob(
   const journal = new Journal(config.settings);
   const stopWatching = watchProcessGroups((groups) => journal.recordCommands(offer.jid, groups));
 
-  const parts = assembleMinion({ config, log, baseGrains, remote: remoteOver({ config, link, jid: offer.jid }) });
+  const remote = remoteOver({ config, link, jid: offer.jid, announceReboot: rebootAnnouncer(offer, journal, link) });
+  const parts = assembleMinion({ config, log, baseGrains, remote });
   let hasSecrets = holdsSecrets(offer);
   const open: typeof parts.secrets.open = (...token) => {
     hasSecrets = true;

@@ -17,7 +17,14 @@ import type { Mapping, Value } from '@saltern/values';
 const SIGKILL = 9;
 /** HUP, INT, QUIT, KILL and TERM. */
 const ENDING_SIGNALS = [1, 2, 3, SIGKILL, 15];
-const LASTING_PARTS = ['return', 'own'];
+const LASTING_PARTS = ['return', 'own', 'reboot'];
+
+type Reboot = {
+  /** The boot in which the job asked for it. */
+  readonly boot: string;
+  readonly giveUpAtMs: number;
+  readonly isWholeJob: boolean;
+};
 
 function signalIfAlive(mark: string, signal: number, wholeGroup: boolean): void {
   try {
@@ -31,6 +38,7 @@ function signalIfAlive(mark: string, signal: number, wholeGroup: boolean): void 
  * The jobs that a minion has started and the master has not yet stored the return of. For each there is `JID.job`
  * with its process, `JID.commands` with the commands that it is running, and at its end `JID.return`: the outbox.
  * One that waits for a free place has `JID.waiting`, and one that the minion started by itself `JID.own`.
+ * One whose return waits for the next boot has `JID.reboot`.
  */
 export class Journal {
   private readonly outbox: string;
@@ -75,6 +83,16 @@ export class Journal {
 
   ownJobOf(jid: string): Value | undefined {
     return this.read(jid, 'own');
+  }
+
+  recordReboot(jid: string, reboot: Reboot | undefined): void {
+    if (reboot) this.writeToLast(`${jid}.reboot`, packStored(reboot));
+    else rmSync(this.fileOf(jid, 'reboot'), { force: true });
+  }
+
+  rebootOf(jid: string): Reboot | undefined {
+    const stored = this.read(jid, 'reboot');
+    return stored === undefined ? undefined : (Object.fromEntries(stored as Mapping) as Reboot);
   }
 
   /** It need not outlast a power cut: the master has the claim, and calls a job that we have lost interrupted. */
@@ -133,7 +151,8 @@ export class Journal {
   }
 
   forget(jid: string): void {
-    for (const part of ['waiting', 'commands', 'job', 'return', 'own']) rmSync(this.fileOf(jid, part), { force: true });
+    for (const part of ['waiting', 'commands', 'job', 'return', 'own', 'reboot'])
+      rmSync(this.fileOf(jid, part), { force: true });
   }
 
   private liveEntry(jid: string, part: string): [mark: string, description: Mapping] | undefined {

@@ -8,7 +8,7 @@ export interface MasterLink {
 
 const PASSING_REASONS = ['unreachable', 'unresolved', 'busy', 'timeout'];
 /** The master may have acted on one whose answer was lost, so it is never sent twice. */
-const SENT_ONCE: readonly RequestName[] = ['publish', 'runner'];
+const SENT_ONCE: readonly RequestName[] = ['publish', 'runner', 'revokeKey'];
 const FIRST_WAIT_MS = 100;
 
 export const mayPass = (error: unknown): boolean =>
@@ -21,6 +21,8 @@ export const backoffMs = (failures: number, longestMs: number): number =>
 /** The session of `salt-call` or of a job's process: made when it is first needed, and again when it is lost. */
 export class OnDemandLink implements MasterLink {
   private connection?: Promise<Connection>;
+  /** It has had its key deleted. To sign in again would offer that key anew. */
+  private hasLeft = false;
 
   /** `waitMs` is how long a request waits for a master that is away, such as one that restarts. */
   constructor(
@@ -32,7 +34,7 @@ export class OnDemandLink implements MasterLink {
     if (!this.connection) {
       const opening = this.signIn();
       const forget = (): void => {
-        if (this.connection === opening) this.connection = undefined;
+        if (this.connection === opening && !this.hasLeft) this.connection = undefined;
       };
       opening.then(({ closed }) => closed).then(forget, forget);
       this.connection = opening;
@@ -46,6 +48,7 @@ export class OnDemandLink implements MasterLink {
       let connection: Connection | undefined;
       try {
         connection = await this.open();
+        this.hasLeft ||= name === 'revokeKey';
         return await connection.request(name, body);
       } catch (error) {
         if (connection && SENT_ONCE.includes(name)) throw error;

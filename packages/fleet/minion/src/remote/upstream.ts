@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { ConnectionError } from '@saltern/bus';
 import { type MinionConfig, settingsHandedDown } from '@saltern/config';
 import type { MasterServices } from '@saltern/engine';
 import {
@@ -24,6 +25,7 @@ export interface RemoteOptions {
   /** The job that this process runs for the daemon. Without one, every call compiles its pillar, as `salt-call` does. */
   readonly jid?: string;
   readonly isDaemon?: boolean;
+  readonly announceReboot?: MasterServices['announceReboot'];
 }
 
 const PROGRESS_EVERY_MS = 300;
@@ -67,8 +69,17 @@ async function push(link: MasterLink, path: string, chunks: AsyncIterable<Uint8A
   await link.request('push', { path, transfer, offset, chunk: Buffer.alloc(0), isLast: true });
 }
 
+async function revokeKey(link: MasterLink): Promise<boolean> {
+  try {
+    return (await link.request('revokeKey', {})).isRevoked;
+  } catch (error) {
+    if (error instanceof ConnectionError && error.reason === 'deleted') return true;
+    throw error;
+  }
+}
+
 /** Files, pillar and tops from a master. */
-export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: RemoteOptions): Upstream {
+export function remoteUpstream({ config, link, syncGrains, jid, isDaemon, announceReboot }: RemoteOptions): Upstream {
   const { settings, given } = config;
   // The master has these already, so they need not travel back with a request for the tops.
   const keptPillars = new WeakSet<Mapping>();
@@ -122,6 +133,9 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon }: Remo
       publish: (job) => link.request('publish', onTheWire(job)),
       runner: (run) => link.request('runner', onTheWire(run)),
       push: (path, chunks) => push(link, path, chunks),
+      revokeKey: () => revokeKey(link),
+      runnerDocs: async () => (await link.request('runnerDocs', {})).docs,
+      announceReboot,
       stateSettings: () => settingsHandedDown(config, ofMastersRuns),
       restrictions: jid === undefined ? undefined : () => notedRestrictions(settings),
       reportProgress: jid === undefined ? () => {} : progressReporter(link, jid),

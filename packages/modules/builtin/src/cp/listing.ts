@@ -1,4 +1,5 @@
-import { arg, type Context, defineFunction } from '@saltern/kit';
+import { join, resolve } from 'node:path';
+import { arg, type Context, defineFunction, isDirectory, isFile, walk } from '@saltern/kit';
 import { listSls, type TreeListing } from '@saltern/tree';
 import * as z from 'zod';
 
@@ -43,6 +44,26 @@ export const functions = {
     doc: 'The symbolic links of an environment, with their targets.',
     args: listArgs,
     run: async (args, context) => new Map((await list(args, context)).symlinks),
+  }),
+  list_minion: defineFunction({
+    doc: "The files in the minion's cache. Those of the master are named by their SHA-256, whatever their environment.",
+    args: z.object({ saltenv: arg.ignored() }),
+    run: (_args, { host: { files }, settings }) =>
+      ['localfiles', 'saltern-files']
+        .map((name) => join(settings.cachedir, name))
+        .filter((folder) => isDirectory(files, folder))
+        .flatMap((folder) => [...walk(files, folder)])
+        .flatMap(({ path, status }) => (status.kind === 'file' ? path : [])),
+  }),
+  cache_local_file: defineFunction({
+    doc: 'Copies a file of the minion into its cache. Gives the path of the copy, or an empty string if there is no such file.',
+    args: z.object({ path: arg.text.describe('The file.') }),
+    run({ path }, { host, settings }) {
+      if (!isFile(host.files, path)) return '';
+      const copy = join(settings.cachedir, 'localfiles', resolve(path));
+      host.storage.copyIn(copy, path);
+      return copy;
+    },
   }),
   list_states: defineFunction({
     doc: 'The names of the SLS files of an environment.',
