@@ -1,0 +1,32 @@
+import { basename, dirname } from 'node:path';
+import { type Host, runOrFail, type Step } from '@saltern/kit';
+
+/** Keeps a command line well below the kernel's limit. */
+const NAMES_AT_ONCE = 400;
+
+export interface Setting {
+  /** Of setfacl. */
+  readonly options: readonly string[];
+  readonly paths: readonly string[];
+  readonly failure?: string;
+}
+
+export type AclStep = Step & { readonly setting?: Setting };
+
+/** `setfacl --recursive` would follow a folder that a user swaps for a link, and change what a hard link leads to. */
+export async function setAcls({ files, commands }: Host, { options, paths, failure }: Setting): Promise<void> {
+  const byFolder = new Map<string, string[]>();
+  for (const path of paths) {
+    const status = files.linkStatus(path);
+    // `pin` fails on a hard link that was planted.
+    if (status?.kind !== 'directory' && (status?.links ?? 0) > 1) await files.pin(path, async () => {});
+    const names = byFolder.get(dirname(path)) ?? [];
+    names.push(`./${basename(path)}`);
+    byFolder.set(dirname(path), names);
+  }
+  for (const [folder, names] of byFolder)
+    for (let at = 0; at < names.length; at += NAMES_AT_ONCE) {
+      const argv = ['setfacl', '--physical', ...options, '--', ...names.slice(at, at + NAMES_AT_ONCE)];
+      await files.pin(folder, (cwd) => runOrFail(commands, argv, { cwd, failure }));
+    }
+}
