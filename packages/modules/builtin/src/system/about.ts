@@ -29,16 +29,6 @@ export const functions = {
   get_system_date: clock('The date, as `Mon 01/31/2028`.', '%a %m/%d/%Y'),
   get_system_date_time: clock('The date and the time, as `2028-01-31 13:30:00`.', '%Y-%m-%d %H:%M:%S'),
 
-  get_computer_name: defineFunction({
-    doc: "The machine's host name.",
-    run: (_args, { host }) => host.network.hostName(),
-  }),
-  set_computer_name: defineFunction({
-    doc: 'As `network.mod_hostname`.',
-    args: z.object({ hostname: arg.text.describe('The new host name.') }),
-    run: ({ hostname }, { functions }) => functions.call('network.mod_hostname', [hostname], new Map()),
-  }),
-
   get_computer_desc: defineFunction({
     doc: '`PRETTY_HOSTNAME` of `/etc/machine-info`, or false if there is none.',
     run(_args, { host }) {
