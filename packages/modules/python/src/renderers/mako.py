@@ -6,10 +6,14 @@ import sys
 import _saltern_calls as calls
 from salt.exceptions import SaltRenderError
 
+# Mako is plain Python, so Debian's package also serves a python3 that is not Debian's.
+sys.path.append("/usr/lib/python3/dist-packages")
 try:
     from mako import exceptions, lookup, runtime, template
 except ImportError:
     template = None
+finally:
+    sys.path.pop()
 
 
 class _Pieces(list):
