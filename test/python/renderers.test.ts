@@ -32,8 +32,10 @@ Cmd.run("last", onchanges=Test("site"))
 `,
     'broken.sls': '#!pyobjects\nimport salt://map.sls\nTest.nop(map.Web.package)\nTest.nop("nginx")\n',
   });
-  expect(await chunksOf(minion, 'web', { pillar: { web: { port: 81 } } })).toMatchObject([
-    { name: 'base', port: 81 },
+  const high = await minion.call('state.show_sls', 'web', keywords({ pillar: { web: { port: 81 } } }));
+  expect(high.__extend__[0].base.test).toContainEqual({ port: 81 });
+  expect(await chunksOf(minion, 'web')).toMatchObject([
+    { name: 'base' },
     { state: 'pkg', name: 'nginx' },
     { name: 'site', require: [{ pkg: 'nginx' }], watch: [{ ssh_auth: 'key' }] },
     { name: 'last', onchanges: [{ test: 'site' }] },
@@ -54,12 +56,13 @@ state("second").cmd.run("true", cwd="/").watch(first, test="base")
     'now.sls': '#!pydsl\ns = state("a")\ns.test.nop()\ns()\n',
   });
   expect(await chunksOf(minion, 'web')).toMatchObject([
-    { name: 'base', port: 1 },
+    { name: 'base' },
     { name: '_slsmod_lib' },
     { name: 'first', __sls__: 'web' },
     { name: 'true', cwd: '/', require: [{ test: 'first' }] },
     { name: '_slsmod_web' },
   ]);
+  expect((await minion.call('state.show_sls', 'web')).__extend__[0].base.test).toContainEqual({ port: 1 });
   expect((await chunksOf(minion, 'now'))[0]).toContain("The state 'a' cannot be run while its file is rendered");
 });
 

@@ -7,7 +7,8 @@ def get_returner_options(virtualname=None, ret=None, attrs=None, profile_attr=No
     opts = kwargs.get("__opts__") or dunders.data("opts")
 
     def setting(key):
-        return functions["config.option"](key, None) if "config.option" in functions else opts.get(key)
+        value = functions["config.option"](key) if "config.option" in functions else opts.get(key)
+        return None if value == "" else value
 
     def under(prefix, attr):
         flat, nested = setting(prefix + "." + attr), setting(prefix)
