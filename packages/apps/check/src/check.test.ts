@@ -121,9 +121,9 @@ test.each<[string, string, string[]]>([
       'a: {file.managed: [source: "salt://{{ tpldir }}/gone"]}',
       'b: {file.managed: [source: [salt://gone, salt://web/other.sls]]}',
       'c: {file.recurse: [source: salt://web]}',
-      'd: {file.managed: [source: "salt://{{ x }}", template: mako]}',
+      'd: {file.managed: [source: "salt://{{ x }}", template: wempy]}',
     ),
-    ['error source :1 salt://web/gone', 'error renderer :4 mako'],
+    ['error source :1 salt://web/gone', 'error renderer :4 wempy'],
   ],
   [
     'requisites that no SLS can meet',
@@ -140,7 +140,8 @@ test.each<[string, string, string[]]>([
     ),
     ['error requisite :7 service: nginx', 'error include :8 web.gone', 'error requisite :9 gone'],
   ],
-  ['a renderer', '#!mako|yaml\n', ['error renderer :1']],
+  ['a renderer', '#!wempy|yaml\n', ['error renderer :1']],
+  ['Mako, which is not YAML', '#!mako|yaml\n% if True:\na: test.nop\n% endif\n', []],
   ['broken Jinja', '\n{% if %}\n', ['error syntax :2']],
   ['broken YAML', 'a: test.nop\na: test.nop\n', ['error syntax :2']],
   [
@@ -233,10 +234,10 @@ test('finds a secret that is granted by grain, and no other', async () => {
 test('knows the modules of the tree, and what their Python lacks', async () => {
   const python = lines(
     '"""import salt.in_a_string"""',
-    'import os, salt.utils.path, salt.utils.network',
+    'import os, salt.utils.path, salt.utils.napalm',
     'from salt.exceptions import CommandExecutionError, NoSuchError',
     'try:',
-    '    import salt.utils.http',
+    '    import salt.utils.vmware',
     'except ImportError: pass',
     'def version():',
     '    return salt.utils.path.which("x"), __salt__["lvm.lvdisplay"](), __salt__["cmd.run"]("x")',
@@ -247,9 +248,9 @@ test('knows the modules of the tree, and what their Python lacks', async () => {
     'salt/a.sls': "{% do salt['app.version']() %}\n{% do salt['app.lacking']() %}",
   };
   expect(await found(files)).toEqual([
-    'error python salt/_modules/app.py:2 salt.utils.network',
+    'error python salt/_modules/app.py:2 salt.utils.napalm',
     'error python salt/_modules/app.py:3 salt.exceptions.NoSuchError',
-    'warning python salt/_modules/app.py:5 salt.utils.http',
+    'warning python salt/_modules/app.py:5 salt.utils.vmware',
     'error function salt/_modules/app.py:8 lvm.lvdisplay',
     'warning extension salt/_returners/db.py:1 _returners',
     'error function salt/a.sls:2 app.lacking',

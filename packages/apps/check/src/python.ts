@@ -1,4 +1,4 @@
-import { STAND_IN } from '@saltern/python';
+import { STAND_IN, targetOf } from '@saltern/python';
 import type { Findings } from './findings.ts';
 import type { KnownModules } from './known-modules.ts';
 import type { SourceFile } from './source-tree.ts';
@@ -14,6 +14,7 @@ const namesIn = (list: string): string[] => list.split(',').flatMap((item) => /[
 
 /** A module of the stand-in, a package above one, or one of a module's members with whatever follows it. */
 function isProvided(name: string): boolean {
+  if (/^salt\.(modules|states)\.\w+$/.test(name) || targetOf(name)) return true;
   return Object.entries(STAND_IN).some(
     ([module, members]) =>
       `${module}.`.startsWith(`${name}.`) || members.some((member) => `${name}.`.startsWith(`${module}.${member}.`)),
@@ -36,7 +37,9 @@ export async function checkPython(
   const code = text.replace(STRINGS_AND_COMMENTS, blanked).replace(/\\\n/g, '  ');
   const placeOf = (offset: number) => ({ file, line: text.slice(0, offset).split('\n').length });
   const lacking: string[] = [];
+  const reached = new Map<string, number>();
   const report = (name: string, offset: number, isOptional: boolean): void => {
+    if (targetOf(name) && !isOptional && !reached.has(name)) reached.set(name, offset);
     if (isProvided(name) || lacking.some((earlier) => `${name}.`.startsWith(`${earlier}.`))) return;
     lacking.push(name);
     const message = `Saltern's stand-in for Salt's Python package has no '${name}'`;
@@ -49,6 +52,11 @@ export async function checkPython(
   }
   if (/^[ \t]*import[ \t].*\bsalt\b/m.test(code))
     for (const { 0: name, index } of code.matchAll(MEMBER)) report(name, index, false);
+  for (const [name, offset] of reached) {
+    const target = targetOf(name);
+    if (target?.kind === 'functions') await knownModules.checkFunction(target.name, placeOf(offset));
+    else if (target) await knownModules.checkState(target.name, placeOf(offset));
+  }
   for (const { 0: name, index } of code.matchAll(ABSENT_GLOBALS))
     findings.add('error', {
       kind: 'python',

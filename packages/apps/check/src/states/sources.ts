@@ -9,7 +9,7 @@ import type { Templates, Tools } from '../templates.ts';
 import { type Argument, argumentOf, type Declared } from './declarations.ts';
 
 const URL_ARGUMENTS = ['source', 'source_hash', 'key_url', 'requirements'];
-const TEMPLATE_ENGINES = ['jinja', 'nunjucks', 'py'];
+const TEMPLATE_ENGINES = ['jinja', 'nunjucks', 'mako', 'py'];
 
 /** In a list of sources, one may be a mapping to its hash. */
 const urlOf = (item: Value): string | undefined => knownText(isMapping(item) ? [...item.keys()][0] : item);
@@ -46,7 +46,7 @@ export async function checkSources(
     const source = isRendered ? await tree.read(environment, named.path) : undefined;
     if (source && engine === 'py') await checkPython(source, tools.knownModules, tools.findings);
     else if (source && engine === 'nunjucks') await templates.checkNunjucks(source);
-    else if (source) await templates.checkTemplate(source);
+    else if (source && engine !== 'mako') await templates.checkTemplate(source);
     return tree.has(environment, named.path);
   }
 
