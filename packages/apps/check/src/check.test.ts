@@ -81,13 +81,13 @@ test.each<[string, string, string[]]>([
       '  module.run:',
       '    - mysql.query: [x]',
       '    - unless:',
-      '      - fun: lvm.lvdisplay',
+      '      - fun: zfs.list',
       'b: {cmd.run: [{name: "__slot__:salt:vault.read(x)"}]}',
       'cloud.profile: {salt.runner: []}',
     ),
     [
       'error function :3 mysql.query',
-      'error function :4 lvm.lvdisplay',
+      'error function :4 zfs.list',
       'error function :6 vault.read',
       'error function :7 cloud.profile',
     ],
@@ -240,7 +240,7 @@ test('knows the modules of the tree, and what their Python lacks', async () => {
     '    import salt.utils.vmware',
     'except ImportError: pass',
     'def version():',
-    '    return salt.utils.path.which("x"), __salt__["lvm.lvdisplay"](), __salt__["cmd.run"]("x")',
+    '    return salt.utils.path.which("x"), __salt__["zfs.list"](), __salt__["cmd.run"]("x")',
   );
   const files = {
     'salt/_modules/app.py': python,
@@ -251,8 +251,7 @@ test('knows the modules of the tree, and what their Python lacks', async () => {
     'error python salt/_modules/app.py:2 salt.utils.napalm',
     'error python salt/_modules/app.py:3 salt.exceptions.NoSuchError',
     'warning python salt/_modules/app.py:5 salt.utils.vmware',
-    'error function salt/_modules/app.py:8 lvm.lvdisplay',
-    'warning extension salt/_returners/db.py:1 _returners',
+    'error function salt/_modules/app.py:8 zfs.list',
     'error function salt/a.sls:2 app.lacking',
   ]);
 });

@@ -45,9 +45,13 @@ export class Templates {
     }
     if (pipe[0] === 'nunjucks') await this.checkNunjucks(source);
     // What these make of a text cannot be told without running them.
-    if (pipe.some((name) => ['nunjucks', 'mako', 'stateconf'].includes(name) || knownModules.tree('renderers').find(name))) return OPAQUE;
+    if (
+      pipe.some((name) => ['nunjucks', 'mako', 'stateconf'].includes(name) || knownModules.tree('renderers').find(name))
+    )
+      return OPAQUE;
     const pages = pipe.includes('jinja') ? await this.sketch(source, scopeOf(source.path, sls)) : [linesOf(source)];
-    if (pipe.some((name) => ['py', 'pyobjects', 'pydsl'].includes(name))) await checkPython(source, knownModules, findings);
+    if (pipe.some((name) => ['py', 'pyobjects', 'pydsl'].includes(name)))
+      await checkPython(source, knownModules, findings);
     if (!pages || !(pipe.includes('yaml') || pipe.includes('json'))) return OPAQUE;
     const isEncrypted = pipe.includes('gpg') && pipe.indexOf('gpg') < pipe.findIndex((name) => /yaml|json/.test(name));
     const outlines = pages.map((lines) => outlineOf(isEncrypted ? lines.map(withUnknownPlaintext) : lines, findings));

@@ -19,6 +19,8 @@ interface RendererRequest {
   readonly sls?: string;
   /** Such as an include's `defaults`, or a reaction's `tag` and `data`. */
   readonly variables: Mapping;
+  /** The words after its name in the pipe. */
+  readonly options: readonly string[];
 }
 
 /** What the code gives may be made of a minion's words, so only the tokens that it was handed, or sealed, will open. */

@@ -42,6 +42,8 @@ export const loadNunjucks = () => import('../nunjucks/render.ts');
 
 export const loadMako = () => import('./mako.ts');
 
+const takingOptions = (renderer: Renderer): Renderer => Object.assign(renderer, { takesOptions: true });
+
 const stateconf: Renderer = async (input, request, environment, options) =>
   (await import('./stateconf.ts')).renderStateconf(input, request, environment, options, renderersOf(environment));
 
@@ -62,25 +64,24 @@ const OURS = tableSource(
       'mako',
       templating(async (...given) => (await loadMako()).renderMakoDocument(...given)),
     ),
-    ['stateconf', Object.assign(stateconf, { takesOptions: true })],
+    ['stateconf', takingOptions(stateconf)],
     ['gpg', async (input, _request, environment) => (await import('./gpg.ts')).decrypt(input, environment)],
   ]),
 );
 
-const ownRenderer =
-  (definition: RendererDefinition, name: string): Renderer =>
-  async (input, { path, saltenv, sls, variables = new Map() }, environment) => {
+const ownRenderer = (definition: RendererDefinition, name: string): Renderer =>
+  takingOptions(async (input, { path, saltenv, sls, variables = new Map() }, environment, options) => {
     const place = { file: path };
     try {
       const value = await callOwnCode(`_renderers/${name}`, environment, (tools) =>
-        definition.render(withoutShebang(input).value, { ...tools, path, saltenv, sls, variables }),
+        definition.render(withoutShebang(input).value, { ...tools, path, saltenv, sls, variables, options }),
       );
       return dataStage(value, () => place);
     } catch (cause) {
       if (!(cause instanceof UserError)) throw cause;
       throw new RenderError(`The renderer '${name}' failed: ${describeError(cause)}`, { place, cause });
     }
-  };
+  });
 
 export const renderersOf = ({ own, settings }: Pick<RenderEnvironment, 'own' | 'settings'>): Registry<Renderer> =>
   new Registry(

@@ -15,26 +15,6 @@ def compile_file(source, path):
     return compile(source, path, "exec", dont_inherit=True)
 
 
-class _TextImporter:
-    def __init__(self):
-        self.sources = {}
-
-    def spec_at(self, name, stem):
-        is_package = stem + "/__init__.py" in self.sources
-        if not is_package and stem + ".py" in self.sources:
-            return importlib.machinery.ModuleSpec(name, self, origin=stem + ".py")
-        if not any(path.startswith(stem + "/") for path in self.sources):
-            return None
-        return importlib.machinery.ModuleSpec(name, self, origin=stem + "/__init__.py", is_package=True)
-
-    def create_module(self, spec):
-        return None
-
-    def exec_module(self, module):
-        path = module.__file__ = module.__spec__.origin
-        exec(compile_file(self.sources.get(path, ""), path), vars(module))
-
-
 class _SaltModule(types.ModuleType):
     def __getattr__(self, member):
         name = self.__name__ + "." + member
@@ -51,38 +31,8 @@ def lacks(name):
     return "Saltern has no '{}'. With 'borrow_from' it comes from an installed Salt".format(name)
 
 
-class _SentStandIn(_TextImporter):
-    """Comes before every other importer, so a real Salt on the host is never half mixed in."""
-
-    def find_spec(self, name, path=None, target=None):
-        if name.partition(".")[0] != "salt":
-            return None
-        spec = self.spec_at(name, name.replace(".", "/"))
-        if spec is None:
-            raise ImportError(self.lacks(name), name=name)
-        return spec
-
-    def lacks(self, name):
-        there = ", ".join(path[: -len(".py")].replace("/", ".") for path in sorted(self.sources))
-        return "Saltern has no '{}'. Of Salt's library it has parts of {}".format(name, there)
-
-    def exec_module(self, module):
-        def missing(member):
-            name = module.__name__ + "." + member
-            # Under Salt these are always loaded, so modules use them without an import.
-            if self.spec_at(name, name.replace(".", "/")):
-                return importlib.import_module(name)
-            raise AttributeError(self.lacks(name))
-
-        module.__getattr__ = missing
-        super().exec_module(module)
-
-
 class StandIn:
     """Comes before every other importer, so a real Salt on the host is never half mixed in."""
-
-    def __new__(cls, globals_for=None):
-        return super().__new__(cls) if globals_for else _SentStandIn()
 
     def __init__(self, globals_for):
         self.globals_for = globals_for
@@ -121,13 +71,24 @@ def run_renderer(shared, renderer, path, source, variables):
     return _renderers[renderer]["render"](path, source, dict(shared, **variables))
 
 
-class OwnFiles(_TextImporter):
+class OwnFiles:
     """`_modules/shop.py` is `_modules.shop`. Comes last, so an installed package wins over a helper of its name."""
 
     def __init__(self, globals_for):
-        super().__init__()
+        self.sources = {}
         self._globals_for = globals_for
         self._loading = []
+
+    def spec_at(self, name, stem):
+        is_package = stem + "/__init__.py" in self.sources
+        if not is_package and stem + ".py" in self.sources:
+            return importlib.machinery.ModuleSpec(name, self, origin=stem + ".py")
+        if not any(path.startswith(stem + "/") for path in self.sources):
+            return None
+        return importlib.machinery.ModuleSpec(name, self, origin=stem + "/__init__.py", is_package=True)
+
+    def create_module(self, spec):
+        return None
 
     def modules(self):
         return [module for module in list(sys.modules.values()) if getattr(module, "__loader__", None) is self]
@@ -158,5 +119,6 @@ class OwnFiles(_TextImporter):
         return next(filter(None, (self.spec_at(name, stem) for stem in stems)), None)
 
     def exec_module(self, module):
-        vars(module).update(self._globals_for(module.__spec__.origin))
-        super().exec_module(module)
+        path = module.__file__ = module.__spec__.origin
+        vars(module).update(self._globals_for(path))
+        exec(compile_file(self.sources.get(path, ""), path), vars(module))

@@ -20,7 +20,7 @@ class Caller:
 
 
 class LocalClient:
-    def __init__(self, c_path=None, mopts=None):
+    def __init__(self, c_path=None, mopts=None, **connection):
         pass
 
     def cmd(self, tgt, fun, arg=(), timeout=None, tgt_type="glob", ret="", kwarg=None):

@@ -20,6 +20,7 @@ import saltSyspaths from './syspaths.py?raw';
 import saltUtils from './utils/__init__.py?raw';
 import args from './utils/args.py?raw';
 import atomicfile from './utils/atomicfile.py?raw';
+import beacons from './utils/beacons.py?raw';
 import context from './utils/context.py?raw';
 import crypt from './utils/crypt.py?raw';
 import data from './utils/data.py?raw';
@@ -33,6 +34,7 @@ import functools from './utils/functools.py?raw';
 import hashutils from './utils/hashutils.py?raw';
 import http from './utils/http.py?raw';
 import itertools from './utils/itertools.py?raw';
+import jid from './utils/jid.py?raw';
 import json from './utils/json.py?raw';
 import network from './utils/network.py?raw';
 import odict from './utils/odict.py?raw';
@@ -72,6 +74,7 @@ const SOURCES: Readonly<Record<string, string>> = {
   'salt.utils': saltUtils,
   'salt.utils.args': args,
   'salt.utils.atomicfile': atomicfile,
+  'salt.utils.beacons': beacons,
   'salt.utils.context': context,
   'salt.utils.crypt': crypt,
   'salt.utils.data': data,
@@ -85,6 +88,7 @@ const SOURCES: Readonly<Record<string, string>> = {
   'salt.utils.hashutils': hashutils,
   'salt.utils.http': http,
   'salt.utils.itertools': itertools,
+  'salt.utils.jid': jid,
   'salt.utils.json': json,
   'salt.utils.network': network,
   'salt.utils.odict': odict,
