@@ -6,6 +6,7 @@ export { configForRendering, loadMinionConfig, restoreMinionConfig } from './loa
 export * from './log.ts';
 export * from './minion-daemon.ts';
 export * from './minion-id.ts';
+export * from './sdb.ts';
 export type * from './settings/access.ts';
 export type * from './settings/api.ts';
 export type * from './settings/cluster.ts';

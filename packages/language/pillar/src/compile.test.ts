@@ -61,8 +61,8 @@ test.each<[Record<string, string>, string]>([
   [{ 'pillar/top.sls': "base:\n  '*': []\n  'a and': [a]" }, "top.sls:3: Invalid compound target 'a and'"],
   [{ 'pillar/top.sls': 'base: [a]' }, "top.sls:1: 'base' in a top file must map targets"],
   [
-    { 'etc/minion': 'ext_pillar: [{vault: x}]', 'pillar/a.sls': '' },
-    'Failed to load ext_pillar vault: Saltern has no such',
+    { 'etc/minion': 'ext_pillar: [{consul: x}]', 'pillar/a.sls': '' },
+    'Failed to load ext_pillar consul: Saltern has no such',
   ],
   [{ 'etc/minion': 'ext_pillar: [{cmd_json: exit 3}]', 'pillar/a.sls': '' }, 'the command exited with status 3'],
   [{ 'etc/minion': 'ext_pillar: [{cmd_json: echo x}]', 'pillar/a.sls': '' }, "the command's output is not JSON"],

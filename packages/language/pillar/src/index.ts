@@ -1,5 +1,6 @@
 export { compilePillar } from './compile.ts';
 export { decryptOverride, decryptValue } from './decrypt.ts';
+export { expandPattern } from './external/patterns.ts';
 export { externalPillars, externalSources } from './external/sources.ts';
 export type { PillarInput } from './input.ts';
 export { saltclassExplain, saltclassTree } from './inspect.ts';

@@ -51,7 +51,7 @@ const pillarSettings = {
   ext_pillar: setting(
     () => z.array(arg.mapping, 'must be a list of sources, each a mapping'),
     [],
-    'Further sources of pillar: `saltclass`, `git`, `file_tree`, `cmd_json` and `cmd_yaml`.',
+    'Further sources of pillar, such as `git`, `stack`, `vault`, `saltclass` and `cmd_json`.',
   ),
   ext_pillar_first: setting(flag, false, 'Pillar files see what `ext_pillar` gave, and win over it.'),
   disable_pillars: setting(texts, [], 'Kinds of `ext_pillar` that cannot be used. Naming one fails the pillar.'),

@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
 import { isAbsolute, join } from 'node:path';
-import { parseTarget } from '@saltern/targeting';
 import { renderData, trusted } from '@saltern/template';
 import { matchesGlob } from '@saltern/text';
 import { foldersOf } from '@saltern/tree';
@@ -18,6 +17,7 @@ import {
 } from '@saltern/values';
 import { type Folder, Folders } from '../folders.ts';
 import { type Compile, renderFailure } from '../input.ts';
+import { membershipOf } from './nodegroups.ts';
 import { SourceOptions } from './options.ts';
 
 const OPTIONS = ['root_dir', 'follow_dir_links', 'keep_newline', 'template', 'render_default', 'debug'];
@@ -26,8 +26,7 @@ const OPTIONS = ['root_dir', 'follow_dir_links', 'keep_newline', 'template', 're
 type Reader = (bytes: Buffer, path: string) => Promise<Value>;
 
 function rootsOf({ settings, pillarenv, disk }: Compile, options: SourceOptions): string[] {
-  const root = options.text('root_dir');
-  if (!root) throw new UserError("it needs the option 'root_dir'");
+  const root = options.requiredText('root_dir');
   if (isAbsolute(root)) return [root];
   if (!pillarenv) throw new UserError("a relative 'root_dir' needs a pillarenv, to whose roots it is relative");
   return foldersOf(settings.pillar_roots, pillarenv, disk).map((folder) => join(folder, root));
@@ -64,14 +63,11 @@ async function dataOf(folders: Folders, top: Folder, read: Reader, followsLinks:
 
 /** The files under `nodegroups/NAME/` for each of the minion's groups, then under `hosts/ID/`, with folders as keys. */
 export async function fileTreePillar(compile: Compile, written: Value, earlier: Mapping): Promise<Mapping> {
-  const { id, grains, settings } = compile;
+  const { id, settings } = compile;
   const options = new SourceOptions(written, OPTIONS);
   const read = readerFor(compile, options, earlier);
   const folders = new Folders(compile.disk);
-  const subject = { id, grains, pillar: compile.errors.length > 0 ? undefined : earlier };
-  const onUnknownGroup = (fault: UserError) => compile.log.warn(`ext_pillar file_tree: ${fault.message}`);
-  const isMember = (group: string) =>
-    parseTarget(group, 'nodegroup', { nodegroups: settings.nodegroups, onUnknownGroup }).matches(subject);
+  const isMember = membershipOf(compile, earlier, 'file_tree');
   const roots = rootsOf(compile, options)
     .map((path) => folders.open(path))
     .filter((root) => root.folders.has('hosts') || root.folders.has('nodegroups'));

@@ -4,10 +4,11 @@ import { didYouMean, str, UserError, type Value } from '@saltern/values';
 export class SourceOptions {
   readonly #given = new Map<string, Value>();
 
-  constructor(written: Value, known: readonly string[]) {
-    for (const group of [written ?? []].flat()) {
-      if (!(group instanceof Map)) throw new UserError("its options must be written as 'name: value'");
-      for (const [key, value] of group) this.#given.set(str(key), value);
+  constructor(written: Value, known: readonly string[], order?: 'by position too') {
+    for (const [index, group] of [written ?? []].flat().entries()) {
+      if (group instanceof Map) for (const [key, value] of group) this.#given.set(str(key), value);
+      else if (order && index < known.length) this.#given.set(known[index] as string, group);
+      else throw new UserError("its options must be written as 'name: value'");
     }
     const unknown = [...this.#given.keys()].find((name) => !known.includes(name));
     if (unknown !== undefined) {
@@ -24,6 +25,12 @@ export class SourceOptions {
     const value = this.value(name) ?? undefined;
     if (value === undefined || typeof value === 'string') return value;
     throw new UserError(`the option '${name}' must be text`);
+  }
+
+  requiredText(name: string): string {
+    const text = this.text(name);
+    if (text) return text;
+    throw new UserError(`it needs the option '${name}'`);
   }
 
   flag(name: string): boolean {

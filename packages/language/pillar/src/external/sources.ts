@@ -19,7 +19,12 @@ const OURS = tableSource(
     ['cmd_yaml', async () => (await import('./command.ts')).yamlCommandPillar],
     ['file_tree', async () => (await import('./file-tree.ts')).fileTreePillar],
     ['git', async () => (await import('./git.ts')).gitPillar],
+    ['http_json', async () => (await import('./http.ts')).jsonHttpPillar],
+    ['http_yaml', async () => (await import('./http.ts')).yamlHttpPillar],
+    ['nodegroups', async () => (await import('./nodegroups.ts')).nodegroupsPillar],
     ['saltclass', async () => (await import('../saltclass/pillar.ts')).saltclassPillar],
+    ['stack', async () => (await import('../stack/pillar.ts')).stackPillar],
+    ['vault', async () => (await import('./vault.ts')).vaultPillar],
   ]),
 );
 

@@ -1,0 +1,49 @@
+import {
+  type Config,
+  createLogger,
+  type MinionConfig,
+  restoreMinionConfig,
+  sdbAddressOf,
+  sdbUrisIn,
+} from '@saltern/config';
+import { contextOver, createBuiltInCatalog } from '@saltern/runtime';
+import { openFileServer } from '@saltern/tree';
+import { describeError, type Mapping, UserError, type Value } from '@saltern/values';
+
+/** A process that is only starting has no master, no grains and none of the tree's code. */
+function startingContext({ given }: Config<unknown>) {
+  const refuse = async (): Promise<never> => {
+    throw new UserError('This cannot be done while the config is read');
+  };
+  const plain = restoreMinionConfig(new Map([...given].filter(([key]) => key === 'conf_file' || key === 'root_dir')));
+  const shared = ['gpg_keydir', 'ca_bundle', 'disable_sdbs', 'cachedir'] as const;
+  const { settings } = restoreMinionConfig(
+    new Map([...plain.given, ...shared.map((name): [Value, Value] => [name, given.get(name) ?? null])]),
+  );
+  const config: MinionConfig = { ...plain, settings, opts: new Map([...plain.opts, ...given]) };
+  const grains: Mapping = new Map();
+  const parts = {
+    config,
+    log: createLogger({ level: 'error', format: 'text' }),
+    catalog: createBuiltInCatalog(),
+    grains: { current: async () => grains, change: refuse, refresh: refuse },
+    secrets: { seal: refuse, open: refuse },
+    runningJobs: () => [],
+  };
+  return contextOver(parts, grains, new Map(), openFileServer(settings, refuse));
+}
+
+/** What the built-in drivers give for the addresses that a config still has, and why they give nothing for the others. */
+export async function askSdb(config: Config<unknown>) {
+  const context = startingContext(config);
+  const [answers, faults] = [new Map<string, Value>(), new Map<string, string>()];
+  for (const uri of new Set(sdbUrisIn(config.given).filter(sdbAddressOf))) {
+    try {
+      answers.set(uri, await context.functions.call('sdb.get', [uri, true], new Map()));
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      faults.set(uri, describeError(error));
+    }
+  }
+  return { answers, faults };
+}
