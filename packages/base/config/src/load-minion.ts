@@ -9,7 +9,8 @@ function named(config: Config<Omit<MinionSettings, 'id'>>, id: string): MinionCo
   opts.set('id', id);
   given.set('id', id);
   if (settings.master.length === 1) opts.set('master', settings.master[0] as string);
-  return { ...config, settings: { ...settings, id, idWasFound } };
+  // Not a copy, which would read the settings that still wait for sdb.
+  return { ...config, settings: Object.assign(settings, { id, idWasFound }) };
 }
 
 export async function loadMinionConfig(source: ConfigSource = {}): Promise<MinionConfig> {

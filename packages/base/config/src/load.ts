@@ -1,4 +1,5 @@
 import { dirname, join, resolve } from 'node:path';
+import { readIfPresent } from '@saltern/disk';
 import {
   describeError,
   didYouMean,
@@ -10,11 +11,13 @@ import {
   str,
   toValue,
   UserError,
+  type Value,
 } from '@saltern/values';
 import { type ConfigFiles, readConfigFiles } from './files.ts';
 import { isOwnSetting, isUsersOwn, mayBeMeantForUs, OWN_SECTION, ownSectionOf } from './own-settings.ts';
 import { refusalOf } from './refused-settings.ts';
 import { isSaltSetting } from './salt-keys.ts';
+import { plainSdbAnswers, sdbUrisIn, withSdbAnswers } from './sdb.ts';
 import type { MasterSettings } from './settings/master.ts';
 import type { MinionSettings } from './settings/minion.ts';
 import { ROOTED_PATHS, type Role } from './settings/process.ts';
@@ -38,6 +41,8 @@ export interface ConfigSource {
   readonly configDir?: string;
   /** Settings from the command line, which win over the files. */
   readonly overrides?: LooseRecord;
+  /** By `sdb://` address, what drivers other than `env` and `yaml` gave, or why they failed. */
+  readonly sdb?: { readonly answers: ReadonlyMap<string, Value>; readonly faults: ReadonlyMap<string, string> };
 }
 
 const SHORTEST_MISSPELLING = 6;
@@ -85,17 +90,38 @@ const factsInOpts = (): LooseRecord => ({
   user: process.geteuid?.() === 0 ? 'root' : process.env.USER,
 });
 
+/** A setting of ours keeps an address that gives nothing, since None would stand for its default. */
+function withSdbValues(values: Mapping, known: readonly string[], { sdb }: ConfigSource): Mapping {
+  if (sdbUrisIn(values).length === 0) return values;
+  const answers = new Map([...plainSdbAnswers(values, readIfPresent), ...(sdb?.answers ?? [])]);
+  const found = new Map([...answers].filter(([, answer]) => answer !== null));
+  const isOurs = (key: Value, value: Value) => key === OWN_SECTION || (known.includes(str(key)) && !isUsersOwn(key, value));
+  return new Map(Array.from(values, ([key, value]) => [key, withSdbAnswers(value, isOurs(key, value) ? found : answers)]));
+}
+
 export function settle<Table extends Settings>(
   role: Role,
   schema: SettingsSchema<Table>,
   given: Mapping,
   placeOf: (key: string) => Place | undefined = () => undefined,
+  sdb?: ConfigSource['sdb'],
 ): Config<ValuesOf<Table> & { config_dir: string }> {
   const own = ownSectionOf(given, given.has(OWN_SECTION) ? placeOf(OWN_SECTION) : undefined);
   const named = [...given].filter(([key, value]) => typeof key === 'string' && !isUsersOwn(key, value));
-  const values: Record<string, unknown> = schema.parse(Object.fromEntries([...named, ...own]), (key) =>
-    placeOf(own.has(key) ? OWN_SECTION : key),
-  );
+  const written = new Map([...named, ...own]);
+  const place = (key: string): Place | undefined => placeOf(own.has(key) ? OWN_SECTION : key);
+  const urisOf = (key: string): string[] => (Object.hasOwn(schema.table, key) ? sdbUrisIn(written.get(key) ?? null) : []);
+  const waiting = new Set([...written.keys()].map(str).filter((key) => urisOf(key).length > 0));
+  const ready = [...written].filter(([key]) => !waiting.has(str(key)));
+  const values: Record<string, unknown> = schema.parse(Object.fromEntries(ready), place);
+  // Only what reads such a setting fails, so `salt` works without the secrets that the daemon was started with.
+  for (const key of waiting) {
+    const get = (): never => {
+      const [uri = ''] = urisOf(key);
+      throw new UserError(`The setting '${key}' has no value from ${uri}`, { place: place(key), hint: sdb?.faults.get(uri) });
+    };
+    Object.defineProperty(values, key, { get, enumerable: true });
+  }
   const root = resolve(values.root_dir as string);
   const paths = ROOTED_PATHS.filter((key) => values[key] !== undefined).map(
     (key) => [key, underRoot(root, values[key] as string)] as const,
@@ -105,7 +131,7 @@ export function settle<Table extends Settings>(
 
   const opts = mapping();
   // `config.get` looks here first, so a default of ours would hide a grain or a pillar key of the same name.
-  for (const key of Object.keys(schema.table)) if (!isOwnSetting(key)) opts.set(key, toValue(values[key] as Loose));
+  for (const key of Object.keys(schema.table)) if (!isOwnSetting(key) && !waiting.has(key)) opts.set(key, toValue(values[key] as Loose));
   const saltsPaths = [...resolved].filter(([key]) => !isOwnSetting(key));
   for (const [key, value] of [...mapping(factsInOpts()), ...given, ...saltsPaths])
     if (value !== null || !opts.has(key)) opts.set(key, value);
@@ -118,13 +144,16 @@ export function settle<Table extends Settings>(
 export function load<Table extends Settings>(
   role: Role,
   schema: SettingsSchema<Table>,
-  { configDir, overrides = {} }: ConfigSource,
+  source: ConfigSource,
 ) {
+  const { configDir, overrides = {} } = source;
   const mainFile = mainFileOf(role, configDir);
-  const files = readConfigFiles(mainFile, `${role}.d/*.conf`);
+  const written = readConfigFiles(mainFile, `${role}.d/*.conf`);
   const known = Object.keys(schema.table);
-  assertObeyed(role, files, known);
+  const files = { ...written, values: withSdbValues(written.values, known, source) };
+  assertObeyed(role, written, known);
+  if (files.values !== written.values) assertObeyed(role, files, known);
   const given = new Map([...files.values, ...mapping({ ...overrides, conf_file: mainFile })]);
-  const config = settle(role, schema, given, (key) => (overrides[key] === undefined ? files.placeOf(key) : undefined));
+  const config = settle(role, schema, given, (key) => (overrides[key] === undefined ? files.placeOf(key) : undefined), source.sdb);
   return { ...config, warnings: [...files.warnings, ...warningsFor(files, known)] };
 }

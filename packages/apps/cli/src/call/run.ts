@@ -1,3 +1,4 @@
+import { wholeConfig } from '../whole-config.ts';
 import { loadMinionConfig } from '@saltern/config';
 import { type FunctionArguments, parseFunctionArguments } from '@saltern/jobs';
 import { type Outcome, openMinion } from '@saltern/minion';
@@ -36,7 +37,7 @@ function printDocs(docs: Value, { style }: Printer): void {
 
 export async function run(argv: string[]): Promise<number> {
   const { flags, call } = readCommandLine(argv);
-  const config = await loadMinionConfig(configSource(flags, callOverrides(flags)));
+  const config = await wholeConfig(loadMinionConfig, configSource(flags, callOverrides(flags)));
   const log = openLog(config, flags.logFile);
   if ((flags.fileRoot || flags.pillarRoot) && config.settings.file_client !== 'local') {
     log.warn("Without --local, the master's trees are used and not --file-root or --pillar-root");

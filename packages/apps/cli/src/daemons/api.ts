@@ -1,3 +1,4 @@
+import { wholeConfig } from '../whole-config.ts';
 import { dirname, join } from 'node:path';
 import { startApi } from '@saltern/api';
 import { loadMasterConfig } from '@saltern/config';
@@ -10,7 +11,7 @@ import { announceStart, readDaemonFlags, startDetached, stopSignal } from './lif
 export async function run(argv: string[]): Promise<number> {
   const { source, detach } = readDaemonFlags('salt-api', "The HTTP API of this machine's master.", argv);
   if (detach) return startDetached();
-  const config = loadMasterConfig(source);
+  const config = await wholeConfig(loadMasterConfig, source);
   const { settings } = config;
   // The flags have replaced the master's own two paths. Without them, salt-api's lie beside those.
   const pathOf = (key: 'log_file' | 'pidfile', own: string | undefined, name: string): string =>

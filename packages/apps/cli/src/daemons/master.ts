@@ -1,3 +1,4 @@
+import { wholeConfig } from '../whole-config.ts';
 import { loadMasterConfig } from '@saltern/config';
 import { loadMaster } from '@saltern/master';
 import { becomeUser } from '../become-user.ts';
@@ -8,7 +9,7 @@ import { announceStart, readDaemonFlags, startDetached, stopSignal } from './lif
 export async function run(argv: string[]): Promise<number> {
   const { source, detach } = readDaemonFlags('salt-master', 'The master daemon.', argv);
   if (detach) return startDetached();
-  const config = loadMasterConfig(source);
+  const config = await wholeConfig(loadMasterConfig, source);
   becomeUser(config.settings, [config.settings.log_file, config.settings.pidfile]);
   const log = openLog(config, config.settings.log_file);
   const signal = stopSignal();

@@ -1,3 +1,4 @@
+import { wholeConfig } from '../whole-config.ts';
 import { loadMinionConfig } from '@saltern/config';
 import { loadDaemon } from '@saltern/minion';
 import { becomeUser } from '../become-user.ts';
@@ -14,7 +15,7 @@ const isSupervised = (): boolean => process.env.SYSTEMD_EXEC_PID === String(proc
 export async function run(argv: string[]): Promise<number> {
   const { source, detach } = readDaemonFlags('salt-minion', 'The minion daemon.', argv);
   if (detach) return startDetached();
-  const config = await loadMinionConfig(source);
+  const config = await wholeConfig(loadMinionConfig, source);
   becomeUser(config.settings, [config.settings.log_file, config.settings.pidfile]);
   const log = openLog(config, config.settings.log_file);
   const signalled = stopSignal('SIGUSR2');

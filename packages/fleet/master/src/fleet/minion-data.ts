@@ -8,6 +8,7 @@ import type { RenderPool } from '../render/pool.ts';
 import type { RenderQuery, TreeVersion } from '../render/tasks.ts';
 import type { KeyRing } from './key-ring.ts';
 import { KeyedQueue } from './keyed-queue.ts';
+import { PillarCache } from './pillar-cache.ts';
 
 export interface MinionDataParts {
   readonly cluster: Cluster;
@@ -46,7 +47,11 @@ export class MinionData {
   private readonly refreshedMs = new Map<string, number>();
   private readonly loadedMs = Date.now();
 
-  private constructor(private readonly parts: MinionDataParts) {}
+  readonly pillarCache: PillarCache;
+
+  private constructor(private readonly parts: MinionDataParts) {
+    this.pillarCache = new PillarCache(parts.settings);
+  }
 
   static async load(parts: MinionDataParts): Promise<MinionData> {
     const data = new MinionData(parts);
@@ -74,6 +79,7 @@ export class MinionData {
   forget(minion: string): void {
     this.rows.delete(minion);
     this.refreshedMs.delete(minion);
+    this.pillarCache.clear(minion);
   }
 
   /** Takes these minions' rows from the store. Gives those that this master was changing, which need another look. */
@@ -84,6 +90,7 @@ export class MinionData {
       if (this.unsaved.has(minion) || this.rows.get(minion) !== before[index]) return true;
       const row = stored.get(minion);
       this.refreshedMs.set(minion, Date.now());
+      this.pillarCache.clear(minion);
       if (row) this.rows.set(minion, row);
       else this.forget(minion);
       return false;
@@ -111,6 +118,7 @@ export class MinionData {
       if (isKnown && !recompile) return;
       this.assertCurrent(owner);
       if (recompile) this.refreshedMs.set(owner.id, Date.now());
+      this.clearPillarCache(owner.id);
       const compiling = this.compile(row, { saltenv, pillarenv });
       if (isKnown) await this.keepPillar(owner, row, await compiling);
       else
@@ -120,14 +128,20 @@ export class MinionData {
 
   pillar(
     owner: Owner,
-    { mode, takenMs, ...request }: RequestOf<'pillar'> & TreeVersion,
+    { mode, takenMs, mayBeCached, ...request }: RequestOf<'pillar'> & TreeVersion,
   ): Promise<{ pillar: Mapping; isKept: boolean }> {
     return this.inTurn(owner.id, async () => {
       const row = this.rowOf(owner.id);
       const isKept = mode !== 'once' && !request.override?.size && this.isSameEnvironment(row, request);
       if (mode === 'kept' && isKept && this.has(owner.id)) return { pillar: this.pillarOf(owner.id), isKept };
       const isLatest = isKept && this.noteRefresh(owner.id, takenMs);
-      const pillar = await this.compile(row, request);
+      if (!mayBeCached) this.clearPillarCache(owner.id);
+      const compile = () => this.compile(row, request);
+      // A job that began before the last refresh has its own trees, whose pillar is for no other.
+      const isOwn = request.override?.size || (takenMs !== undefined && takenMs < this.pillarCache.clearedMs(owner.id));
+      const { saltenv, pillarenv } = request;
+      const key = { minion: owner.id, publicKey: owner.publicKey, grains: row.grains, saltenv, pillarenv };
+      const pillar = await (isOwn ? compile() : this.pillarCache.obtain(key, compile, isGood));
       // What a job began with long ago must not take the place of a later refresh.
       if (isKept)
         await this.keepPillar(
@@ -139,11 +153,19 @@ export class MinionData {
     });
   }
 
+  /** On the other masters of a cluster too. */
+  clearPillarCache(minion: string): void {
+    if (!this.parts.settings.pillar_cache) return;
+    this.pillarCache.clear(minion);
+    this.parts.cluster.tellOfChange('data', minion);
+  }
+
   /** Compiles a minion's kept pillar again, whether or not it is connected. */
   recompile(minion: string): Promise<void> {
     return this.inTurn(minion, async () => {
       const [row, publicKey] = [this.rowOf(minion), this.parts.keys.acceptedKeyOf(minion)];
       if (publicKey === undefined || !this.has(minion)) return;
+      this.clearPillarCache(minion);
       const pillar = await this.compileKept(row);
       await this.keepPillar({ id: minion, publicKey, role: 'call' }, row, pillar);
       if (hasFailed(pillar))

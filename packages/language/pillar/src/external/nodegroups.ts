@@ -9,7 +9,7 @@ export function membershipOf(compile: Compile, earlier: Mapping, kind: string): 
   const subject = { id, grains, pillar: compile.errors.length > 0 ? undefined : earlier };
   const onUnknownGroup = (fault: UserError) => compile.log.warn(`ext_pillar ${kind}: ${fault.message}`);
   return (group) =>
-    parseTarget(group, 'nodegroup', { nodegroups: settings.nodegroups, onUnknownGroup }).matches(subject);
+    parseTarget(group, 'nodegroup', { nodegroups: settings.nodegroups, onUnknownGroup }).matches(subject) === true;
 }
 
 export async function nodegroupsPillar(compile: Compile, written: Value, earlier: Mapping): Promise<Mapping> {

@@ -1,3 +1,4 @@
+import { isSdbUri, sdbUrisIn, withSdbAnswers } from '@saltern/config';
 import { arg, type Context, defineFunction, pathDelimiter } from '@saltern/kit';
 import { compileGlob } from '@saltern/text';
 import { absorb, clone, lookup, lookupParts, type Mapping, str, type Value } from '@saltern/values';
@@ -33,14 +34,31 @@ async function weakestFirst(context: Context, omit: Omissions): Promise<Mapping[
   return stores;
 }
 
+/** A value of the config, with the addresses looked up that could not be when the config was read. */
+async function throughSdb(value: Value, context: Context): Promise<Value> {
+  const answers = new Map<string, Value>();
+  for (const uri of sdbUrisIn(value)) answers.set(uri, await context.functions.call('sdb.get', [uri], new Map()));
+  return answers.size > 0 ? withSdbAnswers(value, answers) : value;
+}
+
+/** On a master, an address that a minion wrote stays text, or it could ask for any of the master's secrets. */
+async function followAddress(value: Value, context: Context): Promise<Value> {
+  if (!isSdbUri(value)) return value;
+  const isMinionsWord = async (): Promise<boolean> =>
+    context.provenance?.masks.originOf(value) === 'foreign' || sdbUrisIn(await context.grains()).includes(value);
+  return context.opts.get('__role') === 'master' && (await isMinionsWord()) ? value : throughSdb(value, context);
+}
+
 async function firstFound(
-  stores: AsyncIterable<Mapping>,
+  context: Context,
+  omit: Omissions,
   find: (store: Mapping) => Value | undefined,
   fallback: Value,
+  finish: (value: Value, context: Context) => Value | Promise<Value> = (value) => value,
 ): Promise<Value> {
-  for await (const store of stores) {
+  for await (const store of storesOf(context, omit)) {
     const found = find(store);
-    if (found !== undefined) return found;
+    if (found !== undefined) return (store === context.opts ? throughSdb : finish)(found, context);
   }
   return fallback;
 }
@@ -64,7 +82,7 @@ const get = defineFunction({
   async run(args, context) {
     const path = str(args.key);
     if (args.merge === undefined) {
-      return firstFound(storesOf(context, args), (store) => lookup(store, path, args.delimiter), args.default);
+      return firstFound(context, args, (store) => lookup(store, path, args.delimiter), args.default, followAddress);
     }
     if (args.merge !== 'recurse' && args.merge !== 'overwrite') {
       context.log.warn(`Unsupported merge strategy '${args.merge}'. Falling back to 'recurse'.`);
@@ -78,7 +96,7 @@ const get = defineFunction({
       absorb(merged, new Map([[top, clone(part)]]), { strategy, mergeLists: context.settings.pillar_merge_lists });
     }
     const found = lookup(merged, path, args.delimiter);
-    return found === undefined ? args.default : found;
+    return found === undefined ? args.default : followAddress(found, context);
   },
 });
 
@@ -95,7 +113,7 @@ const option = defineFunction({
     const omit = args.omit_all ? Object.fromEntries(Object.keys(omissions).map((name) => [name, true])) : args;
     if (!args.wildcard) {
       const fallback = OPTION_DEFAULTS.get(args.value) ?? args.default ?? '';
-      return firstFound(storesOf(context, omit), (store) => store.get(args.value), fallback);
+      return firstFound(context, omit, (store) => store.get(args.value), fallback);
     }
     const found = entriesWhere([OPTION_DEFAULTS, ...(await weakestFirst(context, omit))], compileGlob(args.value));
     return found.size > 0 ? found : (args.default ?? found);
