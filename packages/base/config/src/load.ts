@@ -95,8 +95,11 @@ function withSdbValues(values: Mapping, known: readonly string[], { sdb }: Confi
   if (sdbUrisIn(values).length === 0) return values;
   const answers = new Map([...plainSdbAnswers(values, readIfPresent), ...(sdb?.answers ?? [])]);
   const found = new Map([...answers].filter(([, answer]) => answer !== null));
-  const isOurs = (key: Value, value: Value) => key === OWN_SECTION || (known.includes(str(key)) && !isUsersOwn(key, value));
-  return new Map(Array.from(values, ([key, value]) => [key, withSdbAnswers(value, isOurs(key, value) ? found : answers)]));
+  const isOurs = (key: Value, value: Value) =>
+    key === OWN_SECTION || (known.includes(str(key)) && !isUsersOwn(key, value));
+  return new Map(
+    Array.from(values, ([key, value]) => [key, withSdbAnswers(value, isOurs(key, value) ? found : answers)]),
+  );
 }
 
 export function settle<Table extends Settings>(
@@ -110,7 +113,8 @@ export function settle<Table extends Settings>(
   const named = [...given].filter(([key, value]) => typeof key === 'string' && !isUsersOwn(key, value));
   const written = new Map([...named, ...own]);
   const place = (key: string): Place | undefined => placeOf(own.has(key) ? OWN_SECTION : key);
-  const urisOf = (key: string): string[] => (Object.hasOwn(schema.table, key) ? sdbUrisIn(written.get(key) ?? null) : []);
+  const urisOf = (key: string): string[] =>
+    Object.hasOwn(schema.table, key) ? sdbUrisIn(written.get(key) ?? null) : [];
   const waiting = new Set([...written.keys()].map(str).filter((key) => urisOf(key).length > 0));
   const ready = [...written].filter(([key]) => !waiting.has(str(key)));
   const values: Record<string, unknown> = schema.parse(Object.fromEntries(ready), place);
@@ -118,7 +122,10 @@ export function settle<Table extends Settings>(
   for (const key of waiting) {
     const get = (): never => {
       const [uri = ''] = urisOf(key);
-      throw new UserError(`The setting '${key}' has no value from ${uri}`, { place: place(key), hint: sdb?.faults.get(uri) });
+      throw new UserError(`The setting '${key}' has no value from ${uri}`, {
+        place: place(key),
+        hint: sdb?.faults.get(uri),
+      });
     };
     Object.defineProperty(values, key, { get, enumerable: true });
   }
@@ -131,7 +138,8 @@ export function settle<Table extends Settings>(
 
   const opts = mapping();
   // `config.get` looks here first, so a default of ours would hide a grain or a pillar key of the same name.
-  for (const key of Object.keys(schema.table)) if (!isOwnSetting(key) && !waiting.has(key)) opts.set(key, toValue(values[key] as Loose));
+  for (const key of Object.keys(schema.table))
+    if (!isOwnSetting(key) && !waiting.has(key)) opts.set(key, toValue(values[key] as Loose));
   const saltsPaths = [...resolved].filter(([key]) => !isOwnSetting(key));
   for (const [key, value] of [...mapping(factsInOpts()), ...given, ...saltsPaths])
     if (value !== null || !opts.has(key)) opts.set(key, value);
@@ -141,11 +149,7 @@ export function settle<Table extends Settings>(
   return { settings, opts, given: new Map([...given, ['root_dir', root]]), warnings: [] };
 }
 
-export function load<Table extends Settings>(
-  role: Role,
-  schema: SettingsSchema<Table>,
-  source: ConfigSource,
-) {
+export function load<Table extends Settings>(role: Role, schema: SettingsSchema<Table>, source: ConfigSource) {
   const { configDir, overrides = {} } = source;
   const mainFile = mainFileOf(role, configDir);
   const written = readConfigFiles(mainFile, `${role}.d/*.conf`);
@@ -154,6 +158,12 @@ export function load<Table extends Settings>(
   assertObeyed(role, written, known);
   if (files.values !== written.values) assertObeyed(role, files, known);
   const given = new Map([...files.values, ...mapping({ ...overrides, conf_file: mainFile })]);
-  const config = settle(role, schema, given, (key) => (overrides[key] === undefined ? files.placeOf(key) : undefined), source.sdb);
+  const config = settle(
+    role,
+    schema,
+    given,
+    (key) => (overrides[key] === undefined ? files.placeOf(key) : undefined),
+    source.sdb,
+  );
   return { ...config, warnings: [...files.warnings, ...warningsFor(files, known)] };
 }

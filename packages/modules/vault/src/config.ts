@@ -15,7 +15,8 @@ export interface Server {
 export function vaultConfigOf({ opts }: Pick<Surroundings, 'opts'>) {
   const section = opts.get('vault') ?? new Map();
   if (!isMapping(section)) throw new UserError("The setting 'vault' must be a mapping");
-  const at = (...paths: string[]): Value => paths.map((path) => lookup(section, path) ?? null).find((one) => one !== null) ?? null;
+  const at = (...paths: string[]): Value =>
+    paths.map((path) => lookup(section, path) ?? null).find((one) => one !== null) ?? null;
   const text = (...paths: string[]): string | undefined => {
     const value = at(...paths);
     if (value === null) return undefined;
@@ -41,18 +42,28 @@ export function vaultConfigOf({ opts }: Pick<Surroundings, 'opts'>) {
   /** Under `auth`, Salt 3006 has two of these. */
   const tokenParameters = (path: string): Mapping =>
     new Map(
-      [['explicit_max_ttl', at('auth:ttl')] as const, ['num_uses', at('auth:uses')] as const, ...mappingAt(path)].filter(
-        ([, value]) => value !== null,
-      ),
+      [
+        ['explicit_max_ttl', at('auth:ttl')] as const,
+        ['num_uses', at('auth:uses')] as const,
+        ...mappingAt(path),
+      ].filter(([, value]) => value !== null),
     );
   const verify = at('client:verify', 'server:verify', 'verify');
   return {
     verify,
     location: oneOf('config_location', 'local', 'master'),
-    server: (): Server => ({ url: required('server:url', 'url'), verify, namespace: text('server:namespace', 'namespace') }),
+    server: (): Server => ({
+      url: required('server:url', 'url'),
+      verify,
+      namespace: text('server:namespace', 'namespace'),
+    }),
     login: () =>
       oneOf('auth:method', 'token', 'approle') === 'approle'
-        ? { mount: text('auth:approle_mount') ?? 'approle', role_id: required('auth:role_id'), secret_id: text('auth:secret_id') }
+        ? {
+            mount: text('auth:approle_mount') ?? 'approle',
+            role_id: required('auth:role_id'),
+            secret_id: text('auth:secret_id'),
+          }
         : required('auth:token'),
     /** What a minion would like of the token that it is issued. */
     wishes: () => tokenParameters('issue_params'),

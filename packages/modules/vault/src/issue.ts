@@ -31,7 +31,9 @@ export async function issueToken(recipient: Recipient, wishes: Mapping, around: 
   const policies = await policiesOf(recipient, around);
   // Vault gives a token without policies all of its parent's.
   if (policies.length === 0) throw new UserError('No policies matched minion');
-  const granted = [...wishes].filter(([name, value]) => obeysMinions && value !== null && MINIONS_CHOICES.some((one) => one === name));
+  const granted = [...wishes].filter(
+    ([name, value]) => obeysMinions && value !== null && MINIONS_CHOICES.some((one) => one === name),
+  );
   const body = new Map([
     ...mapping({ num_uses: 1 }),
     ...parameters,
@@ -43,5 +45,15 @@ export async function issueToken(recipient: Recipient, wishes: Mapping, around: 
   const { url, verify, namespace = null } = config.server();
   const issued = Math.round(Date.now() / 1000);
   const renewable = (answer.get('auth') as Mapping).get('renewable');
-  return mapping({ token: secret, lease_duration: seconds, renewable, issued, url, verify, token_backend: 'session', namespace, uses });
+  return mapping({
+    token: secret,
+    lease_duration: seconds,
+    renewable,
+    issued,
+    url,
+    verify,
+    token_backend: 'session',
+    namespace,
+    uses,
+  });
 }

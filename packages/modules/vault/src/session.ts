@@ -14,8 +14,14 @@ async function askMaster({ master, settings }: Context, wishes: Mapping): Promis
   if (!master?.runner) throw new UserError("'vault:config_location' is master, and this runs without one");
   const older = mapping({ minion_id: settings.id, ttl: wishes.get('explicit_max_ttl'), uses: wishes.get('num_uses') });
   const newer = mapping({ minion_id: settings.id, issue_params: wishes });
-  for (const [fun, kwargs] of [['vault.generate_token', older], ['vault.generate_new_token', newer]] as const) {
-    const { refusal, value, success } = await master.runner({ call: { fun, args: [], kwargs }, timeoutSeconds: MASTER_TIMEOUT_SECONDS });
+  for (const [fun, kwargs] of [
+    ['vault.generate_token', older],
+    ['vault.generate_new_token', newer],
+  ] as const) {
+    const { refusal, value, success } = await master.runner({
+      call: { fun, args: [], kwargs },
+      timeoutSeconds: MASTER_TIMEOUT_SECONDS,
+    });
     if (refusal !== undefined) continue;
     if (success && isMapping(value)) return value;
     throw new UserError(`The master gave no token for Vault: ${str(value)}`);
@@ -30,7 +36,11 @@ async function issued(context: Context): Promise<Token> {
   const config = vaultConfigOf(context);
   const answer =
     opts.get('__role') === 'master'
-      ? await issueToken({ id: settings.id, grains: await context.grains(), pillar: context.pillar }, new Map(), context)
+      ? await issueToken(
+          { id: settings.id, grains: await context.grains(), pillar: context.pillar },
+          new Map(),
+          context,
+        )
       : await askMaster(context, config.wishes());
   const at = (name: string) => answer.get(name) ?? null;
   const namespace = at('namespace') === null ? undefined : str(at('namespace'));

@@ -1,4 +1,3 @@
-import { wholeConfig } from '../whole-config.ts';
 import { loadMinionConfig } from '@saltern/config';
 import { type FunctionArguments, parseFunctionArguments } from '@saltern/jobs';
 import { type Outcome, openMinion } from '@saltern/minion';
@@ -7,6 +6,7 @@ import { withPipedWords } from '../flags/args-stdin.ts';
 import { configSource, openLog, parseCommand } from '../flags/command.ts';
 import { createPrinter, type Printer } from '../output/printer.ts';
 import { writeError, writeOut } from '../output/streams.ts';
+import { wholeConfig } from '../whole-config.ts';
 import { type CallFlags, callCommand, callOverrides } from './flags.ts';
 
 interface Call extends FunctionArguments {

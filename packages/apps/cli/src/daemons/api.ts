@@ -1,4 +1,3 @@
-import { wholeConfig } from '../whole-config.ts';
 import { dirname, join } from 'node:path';
 import { startApi } from '@saltern/api';
 import { loadMasterConfig } from '@saltern/config';
@@ -6,6 +5,7 @@ import { describeError } from '@saltern/values';
 import { becomeUser } from '../become-user.ts';
 import { openLog } from '../flags/command.ts';
 import { salternPath } from '../own-command.ts';
+import { wholeConfig } from '../whole-config.ts';
 import { announceStart, readDaemonFlags, startDetached, stopSignal } from './life-cycle.ts';
 
 export async function run(argv: string[]): Promise<number> {

@@ -1,9 +1,9 @@
-import { wholeConfig } from '../whole-config.ts';
 import { loadMasterConfig } from '@saltern/config';
 import { loadMaster } from '@saltern/master';
 import { becomeUser } from '../become-user.ts';
 import { openLog } from '../flags/command.ts';
 import { ownCommand } from '../own-command.ts';
+import { wholeConfig } from '../whole-config.ts';
 import { announceStart, readDaemonFlags, startDetached, stopSignal } from './life-cycle.ts';
 
 export async function run(argv: string[]): Promise<number> {

@@ -1,9 +1,9 @@
-import { wholeConfig } from '../whole-config.ts';
 import { loadMinionConfig } from '@saltern/config';
 import { loadDaemon } from '@saltern/minion';
 import { becomeUser } from '../become-user.ts';
 import { openLog } from '../flags/command.ts';
 import { ownCommand } from '../own-command.ts';
+import { wholeConfig } from '../whole-config.ts';
 import { announceStart, readDaemonFlags, startDetached, stopSignal } from './life-cycle.ts';
 
 /** EX_TEMPFAIL, on which a supervisor starts the daemon again. */

@@ -26,6 +26,10 @@ export const minionDataSettings = {
   ),
   pillar_cache: setting(flag, false, "A minion's pillar is compiled again only after a refresh or a change of grains."),
   pillar_cache_ttl: setting(() => arg.seconds, 3600, 'The seconds after which `pillar_cache` compiles it anyway.'),
-  pillar_cache_backend: setting(() => arg.oneOf('disk', 'memory'), 'disk', "The cache is in the master's memory either way."),
+  pillar_cache_backend: setting(
+    () => arg.oneOf('disk', 'memory'),
+    'disk',
+    "The cache is in the master's memory either way.",
+  ),
   on_demand_ext_pillar: setting(texts, [], 'No minion may choose an `ext_pillar`, whatever this lists.'),
 };

@@ -34,7 +34,8 @@ function recipientOf(id: string, isFresh: boolean, { data }: Context) {
   async function pillar(): Promise<Mapping> {
     const kept = isFresh ? undefined : data.goodPillarOf(id);
     const found = kept ?? ((await data.render(id, { kind: 'pillar' })) as Mapping);
-    if (found.has('_errors')) throw new UserError(`The policies of ${id} depend on its pillar, which failed to compile`);
+    if (found.has('_errors'))
+      throw new UserError(`The policies of ${id} depend on its pillar, which failed to compile`);
     return found;
   }
   return { id, grains: data.grainsOf(id), pillar };
@@ -130,7 +131,12 @@ export const secretRunners: Runners = {
       const config = vault.vaultConfigOf(around);
       const server = { ...config.server(), namespace: undefined };
       for (const key of config.unsealKeys()) {
-        const answer = await vault.send(server, undefined, { method: 'PUT', path: 'sys/unseal', body: { key } }, around);
+        const answer = await vault.send(
+          server,
+          undefined,
+          { method: 'PUT', path: 'sys/unseal', body: { key } },
+          around,
+        );
         if (answer.get('sealed') === false) return true;
       }
       return false;

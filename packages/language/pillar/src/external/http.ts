@@ -16,7 +16,8 @@ function urlFor({ id, grains }: Compile, pattern: string, withGrains: boolean): 
     const what = grain ? `the grain '${grain}'` : "the minion's id";
     if (value === '' || isCollection(value)) throw new UserError(`its URL needs one value for ${what}`);
     // No escape keeps a URL's reader from taking these for steps in its path.
-    if (/(^|[/\\])\.\.?($|[/\\])/.test(str(value))) throw new UserError(`${what} would lead to another path of its URL`);
+    if (/(^|[/\\])\.\.?($|[/\\])/.test(str(value)))
+      throw new UserError(`${what} would lead to another path of its URL`);
     return encodeURIComponent(Buffer.from(str(value)).toString());
   });
 }
@@ -35,7 +36,8 @@ const httpPillar =
     const { functions } = compile.environmentFor(new Map(), compile.files);
     const answer = (await functions.call('http.query', [url], given.set('timeout', TIMEOUT_SECONDS))) as Mapping;
     const status = answer.get('status');
-    if (answer.has('error')) throw fail(`the request failed${status ? ` (${status})` : ''}`, str(answer.get('error') ?? ''));
+    if (answer.has('error'))
+      throw fail(`the request failed${status ? ` (${status})` : ''}`, str(answer.get('error') ?? ''));
     let data: Value;
     try {
       data = parse(trusted(str(answer.get('body') ?? '').replace(/^\ufeff/, ''), compile));

@@ -1,8 +1,8 @@
 import {
   absorb,
   clone,
-  MERGE_STRATEGIES,
   type Mapping,
+  MERGE_STRATEGIES,
   mapping,
   splitWords,
   UserError,

@@ -20,7 +20,11 @@ export const keysIn = (context: Context, stdin: string | Uint8Array): Promise<Ke
   );
 
 /** Of the keys in a text, the public parts of those with these ids. Nothing if it has none of them. */
-export const selectKeys = (context: Context, stdin: string | Uint8Array, ids: readonly string[]): Promise<Buffer | undefined> =>
+export const selectKeys = (
+  context: Context,
+  stdin: string | Uint8Array,
+  ids: readonly string[],
+): Promise<Buffer | undefined> =>
   inScratchHome(context, async (place) => {
     await runGpg(context, place, ['--no-autostart', '--import'], { stdin });
     const all = parseKeys((await runGpg(context, place, [...LIST, '--list-keys'])).bytes.toString());
@@ -32,7 +36,12 @@ export const importKeys = (context: Context, place: Place, stdin: string | Uint8
   runGpg(context, place, ['--import'], { stdin });
 
 /** GnuPG drops whatever the server sends beside the keys that were asked for. */
-export const receiveKeys = (context: Context, place: Place, server: string, ids: readonly string[]): Promise<GpgResult> =>
+export const receiveKeys = (
+  context: Context,
+  place: Place,
+  server: string,
+  ids: readonly string[],
+): Promise<GpgResult> =>
   runGpg(context, place, ['--keyserver', server, '--recv-keys', '--', ...ids.map((id) => `0x${keyIdOf(id)}`)]);
 
 export function orFail(result: GpgResult): void {
@@ -40,7 +49,14 @@ export function orFail(result: GpgResult): void {
 }
 
 export const setTrust = (context: Context, place: Place, { fingerprint }: Key, level: TrustLevel): Promise<void> =>
-  runGpg(context, place, ['--import-ownertrust'], { stdin: `${fingerprint}:${TRUST_LEVELS.indexOf(level) + 1}:\n` }).then(orFail);
+  runGpg(context, place, ['--import-ownertrust'], {
+    stdin: `${fingerprint}:${TRUST_LEVELS.indexOf(level) + 1}:\n`,
+  }).then(orFail);
 
 export const deleteKey = (context: Context, place: Place, { fingerprint }: Key, withSecret = false): Promise<void> =>
-  runGpg(context, place, ['--yes', withSecret ? '--delete-secret-and-public-key' : '--delete-keys', '--', fingerprint]).then(orFail);
+  runGpg(context, place, [
+    '--yes',
+    withSecret ? '--delete-secret-and-public-key' : '--delete-keys',
+    '--',
+    fingerprint,
+  ]).then(orFail);

@@ -2,9 +2,11 @@ import { join, resolve } from 'node:path';
 import { arg, type CommandOptions, type CommandResult, type Context, type ReadContext } from '@saltern/kit';
 import { isTruthy, str, UserError } from '@saltern/values';
 
-export const user = arg.text.optional().describe("Whose keys, and whom GnuPG runs as. `salt` means the config's `gpgkeys`.");
+export const user = arg.text
+  .optional()
+  .describe("Whose keys, and whom GnuPG runs as. `salt` means the config's `gpgkeys`.");
 export const gnupghome = arg.text.optional().describe("GnuPG's folder, in place of the user's `~/.gnupg`.");
-export const keyring = arg.text.optional().describe("A file with the only public keys that count.");
+export const keyring = arg.text.optional().describe('A file with the only public keys that count.');
 export const keyserver = arg.text.default('keys.openpgp.org').describe('The key server.');
 export const usePassphrase = arg.flag.default(false).describe("Use the pillar's `gpg_passphrase`.");
 
@@ -21,8 +23,6 @@ export interface GpgResult extends CommandResult {
   said(word: string): string[];
   readonly complaint: string;
 }
-
-
 
 /** The folder with the keys, and the account that GnuPG runs as where that is not the minion's. */
 export function homeOf({ host, settings }: ReadContext, { user, gnupghome }: Place): { home: string; user?: string } {
@@ -78,5 +78,5 @@ export async function passphraseOf(context: Context, isWanted = true): Promise<s
   if (!isWanted) return undefined;
   const found = (await context.pillar()).get('gpg_passphrase') ?? null;
   if (isTruthy(found)) return str(found);
-  throw new UserError("gpg_passphrase not available in pillar.");
+  throw new UserError('gpg_passphrase not available in pillar.');
 }

@@ -10,7 +10,11 @@ const keyid = arg.text.optional().describe("The key's id.");
 const fingerprint = arg.text.optional().describe('Or its fingerprint.');
 const text = arg.text.optional().describe('Keys, armoured.');
 const ids = (what: string) =>
-  arg.list(arg.text).transform((all) => all.flatMap((one) => one.split(',')).filter(Boolean)).optional().describe(what);
+  arg
+    .list(arg.text)
+    .transform((all) => all.flatMap((one) => one.split(',')).filter(Boolean))
+    .optional()
+    .describe(what);
 const oneLine = arg.text.refine((given) => !/[\r\n]/.test(given), 'must be one line');
 
 const TRUST_NAMES = ['Expired', 'Unknown', 'Not Trusted', 'Marginally', 'Fully Trusted', 'Ultimately Trusted'];
@@ -51,11 +55,17 @@ const getting = (kind: 'public' | 'secret') =>
 async function search(context: Context, where: Place, server: string, words: string) {
   const result = await runGpg(context, where, ['--with-colons', '--keyserver', server, '--search-keys', '--', words]);
   if (result.status !== 0 && !/not found|No data/i.test(result.complaint)) throw new UserError(result.complaint);
-  return result.bytes.toString().split(/^pub:/m).slice(1).map((record) => {
-    const [keyid, , length, created = '', expires = ''] = record.split(/[:\r\n]/);
-    const uids = Array.from(record.matchAll(/^uid:([^:\r\n]*)/gm), ([, uid = '']) => new URLSearchParams(`uid=${uid.replace(/[+&]/g, encodeURIComponent)}`).get('uid'));
-    return { keyid, uids, expires: dayOf(expires), created: dayOf(created), keyLength: length || undefined };
-  });
+  return result.bytes
+    .toString()
+    .split(/^pub:/m)
+    .slice(1)
+    .map((record) => {
+      const [keyid, , length, created = '', expires = ''] = record.split(/[:\r\n]/);
+      const uids = Array.from(record.matchAll(/^uid:([^:\r\n]*)/gm), ([, uid = '']) =>
+        new URLSearchParams(`uid=${uid.replace(/[+&]/g, encodeURIComponent)}`).get('uid'),
+      );
+      return { keyid, uids, expires: dayOf(expires), created: dayOf(created), keyLength: length || undefined };
+    });
 }
 
 export const functions = {
@@ -101,7 +111,16 @@ export const functions = {
     }),
     async run(args, context) {
       const passphrase = await passphraseOf(context, args.use_passphrase);
-      const names = ['key_type', 'key_length', 'subkey_type', 'subkey_length', 'name_real', 'name_comment', 'name_email', 'expire_date'] as const;
+      const names = [
+        'key_type',
+        'key_length',
+        'subkey_type',
+        'subkey_length',
+        'name_real',
+        'name_comment',
+        'name_email',
+        'expire_date',
+      ] as const;
       const lines = names.filter((name) => args[name]).map((name) => `${name.replace('_', '-')}: ${args[name]}`);
       const stdin = [...lines, ...(passphrase ? [] : ['%no-protection']), '%commit', ''].join('\n');
       const result = await runGpg(context, args, ['--gen-key'], { stdin, passphrase });
@@ -128,7 +147,8 @@ export const functions = {
       const key = findKey(await listKeys(context, args), args.fingerprint || args.keyid || '');
       if (!key) return failure('Key not available in keychain.');
       const hasSecret = findKey(await listKeys(context, args, 'secret'), key.fingerprint) !== undefined;
-      if (hasSecret && !args.delete_secret) return failure('Secret key exists, delete first or pass delete_secret=True.');
+      if (hasSecret && !args.delete_secret)
+        return failure('Secret key exists, delete first or pass delete_secret=True.');
       await deleteKey(context, args, key, hasSecret);
       const ofSecret = hasSecret ? `Secret key for ${key.fingerprint} deleted\n` : '';
       return { res: true, message: `${ofSecret}Public key for ${key.fingerprint} deleted` };
@@ -185,7 +205,11 @@ export const functions = {
         return `Key ${key} ${flags === '0' ? 'already exists in' : Number(flags) % 2 ? 'added to' : 'updated in'} keychain`;
       });
       const res = result.status === 0 && message.length >= keys.length;
-      return { res, changes: {}, message: res ? message : [...message, 'Unable to add key to keychain', result.complaint] };
+      return {
+        res,
+        changes: {},
+        message: res ? message : [...message, 'Unable to add key to keychain', result.complaint],
+      };
     },
   }),
   trust_key: defineFunction({

@@ -37,8 +37,10 @@ const unescaped = (text: string): string =>
 export function parseKeys(listing: string): Key[] {
   const keys: Key[] = [];
   for (const line of listing.split('\n')) {
-    const [kind, validity = '', length = '', , keyid = '', created = '', expires = '', , ownerTrust = '', text = ''] = line.split(':');
-    if (kind === 'pub' || kind === 'sec') keys.push({ keyid, fingerprint: '', uids: [], length, created, expires, validity, ownerTrust });
+    const [kind, validity = '', length = '', , keyid = '', created = '', expires = '', , ownerTrust = '', text = ''] =
+      line.split(':');
+    if (kind === 'pub' || kind === 'sec')
+      keys.push({ keyid, fingerprint: '', uids: [], length, created, expires, validity, ownerTrust });
     const key = keys.at(-1);
     // The later ones are those of its subkeys.
     if (key && kind === 'fpr') key.fingerprint ||= text;
@@ -50,18 +52,26 @@ export function parseKeys(listing: string): Key[] {
 /** GnuPG would make the files that it does not find, which a preview must not. */
 function hasKeyring(context: ReadContext, place: Place): boolean {
   const { home } = homeOf(context, place);
-  const paths = place.keyring ? [resolve(home, place.keyring)] : ['pubring.kbx', 'pubring.gpg', 'public-keys.d'].map((name) => join(home, name));
+  const paths = place.keyring
+    ? [resolve(home, place.keyring)]
+    : ['pubring.kbx', 'pubring.gpg', 'public-keys.d'].map((name) => join(home, name));
   return paths.some((path) => context.host.files.status(path));
 }
 
-export async function listKeys(context: ReadContext, place: Place, kind: 'public' | 'secret' = 'public'): Promise<Key[]> {
+export async function listKeys(
+  context: ReadContext,
+  place: Place,
+  kind: 'public' | 'secret' = 'public',
+): Promise<Key[]> {
   if (!hasKeyring(context, place)) return [];
   const { home } = homeOf(context, place);
   // Without a database of trust, GnuPG makes one unless it is told to use none.
   const model = context.host.files.status(join(home, 'trustdb.gpg')) ? [] : ['--trust-model', 'always'];
   const list = kind === 'secret' ? '--list-secret-keys' : '--list-keys';
   const bare = context.host.files.status(home) ? [] : ['--no-options', '--lock-never'];
-  return parseKeys((await askGpg(context, place, [...bare, ...model, '--with-colons', '--fingerprint', list])).bytes.toString());
+  return parseKeys(
+    (await askGpg(context, place, [...bare, ...model, '--with-colons', '--fingerprint', list])).bytes.toString(),
+  );
 }
 
 /** By fingerprint. A key that is not here is `unknown`. */
@@ -69,14 +79,21 @@ export async function trustLevels(context: ReadContext, place: Place): Promise<M
   if (!context.host.files.status(join(homeOf(context, place).home, 'trustdb.gpg'))) return new Map();
   const { stdout } = await askGpg(context, { ...place, keyring: undefined }, ['--export-ownertrust']);
   // A higher bit says that the key is disabled.
-  return new Map(Array.from(stdout.matchAll(/^(\w+):(\d+):/gm), ([, key = '', level]) => [key, TRUST_LEVELS[(Number(level) % 16) - 1]]));
+  return new Map(
+    Array.from(stdout.matchAll(/^(\w+):(\d+):/gm), ([, key = '', level]) => [
+      key,
+      TRUST_LEVELS[(Number(level) % 16) - 1],
+    ]),
+  );
 }
 
 /** An id of 8 or 16 digits or a fingerprint, as GnuPG prints it. */
 export function keyIdOf(written: string): string {
   const id = written.replace(/^0x|\s/gi, '').toUpperCase();
   if (/^([\dA-F]{8}|[\dA-F]{16}|[\dA-F]{40}|[\dA-F]{64})$/.test(id)) return id;
-  throw new UserError(`'${written}' is neither a key's id nor its fingerprint`, { hint: 'Put one of only digits in quotes.' });
+  throw new UserError(`'${written}' is neither a key's id nor its fingerprint`, {
+    hint: 'Put one of only digits in quotes.',
+  });
 }
 
 export const isKey = (key: Key, written: string): boolean =>

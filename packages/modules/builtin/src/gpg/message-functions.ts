@@ -19,7 +19,12 @@ interface Message extends Place {
   readonly use_passphrase?: boolean;
 }
 
-async function runOn(context: Context, message: Message, words: readonly string[], { umask, signature }: { umask?: number; signature?: string } = {}) {
+async function runOn(
+  context: Context,
+  message: Message,
+  words: readonly string[],
+  { umask, signature }: { umask?: number; signature?: string } = {},
+) {
   const { text, filename, output } = message;
   if (!text && !filename) throw new UserError('filename or text must be passed.');
   const real = (path: string): string => context.host.files.realPath(path);
@@ -66,7 +71,10 @@ export const functions = {
       filename,
       gnupghome,
       signature: arg.text.optional().describe('A file with a detached signature.'),
-      trustmodel: arg.oneOf('pgp', 'classic', 'tofu', 'tofu+pgp', 'direct', 'always', 'auto').optional().describe("GnuPG's trust model."),
+      trustmodel: arg
+        .oneOf('pgp', 'classic', 'tofu', 'tofu+pgp', 'direct', 'always', 'auto')
+        .optional()
+        .describe("GnuPG's trust model."),
       signed_by_any: arg.list(arg.text).optional().describe('Fingerprints, of which one must have signed.'),
       signed_by_all: arg.list(arg.text).optional().describe('Fingerprints, which must all have signed.'),
       keyring,
@@ -74,10 +82,14 @@ export const functions = {
     async run({ signed_by_any: any, signed_by_all: all, ...args }, context) {
       if (any?.length === 0 || all?.length === 0) throw new UserError('A list of signers must not be empty');
       const model = args.trustmodel ? ['--trust-model', args.trustmodel] : [];
-      const result = await runOn(context, args, [...model, '--no-auto-key-retrieve', '--verify'], { signature: args.signature });
+      const result = await runOn(context, args, [...model, '--no-auto-key-retrieve', '--verify'], {
+        signature: args.signature,
+      });
       const good = result.said('GOODSIG');
       // With signers named, further signatures by keys that we lack do not count.
-      const isSound = result.status === 0 || ((any ?? all) && ['BADSIG', 'ERROR', 'UNEXPECTED'].every((word) => result.said(word).length === 0));
+      const isSound =
+        result.status === 0 ||
+        ((any ?? all) && ['BADSIG', 'ERROR', 'UNEXPECTED'].every((word) => result.said(word).length === 0));
       const signers = result
         .said('VALIDSIG')
         .map((line) => line.split(' '))
@@ -87,7 +99,8 @@ export const functions = {
       if (!isSound || signers.length === 0 || any?.some(hasSigned) === false || all?.every(hasSigned) === false)
         return { res: false, message: 'The signature could not be verified.' };
       const [key_id, ...name] = (good[0] as string).split(' ');
-      const trust_level = TRUST_WORDS.find((word) => result.said(`TRUST_${word.toUpperCase()}`).length > 0) ?? 'Undefined';
+      const trust_level =
+        TRUST_WORDS.find((word) => result.said(`TRUST_${word.toUpperCase()}`).length > 0) ?? 'Undefined';
       return { res: true, username: name.join(' '), key_id, trust_level, message: 'The signature is verified.' };
     },
   }),

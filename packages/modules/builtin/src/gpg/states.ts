@@ -18,7 +18,10 @@ const presentArgs = z.object({
   user,
   keyserver,
   gnupghome,
-  trust: arg.oneOf(...TRUST_LEVELS).optional().describe("How far the key's owner is trusted."),
+  trust: arg
+    .oneOf(...TRUST_LEVELS)
+    .optional()
+    .describe("How far the key's owner is trusted."),
   keyring,
   source: arg.list(arg.text).default([]).describe('Files to take the key from if the server lacks it.'),
   skip_keyserver: arg.flag.default(false).describe('Look only in `source`.'),

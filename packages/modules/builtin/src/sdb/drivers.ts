@@ -16,7 +16,11 @@ const env: Driver = {
 
 const yaml: Driver = {
   async get(key, profile, context) {
-    const found = lookup(sdbYamlData(profile, (path) => context.host.files.read(path)), key) ?? null;
+    const found =
+      lookup(
+        sdbYamlData(profile, (path) => context.host.files.read(path)),
+        key,
+      ) ?? null;
     if (!isTruthy(profile.get('gpg'))) return found;
     const { decryptValue } = await import('@saltern/pillar');
     return decryptValue(found, 'gpg', ['gpg'], await context.renderEnvironment());

@@ -1,5 +1,14 @@
 import { arg, type Context, defineFunction } from '@saltern/kit';
-import { describeError, isMapping, type Loose, lookup, type Mapping, str, UserError, type Value } from '@saltern/values';
+import {
+  describeError,
+  isMapping,
+  type Loose,
+  lookup,
+  type Mapping,
+  str,
+  UserError,
+  type Value,
+} from '@saltern/values';
 import { askVault, forgetToken, isMissing, locateSecret, readSecret, VaultError, writeSecret } from '@saltern/vault';
 import * as z from 'zod';
 
@@ -15,7 +24,9 @@ async function orDefault(verb: string, given: Value | undefined, read: () => Pro
     return await read();
   } catch (error) {
     if (given !== undefined && isMissing(error)) return given;
-    throw error instanceof UserError ? new UserError(`Failed to ${verb}! ${error.message}`, { hint: error.hint }) : error;
+    throw error instanceof UserError
+      ? new UserError(`Failed to ${verb}! ${error.message}`, { hint: error.hint })
+      : error;
   }
 }
 
@@ -51,7 +62,7 @@ function patched(old: Value | undefined, patch: Mapping): Mapping {
 }
 
 const clearToken = defineFunction({
-  doc: "Forgets the token that the master issued. None outlasts a job anyway.",
+  doc: 'Forgets the token that the master issued. None outlasts a job anyway.',
   run(_args, context) {
     forgetToken(context);
     return true;
@@ -147,7 +158,8 @@ export const functions = {
   }),
   policies_list: defineFunction({
     doc: 'The names of all policies.',
-    run: async (_args, context) => lookup(await askVault(context, { method: 'GET', path: 'sys/policy' }), 'data:policies'),
+    run: async (_args, context) =>
+      lookup(await askVault(context, { method: 'GET', path: 'sys/policy' }), 'data:policies'),
   }),
   query: defineFunction({
     doc: "Sends any request to Vault's API, and returns its answer.",

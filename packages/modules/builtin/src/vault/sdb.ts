@@ -12,7 +12,9 @@ const secretIfAny = (context: Context, path: string) =>
   readSecret(context, path).catch((error: unknown) => (isMissing(error) ? undefined : Promise.reject(error)));
 
 const orDenial = <T>(reading: Promise<T>): Promise<T | VaultError> =>
-  reading.catch((error: unknown) => (error instanceof VaultError && error.status === 403 ? error : Promise.reject(error)));
+  reading.catch((error: unknown) =>
+    error instanceof VaultError && error.status === 403 ? error : Promise.reject(error),
+  );
 
 /** A key of a secret or else, if the address is itself a secret's path, all of that secret. */
 export async function get(address: string, context: Context): Promise<Value> {

@@ -11,7 +11,10 @@ const call = (fun: string, ...args: string[]): Call => ({ fun, args });
 
 const policy = defineResource({
   noun: 'Policy',
-  docs: { present: 'Ensures that Vault has a policy with these rules.', absent: 'Ensures that Vault has no such policy.' },
+  docs: {
+    present: 'Ensures that Vault has a policy with these rules.',
+    absent: 'Ensures that Vault has no such policy.',
+  },
   examples: [
     `saltstack/minions:\n  vault.policy_present:\n    - rules: |\n        path "secret/data/shared/*" { capabilities = ["read"] }`,
     'old-team:\n  vault.policy_absent: []',
@@ -42,7 +45,11 @@ const policy = defineResource({
       changes: { [name]: { change: unifiedDiff(found.rules, rules) } },
     }),
     missing: () => 'Policy is already absent',
-    removed: ({ name }) => ({ would: 'Policy would be deleted', did: 'Policy has been deleted', changes: { deleted: name } }),
+    removed: ({ name }) => ({
+      would: 'Policy would be deleted',
+      did: 'Policy has been deleted',
+      changes: { deleted: name },
+    }),
   },
 });
 

@@ -1,0 +1,41 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { loadMasterConfig } from '@saltern/config';
+import { expect, onTestFinished, test } from 'vitest';
+import { scratchFolder } from '../../../../../test/support/scratch.ts';
+import { scratchMinion } from '../../../../../test/support/scratch-minion.ts';
+
+const PROFILES = 'osenv: {driver: env}\nfiles: {driver: yaml, files: [ROOT/s.yml]}\n';
+
+test.each(['sdb://osenv/NOT_SET', 'sdb://files/lacking', 'sdb://no-profile/x', 'sdb://files'])(
+  'a setting with %s fails whoever reads it, and nobody else',
+  (uri) => {
+    const master = `${PROFILES}timeout: sdb://files/seconds\ndisable_runners: [a, '${uri}']`;
+    const root = scratchFolder({ 'etc/master': master, 's.yml': 'seconds: 7' });
+    const { settings } = loadMasterConfig({ configDir: join(root, 'etc') });
+    expect(settings.timeout).toBe(7);
+    expect(() => settings.disable_runners).toThrow(`The setting 'disable_runners' has no value from ${uri}`);
+  },
+);
+
+test('a file that is missing is an error, and no empty value', async () => {
+  const { call } = await scratchMinion({ 'etc/minion': `${PROFILES}db: {password: 'sdb://files/word'}` });
+  await expect(call('config.get', 'db')).rejects.toThrow('s.yml does not exist');
+  await expect(call('sdb.get_or_set_hash', 'sdb://nowhere/x')).rejects.toThrow('wasnt found');
+});
+
+// Only Vault's commercial edition has namespaces.
+test("every request to Vault names the namespace, and a proxy's 404 is no missing secret", async () => {
+  const seen = new Set();
+  const server = createServer(({ headers }, response) => {
+    seen.add(headers['x-vault-namespace']);
+    response.writeHead(404).end('<html>');
+  });
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const vault = { url: `http://127.0.0.1:${server.address().port}`, namespace: 'team', auth: { token: 't' } };
+  const { call } = await scratchMinion({}, { vault, safe: { driver: 'vault' } });
+  await expect(call('sdb.get', 'sdb://safe/secret/db/word')).rejects.toThrow('not JSON');
+  expect([...seen]).toEqual(['team']);
+});
