@@ -61,12 +61,12 @@ test('a file that fails to load is named with its line, and one that declined is
 test('any other part of Salt is refused by name, even where Salt is installed', async () => {
   const installed = scratchFolder();
   mkdirSync(join(installed, 'salt'));
-  for (const name of ['__init__', 'client']) writeFileSync(join(installed, `salt/${name}.py`), '');
+  for (const name of ['__init__', 'minion']) writeFileSync(join(installed, `salt/${name}.py`), '');
   vi.stubEnv('PYTHONPATH', installed);
   const { run } = await syncedMinion({ '_modules/own.py': 'import salt\ndef run(code):\n  exec(code)\n' });
   for (const [code, name] of [
-    ['import salt.client', 'salt.client'],
-    ['from salt.utils import network', 'salt.utils.network'],
+    ['import salt.minion', 'salt.minion'],
+    ['from salt.utils import vmware', 'salt.utils.vmware'],
     ['salt.utils.files.wait_lock', 'salt.utils.files.wait_lock'],
   ]) {
     expect((await run('own.run', code)).value).toMatch(

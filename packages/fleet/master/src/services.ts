@@ -1,3 +1,4 @@
+import { startEventReturn } from './event-return/start.ts';
 import { startGateway } from './gateway.ts';
 import type { MasterParts, Service } from './parts.ts';
 import { startPresenceEvents } from './reactor/presence-events.ts';
@@ -10,6 +11,7 @@ import { startTrees } from './trees/start.ts';
 export const SERVICES: readonly Service<MasterParts>[] = [
   startRunUpkeep,
   startTrees,
+  startEventReturn,
   startReactor,
   startPresenceEvents,
   startMasterSchedule,

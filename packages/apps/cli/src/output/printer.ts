@@ -9,7 +9,7 @@ import { nested } from './nested.ts';
 import type { LateOutputter } from './own.ts';
 import { json, newlineValuesOnly, pprint, raw, txt, yaml } from './plain.ts';
 import { profile } from './profile.ts';
-import { isTerminal } from './streams.ts';
+import { isTerminal, writeLater } from './streams.ts';
 import { createStyle, type Outputter, type Style } from './style.ts';
 import { table } from './table.ts';
 import { tree } from './tree.ts';
@@ -82,15 +82,13 @@ export async function createPrinter(settings: Settings, log: Logger): Promise<Pr
   const descriptor = openDestination(settings);
   const style = createStyle(settings, isTerminal(descriptor));
   const write = (text: string | undefined): boolean => !text || writeAll(descriptor, `${text.trimEnd()}\n`);
-  let printed = Promise.resolve();
   let isRead = true;
   return {
     style,
     print(value, suggested) {
       if (!named || [...OUTPUTTERS.values()].some((one) => one === named))
         return write(((named as Outputter) ?? ours.find(suggested ?? 'nested') ?? nested)(value, style));
-      // One at a time and in order. The command's process lasts until the last is done.
-      printed = printed.then(async () => {
+      writeLater(async () => {
         isRead &&= write(await named(value, style));
       });
       return isRead;

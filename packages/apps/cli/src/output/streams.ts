@@ -5,6 +5,17 @@ import { writeAll } from '@saltern/config';
 /** Writes to standard output. False means that nobody reads it any more. */
 export const writeOut = (text: string): boolean => writeAll(1, text);
 
+let lateOutput = Promise.resolve();
+
+/** For text that takes time to make. Each waits for the one before it. */
+export function writeLater(write: () => Promise<void>): void {
+  lateOutput = lateOutput.then(write);
+  // `allWritten` tells of it.
+  lateOutput.catch(() => {});
+}
+
+export const allWritten = (): Promise<void> => lateOutput;
+
 /** Writes to standard error, with control characters disarmed: a message may quote what a minion sent. */
 export const writeError = (text: string): boolean => writeAll(2, disarm(text));
 

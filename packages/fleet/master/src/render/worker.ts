@@ -46,6 +46,7 @@ async function perform(task: RenderTask, config: MasterConfig, log: Logger, cata
 }
 
 async function answer(query: RenderQuery, parts: PartsWithoutUpstream, config: MasterConfig): Promise<Loose> {
+  if (query.kind === 'pillarTop') return (await import('../trees/pillar-top.ts')).pillarTop(parts, query.saltenv);
   if (query.kind === 'saltclass') return ownRoots(parts).saltclass(query);
   if (query.kind === 'pillar') {
     const { saltenv, pillarenv, override } = query;

@@ -19,10 +19,10 @@ export const serialize = defineFunction({
     mod_kwargs: arg.mapping.describe("The format's options, such as `indent` or `default_flow_style`."),
   }),
   keywords: 'mod_kwargs',
-  async run({ serializer: name, obj, mod_kwargs }) {
+  async run({ serializer: name, obj, mod_kwargs }, context) {
     const options = mapping(DEFAULT_OPTIONS.get(name));
     if (name === 'json' && (mod_kwargs.get('indent') ?? null) !== null) options.delete('separators');
-    const written = (await formatNamed(name)).write(obj, new Map([...options, ...mod_kwargs]));
+    const written = await formatNamed(name, context).write(obj, new Map([...options, ...mod_kwargs]));
     return ['yaml', 'configparser'].includes(name) && typeof written === 'string'
       ? written.replace(/\n$/, '')
       : written;
@@ -32,8 +32,8 @@ export const serialize = defineFunction({
 export const deserialize = defineFunction({
   doc: 'The value that a text in some format holds.',
   args: z.object({ serializer, stream_or_string: arg.value.describe('The text, or bytes.') }),
-  async run({ serializer: name, stream_or_string: input }) {
-    const { read } = await formatNamed(name);
+  async run({ serializer: name, stream_or_string: input }, context) {
+    const { read } = formatNamed(name, context);
     if (!read) throw new UserError(`The ${name} serializer cannot deserialize`);
     const bytes = Buffer.from(input instanceof Uint8Array ? input : str(input));
     return read({ path: 'stream_or_string', bytes, text: () => decodeText(bytes, 'stream_or_string') });

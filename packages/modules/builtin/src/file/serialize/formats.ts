@@ -1,6 +1,7 @@
 import { editYaml, pack, parseJson, parseYaml, toJson, toYaml, unpack, type YamlOptions } from '@saltern/codecs';
-import { arg, bindArguments, type ReadContext } from '@saltern/kit';
-import { type Mapping, prettyPrint, str, UserError, type Value } from '@saltern/values';
+import { arg, bindArguments, type Context, type ReadContext } from '@saltern/kit';
+import { adapted, Registry, type SerializerDefinition, tableSource } from '@saltern/registry';
+import { type Mapping, prettyPrint, str, toValue, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { parseConfigParser, toConfigParser } from './config-parser.ts';
 
@@ -11,9 +12,9 @@ export interface OldFile {
 }
 
 export interface Format {
-  write(value: Value, options: Mapping): string | Buffer;
+  write(value: Value, options: Mapping): string | Buffer | Promise<string | Buffer>;
   /** Absent for a format that cannot be merged into. */
-  read?(file: OldFile): Value;
+  read?(file: OldFile): Value | Promise<Value>;
   /** In place of `write`, for a merge that keeps the file's comments and layout. */
   edit?(file: OldFile, value: Value, options: Mapping, log: ReadContext['log']): Promise<string>;
 }
@@ -89,17 +90,36 @@ const configparser: Format = {
   read: (file) => parseConfigParser(file.text(), file.path),
 };
 
-const FORMATS = new Map(Object.entries({ yaml, json, python, msgpack, configparser }));
+const toml: Format = {
+  write: async (...given) => withoutOptions((await import('./toml.ts')).toToml)(...given),
+  read: async (file) => (await import('./toml.ts')).parseToml(file.text(), file.path),
+};
 
-export async function formatNamed(name: Value): Promise<Format> {
+const OURS = tableSource(new Map(Object.entries({ yaml, json, python, msgpack, configparser, toml })));
+
+function formatOf({ serialize, deserialize }: SerializerDefinition<Context>, name: string, context: Context): Format {
+  return {
+    async write(value, options) {
+      const written = await serialize(value, options, context);
+      if (written instanceof Uint8Array) return Buffer.from(written);
+      if (typeof written !== 'string') throw new UserError(`The ${name} serializer must return text or bytes`);
+      return written;
+    },
+    read: deserialize && (async (file) => toValue(await deserialize(file.text(), new Map(), context))),
+  };
+}
+
+export function formatNamed(name: Value, reading: ReadContext): Format {
+  // A serializer of the tree's is a user's code, which gets the whole context that a state's is a view of.
+  const context = reading as Context;
+  const own = context.catalog.own?.<SerializerDefinition<Context>>('serializers');
+  const tree = adapted(own, (definition, found) => formatOf(definition, found, context));
+  const formats = new Registry('serializers', { tree, ours: OURS }, context.settings);
   const key = str(name).toLowerCase();
-  if (key === 'toml') {
-    const { parseToml, toToml } = await import('./toml.ts');
-    return { write: withoutOptions(toToml), read: (file) => parseToml(file.text(), file.path) };
-  }
-  const format = FORMATS.get(key);
+  const format = formats.find(key);
   if (format) return format;
   throw new UserError(
     `The ${str(name)} serializer could not be found. It either does not exist or its prerequisites are not installed.`,
+    { hint: formats.whyMissing(key) },
   );
 }

@@ -55,7 +55,7 @@ const serializeArgs = argsInOrder(
     dataset_pillar: arg.text.optional().describe('The pillar key whose value is the data.'),
     serializer: arg.text
       .optional()
-      .describe('`yaml` (the default), `json`, `toml`, `configparser`, `python` or `msgpack`.'),
+      .describe('`yaml` (the default), `json`, `toml`, `configparser`, `python`, `msgpack` or one of `_serializers/`.'),
     formatter: arg.text.optional().describe('An older name for `serializer`.'),
     serializer_opts: arg.list(arg.mapping).default([]).describe('Options for it, such as `indent` and `sort_keys`.'),
     deserializer_opts: arg.ignored([]),
@@ -106,10 +106,10 @@ function oldFileAt(path: string, { host }: InspectContext): OldFile {
   return { path, bytes, text: () => decodeText(bytes, path) };
 }
 
-function existingData(format: Format, file: OldFile, context: InspectContext): Value {
+async function existingData(format: Format, file: OldFile, context: InspectContext): Promise<Value> {
   if (format.read === undefined) throw new UserError('merge_if_exists is not supported for this serializer');
   try {
-    return format.read(file);
+    return await format.read(file);
   } catch (cause) {
     if (!(cause instanceof UserError)) throw cause;
     const reason = hidesDiff(context, file.path) ? `${file.path} is malformed` : describeError(cause);
@@ -127,7 +127,7 @@ async function contentOf(data: Value, format: Format, args: SerializeArgs, { log
     }
     log.warn(`${old.path} is written afresh in ${args.encoding}, and any comments in it are lost.`);
   }
-  const written = format.write(data, options);
+  const written = await format.write(data, options);
   return typeof written === 'string' ? encode(written.replace(/(?<!\n)$/, '\n'), args) : written;
 }
 
@@ -143,9 +143,9 @@ async function inspect(args: SerializeArgs, context: InspectContext) {
   if (args.serializer && args.formatter) throw new UserError('Only one of serializer and formatter are allowed');
 
   const dataset = await datasetOf(args, context);
-  const format = await formatNamed(args.serializer ?? args.formatter ?? 'yaml');
+  const format = formatNamed(args.serializer ?? args.formatter ?? 'yaml', context);
   const oldFile = merged ? oldFileAt(path, context) : undefined;
-  const existing = oldFile ? existingData(format, oldFile, context) : null;
+  const existing = oldFile ? await existingData(format, oldFile, context) : null;
   const data = isMapping(existing) && isMapping(dataset) ? merge(existing, dataset, { strategy: 'recurse' }) : dataset;
   if (existing !== null && equals(existing, data)) return facts;
   const content = await contentOf(data, format, args, context, oldFile);
