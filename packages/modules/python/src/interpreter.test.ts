@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { anyScalar, nestedValues, scalarKey } from '../../../../test/support/arbitrary-values.ts';
 import { Interpreter } from './interpreter.ts';
-import { STAND_IN } from './sources.ts';
+import { STAND_IN } from './salt/modules.ts';
 
 const interpreter = new Interpreter({ python_executable: 'python3', python_timeout: 60 });
 afterAll(() => interpreter.rest());
