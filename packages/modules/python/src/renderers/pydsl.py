@@ -168,16 +168,17 @@ class _Sls:
         exec(compile_file(source, path), vars(module))
         return module
 
-    def data(self, module):
+    def data(self):
         high = {"include": self._includes} if self._includes else {}
         if self._extensions:
             high["extend"] = {id_: one._data(is_extension=True) for id_, one in self._extensions.items()}
-        # Salt's results have this state too.
-        self.state("_slsmod_" + self._names["__sls__"]).stateconf.set(slsmod=repr(module))
+        # Salt's results have this state too. There it holds the module itself, which cannot leave Python.
+        self.state("_slsmod_" + self._names["__sls__"]).stateconf.set(slsmod="<module>")
         high.update((id_, one._data()) for id_, one in self._declarations.items())
         return high
 
 
 def render(path, source, names):
     sls = _Sls(names)
-    return sls.data(sls.run(path, source))
+    sls.run(path, source)
+    return sls.data()
