@@ -1,1 +1,0 @@
-export { STAND_IN } from './salt/modules.ts';
