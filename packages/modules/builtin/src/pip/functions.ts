@@ -1,15 +1,22 @@
-import { arg, argsInOrder, type Context, defineFunction, linesOf } from '@saltern/kit';
-import type { LooseRecord } from '@saltern/values';
+import { arg, argsInOrder, type Context, complaintOf, defineFunction, linesOf } from '@saltern/kit';
+import { textWithoutLogins } from '@saltern/text';
+import { type LooseRecord, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { type InstallRequest, installFunctionArgs, placeArgs, saltenv, uninstallArgs } from './arguments.ts';
-import { canonicalName } from './requirement.ts';
-import { askPip, type Distribution, listInstalled, listUpgrades, runPip } from './tool.ts';
+import {
+  type InstallRequest,
+  installArgs,
+  installFunctionArgs,
+  placeArgs,
+  saltenv,
+  uninstallArgs,
+} from './arguments.ts';
+import { canonicalName, splitRequirements } from './requirement.ts';
+import { askPip, type Distribution, listInstalled, listUpgrades, runPip, upgradeAll } from './tool.ts';
 
 const pkgname = arg.text.describe('The name of a package.');
 
 async function change(context: Context, args: InstallRequest & { saltenv?: string }, ...command: string[]) {
-  // `pkgs` may be `a,b`; a comma before an operator belongs to a range, and one in brackets to the extras.
-  const pkgs = args.pkgs?.flatMap((one) => one.split(/,\s*(?=[A-Za-z])(?![^[]*\])/));
+  const pkgs = args.pkgs?.flatMap(splitRequirements);
   const result = await runPip(context.derive({ saltenv: args.saltenv }), { ...args, pkgs }, command);
   if (result.status !== 0) context.setExitStatus(result.status);
   return { pid: result.pid, retcode: result.status, stdout: result.stdout.trimEnd(), stderr: result.stderr.trimEnd() };
@@ -60,6 +67,33 @@ export const functions = {
     doc: 'Returns whether a package can be upgraded.',
     args: z.object({ pkg: pkgname, ...placeArgs }),
     run: async (args, context) => (await listUpgrades(context, args)).has(canonicalName(args.pkg)),
+  }),
+  upgrade: defineFunction({
+    doc: 'Upgrades all packages, and returns the `changes`, a `result` and a `comment`.',
+    args: argsInOrder('bin_env user cwd use_vt', { ...placeArgs, use_vt: uninstallArgs.use_vt }),
+    run: (args, context) => upgradeAll(context, args),
+  }),
+  list_all_versions: defineFunction({
+    doc: 'Returns the versions of a package that the index has, the oldest first. It needs pip 21.2.',
+    args: argsInOrder('pkg bin_env include_alpha include_beta include_rc user cwd index_url extra_index_url', {
+      pkg: pkgname,
+      ...placeArgs,
+      include_alpha: arg.flag.default(false).describe('Give alpha versions too.'),
+      include_beta: arg.flag.default(false).describe('Give beta versions too.'),
+      include_rc: arg.flag.default(false).describe('Give release candidates too.'),
+      index_url: installArgs.index_url,
+      extra_index_url: installArgs.extra_index_url,
+    }),
+    async run(args, context) {
+      const result = await runPip(context, { ...args, pkgs: [args.pkg], pre_releases: true }, ['index', 'versions']);
+      if (result.status !== 0 && !result.stderr.includes('No matching distribution'))
+        throw new UserError(textWithoutLogins(complaintOf(result)));
+      const allowed = { a: args.include_alpha, b: args.include_beta, rc: args.include_rc, dev: false };
+      const isWanted = (version: string) =>
+        Object.entries(allowed).every(([phase, isAllowed]) => isAllowed || !version.split('+')[0]?.includes(phase));
+      const versions = /^Available versions: (.*)/m.exec(result.stdout)?.[1]?.split(', ').filter(isWanted).reverse();
+      return versions?.length ? versions : null;
+    },
   }),
   version: defineFunction({
     doc: "Returns pip's own version.",

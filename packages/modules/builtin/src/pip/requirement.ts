@@ -10,6 +10,9 @@ export interface Requirement {
 /** PEP 503: `Acme_DB` and `acme-db` are one package. */
 export const canonicalName = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, '-');
 
+/** `a,b` is two; a comma before an operator belongs to a range, and one in brackets to the extras. */
+export const splitRequirements = (text: string): string[] => text.split(/,\s*(?=[A-Za-z])(?![^[]*\])/);
+
 export function parseRequirement(text: string): Requirement {
   const egg = /[#&]egg=([\w.-]+)/.exec(text)?.[1];
   if (egg !== undefined) return { text, name: canonicalName(egg), conditions: '' };

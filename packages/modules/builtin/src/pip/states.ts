@@ -12,9 +12,19 @@ import {
 } from '@saltern/kit';
 import { textWithoutLogins } from '@saltern/text';
 import type * as z from 'zod';
-import { installedArgs, type Place, uninstallArgs } from './arguments.ts';
-import { canonicalName, isSatisfiedBy, parseRequirement } from './requirement.ts';
-import { type Distributions, findPip, listInstalled, mayCheckOut, noPip, runPip } from './tool.ts';
+import { installedArgs, type Place, placeArgs, uninstallArgs } from './arguments.ts';
+import { canonicalName, parseRequirement } from './requirement.ts';
+import {
+  type Distributions,
+  findPip,
+  isInstalled,
+  listInstalled,
+  listUpgrades,
+  noPip,
+  runPip,
+  upgradeAll,
+  wouldInstall,
+} from './tool.ts';
 
 type Arguments = z.output<typeof installedArgs>;
 type InstallStep = Step & Readonly<{ args: Arguments; before: Distributions; notes: readonly string[] }>;
@@ -25,12 +35,6 @@ const inspect = async (place: Place, context: ReadContext): Promise<Distribution
 
 const listed = ({ pkgs, requirements, editable, name }: Arguments): string[] =>
   pkgs ?? (requirements || editable ? [] : [name]);
-
-function isInstalled(text: string, installed: Distributions): boolean {
-  const requirement = parseRequirement(text);
-  const found = installed.get(requirement.name ?? '');
-  return found !== undefined && isSatisfiedBy(requirement, found.version);
-}
 
 const alreadyThere = (upgrade?: boolean): string =>
   `All specified packages are already installed${upgrade ? ' and up-to-date' : ''}`;
@@ -95,10 +99,8 @@ async function install({ args, before, notes }: InstallStep, context: Context): 
 
 /** For `upgrade` and for requirements files, only pip can say whether there is anything to do. */
 async function rehearse({ args }: InstallStep, context: Context): Promise<Applied | undefined> {
-  if ((!args.upgrade && !args.requirements) || args.editable || args.target) return undefined;
-  if (await mayCheckOut(context, args)) return undefined;
-  const { status, stdout } = await runPip(context, { ...args, log: undefined }, ['install', '--dry-run']);
-  return status === 0 && !/^Would install /m.test(stdout) ? { comment: alreadyThere(args.upgrade) } : undefined;
+  if ((!args.upgrade && !args.requirements) || (await wouldInstall(context, args))) return undefined;
+  return { comment: alreadyThere(args.upgrade) };
 }
 
 export const states = {
@@ -130,6 +132,25 @@ export const states = {
       // pip ends with 0 when it leaves alone a package that lies outside its environment.
       const stayed = result.status !== 0 || isInstalled(args.name, await listInstalled(context, args));
       return stayed ? { failed: true, comment: `Could not remove package: ${complaintOf(result)}` } : {};
+    },
+  }),
+  uptodate: defineState({
+    doc: 'Ensures that all Python packages are at their latest versions.',
+    examples: ['latest:\n  pip.uptodate:\n    - bin_env: /srv/shop/venv'],
+    args: argsInOrder('name bin_env user cwd use_vt', {
+      name: arg.text.describe('Any name.'),
+      ...placeArgs,
+      use_vt: uninstallArgs.use_vt,
+    }),
+    inspect: async (args, context) => findPip(context, args) && listUpgrades(context, args),
+    plan(place, upgrades): Plan<Step & { place: Place }> {
+      if (upgrades?.size === 0) return settled('System is already up-to-date.');
+      const unmet = upgrades ? undefined : noPip(place);
+      return { steps: [{ place }], would: 'System update will be performed', did: 'Upgrade successful.', unmet };
+    },
+    async apply({ place }, context) {
+      const { changes, result, comment } = await upgradeAll(context, place);
+      return result ? { changes } : { changes, comment, failed: true };
     },
   }),
 };

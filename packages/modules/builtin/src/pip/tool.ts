@@ -4,6 +4,7 @@ import {
   type CommandOptions,
   type CommandResult,
   type Context,
+  complaintOf,
   defineFact,
   type FileContent,
   findSource,
@@ -13,10 +14,11 @@ import {
   type ReadContext,
   type RunningState,
 } from '@saltern/kit';
+import { textWithoutLogins } from '@saltern/text';
 import { isMapping, str, UserError } from '@saltern/values';
 import { withGivenLocale } from '../pkg/locale.ts';
 import type { InstallRequest, Place } from './arguments.ts';
-import { canonicalName } from './requirement.ts';
+import { canonicalName, isSatisfiedBy, parseRequirement } from './requirement.ts';
 import { inputFor } from './words.ts';
 
 /** `undefined` when there is none. */
@@ -73,6 +75,12 @@ export const listInstalled = (context: ReadContext, place: Place & { target?: st
 export const listUpgrades = (context: ReadContext, place: Place): Promise<Distributions> =>
   list(context, place, ['--outdated'], 'latest_version');
 
+export function isInstalled(text: string, installed: Distributions): boolean {
+  const requirement = parseRequirement(text);
+  const found = installed.get(requirement.name ?? '');
+  return found !== undefined && isSatisfiedBy(requirement, found.version);
+}
+
 /** A file of the tree, after those that it includes, so that a minion's cache has them side by side. */
 async function cacheRequirements(context: ReadContext, url: string, seen = new Set<string>()): Promise<string> {
   const file = await findSource(context, url);
@@ -87,10 +95,7 @@ async function cacheRequirements(context: ReadContext, url: string, seen = new S
 }
 
 /** Even a dry run checks out the editable projects that a requirements file, or one that it includes, names. */
-export async function mayCheckOut(
-  context: ReadContext,
-  { requirements = [], cwd = '/' }: InstallRequest,
-): Promise<boolean> {
+async function mayCheckOut(context: ReadContext, { requirements = [], cwd = '/' }: InstallRequest): Promise<boolean> {
   for (const url of requirements) {
     const path = url.startsWith('salt://') ? await cacheRequirements(context, url) : posix.resolve(cwd, url);
     const text = context.host.files.read(path)?.toString();
@@ -135,4 +140,23 @@ export async function runPip(
   } finally {
     for (const copy of copies) files.remove(copy);
   }
+}
+
+/** False only if a dry run can tell that there is nothing to install. */
+export async function wouldInstall(context: Context, request: InstallRequest): Promise<boolean> {
+  if (request.editable || request.target || (await mayCheckOut(context, request))) return true;
+  const { status, stdout } = await runPip(context, { ...request, log: undefined }, ['install', '--dry-run']);
+  return status !== 0 || /^Would install /m.test(stdout);
+}
+
+/** In one call of pip, so that it can choose versions that agree with each other. */
+export async function upgradeAll(context: Context, place: Place) {
+  const before = await listInstalled(context, place);
+  const pkgs = [...(await listUpgrades(context, place)).keys()];
+  const run = pkgs.length > 0 ? await runPip(context, { ...place, pkgs, upgrade: true }, ['install']) : undefined;
+  const versions = Array.from(await listInstalled(context, place), ([key, { name, version }]) => {
+    return [name, { old: before.get(key)?.version ?? '', new: version }] as const;
+  });
+  const changes = Object.fromEntries(versions.filter(([, one]) => one.old !== one.new));
+  return { changes, result: !run?.status, comment: run?.status ? textWithoutLogins(complaintOf(run)) : '' };
 }
