@@ -12,6 +12,7 @@ import { minionDataRunners } from './minion-data.ts';
 import { orchestrationRunners } from './orchestration.ts';
 import { overviewRunners } from './overview.ts';
 import { ownRunner } from './own.ts';
+import { secretRunners } from './secrets.ts';
 import { surveyRunners } from './survey.ts';
 import { treeRunners } from './trees.ts';
 
@@ -28,6 +29,7 @@ export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
     ...overviewRunners,
     ...surveyRunners,
     ...errorRunners,
+    ...secretRunners,
     ...aboutRunners(() => RUNNERS),
   }),
 );

@@ -24,6 +24,17 @@ export const treeRunners: Runners = {
       data.render(id, { kind: 'pillar', ...environments }, grains),
   }),
 
+  'pillar.show_top': defineRunner({
+    doc: 'The top files of the pillar roots, as they render for a minion.',
+    isQuiet: true,
+    worksIdle: true,
+    args: z.object({
+      minion: minion.default('*'),
+      saltenv: arg.text.default('base').describe('The environment that `__env__` stands for.'),
+    }),
+    run: ({ minion: id, saltenv }, { data }) => data.render(id, { kind: 'pillarTop', saltenv }),
+  }),
+
   'saltclass.tree': defineRunner({
     doc: 'Which class includes which, for one node.',
     isQuiet: true,
