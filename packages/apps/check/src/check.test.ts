@@ -42,7 +42,7 @@ test.each<[string, string, string[]]>([
       '{% if grains.a %}',
       '  pkg.installed: []',
       '{% elif grains.b %}',
-      '  {% if grains.c %}gem.installed{% else %}reg.present{% endif %}: []',
+      '  {% if grains.c %}rvm.installed{% else %}reg.present{% endif %}: []',
       '{% else %}',
       '  chocolatey:',
       '    - installed',
@@ -50,7 +50,7 @@ test.each<[string, string, string[]]>([
       'b: file.manged',
     ),
     [
-      'error state :5 gem.installed',
+      'error state :5 rvm.installed',
       'error state :5 reg.present',
       'error state :8 chocolatey.installed',
       'error state :10 file.manged',
@@ -61,15 +61,15 @@ test.each<[string, string, string[]]>([
     lines(
       "{% set a = salt['pillar.get']('a') %}",
       '{% macro never() %}{{ [1,',
-      '  salt.vault.read_secret("x")] }}{% endmacro %}',
-      "{% if 'mysql.query' in salt %}{% do salt['mysql.query']() %}{% endif %}",
+      '  salt.consul.read_secret("x")] }}{% endmacro %}',
+      "{% if 'mssql.query' in salt %}{% do salt['mssql.query']() %}{% endif %}",
       "{# salt['in.comment']() #}",
       "{% do salt['pillar.get']('a', defualt=1) %}",
       '{% if a %}{% do a | no_filter %}{% endif %}',
     ),
     [
-      'error function :3 vault.read_secret',
-      'warning function :4 mysql.query',
+      'error function :3 consul.read_secret',
+      'warning function :4 mssql.query',
       'error argument :6 pillar.get',
       'error filter :7 no_filter',
     ],
@@ -79,14 +79,14 @@ test.each<[string, string, string[]]>([
     lines(
       'a:',
       '  module.run:',
-      '    - mysql.query: [x]',
+      '    - mssql.query: [x]',
       '    - unless:',
       '      - fun: zfs.list',
       'b: {cmd.run: [{name: "__slot__:salt:vault.read(x)"}]}',
       'cloud.profile: {salt.runner: []}',
     ),
     [
-      'error function :3 mysql.query',
+      'error function :3 mssql.query',
       'error function :4 zfs.list',
       'error function :6 vault.read',
       'error function :7 cloud.profile',
@@ -150,18 +150,18 @@ test.each<[string, string, string[]]>([
     ['error syntax :7'],
   ],
   ['a colon too many', 'a: test.nop\nb:\n  pkg.installed:\n', ['error syntax :3']],
-  ['a file as Windows saves it', '\ufeffa:\r\n  gem.installed: []\r\n', ['error state :2 gem.installed']],
+  ['a file as Windows saves it', '\ufeffa:\r\n  rvm.installed: []\r\n', ['error state :2 rvm.installed']],
   [
     'what a macro writes',
     lines(
       '{% macro db(fun) %}',
       'db:',
-      '  mysql_database.{{ fun }}: []',
+      '  mssql_database.{{ fun }}: []',
       '{% endmacro %}',
       "{{ db('present') }}",
       'a: service.{{ x }}',
     ),
-    ['error state :3 mysql_database.present', 'undecided state :6 service.*'],
+    ['error state :3 mssql_database.present', 'undecided state :6 service.*'],
   ],
   [
     'nothing where branches belong together, or a value is set in one',
@@ -173,7 +173,7 @@ test.each<[string, string, string[]]>([
       'b:',
       '  file.managed:',
       '    {{- more() }}',
-      '{% if false %}c: gem.installed{% endif %}',
+      '{% if false %}c: rvm.installed{% endif %}',
     ),
     [],
   ],
@@ -185,21 +185,21 @@ test.each<[string, string, string[]]>([
 test('reads the config', async () => {
   const master = lines(
     'zmq_backlog: 5',
-    'ext_pillar: [{vault: x}]',
+    'ext_pillar: [{consul: x}]',
     'schedule:',
     '  a: {function: no.runner, hours: 1}',
     'reactor: [{tag: [salt://react.sls, /no/such.sls]}]',
   );
   const files = {
-    'etc/minion.d/a.conf': 'beacons:\n  ps: []\nmine_functions:\n  no.such: []',
+    'etc/minion.d/a.conf': 'beacons:\n  adb: []\nmine_functions:\n  no.such: []',
     'salt/react.sls': 'a:\n  local.no.such: []\nb:\n  runner.manage.up: []',
   };
   expect(await found(files, master)).toEqual([
     'warning setting etc/master:3 zmq_backlog',
-    'error setting etc/master:4 vault',
+    'error setting etc/master:4 consul',
     'error function etc/master:6 no.runner',
     'error source etc/master:7 /no/such.sls',
-    'error setting etc/minion.d/a.conf:2 ps',
+    'error setting etc/minion.d/a.conf:2 adb',
     'error function etc/minion.d/a.conf:4 no.such',
     'error function salt/react.sls:2 no.such',
   ]);
@@ -330,10 +330,10 @@ test('finds a lacking state however the branches around it are nested', async ()
     ),
   }));
   const property = fc.asyncProperty(tree, async (shape) => {
-    const sls = shape.replaceAll('STATE', 'a: gem.installed\n');
+    const sls = shape.replaceAll('STATE', 'a: rvm.installed\n');
     const wanted = sls
       .split('\n')
-      .flatMap((line, index) => (line.includes('gem') ? `error state salt/a.sls:${index + 1} gem.installed` : []));
+      .flatMap((line, index) => (line.includes('rvm') ? `error state salt/a.sls:${index + 1} rvm.installed` : []));
     expect(await found({ 'salt/a.sls': sls })).toEqual(wanted);
   });
   await fc.assert(property, { seed: 9, numRuns: 25 });
