@@ -8,7 +8,10 @@ import {
 } from '@saltern/config';
 import { contextOver, createBuiltInCatalog } from '@saltern/runtime';
 import { openFileServer } from '@saltern/tree';
-import { describeError, type Mapping, UserError, type Value } from '@saltern/values';
+import { describeError, type Mapping, str, UserError, type Value } from '@saltern/values';
+
+/** The settings that the built-in drivers heed. */
+const NEEDED = /^(gpg_\w+|proxy_(host|port|username|password)|no_proxy|ca_bundle|disable_sdbs|cachedir)$/;
 
 /** A process that is only starting has no master, no grains and none of the tree's code. */
 function startingContext({ given }: Config<unknown>) {
@@ -16,9 +19,9 @@ function startingContext({ given }: Config<unknown>) {
     throw new UserError('This cannot be done while the config is read');
   };
   const plain = restoreMinionConfig(new Map([...given].filter(([key]) => key === 'conf_file' || key === 'root_dir')));
-  const shared = ['gpg_keydir', 'ca_bundle', 'disable_sdbs', 'cachedir'] as const;
+  const shared = [...given].filter(([key]) => NEEDED.test(str(key)));
   const { settings } = restoreMinionConfig(
-    new Map([...plain.given, ...shared.map((name): [Value, Value] => [name, given.get(name) ?? null])]),
+    new Map([...plain.given, ...shared.filter(([, value]) => sdbUrisIn(value).length === 0)]),
   );
   const config: MinionConfig = { ...plain, settings, opts: new Map([...plain.opts, ...given]) };
   const grains: Mapping = new Map();
