@@ -1,5 +1,5 @@
 import type { Context } from '@saltern/kit';
-import { isMapping, isTruthy, lookup, type Mapping, str, UserError, type Value } from '@saltern/values';
+import { isMapping, isTruthy, lookup, type Mapping, splitWords, str, UserError, type Value } from '@saltern/values';
 
 /** What reaching Vault takes, which the master's daemon has too. */
 export type Surroundings = Pick<Context, 'host' | 'settings' | 'opts' | 'log'>;
@@ -11,10 +11,34 @@ export interface Server {
   readonly namespace?: string;
 }
 
+const OBEYED = new Set(
+  splitWords(`
+    url verify namespace role_name keys config_location issue_params policies policies_refresh_pillar
+    server:url server:verify server:namespace client:verify policies:assign policies:refresh_pillar
+    auth:method auth:token auth:role_id auth:secret_id auth:approle_mount auth:ttl auth:uses auth:allow_minion_override
+    issue:type issue:token issue:allow_minion_override_params`),
+);
+
+const warnedOf = new Set<string>();
+
+/** Once for each in a process. */
+function warnOfUnused(section: Mapping, log: Surroundings['log']): void {
+  const paths = [...section].flatMap(([name, value]) =>
+    isMapping(value) && name !== 'issue_params'
+      ? Array.from(value.keys(), (key) => `${str(name)}:${str(key)}`)
+      : str(name),
+  );
+  for (const path of paths.filter((one) => !OBEYED.has(one) && !warnedOf.has(one))) {
+    warnedOf.add(path);
+    log.warn(`Saltern does not act on the setting 'vault:${path}'`);
+  }
+}
+
 /** The section `vault`, in the form of Salt 3006 or of saltext-vault. Where both have a name, the newer one is first. */
-export function vaultConfigOf({ opts }: Pick<Surroundings, 'opts'>) {
+export function vaultConfigOf({ opts, log }: Surroundings) {
   const section = opts.get('vault') ?? new Map();
   if (!isMapping(section)) throw new UserError("The setting 'vault' must be a mapping");
+  warnOfUnused(section, log);
   const at = (...paths: string[]): Value =>
     paths.map((path) => lookup(section, path) ?? null).find((one) => one !== null) ?? null;
   const text = (...paths: string[]): string | undefined => {
