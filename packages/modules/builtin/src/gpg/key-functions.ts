@@ -204,7 +204,8 @@ export const functions = {
         const [flags, key] = line.split(' ');
         return `Key ${key} ${flags === '0' ? 'already exists in' : Number(flags) % 2 ? 'added to' : 'updated in'} keychain`;
       });
-      const res = result.status === 0 && message.length >= keys.length;
+      // The status also counts keys that the server sent unasked, and that GnuPG left out.
+      const res = result.status === 0 ? message.length > 0 : message.length >= Math.max(keys.length, 1);
       return {
         res,
         changes: {},
