@@ -10,7 +10,10 @@ import { NAME_ARGUMENTS, OLDER_NAME_ARGUMENTS } from './names.ts';
 /** A path, PEM text, base64 or hexadecimal text, or bytes. */
 export const source = (what: string) =>
   z
-    .custom<string | Uint8Array>((given) => typeof given === 'string' || given instanceof Uint8Array, 'must be a path or PEM text')
+    .custom<string | Uint8Array>(
+      (given) => typeof given === 'string' || given instanceof Uint8Array,
+      'must be a path or PEM text',
+    )
     .meta({ type: 'text' })
     .describe(`${what}, as a path or as PEM, base64 or hexadecimal text.`);
 
@@ -31,7 +34,10 @@ export const pemOrDer = arg.oneOf('pem', 'der').default('pem').describe('How it 
 export const keyEncoding = arg.oneOf('pem', 'der', 'pkcs12').default('pem').describe('How it is stored.');
 
 export const keyArgs = {
-  algo: arg.oneOf(...KEY_TYPES).optional().describe('The kind of key. A new one is `rsa` by default.'),
+  algo: arg
+    .oneOf(...KEY_TYPES)
+    .optional()
+    .describe('The kind of key. A new one is `rsa` by default.'),
   keysize: arg.count.optional().describe('For `rsa` 2048 (the default), 3072, 4096 or 8192; for `ec` 256, 384 or 521.'),
   passphrase: passphrase('the key'),
   encoding: keyEncoding,
@@ -69,7 +75,10 @@ export const issuingArgs = {
 };
 
 export const packagingArgs = {
-  encoding: arg.oneOf(...CERTIFICATE_ENCODINGS).default('pem').describe('How it is stored. `pkcs12` holds `private_key` too.'),
+  encoding: arg
+    .oneOf(...CERTIFICATE_ENCODINGS)
+    .default('pem')
+    .describe('How it is stored. `pkcs12` holds `private_key` too.'),
   append_certs: arg.list(source('A certificate')).default([]).describe('Certificates that follow it, such as its CA.'),
   pkcs12_passphrase: passphrase('the PKCS#12 file'),
   pkcs12_encryption_compat: compat,
@@ -106,7 +115,9 @@ export const crlArgs = {
   revoked: arg
     .list(arg.mapping)
     .default([])
-    .describe('Each has `certificate` or `serial_number`, and may have `not_after`, `revocation_date` and `extensions`.'),
+    .describe(
+      'Each has `certificate` or `serial_number`, and may have `not_after`, `revocation_date` and `extensions`.',
+    ),
   include_expired: arg.flag.default(false).describe('List certificates that have expired too.'),
   days_valid: arg.count.default(100).describe('In how many days the next list is due.'),
   digest,

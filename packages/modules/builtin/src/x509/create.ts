@@ -1,7 +1,18 @@
 import { arg, argsInOrder, type Context, defineFunction, isFile, PRIVATE_MODE } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
-import { certificateArgs, crlArgs, csrArgs, keyArgs, keyEncoding, packagingArgs, passphrase, pemOrDer, source, unknownFields } from './arguments.ts';
+import {
+  certificateArgs,
+  crlArgs,
+  csrArgs,
+  keyArgs,
+  keyEncoding,
+  packagingArgs,
+  passphrase,
+  pemOrDer,
+  source,
+  unknownFields,
+} from './arguments.ts';
 import { OF_REQUEST } from './extensions/all.ts';
 import { chainIn, checkPackaging, crlFormat, csrFormat, writeChain } from './formats/documents.ts';
 import { newKey, writePrivateKey } from './formats/keys.ts';
@@ -46,7 +57,12 @@ const create_private_key = defineFunction({
   args: argsInOrder('algo keysize passphrase encoding pkcs12_encryption_compat path raw', { ...keyArgs, path, raw }),
   async run(args, context) {
     const key = await newKey(args.algo ?? 'rsa', args.bits ?? args.keysize);
-    return deliver(context, 'Private key', writePrivateKey(key, args.encoding, args.passphrase, args.pkcs12_encryption_compat), args);
+    return deliver(
+      context,
+      'Private key',
+      writePrivateKey(key, args.encoding, args.passphrase, args.pkcs12_encryption_compat),
+      args,
+    );
   },
 });
 
@@ -55,17 +71,28 @@ const create_certificate = defineFunction({
   examples: ["salt 'ca' x509.create_certificate signing_private_key=/etc/pki/ca.key CN=Shop path=/etc/pki/ca.crt"],
   args: argsInOrder(
     'ca_server signing_policy encoding append_certs pkcs12_passphrase pkcs12_encryption_compat pkcs12_friendlyname path overwrite raw',
-    { ...certificateArgs, path, raw, overwrite: arg.flag.default(true).describe('With False, a file at `path` is kept.') },
+    {
+      ...certificateArgs,
+      path,
+      raw,
+      overwrite: arg.flag.default(true).describe('With False, a file at `path` is kept.'),
+    },
   ),
   keywords: 'fields',
   async run(args, context) {
     const { files } = context.host;
     warnOf(context, unknownFields(args.fields));
-    if (args.path && !args.overwrite && isFile(files, args.path)) return `The file at ${args.path} exists and overwrite was set to false`;
+    if (args.path && !args.overwrite && isFile(files, args.path))
+      return `The file at ${args.path} exists and overwrite was set to false`;
     const chain = args.append_certs.flatMap((one) => chainIn(sourceBytes(files, one)));
     const key = args.private_key ? privateKeyAt(files, args.private_key, args.private_key_passphrase) : undefined;
     checkPackaging(args, chain.length > 0, key !== undefined);
-    return deliver(context, 'Certificate', writeChain([await obtainCertificate(context, args), ...chain], args, key), args);
+    return deliver(
+      context,
+      'Certificate',
+      writeChain([await obtainCertificate(context, args), ...chain], args, key),
+      args,
+    );
   },
 });
 
@@ -76,7 +103,12 @@ const create_csr = defineFunction({
   keywords: 'fields',
   run(args, context) {
     warnOf(context, unknownFields(args.fields, OF_REQUEST));
-    return deliver(context, 'CSR', csrFormat.write(signRequest(draftRequest(context.host.files, args), args), args.encoding), args);
+    return deliver(
+      context,
+      'CSR',
+      csrFormat.write(signRequest(draftRequest(context.host.files, args), args), args.encoding),
+      args,
+    );
   },
 });
 
@@ -87,7 +119,8 @@ const create_crl = defineFunction({
     'signing_private_key revoked signing_cert signing_private_key_passphrase include_expired days_valid digest encoding extensions path raw',
     { ...crlArgs, path, raw },
   ),
-  run: (args, context) => deliver(context, 'CRL', crlFormat.write(signList(draftList(context, args), args), args.encoding), args),
+  run: (args, context) =>
+    deliver(context, 'CRL', crlFormat.write(signList(draftList(context, args), args), args.encoding), args),
 });
 
 const encode_certificate = defineFunction({
@@ -100,7 +133,8 @@ const encode_certificate = defineFunction({
     raw,
   }),
   run(args, { host: { files } }) {
-    if (args.private_key && args.encoding !== 'pkcs12') throw new UserError('Embedding private keys is only supported for pkcs12 encoding');
+    if (args.private_key && args.encoding !== 'pkcs12')
+      throw new UserError('Embedding private keys is only supported for pkcs12 encoding');
     const chain = args.append_certs.flatMap((one) => chainIn(sourceBytes(files, one)));
     const key = args.private_key ? privateKeyAt(files, args.private_key, args.private_key_passphrase) : undefined;
     return returned(writeChain([certificateAt(files, args.certificate), ...chain], args, key), args);
@@ -126,13 +160,15 @@ const encode_private_key = defineFunction({
 const encode_csr = defineFunction({
   doc: 'A certificate signing request in another encoding.',
   args: z.object({ csr: source('The request'), encoding: pemOrDer, raw }),
-  run: (args, { host }) => returned(csrFormat.write(csrFormat.read(sourceBytes(host.files, args.csr)).der, args.encoding), args),
+  run: (args, { host }) =>
+    returned(csrFormat.write(csrFormat.read(sourceBytes(host.files, args.csr)).der, args.encoding), args),
 });
 
 const encode_crl = defineFunction({
   doc: 'A certificate revocation list in another encoding.',
   args: z.object({ crl: source('The list'), encoding: pemOrDer, raw }),
-  run: (args, { host }) => returned(crlFormat.write(crlFormat.read(sourceBytes(host.files, args.crl)).der, args.encoding), args),
+  run: (args, { host }) =>
+    returned(crlFormat.write(crlFormat.read(sourceBytes(host.files, args.crl)).der, args.encoding), args),
 });
 
 const write_pem = defineFunction({
@@ -140,7 +176,9 @@ const write_pem = defineFunction({
   args: z.object({
     text: source('The entry'),
     path: arg.text.describe('The file.'),
-    overwrite: arg.flag.default(true).describe("With False and `pem_type=CERTIFICATE`, the file's key and DH parameters are kept."),
+    overwrite: arg.flag
+      .default(true)
+      .describe("With False and `pem_type=CERTIFICATE`, the file's key and DH parameters are kept."),
     pem_type: arg.text.optional().describe('The kind of entry, such as `CERTIFICATE`.'),
   }),
   run({ text, path: file, overwrite, pem_type }, context) {
@@ -153,4 +191,14 @@ const write_pem = defineFunction({
   },
 });
 
-export const functions = { create_certificate, create_crl, create_csr, create_private_key, encode_certificate, encode_crl, encode_csr, encode_private_key, write_pem };
+export const functions = {
+  create_certificate,
+  create_crl,
+  create_csr,
+  create_private_key,
+  encode_certificate,
+  encode_crl,
+  encode_csr,
+  encode_private_key,
+  write_pem,
+};

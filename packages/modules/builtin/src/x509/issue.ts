@@ -7,7 +7,18 @@ import { isTruthy, str, UserError, type Value } from '@saltern/values';
 import { type CsrArgs, type IssuingArgs, withPresentNames } from './arguments.ts';
 import { buildExtensions, nameOfExtension, OF_CERTIFICATE, OF_REQUEST } from './extensions/all.ts';
 import { arrayBufferOf, encode, inDays, integerBytes, integerOf, serialOf, timeOf } from './formats/der.ts';
-import { anyKeyIn, type Cert, type CertificateFields, type Claims, type Csr, certificatePem, chainIn, csrFormat, parseCertificate, REQUESTED_EXTENSIONS } from './formats/documents.ts';
+import {
+  anyKeyIn,
+  type Cert,
+  type CertificateFields,
+  type Claims,
+  type Csr,
+  certificatePem,
+  chainIn,
+  csrFormat,
+  parseCertificate,
+  REQUESTED_EXTENSIONS,
+} from './formats/documents.ts';
 import { isSameKey, keyInfoOf, privateKeyIn } from './formats/keys.ts';
 import { sourceBytes } from './formats/pem.ts';
 import { isSignedBy, signedWith } from './formats/signatures.ts';
@@ -35,7 +46,8 @@ export function subjectKeyOf(files: FileReader, args: IssuingArgs): KeyObject | 
 type SignerArgs = Pick<IssuingArgs, 'signing_private_key' | 'signing_private_key_passphrase' | 'signing_cert'>;
 
 export function signingKeyOf(files: FileReader, args: SignerArgs): KeyObject {
-  if (!args.signing_private_key) throw new UserError('Creating a certificate locally at least requires a signing private key.');
+  if (!args.signing_private_key)
+    throw new UserError('Creating a certificate locally at least requires a signing private key.');
   const key = privateKeyAt(files, args.signing_private_key, args.signing_private_key_passphrase);
   if (args.signing_cert && !isSameKey(key, certificateAt(files, args.signing_cert).key))
     throw new UserError("Signing private key does not match the certificate's public key");
@@ -78,10 +90,17 @@ export function draftCertificate(files: FileReader, args: IssuingArgs, usualSeri
   };
 }
 
-export function issueCertificate({ host: { files } }: Context, args: IssuingArgs, draft = draftCertificate(files, args)): Cert {
+export function issueCertificate(
+  { host: { files } }: Context,
+  args: IssuingArgs,
+  draft = draftCertificate(files, args),
+): Cert {
   const { subject, issuer, serial, notBefore, notAfter, extensions } = draft;
   if (notAfter < notBefore) throw new UserError('The certificate would expire before it becomes valid');
-  const der = signedWith(signingKeyOf(files, args), args.digest, (signature) =>
+  const der = signedWith(
+    signingKeyOf(files, args),
+    args.digest,
+    (signature) =>
       new TBSCertificate({
         version: Version.v3,
         serialNumber: integerBytes(serial),
@@ -111,7 +130,9 @@ export function draftRequest(files: FileReader, args: CsrArgs): Claims {
 
 export function signRequest({ key, subject, extensions }: Claims, args: CsrArgs): Buffer {
   const values = [arrayBufferOf(encode(new Extensions([...extensions])))];
-  const attributes = new Attributes(extensions.length > 0 ? [new Attribute({ type: REQUESTED_EXTENSIONS, values })] : []);
+  const attributes = new Attributes(
+    extensions.length > 0 ? [new Attribute({ type: REQUESTED_EXTENSIONS, values })] : [],
+  );
   const body = new CertificationRequestInfo({ subject, subjectPKInfo: keyInfoOf(key), attributes });
   return signedWith(key, args.algorithm ?? args.digest, () => body);
 }

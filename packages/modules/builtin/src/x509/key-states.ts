@@ -7,13 +7,18 @@ import { entriesOfType, isPrivate, pemText, sourceBytes } from './formats/pem.ts
 import { PassphraseError } from './formats/pkcs12.ts';
 import { defineRehearsed, fileArgs, keep, manageFile, type Verdict } from './managed-file.ts';
 
-export const managedKeyArgs = argsInOrder('name algo keysize passphrase encoding new overwrite pkcs12_encryption_compat', {
-  ...fileArgs,
-  ...keyArgs,
-  new: arg.flag.default(false).describe("Make a new key on each run. With `prereq`, that is whenever its certificate is renewed."),
-  overwrite: arg.flag.default(false).describe('Replace a file that is no key, or that the passphrase does not open.'),
-  mode: modeArg.optional().describe('The permissions in octal, by default 0400.'),
-});
+export const managedKeyArgs = argsInOrder(
+  'name algo keysize passphrase encoding new overwrite pkcs12_encryption_compat',
+  {
+    ...fileArgs,
+    ...keyArgs,
+    new: arg.flag
+      .default(false)
+      .describe('Make a new key on each run. With `prereq`, that is whenever its certificate is renewed.'),
+    overwrite: arg.flag.default(false).describe('Replace a file that is no key, or that the passphrase does not open.'),
+    mode: modeArg.optional().describe('The permissions in octal, by default 0400.'),
+  },
+);
 
 type KeyArgs = z.output<typeof managedKeyArgs>;
 
@@ -32,7 +37,9 @@ function storedIn(old: Buffer, { passphrase, overwrite }: KeyArgs): StoredKey | 
         : `The existing file is encrypted. ${advice} without passphrase`,
     );
   }
-  throw new UserError(`The existing file does not seem to be a private key formatted as DER, PEM or embedded in PKCS12. ${advice}`);
+  throw new UserError(
+    `The existing file does not seem to be a private key formatted as DER, PEM or embedded in PKCS12. ${advice}`,
+  );
 }
 
 function judgeKey(args: KeyArgs, old?: Buffer): Verdict {
@@ -42,7 +49,13 @@ function judgeKey(args: KeyArgs, old?: Buffer): Verdict {
   const renewal = (changes: Verdict['changes'], kept?: StoredKey): Verdict => ({
     changes,
     isRenewal: old !== undefined,
-    contents: async () => writePrivateKey(kept?.key ?? (await newKey(algo ?? 'rsa', size)), encoding, passphrase, args.pkcs12_encryption_compat),
+    contents: async () =>
+      writePrivateKey(
+        kept?.key ?? (await newKey(algo ?? 'rsa', size)),
+        encoding,
+        passphrase,
+        args.pkcs12_encryption_compat,
+      ),
   });
   if (old === undefined || args.new) return renewal({ replaced: name });
   const stored = storedIn(old, args);
@@ -60,12 +73,18 @@ function judgeKey(args: KeyArgs, old?: Buffer): Verdict {
 }
 
 export const keepKey = (args: KeyArgs, context: ApplyContext, isPreview: boolean) =>
-  keep(context, isPreview, { noun: 'private key', args: { ...args, mode: args.mode ?? 0o400 }, judge: (old) => judgeKey(args, old) });
+  keep(context, isPreview, {
+    noun: 'private key',
+    args: { ...args, mode: args.mode ?? 0o400 },
+    judge: (old) => judgeKey(args, old),
+  });
 
 const private_key_managed = defineRehearsed(
   {
     doc: 'Ensures that a file holds a private key. A change of encoding, or a first passphrase, keeps the key.',
-    examples: ['/etc/pki/www.key:\n  x509.private_key_managed:\n    - algo: ec\n    - group: www-data\n    - mode: 640'],
+    examples: [
+      '/etc/pki/www.key:\n  x509.private_key_managed:\n    - algo: ec\n    - group: www-data\n    - mode: 640',
+    ],
     args: managedKeyArgs,
   },
   keepKey,
@@ -74,12 +93,18 @@ const private_key_managed = defineRehearsed(
 const pem_managed = defineRehearsed(
   {
     doc: 'Ensures that a file holds these PEM entries, with their line ends put right.',
-    examples: ["/etc/pki/ca.crt:\n  x509.pem_managed:\n    - text: /srv/shared/ca.crt"],
+    examples: ['/etc/pki/ca.crt:\n  x509.pem_managed:\n    - text: /srv/shared/ca.crt'],
     args: argsInOrder('name text', { ...fileArgs, text: source('The entries') }),
   },
   async (args, context, isPreview) => {
     const entries = entriesOfType(sourceBytes(context.host.files, args.text));
-    const file = await manageFile(context, args, isPreview, Buffer.from(entries.map(pemText).join('')), entries.some(isPrivate));
+    const file = await manageFile(
+      context,
+      args,
+      isPreview,
+      Buffer.from(entries.map(pemText).join('')),
+      entries.some(isPrivate),
+    );
     const changes = file.get('changes');
     const result = file.get('result') as boolean | null;
     return { result, comment: str(file.get('comment') ?? ''), changes: isMapping(changes) ? changes : {} };

@@ -1,5 +1,20 @@
 import { callState } from '@saltern/engine';
-import { type Applied, type ApplyContext, type ArgumentsSchema, absolutePath, arg, defineState, formatMode, isFile, makedirsArg, modeArg, ownerArgs, PRIVATE_MODE, type StateDefinition, windowsArgs } from '@saltern/kit';
+import {
+  type Applied,
+  type ApplyContext,
+  type ArgumentsSchema,
+  absolutePath,
+  arg,
+  defineState,
+  formatMode,
+  isFile,
+  makedirsArg,
+  modeArg,
+  ownerArgs,
+  PRIVATE_MODE,
+  type StateDefinition,
+  windowsArgs,
+} from '@saltern/kit';
 import { isTruthy, type LooseRecord, type Mapping, mapping, str, UserError } from '@saltern/values';
 import type * as z from 'zod';
 import { isPrivate, pemEntries, pemText } from './formats/pem.ts';
@@ -26,7 +41,13 @@ export const fileArgs = {
 type FileArgs = z.output<z.ZodObject<typeof fileArgs>>;
 
 /** Runs `file.managed`. Unless a mode is given, a file that gets a private key is closed to others. */
-export async function manageFile(context: ApplyContext, args: FileArgs, isPreview: boolean, contents?: Buffer, holdsKey = false): Promise<Mapping> {
+export async function manageFile(
+  context: ApplyContext,
+  args: FileArgs,
+  isPreview: boolean,
+  contents?: Buffer,
+  holdsKey = false,
+): Promise<Mapping> {
   const { files } = context.host;
   const path = absolutePath(args.name, context.host);
   const old = args.follow_symlinks ? files.status(path) : files.linkStatus(path);
@@ -51,7 +72,10 @@ export interface Verdict {
   contents(): Promise<Buffer> | Buffer;
 }
 
-type Definition<Schema extends ArgumentsSchema> = Pick<StateDefinition<Schema>, 'doc' | 'examples' | 'args' | 'keywords'>;
+type Definition<Schema extends ArgumentsSchema> = Pick<
+  StateDefinition<Schema>,
+  'doc' | 'examples' | 'args' | 'keywords'
+>;
 
 /**
  * A state that is one step, which a preview rehearses. It cannot be planned from facts alone, since it may have to ask
@@ -83,11 +107,16 @@ interface Kept<Args> {
 /** A private key that shares its file with a certificate stays there, and nothing else is written over one. */
 function besideKeys(old: Buffer | undefined, { noun, args }: Kept<FileArgs & { encoding: string }>): Buffer {
   const keys = old && noun !== 'private key' ? pemEntries(old).filter(isPrivate) : [];
-  if (keys.length === 0 || (noun === 'certificate' && args.encoding === 'pem')) return Buffer.from(keys.map(pemText).join(''));
+  if (keys.length === 0 || (noun === 'certificate' && args.encoding === 'pem'))
+    return Buffer.from(keys.map(pemText).join(''));
   throw new UserError(`${args.name} holds a private key, which the ${noun} would replace`);
 }
 
-export async function keep(context: ApplyContext, isPreview: boolean, kept: Kept<FileArgs & { encoding: string }>): Promise<Applied> {
+export async function keep(
+  context: ApplyContext,
+  isPreview: boolean,
+  kept: Kept<FileArgs & { encoding: string }>,
+): Promise<Applied> {
   const { noun, args } = kept;
   const { name } = args;
   const { files } = context.host;
@@ -95,7 +124,9 @@ export async function keep(context: ApplyContext, isPreview: boolean, kept: Kept
   const replacesLink = !args.follow_symlinks && files.linkStatus(path)?.kind === 'symlink';
   const old = !replacesLink && isFile(files, path) ? files.read(path) : undefined;
   const verdict = old || replacesLink || args.create ? await kept.judge(old) : undefined;
-  const changes = mapping(old || !verdict ? verdict?.changes : { created: name, replaced: replacesLink ? name : undefined });
+  const changes = mapping(
+    old || !verdict ? verdict?.changes : { created: name, replaced: replacesLink ? name : undefined },
+  );
 
   let file: Mapping;
   if (verdict && changes.size > 0) {
@@ -104,7 +135,8 @@ export async function keep(context: ApplyContext, isPreview: boolean, kept: Kept
     file = await manageFile(context, args, isPreview, contents, kept.holdsKey || keys.length > 0);
   } else {
     file = await manageFile(context, args, isPreview);
-    if (old && file.get('result') === true && !isTruthy(file.get('changes'))) file.set('comment', `File ${path} not updated`);
+    if (old && file.get('result') === true && !isTruthy(file.get('changes')))
+      file.set('comment', `File ${path} not updated`);
   }
   const low = { name, state: 'file', __id__: context.state.id, fun: 'managed' };
   const fields = { sub_state_run: [file.set('low', mapping(low))] };

@@ -48,14 +48,21 @@ function attributeOf(key: string, given: Value): AttributeTypeAndValue {
   if (text === '' || typeof given === 'boolean' || isMapping(given) || Array.isArray(given))
     throw new UserError(`${name} must be text, not '${text}'`);
   if (name === 'C' && text.length !== 2) throw new UserError('Country name must be a 2 character country code');
-  const kind = ['C', 'SERIALNUMBER'].includes(name) ? 'printableString' : ['MAIL', 'DC'].includes(name) ? 'ia5String' : 'utf8String';
+  const kind = ['C', 'SERIALNUMBER'].includes(name)
+    ? 'printableString'
+    : ['MAIL', 'DC'].includes(name)
+      ? 'ia5String'
+      : 'utf8String';
   const allowed = { printableString: /^[A-Za-z\d '()+,./:=?-]*$/, ia5String: /^[ -~]*$/, utf8String: /^[^\0]*$/ }[kind];
   if (!allowed.test(text)) throw new UserError(`${name} cannot hold all the characters of '${text}'`);
   return new AttributeTypeAndValue({ type, value: new AttributeValue({ [kind]: text }) });
 }
 
 const unescaped = (text: string): string =>
-  text.replace(/(?:\\[\da-f]{2})+|\\(.)/gis, (all, one) => one ?? Buffer.from(all.replaceAll('\\', ''), 'hex').toString());
+  text.replace(
+    /(?:\\[\da-f]{2})+|\\(.)/gis,
+    (all, one) => one ?? Buffer.from(all.replaceAll('\\', ''), 'hex').toString(),
+  );
 
 /** Such as `CN=kim+UID=7`. */
 export function relativeNameOf(text: string): RelativeDistinguishedName {
@@ -87,6 +94,9 @@ export const attributesOf = (name: Name): AttributeTypeAndValue[] => Array.from(
 
 /** The first value of each attribute that is an argument. */
 export function nameFields(name: Name): Mapping {
-  const valueOf = (oid: string) => attributesOf(name).find(({ type }) => type === oid)?.value.toString();
-  return mapping(Object.fromEntries(Object.entries(ARGUMENTS).map(([key, oid]) => [key, valueOf(oid)])));
+  const textOf = (oid: string) =>
+    attributesOf(name)
+      .find(({ type }) => type === oid)
+      ?.value.toString();
+  return mapping(Object.fromEntries(Object.entries(ARGUMENTS).map(([key, oid]) => [key, textOf(oid)])));
 }

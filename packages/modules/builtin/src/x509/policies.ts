@@ -16,13 +16,21 @@ export async function findPolicy(context: Context | ApplyContext, name: string):
   const places = [await context.pillar(), context.opts];
   const found = places.map((data) => lookupParts(data, ['x509_signing_policies', name])).find(isTruthy) ?? null;
   const opened = 'state' in context ? await unsealed(found, context) : found;
-  return withPresentNames(new Map(listOf(opened).filter(isMapping).flatMap((part) => [...part])));
+  return withPresentNames(
+    new Map(
+      listOf(opened)
+        .filter(isMapping)
+        .flatMap((part) => [...part]),
+    ),
+  );
 }
 
 /** The arguments as one mapping, like a policy. */
 export function requestOf({ host, opts }: Context, { fields, algorithm, ...args }: IssuingArgs): Mapping {
   const stated = [...Object.entries({ ...args, digest: algorithm ?? args.digest }), ...withPresentNames(fields)];
-  const request = new Map(stated.filter(([key, value]) => value != null && (isArgument(key) || isField(key))) as [Value, Value][]);
+  const request = new Map(
+    stated.filter(([key, value]) => value != null && (isArgument(key) || isField(key))) as [Value, Value][],
+  );
   const hasSubject = ['subject', ...NAME_ARGUMENTS].some((key) => request.has(key));
   // Salt's first module takes the subject from a request, and its second does not.
   if (!args.csr || hasSubject || isTruthy(lookup(opts, 'features:x509_v2'))) return request;
@@ -46,7 +54,10 @@ export function underPolicy({ log }: Context, request: Mapping, policy: Mapping)
       log.warn(`Saltern does not act on '${str(key)}' in a signing policy`);
   }
   const fields = new Map([...merged].filter(([key]) => isField(key)));
-  return parseArguments(schema, { ...Object.fromEntries([...merged].filter(([key]) => isArgument(key))), fields }) as IssuingArgs;
+  return parseArguments(schema, {
+    ...Object.fromEntries([...merged].filter(([key]) => isArgument(key))),
+    fields,
+  }) as IssuingArgs;
 }
 
 export async function localPolicy(context: Context, name?: string): Promise<Mapping> {

@@ -49,13 +49,22 @@ const describeCertificate = (cert: Cert): LooseRecord => ({
 
 /** Files that hold something else are left out. */
 const eachFile = (files: FileReader, glob: string, read: (path: string) => Loose): LooseRecord =>
-  Object.fromEntries(expandGlob(files, glob).filter((path) => isFile(files, path)).map((path) => [path, unlessUserError(() => read(path))]));
+  Object.fromEntries(
+    expandGlob(files, glob)
+      .filter((path) => isFile(files, path))
+      .map((path) => [path, unlessUserError(() => read(path))]),
+  );
 
-const firstEntry = (files: FileReader, text: Value, type?: string): string => pemText(entriesOfType(sourceBytes(files, text), type)[0]);
+const firstEntry = (files: FileReader, text: Value, type?: string): string =>
+  pemText(entriesOfType(sourceBytes(files, text), type)[0]);
 
 function expiry(files: FileReader, given: Value, days: number, verdict: string): LooseRecord {
   const { subject, notAfter } = certificateAt(files, given);
-  return { path: namesFile(files, given) ? given : undefined, cn: nameFields(subject).get('CN'), [verdict]: notAfter <= inDays(days) };
+  return {
+    path: namesFile(files, given) ? given : undefined,
+    cn: nameFields(subject).get('CN'),
+    [verdict]: notAfter <= inDays(days),
+  };
 }
 
 export const functions = {
@@ -68,7 +77,8 @@ export const functions = {
   read_certificates: defineFunction({
     doc: 'The same for each of several files, by path.',
     args: z.object({ glob_path }),
-    run: (args, { host: { files } }) => eachFile(files, args.glob_path, (path) => describeCertificate(certificateAt(files, path))),
+    run: (args, { host: { files } }) =>
+      eachFile(files, args.glob_path, (path) => describeCertificate(certificateAt(files, path))),
   }),
   read_csr: defineFunction({
     doc: "A certificate signing request's subject, key and extensions.",
@@ -85,7 +95,9 @@ export const functions = {
       const list = crlFormat.read(sourceBytes(host.files, args.crl));
       const entries = list.revoked.map(({ serial, date, extensions }): [Value, Value] => [
         hexPairs(serial).replaceAll(':', ''),
-        new Map<Value, Value>().set('revocation_date', timeText(date)).set('extensions', describeExtensions(extensions)),
+        new Map<Value, Value>()
+          .set('revocation_date', timeText(date))
+          .set('extensions', describeExtensions(extensions)),
       ]);
       return {
         issuer: nameFields(list.issuer),
@@ -99,7 +111,10 @@ export const functions = {
   }),
   get_pem_entry: defineFunction({
     doc: 'The first PEM entry of a file or a text, with its line ends put right.',
-    args: z.object({ text: source('The entries'), pem_type: arg.text.optional().describe('The kind of entry, such as `CERTIFICATE`.') }),
+    args: z.object({
+      text: source('The entries'),
+      pem_type: arg.text.optional().describe('The kind of entry, such as `CERTIFICATE`.'),
+    }),
     run: ({ text, pem_type }, { host }) => firstEntry(host.files, text, pem_type),
   }),
   get_pem_entries: defineFunction({
@@ -125,32 +140,47 @@ export const functions = {
     run: (args, { host }) => certificateAt(host.files, args.certificate).notAfter <= inDays(args.days),
   }),
   expired: defineFunction({
-    doc: "Whether a certificate has `expired`, with its `cn` and `path`.",
+    doc: 'Whether a certificate has `expired`, with its `cn` and `path`.',
     args: z.object({ certificate }),
     run: (args, { host }) => expiry(host.files, args.certificate, 0, 'expired'),
   }),
   will_expire: defineFunction({
-    doc: "Whether a certificate `will_expire` within some days, with its `cn` and `path`.",
+    doc: 'Whether a certificate `will_expire` within some days, with its `cn` and `path`.',
     args: z.object({ certificate, days: arg.number.describe('How many days from now.') }),
-    run: (args, { host }) => ({ check_days: args.days, ...expiry(host.files, args.certificate, args.days, 'will_expire') }),
+    run: (args, { host }) => ({
+      check_days: args.days,
+      ...expiry(host.files, args.certificate, args.days, 'will_expire'),
+    }),
   }),
   verify_crl: defineFunction({
     doc: "Whether a revocation list is signed by a certificate's key.",
     args: z.object({ crl, cert: anyKey }),
-    run: (args, { host: { files } }) => isSignedBy(crlFormat.read(sourceBytes(files, args.crl)), anyKeyIn(sourceBytes(files, args.cert))),
+    run: (args, { host: { files } }) =>
+      isSignedBy(crlFormat.read(sourceBytes(files, args.crl)), anyKeyIn(sourceBytes(files, args.cert))),
   }),
   verify_private_key: defineFunction({
     doc: 'Whether a private key belongs to a public key or certificate.',
     examples: ["salt 'www1' x509.verify_private_key /etc/pki/www.key /etc/pki/www.crt"],
-    args: z.object({ private_key: source('The private key'), public_key: anyKey, passphrase: passphrase('the private key') }),
+    args: z.object({
+      private_key: source('The private key'),
+      public_key: anyKey,
+      passphrase: passphrase('the private key'),
+    }),
     run: (args, { host: { files } }) =>
       isSameKey(privateKeyAt(files, args.private_key, args.passphrase), anyKeyIn(sourceBytes(files, args.public_key))),
   }),
   verify_signature: defineFunction({
     doc: 'Whether a certificate is signed by a key, by default its own. Its times and its chain are not checked.',
-    args: z.object({ certificate, signing_pub_key: anyKey.optional(), signing_pub_key_passphrase: passphrase('a private key') }),
+    args: z.object({
+      certificate,
+      signing_pub_key: anyKey.optional(),
+      signing_pub_key_passphrase: passphrase('a private key'),
+    }),
     run(args, { host: { files } }) {
-      const key = anyKeyIn(sourceBytes(files, args.signing_pub_key ?? args.certificate), args.signing_pub_key_passphrase);
+      const key = anyKeyIn(
+        sourceBytes(files, args.signing_pub_key ?? args.certificate),
+        args.signing_pub_key_passphrase,
+      );
       return isSignedBy(certificateAt(files, args.certificate), key);
     },
   }),

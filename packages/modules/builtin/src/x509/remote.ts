@@ -20,17 +20,29 @@ const termsIn = (request: Mapping): Mapping =>
 
 type Signing = Pick<CertificateArgs, 'ca_server' | 'signing_policy' | 'timeout'>;
 
-async function askAuthority(context: Context, signing: Signing, request: Mapping, isForPolicy: boolean): Promise<Value> {
+async function askAuthority(
+  context: Context,
+  signing: Signing,
+  request: Mapping,
+  isForPolicy: boolean,
+): Promise<Value> {
   const { ca_server: target = '', signing_policy: policy, timeout: timeoutSeconds } = signing;
-  if (policy === undefined) throw new UserError('signing_policy must be specified to request a certificate from a remote ca_server');
+  if (policy === undefined)
+    throw new UserError('signing_policy must be specified to request a certificate from a remote ca_server');
   const call = { fun: 'x509.sign_remote_certificate', args: [policy, request, isForPolicy], kwargs: new Map() };
-  const { refusal, returns } = await masterOf(context, 'ca_server').publish({ target, targetType: 'glob', call, timeoutSeconds });
+  const { refusal, returns } = await masterOf(context, 'ca_server').publish({
+    target,
+    targetType: 'glob',
+    call,
+    timeoutSeconds,
+  });
   const answer = returns[0]?.value;
   if (answer === undefined) {
     const advice = 'Salt master must permit peers to call the sign_remote_certificate function.';
     throw new UserError(['ca_server did not respond.', advice, refusal].filter(Boolean).join(' '));
   }
-  if (!isMapping(answer) || !answer.has('data')) throw new UserError(`Received invalid return value from ca_server: ${str(answer)}`);
+  if (!isMapping(answer) || !answer.has('data'))
+    throw new UserError(`Received invalid return value from ca_server: ${str(answer)}`);
   const errors = listOf(answer.get('errors')).map(str);
   if (errors.length > 0) throw new UserError(['ca_server reported errors:', ...errors].join('\n'));
   return answer.get('data') ?? null;
@@ -46,7 +58,8 @@ export async function remotePolicy(context: Context, signing: Signing): Promise<
 
 /** What a certificate would be made from, here or by its CA. */
 export async function finalArguments(context: Context, args: CertificateArgs): Promise<IssuingArgs> {
-  if (!args.ca_server) return underPolicy(context, requestOf(context, args), await localPolicy(context, args.signing_policy));
+  if (!args.ca_server)
+    return underPolicy(context, requestOf(context, args), await localPolicy(context, args.signing_policy));
   const policy = await remotePolicy(context, args);
   const heeded = [...policy].filter(([key]) => isField(key) || [...TERMS, 'signing_cert'].includes(str(key)));
   return underPolicy(context, requestOf(context, args), new Map(heeded));
@@ -66,7 +79,8 @@ export async function obtainCertificate(context: Context, args: CertificateArgs)
 
 /** A target on grains or pillar is judged by the master, which has the caller's. */
 async function isAmong(context: Context, target: Value, minion: string): Promise<boolean> {
-  if (typeof target !== 'string') throw new UserError("The signing policy's minions must be a glob or a compound target");
+  if (typeof target !== 'string')
+    throw new UserError("The signing policy's minions must be a glob or a compound target");
   if (!/(?<![LE])@/.test(target)) {
     const matcher = target.includes('@') ? 'match.compound' : 'match.glob';
     return (await context.functions.call(matcher, [target], mapping({ minion_id: minion }))) === true;
@@ -85,7 +99,8 @@ async function permittedPolicy(context: Context, name: string): Promise<Mapping>
   const [minions, caller] = [policy.get('minions'), context.job.peer];
   if (minions === undefined) return policy;
   if (caller === undefined) throw new UserError('minion sending this request could not be identified');
-  if (!(await isAmong(context, minions, caller))) throw new UserError('minion not permitted to use specified signing policy');
+  if (!(await isAmong(context, minions, caller)))
+    throw new UserError('minion not permitted to use specified signing policy');
   policy.delete('minions');
   return policy;
 }
@@ -93,9 +108,11 @@ async function permittedPolicy(context: Context, name: string): Promise<Mapping>
 function signForPeer(context: Context, policy: Mapping, given: Mapping): Cert {
   const request = termsIn(withPresentNames(given));
   // As bytes, so that they cannot name a file of this machine.
-  for (const key of ['public_key', 'csr']) if (isTruthy(given.get(key))) request.set(key, inlineBytes(given.get(key) ?? null));
+  for (const key of ['public_key', 'csr'])
+    if (isTruthy(given.get(key))) request.set(key, inlineBytes(given.get(key) ?? null));
   const args = underPolicy(context, request, policy);
-  if (!args.signing_private_key || !args.signing_cert) throw new UserError('The signing policy needs signing_private_key and signing_cert');
+  if (!args.signing_private_key || !args.signing_cert)
+    throw new UserError('The signing policy needs signing_private_key and signing_cert');
   if (args.digest === 'sha1' && !policy.has('digest')) throw new UserError('Only the signing policy can choose sha1');
   const draft = draftCertificate(context.host.files, args);
   if (lookup(describeExtensions(draft.extensions), 'basicConstraints:ca') === true && !policy.has('basicConstraints'))
@@ -109,7 +126,9 @@ const sign_remote_certificate = defineFunction({
     'Returns `data`, which is the certificate, and a list of `errors`.',
   args: z.object({
     signing_policy: arg.text.describe('One of `x509_signing_policies`.'),
-    kwargs: arg.mapping.default(new Map()).describe('The public key or request, the subject, the extensions and the times.'),
+    kwargs: arg.mapping
+      .default(new Map())
+      .describe('The public key or request, the subject, the extensions and the times.'),
     get_signing_policy_only: arg.flag.default(false).describe('Return the policy, without its key, and sign nothing.'),
   }),
   async run({ signing_policy, kwargs, get_signing_policy_only }, context) {
@@ -134,7 +153,11 @@ const get_signing_policy = defineFunction({
     ca_server: arg.text.optional().describe('The minion that has it.'),
   }),
   run: async (args, context) =>
-    publicPart(await (args.ca_server ? remotePolicy(context, { ...args, timeout: 30 }) : findPolicy(context, args.signing_policy))),
+    publicPart(
+      await (args.ca_server
+        ? remotePolicy(context, { ...args, timeout: 30 })
+        : findPolicy(context, args.signing_policy)),
+    ),
 });
 
 export const functions = { get_signing_policy, sign_remote_certificate };

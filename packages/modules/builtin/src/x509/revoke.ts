@@ -39,7 +39,11 @@ export function draftList({ host: { files }, log }: Context, args: CrlArgs, earl
   function extensionsOf(known: string[], given: Mapping) {
     const names = [...given.keys()].map(str);
     for (const name of names) if (!known.includes(name)) log.warn(`Ignoring invalid CRL extension: ${name}`);
-    return buildExtensions(names.filter((name) => known.includes(name)), given, { signer });
+    return buildExtensions(
+      names.filter((name) => known.includes(name)),
+      given,
+      { signer },
+    );
   }
 
   const revoked = args.revoked.flatMap((given): Revocation[] => {
@@ -58,12 +62,22 @@ export function draftList({ host: { files }, log }: Context, args: CrlArgs, earl
   return { key, issuer: signer.subject, lastUpdate: now, nextUpdate: inDays(args.days_valid), revoked, extensions };
 }
 
-export function signList({ key, issuer, lastUpdate, nextUpdate, revoked, extensions }: ListDraft, { digest }: CrlArgs): Buffer {
+export function signList(
+  { key, issuer, lastUpdate, nextUpdate, revoked, extensions }: ListDraft,
+  { digest }: CrlArgs,
+): Buffer {
   const entries = revoked.map(
     ({ serial, date, extensions: own }) =>
-      new RevokedCertificate({ userCertificate: integerBytes(serial), revocationDate: new Time(date), crlEntryExtensions: own[0] && [...own] }),
+      new RevokedCertificate({
+        userCertificate: integerBytes(serial),
+        revocationDate: new Time(date),
+        crlEntryExtensions: own[0] && [...own],
+      }),
   );
-  return signedWith(key, digest, (signature) =>
+  return signedWith(
+    key,
+    digest,
+    (signature) =>
       new TBSCertList({
         version: Version.v2,
         signature,

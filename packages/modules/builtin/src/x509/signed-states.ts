@@ -5,7 +5,17 @@ import type * as z from 'zod';
 import { certificateArgs, crlArgs, csrArgs, type IssuingArgs, unknownFields } from './arguments.ts';
 import { describeExtensions, differences, extensionChanges, OF_REQUEST } from './extensions/all.ts';
 import { hexPairs, inDays } from './formats/der.ts';
-import { type Cert, type Claims, chainIn, checkPackaging, crlFormat, csrFormat, findChain, type StoredChain, writeChain } from './formats/documents.ts';
+import {
+  type Cert,
+  type Claims,
+  chainIn,
+  checkPackaging,
+  crlFormat,
+  csrFormat,
+  findChain,
+  type StoredChain,
+  writeChain,
+} from './formats/documents.ts';
 import { isSameKey } from './formats/keys.ts';
 import { sourceBytes } from './formats/pem.ts';
 import { PassphraseError } from './formats/pkcs12.ts';
@@ -40,7 +50,9 @@ const managedArgs = argsInOrder(
     days_remaining: arg.count.default(90).describe('Renew it when it has fewer days left.'),
     managed_private_key: arg.mapping
       .optional()
-      .describe('From older trees: the arguments of `private_key_managed` for its key, which is made if it is missing.'),
+      .describe(
+        'From older trees: the arguments of `private_key_managed` for its key, which is made if it is missing.',
+      ),
   },
 );
 
@@ -85,24 +97,39 @@ async function judgeCertificate(args: ManagedArgs, context: ApplyContext, old?: 
   const [found, ...chain] = stored.certificates;
   const final = await finalArguments(context, args);
   if (!args.ca_server) signingKeyOf(files, final);
-  const substance = { expiration: found.notAfter < inDays(args.days_remaining) || undefined, ...certificateChanges(context, final, found) };
+  const substance = {
+    expiration: found.notAfter < inDays(args.days_remaining) || undefined,
+    ...certificateChanges(context, final, found),
+  };
   const bytesOf = (all: Cert[]) => Buffer.concat(all.map(({ der }) => der));
   const staysBundle = isBundle && stored.encoding === 'pkcs12';
   const form = {
     encoding: changeTo(args.encoding, stored.encoding),
-    pkcs12_friendlyname: staysBundle ? changeTo(args.pkcs12_friendlyname || null, stored.friendlyName ?? null) : undefined,
+    pkcs12_friendlyname: staysBundle
+      ? changeTo(args.pkcs12_friendlyname || null, stored.friendlyName ?? null)
+      : undefined,
     pkcs12_passphrase: (staysBundle && Boolean(args.pkcs12_passphrase) && !stored.isEncrypted) || undefined,
     additional_certs: !bytesOf(chain).equals(bytesOf(appended())) || undefined,
   };
-  return { changes: { ...form, ...substance }, isRenewal: true, contents: () => contents(isAny(substance) ? undefined : found) };
+  return {
+    changes: { ...form, ...substance },
+    isRenewal: true,
+    contents: () => contents(isAny(substance) ? undefined : found),
+  };
 }
 
 /** Makes the key of `managed_private_key` if there is none, and gives the arguments with that key. */
 async function withOwnKey(args: ManagedArgs, context: ApplyContext, isPreview: boolean): Promise<ManagedArgs> {
   if (args.managed_private_key === undefined) return args;
   const warn = (message: string) => context.log.warn(message);
-  const key = parseOptions(managedKeyArgs, new Map([['name', args.name], ...args.managed_private_key]), warn, 'managed_private_key');
-  if (key.new) throw new UserError("'new' in managed_private_key is not supported: use private_key_managed with prereq");
+  const key = parseOptions(
+    managedKeyArgs,
+    new Map([['name', args.name], ...args.managed_private_key]),
+    warn,
+    'managed_private_key',
+  );
+  if (key.new)
+    throw new UserError("'new' in managed_private_key is not supported: use private_key_managed with prereq");
   if (!isFile(context.host.files, key.name)) {
     const { result, comment = '' } = await keepKey(key, context, isPreview);
     if (result === false) throw new UserError(comment);
@@ -139,7 +166,9 @@ const certificate_managed = defineRehearsed(
 const csr_managed = defineRehearsed(
   {
     doc: 'Ensures that a file holds a certificate signing request with this key, subject and extensions.',
-    examples: ['/etc/pki/www.csr:\n  x509.csr_managed:\n    - private_key: /etc/pki/www.key\n    - CN: www.example.com'],
+    examples: [
+      '/etc/pki/www.csr:\n  x509.csr_managed:\n    - private_key: /etc/pki/www.key\n    - CN: www.example.com',
+    ],
     args: argsInOrder('name private_key private_key_passphrase digest encoding subject', { ...fileArgs, ...csrArgs }),
     keywords: 'fields',
     unused: ({ fields }) => unknownFields(fields, OF_REQUEST),
@@ -160,7 +189,11 @@ const csr_managed = defineRehearsed(
 
 const managedListArgs = argsInOrder(
   'name signing_private_key revoked days_remaining signing_cert signing_private_key_passphrase include_expired days_valid digest encoding extensions',
-  { ...fileArgs, ...crlArgs, days_remaining: arg.count.default(30).describe('Renew it when the next is due in fewer days; 0 never does.') },
+  {
+    ...fileArgs,
+    ...crlArgs,
+    days_remaining: arg.count.default(30).describe('Renew it when the next is due in fewer days; 0 never does.'),
+  },
 );
 
 function judgeList(args: z.output<typeof managedListArgs>, context: ApplyContext, old?: Buffer): Verdict {
@@ -206,7 +239,11 @@ const crl_managed = defineRehearsed(
     args: managedListArgs,
   },
   (args, context, isPreview) =>
-    keep(context, isPreview, { noun: 'certificate revocation list', args, judge: (old) => judgeList(args, context, old) }),
+    keep(context, isPreview, {
+      noun: 'certificate revocation list',
+      args,
+      judge: (old) => judgeList(args, context, old),
+    }),
 );
 
 export const states = { certificate_managed, crl_managed, csr_managed };

@@ -27,7 +27,8 @@ export const OLDER_EXTENSION_NAMES: Record<string, string> = Object.fromEntries(
   [...KINDS].flatMap(([name, { olderNames = [] }]) => olderNames.map((older) => [older, name])),
 );
 
-const kindOf = ({ extnID }: Extension): [string, ExtensionKind] | [] => [...KINDS].find(([, { oid }]) => oid === extnID) ?? [];
+const kindOf = ({ extnID }: Extension): [string, ExtensionKind] | [] =>
+  [...KINDS].find(([, { oid }]) => oid === extnID) ?? [];
 
 export const nameOfExtension = (extension: Extension): string => kindOf(extension)[0] ?? extension.extnID;
 
@@ -54,7 +55,10 @@ export const buildExtensions = (names: readonly string[], given: Mapping, partie
 export function describeExtension(extension: Extension): Mapping {
   const der = bufferOf(extension.extnValue.buffer);
   const [, kind] = kindOf(extension);
-  return mapping({ critical: extension.critical, ...(orNothing(() => kind?.describe(der)) ?? { value: hexPairs(der) }) });
+  return mapping({
+    critical: extension.critical,
+    ...(orNothing(() => kind?.describe(der)) ?? { value: hexPairs(der) }),
+  });
 }
 
 /** As in Salt, those of unknown kinds are left out. */
@@ -64,11 +68,21 @@ export const describeExtensions = (extensions: readonly Extension[]): Mapping =>
 export type Differences = { added: string[]; changed: string[]; removed: string[] };
 
 /** Nothing if there are none. */
-export function differences<T>(old: readonly T[], wanted: readonly T[], nameOf: (one: T) => string, isSame: (a: T, b: T) => boolean): Differences | undefined {
-  const [before, after] = [new Map(old.map((one) => [nameOf(one), one])), new Map(wanted.map((one) => [nameOf(one), one]))];
+export function differences<T>(
+  old: readonly T[],
+  wanted: readonly T[],
+  nameOf: (one: T) => string,
+  isSame: (a: T, b: T) => boolean,
+): Differences | undefined {
+  const [before, after] = [
+    new Map(old.map((one) => [nameOf(one), one])),
+    new Map(wanted.map((one) => [nameOf(one), one])),
+  ];
   const found = {
     added: [...after.keys()].filter((name) => !before.has(name)),
-    changed: [...after].filter(([name, one]) => before.has(name) && !isSame(before.get(name) as T, one)).map(([name]) => name),
+    changed: [...after]
+      .filter(([name, one]) => before.has(name) && !isSame(before.get(name) as T, one))
+      .map(([name]) => name),
     removed: [...before.keys()].filter((name) => !after.has(name)),
   };
   return Object.values(found).some((names) => names.length > 0) ? found : undefined;

@@ -48,7 +48,11 @@ export const authorityKeyIdentifier: ExtensionKind = {
     return made;
   },
   describe(der) {
-    const { keyIdentifier, authorityCertIssuer, authorityCertSerialNumber: serial } = decode(der, x.AuthorityKeyIdentifier);
+    const {
+      keyIdentifier,
+      authorityCertIssuer,
+      authorityCertSerialNumber: serial,
+    } = decode(der, x.AuthorityKeyIdentifier);
     return {
       keyid: keyIdentifier ? hexPairs(keyIdentifier.buffer) : null,
       issuer: authorityCertIssuer ? generalNameTexts(authorityCertIssuer) : null,
@@ -93,7 +97,9 @@ export const authorityInfoAccess: ExtensionKind = {
     ),
   describe: (der) => ({
     value: Array.from(decode(der, x.AuthorityInfoAccessSyntax), ({ accessMethod, accessLocation }) => ({
-      [[...ACCESS_METHODS].find(([, oid]) => oid === accessMethod)?.[0] ?? accessMethod]: generalNameText(accessLocation).replace(/^\w+:/, ''),
+      [[...ACCESS_METHODS].find(([, oid]) => oid === accessMethod)?.[0] ?? accessMethod]: generalNameText(
+        accessLocation,
+      ).replace(/^\w+:/, ''),
     })),
   }),
 };

@@ -9,14 +9,21 @@ import { nameOf, nameText } from '../names.ts';
 /** The value without its mark `critical`. Text is split into a list. */
 export function withoutCritical(given: Value): { isCritical: boolean; value: Value[] | Mapping } {
   if (isMapping(given))
-    return { isCritical: isTruthy(given.get('critical')), value: new Map([...given].filter(([key]) => key !== 'critical')) };
+    return {
+      isCritical: isTruthy(given.get('critical')),
+      value: new Map([...given].filter(([key]) => key !== 'critical')),
+    };
   const items = Array.isArray(given)
     ? given
-    : str(given).replace(/^\s*critical\s/, 'critical,').split(',').map((item) => item.trim());
+    : str(given)
+        .replace(/^\s*critical\s/, 'critical,')
+        .split(',')
+        .map((item) => item.trim());
   return { isCritical: items.includes('critical'), value: items.filter((item) => item !== 'critical' && item !== '') };
 }
 
-export const listOf = (value: Value | undefined): Value[] => (Array.isArray(value) ? value : value == null ? [] : [value]);
+export const listOf = (value: Value | undefined): Value[] =>
+  Array.isArray(value) ? value : value == null ? [] : [value];
 
 /** `a:b`, `{a: b}` and lists of them. A lone word has the value True. */
 export function pairsOf(value: Value | undefined, separator = ':'): [string, Value][] {
@@ -72,8 +79,20 @@ const NAME_KINDS = new Map<string, (text: string, given: Value) => Partial<Gener
   ['dns', (text) => ({ dNSName: asciiDomain(text) })],
   ['ip', (text) => ({ iPAddress: addressText(text) })],
   ['ip address', (text) => ({ iPAddress: addressText(text) })],
-  ['email', (text) => ({ rfc822Name: asciiText(text.slice(0, text.lastIndexOf('@') + 1) + asciiDomain(text.slice(text.lastIndexOf('@') + 1))) })],
-  ['uri', (text) => ({ uniformResourceIdentifier: asciiText(/[^ -~]/.test(text) && URL.canParse(text) ? new URL(text).href : text) })],
+  [
+    'email',
+    (text) => ({
+      rfc822Name: asciiText(
+        text.slice(0, text.lastIndexOf('@') + 1) + asciiDomain(text.slice(text.lastIndexOf('@') + 1)),
+      ),
+    }),
+  ],
+  [
+    'uri',
+    (text) => ({
+      uniformResourceIdentifier: asciiText(/[^ -~]/.test(text) && URL.canParse(text) ? new URL(text).href : text),
+    }),
+  ],
   ['rid', (text) => ({ registeredID: checkedOid(text) })],
   ['dirname', (_text, given) => ({ directoryName: nameOf(given) })],
 ]);

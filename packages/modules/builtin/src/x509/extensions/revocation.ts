@@ -4,18 +4,42 @@ import type { Integer } from 'asn1js';
 import { decode, nodeOf, timeOf, timeText, whole } from '../formats/der.ts';
 import { relativeNameOf, relativeNameText } from '../names.ts';
 import type { ExtensionKind } from './kind.ts';
-import { bitsOf, countOf, flagOf, generalNames, generalNameTexts, knownWord, listOf, namesOfBits, settingsOf } from './notation.ts';
+import {
+  bitsOf,
+  countOf,
+  flagOf,
+  generalNames,
+  generalNameTexts,
+  knownWord,
+  listOf,
+  namesOfBits,
+  settingsOf,
+} from './notation.ts';
 
 // The extensions of revocation lists and their entries, and those that say where such lists are.
 
-const COMMON_REASONS = ['keyCompromise', 'cACompromise', 'affiliationChanged', 'superseded', 'cessationOfOperation', 'certificateHold'];
+const COMMON_REASONS = [
+  'keyCompromise',
+  'cACompromise',
+  'affiliationChanged',
+  'superseded',
+  'cessationOfOperation',
+  'certificateHold',
+];
 const REASON_BITS = ['', ...COMMON_REASONS, 'privilegeWithdrawn', 'aACompromise'];
 const REASON_CODES = ['unspecified', ...COMMON_REASONS, '', 'removeFromCRL', 'privilegeWithdrawn', 'aACompromise'];
 
-const reasonsOf = (value?: Value): x.Reason | undefined => (listOf(value).length > 0 ? new x.Reason(bitsOf(value, REASON_BITS)) : undefined);
+const reasonsOf = (value?: Value): x.Reason | undefined =>
+  listOf(value).length > 0 ? new x.Reason(bitsOf(value, REASON_BITS)) : undefined;
 const reasonNames = (reasons?: x.Reason): string[] => namesOfBits(reasons?.toNumber() ?? 0, REASON_BITS).sort();
 
-function pointName({ fullname, relativename }: { fullname?: Value; relativename?: Value }): x.DistributionPointName | undefined {
+function pointName({
+  fullname,
+  relativename,
+}: {
+  fullname?: Value;
+  relativename?: Value;
+}): x.DistributionPointName | undefined {
   if (fullname && relativename) throw new UserError("it takes either 'fullname' or 'relativename'");
   if (relativename) return new x.DistributionPointName({ nameRelativeToCRLIssuer: relativeNameOf(str(relativename)) });
   return fullname ? new x.DistributionPointName({ fullName: generalNames(fullname) }) : undefined;
@@ -27,7 +51,9 @@ const describePointName = (name?: x.DistributionPointName) => ({
 });
 
 function pointOf(given: Value): x.DistributionPoint {
-  const point = isMapping(given) ? settingsOf(given, 'fullname', 'relativename', 'crlissuer', 'reasons') : { fullname: given };
+  const point = isMapping(given)
+    ? settingsOf(given, 'fullname', 'relativename', 'crlissuer', 'reasons')
+    : { fullname: given };
   return new x.DistributionPoint({
     distributionPoint: pointName(point),
     reasons: reasonsOf(point.reasons),
@@ -49,12 +75,26 @@ export const crlDistributionPoints: ExtensionKind = {
   }),
 };
 
-export const freshestCRL: ExtensionKind = { ...crlDistributionPoints, oid: '2.5.29.46', shownAs: undefined, olderNames: [] };
+export const freshestCRL: ExtensionKind = {
+  ...crlDistributionPoints,
+  oid: '2.5.29.46',
+  shownAs: undefined,
+  olderNames: [],
+};
 
 export const issuingDistributionPoint: ExtensionKind = {
   oid: x.id_ce_issuingDistributionPoint,
   build(value) {
-    const given = settingsOf(value, 'fullname', 'relativename', 'onlyuser', 'onlyCA', 'onlyAA', 'indirectCRL', 'onlysomereasons');
+    const given = settingsOf(
+      value,
+      'fullname',
+      'relativename',
+      'onlyuser',
+      'onlyCA',
+      'onlyAA',
+      'indirectCRL',
+      'onlysomereasons',
+    );
     return new x.IssuingDistributionPoint({
       distributionPoint: pointName(given),
       onlyContainsUserCerts: flagOf(given.onlyuser),

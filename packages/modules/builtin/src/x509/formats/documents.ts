@@ -3,7 +3,21 @@ import { CertificationRequest } from '@peculiar/asn1-csr';
 import { Certificate, CertificateList, type Extension, Extensions, type Name } from '@peculiar/asn1-x509';
 import { UserError } from '@saltern/values';
 import { Set as AsnSet } from 'asn1js';
-import { bytesOfNode, decode, integerOf, nodeOf, oid, oidIn, orNothing, partAt, partsOf, sequence, tagged, whole, written } from './der.ts';
+import {
+  bytesOfNode,
+  decode,
+  integerOf,
+  nodeOf,
+  oid,
+  oidIn,
+  orNothing,
+  partAt,
+  partsOf,
+  sequence,
+  tagged,
+  whole,
+  written,
+} from './der.ts';
 import { findPrivateKey, findPublicKey, isSameKey, keyOfInfo } from './keys.ts';
 import { isPem, pemEntries, pemText } from './pem.ts';
 import { DATA, readPkcs12, writePkcs12 } from './pkcs12.ts';
@@ -68,7 +82,12 @@ export function parseCertificate(der: Buffer): Cert {
 }
 
 function parseCsr(der: Buffer): Csr {
-  const { certificationRequestInfo: fields, certificationRequestInfoRaw, signatureAlgorithm, signature } = decode(der, CertificationRequest);
+  const {
+    certificationRequestInfo: fields,
+    certificationRequestInfoRaw,
+    signatureAlgorithm,
+    signature,
+  } = decode(der, CertificationRequest);
   if (fields.version !== 0) throw new Error('There is only one version');
   const requested = fields.attributes?.find(({ type }) => type === REQUESTED_EXTENSIONS)?.values[0];
   return {
@@ -114,7 +133,8 @@ function storedAlone<Document>(label: string, noun: string, parse: (der: Buffer)
       if (found) return found;
       throw new UserError(`Could not load ${isPem(data) ? 'PEM' : 'DER'}-encoded ${noun}.`);
     },
-    write: (der: Buffer, encoding: 'pem' | 'der'): Buffer => (encoding === 'der' ? der : Buffer.from(pemText({ label, der }))),
+    write: (der: Buffer, encoding: 'pem' | 'der'): Buffer =>
+      encoding === 'der' ? der : Buffer.from(pemText({ label, der })),
   };
 }
 
@@ -130,14 +150,22 @@ export interface StoredChain {
 
 function inPkcs7(der: Buffer): Buffer[] | undefined {
   const outer = nodeOf(der);
-  return orNothing(() => oidIn(partAt(outer, 0))) === SIGNED_DATA ? partsOf(partAt(outer, 1, 0, 3)).map(bytesOfNode) : undefined;
+  return orNothing(() => oidIn(partAt(outer, 0))) === SIGNED_DATA
+    ? partsOf(partAt(outer, 1, 0, 3)).map(bytesOfNode)
+    : undefined;
 }
 
-function unpacked(data: Buffer, passphrase?: string): Omit<StoredChain, 'certificates'> & { certificates: readonly Buffer[] } {
+function unpacked(
+  data: Buffer,
+  passphrase?: string,
+): Omit<StoredChain, 'certificates'> & { certificates: readonly Buffer[] } {
   if (isPem(data)) {
     const entries = pemEntries(data);
     if (entries[0]?.label === 'PKCS7') return { encoding: 'pkcs7_pem', certificates: inPkcs7(entries[0].der) ?? [] };
-    return { encoding: 'pem', certificates: entries.filter(({ label }) => label === 'CERTIFICATE').map(({ der }) => der) };
+    return {
+      encoding: 'pem',
+      certificates: entries.filter(({ label }) => label === 'CERTIFICATE').map(({ der }) => der),
+    };
   }
   const bundle = readPkcs12(data, passphrase);
   if (bundle) return { ...bundle, encoding: 'pkcs12' };
@@ -157,7 +185,9 @@ export function chainIn(data: Buffer): StoredChain['certificates'] {
   const found = findChain(data);
   if (found) return found.certificates;
   throw new UserError(
-    isPem(data) ? 'Could not load PEM-encoded certificate.' : 'Could not deserialize binary data, neither as DER nor PKCS#7, PKCS#12.',
+    isPem(data)
+      ? 'Could not load PEM-encoded certificate.'
+      : 'Could not deserialize binary data, neither as DER nor PKCS#7, PKCS#12.',
   );
 }
 
@@ -184,11 +214,18 @@ export function writeChain(chain: StoredChain['certificates'], how: Packaging, k
   if (encoding === 'der') return chain[0].der;
   if (encoding === 'pem') return Buffer.from(chain.map(certificatePem).join('\n'));
   if (encoding === 'pkcs12' && key) {
-    if (!isSameKey(key, chain[0].key)) throw new UserError("The private key does not match the certificate's public key");
+    if (!isSameKey(key, chain[0].key))
+      throw new UserError("The private key does not match the certificate's public key");
     const bundle = { key, certificates, friendlyName: how.pkcs12_friendlyname };
     return writePkcs12(bundle, how.pkcs12_passphrase, how.pkcs12_encryption_compat);
   }
-  const contents = sequence(whole(1), new AsnSet(), sequence(oid(DATA)), tagged(...certificates.map(nodeOf)), new AsnSet());
+  const contents = sequence(
+    whole(1),
+    new AsnSet(),
+    sequence(oid(DATA)),
+    tagged(...certificates.map(nodeOf)),
+    new AsnSet(),
+  );
   const der = written(sequence(oid(SIGNED_DATA), tagged(contents)));
   return encoding === 'pkcs7_der' ? der : Buffer.from(pemText({ label: 'PKCS7', der }));
 }

@@ -52,7 +52,8 @@ export function findPrivateKey(data: Buffer, passphrase?: string): StoredKey | u
   const outer = orNothing(() => nodeOf(data));
   if (!outer || partsOf(outer).length < 2) return undefined;
   const isEncrypted = partAt(outer, 0) instanceof Sequence && partAt(outer, 1) instanceof OctetString;
-  const as = (type: 'pkcs8' | 'pkcs1' | 'sec1') => orNothing(() => createPrivateKey({ key: data, format: 'der', type, passphrase: passphrase ?? '' }));
+  const as = (type: 'pkcs8' | 'pkcs1' | 'sec1') =>
+    orNothing(() => createPrivateKey({ key: data, format: 'der', type, passphrase: passphrase ?? '' }));
   return opened('der', isEncrypted, () => as('pkcs8') ?? as('pkcs1') ?? as('sec1'));
 }
 
@@ -60,14 +61,27 @@ export function privateKeyIn(data: Buffer, passphrase?: string): KeyObject {
   const found = findPrivateKey(data, passphrase);
   if (found) return found.key;
   throw new UserError(
-    isPem(data) ? 'Could not load PEM-encoded private key' : 'Could not deserialize binary data, neither as DER nor PKCS#12.',
+    isPem(data)
+      ? 'Could not load PEM-encoded private key'
+      : 'Could not deserialize binary data, neither as DER nor PKCS#12.',
   );
 }
 
-export function writePrivateKey(key: KeyObject, encoding: KeyEncoding, passphrase?: string, isCompatible?: boolean): Buffer {
+export function writePrivateKey(
+  key: KeyObject,
+  encoding: KeyEncoding,
+  passphrase?: string,
+  isCompatible?: boolean,
+): Buffer {
   if (encoding === 'pkcs12') return writePkcs12({ key, certificates: [] }, passphrase, isCompatible);
-  const der = key.export({ type: 'pkcs8', format: 'der', ...(passphrase ? { cipher: 'aes-256-cbc', passphrase } : {}) });
-  return encoding === 'der' ? der : Buffer.from(pemText({ label: `${passphrase ? 'ENCRYPTED ' : ''}PRIVATE KEY`, der }));
+  const der = key.export({
+    type: 'pkcs8',
+    format: 'der',
+    ...(passphrase ? { cipher: 'aes-256-cbc', passphrase } : {}),
+  });
+  return encoding === 'der'
+    ? der
+    : Buffer.from(pemText({ label: `${passphrase ? 'ENCRYPTED ' : ''}PRIVATE KEY`, der }));
 }
 
 export function findPublicKey(data: Buffer): KeyObject | undefined {
@@ -87,4 +101,6 @@ export const keyOfInfo = (info: SubjectPublicKeyInfo): KeyObject =>
 
 /** As RFC 5280 suggests for the two key identifiers. */
 export const keyIdOf = (key: KeyObject): Buffer =>
-  createHash('sha1').update(bufferOf(keyInfoOf(key).subjectPublicKey)).digest();
+  createHash('sha1')
+    .update(bufferOf(keyInfoOf(key).subjectPublicKey))
+    .digest();

@@ -10,8 +10,21 @@ import {
 } from 'node:crypto';
 import { UserError } from '@saltern/values';
 import { Set as AsnSet, type BaseBlock, BmpString, Integer, Null, OctetString, type Primitive } from 'asn1js';
-import { bytesOfNode, nodeOf, numberIn, oid, oidIn, orNothing, partAt, partsOf, sequence, tagged, whole, written } from './der.ts';
-import { digestNamed, DIGESTS } from './signatures.ts';
+import {
+  bytesOfNode,
+  nodeOf,
+  numberIn,
+  oid,
+  oidIn,
+  orNothing,
+  partAt,
+  partsOf,
+  sequence,
+  tagged,
+  whole,
+  written,
+} from './der.ts';
+import { DIGESTS, digestNamed } from './signatures.ts';
 
 // RFC 7292. Node has the ciphers, but reads these files only into a TLS context and does not write them.
 
@@ -27,8 +40,16 @@ const PBES2 = '1.2.840.113549.1.5.13';
 const PBKDF2 = '1.2.840.113549.1.5.12';
 const HMAC_SHA256 = '1.2.840.113549.2.9';
 const AES_256 = '2.16.840.1.101.3.4.1.42';
-const AES_BITS: Record<string, number> = { '2.16.840.1.101.3.4.1.2': 128, '2.16.840.1.101.3.4.1.22': 192, [AES_256]: 256 };
-const HMACS: Record<string, string> = { [HMAC_SHA256]: 'sha256', '1.2.840.113549.2.10': 'sha384', '1.2.840.113549.2.11': 'sha512' };
+const AES_BITS: Record<string, number> = {
+  '2.16.840.1.101.3.4.1.2': 128,
+  '2.16.840.1.101.3.4.1.22': 192,
+  [AES_256]: 256,
+};
+const HMACS: Record<string, string> = {
+  [HMAC_SHA256]: 'sha256',
+  '1.2.840.113549.2.10': 'sha384',
+  '1.2.840.113549.2.11': 'sha512',
+};
 const ROUNDS = 20_000;
 const MOST_ROUNDS = 2_000_000;
 const PURPOSE = { key: 1, iv: 2, mac: 3 };
@@ -48,7 +69,9 @@ export class PassphraseError extends UserError {
 
 const octets = (valueHex: Uint8Array): BaseBlock => new OctetString({ valueHex });
 const octetsIn = (node: BaseBlock): Buffer =>
-  node.idBlock.isConstructed ? Buffer.concat(partsOf(node).map(octetsIn)) : Buffer.from((node as Primitive).valueBlock.valueHexView);
+  node.idBlock.isConstructed
+    ? Buffer.concat(partsOf(node).map(octetsIn))
+    : Buffer.from((node as Primitive).valueBlock.valueHexView);
 
 function roundsIn(node: BaseBlock | undefined): number {
   const rounds = node ? numberIn(node) : 1;
@@ -57,10 +80,21 @@ function roundsIn(node: BaseBlock | undefined): number {
 }
 
 /** Appendix B.2. A passphrase of null is OpenSSL's "none", which differs from the empty one. */
-function derive(digest: string, passphrase: string | null, salt: Buffer, rounds: number, purpose: number, length: number): Buffer {
+function derive(
+  digest: string,
+  passphrase: string | null,
+  salt: Buffer,
+  rounds: number,
+  purpose: number,
+  length: number,
+): Buffer {
   const block = /384|512/.test(digest) ? 128 : 64;
-  const filled = (bytes: Buffer) => (bytes.length ? Buffer.alloc(Math.ceil(bytes.length / block) * block, bytes) : bytes);
-  const input = Buffer.concat([filled(salt), filled(Buffer.from(passphrase === null ? '' : `${passphrase}\0`, 'utf16le').swap16())]);
+  const filled = (bytes: Buffer) =>
+    bytes.length ? Buffer.alloc(Math.ceil(bytes.length / block) * block, bytes) : bytes;
+  const input = Buffer.concat([
+    filled(salt),
+    filled(Buffer.from(passphrase === null ? '' : `${passphrase}\0`, 'utf16le').swap16()),
+  ]);
   let output = Buffer.alloc(0);
   while (output.length < length) {
     let hash = Buffer.concat([Buffer.alloc(block, purpose), input]);
@@ -126,11 +160,22 @@ export function writePkcs12(bundle: Bundle & { key: KeyObject }, passphrase = ''
   const plain = key.export({ type: 'pkcs8', format: 'der' });
   const safes = [
     certificates.map((der, index) => bag(CERTIFICATE, sequence(oid(X509), tagged(octets(der))), index === 0)),
-    [passphrase ? bag(SHROUDED_KEY, shrouded(plain, passphrase, isCompatible), true) : bag(PLAIN_KEY, nodeOf(plain), true)],
+    [
+      passphrase
+        ? bag(SHROUDED_KEY, shrouded(plain, passphrase, isCompatible), true)
+        : bag(PLAIN_KEY, nodeOf(plain), true),
+    ],
   ].filter((bags) => bags.length > 0);
   const contents = written(sequence(...safes.map((bags) => dataOf(written(sequence(...bags))))));
-  const [digest, salt, rounds] = [isCompatible ? 'sha1' : 'sha256', randomBytes(16), passphrase ? ROUNDS : 2048] as const;
-  const mac = sequence(sequence(oid(DIGESTS[digest].oid), new Null()), octets(macOf(contents, digest, passphrase, salt, rounds)));
+  const [digest, salt, rounds] = [
+    isCompatible ? 'sha1' : 'sha256',
+    randomBytes(16),
+    passphrase ? ROUNDS : 2048,
+  ] as const;
+  const mac = sequence(
+    sequence(oid(DIGESTS[digest].oid), new Null()),
+    octets(macOf(contents, digest, passphrase, salt, rounds)),
+  );
   return written(sequence(whole(3), dataOf(contents), sequence(mac, octets(salt), whole(rounds))));
 }
 
@@ -139,7 +184,9 @@ function unlocking(seal: BaseBlock | undefined, contents: Buffer, passphrase?: s
   const digest = digestNamed(oidIn(partAt(seal, 0, 0, 0)));
   if (!digest) throw new UserError('The PKCS#12 data has a checksum of an unknown kind');
   const [mac, salt, rounds] = [octetsIn(partAt(seal, 0, 1)), octetsIn(partAt(seal, 1)), roundsIn(partsOf(seal)[2])];
-  const fitting = [...new Set([passphrase ?? '', '', null])].find((one) => macOf(contents, digest, one, salt, rounds).equals(mac));
+  const fitting = [...new Set([passphrase ?? '', '', null])].find((one) =>
+    macOf(contents, digest, one, salt, rounds).equals(mac),
+  );
   if (fitting === undefined) throw new PassphraseError(Boolean(passphrase));
   return fitting;
 }
@@ -170,5 +217,7 @@ function opened(outer: BaseBlock, given?: string): Bundle & { isEncrypted: boole
 export const readPkcs12 = (data: Buffer, passphrase?: string): ReturnType<typeof opened> | undefined =>
   orNothing(() => {
     const outer = nodeOf(data);
-    return partAt(outer, 0) instanceof Integer && oidIn(partAt(outer, 1, 0)) === DATA ? opened(outer, passphrase) : undefined;
+    return partAt(outer, 0) instanceof Integer && oidIn(partAt(outer, 1, 0)) === DATA
+      ? opened(outer, passphrase)
+      : undefined;
   });

@@ -59,7 +59,11 @@ export function isSignedBy(signed: Signed, key: KeyObject): boolean {
 }
 
 /** A certificate, request or revocation list: its body, the algorithm and the signature. */
-export function signedWith(key: KeyObject, digest: Digest, bodyFor: (algorithm: AlgorithmIdentifier) => unknown): Buffer {
+export function signedWith(
+  key: KeyObject,
+  digest: Digest,
+  bodyFor: (algorithm: AlgorithmIdentifier) => unknown,
+): Buffer {
   const type = String(key.asymmetricKeyType);
   const id = type === 'rsa' || type === 'ec' ? DIGESTS[digest][type] : EDWARDS[type];
   if (id === undefined) throw new UserError(`A key of the type ${type} cannot sign with ${digest}`);
