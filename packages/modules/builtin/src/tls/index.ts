@@ -1,6 +1,17 @@
 import { join } from 'node:path';
 import type { Name } from '@peculiar/asn1-x509';
-import { arg, type Context, defineFunction, defineState, perform, PRIVATE_MODE, refused, secret, settled, step } from '@saltern/kit';
+import {
+  arg,
+  type Context,
+  defineFunction,
+  defineState,
+  PRIVATE_MODE,
+  perform,
+  refused,
+  secret,
+  settled,
+  step,
+} from '@saltern/kit';
 import { formatIp, parseIp } from '@saltern/text';
 import { integer, isTruthy, lookup, mapping, str } from '@saltern/values';
 import * as z from 'zod';
@@ -14,7 +25,9 @@ import { certificateAt, issueCertificate } from '../x509/issue.ts';
 import { attributeName, attributesOf } from '../x509/names.ts';
 import { fingerprint } from '../x509/read.ts';
 
-const cacert_path = arg.text.optional().describe('In place of the setting `ca.cert_base_path`, which is /etc/pki by default.');
+const cacert_path = arg.text
+  .optional()
+  .describe('In place of the setting `ca.cert_base_path`, which is /etc/pki by default.');
 
 async function basePath({ functions }: Context, given?: string): Promise<string> {
   const path = given ?? (await functions.call('config.option', ['ca.cert_base_path'], new Map()));
@@ -45,7 +58,10 @@ const create_self_signed_cert = defineFunction({
     emailAddress: arg.text.optional().describe('Of the subject.'),
     cacert_path,
     cert_filename: arg.text.optional().describe("The files' name, in place of `CN`."),
-    digest: arg.oneOf(...DIGEST_NAMES).default('sha256').describe('The hash that is signed.'),
+    digest: arg
+      .oneOf(...DIGEST_NAMES)
+      .default('sha256')
+      .describe('The hash that is signed.'),
     replace: arg.flag.default(false).describe('Replace a certificate that is there, and its key.'),
   }),
   async run({ CN, C, ST, L, O, OU, emailAddress: MAIL, digest, ...args }, context) {
@@ -55,14 +71,29 @@ const create_self_signed_cert = defineFunction({
     if (!args.replace && context.host.files.status(path)) return `Certificate "${name}" already exists`;
     const key = writePrivateKey(await newKey('rsa', args.bits), 'pem').toString();
     const fields = mapping({ CN, C, ST, L, O, OU, MAIL });
-    const made = issueCertificate(context, { signing_private_key: key, days_valid: args.days, digest, fields, prepend_cn: false });
-    await perform(context, [step.folder(folder), step.write(keyPath, secret(key), { mode: PRIVATE_MODE }), step.write(path, certificatePem(made))]);
+    const made = issueCertificate(context, {
+      signing_private_key: key,
+      days_valid: args.days,
+      digest,
+      fields,
+      prepend_cn: false,
+    });
+    await perform(context, [
+      step.folder(folder),
+      step.write(keyPath, secret(key), { mode: PRIVATE_MODE }),
+      step.write(path, certificatePem(made)),
+    ]);
     return `Created Private Key: "${keyPath}" Created Certificate: "${path}"`;
   },
 });
 
 const partsOf = (name: Name): Record<string, string> =>
-  Object.fromEntries(attributesOf(name).map(({ type, value }) => [attributeName(type)?.replace('MAIL', 'emailAddress') ?? type, value.toString()]));
+  Object.fromEntries(
+    attributesOf(name).map(({ type, value }) => [
+      attributeName(type)?.replace('MAIL', 'emailAddress') ?? type,
+      value.toString(),
+    ]),
+  );
 
 /** As OpenSSL prints it. */
 function altNameText(name: string): string {
@@ -75,13 +106,19 @@ const cert_info = defineFunction({
   examples: ["salt 'www1' tls.cert_info /etc/pki/www.crt"],
   args: z.object({
     cert: source('The certificate'),
-    digest: arg.oneOf('md5', ...DIGEST_NAMES).default('sha256').describe('The hash of the fingerprint.'),
+    digest: arg
+      .oneOf('md5', ...DIGEST_NAMES)
+      .default('sha256')
+      .describe('The hash of the fingerprint.'),
   }),
   run({ cert, digest }, { host }) {
     const found = certificateAt(host.files, cert);
     const extensions = describeExtensions(found.extensions);
     const names = listOf(lookup(extensions, 'subjectAltName:value')).map((name) => altNameText(str(name)));
-    const [isCa, depth] = [lookup(extensions, 'basicConstraints:ca'), lookup(extensions, 'basicConstraints:pathlen') ?? null];
+    const [isCa, depth] = [
+      lookup(extensions, 'basicConstraints:ca'),
+      lookup(extensions, 'basicConstraints:pathlen') ?? null,
+    ];
     return {
       fingerprint: fingerprint(digest.replace('_', '-'), found),
       subject: partsOf(found.subject),
@@ -90,7 +127,8 @@ const cert_info = defineFunction({
       not_before: found.notBefore.getTime() / 1000,
       not_after: found.notAfter.getTime() / 1000,
       extensions: {
-        basicConstraints: isCa === undefined ? undefined : `CA:${isCa ? 'TRUE' : 'FALSE'}${depth === null ? '' : `, pathlen:${depth}`}`,
+        basicConstraints:
+          isCa === undefined ? undefined : `CA:${isCa ? 'TRUE' : 'FALSE'}${depth === null ? '' : `, pathlen:${depth}`}`,
         subjectKeyIdentifier: lookup(extensions, 'subjectKeyIdentifier:value'),
         subjectAltName: names.join(', ') || undefined,
       },
@@ -112,14 +150,22 @@ const least = arg.seconds.default(0).describe('Adds to the time that it must hav
 const valid_certificate = defineState({
   doc: 'Fails unless a certificate is valid now, and for some time to come. It changes nothing.',
   examples: ['/etc/pki/www.crt:\n  tls.valid_certificate:\n    - weeks: 2'],
-  args: z.object({ name: arg.text.describe("The certificate's file."), weeks: least, days: least, hours: least, minutes: least, seconds: least }),
+  args: z.object({
+    name: arg.text.describe("The certificate's file."),
+    weeks: least,
+    days: least,
+    hours: least,
+    minutes: least,
+    seconds: least,
+  }),
   inspect: ({ name }, { host }) => ({ ...certificateAt(host.files, name), now: new Date() }),
   plan({ weeks, days, hours, minutes, seconds }, { notBefore, notAfter, now }) {
     if (now < notBefore) return refused('Certificate is not yet valid');
     if (now > notAfter) return refused('Certificate is expired');
     const left = (notAfter.getTime() - now.getTime()) / 1000;
     const needed = (((weeks * 7 + days) * 24 + hours) * 60 + minutes) * 60 + seconds;
-    if (left < needed) return refused(`Certificate will expire in ${spanText(left)}, which is less than ${spanText(needed)}`);
+    if (left < needed)
+      return refused(`Certificate will expire in ${spanText(left)}, which is less than ${spanText(needed)}`);
     return settled(`Certificate is valid for ${spanText(left)}`);
   },
 });

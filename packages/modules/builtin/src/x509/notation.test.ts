@@ -5,20 +5,29 @@ import { serialOf, timeOf } from './formats/der.ts';
 import { inlineBytes, pemEntries, pemText } from './formats/pem.ts';
 import { nameFields, nameOf, nameText } from './names.ts';
 
-const described = (name, value) => toPlain(describeExtensions(buildExtensions([name], mapping({ [name]: value }))))[name];
+const described = (name, value) =>
+  toPlain(describeExtensions(buildExtensions([name], mapping({ [name]: value }))))[name];
 
 test.each([
   ['basicConstraints', 'critical CA:TRUE, pathlen:0', { critical: true, ca: true, pathlen: 0 }],
   ['basicConstraints', { critical: false, ca: false }, { critical: false, ca: false, pathlen: null }],
   ['keyUsage', 'keyAgreement decipherOnly', { keyAgreement: true, decipherOnly: true, keyCertSign: false }],
   ['extendedKeyUsage', ['critical', 'serverAuth', '1.2.3'], { critical: true, value: ['serverAuth', '1.2.3'] }],
-  ['subjectAltName', 'DNS:critical.test, DNS:*.a.test,', { critical: false, value: ['DNS:critical.test', 'DNS:*.a.test'] }],
+  [
+    'subjectAltName',
+    'DNS:critical.test, DNS:*.a.test,',
+    { critical: false, value: ['DNS:critical.test', 'DNS:*.a.test'] },
+  ],
   ['subjectAltName', [{ dirName: { CN: 'a' } }, 'RID:1.2'], { value: ['dirName:CN=a', 'RID:1.2'] }],
   ['nameConstraints', { critical: true, permitted: ['IP:10.0.0.0/8'] }, { permitted: ['IP:10.0.0.0/8'], excluded: [] }],
   ['authorityInfoAccess', [{ caIssuers: 'URI:http://a.test/' }], { value: [{ caIssuers: 'http://a.test/' }] }],
   ['policyConstraints', { inhibitPolicyMapping: 0 }, { inhibitPolicyMapping: 0, requireExplicitPolicy: null }],
   ['inhibitAnyPolicy', 0, { value: 0 }],
-  ['issuingDistributionPoint', { onlyCA: true, onlysomereasons: ['superseded'] }, { onlyCA: true, onysomereasons: ['superseded'] }],
+  [
+    'issuingDistributionPoint',
+    { onlyCA: true, onlysomereasons: ['superseded'] },
+    { onlyCA: true, onysomereasons: ['superseded'] },
+  ],
 ])('reads %s: %j', (name, value, expected) => expect(described(name, value)).toMatchObject(expected));
 
 test.each([
@@ -33,10 +42,10 @@ test.each([
 ])('refuses %s: %j', (name, value, words) => expect(() => described(name, value)).toThrow(words));
 
 test("a name's text stays text", () => {
-  const random = new SeededRandom(5);
+  const random = new SeededRandom(5n);
   const letters = [...'ab ,+=\\"#;<>ü'];
   for (let round = 0; round < 200; round++) {
-    const CN = Array.from({ length: 6 }, () => letters[Math.floor(random.next() * letters.length)]).join('');
+    const CN = Array.from({ length: 6 }, () => letters[random.below(letters.length)]).join('');
     expect(toPlain(nameFields(nameOf(nameText(nameOf(mapping({ CN, O: 'Shop' }))))))).toEqual({ CN, O: 'Shop' });
   }
 });
