@@ -1,7 +1,17 @@
 import { type Context, callDefinition, contextBehind } from '@saltern/engine';
 import { KINDS, type KindName, splitName } from '@saltern/registry';
 import type { Functions } from '@saltern/template';
-import { isMapping, isTruthy, type Loose, type Mapping, mapping, str, UserError, type Value } from '@saltern/values';
+import {
+  isMapping,
+  isTruthy,
+  type Loose,
+  type Mapping,
+  mapping,
+  str,
+  toValue,
+  UserError,
+  type Value,
+} from '@saltern/values';
 import { callerIn, seeing } from './callers.ts';
 import { functionDefinition } from './function-definition.ts';
 import type { Caller } from './interpreter.ts';
@@ -127,7 +137,11 @@ const METHODS: Partial<Record<KindName, Record<string, Method>>> = {
     },
   },
   returners: {
-    send: (files, result: Loose, context: Context) => files.call(callerIn(context), 'returner', [result]),
+    send(files, given: Loose, context: Context) {
+      const result = toValue(given) as Mapping;
+      for (const arg of [result.get('fun_args') ?? []].flat(2)) if (isMapping(arg)) arg.delete('__kwarg__');
+      return files.call(callerIn(context), 'returner', [result]);
+    },
     sendEvents: (files, events: Loose, context: Context) => files.call(callerIn(context), 'event_return', [events]),
   },
   beacons: {
