@@ -43,4 +43,19 @@ for state in augeas hg ldap rsync pecl; do
   expect $state true true
   expect $state true false
 done
+
+mkdir /srv/salt/_modules
+printf '%s\n' '#!yamlex' 'one: test.nop' >/srv/salt/other.sls
+printf '%s\n' 'import salt.client, salt.utils.xmlutil' 'def ping(): return salt.client.Caller().cmd("test.ping")' \
+  >/srv/salt/_modules/own.py
+printf '%s\n' "ext_pillar: [cmd_yamlex: 'echo a: b']" 'rawfile_json.filename: /srv/returns' >>/etc/salt/minion
+salt-call saltutil.sync_all >/dev/null
+# answers TEST FUNCTION [ARG...]
+answers() {
+  if salt-call --out=json "${@:2}" | jq -e ".local | $1" >/dev/null; then echo "ok   ${*:2}"; else echo "FAIL ${*:2}" && status=1; fi
+}
+answers 'has("one")' state.show_sls other
+answers '.a == "b"' pillar.items
+answers '. == true' own.ping --return rawfile_json
+grep -q own.ping /srv/returns || { echo 'FAIL the returner' && status=1; }
 exit $status

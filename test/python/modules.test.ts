@@ -5,7 +5,7 @@ import { scratchFolder } from '../support/scratch.ts';
 import { keywords } from '../support/scratch-minion.ts';
 import { syncedMinion } from './scratch-python.ts';
 
-const GUIDE = readFileSync(join(import.meta.dirname, '../../docs/own-modules.md'), 'utf8');
+const GUIDE = readFileSync(join(import.meta.dirname, '../../docs/python.md'), 'utf8');
 
 test("the guide's examples work, and leave nothing in the tree", async () => {
   const examples = Array.from(GUIDE.matchAll(/```python\n# (\S+)\n(.*?)```/gs), ([, path, code]) => [path, code]);
