@@ -1,4 +1,4 @@
-import { arg, defineFunction, defineStepFunction, perform, wordArg } from '@saltern/kit';
+import { arg, defineFunction, defineStepFunction, perform, queryOrFail, wordArg, wordsByLine } from '@saltern/kit';
 import { splitShellWords } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -45,6 +45,23 @@ export const functions = {
     doc: 'The policy of a built-in chain.',
     args: chainArgs,
     run: async (args, { host }) => firewall.policyIn(await firewall.listChain(host, args, args.chain)),
+  }),
+  get_saved_policy: defineFunction({
+    doc: 'The policy of a chain in the saved rules, or None.',
+    args: z.object({ table, chain, conf_file: arg.text.optional().describe("The file; by default the system's usual one."), family }),
+    run(args, { host }) {
+      const path = firewall.savedPath(host, args, args.conf_file);
+      const saved = host.files.read(path)?.toString();
+      if (saved === undefined) throw new UserError(`${path} does not exist`);
+      const tables = saved.split(/^\*/m).map(wordsByLine);
+      const lines = tables.find(([heading]) => heading?.[0] === args.table);
+      return lines?.find(([first]) => first === `:${args.chain}`)?.[1] ?? null;
+    },
+  }),
+  version: defineFunction({
+    doc: 'The version of iptables.',
+    args: z.object({ family }),
+    run: async (args, { host }) => (await queryOrFail(host.commands, [firewall.programOf(args), '--version'])).split(/\s/)[1],
   }),
   check: defineFunction({
     doc: 'Whether a chain has a rule.',

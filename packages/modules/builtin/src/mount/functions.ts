@@ -1,4 +1,5 @@
-import { arg, defineFunction, defineStepFunction, perform, readTextFile, step } from '@saltern/kit';
+import { dirname } from 'node:path';
+import { type FileReader, arg, defineFunction, defineStepFunction, perform, readTextFile, step } from '@saltern/kit';
 import type { Loose } from '@saltern/values';
 import * as z from 'zod';
 import { activeMounts, activeSwaps, mountAt, mountDetails, realDevice } from './active.ts';
@@ -18,6 +19,16 @@ const mountArgs = z.object({
   user,
 });
 
+const pathArgs = z.object({ path: arg.text.describe('Any path.') });
+const swapArg = fstab.fieldArg.describe('The swap device or file.');
+
+function mountPointOf(files: FileReader, path: string): string {
+  const mounts = activeMounts(files);
+  let point = files.realPath(path, 'any');
+  while (point !== '/' && !mounts.has(point)) point = dirname(point);
+  return point;
+}
+
 export const functions = {
   active: defineFunction({
     doc: 'The device, type and options of each mount point.',
@@ -35,6 +46,37 @@ export const functions = {
   swaps: defineFunction({
     doc: 'The swap areas that are on.',
     run: (_, { host }) => Object.fromEntries(activeSwaps(host.files)),
+  }),
+  swapon: defineFunction({
+    doc: 'Turns a swap area on. Returns its `stats`, and whether it is `new`.',
+    args: z.object({ name: swapArg, priority: arg.count.optional().describe('Higher ones are used first.') }),
+    async run({ name: area, priority }, context) {
+      const { files } = context.host;
+      const path = realDevice(files, area);
+      const isNew = !activeSwaps(files).has(path);
+      const options = priority === undefined ? [] : [`--priority=${priority}`];
+      if (isNew) await perform(context, [step.run(['swapon', ...options, '--', path])]);
+      return { stats: activeSwaps(files).get(path), new: isNew };
+    },
+  }),
+  swapoff: defineFunction({
+    doc: 'Turns a swap area off. Returns None if it was not on.',
+    args: z.object({ name: swapArg }),
+    run(args, context) {
+      const path = realDevice(context.host.files, args.name);
+      if (!activeSwaps(context.host.files).has(path)) return null;
+      return perform(context, [step.run(['swapoff', '--', path])]).then(() => true);
+    },
+  }),
+  get_mount_from_path: defineFunction({
+    doc: 'The mount point under which a path lies.',
+    args: pathArgs,
+    run: ({ path }, { host }) => mountPointOf(host.files, path),
+  }),
+  get_device_from_path: defineFunction({
+    doc: 'The device on which a path lies.',
+    args: pathArgs,
+    run: ({ path }, { host }) => activeMounts(host.files).get(mountPointOf(host.files, path))?.device ?? null,
   }),
   fstab: defineFunction({
     doc: 'The entries of fstab, by mount point.',

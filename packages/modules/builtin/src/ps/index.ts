@@ -4,14 +4,17 @@ import { compileRegex } from '@saltern/text';
 import { float, type Loose, type LooseRecord, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { bootTime } from '../status/counters.ts';
-import { commandOf, type RunningProcess, readPids, readProcess, readProcesses } from './processes.ts';
+import {
+  commandOf,
+  type RunningProcess,
+  readPids,
+  readProcess,
+  readProcesses,
+  signalArg as signal,
+} from './processes.ts';
 
 // To the kernel, 0 and negative ids stand for whole groups of processes.
 const pid = arg.integer.pipe(z.number().min(1, 'must be the id of a process')).describe('The id of the process.');
-const signal = arg.integer
-  .pipe(z.number().min(0, 'must be a signal').max(64, 'must be a signal'))
-  .default(15)
-  .describe('The number of the signal.');
 const search = {
   pattern: arg.text.pipe(z.string().min(1, 'must not be empty')).describe('Text that the name of the process holds.'),
   user: arg.text.optional().describe("Only this user's processes."),

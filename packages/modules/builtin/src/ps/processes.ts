@@ -1,4 +1,10 @@
-import { colonFields, type FileReader, type ReadOnlyHost, systemFolder, systemText } from '@saltern/kit';
+import { arg, colonFields, type FileReader, type ReadOnlyHost, systemFolder, systemText } from '@saltern/kit';
+import * as z from 'zod';
+
+export const signalArg = arg.integer
+  .pipe(z.number().min(0, 'must be a signal').max(64, 'must be a signal'))
+  .default(15)
+  .describe('The number of the signal.');
 
 /** The unit of times in /proc, the same on every Linux that Node runs on. */
 export const TICKS_PER_SECOND = 100;
