@@ -1,4 +1,4 @@
-import { defineState, planned, refused, settled, step } from '@saltern/kit';
+import { argsInOrder, defineState, planned, refused, settled, step } from '@saltern/kit';
 import * as z from 'zod';
 import * as devices from '../disk/devices.ts';
 
@@ -9,7 +9,7 @@ const signatureOf = (type: string): string => (type === 'fat' || type === 'msdos
 const formatted = defineState({
   doc: 'Makes a file system on a device that holds nothing.',
   examples: ['/dev/sdb1:\n  blockdev.formatted:\n    - fs_type: xfs'],
-  args: z.object({ name: devices.deviceArg, ...devices.formatArgs }),
+  args: argsInOrder('name fs_type force', { name: devices.deviceArg, ...devices.formatArgs }),
   async inspect({ name, fs_type }, { host }) {
     if (!host.files.status(name)) return { path: name, found: [], unmet: `${name} does not exist` };
     const unmet = host.commands.which(`mkfs.${fs_type}`) ? undefined : `Invalid fs_type: ${fs_type}`;

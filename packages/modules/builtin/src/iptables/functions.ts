@@ -48,7 +48,12 @@ export const functions = {
   }),
   get_saved_policy: defineFunction({
     doc: 'The policy of a chain in the saved rules, or None.',
-    args: z.object({ table, chain, conf_file: arg.text.optional().describe("The file; by default the system's usual one."), family }),
+    args: z.object({
+      table,
+      chain,
+      conf_file: arg.text.optional().describe("The file; by default the system's usual one."),
+      family,
+    }),
     run(args, { host }) {
       const path = firewall.savedPath(host, args, args.conf_file);
       const saved = host.files.read(path)?.toString();
@@ -61,7 +66,8 @@ export const functions = {
   version: defineFunction({
     doc: 'The version of iptables.',
     args: z.object({ family }),
-    run: async (args, { host }) => (await queryOrFail(host.commands, [firewall.programOf(args), '--version'])).split(/\s/)[1],
+    run: async (args, { host }) =>
+      (await queryOrFail(host.commands, [firewall.programOf(args), '--version'])).split(/\s/)[1],
   }),
   check: defineFunction({
     doc: 'Whether a chain has a rule.',

@@ -89,6 +89,15 @@ async function differenceBy(context: Context, steps: Steps): Promise<string[]> {
 }
 
 export const functions = {
+  available: defineFunction({
+    doc: 'The modules of the running kernel, those that are built in included.',
+    run(_, { host }) {
+      const folder = `/lib/modules/${host.kernel().release}`;
+      const lists = ['modules.builtin', 'modules.dep'].map((list) => host.files.read(`${folder}/${list}`) ?? '');
+      const names = Array.from(lists.join('\n').matchAll(/^(?:[^:\n]*\/)?([^/:\n]+)\.ko\b/gm), ([, name = '']) => name);
+      return [...new Set(names.map(kernel.canonicalName))].sort();
+    },
+  }),
   lsmod: defineFunction({
     doc: 'The loaded modules, with their sizes and users.',
     run: (_, context) => kernel.loadedModules(context),

@@ -4,7 +4,9 @@ import { states as blockdev } from '../blockdev/states.ts';
 import { states } from './states.ts';
 
 const report = (kind, fields, ...rows) => ({
-  [`lvm ${kind}s --reportformat=json --units=b --nosuffix --options=${fields}`]: JSON.stringify({ report: [{ [kind]: rows }] }),
+  [`lvm ${kind}s --reportformat=json --units=b --nosuffix --options=${fields}`]: JSON.stringify({
+    report: [{ [kind]: rows }],
+  }),
 });
 const holding = (device, ...types) => ({
   [device]: '',
@@ -24,20 +26,46 @@ const SHRINK = { size: '8M', force: true };
 describe('lv_present', () => {
   testPlans(states.lv_present, [
     ['allows for whole stripes', www({ size: '12M' }), volume(2), []],
-    ['grows', www({ size: '1GB', resizefs: true }), volume(1), ['$ lvm lvresize -qq --resizefs --size=1G /dev/data/www']],
+    [
+      'grows',
+      www({ size: '1GB', resizefs: true }),
+      volume(1),
+      ['$ lvm lvresize -qq --resizefs --size=1G /dev/data/www'],
+    ],
     ['does not shrink unasked', www({ size: 8 }), volume(1), [], { fails: true }],
-    ['shrinks one that is blank', www(SHRINK), { ...volume(1), ...holding('/dev/data/www') }, ['$ lvm lvresize --yes --force --size=8M /dev/data/www']],
+    [
+      'shrinks one that is blank',
+      www(SHRINK),
+      { ...volume(1), ...holding('/dev/data/www') },
+      ['$ lvm lvresize --yes --force --size=8M /dev/data/www'],
+    ],
     ['leaves a share alone', www({ extents: '100%FREE' }), volume(1), []],
-    ['makes a snapshot', www({ snapshot: 'copy', size: '1G' }), volume(1), ['$ lvm lvcreate -qq --name=copy --size=1G --snapshot data/www']],
-    ['makes a thin volume', { name: 'thin', vgname: 'data/pool', thinvolume: true, size: '1T' }, volume(1), ['$ lvm lvcreate -qq --thin --name=thin --virtualsize=1T data/pool']],
+    [
+      'makes a snapshot',
+      www({ snapshot: 'copy', size: '1G' }),
+      volume(1),
+      ['$ lvm lvcreate -qq --name=copy --size=1G --snapshot data/www'],
+    ],
+    [
+      'makes a thin volume',
+      { name: 'thin', vgname: 'data/pool', thinvolume: true, size: '1T' },
+      volume(1),
+      ['$ lvm lvcreate -qq --thin --name=thin --virtualsize=1T data/pool'],
+    ],
   ]);
   test('does not cut a file system off', () =>
-    expect(planOf(states.lv_present, www(SHRINK), { ...volume(1), ...holding('/dev/data/www', 'xfs') })).rejects.toThrow('resizefs'));
+    expect(
+      planOf(states.lv_present, www(SHRINK), { ...volume(1), ...holding('/dev/data/www', 'xfs') }),
+    ).rejects.toThrow('resizefs'));
 });
 
 test('a physical volume that a filter hides is not made again, even by force', () =>
   expect(
-    planOf(states.pv_present, { name: '/dev/sdb', force: true }, { ...report('pv', 'pv_name,vg_name'), ...holding('/dev/sdb', 'LVM2_member') }),
+    planOf(
+      states.pv_present,
+      { name: '/dev/sdb', force: true },
+      { ...report('pv', 'pv_name,vg_name'), ...holding('/dev/sdb', 'LVM2_member') },
+    ),
   ).rejects.toThrow('filters'));
 
 describe('blockdev.formatted', () => {
@@ -50,7 +78,11 @@ describe('blockdev.formatted', () => {
   ]);
   test('a device that cannot be read is not blank', () =>
     expect(
-      planOf(blockdev.formatted, { name }, { ...disk(), 'dd if=/dev/sdb of=/dev/null bs=1M count=1': { status: 1, stderr: 'Input/output error' } }),
+      planOf(
+        blockdev.formatted,
+        { name },
+        { ...disk(), 'dd if=/dev/sdb of=/dev/null bs=1M count=1': { status: 1, stderr: 'Input/output error' } },
+      ),
     ).rejects.toThrow('Input/output error'));
 });
 

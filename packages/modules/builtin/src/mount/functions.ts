@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { type FileReader, arg, defineFunction, defineStepFunction, perform, readTextFile, step } from '@saltern/kit';
+import { arg, defineFunction, defineStepFunction, type FileReader, perform, readTextFile, step } from '@saltern/kit';
 import type { Loose } from '@saltern/values';
 import * as z from 'zod';
 import { activeMounts, activeSwaps, mountAt, mountDetails, realDevice } from './active.ts';

@@ -6,7 +6,10 @@ const sockets = (argv: readonly string[]) =>
   defineFunction({
     doc: `The name, and the lines of \`${argv.join(' ')}\` that hold it.`,
     args: z.object({ name: arg.text.describe('Text to look for, such as the name of a program.') }),
-    run: async ({ name }, { host }) => [name, linesOf(await queryOrFail(host.commands, argv)).filter((line) => line.includes(name))],
+    run: async ({ name }, { host }) => [
+      name,
+      linesOf(await queryOrFail(host.commands, argv)).filter((line) => line.includes(name)),
+    ],
   });
 
 export const functions = {
@@ -24,7 +27,10 @@ export const functions = {
   lsof: defineFunction({
     doc: 'The name, and what lsof lists for the programs that have it.',
     args: z.object({ name: arg.text.describe('How the name of the program starts.') }),
-    run: async ({ name }, { host }) => [name, (await queryOrFail(host.commands, ['lsof', '-c', operand(name)], { allow: [1] })).trimEnd()],
+    run: async ({ name }, { host }) => [
+      name,
+      (await queryOrFail(host.commands, ['lsof', '-c', operand(name)], { allow: [1] })).trimEnd(),
+    ],
   }),
   ss: sockets(['ss', '-neap']),
   netstat: sockets(['netstat', '-nap']),

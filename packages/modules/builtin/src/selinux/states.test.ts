@@ -18,7 +18,9 @@ describe('mode', () =>
   ]));
 
 describe('boolean', () => {
-  const machine = { 'semanage boolean --list --noheading': 'mail                           (on   ,  off)  Allow mail\n' };
+  const machine = {
+    'semanage boolean --list --noheading': 'mail                           (on   ,  off)  Allow mail\n',
+  };
   testPlans(states.boolean, [
     ['leaves a right one', { name: 'mail', value: 'on' }, machine, []],
     ['stores it', { name: 'mail', value: true, persist: true }, machine, ['$ setsebool -P mail=on']],
@@ -32,7 +34,19 @@ describe('fcontext_policy_applied', () => {
   const steps = ['$ restorecon -F -v -- /srv/a b'];
   testPlans(states.fcontext_policy_applied, [
     ['leaves right labels', { name: '/srv/a b' }, machine(''), []],
-    ['relabels', { name: '/srv/a b' }, machine('Would relabel /srv/a b from u:r:var_t:s0 to u:r:web_t:s0\n'), steps, { changes }],
-    ['reads an older restorecon', { name: '/srv/a b' }, machine('restorecon reset /srv/a b context u:r:var_t:s0->u:r:web_t:s0\n'), steps, { changes }],
+    [
+      'relabels',
+      { name: '/srv/a b' },
+      machine('Would relabel /srv/a b from u:r:var_t:s0 to u:r:web_t:s0\n'),
+      steps,
+      { changes },
+    ],
+    [
+      'reads an older restorecon',
+      { name: '/srv/a b' },
+      machine('restorecon reset /srv/a b context u:r:var_t:s0->u:r:web_t:s0\n'),
+      steps,
+      { changes },
+    ],
   ]);
 });
