@@ -1,0 +1,69 @@
+import { arg, defineResource } from '@saltern/kit';
+import type { Loose } from '@saltern/values';
+import { change, nothingToRemove } from '../database-servers.ts';
+import { isPasswordOf } from './passwords.ts';
+import { removal } from './wording.ts';
+import { look, STATE_LOGIN, stateLoginArgs } from './psql.ts';
+import { dropRole, encryptedArg, groupsArg, methodOf, type Role, type RoleSettings, readRoles, roleFlags, saveRole, validUntilArg } from './roles.ts';
+
+const newGroups = ({ groups = [] }: RoleSettings, role: Role): string[] =>
+  groups.filter((group) => !role.groups.includes(group));
+
+function differences(wanted: RoleSettings, role: Role, names: readonly (keyof RoleSettings)[]) {
+  const newValue = (name: keyof RoleSettings) => (name === 'groups' ? newGroups(wanted, role) : wanted[name]);
+  return Object.fromEntries(names.map((name) => [name, newValue(name) as Loose]));
+}
+
+/** Users and groups are both roles. They differ in whether a new one may log in. */
+export function roleStates(noun: 'User' | 'Group', order: string, examples: readonly string[]) {
+  const kind = noun.toLowerCase();
+  return defineResource({
+    noun,
+    examples,
+    identity: { name: arg.text.describe(`The name of the ${kind}.`), ...stateLoginArgs },
+    attributes: {
+      ...roleFlags,
+      password: arg.strictText.optional().describe('Its password, or the MD5 or SCRAM hash of it.'),
+      valid_until: validUntilArg,
+      groups: groupsArg,
+    },
+    options: {
+      encrypted: encryptedArg,
+      default_password: arg.strictText.optional().describe('A password that is set only when the role is created.'),
+      refresh_password: arg.flag.default(false).describe('Set the password on every run, without comparing it.'),
+    },
+    order: { present: `name createdb createroles encrypted superuser ${order} groups ${STATE_LOGIN}`, absent: `name ${STATE_LOGIN}` },
+    confidential: ['password'],
+    from: (args, context) =>
+      look(context, args, async (server) => (await readRoles(context, server, args.name, args.valid_until))[0]),
+    read: (_, { found }) => found,
+    matches: {
+      password: (wanted, role) =>
+        !wanted.refresh_password && isPasswordOf(role.name, wanted.password ?? '', role.password, methodOf(wanted)),
+      valid_until: (wanted, role) => wanted.valid_until === '' || role.expiresThen,
+      groups: (wanted, role) => newGroups(wanted, role).length === 0,
+    },
+    create(wanted, { server }) {
+      const role = { ...wanted, login: wanted.login ?? noun === 'User', password: wanted.password ?? wanted.default_password };
+      return [saveRole(server, 'CREATE', wanted.name, role, `Failed to create ${kind} ${wanted.name}`)];
+    },
+    update(wanted, { found, differing }, { server }) {
+      const role = { ...differences(wanted, found, differing), encrypted: wanted.encrypted };
+      return [saveRole(server, 'ALTER', wanted.name, role, `Failed to update ${kind} ${wanted.name}`)];
+    },
+    remove: ({ name }, _, { server }) => [dropRole(server, name, `${noun} ${name} failed to be removed`)],
+    wording: {
+      created: ({ name }, seen) =>
+        change(`${noun} ${name} is set to be created`, `The ${kind} ${name} has been created`, { [name]: 'Present' }, seen),
+      updated: (wanted, { found, differing }) => ({
+        would: `${noun} ${wanted.name} is set to be updated`,
+        did: `The ${kind} ${wanted.name} has been updated`,
+        changes: {
+          [wanted.name]: { ...differences(wanted, found, differing), password: differing.includes('password') || undefined },
+        },
+      }),
+      removed: ({ name }) => removal(noun, name),
+      missing: ({ name }, seen) => nothingToRemove(`${noun} ${name} is not present, so it cannot be removed`, seen),
+    },
+  });
+}
