@@ -6,14 +6,20 @@ import { isHashOf, NATIVE } from './passwords.ts';
 import { isMariaDb, literal, type Row, type Session, type SqlStep, sqlStep } from './session.ts';
 
 export const userArg = arg.text.describe('The name of the user.');
-export const hostArg = arg.text.default('localhost').describe('From where the user connects, such as `%` for anywhere.');
+export const hostArg = arg.text
+  .default('localhost')
+  .describe('From where the user connects, such as `%` for anywhere.');
 export const credentialArgs = {
   password: arg.strictText.optional().describe('The password.'),
   password_hash: optionalText('Its hash, if `password` is not given.'),
   allow_passwordless: arg.flag.default(false).describe('With neither, the user needs no password.'),
-  unix_socket: arg.flag.default(false).describe('The system user of that name logs in by the socket, and nobody by a password.'),
+  unix_socket: arg.flag
+    .default(false)
+    .describe('The system user of that name logs in by the socket, and nobody by a password.'),
   password_column: optionalText('Makes no difference: the column is found.'),
-  auth_plugin: optionalText('Else a user keeps its own, and a new one gets `mysql_native_password` where the server has it.'),
+  auth_plugin: optionalText(
+    'Else a user keeps its own, and a new one gets `mysql_native_password` where the server has it.',
+  ),
 };
 
 export interface Credentials {
@@ -92,7 +98,8 @@ function pluginFor({ auth_plugin, password, password_hash }: Credentials, dialec
 function statementFor(wanted: AccountName & Credentials, dialect: Dialect, account?: Account): string {
   const { password, password_hash = '', unix_socket } = wanted;
   const start = `${account ? 'ALTER' : 'CREATE'} USER ${accountSql(wanted)} IDENTIFIED`;
-  if (unix_socket && wanted.host !== 'localhost') throw new UserError('Auth via unix_socket can be set only for host=localhost');
+  if (unix_socket && wanted.host !== 'localhost')
+    throw new UserError('Auth via unix_socket can be set only for host=localhost');
   if (unix_socket) return `${start} WITH ${dialect.isMariaDb ? 'unix_socket' : 'auth_socket'}`;
   const plugin = pluginFor(wanted, dialect, account);
   if (!dialect.isMariaDb) {
@@ -102,14 +109,22 @@ function statementFor(wanted: AccountName & Credentials, dialect: Dialect, accou
   const proof = password ? `PASSWORD(${literal(password)})` : literal(password_hash);
   // This keeps a second way in, as root has by the socket.
   if (plugin === account?.auth_plugin) return `SET PASSWORD FOR ${accountSql(wanted)} = ${proof}`;
-  return plugin === NATIVE && password ? `${start} BY ${literal(password)}` : `${start} WITH ${literal(plugin)} AS ${proof}`;
+  return plugin === NATIVE && password
+    ? `${start} BY ${literal(password)}`
+    : `${start} WITH ${literal(plugin)} AS ${proof}`;
 }
 
 /** Creates the account or, if one is given, changes how it logs in. */
-export function saveAccount(wanted: AccountName & Credentials & ConnectionArgs, dialect: Dialect, account?: Account): SqlStep {
+export function saveAccount(
+  wanted: AccountName & Credentials & ConnectionArgs,
+  dialect: Dialect,
+  account?: Account,
+): SqlStep {
   requireCredentials(wanted);
   const what = account ? `${isPasswordless(wanted) ? 'clear' : 'change'} password for` : 'create';
-  return sqlStep(wanted, `Failed to ${what} user ${wanted.user}@${wanted.host}`, [statementFor(wanted, dialect, account)]);
+  return sqlStep(wanted, `Failed to ${what} user ${wanted.user}@${wanted.host}`, [
+    statementFor(wanted, dialect, account),
+  ]);
 }
 
 export const dropAccount = (unwanted: AccountName & ConnectionArgs): SqlStep =>

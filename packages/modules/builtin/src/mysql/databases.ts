@@ -28,7 +28,11 @@ export async function readDatabase(session: Session, name: string): Promise<Data
 
 export function saveDatabase(verb: 'CREATE' | 'ALTER', wanted: Wanted): SqlStep {
   const { name, character_set, collate } = wanted;
-  const words = [`${verb} DATABASE ${id(name)}`, character_set && `CHARACTER SET ${literal(character_set)}`, collate && `COLLATE ${literal(collate)}`];
+  const words = [
+    `${verb} DATABASE ${id(name)}`,
+    character_set && `CHARACTER SET ${literal(character_set)}`,
+    collate && `COLLATE ${literal(collate)}`,
+  ];
   return sqlStep(wanted, `Failed to ${verb.toLowerCase()} database ${name}`, [words.filter(Boolean).join(' ')]);
 }
 
@@ -79,7 +83,8 @@ export const functions = {
   alter_db: defineServerFunction({
     doc: 'Gives a database another default character set or collation.',
     args: { name, ...databaseAttributes },
-    run: async (session, args) => !(args.character_set || args.collate) || execute(session, saveDatabase('ALTER', args)),
+    run: async (session, args) =>
+      !(args.character_set || args.collate) || execute(session, saveDatabase('ALTER', args)),
   }),
   db_remove: defineServerFunction({
     doc: 'Drops a database. False if there is none.',

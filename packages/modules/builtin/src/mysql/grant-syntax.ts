@@ -23,7 +23,8 @@ const unquoted = (name: string): string => (/^`.*`$/s.test(name) ? name.slice(1,
 export function parsePrivileges(text: string): Privilege[] {
   const item = new RegExp(`([\\w\\s]+)(?:\\(((?:${QUOTED}|[^()\`])+)\\)\\s*)?(?:,|$)`, 'gy');
   const found = [...text.matchAll(item)];
-  if (found.length === 0 || found.map(([whole]) => whole).join('') !== text) throw new UserError(`Invalid grant : '${text}'`);
+  if (found.length === 0 || found.map(([whole]) => whole).join('') !== text)
+    throw new UserError(`Invalid grant : '${text}'`);
   return found.flatMap(([, words = '', columns]): Privilege[] => {
     const name = words.trim().replace(/\s+/g, ' ').toUpperCase().replace(/^ALL$/, ALL);
     // These would end the list, and make the rest of it another statement's parts.
@@ -54,7 +55,9 @@ export function escapedScope(text: string): Scope {
   const dot = text.lastIndexOf('.');
   if (dot < 1) throw notAScope(text);
   const table = unlessStar(text.slice(dot + 1), String);
-  const database = unlessStar(text.slice(0, dot), (name) => (table === undefined ? name.replace(/\\?_/g, '\\_') : name));
+  const database = unlessStar(text.slice(0, dot), (name) =>
+    table === undefined ? name.replace(/\\?_/g, '\\_') : name,
+  );
   return { kind: '', database, table };
 }
 
@@ -67,7 +70,10 @@ export interface GrantLine {
 }
 
 const NAME = `${QUOTED}|'(?:[^']|'')*'`;
-const LINE = new RegExp(`^GRANT ((?:${QUOTED}|[^\`])+?) ON ((?:${QUOTED}|[^\`])+?) TO (?:${NAME})@(?:${NAME})(.*)$`, 's');
+const LINE = new RegExp(
+  `^GRANT ((?:${QUOTED}|[^\`])+?) ON ((?:${QUOTED}|[^\`])+?) TO (?:${NAME})@(?:${NAME})(.*)$`,
+  's',
+);
 
 /** A line of SHOW GRANTS. Those for roles and proxies give nothing. */
 export function parseGrantLine(line: string): GrantLine | undefined {

@@ -2,17 +2,32 @@ import { arg } from '@saltern/kit';
 import { isTruthy, type Mapping, str, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { type AccountName, accountSql, hostArg, readUserRow, userArg } from './accounts.ts';
-import { ALL, escapedScope, GRANT_OPTION, type Privilege, parseGrantLine, parsePrivileges, parseScope, privilegesSql, type Scope, scopeSql } from './grant-syntax.ts';
+import {
+  ALL,
+  escapedScope,
+  GRANT_OPTION,
+  type Privilege,
+  parseGrantLine,
+  parsePrivileges,
+  parseScope,
+  privilegesSql,
+  type Scope,
+  scopeSql,
+} from './grant-syntax.ts';
 import type { ConnectionArgs } from './login.ts';
 import { isMariaDb, literal, type Row, type Session, type SqlStep, sqlStep } from './session.ts';
 
 export const grantArgs = {
-  grant: arg.strictTexts.transform((items) => items.join(',')).describe('Privileges, with commas: `select,update (title)`, or `all`.'),
+  grant: arg.strictTexts
+    .transform((items) => items.join(','))
+    .describe('Privileges, with commas: `select,update (title)`, or `all`.'),
   database: arg.text.describe('DATABASE.TABLE, where either may be `*`.'),
   user: userArg,
   host: hostArg,
   grant_option: arg.flag.default(false).describe('Also the privilege to grant them to others.'),
-  escape: arg.flag.default(true).describe('If False, `database` is read as in SQL: with backticks, `_` as a wildcard, or `PROCEDURE db.name`.'),
+  escape: arg.flag
+    .default(true)
+    .describe('If False, `database` is read as in SQL: with backticks, `_` as a wildcard, or `PROCEDURE db.name`.'),
 };
 export const sslOptionArg = z
   .union([z.literal(false), arg.list(arg.mapping)], 'must be a list such as [{SSL: True}]')
@@ -38,7 +53,10 @@ const NOT_IN_ALL = [GRANT_OPTION, 'PROXY', 'USAGE'];
 
 const keyOf = ({ name, column }: Privilege): string => `${ALIASES[name] ?? name}(${column ?? ''})`;
 const scopeOf = (grant: Grant): Scope => (grant.escape ? escapedScope : parseScope)(grant.database);
-const askedBy = (grant: Grant): Privilege[] => [...parsePrivileges(grant.grant), ...(grant.grant_option ? [{ name: GRANT_OPTION }] : [])];
+const askedBy = (grant: Grant): Privilege[] => [
+  ...parsePrivileges(grant.grant),
+  ...(grant.grant_option ? [{ name: GRANT_OPTION }] : []),
+];
 
 export interface Holding {
   /** The account's row in mysql.user. */
@@ -58,7 +76,10 @@ export async function readHolding(session: Session, grant: Grant): Promise<Holdi
   const scope = scopeOf(grant);
   const account = await readUserRow(session, grant);
   if (account === undefined) return undefined;
-  const spellings = [scope, ...(grant.escape ? [{ ...scope, database: scope.database?.replaceAll('\\_', '_') }] : [])].map(scopeSql);
+  const spellings = [
+    scope,
+    ...(grant.escape ? [{ ...scope, database: scope.database?.replaceAll('\\_', '_') }] : []),
+  ].map(scopeSql);
   const lines = (await showGrants(session, grant)).flatMap((line) => parseGrantLine(line) ?? []);
   const plain = (one: Scope) => (one.kind ? scopeSql(one).toLowerCase() : scopeSql(one));
   const grants = lines.filter((line) => spellings.includes(scopeSql(line.scope)) || plain(line.scope) === plain(scope));
@@ -67,14 +88,25 @@ export async function readHolding(session: Session, grant: Grant): Promise<Holdi
   const privileges = grants.flatMap((line) => line.privileges);
   const every = (await session.column('SHOW PRIVILEGES')).map((name) => name.toUpperCase());
   const hasAll = every.every((name) => NOT_IN_ALL.includes(name) || privileges.some((held) => held.name === name));
-  return { account, grants: [{ scope, privileges: hasAll ? [{ name: ALL }, ...privileges.filter(({ name }) => name === GRANT_OPTION)] : privileges }] };
+  return {
+    account,
+    grants: [
+      {
+        scope,
+        privileges: hasAll ? [{ name: ALL }, ...privileges.filter(({ name }) => name === GRANT_OPTION)] : privileges,
+      },
+    ],
+  };
 }
 
 /** Whether having `wider` means having `one`. */
 const covers = (wider: Privilege, one: Privilege): boolean =>
-  keyOf(wider) === keyOf(one) || keyOf(wider) === keyOf({ name: one.name }) || (wider.name === ALL && !NOT_IN_ALL.includes(one.name));
+  keyOf(wider) === keyOf(one) ||
+  keyOf(wider) === keyOf({ name: one.name }) ||
+  (wider.name === ALL && !NOT_IN_ALL.includes(one.name));
 
-const isCovered = (one: Privilege, among: readonly Privilege[]): boolean => one.name === 'USAGE' || among.some((wider) => covers(wider, one));
+const isCovered = (one: Privilege, among: readonly Privilege[]): boolean =>
+  one.name === 'USAGE' || among.some((wider) => covers(wider, one));
 
 export function hasPrivileges(grant: Grant, { grants }: Holding): boolean {
   const held = grants.flatMap(({ privileges }) => privileges);
@@ -85,7 +117,9 @@ const TLS_COLUMNS: Record<string, string> = { SUBJECT: 'x509_subject', ISSUER: '
 
 /** The REQUIRE clause that the account lacks, if it lacks one. A demand for certain values includes X509, and that SSL. */
 function missingRequirement({ ssl_option }: Grant, account: Row): string | undefined {
-  const given = (ssl_option || []).flatMap((item) => [...item]).map(([key, value]) => [str(key).trim().toUpperCase(), value] as const);
+  const given = (ssl_option || [])
+    .flatMap((item) => [...item])
+    .map(([key, value]) => [str(key).trim().toUpperCase(), value] as const);
   const unknown = given.find(([key]) => !['SSL', 'X509', ...Object.keys(TLS_COLUMNS)].includes(key));
   if (unknown) throw new UserError(`Invalid SSL option : '${unknown[0]}'`);
   const wanted = new Map(given.flatMap(([key, value]) => (isTruthy(value) ? [[key, str(value)]] : [])));
@@ -94,7 +128,8 @@ function missingRequirement({ ssl_option }: Grant, account: Row): string | undef
     const isMet = values.every(([key, value]) => account[TLS_COLUMNS[key] as string] === value);
     return isMet ? undefined : values.map(([key, value]) => `${key} ${literal(value)}`).join(' AND ');
   }
-  if (wanted.has('X509')) return account.ssl_type === 'X509' || account.x509_subject || account.x509_issuer ? undefined : 'X509';
+  if (wanted.has('X509'))
+    return account.ssl_type === 'X509' || account.x509_subject || account.x509_issuer ? undefined : 'X509';
   return wanted.has('SSL') && !account.ssl_type ? 'SSL' : undefined;
 }
 
@@ -114,14 +149,20 @@ function revocations(grant: Grant, { grants }: Holding, choose: (held: readonly 
 export function grantStep(grant: Grant, holding: Holding): SqlStep | undefined {
   const asked = askedBy(grant);
   const requirement = missingRequirement(grant, holding.account);
-  const surplus = grant.revoke_first ? revocations(grant, holding, (held) => held.filter((one) => !isCovered(one, asked))) : [];
+  const surplus = grant.revoke_first
+    ? revocations(grant, holding, (held) => held.filter((one) => !isCovered(one, asked)))
+    : [];
   if (!requirement && surplus.length === 0 && hasPrivileges(grant, holding)) return undefined;
   const option = grant.grant_option ? ' WITH GRANT OPTION' : '';
-  return sqlStep(grant, `Failed to execute: "GRANT ${grant.grant} ON ${grant.database} TO ${grant.user}@${grant.host}"`, [
-    ...(requirement ? [`ALTER USER ${accountSql(grant)} REQUIRE ${requirement}`] : []),
-    ...surplus,
-    `GRANT ${privilegesSql(parsePrivileges(grant.grant))} ON ${scopeSql(scopeOf(grant))} TO ${accountSql(grant)}${option}`,
-  ]);
+  return sqlStep(
+    grant,
+    `Failed to execute: "GRANT ${grant.grant} ON ${grant.database} TO ${grant.user}@${grant.host}"`,
+    [
+      ...(requirement ? [`ALTER USER ${accountSql(grant)} REQUIRE ${requirement}`] : []),
+      ...surplus,
+      `GRANT ${privilegesSql(parsePrivileges(grant.grant))} ON ${scopeSql(scopeOf(grant))} TO ${accountSql(grant)}${option}`,
+    ],
+  );
 }
 
 /** Nothing if the account has none of them. */

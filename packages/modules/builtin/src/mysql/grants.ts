@@ -3,7 +3,16 @@ import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { hostArg, readUserRow, userArg } from './accounts.ts';
 import { defineServerFunction } from './define.ts';
-import { grantArgs, grantStep, hasPrivileges, noSuchUser, readHolding, revokeStep, showGrants, sslOptionArg } from './granting.ts';
+import {
+  grantArgs,
+  grantStep,
+  hasPrivileges,
+  noSuchUser,
+  readHolding,
+  revokeStep,
+  showGrants,
+  sslOptionArg,
+} from './granting.ts';
 import { execute, id } from './session.ts';
 
 export const functions = {

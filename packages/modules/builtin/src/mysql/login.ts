@@ -67,14 +67,18 @@ function tlsOf({ host }: ReadContext, options: Options): Pick<Login, 'tls' | 'ma
 export async function loginOf(context: ReadContext, args: ConnectionArgs): Promise<Login> {
   const { files, process, accounts } = context.host;
   const given = async (name: Setting): Promise<string | undefined> =>
-    (args[`connection_${name}`] ?? (args.connection_default_file ? '' : await settingOf(context, `mysql.${name}`))) || undefined;
+    (args[`connection_${name}`] ?? (args.connection_default_file ? '' : await settingOf(context, `mysql.${name}`))) ||
+    undefined;
   const [file, group] = [await given('default_file'), await given('default_group')];
   const path = file?.replace(/^~(?=\/)/, process.home());
   if (path && !files.status(path)) throw new Unreachable(`The MySQL option file ${path} does not exist`);
   const usual = ['/etc/my.cnf', '/etc/mysql/my.cnf', join(process.home(), '.my.cnf')];
   const groups = group ? [...GROUPS, group.toLowerCase()] : GROUPS;
-  const options: Options = new Map((path ? [path] : group ? usual : []).flatMap((one) => readOptions(files, one, groups)));
-  const chosen = async (name: Setting, option: string = name) => (await given(name)) ?? (options.get(option) || undefined);
+  const options: Options = new Map(
+    (path ? [path] : group ? usual : []).flatMap((one) => readOptions(files, one, groups)),
+  );
+  const chosen = async (name: Setting, option: string = name) =>
+    (await given(name)) ?? (options.get(option) || undefined);
 
   const account = {
     user: (await chosen('user')) ?? accounts.userById(process.uid)?.name ?? 'root',
@@ -87,6 +91,7 @@ export async function loginOf(context: ReadContext, args: ConnectionArgs): Promi
     return { ...account, endpoint: { path: socket as string }, mayBePlain: true };
   }
   const port = arg.port.safeParse(Number((await chosen('port')) ?? 0) || 3306);
-  if (!port.success || !/^\d*$/.test((await chosen('port')) ?? '')) throw new UserError("MySQL's port must be a port number");
+  if (!port.success || !/^\d*$/.test((await chosen('port')) ?? ''))
+    throw new UserError("MySQL's port must be a port number");
   return { ...account, endpoint: { host, port: port.data }, ...tlsOf(context, options) };
 }

@@ -28,6 +28,14 @@ export function readOptions(files: FileReader, path: string, groups: readonly st
     if (group !== undefined) isWanted = groups.includes(group.trim().toLowerCase());
     const [, name, value] = /^([\w-]+)\s*(?:=\s*(.*))?/.exec(line) ?? [];
     if (!isWanted || name === undefined) return [];
-    return [[name.toLowerCase().replaceAll('_', '-').replace(/^loose-/, ''), valueIn(value ?? '')]];
+    return [
+      [
+        name
+          .toLowerCase()
+          .replaceAll('_', '-')
+          .replace(/^loose-/, ''),
+        valueIn(value ?? ''),
+      ],
+    ];
   });
 }

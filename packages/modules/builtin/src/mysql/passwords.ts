@@ -29,7 +29,8 @@ function shaCrypt(password: Buffer, salt: Buffer, rounds: number): string {
 /** Whether the server's hash is of this password. That of another plugin, such as ed25519, cannot be told. */
 export function isHashOf(password: string, hash: string): boolean {
   const bytes = Buffer.from(password);
-  if (hash.startsWith('*')) return hash.slice(1).toLowerCase() === digest('sha1', [digest('sha1', [bytes])]).toString('hex');
+  if (hash.startsWith('*'))
+    return hash.slice(1).toLowerCase() === digest('sha1', [digest('sha1', [bytes])]).toString('hex');
   const [, thousands = '5', salt, sum] = /^\$(?:A\$([\dA-F]{3})|5)\$(.{20})\$?(.{43})$/s.exec(hash) ?? [];
   return salt !== undefined && shaCrypt(bytes, Buffer.from(salt), Number.parseInt(thousands, 16) * 1000) === sum;
 }

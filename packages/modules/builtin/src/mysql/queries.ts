@@ -23,11 +23,24 @@ export async function readQueryFile(context: ReadContext, path: string, saltenv?
 const rounded = (value: number, digits: number): number => Number(value.toFixed(digits));
 
 /** The server tells the statements apart, and stops at the first that fails. */
-export async function runQuery(context: ReadContext, args: ConnectionArgs & { readonly database: string }, sql: string) {
+export async function runQuery(
+  context: ReadContext,
+  args: ConnectionArgs & { readonly database: string },
+  sql: string,
+) {
   const started = performance.now();
-  const outcomes = await withServer(context, { ...args, connection_db: args.database }, (session) => session.run(sql), true);
+  const outcomes = await withServer(
+    context,
+    { ...args, connection_db: args.database },
+    (session) => session.run(sql),
+    true,
+  );
   const seconds = (performance.now() - started) / 1000;
-  return { seconds, tables: outcomes.filter(({ columns }) => columns), affected: outcomes.reduce((sum, one) => sum + one.affected, 0) };
+  return {
+    seconds,
+    tables: outcomes.filter(({ columns }) => columns),
+    affected: outcomes.reduce((sum, one) => sum + one.affected, 0),
+  };
 }
 
 type Answer = Awaited<ReturnType<typeof runQuery>>;
@@ -61,6 +74,7 @@ export const functions = {
     doc: 'Runs a file of SQL in one session. Gives the `columns` and `results` of each table, and the `rows affected`.',
     examples: ["salt '*' mysql.file_query wiki salt://wiki/schema.sql"],
     args: z.object({ database: databaseArg, file_name: queryFileArg, ...connectionArgs }),
-    run: async (args, context) => fileResult(await runQuery(context, args, await readQueryFile(context, args.file_name))),
+    run: async (args, context) =>
+      fileResult(await runQuery(context, args, await readQueryFile(context, args.file_name))),
   }),
 };

@@ -17,7 +17,11 @@ async function statusRow(session: Session, older: string, newer: string): Promis
 const replicaStatus = (session: Session) => statusRow(session, 'SLAVE', 'REPLICA');
 
 const pluginStatus = async (session: Session, plugin: { name: string }): Promise<string> =>
-  (await session.column(`SELECT plugin_status FROM information_schema.plugins WHERE plugin_name = ${literal(plugin.name)}`))[0] ?? '';
+  (
+    await session.column(
+      `SELECT plugin_status FROM information_schema.plugins WHERE plugin_name = ${literal(plugin.name)}`,
+    )
+  )[0] ?? '';
 
 export const functions = {
   version: defineServerFunction({
@@ -27,7 +31,8 @@ export const functions = {
   }),
   status: defineServerFunction({
     doc: "The server's status variables.",
-    run: async (session) => new Map((await session.rows('SHOW STATUS')).map((row) => [row.Variable_name ?? null, row.Value ?? null])),
+    run: async (session) =>
+      new Map((await session.rows('SHOW STATUS')).map((row) => [row.Variable_name ?? null, row.Value ?? null])),
   }),
   processlist: listing("The server's threads.", 'SHOW FULL PROCESSLIST'),
   showvariables: listing("The `Variable_name` and `Value` of each of a session's variables.", 'SHOW VARIABLES'),
@@ -53,7 +58,11 @@ export const functions = {
     doc: 'The `name` and `status` of each plugin.',
     run: async (session) => (await session.rows('SHOW PLUGINS')).map((row) => ({ name: row.Name, status: row.Status })),
   }),
-  plugin_status: defineServerFunction({ doc: 'The status of a plugin, or empty text.', args: { name }, run: pluginStatus }),
+  plugin_status: defineServerFunction({
+    doc: 'The status of a plugin, or empty text.',
+    args: { name },
+    run: pluginStatus,
+  }),
   plugin_add: defineServerFunction({
     doc: 'Installs a plugin, unless it is there.',
     examples: ["salt '*' mysql.plugin_add auth_socket"],

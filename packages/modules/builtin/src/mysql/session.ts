@@ -19,7 +19,8 @@ const OWN_SESSION =
 export class Denied extends Unreachable {}
 
 const errnoOf = (error: unknown): number => (error as { errno?: number }).errno ?? 0;
-const inSaltsWords = (error: unknown): string => `MySQL Error ${errnoOf(error) > 0 ? errnoOf(error) : 2013}: ${messageOf(error)}`;
+const inSaltsWords = (error: unknown): string =>
+  `MySQL Error ${errnoOf(error) > 0 ? errnoOf(error) : 2013}: ${messageOf(error)}`;
 
 export type Row = Record<string, Value>;
 
@@ -75,7 +76,10 @@ async function open(context: ReadContext, login: Login, isRaw: boolean, flags: r
   const { endpoint, user, password, database, tls, mayBePlain } = login;
   const { createConnection } = await import('mysql2');
   const stream = await context.host.network.connect(endpoint, CONNECT_MS).catch((error: unknown) => {
-    const where = 'path' in endpoint ? `2002: Can't connect to local server through socket '${endpoint.path}'` : `2003: Can't connect to server on '${endpoint.host}'`;
+    const where =
+      'path' in endpoint
+        ? `2002: Can't connect to local server through socket '${endpoint.path}'`
+        : `2003: Can't connect to server on '${endpoint.host}'`;
     throw new Unreachable(`MySQL Error ${where} (${errorCode(error) ?? messageOf(error)})`);
   });
   try {
@@ -83,19 +87,29 @@ async function open(context: ReadContext, login: Login, isRaw: boolean, flags: r
       ...('path' in endpoint ? { socketPath: endpoint.path } : endpoint),
       ...{ stream, user, password, database, ssl: tls, connectTimeout: CONNECT_MS, multipleStatements: isRaw },
       // No server may ask for this machine's files.
-      flags: ['-LOCAL_FILES', ...['FOUND_ROWS', 'IGNORE_SPACE'].map((flag) => (flags.includes(flag) ? flag : `-${flag}`)), ...flags],
+      flags: [
+        '-LOCAL_FILES',
+        ...['FOUND_ROWS', 'IGNORE_SPACE'].map((flag) => (flags.includes(flag) ? flag : `-${flag}`)),
+        ...flags,
+      ],
     });
     await new Promise((resolve, reject) => connection.on('error', reject).on('connect', resolve));
     return { connection, stream };
   } catch (error) {
     stream.destroy();
-    if (mayBePlain && errorCode(error) === 'HANDSHAKE_NO_SSL_SUPPORT') return open(context, { ...login, tls: undefined }, isRaw, flags);
+    if (mayBePlain && errorCode(error) === 'HANDSHAKE_NO_SSL_SUPPORT')
+      return open(context, { ...login, tls: undefined }, isRaw, flags);
     throw new (DENIALS.includes(errnoOf(error)) ? Denied : Unreachable)(inSaltsWords(error));
   }
 }
 
 /** A session for the length of `use`. A raw one is for a user's own SQL: it has the server's mode, and gives only text. */
-export async function withServer<T>(context: ReadContext, args: ConnectionArgs, use: (session: Session) => Promise<T>, isRaw = false): Promise<T> {
+export async function withServer<T>(
+  context: ReadContext,
+  args: ConnectionArgs,
+  use: (session: Session) => Promise<T>,
+  isRaw = false,
+): Promise<T> {
   const flags = isRaw ? (args.client_flags ?? []).map((flag) => flag.toUpperCase()) : [];
   const { connection, stream } = await open(context, await loginOf(context, args), isRaw, flags);
   try {
@@ -108,8 +122,11 @@ export async function withServer<T>(context: ReadContext, args: ConnectionArgs, 
   }
 }
 
-export const look = <Found>(context: ReadContext, args: ConnectionArgs, read: (session: Session) => Promise<Found | undefined>): Promise<Reading<Found>> =>
-  reading(() => withServer(context, args, read));
+export const look = <Found>(
+  context: ReadContext,
+  args: ConnectionArgs,
+  read: (session: Session) => Promise<Found | undefined>,
+): Promise<Reading<Found>> => reading(() => withServer(context, args, read));
 
 export const isMariaDb = async (session: Session): Promise<boolean> =>
   (await session.column('SELECT VERSION()')).join().includes('MariaDB');

@@ -1,6 +1,17 @@
 import { arg, defineFunction } from '@saltern/kit';
 import * as z from 'zod';
-import { credentialArgs, dropAccount, hasCredentials, hostArg, isPasswordless, readAccount, readDialect, readUserRow, saveAccount, userArg } from './accounts.ts';
+import {
+  credentialArgs,
+  dropAccount,
+  hasCredentials,
+  hostArg,
+  isPasswordless,
+  readAccount,
+  readDialect,
+  readUserRow,
+  saveAccount,
+  userArg,
+} from './accounts.ts';
 import { defineServerFunction } from './define.ts';
 import { connectionArgs } from './login.ts';
 import { Denied, execute, withServer } from './session.ts';
@@ -24,7 +35,9 @@ export const functions = {
     examples: ["salt '*' mysql.user_exists wiki localhost"],
     args: {
       ...{ ...account, password, password_hash },
-      passwordless: arg.flag.default(false).describe('It must need no password or, with `unix_socket`, log in by the socket.'),
+      passwordless: arg.flag
+        .default(false)
+        .describe('It must need no password or, with `unix_socket`, log in by the socket.'),
       ...{ unix_socket, password_column },
     },
     async run(session, args) {
@@ -37,7 +50,8 @@ export const functions = {
   user_create: defineServerFunction({
     doc: 'Creates an account. False if it exists.',
     args: { ...account, ...credentialArgs },
-    run: async (session, args) => !(await readAccount(session, args)) && execute(session, saveAccount(args, await readDialect(session))),
+    run: async (session, args) =>
+      !(await readAccount(session, args)) && execute(session, saveAccount(args, await readDialect(session))),
   }),
   user_chpass: defineServerFunction({
     doc: 'Changes how an account logs in. False if there is none.',
@@ -56,7 +70,11 @@ export const functions = {
     doc: 'Whether the server lets this user in with this password.',
     args: z.object({ user: userArg, password, ...connectionArgs }),
     run: (args, context) =>
-      withServer(context, { ...args, connection_user: args.user, connection_pass: args.password ?? '' }, async () => true).catch((error: unknown) => {
+      withServer(
+        context,
+        { ...args, connection_user: args.user, connection_pass: args.password ?? '' },
+        async () => true,
+      ).catch((error: unknown) => {
         if (error instanceof Denied) return false;
         throw error;
       }),

@@ -1,6 +1,13 @@
 import { defineResource } from '@saltern/kit';
 import { change, nothingToRemove } from '../database-servers.ts';
-import { type Database, databaseAttributes, dropDatabase, name, readDatabase, saveDatabase } from '../mysql/databases.ts';
+import {
+  type Database,
+  databaseAttributes,
+  dropDatabase,
+  name,
+  readDatabase,
+  saveDatabase,
+} from '../mysql/databases.ts';
 import { connectionArgs } from '../mysql/login.ts';
 import { applySql, look } from '../mysql/session.ts';
 
@@ -27,15 +34,27 @@ export const states = defineResource({
   apply: applySql,
   wording: {
     created: ({ name }, seen) =>
-      change(`Database ${name} is not present and needs to be created`, `The database ${name} has been created`, { [name]: 'Present' }, seen),
+      change(
+        `Database ${name} is not present and needs to be created`,
+        `The database ${name} has been created`,
+        { [name]: 'Present' },
+        seen,
+      ),
     updated(wanted, { found, differing }) {
-      const lines = differing.map((key) => `Database ${key.replace('_', ' ')} ${wanted[key]} != ${found[key]} needs to be updated`);
-      const comment = [...(differing.includes('character_set') ? [] : [`Database ${wanted.name} is already present`]), ...lines].join('\n');
+      const lines = differing.map(
+        (key) => `Database ${key.replace('_', ' ')} ${wanted[key]} != ${found[key]} needs to be updated`,
+      );
+      const comment = [
+        ...(differing.includes('character_set') ? [] : [`Database ${wanted.name} is already present`]),
+        ...lines,
+      ].join('\n');
       const preview = Object.fromEntries(differing.map((key) => [key, { before: found[key], now: wanted[key] }]));
       return { would: comment, did: comment, preview };
     },
     removed: ({ name }) =>
-      change(`Database ${name} is present and needs to be removed`, `Database ${name} has been removed`, { [name]: 'Absent' }),
+      change(`Database ${name} is present and needs to be removed`, `Database ${name} has been removed`, {
+        [name]: 'Absent',
+      }),
     missing: ({ name }, seen) => nothingToRemove(`Database ${name} is not present, so it cannot be removed`, seen),
   },
   conclude: {

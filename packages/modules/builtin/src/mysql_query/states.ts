@@ -1,10 +1,31 @@
-import { type Applied, type ApplyContext, arg, defineState, isFile, type Plan, type ReadContext, type Step, perform, refused, settled, step } from '@saltern/kit';
+import {
+  type Applied,
+  type ApplyContext,
+  arg,
+  defineState,
+  isFile,
+  type Plan,
+  perform,
+  type ReadContext,
+  refused,
+  type Step,
+  settled,
+  step,
+} from '@saltern/kit';
 import { isMapping, type LooseRecord, type Mapping, mapping, str } from '@saltern/values';
 import * as z from 'zod';
 import { optionalText, reading, Unreachable } from '../database-servers.ts';
 import { readDatabase } from '../mysql/databases.ts';
 import { connectionArgs } from '../mysql/login.ts';
-import { databaseArg, fileResult, queryArg, queryFileArg, queryResult, readQueryFile, runQuery } from '../mysql/queries.ts';
+import {
+  databaseArg,
+  fileResult,
+  queryArg,
+  queryFileArg,
+  queryResult,
+  readQueryFile,
+  runQuery,
+} from '../mysql/queries.ts';
 import { withServer } from '../mysql/session.ts';
 
 const first = { name: arg.text.describe('Any name.'), database: databaseArg };
@@ -15,7 +36,11 @@ const outputArgs = {
   overwrite: arg.flag.default(true).describe('If False, the query does not run once that file or grain exists.'),
 };
 const { client_flags, ...otherConnectionArgs } = connectionArgs;
-const last = { check_db_exists: arg.flag.default(true).describe('First make sure that the database exists.'), client_flags, ...otherConnectionArgs };
+const last = {
+  check_db_exists: arg.flag.default(true).describe('First make sure that the database exists.'),
+  client_flags,
+  ...otherConnectionArgs,
+};
 
 type Args = z.output<z.ZodObject<typeof first & typeof outputArgs & typeof last>>;
 
@@ -47,27 +72,39 @@ function plan(args: Args, seen: Awaited<ReturnType<typeof inspect>>, isFile: boo
   const { output } = args;
   const isGrain = output === 'grain';
   if (isGrain && args.grain === undefined) return refused("Error: output type 'grain' needs the grain parameter");
-  if (seen === undefined) return settled(`No execution needed. ${isGrain ? `Grain ${grainPath(args)}` : `File ${output}`} already set`);
+  if (seen === undefined)
+    return settled(`No execution needed. ${isGrain ? `Grain ${grainPath(args)}` : `File ${output}`} already set`);
   const place = isGrain ? `grain: ${grainPath(args)}` : output;
   const changes = { query: place ? `Executed. Output into ${place}` : 'Executed' };
   const would = `Query would execute, ${place ? `storing result in ${isGrain ? '' : 'file: '}${place}` : 'not storing result'}`;
-  return { steps: [{ args, sql: seen.found ?? '', isFile, changes, preview: {} }], would: seen.unmet ?? would, did: '', unmet: seen.unmet };
+  return {
+    steps: [{ args, sql: seen.found ?? '', isFile, changes, preview: {} }],
+    would: seen.unmet ?? would,
+    did: '',
+    unmet: seen.unmet,
+  };
 }
 
 async function apply({ args, sql, isFile }: QueryStep, context: ApplyContext): Promise<Applied> {
   const answer = await runQuery(context, args, sql);
   const tables = isFile ? answer.tables : answer.tables.slice(0, 1);
-  const rows = tables.flatMap(({ columns = [], rows }) => rows.map((row): Mapping => new Map(columns.map((name, at) => [name, row[at] ?? null]))));
+  const rows = tables.flatMap(({ columns = [], rows }) =>
+    rows.map((row): Mapping => new Map(columns.map((name, at) => [name, row[at] ?? null]))),
+  );
   const summary: LooseRecord = (isFile ? fileResult : queryResult)(answer);
   const result = mapping({ ...summary, results: tables.length > 0 ? rows : undefined });
   const { output, grain = '', key } = args;
   if (output === 'grain') {
     await context.changeGrains((grains) => {
       const others = grains.get(grain);
-      return new Map([[grain, key === undefined ? result : new Map([...(isMapping(others) ? others : []), [key, result]])]]);
+      return new Map([
+        [grain, key === undefined ? result : new Map([...(isMapping(others) ? others : []), [key, result]])],
+      ]);
     });
   } else if (output !== undefined) {
-    const lines = (tables.length > 0 ? rows : [result]).flatMap((row) => Array.from(row, ([name, value]) => `${str(name)}:${str(value)}\n`));
+    const lines = (tables.length > 0 ? rows : [result]).flatMap((row) =>
+      Array.from(row, ([name, value]) => `${str(name)}:${str(value)}\n`),
+    );
     await perform(context, [step.write(output, lines.join(''))]);
   }
   return { comment: str(result) };
@@ -87,7 +124,13 @@ export const states = {
     examples: [
       'load the schema:\n  mysql_query.run_file:\n    - database: wiki\n    - query_file: salt://wiki/schema.sql\n    - output: /var/lib/wiki-loaded\n    - overwrite: False',
     ],
-    args: z.object({ ...first, query_file: queryFileArg, ...outputArgs, saltenv: optionalText('The environment of a `salt://` file.'), ...last }),
+    args: z.object({
+      ...first,
+      query_file: queryFileArg,
+      ...outputArgs,
+      saltenv: optionalText('The environment of a `salt://` file.'),
+      ...last,
+    }),
     inspect: (args, context) => inspect(args, context, () => readQueryFile(context, args.query_file, args.saltenv)),
     plan: (args, seen) => plan(args, seen, true),
     apply,

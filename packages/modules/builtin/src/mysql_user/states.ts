@@ -1,6 +1,17 @@
 import { defineResource, type ReadContext } from '@saltern/kit';
 import { change, nothingToRemove, reading } from '../database-servers.ts';
-import { type Credentials, credentialArgs, dropAccount, hasCredentials, hostArg, isPasswordless, readAccount, readDialect, saveAccount, userArg } from '../mysql/accounts.ts';
+import {
+  type Credentials,
+  credentialArgs,
+  dropAccount,
+  hasCredentials,
+  hostArg,
+  isPasswordless,
+  readAccount,
+  readDialect,
+  saveAccount,
+  userArg,
+} from '../mysql/accounts.ts';
 import { type ConnectionArgs, connectionArgs, loginOf } from '../mysql/login.ts';
 import { applySql, Denied, withServer } from '../mysql/session.ts';
 
@@ -30,7 +41,10 @@ function manner(wanted: Credentials): string {
 
 export const states = defineResource({
   noun: 'User',
-  examples: ["wiki:\n  mysql_user.present:\n    - host: '10.0.%'\n    - password: correct-horse", 'wiki:\n  mysql_user.absent: []'],
+  examples: [
+    "wiki:\n  mysql_user.present:\n    - host: '10.0.%'\n    - password: correct-horse",
+    'wiki:\n  mysql_user.absent: []',
+  ],
   identity: { name: userArg, host: hostArg, ...connectionArgs },
   attributes,
   options: { password_column },
@@ -38,7 +52,8 @@ export const states = defineResource({
   confidential: ['password', 'password_hash'],
   from: (args, context) => reading(() => inspect(context, args)),
   read: (_, { found }) => found?.account,
-  matches: (wanted, account) => (!isPasswordless(wanted) || wanted.allow_passwordless || wanted.unix_socket) && hasCredentials(wanted, account),
+  matches: (wanted, account) =>
+    (!isPasswordless(wanted) || wanted.allow_passwordless || wanted.unix_socket) && hasCredentials(wanted, account),
   create: (wanted, { found }) => [
     found && saveAccount({ ...wanted, ...found.connection, user: wanted.name }, found.dialect, found.account),
   ],
@@ -51,13 +66,21 @@ export const states = defineResource({
       return `${start} with the desired password${wanted.password ? '' : ' hash'}`;
     },
     created: (wanted, seen) =>
-      change(`User ${shown(wanted)} is set to be added${manner(wanted)}`, `The user ${shown(wanted)} has been added${manner(wanted)}`, { [wanted.name]: 'Present' }, seen),
+      change(
+        `User ${shown(wanted)} is set to be added${manner(wanted)}`,
+        `The user ${shown(wanted)} has been added${manner(wanted)}`,
+        { [wanted.name]: 'Present' },
+        seen,
+      ),
     updated(wanted) {
       const [subject, verb] = [`Password for user ${shown(wanted)}`, isPasswordless(wanted) ? 'cleared' : 'changed'];
       return change(`${subject} is set to be ${verb}`, `${subject} has been ${verb}`, { [wanted.name]: 'Updated' });
     },
     removed: (unwanted) =>
-      change(`User ${shown(unwanted)} is set to be removed`, `User ${shown(unwanted)} has been removed`, { [unwanted.name]: 'Absent' }),
-    missing: (unwanted, seen) => nothingToRemove(`User ${shown(unwanted)} is not present, so it cannot be removed`, seen),
+      change(`User ${shown(unwanted)} is set to be removed`, `User ${shown(unwanted)} has been removed`, {
+        [unwanted.name]: 'Absent',
+      }),
+    missing: (unwanted, seen) =>
+      nothingToRemove(`User ${shown(unwanted)} is not present, so it cannot be removed`, seen),
   },
 });

@@ -89,13 +89,21 @@ function findFunction({ object_name, prepend }: Target): string {
 /** One for each object that is meant. */
 export async function readAcls(context: ReadContext, server: Server, target: Target): Promise<Acl[]> {
   const before = target.object_type === 'function' ? findFunction(target) : '';
-  const rows = await rowsOf<'acl'>(context, server, `SELECT row_to_json(a) AS acl FROM (${aclQuery(target)}) a`, before);
+  const rows = await rowsOf<'acl'>(
+    context,
+    server,
+    `SELECT row_to_json(a) AS acl FROM (${aclQuery(target)}) a`,
+    before,
+  );
   return rows.map(({ acl }) => JSON.parse(acl));
 }
 
 /** Only these known words go into a statement. */
 function privilegesOf({ object_type, privileges = [] }: Grant): string[] {
-  const words = privileges.flatMap((one) => one.toUpperCase().split(',')).map((word) => word.trim()).filter(Boolean);
+  const words = privileges
+    .flatMap((one) => one.toUpperCase().split(','))
+    .map((word) => word.trim())
+    .filter(Boolean);
   if (object_type === 'group') {
     if (words.length > 0) throw new UserError('The privileges option should not be set for object_type group');
     return [MEMBER];
@@ -142,7 +150,8 @@ export async function readHolding(context: ReadContext, server: Server, grant: G
 export const isGranted = (grant: Grant, holding: Holding): boolean =>
   holding.hasAll && (!grant.grant_option || holding.grant_option);
 
-export const noSuchObject = ({ object_type, object_name }: Target): string => `The ${object_type} ${object_name} does not exist`;
+export const noSuchObject = ({ object_type, object_name }: Target): string =>
+  `The ${object_type} ${object_name} does not exist`;
 
 /** As Salt's comments name them. */
 export const shownPrivileges = (grant: Grant): string =>
@@ -168,6 +177,8 @@ export function revokeSteps(server: Server, grant: Grant, holding: Holding): Ste
   const failure = `Failed to revoke privilege(s): ${shownPrivileges(grant)} from ${grant.name}`;
   return [
     script(server, failure, `REVOKE ${subjectOf(grant, holding)} FROM ${id(roleOf(grant))};`),
-    step.verify(async (context) => (await readHolding(context, server, grant)).hasAny && `${failure}: another role granted them`),
+    step.verify(
+      async (context) => (await readHolding(context, server, grant)).hasAny && `${failure}: another role granted them`,
+    ),
   ];
 }

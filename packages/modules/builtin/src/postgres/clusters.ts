@@ -1,5 +1,15 @@
 // Debian's clusters, by the tools of postgresql-common.
-import { arg, defineFunction, linesOf, operand, perform, queryOrFail, type ReadContext, type Step, step } from '@saltern/kit';
+import {
+  arg,
+  defineFunction,
+  linesOf,
+  operand,
+  perform,
+  queryOrFail,
+  type ReadContext,
+  type Step,
+  step,
+} from '@saltern/kit';
 import * as z from 'zod';
 import { optionalFlag, optionalText, Unreachable } from '../database-servers.ts';
 
@@ -27,7 +37,8 @@ type Cluster = { readonly version: string; readonly name: string };
 export const keyOf = ({ version, name }: Cluster): string => `${version}/${name}`;
 
 export async function readClusters({ host: { commands } }: ReadContext) {
-  if (!commands.which('pg_lsclusters')) throw new Unreachable("pg_lsclusters was not found. It is in Debian's postgresql-common.");
+  if (!commands.which('pg_lsclusters'))
+    throw new Unreachable("pg_lsclusters was not found. It is in Debian's postgresql-common.");
   const lines = linesOf(await queryOrFail(commands, ['pg_lsclusters', '--no-header']));
   return new Map(
     lines.map((line) => {
@@ -44,7 +55,9 @@ export function localeOf({ host }: ReadContext): Record<string, string | undefin
 }
 
 export function createCluster(wanted: z.output<typeof creationArgs>, env: ReturnType<typeof localeOf>): Step {
-  const own = (['port', 'locale', 'encoding', 'datadir'] as const).flatMap((name) => (wanted[name] ? `--${name}=${wanted[name]}` : []));
+  const own = (['port', 'locale', 'encoding', 'datadir'] as const).flatMap((name) =>
+    wanted[name] ? `--${name}=${wanted[name]}` : [],
+  );
   const forInitdb = [
     wanted.allow_group_access && '--allow-group-access',
     wanted.data_checksums && '--data-checksums',
@@ -64,7 +77,9 @@ const succeeded = (stdout: string) => ({ retcode: 0, stdout: stdout.trimEnd(), s
 export const functions = {
   cluster_list: defineFunction({
     doc: 'The clusters of a Debian system, as VERSION/NAME.',
-    args: z.object({ verbose: arg.flag.default(false).describe('Give the port, status, user, folder and log of each.') }),
+    args: z.object({
+      verbose: arg.flag.default(false).describe('Give the port, status, user, folder and log of each.'),
+    }),
     async run({ verbose }, context) {
       const clusters = await readClusters(context);
       return verbose ? Object.fromEntries(clusters) : [...clusters.keys()];

@@ -71,17 +71,20 @@ export function dropExtension(server: Server, args: { name: string; cascade?: bo
 export const functions = {
   available_extensions: defineServerFunction({
     doc: 'The default version and description of each extension that can be installed.',
-    run: async (_, server, context) => Object.fromEntries((await available(context, server)).map((row) => [row.name, row])),
+    run: async (_, server, context) =>
+      Object.fromEntries((await available(context, server)).map((row) => [row.name, row])),
   }),
   installed_extensions: defineServerFunction({
     doc: 'What the catalog says of each installed extension.',
     examples: ["salt '*' postgres.installed_extensions maintenance_db=shop"],
-    run: async (_, server, context) => Object.fromEntries((await installed(context, server)).map((row) => [row.extname, row])),
+    run: async (_, server, context) =>
+      Object.fromEntries((await installed(context, server)).map((row) => [row.extname, row])),
   }),
   get_available_extension: defineServerFunction({
     doc: 'The default version and description of an extension, or None.',
     args: { name },
-    run: async (args, server, context) => (await available(context, server)).find((row) => row.name === args.name) ?? null,
+    run: async (args, server, context) =>
+      (await available(context, server)).find((row) => row.name === args.name) ?? null,
   }),
   get_installed_extension: defineServerFunction({
     doc: 'What the catalog says of an installed extension, or None.',
@@ -113,8 +116,14 @@ export const functions = {
   create_extension: defineServerFunction({
     doc: 'Installs, upgrades or moves an extension.',
     examples: ["salt '*' postgres.create_extension pgcrypto maintenance_db=shop"],
-    args: { name, if_not_exists: creationArgs.if_not_exists, ...extensionAttributes, from_version: creationArgs.from_version },
-    run: async (args, server, context) => done(context, [saveExtension(server, args, await readExtension(context, server, args.name))]),
+    args: {
+      name,
+      if_not_exists: creationArgs.if_not_exists,
+      ...extensionAttributes,
+      from_version: creationArgs.from_version,
+    },
+    run: async (args, server, context) =>
+      done(context, [saveExtension(server, args, await readExtension(context, server, args.name))]),
   }),
   drop_extension: defineServerFunction({
     doc: 'Removes an extension.',

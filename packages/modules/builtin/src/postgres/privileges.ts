@@ -1,6 +1,17 @@
 import { arg } from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { grantArgs, grantOptionArg, grantSteps, isGranted, noSuchObject, objectTypeArg, prependArg, readAcls, readHolding, revokeSteps } from './acl.ts';
+import {
+  grantArgs,
+  grantOptionArg,
+  grantSteps,
+  isGranted,
+  noSuchObject,
+  objectTypeArg,
+  prependArg,
+  readAcls,
+  readHolding,
+  revokeSteps,
+} from './acl.ts';
 import { defineServerFunction, done } from './define.ts';
 
 const LOGIN = 'prepend maintenance_db user host port password runas';
@@ -16,7 +27,9 @@ export const functions = {
     args: { name: arg.text.describe('The object.'), object_type: objectTypeArg, prepend: prependArg },
     order: `name object_type ${LOGIN}`,
     async run(args, server, context) {
-      const entries = (await readAcls(context, server, { ...args, object_name: args.name })).flatMap((acl) => acl.entries);
+      const entries = (await readAcls(context, server, { ...args, object_name: args.name })).flatMap(
+        (acl) => acl.entries,
+      );
       if (args.object_type === 'group') return new Map(entries.map(({ role, grantable }) => [role, grantable]));
       const byRole = new Map<string, Map<string, boolean>>();
       for (const { role, privilege, grantable } of entries) {

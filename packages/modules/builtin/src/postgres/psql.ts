@@ -111,7 +111,12 @@ export async function rowsOfScript(context: ReadContext, server: Server, stdin: 
 export const CATALOG_ONLY = 'SET search_path = pg_catalog;';
 
 /** A query of the catalog. `before` may set psql's variables for it. */
-export function rowsOf<Column extends string = string>(context: ReadContext, server: Server, query: string, before = '') {
+export function rowsOf<Column extends string = string>(
+  context: ReadContext,
+  server: Server,
+  query: string,
+  before = '',
+) {
   const text = `${CATALOG_ONLY} SET datestyle = ISO;\n${before}\n${CATALOG_ONLY} COPY (${query}) TO STDOUT CSV HEADER;`;
   return rowsOfScript(context, server, text) as Promise<Row<Column>[]>;
 }

@@ -1,7 +1,16 @@
 import { arg } from '@saltern/kit';
 import * as z from 'zod';
 import { defineServerFunction, done, LOGIN } from './define.ts';
-import { dropRole, encryptedArg, groupsArg, type Role, readRoles, roleFlags, saveRole, validUntilArg } from './roles.ts';
+import {
+  dropRole,
+  encryptedArg,
+  groupsArg,
+  type Role,
+  readRoles,
+  roleFlags,
+  saveRole,
+  validUntilArg,
+} from './roles.ts';
 
 const name = arg.text.describe('The role.');
 const return_password = arg.flag.default(false).describe('Give the hash of the password too.');
@@ -45,7 +54,9 @@ function saving(kind: 'user' | 'group', verb: 'create' | 'update', order: string
       if ((await readRoles(context, server, role)).length > 0 === isNew) return false;
       const password = args.rolepassword === false ? '' : args.rolepassword || undefined;
       const wanted = { ...args, password, login: args.login ?? (isNew ? kind === 'user' : undefined) };
-      return done(context, [saveRole(server, isNew ? 'CREATE' : 'ALTER', role, wanted, `Failed to ${verb} ${kind} ${role}`)]);
+      return done(context, [
+        saveRole(server, isNew ? 'CREATE' : 'ALTER', role, wanted, `Failed to ${verb} ${kind} ${role}`),
+      ]);
     },
   });
 }
@@ -68,7 +79,9 @@ export const functions = {
     args: { return_password },
     order: `${LOGIN} return_password`,
     run: async (args, server, context) =>
-      Object.fromEntries((await readRoles(context, server)).map((role) => [role.name, described(role, args.return_password)])),
+      Object.fromEntries(
+        (await readRoles(context, server)).map((role) => [role.name, described(role, args.return_password)]),
+      ),
   }),
   role_get: defineServerFunction({
     doc: 'The attributes of a role, or None.',
@@ -84,10 +97,25 @@ export const functions = {
     args: { name },
     run: async (args, server, context) => (await readRoles(context, server, args.name)).length > 0,
   }),
-  user_create: saving('user', 'create', 'inherit login connlimit encrypted superuser replication rolepassword valid_until', 'shop groups=readers'),
-  user_update: saving('user', 'update', 'encrypted superuser inherit login connlimit replication rolepassword valid_until', 'shop connlimit=20'),
+  user_create: saving(
+    'user',
+    'create',
+    'inherit login connlimit encrypted superuser replication rolepassword valid_until',
+    'shop groups=readers',
+  ),
+  user_update: saving(
+    'user',
+    'update',
+    'encrypted superuser inherit login connlimit replication rolepassword valid_until',
+    'shop connlimit=20',
+  ),
   user_remove: removing('user'),
   group_create: saving('group', 'create', 'encrypted login inherit superuser replication rolepassword', 'readers'),
-  group_update: saving('group', 'update', 'encrypted inherit login superuser replication rolepassword', 'readers createdb=True'),
+  group_update: saving(
+    'group',
+    'update',
+    'encrypted inherit login superuser replication rolepassword',
+    'readers createdb=True',
+  ),
   group_remove: removing('group'),
 };

@@ -2,9 +2,20 @@ import { arg, defineResource } from '@saltern/kit';
 import type { Loose } from '@saltern/values';
 import { change, nothingToRemove } from '../database-servers.ts';
 import { isPasswordOf } from './passwords.ts';
-import { removal } from './wording.ts';
 import { look, STATE_LOGIN, stateLoginArgs } from './psql.ts';
-import { dropRole, encryptedArg, groupsArg, methodOf, type Role, type RoleSettings, readRoles, roleFlags, saveRole, validUntilArg } from './roles.ts';
+import {
+  dropRole,
+  encryptedArg,
+  groupsArg,
+  methodOf,
+  type Role,
+  type RoleSettings,
+  readRoles,
+  roleFlags,
+  saveRole,
+  validUntilArg,
+} from './roles.ts';
+import { removal } from './wording.ts';
 
 const newGroups = ({ groups = [] }: RoleSettings, role: Role): string[] =>
   groups.filter((group) => !role.groups.includes(group));
@@ -32,7 +43,10 @@ export function roleStates(noun: 'User' | 'Group', order: string, examples: read
       default_password: arg.strictText.optional().describe('A password that is set only when the role is created.'),
       refresh_password: arg.flag.default(false).describe('Set the password on every run, without comparing it.'),
     },
-    order: { present: `name createdb createroles encrypted superuser ${order} groups ${STATE_LOGIN}`, absent: `name ${STATE_LOGIN}` },
+    order: {
+      present: `name createdb createroles encrypted superuser ${order} groups ${STATE_LOGIN}`,
+      absent: `name ${STATE_LOGIN}`,
+    },
     confidential: ['password'],
     from: (args, context) =>
       look(context, args, async (server) => (await readRoles(context, server, args.name, args.valid_until))[0]),
@@ -44,7 +58,11 @@ export function roleStates(noun: 'User' | 'Group', order: string, examples: read
       groups: (wanted, role) => newGroups(wanted, role).length === 0,
     },
     create(wanted, { server }) {
-      const role = { ...wanted, login: wanted.login ?? noun === 'User', password: wanted.password ?? wanted.default_password };
+      const role = {
+        ...wanted,
+        login: wanted.login ?? noun === 'User',
+        password: wanted.password ?? wanted.default_password,
+      };
       return [saveRole(server, 'CREATE', wanted.name, role, `Failed to create ${kind} ${wanted.name}`)];
     },
     update(wanted, { found, differing }, { server }) {
@@ -54,12 +72,20 @@ export function roleStates(noun: 'User' | 'Group', order: string, examples: read
     remove: ({ name }, _, { server }) => [dropRole(server, name, `${noun} ${name} failed to be removed`)],
     wording: {
       created: ({ name }, seen) =>
-        change(`${noun} ${name} is set to be created`, `The ${kind} ${name} has been created`, { [name]: 'Present' }, seen),
+        change(
+          `${noun} ${name} is set to be created`,
+          `The ${kind} ${name} has been created`,
+          { [name]: 'Present' },
+          seen,
+        ),
       updated: (wanted, { found, differing }) => ({
         would: `${noun} ${wanted.name} is set to be updated`,
         did: `The ${kind} ${wanted.name} has been updated`,
         changes: {
-          [wanted.name]: { ...differences(wanted, found, differing), password: differing.includes('password') || undefined },
+          [wanted.name]: {
+            ...differences(wanted, found, differing),
+            password: differing.includes('password') || undefined,
+          },
         },
       }),
       removed: ({ name }) => removal(noun, name),

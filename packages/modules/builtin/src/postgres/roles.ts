@@ -25,7 +25,10 @@ const KEYWORDS: Record<Flag, string> = {
 };
 
 export const groupsArg = z
-  .preprocess((given) => (typeof given === 'string' ? given.split(',').map((one) => one.trim()) : given), arg.strictTexts)
+  .preprocess(
+    (given) => (typeof given === 'string' ? given.split(',').map((one) => one.trim()) : given),
+    arg.strictTexts,
+  )
   .transform((groups) => groups.filter(Boolean))
   .optional()
   .describe('Roles that it is a member of, as a list or with commas. Other memberships are left alone.');
@@ -91,7 +94,13 @@ function chooseVerifier(name: string, password: string, method: Method | undefin
 }
 
 /** Creates or alters a role in one transaction. */
-export function saveRole(server: Server, verb: 'CREATE' | 'ALTER', name: string, role: RoleSettings, failure: string): Step {
+export function saveRole(
+  server: Server,
+  verb: 'CREATE' | 'ALTER',
+  name: string,
+  role: RoleSettings,
+  failure: string,
+): Step {
   const { password, valid_until, connlimit, groups = [] } = role;
   const options = clauses(
     ...Object.entries(KEYWORDS).map(([flag, keyword]) => {

@@ -42,17 +42,28 @@ const schemaFunction = (doc: string, own: z.core.$ZodShape, run: Run) =>
 const exists: Run = async (args, server, context) => (await readSchemas(context, server, args.name)).length > 0;
 
 export const functions = {
-  schema_list: schemaFunction('The owner and privileges of each schema of a database.', {}, async (_, server, context) =>
-    byColumn('name', await readSchemas(context, server)),
+  schema_list: schemaFunction(
+    'The owner and privileges of each schema of a database.',
+    {},
+    async (_, server, context) => byColumn('name', await readSchemas(context, server)),
   ),
-  schema_get: schemaFunction('The owner and privileges of a schema, or None.', { name }, async (args, server, context) =>
-    byColumn('name', await readSchemas(context, server, args.name)).get(args.name) ?? null,
+  schema_get: schemaFunction(
+    'The owner and privileges of a schema, or None.',
+    { name },
+    async (args, server, context) =>
+      byColumn('name', await readSchemas(context, server, args.name)).get(args.name) ?? null,
   ),
   schema_exists: schemaFunction('Whether a schema exists.', { name }, exists),
-  schema_create: schemaFunction('Creates a schema. False if it exists.', { name, owner }, async (args, server, context) =>
-    !(await exists(args, server, context)) && done(context, [createSchema(server, args.name, args.owner)]),
+  schema_create: schemaFunction(
+    'Creates a schema. False if it exists.',
+    { name, owner },
+    async (args, server, context) =>
+      !(await exists(args, server, context)) && done(context, [createSchema(server, args.name, args.owner)]),
   ),
-  schema_remove: schemaFunction('Drops an empty schema. False if there is none.', { name }, async (args, server, context) =>
-    (await exists(args, server, context)) && done(context, [dropSchema(server, args.name)]),
+  schema_remove: schemaFunction(
+    'Drops an empty schema. False if there is none.',
+    { name },
+    async (args, server, context) =>
+      (await exists(args, server, context)) && done(context, [dropSchema(server, args.name)]),
   ),
 };

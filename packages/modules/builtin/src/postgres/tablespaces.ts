@@ -24,7 +24,13 @@ export const readTablespaces = (context: ReadContext, server: Server, only?: str
 const optionList = (options: Mapping): string =>
   `(${Array.from(options, ([key, value]) => `${id(str(key))} = ${literal(str(value))}`).join(', ')})`;
 
-export function createTablespace(server: Server, name: string, location: string, options?: Mapping, owner?: string): Step {
+export function createTablespace(
+  server: Server,
+  name: string,
+  location: string,
+  options?: Mapping,
+  owner?: string,
+): Step {
   const statement = clauses(
     `CREATE TABLESPACE ${id(name)}`,
     owner && `OWNER ${id(owner)}`,
@@ -69,7 +75,8 @@ export const functions = {
     doc: 'Creates a tablespace.',
     examples: ["salt '*' postgres.tablespace_create fast /srv/fast"],
     args: { name, location: locationArg, ...tablespaceAttributes },
-    run: (args, server, context) => done(context, [createTablespace(server, args.name, args.location, args.options, args.owner)]),
+    run: (args, server, context) =>
+      done(context, [createTablespace(server, args.name, args.location, args.options, args.owner)]),
   }),
   tablespace_alter: defineServerFunction({
     doc: 'Changes a tablespace.',

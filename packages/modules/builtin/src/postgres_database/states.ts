@@ -1,6 +1,13 @@
 import { arg, defineResource } from '@saltern/kit';
 import { change, nothingToRemove } from '../database-servers.ts';
-import { alterDatabase, createDatabase, databaseAttributes, databaseOptions, dropDatabase, readDatabases } from '../postgres/databases.ts';
+import {
+  alterDatabase,
+  createDatabase,
+  databaseAttributes,
+  databaseOptions,
+  dropDatabase,
+  readDatabases,
+} from '../postgres/databases.ts';
 import { look, STATE_LOGIN, stateLoginArgs } from '../postgres/psql.ts';
 import { removal } from '../postgres/wording.ts';
 
@@ -10,7 +17,10 @@ const isSame = (wanted: string | undefined, found: string): boolean => !wanted |
 
 export const states = defineResource({
   noun: 'Database',
-  examples: ['shop:\n  postgres_database.present:\n    - owner: shop\n    - encoding: UTF8', 'shop:\n  postgres_database.absent: []'],
+  examples: [
+    'shop:\n  postgres_database.present:\n    - owner: shop\n    - encoding: UTF8',
+    'shop:\n  postgres_database.absent: []',
+  ],
   identity: { name: arg.text.describe('The name of the database.'), ...stateLoginArgs },
   attributes: databaseAttributes,
   options: databaseOptions,
@@ -21,7 +31,13 @@ export const states = defineResource({
   holdsData: true,
   from: (args, context) => look(context, args, async (server) => (await readDatabases(context, server, args.name))[0]),
   read: (_, { found }) =>
-    found && { tablespace: found.Tablespace, encoding: found.Encoding, lc_collate: found.Collate, lc_ctype: found.Ctype, owner: found.Owner },
+    found && {
+      tablespace: found.Tablespace,
+      encoding: found.Encoding,
+      lc_collate: found.Collate,
+      lc_ctype: found.Ctype,
+      owner: found.Owner,
+    },
   matches: {
     encoding: (wanted, found) => isSame(wanted.encoding, found.encoding),
     lc_collate: (wanted, found) => isSame(wanted.lc_collate, found.lc_collate),
@@ -41,11 +57,20 @@ export const states = defineResource({
   remove: ({ name }, _, { server }) => [dropDatabase(server, name)],
   wording: {
     created: ({ name }, seen) =>
-      change(`Database ${name} is set to be created`, `The database ${name} has been created`, { [name]: 'Present' }, seen),
+      change(
+        `Database ${name} is set to be created`,
+        `The database ${name} has been created`,
+        { [name]: 'Present' },
+        seen,
+      ),
     updated: ({ name }) =>
-      change(`Database ${name} exists, but parameters need to be changed`, `Parameters for database ${name} have been changed`, {
-        [name]: 'Parameters changed',
-      }),
+      change(
+        `Database ${name} exists, but parameters need to be changed`,
+        `Parameters for database ${name} have been changed`,
+        {
+          [name]: 'Parameters changed',
+        },
+      ),
     stuck: ({ name }) => `Database ${name} has wrong parameters which couldn't be changed on fly.`,
     removed: ({ name }) => removal('Database', name),
     missing: ({ name }, seen) => nothingToRemove(`Database ${name} is not present, so it cannot be removed`, seen),

@@ -11,7 +11,10 @@ export const states = {
     plan({ name }, initdb) {
       const subject = `Postgres data directory ${name}`;
       if (initdb === undefined) return settled(`${subject} is already present`);
-      return planned([initdb], change(`${subject} is set to be initialized`, `${subject} has been initialized`, { [name]: 'Present' }));
+      return planned(
+        [initdb],
+        change(`${subject} is set to be initialized`, `${subject} has been initialized`, { [name]: 'Present' }),
+      );
     },
   }),
 };

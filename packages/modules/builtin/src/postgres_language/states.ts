@@ -7,7 +7,10 @@ import { removal } from '../postgres/wording.ts';
 export const states = defineResource({
   noun: 'Language',
   docs: { present: 'Ensures that a database has a procedural language.' },
-  examples: ['plperl:\n  postgres_language.present:\n    - maintenance_db: shop', 'plperl:\n  postgres_language.absent:\n    - maintenance_db: shop'],
+  examples: [
+    'plperl:\n  postgres_language.present:\n    - maintenance_db: shop',
+    'plperl:\n  postgres_language.absent:\n    - maintenance_db: shop',
+  ],
   identity: { ...languageArgs, ...serverArgs },
   from: (args, context) => lookInside(context, args, (server) => readLanguages(context, server)),
   read: ({ name }, { found }) => (found?.includes(name) ? {} : undefined),
@@ -16,7 +19,12 @@ export const states = defineResource({
   wording: {
     kept: ({ name }) => `Language ${name} is already installed`,
     created: ({ name }, seen) =>
-      change(`Language ${name} is set to be installed`, `Language ${name} has been installed`, { [name]: 'Present' }, seen),
+      change(
+        `Language ${name} is set to be installed`,
+        `Language ${name} has been installed`,
+        { [name]: 'Present' },
+        seen,
+      ),
     removed: ({ name }) => removal('Language', name),
     missing: ({ name }, { gone }) => nothingToRemove(`Language ${name} is not present so it cannot be removed`, gone),
   },

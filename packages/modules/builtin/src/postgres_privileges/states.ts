@@ -1,10 +1,20 @@
 import { defineResource } from '@saltern/kit';
 import { change, nothingToRemove } from '../database-servers.ts';
-import { grantArgs, grantOptionArg, grantSteps, isGranted, noSuchObject, readHolding, revokeSteps, shownPrivileges } from '../postgres/acl.ts';
+import {
+  grantArgs,
+  grantOptionArg,
+  grantSteps,
+  isGranted,
+  noSuchObject,
+  readHolding,
+  revokeSteps,
+  shownPrivileges,
+} from '../postgres/acl.ts';
 import { lookInside, stateLoginArgs } from '../postgres/psql.ts';
 
 const LOGIN = 'prepend maintenance_db user db_password db_host db_port db_user';
-const EXAMPLE = '\n    - object_name: orders\n    - object_type: table\n    - privileges: [SELECT]\n    - maintenance_db: shop';
+const EXAMPLE =
+  '\n    - object_name: orders\n    - object_type: table\n    - privileges: [SELECT]\n    - maintenance_db: shop';
 
 export const states = defineResource({
   noun: 'Privilege',
@@ -29,11 +39,18 @@ export const states = defineResource({
     created(wanted, seen) {
       const [subject, { name }] = [`The privilege(s): ${shownPrivileges(wanted)}`, wanted];
       const obstacle = seen.found?.isMissing ? { unmet: noSuchObject(wanted) } : seen;
-      return change(`${subject} are set to be granted to ${name}`, `${subject} have been granted to ${name}`, { [name]: 'Present' }, obstacle);
+      return change(
+        `${subject} are set to be granted to ${name}`,
+        `${subject} have been granted to ${name}`,
+        { [name]: 'Present' },
+        obstacle,
+      );
     },
     removed(unwanted) {
       const [subject, { name }] = [`The privilege(s): ${shownPrivileges(unwanted)}`, unwanted];
-      return change(`${subject} are set to be revoked from ${name}`, `${subject} have been revoked from ${name}`, { [name]: 'Absent' });
+      return change(`${subject} are set to be revoked from ${name}`, `${subject} have been revoked from ${name}`, {
+        [name]: 'Absent',
+      });
     },
     missing: (_, { gone }) => nothingToRemove('The requested privilege(s) are not set so cannot be revoked', gone),
   },

@@ -3,7 +3,14 @@ import { arg, defineResource } from '@saltern/kit';
 import { type Mapping, str } from '@saltern/values';
 import { change, nothingToRemove } from '../database-servers.ts';
 import { look, STATE_LOGIN, stateLoginArgs } from '../postgres/psql.ts';
-import { alterTablespace, createTablespace, dropTablespace, locationArg, readTablespaces, tablespaceAttributes } from '../postgres/tablespaces.ts';
+import {
+  alterTablespace,
+  createTablespace,
+  dropTablespace,
+  locationArg,
+  readTablespaces,
+  tablespaceAttributes,
+} from '../postgres/tablespaces.ts';
 import { removal } from '../postgres/wording.ts';
 
 /** All options are numbers. */
@@ -15,7 +22,10 @@ const newOptions = (wanted: Mapping | undefined, found: Mapping): Mapping =>
 
 export const states = defineResource({
   noun: 'Tablespace',
-  examples: ['fast:\n  postgres_tablespace.present:\n    - directory: /srv/fast', 'fast:\n  postgres_tablespace.absent: []'],
+  examples: [
+    'fast:\n  postgres_tablespace.present:\n    - directory: /srv/fast',
+    'fast:\n  postgres_tablespace.absent: []',
+  ],
   identity: { name: arg.text.describe('The name of the tablespace.'), ...stateLoginArgs },
   attributes: { directory: locationArg, ...tablespaceAttributes },
   order: {
@@ -23,19 +33,29 @@ export const states = defineResource({
     absent: 'name user maintenance_db db_user db_password db_host db_port',
   },
   fixed: ['directory'],
-  from: (args, context) => look(context, args, async (server) => (await readTablespaces(context, server, args.name))[0]),
+  from: (args, context) =>
+    look(context, args, async (server) => (await readTablespaces(context, server, args.name))[0]),
   read: (_, { found }) => found && { directory: found.Location, options: optionsIn(found.Opts), owner: found.Owner },
   matches: {
     directory: ({ directory }, found) => resolve('/', directory) === found.directory,
     options: ({ options }, found) => newOptions(options, found.options).size === 0,
     owner: ({ owner }, found) => !owner || owner === found.owner,
   },
-  create: ({ name, directory, options, owner }, { server }) => [createTablespace(server, name, directory, options, owner)],
-  update: ({ name, owner, options }, _, { server }) => [alterTablespace(server, name, { new_owner: owner, set_option: options })],
+  create: ({ name, directory, options, owner }, { server }) => [
+    createTablespace(server, name, directory, options, owner),
+  ],
+  update: ({ name, owner, options }, _, { server }) => [
+    alterTablespace(server, name, { new_owner: owner, set_option: options }),
+  ],
   remove: ({ name }, _, { server }) => [dropTablespace(server, name)],
   wording: {
     created: ({ name }, seen) =>
-      change(`Tablespace ${name} is set to be created`, `The tablespace ${name} has been created`, { [name]: 'Present' }, seen),
+      change(
+        `Tablespace ${name} is set to be created`,
+        `The tablespace ${name} has been created`,
+        { [name]: 'Present' },
+        seen,
+      ),
     updated({ name, owner, options }, { found, differing }) {
       const changes = { owner: differing.includes('owner') ? owner : undefined };
       return differing.includes('options')

@@ -16,10 +16,16 @@ export function join(node: Node, { host, user, ram_node }: { host: string; user:
 }
 
 const showing = (verb: string, doc: string) =>
-  defineNodeFunction({ doc, run: async (_, node, context) => (await answerTo(context, { node, argv: ctl(verb) })).trimEnd() });
+  defineNodeFunction({
+    doc,
+    run: async (_, node, context) => (await answerTo(context, { node, argv: ctl(verb) })).trimEnd(),
+  });
 
 const doing = (verb: string, doc: string) =>
-  defineNodeFunction({ doc, run: async (_, node, context) => (await perform(context, [command(node, ctl(verb))])).trimEnd() });
+  defineNodeFunction({
+    doc,
+    run: async (_, node, context) => (await perform(context, [command(node, ctl(verb))])).trimEnd(),
+  });
 
 export const functions = {
   status: showing('status', "The node's status, as text."),

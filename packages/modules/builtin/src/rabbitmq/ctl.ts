@@ -1,5 +1,17 @@
 import { parseJson } from '@saltern/codecs';
-import { type Applied, type Context, complaintOf, defineFact, type ReadContext, perform, type Secret, type Step, type Steps, step, type Transcript } from '@saltern/kit';
+import {
+  type Applied,
+  type Context,
+  complaintOf,
+  defineFact,
+  perform,
+  type ReadContext,
+  type Secret,
+  type Step,
+  type Steps,
+  step,
+  type Transcript,
+} from '@saltern/kit';
 import { toPlain, UserError } from '@saltern/values';
 import { optionalText, type Reading, reading, Unreachable } from '../database-servers.ts';
 
@@ -15,7 +27,9 @@ const GOES_THROUGH_SU = /^#!.*^\s*su rabbitmq /ms;
 export function nodeOf({ host }: ReadContext, runas: string | undefined): Node {
   const isRoot = runas ? runas === 'root' : host.process.uid === 0;
   const path = isRoot ? host.commands.which('rabbitmqctl') : undefined;
-  return { user: path && GOES_THROUGH_SU.test(host.files.read(path)?.toString() ?? '') ? 'rabbitmq' : runas || undefined };
+  return {
+    user: path && GOES_THROUGH_SU.test(host.files.read(path)?.toString() ?? '') ? 'rabbitmq' : runas || undefined,
+  };
 }
 
 const FAILURE = 'RabbitMQ command failed';
@@ -52,7 +66,12 @@ export const answerTo = defineFact({
   },
 });
 
-export async function readJson<T>(context: ReadContext, node: Node, words: string[], ...operands: string[]): Promise<T> {
+export async function readJson<T>(
+  context: ReadContext,
+  node: Node,
+  words: string[],
+  ...operands: string[]
+): Promise<T> {
   const output = await answerTo(context, { node, argv: ctl([...words, '--silent', '--formatter=json'], ...operands) });
   return toPlain(parseJson(output.trim() || '[]')) as T;
 }
@@ -67,9 +86,16 @@ export async function look<Found>(
 }
 
 /** What the commands printed, under the word that Salt's function has for it. */
-export const said = async (context: Context, word: string, steps: Steps) => ({ [word]: (await perform(context, steps)).trimEnd() });
+export const said = async (context: Context, word: string, steps: Steps) => ({
+  [word]: (await perform(context, steps)).trimEnd(),
+});
 
 /** For a state whose comment is what its command printed. */
-export const outputAsComment = (_args: unknown, _context: unknown, _before: unknown, { output }: Transcript): Applied => ({
+export const outputAsComment = (
+  _args: unknown,
+  _context: unknown,
+  _before: unknown,
+  { output }: Transcript,
+): Applied => ({
   comment: output.trimEnd(),
 });

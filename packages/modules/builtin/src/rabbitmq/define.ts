@@ -14,9 +14,17 @@ interface NodeFunction<Own extends z.core.$ZodShape> {
 }
 
 /** A function that also takes `runas`. */
-export const defineNodeFunction = <Own extends z.core.$ZodShape>({ args, order, run, ...declared }: NodeFunction<Own>) =>
+export const defineNodeFunction = <Own extends z.core.$ZodShape>({
+  args,
+  order,
+  run,
+  ...declared
+}: NodeFunction<Own>) =>
   defineFunction({
     ...declared,
-    args: argsInOrder(order ?? `${Object.keys(args ?? {}).join(' ')} runas`, { ...args, runas: runasArg } as z.core.$ZodShape),
+    args: argsInOrder(order ?? `${Object.keys(args ?? {}).join(' ')} runas`, {
+      ...args,
+      runas: runasArg,
+    } as z.core.$ZodShape),
     run: (given, context) => run(given as never, nodeOf(context, given.runas as string | undefined), context),
   });

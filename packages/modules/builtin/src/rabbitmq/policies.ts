@@ -17,16 +17,27 @@ export const policyAttributes = {
   apply_to: optionalText('`queues`, `exchanges` or `all`.'),
 };
 
-export type Policy = { readonly pattern: string; readonly apply_to?: string; readonly definition: string; readonly priority: number };
+export type Policy = {
+  readonly pattern: string;
+  readonly apply_to?: string;
+  readonly definition: string;
+  readonly priority: number;
+};
 
 /** Versions differ in whether they print JSON inside their JSON. */
 export const asJson = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
 export async function readPolicies(context: ReadContext, node: Node, vhost: string): Promise<Map<string, Policy>> {
   if (!(await readVhosts(context, node)).includes(vhost)) return new Map();
-  const rows = await readJson<(Policy & { name: string; 'apply-to': string })[]>(context, node, ['list_policies', `--vhost=${vhost}`]);
+  const rows = await readJson<(Policy & { name: string; 'apply-to': string })[]>(context, node, [
+    'list_policies',
+    `--vhost=${vhost}`,
+  ]);
   return new Map(
-    rows.map((row) => [row.name, { pattern: row.pattern, apply_to: row['apply-to'], definition: asJson(row.definition), priority: row.priority }]),
+    rows.map((row) => [
+      row.name,
+      { pattern: row.pattern, apply_to: row['apply-to'], definition: asJson(row.definition), priority: row.priority },
+    ]),
   );
 }
 
@@ -40,14 +51,18 @@ export function setPolicy(node: Node, { vhost, name, pattern, definition, priori
   return command(node, ctl(['set_policy', ...options], name, pattern, definition));
 }
 
-export const deletePolicy = (node: Node, { vhost, name }: Named): Step => command(node, ctl(['clear_policy', `--vhost=${vhost}`], name));
+export const deletePolicy = (node: Node, { vhost, name }: Named): Step =>
+  command(node, ctl(['clear_policy', `--vhost=${vhost}`], name));
 
 export const functions = {
   list_policies: defineNodeFunction({
     doc: "Under a virtual host's name, its policies.",
     args: { vhost: vhost.default('/').describe('The virtual host.') },
     async run(args, node, context) {
-      const policies = Array.from(await readPolicies(context, node, args.vhost), ([name, one]) => [name, shownPolicy(one)]);
+      const policies = Array.from(await readPolicies(context, node, args.vhost), ([name, one]) => [
+        name,
+        shownPolicy(one),
+      ]);
       return policies.length > 0 ? { [args.vhost]: Object.fromEntries(policies) } : {};
     },
   }),

@@ -35,8 +35,12 @@ export function definitionOf(args: Record<string, unknown>): Definition {
 
 /** The definition of each, as JSON. */
 export async function readUpstreams(context: ReadContext, node: Node): Promise<Map<string, string>> {
-  const rows = await readJson<{ component: string; name: string; value: unknown }[]>(context, node, ['list_parameters']);
-  return new Map(rows.flatMap(({ component, name, value }) => (component === COMPONENT ? [[name, asJson(value)]] : [])));
+  const rows = await readJson<{ component: string; name: string; value: unknown }[]>(context, node, [
+    'list_parameters',
+  ]);
+  return new Map(
+    rows.flatMap(({ component, name, value }) => (component === COMPONENT ? [[name, asJson(value)]] : [])),
+  );
 }
 
 const erlangBinary = (text: string): string => `<<${Buffer.from(text).join(',')}>>`;
@@ -53,7 +57,8 @@ export function setUpstream(node: Node, name: string, definition: Definition): S
   return command(node, ctl('eval'), secret(`case catch ${call} of ok -> ok; _ -> {error, <<"${refusal}">>} end.`));
 }
 
-export const deleteUpstream = (node: Node, name: string): Step => command(node, ctl('clear_parameter', COMPONENT, name));
+export const deleteUpstream = (node: Node, name: string): Step =>
+  command(node, ctl('clear_parameter', COMPONENT, name));
 
 export const functions = {
   list_upstreams: defineNodeFunction({

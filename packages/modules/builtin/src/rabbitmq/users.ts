@@ -16,7 +16,12 @@ export async function readUsers(context: ReadContext, node: Node): Promise<Map<s
 }
 
 async function permissionsBy(key: string, rows: Promise<(Permissions & Record<string, string>)[]>) {
-  return new Map((await rows).map((row): [string, Permissions] => [row[key] as string, { configure: row.configure, write: row.write, read: row.read }]));
+  return new Map(
+    (await rows).map((row): [string, Permissions] => [
+      row[key] as string,
+      { configure: row.configure, write: row.write, read: row.read },
+    ]),
+  );
 }
 
 export const readPermissions = (context: ReadContext, node: Node, user: string) =>
@@ -36,7 +41,8 @@ const WRONG_PASSWORD = 65;
 
 export async function isPassword(context: ReadContext, node: Node, user: string, password: string): Promise<boolean> {
   const result = await tryQuery(context, node, ctl('authenticate_user', user), asInput(password));
-  if (result.status !== 0 && result.status !== WRONG_PASSWORD) throw new UserError(`RabbitMQ command failed: ${complaintOf(result)}`);
+  if (result.status !== 0 && result.status !== WRONG_PASSWORD)
+    throw new UserError(`RabbitMQ command failed: ${complaintOf(result)}`);
   return result.status === 0;
 }
 
@@ -51,10 +57,15 @@ export const addUser = (node: Node, user: string, password: string | undefined):
   !password && ifFails(setPassword(node, user, undefined), { takeBack: deleteUser(node, user) }),
 ];
 
-export const setTags = (node: Node, user: string, tags: readonly string[]): Step => command(node, ctl('set_user_tags', user, ...tags));
+export const setTags = (node: Node, user: string, tags: readonly string[]): Step =>
+  command(node, ctl('set_user_tags', user, ...tags));
 
-export const setPermissions = (node: Node, user: string, vhost: string, { configure, write, read }: Permissions): Step =>
-  command(node, ctl(['set_permissions', `--vhost=${vhost}`], user, configure, write, read));
+export const setPermissions = (
+  node: Node,
+  user: string,
+  vhost: string,
+  { configure, write, read }: Permissions,
+): Step => command(node, ctl(['set_permissions', `--vhost=${vhost}`], user, configure, write, read));
 
 const pattern = (verb: string) => arg.text.default('.*').describe(`A pattern for what the user may ${verb}.`);
 
@@ -104,13 +115,17 @@ export const functions = {
     examples: ["salt '*' rabbitmq.set_permissions shop worker '^jobs' '^jobs' '.*'"],
     args: { vhost, user: name, conf: pattern('configure'), write: pattern('write to'), read: pattern('read from') },
     run: (args, node, context) =>
-      said(context, 'Permissions Set', [setPermissions(node, args.user, args.vhost, { ...args, configure: args.conf })]),
+      said(context, 'Permissions Set', [
+        setPermissions(node, args.user, args.vhost, { ...args, configure: args.conf }),
+      ]),
   }),
   list_permissions: defineNodeFunction({
     doc: 'By user, the permissions in a virtual host.',
     args: { vhost },
     run: async (args, node, context) =>
-      Object.fromEntries(await permissionsBy('user', readJson(context, node, ['list_permissions', `--vhost=${args.vhost}`]))),
+      Object.fromEntries(
+        await permissionsBy('user', readJson(context, node, ['list_permissions', `--vhost=${args.vhost}`])),
+      ),
   }),
   list_user_permissions: defineNodeFunction({
     doc: "By virtual host, a user's permissions.",

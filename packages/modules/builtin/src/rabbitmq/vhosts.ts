@@ -13,13 +13,19 @@ export const deleteVhost = (node: Node, name: string): Step => command(node, ctl
 const columns = arg.strictTexts.default([]).describe('The columns. Else `name` and `messages`.');
 
 async function queuesOf(context: Context, node: Node, vhost: string, columns: readonly string[]) {
-  const output = await answerTo(context, { node, argv: ctl(['list_queues', '--silent', `--vhost=${vhost}`], ...columns.map(operand)) });
+  const output = await answerTo(context, {
+    node,
+    argv: ctl(['list_queues', '--silent', `--vhost=${vhost}`], ...columns.map(operand)),
+  });
   const rows = output.split('\n').flatMap((line) => (line ? [line.split('\t')] : []));
   return new Map(rows.map(([first = '', ...others]) => [first, others.length > 0 ? others : '']));
 }
 
 export const functions = {
-  list_vhosts: defineNodeFunction({ doc: 'The names of the virtual hosts.', run: (_, node, context) => readVhosts(context, node) }),
+  list_vhosts: defineNodeFunction({
+    doc: 'The names of the virtual hosts.',
+    run: (_, node, context) => readVhosts(context, node),
+  }),
   vhost_exists: defineNodeFunction({
     doc: 'Whether a virtual host exists.',
     args: { name: vhost },

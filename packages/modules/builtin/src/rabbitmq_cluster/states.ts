@@ -9,12 +9,20 @@ const joining = (name: string) =>
     examples: [`mq1:\n  rabbitmq_cluster.${name}:\n    - host: mq1`],
     args: z.object({ name: arg.text.describe('Any name.'), ...joinArgs, runas: runasArg }),
     inspect: (args, context) =>
-      look(context, args, (node) => readJson<{ disk_nodes?: string[]; ram_nodes?: string[] }>(context, node, ['cluster_status'])),
+      look(context, args, (node) =>
+        readJson<{ disk_nodes?: string[]; ram_nodes?: string[] }>(context, node, ['cluster_status']),
+      ),
     plan(args, { node, found, unmet }) {
       const other = `${args.user}@${args.host}`;
       const members = [...(found?.disk_nodes ?? []), ...(found?.ram_nodes ?? [])];
-      if (members.some((member) => member === other || member.startsWith(`${other}.`))) return settled('Already in cluster');
-      return planned(join(node, args), { would: `Node is set to join cluster ${other}`, did: '', changes: { old: '', new: other }, unmet });
+      if (members.some((member) => member === other || member.startsWith(`${other}.`)))
+        return settled('Already in cluster');
+      return planned(join(node, args), {
+        would: `Node is set to join cluster ${other}`,
+        did: '',
+        changes: { old: '', new: other },
+        unmet,
+      });
     },
     conclude: (_args, _context, _seen, { output }) => ({ comment: output.trimEnd() }),
   });

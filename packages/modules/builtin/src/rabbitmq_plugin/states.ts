@@ -20,7 +20,11 @@ const { present, absent } = defineResource({
       changes: { old: '', new: name },
       unmet,
     }),
-    removed: ({ name }) => ({ would: `Plugin '${name}' is set to be disabled.`, did: `Plugin '${name}' was disabled.`, changes: { old: name, new: '' } }),
+    removed: ({ name }) => ({
+      would: `Plugin '${name}' is set to be disabled.`,
+      did: `Plugin '${name}' was disabled.`,
+      changes: { old: name, new: '' },
+    }),
     missing: ({ name }, seen) => nothingToRemove(`Plugin '${name}' is already disabled.`, seen),
   },
 });

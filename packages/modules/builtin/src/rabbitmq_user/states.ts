@@ -3,7 +3,18 @@ import { equals, type Mapping, mapping, str, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { nothingToRemove } from '../database-servers.ts';
 import { look, type Node, runasArg } from '../rabbitmq/ctl.ts';
-import { addUser, deleteUser, isPassword, name, type Permissions, readPermissions, readUsers, setPassword, setPermissions, setTags } from '../rabbitmq/users.ts';
+import {
+  addUser,
+  deleteUser,
+  isPassword,
+  name,
+  type Permissions,
+  readPermissions,
+  readUsers,
+  setPassword,
+  setPermissions,
+  setTags,
+} from '../rabbitmq/users.ts';
 
 const wordsOf = (given: unknown) => (typeof given === 'string' ? given.split(/\s+/).filter(Boolean) : given);
 
@@ -14,12 +25,14 @@ interface Wanted {
 }
 
 function permissionsIn({ perms = [] }: Wanted): [string, Permissions][] {
-  return perms.flatMap((item) => [...item]).map(([vhost, patterns]) => {
-    if (!Array.isArray(patterns) || patterns.length !== 3 || patterns.includes(null))
-      throw new UserError(`'perms' needs three patterns for ${str(vhost)}: configure, write and read`);
-    const [configure, write, read] = patterns.map(str) as [string, string, string];
-    return [str(vhost), { configure, write, read }];
-  });
+  return perms
+    .flatMap((item) => [...item])
+    .map(([vhost, patterns]) => {
+      if (!Array.isArray(patterns) || patterns.length !== 3 || patterns.includes(null))
+        throw new UserError(`'perms' needs three patterns for ${str(vhost)}: configure, write and read`);
+      const [configure, write, read] = patterns.map(str) as [string, string, string];
+      return [str(vhost), { configure, write, read }];
+    });
 }
 
 const newPermissions = (wanted: Wanted, held: ReadonlyMap<string, Permissions>) =>
@@ -31,7 +44,10 @@ const hasTags = ({ tags }: Wanted, held: readonly string[]): boolean =>
 /** Each step reports its own change, so that a later failure does not hide it. */
 function rights(node: Node, wanted: Wanted, tags: string[], held: ReadonlyMap<string, Permissions>): Steps {
   return [
-    !hasTags(wanted, tags) && { ...setTags(node, wanted.name, wanted.tags ?? []), changes: { tags: { old: tags, new: wanted.tags } } },
+    !hasTags(wanted, tags) && {
+      ...setTags(node, wanted.name, wanted.tags ?? []),
+      changes: { tags: { old: tags, new: wanted.tags } },
+    },
     ...newPermissions(wanted, held).map(([vhost, one]) => ({
       ...setPermissions(node, wanted.name, vhost, one),
       changes: { perms: { old: held.get(vhost), new: { [vhost]: one } } },
@@ -63,7 +79,12 @@ export const states = defineResource({
       if (tags === undefined) return undefined;
       const held = await readPermissions(context, node, args.name);
       const perms = Array.from(held, ([vhost, one]): Mapping => new Map([[vhost, Object.values(one)]]));
-      return { tags, perms, held, hasPassword: !args.password || (await isPassword(context, node, args.name, args.password)) };
+      return {
+        tags,
+        perms,
+        held,
+        hasPassword: !args.password || (await isPassword(context, node, args.name, args.password)),
+      };
     }),
   read: (_, { found }) => found,
   matches: {
@@ -80,15 +101,24 @@ export const states = defineResource({
   update(wanted, { found }, { node }) {
     const password = wanted.password ? { old: '', new: 'Set password.' } : { old: 'Removed password.', new: '' };
     return [
-      (wanted.force || !found.hasPassword) && { ...setPassword(node, wanted.name, wanted.password), changes: { password } },
+      (wanted.force || !found.hasPassword) && {
+        ...setPassword(node, wanted.name, wanted.password),
+        changes: { password },
+      },
       ...rights(node, wanted, found.tags, found.held),
     ];
   },
   remove: ({ name }, _, { node }) => [deleteUser(node, name)],
   wording: {
     kept: ({ name, tags, perms }) =>
-      tags?.length || perms?.length ? `'${name}' is already in the desired state.` : `User '${name}' is already present.`,
-    created: ({ name }, { unmet }) => ({ would: `User '${name}' is set to be created.`, did: `'${name}' was configured.`, unmet }),
+      tags?.length || perms?.length
+        ? `'${name}' is already in the desired state.`
+        : `User '${name}' is already present.`,
+    created: ({ name }, { unmet }) => ({
+      would: `User '${name}' is set to be created.`,
+      did: `'${name}' was configured.`,
+      unmet,
+    }),
     updated: ({ name }) => ({ would: `Configuration for '${name}' will change.`, did: `'${name}' was configured.` }),
     removed: ({ name }) => ({
       would: `The user '${name}' will be removed.`,

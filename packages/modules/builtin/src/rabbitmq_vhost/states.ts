@@ -14,8 +14,17 @@ export const states = defineResource({
   remove: ({ name }, _, { node }) => [deleteVhost(node, name)],
   wording: {
     kept: ({ name }) => `Virtual Host '${name}' already exists.`,
-    created: ({ name }, { unmet }) => ({ would: `Virtual Host '${name}' will be created.`, did: '', changes: { old: '', new: name }, unmet }),
-    removed: ({ name }) => ({ would: `Virtual Host '${name}' will be removed.`, did: '', changes: { old: name, new: '' } }),
+    created: ({ name }, { unmet }) => ({
+      would: `Virtual Host '${name}' will be created.`,
+      did: '',
+      changes: { old: '', new: name },
+      unmet,
+    }),
+    removed: ({ name }) => ({
+      would: `Virtual Host '${name}' will be removed.`,
+      did: '',
+      changes: { old: name, new: '' },
+    }),
     missing: ({ name }, seen) => nothingToRemove(`Virtual Host '${name}' is not present.`, seen),
   },
   conclude: { present: outputAsComment, absent: outputAsComment },
