@@ -81,7 +81,7 @@ export async function loginOf(context: ReadContext, args: ConnectionArgs): Promi
     (await given(name)) ?? (options.get(option) || undefined);
 
   const account = {
-    user: (await chosen('user')) ?? accounts.userById(process.uid)?.name ?? 'root',
+    user: (await chosen('user')) ?? accounts.user(process.uid)?.name ?? 'root',
     password: await chosen('pass', 'password'),
     database: await chosen('db', 'database'),
   };

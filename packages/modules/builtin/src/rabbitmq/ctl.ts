@@ -10,7 +10,6 @@ import {
   type Step,
   type Steps,
   step,
-  type Transcript,
 } from '@saltern/kit';
 import { toPlain, UserError } from '@saltern/values';
 import { optionalText, type Reading, reading, Unreachable } from '../database-servers.ts';
@@ -95,7 +94,7 @@ export const outputAsComment = (
   _args: unknown,
   _context: unknown,
   _before: unknown,
-  { output }: Transcript,
+  { output }: { output: string },
 ): Applied => ({
   comment: output.trimEnd(),
 });

@@ -13,7 +13,7 @@ import {
 } from '../rabbitmq/upstreams.ts';
 
 const hidden = (uri: unknown): string =>
-  urlWithoutLogin(String(uri), '<redacted>@').replace(/([?&]password=)[^&]*/g, '$1<redacted>');
+  urlWithoutLogin(String(uri), '<redacted>').replace(/([?&]password=)[^&]*/g, '$1<redacted>');
 
 /** What `one` has that `other` does not, without logins. */
 function surplus(one: Definition, other: Definition): Definition | undefined {
