@@ -84,9 +84,9 @@ export async function look<Found>(
   return { node, ...(await reading(() => read(node))) };
 }
 
-/** What the commands printed, under the word that Salt's function has for it. */
+/** What the commands printed, less their prompt, under the word that Salt's function has for it. */
 export const said = async (context: Context, word: string, steps: Steps) => ({
-  [word]: (await perform(context, steps)).trimEnd(),
+  [word]: (await perform(context, steps)).replace(/^Password: ?\n/m, '').trimEnd(),
 });
 
 /** For a state whose comment is what its command printed. */
