@@ -111,7 +111,12 @@ export const functions = {
     doc: 'Copies a file or directory with its owner and mode.',
     args: z.object({
       ...endArgs,
-      recurse: arg.flag.default(false).describe('Allow a directory.'),
+      // Trees back a file up with this function as its `check_cmd`, which adds a path. To Salt, that is true.
+      recurse: z
+        .preprocess((given) => (typeof given === 'string' && given.startsWith('/') ? true : given), arg.flag)
+        .meta({ type: 'boolean' })
+        .default(false)
+        .describe('Allow a directory.'),
       remove_existing: arg.flag.default(false).describe('First remove a directory that is at `dst`.'),
     }),
     run({ src, dst, recurse, remove_existing }, context) {

@@ -46,3 +46,9 @@ test('a folder is copied only with recurse, and never into itself', async () => 
   await call('file.copy', from, join(root, 'to'), recurse);
   expect(readFileSync(join(root, 'to/sub/file'), 'utf8')).toBe('text');
 });
+
+test('copy takes the path that check_cmd adds to its arguments', async () => {
+  const { root, call } = await scratchMinion({ 'hba.conf': 'old\n' });
+  await call('file.copy', join(root, 'hba.conf'), join(root, 'hba.old'), join(root, 'candidate'));
+  expect(await call('file.read', join(root, 'hba.old'))).toBe('old\n');
+});
