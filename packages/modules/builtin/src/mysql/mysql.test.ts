@@ -6,6 +6,7 @@ import { scratchFolder } from '../../../../../test/support/scratch.ts';
 import { escapedScope, parseGrantLine, parsePrivileges, privilegesSql, scopeSql } from './grant-syntax.ts';
 import { grantStep, revokeStep } from './granting.ts';
 import { readOptions } from './option-file.ts';
+import { isHashOf } from './passwords.ts';
 
 test('any names in a grant are read back', () => {
   const name = fc
@@ -62,4 +63,19 @@ test('an option file is read with a BOM, CRLF, quotes and comments', () => {
     '\ufeff[Client]\r\n# user = no\r\nuser=kim # her\r\npassword = "a#\\"b"\r\nssl_ca=/ca\r\n\r\n[mysqld]\r\nuser=mysql\r\n';
   const options = readOptions(localHost.files, join(scratchFolder({ 'my.cnf': text }), 'my.cnf'), ['client']);
   expect(Object.fromEntries(options)).toEqual({ user: 'kim', password: 'a#"b', 'ssl-ca': '/ca' });
+});
+
+// As MySQL 8.4.2 stored them.
+test.each([
+  [
+    'other',
+    '2441243030352462693C4E4E036E5F1B45203B0D6F6E711D0D783B49396734773770534E3265444F6A546132496244616C656D557269497556514851726D6545636143507935',
+  ],
+  [
+    'correct-horse',
+    '243524310D78501B654B26541A682B48585D2E7B543527244A6633567557444E76473049354941686134314C58376C59354353476276307A783551346D562F4D357734',
+  ],
+])("MySQL's salted hash of %s is known", (password, hex) => {
+  const hash = Buffer.from(hex, 'hex').toString();
+  expect([isHashOf(password, hash), isHashOf('wrong', hash)]).toEqual([true, false]);
 });
