@@ -24,7 +24,7 @@ def hang():
 `,
   'salt/modules/test.py': 'def echo(text): return "theirs"\ndef extra(): return "borrowed"\n',
   'salt/modules/winch.py': 'import absent\n',
-  'salt/modules/saltutil.py': 'def regen_keys(): return True\n',
+  'salt/modules/saltutil.py': 'def wipe_all(): return True\n',
   'salt/states/lantern.py': `def __virtual__(): return "lantern.status" in __salt__
 def lit(name, word="on"): return __states__["file.managed"](name, contents=word, saltenv=__env__)
 def mod_watch(name, **kwargs): return dict(name=name, result=True, changes={"trimmed": True}, comment="")
@@ -66,7 +66,7 @@ def get(): return [salt.utils.rare.__name__, salt.client.Caller().cmd("test.ping
   expect(Object.keys(await call('state.show_sls', 'few'))).toEqual(['one', 'two']);
   expect(await call('sys.list_functions', 'lantern')).toEqual(['lantern.hang', 'lantern.status']);
   expect((await run('winch.pull')).value).toMatch(/^'winch' __virtual__ returned False: .*named 'absent'/);
-  for (const fun of ['saltutil.regen_keys', 'buoy.ring']) expect((await run(fun)).fault).toBe('unavailable');
+  for (const fun of ['saltutil.wipe_all', 'buoy.ring']) expect((await run(fun)).fault).toBe('unavailable');
   install(EXTENSION);
   expect(await call('buoy.ring')).toBe('ding');
   const offer = borrowedOffer({ borrow_from: folder }, 'states');
