@@ -52,9 +52,9 @@ const erlangBinary = (text: string): string => `<<${Buffer.from(text).join(',')}
 export function setUpstream(node: Node, name: string, definition: Definition): Step {
   const texts = ['/', COMPONENT, name, JSON.stringify(definition), 'rmq-cli'].map(erlangBinary);
   const call = `rabbit_runtime_parameters:parse_set(${texts.join(', ')})`;
-  // The reason for a refusal may quote the URI.
+  // The reason for a refusal may quote the URI, and only an exception makes `eval` fail.
   const refusal = 'The upstream was refused. Check its URI and options, and that rabbitmq_federation is enabled.';
-  return command(node, ctl('eval'), secret(`case catch ${call} of ok -> ok; _ -> {error, <<"${refusal}">>} end.`));
+  return command(node, ctl('eval'), secret(`case catch ${call} of ok -> ok; _ -> exit(<<"${refusal}">>) end.`));
 }
 
 export const deleteUpstream = (node: Node, name: string): Step =>
