@@ -1,0 +1,145 @@
+import { arg } from '@saltern/kit';
+import { UserError } from '@saltern/values';
+import { endpointArgs, endpointOf } from './container-options.ts';
+import { connect, containerNamed, disconnect, findContainer } from './containers.ts';
+import { type Engine, type Json, LONG_SECONDS, pathOf } from './engine.ts';
+import { clientArgs, dockerFunction, filtersArg, flag } from './function.ts';
+import { findImage } from './images.ts';
+import { creation, findNetwork, type Network, networkArgs, networkFieldsOf } from './networks.ts';
+import { argOf, labels, pairs, texts } from './notation.ts';
+
+const network = arg.text.describe('The name or ID of the network.');
+const container = arg.text.describe('The name or ID of the container.');
+const volume = arg.text.describe('The name of the volume.');
+
+async function networkNamed(engine: Engine, name: string): Promise<Network> {
+  const found = await findNetwork(engine, name);
+  if (found === undefined) throw new UserError(`Error 404: network ${name} not found`);
+  return found;
+}
+
+const numbersIn = (version: string): number[] => (/^[\d.]*\d/.exec(version)?.[0] ?? '0').split('.').map(Number);
+
+export const functions = {
+  version: dockerFunction("Returns the engine's versions.", {}, async (engine) => {
+    const known = await engine.get<Json & Record<'Version' | 'ApiVersion', string>>('/version');
+    return { ...known, VersionInfo: numbersIn(known.Version), ApiVersionInfo: numbersIn(known.ApiVersion) };
+  }),
+  info: dockerFunction("Returns the engine's settings and counts.", {}, (engine) => engine.get('/info')),
+  inspect: dockerFunction(
+    'Returns all that the engine knows of a container, an image, a network or a volume.',
+    { name: arg.text.describe('Its name or ID.') },
+    async (engine, { name }) => {
+      const image = () => findImage(engine, name);
+      const found = /[:/]/.test(name)
+        ? await image()
+        : ((await findContainer(engine, name)) ?? (await image()) ?? (await findNetwork(engine, name)));
+      if (found === undefined && /[:/]/.test(name)) throw new UserError(`Error 404: No such image: ${name}`);
+      return found ?? engine.get(pathOf('volumes', name));
+    },
+  ),
+  networks: dockerFunction(
+    'Returns the networks.',
+    { names: argOf(texts, 'Only those with these names.'), ids: argOf(texts, 'Only those with these IDs.') },
+    async (engine, { names, ids }) =>
+      (await engine.get<Network[]>('/networks')).filter(
+        ({ Name, Id }) => (!names || names.includes(Name)) && (!ids || ids.some((id) => Id.startsWith(id))),
+      ),
+  ),
+  inspect_network: dockerFunction(
+    'Returns all that the engine knows of a network.',
+    { network_id: network },
+    (engine, args) => networkNamed(engine, args.network_id),
+  ),
+  create_network: dockerFunction(
+    'Creates a network, with the options of `docker_network.present`, and returns its `Id`.',
+    { name: network, ...clientArgs, ...networkArgs },
+    (engine, args) => engine.call(creation(args.name, networkFieldsOf(args))),
+  ),
+  remove_network: dockerFunction('Removes a network.', { network_id: network }, async (engine, args) =>
+    engine
+      .call({ method: 'DELETE', path: pathOf('networks', (await networkNamed(engine, args.network_id)).Id) })
+      .then(() => true),
+  ),
+  connected: dockerFunction(
+    'Returns the names of the running containers in a network.',
+    { name: network, verbose: flag('Return the addresses of each too.') },
+    async (engine, { name, verbose }) => {
+      const members = Object.entries((await networkNamed(engine, name)).Containers ?? {}) as [
+        string,
+        { Name: string },
+      ][];
+      const byName = Object.fromEntries(members.map(([Id, { Name, ...rest }]) => [Name, { ...rest, Id }]));
+      return verbose ? byName : Object.keys(byName);
+    },
+  ),
+  connect_container_to_network: dockerFunction(
+    'Connects a container to a network.',
+    { container, net_id: network, ...endpointArgs },
+    async (engine, args) =>
+      connect(engine, (await containerNamed(engine, args.container)).Id, args.net_id, endpointOf(args)).then(
+        () => true,
+      ),
+  ),
+  disconnect_container_from_network: dockerFunction(
+    'Disconnects a container from a network.',
+    { container, network_id: network },
+    async (engine, args) =>
+      disconnect(engine, (await containerNamed(engine, args.container)).Id, args.network_id).then(() => true),
+  ),
+  volumes: dockerFunction('Returns the volumes, as a list under `Volumes`.', { filters: filtersArg }, (engine, query) =>
+    engine.get('/volumes', query),
+  ),
+  inspect_volume: dockerFunction(
+    'Returns all that the engine knows of a volume.',
+    { name: volume },
+    (engine, { name }) => engine.get(pathOf('volumes', name)),
+  ),
+  create_volume: dockerFunction(
+    'Creates a volume, and returns it.',
+    {
+      name: volume,
+      driver: arg.text.optional().describe('By default `local`.'),
+      driver_opts: argOf(pairs, "The driver's options."),
+      labels: argOf(labels, 'Its labels.'),
+    },
+    (engine, args) =>
+      engine.post('/volumes/create', {
+        json: { Name: args.name, Driver: args.driver, DriverOpts: args.driver_opts, Labels: args.labels },
+      }),
+  ),
+  remove_volume: dockerFunction('Removes a volume, with its data.', { name: volume }, async (engine, { name }) => {
+    // Podman would take the start of another's name.
+    if ((await engine.get(pathOf('volumes', name))).Name !== name)
+      throw new UserError(`Error 404: no such volume ${name}`);
+    return engine.call({ method: 'DELETE', path: pathOf('volumes', name) }).then(() => true);
+  }),
+  prune: dockerFunction(
+    'Removes what is not in use, and returns what went.',
+    {
+      containers: flag('Stopped containers.'),
+      networks: flag('Networks without containers.'),
+      images: flag('Images without a tag.'),
+      build: flag('The cache of builds.'),
+      volumes: flag('Volumes without containers.'),
+      system: arg.flag
+        .optional()
+        .describe('Containers, networks, images and the cache. It is the default if nothing else is chosen.'),
+      until: argOf(texts, 'Only what is older, as `24h` or a time.'),
+      label: argOf(texts, 'Only what has these labels.'),
+      dangling: arg.flag.optional().describe('With False, unused images that have a tag too.'),
+    },
+    async (engine, args) => {
+      const kinds = ['containers', 'networks', 'images', 'build', 'volumes'] as const;
+      const system = args.system ?? !kinds.some((kind) => args[kind]);
+      const done: Record<string, Json> = {};
+      for (const kind of kinds.filter((one) => args[one] || (system && one !== 'volumes'))) {
+        const dangling = kind === 'images' && args.dangling !== undefined ? [String(args.dangling)] : undefined;
+        const filters = JSON.stringify({ until: args.until, label: args.label, dangling });
+        done[kind] = await engine.post(`/${kind}/prune`, { query: { filters }, seconds: LONG_SECONDS });
+      }
+      return done;
+    },
+    { examples: ['salt web1 docker.prune images=True until=24h'] },
+  ),
+};
