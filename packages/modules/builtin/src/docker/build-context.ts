@@ -42,7 +42,7 @@ export function buildContext(files: FileReader, folder: string, dockerfile = 'Do
       if (isSent || hasExceptions) for (const inner of files.list(path)) add(`${name}/${inner}`);
     } else if (isSent && status.kind === 'symlink')
       archive.entry({ ...header, type: 'symlink', linkname: files.linkTarget(path) });
-    else if (isSent && status.kind === 'file') archive.entry(header, files.read(path));
+    else if (isSent && status.kind === 'file') archive.entry(header, files.read(path) ?? '');
   }
   for (const name of files.list(folder)) add(name);
   archive.finalize();

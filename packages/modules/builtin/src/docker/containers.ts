@@ -33,11 +33,16 @@ export const act = (engine: Engine, id: string, action: string, query?: Record<s
     seconds: /stop|restart|wait/.test(action) ? LONG_SECONDS : undefined,
   });
 
+// Podman answers these two with text that is no JSON.
 export const connect = (engine: Engine, id: string, network: string, EndpointConfig: Endpoint) =>
-  engine.post(pathOf('networks', network, 'connect'), { json: { Container: id, EndpointConfig } });
+  engine.bytes({
+    method: 'POST',
+    path: pathOf('networks', network, 'connect'),
+    json: { Container: id, EndpointConfig },
+  });
 
 export const disconnect = (engine: Engine, id: string, network: string) =>
-  engine.post(pathOf('networks', network, 'disconnect'), { json: { Container: id } });
+  engine.bytes({ method: 'POST', path: pathOf('networks', network, 'disconnect'), json: { Container: id } });
 
 /** Gives Salt's words for what it did. A network that refuses the new options gets the container back as it was. */
 export async function joinNetworks(engine: Engine, id: string, wanted: Networks | undefined): Promise<string[]> {
@@ -69,14 +74,14 @@ export async function createContainer(engine: Engine, name: string | undefined, 
   const { Config, HostConfig, networks = {} } = wanted;
   const mode = (HostConfig.NetworkMode as string | undefined) ?? Object.keys(networks)[0];
   // Before version 1.44 a new container takes only one network. In one that a user made, links belong to the endpoint.
-  const first = mode && networks[mode];
-  const Links = (first && first.Links) || (mode === 'bridge' ? undefined : HostConfig.Links);
+  const first = networks[mode ?? ''];
+  const Links = first?.Links ?? (mode === 'bridge' ? undefined : HostConfig.Links);
   const json = {
     ...Config,
     Image,
     Labels: { ...(Config.Labels as object), [RECORD_LABEL]: recordOf(wanted) },
     HostConfig: { ...HostConfig, NetworkMode: mode },
-    NetworkingConfig: first ? { EndpointsConfig: { [mode]: { ...first, Links } } } : undefined,
+    NetworkingConfig: mode && first ? { EndpointsConfig: { [mode]: { ...first, Links } } } : undefined,
   };
   const made = await engine.post<{ Id: string; Warnings?: string[] | null }>('/containers/create', {
     query: { name },

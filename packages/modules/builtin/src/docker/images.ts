@@ -60,7 +60,7 @@ export const tagImage = (engine: Engine, name: string, repo: string, tag: string
 
 export async function loadImage(engine: Engine, source: string, repository?: string, tag = 'latest') {
   const { context } = engine;
-  const path = source.includes('://') ? await cacheSource(context, { source }) : source;
+  const path = source.includes('://') ? await cacheSource(context, { path: source }) : source;
   const archive = path && context.host.files.read(path);
   if (!archive) throw new UserError(`Source file ${source} does not exist`);
   const said = (await engine.follow({ path: '/images/load', query: { quiet: true }, archive })).map(

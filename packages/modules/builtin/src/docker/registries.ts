@@ -1,4 +1,4 @@
-import { type Context, readTextFile, unsealed } from '@saltern/kit';
+import { type Context, type RunningState, readTextFile } from '@saltern/kit';
 import { isMapping, str, UserError } from '@saltern/values';
 import { settingStores } from './engine.ts';
 
@@ -16,14 +16,18 @@ export const registryOf = (image: string): string =>
   serverOf(/^([^/]*[.:][^/]*|localhost)\//.exec(image)?.[1] ?? 'hub');
 
 /** Those under `docker-registries` and any key that ends in `-docker-registries`, by the name that they have there. */
-export async function configuredLogins(context: Context): Promise<Map<string, Login>> {
+export async function configuredLogins(
+  context: Context & { readonly state?: RunningState },
+): Promise<Map<string, Login>> {
   const logins = new Map<string, Login>();
   for (const [key, registries] of (await settingStores(context)).reverse().flatMap((store) => [...store])) {
     if (!/(^|-)docker-registries$/.test(str(key)) || !isMapping(registries)) continue;
     for (const [address, entry] of registries) {
       if (!isMapping(entry) || !entry.has('username') || !entry.has('password'))
         throw new UserError(`The registry ${str(address)} under ${str(key)} needs a username and a password`);
-      const field = async (name: string) => str(await unsealed(entry.get(name) ?? '', context));
+      // Only a state opens sealed values.
+      const field = async (name: string) =>
+        context.state?.unseal(str(entry.get(name) ?? '')) ?? str(entry.get(name) ?? '');
       const serveraddress = serverOf(str(address));
       logins.set(str(address), { username: await field('username'), password: await field('password'), serveraddress });
     }

@@ -1,4 +1,4 @@
-import { type Applied, arg, defineState, type Plan, type ReadContext, settled } from '@saltern/kit';
+import { type Applied, arg, defineState, type InspectContext, type Plan, settled } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { differences, networkDifferences } from '../docker/comparison.ts';
@@ -40,11 +40,12 @@ const runningArgs = z.object({
 
 type Arguments = z.output<typeof runningArgs>;
 
-const inspect = (args: Arguments, context: ReadContext) =>
+const inspect = (args: Arguments, context: InspectContext) =>
   look(context, async (engine) => {
     const missing: string[] = [];
     for (const name of Object.keys(args.networks ?? {})) if (!(await findNetwork(engine, name))) missing.push(name);
-    return { found: await findContainer(engine, args.name), image: await findImage(engine, args.image), missing };
+    const [found, image] = [await findContainer(engine, args.name), await findImage(engine, args.image)];
+    return { found, image, missing, isTriggered: context.state.isTriggered };
   });
 
 type Seen = Exclude<Awaited<ReturnType<typeof inspect>>, string>;
@@ -160,12 +161,15 @@ const definition = {
   apply,
 };
 
+const planOnWatch = (args: Arguments, seen: Seen | string): Plan<EngineStep> =>
+  args.watch_action === 'force' ? plan({ ...args, force: true }, seen) : plan(args, seen, args.watch_action);
+
 export const running = defineState({
   ...definition,
-  plan: (args, seen) => plan(args, seen),
-  onWatch: defineState({
-    ...definition,
-    plan: (args, seen) =>
-      args.watch_action === 'force' ? plan({ ...args, force: true }, seen) : plan(args, seen, args.watch_action),
-  }),
+  plan(args, seen) {
+    // A state with changes of its own gets no `onWatch`, and another network does not make it read its config again.
+    const wouldMissIt = typeof seen !== 'string' && seen.isTriggered && decide(args, seen).rewires;
+    return wouldMissIt ? planOnWatch(args, seen) : plan(args, seen);
+  },
+  onWatch: defineState({ ...definition, plan: planOnWatch }),
 });

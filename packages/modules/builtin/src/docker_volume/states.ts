@@ -1,5 +1,5 @@
 import { arg, defineResource } from '@saltern/kit';
-import { type Engine, pathOf, unlessMissing } from '../docker/engine.ts';
+import { type Engine, type Json, pathOf, unlessMissing } from '../docker/engine.ts';
 import { flag } from '../docker/function.ts';
 import { argOf, pairs } from '../docker/notation.ts';
 import { apply, type EngineStep, look } from '../docker/steps.ts';
@@ -11,7 +11,7 @@ const creating = ({ name, driver, driver_opts }: Wish): EngineStep => ({
   async work(engine: Engine) {
     const json = { Name: name, Driver: driver, DriverOpts: driver_opts };
     // The options of a network share hold its password.
-    return { changes: { created: { ...(await engine.post('/volumes/create', { json })), Options: undefined } } };
+    return { changes: { created: { ...(await engine.post<Json>('/volumes/create', { json })), Options: undefined } } };
   },
 });
 
