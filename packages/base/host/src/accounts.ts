@@ -19,4 +19,6 @@ export interface Accounts {
   group(nameOrId: string | number): GroupAccount | undefined;
   /** Those of a system that is not running, which has its files and no name service. */
   readonly filesOnly?: boolean;
+  /** Whether a preview has pretended to change their files, of which the system's programs know nothing. */
+  arePretended?(): boolean;
 }

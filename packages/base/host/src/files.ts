@@ -30,6 +30,9 @@ export interface FileCopy {
   readonly isExact?: boolean;
 }
 
+/** In a preview, what a download would bring. */
+export const UNFORESEEN: FileCopy = { copyOf: '' };
+
 export type FileContent = string | Uint8Array | FileCopy;
 
 /** It stays the same file, whatever becomes of its name. */
@@ -109,6 +112,10 @@ export interface FileWriter extends FileReader {
   truncate(path: string, length: number): void;
   /** For a program that renames new files over these, and so drops their ACLs and extended attributes. */
   keepingExtendedAttributes<T>(paths: readonly string[], work: () => Promise<T>): Promise<T>;
+  /** Makes `holder` a copy without contents of a file or folder, which holds its ACLs and extended attributes. */
+  holdExtendedAttributes(holder: string, path: string): void;
+  /** Gives a file or folder those of its holder, which must hold no other files. */
+  restoreExtendedAttributes(holder: string, path: string): void;
   /** A name in the folder that nobody can guess. What has it is removed at once if this process is killed. */
   temporaryPath(folder: string): string;
   /** Writes a private file of a new name into a folder, and returns its path. The caller removes it. */

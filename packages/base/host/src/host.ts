@@ -22,6 +22,8 @@ export interface ReadOnlyHost {
   readonly process: ProcessReader;
   readonly storage: Storage;
   readonly kernel: () => Kernel;
+  /** Only in a preview. What its states have pretended beside files, such as packages, each under a key of its module's. */
+  readonly assumed?: Map<object, unknown>;
   /** In a state with sealed values: whether `commands` would refuse these arguments for holding one. */
   readonly showsSecret?: (argv: readonly string[]) => boolean;
 }

@@ -8,7 +8,7 @@ export interface HttpExchange {
   readonly method?: string;
   /** By their names in lower case. */
   readonly headers: Readonly<Record<string, string>>;
-  readonly body?: string | Uint8Array;
+  readonly body?: string | Uint8Array | AsyncIterable<Uint8Array>;
   readonly tls?: {
     readonly rejectUnauthorized: boolean;
     readonly ca?: Buffer;

@@ -7,6 +7,7 @@ import type { TopMatches } from '@saltern/tree';
 import type { Loose, Mapping, Value } from '@saltern/values';
 import type * as z from 'zod';
 import type { Applied, Plan, Step, Transcript } from './definitions/plan.ts';
+import type { ReversalIn } from './definitions/reversal.ts';
 import type { ReadContext, StateIdentity } from './read-context.ts';
 import type { MasterServices, PillarRequest, RunningJob, SaltclassQuery, Secrets, SyncRequest } from './services.ts';
 
@@ -116,6 +117,14 @@ export interface ApplyContext extends Context {
   readonly state: RunningState;
 }
 
+export type Reversal<Args, Facts = unknown, Standing = unknown> = ReversalIn<
+  InspectContext,
+  ApplyContext,
+  Args,
+  Facts,
+  Standing
+>;
+
 export interface StateDefinition<
   Schema extends ArgumentsSchema = ArgumentsSchema,
   Facts = unknown,
@@ -145,6 +154,8 @@ export interface StateDefinition<
     facts: Facts,
     said: Transcript,
   ): Applied | Promise<Applied>;
+  /** How to take back what its commands do. Files need none. Without it, such a state cannot be undone. */
+  readonly reversal?: Reversal<z.output<Schema>, NoInfer<Facts>>;
   /** In a preview, for a step that has a harmless way to learn what it would do. `undefined` leaves it to the plan. */
   rehearse?(step: S, context: ApplyContext): Promise<Applied | undefined>;
 }

@@ -19,6 +19,10 @@ export interface JobInfo {
   readonly args: readonly Value[];
   /** The minion that asked for it through `peer` or `peer_run`. Only the master sets it. */
   readonly peer?: string;
+  /** Who asked the master for it. */
+  readonly user?: string;
+  /** A state fails rather than make a change that the undo journal cannot keep. */
+  readonly mustBeUndoable?: boolean;
 }
 
 /** What a state may use while it inspects: nothing here changes the machine. */

@@ -1,5 +1,6 @@
 export * from '@saltern/arguments';
 export type {
+  Afterwards,
   Applied,
   ApplyContext,
   Catalog,
@@ -14,6 +15,7 @@ export type {
   PillarRequest,
   Plan,
   ReadContext,
+  Reversal,
   RunningJob,
   RunningState,
   StateDefinition,
@@ -21,6 +23,7 @@ export type {
   Step,
 } from '@saltern/engine';
 export {
+  CannotUndo,
   defineFact,
   defineFunction,
   defineState,
@@ -28,6 +31,7 @@ export {
   REDACTED,
   refused,
   settled,
+  transparent,
   unsealed,
 } from '@saltern/engine';
 // All of @saltern/host but the local host itself, which a module gets only through its context.
@@ -121,6 +125,7 @@ export {
   shellCall,
   shortened,
   textOf,
+  UNFORESEEN,
   walk,
   withGap,
   withLines,

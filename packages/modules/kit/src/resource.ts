@@ -13,6 +13,7 @@ import {
 } from '@saltern/engine';
 import { equals, type Loose, type LooseRecord, repr, toValue } from '@saltern/values';
 import * as z from 'zod';
+import { resourceReversal } from './resource-reversal.ts';
 import { planned, type Steps, stepsIn, type Wording } from './steps.ts';
 
 type Shape = z.core.$ZodShape;
@@ -56,6 +57,10 @@ export interface ResourceDefinition<
   readonly confidential?: readonly Names<Attributes>[];
   /** It holds data that its attributes do not describe, as a database does, so `create` cannot bring it back. */
   readonly holdsData?: boolean;
+  /** For an undo: the attributes that would make it as it was found, where `read` does not give them by their names. */
+  stated?(found: Found): Partial<Values<Attributes>>;
+  /** What `read` gives that an undo cannot bring back and need not, such as an id. All else must read as it did. */
+  readonly volatile?: readonly (keyof Found & string)[];
   /** What the resource is kept in, such as a file. `read` gets it in place of the context, and the steps get it too. */
   from?(args: Values<Identity> & Partial<Values<Attributes>>, context: InspectContext): Source | Promise<Source>;
   read(identity: Values<Identity>, source: Source): Found | undefined | Promise<Found | undefined>;
@@ -81,6 +86,8 @@ export interface ResourceDefinition<
       difference: Difference<Found, Names<Attributes>>,
     ): Wording;
     removed?(unwanted: Values<Identity & Removal>, found: Found): Wording;
+    /** A `fixed` attribute differs. */
+    stuck?(wanted: Values<Identity & Attributes & Options>, difference: Difference<Found, Names<Attributes>>): string;
     missing?(unwanted: Values<Identity & Removal>, source: Given<Source>): string | Wording;
   };
   /** As a state's `conclude`, for comments and changes that only the outcome can tell. */
@@ -145,7 +152,8 @@ function planUpdate(resource: AnyResource, wanted: Args, found: Args, source: un
   const stuck = differing.find((name) => fixed?.includes(name));
   if (stuck !== undefined) {
     const now = repr(toValue(shown(resource, found, [stuck])[stuck]));
-    return refused(`${subject} has the ${stuck} ${now}, which can only be set when it is created`);
+    const words = `${subject} has the ${stuck} ${now}, which can only be set when it is created`;
+    return refused(wording?.stuck?.(wanted, { found, differing }) ?? words);
   }
 
   const stepsFor = (names: string[]): Steps => {
@@ -214,13 +222,25 @@ export function defineResource<
 
   const argsOf = (first: string | undefined, shape: Shape) => (first ? argsInOrder(first, shape) : z.object(shape));
   const isRemoval = (example: string): boolean => /\.\w*(absent|removed?)\b/.test(example);
-  return {
+  const reversal = resourceReversal(
+    resource,
+    async (args, context) => (await inspect(args, context)).found,
+    () => states,
+  );
+  const losesData = (isLost: boolean, why: string): string | undefined =>
+    resource.holdsData && isLost ? why : undefined;
+  const states: { present: StateDefinition; absent: StateDefinition } = {
     present: defineState({
       doc: docs?.present ?? `Ensures that the ${noun} exists, with the attributes that are given.`,
       examples: examples.filter((example) => !isRemoval(example)),
       args: argsOf(order?.present, { ...identity, ...attributes, ...options }),
       inspect,
       plan: (wanted, seen) => planPresent(resource, wanted, seen),
+      reversal: {
+        ...reversal,
+        obstacle: (_, { found }) =>
+          losesData(!found, `the ${noun} may hold data by then, which force=True removes with it`),
+      },
       apply,
       conclude: (args, context, { found }, said) => conclude?.present?.(args, context, found, said) ?? {},
     }),
@@ -230,8 +250,10 @@ export function defineResource<
       args: argsOf(order?.absent, { ...identity, ...removalOptions }),
       inspect,
       plan: (unwanted, seen) => planAbsent(resource, unwanted, seen),
+      reversal: { ...reversal, obstacle: () => losesData(true, `what the ${noun} held is gone`) },
       apply,
       conclude: (args, context, { found }, said) => conclude?.absent?.(args, context, found, said) ?? {},
     }),
   };
+  return states;
 }

@@ -47,4 +47,4 @@ export const runOptions = {
 
 const allOptions = { ...runOptions, mods, test, queue, exclude };
 
-export type StateOptions = Partial<z.output<z.ZodObject<typeof allOptions>>>;
+export type StateOptions = Partial<z.output<z.ZodObject<typeof allOptions>>> & { readonly isSingle?: boolean };

@@ -20,7 +20,7 @@ export function runChunk(low: Mapping, options: StateOptions, context: Context):
     __sls__: low.get('__sls__'),
     __env__: low.get('__env__'),
   });
-  return runData(new Map([[str(low.get('__id__') ?? name), body]]), options, context);
+  return runData(new Map([[str(low.get('__id__') ?? name), body]]), { ...options, isSingle: true }, context);
 }
 
 export function runTemplate(

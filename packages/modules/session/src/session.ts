@@ -29,6 +29,7 @@ import { listSlowest, type Timing } from './profile.ts';
 import { exclusively, RunInProgress } from './run-lock.ts';
 import { slsTreeOf } from './sls-tree.ts';
 import { globalConditions, isFrozen, ORDER_KEYS } from './standing-orders.ts';
+import { openWitness } from './witness.ts';
 
 /** Salt's exit statuses. */
 export const STATUS = { compileError: 1, stateFailure: 2, pillarFailure: 5 } as const;
@@ -133,8 +134,9 @@ export class Session {
 
   /** `pick` narrows the run to some states and their requisites. */
   async run(high: HighData, pick?: (graph: StateGraph) => readonly Chunk[]): Promise<Mapping> {
-    const { context, options } = this;
-    const graph = buildGraph(high, context.settings.disabled_requisites);
+    const { options } = this;
+    const graph = buildGraph(high, this.context.settings.disabled_requisites);
+    const { context, witness, end } = await openWitness(this.context, this.isPreview);
     const { results, hasFailures, timings } = await runStates(graph, context, {
       test: this.isPreview,
       failhard: options.failhard ?? context.settings.failhard,
@@ -144,7 +146,9 @@ export class Session {
       meetsConditions: await globalConditions(context, await this.#usualPillar()),
       only: pick?.(graph),
       mayProceed: pauseGate(context),
-    });
+      isSingle: options.isSingle,
+      witness,
+    }).finally(end);
     if (hasFailures) this.fail(STATUS.stateFailure);
     this.reportProfile(timings);
     return results;

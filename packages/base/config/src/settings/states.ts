@@ -40,5 +40,8 @@ export const stateSettings = {
   state_max_parallel: setting(() => arg.count, 0, 'The most `parallel` states at work at once; 0 is any number.'),
   state_queue: setting(flag, false, 'A state run waits for the one before it, unless `queue=False`.'),
   disabled_requisites: setting(texts, [], 'Requisites, such as `require` or `watch_in`, that state runs pass over.'),
+  undo_max_runs: setting(() => arg.count, 20, 'How many runs the undo journal keeps; 0 keeps no journal.'),
+  undo_max_days: setting(() => arg.count, 14, 'How many days the undo journal keeps a run.'),
+  undo_max_mib: setting(() => arg.count, 1024, 'How many MiB the undo journal may take.'),
   autoload_dynamic_modules: setting(flag, true, "A highstate first syncs the tree's own modules."),
 };

@@ -1,8 +1,19 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, constants, existsSync, fchmodSync, fstatSync, openSync, statSync, unlinkSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fchmodSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  statSync,
+  unlinkSync,
+} from 'node:fs';
+import { basename } from 'node:path';
 import { canPinFolders } from '@saltern/disk';
 import { UserError } from '@saltern/values';
-import { atName, unlessMissing } from './file-lookup.ts';
+import { atName, O_PATH, unlessMissing } from './file-lookup.ts';
 import { closing, openEntry, openFile } from './file-reader.ts';
 import { findProgram } from './programs.ts';
 import { temporaryPath } from './temporary.ts';
@@ -31,8 +42,12 @@ export function hasGnuTools(): boolean {
   return copier.isGnu;
 }
 
-function copyAll(from: number, to: number): void {
-  const argv = ['cp', '--attributes-only', '--preserve=mode,xattr', '/proc/self/fd/3', '/proc/self/fd/4'];
+/** From a file, or from a folder that is empty. */
+function copyAll(from: number, to: number, areFolders = false): void {
+  const operands = areFolders
+    ? ['-rT', '/proc/self/fd/3/.', '/proc/self/fd/4/.']
+    : ['/proc/self/fd/3', '/proc/self/fd/4'];
+  const argv = ['cp', '--attributes-only', '--preserve=mode,xattr', ...operands];
   const { error, signal, stderr } = runOnDescriptors(argv, from, to);
   const fault = error?.message ?? signal ?? stderr.split('\n').find((line) => !HARMLESS.test(line));
   if (fault) throw new UserError(`Its ACL and extended attributes could not be kept: ${fault}`);
@@ -70,6 +85,28 @@ function handDown(from: number, path: string): void {
       copyExtendedAttributes(from, to, now.mode & 0o7777, entry.folder.pinned);
       fchmodSync(to, now.mode & 0o7777);
     });
+  });
+}
+
+export function holdExtendedAttributes(holder: string, path: string): void {
+  if (!hasGnuTools()) return;
+  atName(path, ({ folder, real }) =>
+    closing(openSync(folder.pinned, O_PATH), (at) => {
+      const argv = ['cp', '--archive', '--attributes-only', '-T', `/proc/self/fd/3/${basename(real)}`, holder];
+      const { error, status, stderr } = runOnDescriptors(argv, at);
+      if (status !== 0) throw new UserError(error?.message ?? stderr.trim());
+    }),
+  );
+}
+
+export function restoreExtendedAttributes(holder: string, path: string): void {
+  const held = lstatSync(holder, { throwIfNoEntry: false });
+  if (held === undefined || !hasGnuTools()) return;
+  closing(openFile(path, constants.O_RDONLY | constants.O_NOFOLLOW), (to) => {
+    const now = fstatSync(to);
+    // cp walked a folder whose owner could meanwhile lead it to another's file, with capabilities.
+    if (held.uid !== now.uid || held.gid !== now.gid || held.mode !== now.mode) return;
+    closing(openSync(holder, 'r'), (from) => copyAll(from, to, now.isDirectory()));
   });
 }
 

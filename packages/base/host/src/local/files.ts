@@ -25,7 +25,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { canPinFolders, removeTree } from '@saltern/disk';
 import { UserError } from '@saltern/values';
 import type { FileAttributes, FileWriter, StreamOptions } from '../files.ts';
-import { keepingExtendedAttributes } from './extended-attributes.ts';
+import { holdExtendedAttributes, keepingExtendedAttributes, restoreExtendedAttributes } from './extended-attributes.ts';
 import { changesOwner, moveIntoPlace, overwrite, replaceEntry, writeEntry, writeNew } from './file-contents.ts';
 import { atName, atTarget, type Entry, O_PATH, unlessMissing, withLookup } from './file-lookup.ts';
 import { closing, localReader, openEntry, withDescriptor } from './file-reader.ts';
@@ -110,6 +110,8 @@ export const localFiles: FileWriter = {
   writePart,
   truncate: (path, length) => withDescriptor(path, O_WRONLY, (descriptor) => ftruncateSync(descriptor, length)),
   keepingExtendedAttributes,
+  holdExtendedAttributes,
+  restoreExtendedAttributes,
   temporaryPath,
   writeTemporary: (folder, content, attributes = {}, suffix = '') =>
     atName(`${folder}/.`, (entry) =>

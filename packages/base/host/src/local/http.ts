@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import type { RequestOptions } from 'node:https';
+import { pipeline } from 'node:stream';
 import type { HttpExchange } from '../network.ts';
 
 /** What to lay over a request's options so that it goes through its proxy. */
@@ -52,7 +53,9 @@ export async function exchange(request: HttpExchange): Promise<IncomingMessage> 
   outgoing.once('close', stopTimers);
   // Once there is a response, its reader is the one to hear of a broken connection.
   outgoing.on('error', (error) => response?.destroy(error));
-  outgoing.end(request.body);
+  const { body } = request;
+  if (body === undefined || typeof body === 'string' || body instanceof Uint8Array) outgoing.end(body);
+  else pipeline(body, outgoing, (error) => error && outgoing.destroy(error));
   [response] = await once(outgoing, 'response', giveUp).catch((error: unknown) => {
     stopTimers();
     throw giveUp.signal.reason ?? error;

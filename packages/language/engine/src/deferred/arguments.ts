@@ -50,6 +50,10 @@ export class DeferredArguments {
     return this.#plaintexts.size > 0;
   }
 
+  get plaintexts(): readonly string[] {
+    return [...this.#plaintexts];
+  }
+
   get isPending(): boolean {
     return this.#unresolved.size > 0;
   }

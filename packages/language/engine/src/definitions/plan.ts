@@ -1,4 +1,4 @@
-import type { Action } from '@saltern/host';
+import type { Action, Host } from '@saltern/host';
 import { type LooseRecord, type Mapping, UserError } from '@saltern/values';
 import type { ReadContext } from '../read-context.ts';
 
@@ -15,6 +15,12 @@ export interface Step {
   readonly finalComment?: string;
   /** Housekeeping, which is no change and leaves a preview as it is. */
   readonly isQuiet?: boolean;
+  /** In a preview, does to a host that only pretends what its command would do, so that later states see it. */
+  readonly pretend?: (host: Host) => void;
+  /** It does more than its `pretend` or a transparent `apply` shows, as a package's files and scripts do. */
+  readonly isOpaque?: boolean;
+  /** The files and folders that its command may change, which the journal keeps first. It changes no others. */
+  readonly touches?: readonly string[];
   /** Leaves it to `conclude` to judge a command that fails: at once, or after the other steps. */
   readonly ifCommandFails?: 'conclude' | 'continue';
   /** Looks at what the earlier steps have done. A text fails the state with that comment. */

@@ -61,6 +61,7 @@ export const GLOBAL_ARGUMENTS: ReadonlySet<string> = new Set([
   'runas',
   'saltenv',
   'umask',
+  'undo',
 ]);
 
 /** Global arguments of Salt's that have no effect here, with what happens in their place. */

@@ -1,9 +1,10 @@
 import { complaintIn, performAction } from '@saltern/host';
 import { clone, isMapping, type Mapping, mapping } from '@saltern/values';
 import type { ApplyContext, StateDefinition } from '../context.ts';
-import { type Applied, type Changes, eachStep, type Step, type Transcript } from '../definitions/plan.ts';
+import { type Applied, type Changes, eachStep, type Plan, type Step, type Transcript } from '../definitions/plan.ts';
 import { changing, forgetFacts } from '../facts.ts';
 import { commentOn, type StateResult } from './result.ts';
+import type { CarryOut } from './witness.ts';
 
 function layOver(target: Mapping, changes: Mapping): void {
   for (const [key, value] of changes) {
@@ -36,6 +37,72 @@ async function applyStep(
   }
 }
 
+/** What a state has to report so far. */
+class Account {
+  readonly changes: Mapping = new Map();
+  readonly fields: Mapping = new Map();
+  readonly warnings: string[] = [];
+
+  constructor(private readonly name: string) {}
+
+  add(changes: Changes | undefined, { fields, warnings }: Pick<Applied, 'fields' | 'warnings'> = {}): void {
+    gather(this.changes, changes);
+    gather(this.fields, fields);
+    if (warnings) this.warnings.push(...warnings);
+  }
+
+  ended(result: boolean | null, comment: string): StateResult {
+    const { name, changes, warnings, fields } = this;
+    return { name, result, comment, changes, warnings, fields };
+  }
+}
+
+interface Work {
+  readonly state: StateDefinition;
+  readonly args: Record<string, unknown>;
+  readonly facts: unknown;
+  readonly plan: Plan<Step>;
+  readonly account: Account;
+}
+
+async function preview({ state, plan, account }: Work, context: ApplyContext): Promise<StateResult> {
+  let [comment, isPending] = [plan.would, false];
+  for (const step of plan.steps.filter(({ isQuiet }) => !isQuiet)) {
+    const rehearsed =
+      plan.unmet === undefined ? await changing(context, () => state.rehearse?.(step, context)) : undefined;
+    account.add(rehearsed ? rehearsed.changes : (step.preview ?? step.changes), rehearsed);
+    comment = rehearsed?.comment ?? comment;
+    if (rehearsed?.result !== undefined) return account.ended(rehearsed.result, comment);
+    if (rehearsed?.failed) return account.ended(false, comment);
+    isPending ||= rehearsed === undefined || account.changes.size > 0;
+  }
+  if (plan.unmet !== undefined) return account.ended(null, comment);
+  return isPending ? { ...account.ended(null, comment), wouldChange: true } : account.ended(!plan.fails, comment);
+}
+
+async function apply({ state, args, facts, plan, account }: Work, context: ApplyContext): Promise<StateResult> {
+  if (plan.unmet !== undefined) return account.ended(false, plan.unmet);
+  if (plan.steps.length === 0) return account.ended(!plan.fails, plan.did);
+  let comment = plan.did;
+  const said: Transcript = { output: '', complaints: [] };
+  for await (const step of eachStep(plan.steps, context)) {
+    const applied = await changing(context, () => applyStep(state, step, context, said));
+    if (applied === undefined && step.ifCommandFails === 'conclude') break;
+    if (applied === undefined) continue;
+    // A step that failed did not make the changes that it was planned to make.
+    account.add(applied.changes ?? (applied.failed ? undefined : step.changes), applied);
+    comment = applied.comment ?? step.finalComment ?? comment;
+    if (applied.result !== undefined) return account.ended(applied.result, comment);
+    if (applied.failed) return account.ended(false, comment);
+  }
+  if (state.conclude === undefined) return account.ended(!plan.fails, comment);
+  const found = await state.conclude(args, context, facts, said);
+  account.add(found.changes, { warnings: found.warnings });
+  return account.ended(!plan.fails && !found.failed, found.comment ?? comment);
+}
+
+export type Around = (facts: unknown, plan: Plan<Step>, carryOut: CarryOut) => Promise<StateResult>;
+
 /** Inspects, plans and, unless this is a preview, applies. A throw fails the state and keeps the changes made. */
 export async function converge(
   state: StateDefinition,
@@ -43,63 +110,22 @@ export async function converge(
   context: ApplyContext,
   isPreview: boolean,
   judgeUnused: (names: readonly string[]) => string[] = () => [],
+  around?: Around,
 ): Promise<StateResult> {
-  const changes: Mapping = new Map();
-  const fields: Mapping = new Map();
-  const warnings: string[] = [];
-  const ended = (result: boolean | null, comment: string): StateResult => ({
-    name: context.state.name,
-    result,
-    comment,
-    changes,
-    warnings,
-    fields,
-  });
+  const account = new Account(context.state.name);
+  const fail = (error: unknown): StateResult => {
+    forgetFacts(context);
+    return account.ended(false, commentOn(error));
+  };
   try {
     const facts = await state.inspect(args, context);
     const plan = state.plan(args, facts);
-    if (plan.unused?.length) warnings.push(...judgeUnused(plan.unused));
-    if (plan.warnings) warnings.push(...plan.warnings);
-    gather(fields, plan.fields);
-    gather(changes, plan.changes);
-    if (isPreview) {
-      let [comment, isPending] = [plan.would, plan.unmet !== undefined];
-      for (const step of plan.steps.filter(({ isQuiet }) => !isQuiet)) {
-        const rehearsed =
-          plan.unmet === undefined ? await changing(context, () => state.rehearse?.(step, context)) : undefined;
-        gather(changes, rehearsed ? rehearsed.changes : (step.preview ?? step.changes));
-        gather(fields, rehearsed?.fields);
-        warnings.push(...(rehearsed?.warnings ?? []));
-        comment = rehearsed?.comment ?? comment;
-        if (rehearsed?.result !== undefined) return ended(rehearsed.result, comment);
-        if (rehearsed?.failed) return ended(false, comment);
-        isPending ||= rehearsed === undefined || changes.size > 0;
-      }
-      return ended(isPending ? null : !plan.fails, comment);
-    }
-    if (plan.unmet !== undefined) return ended(false, plan.unmet);
-    if (plan.steps.length === 0) return ended(!plan.fails, plan.did);
-    let comment = plan.did;
-    const said: Transcript = { output: '', complaints: [] };
-    for await (const step of eachStep(plan.steps, context)) {
-      const applied = await changing(context, () => applyStep(state, step, context, said));
-      if (applied === undefined && step.ifCommandFails === 'conclude') break;
-      if (applied === undefined) continue;
-      // A step that failed did not make the changes that it was planned to make.
-      gather(changes, applied.changes ?? (applied.failed ? undefined : step.changes));
-      gather(fields, applied.fields);
-      warnings.push(...(applied.warnings ?? []));
-      comment = applied.comment ?? step.finalComment ?? comment;
-      if (applied.result !== undefined) return ended(applied.result, comment);
-      if (applied.failed) return ended(false, comment);
-    }
-    if (state.conclude === undefined) return ended(!plan.fails, comment);
-    const found = await state.conclude(args, context, facts, said);
-    gather(changes, found.changes);
-    warnings.push(...(found.warnings ?? []));
-    return ended(!plan.fails && !found.failed, found.comment ?? comment);
+    if (plan.unused?.length) account.warnings.push(...judgeUnused(plan.unused));
+    account.add(plan.changes, plan);
+    const work = { state, args, facts, plan, account };
+    const carryOut: CarryOut = (within) => (isPreview ? preview : apply)(work, within).catch(fail);
+    return await (around ? around(facts, plan, carryOut) : carryOut(context));
   } catch (error) {
-    forgetFacts(context);
-    return ended(false, commentOn(error));
+    return fail(error);
   }
 }

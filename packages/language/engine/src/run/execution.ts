@@ -1,24 +1,26 @@
 import { silentLog } from '@saltern/config';
-import { isTruthy, type Mapping, mapping, str, UserError, type Value } from '@saltern/values';
+import { isTruthy, mapping, repr, str, UserError, type Value } from '@saltern/values';
 import type { Chunk } from '../chunks/chunk.ts';
 import type { ApplyContext, Context, RunningState, StateDefinition } from '../context.ts';
 import { DeferredArguments } from '../deferred/arguments.ts';
 import { functionNamed } from '../definitions/call.ts';
 import { forgetFacts } from '../facts.ts';
-import { GUARD_COMMAND_ARGUMENTS, GUARDS } from '../high/keywords.ts';
-import { converge } from './converge.ts';
-import { checkSuccess, reasonToSkip } from './guards.ts';
+import { GUARDS } from '../high/keywords.ts';
+import { type Around, converge } from './converge.ts';
+import { checkSuccess, guardArguments, guardOptions, reasonToSkip } from './guards.ts';
 import { refuseEmptyArguments } from './protections.ts';
 import { commentOn, failed, passed, type StateResult } from './result.ts';
 import { previewRetries, retry, retryPolicyOf } from './retry.ts';
 import type { RunScope } from './scope.ts';
 import { bindStateArguments, declares, judgeUnused, refuseIdleProtections } from './state-arguments.ts';
 import { hostRunningAs, withProvider, withUmask } from './surroundings.ts';
+import type { Witness } from './witness.ts';
 
 export interface Occasion {
   readonly isPreview: boolean;
   /** The watched states that changed. */
   readonly triggers: readonly Chunk[];
+  readonly witness?: Witness;
 }
 
 const firstContexts = new WeakMap<Context, ApplyContext>();
@@ -66,8 +68,8 @@ export class Execution {
   }
 
   /** The reaction alone, for `listen`. */
-  react(onWatch: StateDefinition, isPreview: boolean): Promise<StateResult> {
-    return this.#persist(onWatch, { isPreview, triggers: [] }, true);
+  react(onWatch: StateDefinition, isPreview: boolean, witness?: Witness): Promise<StateResult> {
+    return this.#persist(onWatch, { isPreview, triggers: [], witness }, true);
   }
 
   #persist(state: StateDefinition, occasion: Occasion, asksGuards: boolean): Promise<StateResult> {
@@ -113,9 +115,25 @@ export class Execution {
       const args = bindStateArguments(state, this.chunk, this.#arguments.values);
       const context = contextOfState(this.#context(occasion.isPreview), this.#runningState(occasion));
       const umask = this.option('umask');
+      const { chunk } = this;
+      const { witness } = occasion;
+      const undo = this.#undo();
+      let hadPlan = false;
+      const around: Around | undefined =
+        witness &&
+        ((facts, plan, carryOut) => {
+          hadPlan = true;
+          const { values, plaintexts: secrets } = this.#arguments;
+          const isReaction = state !== this.state;
+          return witness.planned(
+            { chunk, state, isReaction, values, secrets, undo, args, facts, plan, context },
+            carryOut,
+          );
+        });
       const work = (): Promise<StateResult> =>
-        converge(state, args, context, occasion.isPreview, (names) => judgeUnused(state, this.chunk, names));
-      const result = await (umask === undefined ? work() : withUmask(umask, work));
+        converge(state, args, context, occasion.isPreview, (names) => judgeUnused(state, chunk, names), around);
+      const converged = await (umask === undefined ? work() : withUmask(umask, work));
+      const result = witness?.ended?.(converged, hadPlan) ?? converged;
       this.#wasCalled = true;
       return this.option('check_cmd') === undefined ? result : await this.#checked(result, occasion);
     } catch (error) {
@@ -123,20 +141,20 @@ export class Execution {
     }
   }
 
+  #undo(): string | false | undefined {
+    const undo = this.option('undo');
+    if (undo === undefined || undo === true) return undefined;
+    if (undo === false || (typeof undo === 'string' && undo.trim() !== '')) return undo;
+    throw new UserError(`"undo" is a command or False, not ${repr(undo)}`);
+  }
+
   async #guards({ isPreview }: Occasion): Promise<string | undefined> {
-    const excluded = [this.option('cmd_opts_exclude') ?? []].flat();
-    // The `shell` of an account is its login shell, often one that runs nothing.
-    if (this.chunk.module === 'user') excluded.push('shell');
-    const forCommands = GUARD_COMMAND_ARGUMENTS.filter((name) => !excluded.includes(name));
+    const forCommands = guardArguments(this.chunk.module, this.option('cmd_opts_exclude'));
     // As in Salt, guards run outside `root`, which for most states is no folder to run commands in.
     const needed = new Set([...GUARDS, ...forCommands, 'root']);
     await this.#arguments.resolve((name) => needed.has(name));
     refuseEmptyArguments(this.chunk, this.#arguments.values, needed);
-    const commandOptions: Mapping = new Map();
-    for (const name of forCommands) {
-      const value = this.#arguments.values.get(name) ?? null;
-      if (value !== null) commandOptions.set(name, value);
-    }
+    const commandOptions = guardOptions(this.chunk.module, this.#arguments.values);
     const [onlyif, unless, creates] = GUARDS.map((guard) => this.option(guard));
     return reasonToSkip({ onlyif, unless, creates, commandOptions, isPreview }, this.#arguments.context);
   }

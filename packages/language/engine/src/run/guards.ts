@@ -2,6 +2,7 @@ import { ArgumentError } from '@saltern/arguments';
 import { isMapping, isTruthy, lookup, type Mapping, repr, str, UserError, type Value } from '@saltern/values';
 import type { Context } from '../context.ts';
 import { callFunction, functionNamed } from '../definitions/call.ts';
+import { GUARD_COMMAND_ARGUMENTS } from '../high/keywords.ts';
 import { commentOn, type StateResult } from './result.ts';
 
 export interface Guards {
@@ -14,6 +15,20 @@ export interface Guards {
 }
 
 const listOf = (value: Value | undefined): Value[] => [value ?? []].flat();
+
+/** Those of a state's arguments that go to the command of its guard, or of its `undo`. */
+export function guardArguments(module: string, exclusions: Value | undefined): string[] {
+  // The `shell` of an account is its login shell, often one that runs nothing.
+  const excluded = [...listOf(exclusions), ...(module === 'user' ? ['shell'] : [])];
+  return GUARD_COMMAND_ARGUMENTS.filter((name) => !excluded.includes(name));
+}
+
+export function guardOptions(module: string, values: ReadonlyMap<string, Value>): Mapping {
+  const given = guardArguments(module, values.get('cmd_opts_exclude')).map(
+    (name) => [name, values.get(name) ?? null] as const,
+  );
+  return new Map(given.filter(([, value]) => value !== null));
+}
 
 async function commandSucceeds(command: string, options: Mapping, context: Context): Promise<boolean> {
   const kwargs = new Map([...options, ['python_shell', true], ['ignore_retcode', true]]);

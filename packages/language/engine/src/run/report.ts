@@ -1,4 +1,4 @@
-import { float, isTruthy, type Mapping, type Value } from '@saltern/values';
+import { float, isMapping, isTruthy, lookup, type Mapping, str, type Value } from '@saltern/values';
 import { type Chunk, tagOf } from '../chunks/chunk.ts';
 import { REDACTED, type Redactor } from '../deferred/redactor.ts';
 import type { StateResult } from './result.ts';
@@ -64,4 +64,17 @@ export function showTurn({ chunk, number, startedAt, durationMs, outcome }: Turn
     .set('start_time', clockTime(startedAt))
     .set('duration', float(Math.round(durationMs * 1000) / 1000))
     .set('__id__', chunk.id);
+}
+
+/** The results that a state lists in its field `sub_state_run`, which leaves the state's own. They follow it, by key. */
+export function takeInnerResults(shown: Mapping): [key: string, result: Mapping][] {
+  const inner = shown.get('sub_state_run');
+  if (!Array.isArray(inner)) return [];
+  shown.delete('sub_state_run');
+  return inner.filter(isMapping).map((result, index) => {
+    const key = ['state', '__id__', 'name', 'fun'].map((part) => str(lookup(result, `low:${part}`) ?? '')).join('_|-');
+    const entry = new Map([...result].filter(([field]) => field !== 'low'));
+    for (const field of ['__sls__', '__id__', 'name', 'start_time']) entry.set(field, shown.get(field) ?? null);
+    return [key, entry.set('duration', float(0)).set('__run_num__', (shown.get('__run_num__') as number) + index + 1)];
+  });
 }

@@ -10,11 +10,13 @@ export interface StateResult {
   /** The name with its slots filled, once the state has got that far. */
   readonly name?: string;
   readonly fields?: Mapping;
+  /** A preview of steps, though like Salt's it may report no changes for them. */
+  readonly wouldChange?: boolean;
 }
 
 /** Whether it changed something that other states are to react to. With `skip_req`, a state says that they are not. */
-export const setsOffOthers = ({ changes, fields }: StateResult): boolean =>
-  changes.size > 0 && !isTruthy(fields?.get('skip_req'));
+export const setsOffOthers = ({ changes, fields, wouldChange }: StateResult): boolean =>
+  (changes.size > 0 || wouldChange === true) && !isTruthy(fields?.get('skip_req'));
 
 export const failed = (comment: string): StateResult => ({ result: false, comment, changes: new Map() });
 

@@ -19,12 +19,13 @@ export interface RunScope {
 /** One for the job, so that a run which a state starts and the run around it keep each other's secrets. */
 const createRedactor = (): Redactor => new Redactor();
 
+export const redactorOf = (context: ReadContext): Redactor => context.shared(createRedactor);
+
 /** Whether a text holds the plaintext of a sealed value that this job has opened. */
-export const holdsSecret = (context: ReadContext, text: string): boolean =>
-  context.shared(createRedactor).text(text) !== text;
+export const holdsSecret = (context: ReadContext, text: string): boolean => redactorOf(context).text(text) !== text;
 
 export function openScope(context: Context, graph: StateGraph): RunScope {
-  const redactor = context.shared(createRedactor);
+  const redactor = redactorOf(context);
   const log = filteredLog(context.log, (message) => redactor.text(context.provenance?.marks.plain(message) ?? message));
   const isPreviewRun = isTruthy(context.opts.get('test'));
   const contexts = { real: new Map<string, Context>(), preview: new Map<string, Context>() };

@@ -81,7 +81,7 @@ function declaredWarning(state: StateDefinition, chunk: Chunk, name: string, val
 /** Whether the engine, the state's reaction to `watch` or its guards act on an argument that it does not declare. */
 function isUsedElsewhere(state: StateDefinition, { args }: Chunk, name: string): boolean {
   if (isEngines(name) || (state.onWatch && declares(state.onWatch, name))) return true;
-  return GUARD_COMMAND_ARGUMENTS.includes(name) && GUARDS.some((guard) => args.has(guard));
+  return GUARD_COMMAND_ARGUMENTS.includes(name) && (args.has('undo') || GUARDS.some((guard) => args.has(guard)));
 }
 
 function noSuchArgument(state: StateDefinition, { module, fun, locate }: Chunk, name: string): string {

@@ -7,14 +7,15 @@ import { changing, expectStates } from '../facts.ts';
 import type { StateGraph } from '../graph/graph.ts';
 import { located } from '../high/faults.ts';
 import { announce, asksForReload, logTurn, type OptionReader, reloadAfter } from './aftermath.ts';
-import { Execution } from './execution.ts';
+import { Execution, type Occasion } from './execution.ts';
 import { dueReactions } from './listeners.ts';
-import { keyOf, showTurn, type Turn } from './report.ts';
+import { keyOf, showTurn, type Turn, takeInnerResults } from './report.ts';
 import { commentOn, failed, passed, type StateResult, setsOffOthers } from './result.ts';
 import { type Performer, Scheduler, type Started } from './scheduler.ts';
 import { openScope, type RunScope } from './scope.ts';
 import { argumentWarnings, declares } from './state-arguments.ts';
 import type { Verdict } from './verdict.ts';
+import type { Witness } from './witness.ts';
 
 export interface RunOptions {
   readonly test: boolean;
@@ -29,6 +30,9 @@ export interface RunOptions {
   meetsConditions?(state: StateIdentity): Promise<boolean>;
   /** Runs only these, with their requisites. As in Salt, nothing then reacts to `listen`. */
   readonly only?: readonly Chunk[];
+  /** It is one state that the caller gave, whose inner results stay within its own. */
+  readonly isSingle?: boolean;
+  readonly witness?: Witness;
   /** Asked before each state, by its ID. It may take its time, and false ends the run there. */
   mayProceed?(id: string): boolean | Promise<boolean>;
 }
@@ -66,7 +70,16 @@ class StateRun implements Performer {
     if (this.graph.listenings.length > 0 && !this.options.only) await this.#runListeners();
     const turns = this.#turns.sort((a, b) => a.number - b.number);
     const results: Mapping = new Map();
-    for (const turn of turns) results.set(keyOf(turn.chunk), showTurn(turn, this.#scope.redactor));
+    let inserted = 0;
+    for (const turn of turns) {
+      const shown = showTurn(inserted ? { ...turn, number: turn.number + inserted } : turn, this.#scope.redactor);
+      results.set(keyOf(turn.chunk), shown);
+      if (turn.outcome.fields?.has('sub_state_run') !== true || this.options.isSingle) continue;
+      for (const [key, inner] of takeInnerResults(shown)) {
+        results.set(key, inner);
+        inserted++;
+      }
+    }
     return {
       results,
       hasFailures: turns.some(({ outcome }) => outcome.result === false),
@@ -85,7 +98,8 @@ class StateRun implements Performer {
       return { result: failed('The run was ended before this state') };
     }
     if ('instead' in verdict) return { result: await this.#take(chunk, () => verdict.instead) };
-    const work = (): Promise<StateResult> => this.#call(chunk, verdict.triggers, this.options.test);
+    const { test: isPreview, witness } = this.options;
+    const work = (): Promise<StateResult> => this.#call(chunk, { isPreview, triggers: verdict.triggers, witness });
     if (chunk.args.has('umask') && (await this.#setsUmask(chunk))) await Promise.all(this.#inParallel);
     else if (isTruthy(chunk.args.get('parallel'))) {
       const limit = this.#context.settings.state_max_parallel;
@@ -99,7 +113,7 @@ class StateRun implements Performer {
 
   async preview(chunk: Chunk, triggers: readonly Chunk[]): Promise<StateResult> {
     if (await this.#setsUmask(chunk)) await Promise.all(this.#inParallel);
-    return this.#call(chunk, triggers, true);
+    return this.#call(chunk, { isPreview: true, triggers });
   }
 
   async #setsUmask(chunk: Chunk): Promise<boolean> {
@@ -120,7 +134,7 @@ class StateRun implements Performer {
     return execution;
   }
 
-  async #call(chunk: Chunk, triggers: readonly Chunk[], isPreview: boolean): Promise<StateResult> {
+  async #call(chunk: Chunk, occasion: Occasion): Promise<StateResult> {
     const fun = `${chunk.module}.${chunk.fun}`;
     const off = this.options.disabled?.find((pattern) => matchesGlob(pattern, fun));
     if (off !== undefined) {
@@ -138,7 +152,7 @@ class StateRun implements Performer {
       if (this.options.meetsConditions && !(await this.options.meetsConditions(chunk))) return unmetConditions();
       const result = this.options.mock
         ? passed('Not called, mocked')
-        : await this.#executionOf(chunk, state).run({ isPreview, triggers });
+        : await this.#executionOf(chunk, state).run(occasion);
       const doubts = argumentWarnings(state, chunk);
       return doubts.length === 0 ? result : { ...result, warnings: [...(result.warnings ?? []), ...doubts] };
     } catch (error) {
@@ -183,7 +197,7 @@ class StateRun implements Performer {
         if (!state?.onWatch)
           return notAvailable(reaction, `${listener.module}.${listener.fun} cannot react to listen.`);
         if ((await this.options.meetsConditions?.(listener)) === false) return unmetConditions();
-        return this.#executionOf(listener, state).react(state.onWatch, this.options.test);
+        return this.#executionOf(listener, state).react(state.onWatch, this.options.test, this.options.witness);
       });
     }
     for (const [chunk, result] of faults) await this.#take(chunk, () => result);

@@ -18,6 +18,7 @@ import {
   removablePath,
   type Step,
   settled,
+  transparent,
   withoutEndSlash,
   withoutPassword,
 } from '@saltern/kit';
@@ -148,6 +149,7 @@ async function extract(job: Job, found: Survey, context: ApplyContext): Promise<
 }
 
 async function apply({ job, survey: known }: Step & Extraction, context: ApplyContext): Promise<Applied> {
+  if (context.host.assumed) throw new UserError('A preview unpacks nothing');
   try {
     const found = known ?? (await survey(job, context));
     const clash = clashOf(job, found);
@@ -169,7 +171,7 @@ const extracted = defineState({
   args: extractedArgs,
   inspect,
   plan,
-  apply,
+  apply: transparent(apply),
 });
 
 export const states = { extracted };

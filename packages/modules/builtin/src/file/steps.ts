@@ -8,6 +8,7 @@ import {
   passOnSecrets,
   refuseSystemFolder,
   type Step,
+  transparent,
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 
@@ -39,5 +40,6 @@ export const renaming = (from: string, step: FileStep & { readonly action: FileA
   step,
 ];
 
-export const noteNewName = ({ newName }: FileStep, context: Context): void =>
-  newName && passOnSecrets(context, newName.from, newName.to);
+export const noteNewName = transparent(
+  ({ newName }: FileStep, context: Context): void => newName && passOnSecrets(context, newName.from, newName.to),
+);

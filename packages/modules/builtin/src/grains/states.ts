@@ -9,6 +9,7 @@ import {
   refused,
   type Step,
   settled,
+  transparent,
 } from '@saltern/kit';
 import { equals, isTruthy, lookupParts, type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
@@ -36,10 +37,10 @@ async function inspect(
   return { grains, parts, path: parts.join(':'), existing: lookupParts(grains, parts) };
 }
 
-async function apply({ decide }: GrainStep, context: ApplyContext): Promise<void> {
+const apply = transparent(async ({ decide }: GrainStep, context: ApplyContext): Promise<void> => {
   const edit = await commit(context, decide);
   if (edit.kind === 'refused') throw new UserError(edit.comment);
-}
+});
 
 type Report = Step & Pick<Plan, 'would' | 'did'>;
 

@@ -2,6 +2,7 @@ import { arg, type ReadOnlyHost, type Step, step } from '@saltern/kit';
 import * as z from 'zod';
 import { passwordField } from '../user/account-files.ts';
 import { accountName, localArg } from '../user/names.ts';
+import { nextId, pretendEntry, pretendFields, pretendMembers, pretendRemoval } from '../user/pretence.ts';
 import { option, toggle } from '../user/tools.ts';
 
 export const groupArgs = z.object({ name: accountName.describe("The group's name.") });
@@ -23,24 +24,37 @@ export function groupInfo({ accounts, files }: ReadOnlyHost, name: string): Grou
 }
 
 /** One member who does not exist must not keep the others out, or in. */
-const tool = (program: string, options: readonly string[], group: string): Step => ({
+const tool = (program: string, options: readonly string[], group: string, pretend: Step['pretend']): Step => ({
   ...step.run([program, ...options, '--', group]),
+  pretend,
   ifCommandFails: 'continue',
 });
 
-export function addGroup({ name, gid, system, non_unique }: z.output<typeof newGroupArgs>): Step {
+export function addGroup({ name, gid, system, non_unique }: Omit<z.output<typeof newGroupArgs>, 'local'>): Step {
   const options = [...option('-g', gid), ...toggle('-o', non_unique && gid !== undefined), ...toggle('-r', system)];
-  return tool('groupadd', options, name);
+  return tool('groupadd', options, name, (host) =>
+    pretendEntry(host, 'group', [name, 'x', gid ?? nextId(host, 'group', system), '']),
+  );
 }
 
-export const deleteGroup = (group: string): Step => tool('groupdel', [], group);
+export const deleteGroup = (group: string): Step =>
+  tool('groupdel', [], group, (host) => pretendRemoval(host, 'group', group));
 
 export const setGid = (group: string, gid: number, nonUnique: boolean): Step =>
-  tool('groupmod', ['-g', String(gid), ...toggle('-o', nonUnique)], group);
+  tool('groupmod', ['-g', String(gid), ...toggle('-o', nonUnique)], group, (host) =>
+    pretendFields(host, 'group', group, { 2: gid }),
+  );
+
+const gpasswd = (options: readonly string[], group: string, change: (members: string[]) => readonly string[]): Step =>
+  tool('gpasswd', options, group, (host) =>
+    pretendMembers(host, (name, members) => (name === group ? change(members) : members)),
+  );
 
 export const setMembers = (group: string, users: readonly string[]): Step =>
-  tool('gpasswd', ['-M', users.join(',')], group);
+  gpasswd(['-M', users.join(',')], group, () => users);
 
-export const addMember = (group: string, user: string): Step => tool('gpasswd', ['-a', user], group);
+export const addMember = (group: string, user: string): Step =>
+  gpasswd(['-a', user], group, (members) => [...members, user]);
 
-export const removeMember = (group: string, user: string): Step => tool('gpasswd', ['-d', user], group);
+export const removeMember = (group: string, user: string): Step =>
+  gpasswd(['-d', user], group, (members) => members.filter((one) => one !== user));

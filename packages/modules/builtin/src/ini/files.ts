@@ -11,6 +11,7 @@ import {
   type ReadContext,
   type Target,
   textOrNothing,
+  transparent,
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 
@@ -36,7 +37,7 @@ export async function openIni(context: ReadContext, name: string, encoding: stri
   return { file, isSecret: hidesDiff(context, path), isObfuscated: context.settings.obfuscate_templates };
 }
 
-export async function saveIni({ encoding, ...step }: IniStep, context: Context): Promise<void> {
+export const saveIni = transparent(async ({ encoding, ...step }: IniStep, context: Context): Promise<void> => {
   if (encoding === undefined) return applyEdit(step, context);
   const { file, body } = step.rewrite;
   const bytes = await bytesIn(encoding, file.mark + body);
@@ -45,4 +46,4 @@ export async function saveIni({ encoding, ...step }: IniStep, context: Context):
     .toString('latin1')
     .replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(0xdc00 + byte.charCodeAt(0)));
   applyEdit({ ...step, rewrite: { file: { ...file, mark: '' }, body: raw } }, context);
-}
+});

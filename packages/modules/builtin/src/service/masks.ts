@@ -72,6 +72,11 @@ const maskState = (doc: string, verb: 'mask' | 'unmask') =>
         did: `Service ${name} was ${done}`,
       });
     },
+    reversal: {
+      read: isMasked,
+      restore: async (args, { before }, context) =>
+        void (await perform(context, [setMask(before ? 'mask' : 'unmask', args)])),
+    },
   });
 
 export const functions = {

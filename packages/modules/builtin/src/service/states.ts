@@ -2,6 +2,7 @@ import { defineState, type InspectContext, type Plan, type StateDefinition, sett
 import { type BootArguments, bootArgs, type ServiceArguments, serviceArgs } from './arguments.ts';
 import { isRunning, servicesOf } from './choose.ts';
 import type { Action, BootSetting } from './manager.ts';
+import { bootReversal, serviceReversal } from './reversal.ts';
 import { applyStep, type ServiceStep } from './steps.ts';
 import { RELOAD_UNITS } from './systemd.ts';
 
@@ -108,6 +109,8 @@ function planAction(args: ServiceArguments, action: Action): Plan<ServiceStep> {
   return { steps, would: `Service is set to be ${done}`, did: `Service ${done}` };
 }
 
+const restartOf = (args: ServiceArguments): Action => reactionOf(args, true);
+
 const reaction = (choose: (args: ServiceArguments, running: boolean) => Action | undefined): StateDefinition =>
   defineState({
     doc: 'Reacts to a change of a watched state.',
@@ -118,6 +121,7 @@ const reaction = (choose: (args: ServiceArguments, running: boolean) => Action |
       return action === undefined ? settled('Service is already stopped') : planAction(args, action);
     },
     apply: applyStep,
+    reversal: serviceReversal((args) => (choose(args, true) === 'stop' ? undefined : restartOf(args)), true),
   });
 
 const bootState = (doc: string, enable: boolean): StateDefinition =>
@@ -136,6 +140,7 @@ const bootState = (doc: string, enable: boolean): StateDefinition =>
       return settled(`Service ${name} is already ${bootWord(enable)}, and is in the desired state`);
     },
     apply: applyStep,
+    reversal: bootReversal,
   });
 
 export const states = {
@@ -147,6 +152,7 @@ export const states = {
     inspect: (args, context) => inspect(args, context, true),
     plan: (args, facts) => planCondition(args, facts, true),
     apply: applyStep,
+    reversal: serviceReversal(restartOf, false),
   }),
   dead: defineState({
     doc: 'Ensures that a service does not run.',
@@ -156,6 +162,7 @@ export const states = {
     inspect: (args, context) => inspect(args, context, false),
     plan: (args, facts) => planCondition(args, facts, false),
     apply: applyStep,
+    reversal: serviceReversal(() => undefined, false),
   }),
   enabled: bootState('Ensures that a service starts at boot, and neither starts nor stops it now.', true),
   disabled: bootState('Ensures that a service does not start at boot, and neither starts nor stops it now.', false),

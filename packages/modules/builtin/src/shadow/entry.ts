@@ -1,5 +1,6 @@
 import { type FileReader, type Step, secret } from '@saltern/kit';
 import { localEntries } from '../user/account-files.ts';
+import { pretendFields } from '../user/pretence.ts';
 import { tool } from '../user/tools.ts';
 
 /** A line of /etc/shadow. Dates are days since 1970, and -1 is an empty field. */
@@ -36,13 +37,29 @@ export const withoutLock = (hash: string): string => hash.replace(/^!+/, '');
 /** Whether the field holds a password, and not only the marks that `useradd` leaves in its place. */
 export const hasPassword = (hash: string): boolean => !['', '*'].includes(withoutLock(hash));
 
-export const setHash = (user: string, hash: string): Step => tool(['chpasswd', '-e'], secret(`${user}:${hash}\n`));
+export const setHash = (user: string, hash: string): Step =>
+  tool(['chpasswd', '-e'], secret(`${user}:${hash}\n`), (host) => pretendFields(host, 'shadow', user, { 1: hash }));
 
-export const deletePassword = (user: string): Step => tool(['passwd', '-d', '--', user]);
+export const deletePassword = (user: string): Step =>
+  tool(['passwd', '-d', '--', user], undefined, (host) => pretendFields(host, 'shadow', user, { 1: '' }));
 
-export const setLock = (user: string, locked: boolean): Step => tool(['passwd', locked ? '-l' : '-u', '--', user]);
+export const setLock = (user: string, locked: boolean): Step =>
+  tool(['passwd', locked ? '-l' : '-u', '--', user], undefined, (host) =>
+    pretendFields(host, 'shadow', user, {
+      1: (locked ? '!' : '') + withoutLock(shadowEntry(host.files, user)?.passwd ?? ''),
+    }),
+  );
 
 export function setAges(user: string, ages: Partial<Record<Age, number | string>>): Step[] {
   const options = AGE_NAMES.flatMap((age) => (ages[age] === undefined ? [] : [AGES[age].option, String(ages[age])]));
-  return options.length === 0 ? [] : [tool(['chage', ...options, '--', user])];
+  const fields = {
+    2: ages.date,
+    3: ages.mindays,
+    4: ages.maxdays,
+    5: ages.warndays,
+    6: ages.inactdays,
+    7: ages.expire,
+  };
+  const pretend: Step['pretend'] = (host) => pretendFields(host, 'shadow', user, fields);
+  return options.length === 0 ? [] : [tool(['chage', ...options, '--', user], undefined, pretend)];
 }

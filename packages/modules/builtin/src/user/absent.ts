@@ -1,8 +1,9 @@
 import { arg, defineState, settled } from '@saltern/kit';
 import * as z from 'zod';
-import { deleteUser, forceArg, refuseToPurge, userNameArg } from './arguments.ts';
+import { deleteUser, forceArg, mailboxOf, refuseToPurge, userNameArg } from './arguments.ts';
 import { findUser } from './name-service.ts';
 import { localArg } from './names.ts';
+import { userReversal } from './reversal.ts';
 import { failure } from './tools.ts';
 
 const absent = defineState({
@@ -16,13 +17,17 @@ const absent = defineState({
   }),
   async inspect({ name, purge, force }, { host }) {
     if (purge) refuseToPurge(host, name, force);
-    return { user: await findUser(host, name), hasGroup: host.accounts.group(name) !== undefined };
+    const user = await findUser(host, name);
+    const isOwnHome = user !== undefined && (force || host.files.linkStatus(user.home)?.uid === user.uid);
+    const purged = purge ? [...(isOwnHome ? [user.home] : []), mailboxOf(name)] : [];
+    return { user, purged, hasGroup: host.accounts.group(name) !== undefined };
   },
-  plan({ name, purge, force }, { user }) {
+  plan({ name, purge, force }, { user, purged }) {
     if (user === undefined) return settled(`User ${name} is not present`);
-    const steps = [deleteUser(name, purge, force)];
+    const steps = [{ ...deleteUser(name, purge, force), touches: purged }];
     return { steps, would: `User ${name} set for removal`, did: `Removed user ${name}` };
   },
+  reversal: userReversal,
   conclude({ name, purge }, { host: { accounts, files } }, { user, hasGroup }, { complaints: [complaint] }) {
     if (complaint && accounts.user(name)) return failure(`Failed to remove user ${name}`, complaint);
     const changes = { [`${name} group`]: hasGroup && !accounts.group(name) ? 'removed' : undefined, [name]: 'removed' };

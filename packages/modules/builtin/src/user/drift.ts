@@ -58,6 +58,8 @@ export interface UserFacts {
   readonly optionalGroups: readonly string[];
   /** The home folder, if it is to be created. */
   readonly missingHome?: string;
+  /** What useradd may make for a new user. */
+  readonly newPaths: readonly string[];
 }
 
 /** How a user differs from the state, by the names and in the order that Salt lists it. */

@@ -29,9 +29,10 @@ export function localGroupsOf({ files }: Pick<ReadOnlyHost, 'files'>, user: stri
 
 /** The primary group and all others, those of a directory included. */
 async function groupsOf({ commands, accounts, files }: ReadOnlyHost, user: UserAccount): Promise<string[]> {
-  const listed = accounts.filesOnly
-    ? []
-    : (await queryOrFail(commands, ['id', '-G', '--', user.name])).trim().split(/\s+/).map(Number);
+  const listed =
+    accounts.filesOnly || accounts.arePretended?.()
+      ? []
+      : (await queryOrFail(commands, ['id', '-G', '--', user.name])).trim().split(/\s+/).map(Number);
   // Where users share a uid, `id` also lists the primary group of the first of them.
   const gids = [user.gid, ...listed.filter((gid) => gid !== accounts.user(user.uid)?.gid)];
   const names = gids.flatMap((gid) => accounts.group(gid)?.name ?? []);

@@ -12,7 +12,7 @@ import {
 import { equals, type LooseRecord, str, toValue, UserError } from '@saltern/values';
 import { AGE_NAMES, shadowEntry } from '../shadow/entry.ts';
 import { hashKeeping } from '../shadow/hashing.ts';
-import { addUser, refusePlantedHome } from './arguments.ts';
+import { addUser, mailboxOf, newHomeOf, refusePlantedHome } from './arguments.ts';
 import {
   type Drift,
   driftOf,
@@ -26,6 +26,7 @@ import {
   wantedHash,
 } from './drift.ts';
 import { localGroupsOf, type UserInfo, userInfo } from './info.ts';
+import { userReversal } from './reversal.ts';
 import { failure } from './tools.ts';
 
 /** Debian's home for accounts that are to have none. */
@@ -43,6 +44,12 @@ async function hashOf({ password, hash_password }: PresentArgs, host: ReadOnlyHo
   if (hash_password) return hashKeeping(host.commands, password, current);
   if (/[:\n\r\0]/.test(password)) throw new UserError("'password' is no password hash: it holds ':' or a line break");
   return password;
+}
+
+/** The folder above all that would have to be made for the path, if it is not there. */
+function firstMissing(host: ReadOnlyHost, path: string): string[] {
+  if (host.files.linkStatus(path)) return [];
+  return host.files.linkStatus(dirname(path)) ? [path] : firstMissing(host, dirname(path));
 }
 
 async function inspect(args: PresentArgs, { host }: ReadContext): Promise<UserFacts> {
@@ -63,6 +70,12 @@ async function inspect(args: PresentArgs, { host }: ReadContext): Promise<UserFa
     primaryName: gid === undefined ? undefined : host.accounts.group(gid)?.name,
     memberships: localGroupsOf(host, args.name),
     missingGroups: args.groups?.filter((group) => !exists(group)) ?? [],
+    newPaths: user
+      ? []
+      : [
+          args.createhome ? firstMissing(host, newHomeOf(host, args)) : [],
+          firstMissing(host, mailboxOf(args.name)),
+        ].flat(),
     optionalGroups: args.optional_groups?.filter(exists) ?? [],
     missingHome: home && home !== NO_HOME && host.files.linkStatus(home) === undefined ? home : undefined,
   };
@@ -75,7 +88,7 @@ function planCreation(args: PresentArgs, facts: UserFacts): Plan<Step> {
   // As in Salt, a list of nothing but the primary group does not put the user among that group's members.
   const groups = listed.join() === facts.primaryName ? [] : listed;
   const steps = [
-    addUser({ ...args, gid: facts.primary?.name, groups }),
+    { ...addUser({ ...args, gid: facts.primary?.name, groups }), touches: facts.newPaths },
     ...passwordSteps(args, hash === '!' ? undefined : hash),
   ];
   return { steps, would: `User ${name} set to be added`, did: `New user ${name} created` };
@@ -131,6 +144,7 @@ const present = defineState({
   args: presentArgs,
   inspect,
   plan: planUser,
+  reversal: userReversal,
   async conclude(args, { host }, facts, { complaints: [complaint] }) {
     const { name } = args;
     const user = await userInfo(host, name);

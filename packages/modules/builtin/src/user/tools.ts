@@ -1,8 +1,9 @@
 import { type Applied, attempt, type Context, type Secret, type Step, step } from '@saltern/kit';
 
 /** A run of one of shadow-utils' tools. Passwords and hashes go in `stdin`, where no other user can see them. */
-export const tool = (argv: readonly string[], stdin?: Secret): Step => ({
+export const tool = (argv: readonly string[], stdin?: Secret, pretend?: Step['pretend']): Step => ({
   ...step.run(argv, { stdin }),
+  pretend,
   ifCommandFails: 'conclude',
 });
 

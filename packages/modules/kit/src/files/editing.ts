@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { arg } from '@saltern/arguments';
-import { type Context, REDACTED, type ReadContext, type RunningState, type Step } from '@saltern/engine';
+import { type Context, REDACTED, type ReadContext, type RunningState, type Step, transparent } from '@saltern/engine';
 import {
   absolutePath,
   changesFile,
@@ -108,7 +108,7 @@ function keepCopy(context: Context, { path, bytes }: TextFile, suffix: string): 
   );
 }
 
-export function applyEdit(
+function saveEdit(
   { rewrite, backup, makedirs, attributes }: EditStep,
   context: Context & { readonly state?: RunningState },
 ): void {
@@ -119,6 +119,8 @@ export function applyEdit(
   const mode = attributes?.mode ?? (handlesSecret(context) ? PRIVATE_MODE : undefined);
   saveTextFile(context.host.files, rewrite, { ...attributes, mode });
 }
+
+export const applyEdit = transparent(saveEdit);
 
 /** Makes a function's edit. It gives the diff or, without `show_changes`, whether anything changed. */
 export function runEdit(

@@ -22,6 +22,7 @@ import {
   refused,
   runEdit,
   settled,
+  transparent,
 } from '@saltern/kit';
 import { isTruthy, type Value } from '@saltern/values';
 import * as z from 'zod';
@@ -64,12 +65,12 @@ const lineState = defineState({
       unmet: hasFolder ? owner.missing : 'Parent directory not present',
     };
   },
-  apply(step, context) {
+  apply: transparent((step, context) => {
     const { path, bytes } = step.rewrite.file;
     // First, so that a file that is to be private is so before the line is in it.
     if (bytes !== undefined) context.host.files.setAttributes(path, step.attributes ?? {});
     applyEdit(step, context);
-  },
+  }),
 });
 
 const lineFunction = defineFunction({

@@ -15,6 +15,8 @@ import {
   markSecret,
   performAction,
   shellCall,
+  transparent,
+  UNFORESEEN,
 } from '@saltern/kit';
 import { messageOf, UserError } from '@saltern/values';
 import type { FileStep } from '../steps.ts';
@@ -58,7 +60,7 @@ async function objection(context: ApplyContext, { check, attributes }: Write, co
     for (const command of check.commands) {
       const line = `${command.trim()} "$1"`;
       const { argv, privateInput } = shellCall(commands, '/bin/sh', line, holdsSecret(context, command));
-      const { status, stdout, stderr } = await commands.run([...argv, 'sh', candidate], { privateInput });
+      const { status, stdout, stderr } = await commands.query([...argv, 'sh', candidate], { privateInput });
       if (status !== 0)
         return ['check_cmd execution failed', stdout.trimEnd(), stderr.trimEnd()].filter(Boolean).join('\n');
     }
@@ -91,9 +93,17 @@ function put({ host: { files } }: ApplyContext, write: Write, content: FileConte
   }
 }
 
-async function applyWrite(write: Write, context: ApplyContext): Promise<Applied> {
+async function contentOf({ content }: Write, { host }: ApplyContext): Promise<FileContent> {
+  if (Buffer.isBuffer(content)) return content;
+  return host.assumed && content.location.kind === 'remote'
+    ? UNFORESEEN
+    : { copyOf: (await content.fetch()).localPath };
+}
+
+async function applyWrite(write: Write, context: ApplyContext): Promise<Applied | undefined> {
   const wanted = write.content;
-  const content = Buffer.isBuffer(wanted) ? wanted : { copyOf: (await wanted.fetch()).localPath };
+  const content = await contentOf(write, context);
+  if (context.host.assumed) return void put(context, write, content);
   try {
     const comment = await objection(context, write, content);
     if (comment) return { failed: true, comment };
@@ -110,7 +120,7 @@ async function applyWrite(write: Write, context: ApplyContext): Promise<Applied>
   }
 }
 
-export async function applyContentStep(step: ContentStep, context: ApplyContext): Promise<Applied | undefined> {
+async function applyContent(step: ContentStep, context: ApplyContext): Promise<Applied | undefined> {
   const { path = '', from = '', to = '' } = step.flags ?? {};
   // An immutable file cannot be changed, and a rewritten one has no flags, so they come off first and go on last.
   await setFlags(context.host, path, from, '');
@@ -122,3 +132,5 @@ export async function applyContentStep(step: ContentStep, context: ApplyContext)
     if (to && context.host.files.status(path)) await setFlags(context.host, path, '', to);
   }
 }
+
+export const applyContentStep = transparent(applyContent);

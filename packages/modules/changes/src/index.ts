@@ -1,0 +1,5 @@
+// Each part is loaded when it is needed: a run that changes nothing needs none of them.
+
+export const loadJournal = () => import('./journal/index.ts');
+export const loadPreview = () => import('./preview/witness.ts');
+export const loadUndo = () => import('./undo/index.ts');
