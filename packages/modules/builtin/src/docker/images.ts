@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { arg, cacheSource, textOrNothing } from '@saltern/kit';
+import { arg, cacheSource, isFile, textOrNothing } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import type * as z from 'zod';
 import { buildContext } from './build-context.ts';
@@ -61,7 +61,7 @@ export const tagImage = (engine: Engine, name: string, repo: string, tag: string
 export async function loadImage(engine: Engine, source: string, repository?: string, tag = 'latest') {
   const { context } = engine;
   const path = source.includes('://') ? await cacheSource(context, { path: source }) : source;
-  const archive = path && context.host.files.read(path);
+  const archive = path && isFile(context.host.files, path) && context.host.files.stream(path);
   if (!archive) throw new UserError(`Source file ${source} does not exist`);
   const said = (await engine.follow({ path: '/images/load', query: { quiet: true }, archive })).map(
     (one) => one.stream,
