@@ -45,6 +45,7 @@ test.each([
   ['file.absent', "Unless: 'true'", 'Did you mean "unless"?'],
   ['file.absent', 'requires: [other]', 'Did you mean "require"?'],
   ['file.absent', 'onchange: [other]', 'Did you mean "onchanges"?'],
+  ['file.absent', 'create: False', 'Did you mean "creates"?'],
   ['file.absent', 'test: True', 'no argument "test"'],
   ['file.absent', 'provider: other', '"provider" is supported only'],
   ['cmd.run', 'run_as: nobody', 'Did you mean "runas"?'],
@@ -72,4 +73,8 @@ test.each([
   ['cmd.run', 'user: root, env: , timeout: ', undefined],
 ])('%s with "%s" succeeds', async (fun, args, left) => {
   expect(await applyTo(fun, args)).toMatchObject({ result: true, left });
+});
+
+test.each(['create', 'batch'])('"%s: True" is no slip for a guard or a requisite', async (name) => {
+  expect(await applyTo('file.managed', `contents: new, ${name}: True`)).toMatchObject({ result: true });
 });

@@ -144,6 +144,8 @@ export function refuseUnusedProtection(chunk: Chunk, name: string, declared: rea
     refuse(chunk, name, isForRunas ? `${stranger} Did you mean "runas"?` : stranger);
   }
   if (OF_SOME_STATES.has(name)) return;
+  // No requisite is a flag, and `create: True` holds nothing back.
+  if (OTHER_WORDS.has(name) && chunk.args.get(name) === true) return;
   const meant = slipFor(name, [...declared, ...OF_ENGINE, 'test']);
   if (meant === undefined || meant === 'name' || meant === 'use') return;
   const { narrowing, listing } = protectedOf(chunk);
