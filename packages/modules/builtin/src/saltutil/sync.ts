@@ -16,11 +16,11 @@ const syncArguments = z.object({
   extmod_blacklist: arg.value.optional().describe(`In place of the setting: not these modules, ${listHelp}.`),
 });
 
-const withPillarCache = syncArguments.extend({ clean_pillar_cache: arg.ignored(false, true) });
+export const withPillarCache = syncArguments.extend({ clean_pillar_cache: arg.ignored(false, true) });
 
 type SyncArguments = z.output<typeof syncArguments>;
 
-const sync = (kind: string, args: SyncArguments, context: Context): Promise<Record<string, string[]>> =>
+export const sync = (kind: string, args: SyncArguments, context: Context): Promise<Record<string, string[]>> =>
   context.syncCode({
     kinds: [kind],
     saltenvs: args.saltenv,
