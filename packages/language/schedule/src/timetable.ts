@@ -43,7 +43,7 @@ const earliest = (times: readonly (number | undefined)[]): number | undefined =>
   );
 
 /** From its start up to, but not with, its end. One that ends before it starts spans midnight. */
-function isWithin({ start, end }: Span, nowMs: number): boolean {
+export function isWithin({ start, end }: Span, nowMs: number): boolean {
   return (latestUpTo(start, nowMs) ?? -Infinity) > (latestUpTo(end, nowMs) ?? -Infinity);
 }
 

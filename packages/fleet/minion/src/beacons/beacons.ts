@@ -1,12 +1,9 @@
-import { nextJid } from '@saltern/jobs';
+import { nextJid, splitArguments } from '@saltern/jobs';
 import { syncedCodeStamp } from '@saltern/registry';
 import { createBuiltInCatalog, runCall } from '@saltern/runtime';
 import { type Beacon, beaconsOf, faultLogger, OwnSection, readBeacons } from '@saltern/schedule';
 import { describeError, equals, mapping, str, UserError } from '@saltern/values';
 import type { BackgroundTask, TaskParts } from '../schedule/background-task.ts';
-import { fileSensor } from './file-sensor.ts';
-import { ownSensor } from './own-sensor.ts';
-import { diskSensor, loadSensor, serviceSensor } from './readings.ts';
 import { BeaconSender } from './sender.ts';
 import type { Ask, Sensor } from './sensor.ts';
 import { StateRuns } from './state-runs.ts';
@@ -36,7 +33,7 @@ export class Beacons implements BackgroundTask {
     );
     this.logFaults = faultLogger(minion.log, 'beacon');
     this.ask = async (fun, ...args) => {
-      const { value, fault } = await runCall(builtIn, { fun, args, kwargs: new Map() }, nextJid('run'));
+      const { value, fault } = await runCall(builtIn, { fun, ...splitArguments(args) }, nextJid('run'));
       if (fault) throw new UserError(str(value));
       return value;
     };
@@ -91,14 +88,15 @@ export class Beacons implements BackgroundTask {
       last = { message, atMs: performance.now() };
       log.warn(`The beacon '${name}': ${message}`);
     };
-    const sensor = this.sensorOf(beacon, complain, stateRuns);
+    const loading = this.sensorOf(beacon, complain, stateRuns);
 
-    let isBusy = false;
+    let [isBusy, isStopped] = [false, false];
     const look = async (): Promise<void> => {
       if (isBusy) return;
       isBusy = true;
       try {
-        if (stateRuns?.isUnderWay()) return;
+        const sensor = await loading;
+        if (isStopped || stateRuns?.isUnderWay()) return;
         const events = (await sensor.look(performance.now())).map(({ tag = '', data }) => ({
           tag: `${name}/${tag}`.slice(0, LONGEST_TAG),
           data: mapping(data),
@@ -115,21 +113,50 @@ export class Beacons implements BackgroundTask {
     const timer = setInterval(look, intervalMs).unref();
     const stop = (): void => {
       clearInterval(timer);
-      sensor.close?.();
+      isStopped = true;
+      loading.then((sensor) => sensor.close?.()).catch((error) => complain(describeError(error)));
     };
     void look();
     return stop;
   }
 
-  private sensorOf(beacon: Beacon, complain: (message: string) => void, stateRuns?: StateRuns): Sensor {
-    if (beacon.kind === 'own') return ownSensor(beacon.module, beacon.options, this.parts);
-    if (beacon.kind === 'service') return serviceSensor(beacon.options, this.ask);
-    if (beacon.kind === 'load') return loadSensor(beacon.options);
-    if (beacon.kind === 'diskusage') return diskSensor(beacon.options, this.ask);
-    return fileSensor(beacon.options, {
-      python: this.parts.minion.config.settings.python_executable,
-      stateRuns,
-      complain,
-    });
+  /** Each kind is loaded only when a beacon has it. */
+  private async sensorOf(beacon: Beacon, complain: (message: string) => void, stateRuns?: StateRuns): Promise<Sensor> {
+    const { ask, parts } = this;
+    const [readings, machine] = [() => import('./readings.ts'), () => import('./machine-sensors.ts')];
+    switch (beacon.kind) {
+      case 'own':
+        return (await import('./own-sensor.ts')).ownSensor(beacon.module, beacon.options, parts);
+      case 'service':
+        return (await readings()).serviceSensor(beacon.options, ask);
+      case 'load':
+        return (await readings()).loadSensor(beacon.options);
+      case 'diskusage':
+        return (await readings()).diskSensor(beacon.options, ask);
+      case 'memusage':
+      case 'swapusage':
+        return (await machine()).usageSensor(beacon.kind, beacon.options, ask);
+      case 'ps':
+        return (await machine()).processSensor(beacon.options);
+      case 'network_info':
+        return (await machine()).networkSensor(beacon.options, ask);
+      case 'pkg':
+        return (await machine()).packageSensor(beacon.options, ask);
+      case 'status':
+        return (await machine()).statusSensor(beacon.options, ask);
+      case 'cert_info':
+        return (await import('./certificate-sensor.ts')).certificateSensor(beacon.options, ask, complain);
+      case 'log':
+        return (await import('./log-sensor.ts')).logSensor(beacon.options);
+      case 'wtmp':
+      case 'btmp':
+        return (await import('./login-sensor.ts')).loginSensor(beacon.kind, beacon.options, ask);
+      case 'journald':
+        return (await import('./journal-sensor.ts')).journalSensor(beacon.options, complain);
+      case 'inotify': {
+        const python = parts.minion.config.settings.python_executable;
+        return (await import('./file-sensor.ts')).fileSensor(beacon.options, { python, stateRuns, complain });
+      }
+    }
   }
 }

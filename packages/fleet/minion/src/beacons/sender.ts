@@ -8,14 +8,15 @@ const MOST_A_SECOND = 100;
 
 /** Sends the events of all of a minion's beacons in order, at a rate that a master can take from a whole fleet. */
 export class BeaconSender {
-  private readonly waiting: BeaconEvent[] = [];
+  private waiting: BeaconEvent[] = [];
   private isSending = false;
 
   constructor(private readonly deliver: (events: BeaconEvent[]) => Promise<unknown>) {}
 
   /** Gives the number of older events that had to make room. */
   send(events: readonly BeaconEvent[]): number {
-    const dropped = this.waiting.splice(0, Math.max(0, this.waiting.push(...events) - MAX_WAITING)).length;
+    const dropped = Math.max(0, this.waiting.length + events.length - MAX_WAITING);
+    this.waiting = this.waiting.concat(events).slice(dropped);
     if (!this.isSending) void this.sendAll();
     return dropped;
   }

@@ -3,9 +3,34 @@ import { Registry, type Source, syncedElsewhere, tableSource } from '@saltern/re
 import { isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { type Entries, isSwitchedOn, readEach } from '../entries.ts';
+import { readJournalMatches, readLoginRules, readLogPatterns } from './log-options.ts';
+import {
+  readCertificates,
+  readInterfaceLimits,
+  readPackages,
+  readProcessStates,
+  readStatusParts,
+  readUsageLimit,
+} from './machine-options.ts';
 import { readDiskLimits, readLoad, readServices, readWatchedPaths } from './options.ts';
 
-const READERS = { diskusage: readDiskLimits, inotify: readWatchedPaths, load: readLoad, service: readServices };
+const READERS = {
+  btmp: readLoginRules,
+  cert_info: readCertificates,
+  diskusage: readDiskLimits,
+  inotify: readWatchedPaths,
+  journald: readJournalMatches,
+  load: readLoad,
+  log: readLogPatterns,
+  memusage: readUsageLimit,
+  network_info: readInterfaceLimits,
+  pkg: readPackages,
+  ps: readProcessStates,
+  service: readServices,
+  status: readStatusParts,
+  swapusage: readUsageLimit,
+  wtmp: readLoginRules,
+};
 
 type Kind = keyof typeof READERS;
 

@@ -35,12 +35,17 @@ export interface DiskLimit {
   readonly percent: number;
 }
 
+export function percentOf(limit: Value, what: string): number {
+  const percent = /^\s*(\d+(?:\.\d+)?)\s*%?\s*$/.exec(str(limit))?.[1];
+  if (percent === undefined) throw new UserError(`${what} must be a percentage, such as 90%`);
+  return Number(percent);
+}
+
 export function readDiskLimits(given: Mapping): DiskLimit[] {
   return [...given].map(([mount, limit]) => {
-    const percent = /^\s*(\d+(?:\.\d+)?)\s*%?\s*$/.exec(str(limit))?.[1];
-    if (percent === undefined) throw new UserError(`The limit of '${str(mount)}' must be a percentage, such as 90%`);
+    const percent = percentOf(limit, `The limit of '${str(mount)}'`);
     const pattern = compileRegex(`(?:${str(mount)})$`);
-    return { matches: (mountPoint) => pattern.match(mountPoint) !== undefined, percent: Number(percent) };
+    return { matches: (mountPoint) => pattern.match(mountPoint) !== undefined, percent };
   });
 }
 
