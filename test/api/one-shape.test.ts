@@ -55,8 +55,8 @@ test('rollout options reach the master, and values survive each format', async (
   expect(await echoed('application/x-www-form-urlencoded', form)).toBe(`{"return": [{"a": ${value}}]}`);
   expect(await echoed('text/yaml', yaml, 'application/x-yaml')).toContain("'2': 1.0");
 
-  const words = { tgt: 'a', fun: 'test.arg', arg: ['1', 'k=2'], kwarg: { text: '3' }, ret_config: 'other' };
+  const words = { tgt: 'a', fun: 'test.arg', arg: ['1', 'k=2'], kwarg: { text: '3' }, show_jid: true };
   const { body, headers } = await runAs('admin', words);
   expect(body.return[0].a).toMatchObject({ args: ['1'], kwargs: { k: 2, text: '3' } });
-  expect(headers.get('X-Ignored-Keys')).toBe('ret_config');
+  expect(headers.get('X-Ignored-Keys')).toBe('show_jid');
 });

@@ -1,5 +1,5 @@
 import type { Call, JobRequest, RunKind } from '@saltern/client';
-import { returnerNames, rolloutOptionsFrom, splitArguments } from '@saltern/jobs';
+import { returnerNames, returnerOptionsOf, rolloutOptionsFrom, splitArguments } from '@saltern/jobs';
 import { splitShellWords } from '@saltern/text';
 import { didYouMean, isMapping, isTruthy, type Mapping, str, UserError, type Value } from '@saltern/values';
 import { type JobLowstate, jobLowstate, type Lowstate, type RunLowstate, runLowstate } from './lowstate.ts';
@@ -61,7 +61,7 @@ const extrasOf = (lowstate: Lowstate, known: object): [string, Value][] =>
 
 /** Keys that Salt's clients send, and that change nothing about what runs where. */
 const HARMLESS_KEYS = [
-  ...['ret_config', 'ret_kwargs', 'jid', 'listen', 'expect_minions', 'raw', 'http_response', 'cli'],
+  ...['jid', 'listen', 'expect_minions', 'raw', 'http_response', 'cli'],
   ...['verbose', 'progress', 'show_jid', 'show_timeout', 'start_event', 'fields', 'user', 'out'],
 ];
 
@@ -89,6 +89,7 @@ function jobOf(low: JobLowstate, isForm: boolean, read: WordReader): JobCommand 
     user: '',
     metadata: low.metadata,
     returners: returnerNames(low.ret ?? undefined),
+    returnerOptions: returnerOptionsOf(low.ret_config, low.ret_kwargs),
     ...rolloutOptionsFrom(low, low.health_check === undefined ? undefined : healthCheckOf(low.health_check, read)),
     timeoutSeconds: low.timeout ?? (ping === undefined ? undefined : ping + gather),
     batch: batch ?? (client === 'local_batch' && low.batch_per === undefined ? DEFAULT_BATCH : undefined),

@@ -56,6 +56,8 @@ export const jobLowstate = z.looseObject({
   fun: textOrList.describe('A function. For a list of them, `arg` is a list of their lists.'),
   ...common,
   ret: textOrList.nullish().describe('The returners that each minion hands its result to.'),
+  ret_config: arg.text.optional().describe('The name of another set of settings for the returners.'),
+  ret_kwargs: arg.mapping.optional().describe('Settings of the returners for this job alone.'),
   metadata: arg.value.optional().describe('Stored with the job, and shown in its events.'),
   timeout,
   batch_presence_ping_timeout: seconds('Added to the next, it is the default of `timeout`.'),

@@ -19,3 +19,8 @@ export const call = fields({ fun: name, args: z.array(value), kwargs: mapping })
 
 /** Those that the minion hands a job's result to. */
 export const returners = z.array(name).max(32).optional();
+
+/** `ret_config` and `ret_kwargs`, for those returners. */
+export const returnerOptions = mapping
+  .refine((given) => [...given.keys()].every((key) => key === 'ret_config' || key === 'ret_kwargs'))
+  .optional();

@@ -1,10 +1,22 @@
 import { isOwnJid } from '@saltern/jobs';
 import * as z from 'zod';
-import { call, fields, jid, mapping, name, nothing, path, returners, target, value } from './fields.ts';
+import {
+  call,
+  fields,
+  jid,
+  mapping,
+  name,
+  nothing,
+  path,
+  returnerOptions,
+  returners,
+  target,
+  value,
+} from './fields.ts';
 import { PEER_REQUESTS } from './peer-messages.ts';
 import { TREE_REQUESTS } from './tree-messages.ts';
 
-export { bytes, call, fields, jid, mapping, returners, target, value } from './fields.ts';
+export { bytes, call, fields, jid, mapping, returnerOptions, returners, target, value } from './fields.ts';
 
 export const MAX_BEACON_EVENTS = 100;
 
@@ -18,6 +30,7 @@ export const jobOffer = fields({
   target,
   targetType: z.string(),
   returners,
+  returnerOptions,
   /** The minion that asked for it. */
   peer: z.string().optional(),
   /** Only in a rollout, which waits this long for a minion that the job reboots. */

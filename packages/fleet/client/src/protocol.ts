@@ -27,6 +27,8 @@ export type JobRequest = Targeting &
     readonly metadata?: Value;
     /** Those that each minion hands its result to. */
     readonly returners?: readonly string[];
+    /** From `returnerOptionsOf`. */
+    readonly returnerOptions?: Mapping;
     /** How long a minion may take to accept the job. */
     readonly timeoutSeconds?: number;
   };

@@ -28,11 +28,12 @@ function objectionTo({ fun, ...given }: JobOffer['calls'][number]): string | und
   return isSealed || fun === 'secret.seal' ? CANNOT_OPEN : undefined;
 }
 
-function loadOf({ jid, calls, compound, user, peer, returners = [] }: JobOffer): LooseRecord {
+function loadOf({ jid, calls, compound, user, peer, returners = [], returnerOptions }: JobOffer): LooseRecord {
   const [funs, args] = [calls.map(({ fun }) => fun), calls.map(joinArguments)];
   const [fun, arg] = compound ? [funs, args] : [funs[0], args[0]];
+  const options = Object.fromEntries(returnerOptions ?? []);
   // Salt gives `id` to the function as `__pub_id`.
-  return { jid, user, fun, arg, ret: returners.join(), ...(peer !== undefined && { id: peer }) };
+  return { ...options, jid, user, fun, arg, ret: returners.join(), ...(peer !== undefined && { id: peer }) };
 }
 
 /**

@@ -1,3 +1,4 @@
+import { startEngines } from './engines/start.ts';
 import { startEventReturn } from './event-return/start.ts';
 import { startGateway } from './gateway.ts';
 import type { MasterParts, Service } from './parts.ts';
@@ -16,4 +17,5 @@ export const SERVICES: readonly Service<MasterParts>[] = [
   startPresenceEvents,
   startMasterSchedule,
   startGateway,
+  startEngines,
 ];

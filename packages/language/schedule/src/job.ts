@@ -1,5 +1,5 @@
 import { arg, parseArguments, unknownOptionWarning } from '@saltern/arguments';
-import { returnerNames } from '@saltern/jobs';
+import { returnerNames, returnerOptionsOf } from '@saltern/jobs';
 import { isMapping, type Mapping, messageOf, str, UserError, type Value } from '@saltern/values';
 import { Cron } from 'croner';
 import * as z from 'zod';
@@ -35,6 +35,7 @@ export interface ScheduledJob {
   readonly isKept: boolean;
   readonly metadata?: Mapping;
   readonly returners?: string[];
+  readonly returnerOptions?: Mapping;
 }
 
 export const ISO_FORMAT = '%Y-%m-%dT%H:%M:%S';
@@ -117,6 +118,8 @@ export const jobOptions = z.object({
   return_job: arg.flag.optional().describe('Off, the master does not hear of the runs.'),
   jid_include: arg.flag.optional().describe('Off, the master announces the returns but does not store them.'),
   returner: arg.list(arg.text).optional().describe('The returners that get the result of each run.'),
+  return_config: arg.text.optional().describe('The name of another set of settings for the returners.'),
+  return_kwargs: arg.mapping.optional().describe('Settings of the returners for this job alone.'),
   metadata: arg.mapping.optional().describe('Stored with each run, to find it by.'),
 });
 
@@ -206,5 +209,6 @@ export function readJob(name: string, declared: Value): ScheduledJob {
     isKept: options.jid_include ?? true,
     metadata: options.metadata,
     returners: returnerNames(options.returner),
+    returnerOptions: returnerOptionsOf(options.return_config, options.return_kwargs),
   };
 }

@@ -129,13 +129,13 @@ test("a bad job costs only itself, and Salt's own entries are passed over", () =
     mapping({
       enabled: false,
       __mine_interval: { function: 'mine.update', minutes: 60 },
-      good: { function: 'test.ping', seconds: 5, splay: null, run: true, return_config: 'other' },
+      good: { function: 'test.ping', seconds: 5, splay: null, run: true, skip_function: 'other' },
       bad: { seconds: 5 },
     }),
   );
   expect(entries).toMatchObject([{ name: 'good', enabled: false }]);
   expect(faults).toEqual([
-    { name: 'good', isWarning: true, message: "Saltern does not act on the option 'return_config'." },
+    { name: 'good', isWarning: true, message: "Saltern does not act on the option 'skip_function'." },
     { name: 'bad', isWarning: false, message: "A scheduled job needs a 'function'" },
   ]);
 });

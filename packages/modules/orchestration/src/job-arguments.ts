@@ -4,6 +4,7 @@ import {
   parseCall,
   parseFunctionArguments,
   returnerNames,
+  returnerOptionsOf,
   rolloutArguments,
   rolloutOptionsFrom,
   splitArguments,
@@ -23,6 +24,8 @@ export const jobArguments = {
   expr_form: arg.text.optional().describe('The old name of `tgt_type`.'),
   delimiter: arg.text.optional().describe('What separates the keys of a grain or pillar target.'),
   ret: arg.list(arg.text).optional().describe('The returners that each minion hands its result to.'),
+  ret_config: arg.text.optional().describe('The name of another set of settings for the returners.'),
+  ret_kwargs: arg.mapping.optional().describe('Settings of the returners for this job alone.'),
   ...rolloutArguments(),
   ssh: arg.unsupported('Saltern reaches minions only over its bus', false),
 };
@@ -47,6 +50,7 @@ export function jobOf(given: JobArguments, call: Call): FleetJob {
     delimiter: given.delimiter,
     calls: [call],
     returners: returnerNames(given.ret),
+    returnerOptions: returnerOptionsOf(given.ret_config, given.ret_kwargs),
     ...rolloutOptionsFrom(given, given.health_check === undefined ? undefined : parseCall(given.health_check)),
   };
 }

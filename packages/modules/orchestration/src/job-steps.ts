@@ -7,8 +7,6 @@ import { argumentsOf, jobArguments, jobOf } from './job-arguments.ts';
 import { masterOf } from './master.ts';
 import { hasChanges, hasPendingStates, verdictOnFunction, verdictOnStates } from './verdicts.ts';
 
-const returners = { ret_config: arg.ignored(), ret_kwargs: arg.ignored() };
-
 const tolerance = {
   expect_minions: arg.flag.default(true).describe('A minion that does not return fails the step. False leaves it out.'),
   fail_minions: nameList.default([]).describe('Minions that may fail.'),
@@ -21,7 +19,6 @@ const stateArguments = argsInOrder(
   {
     name: arg.text.describe('Any name for the step.'),
     ...jobArguments,
-    ...returners,
     highstate: arg.flag.default(false).describe('Runs the highstate.'),
     top: arg.text.optional().describe('Runs the highstate of this top file.'),
     sls: nameList.default([]).describe('The SLS files to run, as a list or separated by commas.'),
@@ -93,7 +90,6 @@ const functionArguments = argsInOrder(
   {
     name: arg.text.describe('The function, such as `cmd.run`.'),
     ...jobArguments,
-    ...returners,
     arg: arg.value.optional().describe('Its positional arguments, as a list.'),
     kwarg: arg.mapping.default(new Map()).describe('Its keyword arguments.'),
     fail_function: arg.text

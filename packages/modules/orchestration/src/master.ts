@@ -1,6 +1,6 @@
 import type { Call, RolloutOptions, Targeting } from '@saltern/jobs';
 import type { Context, MasterServices } from '@saltern/kit';
-import { UserError, type Value } from '@saltern/values';
+import { type Mapping, UserError, type Value } from '@saltern/values';
 
 /** A job for minions, as the master takes it. */
 export type FleetJob = Targeting &
@@ -8,6 +8,7 @@ export type FleetJob = Targeting &
     readonly calls: readonly Call[];
     readonly timeoutSeconds?: number;
     readonly returners?: readonly string[];
+    readonly returnerOptions?: Mapping;
   };
 
 /** How a job ended for one minion. */

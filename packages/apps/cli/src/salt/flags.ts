@@ -26,6 +26,8 @@ export interface SaltFlags extends CommonFlags, OutputFlags, DisplayFlags, Login
   readonly doc?: true;
   readonly metadata?: string;
   readonly return?: string;
+  readonly return_config?: string;
+  readonly return_kwargs?: string;
   readonly noParse?: string[];
   readonly argsSeparator: string;
   readonly batch?: string;
@@ -71,6 +73,8 @@ export function saltCommand(): Command {
     .option('--soak <time>', 'How long it must then stay healthy', seconds)
     .option('--confirm', 'Preview a state run with test=True, show what would change, and ask')
     .option('--return <returners>', 'Have each minion hand its result to these too, separated by commas')
+    .option('--return_config <name>', 'The name of another set of settings for those returners')
+    .option('--return_kwargs <yaml>', 'Settings of those returners for this job alone')
     .option('--metadata <yaml>', 'Data to store with the job')
     .option('--args-separator <text>', "What separates the functions' arguments in a job of several", ',')
     .option('--args-stdin', 'Read further arguments from standard input, one a line')

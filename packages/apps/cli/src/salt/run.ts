@@ -1,7 +1,7 @@
 import { currentUser, type JobRequest, MasterSocket } from '@saltern/client';
 import { loadMasterConfig } from '@saltern/config';
-import { parseArgumentValue, returnerNames } from '@saltern/jobs';
-import { UserError } from '@saltern/values';
+import { parseArgumentValue, returnerNames, returnerOptionsOf } from '@saltern/jobs';
+import { isMapping, UserError } from '@saltern/values';
 import { withPipedWords } from '../flags/args-stdin.ts';
 import { configSource, openOperatorLog, parseCommand } from '../flags/command.ts';
 import { outputOverrides } from '../flags/output.ts';
@@ -58,6 +58,8 @@ export async function run(argv: string[]): Promise<number> {
     return 0;
   }
 
+  const returnKwargs = flags.return_kwargs === undefined ? new Map() : parseArgumentValue(flags.return_kwargs);
+  if (!isMapping(returnKwargs)) throw new UserError("--return_kwargs must be a mapping, such as '{level: LOG_ERR}'");
   let job: JobRequest | number = {
     ...targeting,
     ...callsOf(
@@ -70,6 +72,7 @@ export async function run(argv: string[]): Promise<number> {
     ...(flags.doc && { subset: 1 }),
     user: currentUser(),
     returners: returnerNames(flags.return),
+    returnerOptions: returnerOptionsOf(flags.return_config, returnKwargs),
     metadata: flags.metadata === undefined ? undefined : parseArgumentValue(flags.metadata),
   };
   try {

@@ -9,11 +9,26 @@ const entries = () =>
 const stateRunOrNone = () =>
   z.preprocess((given) => given || undefined, arg.oneOf('highstate', 'sls', 'top').optional());
 
+/** A list of names and of mappings from a name to its options, or one such mapping. */
+const engineList = () =>
+  arg
+    .list(
+      z.union(
+        [text().transform((name) => new Map([[name, null]])), z.map(text(), arg.mapping.nullable())],
+        'must list engines, each a name with a mapping of its options',
+      ),
+    )
+    .meta({ type: 'list' });
+
+const engines = setting(engineList, [], 'The engines to keep running, each with its options.');
+
 export const masterScheduleSettings = {
+  engines,
   schedule: setting(entries, new Map(), 'Runners that are called at set times, by name.'),
 };
 
 export const minionScheduleSettings = {
+  engines,
   schedule: setting(entries, new Map(), "Jobs that run at set times, by name, beside the pillar's."),
   scheduler_before_connect: setting(flag, false, 'Start the schedule without waiting for a master.'),
   beacons: setting(entries, new Map(), "What to watch and send events about, beside the pillar's."),

@@ -20,3 +20,6 @@ export const trusted = (user: string): Requester => ({
   assertMayCall() {},
   assertMayTarget() {},
 });
+
+/** A job's `ret_kwargs` can have root write to any file or server, and so take the right to a call that does that. */
+export const LIKE_RET_KWARGS: Call = { fun: 'cmd.run', args: ['echo ret_kwargs >/any/file'], kwargs: new Map() };

@@ -2,7 +2,7 @@ import { serveParent } from '@saltern/channel';
 import { type BusEvent, currentUser } from '@saltern/client';
 import { createDaemonLogger, restoreMasterConfig } from '@saltern/config';
 import { syncedCodeStamp } from '@saltern/registry';
-import { createContext, type MinionParts, ownRegistry, type ReturnerDefinition } from '@saltern/runtime';
+import { createContext, type MinionParts, returnersOf } from '@saltern/runtime';
 import { describeError, type Mapping, toPlain, UserError } from '@saltern/values';
 import { masterAsMinion } from '../orchestration/master-minion.ts';
 
@@ -21,7 +21,7 @@ const CALLS = {
     stamp = latest;
     for (const name of config.settings.event_return.filter(Boolean)) {
       try {
-        const returner = ownRegistry<ReturnerDefinition>(master, 'returners').require(name);
+        const returner = returnersOf(master).require(name);
         if (!returner.sendEvents) throw new UserError('It takes no events');
         const plain = events.map(({ tag, data }) => ({ tag, data: toPlain(data) }));
         await returner.sendEvents(plain, createContext(master, JOB));

@@ -57,7 +57,7 @@ export class JobDriver {
     /** In a cluster, what every write is fenced by. */
     readonly lease?: string,
   ) {
-    const { calls, compound, user, peer, target, targetType, returners } = job.request;
+    const { calls, compound, user, peer, target, targetType, returners, returnerOptions } = job.request;
     this.carriesKey = calls.some(carriesKey);
     // A list would tell each minion of all the others, and grow with the square of the fleet. Each gets its own name.
     this.offer = {
@@ -69,6 +69,7 @@ export class JobDriver {
       target: typeof target === 'string' ? target : [],
       targetType,
       returners,
+      returnerOptions,
       rebootSeconds: job.plan.batched || job.plan.health ? parts.settings.reboot_timeout : undefined,
     } as JobOffer;
   }

@@ -3,7 +3,7 @@ import { isOver, type JobRequest, type JobUpdate, UnavailableError } from '@salt
 import { nextJid } from '@saltern/jobs';
 import type { JobRow } from '@saltern/store';
 import { describeError, UserError } from '@saltern/values';
-import type { Requester } from '../access/requester.ts';
+import { LIKE_RET_KWARGS, type Requester } from '../access/requester.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { isStoredInPart, withoutKeys } from '../private-keys.ts';
 import { Rollout, type Target } from '../rollout/machine.ts';
@@ -97,6 +97,7 @@ export class Jobs {
     const wanted = { ...asked, user: requester.user, peer: requester.peer, retryOf };
     const { plan, targets, matched, minions, missing, leftOut: undecided } = select(wanted, this.parts);
     requester.assertMayRun([...wanted.calls, ...(wanted.healthCheck ? [wanted.healthCheck] : [])], matched);
+    if (wanted.returnerOptions?.has('ret_kwargs')) requester.assertMayRun([LIKE_RET_KWARGS], matched);
     const leftOut = undecided.length > 0 ? (requester.reachable?.(undecided) ?? undecided) : undefined;
     if (minions.length === 0) {
       watcher?.({ type: 'accepted', minions, leftOut, fun: '', batched: false, switched: false });

@@ -1,4 +1,4 @@
-import { call, fields, jid, returners, target, value } from '@saltern/bus';
+import { call, fields, jid, returnerOptions, returners, target, value } from '@saltern/bus';
 import type { JobRequest } from '@saltern/client';
 import { isNumeric, toNumber } from '@saltern/values';
 import * as z from 'zod';
@@ -28,6 +28,7 @@ export const jobRequestSchema: z.ZodType<JobRequest> = fields({
   retryOf: jid.optional(),
   metadata: value.optional(),
   returners,
+  returnerOptions,
   timeoutSeconds: seconds,
   batch: z.string().optional(),
   batchWaitSeconds: seconds,

@@ -39,6 +39,7 @@ export type OrchestrationCalls = typeof CALLS;
 
 /** The process of one orchestration or, with `reactions`, the reactor's render worker. Either ends with the master. */
 export async function runOrchestrationProcess(role?: string): Promise<never> {
+  if (role === 'engine') return (await import('../engines/worker.ts')).serveEngine();
   if (role === 'event-return') return (await import('../event-return/worker.ts')).returnEvents();
   return role === 'reactions' ? (await import('../reactor/worker.ts')).renderReactions() : serveParent(CALLS);
 }

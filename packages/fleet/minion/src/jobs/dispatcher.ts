@@ -1,5 +1,5 @@
 import { type JobOffer, type JobReturn, UnsendableError } from '@saltern/bus';
-import { returnerNames } from '@saltern/jobs';
+import { BUILT_IN_RETURNERS, returnerNames } from '@saltern/jobs';
 import { Registry, syncedElsewhere } from '@saltern/registry';
 import { builtInHasFlag, createBuiltInCatalog, hasUserModule, type MinionParts } from '@saltern/runtime';
 import { describeError } from '@saltern/values';
@@ -62,13 +62,13 @@ export class JobDispatcher {
     else void this.see(job.jid, () => this.claimAndRun(job));
   }
 
-  /** Whether it needs no process, which any of the tree's code does. */
+  /** Whether it needs no process, which returners and any of the tree's code do. */
   private isInline({ calls, returners }: JobOffer): boolean {
     const { settings } = this.minion.config;
     if (!calls.every(({ fun }) => builtInHasFlag(fun, 'inDaemon'))) return false;
     if (hasUserModule(settings, ...calls.map(({ fun }) => fun.split('.')[0] as string))) return false;
     const own = new Registry('returners', { tree: syncedElsewhere(settings, 'returners', () => true) }, settings);
-    return !returners?.some((name) => own.find(name));
+    return !returners?.some((name) => BUILT_IN_RETURNERS.some((ours) => ours === name) || own.find(name));
   }
 
   private async answerInline(offer: JobOffer): Promise<void> {

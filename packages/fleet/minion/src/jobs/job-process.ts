@@ -58,9 +58,10 @@ async function runJob(
     hasSecrets = true;
     return parts.secrets.open(...token);
   };
-  const result = await execute({ ...parts, secrets: { ...parts.secrets, open } }, offer);
+  const watched = { ...parts, secrets: { ...parts.secrets, open } };
+  const result = await execute(watched, offer);
   await handIn(offer.jid, result, journal, link, log);
-  if (offer.returners) await (await import('./returners.ts')).sendToReturners(parts, offer, result);
+  if (offer.returners) await (await import('./returners.ts')).sendToReturners(watched, offer, result);
   await link.close();
   stopWatching();
   return !hasSecrets;

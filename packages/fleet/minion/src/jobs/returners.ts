@@ -1,24 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobOffer, JobReturn } from '@saltern/bus';
 import { joinArguments, withoutSecrets } from '@saltern/jobs';
-import {
-  createContext,
-  type JobResult,
-  type MinionParts,
-  ownRegistry,
-  type ReturnerDefinition,
-} from '@saltern/runtime';
+import { createContext, type JobResult, type MinionParts, returnersOf } from '@saltern/runtime';
 import { describeError, type Plain, toPlain, UserError, type Value } from '@saltern/values';
 
 const TIMEOUT_SECONDS = 30;
 
-type Job = Pick<JobOffer, 'jid' | 'calls' | 'compound' | 'returners'>;
+type Job = Pick<JobOffer, 'jid' | 'calls' | 'compound' | 'returners' | 'returnerOptions'>;
 
-function resultOf({ jid, calls, compound }: Job, { value, retcode }: JobReturn, id: string): JobResult {
+function resultOf(
+  { jid, calls, compound, returnerOptions }: Job,
+  { value, retcode }: JobReturn,
+  id: string,
+): JobResult {
   const funs = calls.map(({ fun }) => fun);
   const args = calls.map((call) => toPlain(joinArguments(withoutSecrets(call))) as Plain[]);
   const [fun, fun_args] = compound ? [funs, args] : [funs.join(), args.flat()];
-  return { id, jid, fun, fun_args, return: toPlain(value as Value), retcode, success: retcode === 0 };
+  const options = toPlain(returnerOptions ?? new Map()) as Pick<JobResult, 'ret_config' | 'ret_kwargs'>;
+  return { ...options, id, jid, fun, fun_args, return: toPlain(value as Value), retcode, success: retcode === 0 };
 }
 
 async function tooLate(signal: AbortSignal): Promise<never> {
@@ -31,7 +30,7 @@ export async function sendToReturners(parts: MinionParts, job: Job, result: JobR
   for (const name of job.returners ?? []) {
     const ended = new AbortController();
     try {
-      const returner = ownRegistry<ReturnerDefinition>(parts, 'returners').require(name);
+      const returner = returnersOf(parts).require(name);
       const context = createContext(parts, { jid: job.jid, fun: `returners.${name}`, args: [] });
       await Promise.race([
         returner.send(resultOf(job, result, parts.config.settings.id), context),

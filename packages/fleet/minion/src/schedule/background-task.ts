@@ -6,7 +6,7 @@ export interface TaskParts {
   readonly minion: AssembledMinion;
   readonly link: Pick<DaemonLink, 'request' | 'insist'>;
   readonly queue: JobQueue;
-  /** Starts a process for the tree's grains or beacons. */
+  /** Starts a process for the tree's grains, beacons or engines. */
   readonly grainsCommand: readonly string[];
 }
 

@@ -1,6 +1,7 @@
 import { type FSWatcher, readdirSync, rmSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { ConnectionError } from '@saltern/bus';
+import { superviseEngines } from '@saltern/runtime';
 import { describeError, type Mapping } from '@saltern/values';
 import { Journal } from '../jobs/journal.ts';
 import type { BackgroundTask, TaskParts } from './background-task.ts';
@@ -19,6 +20,7 @@ export class BackgroundTasks {
   private readonly watcher?: FSWatcher;
   private poll?: NodeJS.Timeout;
   private ownJobs?: Promise<OwnJobs>;
+  private engines?: Promise<() => Promise<void>>;
   private grainsSeen?: Mapping;
   private hasSignedIn = false;
   private isStopped = false;
@@ -55,6 +57,8 @@ export class BackgroundTasks {
       );
     if (isFirst && config.settings.startup_states)
       this.attempt(async () => (await this.loadOwnJobs()).runStartupStates());
+    if (isFirst && config.settings.engines.length > 0)
+      this.engines = superviseEngines(config, this.parts.minion.log, this.parts.grainsCommand);
   }
 
   /** The master compiles the pillar again for new grains, with no job here that would see it. */
@@ -73,6 +77,7 @@ export class BackgroundTasks {
     this.isStopped = true;
     this.watcher?.close();
     clearInterval(this.poll);
+    this.attempt(async () => (await this.engines)?.());
     for (const task of this.started.values()) this.attempt(async () => (await task).stop());
   }
 

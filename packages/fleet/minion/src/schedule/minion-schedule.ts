@@ -53,8 +53,9 @@ export class MinionSchedule implements BackgroundTask {
     this.publishSoon();
   }
 
-  private start({ name: schedule, call, metadata, isKept, returnJob, returners }: ScheduledJob): void {
-    this.jobs.start({ call, schedule, metadata, isKept }, returnJob, returners);
+  private start(job: ScheduledJob): void {
+    const { name: schedule, call, metadata, isKept, returnJob, returners, returnerOptions } = job;
+    this.jobs.start({ call, schedule, metadata, isKept }, returnJob, { returners, returnerOptions });
   }
 
   /** For `schedule.job_status`. Many jobs that are due together cost one write. */

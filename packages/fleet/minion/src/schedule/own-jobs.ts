@@ -1,4 +1,4 @@
-import { type JobReturn, type OwnJob, ownJob, UnsendableError } from '@saltern/bus';
+import { type JobOffer, type JobReturn, type OwnJob, ownJob, UnsendableError } from '@saltern/bus';
 import { pack } from '@saltern/codecs';
 import type { Logger } from '@saltern/config';
 import { nextJid, returnerNames, withoutSecrets } from '@saltern/jobs';
@@ -42,7 +42,11 @@ export class OwnJobs {
     return [...this.running].filter((job) => job.schedule === schedule).length;
   }
 
-  start(wanted: Omit<OwnJob, 'jid'>, isReported: boolean, returners?: string[]): void {
+  start(
+    wanted: Omit<OwnJob, 'jid'>,
+    isReported: boolean,
+    returning: Pick<JobOffer, 'returners' | 'returnerOptions'>,
+  ): void {
     const { minion, queue } = this.parts;
     const { call, schedule } = wanted;
     const jid = nextJid('own');
@@ -64,7 +68,7 @@ export class OwnJobs {
       user: `minion:${target}`,
       target,
       targetType: 'glob',
-      returners,
+      ...returning,
     };
     void this.see(job, () => queue.run(offer, { schedule }));
   }
@@ -72,11 +76,9 @@ export class OwnJobs {
   runStartupStates(): void {
     const { startup_states, sls_list, top_file, return: returners } = this.parts.minion.config.settings;
     const args = startup_states === 'highstate' ? [] : [startup_states === 'sls' ? sls_list : top_file];
-    this.start(
-      { call: { fun: `state.${startup_states}`, args, kwargs: new Map() }, isKept: true },
-      true,
-      returnerNames(returners),
-    );
+    this.start({ call: { fun: `state.${startup_states}`, args, kwargs: new Map() }, isKept: true }, true, {
+      returners: returnerNames(returners),
+    });
   }
 
   private async see(job: OwnJob, finish: () => Promise<JobReturn>): Promise<void> {

@@ -29,8 +29,6 @@ export const itemArguments = Object.fromEntries(
 
 /** Salt's further options, for the functions and states that make an item. */
 export const lackingOptions = {
-  return_config: arg.ignored(),
-  return_kwargs: arg.ignored(),
   dry_run: arg.unsupported("use 'enabled: False'", false),
 };
 

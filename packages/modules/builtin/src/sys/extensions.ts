@@ -1,5 +1,6 @@
+import { BUILT_IN_RETURNERS } from '@saltern/jobs';
 import { arg, type Context, defineFunction, type FunctionDefinition, masterOf } from '@saltern/kit';
-import { Registry } from '@saltern/registry';
+import { Registry, tableSource } from '@saltern/registry';
 import { matchesGlob } from '@saltern/text';
 import { compareText, type Loose, str } from '@saltern/values';
 import * as z from 'zod';
@@ -22,8 +23,10 @@ function listing(doc: string, answer: (fits: Fits, context: Context) => Loose | 
   });
 }
 
+const ourReturners = tableSource<unknown>(new Map(BUILT_IN_RETURNERS.map((name) => [name, name])));
+
 const returners = (fits: Fits, { catalog, settings }: Context): string[] =>
-  new Registry('returners', { tree: catalog.own?.('returners') }, settings)
+  new Registry('returners', { tree: catalog.own?.('returners'), ours: ourReturners }, settings)
     .names()
     .map((name) => `${name}.returner`)
     .filter(fits);

@@ -26,6 +26,8 @@ export interface HttpRequest {
   /** The files of a client certificate and of its key. */
   readonly certificate?: readonly string[];
   readonly timeoutSeconds?: number;
+  /** Only `false` makes a redirect the response. */
+  readonly followsRedirects?: boolean;
 }
 
 /** A URL that is safe to show. */
@@ -89,7 +91,8 @@ async function followRedirects(first: HttpRequest, context: ReadContext, send: N
       throw new UserError(messageOf(cause instanceof AggregateError ? cause.errors[0] : cause), { cause });
     });
     const { statusCode = 0, headers } = response;
-    if (!REDIRECTS.has(statusCode) || headers.location === undefined) return response;
+    if (first.followsRedirects === false || !REDIRECTS.has(statusCode) || headers.location === undefined)
+      return response;
     response.destroy();
     const next = parseUrl(headers.location, url);
     [url, request] = [next, redirected(request, statusCode, next.origin === url.origin)];

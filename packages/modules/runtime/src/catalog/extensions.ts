@@ -20,6 +20,10 @@ export interface JobResult {
   readonly return: Plain;
   readonly retcode: number;
   readonly success: boolean;
+  /** The name of another set of the returner's settings. */
+  readonly ret_config?: string;
+  /** Settings for this job alone. */
+  readonly ret_kwargs?: Readonly<Record<string, Plain>>;
 }
 
 export interface ReturnerDefinition {
@@ -44,7 +48,7 @@ export interface BeaconDefinition {
 }
 
 export interface EngineDefinition {
-  /** Runs until its process is stopped. */
+  /** Runs until its process is stopped. Once it returns or fails, it is started again in a new one. */
   start(options: Mapping, context: Context): unknown;
 }
 
