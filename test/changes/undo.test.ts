@@ -222,3 +222,16 @@ test('blame names the state that changed a path, by any of its names', async () 
   await put('d/other', 'y');
   expect(await call('state.blame', at('l/a'))).toMatchObject([{ sls: 'site', state: 'conf', undone: false }]);
 });
+
+test('many files that one state removes come back, each with its own attributes', async () => {
+  const names = Array.from({ length: 230 }, (_, index) => `d/${index}`);
+  const { state, undo, at, text } = await minionWith(Object.fromEntries(names.map((name) => [name, name])));
+  execFileSync('setfattr', ['-n', 'user.k', '-v', 'v', at('d/99')]);
+  await state('file.directory', { name: at('d'), clean: true });
+  expect(readdirSync(at('d'))).toEqual([]);
+  await undo();
+  expect(names.map(text)).toEqual(names);
+  expect(execFileSync('getfattr', ['-Rd', 'd'], { cwd: at('.'), encoding: 'utf8' })).toBe(
+    '# file: d/99\nuser.k="v"\n\n',
+  );
+});

@@ -112,8 +112,8 @@ export interface FileWriter extends FileReader {
   truncate(path: string, length: number): void;
   /** For a program that renames new files over these, and so drops their ACLs and extended attributes. */
   keepingExtendedAttributes<T>(paths: readonly string[], work: () => Promise<T>): Promise<T>;
-  /** Makes `holder` a copy without contents of a file or folder, which holds its ACLs and extended attributes. */
-  holdExtendedAttributes(holder: string, path: string): void;
+  /** Makes copies without contents of files and folders, which hold their ACLs and extended attributes. */
+  holdExtendedAttributes(copies: readonly { readonly holder: string; readonly path: string }[]): void;
   /** Gives a file or folder those of its holder, which must hold no other files. */
   restoreExtendedAttributes(holder: string, path: string): void;
   /** A name in the folder that nobody can guess. What has it is removed at once if this process is killed. */

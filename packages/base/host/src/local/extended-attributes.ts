@@ -6,13 +6,17 @@ import {
   fchmodSync,
   fstatSync,
   lstatSync,
+  mkdirSync,
   openSync,
+  renameSync,
+  rmdirSync,
   statSync,
   unlinkSync,
 } from 'node:fs';
 import { basename } from 'node:path';
 import { canPinFolders } from '@saltern/disk';
 import { UserError } from '@saltern/values';
+import type { FileWriter } from '../files.ts';
 import { atName, O_PATH, unlessMissing } from './file-lookup.ts';
 import { closing, openEntry, openFile } from './file-reader.ts';
 import { findProgram } from './programs.ts';
@@ -88,15 +92,42 @@ function handDown(from: number, path: string): void {
   });
 }
 
-export function holdExtendedAttributes(holder: string, path: string): void {
+type Copies = Parameters<FileWriter['holdExtendedAttributes']>[0];
+
+const FILES_AT_ONCE = 200;
+
+function copyEmpty(operands: readonly string[], descriptors: readonly number[]): void {
+  const { error, status, stderr } = runOnDescriptors(['cp', '--attributes-only', ...operands], ...descriptors);
+  if (status !== 0) throw new UserError(error?.message ?? stderr.trim());
+}
+
+/** Each copy first bears the number of its descriptor, in a folder of its own. */
+function holdOfFiles(copies: Copies): void {
+  const [folder, descriptors] = [`${copies[0]?.holder}.many`, [] as number[]];
+  try {
+    for (const { path } of copies) descriptors.push(openFile(path, constants.O_RDONLY | constants.O_NOFOLLOW));
+    mkdirSync(folder);
+    copyEmpty(['--preserve=all', '-Lt', folder, ...copies.map((_, at) => `/proc/self/fd/${at + 3}`)], descriptors);
+    for (const [at, { holder }] of copies.entries()) renameSync(`${folder}/${at + 3}`, holder);
+    rmdirSync(folder);
+  } finally {
+    for (const descriptor of descriptors) closeSync(descriptor);
+  }
+}
+
+export function holdExtendedAttributes(copies: Copies): void {
   if (!hasGnuTools()) return;
-  atName(path, ({ folder, real }) =>
-    closing(openSync(folder.pinned, O_PATH), (at) => {
-      const argv = ['cp', '--archive', '--attributes-only', '-T', `/proc/self/fd/3/${basename(real)}`, holder];
-      const { error, status, stderr } = runOnDescriptors(argv, at);
-      if (status !== 0) throw new UserError(error?.message ?? stderr.trim());
-    }),
-  );
+  const files: Copies[number][] = [];
+  for (const { holder, path } of copies) {
+    atName(path, ({ folder, real, status }) => {
+      if (!status?.isDirectory()) files.push({ holder, path });
+      else
+        closing(openSync(folder.pinned, O_PATH), (at) =>
+          copyEmpty(['-aT', `/proc/self/fd/3/${basename(real)}`, holder], [at]),
+        );
+    });
+  }
+  for (let at = 0; at < files.length; at += FILES_AT_ONCE) holdOfFiles(files.slice(at, at + FILES_AT_ONCE));
 }
 
 export function restoreExtendedAttributes(holder: string, path: string): void {

@@ -42,6 +42,7 @@ async function doingOf(planned: Planned): Promise<Doing> {
       touchesFiles: touches.length > 0 || undefined,
     },
     touches,
+    removes: plan.steps.flatMap(({ action }) => (action?.do === 'remove' ? action.path : [])),
     // A state that rehearses, as Python's do, has a step on every run, and most change nothing.
     beginsAtOnce: !isOnlyFiles(planned) && state.rehearse === undefined,
     readStanding: before && readStanding,

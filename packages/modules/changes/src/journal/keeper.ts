@@ -2,22 +2,32 @@ import { createHash } from 'node:crypto';
 import type { Context } from '@saltern/engine';
 import { type FileStatus, type FileWriter, walk } from '@saltern/host';
 import { heldSecret } from '@saltern/kit';
-import { errorCode, UserError } from '@saltern/values';
+import { errorCode, messageOf, UserError } from '@saltern/values';
 import { ABSENT, attributesOf, type Depth } from './prints.ts';
 import type { Kept } from './records.ts';
 import type { RunLog } from './run-log.ts';
 
-/** What is about to happen to a path: it gets other times or attributes, is written to, or goes with all it holds. */
-export type Fate = 'times' | 'attributes' | 'contents' | 'whole';
+/**
+ * What is about to happen to a path: it gets other times or attributes, or an owner that costs it its capabilities; it
+ * is written to, or something is unpacked over it; or it goes with all that it holds.
+ */
+export type Fate = 'times' | 'attributes' | 'owner' | 'contents' | 'unpacked' | 'whole';
+
+const losesContents = (fate: Fate): boolean => fate === 'contents' || fate === 'unpacked' || fate === 'whole';
+
+export interface Name {
+  /** The real path, and the name by which it is reached without following a link. */
+  readonly path: string;
+  readonly reach: string;
+}
+
+type Holder = ReturnType<RunLog['newHolder']>;
 
 const CHUNK_BYTES = 2 ** 20;
 /** What an entry counts for beside its contents. */
 const ENTRY_BYTES = 256;
 
-interface Found {
-  /** Its real path, and the name by which it is reached without following a link. */
-  readonly path: string;
-  readonly reach: string;
+interface Found extends Name {
   readonly relativePath: string;
   readonly status: FileStatus;
 }
@@ -39,36 +49,37 @@ export class Keeper {
 
   /** That nothing is at the path need not outlast a power cut: no data goes with it. */
   keepAbsence(path: string): void {
-    if (this.#has(path, 'contents')) return;
+    if ([...(this.#fates.get(path) ?? [])].some(losesContents)) return;
     this.#note({ path, print: ABSENT }, 'whole', 'names');
   }
 
-  keep(path: string, reach: string, fate: Fate): void {
-    if (this.#has(path, fate)) return;
-    const status = this.#files.linkStatus(reach);
-    if (status === undefined) {
-      this.keepAbsence(path);
-      return;
-    }
-    const top = { path, reach, relativePath: '', status };
+  keep(names: readonly Name[], fate: Fate): void {
+    const tops = names.flatMap(({ path, reach }): Found[] => {
+      if (this.#has(path, fate)) return [];
+      const status = this.#files.linkStatus(reach);
+      if (status === undefined) this.keepAbsence(path);
+      return status ? [{ path, reach, relativePath: '', status }] : [];
+    });
+    if (tops.length === 0) return;
     // A folder after all that it holds, since an undo goes backwards.
-    const all = [...(fate === 'whole' ? this.#under(top) : []).reverse(), top];
-    const copies = (one: Found) => fate !== 'times' && fate !== 'attributes' && !this.#has(one.path, 'contents');
-    const bytes = all.reduce(
-      (sum, one) => sum + ENTRY_BYTES + (copies(one) && one.status.kind === 'file' ? one.status.size : 0),
-      0,
-    );
-    if (!this.log.makeRoom(bytes)) throw new UserError(`${path} is larger than what undo_max_mib leaves room for`);
-    const holders = fate === 'whole' ? this.#holdAttributes(top, all) : [];
-    all.forEach((one, index) => void this.#keepOne(one, fate, holders[index]));
-    this.log.sync();
+    const trees = tops.map((top) => [...(fate === 'whole' ? this.#under(top) : []).reverse(), top]);
+    const sizeOf = ({ status }: Found): number =>
+      ENTRY_BYTES + (losesContents(fate) && status.kind === 'file' ? status.size : 0);
+    if (!this.log.makeRoom(trees.flat().reduce((sum, one) => sum + sizeOf(one), 0)))
+      throw new UserError(
+        `${tops[0]?.path}${tops[1] ? ' and the others are' : ' is'} larger than what undo_max_mib leaves room for`,
+      );
+    const holders = fate === 'whole' || fate === 'owner' ? this.#holdAttributes(trees) : undefined;
+    for (const one of trees.flat()) this.#keepOne(one, fate, holders?.get(one)?.name);
+    // A change of attributes is not synced itself, and neither is what is unpacked.
+    if (fate === 'contents' || fate === 'whole') this.log.sync();
   }
 
   #has(path: string, fate: Fate): boolean {
-    const fates = this.#fates.get(path);
-    return (
-      fates !== undefined && (fates.has('whole') || fates.has(fate) || (fate === 'attributes' && fates.has('contents')))
-    );
+    const fates = [...(this.#fates.get(path) ?? [])];
+    const covers = (kept: Fate): boolean =>
+      kept === 'whole' || kept === fate || (fate === 'attributes' && kept !== 'times');
+    return fates.some(covers);
   }
 
   #note(kept: Kept, fate: Fate, depth: Depth): void {
@@ -83,28 +94,36 @@ export class Keeper {
     return entries.map((entry) => ({ ...entry, path: `${path}/${entry.relativePath}`, reach: entry.path }));
   }
 
-  /** One copy for all, which is then taken apart, so that a folder's holder is empty and no name is left in the clear. */
-  #holdAttributes(top: Found, all: readonly Found[]): (string | undefined)[] {
-    if (top.status.kind !== 'file' && top.status.kind !== 'directory') return [];
-    const [files, whole] = [this.#files, this.log.newHolder()];
-    files.holdExtendedAttributes(whole.path, top.reach);
-    const holders = all.map(({ relativePath, status }) => {
-      if (relativePath === '') return whole.name;
-      const holder = status.kind === 'file' || status.kind === 'directory' ? this.log.newHolder() : undefined;
-      try {
-        if (holder)
-          files.beneath(whole.path, `${whole.path}/${relativePath}`, (pinned) => files.rename(pinned, holder.path));
-      } catch (error) {
-        if (errorCode(error) !== 'ENOENT') throw error;
+  /** A folder is copied whole and then taken apart, so that its holder is empty and no name is left in the clear. */
+  #holdAttributes(trees: readonly (readonly Found[])[]): Map<Found, Holder> {
+    const files = this.#files;
+    const held = trees.flat().filter(({ status }) => status.kind === 'file' || status.kind === 'directory');
+    const holders = new Map(held.map((one) => [one, this.log.newHolder()]));
+    const pathOf = (one: Found): string => (holders.get(one) as Holder).path;
+    const tops = held.filter(({ relativePath }) => relativePath === '');
+    try {
+      files.holdExtendedAttributes(tops.map((top) => ({ holder: pathOf(top), path: top.reach })));
+    } catch (error) {
+      // As on a file system without ACLs. The contents are still worth keeping.
+      this.context.log.warn(`An undo will not bring back the ACL of ${tops[0]?.path}: ${messageOf(error)}`);
+      return new Map();
+    }
+    for (const tree of trees) {
+      for (const one of tree.slice(0, -1).filter((entry) => holders.has(entry))) {
+        const whole = pathOf(tree.at(-1) as Found);
+        try {
+          files.beneath(whole, `${whole}/${one.relativePath}`, (pinned) => files.rename(pinned, pathOf(one)));
+        } catch (error) {
+          if (errorCode(error) !== 'ENOENT') throw error;
+        }
       }
-      return holder;
-    });
-    for (const holder of holders) this.#empty(typeof holder === 'string' ? whole.path : holder?.path);
-    return holders.map((holder) => (typeof holder === 'string' ? holder : holder?.name));
+    }
+    for (const one of held) if (one.status.kind === 'directory') this.#empty(pathOf(one));
+    return holders;
   }
 
-  #empty(holder: string | undefined): void {
-    if (holder === undefined || this.#files.linkStatus(holder)?.kind !== 'directory') return;
+  #empty(holder: string): void {
+    if (this.#files.linkStatus(holder)?.kind !== 'directory') return;
     for (const name of this.#files.list(holder)) this.#files.remove(`${holder}/${name}`);
   }
 
@@ -117,10 +136,14 @@ export class Keeper {
     const kept = { path, print, timesMs, holder };
     if (status.kind === 'symlink')
       this.#note({ ...kept, print: { ...print, target: this.#files.linkTarget(reach) } }, fate, 'names');
-    else if (fate === 'times' || fate === 'attributes') this.#note(kept, fate, 'attributes');
+    else if (!losesContents(fate)) this.#note(kept, fate, 'attributes');
     else if (status.kind !== 'file') this.#note(kept, fate, 'contents');
     else {
       const { frames, digest } = this.#copy(reach);
+      const now = this.#files.linkStatus(reach);
+      // Or whoever owns the folder could have their contents come back under another's owner and mode.
+      if (now?.inode !== status.inode || (now.changedMs !== status.changedMs && now.modifiedMs === status.modifiedMs))
+        throw new UserError(`${path} was replaced while it was being read`);
       const more = {
         inode: status.links > 1 ? status.inode : undefined,
         isSecret: heldSecret(this.context, path) || undefined,

@@ -11,6 +11,7 @@ import { Turn, type TurnSetting } from './turn.ts';
 export interface Doing {
   readonly head: TurnHead;
   readonly touches?: readonly string[];
+  readonly removes?: readonly string[];
   /** Whether it may act unseen, so that its start is to be on record before it does. */
   readonly beginsAtOnce?: boolean;
   /** Its reversal's `read`. */
@@ -70,6 +71,7 @@ export class Recorder {
     const turn = new Turn(this.#turns++, doing.head, this.#setting);
     if (doing.beginsAtOnce || this.#setting.isStrict) turn.begin();
     for (const path of doing.touches ?? []) turn.touching(path);
+    if (doing.removes && doing.removes.length > 1) turn.removing(doing.removes);
     const result = await work((context) => turn.within(context));
     try {
       this.#end(turn, doing, result);

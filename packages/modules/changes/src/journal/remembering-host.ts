@@ -12,11 +12,14 @@ export interface Memory {
   acting(): void;
 }
 
+const ELF = Buffer.from('\x7fELF');
 const KERNEL_FILE = /^\/(proc|sys)\//;
 
+export const isOwnPath = (path: string, ownFolders: readonly string[]): boolean =>
+  path.split('/').some(isTemporary) || ownFolders.some((own) => isWithin(own, path));
+
 function rememberingFiles(files: FileWriter, memory: Memory, ownFolders: readonly string[]): FileWriter {
-  const isOurs = (path: string): boolean =>
-    path.split('/').some(isTemporary) || ownFolders.some((own) => isWithin(own, path));
+  const isOurs = (path: string): boolean => isOwnPath(path, ownFolders);
 
   function atName(path: string, fate: Fate): void {
     const real = realName(files, path);
@@ -40,7 +43,8 @@ function rememberingFiles(files: FileWriter, memory: Memory, ownFolders: readonl
   function fateOf(path: string, { uid, gid }: FileAttributes): Fate {
     const now = uid === undefined && gid === undefined ? undefined : files.linkStatus(path);
     const changesHands = now !== undefined && ((uid ?? now.uid) !== now.uid || (gid ?? now.gid) !== now.gid);
-    return changesHands && now.kind === 'file' && (now.mode & 0o111) !== 0 ? 'whole' : 'attributes';
+    const mayRun = changesHands && now.kind === 'file' && (now.mode & 0o111) !== 0 && files.mayAccess(path, 'read');
+    return mayRun && files.readPart(path, ELF.length).equals(ELF) ? 'owner' : 'attributes';
   }
 
   const after =
@@ -58,7 +62,7 @@ function rememberingFiles(files: FileWriter, memory: Memory, ownFolders: readonl
     writePart: after(files.writePart, (path) => atTarget(path, 'contents')),
     truncate: after(files.truncate, (path) => atTarget(path, 'contents')),
     replaceFromStream: async (path, parts, options) => {
-      files.beneath(options.root, path, (pinned) => atName(pinned, 'whole'));
+      files.beneath(options.root, path, (pinned) => atName(pinned, 'unpacked'));
       return files.replaceFromStream(path, parts, options);
     },
     makeDirectory: after(files.makeDirectory, (path) => atName(path.replace(/(?<=.)\/+$/, ''), 'attributes')),

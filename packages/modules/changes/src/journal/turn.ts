@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { pack } from '@saltern/codecs';
 import type { ApplyContext, Context } from '@saltern/engine';
 import { isDirectory, walk } from '@saltern/host';
@@ -5,7 +6,7 @@ import { type Mapping, messageOf, UserError, type Value } from '@saltern/values'
 import { type Fate, Keeper } from './keeper.ts';
 import { realName } from './prints.ts';
 import type { JournalRecord, TurnHead } from './records.ts';
-import { type Memory, rememberingHost } from './remembering-host.ts';
+import { isOwnPath, type Memory, rememberingHost } from './remembering-host.ts';
 import { JournalFault, type RunLog } from './run-log.ts';
 
 export interface TurnSetting {
@@ -56,7 +57,7 @@ export class Turn implements Memory {
   }
 
   changing(path: string, reach: string, fate: Fate): void {
-    this.#guarded(() => this.keeper.keep(path, reach, fate));
+    this.#guarded(() => this.keeper.keep([{ path, reach }], fate));
   }
 
   creating(paths: () => readonly string[]): void {
@@ -78,9 +79,23 @@ export class Turn implements Memory {
   touching(path: string): void {
     this.#guarded(() => {
       const real = realName(this.setting.context.host.files, path);
-      this.keeper.keep(real, real, 'whole');
+      this.keeper.keep([{ path: real, reach: real }], 'whole');
       this.#watched.push(real);
     });
+  }
+
+  /** Keeps all that a plan removes in one go, which costs one sync and not thousands. */
+  removing(paths: readonly string[]): void {
+    const { context, ownFolders } = this.setting;
+    const { files } = context.host;
+    const plain = paths.filter((path) => !files.isPlanted(dirname(path)) && files.linkStatus(path));
+    const reals = plain.map((path) => realName(files, path)).filter((path) => !isOwnPath(path, ownFolders));
+    this.#guarded(() =>
+      this.keeper.keep(
+        reals.map((path) => ({ path, reach: path })),
+        'whole',
+      ),
+    );
   }
 
   /** Adds what such a command has made. */
