@@ -81,14 +81,14 @@ test.each<[string, string, string[]]>([
       '  module.run:',
       '    - mssql.query: [x]',
       '    - unless:',
-      '      - fun: zfs.list',
-      'b: {cmd.run: [{name: "__slot__:salt:vault.read(x)"}]}',
+      '      - fun: lxc.list',
+      'b: {cmd.run: [{name: "__slot__:salt:etcd.get(x)"}]}',
       'cloud.profile: {salt.runner: []}',
     ),
     [
       'error function :3 mssql.query',
-      'error function :4 zfs.list',
-      'error function :6 vault.read',
+      'error function :4 lxc.list',
+      'error function :6 etcd.get',
       'error function :7 cloud.profile',
     ],
   ],
@@ -140,7 +140,60 @@ test.each<[string, string, string[]]>([
     ),
     ['error requisite :7 service: nginx', 'error include :8 web.gone', 'error requisite :9 gone'],
   ],
-  ['a renderer', '#!wempy|yaml\n', ['error renderer :1']],
+  [
+    'requisites within Jinja that name nothing',
+    lines(
+      '{% for user in users %}',
+      'home-{{ user }}:',
+      '  file.directory:',
+      '    {% if user.needs %}',
+      '    - require:',
+      '      - pkg: ngnix',
+      '      - file: home-{{ user }}',
+      '    {% endif %}',
+      '    - watch:',
+      '    - onchanges: nginx',
+      '    - prereq: {{ user.before }}',
+      '    - watch_in:',
+      '      {% if user.serves %}',
+      '      - pkg: nginx',
+      '      {% endif %}',
+      '{% endfor %}',
+    ),
+    ['error requisite :6 pkg: ngnix', 'error syntax :9', 'error syntax :10'],
+  ],
+  [
+    'a requisite that names nothing, beside a computed argument',
+    lines('a:', '  file.managed:', '    {{ more }}', 'b:', '  test.nop:', '    - require:', '      - pkg: ngnix'),
+    ['error requisite :7 pkg: ngnix'],
+  ],
+  [
+    "Salt's grains that are lacking",
+    lines(
+      "{% do grains['zmqversion'] %}",
+      "{% do grains.get('zpool', {}) %}",
+      "{% do salt['grains.get']('meta-data:ami-id') %}",
+      '{% do [grains.systemd.version, grains.systemd.features, grains.roles] %}',
+    ),
+    [
+      'error grain :1 zmqversion',
+      'error grain :2 zpool',
+      'error grain :3 meta-data',
+      'error grain :4 systemd:features',
+    ],
+  ],
+  [
+    'what an archive would be refused for',
+    lines(
+      'a: {archive.extracted: [source: "https://{{ x }}/a.tgz", options: --strip-components={{ n }} --selinux]}',
+      'b: {archive.extracted: [source: "{{ x }}", options: -j]}',
+      'c: {archive.extracted: [source: /c.zip, options: --strip 1]}',
+      'd: {archive.extracted: [source: /d.rar]}',
+      'e: {archive.extracted: [source: /e.tar, options: "{{ x }} --{{ y }}"]}',
+    ),
+    [1, 3, 4].map((line) => `error argument :${line} archive.extracted`),
+  ],
+  ['a renderer', '#!wempy|yaml\n', ['error renderer :1 wempy']],
   ['Mako, which is not YAML', '#!mako|yaml\n% if True:\na: test.nop\n% endif\n', []],
   ['broken Jinja', '\n{% if %}\n', ['error syntax :2']],
   ['broken YAML', 'a: test.nop\na: test.nop\n', ['error syntax :2']],
@@ -240,7 +293,7 @@ test('knows the modules of the tree, and what their Python lacks', async () => {
     '    import salt.utils.vmware',
     'except ImportError: pass',
     'def version():',
-    '    return salt.utils.path.which("x"), __salt__["zfs.list"](), __salt__["cmd.run"]("x")',
+    '    return salt.utils.path.which("x"), __salt__["lxc.list"](), __salt__["cmd.run"]("x")',
   );
   const files = {
     'salt/_modules/app.py': python,
@@ -251,7 +304,7 @@ test('knows the modules of the tree, and what their Python lacks', async () => {
     'error python salt/_modules/app.py:2 salt.utils.napalm',
     'error python salt/_modules/app.py:3 salt.exceptions.NoSuchError',
     'warning python salt/_modules/app.py:5 salt.utils.vmware',
-    'error function salt/_modules/app.py:8 zfs.list',
+    'error function salt/_modules/app.py:8 lxc.list',
     'error function salt/a.sls:2 app.lacking',
   ]);
 });
@@ -264,11 +317,47 @@ test("accepts Nunjucks and the tree's own extensions, and finds a fault of synta
     'salt/c.njk': '{{ r/a/.test("a") }}',
     'salt/d.sls': '#!lines\n: [',
     ...Object.fromEntries(
-      ['renderers/lines', 'pillar/racks', 'tops/racks', 'runners/stock'].map((name) => [`salt/_${name}.ts`, '']),
+      ['renderers/lines', 'pillar/racks', 'tops/racks', 'runners/stock'].map((name) => [`salt/_${name}.ts`, 'count']),
     ),
   };
   const master = 'ext_pillar: [racks: a]\nmaster_tops: {racks: {}}\nschedule: {a: {function: stock.count, hours: 1}}';
   expect(await found(files, master)).toEqual(['error syntax salt/b.sls:3']);
+});
+
+test('finds a runner that pillar calls in vain, also for want of a master', async () => {
+  const calls = ['net.peers', 'net.gone', 'cloud.query', 'mine.get'].map(
+    (name) => `{% do salt['saltutil.runner']('${name}') %}`,
+  );
+  const files = {
+    'salt/_runners/net.py': "def peers():\n    return __salt__['salt.cmd']('no.such'), __salt__['manage.up']()",
+    'pillar/a.sls': lines(...calls),
+  };
+  const always = ['pillar/a.sls:2 net.gone', 'pillar/a.sls:3 cloud.query', 'salt/_runners/net.py:2 no.such'].map(
+    (words) => `error function ${words}`,
+  );
+  expect(await found(files)).toEqual(always);
+  expect(await found({ ...files, 'etc/minion': `${ROOTS}file_client: local` })).toEqual(
+    always.toSpliced(2, 0, 'error function pillar/a.sls:4 mine.get'),
+  );
+});
+
+test('reads Python outside the tree, finds Python 2, and knows grains of your own', async () => {
+  const files = {
+    'ext/pillar/racks.py': "import salt.utils.napalm\ndef ext_pillar(*_):\n    return __grains__['fc_wwn']",
+    'ext/modules/till.py': "__virtualname__ = 'cash'\ndef total(): pass",
+    'salt/_grains/old.py': "def pools():\n    print 'old'",
+    'salt/_pillar/disabled.py': "print 'old'",
+    'salt/_grains/pools.py': "def pools():\n    return {'zpool': {}}",
+    'salt/top.sls': "base:\n  'G@zpool:a or G@iscsi_iqn:b': [a]",
+    'salt/a.sls': "{% do salt['cash.total']() %}",
+  };
+  const master = 'extension_modules: ROOT/ext\next_pillar: [racks: a]\ndisable_pillars: [disabled]';
+  expect(await found(files, master)).toEqual([
+    'error python ext/pillar/racks.py:1 salt.utils.napalm',
+    'error grain ext/pillar/racks.py:3 fc_wwn',
+    'error syntax salt/_grains/old.py:2',
+    'error grain salt/top.sls:2 iscsi_iqn',
+  ]);
 });
 
 test('calls nothing missing that may be in git, and leaves data files alone', async () => {
@@ -277,7 +366,10 @@ test('calls nothing missing that may be in git, and leaves data files alone', as
     'salt/sample.sls': 'php: {packages: [vim]}\nbase: {salt: [salt]}',
   };
   const master = 'fileserver_backend: [roots, gitfs]\ngitfs_remotes: [file://ROOT/none.git]';
-  expect(await found(files, master)).toEqual(['undecided include salt/top.sls:1 from_git']);
+  expect(await found(files, master)).toEqual([
+    'undecided setting etc/master:4 gitfs_remotes',
+    'undecided include salt/top.sls:1 from_git',
+  ]);
 });
 
 test('finds a link that leaves the roots, and an SLS that is no mapping', async () => {
@@ -317,7 +409,7 @@ test('has nothing to say of the examples', async () => {
     fileRoots: [at('salt')],
     pillarRoots: [at('pillar')],
   });
-  expect(reportAsText(findings, true)).toBe('Nothing found.\n');
+  expect(reportAsText(findings, true)).toBe('Nothing found.\nVerdict: runs.\n');
 });
 
 test('finds a lacking state however the branches around it are nested', async () => {

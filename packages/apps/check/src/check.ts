@@ -7,7 +7,9 @@ import { isMapping, type LooseRecord, type Mapping, str, UserError } from '@salt
 import { checkTreeSettings, type ReadConfig, readConfig, rolesIn } from './configs.ts';
 import { checkFileRoots } from './file-roots.ts';
 import { type Finding, Findings } from './findings.ts';
+import { KnownGrains } from './grains.ts';
 import { KnownModules } from './known-modules.ts';
+import { Lender } from './lender.ts';
 import { checkOwnCode } from './own-code.ts';
 import { checkPeriodicSection, PERIODIC_KEYS } from './periodic-sections.ts';
 import { checkPillar } from './pillar-files.ts';
@@ -21,18 +23,24 @@ export interface CheckOptions {
   /** In place of the config's, as the environment `base`. */
   readonly fileRoots?: readonly string[];
   readonly pillarRoots?: readonly string[];
+  /** In place of the setting `borrow_from`. */
+  readonly borrowFrom?: string;
 }
 
 /** A folder that holds no config, so that every setting has its default. */
 const NO_CONFIG = '/nonexistent';
 
-function overridesOf({ configDir, fileRoots, pillarRoots }: CheckOptions): LooseRecord {
+function overridesOf({ configDir, fileRoots, pillarRoots, borrowFrom }: CheckOptions): LooseRecord {
   const rootsOf = (folders: readonly string[] | undefined) => {
     const missing = folders?.find((folder) => !existsSync(folder));
     if (missing !== undefined) throw new UserError(`There is no folder ${missing}`);
     return folders || configDir === undefined ? { base: (folders ?? []).map((folder) => resolve(folder)) } : undefined;
   };
-  return { file_roots: rootsOf(fileRoots), pillar_roots: rootsOf(pillarRoots) };
+  return {
+    file_roots: rootsOf(fileRoots),
+    pillar_roots: rootsOf(pillarRoots),
+    borrow_from: borrowFrom && resolve(borrowFrom),
+  };
 }
 
 async function checkReactor(
@@ -71,11 +79,22 @@ function saltclassFolders({ config: { settings } }: ReadConfig): string[] {
     );
 }
 
+const isMasterless = ({ config: { settings } }: ReadConfig): boolean =>
+  'file_client' in settings && settings.file_client === 'local';
+
 /** `owner` is the config whose roots these are: the master's, or that of a minion without one. */
 async function checkTrees(owner: ReadConfig, all: readonly ReadConfig[], findings: Findings): Promise<void> {
   const { settings } = owner.config;
   const hasGitfs = backendsAmong(settings.fileserver_backend).includes('gitfs') && settings.gitfs_remotes.length > 0;
-  const tools = { findings, settings, knownModules: new KnownModules(findings, hasGitfs) };
+  const [lender, grains] = [new Lender(settings, findings), new KnownGrains(findings)];
+  const knownModules = new KnownModules(findings, lender, { isPartial: hasGitfs, isMasterless: isMasterless(owner) });
+  const tools = { findings, settings, knownModules, lender, grains };
+  for (const { config } of [owner, ...all]) grains.addOwn(str(config.opts.get('grains') ?? ''));
+  if (hasGitfs || externalSources(settings).some(({ kind }) => kind === 'git')) {
+    const subject = hasGitfs ? 'gitfs_remotes' : 'ext_pillar';
+    const message = 'The trees in git are not read';
+    findings.add('undecided', { kind: 'setting', place: owner.placeOf(subject), subject, message });
+  }
   const jinjaOptions = { sls: jinjaSettings(settings, 'jinja_sls_env'), others: jinjaSettings(settings, 'jinja_env') };
   const templatesOf = (files: FileTree, isPartial = false): Templates =>
     new Templates(new SourceTree(files, findings, isPartial, jinjaOptions), tools);
@@ -91,7 +110,7 @@ async function checkTrees(owner: ReadConfig, all: readonly ReadConfig[], finding
   );
   const isPillar = (file: string): boolean => pillarFolders.some((folder) => file.startsWith(folder));
 
-  await checkOwnCode(states.tree, tools);
+  await checkOwnCode(states.tree, settings, tools);
   await checkTreeSettings(owner, tools);
   await checkFileRoots(states, { topPath, nodegroups, isPillar }, tools);
   await states.tree.reportLinksOut(settings.file_roots);
@@ -131,12 +150,11 @@ export async function checkSetup(options: CheckOptions): Promise<Finding[]> {
   const all = configs.filter((read) => read !== undefined);
   for (const read of all) {
     const { settings } = read.config;
-    const isMasterless = 'file_client' in settings && settings.file_client === 'local';
-    if (isMasterless && settings.schedule.size + settings.beacons.size > 0) {
+    if (isMasterless(read) && 'beacons' in settings && settings.schedule.size + settings.beacons.size > 0) {
       const message = "Saltern's daemon needs a master, so without one no schedule or beacon runs";
       findings.add('warning', { kind: 'setting', place: read.placeOf('file_client'), subject: 'file_client', message });
     }
-    if (read === configs[0] || isMasterless) await checkTrees(read, read === configs[0] ? all : [], findings);
+    if (read === configs[0] || isMasterless(read)) await checkTrees(read, read === configs[0] ? all : [], findings);
   }
   return findings.sorted();
 }

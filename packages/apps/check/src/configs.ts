@@ -9,12 +9,10 @@ import {
   readConfigFiles,
 } from '@saltern/config';
 import { externalPillars, externalSources, topsSources } from '@saltern/pillar';
-import type { Registry } from '@saltern/registry';
-import { parsePipe, renderersOf } from '@saltern/template';
 import { loadGit, warnOfBackends } from '@saltern/tree';
 import { type LooseRecord, type Place, str } from '@saltern/values';
 import type { Findings } from './findings.ts';
-import type { Tools } from './templates.ts';
+import { pipeOf, type Tools } from './templates.ts';
 
 export type Role = 'master' | 'minion';
 
@@ -57,30 +55,17 @@ export async function readConfig(
 }
 
 /** The settings that say where states and pillar come from. No remote is asked and no command run. */
-export async function checkTreeSettings(
-  { config, placeOf }: ReadConfig,
-  { findings, knownModules }: Tools,
-): Promise<void> {
+export async function checkTreeSettings({ config, placeOf }: ReadConfig, tools: Tools): Promise<void> {
+  const { findings, knownModules, lender } = tools;
   const { settings, given } = config;
   const sources = { own: knownModules.tree, settings };
-  const refuseUnknown = (setting: string, kinds: readonly string[], known: Registry<unknown>): void => {
-    for (const subject of kinds.filter((kind) => known.find(kind) === undefined)) {
-      const hint = known.hintFor(subject);
-      findings.add('error', {
-        kind: 'setting',
-        place: placeOf(setting, subject),
-        subject,
-        message: `Saltern has no ${setting} '${subject}'`,
-        hint,
-      });
-    }
-  };
-  refuseUnknown(
-    'ext_pillar',
-    externalSources(settings).map(({ kind }) => kind),
-    externalPillars(sources),
-  );
-  refuseUnknown('master_tops', [...settings.master_tops.keys()].map(str), topsSources(sources));
+  const { fault } = lender;
+  if (fault)
+    findings.add('error', { kind: 'setting', place: placeOf('borrow_from'), subject: 'borrow_from', message: fault });
+  for (const { kind } of externalSources(settings))
+    knownModules.checkExtension(externalPillars(sources), kind, 'setting', placeOf('ext_pillar', kind));
+  for (const kind of [...settings.master_tops.keys()].map(str))
+    knownModules.checkExtension(topsSources(sources), kind, 'setting', placeOf('master_tops', kind));
 
   const log = loggerOf((_level, message) =>
     findings.add('warning', { kind: 'setting', place: placeOf('fileserver_backend'), message }),
@@ -92,7 +77,7 @@ export async function checkTreeSettings(
     findings.addError('setting', error, placeOf(given.has('gitfs_remotes') ? 'gitfs_remotes' : 'ext_pillar'));
   }
   try {
-    parsePipe(settings.renderer, renderersOf(sources), settings, {});
+    pipeOf(settings.renderer, tools, placeOf('renderer'));
   } catch (error) {
     findings.addError('renderer', error, placeOf('renderer'));
   }

@@ -23,7 +23,7 @@ export async function checkFileRoots(templates: Templates, options: FileRootsOpt
   for await (const source of tree.sources((path) => path.endsWith('.sls'))) {
     if (options.isPillar(source.file)) continue;
     if (source.path === options.topPath) {
-      for (const { sls } of await checkTopFile(source, templates, options.nodegroups, tools.findings)) named.add(sls);
+      for (const { sls } of await checkTopFile(source, templates, options.nodegroups, tools)) named.add(sls);
       continue;
     }
     const [sls, outline] = [slsNameOf(source.path), await templates.outline(source, slsNameOf(source.path))];

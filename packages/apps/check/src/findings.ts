@@ -1,6 +1,6 @@
 import { compareText, errorCode, messageOf, type Place, UserError } from '@saltern/values';
 
-export type Severity = 'error' | 'warning' | 'undecided';
+export type Severity = 'error' | 'warning' | 'borrowed' | 'undecided';
 
 export type FindingKind =
   | 'setting'
@@ -10,6 +10,7 @@ export type FindingKind =
   | 'state'
   | 'argument'
   | 'filter'
+  | 'grain'
   | 'python'
   | 'extension'
   | 'include'
@@ -18,7 +19,7 @@ export type FindingKind =
   | 'secret';
 
 export interface Finding {
-  /** An error would not run, a warning would run differently or is risky, and the rest only a run can tell. */
+  /** An error would not run, a warning would run differently or is risky, and only a run can tell of `undecided`. */
   readonly severity: Severity;
   readonly kind: FindingKind;
   readonly file: string;
@@ -26,6 +27,8 @@ export interface Finding {
   /** What it is about: a function, a setting, an SLS. */
   readonly subject?: string;
   readonly message: string;
+  /** For a name that Saltern lacks: the Salt that has it, or null if there was none to ask. */
+  readonly borrow_from?: string | null;
 }
 
 export interface Observation {
@@ -40,9 +43,10 @@ export interface Observation {
 export class Findings {
   private readonly found = new Map<string, Finding>();
 
-  add(severity: Severity, { kind, place, subject, message, hint }: Observation): void {
+  add(severity: Severity, { kind, place, subject, message, hint }: Observation, borrow_from?: string | null): void {
     const whole = hint ? `${message.replace(/\.$/, '')}. ${hint}` : message;
-    const finding = { severity, kind, file: place?.file ?? '', line: place?.line, subject, message: whole };
+    const { file = '', line } = place ?? {};
+    const finding = { severity, kind, file, line, subject, message: whole, borrow_from };
     this.found.set(JSON.stringify(finding), finding);
   }
 

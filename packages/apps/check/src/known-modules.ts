@@ -1,12 +1,13 @@
 import { ArgumentError, bindArguments } from '@saltern/arguments';
 import { type FunctionDefinition, type StateDefinition, suggestName } from '@saltern/engine';
 import { loadMaster } from '@saltern/master';
-import { type KindName, type Source, splitName, tableSource } from '@saltern/registry';
+import { KINDS, type KindName, type Registry, type Source, splitName, tableSource } from '@saltern/registry';
 import { ANY_NAME, createBuiltInCatalog } from '@saltern/runtime';
 import { didYouMean, type Place, type Value } from '@saltern/values';
 import * as z from 'zod';
-import type { Findings } from './findings.ts';
+import type { FindingKind, Findings } from './findings.ts';
 import { UNKNOWN } from './jinja/page.ts';
+import type { Lender } from './lender.ts';
 
 export interface GivenArguments {
   readonly positional: number;
@@ -15,36 +16,59 @@ export interface GivenArguments {
 
 type Kind = 'functions' | 'states';
 
+const FOLDERS = { functions: 'modules', states: 'states' } as const;
+
 /** What can be called: the built-in catalog, and the user's own modules as far as their text tells. */
 export class KnownModules {
   private readonly catalog = createBuiltInCatalog();
-  /** The words in the source of each of the user's modules. */
-  private readonly own = { functions: new Map<string, Set<string>>(), states: new Map<string, Set<string>>() };
-
-  private readonly files = new Map<KindName, string[]>();
+  /** By kind and name, the words in the source of each of the user's modules. */
+  private readonly own = new Map<KindName, Map<string, Set<string>>>();
 
   /** `isPartial`: more modules may be in git. */
   constructor(
     private readonly findings: Findings,
-    private readonly isPartial: boolean,
+    private readonly lender: Lender,
+    private readonly setup: { readonly isPartial: boolean; readonly isMasterless: boolean },
   ) {}
 
-  addOwn(kind: Kind, module: string, source: string): void {
-    this.own[kind].set(module, new Set([...(this.own[kind].get(module) ?? []), ...(source.match(/\w+/g) ?? [])]));
+  addOwn(kind: KindName, module: string, source: string): void {
+    const modules = this.own.get(kind) ?? new Map<string, Set<string>>();
+    modules.set(module, new Set([...(modules.get(module) ?? []), ...(source.match(/\w+/g) ?? [])]));
+    this.own.set(kind, modules);
   }
 
-  addFile(kind: KindName, name: string): void {
-    this.files.set(kind, [...(this.files.get(kind) ?? []), name]);
-  }
-
-  /** The tree's files of a kind, none of which is loaded: each has a stand-in, by default one that cannot be called. */
+  /** The user's files of a kind, none of which is loaded: each has a stand-in, by default one that cannot be called. */
   readonly tree = <Definition>(kind: KindName, standIn = (_name: string) => ({}) as Definition): Source<Definition> =>
-    tableSource(new Map(this.files.get(kind)?.map((name) => [name, standIn(name)])));
+    tableSource(new Map([...(this.own.get(kind)?.keys() ?? [])].map((name) => [name, standIn(name)])));
+
+  /** Reports an extension, such as a renderer, that neither the user nor Saltern has. */
+  checkExtension(known: Registry<unknown>, subject: string, kind: FindingKind, place: Place): void {
+    if (known.find(subject) !== undefined) return;
+    const message = `Saltern has no ${KINDS[known.kind].noun} '${subject}'`;
+    const observation = { kind, place, subject, message, hint: known.hintFor(subject) };
+    if (known.whyMissing(subject) !== undefined) this.findings.add('error', observation);
+    else this.lender.report(this.lender.has(known.kind, subject), observation);
+  }
 
   /** Reports a function that there is not, or arguments that it would refuse whatever their values. */
   async checkFunction(name: string, place: Place, given?: GivenArguments): Promise<void> {
     const definition = await this.find('functions', name, place, () => this.catalog.findFunction(name));
     if (definition && given) this.checkArguments(name, definition, given, place);
+  }
+
+  /** The same for a call whose first argument, where that is plain text, may name a runner or a wheel function. */
+  async checkCall(name: string, first: string | undefined, place: Place, given?: GivenArguments): Promise<void> {
+    await this.checkFunction(name, place, given);
+    if (first !== undefined && name === 'saltutil.wheel') await this.checkOnMaster('wheel', first, place);
+    if (first !== undefined && name === 'saltutil.runner') await this.checkRunnerOfTemplate(first, place);
+  }
+
+  private async checkRunnerOfTemplate(name: string, place: Place): Promise<void> {
+    const { RUNNERS } = await loadMaster();
+    if (!this.setup.isMasterless || !RUNNERS.has(name) || this.isOwn('runners', name))
+      return this.checkOnMaster('runner', name, place);
+    const message = `Without a master, a pillar can only call runners of your own, and not '${name}'`;
+    this.findings.add('error', { kind: 'function', place, subject: name, message });
   }
 
   /** Reports a state function that there is not. Gives the definition of a built-in one. */
@@ -54,21 +78,23 @@ export class KnownModules {
 
   async has(kind: Kind, name: string): Promise<boolean> {
     const definition = kind === 'states' ? this.catalog.findState(name) : this.catalog.findFunction(name);
-    return this.isOwn(kind, name) || (await definition) !== undefined;
+    return this.isOwn(FOLDERS[kind], name) || (await definition) !== undefined;
   }
 
   async checkOnMaster(kind: 'runner' | 'wheel', name: string, place: Place): Promise<void> {
     const { RUNNERS, WHEEL } = await loadMaster();
     const names = [...(kind === 'runner' ? RUNNERS : WHEEL).keys()];
     if (name.includes(UNKNOWN) || names.includes(name)) return;
-    if (kind === 'runner' && this.files.get('runners')?.includes(splitName(name)[0])) return;
+    if (kind === 'runner' && this.isOwn('runners', name)) return;
     const message = `Saltern has no ${kind === 'runner' ? 'runner' : 'wheel function'} '${name}'`;
-    this.findings.add('error', { kind: 'function', place, subject: name, message, hint: didYouMean(name, names) });
+    const observation = { kind: 'function', place, subject: name, message, hint: didYouMean(name, names) } as const;
+    if (kind === 'wheel') this.findings.add('error', observation);
+    else this.lender.report(this.lender.has('runners', name), observation);
   }
 
-  private isOwn(kind: Kind, name: string): boolean {
-    const [module = '', member = ''] = name.split('.');
-    return [module, ANY_NAME].some((own) => this.own[kind].get(own)?.has(member));
+  private isOwn(kind: KindName, name: string): boolean {
+    const [module, member] = splitName(name);
+    return [module, ANY_NAME].some((own) => this.own.get(kind)?.get(own)?.has(member));
   }
 
   private async find<Definition>(
@@ -83,7 +109,7 @@ export class KnownModules {
     const subject = name.replaceAll(UNKNOWN, '*');
     if (subject !== name) {
       const hasMembers = Object.keys((await this.catalog.module(module))?.[kind] ?? {}).length > 0;
-      if (hasMembers || module.includes(UNKNOWN) || this.own[kind].has(module)) {
+      if (hasMembers || module.includes(UNKNOWN) || this.own.get(FOLDERS[kind])?.has(module)) {
         this.findings.add('undecided', {
           kind: findingKind,
           place,
@@ -93,12 +119,13 @@ export class KnownModules {
         return undefined;
       }
     }
-    if (this.isOwn(kind, name)) return undefined;
+    if (this.isOwn(FOLDERS[kind], name)) return undefined;
     const definition = await lookUp();
     if (definition) return definition;
     const hint =
-      (await suggestName(this.catalog, name, kind)) ?? (this.isPartial ? 'Modules in git are not read.' : undefined);
-    this.findings.add('error', {
+      (await suggestName(this.catalog, name, kind)) ??
+      (this.setup.isPartial ? 'Modules in git are not read.' : undefined);
+    this.lender.report(this.lender.has(FOLDERS[kind], name), {
       kind: findingKind,
       place,
       subject,

@@ -29,6 +29,9 @@ export const isUnknown = (value: Value | undefined): boolean => str(value ?? nul
 export const knownText = (value: Value | undefined): string | undefined =>
   typeof value === 'string' && !value.includes(UNKNOWN) ? value : undefined;
 
+/** Unknown text that is indented this far adds arguments, and no state. */
+const DEEPER_THAN_AN_ID = 4;
+
 const hasContent = ({ text }: Line): boolean => /^\s*[^\s#]/.test(text);
 const indentOf = ({ text }: Line): number => text.search(/\S/);
 
@@ -110,7 +113,7 @@ export function outlineOf(lines: readonly Line[], findings: Findings): Outline {
   }
   const entries: Entry[] = [];
   const anchored: Line[] = [];
-  let isOpen = lines.some(({ isGap }) => isGap);
+  let isOpen = lines.some(({ isGap, text }) => isGap && text.length < DEEPER_THAN_AN_ID);
   const blocks = blocksOf(lines);
   for (const [index, own] of blocks.entries()) {
     // Unknown text at the margin may begin with spaces, and so belong to the block before it.

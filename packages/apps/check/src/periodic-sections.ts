@@ -47,9 +47,14 @@ export async function checkPeriodicSection(section: PeriodicSection, { findings,
       message: `${key} '${name}': ${message}`,
     });
   };
-  if (key === 'beacons')
-    readBeacons(known, beaconsWith(knownModules.tree('beacons', ownBeacon))).faults.forEach(report);
-  else if (key === 'schedule') {
+  if (key === 'beacons') {
+    const own = knownModules.tree('beacons', ownBeacon);
+    const find = (name: string) => {
+      knownModules.checkExtension(beaconsWith(own), name, 'setting', placeOf(name));
+      return ownBeacon(name);
+    };
+    readBeacons(known, beaconsWith({ ...own, borrowed: { names: () => [], find } })).faults.forEach(report);
+  } else if (key === 'schedule') {
     const { entries, faults } = readSchedule(known);
     faults.forEach(report);
     for (const job of entries) {

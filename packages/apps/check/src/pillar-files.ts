@@ -73,7 +73,7 @@ export async function checkPillar(
   const files = new Map<string, PillarFile>();
   const grants: Grant[] = [];
   for await (const source of tree.sources((path) => path.endsWith('.sls'))) {
-    if (source.path === topPath) grants.push(...(await checkTopFile(source, templates, nodegroups, findings)));
+    if (source.path === topPath) grants.push(...(await checkTopFile(source, templates, nodegroups, tools)));
     else files.set(`${source.saltenv}:${slsNameOf(source.path)}`, await checkPillarFile(source, templates, tools));
   }
 

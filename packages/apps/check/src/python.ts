@@ -1,13 +1,13 @@
 import { STAND_IN, targetOf } from '@saltern/python';
-import type { Findings } from './findings.ts';
-import type { KnownModules } from './known-modules.ts';
-import type { SourceFile } from './source-tree.ts';
+import type { Tools } from './templates.ts';
 
 const STRINGS_AND_COMMENTS = /#.*|("""|''')(?:\\[\s\S]|[^\\])*?\1|(["'])(?:\\[\s\S]|[^\\\n])*?\2/g;
 const IMPORT = /^[ \t]*(?:import[ \t]+([^\n;]+)|from[ \t]+(salt\b[\w.]*)[ \t]+import[ \t]*(\([^)]*\)|[^\n;]+))/gm;
 const MEMBER = /(?<![\w.])salt(?:\.\w+)+/g;
-const CALL = /\b__(salt|states)__\[\s*["'](\w+\.\w+)["']\s*\]/g;
-const ABSENT_GLOBALS = /\b__(running|lowstate|proxy|runner|ret)__\b/g;
+const CALL =
+  /\b__(salt|states|runners)__\[\s*["'](\w+\.\w+)["']\s*\](?:\(\s*(?:name\s*=\s*)?["']([\w.:-]+)["']\s*[,)])?/g;
+const GRAIN = /\b(?:__grains__|grains)(?:\[|\.get\()\s*["']([\w-]+)["']/g;
+const ABSENT_GLOBALS = /\b__(running|lowstate|runner|ret)__\b/g;
 
 const blanked = (text: string): string => text.replace(/[^\n]/g, ' ');
 const namesIn = (list: string): string[] => list.split(',').flatMap((item) => /[\w.]+/.exec(item)?.[0] ?? []);
@@ -30,9 +30,9 @@ function isTried(code: string, offset: number): boolean {
 
 /** Reports what a Python file takes from Salt that it will not find here. The file is only read as text. */
 export async function checkPython(
-  { file, text }: SourceFile,
-  knownModules: KnownModules,
-  findings: Findings,
+  { file, text }: { readonly file: string; readonly text: string },
+  { knownModules, findings, lender, grains }: Tools,
+  isRunner = false,
 ): Promise<void> {
   const code = text.replace(STRINGS_AND_COMMENTS, blanked).replace(/\\\n/g, '  ');
   const placeOf = (offset: number) => ({ file, line: text.slice(0, offset).split('\n').length });
@@ -43,7 +43,8 @@ export async function checkPython(
     if (isProvided(name) || lacking.some((earlier) => `${name}.`.startsWith(`${earlier}.`))) return;
     lacking.push(name);
     const message = `Saltern's stand-in for Salt's Python package has no '${name}'`;
-    findings.add(isOptional ? 'warning' : 'error', { kind: 'python', place: placeOf(offset), subject: name, message });
+    const observation = { kind: 'python', place: placeOf(offset), subject: name, message } as const;
+    lender.report(lender.hasImport(name), observation, isOptional ? 'warning' : 'error');
   };
 
   for (const { 1: plain, 2: from, 3: members = '', index } of code.matchAll(IMPORT)) {
@@ -65,10 +66,18 @@ export async function checkPython(
       message: `Saltern gives Python no '${name}'`,
     });
 
-  for (const { 1: kind, 2: name = '', index } of text.matchAll(CALL)) {
+  for (const { 1: kind, 2: name = '', 3: first, index } of text.matchAll(CALL)) {
     const isProbed = new RegExp(`["']${name}["']\\s+(not\\s+)?in\\s`).test(text);
     if (code[index] !== '_' || isProbed) continue;
-    if (kind === 'salt') await knownModules.checkFunction(name, placeOf(index));
-    else await knownModules.checkState(name, placeOf(index));
+    const place = placeOf(index);
+    if (kind === 'states') await knownModules.checkState(name, place);
+    else if (kind === 'salt' && !isRunner) await knownModules.checkCall(name, first, place);
+    else {
+      await knownModules.checkOnMaster('runner', name, place);
+      if (name === 'salt.cmd' && first !== undefined) await knownModules.checkFunction(first, place);
+    }
+    if (name === 'grains.get' && first !== undefined) grains.check(first, place);
   }
+  for (const { 1: name = '', index } of text.matchAll(GRAIN))
+    if (code[index] !== ' ') grains.check(name, placeOf(index));
 }

@@ -106,7 +106,7 @@ export class SourceTree {
         listSls(this.files, saltenv).catch(() => []),
       );
     const names = (await this.names.get(saltenv)) as string[];
-    const plain = [name, name.replace(/\.init$/, '')];
+    const plain = [name, name.replace(/\.(init)?$/, '')];
     const found = names.filter((other) => (isGlob(name) ? matchesGlob(name, other) : plain.includes(other)));
     if (found.length === 0) {
       const message = `There is no SLS '${written}' in the environment '${saltenv}'`;

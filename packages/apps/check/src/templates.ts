@@ -1,12 +1,15 @@
 import type { RenderSettings } from '@saltern/config';
+import { Registry } from '@saltern/registry';
 import { type Jinja, loadNunjucks, parseJinja, parsePipe, renderersOf, shebangOf } from '@saltern/template';
 import { type Mapping, type Place, UserError } from '@saltern/values';
 import type { Findings } from './findings.ts';
+import type { KnownGrains } from './grains.ts';
 import { checkCalls } from './jinja/calls.ts';
 import type { Scope } from './jinja/known-values.ts';
 import { type Line, Page, UNKNOWN } from './jinja/page.ts';
 import { type Parsed, Sketcher, scopeOf } from './jinja/sketch.ts';
 import type { KnownModules } from './known-modules.ts';
+import type { Lender } from './lender.ts';
 import { type Outline, outlineOf } from './outline.ts';
 import { checkPython } from './python.ts';
 import type { SourceFile, SourceTree } from './source-tree.ts';
@@ -14,8 +17,24 @@ import type { SourceFile, SourceTree } from './source-tree.ts';
 export interface Tools {
   readonly findings: Findings;
   readonly knownModules: KnownModules;
+  readonly grains: KnownGrains;
+  readonly lender: Lender;
   readonly settings: RenderSettings;
 }
+
+/** The names in a pipe of renderers. Those that are lacking are reported, if there is a place to. */
+export function pipeOf(text: string, { knownModules, settings }: Tools, place?: Place): string[] {
+  const known = renderersOf({ own: knownModules.tree, settings });
+  const find = (name: string) => {
+    if (place) knownModules.checkExtension(known, name, 'renderer', place);
+    return { takesOptions: true };
+  };
+  const tree = { names: () => [], find: () => undefined, borrowed: { names: () => [], find } };
+  return parsePipe(text, new Registry<{ takesOptions?: boolean }>('renderers', { ours: known, tree }), settings, {});
+}
+
+/** What any other renderer makes of a text cannot be told without running it. */
+const READABLE = ['jinja', 'yaml', 'json', 'text', 'gpg', 'py', 'pyobjects', 'pydsl'];
 
 const OPAQUE: Outline = { entries: [], isOpen: true };
 
@@ -35,23 +54,19 @@ export class Templates {
   async outline(source: SourceFile, sls?: string): Promise<Outline> {
     const { findings, knownModules, settings } = this.tools;
     const shebang = shebangOf(source.text);
+    // The setting is reported once, with the config.
+    const place = shebang === undefined ? undefined : { file: source.file, line: 1 };
     let pipe: readonly string[];
     try {
-      pipe = parsePipe(shebang ?? settings.renderer, renderersOf({ own: knownModules.tree, settings }), settings, {});
+      pipe = pipeOf(shebang ?? settings.renderer, this.tools, place);
     } catch (error) {
-      // The setting is reported once, with the config.
-      if (shebang !== undefined) findings.addError('renderer', error, { file: source.file, line: 1 });
+      if (place) findings.addError('renderer', error, place);
       return OPAQUE;
     }
     if (pipe[0] === 'nunjucks') await this.checkNunjucks(source);
-    // What these make of a text cannot be told without running them.
-    if (
-      pipe.some((name) => ['nunjucks', 'mako', 'stateconf'].includes(name) || knownModules.tree('renderers').find(name))
-    )
-      return OPAQUE;
+    if (pipe.some((name) => !READABLE.includes(name) || knownModules.tree('renderers').find(name))) return OPAQUE;
     const pages = pipe.includes('jinja') ? await this.sketch(source, scopeOf(source.path, sls)) : [linesOf(source)];
-    if (pipe.some((name) => ['py', 'pyobjects', 'pydsl'].includes(name)))
-      await checkPython(source, knownModules, findings);
+    if (pipe.some((name) => ['py', 'pyobjects', 'pydsl'].includes(name))) await checkPython(source, this.tools);
     if (!pages || !(pipe.includes('yaml') || pipe.includes('json'))) return OPAQUE;
     const isEncrypted = pipe.includes('gpg') && pipe.indexOf('gpg') < pipe.findIndex((name) => /yaml|json/.test(name));
     const outlines = pages.map((lines) => outlineOf(isEncrypted ? lines.map(withUnknownPlaintext) : lines, findings));
@@ -116,7 +131,7 @@ export class Templates {
   private async parse(source: SourceFile, options: Mapping, isTemplate: boolean): Promise<Parsed | undefined> {
     const key = `${source.saltenv}\0${source.path}\0${options === this.tree.jinjaOptions.sls}`;
     if (this.parsed.has(key)) return this.parsed.get(key);
-    const { findings, knownModules } = this.tools;
+    const { findings } = this.tools;
     let body: Jinja.Body | undefined;
     try {
       ({ body } = parseJinja(source.text, source.file, options));
@@ -126,7 +141,7 @@ export class Templates {
     }
     const template = body && { ...source, body };
     this.parsed.set(key, template);
-    if (template) await checkCalls(template, knownModules, findings);
+    if (template) await checkCalls(template, this.tools);
     return template;
   }
 }

@@ -1,11 +1,10 @@
 import { parseTarget } from '@saltern/targeting';
 import { isMapping, isTruthy, type Mapping, str, UserError, type Value } from '@saltern/values';
-import type { Findings } from './findings.ts';
 import type { Line } from './jinja/page.ts';
 import { asksWhatExists } from './jinja/sketch.ts';
 import { type Entry, isUnknown, knownText } from './outline.ts';
 import type { SourceFile } from './source-tree.ts';
-import type { Templates } from './templates.ts';
+import type { Templates, Tools } from './templates.ts';
 
 /** An SLS that a top file gives to a target. */
 export interface Grant {
@@ -45,7 +44,7 @@ export async function checkTopFile(
   source: SourceFile,
   templates: Templates,
   nodegroups: Mapping,
-  findings: Findings,
+  { findings, grains }: Tools,
 ): Promise<Grant[]> {
   const grants: Grant[] = [];
 
@@ -62,6 +61,8 @@ export async function checkTopFile(
       if (!(error instanceof UserError)) throw error;
       findings.addError('syntax', error, entry.lineAt(key));
     }
+    const read = type.startsWith('grain') ? [target] : (target.match(/(?<=\b[GP]@)\S+/g) ?? []);
+    for (const grain of read) grains.check(grain, entry.lineAt(key));
     if (isTruthy(options.get('ignore_missing'))) return;
     for (const [index, item] of items.entries()) {
       const [saltenv, name, place] = [knownText(entry.key), knownText(item), entry.lineAt(key, index)];

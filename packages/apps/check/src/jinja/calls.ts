@@ -1,7 +1,6 @@
 import { checkRequirement, type Jinja } from '@saltern/template';
 import { UserError } from '@saltern/values';
-import type { Findings } from '../findings.ts';
-import type { KnownModules } from '../known-modules.ts';
+import type { Tools } from '../templates.ts';
 import { type Node, namesSetIn, pathOf, visitNodes } from './nodes.ts';
 
 const PROBES = ['defined', 'undefined', 'callable', 'default', 'd'];
@@ -24,6 +23,19 @@ function probedBy(node: Node): string | undefined {
   return asked?.kind === 'constant' && typeof asked.value === 'string' ? asked.value : undefined;
 }
 
+function firstText({ positional, keywords }: Jinja.Arguments): string | undefined {
+  const first = positional[0] ?? keywords.find(([keyword]) => keyword === 'name' || keyword === 'key')?.[1];
+  return first?.kind === 'constant' && typeof first.value === 'string' ? first.value : undefined;
+}
+
+/** The grain that this reads, as `a:b`. */
+function grainOf(node: Node): string | undefined {
+  const [root, ...path] = pathOf('callee' in node ? node.callee : node);
+  if (!('callee' in node)) return root === 'grains' ? path.join(':') : undefined;
+  if (root === 'grains' && path.at(-1) === 'get') return [...path.slice(0, -1), firstText(node.args)].join(':');
+  return /^grains\.(get|item|has_value|equals)$/.test(functionOf(node.callee) ?? '') ? firstText(node.args) : undefined;
+}
+
 export interface TemplateSource {
   readonly file: string;
   readonly text: string;
@@ -33,8 +45,7 @@ export interface TemplateSource {
 /** Checks the functions, filters and tests that a template names, in all of its branches. */
 export async function checkCalls(
   { file, text, body }: TemplateSource,
-  knownModules: KnownModules,
-  findings: Findings,
+  { knownModules, findings, lender, grains }: Tools,
 ): Promise<void> {
   const lines = text.split('\n');
   const placeOf = (name: string, first: number) => {
@@ -63,6 +74,8 @@ export async function checkCalls(
   visitNodes(body, (node, line) => {
     if ('filters' in node) for (const { name } of node.filters) checkApplication('filter', name, line);
     else if (node.kind === 'filter' || node.kind === 'test') checkApplication(node.kind, node.name, line);
+    const grain = grainOf(node);
+    if (grain) grains.check(grain, { file, line });
     if (hasOwnSalt) return;
     const asked = probedBy(node);
     if (asked !== undefined && !probed.has(asked)) probed.set(asked, line);
@@ -81,11 +94,12 @@ export async function checkCalls(
   for (const [name, line] of probed) {
     if (await knownModules.has('functions', name)) continue;
     spared.add(name);
-    const message = `Saltern has no function '${name}', so the template does without it`;
-    findings.add('warning', { kind: 'function', place: placeOf(name, line), subject: name, message });
+    const message = `Saltern has no function '${name}', which the template can do without`;
+    const observation = { kind: 'function', place: placeOf(name, line), subject: name, message } as const;
+    lender.report(lender.has('modules', name), observation, 'warning');
   }
   for (const { name, line, args } of uses.filter((use) => !spared.has(use.name))) {
     const given = args && { positional: args.positional.length, keywords: args.keywords.map(([keyword]) => keyword) };
-    await knownModules.checkFunction(name, placeOf(name, line), given);
+    await knownModules.checkCall(name, args && firstText(args), placeOf(name, line), given);
   }
 }

@@ -70,6 +70,8 @@ export class Page {
   }
 
   finish(): Line[] {
-    return this.lines.map((line) => (SHAPELESS.test(line.text) ? { ...line, text: '', isGap: true } : line));
+    return this.lines.map((line) =>
+      SHAPELESS.test(line.text) ? { ...line, text: line.text.replace(/\S.*/, ''), isGap: true } : line,
+    );
   }
 }

@@ -44,7 +44,7 @@ export async function checkSources(
     if (!named) return true;
     const environment = named.saltenv ?? (saltenv as string);
     const source = isRendered ? await tree.read(environment, named.path) : undefined;
-    if (source && engine === 'py') await checkPython(source, tools.knownModules, tools.findings);
+    if (source && engine === 'py') await checkPython(source, tools);
     else if (source && engine === 'nunjucks') await templates.checkNunjucks(source);
     else if (source && engine !== 'mako') await templates.checkTemplate(source);
     return tree.has(environment, named.path);

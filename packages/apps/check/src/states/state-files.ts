@@ -1,9 +1,11 @@
-import { absoluteSlsName, CompileError, SlsLoader, type SlsTree, verifyHighData } from '@saltern/engine';
+import { absoluteSlsName, CompileError, REQUISITES, SlsLoader, type SlsTree, verifyHighData } from '@saltern/engine';
 import { isMapping, str, type Value } from '@saltern/values';
+import { UNKNOWN } from '../jinja/page.ts';
 import { asksWhatExists } from '../jinja/sketch.ts';
-import { type Entry, knownText, type Outline } from '../outline.ts';
+import { type Entry, isUnknown, knownText, type Outline } from '../outline.ts';
 import { type SourceFile, slsNameOf } from '../source-tree.ts';
 import type { Templates, Tools } from '../templates.ts';
+import { checkArchive } from './archives.ts';
 import { checkArguments, checkNamedFunctions } from './arguments.ts';
 import { type Declared, declarationsIn } from './declarations.ts';
 import { Requisites } from './requisites.ts';
@@ -77,6 +79,7 @@ export class StateFiles {
       if (entry.isPlain && entry.key !== 'include') await this.verify(entry, source);
       for (const declared of isState(entry) ? (declarationsIn(entry) ?? []) : []) {
         requisites.declare(declared, family);
+        if (!entry.isPlain) await this.verifyLists(declared, source);
         await this.checkDeclared(declared, source, family);
       }
       for (const id of entry.key === 'extend' && isMapping(entry.value) ? entry.value.keys() : []) {
@@ -113,7 +116,23 @@ export class StateFiles {
     if (fun === undefined || /\s/.test(fun) || declared.line().isMixed) return;
     const state = await knownModules.checkState(`${module}.${fun}`, declared.line());
     if (state) checkArguments(state, declared, findings);
+    if (state && module === 'archive') await checkArchive(declared, findings);
     await checkNamedFunctions(declared, knownModules);
+  }
+
+  /** In a declaration that a template shapes, `names` and each requisite are judged alone. */
+  private async verifyLists({ args, entry }: Declared, source: SourceFile): Promise<void> {
+    for (const { name, value, lineAt } of args.filter(({ name }) => name === 'names' || REQUISITES.has(name))) {
+      if ((value === null && entry.hasGap) || (!Array.isArray(value) && isUnknown(value)) || lineAt().isMixed) continue;
+      const known = Array.isArray(value)
+        ? value.filter((item, index) => !isUnknown(item) && !lineAt(index).isMixed)
+        : value;
+      const alone = new Map([['test', ['nop', new Map([[name, known]])]]]);
+      await this.verify(
+        { ...entry, key: str(entry.key).replaceAll(UNKNOWN, '*'), value: alone, lineAt: () => lineAt() },
+        source,
+      );
+    }
   }
 
   /** The engine's own judgement of a declaration's shape. */

@@ -7,6 +7,7 @@ import { disarm, writeError, writeOut } from '../output/streams.ts';
 interface CheckFlags extends CommonFlags {
   readonly fileRoot?: string[];
   readonly pillarRoot?: string[];
+  readonly borrowFrom?: string;
   readonly out: 'text' | 'json';
   readonly strict?: boolean;
   readonly undecided?: boolean;
@@ -21,6 +22,7 @@ export async function run(argv: string[]): Promise<number> {
   )
     .option('--file-root <folder>', "Check this state tree, in place of the config's; may be repeated", collect)
     .option('--pillar-root <folder>', 'The same for pillar', collect)
+    .option('--borrow-from <path>', 'Check as if the setting borrow_from named this Salt')
     .addOption(new Option('--out <format>', 'Lines for people, or JSON').choices(['text', 'json']).default('text'))
     .option('--strict', 'Exit with 1 for warnings too')
     .option('--undecided', 'Also list what only a run can decide');
@@ -29,7 +31,7 @@ export async function run(argv: string[]): Promise<number> {
   const configDir =
     flags.configDir ?? ((fileRoots ?? pillarRoots) ? undefined : (process.env.SALT_CONFIG_DIR ?? '/etc/salt'));
   try {
-    const findings = await checkSetup({ configDir, fileRoots, pillarRoots });
+    const findings = await checkSetup({ configDir, fileRoots, pillarRoots, borrowFrom: flags.borrowFrom });
     writeOut(flags.out === 'json' ? reportAsJson(findings) : disarm(reportAsText(findings, flags.undecided === true)));
     return Number(countOf(findings, 'error') > 0 || (flags.strict === true && countOf(findings, 'warning') > 0));
   } catch (error) {
