@@ -1,5 +1,6 @@
 import { colonFields, type FileReader, type ReadOnlyHost, systemFolder, systemHas, systemText } from '@saltern/kit';
 import type { LooseRecord } from '@saltern/values';
+import { storageGrains } from './storage.ts';
 import { virtualGrains } from './virtual.ts';
 
 const FIRMWARE_FILES = {
@@ -23,11 +24,8 @@ const GPU_VENDORS = new Map([
   ['1a03', 'aspeed'],
 ]);
 
-function diskGrains(files: FileReader): LooseRecord {
-  const devices = systemFolder(files, '/sys/block').filter((name) => !/^(loop|ram|zram|dm-|md|nbd)/.test(name));
-  const spins = (name: string): boolean => systemText(files, `/sys/block/${name}/queue/rotational`) !== '0';
-  return { disks: devices, ssds: devices.filter((name) => !spins(name)) };
-}
+/** The variable's value follows four bytes of attributes. */
+const SECURE_BOOT = '/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c';
 
 export async function hardwareGrains(host: ReadOnlyHost): Promise<LooseRecord> {
   const { files } = host;
@@ -47,9 +45,10 @@ export async function hardwareGrains(host: ReadOnlyHost): Promise<LooseRecord> {
     mem_total: mebibytes('MemTotal'),
     swap_total: mebibytes('SwapTotal'),
     efi: systemHas(files, '/sys/firmware/efi'),
+    'efi-secure-boot': systemText(files, SECURE_BOOT)?.endsWith('\x01') ?? false,
     ...firmware,
     ...(await virtualGrains(host, `${firmware.manufacturer} ${firmware.productname}`, flags)),
-    ...diskGrains(files),
+    ...storageGrains(files),
   };
 }
 

@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { basename, resolve } from 'node:path';
 import {
   type FileReader,
   type ProcessReader,
@@ -42,12 +42,23 @@ function kernelParameters(files: FileReader): Value[] {
   });
 }
 
-function localeInfo({ LC_ALL, LC_CTYPE, LANG }: ProcessReader['env']): LooseRecord {
+/** Such as `CEST`, from the rule that ends a zone's file. Node's own names of zones take long to load. */
+export function zoneName(rule: string, minutesBehindUtc: () => number): string {
+  const [, standard = 'UTC', sign, hours, minutes = 0, summer] =
+    /^([A-Z]+|<.*?>)([-+]?)(\d+)(?::(\d+))?([A-Z]+|<.*?>)?/i.exec(rule) ?? [];
+  const usual = (Number(hours) * 60 + Number(minutes)) * (sign === '-' ? -1 : 1);
+  return (summer && minutesBehindUtc() !== usual ? summer : standard).replace(/[<>]/g, '');
+}
+
+function localeInfo(files: FileReader, { LC_ALL, LC_CTYPE, LANG, TZ }: ProcessReader['env']): LooseRecord {
   const [language, encoding] = (LC_ALL || LC_CTYPE || LANG || 'C').split(/[.@]/);
+  const zone = TZ ? resolve('/usr/share/zoneinfo', TZ.replace(/^:/, '')) : '/etc/localtime';
+  const rule = systemText(files, zone)?.split('\n').at(-1) ?? TZ ?? '';
   return {
     defaultlanguage: language === 'C' || language === 'POSIX' ? 'en_US' : language,
     defaultencoding: encoding?.replace(/^utf-?8$/i, 'UTF-8') ?? 'UTF-8',
     detectedencoding: 'utf-8',
+    timezone: zoneName(rule, () => new Date().getTimezoneOffset()),
   };
 }
 
@@ -61,7 +72,8 @@ export function systemGrains({ files, accounts, process: own }: ReadOnlyHost, cp
     selinux: selinuxOf(files),
     kernelparams: kernelParameters(files),
     machine_id: systemText(files, '/etc/machine-id') ?? systemText(files, '/var/lib/dbus/machine-id'),
-    locale_info: localeInfo(env),
+    locale_info: localeInfo(files, env),
+    transactional: systemHas(files, '/usr/sbin/transactional-update'),
     ps: 'ps -efHww',
     path,
     systempath: path.split(':'),
