@@ -14,7 +14,7 @@ import { arg, defineFunction } from '@saltern/kit';
 import { exclude, inSession, mods, nameList, otherRun, type Session, test, treeOptions } from '@saltern/session';
 import { compileGlob } from '@saltern/text';
 import { listSls } from '@saltern/tree';
-import { type Loose, type Mapping, mapping } from '@saltern/values';
+import { type Loose, type Mapping, mapping, str } from '@saltern/values';
 import * as z from 'zod';
 
 const queue = arg.flag.optional().describe('Accepted for scripts written for Salt: looking never has to wait.');
@@ -22,6 +22,14 @@ const ofTops = z.object({ queue, test, ...treeOptions });
 const ofFiles = z.object({ mods, test, queue, ...treeOptions });
 
 const loadTops = async (session: Session): Promise<HighData> => session.load(await session.tops());
+
+/** Grains that failed to load stop every run. What only shows goes on, to help with finding out why, but fails. */
+const showing: typeof inSession = async (options, context, work) => {
+  const faults = [(await context.grains()).get('_errors') ?? []].flat();
+  for (const fault of faults) context.log.error(`No state will run, as custom grains failed to load: ${str(fault)}`);
+  if (faults.length > 0) context.setExitStatus(1);
+  return inSession({ ...options, force: true }, context, work);
+};
 
 function verified(high: HighData): HighData {
   verifyHighData(high);
@@ -44,14 +52,14 @@ const showSls = defineFunction({
   examples: ['salt web1 state.show_sls nginx'],
   args: ofFiles,
   run: (options, context) =>
-    inSession(options, context, async (session) => showHighData(verified(await session.load(options.mods)))),
+    showing(options, context, async (session) => showHighData(verified(await session.load(options.mods)))),
 });
 
 const showLowSls = defineFunction({
   doc: 'Returns the chunks of SLS files, sorted by `order`. As in Salt, `extend`, `exclude` and `_in` are not applied.',
   args: ofFiles,
   run: (options, context) =>
-    inSession(options, context, async (session) =>
+    showing(options, context, async (session) =>
       orderChunks(compileChunks(verified(await session.load(options.mods)))).map(showChunk),
     ),
 });
@@ -60,14 +68,14 @@ const showHighstate = defineFunction({
   doc: 'Returns the high data of the SLS files that the top files name.',
   examples: ['salt web1 state.show_highstate'],
   args: ofTops,
-  run: (options, context) => inSession(options, context, async (session) => showHighData(await loadTops(session))),
+  run: (options, context) => showing(options, context, async (session) => showHighData(await loadTops(session))),
 });
 
 const showLowstate = defineFunction({
   doc: 'Returns the chunks of the highstate, with `extend`, `exclude`, `use` and the `_in` requisites applied.',
   args: ofTops,
   run: (options, context) =>
-    inSession(options, context, async (session) => showGraph(buildGraph(await loadTops(session)))),
+    showing(options, context, async (session) => showGraph(buildGraph(await loadTops(session)))),
 });
 
 const showStates = defineFunction({
@@ -75,7 +83,7 @@ const showStates = defineFunction({
   examples: ['salt web1 state.show_states'],
   args: ofTops,
   run: (options, context) =>
-    inSession(options, context, async (session) => [
+    showing(options, context, async (session) => [
       ...new Set(buildGraph(await loadTops(session)).states.map(({ chunk }) => chunk.sls ?? null)),
     ]),
 });
@@ -84,14 +92,14 @@ const showTop = defineFunction({
   doc: 'Returns the SLS names that the top files and master_tops give this minion, by environment.',
   examples: ["salt '*' state.show_top"],
   args: ofTops,
-  run: (options, context) => inSession(options, context, (session) => session.tops()),
+  run: (options, context) => showing(options, context, (session) => session.tops()),
 });
 
 const showStateUsage = defineFunction({
   doc: 'Tells, for each environment, which SLS files the top files give this minion and which they do not.',
   args: ofTops,
   run: (options, context) =>
-    inSession(options, context, async (session) => {
+    showing(options, context, async (session) => {
       const tops = await session.tops();
       const usage: Mapping = new Map();
       for (const saltenv of await context.files.environments()) {
@@ -135,7 +143,7 @@ const graph = defineFunction({
   }),
   outputter: 'newline_values_only',
   run: (options, context) =>
-    inSession(options, context, async (session) => {
+    showing(options, context, async (session) => {
       const high = await (options.mods?.length ? session.load(options.mods) : loadTops(session));
       return drawGraph(buildGraph(high), options.format);
     }),
