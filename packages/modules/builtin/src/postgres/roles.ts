@@ -1,17 +1,25 @@
 import { arg, type ReadContext, type Step } from '@saltern/kit';
 import * as z from 'zod';
-import { optionalFlag, optionalText } from '../database-servers.ts';
+import { optionalText } from '../database-servers.ts';
 import { type Method, verifierOf } from './passwords.ts';
 import { rowsOf, type Server, script } from './psql.ts';
 import { clauses, id, literal } from './sql.ts';
 
+/** Formulas write `enabled`, which Salt takes for True as it does any text. */
+const roleFlag = (doc: string) =>
+  z
+    .preprocess((given) => (given === 'enabled' ? true : given), arg.flag)
+    .meta({ type: 'boolean' })
+    .optional()
+    .describe(doc);
+
 export const roleFlags = {
-  createdb: optionalFlag('May create databases.'),
-  createroles: optionalFlag('May create roles.'),
-  superuser: optionalFlag('Is a superuser.'),
-  replication: optionalFlag('May start replication.'),
-  inherit: optionalFlag('Has the privileges of its groups. A new role does.'),
-  login: optionalFlag('May log in. A new user may, and a new group may not.'),
+  createdb: roleFlag('May create databases.'),
+  createroles: roleFlag('May create roles.'),
+  superuser: roleFlag('Is a superuser.'),
+  replication: roleFlag('May start replication.'),
+  inherit: roleFlag('Has the privileges of its groups. A new role does.'),
+  login: roleFlag('May log in. A new user may, and a new group may not.'),
 };
 type Flag = keyof typeof roleFlags;
 
