@@ -15,7 +15,8 @@ import { checkPeriodicSection, PERIODIC_KEYS } from './periodic-sections.ts';
 import { checkPillar } from './pillar-files.ts';
 import { checkReactions } from './reactor-files.ts';
 import { readSource, SourceTree } from './source-tree.ts';
-import { Templates, type Tools } from './templates.ts';
+import { Templates } from './templates.ts';
+import type { Tools } from './tools.ts';
 
 export interface CheckOptions {
   /** The folder with the `master` or `minion` config. Without one, only the roots below are read. */

@@ -12,7 +12,8 @@ import { externalPillars, externalSources, topsSources } from '@saltern/pillar';
 import { loadGit, warnOfBackends } from '@saltern/tree';
 import { type LooseRecord, type Place, str } from '@saltern/values';
 import type { Findings } from './findings.ts';
-import { pipeOf, type Tools } from './templates.ts';
+import { pipeOf } from './templates.ts';
+import type { Tools } from './tools.ts';
 
 export type Role = 'master' | 'minion';
 

@@ -2,7 +2,8 @@ import type { Mapping } from '@saltern/values';
 import { checkReactions, holdsReactions } from './reactor-files.ts';
 import { slsNameOf } from './source-tree.ts';
 import { type StateFile, StateFiles } from './states/state-files.ts';
-import type { Templates, Tools } from './templates.ts';
+import type { Templates } from './templates.ts';
+import type { Tools } from './tools.ts';
 import { checkTopFile } from './top-files.ts';
 
 export interface FileRootsOptions {

@@ -13,7 +13,7 @@ import {
 import { checkPython } from './python.ts';
 import { checkPythonSyntax } from './python-syntax.ts';
 import type { SourceTree } from './source-tree.ts';
-import type { Tools } from './templates.ts';
+import type { Tools } from './tools.ts';
 
 const RUN_FOLDERS = SYNCED_KINDS.map((kind) => `_${kind}`);
 const OTHER_FOLDERS =

@@ -8,7 +8,7 @@ import {
 } from '@saltern/schedule';
 import { isMapping, type Mapping, type Place, str, type Value } from '@saltern/values';
 import { isUnknown, knownText } from './outline.ts';
-import type { Tools } from './templates.ts';
+import type { Tools } from './tools.ts';
 
 export const PERIODIC_KEYS = ['schedule', 'beacons', 'mine_functions'] as const;
 

@@ -5,7 +5,8 @@ import { asksWhatExists } from './jinja/sketch.ts';
 import { type Entry, knownText } from './outline.ts';
 import { checkPeriodicSection, PERIODIC_KEYS } from './periodic-sections.ts';
 import { type SourceFile, slsNameOf } from './source-tree.ts';
-import type { Templates, Tools } from './templates.ts';
+import type { Templates } from './templates.ts';
+import type { Tools } from './tools.ts';
 import { checkTopFile, type Grant } from './top-files.ts';
 
 const SECRET_KEY = /(^|[_.-])(password|passwd|passphrase|secret|token|(private|secret|api)_?key)$/i;

@@ -1,5 +1,5 @@
 import { STAND_IN, targetOf } from '@saltern/python';
-import type { Tools } from './templates.ts';
+import type { Tools } from './tools.ts';
 
 const STRINGS_AND_COMMENTS = /#.*|("""|''')(?:\\[\s\S]|[^\\])*?\1|(["'])(?:\\[\s\S]|[^\\\n])*?\2/g;
 const IMPORT = /^[ \t]*(?:import[ \t]+([^\n;]+)|from[ \t]+(salt\b[\w.]*)[ \t]+import[ \t]*(\([^)]*\)|[^\n;]+))/gm;

@@ -1,26 +1,14 @@
-import type { RenderSettings } from '@saltern/config';
 import { Registry } from '@saltern/registry';
 import { type Jinja, loadNunjucks, parseJinja, parsePipe, renderersOf, shebangOf } from '@saltern/template';
 import { type Mapping, type Place, UserError } from '@saltern/values';
-import type { Findings } from './findings.ts';
-import type { KnownGrains } from './grains.ts';
 import { checkCalls } from './jinja/calls.ts';
 import type { Scope } from './jinja/known-values.ts';
 import { type Line, Page, UNKNOWN } from './jinja/page.ts';
 import { type Parsed, Sketcher, scopeOf } from './jinja/sketch.ts';
-import type { KnownModules } from './known-modules.ts';
-import type { Lender } from './lender.ts';
 import { type Outline, outlineOf } from './outline.ts';
 import { checkPython } from './python.ts';
 import type { SourceFile, SourceTree } from './source-tree.ts';
-
-export interface Tools {
-  readonly findings: Findings;
-  readonly knownModules: KnownModules;
-  readonly grains: KnownGrains;
-  readonly lender: Lender;
-  readonly settings: RenderSettings;
-}
+import type { Tools } from './tools.ts';
 
 /** The names in a pipe of renderers. Those that are lacking are reported, if there is a place to. */
 export function pipeOf(text: string, { knownModules, settings }: Tools, place?: Place): string[] {

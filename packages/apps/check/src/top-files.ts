@@ -4,7 +4,8 @@ import type { Line } from './jinja/page.ts';
 import { asksWhatExists } from './jinja/sketch.ts';
 import { type Entry, isUnknown, knownText } from './outline.ts';
 import type { SourceFile } from './source-tree.ts';
-import type { Templates, Tools } from './templates.ts';
+import type { Templates } from './templates.ts';
+import type { Tools } from './tools.ts';
 
 /** An SLS that a top file gives to a target. */
 export interface Grant {

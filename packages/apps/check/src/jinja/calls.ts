@@ -1,6 +1,6 @@
 import { checkRequirement, type Jinja } from '@saltern/template';
 import { UserError } from '@saltern/values';
-import type { Tools } from '../templates.ts';
+import type { Tools } from '../tools.ts';
 import { type Node, namesSetIn, pathOf, visitNodes } from './nodes.ts';
 
 const PROBES = ['defined', 'undefined', 'callable', 'default', 'd'];

@@ -5,7 +5,8 @@ import { asksWhatExists } from '../jinja/sketch.ts';
 import { knownText } from '../outline.ts';
 import { checkPython } from '../python.ts';
 import type { SourceFile } from '../source-tree.ts';
-import type { Templates, Tools } from '../templates.ts';
+import type { Templates } from '../templates.ts';
+import type { Tools } from '../tools.ts';
 import { type Argument, argumentOf, type Declared } from './declarations.ts';
 
 const URL_ARGUMENTS = ['source', 'source_hash', 'key_url', 'requirements'];
