@@ -258,6 +258,15 @@ test('reads the config', async () => {
   ]);
 });
 
+test('finds returners and engines that are not there', async () => {
+  const files = { 'etc/minion': 'return: syslog,redis', 'salt/_engines/bell.py': '' };
+  expect(await found(files, 'event_return: mysql\nengines: [slack, {door: {engine_module: bell}}]')).toEqual([
+    'error setting etc/master:3 mysql',
+    'error setting etc/master:4 slack',
+    'error setting etc/minion:1 redis',
+  ]);
+});
+
 test('finds a secret that is granted by grain, and no other', async () => {
   const files = {
     'pillar/top.sls': lines(

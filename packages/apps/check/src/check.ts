@@ -5,6 +5,7 @@ import { jinjaSettings } from '@saltern/template';
 import { backendsAmong, type FileTree, openPillarRoots, openRoots, parseSaltUrl } from '@saltern/tree';
 import { isMapping, type LooseRecord, type Mapping, str, UserError } from '@saltern/values';
 import { checkTreeSettings, type ReadConfig, readConfig, rolesIn } from './configs.ts';
+import { checkDaemonExtensions } from './daemon-extensions.ts';
 import { checkFileRoots } from './file-roots.ts';
 import { type Finding, Findings } from './findings.ts';
 import { KnownGrains } from './grains.ts';
@@ -123,7 +124,9 @@ async function checkTrees(owner: ReadConfig, all: readonly ReadConfig[], finding
       await classes.checkPossibleTemplate(source);
   }
   await checkReactor(owner, states, tools);
-  for (const { role, config, placeOf } of all) {
+  for (const read of all) {
+    const { role, config, placeOf } = read;
+    checkDaemonExtensions(read, tools);
     for (const key of PERIODIC_KEYS.filter((name) => name in config.settings)) {
       const entries = config.opts.get(key) as Mapping;
       await checkPeriodicSection(
