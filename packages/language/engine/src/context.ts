@@ -30,6 +30,8 @@ export interface ContextChanges {
   readonly log?: Logger;
   /** Such as one whose commands run as another user. */
   readonly host?: Host;
+  /** For a preview that a real run may follow: what it is the first to put in `shared` stays its own, and it sends no event. */
+  readonly isTrial?: boolean;
 }
 
 /** What an execution function, and a state that applies a step, may use. */

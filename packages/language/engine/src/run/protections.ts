@@ -81,6 +81,8 @@ function isLeftOpen(chunk: Chunk, name: string, value: Value): boolean {
   if (name === 'exclude_pat') return isNothing(value) && chunk.module === 'file' && isTruthy(chunk.args.get('clean'));
   // The states of `test` do nothing with their names.
   if (name === 'name' && chunk.module === 'test') return false;
+  // That is the name of MySQL's anonymous account.
+  if (name === 'name' && chunk.module === 'mysql_user' && value === '') return false;
   // A space is a pattern like any other.
   if (/pattern|regex/.test(name) && typeof value === 'string' && value !== '') return false;
   const rules = protectedOf(chunk);
