@@ -29,9 +29,10 @@ const CONTENTS: Record<string, string> = {
   jobs: 'jobs',
   targets: "jobs' returns",
   runs: "runners' records",
+  plans: 'plans',
   tokens: 'logins',
 };
-const HISTORY = ['jobs', 'targets', 'runs', 'revisions', 'failed_highstates'];
+const HISTORY = ['jobs', 'targets', 'runs', 'plans', 'revisions', 'failed_highstates'];
 const MOST_NAMES_SHOWN = 20;
 
 export const isOfHistory = ({ table }: Loss): boolean => HISTORY.includes(table);

@@ -5,6 +5,7 @@ export const ENCRYPTED = {
   jobs: { key: ['jid'], columns: ['request', 'plan'] },
   targets: { key: ['jid', 'minion'], columns: ['result'] },
   runs: { key: ['jid'], columns: ['request', 'result'] },
+  plans: { key: ['id'], columns: ['request', 'outcome'] },
   mail: { key: ['recipient', 'sender', 'number'], columns: ['body'] },
 } as const;
 

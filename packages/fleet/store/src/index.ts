@@ -2,6 +2,7 @@ export type * from './cluster-records.ts';
 export { StoreAwayError } from './database.ts';
 export type * from './job-records.ts';
 export type * from './minion-records.ts';
+export type * from './plan-records.ts';
 export type { NoticeListener, Notices } from './postgres/notices.ts';
 export type * from './run-records.ts';
 export type * from './schema.ts';

@@ -80,6 +80,16 @@ export interface RunRow {
   finished_ms: number | null;
 }
 
+/** A stored plan, under the id of the job that previewed it. Columns of bytes hold msgpack. */
+export interface PlanRow {
+  id: string;
+  request: Uint8Array;
+  outcome: Uint8Array;
+  applied_by: string | null;
+  /** The job that applied it. */
+  jid: string | null;
+}
+
 export interface TokenRow {
   /** The token's SHA-256, in hexadecimal. The token itself is nowhere. */
   hash: string;
@@ -102,6 +112,7 @@ export interface Tables {
   targets: TargetRow;
   failed_highstates: FailedHighstateRow;
   runs: RunRow;
+  plans: PlanRow;
   tokens: TokenRow;
   masters: MasterRow;
   mail: MailRow;

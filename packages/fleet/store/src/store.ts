@@ -5,6 +5,7 @@ import { ClusterRecords } from './cluster-records.ts';
 import { type StorePlace, storeFile } from './database.ts';
 import { JobRecords } from './job-records.ts';
 import { MinionRecords } from './minion-records.ts';
+import { PlanRecords } from './plan-records.ts';
 import type { Notices } from './postgres/notices.ts';
 import { countProgress } from './restores.ts';
 import { RevisionRecords } from './revision-records.ts';
@@ -18,6 +19,7 @@ export interface Store {
   readonly minions: MinionRecords;
   readonly tokens: TokenRecords;
   readonly runs: RunRecords;
+  readonly plans: PlanRecords;
   readonly cluster: ClusterRecords;
   readonly revisions: RevisionRecords;
   /** Only on PostgreSQL, where there may be other masters. */
@@ -54,6 +56,7 @@ export async function openStore(settings: StorePlace & { readonly job_cache?: bo
     minions: new MinionRecords(db, writer, cipher),
     tokens: new TokenRecords(db, writer),
     runs: new RunRecords(db, writer, cipher),
+    plans: new PlanRecords(db, writer, cipher),
     cluster,
     revisions: new RevisionRecords(db, writer),
     notices: database.notices,

@@ -6,9 +6,10 @@ import * as cluster from './0003-cluster.ts';
 import * as runs from './0004-runs.ts';
 import * as revisions from './0005-revisions.ts';
 import * as storeFacts from './0006-store-facts.ts';
+import * as plans from './0007-plans.ts';
 
 /** A store's format version is how many of these it has had. One that has been released is never changed. */
-const MIGRATIONS = [firstTables, tokens, cluster, runs, revisions, storeFacts];
+const MIGRATIONS = [firstTables, tokens, cluster, runs, revisions, storeFacts, plans];
 
 export const LATEST_FORMAT = MIGRATIONS.length;
 export const FIRST_ENCRYPTED_FORMAT = MIGRATIONS.indexOf(storeFacts) + 1;
