@@ -3,3 +3,4 @@
 export const loadJournal = () => import('./journal/index.ts');
 export const loadPreview = () => import('./preview/witness.ts');
 export const loadUndo = () => import('./undo/index.ts');
+export const loadSteps = () => import('./steps.ts');
