@@ -6,6 +6,7 @@ export {
   LocalClient,
   type MinionResult,
 } from '@saltern/client';
+export { type Impact, type ImpactGroup, type ImpactOptions, impact, impactAsMarkdown } from '@saltern/impact';
 export { Caller, type CallerOptions, type CallResult, keywords } from '@saltern/minion';
 export {
   type ApplyContext,

@@ -1,5 +1,6 @@
 import type { Mapping, Value } from '@saltern/values';
 import type { RenderEnvironment } from './environment.ts';
+import { overseerOf } from './overseer.ts';
 
 /** Stands in place of a default, for a parameter that must be given. */
 export const REQUIRED: unique symbol = Symbol('required');
@@ -35,4 +36,19 @@ export function defineFilter<const P extends Parameters>(
   run: (value: Value, args: BoundArguments<P>, call: FilterCall) => Value | Promise<Value>,
 ): FilterDefinition {
   return { parameters, run: run as FilterDefinition['run'] };
+}
+
+/** Marks filters whose result depends on the machine, the time or chance: always, or `when` they are called so. */
+export function varying(
+  table: FilterTable,
+  when: (value: Value, args: Readonly<Record<string, Value>>) => boolean = () => true,
+): FilterTable {
+  const marked = Object.entries(table).map(([name, definition]) => {
+    const run: FilterDefinition['run'] = (value, args, call) => {
+      if (when(value, args)) overseerOf(call.environment)?.beforeVarying(`The filter ${name}`);
+      return definition.run(value, args, call);
+    };
+    return [name, { ...definition, run }];
+  });
+  return Object.fromEntries(marked);
 }

@@ -14,6 +14,8 @@ export interface Resolved {
 
 /** All that the readers of roots and pillar files ask of a file system: this machine's, or a snapshot of it. */
 export interface Disk {
+  /** It has every path of the machine, where a snapshot has only the roots. */
+  readonly isWhole?: boolean;
   resolve(path: string): Resolved | undefined;
   /** Of a name in a folder that is given by its real path. */
   kindOf(folder: string, name: string): Kind | undefined;

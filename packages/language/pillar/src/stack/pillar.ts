@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { parseYaml } from '@saltern/codecs';
 import { type Functions, type RenderEnvironment, readDocument, renderDocument, trusted } from '@saltern/template';
-import { bytesOf, diskOf } from '@saltern/tree';
+import { bytesOf, localDisk } from '@saltern/tree';
 import {
   clone,
   decodeText,
@@ -51,7 +51,7 @@ const withTraverse = (functions: Functions): Functions => ({
 async function addConfig(compile: Compile, config: string, whole: RenderEnvironment, start: Mapping): Promise<Mapping> {
   const { id, grains, provenance } = compile;
   // No snapshot has these files.
-  const disk = diskOf({ ...compile.settings, disk: undefined });
+  const disk = compile.disk.isWhole ? compile.disk : localDisk;
   const folder = dirname(config);
   const read = (path: string): string | undefined => {
     const file = path.split('/').includes('..') ? undefined : disk.resolve(join(folder, path));

@@ -1,4 +1,6 @@
+import { UserError } from '@saltern/values';
 import type { RenderEnvironment, RenderedText, RenderRequest } from '../environment.ts';
+import { overseerOf } from '../overseer.ts';
 import type { Masks } from '../provenance/masks.ts';
 import { sourceOf } from '../provenance/provenance.ts';
 import { compile } from './compile.ts';
@@ -64,6 +66,8 @@ async function renderText(
       mentions: (name) => program.names.has(name) || render.pulledInMention(name),
     };
   } catch (error) {
-    throw toRenderError(error, template, started);
+    const fault = toRenderError(error, template, started);
+    if (fault instanceof UserError) overseerOf(environment)?.onFault(fault, started?.template.placeOf(started.line));
+    throw fault;
   }
 }

@@ -3,6 +3,7 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { errorCode, type Place, str, type Value } from '@saltern/values';
 import type { RenderEnvironment } from '../environment.ts';
+import { overseerOf } from '../overseer.ts';
 import { RenderError } from '../render-error.ts';
 import { dataStage, type Stage, textStage } from './stage.ts';
 
@@ -58,7 +59,10 @@ class Decryption {
 
   /** A message that does not decrypt is an error, unless the settings let it stay as it is. */
   async message(message: string, place: () => Place | undefined): Promise<Buffer> {
-    const result = this.results.get(message) ?? (await runGpg(message, this.home, place));
+    const run = (home: string) => runGpg(message, home, place);
+    const result =
+      this.results.get(message) ??
+      (await (overseerOf(this.environment)?.decrypt(message, this.home, run) ?? run(this.home)));
     this.results.set(message, result);
     if (typeof result !== 'string') return result;
     const { file = 'a rendered text', line } = place() ?? {};

@@ -1,4 +1,6 @@
+import { UserError } from '@saltern/values';
 import type { RenderEnvironment, RenderedData, RenderRequest } from '../environment.ts';
+import { overseerOf } from '../overseer.ts';
 import { sourceOf } from '../provenance/provenance.ts';
 import { parseSteps, shebangOf } from './pipe.ts';
 import { renderersOf } from './registry.ts';
@@ -15,8 +17,13 @@ export async function renderData(
   let stage = sourceStage(source, request.path);
   const pipe = shebang ?? request.defaultPipe ?? environment.settings.renderer;
   const renderers = renderersOf(environment);
-  for (const { name, options } of parseSteps(pipe, renderers, environment.settings, place)) {
-    stage = await renderers.require(name)(stage, request, environment, options);
+  try {
+    for (const { name, options } of parseSteps(pipe, renderers, environment.settings, place)) {
+      stage = await renderers.require(name)(stage, request, environment, options);
+    }
+  } catch (error) {
+    if (error instanceof UserError) overseerOf(environment)?.onFault(error);
+    throw error;
   }
   return { value: stage.value, masked: stage.masked, placeOf: stage.placeOf };
 }

@@ -1,4 +1,4 @@
-import type { FilterTable } from '../filter-definition.ts';
+import { type FilterTable, varying } from '../filter-definition.ts';
 import { combinationFilters } from './combinations.ts';
 import { dateFilters } from './dates.ts';
 import { dictFilters } from './dicts.ts';
@@ -16,14 +16,14 @@ export { patternTests as saltTests } from './patterns.ts';
 /** The filters that Salt adds to Jinja. Where a name is Jinja's too, this one is meant. */
 export const saltFilters: FilterTable = {
   ...combinationFilters,
-  ...dateFilters,
+  ...varying(dateFilters, (time) => time === null || time === 'now'),
   ...dictFilters,
   ...hashingFilters,
-  ...hostFilters,
+  ...varying(hostFilters),
   ...listFilters,
   ...networkFilters,
   ...patternFilters,
-  ...randomFilters,
+  ...varying(randomFilters, (_, { seed = null }) => seed === null),
   ...serializerFilters,
   ...textFilters,
 };

@@ -1,3 +1,4 @@
+import { overseerOf } from '../../overseer.ts';
 import { after, type Eventually, mapInTurn } from '../eventually.ts';
 import { Fault, fail } from '../faults.ts';
 import { checkItemCount } from '../limits.ts';
@@ -51,6 +52,7 @@ export const COLLECTION_FILTERS: BuiltinTable = {
   ),
   last: builtin({}, (sequence, _, frame) => orNothing(itemsOf(sequence).at(-1), 'last', frame)),
   random: builtin({}, (sequence, _, frame) => {
+    overseerOf(frame.render.environment)?.beforeVarying('The filter random');
     const items = itemsOf(sequence);
     return orNothing(items[Math.floor(Math.random() * items.length)], 'random', frame);
   }),
