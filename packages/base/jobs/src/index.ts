@@ -6,3 +6,4 @@ export * from './peer-call.ts';
 export * from './returner-names.ts';
 export * from './rollout-arguments.ts';
 export * from './state-results.ts';
+export * from './stored-plans.ts';

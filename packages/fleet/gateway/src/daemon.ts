@@ -1,5 +1,5 @@
 import type { JobOffer, JobReturn, RequestOf, Session } from '@saltern/bus';
-import { joinArguments } from '@saltern/jobs';
+import { joinArguments, PLAN_KEYWORD } from '@saltern/jobs';
 import { isMapping, type LooseRecord, type Value } from '@saltern/values';
 import { type Ask, askingAs, type GatewayParts } from './parts.ts';
 import { question } from './questions.ts';
@@ -24,6 +24,8 @@ const LOST: JobReturn = {
 function objectionTo({ fun, ...given }: JobOffer['calls'][number]): string | undefined {
   if (fun === 'cp.recv_chunked' && given.kwargs.has('transfer'))
     return "This minion runs Salt, which cannot take a file from Saltern's salt-cp. Use cp.get_file.";
+  if (fun.startsWith('state.') && given.kwargs.has(PLAN_KEYWORD))
+    return 'This minion runs Salt, which cannot make or apply a plan';
   const isSealed = fun.startsWith('state.') && placeOfToken(joinArguments(given)) !== undefined;
   return isSealed || fun === 'secret.seal' ? CANNOT_OPEN : undefined;
 }

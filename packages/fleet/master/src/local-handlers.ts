@@ -1,6 +1,7 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { fields, jid, mapping, value } from '@saltern/bus';
 import type { Call, RunKind } from '@saltern/client';
+import { PLAN_KEYWORD } from '@saltern/jobs';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { assertMayTarget, assertWithinLimits } from './access/limits.ts';
@@ -44,7 +45,10 @@ export const WORK_HANDLERS: Handlers<
     async handle({ job, watch }, { parts, authenticator, principal, answer }) {
       if (principal.kind === 'user') assertWithinLimits(principal, job, parts);
       const { watcher, ended } = relayTo(answer);
-      const driver = await parts.jobs.submit(job, await authenticator.requesterOf(principal, job.user), watcher);
+      const requester = await authenticator.requesterOf(principal, job.user);
+      const driver = job.calls.some(({ kwargs }) => kwargs.has(PLAN_KEYWORD))
+        ? await (await import('./plans/index.ts')).submitPlanned(job, requester, watcher, parts)
+        : await parts.jobs.submit(job, requester, watcher);
       if (driver && watch) await ended;
       driver?.unwatch(watcher);
     },

@@ -138,6 +138,7 @@ export * from './commands/planted-links.ts';
 export * from './files/backups.ts';
 export * from './files/editing.ts';
 export * from './files/encoding.ts';
+export * from './files/foresight.ts';
 export * from './files/glob.ts';
 export * from './files/ownership.ts';
 export * from './files/patterns.ts';

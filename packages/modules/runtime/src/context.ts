@@ -1,5 +1,5 @@
 import type { Logger, MinionSettings } from '@saltern/config';
-import { type Context, functionsOf, type JobInfo, type PillarRequest } from '@saltern/engine';
+import { type Context, functionsOf, type JobInfo, type MasterServices, type PillarRequest } from '@saltern/engine';
 import type { Host } from '@saltern/host';
 import { localHost } from '@saltern/host';
 import type { CatalogWithOurs } from '@saltern/python';
@@ -20,6 +20,8 @@ interface Scope {
   readonly log: Logger;
   readonly host: Host;
   readonly provenance?: Provenance;
+  readonly shared: Map<unknown, unknown>;
+  readonly master?: MasterServices;
   /** The pillar that belongs to these grains, which are the minion's current ones. */
   pillarFor(grains: Mapping): Promise<Mapping>;
 }
@@ -76,7 +78,6 @@ export function createContext(parts: MinionParts, job: JobInfo): Context {
     ...restricted(parts.catalog.forJob?.(() => root) ?? parts.catalog, config.settings),
     ours: () => restricted(createBuiltInCatalog(), config.settings),
   };
-  const shared = new Map<unknown, unknown>();
   let refreshes = 0;
 
   async function imported(loading: Promise<Mapping>, provenance?: Provenance): Promise<Mapping> {
@@ -111,7 +112,7 @@ export function createContext(parts: MinionParts, job: JobInfo): Context {
   }
 
   function contextIn(scope: Scope): Context {
-    const { pillarFor, ...shown } = scope;
+    const { pillarFor, shared, master, ...shown } = scope;
     const context: Context = {
       ...shown,
       pillar: async () => pillarFor(await parts.grains.current()),
@@ -125,8 +126,7 @@ export function createContext(parts: MinionParts, job: JobInfo): Context {
       refresh,
       catalog,
       secrets: parts.secrets,
-      master:
-        upstream.master && scope.provenance ? unmarkedMaster(upstream.master, scope.provenance.marks) : upstream.master,
+      master: master && scope.provenance ? unmarkedMaster(master, scope.provenance.marks) : master,
       runner: parts.runner,
       runningJobs: parts.runningJobs,
       changeGrains: async (decide) => {
@@ -153,6 +153,8 @@ export function createContext(parts: MinionParts, job: JobInfo): Context {
         if (pillar?.override) provenance?.masks.add(pillar.override, 'foreign');
         const changed = {
           provenance,
+          shared: given.isTrial ? new Map(shared) : shared,
+          master: given.isTrial && master ? { ...master, sendEvent: async () => {} } : master,
           settings: settings ? { ...scope.settings, ...settings } : scope.settings,
           opts: opts ? new Map([...scope.opts, ...opts]) : scope.opts,
           pillarFor: pillar ? afresh(pillar, provenance) : pillarFor,
@@ -172,6 +174,8 @@ export function createContext(parts: MinionParts, job: JobInfo): Context {
     log: parts.log,
     host: localHost,
     provenance: parts.provenance,
+    shared: new Map(),
+    master: upstream.master,
     pillarFor,
   });
   return root;

@@ -39,6 +39,10 @@ export const runOptions = {
   mock: arg.flag.default(false).describe('Compile and order the states, but call none of them.'),
   failhard: arg.flag.optional().describe('End the run at its first failed state.'),
   state_events: arg.flag.optional().describe("Send each state's result to the master's event bus as it comes."),
+  stored_plan: arg.text
+    .refine((id) => /^(new|\d{20})$/.test(id), 'must be `new` or the id of a plan')
+    .optional()
+    .describe('`new` makes a plan and changes nothing. Its id runs the states only if they do what it showed.'),
   orchestration_jid: arg.ignored(),
   terse: arg.ignored(false),
   cache: arg.ignored(false),

@@ -4,11 +4,14 @@ import {
   CompileError,
   type Context,
   type HighData,
+  type RunOptions,
   runStates,
   type SlsFile,
   SlsLoader,
   type StateGraph,
+  type Witness,
 } from '@saltern/engine';
+import { NEW_PLAN } from '@saltern/jobs';
 import { Provenance } from '@saltern/template';
 import type { TopMatches } from '@saltern/tree';
 import {
@@ -34,6 +37,8 @@ import { openWitness } from './witness.ts';
 /** Salt's exit statuses. */
 export const STATUS = { compileError: 1, stateFailure: 2, pillarFailure: 5 } as const;
 
+const NO_LONGER_COMPILES = 'The plan is stale, and nothing was changed. The states no longer compile.';
+
 class PillarError extends CompileError {}
 
 const errorsIn = (data: Mapping): string[] =>
@@ -47,6 +52,8 @@ function exclusionsOf(exclude: Value | undefined): Value[] {
 export class Session {
   /** The environment that the call or the settings name, if any does. */
   readonly saltenv: string | undefined;
+  /** Only kept up for a stored plan. */
+  hasCompiled = false;
   #context: Context;
   /** Whether the call's pillar is the minion's usual one, as far as standing orders go. */
   readonly #hasUsualPillar: boolean;
@@ -133,25 +140,52 @@ export class Session {
   }
 
   /** `pick` narrows the run to some states and their requisites. */
-  async run(high: HighData, pick?: (graph: StateGraph) => readonly Chunk[]): Promise<Mapping> {
-    const { options } = this;
+  async run(high: HighData, pick?: (graph: StateGraph) => readonly Chunk[]): Promise<Loose> {
     const graph = buildGraph(high, this.context.settings.disabled_requisites);
+    const only = pick?.(graph);
+    const { stored_plan: plan } = this.options;
+    if (plan === undefined) return this.#carryOut(graph, only);
+    this.hasCompiled = true;
+    return (await import('./plan/index.ts')).runStoredPlan(plan, {
+      context: this.context,
+      graph,
+      isPreview: this.isPreview,
+      preview: async (context, witness) =>
+        runStates(graph, context, { ...(await this.#rules(context)), test: true, only, witness }),
+      run: (around) => this.#carryOut(graph, only, around),
+      failStates: () => this.fail(STATUS.stateFailure),
+    });
+  }
+
+  async #carryOut(
+    graph: StateGraph,
+    only?: readonly Chunk[],
+    around: (witness: Witness | undefined) => Witness | undefined = (witness) => witness,
+  ): Promise<Mapping> {
+    const { options } = this;
     const { context, witness, end } = await openWitness(this.context, this.isPreview);
     const { results, hasFailures, timings } = await runStates(graph, context, {
+      ...(await this.#rules(context)),
       test: this.isPreview,
-      failhard: options.failhard ?? context.settings.failhard,
       mock: options.mock,
       events: options.state_events ?? context.settings.state_events,
-      disabled: await disabledStates(context),
-      meetsConditions: await globalConditions(context, await this.#usualPillar()),
-      only: pick?.(graph),
+      only,
       mayProceed: pauseGate(context),
-      isSingle: options.isSingle,
-      witness,
+      witness: around(witness),
     }).finally(end);
     if (hasFailures) this.fail(STATUS.stateFailure);
     this.reportProfile(timings);
     return results;
+  }
+
+  /** What holds alike for a run and for the preview of its plan. */
+  async #rules(context: Context): Promise<Omit<RunOptions, 'test'>> {
+    return {
+      failhard: this.options.failhard ?? context.settings.failhard,
+      disabled: await disabledStates(context),
+      meetsConditions: await globalConditions(context, await this.#usualPillar()),
+      isSingle: this.options.isSingle,
+    };
   }
 
   /** Without the marks that tell the tree's slots and tokens from those in data. */
@@ -202,13 +236,18 @@ async function pillarOverride({ pillar, pillar_enc }: StateOptions, caller: Cont
 
 /** Does some work with states. What keeps them from running comes back as a list of messages, as in Salt. */
 export async function inSession(options: StateOptions, caller: Context, work: Work): Promise<Loose> {
-  const session = new Session(caller, { ...options, pillar: await pillarOverride(options, caller) });
+  const { stored_plan: plan, concurrent, mock } = options;
+  if (plan !== undefined && (concurrent || mock)) throw new UserError('A plan takes neither `concurrent` nor `mock`');
+  const test = plan === NEW_PLAN || options.test;
+  const session = new Session(caller, { ...options, test, pillar: await pillarOverride(options, caller) });
   try {
     return session.asWritten(toValue(await work(session)));
   } catch (error) {
     if (!(error instanceof CompileError || error instanceof RunInProgress)) throw error;
     session.fail(error instanceof PillarError ? STATUS.pillarFailure : STATUS.compileError);
-    return session.asWritten(error instanceof CompileError ? [...error.faults] : [error.message]);
+    if (!(error instanceof CompileError)) return session.asWritten([error.message]);
+    const isStale = plan !== undefined && plan !== NEW_PLAN && !session.hasCompiled;
+    return session.asWritten([...(isStale ? [NO_LONGER_COMPILES] : []), ...error.faults]);
   } finally {
     session.reportProfile();
   }

@@ -8,6 +8,7 @@ import { key } from './key.ts';
 import { nested } from './nested.ts';
 import type { LateOutputter } from './own.ts';
 import { json, newlineValuesOnly, pprint, raw, txt, yaml } from './plain.ts';
+import { plan } from './plan.ts';
 import { profile } from './profile.ts';
 import { isTerminal, writeLater } from './streams.ts';
 import { createStyle, type Outputter, type Style } from './style.ts';
@@ -28,6 +29,7 @@ export const OUTPUTTERS: ReadonlyMap<string, Outputter> = new Map<string, Output
   ['table', table],
   ['tree', tree],
   ['profile', profile],
+  ['plan', plan],
   ['quiet', () => undefined],
 ]);
 

@@ -1,84 +1,56 @@
-import type { JobAccepted, JobRequest, MasterSocket } from '@saltern/client';
+import type { JobRequest, MasterSocket } from '@saltern/client';
 import { type OutputSettings, writeAll } from '@saltern/config';
-import { isMapping, isTruthy, str, UserError } from '@saltern/values';
-import { nested } from '../output/nested.ts';
+import { isPlannable, withPlan } from '@saltern/jobs';
+import { isTruthy, type Mapping, mapping, UserError } from '@saltern/values';
+import { planBody } from '../output/plan.ts';
 import { readYes } from '../output/prompt.ts';
 import { isTerminal, writeError } from '../output/streams.ts';
-import { createStyle, type Style } from '../output/style.ts';
+import { createStyle } from '../output/style.ts';
 import { reportNoMatch } from './follow.ts';
-import { hasReturn, JobView, type MinionView } from './job-view.ts';
-import { Progress } from './progress.ts';
-import { groupedBy, namesOf, stateResultsOf, withoutId } from './state-results.ts';
 
-const PREVIEWABLE = /^state\.(apply|highstate|sls|sls_id|single|top|high|template|template_str)$/;
-
-const indented = (text: string): string => text.replace(/^/gm, '    ');
-const withoutRules = (text: string): string => text.replace(/^ *\S*-{10}\S*\n/gm, '');
-
-function previewOf(view: MinionView, style: Style): string {
-  if (!hasReturn(view)) return 'no preview: not connected';
-  const results = stateResultsOf(view.value);
-  if (!results) return `would fail:\n${indented(style.show([view.value ?? ''].flat().map(str).join('\n')))}`;
-  const lines = results.flatMap(({ label, fields }) => {
-    const [result, changes, comment] = [fields.get('result'), fields.get('changes'), fields.get('comment') ?? ''];
-    if (result === true && !isTruthy(changes)) return [];
-    const detail =
-      result !== false && isMapping(changes) && changes.size > 0
-        ? withoutRules(nested(changes, style) ?? '')
-        : style.show(comment);
-    return [
-      result === false
-        ? style.paint('lightRed', `would fail: ${style.showInline(label)}`)
-        : style.paint('lightYellow', style.showInline(label)),
-      indented(detail),
-    ];
+async function createPlan(socket: MasterSocket, job: JobRequest, call: JobRequest['calls'][number]): Promise<Mapping> {
+  const kwargs = mapping({
+    tgt: job.target,
+    tgt_type: job.targetType,
+    delimiter: job.delimiter,
+    fun: call.fun,
+    arg: call.args,
+    kwarg: call.kwargs,
+    timeout: job.timeoutSeconds,
+    subset: job.subset,
+    // A preview runs guards and templates too, so it keeps to the widest window.
+    batch: job.batch?.split(',').at(-1),
+    batch_per: job.batchPer,
   });
-  return lines.length > 0 ? withoutId(lines.join('\n'), view.minion) : 'no changes';
+  return (await socket.ask('runner', { fun: 'plan.create', args: [], kwargs, user: job.user })).value as Mapping;
 }
 
-/** Previews a state run and asks. Gives the job for exactly the minions and files that were shown, or else the exit status. */
-export async function confirmed(
+/** Makes a plan of a state run, shows it and asks. On a yes it starts the plan's job, with the files that were shown. */
+export async function runIfConfirmed(
   socket: MasterSocket,
   job: JobRequest,
   settings: OutputSettings,
-): Promise<JobRequest | number> {
+  start: (job: JobRequest) => Promise<number>,
+): Promise<number> {
   const [call] = job.calls;
-  if (!call || job.compound || !PREVIEWABLE.test(call.fun))
+  if (!call || job.compound || !isPlannable(call.fun))
     throw new UserError('--confirm can preview only one state run, such as state.apply');
-  const { target, targetType, delimiter, user, timeoutSeconds, subset, batchPer } = job;
-  // A preview runs guards and templates too, so it keeps to the widest window.
-  const batch = job.batch?.split(',').at(-1);
-  const calls = [{ ...call, kwargs: new Map(call.kwargs).set('test', true) }];
-  const updates = socket.follow({
-    target,
-    targetType,
-    delimiter,
-    user,
-    timeoutSeconds,
-    subset,
-    batch,
-    batchPer,
-    calls,
-    compound: false,
+  const plan = await createPlan(socket, job, call).catch((error) => {
+    if (!(error instanceof UserError && error.message === 'No minions matched the target') || error.hint) throw error;
   });
-  const view = new JobView((await updates.next()).value as JobAccepted);
-  const progress = new Progress(view, settings, isTerminal(2) ? 'live' : 'none');
-  try {
-    for await (const update of updates) view.take(update);
-  } finally {
-    progress.stop();
+  if (!plan) return reportNoMatch();
+  writeAll(2, `${planBody(plan, createStyle(settings, isTerminal(2)))}\n\n`);
+  const id = plan.get('id') as string;
+  const minions = (plan.get('groups') as Mapping[]).flatMap((group) => group.get('minions') as string[]);
+  const leastStatus = Number(isTruthy(plan.get('failed')));
+  if (minions.length > 0)
+    writeError(
+      `Run ${call.fun} on ${minions.length === 1 ? 'this minion' : `these ${minions.length} minions`}? [y/N] `,
+    );
+  if (minions.length === 0 || !(await readYes(false))) {
+    writeError('Nothing was changed.\n');
+    return minions.length === 0 ? leastStatus : 1;
   }
-  if (view.jid === '') return reportNoMatch();
-
-  const style = createStyle(settings, isTerminal(2));
-  for (const [preview, minions] of groupedBy([...view.minions.values()], (minion) => previewOf(minion, style))) {
-    writeAll(2, `${style.paint('cyan', `${style.show(namesOf(minions))}:`)}\n${indented(preview)}\n\n`);
-  }
-  writeError(
-    `Run ${call.fun} on ${view.minions.size === 1 ? 'this minion' : `these ${view.minions.size} minions`}? [y/N] `,
-  );
-  if (await readYes(false))
-    return { ...job, target: [...view.minions.keys()], targetType: 'list', subset: undefined, sameFilesAs: view.jid };
-  writeError('Nothing was changed.\n');
-  return 1;
+  const planned = { calls: [withPlan(call, id)], target: minions, targetType: 'list', sameFilesAs: id };
+  return (await start({ ...job, ...planned, subset: undefined })) || leastStatus;
 }

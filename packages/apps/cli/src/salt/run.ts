@@ -9,7 +9,6 @@ import { targetingOf } from '../flags/target.ts';
 import { createPrinter } from '../output/printer.ts';
 import { writeOut } from '../output/streams.ts';
 import { callsOf } from './calls.ts';
-import { confirmed } from './confirm.ts';
 import { rolloutOptionsOf, type SaltFlags, saltCommand } from './flags.ts';
 import { followJob, reportLeftOut, reportNoMatch } from './follow.ts';
 import { loginOf } from './login.ts';
@@ -60,7 +59,7 @@ export async function run(argv: string[]): Promise<number> {
 
   const returnKwargs = flags.return_kwargs === undefined ? new Map() : parseArgumentValue(flags.return_kwargs);
   if (!isMapping(returnKwargs)) throw new UserError("--return_kwargs must be a mapping, such as '{level: LOG_ERR}'");
-  let job: JobRequest | number = {
+  const job: JobRequest = {
     ...targeting,
     ...callsOf(
       functions ?? command.error('error: name a function, such as test.ping'),
@@ -75,15 +74,12 @@ export async function run(argv: string[]): Promise<number> {
     returnerOptions: returnerOptionsOf(flags.return_config, returnKwargs),
     metadata: flags.metadata === undefined ? undefined : parseArgumentValue(flags.metadata),
   };
+  const display = { summary: settings.cli_summary, showJid: settings.show_jid, ...flags };
+  const start = (asked: JobRequest): Promise<number> =>
+    flags.async ? submitAlone(socket, asked) : followJob(socket, asked, printer, display);
   try {
-    if (flags.confirm) job = await confirmed(socket, job, settings);
-    if (typeof job === 'number') return job;
-    if (flags.async) return await submitAlone(socket, job);
-    return await followJob(socket, job, printer, {
-      summary: settings.cli_summary,
-      showJid: settings.show_jid,
-      ...flags,
-    });
+    if (flags.confirm) return await (await import('./confirm.ts')).runIfConfirmed(socket, job, settings, start);
+    return await start(job);
   } catch (error) {
     // Salt prints this one among the results, and scripts look for it there.
     if (!(error instanceof UserError && error.message.startsWith('Invalid batch data sent'))) throw error;

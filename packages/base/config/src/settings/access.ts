@@ -43,5 +43,6 @@ export const accessSettings = {
     new Map(),
     '`users` who may send no job, and `modules`, the functions that nobody may send.',
   ),
+  plan_second_person: setting(flag, false, 'Whoever has made a plan may not apply it.'),
   sudo_acl: setting(flag, false, '`publisher_acl` also binds those who run commands through `sudo`.'),
 };

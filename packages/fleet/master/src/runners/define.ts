@@ -1,4 +1,5 @@
 import type { ArgumentsSchema } from '@saltern/arguments';
+import type { Call } from '@saltern/client';
 import type { FunctionDefinition } from '@saltern/engine';
 import type { Loose } from '@saltern/values';
 import type * as z from 'zod';
@@ -8,6 +9,8 @@ import type { MasterParts, Parts } from '../parts.ts';
 interface RunFacts {
   readonly requester: Requester;
   readonly user: string;
+  /** As it was written. */
+  readonly call: Call;
   /** The minion that calls it through `peer_run`. */
   readonly peer?: string;
   readonly timeoutSeconds: number;
@@ -39,6 +42,8 @@ export interface RunnerDefinition<
   readonly worksIdle?: boolean;
   /** It is neither announced nor stored: pages poll it, or its arguments or its return are secret. */
   readonly isQuiet?: boolean;
+  /** It asks about a user's rights itself, so they need no rule for it. A minion still needs `peer_run`. */
+  readonly checksRights?: boolean;
   /** It is stored even when its caller waits for it. */
   readonly isRecorded?: boolean;
   run(args: z.output<Schema>, context: RunnerContext<Need>): Loose | RunnerResult | Promise<Loose | RunnerResult>;

@@ -12,6 +12,7 @@ import { minionDataRunners } from './minion-data.ts';
 import { orchestrationRunners } from './orchestration.ts';
 import { overviewRunners } from './overview.ts';
 import { ownRunner } from './own.ts';
+import { planRunners } from './plans.ts';
 import { secretRunners } from './secrets.ts';
 import { surveyRunners } from './survey.ts';
 import { treeRunners } from './trees.ts';
@@ -19,6 +20,7 @@ import { treeRunners } from './trees.ts';
 export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
   Object.entries({
     ...batchRunners,
+    ...planRunners,
     ...jobRunners,
     ...manageRunners,
     ...minionDataRunners,

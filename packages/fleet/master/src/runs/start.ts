@@ -7,7 +7,7 @@ import type { MasterParts, Parts } from '../parts.ts';
 import { withoutKeys } from '../private-keys.ts';
 import { targetingOf } from '../runners/arguments.ts';
 import { type RunnerContext, type RunnerDefinition, RunnerResult } from '../runners/define.ts';
-import { runnersOf } from '../runners/index.ts';
+import { RUNNERS, runnersOf } from '../runners/index.ts';
 import { wheel } from '../wheel/index.ts';
 import { ORCHESTRATION_KEYWORD } from './causes.ts';
 import { type Announced, announcedOf, recordEnd, recordStart } from './records.ts';
@@ -67,7 +67,8 @@ export function admitRun(
   { settings }: Parts<'settings'>,
 ): Admitted {
   const call = { ...asked, kwargs: ownKeywords(asked.kwargs) };
-  requester.assertMayCall(kind, call);
+  const checksRights = kind === 'runner' && requester.peer === undefined && RUNNERS.get(call.fun)?.checksRights;
+  if (!checksRights) requester.assertMayCall(kind, call);
   const definition = (kind === 'wheel' ? wheel : runnersOf(settings)).require(
     call.fun,
     `'${call.fun}' is not available.`,
@@ -118,7 +119,7 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
 
   const needed = Object.fromEntries(definition.needs.map((name) => [name, parts[name]])) as unknown as MasterParts;
   const { user, peer } = requester;
-  const context = { ...needed, requester, user, peer, timeoutSeconds, jid, orchestrationJid };
+  const context = { ...needed, requester, user, call, peer, timeoutSeconds, jid, orchestrationJid };
   const finished = perform(definition, args, context, log).then(async (outcome) => {
     // Only the caller that waits gets a private key.
     const value = definition.isQuiet ? outcome.value : withoutKeys(outcome.value);

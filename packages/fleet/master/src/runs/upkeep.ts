@@ -1,3 +1,4 @@
+import { jidAt, PLAN_LIFETIME_MS } from '@saltern/jobs';
 import { describeError } from '@saltern/values';
 import type { Parts, Service } from '../parts.ts';
 
@@ -10,8 +11,11 @@ async function endOrphans({ store, cluster }: Parts<'cluster' | 'store'>): Promi
 const LOOK_FOR_ORPHANS_MS = 600_000;
 
 export const startRunUpkeep: Service<Parts<'cluster' | 'log' | 'store'>> = async (parts) => {
+  const warn = (error: unknown): void => parts.log.warn(describeError(error));
+  const removePlans = (): Promise<void> => parts.store.plans.removeBefore(jidAt(Date.now() - PLAN_LIFETIME_MS));
   await endOrphans(parts);
-  const look = (): unknown => endOrphans(parts).catch((error) => parts.log.warn(describeError(error)));
+  await removePlans().catch(warn);
+  const look = (): unknown => endOrphans(parts).then(removePlans).catch(warn);
   const timer = setInterval(look, LOOK_FOR_ORPHANS_MS);
   return () => clearInterval(timer);
 };

@@ -52,7 +52,7 @@ const LOG_METHODS = new Map<string, Severity>([
 export const forTemplate = (context: Context, { pillarenv, pillar }: RunArguments): Context =>
   pillarenv || pillar ? { ...context, ...context.derive({ pillar: { pillarenv, override: pillar } }) } : context;
 
-async function rendered(context: Context, text: string, args: RunArguments): Promise<string> {
+export async function rendered(context: Context, text: string, args: RunArguments): Promise<string> {
   if (args.template === undefined) return text;
   return (await import('./templates.ts')).renderCommand(forTemplate(context, args), text, args);
 }

@@ -54,10 +54,12 @@ function bytesOf({ host }: ReadContext, content: FileContent): Buffer {
   return host.files.read(content.copyOf) ?? Buffer.alloc(0);
 }
 
+export const scriptOf = async (context: Context, request: ScriptRequest): Promise<FileContent | undefined> =>
+  (await import('./templates.ts')).fetchScript(forTemplate(context, request), request);
+
 /** `undefined` when there is no such script. */
 export async function executeScript(context: Context, request: ScriptRequest): Promise<Finished | undefined> {
-  const { fetchScript } = await import('./templates.ts');
-  const content = await fetchScript(forTemplate(context, request), request);
+  const content = await scriptOf(context, request);
   if (content === undefined) return undefined;
   const isSecret = [request.args ?? []].flat().some((text) => holdsSecret(context, text));
   const discreet = isSecret ? withArgumentsInside(bytesOf(context, content), request) : undefined;

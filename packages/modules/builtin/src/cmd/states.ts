@@ -4,12 +4,13 @@ import {
   arg,
   argsInOrder,
   defineState,
+  type FileContent,
   isDirectory,
+  type LateReader,
   OUTPUT_LIMIT_BYTES,
   type Plan,
   type ReadContext,
   type StateDefinition,
-  type Step,
   settled,
   shortened,
   textOrNothing,
@@ -17,8 +18,8 @@ import {
 import { isMapping, isTruthy, str, UserError } from '@saltern/values';
 import type * as z from 'zod';
 import { commandArg, runArgs, SUCCESS } from './arguments.ts';
-import { type Execution, execute, type Finished, withoutHiddenOutput } from './execute.ts';
-import { executeScript, MISSING_SCRIPT } from './script.ts';
+import { type Execution, execute, type Finished, rendered, withoutHiddenOutput } from './execute.ts';
+import { executeScript, MISSING_SCRIPT, scriptOf } from './script.ts';
 import { readReport } from './stateful.ts';
 
 const commandShape = {
@@ -93,29 +94,34 @@ async function runCommand(args: CommandArguments, context: ApplyContext): Promis
   return outcomeOf(await execute(context, args.name, forState(args)), args, context);
 }
 
-async function runScript(args: z.output<typeof scriptArgs>, context: ApplyContext): Promise<Applied> {
-  requireFolder(args, context);
-  const source = args.source ?? args.name;
+function scriptRequest(args: z.output<typeof scriptArgs>) {
   const afterName = args.source === undefined ? undefined : /^\S+ (.+)$/s.exec(args.name)?.[1];
   const variables = new Map([['name', args.name]]);
-  const finished = await executeScript(context, { ...forState(args), source, args: args.args ?? afterName, variables });
+  return { ...forState(args), source: args.source ?? args.name, args: args.args ?? afterName, variables };
+}
+
+async function runScript(args: z.output<typeof scriptArgs>, context: ApplyContext): Promise<Applied> {
+  requireFolder(args, context);
+  const request = scriptRequest(args);
+  const finished = await executeScript(context, request);
   if (finished) return outcomeOf(finished, args, context);
-  const comment = `Unable to cache script ${source} from saltenv '${args.saltenv ?? context.saltenv}'`;
+  const comment = `Unable to cache script ${request.source} from saltenv '${args.saltenv ?? context.saltenv}'`;
   return { failed: true, comment, changes: MISSING_SCRIPT };
 }
 
 function commandState<Schema extends typeof commandArgs | typeof scriptArgs>(
   { doc, args: schema, quote }: { readonly doc: string; readonly args: Schema; readonly quote: string },
   perform: (args: z.output<Schema>, context: ApplyContext) => Promise<Applied>,
+  read: (args: z.output<Schema>, context: ApplyContext) => Promise<FileContent | undefined>,
 ): StateDefinition {
   return defineState({
     doc,
     args: schema,
     inspect: () => undefined,
-    plan(args): Plan<Step & { readonly args: z.output<Schema> }> {
+    plan(args): Plan<LateReader<ApplyContext> & { readonly args: z.output<Schema> }> {
       const subject = `Command ${quote}${args.name}${quote}`;
       const would = isTruthy(args.stateful) ? '' : `${subject} would have been executed`;
-      return { steps: [{ args }], would, did: `${subject} run` };
+      return { steps: [{ args, readLate: (context) => read(args, context) }], would, did: `${subject} run` };
     },
     async rehearse({ args }, context) {
       const name = [args.stateful].flat().find(isMapping)?.get('test_name') ?? null;
@@ -132,11 +138,13 @@ const run = commandState(
     quote: '"',
   },
   runCommand,
+  (args, context) => rendered(context, args.name, args),
 );
 
 const script = commandState(
   { doc: 'Fetches a script, renders it if asked to, and runs it.', args: scriptArgs, quote: "'" },
   runScript,
+  (args, context) => scriptOf(context, scriptRequest(args)),
 );
 
 const WAIT = `name cwd root runas shell env stateful output_loglevel hide_output use_vt ${SUCCESS}`;

@@ -13,6 +13,7 @@ import {
   UserError,
   type Value,
 } from '@saltern/values';
+import { foresightOf } from '../files/foresight.ts';
 import { withoutPassword } from '../network/http-client.ts';
 import { openSource, type Source, type SourceRequest } from './source.ts';
 
@@ -94,6 +95,7 @@ export async function renderTemplate(
     if (!context.state && context.provenance?.marks.holdsPendingWork(rendered.text))
       throw new UserError('A filter was applied to a sealed value, which only the template of a state can open');
     const text = await open(rendered.text);
+    if (context.state) foresightOf(context).onRendered?.(context.state, path ?? source, text);
     return { ...rendered, text, opensTokens, isVerbatim: text.trimEnd() === source.trimEnd() };
   } catch (cause) {
     if (!(cause instanceof RenderError)) throw cause;

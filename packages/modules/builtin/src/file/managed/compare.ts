@@ -2,6 +2,7 @@ import {
   defineFact,
   type FileReader,
   type FileStatus,
+  foresightOf,
   handlesSecret,
   hasChecksum,
   hidesDiff,
@@ -104,7 +105,9 @@ export async function contentChange(
   const { path, content } = wanted;
   if (old === undefined || (old.kind !== 'file' && old.kind !== 'symlink')) {
     if (old) checkReplaceable(files, path);
-    const isShown = wanted.showsNewFile && (await sideOfContent(context, content)).size > 0;
+    const isAtHand = Buffer.isBuffer(content) || content.location.kind !== 'remote';
+    const isAsked = wanted.showsNewFile || (isAtHand && foresightOf(context).showsNewFiles);
+    const isShown = isAsked && (await sideOfContent(context, content)).size > 0;
     return isShown ? diffOf(context, wanted) : 'New file';
   }
   const shown = old.kind === 'symlink' ? files.status(path) : old;

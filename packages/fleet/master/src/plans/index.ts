@@ -1,0 +1,3 @@
+export { applyPlan, submitPlanned } from './apply.ts';
+export { createPlan } from './create.ts';
+export { listPlans, showPlan } from './views.ts';
