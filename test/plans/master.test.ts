@@ -21,7 +21,8 @@ test('a plan takes the right to its call on its minions, a second person, and no
   });
   const ask = (user, fun, arg = [], kwarg = {}) => runAs(user, { client: 'runner', fun, arg, kwarg });
   const value = async (...asked) => (await ask(...asked)).body.return[0];
-  const create = (user, sls = 's') => ask(user, 'plan.create', [['web1', 'web9'], sls], { tgt_type: 'list', pillar: { word: 'plum-77' } });
+  const create = (user, sls = 's') =>
+    ask(user, 'plan.create', [['web1', 'web9'], sls], { tgt_type: 'list', pillar: { word: 'plum-77' } });
 
   expect((await create('stranger')).text).toContain('may not run state.apply');
   expect((await create('author', 'other')).text).toContain('may not run state.apply');
