@@ -54,7 +54,7 @@ function sortOut(outcomes: readonly MinionOutcome[], jid: string) {
     else {
       const { states, unforeseen } = forecast;
       const key = createHash('sha256').update(pack(forecast)).digest('base64');
-      const group = groups.get(key) ?? { minions: [], states, unforeseen: unforeseen[0] && unforeseen };
+      const group = groups.get(key) ?? { minions: [] as string[], states, unforeseen: unforeseen[0] && unforeseen };
       groups.set(key, group);
       group.minions.push(outcome.minion);
     }
