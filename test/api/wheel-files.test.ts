@@ -16,7 +16,7 @@ test("the wheel reads and writes only within the roots, and the config only for 
     return body.return[0].data?.return ?? text;
   };
 
-  expect(await wheel('editor', 'file_roots.write', { data: 'a: 1\n', path: 'web/init.sls' })).toContain('Wrote data');
+  expect(await wheel('admin', 'file_roots.write', { data: 'a: 1\n', path: 'web/init.sls' })).toContain('Wrote data');
   expect(await wheel('editor', 'file_roots.read', { path: 'web/init.sls' })).toEqual([
     { [at('salt/web/init.sls')]: 'a: 1\n' },
   ]);
@@ -25,11 +25,12 @@ test("the wheel reads and writes only within the roots, and the config only for 
   });
   for (const path of ['../outside/secret', 'out/secret', at('outside/secret'), 'dangling', '.git/hooks/post-merge']) {
     expect(await wheel('editor', 'file_roots.read', { path })).toEqual([]);
-    expect(await wheel('editor', 'file_roots.write', { data: 'x', path })).toContain('Invalid path');
+    expect(await wheel('admin', 'file_roots.write', { data: 'x', path })).toContain('Invalid path');
   }
   expect([fleet.read('outside/secret'), fleet.read('outside/new')]).toEqual(['hunter2', '']);
 
   const update = (user, file_name, yaml_contents) => wheel(user, 'config.update_config', { file_name, yaml_contents });
+  expect(await wheel('editor', 'file_roots.write', { data: '', path: 'top.sls' })).toContain('may not call');
   expect(await wheel('editor', 'pillar_roots.list_env')).toContain('may not call');
   expect(await wheel('editor', 'config.values')).toContain('may not call');
   expect(await update('editor', 'gui', { timeout: 9 })).toContain('may not call');

@@ -81,7 +81,7 @@ export function rootsFunctions(setting: 'file_roots' | 'pillar_roots'): Runners 
         new Map([...settings[setting].keys()].map((name) => [name, [outlines(settings, name)]])),
     }),
     [`${setting}.write`]: defineRunner({
-      doc: 'Writes a file into a root. Whoever may do that can run any code on the master and its minions.',
+      doc: 'Writes a file into a root. That can run any code, so the caller must be allowed the runner `salt.cmd` too.',
       isQuiet: setting === 'pillar_roots',
       args: z.object({
         data: z.string('must be text').describe("The file's text."),
@@ -89,7 +89,8 @@ export function rootsFunctions(setting: 'file_roots' | 'pillar_roots'): Runners 
         saltenv,
         index: arg.count.default(0).describe("Which of the environment's roots."),
       }),
-      run({ data, path: given, saltenv: name, index }, { settings, log, user }) {
+      run({ data, path: given, saltenv: name, index }, { settings, log, user, requester }) {
+        requester.assertMayCall('runner', { fun: 'salt.cmd', args: ['file.write', given], kwargs: new Map() });
         const written = settings[setting].get(name);
         if (!written) throw new UserError(`Named environment ${name} is not present`);
         // By its place in the config, which a root that is missing must not shift.
