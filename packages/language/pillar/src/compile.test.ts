@@ -147,7 +147,9 @@ test.each<[string, object, object]>([
   ['{__env__: [ROOT/envs/qa]}', { saltenv: "x: {'*': [secret]}\ny" }, refusal('can hold only letters')],
   ['{__env__: [ROOT/gone/__env__]}', {}, refusal("gone' in pillar_roots does not exist")],
   ['{base: [ROOT/envs/base], __env__: [ROOT/envs/__env__]}', { saltenv: 'feature' }, { base: 1 }],
-  ['{base: [ROOT/envs/base, ROOT/gone]}', {}, refusal('does not exist')],
+  ['{base: [ROOT/envs/base, ROOT/gone]}', {}, { base: 1 }],
+  ['{base: [ROOT/gone, ROOT/envs/base]}', {}, refusal('does not exist')],
+  ['{base: [ROOT/envs, ROOT/gone]}', {}, refusal('does not exist')],
   ['{base: [ROOT/envs/base, ROOT/envs/*/more]}', {}, { base: 1 }],
   ['{base: [ROOT/envs/base], dev: [ROOT/gone]}', { pillarenv: 'base' }, { base: 1 }],
   ['{base: [ROOT/pillar]}', { pillarenv: 'any' }, {}],
@@ -173,6 +175,41 @@ test('an empty folder in the place of a root that held files is an error, and a 
   renameSync(away, root);
   for (const name of ['top.sls', 'a.sls']) rmSync(join(root, name));
   expect(await minion.call('pillar.items')).toEqual({});
+});
+
+const TWO_ROOTS = { 'etc/minion': 'pillar_roots: {base: [ROOT/pillar, ROOT/more]}' };
+
+test.each([
+  [{ 'pillar/top.sls': "base: {'*': ['a*']}" }],
+  [{ 'pillar/top.sls': "base: {'*': [a, b, ignore_missing: true]}" }],
+  [{ 'pillar/a.sls': "include: ['c*']", 'pillar/c.sls': '' }],
+  [{ 'pillar/a.sls': "{% include 'b.sls' ignore missing %}" }],
+])('a missing root is an error where %j would go on without its files', async (files) => {
+  const pillar = await pillarOf({ ...TWO_ROOTS, 'pillar/a.sls': '', ...files }, { pillar_roots: undefined });
+  expect(pillar).toEqual(refusal("more' in pillar_roots does not exist"));
+});
+
+test('a second root is passed over with a warning only until it has held files', async () => {
+  const minion = await scratchMinion({ ...TOP, ...TWO_ROOTS, 'pillar/a.sls': 'x: 1' }, { pillar_roots: undefined });
+  expect(await minion.call('pillar.items')).toEqual({ x: 1 });
+  expect(minion.logged).toContainEqual(expect.stringMatching(/^warn.*more' in pillar_roots does not exist/));
+  mkdirSync(join(minion.root, 'more/b'), { recursive: true });
+  expect(await minion.call('pillar.items')).toEqual({ x: 1 });
+  rmSync(join(minion.root, 'more'), { recursive: true });
+  expect(await minion.call('pillar.items')).toEqual(refusal('does not exist'));
+});
+
+test('an empty file_tree gives no data, unless it stands in the place of one that held files', async () => {
+  const config = { 'etc/minion': 'ext_pillar: [{file_tree: {root_dir: ROOT/tree}}]' };
+  const minion = await scratchMinion({ ...TOP, ...config, 'pillar/a.sls': 'x: 1' });
+  const tree = join(minion.root, 'tree');
+  mkdirSync(tree);
+  expect(await minion.call('pillar.items')).toEqual({ x: 1 });
+  mkdirSync(join(tree, 'hosts'));
+  expect(await minion.call('pillar.items')).toEqual({ x: 1 });
+  renameSync(tree, `${tree}-away`);
+  mkdirSync(tree);
+  expect(await minion.call('pillar.items')).toMatchObject(refusal('has no folder hosts'));
 });
 
 test('a lookup in an environment that failed is an error, and not the default', async () => {

@@ -4,7 +4,7 @@ import { nameFaults } from './environments.ts';
 import { type ExternalSource, externalPillar, externalSources } from './external/sources.ts';
 import { beginCompile, type Compile, type PillarInput } from './input.ts';
 import { withoutCredentials } from './master-options.ts';
-import { rootFaults } from './missing-roots.ts';
+import { checkRoots } from './missing-roots.ts';
 import { pillarFromRoots } from './roots.ts';
 
 /** The pillar roots and these sources in the configured order. With `stopEarly`, only what would come before a further source. */
@@ -18,7 +18,7 @@ export async function gather(
   errors.push(...nameFaults(compile));
   if (errors.length > 0) return pillar;
   const addRoots = async (): Promise<void> => {
-    errors.push(...rootFaults(compile));
+    checkRoots(compile);
     absorb(pillar, await pillarFromRoots(compile, pillar), merging);
   };
   if (!settings.ext_pillar_first) await addRoots();

@@ -37,6 +37,8 @@ export interface Compile extends Omit<PillarInput, 'override'> {
   readonly errors: string[];
   /** The environments that sources were asked for by name, and whether any had them. */
   readonly sought: Map<string, boolean>;
+  /** By environment, the errors of the missing roots that are passed over unless they might have mattered. */
+  readonly staleRoots: Map<string, string[]>;
 }
 
 export function beginCompile({ override: _, ...input }: PillarInput): Compile {
@@ -51,6 +53,7 @@ export function beginCompile({ override: _, ...input }: PillarInput): Compile {
     merging: { strategy: settings.pillar_source_merging_strategy, mergeLists: settings.pillar_merge_lists },
     errors: [],
     sought: new Map(),
+    staleRoots: new Map(),
   };
 }
 

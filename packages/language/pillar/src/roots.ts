@@ -2,12 +2,14 @@ import { expandSls } from '@saltern/tree';
 import { absorb, clone, type Mapping } from '@saltern/values';
 import { ANY_ENVIRONMENT } from './environments.ts';
 import { type Compile, isFault, renderFailure } from './input.ts';
+import { filesNeedingAllRoots, requireAllRoots } from './missing-roots.ts';
 import { SlsLoader } from './sls.ts';
 import { assignments } from './top.ts';
 
 /** The pillar that the top files and SLS files under `pillar_roots` give. They see `earlier`, and cannot change it. */
 export async function pillarFromRoots(compile: Compile, earlier: Mapping): Promise<Mapping> {
-  const { files, errors, settings } = compile;
+  const { errors, settings } = compile;
+  const files = filesNeedingAllRoots(compile);
   // What is missing from `earlier` may be the very value that keeps a secret from this minion.
   if (errors.length > 0) return new Map();
   const environment = compile.environmentFor(clone(earlier), files);
@@ -19,6 +21,7 @@ export async function pillarFromRoots(compile: Compile, earlier: Mapping): Promi
         errors.push(`No matching pillar environment for environment '${saltenv}' found`);
         continue;
       }
+      if (ignoreMissing) requireAllRoots(compile, saltenv);
       for (const name of await expandSls(files, saltenv, pattern)) {
         absorb(pillar, await loader.load(saltenv, name, ignoreMissing), compile.merging);
       }

@@ -2,6 +2,7 @@ import { type RenderEnvironment, renderData } from '@saltern/template';
 import { expandSls, findSls } from '@saltern/tree';
 import { absorb, clone, isTruthy, type Mapping, nestUnder, repr, str, type Value } from '@saltern/values';
 import { type Compile, isFault, renderFailure } from './input.ts';
+import { filesNeedingAllRoots } from './missing-roots.ts';
 
 /** A pillar file as one top file entry or one include asks for it. */
 interface Use {
@@ -66,7 +67,7 @@ export class SlsLoader {
   }
 
   async #expand(use: Use): Promise<Mapping> {
-    const { files, merging, settings, errors } = this.compile;
+    const { merging, settings, errors } = this.compile;
     const identity = repr([use.saltenv, use.name, use.defaults]);
     if (use.trail.includes(identity)) return new Map();
     if (use.trail.length > DEEPEST_INCLUDE || ++this.#includes > MOST_INCLUDES) {
@@ -83,7 +84,7 @@ export class SlsLoader {
     const layers: Mapping[] = [];
     for (const { pattern, key, defaults = use.defaults } of isRepeat ? [] : rendered.includes) {
       const inner = { saltenv: use.saltenv, defaults, under: [...use.under, ...key], trail: [...use.trail, identity] };
-      for (const name of await expandSls(files, use.saltenv, pattern)) {
+      for (const name of await expandSls(filesNeedingAllRoots(this.compile), use.saltenv, pattern)) {
         const data = await this.#expand({ ...inner, name });
         if (data.size > 0) layers.push(nestUnder(key, data) as Mapping);
       }

@@ -17,6 +17,7 @@ import {
 } from '@saltern/values';
 import { type Folder, Folders } from '../folders.ts';
 import { type Compile, renderFailure } from '../input.ts';
+import { hasVanished, holdsFiles } from '../missing-roots.ts';
 import { membershipOf } from './nodegroups.ts';
 import { SourceOptions } from './options.ts';
 
@@ -68,7 +69,13 @@ export async function fileTreePillar(compile: Compile, written: Value, earlier: 
   const read = readerFor(compile, options, earlier);
   const folders = new Folders(compile.disk);
   const isMember = membershipOf(compile, earlier, 'file_tree');
-  const roots = rootsOf(compile, options)
+  const paths = rootsOf(compile, options);
+  // Each is asked, since asking also keeps the note of one that holds files.
+  const vanished = paths.filter((path) => hasVanished(compile, path));
+  const isEmpty = (path: string): boolean =>
+    compile.disk.resolve(path)?.kind === 'folder' && !holdsFiles(compile.disk, path);
+  if (paths.length > 0 && vanished.length === 0 && paths.every(isEmpty)) return new Map();
+  const roots = paths
     .map((path) => folders.open(path))
     .filter((root) => root.folders.has('hosts') || root.folders.has('nodegroups'));
   if (roots.length === 0) throw new UserError(`${options.text('root_dir')} has no folder hosts or nodegroups`);
