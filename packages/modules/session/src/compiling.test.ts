@@ -12,14 +12,24 @@ const only = (results: unknown): Results[string] => Object.values(results as Res
 const ids = (results: unknown): string[] => Object.values(results as Results).map(({ __id__ }) => __id__);
 
 test.each<[string, string, string]>([
-  ['a function', 'a:\n  test.nopp: []', 'web.sls:2: test.nopp: []\nDid you mean "test.nop"?'],
-  ['a module', 'a: tset.nop', 'web.sls:1: a: tset.nop\nDid you mean "test.nop"?'],
   [
     'a requisite',
     'nginx: test.nop\na:\n  test.nop:\n    - require: [ngnix]',
     'web.sls:4: - require: [ngnix]\nDid you mean "nginx"?',
   ],
   ["a requisite's module", 'b: test.nop\na:\n  test.nop:\n    - watch: [file: b]', 'Did you mean "test: b"?'],
+])(
+  "misspelling %s fails the state in Salt's words, with the line and the fix in a warning",
+  async (_what, text, fix) => {
+    const { result, comment, warnings } = only(await apply({ 'web.sls': text }));
+    expect([result, warnings]).toEqual([false, [expect.stringContaining(fix)]]);
+    expect(comment).toMatch(/^The following requisites were not found:\n +\w+:\n +\w+: \w+\n$/);
+  },
+);
+
+test.each<[string, string, string]>([
+  ['a function', 'a:\n  test.nopp: []', 'web.sls:2: test.nopp: []\nDid you mean "test.nop"?'],
+  ['a module', 'a: tset.nop', 'web.sls:1: a: tset.nop\nDid you mean "test.nop"?'],
 ])('misspelling %s fails the state, with the line and the fix', async (_what, text, ending) => {
   const { result, comment } = only(await apply({ 'web.sls': text }));
   expect([result, comment.slice(-ending.length)]).toEqual([false, ending]);

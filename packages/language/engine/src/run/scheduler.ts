@@ -173,7 +173,8 @@ export class Scheduler {
       if (kind !== missing[index - 1]?.kind) words += `${' '.repeat(19)}${kind}:\n`;
       words += `${' '.repeat(23)}${reference.type}: ${reference.target}\n`;
     }
-    const place = chunk.locate(chunk.module, first.kind);
-    return { instead: failed(located(words, place, this.graph.suggest(first.reference))) };
+    // Scripts compare the whole comment, so the place stands beside it.
+    const where = located('', chunk.locate(chunk.module, first.kind), this.graph.suggest(first.reference)).trim();
+    return { instead: { ...failed(words), ...(where && { warnings: [where] }) } };
   }
 }
