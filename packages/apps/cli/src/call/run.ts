@@ -3,7 +3,7 @@ import { type FunctionArguments, parseFunctionArguments } from '@saltern/jobs';
 import { type Outcome, openMinion } from '@saltern/minion';
 import { isMapping, mapping, str, type Value } from '@saltern/values';
 import { withPipedWords } from '../flags/args-stdin.ts';
-import { configSource, openLog, parseCommand } from '../flags/command.ts';
+import { configSource, ONE_DOC_AT_A_TIME, openLog, parseCommand } from '../flags/command.ts';
 import { createPrinter, type Printer } from '../output/printer.ts';
 import { writeError, writeOut } from '../output/streams.ts';
 import { wholeConfig } from '../whole-config.ts';
@@ -20,6 +20,7 @@ const UNKNOWN_FUNCTION = 255;
 function readCommandLine(argv: readonly string[]): { flags: CallFlags; call: Call } {
   const command = callCommand();
   const { flags, operands } = parseCommand<CallFlags>(command, withPipedWords(argv));
+  if (flags.doc && operands.length > 1) command.error(ONE_DOC_AT_A_TIME);
   if (flags.doc) operands.unshift('sys.doc');
   else if (flags.grains) operands.unshift('grains.items');
   const [fun = command.error('error: name a function, such as test.ping. --help lists the options.'), ...words] =

@@ -28,6 +28,8 @@ export interface CommonFlags {
 
 const USAGE_ERROR = 2;
 
+export const ONE_DOC_AT_A_TIME = 'error: You can only get documentation for one method at one time';
+
 function reportVersions(): never {
   writeOut(`${reportOfVersions(versionsWith({ machine: machine(), release: release(), system: type() }))}\n`);
   throw new CommandEnded(0);

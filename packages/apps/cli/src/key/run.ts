@@ -62,10 +62,10 @@ export function keyCommand(): Command {
     .option('-q, --quiet', 'Print nothing but questions');
 }
 
-function statusesFor(verb: Verb, pattern: string, flags: KeyFlags): KeyStatus[] {
+function statusesFor(verb: Verb, pattern: string, flags: KeyFlags, command: Command): KeyStatus[] {
   if (verb === 'list') {
     const kind = LISTS.find(([start]) => (pattern === '*' ? start === 'all' : pattern.toLowerCase().startsWith(start)));
-    if (!kind) throw new UserError(`'${pattern}' is not accepted, unaccepted, rejected, denied or all`);
+    if (!kind) return command.error(`error: '${pattern}' is not accepted, unaccepted, rejected, denied or all`);
     return kind[1];
   }
   if (verb !== 'accept' && verb !== 'reject') return KEY_STATUSES;
@@ -121,7 +121,7 @@ export async function run(argv: string[]): Promise<number> {
   const say = (text: string): unknown => flags.quiet || writeOut(text);
 
   const pattern = flags[verb] ?? '*';
-  const statuses = statusesFor(verb, pattern, flags);
+  const statuses = statusesFor(verb, pattern, flags, command);
   const isNamed = (name: string): boolean =>
     verb === 'list' || pattern.split(',').some((glob) => name === glob || matchesGlob(glob, name));
   const keys = (await askMaster(config, log, 'listKeys', {})).filter(

@@ -10,7 +10,14 @@ import { isMapping, UserError } from '@saltern/values';
 import type { Command } from 'commander';
 import * as z from 'zod';
 import { askMaster } from '../ask-master.ts';
-import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
+import {
+  type CommonFlags,
+  configSource,
+  createCommand,
+  ONE_DOC_AT_A_TIME,
+  openOperatorLog,
+  parseCommand,
+} from '../flags/command.ts';
 import { addNoParseFlag } from '../flags/no-parse.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
 import { createPrinter, type Printer } from '../output/printer.ts';
@@ -83,7 +90,9 @@ export function runnerCommand(): Command {
 }
 
 export async function run(argv: string[]): Promise<number> {
-  const { flags, operands } = parseCommand<RunnerFlags>(runnerCommand(), argv);
+  const command = runnerCommand();
+  const { flags, operands } = parseCommand<RunnerFlags>(command, argv);
+  if (flags.doc && operands.length > 1) command.error(ONE_DOC_AT_A_TIME);
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
   const log = openOperatorLog(config, flags);
   const printer = await createPrinter(config.settings, log);

@@ -91,7 +91,8 @@ function filterByNetworks(values: Value, wanted: Value): Value {
 
 function bracketIpv6(value: Value): Value {
   if (Array.isArray(value)) return value.map(bracketIpv6);
-  return typeof value === 'string' && parseIp(value)?.version === 6 ? `[${value}]` : value;
+  const address = typeof value === 'string' ? parseIp(value) : undefined;
+  return address?.version === 6 ? `[${formatIp(address)}]` : value;
 }
 
 function macBytes(mac: string): Uint8Array {

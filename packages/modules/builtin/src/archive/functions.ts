@@ -62,7 +62,10 @@ const list = defineFunction({
     const [files, links] = [namesOf('file', 'hardLink', 'node'), namesOf('symlink')];
     const atTop = (names: string[]): string[] => names.filter((name) => !name.includes('/'));
     const top_level_dirs = [...new Set(members.flatMap(({ name }) => /^[^/]*\//.exec(name) ?? []))];
-    const dirs = [...new Set([...top_level_dirs, ...namesOf('directory')])].sort(compareText);
+    // Some makers of zip files write no entries for folders.
+    const isZip = formatOf(args.name, args.archive_format) === 'zip';
+    const implied = isZip ? files.flatMap((name) => /^.*\//.exec(name) ?? []) : [];
+    const dirs = [...new Set([...implied, ...namesOf('directory')])].sort(compareText);
     return { dirs, files, links, top_level_dirs, top_level_files: atTop(files), top_level_links: atTop(links) };
   },
 });

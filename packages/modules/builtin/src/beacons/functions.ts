@@ -64,8 +64,7 @@ export const functions: Record<string, FunctionDefinition> = {
       const section = sectionOf(context);
       const fromPillar = args.include_pillar ? section.partOf(await context.pillar()) : [];
       const beacons = new Map([...fromPillar, ...(args.include_opts ? section.current() : [])]);
-      if (args.return_yaml) return toYaml({ beacons });
-      return beacons.size === 0 ? { beacons } : beacons;
+      return args.return_yaml ? toYaml({ beacons }) : beacons;
     },
   }),
 

@@ -1,4 +1,4 @@
-import { arg, attempt, type Context, defineFunction, textOf, wordArg } from '@saltern/kit';
+import { arg, attempt, type Context, defineFunction, step, textOf, wordArg } from '@saltern/kit';
 import { type LooseRecord, UserError } from '@saltern/values';
 import * as z from 'zod';
 import * as cron from './arguments.ts';
@@ -73,6 +73,16 @@ export const functions = {
     examples: ["salt '*' cron.raw_cron root"],
     args: z.object({ user }),
     run: async (args, context) => (await crontab(context, args.user)).file.body.toWellFormed(),
+  }),
+  write_cron_file: defineFunction({
+    doc: "Makes a file a user's whole crontab. Returns False if `crontab` refuses it.",
+    args: z.object({ user, path: arg.text.describe('The file.') }),
+    async run(args, context) {
+      const stdin = context.host.files.read(args.path);
+      if (stdin === undefined) throw new UserError(`File not found: ${args.path}`);
+      const { argv } = await crontab(context, args.user);
+      return (await attempt(context, [step.run([...argv, '-'], { stdin })])) === undefined;
+    },
   }),
   get_entry: defineFunction({
     doc: 'The job with this identifier or command, or False.',

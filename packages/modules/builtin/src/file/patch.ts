@@ -7,6 +7,7 @@ import {
   type CommandResult,
   type Context,
   complaintOf,
+  defineFunction,
   defineState,
   fetchArgs,
   type InspectContext,
@@ -20,8 +21,9 @@ import {
   settled,
   templateArgs,
 } from '@saltern/kit';
+import { splitShellWords } from '@saltern/text';
 import { splitWords, UserError } from '@saltern/values';
-import type * as z from 'zod';
+import * as z from 'zod';
 
 /** These would make the trial run write, or say nothing of the real one. */
 const OWN_OPTIONS = /^(-[a-zA-Z]*[NRrodi]|--(forward|reverse|reject-file|output|directory|input|dry-run))/;
@@ -86,6 +88,12 @@ async function patchedFiles(host: ReadOnlyHost, command: Command): Promise<strin
   return paths.filter((path) => host.files.linkStatus(path)?.kind === 'file');
 }
 
+async function applyPatch(command: Command, { host }: Context, beforeEach?: (path: string) => void) {
+  const paths = await patchedFiles(host, command);
+  for (const path of paths) beforeEach?.(path);
+  return host.files.keepingExtendedAttributes(paths, () => runPatch(host, host.commands.run, command, FORWARD));
+}
+
 async function inspect(args: z.output<typeof patchArgs>, context: InspectContext) {
   const { host } = context;
   const { files, commands } = host;
@@ -124,15 +132,35 @@ const patch = defineState({
   },
   async apply(command, context) {
     if (command.rejectFile) return void (await saveRejects(context, command, command.rejectFile));
-    const { host } = context;
-    const paths = await patchedFiles(host, command);
-    for (const path of paths) rememberSecret(context, path);
-    const result = await host.files.keepingExtendedAttributes(paths, () =>
-      runPatch(host, host.commands.run, command, FORWARD),
-    );
+    const result = await applyPatch(command, context, (path) => rememberSecret(context, path));
     const changes = reportOf(result);
     return result.status === 0 ? { changes } : { changes, failed: true, comment: 'Failed to apply patch' };
   },
 });
 
 export const states = { patch };
+
+export const functions = {
+  patch: defineFunction({
+    doc: 'Runs `patch` on a file or in a directory, and returns its status and output. What fits is applied, even if some does not.',
+    args: z.object({
+      originalfile: arg.text.describe('The file or directory, by its absolute path.'),
+      patchfile: arg.text.describe('The patch, by its absolute path.'),
+      options: patchArgs.shape.options,
+      dry_run: arg.flag.default(false).describe('Change nothing.'),
+    }),
+    async run({ originalfile, patchfile, options, dry_run }, context) {
+      const { host } = context;
+      const path = host.files.realPath(absolutePath(originalfile, host));
+      const stdin = host.files.read(absolutePath(patchfile, host));
+      if (stdin === undefined) throw new UserError(`File not found: ${patchfile}`);
+      const argv = ['patch', '--reject-file=-', '--strip=0', ...splitShellWords(options)];
+      const command = { path, argv, stdin };
+      return reportOf(
+        await (dry_run
+          ? runPatch(host, host.commands.query, command, ['--dry-run', ...FORWARD])
+          : applyPatch(command, context)),
+      );
+    },
+  }),
+};

@@ -54,9 +54,15 @@ const missing = assertion(
   (path, found) => (found ? refused(`Specified path ${path} exists`) : settled(`Path ${path} is missing`)),
 );
 
+const timeArg = z
+  .custom((given) => arg.number.safeParse(given).success, 'The atime and mtime must be integers: seconds since 1970')
+  .pipe(arg.number)
+  .optional()
+  .meta({ type: 'number' });
+
 export const timeArgs = {
-  atime: arg.number.optional().describe('The time of last access, in seconds since 1970; else now.'),
-  mtime: arg.number.optional().describe('The time of last change, likewise.'),
+  atime: timeArg.describe('The time of last access, in seconds since 1970; else now.'),
+  mtime: timeArg.describe('The time of last change, likewise.'),
 };
 
 export function touching(path: string, { atime, mtime }: z.output<z.ZodObject<typeof timeArgs>>): FileStep {

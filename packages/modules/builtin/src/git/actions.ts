@@ -141,7 +141,8 @@ function moveActions(
 ): Action[] {
   const commit = local.commit ?? (revision.commit as string);
   const commands = [['reset', '--hard', commit, '--']];
-  const [did, changes] = [`Repository was hard-reset to ${revision.label}`, { 'forced update': true }];
+  const discarded = local.isDirty ? 'Uncommitted changes were discarded. ' : '';
+  const [did, changes] = [`${discarded}Repository was hard-reset to ${revision.label}`, { 'forced update': true }];
   if (from === commit) {
     const would = 'Uncommitted changes would be discarded';
     return local.isDirty && args.force_reset === true ? [{ commands, would, did, changes }] : [];
@@ -150,15 +151,17 @@ function moveActions(
     const would = `Repository would be updated to ${short(commit)}`;
     return [{ commands, would, did: `Repository was reset to ${revision.label}` }];
   }
+  const forwarded = `Repository was fast-forwarded to ${revision.label}`;
   const span = `from ${short(from)} to ${short(commit)}`;
   if (local.isDirty || local.isFastForward === false) {
     if (!args.force_reset) refuseReset(args, local, commit);
-    return [{ commands, would: `Repository would be hard-reset ${span}`, did, changes }];
+    const would = `Repository would be hard-reset ${span}`;
+    // No commit is lost, so it is no forced update.
+    if (local.isFastForward) return [{ commands, would, did: discarded + forwarded }];
+    return [{ commands, would, did, changes }];
   }
   const would = `Repository would be ${local.isFastForward ? 'fast-forwarded' : 'updated'} ${span}`;
-  return [
-    { commands: [['merge', '--ff-only', commit]], would, did: `Repository was fast-forwarded to ${revision.label}` },
-  ];
+  return [{ commands: [['merge', '--ff-only', commit]], would, did: forwarded }];
 }
 
 function trackingActions({ remote, rev }: LatestArgs, branch: string, revision: Revision, upstream?: string): Action[] {

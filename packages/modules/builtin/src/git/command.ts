@@ -127,7 +127,7 @@ export class Git<H extends ReadOnlyHost = ReadOnlyHost> {
   }
 }
 
-function checked([verb]: readonly string[], result: CommandResult, failure?: string): CommandResult {
+export function checked([verb]: readonly string[], result: CommandResult, failure?: string): CommandResult {
   if (result.status === 0) return result;
   const complaint = complaintOf(result).replace(/(\w+:\/\/)[^/\s]*@/g, '$1<redacted>@');
   throw new UserError((failure ?? `Command 'git ${verb}' failed: `) + complaint);

@@ -41,15 +41,16 @@ export type Scope = Readonly<{ repo?: string; user?: string; global: boolean }>;
 
 function scopeOption({ repo, global }: Scope): string {
   if (!global && repo === undefined)
-    throw new UserError('Non-global config options require the repository to be given');
+    throw new UserError("'cwd' argument required unless global=True (in a state, 'repo')");
   return global ? '--global' : '--local';
 }
 
 const gitIn = <H extends ReadOnlyHost>(host: H, scope: Scope): Git<H> =>
   new Git(host, scope, scope.global ? '/' : scope.repo);
 
-export async function readConfig(host: ReadOnlyHost, scope: Scope): Promise<Map<string, string[]>> {
-  const words = ['config', scopeOption(scope), '--null', '--get-regexp', ''];
+/** `patterns` are git's own, for the keys and then for the values. */
+export async function readConfig(host: ReadOnlyHost, scope: Scope, patterns = ['']): Promise<Map<string, string[]>> {
+  const words = ['config', scopeOption(scope), '--null', '--get-regexp', '--', ...patterns];
   const { status, stdout, stderr } = await gitIn(host, scope).query(...words);
   // Status 1 only says that there is no key.
   if (status !== 0 && status !== 1) throw new UserError(`Command 'git config' failed: ${stderr.trim()}`);

@@ -1,10 +1,11 @@
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { arg, argsInOrder, type Context, defineFunction, defineStepFunction, type Host, linesOf } from '@saltern/kit';
-import type { LooseRecord } from '@saltern/values';
+import { type LooseRecord, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { type Access, accessArgs, Git, given, operandArg } from './command.ts';
+import { type Access, accessArgs, folderArg, Git, given, operandArg } from './command.ts';
 import * as config from './config.ts';
-import { configPlaceArgs, cwd, endArgs, optionArgs, remoteArgs } from './queries.ts';
+import { configPlaceArgs, cwd, endArgs, optionArgs, remoteArgs, remotesOf } from './queries.ts';
+import { remoteRefs } from './repository.ts';
 import { initArgs, initOptions } from './states.ts';
 
 type Place = Access & { readonly cwd: string; readonly remote?: string };
@@ -71,9 +72,12 @@ export const functions = {
     }),
     (args) => given('-m', args.message, ...args.opts, '--', args.filename),
   ),
-  checkout: command('checkout', z.object({ cwd, rev, force, ...localArgs }), (args) =>
-    given(args.force && '--force', ...args.opts, args.rev),
-  ),
+  checkout: command('checkout', z.object({ cwd, rev, force, ...localArgs }), (args) => {
+    // Without either, git does nothing, or with `--force` discards every change.
+    if (args.rev === undefined && !args.opts.some((word) => /^-[bB]$/.test(word)))
+      throw new UserError("'rev' argument is required unless -b or -B in opts");
+    return given(args.force && '--force', ...args.opts, args.rev);
+  }),
   merge: command('merge', z.object({ cwd, rev, ...asUser, identity, ...endArgs }), (args) =>
     given(...args.opts, args.rev),
   ),
@@ -82,6 +86,116 @@ export const functions = {
   push: command('push', z.object({ cwd, remote, ref: optional('What to push.'), ...fetchingArgs }), (args) =>
     given(...args.opts, args.remote, args.ref),
   ),
+  rm: command('rm', z.object({ cwd, filename: arg.text.describe('The path.'), ...localArgs }), (args) =>
+    given(...args.opts, '--', args.filename),
+  ),
+  discard_local_changes: command(
+    'checkout',
+    z.object({ cwd, path: arg.text.default('.').describe('The path whose changes are discarded.'), ...endArgs }),
+    (args) => ['--', args.path],
+  ),
+  rebase: command(
+    'rebase',
+    z.object({ cwd, rev: operandArg.default('master').describe('The upstream, and perhaps a branch.'), ...localArgs }),
+    (args) => {
+      const words = [...args.opts, ...args.rev.trim().split(/\s+/)];
+      if (words.includes('-i') || words.includes('--interactive'))
+        throw new UserError('Interactive rebases are not supported');
+      return [...args.opts, '--end-of-options', ...words.slice(args.opts.length)];
+    },
+  ),
+  stash: command(
+    'stash',
+    z.object({ cwd, action: operandArg.default('save').describe('Such as `save`, `list` or `pop`.'), ...localArgs }),
+    (args) => [args.action, ...args.opts],
+  ),
+  submodule: command(
+    'submodule',
+    z.object({ cwd, command: operandArg.describe('Such as `update` or `sync`.'), ...fetchingArgs }),
+    (args) => [args.command, ...args.opts],
+  ),
+  symbolic_ref: command(
+    'symbolic-ref',
+    z.object({ cwd, ref: operandArg.describe('The ref.'), value: optional('What it is to point to.'), ...localArgs }),
+    (args) => given(...args.opts, args.ref, args.value),
+  ),
+  tag: command(
+    'tag',
+    z.object({
+      cwd,
+      name: operandArg.describe('The tag.'),
+      ref: operandArg.default('HEAD').describe('What it marks.'),
+      message: arg.text.optional().describe('Its message, which makes it an annotated tag.'),
+      ...localArgs,
+    }),
+    ({ name, ref, message, opts }) => {
+      const deletes = opts.includes('-d') || opts.includes('--delete');
+      return given(...opts, message !== undefined && `--message=${message}`, name, !deletes && ref);
+    },
+  ),
+  branch: defineStepFunction({
+    doc: 'Runs `git branch`.',
+    args: z.object({ cwd, name: optional('The branch.'), ...localArgs }),
+    steps: (args, { host }) => [new Git(host, args, args.cwd).step(given('branch', ...args.opts, args.name))],
+  }),
+  archive: defineStepFunction({
+    doc: 'Writes the files of a revision into an archive.',
+    args: z.object({
+      cwd,
+      output: folderArg.describe('The archive, by its absolute path.'),
+      rev: operandArg.default('HEAD').describe('The revision.'),
+      prefix: arg.text.optional().describe("What goes before each name. By default, the repository's folder."),
+      git_opts: optionArgs.git_opts,
+      ...endArgs,
+      format: arg.text.optional().describe("Such as `tar` or `zip`. By default, as the archive's name ends."),
+    }),
+    steps({ output, prefix, format, ...args }, { host }) {
+      const git = new Git(host, args, args.cwd);
+      const options = given(`--prefix=${prefix ?? `${basename(resolve(args.cwd))}/`}`, format && `--format=${format}`);
+      return [git.step(['archive', ...options.filter(Boolean), `--output=${git.pathOf(output)}`, args.rev])];
+    },
+  }),
+  ls_remote: defineFunction({
+    doc: 'The id of each ref of a remote.',
+    args: argsInOrder(
+      `cwd remote ref ${AS_USER} identity https_user https_pass ignore_retcode output_encoding saltenv`,
+      {
+        cwd: cwd.optional(),
+        remote: operandArg.default('origin').describe('Its name or address.'),
+        ref: optional('Only the refs that match this pattern.'),
+        ...optionArgs,
+        ...remoteArgs,
+      },
+    ),
+    run: async (args, context) =>
+      remoteRefs(await open(context, { ...args, cwd: args.cwd ?? '/' }), args.remote, args.opts, given(args.ref)),
+  }),
+  remote_set: defineFunction({
+    doc: 'Adds a remote or sets its addresses, and returns them. A login is never stored with an address.',
+    args: z.object({
+      cwd,
+      url: operandArg.describe('The address.'),
+      remote: operandArg.default('origin').describe('The remote.'),
+      user,
+      password,
+      https_user: arg.ignored(),
+      https_pass: arg.ignored(),
+      push_url: optional('Another address to push to.'),
+      push_https_user: arg.ignored(),
+      push_https_pass: arg.ignored(),
+      ignore_retcode: endArgs.ignore_retcode,
+      output_encoding: endArgs.output_encoding,
+    }),
+    async run({ cwd, user, url, remote, push_url }, context) {
+      const git = new Git(context.host, { user }, cwd);
+      const addresses = async () => (await remotesOf({ cwd, user, redact_auth: true }, context)).get(remote);
+      await git.run(['remote', (await addresses()) ? 'set-url' : 'add', '--', remote, url]);
+      const pushKey = `remote.${remote}.pushurl`;
+      if (await git.ask('config', '--local', '--get', pushKey)) await git.run(['config', '--unset-all', pushKey]);
+      if (push_url) await git.run(['remote', 'set-url', '--push', '--', remote, push_url]);
+      return addresses();
+    },
+  }),
   init: defineFunction({
     doc: 'Creates an empty repository, and returns what git says of it.',
     args: argsInOrder(`cwd bare template separate_git_dir shared ${AS_USER} ignore_retcode`, {

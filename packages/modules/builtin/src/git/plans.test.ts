@@ -3,7 +3,7 @@ import { testPlans } from '../../../../../test/support/plans.ts';
 import { states as config } from './config.ts';
 import { states } from './states.ts';
 
-const CONFIG = { 'git config --global --null --get-regexp ': 'a.one\nx\0a.many\n1.0\0a.many\n2\0' };
+const CONFIG = { 'git config --global --null --get-regexp -- ': 'a.one\nx\0a.many\n1.0\0a.many\n2\0' };
 const GIT = { 'git --version': '' };
 
 describe('config_unset', () =>

@@ -3,7 +3,7 @@ import { splitShellWords } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { type Access, accessArgs, folderArg, Git, given, operandArg, userArgs } from './command.ts';
-import { canonicalKey, readConfig, scopeArgs } from './config.ts';
+import { canonicalKey, readConfig, scopeArgs, unsetArgs } from './config.ts';
 import { remoteRefs } from './repository.ts';
 
 export const cwd = folderArg.describe('The folder of the repository.');
@@ -33,7 +33,7 @@ const STATUS_NAMES: Record<string, string> = { M: 'modified', A: 'new', D: 'dele
 const read = ({ host }: Context, args: Access & { readonly cwd?: string }, ...command: string[]): Promise<string> =>
   new Git(host, args, args.cwd).read(command);
 
-async function remotesOf(args: Access & { cwd: string; redact_auth: boolean }, context: Context) {
+export async function remotesOf(args: Access & { cwd: string; redact_auth: boolean }, context: Context) {
   const remotes = new Map<string, Map<string, string>>();
   for (const line of linesOf(await read(context, args, 'remote', '--verbose'))) {
     const [, name = '', url = '', use = ''] = /^(\S+)\t(.*) \((fetch|push)\)/.exec(line) ?? [];
@@ -45,6 +45,16 @@ async function remotesOf(args: Access & { cwd: string; redact_auth: boolean }, c
 
 const refNames = async (context: Context, args: Access & { cwd: string }, prefix: string): Promise<string[]> =>
   linesOf(await read(context, args, 'for-each-ref', '--format=%(refname:short)', prefix));
+
+const configGetRegexp = defineFunction({
+  doc: 'The values of each config key that matches a regular expression.',
+  args: z.object({
+    key: arg.text.describe('The expression.'),
+    value_regex: unsetArgs.value_regex,
+    ...configPlaceArgs,
+  }),
+  run: (args, { host }) => readConfig(host, { ...args, repo: args.cwd }, given(args.key, args.value_regex)),
+});
 
 export const functions = {
   version: defineFunction({
@@ -136,6 +146,8 @@ export const functions = {
       return remoteRefs(new Git(host, args, '/', args.url), args.url, options, given(args.filter));
     },
   }),
+  config_get_regexp: configGetRegexp,
+  config_get_regex: configGetRegexp,
   config_get: defineFunction({
     doc: 'The value of a config key, or None.',
     args: z.object({

@@ -37,13 +37,18 @@ const syncOne = (kind: string): FunctionDefinition =>
     run: async (args, context) => (await sync(kind, args, context))[kind],
   });
 
+/** Salt's kinds that Saltern has no use for. Scripts and templates index the answer by them. */
+const NEVER_SYNCED = Object.fromEntries(
+  ['clouds', 'executors', 'log_handlers', 'matchers', 'proxymodules', 'thorium'].map((kind) => [kind, []]),
+);
+
 export const functions: Record<string, FunctionDefinition> = {
   ...Object.fromEntries(SYNCED_KINDS.map((kind) => [`sync_${kind}`, syncOne(kind)])),
   sync_all: defineFunction({
     doc: 'Fetches `_modules/`, `_states/` and all other code that this machine can use from the file roots, and returns by kind what is new or changed.',
     examples: ["salt '*' saltutil.sync_all", "salt 'web*' saltutil.sync_all saltenv=base,dev"],
     args: withPillarCache,
-    run: (args, context) => sync('all', args, context),
+    run: async (args, context) => ({ ...NEVER_SYNCED, ...(await sync('all', args, context)) }),
   }),
   list_extmods: defineFunction({
     doc: 'The files that this minion has synced, by kind.',

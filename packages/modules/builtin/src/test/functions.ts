@@ -149,6 +149,19 @@ export const functions = {
     doc: "The minion's settings, with its grains under `grains`.",
     run: async (_args, context) => new Map([...context.opts, ['grains', await context.grains()]]),
   }),
+  conf_test: defineFunction({
+    doc: 'The setting `test.foo`.',
+    run: (_args, context) => context.functions.call('config.option', ['test.foo'], new Map()),
+  }),
+  collatz: defineFunction({
+    doc: 'The Collatz sequence from a number down to 2, and the seconds that it took.',
+    args: z.object({ start: arg.integer.pipe(z.int().min(1, 'must be 1 or more')).describe('The first number.') }),
+    run({ start }) {
+      const [startMs, steps] = [performance.now(), [] as bigint[]];
+      for (let next = BigInt(start); next > 1n; next = next % 2n ? next * 3n + 1n : next / 2n) steps.push(next);
+      return tuple([steps.map(integer), float((performance.now() - startMs) / 1000)]);
+    },
+  }),
   fib: defineFunction({
     doc: 'A Fibonacci number, and the seconds that it took.',
     args: z.object({ num: arg.integer.describe('Which one, from 0 to 100000.') }),

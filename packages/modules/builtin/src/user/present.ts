@@ -32,10 +32,14 @@ import { failure } from './tools.ts';
 /** Debian's home for accounts that are to have none. */
 const NO_HOME = '/nonexistent';
 
-function primaryGroup({ gid, usergroup, groups, name }: PresentArgs, { accounts }: ReadOnlyHost): UserFacts['primary'] {
+function primaryGroup(
+  { gid, usergroup, groups, optional_groups, name }: PresentArgs,
+  { accounts }: ReadOnlyHost,
+): UserFacts['primary'] {
   if (gid !== undefined) return { name: gid, gid: /^\d+$/.test(gid) ? Number(gid) : accounts.group(gid)?.gid };
   // useradd would refuse to make the user's own group a second time.
-  const joinsOwnGroup = usergroup ?? (groups?.includes(name) && accounts.user(name) === undefined);
+  const joinsOwnGroup =
+    usergroup ?? ([groups, optional_groups].flat().includes(name) && accounts.user(name) === undefined);
   return joinsOwnGroup ? accounts.group(name) : undefined;
 }
 

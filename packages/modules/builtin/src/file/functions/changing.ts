@@ -170,7 +170,7 @@ export const functions = {
       follow_symlinks: arg.flag.default(true).describe('Makes no difference: a link at `path` is never followed.'),
     }),
     run({ src, path, force, atomic }, { host }) {
-      const link = mustBeAbsolute(path, host);
+      const link = mustBeAbsolute(path, host, 'Link path');
       const kind = host.files.linkStatus(link)?.kind;
       if (kind === 'symlink' && host.files.linkTarget(link) === src) return true;
       const obstacle = kind === 'symlink' ? 'Found existing symlink' : 'Existing path is not a symlink';

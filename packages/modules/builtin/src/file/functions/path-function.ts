@@ -28,9 +28,9 @@ export function pathFunction<Shape extends z.ZodRawShape>(
   });
 }
 
-export function mustBeAbsolute(path: string, host: ReadOnlyHost): string {
+export function mustBeAbsolute(path: string, host: ReadOnlyHost, noun = 'File path'): string {
   const expanded = expandHome(path, host);
-  if (!isAbsolute(expanded)) throw new UserError(`File path must be absolute: ${path}`);
+  if (!isAbsolute(expanded)) throw new UserError(`${noun} must be absolute: ${path}`);
   return expanded;
 }
 

@@ -130,7 +130,7 @@ export const functions = {
     'What a symbolic link points to.',
     { canonicalize: arg.flag.default(false).describe('Follow every link, and give the absolute path.') },
     (path, { host }, { canonicalize }) => {
-      const isLink = host.files.linkStatus(mustBeAbsolute(path, host))?.kind === 'symlink';
+      const isLink = host.files.linkStatus(mustBeAbsolute(path, host, 'Path to link'))?.kind === 'symlink';
       if (!isLink) throw new UserError('A valid link was not specified.');
       return canonicalize ? host.files.realPath(path, 'any') : host.files.linkTarget(path);
     },

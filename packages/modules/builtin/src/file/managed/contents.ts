@@ -117,7 +117,11 @@ function sourceOf(args: ManagedArgs, path: string, context: InspectContext): Pro
 export async function wantedContent(args: ManagedArgs, path: string, context: InspectContext): Promise<Wanted> {
   if (!isTruthy(args.source)) return inlineContent(args, path, context);
   const templated = usesTemplate(args);
-  const source = await sourceOf(args, path, context);
+  const source = await sourceOf(args, path, context).catch((cause: unknown) => {
+    // So far only a file of sums has been downloaded, for which Salt has these words.
+    const isDownload = cause instanceof UserError && cause.message.startsWith('Failed to cache');
+    throw isDownload ? new UserError(`Unable to manage file: ${cause.message}`, { cause }) : cause;
+  });
   if (templated && source.location.kind === 'local' && isSameFile(context.host.files, source.location.path, path)) {
     throw new UserError('Unable to manage file: Source file cannot be the same as destination');
   }

@@ -37,8 +37,8 @@ export function labelChange(now: Label, wanted: Label): { selinux: { Old: string
   return differing.length > 0 ? { selinux: { Old: show(now), New: show(wanted) } } : undefined;
 }
 
-/** The label goes into the policy too, or the next relabelling would take it away. */
-export async function setLabel(host: Host, path: string, wanted: Label): Promise<Applied> {
+/** If it `persists`, the label goes into the policy too, or the next relabelling would take it away. */
+export async function setLabel(host: Host, path: string, wanted: Label, persists = true): Promise<Applied> {
   const { files, commands } = host;
   const now = await labelOf(host, path);
   const changes = labelChange(now, wanted);
@@ -48,12 +48,15 @@ export async function setLabel(host: Host, path: string, wanted: Label): Promise
       part[column] && (wanted[at] || now[at]) ? [`${part[column]}=${wanted[at] || now[at]}`] : [],
     );
   const hasPolicyTool = commands.which('semanage') !== undefined;
-  if (hasPolicyTool) {
+  if (persists && hasPolicyTool) {
     const rule = [...options(3), files.realPath(path).replace(/[^\w/-]/gu, '\\$&')];
     const added = await commands.run(['semanage', 'fcontext', '--add', ...rule]);
     const failure = `Problem setting fcontext: ${complaintOf(added)}`;
     if (added.status !== 0) await runOrFail(commands, ['semanage', 'fcontext', '--modify', ...rule], { failure });
   }
   await files.pin(path, (pinned) => runOrFail(commands, ['chcon', '--no-dereference', ...options(2), pinned]));
-  return { changes, warnings: hasPolicyTool ? [] : [`semanage is not installed, so a relabelling will reset ${path}`] };
+  return {
+    changes,
+    warnings: hasPolicyTool || !persists ? [] : [`semanage is not installed, so a relabelling will reset ${path}`],
+  };
 }
