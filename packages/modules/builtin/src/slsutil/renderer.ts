@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { arg, type Context, defineFunction } from '@saltern/kit';
-import { renderData } from '@saltern/template';
+import { RenderError, renderData } from '@saltern/template';
 import { parseSaltUrl, readTreeText } from '@saltern/tree';
 import { decodeText, mapping, str, UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -40,6 +40,12 @@ export const renderer = defineFunction({
     const name = path && basename(parseSaltUrl(path)?.path ?? path);
     const variables = new Map([...given, ...kwargs]);
     const request = { source, path: name, saltenv, variables, defaultPipe: default_renderer };
-    return (await renderData(request, await context.renderEnvironment())).value;
+    try {
+      return (await renderData(request, await context.renderEnvironment())).value;
+    } catch (cause) {
+      if (!(cause instanceof RenderError && cause.place?.file && /; line \d/.test(cause.message))) throw cause;
+      // Salt's words come first, as for an SLS file. They already show the line.
+      throw new UserError([cause.message, `In ${cause.place.file}`, cause.hint].filter(Boolean).join('\n'), { cause });
+    }
   },
 });
