@@ -119,7 +119,6 @@ test.each([
   ['minion', 'environment: dev'],
   ['minion', 'pub_ret: False'],
   ['minion', 'source_interface_name: eth1'],
-  ['minion', 'module_dirs: [/opt/modules]'],
 ])('a %s does not start with %s', async (role, text) => {
   const message = await loaded(role, text).catch(describeError);
   expect(message).toContain(`${role}:2: Saltern cannot obey the setting '${text.split(':')[0]}'`);

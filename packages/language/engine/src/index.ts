@@ -27,6 +27,6 @@ export { commentOn, type StateResult } from './run/result.ts';
 export { holdsSecret, redactorOf } from './run/scope.ts';
 export { argumentWarnings, bindStateArguments, refuseIdleProtections, stateKeywords } from './run/state-arguments.ts';
 export { type RunOptions, type RunOutcome, runStates } from './run/state-run.ts';
-export { hostRunningAs, withProvider } from './run/surroundings.ts';
+export { hostRunningAs, umaskOf, withProvider } from './run/surroundings.ts';
 export type * from './run/witness.ts';
 export type * from './services.ts';

@@ -139,10 +139,17 @@ test.each([
   [{ unless: true }, 'unless condition is true'],
   [{ unless: [{ fun: 'test.pnig' }] }, `'test.pnig' is not available. Did you mean "test.ping"?`],
   [{ check_cmd: 'false', test: true }, 'Success!'],
-  [{ umask: '89' }, "Invalid umask: '89'"],
 ])('a state with %j', async (args, comment) => {
   const { state } = await scratchMinion();
   expect(await state('test.nop', { name: 'x', ...args })).toMatchObject({ comment });
+});
+
+test('a umask that is not octal fails its state, and state.single before it runs', async () => {
+  const { call, state } = await scratchMinion({ 'salt/web.sls': 'a: {test.nop: [umask: 89]}' });
+  expect(resultsOf(await call('state.apply', 'web'))).toMatchObject([
+    { result: false, comment: "Invalid umask: '89'" },
+  ]);
+  await expect(state('test.nop', { name: 'x', umask: '89' })).rejects.toThrow('Invalid umask: 89');
 });
 
 test('a profile names the slowest renders and states, and leaves the return alone', async () => {

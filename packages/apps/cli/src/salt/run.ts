@@ -3,7 +3,7 @@ import { loadMasterConfig } from '@saltern/config';
 import { parseArgumentValue, returnerNames, returnerOptionsOf } from '@saltern/jobs';
 import { isMapping, UserError } from '@saltern/values';
 import { withPipedWords } from '../flags/args-stdin.ts';
-import { configSource, ONE_DOC_AT_A_TIME, openOperatorLog, parseCommand } from '../flags/command.ts';
+import { configSource, openOperatorLog, parseCommand } from '../flags/command.ts';
 import { outputOverrides } from '../flags/output.ts';
 import { targetingOf } from '../flags/target.ts';
 import { createPrinter } from '../output/printer.ts';
@@ -24,7 +24,6 @@ async function submitAlone(socket: MasterSocket, job: JobRequest): Promise<numbe
 export async function run(argv: string[]): Promise<number> {
   const command = saltCommand();
   const { flags, operands } = parseCommand<SaltFlags>(command, withPipedWords(argv));
-  if (flags.doc && operands.length > 2) command.error(ONE_DOC_AT_A_TIME);
   if (flags.doc)
     operands.splice(
       0,

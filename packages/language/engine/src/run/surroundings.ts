@@ -24,11 +24,17 @@ export function withProvider(context: Context, module: string, provider: Value):
   return context.derive({ settings: { providers: new Map(context.settings.providers).set(module, provider) } });
 }
 
+/** `undefined` for what is no mask in octal. */
+export function umaskOf(written: Value): number | undefined {
+  const digits = str(written).replace(/^0o/, '');
+  return /^0*[0-7]{1,3}$/.test(digits) ? Number.parseInt(digits, 8) : undefined;
+}
+
 /** The mask belongs to the whole process, so no other state may be running meanwhile. */
 export async function withUmask<T>(written: Value, work: () => Promise<T>): Promise<T> {
-  const digits = str(written).replace(/^0o/, '');
-  if (!/^0*[0-7]{1,3}$/.test(digits)) throw new UserError(`Invalid umask: '${str(written)}'`);
-  const before = process.umask(Number.parseInt(digits, 8));
+  const mask = umaskOf(written);
+  if (mask === undefined) throw new UserError(`Invalid umask: '${str(written)}'`);
+  const before = process.umask(mask);
   try {
     return await work();
   } finally {

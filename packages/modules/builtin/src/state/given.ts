@@ -1,6 +1,7 @@
+import { umaskOf } from '@saltern/engine';
 import { arg, defineFunction } from '@saltern/kit';
 import { queue, runChunk, runData, runOptions, runTemplate, STATUS, test } from '@saltern/session';
-import { decodeText, mapping } from '@saltern/values';
+import { decodeText, mapping, str } from '@saltern/values';
 import * as z from 'zod';
 
 /** `force` and the like are arguments of many states. */
@@ -21,10 +22,11 @@ const single = defineFunction({
   outputter: 'highstate',
   run({ fun, name, kwargs, ...options }, context) {
     const [state, own] = fun.split('.');
-    if (own !== undefined)
+    const umask = kwargs.get('umask') ?? 0;
+    if (own !== undefined && umaskOf(umask) !== undefined)
       return runChunk(new Map([...kwargs, ...mapping({ state, fun: own, name })]), options, context);
     context.setExitStatus(STATUS.compileError);
-    return 'Invalid function passed';
+    return own === undefined ? 'Invalid function passed' : [`Invalid umask: ${str(umask)}`];
   },
 });
 
