@@ -71,6 +71,10 @@ function warningsFor(files: ConfigFiles, known: readonly string[]): string[] {
     ];
     if (mayBeMeantForUs(key, value) && !ownSectionOf(files.values).has(key))
       return warning(`The value of '${key}' does not fit Saltern's setting of that name, so it is taken for your own`);
+    if (key === 'features' && known.includes(key) && value instanceof Map) {
+      const idle = [...value.keys()].filter((feature) => feature !== 'x509_v2');
+      return idle.flatMap((feature) => warning(`Saltern does not act on the feature '${str(feature)}'`));
+    }
     if (known.includes(key) || key === OWN_SECTION) return [];
     if (isSaltSetting(key)) return warning(`Saltern does not act on the setting '${key}'`);
     const hint =

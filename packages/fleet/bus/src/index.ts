@@ -3,6 +3,7 @@ import type { BusServer, BusServerOptions } from './server.ts';
 
 export type { Connection, SignIn } from './connection.ts';
 export * from './connection-error.ts';
+export * from './drift-messages.ts';
 export { type Endorsement, endorsementText, type Refusal, VERSIONS } from './handshake.ts';
 export { fetchMasterKey } from './key-port.ts';
 export * from './messages.ts';

@@ -1,5 +1,6 @@
 import { isOwnJid } from '@saltern/jobs';
 import * as z from 'zod';
+import { DRIFT_REQUESTS } from './drift-messages.ts';
 import {
   call,
   fields,
@@ -72,12 +73,13 @@ export const REQUESTS = {
   ],
   /** The daemon can take jobs, and holds these: running, or finished with a return on its way. */
   ready: [
-    fields({ held: z.array(jid), startGrains: mapping.optional() }),
+    fields({ held: z.array(jid), startGrains: mapping.optional(), reportsDrift: z.boolean().optional() }),
     /**
      * `isNew`: its key was accepted since it last signed in, so the master has nothing of it in the mine.
      * `fromPillar`: the part of its pillar that the daemon itself acts on.
+     * `hasDrift`: whether the store has a report of its drift. A master that takes none leaves it out.
      */
-    fields({ isNew: z.boolean(), fromPillar: mapping.optional() }),
+    fields({ isNew: z.boolean(), fromPillar: mapping.optional(), hasDrift: z.boolean().optional() }),
   ],
   /** Asks leave to start an offered job. A yes is in the master's store before it is given. */
   claim: [fields({ jid }), fields({ granted: z.boolean() })],
@@ -95,6 +97,7 @@ export const REQUESTS = {
   beacon: [fields({ events: z.array(fields({ tag: path, data: mapping })).max(MAX_BEACON_EVENTS) }), nothing],
   ...TREE_REQUESTS,
   ...PEER_REQUESTS,
+  ...DRIFT_REQUESTS,
   changeMine: [
     fields({
       remove: z.union([z.literal('all'), z.array(name)]),

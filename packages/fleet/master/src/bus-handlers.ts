@@ -1,6 +1,7 @@
 import type { BusListener, Session } from '@saltern/bus';
 import { str, UserError, type Value } from '@saltern/values';
 import { treeService } from './file-service.ts';
+import { greetDrift, takeDrift } from './fleet/drift.ts';
 import { PeerCalls } from './fleet/peer-calls.ts';
 import { takePush } from './fleet/pushed-files.ts';
 import type { Parts } from './parts.ts';
@@ -25,6 +26,7 @@ export type BusParts = Parts<
   | 'records'
   | 'settings'
   | 'startRun'
+  | 'store'
   | 'trees'
 >;
 
@@ -47,6 +49,7 @@ const FOR_THE_DAEMON: readonly Value[] = [
   'minion_blackout_whitelist',
   'cmd_blacklist_glob',
   'cmd_whitelist_glob',
+  'test',
   '_errors',
 ];
 
@@ -54,6 +57,7 @@ const FOR_THE_DAEMON: readonly Value[] = [
 const EVENT_RATE: Rate = { atOnce: 10_000, perSecond: 500 };
 /** Room for all the returns that a daemon keeps while its master is away. */
 const OWN_RETURN_RATE: Rate = { atOnce: 2000, perSecond: 20 };
+const DRIFT_RATE: Rate = { atOnce: 100, perSecond: 1 };
 
 /** A master that wakes from a freeze finds requests waiting before it has read which keys were deleted meanwhile. */
 function whileUpToDate(gate: BusParts['gate'], handlers: BusListener['requests']): BusListener['requests'] {
@@ -73,6 +77,7 @@ export function busListener(parts: BusParts): BusListener {
   const done = (): Record<string, never> => ({});
   const eventLimit = new RateLimit('events', EVENT_RATE);
   const returnLimit = new RateLimit('returns of its own jobs', OWN_RETURN_RATE);
+  const driftLimit = new RateLimit('reports of drift', DRIFT_RATE);
   const peers = new PeerCalls(parts);
   return {
     salt: saltCredentials(parts),
@@ -82,14 +87,17 @@ export function busListener(parts: BusParts): BusListener {
       ...treeService(parts),
       grains: (request, session) => data.setGrains(session, request).then(done),
 
-      async ready({ held, startGrains: grains }, session) {
+      async ready({ held, startGrains: grains, reportsDrift = false }, session) {
         const { id } = session;
         if (!presence.markReady(session)) throw new UserError("Only a minion's daemon takes jobs");
         const tag = `salt/minion/${id}/start`;
         events.emit(tag, () => ({ id, tag, cmd: '_minion_event', data: `Minion ${id} started`, grains }));
-        await jobs.reconcile(id, new Set(held));
+        const [hasDrift] = await Promise.all([
+          greetDrift(parts, session, reportsDrift),
+          jobs.reconcile(id, new Set(held)),
+        ]);
         const fromPillar = new Map([...data.pillarOf(id)].filter(([key]) => FOR_THE_DAEMON.includes(key)));
-        return { isNew: keys.takeIsNew(id), fromPillar };
+        return { isNew: keys.takeIsNew(id), fromPillar, hasDrift };
       },
       async claim({ jid }, { id }) {
         const granted = await jobs.claim(id, jid);
@@ -125,6 +133,10 @@ export function busListener(parts: BusParts): BusListener {
           events.emit(whole, () => ({ ...Object.fromEntries([...sent].map(([key, value]) => [str(key), value])), id }));
         }
         return {};
+      },
+      drift({ states }, session) {
+        driftLimit.spend(session.id, 1);
+        return takeDrift(parts, session, states).then(done);
       },
       changeMine: (change, { id }) => mine.change(id, change).then(done),
       readMine: async (query, { id }) => ({ entries: await mine.read(query, id) }),

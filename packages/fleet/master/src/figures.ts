@@ -1,6 +1,6 @@
 import { fields } from '@saltern/bus';
 import type { Figure } from '@saltern/client';
-import { type LooseRecord, mapping } from '@saltern/values';
+import { type LooseRecord, mapping, messageOf } from '@saltern/values';
 import type { Handlers } from './local-exchange.ts';
 import type { Parts } from './parts.ts';
 
@@ -55,12 +55,36 @@ function figuresOf({
   ];
 }
 
+async function stateFigures(
+  minions: readonly string[],
+  parts: Parts<'records' | 'settings' | 'store'>,
+): Promise<Figure[]> {
+  const { conditionOf } = await import('./overview/condition.ts');
+  const { drifted, unable, failed, highstateAges } = await conditionOf(minions, parts);
+  return [
+    figure('minions_drifted', 'Minions that have moved away from what was last applied to them.', drifted),
+    figure('minions_drift_unknown', 'Minions that cannot report drift.', unable),
+    figure('minions_failed', 'Minions whose last state run failed.', failed),
+    ...highstateAges.map(({ minion, seconds }) =>
+      figure('minion_highstate_age_seconds', "The time since a minion's last highstate began.", seconds, { minion }),
+    ),
+  ];
+}
+
 export const FIGURE_HANDLERS: Handlers<'figures'> = {
   figures: {
     openTo: 'users',
     schema: fields({}),
-    handle(_asked, { parts, answer }) {
+    async handle(_asked, { parts, principal, answer }) {
       for (const each of figuresOf(parts)) answer.send(each);
+      const all = parts.keys.acceptedMinions();
+      const minions = principal.kind === 'user' ? principal.rights.reachable(all) : all;
+      // The others are needed most while the store is away.
+      const ofStates = await stateFigures(minions, parts).catch((error) => {
+        parts.log.warn(`The figures of drift and state runs are left out: ${messageOf(error)}`);
+        return [];
+      });
+      for (const each of ofStates) answer.send(each);
     },
   },
 };

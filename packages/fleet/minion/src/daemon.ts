@@ -94,12 +94,12 @@ export async function startMinionDaemon(
       async prepare() {
         await syncGrains(true);
         const startGrains = await startGrainsOf(minion);
-        const ready = link.request('ready', { held: dispatcher.heldJobs(), startGrains });
+        const ready = link.request('ready', { held: dispatcher.heldJobs(), startGrains, reportsDrift: true });
         const noted = ready.then(({ fromPillar = new Map() }) => noteRestrictions(settings, fromPillar));
         knowsBlackout = noted.catch(() => {});
-        const [{ isNew, fromPillar }] = await Promise.all([ready, noted]);
+        const [{ isNew, fromPillar, hasDrift }] = await Promise.all([ready, noted]);
         mine.begin(isNew);
-        background.signedIn(fromPillar);
+        background.signedIn(fromPillar, hasDrift);
       },
     })
     .finally(() => {

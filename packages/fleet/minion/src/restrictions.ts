@@ -20,7 +20,9 @@ const REFUSAL =
 
 type Place = { readonly sock_dir: string };
 
-const noteIn = ({ sock_dir }: Place): string => join(sock_dir, 'restrictions.pillar');
+export const RESTRICTIONS_NOTE = 'restrictions.pillar';
+
+const noteIn = ({ sock_dir }: Place): string => join(sock_dir, RESTRICTIONS_NOTE);
 
 /** A note that cannot be read forbids everything, until the pillar is refreshed. */
 export function notedRestrictions(place: Place): Mapping {
@@ -34,7 +36,9 @@ export function notedRestrictions(place: Place): Mapping {
 
 /** A pillar that failed to compile lifts none. */
 export function noteRestrictions(place: Place, pillar: Mapping): void {
-  const found = [...pillar].filter(([key, value]) => KEYS.includes(key) && isTruthy(value));
+  const found = [...pillar].filter(([key, value]) =>
+    key === 'test' ? value === true : KEYS.includes(key) && isTruthy(value),
+  );
   const all = new Map([...found, ...(pillar.has('_errors') ? notedRestrictions(place) : [])]);
   const file = noteIn(place);
   if (all.size === 0) rmSync(file, { force: true });

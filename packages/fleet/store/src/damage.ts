@@ -30,6 +30,7 @@ const CONTENTS: Record<string, string> = {
   targets: "jobs' returns",
   runs: "runners' records",
   plans: 'plans',
+  drift: 'reports of drift',
   tokens: 'logins',
 };
 const HISTORY = ['jobs', 'targets', 'runs', 'plans', 'revisions', 'failed_highstates'];

@@ -6,6 +6,7 @@ export const ENCRYPTED = {
   targets: { key: ['jid', 'minion'], columns: ['result'] },
   runs: { key: ['jid'], columns: ['request', 'result'] },
   plans: { key: ['id'], columns: ['request', 'outcome'] },
+  drift: { key: ['minion'], columns: ['states'] },
   mail: { key: ['recipient', 'sender', 'number'], columns: ['body'] },
 } as const;
 

@@ -180,6 +180,10 @@ export class JobRecords {
     return this.db.selectFrom('failed_highstates').selectAll().execute();
   }
 
+  lastHighstates(): Promise<Tables['last_highstates'][]> {
+    return this.db.selectFrom('last_highstates').selectAll().execute();
+  }
+
   /** Removes a little of the jobs that ended before this time, and says whether there were any. */
   removeSome(endedBeforeMs: number, isHighstate?: (job: JobRow) => boolean): Promise<boolean> {
     return this.writer.makeRoom(async (db) => {

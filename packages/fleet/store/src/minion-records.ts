@@ -21,7 +21,10 @@ const textOf = (keys: readonly KeyRow[]): string =>
   JSON.stringify(keys.map(({ status, public_key }) => [status, public_key]).sort());
 
 /** No other master can change these until the transaction ends. An update locks rows on both databases. */
-async function lockKeys(db: Kysely<Tables>, minions: readonly string[]): Promise<Map<string, readonly KeyRow[]>> {
+export async function lockKeys(
+  db: Kysely<Tables>,
+  minions: readonly string[],
+): Promise<Map<string, readonly KeyRow[]>> {
   const found = new Map<string, readonly KeyRow[]>();
   for (const some of slices(minions.toSorted())) {
     const unchanged = db.updateTable('keys').set(({ ref }) => ({ public_key: ref('public_key') }));
@@ -51,9 +54,8 @@ async function changeKeys(db: Kysely<Tables>, changes: readonly KeyChange[]): Pr
   for (const some of slices([...after.values()].flat())) await db.insertInto('keys').values(some).execute();
   const disowned = [...made].filter(({ keys }) => !keys.some(({ status }) => status === 'accepted'));
   for (const some of slices(disowned.map(({ minion }) => minion))) {
-    await db.deleteFrom('minion_data').where('minion', 'in', some).execute();
-    await db.deleteFrom('mine').where('minion', 'in', some).execute();
-    await db.deleteFrom('failed_highstates').where('minion', 'in', some).execute();
+    for (const table of ['minion_data', 'mine', 'failed_highstates', 'last_highstates', 'drift'] as const)
+      await db.deleteFrom(table).where('minion', 'in', some).execute();
   }
   return made;
 }

@@ -52,6 +52,12 @@ export interface TargetRow {
 /** A minion's last highstate, where that failed and its job has expired. */
 export type FailedHighstateRow = Pick<TargetRow, 'minion' | 'jid' | 'condition' | 'hold'>;
 
+export interface DriftRow {
+  minion: string;
+  /** msgpack. Null for a minion that cannot report drift. */
+  states: Uint8Array | null;
+}
+
 export interface MasterRow {
   /** New each time that a master joins. The lease stands for as long as its row does. */
   lease: string;
@@ -111,6 +117,9 @@ export interface Tables {
   jobs: JobRow & { owner: string | null };
   targets: TargetRow;
   failed_highstates: FailedHighstateRow;
+  /** The last highstate that each minion returned from, of those whose jobs have expired. */
+  last_highstates: { minion: string; jid: string };
+  drift: DriftRow;
   runs: RunRow;
   plans: PlanRow;
   tokens: TokenRow;

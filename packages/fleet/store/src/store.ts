@@ -3,6 +3,7 @@ import type { Logger } from '@saltern/config';
 import type { Kysely } from 'kysely';
 import { ClusterRecords } from './cluster-records.ts';
 import { type StorePlace, storeFile } from './database.ts';
+import { DriftRecords } from './drift-records.ts';
 import { JobRecords } from './job-records.ts';
 import { MinionRecords } from './minion-records.ts';
 import { PlanRecords } from './plan-records.ts';
@@ -17,6 +18,7 @@ import { Writer } from './writer.ts';
 export interface Store {
   readonly jobs: JobRecords;
   readonly minions: MinionRecords;
+  readonly drift: DriftRecords;
   readonly tokens: TokenRecords;
   readonly runs: RunRecords;
   readonly plans: PlanRecords;
@@ -54,6 +56,7 @@ export async function openStore(settings: StorePlace & { readonly job_cache?: bo
   return {
     jobs: new JobRecords(db, writer, cipher, keepsReturns),
     minions: new MinionRecords(db, writer, cipher),
+    drift: new DriftRecords(db, writer, cipher),
     tokens: new TokenRecords(db, writer),
     runs: new RunRecords(db, writer, cipher),
     plans: new PlanRecords(db, writer, cipher),

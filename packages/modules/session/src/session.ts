@@ -1,3 +1,4 @@
+import { runAndKeep } from '@saltern/changes';
 import {
   buildGraph,
   type Chunk,
@@ -57,6 +58,8 @@ export class Session {
   #context: Context;
   /** Whether the call's pillar is the minion's usual one, as far as standing orders go. */
   readonly #hasUsualPillar: boolean;
+  /** It runs all that the top files name, and so replaces what was applied before. */
+  #isHighstate = false;
   readonly #renders: Timing[] = [];
 
   constructor(
@@ -114,6 +117,8 @@ export class Session {
   }
 
   async tops(topFile?: string): Promise<TopMatches> {
+    const { exclude, whitelist } = this.options as StateOptions & { readonly whitelist?: unknown };
+    this.#isHighstate = topFile === undefined && !exclude && !whitelist;
     await this.prepare();
     try {
       return await this.context.tops({ saltenv: this.saltenv, topFile });
@@ -164,7 +169,7 @@ export class Session {
   ): Promise<Mapping> {
     const { options } = this;
     const { context, witness, end } = await openWitness(this.context, this.isPreview);
-    const { results, hasFailures, timings } = await runStates(graph, context, {
+    const { results, hasFailures, timings } = await runAndKeep(graph, context, {
       ...(await this.#rules(context)),
       test: this.isPreview,
       mock: options.mock,
@@ -172,6 +177,7 @@ export class Session {
       only,
       mayProceed: pauseGate(context),
       witness: around(witness),
+      isHighstate: this.#isHighstate,
     }).finally(end);
     if (hasFailures) this.fail(STATUS.stateFailure);
     this.reportProfile(timings);

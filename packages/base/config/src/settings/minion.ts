@@ -45,6 +45,7 @@ export const minionSchema = schemaOf({
   mine_functions: setting(() => arg.mapping, new Map(), 'The functions whose results go to the mine.'),
   mine_enabled: setting(flag, true, 'Whether the daemon sends `mine_functions` to the master.'),
   mine_interval: setting(() => arg.seconds, 60, 'Minutes between two updates of the mine.'),
+  features: setting(() => arg.mapping, new Map(), "Salt's feature flags, of which only `x509_v2` has an effect."),
   ...grainSettings,
   ...minionScheduleSettings,
   ...pythonSettings,

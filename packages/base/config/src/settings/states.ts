@@ -1,4 +1,6 @@
 import { arg } from '@saltern/arguments';
+import { parseSeconds } from '@saltern/text';
+import * as z from 'zod';
 import { flag, listsByName, setting, texts } from './setting.ts';
 
 const namesByKind = () => listsByName('must map a kind, such as modules, to a list of names');
@@ -43,5 +45,16 @@ export const stateSettings = {
   undo_max_runs: setting(() => arg.count, 20, 'How many runs the undo journal keeps; 0 keeps no journal.'),
   undo_max_days: setting(() => arg.count, 14, 'How many days the undo journal keeps a run.'),
   undo_max_mib: setting(() => arg.count, 1024, 'How many MiB the undo journal may take.'),
+  drift: setting(
+    // YAML reads a bare `off` as False.
+    () => z.preprocess((given) => (given === false ? 'off' : given), arg.oneOf('report', 'repair', 'off')),
+    'report',
+    'What the daemon does when the machine moves away from what was last applied: `report`, `repair` or `off`.',
+  ),
+  drift_interval: setting(
+    () => z.preprocess((given) => (typeof given === 'string' ? (parseSeconds(given) ?? given) : given), arg.seconds),
+    900,
+    'The time between two checks of all states for drift, in seconds or as `15m`; 0 only watches files.',
+  ),
   autoload_dynamic_modules: setting(flag, true, "A highstate first syncs the tree's own modules."),
 };

@@ -13,6 +13,8 @@ const ROWS_AT_A_STRETCH = 500;
 /** The state run that stands for each minion. After the first look, only new and unsettled jobs are read. */
 class LastRuns {
   private readonly minions = new Map<string, StateRuns>();
+  /** The job of the newest highstate that each minion has returned from. */
+  readonly highstates = new Map<string, string>();
   private readonly queue = new KeyedQueue();
   private lookedAtMs?: number;
 
@@ -70,6 +72,8 @@ class LastRuns {
       const hasApplied = STARTED.includes(target.condition) && !target.previewed;
       const run = hasApplied ? { jid, standing: targetStatusOf(target), finishedMs } : undefined;
       this.runsOf(target.minion).note(scope, jid, run);
+      const isLast = scope === HIGHSTATE && jid > (this.highstates.get(target.minion) ?? '');
+      if (isLast && hasApplied && target.condition === 'returned') this.highstates.set(target.minion, jid);
     }
     return targets.length;
   }
@@ -82,6 +86,14 @@ class LastRuns {
 }
 
 const BY_STORE = new WeakMap<JobRecords, LastRuns>();
+
+/** As of the latest `lastRunsIn`, and with those whose jobs have expired. */
+export async function lastHighstatesIn(records: JobRecords): Promise<ReadonlyMap<string, string>> {
+  const last = new Map(BY_STORE.get(records)?.highstates);
+  for (const { minion, jid } of await records.lastHighstates())
+    if (jid > (last.get(minion) ?? '')) last.set(minion, jid);
+  return last;
+}
 
 export function lastRunsIn(records: JobRecords, keepSeconds: number): Promise<ReadonlyMap<string, Run>> {
   const lastRuns = BY_STORE.get(records) ?? new LastRuns(records);

@@ -4,6 +4,7 @@ import { aboutRunners } from './about.ts';
 import { automationRunners } from './automation.ts';
 import { batchRunners } from './batch.ts';
 import type { RunnerDefinition } from './define.ts';
+import { driftRunners } from './drift.ts';
 import { errorRunners } from './error.ts';
 import { fileserverRunners } from './fileserver.ts';
 import { jobRunners } from './jobs.ts';
@@ -30,6 +31,7 @@ export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
     ...orchestrationRunners,
     ...overviewRunners,
     ...surveyRunners,
+    ...driftRunners,
     ...errorRunners,
     ...secretRunners,
     ...aboutRunners(() => RUNNERS),

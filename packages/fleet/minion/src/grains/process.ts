@@ -5,6 +5,7 @@ import { createDaemonLogger, type Logger, type MinionConfig, restoreMinionConfig
 import { collectUserGrains, hasUserGrains } from '@saltern/runtime';
 import { type Mapping, messageOf } from '@saltern/values';
 import type { look } from '../beacons/own-beacon.ts';
+import type { surveyDrift } from '../drift/survey.ts';
 import type { runOwnEngine } from '../own-engine.ts';
 import { surviveStrayErrors } from '../stray-errors.ts';
 
@@ -18,6 +19,7 @@ const CALLS = {
     return collectUserGrains(config, log, core);
   },
   look: async (...given: Parameters<typeof look>) => (await import('../beacons/own-beacon.ts')).look(...given),
+  drift: async (...given: Parameters<typeof surveyDrift>) => (await import('../drift/survey.ts')).surveyDrift(...given),
   engine: async (...given: Parameters<typeof runOwnEngine>) =>
     (await import('../own-engine.ts')).runOwnEngine(...given),
 };

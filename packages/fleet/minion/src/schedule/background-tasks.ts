@@ -1,9 +1,12 @@
-import { type FSWatcher, readdirSync, rmSync, watch } from 'node:fs';
+import { existsSync, type FSWatcher, readdirSync, rmSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { ConnectionError } from '@saltern/bus';
+import { DRIFT_NOTE, driftPlace } from '@saltern/changes';
 import { superviseEngines } from '@saltern/runtime';
 import { describeError, type Mapping } from '@saltern/values';
+import type { DriftWatch } from '../drift/watch.ts';
 import { Journal } from '../jobs/journal.ts';
+import { RESTRICTIONS_NOTE } from '../restrictions.ts';
 import type { BackgroundTask, TaskParts } from './background-task.ts';
 import { notePillar, SECTIONS } from './from-pillar.ts';
 import type { OwnJobs } from './own-jobs.ts';
@@ -21,6 +24,9 @@ export class BackgroundTasks {
   private poll?: NodeJS.Timeout;
   private ownJobs?: Promise<OwnJobs>;
   private engines?: Promise<() => Promise<void>>;
+  private drift?: Promise<DriftWatch>;
+  /** What the master said at the last sign-in. */
+  private hasDrift?: boolean;
   private grainsSeen?: Mapping;
   private hasSignedIn = false;
   private isStopped = false;
@@ -35,6 +41,8 @@ export class BackgroundTasks {
       this.watcher = watch(settings.sock_dir, { persistent: false }, (_event, name) => {
         const [, section, kind] = NOTE.exec(name ?? '') ?? [];
         if (section && kind !== 'status') this.refresh(section as Section);
+        else if (name === DRIFT_NOTE) this.withDrift((drift) => drift.check('all'));
+        else if (name === RESTRICTIONS_NOTE) this.withDrift((drift) => drift.reconsider());
       }).on('error', startPolling);
     } catch {
       startPolling();
@@ -43,10 +51,12 @@ export class BackgroundTasks {
     this.refreshAll();
   }
 
-  signedIn(fromPillar: Mapping = new Map()): void {
+  signedIn(fromPillar: Mapping = new Map(), hasDrift?: boolean): void {
     const { config, grains } = this.parts.minion;
     const isFirst = !this.hasSignedIn;
     this.hasSignedIn = true;
+    this.hasDrift = hasDrift;
+    this.withDrift((drift) => drift.signedIn(hasDrift));
     notePillar(config.settings, fromPillar);
     this.collectOwnJobs();
     this.refreshAll();
@@ -64,6 +74,7 @@ export class BackgroundTasks {
   /** The master compiles the pillar again for new grains, with no job here that would see it. */
   followGrains(): void {
     const { grains, upstream } = this.parts.minion;
+    this.withDrift((drift) => drift.reconsider());
     if (!this.hasSignedIn) return;
     this.attempt(async () => {
       const current = await grains.current().catch(() => this.grainsSeen);
@@ -77,6 +88,7 @@ export class BackgroundTasks {
     this.isStopped = true;
     this.watcher?.close();
     clearInterval(this.poll);
+    this.attempt(async () => (await this.drift)?.stop());
     this.attempt(async () => (await this.engines)?.());
     for (const task of this.started.values()) this.attempt(async () => (await task).stop());
   }
@@ -87,6 +99,7 @@ export class BackgroundTasks {
 
   private refreshAll(): void {
     for (const section of SECTIONS) this.refresh(section);
+    this.withDrift(() => {});
   }
 
   private refresh(section: Section): void {
@@ -107,6 +120,23 @@ export class BackgroundTasks {
     if (section === 'beacons') return new (await import('../beacons/beacons.ts')).Beacons(this.parts);
     const { MinionSchedule } = await import('./minion-schedule.ts');
     return new MinionSchedule(this.parts.minion, await this.loadOwnJobs());
+  }
+
+  /** The watch starts, with a check of its own, once something has been applied or the master has drift to clear. */
+  private withDrift(act: (drift: DriftWatch) => void): void {
+    if (this.isStopped) return;
+    if (this.drift) this.attempt(async () => act(await (this.drift as Promise<DriftWatch>)));
+    else if (this.hasDrift || existsSync(driftPlace(this.parts.minion.config.settings).baseline)) {
+      this.drift = this.loadDrift();
+      this.withDrift((drift) => this.hasSignedIn && drift.signedIn(this.hasDrift));
+    }
+  }
+
+  private async loadDrift(): Promise<DriftWatch> {
+    const { DriftWatch } = await import('../drift/watch.ts');
+    return new DriftWatch(this.parts, async (kwargs) =>
+      (await this.loadOwnJobs()).start({ call: { fun: 'state.repair', args: [], kwargs }, isKept: true }, true, {}),
+    );
   }
 
   private collectOwnJobs(): void {

@@ -55,7 +55,7 @@ export class MinionSchedule implements BackgroundTask {
 
   private start(job: ScheduledJob): void {
     const { name: schedule, call, metadata, isKept, returnJob, returners, returnerOptions } = job;
-    this.jobs.start({ call, schedule, metadata, isKept }, returnJob, { returners, returnerOptions });
+    void this.jobs.start({ call, schedule, metadata, isKept }, returnJob, { returners, returnerOptions });
   }
 
   /** For `schedule.job_status`. Many jobs that are due together cost one write. */

@@ -14,6 +14,9 @@ const MAX_UNSENT = 1000;
 /** What the journal has of a run whose return the master is not to hear of. */
 const UNREPORTED = { fun: '', args: [], kwargs: new Map() };
 
+const originOf = ({ schedule, call }: Omit<OwnJob, 'jid'>): string =>
+  schedule !== undefined ? `schedule ${schedule}` : call.fun === 'state.repair' ? 'drift' : 'startup_states';
+
 /** Runs the jobs that no master has asked for, and hands in their returns, in order, whenever a master is there. */
 export class OwnJobs {
   private readonly journal: Journal;
@@ -46,15 +49,13 @@ export class OwnJobs {
     wanted: Omit<OwnJob, 'jid'>,
     isReported: boolean,
     returning: Pick<JobOffer, 'returners' | 'returnerOptions'>,
-  ): void {
+  ): Promise<JobReturn | undefined> {
     const { minion, queue } = this.parts;
     const { call, schedule } = wanted;
     const jid = nextJid('own');
     const job = { ...wanted, jid, call: isReported ? withoutSecrets(call) : UNREPORTED };
     const target = minion.config.settings.id;
-    this.logOf(jid).info(
-      `Job ${jid} from ${schedule === undefined ? 'startup_states' : `schedule ${schedule}`}: ${call.fun}`,
-    );
+    this.logOf(jid).info(`Job ${jid} from ${originOf(wanted)}: ${call.fun}`);
     try {
       this.journal.recordOwn(job);
     } catch (error) {
@@ -70,24 +71,25 @@ export class OwnJobs {
       targetType: 'glob',
       ...returning,
     };
-    void this.see(job, () => queue.run(offer, { schedule }));
+    return this.see(job, () => queue.run(offer, { schedule }));
   }
 
   runStartupStates(): void {
     const { startup_states, sls_list, top_file, return: returners } = this.parts.minion.config.settings;
     const args = startup_states === 'highstate' ? [] : [startup_states === 'sls' ? sls_list : top_file];
-    this.start({ call: { fun: `state.${startup_states}`, args, kwargs: new Map() }, isKept: true }, true, {
+    void this.start({ call: { fun: `state.${startup_states}`, args, kwargs: new Map() }, isKept: true }, true, {
       returners: returnerNames(returners),
     });
   }
 
-  private async see(job: OwnJob, finish: () => Promise<JobReturn>): Promise<void> {
+  private async see(job: OwnJob, finish: () => Promise<JobReturn>): Promise<JobReturn | undefined> {
     const log = this.logOf(job.jid);
     this.running.add(job);
+    let result: JobReturn | undefined;
     try {
-      const result = await finish();
+      result = await finish();
       if (result.retcode !== 0) {
-        log.warn(`Job ${job.jid} (${job.schedule ?? 'startup_states'}) ended with status ${result.retcode}`);
+        log.warn(`Job ${job.jid} (${job.schedule ?? originOf(job)}) ended with status ${result.retcode}`);
         // One that was killed, or could not start, has left nothing in the outbox.
         this.journal.recordReturn(job.jid, result);
       }
@@ -97,6 +99,7 @@ export class OwnJobs {
     this.running.delete(job);
     if (job.call.fun === UNREPORTED.fun) this.forget(job.jid);
     else this.send(job.jid);
+    return result;
   }
 
   private send(jid: string): void {

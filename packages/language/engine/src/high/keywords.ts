@@ -48,6 +48,7 @@ export const GLOBAL_ARGUMENTS: ReadonlySet<string> = new Set([
   ...GUARDS,
   'check_cmd',
   'cmd_opts_exclude',
+  'drift',
   'failhard',
   'fire_event',
   'force_reload_modules',

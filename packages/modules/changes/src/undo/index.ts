@@ -1,6 +1,7 @@
 import { pack } from '@saltern/codecs';
 import { type Chunk, type Context, changing, keyOf, redactorOf, showTurn } from '@saltern/engine';
 import { type Loose, type Mapping, UserError } from '@saltern/values';
+import { beginMove } from '../drift/move.ts';
 import { DamagedJournal } from '../journal/frames.ts';
 import { Recorder } from '../journal/recorder.ts';
 import { changedSince } from './changed-since.ts';
@@ -150,7 +151,8 @@ export async function undo(context: Context, request: UndoRequest): Promise<Mapp
     const recorder = new Recorder(context, { isStrict, undoes: run.file });
     recorder.isWorthKeeping = !wasUndone;
     await recorder.start();
-    await undoAll(left, report, recorder);
+    const move = await beginMove(context);
+    await undoAll(left, report, recorder).finally(() => move.end());
     await recorder.end(!report.hasFaults);
   }
   return report.results(context, isPreview);

@@ -1,0 +1,72 @@
+import { createHash } from 'node:crypto';
+import { loadDrift } from '@saltern/changes';
+import { createDaemonLogger, restoreMinionConfig } from '@saltern/config';
+import { nextJid } from '@saltern/jobs';
+import { createContext } from '@saltern/runtime';
+import { disabledStates, isFrozen } from '@saltern/session';
+import { isTruthy, type Mapping, mapping } from '@saltern/values';
+import { assembleMinion } from '../assemble.ts';
+import type { BaseGrains } from '../grains/keeper.ts';
+import { onDemandLink, remoteOver } from '../remote/remote.ts';
+import { blackoutRefusal, notedRestrictions } from '../restrictions.ts';
+import { surviveStrayErrors } from '../stray-errors.ts';
+import { bounded } from './bounded.ts';
+
+export type Finding = readonly [
+  key: string,
+  place: number,
+  shown: Mapping,
+  isOfFiles: boolean,
+  isToBeRepaired: boolean,
+];
+
+/** `unsure` has the keys of the states that could not look, each with why. */
+export type Findings = readonly [
+  found: Finding[],
+  unsure: [key: string, why: string][],
+  watched: [path: string, isDeep: boolean, stamp: string][],
+];
+
+/** A state's own key may be long, and may hold what `no_log` hides. */
+const keyOf = ({ key }: { readonly key: string }): string =>
+  createHash('sha256').update(key).digest('base64').slice(0, 22);
+
+/** One check for the daemon, in a process of its own, so that the daemon holds no more than paths and findings. */
+export async function surveyDrift(
+  given: Mapping,
+  baseGrains: BaseGrains | null,
+  onlyFiles: boolean,
+): Promise<Findings> {
+  const config = restoreMinionConfig(given);
+  const { settings } = config;
+  const [log, link] = [createDaemonLogger(settings), onDemandLink(settings)];
+  surviveStrayErrors(log);
+  try {
+    const parts = assembleMinion({
+      config,
+      log,
+      baseGrains: baseGrains ?? undefined,
+      remote: remoteOver({ config, link, isDaemon: true }),
+    });
+    const context = createContext(parts, { jid: nextJid('own'), fun: 'state.drift', args: [] });
+    const { survey, isOfFiles, isToBeRepaired } = await loadDrift();
+    const { found, doubts, watched } = await survey(context, onlyFiles);
+    const isBarred =
+      isTruthy(settings.test) ||
+      (await blackoutRefusal(parts, 'state.repair')) !== undefined ||
+      isFrozen(await context.grains(), notedRestrictions(settings));
+    const disabled = await disabledStates(context);
+    const shown = bounded(found.map((one) => mapping(one.shown)));
+    const findings = shown.map((state, index): Finding => {
+      const { entry, place } = found[index] as (typeof found)[number];
+      return [keyOf(entry), place, state, isOfFiles(entry), !isBarred && isToBeRepaired(context, entry, disabled)];
+    });
+    return [
+      findings,
+      doubts.map(([entry, why]) => [keyOf(entry), `The state '${entry.id}' cannot be checked for drift: ${why}`]),
+      watched,
+    ];
+  } finally {
+    await link.close();
+  }
+}

@@ -1,0 +1,2 @@
+export { isOfFiles, isToBeRepaired, survey, type Watched } from './check.ts';
+export { repair } from './repair.ts';
