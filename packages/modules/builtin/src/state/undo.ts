@@ -16,7 +16,7 @@ const undo = defineFunction({
   doc:
     'Takes back one run of states, last state first, and returns the result of each under its key. If anything that ' +
     'the run changed has changed again since, nothing is undone.',
-  examples: ["salt 'web*' state.undo test=True", "salt 'web*' -b 1 state.undo 20261231080000123456"],
+  examples: ["salt 'web*' state.undo test=True", "salt 'web*' state.undo 20261231080000123456"],
   args: z.object({
     jid: arg.text.optional().describe('The job. By default, the newest run that is neither undone nor an undo.'),
     test,
