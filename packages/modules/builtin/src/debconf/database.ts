@@ -40,9 +40,13 @@ export function storing(answers: readonly Answer[]): Step[] {
 }
 
 /** The values of those of the questions that debconf knows, passwords included. It needs no debconf-utils. */
-export async function storedValues(commands: CommandReader, answers: readonly Answer[]): Promise<Map<string, string>> {
+export async function storedValues(
+  commands: CommandReader,
+  answers: readonly Answer[],
+  request = (question: string): string => `GET ${question}`,
+): Promise<Map<string, string>> {
   answers.forEach(lineOf);
-  const stdin = answers.map(({ question }) => `GET ${question}\n`).join('');
+  const stdin = answers.map(({ question }) => `${request(question)}\n`).join('');
   // Its status is that of the last request, which for an unknown question is 10.
   const replies = (await queryOrFail(commands, ['debconf-communicate'], { stdin, allow: [10] })).split('\n');
   const known = answers.map(({ question }, index) => [question, /^0(?: (.*))?$/.exec(replies[index] ?? '')] as const);

@@ -17,6 +17,7 @@ import {
 import { decodeText, isMapping, type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { type Answer, allAnswers, parseAnswers, storedValues, storing } from './database.ts';
+import { answersReversal, assumedAnswers, assuming } from './reversal.ts';
 
 const packageName = arg.text.describe('The package that owns the questions.');
 const path = arg.text.describe('The file of answers: a salt:// URL or a path.');
@@ -43,7 +44,8 @@ async function readAnswers(context: ReadContext, request: SourceRequest & Templa
 async function pendingOf({ host }: ReadContext, answers: readonly Answer[]): Promise<Answer[]> {
   const values = answers.filter(({ type }) => type !== 'seen');
   const stored = await storedValues(host.commands, values);
-  return values.filter(({ question, value }) => stored.get(question)?.trim() !== value.trim());
+  const assumed = assumedAnswers(host);
+  return values.filter(({ question, value }) => (assumed?.get(question) ?? stored.get(question))?.trim() !== value.trim());
 }
 
 const changesOf = (answers: readonly Answer[], prefix: string): Mapping =>
@@ -102,8 +104,9 @@ export const states = {
     plan(_args, answers) {
       if (answers.length === 0) return settled('All specified answers are already set');
       const [changes, preview] = [changesOf(answers, ''), changesOf(answers, 'New value: ')];
-      return planned(storing(answers), { changes, preview, would: '', did: '' });
+      return planned(assuming(answers), { changes, preview, would: '', did: '' });
     },
+    reversal: answersReversal(({ name, data }) => answersOf(name, data)),
   }),
   set_file: defineState({
     doc: 'Ensures that the answers of a file, in the format of debconf-set-selections, are stored.',
@@ -121,7 +124,8 @@ export const states = {
     plan(_args, answers) {
       const [would, did] = ['Debconf selections would have been set.', 'Debconf selections were set.'];
       // As in Salt, no changes are reported.
-      return answers ? { steps: storing(answers), would, did } : settled(did);
+      return answers ? { steps: assuming(answers), would, did } : settled(did);
     },
+    reversal: answersReversal((args, context) => readAnswers(context, args)),
   }),
 };

@@ -12,6 +12,9 @@ export const normalizeArg = arg.flag
   .default(true)
   .describe('False takes a name as it is, though it ends like an architecture.');
 
+/** Salt's states give it to the functions, and so may a function of the tree that hands its arguments on. */
+export const splitArch = arg.ignored(true, false);
+
 export const packageArgs = {
   name: arg.text.describe('The package, unless `pkgs` or `sources` is given.'),
   version: textOrNothing.describe('A version, a pattern such as `1.2*`, a range such as `>=1.2,<2`, or `latest`.'),
@@ -26,14 +29,14 @@ export const envArg = variablesArg.optional().describe("Environment variables fo
 export const saltenvArg = textOrNothing.describe('The environment in which `salt://` files are found.');
 
 export const repoArgs = {
-  fromrepo: textOrNothing.describe('The release (apt) or the only repository (dnf) to take packages from.'),
+  fromrepo: textOrNothing.describe('The release (apt) or the only repository (dnf, zypper) to take packages from.'),
   repo: textOrNothing.describe('An older name for `fromrepo`.'),
   enablerepo: commaList.describe('dnf: repositories to enable for this call.'),
   disablerepo: commaList.describe('dnf: repositories to disable for this call.'),
   exclude: commaList.describe('dnf: names or patterns of packages to leave alone.'),
   disableexcludes: textOrNothing.describe('dnf: `all`, `main` or a repository whose excludes do not count.'),
   setopt: commaList.describe('dnf: settings for this call, each as `name=value`.'),
-  branch: arg.unsupported('neither apt nor dnf has branches', ''),
+  branch: arg.unsupported('apt, dnf and zypper have no branches', ''),
 };
 
 export const cacheValidTime = arg.number
@@ -48,6 +51,12 @@ const transactionArgs = {
   install_recommends: arg.flag.optional().describe('Install recommended packages too; by default as configured.'),
   force_conf_new: arg.flag.default(false).describe("apt: replace edited configuration files by the package's."),
   force_yes: arg.flag.default(false).describe('apt: allow downgrades, and changes to held packages.'),
+  no_recommends: arg.flag.optional().describe('zypper: the opposite of `install_recommends`.'),
+  allowvendorchange: arg.flag.optional().describe("zypper: another vendor's package may take the place of one."),
+  novendorchange: arg.flag.optional().describe('zypper: the opposite of `allowvendorchange`.'),
+  ignore_repo_failure: arg.ignored(true, false),
+  inclusion_detection: arg.ignored(true, false),
+  split_arch: splitArch,
   env: envArg,
   normalize: normalizeArg,
   root: packageArgs.root,
@@ -57,6 +66,7 @@ const transactionArgs = {
 export const installArgs = {
   ...transactionArgs,
   only_upgrade: arg.flag.default(false).describe('Leave out packages that are not installed yet.'),
+  resolve_capabilities: arg.flag.default(false).describe('An installed package that provides the name will do.'),
   update_holds: arg.flag.optional().describe('Lift a hold for the change and restore it: on apt by default.'),
   debconf: textOrNothing.describe('apt: the URL of a file of debconf answers, which are set first.'),
   verify_ssl: arg.flag.default(true).describe('Check the certificate of a server in `sources`.'),
@@ -67,7 +77,7 @@ export const downloadonly = arg.flag.default(false).describe('Download the packa
 
 export const upgradeArgs = {
   ...transactionArgs,
-  dist_upgrade: arg.flag.default(false).describe('apt: also upgrade what needs packages to be added or removed.'),
+  dist_upgrade: arg.flag.default(false).describe('apt, zypper: also upgrade what needs packages to be added or removed.'),
   pkgs: arg.list(arg.text).optional().describe('Upgrade only these packages; with an empty list, none.'),
   downloadonly,
   download_only: arg.flag.default(false).describe('The same as `downloadonly`.'),
@@ -77,15 +87,16 @@ export const upgradeArgs = {
   options: arg.mapping.describe('dnf: any of its own options, such as `security: True` or `advisory: NAME`.'),
 };
 
-/** The options of dnf that narrow an upgrade. apt would upgrade everything in their place. */
+/** The options of dnf that narrow an upgrade. The others would upgrade everything in their place. */
 const DNF_FILTER =
-  /^(security|bugfix|enhancement|newpackage|advisor.*|bzs?|cves?|sec[-_]?severity|x|exclude.*|repoid)$/;
+  /^(security|bugfix|enhancement|newpackage|advisor.*|bzs?|cves?|sec[-_]?severity|x|exclude.*|repoid|dryrun)$/;
 
-/** Refuses those of dnf's options that apt cannot do without, and gives a warning for each of the others. */
-export function reviewOptions(kind: 'apt' | 'dnf', options: ReadonlyMap<Value, Value>): string[] {
-  if (kind === 'dnf') return [];
+/** Refuses those of dnf's options that another manager cannot do without, and gives a warning for each of the others. */
+export function reviewOptions(kind: string, options: ReadonlyMap<Value, Value>): string[] {
+  if (kind === 'dnf' || kind === 'other') return [];
   const names = [...options].flatMap(([name, value]) => (isTruthy(value) ? str(name) : []));
   const filter = names.find((name) => DNF_FILTER.test(name));
-  if (filter !== undefined) throw new UserError(`'${filter}' is for dnf; on apt, name the packages in \`pkgs\``);
-  return names.map((name) => `The argument "${name}" means nothing to apt, and was ignored.`);
+  if (filter === 'dryrun') throw new UserError("'dryrun' is not supported: use pkg.list_upgrades");
+  if (filter !== undefined) throw new UserError(`'${filter}' is for dnf; on ${kind}, name the packages in \`pkgs\``);
+  return names.map((name) => `The argument "${name}" means nothing to ${kind}, and was ignored.`);
 }

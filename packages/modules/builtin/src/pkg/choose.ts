@@ -1,13 +1,32 @@
 import type { ReadContext } from '@saltern/kit';
 import { str, UserError } from '@saltern/values';
+import { replacementsIn } from '../replacements.ts';
+import { withAssumptions } from './assumed.ts';
 import type { Inventory, PackageManager } from './manager.ts';
 
+const SPELLINGS = { apt: /^(Debian|aptpkg|apt)$/, dnf: /^(RedHat|yumpkg|dnf)$/, zypper: /^(Suse|zypperpkg|zypper)$/ };
+
+async function openOurs(context: ReadContext, chosen: string): Promise<PackageManager | undefined> {
+  if (SPELLINGS.apt.test(chosen)) return (await import('./apt/apt.ts')).openApt(context);
+  if (SPELLINGS.dnf.test(chosen)) return (await import('./dnf/dnf.ts')).openDnf(context);
+  return SPELLINGS.zypper.test(chosen) ? (await import('./zypper/zypper.ts')).openZypper(context) : undefined;
+}
+
+const chosenIn = async (context: ReadContext): Promise<string> =>
+  str(context.settings.providers.get('pkg') ?? (await context.grains()).get('os_family') ?? null);
+
+export async function hasOurManager(context: ReadContext): Promise<boolean> {
+  const chosen = await chosenIn(context);
+  return Object.values(SPELLINGS).some((spelling) => spelling.test(chosen));
+}
+
 export async function packagesOf(context: ReadContext): Promise<PackageManager> {
-  const chosen = str(context.settings.providers.get('pkg') ?? (await context.grains()).get('os_family') ?? null);
-  if (['Debian', 'aptpkg', 'apt'].includes(chosen)) return (await import('./apt/apt.ts')).openApt(context);
-  if (['RedHat', 'yumpkg', 'dnf'].includes(chosen)) return (await import('./dnf/dnf.ts')).openDnf(context);
-  throw new UserError(`Packages can be managed with apt and dnf only, not with those of '${chosen}'`, {
-    hint: 'If this machine has one of the two, set `providers: {pkg: aptpkg}` or `{pkg: yumpkg}`.',
+  const [chosen, replacements] = [await chosenIn(context), replacementsIn(context)];
+  const ours = await openOurs(context, chosen);
+  const manager = replacements ? (await import('./replaced.ts')).openReplaced(replacements, ours) : ours;
+  if (manager) return withAssumptions(manager, context);
+  throw new UserError(`Packages can be managed with apt, dnf and zypper only, not with those of '${chosen}'`, {
+    hint: 'If this machine has one of them, set `providers: {pkg: aptpkg}`, `yumpkg` or `zypperpkg`. Else set `borrow_from`.',
   });
 }
 

@@ -1,7 +1,10 @@
 import { arg, argsInOrder, type Context, defineState, type ReadContext, settled } from '@saltern/kit';
 import type * as z from 'zod';
 import { packageArgs } from './arguments.ts';
+import { assumeHolds } from './assumed.ts';
 import { packagesOf } from './choose.ts';
+import { packageReversal } from './reversal.ts';
+import { noteTouched } from './touched.ts';
 import { satisfies } from './version-spec.ts';
 import { labelOf, namesOf, wantedPackages } from './wanted.ts';
 
@@ -39,12 +42,13 @@ export async function reviewHolds(
 
 export async function applyHolds(context: Context, reports: readonly HoldReport[], held: boolean): Promise<void> {
   const names = namesOf(reports.filter(changesHold));
+  noteTouched(context, names);
   if (names.length > 0) await (await packagesOf(context)).setHold(context.host.commands, names, held);
 }
 
 function holdStep(names: readonly string[], held: boolean) {
   const reports = names.map((name) => holdReport(name, held, !held));
-  return { held, reports, changes: Object.fromEntries(reports.map((report) => [report.name, report])) };
+  return { held, reports, pretend: assumeHolds(names, held), changes: Object.fromEntries(reports.map((report) => [report.name, report])) };
 }
 
 function holdState(doc: string, held: boolean, others: Record<string, z.ZodType<boolean>>) {
@@ -83,6 +87,7 @@ function holdState(doc: string, held: boolean, others: Record<string, z.ZodType<
       ];
       return { steps, would: would.join('\n'), did: did.join('\n') };
     },
+    reversal: packageReversal,
     apply: (step, context) => applyHolds(context, step.reports, step.held),
   });
 }

@@ -12,8 +12,11 @@ import {
 import type { LooseRecord } from '@saltern/values';
 import type * as z from 'zod';
 import { installArgs, packageArgs, sourcesArg } from './arguments.ts';
+import { assumeHolds } from './assumed.ts';
 import { packagesOf } from './choose.ts';
+import { foreseeInstall, withForeseen } from './foresight.ts';
 import { applyHolds, changesHold, type HoldReport, reviewHolds } from './holds.ts';
+import { packageReversal } from './reversal.ts';
 import { asRecord, fetchFile, installPackages, newerVersions, withReinstalled } from './transactions.ts';
 import { alteredPackages, verifyArg } from './verify.ts';
 import { satisfies } from './version-spec.ts';
@@ -31,7 +34,6 @@ const args = argsInOrder(ORDER, {
   allow_updates: arg.flag.default(false).describe('A newer version than the one that is named will do.'),
   reinstall: arg.flag.default(false).describe('Install again what is installed already, on every run.'),
   hold: arg.flag.optional().describe('Hold the packages at their versions, or with False release them.'),
-  resolve_capabilities: arg.flag.default(false).describe('An installed package that provides the name will do.'),
 });
 
 type Arguments = z.output<typeof args>;
@@ -43,7 +45,7 @@ const LONGEST_SUMMARY = 20;
 
 async function missingOf(context: ReadContext, wanted: readonly Wanted[], options: Arguments): Promise<Wanted[]> {
   const manager = await packagesOf(context);
-  const { installed } = await manager.inventory();
+  const { installed } = await manager.inventory(namesOf(wanted));
   async function isSettled({ name, spec, source }: Wanted): Promise<boolean> {
     const versions = installed.get(name);
     if (versions === undefined)
@@ -61,7 +63,7 @@ async function inspect(options: Arguments, context: ReadContext) {
   const asked = await wantedPackages(manager, options);
   const floating = namesOf(asked.filter(({ spec }) => spec === 'latest'));
   const newer = floating.length > 0 ? await newerVersions(context, floating, options) : new Map<string, string>();
-  const { installed } = await manager.inventory();
+  const { installed } = await manager.inventory(namesOf(asked));
   const wanted = asked.map((one) =>
     one.spec === 'latest' ? { ...one, spec: newer.get(one.name) ?? installed.get(one.name)?.at(-1) } : one,
   );
@@ -74,6 +76,7 @@ async function inspect(options: Arguments, context: ReadContext) {
     // Those that are installed, and are to be installed again.
     again: kept.filter(({ name }) => options.reinstall || altered.has(name)),
     altered,
+    foreseen: await foreseeInstall(context, missing, options),
     holds: options.hold === undefined ? [] : await reviewHolds(context, namesOf(wanted), options.hold),
     // Those of which the repositories have no latest version.
     unknown: floating.filter((name) => !newer.has(name) && !installed.has(name)),
@@ -84,6 +87,9 @@ async function inspect(options: Arguments, context: ReadContext) {
 const holdChanges = (holds: readonly HoldReport[]): LooseRecord =>
   Object.fromEntries(holds.filter(changesHold).map((report) => [report.name, report.changes]));
 
+const pretendHolds = ({ hold }: Arguments, { holds }: Facts) =>
+  assumeHolds(namesOf(holds.filter(changesHold)), hold === true);
+
 function planHoldsAlone(options: Arguments, facts: Facts): Plan<InstallStep> {
   const { wanted, holds } = facts;
   const done = `All specified packages are already installed${wanted.some(({ spec }) => spec) ? ' and are at the desired version' : ''}`;
@@ -91,7 +97,7 @@ function planHoldsAlone(options: Arguments, facts: Facts): Plan<InstallStep> {
   const pending = holds.filter(changesHold);
   if (pending.length === 0) return settled(did);
   const intentions = pending.map(({ name }) => `Package ${name} is set ${options.hold ? 'to' : 'not to'} be held.`);
-  const steps = [{ args: options, facts, changes: holdChanges(holds), preview: {} }];
+  const steps = [{ args: options, facts, changes: holdChanges(holds), preview: {}, pretend: pretendHolds(options, facts) }];
   return { steps, would: [`${done}.`, ...intentions].join('\n'), did };
 }
 
@@ -108,12 +114,12 @@ function plan(options: Arguments, facts: Facts): Plan<InstallStep> {
     ),
   ];
   const preview = Object.fromEntries([...missing, ...again].map(({ name }) => [name, { new: 'installed', old: '' }]));
-  return {
-    steps: [{ args: options, facts, preview }],
+  return withForeseen(facts.foreseen, {
+    steps: [{ args: options, facts, preview, pretend: pretendHolds(options, facts) }],
     would: would.filter(Boolean).join('\n'),
     did: '',
     unmet: unknown.length > 0 ? `No information found for '${unknown.join("', '")}'.` : undefined,
-  };
+  });
 }
 
 function summarize(packages: readonly Wanted[], what: string, stop: string): string[] {
@@ -181,5 +187,6 @@ export const states = {
     inspect,
     plan,
     apply,
+    reversal: packageReversal,
   }),
 };

@@ -2,14 +2,18 @@ import { type Applied, arg, argsInOrder, defineState, type Plan, refused, type S
 import { matchesGlob } from '@saltern/text';
 import { compareText } from '@saltern/values';
 import { installArgs, packageArgs, reviewOptions, upgradeArgs } from './arguments.ts';
+import { assumedIn } from './assumed.ts';
 import { packagesOf } from './choose.ts';
+import { foresee, foreseeInstall, withForeseen } from './foresight.ts';
 import { refreshLists } from './refresh.ts';
+import { packageReversal } from './reversal.ts';
 import {
   asRecord,
   type InstallRequest,
   installPackages,
   newerVersions,
   type Transaction,
+  upgradeCommand,
   upgradePackages,
   versionText,
 } from './transactions.ts';
@@ -51,9 +55,12 @@ const latest = defineState({
     const manager = await packagesOf(context);
     const wanted = await wantedPackages(manager, args);
     const newer = wanted.length > 0 ? await newerVersions(context, namesOf(wanted), args) : new Map<string, string>();
-    return { wanted, newer, installed: (await manager.inventory()).installed };
+    const { installed } = await manager.inventory(namesOf(wanted));
+    const due = [...newer].flatMap(([name, spec]) => (args.only_upgrade && !installed.has(name) ? [] : { name, spec }));
+    const foreseen = await foreseeInstall(context, due, { ...args, ignore_epoch: false });
+    return { wanted, newer, installed, targets: due, foreseen, mayCome: assumedIn(context.host)?.hasNewRepos };
   },
-  plan(args, { wanted, newer, installed }): Plan<Step & { targets: Wanted[]; request: InstallRequest }> {
+  plan(args, { wanted, newer, installed, targets, foreseen, mayCome }): Plan<Step & { targets: Wanted[]; request: InstallRequest }> {
     const pinned = wanted.find(({ spec }) => spec !== undefined && spec !== 'latest');
     if (pinned) return refused(`pkg.latest takes no version, but ${pinned.name} has one: use pkg.installed`);
     const names = namesOf(wanted)
@@ -61,18 +68,20 @@ const latest = defineState({
       .sort(compareText);
     if (names.length === 0) return settled('No packages to install provided');
     const unknown = names.filter((name) => !newer.has(name) && !installed.has(name));
-    if (unknown.length > 0) return refused(unknown.map((name) => `No information found for '${name}'.`).join(' '));
-    const targets = [...newer].flatMap(([name, spec]) => (names.includes(name) ? { name, spec } : []));
+    const unmet = unknown.map((name) => `No information found for '${name}'.`).join(' ');
+    const would = `The following packages would be installed/upgraded: ${names.join(', ')}`;
+    if (unmet) return mayCome ? { steps: [], would, did: unmet, unmet } : refused(unmet);
     if (targets.length === 0) return settled(allCurrent(names));
     const listed = names.filter((name) => newer.has(name)).join(', ');
     const current = names.filter((name) => !newer.has(name));
     const versioned = current.map((name) => `${name} (${versionText(installed, name)})`);
-    return {
+    return withForeseen(foreseen, {
       steps: [{ targets, request: { ...args, refresh: false, ignore_epoch: false } }],
       would: `The following packages would be installed/upgraded: ${listed}${alsoCurrent('\n', versioned, 'are')}`,
       did: `The following packages were successfully installed/upgraded: ${listed}${alsoCurrent(' ', current, 'were')}`,
-    };
+    });
   },
+  reversal: packageReversal,
   apply: async ({ targets, request }, context) =>
     outcomeOf(await installPackages(context, targets, request), namesOf(targets), 'packages'),
 });
@@ -91,24 +100,29 @@ const uptodate = defineState({
     const warnings = reviewOptions(manager.kind, args.options);
     const patterns = args.pkgs && namesOf(await wantedPackages(manager, { ...args, name: undefined }));
     await refreshLists(context, args);
-    const upgrades = await manager.upgrades({ ...args, dist_upgrade: args.dist_upgrade || patterns !== undefined });
+    const dist_upgrade = args.dist_upgrade || (patterns !== undefined && manager.kind === 'apt');
+    const upgrades = await manager.upgrades({ ...args, dist_upgrade });
     const due = [...upgrades].filter(([name]) => patterns?.some((pattern) => matchesGlob(pattern, name)) ?? true);
-    return { due, warnings, installed: (await manager.inventory()).installed };
-  },
-  plan(args, { due, warnings, installed }) {
+    const { installed } = await manager.inventory();
     // No names stand for all.
     const names = args.pkgs ? due.map(([name]) => name).filter((name) => installed.has(name)) : [];
-    if ((args.pkgs ? names : due).length === 0) return { ...settled('System is already up-to-date'), warnings };
+    const isDue = (args.pkgs ? names : due).length > 0;
+    const foreseen = isDue ? await foresee(context, upgradeCommand(names, args), new Map(due)) : undefined;
+    return { due, names, isDue, warnings, installed, foreseen };
+  },
+  plan(args, { due, names, isDue, warnings, installed, foreseen }) {
+    if (!isDue) return { ...settled('System is already up-to-date'), warnings };
     const preview = Object.fromEntries(
       due.map(([name, version]) => [name, { old: versionText(installed, name), new: version }]),
     );
-    return {
+    return withForeseen(foreseen, {
       steps: [{ names, options: args, preview }],
       would: 'System update will be performed',
       did: 'Upgrade ran successfully',
       warnings,
-    };
+    });
   },
+  reversal: packageReversal,
   async apply({ names, options }, context) {
     const expected = options.downloadonly || options.download_only ? [] : names;
     return outcomeOf(await upgradePackages(context, names, options), expected, 'package(s)');

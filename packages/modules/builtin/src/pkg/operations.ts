@@ -3,6 +3,7 @@ import { type Loose, toValue, UserError } from '@saltern/values';
 import * as z from 'zod';
 import {
   cacheValidTime,
+  commaList,
   downloadonly,
   envArg,
   installArgs,
@@ -12,6 +13,7 @@ import {
   reviewOptions,
   saltenvArg,
   sourcesArg,
+  splitArch,
   upgradeArgs,
 } from './arguments.ts';
 import { packagesOf } from './choose.ts';
@@ -45,7 +47,7 @@ const removalFunction = (doc: string, purge: boolean): FunctionDefinition =>
   defineFunction({
     doc,
     examples: [`salt '*' pkg.${purge ? 'purge' : 'remove'} telnetd,rsh-server`],
-    args: argsInOrder('name pkgs version', { ...packageArgs, name, env: envArg }),
+    args: argsInOrder('name pkgs version', { ...packageArgs, name, env: envArg, split_arch: splitArch }),
     async run(args, context) {
       const manager = await packagesOf(context);
       const targets = await removable(context, await wantedPackages(manager, spread(args)), { ...args, purge });
@@ -134,12 +136,15 @@ export const functions = {
       cache_valid_time: cacheValidTime,
       failhard: arg.flag.default(false).describe('apt: an index that cannot be fetched is an error.'),
       ...repoArgs,
+      force: arg.flag.optional().describe('zypper: fetch the lists even if they seem current.'),
+      gpgautoimport: arg.flag.optional().describe('zypper: trust the keys that the repositories come with.'),
+      repos: commaList.describe('zypper: only these repositories.'),
       check_update: arg.ignored(true, false),
     }),
     async run(args, context) {
       const manager = await packagesOf(context);
       const indexes = await refreshLists(context, { ...args, refresh: true });
-      return manager.kind === 'apt' ? indexes : true;
+      return manager.kind === 'dnf' ? true : indexes;
     },
   }),
   hold: holdFunction('Holds installed packages at their versions, and reports on each.', true),

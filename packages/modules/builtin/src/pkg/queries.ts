@@ -13,7 +13,7 @@ const name = arg.text.describe('The name of a package.');
 const refresh = arg.flag.default(true).describe('Refresh the package lists first.');
 const versions_as_list = arg.flag.default(false).describe('Give lists of versions, not versions joined by commas.');
 
-const keyed = (entries: readonly (readonly [string, Loose])[]): Map<Value, Value> =>
+export const keyed = (entries: readonly (readonly [string, Loose])[]): Map<Value, Value> =>
   new Map(entries.map(([key, value]) => [key, toValue(value)]));
 
 /** The answer alone for one name, and a mapping for several. */
@@ -61,7 +61,7 @@ export const functions = {
     args: z.object({ names, versions_as_list }),
     rest: 'names',
     async run(args, context) {
-      const { installed } = await inventoryOf(context);
+      const { installed } = await (await packagesOf(context)).inventory(args.names);
       const matched = args.names.flatMap((one) =>
         isGlob(one) ? [...installed.keys()].filter((known) => matchesGlob(one, known)) : one,
       );
@@ -104,7 +104,7 @@ export const functions = {
     async run(args, context) {
       const manager = await packagesOf(context);
       await refreshLists(context, args);
-      return keyed([...(await manager.upgrades(args))]);
+      return keyed([...(await manager.upgrades({ ...args, dist_upgrade: args.dist_upgrade && manager.kind === 'apt' }))]);
     },
   }),
   list_repo_pkgs: defineFunction({

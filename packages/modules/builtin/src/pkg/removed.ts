@@ -4,7 +4,9 @@ import { compareText, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { envArg, packageArgs } from './arguments.ts';
 import { packagesOf } from './choose.ts';
+import { foresee, withForeseen } from './foresight.ts';
 import type { Installable } from './manager.ts';
+import { packageReversal } from './reversal.ts';
 import { removePackages } from './transactions.ts';
 import { type SpecOptions, satisfies } from './version-spec.ts';
 import { namesOf, type Wanted, wantedPackages } from './wanted.ts';
@@ -26,7 +28,7 @@ export async function removable(
   options: SpecOptions & { readonly purge: boolean },
 ): Promise<Installable[]> {
   const manager = await packagesOf(context);
-  const { installed, unfinished, remnants } = await manager.inventory();
+  const { installed, unfinished, remnants } = await manager.inventory(namesOf(wanted));
   const present = new Map([...(options.purge ? remnants : []), ...unfinished, ...installed]);
   const named = wanted.flatMap(({ name, spec }) =>
     namesMatching(name, present.keys()).map((one) => ({ name: one, spec })),
@@ -40,6 +42,13 @@ export async function removable(
   });
 }
 
+/** The journal keeps them, as they were edited. One that it cannot learn of does not stop a removal. */
+async function configFilesOf(context: ReadContext, targets: readonly Installable[], purge: boolean) {
+  if (targets.length === 0 || context.host.assumed) return undefined;
+  const paths = await (await packagesOf(context)).configFilesOf(namesOf(targets), purge).catch(() => []);
+  return paths.length > 0 ? paths : undefined;
+}
+
 const listOf = (names: readonly string[]): string => [...new Set(names)].sort(compareText).join(', ');
 
 function removalState(doc: string, purge: boolean): StateDefinition {
@@ -50,9 +59,11 @@ function removalState(doc: string, purge: boolean): StateDefinition {
     args: z.object({ ...packageArgs, env: envArg }),
     async inspect(args, context) {
       const wanted = await wantedPackages(await packagesOf(context), args);
-      return { wanted, targets: await removable(context, wanted, { ...args, purge }) };
+      const targets = await removable(context, wanted, { ...args, purge });
+      const foreseen = await foresee(context, { verb: 'remove', packages: targets, options: { purge } });
+      return { wanted, targets, foreseen, touches: await configFilesOf(context, targets, purge) };
     },
-    plan({ env }, { wanted, targets }) {
+    plan({ env }, { wanted, targets, foreseen, touches }) {
       if (targets.length === 0) {
         const qualifier = wanted.some(({ spec }) => spec) ? ' (matching specified versions)' : '';
         if (purge) return settled('None of the targeted packages are installed or partially installed');
@@ -62,12 +73,13 @@ function removalState(doc: string, purge: boolean): StateDefinition {
       const absent = namesOf(wanted).filter((name) => !names.some((one) => matchesGlob(name, one)));
       const some = `The following packages were not installed: ${listOf(absent)} The following packages were ${done}: ${listOf(names)}.`;
       const preview = Object.fromEntries(names.map((name) => [name, { new: done, old: '' }]));
-      return {
-        steps: [{ targets, options: { purge, env }, preview }],
+      return withForeseen(foreseen, {
+        steps: [{ targets, options: { purge, env }, preview, touches }],
         would: `The following packages will be ${done}: ${listOf(names)}.`,
         did: absent.length > 0 ? some : `All targeted packages were ${done}.`,
-      };
+      });
     },
+    reversal: packageReversal,
     async apply({ targets, options }, context) {
       const transaction = await removePackages(context, targets, options);
       const asked = targets.map(({ name, version }) => ({ name, spec: version }));

@@ -1,6 +1,6 @@
 import { basename, resolve } from 'node:path';
 import { arg, argsInOrder, defineFunction, perform, runOrFail, textOrNothing } from '@saltern/kit';
-import { UserError } from '@saltern/values';
+import { type Loose, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { asksForKey, installKey, readKeys, trustedKeyring } from '../pkgrepo/apt-keys.ts';
 import { planPresent, refreshAfterEdit, reposOf, stepsOf, warningsOf } from '../pkgrepo/edits.ts';
@@ -13,7 +13,7 @@ const { name: repo, ...settings } = repoArgs.shape;
 
 export const functions = {
   list_repos: defineFunction({
-    doc: 'Returns the repositories: on apt a list for each URL, on dnf the options of each id.',
+    doc: 'Returns the repositories: on apt a list for each URL, on dnf and zypper the options of each id.',
     args: z.object(folderArgs),
     run: async (args, context) => (await reposOf(context, args)).list(),
   }),
@@ -30,16 +30,17 @@ export const functions = {
       // On Red Hat, Salt has `basedir` in this position.
       if (args.saltenv?.startsWith('/')) throw new UserError(`Give the folder as basedir=${args.saltenv}`);
       const context = caller.derive({ saltenv: args.saltenv });
-      const isDnf = (await packagesOf(context)).kind === 'dnf';
+      const hasIds = (await packagesOf(context)).kind !== 'apt';
       // To change one option of a repository that is switched off does not switch it on.
       const isOff =
-        isDnf && /^(0|false|no|off)$/i.test(String((await reposOf(context, args)).describe(args.repo)?.enabled));
+        hasIds && /^(0|false|no|off)$/i.test(String((await reposOf(context, args)).describe(args.repo)?.enabled));
       const enabled = args.enabled ?? (isOff ? args.disabled === false : undefined);
       const request = { ...args, name: args.repo, enabled };
       const edit = await planPresent(context, request);
       for (const warning of warningsOf(edit)) context.log.warn(warning);
       if (edit.key) await installKey(context, edit.key);
       await perform(context, stepsOf(edit));
+      await perform(context, [edit.last]);
       await refreshAfterEdit(context, request);
       return { [args.repo]: (await reposOf(context, args)).describe(args.repo) ?? {} };
     },
@@ -47,10 +48,12 @@ export const functions = {
   del_repo: defineFunction({
     doc: 'Removes a repository, and says from which files.',
     args: z.object({ repo, ...folderArgs }),
-    async run(args, context) {
+    async run(args, context): Promise<Loose> {
       const edit = (await reposOf(context, args)).planAbsent({ name: args.repo });
       if (edit.rewrites.length === 0) throw new UserError(`Repo ${args.repo} doesn't exist`);
       await perform(context, stepsOf(edit));
+      if ((await packagesOf(context)).kind === 'zypper')
+        return { [args.repo]: true, message: `Repository '${args.repo}' has been removed.` };
       return edit.rewrites.map(({ file }) => `Repo '${args.repo}' has been removed from ${file.path}.`).join('\n');
     },
   }),
@@ -72,7 +75,7 @@ export const functions = {
       const request = { key_url: path, key_text: text, keyserver, keyid };
       if (!asksForKey(request)) throw new UserError('One of path, text, or keyserver with keyid is required');
       const isConfined = !aptkey || keydir !== undefined || keyfile !== undefined;
-      if ((await packagesOf(context)).kind === 'dnf') {
+      if ((await packagesOf(context)).kind !== 'apt') {
         if (isConfined) throw new UserError('rpm has no keyring for one repository: give that its `gpgkey`');
         if (keyserver) throw new UserError("'keyserver' is for apt; rpm takes a key from `path` or `text`");
         const stdin = keyringContent(await readKeys(context, request), '.asc');

@@ -1,9 +1,10 @@
 import { type Context, findSource, type ReadContext } from '@saltern/kit';
 import { urlWithoutLogin } from '@saltern/text';
-import { compareText, type LooseRecord, UserError } from '@saltern/values';
+import { compareText, isMapping, type LooseRecord, str, UserError } from '@saltern/values';
 import { inventoryOf, packagesOf } from './choose.ts';
-import type { Installable, InstallOptions, PackageManager, RemoveOptions, Versions } from './manager.ts';
-import { type RefreshRule, refreshLists } from './refresh.ts';
+import type { Command, Installable, InstallOptions, PackageManager, RemoveOptions, Versions } from './manager.ts';
+import { isRefreshDue, lastRefresh, type RefreshRule, refreshLists } from './refresh.ts';
+import { noteTouched } from './touched.ts';
 import { exactVersion, type SpecOptions, satisfies } from './version-spec.ts';
 import { labelOf, namesOf, type Wanted } from './wanted.ts';
 
@@ -33,17 +34,30 @@ function differences(before: Versions, after: Versions): VersionChanges {
   return new Map(all.filter(([, change]) => change.old !== change.new));
 }
 
+/** What a function of the tree says that it changed. */
+function changesIn(told: unknown): VersionChanges {
+  const entries = isMapping(told) ? [...told] : [];
+  return new Map(
+    entries.flatMap(([name, change]) =>
+      isMapping(change) && change.has('new')
+        ? [[str(name), { old: str(change.get('old') ?? ''), new: str(change.get('new') ?? '') }] as const]
+        : [],
+    ),
+  );
+}
+
 /** The manager's output is never parsed for what happened: the database is read before and after. */
-async function transact(
+export async function transact(
   context: Context,
   doing: string,
-  work: (manager: PackageManager) => Promise<void>,
+  work: (manager: PackageManager) => Promise<unknown>,
 ): Promise<Transaction> {
   const manager = await packagesOf(context);
   const before = await manager.inventory();
   let fault: string | undefined;
+  let told: unknown;
   try {
-    await work(manager);
+    told = await work(manager);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const details = error.message.replaceAll('\n', '\n      ');
@@ -51,8 +65,11 @@ async function transact(
   }
   const after = await manager.inventory();
   const cleared = [...before.unfinished].filter(([name]) => !after.unfinished.has(name) && !after.installed.has(name));
+  const changes = differences(new Map([...before.installed, ...cleared]), after.installed);
+  const broken = [...after.unfinished.keys()].filter((name) => !before.unfinished.has(name));
+  noteTouched(context, [...changes.keys(), ...broken]);
   return {
-    changes: differences(new Map([...before.installed, ...cleared]), after.installed),
+    changes: new Map([...changes, ...changesIn(told)]),
     purged: differences(before.remnants, after.remnants),
     fault,
   };
@@ -68,7 +85,7 @@ export async function fetchFile(context: ReadContext, url: string, request: Inst
  * For each spec, the version that the manager's pins and priorities choose if that fits, and else the newest that does.
  * An exact one that is not on offer is the manager's to refuse.
  */
-async function resolve(manager: PackageManager, wanted: readonly Wanted[], request: InstallRequest) {
+export async function resolve(manager: PackageManager, wanted: readonly Wanted[], request: InstallRequest) {
   const pinned = wanted.filter(({ spec }) => spec !== undefined && spec !== 'latest');
   const offers: Versions = pinned.length > 0 ? await manager.available(namesOf(pinned), request) : new Map();
   const open = namesOf(pinned).filter((name) => (offers.get(name)?.length ?? 0) > 1);
@@ -106,7 +123,7 @@ async function installFiles(
       }
       packages.push({ name, file });
     }
-    await manager.install(commands, packages, options);
+    await manager.perform(commands, { verb: 'install', packages, options });
   } finally {
     for (const copy of copies) files.remove(copy);
   }
@@ -121,6 +138,14 @@ export function installPackages(
     const { installed } = await manager.inventory();
     const wanted = request.only_upgrade ? all.filter(({ name }) => installed.has(name)) : all;
     if (wanted.length === 0) return;
+    if (manager.installAsAsked) {
+      const refresh = isRefreshDue(context, manager, request);
+      const told = await manager.installAsAsked(wanted, { ...request, refresh });
+      if (refresh) context.shared(lastRefresh).sources = manager.sourcesStamp();
+      return told;
+    }
+    // A manager marks as wanted what it is asked for, though that was there already.
+    noteTouched(context, namesOf(wanted));
     if (request.debconf && manager.kind === 'apt')
       await context.functions.call('debconf.set_file', [request.debconf], new Map());
     const fromFiles = wanted.some(({ source }) => source !== undefined);
@@ -132,7 +157,7 @@ export function installPackages(
     if (lifted.length > 0) await manager.setHold(commands, lifted, false);
     try {
       if (fromFiles) await installFiles(context, manager, wanted, request);
-      else await manager.install(commands, await resolve(manager, wanted, request), request);
+      else await manager.perform(commands, { verb: 'install', packages: await resolve(manager, wanted, request), options: request });
     } finally {
       if (lifted.length > 0) await manager.setHold(commands, lifted, true);
     }
@@ -152,27 +177,32 @@ export async function withReinstalled(
   return new Map([...same, ...changes]);
 }
 
-/** apt reports a purge's two kinds of change apart; to dnf, a purge is a removal. */
+/** apt reports a purge's two kinds of change apart; to the others, a purge is a removal. */
 export async function removePackages(
   context: Context,
   packages: readonly Installable[],
   options: RemoveOptions,
 ): Promise<Transaction & { readonly reported: LooseRecord }> {
-  const transaction = await transact(context, 'removing package(s)', async (manager) => {
-    if (packages.length > 0) await manager.remove(context.host.commands, packages, options);
-  });
+  const transaction = await transact(context, 'removing package(s)', async (manager) =>
+    packages.length > 0 ? manager.perform(context.host.commands, { verb: 'remove', packages, options }) : undefined);
   const { changes, purged } = transaction;
   const isApart = options.purge && changes.size + purged.size > 0 && (await packagesOf(context)).kind === 'apt';
   const installed = asRecord(changes);
   return { ...transaction, reported: isApart ? { installed, removed: asRecord(purged) } : installed };
 }
 
+export const upgradeCommand = (names: readonly string[], options: InstallOptions): Command => ({
+  verb: 'upgrade',
+  packages: names.map((name) => ({ name })),
+  options,
+});
+
 export const upgradePackages = (
   context: Context,
   names: readonly string[],
   options: InstallOptions,
 ): Promise<Transaction> =>
-  transact(context, 'upgrading packages', (manager) => manager.upgrade(context.host.commands, names, options));
+  transact(context, 'upgrading packages', (manager) => manager.perform(context.host.commands, upgradeCommand(names, options)));
 
 /** For each package, the version that it would be installed at or upgraded to. Those that are current are left out. */
 export async function newerVersions(
@@ -182,7 +212,7 @@ export async function newerVersions(
 ): Promise<Map<string, string>> {
   const manager = await packagesOf(context);
   await refreshLists(context, rule);
-  const { installed } = await manager.inventory();
+  const { installed } = await manager.inventory(names);
   const candidates = [...(await manager.candidates(names, rule))];
   const isNewer = (name: string, version: string): boolean =>
     (installed.get(name) ?? []).every((current) => manager.order.compare(version, current) > 0);

@@ -1,15 +1,8 @@
 import { isMapping, repr, str, UserError, type Value } from '@saltern/values';
-import type { PackageManager } from './manager.ts';
+import type { PackageManager, Wanted } from './manager.ts';
 import { parseSpec } from './version-spec.ts';
 
-/** A package as the user asks for it. */
-export interface Wanted {
-  readonly name: string;
-  /** A version, a pattern, a range, or `latest`. */
-  readonly spec?: string;
-  /** The URL of a package file. */
-  readonly source?: string;
-}
+export type { Wanted };
 
 interface Request {
   readonly name?: string;

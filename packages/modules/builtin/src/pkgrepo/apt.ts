@@ -123,7 +123,7 @@ export function openAptRepos(context: ReadContext): RepoProvider {
   function planPpa(request: RepoRequest, ppa: string): RepoEdit {
     if (!isEnabled(request)) throw new UserError('A PPA cannot be disabled: remove it with pkgrepo.absent');
     if (allSources().some((source) => !source.disabled && isOfPpa(source, ppa))) return { rewrites: [] };
-    const first = step.run(['add-apt-repository', '--yes', `ppa:${ppa}`]);
+    const first = { ...step.run(['add-apt-repository', '--yes', `ppa:${ppa}`]), touches: ['/etc/apt'] };
     return { rewrites: [], changes: { repo: `ppa:${ppa}` }, first };
   }
 

@@ -10,22 +10,24 @@ import {
 import { type LooseRecord, str, UserError, type Value } from '@saltern/values';
 import { IniDocument } from '../ini/document.ts';
 import { pathsIn } from '../pkg/stamps.ts';
-import { aptRepoArgs, DNF_FOLDER, isEnabled, type RepoEdit, type RepoProvider, type RepoRequest } from './provider.ts';
+import { aptRepoArgs, DNF_FOLDER, isEnabled, type RepoEdit, type RepoProvider, type RepoRequest, ZYPPER_FOLDER } from './provider.ts';
 
 const ADDRESSES = ['baseurl', 'mirrorlist', 'metalink'];
 
-const documentOf = (file: TextFile): IniDocument => new IniDocument(file, '=');
+/** zypper writes `name=value`. */
+const documentOf = (file: TextFile): IniDocument => new IniDocument(file, '=', file.path.startsWith(ZYPPER_FOLDER));
 
 function optionText(value: Value): string {
   if (typeof value === 'boolean') return value ? '1' : '0';
   return Array.isArray(value) ? value.map(optionText).join(' ') : str(value);
 }
 
-/** dnf.conf(5) has several words for each boolean, and lets a list run over lines. */
+/** dnf.conf(5) has several words for each boolean, and lets a list run over lines. zypper shortens `file:///`. */
 const canonical = (text: string): string =>
   text
     .trim()
     .replace(/\s+/g, ' ')
+    .replace(/\b(file|dir):\/+/g, '$1:/')
     .replace(/^(true|yes|on)$/i, '1')
     .replace(/^(false|no|off)$/i, '0');
 
@@ -72,7 +74,7 @@ function planNew(file: TextFile, request: RepoRequest): RepoEdit {
   return changesFile(rewrite) ? { rewrites: [rewrite], changes: { repo: request.name } } : { rewrites: [] };
 }
 
-export function openDnfRepos({ host: { files } }: ReadContext, basedir: readonly string[]): RepoProvider {
+export function openDnfRepos({ host: { files } }: ReadContext, basedir: readonly string[], validId = /^\w[\w.:-]*$/): RepoProvider {
   const folders = basedir.length > 0 ? basedir : [DNF_FOLDER];
 
   function repoFiles(also?: string): { file: TextFile; document: IniDocument }[] {
@@ -90,7 +92,7 @@ export function openDnfRepos({ host: { files } }: ReadContext, basedir: readonly
     const found = repoFiles(request.file).find(({ document }) => document.has(request.name));
     const folder = folders.find((one) => files.status(one)) ?? folders[0];
     if (found === undefined || request.clean_file)
-      return planNew(readTextFile(files, request.file ?? `${folder}/${request.name}.repo`), request);
+      return planNew(readTextFile(files, request.file ?? `${folder}/${request.name.replaceAll('/', '_')}.repo`), request);
     const changes = update(found.document, request);
     return Object.keys(changes).length > 0
       ? { rewrites: [withLines(found.file, found.document.lines())], changes }
@@ -101,7 +103,7 @@ export function openDnfRepos({ host: { files } }: ReadContext, basedir: readonly
     list: () => Object.fromEntries(all()),
     describe: (name) => all().find(([id]) => id === name)?.[1],
     async planPresent(request) {
-      if (!/^\w[\w.:-]*$/.test(request.name)) throw new UserError(`'${request.name}' cannot be the id of a repository`);
+      if (!validId.test(request.name)) throw new UserError(`'${request.name}' cannot be the id of a repository`);
       const ignored = Object.entries(request).flatMap(([key, value]) =>
         key in aptRepoArgs && value !== undefined ? key : [],
       );

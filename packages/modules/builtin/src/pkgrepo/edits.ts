@@ -3,7 +3,7 @@ import { bytesOf, type Context, type ReadContext, type Rewrite, type Step, step,
 import { UserError } from '@saltern/values';
 import { packagesOf } from '../pkg/choose.ts';
 import { lastRefresh, refreshLists } from '../pkg/refresh.ts';
-import { APT_FOLDER, DNF_FOLDER, type RepoEdit, type RepoProvider, type RepoRequest } from './provider.ts';
+import { APT_FOLDER, DNF_FOLDER, type RepoEdit, type RepoProvider, type RepoRequest, ZYPPER_FOLDER } from './provider.ts';
 
 export async function reposOf(
   context: ReadContext,
@@ -11,7 +11,9 @@ export async function reposOf(
 ): Promise<RepoProvider> {
   const { kind } = await packagesOf(context);
   if (kind === 'dnf') return (await import('./dnf.ts')).openDnfRepos(context, basedir);
-  if (basedir.length > 0) throw new UserError("'basedir' is for dnf; on apt, give `file`");
+  if (kind === 'other') throw new UserError('Repositories can be managed for apt, dnf and zypper only');
+  if (basedir.length > 0) throw new UserError(`'basedir' is for dnf; on ${kind}, give \`file\``);
+  if (kind === 'zypper') return (await import('./zypper.ts')).openZypperRepos(context);
   return (await import('./apt.ts')).openAptRepos(context);
 }
 
@@ -32,18 +34,18 @@ export const warningsOf = ({ ignored = [], warnings = [] }: RepoEdit): string[] 
 /** Only the manager's own folder is made where it is missing, and loses a file in which nothing is left. */
 function saving(rewrite: Rewrite): Step {
   const { path, bytes } = rewrite.file;
-  const isInOwnFolder = [APT_FOLDER, DNF_FOLDER].includes(dirname(path));
+  const isInOwnFolder = [APT_FOLDER, DNF_FOLDER, ZYPPER_FOLDER].includes(dirname(path));
   if (isInOwnFolder && rewrite.body.trim() === '') return step.remove(path);
   if (!isInOwnFolder && bytes === undefined) return step.write(path, bytesOf(rewrite), { mode: 0o644 });
   return { action: { do: 'edit', rewrite } };
 }
 
-/** All of an edit but its key. */
+/** All of an edit but its key and its `last`. */
 export const stepsOf = ({ first, rewrites }: RepoEdit): Step[] => stepsIn([first, ...rewrites.map(saving)]);
 
 /** A key, or a file outside the usual folders, outdates the lists too. dnf fetches a new index by itself. */
 export async function refreshAfterEdit(context: Context, request: RepoRequest): Promise<void> {
   context.shared(lastRefresh).sources = undefined;
-  if ((request.refresh_db ?? request.refresh) && (await packagesOf(context)).kind === 'apt')
+  if ((request.refresh_db ?? request.refresh ?? true) && (await packagesOf(context)).kind === 'apt')
     await refreshLists(context, {});
 }

@@ -29,20 +29,20 @@ export const folderArgs = {
 };
 
 export const repoArgs = argsInOrder('name ppa copr aptkey', {
-  name: arg.text.describe('apt: a source line such as `deb URL SUITE main`. dnf: the id of the repository.'),
+  name: arg.text.describe('apt: a source line such as `deb URL SUITE main`. dnf, zypper: the id of the repository.'),
   file: textOrNothing.describe('The file for a new repository. On apt, one that ends in `.sources` is in deb822 form.'),
   clean_file: arg.flag.default(false).describe('`file` is to hold this repository and nothing else.'),
   enabled: arg.flag.optional().describe('False keeps the repository in its file, but switched off.'),
   disabled: arg.flag.optional().describe('The opposite of `enabled`.'),
-  humanname: textOrNothing.describe('dnf: the name that is shown.'),
+  humanname: textOrNothing.describe('dnf, zypper: the name that is shown.'),
   comments: arg.list(arg.text).optional().describe('Comments for a repository that is added.'),
-  refresh: arg.flag.default(true).describe('apt: refresh the package lists after a change.'),
+  refresh: arg.flag.optional().describe('apt: False leaves the package lists as they are. zypper: its `autorefresh`.'),
   refresh_db: arg.flag.optional().describe('An older name for `refresh`.'),
   ...aptRepoArgs,
   ...folderArgs,
   copr: arg.unsupported("give the project's `baseurl` and `gpgkey`", ''),
   ppa_auth: arg.unsupported("give the archive's source line, and its login in /etc/apt/auth.conf.d", ''),
-  options: arg.mapping.describe('dnf: any option of a repository, such as `baseurl`, `gpgcheck` or `gpgkey`.'),
+  options: arg.mapping.describe('dnf, zypper: any option of a repository, such as `baseurl`, `gpgcheck` or `gpgkey`.'),
 });
 
 export type RepoRequest = z.output<typeof repoArgs>;
@@ -51,6 +51,7 @@ export const isEnabled = ({ enabled, disabled }: RepoRequest): boolean => enable
 
 export const APT_FOLDER = '/etc/apt/sources.list.d';
 export const DNF_FOLDER = '/etc/yum.repos.d';
+export const ZYPPER_FOLDER = '/etc/zypp/repos.d';
 
 /** What it takes to bring a repository about, or to be rid of it. With no changes, nothing. */
 export interface RepoEdit {
@@ -59,6 +60,7 @@ export interface RepoEdit {
   /** These two come before the rewrites. */
   readonly key?: { readonly request: RepoRequest; readonly keyring: string; readonly isShared: boolean };
   readonly first?: Step;
+  readonly last?: Step;
   /** The arguments that were given, and that mean nothing to this package manager. */
   readonly ignored?: readonly string[];
   readonly warnings?: readonly string[];

@@ -1,4 +1,5 @@
 import { defineState, type Plan, planned, type Step, settled } from '@saltern/kit';
+import { assumeNewRepos } from '../pkg/assumed.ts';
 import { installKey } from './apt-keys.ts';
 import { planPresent, refreshAfterEdit, reposOf, stepsOf, warningsOf } from './edits.ts';
 import { type RepoEdit, type RepoRequest, repoArgs } from './provider.ts';
@@ -21,8 +22,16 @@ export const states = {
     inspect: (args, context) => planPresent(context, args),
     plan(args, edit): Plan<Step & { readonly key?: RepoEdit['key']; readonly edited?: RepoRequest }> {
       const [subject, warnings] = [`repo '${args.name}'`, warningsOf(edit)];
-      if (edit.changes === undefined) return { ...settled(`Package ${subject} already configured`), warnings };
-      const steps = [{ key: edit.key }, ...stepsOf(edit), { changes: edit.changes }, { edited: args }];
+      const last = edit.last ? [{ ...edit.last, isQuiet: edit.changes === undefined }] : [];
+      if (edit.changes === undefined) return { ...settled(`Package ${subject} already configured`), steps: last, warnings };
+      const steps = [
+        ...(edit.key ? [{ key: edit.key, touches: [edit.key.keyring] }] : []),
+        ...stepsOf(edit),
+        { changes: edit.changes, touches: [] },
+        ...last,
+        // The package lists are a cache, which no undo puts back. What they will offer, no preview can tell.
+        { edited: args, touches: [], pretend: assumeNewRepos, isOpaque: true },
+      ];
       const would = `Package ${subject} would be configured. ${CAVEAT}`;
       return { steps, warnings, would, did: `Configured package ${subject}` };
     },

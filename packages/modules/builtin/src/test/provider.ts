@@ -15,7 +15,7 @@ async function providerOf(module: string, context: Context): Promise<string> {
   const family = (await context.grains()).get('os_family');
   if (module === 'pkg') {
     const { packagesOf } = await import('../pkg/choose.ts');
-    return (await packagesOf(context)).kind === 'apt' ? 'aptpkg' : 'yumpkg';
+    return { apt: 'aptpkg', dnf: 'yumpkg', zypper: 'zypperpkg', other: '' }[(await packagesOf(context)).kind];
   }
   if (module === 'service') {
     // Imported here, since `test.ping` must not pay for it.

@@ -3,10 +3,11 @@ import { isGlob, matchesGlob } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import { withGivenLocale } from '../locale.ts';
 import { inOwnScope, outwaitLock } from '../locks.ts';
-import type { Installable, InstallOptions, PackageManager } from '../manager.ts';
+import type { Command, Installable, InstallOptions, PackageManager } from '../manager.ts';
 import { pathsIn, stampOf } from '../stamps.ts';
 import { debianOrder } from '../version-order.ts';
-import { database, describePackage, filesOf, isInstalled, ownArchitecture, ownerOf } from './dpkg.ts';
+import { withStatusAfter } from './assumed-status.ts';
+import { automaticPackages, configFilesOf, database, describePackage, filesOf, isInstalled, ownArchitecture, ownerOf } from './dpkg.ts';
 import {
   parseCandidates,
   parseInstalls,
@@ -66,6 +67,18 @@ function installFlags(options: InstallOptions): string[] {
   ];
 }
 
+const upgradeVerb = (options: InstallOptions): string => (options.dist_upgrade ? 'dist-upgrade' : 'upgrade');
+
+function wordsFor({ verb, packages, options }: Command): string[] {
+  const start = [...NO_REGEX, ...(options.isExact ? ['--no-auto-remove'] : [])];
+  const names = packages.map(({ name }) => packageName(name));
+  if (verb === 'remove') return [...start, ...installFlags({}), options.purge ? 'purge' : 'remove', ...names];
+  if (verb === 'upgrade' && names.length === 0) return [...start, ...installFlags(options), upgradeVerb(options)];
+  if (verb === 'upgrade') return [...start, ...installFlags({ ...options, only_upgrade: true }), 'install', ...names];
+  const pinning = packages.some(({ version, file }) => version ?? file) ? ['--allow-downgrades'] : [];
+  return [...start, ...installFlags(options), ...pinning, 'install', ...packages.map(wordFor)];
+}
+
 export function openApt(context: ReadContext): PackageManager {
   const { files, commands: reader } = context.host;
   const ask = (...argv: string[]): Promise<string> => queryOrFail(reader, argv);
@@ -77,15 +90,11 @@ export function openApt(context: ReadContext): PackageManager {
     await outwaitLock(context, isLockedOut, () => commands.run(inOwnScope(context, argv), { env }));
   }
 
-  const aptGet = (commands: CommandRunner, options: InstallOptions, words: string[]): Promise<void> =>
-    change(commands, ['apt-get', '-q', '-y', ...NO_REGEX, ...installFlags(options), ...words], options);
-
-  const upgradeVerb = (options: InstallOptions): string => (options.dist_upgrade ? 'dist-upgrade' : 'upgrade');
-
   return {
     kind: 'apt',
     order: debianOrder,
     fileSuffix: '.deb',
+    downloadFolders: ['/var/cache/apt/archives'],
     async normalize(name) {
       const [bare = '', suffix] = packageName(name).split(':');
       return suffix === undefined || ['all', 'any', await ownArchitecture(context)].includes(suffix) ? bare : name;
@@ -133,16 +142,17 @@ export function openApt(context: ReadContext): PackageManager {
     filesOf: (name) => filesOf(reader, name),
     alteredFiles: () => Promise.reject(new UserError("pkg.verify not implemented: 'pkg_verify' is for dnf")),
     describe: async (name) => [await describePackage(reader, name)],
-    install(commands, packages, options) {
-      const pinning = packages.some(({ version, file }) => version ?? file) ? ['--allow-downgrades'] : [];
-      return aptGet(commands, options, [...pinning, 'install', ...packages.map(wordFor)]);
+    configFilesOf: async (names, isPurge) => (isPurge ? configFilesOf(reader, names) : []),
+    readAutomatic: () => automaticPackages(context),
+    async simulate(command, earlier = new Map()) {
+      const output = await withStatusAfter(context, earlier, (flags) =>
+        ask('apt-get', '--simulate', ...flags, ...wordsFor(command)),
+      );
+      return new Map([...parseRemovals(output).map((name) => [name, ''] as const), ...parseInstalls(output)]);
     },
-    upgrade: (commands, names, options) =>
-      names.length > 0
-        ? aptGet(commands, { ...options, only_upgrade: true }, ['install', ...names.map(packageName)])
-        : aptGet(commands, options, [upgradeVerb(options)]),
-    remove: (commands, packages, { purge, env }) =>
-      aptGet(commands, { env }, [purge ? 'purge' : 'remove', ...packages.map(({ name }) => packageName(name))]),
+    perform: (commands, command) => change(commands, ['apt-get', '-q', '-y', ...wordsFor(command)], command.options),
+    setAutomatic: ({ commands }, names, isAutomatic) =>
+      change(commands, ['apt-mark', ...NO_REGEX, isAutomatic ? 'auto' : 'manual', ...names.map(packageName)]),
     setHold: (commands, names, held) =>
       change(commands, ['apt-mark', ...NO_REGEX, held ? 'hold' : 'unhold', ...names.map(packageName)]),
   };

@@ -1,4 +1,4 @@
-import { type CommandReader, defineFact, linesOf, operand, queryOrFail } from '@saltern/kit';
+import { type CommandReader, defineFact, linesOf, operand, queryOrFail, type ReadContext } from '@saltern/kit';
 import type { LooseRecord } from '@saltern/values';
 import type { Versions } from '../manager.ts';
 import { pathsIn, stampOf } from '../stamps.ts';
@@ -16,17 +16,40 @@ export const ownArchitecture = defineFact({
   stamp: () => '',
 });
 
+export const STATUS_FILE = '/var/lib/dpkg/status';
+
 /** A name has its architecture, where that is foreign. */
+const fullName = (name: string, architecture: string, native: string): string =>
+  ['all', '', native].includes(architecture) ? name : `${name}:${architecture}`;
+
+export const stanzasOf = (text = ''): string[] => text.split(/\n{2,}/).filter((stanza) => stanza.trim() !== '');
+
+export function nameIn(stanza: string, native: string): string {
+  const [name = '', architecture = ''] = [/^Package: (\S+)/m, /^Architecture: (\S+)/m].map((field) => field.exec(stanza)?.[1]);
+  return fullName(name, architecture, native);
+}
+
+/** `apt-mark showauto` reads the same file, after all the package lists. */
+export async function automaticPackages(context: ReadContext): Promise<Set<string>> {
+  const native = await ownArchitecture(context);
+  const stanzas = stanzasOf(context.host.files.read('/var/lib/apt/extended_states')?.toString());
+  return new Set(stanzas.filter((one) => /^Auto-Installed: 1/m.test(one)).map((one) => nameIn(one, native)));
+}
+
+export async function configFilesOf(commands: CommandReader, names: readonly string[]): Promise<string[]> {
+  const output = await queryOrFail(commands, ['dpkg-query', '--show', '--showformat=${Conffiles}\n', ...names.map(operand)]);
+  return Array.from(output.matchAll(/^ (\/.*?) (?:[\da-f]{32}|newconffile)/gm), ([, path]) => path as string);
+}
+
 function entryOf(line: string, native: string) {
   const [name = '', architecture = '', version = '', state = '', provided = ''] = line.split('\t');
   const [selection = '', , status = ''] = state.split(' ');
-  const suffix = ['all', '', native].includes(architecture) ? '' : `:${architecture}`;
   const provides = provided.split(', ').map((one) => one.replace(/ .*/, ''));
-  return { name: name + suffix, version, selection, status, provides };
+  return { name: fullName(name, architecture, native), version, selection, status, provides };
 }
 
 export const database = defineFact({
-  stamp: ({ host: { files } }) => stampOf(files, ['/var/lib/dpkg/status', ...pathsIn(files, '/var/lib/dpkg/updates')]),
+  stamp: ({ host: { files } }) => stampOf(files, [STATUS_FILE, ...pathsIn(files, '/var/lib/dpkg/updates')]),
   async read(context) {
     const native = await ownArchitecture(context);
     const output = await queryOrFail(context.host.commands, ['dpkg-query', '--show', `--showformat=${LIST_FORMAT}`]);

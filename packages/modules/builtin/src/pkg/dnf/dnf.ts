@@ -1,14 +1,14 @@
-import { type CommandResult, type CommandRunner, linesOf, operand, queryOrFail, type ReadContext } from '@saltern/kit';
+import { type CommandResult, type CommandRunner, linesOf, operand, type ReadContext } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { withGivenLocale } from '../locale.ts';
 import { inOwnScope, outwaitLock } from '../locks.ts';
-import type { Installable, InstallOptions, PackageManager, Versions } from '../manager.ts';
+import type { Command, Installable, InstallOptions, PackageManager, Patch, Versions } from '../manager.ts';
 import { pathsIn, stampOf } from '../stamps.ts';
-import { rpmOrder } from '../version-order.ts';
 import { installFlags, listingFlags, repoFlags } from './flags.ts';
-import * as rpm from './rpm.ts';
+import * as rpm from '../rpm.ts';
 
-const DNF = ['dnf', '--assumeyes', '--quiet', '--setopt=exit_on_lock=True'];
+const NO_WAITING = '--setopt=exit_on_lock=True';
+const DNF = ['dnf', '--assumeyes', '--quiet', NO_WAITING];
 const DNF5_LOCKS = '/etc/dnf/versionlock.toml';
 const LOCKED_STATUS = 200;
 const UPGRADES_STATUS = 100;
@@ -19,6 +19,30 @@ const isLockedOut = ({ status, stderr }: CommandResult): boolean =>
 function wordFor({ name, version, file }: Installable): string {
   const { bare, suffix } = rpm.splitArchitecture(operand(name));
   return file ?? (version === undefined ? name : `${bare}-${version}${suffix}`);
+}
+
+function wordsFor({ verb, packages, options }: Command): string[] {
+  const exact = options.isExact ? ['--setopt=clean_requirements_on_remove=False'] : [];
+  const named = packages.map(wordFor);
+  if (verb === 'remove') return ['remove', ...exact, ...named];
+  if (verb === 'upgrade') return [options.minimal ? 'upgrade-minimal' : 'upgrade', ...installFlags(options), ...named];
+  const erasing = options.isExact ? ['--allowerasing', ...exact] : [];
+  return [options.reinstall ? 'reinstall' : 'install', ...erasing, ...installFlags(options), ...named];
+}
+
+/** The table above dnf's question. dnf 4 writes `replacing name.arch`, and dnf 5 `replacing name arch`. */
+export function parseTransaction(output: string, machine: string): Map<string, string> {
+  const [gone, come]: [[string, string][], [string, string][]] = [[], []];
+  for (const [, verb, rows = ''] of output.matchAll(/^(Installing|Upgrading|Downgrading|Removing).*:\n((?: .*\n)*)/gm)) {
+    for (const [, name, arch, version = ''] of rows.matchAll(/^ (\S+)\s+(\w+)\s+(?:0:)?(\S+-\S+)\s/gm)) {
+      const key = rpm.normalize(`${name}.${arch}`, machine);
+      if (verb === 'Removing') gone.push([key, '']);
+      else come.push([key, version]);
+    }
+    for (const [, name, arch] of rows.matchAll(/^ {2,}replacing +(\S+)[. ] *(\w+) +\S+-\S+/gm))
+      gone.push([rpm.normalize(`${name}.${arch}`, machine), '']);
+  }
+  return new Map([...gone, ...come]);
 }
 
 /** The newest version of each package in dnf's columns, in which a long name pushes the rest to the next line. */
@@ -69,8 +93,11 @@ export function openDnf(context: ReadContext): PackageManager {
     await outwaitLock(context, isLockedOut, () => commands.run(inOwnScope(context, [...DNF, ...words]), { env }));
   }
 
-  const change = (commands: CommandRunner, verb: string, words: string[], options: InstallOptions): Promise<void> =>
-    run(commands, [verb, ...installFlags(options), ...words], options);
+  /** The first column is the id in dnf 4 and 5, but for dnf 4's mark of what is installed and dnf 5's heading. */
+  async function advisories(...words: string[]): Promise<string[][]> {
+    const rows = linesOf(await ask('updateinfo', 'list', ...words)).map((line) => line.replace(/^i? +/, '').split(/ +/));
+    return rows.filter(([id]) => id !== 'Name');
+  }
 
   /** `undefined` without the plugin, in which case nothing can be held. */
   async function locks(): Promise<Map<string, string> | undefined> {
@@ -84,13 +111,10 @@ export function openDnf(context: ReadContext): PackageManager {
 
   return {
     kind: 'dnf',
-    order: rpmOrder,
-    fileSuffix: '.rpm',
-    normalize: async (name) => rpm.normalize(operand(name), machine),
+    ...rpm.openRpm(context),
+    downloadFolders: ['/var/cache/dnf', '/var/cache/libdnf5'],
     sourcesStamp: () => stampOf(files, pathsIn(files, '/etc/yum.repos.d')),
-    inventory: async () => rpm.database(context, await rpm.databaseFolder(context)),
     readHolds: async () => (await locks()) ?? new Map(),
-    providersOf: async (name) => rpm.query(context.host, ['--whatprovides', operand(name)]),
     async refresh(choice) {
       await ask('makecache', '--refresh', ...repoFlags(choice));
       return new Map();
@@ -103,22 +127,30 @@ export function openDnf(context: ReadContext): PackageManager {
       return mayHoldLocks ? withoutPinned(upgrades, await ask('versionlock', 'list')) : upgrades;
     },
     unneeded: async () => [...(await repoquery('--unneeded')).keys()],
-    async versionOfFile(path) {
-      const output = await queryOrFail(reader, ['rpm', '--query', '--package', '--queryformat', rpm.LIST_FORMAT, path]);
-      return [...rpm.parseVersions(output, machine).values()].flat().join();
+    async patches(choice) {
+      const needed = new Set((await advisories(...repoFlags(choice))).map(([id]) => id));
+      const all = await advisories('--all', ...repoFlags(choice));
+      return new Map(
+        all.map(([id = '', summary = '']): [string, Patch] => [id, { summary, status: needed.has(id) ? 'needed' : 'applied' }]),
+      );
     },
-    ownerOf: async (path) => (await rpm.query(context.host, ['--file', operand(path)]))[0],
-    filesOf: async (name) =>
-      linesOf(await queryOrFail(reader, ['rpm', '--query', '--list', operand(name)])).filter((line) =>
-        line.startsWith('/'),
-      ),
-    alteredFiles: (name, options) => rpm.alteredFiles(reader, name, options),
-    describe: (name) => rpm.describePackage(reader, name),
-    install: (commands, packages, options) =>
-      change(commands, options.reinstall ? 'reinstall' : 'install', packages.map(wordFor), options),
-    upgrade: (commands, names, options) =>
-      change(commands, options.minimal ? 'upgrade-minimal' : 'upgrade', names.map(operand), options),
-    remove: (commands, packages, options) => run(commands, ['remove', ...packages.map(wordFor)], options),
+    async readAutomatic() {
+      const output = await ask('repoquery', '--installed', '--disablerepo=*', '--queryformat', '%{name}.%{arch} %{reason}\n');
+      const rows = output.matchAll(/^(\S+) (?:weak.)?dependency$/gim);
+      return new Set(Array.from(rows, ([, name = '']) => rpm.normalize(name, machine)));
+    },
+    async simulate(command) {
+      const decline = async (): Promise<CommandResult> => {
+        const result = await reader.query(['dnf', '--assumeno', NO_WAITING, ...wordsFor(command)]);
+        return /Operation aborted/.test(result.stderr) ? { ...result, status: 0 } : result;
+      };
+      return parseTransaction(await outwaitLock(context, isLockedOut, decline), machine);
+    },
+    perform: (commands, command) => run(commands, wordsFor(command), command.options),
+    setAutomatic({ commands }, names, isAutomatic) {
+      const [dependency, user] = reader.which('dnf5') ? ['dependency', 'user'] : ['remove', 'install'];
+      return run(commands, ['mark', isAutomatic ? dependency : user, ...names.map(operand)]);
+    },
     async setHold(commands, names, held) {
       if ((await locks()) === undefined) {
         throw new UserError("Holding packages needs dnf's versionlock plugin, which is not installed");

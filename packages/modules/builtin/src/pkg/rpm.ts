@@ -5,12 +5,13 @@ import {
   linesOf,
   operand,
   queryOrFail,
+  type ReadContext,
   type ReadOnlyHost,
 } from '@saltern/kit';
 import { type LooseRecord, UserError } from '@saltern/values';
-import type { Inventory, VerifyOptions } from '../manager.ts';
-import { stampOf } from '../stamps.ts';
-import { rpmOrder } from '../version-order.ts';
+import type { Inventory, PackageManager, VerifyOptions } from './manager.ts';
+import { stampOf } from './stamps.ts';
+import { rpmOrder } from './version-order.ts';
 
 /** Both rpm and `dnf repoquery` read this format. */
 export const LIST_FORMAT = '%{name} %{arch} %{epoch} %{version} %{release}\n';
@@ -40,7 +41,7 @@ export function parseVersions(output: string, machine: string): Map<string, stri
   return versions;
 }
 
-export const databaseFolder = defineFact({
+const databaseFolder = defineFact({
   command: () => ['rpm', '--eval', '%{_dbpath}'],
   parse: (output) => output.trim(),
   stamp: () => '',
@@ -50,7 +51,7 @@ export const databaseFolder = defineFact({
 const databaseFiles = (folder: string): string[] =>
   ['rpmdb.sqlite', 'rpmdb.sqlite-wal', 'Packages', 'Packages.db'].map((name) => `${folder}/${name}`);
 
-export const database = defineFact({
+const database = defineFact({
   stamp: ({ host }, folder: string) => stampOf(host.files, databaseFiles(folder)),
   async read({ host }): Promise<Inventory> {
     const output = await queryOrFail(host.commands, ['rpm', '--query', '--all', '--queryformat', LIST_FORMAT]);
@@ -60,14 +61,14 @@ export const database = defineFact({
 });
 
 /** rpm ends with 1 when it finds nothing, and says so on standard output. */
-export async function query(host: ReadOnlyHost, words: readonly string[]): Promise<string[]> {
+async function query(host: ReadOnlyHost, words: readonly string[]): Promise<string[]> {
   const { status, stdout } = await host.commands.query(['rpm', '--query', '--queryformat', LIST_FORMAT, ...words]);
   return status === 0 ? [...parseVersions(stdout, host.kernel().machine).keys()] : [];
 }
 
 const FILE_TYPES: Readonly<Record<string, string>> = { c: 'config', d: 'doc', g: 'ghost', l: 'license', r: 'readme' };
 
-export async function alteredFiles(commands: CommandReader, name: string, options: VerifyOptions): Promise<string[]> {
+async function alteredFiles(commands: CommandReader, name: string, options: VerifyOptions): Promise<string[]> {
   const flags = (options.verify_options ?? []).map((option) => `--${option}`);
   const result = await commands.query(['rpm', '--verify', ...flags, operand(name)]);
   if (result.status !== 0 && result.stdout === '')
@@ -80,7 +81,7 @@ export async function alteredFiles(commands: CommandReader, name: string, option
 
 const DESCRIBED = 'name version release arch group license vendor packager url summary description'.split(' ');
 
-export async function describePackage(commands: CommandReader, name: string): Promise<LooseRecord[]> {
+async function describePackage(commands: CommandReader, name: string): Promise<LooseRecord[]> {
   const format = `${DESCRIBED.map((tag) => `%{${tag}}\x1f`).join('')}\x1e`;
   const output = await queryOrFail(commands, ['rpm', '--query', '--queryformat', format, operand(name)]);
   const fieldsOf = (values: string[]) =>
@@ -88,4 +89,30 @@ export async function describePackage(commands: CommandReader, name: string): Pr
   const texts = output.split('\x1e').filter(Boolean);
   const records = texts.map((text) => fieldsOf(text.split('\x1f')));
   return records.sort((a, b) => rpmOrder.compare(`${a.version}-${a.release}`, `${b.version}-${b.release}`));
+}
+
+/** What dnf and zypper both leave to rpm. */
+export function openRpm(context: ReadContext) {
+  const { commands } = context.host;
+  const { machine } = context.host.kernel();
+  const paths = async (flag: string, names: readonly string[]): Promise<string[]> =>
+    linesOf(await queryOrFail(commands, ['rpm', '--query', flag, ...names.map(operand)])).filter((line) =>
+      line.startsWith('/'),
+    );
+  return {
+    order: rpmOrder,
+    fileSuffix: '.rpm',
+    normalize: async (name) => normalize(operand(name), machine),
+    inventory: async () => database(context, await databaseFolder(context)),
+    providersOf: async (name) => query(context.host, ['--whatprovides', operand(name)]),
+    async versionOfFile(path) {
+      const output = await queryOrFail(commands, ['rpm', '--query', '--package', '--queryformat', LIST_FORMAT, path]);
+      return [...parseVersions(output, machine).values()].flat().join();
+    },
+    ownerOf: async (path) => (await query(context.host, ['--file', operand(path)]))[0],
+    filesOf: (name) => paths('--list', [name]),
+    configFilesOf: (names) => paths('--configfiles', names),
+    alteredFiles: (name, options) => alteredFiles(commands, name, options),
+    describe: (name) => describePackage(commands, name),
+  } satisfies Partial<PackageManager>;
 }
