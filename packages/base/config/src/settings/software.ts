@@ -6,7 +6,7 @@ export const softwareSettings = {
   providers: setting(
     () => arg.mapping,
     new Map(),
-    'Overrides the choice of a tool: `pkg: aptpkg` or `yumpkg`; `service: systemd` or `debian_service`.',
+    'Overrides the choice of a tool: `pkg: aptpkg`, `yumpkg` or `zypperpkg`; `service: systemd` or `debian_service`.',
   ),
   cmd_blacklist_glob: optional(texts, 'A job may not run a command that fits one of these patterns.'),
   cmd_whitelist_glob: optional(texts, 'A job may run only commands that fit one of these patterns.'),

@@ -45,7 +45,9 @@ async function pendingOf({ host }: ReadContext, answers: readonly Answer[]): Pro
   const values = answers.filter(({ type }) => type !== 'seen');
   const stored = await storedValues(host.commands, values);
   const assumed = assumedAnswers(host);
-  return values.filter(({ question, value }) => (assumed?.get(question) ?? stored.get(question))?.trim() !== value.trim());
+  return values.filter(
+    ({ question, value }) => (assumed?.get(question) ?? stored.get(question))?.trim() !== value.trim(),
+  );
 }
 
 const changesOf = (answers: readonly Answer[], prefix: string): Mapping =>
@@ -106,7 +108,7 @@ export const states = {
       const [changes, preview] = [changesOf(answers, ''), changesOf(answers, 'New value: ')];
       return planned(assuming(answers), { changes, preview, would: '', did: '' });
     },
-    reversal: answersReversal(({ name, data }) => answersOf(name, data)),
+    reversal: answersReversal(({ name, data }: { name: string; data: Mapping }) => answersOf(name, data)),
   }),
   set_file: defineState({
     doc: 'Ensures that the answers of a file, in the format of debconf-set-selections, are stored.',
@@ -126,6 +128,6 @@ export const states = {
       // As in Salt, no changes are reported.
       return answers ? { steps: assuming(answers), would, did } : settled(did);
     },
-    reversal: answersReversal((args, context) => readAnswers(context, args)),
+    reversal: answersReversal((args: SourceRequest & TemplateRequest, context) => readAnswers(context, args)),
   }),
 };

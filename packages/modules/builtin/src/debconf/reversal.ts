@@ -1,16 +1,32 @@
-import { type Host, perform, type ReadContext, type ReadOnlyHost, type Reversal, type Step, secret, step } from '@saltern/kit';
+import {
+  type Host,
+  perform,
+  type ReadContext,
+  type ReadOnlyHost,
+  type Reversal,
+  type Step,
+  secret,
+  step,
+} from '@saltern/kit';
 import { type Answer, storedValues, storing } from './database.ts';
 
 /** `value` is null for a question that debconf does not know. */
-type Standing = { readonly owner: string; readonly question: string; readonly value: string | null; readonly seen: string }[];
+type Standing = {
+  readonly owner: string;
+  readonly question: string;
+  readonly value: string | null;
+  readonly seen: string;
+}[];
 
 /** What the earlier states of a preview would have answered. */
-export const assumedAnswers = (host: ReadOnlyHost) => host.assumed?.get(assumedAnswers) as Map<string, string> | undefined;
+export const assumedAnswers = (host: ReadOnlyHost) =>
+  host.assumed?.get(assumedAnswers) as Map<string, string> | undefined;
 
 /** The steps that store the answers, which the later states of a preview see too. */
 export function assuming(answers: readonly Answer[]): Step[] {
   const given = answers.flatMap(({ question, type, value }) => (type === 'seen' ? [] : [[question, value] as const]));
-  const pretend = (host: Host): void => void host.assumed?.set(assumedAnswers, new Map([...(assumedAnswers(host) ?? []), ...given]));
+  const pretend = (host: Host): void =>
+    void host.assumed?.set(assumedAnswers, new Map([...(assumedAnswers(host) ?? []), ...given]));
   return storing(answers).map((one) => (one.action ? { ...one, pretend } : one));
 }
 
@@ -21,7 +37,12 @@ export const answersReversal = <Args>(
     const [answers, { commands }] = [await answersIn(args, context), context.host];
     const values = await storedValues(commands, answers);
     const seen = await storedValues(commands, answers, (question) => `FGET ${question} seen`);
-    return answers.map(({ owner, question }) => ({ owner, question, value: values.get(question) ?? null, seen: seen.get(question) ?? 'false' }));
+    return answers.map(({ owner, question }) => ({
+      owner,
+      question,
+      value: values.get(question) ?? null,
+      seen: seen.get(question) ?? 'false',
+    }));
   },
   // A package's script may have used up an answer, as many do with a password, or the file may have gained others.
   hasMoved: (left, now, before) =>
@@ -33,7 +54,12 @@ export const answersReversal = <Args>(
     const requestsOf = ({ question, value, seen }: Standing[number]): string =>
       value === null ? `UNREGISTER ${question}\n` : `SET ${question} ${value}\nFSET ${question} seen ${seen}\n`;
     for (const owner of new Set(before.map((one) => one.owner))) {
-      const stdin = secret(before.filter((one) => one.owner === owner).map(requestsOf).join(''));
+      const stdin = secret(
+        before
+          .filter((one) => one.owner === owner)
+          .map(requestsOf)
+          .join(''),
+      );
       await perform(context, [step.run(['debconf-communicate', '--', owner], { stdin, allow: [10] })]);
     }
   },

@@ -77,7 +77,9 @@ export const downloadonly = arg.flag.default(false).describe('Download the packa
 
 export const upgradeArgs = {
   ...transactionArgs,
-  dist_upgrade: arg.flag.default(false).describe('apt, zypper: also upgrade what needs packages to be added or removed.'),
+  dist_upgrade: arg.flag
+    .default(false)
+    .describe('apt, zypper: also upgrade what needs packages to be added or removed.'),
   pkgs: arg.list(arg.text).optional().describe('Upgrade only these packages; with an empty list, none.'),
   downloadonly,
   download_only: arg.flag.default(false).describe('The same as `downloadonly`.'),

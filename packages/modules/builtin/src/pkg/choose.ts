@@ -30,4 +30,8 @@ export async function packagesOf(context: ReadContext): Promise<PackageManager> 
   });
 }
 
+export async function requireManager(context: ReadContext, kind: PackageManager['kind']): Promise<void> {
+  if ((await packagesOf(context)).kind !== kind) throw new UserError(`This function is only for ${kind}`);
+}
+
 export const inventoryOf = async (context: ReadContext): Promise<Inventory> => (await packagesOf(context)).inventory();

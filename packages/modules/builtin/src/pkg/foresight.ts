@@ -35,7 +35,9 @@ export async function foresee(
   if (verb !== 'remove' && (options.downloadonly || options.download_only)) return undefined;
   const manager = await packagesOf(context);
   const canAsk = verb === 'upgrade' || packages.length > 0;
-  const simulated = canAsk ? await manager.simulate(command, assumedIn(context.host)?.versions).catch(leftOpen) : undefined;
+  const simulated = canAsk
+    ? await manager.simulate(command, assumedIn(context.host)?.versions).catch(leftOpen)
+    : undefined;
   const { installed } = await manager.inventory();
   const others = [...(simulated ?? [])]
     .map(([name, version]) => [name, { old: versionText(installed, name), new: version }] as const)

@@ -48,7 +48,12 @@ export async function applyHolds(context: Context, reports: readonly HoldReport[
 
 function holdStep(names: readonly string[], held: boolean) {
   const reports = names.map((name) => holdReport(name, held, !held));
-  return { held, reports, pretend: assumeHolds(names, held), changes: Object.fromEntries(reports.map((report) => [report.name, report])) };
+  return {
+    held,
+    reports,
+    pretend: assumeHolds(names, held),
+    changes: Object.fromEntries(reports.map((report) => [report.name, report])),
+  };
 }
 
 function holdState(doc: string, held: boolean, others: Record<string, z.ZodType<boolean>>) {

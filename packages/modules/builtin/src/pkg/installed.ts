@@ -97,7 +97,9 @@ function planHoldsAlone(options: Arguments, facts: Facts): Plan<InstallStep> {
   const pending = holds.filter(changesHold);
   if (pending.length === 0) return settled(did);
   const intentions = pending.map(({ name }) => `Package ${name} is set ${options.hold ? 'to' : 'not to'} be held.`);
-  const steps = [{ args: options, facts, changes: holdChanges(holds), preview: {}, pretend: pretendHolds(options, facts) }];
+  const steps = [
+    { args: options, facts, changes: holdChanges(holds), preview: {}, pretend: pretendHolds(options, facts) },
+  ];
   return { steps, would: [`${done}.`, ...intentions].join('\n'), did };
 }
 

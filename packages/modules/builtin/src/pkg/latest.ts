@@ -19,6 +19,8 @@ import {
 } from './transactions.ts';
 import { namesOf, type Wanted, wantedPackages } from './wanted.ts';
 
+type LatestStep = Step & { readonly targets: Wanted[]; readonly request: InstallRequest };
+
 /** Past this many, Salt counts the packages that are current instead of naming them. */
 const MOST_NAMED = 10;
 
@@ -60,7 +62,7 @@ const latest = defineState({
     const foreseen = await foreseeInstall(context, due, { ...args, ignore_epoch: false });
     return { wanted, newer, installed, targets: due, foreseen, mayCome: assumedIn(context.host)?.hasNewRepos };
   },
-  plan(args, { wanted, newer, installed, targets, foreseen, mayCome }): Plan<Step & { targets: Wanted[]; request: InstallRequest }> {
+  plan(args, { wanted, newer, installed, targets, foreseen, mayCome }): Plan<LatestStep> {
     const pinned = wanted.find(({ spec }) => spec !== undefined && spec !== 'latest');
     if (pinned) return refused(`pkg.latest takes no version, but ${pinned.name} has one: use pkg.installed`);
     const names = namesOf(wanted)
@@ -75,7 +77,7 @@ const latest = defineState({
     const listed = names.filter((name) => newer.has(name)).join(', ');
     const current = names.filter((name) => !newer.has(name));
     const versioned = current.map((name) => `${name} (${versionText(installed, name)})`);
-    return withForeseen(foreseen, {
+    return withForeseen<LatestStep>(foreseen, {
       steps: [{ targets, request: { ...args, refresh: false, ignore_epoch: false } }],
       would: `The following packages would be installed/upgraded: ${listed}${alsoCurrent('\n', versioned, 'are')}`,
       did: `The following packages were successfully installed/upgraded: ${listed}${alsoCurrent(' ', current, 'were')}`,

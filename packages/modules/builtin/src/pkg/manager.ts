@@ -66,7 +66,11 @@ export interface Wanted {
 
 /** One transaction. An upgrade without packages is of all. */
 export type Command =
-  | { readonly verb: 'install' | 'upgrade'; readonly packages: readonly Installable[]; readonly options: InstallOptions }
+  | {
+      readonly verb: 'install' | 'upgrade';
+      readonly packages: readonly Installable[];
+      readonly options: InstallOptions;
+    }
   | { readonly verb: 'remove'; readonly packages: readonly Installable[]; readonly options: RemoveOptions };
 
 /** The version that each package would have afterwards, and empty text for one that would go. */

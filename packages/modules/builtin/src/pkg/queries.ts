@@ -1,4 +1,4 @@
-import { arg, defineFunction, type FunctionDefinition } from '@saltern/kit';
+import { arg, defineFunction, type FunctionDefinition, queryOrFail } from '@saltern/kit';
 import { compileRegex, isGlob, matchesGlob } from '@saltern/text';
 import { compareText, type Loose, type LooseRecord, toValue, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
@@ -13,7 +13,7 @@ const name = arg.text.describe('The name of a package.');
 const refresh = arg.flag.default(true).describe('Refresh the package lists first.');
 const versions_as_list = arg.flag.default(false).describe('Give lists of versions, not versions joined by commas.');
 
-export const keyed = (entries: readonly (readonly [string, Loose])[]): Map<Value, Value> =>
+const keyed = (entries: readonly (readonly [string, Loose])[]): Map<Value, Value> =>
   new Map(entries.map(([key, value]) => [key, toValue(value)]));
 
 /** The answer alone for one name, and a mapping for several. */
@@ -52,7 +52,25 @@ const latest_version = defineFunction({
   },
 });
 
+/** For each manager, the command that finds services with outdated code, and their names in its output. */
+const RESTART_CHECKS: Readonly<Record<string, readonly [argv: string[], names: RegExp]>> = {
+  apt: [['checkrestart', '--machine', '--package'], /^SERVICE:([^,\n]+)/gm],
+  dnf: [['dnf', '--quiet', 'needs-restarting', '--services'], /^(\S+)\.service$/gm],
+  zypper: [['zypper', '--non-interactive', 'ps', '-sss'], /^(\S+)$/gm],
+};
+
 export const functions = {
+  services_need_restart: defineFunction({
+    doc: 'Returns the services that still run code which an upgrade has replaced. On apt it needs debian-goodies.',
+    async run(_args, context) {
+      const [argv, pattern] = RESTART_CHECKS[(await packagesOf(context)).kind] as (typeof RESTART_CHECKS)[string];
+      // dnf 5 ends with 1 when there are some.
+      const output = await queryOrFail(context.host.commands, argv, {
+        allow: context.host.commands.which('dnf5') ? [1] : [],
+      });
+      return [...new Set(Array.from(output.matchAll(pattern), ([, service]) => service as string))];
+    },
+  }),
   latest_version,
   available_version: latest_version,
   version: defineFunction({
@@ -104,7 +122,9 @@ export const functions = {
     async run(args, context) {
       const manager = await packagesOf(context);
       await refreshLists(context, args);
-      return keyed([...(await manager.upgrades({ ...args, dist_upgrade: args.dist_upgrade && manager.kind === 'apt' }))]);
+      return keyed([
+        ...(await manager.upgrades({ ...args, dist_upgrade: args.dist_upgrade && manager.kind === 'apt' })),
+      ]);
     },
   }),
   list_repo_pkgs: defineFunction({

@@ -15,7 +15,11 @@ function unknownManager(): PackageManager {
     ...{ providersOf: nothing, configFilesOf: nothing, normalize: async (name) => name, sourcesStamp: () => '' },
     ...{ readHolds: async () => new Map(), refresh: async () => new Map(), readAutomatic: async () => new Set() },
     ...{ inventory: lacking('list_pkgs'), candidates: lacking('latest_version'), upgrades: lacking('list_upgrades') },
-    ...{ available: lacking('list_repo_pkgs'), unneeded: lacking('autoremove'), versionOfFile: lacking('bin_pkg_info') },
+    ...{
+      available: lacking('list_repo_pkgs'),
+      unneeded: lacking('autoremove'),
+      versionOfFile: lacking('bin_pkg_info'),
+    },
     ...{ ownerOf: lacking('owner'), filesOf: lacking('file_list'), describe: lacking('info_installed') },
     ...{ alteredFiles: lacking('verify'), simulate: lacking('install'), setAutomatic: lacking('install') },
     ...{ setHold: lacking('hold'), perform: (_commands, { verb }) => lacking(verb)() },
@@ -28,10 +32,13 @@ const IS_TRUE_UNLESS_GIVEN = ['normalize', 'verify_ssl', 'obsoletes'];
 function stated(options: object, shape: object): LooseRecord {
   const isStated = (key: string, value: unknown): boolean =>
     value !== undefined && (value !== IS_TRUE_UNLESS_GIVEN.includes(key) || key === 'install_recommends');
-  return Object.fromEntries(Object.entries(options).filter(([key, value]) => key in shape && key !== 'options' && isStated(key, value)));
+  return Object.fromEntries(
+    Object.entries(options).filter(([key, value]) => key in shape && key !== 'options' && isStated(key, value)),
+  );
 }
 
-const entriesOf = (value: Value): [string, Value][] => (isMapping(value) ? Array.from(value, ([key, one]) => [str(key), one]) : []);
+const entriesOf = (value: Value): [string, Value][] =>
+  isMapping(value) ? Array.from(value, ([key, one]) => [str(key), one]) : [];
 
 const asSaltLists = (wanted: readonly Wanted[]): Loose[] =>
   wanted.map(({ name, spec, source = spec }) => (source === undefined ? name : { [name]: source }));
@@ -68,7 +75,9 @@ export function openReplaced({ functions, forwarded, call }: Replacements, ours 
     list_pkgs: {
       async inventory() {
         const listed = entriesOf(await call('list_pkgs', [], { versions_as_list: true }));
-        const installed = new Map(listed.map(([name, all]) => [name, Array.isArray(all) ? all.map(str) : str(all).split(',')]));
+        const installed = new Map(
+          listed.map(([name, all]) => [name, Array.isArray(all) ? all.map(str) : str(all).split(',')]),
+        );
         return { installed, unfinished: new Map(), remnants: new Map(), toPurge: new Map() };
       },
     },
@@ -95,10 +104,16 @@ export function openReplaced({ functions, forwarded, call }: Replacements, ours 
     normalize_name: { normalize: async (name) => str(await call('normalize_name', [name])) },
   };
   return {
-    ...Object.assign({}, ours, ...Object.entries(byFunction).flatMap(([name, part]) => (functions.has(name) ? part : []))),
+    ...Object.assign(
+      {},
+      ours,
+      ...Object.entries(byFunction).flatMap(([name, part]) => (functions.has(name) ? part : [])),
+    ),
     // Nothing tells what a function of the tree would do.
-    simulate: async (command, earlier) => (functions.has(functionFor(command)) ? new Map() : ours.simulate(command, earlier)),
-    perform: (commands, command) => (functions.has(functionFor(command)) ? perform(command) : ours.perform(commands, command)),
+    simulate: async (command, earlier) =>
+      functions.has(functionFor(command)) ? new Map() : ours.simulate(command, earlier),
+    perform: (commands, command) =>
+      functions.has(functionFor(command)) ? perform(command) : ours.perform(commands, command),
     async setHold(commands, names, held) {
       const name = held ? 'hold' : 'unhold';
       await (functions.has(name) ? call(name, [], { pkgs: [...names] }) : ours.setHold(commands, names, held));

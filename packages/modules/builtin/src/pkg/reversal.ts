@@ -23,7 +23,12 @@ async function entriesNow(context: ReadContext, only?: Iterable<string>): Promis
   const [automatic, holds] = [await manager.readAutomatic(), await manager.readHolds()];
   const present = new Map([...unfinished, ...installed]);
   const names = only ?? new Set([...present.keys(), ...holds.keys()]);
-  return Array.from(names, (name) => [name, present.get(name) ?? [], present.has(name) && automatic.has(name), holds.has(name)]);
+  return Array.from(names, (name) => [
+    name,
+    present.get(name) ?? [],
+    present.has(name) && automatic.has(name),
+    holds.has(name),
+  ]);
 }
 
 function lookUpIn(entries: readonly Entry[]): (name: string) => Entry {
@@ -46,7 +51,9 @@ class Restoration {
     const { context, manager, wanted } = this;
     noteTouched(context, [...wanted.keys()]);
     const now = await entriesNow(context, wanted.keys());
-    const lifted = now.flatMap(([name, versions, , isHeld]) => (isHeld && `${versions}` !== `${wanted.get(name)?.[1]}` ? name : []));
+    const lifted = now.flatMap(([name, versions, , isHeld]) =>
+      isHeld && `${versions}` !== `${wanted.get(name)?.[1]}` ? name : [],
+    );
     if (lifted.length > 0) await manager.setHold(context.host.commands, lifted, false);
     try {
       await this.#asFarAsPossible('install', await this.#lacking(now));
@@ -101,7 +108,9 @@ class Restoration {
     const objection = await this.#objectionTo(command);
     if (objection === undefined) {
       const { commands } = this.context.host;
-      const { fault } = await transact(this.context, 'putting packages back', (manager) => manager.perform(commands, command));
+      const { fault } = await transact(this.context, 'putting packages back', (manager) =>
+        manager.perform(commands, command),
+      );
       if (fault) throw new UserError(fault);
     } else if (packages.length > 1) for (const one of packages) await this.#asFarAsPossible(verb, [one]);
     else {
@@ -118,7 +127,9 @@ class Restoration {
         const [, old, wasAutomatic] = wanted.get(name) as Entry;
         return versions.length > 0 && old.length > 0 && wasAutomatic === mark && isAutomatic !== mark ? name : [];
       });
-      const toHold = now.flatMap(([name, , , isHeld]) => (wanted.get(name)?.[3] === mark && isHeld !== mark ? name : []));
+      const toHold = now.flatMap(([name, , , isHeld]) =>
+        wanted.get(name)?.[3] === mark && isHeld !== mark ? name : [],
+      );
       if (toMark.length > 0) await manager.setAutomatic(context.host, toMark, mark);
       if (toHold.length > 0) await manager.setHold(context.host.commands, toHold, mark);
     }
@@ -137,7 +148,8 @@ export const packageReversal: Reversal<Request, unknown, Standing> = {
   },
   hasMoved(left, now, before) {
     const [is, was] = [lookUpIn(now.entries), lookUpIn(before.entries)];
-    const hasMoved = (entry: Entry): boolean => [entry, was(entry[0])].every((known) => `${known}` !== `${is(entry[0])}`);
+    const hasMoved = (entry: Entry): boolean =>
+      [entry, was(entry[0])].every((known) => `${known}` !== `${is(entry[0])}`);
     return left.isOfTouched && left.entries.some(hasMoved);
   },
   async restore(args, { before, left }, context) {

@@ -144,8 +144,6 @@ export function installPackages(
       if (refresh) context.shared(lastRefresh).sources = manager.sourcesStamp();
       return told;
     }
-    // A manager marks as wanted what it is asked for, though that was there already.
-    noteTouched(context, namesOf(wanted));
     if (request.debconf && manager.kind === 'apt')
       await context.functions.call('debconf.set_file', [request.debconf], new Map());
     const fromFiles = wanted.some(({ source }) => source !== undefined);
@@ -157,7 +155,17 @@ export function installPackages(
     if (lifted.length > 0) await manager.setHold(commands, lifted, false);
     try {
       if (fromFiles) await installFiles(context, manager, wanted, request);
-      else await manager.perform(commands, { verb: 'install', packages: await resolve(manager, wanted, request), options: request });
+      else
+        await manager.perform(commands, {
+          verb: 'install',
+          packages: await resolve(manager, wanted, request),
+          options: request,
+        });
+      // A manager marks as wanted what it is asked for, though that was there already.
+      noteTouched(
+        context,
+        namesOf(wanted).filter((name) => installed.has(name)),
+      );
     } finally {
       if (lifted.length > 0) await manager.setHold(commands, lifted, true);
     }
@@ -184,7 +192,8 @@ export async function removePackages(
   options: RemoveOptions,
 ): Promise<Transaction & { readonly reported: LooseRecord }> {
   const transaction = await transact(context, 'removing package(s)', async (manager) =>
-    packages.length > 0 ? manager.perform(context.host.commands, { verb: 'remove', packages, options }) : undefined);
+    packages.length > 0 ? manager.perform(context.host.commands, { verb: 'remove', packages, options }) : undefined,
+  );
   const { changes, purged } = transaction;
   const isApart = options.purge && changes.size + purged.size > 0 && (await packagesOf(context)).kind === 'apt';
   const installed = asRecord(changes);
@@ -202,7 +211,9 @@ export const upgradePackages = (
   names: readonly string[],
   options: InstallOptions,
 ): Promise<Transaction> =>
-  transact(context, 'upgrading packages', (manager) => manager.perform(context.host.commands, upgradeCommand(names, options)));
+  transact(context, 'upgrading packages', (manager) =>
+    manager.perform(context.host.commands, upgradeCommand(names, options)),
+  );
 
 /** For each package, the version that it would be installed at or upgraded to. Those that are current are left out. */
 export async function newerVersions(

@@ -10,7 +10,15 @@ import {
 import { type LooseRecord, str, UserError, type Value } from '@saltern/values';
 import { IniDocument } from '../ini/document.ts';
 import { pathsIn } from '../pkg/stamps.ts';
-import { aptRepoArgs, DNF_FOLDER, isEnabled, type RepoEdit, type RepoProvider, type RepoRequest, ZYPPER_FOLDER } from './provider.ts';
+import {
+  aptRepoArgs,
+  DNF_FOLDER,
+  isEnabled,
+  type RepoEdit,
+  type RepoProvider,
+  type RepoRequest,
+  ZYPPER_FOLDER,
+} from './provider.ts';
 
 const ADDRESSES = ['baseurl', 'mirrorlist', 'metalink'];
 
@@ -74,7 +82,11 @@ function planNew(file: TextFile, request: RepoRequest): RepoEdit {
   return changesFile(rewrite) ? { rewrites: [rewrite], changes: { repo: request.name } } : { rewrites: [] };
 }
 
-export function openDnfRepos({ host: { files } }: ReadContext, basedir: readonly string[], validId = /^\w[\w.:-]*$/): RepoProvider {
+export function openDnfRepos(
+  { host: { files } }: ReadContext,
+  basedir: readonly string[],
+  validId = /^\w[\w.:-]*$/,
+): RepoProvider {
   const folders = basedir.length > 0 ? basedir : [DNF_FOLDER];
 
   function repoFiles(also?: string): { file: TextFile; document: IniDocument }[] {
@@ -92,7 +104,10 @@ export function openDnfRepos({ host: { files } }: ReadContext, basedir: readonly
     const found = repoFiles(request.file).find(({ document }) => document.has(request.name));
     const folder = folders.find((one) => files.status(one)) ?? folders[0];
     if (found === undefined || request.clean_file)
-      return planNew(readTextFile(files, request.file ?? `${folder}/${request.name.replaceAll('/', '_')}.repo`), request);
+      return planNew(
+        readTextFile(files, request.file ?? `${folder}/${request.name.replaceAll('/', '_')}.repo`),
+        request,
+      );
     const changes = update(found.document, request);
     return Object.keys(changes).length > 0
       ? { rewrites: [withLines(found.file, found.document.lines())], changes }

@@ -3,7 +3,14 @@ import { bytesOf, type Context, type ReadContext, type Rewrite, type Step, step,
 import { UserError } from '@saltern/values';
 import { packagesOf } from '../pkg/choose.ts';
 import { lastRefresh, refreshLists } from '../pkg/refresh.ts';
-import { APT_FOLDER, DNF_FOLDER, type RepoEdit, type RepoProvider, type RepoRequest, ZYPPER_FOLDER } from './provider.ts';
+import {
+  APT_FOLDER,
+  DNF_FOLDER,
+  type RepoEdit,
+  type RepoProvider,
+  type RepoRequest,
+  ZYPPER_FOLDER,
+} from './provider.ts';
 
 export async function reposOf(
   context: ReadContext,

@@ -23,7 +23,8 @@ export const states = {
     plan(args, edit): Plan<Step & { readonly key?: RepoEdit['key']; readonly edited?: RepoRequest }> {
       const [subject, warnings] = [`repo '${args.name}'`, warningsOf(edit)];
       const last = edit.last ? [{ ...edit.last, isQuiet: edit.changes === undefined }] : [];
-      if (edit.changes === undefined) return { ...settled(`Package ${subject} already configured`), steps: last, warnings };
+      if (edit.changes === undefined)
+        return { ...settled(`Package ${subject} already configured`), steps: last, warnings };
       const steps = [
         ...(edit.key ? [{ key: edit.key, touches: [edit.key.keyring] }] : []),
         ...stepsOf(edit),

@@ -29,7 +29,10 @@ export function openZypperRepos(context: ReadContext): RepoProvider {
   const files = openDnfRepos(context, [ZYPPER_FOLDER], ALIAS);
   return {
     ...files,
-    list: () => Object.fromEntries(Object.entries(files.list()).map(([alias, one]) => [alias, recordOf(alias, one as LooseRecord)])),
+    list: () =>
+      Object.fromEntries(
+        Object.entries(files.list()).map(([alias, one]) => [alias, recordOf(alias, one as LooseRecord)]),
+      ),
     describe(alias) {
       const found = files.describe(alias);
       return found && recordOf(alias, found);

@@ -1,7 +1,9 @@
 import { queryOrFail, type ReadContext } from '@saltern/kit';
-import { str, UserError } from '@saltern/values';
+import { isTruthy, str, UserError } from '@saltern/values';
+import { replacementsIn } from '../replacements.ts';
 import { openInitScripts } from './init-scripts.ts';
 import type { ServiceManager } from './manager.ts';
+import { withReplaced } from './replaced.ts';
 import { openSystemd } from './systemd.ts';
 
 /** With no systemd to talk to, only init scripts can be run, but systemctl still manages unit files. */
@@ -11,7 +13,7 @@ function openOffline(context: ReadContext): ServiceManager {
 }
 
 /** Decided for each call, since a run may install systemd. */
-export function servicesOf(context: ReadContext, root?: string): ServiceManager {
+function openOurs(context: ReadContext, root?: string): ServiceManager {
   const { host, settings } = context;
   if (root !== undefined) return openSystemd(context, true, root);
   const chosen = str(settings.providers.get('service') ?? '');
@@ -25,9 +27,16 @@ export function servicesOf(context: ReadContext, root?: string): ServiceManager 
   return chosen !== '' || host.commands.which('systemctl') ? openOffline(context) : openInitScripts(context);
 }
 
+/** The tree's functions know of no other root. */
+export function servicesOf(context: ReadContext, root?: string): ServiceManager {
+  const [ours, replacements] = [openOurs(context, root), replacementsIn(context)];
+  return replacements && root === undefined ? withReplaced(ours, replacements) : ours;
+}
+
 /** `sig` stands in for the `status` that some init scripts lack. */
 export async function isRunning(context: ReadContext, name: string, sig?: string): Promise<boolean> {
-  const { host } = context;
+  const [{ host }, own] = [context, replacementsIn(context)];
+  if (sig !== undefined && own?.functions.has('status')) return isTruthy(await own.call('status', [name, sig]));
   if (sig === undefined || host.files.status('/run/systemd/system')) return servicesOf(context).isRunning(name);
   const pids = await queryOrFail(host.commands, ['pgrep', '--full', '--', sig], { allow: [1] });
   return pids.split('\n').some((pid) => pid !== '' && Number(pid) !== host.process.pid);

@@ -36,15 +36,24 @@ function isMasked({ name, runtime, root }: Mask, context: ReadContext): boolean 
   return files.linkStatus(path)?.kind === 'symlink' && files.linkTarget(path) === '/dev/null';
 }
 
-function setMask(verb: 'mask' | 'unmask', { name, runtime, root }: Mask): Step {
+export function setMask(verb: 'mask' | 'unmask', { name, runtime, root }: Mask): Step {
   const argv = [...systemctlFor(root), verb, ...(runtime ? ['--runtime'] : []), unitOf(name)];
   return step.run(argv, { failure: `Failed to ${verb} service '${name}'` });
 }
 
+/** Of the masks that the arguments ask to remove, those that are there. */
+export function masksInTheWay(context: ReadContext, args: BootArguments): Mask[] {
+  const { name, root } = args;
+  const asked = [...(args.unmask ? [false] : []), ...(args.unmask_runtime ? [true] : [])];
+  const masks = asked.map((runtime) => ({ name, runtime, root }));
+  return masks.filter((mask) => servicesOf(context, root).masking && isMasked(mask, context));
+}
+
 export async function unmaskIfAsked(context: Context, args: BootArguments): Promise<void> {
-  for (const mask of [args.unmask && { ...args, runtime: false }, args.unmask_runtime && { ...args, runtime: true }])
-    if (mask && servicesOf(context, args.root).masking && isMasked(mask, context))
-      await perform(context, [setMask('unmask', mask)]);
+  await perform(
+    context,
+    masksInTheWay(context, args).map((mask) => setMask('unmask', mask)),
+  );
 }
 
 const maskFunction = (doc: string, verb: 'mask' | 'unmask') =>

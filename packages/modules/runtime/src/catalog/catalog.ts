@@ -11,6 +11,7 @@ import { withPythonFiles } from './python-source.ts';
 import { type TreeSource, treeSource } from './tree-source.ts';
 import { withBorrowed } from './with-borrowed.ts';
 import { withPython } from './with-python.ts';
+import { withReplacements } from './with-replacements.ts';
 
 export interface MinionCatalog extends Catalog {
   readonly python?: OwnPython;
@@ -89,7 +90,11 @@ export function createCatalog(settings: OwnCodeSettings, log: Logger, masterId?:
     ...catalog,
     python,
     startAfresh,
-    forJob: (context) => withBorrowed(withPython(catalog, python, context), python, settings, context),
+    forJob(context) {
+      const own = withPython(catalog, python, context);
+      const { borrowedFunctions, ...whole } = withBorrowed(own, python, settings, context);
+      return withReplacements({ own, whole, borrowedFunctions }, () => codeOf('modules'), context);
+    },
   };
 }
 

@@ -26,7 +26,8 @@ const SALT_FILES = new Map([
 
 /** Configs also list the providers of other systems, to spare Salt from trying them. */
 function saltFilesOf(module: string): readonly string[] {
-  if (module === 'pkg') return [existsSync('/etc/debian_version') ? 'aptpkg' : 'yumpkg'];
+  if (module === 'pkg')
+    return [existsSync('/etc/debian_version') ? 'aptpkg' : existsSync('/etc/products.d') ? 'zypperpkg' : 'yumpkg'];
   if (module !== 'service') return SALT_FILES.get(module) ?? [];
   return existsSync('/run/systemd/system') ? ['systemd_service', 'systemd'] : ['debian_service', 'rh_service'];
 }
@@ -43,6 +44,12 @@ const FOUNDATIONS = new Map([
   ['ssh_known_hosts', 'ssh'],
   ['test', undefined],
 ]);
+
+/** The modules whose functions Salt's states of this name may call, such as `postgres` for `postgres_user`. */
+export function foundationsOf(module: string): string[] {
+  const first = FOUNDATIONS.has(module) ? FOUNDATIONS.get(module) : (module.split('_')[0] as string);
+  return first === undefined ? [] : first === 'user' ? [first, 'shadow'] : [first];
+}
 
 /** These read `providers` themselves. */
 const WITH_PROVIDERS = ['pkg', 'service'];

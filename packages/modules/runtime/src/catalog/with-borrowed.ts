@@ -1,4 +1,4 @@
-import type { Catalog, Context, Module } from '@saltern/engine';
+import type { Catalog, Context, FunctionDefinition, Module } from '@saltern/engine';
 import { borrowedOffer, splitName } from '@saltern/registry';
 import { compareText } from '@saltern/values';
 import { FOLDERS, joined } from './members.ts';
@@ -15,7 +15,7 @@ export function withBorrowed(
   python: OwnPython,
   settings: OwnCodeSettings,
   context: () => Context,
-): Catalog {
+): Catalog & { borrowedFunctions?(module: string): Promise<Record<string, FunctionDefinition>> } {
   if (settings.borrow_from === undefined) return others;
   const offerOf = (kind: Kind) => borrowedOffer(settings, FOLDERS[kind]);
   const pathsOf = (kind: Kind, module: string): string[] =>
@@ -45,6 +45,7 @@ export function withBorrowed(
 
   return {
     ...others,
+    borrowedFunctions: async (module) => joined((await partsOf('functions', module)).reverse()).functions ?? {},
     findFunction: async (fullName) => (await others.findFunction(fullName)) ?? find('functions', fullName),
     findState: async (fullName) => (await others.findState(fullName)) ?? find('states', fullName),
     async module(name) {

@@ -7,7 +7,16 @@ import type { Command, Installable, InstallOptions, PackageManager } from '../ma
 import { pathsIn, stampOf } from '../stamps.ts';
 import { debianOrder } from '../version-order.ts';
 import { withStatusAfter } from './assumed-status.ts';
-import { automaticPackages, configFilesOf, database, describePackage, filesOf, isInstalled, ownArchitecture, ownerOf } from './dpkg.ts';
+import {
+  automaticPackages,
+  configFilesOf,
+  database,
+  describePackage,
+  filesOf,
+  isInstalled,
+  ownArchitecture,
+  ownerOf,
+} from './dpkg.ts';
 import {
   parseCandidates,
   parseInstalls,
@@ -102,8 +111,7 @@ export function openApt(context: ReadContext): PackageManager {
     sourcesStamp: () =>
       stampOf(files, ['/etc/apt/sources.list', ...SOURCE_FOLDERS.flatMap((one) => pathsIn(files, one))]),
     inventory: () => database(context),
-    readHolds: async () =>
-      new Map((await entries()).filter(({ selection }) => selection === 'hold').map(({ name }) => [name, name])),
+    readHolds: async () => new Map((await database(context)).held.map((name) => [name, name])),
     providersOf: async (virtual) =>
       (await entries())
         .filter((entry) => isInstalled(entry) && entry.provides.includes(virtual))

@@ -15,7 +15,9 @@ export async function withStatusAfter<T>(
   const brought = [...effects].flatMap(([name, version]) => (version ? `${name}=${version}` : []));
   // It passes over those that no repository has, and fails if that is all.
   const shown = brought.length > 0 ? (await commands.query(['apt-cache', 'show', '--', ...brought])).stdout : '';
-  const added = new Map(stanzasOf(shown).map((stanza) => [nameIn(stanza, native), stanza.replace(/^Status: .*\n/m, '')]));
+  const added = new Map(
+    stanzasOf(shown).map((stanza) => [nameIn(stanza, native), stanza.replace(/^Status: .*\n/m, '')]),
+  );
   const stanzas = [
     ...stanzasOf(files.read(STATUS_FILE)?.toString()).filter((stanza) => !effects.has(nameIn(stanza, native))),
     ...Array.from(added.values(), (stanza) => `${stanza.trimEnd()}\nStatus: install ok installed`),

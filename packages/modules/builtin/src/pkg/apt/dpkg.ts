@@ -16,6 +16,8 @@ export const ownArchitecture = defineFact({
   stamp: () => '',
 });
 
+const HELD_OFF = 'Status: hold ok not-installed';
+
 export const STATUS_FILE = '/var/lib/dpkg/status';
 
 /** A name has its architecture, where that is foreign. */
@@ -25,7 +27,9 @@ const fullName = (name: string, architecture: string, native: string): string =>
 export const stanzasOf = (text = ''): string[] => text.split(/\n{2,}/).filter((stanza) => stanza.trim() !== '');
 
 export function nameIn(stanza: string, native: string): string {
-  const [name = '', architecture = ''] = [/^Package: (\S+)/m, /^Architecture: (\S+)/m].map((field) => field.exec(stanza)?.[1]);
+  const [name = '', architecture = ''] = [/^Package: (\S+)/m, /^Architecture: (\S+)/m].map(
+    (field) => field.exec(stanza)?.[1],
+  );
   return fullName(name, architecture, native);
 }
 
@@ -37,7 +41,12 @@ export async function automaticPackages(context: ReadContext): Promise<Set<strin
 }
 
 export async function configFilesOf(commands: CommandReader, names: readonly string[]): Promise<string[]> {
-  const output = await queryOrFail(commands, ['dpkg-query', '--show', '--showformat=${Conffiles}\n', ...names.map(operand)]);
+  const output = await queryOrFail(commands, [
+    'dpkg-query',
+    '--show',
+    '--showformat=${Conffiles}\n',
+    ...names.map(operand),
+  ]);
   return Array.from(output.matchAll(/^ (\/.*?) (?:[\da-f]{32}|newconffile)/gm), ([, path]) => path as string);
 }
 
@@ -56,8 +65,15 @@ export const database = defineFact({
     const entries = linesOf(output).map((line) => entryOf(line, native));
     const those = (fits: (entry: DpkgEntry) => boolean): Versions =>
       new Map(entries.filter(fits).map(({ name, version }) => [name, [version]]));
+    // dpkg-query leaves out a package that is held before it was ever installed.
+    const status = context.host.files.read(STATUS_FILE);
+    const barred = status?.includes(HELD_OFF)
+      ? stanzasOf(status.toString()).filter((one) => one.includes(HELD_OFF))
+      : [];
+    const held = entries.flatMap(({ name, selection }) => (selection === 'hold' ? name : []));
     return {
       entries,
+      held: [...held, ...barred.map((stanza) => nameIn(stanza, native))],
       installed: those(isInstalled),
       unfinished: those(({ status }) => status === 'unpacked' || status.startsWith('half-')),
       remnants: those(({ status }) => status === 'config-files'),

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseListing, parseLocks, withoutPinned } from './dnf.ts';
+import { parseListing, parseLocks, parseTransaction, withoutPinned } from './dnf.ts';
+import { parseGroup } from './groups.ts';
 
 test.each([
   ['dnf 4', 'acme-web-2:1.0-1.*\n!acme-db-0:2.0-1.*\n'],
@@ -31,4 +32,24 @@ test('a listing is read with its headings, epochs, wrapped lines and obsoleted p
     'python3.11-a-name-that-fills-the-column': '3.1-2',
     'acme-new': '1.0-1',
   });
+});
+
+test.each([
+  [
+    'dnf 4',
+    'Installing:\n a-long-name\n     noarch 1-1 acme 5 k\n     replacing  old.x86_64 1-1\nUpgrading:\n db x86_64 2:2-1 acme 5 k\nSkipping packages with conflicts:\n odd noarch 1-1 acme 5 k\n',
+  ],
+  [
+    'dnf 5',
+    'Upgrading:\n db x86_64 2:2-1 acme 5.0 KiB\n   replacing db x86_64 2:1-1 acme 5.0 KiB\nInstalling:\n a-long-name noarch 0:1-1 acme 5.0 KiB\n   replacing old   x86_64 0:1-1 acme 5.0 KiB\n',
+  ],
+])('a transaction of %s names what is replaced', (_tool, table) => {
+  expect(Object.fromEntries(parseTransaction(table, 'x86_64'))).toEqual({ 'a-long-name': '1-1', db: '2:2-1', old: '' });
+});
+
+test.each([
+  ['dnf 4', 'Group: Shop\n Description: x\n Mandatory Packages:\n   a\n   b\n Conditional Packages:\n   c\n'],
+  ['dnf 5', 'Name : Shop\nMandatory packages : a\n                   : b\nConditional packages : c\n'],
+])('a group of %s lists its packages', (_tool, info) => {
+  expect(parseGroup(info)).toEqual(['a', 'b'].map((name) => ({ role: 'mandatory', name, isGroup: false })));
 });

@@ -3,9 +3,9 @@ import { UserError } from '@saltern/values';
 import { withGivenLocale } from '../locale.ts';
 import { inOwnScope, outwaitLock } from '../locks.ts';
 import type { Command, Installable, InstallOptions, PackageManager, Patch, Versions } from '../manager.ts';
+import * as rpm from '../rpm.ts';
 import { pathsIn, stampOf } from '../stamps.ts';
 import { installFlags, listingFlags, repoFlags } from './flags.ts';
-import * as rpm from '../rpm.ts';
 
 const NO_WAITING = '--setopt=exit_on_lock=True';
 const DNF = ['dnf', '--assumeyes', '--quiet', NO_WAITING];
@@ -33,7 +33,9 @@ function wordsFor({ verb, packages, options }: Command): string[] {
 /** The table above dnf's question. dnf 4 writes `replacing name.arch`, and dnf 5 `replacing name arch`. */
 export function parseTransaction(output: string, machine: string): Map<string, string> {
   const [gone, come]: [[string, string][], [string, string][]] = [[], []];
-  for (const [, verb, rows = ''] of output.matchAll(/^(Installing|Upgrading|Downgrading|Removing).*:\n((?: .*\n)*)/gm)) {
+  for (const [, verb, rows = ''] of output.matchAll(
+    /^(Installing|Upgrading|Downgrading|Removing).*:\n((?: .*\n)*)/gm,
+  )) {
     for (const [, name, arch, version = ''] of rows.matchAll(/^ (\S+)\s+(\w+)\s+(?:0:)?(\S+-\S+)\s/gm)) {
       const key = rpm.normalize(`${name}.${arch}`, machine);
       if (verb === 'Removing') gone.push([key, '']);
@@ -95,7 +97,9 @@ export function openDnf(context: ReadContext): PackageManager {
 
   /** The first column is the id in dnf 4 and 5, but for dnf 4's mark of what is installed and dnf 5's heading. */
   async function advisories(...words: string[]): Promise<string[][]> {
-    const rows = linesOf(await ask('updateinfo', 'list', ...words)).map((line) => line.replace(/^i? +/, '').split(/ +/));
+    const rows = linesOf(await ask('updateinfo', 'list', ...words)).map((line) =>
+      line.replace(/^i? +/, '').split(/ +/),
+    );
     return rows.filter(([id]) => id !== 'Name');
   }
 
@@ -131,11 +135,20 @@ export function openDnf(context: ReadContext): PackageManager {
       const needed = new Set((await advisories(...repoFlags(choice))).map(([id]) => id));
       const all = await advisories('--all', ...repoFlags(choice));
       return new Map(
-        all.map(([id = '', summary = '']): [string, Patch] => [id, { summary, status: needed.has(id) ? 'needed' : 'applied' }]),
+        all.map(([id = '', summary = '']): [string, Patch] => [
+          id,
+          { summary, status: needed.has(id) ? 'needed' : 'applied' },
+        ]),
       );
     },
     async readAutomatic() {
-      const output = await ask('repoquery', '--installed', '--disablerepo=*', '--queryformat', '%{name}.%{arch} %{reason}\n');
+      const output = await ask(
+        'repoquery',
+        '--installed',
+        '--disablerepo=*',
+        '--queryformat',
+        '%{name}.%{arch} %{reason}\n',
+      );
       const rows = output.matchAll(/^(\S+) (?:weak.)?dependency$/gim);
       return new Set(Array.from(rows, ([, name = '']) => rpm.normalize(name, machine)));
     },

@@ -8,10 +8,15 @@ export const unescaped = (text: string): string => text.replace(/&(\w+);/g, (all
 
 /** The attributes of each element of this name, with its `summary` where that is an element. zypper escapes all text. */
 export function elementsOf(xml: string, name: string): Attributes[] {
-  return Array.from(xml.matchAll(new RegExp(`<${name} ([^>]*)>(?:\\s*<summary>([^<]*))?`, 'g')), ([, head = '', summary]) => {
-    const pairs = Array.from(head.matchAll(/([\w-]+)="([^"]*)"/g), ([, key, value = '']) => [key, unescaped(value)]);
-    return Object.fromEntries(summary === undefined ? pairs : [...pairs, ['summary', unescaped(summary)]]);
-  });
+  return xml
+    .split(`<${name} `)
+    .slice(1)
+    .map((rest) => {
+      const found = rest.slice(0, rest.indexOf('>')).matchAll(/([\w-]+)="([^"]*)"/g);
+      const pairs = Array.from(found, ([, key, value = '']) => [key, unescaped(value)]);
+      const summary = /<summary>([^<]*)/.exec(rest)?.[1];
+      return Object.fromEntries(summary === undefined ? pairs : [...pairs, ['summary', unescaped(summary)]]);
+    });
 }
 
 /** `pattern:lamp_server` for what is no package. A summary says `type` where its schema and all else say `kind`. */
@@ -33,7 +38,12 @@ export function parseSummary(xml: string, machine: string): Map<string, string> 
 /** From `info`, which has no XML: the version that zypper would choose. */
 export function parseInfo(output: string): Map<string, string> {
   const found = output.matchAll(/^Information for (\w+) (\S+):$.*?^Version +: (\S+)/gms);
-  return new Map(Array.from(found, ([, kind, name, version]) => [kind === 'package' ? `${name}` : `${kind}:${name}`, version as string]));
+  return new Map(
+    Array.from(found, ([, kind, name, version]) => [
+      kind === 'package' ? `${name}` : `${kind}:${name}`,
+      version as string,
+    ]),
+  );
 }
 
 /** From `refresh`: whether each repository had news. */
@@ -44,8 +54,11 @@ export function parseRefresh(output: string): Map<string, boolean> {
 
 /** locks(5): stanzas of `key: value`. */
 export function parseLocks(text: string): Map<string, Attributes> {
-  const stanzas = text.split(/\n\s*\n/).map((stanza): Attributes =>
-    Object.fromEntries(Array.from(stanza.matchAll(/^(\w+): *(.*?)\s*$/gm), ([, key, value]) => [key, value])),
-  );
+  const stanzas = text
+    .split(/\n\s*\n/)
+    .map(
+      (stanza): Attributes =>
+        Object.fromEntries(Array.from(stanza.matchAll(/^(\w+): *(.*?)\s*$/gm), ([, key, value]) => [key, value])),
+    );
   return new Map(stanzas.flatMap(({ solvable_name: name, ...rest }) => (name ? [[name, rest] as const] : [])));
 }

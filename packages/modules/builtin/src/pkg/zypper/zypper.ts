@@ -6,7 +6,16 @@ import { inOwnScope, outwaitLock } from '../locks.ts';
 import type { Command, Installable, InstallOptions, PackageManager, Patch } from '../manager.ts';
 import { openRpm } from '../rpm.ts';
 import { pathsIn, stampOf } from '../stamps.ts';
-import { type Attributes, elementsOf, nameOf, parseInfo, parseLocks, parseRefresh, parseSummary, unescaped } from './output.ts';
+import {
+  type Attributes,
+  elementsOf,
+  nameOf,
+  parseInfo,
+  parseLocks,
+  parseRefresh,
+  parseSummary,
+  unescaped,
+} from './output.ts';
 
 const ZYPPER = ['zypper', '--non-interactive', '--no-refresh'];
 const AUTOMATIC_FILE = '/var/lib/zypp/AutoInstalled';
@@ -47,7 +56,8 @@ function installFlags(options: InstallOptions): string[] {
 /** The options before the verb, the verb, and what follows it. */
 function wordsFor({ verb, packages, options }: Command, first: readonly string[] = []): string[] {
   const named = ['--', ...packages.map(wordFor)];
-  if (verb === 'remove') return ['remove', ...first, '--name', ...(options.isExact ? ['--no-clean-deps'] : []), ...named];
+  if (verb === 'remove')
+    return ['remove', ...first, '--name', ...(options.isExact ? ['--no-clean-deps'] : []), ...named];
   const [global, flags] = [options.skip_verify ? ['--no-gpg-checks'] : [], [...first, ...installFlags(options)]];
   if (verb === 'upgrade' && options.dist_upgrade && packages.length === 0)
     return [...global, 'dist-upgrade', ...flags, ...repoFlags(options, 'from')];
@@ -75,7 +85,10 @@ function outcomeOf(context: ReadContext, attempt: () => Promise<CommandResult>, 
       if ((status >= 100 && status <= STATUS.runAgain) || [STATUS.reposSkipped, ...answers].includes(status))
         return { ...result, status: 0 };
       // The solver's problems are on standard output, and with XML so are all errors.
-      const errors = Array.from(stdout.matchAll(/<(?:message type="error"|prompt[^>]*>\s*<description)>([^<]*)/g), ([, text = '']) => unescaped(text));
+      const errors = Array.from(
+        stdout.matchAll(/<(?:message type="error"|prompt[^>]*>\s*<description)>([^<]*)/g),
+        ([, text = '']) => unescaped(text),
+      );
       return { ...result, stderr: [stderr, ...(stdout.startsWith('<?xml') ? errors : [stdout])].join('\n') };
     },
   );
@@ -83,7 +96,10 @@ function outcomeOf(context: ReadContext, attempt: () => Promise<CommandResult>, 
 
 /** The XML of a command that only looks. */
 export const askZypper = (context: ReadContext, ...words: string[]): Promise<string> =>
-  outcomeOf(context, () => context.host.commands.query([...ZYPPER, '--xmlout', ...words]), [STATUS.notFound, STATUS.noRepos]);
+  outcomeOf(context, () => context.host.commands.query([...ZYPPER, '--xmlout', ...words]), [
+    STATUS.notFound,
+    STATUS.noRepos,
+  ]);
 
 export const readLocks = ({ host }: ReadContext): Map<string, Attributes> =>
   parseLocks(host.files.read('/etc/zypp/locks')?.toString() ?? '');
@@ -96,7 +112,8 @@ export function openZypper(context: ReadContext): PackageManager {
     outcomeOf(context, () => reader.query([...ZYPPER, ...words]), [STATUS.notFound, STATUS.noRepos]);
   const search = async (...words: string[]): Promise<Attributes[]> =>
     elementsOf(await askZypper(context, 'search', '--details', ...words), 'solvable');
-  const automatic = (): string[] => linesOf(files.read(AUTOMATIC_FILE)?.toString() ?? '').filter((line) => !line.startsWith('#'));
+  const automatic = (): string[] =>
+    linesOf(files.read(AUTOMATIC_FILE)?.toString() ?? '').filter((line) => !line.startsWith('#'));
 
   async function run(commands: CommandRunner, words: readonly string[], options: InstallOptions = {}): Promise<void> {
     const [argv, env] = [inOwnScope(context, [...ZYPPER, '--quiet', ...words]), withGivenLocale(context, options.env)];
@@ -119,7 +136,9 @@ export function openZypper(context: ReadContext): PackageManager {
 
   async function installedOfKind(kind: string): Promise<[string, string[]][]> {
     if (kind === 'patch')
-      return [...(await patches({}))].flatMap(([id, { status }]): [string, string[]][] => (status === 'needed' ? [] : [[`patch:${id}`, ['1']]]));
+      return [...(await patches({}))].flatMap(([id, { status }]): [string, string[]][] =>
+        status === 'needed' ? [] : [[`patch:${id}`, ['1']]],
+      );
     const found = (await search('--installed-only', `--type=${kind}`)).filter(({ status }) => status === 'installed');
     return found.map((one) => [nameOf(one, machine), [one.edition as string]]);
   }
@@ -142,7 +161,9 @@ export function openZypper(context: ReadContext): PackageManager {
       return others.length > 0 ? { ...inventory, installed: new Map([...inventory.installed, ...others]) } : inventory;
     },
     async readHolds() {
-      const names = Array.from(readLocks(context), ([name, { type = 'package' }]) => (type === 'package' ? name : `${type}:${name}`));
+      const names = Array.from(readLocks(context), ([name, { type = 'package' }]) =>
+        type === 'package' ? name : `${type}:${name}`,
+      );
       return new Map(names.map((name) => [name, name]));
     },
     async refresh({ force, gpgautoimport, repos = [] }) {
@@ -150,7 +171,8 @@ export function openZypper(context: ReadContext): PackageManager {
       const refresh = () => reader.query([...argv, ...(force ? ['--force'] : []), '--', ...repos]);
       return parseRefresh(await outcomeOf(context, refresh, [STATUS.noRepos]));
     },
-    candidates: async (names, choice) => parseInfo(await askText('info', ...repoFlags(choice), '--', ...names.map(packageName))),
+    candidates: async (names, choice) =>
+      parseInfo(await askText('info', ...repoFlags(choice), '--', ...names.map(packageName))),
     async available(patterns, choice) {
       const kinds = new Set(patterns.map((pattern) => `--type=${OTHER_KIND.exec(pattern)?.[1] ?? 'package'}`));
       const words = patterns.map((pattern) => packageName(pattern).replace(OTHER_KIND, ''));
@@ -181,8 +203,16 @@ export function openZypper(context: ReadContext): PackageManager {
     // zypper has no command for this.
     async setAutomatic(host, names, isAutomatic) {
       const all = [...automatic().filter((name) => !names.includes(name)), ...(isAutomatic ? names : [])];
-      host.files.replace(AUTOMATIC_FILE, all.sort().map((name) => `${name}\n`).join(''), { mode: 0o644 });
+      host.files.replace(
+        AUTOMATIC_FILE,
+        all
+          .sort()
+          .map((name) => `${name}\n`)
+          .join(''),
+        { mode: 0o644 },
+      );
     },
-    setHold: (commands, names, held) => run(commands, [held ? 'addlock' : 'removelock', '--', ...names.map(packageName)]),
+    setHold: (commands, names, held) =>
+      run(commands, [held ? 'addlock' : 'removelock', '--', ...names.map(packageName)]),
   };
 }
