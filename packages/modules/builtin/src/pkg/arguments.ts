@@ -65,7 +65,9 @@ const transactionArgs = {
 
 export const installArgs = {
   ...transactionArgs,
-  only_upgrade: arg.flag.default(false).describe('Leave out packages that are not installed yet.'),
+  only_upgrade: arg.flag
+    .default(false)
+    .describe('Leave out packages that are not installed yet. `pkg.latest` then fails.'),
   resolve_capabilities: arg.flag.default(false).describe('An installed package that provides the name will do.'),
   update_holds: arg.flag.optional().describe('Lift a hold for the change and restore it: on apt by default.'),
   debconf: textOrNothing.describe('apt: the URL of a file of debconf answers, which are set first.'),

@@ -58,16 +58,15 @@ const latest = defineState({
     const wanted = await wantedPackages(manager, args);
     const newer = wanted.length > 0 ? await newerVersions(context, namesOf(wanted), args) : new Map<string, string>();
     const { installed } = await manager.inventory(namesOf(wanted));
-    const due = [...newer].flatMap(([name, spec]) => (args.only_upgrade && !installed.has(name) ? [] : { name, spec }));
+    const targets = Array.from(newer, ([name, spec]) => ({ name, spec }));
+    const due = targets.filter(({ name }) => !args.only_upgrade || installed.has(name));
     const foreseen = await foreseeInstall(context, due, { ...args, ignore_epoch: false });
-    return { wanted, newer, installed, targets: due, foreseen, mayCome: assumedIn(context.host)?.hasNewRepos };
+    return { wanted, newer, installed, targets, foreseen, mayCome: assumedIn(context.host)?.hasNewRepos };
   },
   plan(args, { wanted, newer, installed, targets, foreseen, mayCome }): Plan<LatestStep> {
     const pinned = wanted.find(({ spec }) => spec !== undefined && spec !== 'latest');
     if (pinned) return refused(`pkg.latest takes no version, but ${pinned.name} has one: use pkg.installed`);
-    const names = namesOf(wanted)
-      .filter((name) => !args.only_upgrade || installed.has(name))
-      .sort(compareText);
+    const names = namesOf(wanted).sort(compareText);
     if (names.length === 0) return settled('No packages to install provided');
     const unknown = names.filter((name) => !newer.has(name) && !installed.has(name));
     const unmet = unknown.map((name) => `No information found for '${name}'.`).join(' ');
