@@ -55,7 +55,10 @@ export function withReplacements(
     async findFunction(fullName) {
       if (borrowedFunctions === undefined || !fullName.startsWith('pkg.')) return whole.findFunction(fullName);
       const [found, [module, name]] = [await whole.findFunction(fullName), splitName(fullName)];
-      return found && ((await ofTree(module)).get(name) ?? (await borrowed(module)).get(name) ?? found);
+      const lent = await borrowed(module);
+      // Ours would only fail there, while Salt's code does without a function that is missing.
+      if (lent.size === 0 || found !== (await builtInModules.member('functions', module, name))) return found;
+      return found && lent.get(name);
     },
     async findState(fullName) {
       const [state, [module, name]] = [await whole.findState(fullName), splitName(fullName)];
