@@ -1,8 +1,17 @@
-import { arg, defineFunction, type FunctionDefinition, queryOrFail } from '@saltern/kit';
+import { arg, defineFunction, type FunctionDefinition, queryOrFail, type ReadContext } from '@saltern/kit';
 import { compileRegex, isGlob, matchesGlob } from '@saltern/text';
-import { compareText, type Loose, type LooseRecord, toValue, UserError, type Value } from '@saltern/values';
+import {
+  compareText,
+  type Loose,
+  type LooseRecord,
+  type Mapping,
+  str,
+  toValue,
+  UserError,
+  type Value,
+} from '@saltern/values';
 import * as z from 'zod';
-import { cacheValidTime, commaList, repoArgs } from './arguments.ts';
+import { cacheValidTime, commaList, installArgs, packageArgs, repoArgs } from './arguments.ts';
 import { inventoryOf, packagesOf } from './choose.ts';
 import { refreshLists } from './refresh.ts';
 import { newerVersions, versionText } from './transactions.ts';
@@ -12,6 +21,19 @@ const names = arg.list(arg.text).describe('The names of packages.');
 const name = arg.text.describe('The name of a package.');
 const refresh = arg.flag.default(true).describe('Refresh the package lists first.');
 const versions_as_list = arg.flag.default(false).describe('Give lists of versions, not versions joined by commas.');
+
+/** Salt's states hand all their arguments to the functions that they ask. */
+const handedOn = {
+  root: packageArgs.root,
+  others: arg.mapping.describe("A state's other arguments, which are passed over."),
+};
+
+function passOver({ log }: ReadContext, others: Mapping): void {
+  const isOfStates = (key: string): boolean =>
+    key in installArgs || /^(saltenv|allow_updates|reinstall|__.*)$/.test(key);
+  const unknown = [...others.keys()].map(str).filter((key) => !isOfStates(key));
+  if (unknown.length > 0) log.warn(`A query of packages has no use for ${unknown.join(', ')}, which was ignored.`);
+}
 
 const keyed = (entries: readonly (readonly [string, Loose])[]): Map<Value, Value> =>
   new Map(entries.map(([key, value]) => [key, toValue(value)]));
@@ -44,9 +66,12 @@ const latest_version = defineFunction({
     cache_valid_time: cacheValidTime,
     ...repoArgs,
     show_installed: arg.flag.default(false).describe('Give the installed version of a package that is current.'),
+    ...handedOn,
   }),
   rest: 'names',
+  keywords: 'others',
   async run(args, context) {
+    passOver(context, args.others);
     const newer = args.names.length > 0 ? await newerVersions(context, args.names, args) : undefined;
     return oneOrMany(args.names.map((one) => [one, newer?.get(one) ?? '']));
   },
@@ -76,9 +101,11 @@ export const functions = {
   version: defineFunction({
     doc: 'Returns the installed version of a package, or empty text; a mapping for several names or a pattern.',
     examples: ["salt '*' pkg.version openssl"],
-    args: z.object({ names, versions_as_list }),
+    args: z.object({ names, versions_as_list, ...handedOn }),
     rest: 'names',
+    keywords: 'others',
     async run(args, context) {
+      passOver(context, args.others);
       const { installed } = await (await packagesOf(context)).inventory(args.names);
       const matched = args.names.flatMap((one) =>
         isGlob(one) ? [...installed.keys()].filter((known) => matchesGlob(one, known)) : one,
@@ -97,8 +124,11 @@ export const functions = {
       purge_desired: arg.flag.default(false).describe('apt: list only those that are selected to be purged.'),
       use_context: arg.ignored(true, false),
       attr: arg.unsupported('pkg.info_installed gives the attributes'),
+      ...handedOn,
     }),
+    keywords: 'others',
     async run(args, context) {
+      passOver(context, args.others);
       const { installed, remnants, toPurge } = await inventoryOf(context);
       const chosen = args.removed ? remnants : args.purge_desired ? toPurge : installed;
       const listed = [...chosen].sort(([a], [b]) => compareText(a, b));

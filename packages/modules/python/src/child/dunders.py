@@ -54,6 +54,12 @@ class Data(abc.MutableMapping):
     __copy__ = copy
 
 
+class Context(Data):
+    """Salt's own code, such as `salt.utils.systemd`, refuses a `__context__` that is no dict."""
+
+    __class__ = property(lambda self: dict)
+
+
 class Functions(abc.Mapping):
     """Functions by full name: `functions['a.b']`, or `functions.a.b`."""
 

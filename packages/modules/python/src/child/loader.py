@@ -65,7 +65,7 @@ class Loader:
         self._shared = {
             "__salt__": dunders.of_catalog("functions", "sys.list_functions", self.function),
             "__proxy__": {},
-            "__context__": dunders.Data(lambda: calls.current().job.context),
+            "__context__": dunders.Context(lambda: calls.current().job.context),
         }
         for name in ("grains", "pillar", "opts"):
             self._shared["__{}__".format(name)] = dunders.Data(functools.partial(dunders.data, name))
