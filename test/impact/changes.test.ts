@@ -135,6 +135,17 @@ master_tops: {saltclass: {path: ROOT/class}}`;
     expect(await impact({ from: 'HEAD~1', to: 'main' })).toMatchObject({ groups: [{ added: ['b'], removed: ['a'] }] });
   });
 
+  test('a submodule is read at its commit, which must be there', async () => {
+    const formula = repositoryOf({ 'init.sls': nop('a') });
+    const { write, git, commit, impact } = repositoryOf(app('include: [formula]'));
+    git('-c', 'protocol.file.allow=always', 'submodule', '-q', 'add', formula.repo, 'salt/formula');
+    commit();
+    write({ 'salt/formula/init.sls': nop('b') });
+    expect((await impact()).groups).toMatchObject([{ added: ['b'], removed: ['a'] }]);
+    git('submodule', '-q', 'deinit', '-f', '--all');
+    await expect(impact()).rejects.toThrow('lacks a commit');
+  });
+
   test('it writes nothing', async () => {
     const { home, write, impact } = repositoryOf({ ...TEMPLATED, 'salt/app.conf': 'a\n', 'salt/_modules/own.py': '' });
     write({ 'salt/app.conf': 'b\n' });
@@ -172,6 +183,7 @@ describe('what only the minion knows', () => {
       },
       /^cmd.run /,
     ],
+    [app("{{ salt['pillar.file_exists']('a') }}"), /^app.sls:1: .*pillar_roots/],
     [{ 'salt/_grains/own.py': 'def f(): return {}' }, /_grains/],
   ])('%j', async (edits, why) => {
     const { repo, write, impact } = repositoryOf({ ...TEMPLATED, 'salt/app.conf': 'a' });
@@ -191,6 +203,7 @@ test.each([
   [app('a: test.nop\nb: [1'), /^app.sls:\d: /],
   [app('include:\n  - gone'), /^app.sls:2: Specified SLS gone /],
   [app('a:\n  test.nop:\n    - require: [gone]'), /^app.sls:3: .* not found: require: gone/],
+  [{ 'pillar/app.sls': 'a: {{ grains.nope }}' }, /^pillar app.sls:1: .* has no attribute 'nope'$/],
   [{ 'salt/app.conf': null }, /^app.sls:2: Source file salt:\/\/app.conf not found/],
   [{ 'salt/app.conf': '\n{{ port }}' }, /^app.conf:2: Jinja variable 'port' is undefined/],
   [{ 'pillar/app.sls': '\na: {{ port }}' }, /^pillar app.sls:2: Jinja variable 'port' is undefined$/],

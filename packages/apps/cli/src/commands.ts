@@ -29,6 +29,7 @@ export const COMMANDS: CommandTable = {
   },
   'orchestration-process': { summary: '', load: () => import('./daemons/orchestration-process.ts') },
   'grains-process': { summary: '', load: () => import('./daemons/grains-process.ts') },
+  'impact-worker': { summary: '', load: () => import('./impact/worker.ts') },
   'job-process': { summary: '', load: () => import('./daemons/job-process.ts') },
   'render-worker': { summary: '', load: () => import('./daemons/render-worker.ts') },
 };

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { type MasterConfig, type MasterSettings, silentLog } from '@saltern/config';
 import { fixedPartOf, loadGit, localDisk, type TreeFile, usesGit } from '@saltern/tree';
@@ -5,7 +6,7 @@ import { repr, UserError } from '@saltern/values';
 import { Revision } from './compile/revision.ts';
 import { Secrets } from './compile/secrets.ts';
 import type { ImpactOptions } from './report.ts';
-import { Repository } from './trees/repository.ts';
+import { type Checkout, Repository } from './trees/repository.ts';
 import { isWithin, revisionDisk } from './trees/revision-disk.ts';
 
 /** Into the scratch folder, once, so that both revisions see the same commits and the master's copies stay as they are. */
@@ -41,32 +42,78 @@ function refuseUnrelated(folder: string, { file_roots, pillar_roots, ext_pillar,
   });
 }
 
-/** The two revisions. All that they write is in `scratch`. */
-export async function openRevisions(
-  master: MasterConfig,
-  { repo, from, to }: ImpactOptions,
+/** All that a process needs to open the two revisions. */
+export interface Prepared {
+  readonly folder: string;
+  /** Nothing is written outside it. */
+  readonly scratch: string;
+  readonly from: Checkout;
+  readonly to?: Checkout;
+  /** What the working tree has and no revision can. */
+  readonly shared: readonly string[];
+  readonly key: string;
+  readonly showsPillar: boolean;
+}
+
+export interface Comparison {
+  readonly before: Revision;
+  readonly after: Revision;
+  /** The submodules that a compile has looked into, though their commit is not here. */
+  readonly lacking: ReadonlySet<string>;
+  readonly showsPillar: boolean;
+}
+
+const writingIn = (scratch: string, settings: MasterSettings): MasterSettings => ({
+  ...settings,
+  data_dir: join(scratch, 'data'),
+  cachedir: join(scratch, 'cache'),
+});
+
+export async function prepareRevisions(
+  { settings }: MasterConfig,
+  options: ImpactOptions,
   scratch: string,
-): Promise<[from: Revision, to: Revision]> {
-  const repository = new Repository(repo);
-  const commits = [repository.commitOf(from), to === undefined ? undefined : repository.commitOf(to)];
-  const settings = { ...master.settings, data_dir: join(scratch, 'data'), cachedir: join(scratch, 'cache') };
-  refuseUnrelated(repository.folder, settings);
-  refuseCommandsOver(repository.folder, settings);
-  await fetchRemotes(settings);
+): Promise<Prepared> {
+  const repository = new Repository(options.repo);
+  const { folder } = repository;
+  const [from, to] = [
+    repository.commitOf(options.from),
+    options.to === undefined ? undefined : repository.commitOf(options.to),
+  ];
+  refuseUnrelated(folder, settings);
+  refuseCommandsOver(folder, settings);
+  await fetchRemotes(writingIn(scratch, settings));
   // Git keeps no empty folder, and a pillar root must exist.
   const emptyRoots = [...settings.pillar_roots.values()]
     .flat()
     .flatMap((root) => localDisk.resolve(root)?.realPath ?? [])
     .filter((root) => localDisk.children(root).size === 0);
-  const [shared, secrets] = [[...repository.ignored(), ...emptyRoots], new Secrets(scratch)];
+  return {
+    folder,
+    scratch,
+    from: repository.checkOut(from, join(scratch, 'from')),
+    to: to === undefined ? undefined : repository.checkOut(to, join(scratch, 'to')),
+    shared: [...repository.ignored(), ...emptyRoots],
+    key: randomUUID(),
+    showsPillar: options.showPillar === true,
+  };
+}
+
+export function openRevisions(
+  master: MasterConfig,
+  { folder, scratch, from, to, shared, key, showsPillar }: Prepared,
+): Comparison {
+  const [config, secrets] = [{ ...master, settings: writingIn(scratch, master.settings) }, new Secrets(key, scratch)];
   const isPublic = ({ localPath }: TreeFile): boolean =>
-    [scratch, repository.folder].some((folder) => isWithin(folder, localPath)) &&
-    !shared.some((path) => isWithin(path, localPath));
-  const revisions = commits.map((commit, index) => {
-    const disk = commit
-      ? revisionDisk(repository.checkOut(commit, join(scratch, `tree-${index}`)), shared)
-      : revisionDisk();
-    return new Revision({ ...master, settings }, disk, secrets, scratch, isPublic);
-  });
-  return revisions as [Revision, Revision];
+    [scratch, folder].some((known) => isWithin(known, localPath)) && !shared.some((path) => isWithin(path, localPath));
+  const lacking = new Set<string>();
+  const open = (checkout?: Checkout) =>
+    new Revision(
+      config,
+      revisionDisk(checkout, shared, (submodule) => lacking.add(submodule)),
+      secrets,
+      scratch,
+      isPublic,
+    );
+  return { before: open(from), after: open(to), showsPillar, lacking };
 }

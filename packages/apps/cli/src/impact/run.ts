@@ -1,8 +1,10 @@
-import { impact, impactAsMarkdown } from '@saltern/impact';
+import { constants } from 'node:os';
+import { impactAsMarkdown, impactWith } from '@saltern/impact';
 import { describeError, errorCode, UserError } from '@saltern/values';
 import { Option } from 'commander';
 import { type CommonFlags, createCommand, parseCommand } from '../flags/command.ts';
 import { disarm, writeError, writeOut } from '../output/streams.ts';
+import { ownCommand } from '../own-command.ts';
 
 interface ImpactFlags extends CommonFlags {
   readonly repo: string;
@@ -29,8 +31,11 @@ export async function run(argv: string[]): Promise<number> {
     )
     .option('--show-pillar', 'Show the values of pillar, which makes the output unsafe to post');
   const { flags } = parseCommand<ImpactFlags>(command, argv);
+  // By way of `exit`, so that the copies of the pillar are removed.
+  for (const signal of ['SIGINT', 'SIGTERM'] as const)
+    process.once(signal, () => process.exit(128 + constants.signals[signal]));
   try {
-    const found = await impact(flags);
+    const found = await impactWith(flags, ownCommand('impact-worker'));
     writeOut(flags.out === 'json' ? `${JSON.stringify(found, null, 2)}\n` : disarm(impactAsMarkdown(found)));
     return Number(Object.keys(found.failed).length > 0);
   } catch (error) {

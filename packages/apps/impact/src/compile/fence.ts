@@ -43,10 +43,10 @@ export function fenced(
 ): MinionCatalog {
   const withheld = (kind: KindName, name: string) =>
     code.files.find((file) => file.kind === kind && !file.mayRun && file.names.includes(name));
-  const away = (context: Context, what: string): Context => {
-    const host = absentHost(served, () => attempt.beforeVarying(what));
-    return context.derive({ host });
-  };
+  const hostFor = remembered((what) => absentHost(served, () => attempt.beforeVarying(what)));
+  /** A copy is quicker, and will do for ours, which derive no context to ask the host with. */
+  const away = (context: Context, what: string, isOurs = false): Context =>
+    isOurs ? { ...context, host: hostFor(what) } : context.derive({ host: hostFor(what) });
 
   async function find(catalog: Catalog, name: string): Promise<FunctionDefinition | undefined> {
     const [module] = splitName(name);
@@ -63,7 +63,7 @@ export function fenced(
         );
     return {
       ...found,
-      run: (args, context) => (mayRun ? found.run(args, away(context, name)) : attempt.beforeVarying(name)),
+      run: (args, context) => (mayRun ? found.run(args, away(context, name, isOurs)) : attempt.beforeVarying(name)),
     };
   }
 
@@ -82,7 +82,7 @@ export function fenced(
   const over = (catalog: Catalog): Catalog => ({
     ...catalog,
     own,
-    findFunction: (name) => find(catalog, name),
+    findFunction: remembered((name) => find(catalog, name)),
     async runPython(context, script) {
       const what = `The Python of ${script.path}`;
       const vetted = <Text extends string | undefined>(source: Text): Text =>

@@ -130,8 +130,10 @@ export class Revision {
     attempt: Attempt,
   ): Promise<Context> {
     const { code, catalog } = await this.#synced(JSON.stringify(saltenvs));
+    // `pillar.file_exists` would look at the minion's own roots.
+    const disk = new Proxy({}, { get: () => attempt.beforeVarying("A look at the minion's pillar_roots") });
     const own = { id, saltenv, pillarenv };
-    const config = withSettings(this.#minion, { ...own, overseer: attempt }, own);
+    const config = withSettings(this.#minion, { ...own, overseer: attempt, disk }, own);
     const upstream: Upstream = {
       openFiles: () => this.files,
       pillar: async (request) =>

@@ -1,5 +1,5 @@
-import { createHmac, randomBytes } from 'node:crypto';
-import { accessSync, constants, cpSync, mkdirSync, statSync } from 'node:fs';
+import { createHmac } from 'node:crypto';
+import { accessSync, constants, cpSync, mkdtempSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Overseer } from '@saltern/template';
 import { remembered } from '../trees/remembered.ts';
@@ -8,10 +8,12 @@ export const SEALED = /sealed:v1:[\w-]+/g;
 
 /** What stands for secrets in both revisions: the same for the same secret, and of no use outside this run. */
 export class Secrets {
-  readonly #key = randomBytes(32);
   readonly #plaintexts = new Map<string, Promise<Buffer | string>>();
 
-  constructor(private readonly scratch: string) {}
+  constructor(
+    private readonly key: string,
+    private readonly scratch: string,
+  ) {}
 
   readonly seal = async (plaintext: string): Promise<string> => `sealed:v1:x${this.#digest(plaintext)}`;
 
@@ -35,13 +37,12 @@ export class Secrets {
     } catch {
       return undefined;
     }
-    const copy = join(this.scratch, 'gpg');
-    mkdirSync(copy, { mode: 0o700 });
+    const copy = mkdtempSync(join(this.scratch, 'gpg-'));
     cpSync(home, copy, { recursive: true, dereference: true, filter: (path) => !statSync(path).isSocket() });
     return copy;
   });
 
   #digest(text: string): string {
-    return createHmac('sha256', this.#key).update(text).digest('hex');
+    return createHmac('sha256', this.key).update(text).digest('hex');
   }
 }

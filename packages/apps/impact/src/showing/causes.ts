@@ -3,13 +3,12 @@ import type { Fault } from '../compile/attempt.ts';
 /** Whole messages that name only what the tree or the config spells. */
 const HARMLESS = [
   /^The folder '[^']*' in pillar_roots does not exist$/,
-  /^The submodule \S+ lacks the commit of this revision\. Fetch it with its history$/,
   /^Specified SLS '[\w./-]+' in environment '[\w.-]+' is not available on the salt master$/,
   /^SLS '[\w./-]+' does not render to a dictionary$/,
 ];
 
 /** Harmless if the file's line has the name. Otherwise the template may be a value of the pillar. */
-const UNDEFINED_NAME = /^Jinja variable '(\w+)' is undefined/;
+const UNDEFINED_NAME = /^Jinja variable (?:'(\w+)' is undefined|'dict object' has no attribute '(\w+)')/;
 
 /** The starts of messages, up to where they may quote something. */
 const OPENINGS = [
@@ -23,8 +22,9 @@ const OPENINGS = [
 /** What can be said of a fault whose message may quote a value, as any fault of a pillar file may. */
 export function safeCause({ message, source }: Fault): string {
   const firstOf = (patterns: readonly RegExp[]) => patterns.map((pattern) => pattern.exec(message)?.[0]).find(Boolean);
-  const [undefinedName, name] = UNDEFINED_NAME.exec(message) ?? [];
-  const harmless = name && source?.includes(name) ? undefinedName : firstOf(HARMLESS);
+  const [undefinedName, variable, key] = UNDEFINED_NAME.exec(message) ?? [];
+  const spellings = variable ? [variable] : key ? [`.${key}`, `['${key}']`, `["${key}"]`] : [];
+  const harmless = spellings.some((spelling) => source?.includes(spelling)) ? undefinedName : firstOf(HARMLESS);
   if (harmless !== undefined) return harmless;
   const opening = firstOf(OPENINGS)?.replace(/variable$/, 'variable is undefined') ?? 'It does not compile';
   return `${opening}. The message may quote the pillar; --show-pillar shows it.`;

@@ -32,7 +32,9 @@ function skeletonOf(source: string, fallbackKey: string | undefined): string {
   const shown = parts.map((part, index) =>
     index % 2 === 0 ? part : part.startsWith('{{') ? labelFor(keyIn(part) ?? key) : '',
   );
-  return parts.some((part) => part.startsWith('{{')) ? shown.join('') : labelFor(fallbackKey);
+  return parts.some((part) => part.startsWith('{{'))
+    ? shown.join('').replace(/(<pillar>)+/g, '$1')
+    : labelFor(fallbackKey);
 }
 
 interface Texts {

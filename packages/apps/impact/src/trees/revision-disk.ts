@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { type Disk, type Kind, localDisk, type Resolved } from '@saltern/tree';
-import { UserError } from '@saltern/values';
 import { remembered } from './remembered.ts';
 import type { Checkout } from './repository.ts';
 
@@ -14,7 +13,11 @@ export const isWithin = (folder: string, path: string): boolean =>
  * This machine's files, with a checkout in the place of its folder. So the config's paths stay as they are, and links
  * into the repository lead to that revision. Those of `shared` that the checkout lacks are the working tree's.
  */
-export function revisionDisk(checkout?: Checkout, shared: readonly string[] = []): Disk {
+export function revisionDisk(
+  checkout: Checkout | undefined,
+  shared: readonly string[],
+  onLacking: (submodule: string) => void,
+): Disk {
   const inCopy = (path: string): string =>
     checkout && isWithin(checkout.folder, path) ? join(checkout.copy, path.slice(checkout.folder.length)) : path;
   const kindOnDisk = (path: string): Kind | undefined => localDisk.kindOf(dirname(path), basename(path));
@@ -22,8 +25,7 @@ export function revisionDisk(checkout?: Checkout, shared: readonly string[] = []
 
   const located = remembered((path): string => {
     const submodule = checkout?.lacking.find((folder) => isWithin(folder, path));
-    if (submodule)
-      throw new UserError(`The submodule ${submodule} lacks the commit of this revision. Fetch it with its history`);
+    if (submodule) onLacking(submodule);
     return borrowed.some((folder) => isWithin(folder, path)) ? path : inCopy(path);
   });
   const kindAt = remembered((path) => kindOnDisk(located(path)));
@@ -50,7 +52,9 @@ export function revisionDisk(checkout?: Checkout, shared: readonly string[] = []
     resolve: remembered(follow),
     kindOf: (folder, name) => kindAt(`${folder}/${name}`),
     linkTarget,
-    children: remembered((folder) => {
+    children: remembered((named) => {
+      const folder = follow(named)?.realPath;
+      if (folder === undefined) return new Map();
       const children = new Map(localDisk.children(located(folder)));
       for (const path of borrowed) {
         const kind = dirname(path) === folder && kindAt(path);

@@ -1,0 +1,1 @@
+export { serveAsWorker as run } from '@saltern/impact';
