@@ -114,6 +114,30 @@ test("a caller's text adds no state through mako or stateconf", async () => {
   expect(await chunksOf(minion, 'quoted', { pillar })).toMatchObject([pillar]);
 });
 
+test("a caller's text that one renderer prints is no code for the next", async () => {
+  const texts = {
+    'jinja|mako|yaml': '${6*7}',
+    'jinja|jinja|yaml': '{{ 6*7 }}',
+    'mako|jinja|yaml': '{{ 6*7 }}',
+    'jinja|stateconf': '{{ 6*7 }}',
+    'jinja|py': '"+str(6*7)+"',
+  };
+  const minion = await syncedMinion({});
+  for (const [pipe, name] of Object.entries(texts)) {
+    const printed = pipe.startsWith('mako') ? '${pillar["name"]}' : '{{ pillar.name }}';
+    const body = pipe.endsWith('py') ? `def run(): return {"${printed}": "test.nop"}` : `"${printed}": test.nop`;
+    minion.write({ 'salt/a.sls': `#!${pipe}\n${body}\n` });
+    expect((await chunksOf(minion, 'a', { pillar: { name } }))[0], pipe).toContain('would run it as code');
+    expect((await chunksOf(minion, 'a', { pillar: { name: 'a b-1.c' } }))[0]).toMatchObject({ name: 'a b-1.c' });
+  }
+});
+
+test.each(['text', 'gpg'])("a caller's text adds no state behind the renderer %s", async (between) => {
+  const minion = await syncedMinion({ 'a.sls': `#!jinja|${between}|yaml\n{{ pillar.name }}: test.nop\n` });
+  const [said] = await chunksOf(minion, 'a', { pillar: { name: 'a: test.nop\nb' } });
+  expect(said).toContain('would not be read as one value');
+});
+
 test('a sealed value passes whole, and its encoded token is refused', async () => {
   const minion = await syncedMinion({});
   const { root, call, write } = minion;

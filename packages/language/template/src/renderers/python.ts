@@ -4,7 +4,7 @@ import { FOREIGN } from '../jinja/runtime/function-call.ts';
 import { refuseEncodedTokens } from '../provenance/encoded-tokens.ts';
 import { sourceOf, trusted } from '../provenance/provenance.ts';
 import { RenderError } from '../render-error.ts';
-import { dataStage, type Stage } from './stage.ts';
+import { dataStage, refuseForeignCode, type Stage } from './stage.ts';
 
 const UNNAMED = '<template>';
 
@@ -44,6 +44,7 @@ export async function readPython(
   request: RenderRequest,
   environment: RenderEnvironment,
 ): Promise<Stage> {
+  refuseForeignCode(input);
   try {
     return dataStage(await runPython(renderer, { ...request, source }, environment), () => ({ file: request.path }));
   } catch (error) {

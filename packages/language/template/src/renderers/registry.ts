@@ -7,7 +7,7 @@ import { RenderError } from '../render-error.ts';
 import { readJson } from './json.ts';
 import { shebangOf } from './pipe.ts';
 import { readPython } from './python.ts';
-import { dataStage, type Renderer, type Stage, textStage } from './stage.ts';
+import { dataStage, type Renderer, refuseForeignCode, type Stage, textStage } from './stage.ts';
 import { readYaml } from './yaml.ts';
 
 type TextRenderer = (text: string, ...rest: Parameters<Renderer>) => ReturnType<Renderer>;
@@ -24,6 +24,7 @@ function ofText(name: string, render: TextRenderer): [string, Renderer] {
 const templating =
   (render: (request: RenderRequest, environment: RenderEnvironment) => Promise<RenderedText>): TextRenderer =>
   async (source, input, request, environment) => {
+    refuseForeignCode(input);
     const rendered = await render({ ...request, source }, environment);
     const placeOfLine: Stage['placeOfLine'] = (line) => {
       const place = rendered.placeOfLine(line);
@@ -35,7 +36,9 @@ const templating =
 
 function withoutShebang(input: Stage): Stage {
   if (typeof input.value !== 'string' || shebangOf(input.value) === undefined) return input;
-  return textStage(input.value.replace(/^[^\n]*\n?/, ''), (line) => input.placeOfLine(line + 1));
+  const rest = (text: string): string => text.replace(/^[^\n]*\n?/, '');
+  const masked = typeof input.masked === 'string' ? rest(input.masked) : undefined;
+  return textStage(rest(input.value), (line) => input.placeOfLine(line + 1), masked);
 }
 
 export const loadNunjucks = () => import('../nunjucks/render.ts');

@@ -1,6 +1,7 @@
 import { type Place, shownLine, type Value } from '@saltern/values';
 import type { RenderEnvironment, RenderedData, RenderRequest } from '../environment.ts';
 import { InjectionError, type ReadDocument, readDocument } from '../provenance/document.ts';
+import { foreignSigns } from '../provenance/masks.ts';
 import { RenderError } from '../render-error.ts';
 
 /** What one renderer of a pipe hands to the next: text, or data. */
@@ -44,6 +45,18 @@ export function parseStage(
     const line = place?.line === undefined ? '' : `; line ${place.line}`;
     throw new RenderError(`${cause.message}${line}\n${cause.hint}`, { place, cause });
   }
+}
+
+/** Before a renderer runs a stage's text as code. These few signs can neither end a text nor begin an expression. */
+export function refuseForeignCode({ masked, placeOfLine }: Stage): void {
+  const at =
+    typeof masked === 'string' ? masked.split('\n').findIndex((line) => /[^ @+]/.test(foreignSigns(line))) : -1;
+  if (at < 0) return;
+  throw new RenderError(
+    'Text from a minion or a caller is printed here, and the next renderer would run it as code\n' +
+      'Have that renderer read the value itself.',
+    { place: placeOfLine(at + 1) },
+  );
 }
 
 /** The file itself, before any renderer. */

@@ -3,7 +3,7 @@ import { clone, isMapping, type Mapping, repr, UserError, type Value } from '@sa
 import type { RenderEnvironment, RenderRequest } from '../environment.ts';
 import { RenderError } from '../render-error.ts';
 import { parseStep } from './pipe.ts';
-import { dataStage, type Renderer, type Stage, textStage } from './stage.ts';
+import { dataStage, type Renderer, refuseForeignCode, type Stage, textStage } from './stage.ts';
 import { argumentsOf, fullId, rewrite, statesOf } from './stateconf-rewrite.ts';
 
 const END_OF_CONFIG = /#\s*-+\s*end of state config\s*-+/;
@@ -84,6 +84,7 @@ export async function renderStateconf(
   };
 
   if (isPiped) return finish(input, flags);
+  refuseForeignCode(input);
   const text = input.value as string;
   const end = text.search(END_OF_CONFIG);
   if (end >= 0) finish(await render(textStage(text.slice(0, end), input.placeOfLine), []), 'G');
