@@ -1,8 +1,9 @@
+import type { Extension } from '@peculiar/asn1-x509';
 import { arg, type Context, defineFunction, masterOf } from '@saltern/kit';
 import { isMapping, isTruthy, lookup, type Mapping, mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { type CertificateArgs, type IssuingArgs, isField, withPresentNames } from './arguments.ts';
-import { describeExtensions } from './extensions/all.ts';
+import { describeExtension, nameOfExtension } from './extensions/all.ts';
 import { listOf } from './extensions/notation.ts';
 import { type Cert, certificatePem, chainIn, csrFormat } from './formats/documents.ts';
 import { isSameKey, publicPem } from './formats/keys.ts';
@@ -105,6 +106,10 @@ async function permittedPolicy(context: Context, name: string): Promise<Mapping>
   return policy;
 }
 
+/** A request's extensions are copied as they are, so one may come twice, or in bytes that only other programs read. */
+const mayMakeAuthority = (extension: Extension): boolean =>
+  nameOfExtension(extension) === 'basicConstraints' && describeExtension(extension).get('ca') !== false;
+
 function signForPeer(context: Context, policy: Mapping, given: Mapping): Cert {
   const request = termsIn(withPresentNames(given));
   // As bytes, so that they cannot name a file of this machine.
@@ -115,7 +120,7 @@ function signForPeer(context: Context, policy: Mapping, given: Mapping): Cert {
     throw new UserError('The signing policy needs signing_private_key and signing_cert');
   if (args.digest === 'sha1' && !policy.has('digest')) throw new UserError('Only the signing policy can choose sha1');
   const draft = draftCertificate(context.host.files, args);
-  if (lookup(describeExtensions(draft.extensions), 'basicConstraints:ca') === true && !policy.has('basicConstraints'))
+  if (!policy.has('basicConstraints') && draft.extensions.some(mayMakeAuthority))
     throw new UserError("Only the signing policy's basicConstraints can make a CA");
   return issueCertificate(context, args, draft);
 }
