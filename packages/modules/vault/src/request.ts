@@ -47,23 +47,35 @@ function authoritiesOf({ verify }: Server, { host, settings }: Surroundings): st
 async function exchange(server: Server, token: string | undefined, request: VaultRequest, around: Surroundings) {
   const path = segmentsOf(request.path).map(encodeURIComponent).join('/');
   const query = request.query ? `?${new URLSearchParams(request.query)}` : '';
-  const response = await sendRequest(
-    {
-      url: `${server.url.replace(/\/+$/, '')}/v1/${path}${query}`,
-      method: request.method,
-      headers: {
-        'content-type': request.method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
-        'x-vault-request': 'true',
-        ...(token && { 'x-vault-token': token }),
-        ...(server.namespace && { 'x-vault-namespace': server.namespace }),
+  const sendTo = (url: string) =>
+    sendRequest(
+      {
+        url,
+        method: request.method,
+        headers: {
+          'content-type': request.method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
+          'x-vault-request': 'true',
+          ...(token && { 'x-vault-token': token }),
+          ...(server.namespace && { 'x-vault-namespace': server.namespace }),
+        },
+        body: request.body === undefined ? undefined : toJson(request.body),
+        verifyTls: server.verify !== false,
+        caBundle: authoritiesOf(server, around),
+        timeoutSeconds: TIMEOUT_SECONDS,
+        followsRedirects: false,
       },
-      body: request.body === undefined ? undefined : toJson(request.body),
-      verifyTls: server.verify !== false,
-      caBundle: authoritiesOf(server, around),
-      timeoutSeconds: TIMEOUT_SECONDS,
-    },
-    around as Context,
-  );
+      around as Context,
+    );
+  const url = `${server.url.replace(/\/+$/, '')}/v1/${path}${query}`;
+  let response = await sendTo(url);
+  // A standby names the active node, which needs the token too.
+  if (response.statusCode === 307 && response.headers.location !== undefined) {
+    response.destroy();
+    const active = new URL(response.headers.location, url);
+    if (new URL(url).protocol === 'https:' && active.protocol !== 'https:')
+      throw new UserError('it redirects to an address without TLS');
+    response = await sendTo(active.href);
+  }
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of response) {

@@ -39,3 +39,19 @@ test("every request to Vault names the namespace, and a proxy's 404 is no missin
   await expect(call('sdb.get', 'sdb://safe/secret/db/word')).rejects.toThrow('not JSON');
   expect([...seen]).toEqual(['team']);
 });
+
+test("a standby's redirect takes the token to the active node, and no other redirect is followed", async () => {
+  const serve = async (answer) => {
+    const server = createServer(answer);
+    onTestFinished(() => void server.close());
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    return `http://127.0.0.1:${server.address().port}`;
+  };
+  const active = await serve(({ headers }, response) => response.end(JSON.stringify({ of: headers['x-vault-token'] })));
+  const standby = await serve(({ url }, response) =>
+    response.writeHead(url === '/v1/a' ? 307 : 302, { location: active + url }).end(),
+  );
+  const { call } = await scratchMinion({}, { vault: { url: standby, auth: { token: 't' } } });
+  expect(await call('vault.query', 'GET', 'a')).toEqual({ of: 't' });
+  await expect(call('vault.query', 'POST', 'b')).rejects.toThrow('answered 302');
+});
