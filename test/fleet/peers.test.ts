@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { mapping } from '@saltern/values';
 import { expect, test } from 'vitest';
@@ -79,6 +79,8 @@ test("a pushed file appears whole, in its minion's folder alone, and within the 
   expect(await call('cp.push', core, 'upload_path=/core', 'remove_source=True')).toBe(false);
   expect(existsSync(core)).toBe(true);
   expect(readFileSync(stored('web1/files/core')).equals(bytes)).toBe(true);
+  // The folders above may be Salt's, which anyone can enter.
+  expect(statSync(stored('web1/files/core')).mode & 0o777).toBe(0o600);
 
   expect(await call('cp.push_dir', join(fleet.root, 'logs'), 'glob=*.log', 'upload_path=/l')).toBe(true);
   expect(readdirSync(stored('web1'), { recursive: true }).sort()).toEqual([

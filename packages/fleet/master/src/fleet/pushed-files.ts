@@ -19,7 +19,7 @@ async function removeAbandoned(folder: string): Promise<void> {
 
 /** A piece that comes twice lands in the same place. */
 async function gather(file: string, { path, offset, chunk, isLast }: RequestOf<'push'>): Promise<void> {
-  const handle = await open(file, constants.O_WRONLY | constants.O_CREAT, 0o644);
+  const handle = await open(file, constants.O_WRONLY | constants.O_CREAT, 0o600);
   try {
     if ((await handle.stat()).size < offset) throw new UserError(`An earlier piece of ${repr(path)} is missing`);
     await handle.truncate(offset);
@@ -46,7 +46,7 @@ export async function takePush(settings: MasterSettings, minion: string, piece: 
     if (piece.offset === 0) await removeAbandoned(dirname(gathered));
     await gather(gathered, piece);
     if (!piece.isLast) return;
-    await mkdir(dirname(file), { recursive: true });
+    await mkdir(dirname(file), PRIVATE_FOLDER);
     await rename(gathered, file);
   } catch (error) {
     await rm(gathered, { force: true });
