@@ -62,6 +62,7 @@ test.each([
     { x: { y: 7 }, z: '7 minion1' },
   ],
   ['a missing config is an error', 'ROOT/s/c', {}, failure('there is no file')],
+  ['so is a list that is no YAML', 'ROOT/s/c', { 's/c': '- a\n- *.yml', 's/a': 'a: 1' }, failure("'c'")],
   ['so is an unknown strategy', 'ROOT/s/c', { 's/c': 'a', 's/a': '__: mix' }, failure("Unknown strategy 'mix'")],
 ])('stack: %s', async (_rule, options, files, expected) => {
   expect(await pillarOf(`ext_pillar: [{stack: ${options}}]`, files)).toEqual(expected);

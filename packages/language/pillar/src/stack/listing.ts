@@ -11,7 +11,8 @@ function entriesIn(text: string): string[] {
     const list = parseYaml(text);
     if (Array.isArray(list)) return list.filter((item) => item !== null).map(str);
   } catch (error) {
-    if (!(error instanceof YamlError)) throw error;
+    // A list with a slip in it would match no file, and so give an empty pillar.
+    if (!(error instanceof YamlError) || /^\s*- /m.test(text)) throw error;
   }
   return text.split('\n');
 }
