@@ -72,18 +72,19 @@ function ask(path: string): InstalledSalt {
 }
 
 const RETRY_MS = 1000;
-const known = new Map<string, { salt: InstalledSalt; stamp: string; askedMs: number }>();
+/** A daemon stands still while it asks, so a Python that hangs is left alone for this many times as long. */
+const RETRY_FACTOR = 20;
+const known = new Map<string, { salt: InstalledSalt; stamp: string; retryAtMs: number }>();
 
 /** The same object until a package is installed or removed. Its Python is asked in a process of its own. */
 export function installedSalt(path: string): InstalledSalt {
   const last = known.get(path);
-  if (
-    last &&
-    (last.salt.fault ? performance.now() - last.askedMs < RETRY_MS : last.stamp === stampOf(last.salt.watched))
-  )
+  if (last && (last.salt.fault ? performance.now() < last.retryAtMs : last.stamp === stampOf(last.salt.watched)))
     return last.salt;
+  const beganMs = performance.now();
   const salt = ask(path);
-  known.set(path, { salt, stamp: stampOf(salt.watched), askedMs: performance.now() });
+  const pauseMs = Math.max(RETRY_MS, (performance.now() - beganMs) * RETRY_FACTOR);
+  known.set(path, { salt, stamp: stampOf(salt.watched), retryAtMs: performance.now() + pauseMs });
   return salt;
 }
 
