@@ -45,6 +45,7 @@ const VALUES = [
     'returners.get_returner_options("chat", {"ret_config": "night"}, {"to": "to", "as": "from"}, __salt__=__salt__)',
     "{'to': 'pager', 'as': 'salt'}",
   ],
+  ['returners.get_returner_options("chat", {}, {"port": "port"}, __salt__=__salt__).get("port", 25)', '25'],
   ['modules.cmdmod._run_quiet("echo $HOME")', "'$HOME'"],
   ['modules.nothing.at_all()', 'CommandExecutionError'],
   ['modules.file.HASHES', 'AttributeError'],

@@ -70,6 +70,28 @@ test.each([
   });
 });
 
+test.each([
+  ['postgres_user.absent', { disable_modules: ['postgres'] }],
+  ['mysql_database.absent', { disable_modules: ['mysql'] }],
+  ['rabbitmq_vhost.absent', { disable_modules: ['rabbitmq'] }],
+  ['docker_volume.absent', { disable_modules: ['dockermod'] }],
+  ['apache_site.disabled', { disable_modules: ['apache'] }],
+  ['process.absent', { disable_modules: ['ps'] }],
+  ['blockdev.tuned', { disable_modules: ['disk'] }],
+  ['lvm.lv_absent', { disable_modules: ['linux_lvm'] }],
+  ['ssh_auth.absent', { disable_modules: ['ssh'] }],
+  ['acl.absent', { disable_states: ['linux_acl'] }],
+  ['x509.pem_managed', { disable_states: ['x509_v2'] }],
+])('%s is forbidden by %j', async (state, settings) => {
+  const { said } = await apply(`ROOT/none: ${state}`, { settings, given: { test: true } });
+  expect(said).toContain('forbids the module');
+});
+
+test('a state that rests on no module needs no place in whitelist_modules', async () => {
+  const sls = 'test.ping: {loop.until_no_eval: [expected: True]}';
+  expect(await apply(sls, { settings: { whitelist_modules: ['state', 'test'] } })).toMatchObject({ retcode: 0 });
+});
+
 test('global_state_conditions hold in pillar too', async () => {
   const files = pillarOf('global_state_conditions: {file: [other]}');
   expect(await apply(TOUCH, { files })).toMatchObject({ retcode: 0, isMade: false });

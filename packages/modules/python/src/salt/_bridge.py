@@ -31,6 +31,18 @@ def ours(name, kind="functions"):
     return function
 
 
+def split_keywords(arg, kwarg):
+    """Salt's clients take a text such as `test=True` among the arguments for a keyword."""
+    args, kwargs = [], {}
+    for item in arg or ():
+        named = isinstance(item, str) and "=" in item and calls.ask("library", "keyword", item)
+        if named:
+            kwargs.update(named)
+        else:
+            args.append(item)
+    return args, {**kwargs, **(kwarg or {})}
+
+
 def refuse_other_minion(opts):
     for name in ("grains", "pillar"):
         if opts.get(name) and dict(opts[name]) != dunders.data(name):

@@ -1,5 +1,6 @@
 import { parseYaml, toYaml } from '@saltern/codecs';
 import { SALT_VERSION_INFO } from '@saltern/config';
+import { parseFunctionArguments } from '@saltern/jobs';
 import type { Loose, Value } from '@saltern/values';
 import mako from '../renderers/mako.py?raw';
 import pydsl from '../renderers/pydsl.py?raw';
@@ -24,6 +25,8 @@ export function answerLibrary([question, subject = null, options]: Value[]): Loo
       return parseYaml(text, options ? { octal: true, duplicateKeys: 'last' } : {});
     case 'writeYaml':
       return toYaml(subject, { ...Object.fromEntries(options as Map<string, Value>), sortKeys: false });
+    case 'keyword':
+      return parseFunctionArguments('', [text]).kwargs;
     default:
       throw new Error(`Python's library asked for ${String(question)}`);
   }

@@ -3,7 +3,7 @@
 import types
 
 import _saltern_dunders as dunders
-from salt._bridge import refuse_other_minion, shared
+from salt._bridge import refuse_other_minion, shared, split_keywords
 from salt.runner import RunnerClient
 
 
@@ -24,9 +24,10 @@ class LocalClient:
         pass
 
     def cmd(self, tgt, fun, arg=(), timeout=None, tgt_type="glob", ret="", kwarg=None):
-        options = {"arg": list(arg), "timeout": timeout, "tgt_type": tgt_type, "ret": ret, "kwarg": kwarg}
+        arg, kwarg = split_keywords(arg, kwarg)
+        options = {"arg": arg, "timeout": timeout, "tgt_type": tgt_type, "ret": ret, "kwarg": kwarg}
         given = {name: value for name, value in options.items() if value}
-        return RunnerClient(None).cmd("salt.execute", [tgt, fun], kwarg=given)
+        return RunnerClient(None).cmd("salt.execute", kwarg=dict(given, tgt=tgt, fun=fun))
 
     def destroy(self):
         pass

@@ -1,3 +1,4 @@
+import { MODULE_OF_SALT_FILE } from '@saltern/registry';
 import salt from './__init__.py?raw';
 import saltBridge from './_bridge.py?raw';
 import saltCompat from './_compat.py?raw';
@@ -111,35 +112,11 @@ const SOURCES: Readonly<Record<string, string>> = {
   'salt.states': '',
 };
 
-/** Salt's files whose names are not those of the modules that they provide. */
-const MODULE_OF_FILE: Readonly<Record<string, string>> = {
-  aptpkg: 'pkg',
-  cmdmod: 'cmd',
-  debconfmod: 'debconf',
-  dockermod: 'docker',
-  groupadd: 'group',
-  ini_manage: 'ini',
-  linux_acl: 'acl',
-  linux_lvm: 'lvm',
-  linux_shadow: 'shadow',
-  linux_sysctl: 'sysctl',
-  localemod: 'locale',
-  pip_state: 'pip',
-  saltmod: 'salt',
-  sysmod: 'sys',
-  systemd_service: 'service',
-  useradd: 'user',
-  virtualenv_mod: 'virtualenv',
-  x509_v2: 'x509',
-  yumpkg: 'pkg',
-  zypperpkg: 'pkg',
-};
-
 /** The function or state of Saltern's that a name such as `salt.modules.cmdmod._run_quiet` leads to. */
 export function targetOf(name: string): { kind: 'functions' | 'states'; name: string } | undefined {
   const [, folder, file = '', member = ''] = /^salt\.(modules|states)\.(\w+)\.(_?[a-z]\w*)$/.exec(name) ?? [];
   if (!folder) return undefined;
-  const module = Object.hasOwn(MODULE_OF_FILE, file) ? MODULE_OF_FILE[file] : file;
+  const module = MODULE_OF_SALT_FILE.get(file) ?? file;
   // Python's own words, such as `list`, are spelled with an underscore after them.
   const fun = member.replace(/^_(run|run_all|retcode)_quiet$/, '$1').replace(/_$/, '');
   return { kind: folder === 'modules' ? 'functions' : 'states', name: `${module}.${fun}` };

@@ -15,10 +15,12 @@ def get_returner_options(virtualname=None, ret=None, attrs=None, profile_attr=No
         return nested.get(attr) if flat is None and isinstance(nested, dict) else flat
 
     prefixes = ([str(ret["ret_config"]) + "." + virtualname] if ret.get("ret_config") else []) + [virtualname]
-    options = {}
+    options, defaults = {}, kwargs.get("defaults") or {}
     for option, attr in (attrs or {}).items():
-        values = [under(prefix, attr) for prefix in prefixes] + [(kwargs.get("defaults") or {}).get(option)]
-        options[option] = next((value for value in values if value is not None), None)
+        values = [value for value in (under(prefix, attr) for prefix in prefixes) if value is not None]
+        # One that is set nowhere stays out, since returners give their own default to `get`.
+        if values or option in defaults:
+            options[option] = values[0] if values else defaults[option]
     profile = options.get(profile_attr) and setting(options[profile_attr])
     if profile:
         options.update((option, profile.get(virtualname + "." + attr)) for option, attr in profile_attrs.items())

@@ -1,4 +1,4 @@
-from salt._bridge import shared
+from salt._bridge import shared, split_keywords
 
 
 class RunnerClient:
@@ -7,4 +7,5 @@ class RunnerClient:
 
     def cmd(self, fun, arg=None, pub_data=None, kwarg=None, print_event=True, full_return=False):
         run = shared("__salt__")["saltutil.runner"]
-        return run(fun, arg=list(arg or ()), kwarg=kwarg or {}, full_return=full_return)
+        arg, kwarg = split_keywords(arg, kwarg)
+        return run(fun, arg=arg, kwarg=kwarg, full_return=full_return)

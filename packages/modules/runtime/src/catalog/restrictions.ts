@@ -2,46 +2,31 @@ import { existsSync } from 'node:fs';
 import { builtInModules } from '@saltern/builtin';
 import type { MinionSettings } from '@saltern/config';
 import type { Catalog } from '@saltern/engine';
-import { splitName } from '@saltern/registry';
+import { MODULE_OF_SALT_FILE, splitName } from '@saltern/registry';
 import { str } from '@saltern/values';
 
 type Kind = 'functions' | 'states';
 
-/** Salt's settings name a module by its file, which for these is not the name that it is called by. */
-const SALT_FILES = new Map([
-  ['cmd', ['cmdmod']],
-  ['debconf', ['debconfmod']],
-  ['group', ['groupadd']],
-  ['ini', ['ini_manage']],
-  ['locale', ['localemod']],
-  ['log', ['logmod']],
-  ['pip', ['pip_state']],
-  ['random', ['mod_random']],
-  ['salt', ['saltmod']],
-  ['shadow', ['linux_shadow']],
-  ['sys', ['sysmod']],
-  ['sysctl', ['linux_sysctl']],
-  ['user', ['useradd']],
-]);
-
-/** Configs also list the providers of other systems, to spare Salt from trying them. */
+/** Salt's settings name a module by its file. Those of other systems, which configs list too, do not count. */
 function saltFilesOf(module: string): readonly string[] {
   if (module === 'pkg')
     return [existsSync('/etc/debian_version') ? 'aptpkg' : existsSync('/etc/products.d') ? 'zypperpkg' : 'yumpkg'];
-  if (module !== 'service') return SALT_FILES.get(module) ?? [];
+  if (module !== 'service') return [...MODULE_OF_SALT_FILE].flatMap(([file, own]) => (own === module ? file : []));
   return existsSync('/run/systemd/system') ? ['systemd_service', 'systemd'] : ['debian_service', 'rh_service'];
 }
 
-/** The module whose functions Salt's states of this name work with, where it is not their own; none for `undefined`. */
+/** The module whose functions Salt's states of this name work with, where it is not that name's first word. */
 const FOUNDATIONS = new Map([
   ['alias', 'aliases'],
   ['beacon', 'beacons'],
+  ['blockdev', 'disk'],
   ['host', 'hosts'],
+  ['loop', undefined],
   ['module', undefined],
   ['pkgrepo', 'pkg'],
+  ['process', 'ps'],
   ['salt', 'saltutil'],
-  ['ssh_auth', 'ssh'],
-  ['ssh_known_hosts', 'ssh'],
+  ['stateconf', undefined],
   ['test', undefined],
 ]);
 
@@ -71,7 +56,7 @@ function objectionToFunctions(settings: MinionSettings, module: string): string 
 function objectionToStates(settings: MinionSettings, module: string): string | undefined {
   if (isListed(module, settings.disable_states)) return `The setting 'disable_states' forbids the module '${module}'.`;
   if (!builtInModules.names.includes(module)) return undefined;
-  const foundation = FOUNDATIONS.has(module) ? FOUNDATIONS.get(module) : module;
+  const [foundation] = foundationsOf(module);
   return foundation && objectionToFunctions(settings, foundation);
 }
 
