@@ -63,7 +63,10 @@ const shownOf = (entry: Entry, { name, changes }: Unmet): LooseRecord => ({
   contested: isContested(entry) || undefined,
 });
 
-/** How the machine differs from what was applied. It waits for a run that is changing things, and holds none up. */
+/**
+ * How the machine differs from what was applied. It waits for a run that is changing things, and holds none up.
+ * With `onlyFiles` it is quick: a file that has kept its inode, size and time of change is not read.
+ */
 export async function survey(context: Context, onlyFiles = false): Promise<Survey> {
   const { files, storage } = context.host;
   const version = (): string => stampOf(files, driftPlace(context.settings).baseline, true);
@@ -76,7 +79,9 @@ export async function survey(context: Context, onlyFiles = false): Promise<Surve
     const [before, baseline] = [version(), await Baseline.read(context)];
     const checked = baseline.applied.entries.filter((entry) => isChecked(context, entry));
     const [watched, doubts] = [watchedOf(context, checked), [] as [Entry, string][]];
-    const wanted = onlyFiles ? checked.filter(isOfFiles) : checked;
+    const mayDiffer = ({ claims }: Entry): boolean =>
+      claims?.some(({ path, contents, left }) => left && left.stamp !== stampOf(files, path, contents)) ?? true;
+    const wanted = onlyFiles ? checked.filter((entry) => isOfFiles(entry) && mayDiffer(entry)) : checked;
     const unmet = await preview(context, baseline, wanted, (entry, why) => doubts.push([entry, str(why)]));
     if ((await settleKilledMoves(context)).length > 0 || version() !== before) continue;
     const found = checked.flatMap((entry, place) => {

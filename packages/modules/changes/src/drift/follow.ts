@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import {
   type Chunk,
   type Context,
@@ -34,6 +33,21 @@ function flatten(value: Value, into: unknown[]): void {
   } else into.push(typeof value === 'object' && value !== null ? repr(value) : value);
 }
 
+/** 64 bits, against chance alone. To load `node:crypto` would cost a converged run more than all else here. */
+function checksumOf(text: string): string {
+  const length = Buffer.byteLength(text);
+  const words = new Int32Array(Math.ceil(length / 4));
+  Buffer.from(words.buffer).write(text);
+  let [low, high] = [length, ~length];
+  for (let at = 0; at < words.length; at++) {
+    low = Math.imul(low ^ (words[at] as number), 0x2c1b3c6d) + high;
+    low ^= low >>> 15;
+    high = Math.imul(high ^ low, 0x297a2d39);
+    high ^= high >>> 13;
+  }
+  return `${low} ${high}`;
+}
+
 /**
  * Equal for two runs that leave the same baseline. A file's time of change stands for its contents. Absent where a
  * source in the tree may have changed unseen.
@@ -64,9 +78,7 @@ function digestOf(
     }
   }
   const text = parts.join('\0');
-  return createHash('sha256')
-    .update(context.provenance?.marks.plain(text) ?? text)
-    .digest('hex');
+  return checksumOf(context.provenance?.marks.plain(text) ?? text);
 }
 
 const loadMoves = () => import('./move.ts');
