@@ -5,6 +5,7 @@ import {
   type RunOutcome,
   runStates,
   type StateGraph,
+  type Step,
   type Witness,
 } from '@saltern/engine';
 import type { FileStatus } from '@saltern/host';
@@ -16,9 +17,13 @@ import { driftPlace, stampOf } from './place.ts';
 
 // Every run passes through here, and most are just like the one before. Those load nothing else, and write nothing.
 
+const isQuiet = (step: Step): boolean => step.isQuiet === true;
+
+const isCondition = ({ kind }: { readonly kind: string }): boolean =>
+  kind !== 'require' && (kind === 'prereq' || kind.startsWith('on'));
+
 const isConditional = (chunk: Chunk, graph: StateGraph): boolean =>
-  GUARDS.some((guard) => chunk.args.has(guard)) ||
-  graph.requisitesOf(chunk).some(({ kind }) => kind === 'prereq' || kind.startsWith('on'));
+  GUARDS.some(chunk.args.has, chunk.args) || graph.requisitesOf(chunk).some(isCondition);
 
 /** Arguments that show only in files' contents, or in the order of the run. */
 const UNSIGNED: ReadonlySet<Value> = new Set(['name', 'require', 'require_in', 'order', 'context', 'defaults']);
@@ -33,20 +38,12 @@ function flatten(value: Value, into: unknown[]): void {
   } else into.push(typeof value === 'object' && value !== null ? repr(value) : value);
 }
 
-/** 64 bits, against chance alone. To load `node:crypto` would cost a converged run more than all else here. */
-function checksumOf(text: string): string {
-  const length = Buffer.byteLength(text);
-  const words = new Int32Array(Math.ceil(length / 4));
-  Buffer.from(words.buffer).write(text);
-  let [low, high] = [length, ~length];
-  for (let at = 0; at < words.length; at++) {
-    low = Math.imul(low ^ (words[at] as number), 0x2c1b3c6d) + high;
-    low ^= low >>> 15;
-    high = Math.imul(high ^ low, 0x297a2d39);
-    high ^= high >>> 13;
-  }
-  return `${low} ${high}`;
-}
+/**
+ * 64 bits, against chance alone. Loading `node:crypto`, or a loop over the text, would cost a converged run more than
+ * all else here.
+ */
+const checksumOf = (text: string): string =>
+  (BigInt(`0x${Buffer.from(text).toString('hex')}`) % 0x9e3779b97f4a7c15n).toString(16);
 
 /**
  * Equal for two runs that leave the same baseline. A file's time of change stands for its contents. Absent where a
@@ -61,21 +58,24 @@ function digestOf(
   const parts: unknown[] = [options.isHighstate, context.settings.drift, isObfuscated];
   const sign = (value: Value, name: string): void => {
     if (UNSIGNED.has(name)) return;
-    parts.push(name);
-    flatten(value, parts);
+    if (typeof value !== 'object') parts.push(name, value);
+    else flatten([name, value], parts);
   };
   // A baseline that was removed or damaged has to be made again.
   parts.push(stampOf(context.host.files, driftPlace(context.settings).baseline, true));
   for (const { chunk } of graph.states) {
+    const { sls, id, name, module, fun } = chunk;
     const seen = sightings.get(chunk);
     if (!seen?.claims && !seen?.rendered && usesSource(chunk)) return undefined;
-    parts.push(chunk.sls, chunk.id, chunk.name, chunk.module, chunk.fun, seen !== undefined, seen?.rendered);
+    parts.push(sls, id, name === id ? '' : name, module, fun, seen ? seen.rendered : '-');
     chunk.args.forEach(sign);
-    for (const claim of seen?.claims ?? []) {
+    seen?.claims?.forEach((claim) => {
       const status = statusOf ? statusOf(claim) : claim.seen;
       const isTimed = claim.contents && claim.kind !== 'directory';
-      parts.push(claim.path, isTimed ? status?.changedMs : status?.uid, status?.gid);
-    }
+      // A whole number is much quicker to print.
+      const stamp = isTimed ? ((status?.changedMs ?? 0) * 1000) | 0 : status?.uid;
+      parts.push(claim.path === name ? '' : claim.path, stamp, status?.gid);
+    });
   }
   const text = parts.join('\0');
   return checksumOf(context.provenance?.marks.plain(text) ?? text);
@@ -104,7 +104,7 @@ export async function runAndKeep(
         const claims = claimsOf(planned);
         sightings.set(chunk, { claims, rendered: claims ? undefined : renderedOf(planned), state, secrets });
       }
-      if (plan.steps.every(({ isQuiet }) => isQuiet)) return inner.planned(planned, carryOut);
+      if (plan.steps.every(isQuiet)) return inner.planned(planned, carryOut);
       moving ??= loadMoves().then(({ beginMove }) => beginMove(context, run));
       return moving.then(() => inner.planned(planned, carryOut));
     },
