@@ -1,6 +1,6 @@
 import type { JobUpdate, MasterSocket, RunReport, TargetUpdate } from '@saltern/client';
 import { withoutSecrets } from '@saltern/jobs';
-import { type Loose, type LooseRecord, mapping, type Value } from '@saltern/values';
+import { isMapping, type Loose, type LooseRecord, mapping, type Value } from '@saltern/values';
 import type { Command, JobCommand, RunCommand } from './commands.ts';
 
 type OnHalted = (jid: string) => void;
@@ -17,17 +17,25 @@ async function returnsOf(
   const returns = new Map<string, Value>();
   const conditions = new Map<string, TargetUpdate['condition']>();
   let jid: string | undefined;
+  let isUndone = false;
   for await (const update of updates) {
     if (update.type === 'accepted') {
       jid = update.jid;
       for (const minion of [...update.minions, ...(update.leftOut ?? [])]) conditions.set(minion, 'not_connected');
     }
-    if (update.type === 'status' && update.status === 'halted' && jid) onHalted(jid);
+    if (update.type === 'status' && jid && (update.status === 'halted' || (update.status === 'complete' && isUndone)))
+      onHalted(jid);
     if (update.type !== 'target') continue;
-    const { minion, condition, value, retcode, outputter } = update;
+    const { minion, condition, value, retcode, outputter, undo, isDrained } = update;
     conditions.set(minion, condition);
-    if (value === undefined) continue;
-    returns.set(minion, isFull ? mapping({ ret: value, out: outputter, retcode, jid }) : value);
+    isUndone ||= undo !== undefined;
+    if (value !== undefined)
+      returns.set(minion, isFull ? mapping({ ret: value, out: outputter, retcode, jid }) : value);
+    const full = isFull ? returns.get(minion) : undefined;
+    if (!isMapping(full)) continue;
+    if (undo) full.set('undo', undo);
+    if (isDrained) full.set('drained', true);
+    else full.delete('drained');
   }
   for (const [minion, condition] of conditions) {
     if (!returns.has(minion) && condition !== 'skipped') returns.set(minion, false);

@@ -14,7 +14,8 @@ const keywordIn = (word: string): RegExpExecArray | null =>
 /** One word of a command line as YAML, unless it only looks like YAML, as a shell command or a password may. */
 export function parseArgumentValue(text: string): Value {
   if (text === 'None') return null;
-  if (text.trim() === '' || text === '|') return text;
+  // YAML would take a shell's `!` for a tag, drop it, and so turn the command round.
+  if (text.trim() === '' || text === '|' || /^\s*!\s/.test(text)) return text;
   const value = unlessUserError(() => parseYaml(text));
   if (value === undefined) return text;
   if (value === null) return /^\s*(null|Null|NULL|~)\s*$/.test(text) ? null : text;

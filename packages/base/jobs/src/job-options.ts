@@ -29,4 +29,12 @@ export type RolloutOptions = {
   readonly queueOfflineSeconds?: number;
   /** Only this many of the connected minions, picked at random. */
   readonly subset?: number;
+  /** If the rollout halts or a minion fails, the run is undone on every minion that started it. */
+  readonly undoOnFailure?: boolean;
+  /** A minion that cannot sign in within this time after its run undoes the run by itself. */
+  readonly undoIfCutOffSeconds?: number;
+  /** `TARGET FUNCTION ARGS`: a job on other minions before each minion starts. `{id}` in an argument is its id. */
+  readonly drain?: string;
+  /** The same, for when it is healthy. */
+  readonly restore?: string;
 };

@@ -34,6 +34,10 @@ export function rolloutArguments() {
     health_timeout: time.optional().describe('How long a minion may take to become healthy.'),
     soak: time.optional().describe('How long it must then stay healthy.'),
     queue_offline: time.optional().describe('How long the job is kept for minions that are not connected.'),
+    undo_on_failure: arg.flag.optional().describe('Undo the run on all minions if one fails or the rollout halts.'),
+    undo_if_cut_off: time.optional().describe('A minion that cannot sign in this soon after its run undoes the run.'),
+    drain: arg.text.optional().describe('`TARGET FUNCTION ARGS`: a job before each minion starts; `{id}` is its id.'),
+    restore: arg.text.optional().describe('The same, for when that minion is healthy.'),
   };
 }
 
@@ -57,4 +61,8 @@ export const rolloutOptionsFrom = (
   healthTimeoutSeconds: given.health_timeout,
   soakSeconds: given.soak,
   queueOfflineSeconds: given.queue_offline,
+  undoOnFailure: given.undo_on_failure,
+  undoIfCutOffSeconds: given.undo_if_cut_off,
+  drain: given.drain,
+  restore: given.restore,
 });

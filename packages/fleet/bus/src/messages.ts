@@ -36,6 +36,12 @@ export const jobOffer = fields({
   peer: z.string().optional(),
   /** Only in a rollout, which waits this long for a minion that the job reboots. */
   rebootSeconds: z.int().optional(),
+  /** A state fails rather than make a change that the undo journal cannot keep. */
+  mustBeUndoable: z.boolean().optional(),
+  /** After the run the minion must sign in anew within this time, or undo the run. */
+  cutOffMs: z.int().optional(),
+  /** Only from a daemon to its job's process: this is that undo, of this job. */
+  undoesCutOff: jid.optional(),
 });
 
 export const jobReturn = fields({
@@ -48,6 +54,8 @@ export const jobReturn = fields({
   isRepeat: z.boolean().optional(),
   /** Of a state run: whether it only previewed, which the minion's config, grains or pillar can decide. */
   isPreview: z.boolean().optional(),
+  /** The run cut the minion off, which has taken all of it back. */
+  isUndone: z.boolean().optional(),
 });
 
 /** A job that a minion has started by itself. */
@@ -81,8 +89,11 @@ export const REQUESTS = {
      */
     fields({ isNew: z.boolean(), fromPillar: mapping.optional(), hasDrift: z.boolean().optional() }),
   ],
-  /** Asks leave to start an offered job. A yes is in the master's store before it is given. */
-  claim: [fields({ jid }), fields({ granted: z.boolean() })],
+  /**
+   * Asks leave to start an offered job. A yes is in the master's store before it is given. Only a minion
+   * that `canUndo` gets one for a job that `mustBeUndoable`.
+   */
+  claim: [fields({ jid, canUndo: z.boolean().optional() }), fields({ granted: z.boolean() })],
   started: [fields({ jid, pid: z.int() }), nothing],
   /** The job is about to reboot the minion. Answered once that is in the master's store. */
   rebooting: [fields({ jid }), nothing],

@@ -1,3 +1,4 @@
+export * from './aftermath.ts';
 export * from './credentials.ts';
 export * from './frames.ts';
 export * from './key-sections.ts';

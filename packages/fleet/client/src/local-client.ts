@@ -4,7 +4,15 @@ import { type Loose, type LooseRecord, mapping, type Plain, toPlain, toValue } f
 import type { Credentials } from './credentials.ts';
 import { currentUser, MasterSocket } from './master-socket.ts';
 import { LEFT_OUT, noReturnText } from './no-return.ts';
-import type { Call, Condition, JobRequest, JobUpdate, RolloutOptions } from './protocol.ts';
+import {
+  type Call,
+  type Condition,
+  isAtWork,
+  type JobRequest,
+  type JobUpdate,
+  type RolloutOptions,
+  type UndoStage,
+} from './protocol.ts';
 
 export interface JobOptions extends Omit<RolloutOptions, 'healthCheck' | 'batch' | 'maxFailures'> {
   /** `glob`, the default, or `list`, `pcre`, `grain`, `pillar`, `compound`, `nodegroup` and so on. */
@@ -28,8 +36,12 @@ export interface MinionResult<T = Plain> {
   /** The function's result when the condition is `returned`; else a sentence that says why there is none. */
   readonly return: T | string;
   readonly retcode: number;
-  /** It returned with status 0, and passed its health check if there was one. */
+  /** It returned with status 0, and passed its health check if there was one. No undo was called for. */
   readonly success: boolean;
+  /** What `undoOnFailure` made of its run. */
+  readonly undo?: UndoStage;
+  /** It was drained, and not restored. */
+  readonly isDrained?: boolean;
 }
 
 type Target = string | readonly string[];
@@ -56,15 +68,15 @@ function requestOf(target: Target, fun: string, args: readonly Loose[], options:
 async function* resultsOf<T>(updates: AsyncIterable<JobUpdate>): AsyncGenerator<MinionResult<T>> {
   const open = new Map<string, MinionResult<T>>();
   const given = new Set<string>();
-  let jid = '';
+  let [jid, mayUndo] = ['', false];
   for await (const update of updates) {
     if (update.type === 'accepted') {
-      jid = update.jid ?? '';
+      [jid, mayUndo] = [update.jid ?? '', update.mayUndo === true];
       for (const minion of update.leftOut ?? [])
         yield { minion, jid, condition: 'skipped', return: LEFT_OUT as T, retcode: 1, success: false };
     }
     if (update.type !== 'target' || given.has(update.minion)) continue;
-    const { minion, condition, failed, hold, value, retcode } = update;
+    const { minion, condition, failed, hold, value, retcode, undo, isDrained } = update;
     const isReturn = condition === 'returned' || condition === 'interrupted';
     const earlier = isReturn ? open.get(minion) : undefined;
     const returned = value === undefined ? earlier?.return : (toPlain(value) as T);
@@ -75,11 +87,12 @@ async function* resultsOf<T>(updates: AsyncIterable<JobUpdate>): AsyncGenerator<
       return:
         returned === undefined ? (noReturnText(condition, jid) ?? 'The job was not sent to this minion') : returned,
       retcode: retcode ?? earlier?.retcode ?? 1,
-      success: condition === 'returned' && !failed,
+      success: condition === 'returned' && !failed && !undo,
+      ...(undo && { undo }),
+      ...(isDrained && { isDrained }),
     };
     open.set(minion, result);
-    if (hold === 'job' || hold === 'checking' || ['running', 'silent', 'parked', 'waiting'].includes(condition))
-      continue;
+    if (mayUndo || isAtWork(hold) || ['running', 'silent', 'parked', 'waiting'].includes(condition)) continue;
     open.delete(minion);
     given.add(minion);
     yield result;

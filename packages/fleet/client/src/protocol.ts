@@ -22,6 +22,8 @@ export type JobRequest = Targeting &
     readonly snapshot?: SnapshotPin;
     /** The first of the attempts that this job goes on from. The master sets it. */
     readonly retryOf?: string;
+    /** `JID MINION` of the rollout that this job drains, undoes or restores for. The master sets it. */
+    readonly errandOf?: string;
     /** A job of the same user's, such as a preview, whose files this one is to see. */
     readonly sameFilesAs?: string;
     readonly metadata?: Value;
@@ -35,13 +37,47 @@ export type JobRequest = Targeting &
 
 /**
  * Where a job stands with one minion. `parked` is not connected but still expected; `offered` is sent and not yet
- * taken; `silent` started the job and has not been heard of since.
+ * taken; `silent` started the job and has not been heard of since; `not_drained` never starts, as its drain failed.
  */
 export type Condition =
-  'waiting' | 'parked' | 'offered' | 'running' | 'silent' | 'returned' | 'interrupted' | 'not_connected' | 'skipped';
+  | 'waiting'
+  | 'parked'
+  | 'offered'
+  | 'running'
+  | 'silent'
+  | 'returned'
+  | 'interrupted'
+  | 'not_connected'
+  | 'skipped'
+  | 'draining'
+  | 'not_drained';
 
-/** Why a minion takes up one of a rollout's slots. */
-export type Hold = 'job' | 'rebooting' | 'checking' | 'resting' | 'silent' | 'unhealthy';
+/** Why a minion takes up one of a rollout's slots. `drained` failed, or its restore did, and so is out of service. */
+export type Hold =
+  | 'job'
+  | 'rebooting'
+  | 'checking'
+  | 'resting'
+  | 'silent'
+  | 'unhealthy'
+  | 'draining'
+  | 'undoing'
+  | 'restoring'
+  | 'drained';
+
+/** Where `--undo-on-failure` stands with one minion. For those after `needless`, see `whyNotUndone`. */
+export type UndoStage =
+  | 'due'
+  | 'under_way'
+  | 'undone'
+  | 'needless'
+  | 'refused'
+  | 'failed'
+  | 'away'
+  | 'silent'
+  | 'unheard'
+  | 'not_drained'
+  | 'withheld';
 
 export type JobStatus = 'running' | 'paused' | 'stopping' | 'complete' | 'halted';
 
@@ -56,6 +92,8 @@ export type JobAccepted = {
   readonly batched: boolean;
   /** It is batched only because of `batchSafeLimit`. */
   readonly switched: boolean;
+  /** Until its end, any minion's run may be undone. */
+  readonly mayUndo?: boolean;
 };
 
 export type TargetUpdate = {
@@ -64,6 +102,10 @@ export type TargetUpdate = {
   readonly condition: Condition;
   readonly hold?: Hold;
   readonly failed: boolean;
+  readonly isDrained?: boolean;
+  readonly hasFailedRestore?: boolean;
+  readonly undo?: UndoStage;
+  readonly undoJid?: string;
   /** With the update that brings the minion's return. */
   readonly value?: Value;
   readonly retcode?: number;
@@ -81,6 +123,8 @@ export type JobUpdate =
       readonly done: number;
       readonly total: number;
     }
+  /** A minion's drain, undo or restore went wrong. */
+  | { readonly type: 'setback'; readonly minion: string; readonly said: string }
   | { readonly type: 'unhealthy'; readonly minion: string; readonly said: string }
   | { readonly type: 'status'; readonly status: JobStatus; readonly reason?: string };
 
@@ -163,3 +207,10 @@ export interface LocalRequests {
 export type LocalRequestName = keyof LocalRequests;
 
 export const isOver = (status: JobStatus): boolean => status === 'complete' || status === 'halted';
+
+/** Something is under way for the minion, and will end by itself. */
+export const isAtWork = (hold: Hold | undefined): boolean => hold !== undefined && hold !== 'resting' && !isStuck(hold);
+
+/** It keeps its slot until an operator releases it. */
+export const isStuck = (hold: string | null | undefined): boolean =>
+  hold === 'silent' || hold === 'unhealthy' || hold === 'drained';

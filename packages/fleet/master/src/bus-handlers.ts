@@ -99,8 +99,8 @@ export function busListener(parts: BusParts): BusListener {
         const fromPillar = new Map([...data.pillarOf(id)].filter(([key]) => FOR_THE_DAEMON.includes(key)));
         return { isNew: keys.takeIsNew(id), fromPillar, hasDrift };
       },
-      async claim({ jid }, { id }) {
-        const granted = await jobs.claim(id, jid);
+      async claim({ jid, canUndo }, { id }) {
+        const granted = await jobs.claim(id, jid, canUndo);
         if (granted) await trees.noteClaim(id, jid);
         return { granted };
       },

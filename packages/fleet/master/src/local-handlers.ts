@@ -7,6 +7,7 @@ import * as z from 'zod';
 import { assertMayTarget, assertWithinLimits } from './access/limits.ts';
 import { notAllowed } from './access/principal.ts';
 import { seesAllJobs } from './access/visibility.ts';
+import { assertPermitted } from './jobs/permission.ts';
 import { jobRequestSchema, targetingFields } from './jobs/request.ts';
 import { select } from './jobs/selection.ts';
 import { relayTo, requireJob, watchJob } from './jobs/watching.ts';
@@ -87,8 +88,7 @@ export const WORK_HANDLERS: Handlers<
       for (const job of jobs) {
         await letOthersRun();
         if (principal.kind === 'user') assertWithinLimits(principal, job, parts);
-        const { matched } = select(job, parts);
-        requester.assertMayRun([...job.calls, ...(job.healthCheck ? [job.healthCheck] : [])], matched);
+        assertPermitted(requester, job, select(job, parts), parts);
       }
       for (const { kind, isAsync, ...call } of runs) admitRun({ kind, isAsync, call, requester }, parts);
     },

@@ -8,5 +8,6 @@ export type * from './run-records.ts';
 export type * from './schema.ts';
 export * from './store.ts';
 export type * from './token-records.ts';
+export { WriteError } from './writer.ts';
 
 export const loadStoreTools = (): Promise<typeof import('./tools.ts')> => import('./tools.ts');

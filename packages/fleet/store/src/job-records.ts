@@ -12,7 +12,16 @@ export type TargetFacts = Omit<TargetRow, 'jid' | 'result'>;
 export type TargetCount = Pick<TargetRow, 'condition' | 'hold' | 'failed'> & { count: number };
 
 const JOB_COLUMNS = ['jid', 'parent', 'request', 'plan', 'status', 'reason', 'created_ms', 'finished_ms'] as const;
-const FACT_COLUMNS = ['minion', 'position', 'batch_group', 'condition', 'hold', 'failed', 'previewed'] as const;
+const FACT_COLUMNS = [
+  'minion',
+  'position',
+  'batch_group',
+  'condition',
+  'hold',
+  'failed',
+  'previewed',
+  'course',
+] as const;
 const ROWS_A_PAGE = 100;
 /** Returns wait behind a delete, and PostgreSQL's answer is awaited only for seconds. */
 const ROWS_A_DELETE = 2000;

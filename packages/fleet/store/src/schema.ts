@@ -46,6 +46,8 @@ export interface TargetRow {
   failed: number;
   /** 1 for the return of a state run that only previewed. */
   previewed?: number | null;
+  /** JSON: how far a rollout has drained or undone it. It holds no words of a minion's or a user's. */
+  course?: string | null;
   result: Uint8Array | null;
 }
 

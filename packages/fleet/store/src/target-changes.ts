@@ -2,7 +2,9 @@ import { errorCode } from '@saltern/values';
 import { CompiledQuery, type Kysely, sql } from 'kysely';
 import type { Tables, TargetRow } from './schema.ts';
 
-export type TargetChange = Pick<TargetRow, 'condition' | 'hold' | 'failed' | 'previewed'> & { result?: Uint8Array };
+export type TargetChange = Pick<TargetRow, 'condition' | 'hold' | 'failed' | 'previewed' | 'course'> & {
+  result?: Uint8Array;
+};
 export type ChangedTarget = TargetChange & Pick<TargetRow, 'jid' | 'minion'>;
 
 /** Few lengths, so that few statements are prepared. */
@@ -33,15 +35,18 @@ export class TargetChanges {
   }
 
   private async update(db: Kysely<Tables>, changes: readonly ChangedTarget[]): Promise<void> {
-    const parameters = changes.flatMap(({ jid, minion, condition, hold, failed, previewed = null, result = null }) => [
-      jid,
-      minion,
-      condition,
-      hold,
-      failed,
-      previewed,
-      result,
-    ]);
+    const parameters = changes.flatMap(
+      ({ jid, minion, condition, hold, failed, course = null, previewed = null, result = null }) => [
+        jid,
+        minion,
+        condition,
+        hold,
+        failed,
+        course,
+        previewed,
+        result,
+      ],
+    );
     try {
       await db.executeQuery(CompiledQuery.raw(this.textFor(db, changes.length), parameters));
     } catch (error) {
@@ -54,10 +59,11 @@ export class TargetChanges {
   /** The rows exist. An insert is the one way to change many of them that both databases read alike. */
   private textFor(db: Kysely<Tables>, count: number): string {
     if (!this.texts.has(count)) {
-      const rows = sql.join(Array(count).fill(sql`(${sql.join(Array(7).fill(null))}, 0, '')`));
-      const query = sql`insert into targets (jid, minion, condition, hold, failed, previewed, result, position, batch_group)
+      const rows = sql.join(Array(count).fill(sql`(${sql.join(Array(8).fill(null))}, 0, '')`));
+      const query = sql`insert into targets (jid, minion, condition, hold, failed, course, previewed, result, position, batch_group)
         values ${rows} on conflict (jid, minion) do update set condition = excluded.condition, hold = excluded.hold,
-        failed = excluded.failed, previewed = coalesce(excluded.previewed, targets.previewed),
+        failed = excluded.failed, course = excluded.course,
+        previewed = coalesce(excluded.previewed, targets.previewed),
         result = coalesce(excluded.result, targets.result)`;
       this.texts.set(count, query.compile(db).sql);
     }

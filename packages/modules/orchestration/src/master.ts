@@ -14,9 +14,9 @@ export type FleetJob = Targeting &
 /** How a job ended for one minion. */
 export interface MinionOutcome {
   readonly minion: string;
-  /** `returned`, or why it did not: `not_connected`, `silent`, `interrupted`, `skipped`. */
+  /** `returned`, or why it did not: `not_connected`, `silent`, `interrupted`, `skipped`, `not_drained`. */
   readonly condition: string;
-  /** By its exit status, or its health check. */
+  /** By its exit status, or its health check; or its run was to be undone. */
   readonly failed: boolean;
   readonly value?: Value;
 }
@@ -28,6 +28,10 @@ export interface JobOutcome {
   readonly minions: readonly MinionOutcome[];
   /** Why the rollout did not reach its end. */
   readonly halted?: string;
+  /** Sentences that name the minions which were undone, were not, or are still drained. */
+  readonly aftermath?: readonly string[];
+  /** It was to be undone on failure, and failed. */
+  readonly isUndone?: boolean;
 }
 
 export interface CallOutcome {

@@ -53,12 +53,13 @@ function weigh(job: JobOutcome, tolerance: Tolerance, passes: (outcome: MinionOu
   });
   // However many failures are allowed, a step whose minions never started is not done.
   const isCutShort = job.minions.some(({ condition }) => condition === 'skipped');
+  const undone = job.isUndone ? 'A minion failed, and so the run was to be undone' : undefined;
   return {
     counted,
     unwell,
     blamed: blamed.length > tolerance.allow_fail ? blamed : [],
-    halt: isCutShort ? `The rollout halted: ${job.halted ?? 'it was stopped'}` : undefined,
-    common: { warnings, fields: { __jid__: job.jid } },
+    halt: isCutShort ? `The rollout halted: ${job.halted ?? 'it was stopped'}` : undone,
+    common: { warnings: [...warnings, ...(job.aftermath ?? [])], fields: { __jid__: job.jid } },
   };
 }
 

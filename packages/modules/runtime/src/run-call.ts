@@ -19,6 +19,9 @@ export interface Call {
   readonly kwargs: Mapping;
   /** The minion that asked for it through `peer` or `peer_run`. */
   readonly peer?: string;
+  /** Who asked the master for it. */
+  readonly user?: string;
+  readonly mustBeUndoable?: boolean;
 }
 
 export interface Outcome {
@@ -58,9 +61,10 @@ function faultOf(error: unknown, fun: string): Outcome {
 }
 
 /** Runs one function as a job does. It never throws: whatever goes wrong is the outcome. */
-export async function runCall(parts: MinionParts, { fun, args, kwargs, peer }: Call, jid: string): Promise<Outcome> {
+export async function runCall(parts: MinionParts, call: Call, jid: string): Promise<Outcome> {
+  const { fun, args, kwargs, peer, user, mustBeUndoable } = call;
   try {
-    const context = createContext(parts, { jid, fun, args, peer });
+    const context = createContext(parts, { jid, fun, args, peer, user, mustBeUndoable });
     const { value, status, ...told } = await callFunction(context, fun, args, kwargs, 'job');
     const retcode = status === 0 && ownsUpToFailing(value) ? 1 : status;
     return { value, retcode, success: retcode === 0, ...told };

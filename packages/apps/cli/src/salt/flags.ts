@@ -42,6 +42,10 @@ export interface SaltFlags extends CommonFlags, OutputFlags, DisplayFlags, Login
   readonly soak?: number;
   readonly queueOffline?: number;
   readonly subset?: number;
+  readonly undoOnFailure?: true;
+  readonly undoIfCutOff?: number;
+  readonly drain?: string;
+  readonly restore?: string;
 }
 
 export function seconds(text: string): number {
@@ -71,6 +75,10 @@ export function saltCommand(): Command {
     .option('--health-check <call>', 'A function and its arguments; a minion frees its slot only when that succeeds')
     .option('--health-timeout <time>', 'How long a minion may take to become healthy (60s)', seconds)
     .option('--soak <time>', 'How long it must then stay healthy', seconds)
+    .option('--undo-on-failure', 'If a minion fails or the rollout halts, undo the run on all that started it')
+    .option('--undo-if-cut-off <time>', 'A minion that cannot sign in this soon after its run undoes the run', seconds)
+    .option('--drain <job>', "'TARGET FUNCTION ARGS', run before each minion starts; {id} in an argument is its id")
+    .option('--restore <job>', 'The same, run once that minion is healthy')
     .option('--confirm', 'Preview a state run with test=True, show what would change, and ask')
     .option('--return <returners>', 'Have each minion hand its result to these too, separated by commas')
     .option('--return_config <name>', 'The name of another set of settings for those returners')
@@ -101,5 +109,9 @@ export function rolloutOptionsOf(flags: SaltFlags): RolloutOptions & Pick<JobReq
     healthTimeoutSeconds: flags.healthTimeout,
     soakSeconds: flags.soak,
     queueOfflineSeconds: flags.queueOffline,
+    undoOnFailure: flags.undoOnFailure,
+    undoIfCutOffSeconds: flags.undoIfCutOff,
+    drain: flags.drain,
+    restore: flags.restore,
   };
 }

@@ -30,7 +30,10 @@ export function reportLeftOut({ leftOut = [] }: Pick<JobAccepted, 'leftOut'>): v
 /** 0 only if every target returned with success. A batch gives the highest status of any minion, as in Salt. */
 function exitStatusOf(view: JobView, { hideTimeout }: DisplayFlags): number {
   const bad = view.those(
-    (minion) => (minion.failed || minion.condition !== 'returned') && !(hideTimeout && isMissing(minion)),
+    (minion) =>
+      minion.undo !== undefined ||
+      minion.isDrained === true ||
+      ((minion.failed || minion.condition !== 'returned') && !(hideTimeout && isMissing(minion))),
   );
   if (bad.length === 0) return view.accepted.leftOut?.length ? 1 : 0;
   return view.accepted.batched
@@ -65,7 +68,8 @@ class Results {
       writeOut(`\nExecuting run on ${repr([...update.minions])}\n\n`);
     }
     const minion = update.type === 'target' ? this.view.minions.get(update.minion) : undefined;
-    if (minion && (hasReturn(minion) || minion.condition === 'not_connected')) this.print(minion);
+    if (minion && (hasReturn(minion) || minion.condition === 'not_connected' || minion.condition === 'not_drained'))
+      this.print(minion);
   }
 
   end(): void {

@@ -1,4 +1,4 @@
-import type { JobAccepted, JobStatus, JobUpdate, TargetUpdate } from '@saltern/client';
+import { isAtWork, type JobAccepted, type JobStatus, type JobUpdate, type TargetUpdate } from '@saltern/client';
 
 /** A steady clock. The first use of `performance` would load a dozen of Node's modules. */
 export const nowMs = (): number => process.uptime() * 1000;
@@ -8,13 +8,15 @@ export type MinionView = Omit<TargetUpdate, 'type'> & {
   readonly progress?: string;
   /** What its health check said when it failed. */
   readonly unhealthy?: string;
+  /** What went wrong with its drain, undo or restore. */
+  readonly setback?: string;
   readonly since?: number;
 };
 
 export const hasReturn = ({ retcode }: MinionView): boolean => retcode !== undefined;
 export const isMissing = ({ condition }: MinionView): boolean =>
   condition === 'not_connected' || condition === 'silent';
-export const isBusy = ({ hold }: MinionView): boolean => hold === 'job' || hold === 'rebooting' || hold === 'checking';
+export const isBusy = ({ hold }: MinionView): boolean => isAtWork(hold);
 
 /** What a command knows of a job, from the updates so far. An update that comes twice changes nothing. */
 export class JobView {
@@ -39,7 +41,9 @@ export class JobView {
     } else if (update.type === 'progress')
       this.change(update.minion, { progress: `${update.done}/${update.total} ${update.state}` });
     else if (update.type === 'unhealthy') this.change(update.minion, { unhealthy: update.said });
-    else if (update.type === 'target') this.change(update.minion, { hold: undefined, ...update });
+    else if (update.type === 'setback') this.change(update.minion, { setback: update.said });
+    else if (update.type === 'target')
+      this.change(update.minion, { hold: undefined, isDrained: false, undo: undefined, ...update });
   }
 
   private change(minion: string, change: Partial<MinionView>): void {

@@ -1,3 +1,4 @@
+import { isStuck } from '@saltern/client';
 import { type OutputSettings, writeAll } from '@saltern/config';
 import { disarm } from '../output/streams.ts';
 import { createStyle, type Style } from '../output/style.ts';
@@ -18,9 +19,9 @@ export const clock = (milliseconds: number): string => {
 };
 
 function doing({ hold, condition, progress }: MinionView): string {
-  if (hold === 'rebooting') return hold;
+  if (hold === 'rebooting' || hold === 'draining' || hold === 'undoing' || hold === 'restoring') return hold;
   if (hold === 'checking') return 'health check';
-  if (hold === 'silent' || hold === 'unhealthy') return `${hold}, and keeps its slot`;
+  if (isStuck(hold)) return `${hold}, and keeps its slot`;
   return condition === 'offered' ? 'starting' : (progress ?? 'running');
 }
 

@@ -1,3 +1,4 @@
+import { aftermathOf } from '@saltern/client';
 import { isMapping, str } from '@saltern/values';
 import type { Style } from '../output/style.ts';
 import { hasReturn, isMissing, type JobView, type MinionView } from './job-view.ts';
@@ -32,7 +33,9 @@ function stateCause({ label, fields }: StateResult): string {
   return `${label}: ${firstLine(stderr) || firstLine(str(fields.get('comment') ?? ''))}`;
 }
 
-function causeOf({ minion, condition, value, retcode, unhealthy }: MinionView): string {
+function causeOf({ minion, condition, value, retcode, unhealthy, hasFailedRestore }: MinionView): string {
+  if (condition === 'not_drained') return 'the drain failed';
+  if (hasFailedRestore && !retcode) return 'the restore failed';
   if (condition === 'not_connected') return 'not connected';
   if (condition === 'silent') return 'started the job, and silent since';
   if (condition === 'interrupted') return 'interrupted';
@@ -60,6 +63,16 @@ function failureLines(view: JobView, { paint, show }: Style): string[] {
     : lines;
 }
 
+/** Every minion that was not undone or is still drained is named, however many there are. */
+function aftermathLines(view: JobView, { show }: Style): string[] {
+  return aftermathOf([...view.minions.values()]).flatMap(([heading, minions]) => {
+    const isWell = heading === 'Undone' || heading === 'Nothing to undo';
+    const ids = minions.map(({ minion }) => minion);
+    const causes = isWell ? [] : minions.flatMap(({ minion, setback }) => (setback ? `  ${minion}: ${setback}` : []));
+    return [`${heading}: ${isWell ? namesOf(ids) : ids.join(', ')}`, ...causes].map((line) => show(line));
+  });
+}
+
 /** For standard error. A script gets only what standard output does not say; a person also gets failures grouped. */
 export function closingLines(
   view: JobView,
@@ -69,7 +82,10 @@ export function closingLines(
   const { jid, accepted, status, reason } = view;
   const names = (minions: MinionView[]): string => style.show(namesOf(minions.map(({ minion }) => minion)));
   const skipped = view.those(({ condition }) => condition === 'skipped');
-  const unhealthy = view.those(({ hold, failed: bad, retcode }) => hold === 'unhealthy' || (bad && retcode === 0));
+  const unhealthy = view.those(
+    ({ hold, failed: bad, retcode, hasFailedRestore }) =>
+      hold === 'unhealthy' || (bad && retcode === 0 && !hasFailedRestore),
+  );
   const lines: string[] = [];
   if (inFull && (accepted.batched || (failed && view.minions.size > 1))) {
     const count = (label: string, minions: MinionView[]): string[] =>
@@ -98,6 +114,7 @@ export function closingLines(
       ),
     );
   if (status === 'halted') lines.push(`Halted, as ${style.show(reason ?? '')}. Skipped: ${names(skipped)}`);
+  lines.push(...aftermathLines(view, style));
   if (failed && (status === 'halted' || (inFull && accepted.batched)))
     lines.push(`To try those again: salt-run batch.retry ${jid}`);
   if (failed && lines.length === 0) lines.push('ERROR: Minions returned with non-zero exit code');

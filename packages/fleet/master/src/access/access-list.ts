@@ -1,4 +1,5 @@
 import { toJson } from '@saltern/codecs';
+import type { MasterSettings } from '@saltern/config';
 import { parseTarget } from '@saltern/targeting';
 import { compareText, describeError, type Mapping, repr, str, UserError, type Value } from '@saltern/values';
 import { type Rule, rulesOf, wholeTest } from './rules.ts';
@@ -52,6 +53,16 @@ export class AccessList {
     private readonly options: ListOptions,
   ) {
     this.holders = [...written].map(([key, listed]) => holderOf(str(key), listed, options));
+  }
+
+  /** That of a way to log in, or else `publisher_acl`. */
+  static of(settings: MasterSettings, eauth: string | undefined, warn: ListOptions['warn']): AccessList {
+    const { nodegroups, publisher_acl, external_auth, permissive_acl } = settings;
+    if (eauth === undefined)
+      return new AccessList(publisher_acl, { name: 'publisher_acl', starAdds: true, nodegroups, warn });
+    // A key that starts with ^ is a setting of the way to log in.
+    const users = new Map([...(external_auth.get(eauth) ?? [])].filter(([key]) => !str(key).startsWith('^')));
+    return new AccessList(users, { name: `external_auth: ${eauth}`, starAdds: permissive_acl, nodegroups, warn });
   }
 
   grantOf(user: string, groups: readonly string[]): Grant {

@@ -1,5 +1,4 @@
 import type { Credentials, Login } from '@saltern/client';
-import { type Mapping, str } from '@saltern/values';
 import type { Parts } from '../parts.ts';
 import { AccessList } from './access-list.ts';
 import type { AccountState } from './account-state.ts';
@@ -13,9 +12,6 @@ import { Tokens, type ValidToken } from './tokens.ts';
 
 const SUDO = 'sudo_';
 
-/** A key that starts with ^ is a setting of the way to log in. */
-const usersIn = (written: Mapping): Mapping => new Map([...written].filter(([key]) => !str(key).startsWith('^')));
-
 /** The one place where credentials become a user with rights. Rights come from the config, never from a token. */
 export class Authenticator {
   readonly tokens: Tokens;
@@ -27,17 +23,12 @@ export class Authenticator {
 
   constructor(private readonly parts: Parts<'settings' | 'log' | 'store' | 'matcher'>) {
     const { settings, log, store } = parts;
-    const listOf = (name: string, written: Mapping, starAdds: boolean): AccessList =>
-      new AccessList(written, { name, starAdds, nodegroups: settings.nodegroups, warn: log.warn });
     this.passwords = new Passwords(settings, log);
     this.tokens = new Tokens(store.tokens, this.passwords);
     this.localUsers = new LocalUsers(settings.sock_dir);
-    this.localList = listOf('publisher_acl', settings.publisher_acl, true);
+    this.localList = AccessList.of(settings, undefined, log.warn);
     this.lists = new Map(
-      [...settings.external_auth].map(([eauth, written]) => [
-        eauth,
-        listOf(`external_auth: ${eauth}`, usersIn(written), settings.permissive_acl),
-      ]),
+      [...settings.external_auth.keys()].map((eauth) => [eauth, AccessList.of(settings, eauth, log.warn)]),
     );
     this.isBarred = blacklistOf(settings);
   }
@@ -72,14 +63,25 @@ export class Authenticator {
     if (principal.kind === 'nobody') throw unknownCaller();
     if (principal.kind === 'user') {
       const requester = requesterOf(principal.login.user, this.isBarred, principal.rights);
-      return { ...requester, assertMayTarget: (targeting) => assertMayTarget(principal, targeting, this.parts) };
+      const { proof, login, accountState } = principal;
+      const grantee = {
+        eauth: proof === 'local' ? undefined : login.eauth,
+        name: login.user,
+        groups: [...accountState.groups],
+      };
+      return {
+        ...requester,
+        grantee,
+        assertMayTarget: (targeting) => assertMayTarget(principal, targeting, this.parts),
+      };
     }
     const { sudo_acl, publisher_acl } = this.parts.settings;
     const name = claimed.slice(SUDO.length);
     if (!(sudo_acl && publisher_acl.size > 0 && claimed.startsWith(SUDO)) || name === 'root')
       return requesterOf(claimed, this.isBarred);
-    const { rules } = this.localList.grantOf(name, (await this.localUsers.accountOf(name))?.groups ?? []);
-    return requesterOf(claimed, this.isBarred, new Rights(rules, this.parts.matcher));
+    const groups = [...((await this.localUsers.accountOf(name))?.groups ?? [])];
+    const rights = new Rights(this.localList.grantOf(name, groups).rules, this.parts.matcher);
+    return { ...requesterOf(claimed, this.isBarred, rights), grantee: { name, groups } };
   }
 
   async logIn({ login, accountState, proof }: User, wantedSeconds?: number): Promise<Login & { token: string }> {

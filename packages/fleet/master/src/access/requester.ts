@@ -5,6 +5,8 @@ export interface Requester {
   readonly user: string;
   /** When a minion asks, its id, from its session. */
   readonly peer?: string;
+  /** For a user whom an access list binds: how to find their entries again. Without `eauth`, in `publisher_acl`. */
+  readonly grantee?: { readonly eauth?: string; readonly name: string; readonly groups: string[] };
   assertMayRun(calls: readonly Call[], minions: readonly string[]): void;
   assertMayCall(kind: 'runner' | 'wheel', call: Call): void;
   /** For a runner's target, which tells something of the minions that it matches. */

@@ -1,7 +1,8 @@
 import type { JobReturn } from '@saltern/bus';
+import { whyNotUndone } from '@saltern/client';
 import type { LooseRecord } from '@saltern/values';
 import type { EventBus } from '../events.ts';
-import type { Rollout } from '../rollout/machine.ts';
+import type { Rollout, Target } from '../rollout/machine.ts';
 import { type Job, shownCall } from './records.ts';
 
 export type BatchStage = 'new' | 'start' | 'progress' | 'recover' | 'complete' | 'halted' | 'done';
@@ -53,6 +54,23 @@ export function announceReturn(
       ...more,
     };
   });
+}
+
+/** What a rollout has made of each minion that it was to undo, or has left drained. It need not have had batches. */
+export function announceAftermath(events: EventBus, { jid, request }: Job, targets: Iterable<Target>): void {
+  const { user, metadata } = request;
+  for (const { minion: id, undo, undoJid, isDrained } of targets) {
+    const common = () => ({ jid, id, fun: shownCall(request).fun, user, metadata });
+    const reason = whyNotUndone(undo);
+    if (undo)
+      events.emit(`salt/batch/${jid}/${reason ? 'not_undone' : 'undone'}/${id}`, () => ({
+        ...common(),
+        undo,
+        undo_jid: undoJid,
+        reason,
+      }));
+    if (isDrained) events.emit(`salt/batch/${jid}/still_drained/${id}`, common);
+  }
 }
 
 export function announceBatch(

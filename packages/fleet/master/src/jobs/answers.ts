@@ -1,26 +1,29 @@
-import type { Condition, Hold, JobStatus } from '@saltern/client';
+import { type Condition, type Hold, isStuck, type JobStatus } from '@saltern/client';
 import type { Value } from '@saltern/values';
 import { withoutKeys } from '../private-keys.ts';
+import { mustBeUndoable } from '../rollout/safeguards.ts';
 import type { JobDriver } from './driver.ts';
 import type { JobView, Question } from './questions.ts';
-import type { Job } from './records.ts';
+import { type Job, packCourse, unpackCourse } from './records.ts';
 
-type PackedView = [JobStatus, string | null, [string, string, Condition, Hold | null, boolean][], Map<string, number>];
+type PackedTarget = [minion: string, group: string, Condition, Hold | null, failed: boolean, course: string | null];
+type PackedView = [JobStatus, string | null, PackedTarget[], Map<string, number>];
+
+const CANNOT_UNDO =
+  'ERROR: The job was not run, as this minion cannot undo a run. It runs Salt or an older Saltern, or its undo_max_runs is 0.';
 
 function packView({ rollout, pids }: JobDriver): PackedView {
-  const targets = [...rollout.allTargets()].map(({ minion, group, condition, hold, failed }): PackedView[2][number] => [
-    minion,
-    group,
-    condition,
-    hold ?? null,
-    failed,
-  ]);
+  const targets = [...rollout.allTargets()].map((target): PackedTarget => {
+    const { minion, group, condition, hold, failed } = target;
+    return [minion, group, condition, hold ?? null, failed, packCourse(target) ?? null];
+  });
   return [rollout.status, rollout.reason ?? null, targets, pids];
 }
 
 export function unpackView(job: Job, answer: Value): JobView {
   const [status, reason, rows, pids] = answer as PackedView;
-  const targets = rows.map(([minion, group, condition, hold, failed]) => ({
+  const targets = rows.map(([minion, group, condition, hold, failed, course]) => ({
+    ...unpackCourse(course),
     minion,
     group,
     condition,
@@ -35,22 +38,27 @@ function act(driver: JobDriver, question: Question): Value {
   switch (question.type) {
     case 'view':
       return packView(driver);
-    case 'claimed':
-      driver.handle(question);
-      return rollout.target(question.minion)?.condition === 'running';
+    case 'claimed': {
+      const { minion, canUndo } = question;
+      if (!canUndo && mustBeUndoable(driver.job.plan) && rollout.target(minion)?.condition === 'offered') {
+        const refusal = { type: 'returned', minion, failed: true, interrupted: false, isAsBefore: true } as const;
+        driver.handle(refusal, { value: CANNOT_UNDO, retcode: 1 });
+      } else driver.handle(question);
+      return rollout.target(minion)?.condition === 'running';
+    }
     case 'returned': {
-      const { minion, retcode, outputter, interrupted, isPreview } = question;
+      const { minion, retcode, outputter, interrupted, isPreview, isUndone } = question;
       const value = driver.carriesKey ? withoutKeys(question.value) : question.value;
       if (question.isRepeat && rollout.target(minion)?.condition === 'running')
         driver.handle({ type: 'stopped', reason: `${minion} has had it before, so the store was restored` });
       const event = { type: 'returned', minion, failed: retcode !== 0, interrupted: interrupted ?? false } as const;
-      driver.handle(event, { value, retcode, outputter, interrupted, isPreview });
+      driver.handle({ ...event, isAsBefore: isUndone }, { value, retcode, outputter, interrupted, isPreview });
       return true;
     }
     case 'released': {
       const hold = rollout.target(question.minion)?.hold;
       driver.handle(question);
-      return hold === 'silent' || hold === 'unhealthy';
+      return isStuck(hold);
     }
     default:
       driver.handle(question);

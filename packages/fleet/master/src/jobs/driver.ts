@@ -1,12 +1,15 @@
 import type { JobOffer, JobReturn } from '@saltern/bus';
-import { type Call, isOver, type JobUpdate } from '@saltern/client';
+import { type Call, isOver, type JobUpdate, UnavailableError } from '@saltern/client';
 import type { Logger, MasterSettings } from '@saltern/config';
 import type { JobRecords } from '@saltern/store';
 import type { EventBus } from '../events.ts';
 import type { Presence } from '../fleet/presence.ts';
 import { carriesKey } from '../private-keys.ts';
 import type { Rollout, RolloutEvent, Target } from '../rollout/machine.ts';
-import { announceBatch, announceReturn } from './announcements.ts';
+import { mustBeUndoable } from '../rollout/safeguards.ts';
+import { hasErrand } from '../rollout/target.ts';
+import { announceAftermath, announceBatch, announceReturn } from './announcements.ts';
+import type { ErrandEnd, ErrandOrder } from './errand-order.ts';
 import { becomesHealthy, type Probed } from './health-check.ts';
 import type { JobNews } from './questions.ts';
 import { columnsOf, type Job, updateOf } from './records.ts';
@@ -20,6 +23,7 @@ export interface DriverParts {
   /** Runs a rollout's health check once on one minion. */
   probe(job: Job, minion: string, call: Call, signal: AbortSignal): Promise<Probed>;
   killProbe(job: Job, minion: string): void;
+  runErrand(order: ErrandOrder): Promise<ErrandEnd>;
   /** The job's end is in the store. */
   onOver(jid: string): void;
 }
@@ -27,7 +31,7 @@ export interface DriverParts {
 const RECHECK_MS = 250;
 /** An offer that goes through another master must outlast that one's lease. */
 const FROZEN_MASTER_NOTICED_MS = 14_000;
-/** None of these has started, and so after a crash each is as good as `waiting`, which is what the store has. */
+/** None of these has started, and so after a crash each is as good as `waiting`, which is what the store has. Not so if drained. */
 const UNSTORED = ['waiting', 'parked', 'offered'];
 
 /** Carries out one rollout's decisions: the store, the sockets and the clock are all here. */
@@ -36,6 +40,8 @@ export class JobDriver {
   readonly pids = new Map<string, number>();
   private readonly watchers = new Set<(update: JobUpdate) => void>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
+  /** The minions whose drain, undo or restore is being seen to. */
+  private readonly errands = new Set<string>();
   private readonly stopping = new AbortController();
   private readonly backlog: { event: RolloutEvent; result?: JobReturn }[] = [];
   private readonly offer: JobOffer;
@@ -71,6 +77,8 @@ export class JobDriver {
       returners,
       returnerOptions,
       rebootSeconds: job.plan.batched || job.plan.health ? parts.settings.reboot_timeout : undefined,
+      mustBeUndoable: mustBeUndoable(job.plan) || undefined,
+      cutOffMs: job.plan.cutOffMs,
     } as JobOffer;
   }
 
@@ -173,7 +181,7 @@ export class JobDriver {
     for (const [index, target] of targets.entries()) {
       // The machine lists the target of the event first, and a return that it turned down not at all.
       const own = index === 0 && event.type === 'returned' && event.minion === target.minion ? result : undefined;
-      if (!UNSTORED.includes(target.condition))
+      if (this.job.plan.drain || !UNSTORED.includes(target.condition))
         this.lastWrite = records.saveTarget(jid, target.minion, columnsOf(target, own), this.lease);
       if (target.condition !== 'offered') this.tell(updateOf(target, own));
       if (own) {
@@ -200,6 +208,7 @@ export class JobDriver {
     if (status !== 'complete' && status !== 'halted') return;
     this.abandon();
     this.whenStored(() => {
+      announceAftermath(events, this.job, this.rollout.allTargets());
       announceBatch(events, this.job, status, this.rollout);
       announceBatch(events, this.job, 'done', this.rollout);
       onOver(this.job.jid);
@@ -207,7 +216,8 @@ export class JobDriver {
   }
 
   /** Starts what a target's condition calls for. All of it follows from the stored condition, and so survives a restart. */
-  private attendTo({ minion, condition, hold }: Target): void {
+  private attendTo(target: Target): void {
+    const { minion, condition, hold } = target;
     if (this.stopping.signal.aborted) return;
     const { presence, settings, probe } = this.parts;
     const { plan } = this.job;
@@ -225,7 +235,10 @@ export class JobDriver {
         isExpected: false,
       });
       presence.offer(minion, this.offer);
-    } else if (condition === 'offered')
+    } else if (
+      condition === 'offered' ||
+      (condition === 'draining' && !isConnected && !target.errand && !this.errands.has(minion))
+    )
       this.handle({ type: 'unreachable', minion, isExpected: this.isExpected(minion, since) });
     else if (condition === 'parked') {
       if (isConnected) this.handle({ type: 'connected', minion });
@@ -237,10 +250,13 @@ export class JobDriver {
           () => this.isExpected(minion, since),
         );
     } else if (condition === 'running' && !isConnected) {
-      this.after(minion, awayMs, { type: 'overdue', minion }, () => presence.isExpected(minion));
+      // One that is cut off comes back only after its run, its wait and its undo.
+      const waitMs = plan.cutOffMs === undefined ? awayMs : plan.cutOffMs + settings.reboot_timeout * 1000;
+      this.after(minion, waitMs, { type: 'overdue', minion }, () => presence.isExpected(minion));
     } else if (condition === 'running' && this.job.parent && this.rollout.status === 'stopping') {
       this.parts.killProbe(this.job, minion);
-    } else if (hold === 'resting') this.after(minion, plan.restMs, { type: 'rested', minion });
+    } else if (hasErrand(target)) void this.seeToErrand(target);
+    else if (hold === 'resting') this.after(minion, plan.restMs, { type: 'rested', minion });
     else if (hold === 'checking' && plan.health) {
       const { call } = plan.health;
       const checked = becomesHealthy(
@@ -259,6 +275,24 @@ export class JobDriver {
         this.handle({ type: 'checked', minion, healthy: passed });
       });
     }
+  }
+
+  private async seeToErrand(target: Target): Promise<void> {
+    const { minion, hold } = target;
+    const [{ jid }, stopped] = [this.job, this.stopping.signal];
+    if (this.errands.has(minion)) return;
+    this.errands.add(minion);
+    const note = async (errand: string): Promise<void> => {
+      this.handle({ type: 'sent', minion, jid: errand });
+      if (!(await this.confirmed()) || stopped.aborted) throw new UnavailableError(`Job ${jid} is another master's`);
+    };
+    const { event, said } = await this.parts.runErrand({ rollout: this.job, target, stopped, note });
+    this.errands.delete(minion);
+    if (said !== undefined && !stopped.aborted) {
+      this.parts.log.child({ jid, minion }).warn(`Job ${jid} failed at ${hold} ${minion}: ${said}`);
+      this.tell({ type: 'setback', minion, said });
+    }
+    this.handle({ ...event, minion });
   }
 
   /** A daemon that is back and still has the job is no longer waited for. */

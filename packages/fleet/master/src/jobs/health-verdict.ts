@@ -7,10 +7,10 @@ import { isMapping, isTruthy, type Mapping, UserError, type Value } from '@salte
 const RUNS_A_COMMAND = /^cmd\.(run|shell|script|exec_code|retcode)/;
 
 /** The check as it is sent, with the arguments without which it would keep a failure to itself. */
-export function telling({ fun, args, kwargs }: Call): Call {
+export function telling({ fun, args, kwargs }: Call, subject = 'A health check'): Call {
   const sent = new Map(kwargs);
   if (fun === 'cmd.run_bg' || (RUNS_A_COMMAND.test(fun) && isTruthy(sent.get('bg') ?? false)))
-    throw new UserError('A health check cannot run in the background: nobody would learn how it ended');
+    throw new UserError(`${subject} cannot run in the background: nobody would learn how it ended`);
   if (RUNS_A_COMMAND.test(fun)) sent.delete('ignore_retcode');
   if (/^http\.(query|wait_for_successful_query)$/.test(fun)) sent.set('status', true);
   if (fun === 'network.ping') return { fun, args: args.slice(0, 2), kwargs: sent.set('return_boolean', true) };

@@ -3,7 +3,7 @@ import { isOver, type JobRequest, type JobUpdate, UnavailableError } from '@salt
 import { nextJid } from '@saltern/jobs';
 import type { JobRow } from '@saltern/store';
 import { describeError, UserError } from '@saltern/values';
-import { LIKE_RET_KWARGS, type Requester } from '../access/requester.ts';
+import type { Requester } from '../access/requester.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { isStoredInPart, withoutKeys } from '../private-keys.ts';
 import { Rollout, type Target } from '../rollout/machine.ts';
@@ -13,14 +13,16 @@ import type { Trees } from '../trees/trees.ts';
 import { announceBatch, announceJob, announceReturn } from './announcements.ts';
 import { unpackView } from './answers.ts';
 import { type DriverParts, JobDriver } from './driver.ts';
+import { runErrand } from './errands.ts';
 import type { JobOrigin } from './origin.ts';
+import { assertPermitted } from './permission.ts';
 import { killProbe, probe } from './probe.ts';
 import type { Feed, JobNews, JobView, Steering } from './questions.ts';
 import { acceptedOf, columnsOf, type Job, jobOfRow, rowOfJob, type StoredJob, targetOfRow } from './records.ts';
 import { type SelectionParts, select } from './selection.ts';
 import { requireJob, watchJob } from './watching.ts';
 
-export type JobsParts = Omit<DriverParts, 'probe' | 'killProbe' | 'onOver'> &
+export type JobsParts = Omit<DriverParts, 'probe' | 'killProbe' | 'runErrand' | 'onOver'> &
   SelectionParts & { readonly trees: Trees; readonly cluster: Cluster };
 
 const MAX_ACTIVE_JOBS = 10_000;
@@ -52,6 +54,7 @@ export class Jobs {
       ...parts,
       probe: (...check) => probe(this, parts.presence, ...check),
       killProbe: (...check) => killProbe(this, parts.log, ...check),
+      runErrand: (order) => runErrand(this, parts, order),
       onOver: (jid) => this.active.delete(jid),
     };
   }
@@ -88,16 +91,18 @@ export class Jobs {
     asked: JobRequest,
     requester: Requester,
     watcher?: (update: JobUpdate) => void,
-    { parent, retryOf, pin, beforeStoring }: JobOrigin = {},
+    { parent, retryOf, errandOf, pin, beforeStoring, onId }: JobOrigin = {},
   ): Promise<JobDriver | undefined> {
     const { cluster } = this.parts;
     if (!(await cluster.catchUp())) throw new UnavailableError(STORE_IS_AWAY, { hint: 'Jobs that are running go on.' });
     if (this.active.size >= MAX_ACTIVE_JOBS)
       throw new UnavailableError(`The master already has ${MAX_ACTIVE_JOBS} jobs under way`);
-    const wanted = { ...asked, user: requester.user, peer: requester.peer, retryOf };
-    const { plan, targets, matched, minions, missing, leftOut: undecided } = select(wanted, this.parts);
-    requester.assertMayRun([...wanted.calls, ...(wanted.healthCheck ? [wanted.healthCheck] : [])], matched);
-    if (wanted.returnerOptions?.has('ret_kwargs')) requester.assertMayRun([LIKE_RET_KWARGS], matched);
+    const wanted = { ...asked, user: requester.user, peer: requester.peer, retryOf, errandOf };
+    const selection = select(wanted, this.parts);
+    const { targets, minions, missing, leftOut: undecided } = selection;
+    const hasErrands = selection.plan.drain ?? selection.plan.restore;
+    const plan = hasErrands ? { ...selection.plan, grantee: requester.grantee } : selection.plan;
+    assertPermitted(requester, wanted, selection, this.parts);
     const leftOut = undecided.length > 0 ? (requester.reachable?.(undecided) ?? undecided) : undefined;
     if (minions.length === 0) {
       watcher?.({ type: 'accepted', minions, leftOut, fun: '', batched: false, switched: false });
@@ -107,7 +112,7 @@ export class Jobs {
     const request = { ...wanted, revision, snapshot };
     await beforeStoring?.();
     const lease = cluster.owners.lease();
-    const job = await this.store({ request, plan, parent }, targets, lease);
+    const job = await this.store({ request, plan, parent }, targets, lease, onId);
     const driver = new JobDriver(job, new Rollout(plan, targets), this.driverParts, false, lease);
     this.active.set(job.jid, driver);
     this.totals.started++;
@@ -126,8 +131,8 @@ export class Jobs {
     return driver;
   }
 
-  async claim(minion: string, jid: string): Promise<boolean> {
-    const granted = await this.parts.cluster.owners.ask(jid, { type: 'claimed', minion });
+  async claim(minion: string, jid: string, canUndo?: boolean): Promise<boolean> {
+    const granted = await this.parts.cluster.owners.ask(jid, { type: 'claimed', minion, canUndo });
     if (granted !== undefined) return granted === true;
     const neverRan = columnsOf({ condition: 'not_connected', failed: true });
     await this.parts.records.amendTarget(jid, minion, ['silent'], neverRan);
@@ -281,6 +286,7 @@ export class Jobs {
     job: Pick<Job, 'request' | 'plan' | 'parent'>,
     targets: readonly Target[],
     lease?: string,
+    onId?: JobOrigin['onId'],
   ): Promise<Job> {
     const rows = targets.map((target, position) => ({
       minion: target.minion,
@@ -290,6 +296,7 @@ export class Jobs {
     }));
     for (;;) {
       const [jid, createdMs] = [nextJid('job'), Date.now()];
+      if (onId) await onId(jid);
       if (await this.parts.records.create(rowOfJob({ ...job, jid, createdMs }), rows, lease))
         return { ...job, jid, createdMs };
       const { cluster } = this.parts;

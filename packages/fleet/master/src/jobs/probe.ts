@@ -9,7 +9,7 @@ import { type Probed, probedOf } from './health-check.ts';
 import type { JobOrigin } from './origin.ts';
 import type { Job } from './records.ts';
 
-interface Submitter {
+export interface Submitter {
   submit(
     job: JobRequest,
     requester: Requester,

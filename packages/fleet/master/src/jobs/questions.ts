@@ -12,7 +12,7 @@ export type Steering =
 
 export type Question =
   | Steering
-  | { readonly type: 'claimed'; readonly minion: string }
+  | { readonly type: 'claimed'; readonly minion: string; readonly canUndo?: boolean }
   | { readonly type: 'rebooting'; readonly minion: string }
   | ({ readonly type: 'returned'; readonly minion: string } & JobReturn)
   | { readonly type: 'view' };

@@ -5,8 +5,8 @@ import { hasChanges, isStateRun, joinArguments, readResults } from '@saltern/job
 import type { JobRow, TargetChange, TargetFacts, TargetRow } from '@saltern/store';
 import type { Value } from '@saltern/values';
 import { publicCall } from '../private-keys.ts';
-import type { Target } from '../rollout/machine.ts';
 import { type Plan, planSchema } from '../rollout/plan.ts';
+import type { Course, Target } from '../rollout/target.ts';
 import { jobRequestSchema } from './request.ts';
 
 export interface Job {
@@ -53,11 +53,19 @@ function wasPreview({ isPreview, value }: JobReturn): boolean {
   return states.some(({ result }) => result === null) && !states.some((state) => state.result && hasChanges(state));
 }
 
-export function columnsOf(
-  { condition, hold, failed }: Omit<Target, 'minion' | 'group'>,
-  result?: JobReturn,
-): TargetChange {
+/** Nothing for most jobs. */
+export function packCourse({ turn, errand, isDrained, hasFailedRestore, undo, undoJid }: Course): string | undefined {
+  if (!(turn || errand || isDrained || hasFailedRestore || undo)) return undefined;
+  return JSON.stringify({ turn, errand, isDrained, hasFailedRestore, undo, undoJid });
+}
+
+export const unpackCourse = (text: string | null | undefined): Course | undefined =>
+  text ? JSON.parse(text) : undefined;
+
+export function columnsOf(target: Omit<Target, 'minion' | 'group'>, result?: JobReturn): TargetChange {
+  const { condition, hold, failed } = target;
   return {
+    course: packCourse(target),
     condition,
     hold: hold ?? null,
     failed: Number(failed),
@@ -65,8 +73,9 @@ export function columnsOf(
   };
 }
 
-export function targetOfRow({ minion, batch_group, condition, hold, failed }: TargetFacts): Target {
+export function targetOfRow({ minion, batch_group, condition, hold, failed, course }: TargetFacts): Target {
   return {
+    ...unpackCourse(course),
     minion,
     group: batch_group,
     condition: condition as Condition,
@@ -83,13 +92,18 @@ export function resultOfRow({ condition, failed, result }: TargetRow): JobReturn
   return ['returned', 'interrupted'].includes(condition) ? { value: NOT_KEPT, retcode: failed } : undefined;
 }
 
-export function updateOf({ minion, condition, hold, failed }: Target, result?: JobReturn): TargetUpdate {
+export function updateOf(target: Target, result?: JobReturn): TargetUpdate {
+  const { minion, condition, hold, failed, isDrained, hasFailedRestore, undo, undoJid } = target;
   return {
     type: 'target',
     minion,
     condition,
     hold,
     failed,
+    isDrained,
+    hasFailedRestore,
+    undo,
+    undoJid,
     value: result?.value,
     retcode: result?.retcode,
     outputter: result?.outputter,
@@ -105,6 +119,7 @@ export function acceptedOf({ jid, request, plan }: Job, minions: readonly string
     fun: request.calls.map(({ fun }) => fun).join(),
     batched: plan.batched,
     switched,
+    mayUndo: plan.undoesOnFailure,
   };
 }
 

@@ -5,6 +5,7 @@ import * as z from 'zod';
 
 /** Node's timers take no more than 24 days. */
 const LONGEST_SECONDS = 14 * 86_400;
+const LONGEST_ERRAND = 8192;
 
 const seconds = z
   .preprocess(
@@ -26,6 +27,7 @@ export const jobRequestSchema: z.ZodType<JobRequest> = fields({
   snapshot: fields({ id: z.string(), takenMs: z.number() }).optional(),
   sameFilesAs: jid.optional(),
   retryOf: jid.optional(),
+  errandOf: z.string().optional(),
   metadata: value.optional(),
   returners,
   returnerOptions,
@@ -42,4 +44,8 @@ export const jobRequestSchema: z.ZodType<JobRequest> = fields({
   soakSeconds: seconds,
   queueOfflineSeconds: seconds,
   subset: z.int().min(1).optional(),
+  undoOnFailure: z.boolean().optional(),
+  undoIfCutOffSeconds: seconds,
+  drain: z.string().max(LONGEST_ERRAND).optional(),
+  restore: z.string().max(LONGEST_ERRAND).optional(),
 });

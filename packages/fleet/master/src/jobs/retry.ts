@@ -4,7 +4,7 @@ import { UserError } from '@saltern/values';
 import type { Requester } from '../access/requester.ts';
 import type { Parts } from '../parts.ts';
 import { isStoredInPart } from '../private-keys.ts';
-import { jobOfRow, type StoredJob } from './records.ts';
+import { jobOfRow, type StoredJob, targetOfRow } from './records.ts';
 import { requireJob } from './watching.ts';
 
 export interface RetryOptions {
@@ -44,7 +44,10 @@ export async function retryJob(
   for (const attempt of attempts)
     for (const target of await records.targetsOf(attempt.jid)) outcomes.set(target.minion, target);
   const minions = [...outcomes.values()]
-    .filter(({ condition, failed }) => (condition === 'silent' ? includeSilent : failed || condition === 'skipped'))
+    .map(targetOfRow)
+    .filter(({ condition, failed, undo }) =>
+      condition === 'silent' ? includeSilent : failed || undo !== undefined || condition === 'skipped',
+    )
     .map(({ minion }) => minion);
   const again = {
     ...request,

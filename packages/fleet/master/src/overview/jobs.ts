@@ -1,4 +1,4 @@
-import type { JobRequest } from '@saltern/client';
+import { isStuck, type JobRequest } from '@saltern/client';
 import { type CallArguments, withoutSecrets } from '@saltern/jobs';
 import type { Counts, JobAnswer, JobHeading, JobRow, JobsAnswer, ReturnRow, TargetStatus } from '@saltern/overview';
 import type { JobRow as StoredRow, TargetFacts } from '@saltern/store';
@@ -63,11 +63,18 @@ function optionsOf(request: JobRequest): string[] {
     '--soak': request.soakSeconds,
     '--queue-offline': request.queueOfflineSeconds,
     '--subset': request.subset,
+    '--undo-if-cut-off': request.undoIfCutOffSeconds,
+    '--drain': request.drain,
+    '--restore': request.restore,
   };
   const given = Object.entries(flags).flatMap(([flag, value]) =>
     value ? clipped(`${flag} ${value}`, LONGEST_TEXT) : [],
   );
-  return request.failhard ? [...given, '--failhard'] : given;
+  return [
+    ...given,
+    ...(request.failhard ? ['--failhard'] : []),
+    ...(request.undoOnFailure ? ['--undo-on-failure'] : []),
+  ];
 }
 
 async function countsOf(jid: string, { records }: Parts<'records'>): Promise<{ counts: Counts; hasFailures: boolean }> {
@@ -107,7 +114,7 @@ export async function jobOf(jid: string, withNames: boolean, { records }: Parts<
     options: optionsOf(jobOfRow(row).request),
     minions: withNames ? targets.map(({ minion }) => minion) : undefined,
     standings: targets.map(targetStatusOf),
-    holding: targets.flatMap(({ hold }, place) => (hold === 'silent' || hold === 'unhealthy' ? place : [])),
+    holding: targets.flatMap(({ hold }, place) => (isStuck(hold) ? place : [])),
   };
 }
 

@@ -1,8 +1,9 @@
-import { isOver } from '@saltern/client';
+import { isAtWork, isOver, whyNotUndone } from '@saltern/client';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Rollout } from './machine.ts';
 import { batchSizes } from './plan.ts';
+import { hasStarted } from './target.ts';
 
 const PLAN = { batched: true, sizes: [1], failhard: false, restMs: 0, timeoutMs: 0, queueOfflineMs: 0 };
 const waiting = (minion, group = '') => ({ minion, group, condition: 'waiting', failed: false });
@@ -127,6 +128,77 @@ test.each([
   expect(`${rollout.status}: ${[...rollout.allTargets()].map(({ condition }) => condition).join(' ')}`).toBe(expected);
 });
 
+const UNDO = { undoesOnFailure: true };
+const DRAIN = { drain: {}, restore: {} };
+const drained = (minion, outcome = 'done') => on('drained', minion, { outcome });
+const restored = (minion, outcome = 'done') => on('restored', minion, { outcome });
+const undone = (minion, outcome = 'undone') => on('undone', minion, { outcome });
+const checked = (minion, healthy = true) => on('checked', minion, { healthy });
+const served = (minion) => [drained(minion), ok(minion), restored(minion)];
+
+test.each([
+  ['a rollout that succeeds undoes nothing', UNDO, [ok('a'), ok('b'), ok('c')], 'complete: - - -'],
+  ['nor does one that only missed a minion', UNDO, [ok('a'), gone('b'), ok('c')], 'complete: - - -'],
+  ['the last is undone first', UNDO, [ok('a'), bad('b'), ok('c')], 'stopping: due due under_way,undoing'],
+  [
+    'the order is that of the starts',
+    UNDO,
+    [gone('a', true), ok('b'), bad('c'), on('connected', 'a'), ok('a')],
+    'stopping: under_way,undoing due due',
+  ],
+  [
+    'a stop undoes',
+    UNDO,
+    [on('claimed', 'a'), { type: 'stopped', reason: '' }, ok('a'), undone('a')],
+    'halted: undone - -',
+  ],
+  [
+    'a restored store does not',
+    UNDO,
+    [on('claimed', 'a'), { type: 'stopped', reason: 'so the store was restored' }, ok('a')],
+    'halted: withheld - -',
+  ],
+  [
+    'one that stays unhealthy holds up no other undo',
+    { ...UNDO, health: {} },
+    [ok('a'), checked('a'), ok('b'), checked('b', false), undone('b', 'refused'), checked('b', false)],
+    'stopping: under_way,undoing refused,unhealthy -',
+  ],
+  ['a silent minion is named', UNDO, [ok('a'), ...silent('b'), undone('a')], 'halted: undone silent,silent -'],
+  [
+    'and undone if it returns in time',
+    UNDO,
+    [ok('a'), ...silent('b'), ok('b'), undone('a')],
+    'stopping: undone under_way,undoing -',
+  ],
+  ['a minion is restored before the next is drained', DRAIN, [drained('a'), ok('a')], 'running: restoring,out - -'],
+  ['a failed drain fails hard', { ...DRAIN, failhard: true }, [drained('a', 'failed')], 'halted: - - -'],
+  ['half a drain is restored', DRAIN, [drained('a', 'partly')], 'running: restoring,out - -'],
+  ['a failed run stays drained', DRAIN, [drained('a'), bad('a')], 'halted: drained,out - -'],
+  [
+    'a failed restore keeps the slot',
+    DRAIN,
+    [drained('a'), ok('a'), restored('a', 'failed')],
+    'halted: drained,out - -',
+  ],
+  ['a pause restores who has not started', DRAIN, [drained('a'), { type: 'paused' }], 'paused: restoring,out - -'],
+  ['one that is expected stays drained', DRAIN, [drained('a'), gone('a', true)], 'running: job,out - -'],
+  [
+    'an undo drains again only who was restored',
+    { ...UNDO, ...DRAIN },
+    [...served('a'), drained('b'), bad('b'), undone('b'), restored('b')],
+    'stopping: under_way,draining undone -',
+  ],
+])('%s', (_rule, plan, events, expected) => {
+  const rollout = new Rollout(
+    { ...PLAN, ...plan },
+    ['a', 'b', 'c'].map((minion) => waiting(minion)),
+  );
+  for (const event of [{ type: 'begun' }, ...events]) rollout.advance(event);
+  const shown = ({ undo, hold, isDrained }) => [undo, hold, isDrained && 'out'].filter(Boolean).join() || '-';
+  expect(`${rollout.status}: ${[...rollout.allTargets()].map(shown).join(' ')}`).toBe(expected);
+});
+
 test.each([
   ['3', [3]],
   ['67%', [6]],
@@ -146,6 +218,9 @@ const plans = fc.record({
   perGroup: maybe(fc.integer({ min: 1, max: 2 })),
   restMs: fc.nat(1),
   health: maybe(fc.constant({})),
+  undoesOnFailure: fc.boolean(),
+  drain: fc.constantFrom(undefined, {}),
+  restore: fc.constantFrom(undefined, {}),
 });
 const KINDS = [
   ...['claimed', 'claimed', 'claimed', 'connected', 'expired', 'overdue', 'found', 'rested'].map(
@@ -153,6 +228,10 @@ const KINDS = [
   ),
   ...[ok, ok, ok, bad, gone, (minion) => gone(minion, true)],
   ...[true, true, false].map((healthy) => (minion) => on('checked', minion, { healthy })),
+  ...['done', 'done', 'done', 'partly', 'failed'].map((outcome) => (minion) => drained(minion, outcome)),
+  ...['done', 'done', 'failed'].map((outcome) => (minion) => restored(minion, outcome)),
+  ...['undone', 'failed', 'away'].map((outcome) => (minion) => undone(minion, outcome)),
+  (minion) => on('sent', minion, { jid: '1' }),
   () => ({ type: 'paused' }),
   () => ({ type: 'resumed' }),
   () => ({ type: 'restart' }),
@@ -162,7 +241,8 @@ const KINDS = [
 /** What would end each hold, as the driver's timers and the minions see to it. */
 function nextStep({ minion, condition, hold }) {
   if (condition === 'parked') return on('expired', minion);
-  return { job: ok(minion), checking: on('checked', minion, { healthy: true }), resting: on('rested', minion) }[hold];
+  const errands = { draining: drained(minion), restoring: restored(minion), undoing: undone(minion) };
+  return { job: ok(minion), checking: checked(minion), resting: on('rested', minion), ...errands }[hold];
 }
 
 test('whatever happens, the window holds, no minion starts twice or against a pause, and the end accounts for all', () => {
@@ -178,19 +258,31 @@ test('whatever happens, the window holds, no minion starts twice or against a pa
         groups.map((group, index) => waiting(`m${index}`, `g${group}`)),
       );
       const started = new Set();
+      const [outOfService, undoes] = [new Set(), []];
       let wasStopping = false;
 
       function step(event) {
         const mayOffer = !wasStopping && (rollout.status !== 'paused' || event.type === 'resumed');
         const mayStart = rollout.status === 'running';
-        for (const { minion, condition } of rollout.advance(event).targets) {
+        const before = rollout.target(event.minion)?.hold;
+        if (event.type === 'drained' && before === 'draining' && event.outcome !== 'failed')
+          outOfService.add(event.minion);
+        if (event.type === 'restored' && before === 'restoring' && event.outcome === 'done')
+          outOfService.delete(event.minion);
+        for (const { minion, condition, hold, undo, errand } of rollout.advance(event).targets) {
+          if (plan.drain && (condition === 'offered' || hold === 'undoing')) expect(outOfService).toContain(minion);
+          if (undo === 'under_way' && !undoes.some((one) => one.minion === minion)) undoes.push({ minion });
+          if (errand) expect(['draining', 'undoing', 'restoring']).toContain(hold);
           if (condition === 'offered') expect([started.has(minion), mayOffer]).toEqual([false, true]);
           if (condition !== 'running' && condition !== 'returned') continue;
           if (!mayStart) expect(started, 'nobody starts in a rollout that is paused or stopped').toContain(minion);
           started.add(minion);
         }
         wasStopping ||= rollout.status === 'stopping';
-        const holding = [...rollout.allTargets()].filter(({ hold }) => hold);
+        const all = [...rollout.allTargets()];
+        const holding = all.some(({ undo }) => undo)
+          ? all.filter(({ hold, undo }) => isAtWork(hold) && undo && undo !== 'silent')
+          : all.filter(({ hold }) => hold);
         expect(holding.length).toBeLessThanOrEqual(Math.max(...plan.sizes));
         for (const { group } of holding)
           expect(holding.filter((other) => other.group === group).length).toBeLessThanOrEqual(plan.perGroup ?? 99);
@@ -205,7 +297,9 @@ test('whatever happens, the window holds, no minion starts twice or against a pa
         const event = make(live[pick % live.length]?.minion ?? 'nobody');
         if (event.type === 'restart') {
           const stored = [...rollout.allTargets()].map((target) =>
-            ['offered', 'parked'].includes(target.condition) ? waiting(target.minion, target.group) : target,
+            !plan.drain && ['offered', 'parked'].includes(target.condition)
+              ? waiting(target.minion, target.group)
+              : target,
           );
           rollout = new Rollout(plan, stored, rollout.status, rollout.reason);
         }
@@ -218,8 +312,16 @@ test('whatever happens, the window holds, no minion starts twice or against a pa
         step(event);
       }
       const ends = [...rollout.allTargets()].map(({ condition }) => condition);
-      expect(ends.filter((end) => !['returned', 'silent', 'not_connected', 'skipped'].includes(end))).toEqual([]);
+      expect(
+        ends.filter((end) => !['returned', 'silent', 'not_connected', 'not_drained', 'skipped'].includes(end)),
+      ).toEqual([]);
       expect(rollout.status).toBe(ends.includes('skipped') ? 'halted' : 'complete');
+      const all = [...rollout.allTargets()];
+      if (plan.restore) for (const minion of outOfService) expect(rollout.target(minion).isDrained).toBe(true);
+      const hasFailed = rollout.status === 'halted' || all.some((one) => one.failed && hasStarted(one));
+      for (const { undo } of plan.undoesOnFailure && hasFailed ? all.filter(hasStarted) : [])
+        expect(undo === 'undone' || whyNotUndone(undo), 'each is undone or named').toBeTruthy();
+      for (const { minion } of undoes) expect(started).toContain(minion);
     },
   );
   fc.assert(property, { seed: 6, numRuns: 500 });

@@ -1,21 +1,9 @@
-import { type Condition, type Hold, isOver, type JobStatus } from '@saltern/client';
+import { type Condition, isAtWork, isOver, type JobStatus } from '@saltern/client';
 import type { Plan } from './plan.ts';
+import { changeFor, hasStarted, heldBack, type Target, type TargetEvent } from './target.ts';
 import { WaitingLine } from './waiting-line.ts';
 
-export interface Target {
-  readonly minion: string;
-  /** Its value of the grain that `--batch-per` names. */
-  readonly group: string;
-  readonly condition: Condition;
-  readonly hold?: Hold;
-  readonly failed: boolean;
-}
-
-export type TargetEvent =
-  | { readonly type: 'claimed' | 'rebooting' | 'connected' | 'expired' | 'overdue' | 'found' | 'rested' | 'released' }
-  | { readonly type: 'unreachable'; readonly isExpected: boolean }
-  | { readonly type: 'returned'; readonly failed: boolean; readonly interrupted: boolean }
-  | { readonly type: 'checked'; readonly healthy: boolean };
+export type { Target };
 
 export type RolloutEvent =
   | { readonly type: 'begun' | 'paused' | 'resumed' }
@@ -28,11 +16,13 @@ export interface Decisions {
   readonly statusChanged: boolean;
 }
 
-type Change = Pick<Target, 'condition' | 'hold' | 'failed'>;
+const NOT_STARTED: readonly Condition[] = ['waiting', 'parked', 'not_connected', 'not_drained', 'skipped'];
+/** After that the store may be far behind the minions, and a rollout that it has as halted have long succeeded. */
+const STORE_WAS_RESTORED = /the store was restored/;
 
-const NOT_DELIVERED: Change = { condition: 'not_connected', hold: undefined, failed: true };
-const NOT_STARTED: readonly Condition[] = ['waiting', 'parked', 'not_connected', 'skipped'];
-const RETURNABLE: readonly Condition[] = ['offered', 'running', 'silent'];
+/** It has one of the undo's slots. A minion that is unhealthy has none, so that it keeps no other from its undo. */
+const isBeingUndone = ({ undo, hold }: Target): boolean =>
+  undo !== undefined && undo !== 'silent' && (hold === 'resting' || isAtWork(hold));
 
 /**
  * A job over its minions; a plain job is one whose window holds them all. It has no clock and does no I/O, the same
@@ -41,6 +31,9 @@ const RETURNABLE: readonly Condition[] = ['offered', 'running', 'silent'];
 export class Rollout {
   private readonly targets = new Map<string, Target>();
   private readonly line: WaitingLine;
+  private readonly undoLine: WaitingLine;
+  private isUndoing = false;
+  private lastTurn = 0;
   private readonly counts = {
     toStart: 0,
     started: 0,
@@ -50,6 +43,7 @@ export class Rollout {
     failed: 0,
     failedStarted: 0,
     skipped: 0,
+    undoing: 0,
   };
   private changed: Target[] = [];
 
@@ -60,7 +54,11 @@ export class Rollout {
     public reason?: string,
   ) {
     this.line = new WaitingLine(plan.perGroup ?? Infinity);
-    for (const target of targets) this.put(target);
+    this.undoLine = new WaitingLine(plan.perGroup ?? Infinity);
+    for (const target of targets) {
+      this.put(target);
+      this.lastTurn = Math.max(this.lastTurn, target.turn ?? 0);
+    }
   }
 
   target(minion: string): Target | undefined {
@@ -82,7 +80,7 @@ export class Rollout {
     if (!isOver(before)) {
       this.apply(event);
       this.stopIfOverBudget();
-      if (before === 'running' && this.status !== 'running') this.withdrawOffers();
+      if ((before === 'running' || event.type === 'begun') && this.status !== 'running') this.withdrawOffers();
       this.fillSlots();
       this.finishIfIdle();
     }
@@ -92,53 +90,16 @@ export class Rollout {
   private apply(event: RolloutEvent): void {
     if ('minion' in event) {
       const target = this.targets.get(event.minion);
-      const change = target && this.changeFor(target, event);
+      const { plan, counts } = this;
+      const rest = plan.restMs > 0 && counts.toStart + this.undoLine.length > 0 ? 'resting' : undefined;
+      const change = target && changeFor(target, event, { plan, rest, mayStart: this.status === 'running' });
       if (change) this.put({ ...target, ...change });
+    } else if (event.type === 'begun') {
+      const hasBegun = ({ undo }: Target): boolean => undo !== undefined && undo !== 'needless';
+      if (this.plan.undoesOnFailure && !this.isUndoing && [...this.targets.values()].some(hasBegun)) this.beginUndo();
     } else if (event.type === 'stopped') this.stop(event.reason);
     else if (event.type === 'paused' && this.status === 'running') this.status = 'paused';
     else if (event.type === 'resumed' && this.status === 'paused') this.status = 'running';
-  }
-
-  /** Nothing for an event that is late, repeated or out of turn. */
-  private changeFor({ condition, hold, failed }: Target, event: TargetEvent): Partial<Change> | false {
-    switch (event.type) {
-      case 'claimed':
-        // A minion claims before it starts, so one that was written off and claims only now never ran the job.
-        return condition === 'offered' ? { condition: 'running' } : condition === 'silent' && NOT_DELIVERED;
-      case 'rebooting':
-        return condition === 'running' && { hold: 'rebooting' };
-      case 'unreachable':
-        return condition === 'offered' && (event.isExpected ? { condition: 'parked', hold: undefined } : NOT_DELIVERED);
-      case 'connected':
-        return condition === 'parked' && { condition: 'waiting' };
-      case 'expired':
-        return condition === 'parked' && NOT_DELIVERED;
-      case 'overdue':
-        // It may still be working, so it keeps its slot.
-        return condition === 'running' && { condition: 'silent', hold: 'silent', failed: true };
-      case 'found':
-        return condition === 'silent' && { condition: 'running', hold: 'job', failed: false };
-      case 'returned': {
-        const next = event.interrupted ? 'interrupted' : 'returned';
-        const nextHold = this.plan.health ? 'checking' : this.restIfWanted();
-        return RETURNABLE.includes(condition) && { condition: next, hold: nextHold, failed: event.failed };
-      }
-      case 'checked':
-        return (
-          hold === 'checking' && {
-            hold: event.healthy ? this.restIfWanted() : 'unhealthy',
-            failed: failed || !event.healthy,
-          }
-        );
-      case 'rested':
-        return hold === 'resting' && { hold: undefined };
-      case 'released':
-        return (hold === 'silent' || hold === 'unhealthy') && { hold: undefined };
-    }
-  }
-
-  private restIfWanted(): Hold | undefined {
-    return this.plan.restMs > 0 && this.counts.toStart > 0 ? 'resting' : undefined;
   }
 
   private put(target: Target): void {
@@ -147,24 +108,29 @@ export class Rollout {
     this.count(target, 1);
     this.targets.set(target.minion, target);
     this.changed.push(target);
-    if (target.condition !== 'waiting') return;
-    if (old?.condition === 'offered') this.line.putBack(target.group, target.minion);
+    if (this.isUndoing && target.undo === 'due' && old?.undo !== 'due') this.undoLine.join(target.group, target.minion);
+    if (target.condition !== 'waiting' || target.hold !== undefined) return;
+    if (old?.hold !== undefined) this.line.putBack(target.group, target.minion);
     else this.line.join(target.group, target.minion);
   }
 
-  private count({ condition, hold, failed, group }: Target, by: 1 | -1): void {
+  private count(target: Target, by: 1 | -1): void {
+    const { condition, hold, failed, group } = target;
     const { counts } = this;
     const isStarted = !NOT_STARTED.includes(condition);
     if (condition === 'waiting' || condition === 'parked') counts.toStart += by;
     if (condition === 'skipped') counts.skipped += by;
     if (isStarted) counts.started += by;
     if (failed) counts.failed += by;
-    if (failed && isStarted) counts.failedStarted += by;
-    if (hold === 'job' || hold === 'rebooting' || hold === 'checking') counts.busy += by;
+    if (failed && (isStarted || condition === 'not_drained')) counts.failedStarted += by;
+    if (isAtWork(hold)) counts.busy += by;
     if (hold === 'resting') counts.resting += by;
     if (hold === undefined) return;
     counts.slots += by;
     this.line.occupy(group, by);
+    if (!isBeingUndone(target)) return;
+    counts.undoing += by;
+    this.undoLine.occupy(group, by);
   }
 
   private stop(reason: string): void {
@@ -174,7 +140,7 @@ export class Rollout {
   /** A minion that has not claimed its job has not started it, and its claim is refused from here on. */
   private withdrawOffers(): void {
     for (const target of [...this.targets.values()].reverse())
-      if (target.condition === 'offered') this.put({ ...target, condition: 'waiting', hold: undefined });
+      if (target.hold === 'job' && !hasStarted(target)) this.put({ ...target, ...heldBack(target, this.plan) });
   }
 
   private stopIfOverBudget(): void {
@@ -202,27 +168,73 @@ export class Rollout {
   }
 
   private fillSlots(): void {
+    if (this.isUndoing) this.fillUndoSlots();
     for (let free = this.status === 'running' ? this.freeSlots() : 0; free > 0; free--) {
       const minion = this.line.next();
       if (minion === undefined) return;
-      this.put({ ...(this.targets.get(minion) as Target), condition: 'offered', hold: 'job' });
+      const target = this.targets.get(minion) as Target;
+      const turn = this.plan.undoesOnFailure && { turn: ++this.lastTurn };
+      if (this.plan.drain) this.put({ ...target, ...turn, condition: 'draining', hold: 'draining' });
+      else this.put({ ...target, ...turn, condition: 'offered', hold: 'job' });
     }
   }
 
-  private finishIfIdle(): void {
-    const { busy, toStart, resting } = this.counts;
-    if (busy > 0) return;
-    if (toStart > 0 && this.status !== 'stopping') {
-      const mayGoOn = this.status === 'paused' || resting > 0 || toStart > this.line.length;
-      if (mayGoOn) return;
-      this.stop('no slot is left: silent or unhealthy minions keep theirs');
+  /** A minion that was never connected says nothing of the run, unless the budget counts it. */
+  private callsForUndo(): boolean {
+    const { toStart, skipped, failedStarted, failed } = this.counts;
+    const { undoesOnFailure, maxFailures = Infinity } = this.plan;
+    return undoesOnFailure === true && (toStart + skipped + failedStarted > 0 || failed > maxFailures);
+  }
+
+  /** Also for an undo that a master before this one has begun, and may have stored only a part of. */
+  private beginUndo(): void {
+    this.stop('a minion failed, and the run is undone');
+    this.skipTheRest();
+    const isWithheld = STORE_WAS_RESTORED.test(this.reason ?? '');
+    const started = [...this.targets.values()].filter(hasStarted);
+    for (const target of started.sort((one, other) => (other.turn ?? 0) - (one.turn ?? 0))) {
+      const hasEnded = target.condition === 'returned' || target.condition === 'interrupted';
+      const undo = target.undo ?? (isWithheld ? 'withheld' : hasEnded ? 'due' : 'silent');
+      if (undo !== target.undo) this.put({ ...target, undo });
+      if (undo === 'due') this.undoLine.join(target.group, target.minion);
     }
+    this.isUndoing = true;
+  }
+
+  private fillUndoSlots(): void {
+    const { sizes, drain } = this.plan;
+    while (this.counts.undoing < (sizes.at(-1) ?? 1)) {
+      const minion = this.undoLine.next();
+      if (minion === undefined) return;
+      const target = this.targets.get(minion) as Target;
+      const isDrained = target.isDrained || (!drain && this.plan.restore !== undefined) || undefined;
+      this.put({ ...target, undo: 'under_way', isDrained, hold: drain && !isDrained ? 'draining' : 'undoing' });
+    }
+  }
+
+  private skipTheRest(): void {
     for (const target of this.targets.values()) {
       if (target.condition === 'waiting' || target.condition === 'parked')
         this.put({ ...target, condition: 'skipped' });
       else if (target.hold === 'resting') this.put({ ...target, hold: undefined });
     }
-    if (this.counts.skipped > 0) this.status = 'halted';
+  }
+
+  private finishIfIdle(): void {
+    const { busy, toStart, resting } = this.counts;
+    if (busy > 0 || this.undoLine.length > 0) return;
+    if (toStart > 0 && this.status !== 'stopping') {
+      const mayGoOn = this.status === 'paused' || resting > 0 || toStart > this.line.length;
+      if (mayGoOn) return;
+      this.stop('no slot is left: silent or unhealthy minions keep theirs');
+    }
+    if (!this.isUndoing && this.callsForUndo()) {
+      this.beginUndo();
+      this.fillUndoSlots();
+      if (this.counts.busy > 0) return;
+    }
+    this.skipTheRest();
+    if (this.counts.skipped > 0) [this.status, this.reason] = ['halted', this.reason ?? 'a restore failed'];
     else [this.status, this.reason] = ['complete', undefined];
   }
 }

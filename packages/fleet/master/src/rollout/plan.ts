@@ -4,6 +4,7 @@ import type { MasterSettings } from '@saltern/config';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { telling } from '../jobs/health-verdict.ts';
+import { safeguardFields, safeguardsOf } from './safeguards.ts';
 
 /** A job's options as numbers, fixed when it is submitted. It is stored, so fields may only be added, as optional. */
 export const planSchema = fields({
@@ -16,6 +17,9 @@ export const planSchema = fields({
   health: fields({ call, timeoutMs: z.number(), soakMs: z.number() }).optional(),
   timeoutMs: z.number(),
   queueOfflineMs: z.number(),
+  ...safeguardFields,
+  /** Whose rights judge each drain and restore. */
+  grantee: fields({ eauth: z.string().optional(), name: z.string(), groups: z.array(z.string()) }).optional(),
 });
 
 export type Plan = z.output<typeof planSchema>;
@@ -85,5 +89,6 @@ export function planOf(
     health,
     timeoutMs: milliseconds(request.timeoutSeconds ?? settings.timeout),
     queueOfflineMs: milliseconds(request.queueOfflineSeconds),
+    ...safeguardsOf(request),
   };
 }

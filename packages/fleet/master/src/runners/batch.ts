@@ -1,5 +1,5 @@
 import { arg } from '@saltern/arguments';
-import type { Condition } from '@saltern/client';
+import { type Condition, isAtWork } from '@saltern/client';
 import { type LooseRecord, mapping, UserError } from '@saltern/values';
 import * as z from 'zod';
 import type { Steering } from '../jobs/questions.ts';
@@ -8,7 +8,7 @@ import { requireJob } from '../jobs/watching.ts';
 import type { Target } from '../rollout/machine.ts';
 import { jidArgument } from './arguments.ts';
 import { type RunnerContext, type RunnerDefinition, type Runners, runnersNeeding } from './define.ts';
-import { summaryOf } from './job-listing.ts';
+import { summaryOf, undoAndDrainOf } from './job-listing.ts';
 
 const defineRunner = runnersNeeding('cluster', 'jobs', 'records', 'trees');
 
@@ -22,10 +22,13 @@ const HEADINGS: Readonly<Record<Condition, string>> = {
   interrupted: 'interrupted',
   not_connected: 'not_connected',
   skipped: 'skipped',
+  draining: 'running',
+  not_drained: 'failed',
 };
 
 export function headingOf({ condition, hold, failed }: Pick<Target, 'condition' | 'hold' | 'failed'>): string {
   if (hold === 'checking' || hold === 'unhealthy') return hold;
+  if (condition !== 'parked' && isAtWork(hold)) return 'running';
   return condition === 'returned' && failed ? 'failed' : HEADINGS[condition];
 }
 
@@ -44,6 +47,7 @@ async function statusOf(jid: string, { jobs, records }: RunnerContext<'jobs' | '
     sizes: job.plan.sizes,
     total: targets.length,
     minions,
+    ...undoAndDrainOf(targets),
   };
 }
 
@@ -104,7 +108,7 @@ export const batchRunners: Runners = {
   'batch.resume': steering('Goes on with a paused rollout.', () => ({ type: 'resumed' })),
 
   'batch.release': defineRunner({
-    doc: 'Frees the slot of a silent or unhealthy minion, which still counts as failed.',
+    doc: 'Frees the slot of a minion that is silent, unhealthy or left drained, which still counts as failed.',
     args: z.object({ jid: jidArgument, minion: arg.text.describe("The minion's id.") }),
     async run({ jid, minion }, context) {
       if (!(await steer(jid, { type: 'released', minion }, context)))
@@ -114,7 +118,7 @@ export const batchRunners: Runners = {
   }),
 
   'batch.retry': defineRunner({
-    doc: 'Starts a new job like one that has ended, with the same files, for only the minions that failed or were skipped. Returns its id.',
+    doc: 'Starts a new job like one that has ended, with the same files, for only the minions that failed, were skipped or were undone. Returns its id.',
     args: z.object({
       jid: jidArgument,
       include_silent: arg.flag

@@ -1,10 +1,12 @@
 import { arg } from '@saltern/arguments';
+import { whyNotUndone } from '@saltern/client';
 import { timeOfJid } from '@saltern/jobs';
 import { matchesGlob } from '@saltern/text';
 import { equals, isMapping, type LooseRecord, type Mapping, mapping, type Value } from '@saltern/values';
 import type * as z from 'zod';
-import { type Job, jobOfRow, resultOfRow, shownCall } from '../jobs/records.ts';
+import { type Job, jobOfRow, resultOfRow, shownCall, targetOfRow } from '../jobs/records.ts';
 import type { Parts } from '../parts.ts';
+import type { Target } from '../rollout/target.ts';
 import { resultOfRun, runOfRow, type StoredRun } from '../runs/records.ts';
 
 // Jobs and stored runs, which Salt lists together.
@@ -21,6 +23,15 @@ export function summaryOf({ jid, request }: Job): LooseRecord {
     Metadata: metadata,
     StartTime: timeOfJid(jid),
   };
+}
+
+/** What a rollout's record says of its undo and its drains, if anything. */
+export function undoAndDrainOf(targets: readonly Target[]): LooseRecord {
+  const undo = targets.flatMap(({ minion, undo: stage, undoJid: jid }) =>
+    stage ? [[minion, mapping({ stage, jid, not_undone: whyNotUndone(stage) })] as const] : [],
+  );
+  const drained = targets.filter(({ isDrained }) => isDrained).map(({ minion }) => minion);
+  return { undo: undo.length > 0 ? new Map(undo) : undefined, drained: drained.length > 0 ? drained : undefined };
 }
 
 export function summaryOfRun({ jid, fun, fun_args, id, user }: StoredRun): LooseRecord {
@@ -108,11 +119,11 @@ export async function findRun(
 }
 
 async function detailsOfJob(job: Job, { records }: Parts<'records'>): Promise<LooseRecord> {
-  const minions: string[] = [];
+  const targets: Target[] = [];
   const results: Mapping = new Map();
   for await (const row of records.resultsOf(job.jid)) {
     const result = resultOfRow(row);
-    minions.push(row.minion);
+    targets.push(targetOfRow(row));
     if (result)
       results.set(
         row.minion,
@@ -124,7 +135,9 @@ async function detailsOfJob(job: Job, { records }: Parts<'records'>): Promise<Lo
         }),
       );
   }
-  return { jid: job.jid, ...summaryOf(job), Minions: minions, Result: results };
+  const { undo, drained } = undoAndDrainOf(targets);
+  const minions = targets.map(({ minion }) => minion);
+  return { jid: job.jid, ...summaryOf(job), Minions: minions, Result: results, Undo: undo, Drained: drained };
 }
 
 export async function detailsOf(jid: string, parts: Parts<'cluster' | 'records' | 'store'>): Promise<LooseRecord> {

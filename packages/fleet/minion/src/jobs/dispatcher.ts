@@ -2,10 +2,11 @@ import { type JobOffer, type JobReturn, UnsendableError } from '@saltern/bus';
 import { BUILT_IN_RETURNERS, returnerNames } from '@saltern/jobs';
 import { Registry, syncedElsewhere } from '@saltern/registry';
 import { builtInHasFlag, createBuiltInCatalog, hasUserModule, type MinionParts } from '@saltern/runtime';
-import { describeError } from '@saltern/values';
+import { describeError, messageOf } from '@saltern/values';
 import type { AssembledMinion } from '../assemble.ts';
 import type { DaemonLink } from '../remote/daemon-link.ts';
-import { execute, sendable, unsentReturn } from './execute.ts';
+import { afterSigningIn } from './cut-off.ts';
+import { execute, failedReturn, sendable, unsentReturn } from './execute.ts';
 import { Journal } from './journal.ts';
 import type { JobQueue } from './queue.ts';
 import { afterReboot } from './reboot.ts';
@@ -39,7 +40,7 @@ export class JobDispatcher {
     this.started = new StartedJobs(minion.config.settings.data_dir);
     this.builtIn = { ...minion, catalog: createBuiltInCatalog() };
     const own = new Set(this.journal.jids(['own']));
-    for (const jid of this.journal.jids(['job', 'return', 'reboot']))
+    for (const jid of this.journal.jids(['job', 'return', 'reboot', 'duty']))
       if (!own.has(jid)) void this.see(jid, () => adopt(this.journal, jid).then(sendable));
   }
 
@@ -91,10 +92,26 @@ export class JobDispatcher {
 
   private async claimAndRun(offer: JobOffer): Promise<JobReturn | undefined> {
     const { jid } = offer;
-    if (!(await this.link.insist('claim', { jid })).granted) return undefined;
+    const canUndo = this.minion.config.settings.undo_max_runs > 0;
+    if (!(await this.link.insist('claim', { jid, canUndo })).granted) return undefined;
     if (!this.started.add(jid)) return REPEAT;
+    try {
+      if (offer.cutOffMs !== undefined) this.journal.recordDuty(jid, { withinMs: offer.cutOffMs, user: offer.user });
+    } catch (error) {
+      return failedReturn(
+        `The job was not run, as the minion cannot note that it may have to undo it: ${messageOf(error)}`,
+      );
+    }
     const onStarted = (pid: number): void => void this.link.request('started', { jid, pid }).catch(() => {});
     return this.queue.run(offer, { onStarted });
+  }
+
+  /** A return waits for the reboot that its job has announced, and for the minion to sign in again if it is to. */
+  private async whenDecided(jid: string, ended: JobReturn): Promise<JobReturn> {
+    const { minion, queue, journal } = this;
+    const result = await afterReboot(journal, jid, ended);
+    if (!journal.hasDuty(jid)) return result;
+    return sendable(await afterSigningIn(minion, queue, journal, jid, result));
   }
 
   private async handIn(jid: string, result: JobReturn): Promise<void> {
@@ -113,7 +130,7 @@ export class JobDispatcher {
     try {
       const result = await finish();
       isRefused = result === undefined;
-      if (result) await this.handIn(jid, await afterReboot(this.journal, jid, result));
+      if (result) await this.handIn(jid, await this.whenDecided(jid, result));
       this.journal.forget(jid);
     } catch (error) {
       this.minion.log.child({ jid }).error(`Job ${jid}: ${describeError(error)}`);

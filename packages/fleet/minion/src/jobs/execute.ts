@@ -46,10 +46,11 @@ export function sendable(result: JobReturn, otherBytes = 0, mayShorten = true): 
 }
 
 /** Runs a job's functions one after the other. Each sees the grains and pillar that the ones before it left. */
-export async function execute(parts: MinionParts, { jid, calls, compound, peer }: JobOffer): Promise<JobReturn> {
+export async function execute(parts: MinionParts, offer: JobOffer): Promise<JobReturn> {
+  const { jid, calls, compound, peer, user, mustBeUndoable } = offer;
   const values = new Map<Value, Value>();
   let retcode = 0;
-  for (const call of calls.map((one) => ({ ...one, peer }))) {
+  for (const call of calls.map((one) => ({ ...one, peer, user, mustBeUndoable }))) {
     const outcome = (await blackoutRefusal(parts, call.fun)) ?? (await runCall(parts, call, jid));
     if (!compound) return sendable(returnOf(outcome, call.fun));
     values.set(call.fun, returnedValue(outcome, call.fun));

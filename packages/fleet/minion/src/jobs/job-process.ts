@@ -15,6 +15,7 @@ import { onDemandLink, remoteOver } from '../remote/remote.ts';
 import { surviveStrayErrors } from '../stray-errors.ts';
 import { execute, unsentReturn } from './execute.ts';
 import { Journal } from './journal.ts';
+import { keepPillar, NO_LINK, withKeptPillar } from './kept-pillar.ts';
 import { rebootAnnouncer } from './reboot.ts';
 import type { JobCalls } from './worker.ts';
 
@@ -23,13 +24,22 @@ const MAX_JOBS = 100;
 const MAX_SPARE_BYTES = 160 * 2 ** 20;
 
 /** The outbox is the way; with no room in it or in `sock_dir`, the return goes straight to the master. It is never given up. */
-async function handIn(jid: string, result: JobReturn, journal: Journal, link: MasterLink, log: Logger): Promise<void> {
+async function handIn(
+  offer: JobOffer,
+  result: JobReturn,
+  journal: Journal,
+  link: MasterLink,
+  log: Logger,
+): Promise<void> {
+  const { jid } = offer;
   for (let sent = result; ; ) {
     try {
       return journal.recordReturn(jid, result);
     } catch (error) {
       log.error(`Cannot write the return of job ${jid} to the outbox: ${messageOf(error)}`);
     }
+    // The daemon must first learn whether the minion is cut off, and this process would wait for ever if it is.
+    if (offer.cutOffMs !== undefined || offer.undoesCutOff) return;
     try {
       await link.request('return', { jid, result: sent });
       return;
@@ -51,16 +61,20 @@ async function runJob(
   const journal = new Journal(config.settings);
   const stopWatching = watchProcessGroups((groups) => journal.recordCommands(offer.jid, groups));
 
-  const remote = remoteOver({ config, link, jid: offer.jid, announceReboot: rebootAnnouncer(offer, journal, link) });
-  const parts = assembleMinion({ config, log, baseGrains, remote });
+  const { jid, undoesCutOff } = offer;
+  const announceReboot = rebootAnnouncer(offer, journal, link);
+  const remote = remoteOver({ config, link: undoesCutOff ? NO_LINK : link, jid, announceReboot });
+  const assembled = assembleMinion({ config, log, baseGrains, remote });
+  const parts = undoesCutOff ? withKeptPillar(assembled, journal, undoesCutOff) : assembled;
   let hasSecrets = holdsSecrets(offer);
   const open: typeof parts.secrets.open = (...token) => {
     hasSecrets = true;
     return parts.secrets.open(...token);
   };
   const watched = { ...parts, secrets: { ...parts.secrets, open } };
-  const result = await execute(watched, offer);
-  await handIn(offer.jid, result, journal, link, log);
+  const refusal = offer.cutOffMs === undefined ? undefined : await keepPillar(parts, journal, jid);
+  const result = refusal ?? (await execute(watched, offer));
+  await handIn(offer, result, journal, link, log);
   if (offer.returners) await (await import('./returners.ts')).sendToReturners(watched, offer, result);
   await link.close();
   stopWatching();

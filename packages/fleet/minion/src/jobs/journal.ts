@@ -17,7 +17,18 @@ import type { Mapping, Value } from '@saltern/values';
 const SIGKILL = 9;
 /** HUP, INT, QUIT, KILL and TERM. */
 const ENDING_SIGNALS = [1, 2, 3, SIGKILL, 15];
-const LASTING_PARTS = ['return', 'own', 'reboot'];
+const LASTING_PARTS = ['return', 'own', 'reboot', 'duty', 'pillar'];
+
+/** To sign in after a run, or else to undo it. */
+export type Duty = {
+  readonly withinMs: number;
+  readonly user: string;
+  /** When the run was seen to have ended, and in which boot. */
+  readonly endedAtMs?: number;
+  readonly boot?: string;
+  /** Why it could not sign in. With this, the undo is decided. */
+  readonly fault?: string;
+};
 
 type Reboot = {
   /** The boot in which the job asked for it. */
@@ -38,7 +49,8 @@ function signalIfAlive(mark: string, signal: number, wholeGroup: boolean): void 
  * The jobs that a minion has started and the master has not yet stored the return of. For each there is `JID.job`
  * with its process, `JID.commands` with the commands that it is running, and at its end `JID.return`: the outbox.
  * One that waits for a free place has `JID.waiting`, and one that the minion started by itself `JID.own`.
- * One whose return waits for the next boot has `JID.reboot`.
+ * One whose return waits for the next boot has `JID.reboot`. One that is undone if it cuts the minion off has
+ * `JID.duty`, and the sealed pillar for that undo in `JID.pillar`.
  */
 export class Journal {
   private readonly outbox: string;
@@ -93,6 +105,32 @@ export class Journal {
   rebootOf(jid: string): Reboot | undefined {
     const stored = this.read(jid, 'reboot');
     return stored === undefined ? undefined : (Object.fromEntries(stored as Mapping) as Reboot);
+  }
+
+  /** It throws unless the duty will outlast a reboot. */
+  recordDuty(jid: string, duty: Duty): void {
+    writeAtomically(join(makePrivateFolder(this.outbox), `${jid}.duty`), packStored(duty));
+  }
+
+  hasDuty(jid: string): boolean {
+    return existsSync(this.fileOf(jid, 'duty'));
+  }
+
+  dutyOf(jid: string): Duty | undefined {
+    const stored = this.read(jid, 'duty');
+    return stored === undefined ? undefined : (Object.fromEntries(stored as Mapping) as Duty);
+  }
+
+  endDuty(jid: string): void {
+    for (const part of ['duty', 'pillar']) rmSync(this.fileOf(jid, part), { force: true });
+  }
+
+  recordPillar(jid: string, sealed: string): void {
+    this.writeToLast(`${jid}.pillar`, packStored(sealed));
+  }
+
+  pillarOf(jid: string): string | undefined {
+    return this.read(jid, 'pillar') as string | undefined;
   }
 
   /** It need not outlast a power cut: the master has the claim, and calls a job that we have lost interrupted. */
@@ -151,7 +189,7 @@ export class Journal {
   }
 
   forget(jid: string): void {
-    for (const part of ['waiting', 'commands', 'job', 'return', 'own', 'reboot'])
+    for (const part of ['duty', 'pillar', 'waiting', 'commands', 'job', 'return', 'own', 'reboot'])
       rmSync(this.fileOf(jid, part), { force: true });
   }
 

@@ -10,7 +10,7 @@ import type { Journal } from './journal.ts';
 const POLL_MS = 500;
 
 /** The kernel's boot and the start of its first process, so that a container's restart counts, and the daemon's does not. */
-const thisBoot = (): string => markOf(1);
+export const thisBoot = (): string => markOf(1);
 
 /** For a job of a rollout: has the master keep the minion's slot, and the daemon keep the return, until the next boot. */
 export function rebootAnnouncer(

@@ -7,6 +7,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
   await db.schema.alterTable('cluster_secrets').renameTo('store_facts').execute();
   await db.schema.alterTable('tokens').addColumn('credential_digest', 'text').execute();
   await db.schema.alterTable('targets').addColumn('previewed', 'integer').execute();
+  await db.schema.alterTable('targets').addColumn('course', 'text').execute();
   await db.schema
     .createTable('failed_highstates')
     .addColumn('minion', 'text', (column) => column.primaryKey())
