@@ -21,6 +21,7 @@ test.each([
   ['a: b\nc: d', "'a: b\\nc: d'"],
   ['*a', "'*a'"],
   ['!x', "'!x'"],
+  ['! grep -q x /f', "'! grep -q x /f'"],
 ])('%j is read as %s', (word, expected) => {
   expect(repr(parseArgumentValue(word))).toBe(expected);
 });

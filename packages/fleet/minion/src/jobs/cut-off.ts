@@ -107,6 +107,8 @@ export async function afterSigningIn(
   };
   const undo = await queue.run(offer, {});
   journal.forget(offer.jid);
+  // If it stays cut off, this is the only place that says why.
+  for (const said of faultsOfUndo(undo)) log.child({ jid }).error(`Job ${jid}: the undo failed: ${said}`);
   // The duty ends with the job. Until then, a new daemon undoes again, which changes nothing, and says the same.
   return withUndo(result, undo, cause);
 }
