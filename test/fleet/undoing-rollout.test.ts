@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { LocalClient } from '../../packages/fleet/client/src/index.ts';
+import { scratchApi } from '../support/api.ts';
 import { eventually, scratchFleet } from '../support/fleet.ts';
 
 /** Its undo logs itself and waits for a gate. The run fails on a minion that is marked to. */
@@ -75,4 +76,28 @@ test('a minion whose drain fails or reaches nobody does not start, and a preview
   });
   expect((await roll(['--drain', 'nobody test.ping'])).stderr).toContain('nobody matches no minion');
   expect(fleet.lines('log')).toEqual(['out a']);
+});
+
+test("a user needs the right to each job of a rollout, and a drain is judged again by the next master's config", async () => {
+  const users = { kim: [{ a: ['state.apply'] }, { lb: ['test.echo'] }] };
+  const { fleet, runAs } = await scratchApi({ minions: ['a', 'lb'], users, files: { 'salt/ok.sls': 'ok: test.nop' } });
+  const job = { tgt: 'a', fun: 'state.apply', arg: ['ok'] };
+  for (const beyond of [{ undo_on_failure: true }, { drain: 'lb cmd.run true' }, { restore: '* test.echo {id}' }])
+    expect((await runAs('kim', { ...job, ...beyond })).text).toContain('may not run');
+  expect(await fleet.runner('jobs.list_jobs')).toEqual({});
+
+  await fleet.daemons.a.stop();
+  const { body } = await runAs('kim', {
+    ...job,
+    client: 'local_async',
+    drain: 'lb test.echo {id}',
+    queue_offline: 600,
+  });
+  await fleet.daemons.master.stop();
+  fleet.write({ 'master/master': fleet.read('master/master').replace('test.echo', 'test.ping') });
+  await fleet.startMaster();
+  fleet.startMinion('a');
+  const { minions } = await fleet.untilStatus(body.return[0].jid, ({ status }) => status === 'complete');
+  expect(minions).toEqual({ failed: ['a'] });
+  await eventually(() => fleet.daemons.master.seen.stderr.includes("'kim' may not run test.echo"));
 });

@@ -14,6 +14,7 @@ import {
 import { isTruthy, type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import * as firewall from './firewall.ts';
+import { chainsReversal, type Scope } from './reversal.ts';
 import { ruleWords, showWords } from './rule.ts';
 
 const tableArgs = z.object({
@@ -54,15 +55,18 @@ interface FirewallState<Schema extends z.ZodObject, Seen>
   extends Pick<StateDefinition<Schema>, 'doc' | 'examples' | 'args' | 'keywords'> {
   /** `save` is seen to even without a change, since a rule that is in force but not saved is gone after a boot. */
   readonly keepsSaved?: boolean;
+  /** What it changes, unless that is the chain of its `chain`. */
+  scopesOf?(args: z.output<Schema>): Scope[];
   look(args: z.output<Schema>, context: ReadContext): Promise<Seen>;
   /** `unmet` if an earlier state has yet to install the firewall. */
   plan(args: z.output<Schema>, facts: { seen?: Seen; unmet?: string }): Plan<Step>;
 }
 
 function firewallState<Schema extends z.ZodObject, Seen>(state: FirewallState<Schema, Seen>) {
-  const { look, plan, keepsSaved, ...declared } = state;
+  const { look, plan, keepsSaved, scopesOf = (args) => [args as Scope], ...declared } = state;
   return defineState({
     ...declared,
+    reversal: chainsReversal(scopesOf),
     async inspect(args, context): Promise<{ seen?: Seen; unmet?: string; isUnsaved?: boolean }> {
       const place = args as TableArgs;
       const program = firewall.programOf(place);
@@ -135,6 +139,7 @@ function ruleState(verb: Verb, doc: string, example: string): StateDefinition {
     examples: [example],
     args: ruleArgs,
     keywords: 'options',
+    scopesOf: eachRule,
     keepsSaved: verb !== '-D',
     look: (args, context) => Promise.all(eachRule(args).map((rule) => inspectRule(verb, rule, context))),
     plan(_, { seen = [], unmet }): Plan<Step> {
@@ -150,6 +155,7 @@ function ruleState(verb: Verb, doc: string, example: string): StateDefinition {
   });
 }
 
+const namedChain = (args: TableArgs): Scope[] => [{ ...args, chain: args.name }];
 const inspectChain = (args: TableArgs, { host }: ReadContext) => firewall.listChain(host, args, args.name);
 const inspectNamedChain = (args: TableArgs & { chain?: string | null }, { host }: ReadContext) =>
   firewall.listChain(host, args, args.chain ?? undefined);
@@ -174,6 +180,7 @@ export const states = {
     doc: 'Creates a chain.',
     examples: ['WEB:\n  iptables.chain_present: []'],
     args: chainArgs,
+    scopesOf: namedChain,
     look: inspectChain,
     plan(args, { seen, unmet }) {
       const { name, table, family } = args;
@@ -187,6 +194,7 @@ export const states = {
     doc: 'Empties and deletes a chain.',
     examples: ['WEB:\n  iptables.chain_absent: []'],
     args: chainArgs,
+    scopesOf: namedChain,
     look: async (args, context) => (await inspectChain(args, context)) && firewall.listChain(context.host, args),
     plan(args, { seen, unmet }) {
       const { name, table, family } = args;
