@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import { LocalClient } from '../../dist/lib/index.js';
 import { cutOffFromStore, startDatabase, takeoversBy } from './cluster.mjs';
 import { Host, ROOT } from './hosts.mjs';
+import { checkRelease, STATES, startRelease } from './releases.mjs';
 
 assert(process.env.ON_THROWAWAY_HOST, 'Run this through scripts/faults: it mounts disks and drops packets.');
 const { values: options } = parseArgs({
@@ -46,7 +47,7 @@ const masters = (database ? [1, 2] : [1]).map((number) => {
   const traffic = ['sport', 'dport'].map((side) => `tcp ${side} ${port}-${port + 1}`);
   const store = database?.urlThrough(`127.0.1.${number}`);
   const settings = { store, bus_port: port, auto_accept: true, gather_job_timeout: 2, timeout: 2, log_level: 'info' };
-  return new Host('master', `master${number}`, traffic, settings);
+  return new Host('master', `master${number}`, traffic, { ...settings, file_roots: { base: [STATES] } });
 });
 const minions = [1, 2, 3, 4, 5, 6].map((number) => {
   const [id, address] = [`m${number}`, `127.0.0.${10 + number}`];
@@ -97,7 +98,7 @@ const MINION_FAULTS = {
 const FAULTS = { master: MASTER_FAULTS, minion: MINION_FAULTS, postgres: database?.faults };
 
 const takeoverMs = [];
-const tally = { faults: {}, outcomes: {} };
+const tally = { faults: {}, outcomes: {}, undos: {} };
 const count = (table, name) => Object.assign(table, { [name]: (table[name] ?? 0) + 1 });
 const injected = () => Object.values(tally.faults).reduce((sum, each) => sum + each, 0);
 
@@ -150,14 +151,14 @@ function lengthOfFault(host) {
 }
 
 /** Faults overlap, but a host has one at a time. Most fall on a master, the database or a minion that has the job. */
-async function injectUntilOver(round) {
+async function injectUntilOver(round, most = Math.min(8, Number(options.faults) - injected())) {
   const afflicted = new Map();
   let seen = { status: 'running', minions: {} };
   if (database && round.number % 3 === 1) await sleep(random() * 1500).then(() => loseDriver(round));
-  for (let faults = 0; faults < 8 && injected() < Number(options.faults); ) {
+  for (let faults = 0; faults < most; ) {
     await sleep(random() * 900);
     seen = (await Promise.race([statusOf(round.jid).catch(() => {}), sleep(200)])) ?? seen;
-    if (seen.status !== 'running') break;
+    if (round.isRelease ? isOver(seen) : seen.status !== 'running') break;
     const busy = minions.filter(({ name }) => seen.minions.running?.includes(name));
     const central = [...masters, ...(database ? [database] : [])];
     const host = pick([...central, pick(minions), pick(busy) ?? pick(masters), pick(busy) ?? pick(minions)]);
@@ -187,6 +188,29 @@ async function resultsOf(jid) {
 
 const isAnsweredByAll = async (client) =>
   Object.values(await client.cmd('*', 'test.ping')).filter((pong) => pong === true).length === minions.length;
+
+/** Half of its faults befall the undo. */
+async function release(round) {
+  round.jid = await startRelease(pick(clients), round, WINDOW);
+  await injectUntilOver(round, 3);
+  await until('the undo begins', async () => [await statusOf(round.jid)].find((seen) => seen.undo || isOver(seen)));
+  await injectUntilOver(round, 3);
+  const seen = await until('the undo has ended', async () => [await statusOf(round.jid)].find(isOver));
+  await until('no job is left', async () => !minions.some((host) => host.hasJob(round.jid)));
+  const names = minions.map(({ name }) => name);
+  for (const stage of checkRelease(round, seen, names)) count(tally.undos, stage);
+}
+
+async function rollOut(round) {
+  writeFileSync(`${ROOT}/rounds/${round.number}.log`, '');
+  const command = `sh ${ROOT}/work ${round.number} ${(0.2 + random()).toFixed(2)}`;
+  const isFreeze = round.number % 6 === 2;
+  // With no failure allowed, a minion that counts as silent only for a moment shows too.
+  const rollout = { batch: pick([WINDOW, `1,${WINDOW}`]), ...(isFreeze && { maxFailures: 0 }) };
+  round.jid = await pick(clients).cmdAsync('*', 'cmd.run', [command], rollout);
+  await (isFreeze ? freezeMaster : injectUntilOver)(round);
+  await check(round);
+}
 
 async function check(round) {
   const isSettled = (seen) => isOver(seen) && !seen.minions.silent;
@@ -224,18 +248,11 @@ async function check(round) {
 
 for (const host of hosts) host.start();
 let number = 0;
-while (injected() < Number(options.faults) || !tally.faults['master alone frozen']) {
-  const round = { number: ++number, cutOff: new Set(), story: [] };
+while (injected() < Number(options.faults) || number < 3) {
+  const round = { number: ++number, isRelease: number % 3 === 0, cutOff: new Set(), story: [] };
   try {
     for (const client of clients) await until('all are connected', () => isAnsweredByAll(client));
-    writeFileSync(`${ROOT}/rounds/${number}.log`, '');
-    const command = `sh ${ROOT}/work ${number} ${(0.2 + random()).toFixed(2)}`;
-    const isFreeze = number % 6 === 2;
-    // With no failure allowed, a minion that counts as silent only for a moment shows too.
-    const rollout = { batch: pick([WINDOW, `1,${WINDOW}`]), ...(isFreeze && { maxFailures: 0 }) };
-    round.jid = await pick(clients).cmdAsync('*', 'cmd.run', [command], rollout);
-    await (isFreeze ? freezeMaster : injectUntilOver)(round);
-    await check(round);
+    await (round.isRelease ? release : rollOut)(round);
     for (const host of hosts)
       assert.doesNotMatch(readFileSync(`${host.folder}/output`, 'utf8'), /^\s+at .*:\d+/m, `${host.name} logged a bug`);
     if (options.verbose) console.log(`Round ${number} held:\n  ${round.story.join('\n  ')}`);

@@ -1,7 +1,7 @@
 import { type Condition, type Hold, isStuck, type JobStatus } from '@saltern/client';
 import type { Value } from '@saltern/values';
 import { withoutKeys } from '../private-keys.ts';
-import { mustBeUndoable } from '../rollout/safeguards.ts';
+import { mustBeUndoable, runsStates } from '../rollout/safeguards.ts';
 import type { JobDriver } from './driver.ts';
 import type { JobView, Question } from './questions.ts';
 import { type Job, packCourse, unpackCourse } from './records.ts';
@@ -52,7 +52,9 @@ function act(driver: JobDriver, question: Question): Value {
       if (question.isRepeat && rollout.target(minion)?.condition === 'running')
         driver.handle({ type: 'stopped', reason: `${minion} has had it before, so the store was restored` });
       const event = { type: 'returned', minion, failed: retcode !== 0, interrupted: interrupted ?? false } as const;
-      driver.handle({ ...event, isAsBefore: isUndone }, { value, retcode, outputter, interrupted, isPreview });
+      // A list has the reasons why no state ran, such as a stale plan.
+      const isAsBefore = isUndone || (Array.isArray(value) && runsStates(driver.job.request));
+      driver.handle({ ...event, isAsBefore }, { value, retcode, outputter, interrupted, isPreview });
       return true;
     }
     case 'released': {

@@ -64,13 +64,16 @@ export const undoCall = (jid: string): Call => ({
   ]),
 });
 
+export const runsStates = ({ calls }: Pick<JobRequest, 'calls'>): boolean =>
+  calls.length === 1 && calls.every(({ fun }) => RUNS_STATES.test(fun));
+
 /** Other functions take `test` for an argument like any, and run. */
 const onlyPreviews = ({ fun, kwargs }: Call): boolean =>
   (RUNS_STATES.test(fun) || fun === 'state.undo') && kwargs.get('test') === true;
 
 export function safeguardsOf({ calls, undoOnFailure, undoIfCutOffSeconds, ...request }: JobRequest): Safeguards {
   const undoes = undoOnFailure || undoIfCutOffSeconds !== undefined;
-  if (undoes && (calls.length > 1 || !calls.every(({ fun }) => RUNS_STATES.test(fun)))) {
+  if (undoes && !runsStates({ calls })) {
     const flag = undoOnFailure ? '--undo-on-failure' : '--undo-if-cut-off';
     throw new UserError(`${flag} needs one run of states, such as state.apply: nothing else can be undone`);
   }

@@ -27,7 +27,7 @@ export type UndoOutcome = Extract<UndoStage, 'undone' | 'needless' | 'refused' |
 export type TargetEvent =
   | { readonly type: 'claimed' | 'rebooting' | 'connected' | 'expired' | 'overdue' | 'found' | 'rested' | 'released' }
   | { readonly type: 'unreachable'; readonly isExpected: boolean }
-  /** `isAsBefore`: it refused the job, or has undone it by itself. */
+  /** `isAsBefore`: it ran no state, or has undone the run by itself. */
   | {
       readonly type: 'returned';
       readonly failed: boolean;
