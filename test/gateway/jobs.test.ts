@@ -90,3 +90,10 @@ test('a job is served a list of files that is no older than itself', async () =>
   await fleet.ask('web1', 'test.ping');
   expect(await minion.ask('_file_list')).toEqual(['first', 'second']);
 });
+
+test('a Salt minion is not sent a run that may have to be undone', async () => {
+  const fleet = await gatewayFleet({});
+  const minion = await new StandIn(fleet).start();
+  expect((await fleet.ask('--undo-if-cut-off', '5', 'web1', 'state.apply')).web1).toContain('cannot undo a run');
+  expect(minion.jobs).toEqual([]);
+});
