@@ -93,7 +93,8 @@ const get = defineFunction({
     for (const store of await weakestFirst(context, args)) {
       const part = lookupParts(store, [top]);
       if (part === undefined) continue;
-      absorb(merged, new Map([[top, clone(part)]]), { strategy, mergeLists: context.settings.pillar_merge_lists });
+      const whole = store === context.opts ? await throughSdb(part, context) : part;
+      absorb(merged, new Map([[top, clone(whole)]]), { strategy, mergeLists: context.settings.pillar_merge_lists });
     }
     const found = lookup(merged, path, args.delimiter);
     return found === undefined ? args.default : followAddress(found, context);
@@ -116,6 +117,8 @@ const option = defineFunction({
       return firstFound(context, omit, (store) => store.get(args.value), fallback);
     }
     const found = entriesWhere([OPTION_DEFAULTS, ...(await weakestFirst(context, omit))], compileGlob(args.value));
+    for (const [key, value] of found)
+      if (!omit.omit_opts && context.opts.has(key)) found.set(key, await throughSdb(value, context));
     return found.size > 0 ? found : (args.default ?? found);
   },
 });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { loadMasterConfig } from '@saltern/config';
 import { expect, onTestFinished, test } from 'vitest';
 import { scratchFolder } from '../../../../../test/support/scratch.ts';
-import { scratchMinion } from '../../../../../test/support/scratch-minion.ts';
+import { keywords, scratchMinion } from '../../../../../test/support/scratch-minion.ts';
 
 const PROFILES = 'osenv: {driver: env}\nfiles: {driver: yaml, files: [ROOT/s.yml]}\n';
 
@@ -23,6 +23,16 @@ test('a file that is missing is an error, and no empty value', async () => {
   const { call } = await scratchMinion({ 'etc/minion': `${PROFILES}db: {password: 'sdb://files/word'}` });
   await expect(call('config.get', 'db')).rejects.toThrow('s.yml does not exist');
   await expect(call('sdb.get_or_set_hash', 'sdb://nowhere/x')).rejects.toThrow('wasnt found');
+});
+
+test("an address of the tree's own driver is looked up however the setting is asked for", async () => {
+  const files = { 'salt/_sdb/own.py': 'def get(key, profile=None): return key.upper()' };
+  const { call } = await scratchMinion(files, { mine: { driver: 'own' }, db: { password: 'sdb://mine/word' } });
+  await call('saltutil.sync_sdb');
+  const db = { password: 'WORD' };
+  expect(await call('config.get', 'db')).toEqual(db);
+  expect(await call('config.get', 'db', keywords({ merge: 'recurse' }))).toEqual(db);
+  expect(await call('config.option', 'd[b]', keywords({ wildcard: true }))).toEqual({ db });
 });
 
 // Only Vault's commercial edition has namespaces.
