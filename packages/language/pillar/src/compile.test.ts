@@ -244,6 +244,12 @@ test('file_ignore_glob does not hide pillar, and pillar_opts adds the settings',
   expect(pillar).toMatchObject({ x: 1, master: { state_top: 'top.sls' } });
 });
 
+test("pillar_opts leaves out the webhook's settings, whose URL is its secret", async () => {
+  const hooks = { webhook: { url: 'https://a/hunter2' }, 'night.webhook.url': 'https://b/hunter2' };
+  const pillar = await pillarOf({ 'pillar/a.sls': 'x: 1' }, { ...hooks, 'night.level': 3, pillar_opts: true });
+  expect([pillar.master['night.level'], JSON.stringify(pillar).includes('hunter2')]).toEqual([3, false]);
+});
+
 test('an id that a shell would act on never reaches a command', async () => {
   const pillar = await pillarOf(
     { 'pillar/a.sls': '', 'etc/minion': 'ext_pillar: [{cmd_yaml: "echo id: %s"}]' },

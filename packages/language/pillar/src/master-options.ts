@@ -2,7 +2,7 @@ import { textWithoutLogins } from '@saltern/text';
 import { isMapping, type Value } from '@saltern/values';
 
 const SECRET_NAME =
-  /^(store|vault|header_dict|auth)$|(password|passwd|passphrase|bindpw|secret|token|[._]pass|(api|secret|private)_?key)$/i;
+  /^(store|vault|header_dict|auth)$|(^|\.)webhook(\.|$)|(password|passwd|passphrase|bindpw|secret|token|[._]pass|(api|secret|private)_?key)$/i;
 
 /** A copy of the master's settings that a minion may have: none that is a secret, and no login in a URL. */
 export function withoutCredentials(value: Value): Value {
