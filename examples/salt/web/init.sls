@@ -21,10 +21,11 @@ shop-current:
     - require:
       - file: shop-release
 
-# On a real host this would be a service.running that watches the two.
+# On a real host this would be a service.running that watches the two, and an undo would reload it again.
 shop-reload:
   cmd.run:
     - name: sleep 1 && echo reloaded {{ shop.release }}
+    - undo: False
     - onchanges:
       - file: shop-config
       - file: shop-current
