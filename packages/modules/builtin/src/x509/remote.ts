@@ -6,8 +6,8 @@ import { type CertificateArgs, type IssuingArgs, isField, withPresentNames } fro
 import { describeExtension, nameOfExtension } from './extensions/all.ts';
 import { listOf } from './extensions/notation.ts';
 import { type Cert, certificatePem, chainIn, csrFormat } from './formats/documents.ts';
-import { isSameKey, publicPem } from './formats/keys.ts';
-import { inlineBytes } from './formats/pem.ts';
+import { findPublicKey, isSameKey, publicPem } from './formats/keys.ts';
+import { inlineBytes, isPem } from './formats/pem.ts';
 import { certificateAt, draftCertificate, issueCertificate, requestAt, subjectKeyOf } from './issue.ts';
 import { findPolicy, localPolicy, publicPart, requestOf, underPolicy } from './policies.ts';
 
@@ -113,8 +113,12 @@ const mayMakeAuthority = (extension: Extension): boolean =>
 function signForPeer(context: Context, policy: Mapping, given: Mapping): Cert {
   const request = termsIn(withPresentNames(given));
   // As bytes, so that they cannot name a file of this machine.
-  for (const key of ['public_key', 'csr'])
-    if (isTruthy(given.get(key))) request.set(key, inlineBytes(given.get(key) ?? null));
+  for (const name of ['public_key', 'csr'])
+    if (isTruthy(given.get(name))) request.set(name, inlineBytes(given.get(name) ?? null));
+  const key = request.get('public_key');
+  // Opening PKCS#12 takes as much hashing as its maker likes.
+  if (Buffer.isBuffer(key) && !isPem(key) && !findPublicKey(key))
+    throw new UserError('public_key must be PEM, or a public key in DER');
   const args = underPolicy(context, request, policy);
   if (!args.signing_private_key || !args.signing_cert)
     throw new UserError('The signing policy needs signing_private_key and signing_cert');
