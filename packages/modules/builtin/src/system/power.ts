@@ -38,7 +38,7 @@ async function reboot(context: Context, argv: readonly string[], delaySeconds = 
 export const functions = {
   reboot: defineFunction({
     doc: 'Reboots the machine. In a rollout, the job returns only after the new boot.',
-    examples: ["salt web1 system.reboot"],
+    examples: ['salt web1 system.reboot'],
     args: timeArgs,
     run: ({ at_time }, context) => reboot(context, ['shutdown', '-r', whenOf(at_time)], secondsUntil(whenOf(at_time))),
   }),
