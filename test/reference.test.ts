@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parametersOf } from '@saltern/arguments';
+import { wordsOnUndo } from '@saltern/engine';
 import { expect, test } from 'vitest';
 import { definitionsOf, referencePages } from '../scripts/reference/pages.mjs';
 
@@ -23,4 +24,11 @@ test.each(['functions', 'states', 'runners'])('all %s and their arguments are de
     }
   }
   expect(undescribed).toEqual([]);
+});
+
+test('every state says whether it can be undone', async () => {
+  const silent = [...(await definitionsOf('states'))].flatMap(([module, definitions]) =>
+    definitions.flatMap(([name, definition]) => (wordsOnUndo(definition) ? [] : `${module}.${name}`)),
+  );
+  expect(silent, 'Give each a `reversal`, or the field `undoable`').toEqual([]);
 });

@@ -2,6 +2,7 @@
 
 import { parametersOf } from '@saltern/arguments';
 import { masterSchema, minionSchema } from '@saltern/config';
+import { wordsOnUndo } from '@saltern/engine';
 import { loadMaster } from '@saltern/master';
 import { createBuiltInCatalog } from '@saltern/runtime';
 import { repr } from '@saltern/values';
@@ -35,9 +36,10 @@ function modulePage(kind, module, definitions) {
     firstNames.set(definition, name);
     const parameters = parametersOf(definition);
     const watching = definition.onWatch ? [`When a watched state changes: ${definition.onWatch.doc}`] : [];
+    const undoing = kind === 'states' ? [wordsOnUndo(definition)] : [];
     const examples = (definition.examples ?? []).map((text) => fenced(kind === 'states' ? 'yaml' : 'sh', text));
     const tables = parameters.length > 0 ? [table('Argument', parameters)] : [];
-    return [heading, definition.doc, ...watching, ...examples, ...tables];
+    return [heading, definition.doc, ...watching, ...undoing, ...examples, ...tables];
   });
   return page(`${KINDS[kind]}: ${module}`, ...sections);
 }

@@ -6,10 +6,20 @@ export function isSeenThrough({ action, later, isOpaque }: Step, { apply }: Stat
   return action ? action.do !== 'run' : apply === undefined || isTransparent(apply);
 }
 
+/** What is written there is a setting, which no copy of the file brings back. */
+export const KERNEL_FILE = /^\/(proc|sys)\//;
+
+export const isHousekeeping = ({ isQuiet, isOpaque }: Step): boolean => isQuiet === true && !isOpaque;
+
+const isKernels = ({ action }: Step): boolean => action?.do === 'write' && KERNEL_FILE.test(action.path);
+
 /** Whether keeping files and grains is enough to take a plan back. */
 export const isOnlyFiles = ({ plan, state }: Planned): boolean =>
   plan.steps.every(
-    (step) => step.isQuiet || (step.touches !== undefined && !state.reversal) || isSeenThrough(step, state),
+    (step) =>
+      isHousekeeping(step) ||
+      (step.touches !== undefined && !state.reversal) ||
+      (isSeenThrough(step, state) && !isKernels(step)),
   );
 
 export const RUNS_COMMANDS = 'it does more than change files, and has no "undo" command';

@@ -33,6 +33,7 @@ export {
   settled,
   transparent,
   unsealed,
+  wordsOnUndo,
 } from '@saltern/engine';
 // All of @saltern/host but the local host itself, which a module gets only through its context.
 export type {
@@ -154,6 +155,7 @@ export * from './network/routes.ts';
 export * from './other-root.ts';
 export * from './path-delimiter.ts';
 export * from './resource.ts';
+export * from './reversals.ts';
 export * from './sources/checksums.ts';
 export * from './sources/download.ts';
 export * from './sources/locate.ts';

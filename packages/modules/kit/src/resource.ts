@@ -13,7 +13,7 @@ import {
 } from '@saltern/engine';
 import { equals, type Loose, type LooseRecord, repr, toValue } from '@saltern/values';
 import * as z from 'zod';
-import { resourceReversal } from './resource-reversal.ts';
+import { resourceReversal, type Seen } from './resource-reversal.ts';
 import { planned, type Steps, stepsIn, type Wording } from './steps.ts';
 
 type Shape = z.core.$ZodShape;
@@ -61,6 +61,16 @@ export interface ResourceDefinition<
   stated?(found: Found): Partial<Values<Attributes>>;
   /** What `read` gives that an undo cannot bring back and need not, such as an id. All else must read as it did. */
   readonly volatile?: readonly (keyof Found & string)[];
+  /** For an undo: why a change to what was found cannot be taken back, as when the old password cannot be read. */
+  beyondUndo?(
+    args: Values<Identity> & Partial<Values<Attributes & Options>>,
+    found: Found,
+    isRemoval: boolean,
+  ): string | undefined;
+  /** For an undo: the steps for what `present` leaves alone, such as a group too many. In `before`, maps are records. */
+  takeBack?(identity: Values<Identity>, before: Found, now: Found, source: Given<Source>): Steps;
+  /** In place of the undo by its two states. False, if its steps change only files, and name them. */
+  readonly reversal?: StateDefinition['reversal'] | false;
   /** What the resource is kept in, such as a file. `read` gets it in place of the context, and the steps get it too. */
   from?(args: Values<Identity> & Partial<Values<Attributes>>, context: InspectContext): Source | Promise<Source>;
   read(identity: Values<Identity>, source: Source): Found | undefined | Promise<Found | undefined>;
@@ -119,7 +129,6 @@ type Test<Wanted, Found, Source> = (wanted: Wanted, found: Found, source: Given<
 
 type Args = Record<string, unknown>;
 type AnyResource = ResourceDefinition<Shape, Shape, Shape, Shape, unknown, Args>;
-type Seen = { readonly found?: Args; readonly source: unknown };
 
 const subjectOf = ({ noun }: AnyResource, { name }: Args): string => `${noun} ${name}`;
 
@@ -222,13 +231,13 @@ export function defineResource<
 
   const argsOf = (first: string | undefined, shape: Shape) => (first ? argsInOrder(first, shape) : z.object(shape));
   const isRemoval = (example: string): boolean => /\.\w*(absent|removed?)\b/.test(example);
-  const reversal = resourceReversal(
-    resource,
-    async (args, context) => (await inspect(args, context)).found,
-    () => states,
-  );
-  const losesData = (isLost: boolean, why: string): string | undefined =>
-    resource.holdsData && isLost ? why : undefined;
+  const undoing = (removes: boolean): Pick<StateDefinition, 'reversal' | 'undoable'> =>
+    resource.reversal === false
+      ? { undoable: 'yes' }
+      : {
+          reversal: resource.reversal ?? resourceReversal(resource, removes, () => states),
+          undoable: removes && resource.holdsData ? 'no' : undefined,
+        };
   const states: { present: StateDefinition; absent: StateDefinition } = {
     present: defineState({
       doc: docs?.present ?? `Ensures that the ${noun} exists, with the attributes that are given.`,
@@ -236,11 +245,7 @@ export function defineResource<
       args: argsOf(order?.present, { ...identity, ...attributes, ...options }),
       inspect,
       plan: (wanted, seen) => planPresent(resource, wanted, seen),
-      reversal: {
-        ...reversal,
-        obstacle: (_, { found }) =>
-          losesData(!found, `the ${noun} may hold data by then, which force=True removes with it`),
-      },
+      ...undoing(false),
       apply,
       conclude: (args, context, { found }, said) => conclude?.present?.(args, context, found, said) ?? {},
     }),
@@ -250,7 +255,7 @@ export function defineResource<
       args: argsOf(order?.absent, { ...identity, ...removalOptions }),
       inspect,
       plan: (unwanted, seen) => planAbsent(resource, unwanted, seen),
-      reversal: { ...reversal, obstacle: () => losesData(true, `what the ${noun} held is gone`) },
+      ...undoing(true),
       apply,
       conclude: (args, context, { found }, said) => conclude?.absent?.(args, context, found, said) ?? {},
     }),

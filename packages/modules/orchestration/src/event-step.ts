@@ -24,6 +24,7 @@ export const eventStep = defineState({
     - id_list: [web1, web2]
     - timeout: 600`,
   ],
+  undoable: 'no',
   args: z.object({
     name: arg.text.describe("A glob for the events' tags."),
     id_list: arg.list(arg.text).describe('The ids to wait for.'),

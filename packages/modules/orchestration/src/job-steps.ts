@@ -73,6 +73,7 @@ export const stateStep = defineState({
     - sls: [nginx, app]
     - batch: 25%`,
   ],
+  undoable: 'no',
   args: stateArguments,
   inspect: () => undefined,
   plan: (args) =>
@@ -113,6 +114,7 @@ export const functionStep = defineState({
     - tgt_type: grain
     - arg: [worker]`,
   ],
+  undoable: 'no',
   args: functionArguments,
   inspect: async ({ fail_function: judge }, { state }) =>
     judge === undefined || (await state.findFunction(judge)) !== undefined,

@@ -11,6 +11,7 @@ function callStep(kind: 'runner' | 'wheel', noun: string, example: string): Stat
   return defineState({
     doc: `In an orchestration, calls a ${kind} function on the master.`,
     examples: [example],
+    undoable: 'no',
     args: z.object({
       name: arg.text.describe('The function.'),
       arg: arg.list(arg.value).default([]).describe('Its positional arguments.'),
@@ -77,6 +78,7 @@ export const parallelRunnersStep = defineState({
         connected: {name: manage.up}
         busy: {name: jobs.active}`,
   ],
+  undoable: 'no',
   args: z.object({
     name: arg.text.describe('Any name for the step.'),
     runners: arg.mapping.describe('Under a label each, the `name` of a runner, with its `arg` and `kwarg`.'),

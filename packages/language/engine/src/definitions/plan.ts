@@ -19,7 +19,7 @@ export interface Step {
   readonly pretend?: (host: Host) => void;
   /** It does more than its `pretend` or a transparent `apply` shows, as a package's files and scripts do. */
   readonly isOpaque?: boolean;
-  /** The files and folders that its command may change, which the journal keeps first. It changes no others. */
+  /** The files and folders that its command may change, which the journal keeps first. It changes nothing else. */
   readonly touches?: readonly string[];
   /** Leaves it to `conclude` to judge a command that fails: at once, or after the other steps. */
   readonly ifCommandFails?: 'conclude' | 'continue';

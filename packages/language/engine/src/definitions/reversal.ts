@@ -6,6 +6,15 @@ export class CannotUndo extends UserError {}
 /** Work that waits until every state of the run has been taken back, such as starting a service. */
 export type Afterwards = () => Promise<void>;
 
+export interface PastChange<Standing> {
+  readonly before: Standing;
+  /** Right after the state, if its reversal `readsAfter`. */
+  readonly after?: Standing;
+  /** When the run ended. Absent if it was killed. */
+  readonly left?: Standing;
+  readonly isForced: boolean;
+}
+
 /** How a state that changes more than files is taken back. `Standing` is plain data: records, lists, text, numbers. */
 export interface ReversalIn<Looking, Acting, Args, Facts, Standing> {
   /** How what the state manages stands now. It is asked before the steps, when the run ends, and before an undo. */
@@ -13,10 +22,12 @@ export interface ReversalIn<Looking, Acting, Args, Facts, Standing> {
   /** Makes it stand as it did. It may be asked again after a kill, and must then do only what is left. */
   restore(
     args: Args,
-    change: { readonly before: Standing; readonly left?: Standing; readonly isForced: boolean },
+    change: PastChange<Standing>,
     context: Acting,
     // biome-ignore lint/suspicious/noConfusingVoidType: most have nothing to do afterwards
   ): Promise<Afterwards | void>;
+  /** It reads more than the state changes, and needs to know which part that was. */
+  readonly readsAfter?: boolean;
   /** Why this change will not be undone, where that is known beforehand. */
   obstacle?(args: Args, facts: Facts): string | undefined;
   /** Whether something else has changed it since the run. Without this, any difference says so. */
@@ -33,3 +44,25 @@ export const transparent = <Apply extends object>(apply: Apply): Apply =>
   Object.assign(apply, { [SEEN_THROUGH]: true });
 
 export const isTransparent = (apply: object): boolean => SEEN_THROUGH in apply;
+
+const UNDO_WORDS = {
+  yes: 'It can be undone.',
+  partly: 'Some of its changes can be undone. For the others, give it an `undo` command.',
+  no: 'It cannot be undone, unless it is given an `undo` command.',
+  needless: 'It leaves nothing on the machine to undo.',
+};
+
+export type Undoable = keyof typeof UNDO_WORDS;
+
+interface Told {
+  readonly undoable?: Undoable;
+  readonly reversal?: { readonly obstacle?: unknown };
+  readonly apply?: object;
+}
+
+/** For the docs of a state, if its definition tells. */
+export function wordsOnUndo({ undoable, reversal, apply }: Told): string | undefined {
+  const derived = reversal ? (reversal.obstacle ? 'partly' : 'yes') : apply && isTransparent(apply) ? 'yes' : undefined;
+  const word = undoable ?? derived;
+  return word && UNDO_WORDS[word];
+}

@@ -25,8 +25,8 @@ export interface FileAcl {
   readonly path: string;
   /** The comments of getfacl: `file`, `owner`, `group` and `flags`. */
   readonly header: Record<string, string>;
-  /** `bits` are those that the mask leaves in force. */
-  readonly entries: (Entry & { readonly bits: number })[];
+  /** `bits` are those of `perms` that the mask leaves in force. */
+  readonly entries: (Entry & { readonly perms: string; readonly bits: number })[];
 }
 
 export function entryOf(type: string, holder: string): Entry {
@@ -59,7 +59,7 @@ function parseFile(block: string): FileAcl {
     const [, type, holder = '', perms = '', effective] =
       /^((?:default:)?\w+):([^:]*):(\S+)(?:\s+#effective:(\S+))?/.exec(line) ?? [];
     if (key) header[key] = unescaped(value);
-    else if (type) entries.push({ ...entryOf(type, unescaped(holder)), bits: bitsOf(effective ?? perms) });
+    else if (type) entries.push({ ...entryOf(type, unescaped(holder)), perms, bits: bitsOf(effective ?? perms) });
   }
   return { path: header.file ?? '', header, entries };
 }

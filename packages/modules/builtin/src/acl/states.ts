@@ -11,7 +11,7 @@ import {
 import { repr } from '@saltern/values';
 import * as z from 'zod';
 import * as acl from './entries.ts';
-import { type AclStep, setAcls } from './setting.ts';
+import { type AclStep, setAcls, reversal } from './setting.ts';
 
 const name = arg.text.describe('The file or folder.');
 const recurse = arg.flag.default(false).describe('For all below it too. Symbolic links are not followed.');
@@ -117,6 +117,7 @@ const { present, absent } = defineResource({
   create: (wanted, seen) => grant(seen, wanted.acl_name, wanted),
   remove: (_unwanted, _found, seen) => revoke(seen),
   apply,
+  reversal,
   wording: {
     kept: () => SETTLED,
     created: (wanted, { unmet }) => ({ ...granted(wanted), unmet }),
@@ -135,6 +136,7 @@ const listed = {
 const list_present = defineState({
   doc: 'Gives several users or groups the same rights to a file.',
   examples: ['/srv/www:\n  acl.list_present:\n    - acl_type: user\n    - acl_names: [kim, bob]\n    - perms: r-x'],
+  reversal,
   args: z.object({ ...listed, perms: acl.permsArg, recurse, force }),
   inspect: (args, context) => survey(args, args.acl_names, context),
   plan(args, seen) {
@@ -150,6 +152,7 @@ const list_present = defineState({
 const list_absent = defineState({
   doc: "Removes the entries of several users or groups from a file's ACL.",
   examples: ['/srv/www:\n  acl.list_absent:\n    - acl_type: user\n    - acl_names: [kim, bob]'],
+  reversal,
   args: z.object({ ...listed, recurse }),
   inspect: (args, context) => survey(args, args.acl_names, context),
   plan(_, seen) {

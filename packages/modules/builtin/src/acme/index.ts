@@ -91,6 +91,7 @@ function certbot(args: z.output<typeof certArgs>): string[] {
 const cert = defineState({
   doc: "Has Certbot get a certificate from Let's Encrypt or another ACME authority, and renew it. This agrees to the authority's terms.",
   examples: ['shop.example.org:\n  acme.cert:\n    - email: ops@example.org\n    - webroot: /srv/www\n    - renew: 21'],
+  undoable: 'no',
   args: certArgs,
   inspect: ({ name, certname = name, owner, group }, { host }) => ({
     old: certificateOf(host.files, certname),

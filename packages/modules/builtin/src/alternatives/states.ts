@@ -1,3 +1,4 @@
+import { reversal } from './reversal.ts';
 import { defineResource, defineState, planned, type ReadContext, settled } from '@saltern/kit';
 import { change, choiceArgs, groupNamed, installArgs, nameArgs, register } from './groups.ts';
 
@@ -23,6 +24,7 @@ const { present: install, absent: remove } = defineResource({
   identity: choiceArgs.shape,
   attributes: { link, priority },
   order: { present: 'name link path priority' },
+  reversal,
   from: inspect,
   read: ({ path }, { group }) =>
     group?.priorities.has(path) ? { link: group.link, priority: group.priorities.get(path) } : undefined,
@@ -65,6 +67,7 @@ const { present: install, absent: remove } = defineResource({
 const set = defineState({
   doc: 'Ensures that a program is the chosen one.',
   examples: ['editor:\n  alternatives.set:\n    - path: /usr/bin/vim.basic'],
+  reversal,
   args: choiceArgs,
   inspect,
   plan({ name, path }, { tool, group }) {
@@ -82,6 +85,7 @@ const set = defineState({
 const auto = defineState({
   doc: 'Ensures that the priorities choose the program.',
   examples: ['editor:\n  alternatives.auto: []'],
+  reversal,
   args: nameArgs,
   inspect,
   plan({ name }, { tool, group }) {

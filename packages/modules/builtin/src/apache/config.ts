@@ -54,6 +54,7 @@ export const states = {
     examples: [
       "/etc/apache2/sites-available/shop.conf:\n  apache.configfile:\n    - config:\n        - VirtualHost:\n            this: '*:80'\n            ServerName: shop.example.com",
     ],
+    undoable: 'yes',
     args: z.object(fileArgs),
     inspect: ({ name }, { host }) => readTextFile(host.files, name).body,
     plan({ name, config }, old) {

@@ -52,8 +52,11 @@ const notFound = (kind: Kind, name: string): string => `${KINDS[kind].word} ${na
 
 export function switchStates(kind: Kind): Record<string, StateDefinition> {
   const failure = (verb: string, name: string): string => `Failed to ${verb} ${name} Apache ${kind}`;
-  const run = (verb: string, name: string): Step =>
-    step.run([toolOf(kind, verb), name], { failure: failure(verb, name) });
+  const run = (verb: string, name: string): Step => ({
+    ...step.run([toolOf(kind, verb), name], { failure: failure(verb, name) }),
+    // A module brings those that it needs.
+    touches: kind === 'module' ? ['/etc/apache2/mods-enabled'] : undefined,
+  });
   const change = (verb: string, name: string, changes: { old: string | null; new: string | null }) => ({
     would: `Apache ${kind} ${name} is set to be ${verb}d.`,
     did: '',

@@ -59,6 +59,7 @@ const switched = (
 ): StateDefinition =>
   defineState({
     doc: `Ensures that a beacon, if there is one of this name, is ${verb}d.`,
+    undoable: 'no',
     args: z.object({ name: beaconName }),
     inspect,
     plan({ name }, { found }) {
@@ -74,6 +75,7 @@ const switched = (
 export const states: Record<string, StateDefinition> = {
   present: defineState({
     doc: 'Ensures that a beacon runs with these options and no others.',
+    undoable: 'no',
     args: z.object({
       name: beaconName,
       save,
@@ -102,6 +104,7 @@ export const states: Record<string, StateDefinition> = {
 
   absent: defineState({
     doc: 'Ensures that there is no beacon of this name.',
+    undoable: 'no',
     args: z.object({ name: beaconName, save }),
     inspect,
     plan({ name, ...args }, { found, saved }) {

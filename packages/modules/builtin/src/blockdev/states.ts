@@ -9,6 +9,7 @@ const signatureOf = (type: string): string => (type === 'fat' || type === 'msdos
 const formatted = defineState({
   doc: 'Makes a file system on a device that holds nothing.',
   examples: ['/dev/sdb1:\n  blockdev.formatted:\n    - fs_type: xfs'],
+  undoable: 'no',
   args: argsInOrder('name fs_type force', { name: devices.deviceArg, ...devices.formatArgs }),
   async inspect({ name, fs_type }, { host }) {
     if (!host.files.status(name)) return { path: name, found: [], unmet: `${name} does not exist` };
@@ -39,6 +40,7 @@ const formatted = defineState({
 const tuned = defineState({
   doc: "Sets a device's read-ahead, or makes it read-only, until the next boot.",
   examples: ['/dev/sdb:\n  blockdev.tuned:\n    - read-ahead: 4096'],
+  undoable: 'no',
   args: z.object({ name: devices.deviceArg, ...devices.tuningArgs }),
   async inspect(args, { host }) {
     if (!host.files.status(args.name)) return undefined;

@@ -116,6 +116,7 @@ function commandState<Schema extends typeof commandArgs | typeof scriptArgs>(
 ): StateDefinition {
   return defineState({
     doc,
+    undoable: 'no',
     args: schema,
     inspect: () => undefined,
     plan(args): Plan<LateReader<ApplyContext> & { readonly args: z.output<Schema> }> {
@@ -154,6 +155,7 @@ const waiting = (doc: string, fun: string, command: string, onWatch: StateDefini
   defineState({
     doc,
     examples: [`${command}:\n  cmd.${fun}:\n    - watch: [file: /etc/aliases]\n/etc/aliases: file.managed`],
+    undoable: 'no',
     args: argsInOrder(order, onWatch.args.shape),
     onWatch,
     inspect: () => undefined,

@@ -1,15 +1,4 @@
-import {
-  bytesOf,
-  complaintOf,
-  defineFact,
-  joinLines,
-  parseTextFile,
-  type ReadContext,
-  type ReadOnlyHost,
-  type Step,
-  step,
-  type TextFile,
-} from '@saltern/kit';
+import { bytesOf, complaintOf, defineFact, joinLines, parseTextFile, type ReadContext, type ReadOnlyHost, type Step, step, type TextFile, itemsReversal, perform } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { findUser } from '../user/name-service.ts';
 import { type CronTable, parseTable, type TableEdit, tableLines } from './table.ts';
@@ -28,17 +17,27 @@ function obstacle(host: ReadOnlyHost, user: string): string | undefined {
 
 const emptyCrontab = (user: string): TextFile => parseTextFile(`The crontab of ${user}`, undefined);
 
+/** In a preview, the tables that earlier states would have installed. */
+function pretendedTables({ assumed }: ReadOnlyHost): Map<string, Buffer> | undefined {
+  if (assumed && !assumed.has(pretendedTables)) assumed.set(pretendedTables, new Map());
+  return assumed?.get(pretendedTables) as Map<string, Buffer> | undefined;
+}
+
 async function readCrontab(host: ReadOnlyHost, user: string): Promise<TextFile> {
+  const pretended = pretendedTables(host)?.get(user);
+  if (pretended) return parseTextFile(emptyCrontab(user).path, pretended);
   const result = await host.commands.query([...crontabOf(host, user), '-l'], { encoding: 'latin1' });
   if (result.status === 0 && !result.truncated) {
     return parseTextFile(emptyCrontab(user).path, Buffer.from(result.stdout, 'latin1'));
   }
   // Any other failure must not pass for an empty table, which would then be written over the real one.
   if (/no crontab for|can't open .*No such file/.test(result.stderr)) return emptyCrontab(user);
+  if (host.accounts.arePretended?.() && /user .* unknown/.test(result.stderr)) return emptyCrontab(user);
   throw new UserError(`Cannot read the crontab of ${user}: ${complaintOf(result)}`);
 }
 
 export interface Crontab {
+  readonly user: string;
   readonly argv: readonly string[];
   readonly file: TextFile;
   readonly table: CronTable;
@@ -46,6 +45,7 @@ export interface Crontab {
 }
 
 const crontabIn = (host: ReadOnlyHost, user: string, file: TextFile): Crontab => ({
+  user,
   argv: crontabOf(host, user),
   file,
   table: parseTable(file.lines),
@@ -63,8 +63,23 @@ export async function inspectCrontab({ user }: { readonly user: string }, contex
 }
 
 /** `crontab` checks the table, and keeps the old one if it refuses it. */
-export const install = ({ argv, file }: Crontab, body: string, failure?: string): Step =>
-  step.run([...argv, '-'], { stdin: bytesOf({ file, body }), failure });
+export const install = ({ user, argv, file }: Crontab, body: string, failure?: string): Step => ({
+  ...step.run([...argv, '-'], { stdin: bytesOf({ file, body }), failure }),
+  pretend: (host) => void pretendedTables(host)?.set(user, Buffer.from(bytesOf({ file, body }))),
+});
+
+/** Puts back the whole table, so that each line gets its old place. */
+export const reversal = itemsReversal<{ user: string }>({
+  async read(args, context) {
+    const { bytes } = (await inspectCrontab(args, context)).file;
+    return bytes ? { [`the crontab of ${args.user}`]: bytes.toString('latin1') } : {};
+  },
+  put([due], { user }, context) {
+    const [argv, was] = [crontabOf(context.host, user), due?.was];
+    const back = was === undefined ? step.run([...argv, '-r']) : step.run([...argv, '-'], { stdin: Buffer.from(was, 'latin1') });
+    return perform(context, [back]);
+  },
+});
 
 export const editSteps = (tab: Crontab, { table, outcome }: TableEdit, failure?: string): Step[] =>
   outcome === 'present' || outcome === 'absent' ? [] : [install(tab, joinLines(tab.file, tableLines(table)), failure)];

@@ -17,7 +17,7 @@ import {
 import { unifiedDiff } from '@saltern/text';
 import * as z from 'zod';
 import * as cron from './arguments.ts';
-import { type Crontab, editSteps, inspectCrontab, install } from './crontab.ts';
+import { type Crontab, editSteps, inspectCrontab, install, reversal } from './crontab.ts';
 import * as tables from './table.ts';
 
 const SPOOLS = ['/var/spool/cron/crontabs', '/var/spool/cron/tabs', '/var/spool/cron'];
@@ -92,6 +92,7 @@ const { present, absent } = defineResource({
   remove: (args, _, tab) =>
     commit('Cron', args, tab, tables.removeJob(tab.table, args.name, args.identifier, [args.special])),
   wording: wordingFor('Cron'),
+  reversal,
 });
 
 const { present: env_present, absent: env_absent } = defineResource({
@@ -110,11 +111,13 @@ const { present: env_present, absent: env_absent } = defineResource({
   create: (args, tab) => commit('Cron env', args, tab, tables.setVariable(tab.table, args)),
   remove: (args, _, tab) => commit('Cron env', args, tab, tables.removeVariable(tab.table, args.name)),
   wording: wordingFor('Cron env'),
+  reversal,
 });
 
 const file = defineState({
   doc: "Makes a file the whole of a user's crontab.",
   examples: ['salt://cron/deploy.crontab:\n  cron.file:\n    - user: deploy'],
+  reversal,
   args: argsInOrder('name source_hash source_hash_name user template context replace defaults backup', {
     backup: z
       .enum(['', 'minion', 'both'], 'must be minion')

@@ -9,6 +9,7 @@ export interface Container {
   readonly State: { Running: boolean; Paused: boolean; Restarting?: boolean; Pid: number; ExitCode: number };
   readonly Config: Fields & { Labels?: Record<string, string> | null; Tty?: boolean; StopTimeout?: number };
   readonly HostConfig: Fields;
+  readonly Mounts?: readonly { Type: string; Name?: string; Destination: string; RW: boolean }[] | null;
   readonly NetworkSettings: {
     Networks?: Record<string, Endpoint & { IPAddress?: string; GlobalIPv6Address?: string }> | null;
     Ports?: Fields | null;

@@ -215,6 +215,8 @@ export interface Specification {
   readonly Config: Fields;
   readonly HostConfig: Fields;
   readonly networks?: Networks;
+  /** It is an old container's own, whose labels stay as they were. */
+  readonly isCopy?: boolean;
 }
 
 export const FIELDS = {

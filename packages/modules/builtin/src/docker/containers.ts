@@ -79,7 +79,7 @@ export async function createContainer(engine: Engine, name: string | undefined, 
   const json = {
     ...Config,
     Image,
-    Labels: { ...(Config.Labels as object), [RECORD_LABEL]: recordOf(wanted) },
+    Labels: { ...(Config.Labels as object), ...(!wanted.isCopy && { [RECORD_LABEL]: recordOf(wanted) }) },
     HostConfig: { ...HostConfig, NetworkMode: mode },
     NetworkingConfig: mode && first ? { EndpointsConfig: { [mode]: { ...first, Links } } } : undefined,
   };

@@ -1,3 +1,4 @@
+import { containersReversal } from './reversal.ts';
 import { type Applied, arg, defineState, type InspectContext, type Plan, settled } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -166,10 +167,11 @@ const planOnWatch = (args: Arguments, seen: Seen | string): Plan<EngineStep> =>
 
 export const running = defineState({
   ...definition,
+  reversal: containersReversal(false),
   plan(args, seen) {
     // A state with changes of its own gets no `onWatch`, and another network does not make it read its config again.
     const wouldMissIt = typeof seen !== 'string' && seen.isTriggered && decide(args, seen).rewires;
     return wouldMissIt ? planOnWatch(args, seen) : plan(args, seen);
   },
-  onWatch: defineState({ ...definition, plan: planOnWatch }),
+  onWatch: defineState({ ...definition, plan: planOnWatch, reversal: containersReversal(true) }),
 });

@@ -1,3 +1,4 @@
+import { containersReversal } from './reversal.ts';
 import { type Applied, arg, defineState, type Plan, refused, settled } from '@saltern/kit';
 import * as z from 'zod';
 import type { Container } from '../docker/comparison.ts';
@@ -14,6 +15,7 @@ const run = defineState({
   examples: [
     'migrate:\n  docker_container.run:\n    - image: shop:3\n    - command: shop migrate\n    - auto_remove: True',
   ],
+  undoable: 'no',
   args: z.object({
     name: nameArg,
     image: imageArg,
@@ -43,6 +45,7 @@ const run = defineState({
 const stopped = defineState({
   doc: 'Ensures that containers do not run.',
   examples: ['web: docker_container.stopped'],
+  reversal: containersReversal(false),
   args: z.object({
     name: nameArg,
     containers: arg.list(arg.text).optional().describe('Several containers, in place of `name`.'),
@@ -80,6 +83,7 @@ const stopped = defineState({
 const absent = defineState({
   doc: 'Ensures that a container does not exist. Its volumes stay.',
   examples: ['web:\n  docker_container.absent:\n    - force: True'],
+  undoable: 'no',
   args: z.object({ name: nameArg, force: flag('Remove it even if it runs.') }),
   inspect: ({ name }, context) => look(context, (engine) => findContainer(engine, name)),
   plan({ name, force }, found): Plan<EngineStep> {

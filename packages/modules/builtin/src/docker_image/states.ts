@@ -78,6 +78,7 @@ function plan(args: Arguments, old: Image | string | undefined): Plan<EngineStep
 const present = defineState({
   doc: 'Ensures that an image is there, by pulling, building or loading it.',
   examples: ["nginx:\n  docker_image.present:\n    - tag: '1.27'"],
+  undoable: 'no',
   args: presentArgs,
   inspect: (args, context) => look(context, (engine) => findImage(engine, fullName(args))),
   plan,
@@ -92,6 +93,7 @@ export const states = {
   absent: defineState({
     doc: 'Ensures that images are not there.',
     examples: ['nginx:1.25: docker_image.absent'],
+    undoable: 'no',
     args: z.object({
       name,
       images: arg.list(arg.text).optional().describe('Several images, in place of `name`.'),

@@ -71,6 +71,7 @@ const listing = (key: string, containers: Container[]) =>
 const present = defineState({
   doc: 'Ensures that a Docker network exists with these options. One that differs is replaced.',
   examples: ['shop:\n  docker_network.present:\n    - subnet: 10.9.0.0/24'],
+  undoable: 'no',
   args: presentArgs,
   inspect,
   plan(args, seen): Plan<EngineStep> {
@@ -130,6 +131,7 @@ const present = defineState({
 const absent = defineState({
   doc: 'Ensures that a Docker network does not exist. Its containers are disconnected first.',
   examples: ['shop: docker_network.absent'],
+  undoable: 'no',
   args: z.object({ name }),
   inspect,
   plan({ name }, seen): Plan<EngineStep> {

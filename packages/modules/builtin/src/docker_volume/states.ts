@@ -36,6 +36,7 @@ export const states = defineResource({
   },
   removalOptions: { driver: arg.text.optional().describe('Only if it has this driver.') },
   holdsData: true,
+  beyondUndo: ({ name }) => `what the volume ${name} held is gone`,
   from: ({ name }, context) =>
     look(context, (engine) => engine.get<Volume>(pathOf('volumes', name)).catch(unlessMissing)),
   read: ({ name }, found) => (typeof found === 'object' && found.Name === name ? { driver: found.Driver } : undefined),

@@ -77,6 +77,7 @@ export const states = {
   setenv: defineState({
     doc: 'Sets environment variables for the later states of the run.',
     examples: ['LANG:\n  environ.setenv:\n    - value: C.UTF-8'],
+    undoable: 'needless',
     args: z.object({
       name: key,
       value: arg.value.describe('The value, or a mapping of several variables to their values.'),
@@ -91,7 +92,7 @@ export const states = {
         const did = 'Environ values were already set with the correct values';
         return { ...settled(did), would: 'Environ values are already set with the correct values' };
       }
-      return { steps: [{ changes }], would: 'Environ values will be changed', did: 'Environ values were set' };
+      return { steps: [{ changes, touches: [] }], would: 'Environ values will be changed', did: 'Environ values were set' };
     },
     apply: ({ changes }: { changes: Assignments }, context) => void assign(context, changes),
   }),

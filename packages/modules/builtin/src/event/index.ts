@@ -78,6 +78,7 @@ const stateShape = {
 const sendState = defineState({
   doc: "Sends an event to the master's bus.",
   examples: ["app/deployed:\n  event.send:\n    - data: {version: '2.1'}"],
+  undoable: 'no',
   args: argsInOrder('name data preload with_env with_grains with_pillar show_changed', stateShape),
   keywords: 'kwargs',
   inspect: () => undefined,
@@ -97,6 +98,7 @@ export const states = {
   wait: defineState({
     doc: 'Sends an event only when a watched state has changed.',
     examples: ['app/changed:\n  event.wait:\n    - watch: [file: /etc/app.conf]\n/etc/app.conf: file.managed'],
+    undoable: 'no',
     args: argsInOrder('name sfun data', { ...stateShape, sfun: arg.ignored() }),
     keywords: 'kwargs',
     onWatch: sendState,

@@ -27,6 +27,7 @@ const cachedHash = (context: ReadContext, url: string): string | null =>
 const cached = defineState({
   doc: "Ensures that a source is in the minion's cache, verified, where `cp.is_cached` finds it.",
   examples: ['https://example.com/app.tar.gz:\n  file.cached:\n    - source_hash: https://example.com/SUMS'],
+  undoable: 'needless',
   args: argsInOrder(
     `name source_hash source_hash_name skip_verify use_etag source_hash_sig signed_by_any signed_by_all keyring gnupghome
  sig_backend`,
@@ -43,7 +44,7 @@ const cached = defineState({
   },
   plan(_args, { source, path, current }): Plan<Step & { readonly source: Source }> {
     if (current) return settled(`File is ${source.location.kind === 'remote' ? 'already ' : ''}cached to ${path}`);
-    return { steps: [{ source }], would: `File will be cached to ${path}`, did: `File is cached to ${path}` };
+    return { steps: [{ source, touches: [] }], would: `File will be cached to ${path}`, did: `File is cached to ${path}` };
   },
   async apply({ source }, context) {
     const old = cachedHash(context, source.url);
@@ -55,6 +56,7 @@ const cached = defineState({
 const not_cached = defineState({
   doc: "Ensures that the download of a URL is not in the minion's cache.",
   examples: ['https://example.com/app.tar.gz:\n  file.not_cached'],
+  undoable: 'needless',
   args: z.object({ name }),
   inspect(args, context) {
     const path = downloadPath(context, args.name);
@@ -63,7 +65,7 @@ const not_cached = defineState({
   plan({ name: url }, path): Plan<Step & { readonly url: string }> {
     if (path === undefined) return settled(`${withoutPassword(url)} is not cached`);
     return {
-      steps: [{ url, changes: { deleted: true } }],
+      steps: [{ url, touches: [], changes: { deleted: true } }],
       would: `${path} would be deleted`,
       did: `${path} was deleted`,
     };

@@ -31,6 +31,7 @@ interface NodeStep extends FileStep {
 const mknod = defineState({
   doc: 'Ensures that a named pipe or a device file exists with the given owner and mode. It replaces nothing.',
   examples: ['/run/app.fifo:\n  file.mknod:\n    - ntype: p'],
+  undoable: 'yes',
   args: z.object({
     name: arg.text.describe('The absolute path.'),
     ntype: z.enum(['b', 'c', 'p'], 'must be b, c or p').describe('A block device, a character device or a pipe.'),
@@ -53,7 +54,7 @@ const mknod = defineState({
     if (old === undefined) {
       const node = { path, operands: [ntype, ...(ntype === 'p' ? [] : [major, minor].map(String))] };
       const changes = { new: `${noun} ${path} created.` };
-      return { steps: [{ node }, { action, changes, preview: {} }], ...setTo('created') };
+      return { steps: [{ node, touches: [path] }, { action, changes, preview: {} }], ...setTo('created') };
     }
     if (old.kind !== kind)
       return refused(`File ${path} exists and is not a ${noun.toLowerCase()}. Refusing to continue`);

@@ -28,6 +28,9 @@ import * as z from 'zod';
 /** These would make the trial run write, or say nothing of the real one. */
 const OWN_OPTIONS = /^(-[a-zA-Z]*[NRrodi]|--(forward|reverse|reject-file|output|directory|input|dry-run))/;
 
+/** Where these put their copies is not known. */
+const BACKUPS = /^(-[a-zA-Z]*b|--b(a|$))/;
+
 const FORWARD = ['--forward', '--batch'];
 
 const patchArgs = argsInOrder(
@@ -79,17 +82,17 @@ async function saveRejects({ host, settings }: Context, command: Command, reject
   }
 }
 
-/** The files that exist and that the patch will change. */
+/** The files that the patch will change, make or remove. */
 async function patchedFiles(host: ReadOnlyHost, command: Command): Promise<string[]> {
   if (!isDirectory(host.files, command.path)) return [command.path];
   const options = ['--dry-run', '--verbose', '--quoting-style=literal', ...FORWARD];
   const { stdout } = await runPatch(host, host.commands.query, command, options);
-  const paths = Array.from(stdout.matchAll(/^checking file (.*)$/gm), ([, name = '']) => join(command.path, name));
-  return paths.filter((path) => host.files.linkStatus(path)?.kind === 'file');
+  const named = stdout.matchAll(/^checking (?:file|symbolic link) (.*?)(?: \((?:already )?\w+ from (.*)\))?$/gm);
+  return [...named].flatMap(([, ...names]) => names.flatMap((name) => (name ? join(command.path, name) : [])));
 }
 
 async function applyPatch(command: Command, { host }: Context, beforeEach?: (path: string) => void) {
-  const paths = await patchedFiles(host, command);
+  const paths = (await patchedFiles(host, command)).filter((path) => host.files.linkStatus(path)?.kind === 'file');
   for (const path of paths) beforeEach?.(path);
   return host.files.keepingExtendedAttributes(paths, () => runPatch(host, host.commands.run, command, FORWARD));
 }
@@ -110,22 +113,24 @@ async function inspect(args: z.output<typeof patchArgs>, context: InspectContext
   const command = { path, argv, stdin: await readSource(context, args, path), rejectFile };
   const attempt = (...way: string[]) => runPatch(host, commands.query, command, ['--dry-run', ...way]);
   const trial = await attempt(...FORWARD);
-  return { command, trial, isApplied: trial.status !== 0 && (await attempt('--reverse', '--force')).status === 0 };
+  const touches = trial.status === 0 && !options.some((option) => BACKUPS.test(option)) ? await patchedFiles(host, command) : undefined;
+  return { command, trial, touches, isApplied: trial.status !== 0 && (await attempt('--reverse', '--force')).status === 0 };
 }
 
 const patch = defineState({
   doc: 'Ensures that a patch has been applied to a file or directory. One that does not apply cleanly changes nothing.',
   examples: ['/opt/app:\n  file.patch:\n    - source: salt://app/fix.patch\n    - strip: 1'],
+  undoable: 'yes',
   args: patchArgs,
   inspect,
-  plan(_args, { command, trial, isApplied }): Plan<Step & Command> {
+  plan(_args, { command, trial, touches, isApplied }): Plan<Step & Command> {
     if (isApplied) return settled('Patch was already applied');
     if (trial.status !== 0) {
       const refusal = refused(`Patch would not apply cleanly, no changes made.\n${complaintOf(trial)}`);
-      return { ...refusal, steps: command.rejectFile ? [command] : [] };
+      return { ...refusal, steps: command.rejectFile ? [{ ...command, touches: [] }] : [] };
     }
     return {
-      steps: [{ ...command, rejectFile: undefined, preview: reportOf(trial) }],
+      steps: [{ ...command, rejectFile: undefined, touches, preview: reportOf(trial) }],
       would: 'The patch would be applied',
       did: 'Patch successfully applied',
     };

@@ -17,6 +17,7 @@ import { type FileStep, parentsOf } from './steps.ts';
 const absent = defineState({
   doc: 'Ensures that nothing is at a path. A directory goes with all in it; of a symbolic link, only the link goes.',
   examples: ['/etc/nginx/sites-enabled/default:\n  file.absent'],
+  undoable: 'yes',
   args: z.object({ name: arg.text.describe('The absolute path.') }),
   inspect({ name }, { host }) {
     const path = removablePath(name, host);
@@ -34,6 +35,7 @@ const assertion = (doc: string, example: string, judge: (path: string, found: bo
   defineState({
     doc,
     examples: [example],
+    undoable: 'needless',
     args: z.object({ name: arg.text.describe('The path.') }),
     inspect({ name }, { host }) {
       const path = expandHome(name, host);
@@ -72,6 +74,7 @@ export function touching(path: string, { atime, mtime }: z.output<z.ZodObject<ty
 const touch = defineState({
   doc: 'Creates an empty file, or sets the times of one that exists. As in Salt, every run reports a change.',
   examples: ['/var/lib/app/reload:\n  file.touch'],
+  undoable: 'yes',
   args: z.object({ name: arg.text.describe('The absolute path.'), ...timeArgs, makedirs: makedirsArg }),
   inspect({ name }, { host }) {
     const path = absolutePath(name, host);

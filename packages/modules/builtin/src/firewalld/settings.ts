@@ -108,7 +108,7 @@ function optionFor(verb: 'add' | 'remove', label: string, item: string): string 
 }
 
 /** Changes the permanent settings of `--zone=NAME` or `--service=NAME`. firewall-cmd takes one kind of change at a time. */
-export const mend = (subject: string, differing: readonly Difference[]): Step[] =>
+export const mend = (subject: string, differing: readonly Omit<Difference, 'found' | 'kept'>[]): Step[] =>
   differing
     .flatMap(({ label, surplus, missing }) => [
       surplus.map((item) => optionFor('remove', label, item)),

@@ -1,9 +1,9 @@
+import { ask, type Kind, readPermanent, settingsReversal } from './reversal.ts';
 import {
   type Applied,
   arg,
   defineState,
   type Plan,
-  queryOrFail,
   type ReadContext,
   type Step,
   type Steps,
@@ -25,20 +25,10 @@ import {
 } from './settings.ts';
 
 interface Request {
-  readonly kind: 'zone' | 'service';
+  readonly kind: Kind;
   readonly name: string;
   readonly wishes: readonly Wish[];
   readonly isDefault?: boolean;
-}
-
-const ask = async ({ host }: ReadContext, ...options: string[]): Promise<string> =>
-  (await queryOrFail(host.commands, ['firewall-cmd', ...options])).trim();
-
-/** All zones, since an interface moves from one to another, or else the one service. */
-async function readPermanent(context: ReadContext, { kind, name }: Request) {
-  if (kind === 'zone') return listed(context, '--permanent --list-all-zones');
-  const exists = (await ask(context, '--permanent', '--get-services')).split(' ').includes(name);
-  return exists ? listed(context, `--permanent --info-service=${name}`) : new Map<string, never>();
 }
 
 /** What is stored, and yet not in force. Others, such as NetworkManager, bind interfaces while firewalld runs. */
@@ -153,6 +143,7 @@ const forwardArg = wordArg
 const present = defineState({
   doc: 'Gives a zone these settings, both stored and in force. If firewalld refuses one, none is made.',
   examples: ['public:\n  firewalld.present:\n    - services: [ssh, https]\n    - ports: [8080/tcp]'],
+  reversal: settingsReversal('zone'),
   args: z.object({
     name: wordArg.describe('The zone, which is created if it is missing.'),
     block_icmp: items('ICMP types to block.'),
@@ -195,6 +186,7 @@ const present = defineState({
 const service = defineState({
   doc: 'Defines a service with exactly these ports and protocols.',
   examples: ['shop:\n  firewalld.service:\n    - ports: [8080/tcp, 8443/tcp]'],
+  reversal: settingsReversal('service'),
   args: z.object({
     name: wordArg.describe('The service.'),
     ports: items('Such as `8080/tcp`.'),

@@ -1,15 +1,4 @@
-import {
-  arg,
-  argsInOrder,
-  type Context,
-  defineFunction,
-  defineResource,
-  operand,
-  perform,
-  type Step,
-  step,
-  withoutEndSlash,
-} from '@saltern/kit';
+import { arg, argsInOrder, type Context, defineFunction, defineResource, operand, perform, type Step, step, withoutEndSlash, itemsReversal, itemsNamed, CannotUndo } from '@saltern/kit';
 import { splitWords } from '@saltern/values';
 import * as z from 'zod';
 import {
@@ -117,6 +106,19 @@ const using = (gem: Gem | string, stepFor: (gem: Gem) => Step): Step[] => [
   typeof gem === 'string' ? step.verify(() => gem) : stepFor(gem),
 ];
 
+/** Versions lie side by side, so an undo only removes the new ones, with the gems that they brought. */
+const reversal = itemsReversal<Place>({
+  async read(args, context) {
+    const listed = (await askGem(context, gemFor(context, args), 'list', '--local')).matchAll(/^(\S+) \((.+)\)/gm);
+    return itemsNamed([...listed].flatMap(([, name, all = '']) => all.split(', ').map((one) => `${name}:${/\d\S*/.exec(one)?.[0]}`)));
+  },
+  put(due, args, context) {
+    const gone = due.find(({ was }) => was !== undefined);
+    if (gone) throw new CannotUndo(`it is not known which source ${gone.key} came from`);
+    return change(context, args, (one) => gemStep(one, 'uninstall', ...due.map(({ key }) => key), '--executables', '--ignore-dependencies'));
+  },
+});
+
 const gem = defineResource({
   noun: 'Gem',
   docs: { present: 'Ensures that a gem is installed.', absent: 'Ensures that no version of a gem is installed.' },
@@ -125,6 +127,7 @@ const gem = defineResource({
   attributes: { version },
   options,
   order: { present: 'name ruby gem_bin user' },
+  reversal,
   async from(args, context) {
     const tool = findGem(context, args);
     if (typeof tool === 'string') return { tool };
@@ -176,7 +179,7 @@ const source = defineResource({
 
 export const states = {
   installed: gem.present,
-  removed: gem.absent,
+  removed: { ...gem.absent, reversal: undefined, undoable: 'no' as const },
   sources_add: { ...source.present, examples: ['https://gems.example.com: gem.sources_add'] },
   sources_remove: { ...source.absent, examples: ['https://gems.example.com: gem.sources_remove'] },
 };

@@ -1,21 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
-import {
-  applyEdit,
-  arg,
-  argsInOrder,
-  type Context,
-  defineState,
-  openTarget,
-  planned,
-  type ReadContext,
-  type ReadOnlyHost,
-  type RunningState,
-  refused,
-  type Step,
-  settled,
-  step,
-} from '@saltern/kit';
+import { applyEdit, arg, argsInOrder, type Context, defineState, openTarget, planned, type ReadContext, type ReadOnlyHost, type RunningState, refused, type Step, settled, step, itemsReversal, perform } from '@saltern/kit';
 import { compileRegex } from '@saltern/text';
 import { equals, repr, UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -108,9 +93,21 @@ async function inspect(scope: Scope, { host }: ReadContext) {
   return { config: unmet ? new Map<string, string[]>() : await readConfig(host, scope), unmet };
 }
 
+const reversal = itemsReversal<Scope>({
+  read: async (scope, context) =>
+    Object.fromEntries(Array.from((await inspect(scope, context)).config, ([key, values]) => [key, JSON.stringify(values)])),
+  async put(due, scope, context) {
+    for (const { key, was } of due) {
+      if (was === undefined) await perform(context, [changing(scope, [['--unset-all', '--', key]])]);
+      else await setValues({ scope, key, values: JSON.parse(was) }, context);
+    }
+  },
+});
+
 const configSet = defineState({
   doc: "Sets a key in a repository's or a user's git config.",
   examples: ['user.email:\n  git.config_set:\n    - value: shop@example.com\n    - repo: /srv/shop'],
+  reversal,
   args: argsInOrder('name value multivar repo user password output_encoding', {
     name: operandArg.describe('The key.'),
     ...valueArgs,
@@ -138,6 +135,7 @@ export const unsetArgs = {
 const configUnset = defineState({
   doc: "Removes keys from a repository's or a user's git config.",
   examples: ['http.proxy:\n  git.config_unset:\n    - global: True\n    - user: shop'],
+  reversal,
   args: argsInOrder('name value_regex repo user password output_encoding', {
     name: arg.text.describe('The key, or a regular expression for whole keys.'),
     ...unsetArgs,

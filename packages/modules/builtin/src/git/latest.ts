@@ -1,3 +1,4 @@
+import { checkoutReversal } from './reversal.ts';
 import { type Applied, type Context, defineState, type Plan, type ReadContext, type Step, settled } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { type Action, checkoutActions, fetchActions, sentences } from './actions.ts';
@@ -87,6 +88,7 @@ async function apply({ args, facts, fetches }: LatestStep, { host }: Context): P
 const latest = defineState({
   doc: 'Clones a repository and keeps it at a branch, tag or commit. Local work is lost only to a `force_` argument.',
   examples: ['https://git.example.com/shop.git:\n  git.latest:\n    - target: /srv/shop\n    - rev: main'],
+  reversal: checkoutReversal,
   args: latestArgs,
   inspect({ rev, ...args }, context) {
     // None is what a missing value renders to, and must not deploy whatever the remote has at its HEAD.

@@ -1,3 +1,4 @@
+import { checkoutReversal } from './reversal.ts';
 import {
   arg,
   argsInOrder,
@@ -21,6 +22,7 @@ import * as repository from './repository.ts';
 const cloned = defineState({
   doc: 'Clones a repository once, and never fetches it again.',
   examples: ['https://git.example.com/shop.git:\n  git.cloned:\n    - target: /srv/shop'],
+  reversal: checkoutReversal,
   args: argsInOrder('name target branch user password identity https_user https_pass', {
     ...cloneArgs,
     branch: operandArg.optional().describe('The branch to have checked out.'),
@@ -71,6 +73,7 @@ interface DetachedStep extends Step {
 const detached = defineState({
   doc: 'Clones a repository, and keeps a revision checked out with a detached HEAD.',
   examples: ['https://git.example.com/shop.git:\n  git.detached:\n    - target: /srv/shop\n    - rev: v1.2.0'],
+  reversal: checkoutReversal,
   args: detachedArgs,
   async inspect(args, { host }) {
     const unmet = missingForGit(host, args);
@@ -133,6 +136,7 @@ export function initOptions(args: z.output<z.ZodObject<typeof initArgs>> & { rea
 const present = defineState({
   doc: 'Creates an empty repository.',
   examples: ['/srv/git/shop.git:\n  git.present:\n    - user: git'],
+  undoable: 'yes',
   args: argsInOrder('name force bare', {
     name: folderArg.describe('The folder.'),
     force: arg.flag.default(false).describe('Empty a folder that holds files but no repository.'),
@@ -159,7 +163,8 @@ const present = defineState({
     });
     const words = { would: `New ${what} would be created`, did: `Initialized ${what} in ${name}`, unmet };
     const changes = { new: name, 'forced init': empties || undefined };
-    return planned([empties && emptying, init], { ...words, changes });
+    const touches = given(name, args.separate_git_dir);
+    return planned([empties && { ...emptying, touches: [] }, { ...init, touches }], { ...words, changes });
   },
 });
 

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { arg, type Context, defineState, findSource, type Plan, refused, type Step, step } from '@saltern/kit';
+import { arg, type Context, defineState, findSource, type Plan, refused, type Step, step, itemsReversal, CannotUndo } from '@saltern/kit';
 import { bytesOf } from '@saltern/tree';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -56,9 +56,26 @@ async function fetchKey(context: Context, wanted: Wanted, id: string): Promise<v
   if (!isUsable(key)) throw new UserError(`The key ${id} ${key ? 'is expired' : 'was not found'}\n${complaint}`.trim());
 }
 
+/** Each key with its owner's trust. */
+const reversal = itemsReversal<Place>({
+  async read(place, context) {
+    const levels = await trustLevels(context, place);
+    return Object.fromEntries((await listKeys(context, place)).map(({ fingerprint }) => [fingerprint, levels.get(fingerprint) ?? 'unknown']));
+  },
+  async put(due, place, context) {
+    const known = await listKeys(context, place);
+    for (const { key: fingerprint, was } of due) {
+      const key = findKey(known, fingerprint);
+      if (key === undefined) throw new CannotUndo(`the key ${fingerprint} is gone`);
+      await (was === undefined ? deleteKey(context, place, key) : setTrust(context, place, key, was as TrustLevel));
+    }
+  },
+});
+
 const present = defineState({
   doc: 'Ensures that public keys are in a keyring. An expired one is fetched again.',
   examples: ['0123456789ABCDEF0123456789ABCDEF01234567:\n  gpg.present:\n    - user: deploy\n    - trust: fully'],
+  reversal,
   args: presentArgs,
   inspect: async (args, context) => ({
     known: await listKeys(context, args),
@@ -97,6 +114,7 @@ interface Removal extends Step {
 const absent = defineState({
   doc: 'Ensures that public keys are not in a keyring. It fails for one whose secret key is there too.',
   examples: ['0123456789ABCDEF0123456789ABCDEF01234567:\n  gpg.absent:\n    - user: deploy'],
+  undoable: 'no',
   args: z.object({
     name,
     keys,

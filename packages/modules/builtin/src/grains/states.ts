@@ -194,6 +194,7 @@ const listAbsent = defineState({
 const exists = defineState({
   doc: 'Fails unless a grain exists. It changes nothing.',
   examples: ['rack:\n  grains.exists'],
+  undoable: 'needless',
   args: z.object(location),
   inspect,
   plan: (_args, { existing }) => (existing === undefined ? refused('Grain does not exist') : settled('Grain exists')),

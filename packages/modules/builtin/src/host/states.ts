@@ -76,6 +76,7 @@ export const states = {
   present: defineState({
     doc: 'Gives a host name these addresses in /etc/hosts.',
     examples: ['db1:\n  host.present:\n    - ip: 192.0.2.10'],
+    undoable: 'yes',
     args: presentArgs,
     inspect,
     plan: planPresent,
@@ -83,6 +84,7 @@ export const states = {
   absent: defineState({
     doc: 'Takes a host name off these addresses in /etc/hosts.',
     examples: ['db1:\n  host.absent:\n    - ip: 192.0.2.10'],
+    undoable: 'yes',
     args: pairArgs,
     inspect,
     plan({ name, ip: addresses }, file) {
@@ -102,6 +104,7 @@ export const states = {
   only: defineState({
     doc: 'Gives an address exactly these names in /etc/hosts.',
     examples: ['127.0.1.1:\n  host.only:\n    - hostnames: [web1.example.com, web1]'],
+    undoable: 'yes',
     args: z.object({
       name: arg.text.describe('The address.'),
       hostnames: table.hostnamesArg.describe('Its names, in order. With none, the address is removed.'),

@@ -67,6 +67,7 @@ const queryState = (doc: string, example: string, args: typeof queryArgs) =>
   defineState({
     doc,
     examples: [example],
+    undoable: 'partly',
     args,
     inspect: () => undefined,
     plan(given): Plan<Step & { readonly given: QueryArgs }> {
@@ -74,7 +75,8 @@ const queryState = (doc: string, example: string, args: typeof queryArgs) =>
         return refused(' Either match text (match) or a status code (status) is required.');
       }
       const would = `A request would be sent to ${withoutPassword(given.name)} (TEST MODE)`;
-      return { steps: [{ given }], would, did: '' };
+      const onlyAsks = ['GET', 'HEAD'].includes(given.method.toUpperCase());
+      return { steps: [{ given, touches: onlyAsks ? [] : undefined }], would, did: '' };
     },
     apply: async ({ given }, context) =>
       judge(given, await queryUntil(given.name, given, context, (answer) => !judge(given, answer).failed)),

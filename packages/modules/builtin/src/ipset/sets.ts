@@ -57,6 +57,8 @@ export interface IpSet {
   readonly header: string;
   /** Whether each is an exception, marked `nomatch`. */
   readonly members: ReadonlyMap<string, boolean>;
+  /** With their options. */
+  readonly entries: readonly string[];
 }
 
 function parseSet(saved: string): IpSet {
@@ -65,6 +67,7 @@ function parseSet(saved: string): IpSet {
   const family = / family (\w+)/.exec(header)?.[1];
   return {
     header,
+    entries,
     set_type: header.split(' ')[2] ?? '',
     family: family === undefined ? undefined : family === 'inet6' ? 'ipv6' : 'ipv4',
     members: new Map(entries.map((entry) => [memberOf(entry), isException(entry)])),
@@ -80,7 +83,7 @@ export const readSet = async (context: ReadContext, name: string): Promise<IpSet
 export const changeEntries = (verb: 'add' | 'del', name: string, entries: readonly string[], failure?: string): Step =>
   step.run(['ipset', '-exist', 'restore'], { stdin: script(verb, name, entries), failure });
 
-const script = (verb: string, name: string, entries: readonly string[]): string =>
+export const script = (verb: string, name: string, entries: readonly string[]): string =>
   entries.map((entry) => `${verb} ${name} ${entry}\n`).join('');
 
 /** For each entry, whether the set has all and whether it has any of what it stands for, which may be a range. */

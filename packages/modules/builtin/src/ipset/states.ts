@@ -1,9 +1,12 @@
+import { setReversal } from './reversal.ts';
 import { arg, defineResource, defineState, planned, type ReadContext, settled } from '@saltern/kit';
 import * as z from 'zod';
 import * as sets from './sets.ts';
 
 const family = sets.familyArg.default('ipv4');
 const changed = (name: string) => ({ changes: { locale: name }, preview: {} });
+const ofSet = setReversal(({ name }: { name: string }) => name);
+const ofEntries = setReversal(({ set_name }: { set_name: string }) => set_name);
 
 async function look(name: string, context: ReadContext): Promise<{ set?: sets.IpSet; unmet?: string }> {
   if (!context.host.commands.which('ipset')) return { unmet: "The program 'ipset' is not installed" };
@@ -22,7 +25,7 @@ const { present: set_present, absent: set_absent } = defineResource({
   options: sets.createArgs,
   removalOptions: { family },
   fixed: ['set_type', 'family'],
-  holdsData: true,
+  reversal: ofSet,
   from: ({ name }, context) => look(name, context),
   read: (_, { set }) => set,
   matches: { family: (wanted, found) => !found.family || found.family.at(-1) === wanted.family?.at(-1) },
@@ -64,6 +67,7 @@ async function lookAtEntries(name: string, entries: readonly string[], context: 
 const present = defineState({
   doc: 'Adds entries to a set.',
   examples: ['spammers:\n  ipset.present:\n    - set_name: blocked\n    - entry: [198.51.100.0/24, 203.0.113.9]'],
+  reversal: ofEntries,
   args: z.object({ ...entryArgs, ...placeArgs }),
   inspect: (args, context) =>
     lookAtEntries(
@@ -91,6 +95,7 @@ const present = defineState({
 const absent = defineState({
   doc: 'Removes entries from a set. A wider network that holds one of them stays.',
   examples: ['pardoned:\n  ipset.absent:\n    - set_name: blocked\n    - entry: 203.0.113.9'],
+  reversal: ofEntries,
   args: z.object({ ...entryArgs, entries: entryArgs.entry.describe('More of them.'), ...placeArgs }),
   inspect: (args, context) =>
     lookAtEntries(args.set_name, [...args.entry, ...args.entries].map(sets.memberOf), context),
@@ -113,6 +118,7 @@ const absent = defineState({
 const flush = defineState({
   doc: 'Removes all entries from a set.',
   examples: ['blocked:\n  ipset.flush: []'],
+  reversal: ofSet,
   args: z.object({ name: sets.setArg, family }),
   inspect: ({ name }, context) => look(name, context),
   plan({ name, family: given }, { set, unmet = set ? undefined : `ipset set ${name} does not exist for ${given}` }) {

@@ -1,14 +1,4 @@
-import {
-  arg,
-  argsInOrder,
-  type Context,
-  defineFunction,
-  defineState,
-  perform,
-  type Steps,
-  stepsIn,
-  wordArg,
-} from '@saltern/kit';
+import { arg, argsInOrder, type Context, defineFunction, defineState, perform, type Steps, stepsIn, wordArg, itemsReversal, itemsNamed } from '@saltern/kit';
 import * as z from 'zod';
 import * as kernel from './modules.ts';
 
@@ -29,10 +19,23 @@ const being = (names: readonly string[], what: string): string[] =>
 const done = (verb: string, names: readonly string[]): string[] =>
   names.length === 0 ? [] : [`${verb} kernel ${noun(names)}`];
 
+const reversal = itemsReversal({
+  read: async (_, context) => itemsNamed(await kernel.loadedNames(context)),
+  // `lsmod` lists a module before those that it needs, which can only go after it.
+  async put(due, _, context) {
+    const doomed = (await kernel.loadedModules(context)).filter(({ module }) => due.some(({ key }) => key === module));
+    await perform(context, [
+      ...doomed.map(({ module }) => kernel.unload(module, { persist: false, comment: false })),
+      ...due.flatMap(({ key, was }) => (was === undefined ? [] : kernel.load(key, false))),
+    ]);
+  },
+});
+
 export const states = {
   present: defineState({
     doc: 'Loads kernel modules. One that is built into the kernel counts as loaded.',
     examples: ['br_netfilter:\n  kmod.present:\n    - persist: true'],
+    reversal,
     args: stateArgs,
     async inspect(args, context) {
       const loaded = await kernel.loadedNames(context);
@@ -61,6 +64,7 @@ export const states = {
   absent: defineState({
     doc: 'Unloads kernel modules.',
     examples: ['pcspkr:\n  kmod.absent:\n    - persist: true'],
+    reversal,
     args: argsInOrder('name persist comment', { ...stateArgs.shape, comment }),
     inspect: async (args, context) => [
       ...(await kernel.loadedNames(context)),

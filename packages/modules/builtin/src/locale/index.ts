@@ -85,18 +85,20 @@ export const states = {
   present: defineState({
     doc: 'Generates a locale.',
     examples: ['en_GB.UTF-8:\n  locale.present: []'],
+    undoable: 'yes',
     args: z.object({ name: localeArg }),
     inspect: ({ name }, context) => isAvailable(context, name),
     plan({ name }, isPresent) {
       if (isPresent) return settled(`Locale ${name} is already present`);
       // A preview must not fail for want of sources that an earlier state installs.
-      const steps = [{ ...step.later((context) => generate(name, context)), changes: { locale: name }, preview: {} }];
+      const steps = [{ ...step.later((context) => generate(name, context)), touches: [GENERATED, '/usr/lib/locale'], changes: { locale: name }, preview: {} }];
       return { steps, would: `Locale ${name} needs to be generated`, did: `Generated locale ${name}` };
     },
   }),
   system: defineState({
     doc: "Sets the machine's LANG, in /etc/default/locale or /etc/locale.conf.",
     examples: ['en_GB.UTF-8:\n  locale.system: []'],
+    undoable: 'yes',
     args: z.object({ name: localeArg }),
     inspect: (_, { host }) => settingsFile(host.files),
     plan({ name }, file) {

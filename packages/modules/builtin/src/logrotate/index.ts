@@ -64,6 +64,7 @@ export const states = {
   set: defineState({
     doc: 'Ensures that a global directive of logrotate, or one of a block, has a value.',
     examples: ['keep eight:\n  logrotate.set:\n    - key: rotate\n    - value: 8'],
+    undoable: 'yes',
     args: z.object({ name: arg.text.describe('Any name.'), ...setArgs }),
     inspect: (args, { host }) => readConfig(host.files, args.conf_file),
     plan(args, config) {

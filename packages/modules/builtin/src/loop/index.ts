@@ -34,6 +34,7 @@ const until_no_eval = defineState({
     - expected: True
     - timeout: 120`,
   ],
+  undoable: 'needless',
   args: z.object({
     name,
     expected: arg.value.describe('What the result is compared with.'),
@@ -55,7 +56,7 @@ const until_no_eval = defineState({
     fault
       ? refused(fault)
       : {
-          steps: [{ wait, changes: {} }],
+          steps: [{ wait, changes: {}, touches: [] }],
           would: `Would have waited for "${wait.name}" to produce "${str(wait.expected)}".`,
           did: '',
         },
@@ -99,6 +100,7 @@ const until = defineState({
     - m_args: [worker]
     - condition: len(m_ret or []) >= 3`,
   ],
+  undoable: 'needless',
   args: z.object({
     name,
     m_args: positional,
@@ -112,7 +114,7 @@ const until = defineState({
     if (!found) return refused(`Cannot find module ${wait.name}`);
     if (wait.condition === undefined) return refused('An exit condition must be specified');
     const would = `The execution module ${wait.name} will be run`;
-    return { steps: [{ wait, changes: {} }], would, did: `Condition ${wait.condition} was met` };
+    return { steps: [{ wait, changes: {}, touches: [] }], would, did: `Condition ${wait.condition} was met` };
   },
   async apply({ wait }, context) {
     const { name, m_args, m_kwargs, condition } = wait;

@@ -33,6 +33,7 @@ async function lookAtDevice(device: string, context: ReadContext, isForced?: boo
 const pv_present = defineState({
   doc: 'Makes a physical volume of a device that holds nothing.',
   examples: ['/dev/sdb:\n  lvm.pv_present: []'],
+  undoable: 'no',
   args: z.object({ name: deviceArg, force, ...commands.pvOptions.shape }),
   inspect: (args, context) => lookAtDevice(args.name, context, args.force),
   plan(args, { volume, unmet }) {
@@ -45,6 +46,7 @@ const pv_present = defineState({
 const pv_absent = defineState({
   doc: 'Removes the label of a physical volume that belongs to no group.',
   examples: ['/dev/sdb:\n  lvm.pv_absent: []'],
+  undoable: 'no',
   args: z.object({ name: deviceArg }),
   inspect: ({ name }, context) => physicalVolume(context, name),
   plan: ({ name }, volume) =>
@@ -56,6 +58,7 @@ const pv_absent = defineState({
 const vg_present = defineState({
   doc: 'Creates a volume group, or adds physical volumes to it. None is ever taken out.',
   examples: ['data:\n  lvm.vg_present:\n    - devices: [/dev/sdb, /dev/sdc]'],
+  undoable: 'no',
   args: z.object({
     name: commands.groupArg,
     devices: commands.devicesArg.default([]).describe('Its physical volumes.'),
@@ -101,6 +104,7 @@ const vg_present = defineState({
 const vg_absent = defineState({
   doc: 'Removes a volume group with all its logical volumes and their data.',
   examples: ['old:\n  lvm.vg_absent: []'],
+  undoable: 'no',
   args: z.object({ name: commands.groupArg }),
   inspect: ({ name }, context) => hasGroup(context, name),
   plan: ({ name }, exists) =>
@@ -139,6 +143,7 @@ function growthOf({ size, extents }: commands.Amount, row: Row<'lv'>): number {
 const lv_present = defineState({
   doc: 'Creates or resizes a logical volume. Tested on metadata alone: not with active volumes, snapshots or thin pools.',
   examples: ['www:\n  lvm.lv_present:\n    - vgname: data\n    - size: 10G\n    - resizefs: True'],
+  undoable: 'no',
   args: volumeArgs,
   async inspect(args, context) {
     const { group, own } = volumeOf(args);
@@ -179,6 +184,7 @@ const lv_present = defineState({
 const lv_absent = defineState({
   doc: 'Removes a logical volume and its data, unless it is in use.',
   examples: ['scratch:\n  lvm.lv_absent:\n    - vgname: data'],
+  undoable: 'no',
   args: z.object({ name: commands.nameArg.describe('The volume.'), vgname: commands.groupArg }),
   inspect: ({ name, vgname }, context) => logicalVolume(context, vgname, name),
   plan: ({ name, vgname }, row) =>

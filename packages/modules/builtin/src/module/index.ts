@@ -101,6 +101,7 @@ const calling = defineState({
       - network.ip_addrs
       - interface: eth0`,
   ],
+  undoable: 'no',
   args,
   keywords: 'kwargs',
   async inspect({ name, kwargs }, context) {
@@ -128,6 +129,7 @@ read-facts-again:
     - watch:
       - file: /etc/facts.conf`,
   ],
+  undoable: 'no',
   args,
   keywords: 'kwargs',
   onWatch: calling,

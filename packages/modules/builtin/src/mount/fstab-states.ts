@@ -1,3 +1,4 @@
+import { mountReversal } from './reversal.ts';
 import {
   arg,
   argsInOrder,
@@ -42,6 +43,7 @@ async function listedDevice({ commands }: ReadOnlyHost, { name, mount_by }: z.ou
 const fstab_present = defineState({
   doc: 'Keeps an entry in fstab, and mounts it when the entry changes.',
   examples: ['/dev/sdb1:\n  mount.fstab_present:\n    - fs_file: /srv\n    - fs_vfstype: ext4'],
+  reversal: mountReversal(({ fs_file }: { fs_file: string }) => ({ name: fs_file })),
   args: argsInOrder('name fs_file fs_vfstype fs_mntops fs_freq fs_passno mount_by config', {
     ...entryArgs.shape,
     fs_vfstype: fstab.fieldArg.describe('The type of the file system.'),
@@ -76,6 +78,7 @@ const fstab_present = defineState({
 const fstab_absent = defineState({
   doc: 'Removes an entry from fstab.',
   examples: ['/dev/sdb1:\n  mount.fstab_absent:\n    - fs_file: /srv'],
+  undoable: 'yes',
   args: entryArgs,
   inspect: async (args, { host }) => ({
     device: await listedDevice(host, args),

@@ -1,3 +1,4 @@
+import { ofMountPoint } from './reversal.ts';
 import {
   arg,
   defineState,
@@ -154,6 +155,7 @@ function plan(_: MountedArgs, facts: Facts): Plan<Step> {
 
 const remounted = defineState({
   doc: 'Mounts a file system again.',
+  reversal: ofMountPoint,
   args: mountedArgs,
   inspect,
   plan({ name, mount: mounts }, facts) {
@@ -165,6 +167,8 @@ const remounted = defineState({
 const mounted = defineState({
   doc: 'Mounts a file system and lists it in fstab. When a watched state changes, it is remounted.',
   examples: ['/srv:\n  mount.mounted:\n    - device: /dev/sdb1\n    - fstype: ext4\n    - mkmnt: true'],
+  reversal: ofMountPoint,
+  undoable: 'partly',
   args: mountedArgs,
   inspect,
   plan,

@@ -1,3 +1,4 @@
+import { ofMountPoint, swapReversal } from './reversal.ts';
 import { arg, defineState, readTextFile, refused, step } from '@saltern/kit';
 import * as z from 'zod';
 import { activeSwaps, mountAt, realDevice } from './active.ts';
@@ -10,6 +11,8 @@ const { configArg: config, mountPointArg: name, userArg: user, persistArg: persi
 const unmounted = defineState({
   doc: 'Unmounts a file system.',
   examples: ['/mnt/old:\n  mount.unmounted:\n    - persist: true'],
+  reversal: ofMountPoint,
+  undoable: 'partly',
   args: z.object({
     name,
     device: fstab.fieldArg.nullish().describe('Only an fstab entry with this device is removed.'),
@@ -42,6 +45,7 @@ const unmounted = defineState({
 const swap = defineState({
   doc: 'Turns a swap device or file on.',
   examples: ['/swapfile:\n  mount.swap: []'],
+  reversal: swapReversal,
   args: z.object({ name: fstab.fieldArg.describe('The device or file.'), persist, config }),
   inspect(args, { host: { files } }) {
     const [file, device] = [readTextFile(files, args.config), realDevice(files, args.name)];

@@ -1,4 +1,4 @@
-import { arg } from '@saltern/kit';
+import { arg, itemsReversal } from '@saltern/kit';
 import { isTruthy, type Mapping, str, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { type AccountName, accountSql, hostArg, readUserRow, userArg } from './accounts.ts';
@@ -15,7 +15,7 @@ import {
   scopeSql,
 } from './grant-syntax.ts';
 import type { ConnectionArgs } from './login.ts';
-import { isMariaDb, literal, type Row, type Session, type SqlStep, sqlStep } from './session.ts';
+import { isMariaDb, literal, type Row, type Session, type SqlStep, sqlStep, applySql, withServer } from './session.ts';
 
 export const grantArgs = {
   grant: arg.strictTexts
@@ -177,3 +177,30 @@ export function revokeStep(grant: Grant, holding: Holding): SqlStep | undefined 
 }
 
 export const noSuchUser = ({ user, host }: AccountName): string => `User ${user}@${host} does not exist`;
+
+const REQUIREMENT = 'REQUIRE';
+
+function requirementOf(account: Row): string {
+  const values = Object.entries(TLS_COLUMNS).flatMap(([key, column]) => (account[column] ? `${key} ${literal(String(account[column]))}` : []));
+  return values.join(' AND ') || { ANY: 'SSL', X509: 'X509' }[String(account.ssl_type)] || 'NONE';
+}
+
+/** Each privilege by itself, since the account may have held some of them before. */
+export const reversal = itemsReversal<Grant>({
+  async read(grant, context) {
+    const holding = await withServer(context, grant, (session) => readHolding(session, grant));
+    if (holding === undefined) return {};
+    const held = holding.grants.flatMap(({ scope, privileges }) =>
+      privileges.flatMap((one) => (one.name === 'USAGE' ? [] : [[`${privilegesSql([one])} ON ${scopeSql(scope)}`, '']])),
+    );
+    return Object.fromEntries([...held, [REQUIREMENT, requirementOf(holding.account)]]);
+  },
+  put(due, grant, context) {
+    const account = accountSql(grant);
+    const revoking = due.flatMap(({ key, was }) => (was === undefined && key !== REQUIREMENT ? `REVOKE ${key} FROM ${account}` : []));
+    const granting = due.flatMap(({ key, was }) =>
+      was === undefined ? [] : key === REQUIREMENT ? `ALTER USER ${account} REQUIRE ${was}` : `GRANT ${key} TO ${account}`,
+    );
+    return applySql(sqlStep(grant, `Failed to put back the grants of ${grant.user}@${grant.host}`, [...revoking, ...granting]), context);
+  },
+});

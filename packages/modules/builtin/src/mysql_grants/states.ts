@@ -1,14 +1,6 @@
 import { arg, defineResource } from '@saltern/kit';
 import { change, nothingToRemove } from '../database-servers.ts';
-import {
-  type Grant,
-  grantArgs,
-  grantStep,
-  noSuchUser,
-  readHolding,
-  revokeStep,
-  sslOptionArg,
-} from '../mysql/granting.ts';
+import { type Grant, grantArgs, grantStep, noSuchUser, readHolding, revokeStep, sslOptionArg, reversal } from '../mysql/granting.ts';
 import { connectionArgs } from '../mysql/login.ts';
 import { applySql, look } from '../mysql/session.ts';
 
@@ -40,6 +32,7 @@ export const states = defineResource({
   create: (grant, { found }) => [found && grantStep(grant, found)],
   remove: (grant, holding) => [revokeStep(grant, holding)],
   apply: applySql,
+  reversal,
   wording: {
     kept: (grant) => `${shown(grant)} is already present`,
     created: (grant, { found, unmet }) =>

@@ -114,6 +114,7 @@ export const states = {
   run: defineState({
     doc: 'Runs SQL, on every run unless `overwrite` or a guard says otherwise. Its result is the comment.',
     examples: ['empty the cache:\n  mysql_query.run:\n    - database: wiki\n    - query: truncate table cache'],
+    undoable: 'no',
     args: z.object({ ...first, query: queryArg, ...outputArgs, ...last }),
     inspect: (args, context) => inspect(args, context, async () => args.query),
     plan: (args, seen) => plan(args, seen, false),
@@ -124,6 +125,7 @@ export const states = {
     examples: [
       'load the schema:\n  mysql_query.run_file:\n    - database: wiki\n    - query_file: salt://wiki/schema.sql\n    - output: /var/lib/wiki-loaded\n    - overwrite: False',
     ],
+    undoable: 'no',
     args: z.object({
       ...first,
       query_file: queryFileArg,

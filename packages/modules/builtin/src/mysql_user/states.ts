@@ -58,6 +58,7 @@ export const states = defineResource({
     found && saveAccount({ ...wanted, ...found.connection, user: wanted.name }, found.dialect, found.account),
   ],
   remove: (unwanted) => [dropAccount({ ...unwanted, user: unwanted.name })],
+  beyondUndo: (_, __, isRemoval) => (isRemoval ? "the account's grants are gone" : undefined),
   apply: applySql,
   wording: {
     kept(wanted) {

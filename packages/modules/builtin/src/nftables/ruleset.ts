@@ -32,7 +32,9 @@ export const hookArgs = {
 
 export type Place = Readonly<{ family: string; table: string }>;
 type Hook = Readonly<{ table_type?: string; hook?: string; priority?: string }>;
-export type Chain = Hook & Readonly<{ policy?: string; rules: readonly { text: string; handle: number }[] }>;
+/** `whole` is `text` with its comment. */
+type Rule = Readonly<{ text: string; whole: string; handle: number }>;
+export type Chain = Hook & Readonly<{ policy?: string; heading: readonly string[]; rules: readonly Rule[] }>;
 export type Table = Readonly<{ chains: ReadonlyMap<string, Chain>; declarations: string }>;
 
 export const familyOf = (family: string): string => family.replace(/^ipv?4$/, 'ip').replace('ipv6', 'ip6');
@@ -46,9 +48,11 @@ function parseChain(body: string): Chain {
     /^\t\ttype (\w+) hook (\w+) .*?priority (-?\d+); policy (\w+);/m.exec(body) ?? [];
   const rules = Array.from(body.matchAll(/^\t\t(.*) # handle (\d+)$/gm), ([, text = '', handle]) => ({
     text: withoutComment(text),
+    whole: text,
     handle: Number(handle),
   }));
-  return { table_type, hook, priority, policy, rules };
+  const heading = linesOf(body).flatMap((line) => (/ # handle \d+$/.test(line) ? [] : line.trim()));
+  return { table_type, hook, priority, policy, heading, rules };
 }
 
 const tableNames = defineFact({ command: () => ['nft', 'list', 'tables'], parse: linesOf });

@@ -1,3 +1,4 @@
+import { chainsReversal, tableReversal } from './reversal.ts';
 import {
   arg,
   defineResource,
@@ -52,7 +53,7 @@ const tables = defineResource({
   docs: { absent: 'Deletes a table with all its chains and rules.' },
   examples: ['filter:\n  nftables.table_present:\n    - family: inet', 'old:\n  nftables.table_absent: []'],
   identity: { name: nft.nameArg.describe('The table.'), family },
-  holdsData: true,
+  reversal: tableReversal,
   from: (args, context) => look({ ...args, table: args.name }, context),
   read: (_, seen) => seen.table && {},
   create: (args) => [nft.change([`add table ${nft.tableAt({ ...args, table: args.name })}`])],
@@ -88,7 +89,7 @@ const chains = defineResource({
   attributes: nft.hookArgs,
   order: { present: 'name table table_type hook priority' },
   fixed: ['table_type', 'hook', 'priority'],
-  holdsData: true,
+  reversal: chainsReversal,
   from: (args, context) => look({ ...args, chain: args.name }, context),
   read: (_, seen) => seen.chain,
   // The number that a priority's name stands for depends on the family.
@@ -163,6 +164,7 @@ export const states = {
   append: defineState({
     doc: 'Adds a rule at the end of a chain, unless the chain has it.',
     examples: [`allow-ssh:\n  nftables.append:\n${SSH}`],
+    reversal: chainsReversal,
     args: ruleArgs,
     keywords: 'options',
     inspect: lookForRule,
@@ -171,6 +173,7 @@ export const states = {
   insert: defineState({
     doc: 'Adds a rule at the start of a chain or before another, unless the chain has it anywhere.',
     examples: [`allow-ssh:\n  nftables.insert:\n${SSH}`],
+    reversal: chainsReversal,
     args: ruleArgs.extend({ position: nft.positionArg }),
     keywords: 'options',
     inspect: lookForRule,
@@ -179,6 +182,7 @@ export const states = {
   delete: defineState({
     doc: 'Deletes a rule, as often as the chain has it.',
     examples: [`no-ssh:\n  nftables.delete:\n${SSH}`],
+    reversal: chainsReversal,
     args: ruleArgs.extend({ position: arg.unsupported('a rule is found by what it says') }),
     keywords: 'options',
     inspect: lookForRule,
@@ -194,6 +198,7 @@ export const states = {
   flush: defineState({
     doc: 'Deletes all rules of a chain, or of a table. Policies stay.',
     examples: ['empty-web:\n  nftables.flush:\n    - chain: web'],
+    reversal: chainsReversal,
     args: z.object({
       name,
       family,
@@ -216,6 +221,7 @@ export const states = {
   set_policy: defineState({
     doc: 'Sets the policy of a chain that has a hook.',
     examples: ['no-forwarding:\n  nftables.set_policy:\n    - chain: forward\n    - policy: drop'],
+    reversal: chainsReversal,
     args: z.object({ name, table, family, chain, policy: nft.policyArg, ...saving }),
     inspect: look,
     plan(args, seen) {

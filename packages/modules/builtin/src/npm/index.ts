@@ -1,16 +1,5 @@
-import {
-  arg,
-  argsInOrder,
-  defineFunction,
-  defineState,
-  defineStepFunction,
-  isDirectory,
-  perform,
-  planned,
-  type ReadContext,
-  settled,
-  textOrNothing,
-} from '@saltern/kit';
+import { resolve } from 'node:path';
+import { arg, argsInOrder, defineFunction, defineState, defineStepFunction, isDirectory, perform, planned, type ReadContext, settled, textOrNothing, itemsReversal } from '@saltern/kit';
 import { type Mapping, str } from '@saltern/values';
 import * as z from 'zod';
 import { installing, isBootstrapped, listPackages, type Place, placeArgs, placeOf, uninstalling } from './tool.ts';
@@ -73,10 +62,24 @@ export const functions = {
   }),
 };
 
+/** Old versions come from the state's own registry. */
+const reversal = itemsReversal<Place & { registry?: string }>({
+  async read(args, context) {
+    const installed = await listPackages(context, placeOf(context, args));
+    return Object.fromEntries(Array.from(installed, ([name, entry]) => [name, str((entry as Mapping).get('version') ?? '')]));
+  },
+  put(due, args, context) {
+    const place = placeOf(context, args);
+    const steps = due.flatMap(({ key, was }) => (was === undefined ? uninstalling(place, key) : installing(place, [`${key}@${was}`], args)));
+    return perform(context, steps);
+  },
+});
+
 export const states = {
   installed: defineState({
     doc: 'Ensures that npm packages are installed, globally or in a project.',
     examples: ['pm2@5: npm.installed'],
+    reversal,
     args: argsInOrder('name pkgs dir user force_reinstall registry env', {
       name: pkg,
       pkgs,
@@ -97,7 +100,8 @@ export const states = {
       const missing = specs.filter((spec) => satisfiers.get(spec) === undefined);
       if (missing.length === 0)
         return settled(`Package(s) '${specs.join(', ')}' satisfied by ${[...satisfiers.values()].join(', ')}`);
-      return planned(installing(place, missing, args), {
+      const touches = place.dir === undefined ? [] : ['package.json', 'package-lock.json'].map((file) => resolve(place.dir as string, file));
+      return planned(installing(place, missing, args).map((one) => ({ ...one, touches })), {
         changes: { old: [], new: missing },
         would: `NPM package(s) '${missing.join(', ')}' are set to be installed`,
         did: `Package(s) '${missing.join(', ')}' successfully installed`,
@@ -108,6 +112,7 @@ export const states = {
   removed: defineState({
     doc: 'Ensures that an npm package is not installed.',
     examples: ['left-pad:\n  npm.removed:\n    - dir: /srv/shop'],
+    undoable: 'no',
     args: z.object({ name: arg.text.describe('The name of the package.'), ...placeArgs }),
     async inspect(args, context) {
       const place = placeOf(context, args);
@@ -123,6 +128,7 @@ export const states = {
   bootstrap: defineState({
     doc: "Ensures that the dependencies in a project's package.json are installed.",
     examples: ['/srv/shop:\n  npm.bootstrap:\n    - user: shop'],
+    undoable: 'no',
     args: z.object({ name: arg.text.describe("The project's folder."), user, silent, env }),
     async inspect(args, context) {
       const place = placeOf(context, { ...args, dir: args.name });

@@ -1,3 +1,4 @@
+import { packagesReversal } from './reversal.ts';
 import {
   type Applied,
   arg,
@@ -107,6 +108,7 @@ export const states = {
   installed: defineState({
     doc: 'Ensures that Python packages are installed.',
     examples: ['django >= 4:\n  pip.installed:\n    - bin_env: /srv/shop/venv'],
+    reversal: packagesReversal((args: Arguments) => args),
     args: installedArgs,
     inspect,
     plan: planInstall,
@@ -116,6 +118,7 @@ export const states = {
   removed: defineState({
     doc: 'Ensures that a Python package is not installed.',
     examples: ['nose:\n  pip.removed:\n    - bin_env: /srv/shop/venv'],
+    undoable: 'no',
     args: argsInOrder('name requirements bin_env log proxy timeout user cwd use_vt', {
       name: arg.text.describe('The name of the package.'),
       ...uninstallArgs,
@@ -137,6 +140,7 @@ export const states = {
   uptodate: defineState({
     doc: 'Ensures that all Python packages are at their latest versions.',
     examples: ['latest:\n  pip.uptodate:\n    - bin_env: /srv/shop/venv'],
+    reversal: packagesReversal((place: Place) => place),
     args: argsInOrder('name bin_env user cwd use_vt', {
       name: arg.text.describe('Any name.'),
       ...placeArgs,

@@ -1,6 +1,6 @@
-import { arg, type ReadContext, type Steps, step } from '@saltern/kit';
+import { arg, type ReadContext, type Steps, step, itemsReversal, perform } from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { rowsOf, type Server, script } from './psql.ts';
+import { rowsOf, type Server, script, lookInside, type StateLogin } from './psql.ts';
 import { clauses, id, literal } from './sql.ts';
 
 export const objectTypeArg = arg
@@ -157,16 +157,19 @@ export const noSuchObject = ({ object_type, object_name }: Target): string =>
 export const shownPrivileges = (grant: Grant): string =>
   grant.object_type === 'group' ? grant.object_name : (grant.privileges ?? []).join(',');
 
-function subjectOf(grant: Grant, { objects }: Pick<Holding, 'objects'>): string {
-  const type = grant.object_type === 'function' ? 'ROUTINE' : grant.object_type.toUpperCase();
-  return clauses(type !== 'GROUP' && `${privilegesOf(grant).join(', ')} ON ${type}`, objects.join(', '));
-}
+const onSql = ({ object_type }: Target): string | false =>
+  object_type !== 'group' && `ON ${object_type === 'function' ? 'ROUTINE' : object_type.toUpperCase()}`;
+
+const optionSql = ({ object_type }: Target): string => `${object_type === 'group' ? 'ADMIN' : 'GRANT'} OPTION`;
+
+const subjectOf = (grant: Grant, { objects }: Pick<Holding, 'objects'>): string =>
+  clauses(onSql(grant) && `${privilegesOf(grant).join(', ')} ${onSql(grant)}`, objects.join(', '));
 
 // The server only warns if the one who asks may not grant or revoke, so both look at the outcome.
 
 export function grantSteps(server: Server, grant: Grant, holding: Pick<Holding, 'objects'>): Steps {
   const failure = `Failed to grant privilege(s): ${shownPrivileges(grant)} to ${grant.name}`;
-  const option = grant.grant_option ? ` WITH ${grant.object_type === 'group' ? 'ADMIN' : 'GRANT'} OPTION` : '';
+  const option = grant.grant_option ? ` WITH ${optionSql(grant)}` : '';
   return [
     script(server, failure, `GRANT ${subjectOf(grant, holding)} TO ${id(roleOf(grant))}${option};`),
     step.verify(async (context) => !isGranted(grant, await readHolding(context, server, grant)) && failure),
@@ -182,3 +185,32 @@ export function revokeSteps(server: Server, grant: Grant, holding: Holding): Ste
     ),
   ];
 }
+
+/** Each privilege on each object by itself, since the role may have held some of them before. */
+export const reversal = itemsReversal<Grant & StateLogin>({
+  async read(grant, context) {
+    const { found = [], unmet } = await lookInside(context, grant, (server) => readAcls(context, server, grant));
+    if (unmet !== undefined) throw new UserError(unmet);
+    const held = found.flatMap(({ object, entries }) =>
+      entries
+        .filter(({ role }) => role === roleOf(grant))
+        .map(({ privilege, grantable }) => [
+          clauses(onSql(grant) && `${privilege} ${onSql(grant)}`, object),
+          grantable ? `WITH ${optionSql(grant)}` : '',
+        ]),
+    );
+    // Of those from several grantors, the widest counts.
+    return Object.fromEntries(held.sort());
+  },
+  async put(due, grant, context) {
+    const { server } = await lookInside(context, grant, async () => undefined);
+    const role = id(roleOf(grant));
+    const statements = due.map(({ key, was, is }) =>
+      was === undefined || (was === '' && is !== undefined)
+        ? `REVOKE ${was === '' ? `${optionSql(grant)} FOR ` : ''}${key} FROM ${role};`
+        : `GRANT ${key} TO ${role} ${was};`,
+    );
+    const failure = `Failed to put back the privileges of ${grant.name}`;
+    await perform(context, [script(server, failure, ['BEGIN;', ...statements, 'COMMIT;'].join('\n'))]);
+  },
+});

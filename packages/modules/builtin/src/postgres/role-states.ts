@@ -1,8 +1,9 @@
+import { id } from './sql.ts';
 import { arg, defineResource } from '@saltern/kit';
 import type { Loose } from '@saltern/values';
 import { change, nothingToRemove } from '../database-servers.ts';
 import { isPasswordOf } from './passwords.ts';
-import { look, STATE_LOGIN, stateLoginArgs } from './psql.ts';
+import { look, STATE_LOGIN, stateLoginArgs, script } from './psql.ts';
 import {
   dropRole,
   encryptedArg,
@@ -24,6 +25,9 @@ function differences(wanted: RoleSettings, role: Role, names: readonly (keyof Ro
   const newValue = (name: keyof RoleSettings) => (name === 'groups' ? newGroups(wanted, role) : wanted[name]);
   return Object.fromEntries(names.map((name) => [name, newValue(name) as Loose]));
 }
+
+/** Only a superuser sees a verifier. */
+const isHidden = ({ password }: Role): boolean => /^\*+$/.test(password);
 
 /** Users and groups are both roles. They differ in whether a new one may log in. */
 export function roleStates(noun: 'User' | 'Group', order: string, examples: readonly string[]) {
@@ -51,6 +55,17 @@ export function roleStates(noun: 'User' | 'Group', order: string, examples: read
     from: (args, context) =>
       look(context, args, async (server) => (await readRoles(context, server, args.name, args.valid_until))[0]),
     read: (_, { found }) => found,
+    stated: (role) => ({ ...role, password: isHidden(role) ? undefined : role.password }),
+    beyondUndo({ password }, role, isRemoval) {
+      if (isHidden(role) && (isRemoval || password !== undefined)) return 'only a superuser can read the old password';
+      return isRemoval && (role.hasMembers || role.variables) ? `the ${kind}'s members and settings are gone` : undefined;
+    },
+    takeBack: ({ name }, before, now, { server }) => [
+      now.connlimit !== before.connlimit && saveRole(server, 'ALTER', name, { connlimit: before.connlimit }, `Failed to update ${kind} ${name}`),
+      ...now.groups
+        .filter((group) => !before.groups.includes(group))
+        .map((group) => script(server, `Failed to take ${name} out of ${group}`, `REVOKE ${id(group)} FROM ${id(name)};`)),
+    ],
     matches: {
       password: (wanted, role) =>
         !wanted.refresh_password && isPasswordOf(role.name, wanted.password ?? '', role.password, methodOf(wanted)),

@@ -64,6 +64,7 @@ export interface Role extends Record<Flag, boolean> {
   readonly expiresThen: boolean;
   readonly connlimit: number;
   readonly groups: string[];
+  readonly hasMembers: boolean;
   readonly variables: string;
 }
 
@@ -77,7 +78,8 @@ export async function readRoles(context: ReadContext, server: Server, name?: str
       coalesce(rolpassword, '') AS password, ${expiry}::text AS valid_until,
       ${expiry} = ${literal(until || 'infinity')} AS "expiresThen",
       coalesce((SELECT rolconfig::text FROM pg_roles WHERE oid = r.oid), '') AS variables,
-      ARRAY(SELECT DISTINCT pg_get_userbyid(roleid) FROM pg_auth_members WHERE member = r.oid) AS groups
+      ARRAY(SELECT DISTINCT pg_get_userbyid(roleid) FROM pg_auth_members WHERE member = r.oid ORDER BY 1) AS groups,
+      EXISTS(SELECT FROM pg_auth_members WHERE roleid = r.oid) AS "hasMembers"
     FROM :roles r ${name === undefined ? '' : `WHERE rolname = ${literal(name)}`}`;
   const rows = await rowsOf<'role'>(context, server, `SELECT row_to_json(r) AS role FROM (${roles}) r`, CHOOSE_TABLE);
   return rows.map(({ role }) => JSON.parse(role));

@@ -6,6 +6,7 @@ export const states = {
   present: defineState({
     doc: 'Runs initdb, unless the folder has been initialized. Set `postgres.bins_dir` if initdb is not on the path.',
     examples: ['/var/lib/pgsql/data:\n  postgres_initdb.present:\n    - auth: peer\n    - locale: C.UTF-8'],
+    undoable: 'no',
     args: argsInOrder('name user password auth encoding locale runas waldir checksums', initdbArgs.shape),
     inspect: async (args, context) => (isDataFolder(context, args.name) ? undefined : initialize(context, args)),
     plan({ name }, initdb) {

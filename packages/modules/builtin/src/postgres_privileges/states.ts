@@ -1,15 +1,6 @@
 import { defineResource } from '@saltern/kit';
 import { change, nothingToRemove } from '../database-servers.ts';
-import {
-  grantArgs,
-  grantOptionArg,
-  grantSteps,
-  isGranted,
-  noSuchObject,
-  readHolding,
-  revokeSteps,
-  shownPrivileges,
-} from '../postgres/acl.ts';
+import { grantArgs, grantOptionArg, grantSteps, isGranted, noSuchObject, readHolding, revokeSteps, shownPrivileges, reversal } from '../postgres/acl.ts';
 import { lookInside, stateLoginArgs } from '../postgres/psql.ts';
 
 const LOGIN = 'prepend maintenance_db user db_password db_host db_port db_user';
@@ -34,6 +25,7 @@ export const states = defineResource({
   matches: (wanted, found) => isGranted(wanted, found),
   create: (wanted, { server, found }) => grantSteps(server, wanted, found ?? { objects: [] }),
   remove: (unwanted, found, { server }) => (found.hasAny ? revokeSteps(server, unwanted, found) : []),
+  reversal,
   wording: {
     kept: () => 'The requested privilege(s) are already set',
     created(wanted, seen) {

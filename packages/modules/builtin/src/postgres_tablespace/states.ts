@@ -47,6 +47,10 @@ export const states = defineResource({
   update: ({ name, owner, options }, _, { server }) => [
     alterTablespace(server, name, { new_owner: owner, set_option: options }),
   ],
+  takeBack: ({ name }, before, now, { server }) =>
+    Array.from(now.options.keys(), str).map(
+      (option) => !Object.hasOwn(before.options, option) && alterTablespace(server, name, { reset_option: option }),
+    ),
   remove: ({ name }, _, { server }) => [dropTablespace(server, name)],
   wording: {
     created: ({ name }, seen) =>

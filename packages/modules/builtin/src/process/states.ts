@@ -7,6 +7,7 @@ type Killing = Step & Readonly<{ pids: readonly number[]; signal: number }>;
 const absent = defineState({
   doc: 'Signals each process whose command line holds a text. The run itself and what started it are spared.',
   examples: ['old-worker --queue:\n  process.absent:\n    - user: shop'],
+  undoable: 'no',
   args: z.object({
     name: arg.text.refine((text) => text.trim() !== '', 'must not be empty').describe('Text of the command line.'),
     user: arg.text.optional().describe("Only this user's processes."),

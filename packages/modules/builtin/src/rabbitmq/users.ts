@@ -67,6 +67,9 @@ export const setPermissions = (
   { configure, write, read }: Permissions,
 ): Step => command(node, ctl(['set_permissions', `--vhost=${vhost}`], user, configure, write, read));
 
+export const clearPermissions = (node: Node, user: string, vhost: string): Step =>
+  command(node, ctl(['clear_permissions', `--vhost=${vhost}`], user));
+
 const pattern = (verb: string) => arg.text.default('.*').describe(`A pattern for what the user may ${verb}.`);
 
 export const functions = {

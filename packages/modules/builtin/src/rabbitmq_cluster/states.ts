@@ -7,6 +7,7 @@ const joining = (name: string) =>
   defineState({
     doc: 'Ensures that this node is in one cluster with another. A node that joins loses the data that it had.',
     examples: [`mq1:\n  rabbitmq_cluster.${name}:\n    - host: mq1`],
+    undoable: 'no',
     args: z.object({ name: arg.text.describe('Any name.'), ...joinArgs, runas: runasArg }),
     inspect: (args, context) =>
       look(context, args, (node) =>

@@ -1,7 +1,7 @@
-import { defineResource } from '@saltern/kit';
+import { defineResource, itemsReversal, itemsNamed, perform } from '@saltern/kit';
 import { nothingToRemove, reading } from '../database-servers.ts';
 import { runasArg } from '../rabbitmq/ctl.ts';
-import { enabledPlugins, name, pluginNode, switchPlugin } from '../rabbitmq/plugins.ts';
+import { enabledPlugins, name, pluginNode, switchPlugin, readPlugins } from '../rabbitmq/plugins.ts';
 
 const { present, absent } = defineResource({
   noun: 'Plugin',
@@ -12,6 +12,12 @@ const { present, absent } = defineResource({
   read: ({ name }, { found }) => (found?.includes(name) ? {} : undefined),
   create: (args) => [switchPlugin(pluginNode(args), 'enable', args.name)],
   remove: (args) => [switchPlugin(pluginNode(args), 'disable', args.name)],
+  // Those that were asked for by name: the others follow from them.
+  reversal: itemsReversal<{ runas?: string }>({
+    read: async (args, context) => itemsNamed(await readPlugins(context, pluginNode(args), '--enabled')),
+    put: (due, args, context) =>
+      perform(context, due.map(({ key, was }) => switchPlugin(pluginNode(args), was === undefined ? 'disable' : 'enable', key))),
+  }),
   wording: {
     kept: ({ name }) => `Plugin '${name}' is already enabled.`,
     created: ({ name }, { unmet }) => ({

@@ -3,18 +3,7 @@ import { equals, type Mapping, mapping, str, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { nothingToRemove } from '../database-servers.ts';
 import { look, type Node, runasArg } from '../rabbitmq/ctl.ts';
-import {
-  addUser,
-  deleteUser,
-  isPassword,
-  name,
-  type Permissions,
-  readPermissions,
-  readUsers,
-  setPassword,
-  setPermissions,
-  setTags,
-} from '../rabbitmq/users.ts';
+import { addUser, deleteUser, isPassword, name, type Permissions, readPermissions, readUsers, setPassword, setPermissions, setTags, clearPermissions } from '../rabbitmq/users.ts';
 
 const wordsOf = (given: unknown) => (typeof given === 'string' ? given.split(/\s+/).filter(Boolean) : given);
 
@@ -109,6 +98,10 @@ export const states = defineResource({
     ];
   },
   remove: ({ name }, _, { node }) => [deleteUser(node, name)],
+  beyondUndo: ({ force, password }, { hasPassword }, isRemoval) =>
+    isRemoval || !hasPassword || (force && !password) ? 'RabbitMQ does not tell the old password' : undefined,
+  takeBack: ({ name }, before, now, { node }) =>
+    [...now.held.keys()].map((vhost) => !Object.hasOwn(before.held, vhost) && clearPermissions(node, name, vhost)),
   wording: {
     kept: ({ name, tags, perms }) =>
       tags?.length || perms?.length

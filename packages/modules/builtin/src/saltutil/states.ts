@@ -7,10 +7,11 @@ const syncing = (kind: string, named = kind): StateDefinition =>
   defineState({
     doc: `Fetches ${kind === 'all' ? "all of the tree's own code" : `\`_${kind}/\``}, which later states can then use.`,
     examples: [`fetch-code:\n  saltutil.sync_${named}:\n    - refresh: True`],
+    undoable: 'needless',
     args: z.object({ name: arg.text.describe('Any name.'), ...withPillarCache.shape }),
     inspect: () => undefined,
     plan: (wanted) => ({
-      steps: [{ wanted, changes: {} }],
+      steps: [{ wanted, changes: {}, touches: [] }],
       would: `saltutil.sync_${named} would have been run`,
       did: 'No updates to sync',
     }),

@@ -37,6 +37,7 @@ const apply = (step: Setting, context: ApplyContext): Promise<void> =>
 const switched = (verb: 'enable' | 'disable', past: string): StateDefinition =>
   defineState({
     doc: `Ensures that a scheduled job, if there is one of this name, is ${verb}d.`,
+    undoable: 'no',
     args: oneJob,
     inspect,
     plan({ name, persist: isPersisted }, found) {
@@ -57,6 +58,7 @@ const switched = (verb: 'enable' | 'disable', past: string): StateDefinition =>
 export const states: Record<string, StateDefinition> = {
   present: defineState({
     doc: "Ensures that a job is in the minion's schedule with these options and no others.",
+    undoable: 'no',
     args: z.object({ name: jobName, ...itemArguments, persist, offline, ...lackingOptions }),
     inspect,
     plan(args, found) {
@@ -78,6 +80,7 @@ export const states: Record<string, StateDefinition> = {
 
   absent: defineState({
     doc: "Ensures that a job is not in the minion's schedule.",
+    undoable: 'no',
     args: oneJob,
     inspect,
     plan({ name, persist: isPersisted }, found) {

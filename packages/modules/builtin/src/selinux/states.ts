@@ -26,6 +26,7 @@ const lacking = ({ host }: ReadContext, program: string): string | undefined =>
 const mode = defineState({
   doc: `Sets the mode, now and for the next boot. Turning SELinux on or off takes a reboot.${ON_PAPER}`,
   examples: ['enforcing:\n  selinux.mode: []'],
+  undoable: 'no',
   args: z.object({ name: kernel.modeArg }),
   inspect: (_, { host }) => kernel.readModes(host),
   plan({ name: wanted }, now) {
@@ -48,6 +49,7 @@ const mode = defineState({
 const boolean = defineState({
   doc: `Sets a boolean of the policy.${ON_PAPER}`,
   examples: ['httpd_can_network_connect:\n  selinux.boolean:\n    - value: True\n    - persist: True'],
+  undoable: 'no',
   args: z.object({
     name: wordArg.describe('The boolean.'),
     value: arg.flag.describe('On or off.'),
@@ -105,6 +107,7 @@ const removal = (name: string, { found, unmet }: ModuleFacts) =>
 const policyModule = defineState({
   doc: `Enables, disables, installs or removes a module of the policy.${ON_STORE}`,
   examples: ['shop:\n  selinux.module:\n    - install: True\n    - source: salt://shop/shop.pp'],
+  undoable: 'no',
   args: z.object({
     name: wordArg.describe('The module.'),
     module_state: kernel.enabledArg.default(true),
@@ -134,6 +137,7 @@ const policyModule = defineState({
 const module_install = defineState({
   doc: `Installs a module of the policy, with each run.${ON_STORE}`,
   examples: ['salt://shop/shop.pp:\n  selinux.module_install: []'],
+  undoable: 'no',
   args: z.object({ name: kernel.moduleFileArg }),
   inspect: ({ name }, context) => lookAtModule(basename(name).replace(/\.(pp|cil)\b.*/, ''), name, context),
   plan: ({ name }, seen) => installation(name, seen),
@@ -142,6 +146,7 @@ const module_install = defineState({
 const module_remove = defineState({
   doc: `Removes a module from the policy.${ON_STORE}`,
   examples: ['shop:\n  selinux.module_remove: []'],
+  undoable: 'no',
   args: z.object({ name: wordArg.describe('The module.') }),
   inspect: ({ name }, context) => lookAtModule(name, undefined, context),
   plan: ({ name }, seen) => removal(name, seen),
@@ -198,6 +203,7 @@ const fileRules = defineResource({
 const fcontext_policy_applied = defineState({
   doc: `Gives files the labels that the policy has for them.${ON_PAPER}`,
   examples: ['/srv/www:\n  selinux.fcontext_policy_applied:\n    - recursive: True'],
+  undoable: 'no',
   args: z.object({
     name: arg.text.describe('The path.'),
     recursive: arg.flag.default(false).describe('All below it too.'),

@@ -68,5 +68,6 @@ export function openUserKeyFile(host: ReadOnlyHost, name: string, config: string
 export const saveKeyFile = ({ file, newFolder, newFile, toLabel }: KeyFile, lines: EditedLines): Steps => [
   step.folder(dirname(file.path), newFolder),
   step.edit(file, lines, newFile),
-  toLabel && step.run(['restorecon', ...toLabel]),
+  // Only what is new gets a label, and goes with it.
+  toLabel && { ...step.run(['restorecon', ...toLabel]), touches: [], pretend() {} },
 ];

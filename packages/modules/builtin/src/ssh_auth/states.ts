@@ -126,6 +126,7 @@ export const states = {
   present: defineState({
     doc: "Adds a key to a user's authorized_keys, or corrects its type, options and comment.",
     examples: ['kim-keys:\n  ssh_auth.present:\n    - user: kim\n    - source: salt://keys/kim.pub'],
+    undoable: 'yes',
     args: authArgs,
     inspect: (args, context) => inspect(args, context, keyToAuthorize),
     plan: planPresent,
@@ -133,6 +134,7 @@ export const states = {
   absent: defineState({
     doc: "Removes a key from a user's authorized_keys.",
     examples: ['old-keys:\n  ssh_auth.absent:\n    - user: kim\n    - source: salt://keys/old.pub'],
+    undoable: 'yes',
     args: authArgs,
     inspect: (args, context) => inspect(args, context, keyFromText),
     plan: planAbsent,
@@ -142,6 +144,7 @@ export const states = {
     examples: [
       'root-keys:\n  ssh_auth.manage:\n    - user: root\n    - ssh_keys: []\n    - source: salt://keys/admins.pub',
     ],
+    undoable: 'yes',
     args: argsInOrder(`name ssh_keys ${ORDER}`, {
       ...authArgs.shape,
       name: arg.text.describe('Only a label.'),

@@ -9,6 +9,7 @@ const present = defineState({
   examples: [
     'git.example.com:\n  ssh_known_hosts.present:\n    - user: deploy\n    - fingerprint: SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU',
   ],
+  undoable: 'yes',
   args: argsInOrder('name user fingerprint key port enc config', {
     ...known.hostKeyArgs.shape,
     name: known.hostnameArg,
@@ -31,7 +32,7 @@ const present = defineState({
       return keyFile ? [...known.learn(keyFile, request, keys), { changes, finalComment }] : [];
     });
     return {
-      steps: [learning],
+      steps: [{ ...learning, touches: [] }],
       would: `Key for ${name} is set to be ${old.length > 0 ? 'updated in' : 'added to'} ${config}`,
       did: `${saved} (key: ${given?.key})`,
       warnings: given && args.fingerprint ? ["'fingerprint' is not used when 'key' is given"] : [],
@@ -43,6 +44,7 @@ const present = defineState({
 const absent = defineState({
   doc: "Removes a host's keys from a known_hosts file.",
   examples: ['git.example.com:\n  ssh_known_hosts.absent:\n    - user: deploy'],
+  undoable: 'yes',
   args: z.object({ name: known.hostnameArg, ...known.placeArgs }),
   async inspect(args, { host }) {
     if (args.user) await findUser(host, args.user);

@@ -1,15 +1,4 @@
-import {
-  type Applied,
-  arg,
-  type Context,
-  complaintOf,
-  defineState,
-  linesOf,
-  type Plan,
-  type ReadContext,
-  type Step,
-  settled,
-} from '@saltern/kit';
+import { type Applied, arg, type Context, complaintOf, defineState, linesOf, type Plan, type ReadContext, type Step, settled, type Reversal } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { control, groupOf, type Place, placeArgs, processArg, readProcesses } from './control.ts';
@@ -88,10 +77,31 @@ function previewOf({ name, restart }: Wish, members: Seen['members']): string {
   return `${subject} ${isGroup ? 'are' : 'is'} already running`;
 }
 
+/** `null` for a program that is not added, and else the names of its members that run. */
+const reversal: Reversal<Subject & Partial<Wish>, unknown, string[] | null> = {
+  async read(subject, context) {
+    const members = await membersOf(subject, context);
+    return members.length > 0 ? members.filter(isUp).map(({ name }) => name) : null;
+  },
+  // One that has died since is no reason to refuse.
+  hasMoved: () => false,
+  async restore(wish, { before }, context) {
+    const members = await membersOf(wish, context);
+    for (const { name } of members) if (!before?.includes(name)) await order(context, wish, 'stop', name);
+    if (before === null && members.length > 0) await order(context, wish, 'remove', groupOf(wish.name));
+    return async () => {
+      // Without the program, `update` would add it again if its file was there before the run.
+      if (wish.update && before) await order(context, wish, 'update');
+      for (const name of before ?? []) await order(context, wish, wish.restart ? 'restart' : 'start', name);
+    };
+  },
+};
+
 const running = (restartsByDefault: boolean) =>
   defineState({
     doc: "Ensures that a program or group of Supervisor's runs. It is added if need be, and `watch` restarts it.",
     examples: ['worker:\n  supervisord.running:\n    - update: True'],
+    reversal,
     args: z.object({
       name: processArg,
       restart: arg.flag
@@ -103,7 +113,7 @@ const running = (restartsByDefault: boolean) =>
     inspect,
     plan(wish, { members, unmet }): Plan<Step & Seen & { wish: Wish }> {
       const isQuiet = members.length > 0 && members.every(isUp) && !wish.restart;
-      const steps = isQuiet && !wish.update ? [] : [{ wish, members, isQuiet }];
+      const steps = isQuiet && !wish.update ? [] : [{ wish, members, isQuiet, isOpaque: true }];
       const did = `Not starting already running ${kindOf(wish.name)}: ${wish.name}`;
       return { steps, would: previewOf(wish, members), did, unmet };
     },
@@ -115,6 +125,7 @@ export const states = {
   dead: defineState({
     doc: "Ensures that a program or group of Supervisor's does not run.",
     examples: ['worker: supervisord.dead'],
+    reversal,
     args: z.object({ name: processArg, ...placeArgs }),
     inspect,
     plan(subject, { members, unmet }): Plan<Step & { subject: Subject }> {

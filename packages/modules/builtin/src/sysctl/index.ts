@@ -1,22 +1,4 @@
-import {
-  arg,
-  defineFunction,
-  defineState,
-  type FileReader,
-  ifFails,
-  isDirectory,
-  isFile,
-  linesOf,
-  type Plan,
-  perform,
-  planned,
-  queryOrFail,
-  type ReadContext,
-  readTextFile,
-  type Step,
-  settled,
-  step,
-} from '@saltern/kit';
+import { arg, defineFunction, defineState, type FileReader, ifFails, isDirectory, isFile, linesOf, type Plan, perform, planned, queryOrFail, type ReadContext, readTextFile, type Step, settled, step, itemsReversal } from '@saltern/kit';
 import { str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 
@@ -99,6 +81,13 @@ export const states = {
     args: z.object({ name, value, config }),
     inspect,
     plan: planSetting,
+    reversal: itemsReversal<Setting>({
+      read({ name: key }, { host }) {
+        const running = runningValue(host.files, key);
+        return running === undefined ? {} : { [key]: running };
+      },
+      put: (due, _, context) => perform(context, due.map(({ key, was }) => was !== undefined && assign(key, was))),
+    }),
   }),
 };
 

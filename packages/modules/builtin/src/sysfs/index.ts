@@ -1,21 +1,5 @@
 import { join } from 'node:path';
-import {
-  arg,
-  type Context,
-  defineFunction,
-  defineState,
-  type FileReader,
-  isDirectory,
-  isWithin,
-  lineArg,
-  perform,
-  planned,
-  refused,
-  settled,
-  step,
-  systemText,
-  walk,
-} from '@saltern/kit';
+import { arg, type Context, defineFunction, defineState, type FileReader, isDirectory, isWithin, lineArg, perform, planned, refused, settled, step, systemText, walk, itemsReversal } from '@saltern/kit';
 import { float, type Loose, UserError } from '@saltern/values';
 import * as z from 'zod';
 
@@ -106,9 +90,22 @@ export const functions = {
   }),
 };
 
+const chosenIn = (text: string): string => /\[(.*)\]/.exec(text)?.[1] ?? text;
+
+const reversal = itemsReversal<{ name: string }, { text?: string }>({
+  read({ name }, { host: { files } }) {
+    const path = targetOf(files, name);
+    const text = path && systemText(files, path);
+    return path && text !== undefined ? { [path]: chosenIn(text) } : {};
+  },
+  put: (due, _, context) => perform(context, due.map(({ key, was }) => was !== undefined && step.write(key, `${was}\n`))),
+  obstacle: ({ name }, { text }) => (text === undefined ? `${name} cannot be read` : undefined),
+});
+
 const present = defineState({
   doc: 'Sets an attribute under /sys until the next boot. Of a list of choices, the one in brackets counts.',
   examples: ['kernel/mm/transparent_hugepage/enabled:\n  sysfs.present:\n    - value: never'],
+  reversal,
   args: z.object({ name: key, value, config: arg.ignored() }),
   inspect({ name }, { host: { files } }) {
     const path = targetOf(files, name);
@@ -116,7 +113,7 @@ const present = defineState({
   },
   plan({ name, value: wanted }, { path = '', isFolder, text = '' }) {
     if (isFolder) return refused(`${name} is not a SysFS attribute.`);
-    if (path && (/\[(.*)\]/.exec(text)?.[1] ?? text) === wanted)
+    if (path && chosenIn(text) === wanted)
       return settled(`SysFS attribute ${name} is already set.`);
     return planned([step.write(path, `${wanted}\n`)], {
       would: `SysFS attribute ${name} set to be changed.`,

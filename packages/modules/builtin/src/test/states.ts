@@ -14,6 +14,7 @@ const PRETENCE: Step = { changes: { testing: { old: 'Unchanged', new: 'Something
 
 const onWatch = defineState({
   doc: 'Reports the watched states that changed.',
+  undoable: 'needless',
   args: z.object({
     comment,
     result: arg.value.optional().describe('The result of the reaction.'),
@@ -31,6 +32,7 @@ function fixedState(fun: string, doc: string, plan: (comment: string | undefined
   return defineState({
     doc,
     examples: [`trial:\n  test.${fun}:\n    - comment: Only a test`],
+    undoable: 'needless',
     args: z.object({ name, comment }),
     onWatch,
     inspect: () => undefined,
@@ -48,6 +50,7 @@ const toss = (choice: boolean | string): boolean => (typeof choice === 'boolean'
 const configurable = defineState({
   doc: 'Gives the result, changes, comment and warnings that it is told to.',
   examples: ['trial:\n  test.configurable_test_state:\n    - changes: True\n    - result: False'],
+  undoable: 'needless',
   args: z.object({
     name,
     changes: flagOrRandom.describe('Whether it reports changes; or `Random`.'),
@@ -83,6 +86,7 @@ const keys = (what: string) => arg.list(arg.text).default([]).describe(`Pillar k
 const checkPillar = defineState({
   doc: 'Fails unless the pillar has the given keys, with values of the given types.',
   examples: ['settings:\n  test.check_pillar:\n    - string: [db:host]\n    - integer: [db:port]'],
+  undoable: 'needless',
   args: z.object({
     name,
     present: keys('exist'),
@@ -126,6 +130,7 @@ export const states = {
   nop: defineState({
     doc: 'Does nothing and succeeds, whatever its arguments. It can stand as a model for `use`.',
     examples: ['ready:\n  test.nop'],
+    undoable: 'needless',
     args: z.object({ name, kwargs }),
     keywords: 'kwargs',
     onWatch,
@@ -135,6 +140,7 @@ export const states = {
   show_notification: defineState({
     doc: 'Shows a text as its comment.',
     examples: ['note:\n  test.show_notification:\n    - text: Reboot to finish'],
+    undoable: 'needless',
     args: z.object({ name, text: lines.describe('The text to show, or a list of lines.') }),
     onWatch,
     inspect: () => undefined,

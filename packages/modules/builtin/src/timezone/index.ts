@@ -60,6 +60,7 @@ export const states = {
   system: defineState({
     doc: "Sets the machine's time zone, and whether its hardware clock is taken to run in UTC.",
     examples: ['Europe/Lisbon:\n  timezone.system: []'],
+    undoable: 'yes',
     args: z.object({ name: zoneArg, utc: arg.flag.default(true).describe('The hardware clock runs in UTC.') }),
     inspect: ({ name }, { host: { files } }) => ({
       setsZone: !isZone(files, name),

@@ -150,6 +150,7 @@ const least = arg.seconds.default(0).describe('Adds to the time that it must hav
 const valid_certificate = defineState({
   doc: 'Fails unless a certificate is valid now, and for some time to come. It changes nothing.',
   examples: ['/etc/pki/www.crt:\n  tls.valid_certificate:\n    - weeks: 2'],
+  undoable: 'needless',
   args: z.object({
     name: arg.text.describe("The certificate's file."),
     weeks: least,

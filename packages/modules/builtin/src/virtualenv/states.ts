@@ -1,17 +1,5 @@
-import {
-  type Applied,
-  arg,
-  argsInOrder,
-  type Context,
-  complaintOf,
-  defineState,
-  isFile,
-  linesOf,
-  type Plan,
-  queryOrFail,
-  type ReadContext,
-  type Step,
-} from '@saltern/kit';
+import { packagesReversal } from '../pip/reversal.ts';
+import { type Applied, arg, argsInOrder, type Context, complaintOf, defineState, isFile, linesOf, type Plan, queryOrFail, type ReadContext, type Step, firstMissing, isDirectory, removeEmptyUpTo, type Items, type Reversal } from '@saltern/kit';
 import { textWithoutLogins } from '@saltern/text';
 import type { Loose } from '@saltern/values';
 import type * as z from 'zod';
@@ -109,9 +97,39 @@ async function apply({ args, exists, needsPip }: Work, context: Context): Promis
   return { changes, failed: true, comment: textWithoutLogins(`Failed to install packages: ${complaintOf(result)}`) };
 }
 
+/** What `venv` and `virtualenv` make. */
+const PARTS = ['bin', 'include', 'lib', 'lib64', 'share', 'pyvenv.cfg', '.gitignore', 'CACHEDIR.TAG'];
+
+type Standing = Readonly<{ packages: Items; parts: string[]; missing?: string }>;
+
+const packages = packagesReversal(requestOf);
+
+/** A new environment goes, and one that was there gets its old packages. */
+const reversal: Reversal<Arguments, Seen, Standing> = {
+  readsAfter: true,
+  read: async (args, context) => ({
+    packages: await packages.read(args, context),
+    parts: PARTS.filter((part) => context.host.files.linkStatus(`${args.name}/${part}`)),
+    missing: isDirectory(context.host.files, args.name) ? undefined : firstMissing(context.host.files, args.name),
+  }),
+  obstacle: (args, seen) => (seen.exists ? (args.clear ? 'the old environment is gone' : packages.obstacle?.(args, seen)) : undefined),
+  hasMoved: (left, now, before) => packages.hasMoved?.(left.packages, now.packages, before.packages) === true,
+  async restore(args, { before, after, left, isForced }, context) {
+    const { files } = context.host;
+    const change = { before: before.packages, after: after?.packages, left: left?.packages, isForced };
+    // After an undo has removed it, the journal has its files.
+    if (before.parts.includes('pyvenv.cfg'))
+      return isFile(files, `${args.name}/pyvenv.cfg`) ? packages.restore(args, change, context) : undefined;
+    for (const part of PARTS.filter((one) => !before.parts.includes(one) && (after?.parts.includes(one) ?? true)))
+      files.remove(`${args.name}/${part}`);
+    if (before.missing) removeEmptyUpTo(files, args.name, before.missing);
+  },
+};
+
 const managed = defineState({
   doc: "Ensures that a Python virtual environment exists, with its packages. It takes `pip.installed`'s options too.",
   examples: ['/srv/shop/venv:\n  virtualenv.managed:\n    - requirements: salt://shop/requirements.txt'],
+  reversal,
   args: managedArgs,
   inspect,
   plan,

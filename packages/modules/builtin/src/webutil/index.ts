@@ -53,8 +53,7 @@ const { present, absent } = defineResource({
   },
   order: { present: 'name password htpasswd_file options force runas update' },
   confidential: ['password'],
-  // Only a hash of the password is there to be read.
-  holdsData: true,
+  reversal: false,
   async from(args, context) {
     const { name, htpasswd_file, password } = args;
     const entry = { pwfile: htpasswd_file, user: name, runas: args.runas };
@@ -68,12 +67,12 @@ const { present, absent } = defineResource({
   matches: ({ force }, _, { isStale }) => !force && !isStale,
   create: ({ password, options }, { entry }) => [
     step.verify(() => password === undefined && 'A new user needs a password'),
-    step.later((context) => [
+    { ...step.later((context) => [
       step.run(adding(context, entry, options), { user: entry.runas, stdin: secret(`${password}\n`) }),
-    ]),
+    ]), touches: [entry.pwfile] },
   ],
   remove: (_, __, { entry }) => [
-    step.later((context) => [step.run(htpasswd(context, entry, 'D'), { user: entry.runas })]),
+    { ...step.later((context) => [step.run(htpasswd(context, entry, 'D'), { user: entry.runas })]), touches: [entry.pwfile] },
   ],
   wording: {
     kept: () => 'User already known',

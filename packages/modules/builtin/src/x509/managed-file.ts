@@ -89,7 +89,8 @@ export function defineRehearsed<Schema extends ArgumentsSchema>(
     ...definition,
     reportsUnused: true,
     inspect: () => undefined,
-    plan: (args) => ({ steps: [{ args, changes: {} }], would: '', did: '', unused: unused?.(args) }),
+    undoable: 'yes',
+    plan: (args) => ({ steps: [{ args, changes: {}, touches: args.attrs || args.selinux ? undefined : [] }], would: '', did: '', unused: unused?.(args) }),
     rehearse: ({ args }, context) => run(args, context, true),
     apply: ({ args }, context) => run(args, context, false),
   });

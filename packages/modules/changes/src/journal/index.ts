@@ -1,7 +1,7 @@
 import { pack } from '@saltern/codecs';
 import { type Context, isHidden, type Planned, type Witness } from '@saltern/engine';
 import { type Loose, messageOf } from '@saltern/values';
-import { isOnlyFiles, obstacleTo } from '../steps.ts';
+import { isOnlyFiles, obstacleTo, isHousekeeping } from '../steps.ts';
 import { type Doing, Recorder } from './recorder.ts';
 
 export { obstacleTo } from '../steps.ts';
@@ -39,13 +39,14 @@ async function doingOf(planned: Planned): Promise<Doing> {
       command,
       before,
       obstacle,
-      touchesFiles: touches.length > 0 || undefined,
+      touchesFiles: plan.steps.some((step) => step.touches) || undefined,
     },
     touches,
     removes: plan.steps.flatMap(({ action }) => (action?.do === 'remove' ? action.path : [])),
     // A state that rehearses, as Python's do, has a step on every run, and most change nothing.
     beginsAtOnce: !isOnlyFiles(planned) && state.rehearse === undefined,
     readStanding: before && readStanding,
+    readsAfter: reversal?.readsAfter,
   };
 }
 
@@ -58,7 +59,7 @@ export function openJournal(context: Context): Witness & { end(): Promise<void> 
   return {
     async planned(planned, carryOut) {
       const { undo, plan } = planned;
-      if (undo === false || plan.unmet !== undefined || plan.steps.every(({ isQuiet }) => isQuiet))
+      if (undo === false || plan.unmet !== undefined || plan.steps.every(isHousekeeping))
         return carryOut(planned.context);
       return recorder.record(await doingOf(planned), (within) => carryOut(within(planned.context)));
     },

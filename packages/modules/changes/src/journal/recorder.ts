@@ -16,6 +16,7 @@ export interface Doing {
   readonly beginsAtOnce?: boolean;
   /** Its reversal's `read`. */
   readonly readStanding?: () => unknown;
+  readonly readsAfter?: boolean;
 }
 
 export interface RecorderOptions {
@@ -74,7 +75,7 @@ export class Recorder {
     if (doing.removes && doing.removes.length > 1) turn.removing(doing.removes);
     const result = await work((context) => turn.within(context));
     try {
-      this.#end(turn, doing, result);
+      await this.#end(turn, doing, result);
     } catch (error) {
       turn.shortfall ??= messageOf(error);
     }
@@ -83,20 +84,26 @@ export class Recorder {
 
   /** Notes how the run has left things, against which an undo tells whether they have changed since. */
   async end(isComplete?: boolean): Promise<void> {
-    const { log, context } = this;
+    const { log } = this;
     if (!log.exists || log.fault) return;
     if (!this.isWorthKeeping) return log.discard();
     const standings: [number, Uint8Array][] = [];
     for (const [turn, read] of this.#standings) {
-      try {
-        standings.push([turn, pack((await changing(context, read)) as Loose)]);
-      } catch (error) {
-        context.log.debug(`An undo will not know how the run left a state: ${messageOf(error)}`);
-      }
+      const standing = await this.#standingBy(read);
+      if (standing) standings.push([turn, standing]);
     }
     const end = this.#printsOf(Array.from(this.#left, ([path, { depth }]) => [path, depth]));
     this.note({ end, standings, isComplete });
     this.#trying(() => log.close());
+  }
+
+  async #standingBy(read: () => unknown): Promise<Buffer | undefined> {
+    try {
+      return pack((await changing(this.context, read)) as Loose);
+    } catch (error) {
+      this.context.log.debug(`An undo will not know how the run left a state: ${messageOf(error)}`);
+      return undefined;
+    }
   }
 
   #trying(work: () => void): void {
@@ -109,16 +116,18 @@ export class Recorder {
     }
   }
 
-  #end(turn: Turn, { head, readStanding }: Doing, { changes, result }: StateResult): void {
+  async #end(turn: Turn, { head, readStanding, readsAfter }: Doing, { changes, result }: StateResult): Promise<void> {
     turn.noteNewEntries();
     const { paths } = turn.keeper;
-    // A command that fails may have done part of its work, which its reversal finds out.
-    const changed =
-      changes.size > 0 || (result === false && (paths.size > 0 || (turn.hasActed && head.before !== undefined)));
+    // A state may fail half-way, or report no changes because Salt's does not. Its reversal then tells.
+    const isInDoubt = changes.size === 0 && turn.hasActed;
+    const after = readStanding && (readsAfter || isInDoubt) ? await this.#standingBy(readStanding) : undefined;
+    const standsOtherwise = isInDoubt && head.before !== undefined && !after?.equals(head.before);
+    const changed = changes.size > 0 || standsOtherwise || (result === false && paths.size > 0);
     if (!changed && !turn.hasBegun) return;
-    turn.write({ turn: turn.number, ended: this.#printsOf(paths), changed });
-    this.isWorthKeeping ||= changed || paths.size > 0 || (turn.hasActed && head.before !== undefined);
-    if (readStanding) this.#standings.set(turn.number, readStanding);
+    turn.write({ turn: turn.number, ended: this.#printsOf(paths), changed, after: readsAfter ? after : undefined });
+    this.isWorthKeeping ||= changed || paths.size > 0;
+    if (readStanding && (changed || paths.size > 0)) this.#standings.set(turn.number, readStanding);
   }
 
   /** Of those that differ from when they were last looked at. */

@@ -79,7 +79,7 @@ export type JournalRecord =
   | { readonly turn: number; readonly acted: true }
   /** Why not all that it changed could be kept. */
   | { readonly turn: number; readonly lost: string }
-  | { readonly turn: number; readonly ended: Prints; readonly changed: boolean }
+  | { readonly turn: number; readonly ended: Prints; readonly changed: boolean; readonly after?: Uint8Array }
   /** Of an undo: that turn of the other run is taken back. */
   | { readonly undid: number }
   /** What changed again within the run, and what each reversal reads at its end. */

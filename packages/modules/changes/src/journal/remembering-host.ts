@@ -1,3 +1,4 @@
+import { KERNEL_FILE } from '../steps.ts';
 import { type FileAttributes, type FileContent, type FileWriter, type Host, isWithin, walk } from '@saltern/host';
 import type { Fate } from './keeper.ts';
 import { isTemporary, realName } from './prints.ts';
@@ -13,7 +14,6 @@ export interface Memory {
 }
 
 const ELF = Buffer.from('\x7fELF');
-const KERNEL_FILE = /^\/(proc|sys)\//;
 
 export const isOwnPath = (path: string, ownFolders: readonly string[]): boolean =>
   path.split('/').some(isTemporary) || ownFolders.some((own) => isWithin(own, path));

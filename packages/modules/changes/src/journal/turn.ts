@@ -1,3 +1,4 @@
+import { firstMissing } from '@saltern/kit';
 import { dirname } from 'node:path';
 import { pack } from '@saltern/codecs';
 import type { ApplyContext, Context } from '@saltern/engine';
@@ -78,9 +79,13 @@ export class Turn implements Memory {
   /** Keeps what a command is going to change. */
   touching(path: string): void {
     this.#guarded(() => {
-      const real = realName(this.setting.context.host.files, path);
-      this.keeper.keep([{ path: real, reach: real }], 'whole');
-      this.#watched.push(real);
+      const { files } = this.setting.context.host;
+      const named = realName(files, firstMissing(files, path));
+      const target = files.linkStatus(named)?.kind === 'symlink' ? [files.realPath(named)] : [];
+      for (const real of [named, ...target]) {
+        this.keeper.keep([{ path: real, reach: real }], 'whole');
+        this.#watched.push(real);
+      }
     });
   }
 

@@ -20,7 +20,8 @@ export interface PastTurn {
   lost?: string;
   /** Absent if the run was killed in it. */
   changed?: boolean;
-  /** What its reversal read when the run ended. */
+  /** What its reversal read right after it, and when the run ended. */
+  after?: Uint8Array;
   left?: Uint8Array;
 }
 
@@ -47,8 +48,7 @@ export class PastRun {
 
   /** Those that changed something, or may have. */
   get turns(): PastTurn[] {
-    const matters = ({ changed, kept, grains, hasActed, head }: PastTurn): boolean =>
-      changed !== false || kept.length + grains.length > 0 || (hasActed === true && head.before !== undefined);
+    const matters = ({ changed, kept, grains }: PastTurn): boolean => changed !== false || kept.length + grains.length > 0;
     return [...this.#turns.values()].filter(matters).sort((one, other) => one.number - other.number);
   }
 
@@ -109,6 +109,7 @@ export class PastRun {
     else if ('lost' in record) turn.lost = record.lost;
     else if ('ended' in record) {
       turn.changed = record.changed;
+      turn.after = record.after;
       for (const [path, print] of record.ended) this.#printed.set(path, print);
       for (const { path } of turn.kept) this.left.set(path, this.#printed.get(path));
     }

@@ -118,7 +118,8 @@ export async function takeBack(undoing: Undoing, within: (context: ApplyContext)
     const obstacle = obstacleOf(turn);
     if (obstacle !== undefined && !(isForced && reversal)) throw new CannotUndo(obstacle);
     if (reversal === undefined || head.before === undefined) return;
-    const change = { before: unpackStanding(head.before), left: turn.left && unpackStanding(turn.left), isForced };
+    const [before, after, left] = [head.before, turn.after, turn.left].map((one) => one && unpackStanding(one));
+    const change = { before, after, left, isForced };
     const acting = within(reversal.context);
     outcome.afterwards =
       (await changing(acting, () => reversal.way.restore(reversal.args, change, acting))) ?? undefined;

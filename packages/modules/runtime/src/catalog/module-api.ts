@@ -2,12 +2,14 @@
 import type { LooseRecord, Mapping } from '@saltern/values';
 
 export { arg } from '@saltern/arguments';
-export type { ApplyContext, Context, Fact, InspectContext, Plan, ReadContext, Step } from '@saltern/engine';
+export type { ApplyContext, Context, Fact, InspectContext, Plan, ReadContext, Reversal, Step } from '@saltern/engine';
 export {
+  CannotUndo,
   defineFact,
   defineFunction,
   defineResource,
   defineState,
+  itemsReversal,
   perform,
   planned,
   readTextFile,
@@ -15,6 +17,7 @@ export {
   secret,
   settled,
   step,
+  transparent,
 } from '@saltern/kit';
 export type { Loose, Mapping, Plain, Value } from '@saltern/values';
 export { equals, float, lookup, mapping, toPlain, toValue, UserError } from '@saltern/values';

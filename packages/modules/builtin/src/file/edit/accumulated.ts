@@ -10,6 +10,7 @@ const accumulatedState = defineState({
   examples: [
     'motd-web:\n  file.accumulated:\n    - filename: /etc/motd\n    - text: Serves the shop\n    - require_in: [file: /etc/motd]\n/etc/motd:\n  file.blockreplace',
   ],
+  undoable: 'needless',
   args: z.object({
     name: arg.text.describe('The name of the accumulator, which several states may share.'),
     filename: arg.text.describe('The `name` of the state that uses the text.'),

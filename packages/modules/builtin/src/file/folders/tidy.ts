@@ -85,6 +85,7 @@ function walkThroughLinks(files: FileReader, root: string, seen = new Set<string
 const tidied = defineState({
   doc: 'Removes the files under a directory that match a name and are old or large enough.',
   examples: ['/var/log/app:\n  file.tidied:\n    - age: 30\n    - time_comparison: mtime'],
+  undoable: 'yes',
   args: tidiedArgs,
   inspect(args, { host }) {
     const root = withoutEndSlash(absolutePath(args.name, host));
@@ -145,6 +146,7 @@ export const pruningArgs = {
 const pruned = defineState({
   doc: 'Removes a directory if it is empty. One that holds something is a failure, unless `recurse` is set.',
   examples: ['/srv/uploads:\n  file.pruned:\n    - recurse: True'],
+  undoable: 'yes',
   args: z.object({
     name: arg.text.describe('The directory, by its absolute path.'),
     recurse: pruningArgs.recurse,

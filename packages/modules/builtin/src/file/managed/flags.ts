@@ -1,4 +1,4 @@
-import { arg, type Host, queryOrFail, type ReadOnlyHost, runOrFail } from '@saltern/kit';
+import { arg, type Host, queryOrFail, type ReadOnlyHost, runOrFail, absolutePath, isFile, type Reversal } from '@saltern/kit';
 import * as z from 'zod';
 
 /** Flags that the file system sets, and that `chattr` cannot take away. */
@@ -29,3 +29,22 @@ export async function setFlags(
   if (changes.length > 0)
     await files.pin(path, (pinned) => runOrFail(commands, ['chattr', ...options, ...changes, pinned]));
 }
+
+type Flagged = Readonly<{ name: string; attrs?: string }>;
+
+async function flagsOf({ name, attrs }: Flagged, host: ReadOnlyHost): Promise<string> {
+  const path = absolutePath(name, host);
+  return attrs !== undefined && isFile(host.files, path) ? normalFlags(await listFlags(host, path)) : '';
+}
+
+/** An immutable file cannot be put back, so its flags are off until all files are. */
+export const flagsReversal: Reversal<Flagged, unknown, string> = {
+  read: (args, { host }) => flagsOf(args, host),
+  async restore(args, { before }, { host }) {
+    const path = absolutePath(args.name, host);
+    await setFlags(host, path, await flagsOf(args, host), '');
+    return async () => {
+      if (isFile(host.files, path)) await setFlags(host, path, await flagsOf(args, host), before);
+    };
+  },
+};

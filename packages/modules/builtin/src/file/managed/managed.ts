@@ -23,7 +23,7 @@ import { UserError } from '@saltern/values';
 import { type ManagedArgs, managedArgs } from './arguments.ts';
 import { contentChange, sideOf, sideOfContent } from './compare.ts';
 import { hasContents, unusedArguments, wantedContent } from './contents.ts';
-import { listFlags, normalFlags } from './flags.ts';
+import { listFlags, normalFlags, flagsReversal } from './flags.ts';
 import { differsInSubstance, ignoresChanges } from './ignored-changes.ts';
 import { labelChange, labelOf } from './selinux.ts';
 import { applyContentStep, type ContentStep } from './write.ts';
@@ -105,16 +105,16 @@ function attributeSteps({ follow_symlinks }: ManagedArgs, { path, old, before, o
 function labelSteps({ selinux }: ManagedArgs, { path, label }: Facts): ContentStep[] {
   if (selinux === undefined) return [];
   const changes = label ? labelChange(label, selinux) : {};
-  return changes ? [{ label: { path, wanted: selinux }, changes }] : [];
+  return changes ? [{ label: { path, wanted: selinux }, isOpaque: true, changes }] : [];
 }
 
 function withFlags({ attrs }: ManagedArgs, { path, old, flags }: Facts, steps: ContentStep[]): ContentStep[] {
   if (attrs === undefined) return steps;
   const to = normalFlags(attrs);
-  const kept = steps.map(({ action, ...step }) => ({ ...step, flags: { path, from: flags, to: flags, action } }));
+  const kept = steps.map(({ action, ...step }) => ({ ...step, ...(flags && { isOpaque: true }), flags: { path, from: flags, to: flags, action } }));
   if (to === flags) return kept;
   const changes = { attrs: { old: flags, new: to } };
-  return [...kept, { flags: { path, from: flags, to }, changes, preview: old ? { attrs: to } : {} }];
+  return [...kept, { flags: { path, from: flags, to }, isOpaque: true, changes, preview: old ? { attrs: to } : {} }];
 }
 
 function comments({ path, old, mode, wanted }: Facts, changing: boolean): Pick<Plan, 'would' | 'did'> {
@@ -151,6 +151,12 @@ const managed = defineState({
   inspect,
   plan,
   apply: applyContentStep,
+  undoable: 'yes',
+  reversal: {
+    ...flagsReversal,
+    obstacle: ({ selinux }, { label }) =>
+      selinux && label && labelChange(label, selinux) ? "the file's old SELinux label is not kept" : undefined,
+  },
 });
 
 export const states = { managed };
