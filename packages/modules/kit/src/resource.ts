@@ -5,6 +5,7 @@ import {
   type InspectContext,
   type Plan,
   REDACTED,
+  type Reversal,
   refused,
   type StateDefinition,
   type Step,
@@ -70,7 +71,7 @@ export interface ResourceDefinition<
   /** For an undo: the steps for what `present` leaves alone, such as a group too many. In `before`, maps are records. */
   takeBack?(identity: Values<Identity>, before: Found, now: Found, source: Given<Source>): Steps;
   /** In place of the undo by its two states. False, if its steps change only files, and name them. */
-  readonly reversal?: StateDefinition['reversal'] | false;
+  readonly reversal?: Reversal<NoInfer<Values<Identity>>> | false;
   /** What the resource is kept in, such as a file. `read` gets it in place of the context, and the steps get it too. */
   from?(args: Values<Identity> & Partial<Values<Attributes>>, context: InspectContext): Source | Promise<Source>;
   read(identity: Values<Identity>, source: Source): Found | undefined | Promise<Found | undefined>;

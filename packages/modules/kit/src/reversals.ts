@@ -1,12 +1,19 @@
 import { dirname } from 'node:path';
-import { type Afterwards, type ApplyContext, CannotUndo, changing, type InspectContext, type Reversal } from '@saltern/engine';
+import {
+  type Afterwards,
+  type ApplyContext,
+  CannotUndo,
+  changing,
+  type InspectContext,
+  type Reversal,
+} from '@saltern/engine';
 import type { FileReader, FileWriter } from '@saltern/host';
 
 /** Each by its key, as text that differs when the item does. */
 export type Items = Readonly<Record<string, string>>;
 
-/** `was` is missing for an item that is to go, and `is` for one that is to come back. */
-export type DueItem = Readonly<{ key: string; was?: string; is?: string }>;
+/** `was` is missing for an item that is to go, and `is` for one that is to come back. The state left it as `made`. */
+export type DueItem = Readonly<{ key: string; was?: string; is?: string; made?: string }>;
 
 interface ItemsDefinition<Args, Facts> extends Pick<Reversal<Args, Facts>, 'obstacle'> {
   read(args: Args, context: InspectContext): Items | Promise<Items>;
@@ -38,7 +45,7 @@ export function itemsReversal<Args, Facts = unknown>({
       const findDue = async (): Promise<DueItem[]> => {
         const now = await read(args, context);
         const keys = differing(before, now).filter((key) => changed?.has(key) ?? true);
-        return keys.map((key) => ({ key, was: at(before, key), is: at(now, key) }));
+        return keys.map((key) => ({ key, was: at(before, key), is: at(now, key), made: after && at(after, key) }));
       };
       const due = await findDue();
       if (due.length > 0) {
@@ -52,7 +59,8 @@ export function itemsReversal<Args, Facts = unknown>({
 }
 
 /** Items of which only the names count. */
-export const itemsNamed = (names: Iterable<string>): Items => Object.fromEntries(Array.from(names, (name) => [name, '']));
+export const itemsNamed = (names: Iterable<string>): Items =>
+  Object.fromEntries(Array.from(names, (name) => [name, '']));
 
 /** The topmost folder that making this path would make, or else the path. */
 export const firstMissing = (files: FileReader, path: string): string =>

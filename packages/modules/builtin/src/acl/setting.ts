@@ -1,6 +1,6 @@
-import { readAcls, specOf } from './entries.ts';
 import { basename, dirname } from 'node:path';
-import { type Host, runOrFail, type Step, itemsReversal } from '@saltern/kit';
+import { type Host, itemsReversal, runOrFail, type Step } from '@saltern/kit';
+import { readAcls, specOf } from './entries.ts';
 
 /** Keeps a command line well below the kernel's limit. */
 const NAMES_AT_ONCE = 400;
@@ -36,11 +36,14 @@ export async function setAcls({ files, commands }: Host, { options, paths, failu
 export const reversal = itemsReversal<{ name: string; recurse: boolean }>({
   async read({ name, recurse }, { host }) {
     const all = host.files.status(name) ? await readAcls(host, name, { recurse }) : [];
-    return Object.fromEntries(all.map(({ path, entries }) => [path, entries.map((one) => `${specOf(one)}:${one.perms}`).join()]));
+    return Object.fromEntries(
+      all.map(({ path, entries }) => [path, entries.map((one) => `${specOf(one)}:${one.perms}`).join()]),
+    );
   },
   async put(due, _, { host }) {
     const pathsOf = new Map<string, string[]>();
     for (const { key, was, is } of due) if (was && is) pathsOf.get(was)?.push(key) ?? pathsOf.set(was, [key]);
-    for (const [whole, paths] of pathsOf) await setAcls(host, { options: ['--remove-default', `--set=${whole}`], paths });
+    for (const [whole, paths] of pathsOf)
+      await setAcls(host, { options: ['--remove-default', `--set=${whole}`], paths });
   },
 });

@@ -11,7 +11,7 @@ import {
 import { repr } from '@saltern/values';
 import * as z from 'zod';
 import * as acl from './entries.ts';
-import { type AclStep, setAcls, reversal } from './setting.ts';
+import { type AclStep, reversal, setAcls } from './setting.ts';
 
 const name = arg.text.describe('The file or folder.');
 const recurse = arg.flag.default(false).describe('For all below it too. Symbolic links are not followed.');

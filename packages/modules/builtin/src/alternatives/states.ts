@@ -1,6 +1,6 @@
-import { reversal } from './reversal.ts';
 import { defineResource, defineState, planned, type ReadContext, settled } from '@saltern/kit';
 import { change, choiceArgs, groupNamed, installArgs, nameArgs, register } from './groups.ts';
+import { reversal } from './reversal.ts';
 
 const inspect = ({ name }: { name: string }, context: ReadContext) => groupNamed(context, name);
 

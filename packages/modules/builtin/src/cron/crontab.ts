@@ -1,4 +1,17 @@
-import { bytesOf, complaintOf, defineFact, joinLines, parseTextFile, type ReadContext, type ReadOnlyHost, type Step, step, type TextFile, itemsReversal, perform } from '@saltern/kit';
+import {
+  bytesOf,
+  complaintOf,
+  defineFact,
+  itemsReversal,
+  joinLines,
+  parseTextFile,
+  perform,
+  type ReadContext,
+  type ReadOnlyHost,
+  type Step,
+  step,
+  type TextFile,
+} from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { findUser } from '../user/name-service.ts';
 import { type CronTable, parseTable, type TableEdit, tableLines } from './table.ts';
@@ -76,7 +89,8 @@ export const reversal = itemsReversal<{ user: string }>({
   },
   put([due], { user }, context) {
     const [argv, was] = [crontabOf(context.host, user), due?.was];
-    const back = was === undefined ? step.run([...argv, '-r']) : step.run([...argv, '-'], { stdin: Buffer.from(was, 'latin1') });
+    const back =
+      was === undefined ? step.run([...argv, '-r']) : step.run([...argv, '-'], { stdin: Buffer.from(was, 'latin1') });
     return perform(context, [back]);
   },
 });

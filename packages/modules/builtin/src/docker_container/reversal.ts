@@ -1,7 +1,17 @@
 import type { Reversal } from '@saltern/kit';
 import { type Container, endpointIn, RECORD_LABEL } from '../docker/comparison.ts';
 import type { Specification } from '../docker/container-options.ts';
-import { act, createContainer, findContainer, joinNetworks, removeContainer, replaceContainer, startContainer, stateOf, stopContainer } from '../docker/containers.ts';
+import {
+  act,
+  createContainer,
+  findContainer,
+  joinNetworks,
+  removeContainer,
+  replaceContainer,
+  startContainer,
+  stateOf,
+  stopContainer,
+} from '../docker/containers.ts';
 import { type Engine, engineOf, readerOf } from '../docker/engine.ts';
 
 type Subject = Readonly<{ name: string; containers?: string[]; shutdown_timeout?: number }>;
@@ -14,14 +24,22 @@ const makeOf = ({ Image, Config }: Container): string => `${Image} ${Config.Labe
 function copyOf(found: Container): Specification {
   const { Id, Config, HostConfig, Mounts, NetworkSettings } = found;
   const binds = (HostConfig.Binds ?? []) as string[];
-  const targets = [...binds.map((bind) => bind.split(':')[1]), ...((HostConfig.Mounts ?? []) as { Target: string }[]).map(({ Target }) => Target)];
+  const targets = [
+    ...binds.map((bind) => bind.split(':')[1]),
+    ...((HostConfig.Mounts ?? []) as { Target: string }[]).map(({ Target }) => Target),
+  ];
   // An anonymous volume outlasts its container, and a new container would get an empty one.
-  const anonymous = (Mounts ?? []).filter(({ Type, Destination }) => Type === 'volume' && !targets.includes(Destination));
+  const anonymous = (Mounts ?? []).filter(
+    ({ Type, Destination }) => Type === 'volume' && !targets.includes(Destination),
+  );
   const networks = Object.keys(NetworkSettings.Networks ?? {}).map((name) => [name, endpointIn(found, name)]);
   const hasOwnNetwork = !/^(none|host|container:|slirp4netns|pasta)/.test(String(HostConfig.NetworkMode));
   return {
     Config: { ...Config, Hostname: Config.Hostname === Id.slice(0, 12) ? '' : Config.Hostname },
-    HostConfig: { ...HostConfig, Binds: [...binds, ...anonymous.map(({ Name, Destination, RW }) => `${Name}:${Destination}:${RW ? 'rw' : 'ro'}`)] },
+    HostConfig: {
+      ...HostConfig,
+      Binds: [...binds, ...anonymous.map(({ Name, Destination, RW }) => `${Name}:${Destination}:${RW ? 'rw' : 'ro'}`)],
+    },
     networks: hasOwnNetwork && networks.length > 0 ? Object.fromEntries(networks) : undefined,
     isCopy: true,
   };
@@ -51,7 +69,9 @@ export const containersReversal = (restarts: boolean): Reversal<Subject, unknown
   async read({ name, containers = [name] }, context) {
     const engine = await readerOf(context);
     return (await Promise.all(containers.map((one) => findContainer(engine, one)))).map((found) =>
-      found ? { make: makeOf(found), image: found.Image, state: stateOf(found), copy: JSON.stringify(copyOf(found)) } : null,
+      found
+        ? { make: makeOf(found), image: found.Image, state: stateOf(found), copy: JSON.stringify(copyOf(found)) }
+        : null,
     );
   },
   hasMoved: (left, now, before) => now.some((one, at) => ![left[at]?.make, before[at]?.make].includes(one?.make)),

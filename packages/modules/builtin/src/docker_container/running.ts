@@ -1,4 +1,3 @@
-import { containersReversal } from './reversal.ts';
 import { type Applied, arg, defineState, type InspectContext, type Plan, settled } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -18,6 +17,7 @@ import { clientArgs, flag } from '../docker/function.ts';
 import { findImage, pullIfMissing, withTag } from '../docker/images.ts';
 import { findNetwork } from '../docker/networks.ts';
 import { apply, asChanges, type EngineStep, look, whileDown } from '../docker/steps.ts';
+import { containersReversal } from './reversal.ts';
 
 export const nameArg = arg.text.describe('The name of the container.');
 export const imageArg = arg.text.describe('The image, which is pulled if it is missing.');

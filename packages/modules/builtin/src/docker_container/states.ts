@@ -1,4 +1,3 @@
-import { containersReversal } from './reversal.ts';
 import { type Applied, arg, defineState, type Plan, refused, settled } from '@saltern/kit';
 import * as z from 'zod';
 import type { Container } from '../docker/comparison.ts';
@@ -8,6 +7,7 @@ import type { Engine } from '../docker/engine.ts';
 import { clientArgs, flag } from '../docker/function.ts';
 import { pullIfMissing, withTag } from '../docker/images.ts';
 import { apply, asChanges, type EngineStep, look, whileDown } from '../docker/steps.ts';
+import { containersReversal } from './reversal.ts';
 import { imageArg, nameArg, running, shutdown_timeout } from './running.ts';
 
 const run = defineState({

@@ -92,7 +92,11 @@ export const states = {
         const did = 'Environ values were already set with the correct values';
         return { ...settled(did), would: 'Environ values are already set with the correct values' };
       }
-      return { steps: [{ changes, touches: [] }], would: 'Environ values will be changed', did: 'Environ values were set' };
+      return {
+        steps: [{ changes, touches: [] }],
+        would: 'Environ values will be changed',
+        did: 'Environ values were set',
+      };
     },
     apply: ({ changes }: { changes: Assignments }, context) => void assign(context, changes),
   }),

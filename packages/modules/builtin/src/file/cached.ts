@@ -44,7 +44,11 @@ const cached = defineState({
   },
   plan(_args, { source, path, current }): Plan<Step & { readonly source: Source }> {
     if (current) return settled(`File is ${source.location.kind === 'remote' ? 'already ' : ''}cached to ${path}`);
-    return { steps: [{ source, touches: [] }], would: `File will be cached to ${path}`, did: `File is cached to ${path}` };
+    return {
+      steps: [{ source, touches: [] }],
+      would: `File will be cached to ${path}`,
+      did: `File is cached to ${path}`,
+    };
   },
   async apply({ source }, context) {
     const old = cachedHash(context, source.url);

@@ -54,7 +54,13 @@ const mknod = defineState({
     if (old === undefined) {
       const node = { path, operands: [ntype, ...(ntype === 'p' ? [] : [major, minor].map(String))] };
       const changes = { new: `${noun} ${path} created.` };
-      return { steps: [{ node, touches: [path] }, { action, changes, preview: {} }], ...setTo('created') };
+      return {
+        steps: [
+          { node, touches: [path] },
+          { action, changes, preview: {} },
+        ],
+        ...setTo('created'),
+      };
     }
     if (old.kind !== kind)
       return refused(`File ${path} exists and is not a ${noun.toLowerCase()}. Refusing to continue`);

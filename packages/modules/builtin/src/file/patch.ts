@@ -113,8 +113,16 @@ async function inspect(args: z.output<typeof patchArgs>, context: InspectContext
   const command = { path, argv, stdin: await readSource(context, args, path), rejectFile };
   const attempt = (...way: string[]) => runPatch(host, commands.query, command, ['--dry-run', ...way]);
   const trial = await attempt(...FORWARD);
-  const touches = trial.status === 0 && !options.some((option) => BACKUPS.test(option)) ? await patchedFiles(host, command) : undefined;
-  return { command, trial, touches, isApplied: trial.status !== 0 && (await attempt('--reverse', '--force')).status === 0 };
+  const touches =
+    trial.status === 0 && !options.some((option) => BACKUPS.test(option))
+      ? await patchedFiles(host, command)
+      : undefined;
+  return {
+    command,
+    trial,
+    touches,
+    isApplied: trial.status !== 0 && (await attempt('--reverse', '--force')).status === 0,
+  };
 }
 
 const patch = defineState({

@@ -24,12 +24,17 @@ export const settingsReversal = (kind: Kind) =>
       const all = Array.from(await readPermanent(context, { kind, name: args.name })).flatMap(([name, settings]) => [
         [name, ''],
         ...[...settings].flatMap(([label, items]) =>
-          items.length > 0 && !['target', 'icmp-block-inversion', 'forward'].includes(label) && !label.endsWith('priority')
+          items.length > 0 &&
+          !['target', 'icmp-block-inversion', 'forward'].includes(label) &&
+          !label.endsWith('priority')
             ? [[`${name}: ${label}`, items.toSorted().join('\n')]]
             : [],
         ),
       ]);
-      return Object.fromEntries([...all, ...(args.default ? [[DEFAULT, await ask(context, '--get-default-zone')]] : [])]);
+      return Object.fromEntries([
+        ...all,
+        ...(args.default ? [[DEFAULT, await ask(context, '--get-default-zone')]] : []),
+      ]);
     },
     put(due, { name: own }, context) {
       const [whole, oldDefault] = [own, DEFAULT].map((key) => due.find((one) => one.key === key));

@@ -1,4 +1,3 @@
-import { ask, type Kind, readPermanent, settingsReversal } from './reversal.ts';
 import {
   type Applied,
   arg,
@@ -13,6 +12,7 @@ import {
 } from '@saltern/kit';
 import { type LooseRecord, UserError } from '@saltern/values';
 import * as z from 'zod';
+import { ask, type Kind, readPermanent, settingsReversal } from './reversal.ts';
 import {
   type Difference,
   describeForward,

@@ -1,4 +1,18 @@
-import { arg, argsInOrder, type Context, defineFunction, defineResource, operand, perform, type Step, step, withoutEndSlash, itemsReversal, itemsNamed, CannotUndo } from '@saltern/kit';
+import {
+  arg,
+  argsInOrder,
+  CannotUndo,
+  type Context,
+  defineFunction,
+  defineResource,
+  itemsNamed,
+  itemsReversal,
+  operand,
+  perform,
+  type Step,
+  step,
+  withoutEndSlash,
+} from '@saltern/kit';
 import { splitWords } from '@saltern/values';
 import * as z from 'zod';
 import {
@@ -110,12 +124,16 @@ const using = (gem: Gem | string, stepFor: (gem: Gem) => Step): Step[] => [
 const reversal = itemsReversal<Place>({
   async read(args, context) {
     const listed = (await askGem(context, gemFor(context, args), 'list', '--local')).matchAll(/^(\S+) \((.+)\)/gm);
-    return itemsNamed([...listed].flatMap(([, name, all = '']) => all.split(', ').map((one) => `${name}:${/\d\S*/.exec(one)?.[0]}`)));
+    return itemsNamed(
+      [...listed].flatMap(([, name, all = '']) => all.split(', ').map((one) => `${name}:${/\d\S*/.exec(one)?.[0]}`)),
+    );
   },
   put(due, args, context) {
     const gone = due.find(({ was }) => was !== undefined);
     if (gone) throw new CannotUndo(`it is not known which source ${gone.key} came from`);
-    return change(context, args, (one) => gemStep(one, 'uninstall', ...due.map(({ key }) => key), '--executables', '--ignore-dependencies'));
+    return change(context, args, (one) =>
+      gemStep(one, 'uninstall', ...due.map(({ key }) => key), '--executables', '--ignore-dependencies'),
+    );
   },
 });
 

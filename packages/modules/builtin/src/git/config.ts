@@ -1,6 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
-import { applyEdit, arg, argsInOrder, type Context, defineState, openTarget, planned, type ReadContext, type ReadOnlyHost, type RunningState, refused, type Step, settled, step, itemsReversal, perform } from '@saltern/kit';
+import {
+  applyEdit,
+  arg,
+  argsInOrder,
+  type Context,
+  defineState,
+  itemsReversal,
+  openTarget,
+  perform,
+  planned,
+  type ReadContext,
+  type ReadOnlyHost,
+  type RunningState,
+  refused,
+  type Step,
+  settled,
+  step,
+} from '@saltern/kit';
 import { compileRegex } from '@saltern/text';
 import { equals, repr, UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -95,7 +112,9 @@ async function inspect(scope: Scope, { host }: ReadContext) {
 
 const reversal = itemsReversal<Scope>({
   read: async (scope, context) =>
-    Object.fromEntries(Array.from((await inspect(scope, context)).config, ([key, values]) => [key, JSON.stringify(values)])),
+    Object.fromEntries(
+      Array.from((await inspect(scope, context)).config, ([key, values]) => [key, JSON.stringify(values)]),
+    ),
   async put(due, scope, context) {
     for (const { key, was } of due) {
       if (was === undefined) await perform(context, [changing(scope, [['--unset-all', '--', key]])]);

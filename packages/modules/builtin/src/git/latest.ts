@@ -1,10 +1,10 @@
-import { checkoutReversal } from './reversal.ts';
 import { type Applied, type Context, defineState, type Plan, type ReadContext, type Step, settled } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { type Action, checkoutActions, fetchActions, sentences } from './actions.ts';
 import { type LatestArgs, latestArgs } from './arguments.ts';
 import { changesOf, clone, cloneChanges, gitFor, missingForGit, planClone, runActions, waitingFor } from './cloning.ts';
 import * as repository from './repository.ts';
+import { checkoutReversal } from './reversal.ts';
 
 type Facts = Exclude<Awaited<ReturnType<typeof inspect>>, string>;
 

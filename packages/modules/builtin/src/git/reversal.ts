@@ -1,5 +1,14 @@
 import { join } from 'node:path';
-import { type ApplyContext, CannotUndo, firstMissing, type Host, linesOf, type ReadContext, type Reversal, removeEmptyUpTo } from '@saltern/kit';
+import {
+  type ApplyContext,
+  CannotUndo,
+  firstMissing,
+  type Host,
+  linesOf,
+  type ReadContext,
+  type Reversal,
+  removeEmptyUpTo,
+} from '@saltern/kit';
 import { type Access, Git } from './command.ts';
 import { setValues } from './config.ts';
 import { type Checkout, commitOf, contentsOf, currentBranch, targetKind } from './repository.ts';
@@ -33,7 +42,8 @@ async function removeClone(git: Git<Host>, { missing }: Standing, isForced: bool
   const [{ files }, target] = [git.host, git.cwd];
   const holdsWork = async (): Promise<boolean> =>
     files.status(join(target, '.git')) !== undefined &&
-    ((await git.read(['status', '--porcelain', '--ignored', '--untracked-files=normal'])) !== '' || (await commitOf(git, 'refs/stash')) !== undefined);
+    ((await git.read(['status', '--porcelain', '--ignored', '--untracked-files=normal'])) !== '' ||
+      (await commitOf(git, 'refs/stash')) !== undefined);
   if (!isForced && (await holdsWork()))
     throw new CannotUndo(`${target} holds files or changes that were not cloned, which force=True removes too`);
   for (const path of contentsOf(files, target)) files.remove(path);
@@ -50,7 +60,8 @@ async function moveBack(git: Git<Host>, args: Subject, was: Clone, now: Clone, c
     await git.run(['checkout', ...(was.branch ? ['-B', was.branch] : ['--detach']), was.head, '--']);
     if (args.submodules) await git.run(['submodule', 'update', '--init', '--recursive']);
   }
-  for (const [ref, commit] of Object.entries(was.refs)) if (now.refs[ref] !== commit) await git.run(['update-ref', ref, commit]);
+  for (const [ref, commit] of Object.entries(was.refs))
+    if (now.refs[ref] !== commit) await git.run(['update-ref', ref, commit]);
   const made = `refs/heads/${now.branch}`;
   if (!isBare && now.branch && !was.refs[made]) await git.run(['branch', '-D', '--', now.branch]);
   const scope = { repo: args.target, user: args.user, global: false };
@@ -59,7 +70,11 @@ async function moveBack(git: Git<Host>, args: Subject, was: Clone, now: Clone, c
 }
 
 /** A checkout goes back to its commit, and a new clone goes. */
-export const checkoutReversal: Reversal<Subject, string | { readonly kind: string; readonly local?: Checkout }, Standing> = {
+export const checkoutReversal: Reversal<
+  Subject,
+  string | { readonly kind: string; readonly local?: Checkout },
+  Standing
+> = {
   read,
   obstacle: ({ force_reset, force_checkout, hard_reset }, facts) =>
     typeof facts === 'object' && facts.local?.isDirty && (force_reset || force_checkout || hard_reset)
@@ -74,7 +89,8 @@ export const checkoutReversal: Reversal<Subject, string | { readonly kind: strin
     if (now) return before.clone ? moveBack(git, args, before.clone, now, context) : removeClone(git, before, isForced);
     // The journal has the files of a clone that an undo removed.
     return async () => {
-      if (before.clone && !(await read(args, context)).clone) throw new CannotUndo(`the repository ${args.target} is gone`);
+      if (before.clone && !(await read(args, context)).clone)
+        throw new CannotUndo(`the repository ${args.target} is gone`);
     };
   },
 };

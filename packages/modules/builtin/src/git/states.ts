@@ -1,4 +1,3 @@
-import { checkoutReversal } from './reversal.ts';
 import {
   arg,
   argsInOrder,
@@ -18,6 +17,7 @@ import { checkoutArgs, cloneArgs } from './arguments.ts';
 import { clone, cloneChanges, gitFor, missingForGit, planClone, runActions, waitingFor } from './cloning.ts';
 import { folderArg, Git, given, operandArg, userArgs } from './command.ts';
 import * as repository from './repository.ts';
+import { checkoutReversal } from './reversal.ts';
 
 const cloned = defineState({
   doc: 'Clones a repository once, and never fetches it again.',

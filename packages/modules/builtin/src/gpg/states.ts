@@ -1,5 +1,16 @@
 import { resolve } from 'node:path';
-import { arg, type Context, defineState, findSource, type Plan, refused, type Step, step, itemsReversal, CannotUndo } from '@saltern/kit';
+import {
+  arg,
+  CannotUndo,
+  type Context,
+  defineState,
+  findSource,
+  itemsReversal,
+  type Plan,
+  refused,
+  type Step,
+  step,
+} from '@saltern/kit';
 import { bytesOf } from '@saltern/tree';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -60,7 +71,9 @@ async function fetchKey(context: Context, wanted: Wanted, id: string): Promise<v
 const reversal = itemsReversal<Place>({
   async read(place, context) {
     const levels = await trustLevels(context, place);
-    return Object.fromEntries((await listKeys(context, place)).map(({ fingerprint }) => [fingerprint, levels.get(fingerprint) ?? 'unknown']));
+    return Object.fromEntries(
+      (await listKeys(context, place)).map(({ fingerprint }) => [fingerprint, levels.get(fingerprint) ?? 'unknown']),
+    );
   },
   async put(due, place, context) {
     const known = await listKeys(context, place);

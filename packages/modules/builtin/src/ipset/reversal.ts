@@ -19,15 +19,24 @@ export const setReversal = <Args>(nameOf: (args: Args) => string) =>
     async put(due, args, context, isForced) {
       const [name, itself] = [nameOf(args), due.find(({ key }) => key === ITSELF)];
       if (itself && itself.was === undefined) {
-        if ((await sets.readSet(context, name))?.entries.length && !isForced)
-          throw new CannotUndo(`the set ${name} has entries, which force=True removes with it`);
+        const held = (await sets.readSet(context, name))?.entries.length ?? 0;
+        if (held >= due.length && !isForced)
+          throw new CannotUndo(`the set ${name} has other entries, which force=True removes with it`);
         return perform(context, [sets.run('destroy', name)]);
       }
       const entries = due.filter((one) => one !== itself);
       const stdin = [
         itself ? `${itself.was}\n` : '',
-        sets.script('del', name, entries.flatMap(({ key, was }) => (was === undefined ? key : []))),
-        sets.script('add', name, entries.flatMap(({ was }) => was ?? [])),
+        sets.script(
+          'del',
+          name,
+          entries.flatMap(({ key, was }) => (was === undefined ? key : [])),
+        ),
+        sets.script(
+          'add',
+          name,
+          entries.flatMap(({ was }) => was ?? []),
+        ),
       ].join('');
       return perform(context, [step.run(['ipset', '-exist', 'restore'], { stdin })]);
     },

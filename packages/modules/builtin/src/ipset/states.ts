@@ -1,6 +1,6 @@
-import { setReversal } from './reversal.ts';
 import { arg, defineResource, defineState, planned, type ReadContext, settled } from '@saltern/kit';
 import * as z from 'zod';
+import { setReversal } from './reversal.ts';
 import * as sets from './sets.ts';
 
 const family = sets.familyArg.default('ipv4');

@@ -1,4 +1,16 @@
-import { arg, argsInOrder, type Context, defineFunction, defineState, perform, type Steps, stepsIn, wordArg, itemsReversal, itemsNamed } from '@saltern/kit';
+import {
+  arg,
+  argsInOrder,
+  type Context,
+  defineFunction,
+  defineState,
+  itemsNamed,
+  itemsReversal,
+  perform,
+  type Steps,
+  stepsIn,
+  wordArg,
+} from '@saltern/kit';
 import * as z from 'zod';
 import * as kernel from './modules.ts';
 

@@ -91,7 +91,14 @@ export const states = {
     plan({ name }, isPresent) {
       if (isPresent) return settled(`Locale ${name} is already present`);
       // A preview must not fail for want of sources that an earlier state installs.
-      const steps = [{ ...step.later((context) => generate(name, context)), touches: [GENERATED, '/usr/lib/locale'], changes: { locale: name }, preview: {} }];
+      const steps = [
+        {
+          ...step.later((context) => generate(name, context)),
+          touches: [GENERATED, '/usr/lib/locale'],
+          changes: { locale: name },
+          preview: {},
+        },
+      ];
       return { steps, would: `Locale ${name} needs to be generated`, did: `Generated locale ${name}` };
     },
   }),

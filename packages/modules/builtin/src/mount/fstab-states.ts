@@ -1,4 +1,3 @@
-import { mountReversal } from './reversal.ts';
 import {
   arg,
   argsInOrder,
@@ -15,6 +14,7 @@ import * as z from 'zod';
 import { mountAt } from './active.ts';
 import * as fstab from './fstab.ts';
 import { optionsForFstab } from './passwords.ts';
+import { mountReversal } from './reversal.ts';
 import { mount } from './steps.ts';
 
 const { configArg: config, matchOnArg: match_on } = fstab;

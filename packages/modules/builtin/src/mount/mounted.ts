@@ -1,4 +1,3 @@
-import { ofMountPoint } from './reversal.ts';
 import {
   arg,
   defineState,
@@ -19,6 +18,7 @@ import * as fstab from './fstab.ts';
 import { isSwitch, keyOf, staleOptions } from './options.ts';
 import { fstabPart, joinParts, type Part } from './parts.ts';
 import { isPassword, keepPrivately, optionsForFstab } from './passwords.ts';
+import { ofMountPoint } from './reversal.ts';
 import { mount, remount, verifyOptions } from './steps.ts';
 
 /** Their options are settled with the server or the helper when they are mounted, and a remount changes none. */

@@ -24,7 +24,12 @@ export const mountReversal = <Args>(placeOf: (args: Args) => { name: string; use
       const [was, is] = [due?.was, due?.is].map((text): PastMount | undefined => text && JSON.parse(text));
       const old = was && { name, user, device: was.device, fstype: was.fstype, opts: was.opts.join() };
       if (old && is?.device === was.device && is.fstype === was.fstype && is.isWhole === was.isWhole)
-        return perform(context, [remount(old, is.opts.filter((option) => !was.opts.includes(option)))]);
+        return perform(context, [
+          remount(
+            old,
+            is.opts.filter((option) => !was.opts.includes(option)),
+          ),
+        ]);
       if (was && !canBeMountedAgain(was))
         throw new CannotUndo(`it is not known how to mount ${was.device} at ${name} again as it was`);
       if (is?.isWhole && IN_MEMORY.test(is.fstype) && context.host.files.list(name).length > 0 && !isForced)
@@ -38,5 +43,8 @@ export const ofMountPoint = mountReversal((place: { name: string; user?: string 
 export const swapReversal = itemsReversal<{ name: string }>({
   read: ({ name }, { host: { files } }) => (activeSwaps(files).has(realDevice(files, name)) ? { [name]: '' } : {}),
   put: (due, _, context) =>
-    perform(context, due.map(({ key, was }) => step.run([was === undefined ? 'swapoff' : 'swapon', '--', key]))),
+    perform(
+      context,
+      due.map(({ key, was }) => step.run([was === undefined ? 'swapoff' : 'swapon', '--', key])),
+    ),
 });

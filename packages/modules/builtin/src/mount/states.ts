@@ -1,9 +1,9 @@
-import { ofMountPoint, swapReversal } from './reversal.ts';
 import { arg, defineState, readTextFile, refused, step } from '@saltern/kit';
 import * as z from 'zod';
 import { activeSwaps, mountAt, realDevice } from './active.ts';
 import * as fstab from './fstab.ts';
 import { fstabPart, joinParts, type Part } from './parts.ts';
+import { ofMountPoint, swapReversal } from './reversal.ts';
 import { unmount } from './steps.ts';
 
 const { configArg: config, mountPointArg: name, userArg: user, persistArg: persist } = fstab;

@@ -15,7 +15,7 @@ import {
   scopeSql,
 } from './grant-syntax.ts';
 import type { ConnectionArgs } from './login.ts';
-import { isMariaDb, literal, type Row, type Session, type SqlStep, sqlStep, applySql, withServer } from './session.ts';
+import { applySql, isMariaDb, literal, type Row, type Session, type SqlStep, sqlStep, withServer } from './session.ts';
 
 export const grantArgs = {
   grant: arg.strictTexts
@@ -181,7 +181,9 @@ export const noSuchUser = ({ user, host }: AccountName): string => `User ${user}
 const REQUIREMENT = 'REQUIRE';
 
 function requirementOf(account: Row): string {
-  const values = Object.entries(TLS_COLUMNS).flatMap(([key, column]) => (account[column] ? `${key} ${literal(String(account[column]))}` : []));
+  const values = Object.entries(TLS_COLUMNS).flatMap(([key, column]) =>
+    account[column] ? `${key} ${literal(String(account[column]))}` : [],
+  );
   return values.join(' AND ') || { ANY: 'SSL', X509: 'X509' }[String(account.ssl_type)] || 'NONE';
 }
 
@@ -191,16 +193,27 @@ export const reversal = itemsReversal<Grant>({
     const holding = await withServer(context, grant, (session) => readHolding(session, grant));
     if (holding === undefined) return {};
     const held = holding.grants.flatMap(({ scope, privileges }) =>
-      privileges.flatMap((one) => (one.name === 'USAGE' ? [] : [[`${privilegesSql([one])} ON ${scopeSql(scope)}`, '']])),
+      privileges.flatMap((one) =>
+        one.name === 'USAGE' ? [] : [[`${privilegesSql([one])} ON ${scopeSql(scope)}`, '']],
+      ),
     );
     return Object.fromEntries([...held, [REQUIREMENT, requirementOf(holding.account)]]);
   },
   put(due, grant, context) {
     const account = accountSql(grant);
-    const revoking = due.flatMap(({ key, was }) => (was === undefined && key !== REQUIREMENT ? `REVOKE ${key} FROM ${account}` : []));
-    const granting = due.flatMap(({ key, was }) =>
-      was === undefined ? [] : key === REQUIREMENT ? `ALTER USER ${account} REQUIRE ${was}` : `GRANT ${key} TO ${account}`,
+    const revoking = due.flatMap(({ key, was }) =>
+      was === undefined && key !== REQUIREMENT ? `REVOKE ${key} FROM ${account}` : [],
     );
-    return applySql(sqlStep(grant, `Failed to put back the grants of ${grant.user}@${grant.host}`, [...revoking, ...granting]), context);
+    const granting = due.flatMap(({ key, was }) =>
+      was === undefined
+        ? []
+        : key === REQUIREMENT
+          ? `ALTER USER ${account} REQUIRE ${was}`
+          : `GRANT ${key} TO ${account}`,
+    );
+    return applySql(
+      sqlStep(grant, `Failed to put back the grants of ${grant.user}@${grant.host}`, [...revoking, ...granting]),
+      context,
+    );
   },
 });

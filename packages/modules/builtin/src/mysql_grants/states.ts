@@ -1,6 +1,15 @@
 import { arg, defineResource } from '@saltern/kit';
 import { change, nothingToRemove } from '../database-servers.ts';
-import { type Grant, grantArgs, grantStep, noSuchUser, readHolding, revokeStep, sslOptionArg, reversal } from '../mysql/granting.ts';
+import {
+  type Grant,
+  grantArgs,
+  grantStep,
+  noSuchUser,
+  readHolding,
+  reversal,
+  revokeStep,
+  sslOptionArg,
+} from '../mysql/granting.ts';
 import { connectionArgs } from '../mysql/login.ts';
 import { applySql, look } from '../mysql/session.ts';
 

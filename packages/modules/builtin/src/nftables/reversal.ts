@@ -19,7 +19,11 @@ function commandsBack(place: nft.Place, name: string, was: PastChain, now: nft.C
       [next, missing] = [index + 1, []];
     }
   }
-  return [...commands, ...missing.map((rule) => nft.addRule(place, name, rule)), ...nft.deleteRules(place, name, [...surplus])];
+  return [
+    ...commands,
+    ...missing.map((rule) => nft.addRule(place, name, rule)),
+    ...nft.deleteRules(place, name, [...surplus]),
+  ];
 }
 
 /** Puts back the chains of a table that a state has changed, all in one transaction. */
@@ -27,15 +31,19 @@ export const chainsReversal = itemsReversal<nft.Place>({
   async read(place, context) {
     const chains = (await nft.readTable(context, place))?.chains ?? [];
     return Object.fromEntries(
-      Array.from(chains, ([name, { heading, rules }]) => [name, JSON.stringify({ heading, rules: rules.map(({ whole }) => whole) })]),
+      Array.from(chains, ([name, { heading, rules }]) => [
+        name,
+        JSON.stringify({ heading, rules: rules.map(({ whole }) => whole) }),
+      ]),
     );
   },
   async put(due, place, context, isForced) {
     const table = await nft.readTable(context, place);
-    const commands = due.flatMap(({ key, was }) => {
+    const commands = due.flatMap(({ key, was, is, made }) => {
       const now = table?.chains.get(key);
       if (was !== undefined) return commandsBack(place, key, JSON.parse(was), now);
-      if (now?.rules.length && !isForced) throw new CannotUndo(`the chain ${key} has rules, which force=True removes with it`);
+      if (now?.rules.length && is !== made && !isForced)
+        throw new CannotUndo(`the chain ${key} has other rules, which force=True removes with it`);
       return [nft.flush(place, key), `delete chain ${nft.tableAt(place)} ${key}`];
     });
     await perform(context, [nft.change(commands)]);
@@ -46,12 +54,21 @@ export const tableReversal = itemsReversal<{ name: string; family: string }>({
   async read({ name, family }, context) {
     const place = { table: name, family };
     if (!(await nft.readTable(context, place))) return {};
-    return { [nft.tableAt(place)]: await queryOrFail(context.host.commands, ['nft', '--stateless', 'list', 'table', nft.tableAt(place)]) };
+    return {
+      [nft.tableAt(place)]: await queryOrFail(context.host.commands, [
+        'nft',
+        '--stateless',
+        'list',
+        'table',
+        nft.tableAt(place),
+      ]),
+    };
   },
   put(due, _, context, isForced) {
-    const commands = due.flatMap(({ key, was = '', is }) => {
+    const commands = due.flatMap(({ key, was = '', is, made }) => {
       if (is === undefined) return was;
-      if (linesOf(is).length > 2 && !isForced) throw new CannotUndo(`the table ${key} is not empty, and only force=True removes it`);
+      if (linesOf(is).length > 2 && is !== made && !isForced)
+        throw new CannotUndo(`the table ${key} is not empty, and only force=True removes it`);
       return [`delete table ${key}`, was];
     });
     return perform(context, [nft.change(commands)]);

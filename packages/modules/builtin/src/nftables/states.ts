@@ -1,4 +1,3 @@
-import { chainsReversal, tableReversal } from './reversal.ts';
 import {
   arg,
   defineResource,
@@ -11,6 +10,7 @@ import {
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
+import { chainsReversal, tableReversal } from './reversal.ts';
 import { buildRule } from './rule.ts';
 import * as nft from './ruleset.ts';
 

@@ -1,5 +1,18 @@
 import { resolve } from 'node:path';
-import { arg, argsInOrder, defineFunction, defineState, defineStepFunction, isDirectory, perform, planned, type ReadContext, settled, textOrNothing, itemsReversal } from '@saltern/kit';
+import {
+  arg,
+  argsInOrder,
+  defineFunction,
+  defineState,
+  defineStepFunction,
+  isDirectory,
+  itemsReversal,
+  perform,
+  planned,
+  type ReadContext,
+  settled,
+  textOrNothing,
+} from '@saltern/kit';
 import { type Mapping, str } from '@saltern/values';
 import * as z from 'zod';
 import { installing, isBootstrapped, listPackages, type Place, placeArgs, placeOf, uninstalling } from './tool.ts';
@@ -66,11 +79,15 @@ export const functions = {
 const reversal = itemsReversal<Place & { registry?: string }>({
   async read(args, context) {
     const installed = await listPackages(context, placeOf(context, args));
-    return Object.fromEntries(Array.from(installed, ([name, entry]) => [name, str((entry as Mapping).get('version') ?? '')]));
+    return Object.fromEntries(
+      Array.from(installed, ([name, entry]) => [name, str((entry as Mapping).get('version') ?? '')]),
+    );
   },
   put(due, args, context) {
     const place = placeOf(context, args);
-    const steps = due.flatMap(({ key, was }) => (was === undefined ? uninstalling(place, key) : installing(place, [`${key}@${was}`], args)));
+    const steps = due.flatMap(({ key, was }) =>
+      was === undefined ? uninstalling(place, key) : installing(place, [`${key}@${was}`], args),
+    );
     return perform(context, steps);
   },
 });
@@ -100,13 +117,19 @@ export const states = {
       const missing = specs.filter((spec) => satisfiers.get(spec) === undefined);
       if (missing.length === 0)
         return settled(`Package(s) '${specs.join(', ')}' satisfied by ${[...satisfiers.values()].join(', ')}`);
-      const touches = place.dir === undefined ? [] : ['package.json', 'package-lock.json'].map((file) => resolve(place.dir as string, file));
-      return planned(installing(place, missing, args).map((one) => ({ ...one, touches })), {
-        changes: { old: [], new: missing },
-        would: `NPM package(s) '${missing.join(', ')}' are set to be installed`,
-        did: `Package(s) '${missing.join(', ')}' successfully installed`,
-        unmet,
-      });
+      const touches =
+        place.dir === undefined
+          ? []
+          : ['package.json', 'package-lock.json'].map((file) => resolve(place.dir as string, file));
+      return planned(
+        installing(place, missing, args).map((one) => ({ ...one, touches })),
+        {
+          changes: { old: [], new: missing },
+          would: `NPM package(s) '${missing.join(', ')}' are set to be installed`,
+          did: `Package(s) '${missing.join(', ')}' successfully installed`,
+          unmet,
+        },
+      );
     },
   }),
   removed: defineState({

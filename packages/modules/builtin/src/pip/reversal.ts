@@ -1,4 +1,12 @@
-import { CannotUndo, type Context, complaintOf, type Items, itemsReversal, linesOf, type ReadContext } from '@saltern/kit';
+import {
+  CannotUndo,
+  type Context,
+  complaintOf,
+  type Items,
+  itemsReversal,
+  linesOf,
+  type ReadContext,
+} from '@saltern/kit';
 import { textWithoutLogins } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import type { InstallRequest } from './arguments.ts';
@@ -8,7 +16,8 @@ import { askPip, findPip, runPip } from './tool.ts';
 /** The line that installs each again, which for one from a URL is that URL and not an index's package of that name. */
 async function frozen(place: InstallRequest, context: ReadContext): Promise<Items> {
   const lines = findPip(context, place) ? linesOf(await askPip(context, place, ['freeze', '--all'])) : [];
-  const nameOf = (line: string): string => (/^\w/.test(line) ? canonicalName(line.replace(/[^\w.-].*/, '')) : textWithoutLogins(line));
+  const nameOf = (line: string): string =>
+    /^\w/.test(line) ? canonicalName(line.replace(/[^\w.-].*/, '')) : textWithoutLogins(line);
   return Object.fromEntries(lines.filter((line) => /^(\w|-e )/.test(line)).map((line) => [nameOf(line), line]));
 }
 
@@ -29,7 +38,8 @@ export const packagesReversal = <Args>(requestOf: (args: Args) => InstallRequest
     async put(due, args, context) {
       const request = requestOf(args);
       const editable = due.find(({ key }) => key.startsWith('-e '));
-      if (editable || request.target) throw new CannotUndo(`${editable?.key ?? request.target} lies outside pip's own folder`);
+      if (editable || request.target)
+        throw new CannotUndo(`${editable?.key ?? request.target} lies outside pip's own folder`);
       const { bin_env, pip_bin, user, cwd, env_vars } = request;
       const [surplus, pkgs] = [due.flatMap(({ key, was }) => (was ? [] : key)), due.flatMap(({ was }) => was ?? [])];
       await pip(context, { ...request, pkgs, requirements: undefined, no_deps: true }, 'install');

@@ -1,4 +1,3 @@
-import { packagesReversal } from './reversal.ts';
 import {
   type Applied,
   arg,
@@ -15,6 +14,7 @@ import { textWithoutLogins } from '@saltern/text';
 import type * as z from 'zod';
 import { installedArgs, type Place, placeArgs, uninstallArgs } from './arguments.ts';
 import { canonicalName, parseRequirement } from './requirement.ts';
+import { packagesReversal } from './reversal.ts';
 import {
   type Distributions,
   findPip,

@@ -1,6 +1,6 @@
-import { arg, type ReadContext, type Steps, step, itemsReversal, perform } from '@saltern/kit';
+import { arg, itemsReversal, perform, type ReadContext, type Steps, step } from '@saltern/kit';
 import { UserError } from '@saltern/values';
-import { rowsOf, type Server, script, lookInside, type StateLogin } from './psql.ts';
+import { lookInside, rowsOf, type Server, type StateLogin, script } from './psql.ts';
 import { clauses, id, literal } from './sql.ts';
 
 export const objectTypeArg = arg

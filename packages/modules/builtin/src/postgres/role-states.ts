@@ -1,9 +1,8 @@
-import { id } from './sql.ts';
 import { arg, defineResource } from '@saltern/kit';
 import type { Loose } from '@saltern/values';
 import { change, nothingToRemove } from '../database-servers.ts';
 import { isPasswordOf } from './passwords.ts';
-import { look, STATE_LOGIN, stateLoginArgs, script } from './psql.ts';
+import { look, STATE_LOGIN, script, stateLoginArgs } from './psql.ts';
 import {
   dropRole,
   encryptedArg,
@@ -16,6 +15,7 @@ import {
   saveRole,
   validUntilArg,
 } from './roles.ts';
+import { id } from './sql.ts';
 import { removal } from './wording.ts';
 
 const newGroups = ({ groups = [] }: RoleSettings, role: Role): string[] =>
@@ -58,13 +58,18 @@ export function roleStates(noun: 'User' | 'Group', order: string, examples: read
     stated: (role) => ({ ...role, password: isHidden(role) ? undefined : role.password }),
     beyondUndo({ password }, role, isRemoval) {
       if (isHidden(role) && (isRemoval || password !== undefined)) return 'only a superuser can read the old password';
-      return isRemoval && (role.hasMembers || role.variables) ? `the ${kind}'s members and settings are gone` : undefined;
+      return isRemoval && (role.hasMembers || role.variables)
+        ? `the ${kind}'s members and settings are gone`
+        : undefined;
     },
     takeBack: ({ name }, before, now, { server }) => [
-      now.connlimit !== before.connlimit && saveRole(server, 'ALTER', name, { connlimit: before.connlimit }, `Failed to update ${kind} ${name}`),
+      now.connlimit !== before.connlimit &&
+        saveRole(server, 'ALTER', name, { connlimit: before.connlimit }, `Failed to update ${kind} ${name}`),
       ...now.groups
         .filter((group) => !before.groups.includes(group))
-        .map((group) => script(server, `Failed to take ${name} out of ${group}`, `REVOKE ${id(group)} FROM ${id(name)};`)),
+        .map((group) =>
+          script(server, `Failed to take ${name} out of ${group}`, `REVOKE ${id(group)} FROM ${id(name)};`),
+        ),
     ],
     matches: {
       password: (wanted, role) =>

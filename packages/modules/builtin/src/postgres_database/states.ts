@@ -29,7 +29,8 @@ export const states = defineResource({
     absent: `name ${STATE_LOGIN}`,
   },
   holdsData: true,
-  beyondUndo: ({ owner, owner_recurse }) => (owner && owner_recurse ? 'who owned each of its objects is not kept' : undefined),
+  beyondUndo: ({ owner, owner_recurse }) =>
+    owner && owner_recurse ? 'who owned each of its objects is not kept' : undefined,
   from: (args, context) => look(context, args, async (server) => (await readDatabases(context, server, args.name))[0]),
   read: (_, { found }) =>
     found && {

@@ -1,6 +1,16 @@
 import { defineResource } from '@saltern/kit';
 import { change, nothingToRemove } from '../database-servers.ts';
-import { grantArgs, grantOptionArg, grantSteps, isGranted, noSuchObject, readHolding, revokeSteps, shownPrivileges, reversal } from '../postgres/acl.ts';
+import {
+  grantArgs,
+  grantOptionArg,
+  grantSteps,
+  isGranted,
+  noSuchObject,
+  readHolding,
+  reversal,
+  revokeSteps,
+  shownPrivileges,
+} from '../postgres/acl.ts';
 import { lookInside, stateLoginArgs } from '../postgres/psql.ts';
 
 const LOGIN = 'prepend maintenance_db user db_password db_host db_port db_user';

@@ -1,7 +1,7 @@
-import { defineResource, itemsReversal, itemsNamed, perform } from '@saltern/kit';
+import { defineResource, itemsNamed, itemsReversal, perform } from '@saltern/kit';
 import { nothingToRemove, reading } from '../database-servers.ts';
 import { runasArg } from '../rabbitmq/ctl.ts';
-import { enabledPlugins, name, pluginNode, switchPlugin, readPlugins } from '../rabbitmq/plugins.ts';
+import { enabledPlugins, name, pluginNode, readPlugins, switchPlugin } from '../rabbitmq/plugins.ts';
 
 const { present, absent } = defineResource({
   noun: 'Plugin',
@@ -16,7 +16,10 @@ const { present, absent } = defineResource({
   reversal: itemsReversal<{ runas?: string }>({
     read: async (args, context) => itemsNamed(await readPlugins(context, pluginNode(args), '--enabled')),
     put: (due, args, context) =>
-      perform(context, due.map(({ key, was }) => switchPlugin(pluginNode(args), was === undefined ? 'disable' : 'enable', key))),
+      perform(
+        context,
+        due.map(({ key, was }) => switchPlugin(pluginNode(args), was === undefined ? 'disable' : 'enable', key)),
+      ),
   }),
   wording: {
     kept: ({ name }) => `Plugin '${name}' is already enabled.`,

@@ -3,7 +3,19 @@ import { equals, type Mapping, mapping, str, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { nothingToRemove } from '../database-servers.ts';
 import { look, type Node, runasArg } from '../rabbitmq/ctl.ts';
-import { addUser, deleteUser, isPassword, name, type Permissions, readPermissions, readUsers, setPassword, setPermissions, setTags, clearPermissions } from '../rabbitmq/users.ts';
+import {
+  addUser,
+  clearPermissions,
+  deleteUser,
+  isPassword,
+  name,
+  type Permissions,
+  readPermissions,
+  readUsers,
+  setPassword,
+  setPermissions,
+  setTags,
+} from '../rabbitmq/users.ts';
 
 const wordsOf = (given: unknown) => (typeof given === 'string' ? given.split(/\s+/).filter(Boolean) : given);
 

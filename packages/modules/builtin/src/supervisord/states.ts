@@ -1,4 +1,16 @@
-import { type Applied, arg, type Context, complaintOf, defineState, linesOf, type Plan, type ReadContext, type Step, settled, type Reversal } from '@saltern/kit';
+import {
+  type Applied,
+  arg,
+  type Context,
+  complaintOf,
+  defineState,
+  linesOf,
+  type Plan,
+  type ReadContext,
+  type Reversal,
+  type Step,
+  settled,
+} from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { control, groupOf, type Place, placeArgs, processArg, readProcesses } from './control.ts';

@@ -1,15 +1,27 @@
-import { arg, type Catalog, type Declared, defineFunction, type FunctionDefinition, type Parameter, parametersOf, signatureOf, wordsOnUndo, type StateDefinition } from '@saltern/kit';
+import {
+  arg,
+  type Catalog,
+  type Declared,
+  defineFunction,
+  type FunctionDefinition,
+  type Parameter,
+  parametersOf,
+  type StateDefinition,
+  signatureOf,
+  wordsOnUndo,
+} from '@saltern/kit';
 import { isGlob, matchesGlob } from '@saltern/text';
 import { compareText, type Loose, mapping, repr, type Value } from '@saltern/values';
 import * as z from 'zod';
 
 type Kind = 'functions' | 'states';
-type Documented = Declared & Pick<StateDefinition, 'undoable' | 'reversal' | 'apply'> & {
-  readonly doc: string;
-  readonly examples?: readonly string[];
-  /** A Python function's own docstring and signature. */
-  readonly asWritten?: { readonly doc: Value; readonly argspec: Value };
-};
+type Documented = Declared &
+  Pick<StateDefinition, 'undoable' | 'reversal' | 'apply'> & {
+    readonly doc: string;
+    readonly examples?: readonly string[];
+    /** A Python function's own docstring and signature. */
+    readonly asWritten?: { readonly doc: Value; readonly argspec: Value };
+  };
 
 const INDENT = '    ';
 const NAMING = 'Modules, full names such as `file.managed`, or globs of full names. Without any, all.';
@@ -46,7 +58,12 @@ function parameterText({ name, type, required, default: fallback, description, c
 function docText(definition: Documented): Value {
   if (definition.asWritten) return definition.asWritten.doc;
   const examples = (definition.examples ?? []).map((example) => `Example:\n${indented(example.trim())}`);
-  const paragraphs = [definition.doc ?? '', ...[wordsOnUndo(definition) ?? []].flat(), ...parametersOf(definition).map(parameterText), ...examples];
+  const paragraphs = [
+    definition.doc ?? '',
+    ...[wordsOnUndo(definition) ?? []].flat(),
+    ...parametersOf(definition).map(parameterText),
+    ...examples,
+  ];
   return `\n${indented(paragraphs.join('\n\n'))}\n`;
 }
 

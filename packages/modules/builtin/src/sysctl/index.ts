@@ -1,4 +1,23 @@
-import { arg, defineFunction, defineState, type FileReader, ifFails, isDirectory, isFile, linesOf, type Plan, perform, planned, queryOrFail, type ReadContext, readTextFile, type Step, settled, step, itemsReversal } from '@saltern/kit';
+import {
+  arg,
+  defineFunction,
+  defineState,
+  type FileReader,
+  ifFails,
+  isDirectory,
+  isFile,
+  itemsReversal,
+  linesOf,
+  type Plan,
+  perform,
+  planned,
+  queryOrFail,
+  type ReadContext,
+  readTextFile,
+  type Step,
+  settled,
+  step,
+} from '@saltern/kit';
 import { str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 
@@ -86,7 +105,11 @@ export const states = {
         const running = runningValue(host.files, key);
         return running === undefined ? {} : { [key]: running };
       },
-      put: (due, _, context) => perform(context, due.map(({ key, was }) => was !== undefined && assign(key, was))),
+      put: (due, _, context) =>
+        perform(
+          context,
+          due.map(({ key, was }) => was !== undefined && assign(key, was)),
+        ),
     }),
   }),
 };

@@ -1,5 +1,22 @@
 import { join } from 'node:path';
-import { arg, type Context, defineFunction, defineState, type FileReader, isDirectory, isWithin, lineArg, perform, planned, refused, settled, step, systemText, walk, itemsReversal } from '@saltern/kit';
+import {
+  arg,
+  type Context,
+  defineFunction,
+  defineState,
+  type FileReader,
+  isDirectory,
+  isWithin,
+  itemsReversal,
+  lineArg,
+  perform,
+  planned,
+  refused,
+  settled,
+  step,
+  systemText,
+  walk,
+} from '@saltern/kit';
 import { float, type Loose, UserError } from '@saltern/values';
 import * as z from 'zod';
 
@@ -98,7 +115,11 @@ const reversal = itemsReversal<{ name: string }, { text?: string }>({
     const text = path && systemText(files, path);
     return path && text !== undefined ? { [path]: chosenIn(text) } : {};
   },
-  put: (due, _, context) => perform(context, due.map(({ key, was }) => was !== undefined && step.write(key, `${was}\n`))),
+  put: (due, _, context) =>
+    perform(
+      context,
+      due.map(({ key, was }) => was !== undefined && step.write(key, `${was}\n`)),
+    ),
   obstacle: ({ name }, { text }) => (text === undefined ? `${name} cannot be read` : undefined),
 });
 
@@ -113,8 +134,7 @@ const present = defineState({
   },
   plan({ name, value: wanted }, { path = '', isFolder, text = '' }) {
     if (isFolder) return refused(`${name} is not a SysFS attribute.`);
-    if (path && chosenIn(text) === wanted)
-      return settled(`SysFS attribute ${name} is already set.`);
+    if (path && chosenIn(text) === wanted) return settled(`SysFS attribute ${name} is already set.`);
     return planned([step.write(path, `${wanted}\n`)], {
       would: `SysFS attribute ${name} set to be changed.`,
       did: `Updated SysFS attribute ${name} to ${wanted}`,

@@ -1,10 +1,28 @@
-import { packagesReversal } from '../pip/reversal.ts';
-import { type Applied, arg, argsInOrder, type Context, complaintOf, defineState, isFile, linesOf, type Plan, queryOrFail, type ReadContext, type Step, firstMissing, isDirectory, removeEmptyUpTo, type Items, type Reversal } from '@saltern/kit';
+import {
+  type Applied,
+  arg,
+  argsInOrder,
+  type Context,
+  complaintOf,
+  defineState,
+  firstMissing,
+  type Items,
+  isDirectory,
+  isFile,
+  linesOf,
+  type Plan,
+  queryOrFail,
+  type ReadContext,
+  type Reversal,
+  removeEmptyUpTo,
+  type Step,
+} from '@saltern/kit';
 import { textWithoutLogins } from '@saltern/text';
 import type { Loose } from '@saltern/values';
 import type * as z from 'zod';
 import { type InstallRequest, installArgs } from '../pip/arguments.ts';
 import { splitRequirements } from '../pip/requirement.ts';
+import { packagesReversal } from '../pip/reversal.ts';
 import { askPip, isInstalled, listInstalled, runPip, wouldInstall } from '../pip/tool.ts';
 import { create, createArgs } from './create.ts';
 
@@ -112,7 +130,8 @@ const reversal: Reversal<Arguments, Seen, Standing> = {
     parts: PARTS.filter((part) => context.host.files.linkStatus(`${args.name}/${part}`)),
     missing: isDirectory(context.host.files, args.name) ? undefined : firstMissing(context.host.files, args.name),
   }),
-  obstacle: (args, seen) => (seen.exists ? (args.clear ? 'the old environment is gone' : packages.obstacle?.(args, seen)) : undefined),
+  obstacle: (args, seen) =>
+    seen.exists ? (args.clear ? 'the old environment is gone' : packages.obstacle?.(args, seen)) : undefined,
   hasMoved: (left, now, before) => packages.hasMoved?.(left.packages, now.packages, before.packages) === true,
   async restore(args, { before, after, left, isForced }, context) {
     const { files } = context.host;

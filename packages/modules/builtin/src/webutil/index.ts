@@ -67,12 +67,18 @@ const { present, absent } = defineResource({
   matches: ({ force }, _, { isStale }) => !force && !isStale,
   create: ({ password, options }, { entry }) => [
     step.verify(() => password === undefined && 'A new user needs a password'),
-    { ...step.later((context) => [
-      step.run(adding(context, entry, options), { user: entry.runas, stdin: secret(`${password}\n`) }),
-    ]), touches: [entry.pwfile] },
+    {
+      ...step.later((context) => [
+        step.run(adding(context, entry, options), { user: entry.runas, stdin: secret(`${password}\n`) }),
+      ]),
+      touches: [entry.pwfile],
+    },
   ],
   remove: (_, __, { entry }) => [
-    { ...step.later((context) => [step.run(htpasswd(context, entry, 'D'), { user: entry.runas })]), touches: [entry.pwfile] },
+    {
+      ...step.later((context) => [step.run(htpasswd(context, entry, 'D'), { user: entry.runas })]),
+      touches: [entry.pwfile],
+    },
   ],
   wording: {
     kept: () => 'User already known',

@@ -90,7 +90,12 @@ export function defineRehearsed<Schema extends ArgumentsSchema>(
     reportsUnused: true,
     inspect: () => undefined,
     undoable: 'yes',
-    plan: (args) => ({ steps: [{ args, changes: {}, touches: args.attrs || args.selinux ? undefined : [] }], would: '', did: '', unused: unused?.(args) }),
+    plan: (args) => ({
+      steps: [{ args, changes: {}, touches: args.attrs || args.selinux ? undefined : [] }],
+      would: '',
+      did: '',
+      unused: unused?.(args),
+    }),
     rehearse: ({ args }, context) => run(args, context, true),
     apply: ({ args }, context) => run(args, context, false),
   });

@@ -1,7 +1,7 @@
 import { pack } from '@saltern/codecs';
 import { type Context, isHidden, type Planned, type Witness } from '@saltern/engine';
 import { type Loose, messageOf } from '@saltern/values';
-import { isOnlyFiles, obstacleTo, isHousekeeping } from '../steps.ts';
+import { isHousekeeping, isOnlyFiles, obstacleTo } from '../steps.ts';
 import { type Doing, Recorder } from './recorder.ts';
 
 export { obstacleTo } from '../steps.ts';

@@ -1,5 +1,5 @@
-import { KERNEL_FILE } from '../steps.ts';
 import { type FileAttributes, type FileContent, type FileWriter, type Host, isWithin, walk } from '@saltern/host';
+import { KERNEL_FILE } from '../steps.ts';
 import type { Fate } from './keeper.ts';
 import { isTemporary, realName } from './prints.ts';
 

@@ -1,8 +1,8 @@
-import { firstMissing } from '@saltern/kit';
 import { dirname } from 'node:path';
 import { pack } from '@saltern/codecs';
 import type { ApplyContext, Context } from '@saltern/engine';
 import { isDirectory, walk } from '@saltern/host';
+import { firstMissing } from '@saltern/kit';
 import { type Mapping, messageOf, UserError, type Value } from '@saltern/values';
 import { type Fate, Keeper } from './keeper.ts';
 import { realName } from './prints.ts';

@@ -48,7 +48,8 @@ export class PastRun {
 
   /** Those that changed something, or may have. */
   get turns(): PastTurn[] {
-    const matters = ({ changed, kept, grains }: PastTurn): boolean => changed !== false || kept.length + grains.length > 0;
+    const matters = ({ changed, kept, grains }: PastTurn): boolean =>
+      changed !== false || kept.length + grains.length > 0;
     return [...this.#turns.values()].filter(matters).sort((one, other) => one.number - other.number);
   }
 

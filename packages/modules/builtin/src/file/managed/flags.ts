@@ -1,4 +1,13 @@
-import { arg, type Host, queryOrFail, type ReadOnlyHost, runOrFail, absolutePath, isFile, type Reversal } from '@saltern/kit';
+import {
+  absolutePath,
+  arg,
+  type Host,
+  isFile,
+  queryOrFail,
+  type ReadOnlyHost,
+  type Reversal,
+  runOrFail,
+} from '@saltern/kit';
 import * as z from 'zod';
 
 /** Flags that the file system sets, and that `chattr` cannot take away. */

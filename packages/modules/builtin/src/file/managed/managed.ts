@@ -23,7 +23,7 @@ import { UserError } from '@saltern/values';
 import { type ManagedArgs, managedArgs } from './arguments.ts';
 import { contentChange, sideOf, sideOfContent } from './compare.ts';
 import { hasContents, unusedArguments, wantedContent } from './contents.ts';
-import { listFlags, normalFlags, flagsReversal } from './flags.ts';
+import { flagsReversal, listFlags, normalFlags } from './flags.ts';
 import { differsInSubstance, ignoresChanges } from './ignored-changes.ts';
 import { labelChange, labelOf } from './selinux.ts';
 import { applyContentStep, type ContentStep } from './write.ts';
@@ -111,7 +111,11 @@ function labelSteps({ selinux }: ManagedArgs, { path, label }: Facts): ContentSt
 function withFlags({ attrs }: ManagedArgs, { path, old, flags }: Facts, steps: ContentStep[]): ContentStep[] {
   if (attrs === undefined) return steps;
   const to = normalFlags(attrs);
-  const kept = steps.map(({ action, ...step }) => ({ ...step, ...(flags && { isOpaque: true }), flags: { path, from: flags, to: flags, action } }));
+  const kept = steps.map(({ action, ...step }) => ({
+    ...step,
+    ...(flags && { isOpaque: true }),
+    flags: { path, from: flags, to: flags, action },
+  }));
   if (to === flags) return kept;
   const changes = { attrs: { old: flags, new: to } };
   return [...kept, { flags: { path, from: flags, to }, isOpaque: true, changes, preview: old ? { attrs: to } : {} }];
