@@ -7,7 +7,7 @@ import type { TopMatches } from '@saltern/tree';
 import type { Loose, Mapping, Value } from '@saltern/values';
 import type * as z from 'zod';
 import type { Applied, Plan, Step, Transcript } from './definitions/plan.ts';
-import type { ReversalIn, Undoable } from './definitions/reversal.ts';
+import type { ReversalIn } from './definitions/reversal.ts';
 import type { ReadContext, StateIdentity } from './read-context.ts';
 import type { MasterServices, PillarRequest, RunningJob, SaltclassQuery, Secrets, SyncRequest } from './services.ts';
 
@@ -159,7 +159,7 @@ export interface StateDefinition<
   /** How to take back what its commands do. Files need none. Without it, such a state cannot be undone. */
   readonly reversal?: Reversal<z.output<Schema>, NoInfer<Facts>>;
   /** For its docs, where neither a `reversal` nor a transparent `apply` tells. */
-  readonly undoable?: Undoable;
+  readonly undoable?: 'yes' | 'partly' | 'no' | 'needless';
   /** In a preview, for a step that has a harmless way to learn what it would do. `undefined` leaves it to the plan. */
   rehearse?(step: S, context: ApplyContext): Promise<Applied | undefined>;
 }

@@ -7,7 +7,7 @@ export { unsealed } from './deferred/unsealed.ts';
 export * from './definitions/call.ts';
 export * from './definitions/define.ts';
 export * from './definitions/plan.ts';
-export { type Afterwards, CannotUndo, isTransparent, transparent, wordsOnUndo } from './definitions/reversal.ts';
+export { type Afterwards, CannotUndo, isTransparent, transparent } from './definitions/reversal.ts';
 export { changing, defineFact, type Fact } from './facts.ts';
 export { buildGraph } from './graph/build.ts';
 export { drawGraph } from './graph/drawing.ts';

@@ -1,3 +1,4 @@
+import { isTransparent } from './reversal.ts';
 import type { ArgumentsSchema } from '@saltern/arguments';
 import * as z from 'zod';
 import type { FunctionDefinition, StateDefinition } from '../context.ts';
@@ -17,4 +18,18 @@ export function defineState<Schema extends ArgumentsSchema, Facts, S extends Ste
   definition: StateDefinition<Schema, Facts, S>,
 ): StateDefinition<Schema, Facts, S> {
   return definition;
+}
+
+const UNDO_WORDS = {
+  yes: 'It can be undone.',
+  partly: 'Some of its changes can be undone. For the others, give it an `undo` command.',
+  no: 'It cannot be undone, unless it is given an `undo` command.',
+  needless: 'It leaves nothing on the machine to undo.',
+};
+
+/** For the docs of a state, if its definition tells. */
+export function wordsOnUndo({ undoable, reversal, apply }: Pick<StateDefinition, 'undoable' | 'reversal' | 'apply'>): string | undefined {
+  const derived = reversal ? (reversal.obstacle ? 'partly' : 'yes') : apply && isTransparent(apply) ? 'yes' : undefined;
+  const word = undoable ?? derived;
+  return word && UNDO_WORDS[word];
 }

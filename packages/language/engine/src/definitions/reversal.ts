@@ -44,25 +44,3 @@ export const transparent = <Apply extends object>(apply: Apply): Apply =>
   Object.assign(apply, { [SEEN_THROUGH]: true });
 
 export const isTransparent = (apply: object): boolean => SEEN_THROUGH in apply;
-
-const UNDO_WORDS = {
-  yes: 'It can be undone.',
-  partly: 'Some of its changes can be undone. For the others, give it an `undo` command.',
-  no: 'It cannot be undone, unless it is given an `undo` command.',
-  needless: 'It leaves nothing on the machine to undo.',
-};
-
-export type Undoable = keyof typeof UNDO_WORDS;
-
-interface Told {
-  readonly undoable?: Undoable;
-  readonly reversal?: { readonly obstacle?: unknown };
-  readonly apply?: object;
-}
-
-/** For the docs of a state, if its definition tells. */
-export function wordsOnUndo({ undoable, reversal, apply }: Told): string | undefined {
-  const derived = reversal ? (reversal.obstacle ? 'partly' : 'yes') : apply && isTransparent(apply) ? 'yes' : undefined;
-  const word = undoable ?? derived;
-  return word && UNDO_WORDS[word];
-}

@@ -76,6 +76,7 @@ const retentionSchedule = defineState({
   examples: [
     '/var/backups/db:\n  file.retention_schedule:\n    - retain:\n        most_recent: 5\n        first_of_month: all',
   ],
+  undoable: 'yes',
   args: z.object({
     name: arg.text.describe('The directory, by its absolute path.'),
     retain: retainArg.describe(
