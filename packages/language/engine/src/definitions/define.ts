@@ -1,8 +1,8 @@
-import { isTransparent } from './reversal.ts';
 import type { ArgumentsSchema } from '@saltern/arguments';
 import * as z from 'zod';
 import type { FunctionDefinition, StateDefinition } from '../context.ts';
 import type { Step } from './plan.ts';
+import { isTransparent } from './reversal.ts';
 
 const NO_ARGUMENTS = z.object({});
 
@@ -28,7 +28,11 @@ const UNDO_WORDS = {
 };
 
 /** For the docs of a state, if its definition tells. */
-export function wordsOnUndo({ undoable, reversal, apply }: Pick<StateDefinition, 'undoable' | 'reversal' | 'apply'>): string | undefined {
+export function wordsOnUndo({
+  undoable,
+  reversal,
+  apply,
+}: Pick<StateDefinition, 'undoable' | 'reversal' | 'apply'>): string | undefined {
   const derived = reversal ? (reversal.obstacle ? 'partly' : 'yes') : apply && isTransparent(apply) ? 'yes' : undefined;
   const word = undoable ?? derived;
   return word && UNDO_WORDS[word];

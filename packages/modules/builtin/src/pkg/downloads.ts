@@ -69,6 +69,7 @@ export const states = {
   downloaded: defineState({
     doc: "Ensures that packages which are not installed are in the manager's cache.",
     examples: ['nginx: pkg.downloaded'],
+    undoable: 'no',
     args: argsInOrder('name version pkgs fromrepo ignore_epoch', {
       ...packageArgs,
       ...installArgs,

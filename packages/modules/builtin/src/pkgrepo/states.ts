@@ -17,6 +17,7 @@ export const states = {
     - file: /etc/apt/sources.list.d/shop.list
     - key_url: salt://shop/key.asc`,
     ],
+    undoable: 'yes',
     args: repoArgs,
     keywords: 'options',
     inspect: (args, context) => planPresent(context, args),
@@ -41,6 +42,7 @@ export const states = {
   absent: defineState({
     doc: 'Ensures that a package repository is not configured. With `keyid`, the key that was fetched for it goes too.',
     examples: ['deb https://apt.example.com stable main: pkgrepo.absent'],
+    undoable: 'yes',
     args: repoArgs.pick({ name: true, ppa: true, keyid: true, copr: true, basedir: true, strict_config: true }),
     inspect: async (args, context) => (await reposOf(context, args)).planAbsent(args),
     plan({ name }, edit) {
