@@ -1,4 +1,6 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 import { moduleIndex } from './scripts/build/module-index.mjs';
@@ -11,10 +13,25 @@ class SlowFirst extends BaseSequencer {
   }
 }
 
+const TESTS = ['packages', 'test'].flatMap((folder) =>
+  readdirSync(join(import.meta.dirname, folder), { recursive: true, encoding: 'utf8' })
+    .filter((path) => path.endsWith('.test.ts') && !path.includes('node_modules'))
+    .map((path) => `${folder}/${path}`),
+);
+
+/** To load the product takes longer than most tests do. So files share a process, unless they change what is its own. */
+const needsOwnProcess = (path: string): boolean =>
+  /\bvi\.|process\.(env\.\w+ =|umask|chdir)/.test(readFileSync(join(import.meta.dirname, path), 'utf8'));
+
+const project = (name: string, isolate: boolean) => ({
+  extends: true as const,
+  test: { name, isolate, include: TESTS.filter((path) => needsOwnProcess(path) === isolate) },
+});
+
 export default defineConfig({
   plugins: [moduleIndex],
   test: {
-    include: ['packages/*/*/src/**/*.test.ts', 'test/**/*.test.ts'],
+    projects: [project('shared', false), project('alone', true)],
     // Tests of a fleet wait for much of their time, so two cores have room for three.
     maxWorkers: Math.max(3, availableParallelism() - 1),
     sequence: { sequencer: SlowFirst },

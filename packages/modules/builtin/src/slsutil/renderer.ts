@@ -43,6 +43,8 @@ export const renderer = defineFunction({
     try {
       return (await renderData(request, await context.renderEnvironment())).value;
     } catch (cause) {
+      // A template would wrap the message again at each depth.
+      if (context.origin === 'template') throw cause;
       if (!(cause instanceof RenderError && cause.place?.file && /; line \d/.test(cause.message))) throw cause;
       // Salt's words come first, as for an SLS file. They already show the line.
       throw new UserError([cause.message, `In ${cause.place.file}`, cause.hint].filter(Boolean).join('\n'), { cause });
