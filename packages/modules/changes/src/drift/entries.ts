@@ -20,7 +20,7 @@ const EDITS = 'append prepend blockreplace comment uncomment keyvalue line repla
 /** Beside the states that have a reversal: modules whose states only look at the machine, and are met once applied. */
 const MODULES =
   `acl alternatives apache apache_conf apache_module apache_site cron debconf grains group host ini kmod locale
-  logrotate mount pkg pkgrepo selinux service ssh_auth sysctl sysfs timezone user`.split(/\s+/);
+  logrotate mount pkg pkgrepo selinux service ssh_auth sysctl sysfs timezone user webutil`.split(/\s+/);
 /** They follow the outside world, or act each time. */
 const RESTLESS = /^(git\.|.*\.(latest|uptodate|run|flush)$)/;
 
