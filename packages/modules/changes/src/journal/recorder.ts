@@ -11,6 +11,8 @@ import { Turn, type TurnSetting } from './turn.ts';
 export interface Doing {
   readonly head: TurnHead;
   readonly touches?: readonly string[];
+  /** It calls no function, which would need a context of its own. */
+  readonly usesOnlyHost?: boolean;
   readonly removes?: readonly string[];
   /** Whether it may act unseen, so that its start is to be on record before it does. */
   readonly beginsAtOnce?: boolean;
@@ -37,6 +39,7 @@ export class Recorder {
   readonly #standings = new Map<number, () => unknown>();
   #turns = 0;
   #hasWarned = false;
+  #flushing?: NodeJS.Immediate;
 
   constructor(
     private readonly context: Context,
@@ -73,7 +76,7 @@ export class Recorder {
     if (doing.beginsAtOnce || this.#setting.isStrict) turn.begin();
     for (const path of doing.touches ?? []) turn.touching(path);
     if (doing.removes && doing.removes.length > 1) turn.removing(doing.removes);
-    const result = await work((context) => turn.within(context));
+    const result = await work((context) => turn.within(context, doing.usesOnlyHost));
     try {
       await this.#end(turn, doing, result);
     } catch (error) {
@@ -87,6 +90,7 @@ export class Recorder {
     const { log } = this;
     if (!log.exists || log.fault) return;
     if (!this.isWorthKeeping) return log.discard();
+    this.#flush();
     const standings: [number, Uint8Array][] = [];
     for (const [turn, read] of this.#standings) {
       const standing = await this.#standingBy(read);
@@ -104,6 +108,12 @@ export class Recorder {
       this.context.log.debug(`An undo will not know how the run left a state: ${messageOf(error)}`);
       return undefined;
     }
+  }
+
+  #flush(): void {
+    clearImmediate(this.#flushing);
+    this.#flushing = undefined;
+    this.#trying(() => this.log.flush());
   }
 
   #trying(work: () => void): void {
@@ -125,8 +135,10 @@ export class Recorder {
     const standsOtherwise = isInDoubt && head.before !== undefined && !after?.equals(head.before);
     const changed = changes.size > 0 || standsOtherwise || (result === false && paths.size > 0);
     if (!changed && !turn.hasBegun) return;
-    turn.write({ turn: turn.number, ended: this.#printsOf(paths), changed, after: readsAfter ? after : undefined });
+    turn.add({ turn: turn.number, ended: this.#printsOf(paths), changed, after: readsAfter ? after : undefined });
     this.isWorthKeeping ||= changed || paths.size > 0;
+    // The next state may wait for long, and be killed there.
+    if (this.isWorthKeeping) this.#flushing ??= setImmediate(() => this.#flush());
     if (readStanding && (changed || paths.size > 0)) this.#standings.set(turn.number, readStanding);
   }
 

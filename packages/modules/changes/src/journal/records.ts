@@ -89,9 +89,9 @@ export type JournalRecord =
       readonly isComplete?: boolean;
     };
 
-export const packRecord = (record: JournalRecord): Buffer => pack(record as Loose);
+export const packRecords = (records: readonly JournalRecord[]): Buffer => pack(records as Loose);
 
-export const unpackRecord = (bytes: Buffer): JournalRecord => toPlain(unpack(bytes)) as unknown as JournalRecord;
+export const unpackRecords = (bytes: Buffer): JournalRecord[] => toPlain(unpack(bytes)) as unknown as JournalRecord[];
 
 /** Users' values are packed apart, so that their mappings keep their keys and their order. */
 export const unpackMapping = (bytes: Uint8Array | undefined): Mapping =>

@@ -4,7 +4,7 @@ import type { GrowingFile } from '@saltern/host';
 import { messageOf, UserError } from '@saltern/values';
 import { type Ending, holdersOf, limitBytes, nextRunFile, pathOf, prune, type RunFile, removeRun } from './folder.ts';
 import { type FileKey, FrameWriter, KIND, newFileKey } from './frames.ts';
-import { type JournalRecord, packRecord, type RunHead } from './records.ts';
+import { type JournalRecord, packRecords, type RunHead } from './records.ts';
 
 /** The journal cannot be written, and nothing more of this run will be. */
 export class JournalFault extends UserError {}
@@ -19,6 +19,7 @@ export class RunLog {
   /** How large this file may grow before older runs have to go. */
   #mostBytes = 0;
   #holders = 0;
+  readonly #waiting: JournalRecord[] = [];
 
   /** `context` has the host that does not remember. `spared` is the number of a run that must not make way. */
   constructor(
@@ -28,7 +29,7 @@ export class RunLog {
   ) {}
 
   get exists(): boolean {
-    return this.#file !== undefined;
+    return this.#file !== undefined || this.#waiting.length > 0;
   }
 
   /** The index that the next frame will have. */
@@ -49,7 +50,19 @@ export class RunLog {
   }
 
   write(record: JournalRecord): void {
-    this.#writing((frames, file) => frames.write(file, KIND.record, packRecord(record)));
+    this.#waiting.push(record);
+    this.flush();
+  }
+
+  /** For a record that no change waits for. It shares a frame with the next, as a frame costs more than a small file. */
+  add(record: JournalRecord): void {
+    if (this.fault) throw this.fault;
+    this.#waiting.push(record);
+  }
+
+  flush(): void {
+    if (this.#waiting.length === 0) return;
+    this.#writing((frames, file) => frames.write(file, KIND.record, packRecords(this.#waiting.splice(0))));
   }
 
   writeContents(bytes: Uint8Array): void {
@@ -116,7 +129,7 @@ export class RunLog {
     this.#mostBytes = frames.size + prune(this.context, { spared: this.#firstSpared });
     this.#file ??= nextRunFile(this.context);
     this.#growing = this.context.host.storage.openToAppend(pathOf(this.#file));
-    if (frames.count === 0) frames.write(this.#growing, KIND.record, packRecord({ run: this.head }));
+    if (frames.count === 0) frames.write(this.#growing, KIND.record, packRecords([{ run: this.head }]));
     return this.#growing;
   }
 

@@ -38,10 +38,11 @@ export class Turn implements Memory {
   }
 
   /** The state's context, with a host that tells this turn of each change. */
-  within(context: ApplyContext): ApplyContext {
+  within(context: ApplyContext, usesOnlyHost = false): ApplyContext {
     const host = rememberingHost(context.host, this, this.setting.ownFolders);
     return {
-      ...context.derive({ host }),
+      ...(usesOnlyHost ? context : context.derive({ host })),
+      host,
       origin: context.origin,
       state: context.state,
       changeGrains: (decide) => context.changeGrains((grains) => this.#changingGrains(grains, decide(grains))),
@@ -49,12 +50,21 @@ export class Turn implements Memory {
   }
 
   begin(): void {
-    this.#guarded(() => this.#begin());
+    this.#guarded(() => {
+      this.#begin();
+      this.setting.log.flush();
+    });
   }
 
   write(record: JournalRecord): void {
     this.#begin();
     this.setting.log.write(record);
+  }
+
+  /** As `write`, but it may wait for the next record. */
+  add(record: JournalRecord): void {
+    this.#begin();
+    this.setting.log.add(record);
   }
 
   changing(path: string, reach: string, fate: Fate): void {
@@ -112,7 +122,7 @@ export class Turn implements Memory {
 
   #begin(): void {
     if (this.hasBegun) return;
-    this.setting.log.write({ turn: this.number, began: this.head });
+    this.setting.log.add({ turn: this.number, began: this.head });
     this.hasBegun = true;
   }
 

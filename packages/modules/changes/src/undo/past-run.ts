@@ -8,7 +8,7 @@ import {
   type Print,
   type RunHead,
   type TurnHead,
-  unpackRecord,
+  unpackRecords,
 } from '../journal/records.ts';
 
 export interface PastTurn {
@@ -63,7 +63,8 @@ export class PastRun {
       this.#frames = framesOf(file);
       if (this.#frames[0]) this.#key = await keyIn(file, this.#frames[0], this.context.secrets);
       for (const frame of this.#frames.slice(1))
-        if (frame.kind !== KIND.contents) this.#take(unpackRecord(bodyOf(file, this.#key, frame)));
+        if (frame.kind !== KIND.contents)
+          for (const record of unpackRecords(bodyOf(file, this.#key, frame))) this.#take(record);
       if (this.file.ending === 'done' && !this.hasEnded) throw new DamagedJournal('its end is missing');
     } catch (error) {
       if (!(error instanceof DamagedJournal)) throw error;
