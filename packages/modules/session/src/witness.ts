@@ -27,5 +27,6 @@ function journaled(context: Context): Witnessed {
 /** A preview runs on a host that pretends, and a real run on one that remembers. An orchestration has neither. */
 export async function openWitness(context: Context, isPreview: boolean): Promise<Witnessed> {
   if (context.opts.get('__role') === 'master') return { context, end() {} };
-  return isPreview ? (await loadPreview()).openPreview(context) : journaled(context);
+  if (isPreview) return (await loadPreview()).openPreview(context);
+  return context.settings.undo_max_runs > 0 || context.job.mustBeUndoable ? journaled(context) : { context, end() {} };
 }

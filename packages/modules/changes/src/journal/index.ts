@@ -1,7 +1,7 @@
 import { pack } from '@saltern/codecs';
 import { type Context, isHidden, type Planned, type Witness } from '@saltern/engine';
 import { type Loose, messageOf } from '@saltern/values';
-import { isHousekeeping, isOnlyFiles, obstacleTo } from '../steps.ts';
+import { isHousekeeping, isOnlyFiles, isSeenThrough, obstacleTo } from '../steps.ts';
 import { type Doing, Recorder } from './recorder.ts';
 
 export { obstacleTo } from '../steps.ts';
@@ -35,13 +35,14 @@ async function doingOf(planned: Planned): Promise<Doing> {
       isHidden: isHidden(chunk),
       isReaction,
       values: given,
-      secrets,
+      secrets: secrets.length > 0 ? secrets : undefined,
       command,
       before,
       obstacle,
       touchesFiles: plan.steps.some((step) => step.touches) || undefined,
     },
     touches,
+    usesOnlyHost: plan.steps.every((step) => isSeenThrough(step, state)),
     removes: plan.steps.flatMap(({ action }) => (action?.do === 'remove' ? action.path : [])),
     // A state that rehearses, as Python's do, has a step on every run, and most change nothing.
     beginsAtOnce: !isOnlyFiles(planned) && state.rehearse === undefined,
