@@ -1,7 +1,10 @@
+import { createHash } from 'node:crypto';
 import { basename, dirname } from 'node:path';
 import type { FileReader, FileStatus, FileWriter } from '@saltern/host';
 import { errorCode } from '@saltern/values';
 import type { Print } from './records.ts';
+
+const SMALL_BYTES = 64 * 1024;
 
 export const ABSENT: Print = { kind: 'absent' };
 
@@ -12,11 +15,17 @@ export const isTemporary = (name: string): boolean => name.startsWith('.saltern-
 
 export const attributesOf = ({ kind, mode, uid, gid }: FileStatus): Print => ({ kind, mode, uid, gid });
 
+/** Most files are small, and one read of those takes half the calls. */
+function digestOf(files: FileReader, path: string, { size }: FileStatus): string {
+  const bytes = size < SMALL_BYTES ? files.readPart(path, size + 1) : undefined;
+  return bytes?.length === size ? createHash('sha256').update(bytes).digest('hex') : files.digest(path, 'sha256');
+}
+
 export function printOf(files: FileReader, path: string, depth: Depth, status = files.linkStatus(path)): Print {
   if (status === undefined) return ABSENT;
   const print = attributesOf(status);
   if (status.kind === 'symlink') return { ...print, target: files.linkTarget(path) };
-  if (status.kind === 'file' && depth !== 'attributes') return { ...print, digest: files.digest(path, 'sha256') };
+  if (status.kind === 'file' && depth !== 'attributes') return { ...print, digest: digestOf(files, path, status) };
   if (status.kind !== 'directory' || depth !== 'names') return print;
   return { ...print, names: files.list(path).filter((name) => !isTemporary(name)) };
 }

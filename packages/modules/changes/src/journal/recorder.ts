@@ -91,7 +91,7 @@ export class Recorder {
     if (!log.exists || log.fault) return;
     if (!this.isWorthKeeping) return log.discard();
     this.#flush();
-    const standings: [number, Uint8Array][] = [];
+    const standings: [number, Buffer][] = [];
     for (const [turn, read] of this.#standings) {
       const standing = await this.#standingBy(read);
       if (standing) standings.push([turn, standing]);

@@ -1,6 +1,6 @@
-import { pack, unpack } from '@saltern/codecs';
+import { unpack } from '@saltern/codecs';
 import type { FileKind } from '@saltern/host';
-import { type Loose, type Mapping, toPlain, type Value } from '@saltern/values';
+import { type Mapping, toPlain, type Value } from '@saltern/values';
 
 // What a run's file says, in the order of writing. These are a stored format: see docs/formats.md.
 
@@ -55,12 +55,12 @@ export type TurnHead = {
   readonly isHidden: boolean;
   readonly isReaction: boolean;
   /** Its arguments, where a reversal or a command needs them. */
-  readonly values?: Uint8Array;
+  readonly values?: Buffer;
   readonly secrets?: readonly string[];
   /** Its `undo`. */
   readonly command?: string;
   /** What its reversal read. */
-  readonly before?: Uint8Array;
+  readonly before?: Buffer;
   /** Its commands change only files that were kept. */
   readonly touchesFiles?: boolean;
   /** Why more than its files cannot be taken back. */
@@ -74,24 +74,26 @@ export type JournalRecord =
   | { readonly turn: number; readonly began: TurnHead }
   | { readonly turn: number; readonly kept: Kept }
   /** Top-level grains as they were and as they are to be, each as a mapping. */
-  | { readonly turn: number; readonly grains: readonly [before: Uint8Array, after: Uint8Array] }
+  | { readonly turn: number; readonly grains: readonly [before: Buffer, after: Buffer] }
   /** It has started a command, or done something else that is not a file. */
   | { readonly turn: number; readonly acted: true }
   /** Why not all that it changed could be kept. */
   | { readonly turn: number; readonly lost: string }
-  | { readonly turn: number; readonly ended: Prints; readonly changed: boolean; readonly after?: Uint8Array }
+  | { readonly turn: number; readonly ended: Prints; readonly changed: boolean; readonly after?: Buffer }
   /** Of an undo: that turn of the other run is taken back. */
   | { readonly undid: number }
   /** What changed again within the run, and what each reversal reads at its end. */
   | {
       readonly end: Prints;
-      readonly standings: readonly (readonly [turn: number, standing: Uint8Array])[];
+      readonly standings: readonly (readonly [turn: number, standing: Buffer])[];
       readonly isComplete?: boolean;
     };
 
-export const packRecords = (records: readonly JournalRecord[]): Buffer => pack(records as Loose);
+/** JSON, since msgpack's encoder would cost a first run more than all else here. Bytes are as Node writes a `Buffer`. */
+export const packRecords = (records: readonly JournalRecord[]): Buffer => Buffer.from(JSON.stringify(records));
 
-export const unpackRecords = (bytes: Buffer): JournalRecord[] => toPlain(unpack(bytes)) as unknown as JournalRecord[];
+export const unpackRecords = (bytes: Buffer): JournalRecord[] =>
+  JSON.parse(bytes.toString(), (_key, value) => (value?.type === 'Buffer' ? Buffer.from(value.data) : value));
 
 /** Users' values are packed apart, so that their mappings keep their keys and their order. */
 export const unpackMapping = (bytes: Uint8Array | undefined): Mapping =>
