@@ -12,7 +12,7 @@ export interface Messages {
 
   coming: { minion: string; rank: number };
   ready: { minion: string; rank: number; held: string[] };
-  left: { minion: string; rank: number };
+  left: { minion: string; rank: number; readonly isAwaited?: boolean };
   /** With the rank of the session that each minion is to get it on. */
   offer: { offer: Mapping; minions: Map<string, number> };
   probe: { minion: string };

@@ -53,7 +53,8 @@ export class SharedSessions implements ClusterSessions {
     this.parts = parts;
     mailbox.on('coming', ({ minion, rank }, master) => this.coming.set(minion, { master, rank }));
     mailbox.on('ready', (message, master) => this.takeElsewhere(message, master));
-    mailbox.on('left', ({ minion, rank }) => {
+    mailbox.on('left', ({ minion, rank, isAwaited }) => {
+      if (isAwaited && this.elsewhere.get(minion)?.rank === rank) parts.presence.expectBack([minion]);
       if (this.coming.get(minion)?.rank === rank) this.coming.delete(minion);
       if (this.elsewhere.get(minion)?.rank === rank && this.elsewhere.delete(minion)) parts.jobs.minionLeft(minion);
     });
@@ -98,7 +99,10 @@ export class SharedSessions implements ClusterSessions {
     this.own.delete(session);
     this.ended.add(session);
     if (entry?.held && this.isUnsure()) this.shutOut.add(session.id);
-    if (entry?.rank) this.mailbox.post('left', { minion: session.id, rank: entry.rank });
+    if (!entry?.rank) return;
+    // Only this master knows that it has stalled, and that the minion has left for that reason.
+    const isAwaited = entry.held !== undefined && this.parts.presence.isAwaited(session.id);
+    this.mailbox.post('left', { minion: session.id, rank: entry.rank, isAwaited });
   }
 
   isOutdated(session: Session): boolean {
