@@ -45,10 +45,7 @@ export const states = defineResource({
         seen,
       );
     },
-    ...{
-      stuck: (cluster: { version: string; name: string }) =>
-        `Cluster ${keyOf(cluster)} has wrong parameters which couldn't be changed on fly.`,
-    },
+    stuck: (cluster) => `Cluster ${keyOf(cluster)} has wrong parameters which couldn't be changed on fly.`,
     removed: (cluster) => ({ ...removal('Cluster', keyOf(cluster)), changes: { [cluster.name]: 'Absent' } }),
     missing: (cluster, seen) =>
       nothingToRemove(`Cluster ${keyOf(cluster)} is not present, so it cannot be removed`, seen),

@@ -73,9 +73,7 @@ export const states = defineResource({
           [name]: 'Parameters changed',
         },
       ),
-    ...{
-      stuck: ({ name }: { name: string }) => `Database ${name} has wrong parameters which couldn't be changed on fly.`,
-    },
+    stuck: ({ name }) => `Database ${name} has wrong parameters which couldn't be changed on fly.`,
     removed: ({ name }) => removal('Database', name),
     missing: ({ name }, seen) => nothingToRemove(`Database ${name} is not present, so it cannot be removed`, seen),
   },

@@ -50,12 +50,6 @@ async function hashOf({ password, hash_password }: PresentArgs, host: ReadOnlyHo
   return password;
 }
 
-/** The folder above all that would have to be made for the path, if it is not there. */
-function firstMissing(host: ReadOnlyHost, path: string): string[] {
-  if (host.files.linkStatus(path)) return [];
-  return host.files.linkStatus(dirname(path)) ? [path] : firstMissing(host, dirname(path));
-}
-
 async function inspect(args: PresentArgs, { host }: ReadContext): Promise<UserFacts> {
   const user = await userInfo(host, args.name);
   const shadow = user && host.files.mayAccess('/etc/shadow', 'read') ? shadowEntry(host.files, args.name) : undefined;
@@ -76,10 +70,9 @@ async function inspect(args: PresentArgs, { host }: ReadContext): Promise<UserFa
     missingGroups: args.groups?.filter((group) => !exists(group)) ?? [],
     newPaths: user
       ? []
-      : [
-          args.createhome ? firstMissing(host, newHomeOf(host, args)) : [],
-          firstMissing(host, mailboxOf(args.name)),
-        ].flat(),
+      : [...(args.createhome ? [newHomeOf(host, args)] : []), mailboxOf(args.name)].filter(
+          (path) => !host.files.linkStatus(path),
+        ),
     optionalGroups: args.optional_groups?.filter(exists) ?? [],
     missingHome: home && home !== NO_HOME && host.files.linkStatus(home) === undefined ? home : undefined,
   };

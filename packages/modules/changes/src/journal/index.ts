@@ -4,8 +4,6 @@ import { type Loose, messageOf } from '@saltern/values';
 import { isHousekeeping, isOnlyFiles, isSeenThrough, obstacleTo } from '../steps.ts';
 import { type Doing, Recorder } from './recorder.ts';
 
-export { obstacleTo } from '../steps.ts';
-
 /** A state may start a run of its own, which belongs to the same job and so to the same entry of the journal. */
 const jobsRecorder = (): { recorder?: Recorder; runs: number } => ({ runs: 0 });
 
