@@ -3,7 +3,7 @@
 // declarations in types/. With --quick, only the commands.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'rolldown';
 import { BUNDLING } from './build/bundling.mjs';
@@ -25,6 +25,7 @@ const COMMANDS = [
   'salt-run',
   'salt-cp',
   'salt-api',
+  'salt-ssh',
 ];
 const WARM_UP_TIMEOUT_MS = 120_000;
 
@@ -45,6 +46,7 @@ async function buildCommands() {
   });
 
   const start = readFileSync(join(DIST, 'app/start.cjs'), 'utf8');
+  copyFileSync(join(ROOT, 'scripts/build/command.sh'), join(DIST, 'app/command.sh'));
   mkdirSync(join(DIST, 'bin'));
   writeFileSync(join(DIST, 'bin/package.json'), '{ "type": "commonjs" }\n');
   const check = nodeCheck('console.error(complaint);\n  process.exit(1);');

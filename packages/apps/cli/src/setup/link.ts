@@ -1,16 +1,16 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
+import { ownInstallation } from '@saltern/installation';
 import { UserError } from '@saltern/values';
 import { type CommonFlags, createCommand, parseCommand } from '../flags/command.ts';
 import { writeOut } from '../output/streams.ts';
-import { salternPath } from '../own-command.ts';
 
 export async function run(argv: string[]): Promise<number> {
   const command = createCommand('saltern link', "Links Salt's command names to Saltern's, in a folder that is on PATH.")
     .argument('<folder>', 'Such as /usr/local/bin')
     .option('--force', 'Replace commands of those names that are already there');
   const { flags, operands } = parseCommand<CommonFlags & { force?: true }>(command, argv);
-  const [ours, folder] = [dirname(salternPath()), operands[0] as string];
+  const [ours, folder] = [ownInstallation().commandsDir, operands[0] as string];
   const isLinked = (name: string): boolean =>
     existsSync(join(folder, name)) && realpathSync(join(folder, name)) === join(ours, name);
   const names = readdirSync(ours).filter((name) => /^salt(-|$)/.test(name));
