@@ -30,7 +30,7 @@ function laidOver(key: Value, earlier: Value | undefined, later: Value): Value {
 const patternsIn = (value: Value | undefined): string[] => [value ?? []].flat().map(str);
 
 /** Reads the main file, then `default_include`, then `include`. A later file replaces whole top-level keys. */
-export function readConfigFiles(mainFile: string, defaultInclude: string): ConfigFiles {
+export function readConfigFiles(mainFile: string, defaultInclude: string, readFile = readIfPresent): ConfigFiles {
   const values: Mapping = new Map();
   const warnings: string[] = [];
   const origins: { file: string; text: string; own: Mapping }[] = [];
@@ -44,7 +44,7 @@ export function readConfigFiles(mainFile: string, defaultInclude: string): Confi
 
   function read(file: string): void {
     seen.add(file);
-    const text = decodeText(readIfPresent(file) ?? new Uint8Array(), file);
+    const text = decodeText(readFile(file) ?? new Uint8Array(), file);
     const own = parseYaml(text, { file, duplicateKeys: 'last' }) ?? new Map();
     if (!isMapping(own))
       throw new UserError('A config file must be a mapping of settings', { place: { file, line: 1 } });

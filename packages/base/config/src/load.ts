@@ -39,6 +39,10 @@ export type MasterConfig = Config<MasterSettings>;
 export interface ConfigSource {
   /** `-c`; else `SALT_CONFIG_DIR`, else `/etc/salt`. */
   readonly configDir?: string;
+  /** In place of the role's file in that folder. */
+  readonly mainFile?: string;
+  /** In place of the disk. */
+  readonly readFile?: typeof readIfPresent;
   /** Settings from the command line, which win over the files. */
   readonly overrides?: LooseRecord;
   /** By `sdb://` address, what drivers other than `env` and `yaml` gave, or why they failed. */
@@ -154,9 +158,8 @@ export function settle<Table extends Settings>(
 }
 
 export function load<Table extends Settings>(role: Role, schema: SettingsSchema<Table>, source: ConfigSource) {
-  const { configDir, overrides = {} } = source;
-  const mainFile = mainFileOf(role, configDir);
-  const written = readConfigFiles(mainFile, `${role}.d/*.conf`);
+  const { configDir, mainFile = mainFileOf(role, configDir), overrides = {} } = source;
+  const written = readConfigFiles(mainFile, `${role}.d/*.conf`, source.readFile);
   const known = Object.keys(schema.table);
   const files = { ...written, values: withSdbValues(written.values, known, source) };
   assertObeyed(role, written, known);

@@ -1,4 +1,5 @@
-import { daemonLockIn, type LockAttempt, type LockHolder, lockHolder, tryLock } from '@saltern/disk';
+import { join } from 'node:path';
+import { daemonLockIn, isAlive, type LockAttempt, type LockHolder, lockHolder, markOf, pidOf, readIfPresent, tryLock, writeAtomically } from '@saltern/disk';
 import type { MinionSettings } from './settings/minion.ts';
 
 // A minion's daemon holds a lock in `sock_dir`, which is in memory on most hosts. It holds another in `data_dir`, which
@@ -34,3 +35,15 @@ export async function lockMinionDaemon(folders: Folders, onUnwritable: (error: u
 /** The daemon of this minion, if it is running. */
 export const minionDaemonOf = ({ data_dir, sock_dir }: Folders): LockHolder | undefined =>
   lockHolder(daemonLockIn(sock_dir)) ?? unlessUnwritable(() => lockHolder(daemonLockIn(data_dir)));
+
+const signInFile = ({ sock_dir }: Folders): string => join(sock_dir, 'signed-in');
+
+/** The release before this one reads it, to learn whether an upgrade has worked. */
+export const noteSignIn = (folders: Folders): void =>
+  unlessUnwritable(() => writeAtomically(signInFile(folders), markOf(process.pid), { durable: false }));
+
+/** The pid of the running daemon, if it has signed in since its start. */
+export function signedInDaemonOf(folders: Folders): number | undefined {
+  const mark = readIfPresent(signInFile(folders))?.toString();
+  return mark && isAlive(mark) ? pidOf(mark) : undefined;
+}

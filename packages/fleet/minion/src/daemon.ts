@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { ConnectionError } from '@saltern/bus';
-import { type Logger, lockMinionDaemon, type MinionConfig, minionIdFile } from '@saltern/config';
+import { type Logger, lockMinionDaemon, type MinionConfig, minionIdFile, noteSignIn } from '@saltern/config';
 import { makePrivateFolder, writeAtomically } from '@saltern/disk';
 import { describeError, type Mapping, UserError } from '@saltern/values';
 import { type AssembledMinion, assembleMinion } from './assemble.ts';
@@ -100,6 +100,7 @@ export async function startMinionDaemon(
         const [{ isNew, fromPillar, hasDrift }] = await Promise.all([ready, noted]);
         mine.begin(isNew);
         background.signedIn(fromPillar, hasDrift);
+        noteSignIn(settings);
       },
     })
     .finally(() => {

@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import type { Logger, MinionConfig } from '@saltern/config';
+import { daemonLockIn } from '@saltern/disk';
 import { nextJid, returnerNames } from '@saltern/jobs';
 import { type Call, type Outcome, runCall } from '@saltern/runtime';
 import { assembleMinion } from './assemble.ts';
@@ -38,7 +40,11 @@ export async function openMinion(config: MinionConfig, log: Logger): Promise<Min
     },
     async run(call, jid = newJid()) {
       await link?.open();
-      return runCall(parts, call, jid);
+      const job = (): Promise<Outcome> => runCall(parts, call, jid);
+      // Where no daemon has ever run, there is none to strand.
+      if (!existsSync(daemonLockIn(config.settings.data_dir))) return job();
+      const outcome = await (await import('./config-guard/guard.ts')).guardingConfig(config, log, job);
+      return { ...outcome, success: outcome.retcode === 0 };
     },
     close: async () => void (await Promise.all([link?.close(), parts.catalog.python?.rest()])),
   };

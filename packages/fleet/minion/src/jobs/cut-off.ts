@@ -2,9 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobOffer, JobReturn } from '@saltern/bus';
 import { loadMinionConfig, type MinionSettings } from '@saltern/config';
 import { isStateRun, nextJid, readResults } from '@saltern/jobs';
-import { describeError, mapping, str, type Value } from '@saltern/values';
+import { describeError, mapping, str } from '@saltern/values';
 import type { AssembledMinion } from '../assemble.ts';
 import { Failover } from '../remote/failover.ts';
+import { withFailure } from './added-failure.ts';
 import type { Duty, Journal } from './journal.ts';
 import type { JobQueue } from './queue.ts';
 import { thisBoot } from './reboot.ts';
@@ -62,17 +63,11 @@ function faultsOfUndo({ value, retcode }: JobReturn): string[] {
   return failed.map(({ id, comment }) => `${id}: ${str(comment)}`);
 }
 
-function withUndo({ value, ...rest }: JobReturn, undo: JobReturn, cause: string): JobReturn {
+function withUndo(result: JobReturn, undo: JobReturn, cause: string): JobReturn {
   const faults = faultsOfUndo(undo);
   const isUndone = faults.length === 0;
   const comment = isUndone ? `${cause} It has undone the run.` : [`${cause} The undo failed:`, ...faults].join('\n');
-  if (!isStateRun(value)) {
-    const told: Value = typeof value === 'string' ? `${value}\n${comment}` : [value, comment].flat();
-    return { ...rest, value: told, retcode: rest.retcode || 1, isUndone };
-  }
-  const name = 'undo-if-cut-off';
-  const failure = mapping({ name, __id__: name, result: false, comment, changes: {}, __run_num__: value.size });
-  return { ...rest, value: new Map(value).set(`state_|-${name}_|-${name}_|-undo`, failure), retcode: 2, isUndone };
+  return { ...withFailure(result, ['state', 'undo'], 'undo-if-cut-off', comment), isUndone };
 }
 
 /** The return of a run with `--undo-if-cut-off`, once the minion has signed in again or has undone the run. */

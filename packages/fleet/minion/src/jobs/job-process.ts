@@ -9,6 +9,7 @@ import { holdsSecrets } from '@saltern/jobs';
 import { hasRunOwnCode } from '@saltern/runtime';
 import { type Mapping, messageOf } from '@saltern/values';
 import { assembleMinion } from '../assemble.ts';
+import { guardingConfig } from '../config-guard/guard.ts';
 import type { BaseGrains } from '../grains/keeper.ts';
 import type { MasterLink } from '../remote/link.ts';
 import { onDemandLink, remoteOver } from '../remote/remote.ts';
@@ -73,7 +74,7 @@ async function runJob(
   };
   const watched = { ...parts, secrets: { ...parts.secrets, open } };
   const refusal = offer.cutOffMs === undefined ? undefined : await keepPillar(parts, journal, jid);
-  const result = refusal ?? (await execute(watched, offer));
+  const result = refusal ?? (await guardingConfig(config, log, () => execute(watched, offer)));
   await handIn(offer, result, journal, link, log);
   if (offer.returners) await (await import('./returners.ts')).sendToReturners(watched, offer, result);
   await link.close();

@@ -3,8 +3,8 @@ import type { JobOffer, JobReturn } from '@saltern/bus';
 import { markOf } from '@saltern/disk';
 import type { MasterServices } from '@saltern/engine';
 import { isStateRun } from '@saltern/jobs';
-import { mapping } from '@saltern/values';
 import type { MasterLink } from '../remote/link.ts';
+import { withFailure } from './added-failure.ts';
 import type { Journal } from './journal.ts';
 
 const POLL_MS = 500;
@@ -31,11 +31,10 @@ export function rebootAnnouncer(
   };
 }
 
-function withoutReboot({ value, ...rest }: JobReturn): JobReturn {
+function withoutReboot(result: JobReturn): JobReturn {
   const comment = "The minion was told to reboot, and has not done so within the master's reboot_timeout.";
-  if (!isStateRun(value)) return { value: `ERROR: ${comment}`, retcode: 1 };
-  const failure = mapping({ name: 'reboot', result: false, comment, changes: {}, __run_num__: value.size });
-  return { ...rest, value: new Map(value).set('system_|-reboot_|-reboot_|-reboot', failure), retcode: 2 };
+  if (!isStateRun(result.value)) return { value: `ERROR: ${comment}`, retcode: 1 };
+  return withFailure(result, ['system', 'reboot'], 'reboot', comment);
 }
 
 /** The return of a job that has ended. If it has announced a reboot, it is the daemon of the next boot that gets past this. */
