@@ -1,5 +1,16 @@
 import { join } from 'node:path';
-import { daemonLockIn, isAlive, type LockAttempt, type LockHolder, lockHolder, markOf, pidOf, readIfPresent, tryLock, writeAtomically } from '@saltern/disk';
+import {
+  daemonLockIn,
+  isAlive,
+  type LockAttempt,
+  type LockHolder,
+  lockHolder,
+  markOf,
+  pidOf,
+  readIfPresent,
+  tryLock,
+  writeAtomically,
+} from '@saltern/disk';
 import type { MinionSettings } from './settings/minion.ts';
 
 // A minion's daemon holds a lock in `sock_dir`, which is in memory on most hosts. It holds another in `data_dir`, which

@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type ConfigSource, type Logger, loadMinionConfig, type MinionConfig, readConfigFiles } from '@saltern/config';
 import { makePrivateFolder, readIfPresent, removeIfPresent, type WriteOptions, writeAtomically } from '@saltern/disk';
-import { describeError, type Value } from '@saltern/values';
+import { localHost } from '@saltern/host';
+import { describeError, repr, type Value } from '@saltern/values';
 import { withFailure } from '../jobs/added-failure.ts';
 import { Failover } from '../remote/failover.ts';
 
@@ -19,7 +20,8 @@ async function faultOf(source: ConfigSource): Promise<string | undefined> {
   try {
     const { settings } = await loadMinionConfig(source);
     if (settings.file_client !== 'local') new Failover(settings);
-    return undefined;
+    const { user } = settings;
+    return user === undefined || localHost.accounts.user(user) ? undefined : `There is no user ${repr(user)} to run as`;
   } catch (error) {
     return describeError(error);
   }
@@ -35,8 +37,7 @@ function addedFiles(mainFile: string, before: ConfigSnapshot): string[] {
   return read.filter((path) => !before.get(path) && existsSync(path));
 }
 
-function restore(path: string, file: ConfigFile | undefined): void {
-  if (!file) return removeIfPresent(path);
+function restore(path: string, file: ConfigFile): void {
   mkdirSync(dirname(path), { recursive: true });
   const leadsThereStill = existsSync(path) && realpathSync.native(path) === file.realPath;
   writeAtomically(leadsThereStill ? file.realPath : path, file.bytes, file);
@@ -52,7 +53,9 @@ function putBack(mainFile: string, before: ConfigSnapshot, aside: string): strin
       makePrivateFolder(dirname(copy));
       writeAtomically(copy, refused);
     }
-    restore(path, before.get(path));
+    const file = before.get(path);
+    if (file) restore(path, file);
+    else removeIfPresent(path);
   }
   return paths;
 }

@@ -15,7 +15,11 @@ export function withFailure<Result extends Ended>(
 ): Result {
   const { value, retcode } = result;
   if (!isStateRun(value))
-    return { ...result, value: typeof value === 'string' ? `${value}\n${comment}` : [value, comment].flat(), retcode: retcode || 1 };
+    return {
+      ...result,
+      value: typeof value === 'string' ? `${value}\n${comment}` : [value, comment].flat(),
+      retcode: retcode || 1,
+    };
   const failure = mapping({ name, __id__: name, result: false, comment, changes: {}, __run_num__: value.size });
   return { ...result, value: new Map(value).set(`${module}_|-${name}_|-${name}_|-${fun}`, failure), retcode: 2 };
 }

@@ -18,7 +18,14 @@ export interface PackageFormat {
 
 const NAME = 'saltern';
 const ARCHITECTURES: Record<string, RegExp> = { x64: /[-_.](amd64|x86_64|x64)\./, arm64: /[-_.](arm64|aarch64)\./ };
-const APT_INSTALL = ['apt-get', 'install', '--yes', '--no-remove', '--allow-downgrades', '-oDPkg::Options::=--force-confold'];
+const APT_INSTALL = [
+  'apt-get',
+  'install',
+  '--yes',
+  '--no-remove',
+  '--allow-downgrades',
+  '-oDPkg::Options::=--force-confold',
+];
 const RPM_INSTALL = ['rpm', '--upgrade', '--oldpackage'];
 const REFUSED = 'The package manager would not take the package, so nothing was changed';
 /** The upgrade restarts the daemons itself. */

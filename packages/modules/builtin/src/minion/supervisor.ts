@@ -30,7 +30,8 @@ async function propertiesOf({ host }: Context, unit: string): Promise<Map<string
 
 function systemd(context: Context, unit: string, unitFile: string | undefined, node: string): Supervisor {
   const { files, commands, process } = context.host;
-  const systemctl = async (...words: string[]): Promise<void> => void (await runOrFail(commands, ['systemctl', ...words]));
+  const systemctl = async (...words: string[]): Promise<void> =>
+    void (await runOrFail(commands, ['systemctl', ...words]));
   const restart = (): Promise<void> => systemctl('restart', '--no-block', '--', unit);
   const mainPidOf = async (name: string): Promise<number> => Number((await propertiesOf(context, name)).get('MainPID'));
   return {

@@ -49,7 +49,10 @@ function rootOfInstallation({ host }: Context): string {
 async function unpack({ context, request, root, work, format, supervisor }: Upgrade): Promise<Candidate> {
   const { files, commands } = context.host;
   const source = request.source.find((url) => format.fits(basename(url.replace(/[?#].*/, ''))));
-  if (!source) throw new UserError(`This minion needs a ${format.suffix} for ${context.host.process.architecture}, and none was given`);
+  if (!source)
+    throw new UserError(
+      `This minion needs a ${format.suffix} for ${context.host.process.architecture}, and none was given`,
+    );
   const { localPath } = await (await openSource(context, { ...request, source }, basename(source))).fetch();
   // What is installed in the end must be what was tried.
   const [file, into] = [join(work, `package${format.suffix}`), join(work, 'unpacked')];
@@ -58,19 +61,28 @@ async function unpack({ context, request, root, work, format, supervisor }: Upgr
   const unpacked = await format.unpack(file, into);
   const failure = 'The new version does not run on this host';
   const timeoutMs = request.timeout * 1000;
-  if (!salternIn(unpacked).every((path) => isFile(files, path))) throw new UserError('The package does not hold Saltern');
+  if (!salternIn(unpacked).every((path) => isFile(files, path)))
+    throw new UserError('The package does not hold Saltern');
   const said = await queryOrFail(commands, [...salternIn(unpacked), '--version'], { failure, timeoutMs });
   const version = /^saltern (\S+)/.exec(said)?.[1];
   if (!version) throw new UserError(`${failure}: it does not tell its version`);
   const { unitFile } = supervisor;
-  const units = unitFile && unpacked === join(into, root) && /^(\/usr)?\/lib\//.test(unitFile) ? ['lib', 'usr/lib'] : [];
+  const units =
+    unitFile && unpacked === join(into, root) && /^(\/usr)?\/lib\//.test(unitFile) ? ['lib', 'usr/lib'] : [];
   const places = units.map((folder) => join(into, folder, 'systemd/system', basename(unitFile ?? '')));
   return { file, root: unpacked, version, unitFile: places.find((path) => isFile(files, path)) };
 }
 
 /** Beside the running daemon, which most faults so never disturb. */
 async function trySigningIn({ context, request }: Upgrade, { root, version }: Candidate): Promise<void> {
-  const argv = [...salternIn(root), 'call', '--config-dir', context.settings.config_dir, '--no-return-event', 'test.ping'];
+  const argv = [
+    ...salternIn(root),
+    'call',
+    '--config-dir',
+    context.settings.config_dir,
+    '--no-return-event',
+    'test.ping',
+  ];
   const failure = `Version ${version} cannot sign in with this minion's config, so nothing was changed`;
   await queryOrFail(context.host.commands, argv, { failure, timeoutMs: request.timeout * 1000 });
 }
