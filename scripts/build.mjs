@@ -1,10 +1,11 @@
 // Builds dist/: the commands' code and its caches in app/, a launcher for each command in bin/, and the
 // library in lib/, the console, and the licence notices of what they bundle. With --types, also the library's
-// declarations in types/. With --quick, only the commands.
+// declarations in types/. With --quick, only the commands. With --for-package FOLDER, the commands and the console, there.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
 import { build } from 'rolldown';
 import { BUNDLING } from './build/bundling.mjs';
 import { buildConsole } from './build/console.mjs';
@@ -14,7 +15,10 @@ import { buildPack } from './build/pack.mjs';
 import { buildTypes } from './build/types.mjs';
 
 const ROOT = resolve(import.meta.dirname, '..');
-const DIST = join(ROOT, 'dist');
+const { values: options } = parseArgs({
+  options: { types: { type: 'boolean' }, quick: { type: 'boolean' }, 'for-package': { type: 'string' } },
+});
+const DIST = resolve(options['for-package'] ?? join(ROOT, 'dist'));
 const COMMANDS = [
   'saltern',
   'salt',
@@ -45,14 +49,25 @@ async function buildCommands() {
     output: { file: join(DIST, 'app/start.cjs'), format: 'cjs', comments: false },
   });
 
+  // A package runs it on its host.
+  await build({
+    ...BUNDLING,
+    input: 'scripts/build/warm-up.mjs',
+    // Or free-ports.mjs would take itself for the program.
+    transform: { define: { 'import.meta.url': '"file:///"' } },
+    output: { file: join(DIST, 'app/warm-up.mjs') },
+  });
+
   const start = readFileSync(join(DIST, 'app/start.cjs'), 'utf8');
   copyFileSync(join(ROOT, 'scripts/build/command.sh'), join(DIST, 'app/command.sh'));
   mkdirSync(join(DIST, 'bin'));
   writeFileSync(join(DIST, 'bin/package.json'), '{ "type": "commonjs" }\n');
   const check = nodeCheck('console.error(complaint);\n  process.exit(1);');
+  const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  const stamp = `globalThis.salternVersion = '${version}';\n`;
   for (const command of COMMANDS) {
     // Each has a copy, since Node takes a millisecond to find and load another file.
-    const launcher = `#!/usr/bin/env node\n'use strict';\n${check}${start}module.exports.start('${command}');\n`;
+    const launcher = `#!/usr/bin/env node\n'use strict';\n${check}${stamp}${start}module.exports.start('${command}');\n`;
     writeFileSync(join(DIST, 'bin', command), launcher, { mode: 0o755 });
   }
 }
@@ -82,16 +97,17 @@ async function buildLibrary() {
 
 /** Without its cache a command is slower and no less right, so a failure here fails no install. */
 function warmUp() {
-  const script = join(ROOT, 'scripts/build/warm-up.mjs');
+  const script = join(DIST, 'app/warm-up.mjs');
   const { status, stderr } = spawnSync(process.execPath, [script], { timeout: WARM_UP_TIMEOUT_MS });
   if (status !== 0) console.warn(`Not all code caches were made, so some commands will start slowly.\n${stderr}`);
 }
 
-rmSync(DIST, { recursive: true, force: true });
+if (!options['for-package']) rmSync(DIST, { recursive: true, force: true });
 await buildCommands();
-if (!process.argv.includes('--quick')) {
+if (options['for-package']) await buildConsole(ROOT, join(DIST, 'console'), notices.plugin);
+else if (!options.quick) {
   await Promise.all([buildLibrary(), buildConsole(ROOT, join(DIST, 'console'), notices.plugin)]);
   warmUp();
 }
 writeFileSync(join(DIST, 'THIRD-PARTY-NOTICES.txt'), notices.text());
-if (process.argv.includes('--types')) buildTypes(ROOT);
+if (options.types) buildTypes(ROOT);

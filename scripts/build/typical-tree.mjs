@@ -12,9 +12,10 @@ ext_pillar:
     - path: ${root}/saltclass
 `;
 
-export const typicalTree = (root, port) => ({
+export const typicalTree = (root, port, apiPort) => ({
   minion: `id: warm\nmaster: 127.0.0.1\nenable_fqdns_grains: false\n${shared(root, port)}`,
   master: `interface: 127.0.0.1\nauto_accept: true\n${shared(root, port)}`,
+  'master.d/api.conf': `rest_cherrypy: {host: 127.0.0.1, port: ${apiPort}, disable_ssl: true}\n`,
   'saltclass/nodes/warm.yml': 'classes: [web]\npillars:\n  domain: example.com\n',
   'saltclass/classes/web.yml': `# A role.
 states: [app]

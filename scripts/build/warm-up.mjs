@@ -1,14 +1,16 @@
 // Runs typical commands in a scratch folder. Each adds the code that V8 compiled for it to the cache of its kind.
+// It becomes dist/app/warm-up.mjs.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { freePorts } from '../free-ports.mjs';
 import { typicalTree } from './typical-tree.mjs';
 
-const START = resolve(import.meta.dirname, '../../dist/app/start.cjs');
+const START = join(import.meta.dirname, 'start.cjs');
+const apiPort = await freePorts();
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'saltern-warm-up-')));
 
 // The daemons start their own processes by the `saltern` beside them, so those add to the caches too.
@@ -51,10 +53,11 @@ async function operate() {
   await pingOnceSignedIn();
   await run('salt', '--batch=1', '*', 'state.apply');
   await run('key', '--list-all');
+  await withDaemon('api', () => fetch(`http://127.0.0.1:${apiPort}/healthz`));
 }
 
 try {
-  for (const [path, text] of Object.entries({ ...typicalTree(root, await freePorts()), ...LAUNCHER })) {
+  for (const [path, text] of Object.entries({ ...typicalTree(root, await freePorts(), apiPort), ...LAUNCHER })) {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeFileSync(join(root, path), text);
   }

@@ -1,5 +1,5 @@
-/** Saltern's own release. A test holds it equal to the one in package.json. */
-export const SALTERN_VERSION = '0.1.0';
+/** Saltern's own release. A command's launcher gives its package's, and a test holds the other equal to package.json's. */
+export const SALTERN_VERSION = (globalThis as { salternVersion?: string }).salternVersion ?? '0.1.0';
 
 /** The release of Salt whose behaviour we follow. Formulas branch on it. */
 export const SALT_VERSION_INFO: readonly number[] = [3006, 0];

@@ -26,12 +26,16 @@ function filesIn(folder: string, under: string, wanted: RegExp): RuntimeFile[] {
 }
 
 /** Looks where Node would, since npm may have put a library beside the one that needs it, or inside it. */
+function findLibrary(library: string, from: string): string | undefined {
+  const candidate = join(from, 'node_modules', library);
+  if (existsSync(candidate)) return realpathSync(candidate);
+  return from === '/' ? undefined : findLibrary(library, dirname(from));
+}
+
 function folderOf(library: string, from: string): string {
-  for (let folder = from; ; folder = dirname(folder)) {
-    const candidate = join(folder, 'node_modules', library);
-    if (existsSync(candidate)) return realpathSync(candidate);
-    if (folder === '/') throw new UserError(`The installation in ${from} lacks the library ${library}`);
-  }
+  const folder = findLibrary(library, from);
+  if (!folder) throw new UserError(`The installation in ${from} lacks the library ${library}`);
+  return folder;
 }
 
 /** `loaded` matches the files that it loads. */
@@ -57,11 +61,12 @@ function zeromqFiles(root: string, architecture: Architecture): RuntimeFile[] {
 
 function libsqlFiles(root: string, architecture: Architecture): RuntimeFile[] {
   const folder = folderOf('libsql', root);
+  const driver = `@libsql/linux-${architecture}-gnu`;
   return [
     ...libraryFiles('libsql', root, /[\w-]+\.js/),
     ...libraryFiles('@neon-rs/load', folder, /dist\/index\.js/),
     ...libraryFiles('detect-libc', folder, /lib\/[\w-]+\.js/),
-    ...libraryFiles(`@libsql/linux-${architecture}-gnu`, folder, /index\.node/),
+    ...libraryFiles(driver, findLibrary(driver, folder) ? folder : root, /index\.node/),
   ];
 }
 
@@ -75,13 +80,14 @@ function commandFiles(root: string): RuntimeFile[] {
 
 /**
  * What makes a runtime that works wherever it is unpacked, for the architecture of `node`, sorted by path. Code caches
- * are left out: V8 takes only those that were made on the same kind of processor.
+ * are left out: each host makes its own.
  */
 export function runtimeFiles(installation: Pick<Installation, 'root' | 'node'>, scope: RuntimeScope): RuntimeFile[] {
   const { root } = installation;
   const node = realpathSync(installation.node);
   const { architecture } = readBinary(node);
   const own = ['package.json', 'LICENSE', 'dist/THIRD-PARTY-NOTICES.txt', 'dist/bin/package.json'];
+  if (existsSync(join(root, 'node/LICENSE'))) own.push('node/LICENSE');
   const files = [
     file(node, 'node/bin/node', 0o755),
     ...[...librariesOf(node)].map(([name, source]) => file(source, `node/lib/${name}`)),
