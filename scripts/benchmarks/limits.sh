@@ -14,7 +14,7 @@ peak_mib() {
 # swarm PREFIX N: starts N minions and waits until all are connected.
 connected() { [ "$(salt-run --out=json -t 0 manage.up "$1*" | jq length)" = "$2" ]; }
 swarm() {
-  "$repo/scripts/swarm" --prefix "$1" --minions "$2" --processes $((($2 + 1999) / 2000)) >>/tmp/swarm.log 2>&1 &
+  "$repo/scripts/swarm" --daemons --prefix "$1" --minions "$2" --processes $((($2 + 1999) / 2000)) >>/tmp/swarm.log 2>&1 &
   until connected "$1" "$2"; do kill -0 $! || { cat /tmp/swarm.log >&2; exit 1; }; sleep 1; done
 }
 

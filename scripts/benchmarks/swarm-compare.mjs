@@ -1,73 +1,30 @@
 // scripts/swarm --compare. One swarm serves both set-ups, as starting it takes longer than all else.
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LocalClient } from '../../dist/lib/index.js';
 import { askPostgres, startPostgres } from '../../test/support/postgres-server.mjs';
 import { freePorts } from '../free-ports.mjs';
-import { ROOT, startSwarm } from './swarm-start.mjs';
+import { cpuSeconds, peakMib, secondsSince, startMaster, sum, until, untilUp } from './swarm-master.mjs';
+import { startSwarm } from './swarm-start.mjs';
 
 const PINGS = 4;
 const MOST_CPU_RATIO = 2;
 const MOST_TAKEOVER_SECONDS = 15;
-const TICKS_A_SECOND = Number(execFileSync('getconf', ['CLK_TCK']));
 
-const secondsSince = (start) => (performance.now() - start) / 1000;
-const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 const show = (name, value, unit) => console.log(`  ${name.padEnd(52)}${value.toFixed(unit === 'MiB' ? 0 : 2)} ${unit}`);
-
-/** Of a process and all below it, alive or not. */
-function cpuSeconds(pid) {
-  try {
-    const times = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ').slice(11, 15);
-    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
-    return sum(times.map(Number)) / TICKS_A_SECOND + sum(children.map(cpuSeconds));
-  } catch {
-    return 0;
-  }
-}
-
-const peakMib = (pid) => /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024;
 
 function connectionsTo(port) {
   const established = new RegExp(`^ *\\d+: \\w+:${port.toString(16).padStart(4, '0')} \\S+ 01 `, 'gim');
   return readFileSync('/proc/net/tcp', 'utf8').match(established)?.length ?? 0;
 }
 
-async function until(what, probe, pauseMs = 1000) {
-  for (const start = performance.now(); secondsSince(start) < 600; await sleep(pauseMs)) {
-    if (await probe().catch(() => false)) return;
-  }
-  assert.fail(`gave up waiting until ${what}`);
-}
-
-function startMaster(scratch, name, port, store) {
-  const folder = join(scratch, name);
-  const settings = { root_dir: folder, interface: '127.0.0.1', bus_port: port, store };
-  const roots = { file_roots: { base: [join(folder, 'salt')] }, pillar_roots: { base: [join(folder, 'pillar')] } };
-  mkdirSync(join(folder, 'pillar'), { recursive: true });
-  writeFileSync(join(folder, 'master'), JSON.stringify({ ...settings, ...roots, auto_accept: true }));
-  const daemon = spawn(process.execPath, [join(ROOT, 'dist/bin/salt-master'), '-c', folder], { stdio: 'inherit' });
-  const exited = once(daemon, 'exit');
-  const kill = () => {
-    daemon.kill('SIGKILL');
-    return exited;
-  };
-  return { name, port, pid: daemon.pid, client: new LocalClient({ configDir: folder }), kill };
-}
-
-const untilAllAreUp = ({ client }, count) =>
-  until('all are connected', async () => (await client.runner('manage.up', '*', 'glob', 0)).length === count);
-
 /** Gives the CPU seconds of one ping, of the masters and the database together. */
 async function measure(masters, database, count) {
   const parts = [...masters, ...(database ? [{ name: 'PostgreSQL', pid: database.pid }] : [])];
   const used = () => parts.map(({ pid }) => cpuSeconds(pid));
   let start = performance.now();
-  for (const master of masters) await untilAllAreUp(master, count);
+  for (const master of masters) await untilUp(master, count);
   show('All signed in after', secondsSince(start), 's');
   show('CPU for each sign-in, with the render workers', (1000 * sum(used())) / count, 'ms');
   console.log(`  ${'Minions on each master'.padEnd(52)}${masters.map(({ port }) => connectionsTo(port)).join(', ')}`);
@@ -109,7 +66,7 @@ export async function compare(options, scratch, cleanUps) {
   const database = await startPostgres({ durable: true });
   const single = startMaster(scratch, 'the master', ports[0]);
   cleanUps.push(database.remove, single.kill);
-  const swarm = await startSwarm({ ...options, master: ports.map((port) => `127.0.0.1:${port}`).join() }, scratch);
+  const swarm = startSwarm({ ...options, master: ports.map((port) => `127.0.0.1:${port}`).join() }, scratch);
   cleanUps.push(swarm.stop);
 
   console.log(`${count} minions, one master on SQLite`);
@@ -124,7 +81,7 @@ export async function compare(options, scratch, cleanUps) {
     // The minions have pinned its key.
     mkdirSync(join(scratch, name));
     symlinkSync(join(scratch, single.name, 'etc'), join(scratch, name, 'etc'));
-    return startMaster(scratch, name, port, database.url);
+    return startMaster(scratch, name, port, { store: database.url });
   });
   cleanUps.push(...masters.map(({ kill }) => kill));
   const ratio = (await measure(masters, database, count)) / alone;

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { startSwarm } from './swarm-start.mjs';
+import { bundleMembers, startSwarm } from './swarm-start.mjs';
 
 const text = (initial) => ({ type: 'string', default: initial });
 const { values: options } = parseArgs({
@@ -15,7 +15,12 @@ const { values: options } = parseArgs({
     master: text('127.0.0.1'),
     port: text('4507'),
     folder: text(),
+    daemons: { type: 'boolean' },
     compare: { type: 'boolean' },
+    measure: { type: 'boolean' },
+    connected: text(),
+    jobs: text('20000'),
+    only: text(),
   },
 });
 
@@ -23,11 +28,14 @@ const scratch = mkdtempSync(join(tmpdir(), 'swarm-'));
 const interrupted = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
 const cleanUps = [() => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 })];
 try {
-  if (options.compare) {
-    const { compare } = await import('./swarm-compare.mjs');
-    process.exitCode = (await Promise.race([compare(options, scratch, cleanUps), interrupted])) === true ? 0 : 1;
+  await bundleMembers(scratch);
+  if (options.compare || options.measure) {
+    const run = options.compare
+      ? (await import('./swarm-compare.mjs')).compare
+      : (await import('./swarm-measure.mjs')).measure;
+    process.exitCode = (await Promise.race([run(options, scratch, cleanUps), interrupted])) === true ? 0 : 1;
   } else {
-    const swarm = await startSwarm(options, scratch);
+    const swarm = startSwarm(options, scratch);
     cleanUps.push(swarm.stop);
     await Promise.race([swarm.ended, interrupted]);
   }

@@ -35,13 +35,13 @@ function product(privateKey: KeyObject, point: Buffer): Buffer {
 }
 
 /** NaCl's `crypto_box_beforenm`. */
-function boxKey(own: KeyObject, other: Buffer): Uint8Array {
+export function boxKey(own: KeyObject, other: Buffer): Uint8Array {
   const key = new Uint32Array(KEY_BYTES / 4);
   hsalsa(SIGMA, wordsOf(product(own, other)), new Uint32Array(4), key);
   return new Uint8Array(key.buffer);
 }
 
-const boxOf = (key: Uint8Array, prefix: string, nonce: Buffer) =>
+export const boxOf = (key: Uint8Array, prefix: string, nonce: Buffer) =>
   xsalsa20poly1305(key, Buffer.concat([latin1(prefix), nonce]));
 
 function after(name: string, command: Buffer): Buffer {

@@ -1,7 +1,7 @@
 import { cpus } from 'node:os';
 import { Child, ChildEndedError } from '@saltern/channel';
 import type { MasterConfig } from '@saltern/config';
-import { messageOf, UserError } from '@saltern/values';
+import { type Mapping, messageOf, UserError } from '@saltern/values';
 import type { RenderTask, WorkerCalls } from './tasks.ts';
 
 interface Pending<Task, Result> {
@@ -13,6 +13,8 @@ interface Pending<Task, Result> {
 
 interface Worker<Task, Result> {
   readonly child: Child<WorkerCalls<Task, Result>>;
+  /** The config that it was started with, which a reload outdates. */
+  readonly given: Mapping;
   state: 'starting' | 'idle' | 'busy';
   retirement?: NodeJS.Timeout;
 }
@@ -74,7 +76,8 @@ export class RenderPool<Task = RenderTask, Result = Uint8Array> {
   private dispatch(): void {
     if (this.isClosed) return;
     for (const worker of this.workers) {
-      if (worker.state === 'idle' && this.waiting.length > 0)
+      if (worker.state === 'idle' && worker.given !== this.config.given) this.dismiss(worker);
+      else if (worker.state === 'idle' && this.waiting.length > 0)
         void this.assign(worker, this.waiting.shift() as Pending<Task, Result>);
     }
     const [oldest] = this.waiting;
@@ -99,7 +102,7 @@ export class RenderPool<Task = RenderTask, Result = Uint8Array> {
   private async start(): Promise<void> {
     let worker: Worker<Task, Result>;
     try {
-      worker = { child: new Child(this.command), state: 'starting' };
+      worker = { child: new Child(this.command), given: this.config.given, state: 'starting' };
     } catch (error) {
       if (this.workers.size > 0) return;
       for (const { reject } of this.waiting.splice(0)) reject(faultOf(`could not run: ${messageOf(error)}`));
@@ -108,7 +111,7 @@ export class RenderPool<Task = RenderTask, Result = Uint8Array> {
     this.workers.add(worker);
     void worker.child.ended.then(() => worker.state === 'idle' && this.dismiss(worker));
     try {
-      await worker.child.call('start', [this.config.given], { ms: TASK_TIMEOUT_MS });
+      await worker.child.call('start', [worker.given], { ms: TASK_TIMEOUT_MS });
       this.release(worker);
     } catch (error) {
       // A worker that cannot even start costs a task too, or the pool would try for ever.
