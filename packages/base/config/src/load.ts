@@ -45,6 +45,8 @@ export interface ConfigSource {
   readonly readFile?: typeof readIfPresent;
   /** Settings from the command line, which win over the files. */
   readonly overrides?: LooseRecord;
+  /** Settings from another of the user's files, such as a Saltfile. They count as those of a last config file. */
+  readonly further?: { readonly values: Mapping; readonly file: string };
   /** By `sdb://` address, what drivers other than `env` and `yaml` gave, or why they failed. */
   readonly sdb?: { readonly answers: ReadonlyMap<string, Value>; readonly faults: ReadonlyMap<string, string> };
 }
@@ -157,9 +159,16 @@ export function settle<Table extends Settings>(
   return { settings, opts, given: new Map([...given, ['root_dir', root]]), warnings: [] };
 }
 
+const withFurther = (files: ConfigFiles, { values, file }: NonNullable<ConfigSource['further']>): ConfigFiles => ({
+  values: new Map([...files.values, ...values]),
+  warnings: files.warnings,
+  placeOf: (key, entry) => (values.has(key) ? { file } : files.placeOf(key, entry)),
+});
+
 export function load<Table extends Settings>(role: Role, schema: SettingsSchema<Table>, source: ConfigSource) {
   const { configDir, mainFile = mainFileOf(role, configDir), overrides = {} } = source;
-  const written = readConfigFiles(mainFile, `${role}.d/*.conf`, source.readFile);
+  const read = readConfigFiles(mainFile, `${role}.d/*.conf`, source.readFile);
+  const written = source.further ? withFurther(read, source.further) : read;
   const known = Object.keys(schema.table);
   const files = { ...written, values: withSdbValues(written.values, known, source) };
   assertObeyed(role, written, known);

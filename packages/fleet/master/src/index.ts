@@ -5,3 +5,4 @@ export type { MasterOptions, Running } from './master.ts';
 export const loadMaster = () => import('./entry.ts');
 export const loadRenderWorker = () => import('./render/worker.ts');
 export const loadOrchestration = () => import('./orchestration/process.ts');
+export const loadWithoutDaemon = () => import('./without-daemon.ts');

@@ -32,6 +32,8 @@ export interface Assembly {
   readonly userGrains?: (core: Mapping) => Promise<Mapping>;
   /** It looks at the machine for itself while a daemon may be running, as `salt-call` does. */
   readonly isBesideDaemon?: boolean;
+  /** Its config was handed to it, and is on no disk to be read again. */
+  readonly hasHandedConfig?: boolean;
 }
 
 /** The same parts serve a masterless minion and a connected one; only the upstream differs. */
@@ -42,6 +44,7 @@ export function assembleMinion({
   baseGrains,
   userGrains,
   isBesideDaemon,
+  hasHandedConfig,
 }: Assembly): AssembledMinion {
   const { settings } = config;
   const catalog = createCatalog(settings, log);
@@ -59,9 +62,10 @@ export function assembleMinion({
         ...core,
         ...(await (userGrains?.(core) ?? collectUserGrains(config, log, core, catalog))),
       ]);
-      const source = isRefresh
-        ? await loadMinionConfig({ configDir: settings.config_dir, overrides: { id: settings.id } })
-        : config;
+      const source =
+        isRefresh && !hasHandedConfig
+          ? await loadMinionConfig({ configDir: settings.config_dir, overrides: { id: settings.id } })
+          : config;
       return { machine, configured: source.settings.grains };
     },
   });

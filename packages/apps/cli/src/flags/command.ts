@@ -17,6 +17,7 @@ import type { LooseRecord } from '@saltern/values';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { writeError, writeOut } from '../output/streams.ts';
 import { CommandEnded } from './command-ended.ts';
+import { applySaltfile, sectionOf } from './saltfile.ts';
 
 export interface CommonFlags {
   readonly configDir?: string;
@@ -24,6 +25,8 @@ export interface CommonFlags {
   readonly logFormat?: 'text' | 'json';
   readonly logFile?: string;
   readonly logFileLevel?: LogLevel;
+  /** What a Saltfile says that is no flag. */
+  readonly further?: ConfigSource['further'];
 }
 
 const USAGE_ERROR = 2;
@@ -37,7 +40,7 @@ function reportVersions(): never {
 
 /** A command with `-c`, `-l`, `--log-format`, `--version` and `--help`. Parse it with `parseCommand`. */
 export function createCommand(name: string, description: string): Command {
-  return new Command(name)
+  const command = new Command(name)
     .description(description)
     .version(`${name} ${SALT_VERSION} (Saltern ${SALTERN_VERSION})`, '--version', 'Show the version')
     .option('-V, --versions-report', 'Show the versions of Saltern and of what it runs on', reportVersions)
@@ -52,6 +55,9 @@ export function createCommand(name: string, description: string): Command {
     .exitOverride(({ exitCode }) => {
       throw new CommandEnded(exitCode === 0 ? 0 : USAGE_ERROR);
     });
+  return sectionOf(command)
+    ? command.option('--saltfile <file>', 'Take flags from this file, not from ./Saltfile')
+    : command;
 }
 
 /** Flags may stand anywhere among the operands, until `--`. Help and usage errors end the command from here. */
@@ -60,7 +66,8 @@ export function parseCommand<Flags extends CommonFlags>(
   argv: readonly string[],
 ): { flags: Flags; operands: string[] } {
   command.parse(argv, { from: 'user' });
-  return { flags: command.opts() as Flags, operands: command.args };
+  const further = applySaltfile(command);
+  return { flags: Object.assign(command.opts(), further && { further }) as Flags, operands: command.args };
 }
 
 /** Gives a flag another spelling, which the help leaves out. `flags` is as for `option`, `name` the flag's key. */
@@ -85,6 +92,7 @@ export const collect = (text: string, earlier: readonly string[] = []): string[]
 /** What to pass to `loadMinionConfig` or `loadMasterConfig`. An override that is `undefined` overrides nothing. */
 export const configSource = (flags: CommonFlags, overrides: LooseRecord = {}): ConfigSource => ({
   configDir: flags.configDir,
+  further: flags.further,
   overrides: {
     log_level: flags.logLevel,
     log_format: flags.logFormat,

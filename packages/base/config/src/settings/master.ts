@@ -16,6 +16,7 @@ import { reactorSettings } from './reactor.ts';
 import { renderSettings } from './rendering.ts';
 import { masterScheduleSettings } from './schedule.ts';
 import { flag, schemaOf, setting, text, type ValuesOf } from './setting.ts';
+import { sshSettings } from './ssh.ts';
 import { sharedStateSettings } from './states.ts';
 import { treeSettings } from './trees.ts';
 
@@ -48,6 +49,7 @@ export const masterSchema = schemaOf({
   ...masterScheduleSettings,
   ...clusterSettings,
   ...gatewaySettings,
+  ...sshSettings,
   ...pythonSettings,
   ...gitSettings,
   ...treeSettings,

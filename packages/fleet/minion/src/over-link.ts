@@ -1,0 +1,3 @@
+export { assembleMinion } from './assemble.ts';
+export { returnOf, sendable } from './jobs/execute.ts';
+export { remoteOver } from './remote/remote.ts';
