@@ -14,9 +14,13 @@ export function toValue(loose: Loose | undefined): Value {
   if (loose === null || typeof loose !== 'object') return loose;
   if (loose instanceof Map || loose instanceof WholeFloat || loose instanceof Uint8Array) return loose;
   if (!Array.isArray(loose)) return mapping(loose as LooseRecord);
+  if (!loose.some(needsChange)) return loose as Value[];
   const items = loose.map(toValue);
   return items.every((item, index) => item === loose[index]) ? loose : items;
 }
+
+const needsChange = (item: Loose | undefined): boolean =>
+  item === undefined || (typeof item === 'object' && item !== null && !(item instanceof Map));
 
 export function mapping(record: LooseRecord = {}): Mapping {
   const result: Mapping = new Map();

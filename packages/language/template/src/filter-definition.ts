@@ -25,6 +25,8 @@ export interface FilterDefinition {
   readonly parameters: Parameters;
   /** An undefined value in its operand reaches it as None. */
   readonly takesUndefined?: boolean;
+  /** It reads or changes one place in its operand, which so need not be measured for each call. No other changes one. */
+  readonly shallow?: 'reads' | 'changes';
   run(value: Value, args: Readonly<Record<string, Value | Mapping>>, call: FilterCall): Value | Promise<Value>;
 }
 
@@ -34,8 +36,9 @@ export type FilterTable = Readonly<Record<string, FilterDefinition>>;
 export function defineFilter<const P extends Parameters>(
   parameters: P,
   run: (value: Value, args: BoundArguments<P>, call: FilterCall) => Value | Promise<Value>,
+  shallow?: FilterDefinition['shallow'],
 ): FilterDefinition {
-  return { parameters, run: run as FilterDefinition['run'] };
+  return { parameters, shallow, run: run as FilterDefinition['run'] };
 }
 
 /** Marks filters whose result depends on the machine, the time or chance: always, or `when` they are called so. */

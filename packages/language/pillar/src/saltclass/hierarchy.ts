@@ -21,8 +21,6 @@ export type Classes = ReadonlyMap<string, Member | null>;
 export interface Hierarchy {
   /** In merge order: what a member includes comes before it, and the node last. */
   readonly members: readonly Member[];
-  /** How many of them come before the first class that is not yet visited, and so have their final place. */
-  readonly settled: number;
   /** What the node includes, each class as its name or as `{name: what it includes}`. */
   readonly outline: Value[];
   /** Missing classes and cycles, in the order met. */
@@ -40,7 +38,6 @@ export function arrange(node: Member, classes: Classes): Hierarchy {
   const members: Member[] = [];
   const doubts: string[] = [];
   const outline: Value[] = [];
-  let settled: number | undefined;
   const isOpen = new Map<Member, boolean>();
   const stack: Frame[] = [{ member: node, outline, next: 0 }];
   for (let frame = stack.at(-1); frame; frame = stack.at(-1)) {
@@ -55,7 +52,6 @@ export function arrange(node: Member, classes: Classes): Hierarchy {
     }
     const member = classes.get(include.name);
     if (member === null) doubts.push(`${include.from}: class '${include.name}' not found`);
-    if (member === undefined) settled ??= members.length;
     if (!member) continue;
     if (isOpen.get(member)) {
       const circle = stack.slice(stack.findLastIndex((open) => open.member === member));
@@ -67,5 +63,5 @@ export function arrange(node: Member, classes: Classes): Hierarchy {
       stack.push({ member, outline: [], next: 0 });
     }
   }
-  return { members, settled: settled ?? members.length, outline, doubts };
+  return { members, outline, doubts };
 }

@@ -10,7 +10,7 @@ export interface Layer {
 export const startsAfresh = (list: readonly Value[]): boolean => list[0] === '^';
 
 /** `later` laid over `earlier`, which it may change. The result shares nothing with `later`. */
-function overlay(earlier: Value | undefined, later: Value): Value {
+export function overlay(earlier: Value | undefined, later: Value): Value {
   if (later instanceof Map) {
     const target: Mapping = earlier instanceof Map ? earlier : new Map();
     for (const [written, value] of later) {
@@ -26,13 +26,10 @@ function overlay(earlier: Value | undefined, later: Value): Value {
   return target;
 }
 
-/** The layers' pillars merged, with references unexpanded; only this top-level `key`, if one is given. */
-export function mergePillars(layers: readonly Layer[], key?: string): Mapping {
+/** The layers' pillars merged, with references unexpanded. */
+export function mergePillars(layers: readonly Layer[]): Mapping {
   const merged: Mapping = new Map();
-  for (const { sections } of layers) {
-    if (key === undefined) overlay(merged, sections.pillars);
-    else if (sections.pillars.has(key)) merged.set(key, overlay(merged.get(key), sections.pillars.get(key) as Value));
-  }
+  for (const { sections } of layers) overlay(merged, sections.pillars);
   return merged;
 }
 

@@ -1,20 +1,25 @@
+import { notePlain } from '@saltern/template';
 import type { Mapping, Value } from '@saltern/values';
 
-/** Gives a new copy of a pillar; of one top-level key only, if that is given. */
+/** Gives a new copy of a mapping; of one key only, if that is given. */
 export type PillarReader = (key?: string) => Mapping;
 
 /**
- * A template's `__pillar__`. Merging everything for every file would take quadratic time, so a top-level key is merged
- * when it is looked up, and the whole only for a template that goes through it or changes it.
+ * A template's `__pillar__`, or a mapping in it. Merging everything for every file would take quadratic time, so a key
+ * is merged when it is looked up, and the whole only for a template that goes through it or changes it.
  */
 export class PillarView extends Map<Value, Value> {
   /** Dropped once the mapping is complete. */
   #read: PillarReader | undefined;
   readonly #asked = new Set<string>();
+  readonly #count: (() => number | undefined) | undefined;
 
-  constructor(read: PillarReader) {
+  /** `count` gives the number of keys, where that is known without merging. */
+  constructor(read: PillarReader, count?: () => number | undefined) {
     super();
     this.#read = read;
+    this.#count = count;
+    notePlain(this);
   }
 
   #fetch(key: Value): void {
@@ -60,6 +65,8 @@ export class PillarView extends Map<Value, Value> {
   }
 
   override get size(): number {
+    const known = this.#read && this.#count?.();
+    if (known !== undefined) return known;
     this.#complete();
     return super.size;
   }

@@ -138,13 +138,21 @@ test('a template that has looked up one key still finds all of them, in their or
 test.each(['bfs', 'dfs'])('under %s, a key that is looked up is what the whole __pillar__ holds', async (order) => {
   const names = ['a', 'b', 'c', 'd', 'e', 'f'];
   const minion = await minionWith({}, `traversal: ${order}`);
-  const file = fc.record({ classes: fc.shuffledSubarray(names, { maxLength: 3 }), sets: fc.boolean() });
+  const leaf = fc.constantFrom(null, 1, 2, [1], [2], ['^', 3]);
+  const mappingOf = (value: fc.Arbitrary<unknown>) => fc.dictionary(fc.constantFrom('x', 'y'), value);
+  const inner = fc.oneof(leaf, mappingOf(leaf), mappingOf(leaf));
+  const file = fc.record({
+    classes: fc.shuffledSubarray(names, { maxLength: 3 }),
+    value: fc.oneof(leaf, mappingOf(inner), mappingOf(inner)),
+  });
+  const reads = `{% macro probe(m) %}{% if m is mapping %}{{ m | length }}{{ probe(m.get('x')) }}{{ probe(m.get('y')) }}{% else %}{{ m }}{% endif %};{% endmacro %}`;
   const agrees = fc.asyncProperty(fc.array(file, { minLength: 7, maxLength: 7 }), async (files) => {
-    for (const [at, { classes, sets }] of files.entries()) {
-      const same = "{{ __pillar__.get('l') == dict(__pillar__.items()).get('l') }}";
+    for (const [at, { classes, value }] of files.entries()) {
+      const same = "{{ probe(__pillar__.get('l')) == probe(dict(__pillar__.items()).get('twin')) }}";
+      const written = JSON.stringify(value);
       minion.write({
         [at === 6 ? 'nodes/minion1.yml' : `classes/${names[at]}.yml`]:
-          `classes: [${classes}]\npillars:\n  same: [${same}]\n${sets ? `  l: [${at}]` : ''}`,
+          `${reads}classes: [${classes}]\npillars:\n  same: [${same}]\n  l: ${written}\n  twin: ${written}`,
       });
     }
     expect(new Set((await minion.call('pillar.items')).same)).toEqual(new Set([true]));

@@ -23,12 +23,12 @@ export async function visitNode(compile: Compile, options: SaltclassOptions, ear
   const { id } = compile;
   const inventory = new Inventory(options.path, compile.disk);
   if (inventory.isEmpty) throw new UserError(`${options.path} has no folder nodes or classes`);
-  const visited = new Visited();
+  let visited: Visited | undefined;
   const context: RenderContext = {
     id,
     inventory,
     environment: compile.environmentFor(clone(earlier), compile.files),
-    pillarSoFar: (key) => absorb(copyOf(earlier, key), visited.merged(key), compile.merging),
+    pillarSoFar: (key) => absorb(copyOf(earlier, key), visited?.merged(key) ?? new Map(), compile.merging),
   };
   const includesOf = (written: readonly string[], { path, base }: Pick<InventoryFile, 'path' | 'base'>): Include[] =>
     written.flatMap((entry) => inventory.expand(entry, base)).map((name) => ({ name, from: path }));
@@ -50,7 +50,7 @@ export async function visitNode(compile: Compile, options: SaltclassOptions, ear
   const defaults = includesOf(options.defaultClasses, { path: 'default_classes', base: [] });
   const includes = distinct([...defaults, ...(file ? includesOf(sections.classes, file) : [])]);
   const node = { name: id, path: file?.path ?? '', sections, includes };
-  visited.node = node;
+  visited = new Visited(node);
 
   // One list serves as the queue of a breadth-first visit and as the stack of a depth-first one.
   const isDepthFirst = options.traversal === 'dfs';

@@ -8,13 +8,13 @@ export const LIMITS = {
   tokens: 2_000_000,
   textCharacters: 64 * MEBI,
   items: 2_000_000,
+  itemsWithin: 10_000_000,
   integerBits: 65_536,
   syntaxDepth: 100,
   dataDepth: 200,
   callDepth: 200,
-  files: 10_000,
+  files: 100_000,
   rendersOfOneText: 1000,
-  steps: 5_000_000,
   workSeconds: 10,
   heapGrowthBytes: 512 * MEBI,
 } as const;
@@ -26,15 +26,18 @@ export function checkTextLength(length: number): void {
     fail(`text is longer than the limit of ${grouped(LIMITS.textCharacters)} characters`);
 }
 
-export function checkItemCount(count: number): void {
-  if (count > LIMITS.items) fail(`a value has more items than the limit of ${grouped(LIMITS.items)}`);
+export function checkItemCount(count: number, most: number = LIMITS.items): void {
+  if (count > most) fail(`a value has more items than the limit of ${grouped(most)}`);
 }
 
 const HEAP_CHECK_SECONDS = 0.1;
+/** Reading the clock takes as long as several turns of a loop. */
+const STEPS_BETWEEN_CHECKS = 128;
+const SHORT_TEXT = 1000;
 
 /**
- * Stops a render that runs away. Counting steps ends an endless loop at the same point on every machine; the clock
- * and the heap catch few steps that are each very costly. Time spent waiting for functions and files is not counted.
+ * Stops a render that runs away, by the clock and the heap. Time spent waiting for functions and files is not counted.
+ * Whatever may take long calls `check` or `workOn` first.
  */
 export class Budget {
   private steps = 0;
@@ -43,18 +46,20 @@ export class Budget {
   /** Taken at the first look, which a quick render never reaches. */
   private first: { readonly heapBytes: number; readonly cpuSeconds: number } | undefined;
 
-  /** One turn of a loop, or one call of a macro or template. */
-  step(): void {
-    if (++this.steps > LIMITS.steps) {
-      fail(
-        `the template took more than the limit of ${grouped(LIMITS.steps)} loop turns and calls`,
-        'Look for an endless loop.',
-      );
-    }
-    this.check();
+  /** Work that is known to be slight, such as a turn of a loop or the call of a macro. */
+  step(count = 1): void {
+    this.steps += count;
+    if (this.steps >= STEPS_BETWEEN_CHECKS) this.check();
+  }
+
+  /** Before work that takes as long as this value is large. */
+  workOn(item: unknown): void {
+    if (typeof item === 'string' ? item.length > SHORT_TEXT : typeof item === 'object' || typeof item === 'bigint')
+      this.check();
   }
 
   check(): void {
+    this.steps = 0;
     const now = process.uptime();
     if (now < this.nextCheckAt) return;
     this.nextCheckAt = now + HEAP_CHECK_SECONDS;
@@ -65,7 +70,10 @@ export class Budget {
     this.first ??= { heapBytes, cpuSeconds };
     // The clock alone would blame a template for a busy machine, and processor time alone for other threads.
     if (Math.min(now - this.startedAt, cpuSeconds - this.first.cpuSeconds) > LIMITS.workSeconds) {
-      fail(`the template computed for longer than the limit of ${LIMITS.workSeconds} seconds`);
+      fail(
+        `the template computed for longer than the limit of ${LIMITS.workSeconds} seconds`,
+        'Look for an endless loop.',
+      );
     }
     if (heapBytes - this.first.heapBytes > LIMITS.heapGrowthBytes) {
       fail(`the template used more memory than the limit of ${LIMITS.heapGrowthBytes / MEBI} MiB`);

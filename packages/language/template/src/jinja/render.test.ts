@@ -1,5 +1,5 @@
 import { lookup, mapping, UserError, type Value } from '@saltern/values';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { renderEnvironment } from '../../../../../test/support/render-environment.ts';
 import type { Functions, RenderedText, RenderRequest } from '../environment.ts';
 import { RenderError } from '../render-error.ts';
@@ -149,7 +149,6 @@ describe('safety', () => {
   );
 
   test.each([
-    ['{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}', 'loop turns and calls'],
     ['{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}', 'limit of 200 levels'],
     ["{% include 'self.j2' %}", 'limit of 200 levels'],
     ["{{ salt.test.render('{{ salt.test.render(source) }}') }}", 'maximum recursion depth'],
@@ -163,11 +162,28 @@ describe('safety', () => {
       '{% set n = namespace(l=[]) %}{% for _ in range(60) %}{% set n.l = [n.l, n.l] %}{% endfor %}{{ n.l | json }}',
       'more items than the limit',
     ],
+    ['{% set l = range(500) | list %}{% set d = {} %}{% do d.update(l=l) %}{% do l.append(d) %}', 'contain itself'],
+    [
+      "{% set d = {'l': range(500) | list} %}{% do [].append(d) %}{% set l = [] %}{% do d | set_dict_key_value('m', l) %}{% do l.append(d) %}",
+      'cannot contain itself',
+    ],
     ['{% set n = namespace() %}{% set n.n = n %}{{ n }}', 'nested deeper than the limit'],
   ])('%s is refused', { timeout: 60_000 }, async (source, words) => {
     const error = await failure(source);
     expect(error.message).toContain(words);
     expect(error.place?.file).toMatch(/init\.sls|self\.j2/);
+  });
+
+  test.each([
+    '{% set l = range(10 ** 6) | list %}{% for a in l %}{% for b in l %}{% endfor %}{% endfor %}',
+    '{% macro m(n) %}{% if n %}{% do m(n - 1) %}{% do m(n - 1) %}{% endif %}{% endmacro %}{{ m(99) }}',
+    '{% for a in range(10 ** 6) %}{% for b in range(10 ** 3) %}{% do salt.test.echo(1) %}{% endfor %}{% endfor %}',
+  ])('%s runs out of time', async (source) => {
+    let seconds = 0;
+    onTestFinished(() => void vi.restoreAllMocks());
+    vi.spyOn(process, 'uptime').mockImplementation(() => (seconds += 0.05));
+    vi.spyOn(process, 'cpuUsage').mockImplementation(() => ({ user: seconds * 1e6, system: 0 }));
+    expect((await failure(source)).message).toContain('computed for longer than the limit of 10 seconds');
   });
 
   test('a source that is too deep or too long is refused', async () => {

@@ -8,9 +8,9 @@ import { fail } from './faults.ts';
 import { grouped, LIMITS } from './limits.ts';
 import { Output } from './output.ts';
 import { toRenderError } from './report.ts';
-import { execute } from './runtime/execute.ts';
 import { runFile } from './runtime/imports.ts';
 import { Render } from './runtime/render.ts';
+import { execute } from './runtime/statements.ts';
 import { DEFAULT_OPTIONS, jinjaSettings, withOverrides } from './syntax/options.ts';
 import { type Compiled, Template } from './template.ts';
 

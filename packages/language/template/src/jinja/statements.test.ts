@@ -31,6 +31,11 @@ test.each([
     '{% set l = [1] %}{% for n in l %}{% if n < 3 %}{% do l.append(n + 1) %}{% endif %}{% endfor %}{{ l }}',
     '[1, 2, 3]',
   ],
+  ['{% for n in [1, 2] %}{{ t | d(0) }}{% if n == 1 %}{% set t = 5 %}{% endif %}{{ t | d(0) }}{% endfor %}', '0500'],
+  [
+    '{% set l = [] %}{% for n in [1, 2] %}{% for _ in [0] %}{% macro m() %}{{ n }}{{ t }}{% endmacro %}{% do l.append(m) %}{% endfor %}{% set t = n * 3 %}{% endfor %}{% for m in l %}{{ m() }}{% endfor %}',
+    '1326',
+  ],
   ['{% set t = 0 %}{% for n in [1, 2] %}{% set t = t + n %}{{ t }}{% endfor %}{{ t }}', '120'],
   ['{% set ns = namespace(t=0) %}{% for n in [1, 2] %}{% set ns.t = ns.t + n %}{% endfor %}{{ ns.t }}', '3'],
   ['{% set a = 1 %}{% with a = 2, b = a %}{{ a }}{{ b }}{% endwith %}{{ a }}', '211'],

@@ -21,17 +21,22 @@ const classOf = (value: Value): string => `<class '${typeName(value)}'>`;
 /** A filter that changes, in place, what lies at a path, making mappings on the way. It gives the whole mapping. */
 function pathFilter(change: (current: Value, value: Value) => Value): FilterDefinition {
   const parameters = { keys: REQUIRED, value: REQUIRED, delimiter: ':', ordered_dict: false } as const;
-  return defineFilter(parameters, (root, { keys, value, delimiter, ordered_dict }) => {
-    const path = textOf(keys).split(textOf(delimiter));
-    const last = path.pop() as string;
-    let parent = mappingOf(root);
-    for (const key of path) {
-      if (!(parent.get(key) instanceof Map)) parent.set(key, isTruthy(ordered_dict) ? new OrderedMapping() : new Map());
-      parent = parent.get(key) as Mapping;
-    }
-    parent.set(last, change(parent.get(last) ?? null, value));
-    return root;
-  });
+  return defineFilter(
+    parameters,
+    (root, { keys, value, delimiter, ordered_dict }) => {
+      const path = textOf(keys).split(textOf(delimiter));
+      const last = path.pop() as string;
+      let parent = mappingOf(root);
+      for (const key of path) {
+        if (!(parent.get(key) instanceof Map))
+          parent.set(key, isTruthy(ordered_dict) ? new OrderedMapping() : new Map());
+        parent = parent.get(key) as Mapping;
+      }
+      parent.set(last, change(parent.get(last) ?? null, value));
+      return root;
+    },
+    'changes',
+  );
 }
 
 function extended(current: Value, verb: string, items: Value): Value {
@@ -76,8 +81,9 @@ export const dictFilters: FilterTable = {
       const found = Array.isArray(key) ? lookupParts(data, key.map(str)) : lookup(data, str(key), textOf(delimiter));
       return found === undefined ? fallback : found;
     },
+    'reads',
   ),
-  is_dict: defineFilter({}, (value) => value instanceof Map),
+  is_dict: defineFilter({}, (value) => value instanceof Map, 'reads'),
   compare_dicts: defineFilter({ new: null }, (old, args) =>
     compareDicts(mappingOf(old ?? new Map()), mappingOf(args.new ?? new Map())),
   ),

@@ -79,9 +79,9 @@ export const listFilters: FilterTable = {
   flatten: defineFilter({ levels: null, preserve_nulls: false }, (value, { levels, preserve_nulls }) =>
     flatten(itemsOf(value), levels === null ? Number.POSITIVE_INFINITY : wholeOf(levels), isTruthy(preserve_nulls)),
   ),
-  sequence: defineFilter({}, (value) => (Array.isArray(value) || value instanceof Map ? value : [value])),
-  is_list: defineFilter({}, (value) => Array.isArray(value) && !(value instanceof Tuple)),
-  is_iter: defineFilter({}, (value) => typeof value !== 'string' && isIterable(value)),
+  sequence: defineFilter({}, (value) => (Array.isArray(value) || value instanceof Map ? value : [value]), 'reads'),
+  is_list: defineFilter({}, (value) => Array.isArray(value) && !(value instanceof Tuple), 'reads'),
+  is_iter: defineFilter({}, (value) => typeof value !== 'string' && isIterable(value), 'reads'),
   exactly_one_true: defineFilter({}, (value) => countTrue(value) === 1),
   exactly_n_true: defineFilter({ amount: 1 }, (value, { amount }) => countTrue(value) === wholeOf(amount)),
   compare_lists: defineFilter({ new: null }, (old, args) => compareLists(old, args.new)),

@@ -5,7 +5,7 @@ import { after, type Eventually } from '../eventually.ts';
 import { Fault } from '../faults.ts';
 import { checkTextLength } from '../limits.ts';
 import type { Requirement } from '../syntax/tree.ts';
-import { dataOf, dataOrNone } from '../values/conversion.ts';
+import { dataOf, dataOrNone, isPlain } from '../values/conversion.ts';
 import type { CallSite, Item, Keywords } from '../values/item.ts';
 import { type Builtin, bind, entryOf, runOnText } from '../values/signature.ts';
 import { COLLECTION_FILTERS } from './collection-filters.ts';
@@ -24,13 +24,13 @@ const PASSING_ON = ['default', 'd', 'attr', 'traverse', 'method_call'];
 /** Salt's filters know only plain values. */
 const overValues = (definition: FilterDefinition): Builtin => ({
   parameters: definition.parameters,
-  run(item, args, { render: { environment, request, budget } }) {
+  run(item, args, { render: { environment, request, budget, nesting } }) {
     const values: Record<string, Value> = {};
     for (const name in args) values[name] = dataOf(args[name] as Item);
-    const result = definition.run((definition.takesUndefined ? dataOrNone : dataOf)(item), values, {
-      environment,
-      saltenv: request.saltenv,
-    });
+    const convert = definition.takesUndefined ? dataOrNone : dataOf;
+    const value = definition.shallow && isPlain(item) ? item : convert(item);
+    if (definition.shallow === 'changes') nesting.forget();
+    const result = definition.run(value, values, { environment, saltenv: request.saltenv });
     return result instanceof Promise ? budget.waitFor(() => result) : result;
   },
 });
@@ -72,25 +72,33 @@ function withinLimits(result: Item): Item {
 }
 
 /** Tests and loaders make no text, but in a file's template they too must see a secret in place of its token. */
-function makesText(kind: Kind, name: string, operand: Item, args: readonly Item[], { render }: CallSite): boolean {
-  if (kind === 'test') return render.environment.open !== undefined && args.length > 0;
-  if (name.startsWith('load_')) return render.environment.open !== undefined && typeof operand === 'string';
-  const picksItem = typeof operand !== 'string' && (name === 'first' || name === 'last');
-  return !picksItem && !PASSING_ON.includes(name);
+function textMaking(kind: Kind, name: string): (operand: Item, args: readonly Item[], frame: CallSite) => boolean {
+  if (kind === 'test') return (_, args, { render }) => args.length > 0 && render.environment.open !== undefined;
+  if (name.startsWith('load_'))
+    return (operand, _, { render }) => render.environment.open !== undefined && typeof operand === 'string';
+  if (name === 'first' || name === 'last') return (operand) => typeof operand === 'string';
+  const makesText = !PASSING_ON.includes(name);
+  return () => makesText;
 }
 
-export function applyBuiltin(
-  kind: Kind,
-  name: string,
-  operand: Item,
-  args: readonly Item[],
-  keywords: Keywords,
-  frame: CallSite,
-): Eventually<Item> {
-  const builtin = findBuiltin(kind, name) ?? unknown(kind, name);
-  frame.render.budget.check();
-  const result = makesText(kind, name, operand, args, frame)
-    ? runOnText(name, builtin, operand, args, keywords, frame)
-    : builtin.run(operand, bind(name, builtin.parameters, args, keywords), frame);
-  return after(result, withinLimits);
+type Runner = (operand: Item, args: readonly Item[], keywords: Keywords, frame: CallSite) => Eventually<Item>;
+
+const runners = { filter: new Map<string, Runner>(), test: new Map<string, Runner>() };
+
+/** What applies a filter or a test. An unknown one is an error only when it is applied. */
+export function runnerOf(kind: Kind, name: string): Runner {
+  const known = runners[kind].get(name);
+  if (known) return known;
+  const builtin = findBuiltin(kind, name);
+  if (!builtin) return () => unknown(kind, name);
+  const makesText = textMaking(kind, name);
+  const runner: Runner = (operand, args, keywords, frame) => {
+    frame.render.budget.check();
+    const result = makesText(operand, args, frame)
+      ? runOnText(name, builtin, operand, args, keywords, frame)
+      : builtin.run(operand, bind(name, builtin.parameters, args, keywords), frame);
+    return after(result, withinLimits);
+  };
+  runners[kind].set(name, runner);
+  return runner;
 }

@@ -5,7 +5,7 @@ import type { Block } from '../syntax/tree.ts';
 import type { Loaded } from '../template.ts';
 import { type Item, type Keywords, TemplateObject } from '../values/item.ts';
 import type { Lineage } from '../values/module.ts';
-import { Scope } from '../values/scope.ts';
+import { Scope, type Visible } from '../values/scope.ts';
 import { bind } from '../values/signature.ts';
 import { undefinedBecause } from '../values/undefined.ts';
 import { capturedText, Frame, nothing } from './frame.ts';
@@ -18,7 +18,7 @@ class BlockReference extends TemplateObject {
     private readonly name: string,
     private readonly level: number,
     private readonly frame: Frame,
-    private readonly visible: Scope,
+    private readonly visible: Visible,
   ) {
     super();
   }
@@ -29,7 +29,7 @@ class BlockReference extends TemplateObject {
 
   override call(args: readonly Item[], keywords: Keywords): Eventually<Item> {
     bind(this.name, {}, args, keywords);
-    const inner = this.frame.inner(new Output(this.frame.render.masks));
+    const inner = this.frame.writingTo(new Output(this.frame.render.masks));
     return after(this.writeTo(inner.output), () => capturedText(inner));
   }
 
@@ -39,7 +39,7 @@ class BlockReference extends TemplateObject {
     const scope = new Scope(this.visible, new Map([['super', this.overridden()]]));
     const frame = new Frame(render, definition, lineage, scope, output, execute);
     return after(
-      render.within(definition.template, () => frame.run(definition.block.body)),
+      render.within(definition.template, () => execute(definition.block.body, frame)),
       nothing,
     );
   }
@@ -73,5 +73,5 @@ export function runBlock({ name, scoped, required }: Block, frame: Frame): Event
   const { lineage } = frame;
   if (required && lineage.blocks.get(name)?.length === 1)
     throw new Fault('syntax', `Required block '${name}' not found`);
-  return new BlockReference(name, 0, frame, scoped ? frame.scope : lineage.variables).writeTo(frame.output);
+  return new BlockReference(name, 0, frame, scoped ? frame.kept() : lineage.variables).writeTo(frame.output);
 }

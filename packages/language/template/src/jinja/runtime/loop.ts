@@ -1,29 +1,79 @@
-import { after, type Eventually, filterInTurn, firstResult } from '../eventually.ts';
+import { after, type Eventually, filterInTurn } from '../eventually.ts';
 import { fail } from '../faults.ts';
 import { Output } from '../output.ts';
-import type { ForLoop } from '../syntax/tree.ts';
+import type { Body, ForLoop } from '../syntax/tree.ts';
 import { same } from '../values/comparison.ts';
 import { itemsOf } from '../values/conversion.ts';
-import { type Item, type Keywords, TemplateObject, truth } from '../values/item.ts';
+import { type Item, type Keywords, type Run, TemplateObject, truth } from '../values/item.ts';
 import { type BuiltinTable, bind, builtinsOf, methodOf, REQUIRED } from '../values/signature.ts';
 import { undefinedBecause } from '../values/undefined.ts';
-import { assign } from './assign.ts';
-import { evaluate } from './evaluate.ts';
-import { capturedText, type Frame, type Jump } from './frame.ts';
+import { type Assign, compileTarget } from './assign.ts';
+import { compileExpression } from './expressions.ts';
+import { type Code, type CompileBody, capturedText, type Frame, type Jump } from './frame.ts';
+import { Layout } from './layout.ts';
+import { chain } from './sequence.ts';
 
-/** The `loop` variable. */
+interface CompiledLoop {
+  readonly line: number;
+  readonly recursive: boolean;
+  readonly layout: Layout;
+  readonly assign: Assign;
+  /** The target's slots come before it, and those that the body sets after it. */
+  readonly loopSlot: number;
+  readonly condition: Code<Item> | undefined;
+  readonly body: Code<Jump>;
+  readonly otherwise: Code<Jump> | undefined;
+}
+
+/** One run of a loop, which is its `loop` variable too. */
 class Loop extends TemplateObject {
   readonly type = 'jinja2.runtime.LoopContext';
   position = -1;
   lastSeen: Item[] | undefined;
+  /** As in Jinja, `else` runs unless a turn reaches its end, so also when every turn is cut short. */
+  private hasCompletedTurn = false;
+  private inner: Frame | undefined;
 
   constructor(
-    private readonly node: ForLoop,
+    private readonly code: CompiledLoop,
     private readonly frame: Frame,
     private readonly items: readonly Item[],
     private readonly depth: number,
   ) {
     super();
+  }
+
+  run(): Eventually<Jump> {
+    const pending = this.takeTurns();
+    return pending ? this.resume(pending) : this.end();
+  }
+
+  /** Up to the end, a `break`, or a turn that has to wait. Items that are appended meanwhile get their turn too. */
+  private takeTurns(): Promise<Jump> | undefined {
+    const { code, frame, items } = this;
+    while (this.position + 1 < items.length) {
+      const inner = turn(code, frame, items[this.position + 1] as Item, this.inner);
+      this.inner = inner;
+      this.position++;
+      inner.values[code.loopSlot] = this;
+      const jump = code.body(inner);
+      if (jump === undefined) this.hasCompletedTurn = true;
+      else if (jump !== 'continue') return jump === 'break' ? undefined : jump;
+    }
+    return undefined;
+  }
+
+  private async resume(first: Promise<Jump>): Promise<Jump> {
+    for (let pending: Promise<Jump> | undefined = first; pending; ) {
+      const jump: Jump = await pending;
+      this.hasCompletedTurn ||= jump === undefined;
+      pending = jump === 'break' ? undefined : this.takeTurns();
+    }
+    return this.end();
+  }
+
+  private end(): Eventually<Jump> {
+    return this.hasCompletedTurn ? undefined : this.code.otherwise?.(this.frame);
   }
 
   override attribute(name: string): Item | undefined {
@@ -62,10 +112,10 @@ class Loop extends TemplateObject {
   }
 
   override call(args: readonly Item[], keywords: Keywords): Eventually<Item> {
-    if (!this.node.recursive) fail("The loop must have the 'recursive' marker to be called recursively.");
+    if (!this.code.recursive) fail("The loop must have the 'recursive' marker to be called recursively.");
     const { iterable = null } = bind('loop', { iterable: REQUIRED }, args, keywords);
-    const inner = this.frame.inner(new Output(this.frame.render.masks));
-    const done = inner.render.within(inner.file.template, () => iterate(this.node, inner, iterable, this.depth + 1));
+    const inner = this.frame.writingTo(new Output(this.frame.render.masks));
+    const done = inner.render.within(inner.file.template, () => iterate(this.code, inner, iterable, this.depth + 1));
     return after(done, () => capturedText(inner));
   }
 
@@ -93,41 +143,58 @@ const LOOP_METHODS: BuiltinTable<Loop> = {
 };
 
 /** Each turn has variables of its own, so an assignment does not reach the next. */
-function turn(node: ForLoop, frame: Frame, item: Item): Frame {
-  frame.render.line = node.line;
+function turn(code: CompiledLoop, frame: Frame, item: Item, last: Frame | undefined): Frame {
+  frame.render.line = code.line;
   frame.render.budget.step();
-  const inner = frame.inner();
-  assign(node.target, item, inner);
+  const inner = last === undefined || last.isKept ? frame.inner(code.layout) : last;
+  for (let slot = code.loopSlot + 1; slot < inner.values.length; slot++) inner.values[slot] = undefined;
+  code.assign(item, inner);
   return inner;
 }
 
-function iterate(node: ForLoop, frame: Frame, iterable: Item, depth: number): Eventually<Jump> {
-  const { condition } = node;
-  frame.render.line = node.line;
+function iterate(code: CompiledLoop, frame: Frame, iterable: Item, depth: number): Eventually<Jump> {
+  const { condition } = code;
+  frame.render.line = code.line;
+  if (code.recursive) frame.kept();
   const all = itemsOf(iterable);
-  const kept = condition
-    ? filterInTurn(all, (item) => after(evaluate(condition, turn(node, frame, item)), truth))
+  if (all !== iterable) frame.render.budget.step(all.length);
+  let inner: Frame | undefined;
+  const chosen = condition
+    ? filterInTurn(all, (item) => {
+        inner = turn(code, frame, item, inner);
+        return after(condition(inner), truth);
+      })
     : all;
-  return after(kept, (items) => {
-    // As in Jinja, `else` runs unless a turn reaches its end, so also when every turn is cut short.
-    let completed = false;
-    const endTurn = (jump: Jump): Jump => {
-      completed ||= jump === undefined;
-      return jump === 'break' ? jump : undefined;
-    };
-    const loop = new Loop(node, frame, items, depth);
-    const stopped = firstResult(items, (item, position) => {
-      const inner = turn(node, frame, item);
-      loop.position = position;
-      inner.scope.names.set('loop', loop);
-      return after(inner.run(node.body), endTurn);
-    });
-    return after(stopped, () => (completed ? undefined : frame.inner().run(node.otherwise)));
-  });
+  return after(chosen, (items) => new Loop(code, frame, items, depth).run());
 }
 
-export function runLoop(node: ForLoop, frame: Frame): Eventually<Jump> {
-  const letters = (item: Item): Eventually<Item> =>
-    typeof item === 'string' ? frame.render.operate('for', [item], ([text = null]) => [...itemsOf(text)]) : item;
-  return after(after(evaluate(node.items, frame), letters), (iterable) => iterate(node, frame, iterable, 0));
+function compileElse(nodes: Body, layout: Layout | undefined, compileBody: CompileBody): Code<Jump> {
+  const own = new Layout(layout).addBody(nodes);
+  const body = compileBody(nodes, own);
+  return (frame) => body(frame.inner(own));
+}
+
+const letters: Run = (inputs) => [...itemsOf(inputs[0] as Item)];
+
+export function compileLoop(node: ForLoop, outer: Layout | undefined, compileBody: CompileBody): Code<Jump> {
+  const layout = new Layout(outer);
+  const assign = compileTarget(node.target, layout);
+  const loopSlot = layout.slotOf('loop');
+  layout.addBody(node.body);
+  const code: CompiledLoop = {
+    line: node.line,
+    recursive: node.recursive,
+    layout,
+    assign,
+    loopSlot,
+    condition: node.condition && compileExpression(node.condition, layout),
+    body: compileBody(node.body, layout),
+    otherwise: node.otherwise.length > 0 ? compileElse(node.otherwise, outer, compileBody) : undefined,
+  };
+  const start = (iterable: Item, frame: Frame): Eventually<Jump> => iterate(code, frame, iterable, 0);
+  return chain(compileExpression(node.items, outer), (item, frame) => {
+    if (typeof item !== 'string') return start(item, frame);
+    frame.render.budget.workOn(item);
+    return after(frame.render.operate('for', [item], letters), (iterable) => start(iterable, frame));
+  });
 }

@@ -13,6 +13,7 @@ import type { Program } from '../syntax/tree.ts';
 import { type Loaded, Template } from '../template.ts';
 import type { Item, RenderState, Run } from '../values/item.ts';
 import type { Module } from '../values/module.ts';
+import { Nesting } from '../values/nesting.ts';
 import { Scope } from '../values/scope.ts';
 import { operate } from './operate.ts';
 import { standardVariables } from './variables.ts';
@@ -22,6 +23,7 @@ const VARYING_GLOBALS = ['lipsum', 'show_full_context'];
 /** The state of one render, which the files that it pulls in share. */
 export class Render implements RenderState {
   readonly budget = new Budget();
+  readonly nesting = new Nesting();
   readonly lenient: boolean;
   /** What every file sees, even one imported without context. */
   readonly globals: Scope;

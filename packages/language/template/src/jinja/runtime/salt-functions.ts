@@ -3,7 +3,7 @@ import type { Functions } from '../../environment.ts';
 import { RenderError } from '../../render-error.ts';
 import { after, type Eventually } from '../eventually.ts';
 import { Fault } from '../faults.ts';
-import { dataOf, stringOf } from '../values/conversion.ts';
+import { dataOf, isPlain, stringOf } from '../values/conversion.ts';
 import {
   type CallSite,
   type Dict,
@@ -17,6 +17,19 @@ import { type BuiltinTable, builtinsOf, methodOf, REQUIRED } from '../values/sig
 import { missingMember, Undefined } from '../values/undefined.ts';
 import { callForTemplate } from './function-call.ts';
 import { StandIns } from './stand-ins.ts';
+
+const GETTERS = /^(grains|pillar|config|defaults)\.get$/;
+
+/**
+ * The position of the argument that a call does not walk, however large it has grown: the default that a getter hands
+ * back, or the mapping that is merged into. A further argument, such as `in_place=false`, may ask for a copy.
+ */
+function unwalkedArgument(name: string, args: readonly Item[], keywords: Keywords): number | undefined {
+  if (GETTERS.test(name)) return args.length === 2 && !keywords.has('merge') ? 1 : undefined;
+  if (name === 'slsutil.update') return 0;
+  const inPlace = args.length > 3 ? args[3] : keywords.get('in_place');
+  return name === 'defaults.merge' && (inPlace === undefined || inPlace === true) ? 0 : undefined;
+}
 
 class SaltFunction extends TemplateObject {
   readonly type = 'function';
@@ -32,11 +45,15 @@ class SaltFunction extends TemplateObject {
 
   private async run(args: readonly Item[], keywords: Keywords, render: RenderState): Promise<Item> {
     const standIns = new StandIns(this.name);
-    const values = args.map((item, index) => dataOf(standIns.hide(item, index)));
+    const unwalked = unwalkedArgument(this.name, args, keywords);
+    const values = args.map((item, index) =>
+      index === unwalked && isPlain(item) ? item : dataOf(standIns.hide(item, index)),
+    );
     const kwargs: Mapping = new Map();
     for (const [name, item] of keywords) kwargs.set(name, dataOf(standIns.hide(item, name)));
     try {
       const result = await render.budget.waitFor(() => render.environment.functions.call(this.name, values, kwargs));
+      if (!GETTERS.test(this.name)) render.nesting.forget();
       return standIns.restore(result, [...args, ...keywords.values()]);
     } catch (cause) {
       if (!(cause instanceof UserError) || cause instanceof RenderError) throw cause;

@@ -1,4 +1,4 @@
-import { isContainer, survey } from '../values/conversion.ts';
+import { forgetPlain, isContainer, survey } from '../values/conversion.ts';
 import type { Item } from '../values/item.ts';
 import { Undefined } from '../values/undefined.ts';
 
@@ -39,6 +39,7 @@ export class StandIns {
   /** Puts the undefined values back, in the result and in all the arguments. */
   restore(result: Item, args: readonly Item[]): Item {
     if (this.originals.size === 0) return result;
+    forgetPlain();
     const original = (leaf: Item): Item => this.originals.get(leaf) ?? leaf;
     for (const argument of args) substitute(argument, original);
     return substitute(result, original);

@@ -4,7 +4,7 @@ import { fail } from '../faults.ts';
 import { Group, keyFor, Range } from './collections.ts';
 import { DICT_METHODS, LIST_METHODS, TUPLE_METHODS } from './container-methods.ts';
 import { isContainer, isIndex } from './conversion.ts';
-import { characters, type Item, typeOf, unmarked } from './item.ts';
+import { characters, type Item, TemplateObject, typeOf, unmarked } from './item.ts';
 import { numberMember } from './number-members.ts';
 import { methodOf } from './signature.ts';
 import { BYTES_METHODS, STRING_METHODS } from './string-methods.ts';
@@ -14,6 +14,7 @@ import { defined, missingMember } from './undefined.ts';
 function memberOf(owner: Item, name: string): Eventually<Item | undefined> {
   if (owner instanceof Map) return methodOf(DICT_METHODS, owner, name);
   if (typeof owner === 'string') return methodOf(STRING_METHODS, owner, name);
+  if (owner instanceof TemplateObject && !(owner instanceof Range)) return owner.attribute(name);
   if (owner instanceof Group && (name === 'grouper' || name === 'list')) return owner[name === 'grouper' ? 0 : 1];
   if (Array.isArray(owner)) return methodOf(owner instanceof Tuple ? TUPLE_METHODS : LIST_METHODS, owner, name);
   if (owner instanceof Range && Object.hasOwn(TUPLE_METHODS, name)) return memberOf(owner.toData(), name);
@@ -28,22 +29,27 @@ function namesIn(owner: Item): Iterable<Item> {
   return Array.isArray(owner) ? Object.keys(LIST_METHODS) : [];
 }
 
+const orMissing = (
+  found: Eventually<Item | undefined>,
+  owner: Item,
+  name: string,
+  lenient: boolean,
+): Eventually<Item> =>
+  after(found, (item) => (item === undefined ? missingMember(lenient, owner, name, () => namesIn(owner)) : item));
+
 export function ownAttributeOf(original: Item, name: string, lenient: boolean): Eventually<Item> {
   const owner = unmarked(defined(original));
-  return after(memberOf(owner, name), (found) =>
-    found === undefined ? missingMember(lenient, owner, name, () => namesIn(owner)) : found,
-  );
+  const found = memberOf(owner, name);
+  return found === undefined || found instanceof Promise ? orMissing(found, owner, name, lenient) : found;
 }
 
-/** `owner.name`: a method comes before a key. */
-export function attributeOf(owner: Item, name: string, lenient: boolean): Eventually<Item> {
-  const found = owner instanceof Map && !Object.hasOwn(DICT_METHODS, name) ? owner.get(name) : undefined;
-  return found === undefined ? ownAttributeOf(owner, name, lenient) : found;
-}
+export const isDictMethod = (name: string): boolean => Object.hasOwn(DICT_METHODS, name);
 
 function elementOf(owner: Item, key: Item): Item | undefined {
-  if (owner instanceof Map)
+  if (owner instanceof Map) {
+    if (typeof key === 'string') return owner.get(key);
     return isContainer(key) && !(key instanceof Tuple) ? undefined : owner.get(keyFor(owner, key));
+  }
   if (!isIndex(key)) return undefined;
   if (Array.isArray(owner) || owner instanceof Uint8Array) return owner.at(Number(key));
   if (typeof owner === 'string') return characters(owner).at(Number(key));
@@ -52,7 +58,8 @@ function elementOf(owner: Item, key: Item): Item | undefined {
 
 /** `owner[key]`: a key comes before a method. */
 export function itemOf(original: Item, originalKey: Item, lenient: boolean): Eventually<Item> {
-  const [owner, key] = [unmarked(defined(original)), unmarked(originalKey)];
+  const owner = unmarked(defined(original));
+  const key = unmarked(originalKey);
   const found = elementOf(owner, key);
   if (found !== undefined) return found;
   return typeof key === 'string' ? ownAttributeOf(owner, key, lenient) : missingMember(lenient, owner, key);

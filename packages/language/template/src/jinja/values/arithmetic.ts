@@ -104,7 +104,7 @@ function concatenate(left: Item, right: Item): Item | undefined {
   }
   if (Array.isArray(left) && typeOf(left) === typeOf(right)) {
     checkItemCount(left.length + (right as Item[]).length);
-    const items = [...left, ...(right as Item[])];
+    const items = left.concat(right as Item[]);
     return left instanceof Tuple ? tuple(items) : items;
   }
   if (typeof left !== 'string' && !Array.isArray(left)) return undefined;

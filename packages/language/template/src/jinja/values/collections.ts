@@ -24,12 +24,39 @@ function hashOf(original: Item): string {
   return isMutable ? fail(`unhashable type: '${typeOf(item)}'`) : reprOf(item);
 }
 
+const SMALLEST_INDEXED = 50;
+const indexes = new WeakMap<Dict, { readonly keys: MapIterator<Item>; readonly byHash: Map<string, Item> }>();
+
+/** Every key but the texts that a dict has had, so that one with tuples for keys is not searched for each. */
+function keysByHash(dict: Dict): ReadonlyMap<string, Item> {
+  const index = indexes.get(dict) ?? { keys: dict.keys(), byHash: new Map<string, Item>() };
+  indexes.delete(dict);
+  // An iterator meets the keys that anyone adds later, unless it has reached the end. So it is stopped just before.
+  const end: Item = [];
+  dict.set(end, null);
+  try {
+    for (let key = index.keys.next().value as Item; key !== end; key = index.keys.next().value as Item) {
+      const hash = typeof key === 'string' ? undefined : hashOf(key);
+      if (hash !== undefined && !index.byHash.has(hash)) index.byHash.set(hash, key);
+    }
+  } finally {
+    dict.delete(end);
+  }
+  indexes.set(dict, index);
+  return index.byHash;
+}
+
 /** The key under which a dict holds, or would hold, this one: `1`, `1.0` and `True` are the same key. */
 export function keyFor(dict: Dict, original: Item): Item {
   const key = unmarked(original);
   if (typeof key === 'string' || key === null || dict.has(key)) return key;
   if (typeof key === 'number' && key !== 0 && key !== 1) return key;
   const hash = hashOf(key);
+  if (dict.size >= SMALLEST_INDEXED) {
+    const found = keysByHash(dict).get(hash);
+    if (found === undefined || dict.has(found)) return found ?? key;
+    indexes.delete(dict);
+  }
   for (const candidate of dict.keys())
     if (typeof candidate !== 'string' && hashOf(candidate) === hash) return candidate;
   return key;

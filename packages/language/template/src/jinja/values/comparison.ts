@@ -1,4 +1,4 @@
-import { compare, equals, type Value } from '@saltern/values';
+import { compare, compareText, equals, type Value } from '@saltern/values';
 import { fail } from '../faults.ts';
 import type { ComparisonOperator } from '../syntax/tree.ts';
 import { DictView, ItemSet, isSetLike, keyFor, Range } from './collections.ts';
@@ -19,7 +19,9 @@ function sameObjects(left: Item, right: Item): boolean {
 /** Python's `==`. */
 export function same(first: Item, second: Item): boolean {
   if (typeof first === 'string' && typeof second === 'string') return first === second;
-  const [left, right] = [unmarked(first), unmarked(second)];
+  if (typeof first === 'number' && typeof second === 'number') return first === second;
+  const left = unmarked(first);
+  const right = unmarked(second);
   if (left instanceof TemplateObject || right instanceof TemplateObject) return sameObjects(left, right);
   if (left === right) return true;
   if (isContainer(left) && isContainer(right)) return equals(dataOf(left), dataOf(right));
@@ -28,7 +30,9 @@ export function same(first: Item, second: Item): boolean {
 
 /** Negative, zero or positive, or NaN when neither comes first. */
 function order(first: Item, second: Item, operator = '<'): number {
-  const [left, right] = [unmarked(defined(first)), unmarked(defined(second))];
+  if (typeof first === 'string' && typeof second === 'string') return compareText(first, second);
+  const left = unmarked(defined(first));
+  const right = unmarked(defined(second));
   if (isSetLike(left) && isSetLike(right)) {
     const [within, around] = [isWithin(left, right), isWithin(right, left)];
     return within || around ? Number(around) - Number(within) : Number.NaN;
@@ -45,8 +49,15 @@ function family(item: Item): string | undefined {
   return typeof item === 'string' || Array.isArray(item) || item instanceof Uint8Array ? typeOf(item) : 'number';
 }
 
+/** Where the first equal item is, or -1. */
+export function positionOf(item: Item, items: readonly Item[]): number {
+  for (let index = 0; index < items.length; index++) if (same(items[index] as Item, item)) return index;
+  return -1;
+}
+
 function contains(owner: Item, wanted: Item): boolean {
-  const [container, item] = [unmarked(owner), unmarked(wanted)];
+  const container = unmarked(owner);
+  const item = unmarked(wanted);
   if (container instanceof Map) return container.has(keyFor(container, item));
   if (typeof container === 'string') {
     return typeof item === 'string'
@@ -59,7 +70,7 @@ function contains(owner: Item, wanted: Item): boolean {
     return Buffer.from(container).includes(Buffer.from(item));
   if (!isIterable(container)) fail(`argument of type '${typeOf(container)}' is not iterable`);
   if (isContainer(item)) survey(container);
-  return itemsOf(container).some((member) => same(member, item));
+  return positionOf(item, itemsOf(container)) >= 0;
 }
 
 export function holds(operator: ComparisonOperator, left: Item, right: Item): boolean {

@@ -3,24 +3,17 @@ import { after, mapInTurn } from '../eventually.ts';
 import { fail } from '../faults.ts';
 import { checkItemCount } from '../limits.ts';
 import { DictView, keyFor } from './collections.ts';
-import { same, sortedBy } from './comparison.ts';
-import { indexOf, isContainer, itemsOf, reprOf } from './conversion.ts';
-import { type Dict, type Item, NO_KEYWORDS, truth } from './item.ts';
+import { positionOf, same, sortedBy } from './comparison.ts';
+import { indexOf, itemsOf, reprOf } from './conversion.ts';
+import { type CallSite, type Dict, type Item, NO_KEYWORDS, truth } from './item.ts';
 import { type BuiltinTable, builtinsOf, invoke, REQUIRED } from './signature.ts';
 import { defined } from './undefined.ts';
 
-/** Nothing may hold itself: pillar and grains outlive the render, and what reads them expects a tree. */
-function checkOutside(container: Item[] | Dict, item: Item): void {
-  if (!isContainer(item)) return;
-  const reached = new Set([item]);
-  for (const parent of reached) for (const child of parent.values()) if (isContainer(child)) reached.add(child);
-  if (reached.has(container)) fail('a list or a dict cannot contain itself');
-}
-
-function insert(list: Item[], at: number, item: Item): null {
-  checkOutside(list, item);
+function insert(list: Item[], at: number, item: Item, { render }: CallSite): null {
+  render.nesting.admit(list, item);
   checkItemCount(list.length + 1);
-  list.splice(at, 0, item);
+  if (at === list.length) list.push(item);
+  else list.splice(at, 0, item);
   return null;
 }
 
@@ -44,13 +37,13 @@ export const TUPLE_METHODS: BuiltinTable<Item[]> = {
 
 export const LIST_METHODS: BuiltinTable<Item[]> = {
   ...TUPLE_METHODS,
-  append: listMethod({ object: REQUIRED }, (list, { object }) => insert(list, list.length, object)),
-  insert: listMethod({ index: REQUIRED, object: REQUIRED }, (list, { index, object }) =>
-    insert(list, indexOf(index), object),
+  append: listMethod({ object: REQUIRED }, (list, { object }, frame) => insert(list, list.length, object, frame)),
+  insert: listMethod({ index: REQUIRED, object: REQUIRED }, (list, { index, object }, frame) =>
+    insert(list, indexOf(index), object, frame),
   ),
-  extend: listMethod({ iterable: REQUIRED }, (list, { iterable }) => {
+  extend: listMethod({ iterable: REQUIRED }, (list, { iterable }, { render }) => {
     const items = itemsOf(iterable).slice();
-    checkOutside(list, items);
+    render.nesting.admit(list, items);
     checkItemCount(list.length + items.length);
     for (const item of items) list.push(item);
     return null;
@@ -61,7 +54,7 @@ export const LIST_METHODS: BuiltinTable<Item[]> = {
     return list.splice(indexOf(index), 1)[0] as Item;
   }),
   remove: listMethod({ value: REQUIRED }, (list, { value }) => {
-    const at = list.findIndex((item) => same(item, value));
+    const at = positionOf(value, list);
     if (at < 0) fail('list.remove(x): x not in list');
     list.splice(at, 1);
     return null;
@@ -86,14 +79,18 @@ function pairsIn(source: Item): Iterable<readonly Item[]> {
   });
 }
 
-/** Python's `dict.update(source, **keywords)`, which `dict()` and `namespace()` share. */
+/** Python's `dict.update(source, **keywords)`, which `dict()` and `namespace()` share. Their new dict needs no `frame`. */
 export function update(
   dict: Dict,
   { '*': sources, '**': keywords }: { readonly '*': Item[]; readonly '**': Dict },
+  frame?: CallSite,
 ): Dict {
   if (sources.length > 1) fail(`expected at most 1 argument, got ${sources.length}`);
-  const pairs = [...sources, keywords].flatMap((source) => [...pairsIn(source)]) as [Item, Item][];
-  checkOutside(dict, pairs);
+  const pairs = [...(sources.length > 0 ? pairsIn(sources[0] as Item) : []), ...keywords] as [Item, Item][];
+  for (const [key, item] of pairs) {
+    frame?.render.nesting.admit(dict, key);
+    frame?.render.nesting.admit(dict, item);
+  }
   for (const [key, item] of pairs) dict.set(keyFor(dict, key), item);
   checkItemCount(dict.size);
   return dict;
@@ -109,14 +106,15 @@ export const DICT_METHODS: BuiltinTable<Dict> = {
   keys: dictMethod({}, (dict) => new DictView('dict_keys', dict)),
   values: dictMethod({}, (dict) => new DictView('dict_values', dict)),
   items: dictMethod({}, (dict) => new DictView('dict_items', dict)),
-  update: dictMethod({ '*': [], '**': null }, (dict, args) => {
-    update(dict, args);
+  update: dictMethod({ '*': [], '**': null }, (dict, args, frame) => {
+    update(dict, args, frame);
     return null;
   }),
-  setdefault: dictMethod({ key: REQUIRED, default: null }, (dict, args) => {
+  setdefault: dictMethod({ key: REQUIRED, default: null }, (dict, args, { render }) => {
     const key = keyFor(dict, args.key);
     if (!dict.has(key)) {
-      checkOutside(dict, args.default);
+      render.nesting.admit(dict, key);
+      render.nesting.admit(dict, args.default);
       dict.set(key, args.default);
     }
     return dict.get(key) as Item;

@@ -11,7 +11,9 @@ export const isContainer = (item: Item): item is Item[] | Dict => Array.isArray(
  * template object is inside. Whatever walks a value to its depths calls this first.
  */
 export function survey(root: Item): boolean {
-  let [count, length, holdsObjects] = [0, 0, false];
+  let count = 0;
+  let length = 0;
+  let holdsObjects = false;
   const visit = (item: Item, depth: number): void => {
     if (typeof item === 'string' || item instanceof Uint8Array) length += item.length;
     else if (typeof item === 'bigint') length += item.toString(16).length;
@@ -24,7 +26,7 @@ export function survey(root: Item): boolean {
     if (!isContainer(item)) return;
     if (depth > LIMITS.dataDepth) fail(`a value is nested deeper than the limit of ${LIMITS.dataDepth} levels`);
     count += item instanceof Map ? item.size : item.length;
-    checkItemCount(count);
+    checkItemCount(count, LIMITS.itemsWithin);
     if (item instanceof Map) for (const key of item.keys()) visit(key, depth + 1);
     for (const child of item.values()) visit(child, depth + 1);
   };
@@ -49,6 +51,28 @@ export const dataOf = (item: Item): Value => converted(item, dataOf);
 
 /** The same, with None for whatever is undefined. */
 export const dataOrNone = (item: Item): Value => (item instanceof Undefined ? null : converted(item, dataOrNone));
+
+let plain = new WeakSet<Item[] | Dict>();
+
+/** For a mapping that makes its entries when they are asked for, and so had better not be walked. */
+export const notePlain = (dict: Dict): void => void plain.add(dict);
+
+/** Called whenever a template object is put into a list or a dict, which any other may hold. */
+export function forgetPlain(): void {
+  plain = new WeakSet();
+}
+
+/**
+ * Whether it holds no template object. The yes is remembered while the value grows, and says nothing of its size, so
+ * this is for work that touches only a part of the value.
+ */
+export function isPlain(item: Item): item is Item & Value {
+  if (!isContainer(item)) return !(item instanceof TemplateObject);
+  if (plain.has(item)) return true;
+  if (survey(item)) return false;
+  if (sizeOf(item) > 0) plain.add(item);
+  return true;
+}
 
 function converted(item: Item, convert: (item: Item) => Value): Value {
   if (item instanceof TemplateObject) return convert(item.toData());

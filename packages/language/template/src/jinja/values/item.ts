@@ -22,6 +22,8 @@ export interface RenderState {
   readonly request: RenderRequest;
   readonly environment: RenderEnvironment;
   readonly budget: Budget;
+  /** See `Nesting`. */
+  readonly nesting: { admit(container: Item[] | Dict, item: Item): void; forget(): void };
   /** Only for text that will be read as data. */
   readonly masks: Masks | undefined;
   /** What the last macro or block wrote, for the statement that prints it. */

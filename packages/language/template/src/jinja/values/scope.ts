@@ -1,20 +1,23 @@
 import type { Item } from './item.ts';
 
-export class Scope {
+/** The variables that can be seen from some place. */
+export interface Visible {
+  find(name: string): Item | undefined;
+  /** All of them, as they are now. */
+  snapshot(): Map<string, Item>;
+}
+
+export class Scope implements Visible {
   constructor(
-    readonly outer: Scope | undefined,
+    readonly outer: Visible | undefined,
     readonly names = new Map<string, Item>(),
   ) {}
 
   find(name: string): Item | undefined {
-    for (let scope: Scope | undefined = this; scope; scope = scope.outer) {
-      const found = scope.names.get(name);
-      if (found !== undefined) return found;
-    }
-    return undefined;
+    const found = this.names.get(name);
+    return found === undefined ? this.outer?.find(name) : found;
   }
 
-  /** Everything visible from here, as it is now. */
   snapshot(): Map<string, Item> {
     const names = this.outer?.snapshot() ?? new Map<string, Item>();
     for (const [name, item] of this.names) names.set(name, item);

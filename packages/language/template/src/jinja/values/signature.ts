@@ -30,6 +30,12 @@ export const builtin = builtinsOf<Item>();
 export const entryOf = <T>(table: Readonly<Record<string, T>>, name: string): T | undefined =>
   Object.hasOwn(table, name) ? table[name] : undefined;
 
+function otherKeywords(parameters: Parameters, keywords: Keywords): Dict {
+  const others: Dict = new Map();
+  for (const [name, item] of keywords) if (!Object.hasOwn(parameters, name)) others.set(name, item);
+  return others;
+}
+
 /** Matches arguments to parameters as Python does. */
 export function bind(
   callee: string,
@@ -43,12 +49,12 @@ export function bind(
     if (name === '*') {
       bound[name] = args.slice(used);
       used = args.length;
-    } else if (name === '**') bound[name] = new Map([...keywords].filter(([key]) => !Object.hasOwn(parameters, key)));
+    } else if (name === '**') bound[name] = otherKeywords(parameters, keywords);
     else if (used < args.length) {
-      if (keywords.has(name)) fail(`${callee}() got multiple values for argument '${name}'`);
+      if (keywords.size > 0 && keywords.has(name)) fail(`${callee}() got multiple values for argument '${name}'`);
       bound[name] = args[used++] as Item;
     } else {
-      const value = keywords.has(name) ? keywords.get(name) : parameters[name];
+      const value = keywords.size > 0 && keywords.has(name) ? keywords.get(name) : parameters[name];
       if (value === REQUIRED) fail(`${callee}() missing 1 required positional argument: '${name}'`);
       bound[name] = value as Item;
     }
@@ -56,12 +62,11 @@ export function bind(
   if (used < args.length)
     fail(`${callee}() takes at most ${used} argument${used === 1 ? '' : 's'} (${args.length} given)`);
   if (keywords.size === 0 || '**' in parameters) return bound;
-  const unknown = [...keywords.keys()].find((key) => key === '*' || !Object.hasOwn(parameters, key));
-  if (unknown === undefined) return bound;
-  return fail(
-    `${callee}() got an unexpected keyword argument '${unknown}'`,
-    didYouMean(unknown, Object.keys(parameters)),
-  );
+  for (const name of keywords.keys()) {
+    if (name === '*' || !Object.hasOwn(parameters, name))
+      fail(`${callee}() got an unexpected keyword argument '${name}'`, didYouMean(name, Object.keys(parameters)));
+  }
+  return bound;
 }
 
 /** Runs a builtin that may make new text of its operand and arguments. */
@@ -87,13 +92,13 @@ export class BoundBuiltin<Self> extends TemplateObject {
     private readonly name: string,
     private readonly definition: Builtin<Self>,
     private readonly self: Self,
-    private readonly members: BuiltinTable<Self> = {},
+    private readonly members?: BuiltinTable<Self>,
   ) {
     super();
   }
 
   override attribute(name: string): Item | undefined {
-    return methodOf(this.members, this.self, name);
+    return this.members && methodOf(this.members, this.self, name);
   }
 
   override call(args: readonly Item[], keywords: Keywords, frame: CallSite): Eventually<Item> {
