@@ -26,6 +26,8 @@ export interface CommandOptions {
   readonly mergeOutput?: boolean;
   /** Of the output, by one of Python's names. UTF-8 unless given; `latin1` is byte for byte. */
   readonly encoding?: string;
+  /** So a shell that only tests a file need not be started. The pid is then 0. */
+  readonly needsOnlyStatus?: boolean;
 }
 
 export interface CommandResult {

@@ -90,6 +90,8 @@ export interface FunctionDefinition<Schema extends ArgumentsSchema = ArgumentsSc
   readonly inDaemon?: true;
   /** It can empty the minion's queue of jobs, and so never waits in it. */
   readonly isUrgent?: true;
+  /** Whether this call is sure to change nothing, so that the job's facts outlast it. */
+  onlyLooks?(args: z.output<Schema>): boolean;
   run(args: z.output<Schema>, context: Context): Loose | undefined | Promise<Loose | undefined>;
 }
 

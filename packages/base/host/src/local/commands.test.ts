@@ -154,3 +154,24 @@ test.each<[string[], object, string]>([
 test('a name that starts with a dash is no operand', () => {
   expect(() => operand('--help')).toThrow("starts with '-'");
 });
+
+test('a test of one file gets the status that the shell would give, and starts none where that is sure', async () => {
+  const setUp =
+    'mkdir t; cd t; mkdir dir; : >empty; echo x >full; ln -s full link; ln -s gone dangling; ln -s loop loop';
+  execFileSync('sh', ['-c', setUp], { cwd: folder });
+  const names = ['dir', 'dir/', 'empty', 'full', 'full/', 'full/x', 'link', 'link/', 'dangling', 'loop', 'gone'];
+  const lines = names.flatMap((name) =>
+    [...'efdsLh'].flatMap((kind) => [`test -${kind} ${folder}/t/${name}`, `[ ! -${kind} "${folder}/t/${name}" ]`]),
+  );
+  const ask = (line, env) =>
+    commands.run(['/bin/bash', '-c', line], { needsOnlyStatus: true, env: { SSH_CLIENT: undefined, ...env } });
+  let statuses = '';
+  for (const line of lines) statuses += `${(await ask(line)).status}\n`;
+  for (const shell of ['bash', 'dash'])
+    expect(statuses).toBe(execFileSync(shell, ['-c', lines.map((line) => `${line}; echo $?`).join('\n')]).toString());
+
+  expect((await ask('test -d /')).pid).toBe(0);
+  expect((await ask('test -d /', { 'BASH_FUNC_test%%': '() { return 7; }' })).status).toBe(7);
+  expect((await ask('test -d / && exit 3')).status).toBe(3);
+  expect((await ask('test -e /proc/self/fd/0')).pid).toBeGreaterThan(0);
+});

@@ -7,6 +7,7 @@ import type { Readable } from 'node:stream';
 import { errorCode, messageOf, UserError } from '@saltern/values';
 import { type CommandOptions, type CommandResult, type CommandRunner, OUTPUT_LIMIT_BYTES } from '../commands.ts';
 import { Capture, type Decoder, decoderFor, openInput, openPipe } from './command-streams.ts';
+import { statusOfFileTest } from './file-test.ts';
 import { type Invocation, prepareInvocation } from './invocation.ts';
 import { adoptProcessGroup, endingWithUs, signalProcessGroup } from './process-groups.ts';
 import { findProgram } from './programs.ts';
@@ -73,6 +74,8 @@ async function supervise(
 async function run(argv: readonly string[], options: CommandOptions = {}): Promise<CommandResult> {
   const decode = await decoderFor(options.encoding);
   const invocation = prepareInvocation(argv, options);
+  const status = options.needsOnlyStatus ? statusOfFileTest(invocation) : undefined;
+  if (status !== undefined) return { pid: 0, status, stdout: '', stderr: '', timedOut: false, truncated: false };
   const out = openPipe();
   const err = options.mergeOutput ? out : openPipe();
   const pipes = [...new Set([out, err])];

@@ -81,9 +81,10 @@ export async function callDefinition(
       told.isPreview = isPreview;
     },
   });
-  const run = () => definition.run(bindArguments(definition, args, kwargs, context.log), own);
+  const bound = bindArguments(definition, args, kwargs, context.log);
+  const run = () => definition.run(bound, own);
   // A job's function begins with no facts, and the states that it runs must be able to keep theirs.
-  const value = toValue(await (origin === 'job' ? run() : changing(context, run)));
+  const value = toValue(await (origin === 'job' || definition.onlyLooks?.(bound) ? run() : changing(context, run)));
   return { value, ...told, outputter: definition.outputter };
 }
 

@@ -38,6 +38,7 @@ export interface Request extends RunArguments {
   readonly python_shell: boolean;
   /** The folder to run in as a chroot. */
   readonly root?: string;
+  readonly needsOnlyStatus?: boolean;
 }
 
 const LOG_METHODS = new Map<string, Severity>([
@@ -123,6 +124,7 @@ export async function execute(context: Context, given: Command, args: Request): 
     timeoutMs: args.timeout ? args.timeout * 1000 : undefined,
     mergeOutput: args.redirect_stderr,
     encoding: args.output_encoding,
+    needsOnlyStatus: args.needsOnlyStatus,
   };
   if (args.bg) {
     const bounded = args.timeout ? ['timeout', '--signal=KILL', String(args.timeout), ...argv] : argv;

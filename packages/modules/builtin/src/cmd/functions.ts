@@ -12,6 +12,7 @@ import { type Loose, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { commandArg, type RunArguments, runArgs, SUCCESS } from './arguments.ts';
 import { type Execution, execute, type Finished, withoutHiddenOutput } from './execute.ts';
+import { onlyLooks } from './only-looks.ts';
 import { executeScript, MISSING_SCRIPT, withProgramFile } from './script.ts';
 
 /** A template may have put untrusted text into the command, so it gets no shell unless it asks for one. */
@@ -88,8 +89,11 @@ function commandFunction(doc: string, order: string, answer: Answer, own: Partia
   return defineFunction({
     doc,
     args: argsInOrder(order, { ...commandArgs, ...own }),
+    onlyLooks: ({ cmd, runas, env, prepend_path, template, shell }) =>
+      typeof cmd === 'string' && !(runas || env || prepend_path || template || shell) && onlyLooks(cmd),
     async run(args, context) {
-      const finished = await execute(context, args.cmd, { ...args, python_shell: usesShell(args, context) });
+      const request = { ...args, python_shell: usesShell(args, context), needsOnlyStatus: answer === status };
+      const finished = await execute(context, args.cmd, request);
       const value = conclude(context, finished, args, answer);
       const { retcode, stdout, stderr } = withoutHiddenOutput(finished.execution, args);
       if (args.raise_err && retcode) throw new UserError(stdout || stderr);

@@ -22,8 +22,8 @@ const userArgs = z.object({ name: userNameArg });
 /** A look-up takes any text, since templates ask about names that may not be there. */
 const lookupArgs = z.object({ name: arg.text.describe("The user's name.") });
 
-async function existingUser({ host }: Context, name: string): Promise<UserInfo> {
-  const user = await userInfo(host, name);
+async function existingUser(context: Context, name: string): Promise<UserInfo> {
+  const user = await userInfo(context, name);
   if (user === undefined) throw new UserError(`User '${name}' does not exist`);
   return user;
 }
@@ -52,15 +52,15 @@ export const functions = takingRoot({
     doc: "The user's ids, groups, home, shell and comment field; an empty mapping for an unknown user.",
     examples: ["salt '*' user.info kim"],
     args: lookupArgs,
-    run: async ({ name }, { host }) => (await userInfo(host, name)) ?? {},
+    run: async ({ name }, context) => (await userInfo(context, name)) ?? {},
   }),
   getent: defineFunction({
     doc: 'The `user.info` of every user.',
     args: z.object({ refresh: arg.flag.default(false).describe('Makes no difference: the answer is always fresh.') }),
-    async run(_, { host }) {
+    async run(_, context) {
       const users: UserInfo[] = [];
-      for (const name of await listedNames(host, 'passwd')) {
-        const user = await userInfo(host, name);
+      for (const name of await listedNames(context.host, 'passwd')) {
+        const user = await userInfo(context, name);
         if (user) users.push(user);
       }
       return users;
@@ -73,7 +73,7 @@ export const functions = takingRoot({
   list_groups: defineFunction({
     doc: "The sorted names of the user's groups.",
     args: lookupArgs,
-    run: async ({ name }, { host }) => (await userInfo(host, name))?.groups ?? [],
+    run: async ({ name }, context) => (await userInfo(context, name))?.groups ?? [],
   }),
   primary_group: defineFunction({
     doc: "The name of the user's primary group.",

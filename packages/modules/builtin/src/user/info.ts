@@ -1,4 +1,11 @@
-import { queryOrFail, type ReadOnlyHost, type UserAccount } from '@saltern/kit';
+import {
+  defineFact,
+  queryOrFail,
+  type ReadContext,
+  type ReadOnlyHost,
+  type UserAccount,
+  wordsByLine,
+} from '@saltern/kit';
 import { localEntries, passwordField } from './account-files.ts';
 import { findUser } from './name-service.ts';
 import { sortedNames } from './names.ts';
@@ -27,22 +34,31 @@ export function localGroupsOf({ files }: Pick<ReadOnlyHost, 'files'>, user: stri
   );
 }
 
+const groupIds = defineFact({
+  keyOf: ({ module, name }) => (module === 'user' && /^\w[\w.-]*$/.test(name) ? name : undefined),
+  read: async ({ host }, name: string) =>
+    (await queryOrFail(host.commands, ['id', '-G', '--', name])).trim().split(/\s+/).map(Number),
+  async readMany({ host }, names) {
+    const rows = wordsByLine(await queryOrFail(host.commands, ['getent', 'initgroups', ...names]));
+    return new Map(rows.map(([name = '', ...gids]) => [name, gids.map(Number)]));
+  },
+});
+
 /** The primary group and all others, those of a directory included. */
-async function groupsOf({ commands, accounts, files }: ReadOnlyHost, user: UserAccount): Promise<string[]> {
-  const listed =
-    accounts.filesOnly || accounts.arePretended?.()
-      ? []
-      : (await queryOrFail(commands, ['id', '-G', '--', user.name])).trim().split(/\s+/).map(Number);
+async function groupsOf(context: ReadContext, user: UserAccount): Promise<string[]> {
+  const { accounts, files } = context.host;
+  const listed = accounts.filesOnly || accounts.arePretended?.() ? [] : await groupIds(context, user.name);
   // Where users share a uid, `id` also lists the primary group of the first of them.
   const gids = [user.gid, ...listed.filter((gid) => gid !== accounts.user(user.uid)?.gid)];
   const names = gids.flatMap((gid) => accounts.group(gid)?.name ?? []);
   return sortedNames([...names, ...localGroupsOf({ files }, user.name)]);
 }
 
-export async function userInfo(host: ReadOnlyHost, name: string): Promise<UserInfo | undefined> {
+export async function userInfo(context: ReadContext, name: string): Promise<UserInfo | undefined> {
+  const { host } = context;
   const user = await findUser(host, name);
   if (user === undefined) return undefined;
   const { uid, gid, home, shell, gecos } = user;
-  const [groups, passwd] = [await groupsOf(host, user), passwordField(host.files, 'passwd', name)];
+  const [groups, passwd] = [await groupsOf(context, user), passwordField(host.files, 'passwd', name)];
   return { gid, groups, home, name, passwd, shell, uid, ...parseGecos(gecos) };
 }

@@ -50,8 +50,9 @@ async function hashOf({ password, hash_password }: PresentArgs, host: ReadOnlyHo
   return password;
 }
 
-async function inspect(args: PresentArgs, { host }: ReadContext): Promise<UserFacts> {
-  const user = await userInfo(host, args.name);
+async function inspect(args: PresentArgs, context: ReadContext): Promise<UserFacts> {
+  const { host } = context;
+  const user = await userInfo(context, args.name);
   const shadow = user && host.files.mayAccess('/etc/shadow', 'read') ? shadowEntry(host.files, args.name) : undefined;
   const exists = (group: string): boolean => host.accounts.group(group) !== undefined;
   const home = args.createhome ? args.home || user?.home : undefined;
@@ -142,9 +143,9 @@ const present = defineState({
   inspect,
   plan: planUser,
   reversal: userReversal,
-  async conclude(args, { host }, facts, { complaints: [complaint] }) {
-    const { name } = args;
-    const user = await userInfo(host, name);
+  async conclude(args, context, facts, { complaints: [complaint] }) {
+    const [{ name }, { host }] = [args, context];
+    const user = await userInfo(context, name);
     if (facts.user) {
       const changes = changesSince(facts, { ...user, ...shadowEntry(host.files, name) });
       return complaint ? failure(`Failed to update user ${name}: ${complaint}`, complaint, changes) : { changes };
