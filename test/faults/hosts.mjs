@@ -78,7 +78,7 @@ export class Host {
         const environment = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0');
         return (
           environment.includes(`FAULT_HOST=${this.name}`) &&
-          readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('job-process')
+          readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('salt-job')
         );
       } catch {
         return false;

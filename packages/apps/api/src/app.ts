@@ -31,6 +31,8 @@ export interface Site {
   readonly log: Logger;
   /** The folder of the console's files. */
   readonly consoleDir: string;
+  /** Reloads if the master has. */
+  catchUp?(): Promise<void>;
 }
 
 /**

@@ -3,6 +3,7 @@ import { repr } from '@saltern/values';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Entry, Site } from './app.ts';
 import { HttpError } from './http-error.ts';
+import { socketFolderOf } from './master-link.ts';
 
 export const COOKIE = 'session_id';
 
@@ -11,7 +12,7 @@ export const noCredentials = (): AccessError =>
 
 /** The only way to the master. It takes credentials, since a request without any would be the master's own user's. */
 export const masterFor = (site: Site, credentials: Credentials, signal?: AbortSignal): MasterSocket =>
-  new MasterSocket(site.master.sock_dir, { credentials, signal });
+  new MasterSocket(socketFolderOf(site.master.sock_dir), { credentials, signal });
 
 export function callerOf({ caller }: FastifyRequest): NonNullable<FastifyRequest['caller']> {
   if (!caller) throw noCredentials();
@@ -78,6 +79,7 @@ function shownBy(site: Site, request: FastifyRequest, entry: Entry): Credentials
 
 /** Runs before a body is read. The master checks the credentials here, and again for all that is asked with them. */
 export async function identifyCaller(site: Site, request: FastifyRequest): Promise<void> {
+  await site.catchUp?.();
   const { authorized_ips } = site.settings;
   if (authorized_ips && !authorized_ips.includes(addressOf(request))) throw new HttpError(403, 'Bad IP');
   const { entry = 'session' } = request.routeOptions.config;

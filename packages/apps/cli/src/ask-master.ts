@@ -10,7 +10,7 @@ import { pack, unpack } from '@saltern/codecs';
 import type { Logger, MasterConfig } from '@saltern/config';
 import { loadMaster } from '@saltern/master';
 import type { Loose } from '@saltern/values';
-import { becomeUser } from './become-user.ts';
+import { becomeMastersUser } from './become-user.ts';
 import { ownCommand } from './own-command.ts';
 
 const RETRY_MS = 200;
@@ -32,7 +32,7 @@ export async function askMaster<Name extends LocalRequestName>(
     const { answerLocally, runnersOf, StoreInUseError, withIdleMaster } = await loadMaster();
     if ('fun' in body && !runnersOf(config.settings).require(body.fun, `'${body.fun}' is not available.`).worksIdle)
       throw error;
-    becomeUser(config.settings);
+    becomeMastersUser(config.settings);
     const items: Loose[] = [];
     const answer = {
       send: (item: Loose) => void items.push(item),

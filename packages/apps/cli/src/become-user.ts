@@ -1,47 +1,27 @@
-import { spawnSync } from 'node:child_process';
-import { accessSync, chmodSync, constants, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, mkdirSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import { dirname } from 'node:path';
 import type { MasterSettings, MinionSettings } from '@saltern/config';
 import { messageOf, repr, UserError } from '@saltern/values';
+import { accountOf, handOver, idOf, MASTER_USER, ownerOf } from './hand-over.ts';
 import { salternPath } from './own-command.ts';
+import { refuseSharedFolders } from './shared-folders.ts';
 
 type Settings = MasterSettings | MinionSettings;
 
-/** Root may have made these private, and they hold nothing but what is private itself. */
-const OWN_PARENT = /\/(saltern|pki|(cache|log|run)\/salt)$/;
+export const foldersOf = ({ pki_dir, cachedir, sock_dir, data_dir }: Settings): string[] => [
+  pki_dir,
+  cachedir,
+  sock_dir,
+  data_dir,
+];
 
-function outputOf(program: string, ...args: string[]): string {
-  const { status, stdout, stderr, error } = spawnSync(program, args, { encoding: 'utf8' });
-  if (status !== 0) throw new UserError(error ? messageOf(error) : stderr.trim());
-  return stdout.trim();
-}
-
-/** The user may own the folders around these, so no link is followed. */
-function handOver(owner: string, folders: readonly string[], files: readonly string[]): void {
-  for (const path of [...folders, ...files]) mkdirSync(dirname(path), { recursive: true, mode: 0o755 });
-  for (const parent of [...folders, ...files].map(dirname).filter((path) => OWN_PARENT.test(path))) {
-    const status = lstatSync(parent);
-    if (status.isDirectory() && status.uid === 0 && !(status.mode & 0o001)) chmodSync(parent, status.mode | 0o001);
-  }
-  for (const folder of folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
-  for (const file of files)
-    if (!lstatSync(file, { throwIfNoEntry: false })) writeFileSync(file, '', { flag: 'wx', mode: 0o640 });
-  outputOf('chown', '-R', '-P', '-h', '--from=0', owner, '--', ...folders, ...files);
-}
-
-function dropPrivileges(user: string, { pki_dir, cachedir, sock_dir, data_dir }: Settings, files: string[]): void {
-  const [uid, gid] = ['-u', '-g'].map((which) => Number(outputOf('id', which, '--', user))) as [number, number];
-  const folders = [pki_dir, cachedir, sock_dir, data_dir];
-  handOver(
-    `${uid}:${gid}`,
-    folders,
-    files.filter((file) => !file.startsWith('/dev/')),
-  );
-  const own = [process.execPath, salternPath(), ...folders];
-  process.setgroups?.(outputOf('id', '-G', '--', user).split(' ').map(Number));
-  process.setgid?.(gid);
-  process.setuid?.(uid);
+function dropPrivileges(user: string, folders: string[], files: string[]): void {
+  const account = accountOf(user);
+  handOver(account, { folders, files });
+  const own = [process.execPath, salternPath()];
+  process.setgroups?.(account.groups);
+  process.setgid?.(account.gid);
+  process.setuid?.(account.uid);
   const { username, homedir } = userInfo();
   Object.assign(process.env, { HOME: homedir, USER: username, LOGNAME: username });
   // Root's working folder may be closed to the user, and then no child process would start.
@@ -51,6 +31,8 @@ function dropPrivileges(user: string, { pki_dir, cachedir, sock_dir, data_dir }:
     process.chdir('/');
   }
   for (const path of own) accessSync(path, constants.X_OK);
+  for (const folder of folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const folder of folders) accessSync(folder, constants.X_OK);
 }
 
 /**
@@ -61,9 +43,21 @@ export function becomeUser(settings: Settings, files: string[] = []): void {
   const { user } = settings;
   if (user === undefined || user === 'root') return;
   try {
-    if (process.geteuid?.() === 0) dropPrivileges(user, settings, files);
+    if (process.geteuid?.() === 0) dropPrivileges(user, foldersOf(settings), files);
     else if (userInfo().username !== user) throw new UserError('only root can become another user');
   } catch (cause) {
     throw new UserError(`Cannot run as ${repr(user)}, as the setting 'user' asks: ${messageOf(cause)}`, { cause });
   }
+}
+
+/**
+ * For whatever works in the master's folders. The unit names its user in no config, as a Salt beside it would obey
+ * that too, so root goes by who owns the store. As root, it would follow that user's links.
+ */
+export function becomeMastersUser(settings: MasterSettings, files: string[] = []): void {
+  becomeUser(settings, files);
+  const owner = process.geteuid?.() === 0 && ownerOf(settings.data_dir);
+  if (!owner || owner !== idOf('passwd', MASTER_USER)) return;
+  refuseSharedFolders(settings, owner);
+  dropPrivileges(MASTER_USER, foldersOf(settings), files);
 }

@@ -1,3 +1,4 @@
+export * from './api-folder.ts';
 export { readConfigFiles } from './files.ts';
 export * from './handed-down.ts';
 export type { Config, ConfigSource, MasterConfig, MinionConfig } from './load.ts';

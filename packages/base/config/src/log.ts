@@ -1,3 +1,4 @@
+import { fstatSync } from 'node:fs';
 import { messageOf } from '@saltern/values';
 import type Pino from 'pino';
 import { openLogFile } from './log-file.ts';
@@ -77,9 +78,25 @@ function jsonLines(write: (line: string) => void): Sink {
   return (severity, message, fields = {}) => logger[severity](fields, '%s', message);
 }
 
+const SYSLOG_PRIORITIES: Record<Severity, number> = { trace: 7, debug: 7, info: 6, warn: 4, error: 3, fatal: 2 };
+
+/** The variable is inherited, also by a process whose standard error goes elsewhere. */
+function isJournal(): boolean {
+  if (!process.env.JOURNAL_STREAM) return false;
+  const { dev, ino } = fstatSync(2, { bigint: true });
+  return process.env.JOURNAL_STREAM === `${dev}:${ino}`;
+}
+
 function openTerminal(format: LogOptions['format']): Sink {
-  const write = (line: string) => void writeAll(2, line);
-  return format === 'json' ? jsonLines(write) : (severity, message) => write(readable(severity, message));
+  const hasPriorities = isJournal();
+  let prefix = '';
+  // The journal makes an entry of each line, and takes its priority from its start.
+  const write = (text: string) => void writeAll(2, prefix ? text.replace(/[^\n]*\n/g, `${prefix}$&`) : text);
+  const sink: Sink = format === 'json' ? jsonLines(write) : (severity, message) => write(readable(severity, message));
+  return (severity, message, fields) => {
+    if (hasPriorities) prefix = `<${SYSLOG_PRIORITIES[severity]}>`;
+    sink(severity, message, fields);
+  };
 }
 
 function openFile(path: string, format: LogOptions['format'], terminal: Sink): Sink {

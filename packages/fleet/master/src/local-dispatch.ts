@@ -26,16 +26,16 @@ const credentialsSchema: z.ZodType<Credentials> = z.preprocess(
   ]),
 );
 
-/** Whoever can open the private socket is the master's own user, and may be believed about a caller's address. */
+/** Whoever can open the private socket is the master's own user. They and the API are believed about a caller's address. */
 export async function principalOf(
   authenticator: Authenticator,
   shown: Value,
-  socket: 'private' | 'shared',
+  socket: 'private' | 'api' | 'shared',
 ): Promise<Principal> {
   if (shown === null && socket === 'private') return { kind: 'owner' };
   const { data: credentials } = credentialsSchema.safeParse(shown);
   if (!credentials) throw unknownCaller();
-  return authenticator.identify(socket === 'private' ? credentials : { ...credentials, address: undefined });
+  return authenticator.identify(socket === 'shared' ? { ...credentials, address: undefined } : credentials);
 }
 
 /** `batchWaitSeconds` is what users write as `batch_wait` or `--batch-wait`. */

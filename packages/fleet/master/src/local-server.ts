@@ -1,19 +1,31 @@
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, rmSync, statSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
 import { AccessError, AUTO_WARNING, frame, localSocketPath, readFrames, UnavailableError } from '@saltern/client';
-import { makePrivateFolder } from '@saltern/disk';
+import { apiFolderIn, reloadMarkIn } from '@saltern/config';
+import { makePrivateFolder, writeAtomically } from '@saltern/disk';
 import { describeError, type Loose, UserError, type Value } from '@saltern/values';
 import { Authenticator } from './access/authenticator.ts';
+import { type User, unknownCaller } from './access/principal.ts';
 import { dispatch, principalOf } from './local-dispatch.ts';
 import type { Answer } from './local-exchange.ts';
 import type { MasterParts } from './parts.ts';
 
-type Which = 'private' | 'shared';
+type Which = 'private' | 'api' | 'shared';
+
+interface Listener {
+  /** Ends the answers under way, such as streams of events, of the users who have lost a right. */
+  endRevoked(): Promise<unknown>;
+  close(): void;
+}
+
+const pathOf = (which: Which, sockDir: string): string =>
+  which === 'api' ? localSocketPath(apiFolderIn(sockDir)) : localSocketPath(sockDir, which);
 
 /** Anybody on the machine can write to the shared socket before showing who they are, so that is bounded. */
-const MAX_REQUEST_BYTES = { private: 64 * 2 ** 20, shared: 8 * 2 ** 20 };
+const MAX_REQUEST_BYTES = { private: 64 * 2 ** 20, api: 64 * 2 ** 20, shared: 8 * 2 ** 20 };
 const MAX_UNREAD_SHARED = 64;
 const SHARED_REQUEST_MS = 10_000;
 /** A reader that is this far behind is dropped. One that follows a job then starts over from the store. */
@@ -60,8 +72,9 @@ function errorFrame(error: unknown, isOwner: boolean): Buffer {
   return frame(['error', isOwner ? describeError(error) : 'The master failed; its log says why', 'fault']);
 }
 
-async function listenOn(which: Which, parts: MasterParts, authenticator: Authenticator): Promise<() => void> {
+async function listenOn(which: Which, parts: MasterParts, authenticator: Authenticator): Promise<Listener> {
   const [sockets, unread] = [new Set<Socket>(), new Set<Socket>()];
+  const users = new Map<Socket, User>();
 
   async function serve(socket: Socket): Promise<void> {
     const answer = answerOn(socket);
@@ -71,12 +84,15 @@ async function listenOn(which: Which, parts: MasterParts, authenticator: Authent
       const [name, body = null, shown = null] = await requestOn(socket, which).finally(() => unread.delete(socket));
       const principal = await principalOf(authenticator, shown, which);
       isOwner = principal.kind === 'owner';
+      if (principal.kind === 'user') users.set(socket, principal);
       await dispatch(name, body, { parts, authenticator, principal, answer });
       socket.write(frame(['end']));
     } catch (error) {
       if (socket.destroyed) return;
       if (!(error instanceof UserError)) parts.log.error(describeError(error));
       socket.write(errorFrame(error, isOwner));
+    } finally {
+      users.delete(socket);
     }
     if (which === 'shared') socket.destroySoon();
     else socket.end();
@@ -90,15 +106,25 @@ async function listenOn(which: Which, parts: MasterParts, authenticator: Authent
     if (which === 'shared' && oldest && unread.size >= MAX_UNREAD_SHARED) unread.delete(oldest.destroy());
     void serve(socket);
   });
-  const path = localSocketPath(parts.settings.sock_dir, which);
+  const path = pathOf(which, parts.settings.sock_dir);
   // Salt's own sock_dir may be open to all, so the private socket must be that from its first moment.
   const umask = process.umask(which === 'private' ? 0o177 : 0o111);
   server.listen({ path, backlog: 4096 });
   process.umask(umask);
   await once(server, 'listening');
-  return () => {
-    server.close();
-    for (const socket of sockets) socket.destroy();
+  return {
+    endRevoked: () =>
+      Promise.all(
+        [...users].map(async ([socket, user]) => {
+          if ((await authenticator.stillHolds(user)) || !users.has(socket)) return;
+          socket.write(errorFrame(unknownCaller(), false));
+          socket.destroySoon();
+        }),
+      ),
+    close() {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
   };
 }
 
@@ -110,24 +136,51 @@ function openWayTo(sockDir: string): void {
   }
 }
 
+/** The group of the units' users may enter it. Where there is none, the API is root or the master's own user. */
+function makeApiFolder(sockDir: string): void {
+  const folder = makePrivateFolder(apiFolderIn(sockDir));
+  if (spawnSync('chgrp', ['saltern', '--', folder]).status !== 0) return;
+  chmodSync(folder, 0o710);
+  openWayTo(sockDir);
+}
+
 /**
  * The Unix sockets that commands use. Whoever can open the private one can do anything, so only the master's user
- * can. The shared one exists only where the config names other users.
+ * can. The API's and the shared one always ask for credentials, and exist only where the config has a use for them.
  */
 export async function listenLocally(parts: MasterParts): Promise<{ close(): void }> {
-  const { sock_dir, external_auth, publisher_acl } = parts.settings;
+  const { settings, log } = parts;
+  const { sock_dir } = settings;
   const authenticator = new Authenticator(parts);
-  if (external_auth.has('auto')) parts.log.error(AUTO_WARNING);
+  const listeners = new Map<Which, Listener>();
   makePrivateFolder(sock_dir);
-  for (const which of ['private', 'shared'] as const) rmSync(localSocketPath(sock_dir, which), { force: true });
-  const closers = [await listenOn('private', parts, authenticator)];
-  if (external_auth.size > 0 || publisher_acl.size > 0) {
-    openWayTo(sock_dir);
-    closers.push(await listenOn('shared', parts, authenticator));
+  for (const which of ['private', 'shared'] as const) rmSync(pathOf(which, sock_dir), { force: true });
+  rmSync(apiFolderIn(sock_dir), { force: true, recursive: true });
+
+  async function followConfig(): Promise<void> {
+    if (settings.external_auth.has('auto')) log.error(AUTO_WARNING);
+    const open = async (which: Which) => listeners.set(which, await listenOn(which, parts, authenticator));
+    if (!listeners.has('private')) await open('private');
+    if (!listeners.has('shared') && (settings.external_auth.size > 0 || settings.publisher_acl.size > 0)) {
+      openWayTo(sock_dir);
+      await open('shared');
+    }
+    if (!listeners.has('api') && settings.rest_cherrypy) {
+      makeApiFolder(sock_dir);
+      await open('api');
+    }
   }
+
+  await followConfig();
+  parts.reloads.push(async () => {
+    authenticator.reload();
+    await Promise.all([...listeners.values()].map((listener) => listener.endRevoked()));
+    await followConfig();
+    if (listeners.has('api')) writeAtomically(reloadMarkIn(sock_dir), '', { durable: false });
+  });
   return {
     close() {
-      for (const close of closers) close();
+      for (const listener of listeners.values()) listener.close();
     },
   };
 }

@@ -21,6 +21,7 @@ import { expireJobs } from './jobs/retention.ts';
 import { freeSpareSpaceIfFull } from './jobs/spare-space.ts';
 import { listenLocally } from './local-server.ts';
 import type { MasterParts } from './parts.ts';
+import { reload } from './reload.ts';
 import { RenderPool } from './render/pool.ts';
 import { startRun } from './runs/start.ts';
 import { SERVICES } from './services.ts';
@@ -31,6 +32,8 @@ export interface MasterOptions {
 }
 
 export interface Running {
+  /** Takes over the settings that can change while it runs, and names the others in the log. */
+  reload(config: MasterConfig): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -88,6 +91,7 @@ async function assemble(
     jobs,
     gate,
     mine: new Mine(store.minions, matcher, cluster, config, log),
+    reloads: [],
     startRun: (request) => startRun(parts, request),
   };
   return parts;
@@ -117,11 +121,11 @@ async function open(
     cleanUps.push(() => parts.jobs.abandon());
     await joined.start(parts);
     await serve(parts, cleanUps);
+    return { stop, reload: (next) => reload(parts, next) };
   } catch (error) {
     await stop();
     throw error;
   }
-  return { stop };
 }
 
 export function startMaster(config: MasterConfig, log: Logger, options: MasterOptions): Promise<Running> {

@@ -33,6 +33,8 @@ export interface MasterParts {
   readonly matcher: Matcher;
   readonly mine: Mine;
   readonly jobs: Jobs;
+  /** Each is called once the settings of a reload are in place. */
+  readonly reloads: (() => unknown)[];
   startRun(request: RunRequest): Promise<Run>;
 }
 

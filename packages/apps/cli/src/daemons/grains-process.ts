@@ -1,3 +1,6 @@
 import { loadGrainsProcess } from '@saltern/minion';
 
-export const run = async (): Promise<number> => (await loadGrainsProcess()).runGrainsProcess();
+export async function run(): Promise<number> {
+  process.title = 'salt-helper';
+  return (await loadGrainsProcess()).runGrainsProcess();
+}

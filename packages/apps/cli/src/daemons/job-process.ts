@@ -1,3 +1,6 @@
 import { loadJobProcess } from '@saltern/minion';
 
-export const run = async (): Promise<number> => (await loadJobProcess()).runJobProcess();
+export async function run(): Promise<number> {
+  process.title = 'salt-job';
+  return (await loadJobProcess()).runJobProcess();
+}

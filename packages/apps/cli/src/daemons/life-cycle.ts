@@ -4,9 +4,10 @@ import { accessSync, constants, mkdirSync, rmSync, truncateSync, writeFileSync }
 import { dirname } from 'node:path';
 import type { ConfigSource, Logger } from '@saltern/config';
 import { readIfPresent, writeAtomically } from '@saltern/disk';
-import { messageOf } from '@saltern/values';
+import { describeError, messageOf } from '@saltern/values';
 import { addSpelling, type CommonFlags, configSource, createCommand, parseCommand } from '../flags/command.ts';
 import { writeError } from '../output/streams.ts';
+import { notifyReady, reportOutcome } from './supervisor.ts';
 
 interface DaemonFlags extends CommonFlags {
   readonly daemon?: true;
@@ -23,6 +24,7 @@ export function readDaemonFlags(
     .option('--pid-file <file>', 'Write the process id to this file');
   addSpelling(command, '--log-level-logfile <level>', 'logFileLevel');
   const { flags } = parseCommand<DaemonFlags>(command, argv);
+  process.title = name;
   const overrides = { pidfile: flags.pidFile, log_file: flags.logFile };
   // The process that `-d` starts has the same flags, and a channel to the one that started it.
   return { source: configSource(flags, overrides), detach: flags.daemon === true && !process.send };
@@ -42,13 +44,33 @@ export async function startDetached(): Promise<number> {
   return 0;
 }
 
+let hasMissedReload = false;
+
 /** Resolves to the signal that ends the daemon. Call it before starting, so that none is missed. */
 export function stopSignal(...more: NodeJS.Signals[]): Promise<NodeJS.Signals> {
   // Left alone, it would end the daemon.
-  process.on('SIGHUP', () => {});
+  process.on('SIGHUP', () => {
+    hasMissedReload = true;
+  });
   return new Promise((resolve) => {
     for (const signal of ['SIGTERM', 'SIGINT', ...more] as const) process.once(signal, () => resolve(signal));
   });
+}
+
+/** Reloads one at a time, and at once if the signal came during the start. */
+export function reloadOnHangUp(log: Logger, reload: () => Promise<void>): void {
+  let last = Promise.resolve();
+  const ask = (): void => {
+    last = last.then(reload).then(
+      () => reportOutcome('ok', log),
+      (error) => {
+        log.error(`Cannot reload, so the old config stays in force: ${describeError(error)}`);
+        reportOutcome('failed', log);
+      },
+    );
+  };
+  process.on('SIGHUP', ask);
+  if (hasMissedReload) ask();
 }
 
 function mayWrite(folder: string): boolean {
@@ -76,5 +98,7 @@ export function announceStart(pidFile: string, log: Logger): void {
   } catch (error) {
     log.warn(`Cannot write the pid file ${pidFile}: ${messageOf(error)}`);
   }
+  reportOutcome('ok', log);
+  notifyReady(log);
   process.send?.('started', () => process.disconnect());
 }

@@ -1,16 +1,15 @@
-import { loadMasterConfig } from '@saltern/config';
 import { loadMaster } from '@saltern/master';
-import { becomeUser } from '../become-user.ts';
+import { becomeMastersUser } from '../become-user.ts';
 import { openLog } from '../flags/command.ts';
 import { ownCommand } from '../own-command.ts';
-import { wholeConfig } from '../whole-config.ts';
-import { announceStart, readDaemonFlags, startDetached, stopSignal } from './life-cycle.ts';
+import { announceStart, readDaemonFlags, reloadOnHangUp, startDetached, stopSignal } from './life-cycle.ts';
+import { loadUsableConfig } from './unit-config.ts';
 
 export async function run(argv: string[]): Promise<number> {
   const { source, detach } = readDaemonFlags('salt-master', 'The master daemon.', argv);
   if (detach) return startDetached();
-  const config = await wholeConfig(loadMasterConfig, source);
-  becomeUser(config.settings, [config.settings.log_file, config.settings.pidfile]);
+  const config = await loadUsableConfig('master', source);
+  becomeMastersUser(config.settings, [config.settings.log_file, config.settings.pidfile]);
   const log = openLog(config, config.settings.log_file);
   const signal = stopSignal();
   const stopping = new AbortController();
@@ -20,7 +19,10 @@ export async function run(argv: string[]): Promise<number> {
   const master = process.send
     ? await startMaster(config, log, { ownCommand })
     : await startMasterOnceStoreIsUp(config, log, { ownCommand }, stopping.signal);
-  if (master) announceStart(config.settings.pidfile, log);
+  if (master) {
+    announceStart(config.settings.pidfile, log);
+    reloadOnHangUp(log, async () => master.reload(await loadUsableConfig('master', source)));
+  }
   log.info(`Stopping on ${await signal}`);
   await master?.stop();
   process.exit(0);

@@ -5,12 +5,10 @@ import { openLog } from '../flags/command.ts';
 import { ownCommand } from '../own-command.ts';
 import { wholeConfig } from '../whole-config.ts';
 import { announceStart, readDaemonFlags, startDetached, stopSignal } from './life-cycle.ts';
+import { isSupervised } from './supervisor.ts';
 
 /** EX_TEMPFAIL, on which a supervisor starts the daemon again. */
 const RESTART_STATUS = 75;
-
-/** systemd names the one process that it started; a container's first process is its engine's to restart. */
-const isSupervised = (): boolean => process.env.SYSTEMD_EXEC_PID === String(process.pid) || process.ppid === 0;
 
 export async function run(argv: string[]): Promise<number> {
   const { source, detach } = readDaemonFlags('salt-minion', 'The minion daemon.', argv);

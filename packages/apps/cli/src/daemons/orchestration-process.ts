@@ -1,4 +1,6 @@
 import { loadOrchestration } from '@saltern/master';
 
-export const run = async ([role]: string[]): Promise<number> =>
-  (await loadOrchestration()).runOrchestrationProcess(role);
+export async function run([role]: string[]): Promise<number> {
+  process.title = `salt-${role ?? 'orch'}`;
+  return (await loadOrchestration()).runOrchestrationProcess(role);
+}

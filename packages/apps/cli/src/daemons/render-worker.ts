@@ -1,3 +1,6 @@
 import { loadRenderWorker } from '@saltern/master';
 
-export const run = async (): Promise<number> => (await loadRenderWorker()).runRenderWorker();
+export async function run(): Promise<number> {
+  process.title = 'salt-render';
+  return (await loadRenderWorker()).runRenderWorker();
+}

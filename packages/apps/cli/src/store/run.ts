@@ -3,7 +3,7 @@ import { type Logger, loadMasterConfig, type MasterSettings } from '@saltern/con
 import { daemonLockIn, tryLock } from '@saltern/disk';
 import { loadStoreTools } from '@saltern/store';
 import { didYouMean, UserError } from '@saltern/values';
-import { becomeUser } from '../become-user.ts';
+import { becomeMastersUser } from '../become-user.ts';
 import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
 import { writeError, writeOut } from '../output/streams.ts';
 
@@ -35,8 +35,9 @@ function report(counts: ReadonlyMap<string, number>, conclusion: string): void {
   writeOut(`${listed(Array.from(counts, ([name, rows]) => `${name.padEnd(width)}  ${rows}`))}${conclusion}\n`);
 }
 
-async function withMasterStopped<T>({ data_dir }: MasterSettings, work: () => Promise<T>): Promise<T> {
-  const lock = await tryLock(daemonLockIn(data_dir), 'a command');
+async function withMasterStopped<T>(settings: MasterSettings, work: () => Promise<T>): Promise<T> {
+  becomeMastersUser(settings);
+  const lock = await tryLock(daemonLockIn(settings.data_dir), 'a command');
   if ('holder' in lock)
     throw new UserError(`The store is in use by PID ${lock.holder.pid}`, { hint: 'Stop the master first.' });
   return work().finally(lock.release);
@@ -58,7 +59,9 @@ async function backup({ settings: { data_dir, pki_dir, store }, where }: Asked):
 }
 
 async function check({ settings }: Asked): Promise<number> {
-  const faults = await (await loadStoreTools()).checkStore(settings);
+  const { checkStore } = await loadStoreTools();
+  becomeMastersUser(settings);
+  const faults = await checkStore(settings);
   const next = 'Restore a backup, or stop the master and run: saltern store repair';
   writeOut(faults.length === 0 ? 'The store is sound.\n' : `${listed(faults)}The store is not sound. ${next}\n`);
   return Number(faults.length > 0);
@@ -66,7 +69,6 @@ async function check({ settings }: Asked): Promise<number> {
 
 async function repair({ settings, flags: { newKeys }, log }: Asked): Promise<number> {
   const { describeLoss, repairStore } = await loadStoreTools();
-  becomeUser(settings);
   const done = await withMasterStopped(settings, () => repairStore(settings, { log, newKeys }));
   if (!done) writeOut('The store is sound, and was left as it is.\n');
   else if (!done.kept) writeOut('The store was empty or gone, and has been made anew. It knows no minion.\n');

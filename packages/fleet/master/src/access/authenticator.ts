@@ -1,4 +1,5 @@
 import type { Credentials, Login } from '@saltern/client';
+import { equals } from '@saltern/values';
 import type { Parts } from '../parts.ts';
 import { AccessList } from './access-list.ts';
 import type { AccountState } from './account-state.ts';
@@ -12,25 +13,39 @@ import { Tokens, type ValidToken } from './tokens.ts';
 
 const SUDO = 'sudo_';
 
+const rulesOf = ({ settings, log }: Parts<'settings' | 'log'>) => ({
+  localList: AccessList.of(settings, undefined, log.warn),
+  lists: new Map([...settings.external_auth.keys()].map((eauth) => [eauth, AccessList.of(settings, eauth, log.warn)])),
+  isBarred: blacklistOf(settings),
+});
+
 /** The one place where credentials become a user with rights. Rights come from the config, never from a token. */
 export class Authenticator {
   readonly tokens: Tokens;
   private readonly passwords: Passwords;
   private readonly localUsers: LocalUsers;
-  private readonly localList: AccessList;
-  private readonly lists: ReadonlyMap<string, AccessList>;
-  private readonly isBarred: (user: string, fun: string) => boolean;
+  private rules: ReturnType<typeof rulesOf>;
 
   constructor(private readonly parts: Parts<'settings' | 'log' | 'store' | 'matcher'>) {
     const { settings, log, store } = parts;
     this.passwords = new Passwords(settings, log);
     this.tokens = new Tokens(store.tokens, this.passwords);
     this.localUsers = new LocalUsers(settings.sock_dir);
-    this.localList = AccessList.of(settings, undefined, log.warn);
-    this.lists = new Map(
-      [...settings.external_auth.keys()].map((eauth) => [eauth, AccessList.of(settings, eauth, log.warn)]),
-    );
-    this.isBarred = blacklistOf(settings);
+    this.rules = rulesOf(parts);
+  }
+
+  reload(): void {
+    this.passwords.reload();
+    this.rules = rulesOf(this.parts);
+  }
+
+  /** Whether a user who was let in before a reload has kept their password and all their rights. */
+  async stillHolds({ proof, login, accountState }: User): Promise<boolean> {
+    const perms = this.listOf(proof, login.eauth)?.grantOf(login.user, accountState.groups).perms ?? [];
+    if (!login.perms.every((held) => perms.some((each) => equals(each, held)))) return false;
+    if (proof === 'local') return true;
+    const now = await this.passwords.accountStateOf(login.eauth, login.user).catch(() => undefined);
+    return now?.credential === accountState.credential;
   }
 
   /** Throws for credentials that are wrong, and for those of a user to whom the config grants nothing. */
@@ -41,7 +56,7 @@ export class Authenticator {
       case 'password': {
         const { eauth, username, password, address = 'this machine' } = credentials;
         const hasEntry = (groups: readonly string[]): boolean =>
-          Boolean(this.lists.get(eauth)?.grantOf(username, groups).rules.length);
+          Boolean(this.rules.lists.get(eauth)?.grantOf(username, groups).rules.length);
         const accountState = await this.passwords.check({ eauth, username, address }, password, hasEntry);
         return this.userOf('password', eauth, username, accountState);
       }
@@ -62,7 +77,7 @@ export class Authenticator {
   async requesterOf(principal: Principal, claimed: string): Promise<Requester> {
     if (principal.kind === 'nobody') throw unknownCaller();
     if (principal.kind === 'user') {
-      const requester = requesterOf(principal.login.user, this.isBarred, principal.rights);
+      const requester = requesterOf(principal.login.user, this.rules.isBarred, principal.rights);
       const { proof, login, accountState } = principal;
       const grantee = {
         eauth: proof === 'local' ? undefined : login.eauth,
@@ -78,10 +93,10 @@ export class Authenticator {
     const { sudo_acl, publisher_acl } = this.parts.settings;
     const name = claimed.slice(SUDO.length);
     if (!(sudo_acl && publisher_acl.size > 0 && claimed.startsWith(SUDO)) || name === 'root')
-      return requesterOf(claimed, this.isBarred);
+      return requesterOf(claimed, this.rules.isBarred);
     const groups = [...((await this.localUsers.accountOf(name))?.groups ?? [])];
-    const rights = new Rights(this.localList.grantOf(name, groups).rules, this.parts.matcher);
-    return { ...requesterOf(claimed, this.isBarred, rights), grantee: { name, groups } };
+    const rights = new Rights(this.rules.localList.grantOf(name, groups).rules, this.parts.matcher);
+    return { ...requesterOf(claimed, this.rules.isBarred, rights), grantee: { name, groups } };
   }
 
   async logIn({ login, accountState, proof }: User, wantedSeconds?: number): Promise<Login & { token: string }> {
@@ -101,9 +116,13 @@ export class Authenticator {
   /** Leaves a key where only this user can read it, if `publisher_acl` has anything for them. */
   async introduce(username: string): Promise<void> {
     const account = this.parts.settings.publisher_acl.size > 0 && (await this.localUsers.accountOf(username));
-    if (!account || this.localList.grantOf(username, account.groups).rules.length === 0)
+    if (!account || this.rules.localList.grantOf(username, account.groups).rules.length === 0)
       throw notAllowed(username, 'use the master without a login, having no entry in publisher_acl');
-    this.localUsers.leaveKey(username, account);
+    await this.localUsers.leaveKey(username, account);
+  }
+
+  private listOf(proof: User['proof'], eauth: string): AccessList | undefined {
+    return proof === 'local' ? this.rules.localList : this.rules.lists.get(eauth);
   }
 
   private userOf(
@@ -113,8 +132,7 @@ export class Authenticator {
     accountState?: AccountState,
     token?: ValidToken,
   ): User {
-    const list = proof === 'local' ? this.localList : this.lists.get(eauth);
-    const grant = accountState && list?.grantOf(user, accountState.groups);
+    const grant = accountState && this.listOf(proof, eauth)?.grantOf(user, accountState.groups);
     if (!accountState || !grant?.rules.length) throw unknownCaller();
     const login = { user, eauth, perms: grant.perms, startMs: token?.row.start_ms, expireMs: token?.row.expire_ms };
     return { kind: 'user', proof, login, accountState, token, rights: new Rights(grant.rules, this.parts.matcher) };

@@ -1,9 +1,9 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import { chmodSync, mkdirSync } from 'node:fs';
+import { chmodSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { userKeyPath } from '@saltern/client';
-import { writeAtomically } from '@saltern/disk';
-import { errorCode, UserError } from '@saltern/values';
+import { removeIfPresent, writeAtomically } from '@saltern/disk';
+import { UserError } from '@saltern/values';
 import PQueue from 'p-queue';
 import { isSameSecret } from './same-secret.ts';
 import { outputOf } from './tool-output.ts';
@@ -36,16 +36,23 @@ export class LocalUsers {
     });
   }
 
-  leaveKey(username: string, { uid, groups }: Account): void {
+  async leaveKey(username: string, { uid, groups }: Account): Promise<void> {
     const path = userKeyPath(this.sockDir, username);
     const claim = JSON.stringify([username, groups, performance.now() + KEY_HOLDS_MS]);
     mkdirSync(dirname(path), { recursive: true });
     chmodSync(dirname(path), 0o711);
+    const key = this.signatureOf(claim) + claim;
+    if (process.geteuid?.() === 0)
+      return writeAtomically(path, key, { owner: { uid, gid: -1 }, mode: 0o400, durable: false });
+    // Only root can give a file away, but its owner can let one more user read it.
+    const draft = `${path}.${randomBytes(8).toString('hex')}`;
     try {
-      writeAtomically(path, this.signatureOf(claim) + claim, { owner: { uid, gid: -1 }, mode: 0o400, durable: false });
-    } catch (cause) {
-      if (errorCode(cause) !== 'EPERM') throw cause;
-      throw new UserError('publisher_acl needs a master that runs as root', { cause });
+      writeFileSync(draft, key, { flag: 'wx', mode: 0o400 });
+      if ((await this.queue.add(() => outputOf('setfacl', ['-m', `u:${uid}:r`, '--', draft]))) === undefined)
+        throw new UserError("publisher_acl needs a master that runs as root, or a 'sock_dir' on a disk with ACLs");
+      renameSync(draft, path);
+    } finally {
+      removeIfPresent(draft);
     }
   }
 

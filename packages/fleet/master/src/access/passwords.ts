@@ -80,10 +80,17 @@ export class Passwords {
   private readonly throttle: LoginThrottle;
 
   constructor(
-    settings: MasterSettings,
+    private readonly settings: MasterSettings,
     private readonly log: Logger,
   ) {
     this.throttle = new LoginThrottle(settings.login_max_failures, settings.login_failure_window * 1000);
+    this.reload();
+  }
+
+  /** The wrong passwords stay counted. */
+  reload(): void {
+    const { settings, log } = this;
+    this.backends.clear();
     for (const [eauth, written] of settings.external_auth) {
       try {
         this.backends.set(eauth, {

@@ -1,17 +1,21 @@
 import { parseTarget, TimeLimit } from '@saltern/targeting';
 import { type Mapping, mapping, repr } from '@saltern/values';
 import type { Parts } from '../parts.ts';
+import { rebuiltOnReload } from '../reload.ts';
 import { AccessList } from './access-list.ts';
 import { blacklistOf, notAllowed, requesterOf } from './principal.ts';
 import type { Requester } from './requester.ts';
 import { Rights } from './rights.ts';
 
+type PeerParts = Parts<'settings' | 'matcher' | 'log'>;
+
 /** A minion as one who asks for jobs and runs, with what `peer` and `peer_run` give it. */
-export function peerRequesters({
-  settings,
-  matcher,
-  log,
-}: Parts<'settings' | 'matcher' | 'log'>): (minion: string) => Requester {
+export function peerRequesters(parts: PeerParts): (minion: string) => Requester {
+  const current = rebuiltOnReload(parts.settings, () => requestersOf(parts));
+  return (minion) => current()(minion);
+}
+
+function requestersOf({ settings, matcher, log }: PeerParts): (minion: string) => Requester {
   const { nodegroups } = settings;
   const listOf = (name: string, written: Mapping): AccessList =>
     new AccessList(written, { name, nodegroups, starAdds: true, warn: (message) => log.warn(message) });

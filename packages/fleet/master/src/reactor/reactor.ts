@@ -40,7 +40,7 @@ const REPORT_DROPS_EVERY_MS = 10_000;
 
 /** Takes events in their order, has their files rendered in a process of its own, and starts what those ask for. */
 export class Reactor {
-  private readonly rules: { fits(tag: string): boolean; files: readonly string[] }[];
+  private rules: { fits(tag: string): boolean; files: readonly string[] }[] = [];
   private readonly pool: RenderPool<ReactorTask, RenderedReaction[]>;
   private readonly backlog: Backlog<Waiting>;
   private readonly starting = new PQueue({ concurrency: STARTING_AT_ONCE });
@@ -55,10 +55,15 @@ export class Reactor {
 
   constructor(private readonly parts: ReactorParts) {
     const { settings, config } = parts;
-    this.rules = settings.reactor.map(({ tag, files }) => ({ fits: compileGlob(tag), files }));
+    this.reload();
     this.pool = new RenderPool(config, [...parts.ownCommand('orchestration-process'), 'reactions']);
     this.backlog = new Backlog({ count: settings.reactor_worker_hwm, bytes: MAX_WAITING_BYTES });
     this.echoes = new EchoWatch(settings.reactor_max_repeats);
+  }
+
+  /** An event that already waits keeps the files that it was taken for. */
+  reload(): void {
+    this.rules = this.parts.settings.reactor.map(({ tag, files }) => ({ fits: compileGlob(tag), files }));
   }
 
   take(event: BusEvent): void {

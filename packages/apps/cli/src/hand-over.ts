@@ -1,0 +1,74 @@
+import { spawnSync } from 'node:child_process';
+import { chmodSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageOf, UserError } from '@saltern/values';
+
+export interface Account {
+  readonly uid: number;
+  readonly gid: number;
+  readonly groups: readonly number[];
+}
+
+/** The master's own user, and the group that it shares with the API's. */
+export const MASTER_USER = 'saltern';
+
+/** Root may have made these private, and they hold nothing but what is private itself. */
+const OWN_PARENT = /\/(saltern|pki|(cache|log|run)\/salt)$/;
+
+export function outputOf(program: string, ...args: string[]): string {
+  const { status, stdout, stderr, error } = spawnSync(program, args, { encoding: 'utf8' });
+  if (status !== 0) throw new UserError(error ? messageOf(error) : stderr.trim());
+  return stdout.trim();
+}
+
+/** Its number, if the system knows it. */
+export function idOf(kind: 'passwd' | 'group', name: string): number | undefined {
+  try {
+    return Number(outputOf('getent', kind, name).split(':')[2]);
+  } catch {
+    return undefined;
+  }
+}
+
+/** `id -G` gives the user's own group first. */
+export function accountOf(user: string): Account {
+  const groups = outputOf('id', '-G', '--', user).split(' ').map(Number);
+  return { uid: Number(outputOf('id', '-u', '--', user)), gid: groups[0] as number, groups };
+}
+
+export const ownerOf = (path: string): number | undefined => lstatSync(path, { throwIfNoEntry: false })?.uid;
+
+export const isWithin = (folder: string, path: string): boolean => `${path}/`.startsWith(folder.replace(/\/?$/, '/'));
+
+function refuseUsersLinks(folder: string): void {
+  const status = lstatSync(folder, { throwIfNoEntry: false });
+  if (status?.isSymbolicLink() && status.uid !== 0) throw new UserError(`${folder} is a link that root has not made`);
+  if (folder !== dirname(folder)) refuseUsersLinks(dirname(folder));
+}
+
+/**
+ * Makes these, and gives the user what `formerOwners` have of them. Their parents stay root's. What lies within one of
+ * the folders is left for the user to make, since root would follow the user's links on the way.
+ */
+export function handOver(
+  { uid, gid }: Account,
+  given: { readonly folders: readonly string[]; readonly files: readonly string[] },
+  formerOwners: readonly number[] = [0],
+): void {
+  const isOutermost = (path: string): boolean =>
+    !given.folders.some((other) => other !== path && isWithin(other, path));
+  const folders = given.folders.filter(isOutermost);
+  const files = given.files.filter((file) => isOutermost(file) && !isWithin('/dev', file));
+  const paths = [...folders, ...files];
+  for (const parent of paths.map(dirname)) {
+    refuseUsersLinks(parent);
+    mkdirSync(parent, { recursive: true, mode: 0o755 });
+    const status = lstatSync(parent);
+    const isClosed = status.isDirectory() && status.uid === 0 && !(status.mode & 0o001);
+    if (isClosed && OWN_PARENT.test(parent)) chmodSync(parent, status.mode | 0o001);
+  }
+  for (const folder of folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const file of files) if (ownerOf(file) === undefined) writeFileSync(file, '', { flag: 'wx', mode: 0o640 });
+  for (const former of new Set(formerOwners))
+    if (former !== uid) outputOf('chown', '-R', '-P', '-h', `--from=${former}`, `${uid}:${gid}`, '--', ...paths);
+}
