@@ -22,8 +22,8 @@ export async function standInMaster(handlers) {
     ...handlers,
   };
   const listener = { onProved: (session) => session.welcome(), onEnded() {}, requests };
-  const key = loadMasterKey(join(root, 'pki'));
-  const server = await listenOnBus({ address: '127.0.0.1', port, ipv6: false, key, log: silentLog, listener });
+  const keys = { served: [loadMasterKey(join(root, 'pki'))] };
+  const server = await listenOnBus({ address: '127.0.0.1', port, ipv6: false, keys, log: silentLog, listener });
   onTestFinished(() => server.close());
   function configure(more) {
     const own = { id: 'web', root_dir: root, master: '127.0.0.1', bus_port: port, enable_fqdns_grains: false };

@@ -7,18 +7,16 @@ export const KEY_BYTES = 32;
 const PUBLIC_PREFIX = 'saltern:v1:';
 
 /** RFC 8410's DER around a raw key, which is the one form in which Node takes a private key without its public half. */
-const DER = {
-  Ed25519: { public: '302a300506032b6570032100', private: '302e020100300506032b657004220420' },
-  X25519: { public: '302a300506032b656e032100', private: '302e020100300506032b656e04220420' },
-};
+const DER_PREFIX = { Ed25519: '302e020100300506032b657004220420', X25519: '302e020100300506032b656e04220420' };
 
-const wrap = (prefix: string, raw: Uint8Array): Buffer => Buffer.concat([Buffer.from(prefix, 'hex'), raw]);
+type Curve = keyof typeof DER_PREFIX;
 
-export const privateKeyOf = (curve: keyof typeof DER, raw: Uint8Array): KeyObject =>
-  createPrivateKey({ key: wrap(DER[curve].private, raw), format: 'der', type: 'pkcs8' });
+export const privateKeyOf = (curve: Curve, raw: Uint8Array): KeyObject =>
+  createPrivateKey({ key: Buffer.concat([Buffer.from(DER_PREFIX[curve], 'hex'), raw]), format: 'der', type: 'pkcs8' });
 
-export const publicKeyOf = (curve: keyof typeof DER, raw: Uint8Array): KeyObject =>
-  createPublicKey({ key: wrap(DER[curve].public, raw), format: 'der', type: 'spki' });
+/** OpenSSL reads this form several times as fast as DER. */
+export const publicKeyOf = (crv: Curve, raw: Buffer): KeyObject =>
+  createPublicKey({ key: { kty: 'OKP', crv, x: raw.toString('base64url') }, format: 'jwk' });
 
 export const rawPublicHalf = (privateKey: KeyObject): Buffer =>
   Buffer.from(privateKey.export({ format: 'jwk' }).x as string, 'base64url');
@@ -29,6 +27,8 @@ export interface Identity {
   readonly publicKey: string;
   readonly signingKey: KeyObject;
   readonly sealingKey: KeyObject;
+  /** For what was sealed to the minion before or after it had this key. */
+  otherSealingKeys?(): KeyObject[];
 }
 
 export const isPublicKey = (text: string): boolean => /^saltern:v1:[\w-]{85}[AQgw]$/.test(text);
@@ -45,10 +45,6 @@ export function identityFrom(secret: Uint8Array = randomBytes(2 * KEY_BYTES)): I
   return { publicKey: PUBLIC_PREFIX + halves.toString('base64url'), signingKey, sealingKey };
 }
 
-/** The minion's identity, made on first use. */
-export const loadIdentity = (pkiDir: string): Identity =>
-  identityFrom(loadOrCreateKeyFile(join(pkiDir, 'saltern-minion.key'), 2 * KEY_BYTES));
-
 /** An identity for a minion elsewhere: its public key, and the text of its `saltern-minion.key`. */
 export function newIdentityFile(): { publicKey: string; text: string } {
   const secret = randomBytes(2 * KEY_BYTES);
@@ -58,15 +54,20 @@ export function newIdentityFile(): { publicKey: string; text: string } {
 /** The X25519 pair with which a master encrypts the bus. */
 export interface MasterKey {
   readonly secret: Buffer;
+  readonly privateKey: KeyObject;
   readonly public: Buffer;
 }
 
 export const masterKeyFile = (pkiDir: string): string => join(pkiDir, 'saltern-master.key');
 
-export function loadMasterKey(pkiDir: string): MasterKey {
-  const secret = loadOrCreateKeyFile(masterKeyFile(pkiDir), KEY_BYTES);
-  return { secret, public: rawPublicHalf(privateKeyOf('X25519', secret)) };
+export function masterKeyFrom(secret: Buffer): MasterKey {
+  const privateKey = privateKeyOf('X25519', secret);
+  return { secret, privateKey, public: rawPublicHalf(privateKey) };
 }
+
+/** The master's first key, which no rotation changes. Minions are to trust `currentMasterKey`. */
+export const loadMasterKey = (pkiDir: string): MasterKey =>
+  masterKeyFrom(loadOrCreateKeyFile(masterKeyFile(pkiDir), KEY_BYTES));
 
 /** Of a Salt key, Salt hashes the lines between the first and the last. */
 const hashedPart = (key: string | Uint8Array): string | Uint8Array =>
@@ -84,6 +85,3 @@ export const signWith = (identity: Identity, message: Uint8Array): Buffer => sig
 export function isSignedBy(publicKey: string, message: Uint8Array, signature: Uint8Array): boolean {
   return verify(null, message, publicKeyOf('Ed25519', publicHalves(publicKey).signing), signature);
 }
-
-/** Where a minion keeps the public key of the master that it trusts. */
-export const pinnedMasterKeyFile = (pkiDir: string): string => join(pkiDir, 'saltern-master.pub');

@@ -21,12 +21,18 @@ function decodeExactly(text: string): Buffer | undefined {
   return bytes.toString('base64url') === text ? bytes : undefined;
 }
 
+function decrypt({ sealingKey, otherSealingKeys }: Identity, body: Buffer): Buffer | undefined {
+  let opened = decryptWith(sealingKey, INFO, body);
+  if (!opened) for (const key of otherSealingKeys?.() ?? []) opened ??= decryptWith(key, INFO, body);
+  return opened;
+}
+
 function openAt(identity: Identity, text: string, start: number): { plaintext: string; end: number } {
   const bodyStart = start + LENGTH_CHARACTERS;
   const length = decodeExactly(text.slice(start, bodyStart));
   const end = length?.length === LENGTH_BYTES ? bodyStart + length.readUIntBE(0, LENGTH_BYTES) : Infinity;
   const body = end <= text.length ? decodeExactly(text.slice(bodyStart, end)) : undefined;
-  const opened = body && decryptWith(identity.sealingKey, INFO, body);
+  const opened = body && decrypt(identity, body);
   if (!opened) throw new UserError('Cannot open a sealed value: it is damaged or was sealed for another minion');
   return { plaintext: opened.toString(), end };
 }

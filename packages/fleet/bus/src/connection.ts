@@ -3,12 +3,12 @@ import { pack, unpack } from '@saltern/codecs';
 import { type Identity, signWith } from '@saltern/keys';
 import { type Loose, messageOf, str, UserError, type Value } from '@saltern/values';
 import { curveKeyPair, Dealer } from 'zeromq';
-import type * as z from 'zod';
 import { ConnectionError, UnsendableError } from './connection-error.ts';
 import {
+  type Challenge,
   challenge,
-  type Endorsement,
   type Hello,
+  masterKeys,
   proofText,
   ROUTING_ID_BYTES,
   refusal,
@@ -35,6 +35,8 @@ export interface SignIn {
   readonly masterKey: Buffer;
   readonly id: string;
   readonly identity: Identity;
+  /** The key that the master may still have for this id, and is to replace. */
+  readonly previous?: Identity;
   readonly role: Hello['role'];
   readonly timeoutMs: number;
   /** How long the master may say nothing while a request is open. Without it, for ever. */
@@ -46,7 +48,9 @@ export interface SignIn {
   readonly onWaiting?: (message: string) => void;
   readonly onJob?: (job: JobOffer) => void;
   /** Throws a `ConnectionError` unless the master is to be trusted. Nothing that it says counts before this. */
-  readonly checkMaster?: (endorsement: Endorsement | undefined) => void;
+  readonly checkMaster?: (asked: Challenge) => void;
+  /** The master has a newer key. Gives the one that the minion trusts from now on. */
+  readonly onMasterKeys?: (keys: Buffer[]) => Buffer;
   /** Signs with the key of the host's Salt minion, if it has one. */
   readonly signAsSaltMinion?: (text: Buffer) => Buffer | undefined;
 }
@@ -117,7 +121,7 @@ export class Connection {
       onSilence: lose(`The master at ${address}:${port} has answered nothing for ${requestTimeoutMs / 1000} seconds`),
     });
     this.socket.connect(endpointOf(address, port));
-    this.hello = { ...versions, id, publicKey: identity.publicKey, role };
+    this.hello = { ...versions, id, publicKey: identity.publicKey, role, learnsKeys: signIn.onMasterKeys && true };
     this.send(pack(['hello', this.hello]));
     void receiveAll(this.socket, (frames) => this.receive(frames));
   }
@@ -160,7 +164,7 @@ export class Connection {
   }
 
   private handle([kind, first = null, second = null]: Value[]): void {
-    const { onWaiting, onJob } = this.signIn;
+    const { onWaiting, onJob, onMasterKeys } = this.signIn;
     if (kind === 'challenge') this.prove(challenge.parse(first));
     else if (!this.isChallenged && kind !== 'refused') throw new Error('a message before the challenge');
     else if (kind === 'welcome') {
@@ -175,18 +179,20 @@ export class Connection {
       const { reason, message } = refusal.parse(first);
       this.close(new ConnectionError(reason, message));
     } else if (kind === 'job') onJob?.(jobOffer.parse(first));
+    else if (kind === 'masterKeys' && onMasterKeys) this.send(pack(['trusts', onMasterKeys(masterKeys.parse(first))]));
     else if (kind === 'reply') this.answered(first)?.resolve(second);
     else if (kind === 'fault') this.answered(first)?.reject(new UserError(str(second)));
     else if (kind !== 'pong') throw new Error('unknown kind of message');
   }
 
-  private prove(asked: z.output<typeof challenge>): void {
-    const { identity, masterKey, checkMaster, signAsSaltMinion } = this.signIn;
-    checkMaster?.(asked.endorsement);
+  private prove(asked: Challenge): void {
+    const { identity, previous, masterKey, checkMaster, signAsSaltMinion } = this.signIn;
+    checkMaster?.(asked);
     this.isChallenged = true;
     const text = proofText(this.hello, asked, masterKey, Buffer.from(this.routingId));
     const saltSignature = asked.wantsSaltProof ? signAsSaltMinion?.(text) : undefined;
-    this.send(pack(['proof', signWith(identity, text), saltSignature ?? null]));
+    const succession = previous && { publicKey: previous.publicKey, signature: signWith(previous, text) };
+    this.send(pack(['proof', signWith(identity, text), saltSignature ?? null, succession ?? null]));
   }
 
   private answered(number: Value): ReturnType<OpenRequests['take']> {

@@ -1,5 +1,5 @@
-import type { KeyObject } from 'node:crypto';
 import type { Socket } from 'node:net';
+import type { MasterKey } from '@saltern/keys';
 import { UserError } from '@saltern/values';
 import { CurveSession } from './curve.ts';
 import { CURVE_OVERHEAD_BYTES } from './sockets.ts';
@@ -48,10 +48,10 @@ export class CurveSocket {
 
   constructor(
     private readonly socket: Socket,
-    masterSecret: KeyObject,
+    masterKeys: readonly MasterKey[],
     private readonly listener: CurveListener,
   ) {
-    const reader = new ChunkReader(socket, this.read(masterSecret));
+    const reader = new ChunkReader(socket, this.read(masterKeys));
     socket.on('data', (chunk) => {
       try {
         if (!this.isClosing) reader.feed(chunk);
@@ -62,6 +62,11 @@ export class CurveSocket {
       }
     });
     socket.write(greetingOf('CURVE'));
+  }
+
+  /** The public key that the minion has addressed. It is there before the first message. */
+  get masterKey(): Buffer {
+    return (this.session as CurveSession).masterKey;
   }
 
   send(frame: Buffer): void {
@@ -96,9 +101,9 @@ export class CurveSocket {
     return yield size;
   }
 
-  private *read(masterSecret: KeyObject): Reading<never> {
+  private *read(masterKeys: readonly MasterKey[]): Reading<never> {
     yield* readGreeting('CURVE');
-    const session = new CurveSession(masterSecret, yield* this.frame());
+    const session = new CurveSession(masterKeys, yield* this.frame());
     this.write(COMMAND, session.welcome);
     this.routingId = routingIdIn(session.initiate(yield* this.frame()));
     this.write(COMMAND, session.ready(socketTypeOf('ROUTER')));

@@ -7,6 +7,7 @@ import {
   timingSafeEqual,
 } from 'node:crypto';
 import { hsalsa, xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
+import type { MasterKey } from '@saltern/keys';
 import { UserError } from '@saltern/values';
 
 // The server's half of CurveZMQ (rfc.zeromq.org/spec/26). The minion's half is libzmq's.
@@ -53,18 +54,19 @@ function after(name: string, command: Buffer): Buffer {
 export class CurveSession {
   /** The answer to the HELLO. */
   readonly welcome: Buffer;
+  readonly masterKey: Buffer;
   private readonly key: Uint8Array;
   /** It needs no content, since this object remembers all that the specification would keep in it. */
   private readonly cookie = randomBytes(COOKIE_BYTES);
   private sent = 0n;
   private received = -1n;
 
-  constructor(masterSecret: KeyObject, hello: Buffer) {
+  constructor(masterKeys: readonly MasterKey[], hello: Buffer) {
     after('\x05HELLO\x01\0', hello);
     if (hello.length !== HELLO_BYTES) throw new UserError('its HELLO has the wrong size');
     const clientKey = hello.subarray(HELLO_KEY_AT, HELLO_KEY_AT + KEY_BYTES);
-    const firstKey = boxKey(masterSecret, clientKey);
-    this.unbox(firstKey, 'CurveZMQHELLO---', hello.subarray(HELLO_KEY_AT + KEY_BYTES));
+    const [masterKey, firstKey] = this.addressee(masterKeys, clientKey, hello.subarray(HELLO_KEY_AT + KEY_BYTES));
+    this.masterKey = masterKey;
 
     const { privateKey } = generateKeyPairSync('x25519');
     this.key = boxKey(privateKey, clientKey);
@@ -92,6 +94,20 @@ export class CurveSession {
 
   seal(flags: number, body: Buffer): Buffer {
     return this.box('\x07MESSAGE', 'CurveZMQMESSAGES', Buffer.concat([Buffer.of(flags), body]));
+  }
+
+  /** A HELLO does not say which key it is for: it opens with that one. */
+  private addressee(masterKeys: readonly MasterKey[], clientKey: Buffer, box: Buffer): [Buffer, Uint8Array] {
+    for (const key of masterKeys) {
+      const firstKey = boxKey(key.privateKey, clientKey);
+      try {
+        this.unbox(firstKey, 'CurveZMQHELLO---', box);
+        return [key.public, firstKey];
+      } catch {
+        // It may be for the next.
+      }
+    }
+    throw new UserError("its HELLO is for another master's key");
   }
 
   private box(name: string, prefix: string, plain: Buffer): Buffer {

@@ -1,6 +1,6 @@
 import { pack } from '@saltern/codecs';
 import { isValidMinionId } from '@saltern/config';
-import { isPublicKey } from '@saltern/keys';
+import { isPublicKey, KEY_BYTES, MOST_SERVED_KEYS } from '@saltern/keys';
 import * as z from 'zod';
 import { bytes, fields } from './messages.ts';
 
@@ -25,6 +25,8 @@ export const hello = fields({
   publicKey: z.string().refine(isPublicKey),
   /** A daemon takes jobs; `salt-call` and a job's own process only ask. */
   role: z.enum(['daemon', 'call']),
+  /** It may be told of the master's new key. */
+  learnsKeys: z.boolean().optional(),
 });
 
 export type Hello = z.output<typeof hello>;
@@ -36,25 +38,33 @@ export type Endorsement = z.output<typeof endorsement>;
 
 export const endorsementText = (masterKey: Uint8Array): Buffer => pack(['saltern master key', masterKey]);
 
+export const masterPublicKey = bytes.refine(({ length }) => length === KEY_BYTES).transform((key) => Buffer.from(key));
+
+/** The keys that a master answers to, the current one first. Masters that rotate at once can pass the limit. */
+export const masterKeys = z.array(masterPublicKey).max(4 * MOST_SERVED_KEYS);
+
+/** The proof, signed as well by the key that the minion had before. */
+export const succession = fields({ publicKey: z.string().refine(isPublicKey), signature: bytes });
+
 export const challenge = fields({
   version: z.int(),
   nonce: bytes,
   endorsement: endorsement.optional(),
   /** The id belongs to a Salt minion's key, so the proof is to be signed with that too. */
   wantsSaltProof: z.boolean().optional(),
+  /** While it serves several, for a new minion whose `master_finger` names an old one. */
+  masterKeys: masterKeys.optional(),
+  takesSuccession: z.boolean().optional(),
 });
+
+export type Challenge = z.output<typeof challenge>;
 
 export const refusal = fields({ reason: z.string(), message: z.string() });
 
 export type Refusal = z.output<typeof refusal>;
 
 /** What a minion signs. It holds for one connection to one master, and fixes the versions that were offered. */
-export function proofText(
-  said: Hello,
-  asked: z.output<typeof challenge>,
-  masterKey: Uint8Array,
-  routingId: Uint8Array,
-): Buffer {
+export function proofText(said: Hello, asked: Challenge, masterKey: Uint8Array, routingId: Uint8Array): Buffer {
   const { oldest, newest, id, publicKey, role } = said;
   return pack([
     'saltern sign-in',

@@ -4,7 +4,7 @@ import type { BusServer, BusServerOptions } from './server.ts';
 export type { Connection, SignIn } from './connection.ts';
 export * from './connection-error.ts';
 export * from './drift-messages.ts';
-export { type Endorsement, endorsementText, type Refusal, VERSIONS } from './handshake.ts';
+export { type Challenge, type Endorsement, endorsementText, type Refusal, VERSIONS } from './handshake.ts';
 export { fetchMasterKey } from './key-port.ts';
 export * from './messages.ts';
 export type { BusListener, RequestHandlers, SaltCredentials, Session } from './peer.ts';

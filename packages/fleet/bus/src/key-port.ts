@@ -7,9 +7,9 @@ const LONGEST_ANSWER = 200;
 const TIMEOUT_MS = 10_000;
 
 /** Tells whoever connects the master's public key, and reads nothing. */
-export async function serveMasterKey(address: string, port: number, publicKey: Buffer): Promise<Server> {
-  const line = `saltern-master:v1:${publicKey.toString('base64url')}\n`;
-  const server = createServer((socket) => socket.on('error', () => {}).end(line, () => socket.destroy()));
+export async function serveMasterKey(address: string, port: number, publicKey: () => Buffer): Promise<Server> {
+  const line = (): string => `saltern-master:v1:${publicKey().toString('base64url')}\n`;
+  const server = createServer((socket) => socket.on('error', () => {}).end(line(), () => socket.destroy()));
   await once(server.listen({ host: address, port, backlog: 4096 }), 'listening');
   return server;
 }

@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { pack, unpack } from '@saltern/codecs';
 import type { Logger } from '@saltern/config';
-import { isSignedBy, isSignedBySaltKey } from '@saltern/keys';
+import { isSignedBy, isSignedBySaltKey, type MasterKey } from '@saltern/keys';
 import { describeError, type Loose, UserError, type Value } from '@saltern/values';
 import type { CurveSocket } from './curve-socket.ts';
 import {
@@ -10,8 +10,10 @@ import {
   type Hello,
   hello,
   MAX_HANDSHAKE_BYTES,
+  masterPublicKey,
   proofText,
   type Refusal,
+  succession,
   VERSIONS,
   versionsOffered,
 } from './handshake.ts';
@@ -33,6 +35,12 @@ export interface Session extends Pick<Hello, 'id' | 'publicKey' | 'role'> {
   keepWaiting(message: string): void;
   end(refusal: Refusal): void;
   offer(job: JobOffer): void;
+  /** It has proved to hold this key too, which is to give way to `publicKey`. */
+  readonly previousKey?: string;
+  /** The master's key that it trusts. */
+  masterKey?: Buffer;
+  /** Absent for a minion of release 0.1. It answers by changing `masterKey`, if it could. */
+  tellMasterKeys?(keys: Buffer[], onAnswer: () => void): void;
   /** Where it comes from, for the log. */
   readonly address?: string;
   /** Whether the minion's own code answers in this time. A connection can outlive its host by half a minute. */
@@ -48,7 +56,7 @@ export type RequestHandlers = {
 
 /** The keys that a master and its minions had under Salt. */
 export interface SaltCredentials {
-  endorsement(): Endorsement | undefined;
+  endorsement(masterKey: Buffer): Endorsement | undefined;
   /** Only if it is a Salt minion's. */
   acceptedKeyOf(minion: string): string | undefined;
   /** Makes the id belong to the new key. */
@@ -62,10 +70,15 @@ export interface BusListener {
   readonly requests: RequestHandlers;
 }
 
+export interface ServedKeys {
+  /** The keys that the master answers to at this moment, the current one first. */
+  readonly served: readonly [MasterKey, ...MasterKey[]];
+}
+
 export interface PeerLink {
-  readonly socket: Pick<CurveSocket, 'routingId' | 'send' | 'close'>;
+  readonly socket: Pick<CurveSocket, 'routingId' | 'masterKey' | 'send' | 'close'>;
   readonly address: string;
-  readonly masterKey: Buffer;
+  readonly keys: ServedKeys;
   readonly listener: BusListener;
   readonly log: Logger;
   onWelcome(): void;
@@ -103,6 +116,8 @@ export class Peer {
   /** From the welcome on. */
   private pieces?: Pieces;
   private readonly awaitingWord = new Set<(isHeard: boolean) => void>();
+  /** One for each time that it was told the master's keys and has not answered. */
+  private awaitingTrust?: (() => void)[];
   private readonly deadline: NodeJS.Timeout;
 
   constructor(private readonly link: PeerLink) {
@@ -151,7 +166,10 @@ export class Peer {
     else if (stage.name === 'challenged' && kind === 'proof') this.verify(stage, rest);
     else if (stage.name === 'proved' && stage.token && kind === 'request') this.serve(stage.session, stage.token, rest);
     else if (this.pieces && kind === 'ping') this.send(['pong']);
-    else throw new UserError('it is out of turn');
+    else if (stage.name === 'proved' && kind === 'trusts' && this.awaitingTrust?.length) {
+      stage.session.masterKey = masterPublicKey.parse(rest[0]);
+      this.awaitingTrust.shift()?.();
+    } else throw new UserError('it is out of turn');
   }
 
   private greet(body: Value | undefined): void {
@@ -166,18 +184,24 @@ export class Peer {
     this.stage = { name: 'challenged', said, asked };
     const { salt } = this.link.listener;
     const wantsSaltProof = salt?.acceptedKeyOf(said.id) === undefined ? undefined : true;
-    this.send(['challenge', { ...asked, endorsement: salt?.endorsement(), wantsSaltProof }]);
+    const { served } = this.link.keys;
+    const masterKeys = served.length > 1 ? served.map((key) => key.public) : undefined;
+    const endorsement = salt?.endorsement(this.link.socket.masterKey);
+    this.send(['challenge', { ...asked, endorsement, wantsSaltProof, masterKeys, takesSuccession: true }]);
   }
 
-  private verify({ said, asked }: Stage & { name: 'challenged' }, [signature, saltSignature]: Value[]): void {
-    const text = proofText(said, asked, this.link.masterKey, this.link.socket.routingId);
+  private verify({ said, asked }: Stage & { name: 'challenged' }, [signature, saltSignature, vouched]: Value[]): void {
+    const text = proofText(said, asked, this.link.socket.masterKey, this.link.socket.routingId);
     if (!(signature instanceof Uint8Array && isSignedBy(said.publicKey, text, signature)))
       throw new UserError('its signature is wrong');
+    const previous = vouched ? succession.parse(vouched) : undefined;
+    if (previous && !isSignedBy(previous.publicKey, text, previous.signature))
+      throw new UserError("its previous key's signature is wrong");
     const { salt } = this.link.listener;
     const saltKey = salt?.acceptedKeyOf(said.id);
     const holdsSaltKey =
       salt && saltKey && saltSignature instanceof Uint8Array && isSignedBySaltKey(saltKey, text, saltSignature);
-    if (!holdsSaltKey) this.open(said);
+    if (!holdsSaltKey) this.open(said, previous?.publicKey);
     // A `saltern call` beside a Salt minion is a trial, which must not lock that minion out.
     else if (said.role === 'call') this.open({ ...said, publicKey: saltKey });
     else {
@@ -189,12 +213,20 @@ export class Peer {
     }
   }
 
-  private open(said: Hello): void {
+  private tellMasterKeys(keys: Buffer[], onAnswer: () => void): void {
+    this.awaitingTrust = [...(this.awaitingTrust ?? []), onAnswer];
+    this.send(['masterKeys', keys]);
+  }
+
+  private open(said: Hello, previousKey?: string): void {
     clearTimeout(this.deadline);
     const session: Session = {
       id: said.id,
       publicKey: said.publicKey,
       role: said.role,
+      previousKey,
+      masterKey: this.link.socket.masterKey,
+      tellMasterKeys: said.learnsKeys ? (keys, onAnswer) => this.tellMasterKeys(keys, onAnswer) : undefined,
       welcome: () => {
         if (this.stage.name !== 'proved') return;
         this.stage.token = randomBytes(16);

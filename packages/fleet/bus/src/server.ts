@@ -1,17 +1,16 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import type { Logger } from '@saltern/config';
-import { type MasterKey, privateKeyOf } from '@saltern/keys';
 import { messageOf, UserError } from '@saltern/values';
 import { CurveSocket } from './curve-socket.ts';
 import { serveMasterKey } from './key-port.ts';
-import { type BusListener, Peer } from './peer.ts';
+import { type BusListener, Peer, type ServedKeys } from './peer.ts';
 
 export interface BusServerOptions {
   readonly address: string;
   readonly port: number;
   readonly ipv6: boolean;
-  readonly key: MasterKey;
+  readonly keys: ServedKeys;
   readonly log: Logger;
   readonly listener: BusListener;
 }
@@ -54,13 +53,12 @@ function inTurns(start: (socket: Socket) => void): (socket: Socket) => void {
   };
 }
 
-export async function listenOnBus({ address, port, ipv6, key, log, listener }: BusServerOptions): Promise<BusServer> {
-  const masterSecret = privateKeyOf('X25519', key.secret);
+export async function listenOnBus({ address, port, ipv6, keys, log, listener }: BusServerOptions): Promise<BusServer> {
   const strangers = new Set<Socket>();
   const served = new Map<Socket, { readonly link: CurveSocket; silentSweeps: number }>();
 
   const serve = inTurns((socket) => {
-    const link = new CurveSocket(socket, masterSecret, {
+    const link = new CurveSocket(socket, keys.served, {
       maxBytes: () => peer.maxBytes(),
       onMessage: (frame) => peer.receive(frame),
       onFault: (error) => peer.refuse(error),
@@ -68,7 +66,7 @@ export async function listenOnBus({ address, port, ipv6, key, log, listener }: B
     const peer: Peer = new Peer({
       socket: link,
       address: socket.remoteAddress?.replace(/^::ffff:/, '') ?? 'an unknown address',
-      masterKey: key.public,
+      keys,
       listener,
       log,
       onWelcome: () => strangers.delete(socket),
@@ -96,7 +94,7 @@ export async function listenOnBus({ address, port, ipv6, key, log, listener }: B
   let keyPort: Awaited<ReturnType<typeof serveMasterKey>> | undefined;
   const host = address === '0.0.0.0' && ipv6 ? '::' : address;
   try {
-    keyPort = await serveMasterKey(host, port + 1, key.public);
+    keyPort = await serveMasterKey(host, port + 1, () => keys.served[0].public);
     await once(server.listen({ host, port, backlog: 4096 }), 'listening');
   } catch (cause) {
     keyPort?.close();

@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { listenOnBus } from '@saltern/bus';
 import type { Logger, MasterConfig, MasterSettings } from '@saltern/config';
 import { daemonLockIn, tryLock } from '@saltern/disk';
-import { loadMasterKey } from '@saltern/keys';
 import { openStore, type Store, StoreAwayError } from '@saltern/store';
 import { describeError, UserError } from '@saltern/values';
 import { busListener } from './bus-handlers.ts';
@@ -20,6 +19,7 @@ import { Jobs } from './jobs/jobs.ts';
 import { expireJobs } from './jobs/retention.ts';
 import { freeSpareSpaceIfFull } from './jobs/spare-space.ts';
 import { listenLocally } from './local-server.ts';
+import { MasterKeys } from './master-keys.ts';
 import type { MasterParts } from './parts.ts';
 import { reload } from './reload.ts';
 import { RenderPool } from './render/pool.ts';
@@ -77,8 +77,10 @@ async function assemble(
   const matcher = new Matcher(keys, data, settings, log);
   const common = { settings, log, events, presence, keys, data, matcher, trees, cluster, records: store.jobs };
   const jobs = new Jobs(common);
+  const masterKeys = await MasterKeys.load({ ...common, store });
   const gate = new Gate({
     ...common,
+    masterKeys,
     onDaemonLeft: (minion) => jobs.minionLeft(minion),
     onDisowned: (minion) => data.forget(minion),
   });
@@ -90,6 +92,7 @@ async function assemble(
     pool,
     jobs,
     gate,
+    masterKeys,
     mine: new Mine(store.minions, matcher, cluster, config, log),
     reloads: [],
     startRun: (request) => startRun(parts, request),
@@ -129,14 +132,15 @@ async function open(
 }
 
 export function startMaster(config: MasterConfig, log: Logger, options: MasterOptions): Promise<Running> {
-  const { interface: address, bus_port: port, ipv6, pki_dir } = config.settings;
+  const { interface: address, bus_port: port, ipv6 } = config.settings;
   return open(config, log, options, DAEMON, async (parts, cleanUps) => {
-    const key = loadMasterKey(pki_dir);
+    const keys = parts.masterKeys;
+    cleanUps.push(await keys.follow());
     cleanUps.push(expireJobs(parts));
     // Before the ports open, so that whoever sees them open can use the commands.
     cleanUps.push((await listenLocally(parts)).close);
     for (const start of SERVICES) cleanUps.push((await start(parts)) ?? (() => {}));
-    cleanUps.push((await listenOnBus({ address, port, ipv6, key, log, listener: busListener(parts) })).close);
+    cleanUps.push((await listenOnBus({ address, port, ipv6, keys, log, listener: busListener(parts) })).close);
     log.info(`Listening on ${address}:${port}`);
   });
 }

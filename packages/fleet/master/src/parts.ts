@@ -9,6 +9,7 @@ import type { Mine } from './fleet/mine.ts';
 import type { MinionData } from './fleet/minion-data.ts';
 import type { Presence } from './fleet/presence.ts';
 import type { Jobs } from './jobs/jobs.ts';
+import type { MasterKeys } from './master-keys.ts';
 import type { RenderPool } from './render/pool.ts';
 import type { Run, RunRequest } from './runs/run.ts';
 import type { Trees } from './trees/trees.ts';
@@ -27,6 +28,7 @@ export interface MasterParts {
   readonly events: EventBus;
   readonly records: JobRecords;
   readonly keys: KeyRing;
+  readonly masterKeys: MasterKeys;
   readonly gate: Gate;
   readonly presence: Presence;
   readonly data: MinionData;

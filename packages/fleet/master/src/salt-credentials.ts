@@ -1,13 +1,6 @@
 import { statSync } from 'node:fs';
 import { type Endorsement, endorsementText, type SaltCredentials } from '@saltern/bus';
-import {
-  gatewayKeyFile,
-  isSaltKey,
-  loadMasterKey,
-  readSaltPrivateKey,
-  saltPublicHalf,
-  signWithSaltKey,
-} from '@saltern/keys';
+import { gatewayKeyFile, isSaltKey, readSaltPrivateKey, saltPublicHalf, signWithSaltKey } from '@saltern/keys';
 import { messageOf } from '@saltern/values';
 import type { Parts } from './parts.ts';
 
@@ -19,12 +12,13 @@ export function saltCredentials({
   log,
 }: Parts<'gate' | 'keys' | 'log' | 'settings'>): SaltCredentials {
   const file = gatewayKeyFile(settings.pki_dir);
-  let known: { readonly changedMs?: number; readonly endorsement?: Endorsement } = {};
+  let knownMs: number | undefined;
+  const known = new Map<Buffer, Endorsement | undefined>();
 
-  function endorse(): Endorsement | undefined {
+  function endorse(masterKey: Buffer): Endorsement | undefined {
     try {
       const key = readSaltPrivateKey(file);
-      const text = endorsementText(loadMasterKey(settings.pki_dir).public);
+      const text = endorsementText(masterKey);
       return key && { saltKey: saltPublicHalf(key), signature: signWithSaltKey(key, text) };
     } catch (error) {
       log.error(`Cannot use ${file}: ${messageOf(error)}`);
@@ -33,11 +27,13 @@ export function saltCredentials({
   }
 
   return {
-    endorsement() {
+    endorsement(masterKey) {
       // The key may be imported while the master runs.
       const changedMs = statSync(file, { throwIfNoEntry: false })?.ctimeMs;
-      if (changedMs !== known.changedMs) known = { changedMs, endorsement: endorse() };
-      return known.endorsement;
+      if (changedMs !== knownMs) known.clear();
+      knownMs = changedMs;
+      if (!known.has(masterKey)) known.set(masterKey, endorse(masterKey));
+      return known.get(masterKey);
     },
     acceptedKeyOf(minion) {
       const key = keys.acceptedKeyOf(minion);

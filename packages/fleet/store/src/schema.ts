@@ -122,6 +122,10 @@ export interface Tables {
   /** The last highstate that each minion returned from, of those whose jobs have expired. */
   last_highstates: { minion: string; jid: string };
   drift: DriftRow;
+  /** Empty until the first rotation. `secret` is null for a key that is retired. */
+  master_keys: { public_key: string; first_key: string; number: number; secret: Uint8Array | null };
+  /** Which of them a minion, with which key of its own, was last heard to trust. */
+  master_key_trust: { minion: string; public_key: string; master_key: string };
   runs: RunRow;
   plans: PlanRow;
   tokens: TokenRow;

@@ -5,6 +5,7 @@ import { ClusterRecords } from './cluster-records.ts';
 import { type StorePlace, storeFile } from './database.ts';
 import { DriftRecords } from './drift-records.ts';
 import { JobRecords } from './job-records.ts';
+import { MasterKeyRecords } from './master-key-records.ts';
 import { MinionRecords } from './minion-records.ts';
 import { PlanRecords } from './plan-records.ts';
 import type { Notices } from './postgres/notices.ts';
@@ -18,6 +19,7 @@ import { Writer } from './writer.ts';
 export interface Store {
   readonly jobs: JobRecords;
   readonly minions: MinionRecords;
+  readonly masterKeys: MasterKeyRecords;
   readonly drift: DriftRecords;
   readonly tokens: TokenRecords;
   readonly runs: RunRecords;
@@ -56,6 +58,7 @@ export async function openStore(settings: StorePlace & { readonly job_cache?: bo
   return {
     jobs: new JobRecords(db, writer, cipher, keepsReturns),
     minions: new MinionRecords(db, writer, cipher),
+    masterKeys: new MasterKeyRecords(db, writer, cipher),
     drift: new DriftRecords(db, writer, cipher),
     tokens: new TokenRecords(db, writer),
     runs: new RunRecords(db, writer, cipher),

@@ -86,6 +86,8 @@ export interface MasterServices {
   push(path: string, chunks: AsyncIterable<Uint8Array>): Promise<void>;
   /** Deletes this minion's key, and so ends its sessions. False if the master does not allow that. */
   revokeKey(): Promise<boolean>;
+  /** Signs in once more, which hands the master a key that was just rotated. */
+  signInAnew?(): Promise<void>;
   /** Of the built-in runners, by name. */
   runnerDocs(): Promise<Mapping>;
   /**

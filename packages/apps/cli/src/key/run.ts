@@ -1,15 +1,23 @@
 import { KEY_SECTIONS, KEY_STATUSES, type KeyAction, type KeyEntry, type KeyStatus } from '@saltern/client';
 import { loadMasterConfig, type MasterSettings } from '@saltern/config';
-import { fingerprintOf, gatewayKeyFile, loadMasterKey, readSaltPrivateKey, saltPublicHalf } from '@saltern/keys';
+import { currentMasterKey, fingerprintOf, gatewayKeyFile, readSaltPrivateKey, saltPublicHalf } from '@saltern/keys';
 import { matchesGlob } from '@saltern/text';
 import { type Mapping, UserError, type Value } from '@saltern/values';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { askMaster } from '../ask-master.ts';
-import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
+import {
+  type CommonFlags,
+  configSource,
+  createCommand,
+  openOperatorLog,
+  parseCommand,
+  wholeNumber,
+} from '../flags/command.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
 import { createPrinter } from '../output/printer.ts';
 import { readYes } from '../output/prompt.ts';
-import { writeOut } from '../output/streams.ts';
+import { writeError, writeOut } from '../output/streams.ts';
+import { generateKeys, listKeysWithSeeds } from './seeding.ts';
 
 const VERBS = ['list', 'accept', 'reject', 'delete', 'finger', 'print'] as const;
 type Verb = (typeof VERBS)[number];
@@ -17,8 +25,10 @@ type Verb = (typeof VERBS)[number];
 type KeyFlags = CommonFlags &
   OutputFlags &
   Partial<
-    Record<Verb, string> &
-      Record<`${Verb}All` | `include${'All' | 'Accepted' | 'Rejected' | 'Denied'}` | 'yes' | 'quiet', true>
+    Record<Verb | 'genKeys' | 'genKeysDir', string> & { keysize: number } & Record<
+        `${Verb}All` | `include${'All' | 'Accepted' | 'Rejected' | 'Denied'}` | 'yes' | 'quiet',
+        true
+      >
   >;
 
 const LISTS: readonly (readonly [start: string, statuses: KeyStatus[]])[] = [
@@ -31,6 +41,11 @@ const LISTS: readonly (readonly [start: string, statuses: KeyStatus[]])[] = [
 ];
 const DONE = { accept: 'accepted', reject: 'rejected', delete: 'deleted' };
 
+const REFUSED = {
+  '--gen-signature': "minions pin the master's key, and follow 'salt-run key.rotate_master'",
+  '--eauth [way]': "salt-key is for the master's own user, and others use the wheel's key functions",
+};
+
 export function keyCommand(): Command {
   const command = createCommand(
     'salt-key',
@@ -41,6 +56,12 @@ export function keyCommand(): Command {
     short: undefined,
     flags: '--log-level <level>',
   });
+  for (const [flag, cause] of Object.entries(REFUSED)) {
+    const option = new Option(flag).hideHelp();
+    command
+      .addOption(option)
+      .on(`option:${option.name()}`, () => command.error(`error: ${option.long} is not supported: ${cause}`));
+  }
   return addOutputFlags(command)
     .option('-l, --list <kind>', 'List the accepted, unaccepted, rejected, denied or all keys')
     .option('-L, --list-all', 'List all keys')
@@ -58,6 +79,9 @@ export function keyCommand(): Command {
     .option('--include-rejected', 'Accept rejected keys too')
     .option('--include-denied', 'Accept or reject denied keys too')
     .option('--include-all', 'Accept rejected keys, or reject accepted ones, too')
+    .option('--gen-keys <name>', 'Make NAME.pem and NAME.pub, to pre-seed a minion')
+    .option('--gen-keys-dir <folder>', 'Write them to this folder, not the current one')
+    .option('--keysize <bits>', 'Has no effect: the keys are Ed25519 and X25519', wholeNumber)
     .option('-y, --yes', 'Do not ask')
     .option('-q, --quiet', 'Print nothing but questions');
 }
@@ -96,7 +120,7 @@ function sections(
 }
 
 function masterFingerprint({ pki_dir }: MasterSettings): Mapping {
-  const own: Mapping = new Map([['master.pub', fingerprintOf(loadMasterKey(pki_dir).public)]]);
+  const own: Mapping = new Map([['master.pub', fingerprintOf(currentMasterKey(pki_dir).public)]]);
   const forSalt = readSaltPrivateKey(gatewayKeyFile(pki_dir));
   return forSalt ? own.set('gateway.pub', fingerprintOf(saltPublicHalf(forSalt))) : own;
 }
@@ -115,6 +139,19 @@ export async function run(argv: string[]): Promise<number> {
   const { flags } = parseCommand<KeyFlags>(command, argv);
   const [verb = 'list', ...others] = VERBS.filter((each) => flags[each] !== undefined || flags[`${each}All`]);
   if (others.length > 0) command.error(`error: ${verb} and ${others.join(' and ')} cannot be done at once`);
+  if (flags.genKeys !== undefined) {
+    if (flags[verb] !== undefined || flags[`${verb}All`])
+      command.error(`error: ${verb} and --gen-keys cannot be done at once`);
+    if (flags.keysize !== undefined)
+      writeError(
+        'salt-key: --keysize has no effect. The keys are Ed25519 and X25519, about as strong as RSA of 3072 bits.\n',
+      );
+    const fingerprint = generateKeys(flags.genKeys, flags.genKeysDir ?? '.');
+    if (!flags.quiet) writeOut(`${fingerprint}\n`);
+    return 0;
+  }
+  if (flags.genKeysDir !== undefined || flags.keysize !== undefined)
+    command.error('error: --gen-keys-dir and --keysize need --gen-keys');
   const config = loadMasterConfig(configSource(flags, outputOverrides(flags)));
   const log = openOperatorLog(config, flags);
   const printer = await createPrinter(config.settings, log);
@@ -124,7 +161,7 @@ export async function run(argv: string[]): Promise<number> {
   const statuses = statusesFor(verb, pattern, flags, command);
   const isNamed = (name: string): boolean =>
     verb === 'list' || pattern.split(',').some((glob) => name === glob || matchesGlob(glob, name));
-  const keys = (await askMaster(config, log, 'listKeys', {})).filter(
+  const keys = (await listKeysWithSeeds(config, log)).filter(
     (key) => statuses.includes(key.status) && isNamed(key.minion),
   );
   const found = KEY_STATUSES.filter((status) => keys.some((key) => key.status === status));

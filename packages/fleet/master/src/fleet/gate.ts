@@ -1,15 +1,19 @@
 import type { Session } from '@saltern/bus';
 import type { KeyAction, KeyEntry, KeyStatus } from '@saltern/client';
 import type { Logger, MasterSettings } from '@saltern/config';
-import { messageOf } from '@saltern/values';
+import { removeIfPresent } from '@saltern/disk';
+import { fingerprintOf, seededKeyOf } from '@saltern/keys';
+import { describeError, messageOf } from '@saltern/values';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { EventBus } from '../events.ts';
+import type { MasterKeys } from '../master-keys.ts';
 import type { KeyRing } from './key-ring.ts';
 import type { Presence } from './presence.ts';
 
 export interface GateParts {
   readonly cluster: Cluster;
   readonly keys: KeyRing;
+  readonly masterKeys: MasterKeys;
   readonly presence: Presence;
   readonly events: EventBus;
   readonly log: Logger;
@@ -33,6 +37,8 @@ const DUPLICATE = {
 };
 export const TWIN_ANSWER_MS = 3000;
 const OUT_OF_DATE = { reason: 'busy', message: 'The master cannot reach its store' };
+/** Its minion signs in again at once, with the new key if it has that. */
+const KEY_REPLACED = { reason: 'busy', message: "This minion's key has been replaced" };
 const REFUSALS = {
   rejected: "The master has rejected this minion's key",
   denied: 'The master has another key for this id. If this host replaces the old one, delete that with salt-key -d',
@@ -44,7 +50,12 @@ export class Gate {
   /** By minion, its sessions and how far each has come. */
   private readonly sessions = new Map<string, Map<Session, Stage>>();
 
-  constructor(private readonly parts: GateParts) {}
+  constructor(private readonly parts: GateParts) {
+    parts.masterKeys.onChange = () => {
+      for (const own of this.sessions.values())
+        for (const [session, stage] of own) if (stage !== 'new') parts.masterKeys.guide(session);
+    };
+  }
 
   async admit(session: Session): Promise<void> {
     const { keys, events, log, cluster } = this.parts;
@@ -53,7 +64,10 @@ export class Gate {
     const own = this.sessions.get(id) ?? new Map<Session, Stage>();
     this.sessions.set(id, own.set(session, 'new'));
     try {
-      if (keys.statusOf(id, publicKey) !== 'accepted') await cluster.catchUp();
+      if (keys.statusOf(id, publicKey) !== 'accepted') {
+        await cluster.catchUp();
+        await this.takeVouchedKey(session);
+      }
       await keys.present(id, publicKey);
       const mayStay = ['accepted', 'pending'].includes(keys.statusOf(id, publicKey) ?? '');
       if (session.role === 'daemon' && mayStay && own.has(session)) {
@@ -64,7 +78,10 @@ export class Gate {
       session.end({ reason: 'busy', message: messageOf(error) });
       return;
     }
-    if (own.has(session)) own.set(session, 'known');
+    if (own.has(session)) {
+      own.set(session, 'known');
+      this.parts.masterKeys.guide(session);
+    }
     const status = keys.statusOf(id, publicKey);
     if (status === 'denied')
       log.child({ minion: id }).warn(`Denied a sign-in as ${id}: that id belongs to another key`);
@@ -111,10 +128,10 @@ export class Gate {
     return wanted.filter((_, index) => outcomes[index]);
   }
 
-  /** Gives the same host another key, in one step. False unless `from` is its accepted key. */
+  /** Gives the same host another key, in one step. False unless `from` is its key, accepted or waiting. */
   async replaceKey(minion: string, from: string, to: string): Promise<boolean> {
     const isReplaced = await this.parts.keys.replace(minion, from, to).finally(() => this.judgeAll(minion));
-    return isReplaced && this.announce(minion, 'accept');
+    return isReplaced && this.announce(minion, this.parts.keys.acceptedKeyOf(minion) ? 'accept' : 'pend');
   }
 
   /** False when the id has another key. */
@@ -130,6 +147,23 @@ export class Gate {
   /** Acts on what other masters did to these minions' keys. Gives those that need another look. */
   refresh(minions: readonly string[]): Promise<string[]> {
     return this.acting(minions, () => this.parts.keys.refresh(minions));
+  }
+
+  /** Lets in a key that needs no operator: the minion's previous key vouches for it, or it is pre-seeded. */
+  private async takeVouchedKey({ id, publicKey, previousKey }: Session): Promise<void> {
+    const { keys, settings } = this.parts;
+    const log = this.parts.log.child({ minion: id });
+    if (!keys.acceptedKeyOf(id)) {
+      try {
+        const seed = seededKeyOf(settings.pki_dir, id);
+        const isFree = seed && keys.statusOf(id, seed.publicKey) !== 'rejected';
+        if (isFree && (await this.importKey(id, seed.publicKey))) removeIfPresent(seed.file);
+      } catch (error) {
+        log.error(`Cannot take the pre-seeded key of ${id}: ${describeError(error)}`);
+      }
+    }
+    if (previousKey && (await this.replaceKey(id, previousKey, publicKey)))
+      log.warn(`${id} has rotated its key, to ${fingerprintOf(publicKey)}`);
   }
 
   private async changeKey(action: KeyAction, key: KeyEntry): Promise<boolean> {
@@ -185,7 +219,10 @@ export class Gate {
   private judge(session: Session, status: KeyStatus | undefined): void {
     const own = this.sessions.get(session.id);
     if (!own?.has(session) || own.get(session) === 'new') return;
-    if (status !== 'accepted' && status !== 'pending') {
+    if (status === 'denied' && own.get(session) === 'welcomed') {
+      if (this.parts.presence.daemon(session.id) === session) this.parts.presence.expectBack([session.id]);
+      session.end(KEY_REPLACED);
+    } else if (status !== 'accepted' && status !== 'pending') {
       session.end({ reason: status ?? 'deleted', message: REFUSALS[status ?? 'deleted'] });
     } else if (own.get(session) === 'welcomed') return;
     else if (

@@ -134,11 +134,11 @@ export class KeyRing {
     });
   }
 
-  /** For the same host with another key: what is known of it stays. False unless `from` is its accepted key. */
+  /** For the same host with another key: what is known of it stays. False unless `from` is its key, and not rejected. */
   replace(minion: string, from: string, to: string): Promise<boolean> {
-    return this.inTurn(minion, async ({ denied }) => {
-      if (this.acceptedKeyOf(minion) !== from) return false;
-      const own: KeyEntry = { minion, status: 'accepted', publicKey: to };
+    return this.inTurn(minion, async ({ own: old, denied }) => {
+      if (old?.publicKey !== from || old.status === 'rejected') return false;
+      const own: KeyEntry = { ...old, publicKey: to };
       await this.save(minion, { own, denied: denied?.publicKey === to ? undefined : denied });
       return true;
     });

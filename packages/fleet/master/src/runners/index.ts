@@ -9,6 +9,7 @@ import { errorRunners } from './error.ts';
 import { fileserverRunners } from './fileserver.ts';
 import { jobRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
+import { masterKeyRunners } from './master-keys.ts';
 import { minionDataRunners } from './minion-data.ts';
 import { orchestrationRunners } from './orchestration.ts';
 import { overviewRunners } from './overview.ts';
@@ -24,6 +25,7 @@ export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
     ...planRunners,
     ...jobRunners,
     ...manageRunners,
+    ...masterKeyRunners,
     ...minionDataRunners,
     ...treeRunners,
     ...fileserverRunners,

@@ -12,7 +12,7 @@ const keysize = arg.ignored(2048);
 
 export const keyMaking: Runners = {
   'key.gen': defineRunner({
-    doc: "Makes a minion's key, and keeps nothing. `priv` is the text of `saltern-minion.key` in its `pki_dir`.",
+    doc: "Makes a minion's key, and keeps nothing. `priv` and `pub` are what `salt-key --gen-keys` writes to its two files.",
     isQuiet: true,
     args: z.object({ id_: id.optional().describe('The minion. A key does not depend on it.'), keysize }),
     run() {

@@ -1,12 +1,12 @@
 import { arg } from '@saltern/arguments';
 import { KEY_STATUSES, type KeyStatus } from '@saltern/client';
-import { fingerprintOf, loadMasterKey } from '@saltern/keys';
+import { fingerprintOf } from '@saltern/keys';
 import { type Mapping, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { type RunnerContext, type Runners, runnersNeeding } from '../runners/define.ts';
 import { keysMatching, nameTest, patterns, sectionsOf } from './key-sections.ts';
 
-const NEEDS = ['keys', 'settings'] as const;
+const NEEDS = ['keys', 'masterKeys'] as const;
 const defineRunner = runnersNeeding(...NEEDS);
 
 type Context = RunnerContext<(typeof NEEDS)[number]>;
@@ -30,7 +30,7 @@ const hashType = z
 const listAll = ({ keys }: RunnerContext<'keys'>): Mapping =>
   sectionsOf(keys.entries(), { always: KEY_STATUSES }).set('local', [MASTER_KEY]);
 
-const masterKey = ({ settings }: RunnerContext<'settings'>): Buffer => loadMasterKey(settings.pki_dir).public;
+const masterKey = ({ masterKeys }: Context): Buffer => masterKeys.served[0].public;
 const masterFingerprint = (context: Context): Mapping => new Map([[MASTER_KEY, fingerprintOf(masterKey(context))]]);
 
 const print = defineRunner({

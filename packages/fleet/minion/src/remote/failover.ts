@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { type Connection, ConnectionError, fetchMasterKey } from '@saltern/bus';
 import { isValidMinionId, type MinionSettings } from '@saltern/config';
 import { readIfPresent, writeAtomically } from '@saltern/disk';
-import { loadIdentity } from '@saltern/keys';
 import { messageOf, repr, UserError } from '@saltern/values';
 import { mayPass } from './link.ts';
 import { listMasters, nameOf } from './masters.ts';
@@ -104,7 +103,7 @@ export class Failover {
     const seconds = settings.master_alive_interval || (this.masters.length > 1 ? ALIVE_INTERVAL_SECONDS : 0);
     const intervalMs = Math.ceil(seconds * 1000);
     const heartbeat = intervalMs > 0 ? { intervalMs, timeoutMs: 2 * intervalMs } : undefined;
-    const connection = await signInAt(master, settings, loadIdentity(settings.pki_dir), { ...options, heartbeat });
+    const connection = await signInAt(master, settings, { ...options, heartbeat });
     void connection.closed.then(({ reason }) => {
       this.lost = reason === 'closed' ? undefined : master;
     });

@@ -2,15 +2,27 @@ import { lookup } from 'node:dns/promises';
 import { join } from 'node:path';
 import { type Connection, ConnectionError, connectToMaster, fetchMasterKey, type SignIn } from '@saltern/bus';
 import type { MinionSettings } from '@saltern/config';
-import { type Identity, pinnedMasterKeyFile, readSaltPrivateKey, signWithSaltKey } from '@saltern/keys';
+import {
+  followMaster,
+  loadSigningKeys,
+  pinnedMasterKeyFile,
+  readSaltPrivateKey,
+  type SigningKeys,
+  seededSecret,
+  settleIdentity,
+  signWithSaltKey,
+} from '@saltern/keys';
 import { describeError, messageOf, UserError } from '@saltern/values';
-import { trustMaster } from './master-trust.ts';
+import { trustMaster, WITH_OTHER_KEYS } from './master-trust.ts';
 
 export type SignInOptions = Pick<SignIn, 'role' | 'onWaiting' | 'onJob' | 'heartbeat'> & {
   readonly signal?: AbortSignal;
 };
 
 export type MasterAddress = { readonly host: string; readonly port: number };
+
+const NO_SUCCESSION = 'no succession';
+const MOST_TRIES = 4;
 
 async function addressOf(host: string, ipv6: boolean): Promise<string> {
   if (/^[^:]+:\d+$|\]:\d+$/.test(host)) {
@@ -40,17 +52,32 @@ async function offeredKey(address: string, port: number, signal?: AbortSignal): 
 
 function signAsSaltMinion(pkiDir: string, text: Buffer): Buffer | undefined {
   try {
-    const key = readSaltPrivateKey(join(pkiDir, 'minion.pem'));
+    const key = seededSecret(pkiDir) ? undefined : readSaltPrivateKey(join(pkiDir, 'minion.pem'));
     return key && signWithSaltKey(key, text);
   } catch (cause) {
     throw new ConnectionError('denied', `Cannot sign in with this host's Salt key: ${describeError(cause)}`, cause);
   }
 }
 
-export async function signInAt(
+/** Follows the master of one session from key to key. */
+function follower(pkiDir: string, masterKey: Buffer): SignIn['onMasterKeys'] {
+  let speaker = masterKey;
+  return (keys) => {
+    try {
+      const trusted = followMaster(pkiDir, speaker, keys);
+      if (keys[0]?.equals(trusted)) speaker = trusted;
+      return trusted;
+    } catch {
+      // A minion that cannot write stays with the old key, and the master says so.
+      return speaker;
+    }
+  };
+}
+
+async function connect(
   { host, port }: MasterAddress,
   settings: MinionSettings,
-  identity: Identity,
+  { identity, previous }: SigningKeys,
   options: SignInOptions,
 ): Promise<Connection> {
   const { id, auth_timeout } = settings;
@@ -64,7 +91,12 @@ export async function signInAt(
     masterKey,
     id,
     identity,
-    checkMaster,
+    previous,
+    checkMaster(asked) {
+      checkMaster?.(asked);
+      if (previous && !asked.takesSuccession) throw new ConnectionError(NO_SUCCESSION, 'The master takes no new key');
+    },
+    onMasterKeys: follower(settings.pki_dir, masterKey),
     signAsSaltMinion: (text) => signAsSaltMinion(settings.pki_dir, text),
     timeoutMs: auth_timeout * 1000,
     requestTimeoutMs: settings.request_channel_timeout * 1000,
@@ -88,5 +120,30 @@ export async function signInAt(
       'impostor',
       `The master at ${address} does not have the key that this minion trusts. ${cure}`,
     );
+  }
+}
+
+/** A key that was rotated reaches the master with the next sign-in, of whichever of the minion's processes. */
+export async function signInAt(
+  master: MasterAddress,
+  settings: MinionSettings,
+  options: SignInOptions,
+): Promise<Connection> {
+  const { pki_dir } = settings;
+  let keys = loadSigningKeys(pki_dir);
+  for (let tries = 1; ; tries++) {
+    try {
+      const connection = await connect(master, settings, keys, options);
+      // On a disk that cannot be written, a later sign-in does it.
+      if (keys.previous) await settleIdentity(pki_dir, keys.identity).catch(() => {});
+      return connection;
+    } catch (error) {
+      if (!(error instanceof ConnectionError) || tries === MOST_TRIES) throw error;
+      const now = loadSigningKeys(pki_dir);
+      const wasOvertaken = error.reason === 'denied' && now.identity.publicKey !== keys.identity.publicKey;
+      if (error.reason === NO_SUCCESSION && keys.previous) keys = { identity: keys.previous };
+      else if (wasOvertaken || error.reason === WITH_OTHER_KEYS) keys = now;
+      else throw error;
+    }
   }
 }

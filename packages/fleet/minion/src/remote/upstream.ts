@@ -14,6 +14,7 @@ import { type Mapping, str } from '@saltern/values';
 import { Journal } from '../jobs/journal.ts';
 import { notedRestrictions, noteRestrictions } from '../restrictions.ts';
 import { notePillar } from '../schedule/from-pillar.ts';
+import { Failover } from './failover.ts';
 import { RemoteFiles } from './files.ts';
 import type { MasterLink } from './link.ts';
 
@@ -134,6 +135,7 @@ export function remoteUpstream({ config, link, syncGrains, jid, isDaemon, announ
       runner: (run) => link.request('runner', onTheWire(run)),
       push: (path, chunks) => push(link, path, chunks),
       revokeKey: () => revokeKey(link),
+      signInAnew: async () => (await new Failover(settings).signIn({ role: 'call' })).connection.close(),
       runnerDocs: async () => (await link.request('runnerDocs', {})).docs,
       announceReboot,
       stateSettings: () => settingsHandedDown(config, ofMastersRuns),

@@ -1,6 +1,7 @@
-import { fingerprintOf, KEY_BYTES, loadIdentity, pinnedMasterKeyFile, readKeyFile } from '@saltern/keys';
+import { fingerprintOf, loadIdentity, trustedMaster } from '@saltern/keys';
 import { arg, defineFunction } from '@saltern/kit';
 import * as z from 'zod';
+import { rotate } from './rotation.ts';
 
 const args = z.object({ hash_type: arg.unsupported('fingerprints are SHA-256', 'sha256') });
 
@@ -14,8 +15,9 @@ export const functions = {
     doc: 'The fingerprint of the master key that the minion trusts; empty before its first contact.',
     args,
     run(_args, { settings }) {
-      const key = readKeyFile(pinnedMasterKeyFile(settings.pki_dir), KEY_BYTES);
+      const key = trustedMaster(settings.pki_dir)?.key;
       return key ? fingerprintOf(key) : '';
     },
   }),
+  rotate,
 };

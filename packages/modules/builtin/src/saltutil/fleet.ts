@@ -1,8 +1,8 @@
-import { join } from 'node:path';
 import { returnerNames, splitArguments } from '@saltern/jobs';
 import { arg, defineFunction, masterOf } from '@saltern/kit';
 import { mapping } from '@saltern/values';
 import * as z from 'zod';
+import { rotate } from '../key/rotation.ts';
 
 export const functions = {
   cmd: defineFunction({
@@ -43,14 +43,7 @@ export const functions = {
     },
   }),
 
-  regen_keys: defineFunction({
-    doc: 'Gives the minion a new key, which the master denies until the old one is deleted there. What was sealed for the old key no longer opens.',
-    async run(_args, { host, settings }) {
-      const { newIdentityFile } = await import('@saltern/keys');
-      host.storage.write(join(settings.pki_dir, 'saltern-minion.key'), newIdentityFile().text);
-      return null;
-    },
-  }),
+  regen_keys: { ...rotate, doc: 'Another name for `key.rotate`.', examples: [] },
 
   revoke_auth: defineFunction({
     doc: "Has the master delete this minion's key, unless its `allow_minion_key_revoke` is off. A job cannot return after that.",
