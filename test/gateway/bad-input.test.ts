@@ -81,9 +81,9 @@ test('truncated, oversized and unauthenticated messages are dropped and logged, 
   expect(fleet.daemons.master.seen.stderr.match(/from 127.0.0.1/g)).toHaveLength(20);
 });
 
-test('a replayed message does nothing', async () => {
+test.each([2, 3])('a replayed message of protocol %i does nothing', async (version) => {
   const fleet = await gatewayFleet();
-  const minion = new StandIn(fleet);
+  const minion = Object.assign(new StandIn(fleet), { version });
   await minion.signIn();
   const storing = minion.message('_mine');
   await send(fleet, storing);
@@ -127,9 +127,9 @@ test("an accepted minion cannot speak for another, read what is another's, or le
   onTestFinished(() => listener.close());
   listener.connect(`tcp://127.0.0.1:${fleet.publish_port}`);
   listener.subscribe();
-  expect(String((await listener.receive())[0])).toBe('broadcast');
+  expect(readPublication((await listener.receive())[0], rogue.key)).toBeUndefined();
   await send(fleet, exchange('_auth accepted').request);
-  const [, question] = await listener.receive();
+  const [question] = await listener.receive();
   expect(readPublication(question, rogue.key)).toBeUndefined();
   await send(fleet, encode(decode(question).set('version', 2)));
   await fleet.untilLogged('from 127.0.0.1: it is not a request');

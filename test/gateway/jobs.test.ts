@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { toPlain } from '@saltern/values';
 import { expect, test } from 'vitest';
 import { eventually } from '../support/fleet.ts';
@@ -20,10 +19,11 @@ test('both kinds are in one rollout, by grain and by pillar, before and after a 
   await fleet.untilUp('ours', 'web1', 'web2');
   expect(await fleet.ask('-G', 'role:web', '-b', '2', 'test.ping')).toEqual(all);
 
+  expect([web1.errors, web2.errors]).toEqual([0, 0]);
   web2.heard.length = 0;
   expect(await fleet.ask('-I', 'secret:of web1', 'test.ping')).toEqual({ web1: true });
   expect(await fleet.ask('web2', 'test.ping')).toEqual({ web2: true });
-  expect(web2.heard).toEqual([createHash('sha1').update('web2').digest('hex')]);
+  expect(web2.heard).toHaveLength(1);
   web1.stop();
   await eventually(async () => (await fleet.runner('manage.down')).includes('web1'));
 });

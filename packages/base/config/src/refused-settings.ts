@@ -38,11 +38,6 @@ const onMaster = (): Record<string, Refusal> => ({
     instead: 'The gateway gives each Salt minion a key of its own, and so needs none.',
     matters: (value, given) => isTruthy(value) && hasGateway(given),
   }),
-  minimum_auth_version: {
-    effect: 'turns away minions of an older protocol',
-    instead: 'The gateway speaks version 2.',
-    matters: (value, given) => hasGateway(given) && isNumeric(value) && toNumber(value) > 2,
-  },
   ...each('key_pass signing_key_pass cluster_key_pass', { effect: 'encrypts a private key on disk' }),
   eauth_acl_module: { effect: "decides users' rights", instead: "Write them in 'external_auth'." },
   client_acl_blacklist: { effect: 'once barred users and functions', instead: "Call it 'publisher_acl_blacklist'." },

@@ -54,6 +54,10 @@ export class AdmittedMinions {
     );
   }
 
+  named(id: string): SaltMinion | undefined {
+    return this.minions.get(id);
+  }
+
   has(minion: SaltMinion): boolean {
     return this.addresses.has(minion);
   }

@@ -89,7 +89,7 @@ export class Daemon {
     this.connection.close();
     this.minion.daemon = undefined;
     // A minion that has restarted would run an old publication again, if someone kept it and it could still open it.
-    this.minion.replaceKey();
+    this.minion.replaceKeys();
     this.parts.listener.onEnded(this.session);
   }
 
@@ -135,7 +135,7 @@ export class Daemon {
   }
 
   private async publish(job: LooseRecord): Promise<void> {
-    this.connection.send(await this.minion.publication(job));
+    this.connection.publish(this.minion.topic, await this.minion.publication(job));
   }
 
   private async lookForJobs(): Promise<void> {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ENCRYPTIONS, type Encryption, SIGNINGS, type Signing } from './wire/rsa.ts';
 
 /** Python sends None, or an empty text, for what it does not have. */
 export const optionalText = z
@@ -13,3 +14,9 @@ export const binary = z
 
 /** The master signs what it echoes, so this may be nothing else. */
 export const nonce = z.string().regex(/^[0-9a-f]{32}$/);
+
+/** Releases before 3006.9 name no algorithms. */
+export const algorithms = {
+  enc_algo: z.enum(Object.keys(ENCRYPTIONS) as Encryption[]).default('OAEP-SHA1'),
+  sig_algo: z.enum(Object.keys(SIGNINGS) as Signing[]).default('PKCS1v15-SHA1'),
+};

@@ -8,6 +8,8 @@ export interface GatewayOptions {
   readonly config: MasterConfig;
   readonly log: Logger;
   readonly key: KeyObject;
+  /** With `master_sign_pubkey`, the key that vouches for `key`. */
+  readonly signingKey?: KeyObject;
   /** The master as its own bus sees it. The gateway has no other way to keys, files, pillar or jobs. */
   readonly listener: BusListener;
   /** The jobs that the master has down as started on this minion, and not returned. */

@@ -2,12 +2,13 @@ import { fields, MAX_MESSAGE_BYTES, value } from '@saltern/bus';
 import { type Loose, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import type { AdmittedMinions } from './admitted-minions.ts';
-import type { Commands } from './commands/define.ts';
-import { binary, nonce, optionalText } from './fields.ts';
+import type { Commands, Request } from './commands/define.ts';
+import { algorithms, binary, optionalText } from './fields.ts';
 import { Pace } from './pace.ts';
 import type { GatewayParts } from './parts.ts';
+import { checkRequest } from './protocol.ts';
 import type { SaltMinion } from './salt-minion.ts';
-import { type AesKey, TELLING_BYTES } from './wire/aes-key.ts';
+import { TELLING_BYTES } from './wire/aes-key.ts';
 import { decode, encode } from './wire/msgpack.ts';
 import type { Client } from './wire/port.ts';
 import { ZmtpConnection } from './wire/zmtp.ts';
@@ -27,29 +28,37 @@ const LARGE_LOAD = /\xa4load(?:[\xda\xc5].{2}|[\xdb\xc6].{4})/s;
 const envelope = fields({
   enc: z.enum(['clear', 'aes']),
   load: value,
-  version: z.int().min(2),
+  version: z.int().default(0),
+  id: optionalText,
+  ...algorithms,
 });
-const heading = fields({ cmd: z.string().max(100), id: optionalText, nonce });
 
 export interface RequestPortParts extends GatewayParts {
   readonly admitted: AdmittedMinions;
   readonly commands: Commands;
-  signIn(load: Value, address: string): Promise<Loose>;
+  signIn(load: Value, version: number, address: string): Promise<Loose>;
 }
 
 /** Serves `ret_port`. A minion makes a new connection for nearly every request, so each message stands alone. */
-export function requestPort({ admitted, commands, faultLog, signIn, log }: RequestPortParts): (client: Client) => void {
+export function requestPort(parts: RequestPortParts): (client: Client) => void {
+  const { admitted, commands, config, faultLog, signIn, log } = parts;
   const searches = new Pace(SEARCHES_A_SECOND, LONGEST_WAIT_MS);
   const unproved = { bytes: 0 };
   const senderAmong = (minions: SaltMinion[], sealed: Buffer): SaltMinion | undefined =>
-    minions.findLast(({ key }) => key.fits(sealed));
+    minions.findLast((minion) => minion.keyThatFits(sealed));
 
-  async function perform(minion: SaltMinion, load: Value, key: AesKey): Promise<Loose> {
-    const { cmd, id, nonce } = heading.parse(load);
-    minion.assertIsNamed(id);
+  /** Version 3 names its sender. */
+  async function senderOf(sealed: Buffer, id: string | undefined, address: string): Promise<SaltMinion | undefined> {
+    if (id !== undefined) return admitted.named(id);
+    const near = senderAmong(admitted.at(address), sealed);
+    return near ?? ((await searches.turn(address)) ? senderAmong(admitted.all(), sealed) : undefined);
+  }
+
+  async function perform(cmd: string, load: Value, request: Request): Promise<Loose> {
+    const { minion, key, nonce } = request;
     log.trace(`Salt request '${cmd}' from ${minion.id}`);
     const command = Object.hasOwn(commands, cmd) ? commands[cmd] : undefined;
-    if (command) return command(load, { minion, key, nonce });
+    if (command) return command(load, request);
     faultLog.say(minion.id, `${minion.id} asked for '${cmd}', which the Salt gateway does not serve`);
     return key.seal(false, nonce);
   }
@@ -58,22 +67,25 @@ export function requestPort({ admitted, commands, faultLog, signIn, log }: Reque
   async function answer(message: Buffer, { address, trust }: Client): Promise<Loose | undefined> {
     let source = address;
     try {
-      const { enc, load } = envelope.parse(decode(message, MAX_ENVELOPE_VALUES));
-      if (enc === 'clear') return await signIn(load, address);
+      const { enc, load, version, id, enc_algo, sig_algo } = envelope.parse(decode(message, MAX_ENVELOPE_VALUES));
+      if (enc === 'clear') return await signIn(load, version, address);
+      if (version >= 3 && id === undefined) throw new UserError('it names no minion');
       const sealed = binary.parse(load);
-      let minion = senderAmong(admitted.at(address), sealed);
-      if (!minion && (await searches.turn(address))) minion = senderAmong(admitted.all(), sealed);
-      if (!minion) throw new UserError('it is under no current key of an accepted minion');
-      const { key } = minion;
+      const minion = await senderOf(sealed, id, address);
+      const key = minion?.keyThatFits(sealed);
+      if (!minion || !key)
+        throw new UserError(`it is under no current key of ${id === undefined ? 'an accepted minion' : `'${id}'`}`);
+      const isUnderSessionKey = key === minion.sessionKey;
       const opened = minion.open(sealed);
       if (opened === undefined) {
         faultLog.dropped(address, new UserError(`it repeats a message of ${minion.id}`));
         return undefined;
       }
       source = minion.id;
+      const { cmd, nonce } = checkRequest(minion, { version, isUnderSessionKey, load: opened }, config.settings);
       trust(minion.id);
       admitted.noteAddress(minion, address, 'proved');
-      const reply = await perform(minion, opened, key);
+      const reply = await perform(cmd, opened, { minion, key, nonce, enc_algo, sig_algo });
       // Its key may have been deleted meanwhile.
       return admitted.has(minion) ? reply : UNREADABLE;
     } catch (error) {

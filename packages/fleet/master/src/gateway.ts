@@ -18,6 +18,20 @@ function gatewayKey(pkiDir: string): KeyObject {
   return saveGatewayKey(pkiDir);
 }
 
+function signingKey({
+  master_sign_pubkey,
+  master_sign_key_name,
+  pki_dir,
+}: BusParts['settings']): KeyObject | undefined {
+  if (!master_sign_pubkey) return undefined;
+  const file = join(pki_dir, `${master_sign_key_name}.pem`);
+  const key = readSaltPrivateKey(file);
+  if (key) return key;
+  throw new UserError(`'master_sign_pubkey' needs the signing key ${file}`, {
+    hint: "Copy it from Salt's master. The gateway cannot use a ready signature ('master_use_pubkey_signature').",
+  });
+}
+
 export const startGateway: Service<BusParts> = async (parts) => {
   const { config, settings, log, jobs, trees } = parts;
   if (!settings.salt_gateway) return undefined;
@@ -27,6 +41,7 @@ export const startGateway: Service<BusParts> = async (parts) => {
     config,
     log,
     key,
+    signingKey: signingKey(settings),
     listener: busListener(parts),
     claimedBy: (minion) => jobs.claimedBy(minion),
     runningJobOf: (minion) => trees.runningJobOf(minion),

@@ -3,12 +3,15 @@ import type { Loose, Value } from '@saltern/values';
 import type * as z from 'zod';
 import type { SaltMinion } from '../salt-minion.ts';
 import type { AesKey } from '../wire/aes-key.ts';
+import type { Encryption, Signing } from '../wire/rsa.ts';
 
 export interface Request {
   readonly minion: SaltMinion;
   /** The one that the request came under, which may have been replaced since. */
   readonly key: AesKey;
   readonly nonce: string;
+  readonly enc_algo: Encryption;
+  readonly sig_algo: Signing;
 }
 
 /** Gives the answer as it goes on the wire. */

@@ -66,12 +66,12 @@ async function pillarFor(minion: SaltMinion, load: Value): Promise<Mapping> {
 /** What a state run needs beside files. */
 export const pillarCommands = ({ pair, config }: GatewayParts): Commands => ({
   /** Pillar goes under a key of its own, which is encrypted for the minion's RSA key, and signed. */
-  async _pillar(load, { minion, nonce }) {
+  async _pillar(load, { minion, nonce, enc_algo, sig_algo }) {
     const pillar = await pillarFor(minion, load);
     const oneTime = new AesKey();
-    const key = encryptFor(minion.publicKey, oneTime.text);
+    const key = encryptFor(minion.publicKey, oneTime.text, enc_algo);
     const data = encode({ key, pillar, nonce });
-    return { key, pillar: oneTime.seal({ data, sig: await pair.sign(data) }) };
+    return { key, pillar: oneTime.seal({ data, sig: await pair.sign(data, sig_algo) }) };
   },
 
   _master_tops: defineCommand(

@@ -1,6 +1,6 @@
 import { fields, type JobReturn, jid, MAX_BEACON_EVENTS, type OwnJob, value } from '@saltern/bus';
 import { nextJid, splitArguments } from '@saltern/jobs';
-import { isMapping, str, UserError, type Value } from '@saltern/values';
+import { isMapping, isTruthy, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { optionalText } from '../fields.ts';
 import type { GatewayParts } from '../parts.ts';
@@ -72,6 +72,13 @@ export const reportCommands = (
       minion.daemon?.forget(load.jid);
     }
     return null;
+  }),
+
+  /** Salt 3008 sends this at every start, mostly with none. */
+  _register_resources: defineCommand({ resources: value.optional() }, async ({ resources = null }, { id }) => {
+    if (!isTruthy(resources)) return true;
+    faultLog.say(id, `${id} has 'resources', which the Salt gateway does not serve: they cannot be targeted`);
+    return false;
   }),
 
   _minion_event: defineCommand(

@@ -28,7 +28,8 @@ export const SMALL_FRAME_BYTES = 64 * 1024;
 const HEAD_BYTES = 128;
 
 export interface ZmtpListener {
-  onReady?(): void;
+  /** At a subscriber's first subscription. */
+  onSubscribed?(): void;
   onMessage(frames: Buffer[]): void;
   /**
    * Whether to take in a large frame, which must be the last of its message. Gives what to call when it is no longer
@@ -45,11 +46,13 @@ export class ZmtpConnection {
   heardAt = performance.now();
   private answersPings = false;
   private isClosedByUs = false;
+  /** Whether a subscriber has asked for topics, once it has asked for anything. */
+  private wantsTopics?: boolean;
   private release?: () => void;
 
   constructor(
     private readonly socket: Socket,
-    type: 'ROUTER' | 'PUB',
+    private readonly type: 'ROUTER' | 'PUB',
     private readonly listener: ZmtpListener,
   ) {
     const reader = new ChunkReader(socket, this.read());
@@ -79,6 +82,11 @@ export class ZmtpConnection {
     if (this.socket.writable) this.socket.write(Buffer.concat(parts));
   }
 
+  /** Salt 3007 reads each frame as a message, so only a subscriber that filters gets the topic. */
+  publish(topic: string, message: Buffer): void {
+    this.send(this.wantsTopics ? [Buffer.from(topic), message] : [message]);
+  }
+
   /** False for a peer that is too old to answer. ZeroMQ's own thread does, so a busy minion answers and a stopped one not. */
   ping(): boolean {
     if (this.answersPings) this.command(PING);
@@ -95,15 +103,23 @@ export class ZmtpConnection {
       this.socket.write(Buffer.concat([frameHeadOf(COMMAND, body.length), Buffer.from(body, 'latin1')]));
   }
 
+  /** ZMTP 3.1 has a command for it, where 3.0 has a message. */
+  private noteSubscription(flags: number, body: Buffer): void {
+    const mark = flags & COMMAND ? '\x09SUBSCRIBE' : '\x01';
+    if (this.wantsTopics !== undefined || body.toString('latin1', 0, mark.length) !== mark) return;
+    this.wantsTopics = body.length > mark.length;
+    this.listener.onSubscribed?.();
+  }
+
   private *read(): Reading<never> {
     this.answersPings = (yield* readGreeting('NULL')).answersPings;
     const ready = yield* this.frame();
     if (!(ready.flags & COMMAND) || ready.body.toString('latin1', 0, 6) !== '\x05READY')
       throw new UserError('it comes before the handshake');
-    this.listener.onReady?.();
 
     for (let frames: Buffer[] = []; ; ) {
       const { flags, body } = yield* this.frame();
+      if (this.type === 'PUB') this.noteSubscription(flags, body);
       if (flags & COMMAND) {
         const pong = pongFor(body);
         if (pong) this.command(pong);
