@@ -2,6 +2,7 @@
 import { pack } from '@saltern/codecs';
 import { createLogger, loadMasterConfig } from '@saltern/config';
 import { openStore } from '@saltern/store';
+import { deflated } from '../../packages/fleet/master/src/fleet/kept-pillar.ts';
 import { grainsOf, MINE_NAME, mineOf, pillarOf } from './swarm-data.mjs';
 import { identityOf } from './swarm-session.mjs';
 
@@ -15,7 +16,7 @@ export async function storeMinions(numbers, { prefix, configDir }) {
     const grains = grainsOf(minion, number);
     const value = pack(mineOf(number).store[0].value);
     await minions.saveKeys(minion, [{ minion, status: 'accepted', public_key: identityOf(minion).publicKey }]);
-    const pillar = pack(pillarOf(grains));
+    const pillar = deflated(pack(pillarOf(grains)));
     await minions.saveData({ minion, grains: pack(grains), pillar, saltenv: null, pillarenv: null });
     await minions.changeMine(minion, [], [{ minion, name: MINE_NAME, value, allow: null }]);
   }

@@ -25,7 +25,8 @@ import {
   type RequestName,
   type RequestOf,
 } from './messages.ts';
-import { MASTER_PIECE_BYTES, Pieces } from './pieces.ts';
+import { partsOfReply } from './packed-replies.ts';
+import { lengthOf, MASTER_PIECE_BYTES, Pieces } from './pieces.ts';
 
 /** A minion that has proved that it holds its key. Only a `Peer` makes one. */
 export interface Session extends Pick<Hello, 'id' | 'publicKey' | 'role'> {
@@ -260,7 +261,7 @@ export class Peer {
     this.openRequests++;
     this.link.log.trace(`Request '${name}' from ${session.id}`);
     try {
-      this.send(['reply', number, await handler(request, session)]);
+      this.sendFrame(...partsOfReply(number, await handler(request, session)));
     } catch (error) {
       if (!(error instanceof UserError))
         this.link.log.error(`A request '${name}' of ${session.id} failed: ${describeError(error)}`);
@@ -278,12 +279,12 @@ export class Peer {
     this.sendFrame(pack(message));
   }
 
-  private sendFrame(frame: Buffer): void {
+  private sendFrame(...parts: Buffer[]): void {
     if (this.stage.name === 'ended') return;
-    if (frame.length > MAX_MESSAGE_BYTES)
+    if (lengthOf(parts) > MAX_MESSAGE_BYTES)
       throw new UserError(`The answer is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
-    if (!this.pieces) this.link.socket.send(frame);
-    else if (!this.pieces.send(frame)) this.end({ reason: 'busy', message: 'This minion is too far behind' });
+    if (!this.pieces) this.link.socket.send(Buffer.concat(parts));
+    else if (!this.pieces.send(...parts)) this.end({ reason: 'busy', message: 'This minion is too far behind' });
   }
 
   /** A message in pieces is the one thing that a minion answers unasked, with its receipt. */

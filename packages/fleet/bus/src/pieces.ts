@@ -11,6 +11,8 @@ const PIECES_UNDER_WAY = 8;
 /** As many as ZeroMQ queues for a peer. */
 const MAX_WAITING_MESSAGES = 1000;
 
+export const lengthOf = (parts: readonly Buffer[]): number => parts.reduce((sum, { length }) => sum + length, 0);
+
 export interface PieceLink {
   send(frame: Buffer): void;
   /** A message of the other side is complete. */
@@ -22,8 +24,8 @@ export interface PieceLink {
  * and its heartbeats wait behind one, so on a slow link it would cut off a large frame at every try.
  */
 export class Pieces {
-  private readonly waiting: Buffer[] = [];
-  private sentBytes = 0;
+  /** Of each message, the parts that have yet to go. */
+  private readonly waiting: Buffer[][] = [];
   private underWay = 0;
   private received: Uint8Array[] = [];
   private receivedBytes = 0;
@@ -34,15 +36,15 @@ export class Pieces {
   ) {}
 
   /** A small message overtakes large ones. False when the other side is so far behind that the queue is full. */
-  send(frame: Buffer): boolean {
-    if (frame.length > this.pieceBytes) return this.sendAsPieces(frame);
-    this.link.send(frame);
+  send(...parts: Buffer[]): boolean {
+    if (lengthOf(parts) > this.pieceBytes) return this.sendAsPieces(...parts);
+    this.link.send(parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts));
     return true;
   }
 
-  sendAsPieces(frame: Buffer): boolean {
+  sendAsPieces(...parts: Buffer[]): boolean {
     if (this.waiting.length >= MAX_WAITING_MESSAGES) return false;
-    this.waiting.push(frame);
+    this.waiting.push(parts);
     this.sendMore();
     return true;
   }
@@ -60,10 +62,11 @@ export class Pieces {
   }
 
   private sendMore(): void {
-    for (let [frame] = this.waiting; frame && this.underWay < PIECES_UNDER_WAY; [frame] = this.waiting) {
-      const bytes = frame.subarray(this.sentBytes, this.sentBytes + this.pieceBytes);
-      const isLast = this.sentBytes + bytes.length === frame.length;
-      this.sentBytes = isLast ? 0 : this.sentBytes + bytes.length;
+    for (let [parts] = this.waiting; parts && this.underWay < PIECES_UNDER_WAY; [parts] = this.waiting) {
+      const part = parts.shift() as Buffer;
+      const bytes = part.subarray(0, this.pieceBytes);
+      if (part.length > bytes.length) parts.unshift(part.subarray(bytes.length));
+      const isLast = parts.length === 0;
       if (isLast) this.waiting.shift();
       this.underWay++;
       this.link.send(pack(['piece', bytes, isLast]));

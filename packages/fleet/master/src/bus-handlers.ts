@@ -1,7 +1,9 @@
 import type { BusListener, Session } from '@saltern/bus';
-import { str, UserError, type Value } from '@saltern/values';
+import { unpack } from '@saltern/codecs';
+import { type Mapping, str, UserError, type Value } from '@saltern/values';
 import { treeService } from './file-service.ts';
 import { greetDrift, takeDrift } from './fleet/drift.ts';
+import { pickerOf } from './fleet/index/narrowing.ts';
 import { PeerCalls } from './fleet/peer-calls.ts';
 import { takePush } from './fleet/pushed-files.ts';
 import type { Parts } from './parts.ts';
@@ -42,7 +44,7 @@ export function assertMayUse(tag: string, minion: string): void {
 }
 
 /** The keys of a pillar that a daemon acts on by itself. */
-const FOR_THE_DAEMON: readonly Value[] = [
+const FOR_THE_DAEMON = [
   'schedule',
   'beacons',
   'minion_blackout',
@@ -78,6 +80,7 @@ export function busListener(parts: BusParts): BusListener {
   const eventLimit = new RateLimit('events', EVENT_RATE);
   const returnLimit = new RateLimit('returns of its own jobs', OWN_RETURN_RATE);
   const driftLimit = new RateLimit('reports of drift', DRIFT_RATE);
+  const pickForTheDaemon = pickerOf(FOR_THE_DAEMON);
   const peers = new PeerCalls(parts);
   return {
     salt: saltCredentials(parts),
@@ -96,7 +99,7 @@ export function busListener(parts: BusParts): BusListener {
           greetDrift(parts, session, reportsDrift),
           jobs.reconcile(id, new Set(held)),
         ]);
-        const fromPillar = new Map([...data.pillarOf(id)].filter(([key]) => FOR_THE_DAEMON.includes(key)));
+        const fromPillar = unpack(pickForTheDaemon(data.packedPillarOf(id))) as Mapping;
         return { isNew: keys.takeIsNew(id), fromPillar, hasDrift };
       },
       async claim({ jid, canUndo }, { id }) {
@@ -139,7 +142,7 @@ export function busListener(parts: BusParts): BusListener {
         return takeDrift(parts, session, states).then(done);
       },
       changeMine: (change, { id }) => mine.change(id, change).then(done),
-      readMine: async (query, { id }) => ({ entries: await mine.read(query, id) }),
+      readMine: (query, { id }) => mine.read(query, id),
       publish: (request, { id }) => peers.publish(id, request),
       runner: (request, { id }) => peers.runner(id, request),
       async revokeKey(_request, { id, publicKey }) {

@@ -1,8 +1,10 @@
-import type { ReplyOf, RequestHandlers, Session } from '@saltern/bus';
+import { packedReply, type ReplyOf, type RequestHandlers, type Session } from '@saltern/bus';
+import { pack } from '@saltern/codecs';
 import { settingsToHandDown } from '@saltern/config';
 import { lossIn } from '@saltern/tree';
 import { type Mapping, messageOf, str } from '@saltern/values';
 import { fileHandlers } from './file-handlers.ts';
+import { errorsIn } from './fleet/kept-pillar.ts';
 import type { Parts } from './parts.ts';
 
 type TreeRequest = 'environments' | 'list' | 'find' | 'read' | 'pillar' | 'tops' | 'saltclass';
@@ -44,11 +46,14 @@ export function treeService({
     read: halting(files.read),
 
     pillar: halting(async (request, session) => {
-      const settings = settingsToHandDown(config);
-      if (request.mode === 'kept') return { ...(await data.pillar(session, request)), settings };
-      const reply = await data.pillar(session, await pinned(request, session.id));
-      await haltForLoss([reply.pillar.get('_errors') ?? []].flat().map(str).join('\n'), session.id, request.jid);
-      return { ...reply, settings };
+      const isKeptOne = request.mode === 'kept';
+      const { pillar, isKept } = await data.pillar(session, isKeptOne ? request : await pinned(request, session.id));
+      if (!isKeptOne) await haltForLoss([errorsIn(pillar) ?? []].flat().map(str).join('\n'), session.id, request.jid);
+      return packedReply<ReplyOf<'pillar'>>({
+        pillar,
+        isKept: pack(isKept),
+        settings: pack(settingsToHandDown(config)),
+      });
     }),
 
     tops: halting(async (request, { id }) => {

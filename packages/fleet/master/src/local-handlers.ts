@@ -70,9 +70,9 @@ export const WORK_HANDLERS: Handlers<
   match: {
     openTo: 'users',
     schema: fields(targetingFields),
-    handle(targeting, { parts, principal, answer }) {
+    async handle(targeting, { parts, principal, answer }) {
       if (principal.kind === 'user') assertMayTarget(principal, targeting, parts);
-      const { minions, leftOut } = parts.matcher.resolve(targeting);
+      const { minions, leftOut } = await parts.matcher.search(targeting);
       const shown = (names: string[]) => (principal.kind === 'user' ? principal.rights.reachable(names) : names);
       answer.send({ minions: shown(minions), leftOut: shown(leftOut) });
     },
@@ -88,7 +88,7 @@ export const WORK_HANDLERS: Handlers<
       for (const job of jobs) {
         await letOthersRun();
         if (principal.kind === 'user') assertWithinLimits(principal, job, parts);
-        assertPermitted(requester, job, select(job, parts), parts);
+        assertPermitted(requester, job, await select(job, parts), parts);
       }
       for (const { kind, isAsync, ...call } of runs) admitRun({ kind, isAsync, call, requester }, parts);
     },

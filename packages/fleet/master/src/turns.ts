@@ -18,14 +18,23 @@ async function nextSlice(): Promise<void> {
   setImmediate(nextSlice);
 }
 
+function beginSlice(): void {
+  if (sliceEndsAt !== undefined) return;
+  sliceEndsAt = performance.now() + SLICE_MS;
+  setImmediate(nextSlice);
+}
+
+/** For one step that many may want to take at the same moment: they take it one after another, as the slices allow. */
+export function awaitTurn(): Promise<void> {
+  beginSlice();
+  return new Promise((resolve) => waiting.push(resolve));
+}
+
 /**
  * To be awaited between the steps of long work on the main thread. Once the slice is used up, the sockets are served,
  * and then the work that has waited longest.
  */
 export function giveWay(): Promise<void> | undefined {
-  if (sliceEndsAt === undefined) {
-    sliceEndsAt = performance.now() + SLICE_MS;
-    setImmediate(nextSlice);
-  }
-  return hasTimeLeft() ? undefined : new Promise((resolve) => waiting.push(resolve));
+  beginSlice();
+  return hasTimeLeft() ? undefined : awaitTurn();
 }

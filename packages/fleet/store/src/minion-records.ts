@@ -121,6 +121,14 @@ export class MinionRecords {
     return rows.map((row) => this.cipher.decrypt('minion_data', row));
   }
 
+  async *dataPages(size: number): AsyncGenerator<MinionDataRow[]> {
+    const all = this.db.selectFrom('minion_data').selectAll().orderBy('minion').limit(size);
+    for (let rows = await all.execute(); rows.length > 0; ) {
+      yield rows.map((row) => this.cipher.decrypt('minion_data', row));
+      rows = await all.where('minion', '>', (rows.at(-1) as MinionDataRow).minion).execute();
+    }
+  }
+
   /** With a `publicKey`, nothing is saved unless that is still the minion's accepted key. */
   saveData(row: MinionDataRow, publicKey?: string): Promise<void> {
     return this.changeData({ row: this.cipher.encrypt('minion_data', row), publicKey });
@@ -138,8 +146,9 @@ export class MinionRecords {
     });
   }
 
-  mine(name: string): Promise<MineRow[]> {
-    return this.mineWhere('name', name, 'minion');
+  /** Of all minions, or of these few. */
+  mine(name: string, minions?: readonly string[]): Promise<MineRow[]> {
+    return this.mineWhere('name', name, 'minion', minions);
   }
 
   mineOf(minion: string): Promise<MineRow[]> {
@@ -161,8 +170,14 @@ export class MinionRecords {
     });
   }
 
-  private async mineWhere(column: 'name' | 'minion', value: string, order: 'name' | 'minion'): Promise<MineRow[]> {
-    const rows = await this.db.selectFrom('mine').selectAll().where(column, '=', value).orderBy(order).execute();
+  private async mineWhere(
+    column: 'name' | 'minion',
+    value: string,
+    order: 'name' | 'minion',
+    minions?: readonly string[],
+  ): Promise<MineRow[]> {
+    const all = this.db.selectFrom('mine').selectAll().where(column, '=', value).orderBy(order);
+    const rows = await (minions ? all.where('minion', 'in', minions) : all).execute();
     return rows.map((row) => this.cipher.decrypt('mine', row));
   }
 

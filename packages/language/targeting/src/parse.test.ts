@@ -172,7 +172,7 @@ test.each([
 
 test.each([
   ['a regular expression', 'not P@long:(a+)+b'],
-  ['a glob', `not G@long:*${'a'.repeat(30_000)}b`],
+  ['a glob', `not G@long:*${'a'.repeat(30_000)}b*`],
   ['a path of stars', `not G@${'*:'.repeat(31)}x`],
 ])('under a time limit, %s that would run for ever is an error', (_what, expression) => {
   const deep = yaml(`${'{a: '.repeat(16)}1${'}'.repeat(16)}`);

@@ -14,6 +14,22 @@ export interface Target {
   matches(subject: Subject): boolean | undefined;
   /** The minions that a plain list names, known or not. */
   readonly ids?: readonly string[];
+  /** The one minion that a glob without wildcards fits. */
+  readonly only?: string;
+}
+
+/** A part of a target that looks at grains or pillar. */
+export interface DataTerm {
+  readonly source: 'grains' | 'pillar';
+  /** Terms with the same key give the same answers. */
+  readonly key: string;
+  /**
+   * Of each mapping on the way, it looks only at the next of these keys, at keys that are not text, and at whether there
+   * are keys that begin with the next one and the delimiter. It may look at all of a list, and of what is at the end.
+   */
+  readonly path: readonly string[];
+  readonly delimiter: string;
+  readonly fits: (data: Mapping) => boolean;
 }
 
 export interface TargetOptions {
@@ -28,4 +44,6 @@ export interface TargetOptions {
   onUnknownGroup?(fault: UserError): void;
   /** For a target that comes from a minion or a user. */
   readonly timeLimit?: TimeLimit;
+  /** May give a quicker way to match a term than by each subject's whole data. */
+  index?(term: DataTerm): Target | undefined;
 }

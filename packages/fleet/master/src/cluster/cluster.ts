@@ -17,7 +17,7 @@ export interface Cluster {
   /** Takes in all that other masters have stored until now. False, within seconds, when the store is away. */
   catchUp(): Promise<boolean>;
   /** Has the others read a minion's rows again. Called beside a write, it is committed with that. */
-  tellOfChange(what: 'keys' | 'data', minion: string): void;
+  tellOfChange(what: 'keys' | 'data' | 'mine', minion: string): void;
   /** For rows that this master may no longer have right. */
   readAgain(minion: string): void;
   /** After a failed write of what the others can learn only from the store: true once it is to be tried again. */

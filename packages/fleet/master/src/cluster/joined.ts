@@ -12,7 +12,7 @@ export interface JoinOptions {
 }
 
 export type ClusterParts = Parts<
-  'cluster' | 'data' | 'events' | 'gate' | 'jobs' | 'keys' | 'log' | 'presence' | 'records' | 'store'
+  'cluster' | 'data' | 'events' | 'gate' | 'jobs' | 'keys' | 'log' | 'mine' | 'presence' | 'records' | 'store'
 >;
 
 /** A master's time in its cluster. */

@@ -9,6 +9,7 @@ export interface Messages {
   hello: Record<never, never>;
   keys: { minion: string };
   data: { minion: string };
+  mine: { minion: string };
 
   coming: { minion: string; rank: number };
   ready: { minion: string; rank: number; held: string[] };
@@ -33,7 +34,7 @@ export interface Messages {
 export type Kind = keyof Messages;
 
 /** These hold whatever has become of their sender. The rest end with its lease. */
-export const LASTING: readonly Kind[] = ['keys', 'data', 'event'];
+export const LASTING: readonly Kind[] = ['keys', 'data', 'mine', 'event'];
 
 /** A flat record travels as a mapping. */
 export const toMapping = (record: object): Mapping =>

@@ -9,6 +9,7 @@ export class SharedRows {
   start(parts: ClusterParts, mailbox: Mailbox): void {
     mailbox.on('keys', ({ minion }) => this.readAgain(minion));
     mailbox.on('data', ({ minion }) => this.stale.data.add(minion));
+    mailbox.on('mine', () => parts.mine.noteChange());
     mailbox.onMissed = () => this.readAllAgain();
     mailbox.afterReading = () => this.refresh(parts);
   }
@@ -22,9 +23,10 @@ export class SharedRows {
     this.isAllStale = true;
   }
 
-  private async refresh({ store, keys, gate, data }: ClusterParts): Promise<void> {
+  private async refresh({ store, keys, gate, data, mine }: ClusterParts): Promise<void> {
     if (this.isAllStale) {
       for (const { minion } of [...(await store.minions.keys()), ...keys.entries()]) this.readAgain(minion);
+      mine.noteChange();
       this.isAllStale = false;
     }
     // Data goes with a key, or outlasts it.

@@ -1,4 +1,4 @@
-import type { RequestOf } from '@saltern/bus';
+import { packedReply, type ReplyOf, type RequestOf } from '@saltern/bus';
 import { pack, unpack } from '@saltern/codecs';
 import type { Logger, MasterConfig } from '@saltern/config';
 import type { MineRow, MinionRecords } from '@saltern/store';
@@ -6,15 +6,65 @@ import { SlowTargetError, type Subject, TimeLimit } from '@saltern/targeting';
 import { compileRegex } from '@saltern/text';
 import { describeError, type Mapping, repr, UserError, type Value } from '@saltern/values';
 import type { Cluster } from '../cluster/cluster.ts';
+import { awaitTurn, giveWay } from '../turns.ts';
+import { mappingHead } from './index/narrowing.ts';
 import type { Matcher } from './matching.ts';
+import { SharedAnswers } from './shared-answers.ts';
 
 const MAX_ENTRIES_A_MINION = 1000;
 const MAX_ENTRY_BYTES = 2 ** 20;
 /** PostgreSQL cannot index much more. */
 const MAX_NAME_BYTES = 1024;
+const MINIONS_A_READ = 250;
+const BYTES_AROUND_A_ROW = 300;
+
+type Query = Pick<RequestOf<'readMine'>, 'target' | 'type'> & { readonly names: readonly string[] };
+type Verdict = boolean | undefined;
+
+interface FoundRow {
+  readonly minion: string;
+  readonly name: string;
+  /** Its `allow_tgt`, packed, as Latin-1. */
+  readonly rule: string | undefined;
+  /** The minion's id and its value, packed. Absent where it may or may not be targeted. */
+  readonly entry: readonly Uint8Array[] | undefined;
+}
+
+/** What a question comes to, whoever asks it. */
+interface Found {
+  readonly byName: ReadonlyMap<string, readonly FoundRow[]>;
+  readonly guarded: readonly FoundRow[];
+  readonly bytes: number;
+  /** For those readers on whom the guarded rows have these verdicts. */
+  last?: { readonly verdicts: readonly Verdict[]; readonly reply: ReplyOf<'readMine'> };
+}
+
+const isSame = (a: Uint8Array | null, b: Uint8Array | null): boolean => (a && b ? Buffer.compare(a, b) === 0 : a === b);
+
+function replyOf({ byName }: Found, verdictOn: (row: FoundRow) => Verdict): ReplyOf<'readMine'> {
+  const answered: Uint8Array[][] = [];
+  for (const [name, rows] of byName) {
+    const given = rows.filter((row) => row.entry && verdictOn(row));
+    const undecided = given.length > 0 ? [] : rows.filter((row) => verdictOn(row) !== false);
+    if (undecided.length > 0) {
+      const minions = repr(undecided.map(({ minion }) => minion));
+      throw new UserError(`The master cannot tell whether to give '${name}' of ${minions}`, {
+        hint: 'It lacks a good pillar of theirs, or their allow_tgt takes too long. Its log says which.',
+      });
+    }
+    if (given.length > 0)
+      answered.push([pack(name), mappingHead(given.length), ...given.flatMap(({ entry }) => entry ?? [])]);
+  }
+  return packedReply<ReplyOf<'readMine'>>({
+    entries: Buffer.concat([mappingHead(answered.length), ...answered.flat()]),
+  });
+}
 
 /** Values that minions share with each other through the master. */
 export class Mine {
+  private readonly answers = new SharedAnswers<Found>();
+  private changes = 0;
+
   constructor(
     private readonly records: MinionRecords,
     private readonly matcher: Matcher,
@@ -32,45 +82,73 @@ export class Mine {
         throw new UserError(`A name in the mine can take at most ${MAX_NAME_BYTES} bytes`);
       return row;
     });
-    const kept =
-      remove === 'all' ? [] : (await this.records.mineOf(minion)).filter(({ name }) => !remove.includes(name));
-    if (new Set([...kept, ...rows].map(({ name }) => name)).size > MAX_ENTRIES_A_MINION) {
+    const stored = new Map((await this.records.mineOf(minion)).map((row) => [row.name, row]));
+    const kept = remove === 'all' ? [] : [...stored.values()].filter(({ name }) => !remove.includes(name));
+    const wanted = new Map([...kept, ...rows].map((row) => [row.name, row]));
+    if (wanted.size > MAX_ENTRIES_A_MINION) {
       throw new UserError(`A minion can have at most ${MAX_ENTRIES_A_MINION} entries in the mine`);
     }
-    await this.records.changeMine(minion, remove, rows);
+    const isStored = ({ name, value, allow }: MineRow): boolean => {
+      const old = stored.get(name);
+      return old !== undefined && isSame(old.value, value) && isSame(old.allow, allow);
+    };
+    // Every minion sends its entries again and again, and few have changed.
+    if (wanted.size === stored.size && [...wanted.values()].every(isStored)) return;
+    this.cluster.tellOfChange('mine', minion);
+    await this.records.changeMine(minion, remove, rows).finally(() => this.noteChange());
+  }
+
+  /** Also for one that another master has made. */
+  noteChange(): void {
+    this.changes++;
   }
 
   /** By name and then by minion. Without a `reader`, the master's own operator asks and sees all. */
-  async read({ target, type, names }: RequestOf<'readMine'>, reader?: string): Promise<Mapping> {
-    await this.cluster.catchUp();
-    const stored = new Map<string, MineRow[]>();
-    for (const name of this.readable(names, reader)) stored.set(name, await this.records.mine(name));
-    const owners = new Set([...stored.values()].flat().map(({ minion }) => minion));
+  async read({ target, type, names }: Query, reader?: string): Promise<ReplyOf<'readMine'>> {
+    if (!(await this.cluster.catchUp())) this.noteChange();
+    const readable = this.readable(names, reader);
     // With patterns, a minion could spell out another's pillar by whether it is matched.
     const targeting = { target, targetType: type, exactPillar: reader !== undefined, timeLimit: new TimeLimit() };
-    const { minions, leftOut } = this.matcher.resolve(targeting, [...owners]);
-    const [targeted, unknown] = [new Set(minions), new Set(leftOut)];
-    const isOpen = reader === undefined ? () => true : this.opennessTo(this.matcher.subjectOf(reader));
-    const entries: Mapping = new Map();
-    for (const [name, rows] of stored) {
-      const [values, undecided]: [Mapping, string[]] = [new Map(), []];
-      for (const row of rows) {
-        const verdict = (targeted.has(row.minion) || unknown.has(row.minion)) && isOpen(row);
-        if (verdict && targeted.has(row.minion)) values.set(row.minion, unpack(row.value));
-        else if (verdict !== false) undecided.push(row.minion);
-      }
-      if (values.size > 0) entries.set(name, values);
-      else if (undecided.length > 0) {
-        throw new UserError(`The master cannot tell whether to give '${name}' of ${repr(undecided)}`, {
-          hint: 'It lacks a good pillar of theirs, or their allow_tgt takes too long. Its log says which.',
-        });
-      }
+    const watch = (): (() => boolean) => {
+      const [changes, hasSameMinions] = [this.changes, this.matcher.watch(targeting)];
+      return () => this.changes === changes && hasSameMinions();
+    };
+    const question = JSON.stringify([target, type, targeting.exactPillar, readable]);
+    const found = await this.answers.obtain(question, watch, () => this.find(targeting, readable));
+    // Thousands may have waited for this answer, and each one's copy has yet to be encrypted.
+    await awaitTurn();
+    const verdicts = found.guarded.map(
+      reader === undefined ? () => true : this.opennessTo(this.matcher.subjectOf(reader)),
+    );
+    if (!found.last?.verdicts.every((verdict, at) => verdict === verdicts[at])) {
+      const byRow = new Map(found.guarded.map((row, at) => [row, verdicts[at]]));
+      found.last = { verdicts, reply: replyOf(found, (row) => row.rule === undefined || byRow.get(row)) };
     }
-    return entries;
+    return found.last.reply;
   }
 
   async of(minion: string): Promise<Mapping> {
     return new Map((await this.records.mineOf(minion)).map(({ name, value }): [Value, Value] => [name, unpack(value)]));
+  }
+
+  private async find(targeting: Parameters<Matcher['search']>[0], names: readonly string[]): Promise<Found> {
+    const { minions, leftOut } = await this.matcher.search(targeting, { isQuiet: true });
+    const [wanted, unknown] = [[...minions, ...leftOut], new Set(leftOut)];
+    const byName = new Map<string, FoundRow[]>(names.map((name) => [name, []]));
+    let bytes = 0;
+    for (const [name, rows] of byName) {
+      for (let at = 0; at < wanted.length; at += MINIONS_A_READ) {
+        await giveWay();
+        for (const { minion, value, allow } of await this.records.mine(name, wanted.slice(at, at + MINIONS_A_READ))) {
+          const rule = allow === null ? undefined : Buffer.from(allow).toString('latin1');
+          rows.push({ minion, name, rule, entry: unknown.has(minion) ? undefined : [pack(minion), value] });
+          bytes += 3 * value.length + (rule?.length ?? 0) + BYTES_AROUND_A_ROW;
+        }
+      }
+    }
+    const all = [...byName.values()].flat();
+    this.matcher.warnOf([...new Set(all.filter(({ entry }) => !entry).map(({ minion }) => minion))]);
+    return { byName, guarded: all.filter(({ rule }) => rule !== undefined), bytes };
   }
 
   /** Those of the names that the setting `mine_get` lets a minion ask for. Left blank, it allows none. */
@@ -87,14 +165,13 @@ export class Mine {
   }
 
   /** Whether a row's `allow_tgt` takes in the reader. One minion's broken or slow one costs no other its entries. */
-  private opennessTo(reader: Subject): (row: MineRow) => boolean | undefined {
+  private opennessTo(reader: Subject): (row: FoundRow) => Verdict {
     const verdicts = new Map<string, boolean | undefined>();
     const limits = new Map<string, TimeLimit>();
-    return ({ minion, name, allow }) => {
-      if (allow === null) return true;
-      const rule = Buffer.from(allow).toString('latin1');
+    return ({ minion, name, rule }) => {
+      if (rule === undefined) return true;
       if (verdicts.has(rule)) return verdicts.get(rule);
-      const [target, targetType] = unpack(allow) as [string | string[], string];
+      const [target, targetType] = unpack(Buffer.from(rule, 'latin1')) as [string | string[], string];
       const hasAllTime = !limits.has(minion);
       const timeLimit = limits.get(minion) ?? new TimeLimit();
       limits.set(minion, timeLimit);

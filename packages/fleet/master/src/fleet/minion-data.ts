@@ -2,10 +2,14 @@ import type { RequestOf, Session } from '@saltern/bus';
 import { pack, unpack } from '@saltern/codecs';
 import type { Logger, MasterSettings } from '@saltern/config';
 import type { MinionDataRow, MinionRecords } from '@saltern/store';
-import { isTruthy, type Mapping, mapping, messageOf, UserError, type Value } from '@saltern/values';
+import { lookup, type Mapping, mapping, messageOf, UserError, type Value } from '@saltern/values';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { RenderPool } from '../render/pool.ts';
 import type { RenderQuery, TreeVersion } from '../render/tasks.ts';
+import { giveWay } from '../turns.ts';
+import { narrowerTo } from './index/narrowing.ts';
+import { MinionRows } from './index/rows.ts';
+import { asBuffer, deflated, inflated, isGood, NOT_COMPILED } from './kept-pillar.ts';
 import type { KeyRing } from './key-ring.ts';
 import { KeyedQueue } from './keyed-queue.ts';
 import { PillarCache } from './pillar-cache.ts';
@@ -23,23 +27,15 @@ export interface MinionDataParts {
 type Owner = { readonly id: string; readonly publicKey: string; readonly role: 'daemon' | 'call' };
 
 const MAX_GRAINS_BYTES = 4 * 2 ** 20;
-const NOT_COMPILED = pack(new Map());
+const ROWS_A_READ = 200;
 const isSame = (a: Uint8Array, b: Uint8Array): boolean => Buffer.compare(a, b) === 0;
-
-/** Few pillars hold the word at all, and the others need not be unpacked. */
-const hasFailed = (pillar: Uint8Array): boolean =>
-  Buffer.from(pillar.buffer, pillar.byteOffset, pillar.length).includes('_errors') &&
-  isTruthy((unpack(pillar) as Mapping).get('_errors'));
-
-const isGood = (pillar: Uint8Array): boolean => pillar !== NOT_COMPILED && !hasFailed(pillar);
 
 /** A failed compile replaces nothing but another, so that its errors show until there is a good one. */
 const replaces = (compiled: Uint8Array, kept: Uint8Array): boolean => isGood(compiled) || !isGood(kept);
 
 /** Each minion's grains, and its last good pillar: what targets are matched against. */
 export class MinionData {
-  /** Kept packed, which takes a fifth of the memory. */
-  private readonly rows = new Map<string, MinionDataRow>();
+  readonly rows = new MinionRows();
   /** The minions whose grains here are newer than the store's. */
   private readonly unsaved = new Set<string>();
   private readonly queue = new KeyedQueue();
@@ -55,7 +51,7 @@ export class MinionData {
 
   static async load(parts: MinionDataParts): Promise<MinionData> {
     const data = new MinionData(parts);
-    for (const row of await parts.records.data()) data.rows.set(row.minion, row);
+    for await (const page of parts.records.dataPages(ROWS_A_READ)) for (const row of page) data.rows.set(row);
     return data;
   }
 
@@ -63,8 +59,23 @@ export class MinionData {
     return unpack(this.rowOf(minion).grains) as Mapping;
   }
 
+  /** What each has at a path such as `dns:domain`. */
+  async grainOfEach(minions: readonly string[], path: string): Promise<(Value | undefined)[]> {
+    const narrow = narrowerTo({ path: path.isWellFormed() ? path.split(':') : [], delimiter: ':' });
+    const values: (Value | undefined)[] = [];
+    for (const minion of minions) {
+      await giveWay();
+      values.push(lookup(unpack(narrow(asBuffer(this.rowOf(minion).grains))), path));
+    }
+    return values;
+  }
+
+  packedPillarOf(minion: string): Buffer {
+    return inflated(this.rowOf(minion).pillar);
+  }
+
   pillarOf(minion: string): Mapping {
-    return unpack(this.rowOf(minion).pillar) as Mapping;
+    return unpack(this.packedPillarOf(minion)) as Mapping;
   }
 
   /** Nothing until a compile has succeeded. */
@@ -73,7 +84,7 @@ export class MinionData {
   }
 
   has(minion: string): boolean {
-    return this.rows.has(minion);
+    return this.rows.get(minion) !== undefined;
   }
 
   forget(minion: string): void {
@@ -84,6 +95,13 @@ export class MinionData {
 
   /** Takes these minions' rows from the store. Gives those that this master was changing, which need another look. */
   async refresh(minions: readonly string[]): Promise<string[]> {
+    const left: string[] = [];
+    for (let at = 0; at < minions.length; at += ROWS_A_READ)
+      left.push(...(await this.refreshSome(minions.slice(at, at + ROWS_A_READ))));
+    return left;
+  }
+
+  private async refreshSome(minions: readonly string[]): Promise<string[]> {
     const before = minions.map((minion) => (this.unsaved.has(minion) ? null : this.rows.get(minion)));
     const stored = new Map((await this.parts.records.data(minions)).map((row) => [row.minion, row]));
     return minions.filter((minion, index) => {
@@ -91,7 +109,7 @@ export class MinionData {
       const row = stored.get(minion);
       this.refreshedMs.set(minion, Date.now());
       this.pillarCache.clear(minion);
-      if (row) this.rows.set(minion, row);
+      if (row) this.rows.set(row);
       else this.forget(minion);
       return false;
     });
@@ -100,7 +118,7 @@ export class MinionData {
   /** Resolves once the pillar fits the new grains, and every master can target by them. */
   setGrains(owner: Session, { grains, recompile, ...asked }: RequestOf<'grains'>): Promise<void> {
     // Pillar files often pick secrets by this grain, so it is the one that a minion may not choose.
-    const packed = Buffer.from(pack(new Map(grains).set('id', owner.id)));
+    const packed = pack(new Map(grains).set('id', owner.id));
     if (packed.length > MAX_GRAINS_BYTES)
       throw new UserError(`A minion's grains can take at most ${MAX_GRAINS_BYTES / 2 ** 20} MiB`);
     return this.inTurn(owner.id, async () => {
@@ -126,14 +144,15 @@ export class MinionData {
     });
   }
 
+  /** Packed. */
   pillar(
     owner: Owner,
     { mode, takenMs, mayBeCached, ...request }: RequestOf<'pillar'> & TreeVersion,
-  ): Promise<{ pillar: Mapping; isKept: boolean }> {
+  ): Promise<{ pillar: Uint8Array; isKept: boolean }> {
     return this.inTurn(owner.id, async () => {
       const row = this.rowOf(owner.id);
       const isKept = mode !== 'once' && !request.override?.size && this.isSameEnvironment(row, request);
-      if (mode === 'kept' && isKept && this.has(owner.id)) return { pillar: this.pillarOf(owner.id), isKept };
+      if (mode === 'kept' && isKept && this.has(owner.id)) return { pillar: inflated(row.pillar), isKept };
       const isLatest = isKept && this.noteRefresh(owner.id, takenMs);
       if (!mayBeCached) this.clearPillarCache(owner.id);
       const compile = () => this.compile(row, request);
@@ -142,14 +161,10 @@ export class MinionData {
       const { saltenv, pillarenv } = request;
       const key = { minion: owner.id, publicKey: owner.publicKey, grains: row.grains, saltenv, pillarenv };
       const pillar = await (isOwn ? compile() : this.pillarCache.obtain(key, compile, isGood));
+      if (!isKept || this.isKeptNow(owner, pillar)) return { pillar, isKept };
       // What a job began with long ago must not take the place of a later refresh.
-      if (isKept)
-        await this.keepPillar(
-          owner,
-          row,
-          isLatest || isSame(pillar, row.pillar) ? pillar : await this.compileKept(row),
-        );
-      return { pillar: unpack(pillar) as Mapping, isKept: isKept && isSame(pillar, this.rowOf(owner.id).pillar) };
+      await this.keepPillar(owner, row, isLatest ? pillar : await this.compileKept(row));
+      return { pillar, isKept: this.isKeptNow(owner, pillar) };
     });
   }
 
@@ -168,8 +183,7 @@ export class MinionData {
       this.clearPillarCache(minion);
       const pillar = await this.compileKept(row);
       await this.keepPillar({ id: minion, publicKey, role: 'call' }, row, pillar);
-      if (hasFailed(pillar))
-        throw new UserError(`The pillar of ${minion} failed to compile; the master's log says why`);
+      if (!isGood(pillar)) throw new UserError(`The pillar of ${minion} failed to compile; the master's log says why`);
     });
   }
 
@@ -182,7 +196,7 @@ export class MinionData {
       return unpack(
         await this.run(
           row,
-          query.kind === 'tops' ? { ...query, pillar: query.pillar ?? (unpack(row.pillar) as Mapping) } : query,
+          query.kind === 'tops' ? { ...query, pillar: query.pillar ?? this.pillarOf(minion) } : query,
         ),
       );
     });
@@ -247,6 +261,11 @@ export class MinionData {
       throw new UserError("The master no longer accepts this minion's key");
   }
 
+  private isKeptNow(owner: Owner, pillar: Uint8Array): boolean {
+    this.assertOwner(owner);
+    return isSame(pillar, this.packedPillarOf(owner.id));
+  }
+
   /** A master that was held up must not put old grains over those that the minion has since given another. */
   private assertCurrent(owner: Session): void {
     this.assertOwner(owner);
@@ -258,15 +277,15 @@ export class MinionData {
     const { id } = owner;
     const old = this.rows.get(id);
     // Targeting by grain need not wait for the pillar.
-    this.rows.set(id, changed);
+    this.rows.set(changed);
     this.unsaved.add(id);
-    const compiled = Buffer.from(await compiling);
+    const compiled = deflated(await compiling);
     const row = replaces(compiled, changed.pillar) ? { ...changed, pillar: compiled } : changed;
     try {
       if (await this.save(owner, row)) this.unsaved.delete(id);
     } catch (error) {
       this.unsaved.delete(id);
-      if (old && this.has(id)) this.rows.set(id, old);
+      if (old && this.has(id)) this.rows.set(old);
       else this.forget(id);
       this.parts.cluster.readAgain(id);
       throw error;
@@ -278,7 +297,7 @@ export class MinionData {
     const { records, cluster } = this.parts;
     for (;;) {
       this.assertCurrent(owner);
-      this.rows.set(owner.id, row);
+      this.rows.set(row);
       cluster.tellOfChange('data', owner.id);
       try {
         await records.saveData(row, owner.publicKey);
@@ -293,11 +312,11 @@ export class MinionData {
   private async keepPillar(owner: Owner, old: MinionDataRow, compiled: Uint8Array): Promise<void> {
     const { records, cluster } = this.parts;
     this.assertOwner(owner);
-    const pillar = Buffer.from(compiled);
-    if (isSame(pillar, old.pillar) || !replaces(pillar, old.pillar)) return;
+    if (isSame(compiled, inflated(old.pillar)) || !replaces(compiled, old.pillar)) return;
+    const pillar = deflated(compiled);
     cluster.tellOfChange('data', owner.id);
     await records.savePillar({ ...old, pillar }).catch(() => cluster.readAgain(owner.id));
     const current = this.rows.get(owner.id);
-    if (current && isSame(current.grains, old.grains)) this.rows.set(owner.id, { ...current, pillar });
+    if (current && isSame(current.grains, old.grains)) this.rows.set({ ...current, pillar });
   }
 }

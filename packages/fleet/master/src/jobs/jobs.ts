@@ -98,7 +98,7 @@ export class Jobs {
     if (this.active.size >= MAX_ACTIVE_JOBS)
       throw new UnavailableError(`The master already has ${MAX_ACTIVE_JOBS} jobs under way`);
     const wanted = { ...asked, user: requester.user, peer: requester.peer, retryOf, errandOf };
-    const selection = select(wanted, this.parts);
+    const selection = await select(wanted, this.parts);
     const { targets, minions, missing, leftOut: undecided } = selection;
     const hasErrands = selection.plan.drain ?? selection.plan.restore;
     const plan = hasErrands ? { ...selection.plan, grantee: requester.grantee } : selection.plan;

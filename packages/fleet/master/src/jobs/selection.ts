@@ -3,7 +3,7 @@ import { MAX_MESSAGE_BYTES } from '@saltern/bus';
 import type { JobRequest } from '@saltern/client';
 import { pack } from '@saltern/codecs';
 import type { MasterSettings } from '@saltern/config';
-import { compareText, lookup, repr, UserError } from '@saltern/values';
+import { compareText, repr, UserError } from '@saltern/values';
 import type { Matcher } from '../fleet/matching.ts';
 import type { MinionData } from '../fleet/minion-data.ts';
 import type { Presence } from '../fleet/presence.ts';
@@ -41,20 +41,24 @@ function randomOf(minions: readonly string[], count: number): string[] {
 }
 
 /** Who gets a job, and by what plan. */
-export function select(request: JobRequest, { matcher, data, presence, settings }: SelectionParts): Selection {
+export async function select(
+  request: JobRequest,
+  { matcher, data, presence, settings }: SelectionParts,
+): Promise<Selection> {
   const bytes = pack([request.calls, request.user, typeof request.target === 'string' && request.target]).length;
   if (bytes > MAX_MESSAGE_BYTES / 2) {
     throw new UserError(`A job's arguments can take at most ${MAX_MESSAGE_BYTES / 2 ** 21} MiB`);
   }
-  const matched = matcher.resolve(request);
+  const matched = await matcher.search(request);
   const { subset, batchPer, queueOfflineSeconds } = request;
   const connected = (): string[] => matched.minions.filter((minion) => presence.isConnected(minion));
   const { minions, missing } = subset === undefined ? matched : { minions: randomOf(connected(), subset), missing: [] };
   const grain = batchPer === undefined ? undefined : batchPerOf(batchPer).grain;
 
-  const targets = minions.map((minion): Target => {
+  const groups = grain === undefined ? undefined : await data.grainOfEach(minions, grain);
+  const targets = minions.map((minion, at): Target => {
     // Minions that lack the grain are one group, which errs on the side of caution.
-    const group = grain === undefined ? '' : repr(lookup(data.grainsOf(minion), grain) ?? null);
+    const group = groups ? repr(groups[at] ?? null) : '';
     if (presence.isConnected(minion)) return { minion, group, condition: 'waiting', failed: false };
     const isExpected = Boolean(queueOfflineSeconds) || presence.isExpected(minion);
     return { minion, group, condition: isExpected ? 'parked' : 'not_connected', failed: !isExpected };

@@ -24,7 +24,7 @@ export async function fleetOf(
   parts: Parts<'matcher' | 'presence' | 'records' | 'settings'>,
 ): Promise<FleetAnswer> {
   const { matcher, presence, records, settings } = parts;
-  const { minions } = matcher.resolve(targeting);
+  const { minions } = await matcher.search(targeting);
   const runs = await lastRunsIn(records, keepSecondsOf(settings));
   const places = (test: (minion: string) => boolean): number[] =>
     minions.flatMap((minion, place) => (test(minion) ? place : []));

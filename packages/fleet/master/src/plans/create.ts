@@ -89,7 +89,7 @@ export async function createPlan(
   const sorted = sortOut(outcomes, id);
   const outcome = withoutKeys(toValue({ id, user, minions, ...sorted }));
   const changing = sorted.groups.flatMap((group) => group.minions);
-  const { missing, leftOut } = matcher.resolve(spread);
+  const { missing, leftOut } = await matcher.search(spread);
   const unknown = new Set([...missing, ...leftOut]);
   const known = outcomes.flatMap(({ minion, value }) => (value === undefined && unknown.has(minion) ? [] : minion));
   const request: PlanRequest = { user, call: publicCall(call), minions: known, changing };

@@ -16,7 +16,7 @@ export const driftRunners: Runners = {
     worksIdle: true,
     args: z.object(targetArguments),
     async run(args, { matcher, requester, store }) {
-      const { minions } = matcher.resolve(targetingOf(args));
+      const { minions } = await matcher.search(targetingOf(args));
       const shown = requester.reachable?.(minions) ?? minions;
       const rows = new Map((await store.drift.of(shown)).map(({ minion, states }) => [minion, states]));
       const listed: Mapping = new Map();

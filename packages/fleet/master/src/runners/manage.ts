@@ -23,7 +23,7 @@ async function statusOf(
   args: z.output<typeof presenceArguments>,
   { matcher, presence, timeoutSeconds }: RunnerContext<'matcher' | 'presence'>,
 ): Promise<Status> {
-  const { minions } = matcher.resolve(targetingOf(args));
+  const { minions } = await matcher.search(targetingOf(args));
   await presence.settle(minions, (args.timeout ?? timeoutSeconds) * 1000);
   const isUp = (minion: string): boolean => presence.isConnected(minion);
   return { up: minions.filter(isUp), down: minions.filter((minion) => !isUp(minion)) };
@@ -42,12 +42,14 @@ const listing = (side: keyof Status): RunnerDefinition =>
     async run({ subset, show_ip, ...args }, context) {
       const patterns = subset?.flatMap((list) => list.split(',')).map((pattern) => compileGlob(pattern));
       const minions = (await statusOf(args, context))[side].filter((id) => patterns?.some((fits) => fits(id)) ?? true);
-      const addressOf = (id: string): string | null =>
-        [context.data.grainsOf(id).get('ipv4') ?? []]
+      if (!show_ip) return minions;
+      const addresses = await context.data.grainOfEach(minions, 'ipv4');
+      const outward = (at: number): string | null =>
+        [addresses[at] ?? []]
           .flat()
           .map(str)
           .find((address) => !address.startsWith('127.')) ?? null;
-      return show_ip ? new Map(minions.map((id) => [id, addressOf(id)])) : minions;
+      return new Map(minions.map((id, at) => [id, outward(at)]));
     },
   });
 
@@ -104,11 +106,14 @@ export const manageRunners: Runners = {
     doc: "The minions by whether they run the master's release of Saltern, as they last said.",
     worksIdle: true,
     args: z.object({}),
-    run(_args, { keys, data }) {
+    async run(_args, { keys, data }) {
       const groups = new Map<string, Map<string, string>>();
-      for (const minion of keys.acceptedMinions().filter((known) => data.has(known))) {
-        const version = str(data.grainsOf(minion).get('salternversion') ?? '');
-        const order = Math.sign(version.localeCompare(SALTERN_VERSION, 'en', { numeric: true }));
+      const minions = keys.acceptedMinions().filter((known) => data.has(known));
+      const versions = await data.grainOfEach(minions, 'salternversion');
+      const { compare } = new Intl.Collator('en', { numeric: true });
+      for (const [at, minion] of minions.entries()) {
+        const version = str(versions[at] ?? '');
+        const order = Math.sign(compare(version, SALTERN_VERSION));
         const heading = ['Minion requires update', 'Up to date', 'Minion newer than master'][order + 1] as string;
         groups.set(heading, (groups.get(heading) ?? new Map()).set(minion, version));
       }

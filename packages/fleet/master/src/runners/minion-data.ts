@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { blacklistOf, requesterOf } from '../access/principal.ts';
 import { runWholeJob } from '../orchestration/whole-job.ts';
 import { sealFor } from '../sealing.ts';
+import { giveWay } from '../turns.ts';
 import { targetArgument, targetArguments, targetingOf, targetType } from './arguments.ts';
 import { type RunnerContext, type RunnerDefinition, type Runners, runnersNeeding } from './define.ts';
 
@@ -20,8 +21,10 @@ function byMinion(doc: string, read: (minion: string, context: Context) => Value
     args: z.object(targetArguments),
     async run(args, context) {
       const values: Mapping = new Map();
-      for (const minion of context.matcher.resolve(targetingOf(args)).minions)
+      for (const minion of (await context.matcher.search(targetingOf(args))).minions) {
+        await giveWay();
         values.set(minion, await read(minion, context));
+      }
       return values;
     },
   });
@@ -38,7 +41,7 @@ function forEach(doc: string, ...actions: Action[]): RunnerDefinition {
     worksIdle: true,
     args: z.object({ tgt: targetArgument.describe('The minions.'), tgt_type: targetType }),
     async run(args, context) {
-      const { minions } = context.matcher.resolve(targetingOf(args));
+      const { minions } = await context.matcher.search(targetingOf(args));
       await Promise.all(minions.flatMap((minion) => actions.map((act) => act(minion, context))));
       return true;
     },
@@ -70,7 +73,7 @@ export const minionDataRunners: Runners = {
       clear_mine_func_flag: arg.text.describe('The name in the mine.'),
     }),
     async run(args, { matcher, mine }) {
-      for (const minion of matcher.resolve(targetingOf(args)).minions)
+      for (const minion of (await matcher.search(targetingOf(args))).minions)
         await mine.change(minion, { remove: [args.clear_mine_func_flag], store: [] });
       return true;
     },
@@ -111,7 +114,7 @@ export const minionDataRunners: Runners = {
       tgt_type: targetType,
     }),
     run: async ({ tgt, fun, tgt_type }, { mine }) =>
-      (await mine.read({ target: tgt, type: tgt_type, names: [fun] })).get(fun) ?? {},
+      (await mine.read({ target: tgt, type: tgt_type, names: [fun] })).entries.get(fun) ?? {},
   }),
 
   'secret.seal': defineRunner({

@@ -67,10 +67,10 @@ const pillarCacheRunner = (doc: string, first?: (minion: string, context: Contex
       pillarenv: arg.text.optional().describe('The environment to show. All are cleared.'),
       saltenv: arg.ignored('base'),
     }),
-    run({ minion, pillarenv }, context) {
+    async run({ minion, pillarenv }, context) {
       if (!context.settings.pillar_cache) return false;
       const shown: Mapping = new Map();
-      for (const id of context.matcher.resolve(targetingOf({ tgt: minion, tgt_type: 'glob' })).minions) {
+      for (const id of (await context.matcher.search(targetingOf({ tgt: minion, tgt_type: 'glob' }))).minions) {
         first?.(id, context);
         const entry = context.data.pillarCache.entriesOf(id).find((one) => one.pillarenv === pillarenv);
         if (entry) shown.set(id, unpack(entry.pillar));

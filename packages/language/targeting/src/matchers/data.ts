@@ -3,6 +3,7 @@ import { lookupParts, type Mapping, str, UserError, type Value } from '@saltern/
 import type { Target, TargetOptions } from '../target.ts';
 import { SlowTargetError, spending, type TimeLimit } from '../time-limit.ts';
 import { checkPattern, globTest, startTest, type TextTest } from './patterns.ts';
+import { termTarget } from './term.ts';
 
 type Comparison = 'glob' | 'pcre' | 'exact';
 
@@ -99,10 +100,13 @@ export const dataTarget =
       at === 0 ? { text: '' } : tailOf(parts.slice(at).join(delimiter), comparison, timeLimit),
     );
     if (!tails.some(({ test }: Tail) => test)) throw (tails[1] as Tail).fault;
-    const pattern = new PathPattern(parts, tails, comparison === 'exact' ? undefined : '*', timeLimit);
-    return {
-      matches({ [source]: data }) {
-        return data && spending(timeLimit, () => pattern.foundIn(data, 0));
-      },
-    };
+    const anyKey = comparison === 'exact' ? undefined : '*';
+    const pattern = new PathPattern(parts, tails, anyKey, timeLimit);
+    // Without a `*`, that is all but the last part.
+    const open = parts.findIndex((part, at) => part === anyKey || tails[at]?.text === anyKey);
+    // Half of a surrogate pair has no bytes to be looked for.
+    const path = [delimiter, ...parts].every((part) => part.isWellFormed()) ? parts.slice(0, open) : [];
+    const key = JSON.stringify([source, comparison, delimiter, expression]);
+    const fits = (data: Mapping): boolean => spending(timeLimit, () => pattern.foundIn(data, 0));
+    return termTarget({ source, key, path, delimiter, fits }, options);
   };

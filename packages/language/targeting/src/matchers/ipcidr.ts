@@ -1,8 +1,9 @@
 import { firstAddress, formatNetwork, networkContains, parseIp, parseNetwork } from '@saltern/text';
-import { str, UserError } from '@saltern/values';
-import type { Target } from '../target.ts';
+import { type Mapping, str, UserError } from '@saltern/values';
+import type { Target, TargetOptions } from '../target.ts';
+import { termTarget } from './term.ts';
 
-export function ipcidrTarget(expression: string): Target {
+export function ipcidrTarget(expression: string, options: TargetOptions): Target {
   const network = parseNetwork(expression.trim());
   if (!network) throw new UserError(`Invalid IP/CIDR target: ${expression}`);
   if (firstAddress(network).value !== network.address.value) {
@@ -11,12 +12,17 @@ export function ipcidrTarget(expression: string): Target {
     });
   }
   const grain = `ipv${network.address.version}`;
-  return {
-    matches: ({ grains }) =>
-      grains &&
-      [grains.get(grain) ?? []].flat().some((text) => {
-        const address = parseIp(str(text));
-        return address !== undefined && networkContains(network, address);
-      }),
+  const written = formatNetwork(network);
+  // An IPv4 address has one spelling, so the network's whole octets rule most out unread.
+  const octets = network.address.version === 4 ? Math.floor(network.prefix / 8) : 0;
+  const start = written.split(/[./]/).slice(0, octets).join('.');
+  const isWithin = (text: string): boolean => {
+    const address = text.startsWith(start) ? parseIp(text) : undefined;
+    return address !== undefined && networkContains(network, address);
   };
+  const fits = (grains: Mapping): boolean => {
+    const addresses = grains.get(grain) ?? [];
+    return (Array.isArray(addresses) ? addresses : [addresses]).some((address) => isWithin(str(address)));
+  };
+  return termTarget({ source: 'grains', key: `ipcidr ${written}`, path: [grain], delimiter: ':', fits }, options);
 }

@@ -7,6 +7,8 @@ export type TextTest = (text: string) => boolean;
 // Reading a pattern and matching a glob cannot be stopped, so under a time limit their size is bounded.
 const LONGEST_PATTERN = 32_768;
 const MOST_GLOB_STEPS = 2e8;
+/** Most globs are of this kind, which needs no search. */
+const ONE_STAR = /^([^*?[]*)\*([^*?[]*)$/;
 
 export function checkPattern(pattern: string, limit: TimeLimit | undefined): void {
   limit?.check();
@@ -17,6 +19,9 @@ export function checkPattern(pattern: string, limit: TimeLimit | undefined): voi
 /** Whether a shell pattern fits the whole of a text. */
 export function globTest(pattern: string, limit: TimeLimit | undefined): TextTest {
   checkPattern(pattern, limit);
+  const [, start, end] = (pattern.isWellFormed() && ONE_STAR.exec(pattern)) || [];
+  if (start !== undefined && end !== undefined)
+    return (text) => text.length >= start.length + end.length && text.startsWith(start) && text.endsWith(end);
   const fits = compileGlob(pattern);
   if (!limit || !isGlob(pattern)) return fits;
   return (text) => {

@@ -1,0 +1,169 @@
+import { pack, unpack } from '@saltern/codecs';
+import { createLogger } from '@saltern/config';
+import { parseTarget } from '@saltern/targeting';
+import { float, type Mapping, mapping, str, toValue, UserError, type Value } from '@saltern/values';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Matcher } from '../matching.ts';
+import { MinionData } from '../minion-data.ts';
+import { narrowerTo, pickerOf } from './narrowing.ts';
+
+const IDS = ['a1', 'a2', 'b1', 'b2', 'c1'];
+const TEXTS = [
+  'a',
+  'b',
+  'A',
+  'ab',
+  'a:b',
+  'a|b',
+  '0',
+  '1',
+  'on',
+  '*',
+  '',
+  'é',
+  '\ud800',
+  '10.0.1.7',
+  '10.0.12.7',
+  '::1',
+];
+const text = fc.constantFrom(...TEXTS);
+const scalar = fc.oneof(text, fc.constantFrom<Value>(0, 1, -200, 70_000, 1.5, float(1), true, null, 2n ** 70n));
+const key = fc.oneof({ weight: 4, arbitrary: fc.constantFrom('a', 'b') }, { weight: 3, arbitrary: scalar });
+const mappingOf = (item: fc.Arbitrary<Value>) =>
+  fc.array(fc.tuple(key, item), { maxLength: 4 }).map((all) => new Map(all) as Mapping);
+const nested = (item: fc.Arbitrary<Value>) =>
+  fc.oneof(scalar, fc.array(item, { maxLength: 3 }), mappingOf(item), mappingOf(item));
+const value = nested(nested(nested(scalar)));
+const extras = fc.constantFrom(
+  {},
+  { ipv4: ['127.0.0.1', '10.0.1.7'], ipv6: '::1' },
+  { ipv4: '10.0.12.7', __saltclass__: { classes: ['a', 'ab'] } },
+  { large: 'x'.repeat(2000) },
+  { large: 'x'.repeat(2000), _errors: ['failed'] },
+);
+const document = fc.tuple(mappingOf(value), extras).map(([own, more]) => pack(new Map([...own, ...mapping(more)])));
+
+const part = fc.oneof(fc.constantFrom('a', 'b'), text, fc.constantFrom('a*', '?', '[ab]', '.*', 'true', '1.0'));
+const dataWord = fc
+  .tuple(
+    fc.constantFrom(...'GPIJ'),
+    fc.constantFrom(':', ':', ':', '|', '*'),
+    fc.array(part, { minLength: 2, maxLength: 4 }),
+  )
+  .map(([letter, delimiter, parts]) => `${letter}${delimiter}@${parts.join(delimiter)}`);
+const otherWord = fc.constantFrom(
+  'S@10.0.1.0/24',
+  'S@10.0.0.0/12',
+  'S@::/64',
+  'K@a*',
+  'K@b',
+  'a*',
+  'E@.1',
+  'L@a1,b2',
+  'N@group',
+);
+const word = fc.oneof(dataWord, dataWord, dataWord, otherWord).map((each) => [each]);
+const expression = fc.oneof(
+  word,
+  word.map((words) => ['not', ...words]),
+  fc.tuple(word, fc.constantFrom('and', 'or', 'not'), word).map((all) => all.flat()),
+);
+const step = fc.record({
+  kind: fc.constantFrom('grains', 'grains', 'pillar', 'pillar', 'delete', 'restart'),
+  minion: fc.constantFrom(...IDS),
+  document,
+});
+
+const settings = { nodegroups: mapping({ group: 'G@a:b or I@b:a*' }) };
+
+async function start(store: Map<string, object>, ids = IDS) {
+  const records = {
+    async *dataPages() {
+      yield [...store.values()];
+    },
+    data: async (minions: string[]) => minions.flatMap((minion) => store.get(minion) ?? []),
+  };
+  const data = await MinionData.load({ records, settings } as never);
+  const keys = { acceptedMinions: () => ids, acceptedKeyOf: () => 'key' };
+  return { data, matcher: new Matcher(keys, data, settings, createLogger({ level: 'quiet', format: 'text' })) };
+}
+
+function plainly(store: Map<string, { grains: Buffer; pillar: Buffer }>, words: string[], exactPillar: boolean) {
+  const target = parseTarget(words, 'compound', { ...settings, exactPillar });
+  const verdictOn = (id: string) => {
+    const row = store.get(id);
+    const [grains, pillar] = [row && (unpack(row.grains) as Mapping), row && (unpack(row.pillar) as Mapping)];
+    return target.matches({ id, grains, pillar: pillar?.has('_errors') ? undefined : pillar });
+  };
+  const those = (verdict: boolean | undefined) => IDS.filter((id) => verdictOn(id) === verdict);
+  return { minions: those(true), leftOut: those(undefined) };
+}
+
+test('the index answers as plain matching does, through changes, deletions and restarts', async () => {
+  const seen = { matches: 0 };
+  const targets = fc.array(fc.tuple(expression, fc.boolean()), { minLength: 10, maxLength: 30 });
+  await fc.assert(
+    fc.asyncProperty(targets, fc.array(step, { minLength: 12, maxLength: 20 }), async (asked, steps) => {
+      const store = new Map();
+      let { data, matcher } = await start(store);
+      for (const { kind, minion, document } of steps) {
+        const empty = { minion, grains: pack({}), pillar: pack({}), saltenv: null, pillarenv: null };
+        if (kind === 'restart') ({ data, matcher } = await start(store));
+        else if (kind === 'delete') store.delete(minion);
+        else store.set(minion, { ...empty, ...store.get(minion), [kind]: document });
+        // As for a change that another master has made.
+        await data.refresh([minion]);
+        for (const [target, exactPillar] of asked) {
+          const targeting = { target, targetType: 'compound', exactPillar };
+          const found = await matcher.search(targeting).catch((error) => error);
+          if (found instanceof UserError) {
+            expect(() => plainly(store, target, exactPillar)).toThrow(found.message);
+            continue;
+          }
+          expect({ minions: found.minions, leftOut: found.leftOut }).toEqual(plainly(store, target, exactPillar));
+          if (target.length === 1 && /^[GPIJ]/.test(str(target[0]))) seen.matches += found.minions.length;
+        }
+      }
+    }),
+    { seed: 19, numRuns: 25 },
+  );
+  expect(seen.matches).toBeGreaterThan(50);
+});
+
+test('a search among more values than are shared lets the sockets be served, and sees what changes', async () => {
+  const ids = Array.from({ length: 6000 }, (_, number) => `m${number}`);
+  const rowOf = (minion: string, host: string) => ({ minion, grains: pack({ host }), pillar: pack({}) });
+  const store = new Map(ids.map((id) => [id, rowOf(id, id)]));
+  const { data, matcher } = await start(store, ids);
+  const targeting = { target: 'host:m599?', targetType: 'grain' };
+  let isServed = false;
+  setImmediate(() => (isServed = true));
+  expect([(await matcher.search(targeting)).minions, isServed]).toEqual([ids.slice(-10), true]);
+
+  const [isCurrent, isCurrentForPillar] = [
+    matcher.watch(targeting),
+    matcher.watch({ target: 'a:b', targetType: 'pillar' }),
+  ];
+  await data.refresh(['m5000']);
+  expect(isCurrent()).toBe(true);
+  store.set('m5000', rowOf('m5000', 'm5990'));
+  await data.refresh(['m5000']);
+  expect([isCurrent(), isCurrentForPillar()]).toEqual([false, true]);
+  expect(matcher.resolve(targeting).minions).toEqual(['m5000', ...ids.slice(-10)]);
+});
+
+test('narrowing steps over every kind and size of value', () => {
+  const sized = [0, 15, 31, 255, 256, 70_000].flatMap((length) => [
+    'x'.repeat(length),
+    new Uint8Array(length),
+    Array(length).fill(1),
+    new Map(Array.from({ length }, (_, at) => [at, null])),
+  ]);
+  const numbers = [7, 8, 16, 32, 53, 70].flatMap((bits) => [2 ** bits, -(2 ** bits), 10n ** BigInt(4 * bits)]);
+  const others = toValue([...sized, ...numbers, 0.1, float(2), -1, true, false, null] as never);
+  const packed = pack({ before: others, wanted: { other: others, key: 'found' }, after: others });
+  const narrowed = narrowerTo({ path: ['wanted', 'key'], delimiter: ':' })(packed);
+  expect(unpack(narrowed)).toEqual(toValue({ wanted: { key: 'found' } }));
+  expect(pickerOf(['after', 'absent'])(packed).equals(pack({ after: others }))).toBe(true);
+});
