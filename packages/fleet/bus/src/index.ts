@@ -7,7 +7,6 @@ export * from './drift-messages.ts';
 export { type Challenge, type Endorsement, endorsementText, type Refusal, VERSIONS } from './handshake.ts';
 export { fetchMasterKey } from './key-port.ts';
 export * from './messages.ts';
-export { packedReply } from './packed-replies.ts';
 export type { BusListener, RequestHandlers, SaltCredentials, Session } from './peer.ts';
 export type { BusServer } from './server.ts';
 export * from './zmtp.ts';

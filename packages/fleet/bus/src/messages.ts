@@ -18,6 +18,7 @@ import { PEER_REQUESTS } from './peer-messages.ts';
 import { TREE_REQUESTS } from './tree-messages.ts';
 
 export { bytes, call, fields, jid, mapping, returnerOptions, returners, target, value } from './fields.ts';
+export { packedReply } from './packed-replies.ts';
 
 export const MAX_BEACON_EVENTS = 100;
 
