@@ -1,4 +1,8 @@
 // The configs and trees that the warm-up runs. They use the commonest features, and touch nothing outside `root`.
+import { randomUUID } from 'node:crypto';
+
+/** Only this minion is let in. The master may be root's, and other users of the machine can reach its port. */
+const ID = `warm-${randomUUID()}`;
 
 const shared = (root, port) => `root_dir: ${root}
 bus_port: ${port}
@@ -13,10 +17,11 @@ ext_pillar:
 `;
 
 export const typicalTree = (root, port, apiPort) => ({
-  minion: `id: warm\nmaster: 127.0.0.1\nenable_fqdns_grains: false\n${shared(root, port)}`,
-  master: `interface: 127.0.0.1\nauto_accept: true\n${shared(root, port)}`,
-  'master.d/api.conf': `rest_cherrypy: {host: 127.0.0.1, port: ${apiPort}, disable_ssl: true}\n`,
-  'saltclass/nodes/warm.yml': 'classes: [web]\npillars:\n  domain: example.com\n',
+  minion: `id: ${ID}\nmaster: 127.0.0.1\nenable_fqdns_grains: false\n${shared(root, port)}`,
+  master: `interface: 127.0.0.1\nautosign_file: autosign\n${shared(root, port)}`,
+  'master.d/api.conf': `rest_cherrypy: {host: 127.0.0.1, port: ${apiPort}, disable_ssl: true}\nlog_level: error\n`,
+  autosign: `${ID}\n`,
+  [`saltclass/nodes/${ID}.yml`]: 'classes: [web]\npillars:\n  domain: example.com\n',
   'saltclass/classes/web.yml': `# A role.
 states: [app]
 pillars:

@@ -59,7 +59,7 @@ async function operate() {
 try {
   for (const [path, text] of Object.entries({ ...typicalTree(root, await freePorts(), apiPort), ...LAUNCHER })) {
     mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), text);
+    writeFileSync(join(root, path), text, { mode: 0o600 });
   }
   await run('call', '--local', 'test.ping');
   await run('call', '--local', '--out=json', 'test.echo', 'text');
