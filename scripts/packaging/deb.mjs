@@ -6,7 +6,7 @@ import { ARCHITECTURES, filesUnder, outputOf, Refusal, setTimes, write } from '.
 
 const SCRIPTS = {
   postinst: `case $1 in
-  configure) add_user; make_caches; link_logs; reload_units; [ -z "$2" ] || restart_units ;;
+  configure) prepare_host; make_caches; link_logs; reload_units; [ -z "$2" ] || restart_units ;;
   triggered) link_logs ;;
 esac`,
   prerm: '[ "$1" != remove ] || { stop_units; remove_caches; }',
@@ -64,7 +64,7 @@ export async function buildDeb({ stage, root, scratch, manifest, packageVersion,
     'Installed-Size': kibibytes,
     Depends: dependsOf(await systemNeeds(root)).join(', '),
     Recommends: 'logrotate',
-    Suggests: 'git, openssh-client, python3',
+    Suggests: 'acl, git, openssh-client, python3',
     Section: 'admin',
     Priority: 'optional',
     Description: `Configuration management and remote execution\n ${manifest.description}.`,

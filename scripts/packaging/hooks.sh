@@ -3,11 +3,10 @@ set -e
 umask 022
 root=/opt/saltern
 
-add_user() {
-  getent group saltern >/dev/null || groupadd --system saltern
-  getent passwd saltern >/dev/null ||
-    useradd --system --gid saltern --no-create-home --home-dir /var/lib/saltern --shell /usr/sbin/nologin \
-      --comment 'Saltern master and API' saltern
+# Salt may own these folders, so they are not among the package's files.
+prepare_host() {
+  mkdir -p /etc/salt/master.d /etc/salt/minion.d
+  "$root/bin/saltern" service add-users
 }
 
 remove_caches() {
@@ -67,7 +66,7 @@ stop_units() {
   for unit in $(own_units); do systemctl --quiet disable --now "$unit" || true; done
 }
 
-# A job that ended late may have left a cache. Keys, data, logs and the user who owns them stay.
+# A job that ended late may have left a cache. Keys, data, logs and the users who own them stay.
 clean_up() {
   remove_caches
   rmdir "$root/dist/app" "$root/dist" "$root" 2>/dev/null || true

@@ -6,7 +6,7 @@ import { ARCHITECTURES, outputOf, write } from './tools.mjs';
 
 /** `$1` is the number of versions that will be installed afterwards. The old one's files are gone only by `posttrans`. */
 const SCRIPTS = {
-  post: 'add_user; make_caches; link_logs',
+  post: 'prepare_host; make_caches; link_logs',
   posttrans: 'reload_units; restart_units',
   preun: '[ "$1" != 0 ] || { stop_units; remove_caches; }',
   postun: '[ "$1" != 0 ] || clean_up',

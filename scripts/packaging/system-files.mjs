@@ -35,12 +35,11 @@ export async function stageSystemFiles(job) {
     ['usr/share/fish/vendor_completions.d/saltern.fish', await completion('fish')],
     ...(await manPages(saltern, job)),
   ];
+  const packaged = ['node/bin/node', 'dist/bin/saltern'].flatMap((path) => ['--packaged', `${PACKAGE_ROOT}/${path}`]);
   for (const role of ['master', 'minion', 'api'])
     files.push([
       `usr/lib/systemd/system/saltern-${role}.service`,
-      (await saltern('service', 'print', role))
-        .replaceAll(process.execPath, `${PACKAGE_ROOT}/node/bin/node`)
-        .replaceAll(job.root, PACKAGE_ROOT),
+      await saltern('service', 'print', role, ...packaged),
     ]);
   for (const [path, content] of files) write(join(job.stage, path), content);
   mkdirSync(join(job.stage, 'usr/bin'));
