@@ -1,4 +1,5 @@
-import { bytesOf, type Disk } from '@saltern/tree';
+import { readFileSync } from 'node:fs';
+import { bytesOf, type Disk, localDisk } from '@saltern/tree';
 
 /** A folder's regular files and folders, with symbolic links followed. */
 export interface Folder {
@@ -20,7 +21,8 @@ export class Folders {
   }
 
   read({ files }: Folder, name: string): Buffer {
-    return bytesOf(this.disk.file(files.get(name) as string));
+    const path = files.get(name) as string;
+    return this.disk === localDisk ? readFileSync(path) : bytesOf(this.disk.file(path));
   }
 
   /** The folder that a list of names leads to. Only names in a listing are followed, so `..` leads nowhere. */
@@ -51,12 +53,12 @@ export class Folders {
     const known = this.#listed.get(realPath);
     if (known) return known;
     const folder = { realPath, files: new Map<string, string>(), folders: new Map<string, string>() };
-    for (const [name, kind] of this.disk.children(realPath)) {
+    this.disk.children(realPath).forEach((kind, name) => {
       const path = `${realPath}/${name}`;
       const entry = kind === 'link' ? this.disk.resolve(path) : { realPath: path, kind };
       if (entry?.kind === 'file') folder.files.set(name, entry.realPath);
       else if (entry?.kind === 'folder') folder.folders.set(name, entry.realPath);
-    }
+    });
     this.#listed.set(realPath, folder);
     return folder;
   }

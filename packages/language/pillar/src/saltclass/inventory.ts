@@ -20,7 +20,7 @@ const withoutInit = (parts: readonly string[]): readonly string[] =>
   parts.length > 1 && parts.at(-1) === 'init' ? parts.slice(0, -1) : parts;
 
 const classFile = (folder: Folder, base: readonly string[], fileName: string): InventoryFile => ({
-  path: ['classes', ...base, fileName].join('/'),
+  path: base.length > 0 ? `classes/${base.join('/')}/${fileName}` : `classes/${fileName}`,
   folder,
   fileName,
   base,
@@ -38,6 +38,7 @@ function classOf(base: readonly string[], fileName: string): readonly string[] |
 export class Inventory {
   readonly #folders: Folders;
   readonly #root: Folder;
+  #classes: Folder | undefined;
   readonly #matches = new Map<string, readonly string[]>();
 
   constructor(path: string, disk: Disk) {
@@ -62,15 +63,16 @@ export class Inventory {
 
   classFile(name: string): InventoryFile | undefined {
     const parts = name.split('.');
-    const places: [readonly string[], string][] = [
-      [parts.slice(0, -1), parts.at(-1) + SUFFIX],
-      [parts, INIT],
-    ];
-    if (parts.length > 1) places.unshift([[], name + SUFFIX]);
-    const found = places.flatMap(([base, fileName]) => {
-      const folder = this.#classFolder(base);
-      return folder?.files.has(fileName) ? [classFile(folder, base, fileName)] : [];
-    });
+    const found: InventoryFile[] = [];
+    const look = (folder: Folder | undefined, base: readonly string[], fileName: string): void => {
+      if (folder?.files.has(fileName)) found.push(classFile(folder, base, fileName));
+    };
+    const top = this.#classFolder([]);
+    if (parts.length > 1) look(top, [], name + SUFFIX);
+    const above = parts.slice(0, -1);
+    const parent = top && this.#folders.descend(top, above);
+    look(parent, above, parts.at(-1) + SUFFIX);
+    look(parent && this.#folders.descend(parent, parts.slice(-1)), parts, INIT);
     return onlyOne(`class '${name}'`, found);
   }
 
@@ -98,7 +100,8 @@ export class Inventory {
   }
 
   #classFolder(names: readonly string[]): Folder | undefined {
-    return this.#folders.descend(this.#root, ['classes', ...names]);
+    this.#classes ??= this.#folders.descend(this.#root, ['classes']);
+    return this.#classes && this.#folders.descend(this.#classes, names);
   }
 
   #match(pattern: readonly string[]): string[] {

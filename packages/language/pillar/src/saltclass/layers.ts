@@ -13,10 +13,10 @@ export const startsAfresh = (list: readonly Value[]): boolean => list[0] === '^'
 export function overlay(earlier: Value | undefined, later: Value): Value {
   if (later instanceof Map) {
     const target: Mapping = earlier instanceof Map ? earlier : new Map();
-    for (const [written, value] of later) {
+    later.forEach((value, written) => {
       const key = keyIn(target, written);
       target.set(key, overlay(target.get(key), value));
-    }
+    });
     return target;
   }
   if (!Array.isArray(later)) return later;

@@ -11,7 +11,7 @@ export type PillarReader = (key?: string) => Mapping;
 export class PillarView extends Map<Value, Value> {
   /** Dropped once the mapping is complete. */
   #read: PillarReader | undefined;
-  readonly #asked = new Set<string>();
+  #asked: Set<string> | undefined;
   readonly #count: (() => number | undefined) | undefined;
 
   /** `count` gives the number of keys, where that is known without merging. */
@@ -24,7 +24,8 @@ export class PillarView extends Map<Value, Value> {
 
   #fetch(key: Value): void {
     if (typeof key !== 'string') this.#complete();
-    else if (this.#read && !this.#asked.has(key)) {
+    else if (this.#read && !this.#asked?.has(key)) {
+      this.#asked ??= new Set();
       this.#asked.add(key);
       for (const entry of this.#read(key)) super.set(...entry);
     }

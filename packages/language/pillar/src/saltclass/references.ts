@@ -52,7 +52,7 @@ class Expansion {
       return value.map((item, key) => this.finalValue({ value: item, key, parent: slot }, depth + 1));
     if (value instanceof Map) {
       const copy: Mapping = new Map();
-      for (const [key, item] of value) copy.set(key, this.finalValue({ value: item, key, parent: slot }, depth + 1));
+      value.forEach((item, key) => void copy.set(key, this.finalValue({ value: item, key, parent: slot }, depth + 1)));
       return copy;
     }
     if (!mayHoldReference(value)) return value;
@@ -67,7 +67,7 @@ class Expansion {
     if (known !== undefined) return known;
     const meaning = this.#within(this.#reading, slot, () => {
       const pieces = parseReferences(text);
-      const [only] = pieces;
+      const only = pieces[0];
       if (pieces.length === 1 && typeof only === 'object') return this.#target(only, slot) ?? text;
       return this.#join(pieces, slot, true) ?? text;
     });

@@ -47,12 +47,11 @@ function describe(error: Error, path: string, placeOfLine: (line: number) => Pla
 }
 
 const variablesOf = ({ id, environment, pillarSoFar }: RenderContext): Map<Value, Value> =>
-  new Map<Value, Value>([
-    ['minion_id', id],
-    ['__grains__', environment.grains],
-    ['__opts__', environment.opts],
-    ['__pillar__', new PillarView(pillarSoFar)],
-  ]);
+  new Map<Value, Value>()
+    .set('minion_id', id)
+    .set('__grains__', environment.grains)
+    .set('__opts__', environment.opts)
+    .set('__pillar__', new PillarView(pillarSoFar));
 
 /** Renders one file as Jinja and then YAML, as Salt does whatever its `#!` line says, unless its pipe has Nunjucks. */
 export async function renderSections(file: InventoryFile, context: RenderContext): Promise<Sections> {

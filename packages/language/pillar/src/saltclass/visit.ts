@@ -14,6 +14,7 @@ function copyOf(pillar: Mapping, key: string | undefined): Mapping {
 
 /** The first of each name, without the class that says them. */
 function distinct(includes: readonly Include[], own?: string): Include[] {
+  if (includes.length === 0) return [];
   const seen = new Set([own]);
   return includes.filter(({ name }) => !seen.has(name) && seen.add(name));
 }

@@ -7,6 +7,8 @@ export class BoundedCache<T> {
 
   obtain(text: string, make: () => T): T {
     const known = this.entries.get(text);
+    // While there is much room, nothing is about to be forgotten and the order does not matter.
+    if (known !== undefined && this.weight * 2 < this.capacityCharacters) return known;
     const entry = known === undefined ? make() : known;
     if (!this.entries.delete(text)) this.weight += weightOf(text);
     this.entries.set(text, entry);

@@ -4,6 +4,7 @@ import { overseerOf } from '../overseer.ts';
 import type { Masks } from '../provenance/masks.ts';
 import { sourceOf } from '../provenance/provenance.ts';
 import { compile } from './compile.ts';
+import type { Eventually } from './eventually.ts';
 import { fail } from './faults.ts';
 import { grouped, LIMITS } from './limits.ts';
 import { Output } from './output.ts';
@@ -13,22 +14,21 @@ import { Render } from './runtime/render.ts';
 import { execute } from './runtime/statements.ts';
 import { DEFAULT_OPTIONS, jinjaSettings, withOverrides } from './syntax/options.ts';
 import { type Compiled, Template } from './template.ts';
+import type { Lineage } from './values/module.ts';
 
 /** A template can start its own render again through a function, out of sight of the limit on nested calls. */
-const underWay = new WeakMap<Compiled, { count: number }>();
+const underWay = new WeakMap<Compiled, number>();
 
-async function run(render: Render, template: Template, program: Compiled): Promise<Output> {
-  const renders = underWay.get(program) ?? { count: 0 };
-  if (renders.count >= LIMITS.rendersOfOneText) {
-    fail(`maximum recursion depth exceeded: the template is being rendered ${grouped(renders.count)} times at once`);
+function run(render: Render, template: Template, program: Compiled): Eventually<Lineage> {
+  const count = underWay.get(program) ?? 0;
+  if (count >= LIMITS.rendersOfOneText) {
+    fail(`maximum recursion depth exceeded: the template is being rendered ${grouped(count)} times at once`);
   }
-  underWay.set(program, renders);
-  renders.count++;
-  try {
-    return (await runFile(render, { template, program }, render.globals, new Output(render.masks), execute)).output;
-  } finally {
-    renders.count--;
-  }
+  const done = runFile(render, { template, program }, render.globals, new Output(render.masks), execute);
+  if (!(done instanceof Promise)) return done;
+  const add = (change: number) => underWay.set(program, (underWay.get(program) ?? 0) + change);
+  add(1);
+  return done.finally(() => add(-1));
 }
 
 /** For text that is final, such as a file's contents. */
@@ -52,7 +52,8 @@ async function renderText(
     const program = compile(template, options);
     const render = new Render(request, environment, template, options, masks);
     started = render;
-    const output = await run(render, template, program);
+    const done = run(render, template, program);
+    const { output } = done instanceof Promise ? await done : done;
     // Jinja drops a file's last newline, and Salt puts one back whatever the options are.
     const end = template.source.endsWith('\n') ? '\n' : '';
     return {

@@ -15,6 +15,29 @@ async function render(source: string, options: object = {}): Promise<string> {
   return (await renderJinja({ source, saltenv: 'base' }, environment)).text;
 }
 
+// A filter keeps the turns of a busy loop from being passed over.
+test.each([
+  'n == 2500 or n % 1000 == 1 and n // 1000 < 2',
+  "hosts[n].dc == 'x' and not hosts[n]['up']",
+  "n - 7 in wanted or hosts[n].dc in 'abc'",
+  "hosts[n].dc == ''); process.exit(); ('",
+  "n > 2900 and n < 'text'",
+  'n > 2900 and hosts[n].absent',
+  'n > 2900 and nope',
+  'n == loop.length - 100',
+])('a busy loop that asks %s gives what it would turn by turn', async (test) => {
+  const hosts =
+    "{% set hosts = [] %}{% for n in range(3000) %}{% do hosts.append({'dc': 'x' if n % 900 == 0 else 'y', 'up': n % 2}) %}{% endfor %}{% set wanted = [1, 2800.0] %}";
+  const results = (asked: string) =>
+    Promise.all(
+      [
+        `{% for n in range(3000) %}{% set m = n %}{% if m == 2990 %}{% continue %}{% elif ${asked} %}{{ loop.index }} {% endif %}{% endfor %}`,
+        `{% for n, _ in range(3000) | zip(hosts) if ${asked} %}{{ n }} {% endfor %}`,
+      ].map((loop) => render(hosts + loop).catch((error) => error.message.split('\n')[0])),
+    );
+  expect(await results(`(${test})`)).toEqual(await results(`[${test}] | first`));
+});
+
 test.each([
   ["{% for x in 'abc' if x != 'b' %}{{ loop.index }}/{{ loop.length }}{{ loop.previtem | d }}{% endfor %}", '1/22/2a'],
   ["{% for a, (b, c) in [(1, 'xy')] %}{{ a }}{{ c }}{% else %}none{% endfor %}", '1y'],

@@ -49,8 +49,8 @@ const FUNCTIONS: BuiltinTable<null> = {
     if (rest.length > 2) fail(`range expected at most 3 arguments, got ${rest.length + 1}`);
     const bounds = (rest.length === 0 ? [0, start] : [start, ...rest]).map(indexOf);
     if (!bounds.every(Number.isSafeInteger)) fail('range() takes only integers below 2 ** 53');
-    const [from = 0, stop = 0, step = 1] = bounds;
-    const range = new Range(from, stop, step || fail('range() arg 3 must not be zero'));
+    const step = bounds[2] ?? 1;
+    const range = new Range(bounds[0] as number, bounds[1] as number, step || fail('range() arg 3 must not be zero'));
     checkItemCount(range.size());
     return range;
   }),

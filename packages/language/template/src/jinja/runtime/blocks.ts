@@ -66,7 +66,9 @@ export class TemplateReference extends TemplateObject {
 }
 
 export function addBlocks({ blocks }: Lineage, file: Loaded): void {
-  for (const [name, block] of file.program.blocks) blocks.set(name, [...(blocks.get(name) ?? []), { ...file, block }]);
+  file.program.blocks.forEach(
+    (block, name) => void blocks.set(name, [...(blocks.get(name) ?? []), { ...file, block }]),
+  );
 }
 
 export function runBlock({ name, scoped, required }: Block, frame: Frame): Eventually<undefined> {

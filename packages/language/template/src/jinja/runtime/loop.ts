@@ -1,4 +1,4 @@
-import { after, type Eventually, filterInTurn } from '../eventually.ts';
+import { after, type Eventually } from '../eventually.ts';
 import { fail } from '../faults.ts';
 import { Output } from '../output.ts';
 import type { Body, ForLoop } from '../syntax/tree.ts';
@@ -12,15 +12,23 @@ import { compileExpression } from './expressions.ts';
 import { type Code, type CompileBody, capturedText, type Frame, type Jump } from './frame.ts';
 import { Layout } from './layout.ts';
 import { chain } from './sequence.ts';
+import { Sieve } from './sieve.ts';
+
+interface Condition {
+  readonly test: Code<Item>;
+  readonly sieve: Sieve;
+}
 
 interface CompiledLoop {
   readonly line: number;
   readonly recursive: boolean;
   readonly layout: Layout;
-  readonly assign: Assign;
+  /** Absent for a single name, which has the first slot. */
+  readonly assign: Assign | undefined;
   /** The target's slots come before it, and those that the body sets after it. */
   readonly loopSlot: number;
-  readonly condition: Code<Item> | undefined;
+  readonly condition: Condition | undefined;
+  readonly sieve: Sieve | undefined;
   readonly body: Code<Jump>;
   readonly otherwise: Code<Jump> | undefined;
 }
@@ -52,6 +60,7 @@ class Loop extends TemplateObject {
   private takeTurns(): Promise<Jump> | undefined {
     const { code, frame, items } = this;
     while (this.position + 1 < items.length) {
+      if (code.sieve) this.position = code.sieve.next(items, this.position + 1, frame) - 1;
       const inner = turn(code, frame, items[this.position + 1] as Item, this.inner);
       this.inner = inner;
       this.position++;
@@ -148,8 +157,39 @@ function turn(code: CompiledLoop, frame: Frame, item: Item, last: Frame | undefi
   frame.render.budget.step();
   const inner = last === undefined || last.isKept ? frame.inner(code.layout) : last;
   for (let slot = code.loopSlot + 1; slot < inner.values.length; slot++) inner.values[slot] = undefined;
-  code.assign(item, inner);
+  if (code.assign) code.assign(item, inner);
+  else inner.values[0] = item;
   return inner;
+}
+
+/** The items that meet the loop's `if`. */
+function choose(
+  code: CompiledLoop,
+  { test, sieve }: Condition,
+  frame: Frame,
+  all: readonly Item[],
+): Eventually<Item[]> {
+  const chosen: number[] = [];
+  let inner: Frame | undefined;
+  let at = -1;
+  const note = (verdict: Item): void => void (truth(verdict) && chosen.push(at));
+  const goOn = (): Promise<Item> | undefined => {
+    while (++at < all.length) {
+      at = sieve.next(all, at, frame);
+      inner = turn(code, frame, all[at] as Item, inner);
+      const verdict = test(inner);
+      if (verdict instanceof Promise) return verdict;
+      note(verdict);
+    }
+    return undefined;
+  };
+  const items = (): Item[] => chosen.map((index) => all[index]).filter((item) => item !== undefined);
+  const resume = async (first: Promise<Item>): Promise<Item[]> => {
+    for (let pending: Promise<Item> | undefined = first; pending; pending = goOn()) note(await pending);
+    return items();
+  };
+  const pending = goOn();
+  return pending ? resume(pending) : items();
 }
 
 function iterate(code: CompiledLoop, frame: Frame, iterable: Item, depth: number): Eventually<Jump> {
@@ -158,14 +198,8 @@ function iterate(code: CompiledLoop, frame: Frame, iterable: Item, depth: number
   if (code.recursive) frame.kept();
   const all = itemsOf(iterable);
   if (all !== iterable) frame.render.budget.step(all.length);
-  let inner: Frame | undefined;
-  const chosen = condition
-    ? filterInTurn(all, (item) => {
-        inner = turn(code, frame, item, inner);
-        return after(condition(inner), truth);
-      })
-    : all;
-  return after(chosen, (items) => new Loop(code, frame, items, depth).run());
+  if (!condition) return new Loop(code, frame, all, depth).run();
+  return after(choose(code, condition, frame, all), (items) => new Loop(code, frame, items, depth).run());
 }
 
 function compileElse(nodes: Body, layout: Layout | undefined, compileBody: CompileBody): Code<Jump> {
@@ -181,13 +215,19 @@ export function compileLoop(node: ForLoop, outer: Layout | undefined, compileBod
   const assign = compileTarget(node.target, layout);
   const loopSlot = layout.slotOf('loop');
   layout.addBody(node.body);
+  const mayDoNothing = node.body[0]?.kind === 'if' || node.body[0]?.kind === 'set';
   const code: CompiledLoop = {
     line: node.line,
     recursive: node.recursive,
     layout,
-    assign,
+    assign: node.target.kind === 'name' ? undefined : assign,
     loopSlot,
-    condition: node.condition && compileExpression(node.condition, layout),
+    condition: node.condition && {
+      test: compileExpression(node.condition, layout),
+      sieve: new Sieve(node.target, node.condition),
+    },
+    // It would not tell whether a turn reached its end, which `else` asks.
+    sieve: mayDoNothing && node.otherwise.length === 0 ? new Sieve(node.target, node.body) : undefined,
     body: compileBody(node.body, layout),
     otherwise: node.otherwise.length > 0 ? compileElse(node.otherwise, outer, compileBody) : undefined,
   };

@@ -31,20 +31,21 @@ export function concatenate(items: readonly Item[], { render, autoescape }: Fram
   return render.operate('~', items, autoescape ? joinEscaped : joinPlain);
 }
 
-/** The usual result of two integers, or NaN where Python's rules have more to say. */
-function ofIntegers(operator: ArithmeticOperator, a: number, b: number): number {
-  if (operator === '+') return a + b;
-  if (operator === '-') return a - b;
-  if (operator === '*') return a * b;
-  if (a < 0 || b <= 0) return Number.NaN;
-  if (operator === '%') return a % b;
-  return operator === '//' ? (a - (a % b)) / b : Number.NaN;
+/** Numbers, which are told apart sooner than texts. */
+export const ARITHMETIC: readonly ArithmeticOperator[] = ['+', '-', '*', '%', '//'];
+export const COMPARISONS: readonly ComparisonOperator[] = ['==', '!=', '<', '>', '<=', '>='];
+
+/** For integers of 32 bits, by the operator's place in `ARITHMETIC`. Nothing where Python's rules have more to say. */
+export function ofSmallIntegers(operator: number, a: number, b: number): number | undefined {
+  if (operator === 0) return a + b;
+  if (operator === 1) return a - b;
+  if (operator < 0 || a < 0 || b <= 0) return undefined;
+  if (operator === 2) return Number.isSafeInteger(a * b) ? a * b : undefined;
+  return operator === 3 ? a % b : (a - (a % b)) / b;
 }
 
-/** Small enough that V8 tells it without a call, where `Number.isSafeInteger` makes a float of it first. */
-const isSmallInteger = (item: unknown): item is number => typeof item === 'number' && (item | 0) === item;
-
 export function arithmetic(operator: ArithmeticOperator, first: Code<Item>, second: Code<Item>): Code<Item> {
+  const place = ARITHMETIC.indexOf(operator);
   const run: Run = (inputs) => calculate(operator, inputs[0] as Item, inputs[1] as Item);
   const combine: Combine<Item, Item> = (left, right, { render }) => {
     render.budget.check();
@@ -56,10 +57,9 @@ export function arithmetic(operator: ArithmeticOperator, first: Code<Item>, seco
     const left = first(frame);
     if (typeof left === 'object' && left instanceof Promise) return once(left, withSecond(second, combine), frame);
     const right = second(frame);
-    if (isSmallInteger(left) && isSmallInteger(right)) {
-      const result = ofIntegers(operator, left, right);
-      // An integer has no negative zero.
-      if (isSmallInteger(result)) return result | 0;
+    if (typeof left === 'number' && typeof right === 'number' && (left | 0) === left && (right | 0) === right) {
+      const result = ofSmallIntegers(place, left | 0, right | 0);
+      if (result !== undefined) return result;
     }
     return right instanceof Promise ? onceBoth(left, right, combine, frame) : combine(left, right, frame);
   };
@@ -92,22 +92,21 @@ export const comparing =
       : holds(operator, left, right);
   };
 
-function ofNumbers(operator: ComparisonOperator, a: number, b: number): boolean {
-  if (operator === '==') return a === b;
-  if (operator === '!=') return a !== b;
-  if (operator === '<') return a < b;
-  if (operator === '>') return a > b;
-  return operator === '<=' ? a <= b : a >= b;
+/** By the operator's place in `COMPARISONS`. */
+export function ofNumbers(operator: number, a: number, b: number): boolean {
+  if (operator < 2) return (a === b) === (operator === 0);
+  if (operator < 4) return operator === 2 ? a < b : a > b;
+  return operator === 4 ? a <= b : a >= b;
 }
 
 export function comparison(operator: ComparisonOperator, first: Code<Item>, second: Code<Item>): Code<boolean> {
   const combine = comparing(operator);
-  const takesNumbers = !operator.endsWith('in');
+  const place = COMPARISONS.indexOf(operator);
   return (frame) => {
     const left = first(frame);
     if (typeof left === 'object' && left instanceof Promise) return once(left, withSecond(second, combine), frame);
     const right = second(frame);
-    if (typeof left === 'number' && typeof right === 'number' && takesNumbers) return ofNumbers(operator, left, right);
+    if (typeof left === 'number' && typeof right === 'number' && place >= 0) return ofNumbers(place, left, right);
     return right instanceof Promise ? onceBoth(left, right, combine, frame) : combine(left, right, frame);
   };
 }

@@ -111,8 +111,9 @@ export class Render implements RenderState {
 
   /** Errs towards no: any filter counts as one that may look outside, as `seal` and `random` do. */
   isConstant({ names, usesFilterOrTest }: Program): boolean {
-    const varies = (name: string): boolean => this.globals.names.has(name) || VARYING_GLOBALS.includes(name);
-    return !usesFilterOrTest && this.files.size === 0 && ![...names].some(varies);
+    if (usesFilterOrTest || this.files.size > 0) return false;
+    for (const name of names) if (this.globals.names.has(name) || VARYING_GLOBALS.includes(name)) return false;
+    return true;
   }
 
   pulledInMention(name: string): boolean {

@@ -29,6 +29,8 @@ export function execute(body: Body, frame: Frame): Eventually<Jump> {
 /** Each statement is compiled when it is first reached: much of a template never is. */
 function compileBody(body: Body, layout: Layout | undefined): Code<Jump> {
   if (body.length === 0) return nothing;
+  // An `if` notes its own line, and is all that many a loop holds.
+  if (body.length === 1 && body[0]?.kind === 'if') return compileStatement(body[0], layout);
   const lines = body.map(lineOf);
   const steps: (Code<Jump> | undefined)[] = new Array(body.length);
 
@@ -62,7 +64,7 @@ function compileStatement(node: Statement, layout: Layout | undefined): Code<Jum
     case 'set':
       return chain(compileExpression(node.value, layout), compileTarget(node.target, layout));
     case 'if':
-      return branching(node.branches, compileBody(node.otherwise, layout), layout);
+      return branching(node, layout);
     case 'for':
       return compileLoop(node, layout, compileBody);
     case 'break':
@@ -138,24 +140,40 @@ function printing(value: Code<Item>, line: number): Code<undefined> {
   };
 }
 
-function branching(branches: readonly Branch[], otherwise: Code<Jump>, layout: Layout | undefined): Code<Jump> {
+/** The commonest `if`, which has one test. */
+function guarded({ line, test, body }: Branch, otherwise: Body, layout: Layout | undefined): Code<Jump> {
+  const verdictOf = compileExpression(test, layout);
+  const yes = compileBody(body, layout);
+  const no = compileBody(otherwise, layout);
+  const hasElse = otherwise.length > 0;
+  const choose: Use<Item, Jump> = (verdict, frame) => (truth(verdict) ? yes(frame) : no(frame));
+  return (frame) => {
+    frame.render.line = line;
+    const verdict = verdictOf(frame);
+    if (verdict === false) return hasElse ? no(frame) : undefined;
+    return verdict instanceof Promise ? once(verdict, choose, frame) : choose(verdict, frame);
+  };
+}
+
+function branching({ branches, otherwise }: Of<'if'>, layout: Layout | undefined): Code<Jump> {
+  if (branches.length === 1) return guarded(branches[0] as Branch, otherwise, layout);
   const compiled = branches.map(({ line, test, body }) => ({
     line,
     test: compileExpression(test, layout),
     body: compileBody(body, layout),
   }));
   type Compiled = (typeof compiled)[number];
+  const last = compileBody(otherwise, layout);
 
   function run(frame: Frame, from = 0): Eventually<Jump> {
     for (let index = from; index < compiled.length; index++) {
       const branch = compiled[index] as Compiled;
       frame.render.line = branch.line;
       const verdict = branch.test(frame);
-      if (verdict === false) continue;
       if (verdict instanceof Promise) return resume(verdict, frame, index);
       if (truth(verdict)) return branch.body(frame);
     }
-    return otherwise === nothing ? undefined : otherwise(frame);
+    return last(frame);
   }
 
   function resume(pending: Promise<Item>, frame: Frame, index: number): Promise<Jump> {

@@ -171,6 +171,7 @@ export class Lexer {
 
   /** Passes a closing delimiter, if one is next, and the white space that it removes. */
   private close(delimiter: string, isBlock: boolean): boolean {
+    if (this.source[this.at] !== delimiter[0] && this.source[this.at + 1] !== delimiter[0]) return false;
     const sign = this.source.startsWith(delimiter, this.at + 1) ? this.signAt(this.at) : '';
     if ((sign === '+' && !isBlock) || !this.source.startsWith(delimiter, this.at + sign.length)) return false;
     this.at += sign.length + delimiter.length;
@@ -180,6 +181,9 @@ export class Lexer {
   }
 
   private skipSpace(): void {
+    if (this.source[this.at] === ' ') this.at++;
+    const next = this.source.charCodeAt(this.at);
+    if (next > 32 && next < 127) return;
     SPACE.lastIndex = this.at;
     SPACE.test(this.source);
     this.at = SPACE.lastIndex;

@@ -3,12 +3,13 @@ import { float, integer, type Value } from '@saltern/values';
 import { syntaxFault } from '../faults.ts';
 import { LIMITS } from '../limits.ts';
 
+const SIMPLE_INTEGER = /(?:0|[1-9]\d{0,14})(?![\w.])/y;
 const FLOAT = /(?<!\.)\d+(?:_\d+)*(?:(?:\.\d+(?:_\d+)*)?e[+-]?\d+(?:_\d+)*|\.\d+(?:_\d+)*)/iy;
 const INTEGER = /0b(?:_?[01])+|0o(?:_?[0-7])+|0x(?:_?[\da-f])+|[1-9](?:_?\d)*|0(?:_?0)*/iy;
 
 export function matchAt(pattern: RegExp, source: string, at: number): string | undefined {
   pattern.lastIndex = at;
-  return pattern.exec(source)?.[0];
+  return pattern.test(source) ? source.slice(at, pattern.lastIndex) : undefined;
 }
 
 /** The number that starts with the digit at `at`. */
@@ -17,6 +18,8 @@ export function readNumber(
   at: number,
   line: number,
 ): { type: 'float' | 'integer'; text: string; value: Value } {
+  const simple = matchAt(SIMPLE_INTEGER, source, at);
+  if (simple) return { type: 'integer', text: simple, value: Number(simple) };
   const decimal = matchAt(FLOAT, source, at);
   if (decimal) return { type: 'float', text: decimal, value: float(Number(decimal.replaceAll('_', ''))) };
   const text = matchAt(INTEGER, source, at) as string;

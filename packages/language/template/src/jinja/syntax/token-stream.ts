@@ -43,9 +43,9 @@ export class TokenStream {
   }
 
   skip(text: string): boolean {
-    const found = this.is(text);
-    if (found) this.next();
-    return found;
+    if (this.current.text !== text || this.current.type === 'data') return false;
+    this.next();
+    return true;
   }
 
   expect(text: string): Token {
