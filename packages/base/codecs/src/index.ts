@@ -1,3 +1,6 @@
+export * from './compact-mapping.ts';
+export * from './delta.ts';
+export * from './in-parts.ts';
 export * from './json/parse.ts';
 export * from './json/write.ts';
 export * from './msgpack/codec.ts';

@@ -20,6 +20,9 @@ const MAX_KEPT_KEYS = 1000;
 
 export const isEncrypted = (value: Uint8Array): boolean => value[0] === MARK;
 
+/** No two encrypted values have the same. */
+export const tagOf = (value: Uint8Array): Uint8Array => value.subarray(-TAG_BYTES);
+
 export class DamagedValueError extends UserError {}
 
 /**
@@ -60,7 +63,7 @@ export class Cipher {
         if (!isEncrypted(value) || value.length < HEADER_BYTES + TAG_BYTES) throw new Error('it is not encrypted');
         const key = this.keyFor(value.subarray(1, NONCE_AT));
         const decipher = createDecipheriv(ALGORITHM, key, value.subarray(NONCE_AT, HEADER_BYTES)).setAAD(place);
-        const clear = decipher.setAuthTag(value.subarray(-TAG_BYTES)).update(value.subarray(HEADER_BYTES, -TAG_BYTES));
+        const clear = decipher.setAuthTag(tagOf(value)).update(value.subarray(HEADER_BYTES, -TAG_BYTES));
         decipher.final();
         return clear;
       } catch (cause) {

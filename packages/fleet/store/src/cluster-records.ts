@@ -1,5 +1,6 @@
 import { type Kysely, type RawBuilder, sql } from 'kysely';
 import type { Cipher } from './cipher.ts';
+import { compressed, opened } from './compression.ts';
 import { sessionNameOf } from './leases.ts';
 import type { MailRow, MasterRow, Tables } from './schema.ts';
 import type { Writer } from './writer.ts';
@@ -103,7 +104,7 @@ export class ClusterRecords {
       const { rows } = await sql<{ lease: string }>`select lease from masters where lease <> ${sender}`.execute(db);
       for (const { lease } of rows) {
         for (const row of bundle(messages, lease)) {
-          const { number, body } = this.cipher.encrypt('mail', { ...row, recipient: lease, sender });
+          const { number, body } = this.cipher.encrypt('mail', { number: row.number, body: compressed(row.body), recipient: lease, sender });
           await sql`with sent as (insert into mail values (${lease}, ${sender}, ${number}, ${body}) on conflict do nothing)
             select pg_notify(${CHANNEL}, ${lease})`.execute(db);
         }
@@ -115,7 +116,8 @@ export class ClusterRecords {
   async mail(recipient: string, marks: MailMarks): Promise<{ rows: MailRow[]; hasMore: boolean }> {
     const { rows } = await sql<MailRow>`select * from mail where recipient = ${recipient} and not ${isRead(marks)}
       order by sender, number limit ${sql.lit(MAIL_ROWS_A_PAGE)}`.execute(this.db);
-    return { rows: rows.map((row) => this.cipher.decrypt('mail', row)), hasMore: rows.length === MAIL_ROWS_A_PAGE };
+    const bodyOf = (row: MailRow): Uint8Array => opened(this.cipher.decrypt('mail', row).body).expanded();
+    return { rows: rows.map((row) => ({ ...row, body: bodyOf(row) })), hasMore: rows.length === MAIL_ROWS_A_PAGE };
   }
 
   async discardMail(recipient: string, marks: MailMarks): Promise<void> {

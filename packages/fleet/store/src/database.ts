@@ -18,6 +18,8 @@ export interface Database {
   readonly cipher: Cipher;
   /** It differs in a database that the store was dumped and loaded into. */
   readonly identity: string;
+  /** Gives some free space back to the disk, and says whether there may be more. PostgreSQL sees to its own. */
+  shrink?(): Promise<boolean>;
   /** After the last write. */
   close(): Promise<void>;
 }

@@ -1,10 +1,12 @@
+import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import type { Cipher } from './cipher.ts';
 import { type ExpiredTarget, keepFailures } from './failed-highstates.ts';
 import { stands } from './leases.ts';
+import { ReturnReader, ReturnWriter } from './returns.ts';
 import type { FailedHighstateRow, JobRow, Tables, TargetRow } from './schema.ts';
 import { slices } from './slices.ts';
-import { type ChangedTarget, type TargetChange, TargetChanges } from './target-changes.ts';
+import { type ChangedTarget, merged, type TargetChange, TargetChanges } from './target-changes.ts';
 import { WriteError, type Writer } from './writer.ts';
 
 export type { TargetChange };
@@ -23,12 +25,18 @@ const FACT_COLUMNS = [
   'course',
 ] as const;
 const ROWS_A_PAGE = 100;
-/** Returns wait behind a delete, and PostgreSQL's answer is awaited only for seconds. */
-const ROWS_A_DELETE = 2000;
+const BYTES_A_PAGE = 4 * 2 ** 20;
+/** SQLite works on the master's one thread, and returns wait behind a write. */
+const [ROWS_A_DELETE, ROWS_AN_INSERT, ROWS_A_READ] = [512, 1024, 2000];
+const READING_SLICE_MS = 5;
+/** The status of a job whose targets are still being written. Nobody is shown it, and one that is left so expires. */
+const CREATING = 'creating';
+const LONGEST_CREATION_MS = 3_600_000;
 
 /** In a cluster, a job is written under its owner's `lease`. Such a write gives false, and changes nothing, once that is lost. */
 export class JobRecords {
   private readonly changes = new TargetChanges();
+  private readonly returns: ReturnWriter;
   private targetWrites?: { lease?: string; add(change?: ChangedTarget): Promise<boolean> };
 
   constructor(
@@ -36,23 +44,36 @@ export class JobRecords {
     private readonly writer: Writer,
     private readonly cipher: Cipher,
     /** Off, it has only how each job ended on each minion. */
-    private readonly keepsReturns: boolean,
-  ) {}
+    readonly keepsReturns: boolean,
+  ) {
+    this.returns = new ReturnWriter(cipher);
+  }
 
-  /** False also when the id is taken. */
+  /** False also when the id is taken. A large job takes several transactions, and exists from the last. */
   async create(clear: JobRow, targets: readonly (TargetFacts & TargetChange)[], lease?: string): Promise<boolean> {
     const job = this.cipher.encrypt('jobs', clear);
-    try {
-      return await this.writer.attempt(async (db) => {
-        if (!(await stands(db, lease)) || !(await this.insert(db, job, lease))) return false;
-        for (const some of slices(targets)) {
-          await db
-            .insertInto('targets')
-            .values(some.map((target) => this.storable({ jid: job.jid, ...target })))
-            .execute();
-        }
+    const { jid, status, finished_ms } = job;
+    const [first = [], ...others] = slices(targets, ROWS_AN_INSERT);
+    const write = (some: typeof targets, change: (db: Kysely<Tables>) => Promise<boolean>): Promise<boolean> => {
+      const rows = some.map((target) => this.returns.alone(this.kept({ jid, ...target })));
+      return this.writer.attempt(async (db) => {
+        if (!(await stands(db, lease)) || !(await change(db))) return false;
+        await this.changes.write(db, rows);
         return true;
       });
+    };
+    try {
+      if (others.length === 0) return await write(first, (db) => this.insert(db, job, lease));
+      const unborn = { status: CREATING, finished_ms: Date.now() + LONGEST_CREATION_MS };
+      let isWhole = await write(first, (db) => this.insert(db, { ...job, ...unborn }));
+      for (const some of others) {
+        const columns = some === others.at(-1) ? { status, finished_ms, owner: lease ?? null } : unborn;
+        isWhole &&= await write(some, async (db) => {
+          const own = db.updateTable('jobs').set(columns).where('jid', '=', jid).where('status', '=', CREATING);
+          return (await own.executeTakeFirst()).numUpdatedRows === 1n;
+        });
+      }
+      return isWhole;
     } catch (error) {
       if (lease !== undefined && error instanceof WriteError && error.isInDoubt) void this.withdraw(job, lease);
       throw error;
@@ -60,7 +81,7 @@ export class JobRecords {
   }
 
   saveTarget(jid: string, minion: string, change: TargetChange, lease?: string): Promise<boolean> {
-    return this.targetWritesUnder(lease)(this.storable({ jid, minion, ...change }));
+    return this.targetWritesUnder(lease)(this.kept({ jid, minion, ...change }));
   }
 
   /** Writes nothing, but in its turn and through the fence. */
@@ -73,7 +94,7 @@ export class JobRecords {
     return this.writer.insist(async (db) => {
       const target = db
         .updateTable('targets')
-        .set(this.storable({ jid, minion, ...change }))
+        .set(this.returns.alone(this.kept({ jid, minion, ...change })))
         .where('jid', '=', jid)
         .where('minion', '=', minion);
       return (await target.where('condition', 'in', from).executeTakeFirst()).numUpdatedRows === 1n;
@@ -83,6 +104,7 @@ export class JobRecords {
   saveStatus(jid: string, change: Pick<JobRow, 'status' | 'reason' | 'finished_ms'>, lease?: string): Promise<boolean> {
     const columns = change.finished_ms === null ? change : { ...change, owner: null };
     return this.writer.insist(async (db) => {
+      if (change.finished_ms !== null) this.returns.forget(jid);
       if (!(await stands(db, lease))) return false;
       await db.updateTable('jobs').set(columns).where('jid', '=', jid).execute();
       return true;
@@ -134,24 +156,43 @@ export class JobRecords {
     }
   }
 
-  targetsOf(jid: string): Promise<TargetFacts[]> {
-    return this.db.selectFrom('targets').select(FACT_COLUMNS).where('jid', '=', jid).orderBy('position').execute();
+  /** In the job's own order. */
+  async targetsOf(jid: string): Promise<TargetFacts[]> {
+    const targets = this.db.selectFrom('targets').select(FACT_COLUMNS).where('jid', '=', jid).orderBy('minion');
+    const all = await targets.limit(ROWS_A_READ).execute();
+    for (let { length } = all; length === ROWS_A_READ; ) {
+      await letOthersRun();
+      const page = await targets.where('minion', '>', (all.at(-1) as TargetFacts).minion).limit(ROWS_A_READ).execute();
+      all.push(...page);
+      ({ length } = page);
+    }
+    return all.sort((one, other) => one.position - other.position);
   }
 
-  /** With their returns, and so a page at a time. */
+  /** With their returns, by minion. It holds a few megabytes or one return at a time, and lets others run. */
   async *resultsOf(jid: string): AsyncGenerator<TargetRow> {
+    const reader = new ReturnReader(this.db, this.cipher);
+    let sliceEndsAt = performance.now() + READING_SLICE_MS;
     for (let after = ''; ; ) {
-      const targets = this.db.selectFrom('targets').selectAll().where('jid', '=', jid);
-      const page = await targets.where('minion', '>', after).orderBy('minion').limit(ROWS_A_PAGE).execute();
-      yield* this.decryptedTargets(page);
-      if (page.length < ROWS_A_PAGE) return;
-      after = (page.at(-1) as TargetRow).minion;
+      const next = this.db.selectFrom('targets').where('jid', '=', jid).where('minion', '>', after).orderBy('minion');
+      const sizes = await next.select(sql<number | null>`octet_length(result)`.as('size')).limit(ROWS_A_PAGE).execute();
+      let count = 0;
+      for (let bytes = 0; count < sizes.length && bytes < BYTES_A_PAGE; count++) bytes += sizes[count]?.size ?? 0;
+      for (const row of await next.selectAll().limit(count).execute()) {
+        yield { ...row, result: await reader.read(row) };
+        after = row.minion;
+        if (performance.now() < sliceEndsAt) continue;
+        await letOthersRun();
+        sliceEndsAt = performance.now() + READING_SLICE_MS;
+      }
+      if (count === sizes.length && count < ROWS_A_PAGE) return;
     }
   }
 
-  async resultsFor(jid: string, minions: readonly string[]): Promise<TargetRow[]> {
+  async resultOf(jid: string, minion: string): Promise<TargetRow | undefined> {
     const targets = this.db.selectFrom('targets').selectAll().where('jid', '=', jid);
-    return this.decryptedTargets(await targets.where('minion', 'in', minions).orderBy('minion').execute());
+    const row = await targets.where('minion', '=', minion).executeTakeFirst();
+    return row && { ...row, result: await new ReturnReader(this.db, this.cipher).read(row) };
   }
 
   countsOf(jid: string): Promise<TargetCount[]> {
@@ -182,7 +223,7 @@ export class JobRecords {
   /** The ids of the jobs that ended at this time or later, the last to end first. */
   async endedSince(ms: number): Promise<string[]> {
     const ended = this.db.selectFrom('jobs').select('jid').where('finished_ms', '>=', ms);
-    return (await ended.orderBy('finished_ms', 'desc').execute()).map(({ jid }) => jid);
+    return (await ended.where('status', '<>', CREATING).orderBy('finished_ms', 'desc').execute()).map(({ jid }) => jid);
   }
 
   failedHighstates(): Promise<FailedHighstateRow[]> {
@@ -213,20 +254,15 @@ export class JobRecords {
   }
 
   private jobs(): SelectQueryBuilder<Tables, 'jobs', JobRow> {
-    return this.db.selectFrom('jobs').select(JOB_COLUMNS);
+    return this.db.selectFrom('jobs').select(JOB_COLUMNS).where('status', '<>', CREATING);
   }
 
   private decryptedJobs(rows: readonly JobRow[]): JobRow[] {
     return rows.flatMap((row) => this.cipher.decryptIfWhole('jobs', row) ?? []);
   }
 
-  private decryptedTargets(rows: readonly TargetRow[]): TargetRow[] {
-    return rows.map((row) => this.cipher.decryptIfWhole('targets', row) ?? { ...row, result: null });
-  }
-
-  private storable<Change extends ChangedTarget>(change: Change): Change {
-    if (!change.result) return change;
-    return this.keepsReturns ? this.cipher.encrypt('targets', change) : { ...change, result: undefined };
+  private kept<Change extends ChangedTarget>(change: Change): Change {
+    return this.keepsReturns ? change : { ...change, result: undefined };
   }
 
   private async insert(db: Kysely<Tables>, job: JobRow, lease?: string): Promise<boolean> {
@@ -249,10 +285,7 @@ export class JobRecords {
     if (this.targetWrites && this.targetWrites.lease === lease) return this.targetWrites.add;
     const add = this.writer.grouped('insist', async (db, changes: readonly (ChangedTarget | undefined)[]) => {
       if (!(await stands(db, lease))) return false;
-      await this.changes.write(
-        db,
-        changes.filter((change) => change !== undefined),
-      );
+      await this.changes.write(db, await this.returns.together(db, merged(changes)));
       return true;
     });
     this.targetWrites = { lease, add };

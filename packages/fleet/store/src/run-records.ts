@@ -1,5 +1,6 @@
 import type { Kysely } from 'kysely';
 import type { Cipher } from './cipher.ts';
+import { compressed, opened } from './compression.ts';
 import type { RunRow, Tables } from './schema.ts';
 import type { Writer } from './writer.ts';
 
@@ -25,7 +26,7 @@ export class RunRecords {
   }
 
   finish(jid: string, clear: Uint8Array, finishedMs: number): Promise<unknown> {
-    const { result } = this.cipher.encrypt('runs', { jid, result: clear });
+    const { result } = this.cipher.encrypt('runs', { jid, result: compressed(clear) });
     return this.writer.insist((db) =>
       db.updateTable('runs').set({ result, finished_ms: finishedMs }).where('jid', '=', jid).execute(),
     );
@@ -41,7 +42,8 @@ export class RunRecords {
 
   async find(jid: string): Promise<RunRow | undefined> {
     const row = await this.db.selectFrom('runs').selectAll().where('jid', '=', jid).executeTakeFirst();
-    return row && this.cipher.decrypt('runs', row);
+    const run = row && this.cipher.decrypt('runs', row);
+    return run && { ...run, result: run.result && opened(run.result).expanded() };
   }
 
   async unfinished(): Promise<RunHeading[]> {

@@ -3,6 +3,7 @@ import { type Kysely, type RawBuilder, sql } from 'kysely';
 import { isDamage, type Loss } from './damage.ts';
 import { FIRST_ENCRYPTED_FORMAT, migrate } from './migrations/index.ts';
 import { connectToFile } from './sqlite/connection.ts';
+import { allowShrinking } from './sqlite/shrinking.ts';
 import { columnList, type Table, tablesOf } from './transfer.ts';
 
 /** Bounds the search through a table of which next to nothing is left. */
@@ -69,6 +70,7 @@ export async function salvage(damaged: string, into: string): Promise<Loss[]> {
     // With `writable_schema`, SQLite reads a file that is shorter than its header says.
     for (const pragma of ['journal_mode = memory', 'synchronous = off', 'foreign_keys = off', 'writable_schema = on'])
       await sql`pragma ${sql.raw(pragma)}`.execute(db);
+    await allowShrinking(db);
     const attach = () => readable(db, sql`attach ${damaged} as damaged`);
     const detach = () => readable(db, sql`detach damaged`);
     await attach();

@@ -11,21 +11,14 @@ import { assertMayBeNew, useKeys } from './own-keys.ts';
 import { isBackupFile, noticeRestore, RESTORED, stopUnfinishedJobs } from './restores.ts';
 import { connectToFile } from './sqlite/connection.ts';
 import { historyRepairer } from './sqlite/rebuild.ts';
+import { makeShrinkable, rewrite, shrinker } from './sqlite/shrinking.ts';
 
 const IDENTITY = 'sqlite';
 
 export const isEmptyOrGone = (file: string): boolean => !statSync(file, { throwIfNoEntry: false })?.size;
 
-async function rewrite(db: Kysely<unknown>, dataDir: string): Promise<void> {
-  // The copy would else be made in memory, or on whichever disk has /var/tmp.
-  await sql`pragma temp_store = file`.execute(db);
-  await sql`pragma temp_store_directory = ${sql.lit(dataDir)}`.execute(db);
-  try {
-    await sql`vacuum`.execute(db);
-  } finally {
-    await sql`pragma temp_store = default`.execute(db);
-    await sql`pragma temp_store_directory = ''`.execute(db);
-  }
+async function erase(db: Kysely<unknown>, dataDir: string): Promise<void> {
+  await rewrite(db, dataDir);
   const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(db);
   if (rows[0]?.busy) throw new Error('another process is reading it');
 }
@@ -41,7 +34,8 @@ async function prepare(db: Kysely<unknown>, file: string, place: StorePlace, log
   // It is written into the file, so only once the store is known not to be a newer release's.
   await sql`pragma journal_mode = wal`.execute(db);
   await encryptOldRows(db, cipher, log);
-  await eraseOldRows(db, () => rewrite(db, place.data_dir), log);
+  await eraseOldRows(db, () => erase(db, place.data_dir), log);
+  await makeShrinkable(db, place.data_dir);
   return cipher;
 }
 
@@ -60,7 +54,7 @@ export function openSqlite(place: StorePlace, log: Logger): Promise<Database> {
       const cipher = await prepare(db, file, place, log).catch((error) =>
         error instanceof RepairedError ? prepare(db, file, place, log) : Promise.reject(error),
       );
-      return { db, cipher, identity: IDENTITY, close };
+      return { db, cipher, identity: IDENTITY, shrink: shrinker(db, place.data_dir), close };
     } catch (error) {
       await db.destroy();
       throw error;

@@ -28,6 +28,8 @@ export interface Store {
   readonly revisions: RevisionRecords;
   /** Only on PostgreSQL, where there may be other masters. */
   readonly notices?: Notices;
+  /** Gives some of the space that removals have freed back to the disk, and says whether there may be more. */
+  shrink(): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -66,6 +68,7 @@ export async function openStore(settings: StorePlace & { readonly job_cache?: bo
     cluster,
     revisions: new RevisionRecords(db, writer),
     notices: database.notices,
+    shrink: database.shrink ?? (async () => false),
     close: () => writer.close().then(stopCounting).then(database.close),
   };
 }

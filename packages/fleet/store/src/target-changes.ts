@@ -5,26 +5,37 @@ import type { Tables, TargetRow } from './schema.ts';
 export type TargetChange = Pick<TargetRow, 'condition' | 'hold' | 'failed' | 'previewed' | 'course'> & {
   result?: Uint8Array;
 };
-export type ChangedTarget = TargetChange & Pick<TargetRow, 'jid' | 'minion'>;
+/** Only a new row has a position and a group. */
+export type ChangedTarget = TargetChange &
+  Pick<TargetRow, 'jid' | 'minion'> &
+  Partial<Pick<TargetRow, 'position' | 'batch_group'>>;
 
 /** Few lengths, so that few statements are prepared. */
 const ROWS_A_STATEMENT = [64, 16, 4, 1];
 const LARGE_RESULT_BYTES = 2 ** 18;
 
-/** It runs for every return, and building a query would cost more than running it, so each is built once. */
+/** A statement may touch a row only once. */
+export function merged(changes: readonly (ChangedTarget | undefined)[]): Iterable<ChangedTarget> {
+  const last = new Map<string, ChangedTarget>();
+  for (const change of changes) {
+    if (!change) continue;
+    const key = `${change.jid} ${change.minion}`;
+    const old = last.get(key);
+    last.set(
+      key,
+      old ? { ...change, result: old.result ?? change.result, previewed: change.previewed ?? old.previewed } : change,
+    );
+  }
+  return last.values();
+}
+
+/** It runs for every target, and building a query would cost more than running it, so each is built once. */
 export class TargetChanges {
   private readonly texts = new Map<number, string>();
 
   async write(db: Kysely<Tables>, changes: readonly ChangedTarget[]): Promise<void> {
-    // A statement may touch a row only once.
-    const last = new Map<string, ChangedTarget>();
-    for (const change of changes) {
-      const key = `${change.jid} ${change.minion}`;
-      const { result, previewed } = last.get(key) ?? {};
-      last.set(key, { ...change, result: change.result ?? result, previewed: change.previewed ?? previewed });
-    }
     const small: ChangedTarget[] = [];
-    for (const change of last.values()) {
+    for (const change of changes) {
       if ((change.result?.length ?? 0) < LARGE_RESULT_BYTES) small.push(change);
       else await this.update(db, [change]);
     }
@@ -35,18 +46,12 @@ export class TargetChanges {
   }
 
   private async update(db: Kysely<Tables>, changes: readonly ChangedTarget[]): Promise<void> {
-    const parameters = changes.flatMap(
-      ({ jid, minion, condition, hold, failed, course = null, previewed = null, result = null }) => [
-        jid,
-        minion,
-        condition,
-        hold,
-        failed,
-        course,
-        previewed,
-        result,
-      ],
-    );
+    const parameters: unknown[] = [];
+    for (const change of changes) {
+      const { jid, minion, condition, hold, failed, course = null, previewed = null, result = null } = change;
+      parameters.push(jid, minion, condition, hold, failed, course, previewed, result);
+      parameters.push(change.position ?? 0, change.batch_group ?? '');
+    }
     try {
       await db.executeQuery(CompiledQuery.raw(this.textFor(db, changes.length), parameters));
     } catch (error) {
@@ -56,15 +61,18 @@ export class TargetChanges {
     }
   }
 
-  /** The rows exist. An insert is the one way to change many of them that both databases read alike. */
+  /**
+   * An insert is also the one way to change many rows that both databases read alike. A return is never replaced, as by
+   * a write that is repeated after a commit in doubt: others may be stored as differences from it.
+   */
   private textFor(db: Kysely<Tables>, count: number): string {
     if (!this.texts.has(count)) {
-      const rows = sql.join(Array(count).fill(sql`(${sql.join(Array(8).fill(null))}, 0, '')`));
+      const rows = sql.join(Array(count).fill(sql`(${sql.join(Array(10).fill(null))})`));
       const query = sql`insert into targets (jid, minion, condition, hold, failed, course, previewed, result, position, batch_group)
         values ${rows} on conflict (jid, minion) do update set condition = excluded.condition, hold = excluded.hold,
         failed = excluded.failed, course = excluded.course,
         previewed = coalesce(excluded.previewed, targets.previewed),
-        result = coalesce(excluded.result, targets.result)`;
+        result = coalesce(targets.result, excluded.result)`;
       this.texts.set(count, query.compile(db).sql);
     }
     return this.texts.get(count) as string;

@@ -1,4 +1,4 @@
-import type { Loose, LooseRecord } from '@saltern/values';
+import type { Loose, LooseRecord, Mapping } from '@saltern/values';
 import { float, integer, messageOf, UserError, type Value, WholeFloat } from '@saltern/values';
 import type * as Msgpackr from 'msgpackr';
 import {
@@ -47,15 +47,32 @@ function createCodec(): Msgpackr.Packr {
 
 let codec: Msgpackr.Packr | undefined;
 
-function packable(loose: Loose | undefined, depth: number): unknown {
+/** Whether msgpackr would write it as we mean it. Most large values are so, and need no copy. */
+function isPackable(loose: Loose | undefined, depth: number): boolean {
+  if (typeof loose !== 'object') return loose !== undefined && typeof loose !== 'bigint';
+  if (loose === null || loose instanceof WholeFloat || loose instanceof Uint8Array) return true;
+  if (depth >= MAX_MESSAGE_NESTING) throw new UserError(MESSAGE_TOO_DEEP);
+  if (loose.constructor === Array) {
+    for (const item of loose as Loose[]) if (!isPackable(item, depth + 1)) return false;
+    return true;
+  }
+  if (loose.constructor !== Map) return false;
+  for (const [key, item] of loose as Mapping) if (!isPackable(key, depth + 1) || !isPackable(item, depth + 1)) return false;
+  return true;
+}
+
+/** `isChecked` within a mapping that failed the check, so that nothing is walked once for each level above it. */
+function packable(loose: Loose | undefined, depth: number, isChecked = false): unknown {
   if (typeof loose === 'bigint') return new BigInteger(loose);
   if (typeof loose !== 'object' || loose === null) return loose ?? null;
   if (loose instanceof WholeFloat || loose instanceof Uint8Array) return loose;
   if (depth >= MAX_MESSAGE_NESTING) throw new UserError(MESSAGE_TOO_DEEP);
-  if (Array.isArray(loose)) return loose.map((item) => packable(item, depth + 1));
+  if (Array.isArray(loose)) return loose.map((item) => packable(item, depth + 1, isChecked));
+  const isMap = loose instanceof Map;
+  if (isMap && !isChecked && isPackable(loose, depth)) return loose;
   const entries = new Map<unknown, unknown>();
-  for (const [key, item] of loose instanceof Map ? loose : Object.entries(loose as LooseRecord)) {
-    if (item !== undefined) entries.set(packable(key, depth + 1), packable(item, depth + 1));
+  for (const [key, item] of isMap ? loose : Object.entries(loose as LooseRecord)) {
+    if (item !== undefined) entries.set(packable(key, depth + 1, true), packable(item, depth + 1, isChecked || isMap));
   }
   return entries;
 }

@@ -9,9 +9,21 @@ import * as storeFacts from './0006-store-facts.ts';
 import * as plans from './0007-plans.ts';
 import * as drift from './0008-drift.ts';
 import * as masterKeys from './0009-master-keys.ts';
+import * as compressedReturns from './0010-compressed-returns.ts';
 
 /** A store's format version is how many of these it has had. One that has been released is never changed. */
-const MIGRATIONS = [firstTables, tokens, cluster, runs, revisions, storeFacts, plans, drift, masterKeys];
+const MIGRATIONS = [
+  firstTables,
+  tokens,
+  cluster,
+  runs,
+  revisions,
+  storeFacts,
+  plans,
+  drift,
+  masterKeys,
+  compressedReturns,
+];
 
 export const LATEST_FORMAT = MIGRATIONS.length;
 export const FIRST_ENCRYPTED_FORMAT = MIGRATIONS.indexOf(storeFacts) + 1;

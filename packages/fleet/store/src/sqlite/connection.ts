@@ -25,6 +25,8 @@ export interface FileOptions {
 const MAX_CACHED_STATEMENTS = 200;
 /** SQLite's default, which a store never changes. */
 const PAGE_BYTES = 4096;
+/** What is left of a log that a large transaction or a long backup has made grow. */
+const LOG_KEPT_BYTES = 8 * 2 ** 20;
 const MOST_PAGES = 2 ** 32 - 2;
 
 function restoredRow(row: unknown): unknown {
@@ -41,7 +43,8 @@ function prepare(database: Libsql.Database, text: string): SqliteStatement {
   const statement = database.prepare(text);
   const all = (parameters: readonly unknown[]): unknown[] => statement.all(parameters.map(bindable)).map(restoredRow);
   return {
-    reader: statement.columns().length > 0,
+    // The pragma frees one page for each step, and only a reader takes them all.
+    reader: statement.columns().length > 0 || text.startsWith('pragma incremental_vacuum'),
     all,
     iterate: (parameters) => all(parameters).values(),
     run: (parameters) => statement.run(parameters.map(bindable)),
@@ -64,6 +67,7 @@ function open(file: string, keepsRoom?: boolean): SqliteDatabase & { readonly da
   if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
   const database = new Libsql(file);
   database.exec('pragma busy_timeout = 5000; pragma synchronous = full; pragma foreign_keys = on');
+  database.exec(`pragma journal_size_limit = ${LOG_KEPT_BYTES}`);
   const statements = new Map<string, SqliteStatement>();
   const beforeTransaction = keepsRoom ? growthLimiter(database, file) : undefined;
   return {

@@ -17,7 +17,7 @@ export function mostBytesOf(file: string): number | undefined {
   if (blocks === 0 || free >= PLENTY_BYTES) return undefined;
   const { size } = statSync(file);
   const logBytes = statSync(`${file}-wal`, { throwIfNoEntry: false })?.size ?? 0;
-  // The file never shrinks, and the pages that expiry frees in it can be filled again only through the log.
+  // The pages that expiry frees in the file can be filled again, or given back, only through the log.
   const spare = free + logBytes - Math.min(size, LOG_ROOM_BYTES);
   return size + Math.max(0, Math.min(free / 2, spare));
 }
