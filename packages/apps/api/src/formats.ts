@@ -1,4 +1,6 @@
-import { parseJson, parseYaml, toJson, toYaml } from '@saltern/codecs';
+import { Readable } from 'node:stream';
+import { setImmediate as letOthersRun } from 'node:timers/promises';
+import { parseJson, parseYaml, textInParts, toJson, toYaml } from '@saltern/codecs';
 import { decodeText, type Loose, type Mapping, UserError, type Value } from '@saltern/values';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { App } from './app.ts';
@@ -67,11 +69,24 @@ export function assertAcceptable(request: FastifyRequest): void {
   if (!formatFor(request)) throw new HttpError(406, `Accept must allow ${JSON_TYPE} or ${YAML_TYPES[0]}`);
 }
 
+/** A large answer is written as fast as its caller reads it. */
+async function* inTurns(...texts: Iterable<string>[]): AsyncGenerator<string> {
+  for (const pieces of texts) {
+    for (const piece of pieces) {
+      yield piece;
+      await letOthersRun();
+    }
+  }
+}
+
 export function answer(reply: FastifyReply, value: Loose): FastifyReply {
   const type = formatFor(reply.request) || JSON_TYPE;
+  const isJson = type === JSON_TYPE;
+  const pieces = textInParts(value, (part) => writeWith(isJson ? toJson : toYaml, part), { isJson, sortsKeys: !isJson });
+  const [first, second] = [pieces.next().value, pieces.next().value];
   // As bytes, so that Fastify adds no charset: both codecs write ASCII.
   return reply
     .header('Content-Type', type)
     .header('Cache-Control', 'no-store')
-    .send(Buffer.from(writeWith(type === JSON_TYPE ? toJson : toYaml, value)));
+    .send(second === undefined ? Buffer.from(first) : Readable.from(inTurns([first, second], pieces), { objectMode: false }));
 }

@@ -1,4 +1,5 @@
 import type { JobUpdate, MasterSocket, RunReport, TargetUpdate } from '@saltern/client';
+import { CompactMapping } from '@saltern/codecs';
 import { withoutSecrets } from '@saltern/jobs';
 import { isMapping, type Loose, type LooseRecord, mapping, type Value } from '@saltern/values';
 import type { Command, JobCommand, RunCommand } from './commands.ts';
@@ -13,8 +14,9 @@ async function returnsOf(
   updates: AsyncIterable<JobUpdate>,
   isFull: boolean,
   onHalted: OnHalted,
-): Promise<Map<string, Value>> {
-  const returns = new Map<string, Value>();
+): Promise<CompactMapping> {
+  const returns = new CompactMapping();
+  const drained = new Set<string>();
   const conditions = new Map<string, TargetUpdate['condition']>();
   let jid: string | undefined;
   let isUndone = false;
@@ -31,11 +33,13 @@ async function returnsOf(
     isUndone ||= undo !== undefined;
     if (value !== undefined)
       returns.set(minion, isFull ? mapping({ ret: value, out: outputter, retcode, jid }) : value);
-    const full = isFull ? returns.get(minion) : undefined;
+    const full = isFull && (undo || isDrained || drained.has(minion)) ? returns.get(minion) : undefined;
     if (!isMapping(full)) continue;
     if (undo) full.set('undo', undo);
     if (isDrained) full.set('drained', true);
     else full.delete('drained');
+    if (isDrained) drained.add(minion);
+    returns.set(minion, full);
   }
   for (const [minion, condition] of conditions) {
     if (!returns.has(minion) && condition !== 'skipped') returns.set(minion, false);
@@ -53,7 +57,8 @@ async function jobResults(
     return [accepted.type === 'accepted' && accepted.jid ? { jid: accepted.jid, minions: accepted.minions } : {}];
   }
   const returns = await returnsOf(master.follow(job), isFull, onHalted);
-  return client === 'local_batch' ? [...returns].map((entry) => new Map([entry])) : [returns];
+  returns.isSpread = client === 'local_batch';
+  return returns.isSpread && !returns.isLarge ? [...returns].map((entry) => new Map([entry])) : [returns];
 }
 
 function runResult({ run, isFull }: RunCommand, { jid, tag, user, value = null, success }: RunReport): Loose {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  AnswerItems,
   type LocalRequestName,
   type LocalRequests,
   MasterDownError,
@@ -33,16 +34,17 @@ export async function askMaster<Name extends LocalRequestName>(
     if ('fun' in body && !runnersOf(config.settings).require(body.fun, `'${body.fun}' is not available.`).worksIdle)
       throw error;
     becomeMastersUser(config.settings);
-    const items: Loose[] = [];
+    const items = new AnswerItems<LocalRequests[Name][1]>();
     const answer = {
-      send: (item: Loose) => void items.push(item),
+      send: (item: Loose) => items.take(item as LocalRequests[Name][1]),
+      backlogBytes: 0,
       drained: async () => {},
       closed: new AbortController().signal,
     };
     const options = { ownCommand };
     try {
       await withIdleMaster(config, log, options, (parts) =>
-        answerLocally(parts, name, unpack(pack(body as Loose)), answer),
+        answerLocally(parts, name, unpack(pack({ ...body, takesParts: true } as Loose)), answer),
       );
     } catch (fault) {
       // The daemon has the store but no socket yet, or no more.
@@ -50,6 +52,6 @@ export async function askMaster<Name extends LocalRequestName>(
       await sleep(RETRY_MS);
       return askMaster(config, log, name, body, login, triesLeft - 1);
     }
-    return items as LocalRequests[Name][1][];
+    return items.all;
   }
 }

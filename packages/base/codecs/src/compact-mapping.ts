@@ -1,34 +1,21 @@
 import { compareText, type Mapping, type Value } from '@saltern/values';
-import { applyDelta, DeltaBase, DeltaBases } from './delta.ts';
+import { COMPRESSED_FROM_BYTES, Compactor, Packed } from './compactor.ts';
 import { pack, unpack } from './msgpack/codec.ts';
 
 /** So much is kept as it is. Unpacked, it takes several times this. */
 const LOOSE_BYTES = 2 * 2 ** 20;
-const COMPRESSED_FROM_BYTES = 1024;
 const PART_BYTES = 2 ** 19;
 
-class Packed {
-  constructor(
-    readonly size: number,
-    /** Latin-1, since a small buffer keeps its whole pool alive. */
-    private readonly text: string,
-    private readonly base?: DeltaBase,
-  ) {}
-
-  unpacked(): Value {
-    const bytes = Buffer.from(this.text, 'latin1');
-    return unpack(this.base ? applyDelta(bytes, this.base.bytes) : bytes);
-  }
-}
-
-const opened = (held: Value | Packed): Value => (held instanceof Packed ? held.unpacked() : held);
+const opened = (held: Value | Packed): Value => (held instanceof Packed ? unpack(held.bytes()) : held);
 
 /**
  * A mapping for a fleet's returns. Beyond the first few it keeps its values compressed, and each read makes a new
  * copy. Code that takes it for any mapping works, and may need room for all: `textInParts` does not.
  */
 export class CompactMapping extends Map<Value, Value> {
-  private readonly bases = new DeltaBases<Value>();
+  /** In a list, `textInParts` writes each entry of a large one as an item of that list. */
+  isSpread = false;
+  private readonly compactor = new Compactor();
   private packedBytes = 0;
 
   get isLarge(): boolean {
@@ -40,7 +27,7 @@ export class CompactMapping extends Map<Value, Value> {
       return super.set(key, value);
     const bytes = pack(value);
     this.packedBytes += bytes.length;
-    return super.set(key, this.isLarge ? (this.packed(bytes) as never) : value);
+    return super.set(key, this.isLarge ? (this.compactor.held(bytes) as never) : value);
   }
 
   override get(key: Value): Value | undefined {
@@ -89,12 +76,5 @@ export class CompactMapping extends Map<Value, Value> {
 
   private sortedKeys(): string[] {
     return ([...this.keys()] as string[]).sort(compareText);
-  }
-
-  private packed(bytes: Buffer): Packed {
-    if (bytes.length < COMPRESSED_FROM_BYTES) return new Packed(bytes.length, bytes.toString('latin1'));
-    let base = this.bases.closestTo(bytes)?.base;
-    base ??= this.bases.add(this.packedBytes, bytes) ?? new DeltaBase();
-    return new Packed(bytes.length, base.deltaTo(bytes).toString('latin1'), base);
   }
 }

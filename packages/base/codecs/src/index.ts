@@ -1,4 +1,5 @@
 export * from './compact-mapping.ts';
+export * from './compactor.ts';
 export * from './delta.ts';
 export * from './in-parts.ts';
 export * from './json/parse.ts';

@@ -1,4 +1,5 @@
 export * from './aftermath.ts';
+export * from './answer-items.ts';
 export * from './credentials.ts';
 export * from './frames.ts';
 export * from './key-sections.ts';

@@ -3,6 +3,7 @@ import { connect } from 'node:net';
 import { userInfo } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, type Loose, type Mapping, str, UserError, type Value } from '@saltern/values';
+import { AnswerItems } from './answer-items.ts';
 import { AccessError, type Credentials, REFUSALS, userKeyPath } from './credentials.ts';
 import { frame, localSocketPath, readFrames } from './frames.ts';
 import { isOver, type JobRequest, type JobUpdate, type LocalRequestName, type LocalRequests } from './protocol.ts';
@@ -119,9 +120,9 @@ export class MasterSocket {
     name: Name,
     body: LocalRequests[Name][0],
   ): Promise<LocalRequests[Name][1][]> {
-    const items: LocalRequests[Name][1][] = [];
-    for await (const item of this.stream(name, body)) items.push(item);
-    return items;
+    const items = new AnswerItems<LocalRequests[Name][1]>();
+    for await (const item of this.stream(name, { ...body, takesParts: true })) items.take(item);
+    return items.all;
   }
 
   async ask<Name extends LocalRequestName>(name: Name, body: LocalRequests[Name][0]): Promise<LocalRequests[Name][1]> {

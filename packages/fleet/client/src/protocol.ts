@@ -145,6 +145,9 @@ export type RunReport = {
   readonly success?: boolean;
 };
 
+/** One entry of a large mapping, ahead of a run's result, in which the text `insteadOf` stands for the mapping. */
+export type ResultPart = { readonly insteadOf: string; readonly entry: [Value, Value] };
+
 /** One sample of one metric. */
 export type Figure = {
   readonly name: string;

@@ -1,12 +1,18 @@
-import type { LocalRequestName, LocalRequests } from '@saltern/client';
+import type { LocalRequestName, LocalRequests, ResultPart } from '@saltern/client';
 import type { Loose } from '@saltern/values';
 import type * as z from 'zod';
 import type { Authenticator } from './access/authenticator.ts';
 import type { Principal } from './access/principal.ts';
 import type { MasterParts } from './parts.ts';
 
+export const MAX_BACKLOG_BYTES = 64 * 2 ** 20;
+
 export interface Answer<Item = Loose> {
-  send(item: Item): void;
+  /** It never drops an item. While the reader is behind, one that can be made `again` from the store is not kept. */
+  send(item: Item, again?: () => Promise<Item>): void;
+  /** The memory that items take while they wait for the reader. Whoever sends without an end must look at it. */
+  readonly backlogBytes: number;
+  /** Resolves when the reader has caught up. */
   drained(): Promise<void>;
   readonly closed: AbortSignal;
 }
@@ -24,6 +30,6 @@ export type Handlers<Names extends LocalRequestName = LocalRequestName> = {
     /** Who reaches the handler at all. The master's own user always does. */
     readonly openTo: 'owner' | 'users' | 'anybody';
     readonly schema: z.ZodType<LocalRequests[Name][0]>;
-    handle(asked: LocalRequests[Name][0], exchange: Exchange<LocalRequests[Name][1]>): void | Promise<void>;
+    handle(asked: LocalRequests[Name][0], exchange: Exchange<LocalRequests[Name][1] | ResultPart>): void | Promise<void>;
   };
 };

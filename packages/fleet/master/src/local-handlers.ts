@@ -1,6 +1,6 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { fields, jid, mapping, value } from '@saltern/bus';
-import type { Call, RunKind } from '@saltern/client';
+import type { Call, ResultPart, RunKind } from '@saltern/client';
 import { PLAN_KEYWORD } from '@saltern/jobs';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
@@ -10,7 +10,7 @@ import { seesAllJobs } from './access/visibility.ts';
 import { assertPermitted } from './jobs/permission.ts';
 import { jobRequestSchema, targetingFields } from './jobs/request.ts';
 import { select } from './jobs/selection.ts';
-import { relayTo, requireJob, watchJob } from './jobs/watching.ts';
+import { relayTo, requireJob, sinkOf, watchJob } from './jobs/watching.ts';
 import type { Exchange, Handlers } from './local-exchange.ts';
 import type { Run } from './runs/run.ts';
 import { admitRun } from './runs/start.ts';
@@ -23,16 +23,23 @@ const keyFields = {
 
 const runKind = z.enum(['runner', 'wheel']);
 const callFields = { fun: z.string(), args: z.array(value), kwargs: mapping };
-const runFields = { ...callFields, user: z.string(), timeoutSeconds: z.number().optional() };
+const runFields = { ...callFields, user: z.string(), timeoutSeconds: z.number().optional(), takesParts: z.boolean().optional() };
 
-type AskedRun = Call & { user: string; kind?: RunKind; isAsync?: boolean; timeoutSeconds?: number };
+type AskedRun = Call & { user: string; kind?: RunKind; isAsync?: boolean; timeoutSeconds?: number; takesParts?: boolean };
 
 async function start(
-  { fun, args, kwargs, user, kind = 'runner', isAsync, timeoutSeconds }: AskedRun,
-  { parts, authenticator, principal }: Exchange<never>,
+  { fun, args, kwargs, user, kind = 'runner', isAsync, timeoutSeconds, takesParts }: AskedRun,
+  { parts, authenticator, principal, answer }: Exchange<ResultPart>,
 ): Promise<Run & { user: string }> {
   const requester = await authenticator.requesterOf(principal, user);
-  const run = await parts.startRun({ kind, call: { fun, args, kwargs }, requester, isAsync, timeoutSeconds });
+  async function send(part: ResultPart): Promise<void> {
+    // The run does not fail because its caller has gone.
+    if (answer.closed.aborted) return;
+    answer.send(part);
+    await answer.drained().catch(() => {});
+  }
+  const sendPart = takesParts && !isAsync ? send : undefined;
+  const run = await parts.startRun({ kind, call: { fun, args, kwargs }, requester, isAsync, timeoutSeconds, sendPart });
   return { ...run, user: requester.user };
 }
 
@@ -45,7 +52,7 @@ export const WORK_HANDLERS: Handlers<
     schema: fields({ job: jobRequestSchema, watch: z.boolean() }),
     async handle({ job, watch }, { parts, authenticator, principal, answer }) {
       if (principal.kind === 'user') assertWithinLimits(principal, job, parts);
-      const { watcher, ended } = relayTo(answer);
+      const { watcher, ended } = relayTo(sinkOf(answer, parts.records));
       const requester = await authenticator.requesterOf(principal, job.user);
       const driver = job.calls.some(({ kwargs }) => kwargs.has(PLAN_KEYWORD))
         ? await (await import('./plans/index.ts')).submitPlanned(job, requester, watcher, parts)
@@ -64,7 +71,7 @@ export const WORK_HANDLERS: Handlers<
         if (user !== principal.login.user || !calls.every(({ fun }) => principal.rights.mayName(fun, minions)))
           throw notAllowed(principal.login.user, `follow job ${asked.jid}`);
       }
-      await watchJob(asked.jid, jobs, records, answer);
+      await watchJob(asked.jid, jobs, records, sinkOf(answer, records));
     },
   },
   match: {

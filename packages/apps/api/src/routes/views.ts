@@ -1,4 +1,6 @@
+import { setImmediate as letOthersRun } from 'node:timers/promises';
 import type { RunKind } from '@saltern/client';
+import { CompactMapping } from '@saltern/codecs';
 import { isMapping, type Mapping, mapping, UserError, type Value } from '@saltern/values';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import * as z from 'zod';
@@ -63,8 +65,11 @@ export function viewRoutes(app: App, site: Site): void {
     },
     async (request, reply) => {
       const job = await call(request, 'runner', 'jobs.list_job', mapping({ jid: request.params.jid }));
-      const results = [...entriesOf(entriesOf(job).get('Result'))];
-      const returns = new Map(results.map(([minion, result]) => [minion, entriesOf(result).get('return') ?? null]));
+      const returns = new CompactMapping();
+      for (const [minion, result] of entriesOf(entriesOf(job).get('Result'))) {
+        returns.set(minion, entriesOf(result).get('return') ?? null);
+        if (returns.isLarge) await letOthersRun();
+      }
       return answer(reply, { info: [job], return: [returns] });
     },
   );

@@ -97,10 +97,11 @@ export async function run(argv: string[]): Promise<number> {
         user: currentUser(),
         timeoutSeconds: flags.timeout,
       });
-      const view = new JobView((await updates.next()).value as JobAccepted);
+      const view = new JobView((await updates.next()).value as JobAccepted, new Map());
       for await (const update of updates) view.take(update);
       if (view.jid === '' && results.size === 0) return reportNoMatch();
-      for (const { minion, condition, value, retcode } of view.minions.values()) {
+      for (const { minion, condition, retcode } of view.minions.values()) {
+        const value = view.returns?.get(minion);
         if (retcode !== 0) failed.add(minion);
         const copied = (results.get(minion) ?? []) as Mapping;
         results.set(

@@ -1,4 +1,5 @@
 import { openSync } from 'node:fs';
+import { type Layout, textInParts } from '@saltern/codecs';
 import { type Logger, type OutputSettings, writeAll } from '@saltern/config';
 import { Registry, tableSource } from '@saltern/registry';
 import type { OwnCodeSettings } from '@saltern/runtime';
@@ -32,6 +33,14 @@ export const OUTPUTTERS: ReadonlyMap<string, Outputter> = new Map<string, Output
   ['plan', plan],
   ['quiet', () => undefined],
 ]);
+
+/** For those that can print a fleet's returns a few at a time. */
+function layoutOf(outputter: Outputter, { output_indent: indent }: OutputSettings): Layout | undefined {
+  if (outputter === nested || (outputter === yaml && !(Number(indent) < 0))) return { sortsKeys: true };
+  if (outputter === json) return { isJson: true, sortsKeys: indent === 'pretty' };
+  if (outputter === raw) return { isJson: true, isShallow: true };
+  return outputter === highstate || outputter === txt ? { isShallow: true } : undefined;
+}
 
 export interface Printer {
   /** For colouring a command's own lines, and for showing a minion's text safely within them. */
@@ -84,12 +93,24 @@ export async function createPrinter(settings: Settings, log: Logger): Promise<Pr
   const descriptor = openDestination(settings);
   const style = createStyle(settings, isTerminal(descriptor));
   const write = (text: string | undefined): boolean => !text || writeAll(descriptor, `${text.trimEnd()}\n`);
+  function writeWith(outputter: Outputter, value: Value): boolean {
+    const layout = layoutOf(outputter, settings);
+    if (!layout) return write(outputter(value, style));
+    let last = '';
+    for (const piece of textInParts(value, (part) => outputter(part, style) ?? '', layout)) {
+      // Blanks at the very end are left out.
+      if (!/\S/.test(piece)) last += piece;
+      else if (last === '' || writeAll(descriptor, last)) last = piece;
+      else return false;
+    }
+    return write(last);
+  }
   let isRead = true;
   return {
     style,
     print(value, suggested) {
       if (!named || [...OUTPUTTERS.values()].some((one) => one === named))
-        return write(((named as Outputter) ?? ours.find(suggested ?? 'nested') ?? nested)(value, style));
+        return writeWith((named as Outputter) ?? ours.find(suggested ?? 'nested') ?? nested, value);
       writeLater(async () => {
         isRead &&= write(await named(value, style));
       });

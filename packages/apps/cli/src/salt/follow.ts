@@ -6,6 +6,7 @@ import {
   type MasterSocket,
   noReturnText,
 } from '@saltern/client';
+import { CompactMapping } from '@saltern/codecs';
 import { compareText, repr, type Value } from '@saltern/values';
 import type { Printer } from '../output/printer.ts';
 import { isTerminal, writeError, writeOut } from '../output/streams.ts';
@@ -67,35 +68,36 @@ class Results {
       this.progress.clear();
       writeOut(`\nExecuting run on ${repr([...update.minions])}\n\n`);
     }
-    const minion = update.type === 'target' ? this.view.minions.get(update.minion) : undefined;
-    if (minion && (hasReturn(minion) || minion.condition === 'not_connected' || minion.condition === 'not_drained'))
-      this.print(minion);
+    if (update.type !== 'target') return;
+    const minion = this.view.minions.get(update.minion);
+    if (minion && hasReturn(minion)) this.print(minion, update.value ?? null);
+    else if (minion?.condition === 'not_connected' || minion?.condition === 'not_drained') this.print(minion);
   }
 
   end(): void {
-    if (this.flags.static) {
-      const shown = this.view
-        .those((minion) => this.valueOf(minion) !== undefined)
-        .sort((a, b) => compareText(a.minion, b.minion));
-      const values = new Map(shown.map((minion) => [minion.minion, this.valueOf(minion) as Value]));
-      this.printer.print(values, shown.find(({ outputter }) => outputter)?.outputter);
+    const { returns } = this.view;
+    if (returns instanceof CompactMapping) {
+      for (const minion of this.view.those((each) => !hasReturn(each))) {
+        const text = this.insteadOfReturn(minion);
+        if (text !== undefined) returns.set(minion.minion, text);
+      }
+      const suggesting = this.view.those(({ outputter }) => Boolean(outputter));
+      this.printer.print(returns.sort(), suggesting.sort((a, b) => compareText(a.minion, b.minion))[0]?.outputter);
     } else for (const minion of this.view.those(isMissing)) this.print(minion);
     // Beside a format for programs it would spoil the output, so Salt leaves it out; here it goes to standard error.
     const write = this.printer.style.settings.output === undefined ? writeOut : writeError;
     if (this.flags.summary) write(countSummary(this.view, this.flags.verbose === true));
   }
 
-  private valueOf(minion: MinionView): Value | undefined {
-    if (hasReturn(minion)) return minion.value ?? null;
+  private insteadOfReturn(minion: MinionView): string | undefined {
     return this.flags.hideTimeout ? undefined : noReturnText(minion.condition, this.view.jid);
   }
 
-  private print(minion: MinionView): void {
-    const value = this.valueOf(minion);
+  private print(minion: MinionView, value: Value | undefined = this.insteadOfReturn(minion)): void {
     if (value === undefined || this.printed.has(minion.minion)) return;
     this.printed.add(minion.minion);
     this.progress.clear();
-    if (minion.condition === 'not_connected' && this.view.accepted.batched) {
+    if (minion.condition === 'not_connected' && this.view.accepted.batched && !hasReturn(minion)) {
       writeOut(`Minion ${this.printer.style.show(minion.minion)} did not respond. No job will be sent.\n`);
     } else this.printer.print(new Map([[minion.minion, value]]), minion.outputter);
   }
@@ -118,7 +120,7 @@ function detachOnInterrupt(jid: string, progress: Progress): () => void {
 
 /** Submits a job, or takes up one by its id, and shows it to its end. Gives the exit status. */
 export async function followJob(
-  socket: MasterSocket,
+  socket: Pick<MasterSocket, 'follow'>,
   job: JobRequest | string,
   printer: Printer,
   flags: DisplayFlags,
@@ -134,11 +136,11 @@ export async function followJob(
     await updates.return(undefined);
     return reportNoMatch();
   }
-  const view = new JobView(accepted);
+  const view = new JobView(accepted, flags.static ? new CompactMapping() : undefined);
   const isWatched = isTerminal(2);
   progress = new Progress(view, printer.style.settings, isWatched ? 'live' : flags.progress ? 'lines' : 'none');
   const results = new Results(view, printer, flags, progress);
-  const stayAttached = detachOnInterrupt(view.jid, progress);
+  const stayAttached = flags.hasNoMaster ? undefined : detachOnInterrupt(view.jid, progress);
   results.begin();
   try {
     for await (const update of updates) {
@@ -147,12 +149,12 @@ export async function followJob(
     }
   } finally {
     progress.stop();
-    stayAttached();
+    stayAttached?.();
   }
   results.end();
   const status = exitStatusOf(view, flags);
   progress.write(
-    closingLines(view, progress.style, { inFull: isWatched || flags.progress === true, failed: status !== 0 }),
+    closingLines(view, progress.style, { inFull: isWatched || flags.progress === true, failed: status !== 0, hasNoMaster: flags.hasNoMaster }),
   );
   return status;
 }

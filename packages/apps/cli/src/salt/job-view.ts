@@ -1,9 +1,13 @@
 import { isAtWork, type JobAccepted, type JobStatus, type JobUpdate, type TargetUpdate } from '@saltern/client';
+import type { Mapping } from '@saltern/values';
+import { causeIn } from './state-results.ts';
 
 /** A steady clock. The first use of `performance` would load a dozen of Node's modules. */
 export const nowMs = (): number => process.uptime() * 1000;
 
-export type MinionView = Omit<TargetUpdate, 'type'> & {
+export type MinionView = Omit<TargetUpdate, 'type' | 'value'> & {
+  /** Of a return that is a failure. */
+  readonly cause?: string;
   /** The state that it last said it was at. */
   readonly progress?: string;
   /** What its health check said when it failed. */
@@ -25,7 +29,11 @@ export class JobView {
   status: JobStatus = 'running';
   reason?: string;
 
-  constructor(readonly accepted: JobAccepted) {
+  constructor(
+    readonly accepted: JobAccepted,
+    /** Where to keep the returns, for a command that needs them at the end. */
+    readonly returns?: Mapping,
+  ) {
     this.jid = accepted.jid ?? '';
     for (const minion of accepted.minions) this.minions.set(minion, { minion, condition: 'waiting', failed: false });
   }
@@ -42,8 +50,13 @@ export class JobView {
       this.change(update.minion, { progress: `${update.done}/${update.total} ${update.state}` });
     else if (update.type === 'unhealthy') this.change(update.minion, { unhealthy: update.said });
     else if (update.type === 'setback') this.change(update.minion, { setback: update.said });
-    else if (update.type === 'target')
-      this.change(update.minion, { hold: undefined, isDrained: false, undo: undefined, ...update });
+    else if (update.type === 'target') {
+      const { value, ...facts } = update;
+      const { minion, retcode } = facts;
+      if (retcode !== undefined && this.minions.has(minion)) this.returns?.set(minion, value ?? null);
+      const cause = retcode ? { cause: causeIn(value, retcode) } : undefined;
+      this.change(minion, { hold: undefined, isDrained: false, undo: undefined, ...facts, ...cause });
+    }
   }
 
   private change(minion: string, change: Partial<MinionView>): void {

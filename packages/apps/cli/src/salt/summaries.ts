@@ -1,13 +1,10 @@
 import { aftermathOf } from '@saltern/client';
-import { isMapping, str } from '@saltern/values';
 import type { Style } from '../output/style.ts';
 import { hasReturn, isMissing, type JobView, type MinionView } from './job-view.ts';
-import { groupedBy, namesOf, type StateResult, stateResultsOf, withoutId } from './state-results.ts';
+import { causeIn, groupedBy, namesOf, withoutId } from './state-results.ts';
 
 export const RULE = '-'.repeat(43);
 const GROUPS_SHOWN = 10;
-const CAUSES_SHOWN = 3;
-const LONGEST_CAUSE = 200;
 
 /** Salt's `--summary`. */
 export function countSummary(view: JobView, verbose: boolean): string {
@@ -25,26 +22,14 @@ export function countSummary(view: JobView, verbose: boolean): string {
   return `\n\n${[RULE, 'Summary', RULE, ...lines, RULE].join('\n')}\n`;
 }
 
-const firstLine = (text: string): string => text.trim().split('\n', 1)[0]?.slice(0, LONGEST_CAUSE) ?? '';
-
-function stateCause({ label, fields }: StateResult): string {
-  const changes = fields.get('changes');
-  const stderr = isMapping(changes) ? str(changes.get('stderr') ?? '') : '';
-  return `${label}: ${firstLine(stderr) || firstLine(str(fields.get('comment') ?? ''))}`;
-}
-
-function causeOf({ minion, condition, value, retcode, unhealthy, hasFailedRestore }: MinionView): string {
+function causeOf({ minion, condition, cause, retcode, unhealthy, hasFailedRestore }: MinionView): string {
   if (condition === 'not_drained') return 'the drain failed';
   if (hasFailedRestore && !retcode) return 'the restore failed';
   if (condition === 'not_connected') return 'not connected';
   if (condition === 'silent') return 'started the job, and silent since';
   if (condition === 'interrupted') return 'interrupted';
   if (retcode === 0) return withoutId(`did not pass the health check${unhealthy ? `: ${unhealthy}` : ''}`, minion);
-  const isRootCause = ({ fields }: StateResult): boolean =>
-    fields.get('result') === false && !str(fields.get('comment') ?? '').startsWith('One or more requisite failed');
-  const causes = stateResultsOf(value)?.filter(isRootCause).map(stateCause) ?? [];
-  if (causes.length === 0) causes.push(`status ${retcode}: ${firstLine([value ?? ''].flat().map(str).join('\n'))}`);
-  return withoutId(causes.slice(0, CAUSES_SHOWN).join('\n'), minion);
+  return withoutId(cause ?? causeIn(undefined, retcode), minion);
 }
 
 function failureLines(view: JobView, { paint, show }: Style): string[] {
@@ -77,7 +62,7 @@ function aftermathLines(view: JobView, { show }: Style): string[] {
 export function closingLines(
   view: JobView,
   style: Style,
-  { inFull, failed }: { inFull: boolean; failed: boolean },
+  { inFull, failed, hasNoMaster }: { inFull: boolean; failed: boolean; hasNoMaster?: boolean },
 ): string[] {
   const { jid, accepted, status, reason } = view;
   const names = (minions: MinionView[]): string => style.show(namesOf(minions.map(({ minion }) => minion)));
@@ -115,7 +100,7 @@ export function closingLines(
     );
   if (status === 'halted') lines.push(`Halted, as ${style.show(reason ?? '')}. Skipped: ${names(skipped)}`);
   lines.push(...aftermathLines(view, style));
-  if (failed && (status === 'halted' || (inFull && accepted.batched)))
+  if (failed && !hasNoMaster && (status === 'halted' || (inFull && accepted.batched)))
     lines.push(`To try those again: salt-run batch.retry ${jid}`);
   if (failed && lines.length === 0) lines.push('ERROR: Minions returned with non-zero exit code');
   return lines;

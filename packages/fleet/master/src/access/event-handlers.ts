@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { fields, mapping } from '@saltern/bus';
 import { compileGlob } from '@saltern/text';
-import { repr, str } from '@saltern/values';
+import { repr, str, UserError } from '@saltern/values';
 import * as z from 'zod';
-import type { Handlers } from '../local-exchange.ts';
+import { type Handlers, MAX_BACKLOG_BYTES } from '../local-exchange.ts';
 import { notAllowed, unknownCaller } from './principal.ts';
 import { eventFilter } from './visibility.ts';
 
@@ -20,9 +20,12 @@ export const EVENT_HANDLERS: Handlers<'events' | 'hook'> = {
       const maySee = user && eventFilter(user.login.user, user.rights);
       const globs = tags?.map(compileGlob);
       const ending = new AbortController();
+      let isBehind = false;
       const stopListening = parts.events.listen((event) => {
         if (globs?.some((fits) => fits(event.tag)) === false || maySee?.(event) === false) return;
-        answer.send({ tag: event.tag, data: withoutData ? new Map() : event.data });
+        isBehind ||= answer.backlogBytes > MAX_BACKLOG_BYTES;
+        if (isBehind) ending.abort();
+        else answer.send({ tag: event.tag, data: withoutData ? new Map() : event.data });
       });
       const stopWatching = user?.token && authenticator.tokens.watch(user.token, () => ending.abort());
       if (greet) answer.send({ tag: '', data: null });
@@ -30,6 +33,7 @@ export const EVENT_HANDLERS: Handlers<'events' | 'hook'> = {
       if (!answer.closed.aborted) await once(ending.signal, 'abort');
       stopListening();
       stopWatching?.();
+      if (isBehind) throw new UserError('This listener has fallen too far behind, and has missed events');
       if (!answer.closed.aborted) throw unknownCaller();
     },
   },

@@ -11,6 +11,7 @@ import { hasErrand } from '../rollout/target.ts';
 import { announceAftermath, announceBatch, announceReturn } from './announcements.ts';
 import type { ErrandEnd, ErrandOrder } from './errand-order.ts';
 import { becomesHealthy, type Probed } from './health-check.ts';
+import { Pace } from './pace.ts';
 import type { JobNews } from './questions.ts';
 import { columnsOf, type Job, updateOf } from './records.ts';
 
@@ -45,6 +46,11 @@ export class JobDriver {
   private readonly stopping = new AbortController();
   private readonly backlog: { event: RolloutEvent; result?: JobReturn }[] = [];
   private readonly offer: JobOffer;
+  private readonly offers = new Pace<Target>((target) => {
+    if (this.rollout.target(target.minion) === target) this.attendTo(target, true);
+  });
+  /** A minion that falls back to its old version is away for long, and its return says why. */
+  private readonly isUpgrade: boolean;
   /** Then its returns may show the key too, as in a file's diff. */
   readonly carriesKey: boolean;
   /** False when the store turned it down, as the job has passed to another master. */
@@ -64,6 +70,7 @@ export class JobDriver {
     readonly lease?: string,
   ) {
     const { calls, compound, user, peer, target, targetType, returners, returnerOptions } = job.request;
+    this.isUpgrade = calls.some(({ fun }) => fun === 'minion.upgrade');
     this.carriesKey = calls.some(carriesKey);
     // A list would tell each minion of all the others, and grow with the square of the fleet. Each gets its own name.
     this.offer = {
@@ -161,6 +168,7 @@ export class JobDriver {
   /** The master is stopping; the next one goes on from the store. */
   abandon(): void {
     this.stopping.abort();
+    this.offers.stop();
     for (const timer of this.timers.values()) clearTimeout(timer);
   }
 
@@ -216,18 +224,20 @@ export class JobDriver {
   }
 
   /** Starts what a target's condition calls for. All of it follows from the stored condition, and so survives a restart. */
-  private attendTo(target: Target): void {
+  private attendTo(target: Target, isItsTurn = false): void {
     const { minion, condition, hold } = target;
     if (this.stopping.signal.aborted) return;
     const { presence, settings, probe } = this.parts;
     const { plan } = this.job;
-    const awayMs = (hold === 'rebooting' ? settings.reboot_timeout : settings.gather_job_timeout) * 1000;
+    const mayStayAway = hold === 'rebooting' || (this.isUpgrade && condition === 'running');
+    const awayMs = (mayStayAway ? settings.reboot_timeout : settings.gather_job_timeout) * 1000;
     const since = presence.listenedMs();
     clearTimeout(this.timers.get(minion));
     this.timers.delete(minion);
     const isConnected = presence.isConnected(minion);
 
-    if (condition === 'offered' && isConnected) {
+    if (condition === 'offered' && isConnected && !isItsTurn) this.offers.add(target);
+    else if (condition === 'offered' && isConnected) {
       const leastMs = presence.readyDaemon(minion) ? 0 : FROZEN_MASTER_NOTICED_MS;
       this.after(minion, Math.max(plan.timeoutMs + awayMs, leastMs), {
         type: 'unreachable',

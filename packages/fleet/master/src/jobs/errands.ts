@@ -95,7 +95,7 @@ function faultIn(fun: string, end: TargetUpdate): string | undefined {
   return passed || (!end.failed && end.value !== false && !isTruthy(end.value ?? null)) ? undefined : said;
 }
 
-function endOfErrand(type: 'drained' | 'restored', { call, target }: Errand, ends: TargetUpdate[]): ErrandEnd {
+export function endOfErrand(type: 'drained' | 'restored', { call, target }: Errand, ends: TargetUpdate[]): ErrandEnd {
   if (ends.length === 0) return { event: { type, outcome: 'failed' }, said: `${target} matches no minion` };
   const faulty = ends.filter((end) => faultIn(call.fun, end) !== undefined);
   const [first] = faulty;
@@ -105,7 +105,7 @@ function endOfErrand(type: 'drained' | 'restored', { call, target }: Errand, end
   return { event: { type, outcome }, said: `${first.minion}: ${faultIn(call.fun, first)}` };
 }
 
-function endOfUndo(end: TargetUpdate | undefined): ErrandEnd {
+export function endOfUndo(end: TargetUpdate | undefined): ErrandEnd {
   const ended = (outcome: UndoOutcome, said?: string): ErrandEnd => ({
     event: { type: 'undone', outcome },
     said: said?.trim().split('\n', 1)[0]?.slice(0, LONGEST_CAUSE),

@@ -3,7 +3,7 @@ import type { Condition, Hold, JobAccepted, JobRequest, JobStatus, TargetUpdate 
 import { pack, unpack } from '@saltern/codecs';
 import { hasChanges, isStateRun, joinArguments, readResults } from '@saltern/jobs';
 import type { JobRow, TargetChange, TargetFacts, TargetRow } from '@saltern/store';
-import type { Value } from '@saltern/values';
+import type { Mapping, Value } from '@saltern/values';
 import { publicCall } from '../private-keys.ts';
 import { type Plan, planSchema } from '../rollout/plan.ts';
 import type { Course, Target } from '../rollout/target.ts';
@@ -49,8 +49,9 @@ export function jobOfRow(row: JobRow): StoredJob {
 /** A Salt minion or one of release 0.1 does not say, but its states show it: some would change, and none has. */
 function wasPreview({ isPreview, value }: JobReturn): boolean {
   if (isPreview !== undefined || !isStateRun(value)) return isPreview === true;
+  if (![...value.values()].some((state) => (state as Mapping).get('result') === null)) return false;
   const states = readResults(value);
-  return states.some(({ result }) => result === null) && !states.some((state) => state.result && hasChanges(state));
+  return !states.some((state) => state.result && hasChanges(state));
 }
 
 /** Nothing for most jobs. */
@@ -84,7 +85,7 @@ export function targetOfRow({ minion, batch_group, condition, hold, failed, cour
   };
 }
 
-const NOT_KEPT = 'The return is not in the store: job_cache is off, or it was damaged';
+export const NOT_KEPT = 'The return is not in the store: job_cache is off, or it was damaged';
 
 /** Nothing for a minion that has not returned. */
 export function resultOfRow({ condition, failed, result }: TargetRow): JobReturn | undefined {

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isOver, type JobUpdate } from '@saltern/client';
+import { isOver, type JobUpdate, type TargetUpdate } from '@saltern/client';
 import type { JobRecords } from '@saltern/store';
 import { UserError } from '@saltern/values';
 import type { Owners } from '../cluster/cluster.ts';
-import { acceptedOf, jobOfRow, resultOfRow, type StoredJob, targetOfRow, updateOf } from './records.ts';
+import { type Answer, MAX_BACKLOG_BYTES } from '../local-exchange.ts';
+import { giveWay } from '../turns.ts';
+import { acceptedOf, jobOfRow, NOT_KEPT, resultOfRow, type StoredJob, targetOfRow, updateOf } from './records.ts';
 
 const RETRY_MS = 1000;
 
@@ -20,6 +22,41 @@ export async function requireJob(records: JobRecords, jid: string): Promise<Stor
   const row = await records.find(jid);
   if (!row) throw new NoSuchJobError(`There is no job ${jid} in the store`);
   return jobOfRow(row);
+}
+
+const bringsReturn = (update: JobUpdate): update is TargetUpdate =>
+  update.type === 'target' && update.retcode !== undefined;
+
+/** Lets go of an update's return, and gives how to have it again. Watchers hear only of what is in the store. */
+function fromStoreLater(
+  records: JobRecords,
+  jid: string,
+  { value: _, ...update }: TargetUpdate,
+  closed: AbortSignal,
+): () => Promise<JobUpdate> {
+  return async () => {
+    for (; ; await sleep(RETRY_MS, undefined, { ref: false, signal: closed })) {
+      try {
+        const row = await records.resultOf(jid, update.minion);
+        return { ...update, value: ((row && resultOfRow(row)) ?? { value: NOT_KEPT }).value };
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+      }
+    }
+  };
+}
+
+/** For a command, which may read slowly or not at all. It then misses only news of progress, which the next replaces. */
+export function sinkOf(answer: Answer<JobUpdate>, records: JobRecords): UpdateSink {
+  const { closed } = answer;
+  let jid = '';
+  function send(update: JobUpdate): void {
+    if (update.type === 'accepted') jid = update.jid ?? '';
+    if (update.type === 'progress' && answer.backlogBytes > 0) return;
+    const letsGo = bringsReturn(update) && (records.keepsReturns || answer.backlogBytes > MAX_BACKLOG_BYTES);
+    answer.send(update, letsGo ? fromStoreLater(records, jid, update, closed) : undefined);
+  }
+  return { send, closed, drained: () => answer.drained() };
 }
 
 /** A watcher that passes updates on, and the moment when the job is over or the reader has gone. */
@@ -47,8 +84,13 @@ async function watchOnce(
   sink: UpdateSink,
   { watcher, ended }: ReturnType<typeof relayTo>,
 ): Promise<boolean> {
-  let meanwhile: JobUpdate[] | undefined = [];
-  const feed = await jobs.follow(jid, (update) => (meanwhile ? meanwhile.push(update) : watcher(update)));
+  let meanwhile: (JobUpdate | (() => Promise<JobUpdate>))[] | undefined = [];
+  const feed = await jobs.follow(jid, (update) => {
+    if (!meanwhile) watcher(update);
+    else if (bringsReturn(update) && records.keepsReturns)
+      meanwhile.push(fromStoreLater(records, jid, update, sink.closed));
+    else if (update.type !== 'progress') meanwhile.push(update);
+  });
   try {
     const job = await requireJob(records, jid);
     const minions = (await records.targetsOf(jid)).map(({ minion }) => minion);
@@ -59,7 +101,10 @@ async function watchOnce(
     }
     if (!feed || !isOver(job.status)) watcher({ type: 'status', status: job.status, reason: job.reason });
     if (!feed) return true;
-    for (const update of meanwhile) watcher(update);
+    for (const update of meanwhile) {
+      watcher(typeof update === 'function' ? await update() : update);
+      await giveWay();
+    }
     meanwhile = undefined;
     return await Promise.race([ended.then(() => true), feed.lost.then(() => false)]);
   } finally {

@@ -1,11 +1,13 @@
 import { aftermathOf, type JobUpdate, type TargetUpdate } from '@saltern/client';
+import { CompactMapping } from '@saltern/codecs';
 import type { JobOutcome, MinionOutcome } from '@saltern/orchestration';
 import { compareText } from '@saltern/values';
 
-/** Gathers a job's updates into how it ended. An update may come twice. */
+/** Gathers a job's updates into how it ended. An update may come twice. Each read of a minion's `value` may unpack it anew. */
 export class JobTally {
   private readonly minions = new Map<string, MinionOutcome>();
   private readonly courses = new Map<string, TargetUpdate>();
+  private readonly returns = new CompactMapping();
   private jid?: string;
   private halted?: string;
 
@@ -15,9 +17,19 @@ export class JobTally {
       for (const minion of [...update.minions, ...(update.leftOut ?? [])])
         this.minions.set(minion, { minion, condition: 'not_connected', failed: true });
     } else if (update.type === 'target') {
-      const { minion, condition, failed, value = this.minions.get(minion)?.value } = update;
-      this.minions.set(minion, { minion, condition, failed: failed || update.undo !== undefined, value });
-      this.courses.set(minion, update);
+      const { returns } = this;
+      const { value, ...course } = update;
+      const { minion, condition, failed, undo } = course;
+      if (value !== undefined) returns.set(minion, value);
+      this.minions.set(minion, {
+        minion,
+        condition,
+        failed: failed || undo !== undefined,
+        get value() {
+          return returns.get(minion);
+        },
+      });
+      this.courses.set(minion, course);
     } else if (update.type === 'status' && update.status === 'halted') this.halted = update.reason;
   }
 

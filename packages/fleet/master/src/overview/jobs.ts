@@ -8,6 +8,7 @@ import { jobOfRow, resultOfRow } from '../jobs/records.ts';
 import type { Parts } from '../parts.ts';
 import type { Target } from '../rollout/machine.ts';
 import { headingOf } from '../runners/batch.ts';
+import { giveWay } from '../turns.ts';
 import { clipped } from './leaves.ts';
 import { returnRowOf } from './returns.ts';
 
@@ -90,6 +91,7 @@ export async function jobsOf(filter: JobFilter, parts: Parts<'records'>): Promis
   for await (const row of parts.records.all(filter.before)) {
     if (jobs.length === filter.count || read++ === MOST_JOBS_READ) return { jobs, older };
     older = row.jid;
+    await giveWay();
     const heading = headingOfJob(row);
     if (filter.only === 'rollouts' && !heading.batched) continue;
     if (filter.function && !matchesGlob(filter.function, heading.fun)) continue;
@@ -126,8 +128,9 @@ export async function returnRowsOf(
   const rows: ReturnRow[] = [];
   // One at a time, since each return may hold 32 MiB.
   for (const minion of minions) {
-    const [row] = await records.resultsFor(jid, [minion]);
+    const row = await records.resultOf(jid, minion);
     rows.push(returnRowOf(minion, row && resultOfRow(row)));
+    await giveWay();
   }
   return rows;
 }

@@ -97,15 +97,17 @@ export async function applyPlan(
 
   const { jid } = driver.job;
   const { minions, halted, aftermath } = tally.outcome();
-  const returns = minions.map(({ minion, condition, value }) => {
-    const instead = noReturnText(condition as Condition, jid) ?? 'Minion did not run. [Skipped]';
-    return [minion, value === undefined ? instead : value] as const;
-  });
+  function* returns(): Generator<[string, Value]> {
+    for (const { minion, condition, value } of minions) {
+      const instead = noReturnText(condition as Condition, jid) ?? 'Minion did not run. [Skipped]';
+      yield [minion, value === undefined ? instead : value];
+    }
+  }
   const bad = minions.filter(({ failed, condition }) => failed || condition !== 'returned');
   // As `salt` does, a batch gives the highest status of any minion.
   const highest = driver.job.plan.batched ? [...statuses.values()].reduce((a, b) => Math.max(a, b), 1) : 1;
   return new RunnerResult(
-    { jid, returns: new Map(returns), halted, aftermath: aftermath?.length ? aftermath : undefined },
+    { jid, returns: await parts.gather(returns()), halted, aftermath: aftermath?.length ? aftermath : undefined },
     { retcode: bad.length > 0 ? highest : 0 },
   );
 }

@@ -10,6 +10,7 @@ import type { Requester } from '../access/requester.ts';
 import { runWholeJob } from '../orchestration/whole-job.ts';
 import type { Parts } from '../parts.ts';
 import { publicCall, withoutKeys } from '../private-keys.ts';
+import { giveWay } from '../turns.ts';
 import type { PlanRequest } from './records.ts';
 import { judgingAs } from './rights.ts';
 
@@ -44,10 +45,11 @@ function whyNoForecast({ condition, value }: MinionOutcome, jid: string): string
 }
 
 /** `outcomes` are sorted by minion. */
-function sortOut(outcomes: readonly MinionOutcome[], jid: string) {
+async function sortOut(outcomes: readonly MinionOutcome[], jid: string) {
   const groups = new Map<string, { minions: string[]; states: LooseRecord[]; unforeseen?: LooseRecord[] }>();
   const [unchanged, failed] = [[] as string[], new Map<string, string>()];
   for (const outcome of outcomes) {
+    await giveWay();
     const forecast = outcome.failed ? undefined : forecastSchema.safeParse(outcome.value).data;
     if (!forecast) failed.set(outcome.minion, whyNoForecast(outcome, jid));
     else if (forecast.states.length === 0) unchanged.push(outcome.minion);
@@ -86,12 +88,12 @@ export async function createPlan(
     throw new UserError('No minions matched the target', {
       hint: minions.length > 0 ? `${LEFT_OUT}: ${minions.join(', ')}` : undefined,
     });
-  const sorted = sortOut(outcomes, id);
+  const sorted = await sortOut(outcomes, id);
   const outcome = withoutKeys(toValue({ id, user, minions, ...sorted }));
   const changing = sorted.groups.flatMap((group) => group.minions);
   const { missing, leftOut } = await matcher.search(spread);
   const unknown = new Set([...missing, ...leftOut]);
-  const known = outcomes.flatMap(({ minion, value }) => (value === undefined && unknown.has(minion) ? [] : minion));
+  const known = outcomes.flatMap((each) => (unknown.has(each.minion) && each.value === undefined ? [] : each.minion));
   const request: PlanRequest = { user, call: publicCall(call), minions: known, changing };
   await store.plans.create({ id, request: pack(request), outcome: pack(outcome) });
   return outcome;

@@ -1,10 +1,11 @@
 import type { ArgumentsSchema } from '@saltern/arguments';
 import type { Call } from '@saltern/client';
 import type { FunctionDefinition } from '@saltern/engine';
-import type { Loose } from '@saltern/values';
+import type { Loose, Value } from '@saltern/values';
 import type * as z from 'zod';
 import type { Requester } from '../access/requester.ts';
 import type { MasterParts, Parts } from '../parts.ts';
+import type { Entries } from '../runs/gathering.ts';
 
 interface RunFacts {
   readonly requester: Requester;
@@ -18,6 +19,8 @@ interface RunFacts {
   readonly jid: string;
   /** The id of the orchestration whose step this is. */
   readonly orchestrationJid?: string;
+  /** For a mapping in the result that grows with the fleet. What it gives is only to be put there, at most three deep. */
+  gather(entries: Entries): Promise<Value>;
 }
 
 /** A run, and those parts of the master that its runner has named. */

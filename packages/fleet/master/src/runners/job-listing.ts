@@ -8,6 +8,8 @@ import { type Job, jobOfRow, resultOfRow, shownCall, targetOfRow } from '../jobs
 import type { Parts } from '../parts.ts';
 import type { Target } from '../rollout/target.ts';
 import { resultOfRun, runOfRow, type StoredRun } from '../runs/records.ts';
+import { giveWay } from '../turns.ts';
+import type { RunnerContext } from './define.ts';
 
 // Jobs and stored runs, which Salt lists together.
 
@@ -96,6 +98,7 @@ export async function* matchingJobs(
   parts: Parts<'cluster' | 'records' | 'store'>,
 ): AsyncGenerator<Listed> {
   for await (const listed of newestFirst(parts)) {
+    await giveWay();
     const { funs, targets, metadata } = listed;
     const hasEntry = ([key, value]: [Value, Value]): boolean =>
       isMapping(metadata) && metadata.has(key) && equals(metadata.get(key) ?? null, value);
@@ -118,29 +121,24 @@ export async function findRun(
   return { run, returned: { return: mapping({ ...run, id: undefined, return: value, success }), retcode, success } };
 }
 
-async function detailsOfJob(job: Job, { records }: Parts<'records'>): Promise<LooseRecord> {
+async function detailsOfJob(job: Job, { records, gather }: RunnerContext<'records'>): Promise<LooseRecord> {
   const targets: Target[] = [];
-  const results: Mapping = new Map();
-  for await (const row of records.resultsOf(job.jid)) {
-    const result = resultOfRow(row);
-    targets.push(targetOfRow(row));
-    if (result)
-      results.set(
-        row.minion,
-        mapping({
-          return: result.value,
-          retcode: result.retcode,
-          success: result.retcode === 0,
-          out: result.outputter,
-        }),
-      );
+  async function* returns(): AsyncGenerator<[string, Value]> {
+    for await (const row of records.resultsOf(job.jid)) {
+      const result = resultOfRow(row);
+      targets.push(targetOfRow(row));
+      if (!result) continue;
+      const { value, retcode, outputter } = result;
+      yield [row.minion, mapping({ return: value, retcode, success: retcode === 0, out: outputter })];
+    }
   }
+  const results = await gather(returns());
   const { undo, drained } = undoAndDrainOf(targets);
   const minions = targets.map(({ minion }) => minion);
   return { jid: job.jid, ...summaryOf(job), Minions: minions, Result: results, Undo: undo, Drained: drained };
 }
 
-export async function detailsOf(jid: string, parts: Parts<'cluster' | 'records' | 'store'>): Promise<LooseRecord> {
+export async function detailsOf(jid: string, parts: RunnerContext<'cluster' | 'records' | 'store'>): Promise<LooseRecord> {
   const row = await parts.records.find(jid);
   if (row) return detailsOfJob(jobOfRow(row), parts);
   const found = await findRun(jid, parts);

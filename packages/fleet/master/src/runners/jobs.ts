@@ -86,17 +86,17 @@ export const jobRunners: Runners = {
       display_progress,
     }),
     async run({ jid, returned, missing }, context) {
-      const returns: Mapping = new Map();
       const found = await findRun(jid, context);
-      if (found && (found.returned ? returned : missing))
-        returns.set(found.run.id, found.returned?.return ?? NO_RETURN);
       let shownBy: string | undefined;
-      for await (const row of context.records.resultsOf(jid)) {
-        const result = resultOfRow(row);
-        shownBy ??= result?.outputter;
-        if (result ? returned : missing) returns.set(row.minion, result ? result.value : NO_RETURN);
+      async function* returns(): AsyncGenerator<[string, Value]> {
+        if (found && (found.returned ? returned : missing)) yield [found.run.id, found.returned?.return ?? NO_RETURN];
+        for await (const row of context.records.resultsOf(jid)) {
+          const result = resultOfRow(row);
+          shownBy ??= result?.outputter;
+          if (result ? returned : missing) yield [row.minion, result ? result.value : NO_RETURN];
+        }
       }
-      return new RunnerResult(returns, { outputter: shownBy });
+      return new RunnerResult(await context.gather(returns()), { outputter: shownBy });
     },
   }),
 

@@ -123,7 +123,7 @@ export const overviewRunners: Runners = {
     worksIdle: true,
     args: z.object({ jid: jidArgument, minion }),
     async run(args, { records }) {
-      const [row] = await records.resultsFor(args.jid, [args.minion]);
+      const row = await records.resultOf(args.jid, args.minion);
       return (await views()).returnOf(row && resultOfRow(row));
     },
   }),

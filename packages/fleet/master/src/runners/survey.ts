@@ -1,9 +1,13 @@
+import { createHash } from 'node:crypto';
 import { arg } from '@saltern/arguments';
-import { str } from '@saltern/values';
+import { str, UserError } from '@saltern/values';
 import * as z from 'zod';
 import { runWholeJob } from '../orchestration/whole-job.ts';
+import { giveWay } from '../turns.ts';
 import { targetArgument, targetingOf, targetType } from './arguments.ts';
 import { type RunnerContext, type Runners, runnersNeeding } from './define.ts';
+
+const MOST_MIB = 64;
 
 const NEEDS = ['jobs'] as const;
 const defineRunner = runnersNeeding(...NEEDS);
@@ -34,10 +38,22 @@ async function poolsOf(given: z.output<typeof declared.args>, context: Context):
   const calls = [{ fun: given.fun, args: given.args, kwargs: given.kwargs }];
   const request = { ...targetingOf(given), calls, compound: false, user, timeoutSeconds };
   const pools = new Map<string, Pool>();
-  for (const { minion, value } of (await runWholeJob(jobs, request, requester)).minions) {
+  const { jid, minions } = await runWholeJob(jobs, request, requester);
+  let length = 0;
+  for (const { minion, value } of minions) {
     const result = value === undefined ? 'Minion did not return' : str(value);
-    if (!pools.has(result)) pools.set(result, { pool: [], result });
-    pools.get(result)?.pool.push(minion);
+    // V8 hashes only the length of a long text.
+    const key = createHash('sha256').update(result, 'utf16le').digest('base64');
+    if (!pools.has(key)) {
+      length += result.length;
+      if (length > MOST_MIB * 2 ** 20) {
+        const hint = `The job has run. See: salt-run jobs.lookup_jid ${jid}`;
+        throw new UserError(`The returns that differ have more than ${MOST_MIB} MiB together`, { hint });
+      }
+      pools.set(key, { pool: [], result });
+    }
+    pools.get(key)?.pool.push(minion);
+    await giveWay();
   }
   const sign = given.survey_sort === 'up' ? 1 : -1;
   return [...pools.values()].sort((one, other) => sign * (one.pool.length - other.pool.length));

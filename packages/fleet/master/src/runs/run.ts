@@ -1,6 +1,7 @@
 import type { Call } from '@saltern/client';
 import type { UserError, Value } from '@saltern/values';
 import type { Requester } from '../access/requester.ts';
+import type { SendPart } from './gathering.ts';
 
 export interface RunRequest {
   readonly kind: 'runner' | 'wheel';
@@ -9,6 +10,8 @@ export interface RunRequest {
   readonly timeoutSeconds?: number;
   /** Nobody waits for the result, so it is stored. */
   readonly isAsync?: boolean;
+  /** For a caller that can take a large result in parts. It resolves when there is room for the next. */
+  readonly sendPart?: SendPart;
   /** Told the run's id before any event bears it. */
   onAccepted?(jid: string): void;
 }

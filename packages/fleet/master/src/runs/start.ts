@@ -10,6 +10,7 @@ import { type RunnerContext, type RunnerDefinition, RunnerResult } from '../runn
 import { RUNNERS, runnersOf } from '../runners/index.ts';
 import { wheel } from '../wheel/index.ts';
 import { ORCHESTRATION_KEYWORD } from './causes.ts';
+import { type Entries, gather } from './gathering.ts';
 import { type Announced, announcedOf, recordEnd, recordStart } from './records.ts';
 import type { Run, RunOutcome, RunRequest } from './run.ts';
 
@@ -119,7 +120,7 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
 
   const needed = Object.fromEntries(definition.needs.map((name) => [name, parts[name]])) as unknown as MasterParts;
   const { user, peer } = requester;
-  const context = { ...needed, requester, user, call, peer, timeoutSeconds, jid, orchestrationJid };
+  const context = { ...needed, requester, user, call, peer, timeoutSeconds, jid, orchestrationJid, gather: (entries: Entries) => gather(entries, jid, request.sendPart) };
   const finished = perform(definition, args, context, log).then(async (outcome) => {
     // Only the caller that waits gets a private key.
     const value = definition.isQuiet ? outcome.value : withoutKeys(outcome.value);

@@ -23,6 +23,8 @@ interface JobFacts {
 
 const RECHECK_AFTER_MS = 60_000;
 const MOST_REMEMBERED = 50_000;
+/** More than can be under way. */
+const MOST_JOBS_REMEMBERED = 11_000;
 const WAIT_FOR_THE_STORE_MS = 600_000;
 const RETRY_MS = 1000;
 
@@ -30,6 +32,9 @@ export const pinOf = ({ revision, snapshot }: JobRequest): Pin => ({
   revision: typeof revision === 'string' ? revision : undefined,
   snapshot,
 });
+
+/** Such a job is the same for every minion, so nothing is remembered for each. */
+const isEmpty = ({ revision, snapshot }: Pin): boolean => revision === undefined && snapshot === undefined;
 
 const factsOf = ({ request }: StoredJob): JobFacts => ({
   pin: pinOf(request),
@@ -55,7 +60,7 @@ export class JobPins {
   async noteClaim(minion: string, jid: string): Promise<Pin> {
     const { pin = {}, isStateRun } = (await this.retrying(() => this.factsOf(jid))) ?? {};
     if (isStateRun) keepRecent(this.likeliestJobs, MOST_REMEMBERED, minion, jid);
-    return this.note(`${jid} ${minion}`, Promise.resolve(pin));
+    return isEmpty(pin) ? pin : this.note(`${jid} ${minion}`, Promise.resolve(pin));
   }
 
   /** Nothing for a job that is another minion's, or over. */
@@ -64,6 +69,8 @@ export class JobPins {
     const key = `${jid} ${minion}`;
     const known = this.checked.get(key);
     if (known && performance.now() - known.atMs < RECHECK_AFTER_MS) return known.pin;
+    const facts = known ? undefined : await this.jobs.get(jid)?.catch(() => {});
+    if (facts && isEmpty(facts.pin)) return {};
     const look = async (): Promise<Pin> =>
       ((await this.store.revisions.isAtWork(minion, jid)) && (await this.factsOf(jid))?.pin) || {};
     return this.note(key, known ? this.readOrKeep(look, known.pin) : this.retrying(look));
@@ -125,6 +132,6 @@ export class JobPins {
     if (known) return known;
     const facts = this.store.jobs.find(jid).then((row) => row && factsOf(jobOfRow(row)));
     facts.catch(() => this.jobs.delete(jid));
-    return keepRecent(this.jobs, MOST_REMEMBERED, jid, facts);
+    return keepRecent(this.jobs, MOST_JOBS_REMEMBERED, jid, facts);
   }
 }

@@ -1,7 +1,8 @@
-/** Sets a key, and makes room by dropping the one that was set longest ago. */
+/** Sets a key, and makes room by dropping those that were set longest ago. */
 export function keepRecent<T>(memory: Map<string, T>, most: number, key: string, value: T): T {
   memory.delete(key);
-  if (memory.size >= most) memory.delete(memory.keys().next().value as string);
+  // Many at once, since finding the first key passes over all that were deleted before it.
+  if (memory.size >= most) for (const old of [...memory.keys()].slice(0, Math.ceil(most / 16))) memory.delete(old);
   memory.set(key, value);
   return value;
 }
