@@ -82,11 +82,18 @@ async function* inTurns(...texts: Iterable<string>[]): AsyncGenerator<string> {
 export function answer(reply: FastifyReply, value: Loose): FastifyReply {
   const type = formatFor(reply.request) || JSON_TYPE;
   const isJson = type === JSON_TYPE;
-  const pieces = textInParts(value, (part) => writeWith(isJson ? toJson : toYaml, part), { isJson, sortsKeys: !isJson });
+  const pieces = textInParts(value, (part) => writeWith(isJson ? toJson : toYaml, part), {
+    isJson,
+    sortsKeys: !isJson,
+  });
   const [first, second] = [pieces.next().value, pieces.next().value];
   // As bytes, so that Fastify adds no charset: both codecs write ASCII.
   return reply
     .header('Content-Type', type)
     .header('Cache-Control', 'no-store')
-    .send(second === undefined ? Buffer.from(first) : Readable.from(inTurns([first, second], pieces), { objectMode: false }));
+    .send(
+      second === undefined
+        ? Buffer.from(first)
+        : Readable.from(inTurns([first, second], pieces), { objectMode: false }),
+    );
 }

@@ -1,7 +1,7 @@
 import type { JobUpdate, MasterSocket, RunReport, TargetUpdate } from '@saltern/client';
 import { CompactMapping } from '@saltern/codecs';
 import { withoutSecrets } from '@saltern/jobs';
-import { isMapping, type Loose, type LooseRecord, mapping, type Value } from '@saltern/values';
+import { isMapping, type Loose, type LooseRecord, mapping } from '@saltern/values';
 import type { Command, JobCommand, RunCommand } from './commands.ts';
 
 type OnHalted = (jid: string) => void;

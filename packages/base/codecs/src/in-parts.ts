@@ -24,7 +24,7 @@ const isSpread = (value: Value): boolean => value instanceof CompactMapping && v
 
 function replaced(value: Value, parts: ReadonlyMap<Value, Value>, levels = DEEPEST): Value {
   if (value instanceof CompactMapping || levels === 0) return parts.get(value) ?? value;
-  if (Array.isArray(value)) 
+  if (Array.isArray(value))
     return value.flatMap((item) => (isSpread(item) && parts.get(item)) || [replaced(item, parts, levels - 1)]);
   return isMapping(value) ? new Map([...value].map(([key, item]) => [key, replaced(item, parts, levels - 1)])) : value;
 }
@@ -50,7 +50,9 @@ export function* textInParts(loose: Loose, write: (value: Value) => string, layo
     largeIn(value, layout.isShallow ? 0 : DEEPEST).map((large) => [large, `x${randomBytes(12).toString('hex')}`]),
   );
   if (marks.size === 0) return yield write(value);
-  const marked = new Map<Value, Value>([...marks].map(([large, mark]) => [large, large.isSpread ? [mark] : new Map([[mark, mark]])]));
+  const marked = new Map<Value, Value>(
+    [...marks].map(([large, mark]) => [large, large.isSpread ? [mark] : new Map([[mark, mark]])]),
+  );
   const frame = write(replaced(value, marked));
   const places = [...marks].map(([large, mark]) => ({ large, ...placeOf(mark, frame, layout.isJson) }));
   let done = 0;

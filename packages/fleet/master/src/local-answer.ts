@@ -51,7 +51,7 @@ export class SocketAnswer implements Answer {
     await this.room();
   }
 
-  /** Resolves once the socket has every item, or is closed. An answer that has failed need not wait for it. */
+  /** Resolves once the socket has every item, or is closed. */
   async sent(): Promise<void> {
     while (this.catchingUp) await this.catchingUp;
   }

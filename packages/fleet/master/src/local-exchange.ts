@@ -30,6 +30,9 @@ export type Handlers<Names extends LocalRequestName = LocalRequestName> = {
     /** Who reaches the handler at all. The master's own user always does. */
     readonly openTo: 'owner' | 'users' | 'anybody';
     readonly schema: z.ZodType<LocalRequests[Name][0]>;
-    handle(asked: LocalRequests[Name][0], exchange: Exchange<LocalRequests[Name][1] | ResultPart>): void | Promise<void>;
+    handle(
+      asked: LocalRequests[Name][0],
+      exchange: Exchange<LocalRequests[Name][1] | ResultPart>,
+    ): void | Promise<void>;
   };
 };

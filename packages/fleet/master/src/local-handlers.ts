@@ -23,9 +23,20 @@ const keyFields = {
 
 const runKind = z.enum(['runner', 'wheel']);
 const callFields = { fun: z.string(), args: z.array(value), kwargs: mapping };
-const runFields = { ...callFields, user: z.string(), timeoutSeconds: z.number().optional(), takesParts: z.boolean().optional() };
+const runFields = {
+  ...callFields,
+  user: z.string(),
+  timeoutSeconds: z.number().optional(),
+  takesParts: z.boolean().optional(),
+};
 
-type AskedRun = Call & { user: string; kind?: RunKind; isAsync?: boolean; timeoutSeconds?: number; takesParts?: boolean };
+type AskedRun = Call & {
+  user: string;
+  kind?: RunKind;
+  isAsync?: boolean;
+  timeoutSeconds?: number;
+  takesParts?: boolean;
+};
 
 async function start(
   { fun, args, kwargs, user, kind = 'runner', isAsync, timeoutSeconds, takesParts }: AskedRun,

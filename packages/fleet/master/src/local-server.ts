@@ -6,11 +6,11 @@ import { basename, dirname } from 'node:path';
 import { AccessError, AUTO_WARNING, frame, localSocketPath, readFrames, UnavailableError } from '@saltern/client';
 import { apiFolderIn, reloadMarkIn } from '@saltern/config';
 import { makePrivateFolder, writeAtomically } from '@saltern/disk';
-import { describeError, type Loose, UserError, type Value } from '@saltern/values';
+import { describeError, UserError, type Value } from '@saltern/values';
 import { Authenticator } from './access/authenticator.ts';
 import { type User, unknownCaller } from './access/principal.ts';
+import { SocketAnswer } from './local-answer.ts';
 import { dispatch, principalOf } from './local-dispatch.ts';
-import type { Answer } from './local-exchange.ts';
 import type { MasterParts } from './parts.ts';
 
 type Which = 'private' | 'api' | 'shared';
@@ -28,30 +28,6 @@ const pathOf = (which: Which, sockDir: string): string =>
 const MAX_REQUEST_BYTES = { private: 64 * 2 ** 20, api: 64 * 2 ** 20, shared: 8 * 2 ** 20 };
 const MAX_UNREAD_SHARED = 64;
 const SHARED_REQUEST_MS = 10_000;
-/** A reader that is this far behind is dropped. One that follows a job then starts over from the store. */
-const MAX_UNREAD_BYTES = 64 * 2 ** 20;
-
-/** One reason for all, since making an error for each connection is a large part of what it costs. */
-const HUNG_UP = { message: 'The reader has gone' };
-
-function answerOn(socket: Socket): Answer {
-  const closing = new AbortController();
-  socket.on('close', () => closing.abort(HUNG_UP));
-  return {
-    closed: closing.signal,
-    send(item: Loose) {
-      if (socket.writableLength > MAX_UNREAD_BYTES) socket.destroy();
-      if (!socket.writable) return;
-      // Thousands of returns are stored together, and so go out in one write.
-      if (!socket.writableCorked) process.nextTick(() => socket.uncork(), socket.cork());
-      socket.write(frame(['item', item]));
-    },
-    async drained() {
-      closing.signal.throwIfAborted();
-      if (socket.writableNeedDrain) await once(socket, 'drain', { signal: closing.signal });
-    },
-  };
-}
 
 async function requestOn(socket: Socket, which: Which): Promise<Value[]> {
   const timer = which === 'shared' ? setTimeout(() => socket.destroy(), SHARED_REQUEST_MS) : undefined;
@@ -77,7 +53,7 @@ async function listenOn(which: Which, parts: MasterParts, authenticator: Authent
   const users = new Map<Socket, User>();
 
   async function serve(socket: Socket): Promise<void> {
-    const answer = answerOn(socket);
+    const answer = new SocketAnswer(socket);
     let isOwner = false;
     try {
       unread.add(socket);
@@ -86,10 +62,12 @@ async function listenOn(which: Which, parts: MasterParts, authenticator: Authent
       isOwner = principal.kind === 'owner';
       if (principal.kind === 'user') users.set(socket, principal);
       await dispatch(name, body, { parts, authenticator, principal, answer });
+      await answer.sent();
       socket.write(frame(['end']));
     } catch (error) {
       if (socket.destroyed) return;
       if (!(error instanceof UserError)) parts.log.error(describeError(error));
+      await answer.sent();
       socket.write(errorFrame(error, isOwner));
     } finally {
       users.delete(socket);

@@ -3,7 +3,7 @@ import { closeSync, fsyncSync, lstatSync, openSync, renameSync, rmSync, truncate
 import { dirname } from 'node:path';
 import { syncFolder } from '@saltern/disk';
 import { UserError } from '@saltern/values';
-import { sql } from 'kysely';
+import { type Kysely, sql } from 'kysely';
 import { type Loss, wasDamage } from './damage.ts';
 import { explaining } from './database.ts';
 import { formatOf, migrate } from './migrations/index.ts';
@@ -11,6 +11,7 @@ import { publicName } from './postgres/address.ts';
 import { connectForUpkeep } from './postgres.ts';
 import { salvage } from './salvage.ts';
 import { connectToFile } from './sqlite/connection.ts';
+import { allowShrinking, spaceOf } from './sqlite/shrinking.ts';
 import { withStoreFile } from './sqlite.ts';
 import { type Counts, rowsIn, tablesOf, transfer } from './transfer.ts';
 
@@ -22,10 +23,16 @@ export interface Backup {
   readonly losses?: readonly Loss[];
 }
 
+async function copyInto(db: Kysely<unknown>, file: string): Promise<void> {
+  // On a file that can shrink already, the pragma would write, and so wait for the master.
+  if (!(await spaceOf(db)).canShrink) await allowShrinking(db);
+  await sql`vacuum into ${file}`.execute(db);
+}
+
 async function snapshotOfSqlite(source: string, file: string): Promise<Backup> {
   let losses: Loss[] | undefined;
   try {
-    await withStoreFile(source, (db) => explaining(FAILURE, source, () => sql`vacuum into ${file}`.execute(db)));
+    await withStoreFile(source, (db) => explaining(FAILURE, source, () => copyInto(db, file)));
   } catch (error) {
     if (!wasDamage(error)) throw error;
     truncateSync(file);

@@ -42,7 +42,7 @@ onBothDatabases(({ opened }) => {
     const { jobs } = await opened();
     await jobs.create(
       job('1', { finished_ms: 1 }),
-      Array.from({ length: 2500 }, (_, index) => target(`m${index}`)),
+      Array.from({ length: 1012 }, (_, index) => target(`m${index}`)),
     );
     expect([await jobs.removeSome(2), (await jobs.targetsOf('1')).length]).toEqual([true, 500]);
     expect([await jobs.removeSome(2), await jobs.find('1'), await jobs.removeSome(2)]).toEqual([

@@ -104,7 +104,12 @@ export class ClusterRecords {
       const { rows } = await sql<{ lease: string }>`select lease from masters where lease <> ${sender}`.execute(db);
       for (const { lease } of rows) {
         for (const row of bundle(messages, lease)) {
-          const { number, body } = this.cipher.encrypt('mail', { number: row.number, body: compressed(row.body), recipient: lease, sender });
+          const { number, body } = this.cipher.encrypt('mail', {
+            number: row.number,
+            body: compressed(row.body),
+            recipient: lease,
+            sender,
+          });
           await sql`with sent as (insert into mail values (${lease}, ${sender}, ${number}, ${body}) on conflict do nothing)
             select pg_notify(${CHANNEL}, ${lease})`.execute(db);
         }

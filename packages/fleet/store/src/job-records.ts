@@ -162,7 +162,10 @@ export class JobRecords {
     const all = await targets.limit(ROWS_A_READ).execute();
     for (let { length } = all; length === ROWS_A_READ; ) {
       await letOthersRun();
-      const page = await targets.where('minion', '>', (all.at(-1) as TargetFacts).minion).limit(ROWS_A_READ).execute();
+      const page = await targets
+        .where('minion', '>', (all.at(-1) as TargetFacts).minion)
+        .limit(ROWS_A_READ)
+        .execute();
       all.push(...page);
       ({ length } = page);
     }

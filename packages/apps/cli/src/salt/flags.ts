@@ -16,6 +16,8 @@ export interface DisplayFlags {
   readonly summary?: boolean;
   readonly hideTimeout?: boolean;
   readonly progress?: boolean;
+  /** The job ends with the command, so it cannot be left to itself or retried. */
+  readonly hasNoMaster?: true;
 }
 
 export interface SaltFlags extends CommonFlags, OutputFlags, DisplayFlags, LoginFlags {

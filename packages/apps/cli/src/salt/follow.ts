@@ -154,7 +154,11 @@ export async function followJob(
   results.end();
   const status = exitStatusOf(view, flags);
   progress.write(
-    closingLines(view, progress.style, { inFull: isWatched || flags.progress === true, failed: status !== 0, hasNoMaster: flags.hasNoMaster }),
+    closingLines(view, progress.style, {
+      inFull: isWatched || flags.progress === true,
+      failed: status !== 0,
+      hasNoMaster: flags.hasNoMaster,
+    }),
   );
   return status;
 }

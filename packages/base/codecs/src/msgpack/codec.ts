@@ -57,7 +57,8 @@ function isPackable(loose: Loose | undefined, depth: number): boolean {
     return true;
   }
   if (loose.constructor !== Map) return false;
-  for (const [key, item] of loose as Mapping) if (!isPackable(key, depth + 1) || !isPackable(item, depth + 1)) return false;
+  for (const [key, item] of loose as Mapping)
+    if (!isPackable(key, depth + 1) || !isPackable(item, depth + 1)) return false;
   return true;
 }
 

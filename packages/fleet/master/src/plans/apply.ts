@@ -7,7 +7,7 @@ import { relayTo } from '../jobs/watching.ts';
 import { JobTally } from '../orchestration/job-outcome.ts';
 import type { Parts } from '../parts.ts';
 import { carriesKey, publicCall } from '../private-keys.ts';
-import { RunnerResult } from '../runners/define.ts';
+import { type RunnerContext, RunnerResult } from '../runners/define.ts';
 import { requirePlan, type StoredPlan } from './records.ts';
 import { assertMayUse, judgingAs } from './rights.ts';
 
@@ -75,7 +75,7 @@ export async function submitPlanned(
 export async function applyPlan(
   id: string,
   options: Partial<JobRequest>,
-  { requester, call, ...parts }: Needs & { readonly requester: Requester; readonly call: Call },
+  { requester, call, ...parts }: RunnerContext<keyof Needs>,
 ): Promise<RunnerResult> {
   const plan = await openPlan(id, requester, call, parts);
   if (carriesKey(plan.call)) throw new UserError(`The arguments of the plan ${id} are secret, and were not stored`);

@@ -138,7 +138,10 @@ async function detailsOfJob(job: Job, { records, gather }: RunnerContext<'record
   return { jid: job.jid, ...summaryOf(job), Minions: minions, Result: results, Undo: undo, Drained: drained };
 }
 
-export async function detailsOf(jid: string, parts: RunnerContext<'cluster' | 'records' | 'store'>): Promise<LooseRecord> {
+export async function detailsOf(
+  jid: string,
+  parts: RunnerContext<'cluster' | 'records' | 'store'>,
+): Promise<LooseRecord> {
   const row = await parts.records.find(jid);
   if (row) return detailsOfJob(jobOfRow(row), parts);
   const found = await findRun(jid, parts);

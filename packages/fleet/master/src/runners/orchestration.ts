@@ -128,13 +128,16 @@ const anyFunction = arg.text.describe('The execution function.');
 async function callOnMinions(
   call: Call,
   targeting: Targeting & Pick<JobRequest, 'returners'>,
-  { jobs, settings, user, jid }: RunnerContext<'jobs' | 'settings'>,
+  { jobs, settings, user, jid, gather }: RunnerContext<'jobs' | 'settings'>,
   timeoutSeconds?: number,
-): Promise<Mapping> {
+): Promise<Value> {
   const metadata = mapping({ [ORCHESTRATION_ENTRY]: jid });
   const request = { ...targeting, calls: [call], compound: false, user, timeoutSeconds, metadata };
   const { minions } = await runWholeJob(jobs, request, requesterOf(user, blacklistOf(settings)));
-  return new Map(minions.map(({ minion, value = false }): [Value, Value] => [minion, value]));
+  function* returns(): Generator<[string, Value]> {
+    for (const { minion, value = false } of minions) yield [minion, value];
+  }
+  return gather(returns());
 }
 
 export const orchestrationRunners: Runners = {

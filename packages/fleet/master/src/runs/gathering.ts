@@ -23,7 +23,7 @@ export async function gather(entries: Entries, jid: string, sendPart?: SendPart)
     whole.set(key, value);
     if (!isLarge()) bytes += pack(value).length;
     if (isLarge()) {
-      for (const entry of whole) await sendPart?.({ insteadOf, entry }).then(giveWay);
+      for (const entry of whole) await sendPart?.({ insteadOf, entry }).then(() => giveWay());
       whole.clear();
     }
     await giveWay();

@@ -120,7 +120,17 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
 
   const needed = Object.fromEntries(definition.needs.map((name) => [name, parts[name]])) as unknown as MasterParts;
   const { user, peer } = requester;
-  const context = { ...needed, requester, user, call, peer, timeoutSeconds, jid, orchestrationJid, gather: (entries: Entries) => gather(entries, jid, request.sendPart) };
+  const context = {
+    ...needed,
+    requester,
+    user,
+    call,
+    peer,
+    timeoutSeconds,
+    jid,
+    orchestrationJid,
+    gather: (entries: Entries) => gather(entries, jid, request.sendPart),
+  };
   const finished = perform(definition, args, context, log).then(async (outcome) => {
     // Only the caller that waits gets a private key.
     const value = definition.isQuiet ? outcome.value : withoutKeys(outcome.value);

@@ -12,7 +12,7 @@ const MOST_PAGES_REWRITTEN = { atStart: 65_536, running: 2048 };
 export const allowShrinking = (db: Kysely<unknown>): Promise<unknown> =>
   sql`pragma auto_vacuum = incremental`.execute(db);
 
-async function pagesOf(db: Kysely<unknown>): Promise<{ used: number; free: number; canShrink: boolean }> {
+export async function spaceOf(db: Kysely<unknown>): Promise<{ used: number; free: number; canShrink: boolean }> {
   const { rows } = await sql<{ page_count: number; freelist_count: number; auto_vacuum: number }>`
     select * from pragma_page_count, pragma_freelist_count, pragma_auto_vacuum`.execute(db);
   const { page_count: all = 0, freelist_count: free = 0, auto_vacuum: mode } = rows[0] ?? {};
@@ -35,7 +35,7 @@ export async function rewrite(db: Kysely<unknown>, dataDir: string): Promise<voi
 
 /** A file that cannot be written anew now, for lack of room, serves as it is. */
 export async function makeShrinkable(db: Kysely<unknown>, dataDir: string): Promise<void> {
-  const { used, canShrink } = await pagesOf(db);
+  const { used, canShrink } = await spaceOf(db);
   if (!canShrink && used <= MOST_PAGES_REWRITTEN.atStart) await rewrite(db, dataDir).catch(() => {});
 }
 
@@ -43,7 +43,7 @@ export async function makeShrinkable(db: Kysely<unknown>, dataDir: string): Prom
 export function shrinker(db: Kysely<unknown>, dataDir: string): () => Promise<boolean> {
   let hasShrunk = false;
   return async () => {
-    const { used, free, canShrink } = await pagesOf(db);
+    const { used, free, canShrink } = await spaceOf(db);
     if (free > SPARE_PAGES && (canShrink || used <= MOST_PAGES_REWRITTEN.running)) {
       if (canShrink) await sql`pragma incremental_vacuum(${sql.lit(PAGES_A_STEP)})`.execute(db);
       else await rewrite(db, dataDir);
