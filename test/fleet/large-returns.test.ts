@@ -42,7 +42,11 @@ test('a slow reader, the jobs runners and the API get every return of a large jo
   expect(digestOf(await fleet.runner('jobs.lookup_jid', jid))).toBe(ALL);
   expect((await events.until(/^salt\/run\/\d+\/ret$/)).return).toMatch(/^VALUE_TRIMMED/);
   const { body } = await send(`/jobs/${jid}`, { token: await login() });
-  expect([digestOf(body.return[0]), body.info[0].Minions, body.info[0].Result.m6.success]).toEqual([ALL, MINIONS, true]);
+  expect([digestOf(body.return[0]), body.info[0].Minions, body.info[0].Result.m6.success]).toEqual([
+    ALL,
+    MINIONS,
+    true,
+  ]);
   await fleet.daemons.master.stop();
   expect(Object.keys((await fleet.runner('jobs.print_job', jid))[jid].Result)).toEqual(MINIONS);
 });

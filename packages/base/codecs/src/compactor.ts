@@ -28,7 +28,9 @@ export class Compactor {
 
   held(bytes: Buffer): Packed {
     if (bytes.length < COMPRESSED_FROM_BYTES) return new Packed(bytes.length, bytes);
-    const base = this.bases.closestTo(bytes)?.base ?? this.bases.add(Symbol(), bytes) ?? new DeltaBase();
+    const found = this.bases.deltaTo(bytes);
+    if (found) return new Packed(bytes.length, found.delta, found.base);
+    const base = this.bases.add(Symbol(), bytes) ?? new DeltaBase();
     return new Packed(bytes.length, base.deltaTo(bytes), base);
   }
 }

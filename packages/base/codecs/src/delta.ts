@@ -24,18 +24,25 @@ export class DeltaBase {
   private readonly view: DataView;
   private readonly shift: number;
   private readonly places: Int32Array;
+  private ratio?: number;
 
   constructor(readonly bytes: Uint8Array = new Uint8Array(0)) {
     this.view = viewOf(bytes);
-    this.shift = Math.clz32(1 + bytes.length / INDEX_EVERY_BYTES);
+    this.shift = Math.clz32(1 + (2 * bytes.length) / INDEX_EVERY_BYTES);
     this.places = new Int32Array(2 ** (32 - this.shift));
     for (let at = 0; at + WINDOW_BYTES <= bytes.length; at += INDEX_EVERY_BYTES)
       this.places[hashAt(this.view, at) >>> this.shift] = at;
   }
 
+  /** What compression alone leaves of it. */
+  ratioAlone(): number {
+    this.ratio ??= new DeltaBase().deltaTo(this.bytes).length / this.bytes.length;
+    return this.ratio;
+  }
+
   /** The share of these bytes that the base seems to have, from a sample. */
   likeness(other: Uint8Array): number {
-    const [view, samples] = [viewOf(other), 64];
+    const [view, samples] = [viewOf(other), 128];
     const stride = Math.floor((other.length - WINDOW_BYTES - INDEX_EVERY_BYTES) / samples);
     let found = 0;
     for (let sample = 0; stride > 0 && sample < samples; sample++) {
@@ -126,23 +133,26 @@ export function applyDelta(delta: Uint8Array, base: Uint8Array = new Uint8Array(
 
 const MOST_BASES = 32;
 const MOST_BASE_BYTES = 32 * 2 ** 20;
-/** With less, the bytes are of another kind, such as another role's highstate, and become a base themselves. */
-const LEAST_LIKENESS = 0.5;
+/** A delta that saves less against compression alone is of another kind, such as another role's highstate. */
+const LEAST_SAVING = 0.2;
 
 /** The bases of one series, such as a job's returns, each under a name. */
 export class DeltaBases<Name> {
   bytes = 0;
   private readonly bases = new Map<Name, DeltaBase>();
 
-  /** Nothing if none is close, and there is room for another. */
-  closestTo(other: Uint8Array): { name: Name; base: DeltaBase } | undefined {
-    let best: { name: Name; base: DeltaBase } | undefined;
-    let most = this.hasRoomFor(other) ? LEAST_LIKENESS : 0;
-    for (const [name, base] of this.bases) {
-      const likeness = base.likeness(other);
-      if (likeness > most) [best, most] = [{ name, base }, likeness];
+  /** The delta from the closest base. Nothing if the bytes had better become a base themselves. */
+  deltaTo(other: Uint8Array): { name: Name; base: DeltaBase; delta: Buffer } | undefined {
+    let [best, most]: [[Name, DeltaBase] | undefined, number] = [undefined, 0];
+    for (const entry of this.bases) {
+      const likeness = entry[1].likeness(other);
+      if (likeness > most) [best, most] = [entry, likeness];
     }
-    return best;
+    if (!best) return undefined;
+    const [name, base] = best;
+    const delta = base.deltaTo(other);
+    const isPoor = delta.length > (1 - LEAST_SAVING) * base.ratioAlone() * other.length;
+    return isPoor && this.hasRoomFor(other) ? undefined : { name, base, delta };
   }
 
   /** Nothing when there is no room. */

@@ -3,8 +3,19 @@ import type { Socket } from 'node:net';
 import { framed } from '@saltern/channel';
 import { Compactor, Packed, pack } from '@saltern/codecs';
 import type { Loose } from '@saltern/values';
-import type { Answer } from './local-exchange.ts';
 import { giveWay } from './turns.ts';
+
+export const MAX_BACKLOG_BYTES = 64 * 2 ** 20;
+
+export interface Answer<Item = Loose> {
+  /** It never drops an item. While the reader is behind, one that can be made `again` from the store is not kept. */
+  send(item: Item, again?: () => Promise<Item>): void;
+  /** The memory that items take while they wait for the reader. Whoever sends without an end must look at it. */
+  readonly backlogBytes: number;
+  /** Resolves when the reader has caught up. */
+  drained(): Promise<void>;
+  readonly closed: AbortSignal;
+}
 
 /** What a reader has not taken beyond this waits in the backlog. */
 const MOST_UNREAD_BYTES = 2 * 2 ** 20;

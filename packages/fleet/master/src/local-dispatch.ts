@@ -7,7 +7,8 @@ import { EVENT_HANDLERS } from './access/event-handlers.ts';
 import { LOGIN_HANDLERS } from './access/login-handlers.ts';
 import { notAllowed, type Principal, unknownCaller } from './access/principal.ts';
 import { FIGURE_HANDLERS } from './figures.ts';
-import type { Answer, Exchange, Handlers } from './local-exchange.ts';
+import type { Answer } from './local-answer.ts';
+import type { Exchange, Handlers } from './local-exchange.ts';
 import { WORK_HANDLERS } from './local-handlers.ts';
 import type { MasterParts } from './parts.ts';
 

@@ -16,16 +16,18 @@ const isCompressed = (clear: Uint8Array): boolean => clear[0] === MARK;
 export const isWorthCompressing = (clear: Uint8Array): boolean => clear.length >= LEAST_BYTES || isCompressed(clear);
 
 /** What to encrypt in the place of these bytes. */
-export function compressed(clear: Uint8Array, base = new DeltaBase(), name: BaseName | null = null): Uint8Array {
-  if (!isWorthCompressing(clear)) return clear;
-  const body = pack([name, base.deltaTo(clear)]);
+export const compressed = (clear: Uint8Array): Uint8Array =>
+  isWorthCompressing(clear) ? padded(new DeltaBase().deltaTo(clear), null) : clear;
+
+export function padded(delta: Uint8Array, base: BaseName | null): Uint8Array {
+  const body = pack([base, delta]);
   const stored = Buffer.alloc(Math.ceil((5 + body.length + randomInt(PADDING_BYTES)) / PADDING_BYTES) * PADDING_BYTES);
   stored[0] = MARK;
   body.copy(stored, stored.writeUInt32BE(body.length, 1));
   return stored;
 }
 
-/** Reads what `compressed` made, or a value of an older format. */
+/** Reads what those made, or a value of an older format. */
 export function opened(stored: Uint8Array): { needs: BaseName | null; expanded(base?: Uint8Array): Uint8Array } {
   if (!isCompressed(stored)) return { needs: null, expanded: () => stored };
   const length = Buffer.from(stored.subarray(1, 5)).readUInt32BE();

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pack } from '@saltern/codecs';
+import { readKeyFile } from '@saltern/keys';
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
 import { highstateOf } from '../../../../test/support/returns.ts';
@@ -8,7 +9,6 @@ import { all, job, onBothDatabases, storePlace, target } from '../../../../test/
 import { backUpStore } from './backup.ts';
 import { Cipher } from './cipher.ts';
 import { connectToFile } from './sqlite/connection.ts';
-import { readKeyFile } from '@saltern/keys';
 
 const MINIONS = Array.from({ length: 12 }, (_, number) => `m${number + 10}`);
 const returnOf = (minion) => pack(highstateOf(minion, minion > 'm17' ? 'database' : 'web'));
@@ -31,7 +31,7 @@ onBothDatabases(({ newPlace }) => {
     await Promise.all(MINIONS.slice(0, 4).map((minion) => give(store, minion)));
     for (const minion of MINIONS.slice(4)) await give(store, minion);
     const sizes = (await place.ask(sql`select result from targets`)).map(({ result }) => result.length);
-    expect(sizes.filter((size) => size > 6000).length).toBeLessThanOrEqual(2);
+    expect(sizes.filter((size) => size > 6000)).toHaveLength(2);
     expect(new Set(sizes.map((size) => size % 256)).size).toBe(1);
     expect(await readBack(await place.open())).toEqual(MINIONS.map(() => true));
     expect(returnOf('m12').equals((await store.jobs.resultOf('1', 'm12')).result)).toBe(true);

@@ -1,7 +1,7 @@
 import { DeltaBases } from '@saltern/codecs';
 import type { Kysely } from 'kysely';
 import { type Cipher, tagOf } from './cipher.ts';
-import { type BaseName, compressed, isWorthCompressing, opened } from './compression.ts';
+import { type BaseName, compressed, isWorthCompressing, opened, padded } from './compression.ts';
 import type { Tables, TargetRow } from './schema.ts';
 
 // A job's first return of each kind is stored compressed, and the others as their differences from it. Which one that
@@ -46,11 +46,11 @@ export class ReturnWriter {
 
   private async beside<Row extends Return>(db: Kysely<Tables>, row: Row, seen: Set<BaseName>): Promise<Row> {
     const [bases, clear] = [this.basesOf(row.jid), row.result as Uint8Array];
-    for (let found = bases.closestTo(clear); found; found = bases.closestTo(clear)) {
-      const { name, base } = found;
+    for (let found = bases.deltaTo(clear); found; found = bases.deltaTo(clear)) {
+      const { name, delta } = found;
       if (seen.has(name) || (await baseRow(db, row.jid, name))) {
         seen.add(name);
-        return this.cipher.encrypt('targets', { ...row, result: compressed(clear, base, name) });
+        return this.cipher.encrypt('targets', { ...row, result: padded(delta, name) });
       }
       bases.delete(name);
     }

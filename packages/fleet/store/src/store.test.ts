@@ -54,9 +54,7 @@ onBothDatabases(({ newPlace, opened }) => {
     const { jobs } = await opened();
     await jobs.create(job('1'), [target('a')]);
     const kept = jobs.saveTarget('1', 'a', { condition: 'running', hold: 'job', failed: 0 });
-    await expect(jobs.create(job('2'), [target(null)])).rejects.toThrow(
-      'cannot write to its store',
-    );
+    await expect(jobs.create(job('2'), [target(null)])).rejects.toThrow('cannot write to its store');
     await kept;
     expect([await jobs.find('2'), await jobs.targetsOf('1')]).toMatchObject([undefined, [{ condition: 'running' }]]);
   });

@@ -3,7 +3,8 @@ import { fields, mapping } from '@saltern/bus';
 import { compileGlob } from '@saltern/text';
 import { repr, str, UserError } from '@saltern/values';
 import * as z from 'zod';
-import { type Handlers, MAX_BACKLOG_BYTES } from '../local-exchange.ts';
+import { MAX_BACKLOG_BYTES } from '../local-answer.ts';
+import type { Handlers } from '../local-exchange.ts';
 import { notAllowed, unknownCaller } from './principal.ts';
 import { eventFilter } from './visibility.ts';
 

@@ -3,7 +3,7 @@ import { isOver, type JobUpdate, type TargetUpdate } from '@saltern/client';
 import type { JobRecords } from '@saltern/store';
 import { UserError } from '@saltern/values';
 import type { Owners } from '../cluster/cluster.ts';
-import { type Answer, MAX_BACKLOG_BYTES } from '../local-exchange.ts';
+import { type Answer, MAX_BACKLOG_BYTES } from '../local-answer.ts';
 import { giveWay } from '../turns.ts';
 import { acceptedOf, jobOfRow, NOT_KEPT, resultOfRow, type StoredJob, targetOfRow, updateOf } from './records.ts';
 
