@@ -10,6 +10,8 @@ const WINDOW_BYTES = 24;
 const INDEX_EVERY_BYTES = 4;
 /** After a time or a number that differs, the rest usually goes on in step. */
 const SHORTEST_IN_STEP = 4;
+/** So soon after a match, a short one elsewhere would only lose the step. */
+const SHORTEST_LEAP = 64;
 const QUICK_ABOVE_BYTES = 2 ** 18;
 
 const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -45,13 +47,8 @@ export class DeltaBase {
     const [view, samples] = [viewOf(other), 128];
     const stride = Math.floor((other.length - WINDOW_BYTES - INDEX_EVERY_BYTES) / samples);
     let found = 0;
-    for (let sample = 0; stride > 0 && sample < samples; sample++) {
-      for (let at = sample * stride; at < sample * stride + INDEX_EVERY_BYTES; at++) {
-        if (this.sharedFrom(view, at, this.placeOf(view, at), WINDOW_BYTES) < WINDOW_BYTES) continue;
-        found++;
-        break;
-      }
-    }
+    for (let sample = 0; stride > 0 && sample < samples; sample++)
+      if (this.placeFor(view, sample * stride, INDEX_EVERY_BYTES) < this.bytes.length) found++;
     return found / samples;
   }
 
@@ -73,9 +70,9 @@ export class DeltaBase {
       let from = at + offset;
       let length = this.sharedFrom(view, at, from);
       if (length < SHORTEST_IN_STEP) {
-        from = at + WINDOW_BYTES <= other.length ? this.placeOf(view, at) : this.bytes.length;
+        from = this.placeFor(view, at, at === done ? INDEX_EVERY_BYTES : 1);
         length = this.sharedFrom(view, at, from);
-        if (length < WINDOW_BYTES) {
+        if (length < (at - done < WINDOW_BYTES ? SHORTEST_LEAP : WINDOW_BYTES)) {
           // Where nothing matches for long, it looks less closely. The stride is odd, to meet the indexed places.
           at += ((at - done) >> 8) | 1;
           continue;
@@ -94,8 +91,13 @@ export class DeltaBase {
     return Buffer.from(deflateRawSync(plain, { level: plain.length > QUICK_ABOVE_BYTES ? 1 : 4 }));
   }
 
-  private placeOf(view: DataView, at: number): number {
-    return this.places[hashAt(view, at) >>> this.shift] as number;
+  /** Where the base may have these bytes, or else its end. Only some places are indexed, so it may take several tries. */
+  private placeFor(view: DataView, at: number, tries: number): number {
+    for (let ahead = 0; ahead < tries && at + ahead + WINDOW_BYTES <= view.byteLength; ahead++) {
+      const from = (this.places[hashAt(view, at + ahead) >>> this.shift] as number) - ahead;
+      if (from >= 0 && this.sharedFrom(view, at, from, WINDOW_BYTES) === WINDOW_BYTES) return from;
+    }
+    return this.bytes.length;
   }
 
   private sharedFrom(other: DataView, at: number, from: number, limit = other.byteLength): number {
