@@ -20,7 +20,7 @@ test.each([
   'n == 2500 or n % 1000 == 1 and n // 1000 < 2',
   "hosts[n].dc == 'x' and not hosts[n]['up']",
   "n - 7 in wanted or hosts[n].dc in 'abc'",
-  "hosts[n].dc == ''); process.exit(); ('",
+  `hosts[n].dc == "'); process.exit(); ('" or n == 2999`,
   "n > 2900 and n < 'text'",
   'n > 2900 and hosts[n].absent',
   'n > 2900 and nope',
