@@ -65,6 +65,8 @@ test('a pre-seeded minion needs no acceptance, nor does its next key, which open
   const [pem, pub] = [fleet.read('made/web.pem'), fleet.read('made/web.pub')];
   expect(await generate('web')).toMatchObject({ status: 1, stderr: expect.stringContaining('never overwritten') });
   expect([fleet.read('made/web.pem'), statSync(join(made, 'web.pem')).mode & 0o777]).toEqual([pem, 0o400]);
+  // As after a masterless run.
+  loadIdentity(join(fleet.root, pkiOf('web')));
   const seeds = `${pkiOf('master')}/minions`;
   fleet.write({
     [`${pkiOf('web')}/minion.pem`]: pem.replace('\n', '\r\n'),

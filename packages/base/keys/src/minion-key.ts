@@ -1,5 +1,5 @@
 import { type KeyObject, randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent, removeIfPresent, withLock, writeAtomically } from '@saltern/disk';
 import { type Identity, identityFrom, KEY_BYTES, privateKeyOf } from './identity.ts';
@@ -18,7 +18,13 @@ const fileOf = (pkiDir: string, kind: 'key' | 'previous' | 'unseal' | 'lock'): s
 /** What `salt-key --gen-keys` made, where Salt's minion would have its RSA key. */
 export function seededSecret(pkiDir: string): Buffer | undefined {
   const file = join(pkiDir, 'minion.pem');
-  const text = readIfPresent(file)?.toString() ?? '';
+  let text: string;
+  try {
+    text = readFileSync(file, 'utf8');
+  } catch {
+    // There is none, or it is Salt's and for another user.
+    return undefined;
+  }
   return textHoldsKey(text) ? keyInText(text, SECRET_BYTES, file) : undefined;
 }
 
@@ -31,11 +37,30 @@ function formerSealingSecrets(pkiDir: string): Buffer[] {
   return lines.map((line) => keyInText(line, KEY_BYTES, file));
 }
 
+const sealingSecrets = (pkiDir: string): Buffer[] => [
+  loadSecret(pkiDir).subarray(KEY_BYTES),
+  ...formerSealingSecrets(pkiDir),
+];
+
+const keepSealingSecrets = (pkiDir: string): void =>
+  writeAtomically(fileOf(pkiDir, 'unseal'), [...new Set(sealingSecrets(pkiDir).map(keyFileText))].join(''));
+
+/** Takes a pre-seeded key that the minion has never had. It may have made itself one before, in a masterless run. */
+export async function adoptSeed(pkiDir: string): Promise<void> {
+  const seed = seededSecret(pkiDir);
+  const isNew = (): boolean => !sealingSecrets(pkiDir).some((half) => seed?.subarray(KEY_BYTES).equals(half));
+  if (!seed || !isNew()) return;
+  await withLock(fileOf(pkiDir, 'lock'), () => {
+    if (!isNew()) return;
+    keepSealingSecrets(pkiDir);
+    writeAtomically(fileOf(pkiDir, 'key'), keyFileText(seed));
+  });
+}
+
 /** The minion's identity, made on first use. */
 export function loadIdentity(pkiDir: string): Identity {
   // Read when they are needed, since the key may be rotated while this process runs.
-  const otherSealingKeys = (): KeyObject[] =>
-    [loadSecret(pkiDir).subarray(KEY_BYTES), ...formerSealingSecrets(pkiDir)].map((raw) => privateKeyOf('X25519', raw));
+  const otherSealingKeys = (): KeyObject[] => sealingSecrets(pkiDir).map((raw) => privateKeyOf('X25519', raw));
   return { ...identityFrom(loadSecret(pkiDir)), otherSealingKeys };
 }
 
@@ -59,8 +84,7 @@ export function rotateIdentity(pkiDir: string): Promise<void> {
     // A master may have either key, so neither can go. One that was never reached can have only the first.
     if (previous && existsSync(pinnedMasterKeyFile(pkiDir))) return;
     const old = loadSecret(pkiDir);
-    const halves = [old.subarray(KEY_BYTES), ...formerSealingSecrets(pkiDir)];
-    writeAtomically(fileOf(pkiDir, 'unseal'), [...new Set(halves.map(keyFileText))].join(''));
+    keepSealingSecrets(pkiDir);
     if (!previous) writeAtomically(fileOf(pkiDir, 'previous'), keyFileText(old));
     writeAtomically(fileOf(pkiDir, 'key'), keyFileText(randomBytes(SECRET_BYTES)));
   });

@@ -12,6 +12,7 @@ import {
 import { matchesGlob } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import { askMaster } from '../ask-master.ts';
+import { becomeMastersUser } from '../become-user.ts';
 import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
 import { writeError, writeOut } from '../output/streams.ts';
 import { readSaltPki, type SaltKey } from './salt-pki.ts';
@@ -55,6 +56,7 @@ export async function run(argv: string[]): Promise<number> {
   const { pki_dir } = config.settings;
 
   const salt = readSaltPki(flags.from ?? pki_dir);
+  becomeMastersUser(config.settings);
   const entries = await askMaster(config, log, 'listKeys', {});
   const own = new Map(entries.filter(({ status }) => status !== 'denied').map((entry) => [entry.minion, entry]));
   const those = (verdict: ReturnType<typeof verdictOn>): SaltKey[] =>

@@ -5,6 +5,7 @@ import { matchesGlob } from '@saltern/text';
 import { type Mapping, UserError, type Value } from '@saltern/values';
 import { type Command, Option } from 'commander';
 import { askMaster } from '../ask-master.ts';
+import { becomeMastersUser } from '../become-user.ts';
 import {
   type CommonFlags,
   configSource,
@@ -119,7 +120,9 @@ function sections(
   );
 }
 
-function masterFingerprint({ pki_dir }: MasterSettings): Mapping {
+function masterFingerprint(settings: MasterSettings): Mapping {
+  becomeMastersUser(settings);
+  const { pki_dir } = settings;
   const own: Mapping = new Map([['master.pub', fingerprintOf(currentMasterKey(pki_dir).public)]]);
   const forSalt = readSaltPrivateKey(gatewayKeyFile(pki_dir));
   return forSalt ? own.set('gateway.pub', fingerprintOf(saltPublicHalf(forSalt))) : own;

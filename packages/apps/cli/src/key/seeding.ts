@@ -6,7 +6,7 @@ import { makePrivateFolder, readIfPresent, removeIfPresent, writeAtomically } fr
 import { fingerprintOf, newIdentityFile, seededKeyOf, seedsFolder } from '@saltern/keys';
 import { describeError, messageOf, repr, UserError } from '@saltern/values';
 import { askMaster } from '../ask-master.ts';
-import { becomeUser } from '../become-user.ts';
+import { becomeMastersUser } from '../become-user.ts';
 
 /** Writes NAME.pem and NAME.pub, and gives the fingerprint. */
 export function generateKeys(name: string, folder: string): string {
@@ -38,7 +38,7 @@ export async function listKeysWithSeeds(config: MasterConfig, log: Logger): Prom
   const folder = seedsFolder(pki_dir);
   const names = existsSync(folder) ? readdirSync(folder).filter(isValidMinionId) : [];
   if (names.length === 0) return entries;
-  becomeUser(config.settings);
+  becomeMastersUser(config.settings);
   const own = new Map(entries.filter(({ status }) => status !== 'denied').map((key) => [key.minion, key]));
   const keys = names.flatMap((minion): KeyEntry[] => {
     try {

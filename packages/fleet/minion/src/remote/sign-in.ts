@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { type Connection, ConnectionError, connectToMaster, fetchMasterKey, type SignIn } from '@saltern/bus';
 import type { MinionSettings } from '@saltern/config';
 import {
+  adoptSeed,
   followMaster,
   loadSigningKeys,
   pinnedMasterKeyFile,
@@ -130,6 +131,7 @@ export async function signInAt(
   options: SignInOptions,
 ): Promise<Connection> {
   const { pki_dir } = settings;
+  await adoptSeed(pki_dir);
   let keys = loadSigningKeys(pki_dir);
   for (let tries = 1; ; tries++) {
     try {

@@ -1,4 +1,4 @@
-import { fingerprintOf, loadIdentity, trustedMaster } from '@saltern/keys';
+import { adoptSeed, fingerprintOf, loadIdentity, trustedMaster } from '@saltern/keys';
 import { arg, defineFunction } from '@saltern/kit';
 import * as z from 'zod';
 import { rotate } from './rotation.ts';
@@ -9,7 +9,10 @@ export const functions = {
   finger: defineFunction({
     doc: "The fingerprint of the minion's key, to compare with that of `salt-key -f`.",
     args,
-    run: (_args, { settings }) => fingerprintOf(loadIdentity(settings.pki_dir).publicKey),
+    async run(_args, { settings: { pki_dir } }) {
+      await adoptSeed(pki_dir);
+      return fingerprintOf(loadIdentity(pki_dir).publicKey);
+    },
   }),
   finger_master: defineFunction({
     doc: 'The fingerprint of the master key that the minion trusts; empty before its first contact.',
