@@ -1,4 +1,5 @@
 import type { Session } from '@saltern/bus';
+import type { Logger, MasterSettings } from '@saltern/config';
 import {
   isSaltKey,
   loadRotations,
@@ -10,10 +11,12 @@ import {
   withNewKey,
   withRetiredBefore,
 } from '@saltern/keys';
+import type { Store } from '@saltern/store';
 import { describeError } from '@saltern/values';
 import type { Cluster } from './cluster/cluster.ts';
+import type { KeyRing } from './fleet/key-ring.ts';
 import { KeyedQueue } from './fleet/keyed-queue.ts';
-import type { Parts } from './parts.ts';
+import type { Presence } from './fleet/presence.ts';
 
 const CHANNEL = 'saltern_master_keys';
 /** For a notice that was lost. */
@@ -22,9 +25,14 @@ const RETIRED = { reason: 'impostor', message: 'The master has retired the key t
 
 const isSame = (a: Rotations, b: Rotations): boolean => JSON.stringify(a) === JSON.stringify(b);
 
-type Needs = Parts<'keys' | 'log' | 'presence' | 'settings' | 'store'> & {
-  readonly cluster: Pick<Cluster, 'listen' | 'notify'>;
-};
+interface Needs {
+  readonly cluster: Cluster;
+  readonly keys: KeyRing;
+  readonly log: Logger;
+  readonly presence: Presence;
+  readonly settings: MasterSettings;
+  readonly store: Store;
+}
 
 /**
  * The keys that the master answers to. The store carries them to the other masters, and a file in `pki_dir` outlasts a
