@@ -108,11 +108,14 @@ export class CurveSocket {
     this.routingId = routingIdIn(session.initiate(yield* this.frame()));
     this.write(COMMAND, session.ready(socketTypeOf('ROUTER')));
     this.session = session;
-    for (;;) {
-      const { flags, body } = session.open(yield* this.frame());
-      if (flags & HAS_MORE) throw new UserError('it has more than one frame');
-      if (flags & IS_COMMAND) this.command(pongFor(body));
-      else this.listener.onMessage(body);
-    }
+    for (;;) yield* this.message(session);
+  }
+
+  /** Apart from `read`, whose variables would keep the last message for as long as the minion is idle. */
+  private *message(session: CurveSession): Reading<void> {
+    const { flags, body } = session.open(yield* this.frame());
+    if (flags & HAS_MORE) throw new UserError('it has more than one frame');
+    if (flags & IS_COMMAND) this.command(pongFor(body));
+    else this.listener.onMessage(body);
   }
 }

@@ -253,15 +253,20 @@ export class Peer {
     if (typeof number !== 'number' || typeof name !== 'string' || !Object.hasOwn(REQUESTS, name))
       throw new UserError('it is no known request');
     if (this.openRequests >= MAX_OPEN_REQUESTS) throw new UserError(`${MAX_OPEN_REQUESTS} others are unanswered`);
-    void this.answer(session, number, name as RequestName, REQUESTS[name as RequestName][0].parse(body));
+    const request = REQUESTS[name as RequestName][0].parse(body);
+    const handler = this.link.listener.requests[name as RequestName] as (
+      request: unknown,
+      session: Session,
+    ) => Loose | Promise<Loose>;
+    this.link.log.trace(`Request '${name}' from ${session.id}`);
+    // Nothing here holds on to the request: a whole fleet's may wait for an answer at once.
+    void this.answer(session, number, name, new Promise((resolve) => resolve(handler(request, session))));
   }
 
-  private async answer(session: Session, number: number, name: RequestName, request: unknown): Promise<void> {
-    const handler = this.link.listener.requests[name] as (request: unknown, session: Session) => Loose | Promise<Loose>;
+  private async answer(session: Session, number: number, name: string, reply: Promise<Loose>): Promise<void> {
     this.openRequests++;
-    this.link.log.trace(`Request '${name}' from ${session.id}`);
     try {
-      this.sendFrame(...partsOfReply(number, await handler(request, session)));
+      this.sendFrame(...partsOfReply(number, await reply));
     } catch (error) {
       if (!(error instanceof UserError))
         this.link.log.error(`A request '${name}' of ${session.id} failed: ${describeError(error)}`);

@@ -24,7 +24,10 @@ export interface PillarInput {
   readonly own?: RenderEnvironment['own'];
   /** The copies of the `git` sources, at the commits to use. */
   openGit(): Promise<GitView>;
-  runCommand(argv: readonly string[]): Promise<{ status: number; stdout: string; stderr: string; truncated: boolean }>;
+  runCommand(
+    argv: readonly string[],
+    timeoutMs: number,
+  ): Promise<{ status: number; stdout: string; stderr: string; truncated: boolean }>;
 }
 
 /** One compile of one minion's pillar. */

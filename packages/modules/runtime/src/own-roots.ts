@@ -47,7 +47,7 @@ export async function pillarInputOf(parts: PartsWithoutUpstream, request: Pillar
     provenance: parts.provenance,
     own: parts.catalog.own,
     openGit: () => openGit(parts, 'pillar'),
-    runCommand: (argv) => localHost.commands.run(argv),
+    runCommand: (argv, timeoutMs) => localHost.commands.run(argv, { timeoutMs }),
     environmentFor(pillar, files) {
       const context = contextOver({ ...parts, runner }, grains, pillar, files);
       return renderEnvironmentOf(context, grains, pillar);

@@ -27,7 +27,7 @@ export const masterSchema = schemaOf({
   worker_threads: setting(
     () => arg.oneOrMore,
     5,
-    'The most processes that render pillar. They are started as the load calls for.',
+    'The most processes that render pillar at once, beside those that wait for a slow source. They are started as the load calls for.',
   ),
   timeout: setting(() => arg.seconds, 5, 'How long `salt` waits for a minion to take a job.'),
   gather_job_timeout: setting(

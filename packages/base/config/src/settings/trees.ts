@@ -54,6 +54,11 @@ const pillarSettings = {
     'Further sources of pillar, such as `git`, `stack`, `vault`, `saltclass` and `cmd_json`.',
   ),
   ext_pillar_first: setting(flag, false, 'Pillar files see what `ext_pillar` gave, and win over it.'),
+  ext_pillar_timeout: setting(
+    () => arg.seconds.refine((seconds) => seconds > 0, 'must be more than 0'),
+    60,
+    'How long each entry of `ext_pillar` may take, in seconds. After that the pillar fails.',
+  ),
   disable_pillars: setting(texts, [], 'Kinds of `ext_pillar` that cannot be used. Naming one fails the pillar.'),
   exclude_ext_pillar: setting(texts, [], 'Kinds of `ext_pillar` to pass over.'),
   decrypt_pillar: setting(() => arg.list(arg.value), [], 'Paths in pillar whose values are decrypted.'),

@@ -49,6 +49,8 @@ const REFUSALS = {
 export class Gate {
   /** By minion, its sessions and how far each has come. */
   private readonly sessions = new Map<string, Map<Session, Stage>>();
+  /** The minions with a session that has come that far. */
+  private readonly welcomed = new Set<string>();
 
   constructor(private readonly parts: GateParts) {
     parts.masterKeys.onChange = () => {
@@ -113,6 +115,7 @@ export class Gate {
     const own = this.sessions.get(session.id);
     own?.delete(session);
     if (own?.size === 0) this.sessions.delete(session.id);
+    if (![...(own?.values() ?? [])].includes('welcomed')) this.welcomed.delete(session.id);
     this.parts.cluster.sessions.leave(session);
     if (this.parts.presence.leave(session)) this.parts.onDaemonLeft(session.id);
   }
@@ -206,9 +209,7 @@ export class Gate {
 
   private hasRoomFor(minion: string): boolean {
     const { max_minions } = this.parts.settings;
-    if (max_minions === 0 || this.sessions.size <= max_minions) return true;
-    const others = [...this.sessions].filter(([id, own]) => id !== minion && [...own.values()].includes('welcomed'));
-    return others.length < max_minions;
+    return max_minions === 0 || this.welcomed.has(minion) || this.welcomed.size < max_minions;
   }
 
   private judgeAll(minion: string): void {
@@ -235,6 +236,7 @@ export class Gate {
       session.end({ reason: 'busy', message: 'The master has as many minions as its max_minions allows' });
     } else {
       own.set(session, 'welcomed');
+      this.welcomed.add(session.id);
       if (session.role === 'daemon') this.makeDaemon(session);
       session.welcome();
     }

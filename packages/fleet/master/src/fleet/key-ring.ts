@@ -1,10 +1,11 @@
 import type { KeyAction, KeyEntry, KeyStatus } from '@saltern/client';
 import type { Logger, MasterSettings } from '@saltern/config';
 import type { KeyRow, MinionRecords } from '@saltern/store';
-import { compareText, UserError } from '@saltern/values';
+import { UserError } from '@saltern/values';
 import type { Cluster } from '../cluster/cluster.ts';
 import { Admission } from './admission.ts';
 import { KeyedQueue } from './keyed-queue.ts';
+import { SortedIds } from './sorted-ids.ts';
 
 /** A minion has at most one key of its own, and beside it another key that claimed its id. */
 interface Keys {
@@ -41,6 +42,8 @@ export class KeyRing {
   private readonly keys = new Map<string, Keys>();
   private readonly queue = new KeyedQueue();
   private readonly newlyAccepted = new Set<string>();
+  private readonly accepted = new SortedIds((minion) => this.acceptedKeyOf(minion) !== undefined);
+  private readonly known = new SortedIds((minion) => this.keys.has(minion));
   private pending = 0;
   private rejectedByList = 0;
 
@@ -70,7 +73,7 @@ export class KeyRing {
   }
 
   entries(): KeyEntry[] {
-    return [...this.keys.values()].flatMap(entriesOf).sort((a, b) => compareText(a.minion, b.minion));
+    return this.known.list().flatMap((minion) => entriesOf(this.keys.get(minion) as Keys));
   }
 
   acceptedKeyOf(minion: string): string | undefined {
@@ -78,8 +81,9 @@ export class KeyRing {
     return own?.status === 'accepted' ? own.publicKey : undefined;
   }
 
-  acceptedMinions(): string[] {
-    return [...this.keys.keys()].filter((minion) => this.acceptedKeyOf(minion)).sort(compareText);
+  /** Sorted, and the same list until it changes. */
+  acceptedMinions(): readonly string[] {
+    return this.accepted.list();
   }
 
   statusOf(minion: string, publicKey: string): KeyStatus | undefined {
@@ -182,6 +186,9 @@ export class KeyRing {
     if (keys.own?.status !== 'accepted') this.newlyAccepted.delete(minion);
     else if (!this.acceptedKeyOf(minion)) this.newlyAccepted.add(minion);
     this.pending += Number(keys.own?.status === 'pending') - Number(this.keys.get(minion)?.own?.status === 'pending');
+    if ((keys.own?.status === 'accepted') !== (this.acceptedKeyOf(minion) !== undefined))
+      this.accepted.noteChange(minion);
+    if (Boolean(keys.own || keys.denied) !== this.keys.has(minion)) this.known.noteChange(minion);
     if (keys.own || keys.denied) this.keys.set(minion, keys);
     else this.keys.delete(minion);
   }

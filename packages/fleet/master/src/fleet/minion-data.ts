@@ -137,7 +137,7 @@ export class MinionData {
       this.assertCurrent(owner);
       if (recompile) this.refreshedMs.set(owner.id, Date.now());
       this.clearPillarCache(owner.id);
-      const compiling = this.compile(row, { saltenv, pillarenv });
+      const compiling = this.compile(row, { saltenv, pillarenv }, recompile);
       if (isKnown) await this.keepPillar(owner, row, await compiling);
       else
         await this.keepAll(owner, this.isSameEnvironment(old, row) ? row : { ...row, pillar: NOT_COMPILED }, compiling);
@@ -181,7 +181,7 @@ export class MinionData {
       const [row, publicKey] = [this.rowOf(minion), this.parts.keys.acceptedKeyOf(minion)];
       if (publicKey === undefined || !this.has(minion)) return;
       this.clearPillarCache(minion);
-      const pillar = await this.compileKept(row);
+      const pillar = await this.compileKept(row, true);
       await this.keepPillar({ id: minion, publicKey, role: 'call' }, row, pillar);
       if (!isGood(pillar)) throw new UserError(`The pillar of ${minion} failed to compile; the master's log says why`);
     });
@@ -230,13 +230,14 @@ export class MinionData {
     );
   }
 
-  private run({ minion, grains }: MinionDataRow, query: RenderQuery): Promise<Uint8Array> {
-    return this.parts.pool.render({ minion, grains, publicKey: this.parts.keys.acceptedKeyOf(minion), query });
+  private run({ minion, grains }: MinionDataRow, query: RenderQuery, isBulk = false): Promise<Uint8Array> {
+    const publicKey = this.parts.keys.acceptedKeyOf(minion);
+    return this.parts.pool.render({ minion, grains, publicKey, query }, { minion, isBulk });
   }
 
   /** A compile that breaks down gives a pillar with `_errors`, on which no state run starts. */
-  private compile(row: MinionDataRow, request: Omit<RequestOf<'pillar'>, 'mode'>): Promise<Uint8Array> {
-    return this.run(row, { kind: 'pillar', ...request }).catch((error) => {
+  private compile(row: MinionDataRow, request: Omit<RequestOf<'pillar'>, 'mode'>, isBulk = false): Promise<Uint8Array> {
+    return this.run(row, { kind: 'pillar', ...request }, isBulk).catch((error) => {
       this.parts.log
         .child({ minion: row.minion })
         .error(`The pillar of ${row.minion} could not be compiled: ${messageOf(error)}`);
@@ -244,9 +245,9 @@ export class MinionData {
     });
   }
 
-  private compileKept(row: MinionDataRow): Promise<Uint8Array> {
+  private compileKept(row: MinionDataRow, isBulk = false): Promise<Uint8Array> {
     this.noteRefresh(row.minion);
-    return this.compile(row, { saltenv: row.saltenv ?? undefined, pillarenv: row.pillarenv ?? undefined });
+    return this.compile(row, { saltenv: row.saltenv ?? undefined, pillarenv: row.pillarenv ?? undefined }, isBulk);
   }
 
   /** False for a snapshot that may be older than the trees that the kept pillar is from. */

@@ -26,7 +26,8 @@ const commandPillar =
       compile.log.error(`ext_pillar command '${command}': ${cause}: ${details.trim()}`);
       return new UserError(cause);
     };
-    const { status, stdout, stderr, truncated } = await compile.runCommand(['/bin/sh', '-c', command]);
+    const timeoutMs = compile.settings.ext_pillar_timeout * 1000;
+    const { status, stdout, stderr, truncated } = await compile.runCommand(['/bin/sh', '-c', command], timeoutMs);
     if (status !== 0) throw fail(`the command exited with status ${status}`, stderr);
     if (truncated) throw fail("the command's output is too long", stderr);
     // A pipeline whose first command fails does just that, with status 0.

@@ -7,7 +7,6 @@ import { SourceOptions } from './options.ts';
 
 const FOR_THE_REQUEST = ['header_dict', 'auth', 'username', 'password'];
 const OPTIONS = ['url', 'with_grains', ...FOR_THE_REQUEST, 'namespace'];
-const TIMEOUT_SECONDS = 60;
 
 /** In one pass, so that neither an id nor a grain is searched for further placeholders. */
 function urlFor({ id, grains }: Compile, pattern: string, withGrains: boolean): string {
@@ -33,8 +32,9 @@ const httpPillar =
       return new UserError(cause);
     };
     const given: Mapping = new Map(FOR_THE_REQUEST.map((name) => [name, options.value(name)]));
+    given.set('timeout', compile.settings.ext_pillar_timeout);
     const { functions } = compile.environmentFor(new Map(), compile.files);
-    const answer = (await functions.call('http.query', [url], given.set('timeout', TIMEOUT_SECONDS))) as Mapping;
+    const answer = (await functions.call('http.query', [url], given)) as Mapping;
     const status = answer.get('status');
     if (answer.has('error'))
       throw fail(`the request failed${status ? ` (${status})` : ''}`, str(answer.get('error') ?? ''));

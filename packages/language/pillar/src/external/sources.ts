@@ -1,6 +1,6 @@
 import type { TreeSettings } from '@saltern/config';
 import { adapted, Registry, tableSource } from '@saltern/registry';
-import { describeError, type Mapping, str, type Value } from '@saltern/values';
+import { describeError, type Mapping, str, UserError, type Value } from '@saltern/values';
 import { type Compile, isFault, type PillarInput } from '../input.ts';
 import type { ExternalPillarDefinition } from '../own-source.ts';
 
@@ -45,6 +45,19 @@ export function externalSources({ ext_pillar, exclude_ext_pillar }: TreeSettings
     .filter(({ kind }) => !exclude_ext_pillar.includes(kind));
 }
 
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The work is left to itself, not interrupted. */
+function within(seconds: number, work: () => Promise<Mapping>): Promise<Mapping> {
+  let timer: NodeJS.Timeout;
+  const overdue = new Promise<never>((_resolve, reject) => {
+    const giveUp = (): void =>
+      reject(new UserError(`it took more than ${seconds} seconds, the limit of 'ext_pillar_timeout'`));
+    timer = setTimeout(giveUp, Math.min(seconds * 1000, LONGEST_TIMER_MS));
+  });
+  return Promise.race([overdue, work()]).finally(() => clearTimeout(timer));
+}
+
 /** What a source gives. One that fails gives nothing but an error. */
 export async function externalPillar(
   compile: Compile,
@@ -53,7 +66,9 @@ export async function externalPillar(
 ): Promise<Mapping> {
   try {
     const provide = await externalPillars(compile).require(kind, 'Saltern has no such ext_pillar')();
-    return await provide(compile, options, earlier);
+    const work = (): Promise<Mapping> => provide(compile, options, earlier);
+    // A masterless minion's first fetch may rightly take long, and has `git_timeout`.
+    return await (kind === 'git' ? work() : within(compile.settings.ext_pillar_timeout, work));
   } catch (error) {
     if (!isFault(error)) throw error;
     compile.errors.push(`Failed to load ext_pillar ${kind}: ${describeError(error)}`);
