@@ -37,7 +37,8 @@ write_tree 2.0
 restart_master
 up plain strict
 work 'after a restart of the master' 2.0
-complaints() { grep -HE 'Traceback|\[(WARNING|ERROR|CRITICAL)' "$@"; }
+# Salt 3007.14 logs the one that is left out under its own master too.
+complaints() { grep -HE 'Traceback|\[(WARNING|ERROR|CRITICAL)' "$@" | grep -v 'Task was destroyed'; }
 expect "the minions' logs" '' "$(complaints /tmp/plain.log /tmp/strict.log)"
 expect "the master's log" '' "$(grep -E 'Dropped|does not serve' /tmp/master.log | grep -v 'under no current key')"
 
