@@ -31,12 +31,21 @@ export function generateKeys(name: string, folder: string): string {
   return fingerprintOf(publicKey);
 }
 
+function idsIn(folder: string, log: Logger): string[] {
+  try {
+    return existsSync(folder) ? readdirSync(folder).filter(isValidMinionId) : [];
+  } catch (error) {
+    log.warn(`Cannot look for pre-seeded keys: ${messageOf(error)}`);
+    return [];
+  }
+}
+
 /** The master's keys, with those that wait in `pki_dir/minions` accepted, so that they can be listed and deleted. */
 export async function listKeysWithSeeds(config: MasterConfig, log: Logger): Promise<KeyEntry[]> {
   const { pki_dir } = config.settings;
   const entries = await askMaster(config, log, 'listKeys', {});
   const folder = seedsFolder(pki_dir);
-  const names = existsSync(folder) ? readdirSync(folder).filter(isValidMinionId) : [];
+  const names = idsIn(folder, log);
   if (names.length === 0) return entries;
   becomeMastersUser(config.settings);
   const own = new Map(entries.filter(({ status }) => status !== 'denied').map((key) => [key.minion, key]));
