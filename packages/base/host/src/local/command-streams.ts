@@ -9,7 +9,8 @@ import { withGap } from '../shortened.ts';
 import { requireProgram } from './programs.ts';
 
 const HALF_OF_LIMIT = OUTPUT_LIMIT_BYTES / 2;
-const PIPES_MADE_AT_ONCE = 16;
+/** Each time takes a process, so a run of many commands makes more at once. */
+const PIPES_MADE_AT_ONCE = [16, 32, 64];
 
 export interface Pipe {
   readonly read: number;
@@ -35,8 +36,10 @@ function inScratchFolder<T>(work: (folder: string) => T): T {
   }
 }
 
+let batches = 0;
+
 function makePipes(folder: string): Pipe[] {
-  const paths = Array.from({ length: PIPES_MADE_AT_ONCE }, (_, index) => join(folder, String(index)));
+  const paths = Array.from({ length: PIPES_MADE_AT_ONCE[batches++] ?? Math.max(...PIPES_MADE_AT_ONCE) }, (_, index) => join(folder, String(index)));
   const made = spawnSync(requireProgram('mkfifo'), paths, { encoding: 'utf8' });
   if (made.status !== 0) throw new UserError(`Cannot make a pipe for a command: ${made.error?.message ?? made.stderr}`);
   return paths.map((path) => ({
