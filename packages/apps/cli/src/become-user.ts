@@ -2,7 +2,7 @@ import { accessSync, constants, mkdirSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import type { MasterSettings, MinionSettings } from '@saltern/config';
 import { messageOf, repr, UserError } from '@saltern/values';
-import { accountOf, handOver, idOf, MASTER_USER, ownerOf } from './hand-over.ts';
+import { accountOf, behindRootsLink, handOver, idOf, MASTER_USER, ownerOf } from './hand-over.ts';
 import { salternPath } from './own-command.ts';
 import { refuseSharedFolders } from './shared-folders.ts';
 
@@ -56,7 +56,7 @@ export function becomeUser(settings: Settings, files: string[] = []): void {
  */
 export function becomeMastersUser(settings: MasterSettings, files: string[] = []): void {
   becomeUser(settings, files);
-  const owner = process.geteuid?.() === 0 && ownerOf(settings.data_dir);
+  const owner = process.geteuid?.() === 0 && ownerOf(behindRootsLink(settings.data_dir));
   if (!owner || owner !== idOf('passwd', MASTER_USER)) return;
   refuseSharedFolders(settings, owner);
   dropPrivileges(MASTER_USER, foldersOf(settings), files);

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { chmodSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { chmodSync, lstatSync, mkdirSync, readlinkSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { messageOf, UserError } from '@saltern/values';
 
 export interface Account {
@@ -38,6 +38,12 @@ export function accountOf(user: string): Account {
 
 export const ownerOf = (path: string): number | undefined => lstatSync(path, { throwIfNoEntry: false })?.uid;
 
+/** Where a folder is that root has moved to another disk, and left a link to. */
+export function behindRootsLink(folder: string): string {
+  const status = lstatSync(folder, { throwIfNoEntry: false });
+  return status?.isSymbolicLink() && status.uid === 0 ? resolve(dirname(folder), readlinkSync(folder)) : folder;
+}
+
 export const isWithin = (folder: string, path: string): boolean => `${path}/`.startsWith(folder.replace(/\/?$/, '/'));
 
 function refuseUsersLinks(folder: string): void {
@@ -57,10 +63,10 @@ export function handOver(
 ): void {
   const isOutermost = (path: string): boolean =>
     !given.folders.some((other) => other !== path && isWithin(other, path));
-  const folders = given.folders.filter(isOutermost);
+  const folders = given.folders.filter(isOutermost).map(behindRootsLink);
   const files = given.files.filter((file) => isOutermost(file) && !isWithin('/dev', file));
   const paths = [...folders, ...files];
-  for (const parent of paths.map(dirname)) {
+  for (const parent of new Set([...given.folders.filter(isOutermost), ...paths].map(dirname))) {
     refuseUsersLinks(parent);
     mkdirSync(parent, { recursive: true, mode: 0o755 });
     const status = lstatSync(parent);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { MasterSettings } from '@saltern/config';
 import { UserError } from '@saltern/values';
-import { isWithin, ownerOf } from './hand-over.ts';
+import { behindRootsLink, isWithin, ownerOf } from './hand-over.ts';
 import { salternPath } from './own-command.ts';
 
 /** Salt's master trusts what is in its folders, and loads code from `extmods`. */
@@ -15,7 +15,7 @@ export function refuseSharedFolders(settings: MasterSettings, uid: number): void
   const trusted = [settings.config_dir, salternPath(), process.execPath, ...OF_THE_MINION];
   for (const key of ['pki_dir', 'cachedir', 'sock_dir', 'data_dir'] as const) {
     const salts = MARKS_OF_SALT.map((name) => join(settings[key], name)).find((path) => (ownerOf(path) ?? uid) !== uid);
-    const held = salts ? `Salt's ${salts}` : trusted.find((path) => isWithin(settings[key], path));
+    const held = salts ? `Salt's ${salts}` : trusted.find((path) => isWithin(behindRootsLink(settings[key]), path));
     if (held === undefined) continue;
     const remedy = salts ? "Move Salt's files away if you are done with it" : `Give '${key}' a folder of its own`;
     throw new UserError(`The master's user cannot be given ${settings[key]}, which holds ${held}`, {

@@ -4,7 +4,7 @@ import { messageOf, repr, UserError } from '@saltern/values';
 import { foldersOf } from '../become-user.ts';
 import { apiFilesOf } from '../daemons/api-files.ts';
 import { assertHasRights } from '../daemons/needed-rights.ts';
-import { accountOf, handOver, idOf, MASTER_USER, outputOf, ownerOf } from '../hand-over.ts';
+import { accountOf, behindRootsLink, handOver, idOf, MASTER_USER, outputOf, ownerOf } from '../hand-over.ts';
 import { refuseSharedFolders } from '../shared-folders.ts';
 
 /** The API reads the config through the master's group, and has no way to its keys, its store or its private socket. */
@@ -64,7 +64,7 @@ export function prepare(role: Role, settings: MasterSettings, source: ConfigSour
   process.umask(0o022);
   const folders = role === 'master' ? foldersOf(settings) : [];
   const files = role === 'master' ? [settings.log_file, settings.pidfile] : apiFilesOf(settings, source).all;
-  const formerOwner = ownerOf(role === 'master' ? settings.data_dir : (files[0] as string)) ?? 0;
+  const formerOwner = ownerOf(role === 'master' ? behindRootsLink(settings.data_dir) : (files[0] as string)) ?? 0;
   if (role === 'master' && account.uid !== 0) refuseSharedFolders(settings, account.uid);
   handOver(account, { folders, files }, [0, formerOwner]);
 }

@@ -25,8 +25,13 @@ export const RELOAD_UNITS = step.run(['systemctl', 'daemon-reload'], {
 export function openSystemd(context: ReadContext, offline = false, root?: string): ServiceManager {
   const [reader, program] = [context.host.commands, systemctlFor(root)];
   const fileState = (unit: string) => (root ? readFileState(reader, unit, root) : unitFileState(context, unit));
-  const shown = async (name: string) => (offline ? new Map<string, string>() : unitProperties(context, unitOf(name)));
+  const shown = async (name: string): Promise<ReadonlyMap<string, string>> => {
+    if (offline) return new Map();
+    // systemd refuses to show a template, of which only instances run.
+    return /@\.\w+$/.test(unitOf(name)) ? new Map([['LoadState', 'not-found']]) : unitProperties(context, unitOf(name));
+  };
   const property = async (name: string, key: string): Promise<string> => (await shown(name)).get(key) ?? '';
+  const isRunning = async (name: string): Promise<boolean> => RUNNING.includes(await property(name, 'ActiveState'));
 
   /** `sshd` on Debian is an alias, which can be neither enabled nor disabled under that name. */
   async function resolve(name: string): Promise<{ readonly unit: string; readonly state: string }> {
@@ -52,16 +57,24 @@ export function openSystemd(context: ReadContext, offline = false, root?: string
   return {
     offline,
     masking: true,
+    // A unit whose file has been removed runs on, and can be stopped.
     isAvailable: async (name) =>
-      (await fileState(unitOf(name))) !== '' || (!offline && (await property(name, 'LoadState')) !== 'not-found'),
-    isRunning: async (name) => RUNNING.includes(await property(name, 'ActiveState')),
+      (await fileState(unitOf(name))) !== '' ||
+      (!offline && ((await property(name, 'LoadState')) !== 'not-found' || (await isRunning(name)))),
+    isRunning,
     isStarting: async (name) => (await property(name, 'ActiveState')) === 'activating',
     isOutdated: async (name) => (await property(name, 'NeedDaemonReload')) === 'yes',
     listRunning: async () =>
       (await table(reader, [...program, 'list-units', '--plain'])).flatMap(([unit = '', , state = '']) =>
         RUNNING.includes(state) ? nameOf(unit) : [],
       ),
-    endedWell: (name) => shown(name).then((unit) => unit.get('Type') === 'oneshot' && unit.get('Result') === 'success'),
+    async endedWell(name) {
+      const unit = await shown(name);
+      // One that would stay active has not run, as when a condition of it fails.
+      return (
+        unit.get('Type') === 'oneshot' && unit.get('Result') === 'success' && unit.get('RemainAfterExit') !== 'yes'
+      );
+    },
     async currentRun(name) {
       const unit = await shown(name);
       const id = unit.get('InvocationID');

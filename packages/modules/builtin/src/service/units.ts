@@ -1,7 +1,7 @@
 import { type CommandReader, defineFact, linesOf, queryOrFail, type StateIdentity, wordsByLine } from '@saltern/kit';
 
 const UNIT_TYPE = /\.(service|socket|device|mount|automount|swap|target|path|timer|slice|scope)$/;
-const NEEDED = 'Id,Names,LoadState,ActiveState,NeedDaemonReload,Type,Result,InvocationID,MainPID';
+const NEEDED = 'Id,Names,LoadState,ActiveState,NeedDaemonReload,Type,RemainAfterExit,Result,InvocationID,MainPID';
 
 export const unitOf = (name: string): string => (UNIT_TYPE.test(name) ? name : `${name}.service`);
 export const systemctlFor = (root?: string): string[] => ['systemctl', ...(root ? [`--root=${root}`] : [])];
