@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makePrivateFolder, readIfPresent, withLock, writeAtomically } from '@saltern/disk';
@@ -43,6 +43,17 @@ export interface Fetching {
   readonly access: Access;
   readonly silenceMs: number;
   readonly signal?: AbortSignal;
+}
+
+/**
+ * git refuses to read a local repository of another user's, whose config could have it run programs. Root's is no such
+ * danger. A `-c` of the fetch itself does not reach the program that serves it.
+ */
+function trustOfRoots(url: string): string[] {
+  const path = url.replace(/^file:\/\//, '');
+  const isRoots = (each: string): boolean => !existsSync(each) || statSync(each).uid === 0;
+  const isTrusted = path.startsWith('/') && existsSync(path) && [path, join(path, '.git')].every(isRoots);
+  return isTrusted && process.geteuid?.() !== 0 ? ["--upload-pack=git -c 'safe.directory=*' upload-pack"] : [];
 }
 
 /** A bare copy of a repository. What is served is the list of refs that the last whole fetch left beside it. */
@@ -131,7 +142,7 @@ export class Mirror {
   async #fetch({ access, ...limits }: Fetching, flags: readonly string[], wanted: readonly string[]): Promise<void> {
     if (!existsSync(this.#refsFile)) await runGit(this.#repository, ['init', '--bare', '--quiet', '--template=']);
     const command = ['fetch', '--progress', '--no-tags', '--no-auto-gc', '--no-recurse-submodules', ...flags];
-    await runGit(this.#repository, [...command, '--', access.url, ...wanted], {
+    await runGit(this.#repository, [...command, ...trustOfRoots(access.url), '--', access.url, ...wanted], {
       ...credentialsFor(access, this.#repository),
       ...limits,
     });
