@@ -8,10 +8,17 @@ import { nested } from './nested.ts';
 import type { Outputter } from './style.ts';
 
 /** A daemon that runs as a user of its own writes the cache, and must not be able to run code as root through it. */
-function refuseOthersCode(path: string): void {
-  const isTrusted = (each: string): boolean => [0, process.geteuid?.()].includes(statSync(each).uid);
-  if (![path, dirname(path)].every(isTrusted))
+function withoutOthersCode(settings: OwnCodeSettings): OwnCodeSettings {
+  const { cachedir, extension_modules: extensions } = settings;
+  const path = syncedCodePath(settings, 'output');
+  const isTrusted = (each: string): boolean =>
+    !existsSync(each) || [0, process.geteuid?.()].includes(statSync(each).uid);
+  if ([cachedir, dirname(path), path].every(isTrusted)) return settings;
+  if (existsSync(path))
     throw new UserError(`${path} belongs to another user, so its outputters run only in that user's commands`);
+  // That user could still put some there before it is read.
+  const kept = extensions?.startsWith(`${cachedir}/`) ? undefined : extensions;
+  return { ...settings, cachedir: '/nonexistent', extension_modules: kept };
 }
 
 /** Python answers later, so these do too. */
@@ -25,12 +32,11 @@ export async function ownOutputters(
   log: Logger,
 ): Promise<Source<LateOutputter> | undefined> {
   if (syncedCodeStamp(settings, 'output') === undefined && settings.borrow_from === undefined) return undefined;
-  const synced = syncedCodePath(settings, 'output');
-  if (existsSync(synced)) refuseOthersCode(synced);
+  const trusted = withoutOthersCode(settings);
   const { createCatalog } = await import('@saltern/runtime');
   const opts: Mapping = new Map(Object.entries(settings).filter(([, value]) => isScalar(value)) as [string, Value][]);
   return adapted(
-    createCatalog(settings, log).own?.<OutputterDefinition>('output'),
+    createCatalog(trusted, log).own?.<OutputterDefinition>('output'),
     (definition, name): LateOutputter =>
       async (value, style) => {
         try {
