@@ -4,7 +4,7 @@ import { states as masks } from './masks.ts';
 import { states } from './states.ts';
 
 const SHOW =
-  'systemctl show --property=Id,Names,LoadState,ActiveState,NeedDaemonReload,Type,Result,InvocationID,MainPID';
+  'systemctl show --property=Id,Names,LoadState,ActiveState,NeedDaemonReload,Type,RemainAfterExit,Result,InvocationID,MainPID';
 
 const booted = (shown, fileState = 'enabled') => ({
   '/run/systemd/system/other.service': '',
