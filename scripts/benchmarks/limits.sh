@@ -38,6 +38,46 @@ saltclass_growth() {
   echo "saltclass_2850_percent_of_285 $((100 * large / small))"
 }
 
+# Every class adds to a mapping and overrides a value, and reads both through __pillar__.
+saltclass_reads_growth() {
+  local size figures=()
+  for size in 15 150; do
+    class_tree $size
+    sed -i 's/^  tags:.*/  last: {{ __pillar__.get("last", 0) + __pillar__.get("services", {}).get("s1_1", {}) | length }}/' /srv/saltclass/classes/*/c*.yml
+    figures+=("$(timed reads 3 ".[0].local.services | length == $((size * 18))" salt-call --local --out=json pillar.items | figure)")
+  done
+  echo "saltclass_reads_2850_percent_of_285 $((100 * figures[1] / figures[0]))"
+}
+
+# What templates do to a value that grows, or to a large one, in each turn of a loop.
+template_growth() {
+  local name turns figures worst=0 percent
+  local -A work=(
+    [merge]="do salt['defaults.merge'](d, {key: {'n': n}})"
+    [update]="do salt['slsutil.update'](d, {'hosts': {key: grains.id}})"
+    [set_key]="do d | set_dict_key_value('hosts:' ~ key, n) | update_dict_key_value('more', {key: n})"
+    [append_key]="do d | append_dict_key_value('a', n) | extend_dict_key_value('b', [n])"
+    [get]="do salt['pillar.get']('hosts', d)[key] ~ salt['pillar.get']('names')[n] ~ salt['grains.get']('os')"
+    [nest]="do d.update({(n, key): {'peers': pillar.hosts}})"
+    [text]="set ns.text = ns.text ~ key ~ grains.osfinger"
+    [include]="include 'empty.j2'"
+  )
+  echo "base: {'*': [hosts]}" >/srv/pillar/top.sls
+  touch /srv/salt/empty.j2
+  for name in "${!work[@]}"; do
+    figures=()
+    for turns in 2000 20000; do
+      { echo hosts:; seq -f '  h%g: {}' 0 $turns; echo names:; seq -f '  - h%g' 0 $turns; } >/srv/pillar/hosts.sls
+      echo "{% set d, ns = {}, namespace(text='') %}{% for n in range($turns) %}{% set key = 'h' ~ n %}{% ${work[$name]} %}{% endfor %}done: test.nop" >/srv/salt/loop.sls
+      figures+=("$(timed loop 3 '.[0].local.done' salt-call --local --out=json state.show_sls loop | figure)")
+    done
+    percent=$((100 * figures[1] / figures[0]))
+    echo "template_${name}_20000 ${figures[1]}"
+    worst=$((percent > worst ? percent : worst))
+  done
+  echo "template_20000_percent_of_2000 $worst"
+}
+
 saltclass_master() {
   class_tree 15
   start_master

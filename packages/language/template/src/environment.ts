@@ -3,11 +3,16 @@ import type { KindName, Source } from '@saltern/registry';
 import type { Mapping, Place, Value } from '@saltern/values';
 import type { Provenance } from './provenance/provenance.ts';
 
+/** What a function such as `pillar.get` gives for a path and a default, or `undefined` where only a call can tell. */
+export type Getter = (path: string, fallback: Value | undefined) => Value | undefined;
+
 /** What `salt['module.function'](...)` calls. Arguments keep their identity, so a function can change them. */
 export interface Functions {
   has(name: string): Promise<boolean>;
   /** Throws a `UserError` when the function is unknown, is given wrong arguments, or fails. */
   call(name: string, args: readonly Value[], kwargs: Mapping): Promise<Value>;
+  /** Stands for a function that only looks a path up, until any other function has run. */
+  getter?(name: string): Promise<Getter | undefined>;
   /** For a name that `has` denies: a sentence such as `Did you mean "pillar.get"?`. */
   suggest?(name: string): Promise<string | undefined>;
 }

@@ -26,6 +26,7 @@ export {
   CannotUndo,
   defineFact,
   defineFunction,
+  defineGetter,
   defineState,
   holdsSecret,
   REDACTED,

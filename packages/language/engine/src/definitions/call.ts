@@ -1,6 +1,6 @@
 import { bindArguments } from '@saltern/arguments';
 import { borrowingHint } from '@saltern/registry';
-import type { Functions } from '@saltern/template';
+import type { Functions, Getter } from '@saltern/template';
 import { didYouMean, type Mapping, toValue, UserError, type Value } from '@saltern/values';
 import type { CallOrigin, Catalog, Context, FunctionDefinition } from '../context.ts';
 import { changing } from '../facts.ts';
@@ -88,6 +88,19 @@ export async function callDefinition(
   return { value, ...told, outputter: definition.outputter };
 }
 
+const getters = new WeakMap<object, (context: Context) => Promise<Getter>>();
+
+/**
+ * Lets templates look paths up without a call for each. It is kept beside the definition, so that a copy with another
+ * `run` does not have it.
+ */
+export function defineGetter(
+  definition: Pick<FunctionDefinition, 'doc'>,
+  prepare: (context: Context) => Promise<Getter>,
+): void {
+  getters.set(definition, prepare);
+}
+
 const callers = new WeakMap<Functions, () => Context>();
 
 /** The context behind a template's functions. Python needs it to hand objects from one of its modules to another. */
@@ -100,6 +113,17 @@ export function functionsOf(caller: () => Context, origin: CallOrigin): Function
       const { catalog } = caller();
       // A no would send a template to its default values. After a yes, the call tells what is wrong.
       return (await catalog.findFunction(name)) !== undefined || catalog.isBroken?.(name, 'functions') === true;
+    },
+    async getter(name) {
+      const context = caller();
+      try {
+        const definition = await context.catalog.findFunction(name);
+        return await (definition && getters.get(definition)?.(context));
+      } catch (error) {
+        // The call that is made instead tells what is wrong.
+        if (error instanceof UserError) return undefined;
+        throw error;
+      }
     },
     async suggest(name) {
       const { catalog } = caller();

@@ -1,5 +1,5 @@
 import { isSdbUri, sdbUrisIn, withSdbAnswers } from '@saltern/config';
-import { arg, type Context, defineFunction, pathDelimiter } from '@saltern/kit';
+import { arg, type Context, defineFunction, defineGetter, pathDelimiter } from '@saltern/kit';
 import { compileGlob } from '@saltern/text';
 import { absorb, clone, lookup, lookupParts, type Mapping, str, type Value } from '@saltern/values';
 import * as z from 'zod';
@@ -99,6 +99,18 @@ const get = defineFunction({
     const found = lookup(merged, path, args.delimiter);
     return found === undefined ? args.default : followAddress(found, context);
   },
+});
+
+defineGetter(get, async (context) => {
+  const [grains, pillar] = [await context.grains(), await context.pillar()];
+  return (path, fallback = '') => {
+    for (const store of [context.opts, grains, pillar, pillar.get('master')]) {
+      const found = store instanceof Map ? lookup(store, path) : undefined;
+      if (found === undefined) continue;
+      return (store === context.opts ? sdbUrisIn(found).length > 0 : isSdbUri(found)) ? undefined : found;
+    }
+    return fallback;
+  };
 });
 
 const option = defineFunction({

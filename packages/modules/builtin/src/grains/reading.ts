@@ -1,4 +1,4 @@
-import { arg, defineFunction, filterArgs, filterBy, pathDelimiter } from '@saltern/kit';
+import { arg, defineFunction, defineGetter, filterArgs, filterBy, pathDelimiter } from '@saltern/kit';
 import { clone, compareText, lookup, type Mapping, str, type Value } from '@saltern/values';
 import * as z from 'zod';
 
@@ -36,6 +36,11 @@ const get = defineFunction({
     ordered: arg.flag.default(true).describe('Either value gives the same: mappings always keep their order.'),
   }),
   run: async (args, context) => copyAt(await context.grains(), str(args.key), args.delimiter, args.default),
+});
+
+defineGetter(get, async (context) => {
+  const grains = await context.grains();
+  return (path, fallback = '') => copyAt(grains, path, ':', fallback);
 });
 
 const filter_by = defineFunction({

@@ -2,6 +2,7 @@ import {
   arg,
   type Context,
   defineFunction,
+  defineGetter,
   filterArgs,
   filterBy,
   type PillarRequest,
@@ -115,6 +116,15 @@ const get = defineFunction({
     if (found === undefined) return args.merge ? clone(args.default) : args.default;
     return args.merge ? overDefault(args.default, found, args.merge_nested_lists ?? pillar_merge_lists) : found;
   },
+});
+
+defineGetter(get, async (context) => {
+  const pillar = await context.pillar();
+  return (path, fallback) => {
+    const found = lookup(pillar, path);
+    if (found !== undefined || pillar.has('_errors')) return found;
+    return fallback === undefined && !context.settings.pillar_raise_on_missing ? '' : fallback;
+  };
 });
 
 const items = defineFunction({

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { RenderEnvironment, RenderRequest } from '../../environment.ts';
+import type { Getter, RenderEnvironment, RenderRequest } from '../../environment.ts';
 import type { Masks } from '../../provenance/masks.ts';
 import { trusted } from '../../provenance/provenance.ts';
 import { GLOBALS } from '../builtins/globals.ts';
@@ -23,6 +23,7 @@ const VARYING_GLOBALS = ['lipsum', 'show_full_context'];
 /** The state of one render, which the files that it pulls in share. */
 export class Render implements RenderState {
   readonly budget = new Budget();
+  readonly getters = new Map<string, Getter | undefined>();
   readonly nesting = new Nesting();
   readonly lenient: boolean;
   /** What every file sees, even one imported without context. */

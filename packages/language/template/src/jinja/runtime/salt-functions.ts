@@ -39,6 +39,31 @@ class SaltFunction extends TemplateObject {
   }
 
   override call(args: readonly Item[], keywords: Keywords, { render }: CallSite): Eventually<Item> {
+    const found = GETTERS.test(this.name) ? this.lookUp(args, keywords, render) : undefined;
+    if (found instanceof Promise)
+      return found.then((item) => (item === undefined ? this.callOut(args, keywords, render) : item));
+    return found === undefined ? this.callOut(args, keywords, render) : found;
+  }
+
+  /** Most calls in a template are of this kind, and only the first of them has to wait. */
+  private lookUp(args: readonly Item[], keywords: Keywords, render: RenderState): Eventually<Item | undefined> {
+    const {
+      getters,
+      environment: { functions },
+    } = render;
+    const path = args[0];
+    const fallback = args.length > 1 ? args[1] : keywords.get('default');
+    if (typeof path !== 'string' || args.length + keywords.size !== (fallback === undefined ? 1 : 2)) return undefined;
+    if (!functions.getter || (fallback !== undefined && !isPlain(fallback))) return undefined;
+    if (getters.has(this.name)) return getters.get(this.name)?.(path, fallback);
+    return render.budget.waitFor(async () => {
+      const getter = await functions.getter?.(this.name);
+      getters.set(this.name, getter);
+      return getter?.(path, fallback);
+    });
+  }
+
+  private callOut(args: readonly Item[], keywords: Keywords, render: RenderState): Eventually<Item> {
     const call = (inputs: readonly Item[]) => this.run(inputs.slice(0, -1), inputs.at(-1) as Keywords, render);
     return callForTemplate(this.name, [...args, keywords as Dict], call, render);
   }
@@ -53,7 +78,10 @@ class SaltFunction extends TemplateObject {
     for (const [name, item] of keywords) kwargs.set(name, dataOf(standIns.hide(item, name)));
     try {
       const result = await render.budget.waitFor(() => render.environment.functions.call(this.name, values, kwargs));
-      if (!GETTERS.test(this.name)) render.nesting.forget();
+      if (!render.getters.get(this.name)) {
+        render.nesting.forget();
+        for (const [name, getter] of render.getters) if (getter) render.getters.delete(name);
+      }
       return standIns.restore(result, [...args, ...keywords.values()]);
     } catch (cause) {
       if (!(cause instanceof UserError) || cause instanceof RenderError) throw cause;

@@ -1,5 +1,5 @@
 import { isTruthy, repr, typeName, type Value, type WholeFloat } from '@saltern/values';
-import type { RenderEnvironment, RenderRequest } from '../../environment.ts';
+import type { Getter, RenderEnvironment, RenderRequest } from '../../environment.ts';
 import type { Masks } from '../../provenance/masks.ts';
 import type { Eventually } from '../eventually.ts';
 import { fail } from '../faults.ts';
@@ -22,6 +22,8 @@ export interface RenderState {
   readonly request: RenderRequest;
   readonly environment: RenderEnvironment;
   readonly budget: Budget;
+  /** By function; `undefined` for one that has none. */
+  readonly getters: Map<string, Getter | undefined>;
   /** See `Nesting`. */
   readonly nesting: { admit(container: Item[] | Dict, item: Item): void; forget(): void };
   /** Only for text that will be read as data. */
