@@ -6,3 +6,4 @@ export const loadMaster = () => import('./entry.ts');
 export const loadRenderWorker = () => import('./render/worker.ts');
 export const loadOrchestration = () => import('./orchestration/process.ts');
 export const loadWithoutDaemon = () => import('./without-daemon.ts');
+export type { RenderPool } from './render/pool.ts';

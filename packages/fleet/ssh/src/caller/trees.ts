@@ -1,0 +1,99 @@
+import { pack, unpack } from '@saltern/codecs';
+import { type Logger, type MasterConfig, settingsToHandDown } from '@saltern/config';
+import type { ReplyOf } from '@saltern/bus';
+import { isPublicKey } from '@saltern/keys';
+import { loadWithoutDaemon } from '@saltern/master';
+import { type GitSources, loadGit, openFileServer, usesGit, warnOfBackends } from '@saltern/tree';
+import { type Mapping, mapping, messageOf, UserError, type Value } from '@saltern/values';
+import { isOwn } from '../client/own-files.ts';
+import type { Handlers, HostListener } from './conversation.ts';
+
+type MasterCode = Awaited<ReturnType<typeof loadWithoutDaemon>>;
+type Pool = import('@saltern/master').RenderPool;
+
+const MAX_GRAINS_BYTES = 4 * 2 ** 20;
+
+/** The master's trees, served without the master. Pillar is rendered in workers, which a runaway template cannot hang. */
+export class Trees {
+  private readonly pool: Pool;
+  private git?: Promise<GitSources | undefined>;
+
+  constructor(
+    private readonly config: MasterConfig,
+    private readonly log: Logger,
+    private readonly master: MasterCode,
+    workerCommand: readonly string[],
+  ) {
+    this.pool = new master.RenderPool(config, workerCommand);
+    warnOfBackends(config.settings, log);
+  }
+
+  /** For one job of one host. `fixedGrains` are the roster's, which the host cannot deny. */
+  serve(id: string, fixedGrains: Mapping): Pick<HostListener, 'onKey' | 'requests'> & { grains(): Mapping } {
+    const { config, master } = this;
+    const withFixed = (own: Mapping): Mapping => new Map([...own, ...fixedGrains]).set('id', id);
+    let grains = pack(withFixed(new Map()));
+    let publicKey: string | undefined;
+    let last: Promise<unknown> = Promise.resolve();
+
+    // One at a time, so that no host keeps the workers from the others.
+    const render = (query: Parameters<Pool['render']>[0]['query']): Promise<Value> => {
+      const done = last.then(async () => {
+        await this.fetched();
+        return unpack(await this.pool.render({ minion: id, grains, publicKey, query }));
+      });
+      last = done.catch(() => {});
+      return done;
+    };
+    const files = master.fileHandlers(async () =>
+      openFileServer(config.settings, async () => {
+        const sources = (await this.fetched()) as GitSources;
+        return sources.files(sources.current());
+      }),
+    );
+    const requests: Handlers = {
+      environments: (request) => files.environments(request, { id }),
+      list: (request) => files.list(request, { id }),
+      find: (request) => files.find(request, { id }),
+      read: (request) => files.read(request, { id }),
+      grains(request) {
+        const packed = Buffer.from(pack(withFixed(request.grains)));
+        if (packed.length > MAX_GRAINS_BYTES)
+          throw new UserError(`A host's grains can take at most ${MAX_GRAINS_BYTES / 2 ** 20} MiB`);
+        grains = packed;
+        return {};
+      },
+      async pillar({ saltenv, pillarenv, override }) {
+        const pillar = await render({ kind: 'pillar', saltenv, pillarenv, override }).catch((error) =>
+          mapping({ _errors: [`The pillar could not be compiled: ${messageOf(error)}`] }),
+        );
+        // A minion writes parts of a kept pillar to its disk.
+        return { pillar: pillar as Mapping, isKept: false, settings: settingsToHandDown(config) };
+      },
+      tops: async ({ saltenv, leaveFile, pillar }) =>
+        Object.fromEntries((await render({ kind: 'tops', saltenv, leaveFile, pillar })) as Mapping) as ReplyOf<'tops'>,
+      saltclass: async ({ view, key }) => ({ value: await render({ kind: 'saltclass', view, key }) }),
+      push: (piece) => master.takePush(config.settings, id, piece).then(() => ({})),
+    };
+    const onKey = (key: string): void => {
+      publicKey = isPublicKey(key) ? key : undefined;
+    };
+    return { requests, onKey, grains: () => unpack(grains) as Mapping };
+  }
+
+  close(): void {
+    this.pool.close();
+  }
+
+  /** Fetches once a run, unless the mirrors belong to a master that is another user and could not write them after us. */
+  private fetched(): Promise<GitSources | undefined> {
+    const { settings } = this.config;
+    const fetch = async (): Promise<GitSources> => {
+      const sources = new (await loadGit()).GitSources(settings, this.log);
+      if (isOwn(settings.data_dir)) await Promise.all([...sources.mirrors.keys()].map((one) => sources.update(one)));
+      return sources;
+    };
+    this.git ??= usesGit(settings) ? fetch() : Promise.resolve(undefined);
+    return this.git;
+  }
+}

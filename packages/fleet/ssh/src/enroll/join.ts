@@ -1,0 +1,45 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { loadMinionConfig, minionDaemonOf } from '@saltern/config';
+import { readIfPresent, writeAtomically } from '@saltern/disk';
+import { loadIdentity } from '@saltern/keys';
+import { UserError } from '@saltern/values';
+
+export interface JoinOrder {
+  readonly settings: { id: string; master: string[]; bus_port: number; master_finger: string };
+  /** The config is left alone unless this is the host's key. */
+  readonly onlyWithKey?: string;
+}
+
+export interface Joined {
+  readonly publicKey: string;
+  readonly hasChanged: boolean;
+  /** That of a daemon which is running. */
+  readonly pid?: number;
+}
+
+/** A value in JSON is one in YAML. */
+const textOf = ({ settings }: JoinOrder): string =>
+  Object.entries(settings).reduce(
+    (text, [key, value]) => `${text}${key}: ${JSON.stringify(value)}\n`,
+    '# Written by saltern enroll.\n',
+  );
+
+/** On the host: makes the minion's key if it has none, and gives it its id and its master. */
+export async function joinMaster(order: JoinOrder): Promise<Joined> {
+  const before = (await loadMinionConfig({ overrides: { id: order.settings.id } })).settings;
+  const { publicKey } = loadIdentity(before.pki_dir);
+  if ((order.onlyWithKey ?? publicKey) !== publicKey) return { publicKey, hasChanged: false };
+
+  const file = join(before.config_dir, 'minion.d/saltern-enroll.conf');
+  const [old, text] = [readIfPresent(file), textOf(order)];
+  const hasChanged = old?.toString() !== text;
+  mkdirSync(dirname(file), { recursive: true });
+  if (hasChanged) writeAtomically(file, text, { mode: 0o644 });
+  const after: Record<string, unknown> = (await loadMinionConfig()).settings;
+  const [lost] = Object.entries(order.settings).find(([key, value]) => String(after[key]) !== String(value)) ?? [];
+  if (lost === undefined) return { publicKey, hasChanged, pid: minionDaemonOf(before)?.pid };
+  if (old) writeAtomically(file, old, { mode: 0o644 });
+  else rmSync(file);
+  throw new UserError(`Another of the host's config files has the last word on '${lost}', and says ${after[lost]}`);
+}
