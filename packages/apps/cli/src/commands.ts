@@ -10,6 +10,8 @@ export const COMMANDS: CommandTable = {
     load: () => import('./runner/run.ts'),
   },
   cp: { summary: 'Copy files from the master to minions', load: () => import('./copy/run.ts') },
+  ssh: { summary: 'Run a function over ssh, on hosts that have no minion', load: () => import('./ssh/run.ts') },
+  enroll: { summary: 'Make minions of hosts, over ssh', load: () => import('./ssh/enroll.ts') },
   master: { summary: 'Start the master daemon', load: () => import('./daemons/master.ts') },
   api: { summary: 'Start the HTTP API and the console', load: () => import('./daemons/api.ts') },
   store: { summary: "Back up the master's store, or copy it to PostgreSQL", load: () => import('./store/run.ts') },
@@ -31,5 +33,6 @@ export const COMMANDS: CommandTable = {
   'grains-process': { summary: '', load: () => import('./daemons/grains-process.ts') },
   'impact-worker': { summary: '', load: () => import('./impact/worker.ts') },
   'job-process': { summary: '', load: () => import('./daemons/job-process.ts') },
+  'ssh-host': { summary: '', load: () => import('./ssh/host.ts') },
   'render-worker': { summary: '', load: () => import('./daemons/render-worker.ts') },
 };

@@ -7,3 +7,5 @@ export { RenderPool } from './render/pool.ts';
 export { Rollout } from './rollout/machine.ts';
 export { batchPerOf, planOf } from './rollout/plan.ts';
 export { callFor, mustBeUndoable, runsStates, undoCall } from './rollout/safeguards.ts';
+
+export const loadErrands = () => import('./jobs/errands.ts');

@@ -15,7 +15,10 @@ interface EnrollFlags extends ReachFlags {
 }
 
 export async function run(argv: string[]): Promise<number> {
-  const command = createCommand('saltern enroll', "Makes a roster's hosts minions of the master on this machine, over ssh.")
+  const command = createCommand(
+    'saltern enroll',
+    "Makes a roster's hosts minions of the master on this machine, over ssh.",
+  )
     .argument('<target>', "A glob for the hosts' ids, unless a flag says otherwise")
     .option('--master <address>', 'How the hosts reach the master; repeat it for a cluster', collect)
     .option('--package <file>', 'Install this .deb, .rpm or .tar.gz')
@@ -28,6 +31,13 @@ export async function run(argv: string[]): Promise<number> {
   const { printer, roster, openHosts, reportNoHost } = await openRoster('saltern enroll', flags);
   const targets = await roster.selectTyped(targetingOf(flags, operands[0] as string));
   if (targets.length === 0) return reportNoHost();
-  const options = { masters: flags.master, package: flags.package, replacesKey: flags.replaceKey, waitSeconds: flags.wait };
-  return (await enrollAll(openHosts(), targets, options, (id, outcome) => printer.print(new Map([[id, outcome]])))) ? 0 : 1;
+  const options = {
+    masters: flags.master,
+    package: flags.package,
+    replacesKey: flags.replaceKey,
+    waitSeconds: flags.wait,
+  };
+  return (await enrollAll(openHosts(), targets, options, (id, outcome) => printer.print(new Map([[id, outcome]]))))
+    ? 0
+    : 1;
 }

@@ -43,7 +43,15 @@ const FROM_SALT = new RegExp(
 );
 
 /** Salt's flags for what is always so: grains and the runtime are never stale, and any file of the roots can be had. */
-const ALWAYS_SO = ['--refresh', '--refresh-cache', '-t, --regen-thin', '--thin', '--relenv', '--extra-filerefs <files>', '--hard-crash'];
+const ALWAYS_SO = [
+  '--refresh',
+  '--refresh-cache',
+  '-t, --regen-thin',
+  '--thin',
+  '--relenv',
+  '--extra-filerefs <files>',
+  '--hard-crash',
+];
 
 /** Salt's flags that get a warning. */
 export const IGNORED = [
@@ -85,7 +93,7 @@ export function sshCommand(): Command {
     .argument('[target]', "A glob for the hosts' ids, unless a flag says otherwise")
     .argument('[function]', 'Such as test.ping')
     .argument('[arguments...]', 'Positional ones, and name=value')
-    .option('-r, --raw-shell', "Run a shell command in place of a function; the host needs only its login shell")
+    .option('-r, --raw-shell', 'Run a shell command in place of a function; the host needs only its login shell')
     .option('-H, --hosts', "List the roster's hosts")
     .option('-w, --wipe', 'Remove the runtime from each host afterwards')
     .option('-W, --rand-thin-dir', 'The same, from a folder of its own');

@@ -33,12 +33,17 @@ export async function openRoster(name: string, flags: ReachFlags) {
   const plain = loadMasterConfig(source);
   const { settings } = plain;
   // The master's other secrets need not be at hand.
-  const needsSdb = [...plain.given].some(([key, value]) => /^(ssh_|roster)/.test(String(key)) && sdbUrisIn(value).length > 0);
+  const needsSdb = [...plain.given].some(
+    ([key, value]) => /^(ssh_|roster)/.test(String(key)) && sdbUrisIn(value).length > 0,
+  );
   const config = needsSdb ? await wholeConfig(loadMasterConfig, source) : plain;
   const log = openLog(config, flags.logFile ?? settings.ssh_log_file, 'info');
   // A master warns of its own config, but no daemon reads a Saltfile or acts on these.
   for (const warning of config.warnings)
-    if (/'(ssh_|roster|thin_|min_extra|enable_ssh)/.test(warning) || (flags.further && warning.startsWith(flags.further.file)))
+    if (
+      /'(ssh_|roster|thin_|min_extra|enable_ssh)/.test(warning) ||
+      (flags.further && warning.startsWith(flags.further.file))
+    )
       log.warn(warning);
   const printer = await createPrinter(config.settings, log);
   const { Hosts, Roster } = await loadSshCaller();

@@ -35,7 +35,12 @@ export async function run(argv: string[]): Promise<number> {
     return 0;
   }
   if (matched.length === 0) return reportNoHost();
-  if (flags.batch === undefined && flags.batchPer === undefined && flags.batchSafeLimit === undefined && !settings.batch_safe_limit) {
+  if (
+    flags.batch === undefined &&
+    flags.batchPer === undefined &&
+    flags.batchSafeLimit === undefined &&
+    !settings.batch_safe_limit
+  ) {
     if (flags.failhard) log.warn('--failhard has no effect without -b');
     if (flags.batchWait !== undefined) log.warn('--batch-wait has no effect without -b');
   }
@@ -44,11 +49,22 @@ export async function run(argv: string[]): Promise<number> {
   const call = flags.rawShell
     ? { fun: RAW_FUNCTION, args: [[fun, ...words].join(' ')], kwargs: mapping() }
     : { fun, ...parseFunctionArguments(fun, words, flags.noParse) };
-  const job: JobRequest = { ...targeting, ...rolloutOptionsOf(flags), calls: [call], compound: false, user: currentUser() };
+  const job: JobRequest = {
+    ...targeting,
+    ...rolloutOptionsOf(flags),
+    calls: [call],
+    compound: false,
+    user: currentUser(),
+  };
   const display = { summary: settings.cli_summary, showJid: settings.show_jid, ...flags, hasNoMaster: true } as const;
   const hosts = openHosts();
   try {
-    return await followJob({ follow: () => rollOut(hosts, subsetOf(matched, flags.subset), job) }, job, printer, display);
+    return await followJob(
+      { follow: () => rollOut(hosts, subsetOf(matched, flags.subset), job) },
+      job,
+      printer,
+      display,
+    );
   } finally {
     await hosts.close();
   }

@@ -31,8 +31,6 @@ const MOST_LOG_LINES = 10_000;
 const LONGEST_LOG_LINE = 4000;
 const SEVERITIES = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'] as const;
 
-
-
 async function answerTo(name: RequestName, body: unknown, { requests, log }: HostListener): Promise<[string, Loose]> {
   try {
     const handle = requests[name] as ((request: unknown) => Promise<Loose>) | undefined;

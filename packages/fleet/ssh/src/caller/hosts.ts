@@ -80,7 +80,9 @@ export class Hosts {
     const attempt = (isAfresh: boolean) => this.runFunction(host, job, start, isAfresh);
     try {
       if (job.call.fun === RAW_FUNCTION) return await this.runRaw(host, job, start);
-      return await attempt(false).catch((error) => (error instanceof BrokenRuntimeError ? attempt(true) : Promise.reject(error)));
+      return await attempt(false).catch((error) =>
+        error instanceof BrokenRuntimeError ? attempt(true) : Promise.reject(error),
+      );
     } catch (error) {
       return { condition: hasStarted ? 'interrupted' : 'not_connected', value: describeError(error), retcode: 1 };
     }
@@ -103,7 +105,8 @@ export class Hosts {
 
   private runFunction(listed: RosterHost, job: HostJob, start: () => void, isAfresh: boolean): Promise<HostOutcome> {
     const { config, hasRandomFolder } = this.options;
-    const thin_dir = listed.thin_dir ?? (hasRandomFolder ? `/var/tmp/.${Math.random().toString(36).slice(2)}` : undefined);
+    const thin_dir =
+      listed.thin_dir ?? (hasRandomFolder ? `/var/tmp/.${Math.random().toString(36).slice(2)}` : undefined);
     const wipes = (config.settings.ssh_wipe || hasRandomFolder === true) && !listed.disable_wipe;
     const work = async (shell: RemoteShell): Promise<HostOutcome> => {
       await launch(shell, this.supply, { fun: job.call.fun, wipes, isAfresh });
@@ -126,7 +129,10 @@ export class Hosts {
     const settings = merged(ssh_minion_opts, host.minion_opts);
     const fixedGrains = merged(ssh_grains, host.grains);
     settings.set('grains', merged(settings.get('grains'), fixedGrains));
-    settings.set('mine_functions', merged(config.given.get('mine_functions'), settings.get('mine_functions'), host.mine_functions));
+    settings.set(
+      'mine_functions',
+      merged(config.given.get('mine_functions'), settings.get('mine_functions'), host.mine_functions),
+    );
 
     const served = (await this.openTrees()).serve(id, fixedGrains);
     const readMine: Handlers['readMine'] = async (query) => ({
@@ -139,7 +145,9 @@ export class Hosts {
       user: currentUser(),
       mustBeUndoable: job.mustBeUndoable,
       settings,
-      isVerbose: [log_level, log_level_logfile].some((level) => /^(all|garbage|trace|debug|profile|info)$/.test(level ?? '')),
+      isVerbose: [log_level, log_level_logfile].some((level) =>
+        /^(all|garbage|trace|debug|profile|info)$/.test(level ?? ''),
+      ),
     };
     return converse(ssh.process, order, {
       onKey: served.onKey,

@@ -23,10 +23,17 @@ const withVariables = (text: string): string =>
     .join('');
 
 /** Has the host's process running and waiting for its order. The shell ends when that does. */
-export async function launch(shell: RemoteShell, supply: RuntimeSupply, { fun, wipes, isAfresh }: Launch): Promise<void> {
+export async function launch(
+  shell: RemoteShell,
+  supply: RuntimeSupply,
+  { fun, wipes, isAfresh }: Launch,
+): Promise<void> {
   const { thin_dir, set_path, cmd_umask, tty } = shell.host;
   const path = set_path ? `export PATH=${withVariables(set_path)}\n` : '';
-  const printed = await shell.run(`${assignments({ thin_dir })}${DESCRIBE_PLATFORM}\n${CHOOSE_FOLDERS}`, 'being looked at');
+  const printed = await shell.run(
+    `${assignments({ thin_dir })}${DESCRIBE_PLATFORM}\n${CHOOSE_FOLDERS}`,
+    'being looked at',
+  );
   const platform = platformIn(printed);
   const runtime = await supply.for(platform);
   const { name } = runtime;
@@ -47,7 +54,9 @@ export async function launch(shell: RemoteShell, supply: RuntimeSupply, { fun, w
   try {
     await shell.next('starting the runtime');
   } catch (error) {
-    throw new (isThere && !shell.ssh.killedFor ? BrokenRuntimeError : UserError)(`The runtime did not start: ${messageOf(error)}`);
+    throw new (isThere && !shell.ssh.killedFor ? BrokenRuntimeError : UserError)(
+      `The runtime did not start: ${messageOf(error)}`,
+    );
   }
   shell.stopReading();
 }

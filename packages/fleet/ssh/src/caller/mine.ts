@@ -51,7 +51,9 @@ export class RosterMine {
   private mayRead(id: string, name: string): boolean {
     const { settings, given } = this.config;
     const rules = [...(settings.mine_get ?? [])].filter(([ids]) => compileRegex(ids).match(id));
-    return !given.has('mine_get') || rules.some(([, patterns]) => patterns.some((one) => compileRegex(one).match(name)));
+    return (
+      !given.has('mine_get') || rules.some(([, patterns]) => patterns.some((one) => compileRegex(one).match(name)))
+    );
   }
 
   private entriesOf(host: RosterHost): Promise<Entries> {

@@ -40,7 +40,12 @@ class Driver {
     groups: ReadonlyMap<string, string>,
     private readonly master: MasterCode,
   ) {
-    const waiting = (minion: string): Target => ({ minion, group: groups.get(minion) ?? '', condition: 'waiting', failed: false });
+    const waiting = (minion: string): Target => ({
+      minion,
+      group: groups.get(minion) ?? '',
+      condition: 'waiting',
+      failed: false,
+    });
     this.machine = new master.Rollout(plan, [...targets.keys()].map(waiting));
   }
 
@@ -135,10 +140,18 @@ async function groupsOf(hosts: Hosts, targets: readonly RosterHost[], grain: str
 }
 
 /** A job on these hosts, told as a master tells of one on its minions. */
-export async function* rollOut(hosts: Hosts, targets: readonly RosterHost[], request: JobRequest): AsyncGenerator<JobUpdate> {
+export async function* rollOut(
+  hosts: Hosts,
+  targets: readonly RosterHost[],
+  request: JobRequest,
+): AsyncGenerator<JobUpdate> {
   const { settings } = hosts.options.config;
   const master = await loadWithoutDaemon();
-  const plan = master.planOf(request, settings, { all: targets.length, reachable: targets.length, atOnce: settings.ssh_max_procs });
+  const plan = master.planOf(request, settings, {
+    all: targets.length,
+    reachable: targets.length,
+    atOnce: settings.ssh_max_procs,
+  });
   // What is wrong with a drain or a restore is told before any host is touched.
   for (const errand of [plan.drain ?? [], plan.restore ?? []].flat()) {
     hostsOfErrand(hosts, errand);

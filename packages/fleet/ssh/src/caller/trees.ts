@@ -1,8 +1,8 @@
+import type { ReplyOf } from '@saltern/bus';
 import { pack, unpack } from '@saltern/codecs';
 import { type Logger, type MasterConfig, settingsToHandDown } from '@saltern/config';
-import type { ReplyOf } from '@saltern/bus';
 import { isPublicKey } from '@saltern/keys';
-import { loadWithoutDaemon } from '@saltern/master';
+import type { loadWithoutDaemon } from '@saltern/master';
 import { type GitSources, loadGit, openFileServer, usesGit, warnOfBackends } from '@saltern/tree';
 import { type Mapping, mapping, messageOf, UserError, type Value } from '@saltern/values';
 import { isOwn } from '../client/own-files.ts';

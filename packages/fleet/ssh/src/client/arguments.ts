@@ -19,7 +19,8 @@ function withoutQuotes(option: string): string {
 }
 
 function hostKeyOptions({ ignore_host_keys, no_host_keys, known_hosts_file }: HostKeySettings): string[] {
-  if (no_host_keys) return ['StrictHostKeyChecking=no', 'UserKnownHostsFile=/dev/null', 'GlobalKnownHostsFile=/dev/null'];
+  if (no_host_keys)
+    return ['StrictHostKeyChecking=no', 'UserKnownHostsFile=/dev/null', 'GlobalKnownHostsFile=/dev/null'];
   return [
     ...(ignore_host_keys ? ['StrictHostKeyChecking=accept-new'] : []),
     ...(known_hosts_file ? [pathOption('UserKnownHostsFile', known_hosts_file)] : []),

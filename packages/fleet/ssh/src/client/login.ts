@@ -52,7 +52,8 @@ async function prepare(shell: RemoteShell, { settings, deploysKey }: LoginOption
   if (script && !isRaw)
     await step(`The ssh_pre_flight script ${script}`, () => {
       const [always, wipes] = [settings.ssh_run_pre_flight, settings.ssh_wipe].map((isOn) => (isOn ? 'yes' : ''));
-      const words = ssh_pre_flight_args.length === 1 ? splitShellWords(ssh_pre_flight_args[0] as string) : ssh_pre_flight_args;
+      const words =
+        ssh_pre_flight_args.length === 1 ? splitShellWords(ssh_pre_flight_args[0] as string) : ssh_pre_flight_args;
       const values = assignments({ script: textOf(script), thin_dir, always, wipes });
       return shell.run(values + preFlight(words.map(quoteShellWord).join(' ')));
     });

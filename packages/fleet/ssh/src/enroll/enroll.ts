@@ -54,7 +54,9 @@ class Enrolment {
     const { id } = host;
     if (!isValidMinionId(id)) throw new UserError("This cannot be a minion's id");
     const { bus_port, interface: listening } = hosts.options.config.settings;
-    const master = [...(options.masters ?? [/^(0\.0\.0\.0|::)$/.test(listening) ? await addressSeenBy(hosts, host) : listening])];
+    const master = [
+      ...(options.masters ?? [/^(0\.0\.0\.0|::)$/.test(listening) ? await addressSeenBy(hosts, host) : listening]),
+    ];
     const known = options.replacesKey ? undefined : await this.keyOf(id);
     if (known?.status === 'rejected') throw inTheWay(known);
     const order: JoinOrder = {
@@ -71,23 +73,32 @@ class Enrolment {
       const started = await shell.run(assignments({ pid: pid?.toString() }) + START);
       if (!(await this.answers(id, options.waitSeconds))) {
         const hint = `Can it reach ${master.join(', ')} on port ${bus_port}? '${SALTERN} doctor' there says why not.`;
-        throw new UserError(`The minion is installed and accepted, but has not answered in ${options.waitSeconds} seconds`, { hint });
+        throw new UserError(
+          `The minion is installed and accepted, but has not answered in ${options.waitSeconds} seconds`,
+          { hint },
+        );
       }
-      const lack = started.includes('without systemd') ? ', but the host has no systemd to start the minion at boot' : '';
+      const lack = started.includes('without systemd')
+        ? ', but the host has no systemd to start the minion at boot'
+        : '';
       return report.set('comment', `Enrolled${lack}`);
     });
   }
 
   private async join(shell: RemoteShell, order: JoinOrder): Promise<Joined> {
     const script = `${assignments({ order: JSON.stringify(order) })}${SALTERN} ssh-host join "$order"`;
-    const joined: Partial<Joined> = JSON.parse(/^\{.*\}$/m.exec(await shell.run(script, 'making its key'))?.[0] ?? '{}');
+    const joined: Partial<Joined> = JSON.parse(
+      /^\{.*\}$/m.exec(await shell.run(script, 'making its key'))?.[0] ?? '{}',
+    );
     const { publicKey, hasChanged, pid } = joined;
     if (typeof publicKey !== 'string' || !isPublicKey(publicKey)) throw new UserError('The host gave no key');
     return { publicKey, hasChanged: hasChanged === true, pid };
   }
 
   private async keyOf(id: string): Promise<KeyEntry | undefined> {
-    return (await this.socket.collect('listKeys', {})).find(({ minion, status }) => minion === id && status !== 'denied');
+    return (await this.socket.collect('listKeys', {})).find(
+      ({ minion, status }) => minion === id && status !== 'denied',
+    );
   }
 
   /** This very key. Any other that waits under the id is deleted, and its holder may offer it again meanwhile. */
@@ -106,16 +117,26 @@ class Enrolment {
 
   private async answers(minion: string, queueOfflineSeconds: number): Promise<boolean> {
     const calls = [{ fun: 'test.ping', args: [], kwargs: new Map() }];
-    const job = { target: [minion], targetType: 'list', calls, compound: false, user: currentUser(), queueOfflineSeconds };
+    const job = {
+      target: [minion],
+      targetType: 'list',
+      calls,
+      compound: false,
+      user: currentUser(),
+      queueOfflineSeconds,
+    };
     const updates = await this.socket.collect('submit', { job, watch: true });
     return updates.some((update) => update.type === 'target' && update.retcode !== undefined);
   }
 }
 
 const inTheWay = ({ status, publicKey }: KeyEntry): UserError =>
-  new UserError(`The master has ${status} ${status === 'accepted' ? 'another' : 'a'} key for this id: ${fingerprintOf(publicKey)}`, {
-    hint: "To put this host's key in its place, add --replace-key.",
-  });
+  new UserError(
+    `The master has ${status} ${status === 'accepted' ? 'another' : 'a'} key for this id: ${fingerprintOf(publicKey)}`,
+    {
+      hint: "To put this host's key in its place, add --replace-key.",
+    },
+  );
 
 /** Makes minions of these hosts, and reports on each as it ends. False if any has failed. */
 export async function enrollAll(

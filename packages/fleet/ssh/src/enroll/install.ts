@@ -39,7 +39,10 @@ export const kindOfPackage = (file: string): string | undefined => /\.(deb|rpm|t
 function packageIn(folder: string | undefined, kind: string | undefined, platform: Platform): string | undefined {
   if (!folder || !kind || platform.libc !== 'glibc') return undefined;
   const [version, machine] = [SALTERN_VERSION.replace('-', '~'), MACHINES[kind]?.[platform.architecture]];
-  const file = join(folder, kind === 'deb' ? `saltern_${version}_${machine}.deb` : `saltern-${version}-1.${machine}.rpm`);
+  const file = join(
+    folder,
+    kind === 'deb' ? `saltern_${version}_${machine}.deb` : `saltern-${version}-1.${machine}.rpm`,
+  );
   return existsSync(file) ? file : undefined;
 }
 

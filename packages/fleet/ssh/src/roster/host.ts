@@ -81,7 +81,12 @@ const defaultsOf = (id: string, settings: MasterSettings): Record<string, Value 
   remote_port_forwards: settings.ssh_remote_port_forwards,
 });
 
-export function hostOf(id: string, entry: RosterEntry, settings: MasterSettings, log: Pick<Logger, 'warn'>): RosterHost {
+export function hostOf(
+  id: string,
+  entry: RosterEntry,
+  settings: MasterSettings,
+  log: Pick<Logger, 'warn'>,
+): RosterHost {
   const found: Record<string, unknown> = {};
   for (const [name, value] of new Map([...Object.entries(defaultsOf(id, settings)), ...entry.keys])) {
     const key = str(name);
@@ -97,5 +102,11 @@ export function hostOf(id: string, entry: RosterEntry, settings: MasterSettings,
   }
   const keys = found as Keys;
   if (keys.host === undefined) throw new UserError(`The 'host' of ${id} is empty`, { place: entry.placeOf('host') });
-  return { ...keys, id, host: keys.host, timeout: keys.timeout || DEFAULT_TIMEOUT_SECONDS, configFile: entry.configFile };
+  return {
+    ...keys,
+    id,
+    host: keys.host,
+    timeout: keys.timeout || DEFAULT_TIMEOUT_SECONDS,
+    configFile: entry.configFile,
+  };
 }

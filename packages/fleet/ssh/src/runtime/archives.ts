@@ -24,8 +24,16 @@ export function writeTarball(files: readonly RuntimeFile[], path: string): Promi
   const tar = pack();
   async function fill(): Promise<void> {
     for (const { source, path: inside, mode } of files) {
-      const entry = tar.entry({ name: `saltern/${inside}`, mode, size: statSync(source).size, mtime: new Date(86_400_000) });
-      await pipeline(createReadStream(source, { highWaterMark: CHUNK_BYTES }), entry as unknown as NodeJS.WritableStream);
+      const entry = tar.entry({
+        name: `saltern/${inside}`,
+        mode,
+        size: statSync(source).size,
+        mtime: new Date(86_400_000),
+      });
+      await pipeline(
+        createReadStream(source, { highWaterMark: CHUNK_BYTES }),
+        entry as unknown as NodeJS.WritableStream,
+      );
     }
     tar.finalize();
   }

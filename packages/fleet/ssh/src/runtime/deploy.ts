@@ -7,7 +7,9 @@ const IS_FULL = /No space left|quota exceeded|Wrote only \d+|short write/i;
 
 function explained({ message }: ScriptError, advice?: string): UserError {
   if (message.includes('does not run on this host'))
-    return new UserError(message, { hint: "A tarball for it in the folder that 'ssh_packages_dir' names is used instead." });
+    return new UserError(message, {
+      hint: "A tarball for it in the folder that 'ssh_packages_dir' names is used instead.",
+    });
   const cause = IS_FULL.test(message) ? 'its file system is full (No space left on device)' : message;
   return new UserError(`The runtime cannot be unpacked: ${cause}`, { hint: advice });
 }

@@ -28,8 +28,13 @@ const KEPT_UNUSED_MS = 86_400_000;
 /** From what `DESCRIBE_PLATFORM` printed. */
 export function platformIn(printed: string): Platform {
   const [system, machine = '', libc = '', ...tools] = /^platform ([\w .-]*)/m.exec(printed)?.[1]?.split(' ') ?? [];
-  if (system !== 'Linux') throw new UserError(`The host runs ${system || 'an unknown system'}, and only -r works without Linux`);
-  return { architecture: Object.hasOwn(ARCHITECTURES, machine) ? (ARCHITECTURES[machine] as string) : machine, libc, tools };
+  if (system !== 'Linux')
+    throw new UserError(`The host runs ${system || 'an unknown system'}, and only -r works without Linux`);
+  return {
+    architecture: Object.hasOwn(ARCHITECTURES, machine) ? (ARCHITECTURES[machine] as string) : machine,
+    libc,
+    tools,
+  };
 }
 
 const shortDigest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32);
