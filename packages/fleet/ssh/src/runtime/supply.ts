@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { type MasterSettings, SALTERN_VERSION } from '@saltern/config';
 import { readIfPresent, writeAtomically } from '@saltern/disk';
 import { ownInstallation, type RuntimeFile, runtimeFiles } from '@saltern/installation';
+import { sha256OfLargeFile } from '@saltern/tree';
 import { UserError } from '@saltern/values';
 import { ownFolder } from '../client/own-files.ts';
 
@@ -85,7 +86,6 @@ export class RuntimeSupply {
     const note = join(ownFolder(this.settings), `runtime-${shortDigest(stamps.join())}.name`);
     const known = readIfPresent(note)?.toString();
     if (known) return known;
-    const { sha256OfLargeFile } = await import('@saltern/tree');
     const contents: unknown[] = [];
     for (const { source, path, mode } of files) contents.push(path, mode, await sha256OfLargeFile(source));
     const name = `runtime-${shortDigest(contents.join())}`;
