@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
 import { MasterSocket } from '@saltern/client';
-import { loadMasterConfig } from '@saltern/config';
+import { loadMasterConfig, silentLog } from '@saltern/config';
 import { loadMaster } from '@saltern/master';
 import { createBuiltInCatalog } from '@saltern/runtime';
+import { loadSshCaller } from '@saltern/ssh';
 import type { Command, Option } from 'commander';
 import { callCommand } from '../call/flags.ts';
 import type { CommandTable } from '../command-table.ts';
@@ -12,6 +13,7 @@ import { OUTPUTTERS } from '../output/printer.ts';
 import { writeOut } from '../output/streams.ts';
 import { runnerCommand, STREAMING_RUNNERS } from '../runner/run.ts';
 import { saltCommand } from '../salt/flags.ts';
+import { sshCommand } from '../ssh/flags.ts';
 
 type Source = (typed: string, configDir: string | undefined) => Promise<readonly string[]>;
 
@@ -31,12 +33,18 @@ const functions: Source = async (typed) => {
   );
 };
 
+const rosterIds: Source = async (_typed, configDir) => {
+  const roster = await (await loadSshCaller()).Roster.read(loadMasterConfig({ configDir }), silentLog);
+  return roster.select({ target: '*', targetType: 'glob' }).map(({ id }) => id);
+};
+
 const runners: Source = async () => [...(await loadMaster()).RUNNERS.keys(), ...Object.keys(STREAMING_RUNNERS)];
 
 const COMMANDS = new Map<string, { flags(): Command; operands: Source[] }>([
   ['salt', { flags: saltCommand, operands: [minionsWith('accepted'), functions] }],
   ['call', { flags: callCommand, operands: [functions] }],
   ['cp', { flags: copyCommand, operands: [minionsWith('accepted')] }],
+  ['ssh', { flags: sshCommand, operands: [rosterIds, functions] }],
   ['key', { flags: keyCommand, operands: [] }],
   ['run', { flags: runnerCommand, operands: [runners] }],
 ]);

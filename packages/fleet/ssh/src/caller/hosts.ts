@@ -43,12 +43,6 @@ export interface HostJob {
 const merged = (...layers: (Value | undefined)[]): Mapping =>
   new Map(layers.flatMap((layer) => (isMapping(layer) ? [...layer] : [])));
 
-/** With `pillar_opts`, each host's pillar has the config that it was rendered with. */
-const withoutLogins = (config: MasterConfig): MasterConfig => ({
-  ...config,
-  given: new Map([...config.given].filter(([key]) => !/^(ssh_(priv_)?passwd|roster_defaults)$/.test(str(key)))),
-});
-
 /** Runs jobs on a roster's hosts, each over a connection of its own. */
 export class Hosts {
   readonly supply: RuntimeSupply;
@@ -159,7 +153,7 @@ export class Hosts {
   private openTrees(): Promise<Trees> {
     const { config, log, workerCommand } = this.options;
     this.trees ??= Promise.all([import('./trees.ts'), loadWithoutDaemon()]).then(
-      ([{ Trees }, master]) => new Trees(withoutLogins(config), log, master, workerCommand),
+      ([{ Trees }, master]) => new Trees(config, log, master, workerCommand),
     );
     return this.trees;
   }

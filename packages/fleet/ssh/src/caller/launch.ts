@@ -31,7 +31,7 @@ export async function launch(
   const { thin_dir, set_path, cmd_umask, tty } = shell.host;
   const path = set_path ? `export PATH=${withVariables(set_path)}\n` : '';
   const printed = await shell.run(
-    `${assignments({ thin_dir })}${DESCRIBE_PLATFORM}\n${CHOOSE_FOLDERS}`,
+    `${assignments({ thin_dir })}${CHOOSE_FOLDERS}\n${DESCRIBE_PLATFORM}`,
     'being looked at',
   );
   const platform = platformIn(printed);

@@ -1,30 +1,49 @@
+import { join } from 'node:path';
 import type { ReplyOf } from '@saltern/bus';
 import { pack, unpack } from '@saltern/codecs';
-import { type Logger, type MasterConfig, settingsToHandDown } from '@saltern/config';
+import { type Logger, type MasterConfig, restoreMasterConfig, settingsToHandDown } from '@saltern/config';
 import { isPublicKey } from '@saltern/keys';
-import type { loadWithoutDaemon } from '@saltern/master';
+import type { loadWithoutDaemon, RenderPool } from '@saltern/master';
 import { type GitSources, loadGit, openFileServer, usesGit, warnOfBackends } from '@saltern/tree';
-import { type Mapping, mapping, messageOf, UserError, type Value } from '@saltern/values';
-import { isOwn } from '../client/own-files.ts';
+import { type Mapping, mapping, messageOf, str, UserError, type Value } from '@saltern/values';
+import { isOwn, ownFolder } from '../client/own-files.ts';
 import type { Handlers, HostListener } from './conversation.ts';
 
 type MasterCode = Awaited<ReturnType<typeof loadWithoutDaemon>>;
-type Pool = import('@saltern/master').RenderPool;
 
 const MAX_GRAINS_BYTES = 4 * 2 ** 20;
 
+/**
+ * Without the logins, since `pillar_opts` puts the config into each host's pillar. The folders of a master that is
+ * another user are left alone: it could not write after us.
+ */
+function configForTrees({ given, settings }: MasterConfig): MasterConfig {
+  const { pki_dir, sock_dir, extension_modules } = settings;
+  const own = ownFolder(settings);
+  const places = mapping({
+    ...{ root_dir: '/', pki_dir, sock_dir, extension_modules },
+    data_dir: isOwn(settings.data_dir) ? settings.data_dir : join(own, 'data'),
+    cachedir: isOwn(settings.cachedir) ? settings.cachedir : own,
+    log_level_logfile: 'quiet',
+  });
+  const kept = [...given].filter(([key]) => !/^(ssh_(priv_)?passwd|roster_defaults)$/.test(str(key)));
+  return restoreMasterConfig(new Map([...kept, ...places]));
+}
+
 /** The master's trees, served without the master. Pillar is rendered in workers, which a runaway template cannot hang. */
 export class Trees {
-  private readonly pool: Pool;
+  private readonly config: MasterConfig;
+  private readonly pool: RenderPool;
   private git?: Promise<GitSources | undefined>;
 
   constructor(
-    private readonly config: MasterConfig,
+    config: MasterConfig,
     private readonly log: Logger,
     private readonly master: MasterCode,
     workerCommand: readonly string[],
   ) {
-    this.pool = new master.RenderPool(config, workerCommand);
+    this.config = configForTrees(config);
+    this.pool = new master.RenderPool(this.config, workerCommand);
     warnOfBackends(config.settings, log);
   }
 
@@ -37,7 +56,7 @@ export class Trees {
     let last: Promise<unknown> = Promise.resolve();
 
     // One at a time, so that no host keeps the workers from the others.
-    const render = (query: Parameters<Pool['render']>[0]['query']): Promise<Value> => {
+    const render = (query: Parameters<RenderPool['render']>[0]['query']): Promise<Value> => {
       const done = last.then(async () => {
         await this.fetched();
         return unpack(await this.pool.render({ minion: id, grains, publicKey, query }));
@@ -85,12 +104,12 @@ export class Trees {
     this.pool.close();
   }
 
-  /** Fetches once a run, unless the mirrors belong to a master that is another user and could not write them after us. */
+  /** Once a run. */
   private fetched(): Promise<GitSources | undefined> {
     const { settings } = this.config;
     const fetch = async (): Promise<GitSources> => {
       const sources = new (await loadGit()).GitSources(settings, this.log);
-      if (isOwn(settings.data_dir)) await Promise.all([...sources.mirrors.keys()].map((one) => sources.update(one)));
+      await Promise.all([...sources.mirrors.keys()].map((one) => sources.update(one)));
       return sources;
     };
     this.git ??= usesGit(settings) ? fetch() : Promise.resolve(undefined);
