@@ -26,7 +26,14 @@ test('its keys are flags or settings, and what is typed wins', () => {
       '  no_host_keys: True\r\n  no_color: True\r\n  list: True\r\n  ssh_options: [A=1, B=2]\r\n  ssh_timeout: 7\r\n  ssh_timout: 1\r\nsalt:\r\n  static: True\r\n',
   );
   const { flags } = parseCommand(sshCommand(), ['--user', 'ann', '-E', 'a', 'test.ping']);
-  expect(flags).toMatchObject({ maxProcs: 30, wipe: true, user: 'ann', noHostKeys: true, color: false, sshOption: ['A=1', 'B=2'] });
+  expect(flags).toMatchObject({
+    maxProcs: 30,
+    wipe: true,
+    user: 'ann',
+    noHostKeys: true,
+    color: false,
+    sshOption: ['A=1', 'B=2'],
+  });
   expect(flags).not.toHaveProperty('list');
   expect(flags).not.toHaveProperty('static');
   const { settings, warnings } = loadMasterConfig(configSource(flags));

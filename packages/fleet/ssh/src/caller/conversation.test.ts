@@ -37,7 +37,9 @@ test('what needs a master is refused, and the job goes on', async () => {
 
 test('a host that reads no answers is given no more', async () => {
   const read = vi.fn(() => ({ chunk: Buffer.alloc(2 ** 19) }));
-  const requests = Array.from({ length: 500 }, (_, at) => frame('request', at, 'read', { saltenv: 'base', path: 'a', offset: 0 }));
+  const requests = Array.from({ length: 500 }, (_, at) =>
+    frame('request', at, 'read', { saltenv: 'base', path: 'a', offset: 0 }),
+  );
   hostThatSends(requests, { read });
   for (let turns = 0; turns < 20; turns++) await nextTurn();
   expect(read).toHaveBeenCalledTimes(8);

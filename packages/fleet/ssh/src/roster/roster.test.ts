@@ -16,7 +16,10 @@ async function rosterOf(files: Record<string, string>) {
   }
   const warnings: string[] = [];
   const config = loadMasterConfig({ configDir: folder });
-  const roster = await Roster.read(config, loggerOf((_severity, line) => warnings.push(line)));
+  const roster = await Roster.read(
+    config,
+    loggerOf((_severity, line) => warnings.push(line)),
+  );
   const select = (target: string | string[] = '*', targetType = 'glob') => roster.select({ target, targetType });
   return { select, warnings, settings: config.settings };
 }
@@ -68,7 +71,11 @@ test.each([
   ['a: [b]', "roster:1: a must be an address, or a mapping with a 'host'"],
   ['- a', 'roster:1: A roster must be a mapping'],
 ])('%j is refused', async (roster, message) => {
-  expect(await rosterOf({ roster }).then(({ select }) => select()).catch(describeError)).toContain(message);
+  expect(
+    await rosterOf({ roster })
+      .then(({ select }) => select())
+      .catch(describeError),
+  ).toContain(message);
 });
 
 test('an unknown key is warned of once', async () => {
