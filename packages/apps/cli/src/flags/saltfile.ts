@@ -61,7 +61,7 @@ export function applySaltfile(command: Command): ConfigSource['further'] {
   const name = sectionOf(command);
   if (!name) return undefined;
   const named: string | undefined = command.opts().saltfile ?? process.env.SALT_SALTFILE;
-  const found = named ?? ['Saltfile', `${process.env.HOME}/.salt/Saltfile`].find(isFile);
+  const found = named ?? ['Saltfile', `${process.env.HOME ?? ''}/.salt/Saltfile`].find(isFile);
   if (!found) return undefined;
   if (!isFile(found)) command.error(`error: '${found}' file does not exist.`);
   const file = resolve(found);

@@ -111,8 +111,10 @@ export class Hosts {
       if (result) return { ...result, condition: 'returned' };
       throw new UserError(`The connection was lost during the job, which may be half done: ${shell.whyEnded(status)}`);
     };
-    // This loads while ssh signs in.
-    void this.openTrees();
+    // Done while ssh signs in. A fault shows when the result is needed.
+    setImmediate(() =>
+      Promise.allSettled([this.openTrees(), this.supply.for({ architecture: process.arch, libc: 'glibc' })]),
+    );
     return this.withShell({ ...listed, thin_dir }, work, { signal: job.signal });
   }
 

@@ -84,6 +84,7 @@ export class RemoteShell {
       this.start(`echo ${this.mark} go; ${reader}`);
       await this.next(doing);
       const bytes = file.createReadStream({ autoClose: false, highWaterMark: 2 ** 20, end: size - 1 });
+      bytes.on('error', ({ message }) => this.ssh.kill(message));
       bytes.on('data', () => this.deadline?.refresh()).pipe(this.ssh.process.stdin, { end: false });
       await this.finish(doing);
     } finally {

@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { MasterSettings } from '@saltern/config';
-import { errorCode, messageOf } from '@saltern/values';
+import { errorCode, messageOf, UserError } from '@saltern/values';
 import type { RosterHost } from '../roster/host.ts';
 import { sshArguments } from './arguments.ts';
 import { WAS_TURNED_AWAY } from './causes.ts';
@@ -48,10 +48,6 @@ export class Ssh {
     this.process = spawn('ssh', [...sshArguments(host, settings), command], { detached: true, env });
     underWay.add(this);
     signal?.addEventListener('abort', () => this.kill('It did not answer in time'));
-    this.process.stdin.on('error', () => {});
-    this.process.stderr.on('data', (chunk: Buffer) => {
-      this.errors = appended(this.errors, chunk.toString());
-    });
     this.ended = new Promise<number>((resolve) => {
       this.process.on('error', (error) => {
         this.killedFor ??= errorCode(error) === 'ENOENT' ? 'There is no ssh on PATH here' : messageOf(error);
@@ -60,6 +56,11 @@ export class Ssh {
       this.process.once('exit', (status) => setTimeout(() => setImmediate(resolve, status ?? 255), DRAIN_MS).unref());
       this.process.once('close', (status) => resolve(status ?? 255));
     }).finally(() => underWay.delete(this));
+    if (!this.process.stdin) throw new UserError('ssh cannot be started with so many files open. Lower --max-procs');
+    this.process.stdin.on('error', () => {});
+    this.process.stderr.on('data', (chunk: Buffer) => {
+      this.errors = appended(this.errors, chunk.toString());
+    });
   }
 
   kill(reason?: string): void {

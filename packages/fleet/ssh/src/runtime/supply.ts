@@ -46,7 +46,7 @@ export class RuntimeSupply {
 
   constructor(private readonly settings: MasterSettings) {}
 
-  for({ architecture, libc }: Platform): Promise<Runtime> {
+  for({ architecture, libc }: Omit<Platform, 'tools'>): Promise<Runtime> {
     const file = `saltern-${SALTERN_VERSION}-linux-${architecture}${libc === 'musl' ? '-musl' : ''}.tar.gz`;
     const { ssh_packages_dir: folder } = this.settings;
     return this.once(file, async () => {
