@@ -13,7 +13,9 @@ export const order = fields({
   mustBeUndoable: z.boolean().optional(),
   /** Minion settings. */
   settings: mapping,
-  /** It passes on the lines of its log below warnings too. */
+  /** The trees may have `_modules/` or the like, which a job has without being told to sync. */
+  mayHaveCode: z.boolean(),
+  /** It passes on all of its log, and not only the warnings. */
   isVerbose: z.boolean(),
 });
 

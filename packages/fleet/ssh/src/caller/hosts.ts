@@ -130,7 +130,8 @@ export class Hosts {
       merged(config.given.get('mine_functions'), settings.get('mine_functions'), host.mine_functions),
     );
 
-    const served = (await this.openTrees()).serve(id, fixedGrains);
+    const trees = await this.openTrees();
+    const served = trees.serve(id, fixedGrains);
     const readMine: Handlers['readMine'] = async (query) => ({
       entries: await (await this.openMine()).read(query, id, served.grains()),
     });
@@ -141,6 +142,7 @@ export class Hosts {
       user: currentUser(),
       mustBeUndoable: job.mustBeUndoable,
       settings,
+      mayHaveCode: await trees.mayHaveCode(),
       isVerbose: [log_level, log_level_logfile].some((level) =>
         /^(all|garbage|trace|debug|profile|info)$/.test(level ?? ''),
       ),

@@ -6,8 +6,8 @@ import { mapping, str, UserError } from '@saltern/values';
 import type { RosterHost } from '../roster/host.ts';
 import type { Hosts } from './hosts.ts';
 import type { HostOutcome } from './outcome.ts';
+import type { MasterCode } from './trees.ts';
 
-type MasterCode = Awaited<ReturnType<typeof loadWithoutDaemon>>;
 type Plan = ReturnType<MasterCode['planOf']>;
 type Machine = InstanceType<MasterCode['Rollout']>;
 type RolloutEvent = Parameters<Machine['advance']>[0];

@@ -5,7 +5,8 @@ import { FrameReader, framed } from '@saltern/channel';
 import { pack, unpack } from '@saltern/codecs';
 import { type Logger, loadMinionConfig, loggerOf } from '@saltern/config';
 import { loadOverLink } from '@saltern/minion';
-import { runCall } from '@saltern/runtime';
+import { storedKinds } from '@saltern/registry';
+import { createContext, runCall } from '@saltern/runtime';
 import { describeError, type Loose, type Mapping, messageOf, str, UserError, type Value } from '@saltern/values';
 import { type Order, order } from '../order.ts';
 
@@ -103,6 +104,9 @@ async function runOrder(job: Order, folders: Folders, link: CallerLink, log: Log
   }
   const parts = assembleMinion({ config, log, hasHandedConfig: true, remote: { ...remote, publishGrains } });
   const { call, jid, user, mustBeUndoable } = job;
+  const mustSync = job.mayHaveCode || storedKinds(config.settings).length > 0;
+  if (mustSync && !call.fun.startsWith('saltutil.sync_'))
+    await createContext(parts, { jid, fun: 'saltutil.sync_all', args: [] }).syncCode({ kinds: ['all'] });
   const outcome = await runCall(parts, { ...call, user, mustBeUndoable }, jid);
   await parts.catalog.python?.rest();
   return sendable(returnOf(outcome, call.fun));
@@ -115,7 +119,8 @@ export async function serveCaller(mark: string, folders: Folders): Promise<void>
   const link = new CallerLink(mark);
   const job = order.parse(await link.order);
   const log = loggerOf((severity, message) => {
-    if (job.isVerbose || ['warn', 'error', 'fatal'].includes(severity)) void link.send('log', severity, message);
+    // What is logged as an error, such as a failed state, is in the return too.
+    if (job.isVerbose || severity === 'warn') void link.send('log', severity, message);
   });
   const result = await runOrder(job, folders, link, log).catch(
     (error): JobReturn => ({ value: `ERROR: ${describeError(error)}`, retcode: 1 }),

@@ -18,7 +18,7 @@ export async function readFlatRoster(
   const hosts: Value =
     plain !== undefined && sdbUrisIn(plain).length === 0
       ? plain
-      : await (await import('./render.ts')).renderRoster(file, text, config, log);
+      : await (await import('../own-context.ts')).renderRoster(file, text, config, log);
   if (hosts !== null && !isMapping(hosts))
     throw new UserError('A roster must be a mapping of ids to hosts', { place: { file, line: 1 } });
 
