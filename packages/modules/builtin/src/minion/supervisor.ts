@@ -13,13 +13,13 @@ export interface Supervisor {
   /** Neither waits for the new daemon. The second is for one that may hang, or be gone. */
   restart(): Promise<void>;
   restartByForce(): Promise<void>;
-  /** The last that the daemon has said, or that has been said about it. */
-  lastWords(): Promise<string[]>;
+  /** What the daemon has warned of since the upgrade began, and systemd about it. */
+  complaints(): Promise<string[]>;
   /** For the master and the API, if they run from this installation too. */
   restartOthers(): Promise<void>;
 }
 
-const LAST_LINES = 8;
+const MOST_LINES = 20;
 const DYING_SECONDS = 5;
 
 async function propertiesOf({ host }: Context, unit: string): Promise<Map<string, string>> {
@@ -34,6 +34,7 @@ function systemd(context: Context, unit: string, unitFile: string | undefined, n
     void (await runOrFail(commands, ['systemctl', ...words]));
   const restart = (): Promise<void> => systemctl('restart', '--no-block', '--', unit);
   const mainPidOf = async (name: string): Promise<number> => Number((await propertiesOf(context, name)).get('MainPID'));
+  const since = Math.floor(Date.now() / 1000);
   return {
     unitFile,
     async runInOurPlace(script) {
@@ -44,6 +45,7 @@ function systemd(context: Context, unit: string, unitFile: string | undefined, n
         `[ -e ${quoteShellWord(thisBoot)} ] && [ -d /proc/${process.pid} ] && exit`,
         script,
         `rm -f ${own.map(quoteShellWord).join(' ')}`,
+        `rmdir --ignore-fail-on-non-empty ${quoteShellWord(folder)}`,
         'systemctl daemon-reload',
       ];
       if (!files.status(folder)) files.makeDirectory(folder, { mode: 0o755 });
@@ -66,9 +68,17 @@ function systemd(context: Context, unit: string, unitFile: string | undefined, n
       await commands.run(['systemctl', 'reset-failed', '--', unit]);
       await restart();
     },
-    async lastWords() {
-      const argv = ['journalctl', '--quiet', '--output=cat', `--lines=${LAST_LINES}`, `--unit=${unit}`];
-      return linesOf((await commands.query(argv)).stdout);
+    async complaints() {
+      const argv = [
+        'journalctl',
+        '--quiet',
+        '--output=cat',
+        '--priority=warning',
+        `--since=@${since}`,
+        `--unit=${unit}`,
+      ];
+      // Each of systemd's tries says the same.
+      return [...new Set(linesOf((await commands.query(argv)).stdout))].slice(0, MOST_LINES);
     },
     async restartOthers() {
       for (const other of ['saltern-master.service', 'saltern-api.service']) {
@@ -90,7 +100,7 @@ function none({ host, settings }: Context, pid: number, command: readonly string
       await becomesTrue(() => !minionDaemonOf(settings), DYING_SECONDS);
       await host.commands.launch([...command, 'minion', '--daemon', '--config-dir', settings.config_dir]);
     },
-    lastWords: async () => [],
+    complaints: async () => [],
     restartOthers: async () => {},
   };
 }

@@ -133,7 +133,7 @@ async function switchTo(upgrade: Upgrade, candidate: Candidate): Promise<void> {
     hasSignedIn = await signsInAfter(upgrade, supervisor.restart);
     if (!hasSignedIn) {
       const cause = `Version ${candidate.version} did not sign in within ${request.timeout} seconds`;
-      throw new UserError([`${cause}.`, ...(await supervisor.lastWords())].join('\n'));
+      throw new UserError([`${cause}.`, ...(await supervisor.complaints())].join('\n'));
     }
     await takeOver();
     await format.register?.(candidate.file);
