@@ -37,7 +37,7 @@ const SHORT_TEXT = 1000;
 
 /**
  * Stops a render that runs away, by the clock and the heap. Time spent waiting for functions and files is not counted.
- * Whatever may take long calls `check` or `workOn` first.
+ * Whatever may take long tells it first.
  */
 export class Budget {
   private steps = 0;
@@ -50,6 +50,11 @@ export class Budget {
   step(count = 1): void {
     this.steps += count;
     if (this.steps >= STEPS_BETWEEN_CHECKS) this.check();
+  }
+
+  /** Before a filter or a call. Most are quick, and a few slow ones in a row do no harm. */
+  beforeCall(): void {
+    this.step(STEPS_BETWEEN_CHECKS / 4);
   }
 
   /** Before work that takes as long as this value is large. */

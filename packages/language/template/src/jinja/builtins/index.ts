@@ -93,7 +93,7 @@ export function runnerOf(kind: Kind, name: string): Runner {
   if (!builtin) return () => unknown(kind, name);
   const makesText = textMaking(kind, name);
   const runner: Runner = (operand, args, keywords, frame) => {
-    frame.render.budget.check();
+    frame.render.budget.beforeCall();
     const result = makesText(operand, args, frame)
       ? runOnText(name, builtin, operand, args, keywords, frame)
       : builtin.run(operand, bind(name, builtin.parameters, args, keywords), frame);

@@ -123,7 +123,8 @@ function arePlainlyOwn(inputs: readonly Item[], masks: Masks): boolean {
 
 /** Notes which of a result is data. The masked form of a text is what the same work makes of masked inputs. */
 function follow(name: string, inputs: readonly Item[], result: Item, masks: Masks, again?: Run): Eventually<unknown> {
-  const [operand, made] = [unmarked(inputs[0] as Item), unmarked(result)];
+  const operand = unmarked(inputs[0] as Item);
+  const made = unmarked(result);
   if (!isText(made)) {
     const sources = DECODERS.test(name) ? inputs : [operand];
     const origin = worstOf(

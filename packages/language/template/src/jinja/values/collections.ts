@@ -1,4 +1,4 @@
-import { isArithmetic, Tuple, toNumber, tuple } from '@saltern/values';
+import { isArithmetic, Tuple, toNumber } from '@saltern/values';
 import { fail } from '../faults.ts';
 import { checkItemCount } from '../limits.ts';
 import { itemsOf, reprOf, survey } from './conversion.ts';
@@ -122,7 +122,11 @@ export class Stream extends TemplateObject {
   }
 }
 
-export const pairsOf = (dict: Dict): Item[] => Array.from(dict, (pair) => tuple<Item>(pair));
+export function pairsOf(dict: Dict): Item[] {
+  const pairs: Item[] = [];
+  dict.forEach((item, key) => void pairs.push(new Tuple<Item>(key, item)));
+  return pairs;
+}
 
 export class DictView extends TemplateObject {
   constructor(

@@ -43,6 +43,7 @@ export function reprOf(item: Item): string {
 /** Python's `str`. */
 export function textOf(item: Item): string {
   if (typeof item === 'string') return item;
+  if (Number.isSafeInteger(item)) return String(item);
   return item instanceof TemplateObject ? item.text() : reprOf(item);
 }
 

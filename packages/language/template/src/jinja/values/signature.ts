@@ -2,7 +2,7 @@ import { didYouMean } from '@saltern/values';
 import { type BoundArguments, type Parameters, REQUIRED } from '../../filter-definition.ts';
 import type { Eventually } from '../eventually.ts';
 import { fail } from '../faults.ts';
-import { type CallSite, type Dict, type Item, type Keywords, TemplateObject, typeOf } from './item.ts';
+import { type CallSite, type Dict, type Item, type Keywords, type Run, TemplateObject, typeOf } from './item.ts';
 
 export { REQUIRED };
 
@@ -72,17 +72,20 @@ export function bind(
 /** Runs a builtin that may make new text of its operand and arguments. */
 export function runOnText(
   name: string,
-  { run, parameters }: Builtin,
+  builtin: Builtin,
   operand: Item,
   args: readonly Item[],
   keywords: Keywords,
   frame: CallSite,
 ): Eventually<Item> {
-  if (!frame.render.followsTexts) return run(operand, bind(name, parameters, args, keywords), frame);
-  return frame.render.operate(name, [operand, keywords as Dict, ...args], (inputs) =>
-    run(inputs[0] as Item, bind(name, parameters, inputs.slice(2), inputs[1] as Keywords), frame),
-  );
+  if (!frame.render.followsTexts) return builtin.run(operand, bind(name, builtin.parameters, args, keywords), frame);
+  return frame.render.operate(name, [operand, keywords as Dict, ...args], onInputs(name, builtin, frame));
 }
+
+const onInputs =
+  (name: string, { run, parameters }: Builtin, frame: CallSite): Run =>
+  (inputs) =>
+    run(inputs[0] as Item, bind(name, parameters, inputs.slice(2), inputs[1] as Keywords), frame);
 
 /** A method with its owner, or a global function. */
 export class BoundBuiltin<Self> extends TemplateObject {
@@ -119,7 +122,7 @@ export function methodOf<Self>(table: BuiltinTable<Self>, self: Self, name: stri
 }
 
 export function invoke(callee: Item, args: readonly Item[], keywords: Keywords, frame: CallSite): Eventually<Item> {
-  frame.render.budget.check();
+  frame.render.budget.beforeCall();
   return callee instanceof TemplateObject && callee.call
     ? callee.call(args, keywords, frame)
     : fail(`'${typeOf(callee)}' object is not callable`);
