@@ -27,8 +27,10 @@ export function survey(root: Item): boolean {
     if (depth > LIMITS.dataDepth) fail(`a value is nested deeper than the limit of ${LIMITS.dataDepth} levels`);
     count += item instanceof Map ? item.size : item.length;
     checkItemCount(count, LIMITS.itemsWithin);
-    if (item instanceof Map) for (const key of item.keys()) visit(key, depth + 1);
-    for (const child of item.values()) visit(child, depth + 1);
+    if (item instanceof Map) {
+      for (const key of item.keys()) visit(key, depth + 1);
+      for (const child of item.values()) visit(child, depth + 1);
+    } else for (let index = 0; index < item.length; index++) visit(item[index] as Item, depth + 1);
   };
   visit(root, 1);
   return holdsObjects;
