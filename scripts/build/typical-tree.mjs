@@ -21,8 +21,9 @@ export const typicalTree = (root, port, apiPort) => ({
   master: `interface: 127.0.0.1\nautosign_file: autosign\n${shared(root, port)}`,
   'master.d/api.conf': `rest_cherrypy: {host: 127.0.0.1, port: ${apiPort}, disable_ssl: true}\nlog_level: error\n`,
   autosign: `${ID}\n`,
-  [`saltclass/nodes/${ID}.yml`]: 'classes: [web]\npillars:\n  domain: example.com\n',
-  'saltclass/classes/web.yml': `# A role.
+  [`saltclass/nodes/${ID}.yml`]: 'environment: base\npillars: {domain: example.com}\nclasses:\n  - roles\n',
+  'saltclass/classes/roles/init.yml': 'classes:\n  - roles.web\n',
+  'saltclass/classes/roles/web.yml': `# A role.
 states: [app]
 pillars:
   url: https://\${domain}/{{ 2 * 3 + 1 }}
@@ -33,6 +34,10 @@ pillars:
   'salt/top.sls': "base:\n  'G@kernel:* and w*':\n    - app\n",
   'salt/map.jinja':
     "{% set app = salt['grains.filter_by']({'default': {'port': 1}}, merge=salt['pillar.get']('app', {})) %}",
+  'salt/loops.j2': `{% set ports = range(60) | list %}{% set ns = namespace(all=[]) %}
+{% for a in ports %}{% for b in ports %}{% if a == b + 1 %}{% do ns.all.append(a) %}{% elif not a and b < 3 %}{{ a }}{% elif b == 0 %}{% set ns.last = a %}{% endif %}{% endfor %}{% endfor %}
+{{ ns.all[1:] | map('string') | join(',') if ns.all else '' }}
+`,
   'salt/app.conf': "port = {{ port | int }}\n{% if port > 1 %}host = {{ grains['id'] | upper }}{% endif %}\n",
   'salt/app.sls': `{% from 'map.jinja' import app with context %}
 ${root}/out:

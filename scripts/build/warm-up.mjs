@@ -63,6 +63,8 @@ try {
   }
   await run('call', '--local', 'test.ping');
   await run('call', '--local', '--out=json', 'test.echo', 'text');
+  await run('call', '--local', '--out=json', 'pillar.items');
+  await run('call', '--local', '--out=json', 'slsutil.renderer', 'salt://loops.j2', 'default_renderer=jinja');
   // The first run changes things and the second finds them right.
   await run('call', '--local', 'state.apply');
   await run('call', '--local', '--out=json', 'state.apply');
