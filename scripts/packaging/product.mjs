@@ -5,4 +5,6 @@ import { BUNDLING } from '../build/bundling.mjs';
 const { output } = await build({ ...BUNDLING, input: 'packages/base/installation/src/index.ts', write: false });
 const code = Buffer.from(output[0].code).toString('base64');
 
-export const { PACKAGE_ROOT, readBinary, runtimeFiles } = await import(`data:text/javascript;base64,${code}`);
+export const { PACKAGE_ROOT, readBinary, runtimeFiles, withoutCondaPrefix } = await import(
+  `data:text/javascript;base64,${code}`
+);

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { chmodSync, copyFileSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { PACKAGE_ROOT, readBinary, runtimeFiles } from './product.mjs';
+import { readBinary, runtimeFiles, withoutCondaPrefix } from './product.mjs';
 import { isBinary, outputOf, REPOSITORY, Refusal, write } from './tools.mjs';
 
 /** npm installs only this machine's build of the database driver. */
@@ -35,31 +35,12 @@ async function prepareSource({ scratch, dist, manifest, version, architecture })
   return source;
 }
 
-/**
- * conda writes the folder that it installs into over a long placeholder in some libraries. OpenSSL reads its config from
- * there, so on a host it must be a folder that only root can make.
- */
-function replacePrefix(path, prefix) {
-  const bytes = readFileSync(path);
-  const old = Buffer.from(`${prefix}/`);
-  if (!bytes.includes(old)) return;
-  for (let start = bytes.indexOf(old); start >= 0; ) {
-    const end = bytes.indexOf(0, start);
-    const text = Buffer.from(bytes.toString('utf8', start, end).replaceAll(prefix, `${PACKAGE_ROOT}/node`));
-    if (bytes.subarray(end, start + text.length + 1).some(Boolean))
-      throw new Refusal(`${path} names ${prefix}, and has no room for another folder`);
-    bytes.fill(0, start, end).set(text, start);
-    start = bytes.indexOf(old, start + text.length);
-  }
-  write(path, bytes);
-}
-
 async function prepareBinary(path, { node, architecture, strip }) {
   const found = readBinary(path).architecture;
   if (found !== architecture) throw new Refusal(`${path} is for ${found}, not ${architecture}`);
   await outputOf(strip, ['--strip-unneeded', path]);
-  const prefix = join(node, '../..');
-  if (existsSync(join(prefix, 'conda-meta'))) replacePrefix(path, prefix);
+  const portable = withoutCondaPrefix(path, node);
+  if (portable) write(path, portable);
 }
 
 function stampVersion(path, version) {

@@ -77,7 +77,6 @@ const defaultsOf = (id: string, settings: MasterSettings): Record<string, Value 
   keepalive: settings.ssh_keepalive,
   keepalive_interval: settings.ssh_keepalive_interval,
   keepalive_count_max: settings.ssh_keepalive_count_max,
-  ssh_options: settings.ssh_options,
   remote_port_forwards: settings.ssh_remote_port_forwards,
 });
 
@@ -106,6 +105,7 @@ export function hostOf(
     ...keys,
     id,
     host: keys.host,
+    ssh_options: [...(keys.ssh_options ?? []), ...settings.ssh_options],
     timeout: keys.timeout || DEFAULT_TIMEOUT_SECONDS,
     configFile: entry.configFile,
   };

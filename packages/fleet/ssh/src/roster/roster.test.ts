@@ -97,9 +97,9 @@ test("ssh's config gives its names, and keeps its users and ports", async () => 
   ]);
 });
 
-test("no password is among ssh's arguments, and a roster's own options come before -i", async () => {
+test("no password is among ssh's arguments, and a roster's options come before the config's and -i", async () => {
   const { select, settings } = await rosterOf({
-    master: 'ignore_host_keys: True',
+    master: 'ignore_host_keys: True\nssh_options: ProxyUseFdpass=no',
     roster: `a: {passwd: hunter2, priv_passwd: hunter3, ssh_options: [StrictHostKeyChecking=yes, 'ProxyCommand="nc %h 1"']}`,
   });
   const words = select().flatMap((host) => sshArguments(host, settings));
@@ -107,6 +107,7 @@ test("no password is among ssh's arguments, and a roster's own options come befo
   expect(words.filter((word) => /^(Strict|Proxy)/.test(word))).toEqual([
     'StrictHostKeyChecking=yes',
     'ProxyCommand=nc %h 1',
+    'ProxyUseFdpass=no',
     'StrictHostKeyChecking=accept-new',
   ]);
 });

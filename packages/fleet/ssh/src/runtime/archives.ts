@@ -1,10 +1,10 @@
 import { createReadStream, createWriteStream, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Transform } from 'node:stream';
+import { Readable, type Transform } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import { temporaryPathIn } from '@saltern/disk';
-import type { RuntimeFile } from '@saltern/installation';
+import { type RuntimeFile, withoutCondaPrefix } from '@saltern/installation';
 import { pack } from 'tar-stream';
 
 const CHUNK_BYTES = 2 ** 20;
@@ -20,7 +20,7 @@ async function writeWhole(path: string, source: AsyncIterable<unknown>, through:
 }
 
 /** Somebody is waiting for it, so it is compressed quickly rather than well. */
-export function writeTarball(files: readonly RuntimeFile[], path: string): Promise<void> {
+export function writeTarball(files: readonly RuntimeFile[], node: string, path: string): Promise<void> {
   const tar = pack();
   async function fill(): Promise<void> {
     for (const { source, path: inside, mode } of files) {
@@ -30,8 +30,9 @@ export function writeTarball(files: readonly RuntimeFile[], path: string): Promi
         size: statSync(source).size,
         mtime: new Date(86_400_000),
       });
+      const portable = inside.startsWith('node/') ? withoutCondaPrefix(source, node) : undefined;
       await pipeline(
-        createReadStream(source, { highWaterMark: CHUNK_BYTES }),
+        portable ? Readable.from(portable) : createReadStream(source, { highWaterMark: CHUNK_BYTES }),
         entry as unknown as NodeJS.WritableStream,
       );
     }

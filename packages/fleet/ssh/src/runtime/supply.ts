@@ -64,10 +64,13 @@ export class RuntimeSupply {
   }
 
   private async ofOwnFiles(): Promise<Runtime> {
-    const files = runtimeFiles(ownInstallation(), 'minion');
+    const installation = ownInstallation();
+    const files = runtimeFiles(installation, 'minion');
     const name = await this.nameOf(files);
     const archive = async (isCompressed: boolean): Promise<string> => {
-      const path = await this.cached(`${name}.tar.gz`, (archives, to) => archives.writeTarball(files, to));
+      const path = await this.cached(`${name}.tar.gz`, (archives, to) =>
+        archives.writeTarball(files, installation.node, to),
+      );
       return isCompressed ? path : this.uncompressed(name, path);
     };
     return { name, archive };
