@@ -1,9 +1,24 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { PASSWORD, scratchApi } from '../support/api.ts';
-import { hasChromium, sharedBrowser } from '../support/browser.ts';
+import { scratchApi } from '../support/api.ts';
 import { eventually } from '../support/fleet.ts';
+import {
+  alerts,
+  button,
+  cell,
+  confirm,
+  field,
+  firstColumn,
+  hasChromium,
+  isFocused,
+  link,
+  lists,
+  logIn,
+  region,
+  sharedConsole,
+  shows,
+} from './console.ts';
 import { idAt, seedFleet } from './seeded-fleet.ts';
 
 /** Each minion waits for a file of its own, so the test decides when it ends. web2 fails. */
@@ -15,31 +30,7 @@ restart:
     - name: until [ -e ROOT/go-{{ grains.id }} ]; do sleep 0.05; done; [ {{ grains.id }} != web2 ]
 `;
 
-const newPage = sharedBrowser();
-
-async function logIn(page, user, password = PASSWORD) {
-  await page.getByLabel('User').fill(user);
-  await page.keyboard.press('Tab');
-  await page.keyboard.type(password);
-  await page.keyboard.press('Enter');
-}
-
-async function visit(url, address, user = 'admin') {
-  const page = await newPage();
-  await page.goto(`${url}/console/${address}`);
-  await logIn(page, user);
-  await button(page, 'Log out').waitFor();
-  return page;
-}
-
-const named = (role) => (within, name) => within.getByRole(role, { name, exact: typeof name === 'string' });
-const [button, link, cell, region, field] = ['button', 'link', 'option', 'region', 'textbox'].map(named);
-const shows = (within, text) => within.getByText(text).first().waitFor();
-const alerts = (page, text) => page.getByRole('alert').filter({ hasText: text }).first().waitFor();
-const isFocused = (control) => control.and(control.page().locator(':focus')).waitFor();
-const firstColumn = (page) => page.locator('tbody td:first-child').allInnerTexts();
-const lists = (page, ids) => expect.poll(() => firstColumn(page), { timeout: 60_000 }).toEqual(ids);
-const confirm = (page, verb) => button(page.getByRole('dialog'), verb).click();
+const { newPage, visit } = sharedConsole();
 
 describe.skipIf(!hasChromium)('the console in Chromium', () => {
   test('an operator logs in, accepts keys, and steers a rollout', async () => {
