@@ -60,6 +60,8 @@ export function startMaster(scratch, name, port, more) {
   const command = [...options, join(ROOT, 'dist/bin/salt-master'), '-c', folder];
   const daemon = spawn(process.execPath, command, { stdio: 'inherit' });
   const exited = once(daemon, 'exit');
+  // A master that ends by itself has said why, and ends the measuring.
+  void exited.then(() => daemon.killed || process.kill(process.pid, 'SIGTERM'));
   const kill = (signal = 'SIGKILL') => {
     daemon.kill(signal);
     return exited;

@@ -3,6 +3,7 @@ import type { Figure } from '@saltern/client';
 import { type LooseRecord, mapping, messageOf } from '@saltern/values';
 import type { Handlers } from './local-exchange.ts';
 import type { Parts } from './parts.ts';
+import { giveWay } from './turns.ts';
 
 const figure = (name: string, help: string, value: number, labels: LooseRecord = {}): Figure => ({
   name: `saltern_${name}`,
@@ -84,7 +85,10 @@ export const FIGURE_HANDLERS: Handlers<'figures'> = {
         parts.log.warn(`The figures of drift and state runs are left out: ${messageOf(error)}`);
         return [];
       });
-      for (const each of ofStates) answer.send(each);
+      for (const each of ofStates) {
+        await giveWay();
+        answer.send(each);
+      }
     },
   },
 };

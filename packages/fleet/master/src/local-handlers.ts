@@ -14,6 +14,7 @@ import { relayTo, requireJob, sinkOf, watchJob } from './jobs/watching.ts';
 import type { Exchange, Handlers } from './local-exchange.ts';
 import type { Run } from './runs/run.ts';
 import { admitRun } from './runs/start.ts';
+import { giveWay } from './turns.ts';
 
 const keyFields = {
   minion: z.string(),
@@ -62,7 +63,7 @@ export const WORK_HANDLERS: Handlers<
     openTo: 'users',
     schema: fields({ job: jobRequestSchema, watch: z.boolean() }),
     async handle({ job, watch }, { parts, authenticator, principal, answer }) {
-      if (principal.kind === 'user') assertWithinLimits(principal, job, parts);
+      if (principal.kind === 'user') await assertWithinLimits(principal, job, parts);
       const { watcher, ended } = relayTo(sinkOf(answer, parts.records));
       const requester = await authenticator.requesterOf(principal, job.user);
       const driver = job.calls.some(({ kwargs }) => kwargs.has(PLAN_KEYWORD))
@@ -89,7 +90,7 @@ export const WORK_HANDLERS: Handlers<
     openTo: 'users',
     schema: fields(targetingFields),
     async handle(targeting, { parts, principal, answer }) {
-      if (principal.kind === 'user') assertMayTarget(principal, targeting, parts);
+      if (principal.kind === 'user') await assertMayTarget(principal, targeting, parts);
       const { minions, leftOut } = await parts.matcher.search(targeting);
       const shown = (names: string[]) => (principal.kind === 'user' ? principal.rights.reachable(names) : names);
       answer.send({ minions: shown(minions), leftOut: shown(leftOut) });
@@ -105,10 +106,10 @@ export const WORK_HANDLERS: Handlers<
       const requester = await authenticator.requesterOf(principal, '');
       for (const job of jobs) {
         await letOthersRun();
-        if (principal.kind === 'user') assertWithinLimits(principal, job, parts);
-        assertPermitted(requester, job, await select(job, parts), parts);
+        if (principal.kind === 'user') await assertWithinLimits(principal, job, parts);
+        await assertPermitted(requester, job, await select(job, parts), parts);
       }
-      for (const { kind, isAsync, ...call } of runs) admitRun({ kind, isAsync, call, requester }, parts);
+      for (const { kind, isAsync, ...call } of runs) await admitRun({ kind, isAsync, call, requester }, parts);
     },
   },
   runner: {
@@ -132,8 +133,11 @@ export const WORK_HANDLERS: Handlers<
   listKeys: {
     openTo: 'owner',
     schema: fields({}),
-    handle(_asked, { parts, answer }) {
-      for (const entry of parts.keys.entries()) answer.send(entry);
+    async handle(_asked, { parts, answer }) {
+      for (const entry of parts.keys.entries()) {
+        await giveWay();
+        answer.send(entry);
+      }
     },
   },
   changeKeys: {

@@ -50,6 +50,16 @@ export class Authenticator {
 
   /** Throws for credentials that are wrong, and for those of a user to whom the config grants nothing. */
   async identify(credentials: Credentials): Promise<Principal> {
+    for (;;) {
+      const { rules } = this;
+      const principal = await this.principalOf(credentials);
+      if (principal.kind === 'user') await this.parts.matcher.prepare(principal.rights.targets());
+      // Rights from before a reload must not outlast it.
+      if (rules === this.rules) return principal;
+    }
+  }
+
+  private async principalOf(credentials: Credentials): Promise<Principal> {
     switch (credentials.kind) {
       case 'none':
         return { kind: 'nobody' };
@@ -96,6 +106,7 @@ export class Authenticator {
       return requesterOf(claimed, this.rules.isBarred);
     const groups = [...((await this.localUsers.accountOf(name))?.groups ?? [])];
     const rights = new Rights(this.rules.localList.grantOf(name, groups).rules, this.parts.matcher);
+    await this.parts.matcher.prepare(rights.targets());
     return { ...requesterOf(claimed, this.rules.isBarred, rights), grantee: { name, groups } };
   }
 

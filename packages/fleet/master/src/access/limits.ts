@@ -14,11 +14,11 @@ const LONGEST_HARMLESS_GLOB = 256;
 const isHarmless = ({ target, targetType }: Targeting): boolean =>
   targetType === 'list' || (targetType === 'glob' && target.length <= LONGEST_HARMLESS_GLOB);
 
-export function assertMayTarget(
+export async function assertMayTarget(
   { login, rights }: User,
   targeting: Targeting,
   { settings, matcher }: Parts<'matcher' | 'settings'>,
-): void {
+): Promise<void> {
   if (isHarmless(targeting) || rights.controls()) return;
   const { target, targetType, delimiter } = targeting;
   // Whether a pattern matches shows in the answer, even in a refusal, and so spells out a secret letter by letter.
@@ -28,13 +28,17 @@ export function assertMayTarget(
   };
   const timeLimit = new TimeLimit();
   parseTarget(target, targetType, { delimiter, nodegroups: settings.nodegroups, onPillarPattern, timeLimit });
-  matcher.resolve({ ...targeting, timeLimit });
+  await matcher.search({ ...targeting, timeLimit });
 }
 
-export function assertWithinLimits(user: User, job: JobRequest, parts: Parts<'jobs' | 'matcher' | 'settings'>): void {
+export async function assertWithinLimits(
+  user: User,
+  job: JobRequest,
+  parts: Parts<'jobs' | 'matcher' | 'settings'>,
+): Promise<void> {
   if (job.calls.length > MAX_CALLS_A_JOB) throw new UserError(`A job can have at most ${MAX_CALLS_A_JOB} functions`);
   const own = parts.jobs.drivers().filter((driver) => driver.job.request.user === user.login.user);
   if (own.length >= MAX_JOBS_A_USER)
     throw new AccessError('throttled', `${repr(user.login.user)} already has ${MAX_JOBS_A_USER} jobs under way.`);
-  assertMayTarget(user, job, parts);
+  await assertMayTarget(user, job, parts);
 }

@@ -32,17 +32,19 @@ function requestersOf({ settings, matcher, log }: PeerParts): (minion: string) =
       ...onMinions.grantOf(minion, []).rules.filter(({ kind }) => kind === 'minions'),
       ...onMaster.grantOf(minion, []).rules,
     ];
+    const rights = new Rights(rules, matcher);
     return {
-      ...requesterOf(user, isBarred, new Rights(rules, matcher)),
+      ...requesterOf(user, isBarred, rights),
       peer: minion,
-      assertMayTarget(targeting) {
+      async assertMayTarget(targeting) {
         // Whether a pattern matches shows in the answer, and so would spell out another minion's pillar.
         const onPillarPattern = (pattern: string): never => {
           throw notAllowed(user, `match pillar by the pattern ${repr(pattern)}, only by a whole value`);
         };
         const timeLimit = new TimeLimit();
         parseTarget(targeting.target, targeting.targetType, { nodegroups, onPillarPattern, timeLimit });
-        matcher.resolve({ ...targeting, timeLimit });
+        await matcher.search({ ...targeting, timeLimit });
+        await matcher.prepare(rights.targets());
       },
     };
   };

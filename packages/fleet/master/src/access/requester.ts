@@ -10,7 +10,7 @@ export interface Requester {
   assertMayRun(calls: readonly Call[], minions: readonly string[]): void;
   assertMayCall(kind: 'runner' | 'wheel', call: Call): void;
   /** For a runner's target, which tells something of the minions that it matches. */
-  assertMayTarget(targeting: Targeting): void;
+  assertMayTarget(targeting: Targeting): Promise<void>;
   /** Those of the minions that they may be told of; without this, all. */
   reachable?(minions: readonly string[]): readonly string[];
 }
@@ -20,7 +20,7 @@ export const trusted = (user: string): Requester => ({
   user,
   assertMayRun() {},
   assertMayCall() {},
-  assertMayTarget() {},
+  async assertMayTarget() {},
 });
 
 /** A job's `ret_kwargs` can have root write to any file or server, and so take the right to a call that does that. */

@@ -74,6 +74,11 @@ export class Rights {
     return this.rules.some((rule) => rule.kind === kind && rule.functions.some(test));
   }
 
+  /** The compound targets that it may have to match. */
+  targets(): string[] {
+    return this.targetsWith(() => true).filter((target) => target !== '*');
+  }
+
   private targetsWith(test: FunctionTest): string[] {
     return this.rules.flatMap((rule) =>
       rule.kind === 'minions' && rule.functions.some(test) ? [rule.target ?? '*'] : [],

@@ -1,7 +1,7 @@
 import type { Targeting as Asked } from '@saltern/client';
 import type { Logger, MasterSettings } from '@saltern/config';
 import { parseTarget, type Subject, type Target, type TargetOptions } from '@saltern/targeting';
-import { compareText, type Mapping, repr } from '@saltern/values';
+import { compareText, type Mapping, repr, UserError } from '@saltern/values';
 import { giveWay } from '../turns.ts';
 import { DataIndex } from './index/data-index.ts';
 import type { MinionRows } from './index/rows.ts';
@@ -46,8 +46,9 @@ class LazySubject implements Subject {
 /** The master alone decides who is targeted, from the accepted keys and what it has of each minion. */
 export class Matcher {
   private readonly index: DataIndex;
-  /** What is asked for at once has an index of its own, out of which no other target can push it. */
+  /** The rules have an index of their own, out of which no other target can push them. */
   private readonly standingIndex: DataIndex;
+  private readonly prepared = new Map<string, () => boolean>();
   private lastWarning = '';
 
   constructor(
@@ -66,9 +67,9 @@ export class Matcher {
     return resolved;
   }
 
-  /** For the rules of the config, which are asked again and again by those who cannot wait. */
+  /** For the access rules, whose checks cannot wait. */
   resolve(targeting: Targeting): Resolved {
-    const steps = this.steps(targeting, targeting.timeLimit ? this.index : this.standingIndex);
+    const steps = this.steps(targeting, this.standingIndex);
     for (;;) {
       const { done, value } = steps.next();
       if (!done) continue;
@@ -77,9 +78,20 @@ export class Matcher {
     }
   }
 
-  /** After this, `resolve` has to read only what has changed. */
-  async prepare(targeting: Targeting): Promise<void> {
-    await this.inSteps(targeting, this.standingIndex);
+  /** For the compound targets of rules. After this, `resolve` has to read only what changes from now on. */
+  async prepare(targets: readonly string[]): Promise<void> {
+    for (const target of targets) {
+      if (this.prepared.get(target)?.()) continue;
+      const targeting = { target, targetType: 'compound' };
+      try {
+        const isCurrent = this.watch(targeting);
+        await this.inSteps(targeting, this.standingIndex);
+        this.prepared.set(target, isCurrent);
+      } catch (error) {
+        // It is for `resolve` to say so, if the rule is needed at all.
+        if (!(error instanceof UserError)) throw error;
+      }
+    }
   }
 
   /** Tells later whether nothing has changed since now on which the target's minions depend. */

@@ -46,7 +46,7 @@ export class PeerCalls {
       if (call.fun.startsWith('publish.')) throw notAllowed(user, `have others run ${call.fun}`);
       // First, so that a minion without rights cannot make the master try its target.
       requester.assertMayRun([call], []);
-      requester.assertMayTarget(job);
+      await requester.assertMayTarget(job);
       if (jobs.drivers().filter((driver) => driver.job.request.peer === minion).length >= MAX_JOBS_A_MINION)
         throw new UserError(`${minion} already has ${MAX_JOBS_A_MINION} jobs under way on others`);
       const request = { ...job, calls: [call], compound: false, user, timeoutSeconds: Math.ceil(timeoutMs / 1000) };

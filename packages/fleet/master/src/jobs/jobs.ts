@@ -102,7 +102,7 @@ export class Jobs {
     const { targets, minions, missing, leftOut: undecided } = selection;
     const hasErrands = selection.plan.drain ?? selection.plan.restore;
     const plan = hasErrands ? { ...selection.plan, grantee: requester.grantee } : selection.plan;
-    assertPermitted(requester, wanted, selection, this.parts);
+    await assertPermitted(requester, wanted, selection, this.parts);
     const leftOut = undecided.length > 0 ? (requester.reachable?.(undecided) ?? undecided) : undefined;
     if (minions.length === 0) {
       watcher?.({ type: 'accepted', minions, leftOut, fun: '', batched: false, switched: false });

@@ -15,21 +15,21 @@ const MOST_ERRANDS_JUDGED = 100;
 export const targetingOf = ({ target }: Errand) => ({ target, targetType: 'compound' });
 
 /** Throws unless the requester may start the job, and every job that it may start in its turn. */
-export function assertPermitted(
+export async function assertPermitted(
   requester: Requester,
   { calls, healthCheck, returnerOptions }: JobRequest,
   { plan, matched, minions }: Selection,
   { matcher }: SelectionParts,
-): void {
+): Promise<void> {
   requester.assertMayRun([...calls, ...(healthCheck ? [healthCheck] : [])], matched);
   if (returnerOptions?.has('ret_kwargs')) requester.assertMayRun([LIKE_RET_KWARGS], matched);
   if (plan.undoesOnFailure) requester.assertMayRun([undoCall(nextJid('job'))], matched);
   for (const errand of [plan.drain ?? [], plan.restore ?? []].flat()) {
     if (requester.peer !== undefined) throw notAllowed(requester.user, 'drain or restore minions');
-    requester.assertMayTarget(targetingOf(errand));
+    await requester.assertMayTarget(targetingOf(errand));
     const some = minions.slice(0, MOST_ERRANDS_JUDGED);
     const asked = some.flatMap((minion) => unlessUserError(() => callFor(errand, minion)) ?? []);
-    requester.assertMayRun(asked, matcher.resolve(targetingOf(errand)).minions);
+    requester.assertMayRun(asked, (await matcher.search(targetingOf(errand))).minions);
   }
 }
 

@@ -12,6 +12,7 @@ import type {
 } from '@saltern/overview';
 import { lookup, UserError } from '@saltern/values';
 import type { Parts } from '../parts.ts';
+import { giveWay } from '../turns.ts';
 import { returnRowsOf } from './jobs.ts';
 import { lastRunsIn } from './last-runs.ts';
 import { clipped, TextBudget, textOf } from './leaves.ts';
@@ -80,14 +81,14 @@ export async function minionOf(
   };
 }
 
-export function keysOf(wanted: KeyStatus, { keys }: Parts<'keys'>): KeysAnswer {
-  const entries = keys.entries();
+export async function keysOf(wanted: KeyStatus, { keys }: Parts<'keys'>): Promise<KeysAnswer> {
   const counts = { pending: 0, denied: 0, rejected: 0, accepted: 0 };
-  for (const { status } of entries) counts[status]++;
-  return {
-    counts,
-    keys: entries
-      .filter(({ status }) => status === wanted)
-      .map(({ minion, status, publicKey }) => ({ id: minion, status, fingerprint: fingerprintOf(publicKey) })),
-  };
+  const listed: KeysAnswer['keys'][number][] = [];
+  for (const { minion, status, publicKey } of keys.entries()) {
+    counts[status]++;
+    if (status !== wanted) continue;
+    await giveWay();
+    listed.push({ id: minion, status, fingerprint: fingerprintOf(publicKey) });
+  }
+  return { counts, keys: listed };
 }

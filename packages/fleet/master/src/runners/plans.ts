@@ -65,7 +65,7 @@ export const planRunners: Runners = {
         delimiter: args.delimiter,
         ...rolloutOptionsFrom(args, undefined),
       });
-      if (args.delimiter !== undefined) requester.assertMayTarget(spread);
+      if (args.delimiter !== undefined) await requester.assertMayTarget(spread);
       return (await plans()).createPlan(call, spread, requester, parts);
     },
   }),

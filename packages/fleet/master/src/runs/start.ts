@@ -63,10 +63,10 @@ interface Admitted {
 }
 
 /** Throws as `startRun` would, and does nothing. */
-export function admitRun(
+export async function admitRun(
   { kind, call: asked, requester, isAsync }: RunRequest,
   { settings }: Parts<'settings'>,
-): Admitted {
+): Promise<Admitted> {
   const call = { ...asked, kwargs: ownKeywords(asked.kwargs) };
   const checksRights = kind === 'runner' && requester.peer === undefined && RUNNERS.get(call.fun)?.checksRights;
   if (!checksRights) requester.assertMayCall(kind, call);
@@ -76,7 +76,7 @@ export function admitRun(
   );
   if (isAsync && definition.isQuiet) throw new UserError(`${call.fun} gives its result only to a caller that waits`);
   const args = bind(definition, call);
-  if (args.tgt !== undefined) requester.assertMayTarget(targetingOf(args as Parameters<typeof targetingOf>[0]));
+  if (args.tgt !== undefined) await requester.assertMayTarget(targetingOf(args as Parameters<typeof targetingOf>[0]));
   return { call, definition, args };
 }
 
@@ -86,7 +86,7 @@ export function admitRun(
  */
 export async function startRun(parts: MasterParts, request: RunRequest): Promise<Run> {
   const { kind, requester, isAsync = false, timeoutSeconds = parts.settings.timeout } = request;
-  const { call, definition, args } = admitRun(request, parts);
+  const { call, definition, args } = await admitRun(request, parts);
   // So that it sees the keys and grains that were just changed through another master.
   await parts.cluster.catchUp();
   const lane = isAsync ? 'unawaited' : 'awaited';
