@@ -20,7 +20,11 @@ const JOBS_AT_ONCE = 20;
 const TARGETS = [
   ['grain', 'roles:db', 'roles:cache'],
   ['pillar', 'role:db', 'role:cache'],
-  ['compound', 'G@os:Rocky and I@node:site:site2 and not swarm1*', 'G@os:Debian and I@node:site:site1*1'],
+  [
+    'compound',
+    'G@os:Rocky and I@node:site:site2 and not swarm1*',
+    'G@os:Rocky and I@node:site:site1*1 and not swarm2*',
+  ],
   ['grain_pcre', 'fqdn:swarm1.7\\.', 'fqdn:swarm2.8\\.'],
   ['ipcidr', '10.0.1.0/24', '10.0.2.0/24'],
 ];
@@ -64,13 +68,17 @@ async function startWithProbe(scratch, name, cleanUps, port) {
   return master;
 }
 
-async function signIn(master, minions, scratch, cleanUps) {
+async function signIn(master, { minions, areFresh }, scratch, cleanUps) {
   const [start, before] = [performance.now(), cpuSeconds(master.pid)];
-  const swarm = startSwarm({ minions, prefix: 'swarm', master: '127.0.0.1', port: master.port }, scratch);
+  const swarm = startSwarm({ minions, areFresh, prefix: 'swarm', master: '127.0.0.1', port: master.port }, scratch);
   cleanUps.push(swarm.stop);
   await whilePinging(master, 'the sign-ins', () => proc.untilUp(master, minions));
   show(`${minions} minions have signed in after`, secondsSince(start), 's');
-  show('CPU for each, with its pillar', (1000 * (cpuSeconds(master.pid) - before)) / minions, 'ms');
+  show(
+    `CPU for each, ${areFresh ? 'with a new key and its pillar' : 'as after a restart of the master'}`,
+    (1000 * (cpuSeconds(master.pid) - before)) / minions,
+    'ms',
+  );
   return swarm;
 }
 
@@ -123,8 +131,8 @@ async function measureFleet({ minions, connected: wanted }, scratch, cleanUps) {
   const { client, pid } = master;
   const aloneMib = residentMib(pid) - proc.sum(proc.childrenOf(pid).map(residentMib));
   show('Its memory before they connect', aloneMib, 'MiB');
-  const swarm = await signIn(master, connected, scratch, cleanUps);
-  assert.deepEqual((await client.runner('cache.pillar', 'swarm1')).swarm1, pillarOf(grainsOf('swarm1', 1)));
+  const swarm = await signIn(master, { minions: connected, areFresh: false }, scratch, cleanUps);
+  assert.deepEqual(await client.runner('pillar.show_pillar', 'swarm1'), pillarOf(grainsOf('swarm1', 1)));
 
   await whilePinging(master, 'these targets', () => measureTargets(master, scratch));
   let before = cpuSeconds(pid);
@@ -165,7 +173,7 @@ async function measureJobs(options, scratch, cleanUps) {
   console.log(`A new master with ${minions} minions`);
   const port = await freePorts();
   const master = await startWithProbe(scratch, 'jobs', cleanUps, port);
-  const swarm = await signIn(master, minions, scratch, cleanUps);
+  const swarm = await signIn(master, { minions, areFresh: true }, scratch, cleanUps);
   const [start, cpuBefore, storeBefore] = [performance.now(), cpuSeconds(master.pid), storeMib(master)];
   await whilePinging(master, 'the highstate', async () => {
     show('A highstate: the peak of salt', await runCommand(master, 'salt', 'swarm*', 'state.apply'), 'MiB', 600);

@@ -39,7 +39,8 @@ async function stayConnected(minion) {
   const heartbeat = setInterval(() => session.heartbeat(), HEARTBEAT_MS);
   try {
     await session.signedIn;
-    await session.request('grains', { grains: grainsOf(minion.id, minion.number), recompile: true });
+    await session.request('grains', { grains: grainsOf(minion.id, minion.number), recompile: minion.own.isFresh });
+    minion.own.isFresh = false;
     const ready = await session.request('ready', { held: [], reportsDrift: true });
     if (ready.get('isNew')) await session.request('changeMine', mineOf(minion.number));
     await session.closed;
@@ -58,26 +59,26 @@ async function keyOf(master) {
   master.key = await master.fetching;
 }
 
-/** `masters` have a host and a port each. It never ends. */
-export async function simulate(id, number, masters) {
-  const identity = identityOf(id);
+/** `masters` have a host and a port each. A daemon that has just started asks for a new pillar. It never ends. */
+export async function simulate(id, number, masters, isFresh = true) {
+  const [identity, own] = [identityOf(id), { isFresh }];
   for (let attempt = number; ; attempt++) {
     const master = masters[attempt % masters.length];
     const localAddress = master.host === '127.0.0.1' ? `127.0.0.${1 + (number % LOOPBACK_ADDRESSES)}` : undefined;
     await keyOf(master)
-      .then(() => stayConnected({ master, localAddress, id, number, identity }))
+      .then(() => stayConnected({ master, localAddress, id, number, identity, own }))
       .catch(() => {});
     await sleep(500 + Math.random() * 3000);
   }
 }
 
-export async function startSimulated(numbers, { prefix, master, port }) {
+export async function startSimulated(numbers, { prefix, master, port, areFresh }) {
   const masters = master.split(',').map((each) => {
     const [host, own = port] = each.split(':');
     return { host, port: Number(own) };
   });
   for (const [index, number] of numbers.entries()) {
-    void simulate(`${prefix}${number}`, number, masters);
+    void simulate(`${prefix}${number}`, number, masters, areFresh);
     if (index % (STARTS_A_SECOND / 10) === 0) await sleep(100);
   }
 }
