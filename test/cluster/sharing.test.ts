@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { identityFrom } from '@saltern/keys';
+import { mapping, toPlain } from '@saltern/values';
 import { expect } from 'vitest';
 import { connectAs, sessionAs } from '../support/bus.ts';
 import { eventually } from '../support/fleet.ts';
@@ -28,6 +29,22 @@ test('either master reaches, targets and hears the whole fleet', async () => {
   await a.salt('two', 'grains.setval', 'role', 'db');
   expect(await a.ask('-G', 'role:db', 'test.ping')).toEqual({ two: true });
   expect(Object.keys(await b.runner('jobs.list_jobs'))).toHaveLength(3);
+});
+
+test('an answer of the mine follows what is changed through another master', async () => {
+  const { a, b } = await scratchCluster(await server());
+  const [db, web] = [await sessionAs(a, 'db'), await sessionAs(b, 'web')];
+  const read = async () =>
+    toPlain((await web.request('readMine', { target: 'role:db', type: 'grain', names: ['ip'] })).entries);
+  for (const [role, value, expected] of [
+    ['db', 1, { ip: { db: 1 } }],
+    ['db', 2, { ip: { db: 2 } }],
+    ['spare', 2, {}],
+  ]) {
+    await db.request('grains', { grains: mapping({ role }), recompile: false });
+    await db.request('changeMine', { remove: [], store: [{ name: 'ip', value }] });
+    expect(await read()).toEqual(expected);
+  }
 });
 
 test('an id gets one key, whichever masters it is shown to, and a deleted key ends its sessions on all', async () => {

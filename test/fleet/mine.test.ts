@@ -61,3 +61,29 @@ test('mine.send keeps the allow_tgt of a configured entry, and refuses one that 
   const { stdout, stderr } = await fleet.call('web1', 'mine.send', 'ip', 'allow_tgt=None');
   expect(stdout + stderr).toContain('allow_tgt is empty');
 });
+
+test('a shared answer is for those alone who may see it, and follows the mine, the grains and the keys', async () => {
+  const fleet = await scratchFleet();
+  const db = await sessionAs(fleet, 'db1');
+  const setRole = (role) => db.request('grains', { grains: mapping({ role }), recompile: false });
+  const send = (value) => db.request('changeMine', { remove: [], store: [{ name: 'ip', value }] });
+  const large = 'x'.repeat(900_000);
+  await setRole('db');
+  await send(large);
+  const readAsWeb = await member(fleet, 'web1');
+  const readAsDb = await member(fleet, 'db2', { grains: { role: 'db' }, allow: { target: 'db*', type: 'glob' } });
+  const readers = [readAsWeb, readAsDb, readAsWeb, readAsDb];
+  const expected = [['db1'], ['db1', 'db2'], ['db1'], ['db1', 'db2']];
+  expect(await Promise.all(readers.map((read) => read('role:db', 'grain')))).toEqual(expected);
+
+  const query = { target: 'role:db', type: 'grain', names: ['ip'] };
+  const own = async () => toPlain((await db.request('readMine', query)).entries).ip.db1;
+  expect(await own()).toBe(large);
+  await send('small');
+  expect(await own()).toBe('small');
+  await setRole('spare');
+  expect(await readAsDb('role:db', 'grain')).toEqual(['db2']);
+  expect(await readAsWeb('db*')).toEqual(['db1']);
+  await fleet.run('salt-key', '-y', '-d', 'db1');
+  expect(await readAsWeb('db*')).toEqual([]);
+});

@@ -82,8 +82,10 @@ export class Mine {
         throw new UserError(`A name in the mine can take at most ${MAX_NAME_BYTES} bytes`);
       return row;
     });
-    const stored = new Map((await this.records.mineOf(minion)).map((row) => [row.name, row]));
-    const kept = remove === 'all' ? [] : [...stored.values()].filter(({ name }) => !remove.includes(name));
+    // Not read for `all`, which has to clear a damaged row too.
+    const rowsBefore = remove === 'all' ? [] : await this.records.mineOf(minion);
+    const stored = new Map(rowsBefore.map((row) => [row.name, row]));
+    const kept = rowsBefore.filter(({ name }) => !remove.includes(name));
     const wanted = new Map([...kept, ...rows].map((row) => [row.name, row]));
     if (wanted.size > MAX_ENTRIES_A_MINION) {
       throw new UserError(`A minion can have at most ${MAX_ENTRIES_A_MINION} entries in the mine`);
@@ -93,7 +95,7 @@ export class Mine {
       return old !== undefined && isSame(old.value, value) && isSame(old.allow, allow);
     };
     // Every minion sends its entries again and again, and few have changed.
-    if (wanted.size === stored.size && [...wanted.values()].every(isStored)) return;
+    if (remove !== 'all' && wanted.size === stored.size && [...wanted.values()].every(isStored)) return;
     this.cluster.tellOfChange('mine', minion);
     await this.records.changeMine(minion, remove, rows).finally(() => this.noteChange());
   }
