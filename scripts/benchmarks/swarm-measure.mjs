@@ -129,7 +129,8 @@ async function measureFleet({ minions, connected: wanted }, scratch, cleanUps) {
   assert.equal((await startSwarm({ minions, prefix: 'swarm', processes: 1, configDir }, scratch).ended)[0], 0);
   const master = await startWithProbe(scratch, 'fleet', cleanUps, port);
   const { client, pid } = master;
-  const aloneMib = residentMib(pid) - proc.sum(proc.childrenOf(pid).map(residentMib));
+  const ownMib = () => residentMib(pid) - proc.sum(proc.childrenOf(pid).map(residentMib));
+  const aloneMib = ownMib();
   show('Its memory before they connect', aloneMib, 'MiB');
   const swarm = await signIn(master, { minions: connected, areFresh: false }, scratch, cleanUps);
   assert.deepEqual(await client.runner('pillar.show_pillar', 'swarm1'), pillarOf(grainsOf('swarm1', 1)));
@@ -150,8 +151,13 @@ async function measureFleet({ minions, connected: wanted }, scratch, cleanUps) {
   show(`Of one core while idle${reckoned}`, (100 * idleShare * minions) / connected, '%');
   const idleMib = residentMib(pid);
   if (reckoned) show(`Memory while idle, with render workers and ${connected} connected`, idleMib, 'MiB');
-  // All growth is put down to the connections, which errs on the high side.
-  show(`Memory while idle${reckoned}`, aloneMib + ((idleMib - aloneMib) * minions) / connected, 'MiB', 1536);
+  // All its own growth is put down to the connections, which errs on the high side.
+  show(
+    `Memory while idle${reckoned}`,
+    idleMib + ((ownMib() - aloneMib) * (minions - connected)) / connected,
+    'MiB',
+    1536,
+  );
   await Promise.all([master.kill('SIGTERM'), swarm.stop()]);
 }
 
