@@ -20,6 +20,8 @@ export interface Resolved {
 }
 
 const MINIONS_A_STEP = 32;
+/** Of minions' and users' targets. Each holds memory that grows with the fleet. */
+const MOST_LIMITED_SEARCHES = 4;
 const MOST_NAMED_IN_THE_LOG = 100;
 
 /** Most targets need neither grains nor pillar whole, so each is unpacked only when it is looked at. */
@@ -49,6 +51,8 @@ export class Matcher {
   /** The rules have an index of their own, out of which no other target can push them. */
   private readonly standingIndex: DataIndex;
   private readonly prepared = new Map<string, () => boolean>();
+  private limitedSearches = 0;
+  private readonly waitingSearches: (() => void)[] = [];
   private lastWarning = '';
 
   constructor(
@@ -62,9 +66,18 @@ export class Matcher {
 
   /** The master goes on serving meanwhile: the first look at a path reads every minion's data. */
   async search(targeting: Targeting, { isQuiet = false } = {}): Promise<Resolved> {
-    const resolved = await this.inSteps(targeting, this.index);
-    if (!isQuiet) this.warnOf(resolved.leftOut);
-    return resolved;
+    const isLimited = targeting.timeLimit !== undefined;
+    if (isLimited && this.limitedSearches++ >= MOST_LIMITED_SEARCHES)
+      await new Promise<void>((resolve) => this.waitingSearches.push(resolve));
+    try {
+      // Small searches, one after the other, would else never give way.
+      if (isLimited) await giveWay();
+      const resolved = await this.inSteps(targeting, this.index);
+      if (!isQuiet) this.warnOf(resolved.leftOut);
+      return resolved;
+    } finally {
+      if (isLimited && this.limitedSearches-- > MOST_LIMITED_SEARCHES) this.waitingSearches.shift()?.();
+    }
   }
 
   /** For the access rules, whose checks cannot wait. */

@@ -8,6 +8,7 @@ import { describeError, type Mapping, repr, UserError, type Value } from '@salte
 import type { Cluster } from '../cluster/cluster.ts';
 import { awaitTurn, giveWay } from '../turns.ts';
 import { mappingHead } from './index/narrowing.ts';
+import { KeyedQueue } from './keyed-queue.ts';
 import type { Matcher } from './matching.ts';
 import { SharedAnswers } from './shared-answers.ts';
 
@@ -63,6 +64,8 @@ function replyOf({ byName }: Found, verdictOn: (row: FoundRow) => Verdict): Repl
 /** Values that minions share with each other through the master. */
 export class Mine {
   private readonly answers = new SharedAnswers<Found>();
+  /** One question a minion at a time, so that none can crowd out the others. */
+  private readonly readers = new KeyedQueue();
   private changes = 0;
 
   constructor(
@@ -116,7 +119,8 @@ export class Mine {
       return () => this.changes === changes && hasSameMinions();
     };
     const question = JSON.stringify([target, type, targeting.exactPillar, readable]);
-    const found = await this.answers.obtain(question, watch, () => this.find(targeting, readable));
+    const obtain = (): Promise<Found> => this.answers.obtain(question, watch, () => this.find(targeting, readable));
+    const found = await (reader === undefined ? obtain() : this.readers.take(reader, obtain));
     // Thousands may have waited for this answer, and each one's copy has yet to be encrypted.
     await awaitTurn();
     const verdicts = found.guarded.map(

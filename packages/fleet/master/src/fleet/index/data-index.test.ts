@@ -1,6 +1,6 @@
 import { pack, unpack } from '@saltern/codecs';
 import { createLogger } from '@saltern/config';
-import { parseTarget } from '@saltern/targeting';
+import { parseTarget, TimeLimit } from '@saltern/targeting';
 import { float, type Mapping, mapping, str, toValue, UserError, type Value } from '@saltern/values';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -151,6 +151,15 @@ test('a search among more values than are shared lets the sockets be served, and
   await data.refresh(['m5000']);
   expect([isCurrent(), isCurrentForPillar()]).toEqual([false, true]);
   expect(matcher.resolve(targeting).minions).toEqual(['m5000', ...ids.slice(-10)]);
+});
+
+test('searches that wait for their turn all end, whichever of them fail', async () => {
+  const { matcher } = await start(new Map());
+  const search = (target: string) => matcher.search({ target, targetType: 'compound', timeLimit: new TimeLimit() });
+  const targets = Array.from({ length: 20 }, (_, at) => (at % 3 === 0 ? 'b*' : '('));
+  const outcomes = await Promise.allSettled(targets.map(search));
+  expect(outcomes.map(({ status }) => status === 'fulfilled')).toEqual(targets.map((target) => target === 'b*'));
+  expect((await search('b*')).minions).toEqual(['b1', 'b2']);
 });
 
 test('narrowing steps over every kind and size of value', () => {
