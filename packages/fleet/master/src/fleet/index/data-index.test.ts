@@ -29,7 +29,7 @@ const TEXTS = [
 ];
 const text = fc.constantFrom(...TEXTS);
 const scalar = fc.oneof(text, fc.constantFrom<Value>(0, 1, -200, 70_000, 1.5, float(1), true, null, 2n ** 70n));
-const key = fc.oneof({ weight: 4, arbitrary: fc.constantFrom('a', 'b') }, { weight: 3, arbitrary: scalar });
+const key = fc.oneof({ weight: 4, arbitrary: fc.constantFrom('a', 'b', 'a:b') }, { weight: 3, arbitrary: scalar });
 const mappingOf = (item: fc.Arbitrary<Value>) =>
   fc.array(fc.tuple(key, item), { maxLength: 4 }).map((all) => new Map(all) as Mapping);
 const nested = (item: fc.Arbitrary<Value>) =>
@@ -75,6 +75,19 @@ const step = fc.record({
   document,
 });
 
+/** Targets that are spelt from what the documents hold, as random ones seldom fit. */
+function wordsFrom(value: Value, parts: string[] = []): string[][] {
+  const own = parts.length > 1 ? [parts, [...parts.slice(0, -1), '*'], ['*', ...parts.slice(1)]] : [];
+  if (Array.isArray(value))
+    return [
+      ...own,
+      ...value.flatMap((item, at) => [...wordsFrom(item, parts), ...wordsFrom(item, [...parts, `${at}`])]),
+    ];
+  if (value instanceof Map)
+    return [...own, ...[...value].flatMap(([key, item]) => wordsFrom(item, [...parts, str(key)]))];
+  return [...own, [...parts, str(value).slice(0, 30)]];
+}
+
 const settings = { nodegroups: mapping({ group: 'G@a:b or I@b:a*' }) };
 
 async function start(store: Map<string, object>, ids = IDS) {
@@ -102,9 +115,14 @@ function plainly(store: Map<string, { grains: Buffer; pillar: Buffer }>, words: 
 
 test('the index answers as plain matching does, through changes, deletions and restarts', async () => {
   const seen = { matches: 0 };
-  const targets = fc.array(fc.tuple(expression, fc.boolean()), { minLength: 10, maxLength: 30 });
+  const targets = fc.array(fc.tuple(expression, fc.boolean()), { minLength: 10, maxLength: 20 });
   await fc.assert(
-    fc.asyncProperty(targets, fc.array(step, { minLength: 12, maxLength: 20 }), async (asked, steps) => {
+    fc.asyncProperty(targets, fc.array(step, { minLength: 8, maxLength: 12 }), async (random, steps) => {
+      const spelt = steps.flatMap(({ kind, document }) =>
+        wordsFrom(unpack(document)).map((parts) => `${kind === 'pillar' ? 'I' : 'G'}@${parts.join(':')}`),
+      );
+      const some = [...new Set(spelt)].filter((_, at, all) => at % Math.ceil(all.length / 60) === 0);
+      const asked = [...random, ...some.map((word, at): [string[], boolean] => [[word], at % 4 === 0])];
       const store = new Map();
       let { data, matcher } = await start(store);
       for (const { kind, minion, document } of steps) {
@@ -126,9 +144,9 @@ test('the index answers as plain matching does, through changes, deletions and r
         }
       }
     }),
-    { seed: 19, numRuns: 25 },
+    { seed: 19, numRuns: 20 },
   );
-  expect(seen.matches).toBeGreaterThan(50);
+  expect(seen.matches).toBeGreaterThan(1000);
 });
 
 test('a search among more values than are shared lets the sockets be served, and sees what changes', async () => {
