@@ -1,6 +1,8 @@
 // What the `overview.*` runners answer. Whatever a minion wrote comes as text of a bounded length, since JSON would
 // round its integers and reorder its keys.
 
+export type * from './operating.ts';
+
 /** Where a job stands with one minion, under the names of `batch.status`. */
 export type TargetStatus =
   | 'failed'

@@ -11,6 +11,7 @@ import { jobRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
 import { masterKeyRunners } from './master-keys.ts';
 import { minionDataRunners } from './minion-data.ts';
+import { operatingRunners } from './operating.ts';
 import { orchestrationRunners } from './orchestration.ts';
 import { overviewRunners } from './overview.ts';
 import { ownRunner } from './own.ts';
@@ -32,6 +33,7 @@ export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
     ...automationRunners,
     ...orchestrationRunners,
     ...overviewRunners,
+    ...operatingRunners(() => RUNNERS.keys()),
     ...surveyRunners,
     ...driftRunners,
     ...errorRunners,

@@ -1,0 +1,2 @@
+export { jobActionsOf, jobToRepeat } from './job-actions.ts';
+export { rightsAnswerOf } from './rights.ts';
