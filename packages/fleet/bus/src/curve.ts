@@ -6,9 +6,10 @@ import {
   randomBytes,
   timingSafeEqual,
 } from 'node:crypto';
-import { hsalsa, xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
+import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
 import type { MasterKey } from '@saltern/keys';
 import { UserError } from '@saltern/values';
+import { opened, sealed, subkeyOf } from './secret-box.ts';
 
 // The server's half of CurveZMQ (rfc.zeromq.org/spec/26). The minion's half is libzmq's.
 
@@ -20,10 +21,9 @@ const HELLO_KEY_AT = 80;
 /** The client's lasting key, and its word for the passing one. A minion has none: it proves who it is by signing in. */
 const VOUCH_BYTES = 128;
 
-const wordsOf = (bytes: Uint8Array): Uint32Array => new Uint32Array(Uint8Array.from(bytes).buffer);
 const latin1 = (text: string): Buffer => Buffer.from(text, 'latin1');
 
-const SIGMA = wordsOf(latin1('expand 32-byte k'));
+const MESSAGE = latin1('\x07MESSAGE');
 const BASE_POINT = Buffer.concat([Buffer.of(9)], KEY_BYTES);
 
 function product(privateKey: KeyObject, point: Buffer): Buffer {
@@ -36,11 +36,7 @@ function product(privateKey: KeyObject, point: Buffer): Buffer {
 }
 
 /** NaCl's `crypto_box_beforenm`. */
-export function boxKey(own: KeyObject, other: Buffer): Uint8Array {
-  const key = new Uint32Array(KEY_BYTES / 4);
-  hsalsa(SIGMA, wordsOf(product(own, other)), new Uint32Array(4), key);
-  return new Uint8Array(key.buffer);
-}
+export const boxKey = (own: KeyObject, other: Buffer): Uint8Array => subkeyOf(product(own, other), new Uint8Array(16));
 
 export const boxOf = (key: Uint8Array, prefix: string, nonce: Buffer) =>
   xsalsa20poly1305(key, Buffer.concat([latin1(prefix), nonce]));
@@ -56,6 +52,8 @@ export class CurveSession {
   readonly welcome: Buffer;
   readonly masterKey: Buffer;
   private readonly key: Uint8Array;
+  private readonly sealingKey: Uint8Array;
+  private readonly openingKey: Uint8Array;
   /** It needs no content, since this object remembers all that the specification would keep in it. */
   private readonly cookie = randomBytes(COOKIE_BYTES);
   private sent = 0n;
@@ -70,6 +68,8 @@ export class CurveSession {
 
     const { privateKey } = generateKeyPairSync('x25519');
     this.key = boxKey(privateKey, clientKey);
+    this.sealingKey = subkeyOf(this.key, latin1('CurveZMQMESSAGES'));
+    this.openingKey = subkeyOf(this.key, latin1('CurveZMQMESSAGEC'));
     const nonce = randomBytes(16);
     const offered = Buffer.concat([product(privateKey, BASE_POINT), this.cookie]);
     this.welcome = Buffer.concat([latin1('\x07WELCOME'), nonce, boxOf(firstKey, 'WELCOME-', nonce).encrypt(offered)]);
@@ -79,21 +79,21 @@ export class CurveSession {
   initiate(command: Buffer): Buffer {
     const rest = after('\x08INITIATE', command);
     if (!timingSafeEqual(rest.subarray(0, COOKIE_BYTES), this.cookie)) throw new UserError('its cookie is wrong');
-    return this.unbox(this.key, 'CurveZMQINITIATE', rest.subarray(COOKIE_BYTES)).subarray(VOUCH_BYTES);
+    return this.unbox(subkeyOf(this.key, latin1('CurveZMQINITIATE')), rest.subarray(COOKIE_BYTES)).subarray(VOUCH_BYTES);
   }
 
   ready(properties: string): Buffer {
-    return this.box('\x05READY', 'CurveZMQREADY---', latin1(properties));
+    return this.box(latin1('\x05READY'), subkeyOf(this.key, latin1('CurveZMQREADY---')), latin1(properties));
   }
 
   /** In `flags`, 1 says that another frame follows and 2 that this is a command. */
   open(message: Buffer): { flags: number; body: Buffer } {
-    const plain = this.unbox(this.key, 'CurveZMQMESSAGEC', after('\x07MESSAGE', message));
+    const plain = this.unbox(this.openingKey, after('\x07MESSAGE', message));
     return { flags: plain.readUInt8(), body: plain.subarray(1) };
   }
 
   seal(flags: number, body: Buffer): Buffer {
-    return this.box('\x07MESSAGE', 'CurveZMQMESSAGES', Buffer.concat([Buffer.of(flags), body]));
+    return this.box(MESSAGE, this.sealingKey, Buffer.concat([Buffer.of(flags), body]));
   }
 
   /** A HELLO does not say which key it is for: it opens with that one. */
@@ -101,7 +101,7 @@ export class CurveSession {
     for (const key of masterKeys) {
       const firstKey = boxKey(key.privateKey, clientKey);
       try {
-        this.unbox(firstKey, 'CurveZMQHELLO---', box);
+        this.unbox(subkeyOf(firstKey, latin1('CurveZMQHELLO---')), box);
         return [key.public, firstKey];
       } catch {
         // It may be for the next.
@@ -110,18 +110,18 @@ export class CurveSession {
     throw new UserError("its HELLO is for another master's key");
   }
 
-  private box(name: string, prefix: string, plain: Buffer): Buffer {
+  private box(name: Buffer, subkey: Uint8Array, plain: Buffer): Buffer {
     const counter = Buffer.allocUnsafe(COUNTER_BYTES);
     counter.writeBigUInt64BE(++this.sent);
-    return Buffer.concat([latin1(name), counter, boxOf(this.key, prefix, counter).encrypt(plain)]);
+    return Buffer.concat([name, counter, sealed(subkey, counter, plain)]);
   }
 
-  private unbox(key: Uint8Array, prefix: string, counterAndBox: Buffer): Buffer {
+  private unbox(subkey: Uint8Array, counterAndBox: Buffer): Buffer {
     const count = counterAndBox.readBigUInt64BE();
     if (count <= this.received) throw new UserError('it is a replay');
-    const box = boxOf(key, prefix, counterAndBox.subarray(0, COUNTER_BYTES));
-    const plain = box.decrypt(counterAndBox.subarray(COUNTER_BYTES));
+    const plain = opened(subkey, counterAndBox.subarray(0, COUNTER_BYTES), counterAndBox.subarray(COUNTER_BYTES));
+    if (!plain) throw new Error('its tag is wrong');
     this.received = count;
-    return Buffer.from(plain.buffer, plain.byteOffset, plain.length);
+    return plain;
   }
 }

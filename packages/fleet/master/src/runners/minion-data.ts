@@ -20,12 +20,11 @@ function byMinion(doc: string, read: (minion: string, context: Context) => Value
     worksIdle: true,
     args: z.object(targetArguments),
     async run(args, context) {
-      const values: Mapping = new Map();
-      for (const minion of (await context.matcher.search(targetingOf(args))).minions) {
-        await giveWay();
-        values.set(minion, await read(minion, context));
+      const { minions } = await context.matcher.search(targetingOf(args));
+      async function* values(): AsyncGenerator<[string, Value]> {
+        for (const minion of minions) yield [minion, await read(minion, context)];
       }
-      return values;
+      return context.gather(values());
     },
   });
 }
