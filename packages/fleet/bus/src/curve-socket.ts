@@ -2,6 +2,8 @@ import type { Socket } from 'node:net';
 import type { MasterKey } from '@saltern/keys';
 import { UserError } from '@saltern/values';
 import { CurveSession } from './curve.ts';
+import { hurry, mayTake } from './intake.ts';
+import { MAX_MESSAGE_BYTES } from './messages.ts';
 import { CURVE_OVERHEAD_BYTES } from './sockets.ts';
 import {
   ChunkReader,
@@ -54,7 +56,8 @@ export class CurveSocket {
     const reader = new ChunkReader(socket, this.read(masterKeys));
     socket.on('data', (chunk) => {
       try {
-        if (!this.isClosing) reader.feed(chunk);
+        // A stranger's large chunk is refused at once, and not kept.
+        if (!this.isClosing && (listener.maxBytes() < MAX_MESSAGE_BYTES || mayTake(socket, chunk))) reader.feed(chunk);
       } catch (error) {
         listener.onFault(error);
         this.close();
@@ -70,6 +73,7 @@ export class CurveSocket {
   }
 
   send(frame: Buffer): void {
+    hurry(this.socket);
     if (this.socket.writableLength > MAX_UNSENT_BYTES) this.socket.destroy();
     else if (this.session) this.write(0, this.session.seal(0, frame));
   }

@@ -79,7 +79,9 @@ export class CurveSession {
   initiate(command: Buffer): Buffer {
     const rest = after('\x08INITIATE', command);
     if (!timingSafeEqual(rest.subarray(0, COOKIE_BYTES), this.cookie)) throw new UserError('its cookie is wrong');
-    return this.unbox(subkeyOf(this.key, latin1('CurveZMQINITIATE')), rest.subarray(COOKIE_BYTES)).subarray(VOUCH_BYTES);
+    return this.unbox(subkeyOf(this.key, latin1('CurveZMQINITIATE')), rest.subarray(COOKIE_BYTES)).subarray(
+      VOUCH_BYTES,
+    );
   }
 
   ready(properties: string): Buffer {

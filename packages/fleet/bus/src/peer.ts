@@ -17,6 +17,7 @@ import {
   VERSIONS,
   versionsOffered,
 } from './handshake.ts';
+import { countUnstored } from './intake.ts';
 import {
   type JobOffer,
   MAX_MESSAGE_BYTES,
@@ -136,7 +137,7 @@ export class Peer {
     if (frame.length > this.maxBytes()) throw new UserError('it is too long');
     for (const tell of this.awaitingWord) tell(true);
     const message = messageIn(frame);
-    if (!this.pieces?.take(message)) this.handle(message);
+    if (!this.pieces?.take(message)) this.handle(message, frame.length);
   }
 
   refuse(error: unknown): void {
@@ -161,11 +162,12 @@ export class Peer {
     if (stage.name === 'proved') this.link.listener.onEnded(stage.session);
   }
 
-  private handle([kind, ...rest]: Value[]): void {
+  private handle([kind, ...rest]: Value[], bytes: number): void {
     const { stage } = this;
     if (stage.name === 'new' && kind === 'hello') this.greet(rest[0]);
     else if (stage.name === 'challenged' && kind === 'proof') this.verify(stage, rest);
-    else if (stage.name === 'proved' && stage.token && kind === 'request') this.serve(stage.session, stage.token, rest);
+    else if (stage.name === 'proved' && stage.token && kind === 'request')
+      this.serve(stage.session, stage.token, rest, bytes);
     else if (this.pieces && kind === 'ping') this.send(['pong']);
     else if (stage.name === 'proved' && kind === 'trusts' && this.awaitingTrust?.length) {
       stage.session.masterKey = masterPublicKey.parse(rest[0]);
@@ -235,7 +237,7 @@ export class Peer {
         this.send(['welcome', this.stage.token]);
         this.pieces = new Pieces(MASTER_PIECE_BYTES, {
           send: (frame) => this.link.socket.send(frame),
-          onWhole: (frame) => this.handle(messageIn(frame)),
+          onWhole: (frame) => this.handle(messageIn(frame), frame.length),
         });
       },
       keepWaiting: (message) => this.send(['waiting', message]),
@@ -248,7 +250,7 @@ export class Peer {
     this.link.listener.onProved(session);
   }
 
-  private serve(session: Session, token: Buffer, [shown, number, name, body]: Value[]): void {
+  private serve(session: Session, token: Buffer, [shown, number, name, body]: Value[], bytes: number): void {
     if (!(shown instanceof Uint8Array && timingSafeEqual(shown, token))) throw new UserError('its token is wrong');
     if (typeof number !== 'number' || typeof name !== 'string' || !Object.hasOwn(REQUESTS, name))
       throw new UserError('it is no known request');
@@ -260,7 +262,8 @@ export class Peer {
     ) => Loose | Promise<Loose>;
     this.link.log.trace(`Request '${name}' from ${session.id}`);
     // Nothing here holds on to the request: a whole fleet's may wait for an answer at once.
-    void this.answer(session, number, name, new Promise((resolve) => resolve(handler(request, session))));
+    const answered = this.answer(session, number, name, new Promise((resolve) => resolve(handler(request, session))));
+    if (name === 'return' || name === 'ownReturn') countUnstored(bytes, answered);
   }
 
   private async answer(session: Session, number: number, name: string, reply: Promise<Loose>): Promise<void> {

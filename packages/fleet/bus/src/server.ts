@@ -3,6 +3,7 @@ import { createServer, type Socket } from 'node:net';
 import type { Logger } from '@saltern/config';
 import { messageOf, UserError } from '@saltern/values';
 import { CurveSocket } from './curve-socket.ts';
+import { isParked } from './intake.ts';
 import { serveMasterKey } from './key-port.ts';
 import { type BusListener, Peer, type ServedKeys } from './peer.ts';
 
@@ -108,7 +109,9 @@ export async function listenOnBus({ address, port, ipv6, keys, log, listener }: 
 
   const sweeping = setInterval(() => {
     for (const [socket, entry] of served) {
-      if (++entry.silentSweeps === SWEEPS_TO_PING) entry.link.ping();
+      // Its heartbeats are not read, and it must not take the master for dead.
+      if (isParked(socket)) entry.link.ping();
+      else if (++entry.silentSweeps === SWEEPS_TO_PING) entry.link.ping();
       else if (entry.silentSweeps === SWEEPS_TO_DROP) socket.destroy();
     }
   }, SWEEP_MS).unref();
