@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { countUnstored, isParked, mayTake } from './intake.ts';
@@ -14,8 +14,8 @@ test('while returns wait for the store, large messages are not read and small on
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
   const send = (bytes) => connect(server.address().port, '127.0.0.1').end(bytes);
-  let store;
-  countUnstored(2 ** 30, new Promise((resolve) => (store = resolve)));
+  const store = new EventEmitter();
+  countUnstored(2 ** 30, once(store, 'done'));
 
   const large = Buffer.from(Uint32Array.from({ length: 2 ** 18 }, (_, index) => index).buffer);
   for (let count = 0; count < 5; count++) send(large);
@@ -25,7 +25,7 @@ test('while returns wait for the store, large messages are not read and small on
   expect(received.map(String)).toEqual(['small']);
   expect(Math.max(...accepted.map(({ bytesRead }) => bytesRead))).toBeLessThan(large.length / 4);
 
-  store();
+  store.emit('done');
   await vi.waitUntil(() => received.length === 6, 20_000);
   expect(received.filter((bytes) => bytes.equals(large))).toHaveLength(5);
 });

@@ -2,8 +2,10 @@
 const [NUL, ESCAPE] = ['\0', '\x01'];
 const [STORED_NUL, STORED_ESCAPE] = [`${ESCAPE}\x01`, `${ESCAPE}\x02`];
 
+const ORDINARY = /^[ -~]*$/;
+
 const storedText = (text: string): string =>
-  text.toWellFormed().replaceAll(ESCAPE, STORED_ESCAPE).replaceAll(NUL, STORED_NUL);
+  ORDINARY.test(text) ? text : text.toWellFormed().replaceAll(ESCAPE, STORED_ESCAPE).replaceAll(NUL, STORED_NUL);
 
 export const restoredText = (text: string): string =>
   text.includes(ESCAPE) ? text.replaceAll(STORED_NUL, NUL).replaceAll(STORED_ESCAPE, ESCAPE) : text;

@@ -51,10 +51,16 @@ function act(driver: JobDriver, question: Question): Value {
       const value = driver.carriesKey ? withoutKeys(question.value) : question.value;
       if (question.isRepeat && rollout.target(minion)?.condition === 'running')
         driver.handle({ type: 'stopped', reason: `${minion} has had it before, so the store was restored` });
-      const event = { type: 'returned', minion, failed: retcode !== 0, interrupted: interrupted ?? false } as const;
       // A list has the reasons why no state ran, such as a stale plan.
       const isAsBefore = isUndone || (Array.isArray(value) && runsStates(driver.job.request));
-      driver.handle({ ...event, isAsBefore }, { value, retcode, outputter, interrupted, isPreview });
+      const event = {
+        type: 'returned',
+        minion,
+        failed: retcode !== 0,
+        interrupted: interrupted ?? false,
+        isAsBefore,
+      } as const;
+      driver.handle(event, { value, retcode, outputter, interrupted, isPreview });
       return true;
     }
     case 'released': {

@@ -92,7 +92,7 @@ export class JobDriver {
   begin(): void {
     announceBatch(this.parts.events, this.job, this.isRecovered ? 'recover' : 'start', this.rollout);
     for (const target of this.rollout.allTargets()) {
-      if (target.condition === 'not_connected') this.tell(updateOf(target));
+      if (target.condition === 'not_connected' && this.isWatched()) this.tell(updateOf(target));
       this.attendTo(target);
     }
     this.handle({ type: 'begun' });
@@ -183,28 +183,33 @@ export class JobDriver {
   }
 
   private decide(event: RolloutEvent, result?: JobReturn): void {
-    const { records, events } = this.parts;
-    const { jid } = this.job;
     const { targets, statusChanged } = this.rollout.advance(event);
-    for (const [index, target] of targets.entries()) {
-      // The machine lists the target of the event first, and a return that it turned down not at all.
-      const own = index === 0 && event.type === 'returned' && event.minion === target.minion ? result : undefined;
-      if (this.job.plan.drain || !UNSTORED.includes(target.condition))
-        this.lastWrite = records.saveTarget(jid, target.minion, columnsOf(target, own), this.lease);
-      if (target.condition !== 'offered') this.tell(updateOf(target, own));
-      if (own) {
-        this.whenStored(() => {
-          announceReturn(events, this.job, target.minion, own);
-          announceBatch(events, this.job, 'progress', this.rollout);
-        });
-      }
-    }
+    // The machine lists the target of the event first, and a return that it turned down not at all.
+    const returned = event.type === 'returned' && event.minion === targets[0]?.minion ? targets[0] : undefined;
+    // Not a loop: after one over a whole fleet, Node 20 would optimize and deoptimize this for each later event.
+    targets.forEach((target) => {
+      this.store(target, target === returned ? result : undefined);
+    });
     const wave = targets.filter(
       ({ condition, minion }) => condition === 'offered' && this.parts.presence.isConnected(minion),
     );
     if (wave.length > 0) this.tell({ type: 'wave', minions: wave.map(({ minion }) => minion) });
-    for (const target of targets) if (this.rollout.target(target.minion) === target) this.attendTo(target);
+    targets.forEach((target) => {
+      if (this.rollout.target(target.minion) === target) this.attendTo(target);
+    });
     if (statusChanged) this.storeStatus();
+  }
+
+  private store(target: Target, result?: JobReturn): void {
+    const { records, events } = this.parts;
+    if (this.job.plan.drain || !UNSTORED.includes(target.condition))
+      this.lastWrite = records.saveTarget(this.job.jid, target.minion, columnsOf(target, result), this.lease);
+    if (target.condition !== 'offered' && this.isWatched()) this.tell(updateOf(target, result));
+    if (!result) return;
+    this.whenStored(() => {
+      announceReturn(events, this.job, target.minion, result);
+      announceBatch(events, this.job, 'progress', this.rollout);
+    });
   }
 
   private storeStatus(): void {
@@ -231,13 +236,17 @@ export class JobDriver {
     const { plan } = this.job;
     const mayStayAway = hold === 'rebooting' || (this.isUpgrade && condition === 'running');
     const awayMs = (mayStayAway ? settings.reboot_timeout : settings.gather_job_timeout) * 1000;
-    const since = presence.listenedMs();
     clearTimeout(this.timers.get(minion));
     this.timers.delete(minion);
+    if (hold === undefined && (condition === 'waiting' || condition === 'returned')) return;
     const isConnected = presence.isConnected(minion);
+    if (condition === 'offered' && isConnected && !isItsTurn) {
+      this.offers.add(target);
+      return;
+    }
+    const since = presence.listenedMs();
 
-    if (condition === 'offered' && isConnected && !isItsTurn) this.offers.add(target);
-    else if (condition === 'offered' && isConnected) {
+    if (condition === 'offered' && isConnected) {
       const leastMs = presence.readyDaemon(minion) ? 0 : FROZEN_MASTER_NOTICED_MS;
       this.after(minion, Math.max(plan.timeoutMs + awayMs, leastMs), {
         type: 'unreachable',

@@ -10,6 +10,7 @@ import { Rollout, type Target } from '../rollout/machine.ts';
 import type { Plan } from '../rollout/plan.ts';
 import type { Pin } from '../trees/job-pins.ts';
 import type { Trees } from '../trees/trees.ts';
+import { giveWay } from '../turns.ts';
 import { announceBatch, announceJob, announceReturn } from './announcements.ts';
 import { unpackView } from './answers.ts';
 import { type DriverParts, JobDriver } from './driver.ts';
@@ -110,10 +111,12 @@ export class Jobs {
     }
     const { revision, snapshot } = pin ?? (await this.pinFor(wanted, plan));
     const request = { ...wanted, revision, snapshot };
+    const rollout = new Rollout(plan, targets);
+    await giveWay();
     await beforeStoring?.();
     const lease = cluster.owners.lease();
     const job = await this.store({ request, plan, parent }, targets, lease, onId);
-    const driver = new JobDriver(job, new Rollout(plan, targets), this.driverParts, false, lease);
+    const driver = new JobDriver(job, rollout, this.driverParts, false, lease);
     this.active.set(job.jid, driver);
     this.totals.started++;
     watcher?.({
@@ -288,12 +291,9 @@ export class Jobs {
     lease?: string,
     onId?: JobOrigin['onId'],
   ): Promise<Job> {
-    const rows = targets.map((target, position) => ({
-      minion: target.minion,
-      batch_group: target.group,
-      position,
-      ...columnsOf(target),
-    }));
+    const rows = targets.map((target, position) =>
+      Object.assign(columnsOf(target), { minion: target.minion, batch_group: target.group, position }),
+    );
     for (;;) {
       const [jid, createdMs] = [nextJid('job'), Date.now()];
       if (onId) await onId(jid);

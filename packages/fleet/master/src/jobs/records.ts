@@ -70,7 +70,8 @@ export function columnsOf(target: Omit<Target, 'minion' | 'group'>, result?: Job
     condition,
     hold: hold ?? null,
     failed: Number(failed),
-    ...(result && { result: pack(result), previewed: Number(wasPreview(result)) }),
+    result: result && pack(result),
+    previewed: result && Number(wasPreview(result)),
   };
 }
 

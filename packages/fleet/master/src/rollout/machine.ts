@@ -1,6 +1,6 @@
 import { type Condition, isAtWork, isOver, type JobStatus } from '@saltern/client';
 import type { Plan } from './plan.ts';
-import { changeFor, hasStarted, heldBack, type Target, type TargetEvent } from './target.ts';
+import { type Change, changed, changeFor, hasStarted, heldBack, type Target, type TargetEvent } from './target.ts';
 import { WaitingLine } from './waiting-line.ts';
 
 export type { Target };
@@ -93,7 +93,7 @@ export class Rollout {
       const { plan, counts } = this;
       const rest = plan.restMs > 0 && counts.toStart + this.undoLine.length > 0 ? 'resting' : undefined;
       const change = target && changeFor(target, event, { plan, rest, mayStart: this.status === 'running' });
-      if (change) this.put({ ...target, ...change });
+      if (change) this.put(changed(target, change));
     } else if (event.type === 'begun') {
       const hasBegun = ({ undo }: Target): boolean => undo !== undefined && undo !== 'needless';
       if (this.plan.undoesOnFailure && !this.isUndoing && [...this.targets.values()].some(hasBegun)) this.beginUndo();
@@ -173,9 +173,10 @@ export class Rollout {
       const minion = this.line.next();
       if (minion === undefined) return;
       const target = this.targets.get(minion) as Target;
-      const turn = this.plan.undoesOnFailure && { turn: ++this.lastTurn };
-      if (this.plan.drain) this.put({ ...target, ...turn, condition: 'draining', hold: 'draining' });
-      else this.put({ ...target, ...turn, condition: 'offered', hold: 'job' });
+      const start: Change = this.plan.drain
+        ? { condition: 'draining', hold: 'draining' }
+        : { condition: 'offered', hold: 'job' };
+      this.put(changed(target, this.plan.undoesOnFailure ? { turn: ++this.lastTurn, ...start } : start));
     }
   }
 

@@ -47,7 +47,10 @@ export interface Surroundings {
   readonly rest?: 'resting';
 }
 
-type Change = Partial<Omit<Target, 'minion' | 'group'>>;
+export type Change = Partial<Omit<Target, 'minion' | 'group'>>;
+
+/** A spread that then adds a field takes Node 20 ten times as long, and this runs several times for each minion. */
+export const changed = (target: Target, change: Change): Target => Object.assign({}, target, change);
 
 const RETURNABLE: readonly Condition[] = ['offered', 'running', 'silent'];
 
@@ -135,11 +138,8 @@ export function changeFor(target: Target, event: TargetEvent, around: Surroundin
       if (!RETURNABLE.includes(condition)) return false;
       const ended: Change = { condition: event.interrupted ? 'interrupted' : 'returned', failed: event.failed };
       if (target.undo === 'silent' && !event.isAsBefore) return { ...ended, undo: 'due', hold: undefined };
-      return {
-        ...ended,
-        ...(event.isAsBefore && plan.undoesOnFailure && { undo: 'needless' }),
-        ...afterWork(target, !event.failed || event.isAsBefore === true, around),
-      };
+      const undo: Change = event.isAsBefore && plan.undoesOnFailure ? { undo: 'needless' } : {};
+      return Object.assign(ended, undo, afterWork(target, !event.failed || event.isAsBefore === true, around));
     }
     case 'checked':
       if (hold !== 'checking') return false;

@@ -1,11 +1,10 @@
 import { arg } from '@saltern/arguments';
 import { TimeLimit } from '@saltern/targeting';
-import type { Mapping, Value } from '@saltern/values';
+import type { Value } from '@saltern/values';
 import * as z from 'zod';
 import { blacklistOf, requesterOf } from '../access/principal.ts';
 import { runWholeJob } from '../orchestration/whole-job.ts';
 import { sealFor } from '../sealing.ts';
-import { giveWay } from '../turns.ts';
 import { targetArgument, targetArguments, targetingOf, targetType } from './arguments.ts';
 import { type RunnerContext, type RunnerDefinition, type Runners, runnersNeeding } from './define.ts';
 
