@@ -107,9 +107,9 @@ export class CurveSocket {
 
   private *read(masterKeys: readonly MasterKey[]): Reading<never> {
     yield* readGreeting('CURVE');
-    const session = new CurveSession(masterKeys, yield* this.frame());
-    this.write(COMMAND, session.welcome);
-    this.routingId = routingIdIn(session.initiate(yield* this.frame()));
+    const session = new CurveSession(masterKeys, yield* this.frame(), (welcome) => this.write(COMMAND, welcome));
+    // A copy outside the pool of small buffers, all of which it would keep alive.
+    this.routingId = Buffer.from(new Uint8Array(routingIdIn(session.initiate(yield* this.frame()))).buffer);
     this.write(COMMAND, session.ready(socketTypeOf('ROUTER')));
     this.session = session;
     for (;;) yield* this.message(session);

@@ -48,8 +48,6 @@ function after(name: string, command: Buffer): Buffer {
 
 /** One connection's keys. Each method throws for a command that is forged, replayed or cut short. */
 export class CurveSession {
-  /** The answer to the HELLO. */
-  readonly welcome: Buffer;
   readonly masterKey: Buffer;
   private readonly key: Uint8Array;
   private readonly sealingKey: Uint8Array;
@@ -59,7 +57,8 @@ export class CurveSession {
   private sent = 0n;
   private received = -1n;
 
-  constructor(masterKeys: readonly MasterKey[], hello: Buffer) {
+  /** `send` is given the answer to the HELLO. */
+  constructor(masterKeys: readonly MasterKey[], hello: Buffer, send: (welcome: Buffer) => void) {
     after('\x05HELLO\x01\0', hello);
     if (hello.length !== HELLO_BYTES) throw new UserError('its HELLO has the wrong size');
     const clientKey = hello.subarray(HELLO_KEY_AT, HELLO_KEY_AT + KEY_BYTES);
@@ -72,7 +71,7 @@ export class CurveSession {
     this.openingKey = subkeyOf(this.key, latin1('CurveZMQMESSAGEC'));
     const nonce = randomBytes(16);
     const offered = Buffer.concat([product(privateKey, BASE_POINT), this.cookie]);
-    this.welcome = Buffer.concat([latin1('\x07WELCOME'), nonce, boxOf(firstKey, 'WELCOME-', nonce).encrypt(offered)]);
+    send(Buffer.concat([latin1('\x07WELCOME'), nonce, boxOf(firstKey, 'WELCOME-', nonce).encrypt(offered)]));
   }
 
   /** The client's properties, out of its INITIATE. */

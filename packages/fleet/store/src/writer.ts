@@ -37,7 +37,7 @@ export class WriteError extends UserError {
 export class Writer {
   commits = 0;
   private queue: Queued[] = [];
-  private readonly gathering = new Map<unknown, { items: unknown[]; written: Promise<unknown> }>();
+  private gathering = new Map<unknown, { items: unknown[]; written: Promise<unknown> }>();
   private recent = { writes: 0, sinceMs: 0 };
   private draining?: Promise<void>;
   private stopLingering?: () => void;
@@ -99,7 +99,8 @@ export class Writer {
       await nextTurn();
       if (this.isCrowded() && this.queue.length === this.gathering.size) await this.linger();
       const batch = this.queue.splice(0);
-      this.gathering.clear();
+      // V8 links a cleared map's old entries to its next, which keeps every return until a full collection.
+      this.gathering = new Map();
       if (await this.commit(batch)) continue;
       const left = batch.filter(({ reject }) => !reject);
       // Together they may need more room than there will ever be.

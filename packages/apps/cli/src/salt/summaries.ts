@@ -8,8 +8,8 @@ const GROUPS_SHOWN = 10;
 
 /** Salt's `--summary`. */
 export function countSummary(view: JobView, verbose: boolean): string {
-  const silent = view.those((minion) => !hasReturn(minion));
-  const failed = view.those((minion) => hasReturn(minion) && minion.failed);
+  const silent = view.those((minion) => !hasReturn(minion) || isMissing(minion));
+  const failed = view.those((minion) => hasReturn(minion) && !isMissing(minion) && minion.failed);
   const lines = [
     `# of minions targeted: ${view.minions.size}`,
     `# of minions returned: ${view.minions.size - silent.length}`,

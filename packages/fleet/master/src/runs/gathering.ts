@@ -1,6 +1,6 @@
 import type { ResultPart } from '@saltern/client';
 import { pack } from '@saltern/codecs';
-import type { Mapping, Value } from '@saltern/values';
+import type { Value } from '@saltern/values';
 import { giveWay } from '../turns.ts';
 
 /** Beyond this a mapping goes to its caller in parts. For one who cannot take those, there is the higher limit. */
@@ -16,17 +16,17 @@ export type Entries = AsyncIterable<readonly [string, Value]> | Iterable<readonl
 export async function gather(entries: Entries, jid: string, sendPart?: SendPart): Promise<Value> {
   const mebibytes = sendPart ? WHOLE_MIB : MOST_MIB;
   const insteadOf = `VALUE_TRIMMED: this part of run ${jid} has over ${mebibytes} MiB, and only a caller that waits gets it`;
-  const whole: Mapping = new Map();
+  let waiting: [Value, Value][] = [];
   let bytes = 0;
   const isLarge = (): boolean => bytes > mebibytes * 2 ** 20;
   for await (const [key, value] of entries) {
-    whole.set(key, value);
+    waiting.push([key, value]);
     if (!isLarge()) bytes += pack(value).length;
     if (isLarge()) {
-      for (const entry of whole) await sendPart?.({ insteadOf, entry }).then(() => giveWay());
-      whole.clear();
+      for (const entry of waiting) await sendPart?.({ insteadOf, entry }).then(() => giveWay());
+      waiting = [];
     }
     await giveWay();
   }
-  return isLarge() ? insteadOf : whole;
+  return isLarge() ? insteadOf : new Map(waiting);
 }
