@@ -21,7 +21,7 @@ function messageOf(error: Error, status: number, maxBodyBytes: number): string {
     return `The body is larger than the ${maxBodyBytes} bytes that this route takes`;
   if (status === 406 && !(error instanceof UserError)) return 'Content type not supported. Send JSON, YAML or a form.';
   // Its own message names a path on the master, and the caller may be a stranger.
-  if (error instanceof MasterDownError && !error.wasReached) return 'The master is not running. Nothing was started.';
+  if (error instanceof MasterDownError && !error.wasReached) return 'The master is not running.';
   if (error instanceof UserError) return describeError(error);
   return status < 500 ? error.message : 'An unexpected error occurred';
 }

@@ -1,6 +1,7 @@
 import type { Totals } from '@saltern/overview';
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
+import { outage, watchContact } from './api/contact.ts';
 import { followEvents, isLive } from './api/events.ts';
 import { type Login, logOut } from './api/session.ts';
 import { FleetPage } from './pages/fleet.tsx';
@@ -9,7 +10,7 @@ import { JobsPage, RolloutsPage } from './pages/jobs.tsx';
 import { KeysPage } from './pages/keys.tsx';
 import { MinionPage } from './pages/minion/page.tsx';
 import { useAction } from './parts/confirmation.tsx';
-import { Empty, Problem } from './parts/notices.tsx';
+import { Empty, OutageNotice, Problem } from './parts/notices.tsx';
 import { PageHeading } from './parts/page-heading.tsx';
 import { numeral } from './parts/wording.ts';
 import { addressOf, type Route, route } from './state/route.ts';
@@ -57,7 +58,9 @@ function Sections({ current }: { current: string }): JSX.Element {
 }
 
 function Liveness(): JSX.Element {
-  return useShared(isLive) ? (
+  const [hasEvents, isCutOff] = [useShared(isLive), useShared(outage)];
+  if (isCutOff) return <span class="liveness bad">No contact</span>;
+  return hasEvents ? (
     <span class="liveness good">Live</span>
   ) : (
     <span class="liveness idle" title="No events arrive, so pages refresh every few seconds.">
@@ -88,9 +91,11 @@ function onShortcut(event: KeyboardEvent): void {
 export function Frame({ login }: { login: Login }): JSX.Element {
   const place = useShared(route);
   const main = useRef<HTMLElement>(null);
-  const leaving = useAction();
+  const leaving = useAction({ isRepeatable: true });
   const pageKey = `${place.page}/${place.subject}`;
   useEffect(followEvents, []);
+  useEffect(watchContact, []);
+  useEffect(leaving.forget, [pageKey]);
   useLayoutEffect(() => {
     addEventListener('keydown', onShortcut);
     return () => removeEventListener('keydown', onShortcut);
@@ -108,12 +113,15 @@ export function Frame({ login }: { login: Login }): JSX.Element {
         <Liveness />
         <ThemeChoice />
         <span class="user">{login.user}</span>
-        <button type="button" onClick={() => leaving.run(logOut)}>
-          Log out
+        <button type="button" aria-disabled={leaving.isBusy} onClick={() => leaving.run(logOut)}>
+          {leaving.isBusy ? 'Logging out…' : 'Log out'}
         </button>
       </header>
+      <div class="outage">
+        <OutageNotice />
+      </div>
       <main ref={main} tabIndex={-1}>
-        <Problem fault={leaving.fault} />
+        <Problem fault={leaving.fault}>You may still be logged in.</Problem>
         <Page key={pageKey} {...place} />
       </main>
     </>

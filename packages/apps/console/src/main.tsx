@@ -3,6 +3,7 @@ import { resumeSession, session } from './api/session.ts';
 import { Frame } from './frame.tsx';
 import { LoginPage } from './pages/login.tsx';
 import { followAddress } from './state/route.ts';
+import { keepScrollPositions } from './state/scroll.ts';
 import { useShared } from './state/shared-value.ts';
 import { restoreTheme } from './state/theme.ts';
 
@@ -13,6 +14,7 @@ function Console(): JSX.Element | null {
 }
 
 restoreTheme();
+keepScrollPositions();
 followAddress();
 void resumeSession();
 render(<Console />, document.getElementById('console') as HTMLElement);

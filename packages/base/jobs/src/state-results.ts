@@ -51,3 +51,29 @@ export function readResults(run: Mapping): StateResult[] {
     .sort(([, left], [, right]) => place(left) - place(right))
     .map(([tag, fields]) => readResult(tag, fields as Mapping));
 }
+
+/** Stricter than `isStateRun`, for a return that no outputter has called one. */
+const isTaggedRun = (value: Value): value is Mapping =>
+  isStateRun(value) && value.size > 0 && [...value.keys()].every((tag) => str(tag).includes('_|-'));
+
+/** The states of a job's return. A compound job's has each function's under its name, and those of the `others`. */
+export function statesInReturn(value: Value): { states: StateResult[]; others: Mapping } | undefined {
+  if (isTaggedRun(value)) return { states: readResults(value), others: new Map() };
+  if (!isMapping(value)) return undefined;
+  const isRun = ([fun, returned]: [Value, Value]): boolean => str(fun).startsWith('state.') && isTaggedRun(returned);
+  const states = [...value].filter(isRun).flatMap(([, run]) => readResults(run as Mapping));
+  return states.length > 0 ? { states, others: new Map([...value].filter((entry) => !isRun(entry))) } : undefined;
+}
+
+/** The figures under a run. `changed` are all that report changes, and so also failed and pending ones. */
+export function countResults(
+  states: readonly StateResult[],
+): Record<'passed' | 'failed' | 'pending' | 'changed', number> {
+  const countOf = (result: boolean | null): number => states.filter((state) => state.result === result).length;
+  return {
+    passed: countOf(true),
+    failed: countOf(false),
+    pending: countOf(null),
+    changed: states.filter(hasChanges).length,
+  };
+}

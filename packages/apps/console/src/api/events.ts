@@ -1,8 +1,9 @@
 import { SharedValue } from '../state/shared-value.ts';
+import { checkContact, outage } from './contact.ts';
 import { apiUrl } from './http.ts';
 
 const TAGS = ['salt/job/*', 'salt/batch/*', 'salt/auth', 'salt/key', 'salt/minion/*'];
-const RETRY_MS = 15_000;
+const RETRY_MS = 5000;
 
 /** Whether events arrive. Without them, pages still refresh by the clock. */
 export const isLive = new SharedValue(false);
@@ -35,7 +36,7 @@ export function followEvents(): () => void {
 
   function open(): void {
     close();
-    if (document.hidden) return;
+    if (document.hidden || outage.value) return;
     source = new EventSource(streamUrl());
     source.onopen = () => isLive.set(true);
     source.onmessage = ({ data }) => {
@@ -43,6 +44,7 @@ export function followEvents(): () => void {
       for (const listener of listeners) listener(tag);
     };
     source.onerror = () => {
+      if (isLive.value) checkContact();
       isLive.set(false);
       // The browser tries again by itself, but not after a refusal.
       if (source?.readyState === EventSource.CLOSED) retry = setTimeout(open, RETRY_MS);
@@ -51,7 +53,10 @@ export function followEvents(): () => void {
 
   open();
   document.addEventListener('visibilitychange', open);
+  // A stream from a frozen master stays open and empty, even when another has taken its place.
+  const stopFollowing = outage.follow(open);
   return () => {
+    stopFollowing();
     document.removeEventListener('visibilitychange', open);
     close();
   };

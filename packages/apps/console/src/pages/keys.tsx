@@ -1,10 +1,10 @@
 import type { KeyRow, KeyStatus, KeysAnswer } from '@saltern/overview';
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import { wheel } from '../api/calls.ts';
 import { Choices } from '../parts/choices.tsx';
 import { Confirmation } from '../parts/confirmation.tsx';
-import { type Column, LongTable } from '../parts/long-table.tsx';
+import { type Column, LongTable, widthOfNames } from '../parts/long-table.tsx';
 import { Empty, Loaded } from '../parts/notices.tsx';
 import { PageHeading } from '../parts/page-heading.tsx';
 import { TextFilter, textFilterOf } from '../parts/text-filter.tsx';
@@ -93,7 +93,7 @@ function Question({ change, onDone, onClose }: { change: Change; onDone(): void;
   );
 }
 
-function columnsOf(verbs: readonly Verb[], ask: (change: Change) => void): Column<KeyRow>[] {
+function columnsOf(keys: readonly KeyRow[], verbs: readonly Verb[], ask: (change: Change) => void): Column<KeyRow>[] {
   const buttons = (key: KeyRow, tabIndex: number): JSX.Element[] =>
     verbs.map((verb) => (
       <button
@@ -109,14 +109,18 @@ function columnsOf(verbs: readonly Verb[], ask: (change: Change) => void): Colum
   return [
     {
       title: 'Minion',
-      width: '22%',
+      width: widthOfNames(keys.map(({ id }) => id)),
       cell: ({ id }) => (
         <span class="name" title={id}>
           {id}
         </span>
       ),
     },
-    { title: 'Fingerprint (SHA-256)', cell: ({ fingerprint }) => <code title={fingerprint}>{fingerprint}</code> },
+    {
+      title: 'Fingerprint (SHA-256)',
+      leastWidth: '45rem',
+      cell: ({ fingerprint }) => <code title={fingerprint}>{fingerprint}</code>,
+    },
     { title: 'Actions', width: '14.5rem', cell: buttons },
   ];
 }
@@ -126,6 +130,7 @@ export function KeysPage({ query }: { query: URLSearchParams }): JSX.Element {
   const answer = useRunner<KeysAnswer>('overview.keys', { status }, { on: /^salt\/(auth|key)$/, everyMs: 10_000 });
   const [change, setChange] = useState<Change>();
   const [done, setDone] = useState('');
+  useLayoutEffect(() => setDone(''), [status]);
   const fits = textFilterOf(query);
   const all = answer.isOutdated ? undefined : answer.data;
   const keys = all?.keys.filter(({ id, fingerprint }) => fits(id, fingerprint)) ?? [];
@@ -169,7 +174,7 @@ export function KeysPage({ query }: { query: URLSearchParams }): JSX.Element {
             <LongTable
               label={`${label} keys`}
               items={keys}
-              columns={columnsOf(verbs, setChange)}
+              columns={columnsOf(keys, verbs, setChange)}
               keyOf={({ id, fingerprint }) => id + fingerprint}
             />
           ) : (

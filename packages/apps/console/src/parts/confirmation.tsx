@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { type ApiFault, faultOf } from '../api/http.ts';
+import { onContactBack } from '../api/contact.ts';
+import { ApiFault, faultOf } from '../api/http.ts';
 import { Problem } from './notices.tsx';
 
 export interface Action {
@@ -8,12 +9,23 @@ export interface Action {
   readonly isBusy: boolean;
   /** Does nothing while the last piece of work lasts. */
   run(work: () => Promise<unknown>): Promise<void>;
+  /** Takes the fault away, once what it spoke of has changed. */
+  forget(): void;
 }
 
-export function useAction(): Action {
-  const [state, setState] = useState<Omit<Action, 'run'>>({ isBusy: false });
+const IN_DOUBT = new ApiFault(
+  'unreachable',
+  'The master answers again, but the last try got no answer. See whether it took effect before you try again.',
+);
+
+/** What `isRepeatable` does no harm when it is done twice, and so needs no warning after an outage. */
+export function useAction({ isRepeatable = false } = {}): Action {
+  const [state, setState] = useState<Pick<Action, 'fault' | 'isBusy'>>({ isBusy: false });
+  // The state follows only with the next render, and a second click may come before that.
+  const isAtWork = useRef(false);
   async function run(work: () => Promise<unknown>): Promise<void> {
-    if (state.isBusy) return;
+    if (isAtWork.current) return;
+    isAtWork.current = true;
     setState({ isBusy: true });
     try {
       await work();
@@ -21,8 +33,12 @@ export function useAction(): Action {
     } catch (error) {
       setState({ isBusy: false, fault: faultOf(error) });
     }
+    isAtWork.current = false;
   }
-  return { ...state, run };
+  const afterOutage = (old: typeof state): typeof state =>
+    old.fault?.kind === 'unreachable' ? { ...old, fault: isRepeatable ? undefined : IN_DOUBT } : old;
+  useLayoutEffect(() => onContactBack(() => setState(afterOutage)), []);
+  return { ...state, run, forget: () => setState((old) => (old.fault ? { isBusy: old.isBusy } : old)) };
 }
 
 interface Props {
@@ -55,7 +71,7 @@ export function Confirmation({ title, verb, isHarmful, children, act, onClose }:
           aria-disabled={action.isBusy}
           onClick={() => action.run(() => act().then(close))}
         >
-          {verb}
+          {action.isBusy ? `${verb}…` : verb}
         </button>
       </div>
     </dialog>

@@ -5,10 +5,25 @@ import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 const ROW_PX = 34;
 const SPARE_ROWS = 8;
 
+const LONGEST_NAME = 80;
+/** Of a column that has no width, or only a share. */
+const LEAST_WIDTH = '9rem';
+
+/** The width of a column that shows each of these names whole: names often differ only at their ends. */
+export function widthOfNames(names: readonly string[]): string {
+  const longest = names.reduce((most, { length }) => Math.max(most, length), 12);
+  return `${Math.min(longest, LONGEST_NAME) * 0.5 + 1}rem`;
+}
+
+const leastWidthOf = ({ width, leastWidth = LEAST_WIDTH }: Pick<Column<never>, 'width' | 'leastWidth'>): string =>
+  width === undefined || width.endsWith('%') ? leastWidth : width;
+
 export interface Column<Item> {
   readonly title: string;
   /** A CSS length. Columns without one share the rest. */
   readonly width?: string;
+  /** For one that shares the rest. Where the columns do not fit, the table scrolls sideways. */
+  readonly leastWidth?: string;
   /** Links and buttons take `tabIndex`, so that Tab stops at one row and not at thousands. */
   cell(item: Item, tabIndex: number): ComponentChildren;
 }
@@ -91,7 +106,11 @@ export function LongTable<Item>({ label, items, columns, keyOf, current, onShow 
       ref={scroller}
       onScroll={(event) => setTopRow(Math.floor(event.currentTarget.scrollTop / ROW_PX))}
     >
-      <table aria-label={label} aria-rowcount={items.length + 1}>
+      <table
+        aria-label={label}
+        aria-rowcount={items.length + 1}
+        style={{ minWidth: `calc(${columns.map(leastWidthOf).join(' + ')})` }}
+      >
         <thead>
           <tr aria-rowindex={1}>
             {columns.map(({ title, width }, place) => (

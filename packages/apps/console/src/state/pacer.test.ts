@@ -30,6 +30,13 @@ test('a slow answer earns a longer rest', async () => {
   expect(starts).toEqual([0, 5000, 10_000]);
 });
 
+test('a stall earns no longer a rest than a slow answer', async () => {
+  const { starts, pacer } = paced(60_000, 1500);
+  pacer.now();
+  await vi.advanceTimersByTimeAsync(70_000);
+  expect(starts).toEqual([0, 64_000]);
+});
+
 test('what the user waits on follows the run under way without a rest', async () => {
   const { starts, pacer } = paced(100);
   pacer.now();

@@ -1,6 +1,8 @@
 const SHORTEST_REST_MS = 400;
 /** A slow master gets this many times as long to rest as it took to answer. */
 const REST_FACTOR = 4;
+/** An answer that took longer met a stall, and the page must catch up after it. */
+const LONGEST_REST_MS = 4000;
 
 /** Runs a piece of work when it is asked for, and at an interval: never two at once, however often it is asked. */
 export class Pacer {
@@ -14,6 +16,7 @@ export class Pacer {
     private readonly work: () => Promise<void>,
     /** Read after each run; `undefined` is never. */
     private readonly intervalMs: () => number | undefined,
+    private readonly restFactor = REST_FACTOR,
   ) {}
 
   soon(): void {
@@ -46,7 +49,8 @@ export class Pacer {
     [this.wanted, this.isWorking] = [undefined, true];
     await this.work();
     this.isWorking = false;
-    this.restsUntil = performance.now() + Math.max(SHORTEST_REST_MS, REST_FACTOR * (performance.now() - startedAt));
+    const earnedMs = this.restFactor * (performance.now() - startedAt);
+    this.restsUntil = performance.now() + Math.min(Math.max(SHORTEST_REST_MS, earnedMs), LONGEST_REST_MS);
     this.plan();
   }
 }

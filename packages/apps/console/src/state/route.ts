@@ -39,7 +39,7 @@ export function amend(changes: Parameters): void {
   const address = addressWith(changes);
   // At once: `hashchange` comes later, and a refresh in between would take a typed letter back.
   route.set(routeOf(address));
-  history.replaceState(null, '', address);
+  history.replaceState(history.state, '', address);
 }
 
 /** A parameter that has to be one of some words. */

@@ -2,9 +2,15 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 
 /** A value that any part of the page may set, and follow with `useShared`. */
 export class SharedValue<T> {
-  readonly followers = new Set<(value: T) => void>();
+  private readonly followers = new Set<(value: T) => void>();
 
   constructor(public value: T) {}
+
+  /** Returns how to stop. */
+  follow(follower: (value: T) => void): () => void {
+    this.followers.add(follower);
+    return () => void this.followers.delete(follower);
+  }
 
   set(value: T): void {
     this.value = value;
@@ -15,9 +21,8 @@ export class SharedValue<T> {
 export function useShared<T>(shared: SharedValue<T>): T {
   const [, setSeen] = useState(shared.value);
   useLayoutEffect(() => {
-    shared.followers.add(setSeen);
     setSeen(shared.value);
-    return () => void shared.followers.delete(setSeen);
+    return shared.follow(setSeen);
   }, [shared]);
   return shared.value;
 }

@@ -1,5 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { type Keywords, runner } from '../api/calls.ts';
+import { onContactBack, outage } from '../api/contact.ts';
 import type { ApiFault } from '../api/http.ts';
 import { faultOf } from '../api/http.ts';
 import { Pacer } from './pacer.ts';
@@ -38,7 +39,7 @@ export function useDetails<Row extends { readonly id: string }>(
   async function load(): Promise<void> {
     if (kept.versions.size > MOST_KEPT) for (const map of [kept.rows, kept.versions]) map.clear();
     const minions = outdated().slice(0, MOST_AT_ONCE);
-    if (minions.length === 0) return;
+    if (minions.length === 0 || outage.value) return;
     // Also if the call is refused, or showing the refusal would ask again without end.
     for (const id of minions) kept.versions.set(id, latestVersionOf.current(id));
     try {
@@ -53,6 +54,7 @@ export function useDetails<Row extends { readonly id: string }>(
 
   const pacer = useMemo(() => new Pacer(load, () => undefined), [kept]);
   useEffect(() => () => pacer.stop(), [pacer]);
+  useEffect(() => onContactBack(() => pacer.now()), [pacer]);
 
   function want(minions: readonly string[]): void {
     wanted.current = minions;

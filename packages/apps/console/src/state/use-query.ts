@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { type Keywords, runner } from '../api/calls.ts';
+import { onContactBack, outage } from '../api/contact.ts';
 import { onEvent } from '../api/events.ts';
 import { type ApiFault, faultOf } from '../api/http.ts';
 import { Pacer } from './pacer.ts';
@@ -14,6 +15,8 @@ export interface Refresh<T> {
 export interface Query<T> {
   /** The last answer, which stays while the next is awaited or the API is away. */
   readonly data?: T;
+  /** When `data` came. */
+  readonly asOfMs?: number;
   readonly fault?: ApiFault;
   /** What is here was asked under another key. */
   readonly isOutdated: boolean;
@@ -21,8 +24,10 @@ export interface Query<T> {
 }
 
 const RETRY_MS = 3000;
+/** So that a fault does not stay on a page that would not ask again. */
+const AFTER_A_FAULT_MS = 15_000;
 
-type Outcome<T> = { readonly key?: string; readonly data?: T; readonly fault?: ApiFault };
+type Outcome<T> = Pick<Query<T>, 'data' | 'asOfMs' | 'fault'> & { readonly key?: string };
 
 /** Loads again whenever `key` changes, which therefore has to hold all that `load` and `refresh.on` depend on. */
 export function useQuery<T>(
@@ -40,10 +45,11 @@ export function useQuery<T>(
     async function work(): Promise<void> {
       if (document.hidden && last.key !== undefined) return;
       try {
-        last = { key, data: await load(leaving.signal) };
+        if (outage.value) throw outage.value.fault;
+        last = { key, data: await load(leaving.signal), asOfMs: Date.now() };
       } catch (error) {
         const fault = faultOf(error);
-        last = { key, fault, data: fault.kind === 'unreachable' ? last.data : undefined };
+        last = { ...(fault.kind === 'unreachable' && last), key, fault };
       }
       if (!leaving.signal.aborted) setOutcome(last);
     }
@@ -54,24 +60,31 @@ export function useQuery<T>(
     function intervalMs(): number | undefined {
       if (isForbidden()) return undefined;
       if (last.fault?.kind === 'unreachable') return RETRY_MS;
-      return typeof refresh.everyMs === 'function' ? refresh.everyMs(last.data) : refresh.everyMs;
+      const everyMs = typeof refresh.everyMs === 'function' ? refresh.everyMs(last.data) : refresh.everyMs;
+      return everyMs ?? (last.fault && AFTER_A_FAULT_MS);
     }
 
     const own = new Pacer(work, intervalMs);
     pacer.current = own;
     own.now();
     const stopListening = onEvent((tag) => refresh.on?.test(tag) && !isForbidden() && own.soon());
+    const stopWaiting = onContactBack(() => {
+      if (last.fault?.kind === 'unreachable') setOutcome({ ...last, fault: undefined });
+      if (!isForbidden()) own.now();
+    });
     document.addEventListener('visibilitychange', () => own.soon(), { signal: leaving.signal });
     return () => {
       leaving.abort();
       own.stop();
       stopListening();
+      stopWaiting();
     };
   }, [key]);
 
   return {
     data: outcome.data,
-    fault: outcome.fault,
+    asOfMs: outcome.asOfMs,
+    fault: outcome.key === key ? outcome.fault : undefined,
     isOutdated: outcome.key !== key,
     reload: () => pacer.current?.now(),
   };

@@ -1,4 +1,4 @@
-import { durationOf, hasChanges, type StateResult } from '@saltern/jobs';
+import { countResults, durationOf, type StateResult } from '@saltern/jobs';
 import { floatText } from '@saltern/values';
 import type { Style } from '../style.ts';
 
@@ -13,9 +13,7 @@ function runTime(states: readonly StateResult[], width: number): string {
 /** The counts under a run. `warned` is how many states were shown with warnings. */
 export function summaryLines(host: string, states: readonly StateResult[], warned: number, style: Style): string[] {
   const { paint, settings } = style;
-  const countOf = (result: boolean | null): number => states.filter((state) => state.result === result).length;
-  const [passed, failed, pending] = [countOf(true), countOf(false), countOf(null)];
-  const changed = states.filter(hasChanges).length;
+  const { passed, failed, pending, changed } = countResults(states);
   const width = LABEL_WIDTH + (states.length > 0 ? String(Math.max(passed, failed, pending, warned)).length : 0);
   const row = (label: string, figure: number | string): string =>
     `${label}: ${String(figure).padStart(width - label.length - 2)}`;
