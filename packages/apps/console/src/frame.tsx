@@ -82,7 +82,7 @@ function ThemeChoice(): JSX.Element {
 /** `/` goes to the page's filter. */
 function onShortcut(event: KeyboardEvent): void {
   const filter = document.querySelector<HTMLInputElement>('main input');
-  if (event.key !== '/' || event.target instanceof HTMLInputElement || !filter) return;
+  if (event.key !== '/' || (event.target as Element).matches('input, textarea') || !filter) return;
   event.preventDefault();
   filter.focus();
   filter.select();

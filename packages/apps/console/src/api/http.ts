@@ -21,6 +21,7 @@ export const NO_ANSWER = 'No answer came in time.';
 const USUAL_TIMEOUT_MS = 15_000;
 
 export interface RequestOptions {
+  /** Sent as JSON, but for a form, whose arguments the API reads as the command line does. */
   readonly body?: unknown;
   readonly signal?: AbortSignal;
   readonly reviver?: Reviver;
@@ -42,11 +43,12 @@ async function refusalOf(response: Response): Promise<ApiFault> {
 }
 
 async function textOf(path: string, body: unknown, signal: AbortSignal): Promise<string> {
-  const isPost = body !== undefined;
+  const isForm = body instanceof URLSearchParams;
+  const isJson = body !== undefined && !isForm;
   const response = await fetch(apiUrl(path), {
-    method: isPost ? 'POST' : 'GET',
-    headers: { Accept: 'application/json', ...(isPost && { 'Content-Type': 'application/json' }) },
-    body: isPost ? JSON.stringify(body) : undefined,
+    method: isForm || isJson ? 'POST' : 'GET',
+    headers: { Accept: 'application/json', ...(isJson && { 'Content-Type': 'application/json' }) },
+    body: isForm ? body : JSON.stringify(body),
     cache: 'no-store',
     signal,
   });

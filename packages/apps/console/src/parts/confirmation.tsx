@@ -69,7 +69,8 @@ export function Confirmation({ title, verb, isHarmful, children, act, onClose }:
           type="button"
           class={isHarmful ? 'harmful' : 'primary'}
           aria-disabled={action.isBusy}
-          onClick={() => action.run(() => act().then(close))}
+          // The second half of a double click may be that which opened the question.
+          onClick={({ detail }) => detail <= 1 && action.run(() => act().then(close))}
         >
           {action.isBusy ? `${verb}…` : verb}
         </button>

@@ -24,13 +24,25 @@ function kindOfLine(line: string, place: number): string | undefined {
   return line.startsWith('-') ? 'removed' : undefined;
 }
 
+/** Blanks at its end are marked, as they may be all that has changed. */
+function DiffLine({ line, kind }: { line: string; kind?: string }): JSX.Element {
+  const visible = kind === 'added' || kind === 'removed' ? line.trimEnd() : line;
+  return (
+    <span class={kind}>
+      {visible}
+      {visible !== line && <mark title="Blanks at the end">{line.slice(visible.length).replaceAll('\r', '␍')}</mark>}
+      {'\n'}
+    </span>
+  );
+}
+
 function Text({ text }: { text: string }): JSX.Element {
-  const lines = text.trimEnd().split('\n');
-  if (!/^@@ -\d/m.test(text) || lines.length > MOST_COLOURED_LINES) return <pre>{text.trimEnd()}</pre>;
+  const lines = text.replace(/\n$/, '').split('\n');
+  if (!/^@@ -\d/m.test(text) || lines.length > MOST_COLOURED_LINES) return <pre>{text}</pre>;
   return (
     <pre class="diff">
       {lines.map((line, place) => (
-        <span key={place} class={kindOfLine(line, place)}>{`${line}\n`}</span>
+        <DiffLine key={place} line={line} kind={kindOfLine(line, place)} />
       ))}
     </pre>
   );
@@ -48,7 +60,7 @@ function byParent(leaves: readonly Leaf[]): { parent: string; children: Leaf[] }
   return groups;
 }
 
-function Leaves({ leaves }: { leaves: readonly Leaf[] }): JSX.Element {
+export function Leaves({ leaves }: { leaves: readonly Leaf[] }): JSX.Element {
   const [[firstPath, firstText] = ['', '']] = leaves;
   if (leaves.length === 1 && firstPath === '') return <Text text={firstText} />;
   return (
@@ -72,7 +84,7 @@ function Leaves({ leaves }: { leaves: readonly Leaf[] }): JSX.Element {
   );
 }
 
-function State({ state }: { state: StateRow }): JSX.Element {
+export function State({ state }: { state: StateRow }): JSX.Element {
   const { id, name, fun, sls, outcome, comment, changes, duration_ms } = state;
   return (
     <details class="state" open={outcome !== 'unchanged'}>
