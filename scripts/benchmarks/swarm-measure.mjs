@@ -15,6 +15,7 @@ const HIGHSTATE_MINIONS = 5000;
 const SPARE_DESCRIPTORS = 1000;
 const HEARTBEAT_SECONDS = 15;
 const JOBS_AT_ONCE = 20;
+const MINE_READERS = 40;
 
 /** Each with a like one, which asks the same path for something else. The last two take every minion's own value. */
 const TARGETS = [
@@ -115,8 +116,14 @@ async function measureTargets(master, scratch) {
     show('  mine.get by it, with reading its answer', await msOf(() => mineGet(target, targetType)), 'ms');
     show('  mine.get again', await msOf(() => mineGet(target, targetType)), 'ms', 50);
   }
-  const all = () => Promise.all(Array.from({ length: 40 }, () => mineGet('os:Debian', 'grain')));
-  show('40 mine.get at once, each of a third of the fleet', await msOf(all), 'ms');
+  const [before, query] = [cpuSeconds(master.pid), { target: 'os:Debian', type: 'grain', names: [MINE_NAME] }];
+  const readers = { minions: MINE_READERS, prefix: 'swarm', port: master.port, query };
+  assert.equal((await startSwarm(readers, scratch).ended)[0], 0);
+  show(
+    `CPU for ${MINE_READERS} minions' mine.get at once, of a third of the fleet`,
+    cpuSeconds(master.pid) - before,
+    's',
+  );
 }
 
 async function measureFleet({ minions, connected: wanted }, scratch, cleanUps) {
@@ -133,6 +140,7 @@ async function measureFleet({ minions, connected: wanted }, scratch, cleanUps) {
   const aloneMib = ownMib();
   show('Its memory before they connect', aloneMib, 'MiB');
   const swarm = await signIn(master, { minions: connected, areFresh: false }, scratch, cleanUps);
+  const mibAConnection = (ownMib() - aloneMib) / connected;
   assert.deepEqual(await client.runner('pillar.show_pillar', 'swarm1'), pillarOf(grainsOf('swarm1', 1)));
 
   await whilePinging(master, 'these targets', () => measureTargets(master, scratch));
@@ -151,13 +159,8 @@ async function measureFleet({ minions, connected: wanted }, scratch, cleanUps) {
   show(`Of one core while idle${reckoned}`, (100 * idleShare * minions) / connected, '%');
   const idleMib = residentMib(pid);
   if (reckoned) show(`Memory while idle, with render workers and ${connected} connected`, idleMib, 'MiB');
-  // All its own growth is put down to the connections, which errs on the high side.
-  show(
-    `Memory while idle${reckoned}`,
-    idleMib + ((ownMib() - aloneMib) * (minions - connected)) / connected,
-    'MiB',
-    1536,
-  );
+  // All its growth during the sign-ins is put down to the connections, which errs on the high side.
+  show(`Memory while idle${reckoned}`, idleMib + mibAConnection * (minions - connected), 'MiB', 1536);
   await Promise.all([master.kill('SIGTERM'), swarm.stop()]);
 }
 

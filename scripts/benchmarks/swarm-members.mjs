@@ -9,6 +9,7 @@ export async function runMember(options) {
   for (let number = index + 1; number <= minions; number += processes) numbers.push(number);
   process.on('disconnect', () => process.exit());
   if (options.configDir) await (await import('./swarm-stored.mjs')).storeMinions(numbers, options);
+  else if (options.query) await (await import('./swarm-simulated.mjs')).readMineAtOnce(numbers, options);
   else if (options.daemons) await (await import('./swarm-daemons.mjs')).startDaemons(numbers, options);
   else await (await import('./swarm-simulated.mjs')).startSimulated(numbers, options);
 }

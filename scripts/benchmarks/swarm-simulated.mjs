@@ -82,3 +82,15 @@ export async function startSimulated(numbers, { prefix, master, port, areFresh }
     if (index % (STARTS_A_SECOND / 10) === 0) await sleep(100);
   }
 }
+
+/** Ends the process. */
+export async function readMineAtOnce(numbers, { prefix, port, query }) {
+  const master = { host: '127.0.0.1', port };
+  await keyOf(master);
+  const sessions = numbers
+    .map((number) => `${prefix}${number}`)
+    .map((id) => new Session({ master, id, identity: identityOf(id), role: 'call' }));
+  await Promise.all(sessions.map(({ signedIn }) => signedIn));
+  const replies = await Promise.all(sessions.map((session) => session.request('readMine', query)));
+  process.exit(replies.every((reply) => reply.get('entries').size > 0) ? 0 : 1);
+}
