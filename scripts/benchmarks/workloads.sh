@@ -111,6 +111,13 @@ saltclass() {
     salt-call --local --out=json pillar.items
 }
 
+# A template that pairs 2,200 hosts, as one that builds a mesh does.
+jinja() {
+  echo '{% set hosts = range(2200) | list %}{% for a in hosts %}{% for b in hosts %}{% if a == b + 2199 %}{{ a }}{% endif %}{% endfor %}{% endfor %}' >/srv/salt/pairs.j2
+  salt-call --local test.ping >/dev/null 2>&1
+  timed jinja_pairs 3 '.[0].local | test("2199")' salt-call --local --out=json slsutil.renderer salt://pairs.j2 default_renderer=jinja
+}
+
 fleet_20() {
   site 20
   fleet $(seq -f 'm%g' 20)
