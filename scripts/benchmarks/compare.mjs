@@ -26,6 +26,7 @@ const TARGETS = {
     minion_idle_mib: { times: 2.5 },
     master_idle_mib: { times: 4 },
   },
+  over_ssh: { ssh_first_contact: { most: 10_000 }, ssh_ping: { times: 5 }, ssh_highstate_100: { times: 5 } },
   api_run: { api_run_microseconds_each: { times: 20 } },
   swarm_5000: {
     ping_5000_master_cpu: { most: 2000 },

@@ -131,6 +131,23 @@ fleet_20() {
   timed highstate_20x100 1 "add | length == 20 and all($(converged 100))" salt -t 300 --out=json '*' state.apply
 }
 
+# The first contact includes making the key pair and packing the runtime.
+over_ssh() {
+  site 20
+  mkdir -p /run/sshd /root/.ssh
+  : >/root/.bashrc
+  ssh-keygen -qt ed25519 -N '' -f /etc/salt/key
+  cp /etc/salt/key.pub /root/.ssh/authorized_keys
+  /usr/sbin/sshd -h /etc/salt/key -o ListenAddress=127.0.0.1 -p 2222
+  await sh -c 'ss -ltn | grep :2222'
+  echo 'web1: {host: 127.0.0.1, port: 2222, priv: /etc/salt/key}' >/etc/salt/roster
+  timed ssh_first_contact 1 '.[0].web1 == true' salt-ssh -i --out=json web1 test.ping
+  timed ssh_ping 7 '.[0].web1 == true' salt-ssh --out=json web1 test.ping
+  timed ssh_login_alone 7 '.[0] == true' ssh -i /etc/salt/key -p 2222 127.0.0.1 echo true
+  salt-ssh web1 state.apply >/dev/null 2>&1
+  timed ssh_highstate_100 3 ".[0].web1 | $(converged 100)" salt-ssh --out=json web1 state.apply
+}
+
 # Microseconds for each answer, so that Salt's figure divided by ours is the ratio of requests a second.
 api_run() {
   mkdir -p /etc/salt/master.d

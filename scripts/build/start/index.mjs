@@ -8,14 +8,15 @@ import { nameSourcesInTraces } from './stack-traces.mjs';
 const { hash, places } = BUILD;
 
 const APP = `${__dirname.slice(0, __dirname.lastIndexOf('/'))}/app`;
-const OWN_KINDS = ['salt', 'api', 'master', 'minion', 'job-process'];
-const PATIENT_KINDS = ['job-process', 'state', 'minion'];
+const OWN_KINDS = ['salt', 'api', 'master', 'minion', 'job-process', 'ssh'];
+const PATIENT_KINDS = ['job-process', 'state', 'minion', 'ssh-state'];
 
 /** Reading a cache takes time too, so each holds only what one kind of work runs. */
 function kindOfWork([typed = '', ...argv]) {
   const name = typed.replace(/^salt-/, '');
   if (name === 'render-worker' || name === 'orchestration-process') return 'render';
   if (name === 'grains-process') return 'function';
+  if (name === 'ssh-host') return argv[0] === 'state' ? 'ssh-state' : 'ssh-function';
   if (name !== 'call') return OWN_KINDS.includes(name) ? name : 'operator';
   return argv.some((word) => /^(state|pillar|slsutil|saltclass)\./.test(word)) ? 'state' : 'function';
 }
