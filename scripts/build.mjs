@@ -41,20 +41,23 @@ async function buildCommands() {
   const hash = createHash('sha256').update(text).digest('hex').slice(0, 12);
   mkdirSync(join(DIST, 'app'), { recursive: true });
   writeFileSync(join(DIST, `app/code-${hash}.pack`), text);
-  await build({
-    ...COMMON,
-    input: 'scripts/build/start/index.mjs',
-    // An old Node must be able to parse the launcher, to get as far as saying that it is too old.
-    transform: { target: 'es2018', define: { BUILD: JSON.stringify({ hash, places: JSON.stringify(places) }) } },
-    output: { file: join(DIST, 'app/start.cjs'), format: 'cjs', comments: false },
-  });
+  const STARTERS = { 'start.cjs': 'start/index.mjs', 'snapshot.cjs': 'snapshot.mjs' };
+  for (const [name, source] of Object.entries(STARTERS)) {
+    await build({
+      ...COMMON,
+      input: `scripts/build/${source}`,
+      // An old Node must be able to parse the launcher, to get as far as saying that it is too old.
+      transform: { target: 'es2018', define: { BUILD: JSON.stringify({ hash, places: JSON.stringify(places) }) } },
+      output: { file: join(DIST, 'app', name), format: 'cjs', comments: false },
+    });
+  }
 
   // A package runs it on its host.
   await build({
     ...BUNDLING,
     input: 'scripts/build/warm-up.mjs',
     // Or free-ports.mjs would take itself for the program.
-    transform: { define: { 'import.meta.url': '"file:///"' } },
+    transform: { define: { 'import.meta.url': '"file:///"', BUILD: JSON.stringify({ hash }) } },
     output: { file: join(DIST, 'app/warm-up.mjs') },
   });
 

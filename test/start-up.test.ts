@@ -3,6 +3,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, statSync, truncateSync }
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { isKnownNode } from '../scripts/build/start/node-tuning.mjs';
 import { DIST } from './support/fleet.ts';
 import { scratchFolder } from './support/scratch.ts';
 
@@ -10,16 +11,16 @@ import { scratchFolder } from './support/scratch.ts';
 function installation(files = {}) {
   const minion = 'id: minion1\nroot_dir: ROOT\nenable_fqdns_grains: false\nfile_roots: {base: [ROOT/salt]}';
   const root = scratchFolder({ minion, ...files });
-  const filter = (path: string): boolean => !path.endsWith('.cache');
+  const filter = (path: string): boolean => !path.includes('.cache');
   for (const folder of ['app', 'bin']) cpSync(join(DIST, folder), join(root, folder), { recursive: true, filter });
-  async function call(...words: string[]) {
-    const argv = [join(root, 'bin/salt-call'), '-c', root, '--local', '--out=json', ...words];
-    const { stdout } = await promisify(execFile)(process.execPath, argv, { env: { ...process.env, NODE_OPTIONS: '' } });
-    return JSON.parse(stdout).local;
-  }
+  const node = async (...argv: string[]) =>
+    (await promisify(execFile)(process.execPath, argv, { env: { ...process.env, NODE_OPTIONS: '' } })).stdout;
+  const callWith = async (options: string[], ...words: string[]) =>
+    JSON.parse(await node(...options, join(root, 'bin/salt-call'), '-c', root, '--local', '--out=json', ...words)).local;
+  const call = (...words: string[]) => callWith([], ...words);
   const inApp = (suffix: string): string[] =>
     readdirSync(join(root, 'app')).flatMap((name) => (name.endsWith(suffix) ? join(root, 'app', name) : []));
-  return { root, call, inApp };
+  return { root, node, call, callWith, inApp };
 }
 
 test('the first success leaves a cache, and one that is cut short is made anew', async () => {
@@ -34,11 +35,31 @@ test('the first success leaves a cache, and one that is cut short is made anew',
   expect(await call('hashutil.base64_b64encode', 'a')).toBe('YQ==');
   expect(statSync(cache).ino).toBe(ino);
 
+  await call('grains.items');
+  await call('file.file_exists', '/');
+  const grown = statSync(cache);
+  expect(grown.size).toBeGreaterThan(size);
+  await call('file.file_exists', '/');
+  expect(statSync(cache).ino).toBe(grown.ino);
+
   for (const length of [Math.floor(size / 2), 10, 0]) {
     truncateSync(cache, length);
     expect(await call('test.echo', 'again')).toBe('again');
     expect(statSync(cache).size).toBeGreaterThan(length);
   }
+});
+
+test.runIf(isKnownNode)('processes that start from one snapshot share nothing but code', async () => {
+  const { root, node, call, callWith } = installation({
+    'salt/me.sls': `me: {test.show_notification: [text: "{{ grains.pid }} {{ range(1000000) | random }} {{ salt['random.get_str']() }}"]}`,
+  });
+  await call('state.apply', 'me');
+  const options = ['--snapshot-blob', join(root, 'snapshot')];
+  const leftOut = await node('--no-warnings', ...options, '--build-snapshot', join(root, 'app/snapshot.cjs'), 'state');
+  expect(leftOut).toBe('');
+  const said = async () => Object.values(await callWith(options, 'state.apply', 'me'))[0].comment.split(' ');
+  const [first, second] = [await said(), await said()];
+  expect(first.map((word, at) => word === second[at])).toEqual([false, false, false]);
 });
 
 test('a run that removes its own installation, as an upgrade does, can still load modules', async () => {
@@ -65,7 +86,9 @@ test('a stack trace names source files and their lines', async () => {
 });
 
 test('nothing that is built holds the path of the folder it was built in', () => {
-  const files = readdirSync(DIST, { recursive: true }).filter((name) => statSync(join(DIST, name)).isFile());
+  // A snapshot is made on its host, for its folder.
+  const names = readdirSync(DIST, { recursive: true }).filter((name) => !name.endsWith('.snapshot'));
+  const files = names.filter((name) => statSync(join(DIST, name)).isFile());
   const inFolder = ['dist', 'packages', 'node_modules'].map((name) => join(DIST, '..', name, '/'));
   // A source map's relative path may end in the folder's whole name, as under /src.
   const holds = (text) => inFolder.some((path) => text.replaceAll(`.${path}`, '').includes(path));
@@ -94,13 +117,13 @@ test('the files that package.json points to are built', () => {
   expect(paths.filter((path) => !existsSync(join(DIST, '..', path)))).toEqual([]);
 });
 
-test("V8 knows the flags that tune it, and Node's own modules load under the defaults that their caches need", async () => {
+test.each(['run', 'daemon'])('V8 knows the flags for a %s, and can be given its defaults back', async (purpose) => {
   const program = `import { cachedDataVersionTag as tag } from 'node:v8';
     import { createRequire } from 'node:module';
-    import { tuneV8 } from ${JSON.stringify(join(DIST, '../scripts/build/start/node-tuning.mjs'))};
+    import { tuneV8, untuned } from ${JSON.stringify(join(DIST, '../scripts/build/start/node-tuning.mjs'))};
     const usual = tag();
-    const load = tuneV8((id) => (id === 'node:crypto' ? tag() : createRequire('/')(id)));
-    console.log(load('node:crypto') === usual, tag() !== usual);`;
+    const setTuned = tuneV8(createRequire('/'), '${purpose}');
+    console.log(untuned(setTuned, tag) === usual, tag() !== usual);`;
   const { stdout, stderr } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program]);
-  expect({ stdout, stderr }).toEqual({ stdout: `true ${/^v2[04]\./.test(process.version)}\n`, stderr: '' });
+  expect({ stdout, stderr }).toEqual({ stdout: `true ${isKnownNode}\n`, stderr: '' });
 });

@@ -8,8 +8,12 @@ const ROOT = resolve(import.meta.dirname, '../..');
 
 /** By workload and figure: `times` is the least that Salt's divided by ours must be, `most` the most that ours may be. */
 const TARGETS = {
-  call_ping: { call_ping: { times: 12 } },
+  call_ping: { call_ping: { times: 15 } },
   highstate: { highstate_500: { times: 60 } },
+  first_run: { first_run_500: { times: 30 } },
+  server: { server_120: { times: 15 } },
+  beside_cfengine: { files_400_percent_of_cfengine: { most: 100 } },
+  lone_minion: { lone_minion_mib: { times: 1.7 } },
   highstate_large: { highstate_5000_percent_of_500: { most: 1000 }, highstate_5000_mib: { most: 300 } },
   saltclass: { saltclass_285: { times: 30 } },
   jinja: { jinja_pairs: { times: 5 } },
@@ -20,11 +24,10 @@ const TARGETS = {
   large_file: { large_file_master_mib: { most: 150 }, large_file_minion_mib: { most: 150 } },
   few_requests: { recurse_2000_requests: { most: 10 }, package_queries_for_50_states: { most: 1 } },
   fleet_20: {
-    ping_20: { times: 15 },
-    batch_20: { times: 20 },
-    highstate_20x100: { times: 12 },
-    minion_idle_mib: { times: 2.5 },
-    master_idle_mib: { times: 4 },
+    ping_20: { times: 18 },
+    batch_20: { times: 28 },
+    highstate_20x100: { times: 15 },
+    master_idle_mib: { times: 5 },
   },
   over_ssh: { ssh_first_contact: { most: 10_000 }, ssh_ping: { times: 5 }, ssh_highstate_100: { times: 5 } },
   api_run: { api_run_microseconds_each: { times: 20 } },
@@ -36,17 +39,21 @@ const TARGETS = {
   },
 };
 
-const { values: options, positionals } = parseArgs({ allowPositionals: true, options: { peer: { type: 'string' } } });
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { bin: { type: 'string', default: join(ROOT, 'dist/bin') }, peer: { type: 'string' } },
+});
 
 function measure(folder, workload) {
   const [bin, nodeDir] = [realpathSync(folder), dirname(process.execPath)];
+  const needsSystemd = workload === 'server';
   const run = spawnSync(
-    join(ROOT, 'test/conformance/throwaway-host'),
+    join(ROOT, 'test/conformance', needsSystemd ? 'systemd-host' : 'throwaway-host'),
     [join(import.meta.dirname, 'workloads.sh'), workload],
     {
       encoding: 'utf8',
       timeout: 30 * 60_000,
-      killSignal: 'SIGKILL',
+      killSignal: needsSystemd ? 'SIGTERM' : 'SIGKILL',
       env: {
         PATH: `${bin}:${nodeDir}:/usr/sbin:/usr/bin:/sbin:/bin`,
         VISIBLE: `${bin}:${nodeDir}:${ROOT}`,
@@ -63,7 +70,7 @@ const short = [];
 for (const workload of positionals.length > 0 ? positionals : Object.keys(TARGETS)) {
   const targets = TARGETS[workload];
   if (!targets) throw new Error(`No workload ${workload}. There are: ${Object.keys(TARGETS).join(', ')}`);
-  const ours = measure(join(ROOT, 'dist/bin'), workload);
+  const ours = measure(options.bin, workload);
   const salt =
     options.peer && Object.values(targets).some(({ times }) => times) ? measure(options.peer, workload) : undefined;
   for (const name of new Set([...ours.keys(), ...Object.keys(targets)])) {

@@ -118,16 +118,82 @@ jinja() {
   timed jinja_pairs 3 '.[0].local | test("2199")' salt-call --local --out=json slsutil.renderer salt://pairs.j2 default_renderer=jinja
 }
 
+# The first run, which writes everything.
+first_run() {
+  site 100
+  salt-call --local test.ping >/dev/null 2>&1
+  timed first_run_500 1 '.[0].local | length == 500 and all(.result == true and .changes != {})' salt-call --local --out=json state.apply
+}
+
+# What real highstates wait for: packages, accounts, services under a booted systemd, and guarded commands.
+server() {
+  local n
+  for n in $(seq 20); do printf '[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n' >/etc/systemd/system/shop$n.service; done
+  systemctl daemon-reload
+  dpkg-query -Wf '${db:Status-Abbrev}${Package}\n' | sed -n 's/^ii \(lib.*\)/\1/p' | sed -n 1,40p >/srv/salt/packages.txt
+  cat >/srv/salt/server.sls <<'SLS'
+{% import_text 'packages.txt' as packages %}
+{% for package in packages.split() %}
+{{ package }}: pkg.installed
+{% endfor %}
+{% for n in range(1, 21) %}
+shop{{ n }}:
+  group.present: []
+  user.present: [{gid: shop{{ n }}}, {shell: /bin/sh}]
+  service.running: [{enable: true}]
+  cmd.run: [{name: touch /srv/ready{{ n }}}, {unless: test -e /srv/ready{{ n }}}]
+{% endfor %}
+SLS
+  salt-call --local state.apply server >/dev/null 2>&1
+  timed server_120 3 ".[0].local | $(converged 120)" salt-call --local --out=json state.apply server
+}
+
+# One minion as on a real host, where no other process shares its program's pages.
+lone_minion() {
+  start_master
+  mkdir /opt/own && cp "$(command -v node)" /opt/own/
+  PATH=/opt/own:$PATH start_minion m1
+  await answers m1
+  sleep 10
+  echo "lone_minion_mib $(pss_mib "${minion_pid[m1]}")"
+}
+
+# The site's 400 files, folders and links, converged, under salt-call and under Debian's cfengine3.
+beside_cfengine() {
+  local i home ours theirs
+  site 100
+  sed -i '/^reload-/,/onchanges/d' /srv/salt/site/init.sls
+  printf '# {{app}} on minion1\nport = {{port}}\n{{#peers}}peer = {{.}}\n{{/peers}}\n' >/srv/app.mustache
+  { echo 'body perms open { mode => "0755"; rxdirs => "false"; }'
+    echo 'body copy_from exact(from) { source => "$(from)"; compare => "digest"; }'
+    echo 'body link_from to(target) { link_type => "symlink"; source => "$(target)"; }'
+    echo 'bundle agent main { files:'
+    for i in $(seq 100); do home=/opt/site/cfengine/app$i; cat <<CF
+"$home/." create => "true", perms => open;
+"$home/app.conf" create => "true", edit_template => "/srv/app.mustache", template_method => "mustache",
+  template_data => parsejson('{"app": "app$i", "port": $((8000 + i)), "peers": ["A$i", "B$i", "C$i"]}');
+"$home/static.txt" copy_from => exact("/srv/salt/site/static.txt");
+"$home/current" link_from => to("$home/app.conf");
+CF
+    done; echo '}'; } >/srv/site.cf
+  salt-call --local state.apply >/dev/null 2>&1
+  cf-agent -K -f /srv/site.cf >/dev/null
+  diff -rB --no-dereference -x current -x '*.cf-before-edit' /opt/site/{minion1,cfengine} >&2
+  ours=$(timed files_400 7 ".[0].local | $(converged 400)" salt-call --local --out=json state.apply)
+  theirs=$(timed files_400_cfengine 7 'length == 0' cf-agent -K -f /srv/site.cf)
+  printf '%s\n' "$ours" "$theirs" "files_400_percent_of_cfengine $((100 * ${ours#* } / ${theirs#* }))"
+}
+
 fleet_20() {
   site 20
   fleet $(seq -f 'm%g' 20)
   sleep 5
-  echo "minion_idle_mib $(pss_mib "${minion_pid[m1]}")"
   echo "master_idle_mib $(pss_mib "$master_pid")"
   timed ping_20 5 'add | length == 20 and all' salt -t 60 --out=json '*' test.ping
   timed batch_20 3 'add | with_entries(select(.key | test("^m[0-9]"))) | length == 20 and all' \
     bash -c "salt -t 60 -b 2 --out=json '*' test.ping | grep -v '^Executing run'"
   salt -t 300 '*' state.apply >/dev/null 2>&1
+  sleep 75 # Highstates are minutes apart, so nothing may still be warm from the last.
   timed highstate_20x100 1 "add | length == 20 and all($(converged 100))" salt -t 300 --out=json '*' state.apply
 }
 

@@ -7,4 +7,10 @@ case $0 in
   *) [ -h "$0" ] && [ "$0" -ef "$saltern_command" ] || saltern_command=$(readlink -f -- "$0") || exit ;;
 esac
 saltern_root=${saltern_command%/bin/*}
-exec "$saltern_root/node/bin/node" "$saltern_root/dist/bin/${saltern_command##*/}" "$@"
+set -- "$saltern_root/dist/bin/${saltern_command##*/}" "$@"
+# A Node without a start-up snapshot of its own gets one from the warm-up.
+saltern_snapshot=$saltern_root/dist/app/${saltern_command##*/}.cache.snapshot
+if [ -r "$saltern_snapshot" ] && [ "$saltern_root/node/bin/node" -ef "$saltern_root/dist/app/node.cache.link" ]; then
+  set -- --snapshot-blob "$saltern_snapshot" "$@"
+fi
+exec "$saltern_root/node/bin/node" "$@"

@@ -16,6 +16,19 @@ const requiredLate = {
   },
 };
 
+/**
+ * zeromq's JavaScript is bundled, as Node takes ten times as long to load its files. Only the module that says where its
+ * native code is cannot be, since it goes by its own place.
+ */
+const zeromqAddon = {
+  name: 'zeromq-addon',
+  resolveId: {
+    filter: { id: /^\.\/load-addon$/ },
+    handler: (_id, importer) =>
+      importer.includes('/node_modules/zeromq/') ? resolve(import.meta.dirname, 'zeromq-addon.mjs') : undefined,
+  },
+};
+
 /** One byte a character is quicker to read and takes half the memory. The bundler leaves a few others. */
 const asAscii = (code) =>
   code.replace(/[^\0-\x7f]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
@@ -66,7 +79,8 @@ export async function buildPack(root, notices) {
       main: 'packages/apps/cli/src/main.ts',
       ...Object.fromEntries(Object.entries(REQUIRED_LATE).map(([id, name]) => [name, id])),
     },
-    plugins: [...BUNDLING.plugins, requiredLate, notices],
+    external: BUNDLING.external.filter((library) => library !== 'zeromq'),
+    plugins: [...BUNDLING.plugins, requiredLate, zeromqAddon, notices],
   });
   const { output } = await bundler.generate({
     format: 'cjs',

@@ -80,5 +80,9 @@ never:
   cmd.run:
     - name: 'true'
     - onchanges: [quiet]
+once:
+  cmd.run:
+    - name: echo done >${root}/done
+    - unless: test -e ${root}/done
 `,
 });

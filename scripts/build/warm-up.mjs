@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { freePorts } from '../free-ports.mjs';
+import { makeSnapshots } from './make-snapshots.mjs';
 import { typicalTree } from './typical-tree.mjs';
 
 const START = join(import.meta.dirname, 'start.cjs');
@@ -70,6 +71,7 @@ try {
   await run('call', '--local', '--out=json', 'state.apply');
   // The minion runs only while our master holds the port, so nobody else's can give it a job.
   await withDaemon('master', () => withDaemon('minion', operate));
+  makeSnapshots(import.meta.dirname, BUILD.hash);
 } finally {
   rmSync(root, { recursive: true, force: true });
 }

@@ -4,6 +4,9 @@ import { openParts } from './parts-file.mjs';
 
 const HEAD_BYTES = 4;
 
+/** V8 would take the cache of any other code of the same length, so its name has the hash. */
+export const cachePath = (folder, kind, hash) => `${folder}/${kind}-${hash}-${process.version}-${process.arch}.cache`;
+
 /** `undefined` where there is no cache. The bytes that `codeOf` gives are good until the next chunk is read. */
 export function openCache(path) {
   try {
@@ -13,7 +16,7 @@ export function openCache(path) {
     const start = HEAD_BYTES + indexBytes;
     // Throws for a copy that was cut short.
     read(start + total - 1, 1);
-    return { ids: Object.keys(places), codeOf: (id) => places[id] && read(start + places[id][0], places[id][1]) };
+    return { places, codeOf: (id) => places[id] && read(start + places[id][0], places[id][1]) };
   } catch {
     return undefined;
   }
@@ -47,7 +50,7 @@ export function saveCache(path, scripts) {
   const temporary = `${path}.${process.pid}`;
   try {
     const earlier = openCache(path);
-    const compiled = new Map(earlier?.ids.map((id) => [id, Buffer.from(earlier.codeOf(id))]));
+    const compiled = new Map(Object.keys(earlier?.places ?? {}).map((id) => [id, Buffer.from(earlier.codeOf(id))]));
     for (const [id, script] of scripts) compiled.set(id, script.createCachedData());
     writeFileSync(temporary, bytesOf(compiled), { flag: 'wx', mode: 0o644, flush: true });
     renameSync(temporary, path);

@@ -21,41 +21,73 @@ function standIn(load) {
 }
 
 /** A `require` that loads a costly module when it is first used, and looks each other one up only once. */
-export function deferringCostly(load) {
+export function deferringCostly(load, loadCostly = load) {
   const modules = new Map();
   return (id) => {
-    if (!modules.has(id)) modules.set(id, COSTLY.test(id) ? standIn(() => load(id)) : load(id));
+    if (!modules.has(id)) modules.set(id, COSTLY.test(id) ? standIn(() => loadCostly(id)) : load(id));
     return modules.get(id);
   };
 }
 
-const HEAP_FLAGS = [
-  ['--gc-memory-reducer-start-delay-ms', 120_000, 8000],
-  ['--semi-space-growth-factor', 1, 2],
+/** Each flag is its tuned setting and V8's default. */
+const flag = (name, tuned, usual) => [`--${name}=${tuned}`, `--${name}=${usual}`];
+
+const SMALL_YOUNG_GENERATION = flag('semi-space-growth-factor', 1, 2);
+const tidyingAfter = (ms) => flag('gc-memory-reducer-start-delay-ms', ms, 8000);
+
+/** A run is a short burst, in which optimized code, a larger young generation or a tidying of the heap cost more than they save. */
+const FOR_A_RUN = [SMALL_YOUNG_GENERATION, tidyingAfter(120_000)];
+
+/** The daemon gives back what its start has used. The optimizing compiler's own code would take 3 MiB for good. */
+const FOR_THE_DAEMON = [
+  SMALL_YOUNG_GENERATION,
+  tidyingAfter(2000),
+  // It also limits the young generation, and its opposite does not take that back.
+  ['--optimize-for-size', '--no-optimize-for-size --max-semi-space-size=0'],
 ];
 
-/**
- * For what runs on a minion, by Node's major version, each with V8's default. It works in short bursts, in which
- * optimized code, a larger young generation or a tidying of the heap cost more than they save.
- */
-const PATIENT_FLAGS = {
-  20: [['--interrupt-budget', 500_000, 66 * 1024], ...HEAP_FLAGS],
-  24: [['--invocation-count-for-maglev', 4000, 400], ...HEAP_FLAGS],
+/** Node's own small functions were counted before we could raise the budget, and would be optimized at once. */
+const NO_EARLY_OPTIMIZING = flag('max-bytecode-size-for-early-opt', 0, 81);
+
+/** By Node's major version, for what runs on a minion. */
+const FLAGS = {
+  20: {
+    run: [...FOR_A_RUN, NO_EARLY_OPTIMIZING, flag('interrupt-budget', 500_000, 66 * 1024)],
+    daemon: [...FOR_THE_DAEMON, NO_EARLY_OPTIMIZING, flag('interrupt-budget', 8_000_000, 66 * 1024)],
+  },
+  24: {
+    run: [...FOR_A_RUN, flag('invocation-count-for-maglev', 4000, 400)],
+    daemon: [
+      ...FOR_THE_DAEMON,
+      flag('invocation-count-for-maglev', 60_000, 400),
+      flag('invocation-count-for-maglev-osr', 15_000, 100),
+    ],
+  },
 };
 
-/** V8 takes a cache only under the flags that made it, so this gives a `require` that loads Node's own under the default ones. */
-export function tuneV8(load) {
-  const flags = PATIENT_FLAGS[Number.parseInt(process.versions.node, 10)];
-  if (!flags) return load;
+const flagsOfThisNode = FLAGS[Number.parseInt(process.versions.node, 10)];
+
+/** Saltern is tested with it, and so relies on what Node calls experimental. */
+export const isKnownNode = flagsOfThisNode !== undefined;
+
+/** Sets V8's flags for a `run` or the `daemon`, and gives a function that switches them off and on. */
+export function tuneV8(load, purpose) {
+  const flags = flagsOfThisNode?.[purpose];
+  if (!flags) return () => {};
   load('node:perf_hooks');
   const { setFlagsFromString } = load('node:v8');
-  const [patient, usual] = [1, 2].map((at) => flags.map((flag) => `${flag[0]}=${flag[at]}`).join(' '));
-  setFlagsFromString(patient);
-  return (id) => {
-    if (!COSTLY.test(id)) return load(id);
-    setFlagsFromString(usual);
-    const loaded = load(id);
-    setFlagsFromString(patient);
-    return loaded;
-  };
+  const [tuned, usual] = [0, 1].map((at) => flags.map((settings) => settings[at]).join(' '));
+  const setTuned = (isTuned) => setFlagsFromString(isTuned ? tuned : usual);
+  setTuned(true);
+  return setTuned;
+}
+
+/** V8 takes a cache only under the flags that made it, and those of Node's own modules were made under the defaults. */
+export function untuned(setTuned, work) {
+  setTuned(false);
+  try {
+    return work();
+  } finally {
+    setTuned(true);
+  }
 }

@@ -39,6 +39,10 @@ const MAX_ERROR_OUTPUT = 16_384;
 const DRAIN_MS = 500;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+/** The commands' launcher defines it. It names the snapshot that a process of Saltern's can start from, if there is one. */
+const nodeOptionsFor = (args: readonly string[]): string[] =>
+  (globalThis as { salternNodeOptions?: typeof nodeOptionsFor }).salternNodeOptions?.(args) ?? [];
+
 /** A helper process, which takes one call at a time. It keeps this process alive only during a call and while it ends. */
 export class Child<Calls extends Messages<Calls>, Notices extends Messages<Notices> = Record<never, never>> {
   readonly process: ChildProcess;
@@ -64,7 +68,7 @@ export class Child<Calls extends Messages<Calls>, Notices extends Messages<Notic
     this.codec = codec;
     const [stdin, stderr] = [input === undefined ? 'ignore' : 'pipe', keepsErrors ? 'pipe' : 'inherit'] as const;
     // In a session of its own, so that Ctrl-C reaches only its parent.
-    this.process = spawn(program, args, {
+    this.process = spawn(program, program === process.execPath ? [...nodeOptionsFor(args), ...args] : args, {
       detached: true,
       env: options.codec ? process.env : { ...process.env, [CHANNEL_VARIABLE]: '1' },
       stdio: [stdin, 'ignore', stderr, 'pipe', hasLifeline ? 'pipe' : 'ignore'],

@@ -3,15 +3,21 @@ import { errorCode } from '@saltern/values';
 import type { ProcessControl } from '../process.ts';
 
 export const localProcess: ProcessControl = {
-  pid: process.pid,
+  get pid() {
+    return process.pid;
+  },
   get uid() {
     return process.geteuid?.() ?? 0;
   },
   get gid() {
     return process.getegid?.() ?? 0;
   },
-  env: process.env,
-  program: process.argv[1] ?? process.execPath,
+  get env() {
+    return process.env;
+  },
+  get program() {
+    return process.argv[1] ?? process.execPath;
+  },
   architecture: process.arch,
   umask: () => process.umask(),
   cwd: () => process.cwd(),

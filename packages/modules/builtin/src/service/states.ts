@@ -20,11 +20,12 @@ const delayed = (comment: string, { init_delay }: ServiceArguments): string =>
 async function inspect({ name, sig, enable }: ServiceArguments, context: InspectContext, isToRun: boolean) {
   const services = servicesOf(context);
   if (services.offline) return undefined;
-  if (!(await services.isAvailable(name))) return { available: false };
-  const [runs, boot, isOutdated] = await Promise.all([
+  // systemd answers these with a command each, which so run side by side.
+  const [isAvailable, isOutdated] = await Promise.all([services.isAvailable(name), services.isOutdated?.(name)]);
+  if (!isAvailable) return { available: false };
+  const [runs, boot] = await Promise.all([
     isRunning(context, name, sig),
     enable === undefined ? undefined : services.bootSetting(name),
-    services.isOutdated?.(name),
   ]);
   // What is still starting has to be stopped too.
   const running = runs || (!isToRun && (await services.isStarting?.(name)) === true);

@@ -23,7 +23,7 @@ export type Age = keyof typeof AGES;
 export const AGE_NAMES = Object.keys(AGES) as Age[];
 
 export function shadowEntry(files: FileReader, user: string): ShadowEntry | undefined {
-  const fields = localEntries(files, 'shadow').find(([name]) => name === user);
+  const fields = localEntries(files, 'shadow', user).find(([name]) => name === user);
   if (fields === undefined) return undefined;
   const days = (index: number): number => Number(fields[index] || -1);
   const ages = { lstchg: days(2), min: days(3), max: days(4), warn: days(5), inact: days(6), expire: days(7) };

@@ -29,7 +29,7 @@ export function formatGecos(wanted: Partial<Gecos>, current?: Gecos): string {
 
 /** The groups in /etc/group that list the user as a member. */
 export function localGroupsOf({ files }: Pick<ReadOnlyHost, 'files'>, user: string): string[] {
-  return localEntries(files, 'group').flatMap(([name = '', , , members = '']) =>
+  return localEntries(files, 'group', user).flatMap(([name = '', , , members = '']) =>
     members.split(',').includes(user) ? [name] : [],
   );
 }
