@@ -16,7 +16,8 @@ function installation(files = {}) {
   const node = async (...argv: string[]) =>
     (await promisify(execFile)(process.execPath, argv, { env: { ...process.env, NODE_OPTIONS: '' } })).stdout;
   const callWith = async (options: string[], ...words: string[]) =>
-    JSON.parse(await node(...options, join(root, 'bin/salt-call'), '-c', root, '--local', '--out=json', ...words)).local;
+    JSON.parse(await node(...options, join(root, 'bin/salt-call'), '-c', root, '--local', '--out=json', ...words))
+      .local;
   const call = (...words: string[]) => callWith([], ...words);
   const inApp = (suffix: string): string[] =>
     readdirSync(join(root, 'app')).flatMap((name) => (name.endsWith(suffix) ? join(root, 'app', name) : []));

@@ -1,5 +1,5 @@
 // A cache is the length of its index, the index as JSON, and V8's compiled code for each chunk.
-import { accessSync, constants, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { accessSync, chmodSync, constants, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { openParts } from './parts-file.mjs';
 
 const HEAD_BYTES = 4;
@@ -53,6 +53,8 @@ export function saveCache(path, scripts) {
     const compiled = new Map(Object.keys(earlier?.places ?? {}).map((id) => [id, Buffer.from(earlier.codeOf(id))]));
     for (const [id, script] of scripts) compiled.set(id, script.createCachedData());
     writeFileSync(temporary, bytesOf(compiled), { flag: 'wx', mode: 0o644, flush: true });
+    // Whatever this process's mask, other users run the commands too.
+    chmodSync(temporary, 0o644);
     renameSync(temporary, path);
   } catch {
     // Without its cache a command is slower and no less right.

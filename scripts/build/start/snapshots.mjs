@@ -1,5 +1,5 @@
 // A snapshot is a Node that has already loaded the chunks of one kind of work. scripts/build/snapshot.mjs makes it.
-import { existsSync, statSync } from 'node:fs';
+import { accessSync, constants, statSync } from 'node:fs';
 import { kindOfWork } from './kinds.mjs';
 
 const IN_SNAPSHOT = Symbol.for('saltern.chunks');
@@ -36,6 +36,11 @@ export function offerSnapshots(folder, hash, v8Tag) {
   globalThis.salternNodeOptions = ([_launcher, ...words]) => {
     if (process.env.NODE_OPTIONS) return [];
     const path = snapshotPath(folder, kindOfWork(words), hash, v8Tag());
-    return existsSync(path) ? ['--snapshot-blob', path] : [];
+    try {
+      accessSync(path, constants.R_OK);
+      return ['--snapshot-blob', path];
+    } catch {
+      return [];
+    }
   };
 }
