@@ -39,21 +39,30 @@ export function isCrossOrigin({ headers, host }: FastifyRequest): boolean {
   return source !== undefined && !(URL.canParse(source) && new URL(source).host === host);
 }
 
+export const cookieOptionsOf = ({ settings }: Site) =>
+  ({ path: settings.root_prefix || '/', httpOnly: true, sameSite: 'strict', secure: 'auto' }) as const;
+
+export function originOf({ settings }: Site, request: FastifyRequest): Pick<Credentials, 'address' | 'admitted'> {
+  const address = addressOf(request);
+  const admits = (allowed: string[]): boolean => allowed.includes(address) || allowed.includes('*');
+  const admitted = settings.api_acl && new Map([...settings.api_acl].map(([name, allowed]) => [name, admits(allowed)]));
+  return { address, admitted };
+}
+
 export function passwordOf(
-  { settings }: Site,
+  site: Site,
   request: FastifyRequest,
   { eauth, username, password = '' }: { eauth?: string; username?: string; password?: string },
 ): Credentials {
   if (eauth === undefined || username === undefined)
     throw new AccessError('authentication', "Authentication error occurred. Give 'eauth', 'username' and 'password'.");
-  const address = addressOf(request);
-  const allowed = settings.api_acl && (settings.api_acl.get(username) ?? settings.api_acl.get('*') ?? []);
-  if (allowed && !allowed.includes(address) && !allowed.includes('*'))
+  const { address, admitted } = originOf(site, request);
+  if (admitted && !(admitted.get(username) ?? admitted.get('*')))
     throw new AccessError(
       'authentication',
       `Authentication error occurred. ${repr(username)} may not log in from here.`,
     );
-  return { kind: 'password', eauth, username, password, address };
+  return { kind: 'password', eauth, username, password, address, admitted };
 }
 
 function shownBy(site: Site, request: FastifyRequest, entry: Entry): Credentials {
@@ -65,7 +74,7 @@ function shownBy(site: Site, request: FastifyRequest, entry: Entry): Credentials
     scheme.toLowerCase() === 'bearer' && proof,
     entry === 'stream' && (inAddress.token ?? inAddress.salt_token),
   ].find((given) => typeof given === 'string' && given !== '');
-  if (typeof token === 'string') return { kind: 'token', token };
+  if (typeof token === 'string') return { kind: 'token', token, address: addressOf(request) };
 
   if (entry === 'scraper' && scheme.toLowerCase() === 'basic') {
     const [, eauth, username, password] = /^(\w+)\/([^:]+):(.*)$/s.exec(Buffer.from(proof, 'base64').toString()) ?? [];
@@ -74,7 +83,7 @@ function shownBy(site: Site, request: FastifyRequest, entry: Entry): Credentials
   const cookie = site.settings.enable_sessions ? request.cookies[COOKIE] : undefined;
   if (!cookie) throw noCredentials();
   if (isCrossOrigin(request)) throw new HttpError(403, 'A page of another origin cannot use the login in the cookie');
-  return { kind: 'token', token: cookie };
+  return { kind: 'token', token: cookie, address: addressOf(request) };
 }
 
 /** Runs before a body is read. The master checks the credentials here, and again for all that is asked with them. */

@@ -21,6 +21,7 @@ import { hookRoutes } from './routes/hook.ts';
 import { loginRoutes } from './routes/login.ts';
 import { monitoringRoutes } from './routes/monitoring.ts';
 import { openApiRoutes } from './routes/openapi.ts';
+import { signOnRoutes } from './routes/sign-on.ts';
 import { viewRoutes } from './routes/views.ts';
 
 const WHOLE_REQUEST_MS = 60_000;
@@ -125,7 +126,7 @@ export async function buildServer(site: Site, tls?: SecureContextOptions): Promi
   const routes = [openApiRoutes, monitoringRoutes, loginRoutes, commandRoutes, viewRoutes, eventRoutes, hookRoutes];
   await app.register(
     async (scope) => {
-      for (const add of [...routes, fileRoutes]) await add(scope as App, site);
+      for (const add of [...routes, signOnRoutes, fileRoutes]) await add(scope as App, site);
     },
     { prefix: settings.root_prefix },
   );

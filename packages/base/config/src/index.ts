@@ -14,6 +14,7 @@ export type * from './settings/cluster.ts';
 export type * from './settings/gateway.ts';
 export type * from './settings/git.ts';
 export { keepSecondsOf } from './settings/history.ts';
+export { LOGIN_SETTINGS } from './settings/logins.ts';
 export { type MasterSettings, masterSchema } from './settings/master.ts';
 export type * from './settings/masters.ts';
 export { type MinionSettings, minionSchema } from './settings/minion.ts';

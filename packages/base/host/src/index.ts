@@ -1,6 +1,7 @@
 export * from './account-files.ts';
 export * from './accounts.ts';
 export * from './actions.ts';
+export * from './authorities.ts';
 export * from './checked-commands.ts';
 export * from './commands.ts';
 export * from './copying.ts';

@@ -8,12 +8,16 @@ import { UserError, type Value } from '@saltern/values';
  */
 export type Credentials = (
   | { readonly kind: 'password'; readonly eauth: string; readonly username: string; readonly password: string }
+  /** What an identity provider sent back to the browser that holds `secret`. */
+  | { readonly kind: 'signOn'; readonly eauth: string; readonly reply: string; readonly secret: string }
   | { readonly kind: 'token'; readonly token: string }
   | { readonly kind: 'local'; readonly username: string; readonly key: string }
   | { readonly kind: 'none' }
 ) & {
   /** Where the caller of `salt-api` is, for the limit on failed logins. */
   readonly address?: string;
+  /** By `api_acl`, whether each name may log in from there. Only the master knows which name a login turns out to have. */
+  readonly admitted?: Map<string, boolean>;
 };
 
 /** Who the master takes a caller for. Only a token has a start and an end. */
@@ -24,6 +28,8 @@ export type Login = {
   readonly perms: readonly Value[];
   readonly startMs?: number;
   readonly expireMs?: number;
+  /** Of an API token. */
+  readonly tokenName?: string;
 };
 
 export const REFUSALS = ['authentication', 'authorization', 'throttled'] as const;

@@ -199,8 +199,10 @@ export interface LocalRequests {
   hook: [{ readonly path: string; readonly data: Mapping }, Nothing];
   figures: [Nothing, Figure];
   ping: [Nothing, Nothing];
-  /** Gives a token for a password. */
+  /** Gives a token for a password or a sign-on. */
   login: [{ readonly expireSeconds?: number }, Login & { readonly token: string }];
+  /** Gives the identity provider's address for a browser that holds this secret. */
+  beginSignOn: [{ readonly eauth: 'oidc'; readonly secret: string }, { readonly address: string }];
   whoami: [Nothing, Login];
   logout: [Nothing, Nothing];
   /** Has the master write this user's key to `userKeyPath`. */

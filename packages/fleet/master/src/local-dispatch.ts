@@ -16,12 +16,14 @@ const HANDLERS: Handlers = { ...WORK_HANDLERS, ...LOGIN_HANDLERS, ...EVENT_HANDL
 
 const name = z.string().max(256);
 const address = name.optional();
+const origin = { address, admitted: z.map(z.string(), z.boolean()).optional() };
 
 const credentialsSchema: z.ZodType<Credentials> = z.preprocess(
   (input) => (isMapping(input) ? Object.fromEntries(input) : input),
   z.discriminatedUnion('kind', [
-    z.object({ kind: z.literal('password'), eauth: name, username: name, password: z.string().max(4096), address }),
-    z.object({ kind: z.literal('token'), token: name }),
+    z.object({ kind: z.literal('password'), eauth: name, username: name, password: z.string().max(4096), ...origin }),
+    z.object({ kind: z.literal('signOn'), eauth: name, reply: z.string().max(16_384), secret: name, ...origin }),
+    z.object({ kind: z.literal('token'), token: name, address }),
     z.object({ kind: z.literal('local'), username: name, key: z.string().max(65_536) }),
     z.object({ kind: z.literal('none') }),
   ]),

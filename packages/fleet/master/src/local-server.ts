@@ -52,15 +52,24 @@ async function listenOn(which: Which, parts: MasterParts, authenticator: Authent
   const [sockets, unread] = [new Set<Socket>(), new Set<Socket>()];
   const users = new Map<Socket, User>();
 
+  function dismiss(socket: Socket): void {
+    if (!users.delete(socket)) return;
+    socket.write(errorFrame(unknownCaller(), false));
+    socket.destroySoon();
+  }
+
   async function serve(socket: Socket): Promise<void> {
     const answer = new SocketAnswer(socket);
     let isOwner = false;
+    let stopListening: (() => void) | undefined;
     try {
       unread.add(socket);
       const [name, body = null, shown = null] = await requestOn(socket, which).finally(() => unread.delete(socket));
       const principal = await principalOf(authenticator, shown, which);
       isOwner = principal.kind === 'owner';
       if (principal.kind === 'user') users.set(socket, principal);
+      if (principal.kind === 'user' && principal.token)
+        stopListening = authenticator.tokens.onRemoval(principal.token, () => dismiss(socket));
       await dispatch(name, body, { parts, authenticator, principal, answer });
       await answer.sent();
       socket.write(frame(['end']));
@@ -71,6 +80,7 @@ async function listenOn(which: Which, parts: MasterParts, authenticator: Authent
       socket.write(errorFrame(error, isOwner));
     } finally {
       users.delete(socket);
+      stopListening?.();
     }
     if (which === 'shared') socket.destroySoon();
     else socket.end();
@@ -94,9 +104,7 @@ async function listenOn(which: Which, parts: MasterParts, authenticator: Authent
     endRevoked: () =>
       Promise.all(
         [...users].map(async ([socket, user]) => {
-          if ((await authenticator.stillHolds(user)) || !users.has(socket)) return;
-          socket.write(errorFrame(unknownCaller(), false));
-          socket.destroySoon();
+          if (!(await authenticator.stillHolds(user))) dismiss(socket);
         }),
       ),
     close() {
@@ -142,6 +150,7 @@ export async function listenLocally(parts: MasterParts): Promise<{ close(): void
     if (!listeners.has('shared') && (settings.external_auth.size > 0 || settings.publisher_acl.size > 0)) {
       openWayTo(sock_dir);
       await open('shared');
+      await authenticator.tokens.followCluster();
     }
     if (!listeners.has('api') && settings.rest_cherrypy) {
       makeApiFolder(sock_dir);

@@ -1,4 +1,4 @@
-import type { MasterConfig, MasterSettings } from '@saltern/config';
+import { LOGIN_SETTINGS, type MasterConfig, type MasterSettings } from '@saltern/config';
 import { equals, type Mapping, repr, str } from '@saltern/values';
 import type { Parts } from './parts.ts';
 
@@ -7,7 +7,8 @@ const RELOADED: readonly string[] = [
   ...(['external_auth', 'permissive_acl', 'sharedsecret', 'auth.pam.service', 'token_expire'] as const),
   ...(['token_expire_user_override', 'publisher_acl', 'publisher_acl_blacklist', 'sudo_acl'] as const),
   ...(['plan_second_person', 'peer', 'peer_run', 'mine_get', 'nodegroups', 'reactor'] as const),
-  ...(['netapi_enable_clients', 'rest_cherrypy'] as const),
+  ...LOGIN_SETTINGS,
+  ...(['api_token_max_days', 'netapi_enable_clients', 'rest_cherrypy'] as const),
 ] satisfies (keyof MasterSettings)[];
 
 /** Only the reading of the files depends on these. */

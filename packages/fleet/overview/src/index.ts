@@ -107,3 +107,5 @@ export type ReturnAnswer = {
   readonly tally?: Tally;
   readonly states?: readonly StateRow[];
 };
+
+export type * from './tokens.ts';

@@ -107,6 +107,9 @@ export interface TokenRow {
   user_groups: string;
   /** Changes with the password that the user logged in with. */
   credential_digest?: string | null;
+  /** Only an API token has one, and a time of its last use. */
+  name?: string | null;
+  used_ms?: number | null;
   start_ms: number;
   expire_ms: number;
 }

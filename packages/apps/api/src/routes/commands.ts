@@ -3,7 +3,7 @@ import { isMapping, type Loose, type Value } from '@saltern/values';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import * as z from 'zod';
 import type { App, Site } from '../app.ts';
-import { callerOf, masterFor, noCredentials, passwordOf } from '../callers.ts';
+import { addressOf, callerOf, masterFor, noCredentials, passwordOf } from '../callers.ts';
 import { commandOf } from '../commands.ts';
 import { answer, isForm } from '../formats.ts';
 import { CLIENTS, type Lowstate, lowstates } from '../lowstate.ts';
@@ -86,7 +86,9 @@ export function commandRoutes(app: App, site: Site): void {
     },
     async (request, reply) => {
       const credentialsOf = ({ token, ...lowstate }: Lowstate): Credentials =>
-        token === undefined ? passwordOf(site, request, lowstate) : { kind: 'token', token };
+        token === undefined
+          ? passwordOf(site, request, lowstate)
+          : { kind: 'token', token, address: addressOf(request) };
       // Arguments are read as YAML, which is too costly to do for strangers.
       const [first] = request.body;
       if (first && !isLight(wordsIn(request.body))) await masterFor(site, credentialsOf(first)).ask('whoami', {});

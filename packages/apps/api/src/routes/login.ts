@@ -4,7 +4,7 @@ import { float, type LooseRecord } from '@saltern/values';
 import type { FastifyRequest } from 'fastify';
 import * as z from 'zod';
 import type { App, Site } from '../app.ts';
-import { COOKIE, callerOf, isCrossOrigin, masterFor, passwordOf } from '../callers.ts';
+import { COOKIE, callerOf, cookieOptionsOf, isCrossOrigin, masterFor, passwordOf } from '../callers.ts';
 import { answer } from '../formats.ts';
 import { passwordFields, recordOf } from '../lowstate.ts';
 import { MAX_UNCHECKED_BYTES } from '../weight.ts';
@@ -39,8 +39,8 @@ const sessionOf = (login: Login): LooseRecord => ({
 });
 
 export function loginRoutes(app: App, site: Site): void {
-  const { enable_sessions, root_prefix } = site.settings;
-  const cookie = { path: root_prefix || '/', httpOnly: true, sameSite: 'strict', secure: 'auto' } as const;
+  const { enable_sessions } = site.settings;
+  const cookie = cookieOptionsOf(site);
 
   const logIn = (request: FastifyRequest, body: z.output<typeof loginBody>): Promise<Login & { token: string }> =>
     masterFor(site, passwordOf(site, request, body)).ask('login', { expireSeconds: body.token_expire });

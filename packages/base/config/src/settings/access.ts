@@ -1,5 +1,6 @@
 import { arg } from '@saltern/arguments';
 import * as z from 'zod';
+import { loginSettings } from './logins.ts';
 import { flag, listsByName, optional, setting, text, texts } from './setting.ts';
 
 const OVERRIDERS = 'must be True, False, or users for each way to log in';
@@ -11,7 +12,7 @@ export const accessSettings = {
   external_auth: setting(
     () => z.map(text(), arg.mapping, 'must map each way to log in to its users'),
     new Map(),
-    'For each of `pam`, `file`, `sharedsecret` and `auto`: users, or `groups%`, and what they may run.',
+    'For each of `pam`, `ldap`, `oidc`, `file`, `sharedsecret` and `auto`: users, or `groups%`, and what they may run.',
   ),
   permissive_acl: setting(
     flag,
@@ -20,11 +21,17 @@ export const accessSettings = {
   ),
   sharedsecret: optional(text, 'The password of every user of `sharedsecret`.'),
   'auth.pam.service': setting(text, 'login', 'The PAM service that checks passwords.'),
+  ...loginSettings,
   token_expire: setting(() => arg.seconds, 43_200, 'How long a login holds.'),
   token_expire_user_override: setting(
     () => z.union([flag(), z.map(text(), texts())], OVERRIDERS),
     false,
     'Who may ask for another `token_expire` when they log in: all, or users for each way to log in.',
+  ),
+  api_token_max_days: setting(
+    () => arg.oneOrMore.refine((days) => days <= 36_500, 'must be at most 100 years'),
+    365,
+    'The longest that a new API token may hold.',
   ),
   token_file: setting(text, '~/.salt_token', 'Where `salt -T` keeps its token.'),
   login_max_failures: setting(

@@ -1,8 +1,10 @@
 import { toJson } from '@saltern/codecs';
 import type { MasterSettings } from '@saltern/config';
 import { parseTarget } from '@saltern/targeting';
+import { compileGlob } from '@saltern/text';
 import { compareText, describeError, type Mapping, repr, str, UserError, type Value } from '@saltern/values';
-import { type Rule, rulesOf, wholeTest } from './rules.ts';
+import { isSameButForCase } from './names.ts';
+import { anyCaseTest, type Rule, rulesOf, wholeTest } from './rules.ts';
 
 /** What the config gives one user. */
 export interface Grant {
@@ -20,13 +22,21 @@ interface Holder {
 export interface ListOptions {
   /** How warnings call the list. */
   readonly name: string;
+  readonly eauth?: string;
   readonly nodegroups?: Mapping;
   /** Whether `'*'` also applies to those who have another entry. */
   readonly starAdds: boolean;
   warn(message: string): void;
 }
 
-function holderOf(key: string, listed: Value, { name, nodegroups, warn }: ListOptions): Holder {
+/** Names such as `j.smith` and `auth0|17` would fit other people's if they were taken for regular expressions. */
+function userTest(key: string, eauth?: string): (user: string) => boolean {
+  if (eauth === 'oidc') return compileGlob(key);
+  if (eauth !== 'ldap') return wholeTest(key);
+  return /^[\p{L}\p{N}_.@ -]+$/u.test(key) ? (user) => isSameButForCase(user, key) : anyCaseTest(key);
+}
+
+function holderOf(key: string, listed: Value, { name, eauth, nodegroups, warn }: ListOptions): Holder {
   const entries = (Array.isArray(listed) ? listed : [listed]).flatMap((written) => {
     try {
       const rules = rulesOf(written);
@@ -41,7 +51,7 @@ function holderOf(key: string, listed: Value, { name, nodegroups, warn }: ListOp
     }
   });
   if (key.endsWith('%')) return { key, entries, fits: (_user, groups) => groups.includes(key.slice(0, -1)) };
-  return { key, entries, fits: wholeTest(key) };
+  return { key, entries, fits: userTest(key, eauth) };
 }
 
 /** The users of `publisher_acl`, or of one way to log in, with their rules. */
@@ -62,7 +72,13 @@ export class AccessList {
       return new AccessList(publisher_acl, { name: 'publisher_acl', starAdds: true, nodegroups, warn });
     // A key that starts with ^ is a setting of the way to log in.
     const users = new Map([...(external_auth.get(eauth) ?? [])].filter(([key]) => !str(key).startsWith('^')));
-    return new AccessList(users, { name: `external_auth: ${eauth}`, starAdds: permissive_acl, nodegroups, warn });
+    return new AccessList(users, {
+      name: `external_auth: ${eauth}`,
+      eauth,
+      starAdds: permissive_acl,
+      nodegroups,
+      warn,
+    });
   }
 
   grantOf(user: string, groups: readonly string[]): Grant {

@@ -3,9 +3,28 @@ import { hostname } from 'node:os';
 
 /** What a way to log in knows of a user now, without their password. */
 export interface AccountState {
+  /** As the backend spells it, where that can differ from what was typed. */
+  readonly name?: string;
   readonly groups: readonly string[];
-  /** What it keeps of the password, such as its hash. Empty where that is out of reach, as in a directory. */
+  /** What it keeps of the password, such as its hash. Empty where that is out of reach. */
   readonly credential: string;
+}
+
+/**
+ * One way to log in. It gives nothing for a wrong password, and for a user who is gone or locked. An `AccessError` is
+ * the same with a reason for the log; whatever else it throws means that it cannot tell.
+ */
+export interface Backend {
+  check(username: string, password: string): Promise<AccountState | undefined>;
+  /** `groups` are those of the user's login, for a backend that cannot look them up. */
+  accountStateOf(username: string, groups: readonly string[]): Promise<AccountState | undefined>;
+  /** Such a backend's tokens hold no longer than this. */
+  readonly longestSeconds?: number;
+  /** In place of a password, a browser is sent to an address and comes back with a reply. */
+  readonly signOn?: {
+    begin(secret: string): Promise<string>;
+    finish(reply: string, secret: string): Promise<AccountState>;
+  };
 }
 
 /** Stored with a token. Without the token, which is stored nowhere, it is no help in guessing the password. */
@@ -16,7 +35,7 @@ export const digestOf = (token: string, { credential }: AccountState): string =>
 export const isSamePassword = (digest: string | null | undefined, token: string, accountState: AccountState): boolean =>
   !digest?.endsWith(` ${hostname()}`) || digest === digestOf(token, accountState);
 
-/** A program takes too long to be asked for each request. Those of one user within this time share its answer. */
+/** A program or a directory takes too long to be asked for each request. Those of one user within this time share its answer. */
 export class SharedAnswers<T> {
   private readonly answers = new Map<string, Promise<T>>();
 

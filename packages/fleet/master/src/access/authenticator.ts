@@ -1,10 +1,13 @@
 import type { Credentials, Login } from '@saltern/client';
-import { equals } from '@saltern/values';
+import type { TokenHolder } from '@saltern/store';
+import { equals, UserError } from '@saltern/values';
 import type { Parts } from '../parts.ts';
 import { AccessList } from './access-list.ts';
 import type { AccountState } from './account-state.ts';
+import { ApiTokens } from './api-tokens.ts';
 import { assertMayTarget } from './limits.ts';
 import { LocalUsers } from './local-users.ts';
+import { isSameButForCase } from './names.ts';
 import { Passwords } from './passwords.ts';
 import { blacklistOf, notAllowed, type Principal, requesterOf, type User, unknownCaller } from './principal.ts';
 import type { Requester } from './requester.ts';
@@ -19,6 +22,9 @@ const rulesOf = ({ settings, log }: Parts<'settings' | 'log'>) => ({
   isBarred: blacklistOf(settings),
 });
 
+const isAdmitted = (admitted: ReadonlyMap<string, boolean>, name: string): boolean =>
+  admitted.get(name) ?? [...admitted].find(([key]) => isSameButForCase(key, name))?.[1] ?? admitted.get('*') ?? false;
+
 /** The one place where credentials become a user with rights. Rights come from the config, never from a token. */
 export class Authenticator {
   readonly tokens: Tokens;
@@ -26,10 +32,10 @@ export class Authenticator {
   private readonly localUsers: LocalUsers;
   private rules: ReturnType<typeof rulesOf>;
 
-  constructor(private readonly parts: Parts<'settings' | 'log' | 'store' | 'matcher'>) {
-    const { settings, log, store } = parts;
+  constructor(private readonly parts: Parts<'settings' | 'log' | 'store' | 'matcher' | 'cluster'>) {
+    const { settings, log, store, cluster } = parts;
     this.passwords = new Passwords(settings, log);
-    this.tokens = new Tokens(store.tokens, this.passwords);
+    this.tokens = new Tokens(store.tokens, this.passwords, cluster);
     this.localUsers = new LocalUsers(settings.sock_dir);
     this.rules = rulesOf(parts);
   }
@@ -44,47 +50,91 @@ export class Authenticator {
     const perms = this.listOf(proof, login.eauth)?.grantOf(login.user, accountState.groups).perms ?? [];
     if (!login.perms.every((held) => perms.some((each) => equals(each, held)))) return false;
     if (proof === 'local') return true;
-    const now = await this.passwords.accountStateOf(login.eauth, login.user).catch(() => undefined);
+    const now = await this.passwords
+      .accountStateOf(login.eauth, login.user, accountState.groups)
+      .catch(() => undefined);
     return now?.credential === accountState.credential;
   }
 
   /** Throws for credentials that are wrong, and for those of a user to whom the config grants nothing. */
   async identify(credentials: Credentials): Promise<Principal> {
+    if (credentials.kind === 'none') return { kind: 'nobody' };
     for (;;) {
       const { rules } = this;
-      const principal = await this.principalOf(credentials);
-      if (principal.kind === 'user') await this.parts.matcher.prepare(principal.rights.targets());
+      const user = await this.userBy(credentials);
+      await this.parts.matcher.prepare(user.rights.targets());
       // Rights from before a reload must not outlast it.
-      if (rules === this.rules) return principal;
-    }
-  }
-
-  private async principalOf(credentials: Credentials): Promise<Principal> {
-    switch (credentials.kind) {
-      case 'none':
-        return { kind: 'nobody' };
-      case 'password': {
-        const { eauth, username, password, address = 'this machine' } = credentials;
-        const hasEntry = (groups: readonly string[]): boolean =>
-          Boolean(this.rules.lists.get(eauth)?.grantOf(username, groups).rules.length);
-        const accountState = await this.passwords.check({ eauth, username, address }, password, hasEntry);
-        return this.userOf('password', eauth, username, accountState);
-      }
-      case 'token': {
-        const token = await this.tokens.find(credentials.token);
-        if (!token) throw unknownCaller();
-        return this.userOf('token', token.row.eauth, token.row.username, token.accountState, token);
-      }
-      case 'local': {
-        const { username, key } = credentials;
-        const groups = this.localUsers.groupsOf(username, key);
-        return this.userOf('local', 'publisher_acl', username, groups && { groups, credential: '' });
-      }
+      if (rules === this.rules) return { ...user, address: credentials.address };
     }
   }
 
   /** `claimed` is who a command says that it acts for, which counts only from the master's own user. */
   async requesterOf(principal: Principal, claimed: string): Promise<Requester> {
+    const requester = await this.rightsOf(principal, claimed);
+    const user = principal.kind === 'user' ? principal : undefined;
+    const parts = { ...this.parts, tokens: this.tokens, lookUp: (holder: TokenHolder) => this.lookUp(holder) };
+    return { ...requester, address: user?.address, apiTokens: () => new ApiTokens(parts, requester, user) };
+  }
+
+  beginSignOn(eauth: string, secret: string): Promise<string> {
+    return this.passwords.beginSignOn(eauth, secret);
+  }
+
+  async logIn({ login, accountState, proof }: User, wantedSeconds?: number): Promise<Login & { token: string }> {
+    // A token that could make tokens would never expire.
+    if (proof !== 'password' && proof !== 'signOn') throw unknownCaller();
+    const { token_expire, token_expire_user_override: override } = this.parts.settings;
+    const mayChoose = typeof override === 'boolean' ? override : override.get(login.eauth)?.includes(login.user);
+    const holder = { eauth: login.eauth, username: login.user };
+    const [now, seconds] = [Date.now(), (mayChoose ? wantedSeconds : undefined) ?? token_expire];
+    await this.tokens.noteGroups(holder, accountState);
+    const { token, row } = await this.tokens.make(holder, accountState, now, now + seconds * 1000);
+    return { ...login, token, startMs: row.start_ms, expireMs: row.expire_ms };
+  }
+
+  /** Leaves a key where only this user can read it, if `publisher_acl` has anything for them. */
+  async introduce(username: string): Promise<void> {
+    const account = this.parts.settings.publisher_acl.size > 0 && (await this.localUsers.accountOf(username));
+    if (!account || this.rules.localList.grantOf(username, account.groups).rules.length === 0)
+      throw notAllowed(username, 'use the master without a login, having no entry in publisher_acl');
+    await this.localUsers.leaveKey(username, account);
+  }
+
+  private async userBy(credentials: Exclude<Credentials, { kind: 'none' }>): Promise<User> {
+    if (credentials.kind === 'token') {
+      const token = await this.tokens.find(credentials.token);
+      if (!token) throw unknownCaller();
+      return this.userOf('token', token.row.eauth, token.row.username, token.accountState, token);
+    }
+    if (credentials.kind === 'local') {
+      const { username, key } = credentials;
+      const groups = this.localUsers.groupsOf(username, key);
+      return this.userOf('local', 'publisher_acl', username, groups && { groups, credential: '' });
+    }
+    const { kind, eauth, address = 'this machine', admitted } = credentials;
+    const attempt = { eauth, address, username: kind === 'password' ? credentials.username : '' };
+    const objection = (name: string, groups: readonly string[]): string | undefined => {
+      if (!this.hasEntry(eauth, name, groups)) return 'has no entry in external_auth';
+      return admitted && !isAdmitted(admitted, name) ? 'may not log in from there, by api_acl' : undefined;
+    };
+    const accountState = await (kind === 'password'
+      ? this.passwords.check(attempt, credentials.password, objection)
+      : this.passwords.finishSignOn(attempt, credentials.reply, credentials.secret, objection));
+    return this.userOf(kind, eauth, accountState?.name ?? attempt.username, accountState);
+  }
+
+  private hasEntry(eauth: string, name: string, groups: readonly string[]): boolean {
+    return Boolean(this.rules.lists.get(eauth)?.grantOf(name, groups).rules.length);
+  }
+
+  private async lookUp({ eauth, username }: TokenHolder): Promise<AccountState | undefined> {
+    if (this.tokens.longestMsOf(eauth) < Infinity)
+      throw new UserError(`The master cannot look users of ${eauth} up, so only they can make their tokens`);
+    const found = await this.passwords.accountStateOf(eauth, username, []);
+    return found && this.hasEntry(eauth, found.name ?? username, found.groups) ? found : undefined;
+  }
+
+  private async rightsOf(principal: Principal, claimed: string): Promise<Requester> {
     if (principal.kind === 'nobody') throw unknownCaller();
     if (principal.kind === 'user') {
       const requester = requesterOf(principal.login.user, this.rules.isBarred, principal.rights);
@@ -110,28 +160,6 @@ export class Authenticator {
     return { ...requesterOf(claimed, this.rules.isBarred, rights), grantee: { name, groups } };
   }
 
-  async logIn({ login, accountState, proof }: User, wantedSeconds?: number): Promise<Login & { token: string }> {
-    // A token that could make tokens would never expire.
-    if (proof !== 'password') throw unknownCaller();
-    const { token_expire, token_expire_user_override: override } = this.parts.settings;
-    const mayChoose = typeof override === 'boolean' ? override : override.get(login.eauth)?.includes(login.user);
-    const holder = { eauth: login.eauth, username: login.user };
-    const { token, row } = await this.tokens.make(
-      holder,
-      accountState,
-      (mayChoose ? wantedSeconds : undefined) ?? token_expire,
-    );
-    return { ...login, token, startMs: row.start_ms, expireMs: row.expire_ms };
-  }
-
-  /** Leaves a key where only this user can read it, if `publisher_acl` has anything for them. */
-  async introduce(username: string): Promise<void> {
-    const account = this.parts.settings.publisher_acl.size > 0 && (await this.localUsers.accountOf(username));
-    if (!account || this.rules.localList.grantOf(username, account.groups).rules.length === 0)
-      throw notAllowed(username, 'use the master without a login, having no entry in publisher_acl');
-    await this.localUsers.leaveKey(username, account);
-  }
-
   private listOf(proof: User['proof'], eauth: string): AccessList | undefined {
     return proof === 'local' ? this.rules.localList : this.rules.lists.get(eauth);
   }
@@ -145,7 +173,8 @@ export class Authenticator {
   ): User {
     const grant = accountState && this.listOf(proof, eauth)?.grantOf(user, accountState.groups);
     if (!accountState || !grant?.rules.length) throw unknownCaller();
-    const login = { user, eauth, perms: grant.perms, startMs: token?.row.start_ms, expireMs: token?.row.expire_ms };
+    const { start_ms: startMs, expire_ms: expireMs, name } = token?.row ?? {};
+    const login = { user, eauth, perms: grant.perms, startMs, expireMs, tokenName: name ?? undefined };
     return { kind: 'user', proof, login, accountState, token, rights: new Rights(grant.rules, this.parts.matcher) };
   }
 }

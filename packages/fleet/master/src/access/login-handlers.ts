@@ -11,7 +11,7 @@ function userOf(principal: Principal): User {
   return principal;
 }
 
-export const LOGIN_HANDLERS: Handlers<'login' | 'whoami' | 'logout' | 'introduce' | 'ping'> = {
+export const LOGIN_HANDLERS: Handlers<'login' | 'beginSignOn' | 'whoami' | 'logout' | 'introduce' | 'ping'> = {
   login: {
     openTo: 'users',
     schema: fields({
@@ -19,6 +19,12 @@ export const LOGIN_HANDLERS: Handlers<'login' | 'whoami' | 'logout' | 'introduce
     }),
     handle: async ({ expireSeconds }, { authenticator, principal, answer }) =>
       answer.send(await authenticator.logIn(userOf(principal), expireSeconds)),
+  },
+  beginSignOn: {
+    openTo: 'anybody',
+    schema: fields({ eauth: z.literal('oidc'), secret: z.string().length(64) }),
+    handle: async ({ eauth, secret }, { authenticator, answer }) =>
+      answer.send({ address: await authenticator.beginSignOn(eauth, secret) }),
   },
   whoami: {
     openTo: 'users',
@@ -30,7 +36,7 @@ export const LOGIN_HANDLERS: Handlers<'login' | 'whoami' | 'logout' | 'introduce
     schema: fields({}),
     async handle(_asked, { authenticator, principal }) {
       const { token } = userOf(principal);
-      if (token) await authenticator.tokens.remove(token);
+      if (token) await authenticator.tokens.remove(token.row, token);
     },
   },
   introduce: {

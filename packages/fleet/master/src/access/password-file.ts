@@ -1,5 +1,6 @@
 import { createHash, getHashes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { AccessError } from '@saltern/client';
 import { decodeText, didYouMean, type Mapping, str, UserError } from '@saltern/values';
 import { isSameSecret } from './same-secret.ts';
 import { outputOf } from './tool-output.ts';
@@ -45,7 +46,7 @@ async function fitsHtpasswd(password: string, stored: string): Promise<boolean> 
   if (/^\$2[aby]\$/.test(stored)) return (await import('bcryptjs')).compare(password, stored);
   const [, scheme, salt] = /^\$(apr1|1|5|6)\$(.+)\$[^$]+$/.exec(stored) ?? [];
   if (salt === undefined)
-    throw new UserError('The hash of this user is of an unknown kind', { hint: 'Use htpasswd -B.' });
+    throw new AccessError('authentication', 'The hash of this user is of an unknown kind. Use htpasswd -B.');
   // OpenSSL would read each line as a password of its own.
   if (/[\r\n]/.test(password)) return false;
   const made = await outputOf('openssl', ['passwd', `-${scheme}`, '-salt', salt, '-stdin'], `${password}\n`);

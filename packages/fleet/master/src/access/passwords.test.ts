@@ -20,7 +20,7 @@ function passwordsOf(
   return {
     logged,
     fits: async (password, eauth = 'file') =>
-      (await passwords.check({ address: '::1', eauth, username: 'kim' }, password, () => true)) !== undefined,
+      (await passwords.check({ address: '::1', eauth, username: 'kim' }, password, () => undefined)) !== undefined,
   };
 }
 

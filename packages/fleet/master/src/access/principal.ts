@@ -4,7 +4,7 @@ import { repr } from '@saltern/values';
 import type { AccountState } from './account-state.ts';
 import { type Requester, trusted } from './requester.ts';
 import type { Rights } from './rights.ts';
-import { wholeTest } from './rules.ts';
+import { anyCaseTest, wholeTest } from './rules.ts';
 import type { ValidToken } from './tokens.ts';
 
 /** Somebody who has shown good credentials. */
@@ -13,7 +13,9 @@ export interface User {
   readonly login: Login;
   readonly accountState: AccountState;
   readonly rights: Rights;
-  readonly proof: 'password' | 'token' | 'local';
+  readonly proof: 'password' | 'signOn' | 'token' | 'local';
+  /** Of a caller of the API. */
+  readonly address?: string;
   readonly token?: ValidToken;
 }
 
@@ -31,8 +33,8 @@ export const notAllowed = (user: string, what: string): AccessError =>
 export function blacklistOf({
   publisher_acl_blacklist: lists,
 }: MasterSettings): (user: string, fun: string) => boolean {
-  const [users, functions] = [lists.get('users') ?? [], lists.get('modules') ?? []].map((list) => list.map(wholeTest));
-  return (user, fun) => Boolean(users?.some((fits) => fits(user)) || functions?.some((fits) => fits(fun)));
+  const [users, functions] = [(lists.get('users') ?? []).map(anyCaseTest), (lists.get('modules') ?? []).map(wholeTest)];
+  return (user, fun) => users.some((fits) => fits(user)) || functions.some((fits) => fits(fun));
 }
 
 /** Without `rights`, only the blacklist binds. */

@@ -1,10 +1,15 @@
 import type { Call, Targeting } from '@saltern/client';
+import type { ApiTokens } from './api-tokens.ts';
 
 /** Who asks for a job or a run. Each method throws unless they may. */
 export interface Requester {
   readonly user: string;
   /** When a minion asks, its id, from its session. */
   readonly peer?: string;
+  /** Of a caller of the API. */
+  readonly address?: string;
+  /** Only for whoever asks on one of the master's sockets. */
+  apiTokens?(): ApiTokens;
   /** For a user whom an access list binds: how to find their entries again. Without `eauth`, in `publisher_acl`. */
   readonly grantee?: { readonly eauth?: string; readonly name: string; readonly groups: string[] };
   assertMayRun(calls: readonly Call[], minions: readonly string[]): void;

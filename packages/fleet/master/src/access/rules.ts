@@ -2,6 +2,7 @@ import type { RunKind } from '@saltern/client';
 import type { CallArguments } from '@saltern/jobs';
 import { compileGlobOrRegex, compileRegex } from '@saltern/text';
 import { isMapping, type Mapping, repr, str, UserError, type Value } from '@saltern/values';
+import { isSameButForCase } from './names.ts';
 
 type Test = (text: string) => boolean;
 
@@ -42,6 +43,12 @@ function nameTest(pattern: Value): Test {
 
 /** For names of users, and for the blacklist. */
 export const wholeTest = (pattern: string): Test => compileGlobOrRegex(pattern, REGEX_OPTIONS);
+
+/** For the names of a directory, to which capitals make no difference. */
+export function anyCaseTest(pattern: string): Test {
+  const fits = wholeTest(pattern);
+  return (name) => isSameButForCase(name, pattern) || fits(name) || fits(name.toLowerCase());
+}
 
 function onlyEntry(entry: Value): [string, Value] {
   const [only, ...others] = isMapping(entry) ? entry : [];
@@ -115,6 +122,8 @@ export function rulesOf(entry: Value): Rule[] {
   }
   const [scope, listed] = onlyEntry(entry);
   if (scope === HOOK) return listOf(listed).map((path) => ({ kind: 'hook', fitsPath: regexTest(path) }));
+  if (scope.startsWith('ldap('))
+    throw new UserError('Minions cannot be named by ldap(...)', { hint: 'Use a target or a node group.' });
   const functions = listOf(listed).map(functionRule);
   return scope.startsWith('@')
     ? masterRules(scope.slice(1), functions)

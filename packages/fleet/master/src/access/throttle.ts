@@ -1,8 +1,10 @@
 import { AccessError } from '@saltern/client';
+import { foldName } from './names.ts';
 
 export interface Attempt {
   readonly address: string;
   readonly eauth: string;
+  /** Empty for a sign-on, whose user is not known until it has succeeded. */
   readonly username: string;
 }
 
@@ -55,10 +57,11 @@ export class LoginThrottle {
 
   private limitsOf({ address, eauth, username }: Attempt): [key: string, limit: number][] {
     const network = networkOf(address);
+    const name = foldName(username) || network;
     // A shared secret is the same password under every name.
-    const account = eauth === 'sharedsecret' ? eauth : `${eauth} ${username}`;
+    const account = eauth === 'sharedsecret' ? eauth : `${eauth} ${name}`;
     return [
-      [`both ${network} ${eauth} ${username}`, this.maxFailures],
+      [`both ${network} ${eauth} ${name}`, this.maxFailures],
       [`address ${network}`, this.maxFailures * 3],
       [`account ${account}`, this.maxFailures * 10],
     ];

@@ -1,16 +1,26 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { UnavailableError } from '@saltern/client';
-import type { TokenRecords, TokenRow } from '@saltern/store';
+import type { TokenHolder, TokenRecords, TokenRow } from '@saltern/store';
+import type { Cluster } from '../cluster/cluster.ts';
 import { type AccountState, digestOf, isSamePassword } from './account-state.ts';
+import { isSameButForCase } from './names.ts';
 import type { Passwords } from './passwords.ts';
 
 const MAX_TOKENS_A_USER = 10_000;
-/** How soon a stream ends after a logout on another master of the cluster. */
+/** How soon a stream ends after its user has changed, or after a removal whose notice was lost. */
 const RECHECK_MS = 2000;
+const NOTE_USE_MS = 60_000;
+const CHANNEL = 'saltern_tokens';
 
 /** A token has 256 random bits, so a quick hash protects it, and the time that a look-up takes tells nothing. */
 const hashOf = (token: string): string => createHash('sha256').update(token).digest('hex');
+
+/** With a letter in front, so that a command line never reads it as a number. */
+export const idOf = ({ hash }: TokenRow): string => `t${hash.slice(0, 12)}`;
+
+/** A line break in a group's name would make two of it. */
+const linesOf = ({ groups }: AccountState): string => groups.filter((group) => !group.includes('\n')).join('\n');
 
 /** A token that holds, with what is known of its user now. */
 export interface ValidToken {
@@ -21,28 +31,47 @@ export interface ValidToken {
 
 export class Tokens {
   private readonly removals = new EventEmitter().setMaxListeners(0);
+  /** Of requests that end their own token, and are still to be answered. */
+  private readonly removers = new WeakSet<ValidToken>();
 
   constructor(
     private readonly records: TokenRecords,
-    private readonly passwords: Pick<Passwords, 'accountStateOf'>,
+    private readonly passwords: Pick<Passwords, 'accountStateOf' | 'longestSecondsOf'>,
+    private readonly cluster: Pick<Cluster, 'notify' | 'listen'>,
   ) {}
 
+  /** Hears at once of the tokens that other masters remove. */
+  followCluster(): Promise<void> {
+    return this.cluster.listen(CHANNEL, { onNotice: (hash) => this.removals.emit(hash), onResumed() {} });
+  }
+
+  longestMsOf(eauth: string): number {
+    return this.passwords.longestSecondsOf(eauth) * 1000;
+  }
+
   async make(
-    holder: Pick<TokenRow, 'eauth' | 'username'>,
+    holder: TokenHolder & Pick<TokenRow, 'name'>,
     accountState: AccountState,
-    seconds: number,
+    start_ms: number,
+    wantedEndMs: number,
   ): Promise<ValidToken> {
-    const [token, start_ms] = [randomBytes(32).toString('hex'), Date.now()];
+    // By its prefix, a scanner can find one that has leaked into a repository.
+    const token = `${holder.name ? 'saltern_' : ''}${randomBytes(32).toString('hex')}`;
     const row = {
       ...holder,
-      user_groups: accountState.groups.join('\n'),
+      user_groups: linesOf(accountState),
       credential_digest: digestOf(token, accountState),
       hash: hashOf(token),
       start_ms,
-      expire_ms: start_ms + Math.ceil(seconds * 1000),
+      expire_ms: Math.ceil(Math.min(wantedEndMs, start_ms + this.longestMsOf(holder.eauth))),
     };
     await this.records.add(row, MAX_TOKENS_A_USER);
     return { token, row, accountState };
+  }
+
+  /** For a backend that tells a user's groups only at a login: their earlier tokens follow. */
+  async noteGroups(holder: TokenHolder, accountState: AccountState): Promise<void> {
+    if (this.longestMsOf(holder.eauth) < Infinity) await this.records.setGroups(holder, linesOf(accountState));
   }
 
   /** Nothing for a token that has expired or was given up, or whose user is gone, is locked or has another password. */
@@ -50,23 +79,39 @@ export class Tokens {
     const row = await this.records.find(hashOf(token)).catch((cause) => {
       throw new UnavailableError('The master cannot read its store', { cause });
     });
-    if (!row || row.expire_ms <= Date.now()) return undefined;
-    const accountState = await this.passwords.accountStateOf(row.eauth, row.username);
-    return accountState && isSamePassword(row.credential_digest, token, accountState)
-      ? { token, row, accountState }
-      : undefined;
+    const now = Date.now();
+    if (!row || Math.min(row.expire_ms, row.start_ms + this.longestMsOf(row.eauth)) <= now) return undefined;
+    const groups = row.user_groups.split('\n').filter(Boolean);
+    const accountState = await this.passwords.accountStateOf(row.eauth, row.username, groups);
+    if (!accountState || !isSamePassword(row.credential_digest, token, accountState)) return undefined;
+    // The name is now only an alias of somebody.
+    if (!isSameButForCase(accountState.name ?? row.username, row.username)) return undefined;
+    // A store that cannot be written must not keep anybody out.
+    if (row.name && now - (row.used_ms ?? 0) > NOTE_USE_MS) void this.records.noteUse(row.hash, now).catch(() => {});
+    return { token, row, accountState };
   }
 
-  async remove({ row: { hash } }: ValidToken): Promise<void> {
+  /** `remover` is the token of the request that does this. */
+  async remove({ hash }: TokenRow, remover?: ValidToken): Promise<void> {
+    if (remover) this.removers.add(remover);
     await this.records.remove(hash);
     this.removals.emit(hash);
+    await this.cluster.notify(CHANNEL, hash);
+  }
+
+  /** Returns how to stop listening. */
+  onRemoval(token: ValidToken, onEnd: () => void): () => void {
+    const listener = (): void => void (this.removers.has(token) || onEnd());
+    this.removals.once(token.row.hash, listener);
+    return () => this.removals.off(token.row.hash, listener);
   }
 
   /**
    * Calls `onEnd` when the token no longer holds, its user's groups change, or nobody can say. Returns how to stop
    * watching.
    */
-  watch({ token, row: { hash, expire_ms }, accountState }: ValidToken, onEnd: () => void): () => void {
+  watch(valid: ValidToken, onEnd: () => void): () => void {
+    const { token, row, accountState } = valid;
     let timer: NodeJS.Timeout | undefined;
     const recheck = async (): Promise<void> => {
       const now = await this.find(token).catch(() => undefined);
@@ -75,14 +120,14 @@ export class Tokens {
       else onEnd();
     };
     const wait = (): void => {
-      timer = setTimeout(recheck, Math.max(1, Math.min(RECHECK_MS, expire_ms - Date.now())));
+      timer = setTimeout(recheck, Math.max(1, Math.min(RECHECK_MS, row.expire_ms - Date.now())));
     };
     wait();
-    this.removals.once(hash, onEnd);
+    const stopListening = this.onRemoval(valid, onEnd);
     return () => {
       clearTimeout(timer);
       timer = undefined;
-      this.removals.off(hash, onEnd);
+      stopListening();
     };
   }
 }

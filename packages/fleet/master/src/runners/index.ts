@@ -18,6 +18,7 @@ import { ownRunner } from './own.ts';
 import { planRunners } from './plans.ts';
 import { secretRunners } from './secrets.ts';
 import { surveyRunners } from './survey.ts';
+import { tokenRunners } from './tokens.ts';
 import { treeRunners } from './trees.ts';
 
 export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
@@ -38,6 +39,7 @@ export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
     ...driftRunners,
     ...errorRunners,
     ...secretRunners,
+    ...tokenRunners,
     ...aboutRunners(() => RUNNERS),
   }),
 );

@@ -10,6 +10,7 @@ import * as plans from './0007-plans.ts';
 import * as drift from './0008-drift.ts';
 import * as masterKeys from './0009-master-keys.ts';
 import * as compressedReturns from './0010-compressed-returns.ts';
+import * as namedTokens from './0011-named-tokens.ts';
 
 /** A store's format version is how many of these it has had. One that has been released is never changed. */
 const MIGRATIONS = [
@@ -23,6 +24,7 @@ const MIGRATIONS = [
   drift,
   masterKeys,
   compressedReturns,
+  namedTokens,
 ];
 
 export const LATEST_FORMAT = MIGRATIONS.length;

@@ -1,5 +1,6 @@
 import type { Context, ReadContext } from '@saltern/engine';
 import type { HttpExchange, HttpResponse, Network } from '@saltern/host';
+import { SYSTEM_BUNDLES } from '@saltern/host';
 import { urlWithoutLogin } from '@saltern/text';
 import { messageOf, UserError } from '@saltern/values';
 
@@ -7,12 +8,6 @@ const MOST_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 /** Any other header may be a credential, such as `X-Vault-Token`, and does not follow a redirect to another server. */
 const HARMLESS_HEADER = /^(accept(-.*)?|content-.*|if-.*|user-agent|range|cache-control)$/;
-const SYSTEM_BUNDLES = [
-  '/etc/ssl/certs/ca-certificates.crt',
-  '/etc/pki/tls/certs/ca-bundle.crt',
-  '/etc/ssl/ca-bundle.pem',
-  '/etc/ssl/cert.pem',
-];
 
 export interface HttpRequest {
   readonly url: string;
