@@ -9,6 +9,7 @@ import { JobPage } from './pages/job/page.tsx';
 import { JobsPage, RolloutsPage } from './pages/jobs.tsx';
 import { KeysPage } from './pages/keys.tsx';
 import { MinionPage } from './pages/minion/page.tsx';
+import { TokensPage } from './pages/tokens.tsx';
 import { useAction } from './parts/confirmation.tsx';
 import { Empty, OutageNotice, Problem } from './parts/notices.tsx';
 import { PageHeading } from './parts/page-heading.tsx';
@@ -23,6 +24,7 @@ function Page({ page, subject, query }: Route): JSX.Element {
   if ((page === 'jobs' || page === 'rollouts') && subject) return <JobPage jid={subject} query={query} />;
   if (page === 'jobs') return <JobsPage query={query} />;
   if (page === 'rollouts') return <RolloutsPage query={query} />;
+  if (page === 'tokens') return <TokensPage query={query} />;
   if (page === 'keys') return <KeysPage query={query} />;
   return (
     <>
@@ -53,6 +55,7 @@ function Sections({ current }: { current: string }): JSX.Element {
       {link('jobs', 'Jobs')}
       {link('rollouts', 'Rollouts', data?.rollouts, 'under way')}
       {link('keys', 'Keys', data?.pending_keys, 'pending')}
+      {link('tokens', 'Tokens')}
     </nav>
   );
 }
