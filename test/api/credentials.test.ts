@@ -12,6 +12,7 @@ import { PASSWORD, scratchApi } from '../support/api.ts';
 import { eventually } from '../support/fleet.ts';
 
 const OPEN = ['GET /', 'GET /login', 'GET /healthz', 'GET /console', 'GET /console/*'];
+OPEN.push('GET /login/oidc', 'GET /login/oidc/callback');
 
 /** Every route that the server has, as Fastify itself reports them. */
 async function routesOf(configDir) {

@@ -14,11 +14,18 @@ test('API tokens are made, listed and revoked within the rights of whoever asks'
 
   const made = await call('kim', 'create', { name: 'deploys' });
   expect([made.owner, daysOf(made), made.last_used]).toEqual(['sharedsecret/kim', 90, null]);
-  expect((await send('/session', { token: made.token })).body.return[0]).toMatchObject({ user: 'kim', perms: users.kim });
-  expect(await call(made.token, 'create', { name: 'child', days: 1 })).toContain('may not make a token with an API token');
+  expect((await send('/session', { token: made.token })).body.return[0]).toMatchObject({
+    user: 'kim',
+    perms: users.kim,
+  });
+  expect(await call(made.token, 'create', { name: 'child', days: 1 })).toContain(
+    'may not make a token with an API token',
+  );
   expect((await send('/login', { token: made.token, body: {} })).status).toBe(401);
   expect(await call('kim', 'create', { name: 'long', days: 366 })).toContain('api_token_max_days is 365');
-  expect(await call('admin', 'create', { name: 'as kim', owner: made.owner })).toContain('may not make a token for another');
+  expect(await call('admin', 'create', { name: 'as kim', owner: made.owner })).toContain(
+    'may not make a token for another',
+  );
   const session = await login('lee');
   expect(await call(session, 'create', { name: 'long', days: 1 })).toContain('ends with the login that makes it');
   const short = await call(session, 'create', { name: 'short' });
@@ -33,7 +40,10 @@ test('API tokens are made, listed and revoked within the rights of whoever asks'
   const stream = await fetch(`${url}/events?token=${made.token}`);
   expect(await call(made.token, 'revoke', { id: made.id })).toMatchObject([{ name: 'deploys' }]);
   await stream.text();
-  expect(await fleet.runner('tokens.revoke', 'owner=sharedsecret/lee')).toMatchObject([{ name: null }, { name: 'short' }]);
+  expect(await fleet.runner('tokens.revoke', 'owner=sharedsecret/lee')).toMatchObject([
+    { name: null },
+    { name: 'short' },
+  ]);
   for (const token of [made.token, short.token, session]) expect((await send('/session', { token })).status).toBe(401);
 
   await send('/logout', { token: adminToken, body: {} });

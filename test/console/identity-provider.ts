@@ -52,7 +52,10 @@ export async function identityProvider(certificate, redirectUri, accounts) {
     if (!accountId) return answer.setHeader('Content-Type', 'text/html').end(links.join(' '));
     const grant = new provider.Grant({ accountId, clientId: client.client_id });
     grant.addOIDCScope('openid email groups');
-    await provider.interactionFinished(asked, answer, { login: { accountId }, consent: { grantId: await grant.save() } });
+    await provider.interactionFinished(asked, answer, {
+      login: { accountId },
+      consent: { grantId: await grant.save() },
+    });
   });
   const settings = {
     'auth.oidc.issuer': issuer,

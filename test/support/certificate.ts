@@ -7,7 +7,8 @@ import { scratchFolder } from './scratch.ts';
 export function scratchCertificate() {
   const folder = scratchFolder();
   const [certFile, keyFile] = [join(folder, 'crt'), join(folder, 'key')];
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
+  const request =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
   execFileSync('openssl', [...request.split(' '), '-out', certFile, '-keyout', keyFile], { stdio: 'ignore' });
   return { certFile, keyFile, cert: readFileSync(certFile), key: readFileSync(keyFile) };
 }

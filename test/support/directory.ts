@@ -36,7 +36,15 @@ access to * by * read
 
 const entry = (dn, objectClass, ...lines) => [`dn: ${dn}`, `objectClass: ${objectClass}`, ...lines, '\n'].join('\n');
 const person = (rdn, ...lines) =>
-  entry(`uid=${rdn},ou=people,o=shop`, 'inetOrgPerson', 'objectClass: extensibleObject', 'cn: admins', 'sn: x', 'userPassword: pw', ...lines);
+  entry(
+    `uid=${rdn},ou=people,o=shop`,
+    'inetOrgPerson',
+    'objectClass: extensibleObject',
+    'cn: admins',
+    'sn: x',
+    'userPassword: pw',
+    ...lines,
+  );
 const posixGroup = (name, ...members) =>
   entry(`cn=${name},ou=groups,o=shop`, 'posixGroup', 'gidNumber: 1', ...members.map((uid) => `memberUid: ${uid}`));
 
@@ -83,9 +91,13 @@ export async function scratchDirectory() {
     tlsPort,
     caFile: certificate.certFile,
     settings: (more) =>
-      Object.fromEntries(Object.entries({ ...own, ...searcher, ...more }).map(([key, value]) => [`auth.ldap.${key}`, value])),
+      Object.fromEntries(
+        Object.entries({ ...own, ...searcher, ...more }).map(([key, value]) => [`auth.ldap.${key}`, value]),
+      ),
     remove: (dn) => asAdmin((client) => client.del(dn)),
     replace: (dn, type, values) =>
-      asAdmin((client) => client.modify(dn, new Change({ operation: 'replace', modification: new Attribute({ type, values }) }))),
+      asAdmin((client) =>
+        client.modify(dn, new Change({ operation: 'replace', modification: new Attribute({ type, values }) })),
+      ),
   };
 }

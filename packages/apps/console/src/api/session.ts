@@ -57,7 +57,9 @@ function enter(login: Login): void {
 async function readSession(): Promise<ApiFault | undefined> {
   const read = ++latestRead;
   try {
-    const { return: logins } = await request<{ return: [Login] }>('session', { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const { return: logins } = await request<{ return: [Login] }>('session', {
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
     if (read === latestRead) enter(logins[0]);
     return undefined;
   } catch (error) {

@@ -20,7 +20,9 @@ const momentText = (moment: string | number): string =>
 async function create({ eauth, user }: Login, form: FormData): Promise<NewApiToken> {
   const kwarg = { name: form.get('name'), days: Number(form.get('days')) || undefined };
   if (eauth === SIGN_ON) return runner('tokens.create', kwarg);
-  const body = [{ client: 'runner', fun: 'tokens.create', kwarg, eauth, username: user, password: form.get('password') }];
+  const body = [
+    { client: 'runner', fun: 'tokens.create', kwarg, eauth, username: user, password: form.get('password') },
+  ];
   const answer = await request<{ return: [NewApiToken | string] }>('run', { body }).catch((error) => {
     throw inPlainWords(error, 'Wrong password.');
   });
@@ -107,7 +109,11 @@ const columnsOf = (ask: (token: ApiToken) => void): Column<ApiToken>[] => [
   { title: 'Owner', cell: ({ owner }) => <span title={owner}>{owner}</span> },
   { title: 'Id', width: '8.5rem', cell: ({ id }) => <code>{id}</code> },
   { title: 'Created', width: '7.5rem', cell: ({ created }) => <Ago ms={Date.parse(created)} /> },
-  { title: 'Last used', width: '7.5rem', cell: ({ last_used: used }) => (used ? <Ago ms={Date.parse(used)} /> : 'Never') },
+  {
+    title: 'Last used',
+    width: '7.5rem',
+    cell: ({ last_used: used }) => (used ? <Ago ms={Date.parse(used)} /> : 'Never'),
+  },
   { title: 'Expires', width: '12rem', cell: ({ expires }) => <time dateTime={expires}>{momentText(expires)}</time> },
   {
     title: 'Actions',

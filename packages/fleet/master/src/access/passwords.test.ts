@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { UnavailableError } from '@saltern/client';
 import { loadMasterConfig, loggerOf } from '@saltern/config';
 import { hashSync } from 'bcryptjs';
 import { expect, test } from 'vitest';
@@ -47,15 +48,16 @@ test.each<[string, () => string | Promise<string>]>([
 });
 
 test.each([
-  ['file', '{file: {^filename: ROOT/nosuch}}', /Cannot check a password by file: ENOENT/],
+  ['file', '{file: {^filename: ROOT/nosuch}}', /Cannot check a login by file: ENOENT/],
   ['file', '{file: {^filename: ROOT/users}}', /Failed login/],
   ['file', '{file: {^filename: ROOT/users, ^hashtpye: md5}}', /Did you mean "hashtype"/],
   ['sharedsecret', '{sharedsecret: {kim: [.*]}}', /'sharedsecret' is missing or empty/],
   ['ldap', '{ldap: {kim: [.*]}}', /Nobody can log in by 'ldap'/],
   ['auto', '{file: {^filename: ROOT/users}}', /Failed login/],
 ])('%s under %s lets nobody in with an empty password', async (eauth, config, message) => {
+  const isFault = !message.source.includes('Failed login');
   const { fits, logged } = passwordsOf(`external_auth: ${config}`, 'kim:\n');
-  expect(await fits('', eauth)).toBe(false);
+  expect(await fits('', eauth).catch((error) => error instanceof UnavailableError && 'fault')).toBe(isFault && 'fault');
   expect(logged.join('\n')).toMatch(message);
 });
 

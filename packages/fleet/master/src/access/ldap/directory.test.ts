@@ -31,61 +31,68 @@ const ALIASES = { filter: '(|(uid={{ username }})(mail={{ username }}))' };
 const ANN = 'ann: admins | staff';
 const ODD = 'o, (*) $&\\';
 
-test.skipIf(!hasSlapd)('each way to find a user gives their one name and their groups, for the right password alone', async () => {
-  const { settings, port, tlsPort, caFile } = await scratchDirectory();
-  const rows: [more: object, typed: string, outcome: string | RegExp][] = [
-    [{}, ' ANN ', ANN],
-    [{}, 'ａｎｎ', ANN],
-    [{}, ODD, `${ODD}: `],
-    [{}, 'an*', 'refused'],
-    [{}, 'ann)(uid=*', 'refused'],
-    [{}, 'locked', 'refused'],
-    [{}, 'busy', /^busy: (g\d+( \| |$)){600}$/],
-    [{ scope: 1 }, 'ann', 'refused'],
-    [{ groupou: 'nosuch' }, 'ann', 'ann: '],
-    [{ groupou: 'abroad' }, 'ann', /^UnavailableError.*0xa/s],
-    [{ anonymous: true, binddn: null, bindpw: null }, 'ann', ANN],
-    [ALIASES, 'Ann@shop.test', ANN],
-    [ALIASES, 'shared@shop.test', 'refused'],
-    [{ filter: 'mail={{ username }}@shop.test' }, 'ANN', ANN],
-    [AS_USER, 'ANN', ANN],
-    [AS_USER, ODD, `${ODD}: `],
-    [{ ...AS_USER, binddn: 'uid={{ username }},o=shop' }, 'ann,ou=people', 'refused'],
-    [{ ...AS_USER, filter: '(&(uid={{ username }})(mail=ann*))' }, 'bob', 'refused'],
-    [{ groupclass: 'groupOfNames', accountattributename: 'member' }, 'ann', 'ann: named'],
-    [{ groupou: 'people', groupclass: 'person', accountattributename: 'uid' }, 'ann', 'ann: night, late'],
-    [AD, 'ann.a', 'Ann.A: Domain Admins'],
-    [AD, 'disabled', 'refused'],
-    [AD, 'expired', 'refused'],
-    [IPA, 'Ann', ANN],
-    [{ starttls: true, ca_file: caFile }, 'ann', ANN],
-    [{ tls: true, port: tlsPort, ca_file: caFile }, 'ann', ANN],
-    [{ starttls: true, no_verify: true }, 'ann', ANN],
-    [{ starttls: true }, 'ann', /^UnavailableError.*self.signed/s],
-    [{ uri: `ldaps://127.0.0.1:${tlsPort}` }, 'ann', /^UnavailableError.*self.signed/s],
-    [{ starttls: true, server: 'localhost', ca_file: caFile }, 'ann', /^UnavailableError.*does not match/s],
-    [{ uri: `ldaps://127.0.0.1:${port} ldap://127.0.0.1:${port}` }, 'ann', ANN],
-    [{ bindpw: 'wrong' }, 'ann', /^UnavailableError.*It refuses auth.ldap.binddn/s],
-  ];
-  for (const [more, typed, outcome] of rows) {
-    const logIn = loginsUnder(settings(more));
-    const row = JSON.stringify([more, typed]);
-    expect(await logIn(typed), row).toEqual(typeof outcome === 'string' ? outcome : expect.stringMatching(outcome));
-    if (typeof outcome === 'string')
-      expect([await logIn(typed, 'wrong'), await logIn(typed, '')], row).toEqual(['refused', 'refused']);
-  }
-}, 120_000);
+test.skipIf(!hasSlapd)(
+  'each way to find a user gives their one name and their groups, for the right password alone',
+  async () => {
+    const { settings, port, tlsPort, caFile } = await scratchDirectory();
+    const rows: [more: object, typed: string, outcome: string | RegExp][] = [
+      [{}, ' ANN ', ANN],
+      [{}, 'ａｎｎ', ANN],
+      [{}, ODD, `${ODD}: `],
+      [{}, 'an*', 'refused'],
+      [{}, 'ann)(uid=*', 'refused'],
+      [{}, 'locked', 'refused'],
+      [{}, 'busy', /^busy: (g\d+( \| |$)){600}$/],
+      [{ scope: 1 }, 'ann', 'refused'],
+      [{ groupou: 'nosuch' }, 'ann', 'ann: '],
+      [{ groupou: 'abroad' }, 'ann', /^UnavailableError.*0xa/s],
+      [{ anonymous: true, binddn: null, bindpw: null }, 'ann', ANN],
+      [ALIASES, 'Ann@shop.test', ANN],
+      [ALIASES, 'shared@shop.test', 'refused'],
+      [{ filter: 'mail={{ username }}@shop.test' }, 'ANN', ANN],
+      [AS_USER, 'ANN', ANN],
+      [AS_USER, ODD, `${ODD}: `],
+      [{ ...AS_USER, binddn: 'uid={{ username }},o=shop' }, 'ann,ou=people', 'refused'],
+      [{ ...AS_USER, filter: '(&(uid={{ username }})(mail=ann*))' }, 'bob', 'refused'],
+      [{ groupclass: 'groupOfNames', accountattributename: 'member' }, 'ann', 'ann: named'],
+      [{ groupou: 'people', groupclass: 'person', accountattributename: 'uid' }, 'ann', 'ann: night, late'],
+      [AD, 'ann.a', 'Ann.A: Domain Admins'],
+      [AD, 'disabled', 'refused'],
+      [AD, 'expired', 'refused'],
+      [IPA, 'Ann', ANN],
+      [{ starttls: true, ca_file: caFile }, 'ann', ANN],
+      [{ tls: true, port: tlsPort, ca_file: caFile }, 'ann', ANN],
+      [{ starttls: true, no_verify: true }, 'ann', ANN],
+      [{ starttls: true }, 'ann', /^UnavailableError.*self.signed/s],
+      [{ uri: `ldaps://127.0.0.1:${tlsPort}` }, 'ann', /^UnavailableError.*self.signed/s],
+      [{ starttls: true, server: 'localhost', ca_file: caFile }, 'ann', /^UnavailableError.*does not match/s],
+      [{ uri: `ldaps://127.0.0.1:${port} ldap://127.0.0.1:${port}` }, 'ann', ANN],
+      [{ bindpw: 'wrong' }, 'ann', /^UnavailableError.*It refuses auth.ldap.binddn/s],
+    ];
+    for (const [more, typed, outcome] of rows) {
+      const logIn = loginsUnder(settings(more));
+      const row = JSON.stringify([more, typed]);
+      expect(await logIn(typed), row).toEqual(typeof outcome === 'string' ? outcome : expect.stringMatching(outcome));
+      if (typeof outcome === 'string')
+        expect([await logIn(typed, 'wrong'), await logIn(typed, '')], row).toEqual(['refused', 'refused']);
+    }
+  },
+  120_000,
+);
 
-test.skipIf(!hasSlapd)('a silent directory is a fault and no wrong password, and spellings of a name share its limit', async () => {
-  const { settings, daemon } = await scratchDirectory();
-  const logIn = loginsUnder({ ...settings(), login_max_failures: 2 });
-  expect([await logIn('Ann', 'wrong'), await logIn('ann ', 'wrong')]).toEqual(['refused', 'refused']);
-  expect(await logIn('ＡＮＮ')).toMatch(/^AccessError/);
-  daemon.child.kill('SIGSTOP');
-  const impatient = loginsUnder({ ...settings({ timeout: 0.1 }), login_max_failures: 2 });
-  for (const outcome of await Promise.all(Array.from({ length: 100 }, () => impatient('ann'))))
-    expect(outcome).toMatch(/^UnavailableError.*It took more than 0.1 seconds/s);
-});
+test.skipIf(!hasSlapd)(
+  'a silent directory is a fault and no wrong password, and spellings of a name share its limit',
+  async () => {
+    const { settings, daemon } = await scratchDirectory();
+    const logIn = loginsUnder({ ...settings(), login_max_failures: 2 });
+    expect([await logIn('Ann', 'wrong'), await logIn('ann ', 'wrong')]).toEqual(['refused', 'refused']);
+    expect(await logIn('ＡＮＮ')).toMatch(/^AccessError/);
+    daemon.child.kill('SIGSTOP');
+    const impatient = loginsUnder({ ...settings({ timeout: 0.1 }), login_max_failures: 2 });
+    for (const outcome of await Promise.all(Array.from({ length: 100 }, () => impatient('ann'))))
+      expect(outcome).toMatch(/^UnavailableError.*It took more than 0.1 seconds/s);
+  },
+);
 
 test.each([
   [{ binddn: 'cn=admin' }, 'needs either'],
@@ -99,7 +106,9 @@ test.each([
   [{ ...AS_USER, uri: 'ldapi:///' }, 'is not ldap://'],
   [{ ...AS_USER, freeipa: true }, 'group_basedn'],
 ])('nobody logs in under %j', async (more, message) => {
-  const logIn = loginsUnder(Object.fromEntries(Object.entries(more).map(([key, value]) => [`auth.ldap.${key}`, value])));
+  const logIn = loginsUnder(
+    Object.fromEntries(Object.entries(more).map(([key, value]) => [`auth.ldap.${key}`, value])),
+  );
   expect(await logIn('ann')).toContain(message);
 });
 
