@@ -45,6 +45,7 @@ export function requesterOf(
 ): Requester {
   return {
     ...trusted(user),
+    rights,
     assertMayRun(calls, minions) {
       for (const call of calls) {
         if (isBarred(user, call.fun)) throw notAllowed(user, `run ${call.fun}, by publisher_acl_blacklist`);

@@ -1,11 +1,14 @@
 import type { Call, Targeting } from '@saltern/client';
 import type { ApiTokens } from './api-tokens.ts';
+import type { Rights } from './rights.ts';
 
 /** Who asks for a job or a run. Each method throws unless they may. */
 export interface Requester {
   readonly user: string;
   /** When a minion asks, its id, from its session. */
   readonly peer?: string;
+  /** Absent for one whom no access list binds. */
+  readonly rights?: Rights;
   /** Of a caller of the API. */
   readonly address?: string;
   /** Only for whoever asks on one of the master's sockets. */
