@@ -31,7 +31,10 @@ export function sharedBrowser() {
     context.on('weberror', (event) => faults.push(event.error().stack));
     context.on('dialog', (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
     context.on('console', (line) => /Content Security Policy|Trusted/.test(line.text()) && faults.push(line.text()));
-    context.on('request', (sent) => /^http:\/\/(127\.0\.0\.1|localhost):/.test(sent.url()) || faults.push(sent.url()));
+    context.on(
+      'request',
+      (sent) => /^https?:\/\/(127\.0\.0\.1|localhost):/.test(sent.url()) || faults.push(sent.url()),
+    );
     onTestFinished(async () => {
       await context.close();
       expect(faults).toEqual([]);

@@ -4,7 +4,7 @@ import { repr, UserError } from '@saltern/values';
 import type { Parts } from '../parts.ts';
 import type { AccountState } from './account-state.ts';
 import { notAllowed, type User } from './principal.ts';
-import type { Requester } from './requester.ts';
+import type { Requester, TokenActions } from './requester.ts';
 import { idOf, type Tokens, type ValidToken } from './tokens.ts';
 
 const MAX_NAMED_A_USER = 100;
@@ -22,8 +22,8 @@ export const ownerOf = ({ eauth, username }: TokenHolder): string => `${eauth}/$
 const isSame = (one: TokenHolder, other?: TokenHolder): boolean =>
   one.eauth === other?.eauth && one.username === other.username;
 
-/** What one caller may do with named tokens. Without `user`, that is the master's own user. */
-export class ApiTokens {
+/** Without `user`, the caller is the master's own user. */
+export class ApiTokens implements TokenActions {
   private readonly self?: TokenHolder;
 
   constructor(
@@ -62,7 +62,6 @@ export class ApiTokens {
     return made;
   }
 
-  /** Everybody's for an administrator, and otherwise the caller's own. */
   async list(): Promise<TokenRow[]> {
     return this.within('tokens.list');
   }
@@ -73,7 +72,6 @@ export class ApiTokens {
     return this.remove(rows);
   }
 
-  /** Their logins too. */
   async revokeAllOf(owner: TokenHolder): Promise<TokenRow[]> {
     if (!isSame(owner, this.self) && !this.administers('tokens.revoke'))
       throw notAllowed(this.requester.user, "revoke another's tokens");

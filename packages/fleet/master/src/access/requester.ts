@@ -1,6 +1,16 @@
 import type { Call, Targeting } from '@saltern/client';
-import type { ApiTokens } from './api-tokens.ts';
+import type { TokenHolder, TokenRow } from '@saltern/store';
 import type { Rights } from './rights.ts';
+
+/** What one caller may do with named tokens. */
+export interface TokenActions {
+  create(name: string, days?: number, owner?: TokenHolder): Promise<{ token: string; row: TokenRow }>;
+  /** Everybody's for an administrator, and otherwise the caller's own. */
+  list(): Promise<TokenRow[]>;
+  revoke(id: string): Promise<TokenRow[]>;
+  /** Their logins too. */
+  revokeAllOf(owner: TokenHolder): Promise<TokenRow[]>;
+}
 
 /** Who asks for a job or a run. Each method throws unless they may. */
 export interface Requester {
@@ -12,7 +22,7 @@ export interface Requester {
   /** Of a caller of the API. */
   readonly address?: string;
   /** Only for whoever asks on one of the master's sockets. */
-  apiTokens?(): ApiTokens;
+  apiTokens?(): TokenActions;
   /** For a user whom an access list binds: how to find their entries again. Without `eauth`, in `publisher_acl`. */
   readonly grantee?: { readonly eauth?: string; readonly name: string; readonly groups: string[] };
   assertMayRun(calls: readonly Call[], minions: readonly string[]): void;

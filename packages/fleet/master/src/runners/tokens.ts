@@ -3,8 +3,8 @@ import type { ApiToken, NewApiToken } from '@saltern/overview';
 import type { TokenRow } from '@saltern/store';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
-import { type ApiTokens, ownerOf } from '../access/api-tokens.ts';
-import type { Requester } from '../access/requester.ts';
+import { ownerOf } from '../access/api-tokens.ts';
+import type { Requester, TokenActions } from '../access/requester.ts';
 import { idOf } from '../access/tokens.ts';
 import { type Runners, runnersNeeding } from './define.ts';
 
@@ -30,7 +30,7 @@ const shown = (row: TokenRow): ApiToken => ({
   expires: timeOf(row.expire_ms),
 });
 
-function tokensOf({ apiTokens }: Requester): ApiTokens {
+function tokensOf({ apiTokens }: Requester): TokenActions {
   if (!apiTokens) throw new UserError('Tokens are managed only by a user, with salt-run or through the API');
   return apiTokens();
 }
