@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { logIn, loginMethods, SIGN_ON, session, signOn, signOnFault } from '../api/session.ts';
 import { useAction } from '../parts/confirmation.tsx';
 import { Problem } from '../parts/notices.tsx';
@@ -77,15 +77,25 @@ function Ways({ hasEnded }: { hasEnded: boolean }): JSX.Element {
 
 export function LoginPage({ hasEnded }: { hasEnded: boolean }): JSX.Element {
   const now = useShared(session);
-  const doubt = now.state === 'out' ? now.doubt : undefined;
+  // One way to log in may work while another's directory is away.
+  const [isImpatient, setImpatient] = useState(false);
+  const doubt = now.state === 'out' && !isImpatient ? now.doubt : undefined;
   useTitle(doubt ? 'Waiting' : 'Log in');
   return (
     <main class="login">
       <div class="card">
         <h1 class="brand">Saltern</h1>
-        <Problem fault={doubt} />
-        {doubt && <p>Your login cannot be checked now. This page goes on by itself as soon as it can.</p>}
-        {!doubt && <Ways hasEnded={hasEnded} />}
+        {doubt ? (
+          <>
+            <Problem fault={doubt} />
+            <p>Your login cannot be checked now. This page goes on by itself as soon as it can.</p>
+            <button type="button" onClick={() => setImpatient(true)}>
+              Log in another way
+            </button>
+          </>
+        ) : (
+          <Ways hasEnded={hasEnded} />
+        )}
       </div>
     </main>
   );
