@@ -46,6 +46,8 @@ test('API tokens are made, listed and revoked within the rights of whoever asks'
   ]);
   for (const token of [made.token, short.token, session]) expect((await send('/session', { token })).status).toBe(401);
 
+  expect(await call('admin', 'revoke', { owner: 'sharedsecret/Lee' })).toContain('has no token');
+
   await send('/logout', { token: adminToken, body: {} });
   const store = ['', '-wal'].map((end) => fleet.read(`master/var/lib/saltern/master/store.db${end}`)).join();
   expect(store).toContain('deploys');

@@ -8,6 +8,8 @@ export interface AccountState {
   readonly groups: readonly string[];
   /** What it keeps of the password, such as its hash. Empty where that is out of reach. */
   readonly credential: string;
+  /** Every master of a cluster gets the same `credential`. */
+  readonly isCentral?: boolean;
 }
 
 /**
@@ -27,13 +29,15 @@ export interface Backend {
   };
 }
 
+const ANY_HOST = '*';
+
 /** Stored with a token. Without the token, which is stored nowhere, it is no help in guessing the password. */
-export const digestOf = (token: string, { credential }: AccountState): string =>
-  `${createHmac('sha256', token).update(credential).digest('hex')} ${hostname()}`;
+export const digestOf = (token: string, { credential, isCentral }: AccountState): string =>
+  `${createHmac('sha256', token).update(credential).digest('hex')} ${isCentral ? ANY_HOST : hostname()}`;
 
 /** Each master of a cluster may have its own hash of the same password, so only the one that made a digest compares it. */
 export const isSamePassword = (digest: string | null | undefined, token: string, accountState: AccountState): boolean =>
-  !digest?.endsWith(` ${hostname()}`) || digest === digestOf(token, accountState);
+  ![hostname(), ANY_HOST].includes(digest?.split(' ')[1] ?? '') || digest === digestOf(token, accountState);
 
 /** A program or a directory takes too long to be asked for each request. Those of one user within this time share its answer. */
 export class SharedAnswers<T> {

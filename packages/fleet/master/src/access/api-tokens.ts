@@ -75,7 +75,10 @@ export class ApiTokens implements TokenActions {
   async revokeAllOf(owner: TokenHolder): Promise<TokenRow[]> {
     if (!isSame(owner, this.self) && !this.administers('tokens.revoke'))
       throw notAllowed(this.requester.user, "revoke another's tokens");
-    return this.remove(await this.parts.store.tokens.allOf(owner, Date.now()));
+    const rows = await this.parts.store.tokens.allOf(owner, Date.now());
+    // A name that is mistyped must not look as if its user had been shut out.
+    if (rows.length === 0) throw new UserError(`${repr(ownerOf(owner))} has no token and no login`);
+    return this.remove(rows);
   }
 
   private async remove(rows: TokenRow[]): Promise<TokenRow[]> {

@@ -58,7 +58,7 @@ function byLdap(settings: MasterSettings): Backend {
   if (options.searcher) return backend;
   return {
     check: (username, password) => backend.check(username, password).then((now) => now && { ...now, credential: '' }),
-    accountStateOf: async (_username, groups) => ({ groups, credential: '' }),
+    accountStateOf: async (_username, groups) => ({ groups, credential: '', isCentral: true }),
     longestSeconds: LONGEST_UNCHECKED_LDAP_SECONDS,
   };
 }
@@ -74,10 +74,10 @@ function byOidc(settings: MasterSettings): Backend {
       begin: async (secret) => (await provider()).addressFor(secret),
       async finish(reply, secret) {
         const person = await (await provider()).personOf(reply, secret);
-        return { ...person, credential };
+        return { ...person, credential, isCentral: true };
       },
     },
-    accountStateOf: async (_username, groups) => ({ groups, credential }),
+    accountStateOf: async (_username, groups) => ({ groups, credential, isCentral: true }),
     longestSeconds: settings['auth.oidc.token_expire'],
   };
 }

@@ -62,7 +62,9 @@ export class Directory {
     const groups = await groupsOf(over, this.options, name, entry.dn);
     // Only a bind with its DN shows that this entry is the user's. A one-time password does for just one bind.
     const isProved = password === undefined || (!searcher && isDn(userDn)) || (await over.binds(entry.dn, password));
-    return isProved ? { name, groups: [...new Set(groups)].sort(), credential: credentialOf(entry) } : undefined;
+    return isProved
+      ? { name, groups: [...new Set(groups)].sort(), credential: credentialOf(entry), isCentral: true }
+      : undefined;
   }
 
   private async entryOf({ search }: Connection, name: string): Promise<Entry | undefined> {

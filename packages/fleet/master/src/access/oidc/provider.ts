@@ -11,7 +11,7 @@ import { isProtected, type OidcOptions } from './options.ts';
 
 const TIMEOUT_SECONDS = 10;
 const MAX_ANSWER_BYTES = 2 ** 20;
-/** Soon enough for a provider's new signing key, which the library would not look for within a minute either. */
+/** The provider's signing keys are forgotten with it. */
 const DISCOVERY_HOLDS_MS = 60_000;
 
 /** All follow from a secret that only the browser holds, so any master can finish a sign-on and none keeps anything. */
@@ -38,6 +38,16 @@ const fetchWith =
       if (bytes.length > MAX_ANSWER_BYTES) throw new UserError(`${url.origin} answers with more than 1 MiB`);
     }
     return new Response(bytes.length > 0 ? bytes : null, { status: answer.statusCode, headers: answer.headers });
+  };
+
+/** Basic is the standard's default, and what a provider registers a client with unless it is told otherwise. */
+const bySecret =
+  (secret: string): client.ClientAuth =>
+  (server, own, body, headers) => {
+    if (server.token_endpoint_auth_methods_supported?.includes('client_secret_basic') === false)
+      return client.ClientSecretPost(secret)(server, own, body, headers);
+    // The library would also escape the `-` and `.` of a client's id, which a provider that decodes nothing refuses.
+    headers.set('authorization', `Basic ${btoa([own.client_id, secret].map(encodeURIComponent).join(':'))}`);
   };
 
 /** The library's own messages are general, and the particulars are in their causes. */
@@ -113,13 +123,7 @@ export class Provider {
 
   private discover(): Promise<client.Configuration> {
     const { issuer, clientId, clientSecret } = this.options;
-    const authenticate: client.ClientAuth = (server, ...rest) => {
-      if (!clientSecret) return client.None()(server, ...rest);
-      // Basic is the standard's default, and what a provider registers a client with unless it is told otherwise.
-      const takesBasic = server.token_endpoint_auth_methods_supported?.includes('client_secret_basic') ?? true;
-      return (takesBasic ? client.ClientSecretBasic : client.ClientSecretPost)(clientSecret)(server, ...rest);
-    };
-    return client.discovery(issuer, clientId, undefined, authenticate, {
+    return client.discovery(issuer, clientId, undefined, clientSecret ? bySecret(clientSecret) : client.None(), {
       [client.customFetch]: this.fetch,
       timeout: TIMEOUT_SECONDS,
       // The first has the ID token's signature checked, and not only the connection that it came over.
