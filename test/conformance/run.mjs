@@ -150,6 +150,9 @@ async function runCase(path, bin) {
 
 const bin = realpathSync(options.bin);
 const queue = (positionals.length > 0 ? positionals : [join(HERE, 'cases')]).flatMap(findCases);
+// Those that start servers take longest, so they go first, and the quick ones keep every worker busy to the end.
+const isQuick = new Map(queue.map((path) => [path, !/^(Needs|Host):/m.test(readFileSync(path, 'utf8'))]));
+queue.sort((one, other) => isQuick.get(one) - isQuick.get(other));
 const results = [];
 await Promise.all(
   Array.from({ length: Number(options.jobs) }, async () => {
