@@ -37,7 +37,7 @@ describe.skipIf(!hasChromium)('the console in Chromium', () => {
     const files = { 'salt/release.sls': RELEASE, 'web1.conf': 'port = 80\n', 'web2.conf': 'port = 80\n' };
     const { fleet, url } = await scratchApi({ files, master: { auto_accept: false } });
     const page = await newPage();
-    await page.goto(`${url}/console`);
+    await page.goto(`${url}/console#/fleet`);
     await logIn(page, 'admin', 'wrong');
     await page.getByRole('alert').waitFor();
     await logIn(page, 'admin');
@@ -79,6 +79,7 @@ describe.skipIf(!hasChromium)('the console in Chromium', () => {
     await cell(page, 'web3: Skipped').waitFor();
 
     await lists(page, ['web2', 'web1', 'web3']);
+    await link(page, 'web2').click();
     const returned = region(page, 'Return of web2');
     await shows(returned, '+port = 8080');
     expect(await returned.locator('summary strong').allInnerTexts()).toEqual(['restart', 'config']);
@@ -150,16 +151,10 @@ describe.skipIf(!hasChromium)('the console in Chromium', () => {
     await shows(page, 'No accepted keys');
   });
 
-  test('ids, grains, classes and returns are text on every page', async () => {
+  test('ids, grains and returns are text on every page', async () => {
     const id = `<img>"'&lt;#%+`;
     const markup = '<img src=x onerror=alert(1)><script>alert(2)</script>';
-    const files = {
-      'classes/classes/base.yml': JSON.stringify({ pillars: { motd: 'old' } }),
-      'classes/classes/site.yml': 'classes: [base]\npillars: {serial: 18446744073709551617}',
-      [`classes/nodes/${id}.yml`]: JSON.stringify({ classes: ['site'], pillars: { motd: markup } }),
-    };
-    const master = { auto_accept: false, ext_pillar: [{ saltclass: [{ path: 'ROOT/classes' }] }] };
-    const { fleet, url } = await scratchApi({ files, master });
+    const { fleet, url } = await scratchApi({ master: { auto_accept: false } });
     fleet.startMinion('odd', { id, grains: { roles: [markup], [markup]: 'a name' } });
     const page = await visit(url, '#/keys');
     async function showsAsText(within, text) {
@@ -180,12 +175,6 @@ describe.skipIf(!hasChromium)('the console in Chromium', () => {
     await link(page, id).click();
     await page.reload();
     await showsAsText(region(page, 'Grains'), markup);
-    await link(page, 'Classes and values').click();
-    await showsAsText(region(page, 'Values'), markup);
-    await shows(region(page, 'Values'), '18446744073709551617');
-    await shows(page.getByRole('row', { name: 'motd' }), /overrides .*base\.yml/);
-    await shows(region(page, 'Class tree'), 'base');
-    expect(await region(page, 'Class tree').locator('code').allInnerTexts()).toEqual([id, 'site', 'base']);
     await link(page, 'Last state run').click();
     await showsAsText(region(page, `Return of ${id}`), markup);
     await link(page, /^Job \d+/).click();
@@ -195,23 +184,14 @@ describe.skipIf(!hasChromium)('the console in Chromium', () => {
     await showsAsText(region(page, `Return of ${id}`), markup);
   });
 
-  test('a lacking permission, a disabled client and an ended login are each named', async () => {
+  test('a lacking permission and an ended login are named, and what cannot be done is not offered', async () => {
     const users = { viewer: [{ '@runner': ['overview.*'] }], pinger: ['test.ping'] };
-    const { fleet, url } = await scratchApi({
-      users,
-      minions: ['web1'],
-      master: { netapi_enable_clients: ['runner'] },
-    });
-    await alerts(await visit(url, '', 'pinger'), "'@runner': ['overview.fleet']");
+    const { url } = await scratchApi({ users, minions: ['web1'] });
+    await alerts(await visit(url, '#/fleet', 'pinger'), "'@runner': ['overview.fleet']");
 
-    const page = await visit(url, '#/fleet/web1?show=classes', 'viewer');
-    await alerts(page, 'Your login may not call saltclass.tree');
-    await link(page, 'Keys').click();
-    await link(page, 'Accepted 1').click();
-    await button(page, 'Delete web1').click();
-    await confirm(page, 'Delete');
-    await alerts(page, "Add wheel to the master's netapi_enable_clients");
-    expect((await fleet.keys()).minions).toEqual(['web1']);
+    const page = await visit(url, '#/keys?show=accepted', 'viewer');
+    await lists(page, ['web1']);
+    expect(await button(page, 'Delete web1').count()).toBe(0);
 
     await page.context().clearCookies();
     await page.goto(`${url}/console/#/jobs`);

@@ -5,6 +5,31 @@ export const PASSWORD = 'open-sesame';
 export const ALL_CLIENTS = ['local', 'runner', 'wheel'].flatMap((name) => [name, `${name}_async`]);
 ALL_CLIENTS.push('local_batch', 'local_subset');
 
+/** A master's settings by which `admin`, who may do everything, and these users log in with `PASSWORD`. */
+export const accessSettings = (users = {}) => ({
+  netapi_enable_clients: ALL_CLIENTS,
+  sharedsecret: PASSWORD,
+  external_auth: { sharedsecret: { admin: ['.*', '@runner', '@wheel', '@jobs'], ...users } },
+});
+
+async function launchApi(fleet) {
+  const daemon = fleet.start('salt-api', '-l', 'info');
+  await eventually(() => {
+    if (daemon.child.exitCode !== null) throw new Error(`salt-api ended: ${daemon.seen.stderr}`);
+    return daemon.seen.stderr.includes('Listening on');
+  }, 'salt-api');
+  return daemon;
+}
+
+const blockOf = (port, api) => ({ rest_cherrypy: { host: '127.0.0.1', port, disable_ssl: true, ...api } });
+
+/** For a master that already runs, with `accessSettings`. */
+export async function startApi(fleet, api = {}) {
+  const port = await freePorts();
+  fleet.write({ 'master/master.d/api.conf': JSON.stringify(blockOf(port, api)) });
+  return { port, daemon: await launchApi(fleet) };
+}
+
 /**
  * `salt-api` beside a real master, for one test. `users` maps each name to its rights; all log in by `sharedsecret`
  * with `PASSWORD`, and `admin` may do everything. `api` is laid over the block `rest_cherrypy`.
@@ -14,19 +39,9 @@ export async function scratchApi({ files, master = {}, minions, api = {}, users 
   const fleet = await scratchFleet({
     files,
     minions,
-    master: {
-      rest_cherrypy: { host: '127.0.0.1', port, disable_ssl: true, ...api },
-      netapi_enable_clients: ALL_CLIENTS,
-      sharedsecret: PASSWORD,
-      external_auth: { sharedsecret: { admin: ['.*', '@runner', '@wheel', '@jobs'], ...users } },
-      ...master,
-    },
+    master: { ...blockOf(port, api), ...accessSettings(users), ...master },
   });
-  const daemon = fleet.start('salt-api', '-l', 'info');
-  await eventually(() => {
-    if (daemon.child.exitCode !== null) throw new Error(`salt-api ended: ${daemon.seen.stderr}`);
-    return daemon.seen.stderr.includes('Listening on');
-  }, 'salt-api');
+  const daemon = await launchApi(fleet);
   const url = `http://127.0.0.1:${port}${api.root_prefix ?? ''}`;
 
   /** A body that is not text is sent as JSON. `body` of the answer is its JSON, if it is that. */

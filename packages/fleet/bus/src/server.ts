@@ -27,8 +27,8 @@ const HANDSHAKES_A_TURN = 100;
 
 /** Silence is counted in sweeps and not in time, so that a master that was frozen holds it against nobody. */
 const SWEEP_MS = 5000;
-/** A minion's own heartbeat comes every third sweep. */
-const [SWEEPS_TO_PING, SWEEPS_TO_DROP] = [4, 7];
+/** A minion's own heartbeat comes every third sweep. docs/rollouts.md promises the drop within 30 seconds. */
+const [SWEEPS_TO_PING, SWEEPS_TO_DROP] = [4, 6];
 
 /** Lets so many start in each turn, and has the others wait in order. */
 function inTurns(start: (socket: Socket) => void): (socket: Socket) => void {

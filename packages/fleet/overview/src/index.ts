@@ -31,8 +31,13 @@ export type FleetAnswer = {
   readonly failed: readonly number[];
 };
 
-/** How many of a run's states there are, how many failed, and how many changed something or would. */
-export type Tally = { readonly total: number; readonly failed: number; readonly changed: number };
+/** A run's states. One that failed may also have `changed` something; nothing has in a preview. */
+export type Tally = {
+  readonly total: number;
+  readonly failed: number;
+  readonly changed: number;
+  readonly would_change: number;
+};
 
 export type LastRun = { readonly jid: string; readonly standing: TargetStatus; readonly tally?: Tally };
 
@@ -66,6 +71,8 @@ export type JobHeading = {
   readonly status: JobStatus;
   readonly reason?: string;
   readonly batched: boolean;
+  /** Its arguments ask for a preview. */
+  readonly test: boolean;
 };
 
 export type Counts = Readonly<Partial<Record<TargetStatus, number>>>;
@@ -77,14 +84,19 @@ export type JobsAnswer = { readonly jobs: readonly JobRow[]; readonly older?: st
 export type JobAnswer = JobHeading & {
   /** The rollout's options as flags of `salt`. */
   readonly options: readonly string[];
-  /** In the order in which they start, as `standings` are. */
+  /** In the order of `standings`, which never changes. */
   readonly minions?: readonly string[];
   readonly standings: readonly TargetStatus[];
+  /** All places in the order in which their minions started or are likely to, where that is another. */
+  readonly order?: readonly number[];
   /** The places of the silent and unhealthy minions that still keep a slot. */
   readonly holding: readonly number[];
 };
 
-/** `line` is the first failure of a state run, or the start of any other return. */
+/** A rollout and its retries, oldest first. */
+export type AttemptsAnswer = { readonly jids: readonly string[] };
+
+/** `line` is what else failed, or the first failure of a state run, or the start of any other return. */
 export type ReturnRow = { readonly id: string; readonly tally?: Tally; readonly line: string };
 
 export type StateOutcome = 'failed' | 'would_change' | 'changed' | 'unchanged';
@@ -100,8 +112,10 @@ export type StateRow = {
   readonly duration_ms: number;
 };
 
-/** A state run has `states`, failures first, and any other return `leaves`. Before the return there is neither. */
+/** A state run has `states`, failures first, any other return `leaves`, and a compound job's may have both. */
 export type ReturnAnswer = {
+  /** What went wrong before or after the job itself: a drain, a health check or a restore. */
+  readonly setback?: string;
   readonly retcode?: number;
   readonly leaves?: readonly Leaf[];
   readonly tally?: Tally;

@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { runner } from '../api/calls.ts';
 import { Choices } from '../parts/choices.tsx';
 import { type Column, LongTable } from '../parts/long-table.tsx';
-import { Ago, Meter, StatusOfJob } from '../parts/marks.tsx';
+import { Ago, Meter, PreviewMark, StatusOfJob } from '../parts/marks.tsx';
 import { Empty, Loaded } from '../parts/notices.tsx';
 import { PageHeading } from '../parts/page-heading.tsx';
 import { durationText, FAILURES_FIRST, numeral, TARGET_STATUSES } from '../parts/wording.ts';
@@ -22,9 +22,14 @@ const countsText = (counts: Counts): string =>
 const COLUMNS: readonly Column<JobRow>[] = [
   {
     title: 'Function',
+    leastWidth: '18rem',
     cell: (job, tabIndex) => (
-      <a href={addressOf(job.batched ? 'rollouts' : 'jobs', job.jid)} tabIndex={tabIndex} title={job.jid}>
-        <span class="name">{job.fun}</span> <span class="faint">{job.arguments}</span>
+      <a
+        href={addressOf(job.batched ? 'rollouts' : 'jobs', job.jid)}
+        tabIndex={tabIndex}
+        title={`${job.jid}: ${job.fun} ${job.arguments}`}
+      >
+        <span class="name">{job.fun}</span> <PreviewMark job={job} /> <span class="faint">{job.arguments}</span>
       </a>
     ),
   },
@@ -36,7 +41,8 @@ const COLUMNS: readonly Column<JobRow>[] = [
   { title: 'Status', width: '9rem', cell: ({ status, counts }) => <StatusOfJob status={status} counts={counts} /> },
   {
     title: 'Minions',
-    width: '29%',
+    width: '22%',
+    leastWidth: '14rem',
     cell: ({ counts }) => (
       <span title={countsText(counts)}>
         <Meter counts={counts} /> {countsText(counts)}
@@ -76,16 +82,16 @@ function Listed(props: { label: string; jobs: Query<JobsAnswer>; before?: string
 
 export function JobsPage({ query }: { query: URLSearchParams }): JSX.Element {
   const only = choiceOf(query.get('show'), ['failed']);
-  const [pattern, before] = [query.get('function') ?? undefined, query.get('before') ?? undefined];
-  const filter = { count: JOBS_A_PAGE, only, before, function: pattern && `*${pattern}*` };
+  const [search, before] = [query.get('find') ?? undefined, query.get('before') ?? undefined];
+  const filter = { count: JOBS_A_PAGE, only, before, search };
   const jobs = useRunner<JobsAnswer>('overview.jobs', filter, REFRESH);
-  const draft = useDraft(pattern ?? '');
+  const draft = useDraft(search ?? '');
   function onFilter(event: SubmitEvent): void {
     event.preventDefault();
-    go(addressWith({ function: draft.value.trim(), before: undefined }));
+    go(addressWith({ find: draft.value.trim(), before: undefined }));
   }
   const empty = (
-    <Empty title={only || pattern ? 'No job matches' : 'No jobs yet'}>
+    <Empty title={only || search ? 'No job matches' : 'No jobs yet'}>
       The master keeps a job for <code>keep_jobs_seconds</code> after its end.
     </Empty>
   );
@@ -101,8 +107,8 @@ export function JobsPage({ query }: { query: URLSearchParams }): JSX.Element {
           choices={[{ label: 'All' }, { value: 'failed', label: 'With failures', tone: 'bad' }]}
         />
         <label class="field">
-          Function
-          <input {...draft} placeholder="state." spellcheck={false} autocomplete="off" />
+          Find
+          <input {...draft} placeholder="function, target, user or job id" spellcheck={false} autocomplete="off" />
         </label>
         <button type="submit">Show</button>
       </form>

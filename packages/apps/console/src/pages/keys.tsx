@@ -9,6 +9,7 @@ import { Empty, Loaded } from '../parts/notices.tsx';
 import { PageHeading } from '../parts/page-heading.tsx';
 import { TextFilter, textFilterOf } from '../parts/text-filter.tsx';
 import { counted } from '../parts/wording.ts';
+import { useMay } from '../rights.ts';
 import { choiceOf } from '../state/route.ts';
 import { useRunner } from '../state/use-query.ts';
 
@@ -51,8 +52,10 @@ const OUTCOMES: Readonly<Record<Verb, { done: string; warning: string }>> = {
   Delete: { done: 'Deleted', warning: 'The master forgets the key. A minion that still runs may ask again.' },
 };
 
+const functionOf = (verb: Verb): string => `key.${verb.toLowerCase()}_dict`;
+
 function apply({ verb, status, keys }: Change): Promise<void> {
-  return wheel(`key.${verb.toLowerCase()}_dict`, {
+  return wheel(functionOf(verb), {
     match: { [STATES[status].list]: keys.map(({ id }) => id) },
     fingerprints: Object.fromEntries(keys.map(({ id, fingerprint }) => [id, fingerprint])),
     ...(verb !== 'Delete' && status !== 'pending' && { [`include_${status}`]: true }),
@@ -121,7 +124,7 @@ function columnsOf(keys: readonly KeyRow[], verbs: readonly Verb[], ask: (change
       leastWidth: '45rem',
       cell: ({ fingerprint }) => <code title={fingerprint}>{fingerprint}</code>,
     },
-    { title: 'Actions', width: '14.5rem', cell: buttons },
+    ...(verbs.length > 0 ? [{ title: 'Actions', width: '14.5rem', cell: buttons }] : []),
   ];
 }
 
@@ -134,7 +137,9 @@ export function KeysPage({ query }: { query: URLSearchParams }): JSX.Element {
   const fits = textFilterOf(query);
   const all = answer.isOutdated ? undefined : answer.data;
   const keys = all?.keys.filter(({ id, fingerprint }) => fits(id, fingerprint)) ?? [];
-  const { label, verbs, meaning } = STATES[status];
+  const { label, meaning } = STATES[status];
+  const may = useMay();
+  const verbs = STATES[status].verbs.filter((verb) => may.wheel(functionOf(verb)));
 
   function onDone(made: Change): void {
     setDone(`${OUTCOMES[made.verb].done} ${subjectOf(made)}.`);
@@ -162,7 +167,7 @@ export function KeysPage({ query }: { query: URLSearchParams }): JSX.Element {
           choices={STATUSES.map((value) => ({ value, label: STATES[value].label, count: answer.data?.counts[value] }))}
         />
         <TextFilter label="Find an id or fingerprint" />
-        {status === 'pending' && keys.length > 1 && (
+        {status === 'pending' && verbs.includes('Accept') && keys.length > 1 && (
           <button type="button" onClick={() => setChange({ verb: 'Accept', status, keys })}>
             Accept these {counted(keys.length, 'key')}
           </button>

@@ -13,6 +13,11 @@ export function StatusOfJob({ status, counts }: { status: JobStatus; counts: Cou
   return <Status of={isFlawed ? ['With failures', 'bad'] : JOB_STATUSES[status]} />;
 }
 
+/** Before a job's arguments, whose end may be cut off. */
+export function PreviewMark({ job }: { job: { readonly test: boolean } }): JSX.Element | null {
+  return job.test ? <code class="preview">test=True</code> : null;
+}
+
 export function Ago({ ms }: { ms: number }): JSX.Element {
   const moment = new Date(ms);
   return (

@@ -118,15 +118,17 @@ function States({ states }: { states: readonly StateRow[] }): JSX.Element {
 }
 
 function Answer({ answer, standing }: { answer: ReturnAnswer; standing: TargetStatus }): JSX.Element {
-  const { states, leaves, tally, retcode } = answer;
-  if (!states && !leaves) return <Empty title="No return">{WHY_NO_RETURN[standing]}</Empty>;
+  const { states, leaves, tally, retcode, setback } = answer;
+  if (!states && !leaves) return <Empty title="No return">{setback ?? WHY_NO_RETURN[standing]}</Empty>;
   return (
     <div class="returned">
+      {setback && <p class="notice bad">{setback}</p>}
       <p class="faint">
-        {tally && `${tallyText(tally)} · `}exit status {retcode}
-        {standing === 'unhealthy' && ' · its health check did not pass'}
+        {tally && `${tallyText(tally)} · `}
+        {setback && retcode === 0 ? 'the job itself succeeded' : `exit status ${retcode}`}
       </p>
-      {states ? <States states={states} /> : leaves && <Leaves leaves={leaves} />}
+      {states && <States states={states} />}
+      {leaves && <Leaves leaves={leaves} />}
     </div>
   );
 }

@@ -44,9 +44,9 @@ export const numeral = (count: number): string => count.toLocaleString('en');
 
 export const counted = (count: number, noun: string): string => `${numeral(count)} ${noun}${count === 1 ? '' : 's'}`;
 
-export function tallyText({ total, failed, changed }: Tally): string {
-  const parts = [failed > 0 && `${failed} failed`, changed > 0 && `${changed} changed`].filter(Boolean);
-  return `${counted(total, 'state')}, ${parts.join(', ') || 'no changes'}`;
+export function tallyText({ total, failed, changed, would_change }: Tally): string {
+  const counts = Object.entries({ failed, changed, 'would change': would_change }).filter(([, count]) => count > 0);
+  return `${counted(total, 'state')}, ${counts.map(([label, count]) => `${count} ${label}`).join(', ') || 'no changes'}`;
 }
 
 export function durationText(ms: number): string {

@@ -284,14 +284,14 @@ export class JobDriver {
         this.stopping.signal,
         () => presence.listenedMs(),
       );
-      void checked.then(({ passed, said }) => {
+      void checked.then(({ passed, said, jid }) => {
         if (!passed && !this.stopping.signal.aborted) {
           this.parts.log
             .child({ jid: this.job.jid, minion })
             .warn(`${minion} did not pass the health check of job ${this.job.jid}: ${said}`);
           this.tell({ type: 'unhealthy', minion, said });
         }
-        this.handle({ type: 'checked', minion, healthy: passed });
+        this.handle({ type: 'checked', minion, healthy: passed, jid });
       });
     }
   }

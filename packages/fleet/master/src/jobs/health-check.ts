@@ -8,6 +8,8 @@ export interface Probed {
   readonly passed: boolean;
   /** The start of what the check returned. */
   readonly said: string;
+  /** The check's own job. */
+  readonly jid?: string;
   /** The minion has no such function, so waiting will not help. */
   readonly isHopeless?: boolean;
   /** The master could not ask, or could not hear, which says nothing of the minion. */

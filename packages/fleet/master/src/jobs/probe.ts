@@ -50,12 +50,15 @@ export function probe(
   signal: AbortSignal,
 ): Promise<Probed> {
   return new Promise((resolve) => {
+    let jid: string | undefined;
     const fail = (isRefused = false): void => {
       const isVoid = isRefused || presence.isUnsure() || (presence.isAwaited(minion) && !presence.isConnected(minion));
-      resolve({ passed: false, said: 'it did not answer', isVoid });
+      resolve({ passed: false, said: 'it did not answer', isVoid, jid });
     };
     const started = submitFor(jobs, rollout, minion, call, (update) => {
-      if (update.type === 'target' && update.condition === 'returned') resolve(probedOf(call.fun, update));
+      if (update.type === 'accepted') jid = update.jid;
+      else if (update.type === 'target' && update.condition === 'returned')
+        resolve({ ...probedOf(call.fun, update), jid });
       else if (update.type === 'status') fail();
     }).catch((error) => void fail(error instanceof UnavailableError));
     void started.then((driver) => driver ?? fail());

@@ -1,7 +1,7 @@
 import { type JobReturn, jobReturn } from '@saltern/bus';
 import type { Condition, Hold, JobAccepted, JobRequest, JobStatus, TargetUpdate } from '@saltern/client';
 import { pack, unpack } from '@saltern/codecs';
-import { hasChanges, isStateRun, joinArguments, readResults } from '@saltern/jobs';
+import { hasChanges, isStateRun, joinArguments, statesInReturn } from '@saltern/jobs';
 import type { JobRow, TargetChange, TargetFacts, TargetRow } from '@saltern/store';
 import type { Mapping, Value } from '@saltern/values';
 import { publicCall } from '../private-keys.ts';
@@ -47,17 +47,26 @@ export function jobOfRow(row: JobRow): StoredJob {
 }
 
 /** A Salt minion or one of release 0.1 does not say, but its states show it: some would change, and none has. */
-function wasPreview({ isPreview, value }: JobReturn): boolean {
-  if (isPreview !== undefined || !isStateRun(value)) return isPreview === true;
-  if (![...value.values()].some((state) => (state as Mapping).get('result') === null)) return false;
-  const states = readResults(value);
-  return !states.some((state) => state.result && hasChanges(state));
+export function wasPreview({ isPreview, value }: JobReturn): boolean {
+  if (isPreview !== undefined) return isPreview;
+  if (isStateRun(value) && ![...value.values()].some((state) => (state as Mapping).get('result') === null))
+    return false;
+  const states = statesInReturn(value)?.states ?? [];
+  return states.some(({ result }) => result === null) && !states.some((state) => state.result && hasChanges(state));
 }
 
 /** Nothing for most jobs. */
-export function packCourse({ turn, errand, isDrained, hasFailedRestore, undo, undoJid }: Course): string | undefined {
-  if (!(turn || errand || isDrained || hasFailedRestore || undo)) return undefined;
-  return JSON.stringify({ turn, errand, isDrained, hasFailedRestore, undo, undoJid });
+export function packCourse({
+  turn,
+  errand,
+  failedCheck,
+  isDrained,
+  hasFailedRestore,
+  undo,
+  undoJid,
+}: Course): string | undefined {
+  if (!(turn || errand || failedCheck || isDrained || hasFailedRestore || undo)) return undefined;
+  return JSON.stringify({ turn, errand, failedCheck, isDrained, hasFailedRestore, undo, undoJid });
 }
 
 export const unpackCourse = (text: string | null | undefined): Course | undefined =>

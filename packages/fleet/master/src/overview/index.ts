@@ -1,3 +1,3 @@
+export { attemptsOf } from './attempts.ts';
 export { fleetOf, keysOf, minionOf, minionRowsOf } from './fleet.ts';
-export { activeRolloutsOf, jobOf, jobsOf, returnRowsOf } from './jobs.ts';
-export { returnOf } from './returns.ts';
+export { activeRolloutsOf, jobOf, jobsOf, returnAnswerOf, returnRowsOf } from './jobs.ts';

@@ -1,6 +1,15 @@
 import { isStuck, type JobRequest } from '@saltern/client';
 import { type CallArguments, withoutSecrets } from '@saltern/jobs';
-import type { Counts, JobAnswer, JobHeading, JobRow, JobsAnswer, ReturnRow, TargetStatus } from '@saltern/overview';
+import type {
+  Counts,
+  JobAnswer,
+  JobHeading,
+  JobRow,
+  JobsAnswer,
+  ReturnAnswer,
+  ReturnRow,
+  TargetStatus,
+} from '@saltern/overview';
 import type { JobRow as StoredRow, TargetFacts } from '@saltern/store';
 import { matchesGlob } from '@saltern/text';
 import { str, UserError } from '@saltern/values';
@@ -10,12 +19,16 @@ import type { Target } from '../rollout/machine.ts';
 import { headingOf } from '../runners/batch.ts';
 import { giveWay } from '../turns.ts';
 import { clipped } from './leaves.ts';
-import { returnRowOf } from './returns.ts';
+import { returnOf, returnRowOf } from './returns.ts';
+import { setbackOf } from './setbacks.ts';
+import { startOrderOf } from './start-order.ts';
+import { asksForPreview } from './state-runs.ts';
 
 export interface JobFilter {
   readonly count: number;
   readonly before?: string;
   readonly function?: string;
+  readonly search?: string;
   readonly only?: 'rollouts' | 'failed';
 }
 
@@ -35,7 +48,7 @@ const wordsOf = ({ args, kwargs }: CallArguments): string[] => [
   ...Array.from(kwargs, ([name, value]) => `${str(name)}=${str(value)}`),
 ];
 
-function headingOfJob(row: StoredRow): JobHeading {
+export function headingOfJob(row: StoredRow): JobHeading {
   const { jid, request, plan, status, reason, createdMs } = jobOfRow(row);
   return {
     jid,
@@ -49,6 +62,7 @@ function headingOfJob(row: StoredRow): JobHeading {
     status,
     reason,
     batched: plan.batched,
+    test: request.calls.some(asksForPreview),
   };
 }
 
@@ -78,46 +92,73 @@ function optionsOf(request: JobRequest): string[] {
   ];
 }
 
-async function countsOf(jid: string, { records }: Parts<'records'>): Promise<{ counts: Counts; hasFailures: boolean }> {
-  const groups = await records.countsOf(jid);
-  const counts: Partial<Record<TargetStatus, number>> = {};
-  for (const group of groups) counts[targetStatusOf(group)] = (counts[targetStatusOf(group)] ?? 0) + group.count;
-  return { counts, hasFailures: groups.some(({ failed }) => failed === 1) };
+type JobParts = Parts<'jobs' | 'records'>;
+
+/** The store does not have which minions have been offered a job, so one that is under way is asked as by `batch.status`. */
+async function countsOf(
+  row: StoredRow,
+  { jobs, records }: JobParts,
+): Promise<{ counts: Counts; hasFailures: boolean }> {
+  const groups =
+    row.finished_ms === null
+      ? (await jobs.view(jobOfRow(row))).targets.map((target) => [headingOf(target), 1, target.failed] as const)
+      : (await records.countsOf(row.jid)).map(
+          (group) => [targetStatusOf(group), group.count, group.failed === 1] as const,
+        );
+  const counts: Record<string, number> = {};
+  for (const [standing, count] of groups) counts[standing] = (counts[standing] ?? 0) + count;
+  return { counts, hasFailures: groups.some(([, , failed]) => failed) };
 }
 
-export async function jobsOf(filter: JobFilter, parts: Parts<'records'>): Promise<JobsAnswer> {
+function fits(job: JobHeading, { only, function: pattern, search = '' }: JobFilter): boolean {
+  if ((only === 'rollouts' && !job.batched) || (pattern && !matchesGlob(pattern, job.fun))) return false;
+  const texts = [job.jid, `${job.fun} ${job.arguments}`, job.target, job.user];
+  return texts.some((text) => text.toLowerCase().includes(search.toLowerCase()));
+}
+
+export async function jobsOf(filter: JobFilter, parts: JobParts): Promise<JobsAnswer> {
+  const named = filter.search && (await parts.records.find(filter.search));
   const jobs: JobRow[] = [];
   let [read, older] = [0, ''];
-  for await (const row of parts.records.all(filter.before)) {
+  for await (const row of named && named.parent === null ? [named] : parts.records.all(filter.before)) {
     if (jobs.length === filter.count || read++ === MOST_JOBS_READ) return { jobs, older };
     older = row.jid;
     await giveWay();
     const heading = headingOfJob(row);
-    if (filter.only === 'rollouts' && !heading.batched) continue;
-    if (filter.function && !matchesGlob(filter.function, heading.fun)) continue;
-    const { counts, hasFailures } = await countsOf(row.jid, parts);
+    if (!fits(heading, filter)) continue;
+    const { counts, hasFailures } = await countsOf(row, parts);
     if (filter.only !== 'failed' || hasFailures) jobs.push({ ...heading, counts });
   }
   return { jobs };
 }
 
-export async function activeRolloutsOf(parts: Parts<'records'>): Promise<JobRow[]> {
-  const headings = (await parts.records.unfinished()).map(headingOfJob).filter(({ batched }) => batched);
-  const rows = headings.map(async (heading) => ({ ...heading, counts: (await countsOf(heading.jid, parts)).counts }));
-  return (await Promise.all(rows)).reverse();
+export async function activeRolloutsOf(parts: JobParts): Promise<JobRow[]> {
+  const rows = (await parts.records.unfinished()).filter((row) => jobOfRow(row).plan.batched).reverse();
+  return Promise.all(rows.map(async (row) => ({ ...headingOfJob(row), counts: (await countsOf(row, parts)).counts })));
 }
 
-export async function jobOf(jid: string, withNames: boolean, { records }: Parts<'records'>): Promise<JobAnswer> {
+export async function jobOf(jid: string, withNames: boolean, { jobs, records }: JobParts): Promise<JobAnswer> {
   const row = await records.find(jid);
   if (!row) throw new UserError(`There is no job ${jid} in the store`);
-  const targets = await records.targetsOf(jid);
+  const { job, targets } = await jobs.view(jobOfRow(row));
   return {
     ...headingOfJob(row),
-    options: optionsOf(jobOfRow(row).request),
+    options: optionsOf(job.request),
     minions: withNames ? targets.map(({ minion }) => minion) : undefined,
-    standings: targets.map(targetStatusOf),
+    standings: targets.map(headingOf) as TargetStatus[],
+    order: job.plan.batched ? startOrderOf(targets) : undefined,
     holding: targets.flatMap(({ hold }, place) => (isStuck(hold) ? place : [])),
   };
+}
+
+export async function returnAnswerOf(
+  jid: string,
+  minion: string,
+  { records }: Parts<'records'>,
+): Promise<ReturnAnswer> {
+  const row = await records.resultOf(jid, minion);
+  const answer = returnOf(row && resultOfRow(row));
+  return { ...answer, setback: row && (await setbackOf(row, answer.retcode, records)) };
 }
 
 export async function returnRowsOf(
@@ -129,7 +170,9 @@ export async function returnRowsOf(
   // One at a time, since each return may hold 32 MiB.
   for (const minion of minions) {
     const row = await records.resultOf(jid, minion);
-    rows.push(returnRowOf(minion, row && resultOfRow(row)));
+    const result = row && resultOfRow(row);
+    const setback = row && !result?.retcode && (await setbackOf(row, result?.retcode, records));
+    rows.push({ ...returnRowOf(minion, result), ...(setback && { line: setback }) });
     await giveWay();
   }
   return rows;

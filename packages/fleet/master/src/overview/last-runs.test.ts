@@ -105,3 +105,11 @@ test("a highstate that a minion's own data made a preview ends no failure, also 
   while (await jobs.removeSome(Date.now(), () => true));
   expect((await jobs.failedHighstates()).map(({ minion }) => minion).sort()).toEqual(['said', 'shown']);
 });
+
+test('a compound job applies the states of those of its calls that are no previews', () => {
+  const call = (fun, ...args) => ({ fun, args, kwargs: new Map() });
+  const scope = (...calls) => scopeOf({ calls, compound: calls.length > 1 });
+  expect(scope(call('test.ping'), call('state.apply', 'web'))).toBe(scope(call('state.sls', 'web')));
+  expect(scope(call('state.sls', 'web'), call('state.highstate'))).toBe(HIGHSTATE);
+  expect(scope(call('test.ping'), call('state.highstate', true))).toBeUndefined();
+});

@@ -29,8 +29,21 @@ test('failures come first, and otherwise states keep the order in which they ran
     ['diff', '@@ -1 +1 @@\n-a\n+b\n'],
     ['mode:new', '0600'],
   ]);
-  expect(tally).toEqual({ total: 5, failed: 2, changed: 2 });
+  expect(tally).toEqual({ total: 5, failed: 2, changed: 1, would_change: 1 });
   expect(returnRowOf('web1', { value: RUN, retcode: 2 }).line).toBe('early: about early');
+});
+
+test.each([
+  ['a failed state that changed something', [false, true], undefined, { failed: 1, changed: 2, would_change: 0 }],
+  ['a preview', [null, true, false], true, { failed: 1, changed: 0, would_change: 3 }],
+  ["a stock minion's preview", [null, null], undefined, { failed: 0, changed: 0, would_change: 2 }],
+  ['one previewed state in a real run', [null, true], false, { failed: 0, changed: 1, would_change: 1 }],
+])('%s is counted alike in a plain and in a compound job', (_kind, results, isPreview, counts) => {
+  const run = new Map(results.map((result, number) => state(`s${number}`, number, result, { a: 'b' })));
+  const compound = mapping({ 'test.ping': true }).set('state.apply', run);
+  for (const value of [run, compound])
+    expect(returnOf({ value, retcode: 0, isPreview }).tally).toEqual({ total: results.length, ...counts });
+  expect(returnOf({ value: compound, retcode: 0 }).leaves).toEqual([['test.ping', 'True']]);
 });
 
 test('a failed command is summed up by what it complained of', () => {

@@ -1,28 +1,27 @@
 import type { JobReturn } from '@saltern/bus';
-import { durationOf, hasChanges, isStateRun, readResults, type StateResult } from '@saltern/jobs';
+import { countResults, durationOf, hasChanges, type StateResult, statesInReturn } from '@saltern/jobs';
 import type { ReturnAnswer, ReturnRow, StateOutcome, StateRow, Tally } from '@saltern/overview';
 import { isMapping, str, type Value } from '@saltern/values';
+import { wasPreview } from '../jobs/records.ts';
 import { clipped, leavesOf, TextBudget, textOf } from './leaves.ts';
 
 const WORST_FIRST: readonly StateOutcome[] = ['failed', 'would_change', 'changed', 'unchanged'];
 const MOST_STATES = 5000;
 const LONGEST_LINE = 200;
 
-function statesOf({ value }: JobReturn): StateResult[] | undefined {
-  const isRun = isStateRun(value) && value.size > 0 && [...value.keys()].every((tag) => str(tag).includes('_|-'));
-  return isRun ? readResults(value) : undefined;
-}
-
-function outcomeOf(state: StateResult): StateOutcome {
+function outcomeOf(state: StateResult, isPreview: boolean): StateOutcome {
   if (state.result === false) return 'failed';
   if (state.result === null) return 'would_change';
-  return hasChanges(state) ? 'changed' : 'unchanged';
+  if (!hasChanges(state)) return 'unchanged';
+  return isPreview ? 'would_change' : 'changed';
 }
 
-function tallyOf(states: readonly StateResult[]): Tally {
-  const outcomes = states.map(outcomeOf);
-  const count = (...wanted: StateOutcome[]): number => outcomes.filter((outcome) => wanted.includes(outcome)).length;
-  return { total: states.length, failed: count('failed'), changed: count('changed', 'would_change') };
+/** The command line's figures, but that its `changed` takes in what was only previewed. */
+function tallyOf(states: readonly StateResult[], isPreview: boolean): Tally {
+  const { failed, pending } = countResults(states);
+  const { changed } = countResults(states.filter(({ result }) => result !== null));
+  const changes = isPreview ? { changed: 0, would_change: pending + changed } : { changed, would_change: pending };
+  return { total: states.length, failed, ...changes };
 }
 
 const line = (text: string): string => clipped(text, LONGEST_LINE).replace(/\s+/g, ' ');
@@ -42,20 +41,25 @@ const causeOf = ({ changes, comment }: StateResult): string =>
 
 export function returnRowOf(id: string, result: JobReturn | undefined): ReturnRow {
   if (!result) return { id, line: '' };
-  const states = statesOf(result);
+  const { states, others } = statesInReturn(result.value) ?? {};
   if (!states) return { id, line: line(startOf(result.value)) };
   const failure = states.find(({ result: outcome }) => outcome === false);
-  return { id, tally: tallyOf(states), line: failure ? line(`${failure.id}: ${causeOf(failure)}`) : '' };
+  const rest = result.retcode !== 0 && others?.size ? startOf(others) : '';
+  return {
+    id,
+    tally: tallyOf(states, wasPreview(result)),
+    line: line(failure ? `${failure.id}: ${causeOf(failure)}` : rest),
+  };
 }
 
-function stateRowOf(state: StateResult, budget: TextBudget): StateRow {
+function stateRowOf(state: StateResult, budget: TextBudget, isPreview = false): StateRow {
   const duration = durationOf(state);
   return {
     id: line(state.id),
     name: line(str(state.name)),
     fun: line(state.fun),
     sls: line(state.sls),
-    outcome: outcomeOf(state),
+    outcome: outcomeOf(state, isPreview),
     comment: budget.text([state.comment, ...state.warnings].map(textOf).join('\n').trim()),
     changes: hasChanges(state) ? budget.leaves(state.changes) : [],
     duration_ms: Number.isFinite(duration) ? duration : 0,
@@ -66,12 +70,14 @@ export function returnOf(result: JobReturn | undefined): ReturnAnswer {
   if (!result) return {};
   const { retcode, value } = result;
   const budget = new TextBudget();
-  const states = statesOf(result);
+  const { states, others } = statesInReturn(value) ?? {};
   if (!states) return { retcode, leaves: budget.leaves(value) };
-  const ordered = WORST_FIRST.flatMap((outcome) => states.filter((state) => outcomeOf(state) === outcome));
+  const isPreview = wasPreview(result);
+  const ordered = WORST_FIRST.flatMap((outcome) => states.filter((state) => outcomeOf(state, isPreview) === outcome));
   return {
     retcode,
-    tally: tallyOf(states),
-    states: ordered.slice(0, MOST_STATES).map((state) => stateRowOf(state, budget)),
+    tally: tallyOf(states, isPreview),
+    states: ordered.slice(0, MOST_STATES).map((state) => stateRowOf(state, budget, isPreview)),
+    leaves: others?.size ? budget.leaves(others) : undefined,
   };
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { JobRequest } from '@saltern/client';
+import type { Call, JobRequest } from '@saltern/client';
 import { pack } from '@saltern/codecs';
 import type { TargetStatus } from '@saltern/overview';
 import { isTruthy } from '@saltern/values';
@@ -27,12 +27,22 @@ const SELECTING_ARGUMENTS = new Map([
   ['state.run_request', ['name']],
 ]);
 
+export function asksForPreview({ fun, args, kwargs }: Call): boolean {
+  const names = SELECTING_ARGUMENTS.get(fun);
+  if (!names) return fun.startsWith('state.') && isTruthy(kwargs.get('test'));
+  return [args[names.length], kwargs.get('test'), kwargs.get('mock')].some((flag) => isTruthy(flag));
+}
+
 /** Which states a job applies, as a text that is equal for the same ones. Nothing for a preview or any other job. */
-export function scopeOf({ calls: [call], compound }: JobRequest): string | undefined {
-  const names = call && SELECTING_ARGUMENTS.get(call.fun);
-  if (compound || !names) return undefined;
+export function scopeOf({ calls }: JobRequest): string | undefined {
+  const scopes = calls.flatMap((call) => scopeOfCall(call) ?? []);
+  return scopes.includes(HIGHSTATE) ? HIGHSTATE : scopes.join() || undefined;
+}
+
+function scopeOfCall(call: Call): string | undefined {
   const { fun, args, kwargs } = call;
-  if ([args[names.length], kwargs.get('test'), kwargs.get('mock')].some((flag) => isTruthy(flag))) return undefined;
+  const names = SELECTING_ARGUMENTS.get(fun);
+  if (!names || asksForPreview(call)) return undefined;
   const selected = [
     ...names.map((name, place) => args[place] ?? kwargs.get(name) ?? null),
     kwargs.get('exclude') ?? null,

@@ -176,7 +176,9 @@ export class Rollout {
       const start: Change = this.plan.drain
         ? { condition: 'draining', hold: 'draining' }
         : { condition: 'offered', hold: 'job' };
-      this.put(changed(target, this.plan.undoesOnFailure ? { turn: ++this.lastTurn, ...start } : start));
+      this.put(
+        changed(target, this.plan.batched || this.plan.undoesOnFailure ? { turn: ++this.lastTurn, ...start } : start),
+      );
     }
   }
 

@@ -1,12 +1,14 @@
 import { type Condition, type Hold, isStuck, type UndoStage } from '@saltern/client';
 import type { Plan } from './plan.ts';
 
-/** What only a rollout that drains or undoes keeps of a minion. It is stored, so fields may only be added. */
+/** What only a rollout keeps of a minion. It is stored, so fields may only be added. */
 export interface Course {
   /** It rises with each minion that gets a slot. */
   readonly turn?: number;
   /** The job that its hold waits for: a drain, a restore or an undo. */
   readonly errand?: string;
+  /** The job of the health check that it did not pass. */
+  readonly failedCheck?: string;
   readonly isDrained?: boolean;
   readonly hasFailedRestore?: boolean;
   readonly undo?: UndoStage;
@@ -34,7 +36,7 @@ export type TargetEvent =
       readonly interrupted: boolean;
       readonly isAsBefore?: boolean;
     }
-  | { readonly type: 'checked'; readonly healthy: boolean }
+  | { readonly type: 'checked'; readonly healthy: boolean; readonly jid?: string }
   | { readonly type: 'sent'; readonly jid: string }
   | { readonly type: 'drained' | 'restored'; readonly outcome: 'done' | 'partly' | 'failed' }
   | { readonly type: 'undone'; readonly outcome: UndoOutcome };
@@ -143,7 +145,9 @@ export function changeFor(target: Target, event: TargetEvent, around: Surroundin
     }
     case 'checked':
       if (hold !== 'checking') return false;
-      return event.healthy ? putBack(target, plan, around.rest) : { hold: 'unhealthy', failed: true };
+      return event.healthy
+        ? putBack(target, plan, around.rest)
+        : { hold: 'unhealthy', failed: true, failedCheck: event.jid };
     case 'rested':
       return hold === 'resting' && { hold: undefined };
     case 'released':

@@ -1,11 +1,11 @@
 import { arg } from '@saltern/arguments';
 import type { Totals } from '@saltern/overview';
 import * as z from 'zod';
-import { resultOfRow } from '../jobs/records.ts';
+import { jobOfRow } from '../jobs/records.ts';
 import { jidArgument, targetArguments, targetingOf } from './arguments.ts';
 import { type Runners, runnersNeeding } from './define.ts';
 
-const defineRunner = runnersNeeding('data', 'keys', 'matcher', 'presence', 'records', 'settings');
+const defineRunner = runnersNeeding('data', 'jobs', 'keys', 'matcher', 'presence', 'records', 'settings');
 
 const MOST_ROWS = 200;
 const MOST_COLUMNS = 20;
@@ -26,7 +26,8 @@ export const overviewRunners: Runners = {
     args: z.object({}),
     async run(_args, context): Promise<Totals> {
       const pending = context.keys.entries().filter(({ status }) => status === 'pending');
-      return { pending_keys: pending.length, rollouts: (await (await views()).activeRolloutsOf(context)).length };
+      const rollouts = (await context.records.unfinished()).filter((row) => jobOfRow(row).plan.batched);
+      return { pending_keys: pending.length, rollouts: rollouts.length };
     },
   }),
 
@@ -82,6 +83,7 @@ export const overviewRunners: Runners = {
         .describe('How many.'),
       before: jidArgument.optional().describe('Only jobs older than this one.'),
       function: arg.text.optional().describe('Only jobs whose function fits this pattern.'),
+      search: arg.text.optional().describe('Only jobs with this text, in any case, in their id, call, target or user.'),
       only: z
         .enum(['rollouts', 'failed'], 'must be rollouts or failed')
         .optional()
@@ -99,7 +101,7 @@ export const overviewRunners: Runners = {
   }),
 
   'overview.job': defineRunner({
-    doc: 'A job with the condition of each minion, in the order in which they start.',
+    doc: 'A job with the condition of each minion, and the order in which they start.',
     isQuiet: true,
     worksIdle: true,
     args: z.object({
@@ -107,6 +109,14 @@ export const overviewRunners: Runners = {
       names: arg.flag.default(true).describe("Also the minions' ids, which never change."),
     }),
     run: async ({ jid, names }, context) => (await views()).jobOf(jid, names, context),
+  }),
+
+  'overview.attempts': defineRunner({
+    doc: 'The ids of a rollout and of its retries, oldest first, from any of them.',
+    isQuiet: true,
+    worksIdle: true,
+    args: z.object({ jid: jidArgument }),
+    run: async ({ jid }, { records }) => (await views()).attemptsOf(jid, records),
   }),
 
   'overview.returns': defineRunner({
@@ -122,9 +132,6 @@ export const overviewRunners: Runners = {
     isQuiet: true,
     worksIdle: true,
     args: z.object({ jid: jidArgument, minion }),
-    async run(args, { records }) {
-      const row = await records.resultOf(args.jid, args.minion);
-      return (await views()).returnOf(row && resultOfRow(row));
-    },
+    run: async (args, context) => (await views()).returnAnswerOf(args.jid, args.minion, context),
   }),
 };

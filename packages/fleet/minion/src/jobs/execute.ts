@@ -50,11 +50,13 @@ export async function execute(parts: MinionParts, offer: JobOffer): Promise<JobR
   const { jid, calls, compound, peer, user, mustBeUndoable } = offer;
   const values = new Map<Value, Value>();
   let retcode = 0;
+  let isPreview: boolean | undefined;
   for (const call of calls.map((one) => ({ ...one, peer, user, mustBeUndoable }))) {
     const outcome = (await blackoutRefusal(parts, call.fun)) ?? (await runCall(parts, call, jid));
     if (!compound) return sendable(returnOf(outcome, call.fun));
     values.set(call.fun, returnedValue(outcome, call.fun));
     retcode = Math.max(retcode, outcome.retcode);
+    if (isPreview !== false) isPreview = outcome.isPreview ?? isPreview;
   }
-  return sendable({ value: values, retcode });
+  return sendable({ value: values, retcode, isPreview });
 }

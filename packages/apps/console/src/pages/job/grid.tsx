@@ -9,6 +9,8 @@ const SIZES = Object.entries({ named: 40, large: 500, small: 2000 });
 interface Props {
   readonly minions: readonly string[];
   readonly standings: readonly TargetStatus[];
+  /** The places in `minions` in the order in which they start, where that is another. */
+  readonly order?: readonly number[];
   /** A place in `minions`. */
   readonly current: number;
   /** Minions in any other condition fade. */
@@ -17,7 +19,7 @@ interface Props {
 }
 
 /** A cell for each minion, in the order in which they start. It is one stop for Tab, and the arrows move within it. */
-export function MinionGrid({ minions, standings, current, only, onChoose }: Props): JSX.Element {
+export function MinionGrid({ minions, standings, order, current, only, onChoose }: Props): JSX.Element {
   const grid = useRef<HTMLDivElement>(null);
   const size = SIZES.find(([, most]) => minions.length <= most)?.[0] ?? 'tiny';
 
@@ -32,6 +34,7 @@ export function MinionGrid({ minions, standings, current, only, onChoose }: Prop
     const cell = (
       // biome-ignore lint/a11y/useFocusableInteractive: the focus stays on the list, which names its active option
       <div
+        key={place}
         role="option"
         id={`cell-${place}`}
         class={classes}
@@ -49,20 +52,21 @@ export function MinionGrid({ minions, standings, current, only, onChoose }: Prop
   function onKeyDown(event: KeyboardEvent): void {
     const box = grid.current as HTMLDivElement;
     const across = getComputedStyle(box).gridTemplateColumns.split(' ').length;
+    const at = order?.indexOf(current) ?? current;
     const steps: Record<string, number> = {
       ArrowRight: 1,
       ArrowLeft: -1,
       ArrowDown: across,
       ArrowUp: -across,
-      Home: -current,
-      End: minions.length - 1 - current,
+      Home: -at,
+      End: minions.length - 1 - at,
     };
     const step = steps[event.key];
     if (step === undefined || event.altKey || event.metaKey) return;
     event.preventDefault();
-    const cell = box.children[current + step];
+    const cell = box.children[at + step];
     cell?.scrollIntoView({ block: 'nearest' });
-    if (cell) onChoose(current + step);
+    if (cell) onChoose(order?.[at + step] ?? at + step);
   }
 
   function onClick({ target }: MouseEvent): void {
@@ -82,7 +86,7 @@ export function MinionGrid({ minions, standings, current, only, onChoose }: Prop
       onKeyDown={onKeyDown}
       onClick={onClick}
     >
-      {cells}
+      {order?.map((place) => cells[place]) ?? cells}
     </div>
   );
 }

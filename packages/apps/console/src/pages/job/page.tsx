@@ -1,11 +1,11 @@
 import type { Counts, JobAnswer, ReturnRow, TargetStatus } from '@saltern/overview';
 import type { JSX } from 'preact';
-import { useMemo, useRef } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { runner } from '../../api/calls.ts';
 import { Choices } from '../../parts/choices.tsx';
 import { useAction } from '../../parts/confirmation.tsx';
-import { type Column, LongTable } from '../../parts/long-table.tsx';
-import { Ago, Meter, Status, StatusOfJob } from '../../parts/marks.tsx';
+import { type Column, LongTable, widthOfNames } from '../../parts/long-table.tsx';
+import { Ago, Meter, PreviewMark, Status, StatusOfJob } from '../../parts/marks.tsx';
 import { Empty, Loaded, Problem } from '../../parts/notices.tsx';
 import { type Fact, Facts, PageHeading } from '../../parts/page-heading.tsx';
 import { Returned } from '../../parts/returned.tsx';
@@ -13,6 +13,7 @@ import { durationText, FAILURES_FIRST, isOver, TARGET_STATUSES, tallyText } from
 import { addressOf, addressWith, amend, choiceOf } from '../../state/route.ts';
 import { useDetails } from '../../state/use-details.ts';
 import { type Query, useQuery } from '../../state/use-query.ts';
+import { factsOfAttempts, useAttempts } from './attempts.tsx';
 import { MinionGrid } from './grid.tsx';
 import { Steering } from './steering.tsx';
 
@@ -64,7 +65,7 @@ function Returns({ job, places, current }: { job: Job; places: readonly number[]
   const columns: Column<number>[] = [
     {
       title: 'Minion',
-      width: '32%',
+      width: useMemo(() => widthOfNames(minions), [minions]),
       cell: (place, tabIndex) => (
         <a
           class="name"
@@ -116,15 +117,34 @@ function Returns({ job, places, current }: { job: Job; places: readonly number[]
   );
 }
 
+const WITHOUT_A_RETURN: readonly (TargetStatus | undefined)[] = [
+  'waiting',
+  'running',
+  'skipped',
+  'silent',
+  'not_connected',
+];
+
+/** The worst off of the listed minions, until the panel has a return to read: from then on it stays with that one. */
+function useUnchosen({ standings }: Job, places: readonly number[], only?: TargetStatus): number {
+  const kept = useMemo<{ place?: number }>(() => ({}), [only]);
+  const place = kept.place ?? places[0];
+  if (place !== undefined && !WITHOUT_A_RETURN.includes(standings[place])) kept.place = place;
+  return place ?? 0;
+}
+
 function JobView({ job, query, reload }: { job: Job; query: URLSearchParams; reload(): void }): JSX.Element {
   const { minions, standings } = job;
-  const action = useAction();
+  const action = useAction({ isRepeatable: true });
+  useLayoutEffect(action.forget, [job.status]);
+  const attempts = useAttempts(job);
   const groups = useMemo(() => groupsOf(standings), [standings]);
   const counts: Counts = Object.fromEntries([...groups].map(([standing, { length }]) => [standing, length]));
   const only = choiceOf(query.get('show'), FAILURES_FIRST);
   const places = only ? (groups.get(only) ?? []) : [...groups.values()].flat();
   const named = minions.indexOf(query.get('minion') ?? '');
-  const current = named >= 0 ? named : (places[0] ?? 0);
+  const unchosen = useUnchosen(job, places, only);
+  const current = named >= 0 ? named : unchosen;
   const conditions = FAILURES_FIRST.filter((standing) => groups.has(standing) || standing === only).map((value) => {
     const [label, tone] = TARGET_STATUSES[value];
     return { value, label, tone, count: counts[value] ?? 0 };
@@ -132,6 +152,7 @@ function JobView({ job, query, reload }: { job: Job; query: URLSearchParams; rel
   return (
     <>
       <PageHeading title={job.fun}>
+        <PreviewMark job={job} />
         <span class="pill" role="status">
           <StatusOfJob status={job.status} counts={counts} />
         </span>
@@ -140,12 +161,13 @@ function JobView({ job, query, reload }: { job: Job; query: URLSearchParams; rel
           job={job}
           counts={counts}
           holder={job.holding.includes(current) ? minions[current] : undefined}
+          isRetried={attempts.later !== undefined}
           action={action}
           onChange={reload}
         />
       </PageHeading>
       <Problem fault={action.fault} />
-      <Facts facts={factsOf(job)} />
+      <Facts facts={[...factsOf(job), ...factsOfAttempts(attempts)]} />
       <section class="card progress" aria-label="Progress">
         <Choices
           label="Which minions"
@@ -159,6 +181,7 @@ function JobView({ job, query, reload }: { job: Job; query: URLSearchParams; rel
           <MinionGrid
             minions={minions}
             standings={standings}
+            order={job.order}
             current={current}
             only={only}
             onChoose={(place) => amend({ minion: minions[place] })}

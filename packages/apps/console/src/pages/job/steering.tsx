@@ -4,6 +4,7 @@ import { useState } from 'preact/hooks';
 import { runner } from '../../api/calls.ts';
 import { type Action, Confirmation } from '../../parts/confirmation.tsx';
 import { counted, isOver } from '../../parts/wording.ts';
+import { useJobRights } from '../../rights.ts';
 import { addressOf, go } from '../../state/route.ts';
 
 interface Props {
@@ -11,24 +12,37 @@ interface Props {
   readonly counts: Counts;
   /** The chosen minion, if it keeps a slot that can be freed. */
   readonly holder?: string;
+  readonly isRetried: boolean;
   readonly action: Action;
   onChange(): void;
 }
 
+/** Resume takes the place of Pause, and must not be there for the second half of a double click. */
+const LEAST_BUSY_MS = 1000;
+
 type Question = { readonly title: string; readonly verb: string; readonly text: string; act(): Promise<unknown> };
 
 /** The buttons that fit where a job stands. All but pause and resume ask first, as they cannot be taken back. */
-export function Steering({ job, counts, holder, action, onChange }: Props): JSX.Element {
+export function Steering({ job, counts, holder, isRetried, action, onChange }: Props): JSX.Element {
   const { jid, status, batched } = job;
   const [question, setQuestion] = useState<Question>();
+  const [pressed, setPressed] = useState('');
+  const { may } = useJobRights(jid, isOver(status));
   const steer = (verb: string, more = {}): Promise<void> => runner(`batch.${verb}`, { jid, ...more }).then(onChange);
   const { failed = 0, unhealthy = 0, interrupted = 0, not_connected = 0, skipped = 0 } = counts;
   const toRetry = failed + unhealthy + interrupted + not_connected + skipped;
   const canSteer = batched && (status === 'running' || status === 'paused');
+  const [toggle, label, busyLabel] =
+    status === 'paused' ? (['resume', 'Resume', 'Resuming…'] as const) : (['pause', 'Pause', 'Pausing…'] as const);
 
-  const asking = (label: string, asked: Question): JSX.Element => (
+  async function onToggle(): Promise<void> {
+    setPressed(busyLabel);
+    await Promise.all([steer(toggle), new Promise((resolve) => setTimeout(resolve, LEAST_BUSY_MS))]);
+  }
+
+  const asking = (text: string, asked: Question): JSX.Element => (
     <button type="button" onClick={() => setQuestion(asked)}>
-      {label}
+      {text}
     </button>
   );
 
@@ -36,23 +50,25 @@ export function Steering({ job, counts, holder, action, onChange }: Props): JSX.
     <div class="buttons">
       {holder !== undefined &&
         !isOver(status) &&
+        may('release') &&
         asking('Release slot', {
           title: `Free the slot of ${holder}?`,
           verb: 'Release',
           text: 'It still counts as failed, and the next minion starts although this one may be working or broken.',
           act: () => steer('release', { minion: holder }),
         })}
-      {canSteer && (
+      {canSteer && may(toggle) && (
         <button
           type="button"
           class={status === 'paused' ? 'primary' : undefined}
           aria-disabled={action.isBusy}
-          onClick={() => action.run(() => steer(status === 'paused' ? 'resume' : 'pause'))}
+          onClick={() => action.run(onToggle)}
         >
-          {status === 'paused' ? 'Resume' : 'Pause'}
+          {action.isBusy ? pressed : label}
         </button>
       )}
       {canSteer &&
+        may('stop') &&
         asking('Stop', {
           title: 'Stop this rollout?',
           verb: 'Stop',
@@ -62,6 +78,8 @@ export function Steering({ job, counts, holder, action, onChange }: Props): JSX.
       {batched &&
         isOver(status) &&
         toRetry > 0 &&
+        !isRetried &&
+        may('retry') &&
         asking('Retry the rest', {
           title: `Run ${job.fun} again on ${counted(toRetry, 'minion')}?`,
           verb: 'Run',
