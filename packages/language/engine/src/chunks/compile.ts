@@ -1,5 +1,5 @@
-import { compileGlob } from '@saltern/text';
 import { isMapping, repr, str, type Value } from '@saltern/values';
+import { GlobIndex } from '../graph/glob-index.ts';
 import { located } from '../high/faults.ts';
 import { type Declaration, firstKey, type HighData, isStrayRequisite } from '../high/high-data.ts';
 import type { Chunk } from './chunk.ts';
@@ -74,14 +74,16 @@ export function compileChunks({ declarations }: HighData): Chunk[] {
 }
 
 /** Tells whether `exclude` drops a chunk. An item that is plain text names an SLS. */
-export function exclusionTest(exclusions: readonly Value[]): (chunk: Chunk) => boolean {
+export function exclusionTest(exclusions: readonly Value[], chunks: readonly Chunk[]): (chunk: Chunk) => boolean {
   if (exclusions.length === 0) return () => false;
   const ids = new Set<string>();
-  const patterns: ((sls: string) => boolean)[] = [];
+  const patterns = new Set<string>();
   for (const exclusion of exclusions) {
-    if (!isMapping(exclusion)) patterns.push(compileGlob(str(exclusion)));
-    else if (exclusion.has('sls')) patterns.push(compileGlob(str(exclusion.get('sls') as Value)));
+    if (!isMapping(exclusion)) patterns.add(str(exclusion));
+    else if (exclusion.has('sls')) patterns.add(str(exclusion.get('sls') as Value));
     else if (exclusion.has('id')) ids.add(str(exclusion.get('id') as Value));
   }
-  return ({ id, sls }) => ids.has(id) || (sls !== undefined && patterns.some((matches) => matches(sls)));
+  const names = new GlobIndex([...new Set(chunks.flatMap(({ sls }) => sls ?? []))]);
+  const excluded = new Set([...patterns].flatMap((pattern) => names.matching(pattern)));
+  return ({ id, sls }) => ids.has(id) || (sls !== undefined && excluded.has(sls));
 }

@@ -8,7 +8,7 @@ import { ORDERING_KINDS, REQUISITES, REVERSIBLE_KINDS, type RequisiteKind } from
 import { verifyHighData } from '../high/verify.ts';
 import { ChunkIndex } from './chunk-index.ts';
 import type { Listening, MissingRequisite, Requisite, StateGraph } from './graph.ts';
-import { append } from './lists.ts';
+import { append, Batches, oncePer } from './lists.ts';
 import { type Reference, referencesOf, referenceText, warnOf } from './references.ts';
 import { applyUses } from './use.ts';
 
@@ -21,9 +21,10 @@ class Linker {
   readonly listenings: Listening[] = [];
   readonly faults = new Set<string>();
   /** The states that wrote one `_in` requisite alike. All that it names share the list, so it costs a sum, not a product. */
-  readonly #growing = new Map<string, Chunk[]>();
+  readonly #growing = new Map<string, { sources: Chunk[]; others: readonly Chunk[] }>();
   readonly #latestKeys = new Map<Chunk, Map<RequisiteKind, string>>();
-  readonly #preparations = new Map<Chunk, { chunk: Chunk; target: Chunk }[]>();
+  /** By the state that has the `prereq` or `prereq_in` among its arguments. */
+  readonly #preparations = new Map<Chunk, { preparers: readonly Chunk[]; targets: readonly Chunk[] }[]>();
   readonly #dangling: { chunk: Chunk; argument: string; reference: Reference }[] = [];
 
   constructor(
@@ -37,7 +38,7 @@ class Linker {
     for (const kind of ORDERING_KINDS.filter((written) => chunk.args.has(written))) {
       for (const reference of referencesOf(chunk, kind)) {
         const targets = this.kept.find(reference);
-        if (targets) this.#add(chunk, { kind, targets });
+        if (targets) this.#add([chunk], { kind, targets }, chunk);
         else append(this.missing, chunk, { kind, reference });
       }
     }
@@ -47,9 +48,11 @@ class Linker {
     for (const { kind, argument } of REVERSED_ARGUMENTS.filter(({ argument }) => chunk.args.has(argument))) {
       for (const reference of referencesOf(chunk, argument)) {
         const key = `${kind}\0${reference.type}\0${reference.target}`;
-        const sources = isExcluded ? undefined : this.#growing.get(key);
-        if (sources) sources.push(chunk);
-        else if (!isExcluded) this.#addReversed(key, kind, chunk, this.#reversedTargets(chunk, argument, reference));
+        const growing = isExcluded ? undefined : this.#growing.get(key);
+        if (growing) {
+          growing.sources.push(chunk);
+          if (kind === 'prereq') append(this.#preparations, chunk, { preparers: growing.others, targets: [chunk] });
+        } else if (!isExcluded) this.#addReversed(key, kind, chunk, this.#reversedTargets(chunk, argument, reference));
         else {
           const gone = { kind, reference: { type: chunk.module, target: chunk.id, isBare: false } };
           for (const other of this.#reversedTargets(chunk, argument, reference)) append(this.missing, other, gone);
@@ -84,16 +87,27 @@ class Linker {
   }
 
   /** `writer` is the state that has the requisite among its arguments. */
-  #add(chunk: Chunk, requisite: Requisite, writer = chunk): void {
-    append(this.requisites, chunk, requisite);
+  #add(chunks: readonly Chunk[], requisite: Requisite, writer: Chunk): void {
+    for (const chunk of chunks) append(this.requisites, chunk, requisite);
     if (requisite.kind !== 'prereq') return;
-    for (const target of requisite.targets) append(this.#preparations, writer, { chunk, target });
+    append(this.#preparations, writer, {
+      preparers: chunks,
+      targets: requisite.isReversed ? [writer] : requisite.targets,
+    });
   }
 
   /** As in Salt, the states that prepare for one run in the order in which their requisites were declared. */
-  linkPreparations(writer: Chunk): void {
-    for (const { chunk, target } of this.#preparations.get(writer) ?? [])
-      append(this.requisites, target, { kind: 'prerequired', targets: [chunk] });
+  linkPreparations(writers: readonly Chunk[], isExcluded: (chunk: Chunk) => boolean): void {
+    const batches = new Batches<Chunk, readonly Chunk[]>();
+    for (const writer of writers)
+      for (const { preparers, targets } of this.#preparations.get(writer) ?? []) batches.give(targets, preparers);
+    // An excluded state may have been given a `prereq`, which must not hold up its target.
+    const kept = oncePer((preparers: readonly Chunk[]) => preparers.filter((chunk) => !isExcluded(chunk)));
+    const joined = oncePer((batch: (readonly Chunk[])[]) => kept(batch.length > 1 ? batch.flat() : (batch[0] ?? [])));
+    for (const [target, all] of batches.byReceiver) {
+      for (const targets of all.map(joined))
+        if (targets.length > 0) append(this.requisites, target, { kind: 'prerequired', targets });
+    }
   }
 
   /** Later states that write the same may join this list, until another of its kind comes between them. */
@@ -103,10 +117,9 @@ class Linker {
       const latest = this.#latestKeys.get(other) ?? new Map<RequisiteKind, string>();
       this.#growing.delete(latest.get(kind) ?? key);
       this.#latestKeys.set(other, latest.set(kind, key));
-      this.#add(other, requisite, source);
     }
-    // Each source of a `prereq` gets a link back, which one that joined later would lack.
-    if (others.length > 0 && kind !== 'prereq') this.#growing.set(key, requisite.targets);
+    this.#add(others, requisite, source);
+    if (others.length > 0) this.#growing.set(key, { sources: requisite.targets, others });
   }
 
   /** Salt turns `_in` into `module: ID` on the other state, and that also matches states with the ID as their name. */
@@ -115,9 +128,8 @@ class Linker {
     if (namesakes.length === 0) return;
     // The sources that follow must run after these, so they start a list of their own.
     this.#growing.delete(key);
-    for (const other of this.#existingTargets(reference) ?? []) {
-      if (!namesakes.includes(other)) this.#add(other, { kind, targets: namesakes }, source);
-    }
+    const others = (this.#existingTargets(reference) ?? []).filter((other) => !namesakes.includes(other));
+    this.#add(others, { kind, targets: namesakes }, source);
   }
 
   #ignore(chunk: Chunk, argument: string, reference: Reference): void {
@@ -160,7 +172,7 @@ export function buildGraph(high: HighData, disabledRequisites: readonly string[]
   verifyHighData(high);
   const chunks = compileChunks(high);
   dropRequisites(chunks, disabledRequisites);
-  const isExcluded = exclusionTest(high.exclusions);
+  const isExcluded = exclusionTest(high.exclusions, chunks);
   const ordered = orderChunks(chunks);
   const states = ordered.filter(({ chunk }) => !isExcluded(chunk));
   const indexOf = (list: typeof ordered): ChunkIndex =>
@@ -178,20 +190,13 @@ export function buildGraph(high: HighData, disabledRequisites: readonly string[]
     if (chunk.args.has('listen') || chunk.args.has('listen_in')) linker.linkListeners(chunk);
   }
   for (const chunk of chunks) linker.linkReversed(chunk, isExcluded(chunk));
-  for (const chunk of chunks) linker.linkPreparations(chunk);
+  linker.linkPreparations(chunks, isExcluded);
   linker.judgeDangling();
   refuseIfAny([...linker.faults]);
 
   const { requisites, missing, listenings } = linker;
-  requisites.forEach((list, chunk) => {
-    if (list.length === 1 && list[0]?.kind !== 'prerequired') return;
-    // An excluded state may have been given a `prereq`, which must not hold up its target.
-    const live = list.filter(({ kind, targets }) => kind !== 'prerequired' || !targets.some(isExcluded));
-    requisites.set(
-      chunk,
-      live.sort((a, b) => SEQUENCE.indexOf(a.kind) - SEQUENCE.indexOf(b.kind)),
-    );
-  });
+  for (const list of requisites.values())
+    if (list.length > 1) list.sort((a, b) => SEQUENCE.indexOf(a.kind) - SEQUENCE.indexOf(b.kind));
   return {
     states,
     listenings,

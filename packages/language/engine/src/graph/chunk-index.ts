@@ -1,17 +1,17 @@
-import { compileGlob, isGlob } from '@saltern/text';
+import { isGlob } from '@saltern/text';
 import { didYouMean } from '@saltern/values';
 import type { Chunk } from '../chunks/chunk.ts';
+import { MOST_SUGGESTIONS } from '../high/faults.ts';
+import { GlobIndex } from './glob-index.ts';
 import { append } from './lists.ts';
 import type { Reference } from './references.ts';
 
-/** Each suggestion looks at every state, so a run with thousands of faults gets them for the first few only. */
-const MOST_SUGGESTIONS = 50;
 const NONE: readonly Chunk[] = [];
 
 /** Chunks by a text, found exactly or by a glob. */
 class Table {
   readonly #chunks = new Map<string, Chunk[]>();
-  #sortedKeys: string[] | undefined;
+  #globs: GlobIndex | undefined;
 
   add(key: string, chunk: Chunk): void {
     append(this.#chunks, key, chunk);
@@ -25,24 +25,10 @@ class Table {
     return this.#chunks.get(key) ?? [];
   }
 
-  /** Only keys that start as the pattern does are tried, so a glob for each state does not cost states squared. */
+  /** A key that is spelled as the pattern counts too. */
   matching(pattern: string): Chunk[] {
-    this.#sortedKeys ??= [...this.#chunks.keys()].sort();
-    const keys = this.#sortedKeys;
-    const prefix = pattern.slice(0, pattern.search(/[*?[]/));
-    const suffix = pattern.split(/[*?\]]/).at(-1) as string;
-    let [low, high] = [0, keys.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((keys[middle] as string) < prefix) low = middle + 1;
-      else high = middle;
-    }
-    const matches = compileGlob(pattern);
-    const found: (readonly Chunk[])[] = [];
-    for (let key = keys[low]; key?.startsWith(prefix); key = keys[++low]) {
-      if (key === pattern || (key.endsWith(suffix) && matches(key))) found.push(this.exactly(key));
-    }
-    return found.flat();
+    this.#globs ??= new GlobIndex([...this.#chunks.keys()]);
+    return [pattern, ...this.#globs.matching(pattern)].flatMap((key) => this.exactly(key));
   }
 }
 
@@ -52,6 +38,7 @@ export class ChunkIndex {
   readonly #bySls = new Table();
   readonly #rank = new Map<Chunk, number>();
   readonly #found = new Map<string, readonly Chunk[] | undefined>();
+  readonly #foundById = new Map<string, readonly Chunk[] | undefined>();
   readonly #namesakes = new Map<string, readonly Chunk[]>();
   #suggestions = 0;
 
@@ -76,9 +63,13 @@ export class ChunkIndex {
 
   /** For `_in` and `use`, where an ID hides the states that merely have it as their name. */
   findByIdFirst(reference: Reference): readonly Chunk[] | undefined {
-    const found = this.find(reference);
-    const byId = reference.type === 'sls' ? undefined : found?.filter(({ id }) => id === reference.target);
-    return byId?.length ? byId : found;
+    const key = `${reference.type}\0${reference.target}`;
+    if (!this.#foundById.has(key)) {
+      const found = this.find(reference);
+      const byId = reference.type === 'sls' ? undefined : found?.filter(({ id }) => id === reference.target);
+      this.#foundById.set(key, byId?.length ? byId : found);
+    }
+    return this.#foundById.get(key);
   }
 
   /** The states of the same module whose name is this one's ID. */

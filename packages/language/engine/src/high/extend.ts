@@ -1,6 +1,6 @@
 import { didYouMean, isMapping, type Place, str, type Value } from '@saltern/values';
 import { append } from '../graph/lists.ts';
-import { located, refuseIfAny } from './faults.ts';
+import { located, MOST_SUGGESTIONS, refuseIfAny } from './faults.ts';
 import { type Declaration, firstKey, type HighData } from './high-data.ts';
 import { EXTENDED_REQUISITES } from './keywords.ts';
 import { notAList } from './verify.ts';
@@ -35,7 +35,15 @@ function indexByName(declarations: Iterable<Declaration>): Map<string, Declarati
   return index;
 }
 
-function extendWith(items: Value[], addition: Value): void {
+/** A list as written may be shared with other states. The copies in `own` are not, and grow where they are. */
+function lengthened(old: Value[], added: readonly Value[], own: Set<Value[]>): Value[] {
+  const list = own.has(old) ? old : [...old];
+  own.add(list);
+  for (const item of added) list.push(item);
+  return list;
+}
+
+function extendWith(items: Value[], addition: Value, own: Set<Value[]>): void {
   const key = firstKey(addition);
   const isReplaced = (item: Value): boolean => {
     if (key === undefined) return typeof addition === 'string' && typeof item === 'string';
@@ -50,7 +58,8 @@ function extendWith(items: Value[], addition: Value): void {
     const [old, added] = [item.get(key), addition.get(key)];
     const merged = new Map([...item, ...addition]);
     if (key === 'name') merged.delete('names');
-    if (EXTENDED_REQUISITES.has(key) && Array.isArray(old) && Array.isArray(added)) merged.set(key, old.concat(added));
+    if (EXTENDED_REQUISITES.has(key) && Array.isArray(old) && Array.isArray(added))
+      merged.set(key, lengthened(old, added, own));
     items[index] = merged;
   }
   if (!found) items.push(addition);
@@ -59,6 +68,7 @@ function extendWith(items: Value[], addition: Value): void {
 /** Lays each `extend` over the declaration that it names, by ID or else by the name of one state. */
 export function applyExtensions({ declarations, extensions }: HighData): void {
   const faults: string[] = [];
+  const ownLists = new Set<Value[]>();
   let byName: Map<string, Declaration[]> | undefined;
   for (const extension of extensions.splice(0)) {
     const { id, states, locate } = extension;
@@ -69,16 +79,15 @@ export function applyExtensions({ declarations, extensions }: HighData): void {
       if (namesakes?.length === 1) [target] = namesakes;
     }
     if (target === undefined) {
-      faults.push(
-        cannotExtend(str(id), extension, locate(), didYouMean(str(id), Array.from(declarations.keys(), str))),
-      );
+      const ids = faults.length < MOST_SUGGESTIONS ? Array.from(declarations.keys(), str) : [];
+      faults.push(cannotExtend(str(id), extension, locate(), didYouMean(str(id), ids)));
       continue;
     }
     for (const [module, additions] of states) {
       const items = target.states.get(module);
       if (!Array.isArray(additions)) faults.push(notAList(extension, module, additions));
       else if (items === undefined) target.states.set(module, additions);
-      else if (Array.isArray(items)) for (const addition of additions) extendWith(items, addition);
+      else if (Array.isArray(items)) for (const addition of additions) extendWith(items, addition, ownLists);
     }
   }
   refuseIfAny(faults);

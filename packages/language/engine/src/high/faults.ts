@@ -24,3 +24,6 @@ export function located(words: string, place: Place | undefined, hint?: string):
   if (additions.length === 0) return words;
   return `${words}${words.endsWith('\n') ? '' : '\n'}${additions.join('\n')}`;
 }
+
+/** Each suggestion looks at every name, so a run with thousands of faults gets them for the first few only. */
+export const MOST_SUGGESTIONS = 50;

@@ -1,6 +1,6 @@
 import { didYouMean, isMapping, type Place, str, UserError, type Value } from '@saltern/values';
 import { type Document, readDocument } from './document.ts';
-import { located, refuseIfAny } from './faults.ts';
+import { located, MOST_SUGGESTIONS, refuseIfAny } from './faults.ts';
 import { type Declaration, emptyHighData, firstKey, type HighData } from './high-data.ts';
 
 /** A rendered file of the state tree. */
@@ -96,7 +96,10 @@ export class SlsLoader {
       return;
     }
     if (file) await this.addFile(file);
-    else this.#faults.push(located(ifMissing, namedAt?.(), didYouMean(sls, await this.tree.names(saltenv))));
+    else {
+      const names = this.#faults.length < MOST_SUGGESTIONS ? await this.tree.names(saltenv) : [];
+      this.#faults.push(located(ifMissing, namedAt?.(), didYouMean(sls, names)));
+    }
   }
 
   async #addIncludes(file: SlsFile): Promise<string[]> {

@@ -1,5 +1,6 @@
 import type { Chunk } from '../chunks/chunk.ts';
 import type { StateGraph } from '../graph/graph.ts';
+import { oncePer } from '../graph/lists.ts';
 import type { Reference } from '../graph/references.ts';
 import { failed, type StateResult } from './result.ts';
 
@@ -29,14 +30,18 @@ function faultOf(graph: StateGraph, reference: Reference): [Chunk, StateResult] 
 
 /** What `listen` asks for at the end of a run. A state that changed something counts even if it then failed. */
 export function dueReactions(graph: StateGraph, hasChanged: (chunk: Chunk) => boolean): Reactions {
-  const listeners = new Set<Chunk>();
+  const due = new Set<readonly Chunk[]>();
+  const anyChanged = oncePer((sources: readonly Chunk[]) => sources.some(hasChanged));
   const unmatched = new Map<string, Reference>();
   const note = (reference: Reference): unknown => unmatched.set(`${reference.type}:${reference.target}`, reference);
   for (const listening of graph.listenings) {
     if ('target' in listening.sources) note(listening.sources);
-    else if (!listening.sources.some(hasChanged)) continue;
+    else if (!anyChanged(listening.sources)) continue;
     else if ('target' in listening.listeners) note(listening.listeners);
-    else for (const listener of listening.listeners) listeners.add(listener);
+    else due.add(listening.listeners);
   }
-  return { listeners, faults: Array.from(unmatched.values(), (reference) => faultOf(graph, reference)) };
+  return {
+    listeners: new Set([...due].flat()),
+    faults: Array.from(unmatched.values(), (reference) => faultOf(graph, reference)),
+  };
 }

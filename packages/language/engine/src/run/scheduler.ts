@@ -1,6 +1,6 @@
 import type { Chunk } from '../chunks/chunk.ts';
 import type { Requisite, StateGraph } from '../graph/graph.ts';
-import { append } from '../graph/lists.ts';
+import { append, oncePer } from '../graph/lists.ts';
 import { located } from '../high/faults.ts';
 import type { RequisiteKind } from '../high/keywords.ts';
 import { failed, type StateResult } from './result.ts';
@@ -29,10 +29,14 @@ export class Scheduler {
   readonly #started = new Map<Chunk, Started>();
   /** The states that are waiting for their requisites, each for the sake of the one before it. */
   readonly #waiting = new Set<Chunk>();
-  readonly #startedLists = new Set<readonly Chunk[]>();
-  readonly #tallies = new Map<readonly Chunk[], Tally>();
+  /** For each list, how many at its start are known to have started. */
+  readonly #broughtOf = new Map<readonly Chunk[], number>();
+  /** It goes on from where it stopped, so a list is gone through once however many states name it. */
+  readonly #tallyOf = oncePer((_targets: readonly Chunk[]) => new Tally());
   /** `undefined` while the trial is under way. */
   readonly #trials = new Map<Chunk, StateResult | undefined>();
+  /** Good until a state that was tried has a real result. */
+  #trialTallies = new Map<readonly Chunk[], Tally>();
 
   constructor(
     private readonly graph: StateGraph,
@@ -55,6 +59,7 @@ export class Scheduler {
       this.#waiting.delete(chunk);
     }
     if (verdict && !this.performer.halted) this.#started.set(chunk, await this.performer.start(chunk, verdict));
+    if (this.#trials.has(chunk)) this.#trialTallies = new Map();
   }
 
   /** Most states come after all that they name. `undefined` where one has yet to be brought, tried or awaited. */
@@ -70,28 +75,24 @@ export class Scheduler {
   }
 
   #tallyAtHand(targets: readonly Chunk[]): Tally | undefined {
-    const known = this.#tallies.get(targets);
-    if (known) return known;
-    const counted = new Tally();
-    const haveEnded = targets.every((target) => {
+    const counted = this.#tallyOf(targets);
+    for (let target = targets[counted.size]; target; target = targets[counted.size]) {
       const result = this.#started.get(target)?.result;
-      const hasEnded = result !== undefined && !(result instanceof Promise);
-      if (hasEnded) counted.add(target, result);
-      return hasEnded;
-    });
-    if (haveEnded) this.#tallies.set(targets, counted);
-    return haveEnded ? counted : undefined;
+      if (result === undefined || result instanceof Promise) return undefined;
+      counted.add(target, result);
+    }
+    return counted;
   }
 
   /** `undefined` when the run ended meanwhile. */
   async #consult(chunk: Chunk, requisites: readonly Requisite[]): Promise<Verdict | undefined> {
     for (const { kind, targets } of requisites) {
-      if (kind === 'prereq' || this.#startedLists.has(targets)) continue;
-      for (const target of targets) {
+      if (kind === 'prereq') continue;
+      for (let at = this.#broughtOf.get(targets) ?? 0; at < targets.length; this.#broughtOf.set(targets, ++at)) {
+        const target = targets[at] as Chunk;
         if (this.#waiting.has(target)) return this.#cycle(chunk, target);
         await this.#bring(target);
       }
-      this.#startedLists.add(targets);
     }
     const byKind = new Map<RequisiteKind, Tally[]>();
     for (const { kind, targets } of requisites) {
@@ -105,20 +106,22 @@ export class Scheduler {
   }
 
   async #tallyResults(targets: readonly Chunk[]): Promise<Tally> {
-    const known = this.#tallies.get(targets);
-    if (known) return known;
-    const counted = new Tally();
-    for (const target of targets) counted.add(target, await (this.#started.get(target) as Started).result);
-    this.#tallies.set(targets, counted);
+    const counted = this.#tallyOf(targets);
+    for (const target of targets.slice(counted.size))
+      counted.add(target, await (this.#started.get(target) as Started).result);
     return counted;
   }
 
   async #tallyTrials(targets: readonly Chunk[]): Promise<Tally> {
+    const tallies = this.#trialTallies;
+    const known = this.#tallyAtHand(targets) ?? tallies.get(targets);
+    if (known) return known;
     const counted = new Tally();
     for (const target of targets) {
       const result = await this.#try(target);
       if (result) counted.add(target, result);
     }
+    if (counted.size === targets.length) tallies.set(targets, counted);
     return counted;
   }
 
@@ -132,7 +135,8 @@ export class Scheduler {
     const byKind = new Map<RequisiteKind, Tally[]>();
     for (const { kind, targets } of this.graph.requisitesOf(chunk)) {
       if (kind === 'prerequired') continue;
-      for (const target of kind === 'prereq' ? [] : targets) if (!this.#isHeldUp(target)) await this.#bring(target);
+      const due = kind === 'prereq' || this.#tallyAtHand(targets) ? [] : targets;
+      for (const target of due) if (!this.#isHeldUp(target)) await this.#bring(target);
       if (this.performer.halted) return undefined;
       append(byKind, kind, await this.#tallyTrials(targets));
     }
@@ -144,12 +148,13 @@ export class Scheduler {
 
   /** Whether the state must come after one that is itself still waiting. */
   #isHeldUp(chunk: Chunk): boolean {
-    const reached = new Set([chunk]);
-    for (const each of reached) {
-      if (this.#waiting.has(each)) return true;
-      if (this.#started.has(each)) continue;
-      for (const { kind, targets } of this.graph.requisitesOf(each)) {
-        if (kind !== 'prereq') for (const target of targets) reached.add(target);
+    const lists = new Set<readonly Chunk[]>([[chunk]]);
+    for (const list of lists) {
+      for (let at = this.#broughtOf.get(list) ?? 0; at < list.length; at++) {
+        const each = list[at] as Chunk;
+        if (this.#waiting.has(each)) return true;
+        if (this.#started.has(each)) continue;
+        for (const { kind, targets } of this.graph.requisitesOf(each)) if (kind !== 'prereq') lists.add(targets);
       }
     }
     return false;

@@ -44,7 +44,7 @@ export function openScope(context: Context, graph: StateGraph): RunScope {
       const requisites = graph.requisitesOf(chunk);
       if (!requisites.some(({ kind }) => kind === 'watch_any')) return others;
       const watched = new Set(requisites.flatMap(({ kind, targets }) => (kind === 'watch' ? targets : [])));
-      return others.filter((other) => watched.has(other));
+      return watched.size === 0 ? [] : others.filter((other) => watched.has(other));
     },
     dependentsOf(chunk) {
       dependents ??= indexDependents(graph);

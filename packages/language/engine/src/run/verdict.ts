@@ -6,7 +6,10 @@ import { failed, passed, type StateResult, setsOffOthers } from './result.ts';
 export class Tally {
   readonly failures: Chunk[] = [];
   /** Those that changed something and did not fail. */
-  readonly changers: Chunk[] = [];
+  readonly changers = new Set<Chunk>();
+  #triggers?: readonly Chunk[];
+  /** How many have been added. */
+  size = 0;
   succeeded = 0;
   /** Those whose preview found something to do. */
   pending = 0;
@@ -16,11 +19,18 @@ export class Tally {
   add(chunk: Chunk, outcome: StateResult): void {
     const { result, changes } = outcome;
     const isMuted = changes.size > 0 && !setsOffOthers(outcome);
+    this.size++;
     if (isMuted) this.muted++;
     if (result === false) this.failures.push(chunk);
     else if (result === null && !isMuted) this.pending++;
     else this.succeeded++;
-    if (result !== false && setsOffOthers(outcome)) this.changers.push(chunk);
+    if (result !== false && setsOffOthers(outcome)) this.changers.add(chunk);
+  }
+
+  /** The changers, as one list for all states that watch them. For a tally that is complete. */
+  get triggers(): readonly Chunk[] {
+    this.#triggers ??= [...this.changers];
+    return this.#triggers;
   }
 }
 
@@ -30,7 +40,7 @@ export type Tallies = ReadonlyMap<RequisiteKind, readonly Tally[]>;
 export type Verdict = { readonly instead: StateResult } | { readonly triggers: readonly Chunk[] };
 
 const anyFailed = ({ failures }: Tally): boolean => failures.length > 0;
-const anyChanged = ({ changers }: Tally): boolean => changers.length > 0;
+const anyChanged = ({ changers }: Tally): boolean => changers.size > 0;
 const anyMuted = ({ muted }: Tally): boolean => muted > 0;
 const isQuiet = (each: Tally): boolean => !anyFailed(each) && !anyChanged(each) && !anyMuted(each);
 const anyPassed = ({ succeeded, pending }: Tally): boolean => succeeded + pending > 0;
@@ -74,5 +84,8 @@ export function judge(byKind: Tallies): Verdict {
   const onchanges = of('onchanges');
   if (onchanges.length > 0 && !onchanges.some(anyChanged))
     return notRun(onchanges.some(anyMuted) ? SKIPPED : NOTHING_CHANGED);
-  return { triggers: [...new Set(of('watch').flatMap(({ changers }) => changers))] };
+  const watched = of('watch')
+    .filter(anyChanged)
+    .map(({ triggers }) => triggers);
+  return { triggers: watched.length > 1 ? [...new Set(watched.flat())] : (watched[0] ?? []) };
 }
