@@ -28,6 +28,19 @@ test('an added line leaves all bytes before it', () => {
   fc.assert(property, { seed: 2, numRuns: 200 });
 });
 
+test.each(['💀', 'é', '\r\n'])('%j is kept whole where a large file is cut into pieces', (text) => {
+  const bytes = Buffer.concat([Buffer.alloc(2 ** 20 - 1, 'a'), Buffer.from(text), Buffer.from([0xff])]);
+  const file = parseTextFile('/f', bytes);
+  expect(file.body.slice(2 ** 20 - 1)).toBe(`${text}\udcff`);
+  expect(bytesOf(withLines(file, file.lines)).equals(bytes)).toBe(true);
+});
+
+test('too many lines are refused only to an edit that goes by lines', () => {
+  const file = parseTextFile('/f', Buffer.alloc(10_000_001, '\n'));
+  expect(bytesOf({ file, body: file.body.trim() })).toHaveLength(0);
+  expect(() => file.lines).toThrow('/f has more than 10 million lines');
+});
+
 test('UTF-16 is refused with a hint', () => {
   expect(() => parseTextFile('/f', Buffer.from('a=1', 'utf16le'))).toThrow('on a binary file: /f');
 });
@@ -35,7 +48,7 @@ test('UTF-16 is refused with a hint', () => {
 test('a file past the limit, and a folder, are refused', () => {
   const folder = scratchFolder({ big: '' });
   truncateSync(join(folder, 'big'), LARGEST_EDITED_BYTES + 1);
-  expect(() => readTextFile(localFiles, join(folder, 'big'))).toThrow('larger than 64 MiB');
+  expect(() => readTextFile(localFiles, join(folder, 'big'))).toThrow('larger than 400 MiB');
   expect(() => readTextFile(localFiles, folder)).toThrow('not a regular file');
 });
 

@@ -1,10 +1,15 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { splitLines } from '@saltern/text';
 import { UserError } from '@saltern/values';
 import type { FileAttributes, FileReader, FileWriter } from './files.ts';
 
-/** An edit holds the file in memory several times over. */
-export const LARGEST_EDITED_BYTES = 64 * 1024 * 1024;
+/** The text and what an edit adds to it must fit in one string, which holds 512 MiB. */
+export const LARGEST_EDITED_BYTES = 400 * 2 ** 20;
+const MOST_EDITED_LINES = 10_000_000;
+
+/** What an edit may need of the heap: for each byte of the file, and for each line if it goes by lines. */
+const HEAP_BYTES = { aByte: 3, aLine: 200 };
+const PIECE = 2 ** 20;
 
 const BYTE_ORDER_MARK = '\ufeff';
 
@@ -24,6 +29,7 @@ export interface TextFile {
   readonly mark: string;
   /** All that follows the byte order mark. */
   readonly body: string;
+  /** Split when first asked for, as they take several times the memory of the text. */
   readonly lines: readonly Line[];
   readonly newline: string;
 }
@@ -38,24 +44,96 @@ export interface Rewrite {
 
 const UTF8_SEQUENCE_OR_BYTE = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
 
-/** UTF-8, with any other byte held as a lone surrogate (Python's `surrogateescape`), so that it can be written back. */
-function decode(bytes: Buffer): string {
-  if (isUtf8(bytes)) return bytes.toString();
-  return bytes.toString('latin1').replace(UTF8_SEQUENCE_OR_BYTE, (found) => {
-    const sequence = Buffer.from(found, 'latin1');
-    return isUtf8(sequence) ? sequence.toString() : String.fromCharCode(...[...sequence].map((byte) => 0xdc00 + byte));
+/** A process whose heap overflows is ended without a word to the user. */
+function requireMemory(path: string, bytes: number): void {
+  if (bytes < 16 * PIECE || bytes < process.getBuiltinModule('node:v8').getHeapStatistics().total_available_size)
+    return;
+  throw new UserError(`${path} is too large for this machine: it needs ${Math.ceil(bytes / PIECE)} MiB of memory`, {
+    hint: 'If the machine has that much to spare, allow it with NODE_OPTIONS=--max-old-space-size=MIB.',
   });
 }
 
-function encode(text: string): Buffer {
-  const parts = text.split(/([\udc80-\udcff]+)/u);
-  // Latin-1 keeps the low byte of each surrogate, which is the byte that it stands for.
-  return Buffer.concat(parts.map((part, index) => Buffer.from(part, index % 2 === 0 ? 'utf8' : 'latin1')));
+/** Each piece ends before a place at which `mayCut` holds. */
+function inPieces<T>(length: number, mayCut: (at: number) => boolean, convert: (from: number, to: number) => T): T[] {
+  const pieces: T[] = [];
+  for (let from = 0, to = PIECE; from < length; from = to, to += PIECE) {
+    while (to < length && !mayCut(to)) to++;
+    pieces.push(convert(from, to));
+  }
+  return pieces;
 }
 
-function toLine(whole: string): Line {
-  const end = ['\r\n', '\n'].find((ending) => whole.endsWith(ending)) ?? '';
-  return { text: whole.slice(0, whole.length - end.length), end };
+function escaped(found: string): string {
+  const sequence = Buffer.from(found, 'latin1');
+  return isUtf8(sequence) ? sequence.toString() : String.fromCharCode(...[...sequence].map((byte) => 0xdc00 + byte));
+}
+
+/** UTF-8, with any other byte held as a lone surrogate (Python's `surrogateescape`), so that it can be written back. */
+function decode(bytes: Buffer): string {
+  // Node keeps a large text outside the heap only if it is asked for as Latin-1.
+  if (isUtf8(bytes)) return bytes.toString(isAscii(bytes) ? 'latin1' : 'utf8');
+  return inPieces(
+    bytes.length,
+    (at) => bytes.readUInt8(at) >> 6 !== 0b10,
+    (from, to) => bytes.toString('latin1', from, to).replace(UTF8_SEQUENCE_OR_BYTE, escaped),
+  ).join('');
+}
+
+function encode(text: string): Buffer {
+  if (text.isWellFormed()) return Buffer.from(text);
+  // Latin-1 keeps the low byte of each surrogate, which is the byte that it stands for.
+  const bytesOfPart = (part: string, index: number): Buffer => Buffer.from(part, index % 2 === 0 ? 'utf8' : 'latin1');
+  const pieces = inPieces(
+    text.length,
+    (at) => (text.codePointAt(at - 1) as number) <= 0xffff,
+    (from, to) =>
+      Buffer.concat(
+        text
+          .slice(from, to)
+          .split(/([\udc80-\udcff]+)/u)
+          .map(bytesOfPart),
+      ),
+  );
+  return Buffer.concat(pieces);
+}
+
+/** The line that starts at `from`. */
+function lineAt(text: string, from = 0): Line {
+  const feed = text.indexOf('\n', from);
+  if (feed < 0) return { text: text.slice(from), end: '' };
+  const end = text[feed - 1] === '\r' ? '\r\n' : '\n';
+  return { text: text.slice(from, feed + 1 - end.length), end };
+}
+
+function linesIn(path: string, body: string): Line[] {
+  let count = 0;
+  for (let at = 0; at < body.length; at = body.indexOf('\n', at) + 1 || body.length) count++;
+  if (count > MOST_EDITED_LINES) {
+    throw new UserError(
+      `${path} has more than ${MOST_EDITED_LINES / 1e6} million lines, the most that can be edited by line`,
+      {
+        hint: 'file.replace and file.search have no limit on lines.',
+      },
+    );
+  }
+  requireMemory(path, count * HEAP_BYTES.aLine + body.length * HEAP_BYTES.aByte);
+  let at = 0;
+  return Array.from({ length: count }, () => {
+    const line = lineAt(body, at);
+    at += line.text.length + line.end.length;
+    return line;
+  });
+}
+
+function withBody({ path, bytes, mark, newline }: Omit<TextFile, 'body' | 'lines'>, body: string): TextFile {
+  let lines: Line[] | undefined;
+  return {
+    ...{ path, bytes, mark, body, newline },
+    get lines() {
+      lines ??= linesIn(path, body);
+      return lines;
+    },
+  };
 }
 
 export function parseTextFile(path: string, bytes: Buffer | undefined): TextFile {
@@ -64,24 +142,25 @@ export function parseTextFile(path: string, bytes: Buffer | undefined): TextFile
       hint: 'It holds null bytes; if it is UTF-16 text, save it as UTF-8.',
     });
   }
+  requireMemory(path, (bytes?.length ?? 0) * HEAP_BYTES.aByte * (bytes && isAscii(bytes) ? 1 : 2));
   const text = bytes === undefined ? '' : decode(bytes);
   const mark = text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : '';
-  const body = text.slice(mark.length);
-  const lines = splitLines(body).map(toLine);
-  return { path, bytes, mark, body, lines, newline: lines[0]?.end || '\n' };
+  return withBody({ path, bytes, mark, newline: lineAt(text).end || '\n' }, text.slice(mark.length));
 }
 
 export function readTextFile(files: FileReader, path: string): TextFile {
   const status = files.status(path);
   if (status !== undefined && status.kind !== 'file') throw new UserError(`${path} is not a regular file`);
   if ((status?.size ?? 0) > LARGEST_EDITED_BYTES) {
-    throw new UserError(`${path} is larger than ${LARGEST_EDITED_BYTES / 2 ** 20} MiB, the most that can be edited`);
+    throw new UserError(
+      `${path} is larger than ${LARGEST_EDITED_BYTES / 2 ** 20} MiB, the most that can be edited or searched`,
+    );
   }
   return parseTextFile(path, files.read(path));
 }
 
 /** The lines of a user's text. A newline at its end closes the last line and starts no other. */
-export const linesOfText = (text: string): string[] => splitLines(text).map((line) => toLine(line).text);
+export const linesOfText = (text: string): string[] => splitLines(text).map((line) => lineAt(line).text);
 
 export const textOf = (line: Line | string): string => (typeof line === 'string' ? line : line.text);
 
@@ -95,16 +174,18 @@ export const indentOf = (text: string): string => text.slice(0, text.length - wi
 
 export function joinLines({ newline }: TextFile, lines: EditedLines): string {
   const endOf = (line: Line, index: number): string => line.end || (index < lines.length - 1 ? newline : '');
-  return lines.map((line, at) => (typeof line === 'string' ? line + newline : line.text + endOf(line, at))).join('');
+  const piece = (from: number, to: number): string =>
+    lines
+      .slice(from, to)
+      .map((line, at) => (typeof line === 'string' ? line + newline : line.text + endOf(line, from + at)))
+      .join('');
+  return inPieces(lines.length, () => true, piece).join('');
 }
 
 export const withLines = (file: TextFile, lines: EditedLines): Rewrite => ({ file, body: joinLines(file, lines) });
 
 /** The file as it would be read after these lines were written, for edits that build on each other. */
-export function afterEdit(file: TextFile, lines: EditedLines): TextFile {
-  const body = joinLines(file, lines);
-  return { ...file, body, lines: splitLines(body).map(toLine) };
-}
+export const afterEdit = (file: TextFile, lines: EditedLines): TextFile => withBody(file, joinLines(file, lines));
 
 export const changesFile = ({ file, body }: Rewrite): boolean => body !== file.body;
 

@@ -14,6 +14,9 @@ export interface RegexOptions extends RegexFlags {
 }
 
 const DEFAULT_TIMEOUT_MS = 10_000;
+/** By default a large text gets a second more for each of these. */
+const MEBI = 2 ** 20;
+const PIECES_JOINED_AT_ONCE = 8192;
 /** Work that cannot take more steps than this needs no deadline. */
 const HARMLESS_STEPS = 1e9;
 
@@ -55,16 +58,9 @@ export class PyRegex {
 
   /** Python's `finditer`. A `limit` of 0 means all. */
   matchAll(text: string, limit = 0): PyMatch[] {
-    return this.guarded(text, ['anywhere', 'nonEmpty'], ([anywhere, nonEmpty]) => {
-      const matches: PyMatch[] = [];
-      let match = limit < 0 ? undefined : anywhere(text, 0);
-      while (match && matches.push(match) !== limit) {
-        const { end } = match;
-        const longer = match.text === '' ? nonEmpty(text, end) : undefined;
-        match = longer?.text ? longer : anywhere(text, match.text === '' ? after(text, end) : end);
-      }
-      return matches;
-    });
+    const matches: PyMatch[] = [];
+    this.eachMatch(text, limit, (match) => matches.push(match));
+    return matches;
   }
 
   /** The function that fills in a template such as `\1` or `\g<name>` from a match. */
@@ -77,12 +73,17 @@ export class PyRegex {
   /** Python's `sub`. A `count` of 0 means all. */
   replace(text: string, replacement: string | ((match: PyMatch) => string), count = 0): string {
     const expand = typeof replacement === 'string' ? this.expander(replacement) : replacement;
-    let [result, from] = ['', 0];
-    for (const match of this.matchAll(text, count)) {
-      result += text.slice(from, match.start) + expand(match);
+    const [joined, pieces]: [string[], string[]] = [[], []];
+    let from = 0;
+    const put = (match: PyMatch): void => {
+      if (pieces.push(text.slice(from, match.start), expand(match)) >= PIECES_JOINED_AT_ONCE)
+        joined.push(pieces.splice(0).join(''));
       from = match.end;
-    }
-    return result + text.slice(from);
+    };
+    // A large file has too many matches to hold at once, but a caller's function must not be cut off by the deadline.
+    if (typeof replacement === 'string') this.eachMatch(text, count, put);
+    else for (const match of this.matchAll(text, count)) put(match);
+    return [...joined, ...pieces, text.slice(from)].join('');
   }
 
   /** The pieces between matches, with the groups of each match between them. */
@@ -94,6 +95,18 @@ export class PyRegex {
       from = end;
     }
     return [...pieces, text.slice(from)];
+  }
+
+  private eachMatch(text: string, limit: number, use: (match: PyMatch) => void): void {
+    this.guarded(text, ['anywhere', 'nonEmpty'], ([anywhere, nonEmpty]) => {
+      for (let count = 1, match = limit < 0 ? undefined : anywhere(text, 0); match; count++) {
+        use(match);
+        if (count === limit) return;
+        const { end } = match;
+        const longer: PyMatch | undefined = match.text === '' ? nonEmpty(text, end) : undefined;
+        match = longer?.text ? longer : anywhere(text, match.text === '' ? after(text, end) : end);
+      }
+    });
   }
 
   private first(form: Form, text: string): PyMatch | undefined {
@@ -117,7 +130,7 @@ export class PyRegex {
     forms: Forms,
     match: (matchers: { [At in keyof Forms]: Matcher }) => T,
   ): T {
-    const { timeoutMs = DEFAULT_TIMEOUT_MS } = this.options;
+    const { timeoutMs = DEFAULT_TIMEOUT_MS + 1000 * Math.floor(text.length / MEBI) } = this.options;
     const failure = (what: string, cause?: unknown): UserError =>
       new UserError(`The regular expression ${repr(this.pattern.slice(0, 200))} ${what}`, {
         hint: 'Simplify it: a repeat within a repeat, as in (a+)+, can take for ever.',

@@ -57,7 +57,7 @@ const isFilled = (line: string): boolean => line.trim() !== '';
 /** The lines of those texts that the file does not hold. */
 function missingLines(file: TextFile, texts: readonly string[], ignoreWhitespace: boolean): string[] {
   const lines = file.lines.map(textOf);
-  const [filled, whole] = [lines.filter(isFilled), `${lines.join('\n')}\n`];
+  const [filled, whole] = ignoreWhitespace ? [lines.filter(isFilled), ''] : [[], `${lines.join('\n')}\n`];
   const isPresent = (text: readonly string[]): boolean => {
     if (!ignoreWhitespace) return whole.includes(text.join('\n'));
     const wanted = text.filter(isFilled).map((line) => line.trim().split(/\s+/));

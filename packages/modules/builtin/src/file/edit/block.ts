@@ -82,23 +82,24 @@ function replaceBlock(file: TextFile, args: BlockArgs): EditedLines {
   const inner = ((args.append_newline ?? !content.endsWith('\n')) ? `${content}\n` : content).split(/\r?\n/);
   // Content that ends in no newline shares a line with the end marker.
   const tail = inner.pop() as string;
-  const pieces: EditedLines[] = [];
+  const edited: (Line | string)[] = [];
   let [old, isFound]: [Line[] | undefined, boolean] = [undefined, false];
   for (const line of file.lines) {
     const endAt = line.text.indexOf(marker_end);
     if (old === undefined) {
-      pieces.push([line]);
+      edited.push(line);
       if (line.text.includes(marker_start)) old = [];
     } else if (endAt < 0) old.push(line);
     else {
       const held: Line[] = old;
       const isRight = held.length === inner.length && inner.every((text, at) => held[at]?.text === text);
-      pieces.push(isRight ? held : inner, [{ ...line, text: tail + line.text.slice(endAt) }]);
+      for (const each of isRight ? held : inner) edited.push(each);
+      edited.push({ ...line, text: tail + line.text.slice(endAt) });
       [old, isFound] = [undefined, true];
     }
   }
   if (old !== undefined) throw markerFault('Unterminated marked block. End of file reached before marker_end.');
-  if (isFound) return pieces.flat();
+  if (isFound) return edited;
   const at = newPlace(file, args);
   return [...file.lines.slice(0, at), marker_start, ...inner, tail + marker_end, ...file.lines.slice(at)];
 }

@@ -35,7 +35,10 @@ const toggleArgs = {
 };
 
 function mapLines(file: TextFile, edit: (text: string) => string): string {
-  const lines = file.lines.map((line) => ({ ...line, text: edit(line.text) }));
+  const lines = file.lines.map((line) => {
+    const text = edit(line.text);
+    return text === line.text ? line : { text, end: line.end };
+  });
   return joinLines(file, lines);
 }
 

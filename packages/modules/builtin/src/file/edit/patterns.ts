@@ -55,8 +55,8 @@ interface MatchedText {
  * A CRLF file is matched as if its lines ended in LF, so that `$` and `.*` stop before the CR. A pattern or
  * replacement that itself speaks of CR gets the file as it is.
  */
-export function textToMatch({ body, lines, newline }: TextFile, ...expressions: string[]): MatchedText {
-  const isCrlf = newline === '\r\n' && lines.every(({ end }) => end !== '\n');
+export function textToMatch({ body, newline }: TextFile, ...expressions: string[]): MatchedText {
+  const isCrlf = newline === '\r\n' && !/(?<!\r)\n/.test(body);
   if (!isCrlf || expressions.some((one) => /\r|(?<!\\)(\\\\)*\\(r|x0[dD]|015)/.test(one))) {
     return { text: body, newline, toBody: (edited) => edited };
   }

@@ -47,7 +47,8 @@ function replaceIn(file: TextFile, args: ReplaceArgs): string {
   if (appends && prepends) throw new UserError('Only one of append and prepend_if_not_found is permitted');
   const regex = compileFilePattern(pattern, args.flags);
   const { text, newline, toBody } = textToMatch(file, pattern, args.backslash_literal ? '' : repl);
-  if (regex.search(text)) return toBody(regex.replace(text, args.backslash_literal ? () => repl : repl, args.count));
+  if (regex.search(text))
+    return toBody(regex.replace(text, args.backslash_literal ? repl.replaceAll('\\', '\\\\') : repl, args.count));
   const content = args.not_found_content ?? repl;
   if (!(appends || prepends) || holdsLines(text, content)) return file.body;
   if (prepends) return toBody(content + newline + text);
