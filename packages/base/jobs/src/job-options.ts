@@ -38,3 +38,6 @@ export type RolloutOptions = {
   /** The same, for when it is healthy. */
   readonly restore?: string;
 };
+
+/** The user of the jobs that reactions start. */
+export const REACTOR_USER = 'Reactor';

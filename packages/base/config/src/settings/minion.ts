@@ -35,7 +35,11 @@ export const minionSchema = schemaOf({
     60,
     'How long the master may be silent while a request is open; an answer may take ten times that. 0 is for ever.',
   ),
-  process_count_max: setting(() => arg.integer, -1, 'The most jobs that run at once; -1 stands for 64.'),
+  process_count_max: setting(
+    () => arg.integer,
+    -1,
+    'The most jobs that run at once; -1 starts as few as get the work done, up to 64.',
+  ),
   job_process_linger: setting(
     () => arg.seconds.refine((seconds) => seconds <= 86_400, 'must be at most a day'),
     60,

@@ -1,5 +1,4 @@
-/** Who asked for the jobs and runs that reactions start. */
-export const REACTOR_USER = 'Reactor';
+export { REACTOR_USER } from '@saltern/jobs';
 
 /** An event with the config's entries that its tag fits, for the process that renders them. */
 export type ReactorTask = {
