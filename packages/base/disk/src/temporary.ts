@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { readdirSync, statSync } from 'node:fs';
 import { isAlive, markOf } from './process-mark.ts';
 import { removeTree } from './remove.ts';
@@ -31,5 +31,6 @@ export const temporaryPrefix = (): string => (ownPrefix ??= `.saltern-${markOf(p
 /** A name in the folder that nobody can guess, and that is cleared away if this process dies. */
 export function temporaryPathIn(folder: string, suffix = ''): string {
   sweep(folder);
-  return `${folder}/${temporaryPrefix()}${randomBytes(6).toString('hex')}${suffix}`;
+  // The end of a UUID is all chance, and Node draws many at once.
+  return `${folder}/${temporaryPrefix()}${randomUUID().slice(-12)}${suffix}`;
 }

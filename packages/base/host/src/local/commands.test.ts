@@ -95,12 +95,16 @@ test('output past the limit loses its middle, which a query refuses', async () =
 
 test('no descriptor is left open, whether a command starts or not', async () => {
   writeFileSync(`${folder}/orphan`, '#!/no/such/interpreter\n', { mode: 0o755 });
-  const before = readdirSync('/proc/self/fd').length;
-  for (let round = 0; round < 40; round++) {
-    await sh('true', { stdin: 'x' });
-    await expect(commands.run([`${folder}/orphan`])).rejects.toThrow('the interpreter on its #! line is missing');
-  }
-  expect(readdirSync('/proc/self/fd').length).toBeLessThan(before + 40);
+  // Pipes are made in batches, of 64 in the end, and so many do these rounds take.
+  const openAfterRounds = async () => {
+    for (let round = 0; round < 16; round++) {
+      await sh('true', { stdin: 'x' });
+      await expect(commands.run([`${folder}/orphan`])).rejects.toThrow('the interpreter on its #! line is missing');
+    }
+    return readdirSync('/proc/self/fd').length;
+  };
+  const before = await openAfterRounds();
+  expect(await openAfterRounds()).toBeLessThan(before + 16);
 });
 
 test('the running process groups are announced', async () => {

@@ -79,16 +79,17 @@ async function run(argv: readonly string[], options: CommandOptions = {}): Promi
   const out = openPipe();
   const err = options.mergeOutput ? out : openPipe();
   const pipes = [...new Set([out, err])];
-  const streams = pipes.map(({ read }) => new Socket({ fd: read, readable: true, writable: false }));
   let child: Started;
   try {
     child = await start(invocation, options, [out.write, err.write]);
   } catch (error) {
-    for (const stream of streams) stream.destroy();
+    for (const { read } of pipes) closeSync(read);
     throw error;
   } finally {
     for (const { write } of pipes) closeSync(write);
   }
+  // Only now, while the command is at work on another core.
+  const streams = pipes.map(({ read }) => new Socket({ fd: read, readable: true, writable: false }));
   return supervise(child, streams, decode, options.timeoutMs);
 }
 

@@ -35,6 +35,9 @@ const { O_APPEND, O_WRONLY } = constants;
 
 function setAttributesOf(entry: Entry, attributes: FileAttributes): void {
   const { mode, uid = -1, gid = -1 } = attributes;
+  // As with most links that have just been made.
+  const { status } = entry;
+  if (status?.isSymbolicLink() && status.nlink === 1 && !changesOwner(status, attributes)) return;
   const set = (path: string, now: Stats, chown: typeof chownSync): void => {
     if (changesOwner(now, attributes)) chown(path, uid, gid);
     if (mode !== undefined && !now.isSymbolicLink()) chmodSync(path, mode);

@@ -24,10 +24,12 @@ const readIfOpen = (path: string): string =>
 
 function environmentFor({ env, cleanEnv }: CommandOptions, user: UserAccount | undefined): NodeJS.ProcessEnv {
   const isStranger = user !== undefined && user.uid !== process.geteuid?.();
-  const given = { ...(!isStranger && process.env), ...(user && pamEnvironment(readIfOpen, user)) };
-  const inherited = { ...given, PATH: withSystemFolders(given.PATH), NOTIFY_SOCKET: undefined };
+  const inherited: NodeJS.ProcessEnv = cleanEnv
+    ? {}
+    : Object.assign(isStranger ? {} : { ...process.env }, user && pamEnvironment(readIfOpen, user));
+  if (!cleanEnv) Object.assign(inherited, { PATH: withSystemFolders(inherited.PATH), NOTIFY_SOCKET: undefined });
   const login = user && { HOME: user.home, USER: user.name, LOGNAME: user.name, SHELL: user.shell };
-  return { ...(cleanEnv ? {} : inherited), ...login, LC_ALL: 'C', ...env };
+  return Object.assign(inherited, login, { LC_ALL: 'C' }, env);
 }
 
 function findUser(name: string): UserAccount {
@@ -74,7 +76,7 @@ export function prepareInvocation(argv: readonly string[], options: CommandOptio
   const user = options.user === undefined ? undefined : findUser(options.user);
   const gid = options.group === undefined ? undefined : findGroupId(options.group);
   const env = environmentFor(options, user);
-  if ([...argv, ...Object.entries(env).flat()].some((text) => text?.includes('\0'))) {
+  if ([argv, Object.keys(env), Object.values(env)].some((texts) => texts.join().includes('\0'))) {
     throw new UserError(`An argument or variable for '${program.replaceAll('\0', '')}' holds a null byte`);
   }
   const isStranger = user !== undefined && user.uid !== process.geteuid?.();

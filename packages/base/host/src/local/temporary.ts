@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { realpathSync } from 'node:fs';
+import { readlinkSync, realpathSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { temporaryPathIn, temporaryPrefix } from '@saltern/disk';
 
@@ -26,7 +26,8 @@ function startCleaner(): Socket {
 
 /** A name for a temporary file or folder, which is removed at once if this process is killed. */
 export function temporaryPath(folder: string, suffix = ''): string {
-  const real = realpathSync.native(folder);
+  // The kernel names a folder that is held open in one call, where `realpath` takes one for each part of its path.
+  const real = /^\/proc\/self\/fd\/\d+$/.test(folder) ? readlinkSync(folder) : realpathSync.native(folder);
   if (!watchedFolders.has(real) && !real.includes('\n')) {
     watchedFolders.add(real);
     cleaner ??= startCleaner();

@@ -30,9 +30,10 @@ function markerFolders({ host: { storage }, settings }: ReadContext): [string, .
 const markerName = ({ host }: Caller, path: string): string =>
   createHash('sha256').update(host.files.realPath(path, 'any')).digest('hex');
 
+/** Most machines have no such folder, and are spared the lookup of the path. */
 function markersOf(context: Caller, path: string): string[] {
-  const name = markerName(context, path);
-  return context.shared(markerFolders).map((folder) => join(folder, name));
+  const folders = context.shared(markerFolders).filter((folder) => context.host.storage.has(folder));
+  return folders.map((folder) => join(folder, markerName(context, path)));
 }
 
 /** Whether an earlier state put a sealed value into the file. */
@@ -61,7 +62,8 @@ export async function obfuscatesDiffs(context: ReadContext): Promise<boolean> {
 }
 
 export function markSecret(context: Caller, path: string): void {
-  if (!heldSecret(context, path)) context.host.storage.append(markersOf(context, path)[0] as string, '');
+  if (heldSecret(context, path)) return;
+  context.host.storage.append(join(context.shared(markerFolders)[0], markerName(context, path)), '');
 }
 
 /** Remembers the path if the state handles a secret. Call it before writing, so that a crash cannot lose it. */
