@@ -1,4 +1,5 @@
 import { queryOrFail } from '@saltern/host';
+import type { Value } from '@saltern/values';
 import { type BulkFactDefinition, BulkReader } from './facts-in-bulk.ts';
 import type { ReadContext, StateIdentity } from './read-context.ts';
 
@@ -12,9 +13,9 @@ export interface FactDefinition<T, Key> {
   read(context: ReadContext, key: Key): T;
   /**
    * For a fact that is costly to read: a cheap text that changes whenever the fact does, such as the size and time of a
-   * database. The fact is then kept across steps too.
+   * database. The fact is then kept across steps too, unless the text is `undefined`.
    */
-  stamp?(context: ReadContext, key: Key): string;
+  stamp?(context: ReadContext, key: Key): string | undefined;
   /** For keys that are objects: a text that is equal for those that mean the same. */
   identify?(key: Key): string;
 }
@@ -28,6 +29,9 @@ export interface CommandFactDefinition<T, Key> {
   stamp?: FactDefinition<unknown, Key>['stamp'];
 }
 
+/** A state of the run, with its arguments as they were written. */
+export type ExpectedState = StateIdentity & { readonly args?: ReadonlyMap<string, Value> };
+
 interface Known {
   readonly value: unknown;
   /** A state with `runas` sees the machine through a host of its own. */
@@ -40,7 +44,7 @@ class FactCache {
   readonly fleeting = new Map<object, Map<unknown, Known>>();
   readonly stamped = new Map<object, Map<unknown, Known>>();
   readonly bulkReaders = new Map<object, Pick<BulkReader<unknown, unknown>, 'forget'>>();
-  states: readonly StateIdentity[] = [];
+  states: readonly ExpectedState[] = [];
   /** Other states run meanwhile: beside a `parallel` one, or called by Python's. */
   changesUnderWay = 0;
 }
@@ -92,11 +96,13 @@ export function defineFact<Key>(
 }
 
 /** Tells the facts that are read in bulk which states are about to run, in their order. */
-export function expectStates(context: ReadContext, states: readonly StateIdentity[]): void {
+export function expectStates(context: ReadContext, states: readonly ExpectedState[]): void {
   const cache = context.shared(createCache);
   cache.states = states;
   cache.bulkReaders.clear();
 }
+
+export const expectedStates = (context: ReadContext): readonly ExpectedState[] => context.shared(createCache).states;
 
 export function forgetFacts(context: ReadContext): void {
   const { fleeting, bulkReaders } = context.shared(createCache);

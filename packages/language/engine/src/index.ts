@@ -8,7 +8,7 @@ export * from './definitions/call.ts';
 export * from './definitions/define.ts';
 export * from './definitions/plan.ts';
 export { type Afterwards, CannotUndo, isTransparent, transparent } from './definitions/reversal.ts';
-export { changing, defineFact, type Fact } from './facts.ts';
+export { changing, defineFact, type ExpectedState, expectedStates, type Fact } from './facts.ts';
 export { buildGraph } from './graph/build.ts';
 export { drawGraph } from './graph/drawing.ts';
 export { type StateGraph, showGraph } from './graph/graph.ts';

@@ -19,6 +19,7 @@ import { isMapping, str, UserError } from '@saltern/values';
 import { withGivenLocale } from '../pkg/locale.ts';
 import type { InstallRequest, Place } from './arguments.ts';
 import { canonicalName, isSatisfiedBy, parseRequirement } from './requirement.ts';
+import { stampCommand } from './stamp.ts';
 import { inputFor } from './words.ts';
 
 /** `undefined` when there is none. */
@@ -50,6 +51,21 @@ const answer = defineFact({
   identify: JSON.stringify,
 });
 
+const stampedAnswer = defineFact({
+  stamp: (_context, { stamp }: { command: [string[], CommandOptions]; stamp: string }) => stamp,
+  identify: ({ command }) => JSON.stringify(command),
+  read: ({ host }, { command }) => queryOrFail(host.commands, ...command),
+});
+
+/** For a question that only the installed packages decide. Its answer lasts through the steps of other states. */
+async function askOfInstalled(context: ReadContext, place: Place, words: readonly string[]): Promise<string> {
+  const command = pipCommand(context, place, words);
+  const argv = 'state' in context ? stampCommand(context.host.files, command[0]) : undefined;
+  // Whatever is wrong, pip itself will say.
+  const stamp = argv && (await answer(context, [argv, command[1]]).catch(() => undefined));
+  return stamp ? stampedAnswer(context, { command, stamp }) : answer(context, command);
+}
+
 export const askPip = (context: ReadContext, place: Place, words: readonly string[]): Promise<string> =>
   answer(context, pipCommand(context, place, words));
 
@@ -62,7 +78,8 @@ export interface Distribution {
 export type Distributions = ReadonlyMap<string, Distribution>;
 
 async function list(context: ReadContext, place: Place, options: string[], field: string): Promise<Distributions> {
-  const items = parseJson(await askPip(context, place, ['list', '--format=json', ...options]));
+  const ask = options.length > 0 ? askPip : askOfInstalled;
+  const items = parseJson(await ask(context, place, ['list', '--format=json', ...options]));
   const found = (Array.isArray(items) ? items : [])
     .filter(isMapping)
     .map((item) => ({ name: str(item.get('name') ?? ''), version: str(item.get(field) ?? '') }));

@@ -2,6 +2,7 @@ import type { ReadContext } from '@saltern/kit';
 import { str, UserError } from '@saltern/values';
 import { replacementsIn } from '../replacements.ts';
 import { withAssumptions } from './assumed.ts';
+import { withKeptAnswers } from './kept-answers.ts';
 import type { Inventory, PackageManager } from './manager.ts';
 
 const SPELLINGS = { apt: /^(Debian|aptpkg|apt)$/, dnf: /^(RedHat|yumpkg|dnf)$/, zypper: /^(Suse|zypperpkg|zypper)$/ };
@@ -22,7 +23,8 @@ export async function hasOurManager(context: ReadContext): Promise<boolean> {
 
 export async function packagesOf(context: ReadContext): Promise<PackageManager> {
   const [chosen, replacements] = [await chosenIn(context), replacementsIn(context)];
-  const ours = await openOurs(context, chosen);
+  const opened = await openOurs(context, chosen);
+  const ours = opened && withKeptAnswers(opened, context);
   const manager = replacements ? (await import('./replaced.ts')).openReplaced(replacements, ours) : ours;
   if (manager) return withAssumptions(manager, context);
   throw new UserError(`Packages can be managed with apt, dnf and zypper only, not with those of '${chosen}'`, {

@@ -97,6 +97,11 @@ export interface PackageManager {
   normalize(name: string): Promise<string>;
   /** Differs whenever the list of repositories does. */
   sourcesStamp(): string;
+  /**
+   * Differs whenever the candidates, upgrades or holds may: it covers the lists, the settings and what is installed.
+   * `undefined` where the settings lead to files that it does not know.
+   */
+  answersStamp?(): string | undefined;
   /** With those of `named` that are installed but no packages, as zypper's `pattern:lamp_server` is. */
   inventory(named?: readonly string[]): Promise<Inventory>;
   /** By the package's name, each as the manager lists it. */

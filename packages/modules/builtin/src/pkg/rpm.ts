@@ -51,6 +51,9 @@ const databaseFolder = defineFact({
 const databaseFiles = (folder: string): string[] =>
   ['rpmdb.sqlite', 'rpmdb.sqlite-wal', 'Packages', 'Packages.db'].map((name) => `${folder}/${name}`);
 
+/** Where the distributions keep it. */
+export const USUAL_DATABASE_FILES = ['/var/lib/rpm', '/usr/lib/sysimage/rpm'].flatMap(databaseFiles);
+
 const database = defineFact({
   stamp: ({ host }, folder: string) => stampOf(host.files, databaseFiles(folder)),
   async read({ host }): Promise<Inventory> {

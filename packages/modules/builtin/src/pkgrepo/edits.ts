@@ -2,7 +2,8 @@ import { dirname, isAbsolute } from 'node:path';
 import { bytesOf, type Context, type ReadContext, type Rewrite, type Step, step, stepsIn } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import { packagesOf } from '../pkg/choose.ts';
-import { lastRefresh, refreshLists } from '../pkg/refresh.ts';
+import { lastRefresh } from '../pkg/last-refresh.ts';
+import { refreshLists } from '../pkg/refresh.ts';
 import {
   APT_FOLDER,
   DNF_FOLDER,

@@ -4,7 +4,7 @@ import { UserError } from '@saltern/values';
 import { withGivenLocale } from '../locale.ts';
 import { inOwnScope, outwaitLock } from '../locks.ts';
 import type { Command, Installable, InstallOptions, PackageManager } from '../manager.ts';
-import { pathsIn, stampOf } from '../stamps.ts';
+import { anyHolds, filesUnder, pathsIn, stampOf } from '../stamps.ts';
 import { debianOrder } from '../version-order.ts';
 import { withStatusAfter } from './assumed-status.ts';
 import {
@@ -16,6 +16,7 @@ import {
   isInstalled,
   ownArchitecture,
   ownerOf,
+  STATUS_FILE,
 } from './dpkg.ts';
 import {
   parseCandidates,
@@ -37,6 +38,15 @@ const UNATTENDED = {
 const NO_REGEX = ['-o', 'APT::Cmd::Pattern-Only=true'];
 
 const SOURCE_FOLDERS = ['/etc/apt/sources.list.d', '/etc/apt/trusted.gpg.d'];
+
+const STATE_PATHS = [
+  '/var/lib/apt/lists',
+  '/var/lib/apt/extended_states',
+  STATUS_FILE,
+  '/var/lib/dpkg/updates',
+  '/var/lib/dpkg/arch',
+];
+const OTHER_PLACES = /^\s*#include|\bRootDir\b|\bDir\s*["{]|\bDir::(Etc|State)/im;
 
 const isLockedOut = ({ stdout, stderr }: CommandResult): boolean =>
   /Could not get lock|locked by another process/.test(stderr || stdout);
@@ -110,6 +120,11 @@ export function openApt(context: ReadContext): PackageManager {
     },
     sourcesStamp: () =>
       stampOf(files, ['/etc/apt/sources.list', ...SOURCE_FOLDERS.flatMap((one) => pathsIn(files, one))]),
+    answersStamp() {
+      const settings = filesUnder(files, ['/etc/apt/apt.conf', '/etc/apt/apt.conf.d'], 1);
+      if (context.host.process.env.APT_CONFIG || anyHolds(files, settings, OTHER_PLACES)) return undefined;
+      return stampOf(files, [...filesUnder(files, ['/etc/apt'], 2), ...filesUnder(files, STATE_PATHS, 1)]);
+    },
     inventory: () => database(context),
     readHolds: async () => new Map((await database(context)).held.map((name) => [name, name])),
     providersOf: async (virtual) =>

@@ -1,10 +1,11 @@
 import { type CommandResult, type CommandRunner, linesOf, operand, type ReadContext } from '@saltern/kit';
 import { UserError } from '@saltern/values';
+import { keptAnswer } from '../kept-answers.ts';
 import { withGivenLocale } from '../locale.ts';
 import { inOwnScope, outwaitLock } from '../locks.ts';
 import type { Command, Installable, InstallOptions, PackageManager, Patch, Versions } from '../manager.ts';
 import * as rpm from '../rpm.ts';
-import { pathsIn, stampOf } from '../stamps.ts';
+import { anyHolds, filesUnder, pathsIn, stampOf } from '../stamps.ts';
 import { installFlags, listingFlags, repoFlags } from './flags.ts';
 
 const NO_WAITING = '--setopt=exit_on_lock=True';
@@ -12,6 +13,19 @@ const DNF = ['dnf', '--assumeyes', '--quiet', NO_WAITING];
 const DNF5_LOCKS = '/etc/dnf/versionlock.toml';
 const LOCKED_STATUS = 200;
 const UPGRADES_STATUS = 100;
+
+const CACHES = ['/var/cache/dnf', '/var/cache/libdnf5'];
+const SETTINGS = [
+  '/etc/dnf',
+  '/etc/yum.repos.d',
+  '/etc/yum/repos.d',
+  '/etc/yum/vars',
+  '/etc/distro.repos.d',
+  '/usr/share/dnf5',
+];
+/** Other folders, or lists that dnf fetches again by itself within a run. */
+const UNFORESEEABLE =
+  /^\s*((\w*(dir|path|root)|locklist)\s*=\s*(?!\s|\/etc\/dnf\/[\w./-]+$)|metadata_expire\s*=\s*(\d{1,3}s?|\d\d?m)\s*$)/im;
 
 const isLockedOut = ({ status, stderr }: CommandResult): boolean =>
   status === LOCKED_STATUS || /Failed to obtain (the|rpm) transaction lock|already locked by/.test(stderr);
@@ -113,12 +127,20 @@ export function openDnf(context: ReadContext): PackageManager {
     }
   }
 
-  return {
+  const manager: PackageManager = {
     kind: 'dnf',
     ...rpm.openRpm(context),
-    downloadFolders: ['/var/cache/dnf', '/var/cache/libdnf5'],
+    downloadFolders: CACHES,
     sourcesStamp: () => stampOf(files, pathsIn(files, '/etc/yum.repos.d')),
-    readHolds: async () => (await locks()) ?? new Map(),
+    answersStamp() {
+      const settings = filesUnder(files, SETTINGS, 2);
+      // Another user has a cache of its own.
+      if (context.host.process.uid !== 0 || anyHolds(files, settings, UNFORESEEABLE)) return undefined;
+      const lists = CACHES.flatMap((cache) => pathsIn(files, cache)).map((repo) => `${repo}/repodata/repomd.xml`);
+      const installed = stampOf(files, rpm.USUAL_DATABASE_FILES);
+      return installed ? installed + stampOf(files, [...settings, ...lists]) : undefined;
+    },
+    readHolds: async () => (await keptAnswer(context, manager, 'locks', locks)) ?? new Map(),
     async refresh(choice) {
       await ask('makecache', '--refresh', ...repoFlags(choice));
       return new Map();
@@ -171,4 +193,5 @@ export function openDnf(context: ReadContext): PackageManager {
       await run(commands, ['versionlock', held ? 'add' : 'delete', ...names.map(operand)]);
     },
   };
+  return manager;
 }

@@ -1,11 +1,12 @@
 import { type CommandResult, type CommandRunner, linesOf, operand, type ReadContext } from '@saltern/kit';
 import { matchesGlob } from '@saltern/text';
 import { UserError } from '@saltern/values';
+import { keptAnswer } from '../kept-answers.ts';
 import { withGivenLocale } from '../locale.ts';
 import { inOwnScope, outwaitLock } from '../locks.ts';
 import type { Command, Installable, InstallOptions, PackageManager, Patch } from '../manager.ts';
-import { openRpm } from '../rpm.ts';
-import { pathsIn, stampOf } from '../stamps.ts';
+import { openRpm, USUAL_DATABASE_FILES } from '../rpm.ts';
+import { anyHolds, filesUnder, pathsIn, stampOf } from '../stamps.ts';
 import {
   type Attributes,
   elementsOf,
@@ -23,6 +24,7 @@ const AUTOMATIC_FILE = '/var/lib/zypp/AutoInstalled';
 /** zypper(8), EXIT CODES. From 100 to 103 it only informs. */
 const STATUS = { noRepos: 6, locked: 7, runAgain: 103, notFound: 104, reposSkipped: 106 };
 
+const OTHER_PLACES = /^\s*[\w.]*(dir|path)\s*=/im;
 const OTHER_KIND = /^(pattern|patch|product):/;
 const DNF_ONLY = ['enablerepo', 'disablerepo', 'disableexcludes', 'exclude', 'setopt', 'minimal'] as const;
 
@@ -148,16 +150,27 @@ export function openZypper(context: ReadContext): PackageManager {
     return parseSummary(await outcomeOf(context, () => reader.query(argv)), machine);
   }
 
-  return {
+  const manager: PackageManager = {
     kind: 'zypper',
     ...rpm,
     downloadFolders: ['/var/cache/zypp/packages'],
     sourcesStamp: () => stampOf(files, pathsIn(files, '/etc/zypp/repos.d')),
+    answersStamp() {
+      const settings = filesUnder(files, ['/etc/zypp', '/usr/etc/zypp'], 2);
+      const configured = settings.filter((path) => path.endsWith('.conf'));
+      if (context.host.process.env.ZYPP_CONF || anyHolds(files, configured, OTHER_PLACES)) return undefined;
+      const installed = stampOf(files, USUAL_DATABASE_FILES);
+      return installed
+        ? installed + stampOf(files, [...settings, ...filesUnder(files, ['/var/cache/zypp/solv'], 2)])
+        : undefined;
+    },
     async inventory(named = []) {
       const inventory = await rpm.inventory();
       const others: [string, string[]][] = [];
-      for (const kind of new Set(named.flatMap((name) => OTHER_KIND.exec(name)?.[1] ?? [])))
-        others.push(...(await installedOfKind(kind)).filter(([name]) => named.includes(name)));
+      for (const kind of new Set(named.flatMap((name) => OTHER_KIND.exec(name)?.[1] ?? []))) {
+        const all = await keptAnswer(context, manager, `installed ${kind}`, () => installedOfKind(kind));
+        others.push(...all.filter(([name]) => named.includes(name)));
+      }
       return others.length > 0 ? { ...inventory, installed: new Map([...inventory.installed, ...others]) } : inventory;
     },
     async readHolds() {
@@ -215,4 +228,5 @@ export function openZypper(context: ReadContext): PackageManager {
     setHold: (commands, names, held) =>
       run(commands, [held ? 'addlock' : 'removelock', '--', ...names.map(packageName)]),
   };
+  return manager;
 }
