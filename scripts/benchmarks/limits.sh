@@ -172,3 +172,98 @@ JS
   echo "master_percent_after_1000_jobs $((100 * $(status_mib "$master_pid" VmRSS) / before))"
   echo "master_5000_peak_mib $(printf '%s\n' "$peak" "$(status_mib "$master_pid" VmHWM)" | sort -n | tail -1)"
 }
+
+# used_ms COMMAND...: the CPU time of a command and its children. Its output is left in /tmp/answer.
+used_ms() {
+  /usr/bin/time -f '%U %S' -o /tmp/used "$@" >/tmp/answer 2>/tmp/errors || true
+  awk 'END { print int(($1 + $2) * 1000) }' /tmp/used
+}
+
+# tied SHAPE N: an SLS of 2 N states, in which each of N files has a service that is tied to it in this way.
+tied() {
+  local file='' service=''
+  case $1 in
+    leading_glob) service='require: [test: "*/app#/app.conf"]' ;;
+    inner_glob) service='watch: [test: "/srv/*/app#/*"]' ;;
+    glob_in) file='watch_in: [test: "*-#-service"]' ;;
+    one_glob) service='watch: [test: "*.conf"], listen: [test: "*.none"], use: [test: "*.conf"]' ;;
+    one_glob_in) file='require_in: [test: "*-service"], listen_in: [test: "*-service"], use_in: [test: "*-service"]' ;;
+    prereq) service='prereq: [test: "*.conf"]' ;;
+    prereq_in) file='prereq_in: [test: "*-service"]' ;;
+  esac
+  seq "$2" | awk -v file="$file" -v service="$service" '{
+    line = "/srv/www/app#/app.conf: {test.succeed_with_changes: [" file "]}\nthe-#-service: {test.succeed_with_changes: [" service "]}"
+    gsub(/#/, $1, line); print line }' >/srv/salt/tied.sls
+  echo 'quiet.none: test.nop' >>/srv/salt/tied.sls
+}
+
+requisite_growth() {
+  local shape size cpu
+  for shape in ${SHAPES:-leading_glob inner_glob glob_in one_glob one_glob_in prereq prereq_in}; do
+    cpu=()
+    for size in 2500 10000; do
+      tied "$shape" "$size"
+      cpu+=("$(used_ms salt-call --local --out=json state.apply tied)")
+      jq -e ".local | length > 2 * $size and all(.result)" /tmp/answer >/dev/null || { echo "$shape: wrong answer" >&2; exit 1; }
+    done
+    echo "${shape}_20000_cpu ${cpu[1]}"
+    echo "${shape}_20000_percent_of_5000 $((100 * cpu[1] / cpu[0]))"
+  done
+}
+
+# Each state has a command before it, after which all that is not stamped is read again.
+latest_packages() {
+  mkdir -p /usr/local/counted
+  dpkg-query -W -f '${db:Status-Abbrev}${Package}\n' | sed -n 's/^ii //p' | sort -u | sed -n 1,50p |
+    sed 's/.*/before-&: {cmd.run: [name: "true"]}\n&: {pkg.latest: [refresh: False]}/' >/srv/salt/latest.sls
+  printf '#!/bin/sh\necho >>/tmp/queries; exec /usr/bin/apt-cache "$@"\n' >/usr/local/counted/apt-cache
+  chmod +x /usr/local/counted/apt-cache
+  mkdir -p /tmp/lists && mount --bind /tmp/lists /var/lib/apt/lists # Or an upgrade might be due.
+  PATH=/usr/local/counted:$PATH timed latest_50 1 '.[0].local | length == 100 and all(.result)' salt-call --local --out=json state.apply latest
+  echo "candidate_queries_for_50_states $(wc -l </tmp/queries)"
+}
+
+pip_packages() {
+  mkdir -p /usr/local/counted
+  printf '#!/usr/bin/python3\nopen("/tmp/lists", "a").write("\\n")\nfrom pip._internal.cli.main import main\nmain()\n' >/usr/local/counted/pip3
+  chmod +x /usr/local/counted/pip3
+  seq 20 | sed 's/.*/pip-&: {pip.installed: [name: pip, onlyif: "echo &"]}/' >/srv/salt/pips.sls
+  PATH=/usr/local/counted:$PATH timed pip_20 1 ".[0].local | $(converged 20)" salt-call --local --out=json state.apply pips
+  echo "pip_lists_for_20_states $(wc -l </tmp/lists)"
+}
+
+large_edit() {
+  awk 'BEGIN { for (i = 0; i < 4000000; i++) printf "%08d INSERT INTO hosts VALUES (old.example.test, 1234);\n", i }' >/opt/large
+  echo "edited_file_mib $(($(stat -c %s /opt/large) >> 20))"
+  edit() { echo "$1_mib $(peak_mib salt-call --local --retcode-passthrough state.single "file.$1" /opt/large "${@:2}")"; }
+  edit replace pattern='old\.(\w+)' repl='new.\1' backup=False
+  edit line mode=replace match='^03999998' content=changed
+  edit append text=last
+  edit blockreplace content=inner append_if_not_found=True backup=False
+  [ "$(grep -c new.example /opt/large)" = 3999999 ] && [ "$(tail -6 /opt/large | grep -cxE 'changed|last|inner')" = 3 ]
+}
+
+# 300 files appear at once, and the reactor answers each event with a job on the same minion.
+beacon_storm() {
+  local most=0 mib=0 count now start
+  mkdir -p /etc/m1 /opt/{watched,done}
+  echo "reactor: ['salt/beacon/*/inotify/*': [/srv/salt/react.sls]]" >>/etc/salt/master
+  echo "note: {local.cmd.run: [tgt: m1, arg: ['${STORM_WORK:-true}; echo >>/opt/done/{{ data.path.split('/')[-1] }}']]}" >/srv/salt/react.sls
+  printf '%s\n' 'id: m1' 'master: 127.0.0.1' 'root_dir: /var/minions/m1' \
+    'beacons: {inotify: [files: {/opt/watched: {mask: [create]}}]}' >/etc/m1/minion
+  fleet m1
+  sleep 2
+  start=$(now_ms)
+  touch /opt/watched/{1..300}
+  until [ "$(cat /opt/done/* 2>/dev/null | wc -l)" -ge 300 ]; do
+    count=$(pgrep -cP "${minion_pid[m1]}" || true)
+    if ((count > most)); then
+      most=$count
+      now=$(pss_mib "${minion_pid[m1]}" 2>/dev/null) && ((now > mib)) && mib=$now
+    fi
+    (($(now_ms) - start < 180000)) || { echo 'jobs were lost' >&2; exit 1; }
+    sleep 0.2
+  done
+  [ "$(ls /opt/done | wc -l)" = 300 ]
+  printf 'storm_300 %s\nstorm_processes %s\nstorm_mib %s\n' $(($(now_ms) - start)) "$most" "$mib"
+}
