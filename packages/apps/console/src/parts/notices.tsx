@@ -20,12 +20,12 @@ function remedyOf({ kind, needs }: ApiFault): ComponentChildren {
   );
 }
 
-/** `children` say what follows from it. */
+/** `children` say what follows from it, where there is no setting to name. */
 export function Problem({ fault, children }: { fault?: ApiFault; children?: ComponentChildren }): JSX.Element | null {
   if (!fault) return null;
   return (
     <p class={`notice ${fault.kind === 'refused' || fault.kind === 'authentication' ? 'bad' : 'doubt'}`} role="alert">
-      <strong>{fault.message}</strong> {remedyOf(fault)} {children}
+      <strong>{fault.message}</strong> {remedyOf(fault) ?? children}
     </p>
   );
 }
