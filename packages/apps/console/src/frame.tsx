@@ -10,10 +10,17 @@ import { JobsPage, RolloutsPage } from './pages/jobs.tsx';
 import { KeysPage } from './pages/keys.tsx';
 import { MinionPage } from './pages/minion/page.tsx';
 import { TokensPage } from './pages/tokens.tsx';
+import { PlansPage } from './pages/plans/list.tsx';
+import { NewPlanPage } from './pages/plans/new.tsx';
+import { PlanPage } from './pages/plans/page.tsx';
+import { RunPage } from './pages/run/page.tsx';
+import { RunsPage } from './pages/runs/list.tsx';
+import { RunnerJobPage } from './pages/runs/page.tsx';
 import { useAction } from './parts/confirmation.tsx';
 import { Empty, OutageNotice, Problem } from './parts/notices.tsx';
 import { PageHeading } from './parts/page-heading.tsx';
 import { numeral } from './parts/wording.ts';
+import { useMay } from './rights.ts';
 import { addressOf, type Route, route } from './state/route.ts';
 import { useShared } from './state/shared-value.ts';
 import { setTheme, THEMES, theme } from './state/theme.ts';
@@ -25,6 +32,10 @@ function Page({ page, subject, query }: Route): JSX.Element {
   if (page === 'jobs') return <JobsPage query={query} />;
   if (page === 'rollouts') return <RolloutsPage query={query} />;
   if (page === 'tokens') return <TokensPage query={query} />;
+  if (page === 'run') return <RunPage subject={subject} query={query} />;
+  if (page === 'plans' && subject === 'new') return <NewPlanPage />;
+  if (page === 'plans') return subject ? <PlanPage id={subject} query={query} /> : <PlansPage />;
+  if (page === 'runs') return subject ? <RunnerJobPage jid={subject} /> : <RunsPage query={query} />;
   if (page === 'keys') return <KeysPage query={query} />;
   return (
     <>
@@ -39,6 +50,7 @@ function Page({ page, subject, query }: Route): JSX.Element {
 function Sections({ current }: { current: string }): JSX.Element {
   const refresh = { on: /^salt\/(auth|key|batch\/\d+\/(new|done))$/, everyMs: 15_000 };
   const { data } = useRunner<Totals>('overview.totals', {}, refresh);
+  const may = useMay();
   const link = (page: string, label: string, count = 0, meaning = ''): JSX.Element => (
     <a href={addressOf(page)} aria-current={page === current ? 'page' : undefined}>
       {label}{' '}
@@ -52,8 +64,11 @@ function Sections({ current }: { current: string }): JSX.Element {
   return (
     <nav aria-label="Sections">
       {link('fleet', 'Fleet')}
+      {may.run && link('run', 'Run')}
+      {link('plans', 'Plans')}
       {link('jobs', 'Jobs')}
       {link('rollouts', 'Rollouts', data?.rollouts, 'under way')}
+      {link('runs', 'Orchestrations')}
       {link('keys', 'Keys', data?.pending_keys, 'pending')}
       {link('tokens', 'Tokens')}
     </nav>

@@ -26,6 +26,8 @@ export type JobRequest = Targeting &
     readonly errandOf?: string;
     /** A job of the same user's, such as a preview, whose files this one is to see. */
     readonly sameFilesAs?: string;
+    /** The ID of the orchestration's state that has sent it. */
+    readonly step?: string;
     readonly metadata?: Value;
     /** Those that each minion hands its result to. */
     readonly returners?: readonly string[];

@@ -1,6 +1,8 @@
 // What the `overview.*` runners answer. Whatever a minion wrote comes as text of a bounded length, since JSON would
 // round its integers and reorder its keys.
 
+import type { RunRow, UndoStage } from './operating.ts';
+
 export type * from './operating.ts';
 
 /** Where a job stands with one minion, under the names of `batch.status`. */
@@ -98,6 +100,25 @@ export type AttemptsAnswer = { readonly jids: readonly string[] };
 
 /** `line` is what else failed, or the first failure of a state run, or the start of any other return. */
 export type ReturnRow = { readonly id: string; readonly tally?: Tally; readonly line: string };
+
+/** With `is_partial`, there were too many other jobs to look through them all. */
+export type FoundJobs<Row = JobRow> = { readonly jobs: readonly Row[]; readonly is_partial: boolean };
+
+/** The rollout's own undo by its stages, each minion with its undo job, and the undo jobs that people have started. */
+export type UndoAnswer = FoundJobs & {
+  readonly stages: readonly {
+    readonly stage: UndoStage;
+    readonly count: number;
+    readonly first: readonly { readonly minion: string; readonly jid?: string }[];
+  }[];
+};
+
+/** An orchestration that has ended has `steps`, in the order in which they ran, and any other run `leaves`. */
+export type RunAnswer = RunRow &
+  FoundJobs<JobRow & { readonly step?: string }> & {
+    readonly steps?: readonly (StateRow & { readonly jid?: string })[];
+    readonly leaves?: readonly Leaf[];
+  };
 
 export type StateOutcome = 'failed' | 'would_change' | 'changed' | 'unchanged';
 

@@ -52,8 +52,8 @@ export class RunRecords {
   }
 
   /** Newest first. */
-  async *all(): AsyncGenerator<RunHeading> {
-    for (let before: string | undefined; ; ) {
+  async *all(olderThan?: string): AsyncGenerator<RunHeading> {
+    for (let before = olderThan; ; ) {
       const runs = this.db.selectFrom('runs').select(HEADING).orderBy('jid', 'desc').limit(ROWS_A_PAGE);
       const page: RunHeading[] = await (before === undefined ? runs : runs.where('jid', '<', before)).execute();
       yield* this.decrypted(page);

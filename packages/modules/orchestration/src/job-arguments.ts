@@ -43,8 +43,9 @@ export function argumentsOf(fun: string, positional: readonly Value[], keywords:
   return { args, kwargs: new Map([...kwargs, ...keywords]) };
 }
 
-export function jobOf(given: JobArguments, call: Call): FleetJob {
+export function jobOf(given: JobArguments, call: Call, step?: string): FleetJob {
   return {
+    step,
     target: given.tgt,
     targetType: given.tgt_type ?? given.expr_form ?? 'glob',
     delimiter: given.delimiter,

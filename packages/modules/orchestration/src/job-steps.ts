@@ -57,7 +57,7 @@ function stateCallOf({ highstate, top, sls, ...given }: StateArguments, test: bo
 }
 
 async function runStates(args: StateArguments, test: boolean | undefined, context: ApplyContext): Promise<Applied> {
-  const job = await masterOf(context).runJob(jobOf(args, stateCallOf(args, test)));
+  const job = await masterOf(context).runJob(jobOf(args, stateCallOf(args, test), context.state.id));
   const verdict = verdictOnStates(job, args);
   // A minion also previews when its own config, grains or pillar say so.
   const isPending = !verdict.failed && (test ? hasChanges(job) : hasPendingStates(job));
@@ -129,7 +129,8 @@ export const functionStep = defineState({
   },
   async apply({ args }, context) {
     const { name: fun, fail_function: judge } = args;
-    const job = await masterOf(context).runJob(jobOf(args, { fun, ...argumentsOf(fun, listOf(args.arg), args.kwarg) }));
+    const call = { fun, ...argumentsOf(fun, listOf(args.arg), args.kwarg) };
+    const job = await masterOf(context).runJob(jobOf(args, call, context.state.id));
     const rejected = new Set<string>();
     for (const { minion, value } of job.minions) {
       if (judge === undefined || value === undefined) continue;

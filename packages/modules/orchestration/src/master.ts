@@ -6,6 +6,8 @@ import { type Mapping, UserError, type Value } from '@saltern/values';
 export type FleetJob = Targeting &
   RolloutOptions & {
     readonly calls: readonly Call[];
+    /** The ID of the state that sends it. */
+    readonly step?: string;
     readonly timeoutSeconds?: number;
     readonly returners?: readonly string[];
     readonly returnerOptions?: Mapping;

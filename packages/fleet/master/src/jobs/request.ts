@@ -28,6 +28,7 @@ export const jobRequestSchema: z.ZodType<JobRequest> = fields({
   sameFilesAs: jid.optional(),
   retryOf: jid.optional(),
   errandOf: z.string().optional(),
+  step: z.string().optional(),
   metadata: value.optional(),
   returners,
   returnerOptions,

@@ -18,8 +18,13 @@ const appliedAlready = ({ id, appliedBy, jid }: StoredPlan): UserError =>
     `The plan ${id} has been applied already${appliedBy ? ` by ${repr(appliedBy)}` : ''}${jid ? `, as job ${jid}` : ''}`,
   );
 
-async function openPlan(id: string, requester: Requester, runnerCall: Call, parts: Needs): Promise<StoredPlan> {
-  const plan = await requirePlan(id, parts);
+export function assertMayApply(
+  plan: StoredPlan,
+  requester: Requester,
+  runnerCall: Call,
+  parts: Parts<'settings'>,
+): void {
+  const { id } = plan;
   assertMayUse(plan, requester, runnerCall);
   if (plan.appliedBy !== undefined) throw appliedAlready(plan);
   // One person is the same with and without sudo.
@@ -29,6 +34,11 @@ async function openPlan(id: string, requester: Requester, runnerCall: Call, part
       hint: `Somebody else can run: salt-run plan.apply ${id}`,
     });
   }
+}
+
+async function openPlan(id: string, requester: Requester, runnerCall: Call, parts: Needs): Promise<StoredPlan> {
+  const plan = await requirePlan(id, parts);
+  assertMayApply(plan, requester, runnerCall, parts);
   return plan;
 }
 
@@ -71,10 +81,10 @@ export async function submitPlanned(
   return submit(plan, job, requester, watcher, parts);
 }
 
-/** Rolls a plan out, and waits for the end. */
+/** Rolls a plan out. Unless it waits for the end, there are no returns. */
 export async function applyPlan(
   id: string,
-  options: Partial<JobRequest>,
+  { waits, ...options }: Partial<JobRequest> & { readonly waits: boolean },
   { requester, call, ...parts }: RunnerContext<keyof Needs>,
 ): Promise<RunnerResult> {
   const plan = await openPlan(id, requester, call, parts);
@@ -93,6 +103,10 @@ export async function applyPlan(
   const { watcher, ended } = relayTo({ send, closed: new AbortController().signal });
   const driver = await submit(plan, job, requester, watcher, parts);
   if (!driver) throw new UserError(`No minion of the plan ${id} can be given it`);
+  if (!waits) {
+    driver.unwatch(watcher);
+    return new RunnerResult({ jid: driver.job.jid }, {});
+  }
   await ended;
 
   const { jid } = driver.job;

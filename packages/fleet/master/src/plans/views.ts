@@ -15,7 +15,7 @@ export async function showPlan(id: string, { requester, call, store }: Viewer): 
 }
 
 /** Other arguments, such as `pillar=` or the states themselves, may hold secrets. */
-function slsOf({ fun, args, kwargs }: Call): Value | undefined {
+export function slsOf({ fun, args, kwargs }: Call): Value | undefined {
   return /^state\.(apply|sls)$/.test(fun) ? (args[0] ?? kwargs.get('mods')) : undefined;
 }
 

@@ -84,10 +84,15 @@ export const planRunners: Runners = {
     examples: ['salt-run plan.apply 20260307091502123000 batch=1,50%'],
     outputter: 'plan',
     checksRights: true,
-    args: z.object({ id, ...rollout }),
+    args: z.object({
+      id,
+      ...rollout,
+      wait: arg.flag.default(true).describe("With False, it gives the job's id at once."),
+    }),
     async run(args, context) {
       const healthCheck = args.health_check === undefined ? undefined : parseCall(args.health_check);
-      return (await plans()).applyPlan(args.id, checked(rolloutOptionsFrom(args, healthCheck)), context);
+      const options = checked(rolloutOptionsFrom(args, healthCheck));
+      return (await plans()).applyPlan(args.id, { ...options, waits: args.wait }, context);
     },
   }),
 

@@ -11,7 +11,7 @@ import {
   wordsOnUndo,
 } from '@saltern/kit';
 import { isGlob, matchesGlob } from '@saltern/text';
-import { compareText, type Loose, mapping, repr, type Value } from '@saltern/values';
+import { compareText, type Loose, mapping, repr, str, type Value } from '@saltern/values';
 import * as z from 'zod';
 
 type Kind = 'functions' | 'states';
@@ -81,6 +81,20 @@ function argspecOf(definition: Documented): Loose {
   };
 }
 
+function schemaOf(definition: Documented): Loose {
+  const signature = signatureOf(definition);
+  const gap = signature.findIndex(({ isPlaceholder, collects }) => isPlaceholder || collects !== undefined);
+  return {
+    doc: str(definition.asWritten?.doc ?? definition.doc ?? ''),
+    examples: definition.examples ?? [],
+    positions: gap < 0 ? signature.length : gap,
+    parameters: parametersOf(definition).map(({ isPlaceholder: _, default: fallback, ...parameter }) => ({
+      ...parameter,
+      default: fallback === undefined ? undefined : repr(fallback),
+    })),
+  };
+}
+
 function listing(kind: Kind, doc: string, answer: (found: [string, Documented][]) => Loose): FunctionDefinition {
   return defineFunction({
     doc,
@@ -118,6 +132,11 @@ const argspecs = (kind: Kind): FunctionDefinition =>
 export const functions = {
   doc: { ...docs('functions'), examples: ['salt web1 sys.doc pkg.install'] },
   state_doc: { ...docs('states'), examples: ['salt-call sys.state_doc file.managed'] },
+  schema: listing(
+    'functions',
+    'The documentation of functions as data: `doc`, `examples`, `parameters`, and how many of those have `positions`.',
+    (found) => mapping(Object.fromEntries(found.map(([name, one]) => [name, schemaOf(one)]))),
+  ),
   list_functions: names('functions'),
   list_state_functions: names('states'),
   list_modules: modules('functions'),
