@@ -1,9 +1,7 @@
 import { AccessError, type RunKind } from '@saltern/client';
 import type { RightsAnswer } from '@saltern/overview';
-import { AccessList } from '../access/access-list.ts';
 import { blacklistOf } from '../access/principal.ts';
 import type { Requester } from '../access/requester.ts';
-import { Rights } from '../access/rights.ts';
 import type { Parts } from '../parts.ts';
 import { WHEEL } from '../wheel/index.ts';
 
@@ -20,20 +18,14 @@ export function passes(check: () => void): boolean {
   }
 }
 
-/** Nothing for one whom no access list binds. */
-export function rightsOf({ requester: { grantee }, settings, matcher }: Asker): Rights | undefined {
-  const list = grantee && AccessList.of(settings, grantee.eauth, () => {});
-  return grantee && new Rights(list?.grantOf(grantee.name, grantee.groups).rules ?? [], matcher);
-}
-
 /** Whether a function may be run on some minion, with some arguments. */
 export function functionTest(asker: Asker): (fun: string) => boolean {
-  const [rights, isBarred] = [rightsOf(asker), blacklistOf(asker.settings)];
+  const [rights, isBarred] = [asker.requester.rights, blacklistOf(asker.settings)];
   return (fun) => !isBarred(asker.requester.user, fun) && (rights?.mayName(fun, []) ?? true);
 }
 
 export function rightsAnswerOf(runners: Iterable<string>, asker: Asker): RightsAnswer {
-  const rights = rightsOf(asker);
+  const { rights } = asker.requester;
   const allowed = (kind: RunKind, names: Iterable<string>): string[] =>
     [...names].filter((fun) => rights?.mayCallNamed(kind, fun, { freely: false }) ?? true);
   const hasRule =

@@ -10,7 +10,7 @@ import { resultOfRun, runOfRow, type StoredRun } from '../runs/records.ts';
 import { giveWay } from '../turns.ts';
 import { orchestrationOf } from './job-actions.ts';
 import { jobsBetween } from './later-jobs.ts';
-import { type Asker, passes, rightsOf } from './rights.ts';
+import { type Asker, passes } from './rights.ts';
 
 type Context = Asker & Parts<'cluster' | 'records' | 'store'>;
 
@@ -26,10 +26,11 @@ function visibilityOf(context: Context, funs: readonly string[], jid?: string): 
   const mayCall = (fun: string): boolean =>
     passes(() => requester.assertMayCall('runner', { fun, args: [], kwargs: mapping({ jid }) }));
   if (funs.some(mayCall)) return () => true;
-  const rights = rightsOf(context);
   return ({ user, fun }) => {
     const [kind, ...name] = fun.split('.');
-    const isAllowed = rights?.mayCallNamed(kind === 'wheel' ? kind : 'runner', name.join('.'), { freely: false });
+    const isAllowed = requester.rights?.mayCallNamed(kind === 'wheel' ? kind : 'runner', name.join('.'), {
+      freely: false,
+    });
     return user === requester.user && isAllowed === true;
   };
 }
