@@ -17,7 +17,7 @@ export async function jobsBetween(
   after: string,
   before: string | undefined,
   fits: (request: JobRequest) => boolean,
-  parts: Parts<'records'>,
+  parts: Parts<'jobs' | 'records'>,
 ): Promise<FoundJobs<JobRow & { readonly step?: string }>> {
   const jobs = [];
   let read = 0;
@@ -27,13 +27,13 @@ export async function jobsBetween(
     await giveWay();
     const { request } = jobOfRow(row);
     if (!fits(request)) continue;
-    const [job] = (await jobsOf({ count: 1, before: String(BigInt(row.jid) + 1n) }, parts)).jobs;
+    const [job] = (await jobsOf({ count: 1, search: row.jid }, parts)).jobs;
     if (job?.jid === row.jid) jobs.unshift({ ...job, step: request.step });
   }
   return { jobs, is_partial: false };
 }
 
-export async function undoAnswerOf(jid: string, parts: Parts<'records'>): Promise<UndoAnswer> {
+export async function undoAnswerOf(jid: string, parts: Parts<'jobs' | 'records'>): Promise<UndoAnswer> {
   if (scopeOf((await requireJob(parts.records, jid)).request) === undefined)
     return { stages: [], jobs: [], is_partial: false };
   const byStage = new Map<UndoStage, { minion: string; jid?: string }[]>();

@@ -12,7 +12,7 @@ import { orchestrationOf } from './job-actions.ts';
 import { jobsBetween } from './later-jobs.ts';
 import { type Asker, passes } from './rights.ts';
 
-type Context = Asker & Parts<'cluster' | 'records' | 'store'>;
+type Context = Asker & Parts<'cluster' | 'jobs' | 'records' | 'store'>;
 
 const RUNS_A_PAGE = 50;
 const MOST_RUNS_READ = 2000;

@@ -3,9 +3,9 @@ import * as z from 'zod';
 import { jidArgument, targetArguments, targetingOf } from './arguments.ts';
 import { type Runners, runnersNeeding } from './define.ts';
 
-const defineRunner = runnersNeeding('data', 'matcher', 'presence', 'records', 'settings');
+const defineRunner = runnersNeeding('data', 'jobs', 'matcher', 'presence', 'records', 'settings');
 const defineDescribing = runnersNeeding('config', 'matcher', 'ownCommand', 'settings');
-const defineStored = runnersNeeding('cluster', 'matcher', 'records', 'settings', 'store');
+const defineStored = runnersNeeding('cluster', 'jobs', 'matcher', 'records', 'settings', 'store');
 
 const id = jidArgument.describe("The plan's id.");
 

@@ -20,7 +20,7 @@ const START_MS = 120_000;
 
 function Applied({ jid }: { jid: string }): JSX.Element {
   const refresh = { on: new RegExp(`^salt/(job|batch)/${jid}/`), everyMs: 5000 };
-  const jobs = useRunner<JobsAnswer>('overview.jobs', { count: 1, before: String(BigInt(jid) + 1n) }, refresh);
+  const jobs = useRunner<JobsAnswer>('overview.jobs', { count: 1, search: jid }, refresh);
   const job = jobs.data?.jobs.find((each) => each.jid === jid);
   const hasEnded = job !== undefined && isOver(job.status);
   const rights = useJobRights(jid, hasEnded);
