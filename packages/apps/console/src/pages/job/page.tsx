@@ -13,6 +13,7 @@ import { durationText, FAILURES_FIRST, isOver, TARGET_STATUSES, tallyText } from
 import { addressOf, addressWith, amend, choiceOf } from '../../state/route.ts';
 import { useDetails } from '../../state/use-details.ts';
 import { type Query, useQuery } from '../../state/use-query.ts';
+import { UndoStages } from '../run/job-links.tsx';
 import { factsOfAttempts, useAttempts } from './attempts.tsx';
 import { MinionGrid } from './grid.tsx';
 import { Steering } from './steering.tsx';
@@ -168,6 +169,7 @@ function JobView({ job, query, reload }: { job: Job; query: URLSearchParams; rel
       </PageHeading>
       <Problem fault={action.fault} />
       <Facts facts={[...factsOf(job), ...factsOfAttempts(attempts)]} />
+      <UndoStages jid={job.jid} />
       <section class="card progress" aria-label="Progress">
         <Choices
           label="Which minions"

@@ -6,6 +6,7 @@ import { type Action, Confirmation } from '../../parts/confirmation.tsx';
 import { counted, isOver } from '../../parts/wording.ts';
 import { useJobRights } from '../../rights.ts';
 import { addressOf, go } from '../../state/route.ts';
+import { JobLinks } from '../run/job-links.tsx';
 
 interface Props {
   readonly job: JobAnswer;
@@ -27,7 +28,8 @@ export function Steering({ job, counts, holder, isRetried, action, onChange }: P
   const { jid, status, batched } = job;
   const [question, setQuestion] = useState<Question>();
   const [pressed, setPressed] = useState('');
-  const { may } = useJobRights(jid, isOver(status));
+  const rights = useJobRights(jid, isOver(status));
+  const { may } = rights;
   const steer = (verb: string, more = {}): Promise<void> => runner(`batch.${verb}`, { jid, ...more }).then(onChange);
   const { failed = 0, unhealthy = 0, interrupted = 0, not_connected = 0, skipped = 0 } = counts;
   const toRetry = failed + unhealthy + interrupted + not_connected + skipped;
@@ -48,6 +50,7 @@ export function Steering({ job, counts, holder, isRetried, action, onChange }: P
 
   return (
     <div class="buttons">
+      <JobLinks jid={jid} rights={rights} isOver={isOver(status)} />
       {holder !== undefined &&
         !isOver(status) &&
         may('release') &&
