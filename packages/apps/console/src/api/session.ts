@@ -23,7 +23,9 @@ export type Session =
 /** The way to log in that takes the browser to an identity provider. */
 export const SIGN_ON = 'oidc';
 
-const [PATIENCE_MS, RETRY_MS] = [15_000, 2000];
+/** The master may wait 30 seconds for PAM, or try several servers of a directory. */
+export const PASSWORD_TIMEOUT_MS = 45_000;
+const RETRY_MS = 2000;
 const PLACE_KEY = 'place before sign-on';
 
 const SIGN_ON_FAULTS: Readonly<Record<string, string>> = {
@@ -57,9 +59,7 @@ function enter(login: Login): void {
 async function readSession(): Promise<ApiFault | undefined> {
   const read = ++latestRead;
   try {
-    const { return: logins } = await request<{ return: [Login] }>('session', {
-      signal: AbortSignal.timeout(PATIENCE_MS),
-    });
+    const { return: logins } = await request<{ return: [Login] }>('session');
     if (read === latestRead) enter(logins[0]);
     return undefined;
   } catch (error) {
@@ -109,7 +109,7 @@ export function inPlainWords(error: unknown, wrong: string): ApiFault {
 }
 
 export async function logIn(credentials: Record<string, unknown>): Promise<void> {
-  await request('login', { body: credentials }).catch((error) => {
+  await request('login', { body: credentials, timeoutMs: PASSWORD_TIMEOUT_MS }).catch((error) => {
     throw inPlainWords(error, 'Wrong user or password, or this user has no rights here.');
   });
   tabs.postMessage('changed');

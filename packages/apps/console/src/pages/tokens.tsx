@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { runner } from '../api/calls.ts';
 import { ApiFault, request } from '../api/http.ts';
-import { inPlainWords, type Login, SIGN_ON, session } from '../api/session.ts';
+import { inPlainWords, type Login, PASSWORD_TIMEOUT_MS, SIGN_ON, session } from '../api/session.ts';
 import { Confirmation, useAction } from '../parts/confirmation.tsx';
 import { type Column, LongTable } from '../parts/long-table.tsx';
 import { Ago } from '../parts/marks.tsx';
@@ -23,7 +23,10 @@ async function create({ eauth, user }: Login, form: FormData): Promise<NewApiTok
   const body = [
     { client: 'runner', fun: 'tokens.create', kwarg, eauth, username: user, password: form.get('password') },
   ];
-  const answer = await request<{ return: [NewApiToken | string] }>('run', { body }).catch((error) => {
+  const answer = await request<{ return: [NewApiToken | string] }>('run', {
+    body,
+    timeoutMs: PASSWORD_TIMEOUT_MS,
+  }).catch((error) => {
     throw inPlainWords(error, 'Wrong password.');
   });
   const [made] = answer.return;

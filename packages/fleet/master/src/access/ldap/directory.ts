@@ -18,10 +18,13 @@ const reasonOf = (error: unknown): string =>
 export class Directory {
   private readonly trust: ReturnType<typeof trustIn>;
   private readonly namePlace: ReturnType<typeof placeOfName>;
+  /** One that fails goes to the end, so that it slows one login and not each. */
+  private urls: readonly URL[];
   private readonly silentUntil = new Map<URL, number>();
 
   constructor(private readonly options: LdapOptions) {
     const { userDn, filter, caFile } = options;
+    this.urls = options.urls;
     this.trust = trustIn(caFile);
     this.namePlace = placeOfName((userDn && isDn(userDn) ? userDn : filter) ?? '');
   }
@@ -30,7 +33,7 @@ export class Directory {
   async ask(username: string, password?: string): Promise<AccountState | undefined> {
     if (username.trim() === '' || password === '') return undefined;
     const faults: string[] = [];
-    for (const url of this.options.urls) {
+    for (const url of this.urls) {
       if (performance.now() < (this.silentUntil.get(url) ?? 0)) {
         faults.push(`${url}: It gave no answer a moment ago`);
         continue;
@@ -39,6 +42,7 @@ export class Directory {
         return await withConnection(url, this.options, this.trust, (over) => this.account(over, username, password));
       } catch (error) {
         if (error instanceof AccessError) throw error;
+        this.urls = [...this.urls.filter((other) => other !== url), url];
         if (error instanceof TimeoutError) this.silentUntil.set(url, performance.now() + PASS_OVER_MS);
         faults.push(`${url}: ${reasonOf(error)}`);
       }
