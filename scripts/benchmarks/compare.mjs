@@ -21,6 +21,16 @@ const TARGETS = {
   saltclass_reads_growth: { saltclass_reads_2850_percent_of_285: { most: 1200 } },
   saltclass_growth: { saltclass_2850_percent_of_285: { most: 1200 } },
   saltclass_master: { all_56_nodes_percent_of_first: { most: 1000 }, ping_during_200_refreshes: { most: 500 } },
+  requisite_growth: Object.fromEntries(
+    ['leading_glob', 'inner_glob', 'glob_in', 'one_glob', 'one_glob_in', 'prereq', 'prereq_in'].map((shape) => [
+      `${shape}_20000_percent_of_5000`,
+      { most: 500 },
+    ]),
+  ),
+  latest_packages: { candidate_queries_for_50_states: { most: 1 } },
+  pip_packages: { pip_lists_for_20_states: { most: 2 } },
+  large_edit: { replace_mib: { most: 1500 }, line_mib: { most: 2100 } },
+  beacon_storm: { storm_processes: { most: 10 }, storm_mib: { most: 200 } },
   large_file: { large_file_master_mib: { most: 150 }, large_file_minion_mib: { most: 150 } },
   few_requests: { recurse_2000_requests: { most: 10 }, package_queries_for_50_states: { most: 1 } },
   fleet_20: {

@@ -82,7 +82,8 @@ never:
     - onchanges: [quiet]
 once:
   cmd.run:
-    - name: echo done >${root}/done
-    - unless: test -e ${root}/done
+    - name: echo done >done
+    - cwd: ${root}
+    - unless: test -e done
 `,
 });

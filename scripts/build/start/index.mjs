@@ -16,9 +16,9 @@ const WORTH_CACHING_BYTES = 48 * 1024;
 
 const asksForHelp = (words) => words.some((word) => /^(-h|help|--help|--version)$/.test(word));
 
-/** Adds the chunks that the cache lacks, so that it comes to cover the modules that this host uses. */
+/** Adds the chunks that the cache lacks or V8 refused, so that it comes to cover the modules that this host uses. */
 function extendCache(path, cache, { scripts, places }) {
-  const lacking = [...scripts].filter(([id]) => !cache?.places[id]);
+  const lacking = [...scripts].filter(([id, script]) => !cache?.places[id] || script.cachedDataRejected);
   const bytes = lacking.reduce((sum, [id]) => sum + places[id][1], 0);
   if (bytes >= WORTH_CACHING_BYTES && mayMakeCache(APP)) saveCache(path, lacking);
 }
@@ -31,8 +31,10 @@ export async function start(command, { warmUp = false } = {}) {
   const kind = kindOfWork(command === 'saltern' ? words : [command, ...words]);
   const setTuned = tuneV8(require, PURPOSES[kind]);
   const requireUntuned = (id) => untuned(setTuned, () => require(id));
-  const chunks = takeSnapshot(APP, hash, requireUntuned) ?? new Chunks(APP, hash, places);
-  const path = cachePath(APP, kind, hash);
+  const woken = takeSnapshot(APP, hash, requireUntuned);
+  const chunks = woken ?? new Chunks(APP, hash, places);
+  // After Node 20, V8 takes a cache only in a process that started from the same snapshot as its maker.
+  const path = cachePath(APP, kind, hash) + (woken && !process.version.startsWith('v20.') ? '.woken' : '');
   const cache = openCache(path);
   // The API needs most of Node's modules at once, and its libraries get the real ones.
   chunks.open(cache, kind === 'api' ? require : deferringCostly(require, requireUntuned));

@@ -14,10 +14,14 @@ export interface Layout {
 /** No answer has its returns deeper than this. */
 const DEEPEST = 5;
 
-function largeIn(value: Value, levels: number): CompactMapping[] {
-  if (value instanceof CompactMapping) return value.isLarge ? [value] : [];
-  if (levels === 0 || !(isMapping(value) || Array.isArray(value))) return [];
-  return [...value.values()].flatMap((item) => largeIn(item, levels - 1));
+function largeIn(value: Value, levels: number, found: CompactMapping[] = []): CompactMapping[] {
+  if (typeof value !== 'object') return found;
+  if (value instanceof CompactMapping) {
+    if (value.isLarge) found.push(value);
+  } else if (levels > 0 && (isMapping(value) || Array.isArray(value))) {
+    for (const item of value.values()) largeIn(item, levels - 1, found);
+  }
+  return found;
 }
 
 const isSpread = (value: Value): boolean => value instanceof CompactMapping && value.isSpread;

@@ -7,9 +7,12 @@ import type { MinionSettings } from './settings/minion.ts';
 /** What a glob, a list or a compound target would read as more than one minion's name. */
 const TARGET_SYNTAX = /[*?[\],()]|^([GPIJ].?|[LSEKNR])@|^(and|or|not)$/s;
 
+/** The first pattern spares most ids the second, whose tables take a millisecond and stay in memory. */
+const isPrintable = (id: string): boolean => /^[!-~]*$/.test(id) || !/\p{C}/u.test(id);
+
 /** Ids become parts of tags, paths, targets and terminal output. */
 export const isValidMinionId = (id: string): boolean =>
-  /^(?!\.{1,2}$)[^\p{C}\s/\\]{1,255}$/u.test(id) && !TARGET_SYNTAX.test(id);
+  /^(?!\.{1,2}$)[^\s/\\]{1,255}$/u.test(id) && isPrintable(id) && !TARGET_SYNTAX.test(id);
 
 export const minionIdFile = (configDir: string): string => join(configDir, 'minion_id');
 

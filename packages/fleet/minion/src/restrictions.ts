@@ -1,6 +1,13 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { makePrivateFolder, packStored, readIfPresent, unpackStored, writeAtomically } from '@saltern/disk';
+import {
+  makePrivateFolder,
+  packStored,
+  readIfPresent,
+  removeIfPresent,
+  unpackStored,
+  writeAtomically,
+} from '@saltern/disk';
 import type { MinionParts, Outcome } from '@saltern/runtime';
 import { isTruthy, type Mapping, mapping, str, type Value } from '@saltern/values';
 
@@ -41,7 +48,7 @@ export function noteRestrictions(place: Place, pillar: Mapping): void {
   );
   const all = new Map([...found, ...(pillar.has('_errors') ? notedRestrictions(place) : [])]);
   const file = noteIn(place);
-  if (all.size === 0) rmSync(file, { force: true });
+  if (all.size === 0) removeIfPresent(file);
   else if (!readIfPresent(file)?.equals(packStored(all))) {
     makePrivateFolder(place.sock_dir);
     writeAtomically(file, packStored(all), { durable: false });
