@@ -52,7 +52,7 @@ test('the first success leaves a cache, and one that is cut short is made anew',
 
 test.runIf(isKnownNode)('processes that start from one snapshot share nothing but code', async () => {
   const { root, node, call, callWith } = installation({
-    'salt/me.sls': `me: {test.show_notification: [text: "{{ grains.pid }} {{ range(1000000) | random }} {{ salt['random.get_str']() }}"]}`,
+    'salt/me.sls': `me: {test.show_notification: [text: "{{ grains.pid }} {{ range(1000000) | random }} {{ salt['random.get_str']() | md5 }}"]}`,
   });
   await call('state.apply', 'me');
   const options = ['--snapshot-blob', join(root, 'snapshot')];
