@@ -1,4 +1,4 @@
-import type { Call, JobRequest } from '@saltern/client';
+import type { JobRequest } from '@saltern/client';
 import { pack } from '@saltern/codecs';
 import { NEW_PLAN, PLAN_KEYWORD } from '@saltern/jobs';
 import type { JobAction, JobActionsAnswer, JobWords } from '@saltern/overview';
@@ -9,6 +9,7 @@ import { requireJob } from '../jobs/watching.ts';
 import { scopeOf } from '../overview/state-runs.ts';
 import type { Parts } from '../parts.ts';
 import { isStoredInPart } from '../private-keys.ts';
+import type { Plan } from '../rollout/plan.ts';
 import type { Target } from '../rollout/target.ts';
 import { ORCHESTRATION_ENTRY } from '../runs/causes.ts';
 import { type Asker, passes } from './rights.ts';
@@ -16,7 +17,6 @@ import { jobWordsOf } from './words.ts';
 
 type Context = Asker & Parts<'data' | 'presence' | 'records'>;
 
-const STEERING = ['pause', 'resume', 'stop', 'retry'] as const;
 /** Larger arguments are not worth reading again with each look at a job. */
 const MOST_BYTES_TO_TYPE = 256 * 1024;
 
@@ -37,11 +37,12 @@ function againOf(job: StoredJob): JobWords | undefined {
   return isSmall && !isStoredInPart(request) && planOf(job) === undefined ? jobWordsOf(request) : undefined;
 }
 
-/** On the minions that started the run and are not undone yet, with the same care as the run had. */
+const isToUndo = ({ condition, undo }: Target): boolean =>
+  ['returned', 'interrupted', 'silent'].includes(condition) && undo !== 'undone' && undo !== 'needless';
+
+/** With the same care as the run had. */
 function undoOf({ jid, request, plan }: StoredJob, targets: readonly Target[]): JobRequest | undefined {
-  const minions = targets
-    .filter(({ condition }) => ['returned', 'interrupted', 'silent'].includes(condition))
-    .flatMap(({ minion, undo }) => (undo === 'undone' || undo === 'needless' ? [] : minion));
+  const minions = targets.map(({ minion }) => minion);
   if (scopeOf(request) === undefined || minions.length === 0) return undefined;
   const { user, batchPer, healthCheck, healthTimeoutSeconds, drain, restore } = request;
   return {
@@ -54,37 +55,54 @@ function undoOf({ jid, request, plan }: StoredJob, targets: readonly Target[]): 
   };
 }
 
-export async function jobToRepeat(jid: string, isUndo: boolean, { records }: Parts<'records'>): Promise<JobWords> {
-  const job = await requireJob(records, jid);
-  const undo = isUndo ? undoOf(job, (await records.targetsOf(jid)).map(targetOfRow)) : undefined;
-  const words = isUndo ? undo && jobWordsOf(undo) : againOf(job);
+/** A rollout's safeguards are judged too, as when it is submitted. */
+async function maySubmit(asked: JobRequest, plan: Plan, among: readonly Target[], context: Context): Promise<boolean> {
+  const { minions } = await context.matcher.search({ target: among.map(({ minion }) => minion), targetType: 'list' });
+  const selection = { plan, targets: among, matched: minions, minions, missing: [], leftOut: [] };
+  return passes(() => assertPermitted(context.requester, asked, selection, context));
+}
+
+/** Only for one who may run it, since nothing of its arguments is cut. */
+async function wordsFor(
+  action: 'again' | 'undo',
+  job: StoredJob,
+  targets: readonly Target[],
+  context: Context,
+): Promise<JobWords | undefined> {
+  if (action === 'again') return (await maySubmit(job.request, job.plan, targets, context)) ? againOf(job) : undefined;
+  const started = targets.filter(isToUndo);
+  const undo = undoOf(job, started);
+  return undo && (await maySubmit(undo, job.plan, started, context)) ? jobWordsOf(undo) : undefined;
+}
+
+export async function jobToRepeat(jid: string, isUndo: boolean, context: Context): Promise<JobWords> {
+  const job = await requireJob(context.records, jid);
+  const targets = (await context.records.targetsOf(jid)).map(targetOfRow);
+  const words = await wordsFor(isUndo ? 'undo' : 'again', job, targets, context);
   if (words) return words;
-  throw new UserError(isUndo ? `Job ${jid} has left nothing to undo` : `Job ${jid} cannot be written as one call`);
+  const obstacle = isUndo ? 'has left nothing to undo' : 'cannot be written as one call';
+  throw new UserError(`Job ${jid} ${obstacle}, or you may not run that on its minions`);
 }
 
 export async function jobActionsOf(jid: string, context: Context): Promise<JobActionsAnswer> {
-  const { requester, records, matcher } = context;
+  const { requester, records } = context;
   const job = await requireJob(records, jid);
   const { request, plan } = job;
   const targets = (await records.targetsOf(jid)).map(targetOfRow);
-  const mayCall = (verb: string, more = {}): boolean => {
-    const call: Call = { fun: `batch.${verb}`, args: [], kwargs: mapping({ jid, ...more }) };
-    return passes(() => requester.assertMayCall('runner', call));
-  };
-  function maySubmit(asked: JobRequest, among: readonly string[]): boolean {
-    const { minions } = matcher.resolve({ target: among, targetType: 'list' });
-    const selection = { plan, targets, matched: minions, minions, missing: [], leftOut: [] };
-    return passes(() => assertPermitted(requester, asked, selection, context));
-  }
-  const namesOf = (some: readonly Target[]): string[] => some.map(({ minion }) => minion);
   const left = targets.filter(({ failed, undo, condition }) => failed || undo || condition === 'skipped');
-  const undo = undoOf(job, targets);
-
-  const allowed: JobAction[] = STEERING.filter(
-    (verb) => mayCall(verb) && (verb !== 'retry' || (!isStoredInPart(request) && maySubmit(request, namesOf(left)))),
-  );
-  if (mayCall('release', { minion: (left[0] ?? targets[0])?.minion })) allowed.push('release');
-  if (maySubmit(request, namesOf(targets)) && againOf(job)) allowed.push('again');
-  if (undo && maySubmit(undo, [undo.target].flat())) allowed.push('undo');
+  const mayCall = (verb: string, more = {}): Promise<boolean> =>
+    passes(() =>
+      requester.assertMayCall('runner', { fun: `batch.${verb}`, args: [], kwargs: mapping({ jid, ...more }) }),
+    );
+  const verdicts: Record<JobAction, boolean> = {
+    pause: await mayCall('pause'),
+    resume: await mayCall('resume'),
+    stop: await mayCall('stop'),
+    release: await mayCall('release', { minion: (left[0] ?? targets[0])?.minion }),
+    retry: (await mayCall('retry')) && !isStoredInPart(request) && (await maySubmit(request, plan, left, context)),
+    again: (await wordsFor('again', job, targets, context)) !== undefined,
+    undo: (await wordsFor('undo', job, targets, context)) !== undefined,
+  };
+  const allowed = (Object.keys(verdicts) as JobAction[]).filter((action) => verdicts[action]);
   return { allowed, plan: planOf(job), orchestration: orchestrationOf(request) };
 }

@@ -8,9 +8,9 @@ import { WHEEL } from '../wheel/index.ts';
 export type Asker = Parts<'matcher' | 'settings'> & { readonly requester: Requester };
 
 /** Whether one of a requester's own checks lets something through. */
-export function passes(check: () => void): boolean {
+export async function passes(check: () => void | Promise<void>): Promise<boolean> {
   try {
-    check();
+    await check();
     return true;
   } catch (error) {
     if (error instanceof AccessError) return false;
@@ -24,12 +24,12 @@ export function functionTest(asker: Asker): (fun: string) => boolean {
   return (fun) => !isBarred(asker.requester.user, fun) && (rights?.mayName(fun, []) ?? true);
 }
 
-export function rightsAnswerOf(runners: Iterable<string>, asker: Asker): RightsAnswer {
+export async function rightsAnswerOf(runners: Iterable<string>, asker: Asker): Promise<RightsAnswer> {
   const { rights } = asker.requester;
   const allowed = (kind: RunKind, names: Iterable<string>): string[] =>
     [...names].filter((fun) => rights?.mayCallNamed(kind, fun, { freely: false }) ?? true);
   const hasRule =
-    !rights || rights.reachable(asker.matcher.resolve({ target: '*', targetType: 'glob' }).minions).length > 0;
+    !rights || rights.reachable((await asker.matcher.search({ target: '*', targetType: 'glob' })).minions).length > 0;
   return {
     runner: allowed('runner', runners),
     wheel: allowed('wheel', WHEEL.keys()),

@@ -21,11 +21,15 @@ const LONGEST_TEXT = 500;
 const SLACK_MS = 5000;
 
 /** A run's arguments and result may hold pillar. So others' runs take the right to a `jobs` runner that shows them. */
-function visibilityOf(context: Context, funs: readonly string[], jid?: string): (run: StoredRun) => boolean {
+async function visibilityOf(
+  context: Context,
+  funs: readonly string[],
+  jid?: string,
+): Promise<(run: StoredRun) => boolean> {
   const { requester } = context;
-  const mayCall = (fun: string): boolean =>
+  const mayCall = (fun: string): Promise<boolean> =>
     passes(() => requester.assertMayCall('runner', { fun, args: [], kwargs: mapping({ jid }) }));
-  if (funs.some(mayCall)) return () => true;
+  if ((await Promise.all(funs.map(mayCall))).includes(true)) return () => true;
   return ({ user, fun }) => {
     const [kind, ...name] = fun.split('.');
     const isAllowed = requester.rights?.mayCallNamed(kind === 'wheel' ? kind : 'runner', name.join('.'), {
@@ -58,7 +62,7 @@ async function listedRun(jid: string, context: Context): Promise<RunRow | undefi
 }
 
 export async function runsOf(before: string | undefined, context: Context): Promise<RunsAnswer> {
-  const isVisible = visibilityOf(context, ['jobs.list_jobs']);
+  const isVisible = await visibilityOf(context, ['jobs.list_jobs']);
   const runs: RunRow[] = [];
   let [read, older] = [0, ''];
   for await (const heading of context.store.runs.all(before)) {
@@ -99,7 +103,8 @@ function resultOf({ id }: StoredRun, value: Value): Pick<RunAnswer, 'steps' | 'l
 export async function runOf(jid: string, context: Context): Promise<RunAnswer> {
   const row = await context.store.runs.find(jid);
   const run = row && runOfRow(row);
-  if (!run || !visibilityOf(context, ['jobs.lookup_jid', 'jobs.list_job'], jid)(run)) {
+  const isVisible = await visibilityOf(context, ['jobs.lookup_jid', 'jobs.list_job'], jid);
+  if (!run || !isVisible(run)) {
     throw new UserError(`There is no run ${jid} in the store that you may see`, {
       hint: "Another user's run takes the right to the runner jobs.lookup_jid.",
     });

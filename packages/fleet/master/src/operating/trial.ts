@@ -35,7 +35,7 @@ async function admit(
     compound: false,
     user: context.requester.user,
   };
-  assertPermitted(context.requester, job, await select(job, context), context);
+  await assertPermitted(context.requester, job, await select(job, context), context);
   return job;
 }
 

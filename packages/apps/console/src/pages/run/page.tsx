@@ -83,6 +83,7 @@ function RunForm({ from }: { from?: JobWords }): JSX.Element {
             />
           </label>
           <Problem fault={functions.fault} />
+          {!all && !functions.fault && <p class="faint loading">Loading the functions…</p>}
           {all && !isKnown && (
             <Found
               all={all}
