@@ -46,7 +46,7 @@ describe.skipIf(!hasChromium)("the console's jobs", () => {
     const preview = link(page, /^state.apply test=True mixed/);
     expect(await isWhole(preview.getByText('test=True', { exact: true }))).toBe(true);
     await preview.click();
-    await shows(region(page, 'Return of a1'), /^3 states, (1 failed, )?\d would change ·/);
+    await shows(region(page, 'Return of a1'), '3 states, 2 would change');
 
     await fleet.salt('a1', 'test.echo,state.apply', 'first', ',', 'mixed');
     await link(page, 'Fleet').click();
@@ -61,7 +61,7 @@ describe.skipIf(!hasChromium)("the console's jobs", () => {
 
     const gated = `until [ -e ${fleet.root}/go-{{ grains.id }} ]; do sleep 0.05; done`;
     const check = `cmd.run '[ {{ grains.id }} != a2 ] || { echo port closed; exit 1; }' template=jinja`;
-    const options = ['-b', '3', '--batch-per', 'rack:1', '--health-check', check, '--health-timeout', '0'];
+    const options = ['-b', '3', '--batch-per', 'rack=1', '--health-check', check, '--health-timeout', '0'];
     fleet.write({ 'go-a1': '' });
     const jid = await fleet.submit(...options, '*', 'cmd.run', gated, 'template=jinja');
     await page.goto(page.url().replace(/#.*/, `#/rollouts/${jid}`));
