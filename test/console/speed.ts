@@ -51,6 +51,7 @@ test(`the console with ${MINIONS} minions of ${STATES} states`, { timeout: 600_0
 
   const waiting = await fleet.submit('-b', '100', '--queue-offline', '1h', '*', 'test.ping');
   await time('rollout under way', { address: `/rollouts/${waiting}`, until: ['.progress', 'Waiting'] });
+  await page.getByRole('button', { name: 'Pause' }).waitFor();
   await time('rollout, pause', { click: '.buttons button', until: ['.pill', 'Paused'] });
   await page.getByRole('button', { name: 'Stop' }).click();
   await time('rollout, stop: every cell changes', { click: 'dialog .harmful', until: ['.progress', 'Skipped'] });
