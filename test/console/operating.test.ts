@@ -119,7 +119,7 @@ describe.skipIf(!hasChromium)('operating from the console', () => {
     await button(page, 'Preview').dblclick();
     await shows(page, 'A second person has to apply it: anybody but admin');
     const id = jidOf(page);
-    await page.locator('.diff').first().waitFor();
+    await shows(region(page, '2 minions: would change'), '/<id>.conf');
     expect(await page.locator('.diff .added').first().textContent()).toContain('+port = 8080  ');
     expect(await button(page, 'Apply…').count()).toBe(0);
     expect(await ask('kim', 'overview.plans')).toEqual([]);

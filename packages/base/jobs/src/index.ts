@@ -2,6 +2,7 @@ export * from './call-arguments.ts';
 export * from './function-arguments.ts';
 export * from './jid.ts';
 export * from './job-options.ts';
+export * from './own-id.ts';
 export * from './peer-call.ts';
 export * from './returner-names.ts';
 export * from './rollout-arguments.ts';

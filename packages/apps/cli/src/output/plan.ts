@@ -1,5 +1,6 @@
+import { withoutId } from '@saltern/jobs';
 import { isMapping, isTruthy, type Mapping, str, type Value } from '@saltern/values';
-import { groupedBy, namesOf, withoutId } from '../salt/state-results.ts';
+import { groupedBy, namesOf } from '../salt/state-results.ts';
 import { highstate } from './highstate/index.ts';
 import { nested, sortedEntries } from './nested.ts';
 import { type Colour, linesOf, type Outputter, type Style } from './style.ts';

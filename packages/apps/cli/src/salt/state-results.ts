@@ -56,9 +56,3 @@ const NAMES_SHOWN = 8;
 export const namesOf = (minions: readonly string[]): string =>
   minions.slice(0, NAMES_SHOWN).join(', ') +
   (minions.length > NAMES_SHOWN ? ` and ${minions.length - NAMES_SHOWN} more` : '');
-
-/** A text with the minion's own id made general, so that minions that differ only in it fall into one group. */
-export function withoutId(text: string, minion: string): string {
-  const escaped = minion.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
-  return text.replace(new RegExp(`(?<![\\p{L}\\p{N}])${escaped}(?![\\p{L}\\p{N}])`, 'gu'), '<id>');
-}

@@ -1,7 +1,8 @@
 import { aftermathOf } from '@saltern/client';
+import { withoutId } from '@saltern/jobs';
 import type { Style } from '../output/style.ts';
 import { hasReturn, isMissing, type JobView, type MinionView } from './job-view.ts';
-import { causeIn, groupedBy, namesOf, withoutId } from './state-results.ts';
+import { causeIn, groupedBy, namesOf } from './state-results.ts';
 
 export const RULE = '-'.repeat(43);
 const GROUPS_SHOWN = 10;
