@@ -174,7 +174,7 @@ describe.skipIf(!hasChromium)('operating from the console', () => {
     expect(await ask('viewer', 'overview.run', { jid: jidOf(page) })).toMatch(/that you may see/);
     fleet.write({ go: '' });
     await orchestration;
-    await soon(steps).toEqual([/ greet /, /^Failed hold /, / count /].map(expect.stringMatching));
+    await soon(steps).toEqual([/ greet /, /^Failed hold /, / count /].map((step) => expect.stringMatching(step)));
     await link(page, /^cmd\.run until/).click();
     await link(page, 'Its orchestration').waitFor();
   });
