@@ -53,7 +53,7 @@ export type Entry = {
   readonly isPreviewed?: boolean;
   /** A run left it unmet, as when a later state says otherwise. */
   isOverruled?: boolean;
-  /** The keys of the states that set it off. */
+  /** The keys of the states that set it off, or the names of `lists` of them. */
   readonly watch?: readonly string[];
   readonly onchanges?: readonly string[];
   readonly listen?: readonly string[];
@@ -67,6 +67,7 @@ export type Applied = {
   /** Those above the claimed paths, for when they have to be made again. */
   folders: (readonly [path: string, attributes: FileAttributes])[];
   isObfuscated: boolean;
+  lists?: (readonly [name: string, keys: readonly string[]])[];
 };
 
 export const LARGEST_KEPT_BYTES = 4 * 2 ** 20;

@@ -7,6 +7,7 @@ import { type Baseline, type Entry, type KeptSource, LARGEST_KEPT_BYTES } from '
 import { isClaiming } from './claims.ts';
 import { type FollowedRun, modeOf, type Sighting, usesSource } from './followed-run.ts';
 import { digestOf } from './paths.ts';
+import { triggersIn } from './triggers.ts';
 
 // Which states of a run are kept, and with which arguments.
 
@@ -83,25 +84,14 @@ export async function entriesOf(run: EndedRun, context: Context, baseline: Basel
   const [marks, keyFor] = [context.provenance?.marks, keysIn(context)];
   const plain = <T extends Value>(value: T): T => marks?.plain(value) ?? value;
   const known = new Map(baseline.applied.entries.map((entry) => [entry.key, entry]));
-  const listened = new Map<Chunk, Chunk[]>();
-  for (const { listeners, sources } of graph.listenings) {
-    if ('target' in listeners || 'target' in sources) continue;
-    for (const one of listeners) listened.set(one, [...(listened.get(one) ?? []), ...sources]);
-  }
-  const keysOf = (chunks: readonly Chunk[] = []) => (chunks.length > 0 ? [...new Set(chunks)].map(keyFor) : undefined);
-  const setOffBy = (chunk: Chunk, prefix: string) =>
-    keysOf(graph.requisitesOf(chunk).flatMap(({ kind, targets }) => (kind.startsWith(prefix) ? targets : [])));
+  const triggersOf = triggersIn(graph, keyFor, baseline.applied);
 
   async function entryOf(chunk: Chunk, result: Value | undefined): Promise<Entry | undefined> {
     const { module, fun, sls, saltenv, position } = chunk;
     const old = known.get(keyFor(chunk));
     if (result !== true && (old || result !== false)) return old;
     const isRescue = graph.requisitesOf(chunk).some(({ kind }) => kind === 'prereq' || kind.startsWith('onfail'));
-    const triggers = {
-      watch: setOffBy(chunk, 'watch'),
-      onchanges: setOffBy(chunk, 'onchanges'),
-      listen: keysOf(listened.get(chunk)),
-    };
+    const triggers = triggersOf(chunk);
     const isSetOff = !isRescue && Object.values(triggers).some(Boolean);
     const hasSlot = marks?.areInUse && textsIn([...chunk.args.values()]).some((text) => marks.holdsSlot(text));
     const seen = result === true && !hasSlot ? sightings.get(chunk) : undefined;

@@ -9,6 +9,7 @@ import { type EndedRun, entriesOf, keysIn } from './entries.ts';
 import type { FollowedRun } from './followed-run.ts';
 import { leftAt } from './paths.ts';
 import { driftPlace, stampOf } from './place.ts';
+import { listsInUse } from './triggers.ts';
 
 // Whatever Saltern itself changes moves the baseline with it. What had drifted before, and was left alone, stays drift.
 
@@ -54,6 +55,7 @@ async function takeIn(run: EndedRun, context: Context, baseline: Baseline): Prom
     ...(run.options.isHighstate ? [] : applied.entries.filter(({ key }) => !ran.has(key))),
     ...entries,
   ];
+  if (applied.lists) applied.lists = listsInUse(applied);
   return new Set(entries.filter((entry) => !old.has(entry)));
 }
 

@@ -5,6 +5,7 @@ import { CONTEST_MS, isChecked, isDisabled, isToBeRepaired } from './check.ts';
 import { settleKilledMoves } from './move.ts';
 import { driftPlace } from './place.ts';
 import { preview, Replay } from './replay.ts';
+import { spellOutLists } from './triggers.ts';
 
 export interface RepairRequest {
   /** Only the states of these IDs. */
@@ -46,6 +47,7 @@ function count(context: Context, keys: ReadonlySet<string>): Promise<void> {
 export async function repair(context: Context, { ids, isPreview, disabled }: RepairRequest): Promise<RunOutcome> {
   await settleKilledMoves(context);
   const baseline = await Baseline.read(context);
+  spellOutLists(baseline.applied);
   const all = baseline.applied.entries.filter((entry) => !isDisabled(entry, disabled) && !entry.isOverruled);
   const isDue = (entry: Entry): boolean =>
     isChecked(context, entry) && isToBeRepaired(context, entry, disabled) && (ids?.includes(entry.id) ?? true);
