@@ -42,6 +42,7 @@ const FOR_A_RUN = [SMALL_YOUNG_GENERATION, tidyingAfter(120_000)];
 const FOR_THE_DAEMON = [
   SMALL_YOUNG_GENERATION,
   tidyingAfter(2000),
+  flag('baseline-batch-compilation-threshold', 65_536, 4096),
   // It also limits the young generation, and its opposite does not take that back.
   ['--optimize-for-size', '--no-optimize-for-size --max-semi-space-size=0'],
 ];
@@ -53,7 +54,12 @@ const NO_EARLY_OPTIMIZING = flag('max-bytecode-size-for-early-opt', 0, 81);
 const FLAGS = {
   20: {
     run: [...FOR_A_RUN, NO_EARLY_OPTIMIZING, flag('interrupt-budget', 500_000, 66 * 1024)],
-    daemon: [...FOR_THE_DAEMON, NO_EARLY_OPTIMIZING, flag('interrupt-budget', 8_000_000, 66 * 1024)],
+    daemon: [
+      ...FOR_THE_DAEMON,
+      NO_EARLY_OPTIMIZING,
+      flag('interrupt-budget', 8_000_000, 66 * 1024),
+      flag('bytecode-old-age', 1, 5),
+    ],
   },
   24: {
     run: [...FOR_A_RUN, flag('invocation-count-for-maglev', 4000, 400)],

@@ -1,6 +1,12 @@
+const digits = (number: number, count: number): string => String(number).padStart(count, '0');
+
 /** A job id: the UTC time as 20 digits, down to microseconds. Ids sort as their times do. */
 export function jidAt(epochMs: number, microseconds = 0): string {
-  return new Date(epochMs).toISOString().replace(/\D/g, '') + String(microseconds).padStart(3, '0');
+  // `toISOString` would load the tables of time zones, which take an idle minion a megabyte.
+  const at = new Date(epochMs);
+  const pairs = [at.getUTCMonth() + 1, at.getUTCDate(), at.getUTCHours(), at.getUTCMinutes(), at.getUTCSeconds()];
+  const fraction = digits(at.getUTCMilliseconds(), 3) + digits(microseconds, 3);
+  return digits(at.getUTCFullYear(), 4) + pairs.map((pair) => digits(pair, 2)).join('') + fraction;
 }
 
 /**

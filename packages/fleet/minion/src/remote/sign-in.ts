@@ -24,6 +24,7 @@ export type MasterAddress = { readonly host: string; readonly port: number };
 
 const NO_SUCCESSION = 'no succession';
 const MOST_TRIES = 4;
+const IPV4_ADDRESS = /^((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(\.(?!$)|$)){4}$/;
 
 async function addressOf(host: string, ipv6: boolean): Promise<string> {
   if (/^[^:]+:\d+$|\]:\d+$/.test(host)) {
@@ -31,6 +32,8 @@ async function addressOf(host: string, ipv6: boolean): Promise<string> {
       hint: "Leave it out; 'bus_port' sets Saltern's.",
     });
   }
+  // Node would answer the same, but only after loading its resolver.
+  if (IPV4_ADDRESS.test(host)) return host;
   const name = host.replace(/^\[|\]$/g, '');
   try {
     return (await lookup(name, { family: ipv6 || name.includes(':') ? 0 : 4 })).address;
