@@ -4,11 +4,14 @@ import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { outage, watchContact } from './api/contact.ts';
 import { followEvents, isLive } from './api/events.ts';
 import { type Login, logOut } from './api/session.ts';
+import { DriftPage } from './pages/drift.tsx';
 import { FleetPage } from './pages/fleet.tsx';
+import { HomePage } from './pages/home/page.tsx';
 import { JobPage } from './pages/job/page.tsx';
 import { JobsPage, RolloutsPage } from './pages/jobs.tsx';
 import { KeysPage } from './pages/keys.tsx';
 import { MinionPage } from './pages/minion/page.tsx';
+import { PackagesPage } from './pages/packages.tsx';
 import { PlansPage } from './pages/plans/list.tsx';
 import { NewPlanPage } from './pages/plans/new.tsx';
 import { PlanPage } from './pages/plans/page.tsx';
@@ -27,6 +30,9 @@ import { setTheme, THEMES, theme } from './state/theme.ts';
 import { useRunner } from './state/use-query.ts';
 
 function Page({ page, subject, query }: Route): JSX.Element {
+  if (page === 'overview') return <HomePage />;
+  if (page === 'drift') return <DriftPage query={query} />;
+  if (page === 'packages') return <PackagesPage query={query} />;
   if (page === 'fleet') return subject ? <MinionPage id={subject} query={query} /> : <FleetPage query={query} />;
   if ((page === 'jobs' || page === 'rollouts') && subject) return <JobPage jid={subject} query={query} />;
   if (page === 'jobs') return <JobsPage query={query} />;
@@ -63,7 +69,10 @@ function Sections({ current }: { current: string }): JSX.Element {
   );
   return (
     <nav aria-label="Sections">
+      {link('overview', 'Overview')}
       {link('fleet', 'Fleet')}
+      {link('drift', 'Drift')}
+      {link('packages', 'Packages')}
       {may.run && link('run', 'Run')}
       {link('plans', 'Plans')}
       {link('jobs', 'Jobs')}

@@ -14,6 +14,7 @@ import {
   target,
   value,
 } from './fields.ts';
+import { PACKAGE_REQUESTS } from './package-messages.ts';
 import { PEER_REQUESTS } from './peer-messages.ts';
 import { TREE_REQUESTS } from './tree-messages.ts';
 
@@ -82,13 +83,24 @@ export const REQUESTS = {
   ],
   /** The daemon can take jobs, and holds these: running, or finished with a return on its way. */
   ready: [
-    fields({ held: z.array(jid), startGrains: mapping.optional(), reportsDrift: z.boolean().optional() }),
+    fields({
+      held: z.array(jid),
+      startGrains: mapping.optional(),
+      reportsDrift: z.boolean().optional(),
+      reportsPackages: z.boolean().optional(),
+    }),
     /**
      * `isNew`: its key was accepted since it last signed in, so the master has nothing of it in the mine.
      * `fromPillar`: the part of its pillar that the daemon itself acts on.
      * `hasDrift`: whether the store has a report of its drift. A master that takes none leaves it out.
+     * `packageStamp`: that of its stored report of packages, or empty. The same holds.
      */
-    fields({ isNew: z.boolean(), fromPillar: mapping.optional(), hasDrift: z.boolean().optional() }),
+    fields({
+      isNew: z.boolean(),
+      fromPillar: mapping.optional(),
+      hasDrift: z.boolean().optional(),
+      packageStamp: name.optional(),
+    }),
   ],
   /**
    * Asks leave to start an offered job. A yes is in the master's store before it is given. Only a minion
@@ -110,6 +122,7 @@ export const REQUESTS = {
   ...TREE_REQUESTS,
   ...PEER_REQUESTS,
   ...DRIFT_REQUESTS,
+  ...PACKAGE_REQUESTS,
   changeMine: [
     fields({
       remove: z.union([z.literal('all'), z.array(name)]),

@@ -1,11 +1,13 @@
 import type { BusListener, Session } from '@saltern/bus';
 import { unpack } from '@saltern/codecs';
 import { type Mapping, str, UserError, type Value } from '@saltern/values';
+import { noteSeen } from './activity.ts';
 import { treeService } from './file-service.ts';
 import { greetDrift, takeDrift } from './fleet/drift.ts';
 import { pickerOf } from './fleet/index/narrowing.ts';
 import { PeerCalls } from './fleet/peer-calls.ts';
 import { takePush } from './fleet/pushed-files.ts';
+import { greetPackages, takePackages } from './inventory/reports.ts';
 import type { Parts } from './parts.ts';
 import { withoutKeys } from './private-keys.ts';
 import { type Rate, RateLimit } from './rate-limit.ts';
@@ -60,6 +62,7 @@ const EVENT_RATE: Rate = { atOnce: 10_000, perSecond: 500 };
 /** Room for all the returns that a daemon keeps while its master is away. */
 const OWN_RETURN_RATE: Rate = { atOnce: 2000, perSecond: 20 };
 const DRIFT_RATE: Rate = { atOnce: 100, perSecond: 1 };
+const PACKAGES_RATE: Rate = { atOnce: 20, perSecond: 0.1 };
 
 /** A master that wakes from a freeze finds requests waiting before it has read which keys were deleted meanwhile. */
 function whileUpToDate(gate: BusParts['gate'], handlers: BusListener['requests']): BusListener['requests'] {
@@ -80,6 +83,7 @@ export function busListener(parts: BusParts): BusListener {
   const eventLimit = new RateLimit('events', EVENT_RATE);
   const returnLimit = new RateLimit('returns of its own jobs', OWN_RETURN_RATE);
   const driftLimit = new RateLimit('reports of drift', DRIFT_RATE);
+  const packagesLimit = new RateLimit('reports of packages', PACKAGES_RATE);
   const pickForTheDaemon = pickerOf(FOR_THE_DAEMON);
   const peers = new PeerCalls(parts);
   return {
@@ -90,17 +94,19 @@ export function busListener(parts: BusParts): BusListener {
       ...treeService(parts),
       grains: (request, session) => data.setGrains(session, request).then(done),
 
-      async ready({ held, startGrains: grains, reportsDrift = false }, session) {
+      async ready({ held, startGrains: grains, reportsDrift = false, reportsPackages = false }, session) {
         const { id } = session;
         if (!presence.markReady(session)) throw new UserError("Only a minion's daemon takes jobs");
         const tag = `salt/minion/${id}/start`;
         events.emit(tag, () => ({ id, tag, cmd: '_minion_event', data: `Minion ${id} started`, grains }));
-        const [hasDrift] = await Promise.all([
+        void noteSeen(parts, id);
+        const [hasDrift, packageStamp] = await Promise.all([
           greetDrift(parts, session, reportsDrift),
+          greetPackages(parts, id, reportsPackages),
           jobs.reconcile(id, new Set(held)),
         ]);
         const fromPillar = unpack(pickForTheDaemon(data.packedPillarOf(id))) as Mapping;
-        return { isNew: keys.takeIsNew(id), fromPillar, hasDrift };
+        return { isNew: keys.takeIsNew(id), fromPillar, hasDrift, packageStamp };
       },
       async claim({ jid, canUndo }, { id }) {
         const granted = await jobs.claim(id, jid, canUndo);
@@ -140,6 +146,10 @@ export function busListener(parts: BusParts): BusListener {
       drift({ states }, session) {
         driftLimit.spend(session.id, 1);
         return takeDrift(parts, session, states).then(done);
+      },
+      packages(report, session) {
+        packagesLimit.spend(session.id, 1);
+        return takePackages(parts, session, report).then(done);
       },
       changeMine: (change, { id }) => mine.change(id, change).then(done),
       readMine: (query, { id }) => mine.read(query, id),

@@ -5,6 +5,7 @@ import type { Logger, MasterConfig, MasterSettings } from '@saltern/config';
 import { daemonLockIn, tryLock } from '@saltern/disk';
 import { openStore, type Store, StoreAwayError } from '@saltern/store';
 import { describeError, UserError } from '@saltern/values';
+import { noteSeen } from './activity.ts';
 import { busListener } from './bus-handlers.ts';
 import type { Cluster } from './cluster/cluster.ts';
 import { openCluster } from './cluster/open.ts';
@@ -81,7 +82,10 @@ async function assemble(
   const gate = new Gate({
     ...common,
     masterKeys,
-    onDaemonLeft: (minion) => jobs.minionLeft(minion),
+    onDaemonLeft(minion) {
+      jobs.minionLeft(minion);
+      void noteSeen({ keys, store }, minion);
+    },
     onDisowned: (minion) => data.forget(minion),
   });
   const parts: MasterParts = {

@@ -1,3 +1,4 @@
+import { startActivityUpkeep } from './activity.ts';
 import { startEngines } from './engines/start.ts';
 import { startEventReturn } from './event-return/start.ts';
 import { startGateway } from './gateway.ts';
@@ -11,6 +12,7 @@ import { startTrees } from './trees/start.ts';
 /** In order, and before the bus opens, so that the reactor misses no minion's start. */
 export const SERVICES: readonly Service<MasterParts>[] = [
   startRunUpkeep,
+  startActivityUpkeep,
   startTrees,
   startEventReturn,
   startReactor,

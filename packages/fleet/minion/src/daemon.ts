@@ -94,12 +94,17 @@ export async function startMinionDaemon(
       async prepare() {
         await syncGrains(true);
         const startGrains = await startGrainsOf(minion);
-        const ready = link.request('ready', { held: dispatcher.heldJobs(), startGrains, reportsDrift: true });
+        const ready = link.request('ready', {
+          held: dispatcher.heldJobs(),
+          startGrains,
+          reportsDrift: true,
+          reportsPackages: settings.package_report_interval > 0,
+        });
         const noted = ready.then(({ fromPillar = new Map() }) => noteRestrictions(settings, fromPillar));
         knowsBlackout = noted.catch(() => {});
-        const [{ isNew, fromPillar, hasDrift }] = await Promise.all([ready, noted]);
-        mine.begin(isNew);
-        background.signedIn(fromPillar, hasDrift);
+        const [reply] = await Promise.all([ready, noted]);
+        mine.begin(reply.isNew);
+        background.signedIn(reply);
         noteSignIn(settings);
       },
     })

@@ -3,6 +3,7 @@
 
 import type { RunRow, UndoStage } from './operating.ts';
 
+export type * from './fleet-views.ts';
 export type * from './operating.ts';
 
 /** Where a job stands with one minion, under the names of `batch.status`. */
@@ -26,11 +27,25 @@ export type Leaf = readonly [path: string, text: string];
 
 export type Totals = { readonly pending_keys: number; readonly rollouts: number };
 
-export type FleetAnswer = {
+/** `failed` is about the last state run. The last three are about the state runs of the day that was asked for. */
+export type FleetGroup =
+  | 'down'
+  | 'failed'
+  | 'overdue'
+  | 'no_highstate'
+  | 'drifted'
+  | 'drift_unknown'
+  | 'day_ran'
+  | 'day_changed'
+  | 'day_failed';
+
+/** Each group has the places of its members in `minions`. */
+export type FleetAnswer = Readonly<Record<FleetGroup, readonly number[]>> & {
   readonly minions: readonly string[];
-  /** The places in `minions` of those that are not connected, and of those whose last state run failed. */
-  readonly down: readonly number[];
-  readonly failed: readonly number[];
+  /** For each of `down`, when it was last connected, if that is known. */
+  readonly seen_ms: readonly (number | null)[];
+  /** The age from which a highstate is overdue; 0 if none ever is. */
+  readonly overdue_seconds: number;
 };
 
 /** A run's states. One that failed may also have `changed` something; nothing has in a preview. */
@@ -48,6 +63,7 @@ export type MinionRow = {
   /** In the order asked for; null for one that it lacks. */
   readonly grains: readonly (string | null)[];
   readonly run?: LastRun;
+  readonly highstate?: string;
 };
 
 export type MinionAnswer = {
@@ -56,6 +72,10 @@ export type MinionAnswer = {
   readonly fingerprint: string;
   readonly grains: readonly Leaf[];
   readonly run?: LastRun;
+  /** For one that is not connected. */
+  readonly seen_ms?: number;
+  /** The job of the last highstate that it returned, which may have expired. */
+  readonly highstate?: string;
 };
 
 export type KeyRow = { readonly id: string; readonly status: KeyStatus; readonly fingerprint: string };
@@ -119,6 +139,11 @@ export type RunAnswer = RunRow &
     readonly steps?: readonly (StateRow & { readonly jid?: string })[];
     readonly leaves?: readonly Leaf[];
   };
+export type HistoryRow = JobHeading &
+  Omit<ReturnRow, 'id'> & { readonly standing: TargetStatus; readonly previewed: boolean };
+
+/** One minion's jobs. `older` is what to give as `before` for more. */
+export type HistoryAnswer = { readonly jobs: readonly HistoryRow[]; readonly older?: string };
 
 export type StateOutcome = 'failed' | 'would_change' | 'changed' | 'unchanged';
 

@@ -31,9 +31,11 @@ const CONTENTS: Record<string, string> = {
   runs: "runners' records",
   plans: 'plans',
   drift: 'reports of drift',
+  package_reports: 'reports of packages',
+  package_lists: 'lists of packages',
   tokens: 'logins',
 };
-const HISTORY = ['jobs', 'targets', 'runs', 'plans', 'revisions', 'failed_highstates'];
+const HISTORY = ['jobs', 'targets', 'runs', 'plans', 'revisions', 'failed_highstates', 'run_counts', 'last_seen'];
 const MOST_NAMES_SHOWN = 20;
 
 export const isOfHistory = ({ table }: Loss): boolean => HISTORY.includes(table);

@@ -7,6 +7,7 @@ export const ENCRYPTED = {
   runs: { key: ['jid'], columns: ['request', 'result'] },
   plans: { key: ['id'], columns: ['request', 'outcome'] },
   drift: { key: ['minion'], columns: ['states'] },
+  package_lists: { key: ['digest', 'part'], columns: ['packages'] },
   master_keys: { key: ['public_key'], columns: ['secret'] },
   mail: { key: ['recipient', 'sender', 'number'], columns: ['body'] },
 } as const;

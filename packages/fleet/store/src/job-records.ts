@@ -4,6 +4,7 @@ import type { Cipher } from './cipher.ts';
 import { type ExpiredTarget, keepFailures } from './failed-highstates.ts';
 import { stands } from './leases.ts';
 import { ReturnReader, ReturnWriter } from './returns.ts';
+import { countRuns } from './run-counts.ts';
 import type { FailedHighstateRow, JobRow, Tables, TargetRow } from './schema.ts';
 import { slices } from './slices.ts';
 import { type ChangedTarget, merged, type TargetChange, TargetChanges } from './target-changes.ts';
@@ -90,14 +91,21 @@ export class JobRecords {
   }
 
   /** For a job that has ended. False, with nothing changed, unless the target is in one of these conditions. */
-  amendTarget(jid: string, minion: string, from: readonly string[], change: TargetChange): Promise<boolean> {
+  amendTarget(
+    jid: string,
+    minion: string,
+    from: readonly string[],
+    { run, ...change }: TargetChange,
+  ): Promise<boolean> {
     return this.writer.insist(async (db) => {
       const target = db
         .updateTable('targets')
         .set(this.returns.alone(this.kept({ jid, minion, ...change })))
         .where('jid', '=', jid)
         .where('minion', '=', minion);
-      return (await target.where('condition', 'in', from).executeTakeFirst()).numUpdatedRows === 1n;
+      const isAmended = (await target.where('condition', 'in', from).executeTakeFirst()).numUpdatedRows === 1n;
+      if (isAmended) await countRuns(db, [{ jid, minion, run }]);
+      return isAmended;
     });
   }
 

@@ -15,6 +15,15 @@ interface DataChange {
   readonly publicKey?: string;
 }
 
+const OF_ACCEPTED_MINIONS = [
+  'minion_data',
+  'mine',
+  'failed_highstates',
+  'last_highstates',
+  'drift',
+  'last_seen',
+  'package_reports',
+] as const;
 const DATA_ROWS_A_STATEMENT = 50;
 
 const textOf = (keys: readonly KeyRow[]): string =>
@@ -54,8 +63,7 @@ async function changeKeys(db: Kysely<Tables>, changes: readonly KeyChange[]): Pr
   for (const some of slices([...after.values()].flat())) await db.insertInto('keys').values(some).execute();
   const disowned = [...made].filter(({ keys }) => !keys.some(({ status }) => status === 'accepted'));
   for (const some of slices(disowned.map(({ minion }) => minion))) {
-    for (const table of ['minion_data', 'mine', 'failed_highstates', 'last_highstates', 'drift'] as const)
-      await db.deleteFrom(table).where('minion', 'in', some).execute();
+    for (const table of OF_ACCEPTED_MINIONS) await db.deleteFrom(table).where('minion', 'in', some).execute();
   }
   return made;
 }

@@ -60,6 +60,26 @@ export interface DriftRow {
   states: Uint8Array | null;
 }
 
+/** A minion's state runs on one day in UTC, such as `20260307`. */
+export interface RunCountRow {
+  day: string;
+  minion: string;
+  runs: number;
+  changed: number;
+  failed: number;
+}
+
+export interface PackageReportRow {
+  minion: string;
+  /** The minion's own word for the state of its package database. */
+  stamp: string;
+  /** `dpkg` or `rpm`. */
+  manager: string;
+  /** Of its list in `package_lists`. */
+  digest: string;
+  reported_ms: number;
+}
+
 export interface MasterRow {
   /** New each time that a master joins. The lease stands for as long as its row does. */
   lease: string;
@@ -125,6 +145,10 @@ export interface Tables {
   /** The last highstate that each minion returned from, of those whose jobs have expired. */
   last_highstates: { minion: string; jid: string };
   drift: DriftRow;
+  last_seen: { minion: string; seen_ms: number };
+  run_counts: RunCountRow;
+  package_reports: PackageReportRow;
+  package_lists: { digest: string; part: number; packages: Uint8Array };
   /** Empty until the first rotation. `secret` is null for a key that is retired. */
   master_keys: { public_key: string; first_key: string; number: number; secret: Uint8Array | null };
   /** Which of them a minion, with which key of its own, was last heard to trust. */

@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import type { Logger } from '@saltern/config';
 import type { Kysely } from 'kysely';
+import { ActivityRecords } from './activity-records.ts';
 import { ClusterRecords } from './cluster-records.ts';
 import { type StorePlace, storeFile } from './database.ts';
 import { DriftRecords } from './drift-records.ts';
 import { JobRecords } from './job-records.ts';
 import { MasterKeyRecords } from './master-key-records.ts';
 import { MinionRecords } from './minion-records.ts';
+import { PackageRecords } from './package-records.ts';
 import { PlanRecords } from './plan-records.ts';
 import type { Notices } from './postgres/notices.ts';
 import { countProgress } from './restores.ts';
@@ -21,6 +23,8 @@ export interface Store {
   readonly minions: MinionRecords;
   readonly masterKeys: MasterKeyRecords;
   readonly drift: DriftRecords;
+  readonly activity: ActivityRecords;
+  readonly packages: PackageRecords;
   readonly tokens: TokenRecords;
   readonly runs: RunRecords;
   readonly plans: PlanRecords;
@@ -62,6 +66,8 @@ export async function openStore(settings: StorePlace & { readonly job_cache?: bo
     minions: new MinionRecords(db, writer, cipher),
     masterKeys: new MasterKeyRecords(db, writer, cipher),
     drift: new DriftRecords(db, writer, cipher),
+    activity: new ActivityRecords(db, writer),
+    packages: new PackageRecords(db, writer, cipher),
     tokens: new TokenRecords(db, writer),
     runs: new RunRecords(db, writer, cipher),
     plans: new PlanRecords(db, writer, cipher),

@@ -1,9 +1,11 @@
 import { errorCode } from '@saltern/values';
 import { CompiledQuery, type Kysely, sql } from 'kysely';
+import { type CountedRun, countRuns, firstRuns } from './run-counts.ts';
 import type { Tables, TargetRow } from './schema.ts';
 
 export type TargetChange = Pick<TargetRow, 'condition' | 'hold' | 'failed' | 'previewed' | 'course'> & {
   result?: Uint8Array;
+  run?: CountedRun;
 };
 /** Only a new row has a position and a group. */
 export type ChangedTarget = TargetChange &
@@ -23,7 +25,14 @@ export function merged(changes: readonly (ChangedTarget | undefined)[]): Iterabl
     const old = last.get(key);
     last.set(
       key,
-      old ? { ...change, result: old.result ?? change.result, previewed: change.previewed ?? old.previewed } : change,
+      old
+        ? {
+            ...change,
+            result: old.result ?? change.result,
+            run: old.run ?? change.run,
+            previewed: change.previewed ?? old.previewed,
+          }
+        : change,
     );
   }
   return last.values();
@@ -34,6 +43,7 @@ export class TargetChanges {
   private readonly texts = new Map<number, string>();
 
   async write(db: Kysely<Tables>, changes: readonly ChangedTarget[]): Promise<void> {
+    await countRuns(db, await firstRuns(db, changes));
     const small: ChangedTarget[] = [];
     for (const change of changes) {
       if ((change.result?.length ?? 0) < LARGE_RESULT_BYTES) small.push(change);

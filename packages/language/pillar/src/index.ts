@@ -7,3 +7,5 @@ export { saltclassExplain, saltclassTree } from './inspect.ts';
 export { masterTops, topsSources } from './master-tops.ts';
 export type { ExternalPillarDefinition, TopsDefinition } from './own-source.ts';
 export { absoluteName as absolutePillarName } from './sls.ts';
+
+export const loadOrigins = (): Promise<typeof import('./origins.ts')> => import('./origins.ts');

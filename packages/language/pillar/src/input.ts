@@ -1,7 +1,8 @@
 import type { Logger } from '@saltern/config';
 import { type Provenance, type RenderEnvironment, RenderError } from '@saltern/template';
 import { type Disk, diskOf, type FileTree, type GitView, openPillarRoots, type SourceSettings } from '@saltern/tree';
-import { describeError, type Mapping, type MergeOptions, UserError } from '@saltern/values';
+import { absorb, describeError, type Mapping, type MergeOptions, UserError } from '@saltern/values';
+import type { Origins } from './origins.ts';
 
 /** Whose pillar is wanted, and what it is compiled with. */
 export interface PillarInput {
@@ -18,6 +19,8 @@ export interface PillarInput {
   readonly override?: Mapping;
   /** A source's own text goes through `trusted`, or the slots and tokens in it stay plain text. */
   readonly provenance?: Provenance;
+  /** It is told where each value comes from. */
+  readonly origins?: Origins;
   /** What templates see, given the pillar so far and the pillar roots. */
   environmentFor(pillar: Mapping, files: FileTree): RenderEnvironment;
   /** The tree's own external pillars and tops. */
@@ -58,6 +61,12 @@ export function beginCompile({ override: _, ...input }: PillarInput): Compile {
     sought: new Map(),
     staleRoots: new Map(),
   };
+}
+
+/** Merges a later source's data into `target`, by the configured strategy. */
+export function layOver({ merging, origins }: Compile, target: Mapping, over: Mapping): Mapping {
+  origins?.merging(target, over, merging);
+  return absorb(target, over, merging);
 }
 
 /** Whether an error comes from the user's files or machine. Any other is a bug of ours, and is not caught. */

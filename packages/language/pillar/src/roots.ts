@@ -1,7 +1,7 @@
 import { expandSls } from '@saltern/tree';
-import { absorb, clone, type Mapping } from '@saltern/values';
+import { clone, type Mapping } from '@saltern/values';
 import { ANY_ENVIRONMENT } from './environments.ts';
-import { type Compile, isFault, renderFailure } from './input.ts';
+import { type Compile, isFault, layOver, renderFailure } from './input.ts';
 import { filesNeedingAllRoots, requireAllRoots } from './missing-roots.ts';
 import { SlsLoader } from './sls.ts';
 import { assignments } from './top.ts';
@@ -23,7 +23,7 @@ export async function pillarFromRoots(compile: Compile, earlier: Mapping): Promi
       }
       if (ignoreMissing) requireAllRoots(compile, saltenv);
       for (const name of await expandSls(files, saltenv, pattern)) {
-        absorb(pillar, await loader.load(saltenv, name, ignoreMissing), compile.merging);
+        layOver(compile, pillar, await loader.load(saltenv, name, ignoreMissing));
       }
     }
   } catch (error) {

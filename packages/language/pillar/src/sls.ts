@@ -1,7 +1,7 @@
 import { type RenderEnvironment, renderData } from '@saltern/template';
 import { expandSls, findSls } from '@saltern/tree';
-import { absorb, clone, isTruthy, type Mapping, nestUnder, repr, str, type Value } from '@saltern/values';
-import { type Compile, isFault, renderFailure } from './input.ts';
+import { clone, isTruthy, type Mapping, nestUnder, repr, str, type Value } from '@saltern/values';
+import { type Compile, isFault, layOver, renderFailure } from './input.ts';
 import { filesNeedingAllRoots } from './missing-roots.ts';
 
 /** A pillar file as one top file entry or one include asks for it. */
@@ -23,13 +23,14 @@ interface Include {
 }
 
 interface Rendered {
+  readonly path: string;
   readonly own: Mapping;
   readonly includes: readonly Include[];
 }
 
 const DEEPEST_INCLUDE = 100;
 const MOST_INCLUDES = 50_000;
-const NOTHING: Rendered = { own: new Map(), includes: [] };
+const NOTHING: Rendered = { path: '', own: new Map(), includes: [] };
 
 /** `.x` is a neighbour of the file that says it, and each further dot goes up one folder. */
 export function absoluteName(written: string, path: string): string {
@@ -67,7 +68,7 @@ export class SlsLoader {
   }
 
   async #expand(use: Use): Promise<Mapping> {
-    const { merging, settings, errors } = this.compile;
+    const { origins, settings, errors } = this.compile;
     const identity = repr([use.saltenv, use.name, use.defaults]);
     if (use.trail.includes(identity)) return new Map();
     if (use.trail.length > DEEPEST_INCLUDE || ++this.#includes > MOST_INCLUDES) {
@@ -89,8 +90,10 @@ export class SlsLoader {
         if (data.size > 0) layers.push(nestUnder(key, data) as Mapping);
       }
     }
-    layers.splice(settings.pillar_includes_override_sls ? 0 : layers.length, 0, clone(rendered.own));
-    return layers.reduce((merged, layer) => absorb(merged, layer, merging));
+    const own = clone(rendered.own);
+    origins?.label(own, `${use.saltenv}: ${rendered.path}`);
+    layers.splice(settings.pillar_includes_override_sls ? 0 : layers.length, 0, own);
+    return layers.reduce((merged, layer) => layOver(this.compile, merged, layer));
   }
 
   async #render({ saltenv, name, defaults, ignoreMissing }: Use): Promise<Rendered> {
@@ -112,17 +115,17 @@ export class SlsLoader {
   #split(name: string, path: string, data: Value): Rendered {
     if (!(data instanceof Map)) return this.#refuse(`SLS '${name}' does not render to a dictionary`);
     const written = data.get('include');
-    if (written === undefined) return { own: data, includes: [] };
+    if (written === undefined) return { path, own: data, includes: [] };
     const own = new Map([...data].filter(([key]) => key !== 'include'));
     if (!Array.isArray(written)) {
       this.#refuse(`Include Declaration in SLS '${name}' is not formed as a list`);
-      return { own, includes: [] };
+      return { path, own, includes: [] };
     }
     const includes = written.flatMap((item) => includeOf(item, path) ?? []);
     if (includes.length < written.length) {
       this.#refuse(`Each include in SLS '${name}' must be a name, or a name with a mapping of 'key' and 'defaults'`);
     }
-    return { own, includes };
+    return { path, own, includes };
   }
 
   #refuse(message: string): Rendered {

@@ -12,3 +12,10 @@ export { type Replacements, withReplacements } from './replacements.ts';
 /** Whether one of our providers can manage this machine's packages. */
 export const hasPackageProvider = async (context: ReadContext): Promise<boolean> =>
   (await import('./pkg/choose.ts')).hasOurManager(context);
+
+/** For a minion's report of its packages, and the master's search of those. */
+export const loadPackageManagers = (): Promise<typeof import('./pkg/choose.ts')> => import('./pkg/choose.ts');
+export const loadVersionOrders = async () => ({
+  ...(await import('./pkg/version-order.ts')),
+  ...(await import('./pkg/version-spec.ts')),
+});

@@ -2,7 +2,7 @@ export * from './catalog/index.ts';
 export { createContext } from './context.ts';
 export * from './engines/run.ts';
 export * from './on-master.ts';
-export { contextOver, masterTopsOf, ownRoots } from './own-roots.ts';
+export { contextOver, masterTopsOf, ownPillar, ownRoots } from './own-roots.ts';
 export type * from './parts.ts';
 export { returnersOf } from './returners/registry.ts';
 export * from './run-call.ts';

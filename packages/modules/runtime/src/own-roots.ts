@@ -65,6 +65,21 @@ export async function masterTopsOf(
   return masterTops(await pillarInputOf(parts, { saltenv: request.saltenv }), pillar);
 }
 
+/** As it is sent to a minion. */
+export async function ownPillar(
+  parts: PartsWithoutUpstream,
+  request: PillarRequest,
+  origins?: PillarInput['origins'],
+): Promise<Mapping> {
+  const { compilePillar } = await import('@saltern/pillar');
+  const { exportPillar, Provenance } = await import('@saltern/template');
+  const provenance = new Provenance();
+  const input = await pillarInputOf({ ...parts, provenance }, request);
+  const ownWords = [input.grains, request.override ?? null];
+  provenance.masks.add(ownWords, 'foreign');
+  return exportPillar(await compilePillar({ ...input, origins }), provenance, ownWords);
+}
+
 /** The file and pillar roots of this machine's own config: a masterless minion's, or a master's. */
 export function ownRoots(parts: PartsWithoutUpstream): Upstream {
   const { settings } = parts.config;
@@ -75,15 +90,7 @@ export function ownRoots(parts: PartsWithoutUpstream): Upstream {
         const { sources, revision } = await openGit(parts, 'gitfs');
         return sources.files(revision);
       }),
-    async pillar(request) {
-      const { compilePillar } = await import('@saltern/pillar');
-      const { exportPillar, Provenance } = await import('@saltern/template');
-      const provenance = new Provenance();
-      const input = await pillarInputOf({ ...parts, provenance }, request);
-      const ownWords = [input.grains, request.override ?? null];
-      provenance.masks.add(ownWords, 'foreign');
-      return exportPillar(await compilePillar(input), provenance, ownWords);
-    },
+    pillar: (request) => ownPillar(parts, request),
     async tops(request, context) {
       const fromFile = await matchStateTop(context, request);
       return joinTops(fromFile, await masterTopsOf(parts, request, await context.pillar()), request, settings);

@@ -14,7 +14,7 @@ function routeOf(hash: string): Route {
   const [, page, subject = '', query] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/s.exec(hash) ?? [];
   // This decoding leaves a stray % as it is, where `decodeURIComponent` would throw.
   const decoded = new URLSearchParams(`id=${subject.replace(/[+&]/g, encodeURIComponent)}`).get('id');
-  return { page: page || 'fleet', subject: decoded || undefined, query: new URLSearchParams(query) };
+  return { page: page || 'overview', subject: decoded || undefined, query: new URLSearchParams(query) };
 }
 
 export const route = new SharedValue(routeOf(location.hash));

@@ -7,6 +7,11 @@ const A_DAY = 86_400;
 export const historySettings = {
   keep_jobs_seconds: setting(() => arg.seconds, A_DAY, 'How long finished jobs are kept; 0 keeps them for ever.'),
   keep_jobs: optional(() => arg.seconds, 'The same in hours, where `keep_jobs_seconds` is left at its default.'),
+  highstate_overdue_seconds: setting(
+    () => arg.seconds,
+    A_DAY + 3600,
+    "The age from which the console calls a minion's last highstate overdue; 0 never does.",
+  ),
   job_cache: setting(flag, true, 'Keep returns in the store. Off, it has only how each job ended on each minion.'),
   runner_returns: setting(flag, true, 'Keep the results of orchestrations and of runners that nobody waits for.'),
 };

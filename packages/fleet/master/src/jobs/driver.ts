@@ -9,6 +9,7 @@ import type { Rollout, RolloutEvent, Target } from '../rollout/machine.ts';
 import { mustBeUndoable } from '../rollout/safeguards.ts';
 import { hasErrand } from '../rollout/target.ts';
 import { announceAftermath, announceBatch, announceReturn } from './announcements.ts';
+import { countedRun } from './counted-run.ts';
 import type { ErrandEnd, ErrandOrder } from './errand-order.ts';
 import { becomesHealthy, type Probed } from './health-check.ts';
 import { Pace } from './pace.ts';
@@ -202,8 +203,10 @@ export class JobDriver {
 
   private store(target: Target, result?: JobReturn): void {
     const { records, events } = this.parts;
-    if (this.job.plan.drain || !UNSTORED.includes(target.condition))
-      this.lastWrite = records.saveTarget(this.job.jid, target.minion, columnsOf(target, result), this.lease);
+    if (this.job.plan.drain || !UNSTORED.includes(target.condition)) {
+      const change = { ...columnsOf(target, result), run: result && countedRun(this.job.request, result) };
+      this.lastWrite = records.saveTarget(this.job.jid, target.minion, change, this.lease);
+    }
     if (target.condition !== 'offered' && this.isWatched()) this.tell(updateOf(target, result));
     if (!result) return;
     this.whenStored(() => {

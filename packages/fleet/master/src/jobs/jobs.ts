@@ -13,6 +13,7 @@ import type { Trees } from '../trees/trees.ts';
 import { giveWay } from '../turns.ts';
 import { announceBatch, announceJob, announceReturn } from './announcements.ts';
 import { unpackView } from './answers.ts';
+import { countedRun } from './counted-run.ts';
 import { type DriverParts, JobDriver } from './driver.ts';
 import { runErrand } from './errands.ts';
 import type { JobOrigin } from './origin.ts';
@@ -151,8 +152,11 @@ export class Jobs {
     const condition = result.interrupted ? 'interrupted' : 'returned';
     const shown = { ...result, value: withoutKeys(result.value) };
     const late = columnsOf({ condition, failed: result.retcode !== 0 }, shown);
-    const row = (await records.amendTarget(jid, minion, ['silent'], late)) && (await records.find(jid));
-    if (row) announceReturn(events, jobOfRow(row), minion, shown);
+    const row = await records.find(jid);
+    if (!row) return;
+    const job = jobOfRow(row);
+    if (await records.amendTarget(jid, minion, ['silent'], { ...late, run: countedRun(job.request, shown) }))
+      announceReturn(events, job, minion, shown);
   }
 
   async expectReboot(minion: string, jid: string): Promise<void> {

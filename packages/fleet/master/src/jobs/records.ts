@@ -47,7 +47,7 @@ export function jobOfRow(row: JobRow): StoredJob {
 }
 
 /** A Salt minion or one of release 0.1 does not say, but its states show it: some would change, and none has. */
-export function wasPreview({ isPreview, value }: JobReturn): boolean {
+export function wasPreview({ isPreview, value }: Pick<JobReturn, 'isPreview' | 'value'>): boolean {
   if (isPreview !== undefined) return isPreview;
   if (isStateRun(value) && ![...value.values()].some((state) => (state as Mapping).get('result') === null))
     return false;

@@ -1,5 +1,6 @@
 import type { Targeting } from '@saltern/client';
 import { keepSecondsOf } from '@saltern/config';
+import { jidAt } from '@saltern/jobs';
 import { fingerprintOf } from '@saltern/keys';
 import type {
   FleetAnswer,
@@ -10,30 +11,58 @@ import type {
   MinionRow,
   TargetStatus,
 } from '@saltern/overview';
-import { lookup, UserError } from '@saltern/values';
+import { UserError } from '@saltern/values';
 import type { Parts } from '../parts.ts';
 import { giveWay } from '../turns.ts';
+import { cellOf } from './cells.ts';
 import { returnRowsOf } from './jobs.ts';
-import { lastRunsIn } from './last-runs.ts';
-import { clipped, TextBudget, textOf } from './leaves.ts';
+import { lastHighstatesIn, lastRunsIn } from './last-runs.ts';
+import { TextBudget } from './leaves.ts';
 import { FAILED } from './state-runs.ts';
-
-const LONGEST_CELL = 200;
 
 export async function fleetOf(
   targeting: Targeting,
-  parts: Parts<'matcher' | 'presence' | 'records' | 'settings'>,
+  day: string | undefined,
+  parts: Parts<'matcher' | 'presence' | 'records' | 'settings' | 'store'>,
 ): Promise<FleetAnswer> {
-  const { matcher, presence, records, settings } = parts;
+  const { matcher, presence, records, settings, store } = parts;
   const { minions } = await matcher.search(targeting);
   const runs = await lastRunsIn(records, keepSecondsOf(settings));
-  const places = (test: (minion: string) => boolean): number[] =>
+  const highstates = await lastHighstatesIn(records);
+  await giveWay();
+  const isUnable = new Map((await store.drift.minions()).map((row) => [row.minion, row.isUnable]));
+  await giveWay();
+  const onDay = new Map((day ? await store.activity.minionsOn(day) : []).map((row) => [row.minion, row]));
+  await giveWay();
+  const places = (test: (minion: string) => unknown): number[] =>
     minions.flatMap((minion, place) => (test(minion) ? place : []));
+  const down = places((minion) => !presence.isConnected(minion));
+  const away = down.map((place) => minions[place] as string);
+  const seen = await store.activity.lastSeen(away);
+  await giveWay();
+  const overdueSeconds = settings.highstate_overdue_seconds;
+  const dueJid = overdueSeconds > 0 ? jidAt(Math.max(0, Date.now() - overdueSeconds * 1000)) : '';
   return {
     minions,
-    down: places((minion) => !presence.isConnected(minion)),
+    down,
+    seen_ms: away.map((minion) => seen.get(minion) ?? null),
     failed: places((minion) => FAILED.includes(runs.get(minion)?.standing)),
+    overdue: places((minion) => (highstates.get(minion) ?? dueJid) < dueJid),
+    overdue_seconds: overdueSeconds,
+    no_highstate: places((minion) => !highstates.has(minion)),
+    drifted: places((minion) => isUnable.get(minion) === false),
+    drift_unknown: places((minion) => isUnable.get(minion)),
+    day_ran: places((minion) => onDay.has(minion)),
+    day_changed: places((minion) => onDay.get(minion)?.changed),
+    day_failed: places((minion) => onDay.get(minion)?.failed),
   };
+}
+
+/** Gives its key. */
+export function requireAccepted(minion: string, { keys }: Parts<'keys'>): string {
+  const publicKey = keys.acceptedKeyOf(minion);
+  if (publicKey === undefined) throw new UserError(`No accepted minion has the id ${minion}`);
+  return publicKey;
 }
 
 async function lastRunsOf(
@@ -57,27 +86,28 @@ export async function minionRowsOf(
   parts: Parts<'data' | 'records' | 'settings'>,
 ): Promise<MinionRow[]> {
   const runs = await lastRunsOf(minions, parts);
+  const highstates = await lastHighstatesIn(parts.records);
   return minions.map((id) => {
     const own = parts.data.grainsOf(id);
-    const grains = paths
-      .map((path) => lookup(own, path))
-      .map((value) => (value === undefined ? null : clipped(textOf(value), LONGEST_CELL)));
-    return { id, grains, run: runs.get(id) };
+    const grains = paths.map((path) => cellOf(own, path));
+    return { id, grains, run: runs.get(id), highstate: highstates.get(id) };
   });
 }
 
 export async function minionOf(
   id: string,
-  parts: Parts<'data' | 'keys' | 'presence' | 'records' | 'settings'>,
+  parts: Parts<'data' | 'keys' | 'presence' | 'records' | 'settings' | 'store'>,
 ): Promise<MinionAnswer> {
-  const publicKey = parts.keys.acceptedKeyOf(id);
-  if (publicKey === undefined) throw new UserError(`No accepted minion has the id ${id}`);
+  const publicKey = requireAccepted(id, parts);
+  const connected = parts.presence.isConnected(id);
   return {
     id,
-    connected: parts.presence.isConnected(id),
+    connected,
+    seen_ms: connected ? undefined : (await parts.store.activity.lastSeen([id])).get(id),
     fingerprint: fingerprintOf(publicKey),
     grains: new TextBudget().leaves(parts.data.grainsOf(id)),
     run: (await lastRunsOf([id], parts)).get(id),
+    highstate: (await lastHighstatesIn(parts.records)).get(id),
   };
 }
 

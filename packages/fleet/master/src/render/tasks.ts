@@ -12,6 +12,14 @@ export type RenderQuery = TreeVersion &
   (
     | { readonly kind: 'pillar'; readonly saltenv?: string; readonly pillarenv?: string; readonly override?: Mapping }
     | { readonly kind: 'tops'; readonly saltenv?: string; readonly leaveFile: boolean; readonly pillar?: Mapping }
+    | {
+        readonly kind: 'explainedPillar';
+        readonly saltenv?: string;
+        readonly pillarenv?: string;
+        readonly isMasked: boolean;
+        /** Packed: the pillar to compare it with. */
+        readonly kept?: Uint8Array;
+      }
     | { readonly kind: 'pillarTop'; readonly saltenv: string }
     | { readonly kind: 'saltclass'; readonly view: 'tree' | 'explain'; readonly key?: string }
   );

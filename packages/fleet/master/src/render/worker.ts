@@ -31,7 +31,7 @@ async function perform(task: RenderTask, config: MasterConfig, log: Logger, cata
     revision: query.revision,
     async runner(fun, args, kwargs) {
       // These would wait for the very render that calls them.
-      if (/^(pillar|saltclass)\.|^cache\.clear_(pillar|all)$/.test(fun))
+      if (/^(pillar|saltclass)\.|^cache\.clear_(pillar|all)$|^overview\.pillar$/.test(fun))
         throw new UserError(`${fun} cannot be called while pillar is being compiled`);
       return (
         await new MasterSocket(config.settings.sock_dir).ask('runner', { fun, args, kwargs, user: currentUser() })
@@ -47,6 +47,7 @@ async function perform(task: RenderTask, config: MasterConfig, log: Logger, cata
 
 async function answer(query: RenderQuery, parts: PartsWithoutUpstream, config: MasterConfig): Promise<Loose> {
   if (query.kind === 'pillarTop') return (await import('../trees/pillar-top.ts')).pillarTop(parts, query.saltenv);
+  if (query.kind === 'explainedPillar') return (await import('./explained-pillar.ts')).explainedPillar(parts, query);
   if (query.kind === 'saltclass') return ownRoots(parts).saltclass(query);
   if (query.kind === 'pillar') {
     const { saltenv, pillarenv, override } = query;

@@ -7,6 +7,7 @@ import type { RunnerDefinition } from './define.ts';
 import { driftRunners } from './drift.ts';
 import { errorRunners } from './error.ts';
 import { fileserverRunners } from './fileserver.ts';
+import { fleetViewRunners } from './fleet-views.ts';
 import { jobRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
 import { masterKeyRunners } from './master-keys.ts';
@@ -35,6 +36,7 @@ export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
     ...orchestrationRunners,
     ...overviewRunners,
     ...operatingRunners(() => RUNNERS.keys()),
+    ...fleetViewRunners,
     ...surveyRunners,
     ...driftRunners,
     ...errorRunners,

@@ -5,7 +5,7 @@ import { jobOfRow } from '../jobs/records.ts';
 import { jidArgument, targetArguments, targetingOf } from './arguments.ts';
 import { type Runners, runnersNeeding } from './define.ts';
 
-const defineRunner = runnersNeeding('data', 'jobs', 'keys', 'matcher', 'presence', 'records', 'settings');
+const defineRunner = runnersNeeding('data', 'jobs', 'keys', 'matcher', 'presence', 'records', 'settings', 'store');
 
 const MOST_ROWS = 200;
 const MOST_COLUMNS = 20;
@@ -32,10 +32,13 @@ export const overviewRunners: Runners = {
   }),
 
   'overview.fleet': defineRunner({
-    doc: "A target's minions, with the places in that list of those that are down, and of those whose last state run failed.",
+    doc: "A target's minions, with the places in that list of those that are down, have failed, are overdue or have drifted.",
     isQuiet: true,
-    args: z.object(targetArguments),
-    run: async (args, context) => (await views()).fleetOf(targetingOf(args), context),
+    args: z.object({
+      ...targetArguments,
+      day: arg.text.optional().describe('Also of those that ran states on this day in UTC, such as `20260307`.'),
+    }),
+    run: async (args, context) => (await views()).fleetOf(targetingOf(args), args.day, context),
   }),
 
   'overview.minions': defineRunner({

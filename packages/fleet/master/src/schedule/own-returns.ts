@@ -3,6 +3,7 @@ import { joinArguments, ownJidCandidate } from '@saltern/jobs';
 import type { JobRow } from '@saltern/store';
 import { UserError } from '@saltern/values';
 import { announceReturn } from '../jobs/announcements.ts';
+import { countedRun } from '../jobs/counted-run.ts';
 import { columnsOf, type Job, rowOfJob } from '../jobs/records.ts';
 import type { Parts } from '../parts.ts';
 import { publicCall, withoutKeys } from '../private-keys.ts';
@@ -36,6 +37,7 @@ async function store(
     batch_group: '',
     position: 0,
     ...columnsOf({ condition, failed: result.retcode !== 0 }, result),
+    run: countedRun(job.request, result, job.createdMs),
   };
   for (let tried = 0; tried < MOST_IDS_TRIED; tried++) {
     const jid = ownJidCandidate(job.jid, job.createdMs, tried);

@@ -1,15 +1,10 @@
 import { createHash } from 'node:crypto';
 import { loadDrift } from '@saltern/changes';
-import { createDaemonLogger, restoreMinionConfig } from '@saltern/config';
-import { nextJid } from '@saltern/jobs';
-import { createContext } from '@saltern/runtime';
 import { disabledStates, isFrozen } from '@saltern/session';
 import { isTruthy, type Mapping, mapping } from '@saltern/values';
-import { assembleMinion } from '../assemble.ts';
 import type { BaseGrains } from '../grains/keeper.ts';
-import { onDemandLink, remoteOver } from '../remote/remote.ts';
+import { withHelperContext } from '../helper-context.ts';
 import { blackoutRefusal, notedRestrictions } from '../restrictions.ts';
-import { surviveStrayErrors } from '../stray-errors.ts';
 import { bounded } from './bounded.ts';
 
 export type Finding = readonly [
@@ -32,23 +27,9 @@ const keyOf = ({ key }: { readonly key: string }): string =>
   createHash('sha256').update(key).digest('base64').slice(0, 22);
 
 /** One check for the daemon, in a process of its own, so that the daemon holds no more than paths and findings. */
-export async function surveyDrift(
-  given: Mapping,
-  baseGrains: BaseGrains | null,
-  onlyFiles: boolean,
-): Promise<Findings> {
-  const config = restoreMinionConfig(given);
-  const { settings } = config;
-  const [log, link] = [createDaemonLogger(settings), onDemandLink(settings)];
-  surviveStrayErrors(log);
-  try {
-    const parts = assembleMinion({
-      config,
-      log,
-      baseGrains: baseGrains ?? undefined,
-      remote: remoteOver({ config, link, isDaemon: true }),
-    });
-    const context = createContext(parts, { jid: nextJid('own'), fun: 'state.drift', args: [] });
+export const surveyDrift = (given: Mapping, baseGrains: BaseGrains | null, onlyFiles: boolean): Promise<Findings> =>
+  withHelperContext(given, baseGrains, 'state.drift', async (context, parts) => {
+    const { settings } = parts.config;
     const { survey, isOfFiles, isToBeRepaired } = await loadDrift();
     const { found, doubts, watched } = await survey(context, onlyFiles);
     const isBarred =
@@ -66,7 +47,4 @@ export async function surveyDrift(
       doubts.map(([entry, why]) => [keyOf(entry), `The state '${entry.id}' cannot be checked for drift: ${why}`]),
       watched,
     ];
-  } finally {
-    await link.close();
-  }
-}
+  });

@@ -7,6 +7,7 @@ import { type Mapping, messageOf } from '@saltern/values';
 import type { look } from '../beacons/own-beacon.ts';
 import type { surveyDrift } from '../drift/survey.ts';
 import type { runOwnEngine } from '../own-engine.ts';
+import type { listPackages } from '../packages/listing.ts';
 import { surviveStrayErrors } from '../stray-errors.ts';
 
 const TIMEOUT_MS = 60_000;
@@ -20,6 +21,8 @@ const CALLS = {
   },
   look: async (...given: Parameters<typeof look>) => (await import('../beacons/own-beacon.ts')).look(...given),
   drift: async (...given: Parameters<typeof surveyDrift>) => (await import('../drift/survey.ts')).surveyDrift(...given),
+  packages: async (...given: Parameters<typeof listPackages>) =>
+    (await import('../packages/listing.ts')).listPackages(...given),
   engine: async (...given: Parameters<typeof runOwnEngine>) =>
     (await import('../own-engine.ts')).runOwnEngine(...given),
 };

@@ -1,11 +1,12 @@
 import { existsSync, type FSWatcher, readdirSync, rmSync, watch } from 'node:fs';
 import { join } from 'node:path';
-import { ConnectionError } from '@saltern/bus';
+import { ConnectionError, type ReplyOf } from '@saltern/bus';
 import { DRIFT_NOTE, driftPlace } from '@saltern/changes';
 import { superviseEngines } from '@saltern/runtime';
 import { describeError, type Mapping } from '@saltern/values';
 import type { DriftWatch } from '../drift/watch.ts';
 import { Journal } from '../jobs/journal.ts';
+import { PackageReports } from '../packages/reports.ts';
 import { RESTRICTIONS_NOTE } from '../restrictions.ts';
 import type { BackgroundTask, TaskParts } from './background-task.ts';
 import { notePillar, SECTIONS } from './from-pillar.ts';
@@ -20,6 +21,7 @@ const NOTE = /^(schedule|beacons)\.(\w+)$/;
 /** What a daemon does by itself. Each part is loaded only once there is something for it to do. */
 export class BackgroundTasks {
   private readonly started = new Map<Section, Promise<BackgroundTask>>();
+  private readonly packages: PackageReports;
   private readonly watcher?: FSWatcher;
   private poll?: NodeJS.Timeout;
   private ownJobs?: Promise<OwnJobs>;
@@ -33,6 +35,7 @@ export class BackgroundTasks {
 
   constructor(private readonly parts: TaskParts) {
     const { settings } = parts.minion.config;
+    this.packages = new PackageReports(parts);
     for (const name of this.notes()) rmSync(join(settings.sock_dir, name), { force: true });
     const startPolling = (): void => {
       this.poll ??= setInterval(() => this.refreshAll(), POLL_MS).unref();
@@ -51,12 +54,13 @@ export class BackgroundTasks {
     this.refreshAll();
   }
 
-  signedIn(fromPillar: Mapping = new Map(), hasDrift?: boolean): void {
+  signedIn({ fromPillar = new Map(), hasDrift, packageStamp }: ReplyOf<'ready'>): void {
     const { config, grains } = this.parts.minion;
     const isFirst = !this.hasSignedIn;
     this.hasSignedIn = true;
     this.hasDrift = hasDrift;
     this.withDrift((drift) => drift.signedIn(hasDrift));
+    this.packages.signedIn(packageStamp);
     notePillar(config.settings, fromPillar);
     this.collectOwnJobs();
     this.refreshAll();
@@ -88,6 +92,7 @@ export class BackgroundTasks {
     this.isStopped = true;
     this.watcher?.close();
     clearInterval(this.poll);
+    this.packages.stop();
     this.attempt(async () => (await this.drift)?.stop());
     this.attempt(async () => (await this.engines)?.());
     for (const task of this.started.values()) this.attempt(async () => (await task).stop());

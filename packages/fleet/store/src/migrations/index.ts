@@ -11,6 +11,7 @@ import * as drift from './0008-drift.ts';
 import * as masterKeys from './0009-master-keys.ts';
 import * as compressedReturns from './0010-compressed-returns.ts';
 import * as namedTokens from './0011-named-tokens.ts';
+import * as fleetViews from './0012-fleet-views.ts';
 
 /** A store's format version is how many of these it has had. One that has been released is never changed. */
 const MIGRATIONS = [
@@ -25,6 +26,7 @@ const MIGRATIONS = [
   masterKeys,
   compressedReturns,
   namedTokens,
+  fleetViews,
 ];
 
 export const LATEST_FORMAT = MIGRATIONS.length;

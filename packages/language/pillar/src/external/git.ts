@@ -1,7 +1,7 @@
 import { type Layer, loadGit, overlay } from '@saltern/tree';
-import { absorb, type Mapping, type Value } from '@saltern/values';
+import type { Mapping, Value } from '@saltern/values';
 import { ANY_ENVIRONMENT, noteSought } from '../environments.ts';
-import type { Compile } from '../input.ts';
+import { type Compile, layOver } from '../input.ts';
 import { pillarFromRoots } from '../roots.ts';
 
 interface Served {
@@ -12,7 +12,7 @@ interface Served {
 
 /** Each remote is a pillar root of one environment with a top file of its own, and may see the others' files. */
 export async function gitPillar(compile: Compile, entry: Value, earlier: Mapping): Promise<Mapping> {
-  const { settings, pillarenv, saltenv, merging } = compile;
+  const { settings, pillarenv, saltenv } = compile;
   const { environmentOf, pillarFiles } = await loadGit();
   const { sources, revision } = await compile.openGit();
   const asked = pillarenv ?? saltenv ?? 'base';
@@ -43,7 +43,7 @@ export async function gitPillar(compile: Compile, entry: Value, earlier: Mapping
         (name) => (name === env ? roots.map(({ files }) => files) : []),
       ),
     };
-    absorb(pillar, await pillarFromRoots(ofRemote, earlier), merging);
+    layOver(compile, pillar, await pillarFromRoots(ofRemote, earlier));
   }
   return pillar;
 }

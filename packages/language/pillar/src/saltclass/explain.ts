@@ -1,4 +1,5 @@
 import { keyIn, lookup, type Mapping, mapping, str, type Value } from '@saltern/values';
+import type { Origin, Origins } from '../origins.ts';
 import { type Layer, startsAfresh } from './layers.ts';
 
 /** What one file has at a key. */
@@ -51,18 +52,31 @@ export function explain(layers: readonly Layer[], pillars: Mapping, wanted?: str
       }
     }
   };
-  visit(
-    pillars,
-    layers.map(({ path, sections }) => ({ path, value: sections.pillars, counts: true })),
-    '',
-  );
+  visit(pillars, claimsOf(layers), '');
   return entries;
 }
 
-function entryOf(value: Value, claims: readonly Claim[]): Mapping {
+/** Notes the files of each final value. */
+export function noteOrigins(origins: Origins, layers: readonly Layer[], pillars: Mapping): void {
+  const visit = (final: Mapping, claims: readonly Claim[]): void => {
+    for (const [key, rivals] of claimsByKey(final, claims)) {
+      const value = final.get(key);
+      if (value instanceof Map && value.size > 0) visit(value, settle(rivals));
+      else origins.note([final, key], originOf(settle(rivals)));
+    }
+  };
+  visit(pillars, claimsOf(layers));
+}
+
+const claimsOf = (layers: readonly Layer[]): Claim[] =>
+  layers.map(({ path, sections }) => ({ path, value: sections.pillars, counts: true }));
+
+const entryOf = (value: Value, claims: readonly Claim[]): Mapping => mapping({ value, ...originOf(claims) });
+
+function originOf(claims: readonly Claim[]): Origin {
   const live = claims.filter(({ counts }) => counts);
   const setters = new Set(live[0]?.value instanceof Map ? live.slice(-1) : live);
   const pathsWhere = (sets: boolean): string[] =>
     claims.filter((claim) => setters.has(claim) === sets).map(({ path }) => path);
-  return mapping({ value, from: pathsWhere(true), overrides: pathsWhere(false) });
+  return { from: pathsWhere(true), overrides: pathsWhere(false) };
 }

@@ -28,6 +28,7 @@ export async function compileNode(compile: Compile, written: Value, earlier: Map
 
 export async function saltclassPillar(compile: Compile, written: Value, earlier: Mapping): Promise<Mapping> {
   const { layers, pillars } = await compileNode(compile, written, earlier);
+  if (compile.origins) (await import('./explain.ts')).noteOrigins(compile.origins, layers, pillars);
   return pillars.set(
     '__saltclass__',
     mapping({

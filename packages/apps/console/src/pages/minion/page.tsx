@@ -9,14 +9,29 @@ import { TextFilter, textFilterOf } from '../../parts/text-filter.tsx';
 import { presenceOf, startOfJid, TARGET_STATUSES } from '../../parts/wording.ts';
 import { addressOf, choiceOf } from '../../state/route.ts';
 import { useRunner } from '../../state/use-query.ts';
-import { Classes } from './classes.tsx';
+import { LastSeen } from '../fleet.tsx';
+import { RunOn } from '../run/links.tsx';
+import { MinionDrift } from './drift.tsx';
+import { History } from './history.tsx';
+import { Pillar } from './pillar.tsx';
+import { Slowest } from './slowest.tsx';
 import { ValueTable } from './value-table.tsx';
 
-function factsOf({ grains, run, fingerprint }: MinionAnswer): Fact[] {
+const TABS = {
+  pillar: 'Pillar and classes',
+  run: 'Last state run',
+  slowest: 'Slowest states',
+  drift: 'Drift',
+  history: 'History',
+};
+
+function factsOf({ grains, run, fingerprint, connected, seen_ms, highstate }: MinionAnswer): Fact[] {
   const grain = (name: string): string | undefined => grains.find(([path]) => path === name)?.[1];
   return [
     ['System', grain('osfinger') ?? grain('os')],
     ['Saltern', grain('salternversion')],
+    ['Last seen', !connected && <LastSeen key="seen" ms={seen_ms} />],
+    ['Last highstate', highstate && <Ago ms={startOfJid(highstate)} />],
     ['Last state run', run && <Status of={TARGET_STATUSES[run.standing]} />],
     ['Key', <code key="key">{fingerprint}</code>],
   ];
@@ -58,7 +73,7 @@ export function MinionPage({ id, query }: { id: string; query: URLSearchParams }
   const literalId = id.replace(/[^\p{L}\d]/gu, '.');
   const refresh = { on: new RegExp(`/(ret/${literalId}|minion/${literalId}/start)$`, 'u'), everyMs: 10_000 };
   const minion = useRunner<MinionAnswer>('overview.minion', { minion: id }, refresh);
-  const view = choiceOf(query.get('show'), ['classes', 'run']);
+  const view = choiceOf(query.get('show'), Object.keys(TABS));
   return (
     <>
       <PageHeading title={id}>
@@ -67,6 +82,7 @@ export function MinionPage({ id, query }: { id: string; query: URLSearchParams }
             <Status of={presenceOf(minion.data.connected)} />
           </span>
         )}
+        {minion.data && <RunOn minions={[id]} />}
       </PageHeading>
       <Loaded query={minion}>
         {(data) => (
@@ -76,15 +92,14 @@ export function MinionPage({ id, query }: { id: string; query: URLSearchParams }
               label="What to show"
               parameter="show"
               current={view}
-              clears={{ find: undefined }}
-              choices={[
-                { label: 'Grains' },
-                { value: 'classes', label: 'Classes and values' },
-                { value: 'run', label: 'Last state run' },
-              ]}
+              clears={{ find: undefined, before: undefined, job: undefined }}
+              choices={[{ label: 'Grains' }, ...Object.entries(TABS).map(([value, label]) => ({ value, label }))]}
             />
             {view === undefined && <Grains minion={data} query={query} />}
-            {view === 'classes' && <Classes id={id} query={query} />}
+            {view === 'pillar' && <Pillar id={id} query={query} />}
+            {view === 'slowest' && <Slowest minion={data} query={query} />}
+            {view === 'drift' && <MinionDrift minion={data} />}
+            {view === 'history' && <History id={id} query={query} refresh={refresh} />}
             {view === 'run' && <LastRun minion={data} />}
           </>
         )}
