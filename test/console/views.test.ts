@@ -96,7 +96,9 @@ describe.skipIf(!hasChromium)('the views of a fleet in Chromium', () => {
     await link(page, 'History').click();
     await lists(
       page,
-      ['state.single test.nop name=own', 'state.apply', 'state.apply test=True'].map(expect.stringContaining),
+      ['state.single test.nop name=own', 'state.apply', 'state.apply test=True'].map((text) =>
+        expect.stringContaining(text),
+      ),
     );
     await link(page, 'Slowest').nth(1).click();
     await soon(() => page.getByRole('rowheader').allInnerTexts()).toEqual(['nap', 'conf']);

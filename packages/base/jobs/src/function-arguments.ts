@@ -34,12 +34,14 @@ export function parseFunctionArguments(
 ): FunctionArguments {
   // A secret is sealed exactly as it was typed, even when it looks like `0644` or `name=value`.
   if (fun === 'secret.seal') return { args: [...words], kwargs: new Map() };
+  // As a number, version 1.10 would be 1.1.
+  const asTyped = fun === 'inventory.packages' ? ['below', ...noParse] : noParse;
   const args: Value[] = [];
   const kwargs: Mapping = new Map();
   for (const word of words) {
     const [, name, text = ''] = keywordIn(word) ?? [];
     if (name === undefined) args.push(parseArgumentValue(word));
-    else kwargs.set(name, noParse.includes(name) ? text : parseArgumentValue(text));
+    else kwargs.set(name, asTyped.includes(name) ? text : parseArgumentValue(text));
   }
   return { args, kwargs };
 }

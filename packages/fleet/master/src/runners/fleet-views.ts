@@ -64,8 +64,9 @@ export const fleetViewRunners: Runners = {
       name: arg.text
         .pipe(z.string().regex(/^\w[\w.+:-]*$/, "must be one package's whole name"))
         .describe('The package.'),
-      below: arg.text
-        .pipe(z.string().regex(/^\d[\w.+:~^-]{0,200}$/, 'must be a version, such as 3.0.14'))
+      below: z
+        .string("must be text, as a number may have lost a digit: write below=1.10, or '1.10' in YAML")
+        .regex(/^\d[\w.+:~^-]{0,200}$/, 'must be a version, such as 3.0.14')
         .optional()
         .describe("A version, which each minion's own is compared with as `pkg.installed` would."),
       ...targetArguments,
