@@ -71,7 +71,7 @@ export async function minionDriftOf(
   requireAccepted(minion, context);
   const listing = { fun: 'drift.list', args: [minion], kwargs: new Map() };
   const showsChanges =
-    passes(() => requester.assertMayCall('runner', listing)) && requester.reachable?.([minion]).length !== 0;
+    (await passes(() => requester.assertMayCall('runner', listing))) && requester.reachable?.([minion]).length !== 0;
   const [[row], budget] = [await store.drift.of([minion]), new TextBudget()];
   const states = Array.from(statesIn(row?.states).values(), (stored) => ({
     ...stateOf(stored),

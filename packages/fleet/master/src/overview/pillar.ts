@@ -8,11 +8,11 @@ import { requireAccepted } from './fleet.ts';
 type Context = RunnerContext<'data' | 'keys' | 'settings'>;
 
 /** Whether the caller could read the minion's pillar in another way. */
-function mayRead(minion: string, { requester }: Context): boolean {
+async function mayRead(minion: string, { requester }: Context): Promise<boolean> {
   const call = (fun: string, ...args: string[]): Call => ({ fun, args, kwargs: new Map() });
   return (
-    passes(() => requester.assertMayCall('runner', call('pillar.show_pillar', minion))) ||
-    passes(() => requester.assertMayRun([call('pillar.items')], [minion]))
+    (await passes(() => requester.assertMayCall('runner', call('pillar.show_pillar', minion)))) ||
+    (await passes(() => requester.assertMayRun([call('pillar.items')], [minion])))
   );
 }
 
@@ -20,7 +20,7 @@ function mayRead(minion: string, { requester }: Context): boolean {
 export async function pillarOf(minion: string, reveals: boolean, context: Context): Promise<Mapping> {
   const { data, settings, user } = context;
   requireAccepted(minion, context);
-  const mayReveal = mayRead(minion, context);
+  const mayReveal = await mayRead(minion, context);
   if (reveals && !mayReveal) throw notAllowed(user, `see the pillar values of ${minion}`);
   const row = data.rows.get(minion);
   const compiled = await data.render(minion, {
