@@ -9,6 +9,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { SECRET_NAME, shownCalls } from '../../packages/fleet/master/src/audit/arguments.ts';
 import { definitionsOf } from '../../scripts/reference/pages.mjs';
 
 function tableOf(kind) {
@@ -50,5 +51,21 @@ describe.each(['functions', 'states', 'runners', 'wheel'])('%s', async (kind) =>
       table.has(name) ? differences(table.get(name), definition).map((fault) => `${name} ${fault}`) : [],
     );
     expect(faults).toEqual([]);
+  });
+
+  test.skipIf(kind === 'states')('have no secret at a position that the audit log shows', () => {
+    const harmless = [
+      'disk.blkid token',
+      'docker.port private_port',
+      'ssh.host_keys private',
+      'pillar.filter_by pillar',
+    ];
+    const leaks = [...ours].flatMap(([fun, { args, rest, keywords }]) => {
+      const names = Object.keys(args.shape).filter((name) => name !== keywords);
+      const positional = names.slice(0, names.includes(rest) ? names.indexOf(rest) : undefined);
+      const [{ arg }] = shownCalls([{ fun, args: positional, kwargs: new Map() }], 32_768);
+      return arg.filter((name) => SECRET_NAME.test(name)).map((name) => `${fun} ${name}`);
+    });
+    expect(leaks.filter((leak) => !harmless.includes(leak))).toEqual([]);
   });
 });

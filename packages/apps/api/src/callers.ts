@@ -4,6 +4,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Entry, Site } from './app.ts';
 import { HttpError } from './http-error.ts';
 import { socketFolderOf } from './master-link.ts';
+import { ownRefusal } from './refusals.ts';
 
 export const COOKIE = 'session_id';
 
@@ -58,9 +59,9 @@ export function passwordOf(
     throw new AccessError('authentication', "Authentication error occurred. Give 'eauth', 'username' and 'password'.");
   const { address, admitted } = originOf(site, request);
   if (admitted && !(admitted.get(username) ?? admitted.get('*')))
-    throw new AccessError(
-      'authentication',
-      `Authentication error occurred. ${repr(username)} may not log in from here.`,
+    throw ownRefusal(
+      new AccessError('authentication', `Authentication error occurred. ${repr(username)} may not log in from here.`),
+      `${admitted.has(username) ? repr(username) : 'The name'} may not log in from there, by api_acl.`,
     );
   return { kind: 'password', eauth, username, password, address, admitted };
 }
@@ -82,7 +83,8 @@ function shownBy(site: Site, request: FastifyRequest, entry: Entry): Credentials
   }
   const cookie = site.settings.enable_sessions ? request.cookies[COOKIE] : undefined;
   if (!cookie) throw noCredentials();
-  if (isCrossOrigin(request)) throw new HttpError(403, 'A page of another origin cannot use the login in the cookie');
+  if (isCrossOrigin(request))
+    throw ownRefusal(new HttpError(403, 'A page of another origin cannot use the login in the cookie'));
   return { kind: 'token', token: cookie, address: addressOf(request) };
 }
 
@@ -90,7 +92,8 @@ function shownBy(site: Site, request: FastifyRequest, entry: Entry): Credentials
 export async function identifyCaller(site: Site, request: FastifyRequest): Promise<void> {
   await site.catchUp?.();
   const { authorized_ips } = site.settings;
-  if (authorized_ips && !authorized_ips.includes(addressOf(request))) throw new HttpError(403, 'Bad IP');
+  if (authorized_ips && !authorized_ips.includes(addressOf(request)))
+    throw ownRefusal(new HttpError(403, 'Bad IP'), 'The address is not in authorized_ips.');
   const { entry = 'session' } = request.routeOptions.config;
   if (entry === 'open' || entry === 'body' || request.is404) return;
   const credentials = shownBy(site, request, entry);

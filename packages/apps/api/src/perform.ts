@@ -8,6 +8,7 @@ import { hangUpOf, masterFor } from './callers.ts';
 import type { Command } from './commands.ts';
 import { isForm } from './formats.ts';
 import { CLIENTS, MAX_LOWSTATES } from './lowstate.ts';
+import { ownRefusal } from './refusals.ts';
 import { resultsOf } from './results.ts';
 import { assertNotSwollen } from './weight.ts';
 
@@ -16,7 +17,7 @@ export function assertEnabled({ master }: Site, client: Value): void {
     throw new UserError(`Invalid client specified: ${repr(client)}`, { hint: `There are ${CLIENTS.join(', ')}.` });
   if (!master.netapi_enable_clients.includes(client)) {
     const hint = "Add it to 'netapi_enable_clients' in the master's config.";
-    throw new UserError(`Client disabled: '${client}'`, { hint });
+    throw ownRefusal(new UserError(`Client disabled: '${client}'`, { hint }));
   }
 }
 

@@ -14,6 +14,8 @@ import { limitConnections } from './connections.ts';
 import { failureHandler } from './failures.ts';
 import { assertAcceptable, readBodies } from './formats.ts';
 import { HttpError } from './http-error.ts';
+import { reportRefusal } from './refusals.ts';
+import { auditRoutes } from './routes/audit.ts';
 import { commandRoutes } from './routes/commands.ts';
 import { eventRoutes } from './routes/events.ts';
 import { fileRoutes } from './routes/files.ts';
@@ -118,6 +120,9 @@ export async function buildServer(site: Site, tls?: SecureContextOptions): Promi
   logRequests(app, site);
   refuseUnknown(app);
   app.decorateRequest('caller');
+  app.addHook('onError', async (request, _reply, error) =>
+    reportRefusal(site, error, addressOf(request), request.caller?.credentials),
+  );
   app.addHook('onRequest', async (request) => {
     await identifyCaller(site, request);
     if (!request.routeOptions.config.hasOwnFormat && !request.is404) assertAcceptable(request);
@@ -126,7 +131,7 @@ export async function buildServer(site: Site, tls?: SecureContextOptions): Promi
   const routes = [openApiRoutes, monitoringRoutes, loginRoutes, commandRoutes, viewRoutes, eventRoutes, hookRoutes];
   await app.register(
     async (scope) => {
-      for (const add of [...routes, signOnRoutes, fileRoutes]) await add(scope as App, site);
+      for (const add of [...routes, auditRoutes, signOnRoutes, fileRoutes]) await add(scope as App, site);
     },
     { prefix: settings.root_prefix },
   );

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   AnswerItems,
+  currentUser,
   type LocalRequestName,
   type LocalRequests,
   MasterDownError,
@@ -25,8 +26,9 @@ export async function askMaster<Name extends LocalRequestName>(
   login: SocketOptions = {},
   triesLeft = 100,
 ): Promise<LocalRequests[Name][1][]> {
+  const signed = { user: currentUser(), ...body };
   try {
-    return await new MasterSocket(config.settings.sock_dir, login).collect(name, body);
+    return await new MasterSocket(config.settings.sock_dir, login).collect(name, signed);
   } catch (error) {
     // A master that went away in the middle may have done it already, and only a running one checks credentials.
     if (!(error instanceof MasterDownError) || error.wasReached || login.credentials) throw error;
@@ -44,7 +46,7 @@ export async function askMaster<Name extends LocalRequestName>(
     const options = { ownCommand };
     try {
       await withIdleMaster(config, log, options, (parts) =>
-        answerLocally(parts, name, unpack(pack({ ...body, takesParts: true } as Loose)), answer),
+        answerLocally(parts, name, unpack(pack({ ...signed, takesParts: true } as Loose)), answer),
       );
     } catch (fault) {
       // The daemon has the store but no socket yet, or no more.

@@ -4,6 +4,7 @@ import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { outage, watchContact } from './api/contact.ts';
 import { followEvents, isLive } from './api/events.ts';
 import { type Login, logOut } from './api/session.ts';
+import { AuditPage } from './pages/audit.tsx';
 import { DriftPage } from './pages/drift.tsx';
 import { FleetPage } from './pages/fleet.tsx';
 import { HomePage } from './pages/home/page.tsx';
@@ -37,6 +38,7 @@ function Page({ page, subject, query }: Route): JSX.Element {
   if ((page === 'jobs' || page === 'rollouts') && subject) return <JobPage jid={subject} query={query} />;
   if (page === 'jobs') return <JobsPage query={query} />;
   if (page === 'rollouts') return <RolloutsPage query={query} />;
+  if (page === 'audit') return <AuditPage query={query} />;
   if (page === 'tokens') return <TokensPage query={query} />;
   if (page === 'run') return <RunPage subject={subject} query={query} />;
   if (page === 'plans' && subject === 'new') return <NewPlanPage />;
@@ -80,6 +82,7 @@ function Sections({ current }: { current: string }): JSX.Element {
       {link('runs', 'Orchestrations')}
       {link('keys', 'Keys', data?.pending_keys, 'pending')}
       {link('tokens', 'Tokens')}
+      {may.runner('audit.search') && link('audit', 'Audit')}
     </nav>
   );
 }

@@ -169,9 +169,12 @@ export interface LocalRequests {
   match: [Targeting, Pick<JobAccepted, 'minions' | 'leftOut'>];
   listKeys: [Nothing, KeyEntry];
   /** Changes exactly these keys, and answers with those that were still as given. */
-  changeKeys: [{ readonly action: KeyAction; readonly keys: readonly KeyEntry[] }, KeyEntry];
+  changeKeys: [{ readonly action: KeyAction; readonly keys: readonly KeyEntry[]; readonly user?: string }, KeyEntry];
   /** Adds keys, or puts each in the place of the one that it `replaces`. Answers with those that were taken. */
-  importKeys: [{ readonly keys: readonly (KeyEntry & { readonly replaces?: string })[] }, KeyEntry];
+  importKeys: [
+    { readonly keys: readonly (KeyEntry & { readonly replaces?: string })[]; readonly user?: string },
+    KeyEntry,
+  ];
   /** What the function throws is the answer's error. */
   runner: [
     Call & { readonly user: string; readonly kind?: RunKind; readonly timeoutSeconds?: number },
@@ -199,6 +202,10 @@ export interface LocalRequests {
   events: [{ readonly tags?: readonly string[]; readonly withoutData?: boolean; readonly greet?: boolean }, BusEvent];
   /** Sends `salt/netapi/hook/PATH`. */
   hook: [{ readonly path: string; readonly data: Mapping }, Nothing];
+  /** `filter` has the keywords of `audit.export`. The first item is empty, and says that the caller may. */
+  exportAudit: [{ readonly filter: Mapping; readonly user: string }, { readonly lines: string }];
+  /** For the audit log: the API has refused so many requests of this caller by itself. */
+  reportRefusal: [{ readonly reason: string; readonly count: number }, Nothing];
   figures: [Nothing, Figure];
   ping: [Nothing, Nothing];
   /** Gives a token for a password or a sign-on. */

@@ -2,6 +2,7 @@ import type { BusListener, Session } from '@saltern/bus';
 import { unpack } from '@saltern/codecs';
 import { type Mapping, str, UserError, type Value } from '@saltern/values';
 import { noteSeen } from './activity.ts';
+import { peerActor } from './audit/deed.ts';
 import { treeService } from './file-service.ts';
 import { greetDrift, takeDrift } from './fleet/drift.ts';
 import { pickerOf } from './fleet/index/narrowing.ts';
@@ -17,6 +18,7 @@ import { saltCredentials } from './salt-credentials.ts';
 import { takeOwnReturn } from './schedule/own-returns.ts';
 
 export type BusParts = Parts<
+  | 'audit'
   | 'config'
   | 'data'
   | 'events'
@@ -157,7 +159,7 @@ export function busListener(parts: BusParts): BusListener {
       runner: (request, { id }) => peers.runner(id, request),
       async revokeKey(_request, { id, publicKey }) {
         if (!parts.settings.allow_minion_key_revoke) return { isRevoked: false };
-        const deleted = await gate.changeKeys('delete', [{ minion: id, publicKey, status: 'accepted' }]);
+        const deleted = await gate.changeKeys('delete', [{ minion: id, publicKey, status: 'accepted' }], peerActor(id));
         return { isRevoked: deleted.length > 0 };
       },
       runnerDocs: () => ({ docs: docsOf(RUNNERS) }),

@@ -7,6 +7,9 @@ import * as z from 'zod';
 import { assertMayTarget, assertWithinLimits } from './access/limits.ts';
 import { notAllowed } from './access/principal.ts';
 import { seesAllJobs } from './access/visibility.ts';
+import { actorOf } from './audit/deed.ts';
+import { jobAttempt } from './audit/jobs.ts';
+import { callerOf } from './audit/local-requests.ts';
 import { assertPermitted } from './jobs/permission.ts';
 import { jobRequestSchema, targetingFields } from './jobs/request.ts';
 import { select } from './jobs/selection.ts';
@@ -106,8 +109,10 @@ export const WORK_HANDLERS: Handlers<
       const requester = await authenticator.requesterOf(principal, '');
       for (const job of jobs) {
         await letOthersRun();
-        if (principal.kind === 'user') await assertWithinLimits(principal, job, parts);
-        await assertPermitted(requester, job, await select(job, parts), parts);
+        const attempt = (minions?: readonly string[]) => jobAttempt(actorOf(requester), job, 'refused', minions);
+        if (principal.kind === 'user') await parts.audit.witness(assertWithinLimits(principal, job, parts), attempt);
+        const selection = await select(job, parts);
+        await parts.audit.witness(assertPermitted(requester, job, selection, parts), () => attempt(selection.matched));
       }
       for (const { kind, isAsync, ...call } of runs) await admitRun({ kind, isAsync, call, requester }, parts);
     },
@@ -142,22 +147,30 @@ export const WORK_HANDLERS: Handlers<
   },
   changeKeys: {
     openTo: 'owner',
-    schema: fields({ action: z.enum(['accept', 'reject', 'delete']), keys: z.array(fields(keyFields)) }),
-    async handle({ action, keys }, { parts, answer }) {
-      for (const entry of await parts.gate.changeKeys(action, keys)) answer.send(entry);
+    schema: fields({
+      action: z.enum(['accept', 'reject', 'delete']),
+      keys: z.array(fields(keyFields)),
+      user: z.string().optional(),
+    }),
+    async handle({ action, keys, user }, { parts, principal, answer }) {
+      for (const entry of await parts.gate.changeKeys(action, keys, callerOf(principal, user))) answer.send(entry);
     },
   },
   importKeys: {
     openTo: 'owner',
-    schema: fields({ keys: z.array(fields({ ...keyFields, replaces: z.string().optional() })) }),
-    async handle({ keys }, { parts: { gate }, answer }) {
+    schema: fields({
+      keys: z.array(fields({ ...keyFields, replaces: z.string().optional() })),
+      user: z.string().optional(),
+    }),
+    async handle({ keys, user }, { parts: { gate }, principal, answer }) {
+      const by = callerOf(principal, user);
       const take = async ({ replaces, ...key }: (typeof keys)[number]): Promise<void> => {
         const { minion, publicKey, status } = key;
         if (status !== 'accepted' && status !== 'rejected') throw new UserError(`A ${status} key cannot be imported`);
         const isTaken =
           replaces === undefined
-            ? gate.importKey(minion, publicKey, status)
-            : gate.replaceKey(minion, replaces, publicKey);
+            ? gate.importKey(minion, publicKey, by, status)
+            : gate.replaceKey(minion, replaces, publicKey, by);
         if (await isTaken) answer.send(key);
       };
       await Promise.all(keys.map(take));

@@ -65,7 +65,7 @@ async function listenOn(which: Which, parts: MasterParts, authenticator: Authent
     try {
       unread.add(socket);
       const [name, body = null, shown = null] = await requestOn(socket, which).finally(() => unread.delete(socket));
-      const principal = await principalOf(authenticator, shown, which);
+      const principal = await principalOf(parts, authenticator, shown, which);
       isOwner = principal.kind === 'owner';
       if (principal.kind === 'user') users.set(socket, principal);
       if (principal.kind === 'user' && principal.token)

@@ -6,6 +6,7 @@ import { daemonLockIn, tryLock } from '@saltern/disk';
 import { openStore, type Store, StoreAwayError } from '@saltern/store';
 import { describeError, UserError } from '@saltern/values';
 import { noteSeen } from './activity.ts';
+import { AuditLog } from './audit/audit-log.ts';
 import { busListener } from './bus-handlers.ts';
 import type { Cluster } from './cluster/cluster.ts';
 import { openCluster } from './cluster/open.ts';
@@ -66,6 +67,7 @@ async function assemble(
   config: MasterConfig,
   log: Logger,
   store: Store,
+  audit: AuditLog,
   pool: RenderPool,
   cluster: Cluster,
   { ownCommand }: MasterOptions,
@@ -76,7 +78,7 @@ async function assemble(
   const keys = await KeyRing.load(store.minions, settings, cluster, log);
   const data = await MinionData.load({ records: store.minions, keys, pool, settings, log, cluster });
   const matcher = new Matcher(keys, data, settings, log);
-  const common = { settings, log, events, presence, keys, data, matcher, trees, cluster, records: store.jobs };
+  const common = { audit, settings, log, events, presence, keys, data, matcher, trees, cluster, records: store.jobs };
   const jobs = new Jobs(common);
   const masterKeys = await MasterKeys.load({ ...common, store });
   const gate = new Gate({
@@ -121,10 +123,15 @@ async function open(
     cleanUps.push(await lockStore(settings.data_dir, note));
     const store = await openStore(settings, log);
     const pool = new RenderPool(config, options.ownCommand('render-worker'));
-    cleanUps.push(store.close, () => pool.close());
+    const audit = new AuditLog(store.audit, log);
+    cleanUps.push(
+      store.close,
+      () => audit.close(),
+      () => pool.close(),
+    );
     const joined = await openCluster({ store, log, name: nameOf(settings), isDaemon: note === DAEMON });
     cleanUps.push(joined.leave);
-    const parts = await assemble(config, log, store, pool, joined.cluster, options);
+    const parts = await assemble(config, log, store, audit, pool, joined.cluster, options);
     cleanUps.push(() => parts.jobs.abandon());
     await joined.start(parts);
     await serve(parts, cleanUps);

@@ -1,5 +1,6 @@
 import type { Logger, MasterConfig, MasterSettings } from '@saltern/config';
 import type { JobRecords, Store } from '@saltern/store';
+import type { AuditLog } from './audit/audit-log.ts';
 import type { Cluster } from './cluster/cluster.ts';
 import type { EventBus } from './events.ts';
 import type { Gate } from './fleet/gate.ts';
@@ -21,6 +22,7 @@ export interface MasterParts {
   /** The command line that starts one of Saltern's own commands, such as `render-worker`. */
   ownCommand(name: string): readonly string[];
   readonly store: Store;
+  readonly audit: AuditLog;
   readonly cluster: Cluster;
   readonly trees: Trees;
   readonly pool: RenderPool;

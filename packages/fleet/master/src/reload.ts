@@ -1,5 +1,6 @@
 import { LOGIN_SETTINGS, type MasterConfig, type MasterSettings } from '@saltern/config';
 import { equals, type Mapping, repr, str } from '@saltern/values';
+import { THE_MASTER } from './audit/deed.ts';
 import type { Parts } from './parts.ts';
 
 /** What reads one of these reads it each time, or follows `reloads`. The API reads the last two too. */
@@ -20,10 +21,12 @@ const withReloaded = (running: Mapping, next: Mapping): Mapping =>
   new Map([...[...running].filter((entry) => !isReloaded(entry)), ...[...next].filter(isReloaded)]);
 
 /** Changes the config that all parts share. A worker that has the old `given` gets no further task. */
-export async function reload(parts: Parts<'config' | 'log' | 'reloads'>, next: MasterConfig): Promise<void> {
+export async function reload(parts: Parts<'audit' | 'config' | 'log' | 'reloads'>, next: MasterConfig): Promise<void> {
   const { config, log } = parts;
   for (const warning of next.warnings) log.warn(warning);
   const settings = Object.fromEntries(RELOADED.map((key) => [key, next.settings[key as keyof MasterSettings]]));
+  const changed = RELOADED.filter((key) => !equals(config.given.get(key) ?? null, next.given.get(key) ?? null));
+  parts.audit.note({ ...THE_MASTER, kind: 'master', function: 'master.reload', details: { changed }, outcome: 'done' });
   Object.assign(config.settings, settings);
   Object.assign(config, { given: withReloaded(config.given, next.given), opts: withReloaded(config.opts, next.opts) });
   await Promise.all(parts.reloads.map((follow) => follow()));

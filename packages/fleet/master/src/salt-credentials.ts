@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { type Endorsement, endorsementText, type SaltCredentials } from '@saltern/bus';
 import { gatewayKeyFile, isSaltKey, readSaltPrivateKey, saltPublicHalf, signWithSaltKey } from '@saltern/keys';
 import { messageOf } from '@saltern/values';
+import { peerActor } from './audit/deed.ts';
 import type { Parts } from './parts.ts';
 
 /** What lets a host move from Salt's minion to ours by the keys that it and the master had under Salt. */
@@ -40,7 +41,7 @@ export function saltCredentials({
       return key !== undefined && isSaltKey(key) ? key : undefined;
     },
     async upgrade(minion, saltKey, publicKey) {
-      if (await gate.replaceKey(minion, saltKey, publicKey))
+      if (await gate.replaceKey(minion, saltKey, publicKey, peerActor(minion)))
         log.child({ minion }).warn(`${minion} has moved from Salt to Saltern, and its Salt key is no longer accepted`);
     },
   };

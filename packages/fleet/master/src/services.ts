@@ -1,4 +1,5 @@
 import { startActivityUpkeep } from './activity.ts';
+import { startAuditUpkeep } from './audit/upkeep.ts';
 import { startEngines } from './engines/start.ts';
 import { startEventReturn } from './event-return/start.ts';
 import { startGateway } from './gateway.ts';
@@ -11,6 +12,7 @@ import { startTrees } from './trees/start.ts';
 
 /** In order, and before the bus opens, so that the reactor misses no minion's start. */
 export const SERVICES: readonly Service<MasterParts>[] = [
+  startAuditUpkeep,
   startRunUpkeep,
   startActivityUpkeep,
   startTrees,

@@ -3,6 +3,7 @@
 
 import type { RunRow, UndoStage } from './operating.ts';
 
+export type * from './audit.ts';
 export type * from './fleet-views.ts';
 export type * from './operating.ts';
 

@@ -23,6 +23,8 @@ export interface Loss {
 }
 
 const CONTENTS: Record<string, string> = {
+  audit: 'records of the audit log',
+  audit_minions: 'lists of minions in the audit log',
   keys: "minions' keys",
   minion_data: "minions' grains and pillar",
   mine: 'mine entries',

@@ -10,6 +10,8 @@ export const ENCRYPTED = {
   package_lists: { key: ['digest', 'part'], columns: ['packages'] },
   master_keys: { key: ['public_key'], columns: ['secret'] },
   mail: { key: ['recipient', 'sender', 'number'], columns: ['body'] },
+  audit: { key: ['id'], columns: ['body'] },
+  audit_minions: { key: ['id'], columns: ['body'] },
 } as const;
 
 export type EncryptedTable = keyof typeof ENCRYPTED;

@@ -1,3 +1,4 @@
+export type * from './audit-records.ts';
 export type * from './cluster-records.ts';
 export { StoreAwayError } from './database.ts';
 export type * from './job-records.ts';

@@ -8,7 +8,7 @@ import { countRuns } from './run-counts.ts';
 import type { FailedHighstateRow, JobRow, Tables, TargetRow } from './schema.ts';
 import { slices } from './slices.ts';
 import { type ChangedTarget, merged, type TargetChange, TargetChanges } from './target-changes.ts';
-import { WriteError, type Writer } from './writer.ts';
+import { type Write, WriteError, type Writer } from './writer.ts';
 
 export type { TargetChange };
 export type TargetFacts = Omit<TargetRow, 'jid' | 'result'>;
@@ -50,8 +50,13 @@ export class JobRecords {
     this.returns = new ReturnWriter(cipher);
   }
 
-  /** False also when the id is taken. A large job takes several transactions, and exists from the last. */
-  async create(clear: JobRow, targets: readonly (TargetFacts & TargetChange)[], lease?: string): Promise<boolean> {
+  /** False also when the id is taken. A large job takes several transactions, and exists from the last, which has `alongside` too. */
+  async create(
+    clear: JobRow,
+    targets: readonly (TargetFacts & TargetChange)[],
+    lease?: string,
+    alongside?: Write<void>,
+  ): Promise<boolean> {
     const job = this.cipher.encrypt('jobs', clear);
     const { jid, status, finished_ms } = job;
     const [first = [], ...others] = slices(targets, ROWS_AN_INSERT);
@@ -60,6 +65,7 @@ export class JobRecords {
       return this.writer.attempt(async (db) => {
         if (!(await stands(db, lease)) || !(await change(db))) return false;
         await this.changes.write(db, rows);
+        if (some === (others.at(-1) ?? first)) await alongside?.(db);
         return true;
       });
     };

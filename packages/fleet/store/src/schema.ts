@@ -134,7 +134,17 @@ export interface TokenRow {
   expire_ms: number;
 }
 
+/** An id begins with the time of its row. */
+export interface AuditRow {
+  id: string;
+  body: Uint8Array;
+}
+
 export interface Tables {
+  /** Records, as JSON. */
+  audit: AuditRow;
+  /** Lists of minions, as deflated JSON. */
+  audit_minions: AuditRow;
   keys: KeyRow;
   minion_data: MinionDataRow;
   mine: MineRow;

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Logger } from '@saltern/config';
 import type { Kysely } from 'kysely';
 import { ActivityRecords } from './activity-records.ts';
+import { AuditRecords } from './audit-records.ts';
 import { ClusterRecords } from './cluster-records.ts';
 import { type StorePlace, storeFile } from './database.ts';
 import { DriftRecords } from './drift-records.ts';
@@ -19,6 +20,7 @@ import { TokenRecords } from './token-records.ts';
 import { Writer } from './writer.ts';
 
 export interface Store {
+  readonly audit: AuditRecords;
   readonly jobs: JobRecords;
   readonly minions: MinionRecords;
   readonly masterKeys: MasterKeyRecords;
@@ -62,6 +64,7 @@ export async function openStore(settings: StorePlace & { readonly job_cache?: bo
   const cluster = new ClusterRecords(urgent, writer, cipher);
   const stopCounting = await countProgress(cluster, writer, database.identity, dataDir);
   return {
+    audit: new AuditRecords(db, writer, cipher),
     jobs: new JobRecords(db, writer, cipher, keepsReturns),
     minions: new MinionRecords(db, writer, cipher),
     masterKeys: new MasterKeyRecords(db, writer, cipher),

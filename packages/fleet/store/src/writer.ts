@@ -5,7 +5,7 @@ import type { Kysely } from 'kysely';
 import { REPAIR_HINT, wasDamage } from './damage.ts';
 import type { Tables } from './schema.ts';
 
-type Write<T> = (db: Kysely<Tables>) => Promise<T>;
+export type Write<T> = (db: Kysely<Tables>) => Promise<T>;
 
 interface Queued {
   readonly write: Write<unknown>;

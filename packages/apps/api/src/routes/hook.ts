@@ -38,7 +38,10 @@ export function hookRoutes(app: App, site: Site): void {
         const path = (request.params['*'] ?? '').split('/').filter(Boolean).join('/');
         const post = request.body === undefined ? new Map() : (request.body as Value);
         const data = mapping({ post, headers: headersOf(request), body: isForm(request) ? '' : request.bodyText });
-        await masterFor(site, request.caller?.credentials ?? { kind: 'none' }).collect('hook', { path, data });
+        await masterFor(site, request.caller?.credentials ?? { kind: 'none', address: addressOf(request) }).collect(
+          'hook',
+          { path, data },
+        );
         return answer(reply, { success: true });
       },
     );

@@ -72,6 +72,13 @@ async function printEvents(sockDir: string, login: SocketOptions, call: Call): P
   return 0;
 }
 
+async function printAudit(socket: MasterSocket, { args, kwargs }: Call): Promise<number> {
+  if (args.length > 0) throw new UserError('audit.export takes only keywords', { hint: 'Such as: since=30d' });
+  for await (const { lines } of socket.stream('exportAudit', { filter: kwargs, user: currentUser() }))
+    if (!writeOut(lines)) break;
+  return 0;
+}
+
 async function printDocs(prefix: string, printer: Printer): Promise<number> {
   const { RUNNERS, docsOf } = await loadMaster();
   const runners = [...RUNNERS, ...Object.entries(STREAMING_RUNNERS)].filter(([name]) => name.startsWith(prefix));
@@ -108,6 +115,7 @@ export async function run(argv: string[]): Promise<number> {
   if (flags.async && Object.hasOwn(STREAMING_RUNNERS, fun))
     throw new UserError(`${fun} only prints, so it takes no --async`);
   if (fun === 'state.event') return printEvents(sock_dir, login, call);
+  if (fun === 'audit.export' && !flags.async) return printAudit(socket, call);
   if (fun === 'batch.watch') return followJob(socket, argumentsOf(fun, call).jid, printer, {});
   const asked = { ...call, user: currentUser(), timeoutSeconds: flags.timeout };
   if (flags.async) {

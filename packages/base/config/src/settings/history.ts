@@ -12,6 +12,7 @@ export const historySettings = {
     A_DAY + 3600,
     "The age from which the console calls a minion's last highstate overdue; 0 never does.",
   ),
+  audit_keep_days: setting(() => arg.count, 365, 'For how many days the audit log is kept; 0 keeps it for ever.'),
   job_cache: setting(flag, true, 'Keep returns in the store. Off, it has only how each job ended on each minion.'),
   runner_returns: setting(flag, true, 'Keep the results of orchestrations and of runners that nobody waits for.'),
 };

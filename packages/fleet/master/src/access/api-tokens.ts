@@ -1,6 +1,7 @@
 import { AccessError } from '@saltern/client';
 import type { TokenHolder, TokenRow } from '@saltern/store';
 import { repr, UserError } from '@saltern/values';
+import { actorOf } from '../audit/deed.ts';
 import type { Parts } from '../parts.ts';
 import type { AccountState } from './account-state.ts';
 import { notAllowed, type User } from './principal.ts';
@@ -11,7 +12,7 @@ const MAX_NAMED_A_USER = 100;
 const DEFAULT_DAYS = 90;
 const DAY_MS = 86_400_000;
 
-export interface TokenParts extends Parts<'settings' | 'store' | 'log'> {
+export interface TokenParts extends Parts<'audit' | 'settings' | 'store' | 'log'> {
   readonly tokens: Tokens;
   /** Nothing for one who could not log in now. */
   lookUp(holder: TokenHolder): Promise<AccountState | undefined>;
@@ -59,6 +60,7 @@ export class ApiTokens implements TokenActions {
     if (days !== undefined && wantedMs > lastMs) throw new UserError(`This token cannot hold that long: ${why}`);
     const made = await tokens.make({ ...holder, name }, accountState, now, Math.min(wantedMs, lastMs));
     log.info(`${repr(requester.user)} made the API token ${idOf(made.row)} for ${repr(ownerOf(holder))}`);
+    this.record('token.create', made.row);
     return made;
   }
 
@@ -83,9 +85,17 @@ export class ApiTokens implements TokenActions {
 
   private async remove(rows: TokenRow[]): Promise<TokenRow[]> {
     await Promise.all(rows.map((row) => this.parts.tokens.remove(row, this.user?.token)));
-    for (const row of rows)
+    for (const row of rows) {
       this.parts.log.info(`${repr(this.requester.user)} revoked the token ${idOf(row)} of ${repr(ownerOf(row))}`);
+      this.record('token.revoke', row);
+    }
     return rows;
+  }
+
+  private record(name: string, row: TokenRow): void {
+    const expires = new Date(row.expire_ms).toISOString();
+    const details = { id: idOf(row), name: row.name ?? null, owner: ownerOf(row), expires };
+    this.parts.audit.note({ ...actorOf(this.requester), kind: 'login', function: name, details, outcome: 'done' });
   }
 
   private async within(fun: string): Promise<TokenRow[]> {

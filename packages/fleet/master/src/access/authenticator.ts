@@ -1,6 +1,8 @@
 import type { Credentials, Login } from '@saltern/client';
 import type { TokenHolder } from '@saltern/store';
 import { equals, UserError } from '@saltern/values';
+import { callerOf } from '../audit/local-requests.ts';
+import { LoginRefusal } from '../audit/refusals.ts';
 import type { Parts } from '../parts.ts';
 import { AccessList } from './access-list.ts';
 import type { AccountState } from './account-state.ts';
@@ -32,7 +34,7 @@ export class Authenticator {
   private readonly localUsers: LocalUsers;
   private rules: ReturnType<typeof rulesOf>;
 
-  constructor(private readonly parts: Parts<'settings' | 'log' | 'store' | 'matcher' | 'cluster'>) {
+  constructor(private readonly parts: Parts<'audit' | 'settings' | 'log' | 'store' | 'matcher' | 'cluster'>) {
     const { settings, log, store, cluster } = parts;
     this.passwords = new Passwords(settings, log);
     this.tokens = new Tokens(store.tokens, this.passwords, cluster);
@@ -58,7 +60,7 @@ export class Authenticator {
 
   /** Throws for credentials that are wrong, and for those of a user to whom the config grants nothing. */
   async identify(credentials: Credentials): Promise<Principal> {
-    if (credentials.kind === 'none') return { kind: 'nobody' };
+    if (credentials.kind === 'none') return { kind: 'nobody', address: credentials.address };
     for (;;) {
       const { rules } = this;
       const user = await this.userBy(credentials);
@@ -73,7 +75,11 @@ export class Authenticator {
     const requester = await this.rightsOf(principal, claimed);
     const user = principal.kind === 'user' ? principal : undefined;
     const parts = { ...this.parts, tokens: this.tokens, lookUp: (holder: TokenHolder) => this.lookUp(holder) };
-    return { ...requester, address: user?.address, apiTokens: () => new ApiTokens(parts, requester, user) };
+    return {
+      ...requester,
+      actor: callerOf(principal, claimed),
+      apiTokens: () => new ApiTokens(parts, requester, user),
+    };
   }
 
   beginSignOn(eauth: string, secret: string): Promise<string> {
@@ -113,13 +119,17 @@ export class Authenticator {
     }
     const { kind, eauth, address = 'this machine', admitted } = credentials;
     const attempt = { eauth, address, username: kind === 'password' ? credentials.username : '' };
+    let refusal: LoginRefusal | undefined;
     const objection = (name: string, groups: readonly string[]): string | undefined => {
-      if (!this.hasEntry(eauth, name, groups)) return 'has no entry in external_auth';
-      return admitted && !isAdmitted(admitted, name) ? 'may not log in from there, by api_acl' : undefined;
+      const byPlace = admitted && !isAdmitted(admitted, name) ? 'may not log in from there, by api_acl' : undefined;
+      const why = this.hasEntry(eauth, name, groups) ? byPlace : 'has no entry in external_auth';
+      if (why) refusal = new LoginRefusal(unknownCaller(), name, why);
+      return why;
     };
     const accountState = await (kind === 'password'
       ? this.passwords.check(attempt, credentials.password, objection)
       : this.passwords.finishSignOn(attempt, credentials.reply, credentials.secret, objection));
+    if (refusal) throw refusal;
     return this.userOf(kind, eauth, accountState?.name ?? attempt.username, accountState);
   }
 

@@ -20,7 +20,7 @@ export interface User {
 }
 
 /** Whose a request on a local socket is. */
-export type Principal = User | { readonly kind: 'owner' } | { readonly kind: 'nobody' };
+export type Principal = User | { readonly kind: 'owner' } | { readonly kind: 'nobody'; readonly address?: string };
 
 // Scripts match the first sentence of each, which is Salt's.
 

@@ -1,5 +1,6 @@
 import type { Call, Targeting } from '@saltern/client';
 import type { TokenHolder, TokenRow } from '@saltern/store';
+import type { Actor } from '../audit/deed.ts';
 import type { Rights } from './rights.ts';
 
 /** What one caller may do with named tokens. */
@@ -19,8 +20,8 @@ export interface Requester {
   readonly peer?: string;
   /** Absent for one whom no access list binds. */
   readonly rights?: Rights;
-  /** Of a caller of the API. */
-  readonly address?: string;
+  /** Who and where, for the audit log. Only of whoever asks on one of the master's sockets. */
+  readonly actor?: Actor;
   /** Only for whoever asks on one of the master's sockets. */
   apiTokens?(): TokenActions;
   /** For a user whom an access list binds: how to find their entries again. Without `eauth`, in `publisher_acl`. */

@@ -99,9 +99,15 @@ function functionRule(entry: Value): FunctionRule {
 const HOOK = '@hook';
 const ANY_FUNCTION: FunctionRule = { fitsName: () => true };
 
+/** The audit log shows what everybody did, so only `@audit` gives it. */
+const withoutAudit = (rule: FunctionRule): FunctionRule => ({
+  ...rule,
+  fitsName: (name) => name !== 'audit.search' && name !== 'audit.export' && rule.fitsName(name),
+});
+
 /** `@runner` and `@wheel`, or `@MODULE`, which is that module of both, and whose patterns leave out its name. */
 function masterRules(scope: string, functions: readonly FunctionRule[]): Rule[] {
-  if (/^runners?$/.test(scope)) return [{ kind: 'runner', functions }];
+  if (/^runners?$/.test(scope)) return [{ kind: 'runner', functions: functions.map(withoutAudit) }];
   if (/^wheels?$/.test(scope)) return [{ kind: 'wheel', functions }];
   const inModule = functions.map((rule) => ({
     ...rule,

@@ -4,6 +4,8 @@ import type { Logger, MasterSettings } from '@saltern/config';
 import { removeIfPresent } from '@saltern/disk';
 import { fingerprintOf, seededKeyOf } from '@saltern/keys';
 import { describeError, messageOf } from '@saltern/values';
+import type { AuditLog } from '../audit/audit-log.ts';
+import { type Actor, peerActor, THE_MASTER } from '../audit/deed.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { EventBus } from '../events.ts';
 import type { MasterKeys } from '../master-keys.ts';
@@ -11,6 +13,7 @@ import type { KeyRing } from './key-ring.ts';
 import type { Presence } from './presence.ts';
 
 export interface GateParts {
+  readonly audit: AuditLog;
   readonly cluster: Cluster;
   readonly keys: KeyRing;
   readonly masterKeys: MasterKeys;
@@ -45,6 +48,9 @@ const REFUSALS = {
   deleted: "The master has deleted this minion's key",
 };
 
+const keyDeed = (name: string, minion: string, publicKey: string) =>
+  ({ kind: 'key', function: name, minions: [minion], details: { fingerprint: fingerprintOf(publicKey) } }) as const;
+
 /** The one place where a session is let in or put out, by the state of its key. */
 export class Gate {
   /** By minion, its sessions and how far each has come. */
@@ -70,7 +76,9 @@ export class Gate {
         await cluster.catchUp();
         await this.takeVouchedKey(session);
       }
+      const before = keys.statusOf(id, publicKey);
       await keys.present(id, publicKey);
+      this.recordSignIn(session, before);
       const mayStay = ['accepted', 'pending'].includes(keys.statusOf(id, publicKey) ?? '');
       if (session.role === 'daemon' && mayStay && own.has(session)) {
         if (await this.hasLiveTwin(session)) return this.refuseClone(session);
@@ -121,8 +129,8 @@ export class Gate {
   }
 
   /** Resolves once the minions that were waiting for this can be given jobs, so that the next command reaches them. */
-  async changeKeys(action: KeyAction, wanted: readonly KeyEntry[]): Promise<KeyEntry[]> {
-    const outcomes = await Promise.all(wanted.map((key) => this.changeKey(action, key)));
+  async changeKeys(action: KeyAction, wanted: readonly KeyEntry[], by: Actor): Promise<KeyEntry[]> {
+    const outcomes = await Promise.all(wanted.map((key) => this.changeKey(action, key, by)));
     const { presence, keys } = this.parts;
     await presence.settle(
       wanted.map(({ minion }) => minion).filter((minion) => presence.hasDaemon(minion) && keys.acceptedKeyOf(minion)),
@@ -132,8 +140,9 @@ export class Gate {
   }
 
   /** Gives the same host another key, in one step. False unless `from` is its key, accepted or waiting. */
-  async replaceKey(minion: string, from: string, to: string): Promise<boolean> {
+  async replaceKey(minion: string, from: string, to: string, by: Actor): Promise<boolean> {
     const isReplaced = await this.parts.keys.replace(minion, from, to).finally(() => this.judgeAll(minion));
+    if (isReplaced) this.record('replace', minion, to, by);
     return isReplaced && this.announce(minion, this.parts.keys.acceptedKeyOf(minion) ? 'accept' : 'pend');
   }
 
@@ -141,9 +150,11 @@ export class Gate {
   async importKey(
     minion: string,
     publicKey: string,
+    by: Actor,
     status: Exclude<KeyStatus, 'denied'> = 'accepted',
   ): Promise<boolean> {
     const isImported = await this.acting([minion], () => this.parts.keys.import({ minion, publicKey, status }));
+    if (isImported) this.record(ACTS[status], minion, publicKey, by);
     return isImported && this.announce(minion, ACTS[status]);
   }
 
@@ -160,17 +171,18 @@ export class Gate {
       try {
         const seed = seededKeyOf(settings.pki_dir, id);
         const isFree = seed && keys.statusOf(id, seed.publicKey) !== 'rejected';
-        if (isFree && (await this.importKey(id, seed.publicKey))) removeIfPresent(seed.file);
+        if (isFree && (await this.importKey(id, seed.publicKey, THE_MASTER))) removeIfPresent(seed.file);
       } catch (error) {
         log.error(`Cannot take the pre-seeded key of ${id}: ${describeError(error)}`);
       }
     }
-    if (previousKey && (await this.replaceKey(id, previousKey, publicKey)))
+    if (previousKey && (await this.replaceKey(id, previousKey, publicKey, peerActor(id))))
       log.warn(`${id} has rotated its key, to ${fingerprintOf(publicKey)}`);
   }
 
-  private async changeKey(action: KeyAction, key: KeyEntry): Promise<boolean> {
+  private async changeKey(action: KeyAction, key: KeyEntry, by: Actor): Promise<boolean> {
     const isChanged = await this.acting([key.minion], () => this.parts.keys.change(action, key));
+    if (isChanged) this.record(action, key.minion, key.publicKey, by);
     return isChanged && this.announce(key.minion, action);
   }
 
@@ -185,6 +197,20 @@ export class Gate {
         this.judgeAll(minion);
       }
     }
+  }
+
+  private record(act: string, minion: string, publicKey: string, by: Actor): void {
+    this.parts.audit.note({ ...by, ...keyDeed(`key.${act}`, minion, publicKey), outcome: 'done' });
+  }
+
+  /** Of a key that the master has just judged by its config, or turns away. One that waits is not recorded. */
+  private recordSignIn({ id, publicKey, address }: Session, before: KeyStatus | undefined): void {
+    const status = this.parts.keys.statusOf(id, publicKey);
+    const isNew = status !== before;
+    if (isNew && status === 'accepted') this.record('accept', id, publicKey, { ...THE_MASTER, address });
+    if (status !== 'rejected' && status !== 'denied') return;
+    const attempt = { via: 'minion', address, ...keyDeed('key.sign_in', id, publicKey) } as const;
+    this.parts.audit.noteBounded('keys', { ...attempt, outcome: 'refused', reason: `The key is ${status}.` });
   }
 
   private announce(id: string, act: string): true {

@@ -5,11 +5,13 @@ import { str, UserError } from '@saltern/values';
 import { peerRequesters } from '../access/peer-rights.ts';
 import { notAllowed } from '../access/principal.ts';
 import type { Requester } from '../access/requester.ts';
+import { peerActor } from '../audit/deed.ts';
+import { jobAttempt } from '../audit/jobs.ts';
 import { withTimeout } from '../jobs/timeout.ts';
 import type { Parts } from '../parts.ts';
 import { RateLimit } from '../rate-limit.ts';
 
-export type PeerParts = Parts<'jobs' | 'log' | 'matcher' | 'settings' | 'startRun'>;
+export type PeerParts = Parts<'audit' | 'jobs' | 'log' | 'matcher' | 'settings' | 'startRun'>;
 
 /** Each job is stored with its arguments. */
 const MAX_CALL_BYTES = 2 ** 20;
@@ -31,6 +33,7 @@ export class PeerCalls {
     const { jobs } = this.parts;
     const [call, requester] = [this.admit(minion, asked), this.requesterOf(minion)];
     const { user } = requester;
+    const request = { ...job, calls: [call], compound: false, user, timeoutSeconds: Math.ceil(timeoutMs / 1000) };
     const returns: ReplyOf<'publish'>['returns'] = [];
     let finish = (): void => {};
     const finished = new Promise<void>((resolve) => {
@@ -49,7 +52,6 @@ export class PeerCalls {
       await requester.assertMayTarget(job);
       if (jobs.drivers().filter((driver) => driver.job.request.peer === minion).length >= MAX_JOBS_A_MINION)
         throw new UserError(`${minion} already has ${MAX_JOBS_A_MINION} jobs under way on others`);
-      const request = { ...job, calls: [call], compound: false, user, timeoutSeconds: Math.ceil(timeoutMs / 1000) };
       const driver = await jobs.submit(request, requester, watcher);
       if (!driver) return { returns };
       const timer = setTimeout(finish, timeoutMs).unref();
@@ -58,6 +60,7 @@ export class PeerCalls {
       driver.unwatch(watcher);
       return { jid: driver.job.jid, returns };
     } catch (error) {
+      this.parts.audit.noteRefusal(error, () => jobAttempt(peerActor(minion), request, 'refused'));
       return { refusal: this.refusalIn(error), returns };
     }
   }

@@ -4,6 +4,9 @@ import { nextJid } from '@saltern/jobs';
 import type { JobRow } from '@saltern/store';
 import { describeError, UserError } from '@saltern/values';
 import type { Requester } from '../access/requester.ts';
+import type { AuditLog } from '../audit/audit-log.ts';
+import { actorOf } from '../audit/deed.ts';
+import { jobAttempt } from '../audit/jobs.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { isStoredInPart, withoutKeys } from '../private-keys.ts';
 import { Rollout, type Target } from '../rollout/machine.ts';
@@ -25,7 +28,7 @@ import { type SelectionParts, select } from './selection.ts';
 import { requireJob, watchJob } from './watching.ts';
 
 export type JobsParts = Omit<DriverParts, 'probe' | 'killProbe' | 'runErrand' | 'onOver'> &
-  SelectionParts & { readonly trees: Trees; readonly cluster: Cluster };
+  SelectionParts & { readonly audit: AuditLog; readonly trees: Trees; readonly cluster: Cluster };
 
 const MAX_ACTIVE_JOBS = 10_000;
 /** How long a job's driver may take to say how it stands, before the store's word is taken. */
@@ -95,7 +98,7 @@ export class Jobs {
     watcher?: (update: JobUpdate) => void,
     { parent, retryOf, errandOf, pin, beforeStoring, onId }: JobOrigin = {},
   ): Promise<JobDriver | undefined> {
-    const { cluster } = this.parts;
+    const { audit, cluster } = this.parts;
     if (!(await cluster.catchUp())) throw new UnavailableError(STORE_IS_AWAY, { hint: 'Jobs that are running go on.' });
     if (this.active.size >= MAX_ACTIVE_JOBS)
       throw new UnavailableError(`The master already has ${MAX_ACTIVE_JOBS} jobs under way`);
@@ -104,7 +107,9 @@ export class Jobs {
     const { targets, minions, missing, leftOut: undecided } = selection;
     const hasErrands = selection.plan.drain ?? selection.plan.restore;
     const plan = hasErrands ? { ...selection.plan, grantee: requester.grantee } : selection.plan;
-    await assertPermitted(requester, wanted, selection, this.parts);
+    const actor = actorOf(requester);
+    const permission = assertPermitted(requester, wanted, selection, this.parts);
+    await audit.witness(permission, () => jobAttempt(actor, wanted, 'refused', selection.matched));
     const leftOut = undecided.length > 0 ? (requester.reachable?.(undecided) ?? undecided) : undefined;
     if (minions.length === 0) {
       watcher?.({ type: 'accepted', minions, leftOut, fun: '', batched: false, switched: false });
@@ -114,9 +119,11 @@ export class Jobs {
     const request = { ...wanted, revision, snapshot };
     const rollout = new Rollout(plan, targets);
     await giveWay();
+    // A rollout's record names its health check.
+    const record = parent ? undefined : await audit.forJob(jobAttempt(actor, wanted, 'started', minions));
     await beforeStoring?.();
     const lease = cluster.owners.lease();
-    const job = await this.store({ request, plan, parent }, targets, lease, onId);
+    const job = await this.store({ request, plan, parent }, targets, lease, onId, record);
     const driver = new JobDriver(job, rollout, this.driverParts, false, lease);
     this.active.set(job.jid, driver);
     this.totals.started++;
@@ -294,6 +301,7 @@ export class Jobs {
     targets: readonly Target[],
     lease?: string,
     onId?: JobOrigin['onId'],
+    record?: Awaited<ReturnType<AuditLog['forJob']>>,
   ): Promise<Job> {
     const rows = targets.map((target, position) =>
       Object.assign(columnsOf(target), { minion: target.minion, batch_group: target.group, position }),
@@ -301,7 +309,7 @@ export class Jobs {
     for (;;) {
       const [jid, createdMs] = [nextJid('job'), Date.now()];
       if (onId) await onId(jid);
-      if (await this.parts.records.create(rowOfJob({ ...job, jid, createdMs }), rows, lease))
+      if (await this.parts.records.create(rowOfJob({ ...job, jid, createdMs }), rows, lease, record?.(jid)))
         return { ...job, jid, createdMs };
       const { cluster } = this.parts;
       if (!(await cluster.catchUp()) || lease !== cluster.owners.lease()) throw new UnavailableError(STORE_IS_AWAY);

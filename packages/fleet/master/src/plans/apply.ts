@@ -2,6 +2,7 @@ import { type Call, type Condition, type JobRequest, type JobUpdate, noReturnTex
 import { PLAN_KEYWORD, withPlan } from '@saltern/jobs';
 import { equals, repr, str, UserError, type Value } from '@saltern/values';
 import type { Requester } from '../access/requester.ts';
+import { PolicyRefusal } from '../audit/refusals.ts';
 import type { JobDriver } from '../jobs/driver.ts';
 import { relayTo } from '../jobs/watching.ts';
 import { JobTally } from '../orchestration/job-outcome.ts';
@@ -30,7 +31,7 @@ export function assertMayApply(
   // One person is the same with and without sudo.
   const [author, applier] = [plan.user, requester.user].map((user) => user.replace(/^sudo_/, ''));
   if (parts.settings.plan_second_person && author === applier) {
-    throw new UserError(`${repr(plan.user)} made the plan ${id}, and by plan_second_person may not apply it`, {
+    throw new PolicyRefusal(`${repr(plan.user)} made the plan ${id}, and by plan_second_person may not apply it`, {
       hint: `Somebody else can run: salt-run plan.apply ${id}`,
     });
   }

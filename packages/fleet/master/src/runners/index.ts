@@ -1,6 +1,7 @@
 import type { MasterSettings } from '@saltern/config';
 import { Registry, syncedElsewhere, tableSource } from '@saltern/registry';
 import { aboutRunners } from './about.ts';
+import { auditRunners } from './audit.ts';
 import { automationRunners } from './automation.ts';
 import { batchRunners } from './batch.ts';
 import type { RunnerDefinition } from './define.ts';
@@ -24,6 +25,7 @@ import { treeRunners } from './trees.ts';
 
 export const RUNNERS: ReadonlyMap<string, RunnerDefinition> = new Map(
   Object.entries({
+    ...auditRunners,
     ...batchRunners,
     ...planRunners,
     ...jobRunners,

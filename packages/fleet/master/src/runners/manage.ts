@@ -3,6 +3,7 @@ import { SALTERN_VERSION } from '@saltern/config';
 import { compileGlob } from '@saltern/text';
 import { mapping, str, UserError } from '@saltern/values';
 import * as z from 'zod';
+import { actorOf } from '../audit/deed.ts';
 import { targetArguments, targetingOf } from './arguments.ts';
 import { type RunnerContext, type RunnerDefinition, type Runners, runnersNeeding } from './define.ts';
 
@@ -85,6 +86,7 @@ export const manageRunners: Runners = {
       await gate.changeKeys(
         'delete',
         keys.entries().filter(({ minion }) => gone.has(minion)),
+        actorOf(context.requester),
       );
       return absent;
     },

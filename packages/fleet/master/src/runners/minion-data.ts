@@ -3,6 +3,7 @@ import { TimeLimit } from '@saltern/targeting';
 import type { Value } from '@saltern/values';
 import * as z from 'zod';
 import { blacklistOf, requesterOf } from '../access/principal.ts';
+import { actorOf } from '../audit/deed.ts';
 import { runWholeJob } from '../orchestration/whole-job.ts';
 import { sealFor } from '../sealing.ts';
 import { targetArgument, targetArguments, targetingOf, targetType } from './arguments.ts';
@@ -83,10 +84,13 @@ export const minionDataRunners: Runners = {
   )({
     doc: "Replaces minions' kept grains by those that they collect now. False if one of them has not answered.",
     args: z.object({ tgt: targetArgument.describe('The minions.'), tgt_type: targetType }),
-    async run(args, { jobs, settings, user }) {
+    async run(args, { jobs, settings, user, requester }) {
       const calls = [{ fun: 'saltutil.refresh_grains', args: [], kwargs: new Map() }];
       const request = { ...targetingOf(args), calls, compound: false, user };
-      const { minions } = await runWholeJob(jobs, request, requesterOf(user, blacklistOf(settings)));
+      const { minions } = await runWholeJob(jobs, request, {
+        ...requesterOf(user, blacklistOf(settings)),
+        actor: actorOf(requester),
+      });
       return minions.every(({ failed }) => !failed);
     },
   }),

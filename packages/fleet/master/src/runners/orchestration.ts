@@ -5,6 +5,7 @@ import { SYNCED_KINDS } from '@saltern/registry';
 import { type LooseRecord, type Mapping, mapping, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { blacklistOf, requesterOf } from '../access/principal.ts';
+import { actorOf } from '../audit/deed.ts';
 import { callOnMaster } from '../orchestration/launch.ts';
 import { runWholeJob } from '../orchestration/whole-job.ts';
 import { ORCHESTRATION_ENTRY } from '../runs/causes.ts';
@@ -128,12 +129,15 @@ const anyFunction = arg.text.describe('The execution function.');
 async function callOnMinions(
   call: Call,
   targeting: Targeting & Pick<JobRequest, 'returners'>,
-  { jobs, settings, user, jid, gather }: RunnerContext<'jobs' | 'settings'>,
+  { jobs, settings, user, requester, jid, gather }: RunnerContext<'jobs' | 'settings'>,
   timeoutSeconds?: number,
 ): Promise<Value> {
   const metadata = mapping({ [ORCHESTRATION_ENTRY]: jid });
   const request = { ...targeting, calls: [call], compound: false, user, timeoutSeconds, metadata };
-  const { minions } = await runWholeJob(jobs, request, requesterOf(user, blacklistOf(settings)));
+  const { minions } = await runWholeJob(jobs, request, {
+    ...requesterOf(user, blacklistOf(settings)),
+    actor: actorOf(requester),
+  });
   function* returns(): Generator<[string, Value]> {
     for (const { minion, value = false } of minions) yield [minion, value];
   }

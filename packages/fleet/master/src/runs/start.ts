@@ -3,6 +3,7 @@ import type { Call } from '@saltern/client';
 import type { Logger } from '@saltern/config';
 import { nextJid } from '@saltern/jobs';
 import { describeError, type LooseRecord, type Mapping, str, toValue, UserError } from '@saltern/values';
+import { recordRun, recordRunsEnd, runAttempt } from '../audit/runs.ts';
 import type { MasterParts, Parts } from '../parts.ts';
 import { withoutKeys } from '../private-keys.ts';
 import { targetingOf } from '../runners/arguments.ts';
@@ -62,8 +63,7 @@ interface Admitted {
   readonly args: Record<string, unknown>;
 }
 
-/** Throws as `startRun` would, and does nothing. */
-export async function admitRun(
+async function admit(
   { kind, call: asked, requester, isAsync }: RunRequest,
   { settings }: Parts<'settings'>,
 ): Promise<Admitted> {
@@ -79,6 +79,10 @@ export async function admitRun(
   if (args.tgt !== undefined) await requester.assertMayTarget(targetingOf(args as Parameters<typeof targetingOf>[0]));
   return { call, definition, args };
 }
+
+/** Throws as `startRun` would, and does nothing but record a refusal. */
+export const admitRun = (request: RunRequest, parts: Parts<'audit' | 'settings'>): Promise<Admitted> =>
+  parts.audit.witness(admit(request, parts), () => runAttempt(request, 'refused'));
 
 /**
  * The one way in which a runner or a wheel function is called. It rejects, with nothing done, for a refusal, an unknown
@@ -97,12 +101,15 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
   const isStored = isAsync || definition.isRecorded;
   underWay[lane]++;
   const leave = (): void => void underWay[lane]--;
-  const jid = !isStored
-    ? nextJid('run')
-    : await storedJid(parts, announced).catch((error) => {
-        leave();
-        throw error;
-      });
+  let jid = '';
+  try {
+    jid = isStored ? await storedJid(parts, announced) : nextJid('run');
+    await recordRun(parts.audit, request, args, jid);
+  } catch (error) {
+    if (jid && isStored) void recordEnd(parts, jid, { value: describeError(error), retcode: 1 });
+    leave();
+    throw error;
+  }
   const tag = `salt/${kind === 'wheel' ? 'wheel' : 'run'}/${jid}`;
   const parent = request.call.kwargs.get(ORCHESTRATION_KEYWORD);
   const orchestrationJid = typeof parent === 'string' ? parent : undefined;
@@ -132,6 +139,7 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
     gather: (entries: Entries) => gather(entries, jid, request.sendPart),
   };
   const finished = perform(definition, args, context, log).then(async (outcome) => {
+    recordRunsEnd(parts.audit, request, args, jid, outcome);
     // Only the caller that waits gets a private key.
     const value = definition.isQuiet ? outcome.value : withoutKeys(outcome.value);
     if (isStored) await recordEnd(parts, jid, { ...outcome, value });

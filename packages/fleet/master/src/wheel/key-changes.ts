@@ -3,6 +3,7 @@ import { KEY_SECTIONS, KEY_STATUSES, type KeyAction, type KeyEntry, type KeyStat
 import { fingerprintOf } from '@saltern/keys';
 import { type Mapping, str, UserError } from '@saltern/values';
 import * as z from 'zod';
+import { actorOf } from '../audit/deed.ts';
 import { type RunnerContext, type Runners, runnersNeeding } from '../runners/define.ts';
 import { keysMatching, patterns, sectionsOf } from './key-sections.ts';
 
@@ -46,12 +47,12 @@ async function change(
   action: KeyAction,
   found: readonly KeyEntry[],
   included: Included,
-  { gate, keys }: RunnerContext<'gate' | 'keys'>,
+  { gate, keys, requester }: RunnerContext<'gate' | 'keys'>,
 ): Promise<Mapping> {
   const wanted = found.filter(
     ({ status }) => action === 'delete' || status === 'pending' || included[`include_${status}`],
   );
-  const changed = new Set(await gate.changeKeys(action, wanted));
+  const changed = new Set(await gate.changeKeys(action, wanted, actorOf(requester)));
   const left = wanted.find((key) => !changed.has(key));
   if (left) throw changedMeanwhile(left.minion);
   const ids = new Set(found.map(({ minion }) => minion));

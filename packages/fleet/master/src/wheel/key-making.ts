@@ -3,6 +3,7 @@ import { isValidMinionId } from '@saltern/config';
 import { newIdentityFile } from '@saltern/keys';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
+import { actorOf } from '../audit/deed.ts';
 import { type Runners, runnersNeeding } from '../runners/define.ts';
 
 const defineRunner = runnersNeeding('gate', 'keys');
@@ -29,12 +30,12 @@ export const keyMaking: Runners = {
       keysize,
       force: arg.flag.default(false).describe('Deletes the keys that the id has.'),
     }),
-    async run({ id_: minion, force }, { keys, gate }) {
+    async run({ id_: minion, force }, { keys, gate, requester }) {
       const present = keys.entries().filter((key) => key.minion === minion);
       if (present.length > 0 && !force) return {};
-      await gate.changeKeys('delete', present);
+      await gate.changeKeys('delete', present, actorOf(requester));
       const { publicKey, text } = newIdentityFile();
-      if (await gate.importKey(minion, publicKey)) return { pub: publicKey, priv: text };
+      if (await gate.importKey(minion, publicKey, actorOf(requester))) return { pub: publicKey, priv: text };
       throw new UserError(`Another key has just claimed the id ${minion}`, { hint: 'Stop its old minion first.' });
     },
   }),

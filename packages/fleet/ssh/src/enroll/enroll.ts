@@ -109,8 +109,10 @@ class Enrolment {
       const isSame = known?.publicKey === publicKey;
       if (isSame && known.status === 'accepted') return;
       if (known && known.status !== 'pending' && !this.options.replacesKey) throw inTheWay(known);
-      if (known && !isSame) await socket.collect('changeKeys', { action: 'delete', keys: [known] });
-      if (await socket.ask('importKeys', { keys: [{ minion, publicKey, status: 'accepted' }] })) return;
+      if (known && !isSame)
+        await socket.collect('changeKeys', { action: 'delete', keys: [known], user: currentUser() });
+      if (await socket.ask('importKeys', { keys: [{ minion, publicKey, status: 'accepted' }], user: currentUser() }))
+        return;
     }
     throw new UserError('Another machine keeps offering its key under this id');
   }

@@ -12,6 +12,7 @@ import * as masterKeys from './0009-master-keys.ts';
 import * as compressedReturns from './0010-compressed-returns.ts';
 import * as namedTokens from './0011-named-tokens.ts';
 import * as fleetViews from './0012-fleet-views.ts';
+import * as audit from './0013-audit.ts';
 
 /** A store's format version is how many of these it has had. One that has been released is never changed. */
 const MIGRATIONS = [
@@ -27,6 +28,7 @@ const MIGRATIONS = [
   compressedReturns,
   namedTokens,
   fleetViews,
+  audit,
 ];
 
 export const LATEST_FORMAT = MIGRATIONS.length;
