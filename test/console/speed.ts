@@ -3,6 +3,7 @@ import { test } from 'vitest';
 import { PASSWORD, scratchApi } from '../support/api.ts';
 import { sharedBrowser } from '../support/browser.ts';
 import { idAt, seedFleet } from './seeded-fleet.ts';
+import { seedViews } from './seeded-views.ts';
 
 const MINIONS = Number(process.env.MINIONS ?? 5000);
 const STATES = 50;
@@ -25,6 +26,7 @@ async function timeInPage({ address, click, scroll, until: [selector, text] }) {
 test(`the console with ${MINIONS} minions of ${STATES} states`, { timeout: 600_000 }, async () => {
   const { fleet, url } = await scratchApi();
   const jid = await seedFleet(fleet, MINIONS, STATES);
+  await seedViews(fleet, MINIONS);
   const page = await newPage();
   await page.request.post(`${url}/login`, { form: { eauth: 'sharedsecret', username: 'admin', password: PASSWORD } });
   await page.goto(`${url}/console/#/keys`);
@@ -44,10 +46,22 @@ test(`the console with ${MINIONS} minions of ${STATES} states`, { timeout: 600_0
     address: '/fleet?target=G@osfinger:Debian-12',
     until: ['h1 + *', `${Math.ceil(MINIONS / 3).toLocaleString('en')} minions`],
   });
+  await time('front page', { address: '/overview', until: ['.week', 'All runs'] });
+  await time('drift by minion', { address: '/drift', until: ['tbody', 'motd'] });
+  await time('packages, every list another', {
+    address: '/packages?name=openssl&below=3.0.14',
+    until: ['tbody', '3.0.11'],
+  });
+  await time("a minion's history", { address: `/fleet/${idAt(0)}?show=history`, until: lastRun });
   await time('jobs', { address: '/jobs', until: ['tbody', 'succeeded'] });
   await time('fleet, again', { address: '/fleet', until: lastRun });
   await time('rollout, grid and first failure', { address: `/rollouts/${jid}`, until: ['.returned', '1 failed'] });
   await time('rollout, choose a cell', { click: '#cell-0', until: ['.returned', 'no changes'] });
+  await time('run, a target counted (with 250 ms for typing)', {
+    address: '/run?target=G@osfinger:Debian-12&fun=test.ping',
+    until: ['.matches', 'minions match'],
+  });
+  await time('undo form for a rollout', { address: `/run/${jid}?undo=1`, until: ['.matches', 'minions match'] });
 
   const waiting = await fleet.submit('-b', '100', '--queue-offline', '1h', '*', 'test.ping');
   await time('rollout under way', { address: `/rollouts/${waiting}`, until: ['.progress', 'Waiting'] });

@@ -74,7 +74,7 @@ function Sections({ current }: { current: string }): JSX.Element {
       {link('overview', 'Overview')}
       {link('fleet', 'Fleet')}
       {link('drift', 'Drift')}
-      {link('packages', 'Packages')}
+      {may.runner('inventory.packages') && link('packages', 'Packages')}
       {may.run && link('run', 'Run')}
       {link('plans', 'Plans')}
       {link('jobs', 'Jobs')}

@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import { Ago, Meter, Status, StatusOfJob } from '../../parts/marks.tsx';
 import { Empty, Loaded } from '../../parts/notices.tsx';
 import { PageHeading } from '../../parts/page-heading.tsx';
-import { counted, numeral, type Tone, type Wording } from '../../parts/wording.ts';
+import { counted, durationText, numeral, type Tone, type Wording } from '../../parts/wording.ts';
 import { addressOf } from '../../state/route.ts';
 import { useRunner } from '../../state/use-query.ts';
 import { downIn, FLEET_REFRESH, LastSeen, NoMinions } from '../fleet.tsx';
@@ -38,7 +38,7 @@ function Tile({ label, count, tone, href, children }: TileProps): JSX.Element {
       <a href={href}>
         <strong>{numeral(count)}</strong> <Status of={[label, count > 0 ? tone : 'idle']} />
       </a>
-      <span class="faint">{children}</span>
+      <div class="faint">{children}</div>
     </li>
   );
 }
@@ -47,7 +47,6 @@ function Tiles({ fleet }: { fleet: FleetAnswer }): JSX.Element {
   const { minions, down, failed, overdue, overdue_seconds, drifted } = fleet;
   const more = (show: 'no_highstate' | 'drift_unknown', words: string): JSX.Element | false =>
     fleet[show].length > 0 && <a href={fleetShowing(show)}>{`${numeral(fleet[show].length)} ${words}`}</a>;
-  const hours = (overdue_seconds / 3600).toLocaleString('en', { maximumSignificantDigits: 3 });
   return (
     <ul class="tiles">
       <Tile label="Connected" count={minions.length - down.length} tone="good" href={fleetShowing('connected')} />
@@ -55,7 +54,8 @@ function Tiles({ fleet }: { fleet: FleetAnswer }): JSX.Element {
       <Tile label="Last run failed" count={failed.length} tone="bad" href={fleetShowing('failed')} />
       {overdue_seconds > 0 && (
         <Tile label="Highstate overdue" count={overdue.length} tone="doubt" href={fleetShowing('overdue')}>
-          Older than {hours} h. {more('no_highstate', 'with none on record')}
+          <div>Older than {durationText(overdue_seconds * 1000).replace(/ 0 \w+$/, '')}</div>
+          {more('no_highstate', 'with none on record')}
         </Tile>
       )}
       <Tile label="Drifted" count={drifted.length} tone="change" href={addressOf('drift')}>

@@ -35,7 +35,7 @@ export function MinionDrift({ minion: { id, connected } }: { minion: MinionAnswe
   return (
     <section class="card panel" aria-label="Drift">
       <header>
-        <h2>What it would take to put back what was last applied</h2>
+        <h2>What a repair would change</h2>
       </header>
       {!connected && <p class="notice doubt">The minion is not connected, so this is its last report.</p>}
       <Loaded query={drift}>

@@ -1,6 +1,7 @@
 import type { MinionAnswer, ReturnAnswer, StateRow } from '@saltern/overview';
 import type { JSX } from 'preact';
 import { runner } from '../../api/calls.ts';
+import { Choices } from '../../parts/choices.tsx';
 import { Ago } from '../../parts/marks.tsx';
 import { Empty, Loaded } from '../../parts/notices.tsx';
 import { counted, durationText, startOfJid } from '../../parts/wording.ts';
@@ -59,9 +60,23 @@ function OfJob({ minion, jid, standing }: { minion: string; jid: string; standin
   );
 }
 
-/** Of the last state run, or of the job that the history links to. */
-export function Slowest({ minion: { id, run }, query }: { minion: MinionAnswer; query: URLSearchParams }): JSX.Element {
-  const jid = /^\d{20}$/.exec(query.get('job') ?? '')?.[0] ?? run?.jid;
+/** Of the last highstate, or of the job that the history links to. */
+export function Slowest({ minion, query }: { minion: MinionAnswer; query: URLSearchParams }): JSX.Element {
+  const { id, run, highstate } = minion;
+  const asked = /^\d{20}$/.exec(query.get('job') ?? '')?.[0];
+  const jid = asked ?? highstate ?? run?.jid;
   if (jid === undefined) return <Empty title="No state run in the store" />;
-  return <OfJob key={jid} minion={id} jid={jid} standing={run?.standing} />;
+  return (
+    <>
+      {highstate && run && run.jid !== highstate && (
+        <Choices
+          label="Of which run"
+          parameter="job"
+          current={asked}
+          choices={[{ label: 'Of the last highstate' }, { value: run.jid, label: 'Of the last run' }]}
+        />
+      )}
+      <OfJob key={jid} minion={id} jid={jid} standing={run?.standing} />
+    </>
+  );
 }
