@@ -1,4 +1,5 @@
 // Not a test: `node scripts/benchmarks/console.mjs` runs it, and it prints how quick the pages are.
+import { readFileSync } from 'node:fs';
 import { test } from 'vitest';
 import { PASSWORD, scratchApi } from '../support/api.ts';
 import { sharedBrowser } from '../support/browser.ts';
@@ -8,6 +9,10 @@ import { seedViews } from './seeded-views.ts';
 const MINIONS = Number(process.env.MINIONS ?? 5000);
 const STATES = 50;
 const newPage = sharedBrowser();
+
+/** Of its main thread. */
+const cpuMsOf = ({ child }) =>
+  Math.round(Number.parseInt(readFileSync(`/proc/${child.pid}/schedstat`, 'utf8'), 10) / 1e6);
 
 /** In the page: from an act to the first frame after the one in which the element holds the text. */
 async function timeInPage({ address, click, scroll, until: [selector, text] }) {
@@ -33,7 +38,9 @@ test(`the console with ${MINIONS} minions of ${STATES} states`, { timeout: 600_0
   await page.getByText('No pending keys').waitFor();
   const figures = {};
   const time = async (name, step) => {
-    figures[name] = await page.evaluate(timeInPage, step);
+    const before = cpuMsOf(fleet.daemons.master);
+    const timed = await page.evaluate(timeInPage, step);
+    figures[name] = { ...timed, "master's CPU, ms": cpuMsOf(fleet.daemons.master) - before };
   };
   const lastRun = ['tbody', `${STATES} states`];
 
