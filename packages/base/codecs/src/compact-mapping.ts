@@ -25,9 +25,12 @@ export class CompactMapping extends Map<Value, Value> {
   override set(key: Value, value: Value): this {
     if (typeof value !== 'object' && (typeof value !== 'string' || value.length < COMPRESSED_FROM_BYTES))
       return super.set(key, value);
-    const bytes = pack(value);
+    return this.setPacked(key, pack(value), value);
+  }
+
+  setPacked(key: Value, bytes: Buffer, value?: Value): this {
     this.packedBytes += bytes.length;
-    return super.set(key, this.isLarge ? (this.compactor.held(bytes) as never) : value);
+    return super.set(key, this.isLarge ? (this.compactor.held(bytes) as never) : (value ?? unpack(bytes)));
   }
 
   override get(key: Value): Value | undefined {

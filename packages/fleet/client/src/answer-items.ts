@@ -13,7 +13,8 @@ export class AnswerItems<Item extends object> {
   take(item: Item | ResultPart): void {
     if ('insteadOf' in item) {
       if (!this.large.has(item.insteadOf)) this.large.set(item.insteadOf, new CompactMapping());
-      this.large.get(item.insteadOf)?.set(...item.entry);
+      const [key, packed] = item.entry;
+      this.large.get(item.insteadOf)?.setPacked(key, packed as Buffer);
     } else if ('value' in item && this.large.size > 0)
       this.all.push({ ...item, value: this.whole(item.value as Value) });
     else this.all.push(item);

@@ -1,12 +1,18 @@
 import { arg } from '@saltern/arguments';
+import type { JobReturn } from '@saltern/bus';
 import { whyNotUndone } from '@saltern/client';
+import { pack } from '@saltern/codecs';
 import { timeOfJid } from '@saltern/jobs';
+import type { TargetRow } from '@saltern/store';
 import { matchesGlob } from '@saltern/text';
 import { equals, isMapping, type LooseRecord, type Mapping, mapping, type Value } from '@saltern/values';
 import type * as z from 'zod';
+import { exchanged } from '../fleet/index/narrowing.ts';
+import { asBuffer } from '../fleet/kept-pillar.ts';
 import { type Job, jobOfRow, resultOfRow, shownCall, targetOfRow } from '../jobs/records.ts';
 import type { Parts } from '../parts.ts';
 import type { Target } from '../rollout/target.ts';
+import { PackedValue } from '../runs/gathering.ts';
 import { resultOfRun, runOfRow, type StoredRun } from '../runs/records.ts';
 import { giveWay } from '../turns.ts';
 import type { RunnerContext } from './define.ts';
@@ -121,15 +127,23 @@ export async function findRun(
   return { run, returned: { return: mapping({ ...run, id: undefined, return: value, success }), retcode, success } };
 }
 
+/** As `resultOfRow`, with the value left packed. */
+export function packedResultOfRow(row: TargetRow): (Omit<JobReturn, 'value'> & { value: Buffer }) | undefined {
+  const stored = row.result && exchanged(asBuffer(row.result), 'value');
+  const result = resultOfRow({ ...row, result: stored?.mapping ?? null });
+  return result && { ...result, value: stored?.old ?? pack(result.value) };
+}
+
 async function detailsOfJob(job: Job, { records, gather }: RunnerContext<'records'>): Promise<LooseRecord> {
   const targets: Target[] = [];
-  async function* returns(): AsyncGenerator<[string, Value]> {
+  async function* returns(): AsyncGenerator<[string, PackedValue]> {
     for await (const row of records.resultsOf(job.jid)) {
-      const result = resultOfRow(row);
+      const result = packedResultOfRow(row);
       targets.push(targetOfRow(row));
       if (!result) continue;
       const { value, retcode, outputter } = result;
-      yield [row.minion, mapping({ return: value, retcode, success: retcode === 0, out: outputter })];
+      const around = pack({ return: null, retcode, success: retcode === 0, out: outputter });
+      yield [row.minion, new PackedValue(exchanged(around, 'return', value).mapping)];
     }
   }
   const results = await gather(returns());

@@ -2,11 +2,19 @@ import { arg } from '@saltern/arguments';
 import { jidAt } from '@saltern/jobs';
 import { compareText, type LooseRecord, type Mapping, mapping, type Value } from '@saltern/values';
 import * as z from 'zod';
-import { resultOfRow } from '../jobs/records.ts';
+import { PackedValue } from '../runs/gathering.ts';
 import { isUnderWay, runOfRow } from '../runs/records.ts';
 import { jidArgument } from './arguments.ts';
 import { type RunnerContext, RunnerResult, type Runners, runnersNeeding } from './define.ts';
-import { detailsOf, filters, findRun, matchingJobs, summaryOf, summaryOfRun } from './job-listing.ts';
+import {
+  detailsOf,
+  filters,
+  findRun,
+  matchingJobs,
+  packedResultOfRow,
+  summaryOf,
+  summaryOfRun,
+} from './job-listing.ts';
 
 const NEEDS = ['cluster', 'jobs', 'records', 'store'] as const;
 const defineRunner = runnersNeeding(...NEEDS);
@@ -88,12 +96,12 @@ export const jobRunners: Runners = {
     async run({ jid, returned, missing }, context) {
       const found = await findRun(jid, context);
       let shownBy: string | undefined;
-      async function* returns(): AsyncGenerator<[string, Value]> {
+      async function* returns(): AsyncGenerator<[string, Value | PackedValue]> {
         if (found && (found.returned ? returned : missing)) yield [found.run.id, found.returned?.return ?? NO_RETURN];
         for await (const row of context.records.resultsOf(jid)) {
-          const result = resultOfRow(row);
+          const result = packedResultOfRow(row);
           shownBy ??= result?.outputter;
-          if (result ? returned : missing) yield [row.minion, result ? result.value : NO_RETURN];
+          if (result ? returned : missing) yield [row.minion, result ? new PackedValue(result.value) : NO_RETURN];
         }
       }
       return new RunnerResult(await context.gather(returns()), { outputter: shownBy });

@@ -136,7 +136,7 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
     timeoutSeconds,
     jid,
     orchestrationJid,
-    gather: (entries: Entries) => gather(entries, jid, request.sendPart),
+    gather: (entries: Entries) => gather(entries, jid, request),
   };
   const finished = perform(definition, args, context, log).then(async (outcome) => {
     recordRunsEnd(parts.audit, request, args, jid, outcome);

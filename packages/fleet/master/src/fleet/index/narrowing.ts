@@ -90,6 +90,18 @@ export function narrowerTo({ path, delimiter }: Pick<DataTerm, 'path' | 'delimit
   return (bytes) => Buffer.concat(narrow(bytes, 0, bytes.length, 0));
 }
 
+/** A packed mapping with another value under one of its keys, and the value that was there. */
+export function exchanged(bytes: Buffer, name: string, value: Buffer = NIL): { mapping: Buffer; old: Buffer } {
+  const key = pack(name);
+  let old: Buffer = NIL;
+  const parts = filtered(bytes, 0, (keyAt, valueAt, end) => {
+    if (!key.equals(bytes.subarray(keyAt, valueAt))) return [bytes.subarray(valueAt, end)];
+    old = bytes.subarray(valueAt, end);
+    return [value];
+  });
+  return { mapping: Buffer.concat(parts), old };
+}
+
 /** Leaves of a packed mapping only these keys. */
 export function pickerOf(names: readonly string[]): (bytes: Buffer) => Buffer {
   const keys = names.map((name) => pack(name));
