@@ -34,8 +34,8 @@ export const peakMib = (pid) => mibOf(pid, 'VmHWM');
 /** With the processes below it. */
 export const residentMib = (pid) => mibOf(pid, 'VmRSS') + sum(childrenOf(pid).map(residentMib));
 
-export async function until(what, probe, pauseMs = 1000) {
-  for (const start = performance.now(); secondsSince(start) < 1800; await sleep(pauseMs)) {
+export async function until(what, probe, pauseMs = 1000, signal = undefined) {
+  for (const start = performance.now(); secondsSince(start) < 1800; await sleep(pauseMs, null, { signal })) {
     if (await probe().catch(() => false)) return;
   }
   assert.fail(`gave up waiting until ${what}`);
@@ -53,15 +53,17 @@ export function configureMaster(scratch, name, port, more) {
   return folder;
 }
 
-export function startMaster(scratch, name, port, more) {
+const endMeasuring = () => process.kill(process.pid, 'SIGTERM');
+
+/** One that ends by itself has said why. */
+export function startMaster(scratch, name, port, more, onDeath = endMeasuring) {
   const folder = configureMaster(scratch, name, port, more);
   // Node's own options, such as those that take a profile.
   const options = process.env.SWARM_MASTER_OPTIONS?.split(' ') ?? [];
   const command = [...options, join(ROOT, 'dist/bin/salt-master'), '-c', folder];
   const daemon = spawn(process.execPath, command, { stdio: 'inherit' });
   const exited = once(daemon, 'exit');
-  // A master that ends by itself has said why, and ends the measuring.
-  void exited.then(() => daemon.killed || process.kill(process.pid, 'SIGTERM'));
+  void exited.then(() => daemon.killed || onDeath());
   const kill = (signal = 'SIGKILL') => {
     daemon.kill(signal);
     return exited;
@@ -70,5 +72,7 @@ export function startMaster(scratch, name, port, more) {
   return { name, port, folder, pid: daemon.pid, client, kill };
 }
 
-export const untilUp = ({ client }, count) =>
-  until('all are connected', async () => (await client.runner('manage.up', 'swarm*', 'glob', 0)).length === count);
+export const thoseUp = ({ client }, target = 'swarm*') => client.runner('manage.up', target, 'glob', 0);
+
+export const untilUp = (master, count, signal) =>
+  until('all are connected', async () => (await thoseUp(master)).length === count, 1000, signal);
