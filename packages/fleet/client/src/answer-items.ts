@@ -13,8 +13,7 @@ export class AnswerItems<Item extends object> {
   take(item: Item | ResultPart): void {
     if ('insteadOf' in item) {
       if (!this.large.has(item.insteadOf)) this.large.set(item.insteadOf, new CompactMapping());
-      const [key, packed] = item.entry;
-      this.large.get(item.insteadOf)?.setPacked(key, packed as Buffer);
+      this.large.get(item.insteadOf)?.setPacked(...item.entry);
     } else if ('value' in item && this.large.size > 0)
       this.all.push({ ...item, value: this.whole(item.value as Value) });
     else this.all.push(item);

@@ -148,7 +148,7 @@ export type RunReport = {
 };
 
 /** One entry of a large mapping, ahead of a run's result, in which the text `insteadOf` stands for the mapping. */
-export type ResultPart = { readonly insteadOf: string; readonly entry: [Value, Value] };
+export type ResultPart = { readonly insteadOf: string; readonly entry: [key: string, packed: Buffer] };
 
 /** One sample of one metric. */
 export type Figure = {
