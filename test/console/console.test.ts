@@ -257,7 +257,8 @@ describe.skipIf(!hasChromium)('the console in Chromium', () => {
     const press = async (...keys) => {
       for (const key of keys) await page.keyboard.press(key);
     };
-    await link(page, 'Last run failed 10').focus();
+    await link(page, 'Last run failed 10').waitFor();
+    await page.getByRole('navigation', { name: 'Which minions' }).getByRole('link').last().focus();
     await press('Tab', 'ArrowDown');
     await isFocused(link(page, idAt(1)));
     await press('End');
