@@ -1,5 +1,9 @@
-import { expect, test } from 'vitest';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
 import { scratchApi } from '../support/api.ts';
+import { eventually } from '../support/fleet.ts';
 
 test('API tokens are made, listed and revoked within the rights of whoever asks', async () => {
   const users = { kim: ['test.ping'], lee: ['test.ping'] };
@@ -52,4 +56,30 @@ test('API tokens are made, listed and revoked within the rights of whoever asks'
   const store = ['', '-wal'].map((end) => fleet.read(`master/var/lib/saltern/master/store.db${end}`)).join();
   expect(store).toContain('deploys');
   expect([await heard, fleet.daemons.master.seen.stderr, store].join()).not.toContain(made.token.slice(8));
+});
+
+test("a removed owner's tokens stay ended when the name comes back, whether they were used meanwhile or not", async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'owners-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const file = join(folder, 'passwords');
+  const list = (...names) => writeFileSync(file, names.map((name) => `${name}:same\n`).join(''));
+  list('kim', 'lee', 'max');
+  const external_auth = { file: { '^filename': file, '*': ['test.ping'] } };
+  const { fleet, send } = await scratchApi({ master: { external_auth } });
+  const tokens = [];
+  for (const username of ['kim', 'lee', 'max']) {
+    const body = { client: 'runner', fun: 'tokens.create', kwarg: { name: 'ci' }, eauth: 'file', password: 'same' };
+    tokens.push((await send('/run', { body: { ...body, username } })).body.return[0].token);
+  }
+  const statusOf = async (token) => (await send('/session', { token })).status;
+
+  rmSync(file);
+  expect(await statusOf(tokens[2])).toBe(503);
+  list('lee', 'max');
+  expect(await statusOf(tokens[0])).toBe(401);
+  list('kim', 'max');
+  fleet.daemons.master.child.kill('SIGHUP');
+  await eventually(async () => (await fleet.runner('tokens.list')).length === 1, 'the unused token to go');
+  list('kim', 'lee', 'max');
+  expect(await Promise.all(tokens.map(statusOf))).toEqual([401, 401, 200]);
 });

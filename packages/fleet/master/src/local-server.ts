@@ -130,6 +130,8 @@ function makeApiFolder(sockDir: string): void {
   openWayTo(sockDir);
 }
 
+const ORPHANS_EVERY_MS = 60_000;
+
 /**
  * The Unix sockets that commands use. Whoever can open the private one can do anything, so only the master's user
  * can. The API's and the shared one always ask for credentials, and exist only where the config has a use for them.
@@ -158,15 +160,24 @@ export async function listenLocally(parts: MasterParts): Promise<{ close(): void
     }
   }
 
+  async function removeOrphanedTokens(): Promise<void> {
+    if (settings.external_auth.size > 0)
+      await authenticator.tokens.removeOrphans().catch((error) => log.debug(describeError(error)));
+  }
+
   await followConfig();
+  void removeOrphanedTokens();
+  const timer = setInterval(removeOrphanedTokens, ORPHANS_EVERY_MS).unref();
   parts.reloads.push(async () => {
     authenticator.reload();
     await Promise.all([...listeners.values()].map((listener) => listener.endRevoked()));
     await followConfig();
+    void removeOrphanedTokens();
     if (listeners.has('api')) writeAtomically(reloadMarkIn(sock_dir), '', { durable: false });
   });
   return {
     close() {
+      clearInterval(timer);
       for (const listener of listeners.values()) listener.close();
     },
   };

@@ -20,6 +20,8 @@ export interface Backend {
   check(username: string, password: string): Promise<AccountState | undefined>;
   /** `groups` are those of the user's login, for a backend that cannot look them up. */
   accountStateOf(username: string, groups: readonly string[]): Promise<AccountState | undefined>;
+  /** Whether a file of this machine lists the account. Unlike a directory, that cannot lose it for a while. */
+  hasOwnAccount?(username: string): Promise<boolean>;
   /** Such a backend's tokens hold no longer than this. */
   readonly longestSeconds?: number;
   /** In place of a password, a browser is sent to an address and comes back with a reply. */
@@ -30,14 +32,28 @@ export interface Backend {
 }
 
 const ANY_HOST = '*';
+const OWN_ACCOUNT = 'own';
 
-/** Stored with a token. Without the token, which is stored nowhere, it is no help in guessing the password. */
-export const digestOf = (token: string, { credential, isCentral }: AccountState): string =>
-  `${createHmac('sha256', token).update(credential).digest('hex')} ${isCentral ? ANY_HOST : hostname()}`;
+/** Without the token, which is stored nowhere, it is no help in guessing the password. */
+const markOf = (token: string, { credential }: AccountState): string =>
+  createHmac('sha256', token).update(credential).digest('hex');
 
-/** Each master of a cluster may have its own hash of the same password, so only the one that made a digest compares it. */
-export const isSamePassword = (digest: string | null | undefined, token: string, accountState: AccountState): boolean =>
-  ![hostname(), ANY_HOST].includes(digest?.split(' ')[1] ?? '') || digest === digestOf(token, accountState);
+/** Stored with a token: the mark of its password, the master that can judge that, and whether its files have the account. */
+export const digestOf = (token: string, state: AccountState, isOwnAccount: boolean): string =>
+  [markOf(token, state), state.isCentral ? ANY_HOST : hostname(), ...(isOwnAccount ? [OWN_ACCOUNT] : [])].join(' ');
+
+/**
+ * Each master of a cluster may have its own accounts and its own hash of the same password, so only the one that made
+ * a digest judges by it. A master that is alone made them all, whatever its host was called.
+ */
+export function readDigest(digest: string | null | undefined, isAlone: boolean) {
+  const [mark, host, kind] = digest?.split(' ') ?? [];
+  const isOurs = host !== undefined && (isAlone || host === hostname() || host === ANY_HOST);
+  return {
+    isOfOwnAccount: isOurs && kind === OWN_ACCOUNT,
+    fits: (token: string, state: AccountState): boolean => !isOurs || mark === markOf(token, state),
+  };
+}
 
 /** A program or a directory takes too long to be asked for each request. Those of one user within this time share its answer. */
 export class SharedAnswers<T> {

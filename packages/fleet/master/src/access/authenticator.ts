@@ -37,7 +37,7 @@ export class Authenticator {
   constructor(private readonly parts: Parts<'audit' | 'settings' | 'log' | 'store' | 'matcher' | 'cluster'>) {
     const { settings, log, store, cluster } = parts;
     this.passwords = new Passwords(settings, log);
-    this.tokens = new Tokens(store.tokens, this.passwords, cluster);
+    this.tokens = new Tokens(store.tokens, this.passwords, cluster, settings.store === undefined);
     this.localUsers = new LocalUsers(settings.sock_dir);
     this.rules = rulesOf(parts);
   }

@@ -3,7 +3,7 @@ import { type Mapping, UserError } from '@saltern/values';
 import { type AccountState, type Backend, SharedAnswers } from './account-state.ts';
 import { ldapOptionsOf } from './ldap/options.ts';
 import { oidcOptionsOf } from './oidc/options.ts';
-import { askPam } from './pam.ts';
+import { askPam, isLocalAccount } from './pam.ts';
 import { fileOptionsOf, fitsStoredPassword, storedPasswordOf } from './password-file.ts';
 import { isSameSecret } from './same-secret.ts';
 
@@ -100,14 +100,18 @@ export function backendOf(eauth: string, written: Mapping, settings: MasterSetti
     }
     case 'file': {
       const options = fileOptionsOf(written);
-      return byCredential(
-        (username) => storedPasswordOf(options, username),
-        (...attempt) => fitsStoredPassword(options, ...attempt),
-      );
+      const storedOf = (username: string) => storedPasswordOf(options, username);
+      return {
+        ...byCredential(storedOf, (...attempt) => fitsStoredPassword(options, ...attempt)),
+        hasOwnAccount: async (username) => (await storedOf(username)) !== undefined,
+      };
     }
     case 'pam': {
       const service = settings['auth.pam.service'];
-      return byAsking((username, password) => askPam(service, username, password));
+      return {
+        ...byAsking((username, password) => askPam(service, username, password)),
+        hasOwnAccount: isLocalAccount,
+      };
     }
     case 'ldap':
       return byLdap(settings);

@@ -67,6 +67,13 @@ def is_locked(password_hash):
     return password_hash.startswith("!") and "$" in password_hash
 
 
+def number_of(username):
+    try:
+        return str(pwd.getpwnam(username).pw_uid)
+    except KeyError:
+        return ""
+
+
 def groups_of(username):
     try:
         numbers = os.getgrouplist(username, pwd.getpwnam(username).pw_gid)
@@ -83,7 +90,10 @@ def check(service, username, password):
     credential = hash_of(username.encode())
     if not is_admitted(service.encode(), username.encode(), None if password is None else password.encode()):
         return None
-    return None if is_locked(credential) else {"groups": list(groups_of(username)), "credential": credential}
+    if is_locked(credential):
+        return None
+    # Without a hash, the number tells a directory's account from a later one of the same name.
+    return {"groups": list(groups_of(username)), "credential": credential if "$" in credential else credential + number_of(username)}
 
 
 try:

@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { ChildEndedError, startPythonHelper } from '@saltern/channel';
 import { errorCode, UserError } from '@saltern/values';
 import type { AccountState } from './account-state.ts';
@@ -22,3 +23,6 @@ export async function askPam(service: string, username: string, password?: strin
     child.close(TIMEOUT_MS);
   }
 }
+
+export const isLocalAccount = async (username: string): Promise<boolean> =>
+  `\n${await readFile('/etc/passwd', 'utf8')}`.includes(`\n${username}:`);

@@ -82,6 +82,14 @@ export class Passwords {
     }
   }
 
+  /** Nothing for a way to log in that keeps no accounts here, or cannot read them now. */
+  async hasOwnAccount(eauth: string, username: string): Promise<boolean | undefined> {
+    return this.backends
+      .get(eauth)
+      ?.hasOwnAccount?.(username)
+      .catch(() => undefined);
+  }
+
   /** How long a token of this way to log in may hold. */
   longestSecondsOf(eauth: string): number {
     return this.backends.get(eauth)?.longestSeconds ?? Infinity;

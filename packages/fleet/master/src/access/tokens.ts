@@ -1,9 +1,10 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { UnavailableError } from '@saltern/client';
 import type { TokenHolder, TokenRecords, TokenRow } from '@saltern/store';
 import type { Cluster } from '../cluster/cluster.ts';
-import { type AccountState, digestOf, isSamePassword } from './account-state.ts';
+import { type AccountState, digestOf, readDigest } from './account-state.ts';
 import { isSameButForCase } from './names.ts';
 import type { Passwords } from './passwords.ts';
 
@@ -11,6 +12,8 @@ const MAX_TOKENS_A_USER = 10_000;
 /** How soon a stream ends after its user has changed, or after a removal whose notice was lost. */
 const RECHECK_MS = 2000;
 const NOTE_USE_MS = 60_000;
+/** A file of passwords may be empty for a moment while it is written. */
+const SECOND_LOOK_MS = 250;
 const CHANNEL = 'saltern_tokens';
 
 /** A token has 256 random bits, so a quick hash protects it, and the time that a look-up takes tells nothing. */
@@ -36,8 +39,9 @@ export class Tokens {
 
   constructor(
     private readonly records: TokenRecords,
-    private readonly passwords: Pick<Passwords, 'accountStateOf' | 'longestSecondsOf'>,
+    private readonly passwords: Pick<Passwords, 'accountStateOf' | 'hasOwnAccount' | 'longestSecondsOf'>,
     private readonly cluster: Pick<Cluster, 'notify' | 'listen'>,
+    private readonly isAlone: boolean,
   ) {}
 
   /** Hears at once of the tokens that other masters remove. */
@@ -57,10 +61,11 @@ export class Tokens {
   ): Promise<ValidToken> {
     // By its prefix, a scanner can find one that has leaked into a repository.
     const token = `${holder.name ? 'saltern_' : ''}${randomBytes(32).toString('hex')}`;
+    const isOwnAccount = await this.passwords.hasOwnAccount(holder.eauth, holder.username);
     const row = {
       ...holder,
       user_groups: linesOf(accountState),
-      credential_digest: digestOf(token, accountState),
+      credential_digest: digestOf(token, accountState, isOwnAccount === true),
       hash: hashOf(token),
       start_ms,
       expire_ms: Math.ceil(Math.min(wantedEndMs, start_ms + this.longestMsOf(holder.eauth))),
@@ -83,12 +88,21 @@ export class Tokens {
     if (!row || Math.min(row.expire_ms, row.start_ms + this.longestMsOf(row.eauth)) <= now) return undefined;
     const groups = row.user_groups.split('\n').filter(Boolean);
     const accountState = await this.passwords.accountStateOf(row.eauth, row.username, groups);
-    if (!accountState || !isSamePassword(row.credential_digest, token, accountState)) return undefined;
+    if (!accountState || !readDigest(row.credential_digest, this.isAlone).fits(token, accountState)) {
+      // It is refused even if the store cannot be written.
+      await this.removeIfOrphaned(row).catch(() => {});
+      return undefined;
+    }
     // The name is now only an alias of somebody.
     if (!isSameButForCase(accountState.name ?? row.username, row.username)) return undefined;
     // A store that cannot be written must not keep anybody out.
     if (row.name && now - (row.used_ms ?? 0) > NOTE_USE_MS) void this.records.noteUse(row.hash, now).catch(() => {});
     return { token, row, accountState };
+  }
+
+  /** So that one which is not used meanwhile does not wait for the next account of its owner's name. */
+  async removeOrphans(): Promise<void> {
+    for (const row of await this.records.named(Date.now())) await this.removeIfOrphaned(row);
   }
 
   /** `remover` is the token of the request that does this. */
@@ -129,5 +143,13 @@ export class Tokens {
       timer = undefined;
       stopListening();
     };
+  }
+
+  private async removeIfOrphaned(row: TokenRow): Promise<void> {
+    const isGone = async (): Promise<boolean> =>
+      (await this.passwords.hasOwnAccount(row.eauth, row.username)) === false;
+    if (!readDigest(row.credential_digest, this.isAlone).isOfOwnAccount || !(await isGone())) return;
+    await sleep(SECOND_LOOK_MS);
+    if (await isGone()) await this.remove(row);
   }
 }
