@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { chmodSync, lstatSync, mkdirSync, readlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { messageOf, UserError } from '@saltern/values';
 
@@ -52,6 +52,24 @@ function refuseUsersLinks(folder: string): void {
   if (folder !== dirname(folder)) refuseUsersLinks(dirname(folder));
 }
 
+/** All that lies below a path is given away, so a slip in the config must not name /tmp or /var/log. */
+function refuseOthersFolders(folders: readonly string[], files: readonly string[]): void {
+  const statusOf = (path: string) => lstatSync(path, { throwIfNoEntry: false });
+  const shared = folders.find((folder) => (statusOf(folder)?.mode ?? 0) & 0o1000);
+  if (shared) throw new UserError(`${shared} is a folder for all users, and cannot be given to one`);
+  const folder = files.find((file) => statusOf(file)?.isDirectory());
+  if (folder) throw new UserError(`${folder} is a folder, where the config must name a file`);
+}
+
+/** Without this, a user can put a hard link to any file of root's into their folder. */
+function areHardLinksGuarded(): boolean {
+  try {
+    return readFileSync('/proc/sys/fs/protected_hardlinks', 'utf8').trim() === '1';
+  } catch {
+    return false;
+  }
+}
+
 /**
  * Makes these, and gives the user what `formerOwners` have of them. Their parents stay root's. What lies within one of
  * the folders is left for the user to make, since root would follow the user's links on the way.
@@ -66,6 +84,7 @@ export function handOver(
   const folders = given.folders.filter(isOutermost).map(behindRootsLink);
   const files = given.files.filter((file) => isOutermost(file) && !isWithin('/dev', file));
   const paths = [...folders, ...files];
+  refuseOthersFolders(folders, files);
   for (const parent of new Set([...given.folders.filter(isOutermost), ...paths].map(dirname))) {
     refuseUsersLinks(parent);
     mkdirSync(parent, { recursive: true, mode: 0o755 });
@@ -75,6 +94,9 @@ export function handOver(
   }
   for (const folder of folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (const file of files) if (ownerOf(file) === undefined) writeFileSync(file, '', { flag: 'wx', mode: 0o640 });
-  for (const former of new Set(formerOwners))
-    if (former !== uid) outputOf('chown', '-R', '-P', '-h', `--from=${former}`, `${uid}:${gid}`, '--', ...paths);
+  for (const former of new Set(formerOwners)) {
+    const safe = former !== 0 || areHardLinksGuarded() ? paths : paths.filter((path) => ownerOf(path) === 0);
+    if (former !== uid && safe.length > 0)
+      outputOf('chown', '-R', '-P', '-h', `--from=${former}`, `${uid}:${gid}`, '--', ...safe);
+  }
 }

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import {
   type Config,
   createLogger,
@@ -14,15 +15,17 @@ import { describeError, type Mapping, str, UserError, type Value } from '@salter
 const NEEDED = /^(gpg_\w+|proxy_(host|port|username|password)|no_proxy|ca_bundle|disable_sdbs|cachedir)$/;
 
 /** A process that is only starting has no master, no grains and none of the tree's code. */
-function startingContext({ given }: Config<unknown>) {
+export function startingContext({ given }: Config<unknown>) {
   const refuse = async (): Promise<never> => {
     throw new UserError('This cannot be done while the config is read');
   };
   const plain = restoreMinionConfig(new Map([...given].filter(([key]) => key === 'conf_file' || key === 'root_dir')));
-  const shared = [...given].filter(([key]) => NEEDED.test(str(key)));
-  const { settings } = restoreMinionConfig(
-    new Map([...plain.given, ...shared.filter(([, value]) => sdbUrisIn(value).length === 0)]),
-  );
+  const shared = [...given].filter(([key, value]) => NEEDED.test(str(key)) && sdbUrisIn(value).length === 0);
+  const settingsWith = (entries: typeof shared) => restoreMinionConfig(new Map([...plain.given, ...entries])).settings;
+  let settings = settingsWith(shared);
+  // Root would follow the links in a cache that belongs to the master's user.
+  if (process.geteuid?.() === 0 && statSync(settings.cachedir, { throwIfNoEntry: false })?.uid)
+    settings = settingsWith(shared.filter(([key]) => key !== 'cachedir'));
   const config: MinionConfig = { ...plain, settings, opts: new Map([...plain.opts, ...given]) };
   const grains: Mapping = new Map();
   const parts = {

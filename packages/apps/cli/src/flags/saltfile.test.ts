@@ -1,6 +1,6 @@
-import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { loadMasterConfig } from '@saltern/config';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { saltCommand } from '../salt/flags.ts';
@@ -55,4 +55,15 @@ test('one that others can change counts only if it is named', () => {
   expect(parseCommand(saltCommand(), ['--saltfile', file]).flags.configDir).toBe('/theirs');
   expect(parseCommand(saltCommand(), ['--saltfile', '']).flags.configDir).toBeUndefined();
   expect(parseCommand(sshCommand(), []).flags.configDir).toBeUndefined();
+});
+
+test.runIf(process.geteuid?.() === 0)("a group may write to it or its folder only if that is its owner's own", () => {
+  const file = saltfile('salt: {config_dir: /theirs}');
+  for (const path of [file, dirname(file)]) {
+    chmodSync(path, 0o775);
+    chownSync(path, 0, 65_534);
+    expect(() => parseCommand(saltCommand(), [])).toThrow('Another user can change this Saltfile');
+    chownSync(path, 0, 0);
+    expect(parseCommand(saltCommand(), []).flags.configDir).toBe('/theirs');
+  }
 });

@@ -1,5 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import type { EventEmitter } from 'node:events';
-import { existsSync, lstatSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parseYaml } from '@saltern/codecs';
 import type { ConfigSource } from '@saltern/config';
@@ -28,12 +29,24 @@ export function sectionOf(command: Command): string | undefined {
 
 const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 
+/** Many systems give each user a group of their own, and let that write to their files. */
+function isOwnersAlone({ uid, gid }: Stats): boolean {
+  const entryOf = (kind: string, id: number): string[] =>
+    (spawnSync('getent', [kind, String(id)], { encoding: 'utf8' }).stdout ?? '').trim().split(':');
+  const [[user], [group, , , members]] = [entryOf('passwd', uid), entryOf('group', gid)];
+  return group === user && (members === '' || members === user);
+}
+
+const letsOthersWrite = (status: Stats): boolean =>
+  (status.mode & 0o002) !== 0 || ((status.mode & 0o020) !== 0 && !isOwnersAlone(status));
+
 /** A Saltfile can name a config, and so code to run. The user behind sudo has become root already. */
 function isOpenToOthers(file: string): boolean {
   const trusted = [0, process.geteuid?.(), Number(process.env.SUDO_UID)];
   const [target, folder] = [statSync(file), statSync(dirname(file))];
   const hasOtherOwner = [lstatSync(file), target, folder].some(({ uid }) => !trusted.includes(uid));
-  return hasOtherOwner || (target.mode & 0o002) !== 0 || (folder.mode & 0o1002) === 0o002;
+  const isSticky = (folder.mode & 0o1000) !== 0;
+  return hasOtherOwner || letsOthersWrite(target) || (!isSticky && letsOthersWrite(folder));
 }
 
 function sectionIn(file: string, name: string): Mapping | undefined {
