@@ -34,6 +34,9 @@ test('a job that leaves a config which does not load fails, and the files are pu
   const aside = /What it left is in (.*)\.$/.exec(results[1].comment)[1];
   expect(readFileSync(join(aside, at('minion.d/new.conf')), 'utf8')).toBe('a: [\n');
 
+  const unkept = await shell(`rm -r ${aside}; touch ${aside}; echo 'master: [' >>minion`);
+  expect([unkept.stdout, looks()]).toEqual([expect.stringContaining('could not be kept'), before]);
+
   expect((await shell("echo 'size: large' >minion.d/kept.conf")).status).toBe(0);
   expect(readFileSync(at('minion.d/kept.conf'), 'utf8')).toBe('size: large\n');
 

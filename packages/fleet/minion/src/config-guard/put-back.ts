@@ -43,21 +43,32 @@ function restore(path: string, file: ConfigFile): void {
   writeAtomically(leadsThereStill ? file.realPath : path, file.bytes, file);
 }
 
-/** All of them, since half of a change, such as a new master without its fingerprint, may load and still not work. */
-function putBack(mainFile: string, before: ConfigSnapshot, aside: string): string[] {
-  const changed = [...before].filter(([path, file]) => file && !readIfPresent(path)?.equals(file.bytes));
-  const paths = [...changed.map(([path]) => path), ...addedFiles(mainFile, before)];
-  for (const path of paths) {
-    const [refused, copy] = [readIfPresent(path), join(aside, path)];
-    if (refused) {
+/** Says where, or why not. A full /var must not leave the minion with a config that does not load. */
+function keepAside(paths: readonly string[], aside: string): string {
+  try {
+    for (const path of paths) {
+      const [refused, copy] = [readIfPresent(path), join(aside, path)];
+      if (!refused) continue;
       makePrivateFolder(dirname(copy));
       writeAtomically(copy, refused);
     }
+    return `What it left is in ${aside}.`;
+  } catch (error) {
+    return `What it left could not be kept: ${describeError(error)}`;
+  }
+}
+
+/** All of them, since half of a change, such as a new master without its fingerprint, may load and still not work. */
+function putBack(mainFile: string, before: ConfigSnapshot, aside: string): string {
+  const changed = [...before].filter(([path, file]) => file && !readIfPresent(path)?.equals(file.bytes));
+  const paths = [...changed.map(([path]) => path), ...addedFiles(mainFile, before)];
+  const kept = keepAside(paths, aside);
+  for (const path of paths) {
     const file = before.get(path);
     if (file) restore(path, file);
     else removeIfPresent(path);
   }
-  return paths;
+  return `Put back as before the job: ${paths.join(', ')}. ${kept}`;
 }
 
 export async function putBackIfBroken<Result extends { readonly value: Value; readonly retcode: number }>(
@@ -73,7 +84,7 @@ export async function putBackIfBroken<Result extends { readonly value: Value; re
   const aside = join(settings.data_dir, 'refused-config');
   let outcome: string;
   try {
-    outcome = `Put back as before the job: ${putBack(mainFile, before, aside).join(', ')}. What it left is in ${aside}.`;
+    outcome = putBack(mainFile, before, aside);
   } catch (error) {
     outcome = `It could not be put back, so do not restart the minion: ${describeError(error)}`;
   }
