@@ -18,11 +18,15 @@ const MAX_GRAINS_BYTES = 4 * 2 ** 20;
  * Without the logins, since `pillar_opts` puts the config into each host's pillar. Git's mirrors and the tree's code are
  * kept apart from a master's, which may be another user or not be running.
  */
-function configForTrees({ given, settings }: MasterConfig): MasterConfig {
-  const { pki_dir, sock_dir, extension_modules, config_dir } = settings;
+export function configForTrees({ given, settings }: MasterConfig): MasterConfig {
+  const { pki_dir, sock_dir, cachedir, config_dir } = settings;
+  // One within the master's cache is passed over there, and may be another user's.
+  const extension_modules = settings.extension_modules?.startsWith(`${cachedir}/`)
+    ? undefined
+    : settings.extension_modules;
   const own = join(ownFolder(settings), `trees-${encodeURIComponent(config_dir).slice(-200)}`);
   const places = { root_dir: '/', pki_dir, sock_dir, extension_modules, data_dir: own, cachedir: own };
-  const kept = [...given].filter(([key]) => !/^(ssh_(priv_)?passwd|roster_defaults)$/.test(str(key)));
+  const kept = [...given].filter(([key]) => !/^(ssh_(priv_)?passwd|roster_defaults|extension_modules)$/.test(str(key)));
   return restoreMasterConfig(new Map([...kept, ...mapping({ ...places, log_level_logfile: 'quiet' })]));
 }
 

@@ -5,6 +5,7 @@ import { decodeText, messageOf, UserError } from '@saltern/values';
 import type { RosterHost } from '../roster/host.ts';
 import { expandHome } from '../roster/ssh-config.ts';
 import { AGENT_ONLY } from './arguments.ts';
+import { withKeyFile } from './own-files.ts';
 import { assignments, RemoteShell } from './shell.ts';
 
 export interface LoginOptions {
@@ -46,7 +47,8 @@ async function prepare(shell: RemoteShell, { settings, deploysKey }: LoginOption
   if (deploysKey)
     await step('Deploying the key', () => {
       if (!priv || priv === AGENT_ONLY) throw new UserError('there is no key file. Name one with --priv');
-      return shell.run(assignments({ key: textOf(`${priv}.pub`).trim() }) + DEPLOY_KEY, 'deploying the key');
+      const key = withKeyFile(priv, settings, () => textOf(`${priv}.pub`)).trim();
+      return shell.run(assignments({ key }) + DEPLOY_KEY, 'deploying the key');
     });
   if (hook) await step('The ssh_pre_hook', () => shell.run(`"\${SHELL:-/bin/sh}" -c ${quoteShellWord(hook)}`));
   if (script && !isRaw)

@@ -2,7 +2,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { loadMinionConfig, minionDaemonOf } from '@saltern/config';
 import { readIfPresent, writeAtomically } from '@saltern/disk';
-import { loadIdentity } from '@saltern/keys';
+import { adoptSeed, loadIdentity } from '@saltern/keys';
 import { UserError } from '@saltern/values';
 
 export interface JoinOrder {
@@ -28,6 +28,7 @@ const textOf = ({ settings }: JoinOrder): string =>
 /** On the host: makes the minion's key if it has none, and gives it its id and its master. */
 export async function joinMaster(order: JoinOrder): Promise<Joined> {
   const before = (await loadMinionConfig({ overrides: { id: order.settings.id } })).settings;
+  await adoptSeed(before.pki_dir);
   const { publicKey } = loadIdentity(before.pki_dir);
   if ((order.onlyWithKey ?? publicKey) !== publicKey) return { publicKey, hasChanged: false };
 
