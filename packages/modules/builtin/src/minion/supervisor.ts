@@ -8,7 +8,7 @@ import { becomesTrue } from './daemon.ts';
 export interface Supervisor {
   /** The file of its unit, which a package may replace. */
   readonly unitFile?: string;
-  /** Has the script run before the daemon's next start, should this process be gone by then. Gives the way to stop that. */
+  /** Has the script run and the daemon restart, should this process or the host go down. Gives the way to stop that. */
   runInOurPlace(script: string): Promise<() => Promise<void>>;
   /** Neither waits for the new daemon. The second is for one that may hang, or be gone. */
   restart(): Promise<void>;
@@ -40,21 +40,31 @@ function systemd(context: Context, unit: string, unitFile: string | undefined, n
     async runInOurPlace(script) {
       const folder = `/etc/systemd/system/${unit}.d`;
       const own = [`${folder}/upgrade.conf`, `${folder}/upgrade.sh`, `/run/${unit}.upgrade`] as const;
-      const [dropIn, scriptFile, thisBoot] = own;
+      const [dropIn, scriptFile, watcher] = own;
+      // The watcher's file is gone after a reboot, when another process may have this number.
+      const isWatched = `[ -e ${quoteShellWord(watcher)} ]`;
+      const isUnderWay = `${isWatched} && [ -d /proc/${process.pid} ]`;
+      const watching = [
+        `while ${isUnderWay}; do sleep 1; done`,
+        `! ${isWatched} || systemctl restart --no-block -- ${quoteShellWord(unit)}`,
+      ];
       const lines = [
-        `[ -e ${quoteShellWord(thisBoot)} ] && [ -d /proc/${process.pid} ] && exit`,
+        `${isUnderWay} && exit`,
         script,
         `rm -f ${own.map(quoteShellWord).join(' ')}`,
         `rmdir --ignore-fail-on-non-empty ${quoteShellWord(folder)}`,
         'systemctl daemon-reload',
       ];
       if (!files.status(folder)) files.makeDirectory(folder, { mode: 0o755 });
-      files.replace(thisBoot, '', { mode: 0o600 });
+      files.replace(watcher, `${watching.join('\n')}\n`, { mode: 0o600 });
       files.replace(scriptFile, `${lines.join('\n')}\n`, { mode: 0o600 });
       files.replace(dropIn, '[Service]\nExecStartPre=-/bin/sh /etc/systemd/system/%n.d/upgrade.sh\n', { mode: 0o644 });
+      await systemctl('daemon-reload');
+      // A new daemon that hangs, or one that works, would not be started again for weeks.
+      await runOrFail(commands, ['systemd-run', '--quiet', '--', '/bin/sh', watcher]);
       return async () => {
         for (const path of own) files.remove(path);
-        if (files.list(folder).length === 0) files.removeDirectory(folder);
+        if (files.status(folder) && files.list(folder).length === 0) files.removeDirectory(folder);
         await systemctl('daemon-reload');
       };
     },

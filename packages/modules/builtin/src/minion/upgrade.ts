@@ -26,6 +26,8 @@ interface Upgrade {
   readonly root: string;
   /** Beside the installation, where files can be run and renamed. */
   readonly work: string;
+  /** `work` has the old version, which could not be put back. */
+  holdsOnlyCopy?: boolean;
   readonly format: PackageFormat;
   readonly supervisor: Supervisor;
 }
@@ -38,11 +40,19 @@ interface Candidate {
   readonly unitFile?: string;
 }
 
+const OWN_ENTRIES = ['CONTENTS.txt', 'LICENSE', 'bin', 'dist', 'node', 'node_modules', 'package.json'];
+
 function rootOfInstallation({ host }: Context): string {
   const root = join(host.files.realPath(host.process.program), '../../..');
-  if (isFile(host.files, salternIn(root)[0])) return root;
-  throw new UserError('This minion was not installed from a package or a tarball', {
-    hint: 'Upgrade it with npm, and then run minion.restart.',
+  if (!isFile(host.files, salternIn(root)[0])) {
+    throw new UserError('This minion was not installed from a package or a tarball', {
+      hint: 'Upgrade it with npm, and then run minion.restart.',
+    });
+  }
+  const foreign = host.files.list(root).filter((name) => !OWN_ENTRIES.includes(name));
+  if (foreign.length === 0) return root;
+  throw new UserError(`An upgrade replaces all of ${root}, which also holds ${foreign.sort().join(', ')}`, {
+    hint: 'Nothing was changed. Give Saltern a folder of its own.',
   });
 }
 
@@ -107,7 +117,9 @@ function wayBack({ root, work, supervisor }: Upgrade): string {
 async function putInPlace({ context, root, work, supervisor }: Upgrade, candidate: Candidate): Promise<void> {
   const { files, commands, storage } = context.host;
   if (candidate.unitFile && supervisor.unitFile) {
-    await runOrFail(commands, ['cp', '-a', supervisor.unitFile, join(work, 'previous.service')]);
+    // The way back must not find a copy that a full disk has cut short.
+    const keep = 'cp -a "$1" "$2.part" && sync -f "$2.part" && mv -T "$2.part" "$2"';
+    await runOrFail(commands, ['sh', '-c', keep, 'keep', supervisor.unitFile, join(work, 'previous.service')]);
     files.write(supervisor.unitFile, storage.read(candidate.unitFile) as Buffer);
   }
   // On an overlay `mv` copies, so the old version gets the name that the way back looks for only once it is whole.
@@ -124,7 +136,7 @@ async function signsInAfter({ context, request }: Upgrade, restart: () => Promis
 }
 
 async function switchTo(upgrade: Upgrade, candidate: Candidate): Promise<void> {
-  const { context, request, format, supervisor } = upgrade;
+  const { context, request, work, format, supervisor } = upgrade;
   const script = wayBack(upgrade);
   const takeOver = await supervisor.runInOurPlace(script);
   let hasSignedIn = false;
@@ -139,8 +151,10 @@ async function switchTo(upgrade: Upgrade, candidate: Candidate): Promise<void> {
     await format.register?.(candidate.file);
   } catch (error) {
     const cause = hasSignedIn ? `The package manager did not take the package: ${messageOf(error)}` : messageOf(error);
-    const failure = `${cause}\nThe minion could not go back to version ${SALTERN_VERSION}`;
+    const failure = `${cause}\nThe minion could not go back to version ${SALTERN_VERSION}, which is kept in ${work}`;
+    upgrade.holdsOnlyCopy = true;
     await runOrFail(context.host.commands, ['sh', '-c', script], { failure });
+    upgrade.holdsOnlyCopy = false;
     await takeOver();
     await signsInAfter(upgrade, supervisor.restartByForce);
     throw new UserError(`${cause}\nThe minion has gone back to version ${SALTERN_VERSION}.`);
@@ -174,15 +188,16 @@ export async function upgrade(request: UpgradeRequest, context: Context) {
   const work = join(dirname(root), `.${basename(root)}-upgrade`);
   const lock = await host.storage.tryLock(join(work, 'lock'));
   if ('holder' in lock) throw new UserError(`Another upgrade is under way, as PID ${lock.holder.pid}`);
+  let underWay: Upgrade | undefined;
   const clear = (): void => {
-    // Without an installation, these are the only copies.
-    if (!host.files.status(root)) return;
+    if (underWay?.holdsOnlyCopy || !host.files.status(root)) return;
     for (const name of host.files.list(work)) if (name !== 'lock') host.files.remove(join(work, name));
   };
   try {
     clear();
     const [format, supervisor] = [await formatOf(context, root), await supervisorOf(context, pid, root)];
-    return await carryOut({ context, request, root, work, format, supervisor });
+    underWay = { context, request, root, work, format, supervisor };
+    return await carryOut(underWay);
   } finally {
     clear();
     lock.release();
