@@ -31,7 +31,7 @@ test('the picture of a rollout', { timeout: 300_000 }, async () => {
   const { fleet, open } = await scratchConsole({ files, minions });
   chmodSync(join(fleet.root, 'reload'), 0o755);
   const jid = await fleet.submit('-b', '2', '--max-failures', '2', 'web*', 'state.apply', 'shop');
-  const page = await open(`#/rollouts/${jid}?minion=web3`, 'admin', { viewport: { width: 1280, height: 760 } });
+  const page = await open(`#/rollouts/${jid}?minion=web3`, 'admin', { viewport: { width: 1360, height: 760 } });
   await cell(page, 'web6: Running').waitFor();
   await page.reload();
   await Promise.all([shows(page, '+version = 1.5.0'), shows(page, '2 changed'), link(page, 'Run again').waitFor()]);
