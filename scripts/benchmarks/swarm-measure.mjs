@@ -98,7 +98,7 @@ function signIn(master, { minions, areFresh }, share) {
   });
 }
 
-/** A step that shows a command's peak memory, its time and the master's, as far as it has come. */
+/** A step that shows a command's peak memory, its time and the master's, as far as it has come. Whether it worked. */
 async function measureCommand(master, what, share, name, ...args) {
   const [start, before] = [performance.now(), cpuSeconds(master.pid)];
   let mib = 0;
@@ -111,12 +111,14 @@ async function measureCommand(master, what, share, name, ...args) {
     const [status, cause] = await once(child, 'exit').finally(() => clearInterval(watching));
     assert(status === 0, `${name} ended with ${status ?? cause}`);
   });
-  const mark = hasWorked ? '' : ', which failed';
-  show(`The peak of ${name} in ${what}${mark}`, mib, 'MiB', 600);
+  // Half of the work meets no target.
+  const [mark, mostMib] = hasWorked ? ['', 600] : [', which failed'];
+  show(`The peak of ${name} in ${what}${mark}`, mib, 'MiB', mostMib);
   show(`Its time${mark}`, secondsSince(start), 's');
-  if (master.steps.hasGivenUp) return;
+  if (master.steps.hasGivenUp) return false;
   show("The master's CPU, with render workers", cpuSeconds(master.pid) - before, 's');
-  show('The peak of the master so far', peakMib(master.pid), 'MiB', 600);
+  show('The peak of the master so far', peakMib(master.pid), 'MiB', mostMib);
+  return hasWorked;
 }
 
 function storeMib({ folder }) {
@@ -127,10 +129,11 @@ function storeMib({ folder }) {
 
 async function measureTargets(master, signal) {
   const { loadMasterConfig, MasterSocket } = loadMembers(master.scratch);
-  const socket = new MasterSocket(loadMasterConfig({ configDir: master.folder }).settings.sock_dir, { signal });
+  const socket = new MasterSocket(loadMasterConfig({ configDir: master.folder }).settings.sock_dir);
   const mineGet = (target, type) => master.client.runner('mine.get', target, MINE_NAME, type);
   for (const [targetType, target, like] of TARGETS) {
     const preview = (asked) => msOf(() => socket.ask('match', { target: asked, targetType }));
+    signal.throwIfAborted();
     console.log(`  ${target}`);
     try {
       show('  the first time, with nothing indexed', await preview(target), 'ms');
@@ -139,7 +142,6 @@ async function measureTargets(master, signal) {
       show('  mine.get by it, with reading its answer', await msOf(() => mineGet(target, targetType)), 'ms');
       show('  mine.get again', await msOf(() => mineGet(target, targetType)), 'ms', 50);
     } catch (error) {
-      signal.throwIfAborted();
       showFailure(target, error.message);
     }
   }
@@ -207,8 +209,9 @@ async function measureJobs(options, place) {
   if (!master) return;
   await signIn(master, { minions, areFresh: true }, 0.4);
   const storeBefore = storeMib(master);
-  await measureCommand(master, 'the highstate', 0.65, 'salt', '-t', `${TIMEOUT_SECONDS}`, 'swarm*', 'state.apply');
-  show('The store has grown by', storeMib(master) - storeBefore, 'MiB', 50);
+  const highstate = ['salt', '-t', `${TIMEOUT_SECONDS}`, 'swarm*', 'state.apply'];
+  const isWhole = await measureCommand(master, 'the highstate', 0.65, ...highstate);
+  show('The store has grown by', storeMib(master) - storeBefore, 'MiB', isWhole ? 50 : undefined);
   let jid;
   await steps.take('finding the highstate', 0.2, async () => {
     const search = new Map(Object.entries({ search_function: 'state.apply', __kwarg__: true }));
@@ -221,6 +224,7 @@ async function measureJobs(options, place) {
   await steps.take('giving space back', 1, async (signal) => {
     await master.kill('SIGTERM');
     await steps.end();
+    signal.throwIfAborted();
     show('The store with these jobs', storeMib(master), 'MiB');
     startMaster(place, 'jobs', master.port, { keep_jobs_seconds: 1 });
     for (let waited = 0; waited < 20 && storeMib(master) > storeBefore; waited++) await sleep(1000, null, { signal });
