@@ -14,7 +14,7 @@ import { isRefusal } from './refusals.ts';
 /** They show contents, and change nothing. Scripts and pages ask again and again, so a repeat is not recorded. */
 const REVEALING = {
   runner:
-    /^(overview\.(returns?|pillar|minion_drift|plan_changes|run)|saltclass\.\w+|jobs\.(lookup_jid|list_job|print_job|last_run)|cache\.(grains|pillar|mine)|pillar\.show_\w+|mine\.get|config\.get|sdb\.get|plan\.show|drift\.list|audit\.search)$/,
+    /^(overview\.(return|pillar|minion_drift|plan_changes|run)|saltclass\.\w+|jobs\.(lookup_jid|list_job|print_job|last_run)|cache\.(grains|pillar|mine)|pillar\.show_\w+|mine\.get|config\.get|sdb\.get|plan\.show|drift\.list|audit\.search)$/,
   wheel: /^(config\.values|(file|pillar)_roots\.read)$/,
 };
 
