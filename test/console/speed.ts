@@ -61,6 +61,7 @@ test(`the console with ${MINIONS} minions of ${STATES} states`, { timeout: 600_0
   });
   await time("a minion's history", { address: `/fleet/${idAt(0)}?show=history`, until: lastRun });
   await time('jobs', { address: '/jobs', until: ['tbody', 'succeeded'] });
+  await time('undo form for a rollout', { address: `/run/${jid}?undo=1`, until: ['.matches', 'minions match'] });
   await time('fleet, again', { address: '/fleet', until: lastRun });
   await time('rollout, grid and first failure', { address: `/rollouts/${jid}`, until: ['.returned', '1 failed'] });
   await time('rollout, choose a cell', { click: '#cell-0', until: ['.returned', 'no changes'] });
@@ -68,7 +69,6 @@ test(`the console with ${MINIONS} minions of ${STATES} states`, { timeout: 600_0
     address: '/run?target=G@osfinger:Debian-12&fun=test.ping',
     until: ['.matches', 'minions match'],
   });
-  await time('undo form for a rollout', { address: `/run/${jid}?undo=1`, until: ['.matches', 'minions match'] });
 
   const waiting = await fleet.submit('-b', '100', '--queue-offline', '1h', '*', 'test.ping');
   await time('rollout under way', { address: `/rollouts/${waiting}`, until: ['.progress', 'Waiting'] });

@@ -10,7 +10,7 @@ import { counted, numeral, presenceOf, type Wording } from '../parts/wording.ts'
 import { addressOf, choiceOf } from '../state/route.ts';
 import { useRunner } from '../state/use-query.ts';
 
-export const DRIFT_REFRESH = { everyMs: 5000 };
+export const DRIFT_REFRESH = { everyMs: 10_000 };
 
 export const driftWording = (isContested: boolean): Wording =>
   isContested ? ['Contested', 'bad'] : ['Drifted', 'change'];
