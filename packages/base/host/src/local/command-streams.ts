@@ -39,7 +39,8 @@ function inScratchFolder<T>(work: (folder: string) => T): T {
 let batches = 0;
 
 function makePipes(folder: string): Pipe[] {
-  const paths = Array.from({ length: PIPES_MADE_AT_ONCE[batches++] ?? Math.max(...PIPES_MADE_AT_ONCE) }, (_, index) => join(folder, String(index)));
+  const length = PIPES_MADE_AT_ONCE[batches++] ?? Math.max(...PIPES_MADE_AT_ONCE);
+  const paths = Array.from({ length }, (_, index) => join(folder, String(index)));
   const made = spawnSync(requireProgram('mkfifo'), paths, { encoding: 'utf8' });
   if (made.status !== 0) throw new UserError(`Cannot make a pipe for a command: ${made.error?.message ?? made.stderr}`);
   return paths.map((path) => ({
