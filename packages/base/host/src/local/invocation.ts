@@ -29,7 +29,8 @@ function environmentFor({ env, cleanEnv }: CommandOptions, user: UserAccount | u
     : Object.assign(isStranger ? {} : { ...process.env }, user && pamEnvironment(readIfOpen, user));
   if (!cleanEnv) Object.assign(inherited, { PATH: withSystemFolders(inherited.PATH), NOTIFY_SOCKET: undefined });
   const login = user && { HOME: user.home, USER: user.name, LOGNAME: user.name, SHELL: user.shell };
-  return Object.assign(inherited, login, { LC_ALL: 'C' }, env);
+  // Not assigned, which would drop a variable called `__proto__`.
+  return { ...inherited, ...login, LC_ALL: 'C', ...env };
 }
 
 function findUser(name: string): UserAccount {

@@ -31,7 +31,7 @@ export const functions = {
       'Upgrades this minion from a package of the kind that it was installed from: a .deb, an .rpm or a tarball. ' +
       'If the new version does not sign in, the minion goes back to the old one and the job fails. Returns `old` and `new`.',
     examples: [
-      "salt -b 1,10% --failhard '*' minion.upgrade salt://saltern/saltern_0.3.0_amd64.deb",
+      "salt '*' minion.upgrade salt://saltern/saltern_0.3.0_amd64.deb",
       "salt '*' minion.upgrade '[salt://saltern/saltern_0.3.0_amd64.deb, salt://saltern/saltern-0.3.0-1.x86_64.rpm]' test=True",
     ],
     args: z.object({
