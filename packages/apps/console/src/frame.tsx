@@ -101,9 +101,14 @@ function Liveness(): JSX.Element {
 
 function ThemeChoice(): JSX.Element {
   return (
-    <select aria-label="Theme" value={useShared(theme)} onChange={(event) => setTheme(event.currentTarget.value)}>
+    <select
+      aria-label="Theme"
+      title="Theme"
+      value={useShared(theme)}
+      onChange={(event) => setTheme(event.currentTarget.value)}
+    >
       {THEMES.map((name) => (
-        <option key={name} value={name}>{`Theme: ${name}`}</option>
+        <option key={name}>{name}</option>
       ))}
     </select>
   );
