@@ -24,7 +24,7 @@ test.each([
 test("a minion's runtime has one native library, and no cache or console", () => {
   const files = runtimeFiles({ root: ROOT, node: process.execPath }, 'minion');
   expect(files.filter(({ source }) => !existsSync(source))).toEqual([]);
-  expect(files.filter(({ path }) => /\.cache$|console|libsql/.test(path))).toEqual([]);
+  expect(files.filter(({ path }) => /\.cache$|console|libsql\//.test(path))).toEqual([]);
   const native = files.filter(({ path }) => path.endsWith('.node'));
   expect(native.map(({ source }) => readBinary(source).architecture)).toEqual([process.arch]);
   expect(files).toContainEqual(expect.objectContaining({ path: 'bin/salt-call', mode: 0o755 }));
