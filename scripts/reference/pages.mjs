@@ -7,25 +7,23 @@ import { loadMaster } from '@saltern/master';
 import { createBuiltInCatalog } from '@saltern/runtime';
 import { repr } from '@saltern/values';
 import { STREAMING_RUNNERS } from '../../packages/apps/cli/src/runner/run.ts';
+import { apiPages } from './api.mjs';
+import { commandsPages } from './commands.mjs';
+import { languagePages } from './language.mjs';
+import { fenced, page, table } from './markdown.mjs';
 
-const NOTICE =
-  '<!-- biome-ignore-all format: made by `npm run reference` from the schemas in the code; do not edit -->';
 const KINDS = { functions: 'Functions', states: 'States', runners: 'Runners', wheel: 'Wheel functions' };
 
-const page = (title, ...parts) => `${[NOTICE, `# ${title}`, ...parts].join('\n\n')}\n`;
 const byName = ([left], [right]) => (left < right ? -1 : 1);
-const cell = (text) => text.replaceAll('|', '\\|').replace(/\s*\n\s*/g, ' ');
-const fenced = (language, text) => `\`\`\`${language}\n${text.trim()}\n\`\`\``;
 
 function defaultOf({ required, default: value }) {
   if (required) return 'required';
   return value === undefined ? '' : `\`${repr(value)}\``;
 }
 
-function table(heading, parameters) {
+function parameterTable(heading, parameters) {
   const row = (one) => [`\`${one.collects ?? ''}${one.name}\``, one.type, defaultOf(one), one.description];
-  const rows = [[heading, 'Type', 'Default', 'Meaning'], ['---', '---', '---', '---'], ...parameters.map(row)];
-  return rows.map((cells) => `| ${cells.map(cell).join(' | ')} |`).join('\n');
+  return table([heading, 'Type', 'Default', 'Meaning'], parameters.map(row));
 }
 
 function modulePage(kind, module, definitions) {
@@ -38,7 +36,7 @@ function modulePage(kind, module, definitions) {
     const watching = definition.onWatch ? [`When a watched state changes: ${definition.onWatch.doc}`] : [];
     const undoing = kind === 'states' ? [wordsOnUndo(definition)] : [];
     const examples = (definition.examples ?? []).map((text) => fenced(kind === 'states' ? 'yaml' : 'sh', text));
-    const tables = parameters.length > 0 ? [table('Argument', parameters)] : [];
+    const tables = parameters.length > 0 ? [parameterTable('Argument', parameters)] : [];
     return [heading, definition.doc, ...watching, ...undoing, ...examples, ...tables];
   });
   return page(`${KINDS[kind]}: ${module}`, ...sections);
@@ -47,7 +45,7 @@ function modulePage(kind, module, definitions) {
 function settingsPage(role, schema) {
   const parameters = parametersOf(schema.declared()).sort((left, right) => byName([left.name], [right.name]));
   const where = `They are read from \`/etc/salt/${role}\` and \`/etc/salt/${role}.d/*.conf\`. Any other setting of Salt's gets a warning.`;
-  return page(`Settings of a ${role}`, where, table('Setting', parameters));
+  return page(`Settings of a ${role}`, where, parameterTable('Setting', parameters));
 }
 
 /** The definitions of one kind by module, and within each by the rest of their names. */
@@ -76,7 +74,9 @@ export async function referencePages() {
     ['master.md', settingsPage('master', masterSchema)],
     ['minion.md', settingsPage('minion', minionSchema)],
   ]);
-  const contents = [];
+  const topics = [...(await commandsPages()), ...(await languagePages()), ...(await apiPages())];
+  for (const { path, title, parts } of topics) pages.set(path, page(title, ...parts));
+  const contents = [topics.map(({ path, title }) => `- [${title}](${path})`).join('\n')];
   for (const [kind, title] of Object.entries(KINDS)) {
     const rows = ['| Module | Has |', '| --- | --- |'];
     for (const [module, definitions] of await definitionsOf(kind)) {
