@@ -17,6 +17,7 @@ export const COMMANDS: CommandTable = {
   store: { summary: "Back up the master's store, or copy it to PostgreSQL", load: () => import('./store/run.ts') },
   check: { summary: 'Report what a Salt setup would do differently here', load: () => import('./check/run.ts') },
   impact: { summary: 'Show which minions a commit would change, and how', load: () => import('./impact/run.ts') },
+  lsp: { summary: 'Start the language server, for an editor', load: () => import('./lsp/run.ts') },
   'import-keys': { summary: "Take over a Salt master's keys", load: () => import('./key/import.ts') },
   doctor: { summary: 'Say why this minion cannot join its master', load: () => import('./setup/doctor.ts') },
   service: { summary: "Install a daemon's systemd unit", load: () => import('./setup/service.ts') },
