@@ -1,6 +1,8 @@
 import type { Finding, Severity } from './findings.ts';
 import { type Cause, type Verdict, verdictOf } from './verdict.ts';
 
+export * from './ci/index.ts';
+
 export const countOf = (findings: readonly Finding[], severity: Severity): number =>
   findings.filter((finding) => finding.severity === severity).length;
 
