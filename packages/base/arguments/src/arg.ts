@@ -1,5 +1,6 @@
 import { equals, isArithmetic, isMapping, isNumeric, type Mapping, str, toNumber, type Value } from '@saltern/values';
 import * as z from 'zod';
+import type { TypeWord } from './type-words.ts';
 
 export type ArgumentsSchema = z.ZodObject;
 
@@ -22,6 +23,9 @@ function asNumber(input: unknown): unknown {
 function asFlag(input: unknown): unknown {
   return typeof input === 'string' || isNumeric(input) ? (FLAG_WORDS.get(str(input).toLowerCase()) ?? input) : input;
 }
+
+/** The type of `arg.value`, which nothing built in may be left with. */
+export const UNDECLARED_TYPE = 'any';
 
 type Test = (input: unknown) => boolean;
 
@@ -55,7 +59,7 @@ const isStrictText = (input: unknown): boolean => typeof input === 'string' || i
 const strictText = madeOnUse('text', () =>
   z.custom<string>(isStrictText, 'must be text').overwrite((input) => str(input)),
 );
-const strictTexts = madeOnUse('list', () =>
+const strictTexts = madeOnUse('list of texts', () =>
   z
     .custom<string[]>((input) => [input].flat().every(isStrictText), 'must be text')
     .overwrite((input) => [input].flat().map((item) => str(item))),
@@ -72,8 +76,17 @@ const port = madeOnUse('integer', () =>
 const seconds = madeOnUse('number', () =>
   z.preprocess(asNumber, z.number('must be a number of seconds')).refine((given) => given >= 0, 'must not be negative'),
 );
-const value = madeOnUse('any', () => z.custom<Value>(isGiven), isGiven);
+const value = madeOnUse(UNDECLARED_TYPE, () => z.custom<Value>(isGiven), isGiven);
 const mapping = madeOnUse('mapping', () => z.custom<Mapping>(isMapping, 'must be a mapping'), isMapping);
+
+const valuesByType = new Map<string, ReturnType<typeof value>>();
+
+function valueOfType(...words: [TypeWord, ...TypeWord[]]): ReturnType<typeof value> {
+  const type = words.join(' or ');
+  const schema = valuesByType.get(type) ?? value().meta({ type });
+  valuesByType.set(type, schema);
+  return schema;
+}
 
 /** An argument of Salt's that only holds its position. */
 export interface Placeholder {
@@ -146,7 +159,12 @@ export const arg = {
       )
       .overwrite((input) => input.toLowerCase() as Word)
       .meta({ type: words.join(' or ') }),
-  /** Any value, null included, passed on as it is. */
+  /**
+   * Any value, null included, passed on as it is, for code that checks it itself. The words say what that code takes:
+   * `arg.of('text', 'mapping')` is documented as "text or mapping".
+   */
+  of: valueOfType,
+  /** As `of`, with no type declared: for the items of a list, and for modules of one's own. */
   get value() {
     return value();
   },
@@ -155,12 +173,10 @@ export const arg = {
   },
   /** A list, for which one item may stand. */
   list: <Item extends z.ZodType>(item: Item) =>
-    z
-      .preprocess(
-        (input) => (Array.isArray(input) || input === undefined || input === null ? input : [input]),
-        z.array(item, 'must be a list'),
-      )
-      .meta({ type: 'list' }),
+    z.preprocess(
+      (input) => (Array.isArray(input) || input === undefined || input === null ? input : [input]),
+      z.array(item, 'must be a list'),
+    ),
   /** An argument of Salt's that has no effect here. Any value but None and those given gets a warning. */
   ignored: (...harmless: Value[]) => placeholder(value(), harmless),
   /** One that restricts, verifies or selects in Salt. Any value but None and those given is refused, with `why`. */

@@ -1,6 +1,6 @@
 import { type Loose, toValue, type Value } from '@saltern/values';
 import type * as z from 'zod';
-import { type ArgumentsSchema, placeholderOf } from './arg.ts';
+import { type ArgumentsSchema, placeholderOf, UNDECLARED_TYPE } from './arg.ts';
 
 /** One argument or setting, as its schema declares it. */
 export interface Parameter {
@@ -21,12 +21,18 @@ export interface Declared {
   readonly keywords?: string;
 }
 
-const TYPE_WORDS: Record<string, string> = {
+const WORDS_FOR_ZOD: Record<string, string> = {
   string: 'text',
   boolean: 'boolean',
   number: 'number',
-  array: 'list',
   map: 'mapping',
+};
+
+const LISTS: Record<string, string> = {
+  text: 'list of texts',
+  integer: 'list of integers',
+  mapping: 'list of mappings',
+  URL: 'list of URLs',
 };
 
 /** A schema and those that it wraps, outermost first. */
@@ -37,17 +43,19 @@ function layersOf(schema: z.ZodType): z.ZodType[] {
 
 function typeOf(schema: z.ZodType): string {
   for (const layer of layersOf(schema)) {
-    const { type, options, entries, values } = layer.def as {
+    const { type, options, entries, values, element } = layer.def as {
       type: string;
       options?: z.ZodType[];
       entries?: object;
       values?: unknown[];
+      element?: z.ZodType;
     };
     const choices = entries ? Object.values(entries) : (values ?? options?.map(typeOf));
-    const word = layer.meta()?.type ?? (choices ? [...new Set(choices)].join(' or ') : TYPE_WORDS[type]);
-    if (word) return String(word);
+    const plain = element ? (LISTS[typeOf(element)] ?? 'list') : WORDS_FOR_ZOD[type];
+    const word = layer.meta()?.type ?? (choices ? [...new Set(choices)].join(' or ') : plain);
+    if (word && word !== UNDECLARED_TYPE) return String(word);
   }
-  return 'any';
+  return UNDECLARED_TYPE;
 }
 
 function parameterOf(name: string, schema: z.ZodType, collects: Parameter['collects']): Parameter {

@@ -3,9 +3,9 @@ import { matchesGlob } from '@saltern/text';
 import { clone, isMapping, isTruthy, type Mapping, mergeInto, str, UserError, type Value } from '@saltern/values';
 
 export const filterArgs = {
-  merge: arg.value.default(null).describe('A mapping to merge over the entry, usually from pillar.'),
-  default: arg.value.default('default').describe('The key of the entry to take when none fits.'),
-  base: arg.value.default(null).describe('The key of an entry to merge the picked one over.'),
+  merge: arg.of('mapping').default(null).describe('A mapping to merge over the entry, usually from pillar.'),
+  default: arg.of('text').default('default').describe('The key of the entry to take when none fits.'),
+  base: arg.of('text').default(null).describe('The key of an entry to merge the picked one over.'),
 };
 
 /** The entry of the first key that, as a glob, fits the value, or the earliest item of a list that any key fits. */

@@ -14,7 +14,7 @@ function variablesOf(input: Value, context: z.RefinementCtx): Record<string, str
 }
 
 /** Environment variables, as a mapping or a list of mappings. */
-export const variablesArg = arg.value.transform(variablesOf).meta({ type: 'mapping' });
+export const variablesArg = arg.of('mapping', 'list of mappings').transform(variablesOf);
 
 /** Trees write `runas: ''` or `cwd: {{ folder }}` with nothing in it, and mean the default. */
 export const textOrNothing = z

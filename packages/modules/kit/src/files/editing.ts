@@ -26,10 +26,10 @@ import {
 
 export const pathArg = arg.text.describe('The file to edit.');
 
-export const backupArg = arg.value
+export const backupArg = arg
+  .of('text', 'boolean')
   .default('.bak')
   .transform((suffix) => (suffix === true ? '.bak' : isTruthy(suffix) ? str(suffix) : ''))
-  .meta({ type: 'text' })
   .describe('The suffix of a copy of the file as it was, or False for no copy.');
 
 export const showChangesArg = arg.flag.default(true).describe('Report a diff, rather than only that the file changed.');

@@ -18,7 +18,7 @@ function asMode(input: unknown): unknown {
 const NO_MODE = "must be an octal mode, such as '0644'";
 
 /** `644`, `0644` and `'0644'` all become the number 0o644. */
-export const modeArg = z.preprocess(asMode, z.number(NO_MODE)).meta({ type: 'mode' });
+export const modeArg = z.preprocess(asMode, z.number(NO_MODE)).meta({ type: 'file mode' });
 
 /** A mode, or `keep` for that of the source. */
 export const modeOrKeepArg = z
@@ -26,7 +26,7 @@ export const modeOrKeepArg = z
     asMode,
     z.custom<number | 'keep'>((mode) => mode === 'keep' || typeof mode === 'number', `${NO_MODE}, or keep`),
   )
-  .meta({ type: 'mode' });
+  .meta({ type: 'file mode or keep' });
 
 export const ownerArgs = {
   user: arg.text.optional().describe('The owner, by name or number.'),

@@ -10,8 +10,14 @@ import { findSource } from './locate.ts';
 
 /** Salt's arguments for a signed source or file of sums. `openSource` obeys them. */
 export const signatureArgs = {
-  signature: arg.value.optional().describe('A detached signature of the source, or True if it holds its own.'),
-  source_hash_sig: arg.value.optional().describe('The same for the file of sums that `source_hash` names.'),
+  signature: arg
+    .of('URL', 'list of URLs', 'boolean')
+    .optional()
+    .describe('A detached signature of the source, or True if it holds its own.'),
+  source_hash_sig: arg
+    .of('URL', 'list of URLs', 'boolean')
+    .optional()
+    .describe('The same for the file of sums that `source_hash` names.'),
   signed_by_any: arg.list(arg.text).optional().describe('Fingerprints of keys, of which one must have signed.'),
   signed_by_all: arg.list(arg.text).optional().describe('Fingerprints of keys, which must all have signed.'),
   keyring: arg.text.optional().describe('The file with the only keys that count.'),

@@ -23,8 +23,8 @@ export const templateArgs = {
     .describe(
       '`jinja`, `nunjucks` or `mako` renders the text as a template; `py` runs it as Python, for what its `run()` returns.',
     ),
-  defaults: arg.value.optional().describe('Variables for the template, as a mapping.'),
-  context: arg.value.optional().describe('Variables for the template that win over `defaults`.'),
+  defaults: arg.of('mapping').optional().describe('Variables for the template.'),
+  context: arg.of('mapping').optional().describe('Variables for the template that win over `defaults`.'),
 };
 
 export interface TemplateRequest {
