@@ -1,8 +1,8 @@
 // The pages of docs/reference/, made from the schemas that check arguments and settings.
 
-import { parametersOf } from '@saltern/arguments';
+import { parametersOf, TYPE_WORDS } from '@saltern/arguments';
 import { masterSchema, minionSchema } from '@saltern/config';
-import { wordsOnUndo } from '@saltern/engine';
+import { COMMON_ARGUMENTS, wordsOnUndo } from '@saltern/engine';
 import { loadMaster } from '@saltern/master';
 import { createBuiltInCatalog } from '@saltern/runtime';
 import { repr } from '@saltern/values';
@@ -12,7 +12,37 @@ import { commandsPages } from './commands.mjs';
 import { languagePages } from './language.mjs';
 import { fenced, page, table } from './markdown.mjs';
 
-const KINDS = { functions: 'Functions', states: 'States', runners: 'Runners', wheel: 'Wheel functions' };
+const KINDS = {
+  states: { title: 'States', use: 'States stand in SLS files. `salt-call sys.state_doc NAME` prints the same text.' },
+  functions: {
+    title: 'Functions',
+    use: 'Functions run on minions, by `salt`, `salt-call` or a template. `salt-call -d NAME` prints the same text.',
+  },
+  runners: {
+    title: 'Runners',
+    use: 'Runners run on the master, by `salt-run`. `salt-run -d NAME` prints the same text.',
+  },
+  wheel: {
+    title: 'Wheel functions',
+    use: 'Wheel functions manage the master itself. The API, reactors and orchestrations call them.',
+  },
+};
+
+const COMMON_TASKS = {
+  'Install packages': 'states pkg.installed pkg.removed pkgrepo.managed pip.installed',
+  'Put files in place': 'states file.managed file.directory file.recurse file.symlink file.absent archive.extracted',
+  'Edit part of a file': 'states file.replace file.blockreplace file.keyvalue ini.options_present',
+  'Run services and commands': 'states service.running service.dead cmd.run cron.present',
+  'Manage accounts': 'states user.present group.present ssh_auth.present',
+  'Apply states': 'functions state.apply state.show_sls state.undo',
+  'Look at a minion': 'functions test.ping grains.get pillar.get cmd.run pkg.version service.status',
+  'Look at the fleet': 'runners manage.status jobs.list_jobs jobs.lookup_jid',
+};
+
+const linkTo = (kind, fullName, from = `${kind}/${fullName.split('.')[0]}.md`) =>
+  `[\`${fullName}\`](${from}#${fullName.replace('.', '').toLowerCase()})`;
+
+const summaryOf = (doc) => /^.*?\.(?=\s+[A-Z`]|\s*$)/s.exec(doc)?.[0] ?? doc;
 
 const byName = ([left], [right]) => (left < right ? -1 : 1);
 
@@ -26,20 +56,65 @@ function parameterTable(heading, parameters) {
   return table([heading, 'Type', 'Default', 'Meaning'], parameters.map(row));
 }
 
+/** The examples of wheel functions are orchestration steps, since no command calls them. */
+function examplesOf(kind, { examples = [] }) {
+  if (kind === 'states' || kind === 'wheel') return examples.map((text) => fenced('yaml', text));
+  return examples.length > 0 ? [fenced('sh', examples.join('\n'))] : [];
+}
+
+function sectionOf(kind, definition) {
+  const parameters = parametersOf(definition);
+  const watching = definition.onWatch ? [`When a watched state changes: ${definition.onWatch.doc}`] : [];
+  const undoing = kind === 'states' ? [wordsOnUndo(definition)] : [];
+  const tables = parameters.length > 0 ? [parameterTable('Argument', parameters)] : [];
+  return [definition.doc, ...watching, ...undoing, ...examplesOf(kind, definition), ...tables];
+}
+
 function modulePage(kind, module, definitions) {
-  const firstNames = new Map();
-  const sections = definitions.flatMap(([name, definition]) => {
-    const heading = `## ${module}.${name}`;
-    if (firstNames.has(definition)) return [heading, `The same as \`${module}.${firstNames.get(definition)}\`.`];
-    firstNames.set(definition, name);
-    const parameters = parametersOf(definition);
-    const watching = definition.onWatch ? [`When a watched state changes: ${definition.onWatch.doc}`] : [];
-    const undoing = kind === 'states' ? [wordsOnUndo(definition)] : [];
-    const examples = (definition.examples ?? []).map((text) => fenced(kind === 'states' ? 'yaml' : 'sh', text));
-    const tables = parameters.length > 0 ? [parameterTable('Argument', parameters)] : [];
-    return [heading, definition.doc, ...watching, ...undoing, ...examples, ...tables];
+  const entries = definitions.map(([name, definition]) => {
+    const [firstName] = definitions.find(([, other]) => other === definition);
+    const alias = firstName === name ? undefined : `The same as ${linkTo(kind, `${module}.${firstName}`, '')}.`;
+    const parts = alias ? [alias] : sectionOf(kind, definition);
+    return { fullName: `${module}.${name}`, summary: alias ?? summaryOf(definition.doc), parts };
   });
-  return page(`${KINDS[kind]}: ${module}`, ...sections);
+  const rows = entries.map(({ fullName, summary }) => [linkTo(kind, fullName, ''), summary]);
+  const links = [
+    '[Index](../README.md)',
+    '[Types](../README.md#types)',
+    ...(kind === 'states' ? ['[Arguments of every state](../state-arguments.md)'] : []),
+  ];
+  return page(
+    `${KINDS[kind].title}: ${module}`,
+    links.join(' | '),
+    ...(rows.length > 2 ? [table(['Name', 'Summary'], rows)] : []),
+    ...entries.flatMap(({ fullName, parts }) => [`## ${fullName}`, ...parts]),
+  );
+}
+
+function commonArgumentsPage() {
+  const parts = COMMON_ARGUMENTS.flatMap(({ title, doc, args }) => [
+    `## ${title}`,
+    ...(doc ? [doc] : []),
+    ...args.flatMap(({ name, type, doc, example }) => [
+      `### ${name}`,
+      `Type: ${type}.`,
+      doc,
+      ...(example ? [fenced('yaml', example)] : []),
+    ]),
+  ]);
+  const rows = COMMON_ARGUMENTS.map(({ title, args }) => [
+    title,
+    args.map(({ name }) => `[\`${name}\`](#${name})`).join(', '),
+  ]);
+  return {
+    path: 'state-arguments.md',
+    title: 'Arguments of every state',
+    parts: [
+      'Any state takes these beside its own arguments. Where a state lists one of them as its own, its page says what it means.',
+      table(['Group', 'Arguments'], rows),
+      ...parts,
+    ],
+  };
 }
 
 function settingsPage(role, schema) {
@@ -68,26 +143,49 @@ export async function definitionsOf(kind) {
   return modules;
 }
 
+function indexPage(topics, modulesByKind) {
+  const tasks = Object.entries(COMMON_TASKS).map(([task, words]) => {
+    const [kind, ...names] = words.split(' ');
+    return [task, KINDS[kind].title, names.map((name) => linkTo(kind, name)).join(', ')];
+  });
+  const listings = [...modulesByKind].flatMap(([kind, modules]) => {
+    const rows = [...modules].map(([module, definitions]) => [
+      `[${module}](${kind}/${module}.md)`,
+      definitions.map(([name]) => `\`${name}\``).join(', '),
+    ]);
+    return [`## ${KINDS[kind].title}`, KINDS[kind].use, table(['Module', 'Has'], rows)];
+  });
+  const anchors = Object.values(KINDS).map(({ title }) => `[${title}](#${title.toLowerCase().replace(' ', '-')})`);
+  return page(
+    'Reference',
+    'These pages are made from the code. What Salt has and Saltern lacks is among the [differences](../differences.md).',
+    [
+      `- ${anchors.join(', ')}`,
+      '- Settings of a [master](master.md) and of a [minion](minion.md)',
+      ...topics.map(({ path, title }) => `- [${title}](${path})`),
+    ].join('\n'),
+    '## Common tasks',
+    table(['Task', 'Kind', 'Names'], tasks),
+    ...listings,
+    '## Types',
+    'Any other word in a type, such as `keep`, stands for itself. `*args` collects further positional arguments, and `**kwargs` further keywords.',
+    table(['Type', 'Meaning'], Object.entries(TYPE_WORDS)),
+  );
+}
+
 /** Each page's text by its path in docs/reference/. */
 export async function referencePages() {
   const pages = new Map([
     ['master.md', settingsPage('master', masterSchema)],
     ['minion.md', settingsPage('minion', minionSchema)],
   ]);
-  const topics = [...(await commandsPages()), ...(await languagePages()), ...(await apiPages())];
+  const topics = [commonArgumentsPage(), ...(await commandsPages()), ...(await languagePages()), ...(await apiPages())];
   for (const { path, title, parts } of topics) pages.set(path, page(title, ...parts));
-  const contents = [topics.map(({ path, title }) => `- [${title}](${path})`).join('\n')];
-  for (const [kind, title] of Object.entries(KINDS)) {
-    const rows = ['| Module | Has |', '| --- | --- |'];
-    for (const [module, definitions] of await definitionsOf(kind)) {
+  const modulesByKind = new Map();
+  for (const kind of Object.keys(KINDS)) {
+    modulesByKind.set(kind, await definitionsOf(kind));
+    for (const [module, definitions] of modulesByKind.get(kind))
       pages.set(`${kind}/${module}.md`, modulePage(kind, module, definitions));
-      rows.push(`| [${module}](${kind}/${module}.md) | ${definitions.map(([name]) => `\`${name}\``).join(', ')} |`);
-    }
-    contents.push(`## ${title}`, rows.join('\n'));
   }
-  const introduction = [
-    'Settings: [master](master.md), [minion](minion.md). What is not here: [what Salt has and Saltern lacks](../missing.md).',
-    '`salt-call -d NAME` and `salt-call sys.state_doc NAME` print the same on a minion, with your own modules too.',
-  ];
-  return pages.set('README.md', page('Reference', introduction.join('\n'), ...contents));
+  return pages.set('README.md', indexPage(topics, modulesByKind));
 }

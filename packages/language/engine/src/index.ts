@@ -13,6 +13,7 @@ export { buildGraph } from './graph/build.ts';
 export { drawGraph } from './graph/drawing.ts';
 export { type StateGraph, showGraph } from './graph/graph.ts';
 export { type Reference, referencesOf } from './graph/references.ts';
+export * from './high/common-arguments.ts';
 export { CompileError } from './high/faults.ts';
 export { type HighData, showHighData } from './high/high-data.ts';
 export { GUARDS, REQUISITES } from './high/keywords.ts';

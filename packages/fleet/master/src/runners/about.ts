@@ -1,4 +1,4 @@
-import { arg } from '@saltern/arguments';
+import { arg, type Documented, docText } from '@saltern/arguments';
 import { lookup, type Mapping, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { callOnMaster } from '../orchestration/launch.ts';
@@ -10,13 +10,8 @@ const defineRunner = runnersNeeding(...NEEDS);
 
 type Context = RunnerContext<(typeof NEEDS)[number]>;
 
-type Documented = Pick<RunnerDefinition, 'doc' | 'args'>;
-
-export function docsOf(all: Iterable<readonly [string, Documented]>): Mapping {
-  const text = ({ doc, args }: Documented): string =>
-    [doc, ...Object.entries(args.shape).map(([name, schema]) => `  ${name}: ${schema.description}`)].join('\n');
-  return new Map([...all].map(([name, definition]) => [name, text(definition)]));
-}
+export const docsOf = (all: Iterable<readonly [string, Documented]>): Mapping =>
+  new Map([...all].map(([name, definition]) => [name, `${docText(definition)}\n`]));
 
 const describing = (doc: string, run: (args: unknown, context: Context) => Value | Promise<Value>): RunnerDefinition =>
   defineRunner({ doc, isQuiet: true, args: z.object({}), run });
@@ -29,7 +24,7 @@ export const aboutRunners = (runners: () => ReadonlyMap<string, RunnerDefinition
     worksIdle: true,
     args: z.object({
       key: arg.text.describe('The setting, or a path into it such as `file_roots:base`.'),
-      default: arg.value.default('').describe('What to give if there is none.'),
+      default: arg.of('any value').default('').describe('What to give if there is none.'),
       delimiter: arg.text.default(':').describe('What separates the parts of the path.'),
     }),
     run({ key, default: fallback, delimiter }, { requester, config }) {

@@ -3,8 +3,9 @@ import {
   type Catalog,
   type Declared,
   defineFunction,
+  docText,
   type FunctionDefinition,
-  type Parameter,
+  indented,
   parametersOf,
   type StateDefinition,
   signatureOf,
@@ -16,17 +17,14 @@ import * as z from 'zod';
 
 type Kind = 'functions' | 'states';
 type Documented = Declared &
-  Pick<StateDefinition, 'undoable' | 'reversal' | 'apply'> & {
+  Pick<StateDefinition, 'undoable' | 'reversal' | 'apply' | 'onWatch'> & {
     readonly doc: string;
     readonly examples?: readonly string[];
     /** A Python function's own docstring and signature. */
     readonly asWritten?: { readonly doc: Value; readonly argspec: Value };
   };
 
-const INDENT = '    ';
 const NAMING = 'Modules, full names such as `file.managed`, or globs of full names. Without any, all.';
-
-const indented = (text: string): string => text.replace(/^(?=.)/gm, INDENT);
 
 function fits(pattern: string, fullName: string): boolean {
   if (isGlob(pattern)) return matchesGlob(pattern, fullName);
@@ -50,21 +48,16 @@ async function definitions(catalog: Catalog, kind: Kind, patterns: readonly stri
   return found.sort(([left], [right]) => compareText(left, right));
 }
 
-function parameterText({ name, type, required, default: fallback, description, collects }: Parameter): string {
-  const need = required ? ', required' : fallback === undefined ? '' : `, default ${repr(fallback)}`;
-  return `${collects ?? ''}${name} (${type}${need})\n${INDENT}${description}`;
-}
-
-function docText(definition: Documented): Value {
+function docOf(definition: Documented): Value {
   if (definition.asWritten) return definition.asWritten.doc;
-  const examples = (definition.examples ?? []).map((example) => `Example:\n${indented(example.trim())}`);
-  const paragraphs = [
-    definition.doc ?? '',
-    ...[wordsOnUndo(definition) ?? []].flat(),
-    ...parametersOf(definition).map(parameterText),
-    ...examples,
-  ];
-  return `\n${indented(paragraphs.join('\n\n'))}\n`;
+  const reaction = definition.onWatch?.doc;
+  const notes = [reaction && `When a watched state changes: ${reaction}`, wordsOnUndo(definition)];
+  return `\n${indented(
+    docText(
+      definition,
+      notes.flatMap((note) => note || []),
+    ),
+  )}\n`;
 }
 
 function argspecOf(definition: Documented): Loose {
@@ -108,7 +101,7 @@ const docs = (kind: Kind): FunctionDefinition =>
   listing(
     kind,
     `The documentation of ${kind}, by name.`,
-    (found) => new Map(found.map(([name, one]) => [name, docText(one)])),
+    (found) => new Map(found.map(([name, one]) => [name, docOf(one)])),
   );
 
 const names = (kind: Kind): FunctionDefinition =>
