@@ -1,4 +1,4 @@
-// Holds the layout that docs/architecture.md describes: layers, declared siblings, and no circles.
+// Holds the layout that docs/internals/architecture.md describes: layers, declared siblings, and no circles.
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 

@@ -1,3 +1,6 @@
+// One model runs from YAML through Jinja, states and the wire to the outputters, because trees rely on Python's:
+// mappings are `Map`, whole floats stay floats, and integers keep their digits.
+
 export * from './compare.ts';
 export * from './document-limits.ts';
 export * from './errors.ts';

@@ -1,3 +1,7 @@
+// The master's keys are a set that only grows and retires, so its copies in the store and in each `pki_dir` merge in
+// any order. No minion hears of a key before the store has it, and it is told the successor inside a session that its
+// trusted key has authenticated, so nothing can be replayed.
+
 import type { Session } from '@saltern/bus';
 import type { Logger, MasterSettings } from '@saltern/config';
 import {

@@ -1,3 +1,7 @@
+// A text is parsed once, into a bounded cache. Its statements become closures, which suspend only to wait for a
+// function or a file. provenance/ follows which texts came from data, so that only the tree and the pillar can spell
+// slots, tokens and YAML.
+
 export * from './environment.ts';
 export * from './inspection.ts';
 export { BoundedCache } from './jinja/bounded-cache.ts';

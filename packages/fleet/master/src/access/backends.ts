@@ -1,3 +1,7 @@
+// Each key of `external_auth` is a `Backend`. One that cannot look a user up later has `longestSeconds`, which bounds
+// its tokens. A sign-on keeps nothing on the master: state, nonce and the PKCE verifier are derived from one secret in
+// the browser's cookie, so any master finishes it.
+
 import type { MasterSettings } from '@saltern/config';
 import { type Mapping, UserError } from '@saltern/values';
 import { type AccountState, type Backend, SharedAnswers } from './account-state.ts';

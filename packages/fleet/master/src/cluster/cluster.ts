@@ -1,3 +1,11 @@
+// A master renews its lease every second, for 9 seconds of the database's clock, so the hosts' clocks play no part.
+// Every transaction that writes a job first locks that lease against deletion, and is dropped if it is gone. A minion
+// starts a job only after its claim is committed, so this one check keeps a master that was frozen from doing harm.
+//
+// Other masters pass claims and returns to a job's owner, and answer only when it has. A change to a key or to grains
+// is committed with a message to the other masters, which read theirs before they resolve a target. That keeps grains
+// fresh without any waiting. Only the master with a minion's latest session may call its job lost.
+
 import type { JobOffer, Session } from '@saltern/bus';
 import type { JobUpdate, SnapshotPin } from '@saltern/client';
 import type { NoticeListener } from '@saltern/store';

@@ -1,3 +1,7 @@
+// Grains and pillar are kept outside the heap, each under a stamp that is new for every change. An index holds what
+// each minion has at one path under those stamps. It is told of no change and compares nothing itself, so it cannot
+// disagree with plain matching.
+
 import type { RequestOf, Session } from '@saltern/bus';
 import { pack, unpack } from '@saltern/codecs';
 import type { Logger, MasterSettings } from '@saltern/config';

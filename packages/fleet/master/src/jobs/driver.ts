@@ -1,3 +1,7 @@
+// All timers follow from stored conditions, so a restart needs nothing else. Writes keep their order, and nobody is
+// told of a thing before it is on disk. Drains, undos and restores are ordinary jobs, and each one's id is in the
+// rollout's record before that job is stored, so the next master starts no other.
+
 import type { JobOffer, JobReturn } from '@saltern/bus';
 import { type Call, isOver, type JobUpdate, UnavailableError } from '@saltern/client';
 import type { Logger, MasterSettings } from '@saltern/config';

@@ -1,3 +1,8 @@
+// A target is resolved once, and the job is stored and then offered to those minions alone. A minion claims it before
+// starting, which needs no clock to keep a frozen minion from starting late. It remembers the ids that it started, so a
+// restored master cannot run one again. At sign-in it names the jobs that it holds, and any other that it had claimed
+// is interrupted. A job with over 1,024 targets is `creating`, and hidden, until the last of its transactions.
+
 import type { JobReturn, RequestOf } from '@saltern/bus';
 import { isOver, type JobRequest, type JobUpdate, UnavailableError } from '@saltern/client';
 import { nextJid } from '@saltern/jobs';

@@ -1,3 +1,5 @@
+// Tells the console what a login may do, by the very checks that a real request passes.
+
 export { functionOf, functionsOf } from './functions.ts';
 export { jobActionsOf, jobToRepeat } from './job-actions.ts';
 export { undoAnswerOf } from './later-jobs.ts';

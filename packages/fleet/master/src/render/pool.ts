@@ -48,7 +48,8 @@ const idleCpuMs = (): number => cpus().reduce((sum, { times }) => sum + times.id
 /**
  * Renders in child processes, so that neither sign-ins nor returns wait for a template, and one that runs wild can be
  * killed. There are as many as the load calls for, up to `worker_threads`. Each has one task at a time, so that users'
- * code cannot carry anything from one minion to another, and a deadline ends nobody else's work.
+ * code cannot carry anything from one minion to another, and a deadline ends nobody else's work. A task that waits is set
+ * aside with its process. A source that is overdue is abandoned, not interrupted, and its worker ends once it has answered.
  */
 export class RenderPool<Task = RenderTask, Result = Uint8Array> {
   private readonly workers = new Set<Worker<Task, Result>>();

@@ -10,6 +10,8 @@ import { type Supervisor, salternIn, supervisorOf } from './supervisor.ts';
 
 // The new files are put in place by hand, and the package manager hears of them only once they have signed in. So going
 // back needs no old package, and leaves the manager's records true.
+// This runs in the old release. It relies on the next one's `node/bin/node`, `dist/bin/saltern`, `sock_dir/signed-in` and
+// `SALTERN_NO_RESTART`, and on its storing nothing that the old one cannot read until it has signed in.
 
 export interface UpgradeRequest {
   readonly source: readonly string[];

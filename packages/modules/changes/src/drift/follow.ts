@@ -1,3 +1,7 @@
+// States that own a path are checked against how the run left it, and other resources by a preview of their kept
+// arguments, with the tree out of reach. A run or an undo first records how things stand, and at its end, or at the
+// next check after a kill, takes over whatever differs from that. A repair never moves the baseline.
+
 import {
   type Chunk,
   type Context,
