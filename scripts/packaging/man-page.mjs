@@ -1,4 +1,5 @@
 // Turns a command's help into a man page.
+import { parseHelp } from './help-text.mjs';
 
 /** Nothing in it can be taken for a request or an escape. */
 const roff = (text) =>
@@ -10,23 +11,16 @@ const roff = (text) =>
       (character) => `\\[u${character.codePointAt(0).toString(16).toUpperCase().padStart(4, '0')}]`,
     )}`;
 
-/** A line of a section is a term and its meaning, more of that meaning, or plain text. */
-function entryOf(line) {
-  const [, term, meaning] = /^ {2}(\S.*?)(?: {2,}(.*))?$/.exec(line) ?? [];
-  return term ? ['.TP', `.B ${roff(term)}`, roff(meaning ?? '')] : [roff(line.trim())];
-}
-
-function paragraphOf(paragraph) {
-  const [first, ...rest] = paragraph.split('\n');
-  if (!/^[A-Z][\w ]*:$/.test(first)) return ['.PP', ...[first, ...rest].map((line) => roff(line.trim()))];
-  return [`.SH ${first.slice(0, -1).toUpperCase()}`, ...rest.flatMap(entryOf)];
+function linesOf({ title, entries, text }) {
+  const body = entries?.flatMap(([term, meaning]) => ['.TP', `.B ${roff(term)}`, roff(meaning)]) ?? [roff(text)];
+  return [title ? `.SH ${title.toUpperCase()}` : '.PP', ...body];
 }
 
 export function manPage({ name, summary, help, seeAlso, version, time }) {
-  const [usage, ...paragraphs] = help.trim().split(/\n{2,}/);
+  const { usage, blocks } = parseHelp(help);
   // Only `saltern` is on PATH, whatever name the help uses.
-  const synopsis = usage.replace(/^Usage: .*?(?= [[<]|$)/m, name.replace('-', ' '));
-  const body = paragraphs.flatMap(paragraphOf);
+  const synopsis = usage.replace(/^.*?(?= [[<]|$)/m, name.replace('-', ' '));
+  const body = blocks.flatMap(linesOf);
   const lines = [
     `.TH ${name.toUpperCase()} 1 ${new Date(time * 1000).toISOString().slice(0, 10)} "Saltern ${version}"`,
     ...['.SH NAME', `${name} \\- ${roff(summary)}`, '.SH SYNOPSIS', roff(synopsis)],

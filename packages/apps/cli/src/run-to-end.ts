@@ -1,6 +1,6 @@
 import { describeError } from '@saltern/values';
 import { CommandEnded } from './flags/command-ended.ts';
-import { allWritten, writeError } from './output/streams.ts';
+import { allWritten, writeError, writeOut } from './output/streams.ts';
 
 /** Leaves the command's exit status in `process.exitCode`, and reports what it throws. */
 export async function runToEnd(command: string, run: () => Promise<number>): Promise<void> {
@@ -9,7 +9,9 @@ export async function runToEnd(command: string, run: () => Promise<number>): Pro
   try {
     process.exitCode = await run().finally(allWritten);
   } catch (error) {
-    if (error instanceof CommandEnded) process.exitCode = error.status;
-    else writeError(`${command}: ${describeError(error)}\n`);
+    if (error instanceof CommandEnded) {
+      writeOut(error.output);
+      process.exitCode = error.status;
+    } else writeError(`${command}: ${describeError(error)}\n`);
   }
 }

@@ -4,7 +4,7 @@ import { THE_MASTER } from './audit/deed.ts';
 import type { Parts } from './parts.ts';
 
 /** What reads one of these reads it each time, or follows `reloads`. The API reads the last two too. */
-const RELOADED: readonly string[] = [
+export const RELOADED: readonly string[] = [
   ...(['external_auth', 'permissive_acl', 'sharedsecret', 'auth.pam.service', 'token_expire'] as const),
   ...(['token_expire_user_override', 'publisher_acl', 'publisher_acl_blacklist', 'sudo_acl'] as const),
   ...(['plan_second_person', 'peer', 'peer_run', 'mine_get', 'nodegroups', 'reactor'] as const),

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { LooseRecord } from '@saltern/values';
 import { type Command, Option } from 'commander';
 import { addSpelling, type CommonFlags, collect, createCommand, wholeNumber } from '../flags/command.ts';
+import { addHelpSection } from '../flags/help.ts';
 import { addNoParseFlag } from '../flags/no-parse.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
 
@@ -45,6 +46,12 @@ export function callCommand(): Command {
     .option('-d, --doc', 'Print the documentation of a function, a module or everything')
     .option('--args-stdin', 'Read more flags and arguments from standard input, one a line')
     .option('--profile', 'After a state run, list the slowest renders and states');
+  addHelpSection(command, 'Exit status', {
+    '0': 'The function succeeded',
+    '1': 'It failed, or could not run. With --retcode-passthrough: the states did not compile',
+    '2': 'A flag was wrong. With --retcode-passthrough: a state failed',
+    '5': 'With --retcode-passthrough: the pillar did not compile',
+  });
   for (const flag of ALWAYS_SO) command.addOption(new Option(flag).hideHelp());
   return addOutputFlags(addNoParseFlag(addSpelling(command, '--documentation', 'doc')));
 }

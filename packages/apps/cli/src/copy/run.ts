@@ -54,7 +54,7 @@ async function* piecesOf({ path, isFolder }: Source): AsyncGenerator<LooseRecord
 
 export function copyCommand(): Command {
   const command = createCommand('salt-cp', 'Copies files from the master to the minions that a target matches.')
-    .argument('<target>')
+    .argument('<target>', "A glob for the minions' ids, unless a flag says otherwise")
     .argument('<paths...>', 'The files, and last the destination on the minions')
     .option('-n, --no-compression', 'Nothing is compressed either way')
     .option('-C, --chunked', 'Also copy folders, make missing ones, and give files the modes that they have here')

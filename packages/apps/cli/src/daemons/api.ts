@@ -7,8 +7,17 @@ import { apiFilesOf } from './api-files.ts';
 import { announceStart, readDaemonFlags, reloadOnHangUp, startDetached, stopSignal } from './life-cycle.ts';
 import { loadUsableConfig } from './unit-config.ts';
 
+const HELP = {
+  Signals: {
+    SIGTERM: 'Stop',
+    SIGHUP:
+      'Reload the certificate, authorized_ips and api_acl, as it also does when the master reloads. A ' +
+      'change to authorized_ips closes all connections',
+  },
+};
+
 export async function run(argv: string[]): Promise<number> {
-  const { source, detach } = readDaemonFlags('salt-api', "The HTTP API of this machine's master.", argv);
+  const { source, detach } = readDaemonFlags('salt-api', "The HTTP API of this machine's master.", argv, HELP);
   if (detach) return startDetached();
   const config = await loadUsableConfig('api', source);
   const { settings } = config;

@@ -6,6 +6,7 @@ import type { ConfigSource, Logger } from '@saltern/config';
 import { readIfPresent, writeAtomically } from '@saltern/disk';
 import { describeError, messageOf } from '@saltern/values';
 import { addSpelling, type CommonFlags, configSource, createCommand, parseCommand } from '../flags/command.ts';
+import { addHelpSection, type HelpSection } from '../flags/help.ts';
 import { writeError } from '../output/streams.ts';
 import { notifyReady, reportOutcome } from './supervisor.ts';
 
@@ -18,11 +19,13 @@ export function readDaemonFlags(
   name: string,
   description: string,
   argv: string[],
+  sections: Readonly<Record<string, HelpSection>>,
 ): { source: ConfigSource; detach: boolean } {
   const command = createCommand(name, description)
     .option('-d, --daemon', 'Go to the background once it has started')
     .option('--pid-file <file>', 'Write the process id to this file');
   addSpelling(command, '--log-level-logfile <level>', 'logFileLevel');
+  for (const [title, content] of Object.entries(sections)) addHelpSection(command, title, content);
   const { flags } = parseCommand<DaemonFlags>(command, argv);
   process.title = name;
   const overrides = { pidfile: flags.pidFile, log_file: flags.logFile };

@@ -10,8 +10,27 @@ import { isSupervised } from './supervisor.ts';
 /** EX_TEMPFAIL, on which a supervisor starts the daemon again. */
 const RESTART_STATUS = 75;
 
+const HELP = {
+  Signals: {
+    SIGTERM: 'Stop. Running jobs go on, and their returns are sent when the daemon is back',
+    SIGUSR2: 'Restart, as minion.restart does. Under a supervisor the daemon exits with 75',
+    SIGHUP: 'Ignored',
+  },
+  Processes: {
+    'salt-job': 'A job',
+    'salt-helper': 'Your own grains, beacons and engines, and the checks for drift',
+  },
+  'A full disk':
+    'A minion starts and takes jobs when /var is full or read-only, as long as it can write to sock_dir. ' +
+    'Returns then wait there, and so do files of up to 1 MiB from salt://. A state that needs more fails, ' +
+    'and names the path.',
+  'A slow link':
+    'Large messages travel in pieces, so a minion needs only about 5 kB/s up and 40 kB/s down, or 7 and ' +
+    '60 with several masters.',
+};
+
 export async function run(argv: string[]): Promise<number> {
-  const { source, detach } = readDaemonFlags('salt-minion', 'The minion daemon.', argv);
+  const { source, detach } = readDaemonFlags('salt-minion', 'The minion daemon.', argv, HELP);
   if (detach) return startDetached();
   const config = await wholeConfig(loadMinionConfig, source);
   becomeUser(config.settings, [config.settings.log_file, config.settings.pidfile]);

@@ -15,7 +15,7 @@ import {
 } from '@saltern/config';
 import type { LooseRecord } from '@saltern/values';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { writeError, writeOut } from '../output/streams.ts';
+import { writeError } from '../output/streams.ts';
 import { CommandEnded } from './command-ended.ts';
 import { applySaltfile, sectionOf } from './saltfile.ts';
 
@@ -34,29 +34,38 @@ const USAGE_ERROR = 2;
 export const ONE_DOC_AT_A_TIME = 'error: You can only get documentation for one method at one time';
 
 function reportVersions(): never {
-  writeOut(`${reportOfVersions(versionsWith({ machine: machine(), release: release(), system: type() }))}\n`);
-  throw new CommandEnded(0);
+  const versions = versionsWith({ machine: machine(), release: release(), system: type() });
+  throw new CommandEnded(0, `${reportOfVersions(versions)}\n`);
 }
 
 /** A command with `-c`, `-l`, `--log-format`, `--version` and `--help`. Parse it with `parseCommand`. */
 export function createCommand(name: string, description: string): Command {
+  const output: string[] = [];
   const command = new Command(name)
     .description(description)
     .version(`${name} ${SALT_VERSION} (Saltern ${SALTERN_VERSION})`, '--version', 'Show the version')
     .option('-V, --versions-report', 'Show the versions of Saltern and of what it runs on', reportVersions)
     .helpOption('-h, --help', 'Show this help')
-    .option('-c, --config-dir <folder>', 'Read the config from this folder, not /etc/salt')
+    .option('-c, --config-dir <folder>', 'Read the config from this folder, not SALT_CONFIG_DIR or /etc/salt')
     .addOption(new Option('-l, --log-level <level>', 'What to log to standard error').choices(LOG_LEVELS))
     .addOption(new Option('--log-format <format>', 'Log lines for people, or JSON').choices(['text', 'json']))
     .option('--log-file <file>', 'Log to this file too')
     .addOption(new Option('--log-file-level <level>', 'What to log to that file').choices(LOG_LEVELS))
     .allowExcessArguments(false)
-    .configureOutput({ writeOut, writeErr: writeError, outputError: (text, write) => write(`${name}: ${text}`) })
+    .configureOutput({
+      writeOut: (text) => output.push(text),
+      writeErr: writeError,
+      outputError: (text, write) => write(`${name}: ${text}`),
+    })
     .exitOverride(({ exitCode }) => {
-      throw new CommandEnded(exitCode === 0 ? 0 : USAGE_ERROR);
+      throw new CommandEnded(exitCode === 0 ? 0 : USAGE_ERROR, output.join(''));
     });
   return sectionOf(command)
-    ? command.option('--saltfile <file>', 'Take flags from this file, not from ./Saltfile')
+    ? command.option(
+        '--saltfile <file>',
+        "Take flags from this file, not from SALT_SALTFILE, ./Saltfile or ~/.salt/Saltfile; '' reads none. A " +
+          'Saltfile that another user can change is refused unless you name it',
+      )
     : command;
 }
 

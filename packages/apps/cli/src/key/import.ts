@@ -14,6 +14,7 @@ import { UserError } from '@saltern/values';
 import { askMaster } from '../ask-master.ts';
 import { becomeMastersUser } from '../become-user.ts';
 import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
+import { addHelpSection } from '../flags/help.ts';
 import { writeError, writeOut } from '../output/streams.ts';
 import { readSaltPki, type SaltKey } from './salt-pki.ts';
 
@@ -50,6 +51,11 @@ export async function run(argv: string[]): Promise<number> {
     .option('--from <folder>', "The Salt master's pki_dir, if that is not this master's")
     .option('--restore <pattern>', 'Only give these upgraded minions their Salt keys back, in place of the new ones')
     .option('--replace-master-key', 'Replace another key that the Salt gateway already has');
+  addHelpSection(command, 'Exit status', {
+    '0': 'All keys are imported, or were there already',
+    '1': 'Some key was left alone, as when its id has another key here. Each is named',
+    '2': 'A flag was wrong',
+  });
   const { flags } = parseCommand<ImportFlags>(command, argv);
   const config = loadMasterConfig(configSource(flags));
   const log = openOperatorLog(config, flags);

@@ -14,6 +14,7 @@ import {
   parseCommand,
   wholeNumber,
 } from '../flags/command.ts';
+import { addHelpSection } from '../flags/help.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
 import { createPrinter } from '../output/printer.ts';
 import { readYes } from '../output/prompt.ts';
@@ -63,6 +64,17 @@ export function keyCommand(): Command {
       .addOption(option)
       .on(`option:${option.name()}`, () => command.error(`error: ${option.long} is not supported: ${cause}`));
   }
+  addHelpSection(
+    command,
+    'Pre-seeding',
+    'The master takes a key from pki_dir/minions/ID into its store, and removes the file, when that ' +
+      'minion signs in or salt-key runs. In a cluster, run salt-key once on the master that has the file. ' +
+      "The master's user must be able to write to that folder, and only the owner may write to it or the " +
+      'file. An id that has another key keeps it.\n\n' +
+      'The minion copies minion.pem to saltern-minion.key, in place of any key that it has. You may then ' +
+      'delete minion.pem. On release 0.1, name the file saltern-minion.key yourself. For a Salt minion, ' +
+      'make the keys with Salt and run saltern import-keys.',
+  );
   return addOutputFlags(command)
     .option('-l, --list <kind>', 'List the accepted, unaccepted, rejected, denied or all keys')
     .option('-L, --list-all', 'List all keys')
@@ -80,7 +92,11 @@ export function keyCommand(): Command {
     .option('--include-rejected', 'Accept rejected keys too')
     .option('--include-denied', 'Accept or reject denied keys too')
     .option('--include-all', 'Accept rejected keys, or reject accepted ones, too')
-    .option('--gen-keys <name>', 'Make NAME.pem and NAME.pub, to pre-seed a minion')
+    .option(
+      '--gen-keys <name>',
+      'Make NAME.pem and NAME.pub, to pre-seed a minion, and print the fingerprint. It needs no config, and ' +
+        'overwrites no file',
+    )
     .option('--gen-keys-dir <folder>', 'Write them to this folder, not the current one')
     .option('--keysize <bits>', 'Has no effect: the keys are Ed25519 and X25519', wholeNumber)
     .option('-y, --yes', 'Do not ask')

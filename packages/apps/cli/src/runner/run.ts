@@ -18,6 +18,7 @@ import {
   openOperatorLog,
   parseCommand,
 } from '../flags/command.ts';
+import { addHelpSection } from '../flags/help.ts';
 import { addNoParseFlag } from '../flags/no-parse.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
 import { createPrinter, type Printer } from '../output/printer.ts';
@@ -93,6 +94,26 @@ export function runnerCommand(): Command {
     .option('--async', "Print the run's tag and leave it to the master")
     .option('-d, --doc', 'Describe the runners whose names start with the one given')
     .option('-t, --timeout <time>', 'How long the manage runners wait for minions that are signing in', seconds);
+  addHelpSection(
+    command,
+    'Without a master',
+    'While the master is down, the runners that need no minion work on its store directly. Among them are ' +
+      'those of cache, pillar and saltclass, most of jobs, and secret.seal.',
+  );
+  addHelpSection(
+    command,
+    'Large results',
+    'Returns are kept compressed and printed a few at a time by the outputters nested, highstate, json, ' +
+      'yaml, txt and raw. Other outputters need memory for all of them.\n\n' +
+      "Past 8 MiB of returns, the runner's ret event has a line that starts with VALUE_TRIMMED in their " +
+      'place. With --async, or from a reactor or a schedule, so has the stored result past 32 MiB, and a ' +
+      'minion that calls the runner gets an error. The job itself keeps its returns.',
+  );
+  addHelpSection(command, 'Exit status', {
+    '0': 'The runner succeeded',
+    '1': 'It failed. Some runners have a status of their own: batch.watch and plan.apply exit as salt does',
+    '2': 'A flag was wrong',
+  });
   return addNoParseFlag(addOutputFlags(addLoginFlags(command)));
 }
 

@@ -6,6 +6,7 @@ import { addSpelling, type CommonFlags, createCommand, wholeNumber } from '../fl
 import { addNoParseFlag } from '../flags/no-parse.ts';
 import { addOutputFlags, type OutputFlags } from '../flags/output.ts';
 import { addTargetFlags } from '../flags/target.ts';
+import { addRolloutHelp } from './help.ts';
 import { addLoginFlags, type LoginFlags } from './login.ts';
 
 /** How a job's returns are shown. */
@@ -64,24 +65,47 @@ export function saltCommand(): Command {
   addTargetFlags(command)
     .option('--preview-target', 'List the minions that match, and send nothing')
     .option('--subset <n>', 'Only this many of the connected minions, picked at random', wholeNumber)
-    .option('-t, --timeout <time>', 'How long a minion may take to accept the job; a running job has no limit', seconds)
+    .option(
+      '-t, --timeout <time>',
+      'How long a minion may take to accept the job, beyond gather_job_timeout; a running job has no limit',
+      seconds,
+    )
     .option('--async', "Print the job's id and leave it to the master")
     .option('--queue-offline <time>', 'Keep the job this long for minions that are not connected', seconds)
-    .option('-b, --batch <size>', 'At most this many at once: 3, 25%, or steps that grow, 1,10%,50%')
+    .option(
+      '-b, --batch <size>',
+      'At most this many at once: 3, 25%, or steps that grow, 1,10%,50%. A percentage is of the connected ' +
+        'minions, rounded down but never to 0',
+    )
     .option('--batch-wait <time>', 'Let a slot rest this long before the next minion gets it', seconds)
-    .option('--batch-per <grain=n>', 'At most n at once of the minions that share a value of the grain')
+    .option(
+      '--batch-per <grain=n>',
+      'At most n at once of the minions that share a value of the grain. The groups take turns, and minions ' +
+        'without the grain are one group',
+    )
     .option('--batch-safe-limit <n>', 'Run in batches if this many minions or more match', wholeNumber)
     .option('--batch-safe-size <size>', 'The size of those batches')
-    .option('--failhard', 'Start no further minion after one has failed')
-    .option('--max-failures <n>', 'Start no further minion once more than n, or n%, have failed or are not connected')
-    .option('--health-check <call>', 'A function and its arguments; a minion frees its slot only when that succeeds')
-    .option('--health-timeout <time>', 'How long a minion may take to become healthy (60s)', seconds)
+    .option('--failhard', 'Start no further minion after one has failed or gone silent')
+    .option(
+      '--max-failures <n>',
+      'Start no further minion once more than n, or n%, have failed or are silent, unhealthy or not ' + 'connected',
+    )
+    .option(
+      '--health-check <call>',
+      'A function and its arguments; a minion frees its slot only when that succeeds. It is tried every ' + 'second',
+    )
+    .option(
+      '--health-timeout <time>',
+      'How long a minion may take to become healthy (60s). After that a check that hangs is killed, and the ' +
+        'minion counts as failed and keeps its slot',
+      seconds,
+    )
     .option('--soak <time>', 'How long it must then stay healthy', seconds)
     .option('--undo-on-failure', 'If a minion fails or the rollout halts, undo the run on all that started it')
     .option('--undo-if-cut-off <time>', 'A minion that cannot sign in this soon after its run undoes the run', seconds)
     .option('--drain <job>', "'TARGET FUNCTION ARGS', run before each minion starts; {id} in an argument is its id")
     .option('--restore <job>', 'The same, run once that minion is healthy')
-    .option('--confirm', 'Preview a state run with test=True, show what would change, and ask')
+    .option('--confirm', 'Make a plan of a state run, show it, ask, and apply it with the files that were shown')
     .option('--return <returners>', 'Have each minion hand its result to these too, separated by commas')
     .option('--return_config <name>', 'The name of another set of settings for those returners')
     .option('--return_kwargs <yaml>', 'Settings of those returners for this job alone')
@@ -98,6 +122,7 @@ export function saltCommand(): Command {
     .option('-p, --progress', 'Show progress on standard error, even when that is no terminal');
   addSpelling(command, '--batch-size <size>', 'batch');
   addSpelling(command, '--documentation', 'doc');
+  addRolloutHelp(command);
   return addNoParseFlag(addOutputFlags(addLoginFlags(command)));
 }
 

@@ -7,7 +7,8 @@ import { writeOut } from '../output/streams.ts';
 export async function run(argv: string[]): Promise<number> {
   const command = createCommand(
     'saltern doctor',
-    "Takes a minion's steps to its master one by one, and says which fails and why.",
+    "Takes a minion's steps to its master one by one, and says which fails and why. Of several masters it " +
+      "tries each. It does sign in, so it leaves the minion's key with the master.",
   );
   const { flags } = parseCommand(command, argv);
   const config = await loadMinionConfig(configSource(flags));

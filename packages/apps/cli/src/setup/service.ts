@@ -8,6 +8,7 @@ import { foldersOf } from '../become-user.ts';
 import { apiFilesOf } from '../daemons/api-files.ts';
 import { checksLocalPasswords, pathsReadBy } from '../daemons/needed-rights.ts';
 import { type CommonFlags, collect, configSource, createCommand, parseCommand } from '../flags/command.ts';
+import { addHelpSection } from '../flags/help.ts';
 import { accountOf, idOf, isWithin, MASTER_USER } from '../hand-over.ts';
 import { writeError, writeOut } from '../output/streams.ts';
 import { salternPath } from '../own-command.ts';
@@ -108,15 +109,44 @@ function install(unit: PlannedUnit, root: string): void {
 export async function run(argv: string[]): Promise<number> {
   const command = createCommand('saltern service', 'Writes the systemd unit that runs a daemon of this installation.')
     .addArgument(
-      new Argument('<action>', 'Units run prepare themselves').choices(['install', 'print', 'add-users', 'prepare']),
+      new Argument(
+        '<action>',
+        'install writes the unit to /etc/systemd/system, print shows it, and add-users makes the users. Units ' +
+          'run prepare themselves',
+      ).choices(['install', 'print', 'add-users', 'prepare']),
     )
-    .addArgument(new Argument('[daemon]').choices(ROLES))
+    .addArgument(new Argument('[daemon]', 'Whose unit it is').choices(ROLES))
     .option('--user <name>', 'With root, run the master or the API as root, and without a sandbox')
     .option('--root <folder>', 'Install under this folder, as for an image', '/')
     .option('--salt-name', "Also answer to Salt's name, such as salt-minion.service, for trees that manage it")
     .addOption(
       new Option('--packaged <word>', 'A word of the command that starts saltern').argParser(collect).hideHelp(),
     );
+  addHelpSection(
+    command,
+    'The sandbox',
+    'The master runs as saltern and the API as saltern-api, both in the group saltern. They have no ' +
+      'capabilities and a /tmp of their own. They cannot write to /usr, /etc or home folders, or take a ' +
+      'port below 1024. install makes the exceptions that the config needs, so run it again after you ' +
+      'change a path, a port or the setting user.\n\n' +
+      'Before each start the master is given pki_dir, cachedir, sock_dir, data_dir, its log and its pid ' +
+      'file, with what root has put there. Where fs.protected_hardlinks is off, chown later additions ' +
+      "yourself. The API gets only its logs and its pid file, and does not see pillar_roots. Root's " +
+      "commands do not run outputters that the master's user has synced.",
+  );
+  addHelpSection(command, 'If the config has', {
+    PAM:
+      'install adds the group shadow, for the accounts of this machine. RHEL has no such group, and needs ' +
+      '--user root',
+    publisher_acl: 'Install the package acl',
+    'GPG keys': 'Copy /etc/salt/gpgkeys to a folder that saltern owns, and name it in gpg_keydir',
+    "Salt's files": 'Use --user root until Salt is gone. Then move away its master.pem, cache and sockets',
+  });
+  addHelpSection(
+    command,
+    'A unit of your own',
+    'It may have Type=notify with NotifyAccess=all. Before systemd 246 that is reliable only for root.',
+  );
   const { flags, operands } = parseCommand<ServiceFlags>(command, argv);
   const [action, role] = operands as [string, Role | undefined];
   const source = configSource(flags, { log_file: flags.logFile && resolve(flags.logFile) });

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { loadEnrolling } from '@saltern/ssh';
 import { UserError } from '@saltern/values';
 import { collect, createCommand, parseCommand } from '../flags/command.ts';
+import { addHelpSection } from '../flags/help.ts';
 import { targetingOf } from '../flags/target.ts';
 import { seconds } from '../salt/flags.ts';
 import { addReachFlags, type ReachFlags } from './flags.ts';
@@ -20,10 +21,27 @@ export async function run(argv: string[]): Promise<number> {
     "Makes a roster's hosts minions of the master on this machine, over ssh.",
   )
     .argument('<target>', "A glob for the hosts' ids, unless a flag says otherwise")
-    .option('--master <address>', 'How the hosts reach the master; repeat it for a cluster', collect)
-    .option('--package <file>', 'Install this .deb, .rpm or .tar.gz')
+    .option(
+      '--master <address>',
+      "How the hosts reach the master; repeat it for a cluster. By default it is the master's interface, or " +
+        'else the address that a host sees ssh come from, which is wrong behind a jump host or NAT',
+      collect,
+    )
+    .option(
+      '--package <file>',
+      "Install this .deb, .rpm or .tar.gz, not the .deb or .rpm in ssh_packages_dir or else this machine's " +
+        'runtime',
+    )
     .option('--replace-key', 'Replace another key that the master has accepted or rejected for an id')
     .option('--wait <time>', 'How long a new minion may take to answer', seconds, 60);
+  addHelpSection(command, 'Steps', {
+    '1': 'Install Saltern in /opt/saltern, unless it is there',
+    '2': "Write the id, the master's address and its fingerprint to /etc/salt/minion.d/saltern-enroll.conf",
+    '3': 'Accept the key that the host made, and delete any other that waits under its id',
+    '4':
+      'Enable and start saltern-minion, and wait for its answer. Without systemd, the minion does not start ' +
+      'at boot',
+  });
   const { flags, operands } = parseCommand<EnrollFlags>(addReachFlags(command), argv);
   const { enrollAll, kindOfPackage } = await loadEnrolling();
   if (flags.package !== undefined && !(kindOfPackage(flags.package) && existsSync(flags.package)))

@@ -1,6 +1,7 @@
 import type { LooseRecord } from '@saltern/values';
 import { type Command, Option } from 'commander';
 import { addSpelling, type CommonFlags, collect, createCommand, wholeNumber } from '../flags/command.ts';
+import { addHelpSection } from '../flags/help.ts';
 import { addNoParseFlag } from '../flags/no-parse.ts';
 import { addOutputFlags, type OutputFlags, outputOverrides } from '../flags/output.ts';
 import { addTargetFlags } from '../flags/target.ts';
@@ -67,14 +68,20 @@ export function addReachFlags(command: Command): Command {
     .option('--roster-file <file>', 'The flat roster, in place of /etc/salt/roster')
     .option('--max-procs <n>', 'The most hosts to work on at once (25)', wholeNumber)
     .option('--user <name>', 'Log in as this user, where the roster names none (root)')
-    .option('--askpass', 'Ask for the password, for the login and for sudo')
+    .option(
+      '--askpass',
+      'Ask for the password, for the login and for sudo. A jump host is never given it, and needs a key',
+    )
     .option('--passwd <password>', 'The same, where other users of this machine may see it')
     .option('--priv <file>', 'The private key, where the roster names none')
     .option('--priv-passwd <passphrase>', "That key's passphrase")
     .option('--identities-only', "Offer none of an agent's other keys")
     .option('--key-deploy', "Add the public key to each host's authorized_keys")
     .option('--sudo', 'Run functions through sudo')
-    .option('-i, --ignore-host-keys', 'Accept the key of a host that ssh does not know yet')
+    .option(
+      '-i, --ignore-host-keys',
+      'Accept the key of a host that ssh does not know yet, but never one that has changed',
+    )
     .addOption(noHostKeys)
     .option('--ssh-option <option>', "For ssh's -o; may be repeated", collect)
     .option('--remote-port-forwards <list>', "For ssh's -R, separated by commas")
@@ -90,17 +97,50 @@ export function addReachFlags(command: Command): Command {
 
 export function sshCommand(): Command {
   const command = createCommand('salt-ssh', "Runs a function over ssh on a roster's hosts, which need no minion.")
-    .argument('[target]', "A glob for the hosts' ids, unless a flag says otherwise")
+    .argument(
+      '[target]',
+      "A glob for the hosts' ids, unless a flag says otherwise. One that matches no id is tried as " + '[USER@]HOST',
+    )
     .argument('[function]', 'Such as test.ping')
     .argument('[arguments...]', 'Positional ones, and name=value')
-    .option('-r, --raw-shell', 'Run a shell command in place of a function; the host needs only its login shell')
+    .option(
+      '-r, --raw-shell',
+      'Run a shell command in place of a function, as the login user and without sudo; the host needs only ' +
+        'its login shell',
+    )
     .option('-H, --hosts', "List the roster's hosts")
-    .option('-w, --wipe', 'Remove the runtime from each host afterwards')
+    .option(
+      '-w, --wipe',
+      'Remove the runtime and cached files from each host afterwards. Its key and undo journal stay',
+    )
     .option('-W, --rand-thin-dir', 'The same, from a folder of its own');
   addReachFlags(addNoParseFlag(addSpelling(command, '--raw', 'rawShell')));
   for (const option of saltCommand().options)
     if (!option.hidden && FROM_SALT.test(option.long ?? '')) command.addOption(option);
   for (const flags of [...ALWAYS_SO, ...IGNORED]) command.addOption(new Option(flags).hideHelp());
+  addHelpSection(
+    command,
+    'On the host',
+    'The runtime and cached files are in /var/lib/saltern-ssh for root and in ~/.saltern-ssh for others, ' +
+      'or else in /var/tmp/.saltern-ssh-UID. No folder is used that another user can change. The runtime is ' +
+      'sent again only after an upgrade, and the one before the last is then removed. Each id has a folder ' +
+      'id-ID there, with its key, its undo journal and the grains that were set.\n\n' +
+      "The tree's own modules and grains are synced before each job. A host's warnings are shown, and with " +
+      '-l info or -l debug the rest of its log.',
+  );
+  addHelpSection(
+    command,
+    'Rollouts',
+    'The targets of --drain and --restore are hosts of the roster. Files and pillar are read as they are ' +
+      "when each host asks, and git remotes are fetched once. Jobs are not in the master's history, and " +
+      'send no events.',
+  );
+  addHelpSection(command, 'Exit status', {
+    '0': 'Every host returned with success',
+    '1': 'A host failed or could not be reached. In batches, the status is the highest of any host',
+    '2': 'The target matched no host, or a flag was wrong',
+    '130': 'It was interrupted. Hosts that have begun go on, but can fetch no more files',
+  });
   return addSpelling(command, '--batch-size <size>', 'batch');
 }
 

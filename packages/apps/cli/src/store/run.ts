@@ -5,6 +5,7 @@ import { loadStoreTools } from '@saltern/store';
 import { didYouMean, UserError } from '@saltern/values';
 import { becomeMastersUser } from '../become-user.ts';
 import { type CommonFlags, configSource, createCommand, openOperatorLog, parseCommand } from '../flags/command.ts';
+import { addHelpSection } from '../flags/help.ts';
 import { writeError, writeOut } from '../output/streams.ts';
 
 interface StoreFlags extends CommonFlags {
@@ -18,15 +19,6 @@ interface Asked {
   readonly where: string | undefined;
   readonly log: Logger;
 }
-
-const HELP = `
-Actions:
-  backup FILE  Write the store as it is at one moment to a new SQLite file. The master may be running.
-  check        Read all of the store, and say what is damaged or which key is missing. The master may be running.
-  repair       Keep what can be read of a damaged store, and say what was lost. The original is kept too.
-               An empty or vanished store is made anew. The master must be stopped.
-  copy [URL]   Copy the SQLite store into an empty PostgreSQL database: the setting \`store\`, or URL.
-               The master must be stopped.`;
 
 const listed = (lines: readonly string[]): string => lines.map((line) => `  ${line}\n`).join('');
 
@@ -106,8 +98,39 @@ export async function run(argv: string[]): Promise<number> {
     .argument('<action>', 'backup, check, repair or copy')
     .argument('[where]', "A backup's file, or a copy's database")
     .option('--from <file>', "With copy: this backup, in place of the master's SQLite store")
-    .option('--new-keys', "With repair: replace the master's lost keys, and give up what only they could open")
-    .addHelpText('after', HELP);
+    .option(
+      '--new-keys',
+      "With repair: replace the master's lost keys, and give up what only they could open. Accepted minions " +
+        'stay. With a new store key, all that was encrypted is lost. With a new master key, delete ' +
+        'saltern-master.pub on each minion and change its master_finger',
+    );
+  addHelpSection(command, 'Actions', {
+    'backup FILE':
+      'Write the store as it is at one moment to a new SQLite file, which appears whole or not at all. The ' +
+      'master may be running. Of a damaged store it keeps what can be read, and exits with 1 if more than ' +
+      'job history is lost',
+    check:
+      'Read all of the store, say what is damaged or which key is missing, and exit with 1 if so. The ' +
+      'master may be running',
+    repair:
+      'Keep what can be read of a damaged store, and say what was lost. The original stays in data_dir as ' +
+      'store.db.damaged-TIME. An empty or vanished store is made anew. Every master must be stopped',
+    'copy [URL]':
+      'Copy the SQLite store into an empty PostgreSQL database, the setting store or URL, and compare every ' +
+      'table, all in one transaction. The master must be stopped',
+  });
+  addHelpSection(
+    command,
+    'Damage',
+    'A master mends damaged pages of the job history or of an index by itself, at most once an hour, and ' +
+      'logs what it lost. It passes over a value of the history that does not decrypt. Damage to keys, ' +
+      'pillar, the mine or logins needs repair. On PostgreSQL, check and repair look only at the keys and ' +
+      'the encrypted values.\n\n' +
+      'A repair needs room for a second copy of the store, and the master answers nobody meanwhile. If any ' +
+      'history is lost, unfinished jobs are stopped. A lost return takes those with it that were stored as ' +
+      "differences from it, but how each minion's job ended is still known.",
+  );
+
   const { flags, operands } = parseCommand<StoreFlags>(command, argv);
   const [name = '', where] = operands;
   const action = ACTIONS.get(name);

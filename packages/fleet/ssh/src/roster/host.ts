@@ -1,50 +1,6 @@
-import { arg } from '@saltern/arguments';
 import type { Logger, MasterSettings } from '@saltern/config';
 import { didYouMean, isTruthy, type Mapping, type Place, str, UserError, type Value } from '@saltern/values';
-import type * as z from 'zod';
-
-/** ssh may put these into a `ProxyCommand`, which a shell reads. */
-const PLAIN_HOST = /^(?!-)[\p{L}\p{N}_.:%@+/-]+$/u;
-const PLAIN_USER = /^(?!-)[\p{L}\p{N}_.@+-]+(\\[\p{L}\p{N}_.@+-]+)?\$?$/u;
-
-const line = () => arg.strictText.refine((text) => !/\p{Cc}/u.test(text), 'must be one line');
-const userName = () => arg.strictText.refine((name) => PLAIN_USER.test(name), "must be a user's name");
-
-/** Made on use, as settings are. */
-const KEYS = {
-  host: () =>
-    arg.strictText
-      .overwrite((name) => name.replace(/^\[(.*)\]$/, '$1'))
-      .refine((name) => PLAIN_HOST.test(name), "must be a host's name or address"),
-  port: () => arg.port,
-  user: userName,
-  passwd: line,
-  priv: line,
-  priv_passwd: line,
-  identities_only: () => arg.flag,
-  sudo: () => arg.flag,
-  sudo_user: userName,
-  tty: () => arg.flag,
-  timeout: () => arg.seconds,
-  keepalive: () => arg.flag,
-  keepalive_interval: () => arg.count,
-  keepalive_count_max: () => arg.count,
-  ssh_options: () => arg.strictTexts,
-  remote_port_forwards: line,
-  thin_dir: line,
-  disable_wipe: () => arg.flag,
-  set_path: line,
-  // YAML has made a number of 022 that reads 22.
-  cmd_umask: () => arg.strictText.refine((mask) => /^[0-7]{1,4}$/.test(mask), "must be a mask such as '022'"),
-  ssh_pre_flight: line,
-  ssh_pre_flight_args: () => arg.strictTexts,
-  ssh_pre_hook: () => arg.strictText,
-  minion_opts: () => arg.mapping,
-  grains: () => arg.mapping,
-  mine_functions: () => arg.mapping,
-};
-
-type Keys = { readonly [Key in keyof typeof KEYS]?: z.output<ReturnType<(typeof KEYS)[Key]>> };
+import { KEYS, type Keys } from './keys.ts';
 
 /** How to reach one host, with all defaults filled in. */
 export type RosterHost = Keys & {
