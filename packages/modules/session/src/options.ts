@@ -15,7 +15,8 @@ export const test = arg.flag
 
 export const queue = arg.flag.optional().describe('Wait for a state run that is under way, instead of failing.');
 
-export const exclude = arg.value
+export const exclude = arg
+  .of('text', 'list of mappings')
   .optional()
   .describe('What to leave out: SLS names separated by commas, or a list of `{sls: NAME}` and `{id: ID}`.');
 

@@ -33,9 +33,16 @@ export const masterSchema = schemaOf({
   gather_job_timeout: setting(
     () => arg.seconds,
     10,
-    'How long a minion with a job may be away before it counts as silent.',
+    'How long a minion with a job may be away before it counts as silent. The gateway also asks a Salt ' +
+      'minion this often whether its job still runs, and calls the job interrupted if it is missing four ' +
+      'times in a row.',
   ),
-  reboot_timeout: setting(() => arg.oneOrMore, 900, 'How many seconds a rollout waits for a minion that reboots.'),
+  reboot_timeout: setting(
+    () => arg.oneOrMore,
+    900,
+    'How many seconds a rollout waits for a minion that reboots. One that stays away for longer is ' +
+      'silent, and one that never went down fails.',
+  ),
   ...historySettings,
   batch_safe_limit: setting(() => arg.count, 0, 'A job for this many minions or more runs in batches; 0 is never.'),
   batch_safe_size: setting(text, '8', 'The batch size that `batch_safe_limit` uses.'),

@@ -33,12 +33,16 @@ export const minionSchema = schemaOf({
   request_channel_timeout: setting(
     () => arg.seconds,
     60,
-    'How long the master may be silent while a request is open; an answer may take ten times that. 0 is for ever.',
+    'How long the master may be silent while a request is open; an answer may take ten times that. 0 is ' +
+      'for ever. Starting a job and handing in its return wait without a limit.',
   ),
   process_count_max: setting(
     () => arg.integer,
     -1,
-    'The most jobs that run at once; -1 starts as few as get the work done, up to 64.',
+    'The most jobs that run at once. With -1, four start at once, and while none ends one more starts ' +
+      "every tenth of a second, up to 64. The reactor's jobs then have a queue of their own, which grows " +
+      'more slowly, up to 32. `test.ping`, `saltutil.running` and `saltutil.kill_job` never wait for other ' +
+      'jobs.',
   ),
   job_process_linger: setting(
     () => arg.seconds.refine((seconds) => seconds <= 86_400, 'must be at most a day'),

@@ -33,7 +33,9 @@ export const sshSettings = {
   ssh_log_file: optional(text, 'A file that `salt-ssh` logs to as well.'),
   ssh_packages_dir: optional(
     text,
-    'A folder of what `scripts/package` wrote, for hosts of another kind and for enrolling.',
+    'A folder of what `scripts/package` wrote, for hosts of another kind and for enrolling. A tarball of ' +
+      'this version there is preferred for every host that it fits. One for musl must be called ' +
+      '`saltern-VERSION-linux-ARCH-musl.tar.gz`.',
   ),
   ignore_host_keys: setting(
     flag,

@@ -5,7 +5,18 @@ import { flag, listsByName, optional, setting, text, texts, type ValuesOf } from
 const roots = () => listsByName('must map each environment to a list of folders');
 
 const fileRootSettings = {
-  file_roots: setting(roots, new Map([['base', ['/srv/salt']]]), 'The folders of each environment.'),
+  file_roots: setting(
+    roots,
+    new Map([['base', ['/srv/salt']]]),
+    'The folders of each environment. A master takes a snapshot of these, of `pillar_roots` and of the ' +
+      'folders of `saltclass` and `file_tree` for each job that reads them. Such jobs are those in batches ' +
+      'or with `--queue-offline`, the `state`, `cp`, `slsutil`, `saltutil.sync_*` and `cmd.script` ' +
+      'functions, and any with `salt://` in an argument; never the `test` functions. The snapshot copies ' +
+      'files of up to 16 MiB, up to 128 MiB in all or a tenth of the free space: pillar first, and then the ' +
+      'smallest. It does not cover what a pillar template reads elsewhere, and a rollout halts if one reads ' +
+      'an edited file with a `cp` function. Copies are removed `keep_jobs_seconds` after their last job, or ' +
+      'after a week if that is sooner. The roots can hold a million files and folders.',
+  ),
   file_ignore_regex: setting(texts, [], 'Paths in which one of these is found are not served.'),
   file_ignore_glob: setting(texts, [], 'Paths that fit one of these patterns are not served.'),
   fileserver_followsymlinks: setting(flag, true, 'Whether symbolic links in the roots are followed.'),

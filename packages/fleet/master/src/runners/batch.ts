@@ -80,7 +80,19 @@ function steering(doc: string, eventOf: (user: string) => Steering): RunnerDefin
 
 export const batchRunners: Runners = {
   'batch.status': defineRunner({
-    doc: 'Where a job stands, with each of its minions under the name of its condition.',
+    doc:
+      'Where a job stands, with each of its minions under the name of its condition.\n\n' +
+      'A minion has `succeeded` or `failed` once it has returned. `not_connected` never started the job, ' +
+      "and never will. `interrupted` means that the job's process was killed or died with its host, and may " +
+      'have run in part. `silent` has started the job and is away; its return is stored if it comes. ' +
+      '`skipped` was not reached before the rollout stopped.\n\n' +
+      "A rollout with `--undo-on-failure` is `stopping` until every undo has ended. A minion's undo is then " +
+      '`undone`, or `needless` if the run had changed nothing. It is `refused` if something has changed ' +
+      'since the run, and `failed` if a state could not be undone. `away` was not connected, `silent` may ' +
+      'still be running the job, and `unheard` has been silent since the undo began. `not_drained` did not ' +
+      'start the undo, as its drain failed. `withheld` means that the store was restored, so that the ' +
+      'outcome is unknown. After any but the first two, finish with `salt MINION state.undo JID`.',
+    examples: ['salt-run batch.status 20260115093000123456'],
     worksIdle: true,
     args: oneJob,
     run: ({ jid }, context) => statusOf(jid, context),
@@ -108,7 +120,12 @@ export const batchRunners: Runners = {
   'batch.resume': steering('Goes on with a paused rollout.', () => ({ type: 'resumed' })),
 
   'batch.release': defineRunner({
-    doc: 'Frees the slot of a minion that is silent, unhealthy or left drained, which still counts as failed.',
+    doc:
+      'Frees the slot of a minion that is silent, unhealthy or left drained, which still counts as failed. ' +
+      'It works only while the rollout lasts.\n\n' +
+      'A rollout halts when it has no slot left. It also halts when a step ends with a minion that keeps ' +
+      'its slot, unless `--max-failures` allows for that.',
+    examples: ['salt-run batch.release 20260115093000123456 web3'],
     args: z.object({ jid: jidArgument, minion: arg.text.describe("The minion's id.") }),
     async run({ jid, minion }, context) {
       if (!(await steer(jid, { type: 'released', minion }, context)))
@@ -118,7 +135,12 @@ export const batchRunners: Runners = {
   }),
 
   'batch.retry': defineRunner({
-    doc: 'Starts a new job like one that has ended, with the same files, for only the minions that failed, were skipped or were undone. Returns its id.',
+    doc:
+      'Starts a new job like one that has ended, with the same files, for only the minions that failed, ' +
+      'were skipped or were undone. Returns its id.\n\n' +
+      'The retry has the batch sizes and the failure budget of the first job. A job has one retry at a ' +
+      "time, and the next goes on from that one's results.",
+    examples: ['salt-run batch.retry 20260115093000123456 latest_files=True'],
     args: z.object({
       jid: jidArgument,
       include_silent: arg.flag

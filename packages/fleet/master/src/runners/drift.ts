@@ -11,7 +11,11 @@ export const driftRunners: Runners = {
     'matcher',
     'store',
   )({
-    doc: 'For each minion that has any, the states that have drifted and since when. A minion that cannot tell has a text.',
+    doc:
+      'For each minion that has any, the states that have drifted and since when. A minion that cannot tell ' +
+      'has a text.\n\n' +
+      "A user sees the minions on which they may run anything. The master keeps a minion's first 1,000 " +
+      'drifted states, in at most 1 MiB. `state.drift` shows all of them, with whole diffs.',
     examples: ['salt-run drift.list', "salt-run drift.list 'web*'"],
     worksIdle: true,
     args: z.object(targetArguments),

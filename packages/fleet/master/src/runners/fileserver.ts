@@ -58,7 +58,9 @@ export const fileserverRunners: Runners = {
   }),
 
   'fileserver.clear_cache': defineRunner({
-    doc: "Drops this master's cache of files from git. The mirrors stay, and so all is still served.",
+    doc:
+      "Drops this master's cache of files from git. The mirrors stay, and so all is still served. A file " +
+      'that is not used for a day leaves the cache by itself.',
     worksIdle: true,
     args: z.object({ backend }),
     async run(args, context) {

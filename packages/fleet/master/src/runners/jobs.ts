@@ -45,6 +45,7 @@ const detailsById = async (jid: string, context: Context): Promise<LooseRecord> 
 export const jobRunners: Runners = {
   'jobs.list_jobs': defineRunner({
     doc: 'The jobs in the store by their ids, oldest first.',
+    examples: ["salt-run jobs.list_jobs search_function='state.*'"],
     worksIdle: true,
     args: z.object({
       ext_source,
@@ -86,6 +87,7 @@ export const jobRunners: Runners = {
 
   'jobs.lookup_jid': defineRunner({
     doc: "Each minion's return of a job.",
+    examples: ['salt-run jobs.lookup_jid 20260115093000123456'],
     worksIdle: true,
     args: z.object({
       ...oneJob.shape,

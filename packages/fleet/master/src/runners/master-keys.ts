@@ -45,7 +45,15 @@ export const masterKeyRunners: Runners = {
   }),
 
   'key.rotate_master': defineRunner({
-    doc: 'Gives the master a new key, which minions learn. The old one is served until `key.retire_master`.',
+    doc:
+      'Gives the master a new key, which minions learn. The old one is served until `key.retire_master`.\n\n' +
+      'No job or session ends. Connected minions take the key at once, and the others at their next ' +
+      'sign-in, however many rotations they have missed. A minion of release 0.1 stays on the old key until ' +
+      "it is upgraded. Salt's minions know only the gateway's key, which cannot be rotated: if you replace " +
+      'it, delete `minion_master.pub` on each of them.\n\n' +
+      'It works while the master is down, and on any master of a cluster. After a crash, ' +
+      '`key.master_status` says whether it has happened. A master serves at most 16 keys. The new keys are ' +
+      'in `saltern-master.rotations` and, encrypted, in the store, and either copy restores the other.',
     worksIdle: true,
     isRecorded: true,
     args: z.object({}),
@@ -57,7 +65,12 @@ export const masterKeyRunners: Runners = {
   }),
 
   'key.retire_master': defineRunner({
-    doc: "Stops serving the master's old keys, for good. It is refused while a minion needs one.",
+    doc:
+      "Stops serving the master's old keys, for good. It is refused while a minion needs one.\n\n" +
+      'Start or upgrade that minion, or delete its key. To let in one that was locked out, delete ' +
+      '`saltern-master.pub` from its `pki_dir`, and set its `master_finger` to the new fingerprint. A ' +
+      'minion that has moved on keeps working with an old `master_finger`, but a new one can no longer join ' +
+      'with it.',
     worksIdle: true,
     isRecorded: true,
     args: z.object({ force: arg.flag.default(false).describe('Retire them although that locks minions out.') }),

@@ -28,7 +28,17 @@ function checked<Options extends object>(options: Options): Options {
 
 export const planRunners: Runners = {
   'plan.create': defineRunner({
-    doc: 'Previews a state run, and stores and returns what it would change, by the minions that would change alike.',
+    doc:
+      'Previews a state run, and stores and returns what it would change, by the minions that would change ' +
+      'alike.\n\n' +
+      'The plan is `{id, user, minions, unchanged, failed, groups}`. `failed` gives the reason for each ' +
+      'minion that is left out; the runner still succeeds then. Each group is `{minions, states, ' +
+      'unforeseen}`, and the largest comes first. A state is `{id, function, name, changes, undoable}`. One ' +
+      'without `changes` has its `comment`, one that cannot be undone has the `obstacle`, and one that a ' +
+      'preview cannot follow has `opaque: true`.\n\n' +
+      '`unforeseen` lists states that may run although the plan shows no change for them. They are those ' +
+      'with `onlyif`, `unless` or a slot that follow any change. After an opaque state, they are also those ' +
+      'that have `creates`, edit or copy a file, or need something that is not there yet.',
     examples: ["salt-run plan.create 'web*' nginx"],
     outputter: 'plan',
     checksRights: true,
@@ -80,7 +90,15 @@ export const planRunners: Runners = {
   }),
 
   'plan.apply': defineRunner({
-    doc: 'Rolls a plan out, once. A minion on which it would do anything else than it showed changes nothing, and fails.',
+    doc:
+      'Rolls a plan out, once. A minion on which it would do anything else than it showed changes nothing, ' +
+      'and fails.\n\n' +
+      'Each minion compares what its states would really do, not only what was shown. So another password ' +
+      'in a sealed value, another checksum of a download or another `env` makes a plan stale, and so does ' +
+      'an edit of an unforeseen state. A secret that was only sealed afresh does not. A Python state is ' +
+      'compared by its arguments and its preview, not by its code.\n\n' +
+      'It returns `{jid, returns}`, with `halted` and `aftermath` if there is more to tell. `batch.retry` ' +
+      'on that job reaches the minions that were skipped or down, under the same checks.',
     examples: ['salt-run plan.apply 20260307091502123000 batch=1,50%'],
     outputter: 'plan',
     checksRights: true,

@@ -61,7 +61,9 @@ async function poolsOf(given: z.output<typeof declared.args>, context: Context):
 
 export const surveyRunners: Runners = {
   'survey.hash': defineRunner({
-    doc: 'Calls a function on minions, and pools those whose returns read the same. Those that gave none are a pool too.',
+    doc:
+      'Calls a function on minions, and pools those whose returns read the same. Those that gave none are a ' +
+      'pool too. It fails if the returns that differ have more than 64 MiB together.',
     ...declared,
     run: poolsOf,
   }),

@@ -8,6 +8,7 @@ const args = z.object({ hash_type: arg.unsupported('fingerprints are SHA-256', '
 export const functions = {
   finger: defineFunction({
     doc: "The fingerprint of the minion's key, to compare with that of `salt-key -f`.",
+    examples: ['salt-call --local key.finger'],
     args,
     async run(_args, { settings: { pki_dir } }) {
       await adoptSeed(pki_dir);
@@ -16,6 +17,7 @@ export const functions = {
   }),
   finger_master: defineFunction({
     doc: 'The fingerprint of the master key that the minion trusts; empty before its first contact.',
+    examples: ["salt '*' key.finger_master"],
     args,
     run(_args, { settings }) {
       const key = trustedMaster(settings.pki_dir)?.key;

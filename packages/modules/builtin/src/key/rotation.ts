@@ -2,7 +2,14 @@ import { defineFunction } from '@saltern/kit';
 import { describeError, UserError } from '@saltern/values';
 
 export const rotate = defineFunction({
-  doc: 'Gives the minion a new key, which the master takes in place of the old one, and returns its fingerprint. What was sealed for the old key still opens.',
+  doc:
+    'Gives the minion a new key, which the master takes in place of the old one, and returns its ' +
+    'fingerprint. What was sealed for the old key still opens.\n\n' +
+    "The master keeps the minion's grains, pillar and mine, and sends a `salt/key` event. The daemon " +
+    'connects again, which sends its start event. The minion keeps both keys until a master has let it in ' +
+    'with the new one, so the next sign-in finishes a rotation that was cut short.\n\n' +
+    'A store that is restored from before the rotation has the old key. Run `salt-key -a ID ' +
+    '--include-denied` then.',
   examples: ["salt '*' key.rotate"],
   async run(_args, { settings: { pki_dir }, master }) {
     const { fingerprintOf, loadSigningKeys, rotateIdentity } = await import('@saltern/keys');

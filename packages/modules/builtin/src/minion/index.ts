@@ -11,7 +11,10 @@ const successorOf = (settings: MinionSettings, pid: number): number | undefined 
 
 export const functions = {
   restart: defineFunction({
-    doc: 'Restarts the minion daemon, which reads its config again. Running jobs go on, and this one returns through the new daemon.',
+    doc:
+      'Restarts the minion daemon, which reads its config again. Running jobs go on, and this one returns ' +
+      'through the new daemon. It refuses if the config does not load, and works without systemd too.',
+    examples: ["salt 'web*' minion.restart"],
     args: z.object({ timeout: arg.number.default(60).describe('Seconds to wait for the new daemon.') }),
     async run({ timeout }, { host, settings }) {
       const killed = runningDaemon(settings);
@@ -28,8 +31,14 @@ export const functions = {
 
   upgrade: defineFunction({
     doc:
-      'Upgrades this minion from a package of the kind that it was installed from: a .deb, an .rpm or a tarball. ' +
-      'If the new version does not sign in, the minion goes back to the old one and the job fails. Returns `old` and `new`.',
+      'Upgrades this minion from a package of the kind that it was installed from: a .deb, an .rpm or a ' +
+      'tarball. If the new version does not sign in, the minion goes back to the old one and the job fails. ' +
+      'Returns `old` and `new`.\n\n' +
+      'A minion that has the version already changes nothing. Under systemd it also goes back if the host ' +
+      'restarts or the job is killed half-way. The master waits for it for up to `reboot_timeout`.\n\n' +
+      "The installation's folder is replaced as a whole, so the minion refuses if other things lie at the " +
+      'top of it. A package on hold is refused too. A master or an API that runs from the same installation ' +
+      'is restarted at the end.',
     examples: [
       "salt '*' minion.upgrade salt://saltern/saltern_0.3.0_amd64.deb",
       "salt '*' minion.upgrade '[salt://saltern/saltern_0.3.0_amd64.deb, salt://saltern/saltern-0.3.0-1.x86_64.rpm]' test=True",

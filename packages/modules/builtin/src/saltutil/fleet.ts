@@ -18,7 +18,7 @@ export const functions = {
       tgt_type: arg.text.default('glob').describe('How the target is read.'),
       ret: arg.text.default('').describe('Returners that the minions hand their results to.'),
       kwarg: arg.mapping.default(new Map()).describe('Its keyword arguments.'),
-      ssh: arg.unsupported('there is no salt-ssh', false),
+      ssh: arg.unsupported('the master does not run jobs over ssh', false),
       batch: arg.text.optional().describe('At most this many at once.'),
       subset: arg.integer.optional().describe('Only this many of the connected minions, picked at random.'),
     }),
@@ -43,7 +43,13 @@ export const functions = {
     },
   }),
 
-  regen_keys: { ...rotate, doc: 'Another name for `key.rotate`.', examples: [] },
+  regen_keys: {
+    ...rotate,
+    doc:
+      'Another name for `key.rotate`. On a Salt minion it deletes the keys instead, so use `key.rotate` on ' +
+      'a mixed fleet.',
+    examples: [],
+  },
 
   revoke_auth: defineFunction({
     doc: "Has the master delete this minion's key, unless its `allow_minion_key_revoke` is off. A job cannot return after that.",

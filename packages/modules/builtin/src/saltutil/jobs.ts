@@ -16,9 +16,10 @@ function signal(job: RunningJob | undefined, number: number): string {
   return job ? `Signal ${number} sent to job ${job.jid} at pid ${job.pid}` : '';
 }
 
-const signalOne = (number: number, doc: string): FunctionDefinition =>
+const signalOne = (name: string, number: number, doc: string): FunctionDefinition =>
   defineFunction({
     doc,
+    examples: [`salt web1 saltutil.${name} 20260115093000123456`],
     isUrgent: true,
     args: z.object({ jid }),
     run: (args, context) =>
@@ -71,8 +72,13 @@ export const functions: Record<string, FunctionDefinition> = {
         args.sig,
       ),
   }),
-  kill_job: signalOne(SIGKILL, 'Kills a job and the commands that it is running. The job is reported as interrupted.'),
-  term_job: signalOne(SIGTERM, 'Ends a job and the commands that it is running with SIGTERM.'),
+  kill_job: signalOne(
+    'kill_job',
+    SIGKILL,
+    'Kills a job and the commands that it is running. The job is reported as interrupted. One that still ' +
+      "waits in the minion's queue is taken out of it.",
+  ),
+  term_job: signalOne('term_job', SIGTERM, 'Ends a job and the commands that it is running with SIGTERM.'),
   kill_all_jobs: signalAll(SIGKILL, 'Kills every other job.'),
   term_all_jobs: signalAll(SIGTERM, 'Ends every other job with SIGTERM.'),
 };

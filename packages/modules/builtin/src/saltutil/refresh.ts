@@ -32,6 +32,7 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   refresh_modules: defineFunction({
     doc: 'Loads modules of your own again within this job, as every job does at its start, and refreshes the grains.',
+    examples: ["salt '*' saltutil.refresh_modules"],
     args: z.object({ async: arg.flag.optional().describe('It always waits.') }),
     run(_args, context) {
       context.catalog.reload();
@@ -40,6 +41,7 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   clear_cache: defineFunction({
     doc: 'Removes the files that the minion has fetched from the master.',
+    examples: ["salt '*' saltutil.clear_cache"],
     run(_args, { host, settings }) {
       for (const folder of ['saltern-files', 'files']) host.storage.remove(join(settings.cachedir, folder));
       return true;

@@ -12,8 +12,14 @@ const syncArguments = z.object({
   refresh: arg.flag
     .default(true)
     .describe('After syncing `_grains/` or a changed `_utils/`, collect the grains again.'),
-  extmod_whitelist: arg.value.optional().describe(`In place of the setting: only these modules, ${listHelp}.`),
-  extmod_blacklist: arg.value.optional().describe(`In place of the setting: not these modules, ${listHelp}.`),
+  extmod_whitelist: arg
+    .of('text', 'list of texts', 'mapping')
+    .optional()
+    .describe(`In place of the setting: only these modules, ${listHelp}.`),
+  extmod_blacklist: arg
+    .of('text', 'list of texts', 'mapping')
+    .optional()
+    .describe(`In place of the setting: not these modules, ${listHelp}.`),
 });
 
 export const withPillarCache = syncArguments.extend({ clean_pillar_cache: arg.ignored(false, true) });
@@ -52,6 +58,7 @@ export const functions: Record<string, FunctionDefinition> = {
   }),
   list_extmods: defineFunction({
     doc: 'The files that this minion has synced, by kind.',
+    examples: ["salt '*' saltutil.list_extmods"],
     run: (_args, context) => context.syncedCode(),
   }),
 };

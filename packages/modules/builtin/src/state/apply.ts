@@ -45,7 +45,12 @@ export const apply = defineFunction({
 });
 
 export const preview = defineFunction({
-  doc: 'Tells what `state.apply` would change, and changes nothing.',
+  doc:
+    'Tells what `state.apply` would change, and changes nothing.\n\n' +
+    'Each state sees what earlier ones would have done to files, folders, links, users, groups, packages, ' +
+    'crontabs and grains. `creates` sees that too, but `onlyif` and `unless` run on the machine as it is. ' +
+    'Pillar is not compiled again for a grain that would change. A missing owner, parent folder or ' +
+    'service gives a null result, and in a plan a failure.',
   examples: ["salt 'web*' state.test nginx"],
   args: z.object({
     ...applyArguments,

@@ -60,6 +60,7 @@ const enable = defineFunction({
 
 const listDisabled = defineFunction({
   doc: 'Lists what `state.disable` has switched off.',
+  examples: ["salt '*' state.list_disabled"],
   run: (_args, context) => disabledStates(context),
 });
 

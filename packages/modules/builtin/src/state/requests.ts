@@ -20,7 +20,7 @@ const request = defineFunction({
   doc: "Previews a `state.apply`, and keeps it for the minion's own administrator to check and run.",
   examples: ['salt db1 state.request postgres'],
   args: z.object({
-    mods: arg.value.default(null).describe('The SLS files. Without any, the highstate.'),
+    mods: arg.of('text', 'list of texts').default(null).describe('The SLS files. Without any, the highstate.'),
     name: name.default('default'),
     kwargs,
   }),

@@ -57,6 +57,7 @@ const showSls = defineFunction({
 
 const showLowSls = defineFunction({
   doc: 'Returns the chunks of SLS files, sorted by `order`. As in Salt, `extend`, `exclude` and `_in` are not applied.',
+  examples: ['salt web1 state.show_low_sls nginx'],
   args: ofFiles,
   run: (options, context) =>
     showing(options, context, async (session) =>
@@ -73,6 +74,7 @@ const showHighstate = defineFunction({
 
 const showLowstate = defineFunction({
   doc: 'Returns the chunks of the highstate, with `extend`, `exclude`, `use` and the `_in` requisites applied.',
+  examples: ['salt web1 state.show_lowstate'],
   args: ofTops,
   run: (options, context) =>
     showing(options, context, async (session) => showGraph(buildGraph(await loadTops(session)))),
@@ -97,6 +99,7 @@ const showTop = defineFunction({
 
 const showStateUsage = defineFunction({
   doc: 'Tells, for each environment, which SLS files the top files give this minion and which they do not.',
+  examples: ['salt web1 state.show_state_usage'],
   args: ofTops,
   run: (options, context) =>
     showing(options, context, async (session) => {
@@ -116,6 +119,7 @@ const showStateUsage = defineFunction({
 
 const slsExists = defineFunction({
   doc: 'Tells whether all the named SLS files exist and compile.',
+  examples: ['salt web1 state.sls_exists nginx'],
   args: ofFiles,
   run: (options, context) =>
     inSession(options, context, async (session) => (await loadIfSound(session, options.mods)) !== undefined),
@@ -123,6 +127,7 @@ const slsExists = defineFunction({
 
 const idExists = defineFunction({
   doc: 'Tells whether the named SLS files declare all of these IDs.',
+  examples: ['salt web1 state.id_exists nginx-config nginx'],
   args: z.object({ ids: nameList.describe('The IDs, as a list or separated by commas.'), ...ofFiles.shape }),
   run: (options, context) =>
     inSession(options, context, async (session) => {

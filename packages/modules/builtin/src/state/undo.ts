@@ -14,8 +14,23 @@ async function onlyPreviews(context: Context): Promise<boolean> {
 
 const undo = defineFunction({
   doc:
-    'Takes back one run of states, last state first, and returns the result of each under its key. If anything that ' +
-    'the run changed has changed again since, nothing is undone.',
+    'Takes back one run of states, last state first, and returns the result of each under its key. If ' +
+    'anything that the run changed has changed again since, nothing is undone.\n\n' +
+    'Files come back with their contents, owner, mode, ACL and extended attributes. One whose contents ' +
+    'are put back gets the present time, and one that was removed gets its old time. Hard links in a ' +
+    'removed folder come back as separate copies, and devices and pipes not at all. A file that an ' +
+    'archive overwrote comes back without its ACL and extended attributes.\n\n' +
+    "Firewalls, ACLs, grants and git's config get back only what the state changed, but `cron` gets the " +
+    "user's whole crontab. A git checkout goes back to its old commit, without the changes that were " +
+    'discarded. A new clone goes, unless it holds other files. pip and npm fetch old versions from where ' +
+    'the state installs. A replaced container is made again with its old image, options and volumes, but ' +
+    'not the files of its own layer. Of what was unmounted, only a disk or an NFS share is mounted again, ' +
+    'and a tmpfs that holds files is kept. A database account gets its old password, except in RabbitMQ. ' +
+    'A removed account of MySQL or RabbitMQ does not come back.\n\n' +
+    'A run that was killed can be undone as far as it came, and an undo that was killed can be run again. ' +
+    'Only files are then checked for later changes, and the `undo` command that was running may run ' +
+    "twice. After a power cut, an undo may miss the run's last new files and its last changes of owner or " +
+    'mode. A service that has died since the run does not count as changed.',
   examples: ["salt 'web*' state.undo test=True", "salt 'web*' state.undo 20261231080000123456"],
   args: z.object({
     jid: arg.text.optional().describe('The job. By default, the newest run that is neither undone nor an undo.'),
