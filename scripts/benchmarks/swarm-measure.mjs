@@ -14,7 +14,8 @@ import { outcome, Steps, show, showFailure } from './swarm-steps.mjs';
 const { cpuSeconds, peakMib, residentMib, secondsSince, until } = proc;
 const HIGHSTATE_MINIONS = 5000;
 const SPARE_DESCRIPTORS = 1000;
-const HEARTBEAT_SECONDS = 15;
+/** V8 gives back what it no longer needs at most 100 seconds after its last collection. */
+const IDLE_SECONDS = 120;
 const JOBS_AT_ONCE = 20;
 const MINE_READERS = 40;
 /** No minion is to be written off because the swarm shares the master's cores. */
@@ -168,7 +169,6 @@ async function measureFleet({ minions, connected: wanted }, place) {
   const aloneMib = ownMib(master);
   show('Its memory before they connect', aloneMib, 'MiB');
   await signIn(master, { minions: connecting, areFresh: false }, 0.6);
-  const signedInMib = ownMib(master);
   await whilePinging(master, 'these targets', 0.45, (signal) => measureTargets(master, signal));
 
   let up = [];
@@ -187,14 +187,14 @@ async function measureFleet({ minions, connected: wanted }, place) {
     assert(lost === 0, `${lost} did not answer`);
   });
   await steps.take('being idle', 1, async (signal) => {
-    await sleep(3000, null, { signal });
+    show(`The peak of the master with ${up.length} connected`, peakMib(pid), 'MiB');
     const before = cpuSeconds(pid);
-    await sleep(HEARTBEAT_SECONDS * 1000, null, { signal });
-    show(`Of one core while idle${reckoned}`, (100 * (cpuSeconds(pid) - before) * scale) / HEARTBEAT_SECONDS, '%');
+    await sleep(IDLE_SECONDS * 1000, null, { signal });
+    show(`Of one core while idle${reckoned}`, (100 * (cpuSeconds(pid) - before) * scale) / IDLE_SECONDS, '%');
   });
   await steps.take('memory', 1, async () => {
-    // All its growth during the sign-ins is put down to the connections, which errs on the high side.
-    const [idleMib, mibEach] = [residentMib(pid), (signedInMib - aloneMib) / up.length];
+    // All its growth is put down to the connections, though the indexes are whole already.
+    const [idleMib, mibEach] = [residentMib(pid), (ownMib(master) - aloneMib) / up.length];
     show('Memory for each connection, at most', 1024 * mibEach, 'KiB');
     if (reckoned) show(`Memory while idle, with render workers and ${up.length} connected`, idleMib, 'MiB');
     show(`Memory while idle${reckoned}`, idleMib + mibEach * (minions - up.length), 'MiB', 1536);
@@ -258,9 +258,9 @@ async function measureSmallJobs({ jobs }, place) {
 
 /** Each with its share of the time. What one does not use goes to those after it. */
 const PARTS = [
-  ['fleet', measureFleet, 0.48],
-  ['jobs', measureJobs, 0.45],
-  ['small', measureSmallJobs, 0.07],
+  ['fleet', measureFleet, 0.55],
+  ['jobs', measureJobs, 0.37],
+  ['small', measureSmallJobs, 0.08],
 ];
 
 /** Whether the targets are met. */

@@ -21,7 +21,7 @@ const { values: options } = parseArgs({
     connected: text(),
     jobs: text('20000'),
     only: text(),
-    seconds: text('520'),
+    seconds: text('900'),
   },
 });
 
