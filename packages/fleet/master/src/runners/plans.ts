@@ -54,7 +54,7 @@ export const planRunners: Runners = {
       pillar: arg.mapping.optional().describe('Values to lay over the pillar.'),
       saltenv: arg.text.optional().describe('The environment whose files are used.'),
       pillarenv: arg.text.optional().describe('The one pillar environment to use.'),
-      exclude: arg.value.optional().describe('What to leave out, as for `state.apply`.'),
+      exclude: arg.of('text', 'list of mappings').optional().describe('What to leave out, as for `state.apply`.'),
       queue: arg.flag.optional().describe('Wait for a state run that is under way, instead of failing.'),
       fun: arg.text.default('state.apply').describe('Another function that runs states, such as `state.sls_id`.'),
       arg: arg.list(arg.value).default([]).describe('Its positional arguments, after `mods`.'),
