@@ -24,7 +24,11 @@ export const minionDataSettings = {
     true,
     "The master keeps each minion's grains and pillar. False is refused.",
   ),
-  pillar_cache: setting(flag, false, "A minion's pillar is compiled again only after a refresh or a change of grains."),
+  pillar_cache: setting(
+    flag,
+    false,
+    "A minion's pillar is compiled again only after a refresh or a change of grains. A pillar that failed, or one with `pillar=`, is never cached.",
+  ),
   pillar_cache_ttl: setting(() => arg.seconds, 3600, 'The seconds after which `pillar_cache` compiles it anyway.'),
   pillar_cache_backend: setting(
     () => arg.oneOf('disk', 'memory'),

@@ -12,7 +12,10 @@ export const outputSettings = {
     () => z.union([arg.integer, z.literal('pretty')], 'must be a whole number'),
     'The indentation of `json`, `yaml` and `pprint`; a negative one gives the compact form.',
   ),
-  output_file: optional(text, 'A file that takes the results in place of standard output.'),
+  output_file: optional(
+    text,
+    'A file that takes the results in place of standard output. It is opened before the work starts, and only its owner can read a new one.',
+  ),
   output_file_append: setting(flag, false, 'Add to `output_file` and keep what it holds.'),
   color: setting(flag, true, 'Use colours on a terminal.'),
   force_color: setting(flag, false, 'Use colours in a pipe or a file too.'),
@@ -27,8 +30,14 @@ export const outputSettings = {
     'Which states get a block, not a line: `full` all, `terse` none, `mixed` failed ones, `changes` also changed ' +
       'ones, `filter` as the next two settings say. With `_id` after it, states go by ID, not name.',
   ),
-  state_output_terse: optional(() => arg.value, 'Under `filter`, the results that get a line, as `True,None`.'),
-  state_output_exclude: optional(() => arg.value, 'Under `filter`, the results that are left out.'),
+  state_output_terse: optional(
+    () => arg.of('text', 'boolean', 'list'),
+    'Under `filter`, the results that get a line, as `True,None`.',
+  ),
+  state_output_exclude: optional(
+    () => arg.of('text', 'boolean', 'list'),
+    'Under `filter`, the results that are left out.',
+  ),
   state_verbose: setting(flag, true, 'Show states that succeeded and changed nothing.'),
   state_output_diff: setting(flag, false, 'Show only states that changed or failed.'),
   state_output_profile: setting(flag, true, 'Show when each state started and how long it took.'),

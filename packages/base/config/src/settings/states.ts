@@ -16,7 +16,7 @@ const moduleSettings = {
   extmod_whitelist: setting(
     namesByKind,
     new Map(),
-    "By kind, the only ones of the tree's own modules that are synced.",
+    "By kind, the only ones of the tree's own modules that are synced. A kind is its folder without the underscore.",
   ),
   extmod_blacklist: setting(namesByKind, new Map(), "By kind, those of the tree's own modules that are not synced."),
 };
@@ -24,7 +24,11 @@ const moduleSettings = {
 /** Those that a master has too, for its orchestrations and for what it hands down. */
 export const sharedStateSettings = {
   ...moduleSettings,
-  test: setting(flag, false, 'State runs only preview, unless given `test=False`.'),
+  test: setting(
+    flag,
+    false,
+    'State runs only preview, unless given `test=False`. A grain or pillar key does the same, and neither `pillar=` nor `pillarenv=` lifts it.',
+  ),
   failhard: setting(flag, false, 'A run ends at its first failed state.'),
   state_auto_order: setting(flag, true, 'States without `order` run as written, not sorted by name.'),
   state_events: setting(flag, false, "Each state's result goes to the master's event bus as it comes."),
@@ -37,11 +41,15 @@ export const stateSettings = {
   global_state_conditions: setting(
     () => listsByName('must map `*`, a module or a state function to a list of targets'),
     new Map(),
-    'By `*`, module or state function, compound targets of which one must match for a state to be called.',
+    'By `*`, module or state function, compound targets of which one must match for a state to be called. Any other gives None. It may also be a grain or a pillar key.',
   ),
   state_max_parallel: setting(() => arg.count, 0, 'The most `parallel` states at work at once; 0 is any number.'),
   state_queue: setting(flag, false, 'A state run waits for the one before it, unless `queue=False`.'),
-  disabled_requisites: setting(texts, [], 'Requisites, such as `require` or `watch_in`, that state runs pass over.'),
+  disabled_requisites: setting(
+    texts,
+    [],
+    'Requisites, such as `require` or `watch_in`, that state runs pass over. `require` also covers `require_in`.',
+  ),
   undo_max_runs: setting(() => arg.count, 20, 'How many runs the undo journal keeps; 0 keeps no journal.'),
   undo_max_days: setting(() => arg.count, 14, 'How many days the undo journal keeps a run.'),
   undo_max_mib: setting(() => arg.count, 1024, 'How many MiB the undo journal may take.'),

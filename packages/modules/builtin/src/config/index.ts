@@ -70,8 +70,8 @@ const get = defineFunction({
   doc: "The value at a path in the minion's config, or else in the grains, the pillar or the master's config.",
   examples: ["salt '*' config.get nginx:port 80"],
   args: z.object({
-    key: arg.value.describe('The key, or a path such as `nginx:port`.'),
-    default: arg.value.default('').describe('What to return when none of them has it.'),
+    key: arg.of('text').describe('The key, or a path such as `nginx:port`.'),
+    default: arg.of('any value').default('').describe('What to return when none of them has it.'),
     delimiter: pathDelimiter,
     merge: arg.text.optional().describe('`recurse` or `overwrite`: merge all four first, with the config winning.'),
     omit_opts: omissions.omit_opts,
@@ -115,9 +115,10 @@ defineGetter(get, async (context) => {
 
 const option = defineFunction({
   doc: 'Like `config.get` for one top-level key, which may hold colons.',
+  examples: ["salt '*' config.option master"],
   args: z.object({
     value: arg.text.describe('The key.'),
-    default: arg.value.default(null).describe('What to return when it is nowhere; else empty text.'),
+    default: arg.of('any value').default(null).describe('What to return when it is nowhere; else empty text.'),
     ...omissions,
     omit_all: arg.flag.default(false).describe('Look only at the built-in defaults.'),
     wildcard: arg.flag.default(false).describe('The key is a glob, and the result a mapping of all that fit.'),
@@ -149,7 +150,7 @@ export const functions = {
     doc: "One top-level key of the minion's config, the pillar and the master's config, with mappings and lists joined.",
     args: z.object({
       value: arg.text.describe('The key.'),
-      default: arg.value.default('').describe('What to return when it is nowhere.'),
+      default: arg.of('any value').default('').describe('What to return when it is nowhere.'),
       omit_opts: omissions.omit_opts,
       omit_master: omissions.omit_master,
       omit_pillar: omissions.omit_pillar,
@@ -164,6 +165,7 @@ export const functions = {
   }),
   items: defineFunction({
     doc: "The minion's whole config, with defaults.",
+    examples: ['salt web1 config.items'],
     run: (_args, context) => context.opts,
   }),
   dot_vals: defineFunction({
@@ -181,7 +183,7 @@ export const functions = {
   }),
   manage_mode: defineFunction({
     doc: 'A file mode as text of four digits.',
-    args: z.object({ mode: arg.value.describe('The mode, as a number or as text.') }),
+    args: z.object({ mode: arg.of('file mode').describe('The mode, as a number or as text.') }),
     run: ({ mode }) =>
       mode === null
         ? null

@@ -35,9 +35,10 @@ async function defaultsOf(formula: string, context: Context): Promise<Value | un
 export const functions = {
   get: defineFunction({
     doc: "A value of a formula's `defaults.yaml` or `defaults.json`.",
+    examples: ['salt web1 defaults.get nginx:server:port'],
     args: z.object({
       key: arg.text.describe("The formula's folder, then the path in its file: `nginx:server:port`."),
-      default: arg.value.default('').describe('What to return when there is no such file or value.'),
+      default: arg.of('any value').default('').describe('What to return when there is no such file or value.'),
     }),
     async run(args, context) {
       const [formula = '', ...path] = args.key.split(':');
@@ -48,9 +49,10 @@ export const functions = {
   }),
   merge: defineFunction({
     doc: 'Merges one mapping into another at every depth, and returns the result.',
+    examples: ["salt web1 defaults.merge '{port: 80, user: www}' '{port: 8080}'"],
     args: z.object({
-      dest: arg.value.describe('The mapping to merge into.'),
-      src: arg.value.describe('The mapping that wins.'),
+      dest: arg.of('mapping').describe('The mapping to merge into.'),
+      src: arg.of('mapping').describe('The mapping that wins.'),
       merge_lists: arg.flag.default(false).describe('Join lists, where the later would replace the earlier.'),
       ...handlingArgs,
     }),
@@ -59,14 +61,14 @@ export const functions = {
   }),
   deepcopy: defineFunction({
     doc: 'A copy that shares no list or mapping with the original.',
-    args: z.object({ source: arg.value.describe('What to copy.') }),
+    args: z.object({ source: arg.of('any value').describe('What to copy.') }),
     run: ({ source }) => clone(source),
   }),
   update: defineFunction({
     doc: 'Merges each value of a mapping over the same defaults, and returns the mapping.',
     args: z.object({
-      dest: arg.value.describe('A mapping of mappings, such as settings by host.'),
-      defaults: arg.value.describe('What each of them gets unless it says otherwise.'),
+      dest: arg.of('mapping').describe('A mapping of mappings, such as settings by host.'),
+      defaults: arg.of('mapping').describe('What each of them gets unless it says otherwise.'),
       merge_lists: arg.flag.default(true).describe("Join lists, with the defaults' items first."),
       ...handlingArgs,
     }),

@@ -36,7 +36,7 @@ const append = defineFunction({
   examples: ["salt '*' grains.append roles web"],
   args: z.object({
     key: grainPath,
-    val: arg.value.describe('The item, or a list of items.'),
+    val: arg.of('any value').describe('The item, or a list of items.'),
     convert: arg.flag.default(false).describe('Make a grain that is no list the first item of one.'),
     delimiter: pathDelimiter,
   }),
@@ -53,7 +53,8 @@ const append = defineFunction({
 
 const remove = defineFunction({
   doc: 'Takes an item out of a list grain. Returns the grain, or text that says why it is unchanged.',
-  args: z.object({ key: grainPath, val: arg.value.describe('The item.'), delimiter: pathDelimiter }),
+  examples: ['salt web1 grains.remove roles web'],
+  args: z.object({ key: grainPath, val: arg.of('any value').describe('The item.'), delimiter: pathDelimiter }),
   run: ({ key, val, delimiter }, context) =>
     editList(context, (grains) => {
       const parts = partsOf(key, delimiter);
@@ -73,7 +74,7 @@ export const functions = {
     examples: ["salt '*' grains.setval rack 12"],
     args: z.object({
       key: arg.text.describe('The name of the grain. A colon is part of it.'),
-      val: arg.value.describe('Its value.'),
+      val: arg.of('any value').describe('Its value.'),
       destructive,
       refresh_pillar: refreshPillar,
     }),
@@ -81,14 +82,16 @@ export const functions = {
   }),
   setvals: defineFunction({
     doc: 'Stores several top-level grains in the grains file at once.',
+    examples: ["salt web1 grains.setvals '{rack: 12, site: north}'"],
     args: z.object({ grains: arg.mapping.describe('Values by name.'), destructive, refresh_pillar: refreshPillar }),
     run: (args, context) => setValues(args.grains, args.destructive, context),
   }),
   set: defineFunction({
     doc: 'Stores a value at a path in the grains. Returns `result`, `changes` and `comment`.',
+    examples: ['salt web1 grains.set site:rack 12'],
     args: z.object({
       key: grainPath,
-      val: arg.value.default('').describe('Its value.'),
+      val: arg.of('any value').default('').describe('Its value.'),
       force,
       destructive,
       delimiter: pathDelimiter,
@@ -99,11 +102,13 @@ export const functions = {
   }),
   delval: defineFunction({
     doc: 'Sets a grain to None.',
+    examples: ['salt web1 grains.delval rack'],
     args: z.object({ key: grainPath, destructive: destructive.describe('Remove the grain altogether.'), force }),
     run: (args, context) => setAt(partsOf(args.key, ':'), args.destructive ? undefined : null, args.force, context),
   }),
   delkey: defineFunction({
     doc: 'Removes a grain from the grains file.',
+    examples: ['salt web1 grains.delkey rack'],
     args: z.object({ key: grainPath, force }),
     run: (args, context) => setAt(partsOf(args.key, ':'), undefined, args.force, context),
   }),

@@ -30,8 +30,8 @@ const get = defineFunction({
   examples: ["salt '*' grains.get os_family"],
   inDaemon: true,
   args: z.object({
-    key: arg.value.describe('The grain, or a path into it such as `site:rack`.'),
-    default: arg.value.default('').describe('What to return when there is no such grain.'),
+    key: arg.of('text').describe('The grain, or a path into it such as `site:rack`.'),
+    default: arg.of('any value').default('').describe('What to return when there is no such grain.'),
     delimiter: pathDelimiter,
     ordered: arg.flag.default(true).describe('Either value gives the same: mappings always keep their order.'),
   }),
@@ -45,6 +45,7 @@ defineGetter(get, async (context) => {
 
 const filter_by = defineFunction({
   doc: 'Picks the entry of a table that fits a grain, as `map.jinja` files do for each family of systems.',
+  examples: ["salt '*' grains.filter_by '{Debian: apache2, RedHat: httpd}'"],
   args: z.object({
     lookup_dict: arg.mapping.describe('Entries by the value of the grain. A key may be a glob.'),
     grain: arg.text.default('os_family').describe('The grain, or a path into it. Of a list, the first item that fits.'),
@@ -58,7 +59,11 @@ export const functions = {
   fetch: get,
   filter_by,
   items: defineFunction({
-    doc: 'All grains.',
+    doc:
+      'All grains.\n\n' +
+      '`os` and `os_family` come from `/etc/os-release`. A distribution that Saltern does not know takes them from `NAME` and `ID_LIKE`. `virtual` is `virtual` on a guest whose hypervisor is unknown. `lvm` lists the volumes that are active or in `/etc/lvm/backup`. `zfs_support` says that `zpool` is installed.\n\n' +
+      '`pythonversion` is read from the files of `python_executable`, so its third number is 0. Where they tell nothing it is 3.10.11, since formulas choose between `python-*` and `python3-*` packages by it.',
+    examples: ['salt web1 grains.items'],
     inDaemon: true,
     args: z.object({ sanitize }),
     async run(args, context) {
@@ -72,7 +77,7 @@ export const functions = {
     inDaemon: true,
     args: z.object({
       args: arg.list(arg.text).describe('The grains, or paths into them.'),
-      default: arg.value.default('').describe('The value of a grain that does not exist.'),
+      default: arg.of('any value').default('').describe('The value of a grain that does not exist.'),
       delimiter: pathDelimiter,
       sanitize,
     }),
@@ -87,18 +92,21 @@ export const functions = {
   }),
   ls: defineFunction({
     doc: 'The sorted names of all grains.',
+    examples: ['salt web1 grains.ls'],
     inDaemon: true,
     run: async (_args, context) => [...(await context.grains()).keys()].map(str).sort(compareText),
   }),
   has_value: defineFunction({
     doc: 'Whether a grain exists, whatever its value.',
+    examples: ["salt '*' grains.has_value site:rack"],
     inDaemon: true,
     args: z.object({ key: grainPath }),
     run: async ({ key }, context) => lookup(await context.grains(), key) !== undefined,
   }),
   equals: defineFunction({
     doc: 'Whether a grain has this value, when both are read as text.',
-    args: z.object({ key: grainPath, value: arg.value.describe('The value to compare with.') }),
+    examples: ["salt '*' grains.equals os Debian"],
+    args: z.object({ key: grainPath, value: arg.of('any value').describe('The value to compare with.') }),
     run: async ({ key, value }, context) => str(copyAt(await context.grains(), key, ':', '')) === str(value),
   }),
 };

@@ -62,14 +62,14 @@ const adding = (parts: readonly string[], items: readonly Value[]) => (grains: M
 const holdsAll = (list: readonly Value[], items: readonly Value[]): boolean => items.every((item) => holds(list, item));
 
 const location = { name: grainPath, delimiter: pathDelimiter };
-const items = arg.value.describe('The item, or a list of items.');
+const items = arg.of('any value').describe('The item, or a list of items.');
 
 const present = defineState({
   doc: 'A grain has this value.',
   examples: ['rack:\n  grains.present:\n    - value: 12'],
   args: argsInOrder('name value delimiter force', {
     ...location,
-    value: arg.value.describe('Its value.'),
+    value: arg.of('any value').describe('Its value.'),
     force: arg.flag.default(false).describe('Also replace a list or a mapping, or turn a plain value into one.'),
   }),
   inspect,

@@ -17,6 +17,7 @@ async function boundBy(statement: string, file: string, context: Context): Promi
 const importer = (tag: string, format: string) =>
   defineFunction({
     doc: `What \`${tag}\` makes of a file: its text rendered with Jinja, and read as ${format}.`,
+    examples: [`salt web1 jinja.${tag} nginx/defaults.${format.toLowerCase()}`],
     args: z.object({ path }),
     run: (args, context) => boundBy(`${tag} path as found`, args.path, context),
   });
@@ -26,6 +27,7 @@ export const functions = {
   import_json: importer('import_json', 'JSON'),
   load_map: defineFunction({
     doc: "A variable that a template sets, such as the settings in a formula's `map.jinja`.",
+    examples: ['salt web1 jinja.load_map nginx/map.jinja nginx'],
     args: z.object({ path, value: arg.text.describe("The variable's name.") }),
     run(args, context) {
       if (!/^[A-Za-z_]\w*$/.test(args.value)) throw new UserError(`'${args.value}' is not the name of a variable`);

@@ -3,7 +3,7 @@ import { parseTarget, type Target } from '@saltern/targeting';
 import { describeError, isTruthy, repr, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 
-const tgt = arg.value.describe('The target expression.');
+const tgt = arg.of('target').describe('The target expression.');
 const byId = { minion_id: arg.text.optional().describe("Match this id in place of the minion's own.") };
 const byPath = { delimiter: pathDelimiter };
 const asking = {
@@ -12,7 +12,7 @@ const asking = {
 };
 
 const merging = {
-  merge: arg.value.default(null).describe('A mapping to merge over the entry that matches.'),
+  merge: arg.of('mapping').default(null).describe('A mapping to merge over the entry that matches.'),
   merge_lists: arg.flag.default(false).describe('That merge joins lists.'),
 };
 
@@ -43,20 +43,22 @@ async function isMatched(context: Context, expression: Value, type: string, ques
   return verdict;
 }
 
-const matcher = (type: string, what: string, options: z.ZodRawShape = {}) =>
+const matcher = (type: string, what: string, example: string, options: z.ZodRawShape = {}) =>
   defineFunction({
     doc: `Whether ${what}.`,
+    examples: [`salt '*' match.${type} '${example}'`],
     args: z.object({ tgt, ...options }),
     run: ({ tgt: target, ...question }, context) => isMatched(context, target, type, question),
   });
 
 const filterBy = defineFunction({
   doc: 'The entry of the first target in a table that matches the minion.',
+  examples: ["salt '*' match.filter_by '{web*: 8, default: 2}'"],
   args: z.object({
     lookup: arg.mapping.describe('Entries by target.'),
     ...asking,
     ...merging,
-    default: arg.value.default('default').describe('The key of the entry to take when none matches.'),
+    default: arg.of('text').default('default').describe('The key of the entry to take when none matches.'),
   }),
   async run(args, context) {
     const { lookup } = args;
@@ -69,6 +71,7 @@ const filterBy = defineFunction({
 
 const searchBy = defineFunction({
   doc: 'The keys of a table whose lists hold a target that matches the minion, once for each; None if there are none.',
+  examples: ["salt '*' match.search_by '{front: [web*, lb*], back: [db*]}'"],
   args: z.object({ lookup: arg.mapping.describe('Lists of targets by name.'), ...asking }),
   async run(args, context) {
     const names: Value[] = [];
@@ -83,6 +86,7 @@ const searchBy = defineFunction({
 
 const ifElse = defineFunction({
   doc: 'The value after the first condition that holds, or else the last argument.',
+  examples: ["salt '*' match.ifelse G@os:Debian apache2 httpd"],
   args: z.object({
     args: arg.list(arg.value).describe('Pairs of a target, or True or False, and a value; then the default.'),
     ...asking,
@@ -102,16 +106,16 @@ const ifElse = defineFunction({
 });
 
 export const functions = {
-  glob: matcher('glob', "a shell pattern fits the minion's id", byId),
-  pcre: matcher('pcre', "a regular expression fits the start of the minion's id", byId),
-  list: matcher('list', "the minion's id is in a list", byId),
-  compound: matcher('compound', 'a compound target matches the minion', byId),
-  grain: matcher('grain', 'a grain fits `path:pattern`', byPath),
-  grain_pcre: matcher('grain_pcre', 'a grain fits `path:regular expression`', byPath),
-  pillar: matcher('pillar', 'a pillar value fits `path:pattern`', byPath),
-  pillar_pcre: matcher('pillar_pcre', 'a pillar value fits `path:regular expression`', byPath),
-  ipcidr: matcher('ipcidr', 'the minion has this address, or one in this network'),
-  saltclass: matcher('saltclass', "a shell pattern fits the name of one of the minion's classes"),
+  glob: matcher('glob', "a shell pattern fits the minion's id", 'web*', byId),
+  pcre: matcher('pcre', "a regular expression fits the start of the minion's id", 'web[0-9]+', byId),
+  list: matcher('list', "the minion's id is in a list", 'web1,db1', byId),
+  compound: matcher('compound', 'a compound target matches the minion', 'web* and G@os:Debian', byId),
+  grain: matcher('grain', 'a grain fits `path:pattern`', 'os:Deb*', byPath),
+  grain_pcre: matcher('grain_pcre', 'a grain fits `path:regular expression`', 'os:(Debian|Ubuntu)', byPath),
+  pillar: matcher('pillar', 'a pillar value fits `path:pattern`', 'app:tier:front', byPath),
+  pillar_pcre: matcher('pillar_pcre', 'a pillar value fits `path:regular expression`', 'app:tier:(front|back)', byPath),
+  ipcidr: matcher('ipcidr', 'the minion has this address, or one in this network', '10.0.0.0/8'),
+  saltclass: matcher('saltclass', "a shell pattern fits the name of one of the minion's classes", 'roles.db*'),
   filter_by: filterBy,
   search_by: searchBy,
   ifelse: ifElse,

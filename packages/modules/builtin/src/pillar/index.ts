@@ -23,7 +23,7 @@ import {
 } from '@saltern/values';
 import * as z from 'zod';
 
-const key = arg.value.describe('The key, or a path such as `db:hosts:0`.');
+const key = arg.of('text').describe('The key, or a path such as `db:hosts:0`.');
 
 const environments = {
   pillarenv: arg.text.optional().describe('Compile the pillar of this environment now, and look there.'),
@@ -33,7 +33,9 @@ const environments = {
 const unmask = arg.flag.optional().describe('Values are never masked, whatever this says.');
 
 const selection = z.object({
-  args: arg.list(arg.value).describe('Keys or paths, to be looked up in the pillar in use. Without any, all of it.'),
+  args: arg
+    .list(arg.of('text'))
+    .describe('Keys or paths, to be looked up in the pillar in use. Without any, all of it.'),
   pillar: arg.mapping.optional().describe('Data to merge over the pillar.'),
   pillar_enc: arg.text
     .optional()
@@ -99,7 +101,7 @@ const get = defineFunction({
   inDaemon: true,
   args: z.object({
     key,
-    default: arg.value.optional().describe('What to return when there is no such key; else empty text.'),
+    default: arg.of('any value').optional().describe('What to return when there is no such key; else empty text.'),
     merge: arg.flag.default(false).describe('Merge the value over a default that is a mapping or a list like it.'),
     merge_nested_lists: arg.flag.optional().describe('That merge joins lists; else as `pillar_merge_lists` says.'),
     delimiter: pathDelimiter,
@@ -128,7 +130,7 @@ defineGetter(get, async (context) => {
 });
 
 const items = defineFunction({
-  doc: 'The whole pillar, compiled now. The pillar in use stays as it is.',
+  doc: 'The whole pillar, compiled now unless the master has `pillar_cache` on. The pillar in use stays as it is.',
   examples: ["salt '*' pillar.items"],
   args: selection,
   rest: 'args',
@@ -142,10 +144,11 @@ export const functions = {
   data: items,
   item: defineFunction({
     doc: 'Some values of the pillar in use, by the paths asked for.',
+    examples: ["salt '*' pillar.item db:host db:port"],
     inDaemon: true,
     args: z.object({
-      args: arg.list(arg.value).describe('Keys, or paths such as `db:port`.'),
-      default: arg.value.default('').describe('The value of a key that does not exist.'),
+      args: arg.list(arg.of('text')).describe('Keys, or paths such as `db:port`.'),
+      default: arg.of('any value').default('').describe('The value of a key that does not exist.'),
       delimiter: pathDelimiter,
       ...environments,
       unmask,
@@ -155,6 +158,7 @@ export const functions = {
   }),
   keys: defineFunction({
     doc: 'The keys of the mapping at a path in the pillar.',
+    examples: ['salt web1 pillar.keys users'],
     args: z.object({ key, delimiter: pathDelimiter }),
     async run(args, context) {
       const found = valueAt(await context.pillar(), args.key, args.delimiter);
@@ -165,21 +169,24 @@ export const functions = {
   }),
   ls: defineFunction({
     doc: 'The top-level keys of what `pillar.items` gives.',
+    examples: ['salt web1 pillar.ls'],
     args: selection,
     rest: 'args',
     run: async (args, context) => [...(await select(args, context)).keys()],
   }),
   obfuscate: defineFunction({
     doc: 'What `pillar.items` gives, with the name of its type in place of each value.',
+    examples: ['salt web1 pillar.obfuscate'],
     args: selection,
     rest: 'args',
     run: async (args, context) => obfuscated(await select(args, context)),
   }),
   raw: defineFunction({
     doc: 'The pillar in use, without compiling it again.',
+    examples: ['salt web1 pillar.raw'],
     inDaemon: true,
     args: z.object({
-      key: arg.value.default(null).describe('One top-level key. A missing one gives an empty mapping.'),
+      key: arg.of('text').default(null).describe('One top-level key. A missing one gives an empty mapping.'),
       unmask,
     }),
     async run(args, context) {
@@ -204,6 +211,7 @@ export const functions = {
   }),
   filter_by: defineFunction({
     doc: 'Picks the entry of a table that fits a pillar value, as `grains.filter_by` does for a grain.',
+    examples: ["salt '*' pillar.filter_by '{front: 8, back: 2}' app:tier"],
     args: z.object({
       lookup_dict: arg.mapping.describe('Entries by the pillar value. A key may be a glob.'),
       pillar: arg.text.describe('The path of the value. Of a list, the first item that fits.'),

@@ -5,7 +5,7 @@ import { isTruthy, str, toValue, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
 import { driversOf } from './drivers.ts';
 
-const uri = arg.value.describe('An address such as `sdb://PROFILE/KEY`.');
+const uri = arg.of('text').describe('An address such as `sdb://PROFILE/KEY`.');
 
 /** The entry that an address names, or why it names none. */
 async function entryAt(uri: Value, context: Context) {
@@ -42,7 +42,7 @@ export const functions = {
   set: defineFunction({
     doc: 'Stores a value at an address. False for one that names no profile.',
     examples: ["salt '*' sdb.set sdb://myvault/secret/db/port 5432"],
-    args: z.object({ uri, value: arg.value.describe('The value.') }),
+    args: z.object({ uri, value: arg.of('any value').describe('The value.') }),
     async run({ uri, value }, context) {
       const entry = await entryAt(uri, context);
       return typeof entry !== 'string' && entry.set(value);
@@ -50,6 +50,7 @@ export const functions = {
   }),
   delete: defineFunction({
     doc: 'Removes the value at an address. False for one that names no profile.',
+    examples: ['salt web1 sdb.delete sdb://inventory/rack'],
     args: z.object({ uri }),
     async run({ uri }, context) {
       const entry = await entryAt(uri, context);

@@ -16,6 +16,7 @@ function centred(line: string, width: number): string {
 
 export const banner = defineFunction({
   doc: 'A boxed comment for the top of a managed file, which warns against editing it.',
+  examples: ['salt web1 slsutil.banner width=60'],
   args: z.object({
     width: arg.integer.default(72).describe('The width of the box.'),
     commentchar: arg.text.default('#').describe('What starts and ends each line.'),

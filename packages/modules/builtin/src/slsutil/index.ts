@@ -13,9 +13,9 @@ export const functions = {
   boolstr: defineFunction({
     doc: 'One of two words, by whether a value is true.',
     args: z.object({
-      value: arg.value.describe('The value.'),
-      true: arg.value.default('true').describe('The word for a true value.'),
-      false: arg.value.default('false').describe('The word for a false one.'),
+      value: arg.of('any value').describe('The value.'),
+      true: arg.of('any value').default('true').describe('The word for a true value.'),
+      false: arg.of('any value').default('false').describe('The word for a false one.'),
     }),
     run: (args) => (isTruthy(args.value) ? args.true : args.false),
   }),

@@ -26,6 +26,7 @@ function optionsOf({ strategy: name, renderer, merge_lists }: z.output<typeof ma
 export const functions = {
   merge: defineFunction({
     doc: 'A new mapping in which the second is merged over the first.',
+    examples: ["salt web1 slsutil.merge '{tls: {port: 443}}' '{tls: {ciphers: HIGH}}'"],
     args: z.object({
       obj_a: operand.describe('The earlier mapping.'),
       obj_b: operand.describe('The mapping that wins.'),
@@ -42,7 +43,8 @@ export const functions = {
     },
   }),
   update: defineFunction({
-    doc: 'Merges the second mapping into the first, which it changes and returns.',
+    doc: 'Merges the second mapping into the first, which it changes and returns. It makes no copy, so in a long loop it is faster than `slsutil.merge`.',
+    examples: ["salt web1 slsutil.update '{port: 80}' '{port: 8080}'"],
     args: z.object({
       dest: operand.describe('The mapping to change.'),
       upd: operand.describe('The mapping that wins.'),

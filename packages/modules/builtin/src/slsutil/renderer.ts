@@ -18,6 +18,7 @@ async function textAt(url: string, saltenv: string, context: Context): Promise<s
 
 export const renderer = defineFunction({
   doc: 'What a file or a text renders to. A file that does not exist is logged, and gives an empty mapping.',
+  examples: ['salt web1 slsutil.renderer salt://web/init.sls default_renderer=jinja'],
   args: z.object({
     path: arg.text.optional().describe('A `salt://` or other URL, or a path on this machine.'),
     string: arg.text.optional().describe('The text to render, in place of a file.'),

@@ -13,9 +13,10 @@ const DEFAULT_OPTIONS = new Map<string, LooseRecord>([
 
 export const serialize = defineFunction({
   doc: 'A value as text in some format.',
+  examples: ["salt web1 slsutil.serialize json '{port: 80}' indent=2"],
   args: z.object({
     serializer,
-    obj: arg.value.describe('The value.'),
+    obj: arg.of('any value').describe('The value.'),
     mod_kwargs: arg.mapping.describe("The format's options, such as `indent` or `default_flow_style`."),
   }),
   keywords: 'mod_kwargs',
@@ -30,8 +31,9 @@ export const serialize = defineFunction({
 });
 
 export const deserialize = defineFunction({
-  doc: 'The value that a text in some format holds.',
-  args: z.object({ serializer, stream_or_string: arg.value.describe('The text, or bytes.') }),
+  doc: 'The value that a text in some format holds. YAML is read by the standard here: `0644` is 420, and the last of two equal keys wins.',
+  examples: ["salt web1 slsutil.deserialize yaml 'port: 80'"],
+  args: z.object({ serializer, stream_or_string: arg.of('text', 'bytes').describe('The text, or bytes.') }),
   async run({ serializer: name, stream_or_string: input }, context) {
     const { read } = formatNamed(name, context);
     if (!read) throw new UserError(`The ${name} serializer cannot deserialize`);

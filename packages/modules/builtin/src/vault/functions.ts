@@ -13,7 +13,10 @@ import { askVault, forgetToken, isMissing, locateSecret, readSecret, VaultError,
 import * as z from 'zod';
 
 const path = arg.text.describe("The secret's path, with its mount.");
-const fallback = arg.value.optional().describe('What to return if it does not exist. Any other failure is an error.');
+const fallback = arg
+  .of('any value')
+  .optional()
+  .describe('What to return if it does not exist. Any other failure is an error.');
 const keys = arg.mapping.describe('Any other keyword is a key of the secret.');
 const policy = arg.text.describe("The policy's name.");
 const versions = z.array(arg.oneOrMore).meta({ type: 'list' });
@@ -113,6 +116,7 @@ export const functions = {
   }),
   patch_secret: defineFunction({
     doc: 'Changes some keys of a secret that exists, which it reads first. None removes a key.',
+    examples: ['salt web1 vault.patch_secret secret/db port=5433'],
     args: z.object({ path, kwargs: keys }),
     keywords: 'kwargs',
     run: ({ path, kwargs }, context) =>
@@ -123,6 +127,7 @@ export const functions = {
   }),
   delete_secret: defineFunction({
     doc: 'Deletes a secret. In KV 2 that can be undone.',
+    examples: ['salt web1 vault.delete_secret secret/db'],
     args: z.object({ path, args: versions.describe('For KV 2, the versions; else the latest.') }),
     rest: 'args',
     run: ({ path, args }, context) =>
@@ -134,12 +139,14 @@ export const functions = {
   }),
   destroy_secret: defineFunction({
     doc: 'Removes versions of a KV 2 secret for good.',
+    examples: ['salt web1 vault.destroy_secret secret/db 1 2'],
     args: z.object({ path, args: versions.describe('The versions.') }),
     rest: 'args',
     run: ({ path, args }, context) => orFalse('destroy', context, () => changeVersions(context, path, 'destroy', args)),
   }),
   policy_fetch: defineFunction({
     doc: "A policy's rules, or None.",
+    examples: ['salt web1 vault.policy_fetch saltstack/minions'],
     args: z.object({ policy }),
     run: ({ policy }, context) =>
       orDefault('get policy', null, async () =>
