@@ -1,20 +1,20 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { extensionsPage } from '../../scripts/reference/extending.mjs';
 import { eventually, scratchFleet } from '../support/fleet.ts';
 import { scratchMinion } from '../support/scratch-minion.ts';
 
-const GUIDE = readFileSync(join(import.meta.dirname, '../../docs/own-modules.md'), 'utf8');
+const REFERENCE = extensionsPage().parts.join('\n');
 const FURTHER_KIND = /```ts\n\/\/ (_(?:runners|pillar|tops|renderers|beacons|returners|output)\/\S+)\n(.*?)```/gs;
 const EXAMPLES = Object.fromEntries(
-  Array.from(GUIDE.matchAll(FURTHER_KIND), ([, path, code]) => [`salt/${path}`, code]),
+  Array.from(REFERENCE.matchAll(FURTHER_KIND), ([, path, code]) => [`salt/${path}`, code]),
 );
 const RACKS = { ext_pillar: [{ racks: 'north' }], master_tops: { racks: {} } };
 const TREE = { ...EXAMPLES, 'salt/racked.sls': '#!jinja|lines\n{{ pillar.rack }}\n' };
 
 const namesIn = (results) => Object.values(results).map(({ name }) => name);
 
-test("a master runs the guide's extensions only after its own sync, and in no daemon", async () => {
+test("a master runs the reference's extensions only after its own sync, and in no daemon", async () => {
   const fleet = await scratchFleet({
     files: {
       ...TREE,

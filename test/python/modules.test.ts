@@ -8,7 +8,10 @@ import { syncedMinion } from './scratch-python.ts';
 const GUIDE = readFileSync(join(import.meta.dirname, '../../docs/python.md'), 'utf8');
 
 test("the guide's examples work, and leave nothing in the tree", async () => {
-  const examples = Array.from(GUIDE.matchAll(/```python\n# (\S+)\n(.*?)```/gs), ([, path, code]) => [path, code]);
+  const examples = Array.from(GUIDE.matchAll(/```python\n# \/srv\/salt\/(\S+)\n(.*?)```/gs), ([, path, code]) => [
+    path,
+    code,
+  ]);
   const { root, call, state } = await syncedMinion(Object.fromEntries(examples));
   expect(await call('till.total', 2, 3)).toEqual({ sum: 5, branch: 'north' });
   const name = join(root, 'sign');

@@ -16,7 +16,7 @@ export interface Offer {
 }
 
 /** These work on Salt's own daemons, keys and caches, or would run states past our engine. */
-const NEVER_BORROWED: Partial<Record<KindName, string>> = {
+export const NEVER_BORROWED: Partial<Record<KindName, string>> = {
   modules: 'beacons cp event grains key mine minion pillar publish saltutil schedule state sys',
   states: 'beacon event grains salt saltutil schedule',
   runners: 'auth cache event fileserver git_pillar jobs manage mine pillar reactor salt saltutil state',

@@ -78,7 +78,10 @@ function lookUpInBulk<T, Key>(fact: BulkFactDefinition<T, Key>, context: ReadCon
   return reader.get(context, key);
 }
 
-/** Declares a fact, by the command that prints it or by code that reads it. Keys are compared as a `Map`'s are. */
+/**
+ * Declares a fact, by a `command` that prints it and its `parse`, or by a function `read(context, key)`. Keys are
+ * compared as a `Map`'s are.
+ */
 export function defineFact<T, Key = void>(
   definition: CommandFactDefinition<T, Key> | BulkFactDefinition<T, Key>,
 ): Fact<Promise<T>, Key>;

@@ -5,7 +5,7 @@ import { DEFAULT_OPTIONS, withOverrides } from './jinja/syntax/options.ts';
 import type { Program } from './jinja/syntax/tree.ts';
 import { Template } from './jinja/template.ts';
 
-export { checkRequirement } from './jinja/builtins/index.ts';
+export { checkRequirement, tablesOf } from './jinja/builtins/index.ts';
 export { fileVariables } from './jinja/runtime/variables.ts';
 export { jinjaSettings } from './jinja/syntax/options.ts';
 export type * as Jinja from './jinja/syntax/tree.ts';

@@ -1,5 +1,5 @@
 import type { Context } from '@saltern/kit';
-import { isMapping, isTruthy, lookup, type Mapping, splitWords, str, UserError, type Value } from '@saltern/values';
+import { isMapping, isTruthy, lookup, type Mapping, str, UserError, type Value } from '@saltern/values';
 
 /** What reaching Vault takes, which the master's daemon has too. */
 export type Surroundings = Pick<Context, 'host' | 'settings' | 'opts' | 'log'>;
@@ -11,13 +11,43 @@ export interface Server {
   readonly namespace?: string;
 }
 
-const OBEYED = new Set(
-  splitWords(`
-    url verify namespace role_name keys config_location issue_params policies policies_refresh_pillar
-    server:url server:verify server:namespace client:verify policies:assign policies:refresh_pillar
-    auth:method auth:token auth:role_id auth:secret_id auth:approle_mount auth:ttl auth:uses auth:allow_minion_override
-    issue:type issue:token issue:allow_minion_override_params`),
-);
+/** Each setting, followed by its names in Salt 3006. The reference prints these comments. */
+const OBEYED = [
+  /** Where Vault is. No redirect to another server is followed, so name the active node or one that forwards. */
+  ['server:url', 'url'],
+  /** The namespace. */
+  ['server:namespace', 'namespace'],
+  /** A file of authorities, their PEM text, or False. A minion uses the master's, so it needs that file too. */
+  ['server:verify', 'verify'],
+  /** As `server:verify`, and wins over it. */
+  ['client:verify'],
+  /** `token` or `approle`. */
+  ['auth:method'],
+  /** The token to log in with. */
+  ['auth:token'],
+  /** The AppRole's role id. */
+  ['auth:role_id'],
+  /** The AppRole's secret id. */
+  ['auth:secret_id'],
+  /** Where AppRole is mounted. */
+  ['auth:approle_mount'],
+  /** With `local`, a minion uses the login in its own config and does not ask the master. */
+  ['config_location'],
+  /** The patterns of a minion's policies. */
+  ['policies:assign', 'policies'],
+  /** Compile the pillar for each token, if a pattern names it. */
+  ['policies:refresh_pillar', 'policies_refresh_pillar'],
+  /** Only `token` is accepted. */
+  ['issue:type'],
+  /** `role_name` is the token role, and `params` has such limits as `explicit_max_ttl` and `num_uses`. */
+  ['issue:token', 'role_name', 'auth:ttl', 'auth:uses'],
+  /** A minion's config may choose its token's lifetime and uses. */
+  ['issue:allow_minion_override_params', 'auth:allow_minion_override'],
+  /** On a minion, the lifetime and uses that it asks for. */
+  ['issue_params'],
+  /** The keys for `salt-run vault.unseal`. */
+  ['keys'],
+].flat();
 
 const warnedOf = new Set<string>();
 
@@ -28,7 +58,7 @@ function warnOfUnused(section: Mapping, log: Surroundings['log']): void {
       ? Array.from(value.keys(), (key) => `${str(name)}:${str(key)}`)
       : str(name),
   );
-  for (const path of paths.filter((one) => !OBEYED.has(one) && !warnedOf.has(one))) {
+  for (const path of paths.filter((one) => !OBEYED.includes(one) && !warnedOf.has(one))) {
     warnedOf.add(path);
     log.warn(`Saltern does not act on the setting 'vault:${path}'`);
   }

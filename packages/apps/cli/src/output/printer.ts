@@ -16,21 +16,37 @@ import { createStyle, type Outputter, type Style } from './style.ts';
 import { table } from './table.ts';
 import { tree } from './tree.ts';
 
+/** The reference prints these comments. */
 export const OUTPUTTERS: ReadonlyMap<string, Outputter> = new Map<string, Outputter>([
+  /** Indented text. It is the default for most functions. */
   ['nested', nested],
+  /** The same as `nested`. */
   ['grains', nested],
+  /** State runs, shaped by the `state_*` settings. Any other return is shown as by `nested`. */
   ['highstate', highstate],
+  /** JSON. Use it in scripts, and where every byte counts. */
   ['json', json],
+  /** YAML. */
   ['yaml', yaml],
+  /** Each line of a return, after the minion's id. */
   ['txt', txt],
+  /** A Python literal on one line. */
   ['raw', raw],
+  /** A Python literal on several lines. */
   ['pprint', pprint],
+  /** Keys by their status, as `salt-key` lists them. */
   ['key', key],
+  /** Only the values, one on each line. */
   ['newline_values_only', newlineValuesOnly],
+  /** A list of mappings as a table. */
   ['table', table],
+  /** On a terminal, draws the results of `saltclass.tree` and `saltclass.explain`. */
   ['tree', tree],
+  /** The states of a run by their duration. */
   ['profile', profile],
+  /** A stored plan. */
   ['plan', plan],
+  /** Nothing. */
   ['quiet', () => undefined],
 ]);
 

@@ -2,20 +2,33 @@ import { fail } from './faults.ts';
 
 const MEBI = 1024 * 1024;
 
-/** What one render may use. docs/templates.md lists these. */
+/** What one render may use. The reference lists these, with their comments. */
 export const LIMITS = {
+  /** Characters in one template file. */
   sourceCharacters: 16 * MEBI,
+  /** Tokens in one template file. */
   tokens: 2_000_000,
+  /** Characters in the output, or in any other text. */
   textCharacters: 64 * MEBI,
+  /** Items in a list, dict or range. */
   items: 2_000_000,
+  /** Items at any depth of a value that is printed, compared or passed on. */
   itemsWithin: 10_000_000,
+  /** Bits in an integer. */
   integerBits: 65_536,
+  /** Levels of tags and brackets. */
   syntaxDepth: 100,
+  /** Levels of a value that is printed, compared or passed on. */
   dataDepth: 200,
+  /** Macros, includes and imports within each other. */
   callDepth: 200,
+  /** Files asked for in one render. */
   files: 100_000,
+  /** Renders of one text at once, as when it renders itself through a function. */
   rendersOfOneText: 1000,
+  /** Seconds of computing, without waits for functions and files. One slow filter is not cut short. */
   workSeconds: 10,
+  /** Bytes by which the heap may grow during one render. */
   heapGrowthBytes: 512 * MEBI,
 } as const;
 

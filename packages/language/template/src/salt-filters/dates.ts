@@ -31,4 +31,8 @@ const strftime = defineFilter({ format: '%Y-%m-%d' }, (value, { format }) => {
   return formatTime(time, textOf(format), Math.min(Math.round((seconds - Math.floor(seconds)) * 1e6), 999_999));
 });
 
+/**
+ * A time is seconds since 1970, `None` for now, or a local time such as `2002-12-25 10:30`. A phrase such as
+ * `yesterday` is an error.
+ */
 export const dateFilters: FilterTable = { strftime, date_format: strftime };

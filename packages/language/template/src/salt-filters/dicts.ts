@@ -74,6 +74,7 @@ function fromEntry(entry: Value): [Value, Value] {
   return [key, fields.get('value') ?? null];
 }
 
+/** The `*_dict_key_value` filters change their mapping in place. */
 export const dictFilters: FilterTable = {
   traverse: defineFilter(
     { key: REQUIRED, default: null, delimiter: ':' },

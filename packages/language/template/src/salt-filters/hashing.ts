@@ -41,6 +41,7 @@ function nameUuid(name: Value): string {
   return bytes.toString('hex', 0, 16).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 }
 
+/** `seal` encrypts a text for the minion that the template is rendered for. */
 export const hashingFilters: FilterTable = {
   md5: digestFilter('md5'),
   sha1: digestFilter('sha1'),

@@ -67,6 +67,7 @@ function compareLists(old: Value, current: Value): Mapping {
 
 const countTrue = (value: Value): number => itemsOf(value).filter(isTruthy).length;
 
+/** `unique`, `union` and the other set operations always give a list, in order. */
 export const listFilters: FilterTable = {
   unique: defineFilter({}, (value) => distinct(itemsOf(value))),
   union: setFilter((left, right) => [...itemsOf(left), ...itemsOf(right)]),

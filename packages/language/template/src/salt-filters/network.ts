@@ -101,6 +101,7 @@ function macBytes(mac: string): Uint8Array {
   return Buffer.from(digits, 'hex');
 }
 
+/** An unknown kind in `options` is an error. A number is never an address. */
 export const networkFilters: FilterTable = {
   is_ip: isAddress(),
   is_ipv4: isAddress(4),

@@ -27,6 +27,13 @@ function isListed(text: string, list: Value): boolean {
   });
 }
 
+/**
+ * Patterns have the syntax of Python 3.11's `re`, here and everywhere else, except for `(?(1)...)` and `\N{NAME}`. A
+ * repeat whose rounds may skip a group or match nothing, such as `(a*)*`, is slower, and is refused past about a
+ * million rounds.
+ *
+ * `regex_search` and `regex_match` give the groups. A match without groups is an empty tuple, which is false.
+ */
 export const patternFilters: FilterTable = {
   regex_search: defineFilter({ rgx: REQUIRED, ...FLAGS }, (text, args) => groupsOf(regexOf(args).search(textOf(text)))),
   regex_match: defineFilter({ rgx: REQUIRED, ...FLAGS }, (text, args) => groupsOf(regexOf(args).match(textOf(text)))),

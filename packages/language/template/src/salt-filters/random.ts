@@ -24,6 +24,7 @@ const randomHash = defineFilter({ hash_type: null }, (size, { hash_type }) =>
     .digest('hex'),
 );
 
+/** With a `seed`, `random_sample` and `random_shuffle` choose what Salt chooses. */
 export const randomFilters: FilterTable = {
   random_hash: randomHash,
   rand_str: randomHash,

@@ -1,9 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { renderEnvironment } from '../../../../../test/support/render-environment.ts';
 import { scratchFolder } from '../../../../../test/support/scratch.ts';
 import { renderJinja } from '../jinja/render.ts';
-import { saltFilters } from './index.ts';
 
 async function printed(expression: string): Promise<string> {
   return (await renderJinja({ source: `{{ ${expression} }}`, saltenv: 'base' }, renderEnvironment())).text;
@@ -126,9 +124,4 @@ test('the filters that look at files', async () => {
   expect(await printed(`'${root}/empty' | is_empty`)).toBe('True');
   expect(await printed(`'${root}/empty' | file_hashsum('md5')`)).toBe('d41d8cd98f00b204e9800998ecf8427e');
   expect(await printed(`'${root}/sub' | list_files`)).toBe(`['${root}/sub', '${root}/sub/text']`);
-});
-
-test('the manual names every filter', () => {
-  const manual = readFileSync(new URL('../../../../../docs/yaml.md', import.meta.url), 'utf8');
-  expect(Object.keys(saltFilters).filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });

@@ -38,6 +38,13 @@ function encodeTexts(value: Value): Value {
 
 const encodeFilter = defineFilter({}, encodeTexts);
 
+/**
+ * `json` sorts keys, and `tojson` does not. `yaml` sorts them unless the mapping came from `odict` or the `yaml`
+ * renderer. It writes no anchors, and an undefined value as `null`.
+ *
+ * `xml` needs exactly one root. Scalars become attributes, mappings elements, and lists repeated elements. In
+ * `json_query`, a whole float that is picked out alone becomes an integer.
+ */
 export const serializerFilters: FilterTable = {
   yaml: {
     ...defineFilter({ flow_style: true }, (value, { flow_style }) => yamlText(value, flow_style)),

@@ -83,6 +83,7 @@ function tableRows(lines: readonly Value[], key: Value): Mapping {
 
 const toNumFilter = defineFilter({}, toNum);
 
+/** `quote` quotes for the shell. `to_bytes` writes only UTF-8. */
 export const textFilters: FilterTable = {
   to_bool: defineFilter({}, toBool),
   to_num: toNumFilter,

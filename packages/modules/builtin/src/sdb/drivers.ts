@@ -5,6 +5,7 @@ import { isTruthy, lookup, str } from '@saltern/values';
 
 type Driver = SdbDriverDefinition<Context>;
 
+/** The key is a variable of the process's environment. */
 const env: Driver = {
   get: (key, _profile, { host }) => (Object.hasOwn(host.process.env, key) ? host.process.env[key] : null),
   /** As in Salt, a variable that is set keeps its value. */
@@ -14,6 +15,10 @@ const env: Driver = {
   },
 };
 
+/**
+ * The key is a path such as `db:password` in the profile's merged `files`, which must exist. With `gpg: True` the value
+ * is decrypted.
+ */
 const yaml: Driver = {
   async get(key, profile, context) {
     const found =
@@ -29,6 +34,10 @@ const yaml: Driver = {
 
 const loadVault = async () => import('../vault/sdb.ts');
 
+/**
+ * The key is a secret's path, a slash and one of its keys, or only the path for all of them. `sdb.set` reads and keeps
+ * the secret's other keys, unless the profile has `patch: False`.
+ */
 const vault: Driver = {
   get: async (key, _profile, context) => (await loadVault()).get(key, context),
   set: async (key, value, profile, context) => (await loadVault()).set(key, value, profile, context),

@@ -29,4 +29,8 @@ type Grains = LooseRecord | Mapping | undefined;
 /** Gets a copy of the core grains, and gives grains to lay over them. */
 export type GrainsProvider = (core: Mapping) => Grains | Promise<Grains>;
 
+/**
+ * Each export of a file in `_grains/` whose name does not start with `_` is called with the core grains, and has ten
+ * seconds. That happens when the daemon starts or refreshes its grains, and on every `salt-call`, so keep it quick.
+ */
 export const defineGrains = (provider: GrainsProvider): GrainsProvider => provider;

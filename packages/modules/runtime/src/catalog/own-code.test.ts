@@ -5,7 +5,7 @@ import { keywords, scratchMinion } from '../../../../../test/support/scratch-min
 
 const GUIDE = readFileSync(join(import.meta.dirname, '../../../../../docs/own-modules.md'), 'utf8');
 const EXAMPLES = Object.fromEntries(
-  Array.from(GUIDE.matchAll(/```ts\n\/\/ (\S+)\n(.*?)```/gs), ([, path, code]) => [`salt/${path}`, code]),
+  Array.from(GUIDE.matchAll(/```ts\n\/\/ \/srv\/salt\/(\S+)\n(.*?)```/gs), ([, path, code]) => [`salt/${path}`, code]),
 );
 
 const returning = (expression, name = 'get') => `import { defineFunction, z } from 'saltern';

@@ -35,7 +35,7 @@ const overValues = (definition: FilterDefinition): Builtin => ({
   },
 });
 
-const tablesOf = (kind: Kind) =>
+export const tablesOf = (kind: Kind) =>
   kind === 'test'
     ? { salt: saltTests, jinja: [TESTS] }
     : {
