@@ -34,9 +34,12 @@ const replace = (context: Context, store: Mapping): Promise<Loose> =>
 const reading = (doc: string, read: (store: Mapping) => Loose) =>
   defineFunction({ doc, run: (_args, context) => read(load(context)) });
 
-const key = arg.value.refine((given) => typeof given !== 'object', 'must be text or a number').describe('The key.');
-const value = arg.value.describe('The new value.');
-const fallback = arg.value.default(null).describe('What to return for a key that is not there.');
+const key = arg
+  .of('text', 'number')
+  .refine((given) => typeof given !== 'object', 'must be text or a number')
+  .describe('The key.');
+const value = arg.of('any value').describe('The new value.');
+const fallback = arg.of('any value').default(null).describe('What to return for a key that is not there.');
 const items = reading("All of the minion's data store.", (store) => store);
 
 export const functions = {
@@ -52,7 +55,7 @@ export const functions = {
   get: defineFunction({
     doc: 'The value of a key in the data store, or a list of the values of several.',
     examples: ["salt '*' data.get last_deploy"],
-    args: z.object({ key: arg.value.describe('A key, or a list of them.'), default: fallback }),
+    args: z.object({ key: arg.of('text', 'number', 'list').describe('A key, or a list of them.'), default: fallback }),
     run(args, context) {
       const store = load(context);
       const valueAt = (one: typeof args.key) => (store.has(one) ? (store.get(one) ?? null) : args.default);
@@ -68,7 +71,7 @@ export const functions = {
   }),
   cas: defineFunction({
     doc: 'Sets a key only if it has a given value, and returns whether it had.',
-    args: z.object({ key, value, old_value: arg.value.describe('The value that it must have.') }),
+    args: z.object({ key, value, old_value: arg.of('any value').describe('The value that it must have.') }),
     run: (args, context) =>
       change(context, (store) => {
         const isAsExpected = store.has(args.key) && equals(store.get(args.key) ?? null, args.old_value);
@@ -87,7 +90,7 @@ export const functions = {
   }),
   dump: defineFunction({
     doc: 'Replaces the whole data store. It returns False for what is not a mapping.',
-    args: z.object({ new_data: arg.value.describe('A mapping.') }),
+    args: z.object({ new_data: arg.of('mapping', 'text').describe('A mapping, or YAML text that holds one.') }),
     run({ new_data }, context) {
       const store = typeof new_data === 'string' ? parseYaml(new_data) : new_data;
       return isMapping(store) && replace(context, store);

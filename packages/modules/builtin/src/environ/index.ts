@@ -27,7 +27,7 @@ function assign({ host }: Context, assignments: Assignments): Mapping {
 }
 
 const key = arg.text.describe('The name of the variable.');
-const fallback = arg.value.default('').describe('What stands for a variable that is not set.');
+const fallback = arg.of('any value').default('').describe('What stands for a variable that is not set.');
 const false_unsets = arg.flag.default(false).describe('False removes a variable, where it would empty it.');
 const permanent = arg.ignored(false);
 const settingArgs = {
@@ -61,7 +61,7 @@ export const functions = {
   }),
   setval: defineFunction({
     doc: 'Sets a variable for the rest of the job, and returns its value.',
-    args: z.object({ key, val: arg.value.describe('The value, or False.'), false_unsets, permanent }),
+    args: z.object({ key, val: arg.of('text', 'boolean').describe('The value, or False.'), false_unsets, permanent }),
     run: (args, context) =>
       assign(context, assignmentsOf(new Map([[args.key, args.val]]), args.false_unsets)).get(args.key),
   }),
@@ -80,7 +80,9 @@ export const states = {
     undoable: 'needless',
     args: z.object({
       name: key,
-      value: arg.value.describe('The value, or a mapping of several variables to their values.'),
+      value: arg
+        .of('text', 'boolean', 'mapping')
+        .describe('The value, or a mapping of several variables to their values.'),
       ...settingArgs,
     }),
     inspect: (_args, context) => variablesOf(context),

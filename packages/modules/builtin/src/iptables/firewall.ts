@@ -6,7 +6,10 @@ import * as z from 'zod';
 export const tableArg = wordArg.default('filter').describe('The table.');
 export const chainArg = wordArg.describe('The chain.');
 export const familyArg = z.enum(['ipv4', 'ipv6'], 'must be ipv4 or ipv6').default('ipv4').describe('ipv4 or ipv6.');
-export const saveArg = arg.value.default(false).describe('Keep all rules saved: in the usual file, or at this path.');
+export const saveArg = arg
+  .of('boolean', 'text')
+  .default(false)
+  .describe('Keep all rules saved: in the usual file, or at this path.');
 
 type Family = Readonly<{ family: 'ipv4' | 'ipv6' }>;
 export type Table = Family & { readonly table: string };

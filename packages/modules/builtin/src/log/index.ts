@@ -6,7 +6,7 @@ import * as z from 'zod';
 const logAt = (level: Severity, levelName: string) =>
   defineFunction({
     doc: `Logs a message at the level ${levelName}, and returns True.`,
-    args: z.object({ message: arg.value.describe('What to log.') }),
+    args: z.object({ message: arg.of('any value').describe('What to log.') }),
     run({ message }, { log }) {
       log[level](str(message));
       return true;

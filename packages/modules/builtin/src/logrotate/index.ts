@@ -7,8 +7,13 @@ const conf_file = arg.text.default('/etc/logrotate.conf').describe('The main con
 const key = arg.text.describe("A global directive, or the path of a block's log.");
 const setArgs = {
   key,
-  value: arg.value.describe("The global directive's value, or the name of a directive of the block."),
-  setting: arg.value.optional().describe("The value of the block's directive. True is none, and False removes it."),
+  value: arg
+    .of('text', 'integer', 'boolean')
+    .describe("The global directive's value, or the name of a directive of the block."),
+  setting: arg
+    .of('text', 'integer', 'boolean')
+    .optional()
+    .describe("The value of the block's directive. True is none, and False removes it."),
   conf_file,
 };
 

@@ -37,7 +37,7 @@ const until_no_eval = defineState({
   undoable: 'needless',
   args: z.object({
     name,
-    expected: arg.value.describe('What the result is compared with.'),
+    expected: arg.of('any value').describe('What the result is compared with.'),
     compare_operator: arg.text
       .default('eq')
       .describe(`One of ${[...OPERATORS.keys()].join(', ')}; or a function, which gets the result and \`expected\`.`),

@@ -16,7 +16,10 @@ const CHARACTERS = {
   whitespace: ' \t\n\r\v\f',
 };
 
-const seed = arg.value.default(null).describe("Gives the same result every time, and the same as Salt's.");
+const seed = arg
+  .of('text', 'integer')
+  .default(null)
+  .describe("Gives the same result every time, and the same as Salt's.");
 
 const drawsOf = (value: Value): SeededRandom => new SeededRandom(isInteger(value) ? BigInt(value) : str(value));
 
@@ -96,7 +99,7 @@ export const functions = {
     doc: 'A number that is always the same for this minion, such as the minute of its cron job.',
     args: z.object({
       range: arg.integer.default(10).describe('The number is from 0 to just below this.'),
-      hash: arg.value.default(null).describe("What to derive it from; else the minion's id."),
+      hash: arg.of('text', 'integer').default(null).describe("What to derive it from; else the minion's id."),
     }),
     run: ({ range, hash }, { settings }) => below(range, hash ?? settings.id),
   }),

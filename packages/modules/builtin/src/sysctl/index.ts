@@ -24,7 +24,8 @@ import * as z from 'zod';
 const name = arg.text
   .refine((key) => /^\w[\w@:+-]*([./][\w@:+-]+)*$/.test(key), 'must be the name of a key, such as vm.swappiness')
   .describe('The key, such as vm.swappiness.');
-const value = arg.value
+const value = arg
+  .of('text', 'number')
   .refine(
     (given) => given !== null && typeof given !== 'boolean' && !/[\r\n\0]/.test(str(given)),
     'must be a number or one line of text',

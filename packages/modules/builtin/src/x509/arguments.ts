@@ -22,7 +22,8 @@ export const passphrase = (of: string) => arg.strictText.optional().describe(`Th
 const digestArg = arg.oneOf(...DIGEST_NAMES);
 const digest = digestArg.default('sha256').describe('The hash that is signed. Ed25519 and Ed448 keys have their own.');
 const algorithm = digestArg.optional().describe('An older name for `digest`.');
-const subject = arg.value
+const subject = arg
+  .of('text', 'list of texts', 'mapping')
   .optional()
   .describe('The whole subject, in place of `CN` and its kin: `CN=www,O=Shop`, a list of such parts, or a mapping.');
 const fields = arg.mapping
@@ -65,7 +66,10 @@ export const issuingArgs = {
   private_key_passphrase: passphrase('`private_key`'),
   csr: source('A request, which gives the key and those extensions that are not stated').optional(),
   subject,
-  serial_number: arg.value.optional().describe('A number or hexadecimal text. By default it is random.'),
+  serial_number: arg
+    .of('integer', 'text')
+    .optional()
+    .describe('A number or hexadecimal text. By default it is random.'),
   not_before: arg.text.optional().describe('When it becomes valid, as `2030-01-31 23:59:00` in UTC. By default now.'),
   not_after: arg.text.optional().describe('When it expires, in place of `days_valid`.'),
   days_valid: arg.count.default(365).describe('For how many days from now a new one is valid.'),

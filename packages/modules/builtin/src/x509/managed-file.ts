@@ -30,11 +30,11 @@ export const fileArgs = {
   create: arg.flag.default(true).describe('With False, a file that does not exist is left so.'),
   follow_symlinks: arg.flag.default(true).describe('With False, a symbolic link at `name` is replaced by a new file.'),
   backup: arg.text.optional().describe('`minion` or True keeps a copy of the old file in the cache.'),
-  attrs: arg.value.optional().describe('As for `file.managed`.'),
-  check_cmd: arg.value.optional().describe('As for `file.managed`.'),
+  attrs: arg.of('text').optional().describe('As for `file.managed`.'),
+  check_cmd: arg.of('text', 'list of texts').optional().describe('As for `file.managed`.'),
   tmp_dir: arg.text.optional().describe('As for `file.managed`.'),
   tmp_ext: arg.text.optional().describe('As for `file.managed`.'),
-  selinux: arg.value.optional().describe('As for `file.managed`.'),
+  selinux: arg.of('mapping').optional().describe('As for `file.managed`.'),
   ...windowsArgs,
 };
 
