@@ -24,6 +24,8 @@ test.each([
     { restart_policy: false, links: 'db' },
     { RestartPolicy: { Name: 'no' }, Links: ['db:db'] },
   ],
+  [{ binds: { '/a': { bind: '/b', ro: true }, '/c': { bind: '/d', mode: 'z' } } }, { Binds: ['/a:/b:ro', '/c:/d:z'] }],
+  [{ mounts: [{ Target: '/b', read_only: true }] }, { Mounts: [{ Target: '/b', readonly: true }] }],
   [{ extra_hosts: ['db:fd00::1'] }, { ExtraHosts: ['db:fd00::1'] }],
 ])('%j is understood', (args, fields) => expect(specified(args).HostConfig).toMatchObject(fields));
 
@@ -32,6 +34,8 @@ test.each([
   { env: 'A=1', environment: 'B=2' },
   { networks: [{ a: { ip: '1' } }] },
   { mem_limit: 'much' },
+  { binds: { '/a': { bind: '/b', ro: true, mode: 'z' } } },
+  { binds: { '/a': { bind: '/b', read_only: true } } },
 ])('%j is refused', (args) => expect(() => specified(args)).toThrow());
 
 const IMAGE = { Cmd: ['serve'], Env: ['LANG=C'], Labels: { vendor: 'us' }, ExposedPorts: { '81/tcp': {} } };

@@ -7,7 +7,7 @@ const joined = (separator: string, bare?: (key: string) => string) => (value: Va
   as.entriesOf(value, separator, bare && '').map(([key, one]) => `${key}${separator}${one || (bare?.(key) ?? '')}`);
 const links = joined(':', (name) => name);
 
-type Options = Readonly<Record<string, readonly [field: string, read: as.Notation, form?: string]>>;
+type Options = Readonly<Record<string, readonly [field: string, read: as.Notation, form?: string, types?: as.Types]>>;
 
 /** By Salt's name: the field of the request, and how it is written. */
 const CONFIG: Options = {
@@ -17,6 +17,7 @@ const CONFIG: Options = {
     'Entrypoint',
     (value) => (as.words(value).length > 0 ? as.words(value) : ['']),
     'a command line or a list',
+    ['text', 'list of texts'],
   ],
   environment: ['Env', (value) => joined('=')(new Map(as.entriesOf(value))), 'a mapping, or `NAME=VALUE`'],
   healthcheck: ['Healthcheck', as.healthcheck, 'a mapping with `test`, and times in nanoseconds'],
@@ -24,13 +25,13 @@ const CONFIG: Options = {
   labels: ['Labels', as.labels],
   mac_address: ['MacAddress', as.text],
   network_disabled: ['NetworkDisabled', as.truth],
-  ports: ['ExposedPorts', (value) => as.setOf(as.ports(value)), '`80`, `53/udp` or `8000-8010`'],
+  ports: ['ExposedPorts', (value) => as.setOf(as.ports(value)), '`80`, `53/udp` or `8000-8010`', ['list of texts']],
   stdin_open: ['OpenStdin', as.truth],
   stop_signal: ['StopSignal', as.text],
   stop_timeout: ['StopTimeout', as.whole],
   tty: ['Tty', as.truth],
   user: ['User', as.text],
-  volumes: ['Volumes', (value) => as.setOf(as.texts(value)), 'paths in the container'],
+  volumes: ['Volumes', (value) => as.setOf(as.texts(value)), 'paths in the container', ['list of texts']],
   working_dir: ['WorkingDir', as.text],
 };
 
@@ -51,7 +52,7 @@ const HOST_CONFIG: Options = {
   device_cgroup_rules: ['DeviceCgroupRules', as.texts],
   device_read_bps: ['BlkioDeviceReadBps', rates(as.bytes), '`PATH:RATE`'],
   device_read_iops: ['BlkioDeviceReadIOps', rates(as.whole), '`PATH:RATE`'],
-  device_requests: ['DeviceRequests', as.asGiven],
+  device_requests: ['DeviceRequests', as.asGiven, "the API's own mappings", ['list of mappings']],
   device_write_bps: ['BlkioDeviceWriteBps', rates(as.bytes), '`PATH:RATE`'],
   device_write_iops: ['BlkioDeviceWriteIOps', rates(as.whole), '`PATH:RATE`'],
   devices: [
@@ -72,19 +73,23 @@ const HOST_CONFIG: Options = {
   ipc_mode: ['IpcMode', as.text],
   isolation: ['Isolation', as.text],
   links: ['Links', links, '`CONTAINER:ALIAS`'],
-  log_config: ['LogConfig', (value) => logConfig(as.merged(value))],
+  log_config: ['LogConfig', (value) => logConfig(as.merged(value)), '`type` and `config`', ['mapping']],
   mem_limit: ['Memory', as.bytes, 'a size such as `512m`'],
   mem_reservation: ['MemoryReservation', as.bytes],
   mem_swappiness: ['MemorySwappiness', as.whole],
   memswap_limit: ['MemorySwap', as.bytes],
-  mounts: ['Mounts', as.asGiven],
+  mounts: ['Mounts', as.mounts, 'mappings with `type`, `source`, `target` and `read_only`'],
   nano_cpus: ['NanoCpus', as.whole],
   network_mode: ['NetworkMode', as.text],
   oom_kill_disable: ['OomKillDisable', as.truth],
   oom_score_adj: ['OomScoreAdj', as.whole],
   pid_mode: ['PidMode', as.text],
   pids_limit: ['PidsLimit', as.whole],
-  port_bindings: ['PortBindings', as.portBindings, '`8080:80` or `127.0.0.1:53:53/udp`'],
+  port_bindings: [
+    'PortBindings',
+    as.portBindings,
+    '`8080:80` or `127.0.0.1:53:53/udp`. Quote each, since YAML reads `2222:22` as a number',
+  ],
   privileged: ['Privileged', as.truth],
   publish_all_ports: ['PublishAllPorts', as.truth],
   read_only: ['ReadonlyRootfs', as.truth],
@@ -186,9 +191,9 @@ const networks = (value: Value): Networks =>
   );
 
 const optionArgs = Object.fromEntries(
-  Object.entries({ ...CONFIG, ...HOST_CONFIG }).map(([name, [field, read, form]]) => [
+  Object.entries({ ...CONFIG, ...HOST_CONFIG }).map(([name, [field, read, form, types]]) => [
     name,
-    as.argOf(read, `The engine's \`${field}\`${form ? `, as ${form}` : ''}.`),
+    as.argOf(read, `The engine's \`${field}\`${form ? `, as ${form}` : ''}.`, types),
   ]),
 );
 
@@ -196,6 +201,7 @@ export const containerArgs = {
   networks: as.argOf(
     networks,
     'All the networks that it is in, each with options such as `aliases` and `ipv4_address`.',
+    ['list of texts', 'list of mappings', 'mapping'],
   ),
   ...(optionArgs as Record<never, never>),
   ...as.aliasArgs(ALIASES, optionArgs),

@@ -1,5 +1,5 @@
 import { arg } from '@saltern/kit';
-import { UserError } from '@saltern/values';
+import { UserError, type Value } from '@saltern/values';
 import { endpointArgs, endpointOf } from './container-options.ts';
 import { connect, containerNamed, disconnect, findContainer } from './containers.ts';
 import { type Engine, type Json, LONG_SECONDS, pathOf } from './engine.ts';
@@ -16,6 +16,12 @@ async function networkNamed(engine: Engine, name: string): Promise<Network> {
   const found = await findNetwork(engine, name);
   if (found === undefined) throw new UserError(`Error 404: network ${name} not found`);
   return found;
+}
+
+/** To the engine, an empty filter is none. */
+function limits(value: Value): string[] {
+  if (texts(value).length === 0) throw new UserError('must not be empty');
+  return texts(value);
 }
 
 const numbersIn = (version: string): number[] => (/^[\d.]*\d/.exec(version)?.[0] ?? '0').split('.').map(Number);
@@ -125,8 +131,10 @@ export const functions = {
       system: arg.flag
         .optional()
         .describe('Containers, networks, images and the cache. It is the default if nothing else is chosen.'),
-      until: argOf(texts, 'Only what is older, as `24h` or a time.'),
-      label: argOf(texts, 'Only what has these labels.'),
+      until: argOf(limits, 'Only what is older, as `24h` or a time.', ['text']),
+      label: argOf(limits, 'Only what has these labels. The cache of builds has none, and so stays.', [
+        'list of texts',
+      ]),
       dangling: arg.flag.optional().describe('With False, unused images that have a tag too.'),
     },
     async (engine, args) => {
@@ -134,6 +142,8 @@ export const functions = {
       const system = args.system ?? !kinds.some((kind) => args[kind]);
       const done: Record<string, Json> = {};
       for (const kind of kinds.filter((one) => args[one] || (system && one !== 'volumes'))) {
+        // Docker takes a label for the cache of builds, and then clears all of it.
+        if (kind === 'build' && args.label) continue;
         const dangling = kind === 'images' && args.dangling !== undefined ? [String(args.dangling)] : undefined;
         const filters = JSON.stringify({ until: args.until, label: args.label, dangling });
         done[kind] = await engine.post(`/${kind}/prune`, { query: { filters }, seconds: LONG_SECONDS });

@@ -54,8 +54,11 @@ const optionArgs = {
   ipam_pools: as.argOf(
     (value) => as.itemsOf(value).map(pool),
     'Several pools, each with `subnet`, `gateway` and so on.',
+    ['list of mappings'],
   ),
-  ipam: as.argOf(as.asGiven, "The engine's `IPAM` mapping, in place of the other arguments for addresses."),
+  ipam: as.argOf(as.asGiven, "The engine's `IPAM` mapping, in place of the other arguments for addresses.", [
+    'mapping',
+  ]),
   ...poolArgs,
 };
 

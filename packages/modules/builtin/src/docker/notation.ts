@@ -6,8 +6,12 @@ import * as z from 'zod';
 
 export type Notation<T = unknown> = (value: Value) => T;
 
-export const argOf = <T>(read: Notation<T>, doc: string) =>
-  arg.value
+export type Types = Parameters<typeof arg.of>;
+
+/** `types` is for a notation that is not in `TYPES`. */
+export const argOf = <T>(read: Notation<T>, doc: string, types: Types = ['list of texts', 'mapping']) =>
+  arg
+    .of(...(TYPES.get(read) ?? types))
     .transform((value, context) => {
       try {
         return value === null ? undefined : read(value);
@@ -17,7 +21,6 @@ export const argOf = <T>(read: Notation<T>, doc: string) =>
         return z.NEVER;
       }
     })
-    .meta({ type: 'any' })
     .optional()
     .describe(doc);
 
@@ -102,14 +105,27 @@ export function portBindings(value: Value): Record<string, { HostIp: string; Hos
   return all;
 }
 
+/** The engine takes a field in any letter case, but passes over one with an underscore, such as `read_only`. */
+export function mounts(value: Value): unknown {
+  const respelled = (mount: Mapping) => new Map(Array.from(mount, ([key, one]) => [str(key).replaceAll('_', ''), one]));
+  return toPlain([value].flat().map((mount) => (isMapping(mount) ? respelled(mount) : fail('a list of mappings'))));
+}
+
+function bindOf(source: string, how: Mapping): string {
+  const unknown = [...how.keys()].find((key) => !['bind', 'mode', 'ro'].includes(str(key)));
+  if (unknown !== undefined) fail(`given only 'bind', and 'mode' or 'ro', not '${str(unknown)}'`);
+  const [mode = null, isReadOnly] = [how.get('mode'), truth(how.get('ro') ?? false)];
+  if (mode !== null && isReadOnly && !str(mode).split(',').includes('ro')) fail("given either 'mode' or 'ro'");
+  return `${source}:${text(how.get('bind') ?? fail("given a 'bind'"))}:${str(mode ?? (isReadOnly ? 'ro' : 'rw'))}`;
+}
+
 export function binds(value: Value): string[] {
   // The comma of `:ro,z` starts no other.
   if (!isMapping(value))
     return texts(typeof value === 'string' ? value.split(/,(?=[^,:]*:)/) : value).map((one) => one.trim());
-  return Array.from(value, ([source, how]) => {
-    if (!isMapping(how)) return `${str(source)}:${text(how)}:rw`;
-    return `${str(source)}:${text(how.get('bind') ?? fail("given a 'bind'"))}:${str(how.get('mode') ?? (how.get('ro') ? 'ro' : 'rw'))}`;
-  });
+  return Array.from(value, ([source, how]) =>
+    isMapping(how) ? bindOf(str(source), how) : `${str(source)}:${text(how)}:rw`,
+  );
 }
 
 /** Texts with colons, or the API's own mappings. */
@@ -132,6 +148,18 @@ export function healthcheck(value: Value): unknown {
   });
   return Object.fromEntries(entries);
 }
+
+const TYPES = new Map<Notation, Types>([
+  [text, ['text']],
+  [texts, ['list of texts']],
+  [whole, ['integer']],
+  [truth, ['boolean']],
+  [words, ['text', 'list of texts']],
+  [bytes, ['text', 'integer']],
+  [restartPolicy, ['text', 'mapping']],
+  [healthcheck, ['mapping']],
+  [mounts, ['list of mappings']],
+]);
 
 /** Gives each argument the value of its other name. */
 export function withoutAliases(
