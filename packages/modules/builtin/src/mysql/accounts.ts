@@ -73,6 +73,7 @@ export async function readDialect(session: Session): Promise<Dialect> {
 export const isPasswordless = ({ password, password_hash }: Credentials): boolean => !password && !password_hash;
 
 export function hasCredentials(wanted: Credentials, account: Account): boolean {
+  if (account.unix_socket && wanted.auth_plugin === account.auth_plugin) return true;
   if (wanted.unix_socket || account.unix_socket) return !!wanted.unix_socket === account.unix_socket;
   if (wanted.auth_plugin && wanted.auth_plugin !== account.auth_plugin) return false;
   if (wanted.password) return isHashOf(wanted.password, account.password_hash);

@@ -115,7 +115,7 @@ export function hasPrivileges(grant: Grant, { grants }: Holding): boolean {
 
 const TLS_COLUMNS: Record<string, string> = { SUBJECT: 'x509_subject', ISSUER: 'x509_issuer', CIPHER: 'ssl_cipher' };
 
-/** The REQUIRE clause that the account lacks, if it lacks one. A demand for certain values includes X509, and that SSL. */
+/** The REQUIRE clause that the account lacks, if it lacks one. A subject or an issuer includes X509, and that SSL. */
 function missingRequirement({ ssl_option }: Grant, account: Row): string | undefined {
   const given = (ssl_option || [])
     .flatMap((item) => [...item])
@@ -124,6 +124,9 @@ function missingRequirement({ ssl_option }: Grant, account: Row): string | undef
   if (unknown) throw new UserError(`Invalid SSL option : '${unknown[0]}'`);
   const wanted = new Map(given.flatMap(([key, value]) => (isTruthy(value) ? [[key, str(value)]] : [])));
   const values = [...wanted].filter(([key]) => key in TLS_COLUMNS);
+  // SQL cannot ask for both, and to MariaDB a cipher alone asks for no certificate.
+  if (wanted.has('X509') && values.length > 0 && values.every(([key]) => key === 'CIPHER'))
+    throw new UserError('X509 cannot be required with CIPHER alone. Give SUBJECT or ISSUER too.');
   if (values.length > 0) {
     const isMet = values.every(([key, value]) => account[TLS_COLUMNS[key] as string] === value);
     return isMet ? undefined : values.map(([key, value]) => `${key} ${literal(value)}`).join(' AND ');

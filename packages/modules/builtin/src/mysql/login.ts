@@ -15,7 +15,7 @@ export const connectionArgs = {
   connection_default_file: optionalText('An option file to take these from, in place of the `mysql.` settings.'),
   connection_default_group: optionalText('A group of the option files to read besides `client`.'),
   connection_charset: optionalText('Makes no difference: text always travels as UTF-8, which the server converts.'),
-  connection_use_unicode: arg.value.optional().describe('Makes no difference, as in Salt.'),
+  connection_use_unicode: arg.of('boolean').optional().describe('Makes no difference, as in Salt.'),
   connection_conv: arg.ignored(),
   client_flags: arg
     .list(arg.oneOf('multi_statements', 'multi_results', 'found_rows', 'ignore_space', 'interactive', 'compress'))
@@ -26,6 +26,8 @@ export const connectionArgs = {
 type Setting = 'host' | 'user' | 'pass' | 'port' | 'db' | 'unix_socket' | 'default_file' | 'default_group';
 export type ConnectionArgs = { readonly [Name in Setting as `connection_${Name}`]?: string } & {
   readonly client_flags?: readonly string[];
+  /** Empty text in `connection_pass` would leave the password to an option file. */
+  readonly sendsNoPassword?: boolean;
 };
 
 export interface Login {
@@ -82,7 +84,7 @@ export async function loginOf(context: ReadContext, args: ConnectionArgs): Promi
 
   const account = {
     user: (await chosen('user')) ?? accounts.user(process.uid)?.name ?? 'root',
-    password: await chosen('pass', 'password'),
+    password: args.sendsNoPassword ? undefined : await chosen('pass', 'password'),
     database: await chosen('db', 'database'),
   };
   const host = (await chosen('host')) ?? 'localhost';

@@ -3,8 +3,10 @@ import { localHost } from '@saltern/host';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../../../../../test/support/scratch.ts';
+import { hasCredentials } from './accounts.ts';
 import { escapedScope, parseGrantLine, parsePrivileges, privilegesSql, scopeSql } from './grant-syntax.ts';
 import { grantStep, revokeStep } from './granting.ts';
+import { loginOf } from './login.ts';
 import { readOptions } from './option-file.ts';
 import { isHashOf } from './passwords.ts';
 
@@ -56,6 +58,28 @@ test.each([
   const holding = { account: {}, grants: [{ scope: escapedScope('a_b.*'), privileges: parsePrivileges(held) }] };
   const step = plan({ database: 'a_b.*', user: 'kim', host: '%', escape: true, ...args }, holding);
   expect(step?.statements.map((one) => one.reveal())).toEqual(statements);
+});
+
+test('X509 is not dropped for a cipher', () => {
+  const ssl_option = [new Map([['X509', true]]), new Map([['CIPHER', 'AES256-SHA']])];
+  const grant = { grant: 'select', database: 'a.*', user: 'kim', host: '%', escape: true, ssl_option };
+  expect(() => grantStep(grant, { account: {}, grants: [] })).toThrow('X509 cannot be required');
+});
+
+test.each([
+  [{ auth_plugin: 'unix_socket', allow_passwordless: true }, true],
+  [{ unix_socket: true }, true],
+  [{ allow_passwordless: true }, false],
+])('an account that logs in by the socket fits %j: %s', (wanted, fits) =>
+  expect(hasCredentials(wanted, { auth_plugin: 'unix_socket', unix_socket: true, password_hash: '' })).toBe(fits),
+);
+
+test.each([
+  [{ connection_pass: '' }, 'stored'],
+  [{ sendsNoPassword: true }, undefined],
+])("with %j, an option file's password is %s", async (args, password) => {
+  const connection_default_file = join(scratchFolder({ 'my.cnf': '[client]\npassword=stored\n' }), 'my.cnf');
+  expect((await loginOf({ host: localHost }, { connection_default_file, ...args })).password).toBe(password);
 });
 
 test('an option file is read with a BOM, CRLF, quotes and comments', () => {

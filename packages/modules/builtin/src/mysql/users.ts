@@ -72,7 +72,7 @@ export const functions = {
     run: (args, context) =>
       withServer(
         context,
-        { ...args, connection_user: args.user, connection_pass: args.password ?? '' },
+        { ...args, connection_user: args.user, connection_pass: args.password, sendsNoPassword: !args.password },
         async () => true,
       ).catch((error: unknown) => {
         if (error instanceof Denied) return false;

@@ -37,5 +37,7 @@ test('neither shrinks a volume nor destroys a range of snapshots', async () => {
   await expect(planOf(states.volume_present, { name: 'tank/a', volume_size: '1G' }, VOLUME)).rejects.toThrow(
     'lose data',
   );
+  const smaller = { name: 'tank/a', volume_size: '2G', properties: { volsize: '1G' } };
+  await expect(planOf(states.volume_present, smaller, VOLUME)).rejects.toThrow("give 'volume_size'");
   await expect(planOf(states.snapshot_absent, { name: 'tank/a@%' })).rejects.toThrow('no name of a snapshot');
 });

@@ -20,6 +20,7 @@ const snapshotName = arg.text.refine((name) => /^[a-z][\w.: /-]*@[\w.: -]+$/i.te
 const properties = arg.mapping
   .refine((given) => [...given.keys()].every((name) => /^[a-z][\w.:@-]*$/.test(str(name))), 'has a wrong name')
   .refine((given) => [...given.values()].every((one) => lineArg.safeParse(textOf(one)).success), 'has a line break')
+  .refine((given) => !given.has('volsize'), "must not hold volsize: give 'volume_size'")
   .optional()
   .describe('Properties to set. Others are left as they are.');
 const removalOptions = {
