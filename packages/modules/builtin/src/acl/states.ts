@@ -10,6 +10,7 @@ import {
 } from '@saltern/kit';
 import { repr } from '@saltern/values';
 import * as z from 'zod';
+import { missingProgram } from '../missing-program.ts';
 import * as acl from './entries.ts';
 import { type AclStep, reversal, setAcls } from './setting.ts';
 
@@ -30,9 +31,7 @@ async function survey({ name: path, acl_type, recurse: isDeep }: Target, holders
         ? host.accounts.user(holder)?.uid
         : host.accounts.group(holder)?.gid;
   const unknown = holders.find((holder) => idOf(holder) === undefined);
-  const lacks = host.commands.which('getfacl')
-    ? host.files.status(path) === undefined && `${path} does not exist`
-    : "The program 'getfacl' is not installed";
+  const lacks = missingProgram(host, 'getfacl') ?? (host.files.status(path) ? undefined : `${path} does not exist`);
   const all = lacks ? [] : await acl.readAcls(host, path, { recurse: isDeep });
   const files = all.map((file) => ({ ...file, isFolder: isDirectory(host.files, file.path) }));
   return {
@@ -40,7 +39,7 @@ async function survey({ name: path, acl_type, recurse: isDeep }: Target, holders
     // Only folders have default entries.
     files: files.filter(({ isFolder }, at) => isFolder || !isDefault || at === 0),
     entries: holders.map((holder) => acl.entryOf(acl_type, String(idOf(holder) ?? holder))),
-    lacks: lacks || undefined,
+    lacks,
     unmet: lacks || (unknown && `The ${kind} ${unknown} does not exist`),
   };
 }

@@ -13,6 +13,7 @@ import {
   type TextFile,
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
+import { missingProgram } from '../missing-program.ts';
 import { findUser } from '../user/name-service.ts';
 import { type CronTable, parseTable, type TableEdit, tableLines } from './table.ts';
 
@@ -24,8 +25,7 @@ const crontabOf = ({ accounts, process }: ReadOnlyHost, user: string): string[] 
 
 /** Why a user's crontab cannot be read yet. An earlier state may bring the program or the user. */
 function obstacle(host: ReadOnlyHost, user: string): string | undefined {
-  if (host.commands.which('crontab') === undefined) return "The program 'crontab' is not installed";
-  return host.accounts.user(user) ? undefined : `User '${user}' is not available`;
+  return missingProgram(host, 'crontab') ?? (host.accounts.user(user) ? undefined : `User '${user}' is not available`);
 }
 
 const emptyCrontab = (user: string): TextFile => parseTextFile(`The crontab of ${user}`, undefined);

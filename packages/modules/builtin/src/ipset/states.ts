@@ -1,5 +1,6 @@
 import { arg, defineResource, defineState, planned, type ReadContext, settled } from '@saltern/kit';
 import * as z from 'zod';
+import { missingProgram } from '../missing-program.ts';
 import { setReversal } from './reversal.ts';
 import * as sets from './sets.ts';
 
@@ -9,7 +10,8 @@ const ofSet = setReversal(({ name }: { name: string }) => name);
 const ofEntries = setReversal(({ set_name }: { set_name: string }) => set_name);
 
 async function look(name: string, context: ReadContext): Promise<{ set?: sets.IpSet; unmet?: string }> {
-  if (!context.host.commands.which('ipset')) return { unmet: "The program 'ipset' is not installed" };
+  const unmet = missingProgram(context.host, 'ipset');
+  if (unmet) return { unmet };
   return { set: await sets.readSet(context, name) };
 }
 

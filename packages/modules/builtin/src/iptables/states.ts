@@ -13,6 +13,7 @@ import {
 } from '@saltern/kit';
 import { isTruthy, type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
+import { missingProgram } from '../missing-program.ts';
 import * as firewall from './firewall.ts';
 import { chainsReversal, type Scope } from './reversal.ts';
 import { ruleWords, showWords } from './rule.ts';
@@ -69,8 +70,8 @@ function firewallState<Schema extends z.ZodObject, Seen>(state: FirewallState<Sc
     reversal: chainsReversal(scopesOf),
     async inspect(args, context): Promise<{ seen?: Seen; unmet?: string; isUnsaved?: boolean }> {
       const place = args as TableArgs;
-      const program = firewall.programOf(place);
-      if (!context.host.commands.which(program)) return { unmet: `The program '${program}' is not installed` };
+      const unmet = missingProgram(context.host, firewall.programOf(place));
+      if (unmet) return { unmet };
       const isUnsaved =
         keepsSaved && isTruthy(place.save) && !(await firewall.isSaved(context.host, place, fileOf(place)));
       return { seen: await look(args, context), isUnsaved };

@@ -2,13 +2,13 @@ import { arg, argsInOrder, defineState, planned, type ReadContext, refused, sett
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
 import { deviceArg, signaturesOn } from '../disk/devices.ts';
+import { missingProgram } from '../missing-program.ts';
 import * as commands from './commands.ts';
 import { display, hasGroup, logicalVolume, physicalVolume, type Row } from './reports.ts';
 
 const { lvm, forceArg: force } = commands;
 
-const lacksLvm = ({ host }: ReadContext) =>
-  host.commands.which('lvm') ? undefined : "The program 'lvm' is not installed";
+const lacksLvm = ({ host }: ReadContext) => missingProgram(host, 'lvm');
 
 const creation = (subject: string) => ({
   would: `${subject} is set to be created`,

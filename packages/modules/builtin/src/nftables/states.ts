@@ -10,6 +10,7 @@ import {
 } from '@saltern/kit';
 import { UserError } from '@saltern/values';
 import * as z from 'zod';
+import { missingProgram } from '../missing-program.ts';
 import { chainsReversal, tableReversal } from './reversal.ts';
 import { buildRule } from './rule.ts';
 import * as nft from './ruleset.ts';
@@ -24,7 +25,8 @@ type Saving = Readonly<{ name: string; save: boolean; save_filename?: string }>;
 
 /** `unmet` is what an earlier state has yet to bring. */
 async function look(place: nft.Place & { chain?: string | null }, context: ReadContext) {
-  if (!context.host.commands.which('nft')) return { unmet: "The program 'nft' is not installed" };
+  const unmet = missingProgram(context.host, 'nft');
+  if (unmet) return { unmet };
   const found = await nft.readTable(context, place);
   const where = `in family ${place.family} does not exist`;
   if (!found) return { missing: `Table ${place.table} ${where}` };

@@ -14,14 +14,12 @@ import {
 } from '@saltern/kit';
 import { str } from '@saltern/values';
 import * as z from 'zod';
+import { missingProgram } from '../missing-program.ts';
 import * as kernel from './kernel.ts';
 import * as labels from './labels.ts';
 
 const ON_STORE = " Tested on a policy's store, without SELinux in the kernel.";
 const ON_PAPER = " Tested only against the output that SELinux's tools are written to give.";
-
-const lacking = ({ host }: ReadContext, program: string): string | undefined =>
-  host.commands.which(program) ? undefined : `The program '${program}' is not installed`;
 
 const mode = defineState({
   doc: `Sets the mode, now and for the next boot. Turning SELinux on or off takes a reboot.${ON_PAPER}`,
@@ -55,7 +53,8 @@ const boolean = defineState({
     value: arg.flag.describe('On or off.'),
     persist: arg.flag.default(false).describe('Keep it after a boot.'),
   }),
-  inspect: async ({ name }, context) => lacking(context, 'semanage') ?? (await kernel.booleans(context)).get(name),
+  inspect: async ({ name }, context) =>
+    missingProgram(context.host, 'semanage') ?? (await kernel.booleans(context)).get(name),
   plan({ name, value, persist }, now = `Boolean ${name} is not available`) {
     const wanted = kernel.onOrOff(value);
     const words = {
@@ -74,7 +73,7 @@ const boolean = defineState({
 });
 
 async function lookAtModule(name: string, source: string | undefined, context: ReadContext) {
-  const lacks = lacking(context, 'semodule');
+  const lacks = missingProgram(context.host, 'semodule');
   const file = source === undefined ? undefined : await findSource(context, source);
   const unmet = lacks ?? (source !== undefined && !file ? `${source} does not exist` : undefined);
   return {
@@ -169,7 +168,7 @@ const fileRules = defineResource({
   removalOptions: labels.contextArgs,
   order: { present: 'name sel_type filetype' },
   async from({ name, filetype }, context) {
-    const unmet = lacking(context, 'semanage');
+    const unmet = missingProgram(context.host, 'semanage');
     return { unmet, rule: unmet ? undefined : await labels.fileRule(context, name, filetype) };
   },
   read: (_, { rule }) => rule,
@@ -211,7 +210,8 @@ const fcontext_policy_applied = defineState({
   async inspect({ name, recursive }, context) {
     const { host } = context;
     const unmet =
-      lacking(context, 'restorecon') ?? (host.files.linkStatus(name) ? undefined : `${name} does not exist`);
+      missingProgram(context.host, 'restorecon') ??
+      (host.files.linkStatus(name) ? undefined : `${name} does not exist`);
     const wrong = labels.relabellings(unmet ? '' : await labels.wrongLabels(host, name, recursive));
     return { unmet, wrong, command: labels.restorecon(host, name, recursive, '-F') };
   },
@@ -243,7 +243,7 @@ const portRules = defineResource({
   removalOptions: { sel_type: labels.typeArg.optional() },
   order: { present: 'name sel_type', absent: 'name sel_type' },
   async from(args, context) {
-    const unmet = lacking(context, 'semanage');
+    const unmet = missingProgram(context.host, 'semanage');
     return { unmet, rule: unmet ? undefined : await labels.portRule(context, args) };
   },
   read: (_, { rule }) => rule,

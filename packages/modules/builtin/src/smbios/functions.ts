@@ -7,7 +7,6 @@ const clean = arg.flag.default(true).describe('Leave out placeholders such as `T
 
 /** Nothing where the machine has no table, as in a container. dmidecode then exits with 0 or 1, and with 2 if misused. */
 async function decode({ commands }: ReadOnlyHost, options: string[]): Promise<string> {
-  if (commands.which('dmidecode') === undefined) throw new UserError("The program 'dmidecode' is not installed");
   const result = await commands.query(['dmidecode', ...options]);
   if (result.status !== 0 && result.status !== 1) throw new UserError(`dmidecode failed: ${complaintOf(result)}`);
   return result.status === 0 ? result.stdout : '';
