@@ -79,12 +79,14 @@ export const functions = {
   }),
   delfacl: defineFunction({
     doc: 'Removes an entry.',
+    examples: ['salt web1 acl.delfacl user deploy /srv/www recursive=True'],
     args: z.object({ ...entry, ...targets }),
     rest: 'paths',
     run: (args, context) => change(args, `--remove=${acl.specOf(acl.entryOf(args.acl_type, args.acl_name))}`, context),
   }),
   wipefacls: defineFunction({
     doc: 'Removes all entries but those of the mode.',
+    examples: ['salt web1 acl.wipefacls /srv/www'],
     args: z.object(targets),
     rest: 'paths',
     run: (args, context) => change(args, '--remove-all', context),

@@ -97,7 +97,14 @@ const apply = async ({ setting }: AclStep, { host }: ApplyContext) => setting &&
 
 const { present, absent } = defineResource({
   noun: 'ACL entry',
-  docs: { present: 'Gives a user or a group these rights to a file.', absent: "Removes an entry of a file's ACL." },
+  docs: {
+    present:
+      'Gives a user or a group these rights to a file.\n\n' +
+      'The rights in force are compared. If a `chmod` has narrowed the mask, the state widens it again, for ' +
+      'the other entries too.\n\n' +
+      'With `recurse`, only files that differ are changed. A hard link that a user planted fails the state.',
+    absent: "Removes an entry of a file's ACL. As in Salt, it reports no changes.",
+  },
   examples: [
     '/srv/www:\n  acl.present:\n    - acl_type: user\n    - acl_name: deploy\n    - perms: rwX\n    - recurse: True',
     '/srv/www:\n  acl.absent:\n    - acl_type: group\n    - acl_name: interns',

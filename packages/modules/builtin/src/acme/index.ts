@@ -89,7 +89,11 @@ function certbot(args: z.output<typeof certArgs>): string[] {
 }
 
 const cert = defineState({
-  doc: "Has Certbot get a certificate from Let's Encrypt or another ACME authority, and renew it. This agrees to the authority's terms.",
+  doc:
+    "Has Certbot get a certificate from Let's Encrypt or another ACME authority, and renew it. This agrees " +
+    "to the authority's terms.\n\n" +
+    'Certbot must be installed. It runs when the certificate is missing, lacks one of `aliases`, or ' +
+    'expires within `renew` days.',
   examples: ['shop.example.org:\n  acme.cert:\n    - email: ops@example.org\n    - webroot: /srv/www\n    - renew: 21'],
   undoable: 'no',
   args: certArgs,
@@ -135,6 +139,7 @@ export const functions = {
   }),
   needs_renewal: defineFunction({
     doc: 'Whether a certificate is missing, has expired, or expires within some days.',
+    examples: ["salt '*' acme.needs_renewal shop.example.org window=21"],
     args: z.object({ name, window: renew }),
     run: (args, { host }) => isDue(certificateOf(host.files, args.name)?.not_after ?? 0, args.window, Date.now()),
   }),

@@ -6,7 +6,10 @@ const change = (name: string, would: string, did: string) => ({ would, did, chan
 export const states = defineResource({
   noun: 'Alias',
   docs: {
-    present: 'Sets a mail alias in /etc/aliases, and runs `newaliases` if there is one.',
+    present:
+      'Sets a mail alias in /etc/aliases, and runs `newaliases` if there is one.\n\n' +
+      "If `newaliases` fails, the file is put back, so that the next run tries again. The minion's setting " +
+      '`aliases.file` names another file.',
     absent: 'Removes a mail alias from /etc/aliases, and runs `newaliases` if there is one.',
   },
   examples: ['root:\n  alias.present:\n    - target: ops@example.com', 'news:\n  alias.absent: []'],

@@ -8,10 +8,12 @@ const pairArgs = aliasArgs.extend({ target: targetArg });
 export const functions = {
   list_aliases: defineFunction({
     doc: 'The target of each mail alias.',
+    examples: ["salt '*' aliases.list_aliases"],
     run: (_, context) => targetsOf(readAliases(context)),
   }),
   get_target: defineFunction({
     doc: 'The target of an alias, or an empty text.',
+    examples: ["salt '*' aliases.get_target root"],
     args: aliasArgs,
     run: ({ alias }, context) => targetsOf(readAliases(context)).get(alias) ?? '',
   }),
@@ -28,6 +30,7 @@ export const functions = {
   }),
   rm_alias: defineStepFunction({
     doc: 'Removes an alias.',
+    examples: ["salt '*' aliases.rm_alias news"],
     args: aliasArgs,
     steps: ({ alias }, context) => setTarget(readAliases(context), alias),
   }),

@@ -16,6 +16,7 @@ const changing = <Schema extends z.ZodObject>(does: string, args: Schema, stepBy
 export const functions = {
   display: defineFunction({
     doc: "Returns the tool's own listing of a group, or empty text.",
+    examples: ["salt '*' alternatives.display editor"],
     args: nameArgs,
     run: async (args, { host }) => (await displayGroup(host.commands, args.name)) ?? '',
   }),
@@ -42,13 +43,23 @@ export const functions = {
   }),
   check_installed: defineFunction({
     doc: 'Returns whether a program is the chosen one.',
+    examples: ["salt '*' alternatives.check_installed editor /usr/bin/vim.basic"],
     args: choiceArgs,
     run: async (args, context) => (await inspect(args, context))?.current === args.path,
   }),
-  install: changing('Registers a program', installArgs, register),
+  install: {
+    ...changing('Registers a program', installArgs, register),
+    examples: ['salt web1 alternatives.install editor /usr/bin/editor /opt/bin/hx 60'],
+  },
   remove: changing('Takes a program out of a group', choiceArgs, (tool, { name, path }) =>
     change(tool, 'remove', name, path),
   ),
-  set: changing('Chooses a program', choiceArgs, (tool, { name, path }) => change(tool, 'set', name, path)),
-  auto: changing('Lets the priorities choose', nameArgs, (tool, { name }) => change(tool, 'auto', name)),
+  set: {
+    ...changing('Chooses a program', choiceArgs, (tool, { name, path }) => change(tool, 'set', name, path)),
+    examples: ['salt web1 alternatives.set editor /usr/bin/vim.basic'],
+  },
+  auto: {
+    ...changing('Lets the priorities choose', nameArgs, (tool, { name }) => change(tool, 'auto', name)),
+    examples: ['salt web1 alternatives.auto editor'],
+  },
 };

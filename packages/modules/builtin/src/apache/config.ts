@@ -50,7 +50,10 @@ export const functions = {
 
 export const states = {
   configfile: defineState({
-    doc: 'Ensures that an Apache config file holds these directives and sections.',
+    doc:
+      'Ensures that an Apache config file holds these directives and sections.\n\n' +
+      'A boolean is written as `On` or `Off`. A value with a line break is refused, unless a backslash ' +
+      'continues the line.',
     examples: [
       "/etc/apache2/sites-available/shop.conf:\n  apache.configfile:\n    - config:\n        - VirtualHost:\n            this: '*:80'\n            ServerName: shop.example.com",
     ],

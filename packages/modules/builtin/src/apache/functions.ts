@@ -61,21 +61,30 @@ export const functions = {
   ...switchFunctions('module'),
   ...switchFunctions('site'),
   ...switchFunctions('conf'),
-  version: reporting("Returns the server's version.", '-v', (output) => fieldsIn(output)[0]?.[1] ?? ''),
+  version: {
+    ...reporting("Returns the server's version.", '-v', (output) => fieldsIn(output)[0]?.[1] ?? ''),
+    examples: ['salt web1 apache.version'],
+  },
   fullversion: reporting("Returns the server's version and how it was built.", '-V', (output) => ({
     compiled_with: allIn(output, /^\s+-D\s+(.*)$/gm),
     ...Object.fromEntries(fieldsIn(output).map(([key, value]) => [key.toLowerCase().replaceAll(' ', '_'), value])),
   })),
-  modules: reporting('Returns the `static` and the `shared` modules that are loaded.', '-M', (output) => ({
-    static: allIn(output, /(\S+) \(static\)/g),
-    shared: allIn(output, /(\S+) \(shared\)/g),
-  })),
+  modules: {
+    ...reporting('Returns the `static` and the `shared` modules that are loaded.', '-M', (output) => ({
+      static: allIn(output, /(\S+) \(static\)/g),
+      shared: allIn(output, /(\S+) \(shared\)/g),
+    })),
+    examples: ['salt web1 apache.modules'],
+  },
   servermods: reporting('Returns the modules that are compiled in.', '-l', (output) => allIn(output, /(\S+\.c)$/gm)),
   directives: reporting('Returns the directives, each with its description.', '-L', (output) => {
     const entries = linesOf(output.replaceAll('\n\t', '\t')).map((line) => line.split('\t'));
     return Object.fromEntries(entries.map(([name, ...lines]) => [name, lines.join('\n')]));
   }),
-  vhosts: reporting('Returns the virtual hosts, by their addresses.', '-S', virtualHosts),
+  vhosts: {
+    ...reporting('Returns the virtual hosts, by their addresses.', '-S', virtualHosts),
+    examples: ['salt web1 apache.vhosts'],
+  },
   signal: defineFunction({
     doc: 'Starts, stops or reloads the server, or tests its config, and returns what it printed.',
     examples: ['salt web1 apache.signal graceful'],
@@ -93,6 +102,7 @@ export const functions = {
   }),
   useradd: defineFunction({
     doc: 'As `webutil.useradd`.',
+    examples: ['salt web1 apache.useradd /etc/apache2/users kim s3cret opts=B'],
     args: z.object(userArgs).omit({ runas: true }),
     run: addUser,
   }),
@@ -103,6 +113,7 @@ export const functions = {
   }),
   server_status: defineFunction({
     doc: "Returns the figures of mod_status's page.",
+    examples: ['salt web1 apache.server_status'],
     args: z.object({
       profile: arg.text
         .default('default')

@@ -13,10 +13,18 @@ import {
 import { splitWords, UserError } from '@saltern/values';
 import * as z from 'zod';
 
+const NOT_ON_SUSE = "It needs Debian's layout of `/etc/apache2`, which SUSE lacks.";
+
 const KINDS = {
-  module: { word: 'Mod', folder: 'mods', suffix: '.load', example: 'rewrite' },
-  site: { word: 'Site', folder: 'sites', suffix: '.conf', example: 'shop' },
-  conf: { word: 'Conf', folder: 'conf', suffix: '.conf', example: 'security' },
+  module: {
+    word: 'Mod',
+    folder: 'mods',
+    suffix: '.load',
+    example: 'rewrite',
+    note: 'Where Debian enables `cgid` in place of `cgi`, that counts as `cgi`.',
+  },
+  site: { word: 'Site', folder: 'sites', suffix: '.conf', example: 'shop', note: NOT_ON_SUSE },
+  conf: { word: 'Conf', folder: 'conf', suffix: '.conf', example: 'security', note: NOT_ON_SUSE },
 } as const;
 
 type Kind = keyof typeof KINDS;
@@ -65,7 +73,7 @@ export function switchStates(kind: Kind): Record<string, StateDefinition> {
   const { present, absent } = defineResource({
     noun: `Apache ${kind}`,
     docs: {
-      present: `Ensures that an Apache ${kind} is enabled. It does not reload the server.`,
+      present: `Ensures that an Apache ${kind} is enabled. It does not reload the server.\n\n${KINDS[kind].note}`,
       absent: `Ensures that an Apache ${kind} is disabled. It does not reload the server.`,
     },
     identity: { name: nameArg(kind) },

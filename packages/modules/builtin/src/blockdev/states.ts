@@ -7,7 +7,12 @@ const PARTITION_TABLES = ['dos', 'gpt', 'PMBR', 'atari'];
 const signatureOf = (type: string): string => (type === 'fat' || type === 'msdos' ? 'vfat' : type);
 
 const formatted = defineState({
-  doc: 'Makes a file system on a device that holds nothing.',
+  doc:
+    'Makes a file system on a device that holds nothing.\n\n' +
+    'A device that holds another file system, a partition table or the like is formatted only with ' +
+    '`force`. Data without a signature, such as a plain dm-crypt volume, looks like an empty device.\n\n' +
+    'Even with `force`, the state fails for a device that cannot be read, or that has both the wanted file ' +
+    'system and the signature of another.',
   examples: ['/dev/sdb1:\n  blockdev.formatted:\n    - fs_type: xfs'],
   undoable: 'no',
   args: argsInOrder('name fs_type force', { name: devices.deviceArg, ...devices.formatArgs }),
@@ -38,7 +43,9 @@ const formatted = defineState({
 });
 
 const tuned = defineState({
-  doc: "Sets a device's read-ahead, or makes it read-only, until the next boot.",
+  doc:
+    "Sets a device's read-ahead, or makes it read-only, until the next boot.\n\n" +
+    'It is tested only as far as the commands that it plans.',
   examples: ['/dev/sdb:\n  blockdev.tuned:\n    - read-ahead: 4096'],
   undoable: 'no',
   args: z.object({ name: devices.deviceArg, ...devices.tuningArgs }),

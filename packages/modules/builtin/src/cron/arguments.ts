@@ -51,7 +51,7 @@ export const variableNameArg = wordArg
   .refine((name) => !name.includes('='), "must not hold '='")
   .describe('The name of the variable.');
 
-export const variableValueArg = lineArg.default('').describe('Its value.');
+export const variableValueArg = lineArg.default('').describe('Its value. An empty one is written as `""`.');
 
 /** A field that is to be random keeps the value that it drew before. `draws` are numbers from 0 up to 1. */
 export function scheduleOf(

@@ -24,6 +24,7 @@ function describeJob(job: tables.Job): LooseRecord {
 
 const listTab = defineFunction({
   doc: "A user's crontab: the lines above the managed part, and that part's jobs, special jobs and variables.",
+  examples: ['salt web1 cron.list_tab root'],
   args: z.object({ user }),
   async run(args, context) {
     const { own, entries } = (await crontab(context, args.user)).table;
@@ -41,6 +42,7 @@ const onlyWith = (field: string) => wordArg.optional().describe(`Only if the job
 
 const removeJob = defineFunction({
   doc: 'Removes a job. Returns `removed` or `absent`.',
+  examples: ['salt web1 cron.rm_job root /usr/local/bin/backup'],
   args: z.object({
     user,
     cmd,
@@ -108,6 +110,7 @@ export const functions = {
   }),
   set_special: defineFunction({
     doc: 'Sets a job that runs at `@reboot`, `@daily` or the like. Returns `new`, `updated` or `present`.',
+    examples: ['salt web1 cron.set_special root @reboot /usr/local/bin/warm-cache'],
     args: z.object({ user, special: cron.specialArg, cmd, ...labelArgs }),
     run: (args, context) =>
       change(context, args.user, (table) =>
@@ -116,11 +119,13 @@ export const functions = {
   }),
   set_env: defineFunction({
     doc: 'Sets a variable. Returns `new`, `updated` or `present`.',
+    examples: ['salt web1 cron.set_env root MAILTO ops@example.com'],
     args: z.object({ user, name: cron.variableNameArg, value: cron.variableValueArg }),
     run: (args, context) => change(context, args.user, (table) => tables.setVariable(table, args)),
   }),
   rm_env: defineFunction({
     doc: 'Removes a variable. Returns `removed` or `absent`.',
+    examples: ['salt web1 cron.rm_env root MAILTO'],
     args: z.object({ user, name: cron.variableNameArg }),
     run: (args, context) => change(context, args.user, (table) => tables.removeVariable(table, args.name)),
   }),

@@ -68,7 +68,10 @@ const { present, absent } = defineResource({
   noun: 'Cron job',
   docs: {
     present:
-      "Keeps a job in a user's crontab, below the line that marks the managed part. Its identifier is the command by default.",
+      "Keeps a job in a user's crontab, below the line that marks the managed part. Its identifier is the " +
+      'command by default.\n\n' +
+      "The marker line and `SALT_CRON_IDENTIFIER` are Salt's, so either program can take over the other's " +
+      'crontab. If `crontab -l` fails for any reason but a missing table, nothing is written.',
     absent: "Removes a job from the managed part of a user's crontab.",
   },
   examples: [

@@ -40,7 +40,7 @@ const key = arg
   .describe('The key.');
 const value = arg.of('any value').describe('The new value.');
 const fallback = arg.of('any value').default(null).describe('What to return for a key that is not there.');
-const items = reading("All of the minion's data store.", (store) => store);
+const items = { ...reading("All of the minion's data store.", (store) => store), examples: ["salt '*' data.items"] };
 
 export const functions = {
   load: items,
@@ -71,6 +71,7 @@ export const functions = {
   }),
   cas: defineFunction({
     doc: 'Sets a key only if it has a given value, and returns whether it had.',
+    examples: ["salt '*' data.cas last_deploy 2.4.2 2.4.1"],
     args: z.object({ key, value, old_value: arg.of('any value').describe('The value that it must have.') }),
     run: (args, context) =>
       change(context, (store) => {
@@ -81,6 +82,7 @@ export const functions = {
   }),
   pop: defineFunction({
     doc: 'Removes a key from the data store, and returns its value.',
+    examples: ["salt '*' data.pop last_deploy"],
     args: z.object({ key, default: fallback }),
     run: (args, context) =>
       change(context, (store) => {

@@ -47,6 +47,7 @@ const records = (doc: string, ask: (resolver: DnsResolver, name: string) => Prom
 
 const NS = defineFunction({
   doc: "The addresses of a domain's name servers.",
+  examples: ['salt web1 dig.NS example.com resolve=False'],
   args: z.object({ domain, resolve: arg.flag.default(true).describe('False gives their names.'), nameserver }),
   async run(args, context) {
     const names = await query(context, args.nameserver, (resolver) => resolver.resolveNs(args.domain));
@@ -57,6 +58,7 @@ const NS = defineFunction({
 
 const MX = defineFunction({
   doc: "A domain's mail servers, each as a list of its priority and its name.",
+  examples: ['salt web1 dig.MX example.com'],
   args: z.object({ domain, resolve: arg.flag.default(false).describe('Give an address for each name.'), nameserver }),
   async run(args, context) {
     const servers = await query(context, args.nameserver, (resolver) => resolver.resolveMx(args.domain));
@@ -68,6 +70,7 @@ const MX = defineFunction({
 
 const SPF = defineFunction({
   doc: "The addresses and networks that a domain's SPF record names, with those of the records that it includes.",
+  examples: ['salt web1 dig.SPF example.com'],
   args: z.object({
     domain,
     record: z
@@ -93,7 +96,10 @@ const SPF = defineFunction({
   },
 });
 
-const A = records("A name's IPv4 addresses.", (resolver, name) => resolver.resolve4(name));
+const A = {
+  ...records("A name's IPv4 addresses.", (resolver, name) => resolver.resolve4(name)),
+  examples: ['salt web1 dig.A example.com'],
+};
 const AAAA = records("A name's IPv6 addresses.", (resolver, name) => resolver.resolve6(name));
 
 export const functions = {

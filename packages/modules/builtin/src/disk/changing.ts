@@ -21,11 +21,13 @@ export const functions = {
   }),
   wipe: defineStepFunction({
     doc: 'Erases the signatures of all file systems and partition tables from a device.',
+    examples: ['salt db1 disk.wipe /dev/sdb1'],
     args: z.object({ device }),
     steps: (args, { host }) => [step.run(['wipefs', '--all', host.files.realPath(args.device)])],
   }),
   resize2fs: defineStepFunction({
     doc: 'Grows an ext file system to the size of its device.',
+    examples: ['salt db1 disk.resize2fs /dev/sdb1'],
     args: z.object({ device }),
     steps: (args, { host }) => [step.run(['resize2fs', host.files.realPath(args.device)])],
   }),
@@ -42,6 +44,7 @@ export const functions = {
   }),
   tune: defineFunction({
     doc: "Changes a device's settings, and returns them.",
+    examples: ['salt db1 disk.tune /dev/sdb read-ahead=4096'],
     args: z.object({ device, ...devices.tuningArgs }),
     async run(args, context) {
       const [settings, path] = [devices.settingsOf(args), context.host.files.realPath(args.device)];

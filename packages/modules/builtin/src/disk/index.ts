@@ -52,11 +52,13 @@ export const functions = {
   }),
   inodeusage: defineFunction({
     doc: 'The inodes of each mounted file system, as text, by mount point.',
+    examples: ["salt '*' disk.inodeusage"],
     args: z.object({ args: dfFlags }),
     run: ({ args }, context) => df(`i${args}`, ['filesystem', 'inodes', 'used', 'free', 'use'], context),
   }),
   percent: defineFunction({
     doc: 'How full each file system is, as in `42%`.',
+    examples: ["salt '*' disk.percent /var"],
     args: z.object({ args: arg.text.optional().describe('Return just the figure of this mount point.') }),
     async run({ args }, context) {
       const usage = await df('', SPACE_COLUMNS, context);
@@ -66,6 +68,7 @@ export const functions = {
   }),
   blkid: defineFunction({
     doc: 'The labels, UUIDs and types of block devices.',
+    examples: ["salt '*' disk.blkid token=TYPE=xfs"],
     args: z.object({
       device: arg.text.optional().describe('Only this device.'),
       token: arg.text.optional().describe('Only devices with this tag, as in `TYPE=ext4`.'),

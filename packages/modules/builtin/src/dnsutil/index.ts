@@ -22,6 +22,7 @@ function firstSerialOfToday(): number {
 
 const serial = defineFunction({
   doc: "A zone's serial number, which is kept in the grain `dnsserial_ZONE`; today's first if there is none.",
+  examples: ['salt ns1 dnsutil.serial example.com update=True'],
   args: z.object({
     zone: arg.text.default('').describe('The name of the zone.'),
     update: arg.flag.default(false).describe("Store and return the next serial: one more, and at least today's first."),
@@ -39,7 +40,7 @@ const serial = defineFunction({
 });
 
 export const functions = {
-  A: addresses(4, dig.A),
+  A: { ...addresses(4, dig.A), examples: ['salt ns1 dnsutil.A db1.example.com'] },
   AAAA: addresses(6, dig.AAAA),
   NS: dig.NS,
   MX: dig.MX,

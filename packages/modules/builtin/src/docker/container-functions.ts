@@ -95,22 +95,33 @@ export const functions = {
     },
     { examples: ['salt web1 docker.ps all=True'] },
   ),
-  list_containers: dockerFunction('Returns the names of the containers.', { all }, async (engine, query) => {
-    const names = (await engine.get<Listed[]>('/containers/json', query)).flatMap(({ Names }) => Names ?? []);
-    // A link shows as a name with a second slash.
-    return names
-      .map((one) => one.replace(/^\//, ''))
-      .filter((one) => !one.includes('/'))
-      .sort();
-  }),
+  list_containers: dockerFunction(
+    'Returns the names of the containers.',
+    { all },
+    async (engine, query) => {
+      const names = (await engine.get<Listed[]>('/containers/json', query)).flatMap(({ Names }) => Names ?? []);
+      // A link shows as a name with a second slash.
+      return names
+        .map((one) => one.replace(/^\//, ''))
+        .filter((one) => !one.includes('/'))
+        .sort();
+    },
+    { examples: ['salt web1 docker.list_containers all=True'] },
+  ),
   exists: dockerFunction('Returns whether a container exists.', { name }, async (engine, args) =>
     Boolean(await findContainer(engine, args.name)),
   ),
-  inspect_container: dockerFunction('Returns all that the engine knows of a container.', { name }, (engine, args) =>
-    containerNamed(engine, args.name),
+  inspect_container: dockerFunction(
+    'Returns all that the engine knows of a container.',
+    { name },
+    (engine, args) => containerNamed(engine, args.name),
+    { examples: ['salt web1 docker.inspect_container web'] },
   ),
-  state: dockerFunction('Returns `running`, `paused` or `stopped`.', { name }, (engine, args) =>
-    containerNamed(engine, args.name).then(stateOf),
+  state: dockerFunction(
+    'Returns `running`, `paused` or `stopped`.',
+    { name },
+    (engine, args) => containerNamed(engine, args.name).then(stateOf),
+    { examples: ['salt web1 docker.state web'] },
   ),
   pid: dockerFunction(
     "Returns the pid of a container's first process.",
@@ -126,12 +137,18 @@ export const functions = {
         ports.filter(([port]) => only === undefined || port === only || port.startsWith(`${only}/`)),
       );
     },
+    { examples: ['salt web1 docker.port web 80'] },
   ),
-  top: dockerFunction("Returns a container's processes.", { name }, async (engine, args) => {
-    const { Id } = await containerNamed(engine, args.name);
-    const table = await engine.get<{ Titles: string[]; Processes: string[][] }>(pathOf('containers', Id, 'top'));
-    return table.Processes.map((row) => Object.fromEntries(table.Titles.map((title, at) => [title, row[at]])));
-  }),
+  top: dockerFunction(
+    "Returns a container's processes.",
+    { name },
+    async (engine, args) => {
+      const { Id } = await containerNamed(engine, args.name);
+      const table = await engine.get<{ Titles: string[]; Processes: string[][] }>(pathOf('containers', Id, 'top'));
+      return table.Processes.map((row) => Object.fromEntries(table.Titles.map((title, at) => [title, row[at]])));
+    },
+    { examples: ['salt web1 docker.top web'] },
+  ),
   logs: dockerFunction(
     'Returns what a container has printed.',
     {
@@ -156,6 +173,7 @@ export const functions = {
       if (args.start) await startContainer(engine, made.Id, Name);
       return { ...made, Name, Started: args.start || undefined };
     },
+    { examples: ['salt web1 docker.create nginx:1.27 name=web start=True'] },
   ),
   run_container: dockerFunction(
     'Runs a container as `docker_container.run` does, and returns its `ExitCode` and `Logs`.',
@@ -173,8 +191,12 @@ export const functions = {
       await pullIfMissing(engine, args.image);
       return runContainer(engine, { ...args, image: withTag(args.image) }, wanted);
     },
+    { examples: ["salt web1 docker.run_container shop:3 command='shop migrate' auto_remove=True"] },
   ),
-  start: switching('start', ['stopped', 'paused'], 'running', 'Starts a container'),
+  start: {
+    ...switching('start', ['stopped', 'paused'], 'running', 'Starts a container'),
+    examples: ['salt web1 docker.start web'],
+  },
   pause: switching('pause', ['running'], 'paused', 'Freezes a container'),
   unpause: switching('unpause', ['paused'], 'running', 'Thaws a container'),
   kill: switching('kill', ['running', 'paused'], 'stopped', 'Kills a container'),
@@ -188,6 +210,7 @@ export const functions = {
         'stopped',
         async (found) => (args.unpause || !found.State.Paused) && stopContainer(engine, found, args.timeout),
       ),
+    { examples: ['salt web1 docker.stop web timeout=30'] },
   ),
   restart: dockerFunction(
     'Restarts a container, and returns its old and new state.',
@@ -205,6 +228,7 @@ export const functions = {
     { name, signal: arg.text.describe('Such as `SIGHUP`.') },
     async (engine, { name, signal }) =>
       act(engine, (await containerNamed(engine, name)).Id, 'kill', { signal }).then(() => true),
+    { examples: ['salt web1 docker.signal web SIGHUP'] },
   ),
   wait: dockerFunction(
     'Waits until a container has stopped, and returns its `exit_status`.',
@@ -242,9 +266,13 @@ export const functions = {
       if (args.stop && !args.force) await stopContainer(engine, found, args.timeout);
       return removeContainer(engine, found.Id, { force: args.force, v: args.volumes });
     },
+    { examples: ['salt web1 docker.rm web stop=True'] },
   ),
-  run: executing('what it printed', ({ both }) => both),
-  run_all: executing('its `retcode`, `stdout` and `stderr`', ({ both: _, ...rest }) => rest),
+  run: { ...executing('what it printed', ({ both }) => both), examples: ["salt web1 docker.run web 'nginx -t'"] },
+  run_all: {
+    ...executing('its `retcode`, `stdout` and `stderr`', ({ both: _, ...rest }) => rest),
+    examples: ["salt web1 docker.run_all web 'nginx -t'"],
+  },
   run_stdout: executing('its standard output', ({ stdout }) => stdout),
   run_stderr: executing('its standard error', ({ stderr }) => stderr),
   retcode: executing('its exit status', ({ retcode }) => retcode),

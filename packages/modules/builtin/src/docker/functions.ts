@@ -27,11 +27,18 @@ function limits(value: Value): string[] {
 const numbersIn = (version: string): number[] => (/^[\d.]*\d/.exec(version)?.[0] ?? '0').split('.').map(Number);
 
 export const functions = {
-  version: dockerFunction("Returns the engine's versions.", {}, async (engine) => {
-    const known = await engine.get<Json & Record<'Version' | 'ApiVersion', string>>('/version');
-    return { ...known, VersionInfo: numbersIn(known.Version), ApiVersionInfo: numbersIn(known.ApiVersion) };
+  version: dockerFunction(
+    "Returns the engine's versions.",
+    {},
+    async (engine) => {
+      const known = await engine.get<Json & Record<'Version' | 'ApiVersion', string>>('/version');
+      return { ...known, VersionInfo: numbersIn(known.Version), ApiVersionInfo: numbersIn(known.ApiVersion) };
+    },
+    { examples: ['salt web1 docker.version'] },
+  ),
+  info: dockerFunction("Returns the engine's settings and counts.", {}, (engine) => engine.get('/info'), {
+    examples: ['salt web1 docker.info'],
   }),
-  info: dockerFunction("Returns the engine's settings and counts.", {}, (engine) => engine.get('/info')),
   inspect: dockerFunction(
     'Returns all that the engine knows of a container, an image, a network or a volume.',
     { name: arg.text.describe('Its name or ID.') },
@@ -51,6 +58,7 @@ export const functions = {
       (await engine.get<Network[]>('/networks')).filter(
         ({ Name, Id }) => (!names || names.includes(Name)) && (!ids || ids.some((id) => Id.startsWith(id))),
       ),
+    { examples: ['salt web1 docker.networks'] },
   ),
   inspect_network: dockerFunction(
     'Returns all that the engine knows of a network.',
@@ -61,6 +69,7 @@ export const functions = {
     'Creates a network, with the options of `docker_network.present`, and returns its `Id`.',
     { name: network, ...clientArgs, ...networkArgs },
     (engine, args) => engine.call(creation(args.name, networkFieldsOf(args))),
+    { examples: ['salt web1 docker.create_network shop subnet=10.9.0.0/24'] },
   ),
   remove_network: dockerFunction('Removes a network.', { network_id: network }, async (engine, args) =>
     engine
@@ -86,6 +95,7 @@ export const functions = {
       connect(engine, (await containerNamed(engine, args.container)).Id, args.net_id, endpointOf(args)).then(
         () => true,
       ),
+    { examples: ['salt web1 docker.connect_container_to_network web shop aliases=www'] },
   ),
   disconnect_container_from_network: dockerFunction(
     'Disconnects a container from a network.',
@@ -93,8 +103,11 @@ export const functions = {
     async (engine, args) =>
       disconnect(engine, (await containerNamed(engine, args.container)).Id, args.network_id).then(() => true),
   ),
-  volumes: dockerFunction('Returns the volumes, as a list under `Volumes`.', { filters: filtersArg }, (engine, query) =>
-    engine.get('/volumes', query),
+  volumes: dockerFunction(
+    'Returns the volumes, as a list under `Volumes`.',
+    { filters: filtersArg },
+    (engine, query) => engine.get('/volumes', query),
+    { examples: ['salt web1 docker.volumes'] },
   ),
   inspect_volume: dockerFunction(
     'Returns all that the engine knows of a volume.',
@@ -113,13 +126,19 @@ export const functions = {
       engine.post('/volumes/create', {
         json: { Name: args.name, Driver: args.driver, DriverOpts: args.driver_opts, Labels: args.labels },
       }),
+    { examples: ['salt web1 docker.create_volume shop-data'] },
   ),
-  remove_volume: dockerFunction('Removes a volume, with its data.', { name: volume }, async (engine, { name }) => {
-    // Podman would take the start of another's name.
-    if ((await engine.get(pathOf('volumes', name))).Name !== name)
-      throw new UserError(`Error 404: no such volume ${name}`);
-    return engine.call({ method: 'DELETE', path: pathOf('volumes', name) }).then(() => true);
-  }),
+  remove_volume: dockerFunction(
+    'Removes a volume, with its data.',
+    { name: volume },
+    async (engine, { name }) => {
+      // Podman would take the start of another's name.
+      if ((await engine.get(pathOf('volumes', name))).Name !== name)
+        throw new UserError(`Error 404: no such volume ${name}`);
+      return engine.call({ method: 'DELETE', path: pathOf('volumes', name) }).then(() => true);
+    },
+    { examples: ['salt web1 docker.remove_volume shop-data'] },
+  ),
   prune: dockerFunction(
     'Removes what is not in use, and returns what went.',
     {

@@ -65,12 +65,17 @@ export const functions = {
           found[Id] = { ...rest, Time_Created_Epoch: Created, Info: verbose ? await findImage(engine, Id) : undefined };
       return found;
     },
+    { examples: ['salt web1 docker.images'] },
   ),
-  list_tags: dockerFunction('Returns the names of the images, with their tags.', {}, async (engine) =>
-    (await engine.get<Image[]>('/images/json'))
-      .flatMap(({ RepoTags }) => RepoTags ?? [])
-      .filter((one) => one !== '<none>:<none>')
-      .sort(),
+  list_tags: dockerFunction(
+    'Returns the names of the images, with their tags.',
+    {},
+    async (engine) =>
+      (await engine.get<Image[]>('/images/json'))
+        .flatMap(({ RepoTags }) => RepoTags ?? [])
+        .filter((one) => one !== '<none>:<none>')
+        .sort(),
+    { examples: ['salt web1 docker.list_tags'] },
   ),
   inspect_image: dockerFunction('Returns all that the engine knows of an image.', { name }, (engine, args) =>
     imageNamed(engine, args.name),
@@ -97,6 +102,7 @@ export const functions = {
       logfile: arg.ignored(),
     },
     (engine, args) => buildImage(engine, args.path, `${args.repository}:${args.tag}`, args),
+    { examples: ['salt web1 docker.build /srv/shop repository=shop tag=3'] },
   ),
   load: dockerFunction(
     'Loads the images of an archive that `docker save` made.',
@@ -106,11 +112,13 @@ export const functions = {
       tag,
     },
     (engine, args) => loadImage(engine, args.path, args.repository, args.tag),
+    { examples: ['salt web1 docker.load /srv/images/shop.tar'] },
   ),
   tag: dockerFunction(
     'Gives an image another name.',
     { name, repository, tag, force: arg.ignored(false, true) },
     (engine, args) => tagImage(engine, args.name, args.repository, args.tag).then(() => true),
+    { examples: ['salt web1 docker.tag shop:3 registry.example.com/shop 3'] },
   ),
   rmi: dockerFunction(
     'Removes images, and returns the `Layers` and `Tags` that went.',
@@ -124,12 +132,12 @@ export const functions = {
       for (const one of names) done.push(await removeImage(engine, one, force, prune));
       return { Layers: done.flatMap(({ Layers }) => Layers), Tags: done.flatMap(({ Tags }) => Tags) };
     },
-    { rest: 'names' },
+    { examples: ['salt web1 docker.rmi shop:1 shop:2'], rest: 'names' },
   ),
   login: dockerFunction(
     'Checks the logins under `docker-registries`, and stores them for the `docker` command. Pulls do not need this.',
     { registries: arg.list(arg.text).default([]).describe('By default all.') },
     (engine, { registries }) => logIn(engine, registries),
-    { rest: 'registries' },
+    { examples: ['salt web1 docker.login registry.example.com'], rest: 'registries' },
   ),
 };

@@ -155,7 +155,24 @@ function plan(args: Arguments, seen: Seen | string, signal?: string): Plan<Engin
 }
 
 const definition = {
-  doc: 'Ensures that a container runs with this image and these options. One that differs is replaced.',
+  doc:
+    'Ensures that a container runs with this image and these options. One that differs is replaced.\n\n' +
+    'It is replaced if its image has another ID, or if an argument was changed, added or taken away. A ' +
+    'change to `networks` only connects and disconnects it.\n\n' +
+    'The new container is first created under another name. Then the old one is stopped, and the new one ' +
+    'takes its name and is started. If it cannot be started, the old one comes back, unless `auto_remove` ' +
+    'has removed it. A new container that starts and then exits fails the state, and stays so that you can ' +
+    'read its logs.\n\n' +
+    'Volumes are never removed with a container, but only named volumes and binds are passed on to the new ' +
+    'one.\n\n' +
+    'Engines respell what they are given, so the label `saltern.arguments` records a digest of each ' +
+    'argument. The values of environment variables are neither in that label nor in the changes. A ' +
+    'container without the label, such as one that Salt made, is kept if the engine shows what the state ' +
+    'asks for. Options that the engine fills in, such as `ulimits` and `log_driver`, are then compared ' +
+    'only if the state gives them.\n\n' +
+    "The engine's address is the first of `docker.url` (in the minion's config, grains or pillar), " +
+    '`DOCKER_HOST` and `unix:///var/run/docker.sock`. A `tcp://` address uses TLS if `DOCKER_TLS_VERIFY` ' +
+    "or `DOCKER_CERT_PATH` is set, and the engine's certificate is then always checked.",
   examples: ["web:\n  docker_container.running:\n    - image: nginx:1.27\n    - port_bindings:\n        - '8080:80'"],
   args: runningArgs,
   inspect,

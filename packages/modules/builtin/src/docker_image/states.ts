@@ -76,7 +76,16 @@ function plan(args: Arguments, old: Image | string | undefined): Plan<EngineStep
 }
 
 const present = defineState({
-  doc: 'Ensures that an image is there, by pulling, building or loading it.',
+  doc:
+    'Ensures that an image is there, by pulling, building or loading it.\n\n' +
+    'An image that is there is left alone, unless `force` or `watch` asks for more. Then there are changes ' +
+    'only if its ID is new.\n\n' +
+    "A build obeys `.dockerignore`, and uses the engine's classic builder, not BuildKit. Its folder is " +
+    'held in memory.\n\n' +
+    'Logins come from the pillar key `docker-registries`, or any key that ends in `-docker-registries`. ' +
+    'Under it, each registry has a `username` and a `password`. Else they come from ' +
+    '`~/.docker/config.json`, whose credential helpers are not asked. A sealed password works in states, ' +
+    'but not in the `docker` functions.',
   examples: ["nginx:\n  docker_image.present:\n    - tag: '1.27'"],
   undoable: 'no',
   args: presentArgs,

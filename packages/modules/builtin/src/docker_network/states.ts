@@ -69,7 +69,11 @@ const listing = (key: string, containers: Container[]) =>
   containers.length > 0 ? { [key]: containers.map(nameOf) } : {};
 
 const present = defineState({
-  doc: 'Ensures that a Docker network exists with these options. One that differs is replaced.',
+  doc:
+    'Ensures that a Docker network exists with these options. One that differs is replaced.\n\n' +
+    'Its containers are connected again with their aliases and, where they still fit, their fixed ' +
+    'addresses. If the engine refuses the new network, the old one is made again.\n\n' +
+    'Taking an option or a label out of the state does not replace the network, except for `internal`.',
   examples: ['shop:\n  docker_network.present:\n    - subnet: 10.9.0.0/24'],
   undoable: 'no',
   args: presentArgs,

@@ -25,7 +25,8 @@ const whyDown = (found: unknown): string | undefined => (typeof found === 'strin
 export const states = defineResource({
   noun: 'Volume',
   docs: {
-    present: 'Ensures that a Docker volume exists.',
+    present:
+      'Ensures that a Docker volume exists.\n\n' + 'It is replaced only for another `driver`, and only with `force`.',
     absent: 'Ensures that a Docker volume, with its data, does not exist.',
   },
   examples: ['shop-data: docker_volume.present', 'old-data: docker_volume.absent'],

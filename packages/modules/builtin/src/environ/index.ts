@@ -40,17 +40,20 @@ const settingArgs = {
 export const functions = {
   get: defineFunction({
     doc: 'Returns an environment variable of the job.',
+    examples: ["salt '*' environ.get PATH"],
     args: z.object({ key, default: fallback }),
     run: (args, context) => variablesOf(context).get(args.key) ?? args.default,
   }),
   item: defineFunction({
     doc: 'Returns some environment variables, as a mapping.',
+    examples: ["salt '*' environ.item '[LANG, TZ]'"],
     args: z.object({ keys: arg.list(arg.text).describe('The names of the variables.'), default: fallback }),
     run: (args, context) =>
       new Map<Value, Value>(args.keys.map((name) => [name, variablesOf(context).get(name) ?? args.default])),
   }),
   items: defineFunction({
     doc: 'Returns all environment variables.',
+    examples: ["salt '*' environ.items"],
     run: (_args, context) => variablesOf(context),
   }),
   has_value: defineFunction({

@@ -79,11 +79,18 @@ const forwarding = (verb: string) => (args: Record<'src' | 'proto' | 'dest' | 'd
 
 export const functions = {
   version: command('The version of firewalld.', {}, '--version'),
-  reload_rules: command('Brings the stored settings into force, and drops all others.', {}, '--reload'),
+  reload_rules: {
+    ...command('Brings the stored settings into force, and drops all others.', {}, '--reload'),
+    examples: ["salt '*' firewalld.reload_rules"],
+  },
   make_permanent: command('Stores the settings that are in force.', {}, '--runtime-to-permanent'),
-  default_zone: command('The default zone.', {}, '--get-default-zone'),
+  default_zone: {
+    ...command('The default zone.', {}, '--get-default-zone'),
+    examples: ["salt '*' firewalld.default_zone"],
+  },
   set_default_zone: defineFunction({
     doc: 'Sets the default zone.',
+    examples: ["salt '*' firewalld.set_default_zone public"],
     args: z.object({ zone }),
     run: (args, context) => call(context, {}, `--set-default-zone=${args.zone}`),
   }),
@@ -123,20 +130,35 @@ export const functions = {
   remove_service_protocol: command('Takes a protocol from a service.', { service, protocol }, (args) =>
     ofService(args.service, `--remove-protocol=${args.protocol}`),
   ),
-  list_services: command('The open services.', inAnyZone, '--list-services', words),
+  list_services: {
+    ...command('The open services.', inAnyZone, '--list-services', words),
+    examples: ["salt '*' firewalld.list_services public"],
+  },
   add_service: {
     ...change('Opens a service.', 'add-service', 'service', withService),
     examples: ["salt '*' firewalld.add_service https public"],
   },
-  remove_service: change('Closes a service.', 'remove-service', 'service', withService),
+  remove_service: {
+    ...change('Closes a service.', 'remove-service', 'service', withService),
+    examples: ["salt '*' firewalld.remove_service cockpit public"],
+  },
   get_masquerade: command('Whether a zone masquerades.', inAnyZone, '--list-all', (output) =>
     /^ *masquerade: yes/m.test(output),
   ),
   add_masquerade: command('Turns masquerading on.', inAnyZone, '--add-masquerade'),
   remove_masquerade: command('Turns masquerading off.', inAnyZone, '--remove-masquerade'),
-  list_ports: command('The open ports.', inZone, '--list-ports', words),
-  add_port: change('Opens a port.', 'add-port', 'port', { zone, port, permanent, force_masquerade }),
-  remove_port: change('Closes a port.', 'remove-port', 'port', { zone, port, permanent }),
+  list_ports: {
+    ...command('The open ports.', inZone, '--list-ports', words),
+    examples: ["salt '*' firewalld.list_ports public"],
+  },
+  add_port: {
+    ...change('Opens a port.', 'add-port', 'port', { zone, port, permanent, force_masquerade }),
+    examples: ["salt '*' firewalld.add_port public 8080/tcp"],
+  },
+  remove_port: {
+    ...change('Closes a port.', 'remove-port', 'port', { zone, port, permanent }),
+    examples: ["salt '*' firewalld.remove_port public 8080/tcp"],
+  },
   list_port_fwd: command('The forwarded ports.', inZone, '--list-forward-ports', (output) =>
     linesOf(output).map(describeForward),
   ),
@@ -150,9 +172,15 @@ export const functions = {
   change_interface: change('Moves an interface to a zone.', 'change-interface', 'interface', withInterface),
   remove_interface: change('Unbinds an interface.', 'remove-interface', 'interface', withInterface),
   get_sources: command('The sources of a zone.', inZone, '--list-sources', words),
-  add_source: change('Binds a source to a zone.', 'add-source', 'source', withSource),
+  add_source: {
+    ...change('Binds a source to a zone.', 'add-source', 'source', withSource),
+    examples: ["salt '*' firewalld.add_source internal 10.0.0.0/8"],
+  },
   remove_source: change('Unbinds a source.', 'remove-source', 'source', withSource),
   get_rich_rules: command('The rich rules of a zone.', inZone, '--list-rich-rules', linesOf),
-  add_rich_rule: change('Adds a rich rule.', 'add-rich-rule', 'rule', withRule),
+  add_rich_rule: {
+    ...change('Adds a rich rule.', 'add-rich-rule', 'rule', withRule),
+    examples: ["salt '*' firewalld.add_rich_rule public 'rule family=ipv4 source address=203.0.113.9 drop'"],
+  },
   remove_rich_rule: change('Removes a rich rule.', 'remove-rich-rule', 'rule', withRule),
 };

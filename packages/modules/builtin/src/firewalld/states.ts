@@ -141,7 +141,10 @@ const forwardArg = wordArg
   });
 
 const present = defineState({
-  doc: 'Gives a zone these settings, both stored and in force. If firewalld refuses one, none is made.',
+  doc:
+    'Gives a zone these settings, both stored and in force. If firewalld refuses one, none is made.\n\n' +
+    'The state stores the settings, checks them, and then reloads firewalld. It also reloads when they are ' +
+    'stored but not in force. A reload drops all settings that were never stored.',
   examples: ['public:\n  firewalld.present:\n    - services: [ssh, https]\n    - ports: [8080/tcp]'],
   reversal: settingsReversal('zone'),
   args: z.object({
@@ -184,7 +187,7 @@ const present = defineState({
 });
 
 const service = defineState({
-  doc: 'Defines a service with exactly these ports and protocols.',
+  doc: 'Defines a service with exactly these ports and protocols. It removes any others.',
   examples: ['shop:\n  firewalld.service:\n    - ports: [8080/tcp, 8443/tcp]'],
   reversal: settingsReversal('service'),
   args: z.object({

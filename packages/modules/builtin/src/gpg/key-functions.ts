@@ -75,6 +75,7 @@ export const functions = {
   get_secret_key: getting('secret'),
   read_key: defineFunction({
     doc: 'The keys in a file or a text, which are not imported.',
+    examples: ['salt web1 gpg.read_key path=/srv/release.asc'],
     args: z.object({
       path: arg.text.optional().describe('A file of keys.'),
       text,
@@ -132,6 +133,7 @@ export const functions = {
   }),
   delete_key: defineFunction({
     doc: 'Removes a key.',
+    examples: ['salt web1 gpg.delete_key fingerprint=0123456789ABCDEF0123456789ABCDEF01234567'],
     args: z.object({
       keyid,
       fingerprint,
@@ -176,6 +178,7 @@ export const functions = {
   }),
   export_key: defineFunction({
     doc: 'Keys in armour, under `comment`.',
+    examples: ['salt web1 gpg.export_key backup@example.com'],
     args: z.object({
       keyids: ids('The keys; else all.'),
       secret: arg.flag.default(false).describe('Export the secret keys.'),
@@ -197,6 +200,7 @@ export const functions = {
   }),
   receive_keys: defineFunction({
     doc: 'Fetches keys from a key server.',
+    examples: ['salt web1 gpg.receive_keys keys=0123456789ABCDEF0123456789ABCDEF01234567'],
     args: z.object({ keyserver, keys: ids('Their ids or fingerprints.'), ...place }),
     async run({ keys = [], ...args }, context) {
       const result = await receiveKeys(context, args, args.keyserver, keys);

@@ -45,6 +45,7 @@ function outcome(result: GpgResult, isGood: boolean, done: string, args: Message
 export const functions = {
   sign: defineFunction({
     doc: 'A message with its signature, in clear text.',
+    examples: ['salt web1 gpg.sign filename=/srv/SHA256SUMS output=/srv/SHA256SUMS.asc'],
     args: z.object({
       user,
       keyid: arg.text.optional().describe('The key to sign with; else the default one.'),
@@ -133,6 +134,7 @@ export const functions = {
   }),
   decrypt: defineFunction({
     doc: 'A message decrypted, under `comment`. A new `output` file is private.',
+    examples: ['salt web1 gpg.decrypt filename=/srv/dump.asc output=/srv/dump.sql'],
     args: z.object({ user, text, filename, output, use_passphrase: usePassphrase, gnupghome, bare, keyring }),
     async run(args, context) {
       const result = await runOn(context, args, ['--decrypt'], { umask: 0o077 });

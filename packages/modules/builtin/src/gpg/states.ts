@@ -86,7 +86,12 @@ const reversal = itemsReversal<Place>({
 });
 
 const present = defineState({
-  doc: 'Ensures that public keys are in a keyring. An expired one is fetched again.',
+  doc:
+    'Ensures that public keys are in a keyring. An expired one is fetched again.\n\n' +
+    'Name a key by its fingerprint, since anyone can forge a short id. Of a `source` or `text`, only that ' +
+    'key is imported. A key that cannot be fetched fails the state.\n\n' +
+    'GnuPG runs as `user`, who must be able to reach the files. `trust` is compared with the trust in the ' +
+    "key's owner.",
   examples: ['0123456789ABCDEF0123456789ABCDEF01234567:\n  gpg.present:\n    - user: deploy\n    - trust: fully'],
   reversal,
   args: presentArgs,

@@ -12,7 +12,9 @@ const RULE = 'must hold only letters, digits and the marks _ . : -';
 const plainName = arg.text.refine((text) => NAME.test(text), RULE);
 const name = plainName.describe('The name of the server.');
 const backend = plainName.describe('The name of the backend.');
-const socket = arg.text.default('/var/run/haproxy.sock').describe('The `stats socket`.');
+const socket = arg.text
+  .default('/var/run/haproxy.sock')
+  .describe('The `stats socket`, which needs `level admin` for changes.');
 
 type Row = Readonly<Record<string, string | undefined>>;
 type Server = Readonly<{ name: string; backend: string; socket: string }>;
@@ -116,6 +118,7 @@ export const functions = {
   }),
   list_backends: defineFunction({
     doc: 'Returns the backends, each as `haproxy.get_backend` does.',
+    examples: ['salt lb1 haproxy.list_backends'],
     args: z.object({ servers: arg.flag.default(true).describe('With False, only their names.'), socket }),
     async run(args, context) {
       const rows = await statistics(context, args.socket);
@@ -125,6 +128,7 @@ export const functions = {
   }),
   list_servers: defineFunction({
     doc: "Returns a backend's servers, one a line.",
+    examples: ['salt lb1 haproxy.list_servers shop'],
     args: z.object({ backend, socket, objectify: arg.flag.default(false).describe('Return a list of the lines.') }),
     async run(args, context) {
       const lines = serversIn(await statistics(context, args.socket), args.backend).map(asLine);
@@ -139,6 +143,7 @@ export const functions = {
   }),
   get_sessions: defineFunction({
     doc: "Returns the number of a server's current sessions, as text.",
+    examples: ['salt lb1 haproxy.get_sessions web1 shop'],
     args: z.object({ name, backend, socket }),
     run: async (args, context) => (await rowOf(context, args)).scur,
   }),
@@ -149,6 +154,7 @@ export const functions = {
   }),
   set_weight: defineFunction({
     doc: "Sets a server's weight, and returns it as `haproxy.get_weight` does.",
+    examples: ['salt lb1 haproxy.set_weight web1 shop 50'],
     args: z.object({
       name,
       backend,
@@ -164,7 +170,7 @@ export const functions = {
     },
   }),
   set_state: defineFunction({
-    doc: "Sets a server's administrative state.",
+    doc: "Sets a server's administrative state. A command that HAProxy refuses fails the call.",
     examples: ['salt lb1 haproxy.set_state web1 shop drain'],
     args: z.object({ name, backend, state: arg.oneOf('ready', 'drain', 'maint').describe('The state.'), socket }),
     run: (args, context) =>
@@ -172,6 +178,7 @@ export const functions = {
   }),
   wait_state: defineFunction({
     doc: 'Waits until a server has a status, and returns whether it came to that.',
+    examples: ['salt lb1 haproxy.wait_state shop web1 value=up timeout=60'],
     args: z.object({
       backend,
       server: name,

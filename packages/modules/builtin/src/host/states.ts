@@ -74,7 +74,10 @@ function planPresent(args: z.output<typeof presentArgs>, file: TextFile): Plan<S
 
 export const states = {
   present: defineState({
-    doc: 'Gives a host name these addresses in /etc/hosts.',
+    doc:
+      'Gives a host name these addresses in /etc/hosts.\n\n' +
+      "An invalid address fails the state before anything is written. The minion's setting `hosts.file` " +
+      'names another file.',
     examples: ['db1:\n  host.present:\n    - ip: 192.0.2.10'],
     undoable: 'yes',
     args: presentArgs,

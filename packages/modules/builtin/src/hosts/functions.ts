@@ -22,6 +22,7 @@ async function edit(context: Context, change: (lines: EditedLines) => EditedLine
 export const functions = {
   list_hosts: defineFunction({
     doc: 'The names, and any comment, of each address in /etc/hosts.',
+    examples: ["salt '*' hosts.list_hosts"],
     run: (_, context) => Object.fromEntries(entriesOf(context).map(({ ip: address, ...rest }) => [address, rest])),
   }),
   get_ip: defineFunction({
@@ -51,11 +52,13 @@ export const functions = {
   }),
   rm_host: defineFunction({
     doc: 'Takes a name off an address.',
+    examples: ["salt '*' hosts.rm_host 192.0.2.10 db1"],
     args: z.object({ ip: anyIp, alias }),
     run: (args, context) => edit(context, (lines) => table.withoutAlias(lines, args.ip, args.alias)),
   }),
   set_host: defineFunction({
     doc: 'Gives an address exactly these names.',
+    examples: ["salt '*' hosts.set_host 192.0.2.10 'db1.example.com db1'"],
     args: z.object({
       ip,
       alias: table.hostnamesArg.describe('The names. With none, the address is removed.'),

@@ -42,11 +42,13 @@ export const functions = {
   }),
   flush: defineStepFunction({
     doc: 'Empties a set, or all sets.',
+    examples: ["salt '*' ipset.flush blocked"],
     args: z.object({ name: name.optional(), family }),
     steps: (args) => [args.name ? sets.run('flush', args.name) : sets.run('flush')],
   }),
   list_sets: defineFunction({
     doc: 'The name, type and header of each set.',
+    examples: ["salt '*' ipset.list_sets"],
     args: z.object({ family }),
     async run(_, { host }) {
       const blocks = (await queryOrFail(host.commands, ['ipset', 'list', '-terse'])).split('\n\n');
@@ -71,6 +73,7 @@ export const functions = {
   }),
   delete: defineFunction({
     doc: 'Removes an entry, and returns `Success`.',
+    examples: ["salt '*' ipset.delete blocked 203.0.113.9"],
     args: z.object({ name, entry, family }),
     run: (args, context) =>
       perform(context, [sets.run('del', args.name, sets.memberOf(args.entry))]).then(() => 'Success'),
@@ -87,6 +90,7 @@ export const functions = {
   }),
   test: defineFunction({
     doc: 'Whether the set matches an entry.',
+    examples: ["salt '*' ipset.test blocked 203.0.113.9"],
     args: z.object({ name, entry, family }),
     run: (args, context) => matches(context, args.name, args.entry),
   }),

@@ -67,7 +67,12 @@ async function lookAtEntries(name: string, entries: readonly string[], context: 
 }
 
 const present = defineState({
-  doc: 'Adds entries to a set.',
+  doc:
+    'Adds entries to a set.\n\n' +
+    'Entries are first tried in an empty network namespace, so a bad one fails the state before any is ' +
+    'added. Host names cannot be looked up there, so give addresses.\n\n' +
+    'An entry is added even if a wider network in the set holds it. The comment and the timeout of an ' +
+    'entry that exists are left as they are.',
   examples: ['spammers:\n  ipset.present:\n    - set_name: blocked\n    - entry: [198.51.100.0/24, 203.0.113.9]'],
   reversal: ofEntries,
   args: z.object({ ...entryArgs, ...placeArgs }),

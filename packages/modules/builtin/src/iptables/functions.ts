@@ -17,18 +17,32 @@ function changer<Schema extends z.ZodObject>(doc: string, args: Schema, words: (
 }
 
 export const functions = {
-  append: changer('Adds a rule at the end of a chain.', ruleArgs, (args) => ['-A', args.chain, ...args.rule]),
-  insert: changer('Adds a rule at a place in a chain.', insertArgs, (args) => [
-    '-I',
-    args.chain,
-    String(args.position),
-    ...args.rule,
-  ]),
-  delete: changer(
-    'Deletes the rule at a place, or the one that is given.',
-    z.object({ table, chain, position: position.optional(), rule: rule.optional(), family }),
-    (args) => ['-D', args.chain, ...(args.position === undefined ? [] : [String(args.position)]), ...(args.rule ?? [])],
-  ),
+  append: {
+    ...changer('Adds a rule at the end of a chain.', ruleArgs, (args) => ['-A', args.chain, ...args.rule]),
+    examples: ["salt web1 iptables.append filter INPUT rule='-p tcp --dport 443 -j ACCEPT'"],
+  },
+  insert: {
+    ...changer('Adds a rule at a place in a chain.', insertArgs, (args) => [
+      '-I',
+      args.chain,
+      String(args.position),
+      ...args.rule,
+    ]),
+    examples: ["salt web1 iptables.insert filter INPUT position=1 rule='-s 203.0.113.9 -j DROP'"],
+  },
+  delete: {
+    ...changer(
+      'Deletes the rule at a place, or the one that is given.',
+      z.object({ table, chain, position: position.optional(), rule: rule.optional(), family }),
+      (args) => [
+        '-D',
+        args.chain,
+        ...(args.position === undefined ? [] : [String(args.position)]),
+        ...(args.rule ?? []),
+      ],
+    ),
+    examples: ["salt web1 iptables.delete filter INPUT rule='-s 203.0.113.9 -j DROP'"],
+  },
   new_chain: changer('Creates a chain.', chainArgs, (args) => ['-N', args.chain]),
   delete_chain: changer('Deletes an empty chain.', chainArgs, (args) => ['-X', args.chain]),
   flush: changer(
@@ -43,6 +57,7 @@ export const functions = {
   ),
   get_policy: defineFunction({
     doc: 'The policy of a built-in chain.',
+    examples: ['salt web1 iptables.get_policy filter INPUT'],
     args: chainArgs,
     run: async (args, { host }) => firewall.policyIn(await firewall.listChain(host, args, args.chain)),
   }),
@@ -103,6 +118,7 @@ export const functions = {
   }),
   save: defineFunction({
     doc: 'Saves all rules to a file.',
+    examples: ['salt web1 iptables.save'],
     args: z.object({ filename: arg.text.optional().describe("The file; by default the system's usual one."), family }),
     async run(args, context) {
       await perform(context, [firewall.saveRules(args, args.filename)]);

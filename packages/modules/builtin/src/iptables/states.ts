@@ -164,7 +164,11 @@ const inspectNamedChain = (args: TableArgs & { chain?: string | null }, { host }
 export const states = {
   append: ruleState(
     '-A',
-    'Adds a rule at the end of a chain, unless the chain has it.',
+    'Adds a rule at the end of a chain, unless the chain has it.\n\n' +
+      'Any long option of iptables is an argument, as in `dport: 22`, and is passed without a shell. Matches ' +
+      'that an option implies are added. An address, port or interface of False is refused.\n\n' +
+      'With `save`, `append` and `insert` write the file whenever it differs from the rules in force. The ' +
+      'other states write it after a change. A new file has mode 0600.',
     'allow-ssh:\n  iptables.append:\n    - chain: INPUT\n    - protocol: tcp\n    - dport: 22\n    - jump: ACCEPT',
   ),
   insert: ruleState(
@@ -174,7 +178,8 @@ export const states = {
   ),
   delete: ruleState(
     '-D',
-    'Deletes a rule, as often as the chain has it.',
+    'Deletes a rule, as often as the chain has it.\n\n' +
+      'A `position` alone is refused, since each run would delete another rule.',
     'no-ftp:\n  iptables.delete:\n    - chain: INPUT\n    - protocol: tcp\n    - dport: 21\n    - jump: ACCEPT',
   ),
   chain_present: firewallState({
@@ -192,7 +197,7 @@ export const states = {
     },
   }),
   chain_absent: firewallState({
-    doc: 'Empties and deletes a chain.',
+    doc: 'Empties and deletes a chain. One that cannot be deleted keeps its rules.',
     examples: ['WEB:\n  iptables.chain_absent: []'],
     args: chainArgs,
     scopesOf: namedChain,
@@ -231,7 +236,7 @@ export const states = {
     },
   }),
   flush: firewallState({
-    doc: 'Deletes all rules of a chain, or of a table.',
+    doc: 'Deletes all rules of a chain, or of a table. An empty `chain` is refused.',
     examples: ['empty-web:\n  iptables.flush:\n    - chain: WEB'],
     args: tableArgs.extend({ chain: firewall.chainArg.nullish() }),
     look: inspectNamedChain,

@@ -45,7 +45,11 @@ const reversal = itemsReversal({
 
 export const states = {
   present: defineState({
-    doc: 'Loads kernel modules. One that is built into the kernel counts as loaded.',
+    doc:
+      'Loads kernel modules. One that is built into the kernel counts as loaded.\n\n' +
+      'An alias of loaded modules counts as loaded too. A module that an `install` rule in modprobe.d keeps ' +
+      'out fails the state.\n\n' +
+      'It is tested against stand-ins for `modprobe` and `lsmod`, not with real modules.',
     examples: ['br_netfilter:\n  kmod.present:\n    - persist: true'],
     reversal,
     args: stateArgs,
@@ -116,6 +120,7 @@ export const functions = {
   }),
   lsmod: defineFunction({
     doc: 'The loaded modules, with their sizes and users.',
+    examples: ["salt '*' kmod.lsmod"],
     run: (_, context) => kernel.loadedModules(context),
   }),
   mod_list: defineFunction({
@@ -128,6 +133,7 @@ export const functions = {
   }),
   is_loaded: defineFunction({
     doc: 'Whether a module is loaded.',
+    examples: ["salt '*' kmod.is_loaded br_netfilter"],
     args: z.object({ mod }),
     run: (args, context) => kernel.isLoaded(context, args.mod),
   }),
@@ -144,6 +150,7 @@ export const functions = {
   }),
   remove: defineFunction({
     doc: 'Unloads a module, and returns the names of all that went with it.',
+    examples: ["salt '*' kmod.remove pcspkr persist=True"],
     args: z.object({ mod, persist, comment }),
     run: (args, context) => differenceBy(context, [kernel.unload(args.mod, args)]),
   }),

@@ -83,7 +83,7 @@ function setLanguage(file: TextFile, name: string): Step {
 
 export const states = {
   present: defineState({
-    doc: 'Generates a locale.',
+    doc: 'Generates a locale, with `locale-gen` where there is an `/etc/locale.gen`, and else with `localedef`.',
     examples: ['en_GB.UTF-8:\n  locale.present: []'],
     undoable: 'yes',
     args: z.object({ name: localeArg }),
@@ -103,7 +103,10 @@ export const states = {
     },
   }),
   system: defineState({
-    doc: "Sets the machine's LANG, in /etc/default/locale or /etc/locale.conf.",
+    doc:
+      "Sets the machine's LANG.\n\n" +
+      "It writes `/etc/default/locale` on Debian's family and `/etc/locale.conf` elsewhere, and does not " +
+      'call `localectl`.',
     examples: ['en_GB.UTF-8:\n  locale.system: []'],
     undoable: 'yes',
     args: z.object({ name: localeArg }),
@@ -124,7 +127,11 @@ export const states = {
 const localeArgs = z.object({ locale: localeArg });
 
 export const functions = {
-  list_avail: defineFunction({ doc: 'The locales that are generated.', run: (_, context) => available(context) }),
+  list_avail: defineFunction({
+    doc: 'The locales that are generated.',
+    examples: ["salt '*' locale.list_avail"],
+    run: (_, context) => available(context),
+  }),
   avail: defineFunction({
     doc: 'Whether a locale is generated.',
     args: localeArgs,
@@ -132,15 +139,18 @@ export const functions = {
   }),
   get_locale: defineFunction({
     doc: "The machine's LANG.",
+    examples: ["salt '*' locale.get_locale"],
     run: (_, { host }) => languageIn(settingsFile(host.files)),
   }),
   gen_locale: defineStepFunction({
     doc: 'Generates a locale.',
+    examples: ["salt '*' locale.gen_locale en_GB.UTF-8"],
     args: localeArgs.extend({ verbose: arg.ignored(false) }),
     steps: ({ locale }, context) => generate(locale, context),
   }),
   set_locale: defineStepFunction({
     doc: "Sets the machine's LANG.",
+    examples: ["salt '*' locale.set_locale en_GB.UTF-8"],
     args: localeArgs,
     steps: ({ locale }, { host }) => [setLanguage(settingsFile(host.files), locale)],
   }),

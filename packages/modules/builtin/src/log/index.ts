@@ -16,7 +16,7 @@ const logAt = (level: Severity, levelName: string) =>
 export const functions = {
   debug: logAt('debug', 'debug'),
   info: logAt('info', 'info'),
-  warning: logAt('warn', 'warning'),
+  warning: { ...logAt('warn', 'warning'), examples: ["salt web1 log.warning 'Maintenance starts now'"] },
   error: logAt('error', 'error'),
   exception: logAt('error', 'error'),
   critical: logAt('fatal', 'critical'),

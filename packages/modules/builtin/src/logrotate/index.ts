@@ -45,6 +45,7 @@ function existing({ host }: ReadContext, path: string): Config {
 export const functions = {
   show_conf: defineFunction({
     doc: 'Returns the global directives and the blocks, with those of included files.',
+    examples: ['salt web1 logrotate.show_conf'],
     args: z.object({ conf_file }),
     run: (args, context) => asMapping(existing(context, args.conf_file)),
   }),
@@ -67,7 +68,13 @@ export const functions = {
 
 export const states = {
   set: defineState({
-    doc: 'Ensures that a global directive of logrotate, or one of a block, has a value.',
+    doc:
+      'Ensures that a global directive of logrotate, or one of a block, has a value.\n\n' +
+      'Without `setting`, `key` is a global directive and `value` its value. With it, `key` is a log and ' +
+      '`value` the name of a directive. True sets a directive that takes no value, and False removes one. ' +
+      '`0` is a value.\n\n' +
+      "Only that directive's lines change, in the file that has them. `daily` replaces `weekly`, and " +
+      '`compress` replaces `nocompress`. If a block names several logs, the change applies to all of them.',
     examples: ['keep eight:\n  logrotate.set:\n    - key: rotate\n    - value: 8'],
     undoable: 'yes',
     args: z.object({ name: arg.text.describe('Any name.'), ...setArgs }),

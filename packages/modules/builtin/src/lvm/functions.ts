@@ -88,16 +88,19 @@ export const functions = {
   }),
   vgdisplay: defineFunction({
     doc: 'The volume groups, by name.',
+    examples: ['salt db1 lvm.vgdisplay'],
     args: z.object({ vgname: only, quiet }),
     run: (args, context) => display(context, 'vg', args.vgname),
   }),
   lvdisplay: defineFunction({
     doc: 'The logical volumes, by path.',
+    examples: ['salt db1 lvm.lvdisplay data'],
     args: z.object({ lvname: only, quiet }),
     run: (args, context) => display(context, 'lv', args.lvname),
   }),
   pvcreate: defineStepFunction({
     doc: 'Makes physical volumes of devices that hold nothing.',
+    examples: ['salt db1 lvm.pvcreate /dev/sdb'],
     args: z.object({ devices, override, force, ...commands.pvOptions.shape }),
     async steps(args, context) {
       await requireUsable(args, context);
@@ -109,6 +112,7 @@ export const functions = {
   pvresize: onVolumes('pvresize', 'Fits physical volumes to their devices.'),
   vgcreate: defineFunction({
     doc: 'Creates a volume group.',
+    examples: ['salt db1 lvm.vgcreate data /dev/sdb'],
     args: z.object({ vgname, devices, force, ...commands.vgOptions.shape }),
     async run(args, context) {
       await requireUsable(args, context);
@@ -121,6 +125,7 @@ export const functions = {
   }),
   vgextend: defineFunction({
     doc: 'Adds devices to a volume group.',
+    examples: ['salt db1 lvm.vgextend data /dev/sdc'],
     args: z.object({ vgname, devices, force }),
     async run(args, context) {
       await requireUsable(args, context);
@@ -138,6 +143,7 @@ export const functions = {
   }),
   lvcreate: defineFunction({
     doc: 'Creates a logical volume.',
+    examples: ['salt db1 lvm.lvcreate www data size=10G'],
     args: argsInOrder('lvname', {
       ...commands.volumeArgs,
       lvname,
@@ -151,6 +157,7 @@ export const functions = {
   }),
   lvremove: defineFunction({
     doc: 'Removes a logical volume.',
+    examples: ['salt db1 lvm.lvremove www data'],
     args: z.object({ lvname, vgname, force: confirmed }),
     async run(args, context) {
       await perform(context, [lvm('lvremove', args.force, `${args.vgname}/${args.lvname}`)]);

@@ -31,7 +31,10 @@ async function lookAtDevice(device: string, context: ReadContext, isForced?: boo
 }
 
 const pv_present = defineState({
-  doc: 'Makes a physical volume of a device that holds nothing.',
+  doc:
+    'Makes a physical volume of a device that holds nothing.\n\n' +
+    'A device that holds a file system, a partition table or the like needs `force`. Even then, the state ' +
+    "fails if the device cannot be read, if LVM cannot list its volumes, or if LVM's filters hide this one.",
   examples: ['/dev/sdb:\n  lvm.pv_present: []'],
   undoable: 'no',
   args: z.object({ name: deviceArg, force, ...commands.pvOptions.shape }),
@@ -56,7 +59,10 @@ const pv_absent = defineState({
 });
 
 const vg_present = defineState({
-  doc: 'Creates a volume group, or adds physical volumes to it. None is ever taken out.',
+  doc:
+    'Creates a volume group, or adds physical volumes to it. None is ever taken out.\n\n' +
+    'Devices are checked as in `lvm.pv_present`. Options such as `physicalextentsize` are only used at ' +
+    'creation.',
   examples: ['data:\n  lvm.vg_present:\n    - devices: [/dev/sdb, /dev/sdc]'],
   undoable: 'no',
   args: z.object({
@@ -102,7 +108,7 @@ const vg_present = defineState({
 });
 
 const vg_absent = defineState({
-  doc: 'Removes a volume group with all its logical volumes and their data.',
+  doc: 'Removes a volume group with all its logical volumes and their data, unless they are in use.',
   examples: ['old:\n  lvm.vg_absent: []'],
   undoable: 'no',
   args: z.object({ name: commands.groupArg }),
@@ -141,7 +147,13 @@ function growthOf({ size, extents }: commands.Amount, row: Row<'lv'>): number {
 }
 
 const lv_present = defineState({
-  doc: 'Creates or resizes a logical volume. Tested on metadata alone: not with active volumes, snapshots or thin pools.',
+  doc:
+    'Creates or resizes a logical volume.\n\n' +
+    'Shrinking needs `force`. If the volume has a file system or is not active, it needs `resizefs` too.\n\n' +
+    'A `size` counts as right if LVM would round it up to what the volume has. A share such as `100%FREE`, ' +
+    'and options such as `stripes`, are only used at creation.\n\n' +
+    'Active volumes, snapshots, thin pools and `resizefs` are tested only as far as the commands that are ' +
+    'planned.',
   examples: ['www:\n  lvm.lv_present:\n    - vgname: data\n    - size: 10G\n    - resizefs: True'],
   undoable: 'no',
   args: volumeArgs,

@@ -40,11 +40,13 @@ export const functions = {
   }),
   is_mounted: defineFunction({
     doc: 'Whether something is mounted at a path.',
+    examples: ['salt web1 mount.is_mounted /srv'],
     args: z.object({ name }),
     run: (args, { host }) => mountAt(host.files, args.name) !== undefined,
   }),
   swaps: defineFunction({
     doc: 'The swap areas that are on.',
+    examples: ['salt web1 mount.swaps'],
     run: (_, { host }) => Object.fromEntries(activeSwaps(host.files)),
   }),
   swapon: defineFunction({
@@ -80,6 +82,7 @@ export const functions = {
   }),
   fstab: defineFunction({
     doc: 'The entries of fstab, by mount point.',
+    examples: ['salt web1 mount.fstab'],
     args: z.object({ config }),
     run(args, { host }) {
       const entries = fstab.entriesIn(readTextFile(host.files, args.config));
@@ -99,6 +102,7 @@ export const functions = {
   }),
   remount: defineStepFunction({
     doc: 'Mounts a file system again with these options, or for the first time.',
+    examples: ['salt web1 mount.remount /srv /dev/sdb1 opts=ro'],
     args: mountArgs,
     steps: (args, { host }) => [
       mountAt(host.files, args.name) ? remount(args) : mount(args, { makesFolder: args.mkmnt }),
@@ -106,6 +110,7 @@ export const functions = {
   }),
   umount: defineFunction({
     doc: 'Unmounts a file system.',
+    examples: ['salt web1 mount.umount /srv'],
     args: z.object({
       name,
       device: device.optional().describe('Unmount this device, wherever it was mounted last.'),
@@ -123,6 +128,7 @@ export const functions = {
   }),
   set_fstab: defineFunction({
     doc: 'Sets an entry in fstab. Returns `new`, `change` or `present`.',
+    examples: ['salt web1 mount.set_fstab /srv /dev/sdb1 ext4 opts=noatime'],
     args: z.object({
       name: fstab.fieldArg.describe('The mount point.'),
       device,
@@ -146,6 +152,7 @@ export const functions = {
   }),
   rm_fstab: defineStepFunction({
     doc: 'Removes an entry from fstab.',
+    examples: ['salt web1 mount.rm_fstab /srv /dev/sdb1'],
     args: z.object({ name: fstab.fieldArg.describe('The mount point.'), device, config }),
     steps: (args, { host }) => [fstab.removeEntry(readTextFile(host.files, args.config), args.name, args.device)],
   }),

@@ -165,7 +165,20 @@ const remounted = defineState({
 });
 
 const mounted = defineState({
-  doc: 'Mounts a file system and lists it in fstab. When a watched state changes, it is remounted.',
+  doc:
+    'Mounts a file system and lists it in fstab. When a watched state changes, it is remounted.\n\n' +
+    'When `opts` change, it is remounted, and the state fails if a switch such as `ro` or an amount is ' +
+    'still not in force. NFS and FUSE are unmounted and mounted again, unless only switches changed. A ' +
+    'switch that `opts` never had stays on. The state learns what was taken out of `opts` from fstab or, ' +
+    "with `persist: False`, from a note in the minion's cache.\n\n" +
+    'Another device at the mount point is unmounted, unless it is an automount point, FUSE or Ceph, or ' +
+    'fits `device_name_regex`. A `mount` that succeeds and mounts nothing, as it does with `nofail`, fails ' +
+    'the state.\n\n' +
+    'A password in `opts` is on no command line. CIFS gets it through the environment, and Ceph or the ' +
+    'kernel through a descriptor. For any other mount helper it is refused. Every user can read fstab, so ' +
+    'a sealed password goes into a private file under `/etc/mount-credentials`.\n\n' +
+    'It is tested with tmpfs, bind mounts and a stand-in for `mount.cifs`, and not with block devices, NFS ' +
+    'or Ceph.',
   examples: ['/srv:\n  mount.mounted:\n    - device: /dev/sdb1\n    - fstype: ext4\n    - mkmnt: true'],
   reversal: ofMountPoint,
   undoable: 'partly',

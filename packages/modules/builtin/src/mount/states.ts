@@ -43,7 +43,7 @@ const unmounted = defineState({
 });
 
 const swap = defineState({
-  doc: 'Turns a swap device or file on.',
+  doc: 'Turns a swap device or file on.\n\n' + 'It is not tested with a real swap area.',
   examples: ['/swapfile:\n  mount.swap: []'],
   reversal: swapReversal,
   args: z.object({ name: fstab.fieldArg.describe('The device or file.'), persist, config }),

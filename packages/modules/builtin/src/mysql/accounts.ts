@@ -12,7 +12,9 @@ export const hostArg = arg.text
 export const credentialArgs = {
   password: arg.strictText.optional().describe('The password.'),
   password_hash: optionalText('Its hash, if `password` is not given.'),
-  allow_passwordless: arg.flag.default(false).describe('With neither, the user needs no password.'),
+  allow_passwordless: arg.flag
+    .default(false)
+    .describe('Allow an account without a password. A password that is given is still set.'),
   unix_socket: arg.flag
     .default(false)
     .describe('The system user of that name logs in by the socket, and nobody by a password.'),

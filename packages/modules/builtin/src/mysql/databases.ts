@@ -63,7 +63,12 @@ export const functions = {
     examples: ["salt '*' mysql.db_list"],
     run: (session) => session.column('SHOW DATABASES'),
   }),
-  db_exists: defineServerFunction({ doc: 'Whether a database exists.', args: { name }, run: exists }),
+  db_exists: defineServerFunction({
+    doc: 'Whether a database exists.',
+    examples: ['salt db1 mysql.db_exists wiki'],
+    args: { name },
+    run: exists,
+  }),
   db_get: defineServerFunction({
     doc: 'The character set and collation of a database, or an empty mapping.',
     args: { name },
@@ -71,6 +76,7 @@ export const functions = {
   }),
   db_tables: defineServerFunction({
     doc: 'The tables of a database. False if there is none.',
+    examples: ['salt db1 mysql.db_tables wiki'],
     args: { name },
     run: async (session, args) => (await exists(session, args)) && session.column(`SHOW TABLES IN ${id(args.name)}`),
   }),
@@ -88,6 +94,7 @@ export const functions = {
   }),
   db_remove: defineServerFunction({
     doc: 'Drops a database. False if there is none.',
+    examples: ['salt db1 mysql.db_remove wiki'],
     args: { name },
     run: async (session, args) => (await exists(session, args)) && execute(session, dropDatabase(args)),
   }),

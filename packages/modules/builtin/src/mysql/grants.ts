@@ -24,6 +24,7 @@ export const functions = {
   }),
   grant_exists: defineServerFunction({
     doc: 'Whether an account has all these privileges, granted on just this database or table.',
+    examples: ["salt db1 mysql.grant_exists select 'wiki.*' wiki"],
     args: grantArgs,
     async run(session, grant) {
       const holding = await readHolding(session, grant);
@@ -43,6 +44,7 @@ export const functions = {
   }),
   grant_revoke: defineServerFunction({
     doc: 'Revokes privileges. False if the account has none of them.',
+    examples: ["salt db1 mysql.grant_revoke insert 'wiki.*' wiki"],
     args: grantArgs,
     async run(session, grant) {
       const holding = await readHolding(session, grant);

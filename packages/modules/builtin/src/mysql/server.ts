@@ -31,10 +31,14 @@ export const functions = {
   }),
   status: defineServerFunction({
     doc: "The server's status variables.",
+    examples: ['salt db1 mysql.status'],
     run: async (session) =>
       new Map((await session.rows('SHOW STATUS')).map((row) => [row.Variable_name ?? null, row.Value ?? null])),
   }),
-  processlist: listing("The server's threads.", 'SHOW FULL PROCESSLIST'),
+  processlist: {
+    ...listing("The server's threads.", 'SHOW FULL PROCESSLIST'),
+    examples: ['salt db1 mysql.processlist'],
+  },
   showvariables: listing("The `Variable_name` and `Value` of each of a session's variables.", 'SHOW VARIABLES'),
   showglobal: listing('The `Variable_name` and `Value` of each global variable.', 'SHOW GLOBAL VARIABLES'),
   get_master_status: defineServerFunction({
@@ -43,10 +47,12 @@ export const functions = {
   }),
   get_slave_status: defineServerFunction({
     doc: 'The status of a replica, or an empty list if the server is none.',
+    examples: ['salt db1 mysql.get_slave_status'],
     run: async (session) => (await replicaStatus(session)) ?? [],
   }),
   slave_lag: defineServerFunction({
     doc: 'How many seconds a replica is behind: -1 if the server is none, and -2 if it does not read from its source.',
+    examples: ['salt db1 mysql.slave_lag'],
     async run(session) {
       const row = await replicaStatus(session);
       if (row === undefined) return -1;

@@ -49,12 +49,14 @@ export const functions = {
   }),
   user_create: defineServerFunction({
     doc: 'Creates an account. False if it exists.',
+    examples: ['salt db1 mysql.user_create wiki localhost password=correct-horse'],
     args: { ...account, ...credentialArgs },
     run: async (session, args) =>
       !(await readAccount(session, args)) && execute(session, saveAccount(args, await readDialect(session))),
   }),
   user_chpass: defineServerFunction({
     doc: 'Changes how an account logs in. False if there is none.',
+    examples: ['salt db1 mysql.user_chpass wiki localhost password=correct-horse'],
     args: { ...account, ...credentialArgs },
     async run(session, args) {
       const found = await readAccount(session, args);
@@ -63,11 +65,13 @@ export const functions = {
   }),
   user_remove: defineServerFunction({
     doc: 'Removes an account. False if there is none.',
+    examples: ['salt db1 mysql.user_remove wiki localhost'],
     args: account,
     run: async (session, args) => !!(await readAccount(session, args)) && execute(session, dropAccount(args)),
   }),
   verify_login: defineFunction({
     doc: 'Whether the server lets this user in with this password.',
+    examples: ['salt db1 mysql.verify_login wiki correct-horse'],
     args: z.object({ user: userArg, password, ...connectionArgs }),
     run: (args, context) =>
       withServer(

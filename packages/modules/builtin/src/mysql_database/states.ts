@@ -17,6 +17,18 @@ const isSame = (wanted: string | undefined, found: string): boolean => !wanted |
 
 export const states = defineResource({
   noun: 'Database',
+  docs: {
+    present:
+      'Ensures that a MariaDB or MySQL database exists.\n\n' +
+      "The `mysql_` states need no Python library. They log in as the minion's user through the local " +
+      'socket, unless told otherwise. Each of `host`, `port`, `user`, `pass`, `db`, `unix_socket`, ' +
+      '`default_file` and `default_group` comes from an argument, such as `connection_host`. Else it comes ' +
+      "from the minion's config, grains or pillar, as `mysql.host`. Else it comes from the `[client]` group " +
+      'of the option file that `default_file` names, such as `/etc/mysql/debian.cnf`.\n\n' +
+      'Over TCP, TLS is used if the server offers it. To require or verify it, put `ssl-mode`, `ssl-ca`, ' +
+      '`ssl-cert`, `ssl-key` or `ssl-verify-server-cert` in the option file. Its other `ssl-` and `tls-` ' +
+      'options are refused.',
+  },
   examples: ['wiki:\n  mysql_database.present:\n    - character_set: utf8mb4', 'wiki:\n  mysql_database.absent: []'],
   identity: { name, ...connectionArgs },
   attributes: databaseAttributes,

@@ -20,8 +20,13 @@ const EXAMPLE = '\n    - grant: select,insert\n    - database: wiki.*\n    - use
 export const states = defineResource({
   noun: 'Grant',
   docs: {
-    present: 'Ensures that an account has these privileges on a database or table.',
-    absent: 'Ensures that an account has none of these privileges on a database or table.',
+    present:
+      'Ensures that an account has these privileges on a database or table.\n\n' +
+      '`grant_option` and `ssl_option` are compared too. A grant to a user who does not exist fails, and ' +
+      'never creates one.',
+    absent:
+      'Ensures that an account has none of these privileges on a database or table.\n\n' +
+      'Whichever of them the account holds are revoked.',
   },
   examples: [
     `wiki may write:\n  mysql_grants.present:${EXAMPLE}`,

@@ -112,7 +112,9 @@ async function apply({ args, sql, isFile }: QueryStep, context: ApplyContext): P
 
 export const states = {
   run: defineState({
-    doc: 'Runs SQL, on every run unless `overwrite` or a guard says otherwise. Its result is the comment.',
+    doc:
+      'Runs SQL, on every run unless `overwrite` or a guard says otherwise. Its result is the comment.\n\n' +
+      'All statements run in one session, and the first that fails ends it. `LOAD DATA LOCAL` is refused.',
     examples: ['empty the cache:\n  mysql_query.run:\n    - database: wiki\n    - query: truncate table cache'],
     undoable: 'no',
     args: z.object({ ...first, query: queryArg, ...outputArgs, ...last }),
@@ -121,7 +123,10 @@ export const states = {
     apply,
   }),
   run_file: defineState({
-    doc: 'As `mysql_query.run`, for a file of SQL.',
+    doc:
+      'As `mysql_query.run`, for a file of SQL.\n\n' +
+      "The file must be UTF-8 and fit the server's `max_allowed_packet`. It needs no `DELIMITER` lines, and " +
+      'may not have any.',
     examples: [
       'load the schema:\n  mysql_query.run_file:\n    - database: wiki\n    - query_file: salt://wiki/schema.sql\n    - output: /var/lib/wiki-loaded\n    - overwrite: False',
     ],

@@ -41,6 +41,14 @@ function manner(wanted: Credentials): string {
 
 export const states = defineResource({
   noun: 'User',
+  docs: {
+    present:
+      'Ensures that a MariaDB or MySQL account exists, and logs in as given.\n\n' +
+      'Passwords of `mysql_native_password`, `caching_sha2_password` and `sha256_password` are compared. ' +
+      'Those of other plugins, such as `ed25519`, are set on every run. Give `password_hash` to avoid that.\n\n' +
+      'On MariaDB, a new password for root leaves its login by the socket in place. `mysql_database.present` ' +
+      'tells how the server is reached.',
+  },
   examples: [
     "wiki:\n  mysql_user.present:\n    - host: '10.0.%'\n    - password: correct-horse",
     'wiki:\n  mysql_user.absent: []',

@@ -88,6 +88,7 @@ const ipAddrs = defineFunction({
 
 const ipAddrs6 = defineFunction({
   doc: "The machine's IPv6 addresses.",
+  examples: ["salt '*' network.ip_addrs6"],
   args: z.object({ ...selection, cidr: withinCidr }),
   run: (args, context) => addressList(6, args, context),
 });
@@ -124,11 +125,15 @@ const ipNetworks = (version: 4 | 6) =>
     },
   });
 
-const hwAddr = ofInterface('The hardware address of an interface.', ({ hwaddr }) => hwaddr);
+const hwAddr = {
+  ...ofInterface('The hardware address of an interface.', ({ hwaddr }) => hwaddr),
+  examples: ["salt '*' network.hw_addr eth0"],
+};
 
 export const functions = {
   interfaces: defineFunction({
     doc: 'Each interface with its state, its hardware address and its IP addresses.',
+    examples: ["salt '*' network.interfaces"],
     run: async (_args, { host }) =>
       new Map((await readInterfaces(host)).map((one) => [one.name, mapping(describeInterface(one))])),
   }),
@@ -136,10 +141,10 @@ export const functions = {
     'The IPv4 addresses of an interface, with their masks.',
     (found) => describeInterface(found).inet ?? false,
   ),
-  interface_ip: ofInterface(
-    'The first IPv4 address of an interface.',
-    (found) => addressesOf([found], 4)[0]?.address ?? '',
-  ),
+  interface_ip: {
+    ...ofInterface('The first IPv4 address of an interface.', (found) => addressesOf([found], 4)[0]?.address ?? ''),
+    examples: ["salt '*' network.interface_ip eth0"],
+  },
   hw_addr: hwAddr,
   hwaddr: hwAddr,
   ip_addrs: ipAddrs,
@@ -152,6 +157,7 @@ export const functions = {
   ip_networks6: ipNetworks(6),
   in_subnet: defineFunction({
     doc: 'Whether the machine has an address, other than a loopback one, in a network.',
+    examples: ["salt '*' network.in_subnet 10.0.0.0/8"],
     args: z.object({ cidr: cidrArgument }),
     run: async ({ cidr }, context) =>
       (await addressList(requireNetwork(cidr).address.version, { cidr, include_loopback: false }, context)).length > 0,

@@ -48,6 +48,7 @@ const ofAddress = (doc: string, answer: (address: string) => string | boolean) =
 export const functions = {
   ip_in_subnet: defineFunction({
     doc: 'Whether an address lies in a network.',
+    examples: ["salt '*' network.ip_in_subnet 10.1.2.3 10.0.0.0/8"],
     args: z.object({ ip_addr: addressArgument, cidr: cidrArgument }),
     run: ({ ip_addr, cidr }) => isWithin(requireNetwork(cidr), ip_addr),
   }),
@@ -62,6 +63,7 @@ export const functions = {
   }),
   calc_net: defineFunction({
     doc: 'The network that an address lies in.',
+    examples: ["salt '*' network.calc_net 10.1.2.3 255.255.255.0"],
     args: z.object({
       ip_addr: arg.text.describe('The address, with its prefix length unless `netmask` is given.'),
       netmask: arg.text.optional().describe('The mask, or the prefix length.'),

@@ -24,10 +24,12 @@ const routesThat = (doc: string, isWanted: (route: Route) => boolean) =>
 export const functions = {
   get_hostname: defineFunction({
     doc: "The machine's host name.",
+    examples: ["salt '*' network.get_hostname"],
     run: (_args, { host }) => host.network.hostName(),
   }),
   get_fqdn: defineFunction({
     doc: "The machine's host name with its domain.",
+    examples: ["salt '*' network.get_fqdn"],
     run: (_args, { host }) => findFqdn(host),
   }),
   fqdns: defineFunction({
@@ -37,8 +39,11 @@ export const functions = {
       return { fqdns: await namesOfAddresses(host, addresses) };
     },
   }),
-  routes: routesThat('The routes of the main table.', () => true),
-  default_route: routesThat('The default routes.', isDefaultRoute),
+  routes: { ...routesThat('The routes of the main table.', () => true), examples: ["salt '*' network.routes"] },
+  default_route: {
+    ...routesThat('The default routes.', isDefaultRoute),
+    examples: ["salt '*' network.default_route family=inet"],
+  },
   arp: defineFunction({
     doc: 'The IPv4 addresses of the neighbours, by their hardware addresses.',
     run(_args, { host }) {

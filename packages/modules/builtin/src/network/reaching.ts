@@ -29,6 +29,7 @@ export const functions = {
   }),
   ping: defineFunction({
     doc: 'Sends four ICMP pings, and returns what `ping` printed.',
+    examples: ["salt '*' network.ping db1 return_boolean=True"],
     args: z.object({
       host: hostArgument,
       timeout: arg.integer.optional().describe('The most seconds to wait for an answer.'),
@@ -48,6 +49,7 @@ export const functions = {
   }),
   get_route: defineFunction({
     doc: 'The gateway, interface and source address by which the machine reaches an address.',
+    examples: ["salt '*' network.get_route 192.0.2.10"],
     args: z.object({ ip: arg.text.describe('The address.') }),
     async run({ ip }, { host }) {
       requireAddress(ip);

@@ -30,6 +30,7 @@ const readSockets = (files: FileReader) =>
 export const functions = {
   netstat: defineFunction({
     doc: 'The TCP and UDP sockets.',
+    examples: ["salt '*' network.netstat"],
     run: (_args, { host }) =>
       readSockets(host.files).map(({ proto, local, remote, state, sending, receiving, uid, inode }) => ({
         proto,

@@ -112,11 +112,13 @@ export const functions = {
   }),
   insert: defineFunction({
     doc: 'Adds a rule at the start of a chain or before another, unless the chain has it.',
+    examples: ["salt web1 nftables.insert filter input rule='ip saddr 203.0.113.9 drop' family=inet"],
     args: z.object({ table, chain, position: nft.positionArg, rule, family }),
     run: add,
   }),
   delete: defineFunction({
     doc: 'Deletes a rule, which is given by its handle or in full.',
+    examples: ["salt web1 nftables.delete filter input rule='ip saddr 203.0.113.9 drop' family=inet"],
     args: z.object({
       table,
       chain,
@@ -145,6 +147,7 @@ export const functions = {
   }),
   get_policy: defineFunction({
     doc: 'The policy of a chain, or None.',
+    examples: ['salt web1 nftables.get_policy filter input family=inet'],
     args: chainArgs,
     run: async (args, context) => (await nft.readTable(context, args))?.chains.get(args.chain)?.policy ?? null,
   }),
@@ -164,6 +167,7 @@ export const functions = {
   }),
   get_rules: defineFunction({
     doc: 'Each table of a family, as nft lists it.',
+    examples: ['salt web1 nftables.get_rules family=inet'],
     args: z.object({ family }),
     async run(args, { host }) {
       const all = await queryOrFail(host.commands, ['nft', '--numeric', 'list', 'ruleset', nft.familyOf(args.family)]);
@@ -187,6 +191,7 @@ export const functions = {
   }),
   save: defineFunction({
     doc: 'Saves the rules of all families, and returns them.',
+    examples: ['salt web1 nftables.save /etc/nftables.conf'],
     args: z.object({
       filename: arg.text.optional().describe('The file or folder; by default `/etc/nftables`.'),
       family,

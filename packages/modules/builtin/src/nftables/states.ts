@@ -18,8 +18,15 @@ import * as nft from './ruleset.ts';
 const { tableArg: table, familyArg: family, chainArg: chain } = nft;
 const name = arg.text.describe('Only a label.');
 const saving = {
-  save: arg.flag.default(false).describe('Keep all rules saved in `/etc/nftables`.'),
-  save_filename: arg.text.optional().describe('Another file for `save`.'),
+  save: arg.flag
+    .default(false)
+    .describe(
+      'Write all rules to `/etc/nftables` whenever it differs. If that is a folder, the file is ' +
+        '`salt-all-in-one.nft` in it.',
+    ),
+  save_filename: arg.text
+    .optional()
+    .describe("Another file for `save`, such as the one that your distribution's service reads."),
 };
 type Saving = Readonly<{ name: string; save: boolean; save_filename?: string }>;
 
@@ -82,7 +89,10 @@ const tables = defineResource({
 
 const chains = defineResource({
   noun: 'Chain',
-  docs: { absent: 'Deletes a chain with its rules. If it cannot be deleted, it keeps them.' },
+  docs: {
+    present: 'Creates a chain. One that exists with another hook, type or priority fails the state.',
+    absent: 'Deletes a chain with its rules. If it cannot be deleted, it keeps them.',
+  },
   examples: [
     'input:\n  nftables.chain_present:\n    - table_type: filter\n    - hook: input\n    - priority: 0',
     'web:\n  nftables.chain_absent: []',
@@ -127,7 +137,7 @@ const ruleArgs = z.object({
   chain,
   ...saving,
   comment: arg.ignored(),
-  options: arg.mapping.describe('The rule: `proto`, `dport`, `source`, `connstate`, `if`, `jump` and their kin.'),
+  options: arg.mapping.describe('The parts of the rule, which `nftables.append` lists.'),
 });
 
 async function lookForRule(args: z.output<typeof ruleArgs>, context: ReadContext) {
@@ -164,7 +174,18 @@ export const states = {
   chain_present: chains.present,
   chain_absent: chains.absent,
   append: defineState({
-    doc: 'Adds a rule at the end of a chain, unless the chain has it.',
+    doc:
+      'Adds a rule at the end of a chain, unless the chain has it.\n\n' +
+      'A rule is found however it is spelled. To learn how nft will write it, Saltern loads it in an empty ' +
+      'network namespace with `unshare --net`. A container needs `CAP_SYS_ADMIN` for that. Each change is ' +
+      'one transaction.\n\n' +
+      '`if`, `of`, `source` and `destination` take one value, a list, or a set such as `@name`. `proto`, ' +
+      '`dport`, `sport`, `icmp-type` and `icmpv6-type` match protocols and ports. `connstate` and `pkttype` ' +
+      "match the connection's state and the kind of packet, and `counter` counts. A value that starts with " +
+      '`!` is negated.\n\n' +
+      "`jump` is a verdict, a chain, or statements in nft's own words. `to-port`, `to-source`, " +
+      '`to-destination` and `reject-with` go with it.\n\n' +
+      'Any other argument, or an empty one, fails the state, because the rule would match more than it says.',
     examples: [`allow-ssh:\n  nftables.append:\n${SSH}`],
     reversal: chainsReversal,
     args: ruleArgs,

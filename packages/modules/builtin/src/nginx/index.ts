@@ -10,6 +10,7 @@ export const functions = {
   }),
   configtest: defineFunction({
     doc: 'Has nginx test its config. A fault also fails the call.',
+    examples: ["salt '*' nginx.configtest"],
     async run(_, context) {
       const { status, stderr } = await context.host.commands.query(['nginx', '-t']);
       if (status === 0) return { comment: 'Syntax OK', stdout: stderr.trim(), result: true };

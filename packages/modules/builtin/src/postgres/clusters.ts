@@ -77,6 +77,7 @@ const succeeded = (stdout: string) => ({ retcode: 0, stdout: stdout.trimEnd(), s
 export const functions = {
   cluster_list: defineFunction({
     doc: 'The clusters of a Debian system, as VERSION/NAME.',
+    examples: ['salt db1 postgres.cluster_list verbose=True'],
     args: z.object({
       verbose: arg.flag.default(false).describe('Give the port, status, user, folder and log of each.'),
     }),

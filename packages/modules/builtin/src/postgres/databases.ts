@@ -105,17 +105,20 @@ export const functions = {
   }),
   db_alter: defineServerFunction({
     doc: 'Gives a database another tablespace or owner.',
+    examples: ['salt db1 postgres.db_alter shop owner=shop'],
     args: { name, tablespace, owner, owner_recurse: databaseOptions.owner_recurse },
     order: `${LOGIN_FIRST} tablespace owner owner_recurse runas`,
     run: (args, server, context) => done(context, alterDatabase(server, args)),
   }),
   db_remove: defineServerFunction({
     doc: 'Ends the sessions of a database, and drops it.',
+    examples: ['salt db1 postgres.db_remove shop'],
     args: { name },
     run: (args, server, context) => done(context, [dropDatabase(server, args.name)]),
   }),
   owner_to: defineServerFunction({
     doc: 'Hands a database to a role, with its schemas, tables, views, sequences, functions, enums and domains.',
+    examples: ['salt db1 postgres.owner_to shop shop'],
     args: { dbname: name, ownername: arg.text.describe('The role.') },
     order: 'dbname ownername user host port password runas',
     run: ({ dbname, ownername }, server, context) => done(context, [handOver(server, dbname, ownername)]),

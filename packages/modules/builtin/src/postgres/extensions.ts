@@ -71,6 +71,7 @@ export function dropExtension(server: Server, args: { name: string; cascade?: bo
 export const functions = {
   available_extensions: defineServerFunction({
     doc: 'The default version and description of each extension that can be installed.',
+    examples: ['salt db1 postgres.available_extensions'],
     run: async (_, server, context) =>
       Object.fromEntries((await available(context, server)).map((row) => [row.name, row])),
   }),
@@ -127,6 +128,7 @@ export const functions = {
   }),
   drop_extension: defineServerFunction({
     doc: 'Removes an extension.',
+    examples: ['salt db1 postgres.drop_extension pgcrypto maintenance_db=shop'],
     args: { name, ...removalArgs },
     run: (args, server, context) => done(context, [dropExtension(server, args)]),
   }),

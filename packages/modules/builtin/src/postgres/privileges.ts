@@ -41,6 +41,7 @@ export const functions = {
   }),
   has_privileges: defineServerFunction({
     doc: 'Whether a role has been granted all these privileges.',
+    examples: ['salt db1 postgres.has_privileges readers orders table SELECT maintenance_db=shop'],
     ...granting,
     run: async (grant, server, context) => isGranted(grant, await readHolding(context, server, grant)),
   }),
@@ -56,6 +57,7 @@ export const functions = {
   }),
   privileges_revoke: defineServerFunction({
     doc: 'Revokes privileges. False if the role has none of them.',
+    examples: ['salt db1 postgres.privileges_revoke readers orders table SELECT maintenance_db=shop'],
     args: grantArgs,
     order: `name object_name object_type privileges ${LOGIN}`,
     async run(grant, server, context) {

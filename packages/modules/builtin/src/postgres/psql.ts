@@ -9,7 +9,9 @@ export const loginArgs = {
   user: optionalText('The role to log in as. Else the setting `postgres.user`, or the system user.'),
   host: optionalText("The server, or the folder of its socket. Else `postgres.host`, or psql's own socket."),
   port: optionalText('Its port. Else `postgres.port`.'),
-  maintenance_db: optionalText('The database to connect to. Else `postgres.maintenance_db`, or `postgres`.'),
+  maintenance_db: optionalText(
+    'The database to connect to: a name, not a connection string. Else `postgres.maintenance_db`, or ' + '`postgres`.',
+  ),
   password: arg.strictText.optional().describe('The password to log in with. Else `postgres.pass`.'),
   runas: optionalText('The system user who runs psql. For a socket, that is `postgres` unless given.'),
 };

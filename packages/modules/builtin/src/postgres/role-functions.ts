@@ -85,6 +85,7 @@ export const functions = {
   }),
   role_get: defineServerFunction({
     doc: 'The attributes of a role, or None.',
+    examples: ['salt db1 postgres.role_get shop'],
     args: { name, return_password },
     order: `name ${LOGIN} return_password`,
     async run(args, server, context) {
@@ -94,6 +95,7 @@ export const functions = {
   }),
   user_exists: defineServerFunction({
     doc: 'Whether a role exists.',
+    examples: ['salt db1 postgres.user_exists shop'],
     args: { name },
     run: async (args, server, context) => (await readRoles(context, server, args.name)).length > 0,
   }),
@@ -109,7 +111,7 @@ export const functions = {
     'encrypted superuser inherit login connlimit replication rolepassword valid_until',
     'shop connlimit=20',
   ),
-  user_remove: removing('user'),
+  user_remove: { ...removing('user'), examples: ['salt db1 postgres.user_remove shop'] },
   group_create: saving('group', 'create', 'encrypted login inherit superuser replication rolepassword', 'readers'),
   group_update: saving(
     'group',

@@ -34,6 +34,13 @@ export function roleStates(noun: 'User' | 'Group', order: string, examples: read
   const kind = noun.toLowerCase();
   return defineResource({
     noun,
+    docs: {
+      present:
+        `Ensures that a PostgreSQL ${kind} exists, with the attributes that are given.\n\n` +
+        "A password is hashed on the minion, in the way that the server's `password_encryption` names. An existing " +
+        'hash of the right password is kept. Only a superuser can compare passwords, so any other login sets them ' +
+        'on every run.\n\n`postgres_database.present` tells how the server is reached.',
+    },
     examples,
     identity: { name: arg.text.describe(`The name of the ${kind}.`), ...stateLoginArgs },
     attributes: {

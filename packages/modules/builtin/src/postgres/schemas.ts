@@ -42,11 +42,12 @@ const schemaFunction = (doc: string, own: z.core.$ZodShape, run: Run) =>
 const exists: Run = async (args, server, context) => (await readSchemas(context, server, args.name)).length > 0;
 
 export const functions = {
-  schema_list: schemaFunction(
-    'The owner and privileges of each schema of a database.',
-    {},
-    async (_, server, context) => byColumn('name', await readSchemas(context, server)),
-  ),
+  schema_list: {
+    ...schemaFunction('The owner and privileges of each schema of a database.', {}, async (_, server, context) =>
+      byColumn('name', await readSchemas(context, server)),
+    ),
+    examples: ['salt db1 postgres.schema_list shop'],
+  },
   schema_get: schemaFunction(
     'The owner and privileges of a schema, or None.',
     { name },
@@ -54,12 +55,15 @@ export const functions = {
       byColumn('name', await readSchemas(context, server, args.name)).get(args.name) ?? null,
   ),
   schema_exists: schemaFunction('Whether a schema exists.', { name }, exists),
-  schema_create: schemaFunction(
-    'Creates a schema. False if it exists.',
-    { name, owner },
-    async (args, server, context) =>
-      !(await exists(args, server, context)) && done(context, [createSchema(server, args.name, args.owner)]),
-  ),
+  schema_create: {
+    ...schemaFunction(
+      'Creates a schema. False if it exists.',
+      { name, owner },
+      async (args, server, context) =>
+        !(await exists(args, server, context)) && done(context, [createSchema(server, args.name, args.owner)]),
+    ),
+    examples: ['salt db1 postgres.schema_create shop orders owner=shop'],
+  },
   schema_remove: schemaFunction(
     'Drops an empty schema. False if there is none.',
     { name },

@@ -64,6 +64,7 @@ export const dropTablespace = (server: Server, name: string): Step =>
 export const functions = {
   tablespace_list: defineServerFunction({
     doc: 'The owner, privileges, options and folder of each tablespace.',
+    examples: ['salt db1 postgres.tablespace_list'],
     run: async (_, server, context) => byColumn('Name', await readTablespaces(context, server)),
   }),
   tablespace_exists: defineServerFunction({

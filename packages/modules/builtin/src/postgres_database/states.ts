@@ -17,6 +17,17 @@ const isSame = (wanted: string | undefined, found: string): boolean => !wanted |
 
 export const states = defineResource({
   noun: 'Database',
+  docs: {
+    absent: 'Ends the sessions of a PostgreSQL database, and drops it with its data.',
+    present:
+      'Ensures that a PostgreSQL database exists. Its encoding and locale can only be set when it is created.\n\n' +
+      'The `postgres_` states run `psql`, version 10 or later, as the system user `postgres` through the ' +
+      'local socket. For another server, give the `db_` arguments, or put `postgres.host`, `postgres.port`, ' +
+      "`postgres.user` and `postgres.pass` in the minion's config, grains or pillar. Names and passwords are " +
+      'never on a command line.\n\n' +
+      'The setting `postgres.bins_dir` says where `psql` and `initdb` are, if not on the PATH. ' +
+      '`postgres.timeout` limits each command to so many seconds.',
+  },
   examples: [
     'shop:\n  postgres_database.present:\n    - owner: shop\n    - encoding: UTF8',
     'shop:\n  postgres_database.absent: []',

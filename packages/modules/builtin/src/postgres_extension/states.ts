@@ -18,6 +18,9 @@ const LOGIN = 'user maintenance_db db_user db_password db_host db_port';
 
 export const states = defineResource({
   noun: 'Extension',
+  docs: {
+    absent: 'Removes an extension. It fails if something depends on it, unless `cascade` is given.',
+  },
   examples: [
     'pgcrypto:\n  postgres_extension.present:\n    - maintenance_db: shop',
     'pgcrypto:\n  postgres_extension.absent:\n    - maintenance_db: shop',

@@ -20,8 +20,12 @@ const EXAMPLE =
 export const states = defineResource({
   noun: 'Privilege',
   docs: {
-    present: 'Ensures that a role has privileges on an object, or is in a group. Others that it has are left alone.',
-    absent: 'Ensures that a role has none of these privileges on an object, or is not in a group.',
+    present:
+      'Ensures that a role has privileges on an object, or is in a group. Others that it has are left alone.\n\n' +
+      '`object_name: ALL` is compared table by table, so a second run changes nothing.',
+    absent:
+      'Ensures that a role has none of these privileges on an object, or is not in a group.\n\n' +
+      'Whichever of them the role holds are revoked.',
   },
   examples: [`readers:\n  postgres_privileges.present:${EXAMPLE}`, `readers:\n  postgres_privileges.absent:${EXAMPLE}`],
   identity: { ...grantArgs, ...stateLoginArgs },

@@ -6,7 +6,10 @@ import { id } from '../postgres/sql.ts';
 
 export const states = defineResource({
   noun: 'Schema',
-  docs: { absent: 'Ensures that the schema does not exist. One that holds something is not dropped.' },
+  docs: {
+    present: 'Ensures that a schema exists, and corrects its owner.',
+    absent: 'Ensures that the schema does not exist. One that holds something is not dropped.',
+  },
   examples: [
     'orders:\n  postgres_schema.present:\n    - dbname: shop\n    - owner: shop',
     'orders:\n  postgres_schema.absent:\n    - dbname: shop',

@@ -63,6 +63,7 @@ export const functions = {
   }),
   proc_info: defineFunction({
     doc: "A process's parent, name, command line, user, state, times and memory. Its environment is never returned.",
+    examples: ["salt '*' ps.proc_info 1 attrs='[name, status]'"],
     args: z.object({ pid, attrs: arg.list(arg.text).optional().describe('Only these attributes.') }),
     run(args, { host }) {
       const found = readProcess(host, args.pid);
@@ -85,6 +86,7 @@ export const functions = {
   }),
   pkill: defineFunction({
     doc: 'Signals the processes that match, and returns their ids under `killed`, or None.',
+    examples: ['salt web1 ps.pkill old-worker user=shop'],
     args: z.object({ ...search, signal, full }),
     run(args, { host }) {
       const found = matching(host, { ...args, pattern_is_regex: false });
@@ -94,6 +96,7 @@ export const functions = {
   }),
   kill_pid: defineFunction({
     doc: 'Signals a process, and returns whether there was one.',
+    examples: ['salt web1 ps.kill_pid 4242 signal=9'],
     args: z.object({ pid, signal }),
     run: (args, { host }) => host.process.signal(args.pid, args.signal),
   }),
@@ -105,6 +108,7 @@ export const functions = {
   }),
   top: defineFunction({
     doc: 'The processes that use the most processor time.',
+    examples: ["salt '*' ps.top num_processes=10"],
     args: z.object({
       num_processes: arg.integer.default(5).describe('How many.'),
       interval: arg.number.default(3).describe('Seconds to measure for.'),

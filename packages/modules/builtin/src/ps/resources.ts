@@ -81,7 +81,7 @@ const partitions = (doc: string, more: (files: FileReader, path: string) => Loos
   });
 
 export const functions = {
-  virtual_memory: plain('The use of memory, in bytes.', virtualMemory),
+  virtual_memory: { ...plain('The use of memory, in bytes.', virtualMemory), examples: ["salt '*' ps.virtual_memory"] },
   swap_memory: plain('The use of swap space, in bytes.', swapMemory),
   total_physical_memory: plain('The size of memory, in bytes.', (files) => memoryIn(files)('MemTotal')),
   num_cpus: plain('How many processors the machine has.', (files) => cpuTicks(files, true).length),
@@ -97,6 +97,7 @@ export const functions = {
   }),
   cpu_percent: defineFunction({
     doc: 'How busy the processors are.',
+    examples: ["salt '*' ps.cpu_percent interval=1"],
     args: z.object({ interval: arg.number.default(0.1).describe('Seconds to measure for.'), per_cpu: perCpu }),
     async run({ interval, per_cpu }, { host }) {
       const before = cpuTicks(host.files, per_cpu);
@@ -107,12 +108,14 @@ export const functions = {
   }),
   boot_time: defineFunction({
     doc: 'When the machine started, in seconds since 1970.',
+    examples: ["salt '*' ps.boot_time '%Y-%m-%d %H:%M'"],
     args: z.object({ time_format: arg.text.optional().describe('Return text in this strftime format.') }),
     run: ({ time_format }, { host: { files } }) =>
       time_format ? formatTime(new Date(bootTime(files) * 1000), time_format) : bootTime(files),
   }),
   disk_usage: defineFunction({
     doc: 'The space of the file system that holds a path, in bytes.',
+    examples: ["salt '*' ps.disk_usage /var"],
     args: z.object({ path: arg.text.describe('The path.') }),
     run: ({ path }, { host }) => diskUsage(host.files, path),
   }),

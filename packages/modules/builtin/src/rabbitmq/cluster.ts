@@ -29,7 +29,10 @@ const doing = (verb: string, doc: string) =>
 
 export const functions = {
   status: showing('status', "The node's status, as text."),
-  cluster_status: showing('cluster_status', "The cluster's status, as text."),
+  cluster_status: {
+    ...showing('cluster_status', "The cluster's status, as text."),
+    examples: ['salt mq1 rabbitmq.cluster_status'],
+  },
   stop_app: doing('stop_app', 'Stops RabbitMQ, and leaves its Erlang node running.'),
   start_app: doing('start_app', 'Starts RabbitMQ on its Erlang node.'),
   reset: doing('reset', 'Takes a stopped node out of its cluster, and deletes all its data.'),

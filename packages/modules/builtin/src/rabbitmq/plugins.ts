@@ -24,6 +24,7 @@ export const functions = {
   }),
   list_enabled_plugins: defineNodeFunction({
     doc: 'The names of the enabled plugins, with those that others need.',
+    examples: ['salt mq1 rabbitmq.list_enabled_plugins'],
     run: (args, _, context) => enabledPlugins(context, pluginNode(args)),
   }),
   plugin_is_enabled: defineNodeFunction({
@@ -39,6 +40,7 @@ export const functions = {
   }),
   disable_plugin: defineNodeFunction({
     doc: 'Disables a plugin, and those that need it.',
+    examples: ['salt mq1 rabbitmq.disable_plugin rabbitmq_mqtt'],
     args: { name },
     run: (args, _, context) => said(context, 'Disabled', [switchPlugin(pluginNode(args), 'disable', args.name)]),
   }),

@@ -57,6 +57,7 @@ export const deletePolicy = (node: Node, { vhost, name }: Named): Step =>
 export const functions = {
   list_policies: defineNodeFunction({
     doc: "Under a virtual host's name, its policies.",
+    examples: ['salt mq1 rabbitmq.list_policies shop'],
     args: { vhost: vhost.default('/').describe('The virtual host.') },
     async run(args, node, context) {
       const policies = Array.from(await readPolicies(context, node, args.vhost), ([name, one]) => [

@@ -85,16 +85,19 @@ export const functions = {
   }),
   add_user: defineNodeFunction({
     doc: 'Adds a user, with or without a password.',
+    examples: ['salt mq1 rabbitmq.add_user worker correct-horse'],
     args: { name, password: password.optional().describe('The password.') },
     run: (args, node, context) => said(context, 'Added', addUser(node, args.name, args.password)),
   }),
   delete_user: defineNodeFunction({
     doc: 'Deletes a user.',
+    examples: ['salt mq1 rabbitmq.delete_user guest'],
     args: { name },
     run: (args, node, context) => said(context, 'Deleted', [deleteUser(node, args.name)]),
   }),
   change_password: defineNodeFunction({
     doc: "Changes a user's password.",
+    examples: ['salt mq1 rabbitmq.change_password worker correct-horse'],
     args: { name, password },
     run: (args, node, context) => said(context, 'Password Changed', [setPassword(node, args.name, args.password)]),
   }),
@@ -110,6 +113,7 @@ export const functions = {
   }),
   set_user_tags: defineNodeFunction({
     doc: "Replaces a user's tags.",
+    examples: ['salt mq1 rabbitmq.set_user_tags worker monitoring'],
     args: { name, tags: arg.strictTexts.describe('The tags, such as `monitoring`.') },
     run: (args, node, context) => said(context, 'Tag(s) set', [setTags(node, args.name, args.tags)]),
   }),
@@ -124,6 +128,7 @@ export const functions = {
   }),
   list_permissions: defineNodeFunction({
     doc: 'By user, the permissions in a virtual host.',
+    examples: ['salt mq1 rabbitmq.list_permissions shop'],
     args: { vhost },
     run: async (args, node, context) =>
       Object.fromEntries(
@@ -132,6 +137,7 @@ export const functions = {
   }),
   list_user_permissions: defineNodeFunction({
     doc: "By virtual host, a user's permissions.",
+    examples: ['salt mq1 rabbitmq.list_user_permissions worker'],
     args: { name },
     run: async (args, node, context) => Object.fromEntries(await readPermissions(context, node, args.name)),
   }),

@@ -24,6 +24,7 @@ async function queuesOf(context: Context, node: Node, vhost: string, columns: re
 export const functions = {
   list_vhosts: defineNodeFunction({
     doc: 'The names of the virtual hosts.',
+    examples: ['salt mq1 rabbitmq.list_vhosts'],
     run: (_, node, context) => readVhosts(context, node),
   }),
   vhost_exists: defineNodeFunction({
@@ -39,11 +40,13 @@ export const functions = {
   }),
   delete_vhost: defineNodeFunction({
     doc: 'Deletes a virtual host with its queues.',
+    examples: ['salt mq1 rabbitmq.delete_vhost shop'],
     args: { vhost },
     run: (args, node, context) => said(context, 'Deleted', [deleteVhost(node, args.vhost)]),
   }),
   list_queues: defineNodeFunction({
     doc: 'By the first column, the other columns of each queue in `/`.',
+    examples: ['salt mq1 rabbitmq.list_queues'],
     args: { args: columns },
     order: 'runas args',
     rest: 'args',

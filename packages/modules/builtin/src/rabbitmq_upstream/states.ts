@@ -30,7 +30,11 @@ const saved = (name: string, verb: string) =>
 
 export const states = defineResource({
   noun: 'Upstream',
-  docs: { present: 'Ensures that a federation upstream of `/` has these options, and no others.' },
+  docs: {
+    present:
+      'Ensures that a federation upstream of `/` has these options, and no others.\n\n' +
+      'The login in `uri` is on no command line, and is left out of the changes.',
+  },
   examples: [
     'north:\n  rabbitmq_upstream.present:\n    - uri: amqp://mq.north.example.com',
     'north:\n  rabbitmq_upstream.absent: []',

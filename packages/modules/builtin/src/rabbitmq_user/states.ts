@@ -58,13 +58,23 @@ function rights(node: Node, wanted: Wanted, tags: string[], held: ReadonlyMap<st
 
 export const states = defineResource({
   noun: 'User',
+  docs: {
+    present:
+      'Ensures that a RabbitMQ user exists, with the password, tags and permissions that are given.\n\n' +
+      'The `rabbitmq_` states run `rabbitmqctl` on the local node. They need a version that reads passwords ' +
+      'and `eval` from standard input, as 3.10 does.',
+  },
   examples: [
     "worker:\n  rabbitmq_user.present:\n    - password: correct-horse\n    - tags: [monitoring]\n    - perms:\n      - shop: ['^jobs', '^jobs', '.*']",
     'guest:\n  rabbitmq_user.absent: []',
   ],
   identity: { name, runas: runasArg },
   attributes: {
-    password: arg.strictText.optional().describe('Its password.'),
+    password: arg.strictText
+      .optional()
+      .describe(
+        'Its password. It must not start or end with a space, or hold a line break, since `rabbitmqctl` trims ' + 'it.',
+      ),
     force: arg.flag.optional().describe('Set the password on every run or, without one, remove it.'),
     tags: z.preprocess(wordsOf, arg.strictTexts).optional().describe('All its tags.'),
     perms: arg

@@ -35,6 +35,7 @@ function sample(items: readonly Value[], size: number, seedValue: Value): Value[
 
 const getStr = defineFunction({
   doc: 'Random text, fit for a password.',
+  examples: ["salt '*' random.get_str 32 punctuation=False"],
   args: z.object({
     length: arg.integer.default(20).describe('How many characters.'),
     chars: arg.text.optional().describe('The characters to draw from, in place of the classes below.'),
@@ -88,6 +89,7 @@ export const functions = {
   }),
   rand_int: defineFunction({
     doc: 'A random whole number.',
+    examples: ["salt '*' random.rand_int 1 100"],
     args: z.object({
       start: arg.integer.default(1).describe('The lowest.'),
       end: arg.integer.default(10).describe('The highest.'),
@@ -97,6 +99,7 @@ export const functions = {
   }),
   seed: defineFunction({
     doc: 'A number that is always the same for this minion, such as the minute of its cron job.',
+    examples: ["salt '*' random.seed 60"],
     args: z.object({
       range: arg.integer.default(10).describe('The number is from 0 to just below this.'),
       hash: arg.of('text', 'integer').default(null).describe("What to derive it from; else the minion's id."),
@@ -105,6 +108,7 @@ export const functions = {
   }),
   sample: defineFunction({
     doc: 'Some items of a list, none twice.',
+    examples: ["salt '*' random.sample '[a, b, c]' 2"],
     args: z.object({ value: arg.list(arg.value).describe('The list.'), size: arg.integer.describe('How many.'), seed }),
     run: (args) => sample(args.value, args.size, args.seed),
   }),

@@ -32,6 +32,7 @@ export const functions = {
   }),
   setenforce: defineFunction({
     doc: 'Sets the mode, now and for the next boot, and returns the one in force.',
+    examples: ['salt web1 selinux.setenforce permissive'],
     args: z.object({ mode: kernel.modeArg }),
     async run({ mode }, context) {
       await perform(context, kernel.setMode(kernel.readModes(context.host), mode));
@@ -44,6 +45,7 @@ export const functions = {
   }),
   getsebool: defineFunction({
     doc: 'The `State`, `Default` and `Description` of a boolean.',
+    examples: ['salt web1 selinux.getsebool httpd_can_network_connect'],
     args: z.object({ boolean }),
     run: async (args, context) => (await kernel.booleans(context)).get(args.boolean) ?? {},
   }),
@@ -60,6 +62,7 @@ export const functions = {
   }),
   list_semod: defineFunction({
     doc: 'Whether each module is `Enabled`.',
+    examples: ['salt web1 selinux.list_semod'],
     run: async (_, context) => Object.fromEntries(await kernel.policyModules(context)),
   }),
   getsemod: defineFunction({
@@ -96,6 +99,7 @@ export const functions = {
   }),
   fcontext_add_policy: defineFunction({
     doc: 'Adds a rule for labelling files, and returns what semanage said.',
+    examples: ["salt web1 selinux.fcontext_add_policy '/srv/www(/.*)?' sel_type=httpd_sys_content_t"],
     args: ruleArgs,
     run: (args, context) => runAll(context, labels.fcontextCommand('add', args)),
   }),
@@ -111,6 +115,7 @@ export const functions = {
   }),
   fcontext_apply_policy: defineFunction({
     doc: 'Relabels files, and returns what restorecon said with the `changes`.',
+    examples: ['salt web1 selinux.fcontext_apply_policy /srv/www recursive=True'],
     args: pathArgs,
     async run(args, context) {
       const said = await runAll(context, labels.restorecon(context.host, args.name, args.recursive, '-F'));
@@ -127,6 +132,7 @@ export const functions = {
   }),
   port_add_policy: defineFunction({
     doc: 'Gives a port a type, and returns what semanage said.',
+    examples: ['salt web1 selinux.port_add_policy tcp/8088 http_port_t'],
     args: z.object({ name, sel_type: labels.typeArg, protocol, port, sel_range: labels.rangeArg }),
     run: (args, context) => runAll(context, labels.portCommand('add', args, args.sel_type, args.sel_range)),
   }),

@@ -22,7 +22,11 @@ const ON_STORE = " Tested on a policy's store, without SELinux in the kernel.";
 const ON_PAPER = " Tested only against the output that SELinux's tools are written to give.";
 
 const mode = defineState({
-  doc: `Sets the mode, now and for the next boot. Turning SELinux on or off takes a reboot.${ON_PAPER}`,
+  doc:
+    'Sets the mode in the running kernel and in `/etc/selinux/config`.\n\n' +
+    'Turning SELinux on or off takes a reboot. Until then, `enforcing` and `permissive` fail where it is ' +
+    'off, and `disabled` means permissive.\n\n' +
+    "Tested only against the output that SELinux's tools are written to give.",
   examples: ['enforcing:\n  selinux.mode: []'],
   undoable: 'no',
   args: z.object({ name: kernel.modeArg }),
@@ -111,7 +115,9 @@ const policyModule = defineState({
     name: wordArg.describe('The module.'),
     module_state: kernel.enabledArg.default(true),
     version: arg.unsupported('semodule does not list versions', 'any'),
-    install: arg.flag.default(false).describe('Install it from `source`, with each run.'),
+    install: arg.flag
+      .default(false)
+      .describe('Install it from `source`, with each run. Put the state behind `onchanges`.'),
     source: kernel.moduleFileArg.optional(),
     remove: arg.flag.default(false).describe('Remove it.'),
   }),
@@ -134,7 +140,9 @@ const policyModule = defineState({
 });
 
 const module_install = defineState({
-  doc: `Installs a module of the policy, with each run.${ON_STORE}`,
+  doc:
+    `Installs a module of the policy, with each run.${ON_STORE}\n\n` +
+    'That takes seconds, so put it behind `onchanges`. It reports a change only if the module was missing.',
   examples: ['salt://shop/shop.pp:\n  selinux.module_install: []'],
   undoable: 'no',
   args: z.object({ name: kernel.moduleFileArg }),
@@ -156,8 +164,12 @@ const SILENT = { would: '', did: '' };
 const fileRules = defineResource({
   noun: 'File context',
   docs: {
-    present: `Adds a rule for labelling files to the policy. \`fcontext_policy_applied\` labels them.${ON_STORE}`,
-    absent: `Removes a rule for labelling files, if it has the parts that are given.${ON_STORE}`,
+    present:
+      `Adds a rule for labelling files to the policy. \`fcontext_policy_applied\` labels them.${ON_STORE}\n\n` +
+      'A rule that has another type is changed. To label one file, give `selinux` to `file.managed`.',
+    absent:
+      `Removes a rule for labelling files, if it has the parts that are given.${ON_STORE}\n\n` +
+      'A rule that the policy itself defines cannot be removed.',
   },
   examples: [
     '/srv/www(/.*)?:\n  selinux.fcontext_policy_present:\n    - sel_type: httpd_sys_content_t',

@@ -15,6 +15,7 @@ const userArgs = z.object({ name: userNameArg });
 const ageSetter = (age: Age) =>
   defineFunction({
     doc: `Sets \`${AGES[age].field}\` in the user's shadow entry, and returns whether that worked.`,
+    examples: [`salt web1 shadow.set_${age} kim ${age === 'date' || age === 'expire' ? 23_000 : 30}`],
     args: z.object({ name: userNameArg, [age]: fieldArg.describe(AGES[age].doc) }),
     run: (args, context) => succeeds(context, ...setAges(String(args.name), { [age]: args[age] })),
   });
@@ -36,6 +37,7 @@ const ofAccounts = takingRoot({
   }),
   set_password: defineFunction({
     doc: "Sets the user's password hash, and returns whether that worked.",
+    examples: ["salt web1 shadow.set_password kim '$6$abc$RSK0aU0mZfXGQm1h'"],
     args: userArgs.extend({
       password: fieldArg.describe('The hash, as `shadow.gen_password` gives one.'),
       use_usermod: arg.ignored(false, true),
@@ -43,8 +45,14 @@ const ofAccounts = takingRoot({
     run: ({ name, password }, context) => succeeds(context, setHash(name, password)),
   }),
   del_password: action("Empties the user's password, so that none is asked for.", deletePassword),
-  lock_password: action("Locks the user's password.", (user) => setLock(user, true)),
-  unlock_password: action("Unlocks the user's password.", (user) => setLock(user, false)),
+  lock_password: {
+    ...action("Locks the user's password.", (user) => setLock(user, true)),
+    examples: ['salt web1 shadow.lock_password kim'],
+  },
+  unlock_password: {
+    ...action("Unlocks the user's password.", (user) => setLock(user, false)),
+    examples: ['salt web1 shadow.unlock_password kim'],
+  },
 });
 
 export const functions = {
@@ -52,6 +60,7 @@ export const functions = {
   default_hash: defineFunction({ doc: 'The hash of an account that has no password.', run: () => '!' }),
   gen_password: defineFunction({
     doc: 'Hashes a password for /etc/shadow.',
+    examples: ['salt web1 shadow.gen_password correct-horse'],
     args: z.object({
       password: arg.text.describe('The password in clear text.'),
       crypt_salt: arg.text.optional().describe('The salt, which is random by default.'),

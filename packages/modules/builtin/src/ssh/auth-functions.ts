@@ -96,6 +96,7 @@ export const functions = {
   }),
   set_auth_key_from_file: defineFunction({
     doc: 'Authorizes the keys in a file, and answers as `ssh.set_auth_key` does.',
+    examples: ['salt web1 ssh.set_auth_key_from_file kim salt://keys/kim.pub'],
     args: sourceArgs,
     run: async (args, context) => setKeys(context, args, await sourceKeys(context, args)),
   }),
@@ -106,6 +107,7 @@ export const functions = {
   }),
   rm_auth_key_from_file: defineFunction({
     doc: 'Removes the authorized keys that a file lists.',
+    examples: ['salt web1 ssh.rm_auth_key_from_file kim salt://keys/old.pub'],
     args: sourceArgs,
     run: async (args, context) => removeKeys(context, args, await sourceKeys(context, args)),
   }),

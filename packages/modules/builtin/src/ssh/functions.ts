@@ -19,12 +19,14 @@ const orNone = <T>(items: T[]): T[] | null => (items.length > 0 ? items : null);
 export const functions = {
   get_known_host_entries: defineFunction({
     doc: "A host's entries in a known_hosts file, or None.",
+    examples: ['salt web1 ssh.get_known_host_entries deploy git.example.com'],
     args: z.object({ user, hostname, config, port, fingerprint_hash_type }),
     run: (args, context) =>
       orNone(known.knownKeys(requireFile(context, args).file.lines, args, args.fingerprint_hash_type)),
   }),
   recv_known_host_entries: defineFunction({
     doc: 'The keys that a host offers, or None.',
+    examples: ['salt web1 ssh.recv_known_host_entries git.example.com'],
     args: z.object({ hostname, enc, port, hash_known_hosts: arg.ignored(true, false), timeout, fingerprint_hash_type }),
     run: async (args, { host }) => orNone(await known.scanHost(host.commands, args)),
   }),
@@ -39,6 +41,7 @@ export const functions = {
   }),
   set_known_host: defineFunction({
     doc: "Adds a host's key to a known_hosts file: the one that is given, or else those that the host offers.",
+    examples: ['salt web1 ssh.set_known_host deploy git.example.com enc=ed25519'],
     args: argsInOrder('user hostname fingerprint key port enc config', { ...known.hostKeyArgs.shape, hostname }),
     async run(args, context) {
       const keyFile = requireFile(context, args);
@@ -51,6 +54,7 @@ export const functions = {
   }),
   rm_known_host: defineFunction({
     doc: "Removes a host's keys from a known_hosts file.",
+    examples: ['salt web1 ssh.rm_known_host deploy git.example.com'],
     args: z.object({ user, hostname, config, port }),
     async run(args, context) {
       const keyFile = requireFile(context, args);
@@ -62,6 +66,7 @@ export const functions = {
   }),
   host_keys: defineFunction({
     doc: "This machine's host keys, by names such as `rsa` and `rsa.pub`.",
+    examples: ['salt web1 ssh.host_keys private=False'],
     args: z.object({
       keydir: arg.text.default('/etc/ssh').describe('The folder that holds them.'),
       private: arg.flag.default(true).describe('Include the private keys.'),

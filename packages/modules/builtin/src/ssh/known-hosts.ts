@@ -28,8 +28,15 @@ export const placeArgs = {
 
 export const hostKeyArgs = z.object({
   ...placeArgs,
-  fingerprint: lineArg.optional().describe('The fingerprint that the key offered by the host must have.'),
-  key: arg.text.optional().describe('The key itself, so that the host is not asked. It needs `enc`.'),
+  fingerprint: lineArg
+    .optional()
+    .describe(
+      'Store only the offered key that has this fingerprint. `SHA256:...`, as `ssh-keygen -l` prints it, is ' +
+        'accepted.',
+    ),
+  key: arg.text
+    .optional()
+    .describe('The key itself, so that the host is not asked. It needs `enc`, and wins over `fingerprint`.'),
   enc: arg.text.optional().describe('The type of the key.'),
   hash_known_hosts: arg.flag.default(true).describe("Write a hash in place of the host's name."),
   timeout: arg.integer.default(5).describe('How many seconds to wait for the host.'),

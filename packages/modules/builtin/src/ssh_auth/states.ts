@@ -124,7 +124,11 @@ function planManaged({ user, source }: AuthArgs, { keyFile, lines, keys }: AuthF
 
 export const states = {
   present: defineState({
-    doc: "Adds a key to a user's authorized_keys, or corrects its type, options and comment.",
+    doc:
+      "Adds a key to a user's authorized_keys, or corrects its type, options and comment.\n\n" +
+      'As root, it follows no symbolic link out of a folder that another user can change. If `~/.ssh` or the ' +
+      'file is such a link, the state fails and names it.\n\n' +
+      'Where `restorecon` is installed, a new file and its new folders are labelled for SELinux.',
     examples: ['kim-keys:\n  ssh_auth.present:\n    - user: kim\n    - source: salt://keys/kim.pub'],
     undoable: 'yes',
     args: authArgs,

@@ -5,7 +5,10 @@ import * as known from '../ssh/known-hosts.ts';
 import { findUser } from '../user/name-service.ts';
 
 const present = defineState({
-  doc: "Adds a host's key to a known_hosts file: the one that is given, or else those that the host offers.",
+  doc:
+    "Adds a host's key to a known_hosts file: the one that is given, or else those that the host offers.\n\n" +
+    'Asking the host needs `ssh-keyscan`. A new `/etc/ssh/ssh_known_hosts` has mode 0644. Symbolic links ' +
+    'and SELinux labels are treated as in `ssh_auth.present`.',
   examples: [
     'git.example.com:\n  ssh_known_hosts.present:\n    - user: deploy\n    - fingerprint: SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU',
   ],
@@ -42,7 +45,10 @@ const present = defineState({
 });
 
 const absent = defineState({
-  doc: "Removes a host's keys from a known_hosts file.",
+  doc:
+    "Removes a host's keys from a known_hosts file.\n\n" +
+    'Other names on the same line stay, and no `.old` file is left. Lines with wildcards, `@revoked` or ' +
+    '`@cert-authority` are never matched.',
   examples: ['git.example.com:\n  ssh_known_hosts.absent:\n    - user: deploy'],
   undoable: 'yes',
   args: z.object({ name: known.hostnameArg, ...known.placeArgs }),

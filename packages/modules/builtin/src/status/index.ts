@@ -96,6 +96,7 @@ const reading = (doc: string, read: Reading) => defineFunction({ doc, run: (_arg
 
 const diskusage = defineFunction({
   doc: 'The `total` and `available` bytes of file systems.',
+  examples: ["salt '*' status.diskusage / /var"],
   args: z.object({
     args: arg.list(arg.text).describe('Paths, and globs of file system types. Without any, all that have a size.'),
   }),
@@ -114,7 +115,12 @@ const diskusage = defineFunction({
 });
 
 export const functions = {
-  ...Object.fromEntries(Object.entries(READINGS).map(([name, [doc, read]]) => [name, reading(doc, read)])),
+  ...Object.fromEntries(
+    Object.entries(READINGS).map(([name, [doc, read]]) => [
+      name,
+      { ...reading(doc, read), examples: [`salt '*' status.${name}`] },
+    ]),
+  ),
   all_status: reading(`The results of ${Object.keys(READINGS).join(', ')}, by name.`, async (host) => {
     const results = Object.entries(READINGS).map(async ([name, [, read]]) => [name, await read(host)]);
     return Object.fromEntries(await Promise.all(results));
@@ -130,6 +136,7 @@ export const functions = {
   }),
   pid: defineFunction({
     doc: 'The ids of the processes whose command lines match, one a line.',
+    examples: ["salt '*' status.pid 'nginx: master'"],
     args: z.object({ sig: arg.text.describe('A regular expression.') }),
     run({ sig }, { host }) {
       const pattern = compileRegex(sig);
@@ -139,6 +146,7 @@ export const functions = {
   }),
   time: defineFunction({
     doc: "The machine's local time.",
+    examples: ["salt '*' status.time '%H:%M'"],
     args: z.object({ format: arg.text.default('%A, %d. %B %Y %I:%M%p').describe('As for strftime.') }),
     run: ({ format }) => formatTime(new Date(), format),
   }),

@@ -37,15 +37,20 @@ export const functions = {
   start: switching('start', 'Starts'),
   stop: switching('stop', 'Stops'),
   restart: switching('restart', 'Restarts'),
-  add: ofGroup('add', 'Takes on a program or group that `supervisord.reread` has found.'),
+  add: {
+    ...ofGroup('add', 'Takes on a program or group that `supervisord.reread` has found.'),
+    examples: ['salt web1 supervisord.add worker'],
+  },
   remove: ofGroup('remove', 'Drops a program or group that is stopped.'),
   reread: defineFunction({
     doc: 'Has the daemon read its config, and returns what differs. No program is touched.',
+    examples: ['salt web1 supervisord.reread'],
     args: z.object(placeArgs),
     run: (args, context) => say(context, args, 'reread'),
   }),
   update: defineFunction({
     doc: 'Has the daemon read its config, and add, remove and restart what differs.',
+    examples: ['salt web1 supervisord.update'],
     args: z.object({ ...placeArgs, name: processArg.optional() }),
     run: (args, context) => say(context, args, 'update', ...(args.name ? [groupOf(args.name)] : [])),
   }),
@@ -74,6 +79,7 @@ export const functions = {
   }),
   custom: defineFunction({
     doc: 'Runs any command of supervisorctl, and returns its words.',
+    examples: ["salt web1 supervisord.custom 'tail worker stderr'"],
     args: z.object({ command: arg.text.describe('The command, with its arguments.'), ...placeArgs }),
     run: (args, context) => say(context, args, splitWords(args.command).join(' ')),
   }),

@@ -111,7 +111,9 @@ const reversal: Reversal<Subject & Partial<Wish>, unknown, string[] | null> = {
 
 const running = (restartsByDefault: boolean) =>
   defineState({
-    doc: "Ensures that a program or group of Supervisor's runs. It is added if need be, and `watch` restarts it.",
+    doc:
+      "Ensures that a program or group of Supervisor's runs. It is added if need be, and `watch` restarts it.\n\n" +
+      'A program that keeps dying fails the state, and so does a daemon that cannot be reached.',
     examples: ['worker:\n  supervisord.running:\n    - update: True'],
     reversal,
     args: z.object({
@@ -119,7 +121,12 @@ const running = (restartsByDefault: boolean) =>
       restart: arg.flag
         .default(restartsByDefault)
         .describe('Restart it on every run. With False, not even on `watch`.'),
-      update: arg.flag.default(false).describe('First run `supervisorctl update`, which applies all changed config.'),
+      update: arg.flag
+        .default(false)
+        .describe(
+          'First run `supervisorctl update`, which applies the changed config of all programs. A preview cannot ' +
+            'see that.',
+        ),
       ...placeArgs,
     }),
     inspect,

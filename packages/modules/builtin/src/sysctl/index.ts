@@ -30,7 +30,7 @@ const value = arg
     (given) => given !== null && typeof given !== 'boolean' && !/[\r\n\0]/.test(str(given)),
     'must be a number or one line of text',
   )
-  .describe('The value, as the kernel prints it.');
+  .describe('The value, as the kernel prints it. Another spelling is set again on every run.');
 const config = arg.text
   .optional()
   .describe('The file that keeps the value over a restart. See `sysctl.default_config`.');
@@ -96,7 +96,9 @@ function planSetting({ name: key, value: given }: Setting, { file, running, lack
 
 export const states = {
   present: defineState({
-    doc: 'Sets a kernel parameter, now and in a config file.',
+    doc:
+      'Sets a kernel parameter, now and in a config file.\n\n' +
+      'The kernel gets it first, so a value that it refuses is not stored. It is tested against files on a tmpfs.',
     examples: ['vm.swappiness:\n  sysctl.present:\n    - value: 10'],
     args: z.object({ name, value, config }),
     inspect,
@@ -128,6 +130,7 @@ export const functions = {
   }),
   show: defineFunction({
     doc: 'All kernel parameters.',
+    examples: ["salt '*' sysctl.show"],
     args: z.object({ config_file: arg.text.optional().describe('List those in this file instead.') }),
     async run({ config_file }, { host }) {
       const text = config_file
@@ -139,6 +142,7 @@ export const functions = {
   }),
   assign: defineFunction({
     doc: 'Sets a kernel parameter until the next restart.',
+    examples: ["salt '*' sysctl.assign vm.swappiness 10"],
     args: z.object({ name, value }),
     async run(args, context) {
       const lack = missing(context.host.files, args.name);
@@ -149,6 +153,7 @@ export const functions = {
   }),
   persist: defineFunction({
     doc: 'Sets a kernel parameter, now and in a config file. Returns `Updated` or `Already set`.',
+    examples: ["salt '*' sysctl.persist vm.swappiness 10"],
     args: z.object({ name, value, config }),
     async run(args, context) {
       const { steps, unmet } = planSetting(args, inspect(args, context));

@@ -124,7 +124,9 @@ const reversal = itemsReversal<{ name: string }, { text?: string }>({
 });
 
 const present = defineState({
-  doc: 'Sets an attribute under /sys until the next boot. Of a list of choices, the one in brackets counts.',
+  doc:
+    'Sets an attribute under /sys until the next boot. Of a list of choices, the one in brackets counts.\n\n' +
+    'A path that leads out of `/sys` is refused. It is tested against files on a tmpfs.',
   examples: ['kernel/mm/transparent_hugepage/enabled:\n  sysfs.present:\n    - value: never'],
   reversal,
   args: z.object({ name: key, value, config: arg.ignored() }),

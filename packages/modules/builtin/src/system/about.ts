@@ -27,7 +27,10 @@ const clock = (doc: string, format: string): FunctionDefinition =>
 export const functions = {
   get_system_time: clock('The time, as `01:30:00 PM`.', '%I:%M:%S %p'),
   get_system_date: clock('The date, as `Mon 01/31/2028`.', '%a %m/%d/%Y'),
-  get_system_date_time: clock('The date and the time, as `2028-01-31 13:30:00`.', '%Y-%m-%d %H:%M:%S'),
+  get_system_date_time: {
+    ...clock('The date and the time, as `2028-01-31 13:30:00`.', '%Y-%m-%d %H:%M:%S'),
+    examples: ["salt '*' system.get_system_date_time"],
+  },
 
   get_computer_desc: defineFunction({
     doc: '`PRETTY_HOSTNAME` of `/etc/machine-info`, or false if there is none.',

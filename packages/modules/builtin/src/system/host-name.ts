@@ -11,6 +11,7 @@ const renamedIn = (hosts: Buffer, old: string, name: string): Buffer =>
 export const functions = {
   get_computer_name: defineFunction({
     doc: "The machine's host name.",
+    examples: ["salt '*' system.get_computer_name"],
     run: (_args, { host }) => host.network.hostName(),
   }),
 

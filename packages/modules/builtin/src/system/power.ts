@@ -9,7 +9,10 @@ const timeArgs = z.object({
     .refine((text) => /^(now|\+?\d{1,6}|([01]?\d|2[0-3]):[0-5]\d)$/.test(text), 'must be minutes, or a time as HH:MM')
     .meta({ type: 'text' })
     .optional()
-    .describe('In how many minutes, or at which time of day; else now.'),
+    .describe(
+      'In how many minutes, or at which time of day; else now. Write a time as `"\'23:30\'"`, since YAML reads ' +
+        'it as 1410.',
+    ),
 });
 
 const whenOf = (time?: string): string => (time === undefined || time === '0' ? 'now' : time);
@@ -51,6 +54,7 @@ export const functions = {
   halt: defineFunction({ doc: 'Halts the machine.', run: (_args, context) => bringDown(context, ['halt']) }),
   poweroff: defineFunction({
     doc: 'Turns the machine off.',
+    examples: ['salt web1 system.poweroff'],
     run: (_args, context) => bringDown(context, ['poweroff']),
   }),
   init: defineFunction({

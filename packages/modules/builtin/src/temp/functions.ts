@@ -24,6 +24,9 @@ const temporary = (noun: string, make: (files: FileWriter, path: string) => void
   });
 
 export const functions = {
-  file: temporary('file', (files, path) => files.replace(path, '', { mode: 0o600 })),
+  file: {
+    ...temporary('file', (files, path) => files.replace(path, '', { mode: 0o600 })),
+    examples: ['salt web1 temp.file suffix=.sql'],
+  },
   dir: temporary('folder', (files, path) => files.makeDirectory(path, { mode: 0o700 })),
 };

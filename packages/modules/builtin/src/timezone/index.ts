@@ -58,7 +58,10 @@ const setClock = (clock: Clock, adjtime: TextFile): Step =>
 
 export const states = {
   system: defineState({
-    doc: "Sets the machine's time zone, and whether its hardware clock is taken to run in UTC.",
+    doc:
+      "Sets the machine's time zone, and whether its hardware clock is taken to run in UTC.\n\n" +
+      'It changes the link `/etc/localtime`, `/etc/timezone` if there is one, and the last line of ' +
+      '`/etc/adjtime`. It neither calls `timedatectl` nor sets the hardware clock.',
     examples: ['Europe/Lisbon:\n  timezone.system: []'],
     undoable: 'yes',
     args: z.object({ name: zoneArg, utc: arg.flag.default(true).describe('The hardware clock runs in UTC.') }),
@@ -91,6 +94,7 @@ const fromDate = (doc: string, format: string) =>
 export const functions = {
   get_zone: defineFunction({
     doc: "The name of the machine's time zone.",
+    examples: ["salt '*' timezone.get_zone"],
     run: (_, { host: { files } }) => linkedZone(files) ?? recordedZone(files) ?? 'UTC',
   }),
   get_zonecode: fromDate('The abbreviation of the time zone, such as WET.', '+%Z'),
@@ -101,6 +105,7 @@ export const functions = {
   }),
   zone_compare: defineFunction({
     doc: "Whether this is the machine's time zone.",
+    examples: ["salt '*' timezone.zone_compare Europe/Lisbon"],
     args: z.object({ timezone: zoneArg }),
     run: ({ timezone }, { host }) => isZone(host.files, timezone),
   }),

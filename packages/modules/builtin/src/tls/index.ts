@@ -102,7 +102,10 @@ function altNameText(name: string): string {
 }
 
 const cert_info = defineFunction({
-  doc: "A certificate's subject, issuer, fingerprint, names and times, which are seconds since 1970.",
+  doc:
+    "A certificate's subject, issuer, fingerprint, names and times, which are seconds since 1970.\n\n" +
+    '`extensions` has only `basicConstraints`, `subjectKeyIdentifier` and `subjectAltName`. ' +
+    '`x509.read_certificate` has them all.',
   examples: ["salt 'www1' tls.cert_info /etc/pki/www.crt"],
   args: z.object({
     cert: source('The certificate'),

@@ -7,7 +7,12 @@ import { userReversal } from './reversal.ts';
 import { failure } from './tools.ts';
 
 const absent = defineState({
-  doc: "Removes a user, and with it the user's own group if nobody else is in it.",
+  doc:
+    "Removes a user, and with it the user's own group if nobody else is in it.\n\n" +
+    'With `purge`, the state fails if the home is left behind, or lies behind a symbolic link that another ' +
+    'user planted.\n\n' +
+    '`purge` with `force` is refused for a home directly in `/`, `/usr` or `/var` that the user does not ' +
+    'own, such as `/var/www`. `userdel` would remove it.',
   examples: ['kim:\n  user.absent:\n    - purge: true'],
   args: z.object({
     name: userNameArg,

@@ -23,18 +23,30 @@ export const userNameArg = accountName.describe("The user's name.");
 export const newUserArgs = z.object({
   name: userNameArg,
   uid: arg.integer.optional().describe('The user id. A new user gets the next free one by default.'),
-  gid: accountName.optional().describe('The primary group, by name or number.'),
+  gid: accountName
+    .optional()
+    .describe(
+      'The primary group, by name or number. When it changes, the user stays in the old one only if `groups` ' +
+        'lists it.',
+    ),
   groups: namesIfGiven.describe('The other groups, which must exist.'),
   home: fieldArg.optional().describe('The home folder.'),
   shell: fieldArg.optional().describe('The login shell.'),
   unique: arg.flag.default(true).describe('Refuse a uid that another user has.'),
   system: arg.flag.default(false).describe('Give a new user a uid from the range for system accounts.'),
-  fullname: gecosPartArg.optional().describe('The full name.'),
+  fullname: gecosPartArg
+    .optional()
+    .describe('The full name. Like the room and phone numbers, it must not hold a comma.'),
   roomnumber: gecosPartArg.optional().describe('The room number.'),
   workphone: gecosPartArg.optional().describe('The phone number at work.'),
   homephone: gecosPartArg.optional().describe('The phone number at home.'),
   other: fieldArg.optional().describe('The rest of the comment field.'),
-  createhome: arg.flag.default(true).describe('Create the home folder if it is missing.'),
+  createhome: arg.flag
+    .default(true)
+    .describe(
+      'Create the home folder if it is missing. That is not reported as a change, and `/nonexistent` is ' +
+        'never created.',
+    ),
   loginclass: arg.ignored(),
   nologinit: arg.flag.default(false).describe('Leave a new user out of the lastlog and faillog databases.'),
   usergroup: arg.flag.optional().describe('Whether the primary group bears the name of the user.'),

@@ -28,10 +28,17 @@ export const presentArgs = argsInOrder(PRESENT_ORDER, {
   allow_uid_change: arg.flag.default(false).describe('Let the uid of an existing user change.'),
   allow_gid_change: arg.flag.default(false).describe('Let the primary group of an existing user change.'),
   password: arg.text.optional().describe('The password hash, or with `hash_password` the password.'),
-  hash_password: arg.flag.default(false).describe('`password` is clear text, to be hashed with SHA-512 crypt.'),
+  hash_password: arg.flag
+    .default(false)
+    .describe(
+      '`password` is clear text, to be hashed with SHA-512 crypt. A hash that already fits is kept. Checking ' +
+        'another scheme, such as yescrypt, needs `perl` or `python3`.',
+    ),
   enforce_password: arg.flag.default(true).describe('Set the password again when the user has another.'),
   empty_password: arg.flag.default(false).describe('Ask for no password at all. This wins over `password`.'),
-  password_lock: arg.flag.optional().describe('Whether the password is locked.'),
+  password_lock: arg.flag
+    .optional()
+    .describe('Whether the password is locked. An account that has no password stays locked.'),
   date: days('date'),
   mindays: days('mindays'),
   maxdays: days('maxdays'),

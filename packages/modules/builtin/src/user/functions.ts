@@ -49,13 +49,16 @@ const gecosSetter = (field: keyof Gecos) =>
 
 export const functions = takingRoot({
   info: defineFunction({
-    doc: "The user's ids, groups, home, shell and comment field; an empty mapping for an unknown user.",
+    doc:
+      "The user's ids, groups, home, shell and comment field; an empty mapping for an unknown user.\n\n" +
+      'For a name that is not local, it fails while a directory of accounts, such as LDAP, gives no answer.',
     examples: ["salt '*' user.info kim"],
     args: lookupArgs,
     run: async ({ name }, context) => (await userInfo(context, name)) ?? {},
   }),
   getent: defineFunction({
     doc: 'The `user.info` of every user.',
+    examples: ["salt '*' user.getent"],
     args: z.object({ refresh: arg.flag.default(false).describe('Makes no difference: the answer is always fresh.') }),
     async run(_, context) {
       const users: UserInfo[] = [];
@@ -68,10 +71,12 @@ export const functions = takingRoot({
   }),
   list_users: defineFunction({
     doc: 'The sorted names of all users.',
+    examples: ["salt '*' user.list_users"],
     run: async (_, { host }) => sortedNames(await listedNames(host, 'passwd')),
   }),
   list_groups: defineFunction({
     doc: "The sorted names of the user's groups.",
+    examples: ["salt '*' user.list_groups kim"],
     args: lookupArgs,
     run: async ({ name }, context) => (await userInfo(context, name))?.groups ?? [],
   }),
@@ -94,6 +99,7 @@ export const functions = takingRoot({
   }),
   delete: defineFunction({
     doc: 'Removes a user, and returns whether that worked.',
+    examples: ['salt web1 user.delete kim remove=True'],
     args: userArgs.extend({
       remove: arg.flag.default(false).describe('Remove the home folder too.'),
       force: forceArg,
@@ -108,9 +114,13 @@ export const functions = takingRoot({
   rename: setter('Gives a user another name.', 'new_name', accountName.describe('The new name.'), '-l'),
   chuid: setter("Sets the user's id.", 'uid', arg.integer.describe('The new id.'), '-u'),
   chgid: setter("Sets the user's primary group.", 'gid', accountName.describe('The group, by name or number.'), '-g'),
-  chshell: setter("Sets the user's login shell.", 'shell', fieldArg.describe('The path of the shell.'), '-s'),
+  chshell: {
+    ...setter("Sets the user's login shell.", 'shell', fieldArg.describe('The path of the shell.'), '-s'),
+    examples: ['salt web1 user.chshell kim /bin/bash'],
+  },
   chhome: defineFunction({
     doc: "Sets the user's home folder.",
+    examples: ['salt web1 user.chhome kim /srv/kim persist=True'],
     args: userArgs.extend({
       home: fieldArg.describe('The new folder.'),
       persist: arg.flag.default(false).describe('Move the old folder there.'),
@@ -123,6 +133,7 @@ export const functions = takingRoot({
   }),
   chgroups: defineFunction({
     doc: "Sets the user's groups besides the primary one.",
+    examples: ['salt web1 user.chgroups kim adm,deploy append=True'],
     args: userArgs.extend({
       groups: accountNames.describe('The groups.'),
       append: arg.flag.default(false).describe('Keep the groups that the user has.'),

@@ -137,7 +137,15 @@ function changesSince(facts: UserFacts, after: LooseRecord): LooseRecord {
 }
 
 const present = defineState({
-  doc: 'Creates a user, and keeps the ids, groups, home, shell, comment field and password that are given.',
+  doc:
+    'Creates a user, and keeps the ids, groups, home, shell, comment field and password that are given.\n\n' +
+    "It needs shadow-utils, and does not work with BusyBox's `adduser`. A password hash reaches `chpasswd` " +
+    "on standard input, never on a command line. When a tool fails, its own message is in the state's " +
+    '`warnings`.\n\n' +
+    'A home is not made or moved through a symbolic link that another user planted.\n\n' +
+    'While a directory of accounts (LDAP, SSSD, winbind or NIS) gives no answer, a name that is not local ' +
+    'is not taken for missing. The `user`, `group`, `cron` and `ssh_auth` states fail for that name. An ' +
+    'answer from the cache of a running SSSD counts.',
   examples: ['kim:\n  user.present:\n    - shell: /bin/bash\n    - groups: [adm]'],
   args: presentArgs,
   inspect,

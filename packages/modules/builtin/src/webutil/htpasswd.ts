@@ -25,7 +25,10 @@ export const userArgs = {
   opts: arg.text
     .refine((text) => /^-?([mBdsp25]*)([Cr] ?\d+)?$/.test(text), 'must be the letters of a hash, such as B or BC10')
     .default('')
-    .describe("htpasswd's letters for the hash: `B` is bcrypt, and `BC10` that with a cost."),
+    .describe(
+      "htpasswd's letters for the hash: `B` is bcrypt, and `BC10` that with a cost. Other letters are " +
+        'refused, since `c` would empty the file.',
+    ),
   runas: textOrNothing.describe('The user to run htpasswd as.'),
 };
 

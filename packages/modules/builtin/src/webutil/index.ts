@@ -13,6 +13,7 @@ export const functions = {
   }),
   userdel: defineFunction({
     doc: 'Removes a user from an htpasswd file.',
+    examples: ['salt web1 webutil.userdel /etc/apache2/users bob'],
     args: z.object({
       pwfile,
       user,
@@ -23,6 +24,7 @@ export const functions = {
   }),
   verify: defineFunction({
     doc: "Returns whether this is the user's password.",
+    examples: ['salt web1 webutil.verify /etc/apache2/users kim s3cret'],
     args: z.object(userArgs),
     run: verify,
   }),
@@ -37,7 +39,10 @@ const added = (name: string, verb: string) => ({
 const { present, absent } = defineResource({
   noun: 'User',
   docs: {
-    present: 'Ensures that an htpasswd file has a user.',
+    present:
+      'Ensures that an htpasswd file has a user.\n\n' +
+      'A user who is there keeps the old password, unless `update` or `force` is given. `htpasswd` gets the ' +
+      'password on standard input.',
     absent: 'Ensures that an htpasswd file does not have a user.',
   },
   examples: [

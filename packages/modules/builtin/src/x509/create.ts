@@ -142,7 +142,7 @@ const encode_certificate = defineFunction({
 });
 
 const encode_private_key = defineFunction({
-  doc: 'A private key in another encoding, or with another passphrase.',
+  doc: 'A private key in another encoding, or with another passphrase. The master keeps the result with the ' + 'job.',
   args: z.object({
     private_key: source('The key'),
     encoding: keyEncoding,

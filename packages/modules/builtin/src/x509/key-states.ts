@@ -81,7 +81,12 @@ export const keepKey = (args: KeyArgs, context: ApplyContext, isPreview: boolean
 
 const private_key_managed = defineRehearsed(
   {
-    doc: 'Ensures that a file holds a private key. A change of encoding, or a first passphrase, keeps the key.',
+    doc:
+      'Ensures that a file holds a private key. A change of encoding, or a first passphrase, keeps the key.\n\n' +
+      'A key of another `algo` or `keysize` than is stated is replaced. Where neither is stated, a key of ' +
+      'any kind is kept. A file that is no key, or that `passphrase` does not open, fails the state unless ' +
+      'it has `overwrite`.\n\n' +
+      'The key is never reported.',
     examples: [
       '/etc/pki/www.key:\n  x509.private_key_managed:\n    - algo: ec\n    - group: www-data\n    - mode: 640',
     ],
@@ -92,7 +97,10 @@ const private_key_managed = defineRehearsed(
 
 const pem_managed = defineRehearsed(
   {
-    doc: 'Ensures that a file holds these PEM entries, with their line ends put right.',
+    doc:
+      'Ensures that a file holds these PEM entries, with their line ends put right.\n\n' +
+      'Every entry of `text` is written. A file with a private key gets mode 0600 if it is new, and is ' +
+      'otherwise closed to others.',
     examples: ['/etc/pki/ca.crt:\n  x509.pem_managed:\n    - text: /srv/shared/ca.crt'],
     args: argsInOrder('name text', { ...fileArgs, text: source('The entries') }),
   },

@@ -76,12 +76,14 @@ export const functions = {
   }),
   read_certificates: defineFunction({
     doc: 'The same for each of several files, by path.',
+    examples: ["salt www1 x509.read_certificates '/etc/pki/*.crt'"],
     args: z.object({ glob_path }),
     run: (args, { host: { files } }) =>
       eachFile(files, args.glob_path, (path) => describeCertificate(certificateAt(files, path))),
   }),
   read_csr: defineFunction({
     doc: "A certificate signing request's subject, key and extensions.",
+    examples: ['salt www1 x509.read_csr /etc/pki/www.csr'],
     args: z.object({ csr: source('The request') }),
     run(args, { host }) {
       const request = csrFormat.read(sourceBytes(host.files, args.csr));
@@ -90,6 +92,7 @@ export const functions = {
   }),
   read_crl: defineFunction({
     doc: "A revocation list's issuer, times, entries and extensions.",
+    examples: ['salt www1 x509.read_crl /etc/pki/ca.crl'],
     args: z.object({ crl }),
     run(args, { host }) {
       const list = crlFormat.read(sourceBytes(host.files, args.crl));
@@ -110,7 +113,9 @@ export const functions = {
     },
   }),
   get_pem_entry: defineFunction({
-    doc: 'The first PEM entry of a file or a text, with its line ends put right.',
+    doc:
+      'The first PEM entry of a file or a text, with its line ends put right. The master keeps the result ' +
+      'with the job, even if it is a key.',
     args: z.object({
       text: source('The entries'),
       pem_type: arg.text.optional().describe('The kind of entry, such as `CERTIFICATE`.'),
@@ -130,6 +135,7 @@ export const functions = {
   }),
   get_public_key: defineFunction({
     doc: 'The public key of a key, certificate or request, as PEM.',
+    examples: ['salt www1 x509.get_public_key /etc/pki/www.key'],
     args: z.object({ key: anyKey, passphrase: passphrase('a private key'), asObj: arg.ignored(false) }),
     run: (args, { host }) => publicPem(anyKeyIn(sourceBytes(host.files, args.key), args.passphrase)),
   }),
@@ -141,11 +147,13 @@ export const functions = {
   }),
   expired: defineFunction({
     doc: 'Whether a certificate has `expired`, with its `cn` and `path`.',
+    examples: ['salt www1 x509.expired /etc/pki/www.crt'],
     args: z.object({ certificate }),
     run: (args, { host }) => expiry(host.files, args.certificate, 0, 'expired'),
   }),
   will_expire: defineFunction({
     doc: 'Whether a certificate `will_expire` within some days, with its `cn` and `path`.',
+    examples: ['salt www1 x509.will_expire /etc/pki/www.crt days=30'],
     args: z.object({ certificate, days: arg.number.describe('How many days from now.') }),
     run: (args, { host }) => ({
       check_days: args.days,
@@ -171,6 +179,7 @@ export const functions = {
   }),
   verify_signature: defineFunction({
     doc: 'Whether a certificate is signed by a key, by default its own. Its times and its chain are not checked.',
+    examples: ['salt www1 x509.verify_signature /etc/pki/www.crt /etc/pki/ca.crt'],
     args: z.object({
       certificate,
       signing_pub_key: anyKey.optional(),

@@ -132,7 +132,17 @@ function signForPeer(context: Context, policy: Mapping, given: Mapping): Cert {
 const sign_remote_certificate = defineFunction({
   doc:
     'Signs a certificate for the minion that calls this through `peer`, under a signing policy. ' +
-    'Returns `data`, which is the certificate, and a list of `errors`.',
+    'Returns `data`, which is the certificate, and a list of `errors`.\n\n' +
+    "Only the public key leaves the caller. The policy's settings win over the request's, and the caller " +
+    "chooses what the policy leaves open. `nameConstraints` in the CA's own certificate limits the names.\n\n" +
+    "The policy's `minions` is matched against the caller's id as the master knows it. Without it, every " +
+    'minion that `peer` admits may use the policy. A compound target on grains or pillar is judged by the ' +
+    'master, and the CA needs `match.compound_matches` in `peer_run`. A minion can set its own grains, so ' +
+    'prefer ids or pillar.\n\n' +
+    'A request cannot name a file of the CA, a signing key or a `copypath`. It cannot choose `sha1`, or ' +
+    "outlast the policy's `days_valid`. It cannot make a CA, unless the policy's `basicConstraints` does. " +
+    'A policy that other minions use cannot hold sealed values.\n\n' +
+    'A stock Salt minion at either end needs `x509_v2`.',
   args: z.object({
     signing_policy: arg.text.describe('One of `x509_signing_policies`.'),
     kwargs: arg.mapping

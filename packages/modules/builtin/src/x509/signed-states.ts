@@ -47,11 +47,14 @@ const managedArgs = argsInOrder(
   {
     ...fileArgs,
     ...certificateArgs,
-    days_remaining: arg.count.default(90).describe('Renew it when it has fewer days left.'),
+    days_remaining: arg.count
+      .default(90)
+      .describe('Renew it when it has fewer days left. Keep it below `days_valid`, or each run renews it.'),
     managed_private_key: arg.mapping
       .optional()
       .describe(
-        'From older trees: the arguments of `private_key_managed` for its key, which is made if it is missing.',
+        'From older trees: the arguments of `private_key_managed` for its key, which is made if it is missing. ' +
+          '`new` is refused.',
       ),
   },
 );
@@ -141,7 +144,20 @@ const certificate_managed = defineRehearsed(
   {
     doc:
       'Ensures that a file holds a certificate with this key, subject and extensions, signed here or by `ca_server`. ' +
-      'It is issued again when any of them changes, or when it is about to expire.',
+      'It is issued again when any of them, its issuer, its digest or a stated time changes, or when it is ' +
+      'about to expire.\n\n' +
+      'Without `signing_cert` it signs itself. A change of `encoding` or `append_certs` keeps the ' +
+      'certificate. A PEM key in the same file stays in front of it.\n\n' +
+      "Owner and mode are `file.managed`'s work, and appear as a second result under the same ID. A change " +
+      'to them alone sets off no `watch`.\n\n' +
+      'A PKCS#12 file gets mode 0600 if it is new, and is otherwise closed to others. Only the key in it is ' +
+      'encrypted. One that uses RC2 cannot be read.\n\n' +
+      "The arguments are those of Salt's `x509_v2`. These of its first `x509` module work too: `bits`, " +
+      '`algorithm`, long names such as `commonName` and `X509v3 Basic Constraints`, a private key as ' +
+      '`public_key`, `backup: True`, `nsComment` and `nsCertType`. Unless the setting `features` has ' +
+      "`x509_v2: true`, a certificate with `csr` and no subject of its own takes the request's.\n\n" +
+      'A word that an extension does not know, a request with a wrong signature and a `signing_policy` that ' +
+      'does not exist are errors. Names of the kind `otherName` cannot be written.',
     examples: [
       `/etc/pki/www.crt:
   x509.certificate_managed:
@@ -165,7 +181,9 @@ const certificate_managed = defineRehearsed(
 
 const csr_managed = defineRehearsed(
   {
-    doc: 'Ensures that a file holds a certificate signing request with this key, subject and extensions.',
+    doc:
+      'Ensures that a file holds a certificate signing request with this key, subject and extensions.\n\n' +
+      'It fails if the file holds a private key.',
     examples: [
       '/etc/pki/www.csr:\n  x509.csr_managed:\n    - private_key: /etc/pki/www.key\n    - CN: www.example.com',
     ],
@@ -226,7 +244,11 @@ function judgeList(args: z.output<typeof managedListArgs>, context: ApplyContext
 
 const crl_managed = defineRehearsed(
   {
-    doc: 'Ensures that a file holds a current certificate revocation list with these entries.',
+    doc:
+      'Ensures that a file holds a current certificate revocation list with these entries.\n\n' +
+      'An entry keeps its first date, unless `revocation_date` gives another. The nested form of `revoked` ' +
+      "with `reason`, from Salt's first `x509` module, works too. The state fails if the file holds a " +
+      'private key.',
     examples: [
       `/etc/pki/ca.crl:
   x509.crl_managed:

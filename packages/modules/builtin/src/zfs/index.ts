@@ -22,7 +22,7 @@ const properties = arg.mapping
   .refine((given) => [...given.values()].every((one) => lineArg.safeParse(textOf(one)).success), 'has a line break')
   .refine((given) => !given.has('volsize'), "must not hold volsize: give 'volume_size'")
   .optional()
-  .describe('Properties to set. Others are left as they are.');
+  .describe('Properties to set. Others are left as they are. One that ZFS does not know fails the state.');
 const removalOptions = {
   force: arg.flag.default(false).describe('Unmount it even if it is in use.'),
   recursive: arg.flag.default(false).describe('Destroy its children and snapshots too.'),
