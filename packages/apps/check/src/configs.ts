@@ -28,6 +28,9 @@ export const rolesIn = (configDir: string): Role[] =>
     [role, `${role}.d`].some((name) => existsSync(join(configDir, name))),
   );
 
+export const isMasterless = ({ config: { settings } }: ReadConfig): boolean =>
+  'file_client' in settings && settings.file_client === 'local';
+
 /** Loads a config as its daemon would, and reports what that would warn of. One that it would refuse gives nothing. */
 export async function readConfig(
   role: Role,

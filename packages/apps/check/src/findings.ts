@@ -39,9 +39,14 @@ export interface Observation {
   readonly hint?: string;
 }
 
+export type Found = ReadonlyMap<string, Finding>;
+
+export const sorted = (found: Found): Finding[] =>
+  [...found.values()].sort((a, b) => compareText(a.file, b.file) || (a.line ?? 0) - (b.line ?? 0));
+
 /** Each finding once, however many ways lead to its line. */
 export class Findings {
-  private readonly found = new Map<string, Finding>();
+  found = new Map<string, Finding>();
 
   add(severity: Severity, { kind, place, subject, message, hint }: Observation, borrow_from?: string | null): void {
     const whole = hint ? `${message.replace(/\.$/, '')}. ${hint}` : message;
@@ -64,7 +69,18 @@ export class Findings {
     this.add('error', { kind, place: place ?? error.place, message, hint: error.hint });
   }
 
-  sorted(): Finding[] {
-    return [...this.found.values()].sort((a, b) => compareText(a.file, b.file) || (a.line ?? 0) - (b.line ?? 0));
+  /** Gives what some work finds, in place of keeping it. */
+  async apart<T>(work: () => Promise<T>): Promise<{ value: T; found: Found }> {
+    const [outer, found] = [this.found, new Map<string, Finding>()];
+    this.found = found;
+    try {
+      return { value: await work(), found };
+    } finally {
+      this.found = outer;
+    }
+  }
+
+  take(found: Found): void {
+    for (const [key, finding] of found) this.found.set(key, finding);
   }
 }

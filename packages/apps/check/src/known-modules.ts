@@ -14,13 +14,22 @@ export interface GivenArguments {
   readonly keywords: readonly string[];
 }
 
+export interface OwnModule {
+  readonly kind: KindName;
+  readonly module: string;
+  readonly file: string;
+  readonly text: string;
+}
+
 type Kind = 'functions' | 'states';
 
 const FOLDERS = { functions: 'modules', states: 'states' } as const;
 
 /** What can be called: the built-in catalog, and the user's own modules as far as their text tells. */
 export class KnownModules {
-  private readonly catalog = createBuiltInCatalog();
+  readonly catalog = createBuiltInCatalog();
+  /** The files of the user's modules. */
+  readonly ownFiles: OwnModule[] = [];
   /** By kind and name, the words in the source of each of the user's modules. */
   private readonly own = new Map<KindName, Map<string, Set<string>>>();
 
@@ -31,9 +40,10 @@ export class KnownModules {
     private readonly setup: { readonly isPartial: boolean; readonly isMasterless: boolean },
   ) {}
 
-  addOwn(kind: KindName, module: string, source: string): void {
+  addOwn(kind: KindName, module: string, { file, text }: Pick<OwnModule, 'file' | 'text'>): void {
+    this.ownFiles.push({ kind, module, file, text });
     const modules = this.own.get(kind) ?? new Map<string, Set<string>>();
-    modules.set(module, new Set([...(modules.get(module) ?? []), ...(source.match(/\w+/g) ?? [])]));
+    modules.set(module, new Set([...(modules.get(module) ?? []), ...(text.match(/\w+/g) ?? [])]));
     this.own.set(kind, modules);
   }
 

@@ -10,10 +10,11 @@ import {
   readLocalCode,
   SYNCED_KINDS,
 } from '@saltern/registry';
+import type { Found } from './findings.ts';
 import { checkPython } from './python.ts';
-import { checkPythonSyntax } from './python-syntax.ts';
+import { pythonSyntaxFaults } from './python-syntax.ts';
 import type { SourceTree } from './source-tree.ts';
-import type { Tools } from './tools.ts';
+import type { GiveWay, Tools } from './tools.ts';
 
 const RUN_FOLDERS = SYNCED_KINDS.map((kind) => `_${kind}`);
 const OTHER_FOLDERS =
@@ -31,10 +32,15 @@ interface OwnFile {
 
 const folderOf = (path: string): string => path.split('/')[0] as string;
 
+export const holdsCode = (folder: string): boolean => RUN_FOLDERS.includes(folder) || OTHER_FOLDERS.includes(folder);
+
 async function* filesOfTree(tree: SourceTree, { findings }: Tools): AsyncGenerator<OwnFile> {
-  for await (const { path, file, text } of tree.sources(
-    (path) => OWN_CODE_EXTENSION.test(path) && [...RUN_FOLDERS, ...OTHER_FOLDERS].includes(folderOf(path)),
+  for (const { saltenv, path } of await tree.paths(
+    (path) => OWN_CODE_EXTENSION.test(path) && holdsCode(folderOf(path)),
   )) {
+    const source = await tree.read(saltenv, path);
+    if (!source) continue;
+    const { file, text } = source;
     const folder = folderOf(path);
     const kind = SYNCED_KINDS.find((synced) => `_${synced}` === folder);
     const message = `Saltern does not load the code in '${folder}'`;
@@ -56,21 +62,50 @@ function* localFiles(settings: CodeSettings, { findings }: Tools): Generator<Own
   }
 }
 
-/** Learns which modules the user brings, and checks their Python. None of it is run. */
-export async function checkOwnCode(
-  tree: SourceTree,
-  settings: MasterSettings | MinionSettings,
-  tools: Tools,
-): Promise<void> {
-  const all = [...localFiles(settings, tools)];
-  for await (const file of filesOfTree(tree, tools)) all.push(file);
-  const files = all.filter(({ kind, path }) => objectionTo(kind, path, settings) === undefined);
-  for (const { kind, path, text } of files) {
-    const names = path.endsWith('.py') ? namesOfPythonModule(path, text) : [posix.parse(folderOf(path)).name];
-    for (const name of names) tools.knownModules.addOwn(kind, name, text);
-    if (kind === 'grains') tools.grains.addOwn(text);
+/** The modules that the user brings. None is run, and they are read once: what they offer bears on every other file. */
+export class OwnCode {
+  private read?: { readonly python: readonly OwnFile[]; readonly found: Found };
+  private syntaxFaults?: ReturnType<typeof pythonSyntaxFaults>;
+
+  constructor(
+    private readonly tree: SourceTree,
+    private readonly settings: MasterSettings | MinionSettings,
+    private readonly tools: Tools,
+  ) {}
+
+  async learn(): Promise<readonly OwnFile[]> {
+    if (!this.read) {
+      const { value: python, found } = await this.tools.findings.apart(() => this.readAll());
+      this.read = { python, found };
+    }
+    this.tools.findings.take(this.read.found);
+    return this.read.python;
   }
-  const python = files.filter(({ path }) => path.endsWith('.py'));
-  checkPythonSyntax(python, settings, tools.findings);
-  for (const file of python) await checkPython(file, tools, file.kind === 'runners');
+
+  async check(giveWay: GiveWay): Promise<void> {
+    const { tools } = this;
+    const python = await this.learn();
+    this.syntaxFaults ??= pythonSyntaxFaults(python, this.settings);
+    await giveWay(this.syntaxFaults);
+    for (const [severity, fault] of await this.syntaxFaults) tools.findings.add(severity, fault);
+    for (const file of python) {
+      await giveWay();
+      await tools.memo.step(`python\0${file.kind}\0${file.file}`, () =>
+        checkPython(file, tools, file.kind === 'runners'),
+      );
+    }
+  }
+
+  private async readAll(): Promise<OwnFile[]> {
+    const { tree, settings, tools } = this;
+    const all = [...localFiles(settings, tools)];
+    for await (const file of filesOfTree(tree, tools)) all.push(file);
+    const files = all.filter(({ kind, path }) => objectionTo(kind, path, settings) === undefined);
+    for (const { kind, path, file, text } of files) {
+      const names = path.endsWith('.py') ? namesOfPythonModule(path, text) : [posix.parse(folderOf(path)).name];
+      for (const name of names) tools.knownModules.addOwn(kind, name, { file, text });
+      if (kind === 'grains') tools.grains.addOwn(text);
+    }
+    return files.filter(({ path }) => path.endsWith('.py'));
+  }
 }

@@ -4,9 +4,10 @@ import type { Line } from './jinja/page.ts';
 import { asksWhatExists } from './jinja/sketch.ts';
 import { type Entry, knownText } from './outline.ts';
 import { checkPeriodicSection, PERIODIC_KEYS } from './periodic-sections.ts';
-import { type SourceFile, slsNameOf } from './source-tree.ts';
+import type { PillarKeys } from './pillar-keys.ts';
+import { type SourceFile, slsNameOf, type TreePath } from './source-tree.ts';
 import type { Templates } from './templates.ts';
-import type { Tools } from './tools.ts';
+import type { GiveWay, Tools } from './tools.ts';
 import { checkTopFile, type Grant } from './top-files.ts';
 
 const SECRET_KEY = /(^|[_.-])(password|passwd|passphrase|secret|token|(private|secret|api)_?key)$/i;
@@ -20,7 +21,15 @@ interface Secret {
   readonly line: Line;
 }
 
+interface PillarOptions {
+  readonly topPath: string;
+  readonly nodegroups: Mapping;
+  readonly keys: PillarKeys;
+}
+
 interface PillarFile {
+  readonly file: string;
+  readonly entries: readonly Entry[];
   readonly secrets: Secret[];
   readonly includes: string[];
 }
@@ -59,25 +68,11 @@ async function checkPillarFile(source: SourceFile, templates: Templates, tools: 
       includes.push(...found.map((sls) => `${source.saltenv}:${sls}`));
     }
   }
-  return { secrets: entries.flatMap((entry) => secretsIn(entry)), includes };
+  return { file: source.file, entries, secrets: entries.flatMap((entry) => secretsIn(entry)), includes };
 }
 
-/** Checks the pillar roots, and that no secret in them goes to whoever claims a grain. Its value is never shown. */
-export async function checkPillar(
-  templates: Templates,
-  nodegroups: Mapping,
-  topPath: string,
-  tools: Tools,
-): Promise<void> {
-  const { tree } = templates;
-  const { findings } = tools;
-  const files = new Map<string, PillarFile>();
-  const grants: Grant[] = [];
-  for await (const source of tree.sources((path) => path.endsWith('.sls'))) {
-    if (source.path === topPath) grants.push(...(await checkTopFile(source, templates, nodegroups, tools)));
-    else files.set(`${source.saltenv}:${slsNameOf(source.path)}`, await checkPillarFile(source, templates, tools));
-  }
-
+/** No secret may go to whoever claims a grain. Its value is never shown. */
+function checkSecrets(grants: readonly Grant[], files: ReadonlyMap<string, PillarFile>, { findings }: Tools): void {
   for (const { sls, target, isByGrain, place } of grants) {
     const reached = new Set([sls]);
     for (const name of reached) for (const included of files.get(name)?.includes ?? []) reached.add(included);
@@ -97,5 +92,38 @@ export async function checkPillar(
         hint: ADVICE,
       });
     }
+  }
+}
+
+/** Checks the pillar roots. */
+export class PillarFiles {
+  constructor(
+    readonly templates: Templates,
+    private readonly options: PillarOptions,
+    private readonly tools: Tools,
+  ) {}
+
+  async checkAll(giveWay: GiveWay): Promise<void> {
+    const files = new Map<string, PillarFile>();
+    const grants: Grant[] = [];
+    for (const at of await this.templates.tree.paths((path) => path.endsWith('.sls'))) {
+      await giveWay();
+      const read = await this.read(at);
+      if (Array.isArray(read)) grants.push(...read);
+      else files.set(`${at.saltenv}:${slsNameOf(at.path)}`, read);
+    }
+    checkSecrets(grants, files, this.tools);
+  }
+
+  async read(at: TreePath): Promise<Grant[] | PillarFile> {
+    const { templates, options, tools } = this;
+    const read = await templates.tree.step<Grant[] | PillarFile>('read', at, async () => {
+      const source = await templates.tree.read(at.saltenv, at.path);
+      if (!source) return [];
+      if (at.path === options.topPath) return checkTopFile(source, templates, options.nodegroups, tools);
+      return checkPillarFile(source, templates, tools);
+    });
+    if (!Array.isArray(read)) options.keys.set(read.file, read.entries);
+    return read;
   }
 }

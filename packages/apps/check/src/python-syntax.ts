@@ -1,6 +1,6 @@
-import { spawnSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { pythonAt } from '@saltern/registry';
-import type { Findings } from './findings.ts';
+import type { Observation, Severity } from './findings.ts';
 
 const TIMEOUT_MS = 60_000;
 
@@ -15,24 +15,32 @@ for file, text in json.loads(sys.stdin.buffer.read().decode()):
 json.dump(faults, sys.stdout)
 `;
 
+/** Nothing if it fails. */
+const outputOf = (python: string, input: string): Promise<string | undefined> =>
+  new Promise((done) => {
+    const options = { timeout: TIMEOUT_MS, maxBuffer: Infinity };
+    const child = execFile(python, ['-I', '-B', '-c', PARSE_EACH], options, (error, out) =>
+      done(error ? undefined : out),
+    );
+    child.stdin?.on('error', () => {}).end(input);
+  });
+
 /** Has the Python that would run these files parse them, which finds Python 2 above all. */
-export function checkPythonSyntax(
+export async function pythonSyntaxFaults(
   sources: readonly { readonly file: string; readonly text: string }[],
   settings: { readonly python_executable: string; readonly borrow_from?: string },
-  findings: Findings,
-): void {
+): Promise<[Severity, Observation][]> {
   const [first] = sources;
-  if (!first) return;
+  if (!first) return [];
   const python = settings.borrow_from === undefined ? settings.python_executable : pythonAt(settings.borrow_from);
   const input = JSON.stringify(sources.map(({ file, text }) => [file, text.replace(/^\ufeff/, '')]));
-  const { status, stdout } = spawnSync(python, ['-I', '-B', '-c', PARSE_EACH], { input, timeout: TIMEOUT_MS });
-  if (status !== 0) {
+  const output = await outputOf(python, input).catch(() => undefined);
+  if (output === undefined) {
     const message = `'${python}' does not run on this machine, so the syntax of Python files is not checked`;
-    findings.add('warning', { kind: 'python', place: { file: first.file }, subject: python, message });
-    return;
+    return [['warning', { kind: 'python', place: { file: first.file }, subject: python, message }]];
   }
-  for (const [file, line, message] of JSON.parse(String(stdout)) as [string, number, string][]) {
+  return (JSON.parse(output) as [string, number, string][]).map(([file, line, message]) => {
     const hint = /\/_?grains\//.test(file) ? "No state runs until it is mended or in 'disable_grains'." : undefined;
-    findings.add('error', { kind: 'syntax', place: { file, line }, message, hint });
-  }
+    return ['error', { kind: 'syntax', place: { file, line }, message, hint }];
+  });
 }

@@ -1,5 +1,5 @@
 import { Registry } from '@saltern/registry';
-import { type Jinja, loadNunjucks, parseJinja, parsePipe, renderersOf, shebangOf } from '@saltern/template';
+import { loadNunjucks, parseJinja, parsePipe, renderersOf, shebangOf } from '@saltern/template';
 import { type Mapping, type Place, UserError } from '@saltern/values';
 import { checkCalls } from './jinja/calls.ts';
 import type { Scope } from './jinja/known-values.ts';
@@ -28,11 +28,6 @@ const OPAQUE: Outline = { entries: [], isOpen: true };
 
 /** Reads the templates of one tree, and checks what they call and pull in. */
 export class Templates {
-  /** The files that another template imports or includes. */
-  readonly pulledIn = new Set<string>();
-  private readonly rendered = new Set<string>();
-  private readonly parsed = new Map<string, Parsed | undefined>();
-
   constructor(
     readonly tree: SourceTree,
     private readonly tools: Tools,
@@ -74,17 +69,20 @@ export class Templates {
 
   /** For a file that a state renders. The state's own variables win over `tpldir` and its kin, so none is known. */
   async checkTemplate(source: SourceFile): Promise<void> {
-    if (!this.rendered.has(source.file)) await this.sketch(source, new Map());
-    this.rendered.add(source.file);
+    const { memo } = this.tools;
+    memo.templates.add(source.file);
+    await this.tree.step(`render ${source.file}`, source, async () => {
+      await this.sketch(source, new Map());
+    });
   }
 
   /** For a file that may be a template: nothing is said of it unless it parses. */
   async checkPossibleTemplate(source: SourceFile): Promise<void> {
-    await this.parse(source, this.tree.jinjaOptions.others, false);
+    await this.parse(source, this.tree.options.jinjaOptions.others, false);
   }
 
   private async sketch(source: SourceFile, scope: Scope): Promise<Line[][] | undefined> {
-    const options = scope.has('sls') ? this.tree.jinjaOptions.sls : this.tree.jinjaOptions.others;
+    const options = scope.has('sls') ? this.tree.options.jinjaOptions.sls : this.tree.options.jinjaOptions.others;
     const template = await this.parse(source, options, true);
     if (!template) return undefined;
     const sketcher = new Sketcher((paths, from, isWanted) =>
@@ -107,7 +105,7 @@ export class Templates {
     for (const path of paths) {
       const source = await this.tree.readImported(saltenv, path);
       if (!source) continue;
-      this.pulledIn.add(source.file);
+      this.tools.memo.templates.add(source.file);
       return this.parse(source, options, true);
     }
     const [path] = paths;
@@ -117,19 +115,23 @@ export class Templates {
   }
 
   private async parse(source: SourceFile, options: Mapping, isTemplate: boolean): Promise<Parsed | undefined> {
-    const key = `${source.saltenv}\0${source.path}\0${options === this.tree.jinjaOptions.sls}`;
-    if (this.parsed.has(key)) return this.parsed.get(key);
-    const { findings } = this.tools;
-    let body: Jinja.Body | undefined;
-    try {
-      ({ body } = parseJinja(source.text, source.file, options));
-    } catch (error) {
+    const { findings, memo } = this.tools;
+    const step = options === this.tree.options.jinjaOptions.sls ? 'parse SLS' : 'parse';
+    const { template, error } = await this.tree.step(`${step} ${source.file}`, source, async () => {
+      memo.reads(source.file);
+      let template: Parsed;
+      try {
+        template = { ...source, body: parseJinja(source.text, source.file, options).body };
+      } catch (error) {
+        return { error };
+      }
+      await checkCalls(template, this.tools);
+      return { template };
+    });
+    if (!template && (isTemplate || !(error instanceof UserError))) {
       const kind = error instanceof UserError && /No (filter|test) named/.test(error.message) ? 'filter' : 'syntax';
-      if (isTemplate || !(error instanceof UserError)) findings.addError(kind, error);
+      findings.addError(kind, error);
     }
-    const template = body && { ...source, body };
-    this.parsed.set(key, template);
-    if (template) await checkCalls(template, this.tools);
     return template;
   }
 }

@@ -31,12 +31,25 @@ function fits({ parts }: Pattern, target: string): boolean {
 const namesIn = (value: Value): Value[] =>
   [value].flat().flatMap((item) => (isMapping(item) ? [...item.keys()] : item));
 
-/** Finds the requisites that no state of any SLS could answer to, whichever files a run takes in. */
+/** An ID or a name by which a requisite can reach a state. */
+export interface Target {
+  readonly name: string;
+  readonly module: string;
+  place(): Line;
+}
+
+/** What one file declares, and what its requisites name. */
 export class Requisites {
-  /** The modules that have a state with each ID or name. */
-  private readonly modules = new Map<string, Set<string>>();
-  private readonly patterns = new Map<string, Pattern>();
-  private readonly wanted: Wanted[] = [];
+  readonly targets: Target[] = [];
+  readonly patterns: Pattern[] = [];
+  readonly wanted: Wanted[] = [];
+  #summary?: string;
+
+  /** The same for two files that declare the same. */
+  get summary(): string {
+    this.#summary ??= JSON.stringify([this.targets.map(({ name, module }) => [name, module]), this.patterns]);
+    return this.#summary;
+  }
 
   declare(declared: Declared, family: string): void {
     const given = declared.args
@@ -45,14 +58,18 @@ export class Requisites {
     const mayHideName = declared.entry.hasGap && !argumentOf(declared, 'name');
     for (const name of [declared.id, ...given, ...(mayHideName ? [UNKNOWN] : [])].map(str)) {
       const { module } = declared;
-      if (isUnknown(name) || isUnknown(module)) this.addPattern({ module, family, parts: name.split(UNKNOWN) });
-      else this.modules.set(name, (this.modules.get(name) ?? new Set()).add(module));
+      if (isUnknown(name) || isUnknown(module)) this.patterns.push({ module, family, parts: name.split(UNKNOWN) });
+      this.targets.push({
+        name,
+        module,
+        place: () => (declared.id === '' ? declared.line() : declared.entry.lineAt()),
+      });
     }
   }
 
   /** For a file whose states cannot all be seen. */
   declareUnseen(family: string): void {
-    this.addPattern({ module: UNKNOWN, family, parts: [''] });
+    this.patterns.push({ module: UNKNOWN, family, parts: [''] });
   }
 
   want(wanted: Wanted): void {
@@ -69,9 +86,25 @@ export class Requisites {
       }
     }
   }
+}
 
-  async report(tree: SourceTree): Promise<void> {
-    for (const wanted of this.wanted) {
+/** Finds the requisites that no state of any SLS could answer to, whichever files a run takes in. */
+export class Declarations {
+  /** The modules that have a state with each ID or name. */
+  private readonly modules = new Map<string, Set<string>>();
+  private readonly patterns: Pattern[] = [];
+
+  constructor(files: Iterable<Requisites>) {
+    for (const { targets, patterns } of files) {
+      for (const pattern of patterns) this.patterns.push(pattern);
+      for (const { name, module } of targets)
+        if (!isUnknown(name) && !isUnknown(module))
+          this.modules.set(name, (this.modules.get(name) ?? new Set()).add(module));
+    }
+  }
+
+  async report(file: Requisites, tree: SourceTree): Promise<void> {
+    for (const wanted of file.wanted) {
       const { type, target, isBare, argument, family, saltenv } = wanted;
       if (type === 'sls') {
         if (wanted.place().isMixed) continue;
@@ -83,7 +116,7 @@ export class Requisites {
         : [target];
       if (names.some((name) => this.modules.has(name) && (type === 'id' || this.modules.get(name)?.has(type))))
         continue;
-      const possible = [...this.patterns.values()].filter(
+      const possible = this.patterns.filter(
         (pattern) => (type === 'id' || pattern.module === type || isUnknown(pattern.module)) && fits(pattern, target),
       );
       if (possible.some((pattern) => pattern.family === family || pattern.parts.some(Boolean))) continue;
@@ -94,9 +127,5 @@ export class Requisites {
       const message = `${argument} names '${subject}', which no SLS declares${possible.length > 0 ? ' in so many words' : ''}`;
       tree.reportMissing({ kind: 'requisite', place: wanted.place(), subject, message, hint }, possible.length === 0);
     }
-  }
-
-  private addPattern(pattern: Pattern): void {
-    this.patterns.set(JSON.stringify(pattern), pattern);
   }
 }

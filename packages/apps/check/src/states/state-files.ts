@@ -30,8 +30,6 @@ const NO_TREE: SlsTree = {
 
 /** Checks the SLS files of the file roots: their includes, states, arguments, sources and requisites. */
 export class StateFiles {
-  private readonly requisites = new Requisites();
-
   constructor(
     private readonly templates: Templates,
     private readonly tools: Tools,
@@ -68,8 +66,9 @@ export class StateFiles {
     return included;
   }
 
-  async checkStates({ source, outline }: StateFile): Promise<void> {
-    const { requisites } = this;
+  /** Gives what it declares and requires, which only all files together can judge. */
+  async checkStates({ source, outline }: StateFile): Promise<Requisites> {
+    const requisites = new Requisites();
     const family = slsNameOf(source.path).split('.')[0] as string;
     if (outline.isNoMapping) {
       const message = `SLS ${slsNameOf(source.path)} does not render to a dictionary`;
@@ -81,7 +80,8 @@ export class StateFiles {
       for (const declared of isState(entry) ? (declarationsIn(entry) ?? []) : []) {
         requisites.declare(declared, family);
         if (!entry.isPlain) await this.verifyLists(declared, source);
-        await this.checkDeclared(declared, source, family);
+        requisites.wantThoseOf(declared, family, source.saltenv);
+        await this.checkDeclared(declared, source);
       }
       for (const id of entry.key === 'extend' && isMapping(entry.value) ? entry.value.keys() : []) {
         const reference = { type: 'id', target: str(id), isBare: true };
@@ -94,17 +94,15 @@ export class StateFiles {
         });
         for (const declared of declarationsIn(entry, [id]) ?? []) {
           requisites.declare({ ...declared, id: '' }, family);
-          await this.checkDeclared(declared, source, family);
+          requisites.wantThoseOf(declared, family, source.saltenv);
+          await this.checkDeclared(declared, source);
         }
       }
     }
+    return requisites;
   }
 
-  finish(): Promise<void> {
-    return this.requisites.report(this.templates.tree);
-  }
-
-  private async checkDeclared(declared: Declared, source: SourceFile, family: string): Promise<void> {
+  private async checkDeclared(declared: Declared, source: SourceFile): Promise<void> {
     const { knownModules, findings } = this.tools;
     const { module, fun } = declared;
     if (fun === undefined && (module === 'require' || module === 'watch')) {
@@ -112,7 +110,6 @@ export class StateFiles {
       const hint = `Write "- ${module}:" among its arguments.`;
       findings.add('warning', { kind: 'syntax', place: declared.line(), message, hint });
     }
-    this.requisites.wantThoseOf(declared, family, source.saltenv);
     await checkSources(declared, source, this.templates, this.tools);
     if (fun === undefined || /\s/.test(fun) || declared.line().isMixed) return;
     const state = await knownModules.checkState(`${module}.${fun}`, declared.line());
