@@ -7,4 +7,5 @@ export * from './peer-call.ts';
 export * from './returner-names.ts';
 export * from './rollout-arguments.ts';
 export * from './state-results.ts';
+export * from './state-source.ts';
 export * from './stored-plans.ts';

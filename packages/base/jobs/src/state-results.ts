@@ -1,4 +1,5 @@
 import { isMapping, isNumeric, isTruthy, type Mapping, str, toNumber, type Value } from '@saltern/values';
+import { SOURCE_KEY } from './state-source.ts';
 
 /** One state's result, read with care: a minion may send anything. */
 export interface StateResult {
@@ -12,6 +13,8 @@ export interface StateResult {
   readonly warnings: readonly Value[];
   readonly started: Value;
   readonly duration: Value;
+  /** For `sourceLines`. */
+  readonly source: Value;
 }
 
 const isResult = (value: Value): value is Mapping => isMapping(value) && value.has('result');
@@ -38,6 +41,7 @@ function readResult(tag: Value, fields: Mapping): StateResult {
     warnings: [fields.get('warnings') ?? []].flat(),
     started: fields.get('start_time') ?? '',
     duration: fields.get('duration') ?? '',
+    source: fields.get(SOURCE_KEY) ?? null,
   };
 }
 

@@ -1,4 +1,5 @@
 export * from './address-kinds.ts';
+export * from './common-runs.ts';
 export * from './diff.ts';
 export * from './format-time.ts';
 export * from './glob.ts';

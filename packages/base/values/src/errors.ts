@@ -5,6 +5,10 @@ export interface Place {
   readonly column?: number;
   /** The text of that line, as the user wrote it. */
   readonly source?: string;
+  /** Where an expression that starts on `line` ends, if that is further down. */
+  readonly lastLine?: number;
+  /** For a line of a macro: the place that printed its text. */
+  readonly calledFrom?: Place;
 }
 
 export interface UserErrorOptions {

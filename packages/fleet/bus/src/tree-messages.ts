@@ -3,6 +3,8 @@ import { bytes, fields, jid, mapping, name, path, value } from './fields.ts';
 
 const topMatches = z.map(z.string(), z.array(z.string()));
 const fileFacts = { size: z.int(), mode: z.int(), sha256: z.string().regex(/^[0-9a-f]{64}$/) };
+const commit = fields({ id: name, author: name, date: name, subject: name });
+const blame = z.array(fields({ commit: commit.optional(), lines: z.array(z.tuple([z.int(), z.int()])) }));
 /** The job that asks, which is served the commits that it began with. */
 const askingJob = { jid: jid.optional() };
 
@@ -36,6 +38,10 @@ export const TREE_REQUESTS = {
       facts: z.map(z.string(), fields(fileFacts)),
     }),
   ],
-  find: [fields({ ...askingJob, saltenv: name, path }), fields({ facts: fields(fileFacts).optional() })],
+  /** `wantsBlame` is no request of its own, as a master of 0.1 ends the session for one that it does not know. */
+  find: [
+    fields({ ...askingJob, saltenv: name, path, wantsBlame: z.boolean().optional() }),
+    fields({ facts: fields(fileFacts).optional(), blame: blame.optional() }),
+  ],
   read: [fields({ ...askingJob, saltenv: name, path, offset: z.int().min(0) }), fields({ chunk: bytes })],
 } as const;

@@ -2,7 +2,7 @@ import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { FileFacts, ReplyOf, RequestOf } from '@saltern/bus';
-import { type FileTree, sha256OfLargeFile, type TreeFile } from '@saltern/tree';
+import { type FileTree, loadBlame, sha256OfLargeFile, type TreeFile } from '@saltern/tree';
 import { UserError } from '@saltern/values';
 
 const CHUNK_BYTES = 512 * 1024;
@@ -34,6 +34,17 @@ function unlessRefused(error: unknown): undefined {
   return undefined;
 }
 
+/** It never fails, since a failed request for a file may halt a rollout. */
+async function withBlame(finding: Promise<TreeFile | undefined>): Promise<ReplyOf<'find'>> {
+  try {
+    const file = await finding;
+    const blame = file && (await (await loadBlame()).blameOf(file));
+    return file && blame ? { facts: await factsOf(file), blame } : {};
+  } catch {
+    return {};
+  }
+}
+
 type FileHandlers = {
   readonly [Name in 'environments' | 'list' | 'find' | 'read']: (
     request: RequestOf<Name>,
@@ -57,8 +68,10 @@ export const fileHandlers = (filesFor: (minion: string, jid?: string) => Promise
     return { files: [...files], directories: [...directories], symlinks: new Map(symlinks), facts };
   },
 
-  async find({ saltenv, path, jid }, { id }) {
-    const file = await (await filesFor(id, jid)).find(saltenv, path);
+  async find({ saltenv, path, jid, wantsBlame }, { id }) {
+    const finding = filesFor(id, jid).then((tree) => tree.find(saltenv, path));
+    if (wantsBlame) return withBlame(finding);
+    const file = await finding;
     return { facts: file && (await factsOf(file)) };
   },
 

@@ -155,6 +155,8 @@ export type StateRow = {
   readonly sls: string;
   readonly outcome: StateOutcome;
   readonly comment: string;
+  /** For a failed state: where it was written, with the commits. One place a line. */
+  readonly source?: string;
   readonly changes: readonly Leaf[];
   readonly duration_ms: number;
 };

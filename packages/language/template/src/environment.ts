@@ -91,4 +91,6 @@ export interface RenderedData {
   readonly masked?: Value;
   /** Where the user wrote the entry at this path of keys and indexes, or its nearest parent. Slow: for errors. */
   placeOf(path: readonly Value[]): Place | undefined;
+  /** The same for each line that the entry takes up, or its first ones. Absent where the data was not read from text. */
+  readonly placesOf?: (path: readonly Value[], most?: number) => Place[];
 }

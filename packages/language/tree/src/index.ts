@@ -18,6 +18,9 @@ export * from './url.ts';
 /** Only a master takes snapshots. */
 export const loadSnapshots = (): Promise<typeof import('./snapshot/index.ts')> => import('./snapshot/index.ts');
 
+/** Only after a state has failed. */
+export const loadBlame = (): Promise<typeof import('./git/blame.ts')> => import('./git/blame.ts');
+
 /** With every matcher, which only a highstate needs. */
 export const loadStateTops = () => import('./top/state-tops.ts');
 export * from './backends.ts';

@@ -61,6 +61,8 @@ export class Session {
   /** It runs all that the top files name, and so replaces what was applied before. */
   #isHighstate = false;
   readonly #renders: Timing[] = [];
+  /** The templates as they were rendered, by `saltenv:path`. A state may change the tree before a later one fails. */
+  readonly #texts = new Map<string, string | undefined>();
 
   constructor(
     private readonly caller: Context,
@@ -149,7 +151,7 @@ export class Session {
     const graph = buildGraph(high, this.context.settings.disabled_requisites);
     const only = pick?.(graph);
     const { stored_plan: plan } = this.options;
-    if (plan === undefined) return this.#carryOut(graph, only);
+    if (plan === undefined) return this.#carryOut(high, graph, only);
     this.hasCompiled = true;
     return (await import('./plan/index.ts')).runStoredPlan(plan, {
       context: this.context,
@@ -157,19 +159,20 @@ export class Session {
       isPreview: this.isPreview,
       preview: async (context, witness) =>
         runStates(graph, context, { ...(await this.#rules(context)), test: true, only, witness }),
-      run: (around) => this.#carryOut(graph, only, around),
+      run: (around) => this.#carryOut(high, graph, only, around),
       failStates: () => this.fail(STATUS.stateFailure),
     });
   }
 
   async #carryOut(
+    high: HighData,
     graph: StateGraph,
     only?: readonly Chunk[],
     around: (witness: Witness | undefined) => Witness | undefined = (witness) => witness,
   ): Promise<Mapping> {
     const { options } = this;
     const { context, witness, end } = await openWitness(this.context, this.isPreview);
-    const { results, hasFailures, timings } = await runAndKeep(graph, context, {
+    const { results, hasFailures, failures, timings } = await runAndKeep(graph, context, {
       ...(await this.#rules(context)),
       test: this.isPreview,
       mock: options.mock,
@@ -179,7 +182,13 @@ export class Session {
       witness: around(witness),
       isHighstate: this.#isHighstate,
     }).finally(end);
-    if (hasFailures) this.fail(STATUS.stateFailure);
+    if (hasFailures) {
+      this.fail(STATUS.stateFailure);
+      // The run may have replaced this installation, and its results must still be told.
+      await import('./sources/index.ts')
+        .then(({ addSources }) => addSources({ results, failures: failures(), high, texts: this.#texts }, context))
+        .catch((error) => context.log.debug(`The failed states were not traced: ${describeError(error)}`));
+    }
     this.reportProfile(timings);
     return results;
   }
@@ -216,7 +225,11 @@ export class Session {
   }
 
   #loader(numbersStates: boolean): SlsLoader {
-    const tree = slsTreeOf(this.context, (label, durationMs) => this.#renders.push({ label, durationMs }));
+    const tree = slsTreeOf(
+      this.context,
+      (label, durationMs) => this.#renders.push({ label, durationMs }),
+      (saltenv, path, text) => this.#texts.set(`${saltenv}:${path}`, text),
+    );
     return new SlsLoader(tree, numbersStates);
   }
 

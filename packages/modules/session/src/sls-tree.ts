@@ -25,11 +25,15 @@ export async function renderSls(environment: RenderEnvironment, request: RenderR
   const { sls, saltenv, path } = request;
   let placed = 0;
   const placeOf: SlsFile['placeOf'] = (keys) => (placed++ < MOST_PLACES ? rendered.placeOf(keys) : { file: path });
-  return { value: rendered.value, placeOf, sls, saltenv, path };
+  return { value: rendered.value, placeOf, placesOf: rendered.placesOf, sls, saltenv, path };
 }
 
-/** The SLS files behind `salt://`. `onRendered` is told how long each one took. */
-export function slsTreeOf(context: ReadContext, onRendered?: (path: string, durationMs: number) => void): SlsTree {
+/** The SLS files behind `salt://`. `onRendered` is told how long each one took, and `onRead` of each template's text. */
+export function slsTreeOf(
+  context: ReadContext,
+  onRendered?: (path: string, durationMs: number) => void,
+  onRead?: (saltenv: string, path: string, text: string | undefined) => void,
+): SlsTree {
   const names = new Map<string, Promise<string[]>>();
   const environment = slsEnvironments(context);
   return {
@@ -44,7 +48,17 @@ export function slsTreeOf(context: ReadContext, onRendered?: (path: string, dura
       const found = await findSls(context.files, saltenv, sls);
       if (found === undefined) return undefined;
       const began = performance.now();
-      const file = await renderSls(await environment(), { source: found.source, path: found.path, saltenv, sls });
+      onRead?.(saltenv, found.path, found.source);
+      const shared = await environment();
+      const readTemplate: RenderEnvironment['readTemplate'] = async (path, from) => {
+        const text = await shared.readTemplate(path, from);
+        onRead?.(from, path, text);
+        return text;
+      };
+      const file = await renderSls(
+        { ...shared, readTemplate },
+        { source: found.source, path: found.path, saltenv, sls },
+      );
       onRendered?.(found.path, performance.now() - began);
       return file;
     },

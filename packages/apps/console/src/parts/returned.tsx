@@ -85,7 +85,7 @@ export function Leaves({ leaves }: { leaves: readonly Leaf[] }): JSX.Element {
 }
 
 export function State({ state }: { state: StateRow }): JSX.Element {
-  const { id, name, fun, sls, outcome, comment, changes, duration_ms } = state;
+  const { id, name, fun, sls, outcome, comment, source, changes, duration_ms } = state;
   return (
     <details class="state" open={outcome !== 'unchanged'}>
       <summary>
@@ -94,6 +94,7 @@ export function State({ state }: { state: StateRow }): JSX.Element {
       </summary>
       {name !== id && !comment.includes(name) && <pre class="faint">{name}</pre>}
       {comment && <p>{comment}</p>}
+      {source && <pre class="faint">{source}</pre>}
       {changes.length > 0 && <Leaves leaves={changes} />}
     </details>
   );

@@ -1,5 +1,5 @@
 import type { Value } from '@saltern/values';
-import { keyIn, MAX_DOCUMENT_LENGTH, placeAt, TOO_LONG } from '@saltern/values';
+import { keyIn, MAX_DOCUMENT_LENGTH, TOO_LONG } from '@saltern/values';
 import { readBlockNode, strayToken } from './block.ts';
 import { Document, type DocumentOptions, type EntryOffsets } from './document.ts';
 import { YamlError } from './error.ts';
@@ -83,6 +83,7 @@ export function yamlLocator(written: string): YamlLocator {
   } catch (error) {
     if (!(error instanceof YamlError)) throw error;
   }
+  const starts = [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)];
   return (path) => {
     let node: Value | undefined = root;
     let found: number | undefined;
@@ -94,8 +95,14 @@ export function yamlLocator(written: string): YamlLocator {
       else node = typeof key === 'number' ? node[key] : undefined;
     }
     if (found === undefined) return undefined;
-    const { line, column } = placeAt(text, found);
-    return { line, column };
+    // By halves, since thousands of failed states may each be looked up.
+    let [low, high] = [0, starts.length];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if ((starts[middle] as number) <= found) low = middle;
+      else high = middle;
+    }
+    return { line: low + 1, column: found - (starts[low] as number) + 1 };
   };
 }
 

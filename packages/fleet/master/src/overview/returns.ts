@@ -1,5 +1,5 @@
 import type { JobReturn } from '@saltern/bus';
-import { countResults, durationOf, hasChanges, type StateResult, statesInReturn } from '@saltern/jobs';
+import { countResults, durationOf, hasChanges, type StateResult, sourceLines, statesInReturn } from '@saltern/jobs';
 import type { ReturnAnswer, ReturnRow, StateOutcome, StateRow, Tally } from '@saltern/overview';
 import { isMapping, str, type Value } from '@saltern/values';
 import { wasPreview } from '../jobs/records.ts';
@@ -61,6 +61,7 @@ function stateRowOf(state: StateResult, budget: TextBudget, isPreview = false): 
     sls: line(state.sls),
     outcome: outcomeOf(state, isPreview),
     comment: budget.text([state.comment, ...state.warnings].map(textOf).join('\n').trim()),
+    source: state.source === null ? undefined : budget.text(sourceLines(state.source).join('\n')),
     changes: hasChanges(state) ? budget.leaves(state.changes) : [],
     duration_ms: Number.isFinite(duration) ? duration : 0,
   };

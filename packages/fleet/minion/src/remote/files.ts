@@ -4,7 +4,7 @@ import { utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { FileFacts } from '@saltern/bus';
 import { makePrivateFolder } from '@saltern/disk';
-import { type FileTree, sha256OfCopy, type TreeFile, type TreeListing } from '@saltern/tree';
+import { type Blame, type FileTree, sha256OfCopy, type TreeFile, type TreeListing } from '@saltern/tree';
 import { UserError } from '@saltern/values';
 import type { MasterLink } from './link.ts';
 
@@ -61,6 +61,11 @@ export class RemoteFiles implements FileTree {
 
   find(saltenv: string, path: string): Promise<TreeFile | undefined> {
     return remembered(this.found, `${saltenv}\0${path}`, () => this.fetch(saltenv, path));
+  }
+
+  async blame(saltenv: string, path: string): Promise<Blame | undefined> {
+    const { facts, blame } = await this.link.request('find', { saltenv, path, jid: this.jid, wantsBlame: true });
+    return facts?.sha256 === (await this.find(saltenv, path))?.sha256() ? blame : undefined;
   }
 
   private async fetch(saltenv: string, path: string): Promise<TreeFile | undefined> {

@@ -50,7 +50,7 @@ function readDeclaration(document: Document, path: Value[], body: Value, faults:
   const locate = locator(document, path, body);
   const { sls, saltenv } = document;
   if (typeof body === 'string' && body.includes('.')) {
-    return { id, sls, saltenv, locate, states: new Map([[moduleOf(body), [functionOf(body)]]]) };
+    return { id, sls, saltenv, locate, document, path, states: new Map([[moduleOf(body), [functionOf(body)]]]) };
   }
   if (!isMapping(body)) {
     const hint = 'An ID holds a state function, such as "pkg.installed", with no dash before it.';
@@ -66,6 +66,8 @@ function readDeclaration(document: Document, path: Value[], body: Value, faults:
     sls: textOf(body.get('__sls__')) ?? sls,
     saltenv: textOf(body.get('__env__')) ?? saltenv,
     locate,
+    document,
+    path,
     states,
   };
 }

@@ -83,6 +83,8 @@ export function applyExtensions({ declarations, extensions }: HighData): void {
       faults.push(cannotExtend(str(id), extension, locate(), didYouMean(str(id), ids)));
       continue;
     }
+    target.extendedBy ??= [];
+    target.extendedBy.push(extension);
     for (const [module, additions] of states) {
       const items = target.states.get(module);
       if (!Array.isArray(additions)) faults.push(notAList(extension, module, additions));

@@ -1,3 +1,4 @@
+import type { RenderedData } from '@saltern/template';
 import { type Mapping, mapping, type Place, type Value } from '@saltern/values';
 
 /** Where the user wrote an ID, one of its states, or one argument of that state. Slow: for messages only. */
@@ -11,6 +12,11 @@ export interface Declaration {
   /** By module, a list of the function's name and of mappings of arguments. Unchecked until `verifyHighData`. */
   readonly states: Map<string, Value>;
   readonly locate: Locate;
+  /** The rendered file, and the keys that lead to the ID in it. */
+  readonly document: RenderedData;
+  readonly path: readonly Value[];
+  /** Each `extend` that has been laid over it. */
+  extendedBy?: Declaration[];
 }
 
 /** The declarations of all SLS files of a run. A file's own come before those of the files that it includes. */

@@ -41,6 +41,7 @@ export interface RunOutcome {
   /** Salt's state return, redacted. */
   readonly results: Mapping;
   readonly hasFailures: boolean;
+  failures(): Chunk[];
   timings(): { readonly label: string; readonly durationMs: number }[];
 }
 
@@ -83,6 +84,7 @@ class StateRun implements Performer {
     return {
       results,
       hasFailures: turns.some(({ outcome }) => outcome.result === false),
+      failures: () => turns.filter(({ outcome }) => outcome.result === false).map(({ chunk }) => chunk),
       timings: () =>
         turns.map(({ chunk, durationMs }) => ({
           label: `${chunk.module}.${chunk.fun} ${chunk.id}`,

@@ -5,6 +5,8 @@ import type { Template } from './template.ts';
 export interface Origin {
   readonly template: Template;
   readonly line: number;
+  readonly lastLine?: number;
+  readonly calledFrom?: Origin;
 }
 
 interface Piece extends Origin {
@@ -15,11 +17,10 @@ interface Piece extends Origin {
   readonly inner?: Output;
 }
 
-function countLines(text: string): number {
-  let count = 0;
-  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
-  return count;
-}
+const calledFrom = (origin: Origin, call: Origin): Origin => ({
+  ...origin,
+  calledFrom: origin.calledFrom ? calledFrom(origin.calledFrom, call) : call,
+});
 
 /** Past this many pieces, origins would take more memory than they are worth. */
 const MOST_PIECES = 500_000;
@@ -30,6 +31,7 @@ export class Output {
   /** Once data has been written: the text's masked form, and the least trusted origin of that data. */
   private data: { masked: string; origin: DataOrigin } | undefined;
   private readonly pieces: Piece[] = [];
+  private origins?: { readonly pieces: number; readonly byLine: readonly Origin[] };
 
   constructor(private readonly masks: Masks | undefined) {}
 
@@ -56,21 +58,29 @@ export class Output {
 
   /** A line belongs to the piece that wrote its first visible character. */
   originOf(line: number): Origin | undefined {
-    let first = 1;
-    let blank: Origin | undefined;
-    for (const piece of this.pieces) {
-      if (first > line) break;
-      const breaks = countLines(piece.text);
-      const offset = line - first;
-      first += breaks;
-      if (offset > breaks) continue;
+    return this.originsByLine()[line - 1];
+  }
+
+  private originsByLine(): readonly Origin[] {
+    if (this.origins?.pieces === this.pieces.length) return this.origins.byLine;
+    const byLine: Origin[] = [];
+    let [at, isTaken] = [0, false];
+    for (const [index, { text, template, line, isLiteral, inner }] of this.pieces.entries()) {
+      const lines = text.split('\n');
       // A filter such as `indent` keeps a macro's lines. One that changes their number leaves only the call's line.
-      const inner =
-        piece.inner && countLines(piece.inner.text) === breaks ? piece.inner.originOf(offset + 1) : undefined;
-      const origin = inner ?? { template: piece.template, line: piece.line + (piece.isLiteral ? offset : 0) };
-      if (piece.text.split('\n', offset + 1)[offset]?.trim()) return origin;
-      blank = origin;
+      const within = inner?.text.split('\n').length === lines.length ? inner.originsByLine() : [];
+      const next = this.pieces[index + 1];
+      const endsAtNext = next?.isLiteral && next.template === template && next.line > line && next.text[0] === '\n';
+      const printed = { template, line, lastLine: endsAtNext ? next.line : undefined };
+      for (const [offset, part] of lines.entries()) {
+        if (offset > 0) [at, isTaken] = [at + 1, false];
+        if (isTaken) continue;
+        isTaken = part.trim() !== '';
+        const own = isLiteral ? { template, line: line + offset } : printed;
+        byLine[at] = within[offset] ? calledFrom(within[offset], own) : own;
+      }
     }
-    return blank;
+    this.origins = { pieces: this.pieces.length, byLine };
+    return byLine;
   }
 }

@@ -1,4 +1,4 @@
-import { UserError } from '@saltern/values';
+import { type Place, UserError } from '@saltern/values';
 import type { RenderEnvironment, RenderedText, RenderRequest } from '../environment.ts';
 import { overseerOf } from '../overseer.ts';
 import type { Masks } from '../provenance/masks.ts';
@@ -7,7 +7,7 @@ import { compile } from './compile.ts';
 import type { Eventually } from './eventually.ts';
 import { fail } from './faults.ts';
 import { grouped, LIMITS } from './limits.ts';
-import { Output } from './output.ts';
+import { type Origin, Output } from './output.ts';
 import { toRenderError } from './report.ts';
 import { runFile } from './runtime/imports.ts';
 import { Render } from './runtime/render.ts';
@@ -30,6 +30,12 @@ function run(render: Render, template: Template, program: Compiled): Eventually<
   add(1);
   return done.finally(() => add(-1));
 }
+
+const placeOf = ({ template, line, lastLine, calledFrom }: Origin): Place => ({
+  ...template.placeOf(line),
+  lastLine,
+  calledFrom: calledFrom && placeOf(calledFrom),
+});
 
 /** For text that is final, such as a file's contents. */
 export const renderJinja = (request: RenderRequest, environment: RenderEnvironment): Promise<RenderedText> =>
@@ -61,7 +67,7 @@ async function renderText(
       masked: output.masked === output.text ? undefined : output.masked + end,
       placeOfLine(line) {
         const origin = output.originOf(line);
-        return origin?.template.placeOf(origin.line);
+        return origin && placeOf(origin);
       },
       isConstant: () => render.isConstant(program),
       mentions: (name) => program.names.has(name) || render.pulledInMention(name),

@@ -11,6 +11,7 @@ export interface Compiled extends Program {
 export class Template {
   /** Without a byte order mark, and with `\n` between lines. */
   readonly source: string;
+  private lines?: readonly string[];
 
   constructor(
     written: string,
@@ -21,7 +22,8 @@ export class Template {
   }
 
   placeOf(line: number): Place {
-    return { file: this.path, line, source: shownLine(this.source.split('\n', line)[line - 1]) };
+    this.lines ??= this.source.split('\n');
+    return { file: this.path, line, source: shownLine(this.lines[line - 1]) };
   }
 }
 

@@ -83,16 +83,18 @@ class RecordedAnswers implements Answers {
   }
 }
 
-function placeIn(pieces: readonly Piece[], wanted: number): Place | undefined {
-  let line = 1;
+function placesByLine(pieces: readonly Piece[]): (Place | undefined)[] {
+  const places: (Place | undefined)[] = [];
+  let first = 0;
   for (const { text, place, isVerbatim } of pieces) {
     const lines = text.split('\n');
-    // The blanks that a line begins with may come from before a tag.
-    if (wanted >= line && lines[wanted - line]?.trim())
-      return isVerbatim ? { ...place, line: (place.line ?? 1) + wanted - line } : place;
-    line += lines.length - 1;
+    for (const [offset, line] of lines.entries()) {
+      // The blanks that a line begins with may come from before a tag.
+      if (line.trim()) places[first + offset] ??= isVerbatim ? { ...place, line: (place.line ?? 1) + offset } : place;
+    }
+    first += lines.length - 1;
   }
-  return undefined;
+  return places;
 }
 
 /** The library wraps an error anew in each template that it passes through. */
@@ -142,12 +144,16 @@ async function render(
     }
     if (provenance) refuseEncodedTokens(text, provenance.marks, path ?? 'The template');
     const { pieces } = pass;
+    let places: (Place | undefined)[] | undefined;
     const isAccountedFor = pieces.map((piece) => piece.text).join('') === text;
     const masked = isAccountedFor ? pieces.map((piece) => piece.masked).join('') : computed && mask(text, computed);
     return {
       text,
       masked: masked === text ? undefined : masked,
-      placeOfLine: (line) => (isAccountedFor ? placeIn(pieces, line) : undefined),
+      placeOfLine(line) {
+        places ??= isAccountedFor ? placesByLine(pieces) : [];
+        return places[line - 1];
+      },
       mentions: (name) => [root, ...answers.files.values()].some((file) => file?.names.has(name)),
       isConstant: () => false,
     };

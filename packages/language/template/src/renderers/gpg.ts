@@ -5,7 +5,7 @@ import { errorCode, type Place, str, type Value } from '@saltern/values';
 import type { RenderEnvironment } from '../environment.ts';
 import { overseerOf } from '../overseer.ts';
 import { RenderError } from '../render-error.ts';
-import { dataStage, type Stage, textStage } from './stage.ts';
+import { type Stage, textStage } from './stage.ts';
 
 const BEGIN = '-----BEGIN PGP MESSAGE-----';
 const END = '-----END PGP MESSAGE-----';
@@ -108,7 +108,7 @@ class Decryption {
 export async function decrypt(input: Stage, environment: RenderEnvironment): Promise<Stage> {
   const decryption = new Decryption(environment);
   if (typeof input.value !== 'string')
-    return dataStage(await decryption.value(input.value, [], input.placeOf), input.placeOf, input.masked);
+    return { ...input, value: await decryption.value(input.value, [], input.placeOf) };
   const { value, placeOfLine } = await decryption.text(input.value, input);
   // A message that data brought is masked, so it does not decrypt there and the two texts are not read alike.
   const masked = typeof input.masked === 'string' ? (await decryption.text(input.masked, input)).value : undefined;

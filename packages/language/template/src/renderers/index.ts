@@ -25,5 +25,5 @@ export async function renderData(
     if (error instanceof UserError) overseerOf(environment)?.onFault(error);
     throw error;
   }
-  return { value: stage.value, masked: stage.masked, placeOf: stage.placeOf };
+  return { value: stage.value, masked: stage.masked, placeOf: stage.placeOf, placesOf: stage.placesOf };
 }

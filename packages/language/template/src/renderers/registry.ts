@@ -1,5 +1,5 @@
 import { adapted, Registry, tableSource } from '@saltern/registry';
-import { describeError, typeName, UserError } from '@saltern/values';
+import { describeError, type Place, typeName, UserError } from '@saltern/values';
 import type { RenderEnvironment, RenderedText, RenderRequest } from '../environment.ts';
 import { renderDocument } from '../jinja/render.ts';
 import { callOwnCode, type RendererDefinition } from '../own-code.ts';
@@ -26,12 +26,16 @@ const templating =
   async (source, input, request, environment) => {
     refuseForeignCode(input);
     const rendered = await render({ ...request, source }, environment);
-    const placeOfLine: Stage['placeOfLine'] = (line) => {
-      const place = rendered.placeOfLine(line);
-      const isOwnLine = place?.line !== undefined && place.file === request.path;
-      return isOwnLine ? input.placeOfLine(place.line as number) : (place ?? { file: request.path });
+    const asWritten = (place: Place = { file: request.path }): Place => {
+      const { file, line, lastLine, calledFrom } = place;
+      const own = line !== undefined && file === request.path ? input.placeOfLine(line) : undefined;
+      return {
+        ...(own ?? place),
+        lastLine: own && lastLine ? input.placeOfLine(lastLine)?.line : lastLine,
+        calledFrom: calledFrom ? asWritten(calledFrom) : own?.calledFrom,
+      };
     };
-    return textStage(rendered.text, placeOfLine, rendered.masked);
+    return textStage(rendered.text, (line) => asWritten(rendered.placeOfLine(line)), rendered.masked);
   };
 
 function withoutShebang(input: Stage): Stage {

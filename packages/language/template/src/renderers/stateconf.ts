@@ -74,10 +74,13 @@ export async function renderStateconf(
       const high = rewritten(stage.value);
       remember(high, configs.declared);
       remember(high.get('extend'), configs.extended);
-      const written = (id: Value): Value =>
-        [...(stage.value as Mapping).keys()].find((key) => fullId(key, sls) === id) ?? id;
-      const placeOf: Stage['placeOf'] = (path) => stage.placeOf([...path.slice(0, 1).map(written), ...path.slice(1)]);
-      return dataStage(high, placeOf, stage.masked === undefined ? undefined : rewritten(stage.masked));
+      const ids = new Map(Array.from((stage.value as Mapping).keys(), (key) => [fullId(key, sls), key]));
+      const written = (path: readonly Value[]) => path.map((step, at) => (at === 0 ? (ids.get(step) ?? step) : step));
+      const masked = stage.masked === undefined ? undefined : rewritten(stage.masked);
+      return {
+        ...dataStage(high, (path) => stage.placeOf(written(path)), masked),
+        placesOf: (path, most) => stage.placesOf?.(written(path), most) ?? [],
+      };
     } catch (cause) {
       throw cause instanceof UserError ? new RenderError(cause.message, { place: { file }, cause }) : cause;
     }

@@ -1,8 +1,9 @@
-import { parseYaml, YamlError, type YamlLocator, yamlLocator } from '@saltern/codecs';
+import { parseYaml, YamlError } from '@saltern/codecs';
 import { isTruthy, LINE_MARK, type Place, type TextPlace } from '@saltern/values';
 import type { RenderEnvironment } from '../environment.ts';
 import { RenderError } from '../render-error.ts';
-import { dataStage, parseStage, type Stage } from './stage.ts';
+import { parsedStage } from './parsed-stage.ts';
+import { parseStage, type Stage } from './stage.ts';
 
 const RENDERED_NOTE = 'The fault is in the text that this line was rendered to, which `slsutil.renderer` shows.';
 
@@ -27,17 +28,9 @@ function explain(error: YamlError, input: Stage): RenderError {
 }
 
 export function readYaml(text: string, input: Stage, environment: RenderEnvironment): Stage {
-  let locate: YamlLocator | undefined;
   try {
     const { value, masked } = parseStage(input, (each) => parseYaml(each, { ordered: true }), environment);
-    return dataStage(
-      isTruthy(value) ? value : new Map(),
-      (path) => {
-        locate ??= yamlLocator(text);
-        return input.placeOfLine(locate(path)?.line ?? 1);
-      },
-      masked,
-    );
+    return parsedStage(input, text, isTruthy(value) ? value : new Map(), masked);
   } catch (error) {
     throw error instanceof YamlError ? explain(error, input) : error;
   }

@@ -75,7 +75,12 @@ export class CommitFiles implements Layer {
       const hint = 'Commit the file itself, or serve it from file_roots or over HTTP.';
       throw new UserError(`'${path}' is kept in Git LFS, and the repository has only a pointer to it`, { hint });
     }
-    return { ...file, mode: place.kind === 'executable' ? 0o755 : 0o644, sha256: () => sha256OfFile(file.localPath) };
+    return {
+      ...file,
+      mode: place.kind === 'executable' ? 0o755 : 0o644,
+      sha256: () => sha256OfFile(file.localPath),
+      inGit: { repository: this.objects.repository, commit: this.commit, path: pathOf(place).slice(0, -1) },
+    };
   }
 
   async list(_saltenv: string, folder = ''): Promise<TreeListing> {

@@ -70,7 +70,7 @@ export class GitObjects {
   readonly #extracting = new Map<string, Promise<unknown>>();
 
   constructor(
-    private readonly repository: string,
+    readonly repository: string,
     private readonly url: string,
     private readonly cacheFolder: string,
   ) {

@@ -1,4 +1,4 @@
-import { hasChanges, type StateResult } from '@saltern/jobs';
+import { hasChanges, type StateResult, sourceLines } from '@saltern/jobs';
 import type { Colour, Style } from '../style.ts';
 
 export const VALUE_COLUMN = 14;
@@ -61,6 +61,9 @@ export function fullForm(state: StateResult, changes: readonly string[], style: 
   ];
   if (state.name !== state.id && !goesById(style)) fields.push(['Name', show(state.name)]);
   fields.push(['Result', show(state.result)], ['Comment', show(state.comment).trim()]);
+  // Only for people. What a script reads from a pipe stays as Salt prints it (the case highstate-output).
+  const places = style.onTerminal || settings.force_color ? sourceLines(state.source) : [];
+  if (places.length > 0) fields.push(['Source', places.map(style.showInline).join('\n')]);
   if (settings.state_output_profile && state.started !== '') {
     fields.push(['Started', show(state.started)], ['Duration', `${show(state.duration)} ms`]);
   }

@@ -17,7 +17,7 @@ function Steps({ run: { steps = [], jobs, is_partial } }: { run: RunAnswer }): J
   const named = new Set(steps.map(({ jid }) => jid));
   return (
     <ol class="steps" aria-label="Steps">
-      {steps.map(({ id, fun, outcome, comment, changes, duration_ms, jid }, place) => {
+      {steps.map(({ id, fun, outcome, comment, source, changes, duration_ms, jid }, place) => {
         const job = jobs.find((each) => each.jid === jid);
         return (
           <li key={place} class="card returned">
@@ -26,6 +26,7 @@ function Steps({ run: { steps = [], jobs, is_partial } }: { run: RunAnswer }): J
               <span class="faint">{durationText(duration_ms)}</span>
             </h2>
             {comment && <pre>{comment}</pre>}
+            {source && <pre class="faint">{source}</pre>}
             {changes.length > 0 && <Leaves leaves={changes} />}
             {job ? <JobLine job={job} /> : jid && <a href={addressOf('jobs', jid)}>Job {jid}</a>}
           </li>
