@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 
 /** The folders of each environment, in the order in which they are searched. */
 export type RootFolders = ReadonlyMap<string, readonly string[]>;
@@ -94,9 +94,12 @@ const foldersOf = ({ fileRoots, pillarRoots, saltclass }: FoundRoots): string[] 
 
 /** Of two layers with the same file, such as `dev/top.sls` and `prod/top.sls`, the one that is asked about is meant. */
 function withLayerFirst(roots: FoundRoots, file: string): FoundRoots {
-  const rank = (folder: string): number => Number(!isWithin(folder, file));
-  const sorted = (all: RootFolders) =>
-    new Map([...all].map(([saltenv, folders]) => [saltenv, folders.toSorted((a, b) => rank(a) - rank(b))]));
+  function ordered(folders: readonly string[]): readonly string[] {
+    const own = folders.find((folder) => isWithin(folder, file));
+    const isHidden = own !== undefined && folders.some((other) => other !== own && has(other, relative(own, file)));
+    return isHidden ? [...new Set([own, ...folders])] : folders;
+  }
+  const sorted = (all: RootFolders) => new Map([...all].map(([saltenv, folders]) => [saltenv, ordered(folders)]));
   return { ...roots, fileRoots: sorted(roots.fileRoots), pillarRoots: sorted(roots.pillarRoots) };
 }
 
