@@ -10,7 +10,7 @@ export const sharedArgs = {
   trim_output: z
     .union([z.boolean(), arg.integer], 'must be True, False or a number')
     .transform((given) => (given === true ? USUAL_TRIM : given || undefined))
-    .meta({ type: 'integer' })
+    .meta({ type: 'boolean or integer' })
     .optional()
     .describe(`List only this many of the extracted files; True stands for ${USUAL_TRIM}.`),
 };
@@ -22,14 +22,16 @@ const ORDER = `name source source_hash source_hash_name source_hash_update skip_
 
 export const extractedArgs = argsInOrder(ORDER, {
   name: arg.text.describe('The directory to extract into, by its absolute path.'),
-  source: arg.value.describe('A tar or zip file, as for `file.managed`.'),
+  source: arg.of('URL', 'list of URLs').describe('A tar or zip file, as for `file.managed`.'),
   ...fetchArgs,
   ...signatureArgs,
   source_hash_update: arg.flag.default(false).describe('Extract again when the archive has changed since last time.'),
   skip_files_list_verify: arg.flag.default(false).describe('Look for no missing files while the archive is the same.'),
   keep_source: arg.flag.optional().describe('With False, a downloaded archive is not kept in the cache.'),
   keep: arg.flag.optional().describe('An older name for `keep_source`.'),
-  options: arg.text.default('').describe('Options of tar or unzip, and for tar the members to take.'),
+  options: arg.text.default('').describe(`Options of tar or unzip, and for tar the members to take.
+
+For tar there are \`--strip-components\`, \`--exclude\`, \`--transform\`, and the options for wildcards, owners, modes, times and old files. For zip there are \`-j\`, \`-n\`, \`-o\`, \`-q\` and \`-u\`. One that cannot be obeyed is refused.`),
   list_options: arg.ignored(''),
   use_cmd_unzip: arg.ignored(null, true, false),
   force: arg.flag.default(false).describe('Remove what is of another kind than the member that goes there.'),

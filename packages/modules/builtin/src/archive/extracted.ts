@@ -164,10 +164,21 @@ async function apply({ job, survey: known }: Step & Extraction, context: ApplyCo
 }
 
 const extracted = defineState({
-  doc:
-    'Ensures that all the files of a tar or zip archive are in a directory, and extracts it if any is missing. ' +
-    'Nothing is written outside that directory.',
-  examples: ['/opt:\n  archive.extracted:\n    - source: salt://app/app-2.1.tar.gz\n    - user: app'],
+  doc: `Ensures that all the files of a tar or zip archive are in a directory, and extracts it if any is missing. Nothing is written outside that directory.
+
+Saltern reads tar, zip and gzip itself. Any other compression, such as bzip2, xz or zstd, needs its program on the minion. There is no rar. A zip file may have a traditional password, but not AES or Deflate64.
+
+The whole archive is read before anything is written, and one with an absolute name or a \`..\` is refused. A symbolic link under \`name\` is followed only if it stays inside. A member that would pass through any other stops the extraction. Each file appears whole, but as with tar it is not synced.`,
+  examples: [
+    '/opt:\n  archive.extracted:\n    - source: salt://app/app-2.1.tar.gz\n    - user: app',
+    `/opt/shop:
+  archive.extracted:
+    - source: https://example.com/shop-2.1.tar.gz
+    - source_hash: https://example.com/SHA256SUMS
+    - options: --strip-components=1
+    - enforce_toplevel: False
+    - source_hash_update: True`,
+  ],
   args: extractedArgs,
   inspect,
   plan,

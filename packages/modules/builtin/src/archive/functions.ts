@@ -82,26 +82,42 @@ export const functions = {
     run: async (args, context) =>
       (await readMembers({ ...args, archive_format: 'zip' }, context)).some(({ encrypted }) => encrypted),
   }),
-  tar: templated({
-    doc: "Runs the machine's tar, and gives the lines that it prints.",
-    args: z.object({
-      options: arg.text.describe('Options for tar that end in `f`, such as `czf`.'),
-      tarfile: arg.text.describe('The archive.'),
-      sources: sources.default([]),
-      dest: arg.text.optional().describe('The directory to extract into.'),
-      cwd,
-      template,
-      runas,
+  tar: {
+    ...templated({
+      doc: `Runs the machine's tar, and gives the lines that it prints.
+
+It refuses a link that another user planted in the paths that it is given.`,
+      args: z.object({
+        options: arg.text.describe('Options for tar that end in `f`, such as `czf`.'),
+        tarfile: arg.text.describe('The archive.'),
+        sources: sources.default([]),
+        dest: arg.text.optional().describe('The directory to extract into.'),
+        cwd,
+        template,
+        runas,
+      }),
+      run(args, context) {
+        const [first = '', ...more] = splitWords(args.options);
+        const creates = /^-?[a-zA-Z]*[cru]|^--(create|append|update)/.test(first);
+        const names = creates ? expandSources(context, args.sources, args.cwd) : args.sources;
+        const into = args.dest === undefined ? [] : [`--directory=${args.dest}`];
+        const paths = [args.tarfile, args.dest ?? '.', ...(creates ? names.map(dirname) : [])];
+        return outputOf(
+          context,
+          ['tar', first, ...more, asOperand(args.tarfile), ...into, '--', ...names],
+          paths,
+          args,
+        );
+      },
     }),
-    run(args, context) {
-      const [first = '', ...more] = splitWords(args.options);
-      const creates = /^-?[a-zA-Z]*[cru]|^--(create|append|update)/.test(first);
-      const names = creates ? expandSources(context, args.sources, args.cwd) : args.sources;
-      const into = args.dest === undefined ? [] : [`--directory=${args.dest}`];
-      const paths = [args.tarfile, args.dest ?? '.', ...(creates ? names.map(dirname) : [])];
-      return outputOf(context, ['tar', first, ...more, asOperand(args.tarfile), ...into, '--', ...names], paths, args);
-    },
-  }),
-  gzip: compressor('gzip', 'sourcefile', 'Compresses a file in its place with gzip.'),
-  gunzip: compressor('gunzip', 'gzipfile', 'Decompresses a file in its place with gunzip.'),
+    examples: ['salt web1 archive.tar czf /var/backups/shop.tar.gz /srv/shop'],
+  },
+  gzip: {
+    ...compressor('gzip', 'sourcefile', 'Compresses a file in its place with gzip.'),
+    examples: ['salt web1 archive.gzip /var/backups/shop.sql'],
+  },
+  gunzip: {
+    ...compressor('gunzip', 'gzipfile', 'Decompresses a file in its place with gunzip.'),
+    examples: ['salt web1 archive.gunzip /var/backups/shop.sql.gz'],
+  },
 };

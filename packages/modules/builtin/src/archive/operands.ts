@@ -17,7 +17,7 @@ import type * as z from 'zod';
 export const commaList = arg
   .list(arg.text)
   .transform((texts) => texts.flatMap((text) => text.split(',').map((item) => item.trim())))
-  .meta({ type: 'list' });
+  .meta({ type: 'list of texts' });
 export const sources = commaList.describe('Paths or shell patterns, as a list or separated by commas.');
 export const cwd = arg.text.optional().describe('The directory that relative sources start from.');
 export const runas = arg.text.optional().describe('The user to run the command as.');

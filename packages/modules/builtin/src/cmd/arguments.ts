@@ -5,13 +5,15 @@ import * as z from 'zod';
 export const runArgs = {
   cwd: textOrNothing.describe("The folder to run in; by default the user's home."),
   stdin: arg.text.optional().describe('Text for standard input, in which `\\n` stands for a line break.'),
-  runas: textOrNothing.describe("The user to run as, with that user's groups and login environment."),
+  runas: textOrNothing.describe(`The user to run as, with that user's groups and login environment.
+
+The command gets what \`pam_env.conf\`, \`/etc/environment\`, \`/etc/default/locale\` and a login shell set, and none of the minion's variables. A user with supplementary groups needs \`setpriv\` from util-linux, and \`env\` from coreutils 8.30 or later.`),
   group: textOrNothing.describe('The group to run as.'),
   shell: textOrNothing.describe("The path of the shell; by default the minion's `SHELL`, or else /bin/sh."),
   python_shell: arg.flag
     .optional()
     .describe('Whether a shell reads the command. One does for a job or a cmd state, but not for a template.'),
-  env: variablesArg.optional().describe('Environment variables, as a mapping or a list of mappings.'),
+  env: variablesArg.optional().describe('Environment variables.'),
   clean_env: arg.flag.default(false).describe('Pass on no variables but those of `env`.'),
   template: textOrNothing.describe('`jinja` renders the command and `cwd` first; for a script, its text.'),
   rstrip: arg.flag.default(true).describe('Drop the white space at the end of the output.'),
@@ -46,4 +48,4 @@ export type RunArguments = z.output<z.ZodObject<typeof runArgs>>;
 /** A command line, or a program and its arguments as a list. */
 export type Command = string | readonly string[];
 
-export const commandArg = z.union([arg.text, z.array(arg.text)], 'must be text or a list').meta({ type: 'text' });
+export const commandArg = z.union([arg.text, z.array(arg.text)], 'must be text or a list');

@@ -59,7 +59,7 @@ const scriptArgs = {
   source: arg.text.describe('The script: a salt://, http(s):// or file:// URL, or a path.'),
   args: commandArg.optional().describe("The script's arguments, as a command line or a list."),
   ...runArgs,
-  context: arg.value.optional().describe('Variables for the template, as a mapping.'),
+  context: arg.of('mapping').optional().describe('Variables for the template.'),
 };
 
 const WHO = 'cwd stdin runas group shell';
@@ -133,12 +133,26 @@ function codeFunction(doc: string, answer: Answer) {
   });
 }
 
-const inShell = commandFunction('As `cmd.run`, but through a shell also for a template.', ORDER.shell, output, merging);
+const inShell = {
+  ...commandFunction('As `cmd.run`, but through a shell also for a template.', ORDER.shell, output, merging),
+  examples: ["salt '*' cmd.shell 'ss -ltn | wc -l'"],
+};
 const programArgs = z.object({ cmd: arg.text.describe('The name of a program.') });
 
 export const functions = {
   run: {
-    ...commandFunction('Runs a command and returns its output and errors as one text.', ORDER.run, output, merging),
+    ...commandFunction(
+      `Runs a command and returns its output and errors as one text.
+
+A job's command is read by a shell. That of a template or of \`module.run\` is not, unless \`python_shell=True\` is given.
+
+Output is kept up to 32 MiB a stream. A job's longer output loses its middle. A template, slot or module gets an error instead.
+
+Each command has its own process group. When the job gets SIGTERM, SIGINT or SIGHUP, the group gets SIGTERM, and SIGKILL at most a second later. A process that has called \`setsid\` has left the group, as has a command started with \`bg\`.`,
+      ORDER.run,
+      output,
+      merging,
+    ),
     examples: ["salt '*' cmd.run 'df -h | tail -n +2'", "salt '*' cmd.run whoami runas=app"],
   },
   shell: {
@@ -146,28 +160,47 @@ export const functions = {
     run: (args: Parameters<typeof inShell.run>[0], context: Context) =>
       inShell.run({ ...args, python_shell: args.python_shell ?? true }, context),
   },
-  run_stdout: commandFunction('Runs a command and returns its standard output.', ORDER.run_stdout, output),
+  run_stdout: {
+    ...commandFunction('Runs a command and returns its standard output.', ORDER.run_stdout, output),
+    examples: ["salt '*' cmd.run_stdout 'uname -r'"],
+  },
   run_stderr: commandFunction('Runs a command and returns its standard error.', ORDER.run_stdout, errors),
-  run_all: commandFunction(
-    'Runs a command and returns its `pid`, `retcode`, `stdout` and `stderr`.',
-    ORDER.run_all,
-    everything,
-  ),
-  retcode: commandFunction('Runs a command and returns its exit status.', ORDER.retcode, status, merging),
-  run_bg: commandFunction('Starts a command that outlives the job, and returns its `pid`.', ORDER.run_bg, processId, {
-    bg: arg.flag.default(true).describe('With False, wait for the command.'),
-  }),
-  script: scriptFunction('Fetches and runs a script, and returns what `cmd.run_all` does.', ORDER.script, everything),
+  run_all: {
+    ...commandFunction(
+      'Runs a command and returns its `pid`, `retcode`, `stdout` and `stderr`.',
+      ORDER.run_all,
+      everything,
+    ),
+    examples: ["salt '*' cmd.run_all 'nginx -t'"],
+  },
+  retcode: {
+    ...commandFunction('Runs a command and returns its exit status.', ORDER.retcode, status, merging),
+    examples: ["salt '*' cmd.retcode 'pgrep nginx'"],
+  },
+  run_bg: {
+    ...commandFunction('Starts a command that outlives the job, and returns its `pid`.', ORDER.run_bg, processId, {
+      bg: arg.flag.default(true).describe('With False, wait for the command.'),
+    }),
+    examples: ['salt web1 cmd.run_bg /srv/shop/reindex runas=shop'],
+  },
+  script: {
+    ...scriptFunction('Fetches and runs a script, and returns what `cmd.run_all` does.', ORDER.script, everything),
+    examples: ["salt '*' cmd.script salt://scripts/cleanup.sh args='--days 30'"],
+  },
   script_retcode: scriptFunction(
     'Fetches, renders and runs a script, and returns its exit status.',
     ORDER.script_retcode,
     status,
     'jinja',
   ),
-  exec_code: codeFunction('Runs a piece of code with an interpreter, and returns its standard output.', output),
+  exec_code: {
+    ...codeFunction('Runs a piece of code with an interpreter, and returns its standard output.', output),
+    examples: ["salt '*' cmd.exec_code python3 'import ssl; print(ssl.OPENSSL_VERSION)'"],
+  },
   exec_code_all: codeFunction('As `cmd.exec_code`, and returns what `cmd.run_all` does.', everything),
   which: defineFunction({
     doc: 'Returns the path of a program, or None.',
+    examples: ["salt '*' cmd.which docker"],
     args: programArgs,
     run: ({ cmd }, { host }) => host.commands.which(cmd),
   }),
@@ -178,6 +211,7 @@ export const functions = {
   }),
   has_exec: defineFunction({
     doc: 'Returns whether a program is installed.',
+    examples: ["salt '*' cmd.has_exec git"],
     args: programArgs,
     run: ({ cmd }, { host }) => host.commands.which(cmd) !== undefined,
   }),

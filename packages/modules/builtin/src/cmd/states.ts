@@ -26,10 +26,13 @@ const commandShape = {
   name: arg.text.describe('The command.'),
   ...runArgs,
   ignore_timeout: arg.flag.default(false).describe('A command that is killed by `timeout` has not failed.'),
-  stateful: arg.value
+  stateful: arg
+    .of('boolean', 'list of mappings')
     .default(false)
     .describe('The command reports its own changes. `- test_name: COMMAND` names one that does so in a preview.'),
-  root: textOrNothing.describe('A folder to run in as a chroot. `runas`, `group` and `cwd` are then those inside it.'),
+  root: textOrNothing.describe(`A folder to run in as a chroot. \`runas\`, \`group\` and \`cwd\` are then those inside it.
+
+\`/dev\`, \`/proc\` and \`/sys\` are mounted there for this command alone. Its guards run outside.`),
 };
 
 const commandArgs = argsInOrder(
@@ -48,8 +51,8 @@ const scriptArgs = argsInOrder(
       .describe('Refused, so that a script meant for a chroot never runs outside it.'),
     source: textOrNothing.describe('The script: a salt://, http(s):// or file:// URL, or a path.'),
     args: commandArg.optional().describe("The script's arguments, as a command line or a list."),
-    defaults: arg.value.optional().describe('Variables for the template, as a mapping.'),
-    context: arg.value.optional().describe('Variables for the template that win over `defaults`.'),
+    defaults: arg.of('mapping').optional().describe('Variables for the template.'),
+    context: arg.of('mapping').optional().describe('Variables for the template that win over `defaults`.'),
   },
 );
 
@@ -132,21 +135,64 @@ function commandState<Schema extends typeof commandArgs | typeof scriptArgs>(
   });
 }
 
-const run = commandState(
-  {
-    doc: 'Runs a command through a shell, unless a guard or a requisite says otherwise.',
-    args: commandArgs,
-    quote: '"',
-  },
-  runCommand,
-  (args, context) => rendered(context, args.name, args),
-);
+const run = {
+  ...commandState(
+    {
+      doc: `Runs a command through a shell, unless a guard or a requisite says otherwise.
 
-const script = commandState(
-  { doc: 'Fetches a script, renders it if asked to, and runs it.', args: scriptArgs, quote: "'" },
-  runScript,
-  (args, context) => scriptOf(context, scriptRequest(args)),
-);
+Without one it runs, and reports a change, every time. It does not run under \`test=True\`.
+
+Output is read until one second after the command has ended, and a daemon that it started lives on. The \`cmd\` states of a run share 32 MiB for their output. Longer output loses its middle, and a note takes its place.
+
+Every user can read a process's arguments. So a state fails rather than start a program with a sealed value among them, unless the value has fewer than six characters or the state also spells it in clear. A shell gets its command line through a descriptor, but what that line starts is up to the line. Give a program its secrets by \`env\` or \`stdin\`.`,
+      args: commandArgs,
+      quote: '"',
+    },
+    runCommand,
+    (args, context) => rendered(context, args.name, args),
+  ),
+  examples: [
+    `/etc/systemd/system/shop.service:
+  file.managed:
+    - source: salt://shop/shop.service
+
+systemctl daemon-reload:
+  cmd.run:
+    - onchanges:
+      - file: /etc/systemd/system/shop.service`,
+    `load the schema:
+  cmd.run:
+    - name: mysql shop </srv/shop/schema.sql
+    - unless: mysql shop -e 'DESCRIBE orders'
+    - runas: shop
+    - timeout: 300
+    - env:
+        MYSQL_PWD: {{ salt['pillar.get']('db:password', '') | yaml_encode }}`,
+  ],
+};
+
+const script = {
+  ...commandState(
+    {
+      doc: `Fetches a script, renders it if asked to, and runs it.
+
+It runs from a private copy in the minion's cache. With \`runas\`, the copy is in \`cwd\` or \`/tmp\`, and only that user can read it.
+
+A shell script gets \`args\` that hold a sealed value inside that copy, if they are plain or quoted words, so \`ps\` does not show them. For any other script they fail the state.`,
+      args: scriptArgs,
+      quote: "'",
+    },
+    runScript,
+    (args, context) => scriptOf(context, scriptRequest(args)),
+  ),
+  examples: [
+    `set up the shop:
+  cmd.script:
+    - source: salt://shop/setup.sh
+    - args: --port 8080
+    - creates: /srv/shop/.ready`,
+  ],
+};
 
 const WAIT = `name cwd root runas shell env stateful output_loglevel hide_output use_vt ${SUCCESS}`;
 const WAIT_SCRIPT = `name source template cwd runas shell env stateful use_vt output_loglevel hide_output ${SUCCESS}`;

@@ -99,6 +99,7 @@ const copyingFunctions = {
   }),
   get_template: defineFunction({
     doc: 'Renders a template into a file. It gives the path written, or an empty string if there is no such source.',
+    examples: ['salt web1 cp.get_template salt://nginx/nginx.conf /root/nginx.conf.rendered'],
     args: z.object({
       path,
       dest,
@@ -119,6 +120,7 @@ const copyingFunctions = {
   }),
   get_dir: defineFunction({
     doc: 'Copies a salt:// folder into a directory, under its own name, and gives the files written.',
+    examples: ["salt '*' cp.get_dir salt://shop/static /srv/www"],
     args: z.object({ path: folder, dest: arg.text.describe('The directory.'), saltenv, template, gzip, ...pillarArgs }),
     async run(given, context) {
       const args = await withRenderedPaths(given, context);
@@ -130,6 +132,7 @@ const copyingFunctions = {
   }),
   get_url: defineFunction({
     doc: 'Fetches any URL. It gives the path written, or false if there is no such source.',
+    examples: ["salt '*' cp.get_url https://example.com/shop.tar.gz /root/shop.tar.gz"],
     args: z.object({
       path,
       dest: arg.text.nullable().default('').describe('Where to write it; else the cache. With None, gives its text.'),
@@ -146,6 +149,7 @@ const copyingFunctions = {
   }),
   get_file_str: defineFunction({
     doc: 'The text of a source, or false if there is none such.',
+    examples: ['salt web1 cp.get_file_str salt://nginx/nginx.conf'],
     args: z.object({ path, saltenv }),
     async run(args, context) {
       const file = await cacheSource(context, args);
@@ -156,7 +160,10 @@ const copyingFunctions = {
 
 const cachingFunctions = {
   cache_file: defineFunction({
-    doc: 'Where a source can be read on the minion, or false if there is none such. Do not change that file.',
+    doc: `Where a source can be read on the minion, or false if there is none such. Do not change that file.
+
+On a masterless minion it is the file in the file roots, and no copy.`,
+    examples: ["salt '*' cp.cache_file salt://shop/shop.tar.gz"],
     args: z.object({
       path,
       saltenv,
@@ -204,6 +211,7 @@ const cachingFunctions = {
   }),
   hash_file: defineFunction({
     doc: 'The SHA-256 of a source, as `hsum` and `hash_type`, or an empty string if there is none such.',
+    examples: ['salt web1 cp.hash_file salt://nginx/nginx.conf'],
     args: z.object({ path, saltenv }),
     async run(args, context) {
       const file = await findSource(context, args.path, args);

@@ -32,6 +32,7 @@ export const functions = {
   }),
   list_master: defineFunction({
     doc: 'The files of an environment.',
+    examples: ['salt web1 cp.list_master prefix=nginx'],
     args: listArgs,
     run: async (args, context) => (await list(args, context)).files,
   }),
@@ -67,6 +68,7 @@ export const functions = {
   }),
   list_states: defineFunction({
     doc: 'The names of the SLS files of an environment.',
+    examples: ['salt web1 cp.list_states'],
     args: z.object({ saltenv: saltenvArg }),
     run: ({ saltenv }, context) => listSls(context.files, saltenv ?? context.saltenv),
   }),

@@ -72,7 +72,9 @@ function receivePart(
 
 export const functions = {
   recv_chunked: defineFunction({
-    doc: 'Takes one piece of a file from `salt-cp`.',
+    doc: `Takes one piece of a file from \`salt-cp\`.
+
+The file arrives whole or not at all. One that exists keeps its mode. A new one gets the source's mode if not everybody may read the source, and else the minion's default. With \`salt-cp --chunked\` every file gets the source's mode, and so does a new folder that is closed to others.`,
     args: pieceArgs,
     run(piece, context) {
       if (!isAbsolute(piece.dest)) throw new UserError(`The destination must be an absolute path: ${piece.dest}`);

@@ -69,16 +69,18 @@ export const functions = {
   }),
   show: defineFunction({
     doc: "Returns a package's answers as `[question, type, value]`, or None.",
+    examples: ['salt web1 debconf.show postfix'],
     args: z.object({ name: packageName }),
     run: async ({ name }, context) => (await byOwner(context, true)).get(name),
   }),
   set: defineStepFunction({
     doc: 'Answers one question.',
+    examples: ["salt '*' debconf.set postfix postfix/mailname string example.com"],
     args: z.object({
       package: packageName,
       question: arg.text.describe('The name of the question.'),
       type: arg.text.describe('Its type, such as `string`, `boolean` or `select`.'),
-      value: arg.value.describe('The answer.'),
+      value: arg.of('text', 'boolean').describe('The answer.'),
       extra: arg.list(arg.value).describe('Further words of the answer.'),
     }),
     rest: 'extra',

@@ -54,7 +54,9 @@ function unlessStopped(
 }
 
 const rename = defineState({
-  doc: 'Moves a file or directory of the minion, if it is still there.',
+  doc: `Moves a file or directory of the minion, if it is still there.
+
+A folder that moves to another disk appears there whole or not at all.`,
   examples: ['/srv/shop:\n  file.rename:\n    - source: /var/www/shop'],
   args: z.object(transferArgs),
   inspect({ name, source, force }, context) {
@@ -77,7 +79,9 @@ const rename = defineState({
 });
 
 const copy = defineState({
-  doc: 'Copies a file or directory of the minion, unless something is there already. With `force` it does so every time.',
+  doc: `Copies a file or directory of the minion, unless something is there already. With \`force\` it does so every time.
+
+A folder appears whole or not at all. The symbolic links in it are copied as links.`,
   examples: ['/etc/app.conf:\n  file.copy:\n    - source: /usr/share/app/default.conf'],
   args: z.object({
     ...transferArgs,

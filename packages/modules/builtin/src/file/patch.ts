@@ -37,7 +37,7 @@ const patchArgs = argsInOrder(
   `name source source_hash source_hash_name skip_verify template context defaults options reject_file strip`,
   {
     name: arg.text.describe('The file or directory to patch, by its absolute path.'),
-    source: arg.value.describe('The patch, as for `file.managed`.'),
+    source: arg.of('URL', 'list of URLs').describe('The patch, as for `file.managed`.'),
     ...fetchArgs,
     ...templateArgs,
     strip: arg.integer.optional().describe('How many leading parts to cut from the names in the patch.'),

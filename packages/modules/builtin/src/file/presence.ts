@@ -15,7 +15,9 @@ import * as z from 'zod';
 import { type FileStep, parentsOf } from './steps.ts';
 
 const absent = defineState({
-  doc: 'Ensures that nothing is at a path. A directory goes with all in it; of a symbolic link, only the link goes.',
+  doc: `Ensures that nothing is at a path. A directory goes with all in it; of a symbolic link, only the link goes.
+
+A name such as \`/home/{{ user }}\` becomes \`/home/\` when the variable is empty. So no state or function removes \`/\`, a top folder such as \`/etc\` or \`/home\`, or a system folder such as \`/var/log\` or \`/usr/local\`.`,
   examples: ['/etc/nginx/sites-enabled/default:\n  file.absent'],
   undoable: 'yes',
   args: z.object({ name: arg.text.describe('The absolute path.') }),

@@ -35,7 +35,7 @@ const gems = arg
   .list(arg.text)
   .transform((all) => all.flatMap(splitWords))
   .refine((all) => all.length > 0, 'must name a gem')
-  .meta({ type: 'list' })
+  .meta({ type: 'list of texts' })
   .describe('The gems, as a list or with blanks between them.');
 const source_uri = arg.text.describe('The URL of the source.');
 
@@ -60,11 +60,13 @@ export const functions = {
   }),
   uninstall: defineFunction({
     doc: 'Removes all versions of gems, with their programs.',
+    examples: ["salt '*' gem.uninstall bundler"],
     args: z.object({ gems, ...placeArgs }),
     run: (args, context) => change(context, args, (gem) => uninstalling(gem, args.gems)),
   }),
   update: defineFunction({
     doc: 'Installs the latest versions of gems.',
+    examples: ["salt '*' gem.update bundler"],
     args: z.object({ gems, ...placeArgs }),
     run: (args, context) => change(context, args, (gem) => gemStep(gem, 'update', ...args.gems.map(operand))),
   }),

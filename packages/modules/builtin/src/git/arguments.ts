@@ -29,7 +29,6 @@ export const latestArgs = argsInOrder(LATEST_ORDER, {
   force_reset: z
     .union([z.literal('remote-changes'), arg.flag], "must be True, False or 'remote-changes'")
     .default(false)
-    .meta({ type: 'any' })
     .describe('Discard local changes and commits; with `remote-changes`, only when there is an update.'),
   bare: arg.flag.default(false).describe('Make a bare clone.'),
   mirror: arg.flag.default(false).describe('Make a bare clone of all refs.'),

@@ -10,11 +10,12 @@ const commaList = (item: z.ZodType<string>) =>
   z
     .preprocess((input) => (typeof input === 'string' ? input.split(/\s*,\s*/) : input), arg.list(item))
     .default([])
-    .meta({ type: 'list' });
+    .meta({ type: 'list of texts' });
 
 export const functions = {
   diff: defineFunction({
     doc: 'The output of `git diff`.',
+    examples: ['salt web1 git.diff /srv/shop'],
     args: z.object({
       cwd,
       item1: optional('A revision.'),

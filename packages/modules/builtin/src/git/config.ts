@@ -35,7 +35,7 @@ export const valueArgs = {
   multivar: z
     .preprocess((input) => (typeof input === 'string' ? input.split(',') : input), arg.list(arg.text))
     .optional()
-    .meta({ type: 'list' })
+    .meta({ type: 'list of texts' })
     .describe('Several values, in order, in place of `value`.'),
 };
 

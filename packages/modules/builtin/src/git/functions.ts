@@ -72,17 +72,23 @@ export const functions = {
     }),
     (args) => given('-m', args.message, ...args.opts, '--', args.filename),
   ),
-  checkout: command('checkout', z.object({ cwd, rev, force, ...localArgs }), (args) => {
-    // Without either, git does nothing, or with `--force` discards every change.
-    if (args.rev === undefined && !args.opts.some((word) => /^-[bB]$/.test(word)))
-      throw new UserError("'rev' argument is required unless -b or -B in opts");
-    return given(args.force && '--force', ...args.opts, args.rev);
-  }),
+  checkout: {
+    ...command('checkout', z.object({ cwd, rev, force, ...localArgs }), (args) => {
+      // Without either, git does nothing, or with `--force` discards every change.
+      if (args.rev === undefined && !args.opts.some((word) => /^-[bB]$/.test(word)))
+        throw new UserError("'rev' argument is required unless -b or -B in opts");
+      return given(args.force && '--force', ...args.opts, args.rev);
+    }),
+    examples: ["salt 'web*' git.checkout /srv/shop v2.1 user=shop"],
+  },
   merge: command('merge', z.object({ cwd, rev, ...asUser, identity, ...endArgs }), (args) =>
     given(...args.opts, args.rev),
   ),
   reset: command('reset', z.object({ cwd, ...asUser, identity, ...endArgs }), (args) => args.opts),
-  pull: command('pull', z.object({ cwd, ...fetchingArgs }), (args) => args.opts),
+  pull: {
+    ...command('pull', z.object({ cwd, ...fetchingArgs }), (args) => args.opts),
+    examples: ["salt 'web*' git.pull /srv/shop user=shop"],
+  },
   push: command('push', z.object({ cwd, remote, ref: optional('What to push.'), ...fetchingArgs }), (args) =>
     given(...args.opts, args.remote, args.ref),
   ),
@@ -227,6 +233,7 @@ export const functions = {
   }),
   fetch: defineFunction({
     doc: 'Fetches from a remote, and returns the new branches and tags and the updated branches.',
+    examples: ["salt 'web*' git.fetch /srv/shop user=shop"],
     args: z.object({
       cwd,
       remote,

@@ -87,7 +87,17 @@ async function apply({ args, facts, fetches }: LatestStep, { host }: Context): P
 
 const latest = defineState({
   doc: 'Clones a repository and keeps it at a branch, tag or commit. Local work is lost only to a `force_` argument.',
-  examples: ['https://git.example.com/shop.git:\n  git.latest:\n    - target: /srv/shop\n    - rev: main'],
+  examples: [
+    'https://git.example.com/shop.git:\n  git.latest:\n    - target: /srv/shop\n    - rev: main',
+    `shop release:
+  git.latest:
+    - name: git@git.example.com:shop.git
+    - target: /srv/shop
+    - rev: v2.1
+    - user: shop
+    - identity: /home/shop/.ssh/deploy_key
+    - force_reset: True`,
+  ],
   reversal: checkoutReversal,
   args: latestArgs,
   inspect({ rev, ...args }, context) {

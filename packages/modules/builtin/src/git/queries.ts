@@ -11,7 +11,7 @@ export const cwd = folderArg.describe('The folder of the repository.');
 const wordsArg = z
   .preprocess((input) => (typeof input === 'string' ? splitShellWords(input) : input), arg.list(arg.text))
   .default([])
-  .meta({ type: 'list' });
+  .meta({ type: 'list of texts' });
 
 export const optionArgs = {
   opts: wordsArg.describe('Further options for the command, as a list or as a shell would split them.'),
@@ -67,6 +67,7 @@ export const functions = {
   }),
   current_branch: defineFunction({
     doc: 'The branch that is checked out, or `HEAD` if none is.',
+    examples: ["salt 'web*' git.current_branch /srv/shop"],
     args: z.object({ cwd, ...endArgs }),
     run: (args, context) => read(context, args, 'rev-parse', '--abbrev-ref', 'HEAD'),
   }),
@@ -83,6 +84,7 @@ export const functions = {
   }),
   describe: defineFunction({
     doc: 'The nearest tag of a revision, as `git describe --always` gives it.',
+    examples: ["salt 'web*' git.describe /srv/shop"],
     args: z.object({ cwd, rev, ...endArgs }),
     run: (args, context) => read(context, args, 'describe', '--always', args.rev),
   }),
@@ -98,6 +100,7 @@ export const functions = {
   }),
   status: defineFunction({
     doc: 'The paths that are modified, new, deleted or untracked.',
+    examples: ["salt 'web*' git.status /srv/shop"],
     args: z.object({ cwd, ...endArgs }),
     async run(args, context) {
       const paths = new Map<string, string[]>();
@@ -150,6 +153,7 @@ export const functions = {
   config_get_regex: configGetRegexp,
   config_get: defineFunction({
     doc: 'The value of a config key, or None.',
+    examples: ["salt 'web*' git.config_get remote.origin.url /srv/shop"],
     args: z.object({
       key: arg.text.describe('The key.'),
       ...configPlaceArgs,

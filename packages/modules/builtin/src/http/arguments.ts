@@ -4,7 +4,7 @@ import * as z from 'zod';
 export const requestArgs = {
   method: arg.text.default('GET').describe('The HTTP method.'),
   params: arg.mapping.optional().describe("Names and values for the URL's query."),
-  data: arg.value.optional().describe('The body. A mapping is sent as a form.'),
+  data: arg.of('text', 'mapping').optional().describe('The body. A mapping is sent as a form.'),
   data_file: arg.text.optional().describe('A file on the minion to send as the body.'),
   header_dict: arg.mapping.optional().describe('Headers, by name.'),
   header_list: arg.list(arg.text).default([]).describe('Headers, each as `Name: value`.'),
@@ -36,7 +36,7 @@ export const requestArgs = {
   decode_out: arg.text.optional().describe('A file to write the body to if `decode` could read it.'),
   headers: arg.flag.default(false).describe("Also give the response's headers."),
   raise_error: arg.flag.default(true).describe('A status of 300 or more gives an `error` in place of the body.'),
-  hide_fields: arg.value.optional().describe('Fields to keep out of the log, as all of them are.'),
+  hide_fields: arg.of('list of texts').optional().describe('Fields to keep out of the log, as all of them are.'),
   backend: arg.ignored('tornado', 'requests', 'urllib2'),
   node: arg.ignored('minion', 'master'),
   port: arg.ignored(80),

@@ -30,13 +30,16 @@ async function send(args: z.output<typeof queryArgs>, context: Context): Promise
 
 export const functions = {
   query: defineFunction({
-    doc: 'Sends an HTTP request and gives the `body`, or an `error`. Redirects are followed, and TLS is verified.',
+    doc: `Sends an HTTP request and gives the \`body\`, or an \`error\`. Redirects are followed, and TLS is verified.
+
+It follows at most 10 redirects, and takes a body of up to 100 MiB. Neither a login nor a header of your own is sent on to another server after a redirect. XML is not decoded.`,
     examples: ["salt '*' http.query http://localhost/health status=True"],
     args: queryArgs,
     run: send,
   }),
   wait_for_successful_query: defineFunction({
     doc: 'As `http.query`, but tries again until there is no error or the time is up.',
+    examples: ['salt web1 http.wait_for_successful_query http://localhost/health wait_for=60'],
     args: z.object({ url, ...waitingArgs, ...requestArgs, ...reportArgs }),
     run: send,
   }),

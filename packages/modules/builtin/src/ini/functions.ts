@@ -34,6 +34,7 @@ export const functions = {
   }),
   get_section: defineFunction({
     doc: 'The options of a section; none for one that is missing.',
+    examples: ['salt db1 ini.get_section /etc/mysql/my.cnf mysqld'],
     args: sectionArgs,
     run: onDocument((ini, { section }) => ini.options(section)),
   }),
@@ -45,11 +46,13 @@ export const functions = {
   }),
   set_option: defineFunction({
     doc: 'Sets options, and returns what changed.',
+    examples: ["salt db1 ini.set_option /etc/mysql/my.cnf '{mysqld: {max_connections: 500}}'"],
     args: z.object({ file_name, sections: optionsArg, ...formatArgs, no_spaces: noSpacesArg }),
     run: onDocument((ini, { sections }) => setOptions(ini, sections).changes),
   }),
   remove_option: defineFunction({
     doc: 'Removes an option, and returns the value that it had, or None.',
+    examples: ['salt db1 ini.remove_option /etc/mysql/my.cnf mysqld skip-networking'],
     args: optionArgs,
     run: onDocument((ini, { section, option }) => {
       const value = ini.options(section || undefined).get(option);

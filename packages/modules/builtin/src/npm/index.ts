@@ -59,11 +59,13 @@ export const functions = {
   }),
   uninstall: defineStepFunction({
     doc: 'Removes a package.',
+    examples: ["salt '*' npm.uninstall pm2"],
     args: z.object({ pkg, dir, runas: user, env }),
     steps: (args, context) => uninstalling(placeOf(context, args), args.pkg),
   }),
   list: defineFunction({
     doc: 'Returns the top-level packages that are installed, each with its `version`.',
+    examples: ['salt web1 npm.list dir=/srv/shop'],
     args: z.object({
       pkg: pkg.optional().describe('Only this package.'),
       dir,
@@ -94,7 +96,11 @@ const reversal = itemsReversal<Place & { registry?: string }>({
 
 export const states = {
   installed: defineState({
-    doc: 'Ensures that npm packages are installed, globally or in a project.',
+    doc: `Ensures that npm packages are installed, globally or in a project.
+
+npm judges whether a version fits a range. For a tag or \`name@URL\`, any installed version will do. A URL without a name is installed on every run.
+
+A login in the address of a registry or a package is on no command line. Unless \`user\` names somebody else, a link that another user planted in \`dir\` fails the state.`,
     examples: ['pm2@5: npm.installed'],
     reversal,
     args: argsInOrder('name pkgs dir user force_reinstall registry env', {

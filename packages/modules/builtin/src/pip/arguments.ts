@@ -14,7 +14,7 @@ const valued = (option: string) =>
   arg
     .list(textOrNothing)
     .transform((values) => values.filter((value) => value !== undefined))
-    .meta({ type: 'list' })
+    .meta({ type: 'list of texts' })
     .optional()
     .describe(`pip's \`--${option}\`.`);
 

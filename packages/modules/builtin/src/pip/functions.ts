@@ -34,6 +34,7 @@ export const functions = {
   }),
   uninstall: defineFunction({
     doc: "Runs `pip uninstall`, and returns pip's `retcode`, `stdout` and `stderr`.",
+    examples: ["salt '*' pip.uninstall django bin_env=/srv/shop/venv"],
     args: argsInOrder('pkgs requirements bin_env log proxy timeout user cwd saltenv use_vt', {
       ...uninstallArgs,
       saltenv,
@@ -42,6 +43,7 @@ export const functions = {
   }),
   list: defineFunction({
     doc: 'Returns the installed packages with their versions.',
+    examples: ["salt '*' pip.list django bin_env=/srv/shop/venv"],
     args: z.object({ prefix: arg.text.default('').describe('Only the names that start with this.'), ...placeArgs }),
     async run(args, context) {
       const all = [...(await listInstalled(context, args))];
@@ -55,11 +57,13 @@ export const functions = {
   }),
   freeze: defineFunction({
     doc: 'Returns the lines of `pip freeze --all`.',
+    examples: ['salt web1 pip.freeze bin_env=/srv/shop/venv'],
     args: argsInOrder('bin_env user cwd use_vt', { ...placeArgs, use_vt: uninstallArgs.use_vt }),
     run: async (args, context) => linesOf(await askPip(context, args, ['freeze', '--all'])),
   }),
   list_upgrades: defineFunction({
     doc: 'Returns the packages that can be upgraded, with their new versions.',
+    examples: ["salt '*' pip.list_upgrades bin_env=/srv/shop/venv"],
     args: z.object(placeArgs),
     run: async (args, context) => versionsOf((await listUpgrades(context, args)).values()),
   }),

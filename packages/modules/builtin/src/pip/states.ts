@@ -106,8 +106,23 @@ async function rehearse({ args }: InstallStep, context: Context): Promise<Applie
 
 export const states = {
   installed: defineState({
-    doc: 'Ensures that Python packages are installed.',
-    examples: ['django >= 4:\n  pip.installed:\n    - bin_env: /srv/shop/venv'],
+    doc: `Ensures that Python packages are installed.
+
+pip is called only for what is missing, or with \`upgrade\`, \`force_reinstall\`, \`editable\` or \`requirements\`. Changes are reported only when the installed versions have changed.
+
+A preview with \`upgrade\` or \`requirements\` runs \`pip install --dry-run\`, which may download and build into pip's cache. That is left out when a requirements file names an editable project or another such file.
+
+A login in the address of an index, a proxy or a package is on no command line. An \`extra_index_url\` with a login replaces those of pip's config file. pip uses the minion's \`proxy_host\`, unless \`proxy\` is another address or False.
+
+Unless \`user\` names somebody else, a link that another user planted in \`cwd\`, \`bin_env\`, \`target\`, \`log\`, \`source\` or \`cache_dir\` fails the state.`,
+    examples: [
+      'django >= 4:\n  pip.installed:\n    - bin_env: /srv/shop/venv',
+      `shop requirements:
+  pip.installed:
+    - requirements: /srv/shop/requirements.txt
+    - bin_env: /srv/shop/venv
+    - user: shop`,
+    ],
     reversal: packagesReversal((args: Arguments) => args),
     args: installedArgs,
     inspect,

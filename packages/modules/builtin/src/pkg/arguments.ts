@@ -5,7 +5,7 @@ import { isTruthy, str, UserError, type Value } from '@saltern/values';
 export const commaList = arg
   .list(textOrNothing)
   .transform((items) => items.flatMap((item) => item?.split(',').map((part) => part.trim()) ?? []).filter(Boolean))
-  .meta({ type: 'list' })
+  .meta({ type: 'list of texts' })
   .optional();
 
 export const normalizeArg = arg.flag
@@ -17,14 +17,19 @@ export const splitArch = arg.ignored(true, false);
 
 export const packageArgs = {
   name: arg.text.describe('The package, unless `pkgs` or `sources` is given.'),
-  version: textOrNothing.describe('A version, a pattern such as `1.2*`, a range such as `>=1.2,<2`, or `latest`.'),
+  version: textOrNothing.describe(`A version, a pattern such as \`1.2*\`, a range such as \`>=1.2,<2\`, or \`latest\`.
+
+The newest that fits is installed, unless one that fits is there. An exact version is installed by a downgrade if need be. With rpm, \`1.5\` stands for any release of it.`),
   pkgs: arg.list(arg.value).optional().describe('Several packages, each a name, `name=version` or `name: version`.'),
   normalize: normalizeArg,
   ignore_epoch: arg.flag.optional().describe('Ignore epochs; by default only when the version names none.'),
   root: arg.unsupported("only the machine's own packages are managed", '/'),
 };
 
-export const sourcesArg = arg.list(arg.value).optional().describe('Package files, each as `name: URL or path`.');
+export const sourcesArg = arg
+  .list(arg.of('mapping'))
+  .optional()
+  .describe('Package files, each as `name: URL or path`. Their dependencies are installed too.');
 export const envArg = variablesArg.optional().describe("Environment variables for the package's scripts.");
 export const saltenvArg = textOrNothing.describe('The environment in which `salt://` files are found.');
 
@@ -44,7 +49,9 @@ export const cacheValidTime = arg.number
   .describe('apt: skip a refresh when the lists are fewer seconds old.');
 
 const transactionArgs = {
-  refresh: arg.flag.optional().describe('Refresh the package lists first. States by default do so once a run.'),
+  refresh: arg.flag.optional().describe(`Refresh the package lists first.
+
+By default, states do so before a run's first installation, and again once repositories or their keys have changed. With True, a state does so whenever it has something to install or needs the latest versions. With False it never does.`),
   cache_valid_time: cacheValidTime,
   ...repoArgs,
   skip_verify: arg.flag.default(false).describe('Accept packages without a valid signature.'),
@@ -52,7 +59,9 @@ const transactionArgs = {
   force_conf_new: arg.flag.default(false).describe("apt: replace edited configuration files by the package's."),
   force_yes: arg.flag.default(false).describe('apt: allow downgrades, and changes to held packages.'),
   no_recommends: arg.flag.optional().describe('zypper: the opposite of `install_recommends`.'),
-  allowvendorchange: arg.flag.optional().describe("zypper: another vendor's package may take the place of one."),
+  allowvendorchange: arg.flag
+    .optional()
+    .describe('zypper: let a package change its vendor. Without it none does, even with `dist_upgrade`.'),
   novendorchange: arg.flag.optional().describe('zypper: the opposite of `allowvendorchange`.'),
   ignore_repo_failure: arg.ignored(true, false),
   inclusion_detection: arg.ignored(true, false),
@@ -68,8 +77,14 @@ export const installArgs = {
   only_upgrade: arg.flag
     .default(false)
     .describe('Leave out packages that are not installed yet. `pkg.latest` then fails.'),
-  resolve_capabilities: arg.flag.default(false).describe('An installed package that provides the name will do.'),
-  update_holds: arg.flag.optional().describe('Lift a hold for the change and restore it: on apt by default.'),
+  resolve_capabilities: arg.flag
+    .default(false)
+    .describe('An installed package that provides the name will do. zypper may also choose one to install.'),
+  update_holds: arg.flag
+    .optional()
+    .describe(
+      'Lift a hold for the change and restore it. apt does so by default, and dnf and zypper also with `hold`.',
+    ),
   debconf: textOrNothing.describe('apt: the URL of a file of debconf answers, which are set first.'),
   verify_ssl: arg.flag.default(true).describe('Check the certificate of a server in `sources`.'),
   downloadonly: arg.unsupported('a state installs; call pkg.install to only download', false),

@@ -98,9 +98,15 @@ function holdState(doc: string, held: boolean, others: Record<string, z.ZodType<
 }
 
 export const states = {
-  held: holdState('Ensures that packages are held at their versions.', true, {
-    replace: arg.flag.default(false).describe('Release every package that is not named.'),
-  }),
+  held: holdState(
+    `Ensures that packages are held at their versions.
+
+On dnf 4 that needs the versionlock plugin. On zypper a hold is a lock.`,
+    true,
+    {
+      replace: arg.flag.default(false).describe('Release every package that is not named.'),
+    },
+  ),
   unheld: holdState('Ensures that packages are not held.', false, {
     all: arg.flag.default(false).describe('Release every package.'),
   }),

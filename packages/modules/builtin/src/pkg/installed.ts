@@ -183,8 +183,22 @@ async function apply({ args: options, facts }: InstallStep, context: Context): P
 
 export const states = {
   installed: defineState({
-    doc: 'Ensures that packages are installed, at the versions that are named.',
-    examples: ['web packages:\n  pkg.installed:\n    - pkgs:\n      - curl\n      - nginx: 1.22.*'],
+    doc: `Ensures that packages are installed, at the versions that are named.
+
+The manager is apt, dnf or zypper, as the grain \`os_family\` or the setting \`providers\` says. The changes include dependencies, and are reported even when the transaction fails. While another process holds the manager's lock, the state waits for up to \`pkg_lock_timeout\` seconds.
+
+A preview names what else the manager would install, update or remove. Later states of the preview see those packages, but not their files. The lists are not refreshed for it, so for a package whose repository is yet to come it names only the state's own packages. apt is told what earlier states would have done, while dnf and zypper answer for the machine as it is.
+
+An undo puts back the packages that changed, dependencies included, with their versions, holds and automatic marks. What was installed is removed and not purged, so its data stays. A version that no repository has cannot be put back, and a package that something else now needs stays. Of a run that was killed, only the packages that its states name are put back.
+
+apt asks no questions, and keeps edited configuration files. zypper accepts licences, and takes names such as \`pattern:lamp_server\`, \`product:NAME\` and \`patch:NAME\`. A conflict fails the state with zypper's solutions, and no package is removed to solve it. A failing script of a package fails the state too, though the package is installed.
+
+A minion that runs under systemd starts the manager in a scope of its own, so an upgrade that restarts the minion is not cut off.`,
+    examples: [
+      'web packages:\n  pkg.installed:\n    - pkgs:\n      - curl\n      - nginx: 1.22.*',
+      'nginx:\n  pkg.installed:\n    - version: 1.22.1-9\n    - hold: True',
+      'shop:\n  pkg.installed:\n    - sources:\n      - shop: salt://shop/shop_2.1_amd64.deb',
+    ],
     args,
     inspect,
     plan,

@@ -43,7 +43,9 @@ function outcomeOf({ changes, fault }: Transaction, names: readonly string[], no
 }
 
 const latest = defineState({
-  doc: 'Ensures that packages are installed at the newest versions that the repositories offer.',
+  doc: `Ensures that packages are installed at the newest versions that the repositories offer.
+
+It refreshes the package lists under \`test=True\` too, since they are only a cache. On dnf the newest version is the one that dnf would install, by the \`priority\` of its repositories.`,
   examples: ['openssl:\n  pkg.latest:\n    - refresh: True'],
   args: argsInOrder('name refresh fromrepo skip_verify pkgs watch_flags', {
     name: packageArgs.name,
@@ -88,8 +90,13 @@ const latest = defineState({
 });
 
 const uptodate = defineState({
-  doc: 'Ensures that every installed package is at its newest version.',
-  examples: ['upgrade everything:\n  pkg.uptodate:\n    - refresh: True'],
+  doc: `Ensures that every installed package is at its newest version.
+
+On dnf it takes \`exclude\` and dnf's own filters. apt and zypper cannot filter in that way, so there the filters are refused.`,
+  examples: [
+    'upgrade everything:\n  pkg.uptodate:\n    - refresh: True',
+    'security fixes on dnf:\n  pkg.uptodate:\n    - security: True',
+  ],
   keywords: 'options',
   args: argsInOrder('name refresh pkgs', {
     name: arg.text.describe('Any name for the state.'),

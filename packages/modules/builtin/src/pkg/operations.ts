@@ -76,7 +76,11 @@ const holdFunction = (doc: string, held: boolean): FunctionDefinition =>
 
 export const functions = {
   install: defineFunction({
-    doc: 'Installs or upgrades packages, and returns the old and new version of each that changed.',
+    doc: `Installs or upgrades packages, and returns the old and new version of each that changed.
+
+Positional arguments have the order of Salt's apt module on every system.
+
+If a file in \`_modules/\` replaces \`install\`, \`remove\`, \`purge\`, \`upgrade\`, \`list_pkgs\`, \`latest_version\`, \`list_upgrades\`, \`refresh_db\`, \`hold\`, \`unhold\`, \`list_holds\` or \`normalize_name\`, the \`pkg\` states call it with Salt's arguments. The first three also get the arguments that the state does not know. While that file fails to load, the states fail. A preview cannot tell what else such a function would change, and an undo needs an \`undo\` command.`,
     examples: ["salt 'web*' pkg.install nginx refresh=True"],
     args: argsInOrder('name refresh fromrepo skip_verify debconf pkgs sources reinstall downloadonly ignore_epoch', {
       ...packageArgs,
@@ -99,7 +103,9 @@ export const functions = {
   remove: removalFunction('Removes packages, and returns the old version of each that changed.', false),
   purge: removalFunction('Removes packages with their configuration files, and returns what changed.', true),
   upgrade: defineFunction({
-    doc: 'Upgrades all packages, or those named, and returns the old and new version of each that changed.',
+    doc: `Upgrades all packages, or those named, and returns the old and new version of each that changed.
+
+The first positional argument is \`refresh\` on every system, so name a package as \`name=nginx\`.`,
     examples: ["salt '*' pkg.upgrade dist_upgrade=True"],
     args: argsInOrder('refresh dist_upgrade name', {
       ...upgradeArgs,
@@ -119,6 +125,7 @@ export const functions = {
   }),
   autoremove: defineFunction({
     doc: 'Removes the packages that were installed as dependencies and are no longer needed.',
+    examples: ["salt '*' pkg.autoremove list_only=True"],
     args: z.object({
       list_only: arg.flag.default(false).describe('Only return their names.'),
       purge: arg.flag.default(false).describe('Remove their configuration files too.'),
@@ -132,6 +139,7 @@ export const functions = {
   }),
   refresh_db: defineFunction({
     doc: 'Refreshes the package lists. On apt, returns for each index True (fetched), None (current) or False.',
+    examples: ["salt '*' pkg.refresh_db"],
     args: z.object({
       cache_valid_time: cacheValidTime,
       failhard: arg.flag.default(false).describe('apt: an index that cannot be fetched is an error.'),
@@ -147,6 +155,12 @@ export const functions = {
       return manager.kind === 'dnf' ? true : indexes;
     },
   }),
-  hold: holdFunction('Holds installed packages at their versions, and reports on each.', true),
-  unhold: holdFunction('Releases held packages, and reports on each.', false),
+  hold: {
+    ...holdFunction('Holds installed packages at their versions, and reports on each.', true),
+    examples: ["salt '*' pkg.hold nginx"],
+  },
+  unhold: {
+    ...holdFunction('Releases held packages, and reports on each.', false),
+    examples: ["salt '*' pkg.unhold nginx"],
+  },
 };

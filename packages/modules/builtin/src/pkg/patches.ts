@@ -44,7 +44,9 @@ export const functions = {
 
 export const states = {
   patch_installed: defineState({
-    doc: 'dnf, zypper: ensures that the packages which advisory patches name are upgraded.',
+    doc: `dnf, zypper: ensures that the packages which advisory patches name are upgraded.
+
+A patch counts as installed once no installed package needs it.`,
     examples: ['kernel fix:\n  pkg.patch_installed:\n    - advisory_ids: [SUSE-2024-1234]'],
     args: argsInOrder('name advisory_ids downloadonly', {
       ...installArgs,

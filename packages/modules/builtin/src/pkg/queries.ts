@@ -60,6 +60,7 @@ const fileListing = (doc: string, arrange: (found: [string, string[]][]) => Loos
 
 const latest_version = defineFunction({
   doc: 'Returns the version that a package would be installed at or upgraded to, or empty text if it is current.',
+  examples: ["salt '*' pkg.available_version openssl"],
   args: z.object({
     names,
     refresh,
@@ -87,6 +88,7 @@ const RESTART_CHECKS: Readonly<Record<string, readonly [argv: string[], names: R
 export const functions = {
   services_need_restart: defineFunction({
     doc: 'Returns the services that still run code which an upgrade has replaced. On apt it needs debian-goodies.',
+    examples: ["salt '*' pkg.services_need_restart"],
     async run(_args, context) {
       const [argv, pattern] = RESTART_CHECKS[(await packagesOf(context)).kind] as (typeof RESTART_CHECKS)[string];
       // dnf 5 ends with 1 when there are some.
@@ -118,6 +120,7 @@ export const functions = {
   }),
   list_pkgs: defineFunction({
     doc: 'Returns every installed package with its version.',
+    examples: ['salt web1 pkg.list_pkgs'],
     args: z.object({
       versions_as_list,
       removed: arg.flag.default(false).describe('List instead those of which only configuration files are left.'),
@@ -137,6 +140,7 @@ export const functions = {
   }),
   upgrade_available: defineFunction({
     doc: 'Returns whether a newer version of a package is on offer.',
+    examples: ["salt '*' pkg.upgrade_available openssl"],
     args: z.object({ name, refresh, ...repoArgs }),
     run: async (args, context) => (await newerVersions(context, [args.name], args)).size > 0,
   }),
@@ -159,6 +163,7 @@ export const functions = {
   }),
   list_repo_pkgs: defineFunction({
     doc: 'Returns the versions that the repositories offer, newest first, of all packages or of those that match.',
+    examples: ['salt web1 pkg.list_repo_pkgs nginx'],
     args: z.object({
       names: names.describe('Names or patterns.'),
       ...repoArgs,
@@ -176,6 +181,7 @@ export const functions = {
   }),
   list_holds: defineFunction({
     doc: 'Returns the packages that are held.',
+    examples: ["salt '*' pkg.list_holds"],
     args: z.object({
       pattern: arg.text.default('.*').describe('A regular expression for the names.'),
       full: arg.flag.default(true).describe('dnf: with their versions, as `name-0:1.2-3.*`.'),
@@ -209,6 +215,7 @@ export const functions = {
   }),
   version_cmp: defineFunction({
     doc: "Returns -1, 0 or 1 as the first version is older than, equal to or newer than the second, in the manager's order.",
+    examples: ['salt web1 pkg.version_cmp 1.22.1-9 1.24.0-1'],
     args: z.object({
       pkg1: arg.text.describe('A version.'),
       pkg2: arg.text.describe('Another version.'),
@@ -226,6 +233,7 @@ export const functions = {
   }),
   owner: defineFunction({
     doc: 'Returns the package that a file belongs to, or empty text; a mapping for several files.',
+    examples: ['salt web1 pkg.owner /usr/sbin/nginx'],
     args: z.object({ paths: arg.list(arg.text).describe('The paths of files.') }),
     rest: 'paths',
     async run({ paths }, context) {
@@ -235,15 +243,19 @@ export const functions = {
       return oneOrMany(owners);
     },
   }),
-  file_list: fileListing('Returns the `files` of these packages, or of all, and `errors`.', (found) => ({
-    files: [...new Set(found.flatMap(([, files]) => files))].sort(compareText),
-  })),
+  file_list: {
+    ...fileListing('Returns the `files` of these packages, or of all, and `errors`.', (found) => ({
+      files: [...new Set(found.flatMap(([, files]) => files))].sort(compareText),
+    })),
+    examples: ['salt web1 pkg.file_list nginx'],
+  },
   file_dict: fileListing(
     'Returns the files of these packages, or of all, by package under `packages`, and `errors`.',
     (found) => ({ packages: keyed(found) }),
   ),
   info_installed: defineFunction({
     doc: 'Returns the version, architecture, packager and description of these installed packages, or of all.',
+    examples: ['salt web1 pkg.info_installed openssl'],
     args: z.object({
       names,
       failhard: arg.flag.default(true).describe('A package that is not installed is an error.'),

@@ -92,6 +92,16 @@ function removalState(doc: string, purge: boolean): StateDefinition {
 }
 
 export const states = {
-  removed: removalState('Ensures that packages are not installed.', false),
-  purged: removalState('Ensures that packages are gone, with their configuration files.', true),
+  removed: removalState(
+    `Ensures that packages are not installed.
+
+An undo installs them again, with their configuration files as they were edited. Data that a package's scripts have deleted does not come back.`,
+    false,
+  ),
+  purged: removalState(
+    `Ensures that packages are gone, with their configuration files.
+
+An undo installs them again, with their configuration files as they were edited. Data that a package's scripts have deleted does not come back.`,
+    true,
+  ),
 };

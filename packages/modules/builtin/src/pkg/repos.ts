@@ -14,6 +14,7 @@ const { name: repo, ...settings } = repoArgs.shape;
 export const functions = {
   list_repos: defineFunction({
     doc: 'Returns the repositories: on apt a list for each URL, on dnf and zypper the options of each id.',
+    examples: ['salt web1 pkg.list_repos'],
     args: z.object(folderArgs),
     run: async (args, context) => (await reposOf(context, args)).list(),
   }),
@@ -23,7 +24,10 @@ export const functions = {
     run: async (args, context) => (await reposOf(context, args)).describe(args.repo) ?? {},
   }),
   mod_repo: defineFunction({
-    doc: 'Adds or changes a repository as `pkgrepo.managed` does, and returns it.',
+    doc: `Adds or changes a repository as \`pkgrepo.managed\` does, and returns it.
+
+A disabled repository stays disabled, unless \`enabled\` says otherwise.`,
+    examples: ["salt '*' pkg.mod_repo 'deb https://apt.example.com stable main' enabled=False"],
     args: argsInOrder('repo saltenv aptkey', { repo, saltenv: saltenvArg, ...settings }),
     keywords: 'options',
     async run(args, caller) {
@@ -47,6 +51,7 @@ export const functions = {
   }),
   del_repo: defineFunction({
     doc: 'Removes a repository, and says from which files.',
+    examples: ["salt '*' pkg.del_repo 'deb https://apt.example.com stable main'"],
     args: z.object({ repo, ...folderArgs }),
     async run(args, context): Promise<Loose> {
       const edit = (await reposOf(context, args)).planAbsent({ name: args.repo });

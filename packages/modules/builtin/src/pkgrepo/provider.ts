@@ -6,7 +6,7 @@ import type * as z from 'zod';
 const words = arg
   .list(arg.text)
   .transform((items) => items.flatMap((item) => item.split(/[\s,]+/)).filter(Boolean))
-  .meta({ type: 'list' })
+  .meta({ type: 'list of texts' })
   .optional();
 
 export const aptRepoArgs = {
@@ -15,10 +15,16 @@ export const aptRepoArgs = {
   comps: words.describe("apt: the components, in place of the line's."),
   architectures: words.describe('apt: the architectures to fetch.'),
   signedby: textOrNothing.describe('apt: the keyring that alone may sign it, and into which its key is put.'),
-  key_url: textOrNothing.describe('apt: the URL or path of its signing key.'),
+  key_url: textOrNothing.describe(`apt: the URL or path of its signing key.
+
+It is compared with the keyring on every run. While its server is down, the keyring stays and the state has a warning.`),
   key_text: textOrNothing.describe('apt: its signing key, in ASCII armour.'),
-  keyid: words.describe('apt: the ids or fingerprints of its keys, on `keyserver` or in `key_url`.'),
-  keyserver: textOrNothing.describe('apt: the key server from which gpg fetches `keyid`.'),
+  keyid: words.describe(
+    'apt: the ids or fingerprints of its keys. Only these are taken from `keyserver`, `key_url` or `key_text`.',
+  ),
+  keyserver: textOrNothing.describe(
+    'apt: the key server that is asked for a `keyid` which the keyring lacks. It needs gpg and dirmngr.',
+  ),
   aptkey: arg.flag.optional().describe('apt: False insists on `signed-by`, so that the key is trusted for no other.'),
   allow_insecure_key: arg.flag.optional().describe('apt: False refuses a `key_url` over plain HTTP.'),
 };

@@ -18,11 +18,15 @@ export const controlArgs = {
 
 export const serviceArgs = z.object({
   name: serviceName,
-  enable: arg.flag.optional().describe('Whether it starts at boot. Left as it is unless given.'),
+  enable: arg.flag.optional().describe(`Whether it starts at boot. Left as it is unless given.
+
+A static unit satisfies both True and False. An \`indirect\` one counts as enabled when a unit of its \`Also=\` is.`),
   sig: textOrNothing.describe('Init scripts: it counts as running if the command line of a process matches this.'),
   init_delay: arg.number
     .optional()
-    .describe('Seconds to wait after starting, restarting or stopping it, before it is asked whether it runs.'),
+    .describe(`Seconds to wait after starting, restarting or stopping it, before it is asked whether it runs.
+
+Under systemd the default is one second, or none for a service that reports its own start (\`Type=notify\` or \`dbus\`).`),
   ...controlArgs,
   reload: arg.flag.default(false).describe('When a watched state changes, reload it instead of restarting it.'),
   force: arg.flag.default(false).describe('With `reload`: use `force-reload`.'),

@@ -77,18 +77,33 @@ export const functions = {
   restart: controlling('Restarts a service.', 'restart'),
   reload: controlling('Has a service read its configuration again.', 'reload'),
   force_reload: controlling('Reloads a service, or restarts one that cannot reload.', 'force-reload'),
-  enable: enabling('Has a service start at boot.', true),
-  disable: enabling('Has a service not start at boot.', false),
-  available: existence('Returns whether a service exists.', true),
+  enable: { ...enabling('Has a service start at boot.', true), examples: ["salt '*' service.enable nginx"] },
+  disable: { ...enabling('Has a service not start at boot.', false), examples: ["salt '*' service.disable rpcbind"] },
+  available: {
+    ...existence(
+      `Returns whether a service exists.
+
+If a file in \`_modules/\` replaces \`available\`, \`start\`, \`stop\`, \`restart\`, \`reload\`, \`force_reload\`, \`enable\`, \`disable\`, \`enabled\`, \`status\` or \`get_all\`, the \`service\` states call it with Salt's arguments.`,
+      true,
+    ),
+    examples: ["salt '*' service.available nginx"],
+  },
   missing: existence('Returns whether a service does not exist.', false),
-  enabled: bootQuestion('Returns whether a service starts at boot.', false),
+  enabled: {
+    ...bootQuestion('Returns whether a service starts at boot.', false),
+    examples: ["salt '*' service.enabled nginx"],
+  },
   disabled: bootQuestion('Returns whether a service does not start at boot.', true),
-  get_all: listing('Returns the names of all services.'),
-  get_enabled: listing('Returns the names of the services that start at boot.', 'enabled'),
+  get_all: { ...listing('Returns the names of all services.'), examples: ['salt web1 service.get_all'] },
+  get_enabled: {
+    ...listing('Returns the names of the services that start at boot.', 'enabled'),
+    examples: ['salt web1 service.get_enabled'],
+  },
   get_disabled: listing('Returns the names of the services that do not start at boot.', 'disabled'),
   get_static: listing('Returns the names of the systemd units that can be neither enabled nor disabled.', 'static'),
   get_running: defineFunction({
     doc: 'Returns the names of the services that run.',
+    examples: ['salt web1 service.get_running'],
     run: async (_args, context) =>
       (await servicesOf(context).listRunning?.())?.sort(compareText) ??
       [...(await statusOfAll(context, '*'))].flatMap(([service, runs]) => (runs ? [service] : [])),
@@ -108,10 +123,15 @@ export const functions = {
   }),
   show: defineFunction({
     doc: 'Returns the properties of a systemd unit: commands as mappings, `After`, `Before` and `Wants` as lists.',
+    examples: ['salt web1 service.show nginx'],
     args: z.object({ name, root: arg.unsupported('only the running systemd can show a unit') }),
     run: async (args, { host }) => new Map(Array.from(await allProperties(host.commands, unitOf(args.name)), parsed)),
   }),
-  systemctl_reload: defineStepFunction({ doc: 'Has systemd read its unit files again.', steps: () => [RELOAD_UNITS] }),
+  systemctl_reload: defineStepFunction({
+    doc: 'Has systemd read its unit files again.',
+    examples: ["salt '*' service.systemctl_reload"],
+    steps: () => [RELOAD_UNITS],
+  }),
   offline: defineFunction({
     doc: 'Returns whether systemd is installed but has not booted this machine.',
     run: (_args, context) => servicesOf(context).offline,

@@ -89,8 +89,8 @@ const maskState = (doc: string, verb: 'mask' | 'unmask') =>
   });
 
 export const functions = {
-  mask: maskFunction('Masks a systemd unit.', 'mask'),
-  unmask: maskFunction('Unmasks a systemd unit.', 'unmask'),
+  mask: { ...maskFunction('Masks a systemd unit.', 'mask'), examples: ["salt '*' service.mask rpcbind"] },
+  unmask: { ...maskFunction('Unmasks a systemd unit.', 'unmask'), examples: ["salt '*' service.unmask rpcbind"] },
   masked: defineFunction({ doc: 'Returns whether a systemd unit is masked.', args: maskArgs, run: isMasked }),
 };
 

@@ -146,8 +146,26 @@ const bootState = (doc: string, enable: boolean): StateDefinition =>
 
 export const states = {
   running: defineState({
-    doc: 'Ensures that a service runs. When a watched state changes, it is restarted or reloaded.',
-    examples: ['nginx:\n  service.running:\n    - enable: True\n    - reload: True'],
+    doc: `Ensures that a service runs. When a watched state changes, it is restarted or reloaded.
+
+After a start, restart or reload the service is asked again. One that has died fails the state, and so does one that systemd had to start again. A watched change restarts a service also in the run that enables it.
+
+Under systemd, unit files are read again whenever the unit's file has changed. Without \`systemctl\`, the scripts in \`/etc/init.d\` are used, with \`update-rc.d\` or \`chkconfig\`.
+
+Where systemd is installed but has not booted the machine, as in a chroot, the state does nothing and says so. \`service.enabled\`, \`service.disabled\` and \`service.masked\` work there, and functions and watches use init scripts.`,
+    examples: [
+      'nginx:\n  service.running:\n    - enable: True\n    - reload: True',
+      `/etc/shop/shop.conf:
+  file.managed:
+    - source: salt://shop/shop.conf
+
+shop:
+  service.running:
+    - enable: True
+    - init_delay: 5
+    - watch:
+      - file: /etc/shop/shop.conf`,
+    ],
     args: serviceArgs,
     onWatch: reaction(reactionOf),
     inspect: (args, context) => inspect(args, context, true),
@@ -156,7 +174,9 @@ export const states = {
     reversal: serviceReversal(restartOf, false),
   }),
   dead: defineState({
-    doc: 'Ensures that a service does not run.',
+    doc: `Ensures that a service does not run.
+
+It also stops a unit that is still \`activating\`, as is one that systemd keeps restarting.`,
     examples: ['rpcbind:\n  service.dead:\n    - enable: False'],
     args: serviceArgs,
     onWatch: reaction((_args, running) => (running ? 'stop' : undefined)),

@@ -48,5 +48,8 @@ export const functions = {
     modulesOf(await runners(fits, context)),
   ),
   list_runner_functions: listing("The sorted names of the master's built-in runners.", runners),
-  runner_doc: listing("The documentation of the master's built-in runners, by name.", runnerDocs),
+  runner_doc: {
+    ...listing("The documentation of the master's built-in runners, by name.", runnerDocs),
+    examples: ['salt web1 sys.runner_doc jobs.lookup_jid'],
+  },
 };

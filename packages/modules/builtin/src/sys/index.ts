@@ -138,6 +138,7 @@ export const functions = {
   state_argspec: argspecs('states'),
   reload_modules: defineFunction({
     doc: "Loads the modules of one's own afresh.",
+    examples: ['salt web1 sys.reload_modules'],
     run(_args, { catalog }) {
       catalog.reload();
       return true;

@@ -49,6 +49,7 @@ async function versions(context: ReadContext): Promise<Versions> {
 
 const versionsReport = defineFunction({
   doc: 'The versions of Saltern, of what it runs on and of the system, as text.',
+  examples: ['salt web1 test.versions'],
   run: async (_args, context) => reportOfVersions(await versions(context)),
 });
 
@@ -73,16 +74,20 @@ export const functions = {
   versions: versionsReport,
   echo: defineFunction({
     doc: 'Returns its argument.',
+    examples: ['salt web1 test.echo hello'],
     inDaemon: true,
-    args: z.object({ text: arg.value.describe('What to return.') }),
+    args: z.object({ text: arg.of('any value').describe('What to return.') }),
     run: ({ text }) => text,
   }),
   outputter: defineFunction({
     doc: 'Returns its argument, for trying an outputter on it.',
-    args: z.object({ data: arg.value.describe('What to return.') }),
+    args: z.object({ data: arg.of('any value').describe('What to return.') }),
     run: ({ data }) => data,
   }),
-  arg: mirror('Returns its arguments as they arrived, under `args` and `kwargs`.', (lot) => lot),
+  arg: {
+    ...mirror('Returns its arguments as they arrived, under `args` and `kwargs`.', (lot) => lot),
+    examples: ["salt web1 test.arg 1 '[a, b]' port=80"],
+  },
   arg_clean: mirror('The same as `test.arg`.', (lot) => lot),
   arg_repr: mirror('Returns its arguments as Python literals.', repr),
   arg_type: mirror('Returns the type that each argument arrived with.', classesOf),
@@ -94,6 +99,7 @@ export const functions = {
   }),
   sleep: defineFunction({
     doc: 'Waits, then returns True.',
+    examples: ["salt '*' test.sleep 30"],
     args: z.object({ length: arg.number.describe('Seconds to wait.') }),
     run: ({ length }) => sleep(length * 1000, true),
   }),
@@ -130,7 +136,7 @@ export const functions = {
   }),
   assertion: defineFunction({
     doc: 'Fails unless its argument is true.',
-    args: z.object({ assertion: arg.value.describe('What must be true.') }),
+    args: z.object({ assertion: arg.of('any value').describe('What must be true.') }),
     run({ assertion }) {
       if (!isTruthy(assertion)) throw new UserError('AssertionError');
       return null;

@@ -17,8 +17,8 @@ const onWatch = defineState({
   undoable: 'needless',
   args: z.object({
     comment,
-    result: arg.value.optional().describe('The result of the reaction.'),
-    changes: arg.value.optional().describe('A mapping to report as the changes of the reaction.'),
+    result: arg.of('boolean').optional().describe('The result of the reaction.'),
+    changes: arg.of('mapping').optional().describe('A mapping to report as the changes of the reaction.'),
   }),
   inspect: (_args, { state }) => state.triggers.map(({ module, id }) => `${module}: ${id}`),
   plan: ({ comment, result, changes }, triggers) => ({

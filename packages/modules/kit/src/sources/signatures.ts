@@ -13,7 +13,9 @@ export const signatureArgs = {
   signature: arg
     .of('URL', 'list of URLs', 'boolean')
     .optional()
-    .describe('A detached signature of the source, or True if it holds its own.'),
+    .describe(`A detached signature of the source, or True if it holds its own.
+
+\`gpg\` on the minion checks it before anything is written. Any key in \`keyring\` or \`gnupghome\` counts, unless it has expired or is revoked.`),
   source_hash_sig: arg
     .of('URL', 'list of URLs', 'boolean')
     .optional()

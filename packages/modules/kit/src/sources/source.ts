@@ -12,10 +12,12 @@ import { asksForSignature, type SignatureRequest, verifyWhole } from './signatur
 
 /** How a state fetches and verifies its `source`. */
 export const fetchArgs = {
-  source_hash: arg.text.optional().describe('The digest of the source, as DIGEST or TYPE=DIGEST, or a file of sums.'),
+  source_hash: arg.text.optional().describe(`The digest of the source, as DIGEST or TYPE=DIGEST, or a file of sums.
+
+The digest is MD5, SHA-1 or SHA-2, and the file is in GNU's or BSD's form. It is checked for every kind of source, before a template is rendered.`),
   source_hash_name: arg.text.optional().describe('The name by which the file of sums lists the source.'),
   skip_verify: arg.flag.default(false).describe('Accept a download without a `source_hash`.'),
-  verify_ssl: arg.flag.default(true).describe("Check an HTTPS server's certificate."),
+  verify_ssl: arg.flag.default(true).describe("Check an HTTPS server's certificate, against the setting `ca_bundle`."),
   use_etag: arg.flag.default(false).describe('Download again only when the ETag has changed; needs no `source_hash`.'),
 };
 

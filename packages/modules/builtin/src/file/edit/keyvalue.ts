@@ -20,7 +20,7 @@ import * as z from 'zod';
 const keyValueArgs = z.object({
   name: pathArg,
   key: lineArg.optional().describe('The key to set, with `value`.'),
-  value: arg.value.optional().describe('The value of `key`.'),
+  value: arg.of('text', 'boolean').optional().describe('The value of `key`.'),
   key_values: arg.mapping.optional().describe('Several keys and their values, in place of `key` and `value`.'),
   separator: lineArg.default('=').describe('What stands between a key and its value.'),
   append_if_not_found: arg.flag.default(false).describe('Add a missing key at the end.'),

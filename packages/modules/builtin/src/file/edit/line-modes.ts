@@ -11,7 +11,7 @@ export const lineArgs = {
   before: arg.text.optional().describe('A fragment or regular expression for the one line that is to follow.'),
   after: arg.text.optional().describe('A fragment or regular expression for the one line that is to precede.'),
   show_changes: showChangesArg,
-  backup: arg.value.default(false).describe('Keep a copy of the file, with the time as its suffix.'),
+  backup: arg.of('boolean').default(false).describe('Keep a copy of the file, with the time as its suffix.'),
   quiet: arg.flag.default(false).describe('A missing file is no failure.'),
   indent: arg.flag.default(true).describe('Indent the line as its neighbour is.'),
 };

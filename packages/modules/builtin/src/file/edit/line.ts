@@ -33,7 +33,9 @@ const backupSuffix = (backup: Value): string =>
   isTruthy(backup) ? `.${new Date().toISOString().slice(0, 19).replace(/[T:]/g, '-')}` : '';
 
 const lineState = defineState({
-  doc: 'Adds, replaces or deletes one line of a file.',
+  doc: `Adds, replaces or deletes one line of a file.
+
+The file may have up to 400 MiB and ten million lines.`,
   examples: ['/etc/app.conf:\n  file.line:\n    - mode: replace\n    - match: ^port\n    - content: port 80'],
   args: z.object({
     name: pathArg,
@@ -75,6 +77,7 @@ const lineState = defineState({
 
 const lineFunction = defineFunction({
   doc: 'Adds, replaces or deletes one line of a file, and returns the diff, or False if nothing changed.',
+  examples: ["salt '*' file.line /etc/hosts match=old-db mode=delete"],
   args: z.object({ path: pathArg, ...lineArgs }),
   run(args, context) {
     const target = (args.quiet ? openTarget : openExistingTarget)(context, args.path);

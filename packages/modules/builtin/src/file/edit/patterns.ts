@@ -22,7 +22,6 @@ export const flagsArg = arg
 export const bufsizeArg = z
   .union([z.literal('file'), arg.integer], "must be a number or 'file'")
   .optional()
-  .meta({ type: 'any' })
   .describe('Makes no difference: the whole file is always read.');
 
 function bitsOf(flag: Value): number {

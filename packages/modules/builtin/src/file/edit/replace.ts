@@ -58,8 +58,18 @@ function replaceIn(file: TextFile, args: ReplaceArgs): string {
 export const NO_CHANGES = 'No changes needed to be made';
 
 const replaceState = defineState({
-  doc: 'Replaces what a regular expression matches in a file.',
-  examples: ['/etc/app.conf:\n  file.replace:\n    - pattern: ^port .*\n    - repl: port 80'],
+  doc: `Replaces what a regular expression matches in a file.
+
+A file to edit may have up to 400 MiB. One with several hard links is written in place, so that all its names show the change. If the disk is full, the old contents are put back.`,
+  examples: [
+    '/etc/app.conf:\n  file.replace:\n    - pattern: ^port .*\n    - repl: port 80',
+    `allow no passwords:
+  file.replace:
+    - name: /etc/ssh/sshd_config
+    - pattern: '^#?PasswordAuthentication .*'
+    - repl: PasswordAuthentication no
+    - append_if_not_found: True`,
+  ],
   args: z.object({ name: pathArg, ...replaceArgs }),
   inspect: ({ name }, context) => inspectTarget(context, name),
   plan(args, target) {

@@ -7,6 +7,7 @@ const path = arg.text.describe('The file to search.');
 
 const search = defineFunction({
   doc: 'Whether a regular expression matches somewhere in a file.',
+  examples: ["salt '*' file.search /etc/ssh/sshd_config '^PermitRootLogin yes'"],
   args: z.object({
     path,
     pattern: arg.text.describe('A Python regular expression.'),
@@ -24,6 +25,7 @@ const search = defineFunction({
 
 const contains = defineFunction({
   doc: 'Whether a file exists and holds a text.',
+  examples: ["salt '*' file.contains /etc/hosts db1"],
   args: z.object({ path, text: arg.text.describe('The text, without the blanks at its ends.') }),
   run({ path: name, text }, context) {
     const { file } = openTarget(context, name);

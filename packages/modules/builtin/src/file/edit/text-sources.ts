@@ -3,9 +3,12 @@ import { UserError, type Value } from '@saltern/values';
 import type * as z from 'zod';
 
 export const textSourceArgs = {
-  source: arg.value.optional().describe('A file that holds the text, or a list of which the first found is used.'),
+  source: arg
+    .of('URL', 'list of URLs')
+    .optional()
+    .describe('A file that holds the text, or a list of which the first found is used.'),
   source_hash: arg.text.optional().describe('The digest of a `source` that is downloaded.'),
-  sources: arg.list(arg.value).optional().describe('Several files, whose texts are all used.'),
+  sources: arg.list(arg.of('URL')).optional().describe('Several files, whose texts are all used.'),
   source_hashes: arg.list(arg.text).default([]).describe('The digests of `sources`, in their order.'),
   ...templateArgs,
   template: arg.text.nullable().default('jinja').describe('`jinja`, or null to take the sources as they are.'),

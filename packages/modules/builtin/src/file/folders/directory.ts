@@ -55,7 +55,9 @@ const directoryArgs = argsInOrder(
     max_depth: arg.integer.optional().describe('How many levels of folders `recurse` enters.'),
     children_only: arg.flag.default(false).describe("Leave the directory's own owner and mode as they are."),
     makedirs: makedirsArg,
-    clean: arg.flag.default(false).describe('Remove all in it that no required file state manages.'),
+    clean: arg.flag.default(false).describe(`Remove all in it that no required file state manages.
+
+It spares what the \`file\` and \`archive\` states that this one requires or watches manage. Of a \`file.recurse\` that is the files it brings. Of any other it is its \`name\` with all under it. A symbolic link is removed, and not entered.`),
     exclude_pat: patternsArg.describe('What `clean` spares: shell patterns, or regular expressions after `E@`.'),
     follow_symlinks: arg.flag
       .default(false)
@@ -241,10 +243,31 @@ function plan(args: DirectoryArgs, facts: Facts): Plan<ListedStep> {
 }
 
 const directory = defineState({
-  doc:
-    'Ensures that a directory exists with the given owner and mode, which may hold for all under it, and can remove ' +
-    'what no state manages. It enters no folder through a symbolic link.',
-  examples: ["/srv/www:\n  file.directory:\n    - user: www-data\n    - mode: '0755'"],
+  doc: `Ensures that a directory exists with the given owner and mode, which may hold for all under it, and can remove what no state manages. It enters no folder through a symbolic link.
+
+The mode of a symbolic link at \`name\` goes to its target. The owner goes to the link itself, unless \`follow_symlinks\` is set.
+
+\`clean\` and \`recurse\` refuse \`/\` and top folders such as \`/etc\` or \`/home\`, which is what a name with an empty variable becomes. They take a system folder such as \`/var/log\` only by a name with no slash at its end.`,
+  examples: [
+    "/srv/www:\n  file.directory:\n    - user: www-data\n    - mode: '0755'",
+    `/srv/shop/uploads:
+  file.directory:
+    - user: shop
+    - group: www-data
+    - dir_mode: '0750'
+    - file_mode: '0640'
+    - recurse: [user, group, mode]
+    - makedirs: True`,
+    `/etc/nginx/conf.d/shop.conf:
+  file.managed:
+    - source: salt://nginx/shop.conf
+
+/etc/nginx/conf.d:
+  file.directory:
+    - clean: True
+    - require:
+      - file: /etc/nginx/conf.d/shop.conf`,
+  ],
   args: directoryArgs,
   inspect,
   plan,

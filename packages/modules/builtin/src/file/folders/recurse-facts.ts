@@ -39,7 +39,10 @@ export const recurseArgs = argsInOrder(
   backup include_pat exclude_pat maxdepth keep_symlinks force_symlinks win_owner win_perms win_deny_perms win_inheritance`,
   {
     name: arg.text.describe('The directory to fill, by its absolute path.'),
-    source: arg.list(arg.text).describe('A salt:// folder; of a list, the first that exists.'),
+    source: arg
+      .list(arg.text)
+      .meta({ type: 'URL or list of URLs' })
+      .describe('A salt:// folder; of a list, the first that exists.'),
     merge: arg.flag.default(false).describe('Use all folders of `source` that exist. Of two files the earlier wins.'),
     keep_source: arg.ignored(true),
     ...ownerArgs,
@@ -55,7 +58,9 @@ export const recurseArgs = argsInOrder(
     keep_symlinks: arg.flag.default(false).describe('Copy symbolic links as links.'),
     force_symlinks: arg.flag.default(false).describe('Remove a file or folder that is where such a link goes.'),
     replace: arg.flag.default(true).describe('With False, files that exist keep their contents.'),
-    clean: arg.flag.default(false).describe('Remove what neither the source nor a required file state has.'),
+    clean: arg.flag
+      .default(false)
+      .describe('Remove what neither the source nor a required file state has, as `file.directory` does.'),
     ...writingArgs,
     variables: arg.mapping.default(new Map()).describe('Any other argument is a variable for the templates.'),
   },

@@ -126,8 +126,22 @@ function plan(args: RecurseArgs, facts: RecurseFacts): Plan<RecurseStep> {
 }
 
 const recurse = defineState({
-  doc: 'Ensures that a directory holds the files of a salt:// folder, which may all be templates.',
-  examples: ['/srv/www:\n  file.recurse:\n    - source: salt://web/site\n    - clean: True'],
+  doc: `Ensures that a directory holds the files of a salt:// folder, which may all be templates.
+
+A binary file is copied as it is, so a templated folder may hold images. Only the files that may hold a sealed value are made private.
+
+A symbolic link where the source has a file is replaced. Where the source has a folder, files are written through the link, but its target gets no owner or mode and is not cleaned.`,
+  examples: [
+    '/srv/www:\n  file.recurse:\n    - source: salt://web/site\n    - clean: True',
+    `/etc/shop:
+  file.recurse:
+    - source: salt://shop/conf
+    - template: jinja
+    - user: shop
+    - dir_mode: '0750'
+    - file_mode: '0640'
+    - exclude_pat: '*.md'`,
+  ],
   args: recurseArgs,
   keywords: 'variables',
   reportsUnused: true,

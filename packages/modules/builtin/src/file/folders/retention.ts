@@ -72,7 +72,9 @@ function isTimeZone(timeZone: string): boolean {
 }
 
 const retentionSchedule = defineState({
-  doc: 'Removes the backups in a directory that no rule keeps. Those of the very same time stay or go together.',
+  doc: `Removes the backups in a directory that no rule keeps. Those of the very same time stay or go together.
+
+An empty \`retain\` is refused. As in Salt, \`first_of_week\` keeps one week more than it says.`,
   examples: [
     '/var/backups/db:\n  file.retention_schedule:\n    - retain:\n        most_recent: 5\n        first_of_month: all',
   ],
@@ -89,7 +91,7 @@ const retentionSchedule = defineState({
       .refine(isTimeZone, 'must be a time zone such as Europe/Paris')
       .optional()
       .meta({ type: 'text' })
-      .describe("The time zone of the periods, for mtimes. By default, the machine's."),
+      .describe("The time zone of the periods, such as `Europe/Paris`, for mtimes. By default, the machine's."),
   }),
   inspect({ name, strptime_format: format }, { host }) {
     const root = withoutEndSlash(absolutePath(name, host));

@@ -83,7 +83,11 @@ function walkThroughLinks(files: FileReader, root: string, seen = new Set<string
 }
 
 const tidied = defineState({
-  doc: 'Removes the files under a directory that match a name and are old or large enough.',
+  doc: `Removes the files under a directory that match a name and are old or large enough.
+
+A symbolic link is removed, and not entered unless \`followlinks\` is set. An empty \`matches\` is refused.
+
+It refuses \`/\` and top folders such as \`/etc\` or \`/home\`. It takes \`/tmp\`, or a system folder such as \`/var/log\`, only by a name with no slash at its end.`,
   examples: ['/var/log/app:\n  file.tidied:\n    - age: 30\n    - time_comparison: mtime'],
   undoable: 'yes',
   args: tidiedArgs,

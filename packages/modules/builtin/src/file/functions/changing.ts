@@ -73,7 +73,10 @@ function rename(context: Context, src: string, dst: string): true {
 }
 
 export const functions = {
-  mkdir: folderMaker('dir_path', 'Makes a directory and its missing parents.'),
+  mkdir: {
+    ...folderMaker('dir_path', 'Makes a directory and its missing parents.'),
+    examples: ["salt '*' file.mkdir /srv/shop/uploads user=shop mode=750"],
+  },
   makedirs_perms: folderMaker(
     'name',
     'As `file.mkdir`, with the mode 0755 by default.',
@@ -109,6 +112,7 @@ export const functions = {
   ),
   copy: defineFunction({
     doc: 'Copies a file or directory with its owner and mode.',
+    examples: ['salt web1 file.copy /etc/nginx /root/nginx.before recurse=True'],
     args: z.object({
       ...endArgs,
       // Trees back a file up with this function as its `check_cmd`, which adds a path. To Salt, that is true.
@@ -142,6 +146,7 @@ export const functions = {
   }),
   move: defineFunction({
     doc: 'Moves a file or directory, into `dst` if that is a directory, also to another file system.',
+    examples: ['salt web1 file.move /srv/shop/old.log /var/backups/'],
     args: z.object({
       ...endArgs,
       disallow_copy_and_unlink: arg.flag.default(false).describe('Do as `file.rename` does.'),
@@ -162,6 +167,7 @@ export const functions = {
   }),
   symlink: defineFunction({
     doc: 'Makes a symbolic link.',
+    examples: ["salt '*' file.symlink /opt/app/2.1 /opt/app/current force=True"],
     args: z.object({
       src: arg.text.describe('What it points to.'),
       path: arg.text.describe('The link, by its absolute path.'),
@@ -212,31 +218,41 @@ export const functions = {
       return true;
     },
   }),
-  remove: pathFunction(
-    'Removes a file, a link or a whole directory, and tells whether one was there.',
-    {},
-    (given, { host }) => {
-      const path = removablePath(mustBeAbsolute(given, host), host);
-      const existed = host.files.linkStatus(path) !== undefined;
-      host.files.remove(path);
-      return existed;
-    },
-  ),
+  remove: {
+    ...pathFunction(
+      'Removes a file, a link or a whole directory, and tells whether one was there.',
+      {},
+      (given, { host }) => {
+        const path = removablePath(mustBeAbsolute(given, host), host);
+        const existed = host.files.linkStatus(path) !== undefined;
+        host.files.remove(path);
+        return existed;
+      },
+    ),
+    examples: ["salt '*' file.remove /srv/shop/maintenance.html"],
+  },
   touch: defineFunction({
     doc: 'Creates an empty file, or sets the times of one that exists.',
+    examples: ["salt '*' file.touch /srv/shop/maintenance.html"],
     args: z.object({ name: arg.text.describe('The path on the minion.'), ...timeArgs }),
     run: (args, context) => perform(context, [touching(expandHome(args.name, context.host), args)]).then(() => true),
   }),
-  set_mode: pathFunction(
-    "Sets a path's permissions, and returns them.",
-    { mode: modeArg.describe('In octal.') },
-    (path, { host }, { mode }) => {
-      mustExist(host, path);
-      host.files.setAttributes(path, { mode });
-      return formatMode(mode);
-    },
-  ),
-  chown: ownerChanger('Sets the owner and group. It returns nothing, or what is wrong.', { user, group }, true),
+  set_mode: {
+    ...pathFunction(
+      "Sets a path's permissions, and returns them.",
+      { mode: modeArg.describe('In octal.') },
+      (path, { host }, { mode }) => {
+        mustExist(host, path);
+        host.files.setAttributes(path, { mode });
+        return formatMode(mode);
+      },
+    ),
+    examples: ["salt '*' file.set_mode /srv/shop/shop.conf 640"],
+  },
+  chown: {
+    ...ownerChanger('Sets the owner and group. It returns nothing, or what is wrong.', { user, group }, true),
+    examples: ["salt '*' file.chown /srv/shop/shop.conf shop www-data"],
+  },
   lchown: ownerChanger('As `file.chown`, for a symbolic link itself.', { user, group }, false),
   chgrp: ownerChanger('Sets the group. It returns nothing, or what is wrong.', { group }, true),
 };

@@ -43,6 +43,7 @@ const { signature: _, ...sumsSignatureArgs } = signatureArgs;
 export const functions = {
   get_diff: defineFunction({
     doc: 'The unified diff of two files, each given by a path or a URL.',
+    examples: ["salt '*' file.get_diff /etc/nginx/nginx.conf salt://nginx/nginx.conf"],
     args: z.object({
       file1: arg.text.describe('The old file.'),
       file2: arg.text.describe('The new file.'),
@@ -94,7 +95,7 @@ export const functions = {
   source_list: defineFunction({
     doc: 'The first of some sources that exists, with its hash.',
     args: z.object({
-      source: arg.value.describe('A list of URLs and paths.'),
+      source: arg.of('URL', 'list of URLs').describe('A list of URLs and paths.'),
       source_hash: arg.text.default('').describe('The hash of those that have none of their own.'),
       saltenv,
     }),
@@ -114,41 +115,50 @@ export const functions = {
     }),
     run: (args, context) => renderText(context, args.contents, args),
   }),
-  read: pathFunction(
-    'The text of a file.',
-    { binary: arg.flag.default(false).describe('Give its bytes.') },
-    (path, { host }, { binary }) => {
-      const bytes = host.files.read(mustBeFile(host, path)) ?? Buffer.alloc(0);
-      return binary ? bytes : decodeText(bytes, path).replace(/\r\n?/g, '\n');
-    },
-  ),
-  write: pathFunction(
-    'Replaces the contents of a file by some lines.',
-    { args: arg.list(arg.value).describe('The lines.') },
-    (path, { host }, { args }) => {
-      host.files.write(path, args.map((line) => `${str(line)}\n`).join(''));
-      return `Wrote ${args.length} lines to "${path}"`;
-    },
-    'args',
-  ),
-  grep: pathFunction(
-    'Runs grep on a file, or on those that a shell pattern matches, and gives `stdout`, `stderr` and `retcode`.',
-    {
-      pattern: arg.text.describe('What to look for.'),
-      opts: arg.list(arg.text).describe('Options for grep, such as `-i`, one in each argument.'),
-    },
-    async (path, { host }, { pattern, opts }) => {
-      const matched = expandGlob(host.files, path);
-      const options = opts.flatMap((option) => option.trim().split(/\s+/));
-      // This fails on a planted link, which grep would follow.
-      for (const file of matched) host.files.realPath(file);
-      const paths = matched.length > 0 ? matched : [resolve(host.process.cwd(), path)];
-      const argv = ['grep', '--devices=skip', ...options, '-e', pattern, '--', ...paths];
-      const { pid, status, stdout, stderr } = await host.commands.query(argv);
-      return { pid, retcode: status, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
-    },
-    'opts',
-  ),
+  read: {
+    ...pathFunction(
+      'The text of a file.',
+      { binary: arg.flag.default(false).describe('Give its bytes.') },
+      (path, { host }, { binary }) => {
+        const bytes = host.files.read(mustBeFile(host, path)) ?? Buffer.alloc(0);
+        return binary ? bytes : decodeText(bytes, path).replace(/\r\n?/g, '\n');
+      },
+    ),
+    examples: ['salt web1 file.read /etc/os-release'],
+  },
+  write: {
+    ...pathFunction(
+      'Replaces the contents of a file by some lines.',
+      { args: arg.list(arg.value).describe('The lines.') },
+      (path, { host }, { args }) => {
+        host.files.write(path, args.map((line) => `${str(line)}\n`).join(''));
+        return `Wrote ${args.length} lines to "${path}"`;
+      },
+      'args',
+    ),
+    examples: ["salt '*' file.write /etc/motd 'Managed by Saltern'"],
+  },
+  grep: {
+    ...pathFunction(
+      'Runs grep on a file, or on those that a shell pattern matches, and gives `stdout`, `stderr` and `retcode`.',
+      {
+        pattern: arg.text.describe('What to look for.'),
+        opts: arg.list(arg.text).describe('Options for grep, such as `-i`, one in each argument.'),
+      },
+      async (path, { host }, { pattern, opts }) => {
+        const matched = expandGlob(host.files, path);
+        const options = opts.flatMap((option) => option.trim().split(/\s+/));
+        // This fails on a planted link, which grep would follow.
+        for (const file of matched) host.files.realPath(file);
+        const paths = matched.length > 0 ? matched : [resolve(host.process.cwd(), path)];
+        const argv = ['grep', '--devices=skip', ...options, '-e', pattern, '--', ...paths];
+        const { pid, status, stdout, stderr } = await host.commands.query(argv);
+        return { pid, retcode: status, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
+      },
+      'opts',
+    ),
+    examples: ["salt '*' file.grep /var/log/syslog 'Out of memory'"],
+  },
   seek_read: pathFunction(
     'Some bytes from the middle of a file.',
     { size: count.describe('How many at most.'), offset: count.describe('Where they start.') },
@@ -170,11 +180,14 @@ export const functions = {
       return null;
     },
   ),
-  get_hash: pathFunction(
-    'The hex digest of a file.',
-    { form, chunk_size: arg.integer.optional().describe('Makes no difference.') },
-    (path, { host }, args) => host.files.digest(mustBeFile(host, path), args.form),
-  ),
+  get_hash: {
+    ...pathFunction(
+      'The hex digest of a file.',
+      { form, chunk_size: arg.integer.optional().describe('Makes no difference.') },
+      (path, { host }, args) => host.files.digest(mustBeFile(host, path), args.form),
+    ),
+    examples: ["salt '*' file.get_hash /etc/ssh/sshd_config"],
+  },
   get_sum: pathFunction('The hex digest of a file, or `File not found`.', { form }, (path, { host }, args) =>
     isFile(host.files, path) ? host.files.digest(path, args.form) : 'File not found',
   ),

@@ -185,7 +185,9 @@ function run(args: FindArgs, context: Context): Loose {
 }
 
 const find = defineFunction({
-  doc: 'The sorted paths under a directory that pass all the given tests.',
+  doc: `The sorted paths under a directory that pass all the given tests.
+
+With \`delete\`, a test whose value is empty is refused.`,
   examples: ["salt '*' file.find /var/log type=f size=+100M"],
   args: findArgs,
   rest: 'actions',

@@ -60,42 +60,54 @@ export const functions = {
   group_to_gid: numberOf('group', 'gid'),
   uid_to_user: nameOf('user', 'uid', userName),
   gid_to_group: nameOf('group', 'gid', groupName),
-  file_exists: pathTest('a path leads to a regular file', isFile),
-  directory_exists: pathTest('a path leads to a directory', isDirectory),
+  file_exists: {
+    ...pathTest('a path leads to a regular file', isFile),
+    examples: ["salt '*' file.file_exists /var/run/reboot-required"],
+  },
+  directory_exists: {
+    ...pathTest('a path leads to a directory', isDirectory),
+    examples: ["salt '*' file.directory_exists /srv/shop"],
+  },
   path_exists_glob: pathTest('a shell pattern matches any path', (files, path) => expandGlob(files, path).length > 0),
   is_link: pathTest('a path is a symbolic link', (files, path) => files.linkStatus(path)?.kind === 'symlink'),
   is_hardlink: pathTest('a file has more than one name', (files, path) => (files.linkStatus(path)?.links ?? 0) > 1),
   is_fifo: isKind('fifo', 'a named pipe'),
   is_blkdev: isKind('block', 'a block device'),
   is_chrdev: isKind('character', 'a character device'),
-  get_mode: property("A path's permissions, such as `0644`.", ({ mode }) => formatMode(mode)),
+  get_mode: {
+    ...property("A path's permissions, such as `0644`.", ({ mode }) => formatMode(mode)),
+    examples: ["salt '*' file.get_mode /etc/shadow"],
+  },
   get_uid: property("The number of a path's owner.", ({ uid }) => uid),
   get_gid: property("The number of a path's group.", ({ gid }) => gid),
   get_user: property("The name of a path's owner.", ({ uid }, { accounts }) => userName(accounts, uid)),
   get_group: property("The name of a path's group.", ({ gid }, { accounts }) => groupName(accounts, gid)),
-  stats: pathFunction(
-    "A path's type, owner, mode, size and times.",
-    { hash_type: algorithmArg.optional().describe('Also give this digest of it, as `sum`.'), ...following },
-    (path, { host }, { hash_type, follow_symlinks }) => {
-      const status = mustExist(host, path, follow_symlinks);
-      const sum = hash_type && (isFile(host.files, path) ? host.files.digest(path, hash_type) : 'File not found');
-      return {
-        inode: status.inode,
-        uid: status.uid,
-        gid: status.gid,
-        group: groupName(host.accounts, status.gid),
-        user: userName(host.accounts, status.uid),
-        atime: float(status.accessedMs / 1000),
-        mtime: float(status.modifiedMs / 1000),
-        ctime: float(status.changedMs / 1000),
-        size: status.size,
-        mode: formatMode(status.mode),
-        type: KINDS[status.kind] ?? status.kind,
-        target: host.files.realPath(path, 'any'),
-        sum,
-      };
-    },
-  ),
+  stats: {
+    ...pathFunction(
+      "A path's type, owner, mode, size and times.",
+      { hash_type: algorithmArg.optional().describe('Also give this digest of it, as `sum`.'), ...following },
+      (path, { host }, { hash_type, follow_symlinks }) => {
+        const status = mustExist(host, path, follow_symlinks);
+        const sum = hash_type && (isFile(host.files, path) ? host.files.digest(path, hash_type) : 'File not found');
+        return {
+          inode: status.inode,
+          uid: status.uid,
+          gid: status.gid,
+          group: groupName(host.accounts, status.gid),
+          user: userName(host.accounts, status.uid),
+          atime: float(status.accessedMs / 1000),
+          mtime: float(status.modifiedMs / 1000),
+          ctime: float(status.changedMs / 1000),
+          size: status.size,
+          mode: formatMode(status.mode),
+          type: KINDS[status.kind] ?? status.kind,
+          target: host.files.realPath(path, 'any'),
+          sum,
+        };
+      },
+    ),
+    examples: ['salt web1 file.stats /etc/passwd'],
+  },
   lstat: pathFunction('The fields of `lstat` for a path, or none if it does not exist.', {}, (path, { host }) => {
     const status = host.files.linkStatus(mustBeAbsolute(path, host));
     if (status === undefined) return {};
@@ -126,27 +138,36 @@ export const functions = {
       return found && (mode === 'f' || host.files.mayAccess(path, ways[mode]));
     },
   ),
-  readlink: pathFunction(
-    'What a symbolic link points to.',
-    { canonicalize: arg.flag.default(false).describe('Follow every link, and give the absolute path.') },
-    (path, { host }, { canonicalize }) => {
-      const isLink = host.files.linkStatus(mustBeAbsolute(path, host, 'Path to link'))?.kind === 'symlink';
-      if (!isLink) throw new UserError('A valid link was not specified.');
-      return canonicalize ? host.files.realPath(path, 'any') : host.files.linkTarget(path);
-    },
-  ),
-  readdir: pathFunction('The names in a directory, after `.` and `..`.', {}, (path, { host }) => {
-    if (!isDirectory(host.files, mustBeAbsolute(path, host)))
-      throw new UserError('A valid directory was not specified.');
-    return ['.', '..', ...host.files.list(path)];
-  }),
-  diskusage: pathFunction('The bytes of a file, or of all files under a directory.', {}, (path, { host }) => {
-    const status = host.files.status(path);
-    if (status?.kind !== 'directory') return status?.size ?? 0;
-    const files = walk(host.files, path).filter((entry) => entry.status.kind === 'file');
-    const sizes = new Map(files.map(({ status }) => [`${status.device} ${status.inode}`, status.size]));
-    return [...sizes.values()].reduce((sum, size) => sum + size, 0);
-  }),
+  readlink: {
+    ...pathFunction(
+      'What a symbolic link points to.',
+      { canonicalize: arg.flag.default(false).describe('Follow every link, and give the absolute path.') },
+      (path, { host }, { canonicalize }) => {
+        const isLink = host.files.linkStatus(mustBeAbsolute(path, host, 'Path to link'))?.kind === 'symlink';
+        if (!isLink) throw new UserError('A valid link was not specified.');
+        return canonicalize ? host.files.realPath(path, 'any') : host.files.linkTarget(path);
+      },
+    ),
+    examples: ["salt '*' file.readlink /opt/app/current"],
+  },
+  readdir: {
+    ...pathFunction('The names in a directory, after `.` and `..`.', {}, (path, { host }) => {
+      if (!isDirectory(host.files, mustBeAbsolute(path, host)))
+        throw new UserError('A valid directory was not specified.');
+      return ['.', '..', ...host.files.list(path)];
+    }),
+    examples: ['salt web1 file.readdir /etc/nginx/sites-enabled'],
+  },
+  diskusage: {
+    ...pathFunction('The bytes of a file, or of all files under a directory.', {}, (path, { host }) => {
+      const status = host.files.status(path);
+      if (status?.kind !== 'directory') return status?.size ?? 0;
+      const files = walk(host.files, path).filter((entry) => entry.status.kind === 'file');
+      const sizes = new Map(files.map(({ status }) => [`${status.device} ${status.inode}`, status.size]));
+      return [...sizes.values()].reduce((sum, size) => sum + size, 0);
+    }),
+    examples: ["salt '*' file.diskusage /var/log"],
+  },
   lsattr: pathFunction('The flags that `lsattr` shows, under the path.', {}, async (path, { host }) => {
     mustExist(host, path);
     return { [path]: [...(await listFlags(host, path))] };

@@ -153,7 +153,9 @@ function plan(args: SymlinkArgs, facts: Facts): Plan<FileStep> {
 }
 
 const symlink = defineState({
-  doc: 'Ensures that a symbolic link exists and points to the target. One that points elsewhere is changed in one step.',
+  doc: `Ensures that a symbolic link exists and points to the target. One that points elsewhere is changed in one step.
+
+An empty \`target\` is refused. So is an empty \`backupname\` when something is in the way.`,
   examples: ['/opt/app/current:\n  file.symlink:\n    - target: /opt/app/2.1'],
   args: symlinkArgs,
   inspect,

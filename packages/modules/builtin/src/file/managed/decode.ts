@@ -37,7 +37,9 @@ async function encodedText(args: z.output<typeof decodeArgs>, context: InspectCo
 }
 
 const decode = defineState({
-  doc: 'Ensures that a file holds the bytes that some base64 text stands for.',
+  doc: `Ensures that a file holds the bytes that some base64 text stands for.
+
+An empty \`encoded_data\` is refused, and leaves the file as it is.`,
   examples: ['/etc/app.keytab:\n  file.decode:\n    - contents_pillar: app:keytab'],
   args: decodeArgs,
   async inspect(args, context) {

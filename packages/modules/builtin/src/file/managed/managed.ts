@@ -145,10 +145,40 @@ function plan(args: ManagedArgs, facts: Facts): Plan<ContentStep> {
 }
 
 const managed = defineState({
-  doc:
-    'Ensures that a file exists with the given contents, owner and mode. The contents come from a source, the state ' +
-    'itself, pillar or grains, and may be a template. The file is replaced whole or not at all.',
-  examples: ['/etc/app.conf:\n  file.managed:\n    - source: salt://app/app.conf\n    - template: jinja'],
+  doc: `Ensures that a file exists with the given contents, owner and mode. The contents come from a source, the state itself, pillar or grains, and may be a template.
+
+The file is written beside the old one, synced and renamed over it. So a reader sees the old file or the new, and a full disk leaves the old one. It keeps the old one's ACL, extended attributes, capabilities and SELinux label, which takes GNU \`cp\`. If the file has several hard links, only \`name\` gets the new contents.
+
+A mount point, such as \`/etc/hosts\` in a container, is written in place, as is a file under \`/proc\` or \`/sys\`. A pipe or device at \`name\` is replaced by the file, except under \`/dev\`.
+
+A Jinja template sees \`name\`, \`source\`, \`user\`, \`group\`, \`mode\`, the state's other arguments, \`defaults\` and \`context\`. Each wins over those before it. A template must be UTF-8. Without \`template\` a source is copied byte for byte.
+
+A new file that gets a sealed value has the mode 0600, unless \`mode\` is given. A file that exists keeps its mode. The minion remembers such files and hides their diffs from then on, also in copies that states make of them.
+
+A diff is reported for files of up to 4 MiB. A missing user, group or parent folder fails a run but not a preview, since an earlier state may bring it.`,
+  examples: [
+    '/etc/app.conf:\n  file.managed:\n    - source: salt://app/app.conf\n    - template: jinja',
+    '/etc/motd:\n  file.managed:\n    - contents: |\n        This machine is managed by Saltern.',
+    `/etc/shop/tls.key:
+  file.managed:
+    - contents_pillar: shop:tls_key
+    - user: shop
+    - mode: '0600'
+    - makedirs: True
+    - show_changes: False`,
+    `/etc/sudoers.d/deploy:
+  file.managed:
+    - source: salt://sudo/deploy
+    - mode: '0440'
+    - check_cmd: /usr/sbin/visudo -c -f`,
+    `/usr/local/bin/tool:
+  file.managed:
+    - source: https://example.com/tool
+    - source_hash: https://example.com/SHA256SUMS
+    - source_hash_sig: https://example.com/SHA256SUMS.asc
+    - keyring: /etc/keys/vendor.gpg
+    - mode: '0755'`,
+  ],
   args: managedArgs,
   keywords: 'variables',
   reportsUnused: true,

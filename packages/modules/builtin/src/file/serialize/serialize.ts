@@ -51,7 +51,7 @@ const serializeArgs = argsInOrder(
   encoding_errors serializer serializer_opts deserializer_opts check_cmd tmp_dir tmp_ext`,
   {
     name: arg.text.describe('The file, by its absolute path.'),
-    dataset: arg.value.optional().describe('The data.'),
+    dataset: arg.of('any value').optional().describe('The data.'),
     dataset_pillar: arg.text.optional().describe('The pillar key whose value is the data.'),
     serializer: arg.text
       .optional()
@@ -185,7 +185,9 @@ function plan(args: SerializeArgs, { path, old, before, owner, hasParent, merged
 }
 
 const serialize = defineState({
-  doc: 'Ensures that a file holds some data as YAML, JSON, TOML or another format, alone or merged into what it has.',
+  doc: `Ensures that a file holds some data as YAML, JSON, TOML or another format, alone or merged into what it has.
+
+A \`dataset_pillar\` whose value is null is refused, and leaves the file as it is.`,
   args: serializeArgs,
   examples: [
     `/etc/docker/daemon.json:
