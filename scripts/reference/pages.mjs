@@ -111,6 +111,7 @@ function commonArgumentsPage() {
     title: 'Arguments of every state',
     parts: [
       'Any state takes these beside its own arguments. Where a state lists one of them as its own, its page says what it means.',
+      "Salt's `aggregate` and `runas_password` have no effect, and get a warning. An ID or an argument whose name starts with `__` is ignored, so it can hold YAML anchors.",
       table(['Group', 'Arguments'], rows),
       ...parts,
     ],

@@ -38,6 +38,7 @@ const ASYNC_NOTICE =
 export const STREAMING_RUNNERS = {
   'state.event': {
     doc: "Prints the master's events as they happen: the tag, a tab, and the data as JSON.",
+    examples: ["salt-run state.event 'salt/job/*/ret/*' pretty=True"],
     args: z.object({
       tagmatch: arg.text.default('*').describe('Only events whose tag fits this glob or regular expression.'),
       count: arg.integer.default(-1).describe('End after this many.'),
@@ -53,6 +54,7 @@ export const STREAMING_RUNNERS = {
   },
   'batch.watch': {
     doc: 'Follows a job as `salt` does, from its start to its end.',
+    examples: ['salt-run batch.watch 20260307091502123000'],
     args: z.object({ jid: arg.text.describe("The job's id.") }),
   },
 };

@@ -20,6 +20,7 @@ const describing = (doc: string, run: (args: unknown, context: Context) => Value
 export const aboutRunners = (runners: () => ReadonlyMap<string, RunnerDefinition>): Runners => ({
   'config.get': defineRunner({
     doc: 'A setting of the master. Settings hold its secrets, so the caller must be allowed `salt.cmd config.get` too.',
+    examples: ['salt-run config.get file_roots:base'],
     isQuiet: true,
     worksIdle: true,
     args: z.object({

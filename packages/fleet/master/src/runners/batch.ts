@@ -100,6 +100,7 @@ export const batchRunners: Runners = {
 
   'batch.list_active': defineRunner({
     doc: 'The rollouts under way, by their ids.',
+    examples: ['salt-run batch.list_active'],
     args: z.object({}),
     async run(_args, { jobs }) {
       const rollouts = (await jobs.underWay()).filter(({ job }) => job.plan.batched);
@@ -109,15 +110,21 @@ export const batchRunners: Runners = {
     },
   }),
 
-  'batch.stop': steering(
-    'Starts no further minion. Those that are running finish, and the rest are skipped.',
-    (user) => ({
+  'batch.stop': {
+    ...steering('Starts no further minion. Those that are running finish, and the rest are skipped.', (user) => ({
       type: 'stopped',
       reason: `${user} stopped it`,
-    }),
-  ),
-  'batch.pause': steering('Starts no further minion until `batch.resume`.', () => ({ type: 'paused' })),
-  'batch.resume': steering('Goes on with a paused rollout.', () => ({ type: 'resumed' })),
+    })),
+    examples: ['salt-run batch.stop 20260307091502123000'],
+  },
+  'batch.pause': {
+    ...steering('Starts no further minion until `batch.resume`.', () => ({ type: 'paused' })),
+    examples: ['salt-run batch.pause 20260307091502123000'],
+  },
+  'batch.resume': {
+    ...steering('Goes on with a paused rollout.', () => ({ type: 'resumed' })),
+    examples: ['salt-run batch.resume 20260307091502123000'],
+  },
 
   'batch.release': defineRunner({
     doc:

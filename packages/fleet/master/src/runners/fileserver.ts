@@ -42,6 +42,7 @@ const listing = (doc: string, part: 'files' | 'directories' | 'symlinks') =>
 export const fileserverRunners: Runners = {
   'fileserver.update': defineRunner({
     doc: 'Fetches the gitfs remotes now; False, with status 1, if one could not be. The file roots need no update.',
+    examples: ['salt-run fileserver.update'],
     worksIdle: true,
     args: z.object({ backend, remotes: names.optional().describe('Only the remotes with these names or URLs.') }),
     async run(args, context) {
@@ -72,6 +73,7 @@ export const fileserverRunners: Runners = {
 
   'fileserver.envs': defineRunner({
     doc: 'The environments of the file server.',
+    examples: ['salt-run fileserver.envs'],
     worksIdle: true,
     args: z.object({ backend, sources: arg.flag.default(false).describe("Give each backend's environments apart.") }),
     async run(args, context) {
@@ -83,12 +85,16 @@ export const fileserverRunners: Runners = {
     },
   }),
 
-  'fileserver.file_list': listing('The files that an environment serves.', 'files'),
+  'fileserver.file_list': {
+    ...listing('The files that an environment serves.', 'files'),
+    examples: ['salt-run fileserver.file_list saltenv=base'],
+  },
   'fileserver.dir_list': listing('The folders of an environment.', 'directories'),
   'fileserver.symlink_list': listing("An environment's symbolic links, each with its target.", 'symlinks'),
 
   'git_pillar.update': defineRunner({
     doc: 'Fetches the remotes of the `git` pillar now. For each: True if it changed, None if not, False if it failed.',
+    examples: ['salt-run git_pillar.update'],
     worksIdle: true,
     args: z.object({
       branch: arg.text.optional().describe('Only the remotes with this branch.'),

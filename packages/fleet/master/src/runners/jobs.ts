@@ -67,6 +67,7 @@ export const jobRunners: Runners = {
 
   'jobs.list_jobs_filter': defineRunner({
     doc: 'The newest jobs, as a list with the oldest of them first.',
+    examples: ['salt-run jobs.list_jobs_filter 10'],
     worksIdle: true,
     args: z.object({
       count: arg.integer.describe('How many.'),
@@ -112,6 +113,7 @@ export const jobRunners: Runners = {
 
   'jobs.list_job': defineRunner({
     doc: 'A job with its minions and their returns.',
+    examples: ['salt-run jobs.list_job 20260307091502123000'],
     worksIdle: true,
     args: oneJob.extend({ display_progress }),
     run: ({ jid }, context) => detailsOf(jid, context),
@@ -126,6 +128,7 @@ export const jobRunners: Runners = {
 
   'jobs.last_run': defineRunner({
     doc: 'As `jobs.print_job`, for the newest job that fits; False if none does.',
+    examples: ['salt-run jobs.last_run function=state.apply'],
     worksIdle: true,
     args: z.object({
       ext_source,
@@ -160,6 +163,7 @@ export const jobRunners: Runners = {
 
   'jobs.active': defineRunner({
     doc: 'The jobs under way, with the minions that are running each and those that have returned.',
+    examples: ['salt-run jobs.active'],
     args: z.object({ display_progress }),
     async run(_args, context) {
       const jobs = (await context.jobs.underWay()).map(({ job, targets, pids }): [string, Mapping] => {

@@ -59,6 +59,7 @@ const [up, down] = [listing('up'), listing('down')];
 export const manageRunners: Runners = {
   'manage.status': defineRunner({
     doc: 'The minions that are connected, and those that are not.',
+    examples: ['salt-run manage.status', 'salt-run manage.status tgt=os:Debian tgt_type=grain'],
     args: z.object({ output: arg.flag.optional().describe('The result is always shown.'), ...presenceArguments.shape }),
     run: statusOf,
   }),
@@ -106,6 +107,7 @@ export const manageRunners: Runners = {
 
   'manage.versions': defineRunner({
     doc: "The minions by whether they run the master's release of Saltern, as they last said.",
+    examples: ['salt-run manage.versions'],
     worksIdle: true,
     args: z.object({}),
     async run(_args, { keys, data }) {

@@ -48,14 +48,21 @@ function forEach(doc: string, ...actions: Action[]): RunnerDefinition {
 }
 
 export const minionDataRunners: Runners = {
-  'cache.grains': byMinion('The grains that each minion last sent.', (minion, { data }) => data.grainsOf(minion)),
+  'cache.grains': {
+    ...byMinion('The grains that each minion last sent.', (minion, { data }) => data.grainsOf(minion)),
+    examples: ['salt-run cache.grains web1'],
+  },
   'cache.pillar': {
     ...byMinion('The pillar that was last compiled for each minion.', (minion, { data }) => data.pillarOf(minion)),
+    examples: ['salt-run cache.pillar web1'],
     isQuiet: true,
   },
   'cache.mine': byMinion('What each minion has in the mine.', (minion, { mine }) => mine.of(minion)),
 
-  'cache.clear_mine': forEach("Removes minions' entries from the mine.", clearMine),
+  'cache.clear_mine': {
+    ...forEach("Removes minions' entries from the mine.", clearMine),
+    examples: ["salt-run cache.clear_mine 'web*'"],
+  },
   'cache.clear_pillar': forEach("Replaces minions' kept pillar by one that is compiled now.", recompile),
   'cache.clear_all': forEach(
     'Both of those. Grains stay, as the master always has the current ones.',
@@ -109,6 +116,7 @@ export const minionDataRunners: Runners = {
 
   'mine.get': defineRunner({
     doc: 'What the targeted minions have in the mine under a name.',
+    examples: ["salt-run mine.get 'web*' network.ip_addrs"],
     worksIdle: true,
     args: z.object({
       tgt: targetArgument.describe('The minions.'),
@@ -121,6 +129,7 @@ export const minionDataRunners: Runners = {
 
   'secret.seal': defineRunner({
     doc: 'A token that only this minion can open, when a state runs.',
+    examples: ["salt-run secret.seal db1 'correct horse'"],
     isQuiet: true,
     worksIdle: true,
     args: z.object({

@@ -82,6 +82,7 @@ export const planRunners: Runners = {
 
   'plan.show': defineRunner({
     doc: 'A stored plan, as `plan.create` returned it.',
+    examples: ['salt-run plan.show 20260307091502123000'],
     outputter: 'plan',
     checksRights: true,
     worksIdle: true,

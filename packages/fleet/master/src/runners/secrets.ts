@@ -52,7 +52,7 @@ async function tokenFor(claimed: string | undefined, wishes: Mapping, context: C
 
 const tokenArguments = {
   minion_id: arg.text.optional().describe('The minion that asks. No other is accepted.'),
-  signature: arg.value.optional().describe("Not needed: the minion's session proves who it is."),
+  signature: arg.of('text').optional().describe("Not needed: the minion's session proves who it is."),
   impersonated_by_master: arg.unsupported('the master makes its own tokens for pillar', false),
 };
 
@@ -81,7 +81,9 @@ const pillarCacheRunner = (doc: string, first?: (minion: string, context: Contex
 
 export const secretRunners: Runners = {
   'sdb.get': sdbRunner('sdb.get', "The value at an address, by the master's profiles."),
-  'sdb.set': sdbRunner('sdb.set', 'Stores a value at an address.', { value: arg.value.describe('The value.') }),
+  'sdb.set': sdbRunner('sdb.set', 'Stores a value at an address.', {
+    value: arg.of('any value').describe('The value.'),
+  }),
   'sdb.delete': sdbRunner('sdb.delete', 'Removes the value at an address.'),
   'sdb.get_or_set_hash': sdbRunner('sdb.get_or_set_hash', 'The value at an address, or a random text stored there.', {
     length: arg.oneOrMore.default(8).describe('The length of a new text.'),
@@ -93,7 +95,7 @@ export const secretRunners: Runners = {
     isQuiet: true,
     args: z.object({
       ...tokenArguments,
-      ttl: arg.value.optional().describe(`How long it lasts, ${IF_ALLOWED}.`),
+      ttl: arg.of('time').optional().describe(`How long it lasts, ${IF_ALLOWED}.`),
       uses: arg.count.optional().describe(`How often it can be used, ${IF_ALLOWED}.`),
     }),
     run: ({ minion_id, ttl, uses }, context) =>
@@ -114,7 +116,7 @@ export const secretRunners: Runners = {
     args: z.object({
       minion_id: arg.text.describe('The minion.'),
       refresh_pillar: arg.flag.optional().describe('Compile its pillar now, if a pattern names it.'),
-      expire: arg.value.optional().describe('Policies are never cached.'),
+      expire: arg.of('number').optional().describe('Policies are never cached.'),
     }),
     async run({ minion_id, refresh_pillar }, context) {
       const { vault, around } = await vaultOf(context);

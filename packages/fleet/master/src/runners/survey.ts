@@ -70,6 +70,7 @@ export const surveyRunners: Runners = {
 
   'survey.diff': defineRunner({
     doc: 'As `survey.hash`, and `salt-run` first prints how each later pool differs from the first.',
+    examples: ["salt-run survey.diff 'web*' file.read /etc/resolv.conf"],
     ...declared,
     run: poolsOf,
   }),

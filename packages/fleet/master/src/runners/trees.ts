@@ -11,6 +11,7 @@ const minion = arg.text.describe(
 export const treeRunners: Runners = {
   'pillar.show_pillar': defineRunner({
     doc: "A minion's pillar, compiled now.",
+    examples: ['salt-run pillar.show_pillar web1'],
     isQuiet: true,
     worksIdle: true,
     args: z.object({
@@ -26,6 +27,7 @@ export const treeRunners: Runners = {
 
   'pillar.show_top': defineRunner({
     doc: 'The top files of the pillar roots, as they render for a minion.',
+    examples: ['salt-run pillar.show_top web1'],
     isQuiet: true,
     worksIdle: true,
     args: z.object({
@@ -37,6 +39,7 @@ export const treeRunners: Runners = {
 
   'saltclass.tree': defineRunner({
     doc: 'Which class includes which, for one node.',
+    examples: ['salt-run saltclass.tree web1'],
     isQuiet: true,
     worksIdle: true,
     outputter: 'tree',
@@ -46,6 +49,7 @@ export const treeRunners: Runners = {
 
   'saltclass.explain': defineRunner({
     doc: "For each of a node's values, the files that it comes from and those that it overrides.",
+    examples: ['salt-run saltclass.explain web1 nginx:port'],
     isQuiet: true,
     worksIdle: true,
     outputter: 'tree',

@@ -44,7 +44,7 @@ export const configFunctions: Runners = {
   'config.apply': defineRunner({
     doc: 'Sets one key in the file `master`, for the next start. The caller must be allowed the runner `salt.cmd` too.',
     isQuiet: true,
-    args: z.object({ key: arg.text.describe('The setting.'), value: arg.value.describe('Its value.') }),
+    args: z.object({ key: arg.text.describe('The setting.'), value: arg.of('any value').describe('Its value.') }),
     async run({ key, value }, context) {
       await save(join(context.config.settings.config_dir, 'master'), (old) => new Map(old).set(key, value), context);
       return null;

@@ -72,6 +72,7 @@ const named =
 export const keyChanges: Runners = {
   'key.accept': defineRunner({
     doc: 'Accepts the waiting keys whose ids fit.',
+    examples: ['accept web9:\n  salt.wheel:\n    - name: key.accept\n    - match: web9'],
     args: z.object({ match: patterns, ...accepting }),
     run: matching('accept'),
   }),
@@ -82,6 +83,7 @@ export const keyChanges: Runners = {
   }),
   'key.reject': defineRunner({
     doc: 'Rejects the waiting keys whose ids fit.',
+    examples: ['reject test machines:\n  salt.wheel:\n    - name: key.reject\n    - match: test-*'],
     args: z.object({ match: patterns, ...rejecting }),
     run: matching('reject'),
   }),
@@ -92,6 +94,7 @@ export const keyChanges: Runners = {
   }),
   'key.delete': defineRunner({
     doc: 'Deletes the keys whose ids fit, and ends their sessions.',
+    examples: ['forget web9:\n  salt.wheel:\n    - name: key.delete\n    - match: web9'],
     args: z.object({ match: patterns }),
     run: matching('delete'),
   }),

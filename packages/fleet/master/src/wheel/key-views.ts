@@ -70,6 +70,7 @@ export const keyViews: Runners = {
 
   'key.finger': defineRunner({
     doc: "The fingerprints of the keys whose ids fit, by section. The master's own is `master.pub`, under `local`.",
+    examples: ['show the fingerprint of web9:\n  salt.wheel:\n    - name: key.finger\n    - match: web9'],
     args: z.object({ match: patterns, hash_type: hashType }),
     run({ match }, context) {
       const found = keysMatching(context.keys.entries(), match);

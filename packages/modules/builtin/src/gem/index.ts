@@ -141,7 +141,14 @@ const reversal = itemsReversal<Place>({
 
 const gem = defineResource({
   noun: 'Gem',
-  docs: { present: 'Ensures that a gem is installed.', absent: 'Ensures that no version of a gem is installed.' },
+  docs: {
+    present: `Ensures that a gem is installed.
+
+\`gem\` itself judges \`version\`. A login in \`source\` or \`proxy\` reaches it through a private file.
+
+RVM or rbenv is used if it is in \`/usr/local\` or, for another \`user\`, in that user's home. Without either, \`ruby\` fails the state.`,
+    absent: 'Ensures that no version of a gem is installed.',
+  },
   examples: ["bundler:\n  gem.installed:\n    - version: '~> 2.4'", 'rails: gem.removed'],
   identity: { name: arg.text.describe('The name of the gem.'), ...place },
   attributes: { version },
@@ -177,7 +184,12 @@ const gem = defineResource({
 
 const source = defineResource({
   noun: 'Gem source',
-  docs: { present: 'Ensures that gem has a source.', absent: 'Ensures that gem does not have a source.' },
+  docs: {
+    present: `Ensures that gem has a source.
+
+A URL with a login is refused, since other users could read it on \`gem\`'s command line.`,
+    absent: 'Ensures that gem does not have a source.',
+  },
   identity: { name: source_uri, ...place },
   async from(args, context) {
     const tool = findGem(context, args);

@@ -86,7 +86,11 @@ async function apply({ args, facts, fetches }: LatestStep, { host }: Context): P
 }
 
 const latest = defineState({
-  doc: 'Clones a repository and keeps it at a branch, tag or commit. Local work is lost only to a `force_` argument.',
+  doc: `Clones a repository and keeps it at a branch, tag or commit. Local work is lost only to a \`force_\` argument.
+
+A login in \`https_user\` and \`https_pass\`, or in the address, reaches git through its environment. It is offered to the repository's own server alone, and is not stored in the clone. \`identity\` takes paths on the minion, and no \`salt://\` addresses. Unless \`user\` names somebody else, git is not run through a link that another user planted.
+
+New tags are fetched, and missing submodules checked out, even while HEAD stays. \`rev: None\`, which is what a missing value renders to, fails the state. The state works on its \`target\` alone: variables such as \`GIT_DIR\` are not passed on.`,
   examples: [
     'https://git.example.com/shop.git:\n  git.latest:\n    - target: /srv/shop\n    - rev: main',
     `shop release:

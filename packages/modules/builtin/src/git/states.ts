@@ -71,7 +71,9 @@ interface DetachedStep extends Step {
 }
 
 const detached = defineState({
-  doc: 'Clones a repository, and keeps a revision checked out with a detached HEAD.',
+  doc: `Clones a repository, and keeps a revision checked out with a detached HEAD.
+
+With an annotated tag it settles on the tag's commit.`,
   examples: ['https://git.example.com/shop.git:\n  git.detached:\n    - target: /srv/shop\n    - rev: v1.2.0'],
   reversal: checkoutReversal,
   args: detachedArgs,

@@ -51,7 +51,9 @@ function planEdit(facts: IniFacts, args: FileArgs, edit: (document: IniDocument)
 
 export const states = {
   options_present: defineState({
-    doc: 'Sets options in an INI file, which is created if it is missing.',
+    doc: `Sets options in an INI file, which is created if it is missing.
+
+Other lines stay as they are, and a changed option keeps its spacing. A value may have further lines only if they are indented. Of a repeated option the last is set.`,
     examples: ['/etc/app.ini:\n  ini.options_present:\n    - sections: {server: {port: 8080}}'],
     args: argsInOrder(`${ORDER} strict`, {
       ...fileArgs,
@@ -66,7 +68,7 @@ export const states = {
     apply: saveIni,
   }),
   options_absent: defineState({
-    doc: 'Removes options from an INI file.',
+    doc: 'Removes options from an INI file.\n\nA repeated option is removed every time that it occurs.',
     examples: ['/etc/app.ini:\n  ini.options_absent:\n    - sections: {server: [debug]}'],
     args: argsInOrder(ORDER, {
       ...fileArgs,

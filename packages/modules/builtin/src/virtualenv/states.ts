@@ -146,7 +146,9 @@ const reversal: Reversal<Arguments, Seen, Standing> = {
 };
 
 const managed = defineState({
-  doc: "Ensures that a Python virtual environment exists, with its packages. It takes `pip.installed`'s options too.",
+  doc: `Ensures that a Python virtual environment exists, with its packages. It takes \`pip.installed\`'s options too.
+
+It uses \`virtualenv\` if that is installed, and else Python's \`venv\`. \`python\` and \`system_site_packages\` count only when the environment is made. A preview asks pip whether the requirements would install anything.`,
   examples: ['/srv/shop/venv:\n  virtualenv.managed:\n    - requirements: salt://shop/requirements.txt'],
   reversal,
   args: managedArgs,

@@ -112,7 +112,9 @@ function accumulatedTexts(context: InspectContext, name: string): string[] {
 }
 
 const blockState = defineState({
-  doc: 'Keeps the text between two markers in a file. The texts of `file.accumulated` and of sources follow `content`.',
+  doc: `Keeps the text between two markers in a file. The texts of \`file.accumulated\` and of sources follow \`content\`.
+
+Content that holds the end marker is refused, since the block would grow with each run.`,
   examples: ['/etc/hosts:\n  file.blockreplace:\n    - content: 10.0.0.5 db\n    - append_if_not_found: True'],
   args: argsInOrder(
     `name marker_start marker_end source source_hash template sources source_hashes defaults context content`,

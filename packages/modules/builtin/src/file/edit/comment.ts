@@ -65,7 +65,9 @@ function planToggle(target: Target, body: string, backup: string, did: string): 
 }
 
 const commentState = defineState({
-  doc: 'Comments out the lines that start with a pattern.',
+  doc: `Comments out the lines that start with a pattern.
+
+It warns when the pattern matches only within a line, where nothing is commented.`,
   examples: ['/etc/fstab:\n  file.comment:\n    - regex: ^/swapfile'],
   args: z.object({
     name: pathArg,
@@ -97,7 +99,9 @@ const commentState = defineState({
 });
 
 const uncommentState = defineState({
-  doc: 'Takes the comment character off the lines that then start with a pattern.',
+  doc: `Takes the comment character off the lines that then start with a pattern.
+
+An indented comment is taken only when no other line matches.`,
   examples: ['/etc/locale.gen:\n  file.uncomment:\n    - regex: en_GB.UTF-8'],
   args: z.object({ name: pathArg, ...toggleArgs }),
   inspect: ({ name }, context) => inspectTarget(context, name),

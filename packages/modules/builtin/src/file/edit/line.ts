@@ -35,7 +35,7 @@ const backupSuffix = (backup: Value): string =>
 const lineState = defineState({
   doc: `Adds, replaces or deletes one line of a file.
 
-The file may have up to 400 MiB and ten million lines.`,
+It never adds a line twice. The file may have up to 400 MiB and ten million lines.`,
   examples: ['/etc/app.conf:\n  file.line:\n    - mode: replace\n    - match: ^port\n    - content: port 80'],
   args: z.object({
     name: pathArg,

@@ -60,7 +60,11 @@ export const NO_CHANGES = 'No changes needed to be made';
 const replaceState = defineState({
   doc: `Replaces what a regular expression matches in a file.
 
-A file to edit may have up to 400 MiB. One with several hard links is written in place, so that all its names show the change. If the disk is full, the old contents are put back.`,
+The pattern is Python's. \`\\w\`, \`\\d\` and \`\\s\` are ASCII unless \`flags\` has \`UNICODE\`. A CRLF file is matched as if it had LF, unless the pattern or the replacement mentions \`\\r\`. A byte order mark stays, and \`^\` matches behind it.
+
+This and every other state that edits lines keeps the bytes of the lines that it does not touch. New lines are UTF-8, and end as the file's first line does. A file over 400 MiB, one with null bytes such as UTF-16, and anything but a regular file is refused.
+
+The edit is written whole or not at all, with the old owner and mode. If the file has changed since it was read, the state fails and leaves it. A file with several hard links is written in place, so that all its names show the change.`,
   examples: [
     '/etc/app.conf:\n  file.replace:\n    - pattern: ^port .*\n    - repl: port 80',
     `allow no passwords:
