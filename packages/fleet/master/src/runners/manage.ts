@@ -65,6 +65,7 @@ export const manageRunners: Runners = {
   }),
   'manage.up': defineRunner({
     doc: DOCS.up,
+    examples: ["salt-run manage.up tgt='web*'"],
     args: presenceArguments,
     run: async (args, context) => (await statusOf(args, context)).up,
   }),
@@ -75,6 +76,7 @@ export const manageRunners: Runners = {
   'manage.list_state': up,
   'manage.down': defineRunner({
     doc: down.doc,
+    examples: ['salt-run manage.down'],
     args: z.object({ removekeys: arg.flag.default(false).describe('Deletes their keys.'), ...presenceArguments.shape }),
     async run(args, context) {
       const { keys, gate, presence } = context;
