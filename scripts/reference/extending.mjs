@@ -1,4 +1,4 @@
-// The pages of docs/reference/ for those who write modules and extensions.
+// The pages of docs/reference/ for those who write modules, extensions and programs.
 import { STAND_IN } from '@saltern/python';
 import { KINDS, NEVER_BORROWED } from '@saltern/registry';
 import * as moduleApi from '../../packages/modules/runtime/src/catalog/module-api.ts';
@@ -26,7 +26,7 @@ export function moduleApiPage() {
     'This is what a [module of your own](../own-modules.md) in TypeScript or JavaScript works with.',
     '## Imports',
     `\`saltern\` has ${codes(Object.keys(moduleApi).sort())}.`,
-    `\`arg\` has ${codes(Object.keys(moduleApi.arg).filter((name) => !['ignored', 'unsupported'].includes(name)))}.`,
+    `\`arg\` has ${codes(['text', 'flag', 'integer', 'number', 'value', 'mapping', 'list(item)'])}, which take values as YAML gives them.`,
     `\`z\` has these of zod: ${codes(Object.keys(moduleApi.z).sort())}.`,
     '## Context',
     members('Member', `${ENGINE}/read-context.ts`, 'ReadContext', 'grains pillar opts files saltenv'),
@@ -39,7 +39,7 @@ export function moduleApiPage() {
       'noun identity attributes options read create update remove fixed confidential holdsData beyondUndo reversal examples',
     ),
     '## defineState',
-    members('Field', `${ENGINE}/context.ts`, 'StateDefinition', 'doc args plan reversal examples'),
+    members('Field', `${ENGINE}/context.ts`, 'StateDefinition', 'doc args inspect plan apply reversal examples'),
     members('Field of a `reversal`', `${ENGINE}/definitions/reversal.ts`, 'ReversalIn', 'read restore'),
     '## Steps',
     members('Step', STEPS, 'step', Object.keys(moduleApi.step).join(' '), stepCall),
@@ -103,4 +103,23 @@ export function pythonImportsPage() {
     ),
   ];
   return { path: 'python-imports.md', title: "Salt's imports in Python", parts };
+}
+
+export function libraryPage() {
+  const client = 'fleet/client/src/local-client.ts';
+  const parts = [
+    'These belong to `LocalClient` of [the library](../library.md).',
+    '## Options of a job',
+    members('Option', client, 'JobOptions', 'targetType delimiter kwargs metadata timeoutSeconds healthCheck'),
+    members(
+      'Option of a rollout',
+      'base/jobs/src/job-options.ts',
+      'RolloutOptions',
+      'batch batchWaitSeconds batchPer failhard maxFailures healthTimeoutSeconds soakSeconds queueOfflineSeconds subset undoOnFailure undoIfCutOffSeconds drain restore',
+    ),
+    "## A minion's result",
+    'Each has `minion`, `jid`, `condition` and `retcode`, and these. With `undoOnFailure`, all results come when the job ends.',
+    members('Field', client, 'MinionResult', 'return success undo isDrained'),
+  ];
+  return { path: 'library.md', title: 'Options and results of the library', parts };
 }

@@ -18,7 +18,7 @@ import { patternFilters } from '../../packages/language/template/src/salt-filter
 import { randomFilters } from '../../packages/language/template/src/salt-filters/random.ts';
 import { serializerFilters } from '../../packages/language/template/src/salt-filters/serializers.ts';
 import { textFilters } from '../../packages/language/template/src/salt-filters/text.ts';
-import { codes, extensionsPage, moduleApiPage, pythonImportsPage } from './extending.mjs';
+import { codes, extensionsPage, libraryPage, moduleApiPage, pythonImportsPage } from './extending.mjs';
 import { table } from './markdown.mjs';
 import { commentOf, constantOf, entriesOf, memberCommentOf } from './source.mjs';
 
@@ -58,6 +58,13 @@ const OTHER_LIMITS = [
   ['Python processes for `parallel` states', 'modules/python/src/interpreter.ts', 'MOST_PROCESSES'],
   ['Levels of calls between Saltern and Python', 'modules/python/src/interpreter.ts', 'DEEPEST_NESTING'],
   ['Milliseconds for one search with a regular expression', 'base/text/src/regex/regex.ts', 'DEFAULT_TIMEOUT_MS'],
+  [
+    'Milliseconds for the patterns of a target from a minion or a restricted user',
+    'language/targeting/src/time-limit.ts',
+    'limitMs',
+  ],
+  ['Milliseconds for a pillar compile on the master', 'fleet/master/src/render/pool.ts', 'TASK_TIMEOUT_MS'],
+  ['MiB in a value from Python', 'modules/python/src/child/channel.py', 'LARGEST_MESSAGE_MIB'],
   ['Bytes in a module of your own', 'base/registry/src/local-code.ts', 'LARGEST_CODE_BYTES'],
   ["Entries in one minion's mine", 'fleet/master/src/fleet/mine.ts', 'MAX_ENTRIES_A_MINION'],
   ['Bytes in an entry of the mine', 'fleet/master/src/fleet/mine.ts', 'MAX_ENTRY_BYTES'],
@@ -172,5 +179,6 @@ export async function languagePages() {
     moduleApiPage(),
     extensionsPage(),
     pythonImportsPage(),
+    libraryPage(),
   ];
 }

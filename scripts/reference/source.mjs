@@ -23,13 +23,17 @@ export function commentOf(file, name) {
 
 /** The text of a top-level table or interface. */
 function declarationOf(file, name) {
-  return find(String.raw`^(?:export )?(?:const|interface) ${name}\b([^]*?)^(?:\}|[\])].*;$)`, sourceOf(file), file)[1];
+  return find(
+    String.raw`^(?:export )?(?:const|interface|type) ${name}\b([^]*?)^(?:\}|[\])].*;$)`,
+    sourceOf(file),
+    file,
+  )[1];
 }
 
 /** The comment of one member of a top-level table or interface. */
 export function memberCommentOf(file, declaration, name) {
-  const member = String.raw`^  (?:${COMMENT})?(?:readonly )?${name}\b`;
-  return textOf(find(member, declarationOf(file, declaration), file)[1] ?? '');
+  const member = String.raw`^  ${COMMENT}(?://.*\n *)?(?:readonly )?${name}\b`;
+  return textOf(find(member, declarationOf(file, declaration), file)[1]);
 }
 
 /** The entries of a table that start with a quoted name, as `['json', json]` does. Each must have a comment. */
@@ -43,7 +47,7 @@ export function entriesOf(file, table) {
 
 /** The value of a constant that is a number, or a product of numbers and their powers. */
 export function constantOf(file, name) {
-  const [, product] = find(String.raw`\bconst ${name} = ([\d_* ]+);`, sourceOf(file), file);
+  const [, product] = find(String.raw`\b${name} = ([\d_* ]+)(?:[;)]|$)`, sourceOf(file), file);
   const powers = product
     .replaceAll('_', '')
     .split(' * ')

@@ -23,7 +23,9 @@ export type RolloutOptions = {
   readonly maxFailures?: string;
   /** A minion frees its slot only when this has succeeded on it for `soakSeconds`. */
   readonly healthCheck?: Call;
+  /** How long a minion has to pass its health check. */
   readonly healthTimeoutSeconds?: number;
+  /** How long the health check must keep passing. */
   readonly soakSeconds?: number;
   /** How long the job is kept for a minion that is not connected. */
   readonly queueOfflineSeconds?: number;

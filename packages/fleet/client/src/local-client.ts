@@ -17,10 +17,14 @@ import {
 export interface JobOptions extends Omit<RolloutOptions, 'healthCheck' | 'batch' | 'maxFailures'> {
   /** `glob`, the default, or `list`, `pcre`, `grain`, `pillar`, `compound`, `nodegroup` and so on. */
   readonly targetType?: string;
+  /** What separates the keys of a grain or pillar target. */
   readonly delimiter?: string;
+  /** The function's keyword arguments. */
   readonly kwargs?: LooseRecord;
+  /** Any data to store with the job. */
   readonly metadata?: Loose;
   readonly returners?: readonly string[];
+  /** As `salt --timeout`. */
   readonly timeoutSeconds?: number;
   readonly batch?: string | number;
   readonly maxFailures?: string | number;

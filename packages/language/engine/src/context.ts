@@ -146,9 +146,11 @@ export interface StateDefinition<
   readonly reportsUnused?: boolean;
   /** Runs, with the same arguments, when a watched state changed and this one did not, and for `listen`. */
   readonly onWatch?: StateDefinition;
+  /** Looks at the machine, with a host that can only read. What it gives goes to `plan`. */
   inspect(args: z.output<Schema>, context: InspectContext): Facts | Promise<Facts>;
-  /** Pure: it decides from the arguments and the facts alone. */
+  /** Decides from the arguments and the facts alone. Gives `steps` and the comments `would` and `did`. */
   plan(args: z.output<Schema>, facts: Facts): Plan<S>;
+  /** Does each step that is the state's own data, and not one of the ready steps. */
   // biome-ignore lint/suspicious/noConfusingVoidType: most steps have nothing to tell
   apply?(step: S, context: ApplyContext): Applied | void | Promise<Applied | void>;
   /** Once all steps are done, for a state that reports what it then finds. */

@@ -56,7 +56,7 @@ export interface ResourceDefinition<
   readonly fixed?: readonly Names<Attributes>[];
   /** Attributes whose values are never reported. */
   readonly confidential?: readonly Names<Attributes>[];
-  /** It holds data that its attributes do not describe, as a database does, so `create` cannot bring it back. */
+  /** Removing it loses data, as with a database, so an undo does that only with `force=True`. */
   readonly holdsData?: boolean;
   /** For an undo: the attributes that would make it as it was found, where `read` does not give them by their names. */
   stated?(found: Found): Partial<Values<Attributes>>;
@@ -74,17 +74,19 @@ export interface ResourceDefinition<
   readonly reversal?: Reversal<NoInfer<Values<Identity>>> | false;
   /** What the resource is kept in, such as a file. `read` gets it in place of the context, and the steps get it too. */
   from?(args: Values<Identity> & Partial<Values<Attributes>>, context: InspectContext): Source | Promise<Source>;
+  /** Gives the attributes as they are now, or `undefined` if the resource is not there. */
   read(identity: Values<Identity>, source: Source): Found | undefined | Promise<Found | undefined>;
   /** For attributes that can be right without being equal: a test for each, or one for all. */
   readonly matches?:
     | Test<Values<Identity & Attributes & Options>, Found, Source>
     | { readonly [Name in Names<Attributes>]?: Test<Values<Identity & Attributes & Options>, Found, Source> };
+  /** The steps that create it. `false` and `undefined` among steps are skipped. */
   create(wanted: Values<Identity & Attributes & Options>, source: Given<Source>): Steps;
   /** The steps for each attribute that differs, or for all at once. Without it, `create` is used again. */
   readonly update?:
     | Update<Values<Identity & Attributes & Options>, Found, Names<Attributes>, Source>
     | { readonly [Name in Names<Attributes>]?: Update<Values<Identity & Attributes & Options>, Found, Name, Source> };
-  /** No steps say that what was found is not what is meant. */
+  /** The steps that remove it. No steps mean that what was found is something else, and stays. */
   remove(unwanted: Values<Identity & Removal>, found: Found, source: Given<Source>): Steps;
   /** Does the steps that are the module's own data, such as a statement or a request. */
   apply?: StateDefinition['apply'];

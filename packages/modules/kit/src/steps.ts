@@ -24,25 +24,35 @@ import type * as z from 'zod';
 
 /** Steps that the engine applies by itself, so that a state made of them needs no `apply`. */
 export const step = {
-  /** A status other than 0 fails the state with the command's own words. */
+  /**
+   * Runs a command without a shell, with the options `stdin`, `env` and `user`. A status other than 0 fails the state
+   * with the command's message, from which secrets are cut.
+   */
   run: (argv: readonly (string | PrivateFile)[], options?: RunOptions): Step => ({
     action: { do: 'run', argv, ...options },
   }),
-  /** Whole or not at all. A secret makes the file private, unless a mode is given. */
+  /** Writes a file, whole or not at all. A secret makes it private, unless the attributes have a `mode`. */
   write: (path: string, contents: string | Uint8Array | Secret, attributes?: FileAttributes): Step => ({
     action: { do: 'write', path, contents, attributes },
   }),
-  /** Gives a file from `readTextFile` these lines. It fails if something else has changed the file since. */
+  /**
+   * Gives a file from `readTextFile(host.files, path)` these lines, and keeps its line ends. It fails if something else
+   * has changed the file since.
+   */
   edit: (file: TextFile, lines: EditedLines, whenNew?: FileAttributes): Step => ({
     action: { do: 'edit', rewrite: withLines(file, lines), whenNew },
   }),
-  /** A folder and its missing parents. */
+  /** Makes a folder and its missing parents. */
   folder: (path: string, attributes: FileAttributes = {}): Step => ({ action: { do: 'folders', path, attributes } }),
+  /** Makes a symbolic link. */
   symlink: (path: string, target: string): Step => ({ action: { do: 'symlink', path, target } }),
+  /** Removes a file, a link or a folder. */
   remove: (path: string): Step => ({ action: { do: 'remove', path } }),
-  /** Looks at what the earlier steps have done. A text fails the state, which then goes no further. */
+  /**
+   * Calls a function with the context once the earlier steps are done. If that gives a text, the state fails with it.
+   */
   verify: (verify: Step['verify']): Step => ({ verify }),
-  /** For what cannot be known while planning. A preview does not see these steps, so plan all that can be planned. */
+  /** Calls a function that chooses further steps. A preview does not see them, so plan all that can be planned. */
   later: (later: Step['later']): Step => ({ later }),
 };
 
@@ -67,7 +77,7 @@ export function planned(steps: Steps, { changes, preview, ...comments }: Wording
   return { steps: [...stepsIn(steps), { changes, preview }], ...comments };
 }
 
-/** For a function, which shares its steps with a state. Gives what the commands printed. */
+/** `perform(context, steps)` does steps in a function, and gives what the commands printed. */
 export async function perform(context: Context, steps: Steps): Promise<string> {
   let output = '';
   for await (const { action } of eachStep(steps, context))
