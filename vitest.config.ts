@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 import { moduleIndex } from './scripts/build/module-index.mjs';
+import { needTags, SkipReporter } from './test/support/needs.ts';
 
 /** The tests under test/ take long, so they go first, and the many quick ones keep every worker busy to the end. */
 class SlowFirst extends BaseSequencer {
@@ -28,9 +29,13 @@ const project = (name: string, isolate: boolean) => ({
   test: { name, isolate, include: TESTS.filter((path) => needsOwnProcess(path) === isolate) },
 });
 
+const tags = needTags();
+
 export default defineConfig({
   plugins: [moduleIndex],
   test: {
+    tags,
+    reporters: ['default', new SkipReporter(tags)],
     projects: [project('shared', false), project('alone', true)],
     // Tests of a fleet wait for much of their time, so two cores have room for three.
     maxWorkers: Math.max(3, availableParallelism() - 1),

@@ -3,7 +3,6 @@ import { cpSync, existsSync, readdirSync, readFileSync, statSync, truncateSync }
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import { isKnownNode } from '../scripts/build/start/node-tuning.mjs';
 import { DIST } from './support/fleet.ts';
 import { scratchFolder } from './support/scratch.ts';
 
@@ -50,7 +49,7 @@ test('the first success leaves a cache, and one that is cut short is made anew',
   }
 });
 
-test.runIf(isKnownNode)('processes that start from one snapshot share nothing but code', async () => {
+test('processes that start from one snapshot share nothing but code', { tags: 'long-term-node' }, async () => {
   const { root, node, call, callWith } = installation({
     'salt/me.sls': `me: {test.show_notification: [text: "{{ grains.pid }} {{ range(1000000) | random }} {{ salt['random.get_str']() | md5 }}"]}`,
   });

@@ -1,5 +1,6 @@
-import { expect } from 'vitest';
-import { sharedPostgres, testWithPostgres as test } from '../support/postgres.ts';
+/** @module-tag postgres */
+import { expect, test } from 'vitest';
+import { sharedPostgres } from '../support/postgres.ts';
 import { scratchCluster } from './scratch-cluster.ts';
 
 const server = sharedPostgres();

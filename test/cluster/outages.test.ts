@@ -1,8 +1,9 @@
+/** @module-tag postgres */
 import { identityFrom } from '@saltern/keys';
-import { expect } from 'vitest';
+import { expect, test } from 'vitest';
 import { sessionAs } from '../support/bus.ts';
 import { eventually, scratchFleet } from '../support/fleet.ts';
-import { askPostgres, PASSWORD, sharedPostgres, testWithPostgres as test } from '../support/postgres.ts';
+import { askPostgres, PASSWORD, sharedPostgres } from '../support/postgres.ts';
 import { claim, finish, puppet, scratchCluster } from './scratch-cluster.ts';
 
 const server = sharedPostgres();

@@ -1,8 +1,9 @@
+/** @module-tag postgres */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect } from 'vitest';
+import { expect, test } from 'vitest';
 import { sessionAs } from '../support/bus.ts';
 import { eventually } from '../support/fleet.ts';
-import { sharedPostgres, testWithPostgres as test } from '../support/postgres.ts';
+import { sharedPostgres } from '../support/postgres.ts';
 import { claim, finish, puppet, scratchCluster } from './scratch-cluster.ts';
 
 const server = sharedPostgres();

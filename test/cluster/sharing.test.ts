@@ -1,11 +1,12 @@
+/** @module-tag postgres */
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { identityFrom } from '@saltern/keys';
 import { mapping, toPlain } from '@saltern/values';
-import { expect } from 'vitest';
+import { expect, test } from 'vitest';
 import { connectAs, sessionAs } from '../support/bus.ts';
 import { eventually } from '../support/fleet.ts';
-import { sharedPostgres, testWithPostgres as test } from '../support/postgres.ts';
+import { sharedPostgres } from '../support/postgres.ts';
 import { claim, finish, KEY_FILES, puppet, scratchCluster } from './scratch-cluster.ts';
 
 const server = sharedPostgres();

@@ -1,6 +1,7 @@
-import { expect } from 'vitest';
+/** @module-tag postgres */
+import { expect, test } from 'vitest';
 import { eventually } from '../support/fleet.ts';
-import { sharedPostgres, testWithPostgres as test } from '../support/postgres.ts';
+import { sharedPostgres } from '../support/postgres.ts';
 import { claim, finish, puppet, scratchCluster } from './scratch-cluster.ts';
 
 const server = sharedPostgres();

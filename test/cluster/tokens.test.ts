@@ -1,8 +1,9 @@
+/** @module-tag postgres */
 import { join } from 'node:path';
 import { MasterSocket } from '@saltern/client';
 import { mapping } from '@saltern/values';
-import { expect } from 'vitest';
-import { sharedPostgres, testWithPostgres as test } from '../support/postgres.ts';
+import { expect, test } from 'vitest';
+import { sharedPostgres } from '../support/postgres.ts';
 import { scratchCluster } from './scratch-cluster.ts';
 
 const server = sharedPostgres();

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { alerts, button, field, hasChromium, link, sharedConsole, shows, soon } from './console.ts';
+import { alerts, button, field, link, sharedConsole, shows, soon } from './console.ts';
 
 const { scratchConsole } = sharedConsole();
 
-test.runIf(hasChromium)('the audit log is searched and exported, and offered only with its right', async () => {
+test('the audit log is searched and exported, and offered only with its right', { tags: 'chromium' }, async () => {
   const { open, runAs } = await scratchConsole({ users: { auditor: ['@audit'], kim: ['test.ping'] } });
   await runAs('kim', { tgt: '*', fun: 'cmd.run', arg: ['echo <b>bold</b>'] });
   const page = await open('#/tokens', 'auditor');

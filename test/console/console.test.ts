@@ -10,7 +10,6 @@ import {
   confirm,
   field,
   firstColumn,
-  hasChromium,
   isFocused,
   link,
   lists,
@@ -32,7 +31,7 @@ restart:
 
 const { newPage, visit } = sharedConsole();
 
-describe.skipIf(!hasChromium)('the console in Chromium', () => {
+describe('the console in Chromium', { tags: 'chromium' }, () => {
   test('an operator logs in, accepts keys, and steers a rollout', async () => {
     const files = { 'salt/release.sls': RELEASE, 'web1.conf': 'port = 80\n', 'web2.conf': 'port = 80\n' };
     const { fleet, url } = await scratchApi({ files, master: { auto_accept: false } });

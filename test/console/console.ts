@@ -2,8 +2,6 @@ import { expect } from 'vitest';
 import { PASSWORD, scratchApi } from '../support/api.ts';
 import { sharedBrowser } from '../support/browser.ts';
 
-export { hasChromium } from '../support/browser.ts';
-
 const named = (role) => (within, name) => within.getByRole(role, { name, exact: typeof name === 'string' });
 export const [button, link, cell, region, field] = ['button', 'link', 'option', 'region', 'textbox'].map(named);
 export const shows = (within, text) => within.getByText(text).first().waitFor();

@@ -1,17 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import {
-  button,
-  cell,
-  confirm,
-  field,
-  hasChromium,
-  link,
-  lists,
-  region,
-  sharedConsole,
-  shows,
-  soon,
-} from './console.ts';
+import { button, cell, confirm, field, link, lists, region, sharedConsole, shows, soon } from './console.ts';
 import { idAt, seedFleet } from './seeded-fleet.ts';
 
 const { scratchConsole } = sharedConsole();
@@ -28,7 +16,7 @@ const cellsOf = (page) => page.getByRole('listbox').getByRole('option').allInner
 const isWhole = (text) =>
   text.evaluate((own) => own.getBoundingClientRect().right <= own.closest('td').getBoundingClientRect().right);
 
-describe.skipIf(!hasChromium)("the console's jobs", () => {
+describe("the console's jobs", { tags: 'chromium' }, () => {
   test('runs and rollouts read as on the command line', async () => {
     const files = { 'salt/mixed.sls': MIXED, motd: 'hello\n' };
     const { fleet, open } = await scratchConsole({ files });

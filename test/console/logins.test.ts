@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { PASSWORD } from '../support/api.ts';
 import { scratchCertificate } from '../support/certificate.ts';
-import { alerts, button, confirm, field, hasChromium, link, lists, logIn, sharedConsole, shows } from './console.ts';
+import { alerts, button, confirm, field, link, lists, logIn, sharedConsole, shows } from './console.ts';
 import { identityProvider, prefixProxy } from './identity-provider.ts';
 
 const { newPage, scratchConsole } = sharedConsole();
@@ -16,8 +16,9 @@ async function makeToken(page, name, password) {
   return token;
 }
 
-test.skipIf(!hasChromium)(
+test(
   "people log in by password and by single sign-on behind a proxy's prefix, and keep tokens",
+  { tags: 'chromium' },
   async () => {
     const certificate = scratchCertificate();
     const proxy = await prefixProxy(certificate);

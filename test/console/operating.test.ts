@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DIST, launch } from '../support/fleet.ts';
-import { alerts, button, confirm, field, hasChromium, link, region, sharedConsole, shows, soon } from './console.ts';
+import { alerts, button, confirm, field, link, region, sharedConsole, shows, soon } from './console.ts';
 
 const files = {
   'salt/site.sls': `config:\n  file.managed: [name: 'ROOT/{{ grains.id }}.conf', contents: "port = 8080  "]\n`,
@@ -48,7 +48,7 @@ async function run(page, title) {
   return jidOf(page);
 }
 
-describe.skipIf(!hasChromium)('operating from the console', () => {
+describe('operating from the console', { tags: 'chromium' }, () => {
   test('jobs, plans and orchestrations, each as far as a login may', { timeout: 300_000 }, async () => {
     const { fleet, open, runAs } = await scratchConsole({ files, users, master, minions: ['web1', 'web2'] });
     const ask = async (user, fun, kwarg) => (await runAs(user, { client: 'runner', fun, kwarg })).body.return[0];

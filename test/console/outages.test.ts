@@ -3,20 +3,8 @@ import { claim, finish, puppet, scratchCluster } from '../cluster/scratch-cluste
 import { gatewayFleet, StandIn } from '../gateway/stand-in.ts';
 import { accessSettings, startApi } from '../support/api.ts';
 import { eventually } from '../support/fleet.ts';
-import { sharedPostgres, testWithPostgres } from '../support/postgres.ts';
-import {
-  alerts,
-  button,
-  cell,
-  hasChromium,
-  link,
-  lists,
-  logIn,
-  region,
-  sharedConsole,
-  shows,
-  soon,
-} from './console.ts';
+import { sharedPostgres } from '../support/postgres.ts';
+import { alerts, button, cell, link, lists, logIn, region, sharedConsole, shows, soon } from './console.ts';
 import { tlsProxy } from './proxy.ts';
 
 const { newPage, visit, scratchConsole } = sharedConsole();
@@ -48,7 +36,7 @@ async function rolloutOn(master) {
   return { jid, minions, sessions };
 }
 
-describe.skipIf(!hasChromium)('the console when its way to the fleet is not plain', () => {
+describe('the console when its way to the fleet is not plain', { tags: 'chromium' }, () => {
   test('a master or an API that freezes or stops is named, and the page catches up afterwards', async () => {
     const { fleet, daemon, open } = await scratchConsole();
     const { jid, sessions } = await rolloutOn(fleet);
@@ -89,7 +77,7 @@ describe.skipIf(!hasChromium)('the console when its way to the fleet is not plai
     expect((await fleet.runner('batch.status', jid)).status).toBe('paused');
   });
 
-  testWithPostgres('a page follows a rollout from one master to the other, with the same login', async () => {
+  test('a page follows a rollout from one master to the other, with the same login', { tags: 'postgres' }, async () => {
     const { a, b } = await scratchCluster(await server(), accessSettings());
     const [first, second] = await Promise.all([a, b].map((master) => startApi(master, BEHIND_A_PROXY)));
     const proxy = await tlsProxy(first.port);

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { takePackages } from '../../packages/fleet/master/src/inventory/reports.ts';
 import { openStore } from '../../packages/fleet/store/src/index.ts';
 import { eventually } from '../support/fleet.ts';
-import { button, field, hasChromium, link, lists, region, sharedConsole, shows, soon } from './console.ts';
+import { button, field, link, lists, region, sharedConsole, shows, soon } from './console.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 const FILES = {
@@ -49,7 +49,7 @@ const cellsOf = (page, name) =>
     .getByRole('cell')
     .allInnerTexts();
 
-describe.skipIf(!hasChromium)('the views of a fleet in Chromium', () => {
+describe('the views of a fleet in Chromium', { tags: 'chromium' }, () => {
   test('an operator finds what is wrong, and a viewer sees no secret', { timeout: 180_000 }, async () => {
     const users = {
       viewer: [{ '@runner': ['overview.*'] }],

@@ -5,7 +5,7 @@ import { claim, puppet, scratchCluster } from '../cluster/scratch-cluster.ts';
 import { sessionAs } from '../support/bus.ts';
 import { eventually, scratchFleet } from '../support/fleet.ts';
 import { scratchRepository } from '../support/git.ts';
-import { scratchPostgres, testWithPostgres } from '../support/postgres.ts';
+import { scratchPostgres } from '../support/postgres.ts';
 import { scratchFolder, writeFiles } from '../support/scratch.ts';
 
 /** A formula that waits at a gate, and then writes which version of its top file, state, template and pillar it saw. */
@@ -109,7 +109,9 @@ test('the master fetches at its interval, and its runners show each backend, als
   });
 });
 
-testWithPostgres("a formula is applied through either master, and both serve a rollout's commits", async () => {
+test("a formula is applied through either master, and both serve a rollout's commits", {
+  tags: 'postgres',
+}, async () => {
   const { release, settings, untilAtGate, open, seenBy } = site();
   const { a, b, startMinion } = await scratchCluster(await scratchPostgres(), settings);
   startMinion('one', a);
@@ -137,27 +139,26 @@ testWithPostgres("a formula is applied through either master, and both serve a r
   await eventually(async () => (await a.runner('fileserver.file_list')).includes('site/v4.sls'));
 });
 
-testWithPostgres(
-  'a master that cannot fetch what another has found starts no state run with its older tree',
-  async () => {
-    const remote = scratchRepository({ master: { f: 'old' } });
-    const settings = { fileserver_backend: ['gitfs'], gitfs_remotes: [remote.url], gitfs_update_interval: 3600 };
-    const { a, b } = await scratchCluster(await scratchPostgres(), settings);
-    await puppet('web').join(b);
-    remote.push({ master: { f: 'new' } });
-    b.daemons.master.child.kill('SIGSTOP');
-    await a.runner('fileserver.update');
-    renameSync(remote.folder, `${remote.folder}.away`);
-    b.daemons.master.child.kill('SIGCONT');
-    await eventually(() => b.daemons.master.seen.stderr.includes('Cannot fetch'));
-    const submit = (fun) => b.salt('--async', 'web', fun);
-    const [refused, harmless] = [await submit('state.apply'), await submit('test.ping')];
-    renameSync(`${remote.folder}.away`, remote.folder);
-    expect([refused.stderr, harmless.status]).toEqual([expect.stringContaining('Another master has newer commits'), 0]);
-    await b.runner('fileserver.update');
-    expect((await submit('state.apply')).status).toBe(0);
-  },
-);
+test('a master that cannot fetch what another has found starts no state run with its older tree', {
+  tags: 'postgres',
+}, async () => {
+  const remote = scratchRepository({ master: { f: 'old' } });
+  const settings = { fileserver_backend: ['gitfs'], gitfs_remotes: [remote.url], gitfs_update_interval: 3600 };
+  const { a, b } = await scratchCluster(await scratchPostgres(), settings);
+  await puppet('web').join(b);
+  remote.push({ master: { f: 'new' } });
+  b.daemons.master.child.kill('SIGSTOP');
+  await a.runner('fileserver.update');
+  renameSync(remote.folder, `${remote.folder}.away`);
+  b.daemons.master.child.kill('SIGCONT');
+  await eventually(() => b.daemons.master.seen.stderr.includes('Cannot fetch'));
+  const submit = (fun) => b.salt('--async', 'web', fun);
+  const [refused, harmless] = [await submit('state.apply'), await submit('test.ping')];
+  renameSync(`${remote.folder}.away`, remote.folder);
+  expect([refused.stderr, harmless.status]).toEqual([expect.stringContaining('Another master has newer commits'), 0]);
+  await b.runner('fileserver.update');
+  expect((await submit('state.apply')).status).toBe(0);
+});
 
 test('the pointer to a file in Git LFS is not served as that file', async () => {
   const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${'0'.repeat(64)}\nsize 12345\n`;
@@ -169,7 +170,7 @@ test('the pointer to a file in Git LFS is not served as that file', async () => 
   await expect(session.request('find', { saltenv: 'base', path: 'd/app.tar' })).rejects.toThrow('kept in Git LFS');
 });
 
-testWithPostgres('a job that has begun gets its commits while PostgreSQL is away', async () => {
+test('a job that has begun gets its commits while PostgreSQL is away', { tags: 'postgres' }, async () => {
   const { release, settings } = site();
   const postgres = await scratchPostgres();
   const fleet = await scratchFleet({ master: { store: await postgres.newDatabase(), ...settings } });

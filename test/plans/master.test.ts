@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchCluster } from '../cluster/scratch-cluster.ts';
 import { scratchApi } from '../support/api.ts';
-import { sharedPostgres, testWithPostgres } from '../support/postgres.ts';
+import { sharedPostgres } from '../support/postgres.ts';
 
 const server = sharedPostgres();
 
@@ -55,7 +55,7 @@ test('a plan takes the right to its call on its minions, a second person, and no
   expect(readFileSync(join(fleet.masterDir, 'var/lib/saltern/master/store.db')).includes('plum-77')).toBe(false);
 });
 
-testWithPostgres('of two callers on two masters, one applies the plan', async () => {
+test('of two callers on two masters, one applies the plan', { tags: 'postgres' }, async () => {
   const { a, b, startMinion } = await scratchCluster(await server());
   for (const master of [a, b]) master.write({ 'salt/s.sls': `echo ran >>${a.root}/log: cmd.run\n` });
   startMinion('m', a);

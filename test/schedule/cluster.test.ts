@@ -1,11 +1,11 @@
 import { jidAt } from '@saltern/jobs';
 import { mapping } from '@saltern/values';
-import { expect } from 'vitest';
+import { expect, test } from 'vitest';
 import { puppet, scratchCluster } from '../cluster/scratch-cluster.ts';
 import { eventually } from '../support/fleet.ts';
-import { scratchPostgres, testWithPostgres } from '../support/postgres.ts';
+import { scratchPostgres } from '../support/postgres.ts';
 
-testWithPostgres('two masters take each turn once, and store once a return that both are sent', async () => {
+test('two masters take each turn once, and store once a return that both are sent', { tags: 'postgres' }, async () => {
   const schedule = { up: { function: 'manage.up', seconds: 1 } };
   const { a, b } = await scratchCluster(await scratchPostgres(), { schedule });
   const sinceMs = Date.now();

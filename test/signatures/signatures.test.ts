@@ -53,7 +53,9 @@ describe.each(['functions', 'states', 'runners', 'wheel'])('%s', async (kind) =>
     expect(faults).toEqual([]);
   });
 
-  test.skipIf(kind === 'states')('have no secret at a position that the audit log shows', () => {
+  if (kind === 'states') return;
+
+  test('have no secret at a position that the audit log shows', () => {
     const harmless = [
       'disk.blkid token',
       'docker.port private_port',

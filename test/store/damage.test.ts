@@ -16,7 +16,7 @@ import { sql } from 'kysely';
 import { describe, expect, test } from 'vitest';
 import { backUpStore, checkStore, copyStore, repairStore, storeFile } from '../../packages/fleet/store/src/tools.ts';
 import { command, eventually, scratchFleet } from '../support/fleet.ts';
-import { sharedPostgres, testWithPostgres } from '../support/postgres.ts';
+import { sharedPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { all, bytes, job, onBothDatabases, storePlace, target } from '../support/store.ts';
 import { DATA_DIR, PKI_DIR } from './released.ts';
@@ -188,24 +188,23 @@ describe('a job that was unfinished', () => {
     expect(await statusesIn(await restored.open())).toEqual(['stopping']);
   });
 
-  testWithPostgres(
-    'moves to PostgreSQL, and is stopped where that is loaded from a backup or turned back',
-    async () => {
-      const source = await filled();
-      const inPostgres = async (file) => {
-        const place = storePlace(await (await server()).newDatabase(), source.folder, source.pki);
-        await copyStore(file, place.url, place.settings, silentLog);
-        return place;
-      };
-      const moved = await inPostgres(storeFile(source.folder));
-      expect(await statusesIn(await moved.open())).toEqual(['running']);
-      const backup = join(scratchFolder(), 'backup.db');
-      await backUpStore({ url: moved.url }, backup);
-      await moved.ask(sql`update cluster_counters set value = value - 1`);
-      expect(await statusesIn(await moved.open())).toEqual(['stopping']);
-      expect(await statusesIn(await (await inPostgres(backup)).open())).toEqual(['stopping']);
-    },
-  );
+  test('moves to PostgreSQL, and is stopped where that is loaded from a backup or turned back', {
+    tags: 'postgres',
+  }, async () => {
+    const source = await filled();
+    const inPostgres = async (file) => {
+      const place = storePlace(await (await server()).newDatabase(), source.folder, source.pki);
+      await copyStore(file, place.url, place.settings, silentLog);
+      return place;
+    };
+    const moved = await inPostgres(storeFile(source.folder));
+    expect(await statusesIn(await moved.open())).toEqual(['running']);
+    const backup = join(scratchFolder(), 'backup.db');
+    await backUpStore({ url: moved.url }, backup);
+    await moved.ask(sql`update cluster_counters set value = value - 1`);
+    expect(await statusesIn(await moved.open())).toEqual(['stopping']);
+    expect(await statusesIn(await (await inPostgres(backup)).open())).toEqual(['stopping']);
+  });
 });
 
 test('a restored master does not run a rollout again, and the commands mend what it cannot', async () => {

@@ -12,7 +12,7 @@ import { connectToFile } from '../../packages/fleet/store/src/sqlite/connection.
 import { backUpStore, copyStore, storeFile } from '../../packages/fleet/store/src/tools.ts';
 import { tablesOf } from '../../packages/fleet/store/src/transfer.ts';
 import { command, scratchFleet } from '../support/fleet.ts';
-import { PASSWORD, sharedPostgres, testWithPostgres } from '../support/postgres.ts';
+import { PASSWORD, sharedPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { all, bytes, job, onBothDatabases, storePlace, target } from '../support/store.ts';
 import { DATA_DIR, PKI_DIR } from './released.ts';
@@ -70,7 +70,7 @@ test('a master takes up the keys, jobs and rollout of a store of the first forma
   });
 });
 
-testWithPostgres('saltern store copy moves an older store whole, and leaves its file as it was', async () => {
+test('saltern store copy moves an older store whole, and leaves its file as it was', { tags: 'postgres' }, async () => {
   const place = await emptyDatabase();
   const root = scratchFolder({ [`${DATA_DIR}/store.db`]: FIRST_FORMAT });
   writeFileSync(join(root, 'master/master'), JSON.stringify({ root_dir: join(root, 'master'), store: place.url }));
@@ -83,7 +83,7 @@ testWithPostgres('saltern store copy moves an older store whole, and leaves its 
   await expectFirstFormatWhole(await storePlace(place.url, undefined, join(root, PKI_DIR)).open());
 });
 
-testWithPostgres('every table, with long rows and many, goes to PostgreSQL and back the same', async () => {
+test('every table, with long rows and many, goes to PostgreSQL and back the same', { tags: 'postgres' }, async () => {
   const [source, place] = [storePlace(), await emptyDatabase()];
   const store = await source.open();
   await store.jobs.create(
@@ -116,7 +116,7 @@ testWithPostgres('every table, with long rows and many, goes to PostgreSQL and b
   }
 });
 
-testWithPostgres('a database that a master uses, or that has rows, is refused', async () => {
+test('a database that a master uses, or that has rows, is refused', { tags: 'postgres' }, async () => {
   const [source, place] = [firstFormat(), await emptyDatabase()];
   const store = await place.open();
   await store.jobs.create(job('1'), []);
@@ -126,7 +126,7 @@ testWithPostgres('a database that a master uses, or that has rows, is refused', 
   expect(await place.ask(sql`select jid from jobs union all select minion from keys`)).toEqual([{ jid: '1' }]);
 });
 
-testWithPostgres('a master that was pointed at PostgreSQL without a copy says so', async () => {
+test('a master that was pointed at PostgreSQL without a copy says so', { tags: 'postgres' }, async () => {
   const source = firstFormat();
   const warningsOf = async (place, pki) => {
     const warnings = [];
@@ -142,7 +142,7 @@ testWithPostgres('a master that was pointed at PostgreSQL without a copy says so
   });
 });
 
-testWithPostgres('a copy that fails half way leaves nothing', async () => {
+test('a copy that fails half way leaves nothing', { tags: 'postgres' }, async () => {
   const [source, place] = [firstFormat(), await emptyDatabase()];
   await source.ask(sql`update targets set position = 'no number'`);
   await expect(copy(source, place.url)).rejects.toThrow('Cannot copy the store there');

@@ -14,7 +14,7 @@ import { withStoreFile } from '../../packages/fleet/store/src/sqlite.ts';
 import { copyStore, storeFile } from '../../packages/fleet/store/src/tools.ts';
 import { tablesOf, transfer } from '../../packages/fleet/store/src/transfer.ts';
 import { eventually, scratchFleet } from '../support/fleet.ts';
-import { sharedPostgres, testWithPostgres } from '../support/postgres.ts';
+import { sharedPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { all, storePlace } from '../support/store.ts';
 import { DATA_DIR, foundIn, PKI_DIR, releasedFiles, SECRETS } from './released.ts';
@@ -107,42 +107,41 @@ test('an older store that comes without its key says so', async () => {
   );
 });
 
-testWithPostgres(
-  "a cluster's tables lose their clear text and the master's key, once no old master uses them",
-  async () => {
-    const place = await releasedCluster();
-    const key = readKeyFile(masterKeyFile(place.pki), KEY_BYTES);
-    async function inTables() {
-      await place.ask(sql`checkpoint`);
-      const files = await place.ask(sql`select pg_read_binary_file(pg_relation_filepath(oid)) as bytes from pg_class
+test("a cluster's tables lose their clear text and the master's key, once no old master uses them", {
+  tags: 'postgres',
+}, async () => {
+  const place = await releasedCluster();
+  const key = readKeyFile(masterKeyFile(place.pki), KEY_BYTES);
+  async function inTables() {
+    await place.ask(sql`checkpoint`);
+    const files = await place.ask(sql`select pg_read_binary_file(pg_relation_filepath(oid)) as bytes from pg_class
       where relkind in ('r', 't') and oid >= 16384`);
-      const statistics = await place.ask(sql`select concat(histogram_bounds, most_common_vals) as text from pg_stats`);
-      const holds = (secret) =>
-        files.some(({ bytes }) => bytes.includes(secret)) ||
-        statistics.some(({ text }) => text.includes(Buffer.from(secret).toString('hex')));
-      return [...SECRETS, key].filter(holds);
-    }
-    expect(await inTables()).toHaveLength(5);
+    const statistics = await place.ask(sql`select concat(histogram_bounds, most_common_vals) as text from pg_stats`);
+    const holds = (secret) =>
+      files.some(({ bytes }) => bytes.includes(secret)) ||
+      statistics.some(({ text }) => text.includes(Buffer.from(secret).toString('hex')));
+    return [...SECRETS, key].filter(holds);
+  }
+  expect(await inTables()).toHaveLength(5);
 
-    const old = await Connection.open({ url: place.url, application: 'saltern master', silenceMs: 60_000 });
-    onTestFinished(() => old.close());
-    await expect(place.open()).rejects.toThrow('while a master of an older release uses it');
-    old.close();
-    rmSync(masterKeyFile(place.pki));
-    await expectWhole(await eventually(() => place.open().catch(() => undefined)));
-    expect(readKeyFile(masterKeyFile(place.pki), KEY_BYTES)).toEqual(key);
-    expect(await inTables()).toEqual([]);
+  const old = await Connection.open({ url: place.url, application: 'saltern master', silenceMs: 60_000 });
+  onTestFinished(() => old.close());
+  await expect(place.open()).rejects.toThrow('while a master of an older release uses it');
+  old.close();
+  rmSync(masterKeyFile(place.pki));
+  await expectWhole(await eventually(() => place.open().catch(() => undefined)));
+  expect(readKeyFile(masterKeyFile(place.pki), KEY_BYTES)).toEqual(key);
+  expect(await inTables()).toEqual([]);
 
-    const other = releasedPlace(place.url);
-    await expect(other.open()).rejects.toMatchObject({
-      message: "The store's key is missing",
-      hint: expect.stringContaining('saltern-store.key from the pki_dir of another master'),
-    });
-    expect(existsSync(join(other.pki, 'saltern-store.key'))).toBe(false);
-  },
-);
+  const other = releasedPlace(place.url);
+  await expect(other.open()).rejects.toMatchObject({
+    message: "The store's key is missing",
+    hint: expect.stringContaining('saltern-store.key from the pki_dir of another master'),
+  });
+  expect(existsSync(join(other.pki, 'saltern-store.key'))).toBe(false);
+});
 
-testWithPostgres('an older store is encrypted on its way to PostgreSQL', async () => {
+test('an older store is encrypted on its way to PostgreSQL', { tags: 'postgres' }, async () => {
   const place = releasedPlace(await (await server()).newDatabase());
   await copyStore(storeFile(place.folder), place.url, place.settings, silentLog);
   expect(await place.ask(sql`select minion from minion_data where position('plum-jam' in pillar) > 0`)).toEqual([]);

@@ -1,14 +1,5 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { afterAll, expect, onTestFinished } from 'vitest';
-
-const CHROMIUM = (process.env.PATH ?? '')
-  .split(delimiter)
-  .flatMap((folder) => ['chromium', 'chromium-browser'].map((name) => join(folder, name)))
-  .find(existsSync);
-
-export const hasChromium = CHROMIUM !== undefined;
-if (!hasChromium) console.warn('SKIPPED: the tests of the console in a browser, as no chromium is on PATH.');
+import { CHROMIUM } from './needs.ts';
 
 async function launch() {
   const { chromium } = await import('playwright-core');

@@ -1,15 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Attribute, Change, Client } from 'ldapts';
 import { freePorts } from '../../scripts/free-ports.mjs';
 import { scratchCertificate } from './certificate.ts';
 import { eventually, launch } from './fleet.ts';
+import { SLAPD } from './needs.ts';
 import { scratchFolder } from './scratch.ts';
-
-const SLAPD = '/usr/sbin/slapd';
-export const hasSlapd = existsSync(SLAPD);
-if (!hasSlapd) console.warn('SKIPPED: the tests of LDAP, as there is no slapd.');
 
 /** With as much of Active Directory's and FreeIPA's schemas as a login reads. Without paging, a search ends at 500. */
 const configOf = ({ certFile, keyFile }) => `

@@ -1,12 +1,7 @@
-import { afterAll, onTestFinished, test } from 'vitest';
-import { hasPostgres, startPostgres } from './postgres-server.mjs';
+import { afterAll, onTestFinished } from 'vitest';
+import { startPostgres } from './postgres-server.mjs';
 
-export { askPostgres, hasPostgres, PASSWORD } from './postgres-server.mjs';
-
-if (!hasPostgres) console.warn('PostgreSQL is not installed, so the tests that need it are skipped.');
-
-/** `test`, for one that needs PostgreSQL. */
-export const testWithPostgres = test.skipIf(!hasPostgres);
+export { askPostgres, PASSWORD } from './postgres-server.mjs';
 
 /** A server that lasts for one test, which may `stop`, `kill`, `freeze`, `thaw` and `start` it. */
 export async function scratchPostgres(options) {

@@ -4,7 +4,7 @@ import { storeFile } from '../../packages/fleet/store/src/database.ts';
 import { openStore } from '../../packages/fleet/store/src/index.ts';
 import { connectForUpkeep } from '../../packages/fleet/store/src/postgres.ts';
 import { connectToFile } from '../../packages/fleet/store/src/sqlite/connection.ts';
-import { hasPostgres, sharedPostgres } from './postgres.ts';
+import { sharedPostgres } from './postgres.ts';
 import { scratchFolder } from './scratch.ts';
 
 export const bytes = (...values) => Buffer.from(values);
@@ -62,8 +62,9 @@ export function onBothDatabases(declare, server = sharedPostgres()) {
     'on SQLite',
     using(async () => storePlace()),
   );
-  describe.skipIf(!hasPostgres)(
+  describe(
     'on PostgreSQL',
+    { tags: 'postgres' },
     using(async () => storePlace(await (await server()).newDatabase())),
   );
 }

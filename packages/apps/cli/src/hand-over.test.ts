@@ -22,7 +22,7 @@ function scratch() {
   return [join(root, 'folder'), join(root, 'file')];
 }
 
-describe.runIf(process.geteuid?.() === 0)('handing over', () => {
+describe('handing over', { tags: 'root' }, () => {
   test('a folder in the place of a log, and one for all users, are refused', () => {
     const [folder] = scratch();
     expect(() => handOver(user, { folders: [], files: [folder] })).toThrow('must name a file');

@@ -5,7 +5,7 @@ import { loadMasterConfig } from '@saltern/config';
 import { expect, onTestFinished, test } from 'vitest';
 import { startingContext } from './sdb-settings.ts';
 
-test.runIf(process.geteuid?.() === 0)("root's drivers keep nothing in the cache of the master's user", () => {
+test("root's drivers keep nothing in the cache of the master's user", { tags: 'root' }, () => {
   const folder = mkdtempSync(join(tmpdir(), 'sdb-cache-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   writeFileSync(join(folder, 'master'), `cachedir: ${folder}`);

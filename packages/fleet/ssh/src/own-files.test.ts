@@ -39,7 +39,7 @@ test("code in the master's cache is not loaded through extension_modules", () =>
   expect(kept('/srv/modules')).toMatch(/\/srv\/modules$/);
 });
 
-test.runIf(process.geteuid?.() === 0)("root follows no link of the master's user to make its key", () => {
+test("root follows no link of the master's user to make its key", { tags: 'root' }, () => {
   const { root, settings } = scratch();
   mkdirSync(join(root, 'roots'));
   symlinkSync(join(root, 'roots'), join(root, 'pki/ssh'));

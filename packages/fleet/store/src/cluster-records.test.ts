@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { askPostgres, hasPostgres, sharedPostgres } from '../../../../test/support/postgres.ts';
+import { askPostgres, sharedPostgres } from '../../../../test/support/postgres.ts';
 import { all, bytes, job, onBothDatabases, storePlace, target } from '../../../../test/support/store.ts';
 import { stands } from './leases.ts';
 import { connectForUpkeep } from './postgres.ts';
@@ -66,7 +66,7 @@ onBothDatabases(({ opened }) => {
   });
 });
 
-describe.skipIf(!hasPostgres)('between masters', () => {
+describe('between masters', { tags: 'postgres' }, () => {
   const server = sharedPostgres();
 
   async function twoMasters() {

@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../../../../test/support/fleet.ts';
-import { askPostgres, PASSWORD, sharedPostgres, testWithPostgres } from '../../../../test/support/postgres.ts';
+import { askPostgres, PASSWORD, sharedPostgres } from '../../../../test/support/postgres.ts';
 import { job, storePlace, target } from '../../../../test/support/store.ts';
 import { StoreAwayError } from './database.ts';
 import { publicName } from './postgres/address.ts';
@@ -26,7 +26,7 @@ test.each([
   expect(() => publicName(url)).toThrow(/^The store's URL does not have the form postgres:\/\/USER/),
 );
 
-testWithPostgres('masters that start together migrate once, and all text sorts by its bytes', async () => {
+test('masters that start together migrate once, and all text sorts by its bytes', { tags: 'postgres' }, async () => {
   const place = await newPlace();
   await Promise.all(Array.from({ length: 4 }, () => place.open()));
   const versions = await place.ask(sql`select version from store_format order by version`);
@@ -37,7 +37,7 @@ testWithPostgres('masters that start together migrate once, and all text sorts b
   expect(await place.ask(unlikeSqlite)).toEqual([]);
 });
 
-testWithPostgres('a failure to open names the store and the cause, and never the password', async () => {
+test('a failure to open names the store and the cause, and never the password', { tags: 'postgres' }, async () => {
   const { url, port } = await server();
   const latin = await newPlace("encoding 'LATIN1' template template0");
   for (const [wrong, cause] of [
@@ -57,7 +57,9 @@ testWithPostgres('a failure to open names the store and the cause, and never the
   }
 });
 
-testWithPostgres('while the server is away new work is refused; what must be kept, and notices, resume', async () => {
+test('while the server is away new work is refused; what must be kept, and notices, resume', {
+  tags: 'postgres',
+}, async () => {
   const place = await newPlace();
   const [one, other] = [await place.open(), await place.open()];
   const heard = [];
@@ -79,7 +81,7 @@ testWithPostgres('while the server is away new work is refused; what must be kep
   expect(await other.jobs.targetsOf('1')).toMatchObject([{ condition: 'returned' }]);
 });
 
-testWithPostgres('a lease is renewed, and a job stored, however many reads wait', async () => {
+test('a lease is renewed, and a job stored, however many reads wait', { tags: 'postgres' }, async () => {
   const place = await newPlace();
   const store = await place.open();
   await store.cluster.join('lease', 'a', 9000);
@@ -94,7 +96,7 @@ testWithPostgres('a lease is renewed, and a job stored, however many reads wait'
   expect(await reads).toHaveLength(50);
 });
 
-testWithPostgres('a frozen server fails a query, and one that is only busy fails none', async () => {
+test('a frozen server fails a query, and one that is only busy fails none', { tags: 'postgres' }, async () => {
   const { url, freeze, thaw } = await server();
   const pool = new Pool({ url, application: 'test', silenceMs: 1500 }, 2);
   onTestFinished(() => pool.end());
@@ -108,7 +110,7 @@ testWithPostgres('a frozen server fails a query, and one that is only busy fails
   expect((await ask('select 1 as one')).rows).toEqual([{ one: 1 }]);
 });
 
-testWithPostgres('a master that stalls in a transaction loses its locks, and cannot commit', async () => {
+test('a master that stalls in a transaction loses its locks, and cannot commit', { tags: 'postgres' }, async () => {
   const { url } = await server();
   const pool = new Pool({ url, application: 'test', silenceMs: 1500 }, 1);
   onTestFinished(() => pool.end());

@@ -57,7 +57,7 @@ test('one that others can change counts only if it is named', () => {
   expect(parseCommand(sshCommand(), []).flags.configDir).toBeUndefined();
 });
 
-test.runIf(process.geteuid?.() === 0)("a group may write to it or its folder only if that is its owner's own", () => {
+test("a group may write to it or its folder only if that is its owner's own", { tags: 'root' }, () => {
   const file = saltfile('salt: {config_dir: /theirs}');
   for (const path of [file, dirname(file)]) {
     chmodSync(path, 0o775);

@@ -28,7 +28,7 @@ function withHome(root = scratchFolder()) {
   return { root, home, vault, plant, look, before: look() };
 }
 
-describe.runIf(process.geteuid?.() === 0)('links that a user planted', () => {
+describe('links that a user planted', { tags: 'root' }, () => {
   test.each<[string, (folder: string) => unknown]>([
     ['read', (at) => files.read(`${at}/key`)],
     ['readPart', (at) => files.readPart(`${at}/key`, 1)],

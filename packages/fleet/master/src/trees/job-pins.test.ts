@@ -1,13 +1,15 @@
 import { masterSchema } from '@saltern/config';
-import { expect, onTestFinished, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { eventually } from '../../../../../test/support/fleet.ts';
-import { scratchPostgres, testWithPostgres } from '../../../../../test/support/postgres.ts';
+import { scratchPostgres } from '../../../../../test/support/postgres.ts';
 import { storePlace, target } from '../../../../../test/support/store.ts';
 import { rowOfJob } from '../jobs/records.ts';
 import { planOf } from '../rollout/plan.ts';
 import { JobPins } from './job-pins.ts';
 
-testWithPostgres('a claimed job keeps its pin through an outage, and loses it once the store says so', async () => {
+test('a claimed job keeps its pin through an outage, and loses it once the store says so', {
+  tags: 'postgres',
+}, async () => {
   vi.useFakeTimers({ toFake: ['performance'] });
   const stopping = new AbortController();
   onTestFinished(() => {

@@ -1,7 +1,7 @@
 import { loadMasterConfig, loggerOf } from '@saltern/config';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { hasSlapd, scratchDirectory } from '../../../../../../test/support/directory.ts';
+import { scratchDirectory } from '../../../../../../test/support/directory.ts';
 import { scratchFolder } from '../../../../../../test/support/scratch.ts';
 import { Passwords } from '../passwords.ts';
 import { bindNameFor, firstValueOf } from './names.ts';
@@ -31,8 +31,9 @@ const ALIASES = { filter: '(|(uid={{ username }})(mail={{ username }}))' };
 const ANN = 'ann: admins | staff';
 const ODD = 'o, (*) $&\\';
 
-test.skipIf(!hasSlapd)(
+test(
   'each way to find a user gives their one name and their groups, for the right password alone',
+  { tags: ['slapd', 'openssl'] },
   async () => {
     const { settings, port, tlsPort, caFile } = await scratchDirectory();
     const rows: [more: object, typed: string, outcome: string | RegExp][] = [
@@ -80,19 +81,18 @@ test.skipIf(!hasSlapd)(
   120_000,
 );
 
-test.skipIf(!hasSlapd)(
-  'a silent directory is a fault and no wrong password, and spellings of a name share its limit',
-  async () => {
-    const { settings, daemon } = await scratchDirectory();
-    const logIn = loginsUnder({ ...settings(), login_max_failures: 2 });
-    expect([await logIn('Ann', 'wrong'), await logIn('ann ', 'wrong')]).toEqual(['refused', 'refused']);
-    expect(await logIn('ＡＮＮ')).toMatch(/^AccessError/);
-    daemon.child.kill('SIGSTOP');
-    const impatient = loginsUnder({ ...settings({ timeout: 0.1 }), login_max_failures: 2 });
-    for (const outcome of await Promise.all(Array.from({ length: 100 }, () => impatient('ann'))))
-      expect(outcome).toMatch(/^UnavailableError.*It took more than 0.1 seconds/s);
-  },
-);
+test('a silent directory is a fault and no wrong password, and spellings of a name share its limit', {
+  tags: ['slapd', 'openssl'],
+}, async () => {
+  const { settings, daemon } = await scratchDirectory();
+  const logIn = loginsUnder({ ...settings(), login_max_failures: 2 });
+  expect([await logIn('Ann', 'wrong'), await logIn('ann ', 'wrong')]).toEqual(['refused', 'refused']);
+  expect(await logIn('ＡＮＮ')).toMatch(/^AccessError/);
+  daemon.child.kill('SIGSTOP');
+  const impatient = loginsUnder({ ...settings({ timeout: 0.1 }), login_max_failures: 2 });
+  for (const outcome of await Promise.all(Array.from({ length: 100 }, () => impatient('ann'))))
+    expect(outcome).toMatch(/^UnavailableError.*It took more than 0.1 seconds/s);
+});
 
 test.each([
   [{ binddn: 'cn=admin' }, 'needs either'],
