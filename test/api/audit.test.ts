@@ -8,7 +8,12 @@ test('the audit log says who did or was refused what, where and from where, and 
     minions: ['web1', 'db1'],
     users: { kim: [{ 'web*': ['test.*'] }], auditor: ['@audit'] },
     api: { trusted_proxies: ['127.0.0.1'] },
-    master: { peer: { web1: ['test.ping'] }, netapi_enable_clients: ['local', 'runner', 'wheel'] },
+    files: { 'salt/_runners/inventory.py': 'def wipe():\n    return True\n' },
+    master: {
+      allow_minion_key_revoke: false,
+      peer: { web1: ['test.ping'] },
+      netapi_enable_clients: ['local', 'runner', 'wheel'],
+    },
   });
   const headers = { 'X-Forwarded-For': '192.0.2.7' };
   const asKim = (low) => send('/', { token: kim, headers, body: [{ client: 'local', ...low }] });
@@ -83,9 +88,18 @@ test('the audit log says who did or was refused what, where and from where, and 
   ]);
   expect(await found('user=lee&address=local')).toMatchObject([{ user: 'sudo_lee', function: 'test.ping' }]);
   expect(await found('until=2020-01-01')).toEqual([]);
-  for (const query of ['usr=kim', 'since=2026-02-30'])
+  for (const query of ['usr=kim', 'user=', 'user=a&user=b', 'since=2026-02-30'])
     expect((await send(`/audit?${query}`, { token })).status).toBe(400);
   expect(parsed((await fleet.run('salt-run', 'audit.export', 'text=REBOOT', 'outcome=refused')).stdout)).toMatchObject([
     { function: 'cmd.run' },
   ]);
+  expect(await found('function=cache.pillar&minion=db1')).toMatchObject([{ minions: ['db1'] }]);
+  expect((await runAs('auditor', { client: 'runner', fun: 'audit.search', before: '2026-03-07' })).status).toBe(400);
+
+  expect((await runAs('admin', { client: 'runner', fun: 'tokens.revoke', arg: [made.token] })).status).toBe(400);
+  expect(await found(`text=${made.token}`)).toEqual([]);
+  await runAs('admin', { tgt: 'web1', fun: 'saltutil.revoke_auth' });
+  expect(await found('function=key.delete&minion=web1')).toMatchObject([{ user: 'peer:web1', outcome: 'refused' }]);
+  await runAs('admin', ...['saltutil.sync_runners', 'inventory.wipe'].map((fun) => ({ client: 'runner', fun })));
+  expect(await found('function=inventory.*')).toMatchObject([{ function: 'inventory.wipe', outcome: 'started' }]);
 });

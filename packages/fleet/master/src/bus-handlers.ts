@@ -158,7 +158,15 @@ export function busListener(parts: BusParts): BusListener {
       publish: (request, { id }) => peers.publish(id, request),
       runner: (request, { id }) => peers.runner(id, request),
       async revokeKey(_request, { id, publicKey }) {
-        if (!parts.settings.allow_minion_key_revoke) return { isRevoked: false };
+        if (!parts.settings.allow_minion_key_revoke) {
+          const attempt = { ...peerActor(id), kind: 'key', function: 'key.delete', minions: [id] } as const;
+          parts.audit.noteBounded('minions', {
+            ...attempt,
+            outcome: 'refused',
+            reason: 'allow_minion_key_revoke is off.',
+          });
+          return { isRevoked: false };
+        }
         const deleted = await gate.changeKeys('delete', [{ minion: id, publicKey, status: 'accepted' }], peerActor(id));
         return { isRevoked: deleted.length > 0 };
       },

@@ -11,7 +11,10 @@ const HIDDEN = '<redacted>';
 const [LONGEST_TEXT, LONGEST_NAME, DEEPEST] = [8192, 256, 8];
 
 export const SECRET_NAME =
-  /pass(?!_num|wordless|ive)|pwd|secret|token|credential|private|^signature$|cookie|authorization|(api|access|signing)[_-]?key|^(pillar(_override)?|stdin|env|contents|auth|header(s|_dict|_list))$/i;
+  /pass(?!_num|wordless|ive)|pwd|(bind|root)pw|secret|token|credential|private|^signature$|cookie|authorization|(api|access|signing)[_-]?key|^(pillar(_override)?|stdin|env|contents|auth|header(s|_dict|_list))$/i;
+
+/** Each takes a name and then its value. */
+const SETS_BY_NAME = /^grains\.(set|setval|append)$/;
 
 /** The master does not know functions' parameters. Of these, only the positions from one to before another are shown. */
 const SHOWN_POSITIONS: readonly (readonly [RegExp, from: number, to: number])[] = [
@@ -22,6 +25,7 @@ const SHOWN_POSITIONS: readonly (readonly [RegExp, from: number, to: number])[] 
     0,
     1,
   ],
+  [SETS_BY_NAME, 0, Infinity],
   [/^(environ\.setenv|file\.apply_template_on_contents)$/, 0, 0],
   [/^(cmd|git|mysql|debconf|webutil|archive)\.|^(apache\.useradd|docker\.(run\w*|retcode|create))$/, 0, 2],
   [/^(state|npm|http)\.|^(cp\.get_(file|dir)|pkg\.(install|purge|remove|upgrade)|plan\.create)$/, 0, 3],
@@ -35,17 +39,19 @@ const NAMING = /^(fun|function|name|path|uri|key|file_name|package|question|mini
 /** Where a call such as `salt.execute` or `schedule.add` has the arguments of the one that it carries. */
 const CARRYING = /^(job_)?(kw)?args?$/;
 
-const WORD = String.raw`(?:"[^"]*"?|'[^']*'?|\S+)`;
+const WORD = String.raw`(?:\\"[^"]*"?|"(?:\\.|[^"])*"?|'[^']*'?|\S+)`;
+const SECRET_WORD = '(?:pass(?:word|wd|phrase)?|pwd|(?:bind|root)pw|secret|token|(?:api|access|secret)[_-]?key)';
+/** After such a word: the rest of its name, a quote that a shell line may have escaped, and `=`, `:` or `=>`. */
+const ASSIGNMENT = String.raw`(?:[_-][\w-]{0,32})?\\?["']?[ \t]{0,32}(?:=>|[=:])[ \t]{0,32}`;
 const SECRETS_IN_TEXT = [
   /(\bpillar=|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----).*/gs,
+  new RegExp(`(${SECRET_WORD}${ASSIGNMENT})${WORD}`, 'gi'),
   new RegExp(
-    `((?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api|access|secret)[_-]?key)["']?(?: ?= ?|: ?))${WORD}`,
+    String.raw`(--[\w-]{0,20}${SECRET_WORD} +|\b(?:password|identified(?: with \w{1,64})? by) +(?=\\?['"]))${WORD}`,
     'gi',
   ),
-  new RegExp(
-    String.raw`(--[\w-]{0,20}(?:password|passphrase|secret|token) +|\b(?:password|identified by) +(?=['"]))${WORD}`,
-    'gi',
-  ),
+  // One of our own API tokens.
+  /(saltern_)[\da-f]{64}/g,
   /(\bauthorization: *)[^"'\n]+/gi,
 ];
 
@@ -60,6 +66,9 @@ const positionsOf = (fun: Value | undefined) =>
   typeof fun === 'string' && /^\w{1,64}\.\w{1,64}$/.test(fun)
     ? SHOWN_POSITIONS.find(([fits]) => fits.test(fun))
     : undefined;
+
+const setsSecret = (fun: string, name: Value | undefined): boolean =>
+  SETS_BY_NAME.test(fun) && typeof name === 'string' && SECRET_NAME.test(name);
 
 const carriedBy = (keywords: Mapping): string | undefined =>
   ['fun', 'function', 'name'].map((name) => keywords.get(name)).find(positionsOf) as string | undefined;
@@ -81,10 +90,10 @@ class Redaction {
   private list(items: readonly Value[], outer: string, depth: number): AuditValue[] {
     const shown: AuditValue[] = [];
     let [fun, position] = [outer, 0];
-    for (const item of items) {
+    for (const [index, item] of items.entries()) {
       if (this.room <= 0) return [...shown, '<cut>'];
       const [, from = 0, to = Infinity] = positionsOf(fun) ?? [];
-      const isShown = position >= from && position < to;
+      const isShown = position >= from && position < to && !(position === 1 && setsSecret(fun, items[index - 1]));
       const isCarried = fun !== outer;
       // `publish.publish` takes them as one text.
       const given = isCarried && outer.startsWith('publish.') && typeof item === 'string' ? item.split(',', 100) : item;
@@ -102,7 +111,10 @@ class Redaction {
       if (this.room <= 0) return Object.fromEntries([...shown, ['<cut>', true]]);
       const name = clipped(str(key), LONGEST_NAME);
       this.room -= name.length;
-      const isSecret = SECRET_NAME.test(name) || (TAKES_SECRETS.test(fun) && !NAMING.test(name));
+      const isSecret =
+        SECRET_NAME.test(name) ||
+        (TAKES_SECRETS.test(fun) && !NAMING.test(name)) ||
+        (name === 'val' && setsSecret(fun, given.get('key')));
       const itsFunction = positionsOf(name) ? name : CARRYING.test(name) ? fun : '';
       const isPositional = itsFunction !== '' && !isMapping(item);
       if (isSecret) shown.push([name, this.hidden(item)]);

@@ -1,9 +1,11 @@
+import { AccessError } from '@saltern/client';
 import { silentLog } from '@saltern/config';
 import { expect, test } from 'vitest';
 import { all, job, onBothDatabases } from '../../../../../test/support/store.ts';
 import { AuditLog } from './audit-log.ts';
 import { dayOf } from './deed.ts';
 import { Floods } from './floods.ts';
+import { jobAttempt } from './jobs.ts';
 import { exportLines, search } from './search.ts';
 
 const refusal = (address) => ({ via: 'api', address, kind: 'login', function: 'login', outcome: 'refused' });
@@ -48,6 +50,27 @@ onBothDatabases(({ opened }) => {
     expect(await records.removeSome(dayOf(Date.now() - 60_000))).toBe(false);
     const tomorrow = dayOf(Date.now() + 86_400_000);
     for (const expected of [true, true, false]) expect(await records.removeSome(tomorrow)).toBe(expected);
+  });
+
+  test('a refusal is found by any of its minions, functions and keywords, and by its id', async () => {
+    const parts = await scratchLog();
+    const minions = Array.from({ length: 30 }, (_, n) => `web${n}`);
+    const calls = [...'abcdef'].map((name) => ({
+      fun: `test.${name}`,
+      args: [],
+      kwargs: new Map([['runas', 'root']]),
+    }));
+    const attempt = () =>
+      jobAttempt({ via: 'minion', address: '10.0.0.1' }, { calls, target: '*' }, 'refused', minions);
+    const check = Promise.reject(new AccessError('authorization', 'No.'));
+    await expect(parts.audit.witness(check, attempt)).rejects.toThrow('No.');
+    const found = async (filter) => (await search(parts, { ...page, ...filter })).records;
+    const [{ id }] = await found({});
+    const texts = ['WEB29', 'runas', id].map((text) => ({ text }));
+    for (const filter of [{ minion: 'web29' }, { function: 'test.f' }, { address: 'minion' }, ...texts])
+      expect([filter, await found(filter)]).toMatchObject([filter, [{ id }]]);
+    for (const filter of [{ minion: 'web30' }, { text: 'web30' }, { text: 'kwarg' }, { address: 'local' }])
+      expect([filter, await found(filter)]).toEqual([filter, []]);
   });
 
   test('pages miss and repeat nothing, whether they end by their count or by their time', async () => {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Logger } from '@saltern/config';
-import type { AuditRecords, AuditRow, AuditRows } from '@saltern/store';
+import type { AuditRecords, AuditRows } from '@saltern/store';
 import { type Attempt, clipped, type Deed, type Entry, stampOf } from './deed.ts';
 import { type Crowd, Floods } from './floods.ts';
 import { isRefusal, reasonOf } from './refusals.ts';
@@ -10,6 +10,13 @@ const FEW_MINIONS = 20;
 const LONGEST_FIELD = 512;
 const WRITE_COUNTS_MS = 300_000;
 const [RETRY_MS, MOST_WAITING] = [2000, 10_000];
+
+/** A record whose minions are too many for it needs their list, or no search would find it by the later ones. */
+export async function withList(attempt: Attempt): Promise<Attempt> {
+  const { minions = [] } = attempt;
+  if (minions.length <= FEW_MINIONS) return attempt;
+  return { ...attempt, list: await (await import('./minion-lists.ts')).packMinions(minions) };
+}
 
 /** The way into the audit log. */
 export class AuditLog {
@@ -61,17 +68,18 @@ export class AuditLog {
     try {
       return await check;
     } catch (error) {
-      this.noteRefusal(error, attempt);
+      if (isRefusal(error)) {
+        const known = await withList(attempt());
+        this.noteRefusal(error, () => known);
+      }
       throw error;
     }
   }
 
   /** Gives what writes a job's record, once its id is known, in the transaction that stores it. */
   async forJob(attempt: Attempt): Promise<(jid: string) => ReturnType<AuditRecords['adding']>> {
-    const { minions = [] } = attempt;
-    const list =
-      minions.length > FEW_MINIONS ? await (await import('./minion-lists.ts')).packMinions(minions) : undefined;
-    return (jid) => this.records.adding([this.rowsOf({ ...attempt, jid, outcome: 'started' }, list)]);
+    const known = await withList(attempt);
+    return (jid) => this.records.adding([this.rowsOf({ ...known, jid, outcome: 'started' })]);
   }
 
   /** Resolves once all that was noted or counted has been offered to the store. It never rejects. */
@@ -103,7 +111,7 @@ export class AuditLog {
     });
   }
 
-  private rowsOf({ minions, ...deed }: Deed, list?: AuditRow): AuditRows {
+  private rowsOf({ minions, list, ...deed }: Deed): AuditRows {
     const now = Date.now();
     const fields = Object.entries(deed).map(([name, value]) => [
       name,

@@ -1,9 +1,10 @@
 import type { AuditActor, AuditRecord } from '@saltern/overview';
+import type { AuditRow } from '@saltern/store';
 
 export type Actor = AuditActor;
 
-/** What is to be recorded. `minions` are all of them. */
-export type Deed = Omit<AuditRecord, 'id' | 'time' | 'minion_count'>;
+/** What is to be recorded. `minions` are all of them, and `list` is those packed, where they are many. */
+export type Deed = Omit<AuditRecord, 'id' | 'time' | 'minion_count'> & { readonly list?: AuditRow };
 
 /** A deed whose outcome is not known yet. */
 export type Attempt = Omit<Deed, 'outcome'>;

@@ -20,24 +20,26 @@ const moment = arg.text
   .optional();
 
 const pattern = arg.text
-  .refine((text) => text.length <= 256, 'must have at most 256 characters')
+  .refine((text) => text.length >= 1 && text.length <= 256, 'must have from 1 to 256 characters')
   .meta({ type: 'text' })
   .optional();
 
 const OUTCOMES = ['started', 'done', 'failed', 'refused'] as const;
 
 export const filterArguments = {
-  since: moment.describe('From this time on: a date, a time in UTC, or a time ago such as `12h` or `30d`.'),
+  since: moment.describe(
+    'From this time on: `2026-03-07`, `2026-03-07T09:15` (UTC unless it has an offset), or `12h` for that long ago.',
+  ),
   until: moment.describe('Before this time.'),
   user: pattern.describe('A name or a glob. `kim` also finds `sudo_kim`.'),
-  minion: pattern.describe('An id or a glob.'),
+  minion: pattern.describe('An id or a glob. A runner that was refused names no minion, so find that by `text`.'),
   function: pattern.describe('A name or a glob, such as `cmd.*`, `key.accept` or `login`.'),
   outcome: z
     .enum(OUTCOMES, `must be one of ${OUTCOMES.join(', ')}`)
     .meta({ type: 'text' })
     .optional()
     .describe('`started`, `done`, `failed` or `refused`.'),
-  address: pattern.describe("A client's address or a glob, or `local`, `minion` or `master`."),
+  address: pattern.describe("A client's address or a glob, or `api`, `local`, `minion` or `master`."),
   text: pattern.describe("Anywhere in the record, such as in arguments, a reason or a job's id."),
 };
 

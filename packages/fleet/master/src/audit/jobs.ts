@@ -38,7 +38,7 @@ export function jobAttempt(
   return {
     ...actor,
     kind: 'job',
-    function: calls.map(({ fun }) => fun).join(),
+    function: job.calls.map(({ fun }) => fun).join(),
     calls,
     target: shownText(typeof job.target === 'string' ? job.target : job.target.slice(0, 256).join(), 500),
     target_type: job.targetType,

@@ -1,15 +1,17 @@
 import { createHash } from 'node:crypto';
 import type { Call, RunKind } from '@saltern/client';
 import type { Requester } from '../access/requester.ts';
+import type { Parts } from '../parts.ts';
+import { targetingOf } from '../runners/arguments.ts';
 import { ORCHESTRATION_KEYWORD } from '../runs/causes.ts';
 import type { RunOutcome } from '../runs/run.ts';
 import { shownCalls } from './arguments.ts';
-import type { AuditLog } from './audit-log.ts';
+import { withList } from './audit-log.ts';
 import { type Attempt, actorOf } from './deed.ts';
 import { ROOM } from './jobs.ts';
 import { isRefusal } from './refusals.ts';
 
-// A function that is in neither of the first two lists, such as a user's own, counts as one that changes something.
+// A function that is in neither of the first two lists counts as one that changes something.
 
 /** They show contents, and change nothing. Scripts and pages ask again and again, so a repeat is not recorded. */
 const REVEALING = {
@@ -65,41 +67,54 @@ export function runAttempt({ kind, call, requester }: AskedRun, outcome: keyof t
   };
 }
 
-function weightOf({ kind, call }: AskedRun, args: Record<string, unknown>): 'change' | 'read' | undefined {
-  if (kind === 'runner' && call.fun === 'manage.down' && !args.removekeys) return undefined;
-  if (kind === 'runner' && call.fun === 'overview.pillar' && !args.reveal) return undefined;
-  if (REVEALING[kind].test(call.fun)) return 'read';
-  return UNRECORDED[kind].test(call.fun) ? undefined : 'change';
+/** `args` are as the function gets them. */
+export function weightOf(kind: RunKind, fun: string, args: Record<string, unknown>): 'change' | 'read' | undefined {
+  if (kind === 'runner' && fun === 'manage.down' && !args.removekeys) return undefined;
+  if (kind === 'runner' && fun === 'overview.pillar' && !args.reveal) return undefined;
+  if (REVEALING[kind].test(fun)) return 'read';
+  return UNRECORDED[kind].test(fun) ? undefined : 'change';
 }
 
-/** Rejects for a change that cannot be recorded, unless the master's own user asks, who may have to mend the store. */
-export async function recordRun(
-  audit: AuditLog,
-  run: AskedRun,
-  args: Record<string, unknown>,
-  jid: string,
-): Promise<void> {
-  const weight = weightOf(run, args);
-  if (!weight) return;
-  const attempt = runAttempt(run, 'started');
-  if (weight === 'read' && isRepeat(attempt)) return;
+export interface AdmittedRun extends AskedRun {
+  readonly args: Record<string, unknown>;
+  /** The lists above say nothing of a user's own runner, whose name may fit them. */
+  readonly isBuiltIn: boolean;
+}
+
+async function minionsOf({ args }: AdmittedRun, { matcher }: Parts<'matcher'>): Promise<readonly string[] | undefined> {
   const minion = [args.minion, args.minion_id].find((id) => typeof id === 'string');
-  const deed = { ...attempt, minions: minion ? [minion.slice(0, 256)] : undefined, jid, outcome: 'started' } as const;
-  if (weight === 'change' && run.requester.rights && !BRAKES.test(run.call.fun)) await audit.require(deed);
-  else audit.note(deed);
+  if (minion) return [minion.slice(0, 256)];
+  if (args.tgt === undefined) return undefined;
+  // The run itself reports a target that cannot be read.
+  const targeting = targetingOf(args as Parameters<typeof targetingOf>[0]);
+  return (await matcher.search(targeting, { isQuiet: true }).catch(() => undefined))?.minions;
 }
 
-/** A run that succeeds gets no second record. */
-export function recordRunsEnd(
-  audit: AuditLog,
-  run: AskedRun,
-  args: Record<string, unknown>,
+/**
+ * Rejects for a change that cannot be recorded, unless the master's own user asks, who may have to mend the store.
+ * Gives what records the run's end. One that succeeds gets no second record.
+ */
+export async function recordRun(
+  parts: Parts<'audit' | 'matcher'>,
+  run: AdmittedRun,
   jid: string,
-  { success, error }: RunOutcome,
-): void {
-  if (isRefusal(error)) audit.noteRefusal(error, () => ({ ...runAttempt(run, 'refused'), jid }));
-  else if (!success && weightOf(run, args) === 'change') {
-    const reason = TELLS_WHY.test(run.call.fun) ? error?.message : undefined;
-    audit.note({ ...runAttempt(run, 'refused'), jid, outcome: 'failed', reason });
+): Promise<(outcome: RunOutcome) => void> {
+  const [{ audit }, { fun }] = [parts, run.call];
+  const weight = run.isBuiltIn ? weightOf(run.kind, fun, run.args) : 'change';
+  const attempt = weight && runAttempt(run, 'started');
+  let started: Attempt | undefined;
+  if (attempt && !(weight === 'read' && isRepeat(attempt))) {
+    started = await withList({ ...attempt, minions: await minionsOf(run, parts), jid });
+    const deed = { ...started, outcome: 'started' } as const;
+    if (weight === 'change' && run.requester.rights && !BRAKES.test(fun)) await audit.require(deed);
+    else audit.note(deed);
   }
+  const ended = (): Attempt => ({ ...runAttempt(run, 'refused'), minions: started?.minions, list: started?.list, jid });
+  return ({ success, error }) => {
+    if (isRefusal(error)) audit.noteRefusal(error, ended);
+    else if (!success && weight === 'change') {
+      const reason = run.isBuiltIn && TELLS_WHY.test(fun) ? error?.message : undefined;
+      audit.note({ ...ended(), outcome: 'failed', reason });
+    }
+  };
 }

@@ -17,24 +17,45 @@ function globOf(pattern: string): (text: string | undefined) => boolean {
   return (text) => text !== undefined && fits(text.toLowerCase());
 }
 
-function holds(value: unknown, wanted: string): boolean {
-  if (typeof value === 'object' && value !== null) return Object.values(value).some((item) => holds(item, wanted));
-  return String(value).toLowerCase().includes(wanted);
+/** The names of keywords count, as in `runas`. Those of a record's own fields would fit every record. */
+function holds(value: unknown, wanted: string, withNames = false): boolean {
+  if (typeof value !== 'object' || value === null) return String(value).toLowerCase().includes(wanted);
+  return Object.entries(value).some(
+    ([name, item]) =>
+      (withNames && !Array.isArray(value) && holds(name, wanted)) ||
+      holds(item, wanted, withNames || name === 'kwarg' || name === 'details'),
+  );
 }
 
-function testsOf(filter: Filter): ((entry: Entry) => boolean)[] {
-  const byGlob = (pattern: string | undefined, textsOf: (entry: Entry) => (string | undefined)[]) => {
+type Test = (entry: Entry, id: string) => boolean | Promise<boolean>;
+
+/** The quick ones come first. */
+function testsOf(records: AuditRecords, filter: Filter): Test[] {
+  const byGlob = (pattern: string | undefined, textsOf: (entry: Entry) => (string | undefined)[]): Test[] => {
     const fits = pattern ? globOf(pattern) : undefined;
-    return fits ? [(entry: Entry) => textsOf(entry).some(fits)] : [];
+    return fits ? [(entry) => textsOf(entry).some(fits)] : [];
   };
-  const text = filter.text?.toLowerCase();
+  function byText(text: string): Test {
+    const isInMinions = minionTestOf(records, (minion) => holds(minion, text));
+    return (entry, id) => holds({ ...entry, id, list: '' }, text) || isInMinions(entry);
+  }
   return [
     ...byGlob(filter.outcome, ({ outcome }) => [outcome]),
     ...byGlob(filter.user, ({ user, eauth }) => [user, eauth ? undefined : user?.replace(/^sudo_/, '')]),
-    ...byGlob(filter.function, (entry) => entry.calls?.map(({ fun }) => fun) ?? [entry.function]),
-    ...byGlob(filter.address, ({ address, via }) => [address ?? via]),
-    ...(text ? [({ list: _, ...entry }: Entry) => holds(entry, text)] : []),
+    // A refusal has only its first calls, and `function` may be cut.
+    ...byGlob(filter.function, ({ calls = [], function: all }) => [
+      ...calls.map(({ fun }) => fun),
+      ...(all?.split(',') ?? []),
+    ]),
+    ...byGlob(filter.address, ({ address, via }) => [address, via]),
+    ...(filter.minion ? [minionTestOf(records, globOf(filter.minion))] : []),
+    ...(filter.text ? [byText(filter.text.toLowerCase())] : []),
   ];
+}
+
+async function passes(tests: readonly Test[], entry: Entry, id: string): Promise<boolean> {
+  for (const test of tests) if (!(await test(entry, id))) return false;
+  return true;
 }
 
 async function minionsOf(records: AuditRecords, list: string): Promise<string[] | undefined> {
@@ -42,8 +63,8 @@ async function minionsOf(records: AuditRecords, list: string): Promise<string[] 
   return body && unpackMinions(body);
 }
 
-function minionTestOf(records: AuditRecords, pattern: string): (entry: Entry) => Promise<boolean> {
-  const [fits, verdicts] = [globOf(pattern), new Map<string, boolean>()];
+function minionTestOf(records: AuditRecords, fits: (minion: string) => boolean): (entry: Entry) => Promise<boolean> {
+  const verdicts = new Map<string, boolean>();
   async function isIn(list: string): Promise<boolean> {
     const minions = await minionsOf(records, list);
     for (const some of slices(minions ?? [])) {
@@ -79,13 +100,12 @@ async function* scan(
   before = AFTER_ALL_IDS,
 ): AsyncGenerator<readonly [id: string, entry?: Entry]> {
   await audit.flush();
-  const tests = testsOf(filter);
-  const namesMinion = filter.minion ? minionTestOf(records, filter.minion) : undefined;
+  const tests = testsOf(records, filter);
   const [until = before] = filter.until === undefined ? [] : [stampOf(filter.until), before].sort();
   const since = filter.since === undefined ? '' : stampOf(filter.since);
   for await (const { id, body } of records.between(since, until, order)) {
     const entry: Entry = body ? JSON.parse(Buffer.from(body).toString()) : damaged(id);
-    const fits = !body || (tests.every((test) => test(entry)) && (!namesMinion || (await namesMinion(entry))));
+    const fits = !body || (await passes(tests, entry, id));
     yield [id, fits ? entry : undefined];
     await giveWay();
   }

@@ -37,7 +37,14 @@ function tokensOf({ apiTokens }: Requester): TokenActions {
 
 export const tokenRunners: Runners = {
   'tokens.create': defineRunner({
-    doc: "Makes a named API token with its owner's rights. The secret is shown this once.",
+    doc: `Makes a named API token, which has whatever rights its owner has when it is used. The secret is shown this once.
+
+Whoever can log in may make up to 100, with their password. A token that is made with a login's token ends no later than
+that login, and an API token can make none.
+
+A new password ends it, as it ends a login. When its owner leaves the password file or \`/etc/passwd\`, the master that
+made it deletes it within a minute. A new account of the same name does not inherit it. Locking the account, or taking it
+out of \`external_auth\`, stops the token only while that lasts: revoke it to end it for good.`,
     examples: ['salt-run -a pam tokens.create deploys days=30', 'salt-run tokens.create deploys owner=file/ci'],
     checksRights: true,
     isQuiet: true,
@@ -58,7 +65,7 @@ export const tokenRunners: Runners = {
   }),
 
   'tokens.list': defineRunner({
-    doc: "The caller's API tokens, without their secrets. With the right to this runner, everybody's.",
+    doc: "The caller's API tokens, without their secrets. With the right to this runner, everybody's. The last use is noted once a minute.",
     checksRights: true,
     isQuiet: true,
     worksIdle: true,
@@ -67,12 +74,16 @@ export const tokenRunners: Runners = {
   }),
 
   'tokens.revoke': defineRunner({
-    doc: "Ends one of the caller's API tokens at once, and gives what it ended. With the right to this runner, anybody's.",
+    doc: "Ends one of the caller's API tokens at once, and gives what it ended. With the right to this runner, anybody's.\n\nIts streams and waiting requests end on every master. Jobs that it has started go on.",
     examples: ['salt-run tokens.revoke t3f9a0c41d27e', 'salt-run tokens.revoke owner=oidc/kim@example.com'],
     checksRights: true,
     worksIdle: true,
     args: z.object({
-      id: arg.text.optional().describe('From `tokens.list`.'),
+      // A token's secret in this place would be recorded and announced, and would still hold.
+      id: arg.text
+        .refine((id) => /^t[\da-f]{12}$/.test(id), "must be a token's id from tokens.list, and not its secret")
+        .optional()
+        .describe('From `tokens.list`.'),
       owner: owner.describe('`WAY/NAME`: end all the tokens and logins of this user.'),
     }),
     async run({ id, owner }, { requester }) {

@@ -3,7 +3,7 @@ import type { Call } from '@saltern/client';
 import type { Logger } from '@saltern/config';
 import { nextJid } from '@saltern/jobs';
 import { describeError, type LooseRecord, type Mapping, str, toValue, UserError } from '@saltern/values';
-import { recordRun, recordRunsEnd, runAttempt } from '../audit/runs.ts';
+import { recordRun, runAttempt } from '../audit/runs.ts';
 import type { MasterParts, Parts } from '../parts.ts';
 import { withoutKeys } from '../private-keys.ts';
 import { targetingOf } from '../runners/arguments.ts';
@@ -102,9 +102,11 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
   underWay[lane]++;
   const leave = (): void => void underWay[lane]--;
   let jid = '';
+  let recordRunsEnd: (outcome: RunOutcome) => void;
   try {
     jid = isStored ? await storedJid(parts, announced) : nextJid('run');
-    await recordRun(parts.audit, request, args, jid);
+    const isBuiltIn = kind === 'wheel' || RUNNERS.has(call.fun);
+    recordRunsEnd = await recordRun(parts, { ...request, args, isBuiltIn }, jid);
   } catch (error) {
     if (jid && isStored) void recordEnd(parts, jid, { value: describeError(error), retcode: 1 });
     leave();
@@ -139,7 +141,7 @@ export async function startRun(parts: MasterParts, request: RunRequest): Promise
     gather: (entries: Entries) => gather(entries, jid, request),
   };
   const finished = perform(definition, args, context, log).then(async (outcome) => {
-    recordRunsEnd(parts.audit, request, args, jid, outcome);
+    recordRunsEnd(outcome);
     // Only the caller that waits gets a private key.
     const value = definition.isQuiet ? outcome.value : withoutKeys(outcome.value);
     if (isStored) await recordEnd(parts, jid, { ...outcome, value });
