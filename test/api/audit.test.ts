@@ -100,6 +100,6 @@ test('the audit log says who did or was refused what, where and from where, and 
   expect(await found(`text=${made.token}`)).toEqual([]);
   await runAs('admin', { tgt: 'web1', fun: 'saltutil.revoke_auth' });
   expect(await found('function=key.delete&minion=web1')).toMatchObject([{ user: 'peer:web1', outcome: 'refused' }]);
-  await runAs('admin', ...['saltutil.sync_runners', 'inventory.wipe'].map((fun) => ({ client: 'runner', fun })));
+  for (const fun of ['saltutil.sync_runners', 'inventory.wipe']) await runAs('admin', { client: 'runner', fun });
   expect(await found('function=inventory.*')).toMatchObject([{ function: 'inventory.wipe', outcome: 'started' }]);
 });

@@ -66,6 +66,8 @@ test('every route but the welcome, the login form, health and the console refuse
     kwarg: { type: 'object' },
     soak: { type: ['number', 'string'] },
   });
+  const types = JSON.stringify(document.paths).match(/(?<="type":")[^"]+/g);
+  expect(types.filter((type) => !/^(string|number|integer|boolean|object|array|null)$/.test(type))).toEqual([]);
 });
 
 test('webhook_disable_auth opens the hook and no other route, and the configured paths are served', async () => {

@@ -5,6 +5,17 @@ import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { answer } from './formats.ts';
 import { HttpError } from './http-error.ts';
 
+/** Why a request fails with each status. */
+export const STATUSES = {
+  400: 'A body that cannot be read, a missing or wrong key, an unknown or disabled client, an unknown runner, or wrong arguments for one.',
+  401: 'With the `kind` `authentication`, credentials are missing or bad. With `authorization`, the user may not do this.',
+  403: 'The cookie came from a page of another origin, or the address is not in `authorized_ips`.',
+  406: '`Content-Type` is not JSON, YAML or a form, or `Accept` is not JSON or YAML.',
+  413: 'The body is beyond `max_request_body_size`, or four times that once its YAML aliases are written out.',
+  429: 'Too many wrong passwords, with `Retry-After`; or too many streams or jobs. A user can have 5,000 jobs under way.',
+  503: 'The master is not running, or cannot reach its store or directory. A request that waits for a job gives it two minutes to come back.',
+};
+
 function statusOf(error: Error): number {
   if (error instanceof HttpError) return error.status;
   if (error instanceof AccessError) return error.refusal === 'throttled' ? 429 : 401;

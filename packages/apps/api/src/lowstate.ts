@@ -9,6 +9,18 @@ export const JOB_CLIENTS = ['local', 'local_async', 'local_batch', 'local_subset
 export const RUN_CLIENTS = ['runner', 'runner_async', 'wheel', 'wheel_async'] as const;
 export const CLIENTS: readonly string[] = [...JOB_CLIENTS, ...RUN_CLIENTS];
 
+/** What each client adds to the list under `return`. */
+export const CLIENT_RESULTS: Readonly<Record<Lowstate['client'], string>> = {
+  local: '`{minion: return, ...}`',
+  local_async: '`{jid, minions}`, or `{}` if no minion matched',
+  local_batch: '`{minion: return}`, one entry for each minion. `batch` is 10% unless it is given',
+  local_subset: 'As `local`, for `subset` connected minions that are picked at random; 3 unless it is given',
+  runner: "The runner's result, or the text of its failure. With `full_return`, as `wheel`",
+  runner_async: '`{tag, jid}`. The result comes as the event `TAG/ret`',
+  wheel: '`{tag, data: {return, success, ...}}`',
+  wheel_async: 'As `runner_async`',
+};
+
 export const MAX_LOWSTATES = 1000;
 
 /** A key whose value is null counts as absent. */
@@ -19,17 +31,28 @@ export const recordOf = (input: unknown): unknown =>
 
 export const passwordFields = {
   eauth: arg.text.optional().describe('The way to log in: a key of `external_auth`.'),
-  username: arg.text.optional(),
-  password: arg.text.optional(),
+  username: arg.text.optional().describe("The user's name, where a route takes credentials from the body."),
+  password: arg.text.optional().describe("That user's password."),
 };
 
 const seconds = (doc: string) => arg.number.optional().describe(`${doc} In seconds.`);
 const textOrList = z.union([arg.text, z.array(arg.text)], 'must be text, or a list of texts');
 
 const common = {
-  arg: arg.list(arg.value).default([]).describe('Arguments. A text of the form `name=value` is a keyword argument.'),
+  arg: arg
+    .list(arg.value)
+    .default([])
+    .describe(
+      'Arguments. A text `name=value` is a keyword argument, whose value is read as YAML. Other texts stay ' +
+        'texts, except in a form and for runners and the wheel, where they are read as on the command line.',
+    ),
   kwarg: arg.mapping.optional().describe('Keyword arguments, which are passed on as they are.'),
-  full_return: arg.flag.default(false).describe('Give the facts about each return with it.'),
+  full_return: arg.flag
+    .default(false)
+    .describe(
+      "Puts each minion's return under `ret`, beside `retcode`, `jid`, its `undo` stage and, if it was not " +
+        'restored, `drained`.',
+    ),
   ...passwordFields,
   token: arg.text.optional().describe('For `/run`, in place of a password.'),
 };
@@ -48,7 +71,7 @@ const rolloutFields = {
 };
 
 export const jobLowstate = z.looseObject({
-  client: z.enum(JOB_CLIENTS),
+  client: z.enum(JOB_CLIENTS).describe('How the job is sent and answered.'),
   tgt: textOrList.describe('The minions.'),
   tgt_type: arg.text.optional().describe('`glob`, the default, or `list`, `grain`, `compound` and so on.'),
   expr_form: arg.text.optional().describe('The old name of `tgt_type`.'),
@@ -58,7 +81,7 @@ export const jobLowstate = z.looseObject({
   ret: textOrList.nullish().describe('The returners that each minion hands its result to.'),
   ret_config: arg.text.optional().describe('The name of another set of settings for the returners.'),
   ret_kwargs: arg.mapping.optional().describe('Settings of the returners for this job alone.'),
-  metadata: arg.value.optional().describe('Stored with the job, and shown in its events.'),
+  metadata: arg.of('any value').optional().describe('Stored with the job, and shown in its events.'),
   timeout,
   batch_presence_ping_timeout: seconds('Added to the next, it is the default of `timeout`.'),
   batch_presence_ping_gather_job_timeout: seconds('See `batch_presence_ping_timeout`.'),
@@ -68,7 +91,7 @@ export const jobLowstate = z.looseObject({
 
 export const runLowstate = z
   .looseObject({
-    client: z.enum(RUN_CLIENTS),
+    client: z.enum(RUN_CLIENTS).describe('What is called, and whether it is waited for.'),
     fun: arg.text.describe('A runner, or a function of the wheel.'),
     ...common,
     timeout: seconds('How long the `manage` runners wait for minions that are signing in.'),

@@ -22,7 +22,7 @@ import { fileRoutes } from './routes/files.ts';
 import { hookRoutes } from './routes/hook.ts';
 import { loginRoutes } from './routes/login.ts';
 import { monitoringRoutes } from './routes/monitoring.ts';
-import { openApiRoutes } from './routes/openapi.ts';
+import { describeRoutes, openApiRoutes } from './routes/openapi.ts';
 import { signOnRoutes } from './routes/sign-on.ts';
 import { viewRoutes } from './routes/views.ts';
 
@@ -128,6 +128,7 @@ export async function buildServer(site: Site, tls?: SecureContextOptions): Promi
     if (!request.routeOptions.config.hasOwnFormat && !request.is404) assertAcceptable(request);
   });
 
+  await describeRoutes(app, site);
   const routes = [openApiRoutes, monitoringRoutes, loginRoutes, commandRoutes, viewRoutes, eventRoutes, hookRoutes];
   await app.register(
     async (scope) => {

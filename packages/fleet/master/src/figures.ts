@@ -5,9 +5,31 @@ import type { Handlers } from './local-exchange.ts';
 import type { Parts } from './parts.ts';
 import { giveWay } from './turns.ts';
 
-const figure = (name: string, help: string, value: number, labels: LooseRecord = {}): Figure => ({
+/** Each metric's line of help, by its name after `saltern_`. */
+export const METRICS = {
+  minions_connected: 'Minions whose daemon is connected to any master.',
+  masters: 'Masters of the cluster that are running.',
+  keys: "Minions' keys in the cluster, by status.",
+  jobs_active: 'Jobs under way that this master drives, by status.',
+  job_targets: 'Minions for which those jobs still wait, by condition.',
+  jobs_total: 'Jobs that were started on this master.',
+  returns_total: 'Returns that this master has taken.',
+  returns_failed_total: 'Those of them that failed.',
+  pillar_renders_waiting: 'Renders of pillar and top files that wait for a worker.',
+  pillar_renders_total: 'Renders that have ended.',
+  pillar_render_seconds_total: 'The time that those took, with their wait.',
+  master_resident_memory_bytes: "The master's memory.",
+  master_cpu_seconds_total: "The master's processor time.",
+  master_uptime_seconds: 'The time since the master started.',
+  minions_drifted: 'Minions that have drifted, of those on which the user may run something.',
+  minions_drift_unknown: 'Minions that cannot report drift, of those on which the user may run something.',
+  minions_failed: 'Minions whose last state run failed, of those on which the user may run something.',
+  minion_highstate_age_seconds: 'The time since the last highstate began, by minion.',
+};
+
+const figure = (name: keyof typeof METRICS, value: number, labels: LooseRecord = {}): Figure => ({
   name: `saltern_${name}`,
-  help,
+  help: METRICS[name],
   type: name.endsWith('_total') ? 'counter' : 'gauge',
   labels: mapping(labels),
   value,
@@ -33,26 +55,26 @@ function figuresOf({
   const renders = pool.figures();
   const cpu = process.cpuUsage();
   return [
-    figure('minions_connected', 'Minions whose daemon is connected to any master.', presence.count()),
-    figure('masters', 'Masters of the cluster that are running.', cluster.masters().length),
+    figure('minions_connected', presence.count()),
+    figure('masters', cluster.masters().length),
     ...counted(['accepted', 'pending', 'rejected', 'denied'], keyStatuses).map(([status, count]) =>
-      figure('keys', "Minions' keys.", count, { status }),
+      figure('keys', count, { status }),
     ),
     ...counted(['running', 'paused', 'stopping'], jobStatuses).map(([status, count]) =>
-      figure('jobs_active', 'Jobs under way that this master drives.', count, { status }),
+      figure('jobs_active', count, { status }),
     ),
     ...counted(['waiting', 'parked', 'offered', 'running', 'silent'], conditions).map(([condition, count]) =>
-      figure('job_targets', 'Minions for which those jobs still wait.', count, { condition }),
+      figure('job_targets', count, { condition }),
     ),
-    figure('jobs_total', 'Jobs that were started on this master.', jobs.totals.started),
-    figure('returns_total', 'Returns that this master has taken.', jobs.totals.returned),
-    figure('returns_failed_total', 'Those of them that failed.', jobs.totals.failed),
-    figure('pillar_renders_waiting', 'Renders of pillar and top files that wait for a worker.', renders.waiting),
-    figure('pillar_renders_total', 'Renders that have ended.', renders.done),
-    figure('pillar_render_seconds_total', 'The time that those took, with their wait.', renders.seconds),
-    figure('master_resident_memory_bytes', "The master's memory.", process.memoryUsage.rss()),
-    figure('master_cpu_seconds_total', "The master's processor time.", (cpu.user + cpu.system) / 1e6),
-    figure('master_uptime_seconds', 'The time since the master started.', process.uptime()),
+    figure('jobs_total', jobs.totals.started),
+    figure('returns_total', jobs.totals.returned),
+    figure('returns_failed_total', jobs.totals.failed),
+    figure('pillar_renders_waiting', renders.waiting),
+    figure('pillar_renders_total', renders.done),
+    figure('pillar_render_seconds_total', renders.seconds),
+    figure('master_resident_memory_bytes', process.memoryUsage.rss()),
+    figure('master_cpu_seconds_total', (cpu.user + cpu.system) / 1e6),
+    figure('master_uptime_seconds', process.uptime()),
   ];
 }
 
@@ -63,12 +85,10 @@ async function stateFigures(
   const { conditionOf } = await import('./overview/condition.ts');
   const { drifted, unable, failed, highstateAges } = await conditionOf(minions, parts);
   return [
-    figure('minions_drifted', 'Minions that have moved away from what was last applied to them.', drifted),
-    figure('minions_drift_unknown', 'Minions that cannot report drift.', unable),
-    figure('minions_failed', 'Minions whose last state run failed.', failed),
-    ...highstateAges.map(({ minion, seconds }) =>
-      figure('minion_highstate_age_seconds', "The time since a minion's last highstate began.", seconds, { minion }),
-    ),
+    figure('minions_drifted', drifted),
+    figure('minions_drift_unknown', unable),
+    figure('minions_failed', failed),
+    ...highstateAges.map(({ minion, seconds }) => figure('minion_highstate_age_seconds', seconds, { minion })),
   ];
 }
 

@@ -79,7 +79,8 @@ const splay = z
     ],
     SPLAY,
   )
-  .refine(({ start, end }) => end >= start, SPLAY);
+  .refine(({ start, end }) => end >= start, SPLAY)
+  .meta({ type: 'number or mapping' });
 
 const instantFields = z.object({ time, time_fmt: arg.text.default(ISO_FORMAT) });
 
@@ -89,21 +90,29 @@ const instants = arg.list(
 
 /** A job's options as a config or a pillar declares them. */
 export const jobOptions = z.object({
-  function: arg.text.describe('The function to call; on a master, the runner.'),
+  function: arg.text.describe('The one function to call; on a master, the runner.'),
   args: arg.list(arg.value).optional().describe("The function's arguments."),
   kwargs: arg.mapping.optional().describe("The function's keyword arguments."),
   seconds: amount('seconds'),
   minutes: amount('minutes'),
   hours: amount('hours'),
   days: amount('days'),
-  when: arg.list(time).optional().describe('Times such as `5:00pm` (daily), `Monday 17:00` (weekly) or a date.'),
-  cron: arg.text.optional().describe('Times in the five fields of a crontab. A sixth gives the seconds.'),
+  when: arg
+    .list(time)
+    .optional()
+    .describe(
+      'Times such as `5:00pm` (daily), `Monday 17:00` (weekly), `2026-03-07 09:15` or `March 7, 2026`. They are ' +
+        "in the machine's zone, unless a date ends in `Z` or `+02:00`.",
+    ),
+  cron: arg.text
+    .optional()
+    .describe('Times in the five fields of a crontab, or a name such as `@daily`. A sixth field gives the seconds.'),
   once: time.optional().describe('The date and time of a single run.'),
   once_fmt: arg.text.optional().describe(`The format of \`once\`; else \`${ISO_FORMAT}\`.`),
   splay: splay.optional().describe('Delays each run by up to this many seconds, or from `start` to `end`.'),
   range: startAndEnd({ start: moment, end: moment, invert: arg.flag.default(false) })
     .optional()
-    .describe('Runs only from `start` to `end`, or with `invert` only outside.'),
+    .describe('Runs only from `start` to `end`, which may span midnight, or with `invert` only outside.'),
   skip_during_range: startAndEnd({ start: moment, end: moment })
     .optional()
     .describe('Does not run from `start` to `end`.'),

@@ -23,6 +23,24 @@ export const eventStep = defineState({
     - name: salt/minion/*/start
     - id_list: [web1, web2]
     - timeout: 600`,
+    `# Listen first, since the minion may be back before the next step begins.
+back-again:
+  salt.wait_for_event:
+    - name: salt/minion/*/start
+    - id_list: [web1]
+    - parallel: True
+
+restart:
+  salt.function:
+    - name: service.restart
+    - tgt: web1
+    - arg: [salt-minion]
+
+go-on:
+  salt.state:
+    - tgt: web1
+    - highstate: True
+    - require: [back-again]`,
   ],
   undoable: 'no',
   args: z.object({

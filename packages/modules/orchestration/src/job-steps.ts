@@ -28,7 +28,7 @@ const stateArguments = argsInOrder(
     pillar_enc: arg.text
       .optional()
       .describe('The renderer, such as `gpg`, with which the minions decrypt those values.'),
-    exclude: arg.value.optional().describe('What to leave out, as for `state.sls`.'),
+    exclude: arg.of('text', 'list').optional().describe('What to leave out, as for `state.sls`.'),
     test: arg.flag.optional().describe("The minions' `test`. In a preview of the orchestration it is always True."),
     queue: arg.flag.optional().describe('Wait for a state run that is under way on a minion.'),
     concurrent: arg.flag.optional().describe('Run even while another state run is under way there.'),
@@ -65,7 +65,14 @@ async function runStates(args: StateArguments, test: boolean | undefined, contex
 }
 
 export const stateStep = defineState({
-  doc: 'In an orchestration, runs states on minions. Under `test=True` they preview them.',
+  doc: `In an orchestration, runs states on minions. Under \`test=True\` they preview them.
+
+A minion fails if a state or its health check fails, or if it does not return. The step fails if more
+than \`allow_fail\` minions outside \`fail_minions\` do, if no minion matches, or if the rollout halts
+before every minion has started. \`failhard\` halts both the rollout and the orchestration.
+
+In \`changes\`, False stands for a return that never came. A step whose minions only previewed a change
+gives None.`,
   examples: [
     `deploy-web:
   salt.state:
@@ -91,7 +98,7 @@ const functionArguments = argsInOrder(
   {
     name: arg.text.describe('The function, such as `cmd.run`.'),
     ...jobArguments,
-    arg: arg.value.optional().describe('Its positional arguments, as a list.'),
+    arg: arg.of('list').optional().describe('Its positional arguments, as a list.'),
     kwarg: arg.mapping.default(new Map()).describe('Its keyword arguments.'),
     fail_function: arg.text
       .optional()
@@ -105,7 +112,10 @@ const listOf = (given: Value | undefined): Value[] =>
   typeof given === 'string' ? splitWords(given) : [given ?? []].flat();
 
 export const functionStep = defineState({
-  doc: 'In an orchestration, calls a function on minions. A minion fails by its exit status, or by returning False.',
+  doc: `In an orchestration, calls a function on minions. A minion fails by its exit status, or by returning
+False.
+
+The step is judged as one of \`salt.state\` is. Under \`test=True\` it does nothing.`,
   examples: [
     `restart-workers:
   salt.function:

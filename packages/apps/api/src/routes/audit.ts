@@ -12,6 +12,7 @@ export function auditRoutes(app: App, site: Site): void {
       exposeHeadRoute: false,
       schema: {
         summary: 'The audit log as JSON lines, oldest first. The query has the filters of `audit.export`',
+        description: 'It needs the client `runner` and the right `@audit`.',
         produces: ['application/x-ndjson'],
         response: { 200: z.string() },
       },

@@ -64,7 +64,19 @@ export function commandRoutes(app: App, site: Site): void {
 
   app.post(
     '/',
-    { preValidation: checkClients(), schema: { summary: 'Run commands', body: lowstates, response: { 200: results } } },
+    {
+      preValidation: checkClients(),
+      schema: {
+        summary: 'Run commands',
+        description:
+          'The body is one command or a list of up to 1,000, and must arrive within a minute. All are checked ' +
+          'before the first starts. A caller who hangs up does not stop a job. The order of keys, `1.0` and long ' +
+          'integers survive in both directions, except that a YAML answer has sorted keys. A list that is a key, ' +
+          'and whatever is nested more than 250 deep, becomes text.',
+        body: lowstates,
+        response: { 200: results },
+      },
+    },
     async (request, reply) => answer(reply, { return: await run(request, reply) }),
   );
 

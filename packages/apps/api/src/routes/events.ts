@@ -79,6 +79,11 @@ export function eventRoutes(app: App, site: Site): void {
       preHandler: subscribe,
       schema: {
         summary: "The master's events, as server-sent events",
+        description:
+          'Each is `tag: TAG` and `data: {"tag": ..., "data": ...}`. `?tag=GLOB`, which may be repeated, picks ' +
+          'events, and `?data=false` leaves their data out. The token may be given as `?token=`. No event is missed ' +
+          'once the headers have come. A stream ends with its token or the master, and is cut when its reader is 16 ' +
+          'MiB behind. A user can have 100 streams, and all users 1,000.',
         querystring: query,
         produces: ['text/event-stream'],
         response: { 200: frames },
@@ -107,6 +112,9 @@ export function eventRoutes(app: App, site: Site): void {
       exposeHeadRoute: false,
       schema: {
         summary: "The master's events, over a WebSocket",
+        description:
+          'As `/events`, with each `data:` line as a text message. It closes with 1008 when the token ends, and ' +
+          '1013 when the master stops.',
         querystring: query.extend({ format_events: z.never('is not implemented').optional() }),
         response: { 101: z.string().describe('A text message for each event: `data: ` and JSON `{tag, data}`.') },
       },

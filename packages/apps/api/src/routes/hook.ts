@@ -31,6 +31,7 @@ export function hookRoutes(app: App, site: Site): void {
         config: { entry: webhook_disable_auth ? 'open' : 'session' },
         schema: {
           summary: 'Send the body as the event `salt/netapi/hook/PATH`',
+          description: 'It needs the right `@hook`, the runner `event.send` or control of the fleet.',
           response: { 200: z.object({ success: z.literal(true) }) },
         },
       },

@@ -64,6 +64,9 @@ export function loginRoutes(app: App, site: Site): void {
       bodyLimit: MAX_UNCHECKED_BYTES,
       schema: {
         summary: 'Get a token for a password, also as a cookie',
+        description:
+          'The cookie `session_id` is `HttpOnly`, `SameSite=Strict` and, under TLS, `Secure`. A request that uses ' +
+          'it is refused if `Sec-Fetch-Site`, `Origin` or `Referer` shows another origin, even another port.',
         body: loginBody,
         response: { 200: z.object({ return: z.array(session.extend({ token: z.string() })) }) },
       },
@@ -110,8 +113,12 @@ export function loginRoutes(app: App, site: Site): void {
       }),
   );
 
-  app.post('/logout', { schema: { summary: 'End the token', response: { 200: message } } }, async (request, reply) => {
-    await masterFor(site, callerOf(request).credentials).collect('logout', {});
-    return answer(reply.clearCookie(COOKIE, cookie), { return: 'Your token has been cleared' });
-  });
+  app.post(
+    '/logout',
+    { schema: { summary: 'End the token', description: 'An API token is revoked.', response: { 200: message } } },
+    async (request, reply) => {
+      await masterFor(site, callerOf(request).credentials).collect('logout', {});
+      return answer(reply.clearCookie(COOKIE, cookie), { return: 'Your token has been cleared' });
+    },
+  );
 }

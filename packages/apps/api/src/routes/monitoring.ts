@@ -9,6 +9,13 @@ import { HttpError } from '../http-error.ts';
 
 const HEALTH_TIMEOUT_MS = 5000;
 
+export const REQUEST_METRIC = {
+  name: 'saltern_api_request_seconds',
+  help: 'How long salt-api took to answer.',
+  labelNames: ['method', 'route', 'status'],
+  buckets: [0.01, 0.1, 1, 10, 100, 1000],
+};
+
 function registryOf(figures: readonly Figure[]): Registry {
   const registry = new Registry();
   for (const { name, help, type, labels: given, value } of figures) {
@@ -23,13 +30,7 @@ function registryOf(figures: readonly Figure[]): Registry {
 /** Before the other routes, since it counts their requests. */
 export function monitoringRoutes(app: App, site: Site): void {
   const own = new Registry();
-  const requests = new Histogram({
-    name: 'saltern_api_request_seconds',
-    help: 'How long salt-api took to answer.',
-    labelNames: ['method', 'route', 'status'],
-    buckets: [0.01, 0.1, 1, 10, 100, 1000],
-    registers: [own],
-  });
+  const requests = new Histogram({ ...REQUEST_METRIC, registers: [own] });
   app.addHook('onResponse', async ({ method, routeOptions }, { statusCode, elapsedTime }) => {
     requests.observe({ method, route: routeOptions.url ?? '', status: statusCode }, elapsedTime / 1000);
   });
@@ -38,7 +39,11 @@ export function monitoringRoutes(app: App, site: Site): void {
     '/healthz',
     {
       config: { entry: 'open', hasOwnFormat: true },
-      schema: { summary: 'Whether the master answers', response: { 200: z.object({ status: z.literal('ok') }) } },
+      schema: {
+        summary: 'Whether the master answers',
+        description: 'The status is 200 while it answers and has its store, and otherwise 503.',
+        response: { 200: z.object({ status: z.literal('ok') }) },
+      },
     },
     async (_request, reply) => {
       const signal = AbortSignal.timeout(HEALTH_TIMEOUT_MS);
@@ -55,7 +60,13 @@ export function monitoringRoutes(app: App, site: Site): void {
     '/metrics',
     {
       config: { entry: 'scraper', hasOwnFormat: true },
-      schema: { summary: 'Metrics for Prometheus', produces: ['text/plain'], response: { 200: z.string() } },
+      schema: {
+        summary: 'Metrics for Prometheus',
+        description:
+          'Every user who can log in may read them. In place of a token it takes HTTP Basic, with a name such as `file/prometheus`.',
+        produces: ['text/plain'],
+        response: { 200: z.string() },
+      },
     },
     async (request, reply) => {
       const figures = await masterFor(site, callerOf(request).credentials).collect('figures', {});

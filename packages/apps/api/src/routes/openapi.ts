@@ -4,6 +4,7 @@ import type { FastifySchema } from 'fastify';
 import * as z from 'zod';
 import type { App, Entry, Site } from '../app.ts';
 import { COOKIE } from '../callers.ts';
+import { STATUSES } from '../failures.ts';
 import { FORM_TYPE, JSON_TYPE, YAML_TYPES } from '../formats.ts';
 
 /** `arg` names its types in the words of `sys.doc`. */
@@ -13,11 +14,16 @@ const JSON_TYPES: Readonly<Record<string, string | string[] | undefined>> = {
   mapping: 'object',
   list: 'array',
   any: undefined,
+  'any value': undefined,
 };
 
 const failure = z
   .object({
-    status: z.int(),
+    status: z.int().describe(
+      Object.entries(STATUSES)
+        .map((entry) => entry.join(': '))
+        .join('\n\n'),
+    ),
     return: z.string().describe('What went wrong.'),
     kind: z.enum(['authentication', 'authorization', 'throttled']).optional(),
   })
@@ -59,8 +65,8 @@ function describe({ body, params, querystring, response, ...rest }: FastifySchem
   };
 }
 
-/** Before the other routes, since the document is made from their schemas. */
-export async function openApiRoutes(app: App, { settings }: Site): Promise<void> {
+/** Before any route, since the document is made from their schemas. */
+export async function describeRoutes(app: App, { settings }: Site): Promise<void> {
   await app.register(fastifySwagger, {
     openapi: {
       openapi: '3.1.0',
@@ -80,10 +86,15 @@ export async function openApiRoutes(app: App, { settings }: Site): Promise<void>
       schema: describe(schema, route.config?.entry ?? 'session'),
     }),
   });
+}
 
+export function openApiRoutes(app: App): void {
   app.get(
     '/openapi.json',
-    { config: { hasOwnFormat: true }, schema: { summary: 'This document', response: { 200: z.looseObject({}) } } },
+    {
+      config: { hasOwnFormat: true },
+      schema: { summary: 'An OpenAPI description of every route', response: { 200: z.looseObject({}) } },
+    },
     () => app.swagger(),
   );
 }

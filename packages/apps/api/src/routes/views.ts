@@ -38,8 +38,16 @@ export function viewRoutes(app: App, site: Site): void {
     });
   }
 
-  app.get('/minions', { schema: { summary: "All minions' grains", response: { 200: grains } } }, (request, reply) =>
-    showGrains(request, reply, '*'),
+  app.get(
+    '/minions',
+    {
+      schema: {
+        summary: "All minions' grains",
+        description: 'It needs the client `local`, and the right to `grains.items` on all of them.',
+        response: { 200: grains },
+      },
+    },
+    (request, reply) => showGrains(request, reply, '*'),
   );
   app.get(
     '/minions/:mid',
@@ -49,7 +57,13 @@ export function viewRoutes(app: App, site: Site): void {
 
   app.get(
     '/jobs',
-    { schema: { summary: 'The jobs in the store', response: { 200: z.object({ return: z.array(byId('By id.')) }) } } },
+    {
+      schema: {
+        summary: 'The jobs in the store',
+        description: "It needs the client `runner` and the right to `jobs.list_jobs`, and shows everybody's jobs.",
+        response: { 200: z.object({ return: z.array(byId('By id.')) }) },
+      },
+    },
     async (request, reply) => answer(reply, { return: [await call(request, 'runner', 'jobs.list_jobs')] }),
   );
   app.get(
@@ -57,6 +71,7 @@ export function viewRoutes(app: App, site: Site): void {
     {
       schema: {
         summary: 'One job, with its returns',
+        description: "It needs the client `runner` and the right to `jobs.list_job`, and shows anybody's job.",
         params: z.object({ jid: z.string().describe("The job's id.") }),
         response: {
           200: z.object({ info: z.array(byId('The job.')), return: z.array(byId("Each minion's return.")) }),
@@ -74,12 +89,27 @@ export function viewRoutes(app: App, site: Site): void {
     },
   );
 
-  app.get('/keys', { schema: { summary: 'The ids of all keys', response: { 200: keys } } }, async (request, reply) =>
-    answer(reply, { return: await call(request, 'wheel', 'key.list_all') }),
+  app.get(
+    '/keys',
+    {
+      schema: {
+        summary: 'The ids of all keys',
+        description: 'It needs the client `wheel` and the right to `key.list_all`.',
+        response: { 200: keys },
+      },
+    },
+    async (request, reply) => answer(reply, { return: await call(request, 'wheel', 'key.list_all') }),
   );
   app.get(
     '/keys/:mid',
-    { schema: { summary: "A key's fingerprint", params: mid, response: { 200: keys } } },
+    {
+      schema: {
+        summary: "A key's fingerprint",
+        description: 'It needs the client `wheel` and the right to `key.finger`.',
+        params: mid,
+        response: { 200: keys },
+      },
+    },
     async (request, reply) =>
       answer(reply, { return: await call(request, 'wheel', 'key.finger', mapping({ match: request.params.mid })) }),
   );

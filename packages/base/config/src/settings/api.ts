@@ -4,7 +4,8 @@ import { optional, setting, text, texts } from './setting.ts';
 export const apiSettings = {
   rest_cherrypy: optional(
     () => arg.mapping,
-    'How `salt-api` listens: `port`, `host`, `ssl_crt`, `ssl_key`, and the others of docs/api.md.',
+    'How `salt-api` listens: `port`, `host`, `ssl_crt`, `ssl_key`, and the other keys in the reference of the ' +
+      'HTTP API.',
   ),
   netapi_enable_clients: setting(
     texts,

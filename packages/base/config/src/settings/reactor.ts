@@ -29,21 +29,35 @@ export const reactorSettings = {
   ),
   grains: setting(() => arg.mapping, new Map(), "Grains of the master's own, for orchestrations and reactor files."),
   enable_fqdns_grains: setting(flag, false, "Look up the master's names for its own grain `fqdns`."),
-  reactor: setting(rules, [], 'Globs of tags, each with the files that react to such events.'),
+  reactor: setting(
+    rules,
+    [],
+    'Globs of tags, each with the files that react to such events. Files are read afresh for each event, and ' +
+      'rendered in a separate process for at most 120 seconds. They can call execution functions, which run on ' +
+      "the master, and `saltutil.runner`. `grains` are the master's, and `pillar` is empty. Reactions run as " +
+      'the user `Reactor`.',
+  ),
   reactor_worker_hwm: setting(
     () => arg.oneOrMore,
     10_000,
-    'The most events that wait for the reactor. Past it, the sender with the most waiting loses its newest.',
+    'The most events that wait for the reactor, within 256 MiB. Past it, the sender with the most waiting ' +
+      'loses its newest, which is logged. Each minion is a sender, and so are the master, all sign-ins together ' +
+      'and all webhooks together.',
   ),
   reactor_max_repeats: setting(
     () => arg.oneOrMore,
     50,
-    'How often a reactor file may set itself off, for one minion, before that is stopped as a loop.',
+    'How often a reactor file may set itself off, for one minion, before that is stopped as a loop. A loop ' +
+      'through a beacon, a restart or `salt-call` cannot be traced. So after this many reactions, each within ' +
+      '30 seconds of the last, the reactor holds one back for three times that pace, and at least 2 seconds. If ' +
+      'the events stop and resume with the hold three times, the loop is stopped. One that is slower, or sends ' +
+      'several events a turn, is not noticed.',
   ),
   max_orchestrations: setting(
     () => arg.oneOrMore,
     25,
-    'The most orchestrations that run at once. Further ones wait their turn.',
+    'The most orchestrations that run at once. Further ones wait their turn. As many again may run within ' +
+      'others, and past that the step fails.',
   ),
   presence_events: setting(flag, false, 'Announce which minions are connected, and each change of that.'),
   loop_interval: setting(

@@ -39,6 +39,7 @@ export const automationRunners: Runners = {
 
   'reactor.list': defineRunner({
     doc: "The reactor's tags, each with its files.",
+    examples: ['salt-run reactor.list'],
     worksIdle: true,
     args: z.object({ saltenv: arg.ignored('base'), test: arg.ignored() }),
     run: (_args, { settings }) => settings.reactor.map(({ tag, files }) => new Map([[tag, [...files]]])),
@@ -46,6 +47,7 @@ export const automationRunners: Runners = {
 
   'event.send': defineRunner({
     doc: "Sends an event on the master's bus.",
+    examples: ["salt-run event.send shop/freeze '{until: monday}'"],
     args: z.object({
       tag: arg.text.describe("The event's tag."),
       data: arg.mapping.default(new Map()).describe('What it carries.'),

@@ -56,7 +56,17 @@ export const fleetViewRunners: Runners = {
   }),
 
   'inventory.packages': defineRunner({
-    doc: 'Which minions have a package, by their last reports, whether or not they are connected.',
+    doc: `Which minions have a package, by their last reports, whether or not they are connected.
+
+The answer groups them as \`below\` and \`not_below\` (or \`installed\`, without a version), \`not_installed\`
+and \`unknown\`. One older version is enough for \`below\`, as among several kernels. Versions are compared
+in each host's own order, dpkg's or rpm's, and the epoch counts only if you write one. Half-installed
+packages count.
+
+A minion reports whenever its package database has changed, also by hand: see \`package_report_interval\`.
+It is \`unknown\` until its first report or while it fails to list its packages. So is a Salt minion, one
+of release 0.1, one that uses none of apt, dnf and zypper, and one that keeps rpm's database in an
+unusual place.`,
     examples: ['salt-run inventory.packages openssl below=3.0.14', "salt-run inventory.packages nginx tgt='web*'"],
     isQuiet: true,
     worksIdle: true,

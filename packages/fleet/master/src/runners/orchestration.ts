@@ -44,14 +44,21 @@ async function runBareStates(call: Call, context: Context): Promise<RunnerResult
 }
 
 const orchestrate = defineRunner({
-  doc: 'Runs SLS files on the master. Their `salt.*` states drive minions, runners and keys.',
+  doc: `Runs SLS files on the master. Their \`salt.*\` states drive minions, runners and keys.
+
+The result is \`{data: {MASTER_ID: STEPS}, outputter, retcode}\`. Any other state, and any function that a
+template calls, acts on the master's own machine, with its grains and the pillar of its \`id\`.
+
+Each orchestration has a process, and is stored as a job whose one minion is the master.
+\`jobs.list_jobs\` with \`search_metadata="{orchestration_jid: 'JID'}"\` lists the jobs that it sent. Its
+arguments, \`pillar\` included, and its steps' results reach whoever may read events or jobs.`,
   isRecorded: true,
   outputter: 'highstate',
   args: z.object({
     mods,
     saltenv,
     test,
-    exclude: arg.value.optional().describe('What to leave out, as for `state.sls`.'),
+    exclude: arg.of('text', 'list').optional().describe('What to leave out, as for `state.sls`.'),
     pillar,
     pillarenv,
     pillar_enc,
@@ -116,8 +123,8 @@ const syncing = (kind: string, what: string): RunnerDefinition =>
     worksIdle: true,
     args: z.object({
       saltenv: arg.list(arg.text).default(['base']).describe('The environments to take the files from.'),
-      extmod_whitelist: arg.value.optional().describe('Only these modules.'),
-      extmod_blacklist: arg.value.optional().describe('Not these modules.'),
+      extmod_whitelist: arg.of('text', 'list of texts', 'mapping').optional().describe('Only these modules.'),
+      extmod_blacklist: arg.of('text', 'list of texts', 'mapping').optional().describe('Not these modules.'),
     }),
     run: async (args, context) =>
       (await callOnMaster(callOf(`saltutil.sync_${kind}`, { ...args, refresh: false }), context)).value,
@@ -145,7 +152,10 @@ async function callOnMinions(
 }
 
 export const orchestrationRunners: Runners = {
-  'state.orchestrate': orchestrate,
+  'state.orchestrate': {
+    ...orchestrate,
+    examples: ["salt-run state.orchestrate orch.deploy pillar='{version: v7}' test=True"],
+  },
   'state.orch': orchestrate,
   'state.sls': orchestrate,
   'state.orchestrate_single': single,
@@ -168,6 +178,7 @@ export const orchestrationRunners: Runners = {
 
   'salt.cmd': defineRunner({
     doc: "Calls an execution function on the master's own machine.",
+    examples: ['salt-run salt.cmd disk.usage'],
     args: z.object({
       fun: anyFunction,
       args: z.array(arg.value).meta({ type: 'list' }).describe('Its positional arguments.'),
@@ -184,6 +195,7 @@ export const orchestrationRunners: Runners = {
 
   'salt.execute': defineRunner({
     doc: 'Calls a function on minions, and gives their returns. False stands for a return that never came.',
+    examples: ["salt-run salt.execute 'web*' test.ping"],
     args: z.object({
       tgt: targetArgument.describe('The minions.'),
       fun: anyFunction,

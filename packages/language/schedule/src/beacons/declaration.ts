@@ -32,7 +32,7 @@ const READERS = {
   wtmp: readLoginRules,
 };
 
-type Kind = keyof typeof READERS;
+export type Kind = keyof typeof READERS;
 
 /** Gives what a beacon has beside the options of every kind. */
 export type BeaconReader = (options: Mapping, warn: Warn) => Watching;
@@ -77,14 +77,17 @@ export class UnknownBeaconError extends UserError {}
 
 const LONGEST_INTERVAL_SECONDS = 14 * 86_400;
 
-const common = z.object({
-  beacon_module: arg.text.optional(),
+export const commonOptions = z.object({
+  beacon_module: arg.text.optional().describe("The kind, where the beacon's name is not that."),
   interval: arg.number
     .refine((seconds) => seconds > 0 && seconds <= LONGEST_INTERVAL_SECONDS, 'must be from a second to 14 days')
-    .default(1),
-  enabled: arg.flag.default(true),
-  run_once: arg.flag.default(false),
-  disable_during_state_run: arg.flag.default(false),
+    .default(1)
+    .describe('Seconds between two looks. The first is at its start.'),
+  enabled: arg.flag.default(true).describe('With False it is kept, and does not look.'),
+  run_once: arg.flag.default(false).describe('It looks only once.'),
+  disable_during_state_run: arg.flag
+    .default(false)
+    .describe('It is silent while states run. Files that change meanwhile are never reported.'),
 });
 
 /** Salt writes a beacon's options as a list of small mappings. */
@@ -97,8 +100,8 @@ export function beaconEntries(declared: Value): Mapping {
 /** Throws a `UserError` for a declaration that cannot be followed. */
 export function readBeacon(name: string, declared: Value, warn: Warn, kinds = beaconsWith()): Beacon {
   const entries = [...beaconEntries(declared)].filter(([key]) => key !== '_beacon_name');
-  const isCommon = ([key]: [Value, Value]): boolean => Object.hasOwn(common.shape, str(key));
-  const given = parseOptions(common, new Map(entries.filter(isCommon)), warn);
+  const isCommon = ([key]: [Value, Value]): boolean => Object.hasOwn(commonOptions.shape, str(key));
+  const given = parseOptions(commonOptions, new Map(entries.filter(isCommon)), warn);
   const kind = given.beacon_module ?? name;
   const read = kinds.find(kind);
   if (!read) throw new UnknownBeaconError(`Beacon "${kind}" is not available.`, { hint: kinds.hintFor(kind) });

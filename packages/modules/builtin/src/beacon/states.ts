@@ -59,6 +59,7 @@ const switched = (
 ): StateDefinition =>
   defineState({
     doc: `Ensures that a beacon, if there is one of this name, is ${verb}d.`,
+    examples: [`inotify: beacon.${verb}d`],
     undoable: 'no',
     args: z.object({ name: beaconName }),
     inspect,
@@ -75,6 +76,14 @@ const switched = (
 export const states: Record<string, StateDefinition> = {
   present: defineState({
     doc: 'Ensures that a beacon runs with these options and no others.',
+    examples: [
+      `inotify:
+  beacon.present:
+    - files:
+        /etc/nginx: {recurse: True, auto_add: True}
+    - disable_during_state_run: True
+    - save: True`,
+    ],
     undoable: 'no',
     args: z.object({
       name: beaconName,
@@ -104,6 +113,11 @@ export const states: Record<string, StateDefinition> = {
 
   absent: defineState({
     doc: 'Ensures that there is no beacon of this name.',
+    examples: [
+      `inotify:
+  beacon.absent:
+    - save: True`,
+    ],
     undoable: 'no',
     args: z.object({ name: beaconName, save }),
     inspect,

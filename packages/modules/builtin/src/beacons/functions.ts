@@ -19,7 +19,7 @@ const common = { test, timeout: arg.number.optional().describe('Nothing is waite
 const return_yaml = arg.flag.default(true).describe('Off, the data itself.');
 const declaration = z.object({
   name: beaconName,
-  beacon_data: arg.value.describe('Its options, as a list of mappings.'),
+  beacon_data: arg.of('list of mappings').describe('Its options, as a list of mappings.'),
   ...common,
 });
 
@@ -29,6 +29,7 @@ const failed = (comment: string): Answer => ({ comment, result: false });
 const switchOne = (verb: 'enable' | 'disable', past: string): FunctionDefinition =>
   defineFunction({
     doc: `Switches one beacon ${verb === 'enable' ? 'on' : 'off'}, until the daemon ends or \`beacons.save\` keeps it so.`,
+    examples: [`salt web1 beacons.${verb}_beacon inotify`],
     args: z.object({ name: beaconName, ...common }),
     async run({ name, ...args }, context) {
       const found = await findBeacon(context, name);
@@ -43,6 +44,7 @@ const switchOne = (verb: 'enable' | 'disable', past: string): FunctionDefinition
 const switchAll = (verb: 'enable' | 'disable', past: string): FunctionDefinition =>
   defineFunction({
     doc: `Switches all beacons ${verb === 'enable' ? 'on' : 'off'}, the pillar's included.`,
+    examples: [`salt web1 beacons.${verb}`],
     args: z.object(common),
     async run(args, context) {
       if (args.test) return done(`Beacons would be ${verb}d.`);
@@ -54,6 +56,7 @@ const switchAll = (verb: 'enable' | 'disable', past: string): FunctionDefinition
 export const functions: Record<string, FunctionDefinition> = {
   list: defineFunction({
     doc: 'The beacons, as YAML text unless told otherwise.',
+    examples: ['salt web1 beacons.list'],
     args: z.object({
       return_yaml,
       include_pillar: arg.flag.default(true).describe("Whether the pillar's are among them."),
@@ -70,6 +73,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   list_available: defineFunction({
     doc: 'The kinds of beacon that there are.',
+    examples: ['salt web1 beacons.list_available'],
     args: z.object({ return_yaml, ...common }),
     run(args, { settings }) {
       const beacons = beaconsOf(settings).names();
@@ -79,6 +83,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   add: defineFunction({
     doc: 'Starts a beacon, which lasts until the daemon ends unless `beacons.save` keeps it.',
+    examples: ["salt web1 beacons.add memusage '[{percent: 90%}, {interval: 60}]'"],
     args: declaration,
     async run({ name, beacon_data, ...args }, context) {
       if (await findBeacon(context, name)) return done(`Beacon ${name} is already configured.`);
@@ -92,6 +97,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   modify: defineFunction({
     doc: "Replaces a beacon's options.",
+    examples: ["salt web1 beacons.modify memusage '[{percent: 95%}, {interval: 60}]'"],
     args: declaration,
     async run({ name, beacon_data, ...args }, context) {
       const found = await findBeacon(context, name);
@@ -110,6 +116,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   delete: defineFunction({
     doc: 'Stops a beacon and removes it.',
+    examples: ['salt web1 beacons.delete memusage'],
     args: z.object({ name: beaconName, ...common }),
     async run({ name, ...args }, context) {
       const found = await findBeacon(context, name);
@@ -122,6 +129,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   reset: defineFunction({
     doc: "Removes all beacons but the pillar's.",
+    examples: ['salt web1 beacons.reset'],
     args: z.object(common),
     async run(args, context) {
       if (args.test) return done('Beacons would be reset.');
@@ -132,6 +140,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   save: defineFunction({
     doc: "Writes all beacons but the pillar's to `minion.d/beacons.conf`.",
+    examples: ['salt web1 beacons.save'],
     args: z.object(common),
     async run(args, context) {
       const section = sectionOf(context);

@@ -3,7 +3,7 @@ import { isMapping, isTruthy, type Mapping, mapping, UserError, type Value } fro
 import * as z from 'zod';
 
 const extra = (what: string) =>
-  arg.value.default(false).describe(`True adds all ${what}, and a list those that it names.`);
+  arg.of('boolean', 'list of texts').default(false).describe(`True adds all ${what}, and a list those that it names.`);
 
 const content = z.object({
   data: arg.mapping.default(new Map()).describe('What the event carries.'),
@@ -32,7 +32,7 @@ async function send(tag: string, given: Content, context: Context): Promise<true
 
 const tag = arg.text.describe("The event's tag. Those under `salt/` are the master's.");
 
-const anyData = arg.value.describe('What the event carries.');
+const anyData = arg.of('any value').describe('What the event carries.');
 
 export const functions = {
   send: defineFunction({
@@ -44,6 +44,7 @@ export const functions = {
   }),
   fire_master: defineFunction({
     doc: "Sends any data as an event to the master's bus.",
+    examples: ["salt-call event.fire_master '{version: v7}' app/deployed"],
     args: z.object({
       data: anyData,
       tag,

@@ -58,6 +58,7 @@ const change = (context: Context, remove: string[] | 'all', store: MineEntry[] =
 export const functions = {
   update: defineFunction({
     doc: 'Runs the `mine_functions` of the config and the pillar, and sends their results. One that fails does not hold back the others.',
+    examples: ["salt '*' mine.update"],
     args: z.object({
       clear: arg.flag.default(false).describe("Removes the minion's other entries, unless a function fails."),
       mine_functions: arg.mapping.optional().describe('In place of the configured ones.'),
@@ -82,6 +83,7 @@ export const functions = {
 
   send: defineFunction({
     doc: 'Runs one function and sends its result. The name is a function or an alias from `mine_functions`, or else `mine_function` names the function. `allow_tgt` and `allow_tgt_type` name the minions that may read it.',
+    examples: ["salt 'web*' mine.send addresses mine_function=network.ip_addrs allow_tgt='lb*'"],
     args: z.object({
       name,
       args: z.array(arg.value).describe("The function's arguments."),
@@ -94,11 +96,18 @@ export const functions = {
   }),
 
   get: defineFunction({
-    doc: 'What the targeted minions have in the mine, by minion; for several names, by name first. Empty without a master.',
+    doc: `What the targeted minions have in the mine, by minion; for several names, by name first. Empty without a master.
+
+Minions that are down are included. One is left out if the target needs its grains or pillar and the master lacks
+them. It is an error if that leaves none, or if \`allow_tgt\` asks about a pillar that the reader lacks.
+
+A pillar file reads the mine with \`salt['saltutil.runner']('mine.get', tgt='web*', fun='ip')\`.`,
     examples: ["salt '*' mine.get 'web*' network.ip_addrs"],
     args: z.object({
       tgt: target.describe('The minions. Pillar is matched exactly, never by pattern.'),
-      fun: target.describe('A name in the mine; or several, as a list or separated by commas.'),
+      fun: target
+        .meta({ type: 'text or list of texts' })
+        .describe('A name in the mine; or several, as a list or separated by commas.'),
       tgt_type: arg.text.default('glob').describe('How the target is read.'),
       exclude_minion: arg.flag.default(false).describe("Leaves out this minion's own entries."),
     }),
@@ -117,17 +126,20 @@ export const functions = {
 
   delete: defineFunction({
     doc: "Removes one of the minion's entries.",
+    examples: ['salt web1 mine.delete addresses'],
     args: z.object({ fun: name }),
     run: ({ fun }, context) => change(context, [fun]),
   }),
 
   flush: defineFunction({
     doc: "Removes all of the minion's entries.",
+    examples: ['salt web1 mine.flush'],
     run: (_args, context) => change(context, 'all'),
   }),
 
   valid: defineFunction({
     doc: 'The configured mine functions.',
+    examples: ['salt web1 mine.valid'],
     run: (_args, context) => configured(context).then((found) => (found.size > 0 ? found : null)),
   }),
 };

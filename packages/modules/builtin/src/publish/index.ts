@@ -7,7 +7,7 @@ type PeerReturn = Awaited<ReturnType<MasterServices['publish']>>['returns'][numb
 
 const callArgs = {
   fun: arg.text.describe('The function.'),
-  arg: arg.value.optional().describe('Its one argument, or a list of them. `name=value` is a keyword.'),
+  arg: arg.of('text', 'list').optional().describe('Its one argument, or a list of them. `name=value` is a keyword.'),
 };
 const timeout = arg.seconds.refine((seconds) => seconds <= 3600, 'must be at most an hour').default(5);
 
@@ -52,7 +52,12 @@ async function publish(
 
 export const functions = {
   publish: defineFunction({
-    doc: "Calls a function on other minions, and gives what each returns. Empty unless the master's `peer` allows it.",
+    doc: `Calls a function on other minions, and gives what each returns. Empty unless the master's \`peer\` allows
+it.
+
+A call has one function, which cannot be one of \`publish\`. It is sent once: if the master is lost
+meanwhile, it fails, and the function may have run. Keywords that begin with two underscores are
+dropped.`,
     examples: ["salt lb1 publish.publish 'web*' grains.get ipv4"],
     args: jobArgs.extend({ via_master: arg.unsupported('a minion has one master at a time') }),
     run: (args, context) => publish(args, context, ({ value }) => value),

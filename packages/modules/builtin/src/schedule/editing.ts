@@ -26,6 +26,7 @@ const allJobs = z.object({ persist, test, offline });
 const switchJob = (verb: 'enable' | 'disable', past: string): FunctionDefinition =>
   defineFunction({
     doc: `${past} jobs ${verb === 'enable' ? 'run at their times' : 'stay in the schedule but do not run'}. This ${verb}s one.`,
+    examples: [`salt web1 schedule.${verb}_job highstate`],
     args: oneJob,
     async run({ name, ...args }, context) {
       const found = await findJob(context, name);
@@ -40,6 +41,7 @@ const switchJob = (verb: 'enable' | 'disable', past: string): FunctionDefinition
 const switchAll = (verb: 'enable' | 'disable', past: string): FunctionDefinition =>
   defineFunction({
     doc: `Switches the whole schedule ${verb === 'enable' ? 'on' : 'off'}, the pillar's jobs included.`,
+    examples: [`salt web1 schedule.${verb}`],
     args: allJobs,
     async run(args, context) {
       if (args.test) return done(`Schedule would be ${verb}d.`);
@@ -51,6 +53,7 @@ const switchAll = (verb: 'enable' | 'disable', past: string): FunctionDefinition
 export const functions: Record<string, FunctionDefinition> = {
   add: defineFunction({
     doc: "Adds a job to the minion's schedule.",
+    examples: ['salt web1 schedule.add highstate function=state.apply minutes=30 splay=120'],
     args: wholeJob,
     async run(args, context) {
       const { name } = args;
@@ -65,6 +68,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   modify: defineFunction({
     doc: "Replaces a job's options by the given ones. Only its function is kept where none is named.",
+    examples: ['salt web1 schedule.modify highstate hours=1'],
     args: wholeJob,
     async run(args, context) {
       const { name } = args;
@@ -93,6 +97,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   delete: defineFunction({
     doc: 'Removes a job from the schedule. One that a config file of your own declares is back after a restart.',
+    examples: ['salt web1 schedule.delete highstate'],
     args: oneJob,
     async run({ name, ...args }, context) {
       const found = await findJob(context, name);
@@ -106,6 +111,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   purge: defineFunction({
     doc: "Removes all jobs but the pillar's.",
+    examples: ['salt web1 schedule.purge'],
     args: allJobs,
     async run(args, context) {
       const section = sectionOf(context);
@@ -127,6 +133,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   save: defineFunction({
     doc: "Writes all jobs but the pillar's to `minion.d/_schedule.conf`.",
+    examples: ['salt web1 schedule.save'],
     args: z.object({ test }),
     async run(args, context) {
       if (!args.test) await sectionOf(context).saveAll();
@@ -136,6 +143,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   reload: defineFunction({
     doc: 'Compiles the pillar again for its jobs, and takes the saved jobs as their file now has them.',
+    examples: ['salt web1 schedule.reload'],
     args: z.object({}),
     async run(_args, context) {
       const section = sectionOf(context);

@@ -1,4 +1,4 @@
-import { arg, type ReadContext } from '@saltern/kit';
+import { arg, type ReadContext, signatureOf } from '@saltern/kit';
 import { ALIASES, isJobName, jobOptions, OwnSection, readJob } from '@saltern/schedule';
 import {
   describeError,
@@ -10,10 +10,12 @@ import {
   UserError,
   type Value,
 } from '@saltern/values';
-import type * as z from 'zod';
+import * as z from 'zod';
 
 export const jobName = arg.text.describe("The job's name.");
-export const persist = arg.flag.default(true).describe('Off, the change ends with the daemon.');
+export const persist = arg.flag
+  .default(true)
+  .describe('Saves the change in `minion.d/_schedule.conf`. With False it ends with the daemon.');
 export const test = arg.flag.default(false).describe('Only says what would be done.');
 export const offline = arg.flag.optional().describe('No daemon is ever needed.');
 
@@ -21,10 +23,9 @@ const { args, kwargs, ...sameNames } = jobOptions.shape;
 
 /** A job's options as functions and states take them. They stay as written, since that is how they are saved. */
 export const itemArguments = Object.fromEntries(
-  Object.entries({ ...sameNames, job_args: args, job_kwargs: kwargs }).map(([name, { description = '' }]) => [
-    name,
-    arg.value.optional().describe(description),
-  ]),
+  signatureOf({ args: z.object({ ...sameNames, job_args: args, job_kwargs: kwargs }) }).map(
+    ({ name, type, description }) => [name, arg.value.optional().meta({ type, description })],
+  ),
 ) as Record<string, z.ZodOptional<typeof arg.value>>;
 
 /** Salt's further options, for the functions and states that make an item. */

@@ -25,6 +25,7 @@ async function statusOf(context: ReadContext, name: string): Promise<JobStatus> 
 export const functions: Record<string, FunctionDefinition> = {
   list: defineFunction({
     doc: 'The scheduled jobs, as YAML text unless told otherwise.',
+    examples: ['salt web1 schedule.list'],
     args: z.object({
       show_all: arg.flag.default(false).describe('Also those whose names begin with two underscores.'),
       show_disabled: arg.flag.default(true).describe('Also those that are disabled.'),
@@ -56,6 +57,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   is_enabled: defineFunction({
     doc: "A job's entry, which is empty if there is none; without a name, whether the schedule is switched on.",
+    examples: ['salt web1 schedule.is_enabled highstate'],
     args: z.object({ name: jobName.optional().describe("The job's name.") }),
     run: async ({ name }, context) =>
       name === undefined
@@ -65,6 +67,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   job_status: defineFunction({
     doc: "A job's entry with its `_next_fire_time`, its `_last_run` and, if its last turn was skipped, the `_skip_reason`.",
+    examples: ['salt web1 schedule.job_status highstate'],
     args: z.object({ name: jobName, time_fmt: timeFormat }),
     async run({ name, time_fmt }, context) {
       const item = (await findJob(context, name))?.item;
@@ -78,6 +81,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   show_next_fire_time: defineFunction({
     doc: "When a job's next turn comes, in the minion's time zone.",
+    examples: ['salt web1 schedule.show_next_fire_time highstate'],
     args: z.object({ name: jobName }),
     run: async ({ name }, context) => ({
       result: true,

@@ -37,6 +37,7 @@ const apply = (step: Setting, context: ApplyContext): Promise<void> =>
 const switched = (verb: 'enable' | 'disable', past: string): StateDefinition =>
   defineState({
     doc: `Ensures that a scheduled job, if there is one of this name, is ${verb}d.`,
+    examples: [`highstate: schedule.${verb}d`],
     undoable: 'no',
     args: oneJob,
     inspect,
@@ -57,7 +58,24 @@ const switched = (verb: 'enable' | 'disable', past: string): StateDefinition =>
 
 export const states: Record<string, StateDefinition> = {
   present: defineState({
-    doc: "Ensures that a job is in the minion's schedule with these options and no others.",
+    doc: `Ensures that a job is in the minion's schedule with these options and no others.
+
+A config or a pillar declares a job with the same options, and \`args\` and \`kwargs\` for \`job_args\` and
+\`job_kwargs\`. An interval is at least a second, and its first run waits that long. After the machine has
+slept or its clock has jumped ahead, an interval job runs once, and a run by the calendar that is over
+five minutes late is skipped.`,
+    examples: [
+      `highstate:
+  schedule.present:
+    - function: state.apply
+    - minutes: 30
+    - splay: 120`,
+      `backup:
+  schedule.present:
+    - function: cmd.run
+    - job_args: [/usr/local/bin/backup]
+    - cron: '0 2 * * *'`,
+    ],
     undoable: 'no',
     args: z.object({ name: jobName, ...itemArguments, persist, offline, ...lackingOptions }),
     inspect,
@@ -80,6 +98,7 @@ export const states: Record<string, StateDefinition> = {
 
   absent: defineState({
     doc: "Ensures that a job is not in the minion's schedule.",
+    examples: ['backup: schedule.absent'],
     undoable: 'no',
     args: oneJob,
     inspect,

@@ -41,6 +41,7 @@ async function addTimes(
 export const functions: Record<string, FunctionDefinition> = {
   run_job: defineFunction({
     doc: 'Has the daemon run a scheduled job now, as a job of its own.',
+    examples: ['salt web1 schedule.run_job highstate'],
     args: z.object({ name: jobName, force: arg.flag.default(false).describe('Even if it is disabled.') }),
     async run({ name, force }, context) {
       const found = await findJob(context, name);
@@ -55,6 +56,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   skip_job: defineFunction({
     doc: 'Leaves out one run of a job.',
+    examples: ['salt web1 schedule.skip_job backup 2027-03-07T02:00:00'],
     args: z.object({ name: jobName, current_time: skipped, time_fmt, test }),
     run: ({ current_time, ...args }, context) =>
       addTimes(
@@ -67,6 +69,7 @@ export const functions: Record<string, FunctionDefinition> = {
 
   postpone_job: defineFunction({
     doc: 'Moves one run of a job to another time.',
+    examples: ['salt web1 schedule.postpone_job backup 2027-03-07T02:00:00 2027-03-07T04:00:00'],
     args: z.object({
       name: jobName,
       current_time: skipped,

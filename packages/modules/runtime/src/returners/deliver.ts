@@ -9,7 +9,7 @@ import type { Receiver, Records } from './receiver.ts';
 import { syslog } from './syslog.ts';
 import { webhook } from './webhook.ts';
 
-const RECEIVERS = { rawfile_json: jsonFile, syslog, webhook };
+export const RECEIVERS = { rawfile_json: jsonFile, syslog, webhook };
 
 /** The keys `PREFIX.NAME`, and over them those of the mapping `PREFIX`. */
 function under(prefix: string, store: Mapping): Mapping {

@@ -27,7 +27,15 @@ async function append(path: string, lines: string): Promise<void> {
 }
 
 export const jsonFile = defineReceiver({
-  settings: z.object({ filename: arg.text.refine(isAbsolute, 'must be an absolute path').optional() }),
+  doc: `Appends each record to a file, which is made with mode 600 and loses any rights of other users. It must
+belong to the daemon's user, and not be a link. It is opened for each record, so it can be rotated at
+any time.`,
+  settings: z.object({
+    filename: arg.text
+      .refine(isAbsolute, 'must be an absolute path')
+      .optional()
+      .describe('Else `var/log/salt/events` under `root_dir`.'),
+  }),
   async take(records, { filename }, { host, settings }) {
     const path = filename ?? join(settings.root_dir, 'var/log/salt/events');
     try {

@@ -9,6 +9,7 @@ export type Records = LooseRecord | LooseRecord[];
 
 /** Where a built-in returner takes records. */
 export interface Receiver<Schema extends z.ZodObject = z.ZodObject> {
+  readonly doc: string;
   readonly settings: Schema;
   take(records: Records, settings: z.output<Schema>, context: Context): Promise<void>;
 }

@@ -28,14 +28,24 @@ function fittingLine(record: LooseRecord): string {
 }
 
 export const syslog = defineReceiver({
+  doc: `Sends each record to syslog, through \`logger\` of util-linux. From a record of over 128 KiB the long
+fields are left out. Your syslog daemon may cut it shorter.`,
   settings: z.object({
-    level: constant('EMERG ALERT CRIT ERR WARNING NOTICE INFO DEBUG').default('LOG_INFO'),
+    level: constant('EMERG ALERT CRIT ERR WARNING NOTICE INFO DEBUG').default('LOG_INFO').describe('As in syslog(3).'),
     facility: constant(
       'KERN USER MAIL DAEMON AUTH AUTHPRIV LPR NEWS UUCP CRON SYSLOG FTP LOCAL0 LOCAL1 LOCAL2 LOCAL3 LOCAL4 LOCAL5 LOCAL6 LOCAL7',
-    ).default('LOG_USER'),
-    tag: arg.text.refine((tag) => /^[!-~]{1,32}$/.test(tag), 'must be one word of at most 32 characters').optional(),
-    options: arg.list(constant('PID CONS NDELAY ODELAY NOWAIT PERROR')).default([]),
-    socket: arg.text.default('/dev/log'),
+    )
+      .default('LOG_USER')
+      .describe('As in syslog(3).'),
+    tag: arg.text
+      .refine((tag) => /^[!-~]{1,32}$/.test(tag), 'must be one word of at most 32 characters')
+      .optional()
+      .describe('One word; else `salt-minion` or `salt-master`.'),
+    options: arg
+      .list(constant('PID CONS NDELAY ODELAY NOWAIT PERROR'))
+      .default([])
+      .describe('`LOG_PID` adds the process id. The others do nothing.'),
+    socket: arg.text.default('/dev/log').describe('Where syslog listens.'),
   }),
   // Through util-linux, as Node has no Unix datagram sockets.
   async take(records, { level, facility, tag, options, socket }, { host, opts }) {

@@ -6,12 +6,17 @@ import { defineReceiver, jsonLine, TIMEOUT_SECONDS } from './receiver.ts';
 
 /** No message names the URL, which is often the secret. */
 export const webhook = defineReceiver({
+  doc: `Posts each record as JSON, and the master's events as a list of them. The answer must have a status from
+200 to 299. A redirect is not followed.`,
   settings: z.object({
-    url: arg.text,
-    headers: arg.mapping.default(new Map()),
-    timeout: arg.seconds.refine((seconds) => seconds > 0 && seconds <= 30, 'must be up to 30').default(TIMEOUT_SECONDS),
-    verify_ssl: arg.flag.default(true),
-    ca_bundle: arg.text.optional(),
+    url: arg.text.describe('Where to post.'),
+    headers: arg.mapping.default(new Map()).describe('Further headers, such as `Authorization`.'),
+    timeout: arg.seconds
+      .refine((seconds) => seconds > 0 && seconds <= 30, 'must be up to 30')
+      .default(TIMEOUT_SECONDS)
+      .describe('Seconds, up to 30.'),
+    verify_ssl: arg.flag.default(true).describe("Check the server's certificate."),
+    ca_bundle: arg.text.optional().describe("The authorities to trust, in place of the machine's."),
   }),
   async take(records, { url, headers, timeout, verify_ssl, ca_bundle }, context) {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw new UserError("'url' must be an http or https URL");
