@@ -2,7 +2,7 @@
 
 import { parametersOf, TYPE_WORDS } from '@saltern/arguments';
 import { masterSchema, minionSchema } from '@saltern/config';
-import { COMMON_ARGUMENTS, wordsOnUndo } from '@saltern/engine';
+import { COMMON_ARGUMENTS, wordsOnUndo, wordsOnWatch } from '@saltern/engine';
 import { loadMaster } from '@saltern/master';
 import { createBuiltInCatalog } from '@saltern/runtime';
 import { repr } from '@saltern/values';
@@ -64,10 +64,9 @@ function examplesOf(kind, { examples = [] }) {
 
 function sectionOf(kind, definition) {
   const parameters = parametersOf(definition);
-  const watching = definition.onWatch ? [`When a watched state changes: ${definition.onWatch.doc}`] : [];
-  const undoing = kind === 'states' ? [wordsOnUndo(definition)] : [];
+  const notes = kind === 'states' ? [wordsOnWatch(definition) ?? [], wordsOnUndo(definition)].flat() : [];
   const tables = parameters.length > 0 ? [parameterTable('Argument', parameters)] : [];
-  return [definition.doc, ...watching, ...undoing, ...examplesOf(kind, definition), ...tables];
+  return [definition.doc, ...notes, ...examplesOf(kind, definition), ...tables];
 }
 
 function modulePage(kind, module, definitions) {

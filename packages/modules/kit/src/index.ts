@@ -37,6 +37,7 @@ export {
   transparent,
   unsealed,
   wordsOnUndo,
+  wordsOnWatch,
 } from '@saltern/engine';
 // All of @saltern/host but the local host itself, which a module gets only through its context.
 export type {

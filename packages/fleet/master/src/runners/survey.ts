@@ -64,6 +64,7 @@ export const surveyRunners: Runners = {
     doc:
       'Calls a function on minions, and pools those whose returns read the same. Those that gave none are a ' +
       'pool too. It fails if the returns that differ have more than 64 MiB together.',
+    examples: ["salt-run survey.hash '*' pkg.version openssl"],
     ...declared,
     run: poolsOf,
   }),

@@ -37,3 +37,10 @@ export function wordsOnUndo({
   const word = undoable ?? derived;
   return word && UNDO_WORDS[word];
 }
+
+/** For the docs of a state that reacts to `watch`. */
+export function wordsOnWatch({ doc, onWatch }: Pick<StateDefinition, 'doc' | 'onWatch'>): string | undefined {
+  if (!onWatch?.doc) return undefined;
+  if (onWatch.doc === doc) return 'It also acts when a watched state changes.';
+  return `When a watched state changes: ${onWatch.doc.split('\n\n')[0]}`;
+}

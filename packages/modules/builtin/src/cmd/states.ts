@@ -113,12 +113,18 @@ async function runScript(args: z.output<typeof scriptArgs>, context: ApplyContex
 }
 
 function commandState<Schema extends typeof commandArgs | typeof scriptArgs>(
-  { doc, args: schema, quote }: { readonly doc: string; readonly args: Schema; readonly quote: string },
+  {
+    doc,
+    examples,
+    args: schema,
+    quote,
+  }: Pick<StateDefinition, 'doc' | 'examples'> & { readonly args: Schema; readonly quote: string },
   perform: (args: z.output<Schema>, context: ApplyContext) => Promise<Applied>,
   read: (args: z.output<Schema>, context: ApplyContext) => Promise<FileContent | undefined>,
 ): StateDefinition {
   return defineState({
     doc,
+    examples,
     undoable: 'no',
     args: schema,
     inspect: () => undefined,
@@ -135,24 +141,18 @@ function commandState<Schema extends typeof commandArgs | typeof scriptArgs>(
   });
 }
 
-const run = {
-  ...commandState(
-    {
-      doc: `Runs a command through a shell, unless a guard or a requisite says otherwise.
+const run = commandState(
+  {
+    doc: `Runs a command through a shell, unless a guard or a requisite says otherwise.
 
-Without one it runs, and reports a change, every time. It does not run under \`test=True\`.
+Without one it runs, and reports a change, every time. Under \`test=True\` only its guards and the \`test_name\` of \`stateful\` run.
 
 Output is read until one second after the command has ended, and a daemon that it started lives on. The \`cmd\` states of a run share 32 MiB for their output. Longer output loses its middle, and a note takes its place.
 
-Every user can read a process's arguments. So a state fails rather than start a program with a sealed value among them, unless the value has fewer than six characters or the state also spells it in clear. A shell gets its command line through a descriptor, but what that line starts is up to the line. Give a program its secrets by \`env\` or \`stdin\`.`,
-      args: commandArgs,
-      quote: '"',
-    },
-    runCommand,
-    (args, context) => rendered(context, args.name, args),
-  ),
-  examples: [
-    `/etc/systemd/system/shop.service:
+Every user can read a process's arguments. So a state fails rather than start a program with a sealed value among them, unless the value has fewer than six characters or the state also spells it in clear. A shell gets a line that holds one through a descriptor, where \`ps\` does not show it. If that line plainly hands it to a program, as \`mysql -pSECRET\` does, the log has a warning. Give a program its secrets by \`env\` or \`stdin\`.`,
+    examples: [
+      'make install:\n  cmd.run:\n    - cwd: /opt/app\n    - creates: /usr/local/bin/app',
+      `/etc/systemd/system/shop.service:
   file.managed:
     - source: salt://shop/shop.service
 
@@ -160,39 +160,43 @@ systemctl daemon-reload:
   cmd.run:
     - onchanges:
       - file: /etc/systemd/system/shop.service`,
-    `load the schema:
+      `load the schema:
   cmd.run:
     - name: mysql shop </srv/shop/schema.sql
     - unless: mysql shop -e 'DESCRIBE orders'
     - runas: shop
     - timeout: 300
     - env:
-        MYSQL_PWD: {{ salt['pillar.get']('db:password', '') | yaml_encode }}`,
-  ],
-};
+        MYSQL_PWD: {{ pillar.get('db_password') | yaml_encode }}`,
+    ],
+    args: commandArgs,
+    quote: '"',
+  },
+  runCommand,
+  (args, context) => rendered(context, args.name, args),
+);
 
-const script = {
-  ...commandState(
-    {
-      doc: `Fetches a script, renders it if asked to, and runs it.
+const script = commandState(
+  {
+    doc: `Fetches a script, renders it if asked to, and runs it.
 
 It runs from a private copy in the minion's cache. With \`runas\`, the copy is in \`cwd\` or \`/tmp\`, and only that user can read it.
 
 A shell script gets \`args\` that hold a sealed value inside that copy, if they are plain or quoted words, so \`ps\` does not show them. For any other script they fail the state.`,
-      args: scriptArgs,
-      quote: "'",
-    },
-    runScript,
-    (args, context) => scriptOf(context, scriptRequest(args)),
-  ),
-  examples: [
-    `set up the shop:
+    examples: [
+      'salt://app/setup.sh:\n  cmd.script:\n    - runas: app',
+      `set up the shop:
   cmd.script:
     - source: salt://shop/setup.sh
     - args: --port 8080
     - creates: /srv/shop/.ready`,
-  ],
-};
+    ],
+    args: scriptArgs,
+    quote: "'",
+  },
+  runScript,
+  (args, context) => scriptOf(context, scriptRequest(args)),
+);
 
 const WAIT = `name cwd root runas shell env stateful output_loglevel hide_output use_vt ${SUCCESS}`;
 const WAIT_SCRIPT = `name source template cwd runas shell env stateful use_vt output_loglevel hide_output ${SUCCESS}`;
@@ -209,12 +213,8 @@ const waiting = (doc: string, fun: string, command: string, onWatch: StateDefini
   });
 
 export const states = {
-  run: {
-    ...run,
-    onWatch: run,
-    examples: ['make install:\n  cmd.run:\n    - cwd: /opt/app\n    - creates: /usr/local/bin/app'],
-  },
-  script: { ...script, onWatch: script, examples: ['salt://app/setup.sh:\n  cmd.script:\n    - runas: app'] },
+  run: { ...run, onWatch: run },
+  script: { ...script, onWatch: script },
   wait: waiting('Runs a command only when a watched state has changed.', 'wait', 'newaliases', run, WAIT),
   watch: waiting('Another name for `cmd.wait`.', 'watch', 'newaliases', run, WAIT),
   wait_script: waiting(

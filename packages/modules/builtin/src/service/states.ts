@@ -112,9 +112,12 @@ function planAction(args: ServiceArguments, action: Action): Plan<ServiceStep> {
 
 const restartOf = (args: ServiceArguments): Action => reactionOf(args, true);
 
-const reaction = (choose: (args: ServiceArguments, running: boolean) => Action | undefined): StateDefinition =>
+const reaction = (
+  doc: string,
+  choose: (args: ServiceArguments, running: boolean) => Action | undefined,
+): StateDefinition =>
   defineState({
-    doc: 'Reacts to a change of a watched state.',
+    doc,
     args: serviceArgs,
     inspect: ({ name, sig }, context) => isRunning(context, name, sig),
     plan(args, running): Plan<ServiceStep> {
@@ -146,7 +149,7 @@ const bootState = (doc: string, enable: boolean): StateDefinition =>
 
 export const states = {
   running: defineState({
-    doc: `Ensures that a service runs. When a watched state changes, it is restarted or reloaded.
+    doc: `Ensures that a service runs.
 
 After a start, restart or reload the service is asked again. One that has died fails the state, and so does one that systemd had to start again. A watched change restarts a service also in the run that enables it.
 
@@ -167,7 +170,7 @@ shop:
       - file: /etc/shop/shop.conf`,
     ],
     args: serviceArgs,
-    onWatch: reaction(reactionOf),
+    onWatch: reaction('Restarts the service, or with `reload` reloads it.', reactionOf),
     inspect: (args, context) => inspect(args, context, true),
     plan: (args, facts) => planCondition(args, facts, true),
     apply: applyStep,
@@ -179,7 +182,7 @@ shop:
 It also stops a unit that is still \`activating\`, as is one that systemd keeps restarting.`,
     examples: ['rpcbind:\n  service.dead:\n    - enable: False'],
     args: serviceArgs,
-    onWatch: reaction((_args, running) => (running ? 'stop' : undefined)),
+    onWatch: reaction('Stops the service if it runs.', (_args, running) => (running ? 'stop' : undefined)),
     inspect: (args, context) => inspect(args, context, false),
     plan: (args, facts) => planCondition(args, facts, false),
     apply: applyStep,

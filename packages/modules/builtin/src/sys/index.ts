@@ -10,6 +10,7 @@ import {
   type StateDefinition,
   signatureOf,
   wordsOnUndo,
+  wordsOnWatch,
 } from '@saltern/kit';
 import { isGlob, matchesGlob } from '@saltern/text';
 import { compareText, type Loose, mapping, repr, str, type Value } from '@saltern/values';
@@ -50,14 +51,8 @@ async function definitions(catalog: Catalog, kind: Kind, patterns: readonly stri
 
 function docOf(definition: Documented): Value {
   if (definition.asWritten) return definition.asWritten.doc;
-  const reaction = definition.onWatch?.doc;
-  const notes = [reaction && `When a watched state changes: ${reaction}`, wordsOnUndo(definition)];
-  return `\n${indented(
-    docText(
-      definition,
-      notes.flatMap((note) => note || []),
-    ),
-  )}\n`;
+  const notes = [wordsOnWatch(definition), wordsOnUndo(definition)].flatMap((note) => note ?? []);
+  return `\n${indented(docText(definition, notes))}\n`;
 }
 
 function argspecOf(definition: Documented): Loose {

@@ -137,4 +137,7 @@ const addingTo = (end: 'end' | 'start', verb: string) =>
   });
 
 export const states = { append: appendState, prepend: prependState };
-export const functions = { append: addingTo('end', 'Wrote'), prepend: addingTo('start', 'Prepended') };
+export const functions = {
+  append: { ...addingTo('end', 'Wrote'), examples: ["salt '*' file.append /etc/motd 'Maintenance on Friday'"] },
+  prepend: addingTo('start', 'Prepended'),
+};
