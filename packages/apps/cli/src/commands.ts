@@ -16,6 +16,7 @@ export const COMMANDS: CommandTable = {
   api: { summary: 'Start the HTTP API and the console', load: () => import('./daemons/api.ts') },
   store: { summary: "Back up the master's store, or copy it to PostgreSQL", load: () => import('./store/run.ts') },
   check: { summary: 'Report what a Salt setup would do differently here', load: () => import('./check/run.ts') },
+  test: { summary: 'Run the tests that lie in a state tree', load: () => import('./test/run.ts') },
   impact: { summary: 'Show which minions a commit would change, and how', load: () => import('./impact/run.ts') },
   lsp: { summary: 'Start the language server, for an editor', load: () => import('./lsp/run.ts') },
   'import-keys': { summary: "Take over a Salt master's keys", load: () => import('./key/import.ts') },

@@ -1,8 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { diffLines, isBinary, LARGEST_DIFFED_BYTES, splitLines } from '@saltern/text';
-import { bytesOf } from '@saltern/tree';
 import { compareText, equals, isMapping, type Mapping, str, typeName, type Value } from '@saltern/values';
-import { type Contents, pathOf } from './compile/contents.ts';
+import { bytesIn, type Contents, pathOf } from './compile/contents.ts';
 import type { Highstate, State } from './compile/highstate.ts';
 import type { ImpactGroup } from './report.ts';
 import { type Side, shownDiff } from './showing/diff.ts';
@@ -41,9 +40,6 @@ function differingKeys(before: Value | undefined, after: Value | undefined, path
     before !== undefined && after !== undefined && ((isMapping(before) && isMapping(after)) || isSame(before, after));
   return isAlike || (inner.length > 0 && !isLeaf(before) && !isLeaf(after)) ? inner : [path.join(':'), ...inner];
 }
-
-const bytesIn = ({ made, file }: Contents): Buffer =>
-  made === undefined && file ? bytesOf(file) : Buffer.from(made ?? '');
 
 function holdsSame(one: Contents, other: Contents): boolean {
   if (one.made === undefined && other.made === undefined) return one.file?.sha256() === other.file?.sha256();

@@ -1,7 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { parseJson, unpack } from '@saltern/codecs';
 import { type MasterSettings, silentLog } from '@saltern/config';
-import { compareText, decodeText, isMapping, type Mapping, messageOf, str, UserError } from '@saltern/values';
+import {
+  compareText,
+  decodeText,
+  isMapping,
+  type Mapping,
+  messageOf,
+  str,
+  UserError,
+  type Value,
+} from '@saltern/values';
 
 export interface Minion {
   readonly id: string;
@@ -9,6 +18,17 @@ export interface Minion {
   readonly grains: Mapping;
   readonly saltenv?: string;
   readonly pillarenv?: string;
+  /** In place of its highstate. */
+  readonly sls?: readonly string[];
+  /** Laid over its pillar, as by `pillar=`. It is no secret. */
+  readonly pillar?: Mapping;
+  readonly answers?: Answers;
+}
+
+/** What a made-up minion says to calls that would ask its machine. */
+export interface Answers {
+  has(name: string): boolean;
+  to(name: string, args: readonly Value[], kwargs: Mapping): Value | undefined;
 }
 
 const HOW_TO_WRITE = "Write the grains to a file with salt-run --out=json cache.grains '*', and name it with --grains.";

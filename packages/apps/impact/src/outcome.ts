@@ -1,7 +1,7 @@
 import { UserError } from '@saltern/values';
 import { compileHighstate, type Highstate, syncedFor } from './compile/highstate.ts';
 import type { Revision } from './compile/revision.ts';
-import { SEALED } from './compile/secrets.ts';
+import { withoutTokens } from './compile/secrets.ts';
 import { type Changes, type Compiled, changesBetween } from './differences.ts';
 import type { Minion } from './fleet.ts';
 import type { Comparison } from './revisions.ts';
@@ -21,7 +21,7 @@ export async function outcomeFor(
   { before, after, showsPillar, lacking }: Comparison,
 ): Promise<Outcome> {
   if (minion.grains.size === 0) return { unknown: 'Its grains are not known' };
-  const finish = (text: string): string => to.shown.finish(from.shown.finish(text)).replace(SEALED, '<sealed>');
+  const finish = (text: string): string => withoutTokens(to.shown.finish(from.shown.finish(text)));
   async function compiledAt(revision: Revision): Promise<Compiled> {
     const highstate = await compileHighstate(minion, revision);
     return { highstate, finish, shown: showsPillar ? withPillar(highstate) : new WithoutPillar(highstate) };

@@ -10,7 +10,7 @@ import { type Checkout, Repository } from './trees/repository.ts';
 import { isWithin, revisionDisk } from './trees/revision-disk.ts';
 
 /** Into the scratch folder, once, so that both revisions see the same commits and the master's copies stay as they are. */
-async function fetchRemotes(settings: MasterSettings): Promise<void> {
+export async function fetchRemotes(settings: MasterSettings): Promise<void> {
   if (!usesGit(settings)) return;
   const sources = new (await loadGit()).GitSources(settings, silentLog);
   for (const mirror of sources.mirrors.keys())
@@ -63,7 +63,7 @@ export interface Comparison {
   readonly showsPillar: boolean;
 }
 
-const writingIn = (scratch: string, settings: MasterSettings): MasterSettings => ({
+export const writingIn = (scratch: string, settings: MasterSettings): MasterSettings => ({
   ...settings,
   data_dir: join(scratch, 'data'),
   cachedir: join(scratch, 'cache'),

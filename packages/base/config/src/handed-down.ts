@@ -1,6 +1,10 @@
 import { type Mapping, str } from '@saltern/values';
 import type { MasterConfig, MinionConfig } from './load.ts';
+import { gitSettings } from './settings/git.ts';
 import { type MinionSettings, minionSchema } from './settings/minion.ts';
+import { pythonSettings } from './settings/python.ts';
+import { renderSettings } from './settings/rendering.ts';
+import { treeSettings } from './settings/trees.ts';
 
 /** As in Salt, these settings of a master's hold in its minions' state runs. */
 const NAMES = [
@@ -18,6 +22,13 @@ export type HandedDownSettings = Partial<Pick<MinionSettings, (typeof NAMES)[num
 
 export const settingsToHandDown = ({ given }: MasterConfig): Mapping =>
   new Map([...given].filter(([key]) => NAMES.some((name) => name === str(key))));
+
+/** What a config says of where the trees are, and how they are read. A master and a minion without one both take these. */
+export function settingsOfTrees({ given }: MasterConfig | MinionConfig): Mapping {
+  const tables = [treeSettings, gitSettings, renderSettings, pythonSettings];
+  const names = [...NAMES, ...tables.flatMap(Object.keys)].filter((name) => name !== 'extension_modules');
+  return new Map([...given].filter(([key]) => names.includes(str(key))));
+}
 
 /** Those that the minion's own config does not set. */
 export function settingsHandedDown({ given }: MinionConfig, ofMaster: Mapping = new Map()): HandedDownSettings {

@@ -26,6 +26,7 @@ export { callState } from './run/call-state.ts';
 export { converge } from './run/converge.ts';
 export { guardOptions } from './run/guards.ts';
 export { refuseEmptyArguments } from './run/protections.ts';
+export { rehearse } from './run/rehearsal.ts';
 export { isHidden, keyOf, showTurn } from './run/report.ts';
 export { commentOn, type StateResult } from './run/result.ts';
 export { holdsSecret, redactorOf } from './run/scope.ts';

@@ -48,7 +48,10 @@ export function varying(
 ): FilterTable {
   const marked = Object.entries(table).map(([name, definition]) => {
     const run: FilterDefinition['run'] = (value, args, call) => {
-      if (when(value, args)) overseerOf(call.environment)?.beforeVarying(`The filter ${name}`);
+      const overseer = when(value, args) ? overseerOf(call.environment) : undefined;
+      const answer = overseer?.answerTo(name, value);
+      if (answer !== undefined) return answer;
+      overseer?.beforeVarying(`The filter ${name}`);
       return definition.run(value, args, call);
     };
     return [name, { ...definition, run }];

@@ -3,7 +3,7 @@ import { distributionGrains } from './distribution.ts';
 
 function grainsOf(osRelease, others = {}) {
   const texts = { '/etc/os-release': osRelease.replaceAll('; ', '\n'), ...others };
-  return distributionGrains({ read: (path) => texts[path] && Buffer.from(texts[path]) }, 'x86_64', 'x64');
+  return distributionGrains((path) => texts[path], 'x86_64', 'x64');
 }
 
 test.each([

@@ -1,4 +1,3 @@
-import { type FileReader, systemText } from '@saltern/kit';
 import { type LooseRecord, tuple } from '@saltern/values';
 
 /** The `os` and `os_family` that formulas expect, by the `ID` of os-release. */
@@ -43,6 +42,9 @@ const FINGERED_BY_SHORT_NAME = ['Debian', 'Raspbian'];
 
 const DEBIAN_ARCHITECTURES: Record<string, string> = { x64: 'amd64', ia32: 'i386', arm: 'armhf', ppc64: 'ppc64el' };
 
+/** `undefined` for a file that is not there. */
+type ReadText = (path: string) => string | undefined;
+
 /** The shell assignments of os-release and lsb-release. */
 function readAssignments(text: string | undefined): Map<string, string> {
   const fields = new Map<string, string>();
@@ -64,9 +66,8 @@ function identify(release: Map<string, string>): readonly [os: string, family: s
 }
 
 /** CentOS 7 keeps its minor release out of os-release. */
-function releaseOf(files: FileReader, release: Map<string, string>, os: string): string {
-  const detailed =
-    os === 'CentOS' ? /\d+(\.\d+)+/.exec(systemText(files, '/etc/centos-release') ?? '')?.[0] : undefined;
+function releaseOf(read: ReadText, release: Map<string, string>, os: string): string {
+  const detailed = os === 'CentOS' ? /\d+(\.\d+)+/.exec(read('/etc/centos-release') ?? '')?.[0] : undefined;
   return detailed ?? release.get('VERSION_ID') ?? release.get('BUILD_ID') ?? '';
 }
 
@@ -75,15 +76,15 @@ function codenameOf(release: Map<string, string>, family: string): string {
   return release.get('VERSION_CODENAME') ?? ((family !== 'Suse' && inVersion) || release.get('PRETTY_NAME') || '');
 }
 
-export function distributionGrains(files: FileReader, cpuarch: string, architecture: string): LooseRecord {
-  const release = readAssignments(systemText(files, '/etc/os-release') ?? systemText(files, '/usr/lib/os-release'));
+export function distributionGrains(read: ReadText, cpuarch: string, architecture: string): LooseRecord {
+  const release = readAssignments(read('/etc/os-release') ?? read('/usr/lib/os-release'));
   const [os, family] = identify(release);
   const osfullname = (release.get('NAME') ?? os).replace(/^openSUSE (?=Leap)/, '');
-  const osrelease = releaseOf(files, release, os);
+  const osrelease = releaseOf(read, release, os);
   const oscodename = codenameOf(release, family);
   const parts = osrelease === '' ? [] : osrelease.split('.').map((part) => (/^\d+$/.test(part) ? Number(part) : part));
   const fingerName = FINGERED_BY_SHORT_NAME.includes(os) ? os : osfullname;
-  const lsb = readAssignments(systemText(files, '/etc/lsb-release'));
+  const lsb = readAssignments(read('/etc/lsb-release'));
   return {
     os,
     os_family: family,

@@ -1,6 +1,7 @@
 import { CompileError } from '@saltern/engine';
 import type { Overseer } from '@saltern/template';
-import { type Place, UserError } from '@saltern/values';
+import { type Place, UserError, type Value } from '@saltern/values';
+import type { Answers } from '../fleet.ts';
 
 const ONLY_THERE = 'cannot be answered without the machine that it is meant for';
 
@@ -32,8 +33,13 @@ export class Attempt implements Overseer {
   constructor(
     readonly decrypt: Overseer['decrypt'],
     private readonly isInTree: (path: string) => boolean,
-    private readonly isOfPillar = false,
+    private readonly isOfPillar: boolean,
+    readonly answers?: Answers,
   ) {}
+
+  answerTo(filter: string, operand: Value): Value | undefined {
+    return this.answers?.to(filter, [operand], new Map());
+  }
 
   /** It is noted too, since users' code may catch the error. */
   beforeVarying(what: string): never {

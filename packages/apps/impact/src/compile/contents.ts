@@ -12,7 +12,7 @@ import {
   usesTemplate,
 } from '@saltern/kit';
 import { textsIn } from '@saltern/template';
-import { parseSaltUrl, type TreeFile } from '@saltern/tree';
+import { bytesOf, parseSaltUrl, type TreeFile } from '@saltern/tree';
 import { isMapping, isTruthy, lookup, type Mapping, mapping, str, UserError, type Value } from '@saltern/values';
 
 /** What a state would put into a file. */
@@ -43,6 +43,9 @@ export const isOn = (value: Value | undefined): boolean =>
 
 export const pathOf = ({ name }: Pick<Chunk, 'name'>, { within }: Contents): string =>
   within ? join(name, within) : name;
+
+export const bytesIn = ({ made, file }: Contents): Buffer =>
+  made === undefined && file ? bytesOf(file) : Buffer.from(made ?? '');
 
 /** Works out the files of one minion's states as those states would, but looks at no machine. */
 export class ContentsReader {

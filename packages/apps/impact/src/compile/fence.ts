@@ -1,8 +1,11 @@
-import type { Catalog, Context, FunctionDefinition } from '@saltern/engine';
+import { type Catalog, type Context, callDefinition, type FunctionDefinition } from '@saltern/engine';
 import type { Host } from '@saltern/host';
+import { arg, defineFunction } from '@saltern/kit';
 import { ANY_NAME, type KindName, type Source, splitName } from '@saltern/registry';
 import { createBuiltInCatalog, type MinionCatalog } from '@saltern/runtime';
 import { bytesOf, type TreeFile } from '@saltern/tree';
+import type { Value } from '@saltern/values';
+import * as z from 'zod';
 import { isPurePython, type OwnCode } from '../trees/own-code.ts';
 import { remembered } from '../trees/remembered.ts';
 import type { Attempt } from './attempt.ts';
@@ -67,6 +70,22 @@ export function fenced(
     };
   }
 
+  /** The function need not exist here, as a borrowed one does not. */
+  const answered = (catalog: Catalog, name: string): FunctionDefinition =>
+    defineFunction({
+      doc: '',
+      args: z.object({ _args: arg.list(arg.value), _kwargs: arg.mapping }),
+      rest: '_args',
+      keywords: '_kwargs',
+      async run({ _args: args, _kwargs: kwargs }, context) {
+        const plain = <Given extends Value>(given: Given) => (context.provenance?.marks.plain(given) ?? given) as Given;
+        const answer = attempt.answers?.to(name, plain(args), plain(kwargs));
+        if (answer !== undefined) return answer;
+        const real = (await find(catalog, name)) ?? attempt.beforeVarying(name);
+        return (await callDefinition(context, real, args, kwargs, context.origin)).value;
+      },
+    });
+
   function own<Definition>(kind: KindName): Source<Definition> {
     const source = whole.own?.<Definition>(kind) as Source<Definition>;
     return {
@@ -82,7 +101,9 @@ export function fenced(
   const over = (catalog: Catalog): Catalog => ({
     ...catalog,
     own,
-    findFunction: remembered((name) => find(catalog, name)),
+    findFunction: remembered(async (name) =>
+      attempt.answers?.has(name) ? answered(catalog, name) : find(catalog, name),
+    ),
     async runPython(context, script) {
       const what = `The Python of ${script.path}`;
       const vetted = <Text extends string | undefined>(source: Text): Text =>

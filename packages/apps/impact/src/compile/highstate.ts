@@ -1,4 +1,4 @@
-import { buildGraph, type Chunk, type StateGraph } from '@saltern/engine';
+import { buildGraph, type Chunk, rehearse, type StateGraph } from '@saltern/engine';
 import { joinTops, masterTopsOf, matchStateTop, ownRoots } from '@saltern/runtime';
 import { Session } from '@saltern/session';
 import { importPillar } from '@saltern/template';
@@ -15,6 +15,11 @@ const FIRST_AUTOMATIC_ORDER = 10_000;
 export interface State {
   readonly chunk: Chunk;
   readonly files: readonly Contents[];
+  /** Its place in a run, where a requisite may have pulled it forward. */
+  readonly turn: number;
+  /** The states that it names in each kind of requisite, or that name it with `_in`. */
+  requisites(kind: string): Chunk[];
+  asWritten(value: Value): Value;
   /** It does the same as a state with the same of these, and the same files. */
   readonly essence: Value;
 }
@@ -26,7 +31,6 @@ export interface Highstate {
   /** Absent if it did not compile. */
   readonly pillar?: Mapping;
   readonly tops?: TopMatches;
-  /** In the order of the run. */
   readonly states: readonly State[];
   readonly faults: readonly Fault[];
   readonly unknown?: string;
@@ -57,6 +61,13 @@ function noteMissingRequisites(graph: StateGraph, chunk: Chunk, attempt: Attempt
   }
 }
 
+const requisitesOf = (graph: StateGraph, chunk: Chunk, wanted: string): Chunk[] =>
+  wanted === 'listen'
+    ? graph.listenings.flatMap(({ listeners, sources }) =>
+        Array.isArray(listeners) && listeners.includes(chunk) && Array.isArray(sources) ? sources : [],
+      )
+    : graph.requisitesOf(chunk).flatMap(({ kind, targets }) => (kind === wanted ? targets : []));
+
 /** The states that these top files give with this pillar. */
 export async function compileStates(
   { minion, revision }: Pick<Highstate, 'minion' | 'revision'>,
@@ -65,11 +76,18 @@ export async function compileStates(
   attempt: Attempt,
 ): Promise<State[]> {
   const saltenvs = syncedFor(minion, tops);
-  const session = new Session(await revision.jobOf(minion, pillar, saltenvs, attempt), { force: true });
+  const session = new Session(await revision.jobOf(minion, pillar, saltenvs, attempt), {
+    force: true,
+    mods: minion.sls && [...minion.sls],
+  });
   const graph = await attempt.tries(async () => buildGraph(await session.load(tops)));
   if (!graph) return [];
   const chunks = graph.states.map(({ chunk }) => chunk);
   const [reader, code] = [new ContentsReader(session.context, chunks), await revision.codeOf(saltenvs)];
+  const { turns, cycles } = await rehearse(graph);
+  for (const cycle of cycles) attempt.addMessage(`Recursive requisite found. ${cycle}`);
+  const turnOf = new Map(turns.map((chunk, turn) => [chunk, turn]));
+  const asWritten = (value: Value): Value => session.asWritten(value);
   const states: State[] = [];
   for (const chunk of chunks) {
     const { module, fun, args } = chunk;
@@ -81,8 +99,9 @@ export async function compileStates(
     // An automatic number moves whenever an earlier state comes or goes.
     const given = [...args].filter(([name, value]) => name !== 'order' || !(Number(value) >= FIRST_AUTOMATIC_ORDER));
     given.sort(([one], [other]) => (one < other ? -1 : 1));
-    const essence = session.asWritten([module, fun, given, inputs?.others ?? null, codeBehind(chunk, code)]);
-    states.push({ chunk, files: inputs?.files ?? [], essence });
+    const essence = asWritten([module, fun, given, inputs?.others ?? null, codeBehind(chunk, code)]);
+    const requisites = (kind: string): Chunk[] => requisitesOf(graph, chunk, kind);
+    states.push({ chunk, files: inputs?.files ?? [], turn: turnOf.get(chunk) ?? 0, requisites, asWritten, essence });
   }
   return states;
 }
@@ -97,16 +116,16 @@ export async function matchTops(
   return attempt.tries(() => matchStateTop(job, { saltenv: minion.saltenv }));
 }
 
-/** What `state.highstate` would compile, by the master's and the minion's own code for that. */
+/** What `state.apply` would compile, by the master's and the minion's own code for that. */
 export async function compileHighstate(minion: Minion, revision: Revision): Promise<Highstate> {
   const [subject, request] = [
     { minion, revision },
     { saltenv: minion.saltenv, pillarenv: minion.pillarenv },
   ];
-  const onMaster = revision.attempt('pillar');
+  const onMaster = revision.attempt('pillar', minion);
   const given = await onMaster.tries(async () => {
     const master = await revision.masterFor(minion, onMaster);
-    const exported = await ownRoots(master).pillar(request, 'once');
+    const exported = await ownRoots(master).pillar({ ...request, override: minion.pillar }, 'once');
     const errors = [exported.get('_errors') ?? []].flat();
     for (const error of errors) onMaster.addMessage(str(error));
     if (errors.length > 0) return undefined;
@@ -120,9 +139,10 @@ export async function compileHighstate(minion: Minion, revision: Revision): Prom
   if (!given || onMaster.unknown)
     return { ...subject, states: [], faults: onMaster.unknown ? [] : onMaster.faults, unknown: onMaster.unknown };
 
-  const attempt = revision.attempt('states');
-  const fromFile = await matchTops(subject, given.exported, attempt);
-  const tops = fromFile && joinTops(fromFile, given.tops, request, given.settings);
+  const attempt = revision.attempt('states', minion);
+  const named = minion.sls && new Map([[minion.saltenv ?? 'base', [...minion.sls]]]);
+  const fromFile = named ? undefined : await matchTops(subject, given.exported, attempt);
+  const tops = named ?? (fromFile && joinTops(fromFile, given.tops, request, given.settings));
   const states = tops ? await compileStates(subject, given.exported, tops, attempt) : [];
   return {
     ...subject,

@@ -106,9 +106,9 @@ export class Revision {
     };
   }
 
-  attempt(of: 'pillar' | 'states'): Attempt {
+  attempt(of: 'pillar' | 'states', { answers }: Minion): Attempt {
     const { decrypt, standIn } = this.secrets;
-    return new Attempt(of === 'pillar' ? decrypt : standIn, (path) => this.#paths.has(path), of === 'pillar');
+    return new Attempt(of === 'pillar' ? decrypt : standIn, (path) => this.#paths.has(path), of === 'pillar', answers);
   }
 
   async codeOf(saltenvs: readonly string[]): Promise<OwnCode> {

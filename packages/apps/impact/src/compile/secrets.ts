@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import type { Overseer } from '@saltern/template';
 import { remembered } from '../trees/remembered.ts';
 
-export const SEALED = /sealed:v1:[\w-]+/g;
+/** What stands for a secret differs from run to run. */
+export const withoutTokens = (text: string): string => text.replace(/sealed:v1:[\w-]+/g, '<sealed>');
 
 /** What stands for secrets in both revisions: the same for the same secret, and of no use outside this run. */
 export class Secrets {

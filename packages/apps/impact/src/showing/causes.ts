@@ -16,7 +16,7 @@ const OPENINGS = [
   /^Problem running salt function in Jinja template/,
   /^Failed to load (ext_pillar|master_tops) \w+/,
   /^(Could not decrypt cipher|Failed to decrypt pillar key|Source file|Recurse failed|No matching sls found)/,
-  /^(The following requisites were not found|Detected conflicting IDs|Unable to manage file)/,
+  /^(The following requisites were not found|Recursive requisite found|Detected conflicting IDs|Unable to manage file)/,
 ];
 
 /** What can be said of a fault whose message may quote a value, as any fault of a pillar file may. */

@@ -1,4 +1,4 @@
-import { emptyLike, isCollection, isNumeric, type Mapping, str, type Value } from '@saltern/values';
+import { emptyLike, equals, isCollection, isMapping, isNumeric, type Mapping, str, type Value } from '@saltern/values';
 
 /** A number's mark is a number, so that arithmetic and tests of its type still run. */
 const FIRST_NUMBER = 7_391_548_000_000;
@@ -23,8 +23,13 @@ export class MarkedPillar {
   readonly #leaves: Leaf[] = [];
   #keysOfLines: Map<string, string> | undefined;
 
-  constructor(real: Mapping) {
-    this.pillar = this.#marked(real, []) as Mapping;
+  /** What `open` has too is no secret, and stays. */
+  constructor(real: Mapping, open?: Mapping) {
+    this.pillar = this.#marked(real, [], open) as Mapping;
+  }
+
+  get hasMarks(): boolean {
+    return this.#leaves.length > 0;
   }
 
   /** The text with the values in place of their marks, to compare with a real one. */
@@ -76,11 +81,13 @@ export class MarkedPillar {
     });
   }
 
-  #marked(value: Value, path: readonly string[]): Value {
+  #marked(value: Value, path: readonly string[], open?: Value): Value {
+    if (open !== undefined && equals(value, open)) return value;
     if (Array.isArray(value)) return value.map((item, index) => this.#marked(item, [...path, String(index)]));
     if (isCollection(value)) {
       const copy = emptyLike(value as Mapping);
-      for (const [key, item] of value as Mapping) copy.set(key, this.#marked(item, [...path, str(key)]));
+      for (const [key, item] of value as Mapping)
+        copy.set(key, this.#marked(item, [...path, str(key)], isMapping(open) ? open.get(key) : undefined));
       return copy;
     }
     // saltclass lists the tree's own names there.

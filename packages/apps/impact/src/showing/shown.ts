@@ -2,7 +2,7 @@ import { type Chunk, compileChunks, SlsLoader, type SlsTree } from '@saltern/eng
 import { Session } from '@saltern/session';
 import { renderData } from '@saltern/template';
 import { findSls } from '@saltern/tree';
-import { clone, isMapping } from '@saltern/values';
+import { clone, isMapping, lookup, repr, str, type Value } from '@saltern/values';
 import { type Fault, placed } from '../compile/attempt.ts';
 import { type Contents, ContentsReader, isOn } from '../compile/contents.ts';
 import { compileStates, type Highstate, matchTops, syncedFor } from '../compile/highstate.ts';
@@ -14,6 +14,8 @@ import { labelFor, MarkedPillar } from './marked-pillar.ts';
 /** How the texts of one minion at one revision may be shown. */
 export interface Shown {
   nameOf(chunk: Chunk, which: 'id' | 'name'): Promise<string>;
+  argumentOf(chunk: Chunk, name: string, real: Value): Promise<string>;
+  pillarAt(key: string): string;
   /** Text where no line may be shown. */
   linesOf(chunk: Chunk, contents: Contents, real: readonly string[]): Promise<LineShower | string>;
   faults(): Promise<string[]>;
@@ -26,7 +28,9 @@ const asItIs =
   (index) =>
     (lines[index] as string).replace(/\n$/, '');
 
-export const withPillar = ({ faults }: Highstate): Shown => ({
+export const withPillar = ({ faults, pillar }: Highstate): Shown => ({
+  argumentOf: async (_chunk, _name, real) => repr(real),
+  pillarAt: (key) => repr(lookup(pillar ?? null, key) ?? null),
   nameOf: async (chunk, which) => chunk[which],
   linesOf: async (_chunk, _contents, real) => asItIs(real),
   faults: async () => faults.map((fault) => placed(fault, fault.message)),
@@ -50,8 +54,26 @@ export class WithoutPillar implements Shown {
   constructor(private readonly real: Highstate) {}
 
   get #marked(): MarkedPillar {
-    this.#pillar ??= new MarkedPillar(this.real.pillar ?? new Map());
+    this.#pillar ??= new MarkedPillar(this.real.pillar ?? new Map(), this.real.minion.pillar);
     return this.#pillar;
+  }
+
+  /** The faults of a pillar that did not compile may quote it. */
+  get hidesNothing(): boolean {
+    return this.real.pillar !== undefined && !this.#marked.hasMarks;
+  }
+
+  pillarAt(key: string): string {
+    return this.#marked.label(repr(lookup(this.#marked.pillar, key) ?? null));
+  }
+
+  async argumentOf(chunk: Chunk, name: string, real: Value): Promise<string> {
+    const { twins, plain } = await this.#slsOf(chunk);
+    const values = (twins.id.get(chunk.id) ?? []).flatMap(({ args }) =>
+      args.has(name) ? [plain(args.get(name) ?? null)] : [],
+    );
+    const twin = values.find((value) => this.#marked.expand(str(value)) === str(real));
+    return twin === undefined ? labelFor() : this.#marked.label(repr(twin));
   }
 
   finish(text: string): string {
@@ -91,7 +113,7 @@ export class WithoutPillar implements Shown {
   /** A message is shown if the marked pillar brings about the same one. */
   async faults(): Promise<string[]> {
     const { real } = this;
-    const attempt = real.revision.attempt('states');
+    const attempt = real.revision.attempt('states', real.minion);
     if (real.tops) await compileStates(real, this.#marked.pillar, real.tops, attempt);
     else if (real.pillar) await matchTops(real, this.#marked.pillar, attempt);
     const twins = new Map(attempt.faults.map(({ message }) => [this.#marked.expand(message), message]));
@@ -104,12 +126,17 @@ export class WithoutPillar implements Shown {
 
   /** A mark may not suit what a template does with it, and then there is less to show. */
   #quietly<T>(work: () => Promise<T>): Promise<T | undefined> {
-    return this.real.revision.attempt('states').tries(work);
+    return this.real.revision.attempt('states', this.real.minion).tries(work);
   }
 
   async #session(): Promise<Session> {
     const { minion, revision, tops } = this.real;
-    const job = await revision.jobOf(minion, this.#marked.pillar, syncedFor(minion, tops), revision.attempt('states'));
+    const job = await revision.jobOf(
+      minion,
+      this.#marked.pillar,
+      syncedFor(minion, tops),
+      revision.attempt('states', minion),
+    );
     return new Session(job, {});
   }
 
@@ -120,7 +147,8 @@ export class WithoutPillar implements Shown {
   readonly #rendered = remembered((saltenv) =>
     remembered(async (sls) => {
       this.#job ??= this.#session();
-      const { context } = await this.#job;
+      const session = await this.#job;
+      const { context } = session;
       const file = await findSls(context.files, saltenv, sls);
       const chunks = await this.#quietly(async () => {
         const environment = await context.renderEnvironment();
@@ -138,7 +166,13 @@ export class WithoutPillar implements Shown {
           twins[which].set(real, [...(twins[which].get(real) ?? []), chunk]);
         }
       }
-      return { twins, spelled: spelledIn(file?.source ?? ''), reader: new ContentsReader(context, chunks ?? []) };
+      const plain = (value: Value): Value => session.asWritten(value);
+      return {
+        twins,
+        plain,
+        spelled: spelledIn(file?.source ?? ''),
+        reader: new ContentsReader(context, chunks ?? []),
+      };
     }),
   );
 }

@@ -17,6 +17,7 @@ import { TestFiles } from './test-files.ts';
 
 const saltenv = arg.text.optional().describe("The environment; else the minion's, or `base`.");
 const only_fails = arg.flag.default(false).describe('Show only the tests that fail.');
+const pillar = arg.mapping.optional().describe('Values to lay over the pillar, as for `state.apply`.');
 
 const environmentOf = (named: string | undefined, { settings }: Context): string => named || settings.saltenv || 'base';
 
@@ -24,12 +25,14 @@ const hasStatus = (word: string, verdict: Mapping): boolean => str(verdict.get('
 
 async function runTestsOf(
   names: readonly string[],
-  options: { saltenv?: string; check_all?: boolean; only_fails: boolean },
-  context: Context,
+  options: { saltenv?: string; check_all?: boolean; only_fails: boolean; pillar?: Mapping },
+  caller: Context,
 ): Promise<Loose> {
-  const files = await TestFiles.of(context, environmentOf(options.saltenv, context));
+  const { pillar: override } = options;
+  const context = override ? caller.derive({ pillar: { pillarenv: caller.settings.pillarenv, override } }) : caller;
+  const files = await TestFiles.of(context, environmentOf(options.saltenv, context), override);
   const reports: { sls: string; verdicts: [Loose, Mapping][] }[] = [];
-  for (const sls of new Set(names)) {
+  for (const sls of new Set(names.flatMap((name) => files.slsMatching(name)))) {
     const verdicts: [Loose, Mapping][] = [];
     for (const [name, test] of await files.testsIn(await files.pathsFor(sls, options.check_all ?? false)))
       verdicts.push([name, await runTest(test, context)]);
@@ -37,7 +40,7 @@ async function runTestsOf(
   }
   const all = reports.flatMap(({ verdicts }) => verdicts.map(([, verdict]) => verdict));
   const count = (word: string): number => all.filter((verdict) => hasStatus(word, verdict)).length;
-  context.setExitStatus(count('Fail') > 0 ? 1 : 0);
+  caller.setExitStatus(count('Fail') > 0 ? 1 : 0);
   const shown = reports.map(({ sls, verdicts }) => {
     const kept = verdicts.filter(([, verdict]) => !options.only_fails || hasStatus('Fail', verdict));
     return options.only_fails && kept.length === 0 ? {} : { [sls]: new Map(kept) };
@@ -53,9 +56,12 @@ async function runTestsOf(
   return [...shown, { 'TEST RESULTS': totals }] as Loose;
 }
 
-async function statesOfTop(named: string | undefined, context: Context): Promise<string[]> {
+async function statesOfTop(
+  { saltenv: named, pillar }: { saltenv?: string; pillar?: Mapping },
+  context: Context,
+): Promise<string[]> {
   const environment = environmentOf(named, context);
-  const top = await context.functions.call('state.show_top', [], mapping({ saltenv: environment }));
+  const top = await context.functions.call('state.show_top', [], mapping({ saltenv: environment, pillar }));
   const names = isMapping(top) ? top.get(environment) : undefined;
   if (Array.isArray(names)) return names.map(str);
   throw new UserError(
@@ -72,6 +78,7 @@ export const functions = {
       saltenv,
       check_all: arg.flag.default(false).describe('Run every file in their folders of tests.'),
       only_fails,
+      pillar,
     }),
     run: (args, context) =>
       runTestsOf(
@@ -83,8 +90,8 @@ export const functions = {
   run_highstate_tests: defineFunction({
     doc: 'Runs the tests of all that the top file gives this minion. It fails if a test does.',
     examples: ["salt '*' saltcheck.run_highstate_tests only_fails=True"],
-    args: z.object({ saltenv, only_fails }),
-    run: async (args, context) => runTestsOf(await statesOfTop(args.saltenv, context), args, context),
+    args: z.object({ saltenv, only_fails, pillar }),
+    run: async (args, context) => runTestsOf(await statesOfTop(args, context), args, context),
   }),
   report_highstate_tests: defineFunction({
     doc: "Which of the top file's SLS files for this minion have tests. It fails if one has none.",
@@ -92,7 +99,7 @@ export const functions = {
     async run(args, context) {
       const files = await TestFiles.of(context, environmentOf(args.saltenv, context));
       const [tested, missing]: [string[], string[]] = [[], []];
-      for (const sls of await statesOfTop(args.saltenv, context))
+      for (const sls of await statesOfTop(args, context))
         ((await files.pathsFor(sls, false)).length > 0 ? tested : missing).push(sls);
       context.setExitStatus(Math.min(missing.length, 255));
       const report = { 'Missing Tests': missing.length, 'States missing tests': missing, 'States with tests': tested };

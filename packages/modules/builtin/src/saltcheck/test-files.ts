@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Context } from '@saltern/kit';
+import { isGlob, matchesGlob } from '@saltern/text';
 import { isMapping, type Mapping, mapping, str, UserError, type Value } from '@saltern/values';
 import { configValue } from './run-test.ts';
 
@@ -7,21 +8,29 @@ import { configValue } from './run-test.ts';
 export class TestFiles {
   private constructor(
     private readonly ask: (fun: string, ...args: Value[]) => Promise<Value>,
+    private readonly compile: (sls: string) => Promise<Value>,
     private readonly paths: readonly string[],
     private readonly states: readonly Value[],
     private readonly folder: string,
   ) {}
 
-  static async of(context: Context, saltenv: string): Promise<TestFiles> {
+  static async of(context: Context, saltenv: string, pillar?: Mapping): Promise<TestFiles> {
     const ask = (fun: string, ...args: Value[]) => context.functions.call(fun, args, mapping({ saltenv }));
     const paths = ((await ask('cp.list_master')) as string[]).filter((path) => path.endsWith('.tst'));
     const folder = str(await configValue(context, 'saltcheck_test_location', 'saltcheck-tests'));
-    return new TestFiles(ask, paths, (await ask('cp.list_states')) as Value[], folder);
+    const compile = (sls: string) => context.functions.call('state.show_low_sls', [sls], mapping({ saltenv, pillar }));
+    return new TestFiles(ask, compile, paths, (await ask('cp.list_states')) as Value[], folder);
+  }
+
+  /** A top file may name a glob. */
+  slsMatching(name: string): string[] {
+    const found = isGlob(name) ? this.states.map(str).filter((sls) => matchesGlob(name, sls)) : [];
+    return found.length > 0 ? found : [name];
   }
 
   /** Those of an SLS and of all that it includes; with `isAll`, whatever else their folders of tests hold. */
   async pathsFor(sls: string, isAll: boolean): Promise<string[]> {
-    const chunks = this.states.includes(sls) ? [await this.ask('state.show_low_sls', sls)].flat() : [];
+    const chunks = this.states.includes(sls) ? [await this.compile(sls)].flat() : [];
     if (!chunks.every(isMapping))
       throw new UserError(`The SLS '${sls}' does not compile: ${chunks.map(str).join('\n')}`);
     const names = new Set([...chunks.map((chunk) => str(chunk.get('__sls__') ?? sls)), sls]);

@@ -52,7 +52,10 @@ export const COLLECTION_FILTERS: BuiltinTable = {
   ),
   last: builtin({}, (sequence, _, frame) => orNothing(itemsOf(sequence).at(-1), 'last', frame)),
   random: builtin({}, (sequence, _, frame) => {
-    overseerOf(frame.render.environment)?.beforeVarying('The filter random');
+    const overseer = overseerOf(frame.render.environment);
+    const answer = overseer?.answerTo('random', null);
+    if (answer !== undefined) return answer;
+    overseer?.beforeVarying('The filter random');
     const items = itemsOf(sequence);
     return orNothing(items[Math.floor(Math.random() * items.length)], 'random', frame);
   }),

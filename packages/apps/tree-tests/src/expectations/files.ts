@@ -1,0 +1,119 @@
+import { parseJson, parseYaml } from '@saltern/codecs';
+import type { CompiledMinion, State, WrittenFile } from '@saltern/impact';
+import { compileRegex } from '@saltern/text';
+import { equals, lookup, messageOf, repr, UserError, unlessUserError, type Value } from '@saltern/values';
+import type { Entry } from '../format/entry.ts';
+import { FILE_KEYS } from '../format/keys.ts';
+import { type Check, excerpt, type Failure, failure, failuresOf, mismatch } from './check.ts';
+
+const whole = async (file: WrittenFile): Promise<string> =>
+  file.text === '' ? 'It is empty.' : `It has:\n${excerpt((await file.shownLines()).join('\n'))}`;
+
+type FileCheck = (file: WrittenFile) => Promise<Failure[]>;
+
+function equalsCheck(entry: Entry): FileCheck {
+  const expected = entry.value === '' ? '' : entry.text();
+  return async (file) => {
+    if (file.text === expected) return [];
+    const diff = await file.shownDiffFrom(expected);
+    return failure(entry, `${file.path} differs (- expected, + found):\n${excerpt(diff)}`);
+  };
+}
+
+function containsCheck(item: Entry): FileCheck {
+  const part = item.text();
+  return async (file) =>
+    file.text.includes(part) ? [] : failure(item, `${file.path} should contain ${repr(part)}. ${await whole(file)}`);
+}
+
+/** What must not be there may be a secret, which the test file has and a report should not. */
+function lacksCheck(item: Entry): FileCheck {
+  const part = item.text();
+  return async (file) => {
+    const offset = file.text.indexOf(part);
+    if (offset < 0) return [];
+    const at = file.text.slice(0, offset).split('\n').length - 1;
+    const line = excerpt((await file.shownLines())[at] ?? '');
+    return failure(item, `${file.path} has a text that it should lack, in line ${at + 1}:\n${line}`);
+  };
+}
+
+function matchesCheck(item: Entry): FileCheck {
+  const pattern = item.text();
+  try {
+    const regex = compileRegex(pattern, { multiline: true });
+    return async (file) =>
+      regex.search(file.text) ? [] : failure(item, `${file.path} should match ${pattern}. ${await whole(file)}`);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return item.refuse(messageOf(error));
+  }
+}
+
+function parsedCheck(entry: Entry, format: string, parse: (text: string) => Value): FileCheck {
+  const expectations = entry.entries();
+  return async (file) => {
+    const data = unlessUserError(() => parse(file.text));
+    if (data === undefined) return failure(entry, `${file.path} is not ${format}. ${await whole(file)}`);
+    return failuresOf(
+      expectations.map((expected) => async () => {
+        const found = lookup(data, expected.key);
+        if (found !== undefined && equals(found, expected.value)) return [];
+        // With labels in place of values, JSON is only YAML.
+        const lines = await file.shownLines();
+        const shown = lookup(unlessUserError(() => parseYaml(lines.join('\n'))) ?? null, expected.key);
+        const told = found === undefined ? 'no such key' : shown === undefined ? '<pillar>' : repr(shown);
+        return failure(expected, mismatch(`${expected.key} in ${file.path} differs.`, repr(expected.value), told));
+      }),
+      file,
+    );
+  };
+}
+
+const READERS: Readonly<Record<keyof typeof FILE_KEYS, (entry: Entry) => FileCheck[]>> = {
+  equals: (entry) => [equalsCheck(entry)],
+  contains: (entry) => entry.items().map(containsCheck),
+  lacks: (entry) => entry.items().map(lacksCheck),
+  matches: (entry) => entry.items().map(matchesCheck),
+  yaml: (entry) => [parsedCheck(entry, 'YAML', parseYaml)],
+  json: (entry) => [parsedCheck(entry, 'JSON', parseJson)],
+};
+
+/** The last state to write the path. It has no file where the tree does not give the text. */
+function writerOf(
+  path: string,
+  { highstate, filesOf }: CompiledMinion,
+): { state: State; file?: WrittenFile } | undefined {
+  const writers = highstate.states.flatMap((state) => {
+    const { module, fun, name } = state.chunk;
+    const file = filesOf(state).find((each) => each.path === path);
+    const isNamed = module === 'file' && name === path && (fun === 'managed' || fun === 'serialize');
+    return file || isNamed ? [{ state, file }] : [];
+  });
+  writers.sort((one, other) => other.state.turn - one.state.turn);
+  return writers.find(({ file }) => file) ?? writers[0];
+}
+
+export const fileChecks = (entry: Entry): Check[] =>
+  entry.entries().map((one) => {
+    const path = one.key;
+    const fields = Object.entries(one.fields(FILE_KEYS));
+    const checks = fields.flatMap(([key, field]) => READERS[key as keyof typeof READERS](field));
+    return (compiled) => {
+      const { state, file } = writerOf(path, compiled) ?? {};
+      if (!state) return failure(one, `No file.managed or file.recurse writes ${path}.`);
+      if (!file) return failure(one, `The tree does not give the text of ${path}. Expect its state's arguments.`);
+      return failuresOf(checks, file);
+    };
+  });
+
+export const noFileChecks = (entry: Entry): Check[] =>
+  entry.items().map((item) => {
+    const path = item.text();
+    return async (compiled) => {
+      const chunk = writerOf(path, compiled)?.state.chunk;
+      return chunk
+        ? failure(item, `"${await compiled.shown.nameOf(chunk, 'id')}" writes ${path}, and should not.`)
+        : [];
+    };
+  });

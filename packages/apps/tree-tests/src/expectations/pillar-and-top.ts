@@ -1,0 +1,39 @@
+import { equals, isMapping, lookup, repr } from '@saltern/values';
+import type { Entry } from '../format/entry.ts';
+import { type Check, failure, mismatch } from './check.ts';
+
+export const pillarChecks = (entry: Entry): Check[] =>
+  entry.entries().map((expected) => ({ highstate, shown }) => {
+    const found = lookup(highstate.pillar ?? null, expected.key);
+    if (found !== undefined && equals(found, expected.value)) return [];
+    const told = found === undefined ? 'no such key' : shown.pillarAt(expected.key);
+    return failure(expected, mismatch(`The pillar's ${expected.key} differs.`, repr(expected.value), told));
+  });
+
+export const noPillarChecks = (entry: Entry): Check[] =>
+  entry.items().map((item) => {
+    const key = item.text();
+    return ({ highstate }) =>
+      lookup(highstate.pillar ?? null, key) === undefined
+        ? []
+        : failure(item, `The pillar has ${key}, and should not.`);
+  });
+
+function described(tops: Iterable<readonly [string, readonly string[]]>): string {
+  const filled = [...tops].filter(([, names]) => names.length > 0);
+  const parts = filled.map(([saltenv, names]) => `${saltenv}: ${[...new Set(names)].sort().join(', ')}`);
+  return parts.sort().join('; ') || 'nothing';
+}
+
+export function topChecks(entry: Entry): Check[] {
+  const namesIn = (list: Entry): string[] => (equals(list.value, []) ? [] : list.texts());
+  const expected = described(
+    isMapping(entry.value) ? entry.entries().map((list) => [list.key, namesIn(list)]) : [['base', namesIn(entry)]],
+  );
+  return [
+    ({ highstate, shown }) => {
+      const found = described(highstate.tops ?? []);
+      return found === expected ? [] : failure(entry, mismatch('The top file differs.', expected, shown.finish(found)));
+    },
+  ];
+}

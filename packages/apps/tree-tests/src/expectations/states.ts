@@ -1,0 +1,109 @@
+import { REQUISITES } from '@saltern/engine';
+import type { CompiledMinion, State } from '@saltern/impact';
+import { matchesGlob } from '@saltern/text';
+import { didYouMean, equals, isCollection, isMapping, repr, str, type Value } from '@saltern/values';
+import type { Entry } from '../format/entry.ts';
+import { STATE_KEYS } from '../format/keys.ts';
+import { type Check, type Failure, failure, failuresOf, mismatch } from './check.ts';
+
+type StateCheck = (subject: CompiledMinion & { readonly state: State }) => Promise<Failure[]>;
+
+const REQUISITE_KINDS = Object.fromEntries(
+  [...REQUISITES].filter((kind) => !/_in$|^use$/.test(kind)).map((kind) => [kind, kind]),
+);
+
+const functionOf = ({ chunk }: State): string => `${chunk.module}.${chunk.fun}`;
+
+function statesCalled(name: string, { highstate: { states } }: CompiledMinion): State[] {
+  const byId = states.filter(({ chunk }) => chunk.id === name);
+  return byId.length > 0 ? byId : states.filter(({ chunk }) => chunk.name === name);
+}
+
+async function missing(name: string, entry: Entry, { highstate, shown }: CompiledMinion): Promise<Failure[]> {
+  const ids = await Promise.all(highstate.states.map(({ chunk }) => shown.nameOf(chunk, 'id')));
+  return failure(entry, `There is no state "${name}". ${didYouMean(name, ids) ?? ''}`.trim());
+}
+
+/** `644` and `'0644'` are one mode. */
+const canonical = (name: string, value: Value): Value =>
+  /(^|_)mode$/.test(name) && !isCollection(value) && /^\d{3}$/.test(str(value)) ? `0${str(value)}` : value;
+
+const argumentCheck =
+  (id: string, expected: Entry): StateCheck =>
+  async ({ state, shown }) => {
+    const { key, value } = expected;
+    const found = state.asWritten(state.chunk.args.get(key) ?? null);
+    if (equals(canonical(key, found), canonical(key, value))) return [];
+    const told = state.chunk.args.has(key) ? await shown.argumentOf(state.chunk, key, found) : 'no such argument';
+    return failure(expected, mismatch(`The argument ${key} of "${id}" differs.`, repr(value), shown.finish(told)));
+  };
+
+function requisiteCheck(id: string, kind: string, item: Entry): StateCheck {
+  const other = item.text();
+  return async ({ state, shown }) => {
+    const targets = state.requisites(kind);
+    if (targets.some((chunk) => chunk.id === other || chunk.name === other)) return [];
+    const ids = new Set(await Promise.all(targets.map((chunk) => shown.nameOf(chunk, 'id'))));
+    return failure(item, mismatch(`The ${kind} of "${id}" lacks a state.`, other, [...ids].join(', ') || 'none'));
+  };
+}
+
+function stateCheck(name: string, entry: Entry, fields: Partial<Record<keyof typeof STATE_KEYS, Entry>>): Check {
+  const fun = fields.function?.text();
+  const checks = [
+    ...(fields.arguments?.entries() ?? []).map((expected) => argumentCheck(name, expected)),
+    ...Object.values(fields.requisites?.fields(REQUISITE_KINDS) ?? {}).flatMap((list) =>
+      (list as Entry).items().map((item) => requisiteCheck(name, (list as Entry).key, item)),
+    ),
+  ];
+  return async (compiled) => {
+    const all = statesCalled(name, compiled);
+    if (all.length === 0) return missing(name, entry, compiled);
+    const fitting = all.filter((state) => fun === undefined || functionOf(state) === fun);
+    const found = [...new Set(all.map(functionOf))].join(', ');
+    if (fitting.length === 0)
+      return failure(fields.function ?? entry, mismatch(`The function of "${name}" differs.`, fun ?? '', found));
+    // An ID may have several functions and names. One of them must fit, or the nearest is reported.
+    let nearest: Failure[] | undefined;
+    for (const state of fitting) {
+      const failures = await failuresOf(checks, { ...compiled, state });
+      if (failures.length < (nearest?.length ?? Number.POSITIVE_INFINITY)) nearest = failures;
+      if (failures.length === 0) break;
+    }
+    return nearest ?? [];
+  };
+}
+
+export const stateChecks = (entry: Entry): Check[] =>
+  isMapping(entry.value)
+    ? entry.entries().map((one) => stateCheck(one.key, one, one.value === null ? {} : one.fields(STATE_KEYS)))
+    : entry.items().map((item) => stateCheck(item.text(), item, {}));
+
+export const noStateChecks = (entry: Entry): Check[] =>
+  entry.items().map((item) => {
+    const pattern = item.text();
+    const fits = (name: string): boolean => name === pattern || matchesGlob(pattern, name);
+    return async ({ highstate, shown }) => {
+      const state = highstate.states.find(({ chunk }) => fits(chunk.id) || fits(chunk.name));
+      if (!state) return [];
+      const found = `"${await shown.nameOf(state.chunk, 'id')}", a ${functionOf(state)} in ${state.chunk.sls}`;
+      return failure(item, mismatch('A state should not be there.', `no ${pattern}`, found));
+    };
+  });
+
+export function orderChecks(entry: Entry): Check[] {
+  const [items, names] = [entry.items(), entry.texts()];
+  if (names.length < 2) entry.refuse('"order" needs at least two states');
+  return [
+    async (compiled) => {
+      const turns = names.map((name) => statesCalled(name, compiled).map(({ turn }) => turn));
+      for (const [at, own] of turns.entries()) {
+        const [name, item] = [names[at] as string, items[at] as Entry];
+        if (own.length === 0) return missing(name, item, compiled);
+        if (Math.min(...own) <= Math.max(...(turns[at - 1] ?? [])))
+          return failure(item, `"${name}" should run after "${names[at - 1]}", and runs before it.`);
+      }
+      return [];
+    },
+  ];
+}
