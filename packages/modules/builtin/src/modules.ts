@@ -19,6 +19,8 @@ async function membersOf<K extends Kind>(module: string, kind: K): Promise<Modul
 /** The modules that come with Saltern. A file is loaded when one of its members is first used. */
 export const builtInModules = {
   names: Object.keys(index),
+  /** The modules that have members of a kind. Nothing is loaded to tell. */
+  namesWith: (kind: Kind): string[] => Object.keys(index).filter((module) => partsOf(module, kind).length > 0),
   flagged,
 
   async member<K extends Kind>(kind: K, module: string, name: string): Promise<Member<K> | undefined> {
