@@ -23,6 +23,7 @@ async function pruned(args) {
 test.each([
   [{ until: '24h' }, ['containers', 'networks', 'images', 'build']],
   [{ label: 'shop' }, ['containers', 'networks', 'images']],
+  [{ containers: false }, ['networks', 'images', 'build']],
   [{ volumes: true }, ['volumes']],
 ])('docker.prune with %j prunes %j', async (args, kinds) => expect(await pruned(args)).toEqual(kinds));
 

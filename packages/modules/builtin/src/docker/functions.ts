@@ -142,14 +142,14 @@ export const functions = {
   prune: dockerFunction(
     'Removes what is not in use, and returns what went.',
     {
-      containers: flag('Stopped containers.'),
-      networks: flag('Networks without containers.'),
-      images: flag('Images without a tag.'),
-      build: flag('The cache of builds.'),
-      volumes: flag('Volumes without containers.'),
+      containers: arg.flag.optional().describe('Stopped containers.'),
+      networks: arg.flag.optional().describe('Networks without containers.'),
+      images: arg.flag.optional().describe('Images without a tag.'),
+      build: arg.flag.optional().describe('The cache of builds.'),
+      volumes: arg.flag.optional().describe('Volumes without containers.'),
       system: arg.flag
         .optional()
-        .describe('Containers, networks, images and the cache. It is the default if nothing else is chosen.'),
+        .describe('All but volumes, unless one is False. It is the default if nothing else is chosen.'),
       until: argOf(limits, 'Only what is older, as `24h` or a time.', ['text']),
       label: argOf(limits, 'Only what has these labels. The cache of builds has none, and so stays.', [
         'list of texts',
@@ -160,7 +160,7 @@ export const functions = {
       const kinds = ['containers', 'networks', 'images', 'build', 'volumes'] as const;
       const system = args.system ?? !kinds.some((kind) => args[kind]);
       const done: Record<string, Json> = {};
-      for (const kind of kinds.filter((one) => args[one] || (system && one !== 'volumes'))) {
+      for (const kind of kinds.filter((one) => args[one] ?? (system && one !== 'volumes'))) {
         // Docker takes a label for the cache of builds, and then clears all of it.
         if (kind === 'build' && args.label) continue;
         const dangling = kind === 'images' && args.dangling !== undefined ? [String(args.dangling)] : undefined;

@@ -72,7 +72,7 @@ export const volumeArgs = {
     .optional()
     .describe('The size in extents, or a share such as `100%FREE`.'),
   snapshot: nameArg.optional(),
-  pv: devicesArg.default([]).describe('The physical volumes to put it on.'),
+  pv: devicesArg.default([]).describe('The physical volumes to put it on, also when it grows.'),
   thinvolume: arg.flag.default(false).describe('Make a thin volume.'),
   thinpool: arg.flag.default(false).describe('Make a thin pool.'),
   force: forceArg,
@@ -112,6 +112,7 @@ export const resizeVolume = (
   path: string,
   args: Amount & { force: boolean; resizefs: boolean },
   command = 'lvresize',
+  devices: readonly string[] = [],
 ): Step =>
   lvm(
     command,
@@ -120,6 +121,7 @@ export const resizeVolume = (
     ...(args.resizefs ? ['--resizefs'] : []),
     amountOf(args),
     path,
+    ...devices,
   );
 
 /** For a device that LVM does not list as a physical volume. LVM itself knows fewer signatures than wipefs does. */

@@ -32,6 +32,12 @@ describe('lv_present', () => {
       volume(1),
       ['$ lvm lvresize -qq --resizefs --size=1G /dev/data/www'],
     ],
+    [
+      'grows only onto its devices',
+      www({ size: '1G', pv: '/dev/sdb' }),
+      volume(1),
+      ['$ lvm lvresize -qq --size=1G /dev/data/www /dev/sdb'],
+    ],
     ['does not shrink unasked', www({ size: 8 }), volume(1), [], { fails: true }],
     [
       'shrinks one that is blank',

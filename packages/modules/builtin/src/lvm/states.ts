@@ -179,7 +179,7 @@ const lv_present = defineState({
     const growth = growthOf(args, row);
     if (growth === 0) return settled(`${subject} already present`);
     if (growth < 0 && !args.force) return refused("To reduce a Logical Volume option 'force' must be True.");
-    return planned([commands.resizeVolume(path, args)], {
+    return planned([commands.resizeVolume(path, args, 'lvresize', growth > 0 ? args.pv : [])], {
       would: `${subject} is set to be resized`,
       did: `Resized ${subject}`,
       changes: { resized: { 'Output from lvresize': `Logical volume "${path}" successfully resized.` } },
