@@ -8,6 +8,13 @@ const VOLUME = { [`${GET} type,volsize tank/a`]: 'type\tvolume\nvolsize\t2147483
 
 testPlans(states.filesystem_present, [
   [
+    'waits for an earlier state to install ZFS',
+    { name: 'tank/a' },
+    {},
+    ['$ zfs create tank/a'],
+    { unmet: "The program 'zfs' is not installed" },
+  ],
+  [
     'compares sizes, switches and limits as ZFS means them',
     { name: 'tank/a', properties: { recordsize: '8K', atime: false, quota: 'none', 'my:size': '1K' } },
     {

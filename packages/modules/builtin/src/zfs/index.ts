@@ -7,10 +7,12 @@ import {
   linesOf,
   type ReadContext,
   type StateDefinition,
+  settled,
   step,
 } from '@saltern/kit';
 import { type Mapping, str, UserError, type Value } from '@saltern/values';
 import * as z from 'zod';
+import { missingProgram } from '../missing-program.ts';
 
 type Kind = 'filesystem' | 'volume' | 'snapshot';
 
@@ -109,10 +111,11 @@ function statesOf(kind: Kind, order: string, shapes: Record<'attributes' | 'opti
     removalOptions,
     order: { present: order },
     holdsData: true,
-    from: (args, context) =>
+    from: async (args, context): Promise<Mapping | string | undefined> =>
+      missingProgram(context.host, 'zfs') ??
       look(context, args.name, [...(args.properties?.keys() ?? []), ...(kind === 'volume' ? ['volsize'] : [])]),
     read(_, seen): Found | undefined {
-      if (seen?.get('type') !== kind) return undefined;
+      if (typeof seen === 'string' || seen?.get('type') !== kind) return undefined;
       const own = new Map([...seen].filter(([name]) => name !== 'type' && name !== 'volsize'));
       return { properties: own, volume_size: seen.get('volsize') as string | undefined };
     },
@@ -125,10 +128,11 @@ function statesOf(kind: Kind, order: string, shapes: Record<'attributes' | 'opti
     ],
     wording: {
       kept: ({ name }) => (kind === 'snapshot' ? 'snapshot is present' : `${kind} ${name} is uptodate`),
-      created({ name, properties: given, cloned_from }: Wanted) {
+      created({ name, properties: given, cloned_from }: Wanted, seen) {
         const done = cloned_from ? 'cloned' : 'created';
         return {
           ...said(name, done),
+          unmet: typeof seen === 'string' ? seen : undefined,
           changes: { [name]: given?.size ? given : kind === 'snapshot' ? 'snapshotted' : done },
         };
       },
@@ -137,7 +141,8 @@ function statesOf(kind: Kind, order: string, shapes: Record<'attributes' | 'opti
         changes: { [wanted.name]: changed(wanted, found) },
       }),
       removed: ({ name }) => ({ ...said(name, 'destroyed'), changes: { [name]: 'destroyed' } }),
-      missing: ({ name }) => `${kind} ${name} is absent`,
+      missing: ({ name }, seen) =>
+        typeof seen === 'string' ? { ...settled(seen), unmet: seen } : `${kind} ${name} is absent`,
     },
   });
   return [present, absent] as [StateDefinition, StateDefinition];
