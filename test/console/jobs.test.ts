@@ -44,6 +44,7 @@ describe("the console's jobs", { tags: 'chromium' }, () => {
     const compound = region(page, 'Return of a1');
     await shows(compound, 'first');
     expect(await compound.locator('summary strong').allInnerTexts()).toEqual(['broken', 'motd']);
+    await shows(compound, 'mixed.sls:4');
     expect(await compound.locator('.diff .added').textContent()).toBe('+hello  \n');
     expect(await compound.locator('.diff mark').textContent()).toBe('  ');
 

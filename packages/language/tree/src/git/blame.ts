@@ -8,7 +8,7 @@ import { runGit } from './run-git.ts';
 import { workTreeOf } from './work-tree.ts';
 
 const LARGEST_FILE_BYTES = 2 ** 20;
-const LONGEST_RUN_MS = 2000;
+const LONGEST_RUN_MS = 4000;
 const MOST_WAITING = 100;
 const MOST_REMEMBERED = 200;
 /** For what no stamp shows, such as a git that was too slow, or a new `safe.directory`. */

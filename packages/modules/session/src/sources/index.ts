@@ -12,7 +12,7 @@ export interface FailedRun {
   readonly texts: ReadonlyMap<string, string | undefined>;
 }
 
-const LONGEST_WAIT_MS = 3000;
+const LONGEST_WAIT_MS = 5000;
 const FILES_AT_ONCE = 4;
 /** For one state, which thousands of files could extend. */
 const MOST_PASSAGES = 10;
