@@ -23,7 +23,7 @@ print(json.dumps(plain(xml.parse(sys.stdin.buffer).getroot()[0])))`;
 const suiteOf = (report) =>
   JSON.parse(execFileSync('python3', ['-c', READ_XML], { input: reportAsJunit(report, top) }));
 
-test('an XML parser reads back the text of a case, but for what XML cannot hold', () => {
+test('an XML parser reads back the text of a case, but for what XML cannot hold', { tags: ['python3'] }, () => {
   const text = '<a b="c">&amp; ]]> \t😀';
   const suite = suiteOf(
     reportOf(
