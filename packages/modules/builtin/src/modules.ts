@@ -21,6 +21,7 @@ export const builtInModules = {
   names: Object.keys(index),
   /** The modules that have members of a kind. Nothing is loaded to tell. */
   namesWith: (kind: Kind): string[] => Object.keys(index).filter((module) => partsOf(module, kind).length > 0),
+  members: membersOf,
   flagged,
 
   async member<K extends Kind>(kind: K, module: string, name: string): Promise<Member<K> | undefined> {
