@@ -3,7 +3,9 @@ import { MasterSocket } from '@saltern/client';
 import { expect, test } from 'vitest';
 import { PASSWORD, scratchApi } from '../support/api.ts';
 
-test('the audit log says who did or was refused what, where and from where, and holds no secret', async () => {
+test('the audit log says who did or was refused what, where and from where, and holds no secret', {
+  tags: ['python3'],
+}, async () => {
   const { fleet, send, login, runAs, credentials } = await scratchApi({
     minions: ['web1', 'db1'],
     users: { kim: [{ 'web*': ['test.*'] }], auditor: ['@audit'] },

@@ -12,7 +12,7 @@ export class EventBus {
   private readonly ofAll = new Set<Listener>();
 
   /** The data is made only if somebody listens. Listeners are called before this returns. */
-  emit<Tag extends string>(tag: Tag & NoInfer<Listed<Tag>>, data: () => LooseRecord): void {
+  emit<Tag extends string>(tag: Listed<Tag>, data: () => LooseRecord): void {
     if (this.ofOwn.size + this.ofAll.size === 0) return;
     const event = { tag, data: mapping({ ...data(), _stamp: new Date().toISOString().replace('Z', '000') }) };
     // First to all, so that they hear a cause before what a reactor makes of it.
