@@ -76,7 +76,7 @@ export class Converger {
       await copy.start({ hostname: hostnameOf(grains.get('host')), fqdn: hostnameOf(grains.get('fqdn')), hasNetwork });
       return await this.#apply(copy, test, compiled);
     } catch (error) {
-      if (isOverdue) return `It did not end within ${timeoutSeconds} seconds.`;
+      if (isOverdue) return `It did not end within the --timeout of ${timeoutSeconds} s.`;
       if (error instanceof CallFailed) return error.message;
       throw error;
     } finally {
@@ -87,7 +87,8 @@ export class Converger {
 
   async #apply(copy: HostCopy, test: TreeTest, compiled: CompiledMinion): Promise<string | undefined> {
     const [{ sls, pillar }, findings] = [test.minion, new Findings(compiled)];
-    const flow = (value: Loose): string => toYaml(value, { flow: true, width: -1, sortKeys: false }).trim();
+    // In double quotes a line break is an escape, and an argument must be one line.
+    const flow = (value: Loose): string => toYaml(value, { flow: true, style: '"', width: -1, sortKeys: false }).trim();
     const given = [...(sls ? [flow(sls)] : []), ...(pillar ? [`pillar=${flow(pillar)}`] : [])];
     const call = async (fun: string, ...more: string[]): Promise<Value> => {
       const argv = [...this.options.callCommand, '-c', OWN_FOLDER, '--out=json', fun];

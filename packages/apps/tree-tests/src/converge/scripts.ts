@@ -40,6 +40,8 @@ root=$stage/root
 mkdir $root
 count=0
 for point; do
+  # A later mount may have hidden this one, and put a link in its way.
+  [ "$(realpath -m "$point")" = "$point" ] || continue
   count=$((count + 1))
   layer=$stage/$count
   if [ -d "$point" ]; then
@@ -114,5 +116,11 @@ exec setpriv --bounding-set "$DROPPED" env -i container=other "$@" </dev/null >/
 /** In the copy. A boot with a failed unit will do, as some need what a copy lacks. */
 export const AWAIT_BOOT = `
 until [ -S /run/systemd/private ]; do sleep 0.02; done
-until systemctl is-system-running 2>/dev/null | grep -Eqx 'running|degraded'; do sleep 0.05; done
+while sleep 0.02; do
+  state=$(systemctl is-system-running 2>/dev/null)
+  case $state in
+    running | degraded) exit 0 ;;
+    maintenance | stopping) echo "systemd is in the state $state." >&2; exit 1 ;;
+  esac
+done
 `;

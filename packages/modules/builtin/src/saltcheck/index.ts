@@ -71,7 +71,11 @@ async function statesOfTop(
 
 export const functions = {
   run_state_tests: defineFunction({
-    doc: 'Runs the tests that lie beside SLS files and those that they include. It fails if a test does.',
+    doc:
+      'Runs the tests that lie beside SLS files and those that they include. It fails if a test does.\n\n' +
+      'The tests of `a.b.c` are in `a/b/c/saltcheck-tests/init.tst`, `a/b/saltcheck-tests/c.tst` and ' +
+      '`a/saltcheck-tests/b/c.tst`. The setting `saltcheck_test_location` names another folder. The files are ' +
+      'rendered as Jinja and YAML, and map names to tests as `saltcheck.run_test` takes them.',
     examples: ["salt 'web*' saltcheck.run_state_tests nginx,users"],
     args: z.object({
       state: arg.list(arg.text).describe('The SLS files, as a list or separated by commas.'),
@@ -107,7 +111,16 @@ export const functions = {
     },
   }),
   run_test: defineFunction({
-    doc: 'Runs one test, and returns its `status` and `duration`.',
+    doc:
+      'Runs one test, and returns its `status` and `duration`.\n\n' +
+      'A test calls its `module_and_function` with `args`, `kwargs` and `pillar_data`. Its `assertion` compares ' +
+      '`expected_return` with the result: `assertEqual`, `assertNotEqual`, `assertIn`, `assertNotIn`, ' +
+      '`assertGreater`, `assertGreaterEqual`, `assertLess` or `assertLessEqual`. The expected value goes first, so ' +
+      '`assertLess` with 0 passes for a result above 0. `assertTrue`, `assertFalse`, `assertEmpty` and ' +
+      '`assertNotEmpty` look at the result alone.\n\n' +
+      '`assertion_section` picks a part of the result, by keys that `assertion_section_delimiter` or `:` separates. ' +
+      '`assertions` is a list of several. `skip` skips the test, `output_details` adds the call to the report, and ' +
+      '`print_result: False` keeps the result out of it. A test of `saltcheck.state_apply` needs no assertion.',
     examples: ["salt '*' saltcheck.run_test test='{module_and_function: test.ping, assertion: assertTrue}'"],
     args: z.object({ test: arg.mapping.describe('The test, as a file has it under its name.') }),
     run: ({ test }, context) => runTest(test, context),
@@ -115,7 +128,7 @@ export const functions = {
   state_apply: defineFunction({
     doc: 'As `state.apply`, for a test that sets something up or takes it down.',
     args: z.object({
-      state_name: arg.value.describe('The SLS files.'),
+      state_name: arg.of('text', 'list of texts').describe('The SLS files.'),
       kwargs: arg.mapping.describe('The arguments of `state.apply`.'),
     }),
     keywords: 'kwargs',

@@ -1,0 +1,155 @@
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { writeFiles } from '../support/scratch.ts';
+import { saltern, verdictsIn } from './saltern.ts';
+
+const SECRET = 'hunter2-hunter2';
+
+const TREE = {
+  'salt/top.sls': "base:\n  '*': [app]\n  'os_family:RedHat': [{match: grain}, extra]\n",
+  'salt/app.sls': `
+service:
+  service.running:
+    - require: [pkg: package]
+    - listen: [file: /etc/app.json]
+package:
+  pkg.installed:
+    - name: {{ 'httpd' if grains.os_family == 'RedHat' else 'apache2' }}
+  user.present:
+    - name: app
+    - password: {{ pillar.db.password | base64_encode }}
+conf:
+  file.managed:
+    - name: /etc/app.conf
+    - source: salt://app.conf
+    - template: jinja
+    - mode: 640
+    - watch_in: [service: service]
+/etc/app.json:
+  file.managed:
+    - contents: {{ {'db': pillar.db, 'cpus': grains.num_cpus} | json | json }}
+/opt/tool:
+  file.managed:
+    - source: https://example.com/tool
+user-{{ pillar.db.password }}: test.nop
+`,
+  'salt/app.conf': 'host {{ grains.fqdn }}\nport {{ pillar.db.port }}\nkey {{ pillar.db.password | base64_encode }}\n',
+  'salt/extra.sls': 'extra: test.nop\n',
+  'salt/asks.sls': "\n{{ salt['cmd.run']('touch ROOT/asked') }}: test.nop\n",
+  'salt/mine.sls':
+    "{% for id in salt['mine.get']('*', 'ip', tgt_type='glob') %}\n{{ id }}: test.nop\n{% endfor %}\n" +
+    "at-{{ 'db' | dns_check(80) }}-{{ salt['own.thing']() }}-{{ salt['file.basename']('/a/b') }}: test.nop\n",
+  'salt/broken.sls': '{{ raise("no good: " ~ pillar.db.password | reverse) }}\n',
+  'salt/ring.sls': 'a: {test.nop: [require: [b]]}\nb: {test.nop: [require: [a]]}\n',
+  'pillar/top.sls': "base: {'*': [db]}\n",
+  'pillar/db.sls': `db: {port: 5432, password: ${SECRET}}\n`,
+};
+
+const file = (path, checks) => `expect: {files: {${path}: {${checks}}}}`;
+const differs = (what, expected, found) => `${what}\n  expected: ${expected}\n  found:    ${found}`;
+const SHOWN = 'It has:\n  host minion.example.com\n  port <pillar:db:port>\n  key <pillar:db:password>';
+const UNANSWERED = 'cannot be answered without the machine that it is meant for. Say what it returns under "answers".';
+
+/** Each is one line of the test file, with its verdict. */
+const ROWS = [
+  ['expect: {top: [app], states: [conf, apache2], no_states: [extra, "http*"]}', 'ok'],
+  ['system: Rocky9, expect: {top: {base: [extra, app]}, states: {package: {arguments: {name: httpd}}}}', 'ok'],
+  ['expect: {top: [app, extra]}', differs('The top file differs.', 'base: app, extra', 'base: app')],
+  ['expect: {states: [packge]}', 'There is no state "packge". Did you mean "package"?'],
+  [
+    'expect: {no_states: "user-*"}',
+    differs('A state should not be there.', 'no user-*', '"user-<pillar:db:password>", a test.nop in app'),
+  ],
+  ["expect: {states: {conf: {function: file.managed, arguments: {mode: '0640', user: null}}}}", 'ok'],
+  [
+    'expect: {states: {conf: {function: file.absent}}}',
+    differs('The function of "conf" differs.', 'file.absent', 'file.managed'),
+  ],
+  ['expect: {states: {conf: {arguments: {mode: 600}}}}', differs('The argument mode of "conf" differs.', 600, 640)],
+  [
+    'expect: {states: {app: {arguments: {password: x}}}}',
+    differs('The argument password of "app" differs.', "'x'", '<pillar>'),
+  ],
+  ['expect: {states: {service: {requisites: {require: package, watch: conf, listen: /etc/app.json}}}}', 'ok'],
+  [
+    'expect: {states: {service: {requisites: {watch: package}}}}',
+    differs('The watch of "service" lacks a state.', 'package', 'conf'),
+  ],
+  ['expect: {order: [apache2, conf, service, /etc/app.json]}', 'ok'],
+  ['expect: {order: [service, conf]}', '"conf" should run after "service", and runs before it.'],
+  [`pillar: {db: {port: 1}}, expect: {pillar: {'db:port': 1, 'db:password': ${SECRET}}, no_pillar: 'db:user'}`, 'ok'],
+  [
+    'pillar: {db: {port: 1}}, expect: {pillar: {db: 2}}',
+    differs("The pillar's db differs.", 2, "{'port': 1, 'password': '<pillar:db:password>'}"),
+  ],
+  ['expect: {no_pillar: db}', 'The pillar has db, and should not.'],
+  [`minion: a.b.test, ${file('/etc/app.conf', "contains: host a.b.test, lacks: debug, matches: '^port \\d+$'")}`, 'ok'],
+  [file('/etc/app.conf', 'contains: nothing'), `/etc/app.conf should contain 'nothing'. ${SHOWN}`],
+  [file('/etc/app.conf', "matches: '^ort'"), `/etc/app.conf should match ^ort. ${SHOWN}`],
+  [
+    file('/etc/app.conf', "lacks: '5432'"),
+    '/etc/app.conf has a text that it should lack, in line 2:\n  port <pillar:db:port>',
+  ],
+  [
+    file('/etc/app.conf', 'equals: "host minion.example.com\\nport 1\\n"'),
+    '/etc/app.conf differs (- expected, + found):\n  @@ -1,2 +1,3 @@\n   host minion.example.com\n  -port 1\n' +
+      '  +port <pillar:db:port>\n  +key <pillar:db:password>',
+  ],
+  [`grains: {num_cpus: 8}, ${file('/etc/app.json', "json: {cpus: 8}, yaml: {'db:port': 5432}")}`, 'ok'],
+  [file('/etc/app.json', 'json: {cpus: 1}'), differs('cpus in /etc/app.json differs.', 1, 2)],
+  [
+    file('/etc/app.json', "json: {'db:password': x}"),
+    differs('db:password in /etc/app.json differs.', "'x'", "'<pillar:db:password>'"),
+  ],
+  [file('/etc/app.conf', 'json: {a: 1}'), `/etc/app.conf is not JSON. ${SHOWN}`],
+  [file('/etc/none', 'lacks: x'), 'No file.managed or file.recurse writes /etc/none.'],
+  [file('/opt/tool', 'lacks: x'), "The tree does not give the text of /opt/tool. Expect its state's arguments."],
+  ['expect: {no_files: [/etc/none, /opt/tool]}', '"/opt/tool" writes /opt/tool, and should not.'],
+  ['sls: asks, expect: {compiles: true}', `asks.sls:2: cmd.run ${UNANSWERED}`],
+  ['sls: asks, answers: {cmd.run other: x}, expect: {error: x}', `asks.sls:2: cmd.run ${UNANSWERED}`],
+  [`sls: asks, answers: {cmd.run: short, "cmd.run 'touch ROOT/asked'": long}, expect: {states: long}`, 'ok'],
+  [
+    `sls: mine, answers: {"mine.get '*' ip tgt_type=glob": {db1: x}, dns_check db: here, own.thing: 1, file.basename /c: c}, ` +
+      'expect: {states: [db1, at-here-1-b]}',
+    'ok',
+  ],
+  ['sls: broken, expect: {error: no good}', 'ok'],
+  ['expect: {error: no good}', 'Expected an error with "no good", but it compiles.'],
+  [
+    'sls: broken, expect: {compiles: true}',
+    'It does not compile:\n  broken.sls:1: Jinja error. The message may quote the pillar; --show-pillar shows it.',
+  ],
+  ['sls: ring, expect: {error: Recursive requisite found}', 'ok'],
+];
+
+const root = mkdtempSync(join(tmpdir(), 'saltern-'));
+let run: ReturnType<typeof saltern>;
+
+beforeAll(() => {
+  writeFiles(root, { ...TREE, 'salt/a.salt-test.yml': ROWS.map(([text], at) => `t${at}: {${text}}\n`).join('') });
+  run = saltern(root, 'test', '--junit', 'out.xml', '--sarif', 'out.sarif');
+});
+afterAll(() => rmSync(root, { recursive: true }));
+
+test.each(ROWS.map((row, at) => [...row, at]))('%s', (_text, verdict, at) => {
+  expect(verdictsIn(run.stdout)[`t${at}`]).toBe(
+    verdict === 'ok' ? verdict : `salt/a.salt-test.yml:${at + 1}: ${verdict}`,
+  );
+});
+
+test('no call reaches the machine, and no value of the pillar reaches a report', () => {
+  expect(run).toMatchObject({ status: 1, stderr: '' });
+  expect(() => readFileSync(join(root, 'asked'))).toThrow('ENOENT');
+  const [junit, sarif] = ['out.xml', 'out.sarif'].map((name) => readFileSync(join(root, name), 'utf8'));
+  const failures = ROWS.filter(([, verdict]) => verdict !== 'ok').length;
+  expect(junit.match(/<failure /g)).toHaveLength(failures);
+  expect(JSON.parse(sarif).runs[0].results).toHaveLength(failures);
+  for (const form of [SECRET, btoa(SECRET), [...SECRET].reverse().join('')])
+    expect(run.stdout + junit + sarif).not.toContain(form);
+});
+
+test('--show-pillar shows the values', () => {
+  expect(saltern(root, 'test', '--show-pillar', '-k', 't14').stdout).toContain(`'password': '${SECRET}'`);
+});

@@ -1,0 +1,46 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { scratchFolder } from '../support/scratch.ts';
+import { saltern, verdictsIn } from './saltern.ts';
+
+const SITE = {
+  'salt/top.sls': "base: {'*': [app]}\n",
+  'salt/app/init.sls': "{{ pillar.get('name', 'none') }}: test.nop\n",
+  'salt/app/a.salt-test.yml': 'one:\n  minion: [x, y]\n  expect: {states: [app], no_states: [salt.minion]}\n',
+  'salt/alerts.test.yml': 'rule_files: []\n',
+  'pillar/top.sls': "base: {'*': [app]}\n",
+  'pillar/app.sls': 'name: app\n',
+  'tests/b.salt-test.yaml': 'two: {expect: {states: [app]}}\n',
+  'etc/minion': 'file_client: local\nfile_roots: {base: [ROOT/salt]}\npillar_roots: {base: [ROOT/pillar]}\n',
+};
+const [ONE, ALL] = [
+  { 'one (x)': 'ok', 'one (y)': 'ok' },
+  { 'one (x)': 'ok', 'one (y)': 'ok', two: 'ok' },
+];
+
+test.each([
+  ['.', [], ALL],
+  ['salt/app', [], ONE],
+  ['.', ['-c', 'etc', 'tests'], { two: 'ok' }],
+  ['.', ['--file-root', 'salt', '--pillar-root', 'pillar', '-k', '(y)'], { 'one (y)': 'ok' }],
+])('in %s, %j finds the roots and the tests', (folder, args, verdicts) => {
+  const { status, stdout } = saltern(join(scratchFolder(SITE), folder), 'test', ...args);
+  expect([status, verdictsIn(stdout)]).toEqual([0, verdicts]);
+});
+
+test.each([
+  [['-k', 'one', '-k', 'three'], 'No test has "three" in its name'],
+  [['tests', 'pillar'], 'There is no file called *.salt-test.yml in pillar'],
+  [['salt/alerts.test.yml'], 'salt/alerts.test.yml:1: The test "rule_files" must be a mapping, with at least "expect"'],
+])('%j runs nothing, and the report says so', (args, message) => {
+  const root = scratchFolder(SITE);
+  const run = saltern(root, 'test', '--junit', 'out.xml', ...args);
+  expect(run).toEqual({ status: 2, stdout: '', stderr: `saltern test: ${message}\n` });
+  expect(readFileSync(join(root, 'out.xml'), 'utf8')).toContain('<failure ');
+});
+
+test('check does not take a test file for part of the tree', () => {
+  const { status, stdout } = saltern(scratchFolder(SITE), 'check', '--file-root', 'salt', '--strict', '--undecided');
+  expect([status, stdout.includes('salt-test')]).toEqual([0, false]);
+});
