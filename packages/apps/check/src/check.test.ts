@@ -36,6 +36,20 @@ test.each<[string, string, string[]]>([
     ['error argument :3 cmd.run', 'error argument :4 cmd.run', 'warning argument :5 cmd.run', 'warning syntax :9'],
   ],
   [
+    "a file's unknown arguments, unless a template may read them",
+    lines(
+      '{{ path }}:',
+      '  file.managed:',
+      '    - mdoe: 644',
+      'b:',
+      '  file.managed: [template: jinja, contents: x, port: 80]',
+      'extend:',
+      '  b:',
+      '    file.managed: [host: a]',
+    ),
+    ['error argument :3 file.managed'],
+  ],
+  [
     'states in every branch, in each way of writing them',
     lines(
       'a:',

@@ -46,8 +46,16 @@ function refusalOf(state: StateDefinition, chunk: Chunk, name: string, isWritten
   }
 }
 
+/** A file state passes unknown arguments on to its template. Where it surely has none, a run finds them unused. */
+function asItRuns(state: StateDefinition, { module, id, args, entry }: Declared): StateDefinition {
+  const mayGiveTemplate = ({ name }: Argument) => isUnknown(name) || ['template', 'names', 'use'].includes(name);
+  const mayRender = id !== str(entry.key) || entry.hasGap || args.some(mayGiveTemplate);
+  return module === 'file' && state.reportsUnused && !mayRender ? { ...state, keywords: undefined } : state;
+}
+
 /** Reports the arguments of a built-in state that a run would ignore or refuse. */
-export function checkArguments(state: StateDefinition, declared: Declared, findings: Findings): void {
+export function checkArguments(definition: StateDefinition, declared: Declared, findings: Findings): void {
+  const state = asItRuns(definition, declared);
   const { id, module, fun = '', entry } = declared;
   const subject = `${module}.${fun}`;
   // A guard takes some arguments, and one may be in a branch that this sketch does not show.
