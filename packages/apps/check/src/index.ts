@@ -4,7 +4,6 @@ export type { Finding, FindingKind, Severity } from './findings.ts';
 export { bind, constantOf, knownOf, type Scope } from './jinja/known-values.ts';
 export { UNKNOWN } from './jinja/page.ts';
 export { scopeOf } from './jinja/sketch.ts';
-export type { KnownModules } from './known-modules.ts';
 export { holdsCode } from './own-code.ts';
 export * from './report.ts';
 export { readSource, type SourceTree, slsNameOf } from './source-tree.ts';

@@ -27,7 +27,7 @@ const FOLDERS = { functions: 'modules', states: 'states' } as const;
 
 /** What can be called: the built-in catalog, and the user's own modules as far as their text tells. */
 export class KnownModules {
-  readonly catalog = createBuiltInCatalog();
+  private readonly catalog = createBuiltInCatalog();
   /** The files of the user's modules. */
   readonly ownFiles: OwnModule[] = [];
   /** By kind and name, the words in the source of each of the user's modules. */

@@ -46,7 +46,6 @@ export interface TreeOptions {
 /** Where a file of this machine is in the trees. */
 export interface Position extends TreePath {
   readonly role: 'states' | 'pillar' | 'classes';
-  readonly root: string;
   readonly templates: Templates;
   readonly isTop: boolean;
 }
@@ -150,6 +149,12 @@ export class TreeCheck {
     return this.trees.filter((tree) => tree.role === role).map(({ templates }) => templates.tree);
   }
 
+  /** The real paths of the roots. */
+  foldersOf(role: Position['role']): string[] {
+    const trees = this.trees.filter((tree) => tree.role === role);
+    return trees.flatMap(({ roots }) => [...roots.keys()].flatMap((saltenv) => foldersOf(roots, saltenv)));
+  }
+
   /** Nothing for a file outside the roots, or one that another root's file of the same name hides. */
   async positionOf(file: string): Promise<Position | undefined> {
     for (const { role, roots, templates } of this.trees) {
@@ -158,7 +163,7 @@ export class TreeCheck {
         for (const root of foldersOf(roots, saltenv).filter((folder) => isWithin(folder, file))) {
           const path = file.slice(root.length + 1);
           if ((await templates.tree.fileAt(saltenv, path)) === file)
-            return { role, root, templates, saltenv, path, isTop: role !== 'classes' && path === this.topPath };
+            return { role, templates, saltenv, path, isTop: role !== 'classes' && path === this.topPath };
         }
       }
     }

@@ -35,7 +35,8 @@ const namesIn = (value: Value): Value[] =>
 export interface Target {
   readonly name: string;
   readonly module: string;
-  place(): Line;
+  /** None for a name that an `extend` gives. */
+  readonly place?: () => Line;
 }
 
 /** What one file declares, and what its requisites name. */
@@ -59,11 +60,7 @@ export class Requisites {
     for (const name of [declared.id, ...given, ...(mayHideName ? [UNKNOWN] : [])].map(str)) {
       const { module } = declared;
       if (isUnknown(name) || isUnknown(module)) this.patterns.push({ module, family, parts: name.split(UNKNOWN) });
-      this.targets.push({
-        name,
-        module,
-        place: () => (declared.id === '' ? declared.line() : declared.entry.lineAt()),
-      });
+      this.targets.push({ name, module, place: declared.id === '' ? undefined : () => declared.entry.lineAt() });
     }
   }
 

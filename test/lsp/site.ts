@@ -1,0 +1,43 @@
+export const lines = (...text: string[]): string => `${text.join('\n')}\n`;
+
+/** A small repository with one of each thing that the server knows. */
+export const SITE = {
+  '.git/HEAD': '',
+  'salt/top.sls': lines('base:', "  '*':", '    - web'),
+  'salt/web/init.sls': lines(
+    '{% from "web/map.jinja" import web with context %}',
+    '{% set tplroot = tpldir.split("/")[0] %}',
+    'include:',
+    '  - .service',
+    '',
+    'nginx-config:',
+    '  file.managed:',
+    '    - name: /etc/nginx/nginx.conf',
+    '    - source: salt://{{ tplroot }}/files/nginx.conf',
+    '    - template: jinja',
+    '{%- if salt["pillar.get"]("web:tls:port", default=443) | int > 0 %}',
+    '    - watch_in:',
+    '      - service: nginx',
+    '{%- endif %}',
+  ),
+  'salt/web/service.sls': lines('# The daemon', 'nginx:', '  service:', '    - running', '    - enable: True'),
+  'salt/web/map.jinja': lines('{% set web = {"port": pillar.web.get("port", 80)} %}'),
+  'salt/web/files/nginx.conf': lines('listen {{ pillar["web"]["port"] }};'),
+  'salt/web/files/my page.html': '',
+  'salt/db.sls': lines('postgresql:', '  pkg.installed: []'),
+  'salt/_modules/shop.py': lines('open("ROOT/ran", "w")', 'def _hidden(): pass', 'def price(item): pass'),
+  'salt/_states/shop.ts': lines('export const states = {', '  stocked: defineState({}),', '};'),
+  'pillar/top.sls': lines('base:', "  '*':", '    - site'),
+  'pillar/site/init.sls': lines(
+    'web:',
+    '  port: 80',
+    '{% if grains.id == "a" %}',
+    '  tls:',
+    '    port: 443',
+    '{% endif %}',
+  ),
+  'pillar/site/keys.sls': lines('web:', '  password: hunter2', '  motd: |', '    hunter2: x'),
+  'saltclass/nodes/web1.yml': lines('classes:', '  - roles.web'),
+  'saltclass/classes/roles/web.yml': lines('states:', '  - web', 'pillars:', '  web:', '    workers: 4'),
+  'saltclass/classes/roles/db/init.yml': '',
+};
