@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parametersOf } from '@saltern/arguments';
+import { parametersOf, UNDECLARED_TYPE } from '@saltern/arguments';
+import { masterSchema, minionSchema } from '@saltern/config';
 import { wordsOnUndo } from '@saltern/engine';
 import { expect, test } from 'vitest';
 import { definitionsOf, referencePages } from '../scripts/reference/pages.mjs';
@@ -15,20 +16,37 @@ test('docs/reference is what the schemas say', async () => {
   expect(stale, 'Run `npm run reference`').toEqual([]);
 });
 
-test.each(['functions', 'states', 'runners'])('all %s and their arguments are described', async (kind) => {
-  const undescribed = [];
-  for (const [module, definitions] of await definitionsOf(kind)) {
-    for (const [name, definition] of definitions) {
-      const bare = parametersOf(definition).filter(({ description }) => !description);
-      if (!definition.doc || bare.length > 0) undescribed.push(`${module}.${name}`);
-    }
-  }
-  expect(undescribed).toEqual([]);
+const KINDS = ['functions', 'states', 'runners', 'wheel'];
+
+/** The full names of the definitions of one kind that have a fault. An alias is the same object as its original. */
+async function namesWhere(kind, hasFault) {
+  return [...(await definitionsOf(kind))].flatMap(([module, definitions]) =>
+    definitions.flatMap(([name, definition]) => (hasFault(definition) ? `${module}.${name}` : [])),
+  );
+}
+
+const untypedIn = (declared) =>
+  parametersOf(declared).flatMap(({ name, type }) => (type.split(' or ').includes(UNDECLARED_TYPE) ? name : []));
+
+test.each(KINDS)('all %s and their arguments are described', async (kind) => {
+  const isBare = (definition) => !definition.doc || parametersOf(definition).some(({ description }) => !description);
+  expect(await namesWhere(kind, isBare)).toEqual([]);
+});
+
+test.each(KINDS)('all arguments of %s declare a type', async (kind) => {
+  const untyped = await namesWhere(kind, (definition) => untypedIn(definition).length > 0);
+  expect(untyped, "Write `arg.of('text', 'mapping')` or the like for `arg.value`").toEqual([]);
+});
+
+test('all settings declare a type', () => {
+  expect([masterSchema, minionSchema].flatMap((schema) => untypedIn(schema.declared()))).toEqual([]);
+});
+
+test('every state has an example', async () => {
+  expect(await namesWhere('states', ({ examples }) => !examples?.length)).toEqual([]);
 });
 
 test('every state says whether it can be undone', async () => {
-  const silent = [...(await definitionsOf('states'))].flatMap(([module, definitions]) =>
-    definitions.flatMap(([name, definition]) => (wordsOnUndo(definition) ? [] : `${module}.${name}`)),
-  );
+  const silent = await namesWhere('states', (definition) => !wordsOnUndo(definition));
   expect(silent, 'Give each a `reversal`, or the field `undoable`').toEqual([]);
 });
