@@ -157,7 +157,9 @@ test('a file with two names keeps them, and a large one comes back whole', async
   expect([text('a') === large, text('b') === large, statSync(at('a')).nlink]).toEqual([true, true, 2]);
 });
 
-test('a removed folder comes back with its ACLs, extended attributes and times', async () => {
+test('a removed folder comes back with its ACLs, extended attributes and times', {
+  tags: ['setfacl', 'getfattr'],
+}, async () => {
   const { state, undo, at } = await minionWith({ 'd/plain': '', 'd/sub/marked': 'x' });
   const sh = (line) => execFileSync('sh', ['-ec', line], { cwd: at('.'), encoding: 'utf8' });
   sh(
@@ -223,7 +225,7 @@ test('blame names the state that changed a path, by any of its names', async () 
   expect(await call('state.blame', at('l/a'))).toMatchObject([{ sls: 'site', state: 'conf', undone: false }]);
 });
 
-test('many files that one state removes come back, each with its own attributes', async () => {
+test('many files that one state removes come back, each with its own attributes', { tags: 'getfattr' }, async () => {
   const names = Array.from({ length: 230 }, (_, index) => `d/${index}`);
   const { state, undo, at, text } = await minionWith(Object.fromEntries(names.map((name) => [name, name])));
   execFileSync('setfattr', ['-n', 'user.k', '-v', 'v', at('d/99')]);

@@ -18,7 +18,7 @@ async function makeToken(page, name, password) {
 
 test(
   "people log in by password and by single sign-on behind a proxy's prefix, and keep tokens",
-  { tags: 'chromium' },
+  { tags: ['chromium', 'openssl'] },
   async () => {
     const certificate = scratchCertificate();
     const proxy = await prefixProxy(certificate);

@@ -77,7 +77,9 @@ describe('the console when its way to the fleet is not plain', { tags: 'chromium
     expect((await fleet.runner('batch.status', jid)).status).toBe('paused');
   });
 
-  test('a page follows a rollout from one master to the other, with the same login', { tags: 'postgres' }, async () => {
+  test('a page follows a rollout from one master to the other, with the same login', {
+    tags: ['postgres', 'openssl'],
+  }, async () => {
     const { a, b } = await scratchCluster(await server(), accessSettings());
     const [first, second] = await Promise.all([a, b].map((master) => startApi(master, BEHIND_A_PROXY)));
     const proxy = await tlsProxy(first.port);
@@ -99,7 +101,7 @@ describe('the console when its way to the fleet is not plain', { tags: 'chromium
     await b.untilStatus(jid, ({ status }) => status === 'paused');
   });
 
-  test("behind a proxy's TLS and prefix, a stock minion is shown as any other", async () => {
+  test("behind a proxy's TLS and prefix, a stock minion is shown as any other", { tags: 'openssl' }, async () => {
     const fleet = await gatewayFleet({ master: accessSettings() });
     const [{ port }, minion] = await Promise.all([startApi(fleet, BEHIND_A_PROXY), new StandIn(fleet).start()]);
     const proxy = await tlsProxy(port);

@@ -97,7 +97,7 @@ test('a remote that is down or hangs leaves the last good tree, one warning each
   expect(logged).toEqual([expect.stringMatching(/503.*last good tree/), `${remote.url} can be fetched again`]);
 });
 
-test('ssh is given the key, and its passphrase when it asks for that', async () => {
+test('ssh is given the key, and its passphrase when it asks for that', { tags: 'ssh-keygen' }, async () => {
   const repository = scratchRepository({ master: { f: 'over ssh' } });
   const { port } = await httpRemote(repository);
   // In place of a server: it unlocks the key as ssh would, and runs the command here.

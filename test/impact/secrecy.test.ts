@@ -109,7 +109,9 @@ test('a sealed value changes only with its secret', async () => {
   expect(JSON.stringify(found)).not.toMatch(TRACES);
 });
 
-test("a GnuPG message changes with its plaintext, or without the master's keys with its text", async () => {
+test("a GnuPG message changes with its plaintext, or without the master's keys with its text", {
+  tags: 'gpg',
+}, async () => {
   const { home, write, commit, impact } = repositoryOf(USES_SECRET);
   const keys = join(home, 'etc/gpgkeys');
   const pillarOf = (message) => ({ 'pillar/app.sls': `#!yaml|gpg\npw: ${JSON.stringify(message)}` });

@@ -1,3 +1,4 @@
+/** @module-tag python3 */
 // Against a small `salt` package of the test's own. test/borrowing/run does the same with the real one.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';

@@ -1,3 +1,4 @@
+/** @module-tag python3 */
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadMinionConfig, silentLog } from '@saltern/config';

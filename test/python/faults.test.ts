@@ -1,3 +1,4 @@
+/** @module-tag python3 */
 import { join } from 'node:path';
 import { isAlive, markOf } from '@saltern/disk';
 import { expect, test } from 'vitest';

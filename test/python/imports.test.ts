@@ -1,3 +1,4 @@
+/** @module-tag python3 */
 import { expect, test } from 'vitest';
 import { syncedMinion } from './scratch-python.ts';
 

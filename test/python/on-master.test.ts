@@ -1,3 +1,4 @@
+/** @module-tag python3 */
 import { expect, test } from 'vitest';
 import { scratchFleet } from '../support/fleet.ts';
 

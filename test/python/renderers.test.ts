@@ -1,3 +1,4 @@
+/** @module-tag python3 */
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: Mako writes its expressions so.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -87,7 +88,7 @@ test('stateconf renames, chains, and takes settings from the file that extends i
   expect((await chunksOf(minion, 'misused'))[0]).toContain('Invalid use of stateconf');
 });
 
-test('mako includes files of the tree, and names the line of a fault', async () => {
+test('mako includes files of the tree, and names the line of a fault', { tags: 'python3-mako' }, async () => {
   const minion = await syncedMinion({
     'web/init.sls':
       '#!mako|yaml\n<%namespace file="lib.mako" import="nop"/>\n${nop(slspath)}\n<%include file="/b.mako"/>',
@@ -101,7 +102,7 @@ test('mako includes files of the tree, and names the line of a fault', async () 
   expect((await chunksOf(minion, 'outside'))[0]).toContain('There is no template');
 });
 
-test("a caller's text adds no state through mako or stateconf", async () => {
+test("a caller's text adds no state through mako or stateconf", { tags: 'python3-mako' }, async () => {
   const minion = await syncedMinion({
     'plain.sls': '#!mako|yaml\n${pillar["name"]}: test.nop\n',
     'changed.sls': '#!mako|yaml\n${pillar["name"].upper().lower() + "x"}: test.nop\n',
@@ -114,7 +115,7 @@ test("a caller's text adds no state through mako or stateconf", async () => {
   expect(await chunksOf(minion, 'quoted', { pillar })).toMatchObject([pillar]);
 });
 
-test("a caller's text that one renderer prints is no code for the next", async () => {
+test("a caller's text that one renderer prints is no code for the next", { tags: 'python3-mako' }, async () => {
   const texts = {
     'jinja|mako|yaml': '${6*7}',
     'jinja|jinja|yaml': '{{ 6*7 }}',
@@ -138,7 +139,7 @@ test.each(['text', 'gpg'])("a caller's text adds no state behind the renderer %s
   expect(said).toContain('would not be read as one value');
 });
 
-test('a sealed value passes whole, and its encoded token is refused', async () => {
+test('a sealed value passes whole, and its encoded token is refused', { tags: 'python3-mako' }, async () => {
   const minion = await syncedMinion({});
   const { root, call, write } = minion;
   write({

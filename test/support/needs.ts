@@ -1,6 +1,7 @@
 // What a test may need beyond Node, npm, git and the programs that every Debian has. A test names its needs as tags:
 // `test('...', { tags: ['gpg', 'root'] }, ...)`, the same for a `describe`, or `@module-tag gpg` in a file's first comment.
 // Where one is missing the test is skipped, and the end of the run says so. With NO_SKIPS=1 nothing may be skipped.
+import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { isKnownNode } from '../../scripts/build/start/node-tuning.mjs';
@@ -15,12 +16,15 @@ const onPath = (name) =>
 export const CHROMIUM = onPath('chromium') ?? onPath('chromium-browser');
 export const SLAPD = '/usr/sbin/slapd';
 
-const PROGRAMS = ['getfattr', 'gpg', 'openssl', 'python3', 'setfacl', 'ssh', 'ssh-keygen'];
+const PROGRAMS = ['getfattr', 'gpg', 'openssl', 'perl', 'python3', 'setfacl', 'ssh-keygen'];
+/** Where the renderer looks. */
+const FIND_MAKO = "import sys; sys.path.append('/usr/lib/python3/dist-packages'); import mako";
 const NEEDS = {
   ...Object.fromEntries(PROGRAMS.map((name) => [name, () => onPath(name)])),
   chromium: () => CHROMIUM,
   postgres: () => hasPostgres,
   slapd: () => existsSync(SLAPD),
+  'python3-mako': () => spawnSync('python3', ['-c', FIND_MAKO]).status === 0,
   root: () => process.geteuid() === 0,
   'long-term-node': () => isKnownNode,
 };

@@ -1,3 +1,4 @@
+/** @module-tag python3 */
 import { existsSync } from 'node:fs';
 import { float, mapping } from '@saltern/values';
 import fc from 'fast-check';

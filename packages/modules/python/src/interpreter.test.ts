@@ -1,3 +1,4 @@
+/** @module-tag python3 */
 import { silentLog } from '@saltern/config';
 import { float, repr, tuple } from '@saltern/values';
 import fc from 'fast-check';

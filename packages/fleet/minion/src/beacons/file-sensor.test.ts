@@ -1,3 +1,4 @@
+/** @module-tag python3 */
 import {
   appendFileSync,
   chmodSync,

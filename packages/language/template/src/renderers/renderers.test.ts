@@ -71,7 +71,7 @@ describe('places are those of the template', () => {
   });
 });
 
-describe('gpg', () => {
+describe('gpg', { tags: 'gpg' }, () => {
   let home = '';
   const gpg = (input: string | Buffer, ...args: string[]): string =>
     execFileSync('gpg', ['--homedir', home, '--batch', '--quiet', ...args], { input, stdio: 'pipe' }).toString();

@@ -50,7 +50,7 @@ test.each(['--format=gnu', '--format=pax', '--format=pax --sparse-version=0.1'])
   },
 );
 
-test.each([12, 14])('a zip file of method %i is read between a launcher and padding', (method) => {
+test.each([12, 14])('a zip file of method %i is read between a launcher and padding', { tags: 'python3' }, (method) => {
   const pack = `python3 -c 'import zipfile as z; z.ZipFile("b.zip", "w", ${method}).write("d/n")'`;
   return compare(
     `mkdir d; seq 99999 >d/n; ${pack}; (echo launcher; cat b.zip; echo more) >a.zip`,

@@ -1,3 +1,4 @@
+/** @module-tag gpg */
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
@@ -6,10 +7,10 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { scratchMinion } from '../../../../../test/support/scratch-minion.ts';
 
-const home = mkdtempSync(join(tmpdir(), 'saltern-'));
+let [home, one, two, tree] = ['', '', '', {}];
 const gpg = (args: string[], input = ''): Buffer =>
   execFileSync('gpg', ['--homedir', home, '--batch', '--passphrase', '', ...args], { input, stdio: 'pipe' });
 
@@ -25,25 +26,35 @@ function newKey(name: string, expiry = 'never'): string {
   return /KEY_CREATED \w (\w+)/.exec(status.toString())?.[1] as string;
 }
 
-const [one, two, expired] = [newKey('one'), newKey('two'), newKey('expired', '1d')];
 const sign = (how: string, text: string, ...keys: string[]): string =>
   gpg([...LONG_AGO, '--armor', how, ...keys.flatMap((key) => ['--local-user', key])], text).toString();
-writeFileSync(join(home, 'two.gpg'), gpg(['--export', two]));
-
 const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
 const SUMS = `${sha256('tool\n')}  any\n`;
-const TREE = {
-  'salt/tool': 'tool\n',
-  'salt/other': 'other\n',
-  'salt/one.asc': sign('--detach-sign', 'tool\n', one),
-  'salt/both.asc': sign('--detach-sign', 'tool\n', one, two),
-  'salt/expired.asc': sign('--detach-sign', 'tool\n', expired),
-  'salt/inline': sign('--clearsign', 'tool\n', one),
-  'salt/padded': `${sign('--clearsign', 'tool\n', one)}more\n`,
-  'salt/sums': SUMS,
-  'salt/sums.asc': sign('--detach-sign', SUMS, one),
-  'salt/signed-sums': `${sha256('other\n')}  other\n${sign('--clearsign', SUMS, one)}`,
-};
+
+beforeAll(() => {
+  home = mkdtempSync(join(tmpdir(), 'saltern-'));
+  [one, two] = [newKey('one'), newKey('two')];
+  const expired = newKey('expired', '1d');
+  writeFileSync(join(home, 'two.gpg'), gpg(['--export', two]));
+  tree = {
+    'salt/tool': 'tool\n',
+    'salt/other': 'other\n',
+    'salt/one.asc': sign('--detach-sign', 'tool\n', one),
+    'salt/both.asc': sign('--detach-sign', 'tool\n', one, two),
+    'salt/expired.asc': sign('--detach-sign', 'tool\n', expired),
+    'salt/inline': sign('--clearsign', 'tool\n', one),
+    'salt/padded': `${sign('--clearsign', 'tool\n', one)}more\n`,
+    'salt/sums': SUMS,
+    'salt/sums.asc': sign('--detach-sign', SUMS, one),
+    'salt/signed-sums': `${sha256('other\n')}  other\n${sign('--clearsign', SUMS, one)}`,
+  };
+});
+
+/** The table is read before the keys are made, so it has names in their place. */
+const filledIn = (row) =>
+  JSON.parse(
+    JSON.stringify(row).replace(/<(\w+)>/g, (_, name) => ({ ONE: one, one: one.toLowerCase(), TWO: two, home })[name]),
+  );
 
 const UNVERIFIED = 'could not be verified';
 
@@ -57,12 +68,12 @@ test.each<[string, object, string?]>([
   ['an inline one', { source: 'salt://inline', signature: true }],
   ['text after an inline one', { source: 'salt://padded', signature: true }, 'text that is not signed'],
   ['no inline one', { signature: true }, UNVERIFIED],
-  ['any signer', { signature: 'salt://one.asc', signed_by_any: [two, one.toLowerCase()] }],
-  ['another signer', { signature: 'salt://one.asc', signed_by_any: two }, 'None of the public keys'],
-  ['all signers', { signature: 'salt://both.asc', signed_by_all: [one, two] }],
-  ['too few signers', { signature: 'salt://one.asc', signed_by_all: [one, two] }, `Public key ${two} has not`],
+  ['any signer', { signature: 'salt://one.asc', signed_by_any: ['<TWO>', '<one>'] }],
+  ['another signer', { signature: 'salt://one.asc', signed_by_any: '<TWO>' }, 'None of the public keys'],
+  ['all signers', { signature: 'salt://both.asc', signed_by_all: ['<ONE>', '<TWO>'] }],
+  ['too few signers', { signature: 'salt://one.asc', signed_by_all: ['<ONE>', '<TWO>'] }, 'Public key <TWO> has not'],
   ['a keyring with one of the keys', { signature: 'salt://both.asc', keyring: 'two.gpg' }],
-  ['a keyring without the key', { signature: 'salt://one.asc', keyring: join(home, 'two.gpg') }, UNVERIFIED],
+  ['a keyring without the key', { signature: 'salt://one.asc', keyring: '<home>/two.gpg' }, UNVERIFIED],
   ['signed sums', { source_hash: 'salt://sums', source_hash_sig: 'salt://sums.asc' }],
   ['sums that are not signed', { source_hash: 'salt://sums', source_hash_sig: 'salt://one.asc' }, UNVERIFIED],
   ['sums with an inline signature', { source_hash: 'salt://signed-sums', source_hash_sig: true }],
@@ -72,13 +83,14 @@ test.each<[string, object, string?]>([
     'does not match',
   ],
   ['a signature of a bare digest', { source_hash: sha256('tool\n'), source_hash_sig: true }, 'file of sums'],
-  ['signers without a signature', { signed_by_any: one }, "need a 'signature'"],
+  ['signers without a signature', { signed_by_any: '<ONE>' }, "need a 'signature'"],
   ['an empty list of signers', { signature: 'salt://one.asc', signed_by_all: [] }, 'is empty'],
   ['a signature of inline contents', { source: null, contents: 'a', signature: true }, "Only a 'source'"],
   ['another backend', { signature: 'salt://one.asc', sig_backend: 'other' }, 'must be gpg'],
   ['a wrong source_hash of a salt:// source', { source_hash: sha256('other\n') }, 'does not match'],
-])('file.managed with %s', async (_what, args, refusal) => {
-  const { root, state } = await scratchMinion(TREE);
+])('file.managed with %s', async (_what, ...row) => {
+  const [args, refusal] = filledIn(row);
+  const { root, state } = await scratchMinion(tree);
   const name = join(root, 'file');
   const { result, comment } = await state('file.managed', { name, source: 'salt://tool', gnupghome: home, ...args });
   expect(comment).toContain(refusal ?? 'updated');
@@ -89,7 +101,7 @@ test('a download that is already cached is verified too, and dropped if it fails
   const server = createServer((_request, response) => response.end('tool\n')).listen(0, '127.0.0.1');
   onTestFinished(() => void server.close());
   await once(server, 'listening');
-  const { call, state } = await scratchMinion(TREE);
+  const { call, state } = await scratchMinion(tree);
   const name = `http://127.0.0.1:${(server.address() as AddressInfo).port}/tool`;
   const args = { name, source_hash: sha256('tool\n'), gnupghome: home, signature: 'salt://one.asc' };
   expect((await state('file.cached', args)).result).toBe(true);

@@ -41,7 +41,7 @@ async function serveTls(): Promise<{ url: string; cert: string }> {
   return { url, cert };
 }
 
-test('requests go through the proxy, where TLS is still verified', async () => {
+test('requests go through the proxy, where TLS is still verified', { tags: 'openssl' }, async () => {
   const { url, cert } = await serveTls();
   const logins: unknown[] = [];
   const proxy = createServer(echo).on('connect', (request, client) => {
@@ -61,7 +61,7 @@ test('requests go through the proxy, where TLS is still verified', async () => {
   expect(logins).toEqual(['Basic dTpw', 'Basic dTpw']);
 });
 
-test('TLS is verified unless told otherwise', async () => {
+test('TLS is verified unless told otherwise', { tags: 'openssl' }, async () => {
   const { root, call, state } = await scratchMinion();
   const { url, cert } = await serveTls();
   const args = { name: join(root, 'file'), source: `${url}/file`, skip_verify: true };

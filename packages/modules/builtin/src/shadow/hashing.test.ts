@@ -9,9 +9,10 @@ test('a hash that fits the password is kept, and any other replaced', async () =
   expect(await hashKeeping(localCommands, 'other', hash)).toMatch(/^\$6\$[./\w]{16}\$/);
 });
 
-test.each(['perl', 'python3'])('a yescrypt hash of the password is kept, by asking %s', async (program) => {
-  const commands = { ...localCommands, which: (name) => (name === program ? name : undefined) };
-  const hash = '$y$j9T$abcdefghijklmnop$l0oGXVWqyArmK4WRyYq2hVgQx8VchLOYFi65sZ0PSxD';
-  expect(await hashKeeping(commands, 'pw\né', hash)).toBe(hash);
-  expect(await hashKeeping(commands, 'pw', hash)).toMatch(/^\$6\$/);
-});
+for (const program of ['perl', 'python3'])
+  test(`a yescrypt hash of the password is kept, by asking ${program}`, { tags: program }, async () => {
+    const commands = { ...localCommands, which: (name) => (name === program ? name : undefined) };
+    const hash = '$y$j9T$abcdefghijklmnop$l0oGXVWqyArmK4WRyYq2hVgQx8VchLOYFi65sZ0PSxD';
+    expect(await hashKeeping(commands, 'pw\né', hash)).toBe(hash);
+    expect(await hashKeeping(commands, 'pw', hash)).toMatch(/^\$6\$/);
+  });
