@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { parseJson, parseYaml, textInParts, toJson, toYaml } from '@saltern/codecs';
-import { decodeText, type Loose, type Mapping, UserError, type Value } from '@saltern/values';
+import { append, decodeText, type Loose, type Mapping, UserError, type Value } from '@saltern/values';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { App } from './app.ts';
 import { HttpError } from './http-error.ts';
@@ -18,7 +18,7 @@ const BODY = { file: 'The body' };
 function parseForm(text: string): Mapping {
   const lists = new Map<string, string[]>();
   for (const [name, value] of new URLSearchParams(text)) {
-    if (!lists.get(name)?.push(value)) lists.set(name, [value]);
+    append(lists, name, value);
   }
   return new Map([...lists].map(([name, values]) => [name, values.length > 1 ? values : (values[0] as string)]));
 }

@@ -1,9 +1,7 @@
-import { isMapping, type Loose, repr, toValue, UserError, type Value } from '@saltern/values';
+import { isCollection, isMapping, type Loose, repr, toValue, UserError, type Value } from '@saltern/values';
 
 /** A little less than the codecs take. */
 const DEEPEST = 250;
-
-const isCollection = (value: Value): boolean => isMapping(value) || Array.isArray(value);
 
 function writable(value: Value, depth: number): Value {
   if (!isCollection(value)) return value;

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { unlessThrown } from '@saltern/values';
 
 interface Process {
   readonly pid: number;
@@ -6,19 +7,11 @@ interface Process {
   readonly session: number;
 }
 
-/** A process may end at any moment, and another user's cannot be signalled. */
-function unlessGone<T>(call: () => T): T | undefined {
-  try {
-    return call();
-  } catch {
-    return undefined;
-  }
-}
-
 function allProcesses(): Process[] {
-  const pids = (unlessGone(() => readdirSync('/proc')) ?? []).map(Number).filter(Number.isInteger);
+  const pids = (unlessThrown(() => readdirSync('/proc')) ?? []).map(Number).filter(Number.isInteger);
   return pids.flatMap((pid) => {
-    const stat = unlessGone(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
+    // A process may end at any moment.
+    const stat = unlessThrown(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
     const [, parent, , session] = stat?.slice(stat.lastIndexOf(')') + 2).split(' ') ?? [];
     return stat ? [{ pid, parent: Number(parent), session: Number(session) }] : [];
   });
@@ -33,11 +26,12 @@ export function killProcessTree(leader: number): void {
   for (let next = [leader]; next.length > 0; ) {
     for (const pid of next) {
       found.add(pid);
-      unlessGone(() => process.kill(pid, 'SIGSTOP'));
+      unlessThrown(() => process.kill(pid, 'SIGSTOP'));
     }
     next = allProcesses()
       .filter(({ pid, parent, session }) => !found.has(pid) && (found.has(parent) || found.has(session)))
       .map(({ pid }) => pid);
   }
-  for (const pid of found) unlessGone(() => process.kill(pid, 'SIGKILL'));
+  // Another user's cannot be signalled.
+  for (const pid of found) unlessThrown(() => process.kill(pid, 'SIGKILL'));
 }

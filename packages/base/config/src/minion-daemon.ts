@@ -11,20 +11,13 @@ import {
   tryLock,
   writeAtomically,
 } from '@saltern/disk';
+import { unlessThrown } from '@saltern/values';
 import type { MinionSettings } from './settings/minion.ts';
 
 // A minion's daemon holds a lock in `sock_dir`, which is in memory on most hosts. It holds another in `data_dir`, which
 // nothing tidies, unless that disk is full or read-only: the daemon must then start, to be told how to mend it.
 
 type Folders = Pick<MinionSettings, 'data_dir' | 'sock_dir'>;
-
-function unlessUnwritable<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
 
 export async function lockMinionDaemon(folders: Folders, onUnwritable: (error: unknown) => void): Promise<LockAttempt> {
   const inMemory = await tryLock(daemonLockIn(folders.sock_dir));
@@ -37,7 +30,7 @@ export async function lockMinionDaemon(folders: Folders, onUnwritable: (error: u
   }
   return {
     release() {
-      unlessUnwritable(onDisk.release);
+      unlessThrown(onDisk.release);
       inMemory.release();
     },
   };
@@ -45,13 +38,13 @@ export async function lockMinionDaemon(folders: Folders, onUnwritable: (error: u
 
 /** The daemon of this minion, if it is running. */
 export const minionDaemonOf = ({ data_dir, sock_dir }: Folders): LockHolder | undefined =>
-  lockHolder(daemonLockIn(sock_dir)) ?? unlessUnwritable(() => lockHolder(daemonLockIn(data_dir)));
+  lockHolder(daemonLockIn(sock_dir)) ?? unlessThrown(() => lockHolder(daemonLockIn(data_dir)));
 
 const signInFile = ({ sock_dir }: Folders): string => join(sock_dir, 'signed-in');
 
 /** The release before this one reads it, to learn whether an upgrade has worked. */
 export const noteSignIn = (folders: Folders): void =>
-  unlessUnwritable(() => writeAtomically(signInFile(folders), markOf(process.pid), { durable: false }));
+  unlessThrown(() => writeAtomically(signInFile(folders), markOf(process.pid), { durable: false }));
 
 /** The pid of the running daemon, if it has signed in since its start. */
 export function signedInDaemonOf(folders: Folders): number | undefined {

@@ -1,8 +1,9 @@
 import { dirname } from 'node:path';
+import { isWithin } from '@saltern/text';
 import { errorCode, UserError } from '@saltern/values';
 import type { FileAttributes, FileStatus, FileWriter } from './files.ts';
 
-import { isWithin, refuseToAdopt, walk } from './paths.ts';
+import { refuseToAdopt, walk } from './paths.ts';
 
 export interface CopyOptions {
   /** With their ACLs and extended attributes. */

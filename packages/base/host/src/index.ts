@@ -1,3 +1,4 @@
+export { isWithin } from '@saltern/text';
 export * from './account-files.ts';
 export * from './accounts.ts';
 export * from './actions.ts';

@@ -25,10 +25,6 @@ export const withoutEndSlash = (path: string): string =>
 export const canonical = (path: string): string =>
   /^(?!\/)|\/[/.]|\/$/.test(path) ? withoutEndSlash(normalize(path)) : path;
 
-/** Whether a path is the folder or lies under it, judged by the names alone. */
-export const isWithin = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
-
 export const isDirectory = (files: FileReader, path: string): boolean => files.status(path)?.kind === 'directory';
 
 export const isFile = (files: FileReader, path: string): boolean => files.status(path)?.kind === 'file';

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { append } from '@saltern/values';
 import { entriesOf, type InstalledSalt, installedSalt, saltsNearby } from './installed-salt.ts';
 import { KINDS, type KindName, objectionTo, splitName } from './kinds.ts';
 import { ANY_NAME, namesOfPythonModule } from './python-names.ts';
@@ -41,7 +42,7 @@ function filesIn(folders: readonly string[], kind: KindName, settings: object): 
   // An extension's file replaces Salt's, under whichever name.
   const rank = ([, path = '']: string[]): number => folders.findIndex((folder) => path.startsWith(`${folder}/`));
   for (const [name = '', path = ''] of [...named, ...others].sort((one, other) => rank(one) - rank(other)))
-    if (!never.includes(name)) files.set(name, [...(files.get(name) ?? []), path]);
+    if (!never.includes(name)) append(files, name, path);
   return files;
 }
 

@@ -1,3 +1,5 @@
+import { append } from '@saltern/values';
+
 /** Lines that two texts have in common, with the index at which they start in each. */
 export interface CommonRun {
   readonly before: number;
@@ -21,9 +23,7 @@ const FEWEST_LINES_FOR_POPULARITY = 200;
 function placesOfRareLines(lines: readonly string[]): Map<string, number[]> {
   const places = new Map<string, number[]>();
   for (const [at, line] of lines.entries()) {
-    const known = places.get(line);
-    if (known) known.push(at);
-    else places.set(line, [at]);
+    append(places, line, at);
   }
   if (lines.length < FEWEST_LINES_FOR_POPULARITY) return places;
   return new Map([...places].filter(([, found]) => found.length - 1 <= lines.length / 100));

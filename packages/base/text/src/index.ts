@@ -1,4 +1,5 @@
 export * from './address-kinds.ts';
+export * from './centred.ts';
 export * from './common-runs.ts';
 export * from './diff.ts';
 export * from './format-time.ts';
@@ -6,6 +7,7 @@ export * from './glob.ts';
 export * from './glob-or-regex.ts';
 export * from './ip.ts';
 export * from './parse-seconds.ts';
+export * from './path-names.ts';
 export * from './regex/characters.ts';
 export * from './regex/regex.ts';
 export * from './shell-word.ts';

@@ -48,6 +48,15 @@ export function unlessUserError<T>(attempt: () => T): T | undefined {
   }
 }
 
+/** `undefined` whatever goes wrong, for a call whose every failure means the same. */
+export function unlessThrown<T>(attempt: () => T): T | undefined {
+  try {
+    return attempt();
+  } catch {
+    return undefined;
+  }
+}
+
 /** The code of an error from the operating system, such as `ENOENT`. */
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;

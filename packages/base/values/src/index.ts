@@ -5,6 +5,7 @@ export * from './compare.ts';
 export * from './document-limits.ts';
 export * from './errors.ts';
 export * from './lookup.ts';
+export * from './maps.ts';
 export * from './merge.ts';
 export * from './pillar-keys.ts';
 export * from './place-at.ts';

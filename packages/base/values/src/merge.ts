@@ -1,5 +1,5 @@
 import { equals, keyIn } from './compare.ts';
-import { clone, type Mapping, Tuple, type Value } from './value.ts';
+import { clone, isList, type Mapping, type Value } from './value.ts';
 
 export const MERGE_STRATEGIES = ['smart', 'recurse', 'aggregate', 'overwrite', 'list', 'none'] as const;
 export type MergeStrategy = (typeof MERGE_STRATEGIES)[number];
@@ -13,8 +13,6 @@ export interface MergeOptions {
   /** Two lists are joined, without the later one's items that the earlier has. Else the later replaces it. */
   readonly mergeLists?: boolean;
 }
-
-const isList = (value: Value | undefined): value is Value[] => Array.isArray(value) && !(value instanceof Tuple);
 
 /** A new list: the earlier items, then those of the later list that are not among them. */
 export function joinLists(earlier: readonly Value[], later: readonly Value[]): Value[] {

@@ -46,6 +46,11 @@ export function tuple<T = Value>(items: Iterable<T>): Tuple<T> {
 
 export const isMapping = (value: unknown): value is Mapping => value instanceof Map;
 
+export const isList = (value: unknown): value is Value[] => Array.isArray(value) && !(value instanceof Tuple);
+
+/** For what may be written as a list, as one item, or not at all. */
+export const listOf = (value: Value | undefined): Value[] => [value ?? []].flat();
+
 export const isCollection = (value: unknown): value is Value[] | Mapping =>
   value instanceof Map || Array.isArray(value);
 

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { type Endorsement, endorsementText, type SaltCredentials } from '@saltern/bus';
 import { gatewayKeyFile, isSaltKey, readSaltPrivateKey, saltPublicHalf, signWithSaltKey } from '@saltern/keys';
-import { messageOf } from '@saltern/values';
+import { messageOf, obtain } from '@saltern/values';
 import { peerActor } from './audit/deed.ts';
 import type { Parts } from './parts.ts';
 
@@ -33,8 +33,7 @@ export function saltCredentials({
       const changedMs = statSync(file, { throwIfNoEntry: false })?.ctimeMs;
       if (changedMs !== knownMs) known.clear();
       knownMs = changedMs;
-      if (!known.has(masterKey)) known.set(masterKey, endorse(masterKey));
-      return known.get(masterKey);
+      return obtain(known, masterKey, () => endorse(masterKey));
     },
     acceptedKeyOf(minion) {
       const key = keys.acceptedKeyOf(minion);

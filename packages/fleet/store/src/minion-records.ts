@@ -1,3 +1,4 @@
+import { append } from '@saltern/values';
 import type { Kysely } from 'kysely';
 import type { Cipher } from './cipher.ts';
 import type { KeyRow, MineRow, MinionDataRow, Tables } from './schema.ts';
@@ -34,11 +35,11 @@ export async function lockKeys(
   db: Kysely<Tables>,
   minions: readonly string[],
 ): Promise<Map<string, readonly KeyRow[]>> {
-  const found = new Map<string, readonly KeyRow[]>();
+  const found = new Map<string, KeyRow[]>();
   for (const some of slices(minions.toSorted())) {
     const unchanged = db.updateTable('keys').set(({ ref }) => ({ public_key: ref('public_key') }));
     for (const row of await unchanged.where('minion', 'in', some).returningAll().execute())
-      found.set(row.minion, [...(found.get(row.minion) ?? []), row]);
+      append(found, row.minion, row);
   }
   return found;
 }
@@ -49,7 +50,7 @@ async function changeKeys(db: Kysely<Tables>, changes: readonly KeyChange[]): Pr
     db,
     changes.map(({ minion }) => minion),
   );
-  const after = new Map<string, readonly KeyRow[]>();
+  const after = new Map<string, KeyRow[]>();
   const made = new Set<KeyChange>();
   for (const change of changes) {
     const { minion, keys, expected } = change;

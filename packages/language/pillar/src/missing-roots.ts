@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { makePrivateFolder, readIfPresent, removeIfPresent, writeAtomically } from '@saltern/disk';
 import { type Disk, type FileTree, fixedPartOf, localDisk, parseSaltUrl, unlessAbsent } from '@saltern/tree';
-import { messageOf } from '@saltern/values';
+import { append, messageOf } from '@saltern/values';
 import { ANY_ENVIRONMENT, environmentsToRead } from './environments.ts';
 import { type Compile, isFault } from './input.ts';
 
@@ -81,7 +81,7 @@ export function checkRoots(compile: Compile): void {
       if (fault === undefined) continue;
       const message = `The folder '${root}' in pillar_roots ${fault}`;
       if (fault === ABSENT && isStale(compile, root, roots)) {
-        staleRoots.set(name, [...(staleRoots.get(name) ?? []), message]);
+        append(staleRoots, name, message);
         log.warn(`${message}, and is passed over`);
       } else if (!errors.includes(message)) errors.push(message);
     }

@@ -1,4 +1,4 @@
-import { keyIn, type Mapping, type MergeOptions, str, Tuple, type Value } from '@saltern/values';
+import { isList, keyIn, type Mapping, type MergeOptions, str, type Value } from '@saltern/values';
 
 /** The sources that make up a value, and those that had its key and lost. Both are in merge order. */
 export interface Origin {
@@ -12,7 +12,6 @@ type Place = readonly [holder: Mapping, key: Value];
 const UNKNOWN: Origin = { from: [], overrides: [] };
 
 const isBranch = (value: Value | undefined): value is Mapping => value instanceof Map && value.size > 0;
-const isList = (value: Value | undefined): boolean => Array.isArray(value) && !(value instanceof Tuple);
 const valueAt = ([holder, key]: Place): Value | undefined => holder.get(key);
 const joined = (...lists: (readonly string[])[]): string[] => [...new Set(lists.flat())];
 

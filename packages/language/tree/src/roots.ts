@@ -1,4 +1,5 @@
 import type { TreeSettings } from '@saltern/config';
+import { isWithin } from '@saltern/text';
 import { type Disk, diskOf, type Resolved } from './disk.ts';
 import type { FileTree, TreeFile, TreeListing } from './file-tree.ts';
 import { ANY_ENVIRONMENT, foldersOf, type Roots, realFolders } from './root-folders.ts';
@@ -6,7 +7,6 @@ import {
   emptyListing,
   ignoreTest,
   isServedIn,
-  isWithin,
   LinkOutsideError,
   type Listing,
   partsOf,

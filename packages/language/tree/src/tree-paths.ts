@@ -1,5 +1,5 @@
 import type { TreeSettings } from '@saltern/config';
-import { compileGlob, compileRegex } from '@saltern/text';
+import { compileGlob, compileRegex, isWithin } from '@saltern/text';
 import { compareText, UserError } from '@saltern/values';
 import type { TreeListing } from './file-tree.ts';
 
@@ -29,9 +29,6 @@ export function partsOf(path: string): string[] | undefined {
 /** These hold the remote's login and all that was ever committed. FAT and SMB also know them by a short name, or with a dot at the end. */
 export const isVersionControl = (name: string): boolean =>
   /^(\.(git|hg|svn|bzr)|(git|hg|svn|bzr)~\d)[. ]*$/i.test(name);
-
-export const isWithin = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
 
 /** Whether a real path lies in a folder, and in none of version control's there. */
 export const isServedIn = (folder: string, path: string): boolean =>

@@ -1,5 +1,5 @@
 import { type FileReader, systemFolder, systemHas, systemText } from '@saltern/kit';
-import type { LooseRecord } from '@saltern/values';
+import { append, type LooseRecord } from '@saltern/values';
 
 const hasProgram = (files: FileReader, name: string): boolean =>
   ['/usr/sbin', '/sbin'].some((folder) => systemHas(files, `${folder}/${name}`));
@@ -20,7 +20,7 @@ function volumesOf(files: FileReader, devices: readonly string[]): Map<string, s
     if (!/^LVM-\w+$/.test(systemText(files, `/sys/block/${device}/dm/uuid`) ?? '')) continue;
     const words = systemText(files, `/sys/block/${device}/dm/name`)?.match(/(?:[^-]|--)+/g) ?? [];
     const [group = '', name = ''] = words.map((word) => word.replaceAll('--', '-'));
-    if (!groups.get(group)?.includes(name)) groups.set(group, [...(groups.get(group) ?? []), name]);
+    if (!groups.get(group)?.includes(name)) append(groups, group, name);
   }
   for (const names of groups.values()) names.sort();
   return groups;

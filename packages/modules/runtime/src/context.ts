@@ -6,7 +6,7 @@ import type { CatalogWithOurs } from '@saltern/python';
 import { listSyncedCode } from '@saltern/registry';
 import type { Provenance, RenderEnvironment } from '@saltern/template';
 import { type FileTree, pathInTree, readTreeText } from '@saltern/tree';
-import { clone, FROM_DATA, isTruthy, type Mapping, str, UserError } from '@saltern/values';
+import { clone, FROM_DATA, isTruthy, type Mapping, obtain, str, UserError } from '@saltern/values';
 import { createBuiltInCatalog } from './catalog/index.ts';
 import { restricted } from './catalog/restrictions.ts';
 import type { MinionParts } from './parts.ts';
@@ -145,8 +145,7 @@ export function createContext(parts: MinionParts, job: JobInfo): Context {
         return renderEnvironmentOf(context, ownCopyOf(current), await pillarFor(current));
       },
       shared<T>(create: (context: Context) => T): T {
-        if (!shared.has(create)) shared.set(create, create(context));
-        return shared.get(create) as T;
+        return obtain(shared, create, () => create(context)) as T;
       },
       derive: ({ saltenv = scope.saltenv, log = scope.log, host = scope.host, settings, opts, pillar, ...given }) => {
         const provenance = scope.provenance ?? given.provenance;

@@ -1,8 +1,6 @@
-import { toJson, toYaml } from '@saltern/codecs';
+import { toJson, toYaml, unicodeEscape } from '@saltern/codecs';
 import { prettyPrint, type Value } from '@saltern/values';
 import { linesOf, type Outputter } from './style.ts';
-
-const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 const textOfBytes = (bytes: Uint8Array): string => Buffer.from(bytes).toString();
 

@@ -1,5 +1,5 @@
 import { withoutId } from '@saltern/jobs';
-import { isMapping, isTruthy, type Mapping, str, type Value } from '@saltern/values';
+import { isMapping, isTruthy, listOf, type Mapping, str, type Value } from '@saltern/values';
 import { groupedBy, namesOf } from '../salt/state-results.ts';
 import { highstate } from './highstate/index.ts';
 import { nested, sortedEntries } from './nested.ts';
@@ -7,7 +7,6 @@ import { type Colour, linesOf, type Outputter, type Style } from './style.ts';
 
 const DIFF_COLOURS: Readonly<Record<string, Colour>> = { '+': 'green', '-': 'red', '@': 'cyan' };
 
-const listAt = (fields: Mapping, name: string): Value[] => [fields.get(name) ?? []].flat();
 const indented = (lines: readonly string[]): string[] => lines.map((line) => `    ${line}`);
 
 function changeLines(changes: Value, style: Style, isDiff = false): string[] {
@@ -46,8 +45,8 @@ function stateLines(state: Mapping, style: Style): string[] {
 
 function groupLines(group: Mapping, style: Style): string[] {
   const [states, unforeseen] = [
-    listAt(group, 'states').filter(isMapping),
-    listAt(group, 'unforeseen').filter(isMapping),
+    listOf(group.get('states')).filter(isMapping),
+    listOf(group.get('unforeseen')).filter(isMapping),
   ];
   const opaque = states.find((state) => state.get('opaque'));
   const notes = [
@@ -63,9 +62,9 @@ function groupLines(group: Mapping, style: Style): string[] {
 /** The groups, of which those that differ only in a minion's own id are shown as one, and then the other minions. */
 export function planBody(plan: Mapping, style: Style): string {
   const { paint, show } = style;
-  const changing = listAt(plan, 'groups')
+  const changing = listOf(plan.get('groups'))
     .filter(isMapping)
-    .map((group) => ({ minions: listAt(group, 'minions').map(str), text: groupLines(group, style).join('\n') }));
+    .map((group) => ({ minions: listOf(group.get('minions')).map(str), text: groupLines(group, style).join('\n') }));
   const keyOf = ({ minions, text }: (typeof changing)[number]): string =>
     minions.length === 1 ? withoutId(text, minions[0] as string) : text;
   const merged = new Map<string, { minions: string[]; text: string }>();
@@ -73,7 +72,7 @@ export function planBody(plan: Mapping, style: Style): string {
     const [key, known] = [keyOf(group), merged.get(keyOf(group))];
     merged.set(key, known ? { minions: known.minions.concat(group.minions), text: key } : group);
   }
-  const unchanged = listAt(plan, 'unchanged').map(str);
+  const unchanged = listOf(plan.get('unchanged')).map(str);
   const failed = Array.from((plan.get('failed') ?? []) as Mapping, ([minion, why]) => ({ minion: str(minion), why }));
   const sections: (readonly [string, readonly string[]])[] = [
     ...[...merged.values()]
@@ -90,7 +89,10 @@ export function planBody(plan: Mapping, style: Style): string {
 function appliedText(applied: Mapping, style: Style): string {
   const returns = applied.get('returns') ?? null;
   if (!isTruthy(returns)) return 'The plan changes nothing.';
-  const notes = [...listAt(applied, 'halted').map((why) => `Halted, as ${str(why)}.`), ...listAt(applied, 'aftermath')];
+  const notes = [
+    ...listOf(applied.get('halted')).map((why) => `Halted, as ${str(why)}.`),
+    ...listOf(applied.get('aftermath')),
+  ];
   return [highstate(returns, style), '', ...notes.map(style.show), `jid: ${style.show(applied.get('jid') ?? '')}`].join(
     '\n',
   );
@@ -101,6 +103,7 @@ export const plan: Outputter = (value, style) => {
   if (isMapping(value) && value.has('returns')) return appliedText(value, style);
   if (!isMapping(value) || !value.has('groups') || !isMapping(value.get('failed'))) return nested(value, style);
   const [id, user] = ['id', 'user'].map((key) => style.showInline(value.get(key) ?? ''));
-  const next = listAt(value, 'groups').length > 0 ? `To apply it: salt-run plan.apply ${id}` : 'It changes nothing.';
+  const next =
+    listOf(value.get('groups')).length > 0 ? `To apply it: salt-run plan.apply ${id}` : 'It changes nothing.';
   return `Plan ${id}, by ${user}\n\n${planBody(value, style)}\n\n${next}`;
 };

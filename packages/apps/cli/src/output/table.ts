@@ -1,3 +1,4 @@
+import { centred } from '@saltern/text';
 import { isMapping, type Mapping, type Value } from '@saltern/values';
 import { nested, nestedLines, RULE, sortedEntries } from './nested.ts';
 import { linesOf, type Outputter, type Style } from './style.ts';
@@ -8,12 +9,6 @@ const holdsRows = (value: Value): boolean => isRows(value) || (isMapping(value) 
 
 const heading = (name: string): string =>
   name.replaceAll('_', ' ').replace(/\p{L}+/gu, (word) => word.charAt(0).toUpperCase() + word.slice(1).toLowerCase());
-
-/** An odd space goes where Python's `center` puts it. */
-function centred(text: string, width: number): string {
-  const spare = width - text.length;
-  return (' '.repeat(Math.floor(spare / 2) + (spare & width & 1)) + text).padEnd(width);
-}
 
 export function grid(rows: readonly Mapping[], { show, showInline }: Style, headingOf = heading): string[] {
   const columns = [...new Set(rows.flatMap((row) => [...row.keys()]))];

@@ -1,4 +1,4 @@
-import { isMapping, type Mapping, str, type Value } from '@saltern/values';
+import { append, isMapping, type Mapping, str, type Value } from '@saltern/values';
 
 interface StateResult {
   /** The state's function and ID. */
@@ -46,7 +46,7 @@ export function groupedBy<T extends { readonly minion: string }>(
   const groups = new Map<string, string[]>();
   for (const item of items) {
     const text = textOf(item);
-    if (!groups.get(text)?.push(item.minion)) groups.set(text, [item.minion]);
+    append(groups, text, item.minion);
   }
   return [...groups].sort(([, a], [, b]) => b.length - a.length);
 }

@@ -46,7 +46,7 @@ function keyText(key: Value, textOfBytes: (bytes: Uint8Array) => string): string
   return key instanceof Uint8Array ? textOfBytes(key) : literal(key);
 }
 
-const unicodeEscape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+export const unicodeEscape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 /** Writes JSON as Python's `json.dumps` does. */
 export function toJson(root: Loose, options: JsonOptions = {}): string {

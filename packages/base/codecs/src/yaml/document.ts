@@ -1,4 +1,4 @@
-import { MAX_NESTING, type Mapping, OrderedMapping, repr, TOO_DEEP, type Value } from '@saltern/values';
+import { MAX_NESTING, type Mapping, OrderedMapping, obtain, repr, TOO_DEEP, type Value } from '@saltern/values';
 import { Cursor, QUOTE_HINT } from './cursor.ts';
 import { typePlain } from './scalar-types.ts';
 import { constructorFor, STANDARD_TAG_PREFIX } from './tags.ts';
@@ -173,8 +173,7 @@ export class Document extends Cursor {
     }
     if (Array.isArray(key)) throw this.badStructure('found unacceptable key: a list', { at, hint: QUOTE_HINT });
     const printed = repr(key);
-    if (!this.objectKeys.has(printed)) this.objectKeys.set(printed, key);
-    return this.objectKeys.get(printed) as Value;
+    return obtain(this.objectKeys, printed, () => key);
   }
 
   private noteOffset(collection: Value, key: Value, at: number): void {

@@ -1,6 +1,7 @@
 import { closeSync, constants, lstatSync, openSync, readlinkSync, type Stats, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { canPinFolders } from '@saltern/disk';
+import { childOf } from '@saltern/text';
 import { errorCode } from '@saltern/values';
 import { checkSymlink, targetOf } from './file-trust.ts';
 
@@ -37,8 +38,6 @@ export interface Entry extends Folder {
 
 const ROOT: Folder = { pinned: '/', real: '/' };
 
-const child = (folder: string, name: string): string => (folder === '/' ? `/${name}` : `${folder}/${name}`);
-
 const systemError = (code: keyof typeof FAULTS, path: string): Error =>
   Object.assign(new Error(`${code}: ${FAULTS[code]}, open '${path}'`), { code, syscall: 'open', path });
 
@@ -55,7 +54,7 @@ export class Lookup {
   /** The entry, even one with a fault. */
   resolve(path: string, followsLast: boolean): Entry {
     if (path === '') throw systemError('ENOENT', path);
-    const absolute = isAbsolute(path) ? path : child(process.cwd(), path);
+    const absolute = isAbsolute(path) ? path : childOf(process.cwd(), path);
     const cut = absolute.lastIndexOf('/');
     const folder = absolute.endsWith('/') ? undefined : this.#withoutLinks(absolute.slice(0, cut));
     return folder ? this.#walk(folder, absolute.slice(cut + 1), followsLast) : this.#walk(ROOT, absolute, followsLast);
@@ -83,8 +82,8 @@ export class Lookup {
 
   /** What has a name in a folder, which may be a link. */
   look(folder: Folder, name: string): Entry {
-    const pinned = child(folder.pinned, name);
-    const real = name === '.' || name === '..' ? join(folder.real, name) : child(folder.real, name);
+    const pinned = childOf(folder.pinned, name);
+    const real = name === '.' || name === '..' ? join(folder.real, name) : childOf(folder.real, name);
     return { folder, pinned, real, status: lstatSync(pinned, { throwIfNoEntry: false }) };
   }
 

@@ -1,6 +1,6 @@
 import type { JobRequest } from '@saltern/client';
 import type { FoundJobs, JobRow, UndoAnswer, UndoStage } from '@saltern/overview';
-import { str } from '@saltern/values';
+import { append, str } from '@saltern/values';
 import { jobOfRow, targetOfRow } from '../jobs/records.ts';
 import { requireJob } from '../jobs/watching.ts';
 import { jobsOf } from '../overview/jobs.ts';
@@ -39,7 +39,7 @@ export async function undoAnswerOf(jid: string, parts: Parts<'jobs' | 'records'>
   const byStage = new Map<UndoStage, { minion: string; jid?: string }[]>();
   for (const { minion, undo, undoJid } of (await parts.records.targetsOf(jid)).map(targetOfRow)) {
     const entry = { minion, jid: undoJid };
-    if (undo && !byStage.get(undo)?.push(entry)) byStage.set(undo, [entry]);
+    if (undo) append(byStage, undo, entry);
   }
   const isByHand = ({ calls: [call], errandOf }: JobRequest): boolean =>
     !errandOf && call?.fun === 'state.undo' && str(call.args[0] ?? call.kwargs.get('jid') ?? '') === jid;

@@ -1,6 +1,6 @@
 import { withoutId } from '@saltern/jobs';
 import type { PlanChangesAnswer, PlanGroup, PlannedState } from '@saltern/overview';
-import { isMapping, isTruthy, type Mapping, str, type Value } from '@saltern/values';
+import { isMapping, isTruthy, listOf, type Mapping, str, type Value } from '@saltern/values';
 import { clipped, TextBudget } from '../overview/leaves.ts';
 import { giveWay } from '../turns.ts';
 import { namesOf } from './names.ts';
@@ -14,7 +14,6 @@ const LONGEST_LINE = 500;
 const LONGEST_FAILURE = 4000;
 const KEEP_MS = 120_000;
 
-const listAt = (fields: Mapping, name: string): Value[] => [fields.get(name) ?? []].flat();
 const lineAt = (fields: Mapping, name: string): string => clipped(str(fields.get(name) ?? ''), LONGEST_LINE);
 
 function changesOf(group: Mapping): Changes {
@@ -32,8 +31,8 @@ function changesOf(group: Mapping): Changes {
     };
   }
   return {
-    states: listAt(group, 'states').filter(isMapping).map(stateOf),
-    unforeseen: listAt(group, 'unforeseen')
+    states: listOf(group.get('states')).filter(isMapping).map(stateOf),
+    unforeseen: listOf(group.get('unforeseen'))
       .filter(isMapping)
       .map((state) => `${lineAt(state, 'function')} ${lineAt(state, 'id')}`),
   };
@@ -61,9 +60,9 @@ async function merged<Shown>(
 async function read(outcome: Mapping): Promise<Reading> {
   const failed = outcome.get('failed') as Mapping;
   const groups = await merged(
-    listAt(outcome, 'groups')
+    listOf(outcome.get('groups'))
       .filter(isMapping)
-      .map((group) => [listAt(group, 'minions').map(str), () => changesOf(group)] as const),
+      .map((group) => [listOf(group.get('minions')).map(str), () => changesOf(group)] as const),
   );
   const failures = await merged(
     Array.from(failed, ([minion, why]) => [[str(minion)], () => clipped(str(why), LONGEST_FAILURE)]),
@@ -71,7 +70,7 @@ async function read(outcome: Mapping): Promise<Reading> {
   return {
     groups: groups.map(({ minions, shown }) => ({ ...shown, minions: namesOf(minions) })),
     group_count: groups.length,
-    unchanged: namesOf(listAt(outcome, 'unchanged').map(str)),
+    unchanged: namesOf(listOf(outcome.get('unchanged')).map(str)),
     failed_count: failed.size,
     failures: failures.slice(0, MOST_FAILURES).map(({ minions, shown }) => ({ why: shown, minions: namesOf(minions) })),
   };

@@ -1,5 +1,5 @@
 import type { Leaf } from '@saltern/overview';
-import { isMapping, str, type Value } from '@saltern/values';
+import { isCollection, isMapping, str, type Value } from '@saltern/values';
 
 const LONGEST_PATH = 300;
 const LONGEST_ITEM_IN_A_LINE = 40;
@@ -9,8 +9,6 @@ const THE_REST: Leaf = ['…', 'The rest is too long to show here.'];
 
 export const clipped = (text: string, most: number): string =>
   text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text;
-
-const isCollection = (value: Value): boolean => isMapping(value) || Array.isArray(value);
 
 export function textOf(value: Value): string {
   if (!Array.isArray(value) || value.length === 0) return str(value);

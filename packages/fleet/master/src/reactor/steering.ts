@@ -1,5 +1,5 @@
 import { FOREIGN_KEY, foreignSigns, textsIn, unmask } from '@saltern/template';
-import { isMapping, str, UserError, type Value } from '@saltern/values';
+import { isMapping, listOf, str, UserError, type Value } from '@saltern/values';
 
 /** Arguments that pick minions or keys. */
 const SELECTORS = ['tgt', 'match'];
@@ -11,7 +11,6 @@ const ENGINE_OF_TARGET = /(^|[\s(])[A-Z].?\ue040/;
 /** A word `name=value` whose `=` is masked. */
 const KEYWORD_BY_EVENT = /^[\p{L}_][\p{L}\p{N}_.\ue02d-]*\ue03d(?!\ue03d)/u;
 
-const listOf = (value: Value | undefined): Value[] => [value ?? []].flat();
 const entriesOf = (value: Value): [string, Value][] =>
   isMapping(value) ? Array.from(value, ([key, item]) => [unmask(str(key), 'foreign'), item]) : [];
 

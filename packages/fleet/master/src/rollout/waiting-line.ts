@@ -1,3 +1,5 @@
+import { obtain } from '@saltern/values';
+
 interface Group {
   readonly minions: string[];
   taken: number;
@@ -55,7 +57,6 @@ export class WaitingLine {
   }
 
   private groupOf(name: string): Group {
-    if (!this.groups.has(name)) this.groups.set(name, { minions: [], taken: 0, slots: 0, isInTurn: false });
-    return this.groups.get(name) as Group;
+    return obtain(this.groups, name, () => ({ minions: [], taken: 0, slots: 0, isInTurn: false }));
   }
 }

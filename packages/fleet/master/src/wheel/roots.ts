@@ -1,7 +1,8 @@
 import { dirname, isAbsolute, join, relative } from 'node:path';
 import { arg } from '@saltern/arguments';
 import type { MasterSettings } from '@saltern/config';
-import { isFile, isWithin, localHost, makeFolders } from '@saltern/host';
+import { isFile, localHost, makeFolders } from '@saltern/host';
+import { isWithin } from '@saltern/text';
 import { foldersOf } from '@saltern/tree';
 import { decodeText, type Mapping, repr, UserError } from '@saltern/values';
 import * as z from 'zod';

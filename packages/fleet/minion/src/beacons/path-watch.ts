@@ -1,6 +1,7 @@
 import { type Dirent, lstatSync, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { FILE_EVENTS, type FileEvent, WATCH_FLAGS, type WatchedPath } from '@saltern/schedule';
+import { unlessThrown } from '@saltern/values';
 import type { FolderWatch, Inotify } from './inotify.ts';
 
 export interface PathChange {
@@ -22,15 +23,6 @@ const GOES = FILE_EVENTS.delete | FILE_EVENTS.moved_from;
 
 const eventOf = (mask: number): FileEvent =>
   (Object.keys(FILE_EVENTS) as FileEvent[]).find((name) => mask & FILE_EVENTS[name]) as FileEvent;
-
-/** What is watched may go at any moment. A folder that cannot be read cannot be watched either, which is logged. */
-function unlessGone<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}
 
 /**
  * Watches one path of an `inotify` beacon. What happens to the path itself is learnt from the folder that holds it,
@@ -57,10 +49,10 @@ export class PathWatch {
   tend(): void {
     this.hasTold = false;
     const { path, mask } = this.watched;
-    const holder = unlessGone(() => realpathSync(dirname(path))) ?? dirname(path);
-    const followed = mask & WATCH_FLAGS.dont_follow ? undefined : unlessGone(() => realpathSync(path));
+    const holder = unlessThrown(() => realpathSync(dirname(path))) ?? dirname(path);
+    const followed = mask & WATCH_FLAGS.dont_follow ? undefined : unlessThrown(() => realpathSync(path));
     const real = followed ?? join(holder, basename(path));
-    const above = unlessGone(() => statSync(dirname(real)));
+    const above = unlessThrown(() => statSync(dirname(real)));
     // A folder that is made again often gets its old inode.
     const key = [real, above?.ino, above?.birthtimeMs, this.status()?.dev ?? above?.dev].join();
     if (key === this.parent?.key) return;
@@ -79,7 +71,7 @@ export class PathWatch {
 
   private status(): Stats | undefined {
     const { path, mask } = this.watched;
-    return unlessGone(() => (mask & WATCH_FLAGS.dont_follow ? lstatSync : statSync)(path));
+    return unlessThrown(() => (mask & WATCH_FLAGS.dont_follow ? lstatSync : statSync)(path));
   }
 
   private lookAtOwn(): PathWatch['own'] {
@@ -147,7 +139,8 @@ export class PathWatch {
 
   private entriesOf(at: string): Dirent[] {
     const isShown = ({ name }: Dirent): boolean => !this.watched.isExcluded(join(at, name));
-    return unlessGone(() => readdirSync(at, { withFileTypes: true }).filter(isShown)) ?? [];
+    // It may go at any moment. A folder that cannot be read cannot be watched either, which is logged.
+    return unlessThrown(() => readdirSync(at, { withFileTypes: true }).filter(isShown)) ?? [];
   }
 
   /** A folder is read before it is watched, or the reading would be an event. */

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import type { FileFacts } from '@saltern/bus';
 import { makePrivateFolder } from '@saltern/disk';
 import { type Blame, type FileTree, sha256OfCopy, type TreeFile, type TreeListing } from '@saltern/tree';
-import { UserError } from '@saltern/values';
+import { obtain, UserError } from '@saltern/values';
 import type { MasterLink } from './link.ts';
 
 const TRIES_AGAINST_AN_EDIT = 3;
@@ -25,11 +25,6 @@ function isIntact(path: string, { sha256 }: FileFacts): boolean {
   } catch {
     return false;
   }
-}
-
-function remembered<T>(memory: Map<string, T>, key: string, load: () => T): T {
-  if (!memory.has(key)) memory.set(key, load());
-  return memory.get(key) as T;
 }
 
 /** The master's file roots, as one job sees them. */
@@ -52,7 +47,7 @@ export class RemoteFiles implements FileTree {
   }
 
   list(saltenv: string, folder?: string): Promise<TreeListing> {
-    return remembered(this.listings, `${saltenv}\0${folder ?? ''}`, async () => {
+    return obtain(this.listings, `${saltenv}\0${folder ?? ''}`, async () => {
       const { facts, ...listing } = await this.link.request('list', { saltenv, folder, jid: this.jid });
       for (const [path, fact] of facts) this.listedFacts.set(`${saltenv}\0${path}`, fact);
       return listing;
@@ -60,7 +55,7 @@ export class RemoteFiles implements FileTree {
   }
 
   find(saltenv: string, path: string): Promise<TreeFile | undefined> {
-    return remembered(this.found, `${saltenv}\0${path}`, () => this.fetch(saltenv, path));
+    return obtain(this.found, `${saltenv}\0${path}`, () => this.fetch(saltenv, path));
   }
 
   async blame(saltenv: string, path: string): Promise<Blame | undefined> {

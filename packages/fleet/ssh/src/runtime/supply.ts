@@ -5,7 +5,7 @@ import { type MasterSettings, SALTERN_VERSION } from '@saltern/config';
 import { readIfPresent, writeAtomically } from '@saltern/disk';
 import { ownInstallation, type RuntimeFile, runtimeFiles } from '@saltern/installation';
 import { sha256OfLargeFile } from '@saltern/tree';
-import { UserError } from '@saltern/values';
+import { obtain, UserError } from '@saltern/values';
 import { ownFolder } from '../client/own-files.ts';
 
 export interface Platform {
@@ -111,7 +111,6 @@ export class RuntimeSupply {
   }
 
   private once<T>(key: string, make: () => Promise<T>): Promise<T> {
-    if (!this.made.has(key)) this.made.set(key, make());
-    return this.made.get(key) as Promise<T>;
+    return obtain(this.made, key, make) as Promise<T>;
   }
 }

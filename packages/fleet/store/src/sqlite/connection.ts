@@ -1,4 +1,5 @@
 import { closeSync, existsSync, openSync } from 'node:fs';
+import { obtain } from '@saltern/values';
 import {
   type CompiledQuery,
   type DatabaseConnection,
@@ -78,8 +79,7 @@ function open(file: string, keepsRoom?: boolean): SqliteDatabase & { readonly da
       // After a full disk SQLite has rolled back by itself, and a second rollback would hide the cause.
       if (text === 'rollback' && !database.inTransaction) return prepare(database, 'select 1');
       if (statements.size >= MAX_CACHED_STATEMENTS) statements.clear();
-      if (!statements.has(text)) statements.set(text, prepare(database, text));
-      return statements.get(text) as SqliteStatement;
+      return obtain(statements, text, () => prepare(database, text));
     },
   };
 }

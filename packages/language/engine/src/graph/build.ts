@@ -1,3 +1,4 @@
+import { append, oncePer } from '@saltern/values';
 import type { Chunk } from '../chunks/chunk.ts';
 import { compileChunks, exclusionTest } from '../chunks/compile.ts';
 import { orderChunks } from '../chunks/order.ts';
@@ -6,9 +7,9 @@ import { located, refuseIfAny } from '../high/faults.ts';
 import type { HighData } from '../high/high-data.ts';
 import { ORDERING_KINDS, REQUISITES, REVERSIBLE_KINDS, type RequisiteKind } from '../high/keywords.ts';
 import { verifyHighData } from '../high/verify.ts';
+import { Batches } from './batches.ts';
 import { ChunkIndex } from './chunk-index.ts';
 import type { Listening, MissingRequisite, Requisite, StateGraph } from './graph.ts';
-import { append, Batches, oncePer } from './lists.ts';
 import { type Reference, referencesOf, referenceText, warnOf } from './references.ts';
 import { applyUses } from './use.ts';
 

@@ -1,9 +1,8 @@
 import { isGlob } from '@saltern/text';
-import { didYouMean } from '@saltern/values';
+import { append, didYouMean, obtain } from '@saltern/values';
 import type { Chunk } from '../chunks/chunk.ts';
 import { MOST_SUGGESTIONS } from '../high/faults.ts';
 import { GlobIndex } from './glob-index.ts';
-import { append } from './lists.ts';
 import type { Reference } from './references.ts';
 
 const NONE: readonly Chunk[] = [];
@@ -57,8 +56,7 @@ export class ChunkIndex {
   /** `undefined` when nothing matches. The list is empty only for an SLS of the run that yields no state. */
   find({ type, target }: Reference): readonly Chunk[] | undefined {
     const key = `${type}\0${target}`;
-    if (!this.#found.has(key)) this.#found.set(key, this.#search(type, target));
-    return this.#found.get(key);
+    return obtain(this.#found, key, () => this.#search(type, target));
   }
 
   /** For `_in` and `use`, where an ID hides the states that merely have it as their name. */

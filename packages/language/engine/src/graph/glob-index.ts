@@ -1,5 +1,5 @@
 import { compileGlob } from '@saltern/text';
-import { append } from './lists.ts';
+import { append } from '@saltern/values';
 
 /** Stands between the texts, so that a pattern's first and last piece are found only at a text's ends. */
 const EDGE = '\0';

@@ -1,8 +1,8 @@
-import type { Value } from '@saltern/values';
+import { oncePer, type Value } from '@saltern/values';
 import type { Chunk } from '../chunks/chunk.ts';
 import { REQUISITES } from '../high/keywords.ts';
+import { Batches } from './batches.ts';
 import type { ChunkIndex } from './chunk-index.ts';
-import { Batches, oncePer } from './lists.ts';
 import { referencesOf, referenceText, warnOf } from './references.ts';
 
 type Arguments = ReadonlyMap<string, Value>;

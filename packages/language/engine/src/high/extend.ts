@@ -1,5 +1,4 @@
-import { didYouMean, isMapping, type Place, str, type Value } from '@saltern/values';
-import { append } from '../graph/lists.ts';
+import { append, didYouMean, isMapping, type Place, str, type Value } from '@saltern/values';
 import { located, MOST_SUGGESTIONS, refuseIfAny } from './faults.ts';
 import { type Declaration, firstKey, type HighData } from './high-data.ts';
 import { EXTENDED_REQUISITES } from './keywords.ts';

@@ -1,5 +1,5 @@
 import { ArgumentError } from '@saltern/arguments';
-import { isMapping, isTruthy, lookup, type Mapping, repr, str, UserError, type Value } from '@saltern/values';
+import { isMapping, isTruthy, listOf, lookup, type Mapping, repr, str, UserError, type Value } from '@saltern/values';
 import type { Context } from '../context.ts';
 import { callFunction, functionNamed } from '../definitions/call.ts';
 import { GUARD_COMMAND_ARGUMENTS } from '../high/keywords.ts';
@@ -13,8 +13,6 @@ export interface Guards {
   readonly commandOptions: Mapping;
   readonly isPreview: boolean;
 }
-
-const listOf = (value: Value | undefined): Value[] => [value ?? []].flat();
 
 /** Those of a state's arguments that go to the command of its guard, or of its `undo`. */
 export function guardArguments(module: string, exclusions: Value | undefined): string[] {

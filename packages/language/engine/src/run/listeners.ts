@@ -1,6 +1,6 @@
+import { oncePer } from '@saltern/values';
 import type { Chunk } from '../chunks/chunk.ts';
 import type { StateGraph } from '../graph/graph.ts';
-import { oncePer } from '../graph/lists.ts';
 import type { Reference } from '../graph/references.ts';
 import { failed, type StateResult } from './result.ts';
 

@@ -1,6 +1,6 @@
+import { append, oncePer } from '@saltern/values';
 import type { Chunk } from '../chunks/chunk.ts';
 import type { Requisite, StateGraph } from '../graph/graph.ts';
-import { append, oncePer } from '../graph/lists.ts';
 import { located } from '../high/faults.ts';
 import type { RequisiteKind } from '../high/keywords.ts';
 import { failed, type StateResult } from './result.ts';

@@ -1,5 +1,5 @@
 import { filteredLog } from '@saltern/config';
-import { isTruthy, mapping } from '@saltern/values';
+import { isTruthy, mapping, obtain } from '@saltern/values';
 import type { Chunk } from '../chunks/chunk.ts';
 import type { Context, ReadContext } from '../context.ts';
 import { Redactor } from '../deferred/redactor.ts';
@@ -36,8 +36,7 @@ export function openScope(context: Context, graph: StateGraph): RunScope {
       const saltenv = named ?? context.saltenv;
       const test = isPreview || isPreviewRun;
       const known = test ? contexts.preview : contexts.real;
-      if (!known.has(saltenv)) known.set(saltenv, context.derive({ saltenv, log, opts: mapping({ test }) }));
-      return known.get(saltenv) as Context;
+      return obtain(known, saltenv, () => context.derive({ saltenv, log, opts: mapping({ test }) }));
     },
     requisitesOf: (chunk) => requiredBy(graph, chunk),
     watchedAmong(chunk, others) {

@@ -8,7 +8,7 @@ import {
   shebangOf,
   trusted,
 } from '@saltern/template';
-import { errorCode, type Place, UserError, type Value } from '@saltern/values';
+import { errorCode, obtain, type Place, UserError, type Value } from '@saltern/values';
 import { isFault } from '../input.ts';
 import type { Inventory, InventoryFile } from './inventory.ts';
 import { type PillarReader, PillarView } from './pillar-view.ts';
@@ -29,8 +29,7 @@ const constants = new WeakMap<object, Constants>();
 
 /** By their text, the files whose Jinja reads nothing of the node, and so is rendered once for all. */
 function constantsUnder(jinjaOptions: object): Constants {
-  if (!constants.has(jinjaOptions)) constants.set(jinjaOptions, new BoundedCache(4_000_000));
-  return constants.get(jinjaOptions) as Constants;
+  return obtain(constants, jinjaOptions, () => new BoundedCache(4_000_000));
 }
 
 /** Without the source lines that render errors quote, which may hold what is meant for other minions. */

@@ -1,5 +1,5 @@
 import type { TreeSettings } from '@saltern/config';
-import { compareText, UserError } from '@saltern/values';
+import { compareText, obtain, UserError } from '@saltern/values';
 import type { FileTree } from '../file-tree.ts';
 import { type Layer, overlay } from '../overlay.ts';
 import { partsOf } from '../tree-paths.ts';
@@ -97,7 +97,6 @@ export function openGitfs(remotes: readonly GitfsRemote[], revision: Revision, s
   }
 
   return overlay(environments, (saltenv) => {
-    if (!layers.has(saltenv)) layers.set(saltenv, layersOf(saltenv));
-    return layers.get(saltenv) as Promise<Layer[]>;
+    return obtain(layers, saltenv, () => layersOf(saltenv));
   });
 }

@@ -1,5 +1,6 @@
 import type { TreeSettings } from '@saltern/config';
 import type { Subject } from '@saltern/targeting';
+import { append } from '@saltern/values';
 import type { TopMatches } from '../file-tree.ts';
 import { parseSaltUrl } from '../url.ts';
 import { matchingEntries, readTopFiles, type TopEntry, type TopFile, type TopSource } from './file.ts';
@@ -74,9 +75,7 @@ export async function matchTopFiles(request: TopRequest): Promise<TopMatches> {
   for (const [section, entries] of joinSections(sections, settings.top_file_merging_strategy === 'merge_all')) {
     for (const { items } of matchingEntries(entries.values(), subject, settings.nodegroups, request.environment.log)) {
       for (const { sls, saltenv = section } of items) {
-        const names = matches.get(saltenv) ?? [];
-        names.push(sls);
-        matches.set(saltenv, names);
+        append(matches, saltenv, sls);
       }
     }
   }

@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { type Host, itemsReversal, runOrFail, type Step } from '@saltern/kit';
+import { append } from '@saltern/values';
 import { readAcls, specOf } from './entries.ts';
 
 /** Keeps a command line well below the kernel's limit. */
@@ -21,9 +22,7 @@ export async function setAcls({ files, commands }: Host, { options, paths, failu
     const status = files.linkStatus(path);
     // `pin` fails on a hard link that was planted.
     if (status?.kind !== 'directory' && (status?.links ?? 0) > 1) await files.pin(path, async () => {});
-    const names = byFolder.get(dirname(path)) ?? [];
-    names.push(`./${basename(path)}`);
-    byFolder.set(dirname(path), names);
+    append(byFolder, dirname(path), `./${basename(path)}`);
   }
   for (const [folder, names] of byFolder)
     for (let at = 0; at < names.length; at += NAMES_AT_ONCE) {

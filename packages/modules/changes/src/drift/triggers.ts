@@ -1,4 +1,5 @@
 import type { Chunk, StateGraph } from '@saltern/engine';
+import { append } from '@saltern/values';
 import type { Applied, Entry } from './baseline.ts';
 import { digestOf } from './paths.ts';
 
@@ -31,12 +32,12 @@ export function triggersIn(graph: StateGraph, keyFor: (chunk: Chunk) => string, 
   const byListeners = new Map<readonly Chunk[], (readonly Chunk[])[]>();
   for (const { listeners, sources } of graph.listenings) {
     if ('target' in listeners || 'target' in sources) continue;
-    if (!byListeners.get(listeners)?.push(sources)) byListeners.set(listeners, [sources]);
+    append(byListeners, listeners, sources);
   }
   const listened = new Map<Chunk, (readonly Chunk[])[]>();
   for (const [listeners, lists] of byListeners) {
     const sources = lists.length > 1 ? lists.flat() : (lists[0] ?? []);
-    for (const one of listeners) if (!listened.get(one)?.push(sources)) listened.set(one, [sources]);
+    for (const one of listeners) append(listened, one, sources);
   }
 
   return (chunk: Chunk): Triggers => {

@@ -1,5 +1,6 @@
 import { isAbsolute } from 'node:path';
 import type { FileReader, FileStatus } from '@saltern/host';
+import { childOf } from '@saltern/text';
 
 /** What a name leads to. Hard links share one. */
 export interface Inode {
@@ -49,8 +50,6 @@ export class PretendFault extends Error {
     super(`${code}: ${FAULTS[code]}, '${path}'`);
   }
 }
-
-export const childOf = (folder: string, name: string): string => (folder === '/' ? `/${name}` : `${folder}/${name}`);
 
 /** The file system as a preview has left it: its changes, laid over the disk. */
 export class PretendTree {

@@ -8,8 +8,9 @@ import {
   type ProcessReader,
   UNFORESEEN,
 } from '@saltern/host';
+import { childOf } from '@saltern/text';
 import { Unforeseeable } from './reader.ts';
-import { childOf, type Inode, PretendFault, type PretendTree, type Spot } from './tree.ts';
+import { type Inode, PretendFault, type PretendTree, type Spot } from './tree.ts';
 
 const SETGID = 0o2000;
 

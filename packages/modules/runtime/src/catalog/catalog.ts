@@ -2,7 +2,7 @@ import { builtInModules } from '@saltern/builtin';
 import { type Logger, type MinionSettings, silentLog } from '@saltern/config';
 import type { Catalog, Context, FunctionDefinition, Module, StateDefinition } from '@saltern/engine';
 import { type KindName, Registry, type Source, splitName } from '@saltern/registry';
-import { compareText } from '@saltern/values';
+import { compareText, obtain } from '@saltern/values';
 import { FOLDERS, joined } from './members.ts';
 import { followOwnCode, NO_OWN_CODE, type OwnCode, type OwnCodeSettings } from './own-code.ts';
 import { OwnPython } from './own-python.ts';
@@ -77,8 +77,9 @@ export function createCatalog(settings: OwnCodeSettings, log: Logger, masterId?:
       python.reload();
     }),
     own<Definition>(kind: KindName) {
-      if (!extensions.has(kind)) extensions.set(kind, withPythonFiles(treeOf(kind), kind, python, settings));
-      return extensions.get(kind) as Source<Definition>;
+      return obtain(extensions, kind, () =>
+        withPythonFiles(treeOf(kind), kind, python, settings),
+      ) as Source<Definition>;
     },
     beforeOwnCode,
   };

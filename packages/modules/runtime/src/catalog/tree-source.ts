@@ -1,6 +1,6 @@
 import type { Logger } from '@saltern/config';
 import { KINDS, type KindName, type Source, splitName } from '@saltern/registry';
-import { UserError } from '@saltern/values';
+import { obtain, UserError } from '@saltern/values';
 import { MENDING_MODULE } from './members.ts';
 import { describeOwnFault, type Exports, type OwnCode } from './own-code.ts';
 
@@ -57,8 +57,7 @@ export function treeSource<Definition>(kind: KindName, code: OwnCode, log: Logge
 
   function membersOf(file: string): Record<string, Definition> | undefined {
     if (!code.names.includes(file)) return undefined;
-    if (!loaded.has(file)) loaded.set(file, definitionsIn(file));
-    return loaded.get(file) as Record<string, Definition>;
+    return obtain(loaded, file, () => definitionsIn(file)) as Record<string, Definition>;
   }
 
   const partsOf = (name: string): [string, string] => (hasMembers ? splitName(name) : [name, 'default']);

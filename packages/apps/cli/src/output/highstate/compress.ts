@@ -1,5 +1,5 @@
 import { durationOf, hasChanges, type StateResult } from '@saltern/jobs';
-import { float } from '@saltern/values';
+import { append, float } from '@saltern/values';
 
 function joined(group: readonly StateResult[]): StateResult {
   const first = group[0] as StateResult;
@@ -21,9 +21,7 @@ export function compressIds(states: readonly StateResult[]): StateResult[] {
   const groups = new Map<string, StateResult[]>();
   for (const state of states) {
     const key = JSON.stringify([state.sls, state.id, state.fun, state.result]);
-    const group = groups.get(key);
-    if (group) group.push(state);
-    else groups.set(key, [state]);
+    append(groups, key, state);
   }
   return [...groups.values()].map(joined);
 }

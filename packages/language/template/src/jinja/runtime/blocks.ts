@@ -1,3 +1,4 @@
+import { append } from '@saltern/values';
 import { after, type Eventually } from '../eventually.ts';
 import { Fault } from '../faults.ts';
 import { Output } from '../output.ts';
@@ -66,9 +67,7 @@ export class TemplateReference extends TemplateObject {
 }
 
 export function addBlocks({ blocks }: Lineage, file: Loaded): void {
-  file.program.blocks.forEach(
-    (block, name) => void blocks.set(name, [...(blocks.get(name) ?? []), { ...file, block }]),
-  );
+  for (const [name, block] of file.program.blocks) append(blocks, name, { ...file, block });
 }
 
 export function runBlock({ name, scoped, required }: Block, frame: Frame): Eventually<undefined> {

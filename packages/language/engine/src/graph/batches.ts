@@ -1,18 +1,4 @@
-/** Adds an item to the list that is kept under a key. */
-export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
-}
-
-/** A function that works out its answer once for each list, or other object, that it is given. */
-export function oncePer<Key, Answer>(find: (key: Key) => Answer): (key: Key) => Answer {
-  const answers = new Map<Key, Answer>();
-  return (key) => {
-    if (!answers.has(key)) answers.set(key, find(key));
-    return answers.get(key) as Answer;
-  };
-}
+import { append } from '@saltern/values';
 
 /**
  * What each receiver was given, in order. Items for the very same list of receivers share a batch, until something else
