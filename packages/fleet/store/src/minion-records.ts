@@ -50,7 +50,7 @@ async function changeKeys(db: Kysely<Tables>, changes: readonly KeyChange[]): Pr
     db,
     changes.map(({ minion }) => minion),
   );
-  const after = new Map<string, KeyRow[]>();
+  const after = new Map<string, readonly KeyRow[]>();
   const made = new Set<KeyChange>();
   for (const change of changes) {
     const { minion, keys, expected } = change;

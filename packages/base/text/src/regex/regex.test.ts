@@ -105,10 +105,6 @@ test.each([
   expect(compileRegex(pattern).replace(text, template, count)).toBe(expected);
 });
 
-test('split keeps the groups', () => {
-  expect(compileRegex('(,)|;').split('a,b;c;d', 2)).toEqual(['a', ',', 'b', null, 'c;d']);
-});
-
 test.each([
   ['*a', 'nothing to repeat at position 0'],
   ['a**', 'multiple repeat at position 2'],

@@ -34,15 +34,6 @@ export class PyRegex {
     this.isTranslatable = isTranslatable(this.parsed);
   }
 
-  get groupCount(): number {
-    return this.parsed.groupCount;
-  }
-
-  /** The number of each named group. */
-  get groupNames(): ReadonlyMap<string, number> {
-    return this.parsed.groupNames;
-  }
-
   /** A match at the start of the text. */
   match(text: string): PyMatch | undefined {
     return this.first('start', text);
@@ -84,17 +75,6 @@ export class PyRegex {
     if (typeof replacement === 'string') this.eachMatch(text, count, put);
     else for (const match of this.matchAll(text, count)) put(match);
     return [...joined, ...pieces, text.slice(from)].join('');
-  }
-
-  /** The pieces between matches, with the groups of each match between them. */
-  split(text: string, maxSplit = 0): (string | null)[] {
-    const pieces: (string | null)[] = [];
-    let from = 0;
-    for (const { start, end, groups } of this.matchAll(text, maxSplit)) {
-      pieces.push(text.slice(from, start), ...groups);
-      from = end;
-    }
-    return [...pieces, text.slice(from)];
   }
 
   private eachMatch(text: string, limit: number, use: (match: PyMatch) => void): void {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '@saltern/config';
-import { type Kysely, type QueryExecutorProvider, sql } from 'kysely';
+import { type Kysely, sql } from 'kysely';
 import pg from 'pg';
 import { Connection, type ConnectionOptions } from './connection.ts';
 
@@ -24,9 +24,9 @@ export class Notices {
     private readonly log: Logger,
   ) {}
 
-  /** The payload must be under 8000 bytes. Sent `within` a transaction, it goes out if and when that commits. */
-  async send(channel: string, payload: string, within: QueryExecutorProvider = this.db): Promise<void> {
-    await sql`select pg_notify(${channel}, ${payload})`.execute(within);
+  /** The payload must be under 8000 bytes. */
+  async send(channel: string, payload: string): Promise<void> {
+    await sql`select pg_notify(${channel}, ${payload})`.execute(this.db);
   }
 
   /** Resolves once notices are heard, on a connection of their own, until the store is closed. */

@@ -80,8 +80,8 @@ const savedSet = defineFact({ command: (name: string) => ['ipset', 'save', name]
 export const readSet = async (context: ReadContext, name: string): Promise<IpSet | undefined> =>
   (await setNames(context)).includes(name) ? savedSet(context, name) : undefined;
 
-export const changeEntries = (verb: 'add' | 'del', name: string, entries: readonly string[], failure?: string): Step =>
-  step.run(['ipset', '-exist', 'restore'], { stdin: script(verb, name, entries), failure });
+export const changeEntries = (verb: 'add' | 'del', name: string, entries: readonly string[]): Step =>
+  step.run(['ipset', '-exist', 'restore'], { stdin: script(verb, name, entries) });
 
 export const script = (verb: string, name: string, entries: readonly string[]): string =>
   entries.map((entry) => `${verb} ${name} ${entry}\n`).join('');
